@@ -1,0 +1,61 @@
+/**
+ * Everything that the broker does to files. Failures are thrown as Node's system errors (`ENOENT`, `ENOSPC`).
+ * Only syncing and bulk deletion are asynchronous, so that an append is one indivisible step.
+ */
+export interface Disk {
+  /** `write` reads too, and makes the file if it is missing. */
+  open(path: string, mode: 'read' | 'write'): DiskFile;
+  /** Undefined if nothing is there. */
+  stat(path: string): { isDirectory: boolean; sizeBytes: number; modifiedMs: number } | undefined;
+  list(directory: string): DirectoryEntry[];
+  /** Makes missing parents too, and leaves an existing directory alone. */
+  makeDirectory(path: string): void;
+  /** Replaces a file at `to`. Close files first: Windows cannot move what is open. */
+  rename(from: string, to: string): void;
+  /** A missing file is no error. */
+  remove(path: string): void;
+  removeTree(path: string): Promise<void>;
+  /** Makes the directory's entries survive a power cut. */
+  syncDirectory(path: string): Promise<void>;
+  /** Takes the file's exclusive lock, or gives undefined if another broker holds it. */
+  lock(path: string): DiskLock | undefined;
+}
+
+export interface DirectoryEntry {
+  readonly name: string;
+  readonly isDirectory: boolean;
+}
+
+export interface DiskLock {
+  /** Unlocks and deletes the file. */
+  release(): void;
+}
+
+export interface DiskFile {
+  /** The OS's descriptor, where there is one. */
+  readonly fd: number | undefined;
+  size(): number;
+  /** Fills `target`, unless the file ends first. Returns the bytes read. */
+  read(target: Buffer, position: number): number;
+  /** Writes all of `bytes` or throws, perhaps after writing a part. */
+  write(bytes: Buffer, position: number): void;
+  truncate(sizeBytes: number): void;
+  /** The file must stay open until this settles. */
+  sync(): Promise<void>;
+  close(): void;
+}
+
+/** A stretch of a file, to be sent without passing through a buffer of its own. */
+export interface FileRange {
+  /** `open` gives a handle that is good until the caller next yields, and throws once the file is gone. */
+  readonly source: { open(): DiskFile };
+  readonly position: number;
+  readonly length: number;
+}
+
+/** A piece of a reply. */
+export type Chunk = Buffer | FileRange;
+
+export function isFileRange(chunk: Chunk): chunk is FileRange {
+  return 'source' in chunk;
+}

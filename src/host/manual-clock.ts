@@ -1,0 +1,46 @@
+import type { Clock, Timer } from './clock.ts';
+
+/** A clock that moves only when it is told to. */
+export class ManualClock implements Clock {
+  readonly #startMs: number;
+  readonly #timers = new Set<{ dueMs: number; task: () => void }>();
+  #elapsedMs = 0;
+
+  constructor(startMs: number = 1_700_000_000_000) {
+    this.#startMs = startMs;
+  }
+
+  get pendingTimers(): number {
+    return this.#timers.size;
+  }
+
+  nowMs(): number {
+    return this.#startMs + this.#elapsedMs;
+  }
+
+  monotonicMs(): number {
+    return this.#elapsedMs;
+  }
+
+  after(delayMs: number, task: () => void): Timer {
+    const timer = { dueMs: this.#elapsedMs + Math.max(0, delayMs), task };
+    this.#timers.add(timer);
+    return { cancel: () => void this.#timers.delete(timer) };
+  }
+
+  /** Runs each timer that falls due at its own time, those set on the way included. */
+  advance(ms: number): void {
+    const untilMs = this.#elapsedMs + ms;
+    for (;;) {
+      let next;
+      for (const timer of this.#timers) {
+        if (timer.dueMs <= untilMs && (!next || timer.dueMs < next.dueMs)) next = timer;
+      }
+      if (!next) break;
+      this.#timers.delete(next);
+      this.#elapsedMs = next.dueMs;
+      next.task();
+    }
+    this.#elapsedMs = untilMs;
+  }
+}

@@ -1,0 +1,23 @@
+export const OFFSETS_TOPIC = '__consumer_offsets';
+export const TRANSACTIONS_TOPIC = '__transaction_state';
+export const METADATA_TOPIC = '__cluster_metadata';
+
+const MAX_NAME_LENGTH = 249;
+
+/** Topics that only the broker writes. */
+export function isInternalTopic(name: string): boolean {
+  return name === OFFSETS_TOPIC || name === TRANSACTIONS_TOPIC || name === '__share_group_state';
+}
+
+/** What is wrong with a topic's name and how to mend it, or undefined if it is legal. Legal names are safe in paths. */
+export function topicNameProblem(name: string): string | undefined {
+  if (name === '') return 'A topic name cannot be empty.';
+  if (name === '.' || name === '..') return `A topic cannot be named "${name}"; choose another name.`;
+  if (name.length > MAX_NAME_LENGTH) {
+    return `A topic name has ${name.length} characters; shorten it to ${MAX_NAME_LENGTH} or fewer.`;
+  }
+  if (!/^[\w.-]+$/.test(name)) {
+    return `The topic name ${JSON.stringify(name)} is illegal; use only ASCII letters, digits, ".", "_" and "-".`;
+  }
+  return undefined;
+}
