@@ -1,3 +1,5 @@
+import { systemError } from './errors.ts';
+
 /**
  * Everything that the broker does to files. Failures are thrown as Node's system errors (`ENOENT`, `ENOSPC`).
  * Only syncing and bulk deletion are asynchronous, so that an append is one indivisible step.
@@ -58,4 +60,12 @@ export type Chunk = Buffer | FileRange;
 
 export function isFileRange(chunk: Chunk): chunk is FileRange {
   return 'source' in chunk;
+}
+
+/** Puts the whole chunk into `target`, and returns its length. */
+export function copyChunk(chunk: Chunk, target: Buffer, at: number): number {
+  if (!isFileRange(chunk)) return chunk.copy(target, at);
+  const readBytes = chunk.source.open().read(target.subarray(at, at + chunk.length), chunk.position);
+  if (readBytes < chunk.length) throw systemError('EIO', 'read', 'the file is shorter than it was');
+  return readBytes;
 }

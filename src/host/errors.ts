@@ -25,3 +25,8 @@ export function messageOf(error: unknown): string {
   const { message } = (error ?? {}) as { message?: unknown };
   return typeof message === 'string' ? message : String(error);
 }
+
+/** An error shaped like the OS's, for a simulated disk and for a file that changed under us. */
+export function systemError(code: string, syscall: string, subject: string): Error {
+  return Object.assign(new Error(`${code}: ${syscall}: ${subject}`), { code, syscall });
+}

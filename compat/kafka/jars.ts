@@ -1,0 +1,47 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+/** The release of Apache Kafka that Ottla is judged against. */
+export const KAFKA_VERSION = '4.4.0';
+
+const ARTIFACTS = [
+  ['org.apache.kafka', 'kafka_2.13', KAFKA_VERSION],
+  ['org.apache.kafka', 'kafka-tools', KAFKA_VERSION],
+  ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'],
+];
+
+/** A directory with the jars of Kafka's broker and tools. Maven fills it at the first call on a machine. */
+export function kafkaJars(): string {
+  const cache = process.env.OTTLA_CACHE_DIR ?? join(homedir(), '.cache', 'ottla');
+  const jars = join(cache, `kafka-${KAFKA_VERSION}`);
+  if (existsSync(jars)) return jars;
+
+  mkdirSync(cache, { recursive: true });
+  const scratch = mkdtempSync(join(cache, 'download-'));
+  try {
+    const dependencies = ARTIFACTS.map(
+      ([group, artifact, version]) =>
+        `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`,
+    );
+    writeFileSync(
+      join(scratch, 'pom.xml'),
+      `<project><modelVersion>4.0.0</modelVersion><groupId>ottla</groupId><artifactId>judge</artifactId>` +
+        `<version>1</version><dependencies>${dependencies.join('')}</dependencies></project>`,
+    );
+    execFileSync('mvn', ['-q', '-B', 'dependency:copy-dependencies', '-DoutputDirectory=lib'], {
+      cwd: scratch,
+      shell: process.platform === 'win32',
+    });
+    // Renamed into place, so that an interrupted download is never taken for a whole one.
+    renameSync(join(scratch, 'lib'), jars);
+  } catch (error) {
+    if (!existsSync(jars)) {
+      throw new Error(`Could not fetch Kafka ${KAFKA_VERSION}: install Maven and Java 17.`, { cause: error });
+    }
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+  return jars;
+}

@@ -1,0 +1,160 @@
+import { type Chunk, copyChunk } from '../../host/disk.ts';
+import { invariant } from '../../host/errors.ts';
+import { MalformedError } from '../errors.ts';
+import type { Uuid } from '../uuid.ts';
+import { MAX_STRING_BYTES } from './reader.ts';
+
+/** Writes Kafka's primitive types. Record data is not copied: it becomes a chunk of its own. */
+export class Writer {
+  readonly #chunks: Chunk[] = [];
+  #chunkedBytes = 0;
+  #buffer = Buffer.allocUnsafe(128);
+  /** `#buffer` is written from `#start` to `#end`; what lies before `#start` is in `#chunks` already. */
+  #start = 0;
+  #end = 0;
+
+  get sizeBytes(): number {
+    return this.#chunkedBytes + this.#end - this.#start;
+  }
+
+  /** Makes room, and returns where it starts. It may replace `#buffer`, so call it before reading that. */
+  #reserve(byteCount: number): number {
+    if (this.#end + byteCount > this.#buffer.length) {
+      const usedBytes = this.#end - this.#start;
+      const larger = Buffer.allocUnsafe(Math.max(512, 2 * (usedBytes + byteCount)));
+      this.#buffer.copy(larger, 0, this.#start, this.#end);
+      this.#buffer = larger;
+      this.#start = 0;
+      this.#end = usedBytes;
+    }
+    this.#end += byteCount;
+    return this.#end - byteCount;
+  }
+
+  bool(value: boolean): void {
+    this.int8(value ? 1 : 0);
+  }
+
+  int8(value: number): void {
+    const at = this.#reserve(1);
+    this.#buffer[at] = value;
+  }
+
+  int16(value: number): void {
+    const at = this.#reserve(2);
+    this.#buffer.writeInt16BE(value, at);
+  }
+
+  uint16(value: number): void {
+    const at = this.#reserve(2);
+    this.#buffer.writeUInt16BE(value, at);
+  }
+
+  int32(value: number): void {
+    const at = this.#reserve(4);
+    this.#buffer.writeInt32BE(value, at);
+  }
+
+  int64(value: bigint | number): void {
+    const at = this.#reserve(8);
+    if (typeof value === 'bigint') {
+      this.#buffer.writeBigInt64BE(value, at);
+    } else {
+      this.#buffer.writeInt32BE(Math.floor(value / 2 ** 32), at);
+      this.#buffer.writeUInt32BE(value >>> 0, at + 4);
+    }
+  }
+
+  float64(value: number): void {
+    const at = this.#reserve(8);
+    this.#buffer.writeDoubleBE(value, at);
+  }
+
+  uuid(value: Uuid): void {
+    const at = this.#reserve(16);
+    invariant(this.#buffer.write(value, at, 16, 'base64url') === 16, 'a UUID has 16 bytes');
+  }
+
+  uvarint(value: number): void {
+    let rest = value;
+    for (; rest > 0x7f; rest >>>= 7) this.int8((rest & 0x7f) | 0x80);
+    this.int8(rest);
+  }
+
+  /** The length of an array or of bytes; -1 is null. */
+  length(length: number, flexible: boolean): void {
+    if (flexible) this.uvarint(length + 1);
+    else this.int32(length);
+  }
+
+  string(value: string | null, flexible: boolean): void {
+    const length = value === null ? -1 : Buffer.byteLength(value);
+    // Not our mistake: a client's string grows when it gets a suffix, or when bad UTF-8 is replaced.
+    if (length > MAX_STRING_BYTES) throw new MalformedError(`a string of ${length} bytes cannot be encoded`);
+    if (flexible) this.uvarint(length + 1);
+    else this.int16(length);
+    if (!value) return;
+    const at = this.#reserve(length);
+    this.#buffer.write(value, at);
+  }
+
+  bytes(value: Buffer | null, flexible: boolean): void {
+    this.length(value === null ? -1 : value.length, flexible);
+    if (value === null) return;
+    const at = this.#reserve(value.length);
+    this.#buffer.set(value, at);
+  }
+
+  records(value: Buffer | readonly Chunk[] | null, flexible: boolean): void {
+    if (value === null) return this.length(-1, flexible);
+    const chunks = Buffer.isBuffer(value) ? [value] : value;
+    let length = 0;
+    for (const chunk of chunks) length += chunk.length;
+    this.length(length, flexible);
+    if (length === 0) return;
+    this.#cut();
+    for (const chunk of chunks) this.#chunks.push(chunk);
+    this.#chunkedBytes += length;
+  }
+
+  array<T>(
+    items: readonly T[] | null,
+    flexible: boolean,
+    writeItem: (writer: Writer, item: T) => void,
+  ): void {
+    this.length(items === null ? -1 : items.length, flexible);
+    if (items !== null) for (const item of items) writeItem(this, item);
+  }
+
+  taggedField(tag: number, writeValue: (writer: Writer) => void): void {
+    const value = new Writer();
+    writeValue(value);
+    const bytes = value.toBuffer();
+    this.uvarint(tag);
+    this.uvarint(bytes.length);
+    const at = this.#reserve(bytes.length);
+    this.#buffer.set(bytes, at);
+  }
+
+  #cut(): void {
+    if (this.#end === this.#start) return;
+    this.#chunks.push(this.#buffer.subarray(this.#start, this.#end));
+    this.#chunkedBytes += this.#end - this.#start;
+    this.#start = this.#end;
+  }
+
+  toChunks(): Chunk[] {
+    this.#cut();
+    return this.#chunks;
+  }
+
+  /** All in one piece. File ranges are read now. */
+  toBuffer(): Buffer {
+    const chunks = this.toChunks();
+    if (chunks.length === 1 && Buffer.isBuffer(chunks[0])) return chunks[0];
+    const whole = Buffer.allocUnsafe(this.#chunkedBytes);
+    let at = 0;
+    for (const chunk of chunks) at += copyChunk(chunk, whole, at);
+    return whole;
+  }
+}
