@@ -1,0 +1,122 @@
+import type { Clock, Timer } from '../host/clock.ts';
+import { KafkaError, MalformedError, refusal } from '../protocol/errors.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import { buildBatch } from '../protocol/records/builder.ts';
+import type { Partition } from '../replica/partition.ts';
+import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
+
+/**
+ * Runs a state machine on a partition that this node leads: decide, append, apply, reply on commit.
+ * Nothing is ever rolled back. When leadership goes, the machine is dropped, and the next leader replays the log.
+ */
+export class Runner<Record, Machine extends StateMachine<Record>> {
+  readonly #partition: Partition;
+  readonly #format: RecordFormat<Record>;
+  readonly #clock: Clock;
+  readonly #machine: Machine;
+  readonly #timers = new Set<Timer>();
+  #isClosed = false;
+
+  /** Replays the partition's log into a new machine. */
+  constructor(
+    partition: Partition,
+    format: RecordFormat<Record>,
+    clock: Clock,
+    makeMachine: (scheduler: Scheduler<Record>) => Machine,
+  ) {
+    this.#partition = partition;
+    this.#format = format;
+    this.#clock = clock;
+    this.#machine = makeMachine({
+      nowMs: () => clock.nowMs(),
+      after: (delayMs, decide) => this.#after(delayMs, decide),
+    });
+    for (const batch of partition.log.batches()) this.#replay(batch);
+    this.#follow(this.#machine.loaded?.());
+  }
+
+  /**
+   * Carries out a decision, and gives its reply: at once, if nothing is left to commit.
+   * A failed append or lost leadership is a `KafkaError`, thrown or as a rejection.
+   */
+  run<Reply>(decide: (machine: Machine) => Decision<Record, Reply>): Reply | Promise<Reply> {
+    if (this.#isClosed) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    const decision = decide(this.#machine);
+    let outcome: { error: KafkaError | undefined } | undefined;
+    let notify: ((error: KafkaError | undefined) => void) | undefined;
+    this.#carryOut(decision, (error) => {
+      outcome = { error };
+      notify?.(error);
+    });
+    if (outcome?.error) throw outcome.error;
+    if (outcome) return decision.reply;
+    return new Promise((resolve, reject) => {
+      notify = (error) => (error ? reject(error) : resolve(decision.reply));
+    });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const timer of this.#timers) timer.cancel();
+    this.#timers.clear();
+    this.#machine.unloaded?.();
+  }
+
+  #replay(batch: RecordBatch): void {
+    if (batch.isControl) return;
+    for (const stored of batch.records()) {
+      const record = this.#format.decode(stored);
+      if (record !== undefined) this.#machine.apply(record, stored.offset);
+    }
+  }
+
+  #carryOut(decision: Decision<Record, unknown>, done?: (error: KafkaError | undefined) => void): void {
+    const settle = (error: KafkaError | undefined): void => {
+      this.#follow(decision.settled?.(error));
+      done?.(error);
+    };
+    if (decision.records?.length) {
+      let offset;
+      try {
+        offset = this.#partition.append(this.#encode(decision.records), -1).baseOffset;
+      } catch (error) {
+        return settle(refusal(error));
+      }
+      for (const record of decision.records) this.#machine.apply(record, offset++);
+    }
+    this.#partition.whenCommitted(this.#partition.log.endOffset, settle);
+  }
+
+  #encode(records: readonly Record[]): RecordBatch {
+    let encoded;
+    try {
+      encoded = records.map((record) => this.#format.encode(record));
+    } catch (error) {
+      if (error instanceof MalformedError) throw new KafkaError('MESSAGE_TOO_LARGE', error.message);
+      throw error;
+    }
+    const batch = buildBatch(encoded, { timestamp: this.#clock.nowMs() });
+    if (batch.sizeBytes > this.#partition.log.config.maxMessageBytes)
+      throw new KafkaError('MESSAGE_TOO_LARGE');
+    return batch;
+  }
+
+  #follow(decision: Decision<Record> | undefined): void {
+    if (decision && !this.#isClosed) this.#carryOut(decision);
+  }
+
+  #after(delayMs: number, decide: () => Decision<Record> | undefined): Timer {
+    if (this.#isClosed) return { cancel: () => {} };
+    const timer = this.#clock.after(delayMs, () => {
+      this.#timers.delete(timer);
+      this.#follow(decide());
+    });
+    this.#timers.add(timer);
+    return {
+      cancel: () => {
+        this.#timers.delete(timer);
+        timer.cancel();
+      },
+    };
+  }
+}

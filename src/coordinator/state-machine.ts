@@ -1,0 +1,39 @@
+import type { Timer } from '../host/clock.ts';
+import type { KafkaError } from '../protocol/errors.ts';
+import type { LogRecord } from '../protocol/records/batch.ts';
+import type { NewRecord } from '../protocol/records/builder.ts';
+
+/** What a machine wants done about a request or a deadline. */
+export interface Decision<Record, Reply = void> {
+  /** Appended as one batch and applied, or neither. */
+  readonly records?: readonly Record[];
+  /** Held until all that the machine has seen so far is committed. */
+  readonly reply: Reply;
+  /**
+   * Called once, at that same moment, or with the error if the records were not written or leadership was lost.
+   * This is where parked calls are answered. What it returns is carried out as a further decision.
+   */
+  readonly settled?: (error: KafkaError | undefined) => Decision<Record> | undefined;
+}
+
+/** Owns the state of one log partition. It never awaits and does no I/O. */
+export interface StateMachine<Record> {
+  /** The only writer of durable state, live and at restart alike. It refuses nothing. */
+  apply(record: Record, offset: number): void;
+  /** The log has been replayed: rebuild soft state, such as deadlines. */
+  loaded?(): Decision<Record> | undefined;
+  /** The machine is dropped: answer parked calls, and let go of connections. */
+  unloaded?(): void;
+}
+
+/** A machine's way to time, and to act when no request has come. Nothing runs after the machine is dropped. */
+export interface Scheduler<Record> {
+  nowMs(): number;
+  after(delayMs: number, decide: () => Decision<Record> | undefined): Timer;
+}
+
+export interface RecordFormat<Record> {
+  encode(record: Record): NewRecord;
+  /** Undefined for a record that means nothing to this machine. It stays in the log. */
+  decode(record: LogRecord): Record | undefined;
+}

@@ -1,0 +1,183 @@
+import type {
+  ConfigRecord,
+  PartitionChangeRecord,
+  PartitionRecord,
+  RegisterBrokerRecord,
+} from '../protocol/messages/metadata-records.ts';
+import type { Uuid } from '../protocol/uuid.ts';
+import type { MetadataRecord } from './records.ts';
+
+export const NO_LEADER = -1;
+/** In a PartitionChangeRecord: the leader stays. */
+export const SAME_LEADER = -2;
+
+export const ResourceType = { TOPIC: 2, BROKER: 4, BROKER_LOGGER: 8, CLIENT_METRICS: 16, GROUP: 32 } as const;
+
+export type PartitionState = Readonly<PartitionRecord>;
+export type BrokerState = Readonly<RegisterBrokerRecord>;
+
+export interface Topic {
+  readonly name: string;
+  readonly id: Uuid;
+  /** By index. */
+  readonly partitions: readonly PartitionState[];
+}
+
+const NO_CONFIGS: ReadonlyMap<string, string> = new Map();
+
+/** The cluster as the metadata log describes it. It changes only by replaying that log's records. */
+export class MetadataImage {
+  readonly #brokers = new Map<number, BrokerState>();
+  readonly #topicsByName = new Map<string, Topic>();
+  readonly #topicsById = new Map<Uuid, Topic & { partitions: PartitionState[] }>();
+  /** By `type:name`. A resource's map is replaced, never changed, so a reader may keep one. */
+  readonly #configs = new Map<string, ReadonlyMap<string, string>>();
+  readonly #features = new Map<string, number>();
+  #nextProducerId = 0n;
+  /** The records of an unfinished metadata transaction, which count only once it ends. */
+  #staged: MetadataRecord[] | undefined;
+
+  get brokers(): ReadonlyMap<number, BrokerState> {
+    return this.#brokers;
+  }
+
+  get features(): ReadonlyMap<string, number> {
+    return this.#features;
+  }
+
+  get nextProducerId(): bigint {
+    return this.#nextProducerId;
+  }
+
+  get isInTransaction(): boolean {
+    return this.#staged !== undefined;
+  }
+
+  topics(): Iterable<Topic> {
+    return this.#topicsByName.values();
+  }
+
+  topic(name: string): Topic | undefined {
+    return this.#topicsByName.get(name);
+  }
+
+  topicById(id: Uuid): Topic | undefined {
+    return this.#topicsById.get(id);
+  }
+
+  configs(resourceType: number, name: string): ReadonlyMap<string, string> {
+    return this.#configs.get(`${resourceType}:${name}`) ?? NO_CONFIGS;
+  }
+
+  /** The brokers that clients are told about. */
+  liveBrokers(): BrokerState[] {
+    return [...this.#brokers.values()].filter((broker) => !broker.fenced);
+  }
+
+  /** Adds to `changed` each topic that the record made, altered or removed. */
+  apply(record: MetadataRecord, changed?: Set<Topic>): void {
+    if (record.kind === 'BeginTransactionRecord') {
+      this.#staged = [];
+    } else if (record.kind === 'EndTransactionRecord' || record.kind === 'AbortTransactionRecord') {
+      const staged = record.kind === 'EndTransactionRecord' ? this.#staged : undefined;
+      this.#staged = undefined;
+      for (const each of staged ?? []) this.apply(each, changed);
+    } else if (this.#staged) {
+      this.#staged.push(record);
+    } else {
+      const topic = this.#change(record);
+      if (topic) changed?.add(topic);
+    }
+  }
+
+  #change({ kind, body }: MetadataRecord): Topic | undefined {
+    switch (kind) {
+      case 'TopicRecord': {
+        const topic = { name: body.name, id: body.topicId, partitions: [] };
+        this.#topicsByName.set(topic.name, topic);
+        this.#topicsById.set(topic.id, topic);
+        return topic;
+      }
+      case 'RemoveTopicRecord':
+        return this.#removeTopic(body.topicId);
+      case 'PartitionRecord': {
+        const topic = this.#topicsById.get(body.topicId);
+        if (topic) topic.partitions[body.partitionId] = body;
+        return topic;
+      }
+      case 'PartitionChangeRecord':
+        return this.#changePartition(body);
+      case 'ConfigRecord':
+        return this.#setConfig(body);
+      case 'RegisterBrokerRecord':
+        this.#brokers.set(body.brokerId, body);
+        break;
+      case 'UnregisterBrokerRecord':
+        this.#brokers.delete(body.brokerId);
+        break;
+      case 'BrokerRegistrationChangeRecord':
+        if (body.fenced !== 0) this.#changeBroker(body.brokerId, { fenced: body.fenced > 0 });
+        if (body.inControlledShutdown > 0) this.#changeBroker(body.brokerId, { inControlledShutdown: true });
+        if (body.logDirs.length > 0) this.#changeBroker(body.brokerId, { logDirs: body.logDirs });
+        break;
+      case 'FenceBrokerRecord':
+      case 'UnfenceBrokerRecord':
+        this.#changeBroker(body.id, { fenced: kind === 'FenceBrokerRecord' });
+        break;
+      case 'FeatureLevelRecord':
+        if (body.featureLevel === 0) this.#features.delete(body.name);
+        else this.#features.set(body.name, body.featureLevel);
+        break;
+      case 'ProducerIdsRecord':
+        this.#nextProducerId = body.nextProducerId;
+        break;
+    }
+    return undefined;
+  }
+
+  #removeTopic(id: Uuid): Topic | undefined {
+    const topic = this.#topicsById.get(id);
+    if (!topic) return undefined;
+    this.#topicsById.delete(id);
+    this.#topicsByName.delete(topic.name);
+    this.#configs.delete(`${ResourceType.TOPIC}:${topic.name}`);
+    return topic;
+  }
+
+  #changePartition(change: PartitionChangeRecord): Topic | undefined {
+    const topic = this.#topicsById.get(change.topicId);
+    const before = topic?.partitions[change.partitionId];
+    if (!topic || !before) return undefined;
+    const isElection = change.leader !== SAME_LEADER;
+    topic.partitions[change.partitionId] = {
+      ...before,
+      replicas: change.replicas ?? before.replicas,
+      isr: change.isr ?? before.isr,
+      removingReplicas: change.removingReplicas ?? before.removingReplicas,
+      addingReplicas: change.addingReplicas ?? before.addingReplicas,
+      directories: change.directories ?? before.directories,
+      eligibleLeaderReplicas: change.eligibleLeaderReplicas ?? before.eligibleLeaderReplicas,
+      lastKnownElr: change.lastKnownElr ?? before.lastKnownElr,
+      leaderRecoveryState:
+        change.leaderRecoveryState < 0 ? before.leaderRecoveryState : change.leaderRecoveryState,
+      leader: isElection ? change.leader : before.leader,
+      // The record carries no epochs: every reader of the log counts them.
+      leaderEpoch: before.leaderEpoch + (isElection ? 1 : 0),
+      partitionEpoch: before.partitionEpoch + 1,
+    };
+    return topic;
+  }
+
+  #setConfig({ resourceType, resourceName, name, value }: ConfigRecord): Topic | undefined {
+    const configs = new Map(this.configs(resourceType, resourceName));
+    if (value === null) configs.delete(name);
+    else configs.set(name, value);
+    this.#configs.set(`${resourceType}:${resourceName}`, configs);
+    return resourceType === ResourceType.TOPIC ? this.topic(resourceName) : undefined;
+  }
+
+  #changeBroker(id: number, change: Partial<BrokerState>): void {
+    const before = this.#brokers.get(id);
+    if (before) this.#brokers.set(id, { ...before, ...change });
+  }
+}
