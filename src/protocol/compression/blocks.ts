@@ -1,0 +1,48 @@
+import { once } from '../../host/addon.ts';
+import { InflationLimitError } from './codec.ts';
+
+const REUSED_BYTES = 4 * 1024 * 1024;
+
+/** Fresh memory costs a page fault for every 4 KiB, which is more than the copy into it. */
+const reused = once(() => Buffer.allocUnsafeSlow(REUSED_BYTES));
+
+/** Gathers the inflated blocks of one snappy or LZ4 stream, up to a cap. */
+export class InflatedBlocks {
+  readonly #maxBytes: number;
+  #bytes: Buffer | undefined;
+  #length = 0;
+  /** Until a second block comes, `#bytes` is the first one itself. */
+  #isJoined = false;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
+
+  /** Throws unless a block of this size would fit. */
+  expect(blockBytes: number): void {
+    if (this.#length + blockBytes > this.#maxBytes) throw new InflationLimitError(this.#maxBytes);
+  }
+
+  add(block: Buffer): void {
+    this.expect(block.length);
+    if (this.#bytes === undefined) this.#bytes = block;
+    else this.#roomFor(this.#bytes, this.#length + block.length).set(block, this.#length);
+    this.#length += block.length;
+  }
+
+  /** Valid until the next stream is inflated. */
+  joined(): Buffer {
+    return this.#bytes?.subarray(0, this.#length) ?? Buffer.alloc(0);
+  }
+
+  #roomFor(current: Buffer, neededBytes: number): Buffer {
+    if (this.#isJoined && neededBytes <= current.length) return current;
+    const larger =
+      neededBytes <= REUSED_BYTES
+        ? reused()
+        : Buffer.allocUnsafeSlow(Math.min(4 * neededBytes, this.#maxBytes));
+    current.copy(larger, 0, 0, this.#length);
+    this.#isJoined = true;
+    return (this.#bytes = larger);
+  }
+}

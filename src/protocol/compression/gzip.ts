@@ -1,0 +1,42 @@
+/*
+ * gzip (RFC 1952): one or more members.
+ *
+ *   member:  1f 8b | header | deflate stream | CRC-32, u32 LE | inflated size mod 2^32, u32 LE
+ */
+import { constants, gunzipSync, gzipSync } from 'node:zlib';
+import { MalformedError } from '../errors.ts';
+import { type Codec, InflationLimitError, undecodable } from './codec.ts';
+
+const MIN_MEMBER_BYTES = 20;
+const MAX_CHUNK_BYTES = 4 * 1024 * 1024;
+
+export const gzip: Codec = {
+  compress(bytes, level = constants.Z_DEFAULT_COMPRESSION) {
+    return gzipSync(bytes, { level });
+  },
+
+  inflate(bytes, maxBytes) {
+    if (bytes.length < MIN_MEMBER_BYTES) throw new MalformedError('The gzip data is cut off');
+    let inflated: Buffer;
+    try {
+      // Node refuses a cap of 0.
+      const maxOutputLength = Math.max(maxBytes, 1);
+      inflated = gunzipSync(bytes, { maxOutputLength, chunkSize: chunkBytes(bytes) });
+    } catch (error) {
+      const isTooLarge = (error as { code?: unknown }).code === 'ERR_BUFFER_TOO_LARGE';
+      throw isTooLarge ? new InflationLimitError(maxBytes) : undecodable('gzip', error);
+    }
+    if (inflated.length > maxBytes) throw new InflationLimitError(maxBytes);
+    return inflated;
+  },
+};
+
+/**
+ * A chunk with a byte to spare saves zlib a second chunk and the joining. The trailer is only a
+ * hint: it may lie, or speak for the last member of many.
+ */
+function chunkBytes(bytes: Buffer): number {
+  const declaredBytes = bytes.readUInt32LE(bytes.length - 4);
+  const likelyBytes = Math.max(declaredBytes + 1, bytes.length, constants.Z_MIN_CHUNK);
+  return Math.min(likelyBytes, MAX_CHUNK_BYTES);
+}

@@ -1,0 +1,101 @@
+/*
+ * Runs the libzstd in @bokuweb/zstd-wasm without that package's loader, which is asynchronous and
+ * keeps one heap for ever. The one-letter names are the minifier's, hence the pinned version.
+ */
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { once } from '../../host/addon.ts';
+import { loadLibrary } from './codec.ts';
+
+interface Exports {
+  f: { buffer: ArrayBuffer; grow(pages: number): number };
+  g: () => void;
+  i: (sourceBytes: number) => number;
+  m: (target: number, room: number, source: number, sourceBytes: number, level: number) => number;
+  r: (target: number, room: number, source: number, sourceBytes: number) => number;
+  s: (bytes: number) => number;
+  t: (pointer: number) => void;
+}
+
+// TypeScript keeps these types with the DOM's.
+declare const WebAssembly: {
+  Module: new (binary: Uint8Array) => object;
+  Instance: new (module: object, imports: object) => { exports: Exports };
+};
+
+const PAGE_BYTES = 64 * 1024;
+
+const compiled = once(() =>
+  loadLibrary('@bokuweb/zstd-wasm', (name) => {
+    const entry = createRequire(import.meta.url).resolve(name);
+    return new WebAssembly.Module(readFileSync(join(dirname(entry), 'zstd.wasm')));
+  }),
+);
+
+/** A view of the heap, valid until the instance's next call; or libzstd's error code, which is positive. */
+export type ZstdResult = Buffer | number;
+
+/** One instance of libzstd, with a heap that can grow but never shrink. */
+export class ZstdInstance {
+  readonly #exports: Exports;
+  /** The last call's source and target. It is freed only by the next, because the result lies in it. */
+  #region = 0;
+
+  constructor() {
+    const module = compiled();
+    const resizeHeap = (bytes: number): number => this.#resizeHeap(bytes >>> 0);
+    // The other four imports serve signals and exit(), which libzstd reaches only by abort().
+    const imports = { a: aborted, b: aborted, c: aborted, d: aborted, e: resizeHeap };
+    this.#exports = new WebAssembly.Instance(module, { a: imports }).exports;
+    const { g: runConstructors } = this.#exports;
+    runConstructors();
+  }
+
+  get heapBytes(): number {
+    return this.#exports.f.buffer.byteLength;
+  }
+
+  compress(bytes: Buffer, level: number): ZstdResult {
+    const { i: compressBound, m: compress } = this.#exports;
+    const room = compressBound(bytes.length);
+    const source = this.#place(bytes, room);
+    const target = source + bytes.length;
+    return this.#result(target, compress(target, room, source, bytes.length, level));
+  }
+
+  decompress(bytes: Buffer, room: number): ZstdResult {
+    const { r: decompress } = this.#exports;
+    const source = this.#place(bytes, room);
+    const target = source + bytes.length;
+    return this.#result(target, decompress(target, room, source, bytes.length));
+  }
+
+  /** Copies `bytes` into the heap with `room` behind them, and returns their address. */
+  #place(bytes: Buffer, room: number): number {
+    const { f: memory, s: malloc, t: free } = this.#exports;
+    free(this.#region);
+    this.#region = malloc(bytes.length + room);
+    if (this.#region === 0) throw new RangeError(`zstd cannot allocate ${bytes.length + room} bytes`);
+    new Uint8Array(memory.buffer).set(bytes, this.#region);
+    return this.#region;
+  }
+
+  #result(target: number, size: number): ZstdResult {
+    return size < 0 ? -size : Buffer.from(this.#exports.f.buffer, target, size);
+  }
+
+  /** Returns C's true or false. */
+  #resizeHeap(bytes: number): number {
+    try {
+      this.#exports.f.grow(Math.ceil((bytes - this.heapBytes) / PAGE_BYTES));
+      return 1;
+    } catch {
+      return 0;
+    }
+  }
+}
+
+function aborted(): never {
+  throw new Error('libzstd aborted');
+}

@@ -1,0 +1,54 @@
+/*
+ * zstd (RFC 8878): one or more frames, which libzstd parses.
+ *
+ *   frame:  28 b5 2f fd | header, with or without the inflated size | block... | [checksum]
+ *
+ * Java's client declares no size, so none is relied on: we offer room, and more if it was too little.
+ */
+import { once } from '../../host/addon.ts';
+import { invariant } from '../../host/errors.ts';
+import { MalformedError } from '../errors.ts';
+import { type Codec, InflationLimitError } from './codec.ts';
+import { ZstdInstance, type ZstdResult } from './zstd-wasm.ts';
+
+const DEFAULT_LEVEL = 3;
+/** libzstd's `dstSize_tooSmall`. */
+const OUT_OF_ROOM = 70;
+/** Room costs memory only where it is written, so the first offer is generous. */
+const FIRST_ROOM_BYTES = 8 * 1024 * 1024;
+const MAX_KEPT_HEAP_BYTES = 32 * 1024 * 1024;
+
+/** Keeps an instance between calls, but lets go of one that a rare large job has bloated. */
+class ZstdRunner {
+  #kept: ZstdInstance | undefined;
+
+  run(job: (instance: ZstdInstance) => ZstdResult): ZstdResult {
+    const instance = this.#kept ?? new ZstdInstance();
+    this.#kept = undefined;
+    const result = job(instance);
+    if (instance.heapBytes <= MAX_KEPT_HEAP_BYTES) this.#kept = instance;
+    return result;
+  }
+}
+
+const runner = once(() => new ZstdRunner());
+
+export const zstd: Codec = {
+  compress(bytes, level = DEFAULT_LEVEL) {
+    const result = runner().run((instance) => instance.compress(bytes, level));
+    invariant(typeof result !== 'number', 'zstd compresses within its own bound');
+    return Buffer.from(result);
+  },
+
+  inflate(bytes, maxBytes) {
+    for (let offer = FIRST_ROOM_BYTES; ; offer *= 8) {
+      const room = Math.min(offer, maxBytes);
+      const result = runner().run((instance) => instance.decompress(bytes, room));
+      if (typeof result !== 'number') return result;
+      if (result !== OUT_OF_ROOM) {
+        throw new MalformedError(`The zstd data does not inflate: libzstd reports error ${result}`);
+      }
+      if (room === maxBytes) throw new InflationLimitError(maxBytes);
+    }
+  },
+};
