@@ -29,10 +29,16 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     this.#clock = clock;
     this.#machine = makeMachine({
       nowMs: () => clock.nowMs(),
+      monotonicMs: () => clock.monotonicMs(),
       after: (delayMs, decide) => this.#after(delayMs, decide),
     });
     for (const batch of partition.log.batches()) this.#replay(batch);
     this.#follow(this.#machine.loaded?.());
+  }
+
+  /** For reading. It may hold changes that are not committed yet, so a client's reply comes from `run`. */
+  get machine(): Machine {
+    return this.#machine;
   }
 
   /**

@@ -29,6 +29,7 @@ export interface StateMachine<Record> {
 /** A machine's way to time, and to act when no request has come. Nothing runs after the machine is dropped. */
 export interface Scheduler<Record> {
   nowMs(): number;
+  monotonicMs(): number;
   after(delayMs: number, decide: () => Decision<Record> | undefined): Timer;
 }
 

@@ -1,0 +1,39 @@
+/**
+ * DescribeGroups v0-6. Groups fail independently, and one that is named twice is described twice.
+ *
+ * An unknown group is Dead, and from v6 also GROUP_ID_NOT_FOUND. v3 adds authorized operations, v4 instance ids.
+ */
+import { description } from '../../coordinator/group/classic/views.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { type DescribedGroup, DescribeGroups } from '../../protocol/messages/describe-groups.ts';
+import { authorizedOperations } from '../../security/operations.ts';
+import { handler } from '../handler.ts';
+
+function unknownGroup(groupId: string, version: number): Init<DescribedGroup> {
+  const dead = { groupId, groupState: 'Dead' };
+  if (version < 6) return dead;
+  return {
+    ...dead,
+    errorCode: ErrorCode.GROUP_ID_NOT_FOUND,
+    errorMessage: 'There is no group with this id.',
+  };
+}
+
+export const describeGroups = handler(DescribeGroups, async (request, { node, version }) => {
+  const operations = authorizedOperations('GROUP', request.includeAuthorizedOperations);
+
+  async function describe(groupId: string): Promise<Init<DescribedGroup>> {
+    const described = await node.groups.run(
+      groupId,
+      (groups) => {
+        const group = groups.get(groupId);
+        return { reply: group ? description(group) : unknownGroup(groupId, version) };
+      },
+      (errorCode) => ({ groupId, errorCode }),
+    );
+    return described.errorCode ? described : { ...described, authorizedOperations: operations };
+  }
+
+  return { groups: await Promise.all(request.groups.map(describe)) };
+});

@@ -1,0 +1,22 @@
+import type { Handler } from '../handler.ts';
+import { deleteGroups } from './delete-groups.ts';
+import { describeGroups } from './describe-groups.ts';
+import { heartbeat } from './heartbeat.ts';
+import { joinGroup } from './join-group.ts';
+import { leaveGroup } from './leave-group.ts';
+import { listGroups } from './list-groups.ts';
+import { offsetCommit } from './offset-commit.ts';
+import { offsetFetch } from './offset-fetch.ts';
+import { syncGroup } from './sync-group.ts';
+
+export const groupHandlers: Handler[] = [
+  offsetCommit,
+  offsetFetch,
+  joinGroup,
+  heartbeat,
+  leaveGroup,
+  syncGroup,
+  describeGroups,
+  listGroups,
+  deleteGroups,
+];

@@ -1,0 +1,101 @@
+/**
+ * OffsetFetch v1-10. A partition without a committed offset gives -1 and no error, even if its group or topic is
+ * unknown.
+ *
+ * v1 repeats a group's error on each partition. From v2 a null topic list asks for all the group's offsets. v5 adds
+ * leader epochs, and v8 takes several groups. The member id and epoch of v9 mean nothing to a classic group. v10
+ * names topics by id: unknown ids come last, as UNKNOWN_TOPIC_ID.
+ */
+import { belongsTo, type CommittedOffset, type GroupOffsets } from '../../coordinator/group/offsets.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import {
+  OffsetFetch,
+  type OffsetFetchRequestTopics,
+  type OffsetFetchResponseGroup,
+  type OffsetFetchResponsePartitions,
+  type OffsetFetchResponseTopics,
+} from '../../protocol/messages/offset-fetch.ts';
+import { ZERO_UUID } from '../../protocol/uuid.ts';
+import { type Context, handler } from '../handler.ts';
+
+function partitionReply(
+  partitionIndex: number,
+  committed: CommittedOffset | undefined,
+  errorCode: number = ErrorCode.NONE,
+): OffsetFetchResponsePartitions {
+  return {
+    partitionIndex,
+    committedOffset: committed?.offset ?? -1n,
+    committedLeaderEpoch: committed?.leaderEpoch ?? -1,
+    metadata: committed?.metadata ?? '',
+    errorCode,
+  };
+}
+
+function refusedTopic(topic: OffsetFetchRequestTopics, errorCode: number): OffsetFetchResponseTopics {
+  const partitions = topic.partitionIndexes.map((index) => partitionReply(index, undefined, errorCode));
+  return { name: topic.name, topicId: topic.topicId, partitions };
+}
+
+function allOffsets(offsets: GroupOffsets, { node, version }: Context): OffsetFetchResponseTopics[] {
+  return [...offsets]
+    .map(([name, partitions]) => ({
+      name,
+      topicId: node.image.topic(name)?.id ?? ZERO_UUID,
+      partitions: [...partitions]
+        .sort(([a], [b]) => a - b)
+        .map(([index, committed]) => partitionReply(index, committed)),
+    }))
+    .filter(({ topicId }) => version < 10 || topicId !== ZERO_UUID);
+}
+
+function namedOffsets(
+  offsets: GroupOffsets,
+  topics: readonly OffsetFetchRequestTopics[],
+  { node, version }: Context,
+): OffsetFetchResponseTopics[] {
+  const known = [];
+  const unknown = [];
+  for (const topic of topics) {
+    const { topicId, partitionIndexes } = topic;
+    const name = version >= 10 ? node.image.topicById(topicId)?.name : topic.name;
+    if (name === undefined) {
+      unknown.push(refusedTopic(topic, ErrorCode.UNKNOWN_TOPIC_ID));
+      continue;
+    }
+    const partitions = partitionIndexes.map((index) => {
+      const committed = offsets.get(name)?.get(index);
+      return partitionReply(index, committed && belongsTo(committed, topicId) ? committed : undefined);
+    });
+    known.push({ name, topicId, partitions });
+  }
+  return [...known, ...unknown];
+}
+
+async function fetchGroup(
+  groupId: string,
+  topics: readonly OffsetFetchRequestTopics[] | null,
+  context: Context,
+): Promise<OffsetFetchResponseGroup> {
+  return context.node.groups.run<OffsetFetchResponseGroup>(
+    groupId,
+    (groups) => {
+      const offsets = groups.offsets.of(groupId);
+      const found = topics ? namedOffsets(offsets, topics, context) : allOffsets(offsets, context);
+      return { reply: { groupId, topics: found, errorCode: ErrorCode.NONE } };
+    },
+    (errorCode) => {
+      const repeatedOn = context.version < 2 && topics ? topics : [];
+      return { groupId, topics: repeatedOn.map((topic) => refusedTopic(topic, errorCode)), errorCode };
+    },
+  );
+}
+
+export const offsetFetch = handler(OffsetFetch, async (request, context) => {
+  if (context.version >= 8) {
+    const groups = request.groups.map(({ groupId, topics }) => fetchGroup(groupId, topics, context));
+    return { groups: await Promise.all(groups) };
+  }
+  const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null;
+  return fetchGroup(request.groupId, topics, context);
+});

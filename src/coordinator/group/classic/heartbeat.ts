@@ -1,0 +1,16 @@
+import { ErrorCode } from '../../../protocol/errors.ts';
+import type { HeartbeatRequest } from '../../../protocol/messages/heartbeat.ts';
+import type { Caller } from '../context.ts';
+import type { Groups } from '../groups.ts';
+
+/** Renews the member's session, and gives the reply's error code. */
+export function heartbeat(groups: Groups, request: HeartbeatRequest, caller: Caller): number {
+  const group = groups.get(request.groupId);
+  if (!group) return ErrorCode.UNKNOWN_MEMBER_ID;
+  const member = group.roster.identify(request);
+  if (typeof member === 'number') return member;
+  member.session.seenOn(caller.peer);
+  if (request.generationId !== group.generation) return ErrorCode.ILLEGAL_GENERATION;
+  member.renewSession();
+  return group.state === 'PreparingRebalance' ? ErrorCode.REBALANCE_IN_PROGRESS : ErrorCode.NONE;
+}

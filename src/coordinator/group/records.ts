@@ -1,0 +1,110 @@
+/**
+ * The records of `__consumer_offsets`.
+ *
+ *   key:   i16 type, then the key's fields
+ *   value: i16 version, then the value's fields; or null, which deletes the key
+ */
+import type { Logger } from '../../host/logger.ts';
+import { decode, encodeTo } from '../../protocol/codec/codec.ts';
+import { Reader } from '../../protocol/codec/reader.ts';
+import type { Init, Schema } from '../../protocol/codec/schema.ts';
+import { Writer } from '../../protocol/codec/writer.ts';
+import { MalformedError } from '../../protocol/errors.ts';
+import {
+  GroupMetadataKey,
+  GroupMetadataValue,
+  LegacyOffsetCommitKey,
+  OffsetCommitKey,
+  OffsetCommitValue,
+} from '../../protocol/messages/group-records.ts';
+import type { NewRecord } from '../../protocol/records/builder.ts';
+import type { RecordFormat } from '../state-machine.ts';
+
+export interface OffsetRecord {
+  readonly kind: 'offset';
+  readonly key: OffsetCommitKey;
+  readonly value: OffsetCommitValue | null;
+}
+
+export interface ClassicGroupRecord {
+  readonly kind: 'classic-group';
+  readonly key: GroupMetadataKey;
+  readonly value: GroupMetadataValue | null;
+}
+
+export type GroupRecord = OffsetRecord | ClassicGroupRecord;
+
+export const NO_EXPIRY = -1n;
+
+const CLASSIC_GROUP_VERSION = 3;
+const OFFSET_VERSION = 4;
+/** The only version with room for an expiry time. */
+const EXPIRING_OFFSET_VERSION = 1;
+
+function prefixed<T>(prefix: number, schema: Schema<T>, version: number, fields: Init<NoInfer<T>>): Buffer {
+  const writer = new Writer();
+  writer.int16(prefix);
+  encodeTo(writer, schema, version, fields);
+  return writer.toBuffer();
+}
+
+function encodeRecord({ kind, key, value }: GroupRecord): NewRecord {
+  if (kind === 'classic-group') {
+    return {
+      key: prefixed(GroupMetadataKey.type, GroupMetadataKey, 0, key),
+      value: value && prefixed(CLASSIC_GROUP_VERSION, GroupMetadataValue, CLASSIC_GROUP_VERSION, value),
+    };
+  }
+  const version = value?.expireTimestamp === NO_EXPIRY ? OFFSET_VERSION : EXPIRING_OFFSET_VERSION;
+  return {
+    key: prefixed(OffsetCommitKey.type, OffsetCommitKey, 0, key),
+    value: value && prefixed(version, OffsetCommitValue, version, value),
+  };
+}
+
+function decodeValue<T>(schema: Schema<T>, bytes: Buffer | null): T | null {
+  if (bytes === null) return null;
+  const reader = new Reader(bytes);
+  return decode(schema, reader.int16(), reader);
+}
+
+function decodeRecord(keyBytes: Buffer, value: Buffer | null): GroupRecord | undefined {
+  const key = new Reader(keyBytes);
+  switch (key.int16()) {
+    // The legacy key and value have the layout of their successors' version 0.
+    case LegacyOffsetCommitKey.type:
+    case OffsetCommitKey.type:
+      return {
+        kind: 'offset',
+        key: decode(OffsetCommitKey, 0, key),
+        value: decodeValue(OffsetCommitValue, value),
+      };
+    case GroupMetadataKey.type:
+      return {
+        kind: 'classic-group',
+        key: decode(GroupMetadataKey, 0, key),
+        value: decodeValue(GroupMetadataValue, value),
+      };
+    default:
+      return undefined;
+  }
+}
+
+/** One unreadable record costs a warning, and not every group of its partition. */
+export function groupRecordFormat(logger: Logger, partition: number): RecordFormat<GroupRecord> {
+  return {
+    encode: encodeRecord,
+    decode({ key, value, offset }) {
+      try {
+        return key === null ? undefined : decodeRecord(key, value);
+      } catch (error) {
+        if (!(error instanceof MalformedError)) throw error;
+        logger.warn(
+          { partition, offset, reason: error.message },
+          'Skipped an unreadable record in __consumer_offsets',
+        );
+        return undefined;
+      }
+    },
+  };
+}
