@@ -1,0 +1,85 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { awaitAnswer, type Broker } from './broker.ts';
+import type { Address } from './wire.ts';
+
+export interface ProcessPlan {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly address: Address;
+  readonly dataDir: string;
+  /** Removed by `dispose`. */
+  readonly scratchDir: string;
+  /** What it exits with after SIGTERM. */
+  readonly cleanExitCode: number;
+}
+
+/** A broker that is a child of this process. */
+export class BrokerProcess implements Broker {
+  readonly address: Address;
+  readonly dataDir: string;
+  readonly #plan: ProcessPlan;
+  #child: ChildProcess | undefined;
+  #exited: Promise<unknown> = Promise.resolve();
+  #log = '';
+
+  constructor(plan: ProcessPlan) {
+    this.#plan = plan;
+    this.address = plan.address;
+    this.dataDir = plan.dataDir;
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  /** `start` without the wait, for a caller who times the first answer. */
+  spawn(): void {
+    // Ottla reads KAFKA_* variables, which would make it differ from the judge.
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !name.startsWith('KAFKA_')),
+    );
+    const child = spawn(this.#plan.command, this.#plan.args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const killChild = (): boolean => child.kill('SIGKILL');
+    process.once('exit', killChild);
+    this.#child = child;
+    this.#log = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text: string) => (this.#log += text));
+    }
+    child.on('error', (error) => (this.#log += `${error.message}\n`));
+    this.#exited = new Promise((resolve) => child.on('close', resolve)).finally(() => {
+      process.off('exit', killChild);
+      this.#child = undefined;
+    });
+  }
+
+  async start(): Promise<void> {
+    this.spawn();
+    await awaitAnswer(this.address, () => {
+      if (!this.#child) throw new Error(`The broker ended before it answered:\n${this.#log.slice(-4000)}`);
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#child?.kill('SIGTERM');
+    const code = await this.#exited;
+    if (code !== this.#plan.cleanExitCode) {
+      throw new Error(`The broker stopped with code ${String(code)}:\n${this.#log.slice(-4000)}`);
+    }
+  }
+
+  async kill(): Promise<void> {
+    this.#child?.kill('SIGKILL');
+    await this.#exited;
+  }
+
+  log(): string {
+    return this.#log;
+  }
+
+  async dispose(): Promise<void> {
+    await this.kill();
+    rmSync(this.#plan.scratchDir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { Metadata } from '../../src/protocol/messages/metadata.ts';
+import { until } from './wait.ts';
+import { type Address, ConnectionClosedError, withWire } from './wire.ts';
+
+export const LOOPBACK = '127.0.0.1';
+
+/** A broker outside this process. It keeps its address and its data from one start to the next. */
+export interface Broker {
+  readonly address: Address;
+  readonly dataDir: string;
+  /** Resolves once it answers. */
+  start(): Promise<void>;
+  /** By SIGTERM. Rejects unless the broker ends cleanly. */
+  stop(): Promise<void>;
+  /** By SIGKILL. */
+  kill(): Promise<void>;
+  /** All that it has printed since its last start. */
+  log(): string;
+  /** Kills it, and removes its files unless the data directory was the caller's. */
+  dispose(): Promise<void>;
+}
+
+export interface LaunchOptions {
+  readonly settings?: Readonly<Record<string, string>>;
+  /** An existing directory to boot on. The default is a new one. */
+  readonly dataDir?: string;
+}
+
+/** Ports that were free a moment ago. They are held together, so that they differ. */
+export async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+/** `checkAlive` throws if there is no longer anything to wait for. */
+export async function awaitAnswer(address: Address, checkAlive: () => void): Promise<void> {
+  const brokerCount = async (): Promise<number> => {
+    checkAlive();
+    try {
+      return (await withWire(address, (wire) => wire.call(Metadata, 1, { topics: [] }))).brokers.length;
+    } catch (error) {
+      if (error instanceof ConnectionClosedError) return 0;
+      throw error;
+    }
+  };
+  await until(`a broker on port ${address.port}`, brokerCount, (count) => count > 0);
+}
+
+/** Starts a broker, and leaves nothing behind if that fails. */
+export async function started<T extends Broker>(broker: T): Promise<T> {
+  try {
+    await broker.start();
+    return broker;
+  } catch (error) {
+    await broker.dispose();
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+import type { CreateTopicsRequest } from '../../src/protocol/messages/create-topics.ts';
+import type { DeleteGroupsRequest } from '../../src/protocol/messages/delete-groups.ts';
+import type { DeleteTopicsRequest } from '../../src/protocol/messages/delete-topics.ts';
+import type { MetadataRequest } from '../../src/protocol/messages/metadata.ts';
+import type { ProduceRequest } from '../../src/protocol/messages/produce.ts';
+import { topicNameProblem } from '../../src/protocol/topic-name.ts';
+import type { Guard } from './connection.ts';
+
+type Name = string | null | undefined;
+
+function changedTopics(api: string, request: unknown): Name[] {
+  const named = (list: readonly { name: Name }[] | null = []): Name[] => list?.map(({ name }) => name) ?? [];
+  if (api === 'Produce') return named((request as Partial<ProduceRequest>).topicData);
+  if (api === 'CreateTopics') return named((request as Partial<CreateTopicsRequest>).topics);
+  if (api === 'Metadata') {
+    const { topics, allowAutoTopicCreation } = request as Partial<MetadataRequest>;
+    return allowAutoTopicCreation === false ? [] : named(topics);
+  }
+  if (api !== 'DeleteTopics') return [];
+  const { topics, topicNames = [] } = request as Partial<DeleteTopicsRequest>;
+  return [...named(topics), ...topicNames];
+}
+
+function changedGroups(api: string, request: unknown): string[] {
+  if (api === 'DeleteGroups') return (request as Partial<DeleteGroupsRequest>).groupsNames ?? [];
+  const { groupId = '' } = request as { groupId?: string };
+  // The empty id is a real group to OffsetCommit, and is refused by the others.
+  if (api === 'OffsetCommit') return [groupId];
+  return /^(JoinGroup|SyncGroup|LeaveGroup)$/.test(api) && groupId !== '' ? [groupId] : [];
+}
+
+/** Scenarios also run on other people's brokers, so a request may change only what bears the prefix. */
+export function ownNamesOnly(prefix: string): Guard {
+  return (api, request) => {
+    // No topic can have an illegal name, so those are safe to send.
+    const topics = changedTopics(api, request).filter((name) => name && !topicNameProblem(name));
+    const foreign = [...topics, ...changedGroups(api, request)].find((name) => !name?.startsWith(prefix));
+    if (foreign !== undefined) {
+      throw new Error(`${api} names "${foreign}", which is not from t.name(). Use that, or set ownBroker.`);
+    }
+  };
+}

@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { Api } from '../../src/protocol/codec/schema.ts';
+import { Context } from './context.ts';
+import { ownNamesOnly } from './guard.ts';
+import type { Kind, Target } from './target.ts';
+import type { Entry } from './transcript.ts';
+import { within } from './wait.ts';
+
+export type Settings = Readonly<Record<string, string>>;
+
+/** Each text is a reason, which is printed where the scenario is left out. */
+export interface ScenarioOptions {
+  /** It waits seconds of real time, so `npm test` leaves it to `npm run compat`. */
+  readonly slow?: string;
+  /** The dev profile differs here on purpose. */
+  readonly strictOnly?: string;
+  /** It changes something that has no prefix, so it never runs on a broker that the suite did not start. */
+  readonly ownBroker?: string;
+  /** Broker settings. Each distinct set costs a start of Kafka. */
+  readonly settings?: Settings;
+}
+
+export interface Scenario extends ScenarioOptions {
+  readonly name: string;
+  readonly run: (t: Context) => Promise<void>;
+}
+
+export interface Outcome {
+  readonly entries: readonly Entry[];
+  /** Why the scenario stopped early: usually a pinned value that the broker did not give. */
+  readonly failure?: Error;
+}
+
+export const SCENARIO_TIMEOUT_MS = 90_000;
+
+export function scenario(name: string, run: Scenario['run'], options: ScenarioOptions = {}): Scenario {
+  return { name, run, ...options };
+}
+
+/** Every version of an API, oldest first. */
+export function versionsOf({ request }: Api<unknown, unknown>, from = request.minVersion): number[] {
+  return Array.from({ length: request.maxVersion - from + 1 }, (_, index) => from + index);
+}
+
+/** The default exports of all files under scenarios/, each name led by its file's. Other files are helpers. */
+export async function loadScenarios(): Promise<Scenario[]> {
+  const folder = fileURLToPath(new URL('../scenarios/', import.meta.url));
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) =>
+    file.endsWith('.ts'),
+  );
+  const all: Scenario[] = [];
+  for (const file of files.sort()) {
+    const module = (await import(pathToFileURL(folder + file).href)) as { default?: Scenario[] };
+    if (Object.keys(module).length === 0) throw new Error(`scenarios/${file} exports nothing`);
+    const subject = file.slice(0, -'.ts'.length).replaceAll('\\', '/');
+    for (const one of module.default ?? []) {
+      const name = `${subject}: ${one.name}`;
+      if (all.some((other) => other.name === name)) throw new Error(`Two scenarios are named "${name}"`);
+      all.push({ ...one, name });
+    }
+  }
+  return all;
+}
+
+/** Scenarios that can share their brokers. */
+export function bySettings(scenarios: readonly Scenario[]): { settings: Settings; scenarios: Scenario[] }[] {
+  const groups = new Map<string, { settings: Settings; scenarios: Scenario[] }>();
+  for (const one of scenarios) {
+    const { settings = {} } = one;
+    const key = JSON.stringify(settings, Object.keys(settings).sort());
+    const group = groups.get(key) ?? { settings, scenarios: [] };
+    groups.set(key, group);
+    group.scenarios.push(one);
+  }
+  return [...groups.values()];
+}
+
+export function reasonToSkip(one: Scenario, kind: Kind): string | undefined {
+  if (kind === 'dev') return one.strictOnly;
+  if (kind !== 'other') return undefined;
+  return one.settings ? 'it needs broker settings of its own' : one.ownBroker;
+}
+
+export async function runScenario(one: Scenario, target: Target, runPrefix: string): Promise<Outcome> {
+  const prefix = `${runPrefix}${createHash('sha256').update(one.name).digest('hex').slice(0, 8)}-`;
+  const t = new Context(target, prefix, one.ownBroker ? () => {} : ownNamesOnly(prefix));
+  let failure: Error | undefined;
+  let entries: Entry[] = [];
+  const fail = (error: unknown): void => {
+    failure ??= error instanceof Error ? error : new Error(String(error));
+  };
+  await within(SCENARIO_TIMEOUT_MS, 'The scenario', one.run(t)).catch(fail);
+  try {
+    entries = await within(SCENARIO_TIMEOUT_MS, "The scenario's clean-up", t.finish());
+  } catch (error) {
+    fail(error);
+  }
+  if (entries.length === 0) fail(new Error('The scenario recorded nothing to compare'));
+  return { entries, failure };
+}

@@ -1,0 +1,35 @@
+import type { Masks } from './masks.ts';
+
+export interface Entry {
+  /** Its connection and its place on it. Entries of two brokers are paired by this. */
+  readonly id: string;
+  /** An API's name, `bytes` for a frame that belongs to none, or `note`. */
+  readonly api: string;
+  readonly version: number;
+  readonly request: unknown;
+  reply: unknown;
+}
+
+/** What one broker answered in one scenario. Order counts within a connection, and not between two. */
+export class Transcript {
+  readonly masks: Masks;
+  readonly #entries: Entry[] = [];
+  readonly #counts = new Map<string, number>();
+
+  constructor(masks: Masks) {
+    this.masks = masks;
+  }
+
+  add(connection: string, api: string, version: number, request: unknown): Entry {
+    const count = (this.#counts.get(connection) ?? 0) + 1;
+    this.#counts.set(connection, count);
+    const entry = { id: `${connection} #${count}`, api, version, request, reply: 'unanswered' };
+    this.#entries.push(entry);
+    return entry;
+  }
+
+  /** Masked only now, because a reply may mention an id before the one that introduces it arrives. */
+  finish(): Entry[] {
+    return this.#entries.map((entry) => ({ ...entry, reply: this.masks.apply(entry) }));
+  }
+}

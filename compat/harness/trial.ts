@@ -1,0 +1,135 @@
+/** Runs scenarios on several brokers, and holds each broker's transcript against Kafka's. */
+import { ALLOWED } from '../allowed.ts';
+import { launchKafka } from '../kafka/launch.ts';
+import { launchOttla } from '../ottla/launch.ts';
+import { removeOwn } from './cleanup.ts';
+import { type AllowedDifference, allows, compare, describeDifference } from './compare.ts';
+import {
+  bySettings,
+  type Outcome,
+  reasonToSkip,
+  runScenario,
+  type Scenario,
+  type Settings,
+} from './scenario.ts';
+import { type Kind, newRunPrefix, prepareTarget, type Target } from './target.ts';
+import { mapLimited } from './wait.ts';
+import type { Address } from './wire.ts';
+
+/** Most scenarios wait on a broker's timers and not on the processor. */
+const CONCURRENT_SCENARIOS = 24;
+
+export const BROKER_NAMES: Readonly<Record<Kind, string>> = {
+  kafka: 'Kafka',
+  strict: 'Ottla --strict',
+  dev: 'Ottla',
+  other: 'the broker',
+};
+
+export interface Plan {
+  readonly kinds: readonly Kind[];
+  /** Brokers that run already. They are left running, without the run's topics and groups. */
+  readonly borrowed?: Partial<Record<Kind, Address>>;
+  /** Once aborted, no further scenario starts. The clean-up still runs. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Verdict {
+  readonly scenario: Scenario;
+  readonly outcomes: Map<Kind, Outcome>;
+  readonly skipped: Map<Kind, string>;
+  /** Failed assertions, and differences that are not allowed. */
+  readonly problems: string[];
+  readonly allowed: Set<AllowedDifference>;
+}
+
+export interface Trial {
+  readonly verdicts: Verdict[];
+  readonly targets: Map<Kind, Target>;
+}
+
+export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Promise<Trial> {
+  const prefix = newRunPrefix();
+  const targets = new Map<Kind, Target>();
+  const verdicts = new Map<Scenario, Verdict>();
+  for (const scenario of scenarios) {
+    verdicts.set(scenario, {
+      scenario,
+      outcomes: new Map(),
+      skipped: new Map(),
+      problems: [],
+      allowed: new Set(),
+    });
+  }
+
+  async function runOn(kind: Kind, settings: Settings, group: Scenario[]): Promise<void> {
+    const runnable = group.filter((scenario) => {
+      // With a single broker to judge, Kafka need not run what that broker will not.
+      const reason = reasonToSkip(scenario, plan.kinds.includes('other') ? 'other' : kind);
+      if (reason) verdicts.get(scenario)?.skipped.set(kind, reason);
+      return !reason;
+    });
+    if (runnable.length === 0 || plan.signal?.aborted) return;
+    const borrowed = Object.keys(settings).length === 0 ? plan.borrowed?.[kind] : undefined;
+    await withTarget(kind, borrowed ?? { settings }, prefix, async (target) => {
+      targets.set(kind, target);
+      await mapLimited(runnable, CONCURRENT_SCENARIOS, async (scenario) => {
+        if (plan.signal?.aborted) return;
+        verdicts.get(scenario)?.outcomes.set(kind, await runScenario(scenario, target, prefix));
+      });
+    });
+  }
+
+  for (const { settings, scenarios: group } of bySettings(scenarios)) {
+    // Settled, so that one broker's failure to start does not cut short another's clean-up.
+    const results = await Promise.allSettled(plan.kinds.map((kind) => runOn(kind, settings, group)));
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+  plan.signal?.throwIfAborted();
+  for (const verdict of verdicts.values()) judge(verdict);
+  return { verdicts: [...verdicts.values()], targets };
+}
+
+async function withTarget(
+  kind: Kind,
+  source: Address | { settings: Settings },
+  prefix: string,
+  work: (target: Target) => Promise<void>,
+): Promise<void> {
+  if ('port' in source) {
+    const target = await prepareTarget(kind, source, prefix);
+    return work(target).finally(() => removeOwn(target, prefix));
+  }
+  const broker = await (kind === 'kafka'
+    ? launchKafka(source)
+    : launchOttla({ ...source, strict: kind === 'strict' }));
+  try {
+    await work(await prepareTarget(kind, broker.address, prefix));
+    // Ottla's clean stop also proves that nothing in the scenarios brought it down.
+    if (kind !== 'kafka') await broker.stop();
+  } finally {
+    await broker.dispose();
+  }
+}
+
+function judge({ outcomes, problems, allowed }: Verdict): void {
+  const reference = outcomes.get('kafka');
+  for (const [kind, { entries, failure }] of outcomes) {
+    const name = BROKER_NAMES[kind];
+    if (failure) problems.push(`On ${name}: ${describeFailure(failure)}`);
+    if (kind === 'kafka' || !reference) continue;
+    for (const difference of compare(reference.entries, entries)) {
+      // Calls that a failure kept one side from making say nothing new.
+      const isUnmade = difference.path === '' && [difference.kafka, difference.other].includes(undefined);
+      if (isUnmade && (failure ?? reference.failure)) continue;
+      const excuse = ALLOWED.find((entry) => allows(entry, difference));
+      if (excuse) allowed.add(excuse);
+      else problems.push(describeDifference(difference, name));
+    }
+  }
+}
+
+function describeFailure({ message, stack }: Error): string {
+  const places = stack?.match(/scenarios[\\/][\w\\/.-]+:\d+/g) ?? [];
+  return places.length > 0 ? `${message.trim()}\n(at ${[...new Set(places)].join(', ')})` : message;
+}

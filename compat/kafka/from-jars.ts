@@ -1,0 +1,30 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { BrokerProcess } from '../harness/broker-process.ts';
+import { LOOPBACK } from '../harness/broker.ts';
+import { kafkaJars } from './jars.ts';
+import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, writeNodeFiles } from './node-files.ts';
+
+export function classPathArgs(): string[] {
+  return ['-cp', join(kafkaJars(), '*')];
+}
+
+/** Formats the directory and does not start the broker, so that a benchmark can time the start alone. */
+export async function kafkaFromJars(options: KafkaOptions = {}): Promise<BrokerProcess> {
+  const classPath = classPathArgs();
+  const { formatArgs, serveArgs, ...files } = await writeNodeFiles(options, LOOPBACK);
+  const broker = new BrokerProcess({
+    ...files,
+    command: 'java',
+    args: [...classPath, ...serveArgs],
+    cleanExitCode: JVM_SIGTERM_EXIT_CODE,
+  });
+  try {
+    if (formatArgs) await promisify(execFile)('java', [...classPath, ...formatArgs]);
+  } catch (cause) {
+    await broker.dispose();
+    throw new Error('Could not format a directory for Kafka, which needs Java 17 or later.', { cause });
+  }
+  return broker;
+}

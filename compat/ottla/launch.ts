@@ -1,0 +1,41 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { BrokerProcess } from '../harness/broker-process.ts';
+import { freePorts, type LaunchOptions, LOOPBACK, started } from '../harness/broker.ts';
+
+const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
+
+export interface OttlaOptions extends LaunchOptions {
+  readonly strict?: boolean;
+}
+
+/** The built command line, as a user runs it. Not started yet. */
+export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerProcess> {
+  const [port] = (await freePorts(1)) as [number];
+  const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-compat-'));
+  const { dataDir = join(scratchDir, 'data'), settings = {}, strict = false } = options;
+  const overrides = Object.entries(settings).flatMap(([key, value]) => ['--override', `${key}=${value}`]);
+  return new BrokerProcess({
+    command: process.execPath,
+    args: [
+      CLI,
+      'start',
+      '--port',
+      `${port}`,
+      '--data-dir',
+      dataDir,
+      ...(strict ? ['--strict'] : []),
+      ...overrides,
+    ],
+    address: { host: LOOPBACK, port },
+    dataDir,
+    scratchDir,
+    cleanExitCode: 0,
+  });
+}
+
+export async function launchOttla(options: OttlaOptions = {}): Promise<BrokerProcess> {
+  return started(await ottlaFromDist(options));
+}
