@@ -50,7 +50,7 @@ export default [
       const { groupState, protocolData, members } = await describe(t, a.groupId);
       const shown = members.find(({ memberId }) => memberId === a.memberId);
       assert.deepEqual(
-        [groupState, protocolData, `${shown?.memberMetadata}`, `${shown?.memberAssignment}`],
+        [groupState, protocolData, shown?.memberMetadata.toString(), shown?.memberAssignment.toString()],
         [state, '', '', assignment],
       );
     }

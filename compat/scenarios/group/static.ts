@@ -18,7 +18,7 @@ export default [
       assert.deepEqual([reply.errorCode, reply.generationId, reply.skipAssignment], [0, 2, false]);
       assert.match(again.memberId, /^b-/);
       assert.notEqual(again.memberId, b.memberId);
-      assert.equal(`${(await again.sync()).assignment}`, 'share of b');
+      assert.equal((await again.sync()).assignment.toString(), 'share of b');
 
       const codes = [(await b.join()).errorCode, (await b.sync()).errorCode];
       assert.deepEqual(
@@ -43,7 +43,7 @@ export default [
           [reply.generationId, reply.leader, reply.members.length, reply.skipAssignment],
           version >= 9 ? [2, again.memberId, 2, true] : [2, leader.memberId, 0, false],
         );
-        assert.equal(`${(await again.sync()).assignment}`, 'share of a');
+        assert.equal((await again.sync()).assignment.toString(), 'share of a');
         leader = again;
       }
       assert.equal(await follower.heartbeat(), 0);

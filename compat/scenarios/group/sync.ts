@@ -12,7 +12,11 @@ export default [
       await gather(t, a, b);
       const replies = await Promise.all([b.sync([], PROTOCOL, version), a.sync([a, b], PROTOCOL, version)]);
       assert.deepEqual(
-        replies.map(({ errorCode, assignment, protocolName }) => [errorCode, `${assignment}`, protocolName]),
+        replies.map(({ errorCode, assignment, protocolName }) => [
+          errorCode,
+          assignment.toString(),
+          protocolName,
+        ]),
         [b, a].map(({ label }) => [0, `share of ${label}`, version >= 5 ? 'range' : null]),
       );
     };
@@ -29,10 +33,10 @@ export default [
         { memberId: 'stranger', assignment: Buffer.from('nobody’s') },
         { memberId: a.memberId, assignment: Buffer.from('last') },
       ];
-      assert.equal(`${(await a.sync([], { assignments })).assignment}`, 'last');
+      assert.equal((await a.sync([], { assignments })).assignment.toString(), 'last');
       const left = await b.sync([b]);
       assert.deepEqual([left.errorCode, left.assignment.length], [0, 0]);
-      assert.equal(`${(await a.sync([a, b])).assignment}`, 'last');
+      assert.equal((await a.sync([a, b])).assignment.toString(), 'last');
     },
   ),
 

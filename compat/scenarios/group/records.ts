@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
+import { decode } from '../../../src/protocol/codec/codec.ts';
+import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
+import { Fetch } from '../../../src/protocol/messages/fetch.ts';
+import {
+  GroupMetadataKey,
+  GroupMetadataValue,
+  OffsetCommitKey,
+  OffsetCommitValue,
+} from '../../../src/protocol/messages/group-records.ts';
+import { ListOffsets } from '../../../src/protocol/messages/list-offsets.ts';
+import { Metadata } from '../../../src/protocol/messages/metadata.ts';
+import { batchesIn } from '../../../src/protocol/records/batch.ts';
+import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import type { Context } from '../../harness/context.ts';
+import { scenario } from '../../harness/scenario.ts';
+import { Member, pair, settle } from './members.ts';
+
+const UNRECORDED = { unrecorded: true };
+
+/** A line to pin, and the fields to compare, with times under the name that the harness masks. */
+function show(key: Buffer, value: Buffer | null): { summary: string; fields: unknown } {
+  const isOffset = key.readInt16BE() === OffsetCommitKey.type;
+  if (!value) return { summary: `${isOffset ? 'offset' : 'group'} deleted`, fields: null };
+  const [version, body] = [value.readInt16BE(), value.subarray(2)];
+  if (isOffset) {
+    const { commitTimestamp, expireTimestamp, ...rest } = decode(OffsetCommitValue, version, body);
+    const keptMs = expireTimestamp === -1n ? null : expireTimestamp - commitTimestamp;
+    const fields = {
+      ...decode(OffsetCommitKey, 0, key.subarray(2)),
+      ...rest,
+      timestamp: commitTimestamp,
+      keptMs,
+    };
+    return { summary: `offset v${version}`, fields };
+  }
+  const { currentStateTimestamp, members, ...rest } = decode(GroupMetadataValue, version, body);
+  members.sort((a, b) => a.subscription.compare(b.subscription));
+  return {
+    summary: `group v${version}, generation ${rest.generation} of ${members.length}`,
+    fields: { ...rest, timestamp: currentStateTimestamp, members },
+  };
+}
+
+/** Gives a function that reads what has been stored for the group since this call. */
+async function watchLog(t: Context, groupId: string): Promise<() => Promise<ReturnType<typeof show>[]>> {
+  const name = OFFSETS_TOPIC;
+  const metadata = await t.call(
+    Metadata,
+    9,
+    { topics: [{ name }], allowAutoTopicCreation: false },
+    UNRECORDED,
+  );
+  const partition = coordinatorPartitionFor(groupId, metadata.topics[0]!.partitions.length);
+  const latest = {
+    replicaId: -1,
+    topics: [{ name, partitions: [{ partitionIndex: partition, timestamp: -1 }] }],
+  };
+  const fetchOffset = (await t.call(ListOffsets, 5, latest, UNRECORDED)).topics[0]!.partitions[0]!.offset;
+  return async () => {
+    const topics = [{ topic: name, partitions: [{ partition, fetchOffset, partitionMaxBytes: 50_000_000 }] }];
+    const { responses } = await t.call(Fetch, 11, { topics }, UNRECORDED);
+    return [...batchesIn(responses[0]!.partitions[0]!.records!)]
+      .flatMap((batch) => (batch.isControl ? [] : [...batch.records()]))
+      .filter(({ key }) => decode(GroupMetadataKey, 0, key!.subarray(2)).group === groupId)
+      .map(({ key, value }) => show(key!, value));
+  };
+}
+
+export default [
+  scenario('a group’s life leaves Kafka’s records in __consumer_offsets', async (t) => {
+    const topic = await t.createTopic();
+    const [a, b] = pair(t, { rebalanceTimeoutMs: 45_000 }, { groupInstanceId: 'b' });
+    const again = new Member(t, a.groupId, 'b again', { groupInstanceId: 'b', sessionTimeoutMs: 50_000 });
+    const readLog = await watchLog(t, a.groupId);
+    await settle(t, a, b);
+    await a.commit(topic);
+    await a.commit(topic, { retentionTimeMs: 86_400_000 }, 3);
+    await again.join();
+    await again.leave();
+    await a.leave();
+    await t.call(DeleteGroups, 2, { groupsNames: [a.groupId] });
+    assert.deepEqual(
+      t.note('records', await readLog()).map(({ summary }) => summary),
+      [
+        'group v3, generation 0 of 0',
+        'group v3, generation 2 of 2',
+        'offset v4',
+        'offset v1',
+        'group v3, generation 2 of 2',
+        'group v3, generation 3 of 0',
+        'offset deleted',
+        'group deleted',
+      ],
+    );
+  }),
+];
