@@ -34,8 +34,9 @@ export default [
   scenario(
     'a leader that returns sees its old id as the leader, and from v9 skips the assignment',
     async (t) => {
-      let [leader, follower] = pair(t, A, B);
-      await settle(t, leader, follower);
+      const [first, follower] = pair(t, A, B);
+      await settle(t, first, follower);
+      let leader = first;
       for (const version of versionsOf(JoinGroup, 5)) {
         const again = new Member(t, leader.groupId, `a at v${version}`, A);
         const reply = await again.tryJoin({}, version);

@@ -102,7 +102,7 @@ export default [
   ),
 
   scenario(
-    'a static member that returns has its new session timeout',
+    'a static member that returns has its new session timeout from its first heartbeat',
     async (t) => {
       const [a] = pair(t, { groupInstanceId: 'a' });
       await settle(t, a);
@@ -110,6 +110,19 @@ export default [
       await again.join();
       const startMs = performance.now();
       assert.equal(await again.heartbeat(), 0);
+      await awaitGroup(t, a.groupId, 'Empty', 0);
+      assertWaited(startMs, 6000);
+    },
+    WAITS,
+  ),
+
+  scenario(
+    'a static member that returns has its old session timeout until it heartbeats',
+    async (t) => {
+      const [a] = pair(t, { ...SHORT_SESSION, groupInstanceId: 'a' });
+      await settle(t, a);
+      const startMs = performance.now();
+      await new Member(t, a.groupId, 'a again', { groupInstanceId: 'a' }).join();
       await awaitGroup(t, a.groupId, 'Empty', 0);
       assertWaited(startMs, 6000);
     },

@@ -61,6 +61,7 @@ function replaceStaticMember(group: ClassicGroup, member: Member, memberId: stri
   member.refuseCalls(ErrorCode.FENCED_INSTANCE_ID, member.memberId);
   roster.rename(member, memberId);
   member.isNew = false;
+  // Before the terms change: in Kafka, the new session timeout counts only from the next heartbeat or commit.
   member.renewSession();
   park(member, join);
   // Before Stable, the leader may be assigning partitions to the old id.
