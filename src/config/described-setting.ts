@@ -1,0 +1,20 @@
+/** Where a value comes from, as DescribeConfigs numbers it. */
+export const ConfigSource = { TOPIC: 1, CLUSTER_DEFAULT: 3, STATIC_BROKER: 4, DEFAULT: 5 } as const;
+
+export interface Synonym {
+  name: string;
+  value: string | null;
+  source: number;
+}
+
+/** One entry of a DescribeConfigs reply. */
+export interface DescribedSetting {
+  name: string;
+  value: string | null;
+  readOnly: boolean;
+  configSource: number;
+  isSensitive: boolean;
+  configType: number;
+  /** Every value that could apply, strongest first. */
+  synonyms: Synonym[];
+}

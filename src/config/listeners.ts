@@ -1,0 +1,220 @@
+import { isIP } from 'node:net';
+import { hostname } from 'node:os';
+import type { ListenerConfig } from './broker-config.ts';
+import type { Settings } from './settings.ts';
+import { badSetting, quote, unsupportedSetting } from './wording.ts';
+
+const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'];
+const MAX_PORT = 65_535;
+
+export interface ListenerOptions {
+  strict: boolean;
+  port: number | undefined;
+  host: string | undefined;
+  defaultPort: number;
+}
+
+interface Endpoint {
+  name: string;
+  /** Empty when it was left out. */
+  host: string;
+  port: number;
+}
+
+export function formatAddress(host: string, port: number): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+function isWildcard(host: string): boolean {
+  return /^(0\.0\.0\.0|[0:]*:[0:]*)$/.test(host);
+}
+
+function isLoopback(host: string): boolean {
+  return /^((.+\.)?localhost|127\.[\d.]+|::1)$/i.test(host);
+}
+
+function checkedHost(label: string, text: string): string {
+  const host = text.replace(/^\[(.*)\]$/, '$1');
+  if (/^[\w.-]+$/.test(host) || isIP(host) !== 0) return host;
+  throw badSetting(`${label} cannot be ${quote(text)}; use a host name or an IP address, without a port.`);
+}
+
+function checkedPort(label: string, text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= MAX_PORT) return Number(text);
+  throw badSetting(
+    `${label} cannot be ${quote(text)}; use a number from 0 to ${MAX_PORT}, where 0 picks a free port.`,
+  );
+}
+
+function readHost(settings: Settings, name: string): string | undefined {
+  const text = settings.text(name);
+  return text === undefined ? undefined : checkedHost(settings.label(name), text);
+}
+
+function readPort(settings: Settings, name: string): number | undefined {
+  const text = settings.text(name);
+  return text === undefined ? undefined : checkedPort(settings.label(name), text);
+}
+
+/** Without the controller's: the embedded controller is reached in process. */
+function readEndpoints(settings: Settings, setting: string): Endpoint[] {
+  const label = settings.label(setting);
+  const endpoints: Endpoint[] = [];
+  for (const item of settings.list(setting)) {
+    const [, typedName, host, port] = /^([\w.-]+):\/\/(\[[\w:.%-]+\]|[\w:.%-]*):(\d+)$/.exec(item) ?? [];
+    if (typedName === undefined || host === undefined || port === undefined) {
+      throw badSetting(
+        `${label} holds ${quote(item)}; write NAME://host:port, as in PLAINTEXT://localhost:9092.`,
+      );
+    }
+    const name = typedName.toUpperCase();
+    if (endpoints.some((other) => other.name === name)) {
+      throw badSetting(`${label} names ${name} twice; give each listener a name of its own.`);
+    }
+    endpoints.push({
+      name,
+      host: host && checkedHost(`The host of ${name} in ${label}`, host),
+      port: checkedPort(`The port of ${name} in ${label}`, port),
+    });
+  }
+  const controllerNames = (settings.text('controller.listener.names') ?? 'CONTROLLER')
+    .toUpperCase()
+    .split(/\s*,\s*/);
+  return endpoints.filter(({ name }) => !controllerNames.includes(name));
+}
+
+function readProtocols(settings: Settings): Map<string, string> {
+  const protocols = new Map(PROTOCOLS.map((protocol) => [protocol, protocol]));
+  for (const item of settings.list('listener.security.protocol.map').filter(Boolean)) {
+    const [name = '', protocol = '', ...rest] = item.toUpperCase().split(/\s*:\s*/);
+    if (!PROTOCOLS.includes(protocol) || rest.length > 0) {
+      throw badSetting(
+        `${settings.label('listener.security.protocol.map')} holds ${quote(item)}; write NAME:PROTOCOL with one of ${PROTOCOLS.join(', ')}.`,
+      );
+    }
+    protocols.set(name, protocol);
+  }
+  return protocols;
+}
+
+function requirePlaintext(settings: Settings, endpoints: Endpoint[]): void {
+  const protocols = readProtocols(settings);
+  for (const { name } of endpoints) {
+    const protocol = protocols.get(name);
+    if (protocol === undefined) {
+      throw badSetting(
+        `Listener ${name} has no security protocol; add ${name}:PLAINTEXT to ${settings.label('listener.security.protocol.map')}.`,
+      );
+    }
+    if (protocol !== 'PLAINTEXT') {
+      throw unsupportedSetting(
+        `Listener ${name} uses ${protocol}, and Ottla has no TLS or SASL yet; remove that listener or make it PLAINTEXT.`,
+      );
+    }
+  }
+}
+
+function checkAdvertised(settings: Settings, advertised: Endpoint[], bound: Endpoint[]): void {
+  const label = settings.label('advertised.listeners');
+  for (const { name } of advertised) {
+    if (!bound.some((listener) => listener.name === name)) {
+      throw badSetting(
+        `${label} names ${name}, which ${settings.label('listeners')} lacks; add it there, or remove it.`,
+      );
+    }
+  }
+}
+
+function requireDistinctPorts(label: string, listeners: ListenerConfig[]): void {
+  for (const [index, { name, host, port }] of listeners.entries()) {
+    // One port can serve an IPv4 address and an IPv6 one.
+    const rival = listeners
+      .slice(0, index)
+      .find((other) => other.port === port && isIP(other.host) + isIP(host) !== 4 + 6);
+    if (rival && port !== 0) {
+      throw badSetting(
+        `Listeners ${rival.name} and ${name} both have port ${port}; give each its own in ${label}.`,
+      );
+    }
+  }
+}
+
+/** Compose files have a listener for other containers and one for the host, in either order. */
+function localFirst(settings: Settings, bound: Endpoint[], advertised: Endpoint[]): Endpoint[] {
+  const interBroker = settings.text('inter.broker.listener.name')?.toUpperCase();
+  const distance = ({ name, host }: Endpoint): number => {
+    const told = advertised.find((each) => each.name === name)?.host || host;
+    const reach = isLoopback(told) ? 0 : told === '' || isWildcard(told) ? 2 : 4;
+    return reach + (name === interBroker ? 1 : 0);
+  };
+  return bound.toSorted((one, other) => distance(one) - distance(other));
+}
+
+export function resolveListeners(
+  settings: Settings,
+  options: ListenerOptions,
+  warnings: string[],
+): ListenerConfig[] {
+  const givenPort = options.port === undefined ? undefined : checkedPort('The port', String(options.port));
+  const givenHost = options.host === undefined ? undefined : checkedHost('The host', options.host);
+  const fallbackHost = givenHost ?? '127.0.0.1';
+  const isExplicit = settings.get('listeners') !== undefined;
+  const advertised = readEndpoints(settings, 'advertised.listeners');
+
+  let bound: Endpoint[];
+  if (isExplicit) {
+    const label = settings.label('listeners');
+    bound = localFirst(settings, readEndpoints(settings, 'listeners'), advertised);
+    if (bound.length === 0) {
+      throw badSetting(
+        `${label} has only the controller's listener; add one for clients, such as PLAINTEXT://:9092.`,
+      );
+    }
+    checkAdvertised(settings, advertised, bound);
+    if (givenPort !== undefined && !bound.some(({ port }) => port === givenPort)) {
+      warnings.push(`Not using port ${givenPort}, because ${label} outranks it; change the port there.`);
+    }
+    if (givenHost !== undefined && bound.every(({ host }) => host !== '' && host !== givenHost)) {
+      warnings.push(
+        `${label} outranks the host ${givenHost}, which is bound only in place of a name that does not resolve.`,
+      );
+    }
+  } else if (advertised.length > 0) {
+    bound = localFirst(settings, advertised, advertised).map(({ name, port }, index) => ({
+      name,
+      host: '',
+      port: index === 0 ? (givenPort ?? port) : port,
+    }));
+  } else {
+    const host = givenHost ?? readHost(settings, 'host.name') ?? '';
+    bound = [
+      { name: 'PLAINTEXT', host, port: givenPort ?? readPort(settings, 'port') ?? options.defaultPort },
+    ];
+  }
+  requirePlaintext(settings, bound);
+
+  const listeners = bound.map(({ name, host, port }, index): ListenerConfig => {
+    const told =
+      advertised.length === 0 && index === 0
+        ? { host: readHost(settings, 'advertised.host.name'), port: readPort(settings, 'advertised.port') }
+        : advertised.find((each) => each.name === name);
+    if (told?.host && isWildcard(told.host)) {
+      const label = settings.label(advertised.length > 0 ? 'advertised.listeners' : 'advertised.host.name');
+      throw badSetting(
+        `${label} tells clients to dial ${told.host}, which is no address; use localhost, or a name of this machine.`,
+      );
+    }
+    const boundHost = host || fallbackHost;
+    const strictHost = (): string => (isWildcard(boundHost) ? hostname() : boundHost);
+    return {
+      name,
+      host: boundHost,
+      port,
+      fallbackHost,
+      advertisedHost: told?.host || (options.strict ? strictHost() : undefined),
+      advertisedPort: told?.port || undefined,
+    };
+  });
+  requireDistinctPorts(settings.label(isExplicit ? 'listeners' : 'advertised.listeners'), listeners);
+  return listeners;
+}

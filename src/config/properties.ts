@@ -1,0 +1,61 @@
+import { isUtf8 } from 'node:buffer';
+import { badSetting } from './wording.ts';
+
+const ESCAPES: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', f: '\f' };
+
+function decode(bytes: Buffer): string {
+  const evenBytes = bytes.subarray(0, bytes.length & ~1);
+  // Without a byte order mark UTF-16 still shows, as a zero beside the first character.
+  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0)) {
+    return evenBytes.toString('utf16le');
+  }
+  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0)) {
+    return Buffer.from(evenBytes).swap16().toString('utf16le');
+  }
+  // Java reads Latin-1, but editors write UTF-8, and Latin-1 text is almost never valid UTF-8.
+  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+}
+
+function unescape(text: string, lineNumber: number): string {
+  return text.replace(/\\(u[\da-fA-F]{4}|[^]?)/g, (_, escape: string) => {
+    if (escape === 'u') {
+      throw badSetting(
+        `Line ${lineNumber} has a \\u without four hex digits; write a backslash as \\\\, or use / in paths.`,
+      );
+    }
+    if (escape.length > 1) return String.fromCharCode(Number.parseInt(escape.slice(1), 16));
+    return ESCAPES[escape] ?? escape;
+  });
+}
+
+function continues(line: string): boolean {
+  let backslashes = 0;
+  while (line[line.length - 1 - backslashes] === '\\') backslashes++;
+  return backslashes % 2 === 1;
+}
+
+/** Reads Java's properties format. Of a repeated key, the last value counts. */
+export function parseProperties(bytes: Buffer): Map<string, string> {
+  // Files joined with cat have a byte order mark in the middle too.
+  const lines = decode(bytes)
+    .split(/\r\n|\r|\n/)
+    .map((line) => line.replace(/^[ \t\f\ufeff]+/, ''));
+  const properties = new Map<string, string>();
+  for (let index = 0; index < lines.length; index++) {
+    const lineNumber = index + 1;
+    let part = lines[index] ?? '';
+    if (part.startsWith('#') || part.startsWith('!')) continue;
+    let line = '';
+    for (; continues(part); part = lines[++index] ?? '') line += part.slice(0, -1);
+    line += part;
+    if (line === '') continue;
+
+    let keyEnd = 0;
+    while (keyEnd < line.length && !'=: \t\f'.includes(line.charAt(keyEnd))) {
+      keyEnd += line[keyEnd] === '\\' ? 2 : 1;
+    }
+    const value = line.slice(keyEnd).replace(/^[ \t\f]*[=:]?[ \t\f]*/, '');
+    properties.set(unescape(line.slice(0, keyEnd), lineNumber), unescape(value, lineNumber));
+  }
+  return properties;
+}

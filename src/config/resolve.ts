@@ -1,0 +1,196 @@
+import path from 'node:path';
+import { BrokerConfig, type TopicSpec } from './broker-config.ts';
+import { brokerDefinition, hasEffect, isBrokerSetting, probablyMeant } from './broker-settings.ts';
+import { type Environment, environmentClusterId, environmentSettings } from './environment.ts';
+import { formatAddress, resolveListeners } from './listeners.ts';
+import { Rank, Settings } from './settings.ts';
+import { TOPIC_SETTINGS } from './tables/topic.ts';
+import { inheritedSetting, topicConfigProblem } from './topic-config.ts';
+import { checkTopic, mergeTopics } from './topic-specs.ts';
+import { unmetExpectation } from './values.ts';
+import { badSetting, escapeControls, quote, unsupportedSetting } from './wording.ts';
+
+export interface ConfigInput {
+  strict?: boolean;
+  port?: number;
+  /** The port when nothing names one: 9092. */
+  defaultPort?: number;
+  host?: string;
+  dataDir?: string;
+  overrides?: Record<string, string | number | boolean>;
+  environment?: Environment;
+  file?: Map<string, string>;
+  topics?: TopicSpec[];
+}
+
+function gatherSettings(
+  { file, environment = {}, overrides = {} }: ConfigInput,
+  warnings: string[],
+): Settings {
+  const settings = new Settings();
+  const unknown = (name: string): string => {
+    const meant = probablyMeant(name);
+    return `${quote(name)}; ${meant === undefined ? 'remove it.' : `did you mean ${meant}?`}`;
+  };
+  for (const [name, text] of file ?? []) {
+    // Kafka passes over what it does not know in a file, where plugins keep their settings too.
+    if (isBrokerSetting(name))
+      settings.add({ name, text, rank: Rank.FILE, label: `${name} in the properties file` });
+    else if (isPlausibleName(name)) warnings.push(`Ignoring the unknown setting ${unknown(name)}`);
+    else
+      warnings.push(
+        'Ignoring a line of the properties file that names no setting; check for a missing \\ or #.',
+      );
+  }
+  for (const setting of environmentSettings(environment, warnings)) settings.add(setting);
+  for (const [name, value] of Object.entries(overrides)) {
+    if (!isBrokerSetting(name)) throw badSetting(`No broker setting is named ${unknown(name)}`);
+    settings.add({ name, text: String(value), rank: Rank.OVERRIDE, label: name });
+  }
+  return settings;
+}
+
+/** The rest of a value that lost its continuation mark reads as a key, and it may be part of a secret. */
+function isPlausibleName(name: string): boolean {
+  return /^[^\s/+"]*\.[^\s/+"]*$/.test(name) || probablyMeant(name) !== undefined;
+}
+
+function checkValues(settings: Settings): void {
+  for (const { name, text, label } of settings.all()) {
+    const definition = brokerDefinition(name);
+    // Any text is a legal password, so no secret reaches this message.
+    const expected = definition && unmetExpectation(definition, text);
+    if (expected === undefined) continue;
+    const comment = /\s#/.test(text) ? ', and put the comment on a line of its own' : '';
+    throw badSetting(`${label} cannot be ${quote(text)}; use ${expected}${comment}.`);
+  }
+}
+
+/** Running without these would leave data open, or split one cluster into several. */
+function refuseUnsupported(settings: Settings): void {
+  const refuse = (name: string, why: string): never => {
+    throw unsupportedSetting(`${settings.label(name)} ${why}.`);
+  };
+  if (settings.text('authorizer.class.name') !== undefined) {
+    refuse(
+      'authorizer.class.name',
+      'asks for ACLs, which Ottla cannot enforce yet; remove it to let every client in',
+    );
+  }
+  if ((settings.text('security.inter.broker.protocol') ?? 'PLAINTEXT') !== 'PLAINTEXT') {
+    refuse(
+      'security.inter.broker.protocol',
+      'asks for TLS or SASL, which Ottla does not have yet; remove it',
+    );
+  }
+  if (new Set(settings.list('process.roles')).size === 1) {
+    refuse(
+      'process.roles',
+      'names one role, but Ottla runs as a single node with both; set it to broker,controller',
+    );
+  }
+  for (const name of ['controller.quorum.voters', 'controller.quorum.bootstrap.servers']) {
+    const count = settings.list(name).length;
+    if (count > 1)
+      refuse(name, `names ${count} controllers, but Ottla runs as a single node; keep one, or remove it`);
+  }
+}
+
+function resolveNodeId(settings: Settings): number | undefined {
+  const nodeId = settings.get('node.id');
+  const brokerId = settings.get('broker.id');
+  // Under ZooKeeper, -1 asked for any free id.
+  if (brokerId === undefined || Number(brokerId.text) === -1) return nodeId && Number(nodeId.text);
+  if (nodeId && nodeId.rank > brokerId.rank) return Number(nodeId.text);
+  const id = Number(brokerId.text);
+  if (id < 0) throw badSetting(`${brokerId.label} cannot be ${id}; use a whole number from 0.`);
+  if (nodeId?.rank === brokerId.rank && Number(nodeId.text) !== id) {
+    throw badSetting(
+      `${nodeId.label} is ${Number(nodeId.text)} but ${brokerId.label} is ${id}; remove one of them.`,
+    );
+  }
+  return id;
+}
+
+function absolutePath(label: string, directory: string): string {
+  // oxlint-disable-next-line no-control-regex
+  if (directory.trim() === '' || /[\0-\x1f]/.test(directory)) {
+    throw badSetting(
+      `${label} cannot be ${quote(directory)}; name a directory, with / or \\\\ for a backslash in a properties file.`,
+    );
+  }
+  return path.resolve(directory);
+}
+
+function resolveLogDirs(settings: Settings, dataDir: string | undefined): string[] {
+  const name = ['log.dirs', 'log.dir'].find((each) => settings.get(each) !== undefined);
+  if (dataDir !== undefined || name === undefined)
+    return [absolutePath('The data directory', dataDir ?? 'ottla-data')];
+  return [...new Set(settings.list(name).map((directory) => absolutePath(settings.label(name), directory)))];
+}
+
+/** A value can be legal for the broker and yet give every topic an illegal one. */
+function checkTopicDefaults(config: BrokerConfig, settings: Settings): void {
+  for (const [name, definition] of Object.entries(TOPIC_SETTINGS)) {
+    const inherited = inheritedSetting(config, name);
+    const setting = inherited && settings.get(inherited.from);
+    if (!setting) continue;
+    const keepsNothing = name === 'retention.ms' && inherited.text === '0';
+    const expected = keepsNothing
+      ? 'a time above 0, or -1 for no limit'
+      : unmetExpectation(definition, inherited.text);
+    if (expected !== undefined)
+      throw badSetting(`${setting.label} cannot be ${quote(setting.text)}; use ${expected}.`);
+  }
+  const problem = topicConfigProblem(config, new Map());
+  if (problem !== undefined) throw badSetting(`The log.cleaner settings conflict: ${problem}`);
+}
+
+/** Merges every source of settings, strongest first: flags, overrides, variables, the file, the dev profile, Kafka's defaults. */
+export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
+  const { strict = false, port, host, defaultPort = 9092, environment = {} } = input;
+  const warnings: string[] = [];
+  const settings = gatherSettings(input, warnings);
+  checkValues(settings);
+  const listeners = resolveListeners(settings, { strict, port, host, defaultPort }, warnings);
+  refuseUnsupported(settings);
+  const nodeId = resolveNodeId(settings);
+  const logDirs = resolveLogDirs(settings, input.dataDir);
+
+  const texts = new Map<string, string>([
+    ['process.roles', 'broker,controller'],
+    ['listeners', listeners.map((each) => `${each.name}://${formatAddress(each.host, each.port)}`).join(',')],
+  ]);
+  if (!strict) texts.set('group.initial.rebalance.delay.ms', '0');
+  for (const { name, text } of settings.all()) texts.set(name, text);
+  texts.set('log.dirs', logDirs.join(','));
+  if (nodeId !== undefined) texts.set('node.id', String(nodeId));
+  const metadataDir = settings.text('metadata.log.dir');
+  if (metadataDir === undefined) texts.delete('metadata.log.dir');
+  else texts.set('metadata.log.dir', absolutePath(settings.label('metadata.log.dir'), metadataDir));
+
+  const replicas = Number(settings.text('default.replication.factor') ?? 1);
+  if (replicas > 1) {
+    if (!strict) texts.set('default.replication.factor', '1');
+    const outcome = strict ? 'topics that rely on it cannot be created; set it to 1' : 'topics get 1 replica';
+    warnings.push(
+      `${settings.label('default.replication.factor')} is ${replicas} and there is one broker, so ${outcome}.`,
+    );
+  }
+  const ignored = settings.all().flatMap(({ name }) => (hasEffect(name) ? [] : [escapeControls(name)]));
+  if (ignored.length > 0)
+    warnings.push(`These settings have no effect in Ottla: ${ignored.sort().join(', ')}.`);
+
+  const config = new BrokerConfig(texts, {
+    strict,
+    nodeId,
+    clusterId: environmentClusterId(environment),
+    logDirs,
+    listeners,
+    topics: mergeTopics(environment, input.topics ?? []),
+    warnings: [...new Set(warnings)],
+  });
+  checkTopicDefaults(config, settings);
+  for (const topic of config.topics) checkTopic(config, topic);
+  return config;
+}

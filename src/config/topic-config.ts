@@ -1,0 +1,155 @@
+import { KafkaError } from '../protocol/errors.ts';
+import type { BrokerConfig } from './broker-config.ts';
+import { type Definition, lookUp } from './definition.ts';
+import { ConfigSource, type DescribedSetting } from './described-setting.ts';
+import { BROKER_SYNONYMS, TOPIC_SETTINGS } from './tables/topic.ts';
+import { parseValue, renderValue, unmetExpectation } from './values.ts';
+import { closestName, quote } from './wording.ts';
+
+export interface TopicConfig {
+  cleanupPolicy: string[];
+  compact: boolean;
+  compressionType: 'producer' | 'uncompressed' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
+  compressionGzipLevel: number;
+  compressionZstdLevel: number;
+  maxMessageBytes: number;
+  messageTimestampType: 'CreateTime' | 'LogAppendTime';
+  messageTimestampBeforeMaxMs: number;
+  messageTimestampAfterMaxMs: number;
+  minInsyncReplicas: number;
+  segmentBytes: number;
+  segmentMs: number;
+  segmentIndexBytes: number;
+  indexIntervalBytes: number;
+  flushMessages: number;
+  flushMs: number;
+  fileDeleteDelayMs: number;
+  retentionMs: number;
+  retentionBytes: number;
+}
+
+type TopicSettingName = keyof typeof TOPIC_SETTINGS;
+type TopicValue<Name extends TopicSettingName> = Required<(typeof TOPIC_SETTINGS)[Name]>['parsed'];
+type Overrides = ReadonlyMap<string, string>;
+
+/** The floor of `segment.bytes` before Kafka 4. Older directories hold such values. */
+const OLD_MIN_SEGMENT_BYTES = 14;
+
+/** What the broker's settings give a topic, and which of them does. */
+export function inheritedSetting(
+  broker: BrokerConfig,
+  name: string,
+): { from: string; text: string } | undefined {
+  for (const from of lookUp(BROKER_SYNONYMS, name) ?? []) {
+    let text = broker.text(from);
+    if (text === null) continue;
+    if (from.endsWith('.hours')) text = String(Number(text) * 3_600_000);
+    if (from.endsWith('.minutes')) text = String(Number(text) * 60_000);
+    return { from, text: name === 'retention.ms' && Number(text) < 0 ? '-1' : text };
+  }
+  return undefined;
+}
+
+/** The topic's own value, unless it is one that this release cannot use. */
+function ownText(overrides: Overrides, name: string, definition: Definition): string | undefined {
+  const text = overrides.get(name);
+  if (text === undefined) return undefined;
+  const rule = name === 'segment.bytes' ? { ...definition, min: OLD_MIN_SEGMENT_BYTES } : definition;
+  return unmetExpectation(rule, text) === undefined ? renderValue(definition, text) : undefined;
+}
+
+function effectiveText(broker: BrokerConfig, overrides: Overrides, name: TopicSettingName): string | null {
+  const definition = TOPIC_SETTINGS[name];
+  return (
+    ownText(overrides, name, definition) ?? inheritedSetting(broker, name)?.text ?? definition.defaultText
+  );
+}
+
+export function resolveTopicConfig(broker: BrokerConfig, overrides: Overrides): TopicConfig {
+  function get<Name extends TopicSettingName>(name: Name): TopicValue<Name> {
+    const text = effectiveText(broker, overrides, name);
+    return (text === null ? null : parseValue(TOPIC_SETTINGS[name], text)) as TopicValue<Name>;
+  }
+  const cleanupPolicy = get('cleanup.policy');
+  return {
+    cleanupPolicy,
+    compact: cleanupPolicy.includes('compact'),
+    compressionType: get('compression.type') as TopicConfig['compressionType'],
+    compressionGzipLevel: get('compression.gzip.level'),
+    compressionZstdLevel: get('compression.zstd.level'),
+    maxMessageBytes: get('max.message.bytes'),
+    messageTimestampType: get('message.timestamp.type') as TopicConfig['messageTimestampType'],
+    messageTimestampBeforeMaxMs: get('message.timestamp.before.max.ms'),
+    messageTimestampAfterMaxMs: get('message.timestamp.after.max.ms'),
+    minInsyncReplicas: get('min.insync.replicas'),
+    // Kafka's own way to get segments below 1 MiB in a test.
+    segmentBytes: get('internal.segment.bytes') ?? get('segment.bytes'),
+    segmentMs: get('segment.ms'),
+    segmentIndexBytes: get('segment.index.bytes'),
+    indexIntervalBytes: get('index.interval.bytes'),
+    flushMessages: get('flush.messages'),
+    flushMs: get('flush.ms'),
+    fileDeleteDelayMs: get('file.delete.delay.ms'),
+    retentionMs: get('retention.ms'),
+    retentionBytes: get('retention.bytes'),
+  };
+}
+
+function unknownTopicSetting(name: string): string {
+  const meant =
+    Object.keys(BROKER_SYNONYMS).find((each) => BROKER_SYNONYMS[each]?.includes(name)) ??
+    closestName(name, Object.keys(TOPIC_SETTINGS));
+  return `No topic setting is named ${quote(name)}; ${meant ? `did you mean ${meant}?` : 'remove it.'}`;
+}
+
+/** Why a topic cannot have these settings, with the fix, or undefined if it can. */
+export function topicConfigProblem(
+  broker: BrokerConfig,
+  overrides: ReadonlyMap<string, string | null>,
+): string | undefined {
+  const legal = new Map<string, string>();
+  for (const [name, text] of overrides) {
+    const definition = lookUp<Definition>(TOPIC_SETTINGS, name);
+    if (!definition) return unknownTopicSetting(name);
+    if (text === null) return `${name} is null; give it a value, or leave it out.`;
+    const expected = unmetExpectation(definition, text);
+    if (expected !== undefined) return `${name} cannot be ${quote(text)}; use ${expected}.`;
+    legal.set(name, text);
+  }
+  const text = (name: TopicSettingName): string => effectiveText(broker, legal, name) ?? '';
+  const [minLagMs, maxLagMs] = [text('min.compaction.lag.ms'), text('max.compaction.lag.ms')];
+  if (BigInt(minLagMs) > BigInt(maxLagMs)) {
+    return `min.compaction.lag.ms (${minLagMs}) is above max.compaction.lag.ms (${maxLagMs}); lower the first or raise the second.`;
+  }
+  if (text('remote.storage.enable') === 'true') {
+    return 'This broker has no tiered storage; leave remote.storage.enable false.';
+  }
+  return undefined;
+}
+
+export function validateTopicConfig(
+  broker: BrokerConfig,
+  overrides: ReadonlyMap<string, string | null>,
+): void {
+  const problem = topicConfigProblem(broker, overrides);
+  if (problem !== undefined) throw new KafkaError('INVALID_CONFIG', problem);
+}
+
+export function describeTopicConfig(broker: BrokerConfig, overrides: Overrides): DescribedSetting[] {
+  return Object.entries(TOPIC_SETTINGS).flatMap(([name, definition]) => {
+    const own = ownText(overrides, name, definition);
+    if (definition.internal && own === undefined) return [];
+    const brokerName = BROKER_SYNONYMS[name]?.[0];
+    const synonyms = brokerName === undefined ? [] : broker.synonyms(brokerName);
+    if (own !== undefined) synonyms.unshift({ name, value: own, source: ConfigSource.TOPIC });
+    return {
+      name,
+      value: effectiveText(broker, overrides, name as TopicSettingName),
+      readOnly: false,
+      configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT,
+      isSensitive: false,
+      configType: definition.type,
+      synonyms,
+    };
+  });
+}
