@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
+import { scenario, versionsOf } from '../harness/scenario.ts';
+import { pinCases, UNKNOWN_ID } from './support/requests.ts';
+
+const SOFTWARE = { clientSoftwareName: 'compat', clientSoftwareVersion: '1.0' };
+
+/** By API key. */
+const RANGES = {
+  0: '0-13',
+  1: '4-18',
+  2: '1-11',
+  3: '0-13',
+  8: '2-10',
+  9: '1-10',
+  10: '0-6',
+  11: '0-9',
+  12: '0-4',
+  13: '0-5',
+  14: '0-5',
+  15: '0-6',
+  16: '0-5',
+  18: '0-5',
+  19: '2-7',
+  20: '1-6',
+  22: '0-5',
+  32: '1-4',
+  42: '0-3',
+  60: '0-2',
+};
+
+export default [
+  scenario("every version lists Kafka's ranges, under a header with no tags", async (t) => {
+    for (const version of versionsOf(ApiVersions)) {
+      const { errorCode, apiKeys } = await t.call(ApiVersions, version, SOFTWARE);
+      const ranges = apiKeys
+        .filter(({ apiKey }) => apiKey in RANGES)
+        .map(({ apiKey, minVersion, maxVersion }) => [apiKey, `${minVersion}-${maxVersion}`]);
+      assert.deepEqual([errorCode, Object.fromEntries(ranges)], [0, RANGES]);
+    }
+  }),
+
+  scenario(
+    'an unknown version gets a v0 reply with 35 and its own range, and the socket stays',
+    async (t) => {
+      for (const version of [6, 99, -1]) {
+        const frame = t.main.frame(ApiVersions, 3, SOFTWARE);
+        frame.writeInt16BE(version, 6);
+        t.main.write(frame);
+        const { errorCode, apiKeys } = await t.main.replyTo(frame, ApiVersions, 0);
+        assert.deepEqual([errorCode, apiKeys], [35, [{ apiKey: 18, minVersion: 0, maxVersion: 5 }]]);
+      }
+      assert.equal((await t.call(ApiVersions, 3, SOFTWARE)).errorCode, 0);
+    },
+  ),
+
+  scenario('v5 may name the cluster and the node: a wrong one gives 129, one alone 42', async (t) => {
+    const { clusterId, nodeId } = t.target;
+    await pinCases<{ clusterId?: string | null; nodeId?: number }, number>(
+      {
+        both: [{ clusterId, nodeId }, 0],
+        'another cluster': [{ clusterId: UNKNOWN_ID, nodeId }, 129],
+        'another node': [{ clusterId, nodeId: nodeId + 1 }, 129],
+        'the cluster alone': [{ clusterId }, 42],
+        'the node alone': [{ nodeId }, 42],
+      },
+      async (names) => (await t.connect().call(ApiVersions, 5, { ...SOFTWARE, ...names })).errorCode,
+    );
+  }),
+
+  scenario('a software name or version outside letters, digits, dots and dashes gives 42', async (t) => {
+    await pinCases<Partial<typeof SOFTWARE>, number>(
+      {
+        'dots and dashes inside': [{ clientSoftwareName: 'a.b-c' }, 0],
+        'one letter': [{ clientSoftwareName: 'a' }, 0],
+        'empty name': [{ clientSoftwareName: '' }, 42],
+        'empty version': [{ clientSoftwareVersion: '' }, 42],
+        'a space': [{ clientSoftwareName: 'a b' }, 42],
+        'an underscore': [{ clientSoftwareName: 'a_b' }, 42],
+        'a dash at the end': [{ clientSoftwareVersion: '1-' }, 42],
+      },
+      async (software) => (await t.call(ApiVersions, 3, { ...SOFTWARE, ...software })).errorCode,
+    );
+  }),
+];
