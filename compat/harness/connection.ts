@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
 import { encodeRequest } from '../../src/protocol/frames.ts';
-import type { Entry, Transcript } from './transcript.ts';
+import type { Entry, Subject, Transcript } from './transcript.ts';
 import { until } from './wait.ts';
 import { checkedReply, CLIENT_ID, ConnectionClosedError, type Wire } from './wire.ts';
 
@@ -52,7 +52,7 @@ export class Connection {
   ): Promise<Response> {
     const ask = (): Promise<Response> => this.call(api, version, request, { ...options, unrecorded: true });
     const reply = await until(`a reply to ${api.name}`, ask, isDone);
-    const entry = this.#entry(api.name, version, request, options);
+    const entry = this.#entry(api, version, request, options);
     if (entry) entry.reply = options.view ? options.view(reply) : reply;
     return reply;
   }
@@ -80,21 +80,25 @@ export class Connection {
   }
 
   /** Sends bytes, and fails unless the broker closes the connection with no reply. */
-  async expectClose(bytes: Buffer, api = 'bytes', version = -1): Promise<void> {
+  async expectClose(bytes: Buffer, api: Subject = { name: 'bytes' }, version = -1): Promise<void> {
     const entry = this.#transcript.add(this.#label, api, version, undefined);
     this.write(bytes);
     entry.reply = await this.#wire.read().then(
       () => 'a reply',
       () => 'closed',
     );
-    assert.equal(entry.reply, 'closed', `The broker answered ${api} v${version} and did not close`);
+    assert.equal(
+      entry.reply,
+      'closed',
+      `The broker answered ${bytes.toString('hex', 0, 16)}... and did not close`,
+    );
   }
 
   close(): void {
     this.#wire.close();
   }
 
-  #entry(api: string, version: number, request: unknown, options: CallOptions<never>): Entry | undefined {
+  #entry(api: Subject, version: number, request: unknown, options: CallOptions<never>): Entry | undefined {
     return options.unrecorded ? undefined : this.#transcript.add(this.#label, api, version, request);
   }
 
@@ -105,7 +109,7 @@ export class Connection {
     request: unknown,
     options: CallOptions<Response>,
   ): Promise<Response> {
-    const entry = this.#entry(api.name, version, request, options);
+    const entry = this.#entry(api, version, request, options);
     const reply = this.#wire.read().then(
       (bytes) => {
         const response = checkedReply(api, version, frame.readInt32BE(8), bytes);

@@ -113,7 +113,7 @@ export class Context {
 
   /** Puts a value in the transcript, masked like a reply, and returns it. */
   note<T>(label: string, value: T): T {
-    this.#transcript.add(label, 'note', -1, undefined).reply = value;
+    this.#transcript.add(label, { name: 'note' }, -1, undefined).reply = value;
     return value;
   }
 
@@ -139,7 +139,11 @@ export class Context {
     try {
       return this.#transcript.finish();
     } finally {
-      for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup();
+      await this.close();
     }
+  }
+
+  async close(): Promise<void> {
+    for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup();
   }
 }

@@ -159,7 +159,7 @@ function keyed(items: unknown[], keyFields: readonly string[]): Fields {
   // Sorted, so that items with one key get their numbers in the same order on every broker.
   for (const item of items.toSorted((a, b) => text(a).localeCompare(text(b)))) {
     const parts = keyFields.map((field) => (item as Fields)[field]);
-    const name = parts.filter((part) => part !== null && part !== '' && part !== ZERO_UUID).join(' ');
+    const name = parts.filter((part) => (part ?? '') !== '' && part !== ZERO_UUID).join(' ');
     let key = `[${name}]`;
     for (let count = 2; key in byKey; count++) key = `[${name} #${count}]`;
     byKey[key] = item;

@@ -1,10 +1,17 @@
 import type { Masks } from './masks.ts';
 
+/** An API, or a stand-in for entries that belong to none. */
+export interface Subject {
+  readonly name: string;
+  readonly key?: number;
+}
+
 export interface Entry {
   /** Its connection and its place on it. Entries of two brokers are paired by this. */
   readonly id: string;
   /** An API's name, `bytes` for a frame that belongs to none, or `note`. */
   readonly api: string;
+  readonly apiKey?: number;
   readonly version: number;
   readonly request: unknown;
   reply: unknown;
@@ -20,10 +27,10 @@ export class Transcript {
     this.masks = masks;
   }
 
-  add(connection: string, api: string, version: number, request: unknown): Entry {
+  add(connection: string, { name: api, key: apiKey }: Subject, version: number, request: unknown): Entry {
     const count = (this.#counts.get(connection) ?? 0) + 1;
     this.#counts.set(connection, count);
-    const entry = { id: `${connection} #${count}`, api, version, request, reply: 'unanswered' };
+    const entry = { id: `${connection} #${count}`, api, apiKey, version, request, reply: 'unanswered' };
     this.#entries.push(entry);
     return entry;
   }

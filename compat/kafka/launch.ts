@@ -1,8 +1,32 @@
+import { messageOf } from '../../src/host/errors.ts';
 import { type Broker, started } from '../harness/broker.ts';
+import { kafkaFromContainer, requireEngine } from './from-container.ts';
 import { kafkaFromJars } from './from-jars.ts';
 import type { KafkaOptions } from './node-files.ts';
 
+const VARIABLE = 'OTTLA_KAFKA_LAUNCHER';
+const LAUNCHERS = { jars: kafkaFromJars, testcontainers: kafkaFromContainer };
+
+/** A launcher that is forced is used or fails. Otherwise it is the container if an engine answers. */
+export async function chooseLauncher(
+  forced: string | undefined,
+  checkEngine: () => Promise<void>,
+): Promise<keyof typeof LAUNCHERS> {
+  if (forced === 'jars') return 'jars';
+  if (forced && forced !== 'testcontainers') {
+    throw new Error(`${VARIABLE} is "${forced}". Set it to jars or testcontainers, or unset it.`);
+  }
+  try {
+    await checkEngine();
+    return 'testcontainers';
+  } catch (cause) {
+    if (!forced) return 'jars';
+    throw new Error(`${VARIABLE} asks for Testcontainers, which cannot run: ${messageOf(cause)}`, { cause });
+  }
+}
+
 /** Starts real Kafka. */
 export async function launchKafka(options: KafkaOptions = {}): Promise<Broker> {
-  return started(await kafkaFromJars(options));
+  const launcher = await chooseLauncher(process.env[VARIABLE], requireEngine);
+  return started(await LAUNCHERS[launcher](options));
 }

@@ -49,14 +49,15 @@ export async function writeNodeFiles(options: KafkaOptions, bindHost: string): P
   const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-kafka-'));
   const dataDir = resolve(options.dataDir ?? join(scratchDir, 'data'));
   mkdirSync(dataDir, { recursive: true });
+  const nodeId = options.settings?.['node.id'] ?? '1';
   const settings = {
     'process.roles': 'broker,controller',
-    'node.id': '1',
+    'node.id': nodeId,
     'log.dirs': dataDir.replaceAll('\\', '/'),
     listeners: `PLAINTEXT://${bindHost}:${port},CONTROLLER://${LOOPBACK}:${controllerPort}`,
     'advertised.listeners': `PLAINTEXT://${LOOPBACK}:${port}`,
     'controller.listener.names': 'CONTROLLER',
-    'controller.quorum.voters': `1@${LOOPBACK}:${controllerPort}`,
+    'controller.quorum.voters': `${nodeId}@${LOOPBACK}:${controllerPort}`,
     'offsets.topic.replication.factor': '1',
     'transaction.state.log.replication.factor': '1',
     'transaction.state.log.min.isr': '1',

@@ -61,7 +61,7 @@ export default [
     assert.equal(t.target.apis.find(({ apiKey }) => apiKey === Produce.key)?.minVersion, 0);
     for (const version of [0, 1, 2]) {
       const acksOneAndNoTopics = hex(`0000 000${version} 00000001 ffff 0001 00001000 00000000`);
-      await t.connect().expectClose(sized(acksOneAndNoTopics), Produce.name, version);
+      await t.connect().expectClose(sized(acksOneAndNoTopics), Produce, version);
     }
   }),
 

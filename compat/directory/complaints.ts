@@ -1,0 +1,12 @@
+/** Kafka mends a bad index, snapshot or tail by itself, and only its log shows that it had to. */
+const REPAIR = /^INFO .*(corrupt|rebuilding ind|-stray|invalid bytes|orphaned)/i;
+
+/** Kafka logs this at every start. Whatever it finds amiss in the metadata log, it adds to the same line. */
+const ROUTINE = /^WARN QuorumController \[.*\] Performing controller activation\.$/;
+
+/** The lines of Kafka's log that are warnings or errors, or that tell of a repair. */
+export function complaintsIn(log: string): string[] {
+  return log
+    .split(/\r?\n/)
+    .filter((line) => REPAIR.test(line) || (/^(WARN|ERROR|FATAL) /.test(line) && !ROUTINE.test(line)));
+}

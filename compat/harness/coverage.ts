@@ -1,0 +1,16 @@
+import type { ApiVersion } from '../../src/protocol/messages/api-versions.ts';
+import type { Entry } from './transcript.ts';
+
+/** The advertised (API, version) pairs that no entry got an answer to. A closed connection is an answer. */
+export function unexercised(advertised: readonly ApiVersion[], entries: readonly Entry[]): string[] {
+  const answered = entries.filter(({ reply }) => reply !== 'unanswered');
+  const seen = new Set(answered.map(({ apiKey, version }) => `API ${apiKey} v${version}`));
+  return advertised
+    .flatMap(({ apiKey, minVersion, maxVersion }) =>
+      Array.from(
+        { length: maxVersion - minVersion + 1 },
+        (_, index) => `API ${apiKey} v${minVersion + index}`,
+      ),
+    )
+    .filter((pair) => !seen.has(pair));
+}

@@ -1,0 +1,132 @@
+/**
+ * Kafka from its official image. `@testcontainers/kafka` runs Confluent's scripts, which this image lacks. The
+ * image's own script is passed over too, because it works only as the image's user, who could not write to our
+ * directories. So `java` gets the same files and arguments as with jars, mounted at their own paths.
+ */
+import { rmSync } from 'node:fs';
+import { awaitAnswer, type Broker, LOOPBACK } from '../harness/broker.ts';
+import { within } from '../harness/wait.ts';
+import type { Address } from '../harness/wire.ts';
+import { KAFKA_VERSION } from './jars.ts';
+import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, type NodeFiles, writeNodeFiles } from './node-files.ts';
+import {
+  type ContainerBuilder,
+  type EngineContainer,
+  loadTestcontainers,
+  type Testcontainers,
+} from './testcontainers/load.ts';
+
+const IMAGE = `apache/kafka:${KAFKA_VERSION}`;
+const STARTUP_TIMEOUT_MS = 120_000;
+
+/** A protected field of GenericContainer. No method sets the address that a port is published on. */
+interface WithHostConfig {
+  hostConfig: { PortBindings: Record<string, { HostIp: string; HostPort: string }[]> };
+}
+
+class KafkaContainer implements Broker {
+  readonly address: Address;
+  readonly dataDir: string;
+  readonly #library: Testcontainers;
+  readonly #files: NodeFiles;
+  #running: EngineContainer | undefined;
+  #logEnded: Promise<unknown> = Promise.resolve();
+  #log = '';
+
+  constructor(library: Testcontainers, files: NodeFiles) {
+    this.#library = library;
+    this.#files = files;
+    this.address = files.address;
+    this.dataDir = files.dataDir;
+  }
+
+  async format(args: readonly string[]): Promise<void> {
+    await this.#run(this.#java(args).withWaitStrategy(this.#library.Wait.forOneShotStartup()));
+    await this.kill();
+  }
+
+  /** Each start is a new container. What lasts is in the mounted directory. */
+  async start(): Promise<void> {
+    // The same number on both sides, because Kafka must know the port to advertise before it starts.
+    const { port } = this.address;
+    const builder = this.#java(this.#files.serveArgs)
+      .withExposedPorts({ container: port, host: port })
+      .withWaitStrategy(this.#library.Wait.forLogMessage('Kafka Server started'));
+    (builder as unknown as WithHostConfig).hostConfig.PortBindings = {
+      [`${port}/tcp`]: [{ HostIp: LOOPBACK, HostPort: `${port}` }],
+    };
+    await this.#run(builder);
+    await awaitAnswer(this.address, () => {});
+  }
+
+  async stop(): Promise<void> {
+    await this.#running?.kill({ signal: 'SIGTERM' });
+    const exit = await this.#running?.wait();
+    await within(STARTUP_TIMEOUT_MS, "The container's log", this.#logEnded);
+    await this.kill();
+    if (exit?.StatusCode !== JVM_SIGTERM_EXIT_CODE) {
+      throw new Error(`Kafka stopped with code ${exit?.StatusCode}:\n${this.#log.slice(-4000)}`);
+    }
+  }
+
+  /** A forced removal sends SIGKILL, and also takes a container that has ended. */
+  async kill(): Promise<void> {
+    const running = this.#running;
+    this.#running = undefined;
+    await running?.remove({ force: true, v: true });
+  }
+
+  log(): string {
+    return this.#log;
+  }
+
+  async dispose(): Promise<void> {
+    await this.kill();
+    rmSync(this.#files.scratchDir, { recursive: true, force: true });
+  }
+
+  #java(args: readonly string[]): ContainerBuilder {
+    const { scratchDir, dataDir } = this.#files;
+    const mounts = dataDir.startsWith(`${scratchDir}/`) ? [scratchDir] : [scratchDir, dataDir];
+    return new this.#library.GenericContainer(IMAGE)
+      .withEntrypoint(['java'])
+      .withCommand(['-cp', '/opt/kafka/libs/*', ...args])
+      .withUser(`${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}`)
+      .withBindMounts(mounts.map((path) => ({ source: path, target: path })))
+      .withStartupTimeout(STARTUP_TIMEOUT_MS)
+      .withLogConsumer((stream) => {
+        this.#logEnded = new Promise((resolve) => stream.on('close', resolve).on('error', resolve));
+        stream.on('data', (text) => (this.#log += String(text)));
+      });
+  }
+
+  async #run(builder: ContainerBuilder): Promise<void> {
+    this.#log = '';
+    const engine = await this.#library.getContainerRuntimeClient();
+    try {
+      this.#running = engine.container.getById((await builder.start()).getId());
+    } catch (cause) {
+      throw new Error(`${IMAGE} did not start:\n${this.#log.slice(-4000)}`, { cause });
+    }
+  }
+}
+
+/** Rejects with the reason if Testcontainers cannot be installed, or finds no engine. */
+export async function requireEngine(): Promise<void> {
+  if (process.platform === 'win32') throw new Error('Windows paths cannot be mounted under their own names');
+  await loadTestcontainers().getContainerRuntimeClient();
+}
+
+/** Formats the directory and does not start the broker. The engine must be on this host. */
+export async function kafkaFromContainer(options: KafkaOptions = {}): Promise<Broker> {
+  // A published port reaches the container by its own address, and not by its loopback.
+  const files = await writeNodeFiles(options, '0.0.0.0');
+  const broker = new KafkaContainer(loadTestcontainers(), files);
+  try {
+    if (files.formatArgs) await broker.format(files.formatArgs);
+  } catch (error) {
+    await broker.dispose();
+    throw error;
+  }
+  return broker;
+}

@@ -1,0 +1,38 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { ALLOWED } from './allowed.ts';
+import { unexercised } from './harness/coverage.ts';
+import { describeProblems } from './harness/report.ts';
+import { loadScenarios } from './harness/scenario.ts';
+import { BROKER_NAMES, runTrial, type Trial } from './harness/trial.ts';
+
+const KINDS = ['kafka', 'strict', 'dev'] as const;
+const scenarios = await loadScenarios();
+let trial: Trial;
+
+beforeAll(async () => {
+  trial = await runTrial(scenarios, { kinds: KINDS });
+});
+
+describe('Ottla answers as Kafka does', () => {
+  for (const scenario of scenarios) {
+    test(scenario.name, () => {
+      const { outcomes, problems } = trial.verdicts.find((verdict) => verdict.scenario === scenario)!;
+      if (problems.length > 0) expect.fail(describeProblems(problems));
+      expect(outcomes.size).toBe(scenario.strictOnly ? 2 : 3);
+    });
+  }
+});
+
+test('every allowed difference still shows', () => {
+  const stale = ALLOWED.filter((entry) => !trial.verdicts.some(({ allowed }) => allowed.has(entry)));
+  expect(stale.map(({ api, reason }) => `${api}: ${reason}`)).toEqual([]);
+});
+
+for (const kind of KINDS) {
+  test(`every version that Ottla advertises was put to ${BROKER_NAMES[kind]}`, () => {
+    const { apis } = trial.targets.get('strict')!;
+    const entries = trial.verdicts.flatMap(({ outcomes }) => outcomes.get(kind)?.entries ?? []);
+    expect(apis.length).toBeGreaterThan(0);
+    expect(unexercised(apis, entries)).toEqual([]);
+  });
+}
