@@ -1,0 +1,19 @@
+import { expect } from 'vitest';
+import { type ConfigInput, resolveConfig } from '../../src/config/resolve.ts';
+import { UserError } from '../../src/host/errors.ts';
+
+/** The message that refuses this input, which must be a user's error and one clean line. */
+export function refusalOf(input: ConfigInput): string {
+  try {
+    resolveConfig(input);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    expect(error.message).not.toMatch(/\p{Cc}/u);
+    return error.message;
+  }
+  throw new Error('The settings were accepted.');
+}
+
+export function fileOf(settings: Record<string, string>): Map<string, string> {
+  return new Map(Object.entries(settings));
+}
