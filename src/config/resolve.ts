@@ -55,14 +55,19 @@ function isPlausibleName(name: string): boolean {
   return /^[^\s/+"]*\.[^\s/+"]*$/.test(name) || probablyMeant(name) !== undefined;
 }
 
+/** In a properties file, quotes and a trailing comment are part of the value. */
+function syntaxHint(text: string): string {
+  if (/\s#/.test(text)) return ', and put the comment on a line of its own';
+  return /^["']/.test(text) ? ', without quotes' : '';
+}
+
 function checkValues(settings: Settings): void {
   for (const { name, text, label } of settings.all()) {
     const definition = brokerDefinition(name);
     // Any text is a legal password, so no secret reaches this message.
     const expected = definition && unmetExpectation(definition, text);
     if (expected === undefined) continue;
-    const comment = /\s#/.test(text) ? ', and put the comment on a line of its own' : '';
-    throw badSetting(`${label} cannot be ${quote(text)}; use ${expected}${comment}.`);
+    throw badSetting(`${label} cannot be ${quote(text)}; use ${expected}${syntaxHint(text)}.`);
   }
 }
 

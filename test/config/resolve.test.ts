@@ -85,6 +85,7 @@ test.each<[ConfigInput['overrides'], RegExp]>([
   [{ 'num.partitions': 2 ** 31 }, /to 2147483647/],
   [{ 'num.partitions': '3 # three' }, /comment on a line of its own/],
   [{ 'num.partitions': '3\n\x1b[2J\x9b' }, /"3\\u000a\\u001b\[2J\\u009b"/],
+  [{ 'num.partitions': '"3"' }, /without quotes/],
   [{ 'num.io.threads': 'many' }, /num\.io\.threads/],
   [{ 'delete.topic.enable': 'yes' }, /true or false/],
   [{ 'compression.type': 'none' }, /one of uncompressed/],
