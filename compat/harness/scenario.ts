@@ -80,7 +80,9 @@ export function bySettings(scenarios: readonly Scenario[]): { settings: Settings
 export function reasonToSkip(one: Scenario, kind: Kind): string | undefined {
   if (kind === 'dev') return one.strictOnly;
   if (kind !== 'other') return undefined;
-  return one.settings ? 'it needs broker settings of its own' : one.ownBroker;
+  if (one.settings) return 'it needs broker settings of its own';
+  // A broker for tests often has no initial rebalance delay, or is Ottla with its dev profile.
+  return one.strictOnly ? "it holds only with Kafka's default waits" : one.ownBroker;
 }
 
 export async function runScenario(one: Scenario, target: Target, runPrefix: string): Promise<Outcome> {
