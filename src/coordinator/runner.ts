@@ -84,7 +84,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     if (decision.records?.length) {
       let offset;
       try {
-        offset = this.#partition.append(this.#encode(decision.records), -1).baseOffset;
+        offset = this.#partition.append(this.#encode(decision.records)).baseOffset;
       } catch (error) {
         return settle(refusal(error));
       }

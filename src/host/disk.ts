@@ -5,10 +5,9 @@ import { systemError } from './errors.ts';
  * Only syncing and bulk deletion are asynchronous, so that an append is one indivisible step.
  */
 export interface Disk {
-  /** `write` reads too, and makes the file if it is missing. */
-  open(path: string, mode: 'read' | 'write'): DiskFile;
+  open(path: string, mode: OpenMode): DiskFile;
   /** Undefined if nothing is there. */
-  stat(path: string): { isDirectory: boolean; sizeBytes: number; modifiedMs: number } | undefined;
+  stat(path: string): FileStat | undefined;
   list(directory: string): DirectoryEntry[];
   /** Makes missing parents too, and leaves an existing directory alone. */
   makeDirectory(path: string): void;
@@ -23,9 +22,18 @@ export interface Disk {
   lock(path: string): DiskLock | undefined;
 }
 
+/** `write` reads too, and needs the file to exist. `create` makes it, or empties it. */
+export type OpenMode = 'read' | 'write' | 'create';
+
 export interface DirectoryEntry {
   readonly name: string;
   readonly isDirectory: boolean;
+}
+
+export interface FileStat {
+  readonly isDirectory: boolean;
+  readonly sizeBytes: number;
+  readonly modifiedMs: number;
 }
 
 export interface DiskLock {
@@ -68,4 +76,11 @@ export function copyChunk(chunk: Chunk, target: Buffer, at: number): number {
   const readBytes = chunk.source.open().read(target.subarray(at, at + chunk.length), chunk.position);
   if (readBytes < chunk.length) throw systemError('EIO', 'read', 'the file is shorter than it was');
   return readBytes;
+}
+
+export function joinChunks(chunks: readonly Chunk[]): Buffer {
+  const whole = Buffer.allocUnsafe(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  let at = 0;
+  for (const chunk of chunks) at += copyChunk(chunk, whole, at);
+  return whole;
 }

@@ -3,9 +3,9 @@
  *
  *   value: | uvarint frame version, 1 | uvarint type | uvarint version | flexible body |
  */
-import { decode, encodeTo } from '../protocol/codec/codec.ts';
+import { decode, encode, encodeTo } from '../protocol/codec/codec.ts';
 import { Reader } from '../protocol/codec/reader.ts';
-import type { StoredSchema } from '../protocol/codec/schema.ts';
+import type { Init, StoredSchema } from '../protocol/codec/schema.ts';
 import { Writer } from '../protocol/codec/writer.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import * as schemas from '../protocol/messages/metadata-records.ts';
@@ -25,12 +25,20 @@ type Body<K extends Kind> = (typeof schemas)[K] extends StoredSchema<infer T> ? 
 
 export type MetadataRecord = { [K in Kind]: { readonly kind: K; readonly body: Body<K> } }[Kind];
 
-/** The versions that go with METADATA_VERSION, where they are not 0. Every later level reads them. */
-const WRITTEN_VERSIONS: Partial<Record<Kind, number>> = {
-  PartitionRecord: 1,
-  PartitionChangeRecord: 1,
-  RegisterBrokerRecord: 3,
-};
+/** The versions that go with METADATA_VERSION. Every later level reads them. */
+function writtenVersion(kind: Kind, body: object): number {
+  if (kind === 'RegisterBrokerRecord') return 3;
+  if (kind !== 'PartitionRecord' && kind !== 'PartitionChangeRecord') return 0;
+  // Only a log of a later level has eligible leaders, and then they are kept up.
+  return (body as { eligibleLeaderReplicas?: unknown }).eligibleLeaderReplicas ? 2 : 1;
+}
+
+/** Gives the record just as a reader of the log will see it, defaults included. */
+export function metadataRecord<K extends Kind>(kind: K, body: Init<Body<K>> & object): MetadataRecord {
+  const schema: StoredSchema<unknown> = schemas[kind];
+  const version = writtenVersion(kind, body);
+  return { kind, body: decode(schema, version, encode(schema, version, body)) } as MetadataRecord;
+}
 
 const SCHEMAS_BY_TYPE = new Map<number, StoredSchema<unknown>>(
   Object.values(schemas).map((schema) => [schema.type, schema]),
@@ -39,7 +47,7 @@ const SCHEMAS_BY_TYPE = new Map<number, StoredSchema<unknown>>(
 export const metadataFormat = {
   encode({ kind, body }: MetadataRecord): NewRecord {
     const schema: StoredSchema<unknown> = schemas[kind];
-    const version = WRITTEN_VERSIONS[kind] ?? 0;
+    const version = writtenVersion(kind, body);
     const writer = new Writer();
     writer.uvarint(FRAME_VERSION);
     writer.uvarint(schema.type);

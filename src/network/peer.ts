@@ -4,6 +4,39 @@ export interface Peer {
   readonly localAddress: string;
   readonly remoteAddress: string;
   readonly isClosed: boolean;
-  /** Calls the listener once, when the connection closes. Returns a function that cancels this. */
+  /** Calls the listener once the connection is closed, never before this returns. The result cancels that. */
   onClose(listener: () => void): () => void;
+}
+
+/** A Peer as its owner holds it. */
+export class OwnedPeer implements Peer {
+  readonly listenerName: string;
+  readonly localAddress: string;
+  readonly remoteAddress: string;
+  readonly #listeners = new Set<() => void>();
+  #isClosed = false;
+
+  constructor(listenerName: string, localAddress: string, remoteAddress: string) {
+    this.listenerName = listenerName;
+    this.localAddress = localAddress;
+    this.remoteAddress = remoteAddress;
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  onClose(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    if (this.#isClosed) void Promise.resolve().then(() => this.close());
+    return () => void this.#listeners.delete(listener);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const listener of this.#listeners) {
+      this.#listeners.delete(listener);
+      listener();
+    }
+  }
 }

@@ -142,6 +142,12 @@ export const ErrorCode = {
 
 export type ErrorName = keyof typeof ErrorCode;
 
+export function errorNameOf(code: number): ErrorName {
+  return (
+    (Object.keys(ErrorCode) as ErrorName[]).find((name) => ErrorCode[name] === code) ?? 'UNKNOWN_SERVER_ERROR'
+  );
+}
+
 /** A refusal that reaches the client as a code, and as a message where the API has room for one. */
 export class KafkaError extends Error {
   override readonly name = 'KafkaError';

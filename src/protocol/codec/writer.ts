@@ -1,4 +1,4 @@
-import { type Chunk, copyChunk } from '../../host/disk.ts';
+import { type Chunk, joinChunks } from '../../host/disk.ts';
 import { invariant } from '../../host/errors.ts';
 import { MalformedError } from '../errors.ts';
 import type { Uuid } from '../uuid.ts';
@@ -151,10 +151,6 @@ export class Writer {
   /** All in one piece. File ranges are read now. */
   toBuffer(): Buffer {
     const chunks = this.toChunks();
-    if (chunks.length === 1 && Buffer.isBuffer(chunks[0])) return chunks[0];
-    const whole = Buffer.allocUnsafe(this.#chunkedBytes);
-    let at = 0;
-    for (const chunk of chunks) at += copyChunk(chunk, whole, at);
-    return whole;
+    return chunks.length === 1 && Buffer.isBuffer(chunks[0]) ? chunks[0] : joinChunks(chunks);
   }
 }

@@ -1,0 +1,36 @@
+import { ErrorCode } from '../protocol/errors.ts';
+import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
+import { Produce } from '../protocol/messages/produce.ts';
+import { type Handler, handler } from './handler.ts';
+
+const SOFTWARE_LABEL = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i;
+const NO_NODE = -1;
+
+function rangeOf({ key, request }: Handler['api']): ApiVersion {
+  // Produce is listed from v0, as by Kafka: librdkafka before 2.11.1 stops compressing if it is not.
+  return {
+    apiKey: key,
+    minVersion: key === Produce.key ? 0 : request.minVersion,
+    maxVersion: request.maxVersion,
+  };
+}
+
+/** ApiVersions v0-5. From v3 the client names its software; from v5 it may name the cluster and node that it expects. */
+export function apiVersions(others: readonly Handler[]): Handler {
+  const apiKeys = [ApiVersions, ...others.map(({ api }) => api)]
+    .map(rangeOf)
+    .sort((a, b) => a.apiKey - b.apiKey);
+  const served = handler(ApiVersions, (request, { node, version }) => {
+    const { clientSoftwareName, clientSoftwareVersion, clusterId, nodeId } = request;
+    const isLabelled =
+      version < 3 || [clientSoftwareName, clientSoftwareVersion].every((text) => SOFTWARE_LABEL.test(text));
+    if (!isLabelled || (clusterId === null) !== (nodeId === NO_NODE))
+      return { errorCode: ErrorCode.INVALID_REQUEST };
+    if (clusterId !== null && (clusterId !== node.clusterId || nodeId !== node.nodeId)) {
+      return { errorCode: ErrorCode.REBOOTSTRAP_REQUIRED };
+    }
+    return { apiKeys };
+  });
+  const unknownVersionReply = { errorCode: ErrorCode.UNSUPPORTED_VERSION, apiKeys: [rangeOf(ApiVersions)] };
+  return { ...served, unknownVersionReply };
+}

@@ -1,0 +1,29 @@
+import { ErrorCode } from '../protocol/errors.ts';
+import { DescribeCluster } from '../protocol/messages/describe-cluster.ts';
+import { authorizedOperations } from '../security/operations.ts';
+import { endpointOf } from './endpoints.ts';
+import { handler } from './handler.ts';
+
+const EndpointType = { BROKER: 1, CONTROLLER: 2 } as const;
+
+/** DescribeCluster v0-2. From v1 the client says which kind of node it means to ask; from v2 it may see fenced ones. */
+export const describeCluster = handler(DescribeCluster, (request, context) => {
+  const { image, clusterId, nodeId } = context.node;
+  if (request.endpointType !== EndpointType.BROKER) {
+    const isKnown = request.endpointType === EndpointType.CONTROLLER;
+    return {
+      errorCode: isKnown ? ErrorCode.MISMATCHED_ENDPOINT_TYPE : ErrorCode.UNSUPPORTED_ENDPOINT_TYPE,
+      errorMessage: `This is a broker, not an endpoint of type ${request.endpointType}; give it as a bootstrap server.`,
+    };
+  }
+  const listed = request.includeFencedBrokers ? [...image.brokers.values()] : image.liveBrokers();
+  return {
+    clusterId,
+    controllerId: nodeId,
+    brokers: listed.flatMap((broker) => {
+      const endpoint = endpointOf(broker, context);
+      return endpoint ? { ...endpoint, brokerId: broker.brokerId, isFenced: broker.fenced } : [];
+    }),
+    clusterAuthorizedOperations: authorizedOperations('CLUSTER', request.includeClusterAuthorizedOperations),
+  };
+});

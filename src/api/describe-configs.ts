@@ -1,0 +1,53 @@
+import type { DescribedSetting } from '../config/described-setting.ts';
+import { describeTopicConfig } from '../config/topic-config.ts';
+import { ResourceType } from '../metadata/image.ts';
+import { KafkaError, refusal } from '../protocol/errors.ts';
+import { DescribeConfigs, type DescribeConfigsResource } from '../protocol/messages/describe-configs.ts';
+import { topicNameProblem } from '../protocol/topic-name.ts';
+import { handler, type Node } from './handler.ts';
+
+function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
+  const { config, image, nodeId } = node;
+  if (resourceType === ResourceType.TOPIC) {
+    const problem = topicNameProblem(resourceName);
+    if (problem) throw new KafkaError('INVALID_TOPIC_EXCEPTION', problem);
+    if (!image.topic(resourceName)) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION', '');
+    return describeTopicConfig(config, image.configs(resourceType, resourceName));
+  }
+  if (resourceType !== ResourceType.BROKER) {
+    throw new KafkaError(
+      'INVALID_REQUEST',
+      `Only topics and brokers have settings here, not type ${resourceType}.`,
+    );
+  }
+  // The empty name stands for what was set at run time for the whole cluster.
+  if (resourceName === '') return [];
+  if (!/^[+-]?\d+$/.test(resourceName) || Number(resourceName) !== nodeId) {
+    throw new KafkaError(
+      'INVALID_REQUEST',
+      `This is broker ${nodeId}; ask each broker for its own settings.`,
+    );
+  }
+  return config.describe({ 'node.id': String(nodeId) });
+}
+
+/** DescribeConfigs v1-4, for topics and for this broker. A null or empty key list means all keys. */
+export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => ({
+  results: resources.map((resource) => {
+    const { resourceType, resourceName, configurationKeys } = resource;
+    try {
+      const keys = new Set(configurationKeys);
+      const configs = settingsOf(resource, node)
+        .filter(({ name }) => keys.size === 0 || keys.has(name))
+        .map((setting) => ({
+          ...setting,
+          synonyms: includeSynonyms ? setting.synonyms : [],
+          documentation: null,
+        }));
+      return { resourceType, resourceName, configs };
+    } catch (error) {
+      const { code, detail } = refusal(error);
+      return { resourceType, resourceName, errorCode: code, errorMessage: detail };
+    }
+  }),
+}));

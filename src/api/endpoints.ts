@@ -1,0 +1,19 @@
+import type { BrokerState } from '../metadata/image.ts';
+import type { Context } from './handler.ts';
+
+export interface Endpoint {
+  readonly nodeId: number;
+  readonly host: string;
+  readonly port: number;
+  readonly rack: string | null;
+}
+
+/** Where this client can reach a broker: at that broker's listener of the name on which the client came. */
+export function endpointOf(broker: BrokerState | undefined, { node, peer }: Context): Endpoint | undefined {
+  const registered = broker?.endPoints.find(({ name }) => name === peer.listenerName);
+  if (!broker || !registered) return undefined;
+  const listener = node.config.listeners.find(({ name }) => name === peer.listenerName);
+  const followsClient = broker.brokerId === node.nodeId && listener?.advertisedHost === undefined;
+  const host = followsClient ? peer.localAddress : registered.host;
+  return { nodeId: broker.brokerId, host, port: registered.port, rack: broker.rack };
+}

@@ -1,0 +1,144 @@
+import type { Topic } from '../metadata/image.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { ErrorCode, KafkaError, refusal } from '../protocol/errors.ts';
+import type {
+  FetchPartition,
+  FetchRequest,
+  FetchResponse,
+  FetchTopic,
+  PartitionData,
+} from '../protocol/messages/fetch.ts';
+import type { Partition } from '../replica/partition.ts';
+import type { Context } from './handler.ts';
+
+const READ_COMMITTED = 1;
+const NO_EPOCH = -1;
+
+interface Slot {
+  readonly from: FetchTopic;
+  readonly topic: Topic | undefined;
+  readonly wanted: FetchPartition;
+  answer: Init<PartitionData>;
+}
+
+/** The reading of one Fetch request, which is done again each time that it is woken. */
+export class FetchRead {
+  /** Those that the last attempt read. */
+  partitions: Partition[] = [];
+  readonly #request: FetchRequest;
+  readonly #context: Context;
+  /** In the order of the reply: as asked, but with unknown partitions last. */
+  readonly #slots: Slot[];
+  readonly #knownCount: number;
+
+  constructor(request: FetchRequest, context: Context) {
+    this.#request = request;
+    this.#context = context;
+    const { image } = context.node;
+    // A partition that is listed twice keeps its first place and its last offset.
+    const slots = new Map<object | string, Slot>();
+    for (const from of request.topics) {
+      const topic = context.version >= 13 ? image.topicById(from.topicId) : image.topic(from.topic);
+      for (const wanted of from.partitions) {
+        const key =
+          topic?.partitions[wanted.partition] ?? `${wanted.partition} ${from.topicId} ${from.topic}`;
+        slots.set(key, { from, topic, wanted, answer: {} });
+      }
+    }
+    const [known, unknown]: [Slot[], Slot[]] = [[], []];
+    for (const [key, slot] of slots) (typeof key === 'string' ? unknown : known).push(slot);
+    this.#slots = [...known, ...unknown];
+    this.#knownCount = known.length;
+  }
+
+  /** Reads every partition. True if the reply is worth sending now. */
+  attempt(): boolean {
+    const { config } = this.#context.node;
+    const maxBytes = Math.min(this.#request.maxBytes, config.get('fetch.max.bytes'));
+    let [readBytes, availableBytes, hasNews] = [0, 0, this.#knownCount === 0];
+    this.partitions = [];
+    for (const [place, slot] of this.#slots.entries()) {
+      try {
+        const read = this.#read(slot, Math.max(0, maxBytes - readBytes), readBytes === 0);
+        readBytes += read.sentBytes;
+        availableBytes += read.availableBytes;
+      } catch (error) {
+        slot.answer = this.#refused(slot, refusal(error), place < this.#knownCount);
+        // As in Kafka, a partition that was unknown from the start does not cut the wait for the others short.
+        hasNews ||= place < this.#knownCount;
+      }
+    }
+    return hasNews || availableBytes >= Math.min(this.#request.minBytes, maxBytes);
+  }
+
+  response(): Init<FetchResponse> {
+    const responses: { topic: string; topicId: string; partitions: Init<PartitionData>[] }[] = [];
+    for (const { from, answer } of this.#slots) {
+      const last = responses.at(-1);
+      if (last?.topic === from.topic && last.topicId === from.topicId) last.partitions.push(answer);
+      else responses.push({ topic: from.topic, topicId: from.topicId, partitions: [answer] });
+    }
+    return { responses };
+  }
+
+  /** `availableBytes` is what counts towards `minBytes`. Infinity means that waiting would bring nothing. */
+  #read(slot: Slot, budgetBytes: number, isFirst: boolean): { sentBytes: number; availableBytes: number } {
+    const { wanted } = slot;
+    const partition = this.#leaderOf(slot);
+    const { log, highWatermark } = partition;
+    const offset = Number(wanted.fetchOffset);
+    const marks = {
+      partitionIndex: wanted.partition,
+      highWatermark,
+      lastStableOffset: highWatermark,
+      logStartOffset: log.startOffset,
+      abortedTransactions: this.#request.isolationLevel === READ_COMMITTED ? [] : null,
+    };
+    if (offset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
+    if (wanted.lastFetchedEpoch !== NO_EPOCH) {
+      const end = log.epochs.endOf(wanted.lastFetchedEpoch, log.endOffset);
+      if (!end) throw new KafkaError('OFFSET_OUT_OF_RANGE');
+      if (end.epoch < wanted.lastFetchedEpoch || end.endOffset < offset) {
+        slot.answer = { ...marks, abortedTransactions: null, divergingEpoch: end, records: [] };
+        return { sentBytes: 0, availableBytes: Infinity };
+      }
+    }
+    if (offset > log.endOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
+
+    this.partitions.push(partition);
+    const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
+    const read = log.read(offset, highWatermark, Math.min(budgetBytes, partitionMaxBytes), isFirst);
+    slot.answer = { ...marks, records: read ? [read.range] : [] };
+    if (!read) return { sentBytes: 0, availableBytes: 0 };
+    const sentBytes = read.range.length;
+    const countedBytes =
+      read.availableBytes === Infinity ? Infinity : Math.min(read.availableBytes, partitionMaxBytes);
+    return { sentBytes, availableBytes: Math.max(sentBytes, countedBytes) };
+  }
+
+  #leaderOf({ topic, wanted }: Slot): Partition {
+    const { node, version } = this.#context;
+    if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
+    const partition = node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
+    partition.checkEpoch(wanted.currentLeaderEpoch);
+    // No other broker holds a replica, so whoever claims to be a follower is none.
+    if (Math.max(this.#request.replicaId, this.#request.replicaState.replicaId) >= 0) {
+      throw new KafkaError(
+        wanted.currentLeaderEpoch === NO_EPOCH ? 'NOT_LEADER_OR_FOLLOWER' : 'UNKNOWN_LEADER_EPOCH',
+      );
+    }
+    return partition;
+  }
+
+  #refused({ wanted }: Slot, error: KafkaError, wasKnown: boolean): Init<PartitionData> {
+    // Clients before v6 do not know that code, and retry this one.
+    const isUnknownCode = error.errorName === 'KAFKA_STORAGE_ERROR' && this.#context.version < 6;
+    return {
+      partitionIndex: wanted.partition,
+      errorCode: isUnknownCode ? ErrorCode.NOT_LEADER_OR_FOLLOWER : error.code,
+      highWatermark: -1,
+      abortedTransactions: wasKnown ? null : [],
+      records: [],
+    };
+  }
+}

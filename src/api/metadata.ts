@@ -1,0 +1,107 @@
+import { NO_LEADER, type Topic } from '../metadata/image.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { ErrorCode } from '../protocol/errors.ts';
+import {
+  Metadata,
+  type MetadataRequest,
+  type MetadataResponse,
+  type MetadataResponseTopic,
+} from '../protocol/messages/metadata.ts';
+import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
+import { ZERO_UUID } from '../protocol/uuid.ts';
+import { authorizedOperations } from '../security/operations.ts';
+import { afterAutoCreation } from './auto-create.ts';
+import { endpointOf } from './endpoints.ts';
+import { type Context, handler } from './handler.ts';
+
+type TopicReply = Init<MetadataResponseTopic>;
+
+/**
+ * Metadata v0-13. A null list means all topics, and so does an empty one in v0. From v12 topics may be given by id,
+ * and then names are ignored. This is the only request that creates topics on first use.
+ */
+export const metadata = handler(Metadata, (request, context) => {
+  const { node, version } = context;
+  const { topics } = request;
+  if (topics === null || (version === 0 && topics.length === 0)) {
+    return reply(
+      request,
+      context,
+      [...node.image.topics()].map((topic) => describe(topic, request, context)),
+    );
+  }
+
+  const ids = new Set(topics.map(({ topicId }) => topicId).filter((id) => id !== ZERO_UUID));
+  const hasNullName = topics.some(({ name }) => name === null);
+  if (version < 12 ? ids.size > 0 || hasNullName : ids.size === 0 && hasNullName) {
+    const errorCode = version < 12 ? ErrorCode.INVALID_REQUEST : ErrorCode.UNKNOWN_SERVER_ERROR;
+    return {
+      errorCode,
+      topics: topics.map(({ name, topicId }) => ({ name: name ?? '', topicId, errorCode })),
+    };
+  }
+  if (ids.size > 0) {
+    const found = [...ids].map((topicId) => {
+      const topic = node.image.topicById(topicId);
+      return topic
+        ? describe(topic, request, context)
+        : { topicId, name: null, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
+    });
+    return reply(request, context, found);
+  }
+
+  const names = [...new Set(topics.map(({ name }) => name ?? ''))];
+  const byName = (): Init<MetadataResponse> =>
+    reply(
+      request,
+      context,
+      names.map((name) => describeByName(name, request, context)),
+    );
+  const mayCreate = request.allowAutoTopicCreation && node.config.get('auto.create.topics.enable');
+  const missing = mayCreate ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name)) : [];
+  return missing.length > 0 ? afterAutoCreation(missing, node, byName) : byName();
+});
+
+function reply(request: MetadataRequest, context: Context, topics: TopicReply[]): Init<MetadataResponse> {
+  const { image, clusterId, nodeId } = context.node;
+  return {
+    brokers: image.liveBrokers().flatMap((broker) => endpointOf(broker, context) ?? []),
+    clusterId,
+    // Clients send admin requests there, and any broker forwards them.
+    controllerId: nodeId,
+    topics,
+    clusterAuthorizedOperations: authorizedOperations('CLUSTER', request.includeClusterAuthorizedOperations),
+  };
+}
+
+function describeByName(name: string, request: MetadataRequest, context: Context): TopicReply {
+  const topic = context.node.image.topic(name);
+  if (topic) return describe(topic, request, context);
+  return {
+    name,
+    errorCode: topicNameProblem(name)
+      ? ErrorCode.INVALID_TOPIC_EXCEPTION
+      : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+    isInternal: isInternalTopic(name),
+    topicAuthorizedOperations: authorizedOperations('TOPIC', request.includeTopicAuthorizedOperations),
+  };
+}
+
+function describe({ name, id, partitions }: Topic, request: MetadataRequest, { node }: Context): TopicReply {
+  const isOffline = (brokerId: number): boolean => node.image.brokers.get(brokerId)?.fenced ?? true;
+  return {
+    name,
+    topicId: id,
+    isInternal: isInternalTopic(name),
+    topicAuthorizedOperations: authorizedOperations('TOPIC', request.includeTopicAuthorizedOperations),
+    partitions: partitions.map(({ partitionId, leader, leaderEpoch, replicas, isr }) => ({
+      errorCode: isOffline(leader) ? ErrorCode.LEADER_NOT_AVAILABLE : ErrorCode.NONE,
+      partitionIndex: partitionId,
+      leaderId: isOffline(leader) ? NO_LEADER : leader,
+      leaderEpoch,
+      replicaNodes: replicas,
+      isrNodes: isr,
+      offlineReplicas: replicas.filter(isOffline),
+    })),
+  };
+}

@@ -1,0 +1,141 @@
+import type { Topic } from '../metadata/image.ts';
+import { DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { ErrorCode, type ErrorName, KafkaError, refusal } from '../protocol/errors.ts';
+import {
+  type PartitionProduceData,
+  type PartitionProduceResponse,
+  Produce,
+  type ProduceRequest,
+  type TopicProduceData,
+} from '../protocol/messages/produce.ts';
+import { checkProducedShape, RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
+import { isInternalTopic } from '../protocol/topic-name.ts';
+import type { Partition } from '../replica/partition.ts';
+import { type Context, handler } from './handler.ts';
+import { NO_TRANSACTIONS } from './init-producer-id.ts';
+
+const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
+
+type Answer = Init<PartitionProduceResponse>;
+
+/** Kafka reports these without the log's start offset. */
+const BARE_ERRORS = new Set<ErrorName>([
+  'MESSAGE_TOO_LARGE',
+  'RECORD_LIST_TOO_LARGE',
+  'CORRUPT_MESSAGE',
+  'KAFKA_STORAGE_ERROR',
+  'NOT_LEADER_OR_FOLLOWER',
+]);
+
+/**
+ * Produce v3-13; from v13 topics are given by id. Partitions fail independently, and every append is made before any
+ * is waited for. With acks=0 there is no reply, so a failure closes the connection to make the client look again.
+ */
+export const produce = handler(Produce, (request, context) => {
+  const waits: Promise<void>[] = [];
+  const responses = distinct(request.topicData).map(({ name, topicId, partitionData }) => {
+    const topic =
+      context.version >= 13 ? context.node.image.topicById(topicId) : context.node.image.topic(name);
+    const partitionResponses = partitionData.map((data) => append(topic, data, request, context, waits));
+    return { name, topicId, partitionResponses };
+  });
+  if (request.acks === Acks.NONE) {
+    const hasFailed = responses.some(({ partitionResponses }) =>
+      partitionResponses.some(({ errorCode }) => errorCode),
+    );
+    return hasFailed ? DISCONNECT : NO_REPLY;
+  }
+  return waits.length === 0 ? { responses } : Promise.all(waits).then(() => ({ responses }));
+});
+
+/** Of a partition that is listed twice, only the last batch counts. A topic without partitions gets no answer. */
+function distinct(topicData: TopicProduceData[]): TopicProduceData[] {
+  if (topicData.length === 1 && topicData[0]?.partitionData.length === 1) return topicData;
+  const topics = new Map<string, { topic: TopicProduceData; byIndex: Map<number, PartitionProduceData> }>();
+  for (const topic of topicData) {
+    const key = topic.name || topic.topicId;
+    const entry = topics.get(key) ?? { topic, byIndex: new Map() };
+    for (const data of topic.partitionData) entry.byIndex.set(data.index, data);
+    if (entry.byIndex.size > 0) topics.set(key, entry);
+  }
+  return [...topics.values()].map(({ topic, byIndex }) => ({
+    ...topic,
+    partitionData: [...byIndex.values()],
+  }));
+}
+
+/** An answer that has to wait is completed in place, by a promise that is added to `waits`. */
+function append(
+  topic: Topic | undefined,
+  { index, records }: PartitionProduceData,
+  { acks, transactionalId }: ProduceRequest,
+  { node, version }: Context,
+  waits: Promise<void>[],
+): Answer {
+  let partition: Partition | undefined;
+  try {
+    if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
+    if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
+    checkProducedShape(records, version);
+    if (acks !== Acks.ALL && acks !== Acks.LEADER && acks !== Acks.NONE)
+      throw new KafkaError('INVALID_REQUIRED_ACKS');
+    if (isInternalTopic(topic.name))
+      throw new KafkaError('INVALID_TOPIC_EXCEPTION', `Only the broker writes to ${topic.name}.`);
+    partition = node.replicas.leader(topic, index);
+    const batch = validateProducedBatch(records, partition.log.config, node.clock.nowMs());
+    if (batch.isTransactional) {
+      partition = undefined;
+      throw transactionalId === null
+        ? new KafkaError(
+            'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
+            'A transactional batch needs a transactional id.',
+          )
+        : new KafkaError('INVALID_TXN_STATE', NO_TRANSACTIONS);
+    }
+
+    const { baseOffset, endOffset, timestamp, isRetry } = partition.append(batch);
+    const logAppendTimeMs = batch.isLogAppendTime || isRetry ? timestamp : -1;
+    const answer = {
+      index,
+      errorCode: ErrorCode.NONE,
+      baseOffset,
+      logAppendTimeMs,
+      logStartOffset: partition.log.startOffset,
+    };
+    const mustWait = acks === Acks.ALL || (acks === Acks.LEADER && partition.isSyncing);
+    if (mustWait && endOffset > partition.highWatermark)
+      waits.push(committed(partition, endOffset, answer, version));
+    return answer;
+  } catch (error) {
+    return refused(index, refusal(error), version, partition);
+  }
+}
+
+function committed(partition: Partition, endOffset: number, answer: Answer, version: number): Promise<void> {
+  return new Promise((resolve) => {
+    partition.whenCommitted(endOffset, (error) => {
+      if (error) Object.assign(answer, refused(partition.index, error, version, undefined));
+      resolve();
+    });
+  });
+}
+
+function refused(
+  index: number,
+  error: KafkaError,
+  version: number,
+  partition: Partition | undefined,
+): Answer {
+  // Clients before v4 do not know that code, and retry this one.
+  const isUnknownCode = error.errorName === 'KAFKA_STORAGE_ERROR' && version < 4;
+  return {
+    index,
+    errorCode: isUnknownCode ? ErrorCode.NOT_LEADER_OR_FOLLOWER : error.code,
+    baseOffset: -1,
+    logAppendTimeMs: -1,
+    logStartOffset: partition && !BARE_ERRORS.has(error.errorName) ? partition.log.startOffset : -1,
+    recordErrors: error instanceof RecordsError ? error.recordErrors : [],
+    errorMessage: error.detail,
+  };
+}

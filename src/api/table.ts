@@ -1,0 +1,29 @@
+import { apiVersions } from './api-versions.ts';
+import { createTopics, deleteTopics } from './forwarded.ts';
+import { describeCluster } from './describe-cluster.ts';
+import { describeConfigs } from './describe-configs.ts';
+import { fetch } from './fetch.ts';
+import { findCoordinator } from './find-coordinator.ts';
+import { groupHandlers } from './group/index.ts';
+import type { Handler } from './handler.ts';
+import { initProducerId } from './init-producer-id.ts';
+import { listOffsets } from './list-offsets.ts';
+import { metadata } from './metadata.ts';
+import { produce } from './produce.ts';
+
+const SERVED: Handler[] = [
+  produce,
+  fetch,
+  listOffsets,
+  metadata,
+  findCoordinator,
+  initProducerId,
+  createTopics,
+  deleteTopics,
+  describeConfigs,
+  describeCluster,
+  ...groupHandlers,
+];
+
+/** Every request that a broker serves. ApiVersions answers from this list, so nothing else can be advertised. */
+export const HANDLERS: readonly Handler[] = [...SERVED, apiVersions(SERVED)];

@@ -1,0 +1,99 @@
+import type { BrokerConfig } from '../config/broker-config.ts';
+import type { Clock } from '../host/clock.ts';
+import { messageOf } from '../host/errors.ts';
+import type { Host } from '../host/host.ts';
+import type { Logger } from '../host/logger.ts';
+import { Net } from '../host/net.ts';
+import { type Address, type Parts, startParts, type Teardown } from './parts.ts';
+import { startError } from './start-error.ts';
+
+export interface BrokerOptions {
+  readonly config: BrokerConfig;
+  readonly host: Host;
+  readonly logger: Logger;
+  readonly net?: Net;
+}
+
+/** A task that throws is a bug. It stops this broker, but not the process, which may be someone's test run. */
+function guarded(clock: Clock, fail: (error: unknown) => void): Clock {
+  return {
+    nowMs: () => clock.nowMs(),
+    monotonicMs: () => clock.monotonicMs(),
+    after: (delayMs, task) =>
+      clock.after(delayMs, () => {
+        try {
+          task();
+        } catch (error) {
+          fail(error);
+        }
+      }),
+  };
+}
+
+/** One running broker with its embedded controller. */
+export class Broker {
+  /** Settles once the broker has stopped, with the error if a broken invariant stopped it. */
+  readonly stopped: Promise<Error | undefined>;
+  readonly #logger: Logger;
+  readonly #teardown: Teardown = [];
+  #parts!: Parts;
+  #markStopped!: (failure: Error | undefined) => void;
+  #failure: Error | undefined;
+  #closing: Promise<void> | undefined;
+
+  private constructor(logger: Logger) {
+    this.#logger = logger;
+    this.stopped = new Promise((resolve) => (this.#markStopped = resolve));
+  }
+
+  /** A start that fails leaves nothing open. A user's mistake is thrown as a UserError. */
+  static async start({ config, host, logger, net = new Net() }: BrokerOptions): Promise<Broker> {
+    const broker = new Broker(logger);
+    const fail = (error: unknown): void => broker.#fail(error);
+    try {
+      const guardedHost = { ...host, clock: guarded(host.clock, fail) };
+      broker.#parts = await startParts({ config, host: guardedHost, logger, net, fail }, broker.#teardown);
+    } catch (error) {
+      await broker.close();
+      throw startError(error);
+    }
+    return broker;
+  }
+
+  /** For each listener, an address that this machine can dial. */
+  get addresses(): readonly Address[] {
+    return this.#parts.addresses;
+  }
+
+  get nodeId(): number {
+    return this.#parts.node.nodeId;
+  }
+
+  get clusterId(): string {
+    return this.#parts.node.clusterId;
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#stop());
+  }
+
+  async #stop(): Promise<void> {
+    // Not from inside whichever request or timer asked for it.
+    await Promise.resolve();
+    for (let step; (step = this.#teardown.pop());) {
+      try {
+        await step(this.#failure === undefined);
+      } catch (error) {
+        this.#logger.error({ problem: messageOf(error) }, 'A step of stopping failed');
+      }
+    }
+    this.#markStopped(this.#failure);
+  }
+
+  #fail(error: unknown): void {
+    if (this.#closing) return;
+    this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
+    this.#logger.error({ err: this.#failure }, 'Stopping, because of a bug in Ottla');
+    void this.close();
+  }
+}

@@ -1,0 +1,137 @@
+/** Starts the parts of a broker in order. No step waits on a timer. */
+import type { Node } from '../api/handler.ts';
+import { HANDLERS } from '../api/table.ts';
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { ControllerClient } from '../controller/client.ts';
+import { Controller } from '../controller/controller.ts';
+import { MetadataFollower } from '../controller/metadata-follower.ts';
+import { GroupCoordinator } from '../coordinator/group/coordinator.ts';
+import { UserError } from '../host/errors.ts';
+import type { Host } from '../host/host.ts';
+import type { Logger } from '../host/logger.ts';
+import type { Net } from '../host/net.ts';
+import type { Topic } from '../metadata/image.ts';
+import { Channel } from '../network/channel.ts';
+import { dispatcher } from '../network/dispatch.ts';
+import { type BoundListener, Listeners } from '../network/listeners.ts';
+import { CreateTopics } from '../protocol/messages/create-topics.ts';
+import { OFFSETS_TOPIC } from '../protocol/topic-name.ts';
+import { Replicas } from '../replica/replicas.ts';
+import { LogStore } from '../storage/log-store.ts';
+import { registrationOf } from './registration.ts';
+
+export interface Address {
+  readonly name: string;
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface Parts {
+  readonly node: Node;
+  readonly addresses: readonly Address[];
+}
+
+/** Run last to first. After a bug `isSound` is false, and then nothing may vouch for what is on disk. */
+export type Teardown = ((isSound: boolean) => void | Promise<void>)[];
+
+interface Surroundings {
+  readonly config: BrokerConfig;
+  readonly host: Host;
+  readonly logger: Logger;
+  readonly net: Net;
+  readonly fail: (error: unknown) => void;
+}
+
+export async function startParts(
+  { config, host, logger, net, fail }: Surroundings,
+  teardown: Teardown,
+): Promise<Parts> {
+  const { clock, random } = host;
+  const listeners = new Listeners(net, config, { clock, logger, fail });
+  teardown.push(() => listeners.close());
+  await listeners.bind();
+
+  const store = new LogStore(host, config, logger);
+  teardown.push(() => store.unlock());
+  const { nodeId, clusterId } = store;
+  refuseWithoutMetadata(store);
+  for (const warning of config.warnings) logger.warn({}, warning);
+  await store.beginWriting();
+
+  const controller = new Controller(store, config);
+  teardown.push(() => controller.close());
+  await controller.activate();
+
+  const channel = new Channel(controller.dispatch);
+  const follower = new MetadataFollower(channel);
+  const client = new ControllerClient(nodeId, channel, follower);
+  const { image } = follower;
+  const replicas = new Replicas(store, image, config);
+  const groups = new GroupCoordinator({ config, clock, random, logger, image });
+  const node = { nodeId, clusterId, config, clock, logger, image, replicas, groups, controller: client };
+  teardown.push(async (isSound) => {
+    follower.stop();
+    channel.close();
+    groups.close();
+    replicas.close();
+    if (isSound) await store.closeLogs(replicas.highWatermarks(), client.brokerEpoch);
+  });
+
+  await client.register(registrationOf(store, config, listeners.bound));
+  replicas.start();
+  follower.follow((topics) => applyChange(node, topics)).catch(fail);
+  // Kafka would wait out the session of a broker that was left unfenced.
+  teardown.push((isSound) => (isSound ? client.heartbeat(true) : undefined));
+  await client.heartbeat(false);
+  await createTopics(node);
+
+  listeners.serve(dispatcher(HANDLERS, node));
+  teardown.push(() => listeners.close());
+  return { node, addresses: listeners.bound.map(dialable) };
+}
+
+/** Kafka would boot, and set every partition aside as stray. */
+function refuseWithoutMetadata(store: LogStore): void {
+  if (store.unopenedPartitions().length === 0 || store.context.disk.stat(store.metadataLogPath)) return;
+  throw new UserError(
+    'OTTLA_BAD_DIRECTORY',
+    `The data directory has partitions, but ${store.metadataLogPath} is missing; restore it, or choose another data directory.`,
+  );
+}
+
+function applyChange({ image, replicas, groups }: Node, topics: Topic[]): void {
+  const deleted = topics.filter(({ id }) => !image.topicById(id));
+  if (deleted.some(({ name }) => name === OFFSETS_TOPIC)) groups.close();
+  replicas.update(topics);
+  for (const { name, id } of topics) {
+    for (const partition of name === OFFSETS_TOPIC ? replicas.partitionsOf(id) : []) {
+      if (partition.isLeader) groups.lead(partition);
+      else groups.resign(partition.index);
+    }
+  }
+  if (deleted.length > 0) groups.forgetTopics(deleted);
+}
+
+async function createTopics({ config, image, controller }: Node): Promise<void> {
+  const topics = config.topics
+    .filter(({ name }) => !image.topic(name))
+    .map(({ name, partitions = -1, config: settings }) => ({
+      name,
+      numPartitions: partitions,
+      replicationFactor: 1,
+      configs: Object.entries(settings).map(([key, value]) => ({ name: key, value })),
+    }));
+  if (topics.length === 0) return;
+  const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
+    ({ errorCode }) => errorCode,
+  );
+  if (refused)
+    throw new UserError(
+      'OTTLA_BAD_SETTING',
+      `Cannot create the topic ${refused.name}: ${refused.errorMessage}`,
+    );
+}
+
+function dialable({ config: { name }, address, port }: BoundListener): Address {
+  return { name, host: { '0.0.0.0': '127.0.0.1', '::': '::1' }[address] ?? address, port };
+}

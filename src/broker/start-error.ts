@@ -1,0 +1,26 @@
+import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
+import { KafkaError, MalformedError } from '../protocol/errors.ts';
+
+const FIXES: Record<string, string> = {
+  EACCES: 'give this user the right to write there, or choose another data directory',
+  EPERM: 'give this user the right to write there, or choose another data directory',
+  EROFS: 'choose a data directory that can be written',
+  ENOSPC: 'free some space, or choose another data directory',
+  EDQUOT: 'free some space, or choose another data directory',
+  EMFILE: 'raise the limit on open files (ulimit -n)',
+};
+
+/** Turns what the disk and its content can do to a start into one line. A bug stays as it is, with its stack. */
+export function startError(error: unknown): unknown {
+  const cause = error instanceof KafkaError ? (error.cause ?? error) : error;
+  if (cause instanceof UserError) return cause;
+  const code = systemErrorCode(cause);
+  if (code === undefined && !(cause instanceof MalformedError) && !(cause instanceof KafkaError))
+    return error;
+  const fix = (code && FIXES[code]) ?? 'check the data directory, or choose another';
+  return new UserError(
+    'OTTLA_BAD_DIRECTORY',
+    `Cannot use the data directory (${messageOf(cause)}); ${fix}.`,
+    { cause },
+  );
+}

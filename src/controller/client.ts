@@ -1,0 +1,76 @@
+import type { Channel } from '../network/channel.ts';
+import type { Api, Init } from '../protocol/codec/schema.ts';
+import { errorNameOf, KafkaError } from '../protocol/errors.ts';
+import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
+import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
+import {
+  BrokerRegistration,
+  type BrokerRegistrationRequest,
+} from '../protocol/messages/broker-registration.ts';
+import type { MetadataFollower } from './metadata-follower.ts';
+
+function succeeded<Response extends { errorCode: number }>(response: Response): Response {
+  if (response.errorCode !== 0) throw new KafkaError(errorNameOf(response.errorCode));
+  return response;
+}
+
+/** A broker's side of its dealings with the controller. */
+export class ControllerClient {
+  readonly #brokerId: number;
+  readonly #channel: Channel;
+  readonly #follower: MetadataFollower;
+  #brokerEpoch = -1n;
+  #producerIds = { next: 0n, end: 0n };
+  #allocating: Promise<void> | undefined;
+
+  constructor(brokerId: number, channel: Channel, follower: MetadataFollower) {
+    this.#brokerId = brokerId;
+    this.#channel = channel;
+    this.#follower = follower;
+  }
+
+  get brokerEpoch(): bigint {
+    return this.#brokerEpoch;
+  }
+
+  /** The reply waits for this broker's image, so that a client can use at once what it has just created. */
+  async forward<Request, Response>(
+    api: Api<Request, Response>,
+    request: Init<NoInfer<Request>>,
+    version?: number,
+  ): Promise<Response> {
+    const response = await this.#channel.call(api, request, version);
+    await this.#follower.catchUp();
+    return response;
+  }
+
+  async register(request: Init<BrokerRegistrationRequest>): Promise<void> {
+    const response = await this.forward(BrokerRegistration, { ...request, brokerId: this.#brokerId });
+    this.#brokerEpoch = succeeded(response).brokerEpoch;
+  }
+
+  /** Unfences this broker, or gives up all that it leads. */
+  async heartbeat(wantShutDown: boolean): Promise<void> {
+    succeeded(await this.forward(BrokerHeartbeat, { ...this.#identity(), wantShutDown }));
+  }
+
+  /** An id that no producer of this cluster has had. Throws KafkaError. */
+  async nextProducerId(): Promise<bigint> {
+    while (this.#producerIds.next === this.#producerIds.end) {
+      await (this.#allocating ??= this.#allocate().finally(() => (this.#allocating = undefined)));
+    }
+    return this.#producerIds.next++;
+  }
+
+  async #allocate(): Promise<void> {
+    const block = succeeded(await this.#channel.call(AllocateProducerIds, this.#identity()));
+    this.#producerIds = {
+      next: block.producerIdStart,
+      end: block.producerIdStart + BigInt(block.producerIdLen),
+    };
+  }
+
+  #identity(): { brokerId: number; brokerEpoch: bigint } {
+    return { brokerId: this.#brokerId, brokerEpoch: this.#brokerEpoch };
+  }
+}

@@ -1,0 +1,66 @@
+import fs from 'node:fs';
+import { hostname } from 'node:os';
+import { tryAddon } from './addon.ts';
+import type { DiskLock } from './disk.ts';
+import { systemErrorCode } from './errors.ts';
+
+/** Takes the OS's lock on an open file. It and the lock of Kafka's JVM exclude each other. */
+export type TryLock = (fd: number) => boolean;
+
+function nativeTryLock(): TryLock | null {
+  return (tryAddon('fs-native-extensions') as { tryLock: TryLock } | undefined)?.tryLock ?? null;
+}
+
+/** When a process began, where the OS tells. In a container each run has the same pid, and this tells them apart. */
+function startOf(pid: number): string {
+  try {
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
+    return stat.slice(stat.lastIndexOf(')')).split(' ')[20] ?? '';
+  } catch {
+    return '';
+  }
+}
+
+const claimOf = (pid: number): string => `${pid} ${hostname()} ${startOf(pid)}`;
+
+function isClaimLive(claim: string): boolean {
+  const pid = parseInt(claim);
+  if (!(pid > 0) || claim !== claimOf(pid)) return false;
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemErrorCode(error) === 'EPERM';
+  }
+}
+
+/** Where the addon has no build, as on Alpine, the file names its holder. That keeps out Ottla, but not Kafka. */
+function tryClaim(fd: number): boolean {
+  if (isClaimLive(fs.readFileSync(fd, 'utf8'))) return false;
+  fs.ftruncateSync(fd, 0);
+  fs.writeSync(fd, claimOf(process.pid), 0);
+  return true;
+}
+
+export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()): DiskLock | undefined {
+  const fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT);
+  let isHeld = false;
+  try {
+    // A holder deletes the file as it lets go, and a lock on a deleted file keeps no one out.
+    isHeld = (tryLock ?? tryClaim)(fd) && fs.fstatSync(fd).nlink > 0;
+  } catch (error) {
+    // Windows reports a held lock as an error.
+    if ((error as { code?: unknown }).code !== 'EBUSY') throw error;
+  } finally {
+    if (!isHeld) fs.closeSync(fd);
+  }
+  if (!isHeld) return undefined;
+  return {
+    release(): void {
+      try {
+        fs.rmSync(path, { force: true });
+      } finally {
+        fs.closeSync(fd);
+      }
+    },
+  };
+}

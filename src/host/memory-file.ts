@@ -1,0 +1,75 @@
+import type { Clock } from './clock.ts';
+import type { DiskFile } from './disk.ts';
+
+const PAGE_BYTES = 64 * 1024;
+const NO_BYTES = Buffer.alloc(0);
+
+/** A file's bytes, in pages, so that growing never copies more than one. What a page lacks reads as zeros. */
+export class MemoryFile implements DiskFile {
+  readonly fd = undefined;
+  readonly #clock: Clock;
+  readonly #pages: Buffer[] = [];
+  #sizeBytes = 0;
+  #modifiedMs: number;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+    this.#modifiedMs = clock.nowMs();
+  }
+
+  get modifiedMs(): number {
+    return this.#modifiedMs;
+  }
+
+  size(): number {
+    return this.#sizeBytes;
+  }
+
+  read(target: Buffer, position: number): number {
+    const total = Math.max(0, Math.min(target.length, this.#sizeBytes - position));
+    for (let done = 0; done < total;) {
+      const start = (position + done) % PAGE_BYTES;
+      const count = Math.min(total - done, PAGE_BYTES - start);
+      const page = this.#pages[Math.floor((position + done) / PAGE_BYTES)] ?? NO_BYTES;
+      const copied = start < page.length ? page.copy(target, done, start, start + count) : 0;
+      if (copied < count) target.fill(0, done + copied, done + count);
+      done += count;
+    }
+    return total;
+  }
+
+  write(bytes: Buffer, position: number): void {
+    for (let done = 0; done < bytes.length;) {
+      const start = (position + done) % PAGE_BYTES;
+      const count = Math.min(bytes.length - done, PAGE_BYTES - start);
+      const page = this.#pageWithRoom(Math.floor((position + done) / PAGE_BYTES), start + count);
+      done += bytes.copy(page, start, done, done + count);
+    }
+    this.#sizeBytes = Math.max(this.#sizeBytes, position + bytes.length);
+    this.#modifiedMs = this.#clock.nowMs();
+  }
+
+  truncate(sizeBytes: number): void {
+    this.#pages.length = Math.min(this.#pages.length, Math.ceil(sizeBytes / PAGE_BYTES));
+    this.#pages[Math.floor(sizeBytes / PAGE_BYTES)]?.subarray(sizeBytes % PAGE_BYTES).fill(0);
+    this.#sizeBytes = sizeBytes;
+    this.#modifiedMs = this.#clock.nowMs();
+  }
+
+  sync(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  close(): void {}
+
+  /** Most files are tiny, so the first page grows by doubling. */
+  #pageWithRoom(index: number, neededBytes: number): Buffer {
+    const page = this.#pages[index] ?? NO_BYTES;
+    if (page.length >= neededBytes) return page;
+    const grown = Buffer.alloc(
+      index > 0 ? PAGE_BYTES : Math.min(PAGE_BYTES, Math.max(neededBytes, 2 * page.length)),
+    );
+    grown.set(page);
+    return (this.#pages[index] = grown);
+  }
+}

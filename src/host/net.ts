@@ -1,0 +1,103 @@
+import net from 'node:net';
+import { BufferPool } from './buffer-pool.ts';
+import { systemErrorCode } from './errors.ts';
+import { loadSendfile, type Sendfile } from './sendfile.ts';
+import { readByEvents, readInPlace, type Sink } from './socket-input.ts';
+import { SocketOutput } from './socket-output.ts';
+
+/** What a socket tells its owner. */
+export interface Receiver extends Sink {
+  /** The output is no longer backed up, and wants a flush. */
+  drained(): void;
+  closed(error: Error | undefined): void;
+}
+
+export interface Socket {
+  readonly localAddress: string;
+  readonly remoteAddress: string;
+  readonly output: Pick<SocketOutput, 'send' | 'flush' | 'isBackedUp'>;
+  pause(): void;
+  resume(): void;
+  /** What the kernel has not taken yet is dropped. */
+  close(): void;
+}
+
+/** An accepted socket, from which nothing is read before this is called. */
+export type OpenSocket = (receiver: Receiver) => Socket;
+
+export interface Server {
+  readonly address: string;
+  readonly port: number;
+  close(): Promise<void>;
+}
+
+/** The fast paths, which are used wherever they work. */
+export interface NetPaths {
+  readonly readsInPlace: boolean;
+  readonly loadSendfile: () => Sendfile | undefined;
+}
+
+/** An IPv4 client of a socket that is bound to `::` shows as `::ffff:127.0.0.1`. */
+const plainAddress = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');
+
+/** TCP, by the OS. */
+export class Net {
+  readonly pool = new BufferPool();
+  readonly #paths: NetPaths;
+
+  constructor(paths: NetPaths = { readsInPlace: true, loadSendfile }) {
+    this.#paths = paths;
+  }
+
+  /** The address to bind for a name: IPv4 first, as Java chooses. Undefined if the name does not resolve. */
+  async resolve(host: string): Promise<string | undefined> {
+    if (net.isIP(host)) return host;
+    const { promises: dns } = process.getBuiltinModule('node:dns');
+    try {
+      const found = await dns.lookup(host, { all: true });
+      return (found.find(({ family }) => family === 4) ?? found[0])?.address;
+    } catch (error) {
+      if (systemErrorCode(error) === undefined) throw error;
+      return undefined;
+    }
+  }
+
+  listen(address: string, port: number, accept: (open: OpenSocket) => void): Promise<Server> {
+    const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (accepted) => {
+      accept((receiver) => this.#open(accepted, receiver));
+    });
+    return new Promise((resolve, reject) => {
+      // Later errors are failed accepts, as when descriptors run out. They cost only that client its connection.
+      server.on('error', reject);
+      server.listen({ host: address, port, exclusive: true }, () =>
+        resolve({
+          address,
+          port: (server.address() as net.AddressInfo).port,
+          close: () => new Promise((closed) => server.close(() => closed())),
+        }),
+      );
+    });
+  }
+
+  #open(accepted: net.Socket, receiver: Receiver): Socket {
+    const [localAddress, remoteAddress] = [
+      plainAddress(accepted.localAddress),
+      plainAddress(accepted.remoteAddress),
+    ];
+    const socket =
+      (this.#paths.readsInPlace && readInPlace(accepted, receiver)) || readByEvents(accepted, receiver);
+    let failure: Error | undefined;
+    socket.on('error', (error) => (failure = error));
+    // As with Kafka, a client that has stopped sending has left.
+    socket.on('end', () => socket.destroy());
+    socket.on('close', () => receiver.closed(failure));
+    return {
+      localAddress,
+      remoteAddress,
+      output: new SocketOutput(socket, this.pool, this.#paths.loadSendfile, () => receiver.drained()),
+      pause: () => void socket.pause(),
+      resume: () => void socket.resume(),
+      close: () => void socket.destroy(),
+    };
+  }
+}

@@ -1,0 +1,13 @@
+/** Node's thread pool runs no more file operations than this at once, and each task may hold a descriptor. */
+const WIDTH = 4;
+
+/** Runs every task, a few at a time. Once all have ended, it throws the first failure. */
+export async function inParallel(tasks: readonly (() => Promise<void>)[]): Promise<void> {
+  const queue = tasks.values();
+  const failures: unknown[] = [];
+  const work = async (): Promise<void> => {
+    for (const task of queue) await task().catch((error: unknown) => failures.push(error));
+  };
+  await Promise.all(Array.from({ length: Math.min(WIDTH, tasks.length) }, work));
+  if (failures.length > 0) throw failures[0];
+}

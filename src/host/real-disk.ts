@@ -1,0 +1,97 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import type { Disk, DiskFile } from './disk.ts';
+import { systemErrorCode } from './errors.ts';
+import { lockFile } from './file-lock.ts';
+
+// Never append mode, which ignores the position of a write.
+const FLAGS = { read: 'r', write: 'r+', create: 'w+' } as const;
+
+class RealFile implements DiskFile {
+  readonly fd: number;
+
+  constructor(fd: number) {
+    this.fd = fd;
+  }
+
+  size(): number {
+    return fs.fstatSync(this.fd).size;
+  }
+
+  read(target: Buffer, position: number): number {
+    let done = 0;
+    while (done < target.length) {
+      const count = fs.readSync(this.fd, target, done, target.length - done, position + done);
+      if (count === 0) break;
+      done += count;
+    }
+    return done;
+  }
+
+  write(bytes: Buffer, position: number): void {
+    for (let done = 0; done < bytes.length;) {
+      done += fs.writeSync(this.fd, bytes, done, bytes.length - done, position + done);
+    }
+  }
+
+  truncate(sizeBytes: number): void {
+    fs.ftruncateSync(this.fd, sizeBytes);
+  }
+
+  sync(): Promise<void> {
+    return new Promise((resolve, reject) =>
+      fs.fsync(this.fd, (error) => (error ? reject(error) : resolve())),
+    );
+  }
+
+  close(): void {
+    fs.closeSync(this.fd);
+  }
+}
+
+export const realDisk: Disk = {
+  open: (path, mode) => new RealFile(fs.openSync(path, FLAGS[mode])),
+
+  stat(path) {
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    return stats && { isDirectory: stats.isDirectory(), sizeBytes: stats.size, modifiedMs: stats.mtimeMs };
+  },
+
+  list: (directory) =>
+    fs.readdirSync(directory, { withFileTypes: true }).map((entry) => ({
+      name: entry.name,
+      isDirectory: entry.isSymbolicLink()
+        ? (realDisk.stat(join(directory, entry.name))?.isDirectory ?? false)
+        : entry.isDirectory(),
+    })),
+
+  makeDirectory: (path) => void fs.mkdirSync(path, { recursive: true }),
+
+  rename: (from, to) => fs.renameSync(from, to),
+
+  remove(path) {
+    try {
+      fs.unlinkSync(path);
+    } catch (error) {
+      if (systemErrorCode(error) !== 'ENOENT') throw error;
+    }
+  },
+
+  removeTree: (path) => fs.promises.rm(path, { recursive: true, force: true }),
+
+  async syncDirectory(path) {
+    // Windows cannot open a directory, and journals its entries by itself.
+    if (process.platform === 'win32') return;
+    const directory = realDisk.open(path, 'read');
+    try {
+      await directory.sync();
+    } catch (error) {
+      // Some network and container mounts have no such operation.
+      if (systemErrorCode(error) !== 'EINVAL' && systemErrorCode(error) !== 'ENOTSUP') throw error;
+    } finally {
+      directory.close();
+    }
+  },
+
+  lock: (path) => lockFile(path),
+};

@@ -1,0 +1,137 @@
+import type net from 'node:net';
+import type { BufferPool } from './buffer-pool.ts';
+import { type Chunk, copyChunk, isFileRange } from './disk.ts';
+import { systemErrorCode } from './errors.ts';
+import type { Sendfile } from './sendfile.ts';
+import { descriptorOf } from './socket-input.ts';
+
+/** Below this, one write of header and records together costs less than a write and a sendfile. */
+const SENDFILE_MIN_BYTES = 128 * 1024;
+/** The most that one write takes, and so the most memory that a client which stops reading can hold here. */
+const WRITE_BYTES = 512 * 1024;
+/** Handed to Node when sendfile finds the socket full, since only a write of Node's learns when there is room. */
+const PROBE_BYTES = 64 * 1024;
+
+function slice(chunk: Chunk, start: number, end: number): Chunk {
+  if (!isFileRange(chunk)) return chunk.subarray(start, end);
+  return { source: chunk.source, position: chunk.position + start, length: end - start };
+}
+
+/** Sends chunks in order, many in one write. A file range is read only when the socket has room for it. */
+export class SocketOutput {
+  readonly #socket: net.Socket;
+  readonly #pool: BufferPool;
+  readonly #loadSendfile: () => Sendfile | undefined;
+  readonly #onDrained: () => void;
+  readonly #queue: Chunk[] = [];
+  /** The queue's first unsent chunk. */
+  #head = 0;
+  #queuedBytes = 0;
+  /** Whether Node holds a write that the kernel has not taken whole, and the pooled buffer of that write. */
+  #isWaiting = false;
+  #lent: Buffer | undefined;
+
+  constructor(
+    socket: net.Socket,
+    pool: BufferPool,
+    loadSendfile: () => Sendfile | undefined,
+    onDrained: () => void,
+  ) {
+    this.#socket = socket;
+    this.#pool = pool;
+    this.#loadSendfile = loadSendfile;
+    this.#onDrained = onDrained;
+  }
+
+  /** If so, send no more until `onDrained`. */
+  get isBackedUp(): boolean {
+    return this.#isWaiting && !this.#socket.destroyed;
+  }
+
+  /** Corked: little is sent before `flush`. */
+  send(chunks: readonly Chunk[]): void {
+    if (!this.#socket.writable) return;
+    for (const chunk of chunks) {
+      if (chunk.length === 0) continue;
+      this.#queue.push(chunk);
+      this.#queuedBytes += chunk.length;
+    }
+    if (this.#queuedBytes >= WRITE_BYTES) this.flush();
+  }
+
+  flush(): void {
+    try {
+      while (this.#queuedBytes > 0 && !this.#isWaiting && this.#socket.writable) this.#sendSome();
+    } catch (error) {
+      if (systemErrorCode(error) === undefined) throw error;
+      // The reply's size has been promised, so a file that went away leaves only this. The client asks again.
+      this.#socket.destroy(error as Error);
+    }
+  }
+
+  #sendSome(): void {
+    const first = this.#queue[this.#head] as Chunk;
+    const sendfile = this.#sendfileFor(first);
+    if (sendfile) {
+      const sentBytes = Math.max(0, sendfile());
+      this.#consume(sentBytes);
+      if (sentBytes < first.length) this.#gather(Math.min(PROBE_BYTES, this.#queuedBytes));
+    } else if (!isFileRange(first) && first.length === this.#queuedBytes) {
+      this.#consume(first.length);
+      this.#write(first, undefined);
+    } else {
+      let byteCount = 0;
+      for (let index = this.#head; index < this.#queue.length && byteCount < WRITE_BYTES; index++) {
+        const chunk = this.#queue[index] as Chunk;
+        if (index > this.#head && this.#sendfileFor(chunk)) break;
+        byteCount += chunk.length;
+      }
+      this.#gather(Math.min(byteCount, WRITE_BYTES));
+    }
+  }
+
+  #sendfileFor(chunk: Chunk): (() => number) | undefined {
+    if (chunk.length < SENDFILE_MIN_BYTES || !isFileRange(chunk)) return undefined;
+    const [socketFd, fileFd] = [descriptorOf(this.#socket), chunk.source.open().fd];
+    if (socketFd === undefined || fileFd === undefined) return undefined;
+    const sendfile = this.#loadSendfile();
+    return sendfile && (() => sendfile(socketFd, fileFd, chunk.position, chunk.length));
+  }
+
+  /** Writes the queue's next bytes through one pooled buffer. */
+  #gather(byteCount: number): void {
+    const buffer = this.#pool.take(byteCount);
+    for (let filled = 0; filled < byteCount;) {
+      const chunk = this.#queue[this.#head] as Chunk;
+      const piece = chunk.length > byteCount - filled ? slice(chunk, 0, byteCount - filled) : chunk;
+      filled += copyChunk(piece, buffer, filled);
+      this.#consume(piece.length);
+    }
+    this.#write(buffer.subarray(0, byteCount), buffer);
+  }
+
+  /** Drops bytes from the front of the first chunk. */
+  #consume(byteCount: number): void {
+    const first = this.#queue[this.#head] as Chunk;
+    if (byteCount < first.length) this.#queue[this.#head] = slice(first, byteCount, first.length);
+    else this.#head++;
+    this.#queuedBytes -= byteCount;
+    if (this.#queuedBytes === 0) this.#head = this.#queue.length = 0;
+  }
+
+  #write(bytes: Buffer, pooled: Buffer | undefined): void {
+    this.#socket.write(bytes, this.#afterWrite);
+    this.#isWaiting = this.#socket.writableLength > 0;
+    if (this.#isWaiting) this.#lent = pooled;
+    else if (pooled) this.#pool.give(pooled);
+  }
+
+  /** Also called, late, for each write that went out at once. */
+  readonly #afterWrite = (error?: Error | null): void => {
+    if (error || !this.#isWaiting || this.#socket.writableLength > 0) return;
+    this.#isWaiting = false;
+    if (this.#lent) this.#pool.give(this.#lent);
+    this.#lent = undefined;
+    this.#onDrained();
+  };
+}

@@ -1,0 +1,116 @@
+import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
+import type { Timer } from '../host/clock.ts';
+import { systemErrorCode, UserError } from '../host/errors.ts';
+import type { Net, OpenSocket, Server } from '../host/net.ts';
+import { Connection, type ConnectionContext } from './connection.ts';
+import type { Dispatch } from './dispatch.ts';
+import { FrameReader } from './frame-reader.ts';
+
+const SHARED_READ_BYTES = 128 * 1024;
+
+export interface BoundListener {
+  readonly config: ListenerConfig;
+  readonly address: string;
+  readonly port: number;
+}
+
+type Context = Pick<ConnectionContext, 'clock' | 'logger' | 'fail'>;
+
+function bindError(error: unknown, host: string, port: number): unknown {
+  const where = `${host.includes(':') ? `[${host}]` : host}:${port}`;
+  const code = systemErrorCode(error);
+  if (code === undefined) return error;
+  if (code === 'EADDRINUSE') {
+    const fix = 'stop the program that holds it, or choose another port (0 picks a free one)';
+    return new UserError('OTTLA_PORT_IN_USE', `Port ${port} is in use at ${where}; ${fix}.`, {
+      cause: error,
+    });
+  }
+  const fix = code === 'EACCES' ? 'choose a port above 1023' : 'choose an address that this machine has';
+  return new UserError('OTTLA_CANNOT_LISTEN', `Cannot listen on ${where} (${code}); ${fix}.`, {
+    cause: error,
+  });
+}
+
+/**
+ * A broker's ports and connections. Ports are bound first of all, so that a taken one fails the start before anything
+ * is written. Clients that come early wait, unread, until `serve`.
+ */
+export class Listeners {
+  readonly bound: BoundListener[] = [];
+  readonly #net: Net;
+  readonly #config: BrokerConfig;
+  readonly #context: Context;
+  readonly #servers: Server[] = [];
+  readonly #connections = new Set<Connection>();
+  readonly #early: { listenerName: string; open: OpenSocket }[] = [];
+  readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
+  #serving: ConnectionContext | undefined;
+  #idleTimer: Timer | undefined;
+
+  constructor(net: Net, config: BrokerConfig, context: Context) {
+    this.#net = net;
+    this.#config = config;
+    this.#context = context;
+  }
+
+  async bind(): Promise<void> {
+    for (const config of this.#config.listeners) {
+      const { name, host, fallbackHost, port } = config;
+      const address = (await this.#net.resolve(host)) ?? (await this.#net.resolve(fallbackHost));
+      if (address === undefined) {
+        const problem = `The host ${JSON.stringify(fallbackHost)} does not resolve`;
+        throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
+      }
+      const server = await this.#net
+        .listen(address, port, (open) => this.#accept(name, open))
+        .catch((error: unknown) => Promise.reject(bindError(error, address, port)));
+      this.#servers.push(server);
+      this.bound.push({ config, address, port: server.port });
+    }
+  }
+
+  serve(dispatch: Dispatch): void {
+    this.#serving = {
+      ...this.#context,
+      dispatch,
+      forget: (connection) => this.#connections.delete(connection),
+    };
+    for (const { listenerName, open } of this.#early.splice(0)) this.#accept(listenerName, open);
+    this.#closeIdle();
+  }
+
+  async close(): Promise<void> {
+    const closed = this.#servers.splice(0).map((server) => server.close());
+    // Early clients become connections only to be closed like the rest.
+    if (!this.#serving) this.serve(() => []);
+    this.#idleTimer?.cancel();
+    for (const connection of this.#connections) connection.close();
+    await Promise.all(closed);
+  }
+
+  #accept(listenerName: string, open: OpenSocket): void {
+    if (!this.#serving) return void this.#early.push({ listenerName, open });
+    const frames = new FrameReader(
+      this.#sharedBuffer,
+      this.#net.pool,
+      this.#config.get('socket.request.max.bytes'),
+    );
+    this.#connections.add(new Connection(this.#serving, listenerName, frames, open));
+  }
+
+  /** Runs again when the next connection can be due. */
+  #closeIdle(): void {
+    const maxIdleMs = this.#config.get('connections.max.idle.ms');
+    if (maxIdleMs <= 0) return;
+    const { clock } = this.#context;
+    const nowMs = clock.monotonicMs();
+    let delayMs = maxIdleMs;
+    for (const connection of this.#connections) {
+      const leftMs = (connection.idleSinceMs ?? nowMs) + maxIdleMs - nowMs;
+      if (leftMs <= 0) connection.close();
+      else delayMs = Math.min(delayMs, leftMs);
+    }
+    this.#idleTimer = clock.after(delayMs, () => this.#closeIdle());
+  }
+}

@@ -1,0 +1,24 @@
+import type { Clock } from '../host/clock.ts';
+import type { Peer } from '../network/peer.ts';
+import type { Partition } from './partition.ts';
+
+/** Parks one waiter on all the partitions. True when one of them changed; false at the timeout or a disconnect. */
+export function changeIn(
+  partitions: readonly Partition[],
+  timeoutMs: number,
+  clock: Clock,
+  peer: Peer,
+): Promise<boolean> {
+  return new Promise((resolve) => {
+    const end = (hasChanged: boolean): void => {
+      timer.cancel();
+      stopWatchingPeer();
+      for (const partition of partitions) partition.unwatch(watcher);
+      resolve(hasChanged);
+    };
+    const watcher = (): void => end(true);
+    const timer = clock.after(timeoutMs, () => end(false));
+    const stopWatchingPeer = peer.onClose(() => end(false));
+    for (const partition of partitions) partition.watch(watcher);
+  });
+}

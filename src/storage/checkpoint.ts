@@ -1,0 +1,43 @@
+/**
+ * Kafka's checkpoint files are text: a line with the version, 0; a line with the count; then a row a line, its
+ * fields apart by spaces. An empty file has no rows.
+ */
+import type { TopicPartition } from './names.ts';
+
+export function formatCheckpoint(rows: readonly (readonly (string | number)[])[]): string {
+  return `0\n${rows.length}\n${rows.map((row) => `${row.join(' ')}\n`).join('')}`;
+}
+
+/** Undefined if the text is no checkpoint, or a row does not match. */
+function parseCheckpoint(text: string, row: RegExp): string[][] | undefined {
+  const lines = text.split(/\r?\n/).filter((line) => line !== '');
+  if (lines.length === 0) return text === '' ? [] : undefined;
+  const [version, count, ...rows] = lines;
+  if (version !== '0' || count !== String(rows.length) || !rows.every((line) => row.test(line)))
+    return undefined;
+  return rows.map((line) => line.split(' '));
+}
+
+export interface PartitionOffset extends TopicPartition {
+  readonly offset: number;
+}
+
+export function parseOffsetCheckpoint(text: string): PartitionOffset[] | undefined {
+  return parseCheckpoint(text, /^\S+ \d{1,10} -?\d{1,16}$/)?.map(([topic = '', index, offset]) => ({
+    topic,
+    index: Number(index),
+    offset: Number(offset),
+  }));
+}
+
+export interface EpochStart {
+  readonly epoch: number;
+  readonly startOffset: number;
+}
+
+export function parseEpochCheckpoint(text: string): EpochStart[] | undefined {
+  return parseCheckpoint(text, /^\d{1,10} \d{1,16}$/)?.map(([epoch, startOffset]) => ({
+    epoch: Number(epoch),
+    startOffset: Number(startOffset),
+  }));
+}

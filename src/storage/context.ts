@@ -1,0 +1,9 @@
+import type { Host } from '../host/host.ts';
+import type { Logger } from '../host/logger.ts';
+import type { FileCache } from './file-cache.ts';
+
+/** What all the logs of a broker share. */
+export interface StorageContext extends Host {
+  readonly files: FileCache;
+  readonly logger: Logger;
+}

@@ -1,0 +1,47 @@
+import { type EpochStart, formatCheckpoint } from './checkpoint.ts';
+
+/** Where each leader epoch began. Epochs and offsets both rise strictly. */
+export class LeaderEpochs {
+  #entries: readonly EpochStart[];
+
+  constructor(entries: readonly EpochStart[] = []) {
+    this.#entries = entries;
+  }
+
+  get latest(): number | undefined {
+    return this.#entries.at(-1)?.epoch;
+  }
+
+  /** An epoch that got no records gives way to the next. */
+  begin(epoch: number, startOffset: number): void {
+    const last = this.#entries.at(-1);
+    if (epoch < 0 || (last?.epoch === epoch && last.startOffset <= startOffset)) return;
+    const earlier = this.#entries.filter((entry) => entry.epoch < epoch && entry.startOffset < startOffset);
+    this.#entries = [...earlier, { epoch, startOffset }];
+  }
+
+  /** Forgets what lies outside the log. The epoch that holds `startOffset` then begins there. */
+  clip(startOffset: number, endOffset: number): void {
+    const first = this.#entries.findLast((entry) => entry.startOffset <= startOffset);
+    const later = this.#entries.filter(
+      (entry) => entry.startOffset > startOffset && entry.startOffset <= endOffset,
+    );
+    this.#entries = first ? [{ epoch: first.epoch, startOffset }, ...later] : later;
+  }
+
+  epochAt(offset: number): number | undefined {
+    return this.#entries.findLast((entry) => entry.startOffset <= offset)?.epoch;
+  }
+
+  /** The newest epoch that is not after the given one, and where it ends. Undefined for an epoch from the future. */
+  endOf(epoch: number, logEndOffset: number): { epoch: number; endOffset: number } | undefined {
+    if (epoch === this.latest) return { epoch, endOffset: logEndOffset };
+    const next = this.#entries.find((entry) => entry.epoch > epoch);
+    const floor = this.#entries.findLast((entry) => entry.epoch <= epoch);
+    return next && { epoch: floor?.epoch ?? epoch, endOffset: next.startOffset };
+  }
+
+  toCheckpoint(): string {
+    return formatCheckpoint(this.#entries.map(({ epoch, startOffset }) => [epoch, startOffset]));
+  }
+}

@@ -1,0 +1,45 @@
+/** The names in a data directory. */
+import { type Random, randomUuidBytes } from '../host/random.ts';
+import { topicNameProblem } from '../protocol/topic-name.ts';
+
+export const PARTITION_METADATA_FILE = 'partition.metadata';
+export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
+
+const MAX_FILE_NAME_LENGTH = 255;
+
+export interface TopicPartition {
+  readonly topic: string;
+  readonly index: number;
+}
+
+export type OffsetFileKind = 'log' | 'index' | 'timeindex' | 'txnindex' | 'snapshot';
+
+export function offsetFileName(offset: number, kind: OffsetFileKind): string {
+  return `${String(offset).padStart(20, '0')}.${kind}`;
+}
+
+export function parseOffsetFileName(name: string): { offset: number; kind: OffsetFileKind } | undefined {
+  const match = /^(\d{20})\.(log|index|timeindex|txnindex|snapshot)$/.exec(name);
+  return match ? { offset: Number(match[1]), kind: match[2] as OffsetFileKind } : undefined;
+}
+
+export function partitionName({ topic, index }: TopicPartition): string {
+  return `${topic}-${index}`;
+}
+
+export function parsePartitionName(name: string): TopicPartition | undefined {
+  const [, topic, index] = /^(.+)-(0|[1-9]\d{0,9})$/.exec(name) ?? [];
+  return topic === undefined || topicNameProblem(topic) ? undefined : { topic, index: Number(index) };
+}
+
+/** What becomes of a partition's directory: `delete` goes after a while, `stray` stays. */
+export type Fate = 'delete' | 'stray';
+
+export function retiredPartitionName({ topic, index }: TopicPartition, fate: Fate, random: Random): string {
+  const suffix = `-${index}.${randomUuidBytes(random).toString('hex')}-${fate}`;
+  return topic.slice(0, MAX_FILE_NAME_LENGTH - suffix.length) + suffix;
+}
+
+export function fateOf(name: string): Fate | undefined {
+  return /-\d+\.[\da-f]{32}-(delete|stray)$/.exec(name)?.[1] as Fate | undefined;
+}

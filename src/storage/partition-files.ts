@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import type { Disk } from '../host/disk.ts';
+import { readFile, replaceFile, syncFile, writeFile } from '../host/files.ts';
+import { inParallel } from '../host/parallel.ts';
+import type { Uuid } from '../protocol/uuid.ts';
+import type { LeaderEpochs } from './leader-epochs.ts';
+import { LEADER_EPOCHS_FILE, offsetFileName, PARTITION_METADATA_FILE } from './names.ts';
+import { encodeProducerSnapshot } from './producer-snapshot.ts';
+import type { Producers } from './producers.ts';
+import type { Segment } from './segment.ts';
+
+/** The id in a directory's `partition.metadata`, unless that is missing or unreadable. */
+export function readTopicId(disk: Disk, directory: string): Uuid | undefined {
+  const text = readFile(disk, join(directory, PARTITION_METADATA_FILE))?.toString('latin1');
+  return /^version: 0\r?\ntopic_id: ([\w-]{22})\s*$/.exec(text ?? '')?.[1];
+}
+
+/** Writes a partition's small files, and remembers which of its files and entries the next sync must cover. */
+export class PartitionFiles {
+  readonly directory: string;
+  readonly #disk: Disk;
+  readonly #unsynced = new Set<string>();
+  #hasNewEntries = false;
+
+  constructor(disk: Disk, directory: string) {
+    this.#disk = disk;
+    this.directory = directory;
+  }
+
+  writeTopicId(topicId: Uuid): void {
+    this.#replace(PARTITION_METADATA_FILE, `version: 0\ntopic_id: ${topicId}`);
+  }
+
+  writeEpochs(epochs: LeaderEpochs): void {
+    this.#replace(LEADER_EPOCHS_FILE, epochs.toCheckpoint());
+  }
+
+  /** Not by rename: its CRC exposes a torn one, and the log can make it again. */
+  writeProducers(producers: Producers, endOffset: number): void {
+    const path = join(this.directory, offsetFileName(endOffset, 'snapshot'));
+    writeFile(this.#disk, path, encodeProducerSnapshot(producers.toEntries()));
+    this.noteEntry(path);
+  }
+
+  noteSealed(segment: Segment): void {
+    for (const file of [segment.file, ...segment.indexes.files]) this.noteEntry(file.path);
+  }
+
+  /** The file was made, replaced or renamed. */
+  noteEntry(path: string): void {
+    this.#unsynced.add(path);
+    this.#hasNewEntries = true;
+  }
+
+  /** Syncs all that was noted, and the active segment's batches. */
+  async sync(active: Segment): Promise<void> {
+    const paths = this.#unsynced.add(active.file.path);
+    const syncs = [...paths].map((path) => () => syncFile(this.#disk, path));
+    if (this.#hasNewEntries) {
+      syncs.push(() => this.#disk.syncDirectory(this.directory));
+      syncs.push(() => this.#disk.syncDirectory(join(this.directory, '..')));
+    }
+    paths.clear();
+    this.#hasNewEntries = false;
+    await inParallel(syncs);
+  }
+
+  #replace(name: string, content: string): void {
+    const path = join(this.directory, name);
+    replaceFile(this.#disk, path, content);
+    this.noteEntry(path);
+  }
+}

@@ -1,0 +1,75 @@
+import type { FileRange } from '../host/disk.ts';
+import { BATCH_HEADER_BYTES, RecordBatch } from '../protocol/records/batch.ts';
+import { MAGIC } from '../protocol/records/layout.ts';
+
+/** For a lookup, which an index entry has brought close. Small enough to come from Node's buffer pool. */
+export const LOOKUP_WINDOW_BYTES = 4000;
+/** For reading a segment through. */
+export const BULK_WINDOW_BYTES = 256 * 1024;
+
+const NO_BYTES = Buffer.alloc(0);
+
+/** Walks the batches of a file through one reused window, so a batch is good only until the next call. */
+export class BatchScanner {
+  readonly #source: FileRange['source'];
+  readonly #endPosition: number;
+  readonly #windowBytes: number;
+  #buffer = NO_BYTES;
+  /** The filled part of `#buffer`, which starts at `#windowPosition` in the file. */
+  #window = NO_BYTES;
+  #windowPosition = 0;
+  #position: number;
+  #batchBytes = 0;
+
+  constructor(source: FileRange['source'], position: number, endPosition: number, windowBytes: number) {
+    this.#source = source;
+    this.#position = position;
+    this.#endPosition = endPosition;
+    this.#windowBytes = windowBytes;
+  }
+
+  /** Where the current batch starts. Once `next` gives nothing, it is where the whole batches end. */
+  get position(): number {
+    return this.#position;
+  }
+
+  /** Whether `next` stopped short of the end, at bytes that are no batch. */
+  get isStuck(): boolean {
+    return this.#batchBytes === 0 && this.#position < this.#endPosition;
+  }
+
+  /** Steps to the next batch, and gives its header alone. */
+  next(): RecordBatch | undefined {
+    this.#position += this.#batchBytes;
+    this.#batchBytes = 0;
+    const bytes = this.#view(BATCH_HEADER_BYTES);
+    if (bytes.length < BATCH_HEADER_BYTES) return undefined;
+    const header = new RecordBatch(bytes);
+    const { sizeBytes } = header;
+    const fits = sizeBytes >= BATCH_HEADER_BYTES && sizeBytes <= this.#endPosition - this.#position;
+    if (!fits || header.magic !== MAGIC) return undefined;
+    this.#batchBytes = sizeBytes;
+    return header;
+  }
+
+  /** The current batch with its records. The header that `next` gave is no longer good. */
+  whole(): RecordBatch {
+    return new RecordBatch(this.#view(this.#batchBytes));
+  }
+
+  /** The bytes at the current position, fewer if the file ends first. */
+  #view(wantedBytes: number): Buffer {
+    const leftBytes = this.#endPosition - this.#position;
+    if (leftBytes <= 0) return NO_BYTES;
+    const byteCount = Math.min(wantedBytes, leftBytes);
+    if (this.#position + byteCount > this.#windowPosition + this.#window.length) {
+      const readBytes = Math.min(Math.max(byteCount, this.#windowBytes), leftBytes);
+      if (readBytes > this.#buffer.length) this.#buffer = Buffer.allocUnsafe(readBytes);
+      const target = this.#buffer.subarray(0, readBytes);
+      this.#window = target.subarray(0, this.#source.open().read(target, this.#position));
+      this.#windowPosition = this.#position;
+    }
+    const start = this.#position - this.#windowPosition;
+    return this.#window.subarray(start, start + byteCount);
+  }
+}

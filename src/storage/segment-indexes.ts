@@ -1,0 +1,112 @@
+/**
+ * A segment's two sparse indexes. Offsets are stored less the segment's base offset.
+ *
+ *   .index      | i32 a batch's last offset | i32 that batch's position |
+ *   .timeindex  | i64 the largest time so far | i32 the last offset of the batch that has it |
+ */
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import type { CachedFile } from './file-cache.ts';
+import { IndexFile } from './index-file.ts';
+
+export const OFFSET_ENTRY_BYTES = 8;
+export const TIME_ENTRY_BYTES = 12;
+
+export interface TimeAndOffset {
+  readonly timestamp: bigint;
+  readonly offset: number;
+}
+
+export class SegmentIndexes {
+  readonly #baseOffset: number;
+  readonly #offsets: IndexFile;
+  readonly #times: IndexFile;
+  /** The largest time in the segment. Undefined until it is read from the time index, whose last entry it is. */
+  #latest: TimeAndOffset | undefined;
+  #bytesSinceEntry = 0;
+
+  constructor(baseOffset: number, offsets: CachedFile, times: CachedFile, isNew: boolean) {
+    this.#baseOffset = baseOffset;
+    this.#offsets = new IndexFile(offsets, OFFSET_ENTRY_BYTES, isNew);
+    this.#times = new IndexFile(times, TIME_ENTRY_BYTES, isNew);
+  }
+
+  get files(): CachedFile[] {
+    return [this.#offsets.file, this.#times.file];
+  }
+
+  get isEmpty(): boolean {
+    return this.#offsets.count === 0 && this.#times.count === 0;
+  }
+
+  get latest(): TimeAndOffset {
+    return (this.#latest ??= this.#lastTimeEntry());
+  }
+
+  /** Whether an index has reached `segment.index.bytes`. The time index keeps a slot for the entry of `seal`. */
+  isFull(maxBytes: number): boolean {
+    return (
+      this.#offsets.count >= Math.floor(maxBytes / OFFSET_ENTRY_BYTES) ||
+      this.#times.count >= Math.floor(maxBytes / TIME_ENTRY_BYTES) - 1
+    );
+  }
+
+  /** Does now whatever I/O the next `add` would need, so that a batch is never written and then not indexed. */
+  prepare(): void {
+    this.#latest ??= this.#lastTimeEntry();
+    this.#offsets.persistWholeBlock();
+    this.#times.persistWholeBlock();
+  }
+
+  add(batch: RecordBatch, position: number, intervalBytes: number): void {
+    const { maxTimestamp, lastOffset } = batch;
+    if (maxTimestamp > this.latest.timestamp) this.#latest = { timestamp: maxTimestamp, offset: lastOffset };
+    if (this.#bytesSinceEntry > intervalBytes) {
+      const entry = this.#offsets.append();
+      entry.writeInt32BE(lastOffset - this.#baseOffset, 0);
+      entry.writeInt32BE(position, 4);
+      this.#indexLatestTime();
+      this.#bytesSinceEntry = 0;
+    }
+    this.#bytesSinceEntry += batch.sizeBytes;
+  }
+
+  /** Completes the files, at a roll, a clean stop or the end of a recovery. */
+  seal(): void {
+    this.#indexLatestTime();
+    this.#bytesSinceEntry = 0;
+    this.#offsets.persist();
+    this.#times.persist();
+  }
+
+  /** The start of a batch at or before the one that holds the offset. */
+  positionForOffset(offset: number): number {
+    const relative = offset - this.#baseOffset;
+    return this.#offsets.findLast((entry) => entry.readInt32BE(0) <= relative)?.readInt32BE(4) ?? 0;
+  }
+
+  /** The start of a batch, at or before the position. */
+  positionAtMost(position: number): number {
+    return this.#offsets.findLast((entry) => entry.readInt32BE(4) <= position)?.readInt32BE(4) ?? 0;
+  }
+
+  /** An offset in or before the first batch whose time reaches the target. */
+  offsetForTime(timestamp: bigint): number {
+    const entry = this.#times.findLast((each) => each.readBigInt64BE(0) <= timestamp);
+    return this.#baseOffset + (entry?.readInt32BE(8) ?? 0);
+  }
+
+  #lastTimeEntry(): TimeAndOffset {
+    const { count } = this.#times;
+    if (count === 0) return { timestamp: -1n, offset: this.#baseOffset };
+    const entry = this.#times.entry(count - 1);
+    return { timestamp: entry.readBigInt64BE(0), offset: this.#baseOffset + entry.readInt32BE(8) };
+  }
+
+  #indexLatestTime(): void {
+    const { timestamp, offset } = this.latest;
+    if (timestamp <= this.#lastTimeEntry().timestamp) return;
+    const entry = this.#times.append();
+    entry.writeBigInt64BE(timestamp, 0);
+    entry.writeInt32BE(offset - this.#baseOffset, 8);
+  }
+}

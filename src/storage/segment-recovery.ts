@@ -1,0 +1,96 @@
+import { copyTail } from '../host/files.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import type { StorageContext } from './context.ts';
+import { BULK_WINDOW_BYTES } from './scanner.ts';
+import { MAX_RELATIVE_OFFSET, type Segment } from './segment.ts';
+
+export interface IntactPart {
+  readonly endPosition: number;
+  readonly endOffset: number;
+}
+
+/**
+ * Walks a segment from a batch's start for as long as CRCs hold and offsets rise. The CRC does not cover the base
+ * offset, so that needs a check of its own. Gaps between offsets are legal, because compaction leaves them.
+ */
+function walkIntact(
+  segment: Segment,
+  position: number,
+  visit?: (batch: RecordBatch, position: number) => void,
+): IntactPart {
+  const scanner = segment.scan(position, BULK_WINDOW_BYTES);
+  let endOffset = segment.baseOffset;
+  while (scanner.next()) {
+    const batch = scanner.whole();
+    if (!batch.isIntact() || batch.baseOffset < endOffset || batch.lastOffset < batch.baseOffset) break;
+    if (batch.lastOffset - segment.baseOffset > MAX_RELATIVE_OFFSET) break;
+    visit?.(batch, scanner.position);
+    endOffset = batch.lastOffset + 1;
+  }
+  return { endPosition: scanner.position, endOffset };
+}
+
+/** The end offset of a segment that was closed cleanly, or undefined if its tail or its indexes say otherwise. */
+export function soundEndOffset(segment: Segment): number | undefined {
+  if (segment.sizeBytes === 0 && segment.indexes.isEmpty) return segment.baseOffset;
+  const position = segment.indexes.positionForOffset(Infinity);
+  if (position < 0 || position >= segment.sizeBytes) return undefined;
+  const { latest } = segment.indexes;
+  let isTimeIndexed = true;
+  const { endPosition, endOffset } = walkIntact(segment, position, (batch) => {
+    isTimeIndexed &&= batch.maxTimestamp <= latest.timestamp;
+  });
+  return endPosition === segment.sizeBytes && isTimeIndexed && latest.offset < endOffset
+    ? endOffset
+    : undefined;
+}
+
+/** Makes the indexes anew from the batches, as far as those are intact. The `.log` file is left as it is. */
+export function reindex(
+  segment: Segment,
+  intervalBytes: number,
+  visit?: (batch: RecordBatch) => void,
+): IntactPart {
+  segment.emptyIndexes();
+  const { indexes } = segment;
+  const intact = walkIntact(segment, 0, (batch, position) => {
+    indexes.prepare();
+    indexes.add(batch, position, intervalBytes);
+    visit?.(batch);
+  });
+  indexes.seal();
+  return intact;
+}
+
+/** Kafka ignores a file with this ending. */
+function asidePath({ disk }: StorageContext, segment: Segment, position: number): string {
+  for (let attempt = 0; ; attempt++) {
+    const path = `${segment.file.path}.${position}${attempt === 0 ? '' : `-${attempt}`}.damaged`;
+    if (!disk.stat(path)) return path;
+  }
+}
+
+/**
+ * Ends the log at `position` in `segment`. What follows may hold intact records, so it is set aside, not deleted.
+ * Returns the files that hold it.
+ */
+export function cutLog(
+  context: StorageContext,
+  segment: Segment,
+  position: number,
+  laterSegments: readonly Segment[],
+): string[] {
+  const { disk } = context;
+  // The newest goes first, and the damage last: a crash on the way leaves a log with no hole, to be cut again.
+  const keptIn = laterSegments.toReversed().map((later) => {
+    const path = asidePath(context, later, 0);
+    later.retire();
+    disk.rename(later.file.path, path);
+    for (const kind of ['index', 'timeindex', 'txnindex'] as const) disk.remove(later.pathOf(kind));
+    return path;
+  });
+  const path = asidePath(context, segment, position);
+  copyTail(disk, segment.file.open(), position, path);
+  segment.truncate(position);
+  return [path, ...keptIn.toReversed()];
+}

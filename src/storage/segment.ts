@@ -1,0 +1,139 @@
+import { join } from 'node:path';
+import type { FileRange } from '../host/disk.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import { DamagedFileError } from './damage.ts';
+import { CachedFile, type FileCache } from './file-cache.ts';
+import { type OffsetFileKind, offsetFileName } from './names.ts';
+import { BatchScanner, LOOKUP_WINDOW_BYTES } from './scanner.ts';
+import { SegmentIndexes, type TimeAndOffset } from './segment-indexes.ts';
+
+/** An index stores an offset as an i32 above the segment's base. */
+export const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
+
+/** One `.log` file with its indexes. It touches no file before it is used. */
+export class Segment {
+  readonly baseOffset: number;
+  readonly file: CachedFile;
+  readonly #files: FileCache;
+  readonly #directory: string;
+  #indexes: SegmentIndexes;
+  #sizeBytes: number | undefined;
+  #firstTimestamp: bigint | undefined;
+
+  constructor(files: FileCache, directory: string, baseOffset: number) {
+    this.#files = files;
+    this.#directory = directory;
+    this.baseOffset = baseOffset;
+    this.file = new CachedFile(files, this.pathOf('log'));
+    this.#indexes = this.#openIndexes(false);
+  }
+
+  static create(files: FileCache, directory: string, baseOffset: number): Segment {
+    const segment = new Segment(files, directory, baseOffset);
+    // Indexes first: if this fails halfway, what is left is no segment.
+    segment.emptyIndexes();
+    files.disk.open(segment.file.path, 'create').close();
+    segment.#sizeBytes = 0;
+    return segment;
+  }
+
+  get indexes(): SegmentIndexes {
+    return this.#indexes;
+  }
+
+  get sizeBytes(): number {
+    return (this.#sizeBytes ??= this.file.open().size());
+  }
+
+  /** The largest time in the first batch, from which `segment.ms` counts. -1 if there is none. */
+  get firstTimestamp(): bigint {
+    return (this.#firstTimestamp ??= this.scan(0).next()?.maxTimestamp) ?? -1n;
+  }
+
+  pathOf(kind: OffsetFileKind): string {
+    return join(this.#directory, offsetFileName(this.baseOffset, kind));
+  }
+
+  scan(position: number, windowBytes: number = LOOKUP_WINDOW_BYTES): BatchScanner {
+    return new BatchScanner(this.file, position, this.sizeBytes, windowBytes);
+  }
+
+  /** After a failure the file may hold a part of the batch, until `truncate` is called. */
+  append(batch: RecordBatch, indexIntervalBytes: number): void {
+    const position = this.sizeBytes;
+    this.#indexes.prepare();
+    this.file.openForWriting().write(batch.bytes, position);
+    this.#sizeBytes = position + batch.bytes.length;
+    if (position === 0) this.#firstTimestamp = batch.maxTimestamp;
+    this.#indexes.add(batch, position, indexIntervalBytes);
+  }
+
+  /** Cuts bytes that the indexes do not know. */
+  truncate(sizeBytes: number): void {
+    this.file.openForWriting().truncate(sizeBytes);
+    this.#sizeBytes = sizeBytes;
+    this.#firstTimestamp = undefined;
+  }
+
+  emptyIndexes(): void {
+    for (const file of this.#indexes.files) {
+      file.retire();
+      this.#files.disk.open(file.path, 'create').close();
+    }
+    this.#indexes = this.#openIndexes(true);
+  }
+
+  /** Where the batch that holds the offset starts, or else the next batch. At worst, the segment's end. */
+  positionOf(offset: number): number {
+    if (offset <= this.baseOffset) return 0;
+    const scanner = this.scan(this.#indexes.positionForOffset(offset));
+    let header = scanner.next();
+    while (header && header.lastOffset < offset) header = scanner.next();
+    return this.checkedPosition(scanner);
+  }
+
+  /** Whole batches from `position` on, none past `endPosition`. With `atLeastOne`, the first may exceed `maxBytes`. */
+  range(position: number, endPosition: number, maxBytes: number, atLeastOne: boolean): FileRange {
+    const limit = position + maxBytes;
+    if (endPosition <= limit) return { source: this.file, position, length: endPosition - position };
+    const scanner = this.scan(Math.max(position, this.#indexes.positionAtMost(limit)));
+    for (let header; (header = scanner.next());) {
+      const isOwed = atLeastOne && scanner.position === position;
+      if (scanner.position + header.sizeBytes > limit && !isOwed) break;
+    }
+    // Whatever lies before damage is still served. The read that starts at the damage reports it.
+    const end = scanner.position === position ? this.checkedPosition(scanner) : scanner.position;
+    return { source: this.file, position, length: end - position };
+  }
+
+  /** The first record at or after `fromOffset` whose time reaches the target. */
+  findTime(target: bigint, fromOffset: number): TimeAndOffset | undefined {
+    if (this.#indexes.latest.timestamp < target) return undefined;
+    const nearOffset = Math.max(fromOffset, this.#indexes.offsetForTime(target));
+    const scanner = this.scan(this.#indexes.positionForOffset(nearOffset));
+    for (let header; (header = scanner.next());) {
+      if (header.maxTimestamp < target || header.lastOffset < fromOffset) continue;
+      for (const { timestamp, offset } of scanner.whole().records()) {
+        if (timestamp >= target && offset >= fromOffset) return { timestamp, offset };
+      }
+    }
+    this.checkedPosition(scanner);
+    return undefined;
+  }
+
+  /** The scanner's position, unless it ran into damage. */
+  checkedPosition(scanner: BatchScanner): number {
+    if (scanner.isStuck)
+      throw new DamagedFileError(this.file.path, scanner.position, 'no batch starts there');
+    return scanner.position;
+  }
+
+  retire(): void {
+    for (const file of [this.file, ...this.#indexes.files]) file.retire();
+  }
+
+  #openIndexes(isNew: boolean): SegmentIndexes {
+    const file = (kind: OffsetFileKind): CachedFile => new CachedFile(this.#files, this.pathOf(kind));
+    return new SegmentIndexes(this.baseOffset, file('index'), file('timeindex'), isNew);
+  }
+}

@@ -1,0 +1,20 @@
+import { messageOf, systemErrorCode } from '../host/errors.ts';
+import type { Logger } from '../host/logger.ts';
+import { KafkaError, MalformedError } from '../protocol/errors.ts';
+import { DamagedFileError } from './damage.ts';
+
+/** Logs a failing disk or damaged data, and gives the error for the client. Anything else is a bug, and is thrown. */
+export function storageError(error: unknown, directory: string, logger: Logger): KafkaError {
+  const isDamage = error instanceof DamagedFileError || error instanceof MalformedError;
+  const code = systemErrorCode(error);
+  if (!isDamage && code === undefined) throw error;
+  logger.error(
+    { directory, problem: messageOf(error) },
+    isDamage ? 'A log is damaged' : 'A file operation failed',
+  );
+  return isDamage
+    ? new KafkaError('CORRUPT_MESSAGE', "The stored records are damaged; see the broker's log.", {
+        cause: error,
+      })
+    : new KafkaError('KAFKA_STORAGE_ERROR', `The broker's disk failed with ${code}.`, { cause: error });
+}
