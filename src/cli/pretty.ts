@@ -1,0 +1,47 @@
+import { escapeControls } from '../config/wording.ts';
+
+/** By pino's level: a name, and the terminal's code for its colour. */
+const LEVELS: Readonly<Record<number, readonly [string, number]>> = {
+  20: ['DEBUG', 90],
+  30: ['INFO ', 32],
+  40: ['WARN ', 33],
+  50: ['ERROR', 31],
+};
+const GREY = 90;
+
+interface Entry {
+  level: number;
+  time: number;
+  msg?: string;
+  [field: string]: unknown;
+}
+
+function stackOf(value: unknown): string | undefined {
+  const { stack } = (value ?? {}) as { stack?: unknown };
+  return typeof stack === 'string' ? stack : undefined;
+}
+
+function formatField(name: string, value: unknown): string {
+  const isPlain = typeof value === 'string' && /^[\w.:/\\@[\]-]+$/.test(value);
+  return escapeControls(`${name}=${isPlain ? value : JSON.stringify(value)}`);
+}
+
+/** Turns one of pino's JSON lines into one for people. Only a stack takes further lines, and those are indented. */
+export function prettyLine(jsonLine: string, inColour: boolean): string {
+  const { level, time, msg = '', pid: _pid, ...fields } = JSON.parse(jsonLine) as Entry;
+  const paint = (colour: number, text: string): string => (inColour ? `\x1b[${colour}m${text}\x1b[0m` : text);
+  const [levelName, colour] = LEVELS[level] ?? [String(level), GREY];
+
+  const words = [
+    paint(GREY, new Date(time).toTimeString().slice(0, 8)),
+    paint(colour, levelName),
+    escapeControls(msg),
+  ];
+  const stackLines: string[] = [];
+  for (const [name, value] of Object.entries(fields)) {
+    const stack = stackOf(value);
+    if (stack === undefined) words.push(paint(GREY, formatField(name, value)));
+    else stackLines.push(...stack.split('\n').map((line) => `    ${escapeControls(line)}`));
+  }
+  return [words.join(' '), ...stackLines].join('\n');
+}
