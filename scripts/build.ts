@@ -1,0 +1,86 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, type Metafile } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = path.join(root, 'dist');
+
+/** Declared here too, so that the types work whatever the user's `lib` and @types/node. */
+const ASYNC_DISPOSE = `
+declare global {
+    interface SymbolConstructor {
+        readonly asyncDispose: unique symbol;
+    }
+}
+`;
+
+/** By a rename, so that a broker that starts meanwhile never reads half a file. */
+function publish(name: string, contents: string, mode = 0o644): void {
+  const temporary = path.join(dist, `.${name}.${process.pid}`);
+  fs.writeFileSync(temporary, contents, { mode });
+  fs.renameSync(temporary, path.join(dist, name));
+}
+
+/** One file loads far sooner than a tree of them. Addons stay outside, since src/host/addon.ts loads them by name. */
+async function bundle(entry: string): Promise<{ code: string; metafile: Metafile }> {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    format: 'cjs',
+    // createRequire takes a path as well as a URL.
+    define: { 'import.meta.url': '__filename' },
+    metafile: true,
+    write: false,
+    logLevel: 'warning',
+  });
+  return { code: outputFiles[0]!.text, metafile };
+}
+
+function declarations(): string {
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ottla-types-'));
+  try {
+    const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
+    const flags = ['--ignoreConfig', '--declaration', '--emitDeclarationOnly', '--noCheck', '--noResolve'];
+    execFileSync(process.execPath, [tsc, ...flags, '--outDir', scratch, 'src/index.ts'], {
+      cwd: root,
+      stdio: 'inherit',
+    });
+    return fs.readFileSync(path.join(scratch, 'index.d.ts'), 'utf8') + ASYNC_DISPOSE;
+  } finally {
+    fs.rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The licences of bundled packages ask that their text goes wherever their code does. */
+function licences(metafiles: Metafile[]): string {
+  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
+  const directories = new Set(
+    inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
+  );
+  const notices = [...directories].sort().map((directory) => {
+    const name = directory.replace(/^.*node_modules\//, '');
+    const file = fs.readdirSync(path.join(root, directory)).find((each) => /^licen[cs]e/i.test(each));
+    if (file === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+    return `== ${name} ==\n\n${fs.readFileSync(path.join(root, directory, file), 'utf8').trim()}\n`;
+  });
+  return ['Ottla contains code from these packages.\n', ...notices].join('\n');
+}
+
+const startedAt = new Date();
+const [cli, library] = await Promise.all([bundle('src/cli/main.ts'), bundle('src/index.ts')]);
+fs.mkdirSync(dist, { recursive: true });
+publish('index.cjs', library.code);
+publish('index.d.cts', declarations());
+// One copy of the code serves both module systems.
+publish('index.js', "export { startBroker } from './index.cjs';\n");
+publish('index.d.ts', "export * from './index.cjs';\n");
+publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile]));
+// Last, and dated from the start: ensure-built.js takes its time for that of a whole build.
+publish('cli.cjs', `#!/usr/bin/env node\n${cli.code}`, 0o755);
+fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
