@@ -1,0 +1,38 @@
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { ottla } from './support.ts';
+
+test('--version prints the version alone', async () => {
+  expect(await ottla(['--version']).ended).toEqual({ code: 0, stdout: `${manifest.version}\n`, stderr: '' });
+});
+
+test.each([[['--help']], [['start', '-h']]])('%j lists the flags and examples', async (args) => {
+  const { code, stdout } = await ottla(args).ended;
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/--data-dir[^]*--log-format[^]*Examples:/);
+});
+
+test.each<[string[], RegExp]>([
+  [['--prot', '0'], /--prot.*--port/],
+  [['--\x1b[2J\n'], /unknown option/],
+  [['--port'], /--port/],
+  [['--port', '70000'], /0 to 65535/],
+  [['--host', 'localhost:9092'], /without a port/],
+  [['--memory', '--data-dir', 'x'], /--memory.*--data-dir/],
+  [['--data-dir', ''], /name a directory/],
+  [['--topic', 'a:1,b:2'], /once for each topic/],
+  [['--topic', 'a/b'], /illegal/],
+  [['--override', 'num.partitions'], /key=value/],
+  [['--override', 'num.partition=3'], /did you mean num\.partitions/],
+  [['--log-level', 'loud'], /debug, info/],
+  [['strat'], /No file or command is named "strat"/],
+  [['.'], /--data-dir/],
+  [['a.properties', 'b.properties'], /too many arguments/],
+])('%j gets one line and exit code 1, and writes nothing', async (args, message) => {
+  const run = ottla(['--port', '0', ...args]);
+  const { code, stdout, stderr } = await run.ended;
+  expect(stderr).toMatch(/^ottla: \P{Cc}+\n$/u);
+  expect(stderr).toMatch(message);
+  expect({ code, stdout, files: readdirSync(run.cwd) }).toEqual({ code: 1, stdout: '', files: [] });
+});

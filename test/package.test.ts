@@ -1,0 +1,91 @@
+import { cpSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import manifest from '../package.json' with { type: 'json' };
+import { node, ROOT, temporaryDirectory } from './cli/support.ts';
+
+function writeFiles(directory: string, files: Record<string, string>): void {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(path.dirname(path.join(directory, name)), { recursive: true });
+    writeFileSync(path.join(directory, name), text);
+  }
+}
+
+/** A user's project with the published files and none of the dependencies, which a start in memory must not need. */
+function projectWith(files: Record<string, string>): string {
+  const project = temporaryDirectory();
+  for (const name of ['package.json', ...manifest.files]) {
+    cpSync(path.join(ROOT, name), path.join(project, 'node_modules/ottla', name), { recursive: true });
+  }
+  writeFiles(project, files);
+  return project;
+}
+
+const USE = 'startBroker().then((broker) => broker.close().then(() => console.log(broker.brokers[0])));';
+
+test.each([
+  ['app.cjs', `const { startBroker } = require('ottla'); ${USE}`],
+  ['app.mjs', `import { startBroker } from 'ottla'; ${USE}`],
+])('%s starts a silent broker, and ends by itself after close()', async (name, source) => {
+  const { ended } = node([name], { cwd: projectWith({ [name]: source }) });
+  expect(await ended).toEqual({ code: 0, stdout: expect.stringMatching(/^127\.0\.0\.1:\d+\n$/), stderr: '' });
+});
+
+test("the types check under import and require, without Node's or pino's", async () => {
+  const source = `
+    import { type BrokerOptions, type RunningBroker, startBroker } from 'ottla';
+    const options: BrokerOptions = { topics: { a: 1, b: { config: { 'retention.ms': 1 } } } };
+    export const started: Promise<RunningBroker> = startBroker(options);
+    // @ts-expect-error
+    void startBroker({ port: '1' });`;
+  const compilerOptions = { strict: true, noEmit: true, module: 'node16', lib: ['es2020'], types: [] };
+  const cwd = projectWith({
+    'a.cts': source,
+    'a.mts': source,
+    'tsconfig.json': JSON.stringify({ compilerOptions }),
+  });
+  const { ended } = node([path.join(ROOT, 'node_modules/typescript/bin/tsc')], { cwd });
+  expect(await ended).toMatchObject({ code: 0, stdout: '' });
+});
+
+test("the command is executable, and only it carries the logger's code and licence", () => {
+  const read = (name: string) => readFileSync(path.join(ROOT, name), 'utf8');
+  expect(read(manifest.bin.ottla)).toMatch(/^#!\/usr\/bin\/env node\n/);
+  if (process.platform !== 'win32')
+    expect(statSync(path.join(ROOT, manifest.bin.ottla)).mode & 0o100).toBe(0o100);
+  expect(read('dist/THIRD-PARTY-LICENSES.txt')).toMatch(/== commander ==[^]*== pino ==/);
+  expect(read(manifest.main)).not.toMatch(/node_modules\/pino|require\("pino"\)/);
+});
+
+test('ensure-built installs and builds only when it has to', async () => {
+  const cwd = temporaryDirectory();
+  const scripts = { prepare: 'node step.cjs install', build: 'node step.cjs build' };
+  writeFiles(cwd, {
+    'package.json': JSON.stringify({ type: 'module', scripts }),
+    'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages: { '': {} } }),
+    'src/deep/a.ts': '',
+    'scripts/ensure-built.js': readFileSync(path.join(ROOT, 'scripts/ensure-built.js'), 'utf8'),
+    'step.cjs': `
+      const fs = require('node:fs');
+      for (const each of ['dist', 'node_modules/esbuild']) fs.mkdirSync(each, { recursive: true });
+      for (const each of ['node_modules/.package-lock.json', 'dist/index.cjs', 'dist/cli.cjs']) fs.writeFileSync(each, '{}');
+      fs.appendFileSync('steps', process.argv[2]);`,
+  });
+  async function steps() {
+    writeFileSync(path.join(cwd, 'steps'), '');
+    expect(
+      await node(['scripts/ensure-built.js'], { cwd, env: { npm_config_offline: 'true' } }).ended,
+    ).toMatchObject({ code: 0, stdout: '' });
+    return readFileSync(path.join(cwd, 'steps'), 'utf8');
+  }
+  const age = (name: string) => utimesSync(path.join(cwd, name), 1000, 1000);
+
+  expect(await steps()).toBe('install');
+  expect(await steps()).toBe('');
+  age('dist/cli.cjs');
+  expect(await steps()).toBe('build');
+  rmSync(path.join(cwd, 'dist'), { recursive: true });
+  expect(await steps()).toBe('build');
+  age('node_modules/.package-lock.json');
+  expect(await steps()).toBe('install');
+});
