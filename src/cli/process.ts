@@ -3,6 +3,7 @@ import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 
 /** A reader that has stalled must not keep a stopped broker's process alive. */
 const LONGEST_FLUSH_MS = 1000;
+const PARENT_CHECK_MS = 100;
 
 /** `ottla | head -1` closes the pipe, and the broker should go on serving. */
 export function surviveClosedOutput(): void {
@@ -10,11 +11,24 @@ export function surviveClosedOutput(): void {
   process.stderr.on('error', () => {});
 }
 
-/** The listeners stay for good: Ctrl-C under `npm start` arrives twice, from the terminal and from npm. */
-export function stopSignal(): Promise<NodeJS.Signals> {
+/**
+ * npm runs a script through `sh -c` and forwards signals to that shell. Debian's dies of them without passing them on,
+ * which would leave a broker behind with the port and the lock. A script that puts us in the background is let be.
+ */
+function onLosingNpmShell(stop: () => void): void {
+  if (!/^(ottla|node dist\/cli\.cjs)( [^&]*)?$/.test(process.env.npm_lifecycle_script ?? '')) return;
+  const shell = process.ppid;
+  setInterval(() => {
+    if (process.ppid !== shell) stop();
+  }, PARENT_CHECK_MS).unref();
+}
+
+/** Gives the reason to stop. The listeners stay: Ctrl-C under `npm start` can arrive from the terminal and again from npm. */
+export function stopRequest(): Promise<string> {
   return new Promise((resolve) => {
     process.on('SIGINT', resolve);
     process.on('SIGTERM', resolve);
+    onLosingNpmShell(() => resolve('npm ended'));
   });
 }
 

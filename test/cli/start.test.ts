@@ -4,7 +4,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ottla, partitionCounts, temporaryDirectory, withAdmin } from './support.ts';
+import { node, ottla, partitionCounts, ROOT, temporaryDirectory, withAdmin } from './support.ts';
 
 async function serve(args: string[], options?: Parameters<typeof ottla>[1]) {
   const run = ottla(args, options);
@@ -126,6 +126,18 @@ describe.skipIf(process.platform === 'win32')('signals', () => {
     await writer.close();
     expect(await run.ended).toMatchObject({ code: 0, stderr: '' });
     expect(stoppedCleanly(cwd)).toBe(true);
+  });
+
+  test('it stops cleanly when the shell that npm ran it in is killed', async () => {
+    const shell = "require('node:child_process').fork(process.argv[1], ['--port', '0'], { execArgv: [] })";
+    const run = node(['-e', shell, path.join(ROOT, 'dist/cli.cjs')], {
+      env: { npm_lifecycle_script: 'ottla' },
+    });
+    await run.line('is ready');
+    run.child.kill('SIGTERM');
+    // The broker shares the shell's output, so this waits for both.
+    expect((await run.ended).stdout).toContain('npm ended');
+    expect(stoppedCleanly(run.cwd)).toBe(true);
   });
 
   test('a closed standard output does not crash it', async () => {

@@ -11,7 +11,7 @@ import { realClock } from '../../host/clock.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import { realRandom } from '../../host/random.ts';
 import type { LogFormat } from '../logging.ts';
-import { stopSignal } from '../process.ts';
+import { stopRequest } from '../process.ts';
 
 interface StartFlags {
   port?: number;
@@ -111,7 +111,7 @@ async function startLoggedBroker(config: BrokerConfig, flags: StartFlags): Promi
 
 async function start(file: string | undefined, flags: StartFlags): Promise<void> {
   // A signal during the start takes effect after it, so that nothing is left half made.
-  const signalled = stopSignal();
+  const asked = stopRequest();
   const config = resolveConfig({
     strict: flags.strict,
     port: flags.port,
@@ -124,8 +124,8 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
   });
   const [broker, logger] = await startLoggedBroker(config, flags);
 
-  const signal = await Promise.race([signalled, broker.stopped.then(() => undefined)]);
-  if (signal !== undefined) logger.info({ signal }, 'Stopping');
+  const reason = await Promise.race([asked, broker.stopped.then(() => undefined)]);
+  if (reason !== undefined) logger.info({ reason }, 'Stopping');
   await broker.close();
   const failure = await broker.stopped;
   if (failure) throw failure;
