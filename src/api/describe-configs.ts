@@ -6,6 +6,8 @@ import { DescribeConfigs, type DescribeConfigsResource } from '../protocol/messa
 import { topicNameProblem } from '../protocol/topic-name.ts';
 import { handler, type Node } from './handler.ts';
 
+const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
+
 function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
   const { config, image, nodeId } = node;
   if (resourceType === ResourceType.TOPIC) {
@@ -32,10 +34,12 @@ function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, nod
 }
 
 /** DescribeConfigs v1-4, for topics and for this broker. A null or empty key list means all keys. */
-export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => ({
-  results: resources.map((resource) => {
+export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => {
+  const hasUnknownType = resources.some(({ resourceType }) => !KNOWN_TYPES.has(resourceType));
+  const results = resources.map((resource) => {
     const { resourceType, resourceName, configurationKeys } = resource;
     try {
+      if (hasUnknownType) throw new KafkaError('INVALID_REQUEST', 'A resource has an unknown type.');
       const keys = new Set(configurationKeys);
       const configs = settingsOf(resource, node)
         .filter(({ name }) => keys.size === 0 || keys.has(name))
@@ -49,5 +53,6 @@ export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSyn
       const { code, detail } = refusal(error);
       return { resourceType, resourceName, errorCode: code, errorMessage: detail };
     }
-  }),
-}));
+  });
+  return { results };
+});

@@ -12,7 +12,6 @@ import type { Partition } from '../replica/partition.ts';
 import type { Context } from './handler.ts';
 
 const READ_COMMITTED = 1;
-const NO_EPOCH = -1;
 
 interface Slot {
   readonly from: FetchTopic;
@@ -95,7 +94,7 @@ export class FetchRead {
       abortedTransactions: this.#request.isolationLevel === READ_COMMITTED ? [] : null,
     };
     if (offset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
-    if (wanted.lastFetchedEpoch !== NO_EPOCH) {
+    if (wanted.lastFetchedEpoch >= 0) {
       const end = log.epochs.endOf(wanted.lastFetchedEpoch, log.endOffset);
       if (!end) throw new KafkaError('OFFSET_OUT_OF_RANGE');
       if (end.epoch < wanted.lastFetchedEpoch || end.endOffset < offset) {
@@ -120,12 +119,10 @@ export class FetchRead {
     const { node, version } = this.#context;
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     const partition = node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
-    partition.checkEpoch(wanted.currentLeaderEpoch);
+    if (wanted.currentLeaderEpoch >= 0) partition.checkEpoch(wanted.currentLeaderEpoch);
     // No other broker holds a replica, so whoever claims to be a follower is none.
     if (Math.max(this.#request.replicaId, this.#request.replicaState.replicaId) >= 0) {
-      throw new KafkaError(
-        wanted.currentLeaderEpoch === NO_EPOCH ? 'NOT_LEADER_OR_FOLLOWER' : 'UNKNOWN_LEADER_EPOCH',
-      );
+      throw new KafkaError(wanted.currentLeaderEpoch < 0 ? 'NOT_LEADER_OR_FOLLOWER' : 'UNKNOWN_LEADER_EPOCH');
     }
     return partition;
   }

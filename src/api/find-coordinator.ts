@@ -12,13 +12,13 @@ import { endpointOf } from './endpoints.ts';
 import { type Context, handler } from './handler.ts';
 import { NO_TRANSACTIONS } from './init-producer-id.ts';
 
-const KeyType = { GROUP: 0, TRANSACTION: 1 } as const;
+const KeyType = { GROUP: 0, TRANSACTION: 1, SHARE: 2 } as const;
+const REFUSALS: Record<number, string> = { [KeyType.TRANSACTION]: NO_TRANSACTIONS, [KeyType.SHARE]: '' };
 const NOBODY = { nodeId: -1, host: '', port: -1 };
 
 function locate(key: string, keyType: number, context: Context): Init<Coordinator> {
   if (keyType !== KeyType.GROUP) {
-    const errorMessage =
-      keyType === KeyType.TRANSACTION ? NO_TRANSACTIONS : `There is no coordinator of type ${keyType}.`;
+    const errorMessage = REFUSALS[keyType] ?? `There is no coordinator of type ${keyType}.`;
     return { key, ...NOBODY, errorCode: ErrorCode.INVALID_REQUEST, errorMessage };
   }
   const { image } = context.node;

@@ -70,7 +70,7 @@ function append(
   topic: Topic | undefined,
   { index, records }: PartitionProduceData,
   { acks, transactionalId }: ProduceRequest,
-  { node, version }: Context,
+  { node, version, clientId }: Context,
   waits: Promise<void>[],
 ): Answer {
   let partition: Partition | undefined;
@@ -108,7 +108,14 @@ function append(
       waits.push(committed(partition, endOffset, answer, version));
     return answer;
   } catch (error) {
-    return refused(index, refusal(error), version, partition);
+    const reason = refusal(error);
+    if (reason.detail !== null) {
+      node.logger.warn(
+        { topic: topic?.name, partition: index, clientId, problem: reason.detail },
+        'Refused a batch',
+      );
+    }
+    return refused(index, reason, version, partition);
   }
 }
 
@@ -135,7 +142,7 @@ function refused(
     baseOffset: -1,
     logAppendTimeMs: -1,
     logStartOffset: partition && !BARE_ERRORS.has(error.errorName) ? partition.log.startOffset : -1,
-    recordErrors: error instanceof RecordsError ? error.recordErrors : [],
-    errorMessage: error.detail,
+    // Kafka explains only these. For the rest clients have a text of their own, which apps match on.
+    ...(error instanceof RecordsError && { recordErrors: error.recordErrors, errorMessage: error.detail }),
   };
 }

@@ -153,3 +153,16 @@ export function describeTopicConfig(broker: BrokerConfig, overrides: Overrides):
     };
   });
 }
+
+/** For CreateTopics' reply, which echoes values as they came, and credits a broker's setting in any of its units. */
+export function describeNewTopicConfig(broker: BrokerConfig, overrides: Overrides): DescribedSetting[] {
+  return describeTopicConfig(broker, overrides)
+    .map((setting) => {
+      const given = overrides.get(setting.name);
+      if (given !== undefined) return { ...setting, value: given };
+      const inherited = inheritedSetting(broker, setting.name);
+      const source = inherited && broker.synonyms(inherited.from)[0]?.source;
+      return { ...setting, configSource: source ?? setting.configSource };
+    })
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}

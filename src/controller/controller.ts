@@ -86,11 +86,7 @@ const HANDLERS: RequestHandler<ControllerNode>[] = [
     DeleteTopics,
     (request, { runner, rules }, version) => {
       if (rules.config.get('delete.topic.enable')) return deleteTopics(runner.machine.image, request);
-      const errorName = version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED';
-      throw new KafkaError(
-        errorName,
-        'Topics cannot be deleted; start the broker with delete.topic.enable=true.',
-      );
+      throw new KafkaError(version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED');
     },
     (error, request) => refuseDeletions(request, error),
   ),

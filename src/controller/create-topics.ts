@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { describeTopicConfig, validateTopicConfig } from '../config/topic-config.ts';
+import { describeNewTopicConfig, validateTopicConfig } from '../config/topic-config.ts';
 import type { Random } from '../host/random.ts';
 import { type MetadataImage, ResourceType } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
@@ -139,9 +139,7 @@ function createTopic(
     records.push(metadataRecord('PartitionRecord', { topicId, partitionId, ...state }));
   }
 
-  const configs = describeTopicConfig(config, settings as Map<string, string>).sort((a, b) =>
-    a.name < b.name ? -1 : 1,
-  );
+  const configs = describeNewTopicConfig(config, settings as Map<string, string>);
   const shape = { numPartitions: placement.length, replicationFactor: placement[0]?.length };
   return { records, result: { name, topicId, errorMessage: null, ...shape, configs } };
 }

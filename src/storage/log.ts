@@ -172,8 +172,7 @@ export class Log {
   /** The first record with the largest time. */
   findLatestTime(): TimeAndOffset | undefined {
     const times = this.#guard(() => this.#segments.map((segment) => segment.indexes.latest.timestamp));
-    const latest = times.reduce((a, b) => (b > a ? b : a));
-    return latest < 0n ? undefined : this.findTime(latest);
+    return this.findTime(times.reduce((a, b) => (b > a ? b : a)));
   }
 
   /** Syncs all that has been appended. It never rejects: look at `failure` afterwards. Callers share one sync. */
