@@ -54,7 +54,7 @@ for (const [ending, end] of [
         producerId,
       );
     });
-    expect(complaintsIn(kafka.log())).toEqual([]);
+    expect.soft(complaintsIn(kafka.log())).toEqual([]);
     // Kafka scans its logs after a crash, and only then.
     expect(kafka.log().includes('no clean shutdown file was found')).toBe(end === 'kill');
   });

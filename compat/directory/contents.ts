@@ -34,8 +34,9 @@ export async function fill(t: Context): Promise<Written> {
   );
   await append(t, orders, plain);
   const { producerId } = await t.call(InitProducerId, 5, { transactionalId: null });
+  // With the present time, because Kafka forgets a producer whose last batch is dated over a day ago.
   const compressed = CODECS.map((compression, baseSequence) =>
-    batch([compression], { compression, producerId, producerEpoch: 0, baseSequence }),
+    batch([compression], { compression, producerId, producerEpoch: 0, baseSequence, timestamp: Date.now() }),
   );
   await append(t, orders, compressed, 1);
 

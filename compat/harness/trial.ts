@@ -51,6 +51,12 @@ export interface Trial {
 export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Promise<Trial> {
   const prefix = newRunPrefix();
   const targets = new Map<Kind, Target>();
+  // First, so that a mistyped address fails before any broker is started.
+  const borrowedTargets = new Map<Kind, Target>();
+  for (const kind of plan.kinds) {
+    const address = plan.borrowed?.[kind];
+    if (address) borrowedTargets.set(kind, await prepareTarget(kind, address, prefix));
+  }
   const verdicts = new Map<Scenario, Verdict>();
   for (const scenario of scenarios) {
     verdicts.set(scenario, {
@@ -70,7 +76,7 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
       return !reason;
     });
     if (runnable.length === 0 || plan.signal?.aborted) return;
-    const borrowed = Object.keys(settings).length === 0 ? plan.borrowed?.[kind] : undefined;
+    const borrowed = Object.keys(settings).length === 0 ? borrowedTargets.get(kind) : undefined;
     await withTarget(kind, borrowed ?? { settings }, prefix, async (target) => {
       targets.set(kind, target);
       await mapLimited(runnable, CONCURRENT_SCENARIOS, async (scenario) => {
@@ -92,14 +98,11 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
 
 async function withTarget(
   kind: Kind,
-  source: Address | { settings: Settings },
+  source: Target | { settings: Settings },
   prefix: string,
   work: (target: Target) => Promise<void>,
 ): Promise<void> {
-  if ('port' in source) {
-    const target = await prepareTarget(kind, source, prefix);
-    return work(target).finally(() => removeOwn(target, prefix));
-  }
+  if ('address' in source) return work(source).finally(() => removeOwn(source, prefix));
   const broker = await (kind === 'kafka'
     ? launchKafka(source)
     : launchOttla({ ...source, strict: kind === 'strict' }));

@@ -126,13 +126,17 @@ export default [
     });
   }),
 
-  scenario('more than 10,000 partitions in one request give 44', async (t) => {
-    await pinCodes(
-      t,
-      { many: [{ numPartitions: 10_001 }, 44], most: [{ numPartitions: 2 ** 31 - 1 }, 44] },
-      true,
-    );
-  }),
+  scenario(
+    'more than 10,000 partitions in one request give 44',
+    async (t) => {
+      await pinCodes(
+        t,
+        { many: [{ numPartitions: 10_001 }, 44], most: [{ numPartitions: 2 ** 31 - 1 }, 44] },
+        true,
+      );
+    },
+    { ownBroker: 'a broker without this limit could run out of memory' },
+  ),
 
   scenario('replicas may be assigned by hand, and a bad assignment gives 39', async (t) => {
     const self = t.target.nodeId;

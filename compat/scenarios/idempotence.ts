@@ -22,6 +22,8 @@ async function newProducer(t: Context, topic: Topic): Promise<(send: Send) => Pr
       producerId,
       producerEpoch: epoch,
       baseSequence: sequence,
+      // A broker may forget a producer whose last batch is dated over a day ago.
+      timestamp: Date.now(),
     });
     const { errorCode, baseOffset } = await produce(t, topic, records, { partition });
     return errorCode === 0 ? Number(baseOffset) : `error ${errorCode}`;
