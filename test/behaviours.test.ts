@@ -1,0 +1,42 @@
+/** The scenarios of compat/ on brokers in this process. Their assertions hold Kafka's values, so no Java is needed. */
+import { afterAll, beforeAll, describe, test, vi } from 'vitest';
+import {
+  bySettings,
+  loadScenarios,
+  reasonToSkip,
+  runScenario,
+  SCENARIO_TIMEOUT_MS,
+} from '../compat/harness/scenario.ts';
+import { newRunPrefix, prepareTarget, type Target } from '../compat/harness/target.ts';
+import { startBroker } from '../src/index.ts';
+
+// Under --strict each new group waits 3 s, and those waits should overlap.
+vi.setConfig({ maxConcurrency: 48 });
+
+const prefix = newRunPrefix();
+const groups = bySettings(await loadScenarios());
+
+for (const kind of ['dev', 'strict'] as const) {
+  for (const [index, { settings, scenarios }] of groups.entries()) {
+    describe.concurrent(`${kind} profile, broker ${index + 1}`, () => {
+      let broker: Awaited<ReturnType<typeof startBroker>> | undefined;
+      let target: Target;
+
+      beforeAll(async () => {
+        broker = await startBroker({ strict: kind === 'strict', config: settings });
+        const { hostname: host, port } = new URL(`kafka://${broker.brokers[0]}`);
+        target = await prepareTarget(kind, { host, port: Number(port) }, prefix);
+      });
+      afterAll(() => broker?.close());
+
+      for (const scenario of scenarios) {
+        test(scenario.name, { timeout: 2 * SCENARIO_TIMEOUT_MS }, async ({ skip }) => {
+          const reason = scenario.slow ?? reasonToSkip(scenario, kind);
+          if (reason) skip(reason);
+          const { failure } = await runScenario(scenario, target, prefix);
+          if (failure) throw failure;
+        });
+      }
+    });
+  }
+}
