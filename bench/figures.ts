@@ -1,0 +1,41 @@
+/** What a measurement is, and how it is judged. */
+
+/** One side of a comparison, with a sample for each round. */
+export interface Series {
+  readonly name: string;
+  readonly samples: readonly number[];
+}
+
+export interface Target {
+  /** `speedup` is the ratio turned over: how many times sooner the subject is. */
+  readonly of: 'ratio' | 'speedup' | 'subject';
+  readonly is: 'at least' | 'at most' | 'under';
+  readonly bound: number;
+}
+
+export interface Row {
+  readonly label: string;
+  readonly unit: string;
+  readonly subject: Series;
+  readonly baseline: Series;
+  readonly target?: Target;
+}
+
+export function median(samples: readonly number[]): number {
+  if (samples.length === 0) throw new RangeError('A median needs at least one sample');
+  const sorted = samples.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
+}
+
+export function ratioOf({ subject, baseline }: Row): number {
+  return median(subject.samples) / median(baseline.samples);
+}
+
+/** Undefined for a row without a target. */
+export function isMet(row: Row): boolean | undefined {
+  if (!row.target) return undefined;
+  const { of, is, bound } = row.target;
+  const value = { ratio: ratioOf(row), speedup: 1 / ratioOf(row), subject: median(row.subject.samples) }[of];
+  return { 'at least': value >= bound, 'at most': value <= bound, under: value < bound }[is];
+}

@@ -1,0 +1,62 @@
+/** Kafka's own load tools: the classes behind kafka-producer-perf-test.sh and kafka-consumer-perf-test.sh. */
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { within } from '../compat/harness/wait.ts';
+import { classPathArgs } from '../compat/kafka/from-jars.ts';
+import { BENCHMARK_JVM_FLAGS } from '../compat/kafka/node-files.ts';
+import { Child } from './child.ts';
+import type { Scope } from './scope.ts';
+import { consumerSummary, producerSummary } from './tool-output.ts';
+
+const TIMEOUT_MS = 300_000;
+/** The share of a producer's records that warm its JVM up, and are left out of its rate. */
+const WARM_UP_SHARE = 0.2;
+
+export interface Workload {
+  readonly server: string;
+  readonly topic: string;
+  readonly records: number;
+  readonly recordBytes: number;
+}
+
+async function runTool(scope: Scope, name: string, flags: Record<string, string | number>): Promise<string> {
+  // The tools print numbers in the JVM's locale.
+  const jvm = [...BENCHMARK_JVM_FLAGS, '-Duser.language=en', '-Duser.country=US', ...classPathArgs()];
+  const args = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, `${value}`]);
+  const tool = await scope.own(
+    () => new Child(spawn('java', [...jvm, `org.apache.kafka.tools.${name}`, ...args])),
+  );
+  const code = await within(TIMEOUT_MS, name, tool.closed);
+  if (code !== 0) throw new Error(`${name} ended with code ${code}:\n${tool.output.slice(-4000)}`);
+  return tool.output;
+}
+
+/** Records per second, with the producer's default settings. */
+export async function produceRate(scope: Scope, workload: Workload): Promise<number> {
+  const { server, topic, records, recordBytes } = workload;
+  const output = await runTool(scope, 'ProducerPerformance', {
+    'bootstrap-server': server,
+    topic,
+    'num-records': records,
+    'warmup-records': Math.round(records * WARM_UP_SHARE),
+    'record-size': recordBytes,
+    throughput: -1,
+  });
+  const summary = producerSummary(output);
+  // It exits with 0 after a failed send, and only leaves that record out of its count.
+  assert.equal(summary.records, records, `Not all ${records} records were sent:\n${output.slice(-4000)}`);
+  return summary.recordsPerSecond;
+}
+
+/** Records per second, for a new group that reads the whole topic. The time that it takes to join is left out. */
+export async function consumeRate(scope: Scope, workload: Workload): Promise<number> {
+  const { server, topic, records, recordBytes } = workload;
+  const flags = { 'bootstrap-server': server, topic, 'num-records': records, group: randomUUID() };
+  const output = await runTool(scope, 'ConsumerPerformance', flags);
+  const summary = consumerSummary(output);
+  const message = `The topic has ${records} records of ${recordBytes} B, but the consumer printed:\n${output}`;
+  assert.equal(summary.records, records, message);
+  assert.ok(Math.abs(summary.valueBytes - records * recordBytes) < recordBytes, message);
+  return summary.recordsPerSecond;
+}

@@ -1,0 +1,42 @@
+import type { Series } from './figures.ts';
+
+export interface Side {
+  readonly name: string;
+  /** For a side whose rounds are too slow to repeat. It then has no warm-up either. */
+  readonly maxRounds?: number;
+}
+
+export interface RoundPlan {
+  readonly rounds: number;
+  readonly progress: (text: string) => void;
+}
+
+/** Picks one figure out of every round, for both sides. */
+export type Results<T> = (pick: (result: T) => number) => { subject: Series; baseline: Series };
+
+/**
+ * Measures two sides in turns, after a round that is thrown away. The side that goes first alternates, so that
+ * neither a drift in the machine's speed nor the writeback of the turn before falls on one side only.
+ */
+export async function interleave<S extends Side, T>(
+  [subject, baseline]: readonly [S, S],
+  { rounds, progress }: RoundPlan,
+  measure: (side: S) => Promise<T>,
+): Promise<Results<T>> {
+  const kept: { side: S; result: T }[] = [];
+  for (let round = 0; round <= rounds; round++) {
+    for (const side of round % 2 === 0 ? [subject, baseline] : [baseline, subject]) {
+      if (side.maxRounds !== undefined && (round === 0 || round > side.maxRounds)) continue;
+      progress(`${side.name}, ${round === 0 ? 'warm-up' : `round ${round} of ${rounds}`}`);
+      const result = await measure(side);
+      if (round > 0) kept.push({ side, result });
+    }
+  }
+  return (pick) => {
+    const seriesOf = (wanted: S): Series => ({
+      name: wanted.name,
+      samples: kept.filter(({ side }) => side === wanted).map(({ result }) => pick(result)),
+    });
+    return { subject: seriesOf(subject), baseline: seriesOf(baseline) };
+  };
+}

@@ -1,0 +1,90 @@
+/** Sets topics up and checks them with raw requests, which cost the machine less than any client. */
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { until } from '../compat/harness/wait.ts';
+import { type Address, type Wire, withWire } from '../compat/harness/wire.ts';
+import { CreateTopics } from '../src/protocol/messages/create-topics.ts';
+import { ListOffsets, type ListOffsetsPartitionResponse } from '../src/protocol/messages/list-offsets.ts';
+import { Produce } from '../src/protocol/messages/produce.ts';
+import { buildBatch } from '../src/protocol/records/builder.ts';
+
+export const PARTITIONS = 6;
+const INDEXES = Array.from({ length: PARTITIONS }, (_, index) => index);
+const LATEST = -1n;
+const REQUESTS_IN_FLIGHT = 3;
+
+async function latest(wire: Wire, name: string): Promise<ListOffsetsPartitionResponse[]> {
+  const partitions = INDEXES.map((partitionIndex) => ({ partitionIndex, timestamp: LATEST }));
+  const { topics } = await wire.call(ListOffsets, 5, { replicaId: -1, topics: [{ name, partitions }] });
+  return topics.flatMap((topic) => topic.partitions).toSorted((a, b) => a.partitionIndex - b.partitionIndex);
+}
+
+/** Resolves once every partition takes requests. */
+export function createTopic(address: Address, name: string): Promise<void> {
+  return withWire(address, async (wire) => {
+    const topics = [{ name, numPartitions: PARTITIONS, replicationFactor: 1 }];
+    const [created] = (await wire.call(CreateTopics, 5, { topics })).topics;
+    assert.equal(created?.errorCode, 0, `Could not create ${name}: ${created?.errorMessage}`);
+    await until(
+      `the partitions of ${name}`,
+      () => latest(wire, name),
+      (partitions) => partitions.every(({ errorCode }) => errorCode === 0),
+    );
+  });
+}
+
+export async function endOffsets(address: Address, name: string): Promise<number[]> {
+  const partitions = await withWire(address, (wire) => latest(wire, name));
+  return partitions.map(({ partitionIndex, errorCode, offset }) => {
+    assert.equal(errorCode, 0, `ListOffsets for ${name}-${partitionIndex} got error ${errorCode}`);
+    return Number(offset);
+  });
+}
+
+export async function storedRecords(address: Address, name: string): Promise<number> {
+  return (await endOffsets(address, name)).reduce((sum, offset) => sum + offset, 0);
+}
+
+export async function expectEndOffsets(address: Address, name: string, expected: number): Promise<void> {
+  const actual = await endOffsets(address, name);
+  const message = `The partitions of ${name} end at ${actual.join(', ')}, and should all end at ${expected}`;
+  assert.deepEqual(actual, Array<number>(PARTITIONS).fill(expected), message);
+}
+
+function batchOf(values: readonly Buffer[]): Buffer {
+  const records = values.map((value) => ({ key: null, value }));
+  return buildBatch(records, { timestamp: Date.now() }).bytes;
+}
+
+async function append(wire: Wire, name: string, indexes: readonly number[], records: Buffer): Promise<void> {
+  const topicData = [{ name, partitionData: indexes.map((index) => ({ index, records })) }];
+  const { responses } = await wire.call(Produce, 9, { acks: -1, timeoutMs: 30_000, topicData });
+  for (const { index, errorCode } of responses.flatMap((topic) => topic.partitionResponses)) {
+    assert.equal(errorCode, 0, `Produce to ${name}-${index} got error ${errorCode}`);
+  }
+}
+
+export function produceOne(address: Address, name: string, value: string): Promise<void> {
+  return withWire(address, (wire) => append(wire, name, [0], batchOf([Buffer.from(value)])));
+}
+
+export interface Filling {
+  /** At least this many, because every partition gets the same number of whole batches. */
+  readonly records: number;
+  readonly recordBytes: number;
+  readonly recordsPerBatch: number;
+}
+
+/** Fills an empty topic by sending one batch over and over. Returns the end offset that its partitions share. */
+export async function fill(address: Address, name: string, filling: Filling): Promise<number> {
+  const { records, recordBytes, recordsPerBatch } = filling;
+  const batch = batchOf(Array.from({ length: recordsPerBatch }, () => randomBytes(recordBytes)));
+  const requests = Math.ceil(records / recordsPerBatch / PARTITIONS);
+  let sent = 0;
+  const sender = async (wire: Wire): Promise<void> => {
+    while (sent++ < requests) await append(wire, name, INDEXES, batch);
+  };
+  await Promise.all(Array.from({ length: REQUESTS_IN_FLIGHT }, () => withWire(address, sender)));
+  await expectEndOffsets(address, name, requests * recordsPerBatch);
+  return requests * recordsPerBatch;
+}

@@ -1,0 +1,57 @@
+/** What a broker's process costs, as the operating system counts it. */
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+
+interface Process {
+  readonly pid: number | undefined;
+}
+
+/** USER_HZ, which Linux keeps at 100 whatever its real tick is. */
+const TICKS_PER_SECOND = 100;
+
+function pidOf({ pid }: Process): number {
+  if (pid === undefined) throw new Error('The broker has ended');
+  return pid;
+}
+
+function ps(broker: Process, column: string): string {
+  const env = { ...process.env, LC_ALL: 'C' };
+  return execFileSync('ps', ['-o', `${column}=`, '-p', `${pidOf(broker)}`], { encoding: 'utf8', env }).trim();
+}
+
+export function residentMiB(broker: Process): number {
+  if (process.platform !== 'linux') return Number(ps(broker, 'rss')) / 1024;
+  const status = readFileSync(`/proc/${pidOf(broker)}/status`, 'utf8');
+  return Number(/^VmRSS:\s*(\d+) kB/m.exec(status)?.[1]) / 1024;
+}
+
+/** Reads `[hours:]minutes:seconds`, as `ps` prints it. */
+export function parseCpuTime(text: string): number {
+  return text.split(':').reduce((total, part) => total * 60 + Number(part), 0);
+}
+
+/** User and system time of all its threads. */
+function cpuSeconds(broker: Process): number {
+  // The `ps` of macOS has hundredths of a second. That of Linux has only whole seconds.
+  if (process.platform !== 'linux') return parseCpuTime(ps(broker, 'time'));
+  const stat = readFileSync(`/proc/${pidOf(broker)}/stat`, 'utf8');
+  // Counted from the end of the command's name, which may hold spaces. Then utime and stime are 11 and 12.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+}
+
+export interface Load {
+  readonly recordsPerSecond: number;
+  readonly cpuSecondsPerGB: number;
+}
+
+/** Runs `work`, which moves `valueBytes` through the broker and returns its rate. */
+export async function underLoad(
+  broker: Process,
+  valueBytes: number,
+  work: () => Promise<number>,
+): Promise<Load> {
+  const before = cpuSeconds(broker);
+  const recordsPerSecond = await work();
+  return { recordsPerSecond, cpuSecondsPerGB: (cpuSeconds(broker) - before) / (valueBytes / 1e9) };
+}
