@@ -20,7 +20,7 @@ const SCALAR_TYPES: Record<string, string> = {
   records: 'Buffer',
 };
 
-/** The interfaces of one output file, by name. */
+/** The members of each interface of one output file. */
 type Interfaces = Map<string, string>;
 
 function defaultOf(field: JarField): string | undefined {
@@ -45,8 +45,13 @@ function optionsOf(field: JarField): string {
   return options.length === 0 ? '' : `, { ${options.map(([key, value]) => `${key}: ${value}`).join(', ')} }`;
 }
 
-/** Returns the struct's table, and adds its interface and those of the structs inside it. */
-function struct(schema: JarSchema, name: string, fields: JarField[], interfaces: Interfaces): string {
+/** Returns the struct's type and table, and adds its interface and those of the structs inside it. */
+function struct(
+  schema: JarSchema,
+  name: string,
+  fields: JarField[],
+  interfaces: Interfaces,
+): { type: string; layout: string } {
   const members = [];
   const rows = [];
   for (const field of fields) {
@@ -57,18 +62,19 @@ function struct(schema: JarSchema, name: string, fields: JarField[], interfaces:
     if (type === undefined) {
       const inner = field.fields ?? schema.commonStructs?.find((common) => common.name === item)?.fields;
       if (!inner) throw new Error(`${schema.name} does not define ${item}`);
-      type = item;
-      layout = `{ struct: ${struct(schema, item, inner, interfaces)} }`;
+      const nested = struct(schema, item, inner, interfaces);
+      [type, layout] = [nested.type, `{ struct: ${nested.layout} }`];
     }
     if (field.type.startsWith('[]')) [type, layout] = [`${type}[]`, `{ array: ${layout} }`];
     const nullable = field.nullableVersions !== undefined || field.type === 'records';
     members.push(`${fieldName}: ${type}${nullable ? ' | null' : ''};`);
     rows.push(`['${fieldName}', ${layout}, '${field.versions}'${optionsOf(field)}]`);
   }
-  const declaration = `export interface ${name} {\n${members.join('\n')}\n}`;
-  if ((interfaces.get(name) ?? declaration) !== declaration) throw new Error(`Two structs are named ${name}`);
-  interfaces.set(name, declaration);
-  return `[${rows.join(', ')}]`;
+  const body = `{\n${members.join('\n')}\n}`;
+  // Two schemas of one file may give one name to different structs.
+  const type = (interfaces.get(name) ?? body) === body ? name : schema.name + name;
+  interfaces.set(type, body);
+  return { type, layout: `[${rows.join(', ')}]` };
 }
 
 function table(schema: JarSchema, interfaces: Interfaces, extra = ''): string {
@@ -76,13 +82,16 @@ function table(schema: JarSchema, interfaces: Interfaces, extra = ''): string {
   const maxVersion = Number(last) - (schema.latestVersionUnstable ? 1 : 0);
   const flexibleFrom = schema.flexibleVersions === 'none' ? Infinity : parseInt(schema.flexibleVersions);
   return `{ name: '${schema.name}', ${extra} minVersion: ${minVersion}, maxVersion: ${maxVersion},
-    flexibleFrom: ${flexibleFrom}, fields: ${struct(schema, schema.name, schema.fields, interfaces)} }`;
+    flexibleFrom: ${flexibleFrom}, fields: ${struct(schema, schema.name, schema.fields, interfaces).layout} }`;
 }
 
 function writeModule(fileName: string, declare: (interfaces: Interfaces) => string[]): void {
   const interfaces: Interfaces = new Map();
   const constants = declare(interfaces);
-  const body = [...interfaces.values(), ...constants].join('\n\n');
+  const body = [
+    ...[...interfaces].map(([name, members]) => `export interface ${name} ${members}`),
+    ...constants,
+  ].join('\n\n');
   const used = ['Api', 'Schema', 'StoredSchema'].filter((name) => body.includes(`: ${name}<`));
   const lines = [
     `// Written by \`npm run schemas\` from the schemas of Kafka ${KAFKA_VERSION}. Do not edit.`,

@@ -5,7 +5,7 @@ export const APIS = `
   ApiVersions Metadata Produce Fetch ListOffsets InitProducerId
   OffsetCommit OffsetFetch FindCoordinator JoinGroup SyncGroup Heartbeat LeaveGroup
   DescribeGroups ListGroups DeleteGroups CreateTopics DeleteTopics DescribeConfigs DescribeCluster
-  BrokerRegistration BrokerHeartbeat AllocateProducerIds
+  DeleteRecords BrokerRegistration BrokerHeartbeat AllocateProducerIds FetchSnapshot
 `;
 
 /** Stored and embedded records, by the file that holds them. */
@@ -14,7 +14,14 @@ export const RECORDS = {
     RegisterBrokerRecord UnregisterBrokerRecord BrokerRegistrationChangeRecord FenceBrokerRecord
     UnfenceBrokerRecord TopicRecord PartitionRecord PartitionChangeRecord RemoveTopicRecord ConfigRecord
     FeatureLevelRecord ProducerIdsRecord BeginTransactionRecord EndTransactionRecord AbortTransactionRecord
+    ClearElrRecord NoOpRecord
   `,
+  'carried-metadata-records': `
+    AccessControlEntryRecord RemoveAccessControlEntryRecord ClientQuotaRecord DelegationTokenRecord
+    RemoveDelegationTokenRecord UserScramCredentialRecord RemoveUserScramCredentialRecord
+    RegisterControllerRecord UnregisterControllerRecord ZkMigrationStateRecord
+  `,
+  'quorum-records': 'LeaderChangeMessage SnapshotHeaderRecord SnapshotFooterRecord',
   'group-records': `
     LegacyOffsetCommitKey LegacyOffsetCommitValue OffsetCommitKey OffsetCommitValue
     GroupMetadataKey GroupMetadataValue

@@ -1,5 +1,8 @@
+import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig } from '../config/topic-config.ts';
+import type { Disk } from '../host/disk.ts';
+import { replaceFile } from '../host/files.ts';
 import { METADATA_TOPIC_ID } from '../metadata/records.ts';
 import { Partition } from '../replica/partition.ts';
 import { loadLog } from '../storage/log-loader.ts';
@@ -35,5 +38,21 @@ export function openMetadataLog(
   const partition = new Partition(0, new Log(context, files, config, state), context.clock);
   // A lone voter holds no election, so it stays in the epoch that the log has reached.
   partition.lead(state.epochs.latest ?? 1);
+  writeQuorumState(context.disk, metadataLogPath, partition.leaderEpoch);
   return partition;
+}
+
+/** Kafka warns if this file does not know the log's epoch. It names no leader, so that any quorum can hold an election. */
+function writeQuorumState(disk: Disk, directory: string, leaderEpoch: number): void {
+  const path = join(directory, 'quorum-state');
+  if (disk.stat(path)?.sizeBytes) return;
+  const state = {
+    clusterId: '',
+    leaderId: -1,
+    leaderEpoch,
+    votedId: -1,
+    appliedOffset: 0,
+    currentVoters: [],
+  };
+  replaceFile(disk, path, JSON.stringify({ ...state, data_version: 0 }));
 }

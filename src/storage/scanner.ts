@@ -1,6 +1,6 @@
 import type { FileRange } from '../host/disk.ts';
 import { BATCH_HEADER_BYTES, RecordBatch } from '../protocol/records/batch.ts';
-import { MAGIC } from '../protocol/records/layout.ts';
+import { storedBatch } from '../protocol/records/legacy.ts';
 
 /** For a lookup, which an index entry has brought close. Small enough to come from Node's buffer pool. */
 export const LOOKUP_WINDOW_BYTES = 4000;
@@ -43,18 +43,16 @@ export class BatchScanner {
     this.#position += this.#batchBytes;
     this.#batchBytes = 0;
     const bytes = this.#view(BATCH_HEADER_BYTES);
-    if (bytes.length < BATCH_HEADER_BYTES) return undefined;
-    const header = new RecordBatch(bytes);
-    const { sizeBytes } = header;
-    const fits = sizeBytes >= BATCH_HEADER_BYTES && sizeBytes <= this.#endPosition - this.#position;
-    if (!fits || header.magic !== MAGIC) return undefined;
-    this.#batchBytes = sizeBytes;
+    const header = storedBatch(bytes);
+    if (!header || header.sizeBytes > this.#endPosition - this.#position) return undefined;
+    this.#batchBytes = header.sizeBytes;
     return header;
   }
 
   /** The current batch with its records. The header that `next` gave is no longer good. */
   whole(): RecordBatch {
-    return new RecordBatch(this.#view(this.#batchBytes));
+    const bytes = this.#view(this.#batchBytes);
+    return storedBatch(bytes) ?? new RecordBatch(bytes);
   }
 
   /** The bytes at the current position, fewer if the file ends first. */

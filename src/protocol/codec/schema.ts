@@ -59,7 +59,11 @@ export type Init<T> = T extends bigint
     : T extends readonly (infer Item)[]
       ? readonly Init<Item>[]
       : T extends object
-        ? { readonly [K in keyof T]?: K extends 'records' ? T[K] | readonly Chunk[] : Init<T[K]> }
+        ? {
+            readonly [K in keyof T]?: K extends 'records' | 'unalignedRecords'
+              ? T[K] | readonly Chunk[]
+              : Init<T[K]>;
+          }
         : T;
 
 export function includesVersion(versions: Versions | undefined, version: number): boolean {

@@ -82,7 +82,7 @@ function readHeader(frame: FrameReader): { flags: number; maxBlockBytes: number 
     throw new MalformedError('An LZ4 frame must be of version 1, with independent blocks and no dictionary');
   }
   if ((blockLimit & ~0x30) !== 0x40) throw new MalformedError('The LZ4 frame has an unknown block size');
-  if (frame.uint8() !== ((xxhash32(descriptor) >>> 8) & 0xff)) {
+  if (frame.uint8() !== headerChecksum(descriptor)) {
     throw new MalformedError("The LZ4 frame's header fails its checksum");
   }
   return { flags, maxBlockBytes: maxBlockBytesOf(blockLimit) };
@@ -140,4 +140,16 @@ class FrameReader {
     this.#at += length;
     return this.#at - length;
   }
+}
+
+/** Batches of magic 0 have a wrong header checksum. This gives a copy of such a frame with the right one. */
+export function withMendedHeader(frame: Buffer): Buffer {
+  const checksumAt = 4 + ((frame[4] ?? 0) & Flag.contentSize ? 10 : 2);
+  const mended = Buffer.from(frame);
+  mended[checksumAt] = headerChecksum(frame.subarray(4, checksumAt));
+  return mended;
+}
+
+function headerChecksum(descriptor: Buffer): number {
+  return (xxhash32(descriptor) >>> 8) & 0xff;
 }

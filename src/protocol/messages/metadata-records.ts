@@ -120,6 +120,12 @@ export interface AbortTransactionRecord {
   reason: string | null;
 }
 
+export interface ClearElrRecord {
+  topicName: string;
+}
+
+export interface NoOpRecord {}
+
 export const RegisterBrokerRecord: StoredSchema<RegisterBrokerRecord> = {
   name: 'RegisterBrokerRecord',
   type: 0,
@@ -347,4 +353,22 @@ export const AbortTransactionRecord: StoredSchema<AbortTransactionRecord> = {
   maxVersion: 0,
   flexibleFrom: 0,
   fields: [['reason', 'string', '0+', { nullable: '0+', tag: 0, default: null }]],
+};
+
+export const ClearElrRecord: StoredSchema<ClearElrRecord> = {
+  name: 'ClearElrRecord',
+  type: 28,
+  minVersion: 0,
+  maxVersion: 0,
+  flexibleFrom: 0,
+  fields: [['topicName', 'string', '0+']],
+};
+
+export const NoOpRecord: StoredSchema<NoOpRecord> = {
+  name: 'NoOpRecord',
+  type: 20,
+  minVersion: 0,
+  maxVersion: 0,
+  flexibleFrom: 0,
+  fields: [],
 };
