@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { Broker } from '../../harness/broker.ts';
+import { withContext } from '../../harness/by-hand.ts';
+import { launchKafka } from '../../kafka/launch.ts';
+import { launchOttla } from '../../ottla/launch.ts';
+import { createLog, produce } from '../../scenarios/support/requests.ts';
+import { differences, filesIn } from '../files.ts';
+import { producersInLastSnapshot, soleCausesOfRolls, storedCodecs } from './evidence.ts';
+import { PARTITIONS, workloadOf } from './workload.ts';
+
+function seedsIn(range: string): number[] {
+  const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(range) ?? [];
+  const count = Number(last) - Number(first) + 1;
+  if (!(count > 0)) throw new Error(`OTTLA_SEEDS is "${range}". Write a seed or a range, such as 7 or 1-50.`);
+  return Array.from({ length: count }, (_, index) => Number(first) + index);
+}
+
+const SEEDS = seedsIn(process.env.OTTLA_SEEDS ?? '1-6');
+/** Kafka forgets a producer whose last batch is dated over a day ago, and refuses times over an hour ahead. */
+const START_MS = Date.now() - 12 * 3_600_000;
+
+interface Run {
+  readonly broker: Broker;
+  /** By seed. */
+  readonly topics: Map<number, { id: string; replies: string[] }>;
+}
+
+const runs: Run[] = [];
+
+async function sendHalf({ broker, topics }: Run, half: 0 | 1): Promise<void> {
+  for (const seed of SEEDS) {
+    const { limits, halves } = workloadOf(seed, START_MS);
+    const configs = {
+      'segment.bytes': `${limits.segmentBytes}`,
+      'segment.ms': `${limits.segmentMs}`,
+      'segment.index.bytes': `${limits.segmentIndexBytes}`,
+      'index.interval.bytes': `${limits.indexIntervalBytes}`,
+    };
+    await withContext(broker.address, async (t) => {
+      const name = `seed${seed}`;
+      const topic = await (half === 0
+        ? createLog(t, name, { partitions: PARTITIONS, configs })
+        : t.awaitTopic(name));
+      const replies = topics.get(seed)?.replies ?? [];
+      topics.set(seed, { id: topic.id, replies });
+      for (const { partition, records } of halves[half]) {
+        const { errorCode, baseOffset } = await produce(t, topic, records, { partition });
+        replies.push(errorCode === 0 ? `${partition} at ${baseOffset}` : `error ${errorCode}`);
+      }
+    });
+  }
+}
+
+beforeAll(async () => {
+  for (const launch of [launchKafka, launchOttla]) {
+    const run = { broker: await launch(), topics: new Map() };
+    runs.push(run);
+    await sendHalf(run, 0);
+    await run.broker.stop();
+    await run.broker.start();
+    await sendHalf(run, 1);
+    await run.broker.stop();
+  }
+});
+
+afterAll(() => Promise.all(runs.map(({ broker }) => broker.dispose())));
+
+function partitionFiles({ broker, topics }: Run, seed: number, partition: number): Map<string, Buffer> {
+  const files = filesIn(join(broker.dataDir, `seed${seed}-${partition}`));
+  const masked = String(files.get('partition.metadata')).replace(topics.get(seed)!.id, '<id>');
+  return files.set('partition.metadata', Buffer.from(masked));
+}
+
+test.for(SEEDS)('seed %i leaves the same partition files on Kafka and on Ottla', (seed) => {
+  const [kafka, ottla] = runs as [Run, Run];
+  const { replies } = kafka.topics.get(seed)!;
+  expect.soft(ottla.topics.get(seed)!.replies).toEqual(replies);
+  for (let partition = 0; partition < PARTITIONS; partition++) {
+    const found = differences(partitionFiles(kafka, seed, partition), partitionFiles(ottla, seed, partition));
+    expect.soft(found, `partition ${partition}; OTTLA_SEEDS=${seed} runs it again`).toEqual([]);
+  }
+
+  // What the workload is meant to cover did happen, on Kafka.
+  const files = partitionFiles(kafka, seed, 0);
+  const { limits } = workloadOf(seed, START_MS);
+  expect(soleCausesOfRolls(files, limits)).toEqual(['offset index', 'size', 'time', 'time index']);
+  expect(storedCodecs(files)).toEqual(['gzip', 'lz4', 'none', 'snappy', 'zstd']);
+  expect(producersInLastSnapshot(files) > 12).toBe(seed % 2 === 0);
+  const accepted = replies.filter((reply) => !reply.startsWith('error'));
+  expect(new Set(accepted).size, 'retries get their first offset').toBeLessThan(accepted.length);
+});
