@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
+import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import {
   GroupMetadataKey,
@@ -15,14 +16,16 @@ import { batchesIn } from '../../../src/protocol/records/batch.ts';
 import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
+import { until } from '../../harness/wait.ts';
 import { Member, pair, settle } from './members.ts';
+import { commit } from './offsets.ts';
 
 const UNRECORDED = { unrecorded: true };
 
 /** A line to pin, and the fields to compare, with times under the name that the harness masks. */
-function show(key: Buffer, value: Buffer | null): { summary: string; fields: unknown } {
+function show(key: Buffer, value: Buffer | null): { summary: string; key: Buffer; fields: unknown } {
   const isOffset = key.readInt16BE() === OffsetCommitKey.type;
-  if (!value) return { summary: `${isOffset ? 'offset' : 'group'} deleted`, fields: null };
+  if (!value) return { summary: `${isOffset ? 'offset' : 'group'} deleted`, key, fields: null };
   const [version, body] = [value.readInt16BE(), value.subarray(2)];
   if (isOffset) {
     const { commitTimestamp, expireTimestamp, ...rest } = decode(OffsetCommitValue, version, body);
@@ -33,12 +36,13 @@ function show(key: Buffer, value: Buffer | null): { summary: string; fields: unk
       timestamp: commitTimestamp,
       keptMs,
     };
-    return { summary: `offset v${version}`, fields };
+    return { summary: `offset v${version}`, key, fields };
   }
   const { currentStateTimestamp, members, ...rest } = decode(GroupMetadataValue, version, body);
   members.sort((a, b) => a.subscription.compare(b.subscription));
   return {
     summary: `group v${version}, generation ${rest.generation} of ${members.length}`,
+    key,
     fields: { ...rest, timestamp: currentStateTimestamp, members },
   };
 }
@@ -95,4 +99,52 @@ export default [
       ],
     );
   }),
+
+  scenario(
+    'commits, and the deletion of their topic or group, leave Kafka’s records in Kafka’s partition',
+    async (t) => {
+      const kept = await t.createTopic('kept', { partitions: 2 });
+      const gone = await t.createTopic('gone', { partitions: 2 });
+      const both = [
+        { partitionIndex: 1, committedOffset: 5, committedLeaderEpoch: 0, committedMetadata: 'é' },
+        { partitionIndex: 0, committedOffset: 7, committedMetadata: null },
+      ];
+      // Java hashes UTF-16 units, and a hash may be negative. Each log is read where our hash points.
+      const groupIds = ['a', 'billing', 'zürich', '日本', '🦦'].map((label) => t.name(label));
+      const readers = [];
+      for (const [index, groupId] of groupIds.entries()) {
+        readers.push(await watchLog(t, groupId));
+        assert.deepEqual(
+          await commit(
+            t,
+            groupId,
+            [
+              [kept, both],
+              [gone, both],
+            ],
+            6 + index,
+          ),
+          [0, 0, 0, 0],
+        );
+      }
+      await t.call(DeleteTopics, 5, { topicNames: [gone.name], timeoutMs: 30_000 });
+      for (const [index, readLog] of readers.entries()) {
+        await until('the deleted topic’s tombstones', readLog, (records) => records.length === 6);
+        await t.call(DeleteGroups, 2, { groupsNames: [groupIds[index]!] });
+        const records = await readLog();
+        // Kafka writes the tombstones of one deletion in the order of a hash table.
+        for (const start of [4, 6]) {
+          records.splice(start, 2, ...records.slice(start, start + 2).sort((x, y) => x.key.compare(y.key)));
+        }
+        assert.deepEqual(
+          t.note(`records ${index}`, records).map(({ summary }) => summary),
+          [
+            ...Array<string>(4).fill('offset v4'),
+            ...Array<string>(4).fill('offset deleted'),
+            'group deleted',
+          ],
+        );
+      }
+    },
+  ),
 ];
