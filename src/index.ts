@@ -1,17 +1,16 @@
 // The published types are made from this file alone, so nothing that it exports may name an imported type.
 import { Broker } from './broker/broker.ts';
+import { realHost } from './broker/real-host.ts';
 import { readLibraryOptions } from './config/library-options.ts';
 import { formatAddress } from './config/listeners.ts';
 import { resolveConfig } from './config/resolve.ts';
-import { realClock } from './host/clock.ts';
 import { silentLogger } from './host/logger.ts';
-import { MemoryDisk } from './host/memory-disk.ts';
-import { realRandom } from './host/random.ts';
-import { realDisk } from './host/real-disk.ts';
 
 export interface BrokerOptions {
   /** Where to keep the data, in Kafka's own layout. Without it the data is in memory, and gone after `close()`. */
   dataDir?: string | undefined;
+  /** A data directory of Kafka's or Ottla's to start from. It is left untouched: writes stay in memory. */
+  from?: string | undefined;
   /** By default, a free one. */
   port?: number | undefined;
   /** The address to listen on. By default, 127.0.0.1. */
@@ -50,8 +49,7 @@ export async function startBroker(options?: BrokerOptions): Promise<RunningBroke
   const config = resolveConfig({ ...input, defaultPort: 0 });
   const isOnDisk =
     (input.dataDir ?? input.overrides?.['log.dirs'] ?? input.overrides?.['log.dir']) !== undefined;
-  const disk = isOnDisk ? realDisk : new MemoryDisk(realClock);
-  const broker = await Broker.start({ config, host: { clock: realClock, random: realRandom, disk }, logger });
+  const broker = await Broker.start({ config, host: realHost(config, !isOnDisk), logger });
 
   async function close(): Promise<void> {
     await broker.close();

@@ -92,7 +92,7 @@ test.each<[unknown, RegExp]>([
   [9092, /argument is a number/],
   [null, /argument is null/],
   [{ datadir: 'x' }, /did you mean dataDir\?/],
-  [{ memory: true }, /its options are dataDir, port/],
+  [{ memory: true }, /its options are dataDir, from, port/],
   [{ port: '9092' }, /port option is a string; pass a number/],
   [{ port: Number.NaN }, /0 to 65535/],
   [{ dataDir: '' }, /name a directory/],

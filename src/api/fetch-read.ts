@@ -11,7 +11,7 @@ import type {
 import type { Partition } from '../replica/partition.ts';
 import type { Context } from './handler.ts';
 
-const READ_COMMITTED = 1;
+export const READ_COMMITTED = 1;
 
 interface Slot {
   readonly from: FetchTopic;
@@ -84,14 +84,14 @@ export class FetchRead {
   #read(slot: Slot, budgetBytes: number, isFirst: boolean): { sentBytes: number; availableBytes: number } {
     const { wanted } = slot;
     const partition = this.#leaderOf(slot);
-    const { log, highWatermark } = partition;
+    const { log, highWatermark, lastStableOffset } = partition;
+    const isCommittedOnly = this.#request.isolationLevel === READ_COMMITTED;
     const offset = Number(wanted.fetchOffset);
     const marks = {
       partitionIndex: wanted.partition,
       highWatermark,
-      lastStableOffset: highWatermark,
+      lastStableOffset,
       logStartOffset: log.startOffset,
-      abortedTransactions: this.#request.isolationLevel === READ_COMMITTED ? [] : null,
     };
     if (offset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
     if (wanted.lastFetchedEpoch >= 0) {
@@ -106,8 +106,11 @@ export class FetchRead {
 
     this.partitions.push(partition);
     const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
-    const read = log.read(offset, highWatermark, Math.min(budgetBytes, partitionMaxBytes), isFirst);
-    slot.answer = { ...marks, records: read ? [read.range] : [] };
+    const ceilingOffset = isCommittedOnly ? lastStableOffset : highWatermark;
+    const limits = { ceilingOffset, maxBytes: Math.min(budgetBytes, partitionMaxBytes), atLeastOne: isFirst };
+    const read = log.read(offset, limits, isCommittedOnly);
+    const abortedTransactions = isCommittedOnly ? (read?.aborted ?? []) : null;
+    slot.answer = { ...marks, abortedTransactions, records: read ? [read.range] : [] };
     if (!read) return { sentBytes: 0, availableBytes: 0 };
     const sentBytes = read.range.length;
     const countedBytes =

@@ -3,6 +3,7 @@ import { KafkaError, refusal } from '../protocol/errors.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../protocol/messages/list-offsets.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import type { Partition } from '../replica/partition.ts';
+import { READ_COMMITTED } from './fetch-read.ts';
 import { handler } from './handler.ts';
 
 const CONSUMER = -1;
@@ -45,30 +46,35 @@ function lookUp(
 }
 
 /** ListOffsets v1-11. A time gives the first record that reaches it; negative times have meanings of their own. */
-export const listOffsets = handler(ListOffsets, ({ topics, replicaId }, { node, version }) => {
-  const repeated = repeatedIn(
-    topics.flatMap(({ name, partitions }) =>
-      partitions.map(({ partitionIndex }) => `${partitionIndex} ${name}`),
-    ),
-  );
-  const byTopic = new Map<string, Map<number, Init<ListOffsetsPartitionResponse>>>();
-  for (const { name, partitions } of topics) {
-    for (const { partitionIndex, currentLeaderEpoch, timestamp } of partitions) {
-      const answers = byTopic.get(name) ?? new Map<number, Init<ListOffsetsPartitionResponse>>();
-      byTopic.set(name, answers);
-      try {
-        if (repeated.has(`${partitionIndex} ${name}`)) throw new KafkaError('INVALID_REQUEST');
-        if (timestamp < 0n && version < (FIRST_VERSION_WITH.get(timestamp) ?? Infinity)) {
-          throw new KafkaError('UNSUPPORTED_VERSION');
+export const listOffsets = handler(
+  ListOffsets,
+  ({ topics, replicaId, isolationLevel }, { node, version }) => {
+    const repeated = repeatedIn(
+      topics.flatMap(({ name, partitions }) =>
+        partitions.map(({ partitionIndex }) => `${partitionIndex} ${name}`),
+      ),
+    );
+    const byTopic = new Map<string, Map<number, Init<ListOffsetsPartitionResponse>>>();
+    for (const { name, partitions } of topics) {
+      for (const { partitionIndex, currentLeaderEpoch, timestamp } of partitions) {
+        const answers = byTopic.get(name) ?? new Map<number, Init<ListOffsetsPartitionResponse>>();
+        byTopic.set(name, answers);
+        try {
+          if (repeated.has(`${partitionIndex} ${name}`)) throw new KafkaError('INVALID_REQUEST');
+          if (timestamp < 0n && version < (FIRST_VERSION_WITH.get(timestamp) ?? Infinity)) {
+            throw new KafkaError('UNSUPPORTED_VERSION');
+          }
+          const partition = node.replicas.leader(node.image.topic(name), partitionIndex);
+          partition.checkEpoch(currentLeaderEpoch);
+          const visibleOffset =
+            isolationLevel === READ_COMMITTED ? partition.lastStableOffset : partition.highWatermark;
+          const ceilingOffset = replicaId === CONSUMER ? visibleOffset : partition.log.endOffset;
+          answers.set(partitionIndex, { partitionIndex, ...lookUp(partition, timestamp, ceilingOffset) });
+        } catch (error) {
+          answers.set(partitionIndex, { partitionIndex, errorCode: refusal(error).code });
         }
-        const partition = node.replicas.leader(node.image.topic(name), partitionIndex);
-        partition.checkEpoch(currentLeaderEpoch);
-        const ceilingOffset = replicaId === CONSUMER ? partition.highWatermark : partition.log.endOffset;
-        answers.set(partitionIndex, { partitionIndex, ...lookUp(partition, timestamp, ceilingOffset) });
-      } catch (error) {
-        answers.set(partitionIndex, { partitionIndex, errorCode: refusal(error).code });
       }
     }
-  }
-  return { topics: [...byTopic].map(([name, answers]) => ({ name, partitions: [...answers.values()] })) };
-});
+    return { topics: [...byTopic].map(([name, answers]) => ({ name, partitions: [...answers.values()] })) };
+  },
+);

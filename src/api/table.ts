@@ -1,5 +1,6 @@
 import { apiVersions } from './api-versions.ts';
 import { createTopics, deleteTopics } from './forwarded.ts';
+import { deleteRecords } from './delete-records.ts';
 import { describeCluster } from './describe-cluster.ts';
 import { describeConfigs } from './describe-configs.ts';
 import { fetch } from './fetch.ts';
@@ -20,6 +21,7 @@ const SERVED: Handler[] = [
   initProducerId,
   createTopics,
   deleteTopics,
+  deleteRecords,
   describeConfigs,
   describeCluster,
   ...groupHandlers,

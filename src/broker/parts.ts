@@ -2,6 +2,7 @@
 import type { Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
+import { activationRecords } from '../controller/activation.ts';
 import { ControllerClient } from '../controller/client.ts';
 import { Controller } from '../controller/controller.ts';
 import { MetadataFollower } from '../controller/metadata-follower.ts';
@@ -11,6 +12,7 @@ import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Net } from '../host/net.ts';
 import type { Topic } from '../metadata/image.ts';
+import { readStoredMetadata } from '../metadata/stored.ts';
 import { Channel } from '../network/channel.ts';
 import { dispatcher } from '../network/dispatch.ts';
 import { type BoundListener, Listeners } from '../network/listeners.ts';
@@ -54,13 +56,17 @@ export async function startParts(
   const store = new LogStore(host, config, logger);
   teardown.push(() => store.unlock());
   const { nodeId, clusterId } = store;
-  refuseWithoutMetadata(store);
+  const stored = readStoredMetadata(host.disk, store.metadataLogPath);
+  const activation = activationRecords(store, config, stored);
   for (const warning of config.warnings) logger.warn({}, warning);
-  await store.beginWriting();
 
-  const controller = new Controller(store, config);
+  // Up to here a refusal has left the directory as it was.
+  await store.beginWriting();
+  const controller = new Controller(store, config, stored);
   teardown.push(() => controller.close());
-  await controller.activate();
+  await controller.activate(activation);
+  // Only now, so that an adoption which is cut off starts over.
+  await store.format();
 
   const channel = new Channel(controller.dispatch);
   const follower = new MetadataFollower(channel);
@@ -88,15 +94,6 @@ export async function startParts(
   listeners.serve(dispatcher(HANDLERS, node));
   teardown.push(() => listeners.close());
   return { node, addresses: listeners.bound.map(dialable) };
-}
-
-/** Kafka would boot, and set every partition aside as stray. */
-function refuseWithoutMetadata(store: LogStore): void {
-  if (store.unopenedPartitions().length === 0 || store.context.disk.stat(store.metadataLogPath)) return;
-  throw new UserError(
-    'OTTLA_BAD_DIRECTORY',
-    `The data directory has partitions, but ${store.metadataLogPath} is missing; restore it, or choose another data directory.`,
-  );
 }
 
 function applyChange({ image, replicas, groups }: Node, topics: Topic[]): void {

@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { METADATA_VERSION } from '../metadata/records.ts';
+import { MetadataLevel } from '../metadata/records.ts';
 import type { BoundListener } from '../network/listeners.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
@@ -26,8 +26,8 @@ export function registrationOf(
     features: [
       {
         name: 'metadata.version',
-        minSupportedVersion: METADATA_VERSION,
-        maxSupportedVersion: METADATA_VERSION,
+        minSupportedVersion: MetadataLevel.OLDEST,
+        maxSupportedVersion: MetadataLevel.NEWEST,
       },
     ],
     rack: config.get('broker.rack'),

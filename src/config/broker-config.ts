@@ -33,12 +33,14 @@ type Texts = ReadonlyMap<string, string>;
 
 type Parts = Pick<
   BrokerConfig,
-  'strict' | 'nodeId' | 'clusterId' | 'logDirs' | 'listeners' | 'topics' | 'warnings'
+  'strict' | 'isBorrowed' | 'nodeId' | 'clusterId' | 'logDirs' | 'listeners' | 'topics' | 'warnings'
 >;
 
 /** A broker's settings, merged and checked. `resolveConfig` makes one. */
 export class BrokerConfig {
   readonly strict: boolean;
+  /** The directories came by `--from`: they are never written, and none of their records may expire. */
+  readonly isBorrowed: boolean;
   /** Undefined when the user set none: then the directory's own applies, or 1. */
   readonly nodeId: number | undefined;
   readonly clusterId: string | undefined;
@@ -57,6 +59,7 @@ export class BrokerConfig {
   /** `texts` holds what was set, and all of it is legal. */
   constructor(texts: Texts, parts: Parts) {
     this.strict = parts.strict;
+    this.isBorrowed = parts.isBorrowed;
     this.nodeId = parts.nodeId;
     this.clusterId = parts.clusterId;
     this.logDirs = parts.logDirs;

@@ -6,7 +6,7 @@ import { closestName, quote } from './wording.ts';
 
 type Fields = Record<string, unknown>;
 
-const OPTION_NAMES = ['dataDir', 'port', 'host', 'strict', 'config', 'topics', 'logger'];
+const OPTION_NAMES = ['dataDir', 'from', 'port', 'host', 'strict', 'config', 'topics', 'logger'];
 
 /** Never the value itself, which may be a secret. */
 function kindOf(value: unknown): string {
@@ -90,8 +90,16 @@ export function readLibraryOptions(options: unknown): { input: ConfigInput; logg
     'an object of options, such as { port: 9092 }',
   );
   const fields = knownFields('startBroker', entries, OPTION_NAMES);
+  const from = optional('The from option', fields.from, 'string');
+  if (from !== undefined && fields.dataDir !== undefined) {
+    throw new UserError(
+      'OTTLA_BAD_OPTION',
+      'With from, writes stay in memory; leave out dataDir, or copy the directory there yourself.',
+    );
+  }
   return {
     input: {
+      from: from === undefined ? undefined : [from],
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
       port: optional('The port option', fields.port, 'number'),
       host: optional('The host option', fields.host, 'string'),

@@ -17,6 +17,8 @@ export interface ConfigInput {
   defaultPort?: number;
   host?: string;
   dataDir?: string;
+  /** One broker's directories, to be served and left untouched. They replace `dataDir` and `log.dirs`. */
+  from?: string[];
   overrides?: Record<string, string | number | boolean>;
   environment?: Environment;
   file?: Map<string, string>;
@@ -160,7 +162,8 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   const listeners = resolveListeners(settings, { strict, port, host, defaultPort }, warnings);
   refuseUnsupported(settings);
   const nodeId = resolveNodeId(settings);
-  const logDirs = resolveLogDirs(settings, input.dataDir);
+  const borrowed = input.from?.map((directory) => absolutePath('The directory to start from', directory));
+  const logDirs = borrowed ? [...new Set(borrowed)] : resolveLogDirs(settings, input.dataDir);
 
   const texts = new Map<string, string>([
     ['process.roles', 'broker,controller'],
@@ -188,6 +191,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
 
   const config = new BrokerConfig(texts, {
     strict,
+    isBorrowed: borrowed !== undefined,
     nodeId,
     clusterId: environmentClusterId(environment),
     logDirs,

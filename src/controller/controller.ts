@@ -1,7 +1,8 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { Runner } from '../coordinator/runner.ts';
-import type { Clock } from '../host/clock.ts';
+import { invariant } from '../host/errors.ts';
 import { type MetadataRecord, metadataFormat } from '../metadata/records.ts';
+import type { StoredMetadata } from '../metadata/stored.ts';
 import { type Dispatch, dispatcher, type RequestHandler } from '../network/dispatch.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
@@ -10,21 +11,18 @@ import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
 import { BrokerRegistration } from '../protocol/messages/broker-registration.ts';
 import { CreateTopics } from '../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
-import { Fetch, type FetchRequest, type FetchResponse } from '../protocol/messages/fetch.ts';
-import type { Partition } from '../replica/partition.ts';
-import { changeIn } from '../replica/waiting.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { createTopics, refusedTopic, type TopicRules } from './create-topics.ts';
 import { deleteTopics, refuseDeletions } from './delete-topics.ts';
 import { allocateProducerIds, heartbeat, register } from './membership.ts';
 import { openMetadataLog } from './metadata-log.ts';
+import { fetchMetadata, fetchSnapshot, type MetadataSource } from './replication.ts';
+import { Snapshots } from './snapshots.ts';
 import { type ControllerDecision, ControllerState } from './state.ts';
 
-interface ControllerNode {
-  readonly partition: Partition;
+interface ControllerNode extends MetadataSource {
   readonly runner: Runner<MetadataRecord, ControllerState>;
   readonly rules: TopicRules;
-  readonly clock: Clock;
 }
 
 /** A request that is one decision. `refuse` makes the reply when that throws, or when its records are not written. */
@@ -41,7 +39,9 @@ function decided<Request, Response>(
     api,
     async handle(request, { node, version }) {
       try {
-        return await node.runner.run(() => decide(request, node, version));
+        const reply = await node.runner.run(() => decide(request, node, version));
+        await node.snapshots.writeIfDue();
+        return reply;
       } catch (error) {
         return refuse(refusal(error), request);
       }
@@ -51,21 +51,9 @@ function decided<Request, Response>(
 
 const withCode = ({ code }: KafkaError): { errorCode: number } => ({ errorCode: code });
 
-/** Brokers follow the metadata log by fetching it. */
-const fetchMetadata: RequestHandler<ControllerNode, FetchRequest, FetchResponse> = {
-  api: Fetch,
-  async handle({ topics, maxWaitMs, maxBytes }, { node: { partition, clock }, peer }) {
-    const offset = Number(topics[0]?.partitions[0]?.fetchOffset);
-    if (offset >= partition.highWatermark && maxWaitMs > 0)
-      await changeIn([partition], maxWaitMs, clock, peer);
-    const { log, highWatermark } = partition;
-    const read = peer.isClosed ? undefined : log.read(offset, highWatermark, maxBytes, true);
-    return { responses: [{ partitions: [{ highWatermark, records: read ? [read.range] : [] }] }] };
-  },
-};
-
 const HANDLERS: RequestHandler<ControllerNode>[] = [
   fetchMetadata,
+  fetchSnapshot,
   decided(
     BrokerRegistration,
     (request, { runner, partition }) => register(runner.machine.image, request, partition.log.endOffset),
@@ -97,27 +85,44 @@ export class Controller {
   readonly dispatch: Dispatch;
   readonly #node: ControllerNode;
 
-  /** Replays the metadata log. */
-  constructor(store: LogStore, config: BrokerConfig) {
+  /** Goes on from what `readStoredMetadata` found, and takes over its image. */
+  constructor(store: LogStore, config: BrokerConfig, stored: StoredMetadata) {
     const { clock, random } = store.context;
-    const partition = openMetadataLog(store, config);
-    try {
-      const runner = new Runner(partition, metadataFormat, clock, () => new ControllerState());
-      this.#node = { partition, runner, clock, rules: { config, random, foldsCase: store.foldsCase } };
-    } catch (error) {
-      partition.log.retire();
-      throw error;
-    }
+    const partition = openMetadataLog(store, config, stored);
+    const { log } = partition;
+    invariant(log.endOffset === stored.nextOffset, 'the metadata log ends where its reader stopped');
+    const runner = new Runner(
+      partition,
+      metadataFormat,
+      clock,
+      () => new ControllerState(stored.image),
+      log.endOffset,
+    );
+    const snapshots = new Snapshots(
+      store.context,
+      log,
+      stored,
+      config.get('metadata.log.max.record.bytes.between.snapshots'),
+    );
+    this.#node = {
+      partition,
+      snapshots,
+      runner,
+      clock,
+      rules: { config, random, foldsCase: store.foldsCase },
+    };
     this.dispatch = dispatcher(HANDLERS, this.#node);
   }
 
-  async activate(): Promise<void> {
-    await this.#node.runner.run((state) => state.activate());
+  /** Commits the records of `activationRecords`. */
+  async activate(records: readonly MetadataRecord[]): Promise<void> {
+    await this.#node.runner.run(() => ({ records, reply: undefined }));
   }
 
   async close(): Promise<void> {
-    const { runner, partition } = this.#node;
+    const { runner, partition, snapshots } = this.#node;
     runner.close();
+    await snapshots.idle();
     partition.resign();
     await partition.log.close();
   }

@@ -1,7 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { describeNewTopicConfig, validateTopicConfig } from '../config/topic-config.ts';
 import type { Random } from '../host/random.ts';
-import { type MetadataImage, ResourceType } from '../metadata/image.ts';
+import { type MetadataImage, ResourceType, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
@@ -12,15 +12,12 @@ import type {
   CreateTopicsResponse,
 } from '../protocol/messages/create-topics.ts';
 import { METADATA_TOPIC, topicNameProblem } from '../protocol/topic-name.ts';
-import { randomUuid, type Uuid } from '../protocol/uuid.ts';
+import { randomUuid } from '../protocol/uuid.ts';
 import { DEFAULT, placeReplicas } from './placement.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import type { ControllerDecision } from './state.ts';
 
 const MAX_PARTITIONS_PER_REQUEST = 10_000;
-
-/** Kafka's id for "the broker will choose among its directories". */
-const UNASSIGNED_DIRECTORY: Uuid = 'AAAAAAAAAAAAAAAAAAAAAQ';
 
 export interface TopicRules {
   readonly config: BrokerConfig;
@@ -131,7 +128,7 @@ function createTopic(
   }
   for (const [partitionId, replicas] of placement.entries()) {
     const isr = replicas.filter((id) => !image.brokers.get(id)?.fenced);
-    const directories = replicas.map((id) => {
+    const directories = (image.namesDirectories ? replicas : []).map((id) => {
       const [only, ...others] = image.brokers.get(id)?.logDirs ?? [];
       return only !== undefined && others.length === 0 ? only : UNASSIGNED_DIRECTORY;
     });

@@ -1,5 +1,11 @@
 /** Brokers joining and leaving, and the elections that follow. */
-import { type BrokerState, type MetadataImage, NO_LEADER, type PartitionState } from '../metadata/image.ts';
+import {
+  type BrokerState,
+  type MetadataImage,
+  NO_ELIGIBLE_LEADERS,
+  NO_LEADER,
+  type PartitionState,
+} from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
@@ -39,17 +45,23 @@ function* resignations(image: MetadataImage, brokerId: number): Iterable<Metadat
   }
 }
 
-/** Kafka 4 empties the ISR at a stop, and lists the last leader as eligible instead. */
+/** A sole replica has all that there is, even when Kafka 4 emptied the ISR at its stop and listed it as eligible. */
 function* elections(image: MetadataImage, brokerId: number): Iterable<MetadataRecord> {
-  for (const { topicId, partitionId, leader, isr, eligibleLeaderReplicas, lastKnownElr } of allPartitions(
-    image,
-  )) {
+  for (const {
+    topicId,
+    partitionId,
+    leader,
+    isr,
+    replicas,
+    eligibleLeaderReplicas,
+    lastKnownElr,
+  } of allPartitions(image)) {
     if (leader !== NO_LEADER) continue;
     const change = { topicId, partitionId, leader: brokerId };
     if (isr.includes(brokerId)) {
       yield metadataRecord('PartitionChangeRecord', change);
-    } else if (eligibleLeaderReplicas?.includes(brokerId) || lastKnownElr?.includes(brokerId)) {
-      const cleared = { eligibleLeaderReplicas: [], lastKnownElr: [] };
+    } else if (replicas.length === 1 && replicas[0] === brokerId) {
+      const cleared = (eligibleLeaderReplicas ?? lastKnownElr) && NO_ELIGIBLE_LEADERS;
       yield metadataRecord('PartitionChangeRecord', { ...change, isr: [brokerId], ...cleared });
     }
   }
@@ -71,9 +83,13 @@ export function register(
     endPoints: listeners,
     features,
     rack,
-    logDirs,
   };
-  records.push(metadataRecord('RegisterBrokerRecord', registration));
+  records.push(
+    metadataRecord('RegisterBrokerRecord', {
+      ...registration,
+      logDirs: image.namesDirectories ? logDirs : [],
+    }),
+  );
   return { records, reply: { brokerEpoch } };
 }
 

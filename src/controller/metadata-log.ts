@@ -4,10 +4,12 @@ import { resolveTopicConfig } from '../config/topic-config.ts';
 import type { Disk } from '../host/disk.ts';
 import { replaceFile } from '../host/files.ts';
 import { METADATA_TOPIC_ID } from '../metadata/records.ts';
+import type { StoredMetadata } from '../metadata/stored.ts';
 import { Partition } from '../replica/partition.ts';
 import { loadLog } from '../storage/log-loader.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Log } from '../storage/log.ts';
+import { parseOffsetFileName } from '../storage/names.ts';
 import { PartitionFiles, readTopicId } from '../storage/partition-files.ts';
 
 /** The most that Kafka's controllers fetch at once. */
@@ -17,29 +19,41 @@ const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 export function openMetadataLog(
   { context, metadataLogPath }: LogStore,
   brokerConfig: BrokerConfig,
+  { snapshot, bytesSinceSnapshot }: StoredMetadata,
 ): Partition {
+  const { disk } = context;
   const config = {
     ...resolveTopicConfig(brokerConfig, new Map()),
     maxMessageBytes: MAX_BATCH_BYTES,
     segmentBytes: brokerConfig.get('metadata.log.segment.bytes'),
     segmentMs: Infinity,
     flushMessages: 1,
+    fileDeleteDelayMs: 0,
   };
-  context.disk.makeDirectory(metadataLogPath);
-  const files = new PartitionFiles(context.disk, metadataLogPath);
-  if (readTopicId(context.disk, metadataLogPath) === undefined) files.writeTopicId(METADATA_TOPIC_ID);
+  disk.makeDirectory(metadataLogPath);
+  const files = new PartitionFiles(disk, metadataLogPath);
+  if (readTopicId(disk, metadataLogPath) === undefined) files.writeTopicId(METADATA_TOPIC_ID);
+  // A log that adds nothing to the snapshot may even end before it, so it starts anew at the snapshot's end.
+  if (snapshot && bytesSinceSnapshot === 0) removeSegmentsBefore(snapshot.endOffset, disk, metadataLogPath);
+
   // The checkpoint files do not cover this log, so it is checked whole at every start, as in Kafka.
-  const state = loadLog(
-    context,
-    files,
-    { wasClosedCleanly: false, recoveryPoint: 0, startOffset: 0 },
-    config.indexIntervalBytes,
-  );
+  const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: snapshot?.endOffset ?? 0 };
+  const state = loadLog(context, files, known, config.indexIntervalBytes);
   const partition = new Partition(0, new Log(context, files, config, state), context.clock);
   // A lone voter holds no election, so it stays in the epoch that the log has reached.
-  partition.lead(state.epochs.latest ?? 1);
-  writeQuorumState(context.disk, metadataLogPath, partition.leaderEpoch);
+  partition.lead(Math.max(1, state.epochs.latest ?? 0, snapshot?.epoch ?? 0));
+  writeQuorumState(disk, metadataLogPath, partition.leaderEpoch);
   return partition;
+}
+
+function removeSegmentsBefore(offset: number, disk: Disk, directory: string): void {
+  for (const name of disk
+    .list(directory)
+    .map((entry) => entry.name)
+    .sort()) {
+    const file = parseOffsetFileName(name);
+    if (file?.kind === 'log' && file.offset < offset) disk.remove(join(directory, name));
+  }
 }
 
 /** Kafka warns if this file does not know the log's epoch. It names no leader, so that any quorum can hold an election. */

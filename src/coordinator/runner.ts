@@ -2,6 +2,7 @@ import type { Clock, Timer } from '../host/clock.ts';
 import { KafkaError, MalformedError, refusal } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { buildBatch } from '../protocol/records/builder.ts';
+import { markerIn } from '../protocol/records/control.ts';
 import type { Partition } from '../replica/partition.ts';
 import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
 
@@ -17,12 +18,13 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   readonly #timers = new Set<Timer>();
   #isClosed = false;
 
-  /** Replays the partition's log into a new machine. */
+  /** Replays the partition's log into a new machine, from `fromOffset` if the machine comes with what lies before. */
   constructor(
     partition: Partition,
     format: RecordFormat<Record>,
     clock: Clock,
     makeMachine: (scheduler: Scheduler<Record>) => Machine,
+    fromOffset?: number,
   ) {
     this.#partition = partition;
     this.#format = format;
@@ -32,7 +34,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       monotonicMs: () => clock.monotonicMs(),
       after: (delayMs, decide) => this.#after(delayMs, decide),
     });
-    for (const batch of partition.log.batches()) this.#replay(batch);
+    for (const batch of partition.log.batches(fromOffset)) this.#replay(batch);
     this.#follow(this.#machine.loaded?.());
   }
 
@@ -69,10 +71,15 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   }
 
   #replay(batch: RecordBatch): void {
-    if (batch.isControl) return;
+    const producerId = batch.isTransactional ? batch.producerId : undefined;
+    if (batch.isControl) {
+      const marker = markerIn(batch);
+      if (marker && producerId !== undefined) this.#machine.endTransaction?.(producerId, marker.isCommit);
+      return;
+    }
     for (const stored of batch.records()) {
       const record = this.#format.decode(stored);
-      if (record !== undefined) this.#machine.apply(record, stored.offset);
+      if (record !== undefined) this.#machine.apply(record, stored.offset, producerId);
     }
   }
 

@@ -19,7 +19,9 @@ export interface Decision<Record, Reply = void> {
 /** Owns the state of one log partition. It never awaits and does no I/O. */
 export interface StateMachine<Record> {
   /** The only writer of durable state, live and at restart alike. It refuses nothing. */
-  apply(record: Record, offset: number): void;
+  apply(record: Record, offset: number, transactionalProducerId?: bigint): void;
+  /** The marker for the records that were applied with this producer's id. */
+  endTransaction?(producerId: bigint, isCommit: boolean): void;
   /** The log has been replayed: rebuild soft state, such as deadlines. */
   loaded?(): Decision<Record> | undefined;
   /** The machine is dropped: answer parked calls, and let go of connections. */

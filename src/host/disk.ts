@@ -37,8 +37,8 @@ export interface FileStat {
 }
 
 export interface DiskLock {
-  /** Unlocks and deletes the file. */
-  release(): void;
+  /** Unlocks, and deletes the file unless told to keep it. */
+  release(keepsFile?: boolean): void;
 }
 
 export interface DiskFile {

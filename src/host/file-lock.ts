@@ -55,9 +55,10 @@ export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()
   }
   if (!isHeld) return undefined;
   return {
-    release(): void {
+    release(keepsFile = false): void {
       try {
-        fs.rmSync(path, { force: true });
+        if (!keepsFile) fs.rmSync(path, { force: true });
+        else if (!tryLock) fs.ftruncateSync(fd, 0);
       } finally {
         fs.closeSync(fd);
       }

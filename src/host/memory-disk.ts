@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { BorrowedFile } from './borrowed-file.ts';
 import type { Clock } from './clock.ts';
 import type { DirectoryEntry, Disk, DiskFile, DiskLock, FileStat, OpenMode } from './disk.ts';
 import { systemError } from './errors.ts';
@@ -15,6 +17,24 @@ export class MemoryDisk implements Disk {
 
   constructor(clock: Clock) {
     this.#clock = clock;
+  }
+
+  /**
+   * Shows a data directory of another disk here, as it is now, without copying its files. Changes stay in memory.
+   * Such a directory is two levels deep. `lost+found`, which only root may list, shows as empty.
+   */
+  borrow(disk: Disk, path: string, depth = 2): void {
+    this.makeDirectory(path);
+    const directory = this.#find(namesIn(path)) as Directory;
+    for (const { name, isDirectory } of depth > 0 ? disk.list(path) : []) {
+      const child = join(path, name);
+      if (isDirectory) {
+        this.borrow(disk, child, name === 'lost+found' ? 0 : depth - 1);
+      } else {
+        const stat = disk.stat(child);
+        if (stat) directory.set(name, new BorrowedFile(this.#clock, disk, child, stat));
+      }
+    }
   }
 
   open(path: string, mode: OpenMode): DiskFile {
@@ -81,9 +101,9 @@ export class MemoryDisk implements Disk {
     if (this.#locked.has(file)) return undefined;
     this.#locked.add(file);
     return {
-      release: () => {
+      release: (keepsFile = false) => {
         this.#locked.delete(file);
-        this.#unlink(path);
+        if (!keepsFile) this.#unlink(path);
       },
     };
   }

@@ -9,12 +9,13 @@ export class MemoryFile implements DiskFile {
   readonly fd = undefined;
   readonly #clock: Clock;
   readonly #pages: Buffer[] = [];
-  #sizeBytes = 0;
+  #sizeBytes: number;
   #modifiedMs: number;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, sizeBytes = 0, modifiedMs: number = clock.nowMs()) {
     this.#clock = clock;
-    this.#modifiedMs = clock.nowMs();
+    this.#sizeBytes = sizeBytes;
+    this.#modifiedMs = modifiedMs;
   }
 
   get modifiedMs(): number {

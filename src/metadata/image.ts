@@ -5,11 +5,16 @@ import type {
   RegisterBrokerRecord,
 } from '../protocol/messages/metadata-records.ts';
 import type { Uuid } from '../protocol/uuid.ts';
-import type { MetadataRecord } from './records.ts';
+import { MetadataLevel, type MetadataRecord, metadataRecord } from './records.ts';
 
 export const NO_LEADER = -1;
 /** In a PartitionChangeRecord: the leader stays. */
 export const SAME_LEADER = -2;
+
+export const NO_ELIGIBLE_LEADERS = { eligibleLeaderReplicas: [], lastKnownElr: [] } as const;
+
+/** Kafka's id for "the broker will choose among its directories". */
+export const UNASSIGNED_DIRECTORY: Uuid = 'AAAAAAAAAAAAAAAAAAAAAQ';
 
 export const ResourceType = { TOPIC: 2, BROKER: 4, BROKER_LOGGER: 8, CLIENT_METRICS: 16, GROUP: 32 } as const;
 
@@ -33,6 +38,8 @@ export class MetadataImage {
   /** By `type:name`. A resource's map is replaced, never changed, so a reader may keep one. */
   readonly #configs = new Map<string, ReadonlyMap<string, string>>();
   readonly #features = new Map<string, number>();
+  /** In their order, removals among them, so that Kafka replays them to the same end. */
+  readonly #carried: MetadataRecord[] = [];
   #nextProducerId = 0n;
   /** The records of an unfinished metadata transaction, which count only once it ends. */
   #staged: MetadataRecord[] | undefined;
@@ -41,8 +48,13 @@ export class MetadataImage {
     return this.#brokers;
   }
 
-  get features(): ReadonlyMap<string, number> {
-    return this.#features;
+  /** `metadata.version`. Undefined until a cluster's first record. */
+  get level(): number | undefined {
+    return this.#features.get('metadata.version');
+  }
+
+  get namesDirectories(): boolean {
+    return (this.level ?? 0) >= MetadataLevel.DIRECTORIES;
   }
 
   get nextProducerId(): bigint {
@@ -72,6 +84,35 @@ export class MetadataImage {
   /** The brokers that clients are told about. */
   liveBrokers(): BrokerState[] {
     return [...this.#brokers.values()].filter((broker) => !broker.fenced);
+  }
+
+  /** Records that build this image from nothing: the content of a snapshot. */
+  *records(): Iterable<MetadataRecord> {
+    for (const [name, featureLevel] of this.#features)
+      yield { kind: 'FeatureLevelRecord', body: { name, featureLevel } };
+    for (const body of this.#brokers.values()) yield { kind: 'RegisterBrokerRecord', body };
+    for (const { name, id, partitions } of this.topics()) {
+      yield { kind: 'TopicRecord', body: { name, topicId: id } };
+      for (const body of partitions) yield { kind: 'PartitionRecord', body };
+    }
+    for (const [key, configs] of this.#configs) {
+      const resource = { resourceType: parseInt(key), resourceName: key.slice(key.indexOf(':') + 1) };
+      for (const [name, value] of configs) yield { kind: 'ConfigRecord', body: { ...resource, name, value } };
+    }
+    if (this.#nextProducerId > 0n) {
+      yield metadataRecord('ProducerIdsRecord', { brokerId: -1, nextProducerId: this.#nextProducerId });
+    }
+    yield* this.#carried;
+  }
+
+  /** Empties the image, before a snapshot is replayed into it. */
+  clear(changed: Set<Topic>): void {
+    for (const topic of this.topics()) changed.add(topic);
+    for (const map of [this.#brokers, this.#topicsByName, this.#topicsById, this.#configs, this.#features])
+      map.clear();
+    this.#carried.length = 0;
+    this.#nextProducerId = 0n;
+    this.#staged = undefined;
   }
 
   /** Adds to `changed` each topic that the record made, altered or removed. */
@@ -119,6 +160,8 @@ export class MetadataImage {
         if (body.fenced !== 0) this.#changeBroker(body.brokerId, { fenced: body.fenced > 0 });
         if (body.inControlledShutdown > 0) this.#changeBroker(body.brokerId, { inControlledShutdown: true });
         if (body.logDirs.length > 0) this.#changeBroker(body.brokerId, { logDirs: body.logDirs });
+        if (body.cordonedLogDirs)
+          this.#changeBroker(body.brokerId, { cordonedLogDirs: body.cordonedLogDirs });
         break;
       case 'FenceBrokerRecord':
       case 'UnfenceBrokerRecord':
@@ -130,6 +173,12 @@ export class MetadataImage {
         break;
       case 'ProducerIdsRecord':
         this.#nextProducerId = body.nextProducerId;
+        break;
+      case 'ClearElrRecord':
+        this.#clearEligibleLeaders(body.topicName);
+        break;
+      case 'carried':
+        this.#carried.push({ kind, body });
         break;
     }
     return undefined;
@@ -166,6 +215,19 @@ export class MetadataImage {
       partitionEpoch: before.partitionEpoch + 1,
     };
     return topic;
+  }
+
+  /** The empty name stands for all topics. */
+  #clearEligibleLeaders(topicName: string): void {
+    const topics = topicName === '' ? this.topics() : [this.topic(topicName)];
+    for (const topic of topics) {
+      for (const { topicId, partitionId, eligibleLeaderReplicas, lastKnownElr } of topic?.partitions ?? []) {
+        if (!eligibleLeaderReplicas?.length && !lastKnownElr?.length) continue;
+        this.#change(
+          metadataRecord('PartitionChangeRecord', { topicId, partitionId, ...NO_ELIGIBLE_LEADERS }),
+        );
+      }
+    }
   }
 
   #setConfig({ resourceType, resourceName, name, value }: ConfigRecord): Topic | undefined {

@@ -47,6 +47,11 @@ export class Partition {
     return this.#highWatermark;
   }
 
+  /** `read_committed` consumers see no records from here on, because a transaction among them is open. */
+  get lastStableOffset(): number {
+    return Math.min(this.#highWatermark, this.log.firstUnstableOffset ?? Infinity);
+  }
+
   /** Whether an append waits for the disk, as `flush.messages` can demand even under acks=1. */
   get isSyncing(): boolean {
     return this.log.recoveryPoint < this.#syncOffset;

@@ -6,6 +6,7 @@ import { KafkaError, refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import type { Log } from '../storage/log.ts';
+import { partitionName } from '../storage/names.ts';
 import { Partition } from './partition.ts';
 
 /** A shorter `log.flush.offset.checkpoint.interval.ms` would only spin. */
@@ -19,6 +20,7 @@ export class Replicas {
   /** By topic and index. A partition whose files could not be opened is held as the reason. */
   readonly #hosted = new Map<Uuid, (Partition | KafkaError | undefined)[]>();
   #checkpointTimer: Timer | undefined;
+  #retentionTimer: Timer | undefined;
 
   constructor(store: LogStore, image: MetadataImage, config: BrokerConfig) {
     this.#store = store;
@@ -28,13 +30,32 @@ export class Replicas {
 
   /** Opens the logs that the image places here, and sets aside those that it does not. */
   start(): void {
+    const { logger } = this.#store.context;
+    const missing = this.#namesOf(({ name }, index) => !this.#store.holds({ topic: name, index }));
+    if (missing.length > 0)
+      logger.warn(
+        { partitions: missing },
+        'These partitions are missing from the data directory, and start empty',
+      );
     this.update([...this.#image.topics()]);
+    const unstable = this.#namesOf(({ id }, index) => {
+      const hosted = this.#hosted.get(id)?.[index];
+      return hosted instanceof Partition && hosted.lastStableOffset < hosted.highWatermark;
+    });
+    if (unstable.length > 0) {
+      logger.warn(
+        { partitions: unstable },
+        'A transaction is open in these partitions, so read_committed consumers stop at it',
+      );
+    }
     for (const partition of this.#store.unopenedPartitions()) {
       const topicId = this.#image.topic(partition.topic)?.id;
       if (topicId === undefined || !this.#hosted.get(topicId)?.[partition.index])
         this.#store.setAside(partition);
     }
     this.#checkpointRegularly();
+    const firstCheck = this.#config.strict ? 'log.initial.task.delay.ms' : 'log.retention.check.interval.ms';
+    this.#checkRetentionAfter(this.#config.get(firstCheck));
   }
 
   /** The partition, if this node leads it. Otherwise it throws the client's error. */
@@ -56,19 +77,49 @@ export class Replicas {
     const deleted = topics.filter(({ id }) => !this.#image.topicById(id) && this.#hosted.has(id));
     for (const topic of deleted) this.#delete(topic);
     // Nor must a new topic inherit the old one's offsets after a crash.
-    if (deleted.length > 0) this.#checkpoint();
+    if (deleted.length > 0) this.checkpoint();
     for (const topic of topics) if (this.#image.topicById(topic.id)) this.#place(topic);
+  }
+
+  checkpoint(): void {
+    this.#store.writeCheckpoints(this.highWatermarks());
   }
 
   close(): void {
     this.#checkpointTimer?.cancel();
-    for (const topicId of this.#hosted.keys())
-      for (const partition of this.partitionsOf(topicId)) partition.resign();
+    this.#retentionTimer?.cancel();
+    for (const partition of this.#all()) partition.resign();
   }
 
   highWatermarks(): Map<Log, number> {
-    const partitions = [...this.#hosted.keys()].flatMap((topicId) => this.partitionsOf(topicId));
-    return new Map(partitions.map(({ log, highWatermark }) => [log, highWatermark]));
+    return new Map(this.#all().map(({ log, highWatermark }) => [log, highWatermark]));
+  }
+
+  #all(): Partition[] {
+    return [...this.#hosted.keys()].flatMap((topicId) => this.partitionsOf(topicId));
+  }
+
+  /** The names of the image's partitions that pass a test. */
+  #namesOf(test: (topic: Topic, index: number) => boolean): string[] {
+    return [...this.#image.topics()].flatMap((topic) =>
+      topic.partitions.flatMap((_, index) =>
+        test(topic, index) ? partitionName({ topic: topic.name, index }) : [],
+      ),
+    );
+  }
+
+  #checkRetentionAfter(delayMs: number): void {
+    this.#retentionTimer = this.#store.context.clock.after(delayMs, () => {
+      for (const { log } of this.#all()) {
+        try {
+          log.dropHiddenSegments();
+        } catch (error) {
+          // The log has reported it, and the next check tries again.
+          refusal(error);
+        }
+      }
+      this.#checkRetentionAfter(this.#config.get('log.retention.check.interval.ms'));
+    });
   }
 
   #place({ name, id, partitions }: Topic): void {
@@ -105,13 +156,9 @@ export class Replicas {
     this.#hosted.delete(id);
   }
 
-  #checkpoint(): void {
-    this.#store.writeCheckpoints(this.highWatermarks());
-  }
-
   #checkpointRegularly(): void {
     const intervalMs = this.#config.get('log.flush.offset.checkpoint.interval.ms');
-    this.#checkpoint();
+    this.checkpoint();
     this.#checkpointTimer = this.#store.context.clock.after(
       Math.max(MIN_CHECKPOINT_INTERVAL_MS, intervalMs),
       () => this.#checkpointRegularly(),

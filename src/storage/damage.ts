@@ -6,3 +6,7 @@ export class DamagedFileError extends UserError {
     super('OTTLA_DAMAGED_FILE', `${path} is damaged at byte ${position}: ${problem}. ${fix}`);
   }
 }
+
+/** The fix for an index of any kind. */
+export const REBUILD_INDEXES =
+  'Stop the broker and delete .kafka_cleanshutdown and recovery-point-offset-checkpoint; the next start rebuilds it.';

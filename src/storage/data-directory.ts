@@ -48,12 +48,15 @@ export class DataDirectory {
   readonly #residents = new Map<string, Resident>();
   readonly #writtenCheckpoints = new Map<CheckpointKind, string>();
   #wasClosedCleanly = false;
+  /** A start that is refused leaves the directory as it was, the lock file of a killed broker included. */
+  #keepsLockFile: boolean;
 
   /** Makes the directory if it is missing, and locks it. */
   constructor(context: StorageContext, path: string) {
     this.#context = context;
     this.path = path;
     context.disk.makeDirectory(path);
+    this.#keepsLockFile = context.disk.stat(join(path, '.lock')) !== undefined;
     const lock = context.disk.lock(join(path, '.lock'));
     if (!lock) {
       throw new UserError(
@@ -86,6 +89,8 @@ export class DataDirectory {
       const [fate, partition] = [fateOf(name), parsePartitionName(name)];
       if (fate === 'delete') this.leftovers.push(path);
       else if (fate === 'stray' || partition?.topic === METADATA_TOPIC) continue;
+      else if (fate === 'future')
+        logger.warn({ directory: path }, 'Skipping a copy of a partition that Kafka left unfinished');
       else if (partition && this.#looksLikeLog(path)) this.#residents.set(name, { ...partition });
       else
         logger.warn(
@@ -104,6 +109,7 @@ export class DataDirectory {
   /** From here on a crash calls for recovery, so the marker must be gone before anything is written. */
   async markInUse(): Promise<void> {
     const { disk } = this.#context;
+    this.#keepsLockFile = false;
     if (!disk.stat(join(this.path, CLEANER_CHECKPOINT)))
       writeFile(disk, join(this.path, CLEANER_CHECKPOINT), '');
     if (!this.#wasClosedCleanly) return;
@@ -180,7 +186,7 @@ export class DataDirectory {
 
   unlock(): void {
     for (const { log } of this.#residents.values()) log?.retire();
-    this.#lock.release();
+    this.#lock.release(this.#keepsLockFile);
   }
 
   /** A folder that a user happened to name `notes-1` is not ours to rename. An empty one is a half-made partition. */

@@ -37,7 +37,7 @@ export class FileCache {
 
 /** An existing file that is opened whenever it is needed. */
 export class CachedFile {
-  readonly path: string;
+  #path: string;
   readonly #cache: FileCache;
   #handle: DiskFile | undefined;
   #isWritable = false;
@@ -46,7 +46,11 @@ export class CachedFile {
 
   constructor(cache: FileCache, path: string) {
     this.#cache = cache;
-    this.path = path;
+    this.#path = path;
+  }
+
+  get path(): string {
+    return this.#path;
   }
 
   /** A handle for reading, good until the caller next yields. */
@@ -71,6 +75,12 @@ export class CachedFile {
     this.#handle = undefined;
     this.#cache.forget(this);
     handle?.close();
+  }
+
+  moveTo(path: string): void {
+    this.close();
+    this.#cache.disk.rename(this.#path, path);
+    this.#path = path;
   }
 
   /** Closes for good. The path may soon be another file's, which a reply that is still queued must not read. */

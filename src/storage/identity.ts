@@ -4,7 +4,7 @@ import { parseProperties } from '../config/properties.ts';
 import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
 import { readFile, syncFile, writeFile } from '../host/files.ts';
-import type { Uuid } from '../protocol/uuid.ts';
+import { type Uuid, ZERO_UUID } from '../protocol/uuid.ts';
 
 export const IDENTITY_FILE = 'meta.properties';
 
@@ -14,22 +14,39 @@ export interface Identity {
   readonly directoryId: Uuid;
 }
 
+export interface StoredIdentity extends Partial<Identity> {
+  /** Version 0, which Kafka wrote while its metadata lived in ZooKeeper. */
+  readonly isFromZooKeeper: boolean;
+}
+
 /** Undefined for a directory that was never formatted. Older releases of Kafka wrote no directory id. */
-export function readIdentity(disk: Disk, directory: string): Partial<Identity> | undefined {
+export function readIdentity(disk: Disk, directory: string): StoredIdentity | undefined {
   const path = join(directory, IDENTITY_FILE);
   const bytes = readFile(disk, path);
   if (!bytes) return undefined;
-  const properties = parseProperties(bytes);
-  const [version, nodeId, clusterId] = ['version', 'node.id', 'cluster.id'].map((key) =>
-    properties.get(key)?.trim(),
-  );
-  if (version !== '1' || !clusterId || !/^\d{1,10}$/.test(nodeId ?? '')) {
-    throw new UserError(
-      'OTTLA_BAD_DIRECTORY',
-      `${path} must have version=1, node.id and cluster.id; restore it, or choose another data directory.`,
+  const refuse = (problem: string): UserError => new UserError('OTTLA_BAD_DIRECTORY', `${path} ${problem}.`);
+  let properties: Map<string, string>;
+  try {
+    properties = parseProperties(bytes);
+  } catch {
+    throw refuse('is no properties file; restore it, or choose another data directory');
+  }
+  const get = (key: string): string | undefined => properties.get(key)?.trim();
+  const version = Number(get('version'));
+  if (version > 1) throw refuse(`has version ${version}, from a Kafka newer than 4.4; use a newer Ottla`);
+  const isFromZooKeeper = version === 0;
+  const [nodeId, clusterId, directoryId] = [
+    get(isFromZooKeeper ? 'broker.id' : 'node.id'),
+    get('cluster.id'),
+    get('directory.id'),
+  ];
+  const isComplete = isFromZooKeeper || (version === 1 && clusterId);
+  if (!isComplete || !/^\d{1,10}$/.test(nodeId ?? '') || !/^[\w-]{22}$/.test(directoryId ?? ZERO_UUID)) {
+    throw refuse(
+      'lacks a valid version, node.id, cluster.id or directory.id; restore it, or choose another data directory',
     );
   }
-  return { nodeId: Number(nodeId), clusterId, directoryId: properties.get('directory.id')?.trim() };
+  return { nodeId: Number(nodeId), clusterId, directoryId, isFromZooKeeper };
 }
 
 /** Synced before it takes its name, since nothing can make it again. */

@@ -1,3 +1,4 @@
+import type { RecordBatch } from '../protocol/records/batch.ts';
 import { type EpochStart, formatCheckpoint } from './checkpoint.ts';
 
 /** Where each leader epoch began. Epochs and offsets both rise strictly. */
@@ -18,6 +19,11 @@ export class LeaderEpochs {
     if (epoch < 0 || (last?.epoch === epoch && last.startOffset <= startOffset)) return;
     const earlier = this.#entries.filter((entry) => entry.epoch < epoch && entry.startOffset < startOffset);
     this.#entries = [...earlier, { epoch, startOffset }];
+  }
+
+  /** Learns from a stored batch. */
+  observe(batch: RecordBatch): void {
+    if (batch.leaderEpoch > (this.latest ?? -1)) this.begin(batch.leaderEpoch, batch.baseOffset);
   }
 
   /** Forgets what lies outside the log. The epoch that holds `startOffset` then begins there. */

@@ -1,13 +1,13 @@
 /** Turns a partition's directory, however it was left, into the state that a Log starts from. */
 import { join } from 'node:path';
 import { readFile } from '../host/files.ts';
-import { MalformedError } from '../protocol/errors.ts';
 import { parseEpochCheckpoint } from './checkpoint.ts';
 import type { StorageContext } from './context.ts';
+import { takeInventory } from './inventory.ts';
 import { LeaderEpochs } from './leader-epochs.ts';
-import { LEADER_EPOCHS_FILE, type OffsetFileKind, offsetFileName, parseOffsetFileName } from './names.ts';
+import { LEADER_EPOCHS_FILE } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
-import { decodeProducerSnapshot } from './producer-snapshot.ts';
+import { loadProducers } from './producer-loader.ts';
 import { Producers } from './producers.ts';
 import { cutLog, reindex, soundEndOffset } from './segment-recovery.ts';
 import { Segment } from './segment.ts';
@@ -29,8 +29,6 @@ export interface Checkpointed {
   readonly recoveryPoint: number;
   readonly startOffset: number;
 }
-
-type Inventory = Record<OffsetFileKind, Set<number>>;
 
 export function emptyLog(context: StorageContext, files: PartitionFiles, offset: number): LogState {
   const segment = Segment.create(context.files, files.directory, offset);
@@ -60,9 +58,14 @@ export function loadLog(
   if (!first || !last) return emptyLog(context, files, checkpointed.startOffset);
 
   const storedEpochs = readFile(context.disk, join(directory, LEADER_EPOCHS_FILE))?.toString('latin1');
-  const epochs = new LeaderEpochs(parseEpochCheckpoint(storedEpochs ?? ''));
+  const epochStarts = parseEpochCheckpoint(storedEpochs ?? '');
+  if (!epochStarts)
+    context.logger.warn({ file: join(directory, LEADER_EPOCHS_FILE) }, 'Rebuilding a damaged checkpoint');
+  const epochs = new LeaderEpochs(epochStarts);
   const isIndexed = ({ baseOffset }: Segment): boolean =>
     inventory.index.has(baseOffset) && inventory.timeindex.has(baseOffset);
+
+  if (epochs.latest === undefined) readEpochs(segments, epochs);
 
   let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? soundEndOffset(last) : undefined;
   let recoveryPoint = endOffset;
@@ -85,25 +88,12 @@ export function loadLog(
   return { ...state, producers: loadProducers(context, files, state, inventory.snapshot) };
 }
 
-/** Lists the files that are named by an offset, and deletes the indexes that have no segment. */
-function takeInventory({ disk }: StorageContext, directory: string): Inventory {
-  const inventory: Inventory = {
-    log: new Set(),
-    index: new Set(),
-    timeindex: new Set(),
-    txnindex: new Set(),
-    snapshot: new Set(),
-  };
-  for (const { name } of disk.list(directory)) {
-    const file = parseOffsetFileName(name);
-    if (file) inventory[file.kind].add(file.offset);
+/** For a log that has lost its file of epochs. One of magic 0 or 1 never had any, and is not read through for them. */
+function readEpochs(segments: readonly Segment[], epochs: LeaderEpochs): void {
+  for (const segment of segments) {
+    const scanner = segment.scan(0);
+    for (let header; (header = scanner.next()) && header.leaderEpoch >= 0;) epochs.observe(header);
   }
-  for (const kind of ['index', 'timeindex', 'txnindex'] as const) {
-    for (const offset of inventory[kind]) {
-      if (!inventory.log.has(offset)) disk.remove(join(directory, offsetFileName(offset, kind)));
-    }
-  }
-  return inventory;
 }
 
 interface Recovery {
@@ -122,9 +112,7 @@ function recoverFrom(
   let endOffset = baseOffset;
   for (const [index, segment] of segments.entries()) {
     if (segment.baseOffset < baseOffset) continue;
-    const intact = reindex(segment, indexIntervalBytes, ({ leaderEpoch, baseOffset: offset }) => {
-      if (leaderEpoch > (epochs.latest ?? -1)) epochs.begin(leaderEpoch, offset);
-    });
+    const intact = reindex(segment, indexIntervalBytes, (batch) => epochs.observe(batch));
     files.noteSealed(segment);
     endOffset = intact.endOffset;
     if (intact.endPosition === segment.sizeBytes) continue;
@@ -133,53 +121,10 @@ function recoverFrom(
     for (const path of keptIn) files.noteEntry(path);
     context.logger.warn(
       { file: segment.file.path, position: intact.endPosition, endOffset, keptIn },
-      'Cut the log at a torn or damaged batch, and set the rest aside',
+      keptIn.length > 0
+        ? 'Cut the log at a torn or damaged batch, and set the rest aside'
+        : 'Cut zeros from the end of the log',
     );
   }
   return endOffset;
-}
-
-/** Starts from the newest snapshot that was synced and is sound, and replays the batches after it. */
-function loadProducers(
-  { disk, logger }: StorageContext,
-  files: PartitionFiles,
-  { segments, startOffset, endOffset, recoveryPoint }: Omit<LogState, 'producers'>,
-  snapshotOffsets: ReadonlySet<number>,
-): Producers {
-  const baseOffsets = new Set(segments.map((segment) => segment.baseOffset));
-  const newestFirst = [...snapshotOffsets].sort((a, b) => b - a);
-  let loaded: { offset: number; producers: Producers } | undefined;
-  for (const offset of newestFirst) {
-    const path = join(files.directory, offsetFileName(offset, 'snapshot'));
-    const isAtCleanStop = offset === newestFirst[0] && offset > (segments.at(-1)?.baseOffset ?? 0);
-    if (offset > endOffset || offset < startOffset || !(baseOffsets.has(offset) || isAtCleanStop)) {
-      disk.remove(path);
-    } else if (!loaded && offset <= recoveryPoint) {
-      try {
-        loaded = {
-          offset,
-          producers: new Producers(decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0))),
-        };
-      } catch (error) {
-        if (!(error instanceof MalformedError)) throw error;
-        logger.warn(
-          { file: path, problem: error.message },
-          'Rebuilding a damaged producer snapshot from the log',
-        );
-        disk.remove(path);
-      }
-    }
-  }
-
-  const { offset: fromOffset, producers } = loaded ?? { offset: startOffset, producers: new Producers() };
-  for (const [index, segment] of segments.entries()) {
-    const segmentEnd = segments[index + 1]?.baseOffset ?? endOffset;
-    if (segmentEnd <= fromOffset) continue;
-    const scanner = segment.scan(segment.indexes.positionForOffset(fromOffset));
-    for (let header; (header = scanner.next());) {
-      if (header.hasProducerId && header.lastOffset >= fromOffset) producers.apply(header);
-    }
-    files.writeProducers(producers, segmentEnd);
-  }
-  return producers;
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { TopicConfig } from '../config/topic-config.ts';
-import type { Timer } from '../host/clock.ts';
 import { messageOf, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
@@ -10,10 +9,11 @@ import { randomUuid, type Uuid } from '../protocol/uuid.ts';
 import type { StorageContext } from './context.ts';
 import { DataDirectory } from './data-directory.ts';
 import { FileCache } from './file-cache.ts';
-import { IDENTITY_FILE, readIdentity, writeIdentity } from './identity.ts';
+import { readIdentity, writeIdentity } from './identity.ts';
 import type { Log } from './log.ts';
 import { partitionName, type TopicPartition } from './names.ts';
 import { storageError } from './storage-error.ts';
+import { Trash } from './trash.ts';
 
 const DEFAULT_NODE_ID = 1;
 
@@ -22,18 +22,16 @@ export class LogStore {
   readonly context: StorageContext;
   readonly nodeId: number;
   readonly clusterId: string;
-  /** Of `log.dirs`, in their order. */
-  readonly directoryIds: Uuid[] = [];
   readonly metadataLogPath: string;
   readonly #config: BrokerConfig;
   /** `log.dirs`, and then `metadata.log.dir` if that is another. */
   readonly #directories: DataDirectory[] = [];
-  readonly #waitingRemovals = new Set<Timer>();
-  #removing: Promise<void> = Promise.resolve();
+  /** By path. */
+  readonly #directoryIds = new Map<string, Uuid>();
 
   /** Locks and reads the directories. Nothing in them changes before `beginWriting`. */
   constructor(host: Host, config: BrokerConfig, logger: Logger) {
-    this.context = { ...host, files: new FileCache(host.disk), logger };
+    this.context = { ...host, files: new FileCache(host.disk), trash: new Trash(host, logger), logger };
     this.#config = config;
     const metadataDirectory = config.get('metadata.log.dir') ?? (config.logDirs[0] as string);
     this.metadataLogPath = join(metadataDirectory, partitionName({ topic: METADATA_TOPIC, index: 0 }));
@@ -43,41 +41,66 @@ export class LogStore {
       }
       this.nodeId = this.#agreedOn('nodeId', 'node.id') ?? DEFAULT_NODE_ID;
       this.clusterId = this.#agreedOn('clusterId', 'cluster id') ?? randomUuid(host.random);
-      for (const directory of this.#directories) directory.survey();
+      for (const directory of this.#directories) {
+        this.#directoryIds.set(
+          directory.path,
+          readIdentity(host.disk, directory.path)?.directoryId ?? randomUuid(host.random),
+        );
+        directory.survey();
+      }
+      this.#refuseTwins();
     } catch (error) {
       for (const directory of this.#directories) directory.unlock();
       throw error;
     }
   }
 
+  /** Of `log.dirs`, in their order. */
+  get directoryIds(): Uuid[] {
+    return this.#config.logDirs.flatMap((path) => this.#directoryIds.get(path) ?? []);
+  }
+
   /** Whether `orders-0` and `Orders-0` would be one directory, as on macOS and Windows. */
   get foldsCase(): boolean {
-    return this.#directories.some(({ path }) =>
-      this.context.disk.stat(join(path, IDENTITY_FILE.toUpperCase())),
-    );
+    return this.#directories.some(({ path }) => this.context.disk.stat(join(path, '.LOCK')));
+  }
+
+  /** Whether Kafka ran on these directories while its metadata lived in ZooKeeper. Undefined if none is formatted. */
+  get isFromZooKeeper(): boolean | undefined {
+    const identities = this.#directories.flatMap(({ path }) => readIdentity(this.context.disk, path) ?? []);
+    return identities.length === 0 ? undefined : identities.some(({ isFromZooKeeper }) => isFromZooKeeper);
   }
 
   /** Partitions that have a directory, and whose log has not been opened. */
-  unopenedPartitions(): TopicPartition[] {
-    return this.#directories.flatMap((directory) => directory.unopenedPartitions());
+  unopenedPartitions(): (TopicPartition & { readonly path: string })[] {
+    return this.#directories.flatMap((directory) =>
+      directory.unopenedPartitions().map(({ topic, index }) => ({
+        topic,
+        index,
+        path: join(directory.path, partitionName({ topic, index })),
+      })),
+    );
   }
 
-  /** Formats the directories that are new, and removes what deleted topics left. */
+  holds(partition: TopicPartition): boolean {
+    return this.#holderOf(partition) !== undefined;
+  }
+
+  /** Takes away the clean markers, and removes what deleted topics left. */
   async beginWriting(): Promise<void> {
-    const { disk, random } = this.context;
     for (const directory of this.#directories) {
-      let directoryId = readIdentity(disk, directory.path)?.directoryId;
-      if (directoryId === undefined) {
-        directoryId = randomUuid(random);
-        await writeIdentity(disk, directory.path, {
-          nodeId: this.nodeId,
-          clusterId: this.clusterId,
-          directoryId,
-        });
-      }
-      if (this.#config.logDirs.includes(directory.path)) this.directoryIds.push(directoryId);
       await directory.markInUse();
-      for (const path of directory.leftovers) this.#remove(path);
+      this.context.trash.remove(directory.leftovers);
+    }
+  }
+
+  /** Writes `meta.properties` where it is missing or of an older kind. */
+  async format(): Promise<void> {
+    const { disk } = this.context;
+    for (const [path, directoryId] of this.#directoryIds) {
+      const stored = readIdentity(disk, path);
+      if (stored?.directoryId !== undefined && !stored.isFromZooKeeper) continue;
+      await writeIdentity(disk, path, { nodeId: this.nodeId, clusterId: this.clusterId, directoryId });
     }
   }
 
@@ -99,12 +122,7 @@ export class LogStore {
   deleteLog(partition: TopicPartition, delayMs: number): void {
     this.#tryTo('delete a partition', () => {
       const path = this.#holderOf(partition)?.retire(partition, 'delete');
-      if (path === undefined) return;
-      const timer = this.context.clock.after(delayMs, () => {
-        this.#waitingRemovals.delete(timer);
-        this.#remove(path);
-      });
-      this.#waitingRemovals.add(timer);
+      if (path !== undefined) this.context.trash.removeLater([path], delayMs);
     });
   }
 
@@ -129,14 +147,27 @@ export class LogStore {
 
   /** Lets go of every file, as it is. */
   async unlock(): Promise<void> {
-    for (const timer of this.#waitingRemovals) timer.cancel();
-    await this.#removing;
+    await this.context.trash.close();
     for (const directory of this.#directories)
       this.#tryTo('unlock a data directory', () => directory.unlock());
   }
 
   #holderOf(partition: TopicPartition): DataDirectory | undefined {
     return this.#directories.find((directory) => directory.holds(partition));
+  }
+
+  #refuseTwins(): void {
+    if (this.#directories.length === 1) return;
+    const paths = new Map<string, string>();
+    for (const { path, ...partition } of this.unopenedPartitions()) {
+      const twin = paths.get(partitionName(partition));
+      if (twin)
+        throw new UserError(
+          'OTTLA_BAD_DIRECTORY',
+          `${twin} and ${path} are the same partition; move one of them away.`,
+        );
+      paths.set(partitionName(partition), path);
+    }
   }
 
   /** The one value that the settings and all formatted directories give. */
@@ -152,12 +183,6 @@ export class LogStore {
       );
     }
     return agreed.value;
-  }
-
-  #remove(path: string): void {
-    this.#removing = this.#removing
-      .then(() => this.context.disk.removeTree(path))
-      .catch((error: unknown) => this.#complain('remove a deleted partition', error));
   }
 
   /** For upkeep, which the next start or the next round makes up for. */

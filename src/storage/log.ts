@@ -1,17 +1,16 @@
 import type { TopicConfig } from '../config/topic-config.ts';
-import type { FileRange } from '../host/disk.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { StorageContext } from './context.ts';
-import { DamagedFileError } from './damage.ts';
 import type { LeaderEpochs } from './leader-epochs.ts';
 import type { LogState } from './log-loader.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import type { Producers } from './producers.ts';
-import { BULK_WINDOW_BYTES } from './scanner.ts';
 import type { TimeAndOffset } from './segment-indexes.ts';
 import { MAX_RELATIVE_OFFSET, Segment } from './segment.ts';
+import { type Read, type ReadLimits, Segments } from './segments.ts';
 import { storageError } from './storage-error.ts';
+import type { AbortedTransaction } from './transaction-index.ts';
 
 export interface Appended {
   readonly baseOffset: number;
@@ -27,7 +26,7 @@ export class Log {
   readonly epochs: LeaderEpochs;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
-  readonly #segments: Segment[];
+  readonly #segments: Segments;
   readonly #producers: Producers;
   #active: Segment;
   /** `segment.ms` counts from here if the active segment's first batch has no time. */
@@ -37,6 +36,7 @@ export class Log {
   #startOffset: number;
   #endOffset: number;
   #recoveryPoint: number;
+  #appendedBytes = 0;
   /** The sync that is running, and the one that waits for it. Neither rejects. */
   #syncing: Promise<void> = Promise.resolve();
   #nextSync: Promise<void> | undefined;
@@ -49,7 +49,7 @@ export class Log {
     this.#files = files;
     this.config = config;
     this.epochs = state.epochs;
-    this.#segments = state.segments;
+    this.#segments = new Segments(state.segments);
     this.#producers = state.producers;
     this.#active = state.segments.at(-1) as Segment;
     this.#activeSinceMs = context.clock.nowMs();
@@ -74,6 +74,17 @@ export class Log {
   /** All before this offset survives a power cut. */
   get recoveryPoint(): number {
     return this.#recoveryPoint;
+  }
+
+  /** Where the oldest open transaction begins, or the log's start if that is later. */
+  get firstUnstableOffset(): number | undefined {
+    const offset = this.#producers.firstUnstableOffset;
+    return offset === undefined ? undefined : Math.max(offset, this.#startOffset);
+  }
+
+  /** Since the log was opened. */
+  get appendedBytes(): number {
+    return this.#appendedBytes;
   }
 
   get failure(): KafkaError | undefined {
@@ -113,66 +124,59 @@ export class Log {
     }
     if (batch.hasProducerId) this.#producers.apply(batch);
     this.#endOffset = batch.lastOffset + 1;
+    this.#appendedBytes += batch.sizeBytes;
     return { baseOffset, endOffset: this.#endOffset, timestamp: batch.maxTimestamp, isRetry: false };
   }
 
-  /**
-   * Whole batches of one segment, from the one that holds `offset` to below `ceilingOffset`, within `maxBytes`.
-   * With `atLeastOne` the first batch comes whatever its size. `availableBytes` is what there is to read without
-   * `maxBytes`; Infinity if that goes on in another segment.
-   */
+  /** See `Segments.read`. With `listsAborted`, the result names the aborted transactions that reach into it. */
   read(
     offset: number,
-    ceilingOffset: number,
-    maxBytes: number,
-    atLeastOne: boolean,
-  ): { range: FileRange; availableBytes: number } | undefined {
-    if (offset >= ceilingOffset) return undefined;
+    limits: ReadLimits,
+    listsAborted = false,
+  ): (Read & { aborted: AbortedTransaction[] }) | undefined {
+    if (offset >= limits.ceilingOffset) return undefined;
     return this.#guard(() => {
-      for (let index = this.#segmentIndexFor(offset); index < this.#segments.length; index++) {
-        const segment = this.#segments[index] as Segment;
-        const segmentEnd = this.#segments[index + 1]?.baseOffset ?? this.#endOffset;
-        const position = segment.positionOf(offset);
-        const endPosition =
-          ceilingOffset < segmentEnd ? segment.positionOf(ceilingOffset) : segment.sizeBytes;
-        // Compaction can leave nothing between the offset and its segment's end.
-        if (position >= endPosition) continue;
-        const range = segment.range(position, endPosition, maxBytes, atLeastOne);
-        return { range, availableBytes: segmentEnd < ceilingOffset ? Infinity : endPosition - position };
-      }
-      return undefined;
+      const read = this.#segments.read(offset, limits, this.#endOffset);
+      return read && { ...read, aborted: listsAborted ? this.#segments.abortedIn(offset, read) : [] };
     });
   }
 
   /** Every batch from an offset on, for a replay. Each is good only until the next. Throws DamagedFileError. */
-  *batches(fromOffset: number = this.#startOffset): Generator<RecordBatch> {
-    for (const segment of this.#segments.slice(this.#segmentIndexFor(fromOffset))) {
-      const scanner = segment.scan(segment.positionOf(fromOffset), BULK_WINDOW_BYTES);
-      while (scanner.next()) {
-        const batch = scanner.whole();
-        if (!batch.isIntact())
-          throw new DamagedFileError(segment.file.path, scanner.position, 'a batch fails its CRC');
-        yield batch;
-      }
-      segment.checkedPosition(scanner);
-    }
+  batches(fromOffset: number = this.#startOffset): Iterable<RecordBatch> {
+    return this.#segments.batches(fromOffset);
   }
 
   /** The first record whose time reaches the target. */
   findTime(target: bigint): TimeAndOffset | undefined {
-    return this.#guard(() => {
-      for (const segment of this.#segments.slice(this.#segmentIndexFor(this.#startOffset))) {
-        const found = segment.findTime(target, this.#startOffset);
-        if (found) return found;
-      }
-      return undefined;
-    });
+    return this.#guard(() => this.#segments.findTime(target, this.#startOffset));
   }
 
-  /** The first record with the largest time. */
+  /** The first record with the largest time, which as in Kafka may lie before the log's start. */
   findLatestTime(): TimeAndOffset | undefined {
-    const times = this.#guard(() => this.#segments.map((segment) => segment.indexes.latest.timestamp));
-    return this.findTime(times.reduce((a, b) => (b > a ? b : a)));
+    return this.#guard(() => this.#segments.findTime(this.#segments.latestTimestamp(), 0));
+  }
+
+  /** Hides the records before the offset. Their files go with `dropHiddenSegments`. */
+  advanceStart(offset: number): void {
+    if (offset <= this.#startOffset) return;
+    this.#startOffset = offset;
+    this.epochs.clip(offset, this.#endOffset);
+    this.#guard(() => this.#files.writeEpochs(this.epochs));
+  }
+
+  /** Deletes the segments that lie wholly before the log's start. As in Kafka, the active one stays. */
+  dropHiddenSegments(): void {
+    const { trash } = this.#context;
+    this.#guard(() =>
+      this.#segments.dropBefore(this.#startOffset, (segment) => {
+        trash.removeLater(segment.markDeleted(), this.config.fileDeleteDelayMs, () => segment.retire());
+      }),
+    );
+  }
+
+  /** Ends the active segment, unless it is empty. */
+  roll(): void {
+    if (this.#active.sizeBytes > 0) this.#guard(() => this.#roll());
   }
 
   /** Syncs all that has been appended. It never rejects: look at `failure` afterwards. Callers share one sync. */
@@ -198,7 +202,7 @@ export class Log {
   /** Lets go of the files as they are. */
   retire(): void {
     this.#isRetired = true;
-    for (const segment of this.#segments) segment.retire();
+    this.#segments.retire();
   }
 
   async #sync(): Promise<void> {
@@ -211,17 +215,6 @@ export class Log {
       // Never tried again: the OS may have dropped the pages, and would then report success.
       if (!this.#isRetired) this.#failure = this.#storageError(error);
     }
-  }
-
-  /** The segment that would hold the offset. */
-  #segmentIndexFor(offset: number): number {
-    let [low, high] = [0, this.#segments.length - 1];
-    while (low < high) {
-      const middle = (low + high + 1) >>> 1;
-      if ((this.#segments[middle] as Segment).baseOffset <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return low;
   }
 
   #mustRoll(batch: RecordBatch): boolean {

@@ -40,6 +40,7 @@ export function retiredPartitionName({ topic, index }: TopicPartition, fate: Fat
   return topic.slice(0, MAX_FILE_NAME_LENGTH - suffix.length) + suffix;
 }
 
-export function fateOf(name: string): Fate | undefined {
-  return /-\d+\.[\da-f]{32}-(delete|stray)$/.exec(name)?.[1] as Fate | undefined;
+/** `future` is a copy that Kafka was making in another of its directories. */
+export function fateOf(name: string): Fate | 'future' | undefined {
+  return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as Fate | 'future' | undefined;
 }

@@ -1,6 +1,8 @@
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
+import { markerIn } from '../protocol/records/control.ts';
 import type { ProducerEntry } from './producer-snapshot.ts';
+import type { AbortedTransaction } from './transaction-index.ts';
 
 /** A client may have this many batches in flight, and may send any of them again. */
 const REMEMBERED_BATCHES = 5;
@@ -19,25 +21,37 @@ interface Producer {
   batches: StoredBatch[];
   timestamp: bigint;
   coordinatorEpoch: number;
-  /** The first offset of its open transaction, or -1. */
-  transactionStart: number;
 }
 
-/** The epochs and sequences that make a partition's producers idempotent. */
+/** The epochs and sequences that make a partition's producers idempotent, and their open transactions. */
 export class Producers {
   readonly #byId = new Map<bigint, Producer>();
+  /** The first offset of each open transaction, oldest first. */
+  readonly #transactionStarts = new Map<bigint, number>();
 
   constructor(entries: readonly ProducerEntry[] = []) {
-    for (const { producerId, epoch, coordinatorEpoch, transactionStart, ...batch } of entries) {
-      const batches = batch.lastOffset < 0 ? [] : [batch];
-      this.#byId.set(producerId, {
-        epoch,
-        batches,
-        timestamp: batch.timestamp,
-        coordinatorEpoch,
-        transactionStart,
-      });
+    for (const {
+      producerId,
+      epoch,
+      coordinatorEpoch,
+      lastSequence,
+      lastOffset,
+      offsetDelta,
+      timestamp,
+    } of entries) {
+      const batches = lastOffset < 0 ? [] : [{ lastSequence, lastOffset, offsetDelta, timestamp }];
+      this.#byId.set(producerId, { epoch, batches, timestamp, coordinatorEpoch });
     }
+    for (const { producerId, transactionStart } of entries.toSorted(
+      (a, b) => a.transactionStart - b.transactionStart,
+    )) {
+      if (transactionStart >= 0) this.#transactionStarts.set(producerId, transactionStart);
+    }
+  }
+
+  /** Where the oldest open transaction begins. */
+  get firstUnstableOffset(): number | undefined {
+    return this.#transactionStarts.size === 0 ? undefined : this.#transactionStarts.values().next().value;
   }
 
   /** Throws if the batch may not come next. Returns the stored batch that it repeats, if it is a retry. */
@@ -59,23 +73,32 @@ export class Producers {
       const detail = `Producer ${producerId} sent sequence ${baseSequence}, but ${expected} comes next.`;
       throw new KafkaError('OUT_OF_ORDER_SEQUENCE_NUMBER', detail);
     }
+    if (!batch.isTransactional && this.#transactionStarts.has(producerId)) {
+      throw new KafkaError('INVALID_TXN_STATE', `Producer ${producerId} has a transaction open here.`);
+    }
     return undefined;
   }
 
-  /** Takes in a batch that is in the log. It refuses nothing, since recovery replays through it. */
-  apply(batch: RecordBatch): void {
-    const { producerId, producerEpoch: epoch, maxTimestamp: timestamp } = batch;
-    let producer = this.#byId.get(producerId);
-    if (!producer) {
-      producer = { epoch, batches: [], timestamp, coordinatorEpoch: -1, transactionStart: -1 };
-      this.#byId.set(producerId, producer);
+  /**
+   * Takes in a batch that is in the log, and returns the transaction that it aborts, if any. It refuses nothing, since
+   * recovery replays through it. A header is enough, except of a control batch.
+   */
+  apply(batch: RecordBatch): AbortedTransaction | undefined {
+    const {
+      producerId,
+      lastSequence,
+      lastOffset,
+      lastOffsetDelta: offsetDelta,
+      maxTimestamp: timestamp,
+    } = batch;
+    if (batch.isControl) return this.#endTransaction(batch);
+    const { batches } = this.#seen(batch);
+    batches.push({ lastSequence, lastOffset, offsetDelta, timestamp });
+    if (batches.length > REMEMBERED_BATCHES) batches.shift();
+    if (batch.isTransactional && !this.#transactionStarts.has(producerId)) {
+      this.#transactionStarts.set(producerId, batch.baseOffset);
     }
-    if (producer.epoch !== epoch) producer.batches = [];
-    producer.epoch = epoch;
-    producer.timestamp = timestamp;
-    const { lastSequence, lastOffset, lastOffsetDelta: offsetDelta } = batch;
-    producer.batches.push({ lastSequence, lastOffset, offsetDelta, timestamp });
-    if (producer.batches.length > REMEMBERED_BATCHES) producer.batches.shift();
+    return undefined;
   }
 
   toEntries(): ProducerEntry[] {
@@ -83,6 +106,31 @@ export class Producers {
       producerId,
       ...(batches.at(-1) ?? { lastSequence: -1, lastOffset: -1, offsetDelta: 0 }),
       ...producer,
+      transactionStart: this.#transactionStarts.get(producerId) ?? -1,
     }));
+  }
+
+  #seen({ producerId, producerEpoch: epoch, maxTimestamp: timestamp }: RecordBatch): Producer {
+    let producer = this.#byId.get(producerId);
+    if (!producer) {
+      producer = { epoch, batches: [], timestamp, coordinatorEpoch: -1 };
+      this.#byId.set(producerId, producer);
+    }
+    if (producer.epoch !== epoch) producer.batches = [];
+    producer.epoch = epoch;
+    producer.timestamp = timestamp;
+    return producer;
+  }
+
+  #endTransaction(batch: RecordBatch): AbortedTransaction | undefined {
+    const marker = markerIn(batch);
+    if (!marker) return undefined;
+    const { producerId, lastOffset } = batch;
+    this.#seen(batch).coordinatorEpoch = marker.coordinatorEpoch;
+    const firstOffset = this.#transactionStarts.get(producerId);
+    this.#transactionStarts.delete(producerId);
+    if (marker.isCommit || firstOffset === undefined) return undefined;
+    const lastStableOffset = this.firstUnstableOffset ?? lastOffset + 1;
+    return { version: 0, producerId, firstOffset, lastOffset, lastStableOffset };
   }
 }

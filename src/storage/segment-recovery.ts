@@ -1,5 +1,6 @@
 import { copyTail } from '../host/files.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
+import { MAGIC } from '../protocol/records/layout.ts';
 import type { StorageContext } from './context.ts';
 import { BULK_WINDOW_BYTES } from './scanner.ts';
 import { MAX_RELATIVE_OFFSET, type Segment } from './segment.ts';
@@ -13,7 +14,7 @@ export interface IntactPart {
  * Walks a segment from a batch's start for as long as CRCs hold and offsets rise. The CRC does not cover the base
  * offset, so that needs a check of its own. Gaps between offsets are legal, because compaction leaves them.
  */
-function walkIntact(
+export function walkIntact(
   segment: Segment,
   position: number,
   visit?: (batch: RecordBatch, position: number) => void,
@@ -22,7 +23,10 @@ function walkIntact(
   let endOffset = segment.baseOffset;
   while (scanner.next()) {
     const batch = scanner.whole();
-    if (!batch.isIntact() || batch.baseOffset < endOffset || batch.lastOffset < batch.baseOffset) break;
+    if (!batch.isIntact()) break;
+    // A compressed message of magic 0 or 1 tells its first offset only when it is inflated.
+    const firstOffset = batch.magic === MAGIC ? batch.baseOffset : batch.lastOffset;
+    if (firstOffset < endOffset || batch.lastOffset < firstOffset) break;
     if (batch.lastOffset - segment.baseOffset > MAX_RELATIVE_OFFSET) break;
     visit?.(batch, scanner.position);
     endOffset = batch.lastOffset + 1;
@@ -89,8 +93,19 @@ export function cutLog(
     for (const kind of ['index', 'timeindex', 'txnindex'] as const) disk.remove(later.pathOf(kind));
     return path;
   });
-  const path = asidePath(context, segment, position);
-  copyTail(disk, segment.file.open(), position, path);
+  if (!holdsOnlyZeros(segment, position)) {
+    keptIn.push(asidePath(context, segment, position));
+    copyTail(disk, segment.file.open(), position, keptIn.at(-1) as string);
+  }
   segment.truncate(position);
-  return [path, ...keptIn.toReversed()];
+  return keptIn.toReversed();
+}
+
+/** As the rest of a segment does that Kafka has preallocated. */
+function holdsOnlyZeros(segment: Segment, position: number): boolean {
+  const [window, zeros] = [Buffer.allocUnsafe(BULK_WINDOW_BYTES), Buffer.alloc(BULK_WINDOW_BYTES)];
+  for (let at = position, count; (count = segment.file.open().read(window, at)) > 0; at += count) {
+    if (window.compare(zeros, 0, count, 0, count) !== 0) return false;
+  }
+  return true;
 }

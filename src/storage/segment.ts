@@ -1,11 +1,18 @@
 import { join } from 'node:path';
 import type { FileRange } from '../host/disk.ts';
+import { readFile, replaceFile } from '../host/files.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
-import { DamagedFileError } from './damage.ts';
+import { DamagedFileError, REBUILD_INDEXES } from './damage.ts';
 import { CachedFile, type FileCache } from './file-cache.ts';
 import { type OffsetFileKind, offsetFileName } from './names.ts';
 import { BatchScanner, LOOKUP_WINDOW_BYTES } from './scanner.ts';
 import { SegmentIndexes, type TimeAndOffset } from './segment-indexes.ts';
+import {
+  ABORTED_ENTRY_BYTES,
+  type AbortedTransaction,
+  decodeTransactionIndex,
+  encodeTransactionIndex,
+} from './transaction-index.ts';
 
 /** An index stores an offset as an i32 above the segment's base. */
 export const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
@@ -19,6 +26,7 @@ export class Segment {
   #indexes: SegmentIndexes;
   #sizeBytes: number | undefined;
   #firstTimestamp: bigint | undefined;
+  #aborted: readonly AbortedTransaction[] | undefined;
 
   constructor(files: FileCache, directory: string, baseOffset: number) {
     this.#files = files;
@@ -34,6 +42,7 @@ export class Segment {
     segment.emptyIndexes();
     files.disk.open(segment.file.path, 'create').close();
     segment.#sizeBytes = 0;
+    segment.#aborted = [];
     return segment;
   }
 
@@ -48,6 +57,29 @@ export class Segment {
   /** The largest time in the first batch, from which `segment.ms` counts. -1 if there is none. */
   get firstTimestamp(): bigint {
     return (this.#firstTimestamp ??= this.scan(0).next()?.maxTimestamp) ?? -1n;
+  }
+
+  /** The transactions whose abort marker lies here. */
+  get aborted(): readonly AbortedTransaction[] {
+    if (this.#aborted) return this.#aborted;
+    const path = this.pathOf('txnindex');
+    const bytes = readFile(this.#files.disk, path) ?? Buffer.alloc(0);
+    const entries = decodeTransactionIndex(bytes);
+    // Guessing would show aborted records to read_committed consumers.
+    const bad = entries.findIndex(
+      ({ version, firstOffset, lastOffset }) =>
+        version !== 0 || firstOffset > lastOffset || lastOffset < this.baseOffset,
+    );
+    const soundBytes = (bad === -1 ? entries.length : bad) * ABORTED_ENTRY_BYTES;
+    if (soundBytes < bytes.length)
+      throw new DamagedFileError(path, soundBytes, 'no entry starts there', REBUILD_INDEXES);
+    return (this.#aborted = entries);
+  }
+
+  replaceAborted(entries: readonly AbortedTransaction[]): void {
+    if (entries.length === 0) this.#files.disk.remove(this.pathOf('txnindex'));
+    else replaceFile(this.#files.disk, this.pathOf('txnindex'), encodeTransactionIndex(entries));
+    this.#aborted = entries;
   }
 
   pathOf(kind: OffsetFileKind): string {
@@ -126,6 +158,18 @@ export class Segment {
     if (scanner.isStuck)
       throw new DamagedFileError(this.file.path, scanner.position, 'no batch starts there');
     return scanner.position;
+  }
+
+  /** Renames the files for deletion, and returns their new paths. A reply that is on its way can still read them. */
+  markDeleted(): string[] {
+    const { disk } = this.#files;
+    const others = (['txnindex', 'snapshot'] as const).map(
+      (kind) => new CachedFile(this.#files, this.pathOf(kind)),
+    );
+    // The log first: without it, the next start removes the rest.
+    const files = [this.file, ...this.#indexes.files, ...others].filter(({ path }) => disk.stat(path));
+    for (const file of files) file.moveTo(`${file.path}.deleted`);
+    return files.map(({ path }) => path);
   }
 
   retire(): void {

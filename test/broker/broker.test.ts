@@ -187,9 +187,7 @@ test('on a disk that folds case, a topic cannot take the directory of another', 
   const memory = new MemoryDisk(realClock);
   const disk = new Proxy(memory, {
     get: (_, name) =>
-      name === 'stat'
-        ? (path) => memory.stat(path.replace('META.PROPERTIES', 'meta.properties'))
-        : memory[name].bind(memory),
+      name === 'stat' ? (path) => memory.stat(path.replace('.LOCK', '.lock')) : memory[name].bind(memory),
   });
   const folding = await brokerOn({ disk, topics: { orders: {} } });
   expect(await create(folding.client, 'Orders')).toMatchObject({

@@ -29,7 +29,8 @@ test.each([false, true])(
       const torn = files.read(2, 'log').subarray(BATCH_BYTES, BATCH_BYTES + keptBytes);
       files.change(2, 'log', (file) => file.truncate(BATCH_BYTES + keptBytes));
       const log = files.open({ wasClosedCleanly });
-      expect(aside(files, 2, BATCH_BYTES)).toEqual(torn);
+      // Zeros alone are not worth keeping, and a preallocated segment has a gigabyte of them.
+      expect(aside(files, 2, BATCH_BYTES)).toEqual(torn.some(Boolean) ? torn : undefined);
       // The lost batch is no retry, although the snapshot of the stop knew it.
       expect(log.append(sequenced('D', 3), 0)).toMatchObject({ baseOffset: 3, isRetry: false });
       expect(valuesOf(log).join('')).toBe('abcD');
@@ -93,7 +94,7 @@ test('indexes that are padded with zeros, as Kafka leaves active ones, still fin
     3,
     undefined,
   ]);
-  expect(log.read(1, 4, 1000, true).range.position).toBe(BATCH_BYTES);
+  expect(log.read(1, { ceilingOffset: 4, maxBytes: 1000 }).range.position).toBe(BATCH_BYTES);
 });
 
 test.each([

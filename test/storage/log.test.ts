@@ -92,7 +92,7 @@ test('reads and time lookups agree with a plain list, with two open files, also 
             break;
           expected.push(each.baseOffset);
         }
-        const read = batchesOf(log.read(offset, log.endOffset, maxBytes, atLeastOne));
+        const read = batchesOf(log.read(offset, { ceilingOffset: log.endOffset, maxBytes, atLeastOne }));
         expect(read.map(({ baseOffset }) => baseOffset)).toEqual(expected);
         expect(log.findTime(BigInt(time))?.offset).toBe(
           model.find((each) => each.maxTimestamp >= time)?.baseOffset,
@@ -106,11 +106,11 @@ test('reads and time lookups agree with a plain list, with two open files, also 
 test('a read stops below its ceiling', () => {
   const log = partitionDirectory().open();
   for (let count = 0; count < 3; count++) log.append(hundred(), 0);
-  expect(log.read(1, 4, 1000, true)).toMatchObject({
+  expect(log.read(1, { ceilingOffset: 4, maxBytes: 1000 })).toMatchObject({
     range: { position: 0, length: 200 },
     availableBytes: 200,
   });
-  expect(log.read(4, 4, 1000, true)).toBeUndefined();
+  expect(log.read(4, { ceilingOffset: 4, maxBytes: 1000 })).toBeUndefined();
 });
 
 test("a snapshot lists producers in the order of Java's HashMap", async () => {

@@ -12,6 +12,7 @@ import { loadLog } from '../../src/storage/log-loader.ts';
 import { Log } from '../../src/storage/log.ts';
 import { offsetFileName } from '../../src/storage/names.ts';
 import { PartitionFiles } from '../../src/storage/partition-files.ts';
+import { Trash } from '../../src/storage/trash.ts';
 import { keptLog } from '../support/fixtures.ts';
 
 const DEFAULTS = resolveTopicConfig(resolveConfig({}), new Map());
@@ -34,6 +35,7 @@ export function partitionDirectory(settings = {}, { wrap = (disk) => disk, handl
     open(checkpointed = {}) {
       const used = wrap(disk);
       const context = { clock, disk: used, random: realRandom, logger, files: new FileCache(used, handles) };
+      context.trash = new Trash(context, logger);
       const files = new PartitionFiles(used, directory);
       const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: 0, ...checkpointed };
       const log = new Log(context, files, config, loadLog(context, files, known, config.indexIntervalBytes));

@@ -7,9 +7,7 @@ import { formatAddress } from '../../config/listeners.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { badSetting, quote } from '../../config/wording.ts';
-import { realClock } from '../../host/clock.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
-import { realRandom } from '../../host/random.ts';
 import type { LogFormat } from '../logging.ts';
 import { stopRequest } from '../process.ts';
 
@@ -18,6 +16,7 @@ interface StartFlags {
   host?: string;
   dataDir?: string;
   memory?: true;
+  from?: string[];
   topic?: TopicSpec[];
   override?: [string, string][];
   strict?: true;
@@ -69,7 +68,16 @@ function readPropertiesFile(path: string): Map<string, string> {
   }
 }
 
-function announce(logger: Logger, format: LogFormat, broker: Broker, dataDir: string | null): void {
+function announce(
+  logger: Logger,
+  format: LogFormat,
+  broker: Broker,
+  config: BrokerConfig,
+  flags: StartFlags,
+): void {
+  const directories = config.logDirs.join(',');
+  const dataDir = flags.memory || config.isBorrowed ? null : directories;
+  const data = config.isBorrowed ? `from ${directories}, which stays untouched` : `in ${dataDir ?? 'memory'}`;
   const { addresses, nodeId, clusterId } = broker;
   const { host, port } = addresses[0]!;
   const startMs = Math.round(process.uptime() * 1000);
@@ -91,7 +99,7 @@ function announce(logger: Logger, format: LogFormat, broker: Broker, dataDir: st
     .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
     .info(
       format === 'json' ? fields : {},
-      `Ottla is ready on ${where} after ${startMs} ms, with data in ${dataDir ?? 'memory'}`,
+      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}`,
     );
 }
 
@@ -99,13 +107,11 @@ async function startLoggedBroker(config: BrokerConfig, flags: StartFlags): Promi
   // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
   const { createLogger } = await import('../logging.ts');
   const { Broker } = await import('../../broker/broker.ts');
-  const disk = flags.memory
-    ? new (await import('../../host/memory-disk.ts')).MemoryDisk(realClock)
-    : (await import('../../host/real-disk.ts')).realDisk;
+  const { realHost } = await import('../../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
-  const broker = await Broker.start({ config, host: { clock: realClock, random: realRandom, disk }, logger });
-  announce(logger, format, broker, flags.memory ? null : config.logDirs.join(','));
+  const broker = await Broker.start({ config, host: realHost(config, flags.memory ?? false), logger });
+  announce(logger, format, broker, config, flags);
   return [broker, logger];
 }
 
@@ -117,6 +123,7 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
     port: flags.port,
     host: flags.host,
     dataDir: flags.dataDir,
+    from: flags.from,
     topics: flags.topic,
     overrides: Object.fromEntries(flags.override ?? []),
     environment: process.env,
@@ -141,6 +148,14 @@ export function startCommand(): Command {
     .option('--data-dir <directory>', 'where to keep the data (default: ottla-data)')
     .addOption(
       new Option('--memory', 'keep the data in memory, and lose it at the stop').conflicts('dataDir'),
+    )
+    .addOption(
+      new Option(
+        '--from <directory>',
+        'serve a data directory and leave it untouched; repeat it for several log.dirs',
+      )
+        .argParser((path, paths: string[] | undefined) => [...(paths ?? []), path])
+        .conflicts('dataDir'),
     )
     .option('--topic <name[:partitions]>', 'create a topic unless it exists; repeatable', addTopic)
     .option('--override <key=value>', "set one of Kafka's broker settings; repeatable", addOverride)

@@ -25,6 +25,7 @@ export const HONOURED_SETTINGS = {
   'log.flush.scheduler.interval.ms': long(LONG_MAX),
   'log.index.interval.bytes': int('4096', { min: 0, dynamic: true }),
   'log.index.size.max.bytes': int('10485760', { min: 4, dynamic: true }),
+  'log.initial.task.delay.ms': long('30000', { min: 0, internal: true }),
   'log.message.timestamp.after.max.ms': long('3600000', { min: 0, dynamic: true }),
   'log.message.timestamp.before.max.ms': long(LONG_MAX, { min: 0, dynamic: true }),
   'log.message.timestamp.type': string('CreateTime', {
@@ -32,6 +33,7 @@ export const HONOURED_SETTINGS = {
     dynamic: true,
   }),
   'log.retention.bytes': long('-1', { dynamic: true }),
+  'log.retention.check.interval.ms': long('300000', { min: 1 }),
   'log.retention.hours': int('168'),
   'log.retention.minutes': int(null),
   'log.retention.ms': long(null, { dynamic: true }),

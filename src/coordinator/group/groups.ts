@@ -4,7 +4,8 @@ import type { StateMachine } from '../state-machine.ts';
 import { ClassicGroup } from './classic/group.ts';
 import type { GroupContext, GroupDecision } from './context.ts';
 import { Offsets } from './offsets.ts';
-import type { GroupRecord } from './records.ts';
+import type { GroupRecord, OffsetRecord } from './records.ts';
+import { StagedOffsets } from './staged-offsets.ts';
 
 /**
  * The groups and offsets of one partition of `__consumer_offsets`.
@@ -17,6 +18,7 @@ export class Groups implements StateMachine<GroupRecord> {
   readonly offsets = new Offsets();
   /** Durable: each group's last record, or null for a group that has only committed offsets. */
   readonly #stored = new Map<string, GroupMetadataValue | null>();
+  readonly #staged = new StagedOffsets();
   /** Soft: the groups as they are now. */
   readonly #live = new Map<string, ClassicGroup>();
 
@@ -51,10 +53,11 @@ export class Groups implements StateMachine<GroupRecord> {
     return { records: [...this.offsets.tombstonesForGroup(groupId), tombstone], reply: ErrorCode.NONE };
   }
 
-  apply(record: GroupRecord): void {
+  apply(record: GroupRecord, offset: number, transactionalProducerId?: bigint): void {
     const groupId = record.key.group;
     if (record.kind === 'offset') {
-      this.offsets.apply(record);
+      if (transactionalProducerId === undefined) this.#commit(record, offset);
+      else this.#staged.add(transactionalProducerId, record, offset);
       if (record.value && !this.#stored.has(groupId)) this.#stored.set(groupId, null);
     } else if (record.value) {
       this.#stored.set(groupId, record.value);
@@ -62,6 +65,11 @@ export class Groups implements StateMachine<GroupRecord> {
       this.#stored.delete(groupId);
       this.#drop(groupId, ErrorCode.UNKNOWN_MEMBER_ID);
     }
+  }
+
+  endTransaction(producerId: bigint, isCommit: boolean): void {
+    const staged = this.#staged.take(producerId);
+    if (isCommit) for (const { record, offset } of staged) this.#commit(record, offset);
   }
 
   loaded(): undefined {
@@ -75,6 +83,11 @@ export class Groups implements StateMachine<GroupRecord> {
 
   unloaded(): void {
     for (const groupId of this.#live.keys()) this.#drop(groupId, ErrorCode.NOT_COORDINATOR);
+  }
+
+  #commit(record: OffsetRecord, offset: number): void {
+    this.#staged.dropOlder(record, offset);
+    this.offsets.apply(record);
   }
 
   #drop(groupId: string, errorCode: number): void {

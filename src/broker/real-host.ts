@@ -1,0 +1,42 @@
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { realClock } from '../host/clock.ts';
+import { UserError } from '../host/errors.ts';
+import type { Host } from '../host/host.ts';
+import { MemoryDisk } from '../host/memory-disk.ts';
+import { realRandom } from '../host/random.ts';
+import { realDisk } from '../host/real-disk.ts';
+import { IDENTITY_FILE } from '../storage/identity.ts';
+import { parsePartitionName } from '../storage/names.ts';
+import { startError } from './start-error.ts';
+
+/** The host of a real run. Borrowed directories are seen through a disk in memory, which takes every write. */
+export function realHost(config: BrokerConfig, isInMemory: boolean): Host {
+  const [clock, random] = [realClock, realRandom];
+  if (!isInMemory && !config.isBorrowed) return { clock, random, disk: realDisk };
+  const disk = new MemoryDisk(clock);
+  const borrowed = config.isBorrowed ? [...config.logDirs, config.get('metadata.log.dir') ?? []].flat() : [];
+  try {
+    for (const path of new Set(borrowed)) {
+      checkIsDataDirectory(path);
+      disk.borrow(realDisk, path);
+    }
+  } catch (error) {
+    throw startError(error);
+  }
+  return { clock, random, disk };
+}
+
+function checkIsDataDirectory(path: string): void {
+  const entries = realDisk.stat(path)?.isDirectory ? realDisk.list(path) : undefined;
+  if (
+    entries?.some(({ name, isDirectory }) =>
+      isDirectory ? parsePartitionName(name) : name === IDENTITY_FILE,
+    )
+  )
+    return;
+  const problem = entries ? `has no ${IDENTITY_FILE} and no partitions` : 'is not a directory';
+  throw new UserError(
+    'OTTLA_BAD_DIRECTORY',
+    `${path} ${problem}; name the directory that Kafka's log.dirs names.`,
+  );
+}

@@ -1,0 +1,109 @@
+/** What the controller must write before all else, so that this one node can serve what is on its disk. */
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { UserError } from '../host/errors.ts';
+import {
+  type MetadataImage,
+  NO_ELIGIBLE_LEADERS,
+  NO_LEADER,
+  type PartitionState,
+  UNASSIGNED_DIRECTORY,
+} from '../metadata/image.ts';
+import { MetadataLevel, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
+import type { StoredMetadata } from '../metadata/stored.ts';
+import type { LogStore } from '../storage/log-store.ts';
+import { partitionName } from '../storage/names.ts';
+import { adoptionRecords } from './adoption.ts';
+
+/** A stray folder such as `backup-20240101` must not become a topic of that many partitions. */
+const MAX_ADOPTED_INDEX = 100_000;
+
+const LOOK_INSTEAD = 'or look at what is there with --from, which changes nothing';
+
+const refuse = (message: string): UserError => new UserError('OTTLA_BAD_DIRECTORY', message);
+
+/** Changes nothing. Throws UserError where serving the directory in place would harm it. */
+export function activationRecords(
+  store: LogStore,
+  config: BrokerConfig,
+  stored: StoredMetadata,
+): MetadataRecord[] {
+  const { image } = stored;
+  const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
+  if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
+
+  const { nodeId } = store;
+  const shared = [...image.topics()]
+    .flatMap(({ partitions }) => partitions)
+    .filter(({ replicas }) => replicas.some((id) => id !== nodeId));
+  if (!config.isBorrowed) {
+    const otherId = [...stored.voterIds, ...(shared[0]?.replicas ?? [])].find((id) => id !== nodeId);
+    if (otherId !== undefined) {
+      throw refuse(
+        `${store.metadataLogPath} is of a cluster with other nodes, such as ${otherId}, which it could not rejoin after Ottla wrote to it; open the directory with --from, which changes nothing.`,
+      );
+    }
+    refuseMissingDirectory(store, image);
+  }
+  for (const partition of shared) records.push(takeOver(partition, nodeId));
+  for (const { brokerId, brokerEpoch } of image.brokers.values()) {
+    if (brokerId !== nodeId)
+      records.push(metadataRecord('UnregisterBrokerRecord', { brokerId, brokerEpoch }));
+  }
+  return records;
+}
+
+function firstRecords(
+  store: LogStore,
+  config: BrokerConfig,
+  { bootstrap }: StoredMetadata,
+): MetadataRecord[] {
+  const level = metadataRecord('FeatureLevelRecord', {
+    name: 'metadata.version',
+    featureLevel: MetadataLevel.WRITTEN,
+  });
+  const partitions = store.unopenedPartitions();
+  if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : [level];
+  // Kafka would boot, and set every partition aside as stray.
+  if (store.isFromZooKeeper === false && !config.isBorrowed) {
+    throw refuse(
+      `The data directory has partitions, but no metadata in ${store.metadataLogPath}; restore that, set metadata.log.dir, ${LOOK_INSTEAD}.`,
+    );
+  }
+  const odd = partitions.find(({ index }) => index > MAX_ADOPTED_INDEX);
+  if (odd)
+    throw refuse(`${odd.path} would be partition ${odd.index} of a topic; rename it, or move it away.`);
+  store.context.logger.warn(
+    { partitions: partitions.length },
+    'Adopting partitions that have no metadata log. Topic settings lived in ZooKeeper or with that log, and are not here: ' +
+      'each topic gets the defaults, but keeps its records for ever',
+  );
+  return [level, ...adoptionRecords(store, config)];
+}
+
+/** Going on would make those partitions anew, empty, beside the real ones. */
+function refuseMissingDirectory(store: LogStore, image: MetadataImage): void {
+  const knownIds = image.brokers.get(store.nodeId)?.logDirs ?? [];
+  if (knownIds.every((id) => store.directoryIds.includes(id))) return;
+  for (const { name: topic, partitions } of image.topics()) {
+    const index = partitions.findIndex((_, each) => !store.holds({ topic, index: each }));
+    if (index === -1) continue;
+    throw refuse(
+      `${partitionName({ topic, index })} is missing, and so is one of the ${knownIds.length} data directories that this broker had; name them all in log.dirs, ${LOOK_INSTEAD}.`,
+    );
+  }
+}
+
+function takeOver(partition: PartitionState, nodeId: number): MetadataRecord {
+  const { topicId, partitionId, directories, eligibleLeaderReplicas, lastKnownElr } = partition;
+  return metadataRecord('PartitionChangeRecord', {
+    topicId,
+    partitionId,
+    leader: NO_LEADER,
+    replicas: [nodeId],
+    isr: [nodeId],
+    addingReplicas: [],
+    removingReplicas: [],
+    directories: directories.length > 0 ? [UNASSIGNED_DIRECTORY] : null,
+    ...((eligibleLeaderReplicas ?? lastKnownElr) && NO_ELIGIBLE_LEADERS),
+  });
+}

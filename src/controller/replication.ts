@@ -1,0 +1,46 @@
+/** How brokers follow the metadata: they fetch its log, and first its snapshot if the log no longer reaches back. */
+import type { Clock } from '../host/clock.ts';
+import type { RequestHandler } from '../network/dispatch.ts';
+import { ErrorCode } from '../protocol/errors.ts';
+import {
+  FetchSnapshot,
+  type FetchSnapshotRequest,
+  type FetchSnapshotResponse,
+} from '../protocol/messages/fetch-snapshot.ts';
+import { Fetch, type FetchRequest, type FetchResponse } from '../protocol/messages/fetch.ts';
+import type { Partition } from '../replica/partition.ts';
+import { changeIn } from '../replica/waiting.ts';
+import type { Snapshots } from './snapshots.ts';
+
+export interface MetadataSource {
+  readonly partition: Partition;
+  readonly snapshots: Snapshots;
+  readonly clock: Clock;
+}
+
+export const fetchMetadata: RequestHandler<MetadataSource, FetchRequest, FetchResponse> = {
+  api: Fetch,
+  async handle({ topics, maxWaitMs, maxBytes }, { node: { partition, snapshots, clock }, peer }) {
+    const offset = Number(topics[0]?.partitions[0]?.fetchOffset);
+    if (offset >= partition.highWatermark && maxWaitMs > 0)
+      await changeIn([partition], maxWaitMs, clock, peer);
+    const { log, highWatermark } = partition;
+    if (offset < log.startOffset)
+      return { responses: [{ partitions: [{ highWatermark, snapshotId: snapshots.latest }] }] };
+    const limits = { ceilingOffset: highWatermark, maxBytes, atLeastOne: true };
+    const read = peer.isClosed ? undefined : log.read(offset, limits);
+    return { responses: [{ partitions: [{ highWatermark, records: read ? [read.range] : [] }] }] };
+  },
+};
+
+export const fetchSnapshot: RequestHandler<MetadataSource, FetchSnapshotRequest, FetchSnapshotResponse> = {
+  api: FetchSnapshot,
+  handle({ topics }, { node: { snapshots } }) {
+    const snapshotId = topics[0]?.partitions[0]?.snapshotId;
+    const bytes = snapshotId && snapshots.read({ ...snapshotId, endOffset: Number(snapshotId.endOffset) });
+    const errorCode = bytes ? ErrorCode.NONE : ErrorCode.SNAPSHOT_NOT_FOUND;
+    return {
+      topics: [{ partitions: [{ errorCode, snapshotId, size: bytes?.length, unalignedRecords: bytes }] }],
+    };
+  },
+};

@@ -1,0 +1,33 @@
+import type { OffsetRecord } from './records.ts';
+
+interface Staged {
+  readonly record: OffsetRecord;
+  /** Of the record in the log. */
+  readonly offset: number;
+}
+
+const keyOf = ({ key }: OffsetRecord): string => `${key.partition} ${key.topic} ${key.group}`;
+
+/** Offsets that were committed inside a transaction which has not ended. */
+export class StagedOffsets {
+  readonly #byProducer = new Map<bigint, Map<string, Staged>>();
+
+  add(producerId: bigint, record: OffsetRecord, offset: number): void {
+    const staged = this.#byProducer.get(producerId) ?? new Map<string, Staged>();
+    this.#byProducer.set(producerId, staged.set(keyOf(record), { record, offset }));
+  }
+
+  take(producerId: bigint): Iterable<Staged> {
+    const staged = this.#byProducer.get(producerId);
+    this.#byProducer.delete(producerId);
+    return staged?.values() ?? [];
+  }
+
+  /** The record that stands later in the log wins, however late an earlier one's transaction commits. */
+  dropOlder(record: OffsetRecord, offset: number): void {
+    for (const staged of this.#byProducer.values()) {
+      const key = keyOf(record);
+      if ((staged.get(key)?.offset ?? offset) < offset) staged.delete(key);
+    }
+  }
+}

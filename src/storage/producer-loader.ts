@@ -1,0 +1,80 @@
+/** Rebuilds what a log knows of its producers and their transactions. */
+import { join } from 'node:path';
+import { readFile } from '../host/files.ts';
+import { MalformedError } from '../protocol/errors.ts';
+import type { StorageContext } from './context.ts';
+import { offsetFileName } from './names.ts';
+import type { PartitionFiles } from './partition-files.ts';
+import { decodeProducerSnapshot } from './producer-snapshot.ts';
+import { Producers } from './producers.ts';
+import type { Segment } from './segment.ts';
+
+interface LoadedSegments {
+  readonly segments: readonly Segment[];
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly recoveryPoint: number;
+}
+
+/** Starts from the newest snapshot that was synced and is sound, and replays the batches after it. */
+export function loadProducers(
+  context: StorageContext,
+  files: PartitionFiles,
+  log: LoadedSegments,
+  snapshotOffsets: ReadonlySet<number>,
+): Producers {
+  const { segments, endOffset, recoveryPoint } = log;
+  const { offset: fromOffset, producers } = newestSnapshot(context, files.directory, log, snapshotOffsets);
+  for (const [index, segment] of segments.entries()) {
+    const segmentEnd = segments[index + 1]?.baseOffset ?? endOffset;
+    const aborted = [];
+    if (segmentEnd > fromOffset) {
+      const scanner = segment.scan(segment.indexes.positionForOffset(fromOffset));
+      for (let header; (header = scanner.next());) {
+        if (!header.hasProducerId || header.lastOffset < fromOffset) continue;
+        const transaction = producers.apply(header.isControl ? scanner.whole() : header);
+        if (transaction) aborted.push(transaction);
+      }
+      files.writeProducers(producers, segmentEnd);
+    }
+    // A transaction index that was synced is kept: it knows first offsets that the log may have lost since.
+    if (segment.baseOffset < recoveryPoint) continue;
+    segment.replaceAborted(aborted);
+    if (aborted.length > 0) files.noteEntry(segment.pathOf('txnindex'));
+  }
+  return producers;
+}
+
+/** Also deletes the snapshots that are outside the log, or at neither a segment's base nor the last stop. */
+function newestSnapshot(
+  { disk, logger }: StorageContext,
+  directory: string,
+  { segments, startOffset, endOffset, recoveryPoint }: LoadedSegments,
+  offsets: ReadonlySet<number>,
+): { offset: number; producers: Producers } {
+  const baseOffsets = new Set(segments.map((segment) => segment.baseOffset));
+  const newestFirst = [...offsets].sort((a, b) => b - a);
+  let newest;
+  for (const offset of newestFirst) {
+    const path = join(directory, offsetFileName(offset, 'snapshot'));
+    const isAtLastStop = offset === newestFirst[0] && offset > (segments.at(-1)?.baseOffset ?? 0);
+    const isUseful = offset <= endOffset && (baseOffsets.has(offset) || isAtLastStop);
+    if (isUseful && !newest && offset <= recoveryPoint) {
+      try {
+        newest = {
+          offset,
+          producers: new Producers(decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0))),
+        };
+      } catch (error) {
+        if (!(error instanceof MalformedError)) throw error;
+        logger.warn(
+          { file: path, problem: error.message },
+          'Rebuilding a damaged producer snapshot from the log',
+        );
+        disk.remove(path);
+      }
+    }
+    if (!isUseful || offset < startOffset) disk.remove(path);
+  }
+  return newest ?? { offset: segments[0]?.baseOffset ?? 0, producers: new Producers() };
+}

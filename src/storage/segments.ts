@@ -1,0 +1,135 @@
+import type { FileRange } from '../host/disk.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import { DamagedFileError } from './damage.ts';
+import { BULK_WINDOW_BYTES } from './scanner.ts';
+import type { TimeAndOffset } from './segment-indexes.ts';
+import type { Segment } from './segment.ts';
+import type { AbortedTransaction } from './transaction-index.ts';
+
+export interface ReadLimits {
+  /** Only batches below this offset are read. */
+  readonly ceilingOffset: number;
+  readonly maxBytes: number;
+  /** The first batch comes whatever its size. */
+  readonly atLeastOne: boolean;
+}
+
+export interface Read {
+  readonly range: FileRange;
+  /** What there is to read without `maxBytes`. Infinity if that goes on in another segment. */
+  readonly availableBytes: number;
+  /** An offset above all in the range, and in or before the next batch. */
+  endOffset(): number;
+}
+
+/** A log's segments, oldest first, and the lookups that go across them. There is always one. */
+export class Segments {
+  readonly #all: Segment[];
+
+  constructor(all: Segment[]) {
+    this.#all = all;
+  }
+
+  push(segment: Segment): void {
+    this.#all.push(segment);
+  }
+
+  /** Oldest first, and each only once `drop` has returned for it, so that a failure leaves no hole. */
+  dropBefore(offset: number, drop: (segment: Segment) => void): void {
+    for (let count = this.#indexFor(offset); count > 0; count--) {
+      drop(this.#all[0] as Segment);
+      this.#all.shift();
+    }
+  }
+
+  retire(): void {
+    for (const segment of this.#all) segment.retire();
+  }
+
+  /** Whole batches of one segment, from the one that holds the offset. */
+  read(
+    offset: number,
+    { ceilingOffset, maxBytes, atLeastOne }: ReadLimits,
+    logEndOffset: number,
+  ): Read | undefined {
+    for (let index = this.#indexFor(offset); index < this.#all.length; index++) {
+      const segment = this.#all[index] as Segment;
+      if (segment.baseOffset >= ceilingOffset) break;
+      const segmentEnd = this.#all[index + 1]?.baseOffset ?? logEndOffset;
+      const position = segment.positionOf(offset);
+      const endPosition = ceilingOffset < segmentEnd ? segment.positionOf(ceilingOffset) : segment.sizeBytes;
+      // Compaction can leave nothing between the offset and its segment's end.
+      if (position >= endPosition) continue;
+      const range = segment.range(position, endPosition, maxBytes, atLeastOne);
+      const next = position + range.length;
+      return {
+        range,
+        availableBytes: segmentEnd < ceilingOffset ? Infinity : endPosition - position,
+        endOffset: () =>
+          (next < endPosition ? segment.scan(next).next()?.lastOffset : undefined) ??
+          Math.min(segmentEnd, ceilingOffset),
+      };
+    }
+    return undefined;
+  }
+
+  /**
+   * The aborted transactions that reach into a read from that offset. A marker may lie many segments on.
+   * They come by first offset, because kafkajs looks only at the head of the list.
+   */
+  abortedIn(offset: number, read: Read): AbortedTransaction[] {
+    const found = [];
+    let endOffset;
+    search: for (let index = this.#indexFor(offset); index < this.#all.length; index++) {
+      const { aborted } = this.#all[index] as Segment;
+      for (let at = countBelow(aborted, ({ lastOffset }) => lastOffset < offset); at < aborted.length; at++) {
+        const transaction = aborted[at] as AbortedTransaction;
+        endOffset ??= read.endOffset();
+        if (transaction.firstOffset < endOffset) found.push(transaction);
+        if (transaction.lastStableOffset >= endOffset) break search;
+      }
+    }
+    return found.sort((a, b) => a.firstOffset - b.firstOffset);
+  }
+
+  *batches(fromOffset: number): Generator<RecordBatch> {
+    for (const segment of this.#all.slice(this.#indexFor(fromOffset))) {
+      const scanner = segment.scan(segment.positionOf(fromOffset), BULK_WINDOW_BYTES);
+      while (scanner.next()) {
+        const batch = scanner.whole();
+        if (!batch.isIntact())
+          throw new DamagedFileError(segment.file.path, scanner.position, 'a batch fails its CRC');
+        yield batch;
+      }
+      segment.checkedPosition(scanner);
+    }
+  }
+
+  findTime(target: bigint, fromOffset: number): TimeAndOffset | undefined {
+    for (const segment of this.#all.slice(this.#indexFor(fromOffset))) {
+      const found = segment.findTime(target, fromOffset);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  latestTimestamp(): bigint {
+    return this.#all.map((segment) => segment.indexes.latest.timestamp).reduce((a, b) => (b > a ? b : a));
+  }
+
+  /** The segment that would hold the offset. */
+  #indexFor(offset: number): number {
+    return Math.max(0, countBelow(this.#all, ({ baseOffset }) => baseOffset <= offset) - 1);
+  }
+}
+
+/** The length of the prefix that passes the test. */
+function countBelow<T>(items: readonly T[], isBelow: (item: T) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBelow(items[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
