@@ -6,9 +6,8 @@ import { PARTITION_METADATA_FILE, partitionName } from '../../storage/names.ts';
 import { readTopicId } from '../../storage/partition-files.ts';
 import type { Claim, Tools } from './context.ts';
 import { readSmallFile } from './files.ts';
-import type { BrokerIdentity } from './identity.ts';
 import type { LogDirectory } from './survey.ts';
-import { count } from './wording.ts';
+import { RESTORE } from './wording.ts';
 
 const STRAY = 'The next start sets the partition aside as -stray, and serves none of it.';
 
@@ -18,7 +17,7 @@ export function checkTopicId(tools: Tools, log: LogDirectory, expected: Uuid | u
   const path = join(log.path, PARTITION_METADATA_FILE);
   const fix = expected
     ? `If the records are this topic's, write the two lines "version: 0" and "topic_id: ${expected}" into it.`
-    : 'Restore the file from a copy or a replica.';
+    : RESTORE;
   if (!log.others.includes(PARTITION_METADATA_FILE)) {
     if (expected) report.fault(path, undefined, 'it is missing, so Kafka would set the partition aside', fix);
     return;
@@ -38,18 +37,11 @@ export class Agreement {
   readonly #tools: Tools;
   readonly #image: MetadataImage;
   readonly #nodeId: number;
-  /** Directories with which the broker last registered, and which are not among those that we verify. */
-  readonly #absentDirectories: readonly Uuid[];
-  readonly #presentDirectories: ReadonlySet<Uuid>;
 
-  constructor(tools: Tools, image: MetadataImage, nodeId: number, { directoryIds }: BrokerIdentity) {
+  constructor(tools: Tools, image: MetadataImage, nodeId: number) {
     this.#tools = tools;
     this.#image = image;
     this.#nodeId = nodeId;
-    this.#presentDirectories = directoryIds;
-    this.#absentDirectories = (image.brokers.get(nodeId)?.logDirs ?? []).filter(
-      (id) => !directoryIds.has(id),
-    );
   }
 
   checkPresent(log: LogDirectory, newestEpoch: Claim | undefined): void {
@@ -74,30 +66,18 @@ export class Agreement {
   checkMissing(logs: readonly LogDirectory[], directory: string): void {
     const { report } = this.#tools;
     const present = new Set(logs.map(({ name }) => name));
-    let elsewhere = 0;
     for (const topic of this.#image.topics()) {
       // Not `entries()`, which would visit the holes of a sparse list.
-      topic.partitions.forEach(({ replicas, directories }, index) => {
+      topic.partitions.forEach(({ replicas }, index) => {
         const name = partitionName({ topic: topic.name, index });
         if (!replicas.includes(this.#nodeId) || present.has(name)) return;
-        const assigned = directories[replicas.indexOf(this.#nodeId)] ?? '';
-        if (this.#absentDirectories.length > 0 && !this.#presentDirectories.has(assigned)) {
-          elsewhere++;
-          return;
-        }
         report.fault(
-          join(directory, name),
+          directory,
           undefined,
-          `it is missing, though the metadata puts this partition on node ${this.#nodeId}`,
-          "Name all of the broker's log.dirs, or restore it; the next start would make it empty.",
+          `${name} is missing, though the metadata puts it on node ${this.#nodeId}`,
+          "Name all of the broker's log.dirs, or restore the partition from a copy or a replica.",
         );
       });
     }
-    if (elsewhere === 0) return;
-    const absent = count(this.#absentDirectories.length, 'other directory', 'other directories');
-    report.note(
-      directory,
-      `not checked: ${count(elsewhere, 'partition')} that may lie in the broker's ${absent}`,
-    );
   }
 }

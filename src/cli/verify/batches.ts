@@ -8,6 +8,7 @@ import { BatchScanner, BULK_WINDOW_BYTES, nextIntactBatch } from '../../storage/
 import { type BatchFacts, factsOf, type Follower } from './batch-facts.ts';
 import type { Context } from './context.ts';
 import { firstNonZero } from './files.ts';
+import { hasRightCrc } from './long-batch.ts';
 import { byteSize, clause, count, RESTORE } from './wording.ts';
 
 /** A longer batch is read whole only once its CRC has shown that its length is true. */
@@ -52,8 +53,6 @@ class BatchWalk {
   readonly #sizeBytes: number;
   readonly #follower: Follower;
   #shownPosition = 0;
-  /** The answer of the last search, which is not made twice: it may cross the whole file. */
-  #searched: { readonly from: number; readonly found: number | undefined } | undefined;
 
   constructor(context: Context, target: BatchFile, file: DiskFile, follower: Follower) {
     this.#context = context;
@@ -77,7 +76,7 @@ class BatchWalk {
       }
       this.#follower.damage();
       const problem = isZeros ? 'there are zeros in place of a batch' : this.#problemAt(position);
-      const resumesAt = isZeros ? undefined : this.#search(position);
+      const resumesAt = isZeros ? undefined : nextIntactBatch(this.#source, position + 1, sizeBytes);
       if (resumesAt === undefined) {
         const fix = { tail: CUT_TAIL, sealed: RESTORE_BEFORE_START, snapshot: RESTORE }[kind];
         const rest = `nothing is intact in the ${count(sizeBytes - position, 'byte')} from here to the end`;
@@ -86,8 +85,7 @@ class BatchWalk {
       }
       const run = this.#readRun(resumesAt);
       this.#reportHole({ position, problem }, run);
-      // A file that changes under us must not hold the walk in one place.
-      position = Math.max(run.endPosition, position + 1);
+      position = run.endPosition;
     }
     this.#showProgress(sizeBytes);
     totals.bytes += sizeBytes;
@@ -106,7 +104,7 @@ class BatchWalk {
     let batchCount = 0;
     let firstOffset, lastOffset;
     for (let header; (header = scanner.next());) {
-      if (header.sizeBytes > TRUSTED_LENGTH_BYTES && this.#search(scanner.position) !== scanner.position)
+      if (header.sizeBytes > TRUSTED_LENGTH_BYTES && !hasRightCrc(this.#file, scanner.position, header))
         break;
       const batch = scanner.whole();
       if (!batch.isIntact()) break;
@@ -145,12 +143,6 @@ class BatchWalk {
       }
       return undefined;
     }
-  }
-
-  #search(from: number): number | undefined {
-    if (this.#searched?.from !== from)
-      this.#searched = { from, found: nextIntactBatch(this.#source, from, this.#sizeBytes) };
-    return this.#searched.found;
   }
 
   #problemAt(position: number): string {

@@ -5,7 +5,7 @@ import { readCheckpoint } from './checkpoints.ts';
 import type { Claim, Tools } from './context.ts';
 import { RESTORE } from './wording.ts';
 
-const FIX = 'Restore the file, or delete it: only replicas and consumers that look for a truncation need it.';
+const FIX = 'Restore the file, or delete it: Ottla then reads the epochs from the batches.';
 const EITHER = 'No CRC covers either; restore the one that is wrong from a copy or a replica.';
 
 /** What Kafka stamps where it knows no epoch, and what an old message shows. */

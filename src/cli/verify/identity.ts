@@ -1,10 +1,8 @@
 /** Checks each `meta.properties`, and that all of them describe one broker. */
 import { join } from 'node:path';
-import { parseProperties } from '../../config/properties.ts';
 import { quote } from '../../config/wording.ts';
 import { UserError } from '../../host/errors.ts';
-import type { Uuid } from '../../protocol/uuid.ts';
-import { type Identity, IDENTITY_FILE, readIdentity } from '../../storage/identity.ts';
+import { IDENTITY_FILE, readIdentity, type StoredIdentity } from '../../storage/identity.ts';
 import type { Tools } from './context.ts';
 import { readSmallFile } from './files.ts';
 
@@ -12,18 +10,14 @@ const REWRITE = "Restore the file, or write it again with the broker's node.id a
 const APART = 'Verify the directories of one broker together, and those of different brokers apart.';
 
 export interface BrokerIdentity {
+  /** Undefined if a file is missing or damaged, or the files disagree. */
   readonly nodeId: number | undefined;
-  readonly directoryIds: ReadonlySet<Uuid>;
-  /** False if a file is missing or damaged, or the files disagree. */
-  readonly isKnown: boolean;
-  /** Then the metadata was in ZooKeeper. */
-  readonly isZooKeeperEra: boolean;
+  readonly isFromZooKeeper: boolean;
 }
 
-interface IdentityFile extends Partial<Identity> {
+interface IdentityFile extends StoredIdentity {
   readonly path: string;
   readonly text: string;
-  readonly isZooKeeperEra: boolean;
 }
 
 export function checkIdentities(tools: Tools, directories: readonly string[]): BrokerIdentity {
@@ -31,10 +25,8 @@ export function checkIdentities(tools: Tools, directories: readonly string[]): B
   const files = directories.flatMap((directory) => readIdentityFile(tools, directory) ?? []);
   for (const [index, file] of files.entries()) checkAgainstEarlier(tools, file, files.slice(0, index));
   return {
-    nodeId: files[0]?.nodeId,
-    directoryIds: new Set(files.flatMap(({ directoryId }) => directoryId ?? [])),
-    isKnown: tools.report.faultCount === faultsBefore,
-    isZooKeeperEra: files.some(({ isZooKeeperEra }) => isZooKeeperEra),
+    nodeId: tools.report.faultCount === faultsBefore ? files[0]?.nodeId : undefined,
+    isFromZooKeeper: files.some(({ isFromZooKeeper }) => isFromZooKeeper),
   };
 }
 
@@ -50,17 +42,12 @@ function readIdentityFile(tools: Tools, directory: string): IdentityFile | undef
     const bytes = readSmallFile(tools, path);
     if (!bytes) return undefined;
     try {
-      const isZooKeeperEra = parseProperties(bytes).get('version')?.trim() === '0';
-      const file = { ...readIdentity(disk, directory), path, text: bytes.toString('latin1'), isZooKeeperEra };
-      if (file.directoryId !== undefined && !/^[\w-]{22}$/.test(file.directoryId)) {
-        const problem = `directory.id is ${quote(file.directoryId)}, which is no id`;
-        report.fault(path, positionOf(file, /^directory\.id/m), problem, 'Restore the file.');
-      }
-      return file;
+      const identity = readIdentity(disk, directory);
+      return identity && { ...identity, path, text: bytes.toString('latin1') };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      const problem = 'it must have version=1, node.id and cluster.id, or version=0 and broker.id';
-      report.fault(path, 0, problem, REWRITE);
+      // The message starts with the path, and ends with the fix.
+      report.fault(path, 0, error.message.replace(path, 'it').replace(/\.$/, ''), '');
       return undefined;
     }
   });

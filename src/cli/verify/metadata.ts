@@ -43,7 +43,7 @@ export function checkMetadata(
 }
 
 /** Whether the file is a header, records and a footer, numbered from 0. */
-function checkSnapshot(context: Context, path: string): boolean {
+export function checkSnapshot(context: Context, path: string): boolean {
   const { disk, report } = context;
   const faultsBefore = report.faultCount;
   const ends: { first?: BatchFacts; last?: BatchFacts } = {};

@@ -2,6 +2,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { DirectoryEntry } from '../../host/disk.ts';
 import { systemErrorCode, UserError } from '../../host/errors.ts';
+import { parseSnapshotFileName } from '../../metadata/snapshot.ts';
 import { IDENTITY_FILE } from '../../storage/identity.ts';
 import {
   fateOf,
@@ -14,7 +15,7 @@ import {
 import type { Tools } from './context.ts';
 
 const CLEAN_MARKER = '.kafka_cleanshutdown';
-const METADATA_SNAPSHOT = /^\d{20}-\d{10}\.checkpoint$/;
+const BOOTSTRAP_FILE = 'bootstrap.checkpoint';
 
 const FATES = {
   delete: 'a deleted partition, which the next start removes',
@@ -38,6 +39,8 @@ export interface LogDirectory extends TopicPartition {
 export interface Survey {
   readonly path: string;
   readonly wasClosedCleanly: boolean;
+  /** The path of the snapshot in which Kafka 3 keeps a cluster's first records. */
+  readonly bootstrap: string | undefined;
   readonly logs: LogDirectory[];
   /** Directories that hold no live log, each with a remark. */
   readonly skipped: { readonly path: string; readonly remark: string }[];
@@ -50,14 +53,20 @@ function notDataDirectory(path: string, reason: string): UserError {
 const byName = (a: DirectoryEntry, b: DirectoryEntry): number => (a.name < b.name ? -1 : 1);
 
 const isOfLog = ({ name }: DirectoryEntry): boolean =>
-  name.startsWith(PARTITION_METADATA_FILE) || !!parseOffsetFileName(name) || METADATA_SNAPSHOT.test(name);
+  name.startsWith(PARTITION_METADATA_FILE) || !!parseOffsetFileName(name) || !!parseSnapshotFileName(name);
 
 /** Throws UserError for a path that is no data directory. */
 export function survey(tools: Tools, path: string): Survey {
   const entries = listRoot(tools, path);
   const has = (wanted: string): boolean => entries.some(({ name }) => name === wanted);
   const isFormatted = has(IDENTITY_FILE);
-  const found: Survey = { path, wasClosedCleanly: has(CLEAN_MARKER), logs: [], skipped: [] };
+  const found: Survey = {
+    path,
+    wasClosedCleanly: has(CLEAN_MARKER),
+    bootstrap: has(BOOTSTRAP_FILE) ? join(path, BOOTSTRAP_FILE) : undefined,
+    logs: [],
+    skipped: [],
+  };
   for (const { name } of entries.filter(({ isDirectory }) => isDirectory)) {
     const directory = join(path, name);
     const [fate, partition] = [fateOf(name), parsePartitionName(name)];
@@ -107,7 +116,7 @@ function takeInventory(
   for (const { name } of files.sort(byName)) {
     const path = join(directory, name);
     const file = parseOffsetFileName(name);
-    const isSnapshot = METADATA_SNAPSHOT.test(name);
+    const isSnapshot = !!parseSnapshotFileName(name);
     if (file && !Number.isSafeInteger(file.offset)) {
       report.fault(
         path,

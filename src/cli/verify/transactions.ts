@@ -1,4 +1,5 @@
 import { ControlType } from '../../protocol/records/control.ts';
+import { REBUILD_INDEXES } from '../../storage/damage.ts';
 import {
   ABORTED_ENTRY_BYTES,
   type AbortedTransaction,
@@ -9,8 +10,7 @@ import type { Tools } from './context.ts';
 import { EntryReader } from './entry-reader.ts';
 import type { IndexCheck, IndexOfSegment } from './indexes.ts';
 
-const FIX =
-  "Until it is mended, read_committed consumers may see aborted records or miss committed ones. Restore the file, or delete this segment's .index and let Kafka rebuild its indexes.";
+const FIX = `read_committed consumers may see aborted records or miss committed ones. ${REBUILD_INDEXES}`;
 
 /** What a log's batches so far say of its producers' transactions. It spans segments. */
 export class OpenTransactions {

@@ -7,7 +7,7 @@ import { readOffsetCheckpoints } from './checkpoints.ts';
 import type { Context, Tools, Totals } from './context.ts';
 import { type BrokerIdentity, checkIdentities } from './identity.ts';
 import { checkLog } from './log.ts';
-import { checkMetadata } from './metadata.ts';
+import { checkMetadata, checkSnapshot } from './metadata.ts';
 import { type LogDirectory, type Survey, survey } from './survey.ts';
 
 const isMetadata = ({ topic }: LogDirectory): boolean => topic === METADATA_TOPIC;
@@ -24,10 +24,10 @@ export function verify(paths: readonly string[], tools: Tools): Totals {
   for (const directory of directories) noteState(tools, directory);
   const identity = checkIdentities(tools, distinctPaths);
   checkDuplicates(tools, logs);
+  for (const { bootstrap } of directories) if (bootstrap) checkSnapshot(context, bootstrap);
   const image = readImage(context, directories, identity);
-  const { nodeId, isKnown } = identity;
-  const agreement =
-    image && isKnown && nodeId !== undefined ? new Agreement(tools, image, nodeId, identity) : undefined;
+  const { nodeId } = identity;
+  const agreement = image && nodeId !== undefined ? new Agreement(tools, image, nodeId) : undefined;
 
   for (const { path, wasClosedCleanly, logs: ownLogs } of directories) {
     const checkpoints = readOffsetCheckpoints(tools, path);
@@ -77,8 +77,8 @@ function readImage(
     report.note(path, 'the partitions are not compared with the metadata, because of its faults');
     return undefined;
   }
-  if (image?.features.has('metadata.version')) return image;
-  if (identity.isZooKeeperEra) {
+  if (image?.level !== undefined) return image;
+  if (identity.isFromZooKeeper) {
     report.note(path, 'its metadata was in ZooKeeper, so the partitions are not compared with any');
   } else if (directories.some(({ logs }) => !logs.every(isMetadata))) {
     report.fault(
