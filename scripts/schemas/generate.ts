@@ -1,5 +1,5 @@
 /** Writes src/protocol/messages: the facts of Kafka's schemas as our tables, and a type for each struct. */
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { KAFKA_VERSION } from '../../compat/kafka/jars.ts';
 import { type JarField, type JarSchema, readJarSchemas } from './jar-schemas.ts';
 import { APIS, RECORDS } from './wanted.ts';
@@ -32,9 +32,14 @@ function defaultOf(field: JarField): string | undefined {
   return field.type === 'int64' ? `${BigInt(text)}n` : String(Number(text));
 }
 
+/** A tagged field may leave its versions to those of its tag. */
+function versionsOf(field: JarField): string | undefined {
+  return field.versions ?? field.taggedVersions;
+}
+
 function optionsOf(field: JarField): string {
   if (field.flexibleVersions) throw new Error(`The codec cannot vary flexibility by field: ${field.name}`);
-  if (field.tag !== undefined && (field.taggedVersions ?? field.versions) !== field.versions) {
+  if (field.tag !== undefined && (field.taggedVersions ?? field.versions) !== versionsOf(field)) {
     throw new Error(`The codec cannot tag a field at only some of its versions: ${field.name}`);
   }
   const options = Object.entries({
@@ -68,7 +73,7 @@ function struct(
     if (field.type.startsWith('[]')) [type, layout] = [`${type}[]`, `{ array: ${layout} }`];
     const nullable = field.nullableVersions !== undefined || field.type === 'records';
     members.push(`${fieldName}: ${type}${nullable ? ' | null' : ''};`);
-    rows.push(`['${fieldName}', ${layout}, '${field.versions}'${optionsOf(field)}]`);
+    rows.push(`['${fieldName}', ${layout}, '${versionsOf(field)}'${optionsOf(field)}]`);
   }
   const body = `{\n${members.join('\n')}\n}`;
   // Two schemas of one file may give one name to different structs.
@@ -112,13 +117,17 @@ function named(name: string): JarSchema {
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-rmSync(OUTPUT, { recursive: true, force: true });
-mkdirSync(OUTPUT);
+const fileNameOf = (api: string): string => api.replace(/\B[A-Z]/g, '-$&').toLowerCase();
+
+// Only stale files go, so that a schema which cannot be converted does not leave the folder empty.
+const wanted = new Set([...words(APIS).map(fileNameOf), ...Object.keys(RECORDS)].map((name) => `${name}.ts`));
+mkdirSync(OUTPUT, { recursive: true });
+for (const name of readdirSync(OUTPUT)) if (!wanted.has(name)) rmSync(new URL(name, OUTPUT));
 
 for (const name of words(APIS)) {
   const request = named(`${name}Request`);
   const response = { ...named(`${name}Response`), latestVersionUnstable: request.latestVersionUnstable };
-  writeModule(name.replace(/\B[A-Z]/g, '-$&').toLowerCase(), (interfaces) => [
+  writeModule(fileNameOf(name), (interfaces) => [
     `export const ${name}: Api<${request.name}, ${response.name}> = { name: '${name}', key: ${request.apiKey},
       request: ${table(request, interfaces)}, response: ${table(response, interfaces)} };`,
   ]);

@@ -6,12 +6,12 @@ import { kafkaJars } from '../../compat/kafka/jars.ts';
 export interface JarField {
   name: string;
   type: string;
-  versions: string;
+  versions?: string;
   nullableVersions?: string;
   taggedVersions?: string;
   flexibleVersions?: string;
   tag?: number | string;
-  default?: string | number | boolean;
+  default?: string | number | boolean | null;
   fields?: JarField[];
 }
 

@@ -27,4 +27,31 @@ export const RECORDS = {
     GroupMetadataKey GroupMetadataValue
   `,
   'consumer-protocol': 'ConsumerProtocolSubscription',
+  // Only `ottla dump` reads the rest. They have files of their own, so that a broker's start does not load them.
+  'consumer-assignment': 'ConsumerProtocolAssignment',
+  'voter-records': 'KRaftVersionRecord VotersRecord',
+  'transaction-records': 'TransactionLogKey TransactionLogValue',
+  'share-state-records': 'ShareSnapshotKey ShareSnapshotValue ShareUpdateKey ShareUpdateValue',
+  'consumer-group-records': `
+    ConsumerGroupMetadataKey ConsumerGroupMetadataValue ConsumerGroupPartitionMetadataKey
+    ConsumerGroupPartitionMetadataValue ConsumerGroupMemberMetadataKey ConsumerGroupMemberMetadataValue
+    ConsumerGroupTargetAssignmentMetadataKey ConsumerGroupTargetAssignmentMetadataValue
+    ConsumerGroupTargetAssignmentMemberKey ConsumerGroupTargetAssignmentMemberValue
+    ConsumerGroupCurrentMemberAssignmentKey ConsumerGroupCurrentMemberAssignmentValue
+    ConsumerGroupRegularExpressionKey ConsumerGroupRegularExpressionValue
+  `,
+  'share-group-records': `
+    ShareGroupMemberMetadataKey ShareGroupMemberMetadataValue ShareGroupMetadataKey ShareGroupMetadataValue
+    ShareGroupTargetAssignmentMetadataKey ShareGroupTargetAssignmentMetadataValue
+    ShareGroupTargetAssignmentMemberKey ShareGroupTargetAssignmentMemberValue
+    ShareGroupCurrentMemberAssignmentKey ShareGroupCurrentMemberAssignmentValue
+    ShareGroupStatePartitionMetadataKey ShareGroupStatePartitionMetadataValue
+  `,
+  'streams-group-records': `
+    StreamsGroupMetadataKey StreamsGroupMetadataValue StreamsGroupMemberMetadataKey
+    StreamsGroupMemberMetadataValue StreamsGroupTargetAssignmentMetadataKey
+    StreamsGroupTargetAssignmentMetadataValue StreamsGroupTargetAssignmentMemberKey
+    StreamsGroupTargetAssignmentMemberValue StreamsGroupCurrentMemberAssignmentKey
+    StreamsGroupCurrentMemberAssignmentValue StreamsGroupTopologyKey StreamsGroupTopologyValue
+  `,
 };
