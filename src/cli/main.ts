@@ -1,10 +1,13 @@
 import { Command, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { escapeControls } from '../config/wording.ts';
+import { dumpCommand } from './commands/dump.ts';
 import { startCommand } from './commands/start.ts';
+import { verifyCommand } from './commands/verify.ts';
+import { verifyCommand } from './commands/verify.ts';
 import { describeFailure, exitAfterOutput, surviveClosedOutput } from './process.ts';
 
-const EXAMPLES = `
+const START_EXAMPLES = `
 Examples:
   ottla                                    serve 127.0.0.1:9092, with data in ./ottla-data
   ottla --memory --topic orders:3          keep nothing, and start with a topic of 3 partitions
@@ -12,6 +15,11 @@ Examples:
   ottla --override num.partitions=6        set one of Kafka's broker settings
   ottla config/server.properties           use Kafka's own file
   KAFKA_NUM_PARTITIONS=6 ottla             or the variables of a compose file`;
+
+const VERIFY_EXAMPLES = `
+Examples:
+  ottla verify ottla-data                  check a directory before starting on it or copying it
+  ottla verify /disk1/kafka /disk2/kafka   check a broker that has several log.dirs`;
 
 function reportUsageError(text: string, write: (text: string) => void): void {
   // Commander puts its suggestion on a second line, and repeats arguments as they were typed.
@@ -30,18 +38,20 @@ function buildProgram(): Command {
     .helpOption('-h, --help', 'print this help')
     .helpCommand(false)
     .configureOutput({ outputError: reportUsageError })
-    .addHelpText('afterAll', EXAMPLES);
-  const start = startCommand().copyInheritedSettings(program);
+    .addHelpText('after', START_EXAMPLES);
+  const start = startCommand().copyInheritedSettings(program).addHelpText('after', START_EXAMPLES);
+  const dump = dumpCommand().copyInheritedSettings(program);
+  const verify = verifyCommand().copyInheritedSettings(program).addHelpText('after', VERIFY_EXAMPLES);
   // `ottla` alone is `ottla start`, so its help lists the flags of both.
   program.configureHelp({ visibleOptions: (own) => [...start.options, ...new Help().visibleOptions(own)] });
-  return program.addCommand(start, { isDefault: true });
+  return program.addCommand(start, { isDefault: true }).addCommand(dump).addCommand(verify);
 }
 
 surviveClosedOutput();
 buildProgram()
   .parseAsync()
   .then(
-    () => exitAfterOutput(0),
+    () => exitAfterOutput(Number(process.exitCode ?? 0)),
     (error: unknown) => {
       process.stderr.write(`ottla: ${describeFailure(error)}\n`);
       exitAfterOutput(1);

@@ -1,0 +1,79 @@
+import { Command, Option } from 'commander';
+import { badSetting, quote } from '../../config/wording.ts';
+
+/** All but `json` are kafka-dump-log.sh's. */
+export interface DumpFlags {
+  json?: true;
+  files?: string[];
+  printDataLog?: true;
+  deepIteration?: true;
+  skipRecordMetadata?: true;
+  maxBytes?: number;
+  maxMessageSize?: number;
+  verifyIndexOnly?: true;
+  indexSanityCheck?: true;
+  offsetsDecoder?: true;
+  transactionLogDecoder?: true;
+  clusterMetadataDecoder?: true;
+  shareGroupStateDecoder?: true;
+  remoteLogMetadataDecoder?: true;
+  keyDecoderClass?: string | true;
+  valueDecoderClass?: string | true;
+}
+
+const EXAMPLES = `
+Examples:
+  ottla dump ottla-data/orders-0                      every file of a partition
+  ottla dump ottla-data/orders-0 --print-data-log     with keys and values
+  ottla dump ottla-data/__consumer_offsets-9          commits and groups, decoded
+  ottla dump --files a.log,a.index --deep-iteration   what kafka-dump-log.sh prints
+  ottla dump ottla-data/orders-0 --json | jq 'select(.type == "record").value'`;
+
+function addFiles(text: string, files: string[] = []): string[] {
+  return [...files, ...text.split(',').filter((path) => path !== '')];
+}
+
+function byteCount(flag: string): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text)) return Number(text);
+    throw badSetting(`${flag} cannot be ${quote(text)}; use a number of bytes, as in ${flag} 1048576.`);
+  };
+}
+
+async function run(paths: string[], flags: DumpFlags): Promise<void> {
+  // Loaded late, so that starting a broker does not pay for the tables of every stored record.
+  const { dump } = await import('../dump/dump.ts');
+  if (!(await dump(paths, flags))) process.exitCode = 1;
+}
+
+export function dumpCommand(): Command {
+  return new Command('dump')
+    .description('print the files of a data directory; it needs no broker, and changes nothing')
+    .argument('[path...]', 'files, partition directories or data directories')
+    .option('--json', 'print one JSON object a line, with keys, values and headers')
+    .option('--files <a,b>', "print just what Kafka's tool does: no decoder is picked for you", addFiles)
+    .option('--print-data-log', 'print each record with its key and value')
+    .option('--deep-iteration', 'print each record without them')
+    .option('--skip-record-metadata', "leave out records' offsets, times and sizes")
+    .option(
+      '--max-bytes <size>',
+      'print only the batches in the first bytes of each log',
+      byteCount('--max-bytes'),
+    )
+    .option(
+      '--max-message-size <size>',
+      'how far past an index entry to look for its batch (default: 5242880)',
+      byteCount('--max-message-size'),
+    )
+    .option('--verify-index-only', 'check indexes against their segments without printing them')
+    .option('--index-sanity-check', "check only an index's size and ends")
+    .option('--offsets-decoder', 'decode records of __consumer_offsets')
+    .option('--transaction-log-decoder', 'decode records of __transaction_state')
+    .option('--cluster-metadata-decoder', 'decode records of the metadata log')
+    .option('--share-group-state-decoder', 'decode records of __share_group_state')
+    .option('--key-decoder-class [name]', 'StringDecoder, IntegerDecoder or LongDecoder')
+    .option('--value-decoder-class [name]', 'the same, for values')
+    .addOption(new Option('--remote-log-metadata-decoder').hideHelp())
+    .addHelpText('after', EXAMPLES)
+    .action(run);
+}

@@ -1,0 +1,30 @@
+/** What both output formats work out from a batch or a producer's entry. */
+import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
+import { Attribute, CODEC_IDS } from '../../protocol/records/layout.ts';
+import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
+
+/** After 2^31 - 1 sequences go on from 0. */
+const SEQUENCE_COUNT = 2 ** 31;
+
+export function timestampTypeOf(batch: RecordBatch): string {
+  if (batch.magic === 0) return 'NoTimestampType';
+  return batch.isLogAppendTime ? 'LogAppendTime' : 'CreateTime';
+}
+
+/** Unlike `batch.compression`, it has a word for damaged bits. */
+export function codecOf(batch: RecordBatch): string {
+  return CODEC_IDS[batch.attributes & Attribute.codec] ?? 'unknown';
+}
+
+export function deleteHorizonOf(batch: RecordBatch): bigint | undefined {
+  return batch.hasDeleteHorizon ? batch.baseTimestamp : undefined;
+}
+
+export function sequenceOf(batch: RecordBatch, record: LogRecord): number {
+  const { baseSequence } = batch;
+  return baseSequence === -1 ? -1 : (baseSequence + (record.offset - batch.baseOffset)) % SEQUENCE_COUNT;
+}
+
+export function firstSequenceOf({ lastSequence, offsetDelta }: ProducerEntry): number {
+  return lastSequence - offsetDelta + (lastSequence < offsetDelta ? SEQUENCE_COUNT : 0);
+}

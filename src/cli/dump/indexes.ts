@@ -1,0 +1,170 @@
+/** Reads `.index` and `.timeindex` files, and checks their entries against the segment beside them. */
+import type { RecordBatch } from '../../protocol/records/batch.ts';
+import { BatchScanner, LOOKUP_WINDOW_BYTES } from '../../storage/scanner.ts';
+import { OFFSET_ENTRY_BYTES, TIME_ENTRY_BYTES } from '../../storage/segment-indexes.ts';
+import { type Entry, fault, type Finding, type OpenFile, readAt } from './entries.ts';
+import type { DumpOptions } from './options.ts';
+
+/** A whole number of entries of either size. */
+const WINDOW_BYTES = OFFSET_ENTRY_BYTES * TIME_ENTRY_BYTES * 1024;
+/** A foreign file is wrong in every entry, and each check may walk the segment. */
+const MAX_FAULTS = 10;
+
+const REBUILD = "Stop the broker and delete this segment's .index and .timeindex; a start rebuilds them.";
+
+type IndexEntry = Extract<Entry, { type: 'index' | 'timeindex' }>;
+
+export interface IndexFormat {
+  readonly entryBytes: number;
+  read(bytes: Buffer, baseOffset: number, isPadding: boolean): IndexEntry;
+}
+
+export const OFFSET_INDEX: IndexFormat = {
+  entryBytes: OFFSET_ENTRY_BYTES,
+  read: (bytes, baseOffset, isPadding) => ({
+    type: 'index',
+    offset: baseOffset + bytes.readInt32BE(0),
+    position: bytes.readInt32BE(4),
+    isPadding,
+  }),
+};
+
+export const TIME_INDEX: IndexFormat = {
+  entryBytes: TIME_ENTRY_BYTES,
+  read: (bytes, baseOffset, isPadding) => ({
+    type: 'timeindex',
+    timestamp: bytes.readBigInt64BE(0),
+    offset: baseOffset + bytes.readInt32BE(8),
+    isPadding,
+  }),
+};
+
+export interface Index extends OpenFile {
+  readonly format: IndexFormat;
+  readonly baseOffset: number;
+  readonly segment: OpenFile | undefined;
+}
+
+/** An active index is padded with zeros. Kafka's tool takes the first entry for real even so. */
+function* entriesOf(index: Index): Generator<[position: number, IndexEntry]> {
+  const { format, baseOffset } = index;
+  const zeros = Buffer.alloc(WINDOW_BYTES);
+  const isZero = (bytes: Buffer): boolean => zeros.compare(bytes, 0, bytes.length, 0, bytes.length) === 0;
+  for (let start = 0; start < index.sizeBytes; start += WINDOW_BYTES) {
+    const window = readAt(index, start, WINDOW_BYTES);
+    for (let at = 0; at + format.entryBytes <= window.length; at += format.entryBytes) {
+      const bytes = window.subarray(at, at + format.entryBytes);
+      const isPadding = isZero(bytes);
+      if (!isPadding || start + at === 0) yield [start + at, format.read(bytes, baseOffset, isPadding)];
+      if (isPadding && isZero(window.subarray(at))) break;
+    }
+  }
+}
+
+function orderProblem(
+  entry: IndexEntry,
+  previous: IndexEntry | undefined,
+  baseOffset: number,
+): string | undefined {
+  if (entry.offset < baseOffset) return `offset ${entry.offset} lies before the segment`;
+  if (!previous) return undefined;
+  if (entry.type === 'timeindex' && previous.type === 'timeindex' && entry.timestamp <= previous.timestamp)
+    return `time ${entry.timestamp} follows ${previous.timestamp}`;
+  return entry.offset < previous.offset ? `offset ${entry.offset} follows ${previous.offset}` : undefined;
+}
+
+/** Returns a function that says what the segment has against an entry. */
+function segmentChecker(
+  segment: OpenFile,
+  maxMessageBytes: number,
+): (entry: IndexEntry) => string | undefined {
+  const source = { open: () => segment.file };
+  /** Where the last sound entry's batch starts. A time index has no positions, but its offsets rise. */
+  let resumeAt = 0;
+
+  function reach(offset: number, from: number, withinBytes: number): [RecordBatch | undefined, BatchScanner] {
+    const scanner = new BatchScanner(source, from, segment.sizeBytes, LOOKUP_WINDOW_BYTES);
+    let batch = scanner.next();
+    while (batch && batch.lastOffset < offset && scanner.position - from < withinBytes)
+      batch = scanner.next();
+    return [batch, scanner];
+  }
+
+  return (entry) => {
+    const { offset } = entry;
+    if (entry.type === 'index') {
+      // A follower can index several batches as one: the last one's offset, at the first one's position.
+      const [batch] = entry.position < 0 ? [] : reach(offset, entry.position, maxMessageBytes);
+      if (batch?.lastOffset === offset) return undefined;
+      return `the segment has no batch with last offset ${offset} at position ${entry.position}`;
+    }
+    const [batch, scanner] = reach(offset, resumeAt, Infinity);
+    if (!batch) return `the segment's readable batches end before offset ${offset}`;
+    if (batch.maxTimestamp !== entry.timestamp)
+      return `offset ${offset} is indexed with time ${entry.timestamp}, and its batch has ${batch.maxTimestamp}`;
+    resumeAt = scanner.position;
+    return undefined;
+  };
+}
+
+function* cutEntry({ sizeBytes, format }: Index): Generator<Finding> {
+  const strayBytes = sizeBytes % format.entryBytes;
+  if (strayBytes === 0) return;
+  yield fault(
+    sizeBytes - strayBytes,
+    `the last entry has ${strayBytes} of ${format.entryBytes} bytes`,
+    REBUILD,
+  );
+}
+
+/** Kafka's own quick test, which looks at the size and at the two ends. */
+function* checkSanity(index: Index): Generator<Finding> {
+  const { format, baseOffset, sizeBytes } = index;
+  const findings = [...cutEntry(index)];
+  const lastAt = (Math.floor(sizeBytes / format.entryBytes) - 1) * format.entryBytes;
+  if (lastAt >= 0) {
+    const entryAt = (at: number) => format.read(readAt(index, at, format.entryBytes), baseOffset, false);
+    const [first, last] = [entryAt(0), entryAt(lastAt)];
+    if (last.offset < baseOffset)
+      findings.push(fault(lastAt, 'the last offset lies before the segment', REBUILD));
+    if (first.type === 'timeindex' && last.type === 'timeindex' && last.timestamp < first.timestamp) {
+      const advice = `That is normal while the file is padded, in a running or killed broker. Otherwise: ${REBUILD}`;
+      findings.push(fault(lastAt, 'the last time is earlier than the first', advice));
+    }
+  }
+  if (findings.length === 0) yield { type: 'heading', text: `${index.path} passed sanity check.` };
+  yield* findings;
+}
+
+export function* readIndex(index: Index, options: DumpOptions): Generator<Finding> {
+  const { format, segment } = index;
+  if (format === OFFSET_INDEX && index.sizeBytes < format.entryBytes) {
+    yield { type: 'heading', text: `${index.path} is empty.` };
+    return yield* cutEntry(index);
+  }
+  if (options.indexMode === 'sanity') return yield* checkSanity(index);
+  if (!segment)
+    yield { type: 'note', text: 'no segment lies beside it, so its entries are not checked against one.' };
+
+  const segmentProblem = segment && segmentChecker(segment, options.maxMessageBytes);
+  let faultCount = 0;
+  let lastSound: IndexEntry | undefined;
+  let expectedAt = 0;
+  for (const [position, entry] of entriesOf(index)) {
+    // Kafka's tool fails on the padding of an empty segment's index, and so never prints it.
+    if (entry.isPadding && entry.type === 'index' && segment?.sizeBytes === 0) continue;
+    if (options.indexMode === 'print') yield entry;
+    if (entry.isPadding || faultCount >= MAX_FAULTS) continue;
+    const problem =
+      position > expectedAt
+        ? 'entries go on after zeros'
+        : (orderProblem(entry, lastSound, index.baseOffset) ?? segmentProblem?.(entry));
+    if (problem === undefined) lastSound = entry;
+    else {
+      yield fault(expectedAt, problem, `If the segment itself dumps cleanly, the index is wrong. ${REBUILD}`);
+      if (++faultCount === MAX_FAULTS) yield { type: 'note', text: 'its further entries are not checked.' };
+    }
+    expectedAt = position + format.entryBytes;
+  }
+  yield* cutEntry(index);
+}

@@ -1,0 +1,40 @@
+/** How Java spells values, where that differs from JavaScript. */
+import { isUtf8 } from 'node:buffer';
+
+const SURROGATE_LEAD = 0xed;
+
+function isBetween(byte: number | undefined, lowest: number, highest: number): boolean {
+  return byte !== undefined && byte >= lowest && byte <= highest;
+}
+
+/** Both put U+FFFD for bad bytes. But Java puts one for an encoded surrogate, and Node one for each of its bytes. */
+export function javaText(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  let text = '';
+  let start = 0;
+  for (let at = bytes.indexOf(SURROGATE_LEAD); at >= 0; at = bytes.indexOf(SURROGATE_LEAD, at + 1)) {
+    if (!isBetween(bytes[at + 1], 0xa0, 0xbf)) continue;
+    text += `${bytes.toString('utf8', start, at)}\ufffd`;
+    start = at + (isBetween(bytes[at + 2], 0x80, 0xbf) ? 3 : 2);
+  }
+  return text + bytes.toString('utf8', start);
+}
+
+export function javaDouble(value: number): string {
+  if (!Number.isFinite(value)) return String(value);
+  if (value === 0) return Object.is(value, -0) ? '-0.0' : '0.0';
+  const isPlain = Math.abs(value) >= 1e-3 && Math.abs(value) < 1e7;
+  const [digits = '', exponent] = (isPlain ? String(value) : value.toExponential()).split('e');
+  return `${digits}${digits.includes('.') ? '' : '.0'}${exponent ? `E${Number(exponent)}` : ''}`;
+}
+
+/** Jackson's escapes have capital hex digits. */
+export function jacksonString(text: string): string {
+  return JSON.stringify(text).replace(/\\(?:u(00..)|.)/g, (escape, hex?: string) =>
+    hex === undefined ? escape : `\\u${hex.toUpperCase()}`,
+  );
+}
+
+export function optionalLong(value: bigint | number | undefined): string {
+  return value === undefined ? 'OptionalLong.empty' : `OptionalLong[${value}]`;
+}

@@ -1,0 +1,73 @@
+/** Checks and finds batches without trusting a length field enough to allocate for it. */
+import { crc32 } from 'node:zlib';
+import { crc32c } from '../../protocol/crc32c.ts';
+import type { RecordBatch } from '../../protocol/records/batch.ts';
+import { At, BATCH_HEADER_BYTES, MAGIC, readInt64 } from '../../protocol/records/layout.ts';
+import { storedBatch } from '../../protocol/records/legacy.ts';
+import { BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
+import { type OpenFile, readAt } from './entries.ts';
+
+const CRC_BYTES = 4;
+/** By magic. */
+const LEGACY_KEY_AT = [18, 26];
+/** No log gets this far, and nearly all random bytes do. */
+const IMPLAUSIBLE_OFFSET = 2 ** 48;
+
+/** Reads the batch a window at a time. */
+export function passesCrc({ file }: OpenFile, position: number, header: RecordBatch): boolean {
+  const isLegacy = header.magic !== MAGIC;
+  const end = position + header.sizeBytes;
+  const window = Buffer.allocUnsafe(Math.min(header.sizeBytes, BULK_WINDOW_BYTES + CRC_BYTES));
+  let crc = 0;
+  for (let at = position + (isLegacy ? At.magic : At.attributes); at < end;) {
+    // The last piece takes what would be too short to stand alone.
+    const piece = window.subarray(0, end - at <= window.length ? end - at : BULK_WINDOW_BYTES);
+    if (file.read(piece, at) < piece.length) return false;
+    if (isLegacy) crc = crc32(piece, crc);
+    else {
+      // Folding the CRC so far into the next four bytes is the same as going on from it.
+      piece.writeInt32LE(piece.readInt32LE(0) ^ crc, 0);
+      crc = crc32c(piece);
+    }
+    at += piece.length;
+  }
+  return crc === header.crc;
+}
+
+/** Cheap tests that leave few CRCs to compute. */
+function isPlausible(open: OpenFile, position: number, header: RecordBatch): boolean {
+  if (header.sizeBytes > open.sizeBytes - position) return false;
+  const keyAt = LEGACY_KEY_AT[header.magic];
+  if (keyAt === undefined) {
+    const { attributes, recordCount, lastOffsetDelta } = header;
+    return attributes >> 7 === 0 && recordCount >= 0 && recordCount <= lastOffsetDelta + 1;
+  }
+  const valueAt = keyAt + 4 + Math.max(0, header.bytes.readInt32BE(keyAt));
+  if (valueAt + 4 > header.sizeBytes) return false;
+  const length = readAt(open, position + valueAt, 4);
+  return length.length === 4 && valueAt + 4 + Math.max(0, length.readInt32BE(0)) === header.sizeBytes;
+}
+
+/** Where the first intact batch starts, in `from` up to `before`. `minOffset` rules out a batch in a record's value. */
+export function findIntactBatch(
+  open: OpenFile,
+  from: number,
+  before: number,
+  minOffset: number,
+): number | undefined {
+  const buffer = Buffer.allocUnsafe(Math.min(before - from, BULK_WINDOW_BYTES) + BATCH_HEADER_BYTES);
+  for (let start = from; start < before; start += BULK_WINDOW_BYTES) {
+    const window = buffer.subarray(0, open.file.read(buffer, start));
+    const count = Math.min(BULK_WINDOW_BYTES, before - start, window.length - At.magic);
+    for (let at = 0; at < count; at++) {
+      if (window[at] !== 0 || window[at + At.magic]! > MAGIC || window.readInt32BE(at + At.length) <= 0)
+        continue;
+      const offset = readInt64(window, at);
+      if (offset < minOffset || offset >= IMPLAUSIBLE_OFFSET) continue;
+      const header = storedBatch(window.subarray(at, at + BATCH_HEADER_BYTES));
+      if (header && isPlausible(open, start + at, header) && passesCrc(open, start + at, header))
+        return start + at;
+    }
+  }
+  return undefined;
+}

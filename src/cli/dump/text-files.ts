@@ -1,0 +1,78 @@
+/** Reads the small text files of a data directory. They are shown as they are, and checked for their shape. */
+import { parseEpochCheckpoint, parseOffsetCheckpoint } from '../../storage/checkpoint.ts';
+import { LEADER_EPOCHS_FILE, PARTITION_METADATA_FILE } from '../../storage/names.ts';
+import { fault, type Finding, type OpenFile, readAt } from './entries.ts';
+
+const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+const RESTORE = 'Restore the file from a copy.';
+
+export type TextReader = (open: OpenFile) => Generator<Finding>;
+
+function textReader(findingsIn: (text: string) => Iterable<Finding>): TextReader {
+  return function* (open) {
+    const bytes = readAt(open, 0, MAX_TEXT_BYTES);
+    const binaryAt = bytes.findIndex(
+      (byte) => byte > 0x7e || (byte < 0x20 && !'\t\n\r'.includes(String.fromCharCode(byte))),
+    );
+    // A comment in meta.properties holds a date, which a locale may spell with other letters.
+    const isInComment = binaryAt >= 0 && bytes[bytes.lastIndexOf('\n', binaryAt) + 1] === '#'.charCodeAt(0);
+    const readableBytes = binaryAt < 0 || isInComment ? bytes.length : binaryAt;
+    const text = bytes.toString('latin1', 0, readableBytes);
+    if (readableBytes === open.sizeBytes) return yield* findingsIn(text);
+    yield { type: 'text', text };
+    yield fault(readableBytes, 'what follows is not the text that such a file holds', RESTORE);
+  };
+}
+
+function checkpointReader(parse: typeof parseEpochCheckpoint | typeof parseOffsetCheckpoint): TextReader {
+  return textReader(function* (text) {
+    const rows = parse(text);
+    yield { type: 'text', text, rows };
+    if (rows) return;
+    const [version, count, ...lines] = text.matchAll(/[^\r\n]+/g);
+    const badRow = lines.find(([line]) => !parse(`0\n1\n${line}\n`));
+    if (version?.[0] !== '0') yield fault(0, 'a checkpoint starts with its version, 0', RESTORE);
+    else if (badRow) yield fault(badRow.index, 'this line is no row of such a checkpoint', RESTORE);
+    else
+      yield fault(count?.index ?? text.length, `the count is not that of the ${lines.length} rows`, RESTORE);
+  });
+}
+
+function shapeReader(shape: string, hasShape: (text: string) => boolean): TextReader {
+  return textReader(function* (text) {
+    yield { type: 'text', text };
+    if (!hasShape(text)) yield fault(0, `it should hold ${shape}`, RESTORE);
+  });
+}
+
+function isJsonOrEmpty(text: string): boolean {
+  try {
+    return text === '' || typeof JSON.parse(text) === 'object';
+  } catch {
+    return false;
+  }
+}
+
+export function textReaderFor(name: string): TextReader | undefined {
+  if (/^(recovery-point|replication|log-start|cleaner)-offset-checkpoint$/.test(name))
+    return checkpointReader(parseOffsetCheckpoint);
+  switch (name) {
+    case LEADER_EPOCHS_FILE:
+      return checkpointReader(parseEpochCheckpoint);
+    case PARTITION_METADATA_FILE:
+      return shapeReader('a version and a topic id', (text) =>
+        /^version: 0\s+topic_id: [\w-]{22}\s*$/.test(text),
+      );
+    case 'meta.properties':
+      return shapeReader('a node.id or a broker.id', (text) =>
+        /^\s*(node|broker)\.id\s*=\s*-?\d+\s*$/m.test(text),
+      );
+    case 'quorum-state':
+    case '.kafka_cleanshutdown':
+      return shapeReader('JSON', isJsonOrEmpty);
+    case '.lock':
+      return textReader((text) => [{ type: 'text', text }]);
+    default:
+      return undefined;
+  }
+}
