@@ -34,9 +34,12 @@ export async function afterAutoCreation<Reply>(
     .filter((name) => name === OFFSETS_TOPIC || !isInternalTopic(name))
     .map((name) => specOf(name, node));
   const results = await node.controller.forward(CreateTopics, { topics });
-  for (const { name, errorCode, errorMessage } of results.topics) {
-    if (errorCode === ErrorCode.NONE || errorCode === ErrorCode.TOPIC_ALREADY_EXISTS) continue;
-    node.logger.warn({ topic: name, problem: errorMessage }, 'Could not create a topic on first use');
+  const failed = results.topics.filter(
+    ({ errorCode }) => errorCode && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,
+  );
+  if (failed[0]) {
+    const fields = { topic: failed[0].name, problem: failed[0].errorMessage, others: failed.length - 1 };
+    node.logger.warn(fields, 'Could not create a topic on first use');
   }
   return early ?? reply();
 }

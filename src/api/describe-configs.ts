@@ -2,9 +2,14 @@ import type { DescribedSetting } from '../config/described-setting.ts';
 import { describeTopicConfig } from '../config/topic-config.ts';
 import { ResourceType } from '../metadata/image.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
-import { DescribeConfigs, type DescribeConfigsResource } from '../protocol/messages/describe-configs.ts';
+import {
+  DescribeConfigs,
+  type DescribeConfigsResource,
+  type DescribeConfigsResourceResult,
+} from '../protocol/messages/describe-configs.ts';
 import { topicNameProblem } from '../protocol/topic-name.ts';
 import { handler, type Node } from './handler.ts';
+import { onceEach } from './once-each.ts';
 
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 
@@ -36,19 +41,24 @@ function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, nod
 /** DescribeConfigs v1-4, for topics and for this broker. A null or empty key list means all keys. */
 export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => {
   const hasUnknownType = resources.some(({ resourceType }) => !KNOWN_TYPES.has(resourceType));
+  const described = onceEach<DescribeConfigsResourceResult[]>();
   const results = resources.map((resource) => {
     const { resourceType, resourceName, configurationKeys } = resource;
     try {
       if (hasUnknownType) throw new KafkaError('INVALID_REQUEST', 'A resource has an unknown type.');
-      const keys = new Set(configurationKeys);
-      const configs = settingsOf(resource, node)
-        .filter(({ name }) => keys.size === 0 || keys.has(name))
-        .map((setting) => ({
+      const all = described(`${resourceType} ${resourceName}`, () =>
+        settingsOf(resource, node).map((setting) => ({
           ...setting,
           synonyms: includeSynonyms ? setting.synonyms : [],
           documentation: null,
-        }));
-      return { resourceType, resourceName, configs };
+        })),
+      );
+      const keys = new Set(configurationKeys);
+      return {
+        resourceType,
+        resourceName,
+        configs: keys.size === 0 ? all : all.filter(({ name }) => keys.has(name)),
+      };
     } catch (error) {
       const { code, detail } = refusal(error);
       return { resourceType, resourceName, errorCode: code, errorMessage: detail };

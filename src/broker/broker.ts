@@ -53,9 +53,10 @@ export class Broker {
     try {
       const guardedHost = { ...host, clock: guarded(host.clock, fail) };
       broker.#parts = await startParts({ config, host: guardedHost, logger, net, fail }, broker.#teardown);
+      if (broker.#failure) throw broker.#failure;
     } catch (error) {
       await broker.close();
-      throw startError(error);
+      throw startError(broker.#failure ?? error);
     }
     return broker;
   }
@@ -91,9 +92,14 @@ export class Broker {
   }
 
   #fail(error: unknown): void {
-    if (this.#closing) return;
+    if (this.#closing || this.#failure) return;
     this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
-    this.#logger.error({ err: this.#failure }, 'Stopping, because of a bug in Ottla');
+    // During the start, that reports it and stops the parts, once it has stopped adding to them.
+    if (!(this.#parts as Parts | undefined)) return;
+    this.#logger.error(
+      { err: this.#failure },
+      'Stopping, because of a failure that Ottla cannot recover from',
+    );
     void this.close();
   }
 }

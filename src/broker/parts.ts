@@ -2,6 +2,8 @@
 import type { Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
+import { isLoopback } from '../config/listeners.ts';
+import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import { activationRecords } from '../controller/activation.ts';
 import { ControllerClient } from '../controller/client.ts';
 import { Controller } from '../controller/controller.ts';
@@ -16,7 +18,9 @@ import { readStoredMetadata } from '../metadata/stored.ts';
 import { Channel } from '../network/channel.ts';
 import { dispatcher } from '../network/dispatch.ts';
 import { type BoundListener, Listeners } from '../network/listeners.ts';
-import { CreateTopics } from '../protocol/messages/create-topics.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { errorNameOf } from '../protocol/errors.ts';
+import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
 import { OFFSETS_TOPIC } from '../protocol/topic-name.ts';
 import { Replicas } from '../replica/replicas.ts';
 import { LogStore } from '../storage/log-store.ts';
@@ -58,7 +62,8 @@ export async function startParts(
   const { nodeId, clusterId } = store;
   const stored = readStoredMetadata(host.disk, store.metadataLogPath);
   const activation = activationRecords(store, config, stored);
-  for (const warning of config.warnings) logger.warn({}, warning);
+  for (const warning of [...config.warnings, ...listeners.bound.flatMap(misdirection)])
+    logger.warn({}, warning);
 
   // Up to here a refusal has left the directory as it was.
   await store.beginWriting();
@@ -110,23 +115,40 @@ function applyChange({ image, replicas, groups }: Node, topics: Topic[]): void {
 }
 
 async function createTopics({ config, image, controller }: Node): Promise<void> {
-  const topics = config.topics
-    .filter(({ name }) => !image.topic(name))
-    .map(({ name, partitions = -1, config: settings }) => ({
-      name,
-      numPartitions: partitions,
-      replicationFactor: 1,
-      configs: Object.entries(settings).map(([key, value]) => ({ name: key, value })),
-    }));
-  if (topics.length === 0) return;
-  const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
-    ({ errorCode }) => errorCode,
-  );
-  if (refused)
+  const requests: Init<CreatableTopic>[][] = [];
+  let room = 0;
+  for (const { name, partitions = config.get('num.partitions'), config: settings } of config.topics) {
+    if (image.topic(name)) continue;
+    if (partitions > room) {
+      requests.push([]);
+      room = MAX_PARTITIONS_PER_REQUEST;
+    }
+    room -= partitions;
+    const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value }));
+    requests.at(-1)?.push({ name, numPartitions: partitions, replicationFactor: 1, configs });
+  }
+  for (const topics of requests) {
+    const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
+      ({ errorCode }) => errorCode,
+    );
+    if (!refused) continue;
     throw new UserError(
       'OTTLA_BAD_SETTING',
-      `Cannot create the topic ${refused.name}: ${refused.errorMessage}`,
+      `Cannot create the topic ${refused.name}: ${refused.errorMessage ?? errorNameOf(refused.errorCode)}`,
     );
+  }
+}
+
+/** A compose file counts on Docker to map one port to the other. */
+function misdirection({
+  config: { name, advertisedHost = '', advertisedPort },
+  address,
+  port,
+}: BoundListener): string[] {
+  if (!isLoopback(address) || !isLoopback(advertisedHost) || (advertisedPort ?? port) === port) return [];
+  return [
+    `Listener ${name} is on port ${port} but sends its clients on to port ${advertisedPort}; unless something forwards that, make the two the same.`,
+  ];
 }
 
 function dialable({ config: { name }, address, port }: BoundListener): Address {

@@ -29,7 +29,7 @@ function isWildcard(host: string): boolean {
   return /^(0\.0\.0\.0|[0:]*:[0:]*)$/.test(host);
 }
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost|127\.[\d.]+|::1)$/i.test(host);
 }
 

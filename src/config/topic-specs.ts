@@ -29,6 +29,9 @@ export function mergeTopics(environment: Environment, given: readonly TopicSpec[
   ];
 }
 
+/** As in Kafka. So no new topic has more. */
+export const MAX_PARTITIONS_PER_REQUEST = 10_000;
+
 export function checkTopic(broker: BrokerConfig, { name, partitions, config }: TopicSpec): void {
   const nameProblem = topicNameProblem(name);
   if (nameProblem !== undefined) throw badSetting(escapeControls(nameProblem));
@@ -37,9 +40,11 @@ export function checkTopic(broker: BrokerConfig, { name, partitions, config }: T
   }
   if (
     partitions !== undefined &&
-    !(Number.isInteger(partitions) && partitions >= 1 && partitions < 2 ** 31)
+    !(Number.isInteger(partitions) && partitions >= 1 && partitions <= MAX_PARTITIONS_PER_REQUEST)
   ) {
-    throw badSetting(`Topic ${name} cannot have ${partitions} partitions; use a whole number from 1.`);
+    throw badSetting(
+      `Topic ${name} cannot have ${partitions} partitions; use a whole number from 1 to ${MAX_PARTITIONS_PER_REQUEST}.`,
+    );
   }
   const configProblem = topicConfigProblem(broker, new Map(Object.entries(config)));
   if (configProblem !== undefined) throw badSetting(`Topic ${name}: ${configProblem}`);

@@ -10,6 +10,7 @@ import {
 } from '../metadata/image.ts';
 import { MetadataLevel, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
+import { DamagedFileError } from '../storage/damage.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { partitionName } from '../storage/names.ts';
 import { adoptionRecords } from './adoption.ts';
@@ -28,6 +29,7 @@ export function activationRecords(
   stored: StoredMetadata,
 ): MetadataRecord[] {
   const { image } = stored;
+  if (!config.isBorrowed) refuseLostTopics(store, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
   if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
 
@@ -78,6 +80,22 @@ function firstRecords(
       'each topic gets the defaults, but keeps its records for ever',
   );
   return [level, ...adoptionRecords(store, config)];
+}
+
+/** A partition's directory is made only once its topic is committed, so then more is gone than a crash can tear. */
+function refuseLostTopics(store: LogStore, { image, tornTail }: StoredMetadata): void {
+  if (!tornTail || store.isFromZooKeeper !== false) return;
+  const unknown = store
+    .unopenedPartitions()
+    .find(({ topic, index }) => !image.topic(topic)?.partitions[index]);
+  if (!unknown) return;
+  const problem = `the metadata ends there, and does not know ${partitionName(unknown)}`;
+  throw new DamagedFileError(
+    tornTail.path,
+    tornTail.position,
+    problem,
+    `Restore the file from a copy, or move ${unknown.path} away.`,
+  );
 }
 
 /** Going on would make those partitions anew, empty, beside the real ones. */

@@ -1,5 +1,6 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { describeNewTopicConfig, validateTopicConfig } from '../config/topic-config.ts';
+import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import type { Random } from '../host/random.ts';
 import { type MetadataImage, ResourceType, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
@@ -16,8 +17,6 @@ import { randomUuid } from '../protocol/uuid.ts';
 import { DEFAULT, placeReplicas } from './placement.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import type { ControllerDecision } from './state.ts';
-
-const MAX_PARTITIONS_PER_REQUEST = 10_000;
 
 export interface TopicRules {
   readonly config: BrokerConfig;

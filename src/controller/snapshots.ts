@@ -75,7 +75,8 @@ export class Snapshots {
     this.#appendedBytesThen = log.appendedBytes;
     log.roll();
     await log.flush();
-    if (log.failure) throw log.failure;
+    // The log has reported why.
+    if (log.recoveryPoint < id.endOffset) return;
 
     const path = join(log.directory, snapshotFileName(id));
     writeFile(disk, `${path}.part`, bytes);

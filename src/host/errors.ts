@@ -21,6 +21,11 @@ export function systemErrorCode(error: unknown): string | undefined {
   return typeof code === 'string' && typeof syscall === 'string' ? code : undefined;
 }
 
+/** A passing shortage, after which nothing on disk is in doubt. */
+export function isOutOfDescriptors(error: unknown): boolean {
+  return systemErrorCode(error) === 'EMFILE' || systemErrorCode(error) === 'ENFILE';
+}
+
 export function messageOf(error: unknown): string {
   const { message } = (error ?? {}) as { message?: unknown };
   return typeof message === 'string' ? message : String(error);

@@ -1,6 +1,7 @@
 /** Whole-file operations on any Disk. */
-import type { Disk, DiskFile, OpenMode } from './disk.ts';
-import { systemErrorCode } from './errors.ts';
+import { copyChunk, type Disk, type DiskFile, type FileRange, type OpenMode } from './disk.ts';
+
+const COPY_BYTES = 1024 * 1024;
 
 export function withFile<T>(disk: Disk, path: string, mode: OpenMode, use: (file: DiskFile) => T): T {
   const file = disk.open(path, mode);
@@ -32,15 +33,9 @@ export function replaceFile(disk: Disk, path: string, content: Buffer | string):
   disk.rename(`${path}.tmp`, path);
 }
 
-/** Uses a handle of its own, which nothing else can close meanwhile. A file that is gone needs no sync. */
+/** Uses a handle of its own, which nothing else can close meanwhile. */
 export async function syncFile(disk: Disk, path: string): Promise<void> {
-  let file;
-  try {
-    file = disk.open(path, 'write');
-  } catch (error) {
-    if (systemErrorCode(error) === 'ENOENT') return;
-    throw error;
-  }
+  const file = disk.open(path, 'write');
   try {
     await file.sync();
   } finally {
@@ -48,12 +43,13 @@ export async function syncFile(disk: Disk, path: string): Promise<void> {
   }
 }
 
-/** Copies from `position` to the end of `source` into a new file. */
-export function copyTail(disk: Disk, source: DiskFile, position: number, path: string): void {
-  const window = Buffer.allocUnsafe(Math.min(1024 * 1024, Math.max(0, source.size() - position)));
+/** Copies a range into a new file. */
+export function copyRange(disk: Disk, { source, position, length }: FileRange, path: string): void {
+  const window = Buffer.allocUnsafe(Math.min(COPY_BYTES, length));
   withFile(disk, path, 'create', (target) => {
-    for (let done = 0, count; (count = source.read(window, position + done)) > 0; done += count) {
-      target.write(window.subarray(0, count), done);
+    for (let done = 0; done < length; done += window.length) {
+      const piece = { source, position: position + done, length: Math.min(window.length, length - done) };
+      target.write(window.subarray(0, copyChunk(piece, window, 0)), done);
     }
   });
 }

@@ -1,7 +1,9 @@
+import { isOutOfDescriptors } from './errors.ts';
+
 /** Node's thread pool runs no more file operations than this at once, and each task may hold a descriptor. */
 const WIDTH = 4;
 
-/** Runs every task, a few at a time. Once all have ended, it throws the first failure. */
+/** Runs every task, a few at a time. Once all have ended, it throws the gravest failure. */
 export async function inParallel(tasks: readonly (() => Promise<void>)[]): Promise<void> {
   const queue = tasks.values();
   const failures: unknown[] = [];
@@ -9,5 +11,5 @@ export async function inParallel(tasks: readonly (() => Promise<void>)[]): Promi
     for (const task of queue) await task().catch((error: unknown) => failures.push(error));
   };
   await Promise.all(Array.from({ length: Math.min(WIDTH, tasks.length) }, work));
-  if (failures.length > 0) throw failures[0];
+  if (failures.length > 0) throw failures.find((error) => !isOutOfDescriptors(error)) ?? failures[0];
 }

@@ -30,6 +30,8 @@ export interface StoredMetadata {
   readonly bootstrap: MetadataRecord[];
   /** The latest control records on the quorum's version and voters, by type. Every snapshot must repeat them. */
   readonly quorumRecords: Map<number, NewRecord>;
+  /** Where the log stops being whole batches, if it does. */
+  tornTail?: { readonly path: string; readonly position: number };
   /** As of the last election in the log. */
   voterIds: number[];
 }
@@ -131,9 +133,10 @@ function readSegment(segment: Segment, stored: StoredMetadata, isLast: boolean):
     stored.nextOffset = batch.lastOffset + 1;
     stored.bytesSinceSnapshot += batch.sizeBytes;
   });
+  if (endPosition === segment.sizeBytes) return;
+  stored.tornTail = { path, position: endPosition };
   // A crash tears only the very end. Cutting anywhere else would forget topics that hold records.
-  const isWhole = endPosition === segment.sizeBytes;
-  if (!isWhole && (!isLast || nextIntactBatch(segment.file, endPosition, segment.sizeBytes) !== undefined)) {
+  if (!isLast || nextIntactBatch(segment.file, endPosition, segment.sizeBytes) !== undefined) {
     throw new DamagedFileError(path, endPosition, 'a batch is damaged, and more metadata follows it');
   }
 }

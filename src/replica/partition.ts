@@ -6,6 +6,9 @@ import type { Appended, Log } from '../storage/log.ts';
 /** In a request: the client does not know the leader's epoch. */
 const ANY_EPOCH = -1;
 
+/** For a sync that found no descriptor free. */
+const SYNC_RETRY_MS = 100;
+
 interface CommitWaiter {
   readonly endOffset: number;
   readonly settle: (error: KafkaError | undefined) => void;
@@ -85,12 +88,9 @@ export class Partition {
     const { flushMessages, flushMs } = log.config;
     if (log.endOffset - Math.max(this.#syncOffset, log.recoveryPoint) >= flushMessages) {
       this.#syncOffset = log.endOffset;
-      void log.flush().then(() => this.#advance());
+      this.#sync();
     } else if (flushMs < Number.MAX_SAFE_INTEGER) {
-      this.#flushTimer ??= this.#clock.after(flushMs, () => {
-        this.#flushTimer = undefined;
-        void log.flush();
-      });
+      this.#syncAfter(flushMs);
     }
     this.#advance();
     return appended;
@@ -111,6 +111,22 @@ export class Partition {
 
   unwatch(watcher: () => void): void {
     this.#watchers.delete(watcher);
+  }
+
+  #sync(): void {
+    const { endOffset } = this.log;
+    void this.log.flush().then(() => {
+      this.#advance();
+      if (this.log.recoveryPoint < endOffset && !this.log.failure && this.isLeader)
+        this.#syncAfter(SYNC_RETRY_MS);
+    });
+  }
+
+  #syncAfter(delayMs: number): void {
+    this.#flushTimer ??= this.#clock.after(delayMs, () => {
+      this.#flushTimer = undefined;
+      this.#sync();
+    });
   }
 
   /** The ISR is this node alone, so what its log holds is committed, unless a sync is owed. */

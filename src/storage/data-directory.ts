@@ -117,13 +117,16 @@ export class DataDirectory {
     await disk.syncDirectory(this.path);
   }
 
-  /** Opens the partition's log, or makes it. One of the same name but of another topic is set aside first. */
+  /** Opens the partition's log, or makes it. Another topic's of that name, or a foreign folder, is set aside first. */
   openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig): Log {
     const context = this.#context;
     const name = partitionName(partition);
     const files = new PartitionFiles(context.disk, join(this.path, name));
     const storedId = this.holds(partition) ? readTopicId(context.disk, files.directory) : undefined;
-    if (storedId !== undefined && storedId !== topicId) this.retire(partition, 'stray');
+    const isInTheWay = this.holds(partition)
+      ? (storedId ?? topicId) !== topicId
+      : context.disk.stat(files.directory);
+    if (isInTheWay) this.retire(partition, 'stray');
 
     const found = this.#residents.get(name);
     const resident = found ?? { ...partition };
@@ -149,7 +152,7 @@ export class DataDirectory {
     disk.rename(join(this.path, name), path);
     this.#residents.delete(name);
     if (fate === 'stray')
-      logger.warn({ directory: path }, 'Set aside a partition that the metadata does not know');
+      logger.warn({ directory: path }, 'Set aside a directory that the metadata does not know');
     return path;
   }
 

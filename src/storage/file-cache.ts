@@ -1,22 +1,46 @@
 import type { Disk, DiskFile } from '../host/disk.ts';
-import { systemError } from '../host/errors.ts';
+import { isOutOfDescriptors, systemError } from '../host/errors.ts';
 
-/** Half of the smallest usual `ulimit -n`; Node raises macOS's 256 by itself. */
+/** Half of the usual `ulimit -n`. Under a lower one, the cache shrinks when it meets it. */
 const DEFAULT_CAPACITY = 512;
+const MIN_CAPACITY = 2;
 
 /**
- * Bounds the open handles of segments and indexes. A handle is used only within one synchronous step, so any may be
- * closed between steps, and nobody needs a lease.
+ * Bounds the open handles of segments and indexes. A handle is used only until its holder next opens a file or yields,
+ * so any may be closed then, and nobody needs a lease.
  */
 export class FileCache {
+  /** The given disk, but with a second try, after the cache has made way, for whatever finds no descriptor free. */
   readonly disk: Disk;
-  readonly #capacity: number;
+  #capacity: number;
   /** Oldest first. */
   readonly #open = new Set<CachedFile>();
 
   constructor(disk: Disk, capacity: number = DEFAULT_CAPACITY) {
-    this.disk = disk;
     this.#capacity = capacity;
+    const retried = <T>(action: () => T): T => {
+      try {
+        return action();
+      } catch (error) {
+        this.#makeWayOrThrow(error);
+        return action();
+      }
+    };
+    this.disk = {
+      open: (path, mode) => retried(() => disk.open(path, mode)),
+      list: (directory) => retried(() => disk.list(directory)),
+      syncDirectory: (path) =>
+        disk.syncDirectory(path).catch((error: unknown) => {
+          this.#makeWayOrThrow(error);
+          return disk.syncDirectory(path);
+        }),
+      stat: (path) => disk.stat(path),
+      makeDirectory: (path) => disk.makeDirectory(path),
+      rename: (from, to) => disk.rename(from, to),
+      remove: (path) => disk.remove(path),
+      removeTree: (path) => disk.removeTree(path),
+      lock: (path) => disk.lock(path),
+    };
   }
 
   /** Makes room for one more. A file that was used since it was last looked at here gets a second chance. */
@@ -32,6 +56,13 @@ export class FileCache {
 
   forget(file: CachedFile): void {
     this.#open.delete(file);
+  }
+
+  /** It stays smaller, so that sockets get descriptors too. */
+  #makeWayOrThrow(error: unknown): void {
+    if (!isOutOfDescriptors(error) || this.#open.size === 0) throw error;
+    this.#capacity = Math.max(MIN_CAPACITY, this.#open.size >> 1);
+    for (const file of this.#open) file.close();
   }
 }
 
@@ -92,8 +123,8 @@ export class CachedFile {
   #reopen(writable: boolean): DiskFile {
     if (this.#isRetired) throw systemError('ENOENT', 'open', this.path);
     this.close();
-    this.#cache.admit(this);
     this.#handle = this.#cache.disk.open(this.path, writable ? 'write' : 'read');
+    this.#cache.admit(this);
     this.#isWritable = writable;
     return this.#handle;
   }

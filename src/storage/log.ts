@@ -1,4 +1,5 @@
 import type { TopicConfig } from '../config/topic-config.ts';
+import { isOutOfDescriptors } from '../host/errors.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { StorageContext } from './context.ts';
@@ -42,6 +43,8 @@ export class Log {
   #nextSync: Promise<void> | undefined;
   /** Set once it is unknown what the disk holds. Nothing is written from then on, and the next start recovers. */
   #failure: KafkaError | undefined;
+  /** The last sync could not begin. */
+  #isSyncOwed = false;
   #isRetired = false;
 
   constructor(context: StorageContext, files: PartitionFiles, config: TopicConfig, state: LogState) {
@@ -119,7 +122,6 @@ export class Log {
       this.#active.append(batch, indexIntervalBytes);
     } catch (error) {
       if (error instanceof KafkaError) throw error;
-      this.#undoWrite();
       throw this.#storageError(error);
     }
     if (batch.hasProducerId) this.#producers.apply(batch);
@@ -141,9 +143,14 @@ export class Log {
     });
   }
 
-  /** Every batch from an offset on, for a replay. Each is good only until the next. Throws DamagedFileError. */
+  /** Every batch from an offset on, for a replay. Each is good only until the next. Damage is reported and skipped. */
   batches(fromOffset: number = this.#startOffset): Iterable<RecordBatch> {
-    return this.#segments.batches(fromOffset);
+    return this.#segments.batches(fromOffset, (file, position) =>
+      this.#context.logger.error(
+        { file, position },
+        'Skipped a damaged batch; restore the file from a copy to have it back',
+      ),
+    );
   }
 
   /** The first record whose time reaches the target. */
@@ -179,7 +186,7 @@ export class Log {
     if (this.#active.sizeBytes > 0) this.#guard(() => this.#roll());
   }
 
-  /** Syncs all that has been appended. It never rejects: look at `failure` afterwards. Callers share one sync. */
+  /** Syncs all that has been appended. It never rejects: look at `recoveryPoint` and `failure` afterwards. Callers share one sync. */
   flush(): Promise<void> {
     return (this.#nextSync ??= this.#syncing.then(() => {
       this.#nextSync = undefined;
@@ -190,10 +197,10 @@ export class Log {
   /** Completes and syncs the files, unless they are so already. Throws if the next start must recover them. */
   async close(): Promise<void> {
     try {
-      const isUnsynced = !this.#isSealed || this.#recoveryPoint < this.#endOffset;
+      const isUnsynced = !this.#isSealed || this.#isSyncOwed || this.#recoveryPoint < this.#endOffset;
       if (!this.#failure) this.#guard(() => this.#seal());
       await (isUnsynced ? this.flush() : (this.#nextSync ?? this.#syncing));
-      if (this.#failure) throw this.#failure;
+      if (this.#failure ?? this.#isSyncOwed) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     } finally {
       this.retire();
     }
@@ -210,10 +217,14 @@ export class Log {
     const endOffset = this.#endOffset;
     try {
       await this.#files.sync(this.#active);
+      this.#isSyncOwed = false;
       this.#recoveryPoint = endOffset;
     } catch (error) {
-      // Never tried again: the OS may have dropped the pages, and would then report success.
-      if (!this.#isRetired) this.#failure = this.#storageError(error);
+      if (this.#isRetired) return;
+      const failure = this.#storageError(error);
+      // A sync that failed is never tried again: the OS may have dropped the pages, and would then report success.
+      if (isOutOfDescriptors(error)) this.#isSyncOwed = true;
+      else this.#failure = failure;
     }
   }
 
@@ -236,7 +247,7 @@ export class Log {
 
   #seal(): void {
     if (this.#isSealed) return;
-    this.#active.indexes.seal();
+    this.#active.seal();
     this.#files.noteSealed(this.#active);
     if (this.#endOffset > 0) this.#files.writeProducers(this.#producers, this.#endOffset);
     this.#isSealed = true;
@@ -249,15 +260,6 @@ export class Log {
     this.#segments.push(this.#active);
     this.#files.noteEntry(this.#active.file.path);
     void this.flush();
-  }
-
-  /** Removes the part of a batch that a failed write may have left. */
-  #undoWrite(): void {
-    try {
-      this.#active.truncate(this.#active.sizeBytes);
-    } catch (error) {
-      this.#failure = this.#storageError(error);
-    }
   }
 
   #guard<T>(action: () => T): T {

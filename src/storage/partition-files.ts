@@ -20,7 +20,6 @@ export class PartitionFiles {
   readonly directory: string;
   readonly #disk: Disk;
   readonly #unsynced = new Set<string>();
-  #hasNewEntries = false;
 
   constructor(disk: Disk, directory: string) {
     this.#disk = disk;
@@ -49,20 +48,27 @@ export class PartitionFiles {
   /** The file was made, replaced or renamed. */
   noteEntry(path: string): void {
     this.#unsynced.add(path);
-    this.#hasNewEntries = true;
   }
 
-  /** Syncs all that was noted, and the active segment's batches. */
+  /** Syncs all that was noted, and the active segment's batches. If that fails, it all stays noted. */
   async sync(active: Segment): Promise<void> {
-    const paths = this.#unsynced.add(active.file.path);
-    const syncs = [...paths].map((path) => () => syncFile(this.#disk, path));
-    if (this.#hasNewEntries) {
-      syncs.push(() => this.#disk.syncDirectory(this.directory));
-      syncs.push(() => this.#disk.syncDirectory(join(this.directory, '..')));
+    const [disk, noted] = [this.#disk, [...this.#unsynced]];
+    this.#unsynced.clear();
+    // A noted file may have been deleted since. The active segment cannot, unless the directory was taken from us.
+    const syncs = noted
+      .filter((path) => path !== active.file.path)
+      .map((path) => async () => disk.stat(path) && syncFile(disk, path));
+    syncs.push(() => syncFile(disk, active.file.path));
+    if (noted.length > 0) {
+      syncs.push(() => disk.syncDirectory(this.directory));
+      syncs.push(() => disk.syncDirectory(join(this.directory, '..')));
     }
-    paths.clear();
-    this.#hasNewEntries = false;
-    await inParallel(syncs);
+    try {
+      await inParallel(syncs);
+    } catch (error) {
+      for (const path of noted) this.#unsynced.add(path);
+      throw error;
+    }
   }
 
   #replace(name: string, content: string): void {

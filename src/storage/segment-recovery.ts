@@ -1,4 +1,4 @@
-import { copyTail } from '../host/files.ts';
+import { copyRange } from '../host/files.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { MAGIC } from '../protocol/records/layout.ts';
 import type { StorageContext } from './context.ts';
@@ -95,7 +95,11 @@ export function cutLog(
   });
   if (!holdsOnlyZeros(segment, position)) {
     keptIn.push(asidePath(context, segment, position));
-    copyTail(disk, segment.file.open(), position, keptIn.at(-1) as string);
+    copyRange(
+      disk,
+      { source: segment.file, position, length: segment.sizeBytes - position },
+      keptIn.at(-1) as string,
+    );
   }
   segment.truncate(position);
   return keptIn.toReversed();

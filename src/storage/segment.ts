@@ -26,6 +26,8 @@ export class Segment {
   #indexes: SegmentIndexes;
   #sizeBytes: number | undefined;
   #firstTimestamp: bigint | undefined;
+  /** The file may hold a part of a batch beyond `#sizeBytes`. */
+  #hasFailedWrite = false;
   #aborted: readonly AbortedTransaction[] | undefined;
 
   constructor(files: FileCache, directory: string, baseOffset: number) {
@@ -90,14 +92,28 @@ export class Segment {
     return new BatchScanner(this.file, position, this.sizeBytes, windowBytes);
   }
 
-  /** After a failure the file may hold a part of the batch, until `truncate` is called. */
+  /** If this throws, the segment is as it was. */
   append(batch: RecordBatch, indexIntervalBytes: number): void {
     const position = this.sizeBytes;
     this.#indexes.prepare();
-    this.file.openForWriting().write(batch.bytes, position);
+    this.#cutFailedWrite();
+    const file = this.file.openForWriting();
+    try {
+      file.write(batch.bytes, position);
+    } catch (error) {
+      this.#hasFailedWrite = true;
+      this.#cutFailedWrite();
+      throw error;
+    }
     this.#sizeBytes = position + batch.bytes.length;
     if (position === 0) this.#firstTimestamp = batch.maxTimestamp;
     this.#indexes.add(batch, position, indexIntervalBytes);
+  }
+
+  /** Completes the files, at a roll or a clean stop. */
+  seal(): void {
+    this.#cutFailedWrite();
+    this.#indexes.seal();
   }
 
   /** Cuts bytes that the indexes do not know. */
@@ -121,7 +137,7 @@ export class Segment {
     const scanner = this.scan(this.#indexes.positionForOffset(offset));
     let header = scanner.next();
     while (header && header.lastOffset < offset) header = scanner.next();
-    return this.checkedPosition(scanner);
+    return this.#checkedPosition(scanner);
   }
 
   /** Whole batches from `position` on, none past `endPosition`. With `atLeastOne`, the first may exceed `maxBytes`. */
@@ -134,7 +150,7 @@ export class Segment {
       if (scanner.position + header.sizeBytes > limit && !isOwed) break;
     }
     // Whatever lies before damage is still served. The read that starts at the damage reports it.
-    const end = scanner.position === position ? this.checkedPosition(scanner) : scanner.position;
+    const end = scanner.position === position ? this.#checkedPosition(scanner) : scanner.position;
     return { source: this.file, position, length: end - position };
   }
 
@@ -149,12 +165,12 @@ export class Segment {
         if (timestamp >= target && offset >= fromOffset) return { timestamp, offset };
       }
     }
-    this.checkedPosition(scanner);
+    this.#checkedPosition(scanner);
     return undefined;
   }
 
   /** The scanner's position, unless it ran into damage. */
-  checkedPosition(scanner: BatchScanner): number {
+  #checkedPosition(scanner: BatchScanner): number {
     if (scanner.isStuck)
       throw new DamagedFileError(this.file.path, scanner.position, 'no batch starts there');
     return scanner.position;
@@ -174,6 +190,11 @@ export class Segment {
 
   retire(): void {
     for (const file of [this.file, ...this.#indexes.files]) file.retire();
+  }
+
+  #cutFailedWrite(): void {
+    if (this.#hasFailedWrite) this.truncate(this.sizeBytes);
+    this.#hasFailedWrite = false;
   }
 
   #openIndexes(isNew: boolean): SegmentIndexes {

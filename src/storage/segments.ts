@@ -1,7 +1,6 @@
 import type { FileRange } from '../host/disk.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
-import { DamagedFileError } from './damage.ts';
-import { BULK_WINDOW_BYTES } from './scanner.ts';
+import { BULK_WINDOW_BYTES, nextIntactBatch } from './scanner.ts';
 import type { TimeAndOffset } from './segment-indexes.ts';
 import type { Segment } from './segment.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
@@ -92,16 +91,18 @@ export class Segments {
     return found.sort((a, b) => a.firstOffset - b.firstOffset);
   }
 
-  *batches(fromOffset: number): Generator<RecordBatch> {
+  *batches(fromOffset: number, onDamage: (path: string, position: number) => void): Generator<RecordBatch> {
     for (const segment of this.#all.slice(this.#indexFor(fromOffset))) {
-      const scanner = segment.scan(segment.positionOf(fromOffset), BULK_WINDOW_BYTES);
-      while (scanner.next()) {
-        const batch = scanner.whole();
-        if (!batch.isIntact())
-          throw new DamagedFileError(segment.file.path, scanner.position, 'a batch fails its CRC');
-        yield batch;
+      let position: number | undefined = segment.indexes.positionForOffset(fromOffset);
+      while (position !== undefined) {
+        const scanner = segment.scan(position, BULK_WINDOW_BYTES);
+        for (let batch; (batch = scanner.next() && scanner.whole())?.isIntact();) {
+          if (batch.lastOffset >= fromOffset) yield batch;
+        }
+        if (scanner.position >= segment.sizeBytes) break;
+        onDamage(segment.file.path, scanner.position);
+        position = nextIntactBatch(segment.file, scanner.position + 1, segment.sizeBytes);
       }
-      segment.checkedPosition(scanner);
     }
   }
 

@@ -5,43 +5,24 @@ import { systemError } from '../../src/host/errors.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
-import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
-import { batchOf, watchedDisk } from '../support/fixtures.ts';
+import { batchOf, copyOf, namesIn, watchedDisk } from '../support/fixtures.ts';
 
-const names = (disk, path) =>
-  disk
-    .list(path)
-    .map(({ name }) => name)
-    .sort();
 const text = (disk, ...path) => String(readFile(disk, join(...path)));
-const create = async (client, name) =>
-  (await client.call(CreateTopics, 7, { topics: [{ name, numPartitions: 1, replicationFactor: 1 }] }))
-    .topics[0];
-
-/** What a kill would leave: the files as they are now, on a disk with no lock. */
-function copyOf(disk, path, copy = new MemoryDisk(realClock)) {
-  copy.makeDirectory(path);
-  for (const { name, isDirectory } of disk.list(path)) {
-    if (isDirectory) copyOf(disk, join(path, name), copy);
-    else writeFile(copy, join(path, name), readFile(disk, join(path, name)));
-  }
-  return copy;
-}
 
 test("a clean stop leaves Kafka's files", async () => {
   const { broker, client, disk, root } = await brokerOn({ topics: { t: {} } });
   await client.produce('t', batchOf(['a', 'b']));
   const { topicId } = (await client.call(Metadata, 12, { topics: [{ name: 't' }] })).topics[0];
-  expect(names(disk, root)).toContain('.lock');
+  expect(namesIn(disk, root)).toContain('.lock');
   await broker.close();
 
-  expect(names(disk, root)).toEqual([
+  expect(namesIn(disk, root)).toEqual([
     '.kafka_cleanshutdown',
     '__cluster_metadata-0',
     'cleaner-offset-checkpoint',
@@ -90,10 +71,10 @@ test.each(['stop', 'kill'])(
 test("a deleted topic's name is free at once, and its files go after the delay or at the next start", async () => {
   const clock = new ManualClock();
   const { client, disk, root } = await brokerOn({ clock, topics: { t: {} } });
-  const deleted = (on) => names(on, root).filter((name) => /^t-0\.[\da-f]{32}-delete$/.test(name));
+  const deleted = (on) => namesIn(on, root).filter((name) => /^t-0\.[\da-f]{32}-delete$/.test(name));
   await client.produce('t', batchOf(['old']));
   await client.call(DeleteTopics, 5, { topicNames: ['t'] });
-  await create(client, 't');
+  await client.create('t');
   await client.produce('t', batchOf(['new']));
   expect(deleted(disk)).toHaveLength(1);
 
@@ -119,12 +100,12 @@ test('partitions that the metadata does not know are set aside whole, and foreig
   }
 
   const second = await brokerOn({ disk });
-  const strays = names(disk, root).filter((name) => name.endsWith('-stray'));
+  const strays = namesIn(disk, root).filter((name) => name.endsWith('-stray'));
   expect(strays.map((name) => name.split('.')[0])).toEqual(['gone-0', 't-0']);
   expect(readFile(disk, join(root, strays[1], '00000000000000000000.log'))).toHaveLength(
     batchOf(['a']).sizeBytes,
   );
-  expect(names(disk, root)).toEqual(expect.arrayContaining(['notes-1', 'lost+found']));
+  expect(namesIn(disk, root)).toEqual(expect.arrayContaining(['notes-1', 'lost+found']));
   expect(second.lines.map(({ level }) => level)).toEqual(['warn', 'warn', 'warn', 'warn']);
 });
 
@@ -137,9 +118,9 @@ test.each([
 ])("another node's or cluster's directory is refused untouched", async (input, message) => {
   const { broker, disk, root } = await brokerOn();
   await broker.close();
-  const before = names(disk, root);
+  const before = namesIn(disk, root);
   await expect(brokerOn({ disk, ...input })).rejects.toThrow(message);
-  expect(names(disk, root)).toEqual(before);
+  expect(namesIn(disk, root)).toEqual(before);
 });
 
 test('a start that fails halfway after a kill does not vouch for the logs', async () => {
@@ -150,7 +131,7 @@ test('a start that fails halfway after a kill does not vouch for the logs', asyn
       throw systemError('ENOSPC', 'write', path);
   });
   await expect(brokerOn({ disk: failing })).rejects.toMatchObject({ code: 'OTTLA_BAD_DIRECTORY' });
-  expect(names(disk, first.root).filter((name) => name.startsWith('.'))).toEqual([]);
+  expect(namesIn(disk, first.root).filter((name) => name.startsWith('.'))).toEqual([]);
 });
 
 test('under flush.messages=1 a record is neither acknowledged nor served before it is synced', async () => {
@@ -190,12 +171,12 @@ test('on a disk that folds case, a topic cannot take the directory of another', 
       name === 'stat' ? (path) => memory.stat(path.replace('.LOCK', '.lock')) : memory[name].bind(memory),
   });
   const folding = await brokerOn({ disk, topics: { orders: {} } });
-  expect(await create(folding.client, 'Orders')).toMatchObject({
+  expect(await folding.client.create('Orders')).toMatchObject({
     errorCode: 17,
     errorMessage: expect.stringContaining("'orders'"),
   });
   const exact = await brokerOn({ topics: { orders: {} } });
-  expect((await create(exact.client, 'Orders')).errorCode).toBe(0);
+  expect((await exact.client.create('Orders')).errorCode).toBe(0);
 });
 
 test('each listener advertises its own address', async () => {
@@ -241,7 +222,7 @@ test('a bug stops the broker with its reason, frees the directory and leaves no 
   void client.produce('t', batchOf(['a']));
   expect((await broker.stopped).message).toBe('planted');
   await client.closed;
-  expect(names(disk, root).filter((name) => name.startsWith('.'))).toEqual([]);
+  expect(namesIn(disk, root).filter((name) => name.startsWith('.'))).toEqual([]);
 });
 
 test('close leaves no timer, even with a fetch waiting and a deletion due', async () => {

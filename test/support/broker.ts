@@ -7,6 +7,7 @@ import { realClock } from '../../src/host/clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { decodeReply, encodeRequest } from '../../src/protocol/frames.ts';
+import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
@@ -76,7 +77,11 @@ export async function rawClient({ host, port }) {
       ? [...records.map(({ value }) => String(value)), ...(await values(topic, last.offset + 1))]
       : [];
   }
-  return { socket, closed, frame, reply, call, produce, fetch, values };
+  async function create(name, numPartitions = 1) {
+    return (await call(CreateTopics, 7, { topics: [{ name, numPartitions, replicationFactor: 1 }] }))
+      .topics[0];
+  }
+  return { socket, closed, frame, reply, call, create, produce, fetch, values };
 }
 
 export function produceRequest(name, batch, acks = -1) {

@@ -1,8 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { realClock } from '../../src/host/clock.ts';
+import { readFile, writeFile } from '../../src/host/files.ts';
+import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
+import { controlKey, ControlType } from '../../src/protocol/records/control.ts';
 
 export function tempDir() {
   const path = mkdtempSync(join(tmpdir(), 'ottla-test-'));
@@ -38,3 +42,57 @@ export function watchedDisk(disk, before) {
     });
   });
 }
+
+export function markerOf(producerId, isCommit) {
+  const record = {
+    key: controlKey(isCommit ? ControlType.COMMIT : ControlType.ABORT),
+    value: Buffer.alloc(6),
+  };
+  return buildBatch([record], {
+    timestamp: 1000,
+    producerId,
+    producerEpoch: 0,
+    isTransactional: true,
+    isControl: true,
+  });
+}
+
+/** Batches as a segment holds them, from that offset on. */
+export function segmentOf(batches, baseOffset = 0, leaderEpoch = 0) {
+  let offset = baseOffset;
+  for (const batch of batches) {
+    batch.stamp(offset, leaderEpoch);
+    offset = batch.lastOffset + 1;
+  }
+  return Buffer.concat(batches.map(({ bytes }) => bytes));
+}
+
+export const namesIn = (disk, path) =>
+  disk
+    .list(path)
+    .map(({ name }) => name)
+    .sort();
+
+/** Every file below a directory, by its path. */
+export function filesIn(disk, path) {
+  return Object.fromEntries(
+    disk
+      .list(path)
+      .flatMap(({ name, isDirectory }) =>
+        isDirectory
+          ? Object.entries(filesIn(disk, join(path, name)))
+          : [[join(path, name), readFile(disk, join(path, name))]],
+      ),
+  );
+}
+
+export function writeFiles(disk, files) {
+  for (const [path, content] of Object.entries(files)) {
+    disk.makeDirectory(dirname(path));
+    writeFile(disk, path, content);
+  }
+  return disk;
+}
+
+/** What a kill would leave: the files as they are now, on a disk with no lock. */
+export const copyOf = (disk, path) => writeFiles(new MemoryDisk(realClock), filesIn(disk, path));

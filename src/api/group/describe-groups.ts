@@ -9,6 +9,7 @@ import { ErrorCode } from '../../protocol/errors.ts';
 import { type DescribedGroup, DescribeGroups } from '../../protocol/messages/describe-groups.ts';
 import { authorizedOperations } from '../../security/operations.ts';
 import { handler } from '../handler.ts';
+import { onceEach } from '../once-each.ts';
 
 function unknownGroup(groupId: string, version: number): Init<DescribedGroup> {
   const dead = { groupId, groupState: 'Dead' };
@@ -35,5 +36,8 @@ export const describeGroups = handler(DescribeGroups, async (request, { node, ve
     return described.errorCode ? described : { ...described, authorizedOperations: operations };
   }
 
-  return { groups: await Promise.all(request.groups.map(describe)) };
+  const once = onceEach<Promise<Init<DescribedGroup>>>();
+  return {
+    groups: await Promise.all(request.groups.map((groupId) => once(groupId, () => describe(groupId)))),
+  };
 });

@@ -17,6 +17,7 @@ import {
 } from '../../protocol/messages/offset-fetch.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
 import { type Context, handler } from '../handler.ts';
+import { onceEach } from '../once-each.ts';
 
 function partitionReply(
   partitionIndex: number,
@@ -93,7 +94,10 @@ async function fetchGroup(
 
 export const offsetFetch = handler(OffsetFetch, async (request, context) => {
   if (context.version >= 8) {
-    const groups = request.groups.map(({ groupId, topics }) => fetchGroup(groupId, topics, context));
+    const once = onceEach<Promise<OffsetFetchResponseGroup>>();
+    const groups = request.groups.map(({ groupId, topics }) =>
+      topics ? fetchGroup(groupId, topics, context) : once(groupId, () => fetchGroup(groupId, null, context)),
+    );
     return { groups: await Promise.all(groups) };
   }
   const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null;

@@ -4,6 +4,9 @@ import { MalformedError } from '../errors.ts';
 import type { Uuid } from '../uuid.ts';
 import { MAX_STRING_BYTES } from './reader.ts';
 
+/** Record data aside. A broker takes no larger frame by default, and nor does librdkafka. */
+const MAX_WRITTEN_BYTES = 100 * 1024 * 1024;
+
 /** Writes Kafka's primitive types. Record data is not copied: it becomes a chunk of its own. */
 export class Writer {
   readonly #chunks: Chunk[] = [];
@@ -21,7 +24,14 @@ export class Writer {
   #reserve(byteCount: number): number {
     if (this.#end + byteCount > this.#buffer.length) {
       const usedBytes = this.#end - this.#start;
-      const larger = Buffer.allocUnsafe(Math.max(512, 2 * (usedBytes + byteCount)));
+      if (usedBytes + byteCount > MAX_WRITTEN_BYTES) {
+        throw new MalformedError(
+          `its reply would take more than ${MAX_WRITTEN_BYTES} bytes; ask for less at a time`,
+        );
+      }
+      const larger = Buffer.allocUnsafe(
+        Math.min(MAX_WRITTEN_BYTES, Math.max(512, 2 * (usedBytes + byteCount))),
+      );
       this.#buffer.copy(larger, 0, this.#start, this.#end);
       this.#buffer = larger;
       this.#start = 0;

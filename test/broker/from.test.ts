@@ -1,0 +1,84 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { realClock } from '../../src/host/clock.ts';
+import { readFile, withFile } from '../../src/host/files.ts';
+import { ManualClock } from '../../src/host/manual-clock.ts';
+import { MemoryDisk } from '../../src/host/memory-disk.ts';
+import { realDisk } from '../../src/host/real-disk.ts';
+import { startBroker } from '../../src/index.ts';
+import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
+import { brokerOn, rawClient } from '../support/broker.ts';
+import { batchOf, filesIn, tempDir, writeFiles } from '../support/fixtures.ts';
+
+/** A directory whose broker still runs, so that it is locked and calls for recovery. */
+async function inUse() {
+  const { client, root } = await brokerOn({
+    disk: realDisk,
+    dataDir: tempDir(),
+    topics: { t: { 'retention.ms': '1' }, u: {} },
+  });
+  await client.produce('t', batchOf(['old']));
+  return root;
+}
+
+async function clientFrom(from) {
+  const broker = await startBroker({ from });
+  onTestFinished(() => broker.close());
+  const [host, port] = broker.brokers[0].split(':');
+  return { broker, client: await rawClient({ host, port }) };
+}
+
+test('two brokers from one directory each keep their own writes, and no byte or time of it changes', async () => {
+  const root = await inUse();
+  const paths = () => Object.keys(filesIn(realDisk, root));
+  const state = () => [filesIn(realDisk, root), [root, ...paths()].map((path) => statSync(path).mtimeMs)];
+  const before = state();
+  const [one, two] = [await clientFrom(root), await clientFrom(root)];
+  await one.client.produce('t', batchOf(['new']));
+  await one.client.call(DeleteTopics, 5, { topicNames: ['u'] });
+  await one.client.create('v');
+  expect([await one.client.values('t'), await two.client.values('t')]).toEqual([['old', 'new'], ['old']]);
+  await Promise.all([one.broker.close(), two.broker.close()]);
+  expect(state()).toEqual(before);
+});
+
+test('records past their retention stay while the user looks at them', async () => {
+  const [root, clock] = [await inUse(), new ManualClock()];
+  const disk = new MemoryDisk(clock);
+  disk.borrow(realDisk, root);
+  const { dial } = await brokerOn({ disk, clock, from: [root] });
+  clock.advance(24 * 3_600_000);
+  expect(await (await dial()).values('t')).toEqual(['old']);
+});
+
+test('a path that is no data directory is refused, and not made', async () => {
+  const root = tempDir();
+  await expect(startBroker({ from: root })).rejects.toThrow(
+    /has no meta.properties and no partitions; name the directory/,
+  );
+  await expect(startBroker({ from: join(root, 'typo') })).rejects.toThrow(/typo is not a directory/);
+  await expect(startBroker({ from: root, dataDir: root })).rejects.toThrow(/leave out dataDir/);
+  expect(realDisk.list(root)).toEqual([]);
+});
+
+test('a borrowed file takes any writes and cuts as a file of its own does, and the original takes none', () => {
+  const path = join('/', 'd', 'f');
+  const step = fc.record({ position: fc.nat(300), length: fc.nat(100), isCut: fc.boolean() });
+  const property = fc.property(fc.array(step), (steps) => {
+    const content = Buffer.alloc(200, 'original');
+    const [original, own] = [0, 1].map(() => writeFiles(new MemoryDisk(realClock), { [path]: content }));
+    const borrowed = new MemoryDisk(realClock);
+    borrowed.borrow(original, join('/', 'd'));
+    for (const [index, { position, length, isCut }] of steps.entries()) {
+      for (const disk of [own, borrowed]) {
+        withFile(disk, path, 'write', (file) =>
+          isCut ? file.truncate(position) : file.write(Buffer.alloc(length, index + 1), position),
+        );
+      }
+    }
+    return readFile(borrowed, path).equals(readFile(own, path)) && readFile(original, path).equals(content);
+  });
+  fc.assert(property, { seed: 2 });
+});
