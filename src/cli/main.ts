@@ -4,7 +4,6 @@ import { escapeControls } from '../config/wording.ts';
 import { dumpCommand } from './commands/dump.ts';
 import { startCommand } from './commands/start.ts';
 import { verifyCommand } from './commands/verify.ts';
-import { verifyCommand } from './commands/verify.ts';
 import { describeFailure, exitAfterOutput, surviveClosedOutput } from './process.ts';
 
 const START_EXAMPLES = `

@@ -57,7 +57,10 @@ function excusing(inPlaceOf: 'key' | 'payload', decoder: Decoder): Decoder {
   };
 }
 
-function byType(modules: Record<string, StoredSchema<unknown>>[], suffix: string) {
+function byType(
+  modules: Record<string, StoredSchema<unknown>>[],
+  suffix: string,
+): Map<number, StoredSchema<unknown>> {
   const schemas = modules.flatMap((module) => Object.values(module));
   return new Map(schemas.filter(({ name }) => name.endsWith(suffix)).map((schema) => [schema.type, schema]));
 }
@@ -153,7 +156,7 @@ export const STORED_DECODERS = {
   __cluster_metadata: metadataDecoder(),
 };
 
-type ScalarDecoder = (bytes: Buffer) => Part;
+export type ScalarDecoder = (bytes: Buffer) => Part;
 
 const asBytes: ScalarDecoder = (bytes) => bytes;
 

@@ -123,7 +123,8 @@ function* checkSanity(index: Index): Generator<Finding> {
   const findings = [...cutEntry(index)];
   const lastAt = (Math.floor(sizeBytes / format.entryBytes) - 1) * format.entryBytes;
   if (lastAt >= 0) {
-    const entryAt = (at: number) => format.read(readAt(index, at, format.entryBytes), baseOffset, false);
+    const entryAt = (at: number): IndexEntry =>
+      format.read(readAt(index, at, format.entryBytes), baseOffset, false);
     const [first, last] = [entryAt(0), entryAt(lastAt)];
     if (last.offset < baseOffset)
       findings.push(fault(lastAt, 'the last offset lies before the segment', REBUILD));

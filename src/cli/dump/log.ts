@@ -5,11 +5,12 @@ import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import { LegacyBatch, storedBatch } from '../../protocol/records/legacy.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
+import { hasRightCrc } from '../verify/long-batch.ts';
 import { readControl } from './control.ts';
 import { type Decoder, plainDecoder } from './decoders.ts';
 import { fault, type Finding, type OpenFile, readAt, type RecordEntry } from './entries.ts';
 import type { DumpOptions } from './options.ts';
-import { findIntactBatch, passesCrc } from './salvage.ts';
+import { findIntactBatch } from './salvage.ts';
 
 /** A larger batch is loaded only for its records, and only once its CRC has vouched for its length. */
 const MAX_UNCHECKED_BYTES = 8 * 1024 * 1024;
@@ -79,7 +80,7 @@ export function* readLog(open: OpenFile, options: DumpOptions): Generator<Findin
   const decoder = options.showsContents ? (options.decoder ?? plainDecoder()) : undefined;
   const { sizeBytes } = open;
   const limit = Math.min(options.maxBytes ?? Infinity, sizeBytes);
-  const scanFrom = (position: number) =>
+  const scanFrom = (position: number): BatchScanner =>
     new BatchScanner({ open: () => open.file }, position, sizeBytes, BULK_WINDOW_BYTES);
   let scanner = scanFrom(0);
   let previousOffset = -1;
@@ -100,7 +101,7 @@ export function* readLog(open: OpenFile, options: DumpOptions): Generator<Findin
 
     const isLoaded = header.sizeBytes <= MAX_UNCHECKED_BYTES;
     const batch = isLoaded ? scanner.whole() : header;
-    const isValid = isLoaded ? batch.isIntact() : passesCrc(open, position, batch);
+    const isValid = isLoaded ? batch.isIntact() : hasRightCrc(open.file, position, batch);
     yield { type: 'batch', batch, position, isValid };
     if (isValid) {
       const problem = offsetProblem(batch, previousOffset);

@@ -1,6 +1,12 @@
 import { badSetting, quote } from '../../config/wording.ts';
 import type { DumpFlags } from '../commands/dump.ts';
-import { type Decoder, plainDecoder, SCALAR_DECODERS, STORED_DECODERS } from './decoders.ts';
+import {
+  type Decoder,
+  plainDecoder,
+  SCALAR_DECODERS,
+  type ScalarDecoder,
+  STORED_DECODERS,
+} from './decoders.ts';
 
 export interface DumpOptions {
   readonly paths: readonly string[];
@@ -19,7 +25,7 @@ export interface DumpOptions {
 
 const DEFAULT_MAX_MESSAGE_BYTES = 5 * 1024 * 1024;
 
-function scalarDecoder(flag: string, className: string | true | undefined) {
+function scalarDecoder(flag: string, className: string | true | undefined): ScalarDecoder | undefined {
   if (typeof className !== 'string') return undefined;
   const name = className.replace(/^(org\.apache\.kafka\.tools\.api|kafka\.serializer)\./, '');
   if (SCALAR_DECODERS.has(name)) return SCALAR_DECODERS.get(name);

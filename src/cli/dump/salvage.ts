@@ -1,38 +1,15 @@
-/** Checks and finds batches without trusting a length field enough to allocate for it. */
-import { crc32 } from 'node:zlib';
-import { crc32c } from '../../protocol/crc32c.ts';
+/** Finds the next batch after damage, without trusting a length field enough to allocate for it. */
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { At, BATCH_HEADER_BYTES, MAGIC, readInt64 } from '../../protocol/records/layout.ts';
 import { storedBatch } from '../../protocol/records/legacy.ts';
 import { BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
+import { hasRightCrc } from '../verify/long-batch.ts';
 import { type OpenFile, readAt } from './entries.ts';
 
-const CRC_BYTES = 4;
 /** By magic. */
 const LEGACY_KEY_AT = [18, 26];
 /** No log gets this far, and nearly all random bytes do. */
 const IMPLAUSIBLE_OFFSET = 2 ** 48;
-
-/** Reads the batch a window at a time. */
-export function passesCrc({ file }: OpenFile, position: number, header: RecordBatch): boolean {
-  const isLegacy = header.magic !== MAGIC;
-  const end = position + header.sizeBytes;
-  const window = Buffer.allocUnsafe(Math.min(header.sizeBytes, BULK_WINDOW_BYTES + CRC_BYTES));
-  let crc = 0;
-  for (let at = position + (isLegacy ? At.magic : At.attributes); at < end;) {
-    // The last piece takes what would be too short to stand alone.
-    const piece = window.subarray(0, end - at <= window.length ? end - at : BULK_WINDOW_BYTES);
-    if (file.read(piece, at) < piece.length) return false;
-    if (isLegacy) crc = crc32(piece, crc);
-    else {
-      // Folding the CRC so far into the next four bytes is the same as going on from it.
-      piece.writeInt32LE(piece.readInt32LE(0) ^ crc, 0);
-      crc = crc32c(piece);
-    }
-    at += piece.length;
-  }
-  return crc === header.crc;
-}
 
 /** Cheap tests that leave few CRCs to compute. */
 function isPlausible(open: OpenFile, position: number, header: RecordBatch): boolean {
@@ -65,7 +42,7 @@ export function findIntactBatch(
       const offset = readInt64(window, at);
       if (offset < minOffset || offset >= IMPLAUSIBLE_OFFSET) continue;
       const header = storedBatch(window.subarray(at, at + BATCH_HEADER_BYTES));
-      if (header && isPlausible(open, start + at, header) && passesCrc(open, start + at, header))
+      if (header && isPlausible(open, start + at, header) && hasRightCrc(open.file, start + at, header))
         return start + at;
     }
   }
