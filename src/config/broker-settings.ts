@@ -73,8 +73,6 @@ export function isBrokerSetting(name: string): boolean {
 }
 
 export function hasEffect(name: string): boolean {
-  // These give topics their retention settings, but nothing expires yet.
-  if (name.startsWith('log.retention.') && name !== 'log.retention.check.interval.ms') return false;
   return (
     Object.hasOwn(HONOURED_SETTINGS, name) ||
     Object.hasOwn(NODE_SETTINGS, name) ||

@@ -16,7 +16,6 @@ export interface TopicConfig {
   messageTimestampType: 'CreateTime' | 'LogAppendTime';
   messageTimestampBeforeMaxMs: number;
   messageTimestampAfterMaxMs: number;
-  minInsyncReplicas: number;
   segmentBytes: number;
   segmentMs: number;
   segmentIndexBytes: number;
@@ -26,6 +25,10 @@ export interface TopicConfig {
   fileDeleteDelayMs: number;
   retentionMs: number;
   retentionBytes: number;
+  deleteRetentionMs: number;
+  minCleanableDirtyRatio: number;
+  minCompactionLagMs: number;
+  maxCompactionLagMs: number;
 }
 
 type TopicSettingName = keyof typeof TOPIC_SETTINGS;
@@ -81,7 +84,6 @@ export function resolveTopicConfig(broker: BrokerConfig, overrides: Overrides): 
     messageTimestampType: get('message.timestamp.type') as TopicConfig['messageTimestampType'],
     messageTimestampBeforeMaxMs: get('message.timestamp.before.max.ms'),
     messageTimestampAfterMaxMs: get('message.timestamp.after.max.ms'),
-    minInsyncReplicas: get('min.insync.replicas'),
     // Kafka's own way to get segments below 1 MiB in a test.
     segmentBytes: get('internal.segment.bytes') ?? get('segment.bytes'),
     segmentMs: get('segment.ms'),
@@ -92,6 +94,10 @@ export function resolveTopicConfig(broker: BrokerConfig, overrides: Overrides): 
     fileDeleteDelayMs: get('file.delete.delay.ms'),
     retentionMs: get('retention.ms'),
     retentionBytes: get('retention.bytes'),
+    deleteRetentionMs: get('delete.retention.ms'),
+    minCleanableDirtyRatio: get('min.cleanable.dirty.ratio'),
+    minCompactionLagMs: get('min.compaction.lag.ms'),
+    maxCompactionLagMs: get('max.compaction.lag.ms'),
   };
 }
 

@@ -1,4 +1,4 @@
-import { boolean, int, INT_MAX, list, long, LONG_MAX, short, string } from '../definition.ts';
+import { boolean, double, int, INT_MAX, list, long, LONG_MAX, short, string } from '../definition.ts';
 
 /** What `BrokerConfig.get` serves. A setting moves here from another table when its feature is built. */
 export const HONOURED_SETTINGS = {
@@ -18,6 +18,13 @@ export const HONOURED_SETTINGS = {
   'group.max.session.timeout.ms': int('1800000'),
   'group.max.size': int(INT_MAX, { min: 1 }),
   'group.min.session.timeout.ms': int('6000'),
+  'log.cleaner.backoff.ms': long('15000', { min: 0, dynamic: true }),
+  'log.cleaner.dedupe.buffer.size': long('134217728', { dynamic: true }),
+  'log.cleaner.delete.retention.ms': long('86400000', { min: 0, dynamic: true }),
+  'log.cleaner.enable': boolean('true'),
+  'log.cleaner.max.compaction.lag.ms': long(LONG_MAX, { min: 1, dynamic: true }),
+  'log.cleaner.min.cleanable.ratio': double('0.5', { min: 0, max: 1, dynamic: true }),
+  'log.cleaner.min.compaction.lag.ms': long('0', { min: 0, dynamic: true }),
   'log.cleanup.policy': list('delete', { choices: ['compact', 'delete'], dynamic: true }),
   'log.flush.interval.messages': long(LONG_MAX, { min: 1, dynamic: true }),
   'log.flush.interval.ms': long(null, { dynamic: true }),
@@ -47,9 +54,13 @@ export const HONOURED_SETTINGS = {
   'metadata.log.segment.bytes': int('1073741824', { min: 8388608 }),
   'num.partitions': int('1', { min: 1 }),
   'offset.metadata.max.bytes': int('4096'),
+  'offsets.retention.check.interval.ms': long('600000', { min: 1 }),
+  'offsets.retention.minutes': int('10080', { min: 1 }),
   'offsets.topic.num.partitions': int('50', { min: 1 }),
   'offsets.topic.replication.factor': short('3', { min: 1 }),
   'offsets.topic.segment.bytes': int('104857600', { min: 1 }),
+  'producer.id.expiration.check.interval.ms': int('600000', { min: 1, internal: true }),
+  'producer.id.expiration.ms': int('86400000', { min: 1, dynamic: true }),
   'socket.request.max.bytes': int('104857600', { min: 1 }),
 };
 
