@@ -1,7 +1,6 @@
 /** The command's output: findings and the verdict on standard output, progress on standard error. */
 import { escapeControls } from '../../config/wording.ts';
 import { realClock } from '../../host/clock.ts';
-import { UserError } from '../../host/errors.ts';
 import { realDisk } from '../../host/real-disk.ts';
 import { Progress } from './progress.ts';
 import { type Finding, Report } from './report.ts';
@@ -41,10 +40,5 @@ export async function runVerify(paths: readonly string[]): Promise<void> {
   await new Promise((resolve) =>
     process.stdout.write(`${verdict}. Checked ${checked.join(', ')}.\n`, resolve),
   );
-  if (report.faultCount > 0) {
-    throw new UserError(
-      'OTTLA_DAMAGED_FILE',
-      `Found ${count(report.faultCount, 'fault')} in ${paths.join(', ')}; make a copy before you mend anything.`,
-    );
-  }
+  if (report.faultCount > 0) process.exitCode = 1;
 }

@@ -18,7 +18,7 @@ const CLEAN_MARKER = '.kafka_cleanshutdown';
 const BOOTSTRAP_FILE = 'bootstrap.checkpoint';
 
 const FATES = {
-  delete: 'a deleted partition, which the next start removes',
+  delete: 'a deleted partition, which the broker has yet to remove',
   stray: 'a partition that was set aside because the metadata did not know it',
   future: 'an unfinished copy of a partition that is moving between directories',
 };

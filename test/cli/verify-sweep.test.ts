@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { realDisk } from '../../src/host/real-disk.ts';
+import { watchedDisk } from '../support/fixtures.ts';
+import { type Directory, stoppedDirectory } from './verify-support.ts';
+
+const SEED = 4;
+const TIMEOUT_MS = 120_000;
+
+/** Lehmer's generator. */
+function dice(seed: number): (sides: number) => number {
+  return (sides) => (seed = (seed * 48_271) % (2 ** 31 - 1)) % sides;
+}
+
+/** Makes one change at a time, and gives those that left the directory sound. */
+function unnoticed(directory: Directory, changesOf: (name: string, bytes: Buffer) => [number, Buffer][]) {
+  const missed: { name: string; position: number }[] = [];
+  let tried = 0;
+  for (const name of directory.files()) {
+    const original = directory.read(name);
+    for (const [position, changed] of changesOf(name, original)) {
+      directory.write(name, changed);
+      tried++;
+      if (directory.verify().faults.length === 0) missed.push({ name, position });
+    }
+    directory.write(name, original);
+  }
+  return { missed, tried };
+}
+
+test(
+  'a flipped bit in any byte of any file never crashes it, and in a segment or a snapshot is always found',
+  async () => {
+    const roll = dice(SEED);
+    const { missed, tried } = unnoticed(await stoppedDirectory(), (_, bytes) =>
+      [...bytes].map((byte, position) => [
+        position,
+        Buffer.from(bytes).fill(byte ^ (1 << roll(8)), position, position + 1),
+      ]),
+    );
+    expect(tried).toBeGreaterThan(2000);
+    expect(missed.filter(({ name }) => /\.(log|snapshot)$|orders-0.partition\.metadata$/.test(name))).toEqual(
+      [],
+    );
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  "a cut at any batch or any other byte never crashes it, and in a partition's segment is always found",
+  async () => {
+    const [directory, roll] = [await stoppedDirectory(), dice(SEED)];
+    const { missed, tried } = unnoticed(directory, (name, bytes) => {
+      if (bytes.length === 0) return [];
+      const betweenBatches = name.endsWith('.log') ? directory.starts(name).slice(0, -1) : [0];
+      const anywhere = Array.from({ length: 12 }, () => roll(bytes.length));
+      return [...betweenBatches, ...anywhere].map((position) => [position, bytes.subarray(0, position)]);
+    });
+    expect(tried).toBeGreaterThan(200);
+    expect(missed.filter(({ name }) => name.endsWith('.log'))).toEqual([]);
+  },
+  TIMEOUT_MS,
+);
+
+test('it only reads, and closes what it opens, also in a damaged directory', async () => {
+  const directory = await stoppedDirectory();
+  for (const name of directory.files().filter((each) => each.endsWith('.log'))) directory.resize(name, 70);
+  const calls: string[] = [];
+  const reading = {
+    ...realDisk,
+    open: (path, mode) => (calls.push(`mode ${mode}`), realDisk.open(path, mode)),
+  };
+  const disk = watchedDisk(reading, (operation) => void calls.push(operation));
+  expect(directory.verify({ disk }).faults).not.toEqual([]);
+  expect(new Set(calls)).toEqual(new Set(['list', 'stat', 'open', 'mode read', 'size', 'read', 'close']));
+  const timesOf = (wanted: string) => calls.filter((call) => call === wanted).length;
+  expect(timesOf('close')).toBe(timesOf('open'));
+});
