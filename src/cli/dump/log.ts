@@ -68,7 +68,7 @@ function* unreadableEnd(open: OpenFile, position: number, options: DumpOptions):
   );
 }
 
-/** A record's offset lies outside the CRC, so only its neighbours can show that it is wrong. */
+/** A batch's offset lies outside the CRC, so only its neighbours can show that it is wrong. */
 function offsetProblem(batch: RecordBatch, previousOffset: number): string | undefined {
   if (!Number.isSafeInteger(batch.lastOffset))
     return `the batch's offset field holds ${batch.bytes.readBigInt64BE(0)}, which no log reaches, and is shown rounded`;
