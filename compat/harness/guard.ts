@@ -1,5 +1,6 @@
 import type { CreateTopicsRequest } from '../../src/protocol/messages/create-topics.ts';
 import type { DeleteGroupsRequest } from '../../src/protocol/messages/delete-groups.ts';
+import type { DeleteRecordsRequest } from '../../src/protocol/messages/delete-records.ts';
 import type { DeleteTopicsRequest } from '../../src/protocol/messages/delete-topics.ts';
 import type { MetadataRequest } from '../../src/protocol/messages/metadata.ts';
 import type { ProduceRequest } from '../../src/protocol/messages/produce.ts';
@@ -12,6 +13,7 @@ function changedTopics(api: string, request: unknown): Name[] {
   const named = (list: readonly { name: Name }[] | null = []): Name[] => list?.map(({ name }) => name) ?? [];
   if (api === 'Produce') return named((request as Partial<ProduceRequest>).topicData);
   if (api === 'CreateTopics') return named((request as Partial<CreateTopicsRequest>).topics);
+  if (api === 'DeleteRecords') return named((request as Partial<DeleteRecordsRequest>).topics);
   if (api === 'Metadata') {
     const { topics, allowAutoTopicCreation } = request as Partial<MetadataRequest>;
     return allowAutoTopicCreation === false ? [] : named(topics);

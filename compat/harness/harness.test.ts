@@ -84,6 +84,7 @@ test.each([
   ['CreateTopics', { topics: [{ name: 'orders' }] }],
   ['DeleteTopics', { topicNames: ['own-a', 'orders'] }],
   ['DeleteTopics', { topics: [{ name: 'orders' }] }],
+  ['DeleteRecords', { topics: [{ name: 'orders' }] }],
   ['DeleteGroups', { groupsNames: ['billing'] }],
   ['OffsetCommit', { groupId: '' }],
   ['LeaveGroup', { groupId: 'billing' }],

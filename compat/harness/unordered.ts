@@ -15,6 +15,8 @@ export const UNORDERED: Readonly<Record<string, readonly string[]>> = {
   'CreateTopics.topics': ['name'],
   'CreateTopics.topics.configs': ['name'],
   'DeleteTopics.responses': ['name', 'topicId'],
+  'DeleteRecords.topics': ['name'],
+  'DeleteRecords.topics.partitions': ['partitionIndex'],
   'DescribeConfigs.results.configs': ['name'],
   'JoinGroup.members': ['memberId'],
   'DescribeGroups.groups': ['groupId'],

@@ -2,6 +2,10 @@
 import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import {
+  DeleteRecords,
+  type DeleteRecordsPartitionResult,
+} from '../../../src/protocol/messages/delete-records.ts';
+import {
   Fetch,
   type FetchPartition,
   type FetchRequest,
@@ -17,6 +21,7 @@ import {
   type ProduceRequest,
 } from '../../../src/protocol/messages/produce.ts';
 import type { Context, Topic, TopicOptions } from '../../harness/context.ts';
+import { commonVersion } from '../../harness/target.ts';
 
 /** No broker hands this id out: it is not a version 4 UUID. */
 export const UNKNOWN_ID = 'b3R0bGEtbm8tc3VjaC1pZA';
@@ -56,7 +61,8 @@ export async function produce(
   records: Buffer | null,
   options: ProduceOptions = {},
 ): Promise<PartitionProduceResponse> {
-  const reply = await t.call(Produce, options.version ?? 11, produceRequest(topic, records, options));
+  const { version = Math.min(11, commonVersion(t.target.apis, Produce)) } = options;
+  const reply = await t.call(Produce, version, produceRequest(topic, records, options));
   return only(only(reply.responses).partitionResponses);
 }
 
@@ -88,7 +94,13 @@ export async function listOffset(
   t: Context,
   { name }: Topic,
   timestamp: number | bigint,
-  { version = 11, partitionIndex = 0, currentLeaderEpoch = -1, isolationLevel = 0, replicaId = -1 } = {},
+  {
+    version = commonVersion(t.target.apis, ListOffsets),
+    partitionIndex = 0,
+    currentLeaderEpoch = -1,
+    isolationLevel = 0,
+    replicaId = -1,
+  } = {},
 ): Promise<ListOffsetsPartitionResponse> {
   const topics = [{ name, partitions: [{ partitionIndex, currentLeaderEpoch, timestamp }] }];
   const reply = await t.call(ListOffsets, version, { replicaId, isolationLevel, topics, timeoutMs: 30_000 });
@@ -97,6 +109,16 @@ export async function listOffset(
 
 export async function endOffset(t: Context, topic: Topic, partitionIndex = 0): Promise<bigint> {
   return (await listOffset(t, topic, -1, { partitionIndex })).offset;
+}
+
+export async function deleteRecords(
+  t: Context,
+  { name }: Topic,
+  offset: number | bigint,
+  { version = 2, partitionIndex = 0, timeoutMs = 30_000 } = {},
+): Promise<DeleteRecordsPartitionResult> {
+  const topics = [{ name, partitions: [{ partitionIndex, offset }] }];
+  return only(only((await t.call(DeleteRecords, version, { topics, timeoutMs })).topics).partitions);
 }
 
 /** Tries each case in turn and then checks them all, so that one wrong answer does not hide the next. */
