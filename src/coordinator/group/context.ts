@@ -16,6 +16,8 @@ export interface GroupContext {
   readonly scheduler: Scheduler<GroupRecord>;
   readonly random: Random;
   readonly logger: Logger;
+  /** The largest batch that the partition takes now. */
+  readonly maxBatchBytes: () => number;
 }
 
 /** Who sent a request. */

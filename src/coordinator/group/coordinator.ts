@@ -5,7 +5,6 @@ import type { Random } from '../../host/random.ts';
 import type { MetadataImage, Topic } from '../../metadata/image.ts';
 import type { Peer } from '../../network/peer.ts';
 import { ErrorCode, refusal } from '../../protocol/errors.ts';
-import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { coordinatorPartitionFor } from '../partition-for.ts';
@@ -13,6 +12,7 @@ import { Runner } from '../runner.ts';
 import type { Answer, Effect, GroupDecision } from './context.ts';
 import { Groups } from './groups.ts';
 import { type GroupRecord, groupRecordFormat, type OffsetRecord } from './records.ts';
+import { inBatches } from './tombstones.ts';
 import { coordinatorErrorCode } from './write-errors.ts';
 
 export interface GroupCoordinatorOptions {
@@ -31,25 +31,6 @@ interface Shard {
 type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
 /** Makes the reply for a request that got no decision, or whose records were not written. */
 type Refuse<Reply> = (errorCode: number) => Reply;
-
-/** More than a tombstone takes beside its two names: the record's framing, the key's type, lengths and partition. */
-const TOMBSTONE_OVERHEAD_BYTES = 32;
-
-function* inBatches(tombstones: readonly OffsetRecord[], maxBytes: number): Iterable<OffsetRecord[]> {
-  let batch: OffsetRecord[] = [];
-  let sizeBytes = BATCH_HEADER_BYTES;
-  for (const record of tombstones) {
-    const recordBytes = Buffer.byteLength(record.key.group + record.key.topic) + TOMBSTONE_OVERHEAD_BYTES;
-    if (batch.length > 0 && sizeBytes + recordBytes > maxBytes) {
-      yield batch;
-      batch = [];
-      sizeBytes = BATCH_HEADER_BYTES;
-    }
-    batch.push(record);
-    sizeBytes += recordBytes;
-  }
-  if (batch.length > 0) yield batch;
-}
 
 function runOn<Reply>(
   { runner }: Shard,
@@ -79,13 +60,16 @@ export class GroupCoordinator {
     if (this.#shards.get(partition.index)?.partition === partition) return;
     this.resign(partition.index);
     const { config, clock, random, logger } = this.#options;
+    const maxBatchBytes = (): number => partition.log.config.maxMessageBytes;
     const runner = new Runner(
       partition,
       groupRecordFormat(logger, partition.index),
       clock,
-      (scheduler) => new Groups({ config, scheduler, random, logger }),
+      (scheduler) => new Groups({ config, scheduler, random, logger, maxBatchBytes }),
     );
-    this.#shards.set(partition.index, { partition, runner });
+    const shard = { partition, runner };
+    this.#shards.set(partition.index, shard);
+    this.#forgetLostTopics(shard);
   }
 
   resign(index: number): void {
@@ -136,15 +120,34 @@ export class GroupCoordinator {
   /** Deletes the offsets of deleted topics. */
   forgetTopics(topics: readonly Topic[]): void {
     for (const shard of this.#shards.values()) {
-      const warn = (errorCode: number): void =>
-        this.#options.logger.warn(
-          { partition: shard.partition.index, errorCode },
-          'Could not delete the committed offsets of a deleted topic',
-        );
       const { offsets } = shard.runner.machine;
-      const tombstones = topics.flatMap(({ name, id }) => [...offsets.tombstonesForTopic(name, id)]);
-      for (const records of inBatches(tombstones, shard.partition.log.config.maxMessageBytes))
-        void runOn(shard, () => ({ records, reply: undefined }), warn);
+      this.#forget(
+        shard,
+        topics.flatMap(({ name, id }) => [...offsets.tombstonesForTopic(name, id)]),
+      );
     }
+  }
+
+  /** A broker that died just after it deleted a topic has left the topic's offsets behind. */
+  #forgetLostTopics(shard: Shard): void {
+    const { config, image } = this.#options;
+    // A borrowed directory may have come without its metadata, and then its topics have new ids.
+    if (config.isBorrowed) return;
+    const { offsets, skipped } = shard.runner.machine;
+    const lost = [...offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
+    this.#forget(
+      shard,
+      lost.filter(({ key }) => !skipped.has(key.group)),
+    );
+  }
+
+  #forget(shard: Shard, tombstones: readonly OffsetRecord[]): void {
+    const warn = (errorCode: number): void =>
+      this.#options.logger.warn(
+        { partition: shard.partition.index, errorCode },
+        'Could not delete the committed offsets of a deleted topic',
+      );
+    for (const records of inBatches(tombstones, shard.partition.log.config.maxMessageBytes))
+      void runOn(shard, () => ({ records, reply: undefined }), warn);
   }
 }

@@ -3,9 +3,12 @@ import type { GroupMetadataValue } from '../../protocol/messages/group-records.t
 import type { StateMachine } from '../state-machine.ts';
 import { ClassicGroup } from './classic/group.ts';
 import type { GroupContext, GroupDecision } from './context.ts';
+import { Expiry } from './expiry.ts';
 import { Offsets } from './offsets.ts';
 import type { GroupRecord, OffsetRecord } from './records.ts';
+import { SkippedRecords } from './skipped-records.ts';
 import { StagedOffsets } from './staged-offsets.ts';
+import { groupTombstone } from './tombstones.ts';
 
 /**
  * The groups and offsets of one partition of `__consumer_offsets`.
@@ -16,11 +19,13 @@ import { StagedOffsets } from './staged-offsets.ts';
 export class Groups implements StateMachine<GroupRecord> {
   readonly context: GroupContext;
   readonly offsets = new Offsets();
+  readonly staged = new StagedOffsets();
+  readonly skipped = new SkippedRecords();
   /** Durable: each group's last record, or null for a group that has only committed offsets. */
   readonly #stored = new Map<string, GroupMetadataValue | null>();
-  readonly #staged = new StagedOffsets();
   /** Soft: the groups as they are now. */
   readonly #live = new Map<string, ClassicGroup>();
+  readonly #expiry = new Expiry(this);
 
   constructor(context: GroupContext) {
     this.context = context;
@@ -38,6 +43,7 @@ export class Groups implements StateMachine<GroupRecord> {
   create(groupId: string): ClassicGroup {
     const group = new ClassicGroup(groupId, this.context);
     this.#live.set(groupId, group);
+    this.#expiry.start();
     return group;
   }
 
@@ -49,15 +55,19 @@ export class Groups implements StateMachine<GroupRecord> {
     const group = this.get(groupId);
     if (!group) return { reply: ErrorCode.GROUP_ID_NOT_FOUND };
     if (group.state !== 'Empty') return { reply: ErrorCode.NON_EMPTY_GROUP };
-    const tombstone: GroupRecord = { kind: 'classic-group', key: { group: groupId }, value: null };
-    return { records: [...this.offsets.tombstonesForGroup(groupId), tombstone], reply: ErrorCode.NONE };
+    return {
+      records: [...this.offsets.tombstonesForGroup(groupId), groupTombstone(groupId)],
+      reply: ErrorCode.NONE,
+    };
   }
 
   apply(record: GroupRecord, offset: number, transactionalProducerId?: bigint): void {
     const groupId = record.key.group;
-    if (record.kind === 'offset') {
+    if (record.kind === 'skipped') {
+      this.skipped.apply(record);
+    } else if (record.kind === 'offset') {
       if (transactionalProducerId === undefined) this.#commit(record, offset);
-      else this.#staged.add(transactionalProducerId, record, offset);
+      else this.staged.add(transactionalProducerId, record, offset);
       if (record.value && !this.#stored.has(groupId)) this.#stored.set(groupId, null);
     } else if (record.value) {
       this.#stored.set(groupId, record.value);
@@ -68,7 +78,7 @@ export class Groups implements StateMachine<GroupRecord> {
   }
 
   endTransaction(producerId: bigint, isCommit: boolean): void {
-    const staged = this.#staged.take(producerId);
+    const staged = this.staged.take(producerId);
     if (isCommit) for (const { record, offset } of staged) this.#commit(record, offset);
   }
 
@@ -86,12 +96,13 @@ export class Groups implements StateMachine<GroupRecord> {
   }
 
   #commit(record: OffsetRecord, offset: number): void {
-    this.#staged.dropOlder(record, offset);
+    this.staged.dropOlder(record, offset);
     this.offsets.apply(record);
   }
 
   #drop(groupId: string, errorCode: number): void {
     this.#live.get(groupId)?.close(errorCode);
     this.#live.delete(groupId);
+    if (this.#live.size === 0) this.#expiry.stop();
   }
 }

@@ -1,4 +1,5 @@
 import type { OffsetCommitValue } from '../../protocol/messages/group-records.ts';
+import { offsetTombstone } from './tombstones.ts';
 import { type Uuid, ZERO_UUID } from '../../protocol/uuid.ts';
 import type { OffsetRecord } from './records.ts';
 
@@ -11,10 +12,6 @@ const NO_OFFSETS: GroupOffsets = new Map();
 /** False if the offset was committed for an earlier topic of the same name. Old records have no id to tell by. */
 export function belongsTo(offset: CommittedOffset, topicId: Uuid): boolean {
   return offset.topicId === topicId || offset.topicId === ZERO_UUID || topicId === ZERO_UUID;
-}
-
-function tombstone(group: string, topic: string, partition: number): OffsetRecord {
-  return { kind: 'offset', key: { group, topic, partition }, value: null };
 }
 
 /** The committed offsets in one partition of `__consumer_offsets`. */
@@ -44,14 +41,25 @@ export class Offsets {
 
   *tombstonesForGroup(groupId: string): Iterable<OffsetRecord> {
     for (const [topic, partitions] of this.of(groupId)) {
-      for (const partition of partitions.keys()) yield tombstone(groupId, topic, partition);
+      for (const partition of partitions.keys()) yield offsetTombstone(groupId, topic, partition);
+    }
+  }
+
+  /** An offset without a topic id proves nothing: its topic may have lived on another node of an adopted cluster. */
+  *tombstonesForLostTopics(exists: (id: Uuid) => boolean): Iterable<OffsetRecord> {
+    for (const [groupId, topics] of this.#byGroup) {
+      for (const [name, partitions] of topics) {
+        for (const [partition, { topicId }] of partitions) {
+          if (topicId !== ZERO_UUID && !exists(topicId)) yield offsetTombstone(groupId, name, partition);
+        }
+      }
     }
   }
 
   *tombstonesForTopic(name: string, id: Uuid): Iterable<OffsetRecord> {
     for (const [groupId, topics] of this.#byGroup) {
       for (const [partition, offset] of topics.get(name) ?? []) {
-        if (belongsTo(offset, id)) yield tombstone(groupId, name, partition);
+        if (belongsTo(offset, id)) yield offsetTombstone(groupId, name, partition);
       }
     }
   }

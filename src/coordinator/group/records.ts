@@ -4,6 +4,7 @@
  *   key:   i16 type, then the key's fields
  *   value: i16 version, then the value's fields; or null, which deletes the key
  */
+import { invariant } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
 import { decode, encodeTo } from '../../protocol/codec/codec.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
@@ -32,10 +33,19 @@ export interface ClassicGroupRecord {
   readonly value: GroupMetadataValue | null;
 }
 
-export type GroupRecord = OffsetRecord | ClassicGroupRecord;
+/** Stands for a record of a group that we cannot read. It is never written. */
+export interface SkippedRecord {
+  readonly kind: 'skipped';
+  /** `id` is the whole stored key. */
+  readonly key: { readonly group: string; readonly id: string };
+  readonly isTombstone: boolean;
+}
+
+export type GroupRecord = OffsetRecord | ClassicGroupRecord | SkippedRecord;
 
 export const NO_EXPIRY = -1n;
 
+const KEY_TYPE_BYTES = 2;
 const CLASSIC_GROUP_VERSION = 3;
 const OFFSET_VERSION = 4;
 /** The only version with room for an expiry time. */
@@ -48,7 +58,9 @@ function prefixed<T>(prefix: number, schema: Schema<T>, version: number, fields:
   return writer.toBuffer();
 }
 
-function encodeRecord({ kind, key, value }: GroupRecord): NewRecord {
+function encodeRecord(record: GroupRecord): NewRecord {
+  invariant(record.kind !== 'skipped', 'a skipped record is never written');
+  const { kind, key, value } = record;
   if (kind === 'classic-group') {
     return {
       key: prefixed(GroupMetadataKey.type, GroupMetadataKey, 0, key),
@@ -66,6 +78,17 @@ function decodeValue<T>(schema: Schema<T>, bytes: Buffer | null): T | null {
   if (bytes === null) return null;
   const reader = new Reader(bytes);
   return decode(schema, reader.int16(), reader);
+}
+
+/** Every type of key starts as a classic group's does, with the group's id. */
+function skippedRecord(key: Buffer, value: Buffer | null): SkippedRecord | undefined {
+  try {
+    const { group } = decode(GroupMetadataKey, 0, new Reader(key.subarray(KEY_TYPE_BYTES)));
+    return { kind: 'skipped', key: { group, id: key.toString('latin1') }, isTombstone: value === null };
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
 }
 
 function decodeRecord(keyBytes: Buffer, value: Buffer | null): GroupRecord | undefined {
@@ -86,7 +109,7 @@ function decodeRecord(keyBytes: Buffer, value: Buffer | null): GroupRecord | und
         value: decodeValue(GroupMetadataValue, value),
       };
     default:
-      return undefined;
+      return skippedRecord(keyBytes, value);
   }
 }
 
@@ -95,15 +118,16 @@ export function groupRecordFormat(logger: Logger, partition: number): RecordForm
   return {
     encode: encodeRecord,
     decode({ key, value, offset }) {
+      if (key === null) return undefined;
       try {
-        return key === null ? undefined : decodeRecord(key, value);
+        return decodeRecord(key, value);
       } catch (error) {
         if (!(error instanceof MalformedError)) throw error;
         logger.warn(
           { partition, offset, reason: error.message },
           'Skipped an unreadable record in __consumer_offsets',
         );
-        return undefined;
+        return skippedRecord(key, value);
       }
     },
   };

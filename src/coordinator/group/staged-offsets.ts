@@ -17,6 +17,18 @@ export class StagedOffsets {
     this.#byProducer.set(producerId, staged.set(keyOf(record), { record, offset }));
   }
 
+  /** Whether a transaction holds an offset with this record's key. */
+  has(record: OffsetRecord): boolean {
+    return [...this.#byProducer.values()].some((staged) => staged.has(keyOf(record)));
+  }
+
+  hasGroup(groupId: string): boolean {
+    for (const staged of this.#byProducer.values()) {
+      for (const { record } of staged.values()) if (record.key.group === groupId) return true;
+    }
+    return false;
+  }
+
   take(producerId: bigint): Iterable<Staged> {
     const staged = this.#byProducer.get(producerId);
     this.#byProducer.delete(producerId);

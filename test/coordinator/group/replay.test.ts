@@ -1,23 +1,11 @@
 import { expect, test } from 'vitest';
 import { encode } from '../../../src/protocol/codec/codec.ts';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
-import {
-  GroupMetadataKey,
-  GroupMetadataValue,
-  LegacyOffsetCommitValue,
-  OffsetCommitKey,
-  OffsetCommitValue,
-} from '../../../src/protocol/messages/group-records.ts';
+import { GroupMetadataValue, LegacyOffsetCommitValue } from '../../../src/protocol/messages/group-records.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { buildBatch, type NewRecord } from '../../../src/protocol/records/builder.ts';
 import { Fixture, GROUP, isHeld, SESSION_MS } from './fixture.ts';
-
-const prefixed = (prefix: number, body: Buffer) => Buffer.concat([Buffer.of(0, prefix), body]);
-const GROUP_KEY = prefixed(2, encode(GroupMetadataKey, 0, { group: GROUP }));
-const offsetKey = (partition: number, type = 1) =>
-  prefixed(type, encode(OffsetCommitKey, 0, { group: GROUP, topic: 'orders', partition }));
-const offsetValue = (version: number, offset: number) =>
-  prefixed(version, encode(OffsetCommitValue, version, { offset }));
+import { GROUP_KEY, offsetKey, offsetValue, prefixed } from './stored.ts';
 
 function loadedWith(...records: [NewRecord['key'], NewRecord['value']][]): Fixture {
   const f = new Fixture();

@@ -1,0 +1,105 @@
+/**
+ * Expiry of committed offsets, and of the groups that are left with nothing.
+ *
+ *   The group                     Offsets that can expire        Retention counts from
+ *   has never had a member        all                            the commit
+ *   is Empty                      all                            when it emptied
+ *   is a Stable consumer group    those of unsubscribed topics   the commit
+ *   is anything else              none
+ *
+ * A commit's own expiry time replaces the last column only.
+ */
+import type { Timer } from '../../host/clock.ts';
+import type { ClassicGroup } from './classic/group.ts';
+import { subscribedTopics } from './classic/subscriptions.ts';
+import type { Effect } from './context.ts';
+import type { Groups } from './groups.ts';
+import { NO_EXPIRY } from './records.ts';
+import { groupTombstone, inBatches, offsetTombstone, type Tombstone } from './tombstones.ts';
+
+const NO_TOPICS: ReadonlySet<string> = new Set();
+
+/** The group's own tombstone is last, so that a crash between two batches leaves no offset without its group. */
+function* expiredIn(groups: Groups, group: ClassicGroup): Iterable<Tombstone> {
+  const isEmpty = group.state === 'Empty';
+  const inUse = isEmpty ? NO_TOPICS : subscribedTopics(group);
+  if (!inUse || groups.skipped.has(group.id)) return;
+
+  const { config, scheduler } = groups.context;
+  const nowMs = scheduler.nowMs();
+  const retentionMs = config.get('offsets.retention.minutes') * 60_000;
+  // Old records of a group have no time.
+  const emptiedMs =
+    isEmpty && group.protocolType !== '' && group.stateSinceMs >= 0 ? group.stateSinceMs : null;
+  let keepsOffsets = false;
+  for (const [topic, partitions] of groups.offsets.of(group.id)) {
+    for (const [partition, { commitTimestamp, expireTimestamp }] of partitions) {
+      const dueMs =
+        expireTimestamp === NO_EXPIRY
+          ? (emptiedMs ?? Number(commitTimestamp)) + retentionMs
+          : expireTimestamp;
+      const tombstone = nowMs >= dueMs && !inUse.has(topic) && offsetTombstone(group.id, topic, partition);
+      if (tombstone && !groups.staged.has(tombstone)) yield tombstone;
+      else keepsOffsets = true;
+    }
+  }
+  // A client that was just given a member id is about to join.
+  if (isEmpty && !keepsOffsets && group.roster.pending.size === 0 && !groups.staged.hasGroup(group.id))
+    yield groupTombstone(group.id);
+}
+
+/** Looks through one partition's groups at an interval, for as long as it has any. */
+export class Expiry {
+  readonly #groups: Groups;
+  #timer: Timer | undefined;
+
+  constructor(groups: Groups) {
+    this.#groups = groups;
+  }
+
+  start(): void {
+    const { config } = this.#groups.context;
+    if (this.#timer || config.isBorrowed) return;
+    this.#after(Number(config.get('offsets.retention.check.interval.ms')), () =>
+      this.#writeBatch([...this.#groups.all()]),
+    );
+  }
+
+  stop(): void {
+    this.#timer?.cancel();
+    this.#timer = undefined;
+  }
+
+  #after(delayMs: number, decide: () => Effect): void {
+    this.stop();
+    this.#timer = this.#groups.context.scheduler.after(delayMs, () => {
+      this.#timer = undefined;
+      this.start();
+      return decide();
+    });
+  }
+
+  /** Requests are served between two batches, so each is decided afresh. `left` keeps the groups still to see. */
+  #writeBatch(left: ClassicGroup[]): Effect {
+    const groups = this.#groups;
+    const { logger, maxBatchBytes } = groups.context;
+    function* expired(): Iterable<Tombstone> {
+      for (let group; (group = left.at(-1)); left.pop()) yield* expiredIn(groups, group);
+    }
+    const [records] = inBatches(expired(), maxBatchBytes());
+    if (!records) return undefined;
+    return {
+      records,
+      reply: undefined,
+      settled: (error) => {
+        if (error) {
+          logger.warn({ error: error.errorName }, 'Could not expire committed offsets; will try again');
+          return undefined;
+        }
+        logger.debug({ tombstones: records.length }, 'Expired committed offsets and empty groups');
+        if (left.length > 0 && this.#timer) this.#after(0, () => this.#writeBatch(left));
+        return undefined;
+      },
+    };
+  }
+}
