@@ -23,6 +23,7 @@ import { errorNameOf } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
 import { OFFSETS_TOPIC } from '../protocol/topic-name.ts';
 import { Replicas } from '../replica/replicas.ts';
+import { Upkeep } from '../replica/upkeep.ts';
 import { LogStore } from '../storage/log-store.ts';
 import { registrationOf } from './registration.ts';
 
@@ -96,6 +97,8 @@ export async function startParts(
   await client.heartbeat(false);
   await createTopics(node);
 
+  const upkeep = new Upkeep(store.context, replicas, config, fail);
+  teardown.push(() => upkeep.close());
   listeners.serve(dispatcher(HANDLERS, node));
   teardown.push(() => listeners.close());
   return { node, addresses: listeners.bound.map(dialable) };

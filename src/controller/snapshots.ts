@@ -86,7 +86,7 @@ export class Snapshots {
     this.#latest = { ...id, sizeBytes: bytes.length };
 
     log.advanceStart(id.endOffset);
-    log.dropHiddenSegments();
+    while (log.dropHiddenSegment());
     for (const { name } of disk.list(log.directory)) {
       const other = parseSnapshotFileName(name.replace(/\.part$/, ''));
       if (other && other.endOffset < id.endOffset) disk.remove(join(log.directory, name));

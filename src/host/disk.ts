@@ -50,6 +50,7 @@ export interface DiskFile {
   /** Writes all of `bytes` or throws, perhaps after writing a part. */
   write(bytes: Buffer, position: number): void;
   truncate(sizeBytes: number): void;
+  setModified(timeMs: number): void;
   /** The file must stay open until this settles. */
   sync(): Promise<void>;
   close(): void;

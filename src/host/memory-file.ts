@@ -57,6 +57,10 @@ export class MemoryFile implements DiskFile {
     this.#modifiedMs = this.#clock.nowMs();
   }
 
+  setModified(timeMs: number): void {
+    this.#modifiedMs = timeMs;
+  }
+
   sync(): Promise<void> {
     return Promise.resolve();
   }

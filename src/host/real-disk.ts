@@ -38,6 +38,10 @@ class RealFile implements DiskFile {
     fs.ftruncateSync(this.fd, sizeBytes);
   }
 
+  setModified(timeMs: number): void {
+    fs.futimesSync(this.fd, timeMs / 1000, timeMs / 1000);
+  }
+
   sync(): Promise<void> {
     return new Promise((resolve, reject) =>
       fs.fsync(this.fd, (error) => (error ? reject(error) : resolve())),

@@ -12,7 +12,7 @@ import { ControlType, controlTypeOf } from '../protocol/records/control.ts';
 import { DamagedFileError } from '../storage/damage.ts';
 import { FileCache } from '../storage/file-cache.ts';
 import { parseOffsetFileName } from '../storage/names.ts';
-import { nextIntactBatch } from '../storage/scanner.ts';
+import { nextIntactBatch } from '../storage/salvage.ts';
 import { walkIntact } from '../storage/segment-recovery.ts';
 import { Segment } from '../storage/segment.ts';
 import { MetadataImage } from './image.ts';
@@ -136,7 +136,7 @@ function readSegment(segment: Segment, stored: StoredMetadata, isLast: boolean):
   if (endPosition === segment.sizeBytes) return;
   stored.tornTail = { path, position: endPosition };
   // A crash tears only the very end. Cutting anywhere else would forget topics that hold records.
-  if (!isLast || nextIntactBatch(segment.file, endPosition, segment.sizeBytes) !== undefined) {
+  if (!isLast || nextIntactBatch(segment.file.open(), endPosition, segment.sizeBytes) !== undefined) {
     throw new DamagedFileError(path, endPosition, 'a batch is damaged, and more metadata follows it');
   }
 }

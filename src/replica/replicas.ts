@@ -1,6 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig } from '../config/topic-config.ts';
-import type { Timer } from '../host/clock.ts';
 import { type MetadataImage, ResourceType, type Topic } from '../metadata/image.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
@@ -9,9 +8,6 @@ import type { Log } from '../storage/log.ts';
 import { partitionName } from '../storage/names.ts';
 import { Partition } from './partition.ts';
 
-/** A shorter `log.flush.offset.checkpoint.interval.ms` would only spin. */
-const MIN_CHECKPOINT_INTERVAL_MS = 10;
-
 /** The partitions on this node. They follow the metadata image: nothing else makes or removes one. */
 export class Replicas {
   readonly #store: LogStore;
@@ -19,8 +15,6 @@ export class Replicas {
   readonly #config: BrokerConfig;
   /** By topic and index. A partition whose files could not be opened is held as the reason. */
   readonly #hosted = new Map<Uuid, (Partition | KafkaError | undefined)[]>();
-  #checkpointTimer: Timer | undefined;
-  #retentionTimer: Timer | undefined;
 
   constructor(store: LogStore, image: MetadataImage, config: BrokerConfig) {
     this.#store = store;
@@ -53,9 +47,7 @@ export class Replicas {
       if (topicId === undefined || !this.#hosted.get(topicId)?.[partition.index])
         this.#store.setAside(partition);
     }
-    this.#checkpointRegularly();
-    const firstCheck = this.#config.strict ? 'log.initial.task.delay.ms' : 'log.retention.check.interval.ms';
-    this.#checkRetentionAfter(this.#config.get(firstCheck));
+    this.checkpoint();
   }
 
   /** The partition, if this node leads it. Otherwise it throws the client's error. */
@@ -86,16 +78,14 @@ export class Replicas {
   }
 
   close(): void {
-    this.#checkpointTimer?.cancel();
-    this.#retentionTimer?.cancel();
-    for (const partition of this.#all()) partition.resign();
+    for (const partition of this.all()) partition.resign();
   }
 
   highWatermarks(): Map<Log, number> {
-    return new Map(this.#all().map(({ log, highWatermark }) => [log, highWatermark]));
+    return new Map(this.all().map(({ log, highWatermark }) => [log, highWatermark]));
   }
 
-  #all(): Partition[] {
+  all(): Partition[] {
     return [...this.#hosted.keys()].flatMap((topicId) => this.partitionsOf(topicId));
   }
 
@@ -106,20 +96,6 @@ export class Replicas {
         test(topic, index) ? partitionName({ topic: topic.name, index }) : [],
       ),
     );
-  }
-
-  #checkRetentionAfter(delayMs: number): void {
-    this.#retentionTimer = this.#store.context.clock.after(delayMs, () => {
-      for (const { log } of this.#all()) {
-        try {
-          log.dropHiddenSegments();
-        } catch (error) {
-          // The log has reported it, and the next check tries again.
-          refusal(error);
-        }
-      }
-      this.#checkRetentionAfter(this.#config.get('log.retention.check.interval.ms'));
-    });
   }
 
   #place({ name, id, partitions }: Topic): void {
@@ -154,14 +130,5 @@ export class Replicas {
       if (hosted) this.#store.deleteLog({ topic: name, index }, delayMs);
     }
     this.#hosted.delete(id);
-  }
-
-  #checkpointRegularly(): void {
-    const intervalMs = this.#config.get('log.flush.offset.checkpoint.interval.ms');
-    this.checkpoint();
-    this.#checkpointTimer = this.#store.context.clock.after(
-      Math.max(MIN_CHECKPOINT_INTERVAL_MS, intervalMs),
-      () => this.#checkpointRegularly(),
-    );
   }
 }

@@ -8,4 +8,5 @@ export interface StorageContext extends Host {
   readonly files: FileCache;
   readonly trash: Trash;
   readonly logger: Logger;
+  readonly producerExpirationMs: number;
 }

@@ -21,13 +21,15 @@ import {
   type TopicPartition,
 } from './names.ts';
 import { PartitionFiles, readTopicId } from './partition-files.ts';
+import type { Segment } from './segment.ts';
 
 const CLEAN_MARKER = '.kafka_cleanshutdown';
-const CLEANER_CHECKPOINT = 'cleaner-offset-checkpoint';
+const PROGRESS_INTERVAL_MS = 2000;
 const CHECKPOINTS = {
   recoveryPoint: 'recovery-point-offset-checkpoint',
   highWatermark: 'replication-offset-checkpoint',
   startOffset: 'log-start-offset-checkpoint',
+  cleanedOffset: 'cleaner-offset-checkpoint',
 } as const;
 
 type CheckpointKind = keyof typeof CHECKPOINTS;
@@ -48,6 +50,7 @@ export class DataDirectory {
   readonly #residents = new Map<string, Resident>();
   readonly #writtenCheckpoints = new Map<CheckpointKind, string>();
   #wasClosedCleanly = false;
+  #progressDueMs: number | undefined;
   /** A start that is refused leaves the directory as it was, the lock file of a killed broker included. */
   #keepsLockFile: boolean;
 
@@ -110,8 +113,6 @@ export class DataDirectory {
   async markInUse(): Promise<void> {
     const { disk } = this.#context;
     this.#keepsLockFile = false;
-    if (!disk.stat(join(this.path, CLEANER_CHECKPOINT)))
-      writeFile(disk, join(this.path, CLEANER_CHECKPOINT), '');
     if (!this.#wasClosedCleanly) return;
     disk.remove(join(this.path, CLEAN_MARKER));
     await disk.syncDirectory(this.path);
@@ -136,9 +137,15 @@ export class DataDirectory {
     const { recoveryPoint = 0, startOffset = 0 } = resident;
     const checkpointed = { wasClosedCleanly: this.#wasClosedCleanly, recoveryPoint, startOffset };
     const state = found
-      ? loadLog(context, files, checkpointed, config.indexIntervalBytes)
+      ? loadLog(context, files, checkpointed, config.indexIntervalBytes, (segment, position) =>
+          this.#showProgress(segment, position),
+        )
       : emptyLog(context, files, 0);
-    return (resident.log = new Log(context, files, config, state));
+    resident.log = new Log(context, files, config, state);
+    // A log that was cut may have lost what the cleaner had seen, and is then cleaned from its start.
+    if ((resident.cleanedOffset ?? Infinity) > state.endOffset) resident.cleanedOffset = undefined;
+    resident.log.cleanedOffset = resident.cleanedOffset;
+    return resident.log;
   }
 
   /** Renames a partition's directory out of the way, and returns its new path. */
@@ -160,6 +167,7 @@ export class DataDirectory {
   writeCheckpoints(highWatermarks: ReadonlyMap<Log, number>): void {
     const offsetOf = {
       recoveryPoint: (log: Log) => log.recoveryPoint,
+      cleanedOffset: (log: Log) => log.cleanedOffset,
       highWatermark: (log: Log) => highWatermarks.get(log),
       startOffset: (log: Log) => (log.startOffset > 0 ? log.startOffset : undefined),
     };
@@ -190,6 +198,20 @@ export class DataDirectory {
   unlock(): void {
     for (const { log } of this.#residents.values()) log?.retire();
     this.#lock.release(this.#keepsLockFile);
+  }
+
+  /** Only a recovery that takes long says anything. */
+  #showProgress({ file, sizeBytes }: Segment, position: number): void {
+    const { clock, logger } = this.#context;
+    this.#progressDueMs ??= clock.monotonicMs() + PROGRESS_INTERVAL_MS;
+    if (clock.monotonicMs() < this.#progressDueMs) return;
+    this.#progressDueMs = clock.monotonicMs() + PROGRESS_INTERVAL_MS;
+    const [total, left] = [this.#residents.size, this.unopenedPartitions().length];
+    const percent = Math.floor((100 * position) / sizeBytes);
+    logger.info(
+      { file: file.path },
+      `Recovering partition ${total - left + 1} of ${total}, at ${percent}% of this segment`,
+    );
   }
 
   /** A folder that a user happened to name `notes-1` is not ours to rename. An empty one is a half-made partition. */

@@ -30,8 +30,11 @@ export interface Checkpointed {
   readonly startOffset: number;
 }
 
+/** Called for each batch that recovery reads. */
+type Progress = (segment: Segment, position: number) => void;
+
 export function emptyLog(context: StorageContext, files: PartitionFiles, offset: number): LogState {
-  const segment = Segment.create(context.files, files.directory, offset);
+  const segment = new Segment(context.files, files.directory, offset).create();
   files.noteEntry(segment.file.path);
   return {
     segments: [segment],
@@ -48,6 +51,7 @@ export function loadLog(
   files: PartitionFiles,
   checkpointed: Checkpointed,
   indexIntervalBytes: number,
+  onProgress?: Progress,
 ): LogState {
   const { directory } = files;
   const inventory = takeInventory(context, directory);
@@ -72,7 +76,14 @@ export function loadLog(
   if (endOffset === undefined || recoveryPoint === undefined) {
     const syncedOffset = checkpointed.wasClosedCleanly ? Infinity : checkpointed.recoveryPoint;
     recoveryPoint = (segments.findLast(({ baseOffset }) => baseOffset <= syncedOffset) ?? first).baseOffset;
-    endOffset = recoverFrom(recoveryPoint, { context, files, segments, epochs, indexIntervalBytes });
+    endOffset = recoverFrom(recoveryPoint, {
+      context,
+      files,
+      segments,
+      epochs,
+      indexIntervalBytes,
+      onProgress,
+    });
   }
   for (const segment of segments) {
     if (segment.baseOffset >= recoveryPoint || isIndexed(segment)) continue;
@@ -102,17 +113,21 @@ interface Recovery {
   readonly segments: Segment[];
   readonly epochs: LeaderEpochs;
   readonly indexIntervalBytes: number;
+  readonly onProgress: Progress | undefined;
 }
 
 /** Checks and indexes every segment from that base offset on, and ends the log at the first damage. Returns its end. */
 function recoverFrom(
   baseOffset: number,
-  { context, files, segments, epochs, indexIntervalBytes }: Recovery,
+  { context, files, segments, epochs, indexIntervalBytes, onProgress }: Recovery,
 ): number {
   let endOffset = baseOffset;
   for (const [index, segment] of segments.entries()) {
     if (segment.baseOffset < baseOffset) continue;
-    const intact = reindex(segment, indexIntervalBytes, (batch) => epochs.observe(batch));
+    const intact = reindex(segment, indexIntervalBytes, (batch, position) => {
+      epochs.observe(batch);
+      onProgress?.(segment, position);
+    });
     files.noteSealed(segment);
     endOffset = intact.endOffset;
     if (intact.endPosition === segment.sizeBytes) continue;

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { TopicConfig } from '../config/topic-config.ts';
 import { isOutOfDescriptors } from '../host/errors.ts';
 import { KafkaError } from '../protocol/errors.ts';
@@ -5,8 +6,10 @@ import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { StorageContext } from './context.ts';
 import type { LeaderEpochs } from './leader-epochs.ts';
 import type { LogState } from './log-loader.ts';
+import { offsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import type { Producers } from './producers.ts';
+import { retentionBoundary } from './retention.ts';
 import type { TimeAndOffset } from './segment-indexes.ts';
 import { MAX_RELATIVE_OFFSET, Segment } from './segment.ts';
 import { type Read, type ReadLimits, Segments } from './segments.ts';
@@ -24,12 +27,14 @@ export interface Appended {
 /** One partition's directory. Its methods report a disk's failure as `KAFKA_STORAGE_ERROR`. */
 export class Log {
   config: TopicConfig;
+  /** The records before this offset have been compacted. Undefined if the cleaner has never been here. */
+  cleanedOffset: number | undefined;
   readonly epochs: LeaderEpochs;
+  /** Outside storage/, only through the log's methods. */
+  readonly segments: Segments;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
-  readonly #segments: Segments;
   readonly #producers: Producers;
-  #active: Segment;
   /** `segment.ms` counts from here if the active segment's first batch has no time. */
   #activeSinceMs: number;
   /** Whether the active segment's indexes and the producer snapshot on disk reach the log's end. */
@@ -52,9 +57,8 @@ export class Log {
     this.#files = files;
     this.config = config;
     this.epochs = state.epochs;
-    this.#segments = new Segments(state.segments);
+    this.segments = new Segments(state.segments);
     this.#producers = state.producers;
-    this.#active = state.segments.at(-1) as Segment;
     this.#activeSinceMs = context.clock.nowMs();
     this.#startOffset = state.startOffset;
     this.#endOffset = state.endOffset;
@@ -94,6 +98,10 @@ export class Log {
     return this.#failure;
   }
 
+  get isRetired(): boolean {
+    return this.#isRetired;
+  }
+
   beginEpoch(epoch: number): void {
     if (epoch === this.epochs.latest) return;
     this.epochs.begin(epoch, this.#endOffset);
@@ -119,7 +127,7 @@ export class Log {
         return { baseOffset: lastOffset - offsetDelta, endOffset: lastOffset + 1, timestamp, isRetry: true };
       }
       this.#isSealed = false;
-      this.#active.append(batch, indexIntervalBytes);
+      this.segments.active.append(batch, indexIntervalBytes);
     } catch (error) {
       if (error instanceof KafkaError) throw error;
       throw this.#storageError(error);
@@ -138,14 +146,14 @@ export class Log {
   ): (Read & { aborted: AbortedTransaction[] }) | undefined {
     if (offset >= limits.ceilingOffset) return undefined;
     return this.#guard(() => {
-      const read = this.#segments.read(offset, limits, this.#endOffset);
-      return read && { ...read, aborted: listsAborted ? this.#segments.abortedIn(offset, read) : [] };
+      const read = this.segments.read(offset, limits, this.#endOffset);
+      return read && { ...read, aborted: listsAborted ? this.segments.abortedIn(offset, read) : [] };
     });
   }
 
   /** Every batch from an offset on, for a replay. Each is good only until the next. Damage is reported and skipped. */
   batches(fromOffset: number = this.#startOffset): Iterable<RecordBatch> {
-    return this.#segments.batches(fromOffset, (file, position) =>
+    return this.segments.batches(fromOffset, (file, position) =>
       this.#context.logger.error(
         { file, position },
         'Skipped a damaged batch; restore the file from a copy to have it back',
@@ -155,15 +163,15 @@ export class Log {
 
   /** The first record whose time reaches the target. */
   findTime(target: bigint): TimeAndOffset | undefined {
-    return this.#guard(() => this.#segments.findTime(target, this.#startOffset));
+    return this.#guard(() => this.segments.findTime(target, this.#startOffset));
   }
 
   /** The first record with the largest time, which as in Kafka may lie before the log's start. */
   findLatestTime(): TimeAndOffset | undefined {
-    return this.#guard(() => this.#segments.findTime(this.#segments.latestTimestamp(), 0));
+    return this.#guard(() => this.segments.findTime(this.segments.latestTimestamp(), 0));
   }
 
-  /** Hides the records before the offset. Their files go with `dropHiddenSegments`. */
+  /** Hides the records before the offset. Their files go with `dropHiddenSegment`. */
   advanceStart(offset: number): void {
     if (offset <= this.#startOffset) return;
     this.#startOffset = offset;
@@ -171,19 +179,49 @@ export class Log {
     this.#guard(() => this.#files.writeEpochs(this.epochs));
   }
 
-  /** Deletes the segments that lie wholly before the log's start. As in Kafka, the active one stays. */
-  dropHiddenSegments(): void {
-    const { trash } = this.#context;
-    this.#guard(() =>
-      this.#segments.dropBefore(this.#startOffset, (segment) => {
-        trash.removeLater(segment.markDeleted(), this.config.fileDeleteDelayMs, () => segment.retire());
-      }),
-    );
+  /** Moves the log's start past the segments that retention no longer keeps. */
+  applyRetention(highWatermark: number, nowMs: number): void {
+    if (this.#failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;
+    const offset = this.#guard(() => retentionBoundary(this, highWatermark, nowMs));
+    if (offset > this.#startOffset && offset === this.#endOffset) this.roll();
+    this.advanceStart(offset);
+  }
+
+  /** Deletes the oldest segment if it lies wholly before the log's start and is not the active one. */
+  dropHiddenSegment(): boolean {
+    const [oldest, next] = this.segments.all;
+    if (!oldest || !next || next.baseOffset > this.#startOffset) return false;
+    this.discard(oldest, false);
+    this.segments.replace([oldest]);
+    return true;
+  }
+
+  /** Renames a segment's files for deletion after `file.delete.delay.ms`. */
+  discard(segment: Segment, keepsSnapshot: boolean): void {
+    const { disk, trash } = this.#context;
+    const deletedPath = join(this.directory, `${offsetFileName(segment.baseOffset, 'log')}.deleted`);
+    this.#guard(() => {
+      // An earlier segment of this name may still wait there.
+      trash.forget(deletedPath);
+      segment.rename('.deleted');
+      if (!keepsSnapshot) disk.remove(join(this.directory, offsetFileName(segment.baseOffset, 'snapshot')));
+      trash.removeLater(segment.paths(), this.config.fileDeleteDelayMs, () => segment.retire());
+    });
+  }
+
+  /** Whether compaction must leave at least the batch's header: for its producer's sequence, or for the log's end. */
+  needsHeaderOf(batch: RecordBatch): boolean {
+    return batch.lastOffset + 1 === this.#endOffset || (batch.hasProducerId && this.#producers.isLast(batch));
+  }
+
+  expireProducers(): void {
+    const { clock, producerExpirationMs } = this.#context;
+    this.#producers.expire(clock.nowMs() - producerExpirationMs);
   }
 
   /** Ends the active segment, unless it is empty. */
   roll(): void {
-    if (this.#active.sizeBytes > 0) this.#guard(() => this.#roll());
+    if (this.segments.active.sizeBytes > 0) this.#guard(() => this.#roll());
   }
 
   /** Syncs all that has been appended. It never rejects: look at `recoveryPoint` and `failure` afterwards. Callers share one sync. */
@@ -209,14 +247,14 @@ export class Log {
   /** Lets go of the files as they are. */
   retire(): void {
     this.#isRetired = true;
-    this.#segments.retire();
+    this.segments.retire();
   }
 
   async #sync(): Promise<void> {
     if (this.#failure || this.#isRetired) return;
     const endOffset = this.#endOffset;
     try {
-      await this.#files.sync(this.#active);
+      await this.#files.sync(this.segments.active);
       this.#isSyncOwed = false;
       this.#recoveryPoint = endOffset;
     } catch (error) {
@@ -229,9 +267,9 @@ export class Log {
   }
 
   #mustRoll(batch: RecordBatch): boolean {
-    const active = this.#active;
+    const active = this.segments.active;
     if (active.sizeBytes === 0) return false;
-    const { segmentBytes, segmentMs, segmentIndexBytes } = this.config;
+    const { segmentBytes, segmentMs, segmentIndexBytes, compact, maxCompactionLagMs } = this.config;
     const { firstTimestamp } = active;
     const ageMs =
       firstTimestamp >= 0n
@@ -239,7 +277,7 @@ export class Log {
         : this.#context.clock.nowMs() - this.#activeSinceMs;
     return (
       active.sizeBytes + batch.sizeBytes > segmentBytes ||
-      ageMs > segmentMs ||
+      ageMs > (compact ? Math.min(segmentMs, maxCompactionLagMs) : segmentMs) ||
       active.indexes.isFull(segmentIndexBytes) ||
       batch.lastOffset - active.baseOffset > MAX_RELATIVE_OFFSET
     );
@@ -247,18 +285,17 @@ export class Log {
 
   #seal(): void {
     if (this.#isSealed) return;
-    this.#active.seal();
-    this.#files.noteSealed(this.#active);
+    this.segments.active.seal();
+    this.#files.noteSealed(this.segments.active);
     if (this.#endOffset > 0) this.#files.writeProducers(this.#producers, this.#endOffset);
     this.#isSealed = true;
   }
 
   #roll(): void {
     this.#seal();
-    this.#active = Segment.create(this.#context.files, this.directory, this.#endOffset);
+    this.segments.push(new Segment(this.#context.files, this.directory, this.#endOffset).create());
     this.#activeSinceMs = this.#context.clock.nowMs();
-    this.#segments.push(this.#active);
-    this.#files.noteEntry(this.#active.file.path);
+    this.#files.noteEntry(this.segments.active.file.path);
     void this.flush();
   }
 

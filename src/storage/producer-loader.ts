@@ -47,7 +47,7 @@ export function loadProducers(
 
 /** Also deletes the snapshots that are outside the log, or at neither a segment's base nor the last stop. */
 function newestSnapshot(
-  { disk, logger }: StorageContext,
+  { disk, logger, clock, producerExpirationMs }: StorageContext,
   directory: string,
   { segments, startOffset, endOffset, recoveryPoint }: LoadedSegments,
   offsets: ReadonlySet<number>,
@@ -63,7 +63,9 @@ function newestSnapshot(
       try {
         newest = {
           offset,
-          producers: new Producers(decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0))),
+          producers: new Producers(decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0))).expire(
+            clock.nowMs() - producerExpirationMs,
+          ),
         };
       } catch (error) {
         if (!(error instanceof MalformedError)) throw error;

@@ -101,6 +101,23 @@ export class Producers {
     return undefined;
   }
 
+  /** Whether the batch is all that shows its producer's sequence, or else its epoch. */
+  isLast(batch: RecordBatch): boolean {
+    const producer = this.#byId.get(batch.producerId);
+    const last = producer?.batches.at(-1);
+    return last
+      ? last.lastOffset === batch.lastOffset
+      : batch.isControl && batch.producerEpoch === producer?.epoch;
+  }
+
+  /** Forgets the producers whose last batch is dated no later than that, unless they have a transaction open. */
+  expire(timeMs: number): this {
+    for (const [producerId, { timestamp }] of this.#byId) {
+      if (timestamp <= timeMs && !this.#transactionStarts.has(producerId)) this.#byId.delete(producerId);
+    }
+    return this;
+  }
+
   toEntries(): ProducerEntry[] {
     return [...this.#byId].map(([producerId, { batches, ...producer }]) => ({
       producerId,

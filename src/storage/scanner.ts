@@ -1,15 +1,15 @@
 import type { FileRange } from '../host/disk.ts';
 import { BATCH_HEADER_BYTES, RecordBatch } from '../protocol/records/batch.ts';
-import { At, MAGIC } from '../protocol/records/layout.ts';
 import { storedBatch } from '../protocol/records/legacy.ts';
+import { hasRightCrc } from './long-batch.ts';
 
 /** For a lookup, which an index entry has brought close. Small enough to come from Node's buffer pool. */
 export const LOOKUP_WINDOW_BYTES = 4000;
 /** For reading a segment through. */
 export const BULK_WINDOW_BYTES = 256 * 1024;
 
-/** Far above real batches. Reading whatever a damaged length claims could take a gigabyte. */
-const MAX_SEARCHED_BATCH_BYTES = 16 * 1024 * 1024;
+/** A batch that claims more is checked before it is loaded. */
+const TRUSTED_BYTES = 4 * 1024 * 1024;
 
 const NO_BYTES = Buffer.alloc(0);
 
@@ -59,6 +59,16 @@ export class BatchScanner {
     return storedBatch(bytes) ?? new RecordBatch(bytes);
   }
 
+  /** Steps to the next batch, and gives it whole if its CRC is right. A damaged length costs no memory. */
+  nextIntact(): RecordBatch | undefined {
+    const header = this.next();
+    if (!header) return undefined;
+    if (header.sizeBytes > TRUSTED_BYTES && !hasRightCrc(this.#source.open(), this.#position, header))
+      return undefined;
+    const batch = this.whole();
+    return batch.isIntact() ? batch : undefined;
+  }
+
   /** The bytes at the current position, fewer if the file ends first. */
   #view(wantedBytes: number): Buffer {
     const leftBytes = this.#endPosition - this.#position;
@@ -74,44 +84,4 @@ export class BatchScanner {
     const start = this.#position - this.#windowPosition;
     return this.#window.subarray(start, start + byteCount);
   }
-}
-
-/** Searches byte by byte for the next place, from `fromPosition` on, where a batch with the right CRC starts. */
-export function nextIntactBatch(
-  source: FileRange['source'],
-  fromPosition: number,
-  endPosition: number,
-): number | undefined {
-  const window = Buffer.allocUnsafe(BULK_WINDOW_BYTES + BATCH_HEADER_BYTES);
-  for (let start = fromPosition; start < endPosition; start += BULK_WINDOW_BYTES) {
-    const bytes = window.subarray(0, source.open().read(window, start));
-    for (let at = 0; at < Math.min(BULK_WINDOW_BYTES, bytes.length - At.magic); at++) {
-      // Cheap tests first, since nearly every byte fails them.
-      if (bytes.readUInt8(at + At.magic) > MAGIC || bytes.readUInt16BE(at + At.baseOffset) !== 0) continue;
-      const length = bytes.readInt32BE(at + At.length);
-      if (length <= 0 || length > Math.min(MAX_SEARCHED_BATCH_BYTES, endPosition - start - at)) continue;
-      const header = storedBatch(bytes.subarray(at));
-      if (!header || !isPlausible(header)) continue;
-      const scanner = new BatchScanner(source, start + at, endPosition, 0);
-      if (scanner.next() && scanner.whole().isIntact()) return start + at;
-    }
-  }
-  return undefined;
-}
-
-/** Spares the search a CRC over megabytes for each few bytes that happen to read as a length. */
-function isPlausible(header: RecordBatch): boolean {
-  if (header.magic === MAGIC) {
-    return (
-      header.attributes >> 7 === 0 &&
-      header.recordCount >= 0 &&
-      header.recordCount <= header.lastOffsetDelta + 1
-    );
-  }
-  // An old message ends with its key and its value, so their lengths must add up to its own.
-  const { bytes, sizeBytes } = header;
-  const keyAt = header.magic === 0 ? 18 : 26;
-  const valueAt = keyAt + 4 + Math.max(0, bytes.readInt32BE(keyAt));
-  if (valueAt + 4 > bytes.length) return valueAt + 4 <= sizeBytes && header.crc !== 0;
-  return valueAt + 4 + Math.max(0, bytes.readInt32BE(valueAt)) === sizeBytes;
 }

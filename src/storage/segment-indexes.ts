@@ -34,6 +34,10 @@ export class SegmentIndexes {
     return [this.#offsets.file, this.#times.file];
   }
 
+  get sizesBytes(): [offsets: number, times: number] {
+    return [this.#offsets.count * OFFSET_ENTRY_BYTES, this.#times.count * TIME_ENTRY_BYTES];
+  }
+
   get isEmpty(): boolean {
     return this.#offsets.count === 0 && this.#times.count === 0;
   }

@@ -21,9 +21,7 @@ export function walkIntact(
 ): IntactPart {
   const scanner = segment.scan(position, BULK_WINDOW_BYTES);
   let endOffset = segment.baseOffset;
-  while (scanner.next()) {
-    const batch = scanner.whole();
-    if (!batch.isIntact()) break;
+  for (let batch; (batch = scanner.nextIntact());) {
     // A compressed message of magic 0 or 1 tells its first offset only when it is inflated.
     const firstOffset = batch.magic === MAGIC ? batch.baseOffset : batch.lastOffset;
     if (firstOffset < endOffset || batch.lastOffset < firstOffset) break;
@@ -53,14 +51,14 @@ export function soundEndOffset(segment: Segment): number | undefined {
 export function reindex(
   segment: Segment,
   intervalBytes: number,
-  visit?: (batch: RecordBatch) => void,
+  visit?: (batch: RecordBatch, position: number) => void,
 ): IntactPart {
   segment.emptyIndexes();
   const { indexes } = segment;
   const intact = walkIntact(segment, 0, (batch, position) => {
     indexes.prepare();
     indexes.add(batch, position, intervalBytes);
-    visit?.(batch);
+    visit?.(batch, position);
   });
   indexes.seal();
   return intact;

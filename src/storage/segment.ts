@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { FileRange } from '../host/disk.ts';
 import { readFile, replaceFile } from '../host/files.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
+import { BATCH_HEADER_BYTES, MAGIC } from '../protocol/records/layout.ts';
 import { DamagedFileError, REBUILD_INDEXES } from './damage.ts';
 import { CachedFile, type FileCache } from './file-cache.ts';
 import { type OffsetFileKind, offsetFileName } from './names.ts';
@@ -17,12 +18,15 @@ import {
 /** An index stores an offset as an i32 above the segment's base. */
 export const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
 
+type Suffix = '' | '.cleaned' | '.swap' | '.deleted';
+
 /** One `.log` file with its indexes. It touches no file before it is used. */
 export class Segment {
   readonly baseOffset: number;
   readonly file: CachedFile;
   readonly #files: FileCache;
   readonly #directory: string;
+  #suffix: Suffix;
   #indexes: SegmentIndexes;
   #sizeBytes: number | undefined;
   #firstTimestamp: bigint | undefined;
@@ -30,22 +34,24 @@ export class Segment {
   #hasFailedWrite = false;
   #aborted: readonly AbortedTransaction[] | undefined;
 
-  constructor(files: FileCache, directory: string, baseOffset: number) {
+  /** Compaction makes a segment under a suffix, and renames it into place. */
+  constructor(files: FileCache, directory: string, baseOffset: number, suffix: Suffix = '') {
     this.#files = files;
     this.#directory = directory;
+    this.#suffix = suffix;
     this.baseOffset = baseOffset;
     this.file = new CachedFile(files, this.pathOf('log'));
     this.#indexes = this.#openIndexes(false);
   }
 
-  static create(files: FileCache, directory: string, baseOffset: number): Segment {
-    const segment = new Segment(files, directory, baseOffset);
+  /** Makes its files, empty. */
+  create(): this {
     // Indexes first: if this fails halfway, what is left is no segment.
-    segment.emptyIndexes();
-    files.disk.open(segment.file.path, 'create').close();
-    segment.#sizeBytes = 0;
-    segment.#aborted = [];
-    return segment;
+    this.emptyIndexes();
+    this.#files.disk.open(this.file.path, 'create').close();
+    this.#sizeBytes = 0;
+    this.#aborted = [];
+    return this;
   }
 
   get indexes(): SegmentIndexes {
@@ -59,6 +65,16 @@ export class Segment {
   /** The largest time in the first batch, from which `segment.ms` counts. -1 if there is none. */
   get firstTimestamp(): bigint {
     return (this.#firstTimestamp ??= this.scan(0).next()?.maxTimestamp) ?? -1n;
+  }
+
+  get modifiedMs(): number {
+    return this.#files.disk.stat(this.file.path)?.modifiedMs ?? 0;
+  }
+
+  /** The time by which it ages: its newest record's, or its file's if no record has one. */
+  get newestMs(): number {
+    const { timestamp } = this.#indexes.latest;
+    return timestamp >= 0n ? Number(timestamp) : this.modifiedMs;
   }
 
   /** The transactions whose abort marker lies here. */
@@ -85,7 +101,13 @@ export class Segment {
   }
 
   pathOf(kind: OffsetFileKind): string {
-    return join(this.#directory, offsetFileName(this.baseOffset, kind));
+    return join(this.#directory, offsetFileName(this.baseOffset, kind) + this.#suffix);
+  }
+
+  /** Of the files that it has. */
+  paths(): string[] {
+    const paths = [this.file, ...this.#indexes.files].map(({ path }) => path);
+    return [...paths, this.pathOf('txnindex')].filter((path) => this.#files.disk.stat(path));
   }
 
   scan(position: number, windowBytes: number = LOOKUP_WINDOW_BYTES): BatchScanner {
@@ -176,16 +198,34 @@ export class Segment {
     return scanner.position;
   }
 
-  /** Renames the files for deletion, and returns their new paths. A reply that is on its way can still read them. */
-  markDeleted(): string[] {
+  /**
+   * A reply that is on its way follows the files. After a failure, call it again. The log goes first, since a start
+   * removes indexes that have none, and finishes a swap whose log is in place.
+   */
+  rename(suffix: Suffix): void {
     const { disk } = this.#files;
-    const others = (['txnindex', 'snapshot'] as const).map(
-      (kind) => new CachedFile(this.#files, this.pathOf(kind)),
-    );
-    // The log first: without it, the next start removes the rest.
-    const files = [this.file, ...this.#indexes.files, ...others].filter(({ path }) => disk.stat(path));
-    for (const file of files) file.moveTo(`${file.path}.deleted`);
-    return files.map(({ path }) => path);
+    const renamed = (path: string): string => path.replace(/(\.(cleaned|swap|deleted))?$/, suffix);
+    for (const file of [this.file, ...this.#indexes.files]) {
+      if (file.path !== renamed(file.path) && disk.stat(file.path)) file.moveTo(renamed(file.path));
+    }
+    const path = this.pathOf('txnindex');
+    if (path !== renamed(path) && disk.stat(path)) disk.rename(path, renamed(path));
+    this.#suffix = suffix;
+  }
+
+  /** Whether the range holds nothing but headers that compaction has emptied. */
+  isHollow({ position, length }: FileRange): boolean {
+    if (length === 0 || length % BATCH_HEADER_BYTES !== 0) return false;
+    return (this.firstRecordsFrom(position) ?? Infinity) >= position + length;
+  }
+
+  /** Where the first batch that has records starts, from that position on. */
+  firstRecordsFrom(position: number): number | undefined {
+    const scanner = this.scan(position);
+    for (let header; (header = scanner.next());) {
+      if (header.magic !== MAGIC || header.recordCount > 0) return scanner.position;
+    }
+    return undefined;
   }
 
   retire(): void {

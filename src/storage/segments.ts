@@ -1,6 +1,7 @@
 import type { FileRange } from '../host/disk.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
-import { BULK_WINDOW_BYTES, nextIntactBatch } from './scanner.ts';
+import { nextIntactBatch } from './salvage.ts';
+import { BULK_WINDOW_BYTES } from './scanner.ts';
 import type { TimeAndOffset } from './segment-indexes.ts';
 import type { Segment } from './segment.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
@@ -29,47 +30,70 @@ export class Segments {
     this.#all = all;
   }
 
+  get all(): readonly Segment[] {
+    return this.#all;
+  }
+
+  get active(): Segment {
+    return this.#all.at(-1) as Segment;
+  }
+
+  /** The segment that holds the offset, or would. */
+  holding(offset: number): Segment {
+    return this.#all[this.#indexFor(offset)] as Segment;
+  }
+
+  /** From the one that holds the first offset, those that begin before the second. */
+  between(fromOffset: number, toOffset: number): Segment[] {
+    if (fromOffset >= toOffset) return [];
+    return this.#all.slice(
+      this.#indexFor(fromOffset),
+      countBelow(this.#all, ({ baseOffset }) => baseOffset < toOffset),
+    );
+  }
+
   push(segment: Segment): void {
     this.#all.push(segment);
   }
 
-  /** Oldest first, and each only once `drop` has returned for it, so that a failure leaves no hole. */
-  dropBefore(offset: number, drop: (segment: Segment) => void): void {
-    for (let count = this.#indexFor(offset); count > 0; count--) {
-      drop(this.#all[0] as Segment);
-      this.#all.shift();
-    }
+  /** Takes out a run of segments, and puts others in their place. */
+  replace(run: readonly Segment[], ...replacements: Segment[]): void {
+    this.#all.splice(this.#all.indexOf(run[0] as Segment), run.length, ...replacements);
   }
 
   retire(): void {
     for (const segment of this.#all) segment.retire();
   }
 
-  /** Whole batches of one segment, from the one that holds the offset. */
-  read(
-    offset: number,
-    { ceilingOffset, maxBytes, atLeastOne }: ReadLimits,
-    logEndOffset: number,
-  ): Read | undefined {
+  /**
+   * Whole batches of one segment, from the one that holds the offset. kafkajs cannot step over a reply of only emptied
+   * batches, so such a read goes on to the next record, if there is one.
+   */
+  read(offset: number, limits: ReadLimits, logEndOffset: number): Read | undefined {
+    const { ceilingOffset, maxBytes, atLeastOne } = limits;
+    let hollow: Read | undefined;
     for (let index = this.#indexFor(offset); index < this.#all.length; index++) {
       const segment = this.#all[index] as Segment;
       if (segment.baseOffset >= ceilingOffset) break;
       const segmentEnd = this.#all[index + 1]?.baseOffset ?? logEndOffset;
-      const position = segment.positionOf(offset);
       const endPosition = ceilingOffset < segmentEnd ? segment.positionOf(ceilingOffset) : segment.sizeBytes;
       // Compaction can leave nothing between the offset and its segment's end.
-      if (position >= endPosition) continue;
-      const range = segment.range(position, endPosition, maxBytes, atLeastOne);
-      const next = position + range.length;
-      return {
-        range,
-        availableBytes: segmentEnd < ceilingOffset ? Infinity : endPosition - position,
-        endOffset: () =>
-          (next < endPosition ? segment.scan(next).next()?.lastOffset : undefined) ??
-          Math.min(segmentEnd, ceilingOffset),
-      };
+      for (let position = segment.positionOf(offset); position < endPosition;) {
+        const range = segment.range(position, endPosition, maxBytes, atLeastOne);
+        const next = position + range.length;
+        const read = {
+          range,
+          availableBytes: segmentEnd < ceilingOffset ? Infinity : endPosition - position,
+          endOffset: () =>
+            (next < endPosition ? segment.scan(next).next()?.lastOffset : undefined) ??
+            Math.min(segmentEnd, ceilingOffset),
+        };
+        if (!segment.isHollow(range)) return read;
+        hollow ??= read;
+        position = segment.firstRecordsFrom(next) ?? endPosition;
+      }
     }
-    return undefined;
+    return hollow;
   }
 
   /**
@@ -96,12 +120,12 @@ export class Segments {
       let position: number | undefined = segment.indexes.positionForOffset(fromOffset);
       while (position !== undefined) {
         const scanner = segment.scan(position, BULK_WINDOW_BYTES);
-        for (let batch; (batch = scanner.next() && scanner.whole())?.isIntact();) {
+        for (let batch; (batch = scanner.nextIntact());) {
           if (batch.lastOffset >= fromOffset) yield batch;
         }
         if (scanner.position >= segment.sizeBytes) break;
         onDamage(segment.file.path, scanner.position);
-        position = nextIntactBatch(segment.file, scanner.position + 1, segment.sizeBytes);
+        position = nextIntactBatch(segment.file.open(), scanner.position + 1, segment.sizeBytes);
       }
     }
   }

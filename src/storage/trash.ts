@@ -7,8 +7,8 @@ import type { Logger } from '../host/logger.ts';
 export class Trash {
   readonly #host: Host;
   readonly #logger: Logger;
-  /** Each with what closes its files. */
-  readonly #waiting = new Map<Timer, (() => void) | undefined>();
+  /** By the first of each one's paths. */
+  readonly #waiting = new Map<string | undefined, { timer: Timer; closeFiles: (() => void) | undefined }>();
   #removing: Promise<void> = Promise.resolve();
 
   constructor(host: Host, logger: Logger) {
@@ -28,19 +28,22 @@ export class Trash {
 
   removeLater(paths: readonly string[], delayMs: number, closeFiles?: () => void): void {
     const timer = this.#host.clock.after(delayMs, () => {
-      this.#waiting.delete(timer);
-      closeFiles?.();
+      this.forget(paths[0]);
       this.remove(paths);
     });
-    this.#waiting.set(timer, closeFiles);
+    this.#waiting.set(paths[0], { timer, closeFiles });
+  }
+
+  /** Closes the files that wait under this path, and leaves them to whoever is about to replace them. */
+  forget(path: string | undefined): void {
+    const waiting = this.#waiting.get(path);
+    this.#waiting.delete(path);
+    waiting?.timer.cancel();
+    waiting?.closeFiles?.();
   }
 
   async close(): Promise<void> {
-    for (const [timer, closeFiles] of this.#waiting) {
-      timer.cancel();
-      closeFiles?.();
-    }
-    this.#waiting.clear();
+    for (const path of this.#waiting.keys()) this.forget(path);
     await this.#removing;
   }
 }

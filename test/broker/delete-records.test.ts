@@ -3,11 +3,11 @@ import { expect, test, vi } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { brokerOn } from '../support/broker.ts';
-import { batchOf, copyOf, namesIn } from '../support/fixtures.ts';
+import { batchOf, copyOf, elapse, namesIn } from '../support/fixtures.ts';
 
 /** Five records in three segments, of which the first three records are deleted. */
 async function afterDeletion(options) {
-  const started = await brokerOn({ topics: { t: { 'segment.ms': '1' } }, ...options });
+  const started = await brokerOn({ topics: { t: { 'segment.ms': '1', 'retention.ms': '-1' } }, ...options });
   for (const [timestamp, value] of ['a', 'b', 'c', 'd', 'e'].entries())
     await started.client.produce('t', batchOf([value], { timestamp }));
   await started.client.call(DeleteRecords, 2, { topics: [{ name: 't', partitions: [{ offset: 3 }] }] });
@@ -36,9 +36,9 @@ test.each([
       namesIn(disk, join(root, 't-0'))
         .filter((name) => name.includes('.log'))
         .map((name) => name.slice(19));
-    clock.advance(firstCheckMs - 1);
+    await elapse(clock, firstCheckMs - 1);
     expect(logs()).toEqual(['0.log', '2.log', '4.log']);
-    clock.advance(1);
+    await elapse(clock, 1);
     expect(logs()).toEqual(['0.log.deleted', '2.log', '4.log']);
     clock.advance(60_000);
     await vi.waitFor(() => expect(logs()).toEqual(['2.log', '4.log']));

@@ -10,7 +10,7 @@ import { realDisk } from '../../src/host/real-disk.ts';
 import { startBroker } from '../../src/index.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
-import { batchOf, filesIn, tempDir, writeFiles } from '../support/fixtures.ts';
+import { batchOf, elapse, filesIn, tempDir, writeFiles } from '../support/fixtures.ts';
 
 /** A directory whose broker still runs, so that it is locked and calls for recovery. */
 async function inUse() {
@@ -49,7 +49,7 @@ test('records past their retention stay while the user looks at them', async () 
   const disk = new MemoryDisk(clock);
   disk.borrow(realDisk, root);
   const { dial } = await brokerOn({ disk, clock, from: [root] });
-  clock.advance(24 * 3_600_000);
+  await elapse(clock, 24 * 3_600_000);
   expect(await (await dial()).values('t')).toEqual(['old']);
 });
 

@@ -35,6 +35,7 @@ export function partitionDirectory(settings = {}, { wrap = (disk) => disk, handl
     open(checkpointed = {}) {
       const used = wrap(disk);
       const context = { clock, disk: used, random: realRandom, logger, files: new FileCache(used, handles) };
+      context.producerExpirationMs = Infinity;
       context.trash = new Trash(context, logger);
       const files = new PartitionFiles(used, directory);
       const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: 0, ...checkpointed };

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { realClock } from '../../src/host/clock.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
@@ -96,3 +97,14 @@ export function writeFiles(disk, files) {
 
 /** What a kill would leave: the files as they are now, on a disk with no lock. */
 export const copyOf = (disk, path) => writeFiles(new MemoryDisk(realClock), filesIn(disk, path));
+
+/** Moves a manual clock, and lets what that sets off in memory run to its end, slice by slice. */
+export async function elapse(clock, ms) {
+  clock.advance(ms);
+  for (let hasSlice = true; hasSlice;) {
+    await setImmediate();
+    const timers = clock.pendingTimers;
+    clock.advance(0);
+    hasSlice = clock.pendingTimers !== timers;
+  }
+}

@@ -14,7 +14,7 @@ import * as shareState from '../../protocol/messages/share-state-records.ts';
 import * as streamsGroups from '../../protocol/messages/streams-group-records.ts';
 import * as transactions from '../../protocol/messages/transaction-records.ts';
 import type { LogRecord } from '../../protocol/records/batch.ts';
-import { type Branch, readTree, readTreeWithTaggedStruct, type Tree } from './tree.ts';
+import { type Branch, readTree, type Tree } from './tree.ts';
 
 export type Part = Buffer | Tree;
 
@@ -92,7 +92,7 @@ function coordinatorDecoder(
       const reason = `Found an unknown record version ${version} for ${type} type`;
       return { excuse: `Error at offset ${record.offset}, skipping. ${reason}`, inPlaceOf: 'key' };
     }
-    const data = readTreeWithTaggedStruct(valueSchema, version, record.value.subarray(2));
+    const data = readTree(valueSchema, version, new Reader(record.value.subarray(2)));
     explain?.(data, valueSchema);
     return { key, value: { version: String(version), data } };
   });

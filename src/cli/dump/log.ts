@@ -5,12 +5,12 @@ import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import { LegacyBatch, storedBatch } from '../../protocol/records/legacy.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
-import { hasRightCrc } from '../verify/long-batch.ts';
+import { hasRightCrc } from '../../storage/long-batch.ts';
 import { readControl } from './control.ts';
 import { type Decoder, plainDecoder } from './decoders.ts';
 import { fault, type Finding, type OpenFile, readAt, type RecordEntry } from './entries.ts';
 import type { DumpOptions } from './options.ts';
-import { findIntactBatch } from './salvage.ts';
+import { nextIntactBatch } from '../../storage/salvage.ts';
 
 /** A larger batch is loaded only for its records, and only once its CRC has vouched for its length. */
 const MAX_UNCHECKED_BYTES = 8 * 1024 * 1024;
@@ -92,7 +92,7 @@ export function* readLog(open: OpenFile, options: DumpOptions): Generator<Findin
     const { position } = scanner;
     if (position >= limit || (header && position + header.sizeBytes > limit)) return;
     if (!header) {
-      const next = findIntactBatch(open, position + 1, sizeBytes, minOffset);
+      const next = nextIntactBatch(open.file, position + 1, sizeBytes, minOffset);
       if (next === undefined) return yield* unreadableEnd(open, position, options);
       yield fault(position, `${whyNoBatch(open, position)}; the dump goes on at byte ${next}`, RESTORE);
       scanner = scanFrom(next);
@@ -109,7 +109,7 @@ export function* readLog(open: OpenFile, options: DumpOptions): Generator<Findin
       minOffset = Math.max(0, Math.min(previousOffset, batch.lastOffset));
       if (Number.isSafeInteger(batch.lastOffset)) previousOffset = batch.lastOffset;
     } else {
-      const next = findIntactBatch(open, position + 1, position + batch.sizeBytes, minOffset);
+      const next = nextIntactBatch(open.file, position + 1, position + batch.sizeBytes, minOffset);
       if (next !== undefined) {
         const problem = `the batch's length of ${batch.sizeBytes} bytes is wrong; the dump goes on at byte ${next}`;
         yield fault(position, problem, RESTORE);

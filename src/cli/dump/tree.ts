@@ -1,6 +1,6 @@
 /** A stored record as the JSON that Kafka's tool shows: its version's fields, less the tagged ones at their default. */
 import { decode } from '../../protocol/codec/codec.ts';
-import { Reader } from '../../protocol/codec/reader.ts';
+import type { Reader } from '../../protocol/codec/reader.ts';
 import { type Field, type FieldType, includesVersion, type Schema } from '../../protocol/codec/schema.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
 import { jacksonString, javaDouble } from './java.ts';
@@ -57,32 +57,6 @@ function branchOf(fields: readonly Field[], version: number, struct: Struct): Br
 /** Throws MalformedError. */
 export function readTree(schema: Schema<unknown>, version: number, reader: Reader): Branch {
   return branchOf(schema.fields, version, decode(schema, version, reader) as Struct);
-}
-
-/** The codec takes a negative byte for a null struct, but under a tag Kafka writes 0. So the byte is looked at first. */
-export function readTreeWithTaggedStruct(schema: Schema<unknown>, version: number, bytes: Buffer): Branch {
-  const tagged = schema.fields.find(
-    ([, type, , options]) =>
-      typeof type === 'object' && 'struct' in type && options?.tag !== undefined && options.nullable,
-  );
-  if (tagged) {
-    const struct = decode(withPresenceByte(schema, tagged), version, bytes) as Struct;
-    if (struct[tagged[0]] === 0) return branchOf(schema.fields, version, { ...struct, [tagged[0]]: null });
-  }
-  return readTree(schema, version, new Reader(bytes));
-}
-
-/** The codec compiles each schema object once and keeps it, so the same one must be handed to it again. */
-const presenceSchemas = new WeakMap<Field, Schema<unknown>>();
-
-function withPresenceByte(schema: Schema<unknown>, tagged: Field): Schema<unknown> {
-  let changed = presenceSchemas.get(tagged);
-  if (!changed) {
-    const presence: Field = [tagged[0], 'int8', tagged[2], { tag: tagged[3]?.tag, default: 1 }];
-    changed = { ...schema, fields: schema.fields.map((field) => (field === tagged ? presence : field)) };
-    presenceSchemas.set(tagged, changed);
-  }
-  return changed;
 }
 
 export function jacksonJson(tree: Tree): string {

@@ -4,15 +4,12 @@ import { MAX_INFLATED_BYTES } from '../../protocol/compression/index.ts';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';
 import { BATCH_HEADER_BYTES, type RecordBatch } from '../../protocol/records/batch.ts';
 import { storedBatch } from '../../protocol/records/legacy.ts';
-import { BatchScanner, BULK_WINDOW_BYTES, nextIntactBatch } from '../../storage/scanner.ts';
+import { nextIntactBatch } from '../../storage/salvage.ts';
+import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
 import { type BatchFacts, factsOf, type Follower } from './batch-facts.ts';
 import type { Context } from './context.ts';
 import { firstNonZero } from './files.ts';
-import { hasRightCrc } from './long-batch.ts';
 import { byteSize, clause, count, RESTORE } from './wording.ts';
-
-/** A longer batch is read whole only once its CRC has shown that its length is true. */
-const TRUSTED_LENGTH_BYTES = 4 * 1024 * 1024;
 
 const CUT_TAIL =
   'This is a torn tail: the next start of Ottla cuts it and sets it aside in a .damaged file. Kafka cuts it only after an unclean stop.';
@@ -76,7 +73,7 @@ class BatchWalk {
       }
       this.#follower.damage();
       const problem = isZeros ? 'there are zeros in place of a batch' : this.#problemAt(position);
-      const resumesAt = isZeros ? undefined : nextIntactBatch(this.#source, position + 1, sizeBytes);
+      const resumesAt = isZeros ? undefined : nextIntactBatch(this.#file, position + 1, sizeBytes);
       if (resumesAt === undefined) {
         const fix = { tail: CUT_TAIL, sealed: RESTORE_BEFORE_START, snapshot: RESTORE }[kind];
         const rest = `nothing is intact in the ${count(sizeBytes - position, 'byte')} from here to the end`;
@@ -103,11 +100,7 @@ class BatchWalk {
     const scanner = new BatchScanner(this.#source, position, this.#sizeBytes, BULK_WINDOW_BYTES);
     let batchCount = 0;
     let firstOffset, lastOffset;
-    for (let header; (header = scanner.next());) {
-      if (header.sizeBytes > TRUSTED_LENGTH_BYTES && !hasRightCrc(this.#file, scanner.position, header))
-        break;
-      const batch = scanner.whole();
-      if (!batch.isIntact()) break;
+    for (let batch; (batch = scanner.nextIntact());) {
       batchCount++;
       const facts = this.#parse(batch, scanner.position);
       firstOffset ??= facts?.baseOffset;

@@ -75,7 +75,7 @@ function readValue(unit: Unit, type: FieldType, nullable: boolean): string {
   if (type === 'bytes' || type === 'records') return sized('int32', (length) => `r.${type}(${length})`);
   if (typeof type === 'string') return `r.${type}()`;
   if ('struct' in type)
-    return `${nullable ? 'r.int8() < 0 ? null : ' : ''}${readStruct(unit, type.struct)}(r)`;
+    return `${nullable ? 'r.int8() <= 0 ? null : ' : ''}${readStruct(unit, type.struct)}(r)`;
   const readItem = declare(unit, 'r', `return ${readValue(unit, type.array, false)};`);
   return sized('int32', (length) => `r.array(${length}, ${readItem})`);
 }
@@ -101,16 +101,19 @@ function readStruct(unit: Unit, fields: readonly Field[]): string {
   return declare(unit, 'r', [...lines, 'return v;'].join('\n'));
 }
 
-function writeValue(unit: Unit, type: FieldType, nullable: boolean, value: string): string {
+/** `nullMark` stands for a null struct, and is undefined where there can be none. */
+function writeValue(unit: Unit, type: FieldType, nullMark: number | undefined, value: string): string {
   if (type === 'string' || type === 'bytes' || type === 'records')
     return `w.${type}(${value}, ${unit.flexible});`;
   if (typeof type === 'string') return `w.${type}(${value});`;
   if ('array' in type) {
-    const writeItem = declare(unit, 'w, v', writeValue(unit, type.array, false, 'v'));
+    const writeItem = declare(unit, 'w, v', writeValue(unit, type.array, undefined, 'v'));
     return `w.array(${value}, ${unit.flexible}, ${writeItem});`;
   }
   const write = `${writeStruct(unit, type.struct)}(w, ${value});`;
-  return nullable ? `if (${value} === null) w.int8(-1); else { w.int8(1); ${write} }` : write;
+  return nullMark === undefined
+    ? write
+    : `if (${value} === null) w.int8(${nullMark}); else { w.int8(1); ${write} }`;
 }
 
 /** An expression for the field's value. Null becomes empty at versions that forbid it. */
@@ -128,7 +131,8 @@ function differsFromDefault(unit: Unit, field: Field, owner: string): string {
   if (typeof type === 'object' && 'struct' in type) {
     const present = type.struct.filter((inner) => isPresent(unit, inner));
     const differences = present.map((inner) => differsFromDefault(unit, inner, `${owner}.${field[0]}`));
-    return `(${owner}.${field[0]} != null && (${differences.join(' || ')}))`;
+    const ifNull = isNullable(unit, field) ? `${owner}.${field[0]} === null || ` : '';
+    return `(${ifNull}(${owner}.${field[0]} != null && (${differences.join(' || ')})))`;
   }
   if (typeof type === 'object' || type === 'bytes') return `${value}?.length !== 0`;
   // Loose, so that a number equals its bigint.
@@ -136,8 +140,15 @@ function differsFromDefault(unit: Unit, field: Field, owner: string): string {
 }
 
 function writeStruct(unit: Unit, fields: readonly Field[]): string {
-  const write = (field: Field): string =>
-    writeValue(unit, field[1], isNullable(unit, field), valueOf(unit, field, 'v'));
+  const write = (field: Field): string => {
+    const nullMark = field[3]?.tag === undefined ? -1 : 0;
+    return writeValue(
+      unit,
+      field[1],
+      isNullable(unit, field) ? nullMark : undefined,
+      valueOf(unit, field, 'v'),
+    );
+  };
   const lines = fields.filter((field) => isPresent(unit, field) && field[3]?.tag === undefined).map(write);
   if (unit.flexible) {
     const tagged = taggedFields(unit, fields);

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { decode, encode } from '../../../src/protocol/codec/codec.ts';
 import { includesVersion } from '../../../src/protocol/codec/schema.ts';
 import { MalformedError } from '../../../src/protocol/errors.ts';
+import { ConsumerGroupMemberMetadataValue } from '../../../src/protocol/messages/consumer-group-records.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { Heartbeat } from '../../../src/protocol/messages/heartbeat.ts';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
@@ -116,4 +117,10 @@ test('bytes are copied out of the frame, and records are not', () => {
   join.fill('!');
   fetch.fill('!');
   expect([String(metadata), String(records)]).toEqual(['kept', '!!!!']);
+});
+
+test('under a tag a null struct is a 0, as Kafka writes it', () => {
+  const encoded = encode(ConsumerGroupMemberMetadataValue, 0, { classicMemberMetadata: null });
+  expect(encoded.subarray(-4)).toEqual(hex('01 00 01 00'));
+  expect(decode(ConsumerGroupMemberMetadataValue, 0, encoded).classicMemberMetadata).toBeNull();
 });

@@ -1,10 +1,10 @@
 /** Finds the next batch after damage, without trusting a length field enough to allocate for it. */
-import type { RecordBatch } from '../../protocol/records/batch.ts';
-import { At, BATCH_HEADER_BYTES, MAGIC, readInt64 } from '../../protocol/records/layout.ts';
-import { storedBatch } from '../../protocol/records/legacy.ts';
-import { BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
-import { hasRightCrc } from '../verify/long-batch.ts';
-import { type OpenFile, readAt } from './entries.ts';
+import type { DiskFile } from '../host/disk.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import { At, BATCH_HEADER_BYTES, MAGIC, readInt64 } from '../protocol/records/layout.ts';
+import { storedBatch } from '../protocol/records/legacy.ts';
+import { BULK_WINDOW_BYTES } from './scanner.ts';
+import { hasRightCrc } from './long-batch.ts';
 
 /** By magic. */
 const LEGACY_KEY_AT = [18, 26];
@@ -12,8 +12,7 @@ const LEGACY_KEY_AT = [18, 26];
 const IMPLAUSIBLE_OFFSET = 2 ** 48;
 
 /** Cheap tests that leave few CRCs to compute. */
-function isPlausible(open: OpenFile, position: number, header: RecordBatch): boolean {
-  if (header.sizeBytes > open.sizeBytes - position) return false;
+function isPlausible(file: DiskFile, position: number, header: RecordBatch): boolean {
   const keyAt = LEGACY_KEY_AT[header.magic];
   if (keyAt === undefined) {
     const { attributes, recordCount, lastOffsetDelta } = header;
@@ -21,20 +20,26 @@ function isPlausible(open: OpenFile, position: number, header: RecordBatch): boo
   }
   const valueAt = keyAt + 4 + Math.max(0, header.bytes.readInt32BE(keyAt));
   if (valueAt + 4 > header.sizeBytes) return false;
-  const length = readAt(open, position + valueAt, 4);
-  return length.length === 4 && valueAt + 4 + Math.max(0, length.readInt32BE(0)) === header.sizeBytes;
+  const length = Buffer.alloc(4);
+  return (
+    file.read(length, position + valueAt) === 4 &&
+    valueAt + 4 + Math.max(0, length.readInt32BE(0)) === header.sizeBytes
+  );
 }
 
 /** Where the first intact batch starts, in `from` up to `before`. `minOffset` rules out a batch in a record's value. */
-export function findIntactBatch(
-  open: OpenFile,
+export function nextIntactBatch(
+  file: DiskFile,
   from: number,
   before: number,
-  minOffset: number,
+  minOffset = 0,
 ): number | undefined {
-  const buffer = Buffer.allocUnsafe(Math.min(before - from, BULK_WINDOW_BYTES) + BATCH_HEADER_BYTES);
+  const sizeBytes = file.size();
+  const buffer = Buffer.allocUnsafe(
+    Math.min(Math.max(0, before - from), BULK_WINDOW_BYTES) + BATCH_HEADER_BYTES,
+  );
   for (let start = from; start < before; start += BULK_WINDOW_BYTES) {
-    const window = buffer.subarray(0, open.file.read(buffer, start));
+    const window = buffer.subarray(0, file.read(buffer, start));
     const count = Math.min(BULK_WINDOW_BYTES, before - start, window.length - At.magic);
     for (let at = 0; at < count; at++) {
       if (window[at] !== 0 || window[at + At.magic]! > MAGIC || window.readInt32BE(at + At.length) <= 0)
@@ -42,8 +47,8 @@ export function findIntactBatch(
       const offset = readInt64(window, at);
       if (offset < minOffset || offset >= IMPLAUSIBLE_OFFSET) continue;
       const header = storedBatch(window.subarray(at, at + BATCH_HEADER_BYTES));
-      if (header && isPlausible(open, start + at, header) && hasRightCrc(open.file, start + at, header))
-        return start + at;
+      if (!header || header.sizeBytes > sizeBytes - start - at) continue;
+      if (isPlausible(file, start + at, header) && hasRightCrc(file, start + at, header)) return start + at;
     }
   }
   return undefined;

@@ -1,9 +1,10 @@
 import { crc32 } from 'node:zlib';
-import type { DiskFile } from '../../host/disk.ts';
-import { crc32c } from '../../protocol/crc32c.ts';
-import type { RecordBatch } from '../../protocol/records/batch.ts';
-import { At, MAGIC } from '../../protocol/records/layout.ts';
-import { BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
+import type { DiskFile } from '../host/disk.ts';
+import { crc32c } from '../protocol/crc32c.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import { At, MAGIC } from '../protocol/records/layout.ts';
+
+const WINDOW_BYTES = 256 * 1024;
 
 /** A CRC goes on from an earlier one when that is folded into the first four bytes. This changes those bytes. */
 function continueCrc32c(bytes: Buffer, earlier: number): number {
@@ -14,7 +15,7 @@ function continueCrc32c(bytes: Buffer, earlier: number): number {
 /** Checks a batch's CRC a window at a time, since a damaged length can claim a gigabyte. */
 export function hasRightCrc(file: DiskFile, position: number, header: RecordBatch): boolean {
   const [coveredAt, update] = header.magic === MAGIC ? [At.attributes, continueCrc32c] : [At.magic, crc32];
-  const window = Buffer.allocUnsafe(BULK_WINDOW_BYTES);
+  const window = Buffer.allocUnsafe(WINDOW_BYTES);
   let crc = 0;
   for (let at = coveredAt; at < header.sizeBytes;) {
     // The odd bytes go first, so that every later piece has four.

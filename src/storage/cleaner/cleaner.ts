@@ -1,0 +1,82 @@
+import { KafkaError } from '../../protocol/errors.ts';
+import type { StorageContext } from '../context.ts';
+import type { Log } from '../log.ts';
+import { storageError } from '../storage-error.ts';
+import { Interrupted, type Pacer } from './pacer.ts';
+import { Pass } from './pass.ts';
+import { type Plan, planCleaning } from './plan.ts';
+import type { Swap } from './swap.ts';
+
+export interface Cleanable {
+  readonly log: Log;
+  readonly lastStableOffset: number;
+}
+
+/** Compacts logs one at a time, the dirtiest first. */
+export class Cleaner {
+  readonly #context: StorageContext;
+  readonly #pacer: Pacer;
+  readonly #keyMapBytes: number;
+  readonly #unfinished = new WeakMap<Log, Swap>();
+  /** Left as they are until the next start. */
+  readonly #damaged = new WeakSet<Log>();
+
+  constructor(context: StorageContext, pacer: Pacer, keyMapBytes: number) {
+    this.#context = context;
+    this.#pacer = pacer;
+    this.#keyMapBytes = keyMapBytes;
+  }
+
+  /** Whether nothing else may touch the log's segments. */
+  isSwapping(log: Log): boolean {
+    return this.#unfinished.has(log);
+  }
+
+  /** Gives each log that is due one pass. Returns whether any got further. */
+  async clean(candidates: readonly Cleanable[]): Promise<boolean> {
+    const due: { log: Log; plan: Plan }[] = [];
+    for (const { log, lastStableOffset } of candidates) {
+      if (log.segments.all.length === 1 || this.#damaged.has(log)) continue;
+      await this.#attempt(log, async () => {
+        await this.#unfinished.get(log)?.carryOut(() => this.#checkGoesOn(log));
+        this.#unfinished.delete(log);
+        const plan = planCleaning(log, lastStableOffset, this.#context.clock.nowMs());
+        if (plan) due.push({ log, plan });
+      });
+    }
+
+    let hasAdvanced = false;
+    for (const { log, plan } of due.sort((a, b) => b.plan.dirtyRatio - a.plan.dirtyRatio)) {
+      await this.#attempt(log, async () => {
+        const pass = new Pass(this.#context, log, this.#pacer, plan, this.#keyMapBytes);
+        try {
+          const cleanedOffset = await pass.run();
+          if (cleanedOffset === undefined) return;
+          log.cleanedOffset = cleanedOffset;
+          hasAdvanced = true;
+          this.#context.logger.debug({ directory: log.directory, cleanedOffset }, 'Compacted a log');
+        } finally {
+          if (pass.unfinishedSwap) this.#unfinished.set(log, pass.unfinishedSwap);
+        }
+      });
+    }
+    return hasAdvanced;
+  }
+
+  /** A disk's failure is logged, and the next round tries again. */
+  async #attempt(log: Log, work: () => Promise<void>): Promise<void> {
+    try {
+      this.#checkGoesOn(log);
+      await work();
+    } catch (error) {
+      if (error instanceof Interrupted || log.isRetired) return;
+      const { errorName } =
+        error instanceof KafkaError ? error : storageError(error, log.directory, this.#context.logger);
+      if (errorName !== 'KAFKA_STORAGE_ERROR') this.#damaged.add(log);
+    }
+  }
+
+  #checkGoesOn(log: Log): void {
+    if (log.isRetired || this.#pacer.isStopped) throw new Interrupted();
+  }
+}

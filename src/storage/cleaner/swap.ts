@@ -1,0 +1,34 @@
+import type { StorageContext } from '../context.ts';
+import type { Log } from '../log.ts';
+import type { Segment } from '../segment.ts';
+
+/**
+ * Puts a cleaned segment in the place of those that it was made from, by Kafka's sequence of renames. A start undoes the
+ * first step and finishes the others, so each is synced before the next.
+ */
+export class Swap {
+  readonly #steps: (() => void | Promise<void>)[];
+
+  /** The cleaned segment's files are whole and synced. */
+  constructor({ disk }: StorageContext, log: Log, cleaned: Segment, replaced: readonly Segment[]) {
+    const syncDirectory = (): Promise<void> => disk.syncDirectory(log.directory);
+    this.#steps = [
+      () => cleaned.rename('.swap'),
+      syncDirectory,
+      () => log.segments.replace(replaced, cleaned),
+      // The producer snapshot at the first one's base stays true.
+      ...replaced.map((segment, index) => () => log.discard(segment, index === 0)),
+      syncDirectory,
+      () => cleaned.rename(''),
+      syncDirectory,
+    ];
+  }
+
+  /** There is no way back: after a failure, call it again, and it goes on from the step that failed. */
+  async carryOut(checkGoesOn: () => void): Promise<void> {
+    for (let step; (step = this.#steps[0]); this.#steps.shift()) {
+      checkGoesOn();
+      await step();
+    }
+  }
+}
