@@ -44,7 +44,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     env:
-      # Every Kafka broker comes from the image. Without an engine the job fails, and does not turn to the jars.
+      # Every lone Kafka 4.4.0 comes from the image. Without an engine the job fails, and does not turn to the jars.
       OTTLA_KAFKA_LAUNCHER: testcontainers
     steps:
       - uses: actions/checkout@v4
@@ -52,7 +52,7 @@ jobs:
         with:
           node-version: 22
           cache: npm
-      # Java and the jars are here only for Kafka's console producer and consumer.
+      # Java and the jars are for Kafka's tools, the older releases and the cluster of two.
       - uses: actions/setup-java@v4
         with:
           distribution: temurin

@@ -3,16 +3,19 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { BrokerProcess } from '../harness/broker-process.ts';
 import { LOOPBACK } from '../harness/broker.ts';
-import { kafkaJars } from './jars.ts';
+import { kafkaJars, type Release } from './jars.ts';
 import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, writeNodeFiles } from './node-files.ts';
 
-export function classPathArgs(): string[] {
-  return ['-cp', join(kafkaJars(), '*')];
+export function classPathArgs(release?: Release): string[] {
+  return ['-cp', join(kafkaJars(release), '*')];
 }
 
 /** Formats the directory and does not start the broker, so that a benchmark can time the start alone. */
-export async function kafkaFromJars(options: KafkaOptions = {}): Promise<BrokerProcess> {
-  const classPath = classPathArgs();
+export async function kafkaFromJars(
+  options: KafkaOptions = {},
+  release?: Exclude<Release, '2.8.2'>,
+): Promise<BrokerProcess> {
+  const classPath = classPathArgs(release);
   const { formatArgs, serveArgs, ...files } = await writeNodeFiles(options, LOOPBACK);
   const broker = new BrokerProcess({
     ...files,

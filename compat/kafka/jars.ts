@@ -6,22 +6,31 @@ import { join } from 'node:path';
 /** The release of Apache Kafka that Ottla is judged against. */
 export const KAFKA_VERSION = '4.4.0';
 
-const ARTIFACTS = [
-  ['org.apache.kafka', 'kafka_2.13', KAFKA_VERSION],
-  ['org.apache.kafka', 'kafka-tools', KAFKA_VERSION],
-  ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'],
-];
+const LOG4J_1 = ['org.slf4j', 'slf4j-reload4j', '1.7.36'];
+
+/** The older releases only write directories for Ottla to open. 2.8.2 brings ZooKeeper with it. */
+const ARTIFACTS = {
+  [KAFKA_VERSION]: [
+    ['org.apache.kafka', 'kafka_2.13', KAFKA_VERSION],
+    ['org.apache.kafka', 'kafka-tools', KAFKA_VERSION],
+    ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'],
+  ],
+  '3.9.1': [['org.apache.kafka', 'kafka_2.13', '3.9.1'], LOG4J_1],
+  '2.8.2': [['org.apache.kafka', 'kafka_2.13', '2.8.2'], LOG4J_1],
+};
+
+export type Release = keyof typeof ARTIFACTS;
 
 /** A directory with the jars of Kafka's broker and tools. Maven fills it at the first call on a machine. */
-export function kafkaJars(): string {
+export function kafkaJars(release: Release = KAFKA_VERSION): string {
   const cache = process.env.OTTLA_CACHE_DIR ?? join(homedir(), '.cache', 'ottla');
-  const jars = join(cache, `kafka-${KAFKA_VERSION}`);
+  const jars = join(cache, `kafka-${release}`);
   if (existsSync(jars)) return jars;
 
   mkdirSync(cache, { recursive: true });
   const scratch = mkdtempSync(join(cache, 'download-'));
   try {
-    const dependencies = ARTIFACTS.map(
+    const dependencies = ARTIFACTS[release].map(
       ([group, artifact, version]) =>
         `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`,
     );
@@ -38,7 +47,7 @@ export function kafkaJars(): string {
     renameSync(join(scratch, 'lib'), jars);
   } catch (error) {
     if (!existsSync(jars)) {
-      throw new Error(`Could not fetch Kafka ${KAFKA_VERSION}: install Maven and Java 17.`, { cause: error });
+      throw new Error(`Could not fetch Kafka ${release}: install Maven and Java 17.`, { cause: error });
     }
   } finally {
     rmSync(scratch, { recursive: true, force: true });

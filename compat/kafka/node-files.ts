@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { freePorts, type LaunchOptions, LOOPBACK } from '../harness/broker.ts';
 import type { Address } from '../harness/wire.ts';
 
@@ -31,7 +32,28 @@ const LOG_CONFIG = [
   'rootLogger.appenderRef.out.ref=out',
 ];
 
+/** The same for releases before 4.0, which use log4j 1. */
+const OLD_LOG_CONFIG = [
+  'log4j.appender.out=org.apache.log4j.ConsoleAppender',
+  'log4j.appender.out.layout=org.apache.log4j.PatternLayout',
+  'log4j.appender.out.layout.ConversionPattern=%p %c{1} %m%n',
+  'log4j.rootLogger=INFO,out',
+];
+
+/** A killed broker is still registered, and Kafka waits out that session before it takes the id. */
+export const SHORT_SESSION = { 'broker.session.timeout.ms': '2000', 'broker.heartbeat.interval.ms': '500' };
+
+export const ONE_REPLICA = {
+  'offsets.topic.replication.factor': '1',
+  'transaction.state.log.replication.factor': '1',
+  'transaction.state.log.min.isr': '1',
+};
+
 export interface KafkaOptions extends LaunchOptions {
+  /** Formats with `--standalone`, which keeps the voters in the metadata log. */
+  readonly standalone?: boolean;
+  /** For nodes from jars that form one cluster. Node 1 is its controller, and the others are only brokers. */
+  readonly cluster?: { readonly id: string; readonly controllerPort: number };
   readonly jvmFlags?: readonly string[];
 }
 
@@ -44,40 +66,60 @@ export interface NodeFiles {
   readonly serveArgs: readonly string[];
 }
 
+export function writeProperties(path: string, settings: Readonly<Record<string, string>>): string {
+  const lines = Object.entries(settings).map(([key, value]) => `${key}=${value.replaceAll('\\', '/')}`);
+  writeFileSync(path, lines.join('\n'));
+  return path;
+}
+
+/** Returns the JVM flags that send the log of any release to stdout. */
+export function writeLogConfig(directory: string): string[] {
+  const [current, old] = [join(directory, 'log4j2.properties'), join(directory, 'log4j.properties')];
+  writeFileSync(current, LOG_CONFIG.join('\n'));
+  writeFileSync(old, OLD_LOG_CONFIG.join('\n'));
+  return [`-Dlog4j2.configurationFile=${current}`, `-Dlog4j.configuration=${pathToFileURL(old).href}`];
+}
+
+/** Several `log.dirs` in the settings must all lie inside `dataDir`, which is what a container mounts. */
 export async function writeNodeFiles(options: KafkaOptions, bindHost: string): Promise<NodeFiles> {
-  const [port, controllerPort] = (await freePorts(2)) as [number, number];
+  const [port, sparePort] = (await freePorts(2)) as [number, number];
+  // The first byte is fixed, because an id that starts with a dash reads as a flag.
+  const ownId = randomBytes(16).fill(0x10, 0, 1).toString('base64url');
+  const { id: clusterId, controllerPort } = options.cluster ?? { id: ownId, controllerPort: sparePort };
   const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-kafka-'));
   const dataDir = resolve(options.dataDir ?? join(scratchDir, 'data'));
   mkdirSync(dataDir, { recursive: true });
   const nodeId = options.settings?.['node.id'] ?? '1';
+  const controllerId = options.cluster ? '1' : nodeId;
+  const listener = `PLAINTEXT://${bindHost}:${port}`;
   const settings = {
-    'process.roles': 'broker,controller',
+    ...(nodeId === controllerId
+      ? {
+          'process.roles': 'broker,controller',
+          listeners: `${listener},CONTROLLER://${LOOPBACK}:${controllerPort}`,
+        }
+      : { 'process.roles': 'broker', listeners: listener }),
     'node.id': nodeId,
-    'log.dirs': dataDir.replaceAll('\\', '/'),
-    listeners: `PLAINTEXT://${bindHost}:${port},CONTROLLER://${LOOPBACK}:${controllerPort}`,
+    'log.dirs': dataDir,
     'advertised.listeners': `PLAINTEXT://${LOOPBACK}:${port}`,
     'controller.listener.names': 'CONTROLLER',
-    'controller.quorum.voters': `${nodeId}@${LOOPBACK}:${controllerPort}`,
-    'offsets.topic.replication.factor': '1',
-    'transaction.state.log.replication.factor': '1',
-    'transaction.state.log.min.isr': '1',
+    ...(options.standalone
+      ? { 'controller.quorum.bootstrap.servers': `${LOOPBACK}:${controllerPort}` }
+      : { 'controller.quorum.voters': `${controllerId}@${LOOPBACK}:${controllerPort}` }),
+    ...ONE_REPLICA,
     ...options.settings,
   };
-  const properties = join(scratchDir, 'server.properties');
-  const logConfig = join(scratchDir, 'log4j2.properties');
-  const lines = Object.entries(settings).map(([key, value]) => `${key}=${value}`);
-  writeFileSync(properties, lines.join('\n'));
-  writeFileSync(logConfig, LOG_CONFIG.join('\n'));
+  const properties = writeProperties(join(scratchDir, 'server.properties'), settings);
+  const [firstLogDir] = settings['log.dirs'].split(',') as [string];
 
-  // The first byte is fixed, because an id that starts with a dash reads as a flag.
-  const clusterId = randomBytes(16).fill(0x10, 0, 1).toString('base64url');
   const format = [...QUICK_JVM_FLAGS, 'kafka.tools.StorageTool', 'format', '-t', clusterId, '-c', properties];
+  if (options.standalone) format.push('--standalone');
   const { jvmFlags = QUICK_JVM_FLAGS } = options;
   return {
     address: { host: LOOPBACK, port },
     scratchDir,
     dataDir,
-    formatArgs: existsSync(join(dataDir, 'meta.properties')) ? undefined : format,
-    serveArgs: [...jvmFlags, `-Dlog4j2.configurationFile=${logConfig}`, 'kafka.Kafka', properties],
+    formatArgs: existsSync(join(firstLogDir, 'meta.properties')) ? undefined : format,
+    serveArgs: [...jvmFlags, ...writeLogConfig(scratchDir), 'kafka.Kafka', properties],
   };
 }

@@ -4,11 +4,14 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BrokerProcess } from '../harness/broker-process.ts';
 import { freePorts, type LaunchOptions, LOOPBACK, started } from '../harness/broker.ts';
+import { type CommandResult, runCommand } from '../harness/command.ts';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 
 export interface OttlaOptions extends LaunchOptions {
   readonly strict?: boolean;
+  /** Serves `dataDir` with `--from`. */
+  readonly untouched?: boolean;
 }
 
 /** The built command line, as a user runs it. Not started yet. */
@@ -24,8 +27,8 @@ export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerP
       'start',
       '--port',
       `${port}`,
-      '--data-dir',
-      dataDir,
+      // The flag would outrank the setting.
+      ...(settings['log.dirs'] ? [] : [options.untouched ? '--from' : '--data-dir', dataDir]),
       ...(strict ? ['--strict'] : []),
       ...overrides,
     ],
@@ -34,6 +37,10 @@ export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerP
     scratchDir,
     cleanExitCode: 0,
   });
+}
+
+export function runOttla(...args: string[]): Promise<CommandResult> {
+  return runCommand(process.execPath, [CLI, ...args]);
 }
 
 export async function launchOttla(options: OttlaOptions = {}): Promise<BrokerProcess> {
