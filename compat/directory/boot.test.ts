@@ -1,24 +1,14 @@
 import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
-import type { Broker } from '../harness/broker.ts';
+import { expect, test } from 'vitest';
 import { withContext } from '../harness/by-hand.ts';
 import { launchKafka } from '../kafka/launch.ts';
+import { SHORT_SESSION } from '../kafka/node-files.ts';
 import { launchOttla } from '../ottla/launch.ts';
-import { batch } from '../scenarios/support/batches.ts';
-import { produce } from '../scenarios/support/requests.ts';
 import { complaintsIn } from './complaints.ts';
-import { fill, readBack } from './contents.ts';
-
-/** A killed broker is still registered, and Kafka waits out that session before it takes the id. */
-const SHORT_SESSION = { 'broker.session.timeout.ms': '2000', 'broker.heartbeat.interval.ms': '500' };
-
-async function disposed(launching: Promise<Broker>): Promise<Broker> {
-  const broker = await launching;
-  onTestFinished(() => broker.dispose());
-  return broker;
-}
+import { fill, newProducerId, resumeProducer } from './contents.ts';
+import { disposed } from './disposed.ts';
+import { readBack } from './read-back.ts';
 
 for (const [ending, end] of [
   ['stopped', 'stop'],
@@ -26,7 +16,7 @@ for (const [ending, end] of [
 ] as const) {
   test(`Kafka serves a directory that Ottla ${ending}, and repairs nothing`, async () => {
     const ottla = await disposed(launchOttla());
-    const { orders, producerId, lastBatch, lastBatchOffset } = await withContext(ottla.address, fill);
+    const filled = await withContext(ottla.address, fill);
     const written = await withContext(ottla.address, readBack);
     expect(Object.keys(written).sort()).toEqual([
       'clusterId',
@@ -42,17 +32,8 @@ for (const [ending, end] of [
 
     await withContext(kafka.address, async (t) => {
       expect(await readBack(t)).toEqual(written);
-      expect(await produce(t, orders, lastBatch, { partition: 1 })).toMatchObject({
-        errorCode: 0,
-        baseOffset: lastBatchOffset,
-      });
-      expect(await produce(t, orders, batch(['new']), { partition: 1 })).toMatchObject({
-        errorCode: 0,
-        baseOffset: lastBatchOffset + 1n,
-      });
-      expect((await t.call(InitProducerId, 5, { transactionalId: null })).producerId).toBeGreaterThan(
-        producerId,
-      );
+      await resumeProducer(t, filled);
+      expect(await newProducerId(t)).toBeGreaterThan(filled.producerId);
     });
     expect.soft(complaintsIn(kafka.log())).toEqual([]);
     // Kafka scans its logs after a crash, and only then.

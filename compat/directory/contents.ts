@@ -1,20 +1,24 @@
-/** Fills a broker with one of everything that lasts on disk, and reads it all back. */
+/** Fills a broker with one of everything that lasts on disk. */
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
 import { DeleteGroups } from '../../src/protocol/messages/delete-groups.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
-import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts';
-import { DescribeGroups } from '../../src/protocol/messages/describe-groups.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { JoinGroup } from '../../src/protocol/messages/join-group.ts';
-import { ListGroups } from '../../src/protocol/messages/list-groups.ts';
-import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { SyncGroup } from '../../src/protocol/messages/sync-group.ts';
 import type { Context, Topic } from '../harness/context.ts';
-import { batch, batchesOf, CODECS, T0 } from '../scenarios/support/batches.ts';
-import { append, createLog, endOffset, fetch, listOffset, only } from '../scenarios/support/requests.ts';
+import { commit } from '../scenarios/group/offsets.ts';
+import { batch, CODECS, T0 } from '../scenarios/support/batches.ts';
+import {
+  append,
+  createLog,
+  deleteRecords,
+  endOffset,
+  listOffset,
+  only,
+  produce,
+} from '../scenarios/support/requests.ts';
 
 const BATCHES = 300;
 
@@ -33,7 +37,7 @@ export async function fill(t: Context): Promise<Written> {
     batch([{ value: Buffer.alloc(9000, index) }, 'small'], { timestamp: T0 + 10 * index }),
   );
   await append(t, orders, plain);
-  const { producerId } = await t.call(InitProducerId, 5, { transactionalId: null });
+  const producerId = await newProducerId(t);
   // With the present time, because Kafka forgets a producer whose last batch is dated over a day ago.
   const compressed = CODECS.map((compression, baseSequence) =>
     batch([compression], { compression, producerId, producerEpoch: 0, baseSequence, timestamp: Date.now() }),
@@ -66,6 +70,54 @@ export async function fill(t: Context): Promise<Written> {
   return { orders, producerId, lastBatch: compressed.at(-1)!, lastBatchOffset: BigInt(CODECS.length - 1) };
 }
 
+/** Checks that the broker knows the producer's last batch, and then has that producer go on. */
+export async function resumeProducer(t: Context, written: Written): Promise<Written> {
+  const { orders, producerId, lastBatch, lastBatchOffset } = written;
+  const send = async (records: Buffer): Promise<unknown> => {
+    const { errorCode, baseOffset } = await produce(t, orders, records, { partition: 1 });
+    return errorCode === 0 ? baseOffset : `error ${errorCode}`;
+  };
+  // It is alone in its partition, so its sequences are its offsets.
+  const baseSequence = Number(lastBatchOffset) + 1;
+  const next = batch(['more'], { producerId, producerEpoch: 0, baseSequence, timestamp: Date.now() });
+  assert.equal(await send(lastBatch), lastBatchOffset, 'A retry gets its first offset');
+  assert.equal(await send(next), lastBatchOffset + 1n);
+  return { ...written, lastBatch: next, lastBatchOffset: lastBatchOffset + 1n };
+}
+
+export async function newProducerId(t: Context): Promise<bigint> {
+  const { errorCode, producerId } = await t.call(InitProducerId, 4, { transactionalId: null });
+  assert.equal(errorCode, 0);
+  return producerId;
+}
+
+/** Adds a topic and a group named `label`, and to what `fill` wrote some records, a commit and a later start. */
+export async function writeMore(t: Context, written: Written, label: string): Promise<Written> {
+  const { orders } = written;
+  const end = await endOffset(t, orders);
+  const large = { value: Buffer.alloc(400_000, label) };
+  await append(
+    t,
+    orders,
+    [0, 1, 2].map((step) => batch([large, label], { timestamp: T0 + 5 * Number(end) + step })),
+  );
+  assert.equal(await endOffset(t, orders), end + 6n);
+  const { offset: start } = await listOffset(t, orders, -2);
+  assert.equal((await deleteRecords(t, orders, start + 3n)).lowWatermark, start + 3n);
+
+  const added = await createLog(t, label, { partitions: 2, configs: { 'max.message.bytes': '4096' } });
+  await append(t, added, [batch([label], { compression: 'zstd' })], 1);
+  assert.deepEqual(
+    await commit(t, 'billing', [
+      [orders, [{ committedOffset: end }]],
+      [added, [{ partitionIndex: 1, committedOffset: 1 }]],
+    ]),
+    [0, 0],
+  );
+  await formStableGroup(t, label);
+  return resumeProducer(t, written);
+}
+
 async function formStableGroup(t: Context, groupId: string): Promise<void> {
   const protocols = [{ name: 'shared', metadata: Buffer.from('wishes') }];
   const member = { groupId, groupInstanceId: 'worker-1', protocolType: 'work' };
@@ -77,50 +129,4 @@ async function formStableGroup(t: Context, groupId: string): Promise<void> {
   });
   const assignments = [{ memberId, assignment: Buffer.from('share') }];
   assert.equal((await t.call(SyncGroup, 3, { ...member, memberId, generationId, assignments })).errorCode, 0);
-}
-
-async function readPartition(t: Context, topic: Topic, partition: number): Promise<unknown> {
-  const end = await endOffset(t, topic, partition);
-  const hash = createHash('sha256');
-  for (let fetchOffset = 0; fetchOffset < end;) {
-    const batches = batchesOf(await fetch(t, topic, { partition, fetchOffset }));
-    for (const { bytes } of batches) hash.update(bytes);
-    fetchOffset = batches.at(-1)!.lastOffset + 1;
-  }
-  // These go through the offset index and the time index of each segment.
-  const byOffset = [];
-  const byTime = [];
-  for (let offset = 0; offset < end; offset += 37) {
-    byOffset.push(
-      batchesOf(await fetch(t, topic, { partition, fetchOffset: offset, partitionMaxBytes: 1 }))[0]
-        ?.baseOffset,
-    );
-    byTime.push(await listOffset(t, topic, T0 + 5 * offset, { partitionIndex: partition }));
-  }
-  return { end, sha256: hash.digest('hex'), byOffset, byTime };
-}
-
-/** All that a client can see of what `fill` wrote. */
-export async function readBack(t: Context): Promise<Record<string, unknown>> {
-  const contents: Record<string, unknown> = { clusterId: t.target.clusterId };
-  for (const { name, topicId, isInternal, partitions } of (await t.call(Metadata, 12, { topics: null }))
-    .topics) {
-    const topic = await t.awaitTopic(name!);
-    const resources = [{ resourceType: 2, resourceName: topic.name, configurationKeys: null }];
-    const { configs } = only((await t.call(DescribeConfigs, 4, { resources })).results);
-    const own = configs
-      .filter(({ configSource }) => configSource === 1)
-      .map((one) => `${one.name}=${one.value}`);
-    const logs = [];
-    for (let index = 0; index < partitions.length; index++) {
-      logs.push(isInternal ? 'internal' : await readPartition(t, topic, index));
-    }
-    contents[`topic ${name}`] = { topicId, configs: own.sort(), logs };
-  }
-  for (const { groupId } of (await t.call(ListGroups, 0, {})).groups) {
-    const { topics: offsets } = await t.call(OffsetFetch, 7, { groupId, topics: null });
-    const { groups } = await t.call(DescribeGroups, 5, { groups: [groupId] });
-    contents[`group ${groupId}`] = { offsets, ...only(groups) };
-  }
-  return contents;
 }

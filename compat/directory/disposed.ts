@@ -1,0 +1,9 @@
+import { onTestFinished } from 'vitest';
+import type { Broker } from '../harness/broker.ts';
+
+/** The broker lasts until the running test ends. */
+export async function disposed(launching: Promise<Broker>): Promise<Broker> {
+  const broker = await launching;
+  onTestFinished(() => broker.dispose());
+  return broker;
+}

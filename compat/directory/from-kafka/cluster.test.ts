@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { CreateTopics } from '../../../src/protocol/messages/create-topics.ts';
+import { Fetch } from '../../../src/protocol/messages/fetch.ts';
+import { Metadata } from '../../../src/protocol/messages/metadata.ts';
+import { Produce } from '../../../src/protocol/messages/produce.ts';
+import { type Broker, freePorts, started } from '../../harness/broker.ts';
+import { withContext } from '../../harness/by-hand.ts';
+import type { Topic } from '../../harness/context.ts';
+import { until } from '../../harness/wait.ts';
+import { withWire } from '../../harness/wire.ts';
+import { kafkaFromJars } from '../../kafka/from-jars.ts';
+import { launchOttla } from '../../ottla/launch.ts';
+import { batch, valuesOf } from '../../scenarios/support/batches.ts';
+import { append, fetch, fetchRequest, only, produceRequest } from '../../scenarios/support/requests.ts';
+import { disposed } from '../disposed.ts';
+import { fingerprintOf } from '../files.ts';
+
+/** A topic for each thing that node 2 can be to a partition. The first replica leads. */
+const REPLICAS = { lacked: [1], led: [2], followed: [1, 2] };
+
+/** Gives the topic one record, and waits until every replica has it. */
+function createOn(leader: Broker, name: string, brokerIds: number[]): Promise<Topic> {
+  return withWire(leader.address, async (wire) => {
+    const listBrokers = () => wire.call(Metadata, 12, { topics: [] });
+    await until('both brokers', listBrokers, ({ brokers }) => brokers.length === 2);
+    const assignments = [{ partitionIndex: 0, brokerIds }];
+    const configs = [{ name: 'retention.ms', value: '-1' }];
+    const topics = [{ name, numPartitions: -1, replicationFactor: -1, assignments, configs }];
+    const created = only((await wire.call(CreateTopics, 7, { topics })).topics);
+    expect(created.errorCode).toBe(0);
+
+    const topic = { name, id: created.topicId };
+    const read = () => wire.call(Fetch, 12, fetchRequest(topic));
+    await until('a leader', read, ({ responses }) => responses[0]?.partitions[0]?.errorCode === 0);
+    const { responses } = await wire.call(Produce, 11, produceRequest(topic, batch(['old']), { acks: -1 }));
+    expect(only(only(responses).partitionResponses).errorCode).toBe(0);
+    return topic;
+  });
+}
+
+test("--from serves one broker's directory out of a cluster, and names what it lacks", async () => {
+  const [controllerPort] = (await freePorts(1)) as [number];
+  const cluster = { id: 'Y29tcGF0LWNsdXN0ZXItMQ', controllerPort };
+  const launch = (id: string) =>
+    disposed(kafkaFromJars({ cluster, settings: { 'node.id': id } }).then(started));
+  const [first, second] = [await launch('1'), await launch('2')];
+  const topics: Topic[] = [];
+  for (const [name, brokerIds] of Object.entries(REPLICAS)) {
+    topics.push(await createOn(brokerIds[0] === 1 ? first : second, name, brokerIds));
+  }
+  await second.stop();
+  await first.kill();
+  const { dataDir } = second;
+  const fingerprint = fingerprintOf(dataDir);
+
+  const ottla = await disposed(launchOttla({ dataDir, untouched: true }));
+  await withContext(ottla.address, async (t) => {
+    expect(t.target).toMatchObject({ nodeId: 2, clusterId: cluster.id });
+    const served: Record<string, string[]> = {};
+    for (const topic of topics) {
+      expect(await t.awaitTopic(topic.name)).toEqual(topic);
+      await append(t, topic, [batch(['new'])]);
+      served[topic.name] = valuesOf(await fetch(t, topic));
+    }
+    expect(served).toEqual({ lacked: ['new'], led: ['old', 'new'], followed: ['old', 'new'] });
+  });
+  await ottla.stop();
+  expect(ottla.log()).toMatch(/"partitions":\["lacked-0"\].*missing/);
+  expect(fingerprintOf(dataDir)).toEqual(fingerprint);
+
+  await expect(disposed(launchOttla({ dataDir }))).rejects.toThrow('open the directory with --from');
+  // The lock file came and went, which dates the top directory.
+  expect({ ...fingerprintOf(dataDir), '.': fingerprint['.'] }).toEqual(fingerprint);
+});

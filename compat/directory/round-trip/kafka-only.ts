@@ -1,0 +1,161 @@
+/** Things that Kafka keeps in its directory and Ottla has no use for. */
+import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
+import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
+import { ApiVersions } from '../../../src/protocol/messages/api-versions.ts';
+import { Dice } from '../../harness/dice.ts';
+import type { Context, Topic } from '../../harness/context.ts';
+import { until } from '../../harness/wait.ts';
+import { jarApis } from '../../kafka/jar-apis.ts';
+import { commit } from '../../scenarios/group/offsets.ts';
+
+const Resource = { broker: 4, group: 32 };
+const ACL = {
+  resourceType: 2,
+  resourceName: 'orders',
+  principal: 'User:alice',
+  host: '*',
+  operation: 3,
+  permissionType: 3,
+};
+const MEMBER_ID = 'Y29tcGF0LW1lbWJlci0wMQ';
+
+export const KAFKA_ONLY_GROUPS = ['modern', 'queue'];
+
+export const KAFKA_ONLY_SETTINGS = {
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+  'super.users': 'User:ANONYMOUS',
+  'share.coordinator.state.topic.replication.factor': '1',
+  'share.coordinator.state.topic.min.isr': '1',
+  'share.coordinator.state.topic.num.partitions': '2',
+};
+
+const apiNamed = jarApis();
+
+function show(reply: unknown): string {
+  return inspect(reply, { depth: null, breakLength: Infinity, compact: true, sorted: true });
+}
+
+async function succeed<Response>(
+  t: Context,
+  name: string,
+  version: number,
+  request: object,
+): Promise<Response> {
+  const reply = await t.call(apiNamed<Response>(name), version, request);
+  assert.doesNotMatch(show(reply), /errorCode: [^0]/, `${name} failed: ${show(reply)}`);
+  return reply;
+}
+
+/** Joins, and heartbeats until the member has partitions. */
+async function join(t: Context, api: string, groupId: string, topic: Topic, fields = {}): Promise<void> {
+  const member = {
+    groupId,
+    memberId: MEMBER_ID,
+    memberEpoch: 0,
+    subscribedTopicNames: [topic.name],
+    ...fields,
+  };
+  type Reply = { memberEpoch: number; assignment: { topicPartitions: unknown[] } | null };
+  const heartbeat = async (): Promise<Reply> => {
+    const reply = await succeed<Reply>(t, api, 1, member);
+    member.memberEpoch = reply.memberEpoch;
+    return reply;
+  };
+  await until(`partitions in ${groupId}`, heartbeat, ({ assignment }) =>
+    Boolean(assignment?.topicPartitions.length),
+  );
+  await succeed(t, api, 1, { ...member, memberEpoch: -1 });
+}
+
+export async function addKafkaOnly(t: Context, topic: Topic): Promise<void> {
+  const dice = new Dice(1);
+  await succeed(t, 'AlterUserScramCredentials', 0, {
+    upsertions: [
+      { name: 'alice', mechanism: 1, iterations: 5000, salt: dice.bytes(16), saltedPassword: dice.bytes(32) },
+    ],
+  });
+  await succeed(t, 'AlterClientQuotas', 1, {
+    entries: [
+      {
+        entity: [{ entityType: 'user', entityName: 'alice' }],
+        ops: [{ key: 'producer_byte_rate', value: 12_345.0 }],
+      },
+    ],
+  });
+  await succeed(t, 'CreateAcls', 3, { creations: [{ ...ACL, resourcePatternType: 3 }] });
+  await succeed(t, 'IncrementalAlterConfigs', 1, {
+    resources: [
+      {
+        resourceType: Resource.broker,
+        resourceName: '',
+        configs: [{ name: 'max.connections', value: '4321' }],
+      },
+      {
+        resourceType: Resource.group,
+        resourceName: 'modern',
+        configs: [{ name: 'consumer.session.timeout.ms', value: '54321' }],
+      },
+    ],
+  });
+  await join(t, 'ConsumerGroupHeartbeat', 'modern', topic, {
+    rebalanceTimeoutMs: 60_000,
+    topicPartitions: [],
+  });
+  assert.deepEqual(await commit(t, 'modern', [[topic, [{ committedOffset: 23 }]]]), [0]);
+  await join(t, 'ShareGroupHeartbeat', 'queue', topic);
+  await succeed(t, 'AlterShareGroupOffsets', 0, {
+    groupId: 'queue',
+    topics: [{ topicName: topic.name, partitions: [{ partitionIndex: 0, startOffset: 321 }] }],
+  });
+}
+
+/** Kafka's own account of them. It fails if one is missing. */
+export async function describeKafkaOnly(t: Context): Promise<Record<string, string>> {
+  const ask = (name: string, version: number, request: object) => (): Promise<unknown> =>
+    t.call(apiNamed(name), version, request);
+  const config = (resourceType: number, resourceName: string, key: string) => (): Promise<unknown> =>
+    t.call(DescribeConfigs, 4, { resources: [{ resourceType, resourceName, configurationKeys: [key] }] });
+  const anyAcl = {
+    resourceTypeFilter: 1,
+    resourceNameFilter: null,
+    patternTypeFilter: 1,
+    principalFilter: null,
+    hostFilter: null,
+    operation: 1,
+    permissionType: 1,
+  };
+  const features = async (): Promise<string[]> => {
+    const reply = await t.call(ApiVersions, 3, { clientSoftwareName: 'compat', clientSoftwareVersion: '1' });
+    return reply.finalizedFeatures.map(({ name, maxVersionLevel }) => `${name}=${maxVersionLevel}`).sort();
+  };
+  const shareOffsets = async (): Promise<unknown> => {
+    type Reply = {
+      groups: { topics: { partitions: { partitionIndex: number; startOffset: bigint }[] }[] }[];
+    };
+    const { groups } = await t.call(apiNamed<Reply>('DescribeShareGroupOffsets'), 0, {
+      groups: [{ groupId: 'queue', topics: null }],
+    });
+    return groups[0]?.topics[0]?.partitions.find(({ partitionIndex }) => partitionIndex === 0)?.startOffset;
+  };
+  const questions: Record<string, [() => Promise<unknown>, string]> = {
+    features: [features, 'metadata.version=33'],
+    'SCRAM user': [ask('DescribeUserScramCredentials', 0, { users: null }), 'iterations: 5000'],
+    quota: [ask('DescribeClientQuotas', 1, {}), 'value: 12345'],
+    ACL: [ask('DescribeAcls', 3, anyAcl), ACL.principal],
+    'cluster config': [config(Resource.broker, '', 'max.connections'), "'4321'"],
+    'group config': [config(Resource.group, 'modern', 'consumer.session.timeout.ms'), "'54321'"],
+    'consumer group': [ask('ConsumerGroupDescribe', 0, { groupIds: ['modern'] }), "groupState: 'Empty'"],
+    'share group': [ask('ShareGroupDescribe', 1, { groupIds: ['queue'] }), "groupState: 'Empty'"],
+    'share offsets': [shareOffsets, '321n'],
+  };
+  const answers: Record<string, string> = {};
+  for (const [what, [question, sign]] of Object.entries(questions)) {
+    answers[what] = await until(
+      `Kafka's ${what}`,
+      async () => show(await question()),
+      (text) => text.includes(sign),
+    );
+  }
+  return answers;
+}

@@ -1,0 +1,120 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import type { Broker } from '../../harness/broker.ts';
+import { withContext } from '../../harness/by-hand.ts';
+import type { Context } from '../../harness/context.ts';
+import { launchKafka } from '../../kafka/launch.ts';
+import { launchOttla } from '../../ottla/launch.ts';
+import { complaintsIn } from '../complaints.ts';
+import { fill, newProducerId, writeMore, type Written } from '../contents.ts';
+import { disposed } from '../disposed.ts';
+import { scratchDirectory } from '../files.ts';
+import { metadataLogOf } from '../metadata-log.ts';
+import { type Contents, readBack } from '../read-back.ts';
+import { expectSound } from '../sound.ts';
+import { addKafkaOnly, describeKafkaOnly, KAFKA_ONLY_GROUPS, KAFKA_ONLY_SETTINGS } from './kafka-only.ts';
+
+const NO_DELAY = { 'group.initial.rebalance.delay.ms': '0' };
+const EARLY_SNAPSHOTS = { 'metadata.log.max.record.bytes.between.snapshots': '1' };
+
+/** What one broker leaves for the next to serve. */
+interface Handover {
+  readonly written: Written;
+  readonly contents: Contents;
+  readonly lastProducerId: bigint;
+}
+
+async function handOver(t: Context, written: Written): Promise<Handover> {
+  return { written, contents: await readBack(t), lastProducerId: await newProducerId(t) };
+}
+
+/** Checks all that the last broker left, writes more under the label, and stops the broker. */
+async function takeTurn(broker: Broker, label: string, last: Handover): Promise<Handover> {
+  const next = await withContext(broker.address, async (t) => {
+    expect(await readBack(t), `what ${label} serves`).toEqual(last.contents);
+    expect(await newProducerId(t)).toBeGreaterThan(last.lastProducerId);
+    return handOver(t, await writeMore(t, last.written, label));
+  });
+  expect.soft(complaintsIn(broker.log()), `the log of ${label}`).toEqual([]);
+  await broker.stop();
+  return next;
+}
+
+test.for([
+  ['one directory', ['a'], false],
+  ['three log.dirs with metadata snapshots', ['a', 'b', 'c'], true],
+] as const)(
+  'Ottla and Kafka take turns on %s, and each serves what the other wrote',
+  async ([, names, isTrimmed]) => {
+    const dataDir = scratchDirectory();
+    const logDirs = names.map((name) => join(dataDir, name));
+    const options = { dataDir, settings: { ...NO_DELAY, 'log.dirs': logDirs.join(',') } };
+    const settings = { ...options.settings, ...(isTrimmed && EARLY_SNAPSHOTS) };
+    const ottla = await disposed(launchOttla({ dataDir, settings }));
+    let last = await withContext(ottla.address, async (t) =>
+      handOver(t, await writeMore(t, await fill(t), 'ottla1')),
+    );
+    await ottla.stop();
+    expect(metadataLogOf(logDirs[0]!).start > 0).toBe(isTrimmed);
+    for (const logDir of logDirs) expect(readdirSync(logDir).join()).toContain('__consumer_offsets-');
+
+    const kafka = await disposed(launchKafka(options));
+    last = await takeTurn(kafka, 'kafka1', last);
+    await ottla.start();
+    last = await takeTurn(ottla, 'ottla2', last);
+    await kafka.start();
+    last = await takeTurn(kafka, 'kafka2', last);
+
+    expect(last.contents['topic orders']!.logs[0]).toMatchObject({ start: 12, end: 624 });
+    await expectSound(...logDirs);
+  },
+);
+
+function withoutKafkaOnlyGroups(contents: Contents): Contents {
+  const rest = { ...contents };
+  for (const groupId of KAFKA_ONLY_GROUPS) delete rest[`group ${groupId}`];
+  return rest;
+}
+
+test.for([
+  ['static voters', false],
+  ['--standalone', true],
+] as const)(
+  'Kafka with %s keeps what Ottla lacks, after Ottla has trimmed its metadata log',
+  async ([, standalone]) => {
+    const kafka = await disposed(
+      launchKafka({ standalone, settings: { ...NO_DELAY, ...KAFKA_ONLY_SETTINGS } }),
+    );
+    const { dataDir } = kafka;
+    const [first, kafkaOnly] = await withContext(kafka.address, async (t) => {
+      const written = await fill(t);
+      await addKafkaOnly(t, written.orders);
+      const described = await describeKafkaOnly(t);
+      return [await handOver(t, written), described] as const;
+    });
+    expect(kafkaOnly.features!.includes('kraft.version=1')).toBe(standalone);
+    await kafka.stop();
+    const before = metadataLogOf(dataDir);
+    expect(before.start).toBe(0);
+
+    const ottla = await disposed(launchOttla({ dataDir, settings: EARLY_SNAPSHOTS }));
+    const second = await withContext(ottla.address, async (t) => {
+      expect(withoutKafkaOnlyGroups(await readBack(t))).toEqual(withoutKafkaOnlyGroups(first.contents));
+      return handOver(t, await writeMore(t, first.written, 'ottla'));
+    });
+    await ottla.stop();
+    // Every record that Kafka wrote is gone from the log, so only Ottla's snapshot can tell of them.
+    const after = metadataLogOf(dataDir);
+    expect(after.start).toBeGreaterThanOrEqual(before.end);
+    expect(after.snapshots.at(-1)).toBeGreaterThanOrEqual(after.start);
+    await expectSound(dataDir);
+
+    await kafka.start();
+    expect(await withContext(kafka.address, describeKafkaOnly)).toEqual(kafkaOnly);
+    const groups = Object.fromEntries(
+      KAFKA_ONLY_GROUPS.map((id) => [`group ${id}`, first.contents[`group ${id}`]]),
+    );
+    await takeTurn(kafka, 'kafka', { ...second, contents: Object.assign(second.contents, groups) });
+  },
+);
