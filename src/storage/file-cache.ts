@@ -1,9 +1,13 @@
+import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Disk, DiskFile } from '../host/disk.ts';
 import { isOutOfDescriptors, systemError } from '../host/errors.ts';
 
-/** Half of the usual `ulimit -n`. Under a lower one, the cache shrinks when it meets it. */
-const DEFAULT_CAPACITY = 512;
+const MAX_CAPACITY = 512;
 const MIN_CAPACITY = 2;
+
+/** Connections may take half of `ulimit -n`, and Node needs some. Where that is unknown, the cache shrinks on meeting it. */
+const defaultCapacity = (): number =>
+  Math.max(MIN_CAPACITY, Math.min(MAX_CAPACITY, Math.floor(descriptorLimit() / 8)));
 
 /**
  * Bounds the open handles of segments and indexes. A handle is used only until its holder next opens a file or yields,
@@ -16,7 +20,7 @@ export class FileCache {
   /** Oldest first. */
   readonly #open = new Set<CachedFile>();
 
-  constructor(disk: Disk, capacity: number = DEFAULT_CAPACITY) {
+  constructor(disk: Disk, capacity: number = defaultCapacity()) {
     this.#capacity = capacity;
     const retried = <T>(action: () => T): T => {
       try {
