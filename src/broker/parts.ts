@@ -18,6 +18,7 @@ import { readStoredMetadata } from '../metadata/stored.ts';
 import { Channel } from '../network/channel.ts';
 import { dispatcher } from '../network/dispatch.ts';
 import { type BoundListener, Listeners } from '../network/listeners.ts';
+import { throttled } from '../network/throttled-logger.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { errorNameOf } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
@@ -80,7 +81,17 @@ export async function startParts(
   const { image } = follower;
   const replicas = new Replicas(store, image, config);
   const groups = new GroupCoordinator({ config, clock, random, logger, image });
-  const node = { nodeId, clusterId, config, clock, logger, image, replicas, groups, controller: client };
+  const node = {
+    nodeId,
+    clusterId,
+    config,
+    clock,
+    logger: throttled(logger, clock),
+    image,
+    replicas,
+    groups,
+    controller: client,
+  };
   teardown.push(async (isSound) => {
     follower.stop();
     channel.close();

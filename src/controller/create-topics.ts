@@ -12,11 +12,14 @@ import type {
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/messages/create-topics.ts';
-import { METADATA_TOPIC, topicNameProblem } from '../protocol/topic-name.ts';
+import { METADATA_TOPIC, OFFSETS_TOPIC, topicNameProblem } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import { DEFAULT, placeReplicas } from './placement.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import type { ControllerDecision } from './state.ts';
+
+/** Each takes memory, a directory and time at every start. Those that a data directory brings are all served. */
+export const MAX_PARTITIONS = 50_000;
 
 export interface TopicRules {
   readonly config: BrokerConfig;
@@ -47,12 +50,16 @@ export function createTopics(
   const repeated = repeatedIn(topics.map(({ name }) => name));
   const names = new TakenNames(image, rules.foldsCase);
   const records: MetadataRecord[] = [];
+  let partitionCount = 0;
+  for (const { partitions } of image.topics()) partitionCount += partitions.length;
   const results = [...new Map(topics.map((topic) => [topic.name, topic])).values()].map((topic) => {
     try {
       if (repeated.has(topic.name))
         throw new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
       names.check(topic.name);
       const created = createTopic(image, topic, rules);
+      checkRoom(topic.name, countOf(topic), partitionCount);
+      partitionCount += countOf(topic);
       names.take(topic.name);
       if (!validateOnly) records.push(...created.records);
       return created.result;
@@ -61,6 +68,15 @@ export function createTopics(
     }
   });
   return { records, reply: { topics: results } };
+}
+
+/** A full broker must still be able to serve groups. */
+function checkRoom(name: string, wantedCount: number, partitionCount: number): void {
+  if (name === OFFSETS_TOPIC || partitionCount + wantedCount <= MAX_PARTITIONS) return;
+  throw new KafkaError(
+    'POLICY_VIOLATION',
+    `The broker has ${partitionCount} partitions and takes at most ${MAX_PARTITIONS}; delete topics, or ask for fewer.`,
+  );
 }
 
 /** The names that a new topic cannot have. */

@@ -14,16 +14,19 @@ export interface Receiver extends Sink {
 
 export interface Socket {
   readonly localAddress: string;
-  readonly remoteAddress: string;
-  readonly output: Pick<SocketOutput, 'send' | 'flush' | 'isBackedUp'>;
+  readonly output: Pick<SocketOutput, 'send' | 'flush' | 'isBackedUp' | 'heldBytes'>;
   pause(): void;
   resume(): void;
   /** What the kernel has not taken yet is dropped. */
   close(): void;
 }
 
-/** An accepted socket, from which nothing is read before this is called. */
-export type OpenSocket = (receiver: Receiver) => Socket;
+/** An accepted socket, from which nothing is read before `open`. */
+export interface Arrival {
+  readonly remoteAddress: string;
+  open(receiver: Receiver): Socket;
+  refuse(): void;
+}
 
 export interface Server {
   readonly address: string;
@@ -62,9 +65,13 @@ export class Net {
     }
   }
 
-  listen(address: string, port: number, accept: (open: OpenSocket) => void): Promise<Server> {
+  listen(address: string, port: number, accept: (arrival: Arrival) => void): Promise<Server> {
     const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (accepted) => {
-      accept((receiver) => this.#open(accepted, receiver));
+      accept({
+        remoteAddress: plainAddress(accepted.remoteAddress),
+        open: (receiver) => this.#open(accepted, receiver),
+        refuse: () => void accepted.destroy(),
+      });
     });
     return new Promise((resolve, reject) => {
       // Later errors are failed accepts, as when descriptors run out. They cost only that client its connection.
@@ -80,10 +87,7 @@ export class Net {
   }
 
   #open(accepted: net.Socket, receiver: Receiver): Socket {
-    const [localAddress, remoteAddress] = [
-      plainAddress(accepted.localAddress),
-      plainAddress(accepted.remoteAddress),
-    ];
+    const localAddress = plainAddress(accepted.localAddress);
     const socket =
       (this.#paths.readsInPlace && readInPlace(accepted, receiver)) || readByEvents(accepted, receiver);
     let failure: Error | undefined;
@@ -93,7 +97,6 @@ export class Net {
     socket.on('close', () => receiver.closed(failure));
     return {
       localAddress,
-      remoteAddress,
       output: new SocketOutput(socket, this.pool, this.#paths.loadSendfile, () => receiver.drained()),
       pause: () => void socket.pause(),
       resume: () => void socket.resume(),

@@ -38,6 +38,8 @@ export function readByEvents(socket: net.Socket, sink: Sink): net.Socket {
       done += byteCount;
       sink.received(byteCount);
     }
+    // As Node does after a read in place. The sink then lets go of a buffer that it has finished with.
+    if (!socket.destroyed) sink.room();
   });
   return socket.resume();
 }

@@ -27,6 +27,8 @@ export class SocketOutput {
   /** The queue's first unsent chunk. */
   #head = 0;
   #queuedBytes = 0;
+  /** Of the buffers that were queued since all was last sent. A part that is left pins its whole buffer. */
+  #bufferBytes = 0;
   /** Whether Node holds a write that the kernel has not taken whole, and the pooled buffer of that write. */
   #isWaiting = false;
   #lent: Buffer | undefined;
@@ -48,11 +50,18 @@ export class SocketOutput {
     return this.#isWaiting && !this.#socket.destroyed;
   }
 
+  /** The memory that unsent replies take. File ranges take none. */
+  get heldBytes(): number {
+    return this.isBackedUp ? this.#bufferBytes + (this.#lent?.length ?? 0) : 0;
+  }
+
   /** Corked: little is sent before `flush`. */
   send(chunks: readonly Chunk[]): void {
     if (!this.#socket.writable) return;
+    if (this.#queuedBytes === 0 && !this.#isWaiting) this.#bufferBytes = 0;
     for (const chunk of chunks) {
       if (chunk.length === 0) continue;
+      if (!isFileRange(chunk)) this.#bufferBytes += chunk.length;
       this.#queue.push(chunk);
       this.#queuedBytes += chunk.length;
     }

@@ -1,16 +1,20 @@
-import type { Clock } from '../host/clock.ts';
+import type { Clock, Timer } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
-import type { OpenSocket, Receiver, Socket } from '../host/net.ts';
+import type { Arrival, Receiver, Socket } from '../host/net.ts';
 import { MalformedError } from '../protocol/errors.ts';
+import { type BufferBudget, FREE_BYTES, type Holder } from './buffer-budget.ts';
 import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
 import type { FrameReader } from './frame-reader.ts';
 import { OwnedPeer } from './peer.ts';
 
 /** While a request waits, reading goes on up to here, so that a disconnect is seen. */
 const MAX_WAITING_BYTES = 256 * 1024;
+/** A connection whose requests have taken this long lets the others be served before its next. */
+const TURN_MS = 25;
 
 export interface ConnectionContext {
   readonly dispatch: Dispatch;
+  readonly budget: BufferBudget;
   readonly clock: Clock;
   readonly logger: Logger;
   /** A bug surfaced, so the broker must stop. */
@@ -19,7 +23,7 @@ export interface ConnectionContext {
 }
 
 /** One client's socket. As in Kafka, its requests take effect and are answered one at a time, in order. */
-export class Connection implements Receiver {
+export class Connection implements Receiver, Holder {
   readonly #context: ConnectionContext;
   readonly #frames: FrameReader;
   readonly #socket: Socket;
@@ -29,13 +33,21 @@ export class Connection implements Receiver {
   /** Closed from our side. When the client closes, the whole requests that it sent still take effect. */
   #isAborted = false;
   #activeAtMs: number;
+  /** The size of the request that waits, which stands for what it was decoded into. */
+  #waitingBytes = 0;
+  #isCounted = false;
+  #nextTurn: Timer | undefined;
 
-  constructor(context: ConnectionContext, listenerName: string, frames: FrameReader, open: OpenSocket) {
+  constructor(context: ConnectionContext, listenerName: string, frames: FrameReader, arrival: Arrival) {
     this.#context = context;
     this.#frames = frames;
     this.#activeAtMs = context.clock.monotonicMs();
-    this.#socket = open(this);
-    this.#peer = new OwnedPeer(listenerName, this.#socket.localAddress, this.#socket.remoteAddress);
+    this.#socket = arrival.open(this);
+    this.#peer = new OwnedPeer(listenerName, this.#socket.localAddress, arrival.remoteAddress);
+  }
+
+  get remoteAddress(): string {
+    return this.#peer.remoteAddress;
   }
 
   /** On the monotonic clock. Undefined while the client waits for us. */
@@ -72,26 +84,40 @@ export class Connection implements Receiver {
 
   close(): void {
     this.#isAborted = true;
+    this.#nextTurn?.cancel();
     this.#socket.output.flush();
     this.#socket.close();
     this.#context.forget(this);
     this.#peer.close();
   }
 
+  evict(problem: string): void {
+    this.#context.logger.warn({ client: this.remoteAddress, problem }, 'Closed a connection to free memory');
+    this.close();
+  }
+
   #serve(): void {
     if (this.#isAborted) return;
     const { output } = this.#socket;
-    this.#activeAtMs = this.#context.clock.monotonicMs();
+    const { clock, budget } = this.#context;
+    this.#activeAtMs = clock.monotonicMs();
     try {
       output.flush();
       while (!this.#isAnswering && !this.#isAborted && !output.isBackedUp) {
         const frame = this.#frames.next();
         if (!frame) break;
+        // Its age in the budget counts from its last whole request.
+        if (this.#isCounted) budget.release(this);
         const reply = this.#context.dispatch(frame, this.#peer);
-        if (reply instanceof Promise) this.#await(reply);
-        else this.#send(reply);
+        if (reply instanceof Promise) {
+          this.#await(reply, frame.length);
+        } else {
+          this.#send(reply);
+          if (clock.monotonicMs() - this.#activeAtMs > TURN_MS) this.#endTurn();
+        }
       }
       output.flush();
+      this.#account();
     } catch (error) {
       return this.#abort(error);
     }
@@ -102,11 +128,29 @@ export class Connection implements Receiver {
     this.#isPaused = mustPause;
   }
 
-  #await(pending: Promise<Reply>): void {
+  #account(): void {
+    if (this.#isAborted) return;
+    const heldBytes = this.#frames.unreadBytes + this.#waitingBytes + this.#socket.output.heldBytes;
+    const wasCounted = this.#isCounted;
+    this.#isCounted = heldBytes > FREE_BYTES;
+    if (wasCounted || this.#isCounted) this.#context.budget.hold(this, heldBytes);
+  }
+
+  #endTurn(): void {
+    if (this.#isAborted) return;
+    this.#await(
+      new Promise((resolve) => (this.#nextTurn = this.#context.clock.after(0, () => resolve([])))),
+      0,
+    );
+  }
+
+  #await(pending: Promise<Reply>, requestBytes: number): void {
     this.#isAnswering = true;
+    this.#waitingBytes = requestBytes;
     pending
       .then((reply) => {
         this.#isAnswering = false;
+        this.#waitingBytes = 0;
         this.#send(reply);
         this.#serve();
       })

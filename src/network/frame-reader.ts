@@ -41,7 +41,9 @@ export class FrameReader {
     const wantedBytes =
       missingBytes > 0 ? Math.min(missingBytes, Math.max(TRUSTED_BYTES, unreadBytes)) : SIZE_BYTES;
     const freeBytes = this.#buffer === this.#shared ? 0 : this.#buffer.length - this.#end;
-    if (freeBytes < Math.min(wantedBytes, TRUSTED_BYTES))
+    // A few bytes of the next frame must not pin the buffer of a huge one.
+    const isMostlySpent = this.#start > Math.max(2 * TRUSTED_BYTES, unreadBytes);
+    if (isMostlySpent || freeBytes < Math.min(wantedBytes, TRUSTED_BYTES))
       this.#moveTo(this.#pool.take(unreadBytes + wantedBytes));
     return this.#buffer.subarray(this.#end, this.#end + wantedBytes + READ_AHEAD_BYTES);
   }

@@ -1,10 +1,13 @@
 import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
-import type { Net, OpenSocket, Server } from '../host/net.ts';
+import type { Arrival, Net, Server } from '../host/net.ts';
+import { BufferBudget, budgetBytesOf } from './buffer-budget.ts';
+import { ConnectionQuota } from './connection-quota.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
 import type { Dispatch } from './dispatch.ts';
 import { FrameReader } from './frame-reader.ts';
+import { throttled } from './throttled-logger.ts';
 
 const SHARED_READ_BYTES = 128 * 1024;
 
@@ -41,9 +44,10 @@ export class Listeners {
   readonly #net: Net;
   readonly #config: BrokerConfig;
   readonly #context: Context;
+  readonly #quota: ConnectionQuota;
   readonly #servers: Server[] = [];
   readonly #connections = new Set<Connection>();
-  readonly #early: { listenerName: string; open: OpenSocket }[] = [];
+  readonly #early: { listenerName: string; arrival: Arrival }[] = [];
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
   #serving: ConnectionContext | undefined;
   #idleTimer: Timer | undefined;
@@ -51,10 +55,12 @@ export class Listeners {
   constructor(net: Net, config: BrokerConfig, context: Context) {
     this.#net = net;
     this.#config = config;
-    this.#context = context;
+    this.#context = { ...context, logger: throttled(context.logger, context.clock) };
+    this.#quota = new ConnectionQuota(config);
   }
 
   async bind(): Promise<void> {
+    await this.#quota.loadOverrides(this.#net);
     for (const config of this.#config.listeners) {
       const { name, host, fallbackHost, port } = config;
       const address = (await this.#net.resolve(host)) ?? (await this.#net.resolve(fallbackHost));
@@ -63,7 +69,7 @@ export class Listeners {
         throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
       }
       const server = await this.#net
-        .listen(address, port, (open) => this.#accept(name, open))
+        .listen(address, port, (arrival) => this.#accept(name, arrival))
         .catch((error: unknown) => Promise.reject(bindError(error, address, port)));
       this.#servers.push(server);
       this.bound.push({ config, address, port: server.port });
@@ -71,12 +77,17 @@ export class Listeners {
   }
 
   serve(dispatch: Dispatch): void {
+    const budget = new BufferBudget(budgetBytesOf(this.#config), this.#context.clock);
     this.#serving = {
       ...this.#context,
       dispatch,
-      forget: (connection) => this.#connections.delete(connection),
+      budget,
+      forget: (connection) => {
+        budget.release(connection);
+        if (this.#connections.delete(connection)) this.#quota.release(connection.remoteAddress);
+      },
     };
-    for (const { listenerName, open } of this.#early.splice(0)) this.#accept(listenerName, open);
+    for (const { listenerName, arrival } of this.#early.splice(0)) this.#open(listenerName, arrival);
     this.#closeIdle();
   }
 
@@ -89,14 +100,21 @@ export class Listeners {
     await Promise.all(closed);
   }
 
-  #accept(listenerName: string, open: OpenSocket): void {
-    if (!this.#serving) return void this.#early.push({ listenerName, open });
+  #accept(listenerName: string, arrival: Arrival): void {
+    const problem = this.#quota.admit(arrival.remoteAddress);
+    if (problem === undefined) return this.#open(listenerName, arrival);
+    this.#context.logger.warn({ client: arrival.remoteAddress, problem }, 'Refused a connection');
+    arrival.refuse();
+  }
+
+  #open(listenerName: string, arrival: Arrival): void {
+    if (!this.#serving) return void this.#early.push({ listenerName, arrival });
     const frames = new FrameReader(
       this.#sharedBuffer,
       this.#net.pool,
       this.#config.get('socket.request.max.bytes'),
     );
-    this.#connections.add(new Connection(this.#serving, listenerName, frames, open));
+    this.#connections.add(new Connection(this.#serving, listenerName, frames, arrival));
   }
 
   /** Runs again when the next connection can be due. */

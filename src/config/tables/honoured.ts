@@ -48,6 +48,9 @@ export const HONOURED_SETTINGS = {
   'log.roll.ms': long(null, { dynamic: true }),
   'log.segment.bytes': int('1073741824', { min: 1048576, dynamic: true }),
   'log.segment.delete.delay.ms': long('60000', { min: 0, dynamic: true }),
+  'max.connections': int(INT_MAX, { min: 0, dynamic: true }),
+  'max.connections.per.ip': int(INT_MAX, { min: 0, dynamic: true }),
+  'max.connections.per.ip.overrides': string('', { dynamic: true }),
   'message.max.bytes': int('1048588', { min: 0, dynamic: true }),
   'metadata.log.dir': string(null),
   'metadata.log.max.record.bytes.between.snapshots': long('20971520', { min: 1 }),
@@ -61,6 +64,7 @@ export const HONOURED_SETTINGS = {
   'offsets.topic.segment.bytes': int('104857600', { min: 1 }),
   'producer.id.expiration.check.interval.ms': int('600000', { min: 1, internal: true }),
   'producer.id.expiration.ms': int('86400000', { min: 1, dynamic: true }),
+  'queued.max.request.bytes': long('-1'),
   'socket.request.max.bytes': int('104857600', { min: 1 }),
 };
 

@@ -1,0 +1,29 @@
+import type { Clock } from '../host/clock.ts';
+import type { Logger } from '../host/logger.ts';
+
+const WINDOW_MS = 60_000;
+const LINES_PER_WINDOW = 10;
+
+/**
+ * For warnings that a client can cause at will. Each message gets a few lines a minute, and its next line after a gap
+ * counts those that were `leftOut`. Messages are constants, so the map stays small.
+ */
+export function throttled(logger: Logger, clock: Clock): Logger {
+  const windows = new Map<string, { endMs: number; count: number }>();
+  return {
+    debug: (fields, message) => logger.debug(fields, message),
+    info: (fields, message) => logger.info(fields, message),
+    error: (fields, message) => logger.error(fields, message),
+    warn(fields, message) {
+      const nowMs = clock.monotonicMs();
+      const window = windows.get(message);
+      if (window && nowMs < window.endMs) {
+        if (++window.count <= LINES_PER_WINDOW) logger.warn(fields, message);
+        return;
+      }
+      windows.set(message, { endMs: nowMs + WINDOW_MS, count: 1 });
+      const leftOut = (window?.count ?? 0) - LINES_PER_WINDOW;
+      logger.warn(leftOut > 0 ? { ...fields, leftOut } : fields, message);
+    },
+  };
+}
