@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
 import { scenario, versionsOf } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, offer, pair, settle } from './members.ts';
+import { GROUP_SETTINGS } from './settings.ts';
 
 export default [
   scenario('every version makes a lone member the leader, from v4 after giving it an id', async (t) => {
@@ -176,6 +177,6 @@ export default [
       assert.equal(await b.heartbeat(), 25);
       assert.deepEqual([(await leaderJoin).members.length, (await newJoin).generationId], [2, 3]);
     },
-    { settings: { 'group.max.size': '2' }, slow: 'Kafka waits out the rebalance timeout.' },
+    { settings: GROUP_SETTINGS, slow: 'Kafka waits out the rebalance timeout.' },
   ),
 ];

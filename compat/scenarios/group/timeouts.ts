@@ -1,15 +1,18 @@
 import assert from 'node:assert/strict';
 import { scenario } from '../../harness/scenario.ts';
+import { FOREVER_MS } from '../support/requests.ts';
 import { awaitGroup, describe, gather, Member, pair, settle } from './members.ts';
 
 const WAITS = { slow: 'It waits for a timeout.' };
-const SHORT_SESSION = { sessionTimeoutMs: 6000 };
-const SHORT_REBALANCE = { rebalanceTimeoutMs: 4000 };
+/** Longer than a scenario may take. So one that ends at all was ended by its short timeout, however late. */
+const LONG = { sessionTimeoutMs: FOREVER_MS, rebalanceTimeoutMs: FOREVER_MS };
+const SHORT_SESSION = { ...LONG, sessionTimeoutMs: 6000 };
+const SHORT_REBALANCE = { ...LONG, rebalanceTimeoutMs: 4000 };
 
-/** A timer may be late on a busy machine, but it is never early. */
+/** `sinceMs` is from before the call that set the timer, so a slow machine only makes the wait longer. */
 function assertWaited(sinceMs: number, timeoutMs: number): void {
   const waitedMs = performance.now() - sinceMs;
-  assert.ok(waitedMs > timeoutMs - 50 && waitedMs < timeoutMs + 20_000, `It took ${waitedMs} ms`);
+  assert.ok(waitedMs > timeoutMs - 50, `It took only ${waitedMs} ms`);
 }
 
 export default [
@@ -78,7 +81,7 @@ export default [
   scenario(
     'a pending id holds up a rebalance until its session ends',
     async (t) => {
-      const [a, b] = pair(t, {}, SHORT_SESSION);
+      const [a, b] = pair(t, LONG, SHORT_SESSION);
       await settle(t, a);
       const startMs = performance.now();
       await b.tryJoin();
@@ -104,7 +107,7 @@ export default [
   scenario(
     'a static member that returns has its new session timeout from its first heartbeat',
     async (t) => {
-      const [a] = pair(t, { groupInstanceId: 'a' });
+      const [a] = pair(t, { ...LONG, groupInstanceId: 'a' });
       await settle(t, a);
       const again = new Member(t, a.groupId, 'a again', { ...SHORT_SESSION, groupInstanceId: 'a' });
       await again.join();
@@ -122,7 +125,7 @@ export default [
       const [a] = pair(t, { ...SHORT_SESSION, groupInstanceId: 'a' });
       await settle(t, a);
       const startMs = performance.now();
-      await new Member(t, a.groupId, 'a again', { groupInstanceId: 'a' }).join();
+      await new Member(t, a.groupId, 'a again', { ...LONG, groupInstanceId: 'a' }).join();
       await awaitGroup(t, a.groupId, 'Empty', 0);
       assertWaited(startMs, 6000);
     },
@@ -146,7 +149,7 @@ export default [
   scenario(
     'a member whose connection has closed holds up a rebalance until its session ends',
     async (t) => {
-      const [a, b] = pair(t, SHORT_SESSION);
+      const [a, b] = pair(t, SHORT_SESSION, LONG);
       await settle(t, a);
       const startMs = performance.now();
       await a.heartbeat();
