@@ -9,6 +9,7 @@ import {
   type ProduceRequest,
   type TopicProduceData,
 } from '../protocol/messages/produce.ts';
+import { Inflation } from '../protocol/records/inflation.ts';
 import { checkProducedShape, RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
@@ -34,10 +35,13 @@ const BARE_ERRORS = new Set<ErrorName>([
  */
 export const produce = handler(Produce, (request, context) => {
   const waits: Promise<void>[] = [];
+  const inflation = new Inflation();
   const responses = distinct(request.topicData).map(({ name, topicId, partitionData }) => {
     const topic =
       context.version >= 13 ? context.node.image.topicById(topicId) : context.node.image.topic(name);
-    const partitionResponses = partitionData.map((data) => append(topic, data, request, context, waits));
+    const partitionResponses = partitionData.map((data) =>
+      append(topic, data, request, context, waits, inflation),
+    );
     return { name, topicId, partitionResponses };
   });
   if (request.acks === Acks.NONE) {
@@ -72,6 +76,7 @@ function append(
   { acks, transactionalId }: ProduceRequest,
   { node, version, clientId }: Context,
   waits: Promise<void>[],
+  inflation: Inflation,
 ): Answer {
   let partition: Partition | undefined;
   try {
@@ -83,7 +88,7 @@ function append(
     if (isInternalTopic(topic.name))
       throw new KafkaError('INVALID_TOPIC_EXCEPTION', `Only the broker writes to ${topic.name}.`);
     partition = node.replicas.leader(topic, index);
-    const batch = validateProducedBatch(records, partition.log.config, node.clock.nowMs());
+    const batch = validateProducedBatch(records, partition.log.config, node.clock.nowMs(), inflation);
     if (batch.isTransactional) {
       partition = undefined;
       throw transactionalId === null

@@ -9,8 +9,8 @@ export interface Codec {
 
 /** The bytes may be sound, but they inflate to more than the caller has room for. */
 export class InflationLimitError extends MalformedError {
-  constructor(maxBytes: number) {
-    super(`The records inflate to more than ${maxBytes} bytes`);
+  constructor(maxBytes: number, subject = 'The records') {
+    super(`${subject} inflate to more than ${maxBytes} bytes`);
   }
 }
 

@@ -8,7 +8,7 @@ export { InflationLimitError };
 
 export type Compression = 'none' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
 
-/** The most that one batch may inflate to. A batch is inflated whole, so this bounds our memory. */
+/** The most that any batch, also a stored one, may inflate to. A batch is inflated whole, so this bounds our memory. */
 export const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
 
 const CODECS = { gzip, snappy, lz4, zstd } as const;

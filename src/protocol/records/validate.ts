@@ -1,12 +1,8 @@
 /* A batch with several faults gets the code of the first, so the order of the checks is Kafka's. */
-import {
-  type Compression,
-  decompressBorrowed,
-  InflationLimitError,
-  MAX_INFLATED_BYTES,
-} from '../compression/index.ts';
+import { type Compression, InflationLimitError, MAX_INFLATED_BYTES } from '../compression/index.ts';
 import { KafkaError, MalformedError } from '../errors.ts';
 import { RecordBatch } from './batch.ts';
+import { Inflation } from './inflation.ts';
 import { At, Attribute, CODEC_IDS, readInt64 } from './layout.ts';
 import { recompress } from './recompress.ts';
 import { checkRecords } from './record-checks.ts';
@@ -25,12 +21,17 @@ const KEPT_ATTRIBUTES = Attribute.codec | Attribute.transactional | Attribute.de
  * That is `records` itself, corrected in place, unless the topic wants another codec.
  * Throws KafkaError, or its subclass RecordsError.
  */
-export function validateProducedBatch(records: Buffer | null, rules: BatchRules, nowMs: number): RecordBatch {
+export function validateProducedBatch(
+  records: Buffer | null,
+  rules: BatchRules,
+  nowMs: number,
+  inflation = new Inflation(),
+): RecordBatch {
   const batch = new RecordBatch(onlyBatch(records, true));
   checkEnvelope(batch, rules);
   checkHeader(batch);
   try {
-    return acceptRecords(batch, rules, nowMs);
+    return acceptRecords(batch, rules, nowMs, inflation);
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
     // Not CORRUPT_MESSAGE: the CRC was right, and clients would retry the same bytes.
@@ -71,10 +72,15 @@ function checkHeader(batch: RecordBatch): void {
   }
 }
 
-function acceptRecords(batch: RecordBatch, rules: BatchRules, nowMs: number): RecordBatch {
+function acceptRecords(
+  batch: RecordBatch,
+  rules: BatchRules,
+  nowMs: number,
+  inflation: Inflation,
+): RecordBatch {
   const source = batch.compression;
   const target = targetCodec(source, rules);
-  const inflated = decompressBorrowed(source, batch.payload, MAX_INFLATED_BYTES);
+  const inflated = inflation.inflate(source, batch.payload, rules.maxMessageBytes);
   const { maxTimestamp, isConsecutive } = checkRecords(batch, inflated, rules, nowMs);
 
   let accepted = batch;
