@@ -9,6 +9,7 @@ import { LeaderChangeMessage } from '../protocol/messages/quorum-records.ts';
 import { batchesIn, type LogRecord, type RecordBatch } from '../protocol/records/batch.ts';
 import type { NewRecord } from '../protocol/records/builder.ts';
 import { ControlType, controlTypeOf } from '../protocol/records/control.ts';
+import { topicNameProblem } from '../protocol/topic-name.ts';
 import { DamagedFileError } from '../storage/damage.ts';
 import { FileCache } from '../storage/file-cache.ts';
 import { parseOffsetFileName } from '../storage/names.ts';
@@ -82,7 +83,20 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
       segment.retire();
     }
   }
+  checkPartitions(stored.image, directory);
   return stored;
+}
+
+/** Only at the end, since nothing promises the order of a topic's records. */
+function checkPartitions(image: MetadataImage, directory: string): void {
+  for (const { name, partitions } of image.topics()) {
+    const missing = partitions.findIndex((partition) => !partition);
+    if (missing === -1) continue;
+    throw new UserError(
+      'OTTLA_BAD_DIRECTORY',
+      `The metadata in ${directory} lacks partition ${missing} of the topic ${name}; restore it from a copy.`,
+    );
+  }
 }
 
 function readSnapshot(
@@ -161,6 +175,11 @@ function readBatch(
 
 function decodeKnown(stored: LogRecord): MetadataRecord {
   const record = metadataFormat.decode(stored);
+  // Both become the name of a directory.
+  const nameProblem = record.kind === 'TopicRecord' ? topicNameProblem(record.body.name) : undefined;
+  if (nameProblem) throw new MalformedError("a topic's name is illegal");
+  if (record.kind === 'PartitionRecord' && record.body.partitionId < 0)
+    throw new MalformedError(`a partition has the number ${record.body.partitionId}`);
   if (record.kind === 'FeatureLevelRecord' && record.body.name === 'metadata.version') {
     const { featureLevel } = record.body;
     if (featureLevel > MetadataLevel.NEWEST) {
