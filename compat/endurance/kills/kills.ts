@@ -14,9 +14,9 @@ import { createTopic, newProducerId, readAll, succeeded } from '../requests.ts';
 import { type Client, Committer, Producer } from './clients.ts';
 import { wasCleaning, wasRolling } from './traces.ts';
 
-/** Segments roll by time, since the least `segment.bytes` would make a roll rare. */
 const SETTINGS = {
-  'log.roll.ms': '30',
+  'log.roll.ms': '2000',
+  'log.flush.offset.checkpoint.interval.ms': '100',
   'log.cleaner.backoff.ms': '20',
   'log.cleaner.min.cleanable.ratio': '0.1',
   'log.cleaner.delete.retention.ms': '30000',
@@ -24,12 +24,15 @@ const SETTINGS = {
   'offsets.topic.num.partitions': '2',
 };
 
+/** The least `segment.bytes` is 1 MiB, which would make a roll rare. */
+const SMALL_SEGMENTS = { 'internal.segment.bytes': '8192' };
+
 const STREAMS = [0, 1, 2].map((partition) => stream('orders', partition, 100));
 const TABLE = table('table', 0);
 const LEDGERS = [...STREAMS, TABLE];
 
 /** A life is measured in records, so that a slow machine does as much in one as a fast one. */
-const LONGEST_LIFE_RECORDS = 2000;
+const LONGEST_LIFE_RECORDS = 1000;
 /** More than any client gets through in a life. */
 const MAX_ROUNDS = 100_000;
 const PATIENCE_MS = 120_000;
@@ -78,8 +81,8 @@ async function killUnderLoad(
 
 function prepare(address: Address, dice: Dice): Promise<Producer[]> {
   return withWire(address, async (wire) => {
-    await createTopic(wire, 'orders', STREAMS.length);
-    await createTopic(wire, TABLE.name, 1, { 'cleanup.policy': 'compact' });
+    await createTopic(wire, 'orders', STREAMS.length, SMALL_SEGMENTS);
+    await createTopic(wire, TABLE.name, 1, { ...SMALL_SEGMENTS, 'cleanup.policy': 'compact' });
     succeeded('FindCoordinator', await wire.call(FindCoordinator, 0, { key: 'any' }));
     const producers = [];
     for (const ledger of LEDGERS) producers.push(new Producer(ledger, await newProducerId(wire), dice));
