@@ -210,9 +210,9 @@ export class MetadataImage {
       leaderRecoveryState:
         change.leaderRecoveryState < 0 ? before.leaderRecoveryState : change.leaderRecoveryState,
       leader: isElection ? change.leader : before.leader,
-      // The record carries no epochs: every reader of the log counts them.
-      leaderEpoch: before.leaderEpoch + (isElection ? 1 : 0),
-      partitionEpoch: before.partitionEpoch + 1,
+      // The record carries no epochs: every reader of the log counts them, wrapping as Java's int does.
+      leaderEpoch: (before.leaderEpoch + (isElection ? 1 : 0)) | 0,
+      partitionEpoch: (before.partitionEpoch + 1) | 0,
     };
     return topic;
   }

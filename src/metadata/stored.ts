@@ -20,6 +20,9 @@ import { MetadataImage } from './image.ts';
 import { MetadataLevel, type MetadataRecord, metadataFormat, NewerFormatError } from './records.ts';
 import { parseSnapshotFileName, snapshotFileName, type SnapshotId } from './snapshot.ts';
 
+/** No cluster has counted this far, and counting on from here could overflow. */
+const MAX_PRODUCER_ID = 2n ** 63n - 2n ** 40n;
+
 export interface StoredMetadata {
   /** Its level is undefined if no cluster has run here. */
   readonly image: MetadataImage;
@@ -180,6 +183,8 @@ function decodeKnown(stored: LogRecord): MetadataRecord {
   if (nameProblem) throw new MalformedError("a topic's name is illegal");
   if (record.kind === 'PartitionRecord' && record.body.partitionId < 0)
     throw new MalformedError(`a partition has the number ${record.body.partitionId}`);
+  if (record.kind === 'ProducerIdsRecord' && record.body.nextProducerId > MAX_PRODUCER_ID)
+    throw new MalformedError(`the next producer id is ${record.body.nextProducerId}`);
   if (record.kind === 'FeatureLevelRecord' && record.body.name === 'metadata.version') {
     const { featureLevel } = record.body;
     if (featureLevel > MetadataLevel.NEWEST) {

@@ -36,8 +36,9 @@ export interface EpochStart {
 }
 
 export function parseEpochCheckpoint(text: string): EpochStart[] | undefined {
-  return parseCheckpoint(text, /^\d{1,10} \d{1,16}$/)?.map(([epoch, startOffset]) => ({
+  const entries = parseCheckpoint(text, /^\d{1,10} \d{1,16}$/)?.map(([epoch, startOffset]) => ({
     epoch: Number(epoch),
     startOffset: Number(startOffset),
   }));
+  return entries?.every(({ epoch }) => epoch < 2 ** 31) ? entries : undefined;
 }

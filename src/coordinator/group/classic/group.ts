@@ -207,7 +207,7 @@ export class ClassicGroup {
 
     this.#phaseEnd.set(this.#rebalanceTimeoutMs());
     roster.leader = leader;
-    this.#generation++;
+    this.#generation = (this.#generation + 1) | 0;
     this.#protocolName = electProtocol(members);
     this.#enter('CompletingRebalance');
     for (const member of members) {
@@ -221,7 +221,7 @@ export class ClassicGroup {
 
   #becomeEmpty(): Effect {
     this.#phaseEnd.cancel();
-    this.#generation++;
+    this.#generation = (this.#generation + 1) | 0;
     this.#protocolName = null;
     this.#enter('Empty');
     return {
