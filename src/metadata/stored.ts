@@ -81,7 +81,7 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
   for (const [index, baseOffset] of baseOffsets.entries()) {
     const segment = new Segment(files, directory, baseOffset);
     try {
-      readSegment(segment, stored, index === baseOffsets.length - 1);
+      readSegment(segment, stored, baseOffsets[index + 1] ?? Infinity);
     } finally {
       segment.retire();
     }
@@ -126,7 +126,8 @@ function readSnapshot(
   return bytes.length;
 }
 
-function readSegment(segment: Segment, stored: StoredMetadata, isLast: boolean): void {
+function readSegment(segment: Segment, stored: StoredMetadata, nextBaseOffset: number): void {
+  const isLast = nextBaseOffset === Infinity;
   const { path } = segment.file;
   const checkContinues = (offset: number, position: number): void => {
     if (offset <= stored.nextOffset) return;
@@ -141,6 +142,8 @@ function readSegment(segment: Segment, stored: StoredMetadata, isLast: boolean):
   checkContinues(segment.baseOffset, 0);
   const { endPosition } = walkIntact(segment, 0, (batch, position) => {
     if (batch.lastOffset < stored.nextOffset) return;
+    if (batch.lastOffset >= nextBaseOffset)
+      throw new DamagedFileError(path, position, "a batch's offsets reach into the next segment");
     checkContinues(batch.baseOffset, position);
     readBatch(batch, path, position, (record) => {
       if (record.offset < stored.nextOffset) return;

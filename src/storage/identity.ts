@@ -41,7 +41,8 @@ export function readIdentity(disk: Disk, directory: string): StoredIdentity | un
     get('directory.id'),
   ];
   const isComplete = isFromZooKeeper || (version === 1 && clusterId);
-  if (!isComplete || !/^\d{1,10}$/.test(nodeId ?? '') || !/^[\w-]{22}$/.test(directoryId ?? ZERO_UUID)) {
+  const hasNodeId = /^\d{1,10}$/.test(nodeId ?? '') && Number(nodeId) < 2 ** 31;
+  if (!isComplete || !hasNodeId || !/^[\w-]{22}$/.test(directoryId ?? ZERO_UUID)) {
     throw refuse(
       'lacks a valid version, node.id, cluster.id or directory.id; restore it, or choose another data directory',
     );

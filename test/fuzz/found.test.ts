@@ -4,7 +4,15 @@ import { metadataRecord } from '../../src/metadata/records.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { parseEpochCheckpoint } from '../../src/storage/checkpoint.ts';
 import { brokerOn } from '../support/broker.ts';
-import { clusterOf, level, TOPIC_ID, topicRecords } from '../support/directories.ts';
+import {
+  clusterOf,
+  IDENTITY,
+  level,
+  logName,
+  metadataSegment,
+  TOPIC_ID,
+  topicRecords,
+} from '../support/directories.ts';
 import { filesIn } from '../support/fixtures.ts';
 
 const partition = (partitionId) =>
@@ -44,4 +52,18 @@ test("a leader epoch at the top of its range wraps as Java's does", async () => 
 test('an epoch that no int32 holds makes its checkpoint unreadable', () => {
   expect(parseEpochCheckpoint('0\n1\n2147483647 0\n')).toEqual([{ epoch: 2 ** 31 - 1, startOffset: 0 }]);
   expect(parseEpochCheckpoint('0\n1\n2147483648 0\n')).toBeUndefined();
+});
+
+test('a node id that no int32 holds is refused', async () => {
+  const disk = clusterOf([level(21)], {
+    'meta.properties': IDENTITY.replace('node.id=1', 'node.id=4294967297'),
+  });
+  await expect(brokerOn({ disk })).rejects.toMatchObject({ code: 'OTTLA_BAD_DIRECTORY' });
+});
+
+test('metadata segments that overlap are refused', async () => {
+  const disk = clusterOf([level(21), ...topicRecords('t')], {
+    [logName('__cluster_metadata-0', 1)]: metadataSegment([]),
+  });
+  await expect(brokerOn({ disk })).rejects.toThrow('reach into the next segment');
 });
