@@ -1,0 +1,38 @@
+import type { Dice } from '../dice.ts';
+import { FILE_KINDS } from '../directories.ts';
+import { dumpCommand, start, verifyCommand } from './files.ts';
+import { compression, producedBatch, readBatch } from './records.ts';
+import { requests } from './requests.ts';
+import { serverProperties } from './settings.ts';
+
+export interface Target {
+  /** Its inputs in every 1,000. A start costs a hundred times what a batch does. */
+  readonly share: number;
+  /** The inputs of one round, which is what a seed replays. */
+  readonly roundSize: number;
+  /** Throws for a failure, and tallies what became of each input. */
+  round(dice: Dice, count: number, tally: (outcome: string) => void): Promise<void>;
+}
+
+function each(share: number, roundSize: number, tryOne: (dice: Dice) => string | Promise<string>): Target {
+  return {
+    share,
+    roundSize,
+    async round(dice, count, tally) {
+      for (let index = 0; index < count; index++) tally(await tryOne(dice));
+    },
+  };
+}
+
+export const TARGETS: Record<string, Target> = {
+  ...Object.fromEntries(
+    Object.keys(FILE_KINDS).map((kind) => [kind, each(0.5, 1, (dice) => start(dice, kind))]),
+  ),
+  'server.properties': each(2.5, 1, serverProperties),
+  verify: each(2, 1, verifyCommand),
+  dump: { share: 10, roundSize: 25, round: dumpCommand },
+  requests: { share: 200, roundSize: 400, round: requests },
+  'produced-batch': each(260, 100, producedBatch),
+  'stored-batch': each(260, 100, readBatch),
+  compression: each(260, 100, compression),
+};

@@ -1,0 +1,139 @@
+/** Requests of every API and version, through the framing, dispatcher and handlers of a running broker. */
+import { HANDLERS } from '../../../src/api/table.ts';
+import { resolveConfig } from '../../../src/config/resolve.ts';
+import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
+import { ManualClock } from '../../../src/host/manual-clock.ts';
+import { MemoryDisk } from '../../../src/host/memory-disk.ts';
+import { decodeReply, encodeRequest, SIZE_BYTES } from '../../../src/protocol/frames.ts';
+import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
+import { Metadata } from '../../../src/protocol/messages/metadata.ts';
+import { mutateBatch, NOW_MS, soundBatch } from '../batches.ts';
+import type { Dice } from '../dice.ts';
+import { mutateBytes, ODD_STRINGS } from '../mutate.ts';
+import { Subject } from '../subject.ts';
+import { makeUp, type Plausible } from '../values.ts';
+import { exercise } from './exercise.ts';
+
+const TOPICS = {
+  a: {},
+  b: { 'cleanup.policy': 'compact', 'segment.ms': '1000' },
+  c: { 'compression.type': 'lz4' },
+};
+const NAMES = ['a', 'a', 'a', 'b', 'b', 'c', 'd'];
+const APIS = HANDLERS.flatMap(({ api }) =>
+  /^(Produce|JoinGroup)$/.test(api.name) ? [api, api, api] : [api],
+);
+/** By their contract these may wait for long, or go unanswered. */
+const MAY_WAIT = new Set(
+  HANDLERS.filter(({ api }) => /^(Produce|Fetch|JoinGroup|SyncGroup)$/.test(api.name)).map(
+    ({ api }) => api.key,
+  ),
+);
+
+/** What replies have told, so that later requests name things that exist. */
+class Memory {
+  topicIds: string[] = [];
+  memberId = '';
+  generationId = -1;
+
+  learn(response): void {
+    if (response.memberId) this.memberId = response.memberId;
+    if (response.generationId > 0) this.generationId = response.generationId;
+    for (const { topicId, errorCode } of response.topics ?? [])
+      if (topicId && errorCode === 0 && !this.topicIds.includes(topicId)) this.topicIds.push(topicId);
+  }
+}
+
+function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible {
+  const setting = () => ({ name: dice.pick(Object.keys(TOPIC_SETTINGS)), value: dice.pick(ODD_STRINGS) });
+  // Deleting the usual topics at the usual rate would leave the other requests nothing to work on.
+  const isSpared = apiName === 'DeleteTopics' && !dice.oneIn(10);
+  const topic = () =>
+    isSpared || apiName === 'CreateTopics' ? dice.pick(['d', 'e', 'f']) : dice.pick(NAMES);
+  const rules: [RegExp, () => unknown][] = [
+    [/^records$/, () => (dice.oneIn(2) ? soundBatch(dice) : mutateBatch(dice, soundBatch(dice)))],
+    [/^name$/, () => (apiName === 'JoinGroup' ? 'range' : topic())],
+    [/^(topic|topicNames|resourceName)$/, topic],
+    [/^topicId$/, () => (isSpared || dice.oneIn(4) ? undefined : dice.pick(memory.topicIds))],
+    [/^(groupId|key|coordinatorKeys|groupsNames)$/, () => dice.pick(['g', 'g', 'g', 'h'])],
+    [/^memberId$/, () => (dice.oneIn(4) ? '' : memory.memberId)],
+    [/^generationId/, () => (dice.oneIn(4) ? -1 : memory.generationId)],
+    [/^groupInstanceId$/, () => (dice.oneIn(6) ? 'static' : null)],
+    [/^protocolType$/, () => 'consumer'],
+    [/^protocolName$/, () => 'range'],
+    [/TimeoutMs$|^timeoutMs$/, () => 10_000],
+    [/^(acks)$/, () => dice.pick([-1, -1, 1, 0])],
+    [/^(index|partition|partitionIndex|partitionIndexes|isolationLevel)$/, () => dice.below(2)],
+    [/^(offset|fetchOffset|committedOffset)$/, () => dice.below(6)],
+    [/^timestamp$/, () => dice.pick([-1, -2, -3, 0, NOW_MS - 2500])],
+    [/^(partitionMaxBytes|minBytes|maxWaitMs)$/, () => dice.pick([0, 1, 100, 2 ** 20])],
+    [/^(numPartitions|replicationFactor)$/, () => dice.pick([-1, 1])],
+    [/^replicaId$/, () => -1],
+    [/^resourceType$/, () => 2],
+    [/^transactionalId$/, () => null],
+    [/^configs$/, () => (dice.oneIn(2) ? [] : [setting()])],
+    [/^assignments$/, () => (apiName === 'CreateTopics' && !dice.oneIn(6) ? [] : undefined)],
+  ];
+  return (name, type) => {
+    if (typeof type === 'object' && name !== 'configs' && name !== 'assignments') return undefined;
+    return rules.find(([pattern]) => pattern.test(name))?.[1]();
+  };
+}
+
+function frameOf(dice: Dice, memory: Memory): Buffer {
+  const api = dice.pick(APIS);
+  const { minVersion, maxVersion, fields } = api.request;
+  const version = minVersion + dice.below(maxVersion - minVersion + 1);
+  const request = makeUp(dice, fields, plausibleValues(dice, memory, api.name), dice.pick([4, 12, 1000]));
+  const clientId = dice.oneIn(20) ? dice.pick([null, ...ODD_STRINGS]) : 'fuzz';
+  const sound = encodeRequest(api, { version, correlationId: 1, clientId }, request);
+  if (!dice.oneIn(4)) return sound;
+  const frame = Buffer.concat([Buffer.alloc(SIZE_BYTES), mutateBytes(dice, sound.subarray(SIZE_BYTES))]);
+  frame.writeInt32BE(dice.oneIn(50) ? dice.pick([-1, 2 ** 31 - 1]) : frame.length - SIZE_BYTES);
+  return frame;
+}
+
+function checkReply(frame: Buffer, reply: Buffer, memory: Memory): string {
+  const { api } = HANDLERS.find((each) => each.api.key === frame.readInt16BE(4));
+  const asked = frame.readInt16BE(6);
+  const version = asked >= api.request.minVersion && asked <= api.request.maxVersion ? asked : 0;
+  const { correlationId, response, unreadBytes } = decodeReply(api, version, reply);
+  if (unreadBytes > 0 || correlationId !== frame.readInt32BE(8))
+    throw new Error(`The reply to ${api.name} v${asked} does not follow its schema`);
+  memory.learn(response);
+  return 'answered';
+}
+
+export async function requests(dice: Dice, count: number, tally: (outcome: string) => void): Promise<void> {
+  const config = resolveConfig({
+    dataDir: '/data',
+    strict: dice.oneIn(4),
+    overrides: { 'offsets.topic.num.partitions': 2, 'log.cleaner.dedupe.buffer.size': 2 ** 21 },
+    topics: Object.entries(TOPICS).map(([name, settings]) => ({ name, partitions: 2, config: settings })),
+  });
+  const disk = new MemoryDisk(new ManualClock(NOW_MS));
+  await Subject.run(dice, config, disk, async (subject) => {
+    const memory = new Memory();
+    memory.learn(await subject.call(Metadata, 12, { topics: null }));
+    await subject.call(FindCoordinator, 0, { key: 'g' });
+    let wire = subject.dial();
+    for (let index = 0; index < count; index++) {
+      const frame = frameOf(dice, memory);
+      const cut = dice.oneIn(4) ? dice.below(frame.length) : 0;
+      wire.write(frame.subarray(0, cut));
+      wire.write(frame.subarray(cut));
+      const mayWait = frame.length >= 6 && MAY_WAIT.has(frame.readInt16BE(4));
+      const reply = await subject.replyOn(wire, mayWait ? 3 : undefined);
+      if (!reply && !wire.isClosed && !mayWait)
+        throw new Error(`A hang: no reply to ${frame.toString('hex', 0, 200)}`);
+      tally(reply ? checkReply(frame, reply, memory) : wire.isClosed ? 'closed' : 'waiting');
+      if (!reply) {
+        if (dice.oneIn(2)) wire.close();
+        wire = subject.dial();
+      }
+      if (dice.oneIn(40)) await subject.pass(dice.pick([1000, 11_000, 310_000]));
+    }
+  });
+  // Whatever requests have stored, the next start must take.
+  await Subject.run(dice, config, disk, exercise);
+}

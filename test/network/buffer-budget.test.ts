@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { ManualClock } from '../../src/host/manual-clock.ts';
+import { BufferBudget, FREE_BYTES } from '../../src/network/buffer-budget.ts';
+
+const MIB = 2 ** 20;
+
+function budgetOf(mebibytes: number) {
+  const clock = new ManualClock();
+  const budget = new BufferBudget(mebibytes * MIB, clock);
+  const evicted: string[] = [];
+  const holders = {};
+  const hold = (name: string, held: number) =>
+    budget.hold((holders[name] ??= { evict: () => evicted.push(name) }), held * MIB);
+  return { clock, evicted, hold };
+}
+
+test('of many that grow at once the largest goes, but never the first, so one always finishes', () => {
+  const { evicted, hold } = budgetOf(10);
+  hold('first', 6);
+  hold('large', 3);
+  hold('small', 1);
+  expect(evicted).toEqual([]);
+  hold('small', 2);
+  expect(evicted).toEqual(['large']);
+});
+
+test('one that has stalled goes before a larger one that is new, however it trickles', () => {
+  const { clock, evicted, hold } = budgetOf(10);
+  hold('stalled', 1);
+  clock.advance(5001);
+  hold('stalled', 2);
+  hold('new', 9);
+  expect(evicted).toEqual(['stalled']);
+});
+
+test('one alone may exceed the budget, and those that hold little are never evicted', () => {
+  const { clock, evicted, hold } = budgetOf(10);
+  hold('done', 5);
+  hold('done', FREE_BYTES / MIB);
+  clock.advance(5001);
+  hold('huge', 50);
+  expect(evicted).toEqual([]);
+});
