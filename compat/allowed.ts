@@ -39,6 +39,19 @@ export const ALLOWED: readonly AllowedDifference[] = [
     reason: 'Ottla sends only whole batches, because kafkajs throws on a very short tail.',
   },
   {
+    api: 'Fetch',
+    paths: ['baseOffset', 'baseTimestamp', 'producerId', 'producerEpoch', 'baseSequence', 'contents[*]'].map(
+      (field) => `responses[*].partitions[*].records.batches[*].${field}`,
+    ),
+    when: ({ request }) => {
+      // A difference shows one field, and not whether Kafka's batch was empty. So this names the one such read.
+      const [topic] = (request as FetchRequest).topics;
+      return Boolean(topic?.topic.endsWith('-emptied')) && topic?.partitions[0]?.partitionMaxBytes === 1;
+    },
+    reason:
+      'A read that finds only empty batches goes on to a record, because kafkajs cannot step over them.',
+  },
+  {
     api: 'Produce',
     paths: ['responses[*].partitionResponses[*].errorCode'],
     when: (difference) => isOneOf(difference, [-1, 87]),

@@ -1,6 +1,7 @@
 /** Only a roll makes work for the cleaner, so each scenario decides how many passes there are, and over what. */
 import assert from 'node:assert/strict';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
+import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
 import type { BatchOptions } from '../../src/protocol/records/builder.ts';
 import { awaitIdleCleaner } from '../cleaning/canaries.ts';
 import {
@@ -153,12 +154,32 @@ const scenarios = [
     const [one, other] = [await newProducer(t), await newProducer(t)];
     const startMs = Date.now() - 10 * MINUTE_MS;
     const batches = [keyed('a=1', startMs, one(0)), keyed('a=2', startMs, other(0)), keyed('a=3', startMs)];
-    await appendAndClean(t, topic, [...batches, keyed('z=1', inSegment(1, startMs))]);
+    assert.deepEqual(await appendAndClean(t, topic, [...batches, keyed('z=1', inSegment(1, startMs))]), [
+      '0-0: empty',
+      '1-1: empty',
+      '2-2: 2 a=3',
+      '3-3: 3 z=1',
+    ]);
     t.pinEach(batchesOf(await fetch(t, topic, { partitionMaxBytes: 1 })).map(spell), {
       kafka: ['0-0: empty'],
-      ottla: ['0-0: empty', '1-1: empty', '2-2: 2 a=3'],
+      ottla: ['2-2: 2 a=3'],
     });
   }),
+
+  scenario(
+    "a search by time goes on past a segment whose latest time is an emptied batch's, where Kafka finds nothing",
+    async (t) => {
+      const topic = await createCompacted(t, 'log', { 'internal.segment.bytes': '600' });
+      const from = await newProducer(t);
+      const startMs = Date.now() - 10 * MINUTE_MS;
+      const first = [keyed('a=*300', startMs), keyed('b=1', startMs + 20, from(0))];
+      const rest = [keyed('b=*300', startMs + 30), keyed('z=*300', startMs + 40)];
+      assert.equal((await appendAndClean(t, topic, [...first, ...rest]))[1], '1-1: empty');
+      const topics = [{ name: topic.name, partitions: [{ timestamp: startMs + 10 }] }];
+      const reply = await t.call(ListOffsets, 7, { replicaId: -1, topics }, { unrecorded: true });
+      t.pinEach(reply.topics[0]?.partitions[0]?.offset, { kafka: -1n, ottla: 2n });
+    },
+  ),
 
   scenario('the first pass gives a tombstone its horizon, and later ones keep it until then', async (t) => {
     const topic = await createCompacted(t, 'log', { 'delete.retention.ms': `${10 * MINUTE_MS}` });
