@@ -158,6 +158,20 @@ export default [
     );
   }),
 
+  scenario('the largest time may be that of a deleted record', async (t) => {
+    const topic = await createLog(t);
+    await append(t, topic, [timed([10, 90]), timed([30, 40])]);
+    await deleteRecords(t, topic, 2);
+    await pinCases(
+      {
+        'largest time': [-3, '1 at 90, epoch 0'],
+        'a time that only a deleted record reaches': [T0 + 50, '-1, epoch -1'],
+        'a kept time': [T0 + 35, '3 at 40, epoch 0'],
+      },
+      (target) => find(t, topic, target),
+    );
+  }),
+
   scenario('the start may pass whole segments', async (t) => {
     // Each batch is over 5 ms later than the last, and so starts a segment.
     const topic = await sixRecords(t, 'log', { 'segment.ms': '5' });

@@ -40,9 +40,7 @@ function lookUp(
   // Nothing is ever in tiered storage.
   if (target < Special.MAX_TIMESTAMP) return {};
   const found = target === Special.MAX_TIMESTAMP ? log.findLatestTime() : log.findTime(target);
-  return found && found.offset < ceilingOffset
-    ? { ...found, leaderEpoch: log.epochs.epochAt(found.offset) }
-    : {};
+  return found && found.offset < ceilingOffset ? found : {};
 }
 
 /** ListOffsets v1-11. A time gives the first record that reaches it; negative times have meanings of their own. */

@@ -1,5 +1,5 @@
 /** Makes metadata for partitions that come without any, as from the days when it lived in ZooKeeper. */
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { readFile, withFile } from '../host/files.ts';
 import { NO_LEADER, ResourceType, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
@@ -69,7 +69,7 @@ function partitionCountOf(topic: string, paths: ReadonlyMap<number, string>, con
 
 /** Reads the header of every batch, once. Each partition is left without a leader, for the usual election. */
 export function adoptionRecords(store: LogStore, config: BrokerConfig): MetadataRecord[] {
-  const { context, nodeId } = store;
+  const { context, nodeId, directoryIds } = store;
   const topics = new Map<string, Map<number, string>>();
   for (const { topic, index, path } of store.unopenedPartitions()) {
     topics.set(topic, (topics.get(topic) ?? new Map<number, string>()).set(index, path));
@@ -101,10 +101,13 @@ export function adoptionRecords(store: LogStore, config: BrokerConfig): Metadata
       const path = paths.get(partitionId);
       const { leaderEpoch = -1, producerId = -1n } = path === undefined ? {} : survey(context, path);
       if (producerId > highestProducerId) highestProducerId = producerId;
+      // Left unassigned, Kafka would assign it at its start, in a race with its own registration.
+      const directoryId =
+        directoryIds[path === undefined ? 0 : config.logDirs.indexOf(dirname(path))] ?? UNASSIGNED_DIRECTORY;
       const placement = {
         replicas: [nodeId],
         isr: [nodeId],
-        directories: [UNASSIGNED_DIRECTORY],
+        directories: [directoryId],
         leader: NO_LEADER,
       };
       const epochs = { leaderEpoch: Math.max(0, leaderEpoch), partitionEpoch: 0 };

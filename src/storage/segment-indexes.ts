@@ -11,9 +11,15 @@ import { IndexFile } from './index-file.ts';
 export const OFFSET_ENTRY_BYTES = 8;
 export const TIME_ENTRY_BYTES = 12;
 
-export interface TimeAndOffset {
+interface TimeEntry {
   readonly timestamp: bigint;
   readonly offset: number;
+}
+
+/** A record that a search by time found. */
+export interface TimeAndOffset extends TimeEntry {
+  /** Its batch's, since the epoch checkpoint does not reach below the log's start. */
+  readonly leaderEpoch: number;
 }
 
 export class SegmentIndexes {
@@ -21,7 +27,7 @@ export class SegmentIndexes {
   readonly #offsets: IndexFile;
   readonly #times: IndexFile;
   /** The largest time in the segment. Undefined until it is read from the time index, whose last entry it is. */
-  #latest: TimeAndOffset | undefined;
+  #latest: TimeEntry | undefined;
   #bytesSinceEntry = 0;
 
   constructor(baseOffset: number, offsets: CachedFile, times: CachedFile, isNew: boolean) {
@@ -42,7 +48,7 @@ export class SegmentIndexes {
     return this.#offsets.count === 0 && this.#times.count === 0;
   }
 
-  get latest(): TimeAndOffset {
+  get latest(): TimeEntry {
     return (this.#latest ??= this.#lastTimeEntry());
   }
 
@@ -99,7 +105,7 @@ export class SegmentIndexes {
     return this.#baseOffset + (entry?.readInt32BE(8) ?? 0);
   }
 
-  #lastTimeEntry(): TimeAndOffset {
+  #lastTimeEntry(): TimeEntry {
     const { count } = this.#times;
     if (count === 0) return { timestamp: -1n, offset: this.#baseOffset };
     const entry = this.#times.entry(count - 1);

@@ -183,8 +183,9 @@ export class Segment {
     const scanner = this.scan(this.#indexes.positionForOffset(nearOffset));
     for (let header; (header = scanner.next());) {
       if (header.maxTimestamp < target || header.lastOffset < fromOffset) continue;
+      const { leaderEpoch } = header;
       for (const { timestamp, offset } of scanner.whole().records()) {
-        if (timestamp >= target && offset >= fromOffset) return { timestamp, offset };
+        if (timestamp >= target && offset >= fromOffset) return { timestamp, offset, leaderEpoch };
       }
     }
     this.#checkedPosition(scanner);
