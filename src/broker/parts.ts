@@ -9,7 +9,7 @@ import { ControllerClient } from '../controller/client.ts';
 import { Controller } from '../controller/controller.ts';
 import { MetadataFollower } from '../controller/metadata-follower.ts';
 import { GroupCoordinator } from '../coordinator/group/coordinator.ts';
-import { UserError } from '../host/errors.ts';
+import { systemErrorCode, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Net } from '../host/net.ts';
@@ -26,6 +26,8 @@ import { OFFSETS_TOPIC } from '../protocol/topic-name.ts';
 import { Replicas } from '../replica/replicas.ts';
 import { Upkeep } from '../replica/upkeep.ts';
 import { LogStore } from '../storage/log-store.ts';
+import { storageError } from '../storage/storage-error.ts';
+import { withDurableReplies } from './durable-replies.ts';
 import { registrationOf } from './registration.ts';
 
 export interface Address {
@@ -69,17 +71,25 @@ export async function startParts(
 
   // Up to here a refusal has left the directory as it was.
   await store.beginWriting();
+  // The segments before a snapshot are about to go, and a killed broker may not have synced its name.
+  if (stored.snapshot && stored.bytesSinceSnapshot === 0)
+    await host.disk.syncDirectory(store.metadataLogPath);
   const controller = new Controller(store, config, stored);
   teardown.push(() => controller.close());
   await controller.activate(activation);
   // Only now, so that an adoption which is cut off starts over.
   await store.format();
+  await store.finishDeletions(
+    (name) => stored.image.topic(name) !== undefined,
+    () => controller.deletedTopicIds(),
+  );
 
   const channel = new Channel(controller.dispatch);
-  const follower = new MetadataFollower(channel);
-  const client = new ControllerClient(nodeId, channel, follower);
+  const follower = new MetadataFollower(channel, clock);
+  const client = new ControllerClient(nodeId, channel, follower, () => replicas.settle());
   const { image } = follower;
-  const replicas = new Replicas(store, image, config);
+  const onChange = (topics: Topic[]): void => applyChange(node, topics, follower.isPatient);
+  const replicas: Replicas = new Replicas(store, image, config, onChange);
   const groups = new GroupCoordinator({ config, clock, random, logger, image });
   const node = {
     nodeId,
@@ -97,12 +107,13 @@ export async function startParts(
     channel.close();
     groups.close();
     replicas.close();
+    await replicas.checkpointed;
     if (isSound) await store.closeLogs(replicas.highWatermarks(), client.brokerEpoch);
   });
 
   await client.register(registrationOf(store, config, listeners.bound));
-  replicas.start();
-  follower.follow((topics) => applyChange(node, topics)).catch(fail);
+  await replicas.start();
+  follower.follow(onChange).catch(fail);
   // Kafka would wait out the session of a broker that was left unfenced.
   teardown.push((isSound) => (isSound ? client.heartbeat(true) : undefined));
   await client.heartbeat(false);
@@ -110,19 +121,28 @@ export async function startParts(
 
   const upkeep = new Upkeep(store.context, replicas, config, fail);
   teardown.push(() => upkeep.close());
-  listeners.serve(dispatcher(HANDLERS, node));
+  follower.isPatient = true;
+  teardown.push(() => void (follower.isPatient = false));
+  listeners.serve(dispatcher(withDurableReplies(HANDLERS), node));
   teardown.push(() => listeners.close());
   return { node, addresses: listeners.bound.map(dialable) };
 }
 
-function applyChange({ image, replicas, groups }: Node, topics: Topic[]): void {
+/** Offsets that cannot be read fail a start. A broker that runs (`isPatient`) tries them again. */
+function applyChange({ image, replicas, groups, logger }: Node, topics: Topic[], isPatient: boolean): void {
   const deleted = topics.filter(({ id }) => !image.topicById(id));
   if (deleted.some(({ name }) => name === OFFSETS_TOPIC)) groups.close();
   replicas.update(topics);
   for (const { name, id } of topics) {
     for (const partition of name === OFFSETS_TOPIC ? replicas.partitionsOf(id) : []) {
-      if (partition.isLeader) groups.lead(partition);
-      else groups.resign(partition.index);
+      try {
+        if (partition.isLeader) groups.lead(partition);
+        else groups.resign(partition.index);
+      } catch (error) {
+        if (!isPatient || systemErrorCode(error) === undefined) throw error;
+        storageError(error, partition.log.directory, logger);
+        replicas.retryLater(id);
+      }
     }
   }
   if (deleted.length > 0) groups.forgetTopics(deleted);

@@ -17,7 +17,7 @@ export function startError(error: unknown): unknown {
   const code = systemErrorCode(cause);
   if (code === undefined && !(cause instanceof MalformedError) && !(cause instanceof KafkaError))
     return error;
-  const fix = (code && FIXES[code]) ?? 'check the data directory, or choose another';
+  const fix = (code && FIXES[code]) ?? 'check the data directory and its free space, or choose another';
   return new UserError(
     'OTTLA_BAD_DIRECTORY',
     `Cannot use the data directory (${messageOf(cause)}); ${fix}.`,

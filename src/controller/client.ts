@@ -7,6 +7,7 @@ import {
   BrokerRegistration,
   type BrokerRegistrationRequest,
 } from '../protocol/messages/broker-registration.ts';
+import { Turns } from '../storage/turns.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
 
 function succeeded<Response extends { errorCode: number }>(response: Response): Response {
@@ -19,11 +20,15 @@ export class ControllerClient {
   readonly #brokerId: number;
   readonly #channel: Channel;
   readonly #follower: MetadataFollower;
+  readonly #settle: () => Promise<void>;
+  readonly #turns = new Turns();
   #brokerEpoch = -1n;
   #producerIds = { next: 0n, end: 0n };
   #allocating: Promise<void> | undefined;
 
-  constructor(brokerId: number, channel: Channel, follower: MetadataFollower) {
+  /** `settle` ends once the broker's disk has followed its image. */
+  constructor(brokerId: number, channel: Channel, follower: MetadataFollower, settle: () => Promise<void>) {
+    this.#settle = settle;
     this.#brokerId = brokerId;
     this.#channel = channel;
     this.#follower = follower;
@@ -33,15 +38,21 @@ export class ControllerClient {
     return this.#brokerEpoch;
   }
 
-  /** The reply waits for this broker's image, so that a client can use at once what it has just created. */
-  async forward<Request, Response>(
+  /**
+   * The reply waits for this broker's image, so that a client can use at once what it has just created. So does the
+   * next request, so that no topic is made while a power cut could bring back the files of its deleted namesake.
+   */
+  forward<Request, Response>(
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    const response = await this.#channel.call(api, request, version);
-    await this.#follower.catchUp();
-    return response;
+    return this.#turns.take(async () => {
+      const response = await this.#channel.call(api, request, version);
+      await this.#follower.catchUp();
+      await this.#settle();
+      return response;
+    });
   }
 
   async register(request: Init<BrokerRegistrationRequest>): Promise<void> {

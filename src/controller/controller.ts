@@ -11,7 +11,9 @@ import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
 import { BrokerRegistration } from '../protocol/messages/broker-registration.ts';
 import { CreateTopics } from '../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
+import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
+import { Turns } from '../storage/turns.ts';
 import { createTopics, refusedTopic, type TopicRules } from './create-topics.ts';
 import { deleteTopics, refuseDeletions } from './delete-topics.ts';
 import { allocateProducerIds, heartbeat, register } from './membership.ts';
@@ -23,6 +25,8 @@ import { type ControllerDecision, ControllerState } from './state.ts';
 interface ControllerNode extends MetadataSource {
   readonly runner: Runner<MetadataRecord, ControllerState>;
   readonly rules: TopicRules;
+  /** With one unsynced batch at most, a power cut can tear only the log's very end, and any other damage is no crash. */
+  readonly turns: Turns;
 }
 
 /** A request that is one decision. `refuse` makes the reply when that throws, or when its records are not written. */
@@ -39,9 +43,12 @@ function decided<Request, Response>(
     api,
     async handle(request, { node, version }) {
       try {
-        const reply = await node.runner.run(() => decide(request, node, version));
-        await node.snapshots.writeIfDue();
-        return reply;
+        return await node.turns.take(async () => {
+          const reply = await node.runner.run(() => decide(request, node, version));
+          // A deletion's record must outlast its directories, or a start after a crash would take them for strays.
+          if (api.key !== DeleteTopics.key) await node.snapshots.writeIfDue();
+          return reply;
+        });
       } catch (error) {
         return refuse(refusal(error), request);
       }
@@ -109,6 +116,7 @@ export class Controller {
       snapshots,
       runner,
       clock,
+      turns: new Turns(),
       rules: { config, random, foldsCase: store.foldsCase },
     };
     this.dispatch = dispatcher(HANDLERS, this.#node);
@@ -116,7 +124,20 @@ export class Controller {
 
   /** Commits the records of `activationRecords`. */
   async activate(records: readonly MetadataRecord[]): Promise<void> {
+    await this.#node.partition.opened;
     await this.#node.runner.run(() => ({ records, reply: undefined }));
+  }
+
+  /** Of the topics that were deleted since the last snapshot. */
+  deletedTopicIds(): Set<Uuid> {
+    const ids = new Set<Uuid>();
+    for (const batch of this.#node.partition.log.batches()) {
+      for (const stored of batch.isControl ? [] : batch.records()) {
+        const record = metadataFormat.decode(stored);
+        if (record.kind === 'RemoveTopicRecord') ids.add(record.body.topicId);
+      }
+    }
+    return ids;
   }
 
   async close(): Promise<void> {

@@ -1,39 +1,65 @@
-import { invariant } from '../host/errors.ts';
+import type { Clock } from '../host/clock.ts';
+import { invariant, systemErrorCode } from '../host/errors.ts';
 import { MetadataImage, type Topic } from '../metadata/image.ts';
 import { METADATA_TOPIC_ID, metadataFormat } from '../metadata/records.ts';
 import type { Channel } from '../network/channel.ts';
+import { KafkaError } from '../protocol/errors.ts';
 import { FetchSnapshot } from '../protocol/messages/fetch-snapshot.ts';
 import { Fetch, type SnapshotId } from '../protocol/messages/fetch.ts';
 import { batchesIn, type RecordBatch } from '../protocol/records/batch.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
+import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
 
 const POLL_MS = 60_000;
+const RETRY_MS = 500;
 const FETCH_BYTES = 8 * 1024 * 1024;
 
 /** Builds a broker's image by fetching the committed metadata log from the controller. */
 export class MetadataFollower {
   readonly image = new MetadataImage();
+  /** Whether to wait for a log that cannot be read. A start or a stop would rather fail than hang. */
+  isPatient = false;
   readonly #channel: Channel;
+  readonly #pacer: Pacer;
   #nextOffset = 0;
   #onChange: ((topics: Topic[]) => void) | undefined;
 
-  constructor(channel: Channel) {
+  constructor(channel: Channel, clock: Clock) {
+    this.#pacer = new Pacer(clock);
     this.#channel = channel;
   }
 
   /** Once this ends, the image holds all that the controller had committed when it began. */
   async catchUp(): Promise<void> {
-    while ((await this.#fetch(0)) > this.#nextOffset);
+    while ((await this.#fetchPatiently(0)) > this.#nextOffset);
   }
 
   /** Follows until `stop`, and reports the topics that each step made, altered or removed. */
   async follow(onChange: (topics: Topic[]) => void): Promise<void> {
     this.#onChange = onChange;
-    while (this.#onChange) await this.#fetch(POLL_MS);
+    while (this.#onChange) await this.#fetchPatiently(POLL_MS);
   }
 
   stop(): void {
     this.#onChange = undefined;
+    this.#pacer.stop();
+  }
+
+  /** After a failed read it gives Infinity, so that the caller asks again. */
+  async #fetchPatiently(maxWaitMs: number): Promise<number> {
+    try {
+      return await this.#fetch(maxWaitMs);
+    } catch (error) {
+      const cause = error instanceof KafkaError ? error.cause : error;
+      if (systemErrorCode(cause) === undefined || !this.isPatient) throw error;
+    }
+    try {
+      await this.#pacer.sleep(RETRY_MS);
+      return Infinity;
+    } catch (error) {
+      if (error instanceof Interrupted) return this.#nextOffset;
+      throw error;
+    }
   }
 
   /** Returns the high watermark. Fetches may overlap, so records that have been applied are skipped. */

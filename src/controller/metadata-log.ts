@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig } from '../config/topic-config.ts';
 import type { Disk } from '../host/disk.ts';
-import { replaceFile } from '../host/files.ts';
+import { readFile, replaceFile } from '../host/files.ts';
 import { METADATA_TOPIC_ID } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { Partition } from '../replica/partition.ts';
@@ -42,7 +42,7 @@ export function openMetadataLog(
   const partition = new Partition(0, new Log(context, files, config, state), context.clock);
   // A lone voter holds no election, so it stays in the epoch that the log has reached.
   partition.lead(Math.max(1, state.epochs.latest ?? 0, snapshot?.epoch ?? 0));
-  writeQuorumState(disk, metadataLogPath, partition.leaderEpoch);
+  writeQuorumState(disk, files, partition.leaderEpoch);
   return partition;
 }
 
@@ -57,9 +57,9 @@ function removeSegmentsBefore(offset: number, disk: Disk, directory: string): vo
 }
 
 /** Kafka warns if this file does not know the log's epoch. It names no leader, so that any quorum can hold an election. */
-function writeQuorumState(disk: Disk, directory: string, leaderEpoch: number): void {
-  const path = join(directory, 'quorum-state');
-  if (disk.stat(path)?.sizeBytes) return;
+function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number): void {
+  const path = join(files.directory, 'quorum-state');
+  if (isJson(readFile(disk, path))) return;
   const state = {
     clusterId: '',
     leaderId: -1,
@@ -69,4 +69,14 @@ function writeQuorumState(disk: Disk, directory: string, leaderEpoch: number): v
     currentVoters: [],
   };
   replaceFile(disk, path, JSON.stringify({ ...state, data_version: 0 }));
+  files.noteEntry(path);
+}
+
+function isJson(bytes: Buffer | undefined): boolean {
+  try {
+    JSON.parse(bytes?.toString() ?? '');
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -6,7 +6,7 @@ import type { Appended, Log } from '../storage/log.ts';
 /** In a request: the client does not know the leader's epoch. */
 const ANY_EPOCH = -1;
 
-/** For a sync that found no descriptor free. */
+/** For a sync that could not begin, as when no descriptor is free. */
 const SYNC_RETRY_MS = 100;
 
 interface CommitWaiter {
@@ -18,6 +18,8 @@ interface CommitWaiter {
 export class Partition {
   readonly index: number;
   readonly log: Log;
+  /** Settles once the sync that its opening called for, if any, has ended. */
+  readonly opened: Promise<void>;
   readonly #clock: Clock;
   /** Undefined unless this node leads. */
   #leaderEpoch: number | undefined;
@@ -33,8 +35,11 @@ export class Partition {
     this.index = index;
     this.log = log;
     this.#clock = clock;
-    this.#highWatermark = log.endOffset;
-    this.#syncOffset = log.recoveryPoint;
+    // What a killed broker had appended may never have been synced, and a retry of it must not be acknowledged so.
+    const promisesSyncs = Math.min(log.config.flushMessages, log.config.flushMs) < Number.MAX_SAFE_INTEGER;
+    this.#syncOffset = promisesSyncs ? log.endOffset : log.recoveryPoint;
+    this.#highWatermark = this.isSyncing ? Math.max(log.startOffset, log.recoveryPoint) : log.endOffset;
+    this.opened = this.#owesSync ? this.#sync() : Promise.resolve();
   }
 
   get isLeader(): boolean {
@@ -64,6 +69,7 @@ export class Partition {
     if (leaderEpoch === this.#leaderEpoch) return;
     this.log.beginEpoch(leaderEpoch);
     this.#leaderEpoch = leaderEpoch;
+    if (this.#owesSync) this.#syncAfter(SYNC_RETRY_MS);
     this.#notifyWatchers();
   }
 
@@ -84,11 +90,12 @@ export class Partition {
   append(batch: RecordBatch): Appended {
     if (this.#leaderEpoch === undefined) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     const { log } = this;
+    if (log.hasUnsyncedCut) throw log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     const appended = log.append(batch, this.#leaderEpoch);
     const { flushMessages, flushMs } = log.config;
     if (log.endOffset - Math.max(this.#syncOffset, log.recoveryPoint) >= flushMessages) {
       this.#syncOffset = log.endOffset;
-      this.#sync();
+      void this.#sync();
     } else if (flushMs < Number.MAX_SAFE_INTEGER) {
       this.#syncAfter(flushMs);
     }
@@ -113,11 +120,16 @@ export class Partition {
     this.#watchers.delete(watcher);
   }
 
-  #sync(): void {
-    const { endOffset } = this.log;
-    void this.log.flush().then(() => {
+  get #owesSync(): boolean {
+    return this.isSyncing || this.log.hasUnsyncedCut;
+  }
+
+  #sync(): Promise<void> {
+    const { log } = this;
+    const { endOffset } = log;
+    return log.flush().then(() => {
       this.#advance();
-      if (this.log.recoveryPoint < endOffset && !this.log.failure && this.isLeader)
+      if ((log.recoveryPoint < endOffset || log.hasUnsyncedCut) && !log.failure && this.isLeader)
         this.#syncAfter(SYNC_RETRY_MS);
     });
   }
@@ -125,7 +137,7 @@ export class Partition {
   #syncAfter(delayMs: number): void {
     this.#flushTimer ??= this.#clock.after(delayMs, () => {
       this.#flushTimer = undefined;
-      this.#sync();
+      void this.#sync();
     });
   }
 

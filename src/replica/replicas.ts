@@ -1,5 +1,6 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig } from '../config/topic-config.ts';
+import type { Timer } from '../host/clock.ts';
 import { type MetadataImage, ResourceType, type Topic } from '../metadata/image.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
@@ -8,6 +9,9 @@ import type { Log } from '../storage/log.ts';
 import { partitionName } from '../storage/names.ts';
 import { Partition } from './partition.ts';
 
+/** For what a full or failing disk has kept from being opened or removed. */
+const RETRY_MS = 1000;
+
 /** The partitions on this node. They follow the metadata image: nothing else makes or removes one. */
 export class Replicas {
   readonly #store: LogStore;
@@ -15,15 +19,28 @@ export class Replicas {
   readonly #config: BrokerConfig;
   /** By topic and index. A partition whose files could not be opened is held as the reason. */
   readonly #hosted = new Map<Uuid, (Partition | KafkaError | undefined)[]>();
+  /** Topics that are not in line with the image, because of the disk. */
+  readonly #unfinished = new Set<Uuid>();
+  readonly #retry: (topics: Topic[]) => void;
+  #retryTimer: Timer | undefined;
+  #checkpointed = Promise.resolve(true);
+  #isClosed = false;
 
-  constructor(store: LogStore, image: MetadataImage, config: BrokerConfig) {
+  /** `retry` must pass the topics on to `update`, as for a change in the image. */
+  constructor(store: LogStore, image: MetadataImage, config: BrokerConfig, retry: (topics: Topic[]) => void) {
+    this.#retry = retry;
     this.#store = store;
     this.#image = image;
     this.#config = config;
   }
 
+  /** Whether the latest checkpoint succeeded, once it has ended. */
+  get checkpointed(): Promise<boolean> {
+    return this.#checkpointed;
+  }
+
   /** Opens the logs that the image places here, and sets aside those that it does not. */
-  start(): void {
+  async start(): Promise<void> {
     const { logger } = this.#store.context;
     const missing = this.#namesOf(({ name }, index) => !this.#store.holds({ topic: name, index }));
     if (missing.length > 0)
@@ -31,7 +48,20 @@ export class Replicas {
         { partitions: missing },
         'These partitions are missing from the data directory, and start empty',
       );
-    this.update([...this.#image.topics()]);
+    for (const topic of this.#image.topics()) this.#place(topic);
+    for (const partition of this.#store.unopenedPartitions()) {
+      const topicId = this.#image.topic(partition.topic)?.id;
+      if (topicId === undefined || !this.#hosted.get(topicId)?.[partition.index])
+        this.#store.setAside(partition);
+    }
+    const wasCut = this.all().some(({ log }) => log.hasUnsyncedCut);
+    await Promise.all(this.all().map(({ opened }) => opened));
+    // After damage, the old recovery point may lie beyond a log's new end.
+    if (wasCut || this.#store.isHaunted) {
+      this.checkpoint();
+      await this.#checkpointed;
+      for (const topic of this.#takeUnfinished()) this.#place(topic);
+    }
     const unstable = this.#namesOf(({ id }, index) => {
       const hosted = this.#hosted.get(id)?.[index];
       return hosted instanceof Partition && hosted.lastStableOffset < hosted.highWatermark;
@@ -42,12 +72,6 @@ export class Replicas {
         'A transaction is open in these partitions, so read_committed consumers stop at it',
       );
     }
-    for (const partition of this.#store.unopenedPartitions()) {
-      const topicId = this.#image.topic(partition.topic)?.id;
-      if (topicId === undefined || !this.#hosted.get(topicId)?.[partition.index])
-        this.#store.setAside(partition);
-    }
-    this.checkpoint();
   }
 
   /** The partition, if this node leads it. Otherwise it throws the client's error. */
@@ -68,16 +92,34 @@ export class Replicas {
     // Deletions go first, because a new topic may have the same name.
     const deleted = topics.filter(({ id }) => !this.#image.topicById(id) && this.#hosted.has(id));
     for (const topic of deleted) this.#delete(topic);
-    // Nor must a new topic inherit the old one's offsets after a crash.
-    if (deleted.length > 0) this.checkpoint();
     for (const topic of topics) if (this.#image.topicById(topic.id)) this.#place(topic);
+    // Nor must a new topic inherit the old one's files or offsets after a crash.
+    if (this.#store.isHaunted) this.checkpoint();
   }
 
+  /** Has `retry` called for a topic that the disk has kept from being taken up. */
+  retryLater(topicId: Uuid): void {
+    this.#unfinished.add(topicId);
+    this.#armRetry();
+  }
+
+  /** Begins one. See `checkpointed`. */
   checkpoint(): void {
-    this.#store.writeCheckpoints(this.highWatermarks());
+    if (this.#isClosed) return;
+    this.#checkpointed = this.#store.checkpoint(this.highWatermarks()).then((hasSucceeded) => {
+      if (this.#store.isHaunted) this.#armRetry();
+      return hasSucceeded;
+    });
+  }
+
+  /** Ends once the deletions so far would survive a power cut, or the disk has refused that. */
+  async settle(): Promise<void> {
+    if (this.#store.isHaunted) await this.#checkpointed;
   }
 
   close(): void {
+    this.#isClosed = true;
+    this.#retryTimer?.cancel();
     for (const partition of this.all()) partition.resign();
   }
 
@@ -116,11 +158,26 @@ export class Replicas {
         if (leader === nodeId) partition.lead(leaderEpoch);
         else partition.resign();
       } catch (error) {
-        // A log that opened stays, without a leader, until the next change tries again.
+        // A log that opened stays, without a leader, until the next try.
         const reason = refusal(error);
         if (!(hosted[index] instanceof Partition)) hosted[index] = reason;
+        if (reason.errorName === 'KAFKA_STORAGE_ERROR') this.retryLater(id);
       }
     }
+  }
+
+  #takeUnfinished(): Topic[] {
+    const topics = [...this.#unfinished].flatMap((id) => this.#image.topicById(id) ?? []);
+    this.#unfinished.clear();
+    return topics;
+  }
+
+  #armRetry(): void {
+    if (this.#isClosed) return;
+    this.#retryTimer ??= this.#store.context.clock.after(RETRY_MS, () => {
+      this.#retryTimer = undefined;
+      this.#retry(this.#takeUnfinished());
+    });
   }
 
   #delete({ name, id }: Topic): void {

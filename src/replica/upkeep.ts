@@ -86,7 +86,7 @@ export class Upkeep {
       const { log } = partition;
       try {
         if (!log.isRetired) log.applyRetention(partition.highWatermark, this.#context.clock.nowMs());
-        while (!log.isRetired && log.dropHiddenSegment()) {
+        while (await log.dropHiddenSegmentSafely()) {
           if (this.#pacer.spend(SEGMENT_COST_BYTES)) await this.#pacer.sleep(0);
         }
       } catch (error) {

@@ -1,43 +1,43 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { TopicConfig } from '../config/topic-config.ts';
 import type { DiskLock } from '../host/disk.ts';
-import { UserError } from '../host/errors.ts';
-import { readFile, replaceFile, syncFile, writeFile } from '../host/files.ts';
+import { systemErrorCode, UserError } from '../host/errors.ts';
+import { writeFile } from '../host/files.ts';
 import { inParallel } from '../host/parallel.ts';
+import { KafkaError } from '../protocol/errors.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import type { Uuid } from '../protocol/uuid.ts';
-import { formatCheckpoint, parseOffsetCheckpoint, type PartitionOffset } from './checkpoint.ts';
 import type { StorageContext } from './context.ts';
+import { finishReplacements, isOfSwap } from './inventory.ts';
 import { emptyLog, loadLog } from './log-loader.ts';
 import { Log } from './log.ts';
 import {
   type Fate,
   fateOf,
+  LEADER_EPOCHS_FILE,
   PARTITION_METADATA_FILE,
-  parseOffsetFileName,
   parsePartitionName,
   partitionName,
   retiredPartitionName,
   type TopicPartition,
 } from './names.ts';
+import { CHECKPOINT_KINDS, type CheckpointKind, OffsetCheckpoints } from './offset-checkpoints.ts';
 import { PartitionFiles, readTopicId } from './partition-files.ts';
 import type { Segment } from './segment.ts';
+import { Turns } from './turns.ts';
 
 const CLEAN_MARKER = '.kafka_cleanshutdown';
 const PROGRESS_INTERVAL_MS = 2000;
-const CHECKPOINTS = {
-  recoveryPoint: 'recovery-point-offset-checkpoint',
-  highWatermark: 'replication-offset-checkpoint',
-  startOffset: 'log-start-offset-checkpoint',
-  cleanedOffset: 'cleaner-offset-checkpoint',
-} as const;
-
-type CheckpointKind = keyof typeof CHECKPOINTS;
-const CHECKPOINT_KINDS = Object.keys(CHECKPOINTS) as CheckpointKind[];
 
 /** A partition that has a directory here. Until its log is opened, it keeps what the checkpoints said. */
 interface Resident extends TopicPartition, Partial<Record<CheckpointKind, number>> {
   log?: Log;
+  /** A compaction was cut off in it. */
+  isSwapping?: boolean;
+  /** An opening failed halfway, so the clean marker no longer speaks for it. */
+  isHalfOpened?: boolean;
+  /** Its topic is deleted, and its files go this long after their directory could be renamed. */
+  deleteDelayMs?: number;
 }
 
 /** One of `log.dirs`: its lock, its checkpoints, its clean marker and the partitions in it. */
@@ -48,8 +48,16 @@ export class DataDirectory {
   readonly #context: StorageContext;
   readonly #lock: DiskLock;
   readonly #residents = new Map<string, Resident>();
-  readonly #writtenCheckpoints = new Map<CheckpointKind, string>();
+  readonly #checkpoints: OffsetCheckpoints;
+  readonly #turns = new Turns();
+  /** The names of partitions that are gone, but whose directory or checkpoint rows a crash could bring back. */
+  readonly #haunted = new Set<string>();
+  /** Those above this one that may have gained an entry for it. */
+  readonly #parents: string[];
+  /** The last checkpoint failed, perhaps after a rename. */
+  #hasUnsyncedEntries = false;
   #wasClosedCleanly = false;
+  #wasInUse = false;
   #progressDueMs: number | undefined;
   /** A start that is refused leaves the directory as it was, the lock file of a killed broker included. */
   #keepsLockFile: boolean;
@@ -58,6 +66,10 @@ export class DataDirectory {
   constructor(context: StorageContext, path: string) {
     this.#context = context;
     this.path = path;
+    this.#checkpoints = new OffsetCheckpoints(context, path);
+    this.#parents = [dirname(path)];
+    for (let at = dirname(path); at !== dirname(at) && !context.disk.stat(at); at = dirname(at))
+      this.#parents.push(dirname(at));
     context.disk.makeDirectory(path);
     this.#keepsLockFile = context.disk.stat(join(path, '.lock')) !== undefined;
     const lock = context.disk.lock(join(path, '.lock'));
@@ -74,6 +86,11 @@ export class DataDirectory {
     return this.#residents.size;
   }
 
+  /** Whether `checkpoint` must succeed before some partition's name can be used again. */
+  get isHaunted(): boolean {
+    return this.#haunted.size > 0;
+  }
+
   holds(partition: TopicPartition): boolean {
     return this.#residents.has(partitionName(partition));
   }
@@ -88,23 +105,24 @@ export class DataDirectory {
     for (const { name, isDirectory } of disk.list(this.path)) {
       if (name === CLEAN_MARKER) this.#wasClosedCleanly = true;
       if (!isDirectory) continue;
+      this.#wasInUse = true;
       const path = join(this.path, name);
       const [fate, partition] = [fateOf(name), parsePartitionName(name)];
       if (fate === 'delete') this.leftovers.push(path);
       else if (fate === 'stray' || partition?.topic === METADATA_TOPIC) continue;
       else if (fate === 'future')
         logger.warn({ directory: path }, 'Skipping a copy of a partition that Kafka left unfinished');
-      else if (partition && this.#looksLikeLog(path)) this.#residents.set(name, { ...partition });
-      else
+      else if (!partition || !this.#admit(partition, path))
         logger.warn(
           { directory: path },
           'Skipping a directory that is no partition; Kafka would not start with it',
         );
     }
     for (const kind of CHECKPOINT_KINDS) {
-      for (const row of this.#readCheckpoint(kind)) {
+      for (const row of this.#checkpoints.read(kind)) {
         const resident = this.#residents.get(partitionName(row));
         if (resident) resident[kind] = Math.max(0, row.offset);
+        else this.#haunted.add(partitionName(row));
       }
     }
   }
@@ -113,9 +131,25 @@ export class DataDirectory {
   async markInUse(): Promise<void> {
     const { disk } = this.#context;
     this.#keepsLockFile = false;
-    if (!this.#wasClosedCleanly) return;
-    disk.remove(join(this.path, CLEAN_MARKER));
-    await disk.syncDirectory(this.path);
+    if (this.#wasClosedCleanly) disk.remove(join(this.path, CLEAN_MARKER));
+    // A broker that was killed may have left renames unsynced, and this one builds on them.
+    if (this.#wasClosedCleanly || this.#wasInUse) await disk.syncDirectory(this.path);
+    for (const [name, { isSwapping }] of this.#residents) {
+      const directory = join(this.path, name);
+      for (const step of isSwapping ? finishReplacements(this.#context, directory) : []) {
+        await disk.syncDirectory(directory);
+        step();
+      }
+    }
+  }
+
+  /** Makes the directory itself survive a power cut, as far as this user may open those above it. */
+  async syncParents(): Promise<void> {
+    for (const parent of this.#parents) {
+      await this.#context.disk.syncDirectory(parent).catch((error: unknown) => {
+        if (!['EACCES', 'EPERM', 'EROFS', 'EINVAL'].includes(systemErrorCode(error) ?? '')) throw error;
+      });
+    }
   }
 
   /** Opens the partition's log, or makes it. Another topic's of that name, or a foreign folder, is set aside first. */
@@ -123,29 +157,42 @@ export class DataDirectory {
     const context = this.#context;
     const name = partitionName(partition);
     const files = new PartitionFiles(context.disk, join(this.path, name));
+    if (this.#haunted.has(name)) throw nameNotFree();
     const storedId = this.holds(partition) ? readTopicId(context.disk, files.directory) : undefined;
     const isInTheWay = this.holds(partition)
       ? (storedId ?? topicId) !== topicId
       : context.disk.stat(files.directory);
     if (isInTheWay) this.retire(partition, 'stray');
+    if (this.#haunted.has(name)) throw nameNotFree();
 
     const found = this.#residents.get(name);
     const resident = found ?? { ...partition };
     if (!found) context.disk.makeDirectory(files.directory);
     this.#residents.set(name, resident);
     if (storedId !== topicId) files.writeTopicId(topicId);
-    const { recoveryPoint = 0, startOffset = 0 } = resident;
-    const checkpointed = { wasClosedCleanly: this.#wasClosedCleanly, recoveryPoint, startOffset };
+    const { recoveryPoint = 0, startOffset = 0, cleanedOffset, isHalfOpened } = resident;
+    const wasClosedCleanly = this.#wasClosedCleanly && !isHalfOpened;
+    const mayHaveGaps = config.compact || cleanedOffset !== undefined;
+    const checkpointed = { wasClosedCleanly, recoveryPoint, startOffset, mayHaveGaps };
+    resident.isHalfOpened = true;
     const state = found
       ? loadLog(context, files, checkpointed, config.indexIntervalBytes, (segment, position) =>
           this.#showProgress(segment, position),
         )
       : emptyLog(context, files, 0);
+    resident.isHalfOpened = false;
     resident.log = new Log(context, files, config, state);
     // A log that was cut may have lost what the cleaner had seen, and is then cleaned from its start.
     if ((resident.cleanedOffset ?? Infinity) > state.endOffset) resident.cleanedOffset = undefined;
     resident.log.cleanedOffset = resident.cleanedOffset;
     return resident.log;
+  }
+
+  /** If the rename fails, each checkpoint tries it again. */
+  delete(partition: TopicPartition, delayMs: number): void {
+    const resident = this.#residents.get(partitionName(partition));
+    if (resident) resident.deleteDelayMs = delayMs;
+    this.#context.trash.removeLater([this.retire(partition, 'delete')], delayMs);
   }
 
   /** Renames a partition's directory out of the way, and returns its new path. */
@@ -155,32 +202,39 @@ export class DataDirectory {
     const path = join(this.path, retiredPartitionName(partition, fate, random));
     const resident = this.#residents.get(name);
     resident?.log?.retire();
+    if (resident && fate === 'delete') this.#haunted.add(name);
     if (resident) resident.log = undefined;
     disk.rename(join(this.path, name), path);
-    this.#residents.delete(name);
+    if (this.#residents.delete(name)) this.#haunted.add(name);
     if (fate === 'stray')
       logger.warn({ directory: path }, 'Set aside a directory that the metadata does not know');
     return path;
   }
 
-  /** Rewrites the checkpoint files that have changed. */
-  writeCheckpoints(highWatermarks: ReadonlyMap<Log, number>): void {
+  /** Makes the checkpoints, and the going of partitions, survive a power cut. */
+  checkpoint(highWatermarks: ReadonlyMap<Log, number>): Promise<void> {
     const offsetOf = {
       recoveryPoint: (log: Log) => log.recoveryPoint,
       cleanedOffset: (log: Log) => log.cleanedOffset,
       highWatermark: (log: Log) => highWatermarks.get(log),
       startOffset: (log: Log) => (log.startOffset > 0 ? log.startOffset : undefined),
     };
-    for (const kind of CHECKPOINT_KINDS) {
-      const rows = [...this.#residents.values()].flatMap((resident) => {
-        const offset = (resident.log && offsetOf[kind](resident.log)) ?? resident[kind];
-        return offset === undefined ? [] : [[resident.topic, resident.index, offset]];
-      });
-      const text = formatCheckpoint(rows);
-      if (text === this.#writtenCheckpoints.get(kind)) continue;
-      replaceFile(this.#context.disk, join(this.path, CHECKPOINTS[kind]), text);
-      this.#writtenCheckpoints.set(kind, text);
-    }
+    return this.#turns.take(async () => {
+      for (const resident of this.#residents.values())
+        if (resident.deleteDelayMs !== undefined) this.delete(resident, resident.deleteDelayMs);
+      const gone = [...this.#haunted];
+      const wasUnsynced = this.#hasUnsyncedEntries;
+      this.#hasUnsyncedEntries = true;
+      const hasWritten = await this.#checkpoints.write((kind) =>
+        [...this.#residents.values()].flatMap(({ topic, index, log, [kind]: known }) => {
+          const offset = (log && offsetOf[kind](log)) ?? known;
+          return offset === undefined ? [] : { topic, index, offset };
+        }),
+      );
+      if (hasWritten || wasUnsynced || gone.length > 0) await this.#context.disk.syncDirectory(this.path);
+      this.#hasUnsyncedEntries = false;
+      for (const name of gone) this.#haunted.delete(name);
+    });
   }
 
   /** Closes the logs. The clean marker is written only if the next start may trust every one of them. */
@@ -188,9 +242,9 @@ export class DataDirectory {
     const { disk } = this.#context;
     const logs = [...this.#residents.values()].flatMap(({ log }) => log ?? []);
     await inParallel(logs.map((log) => () => log.close()));
-    this.writeCheckpoints(highWatermarks);
-    await inParallel(Object.values(CHECKPOINTS).map((name) => () => syncFile(disk, join(this.path, name))));
-    if (!this.#wasClosedCleanly && logs.length < this.#residents.size) return;
+    await this.checkpoint(highWatermarks);
+    const unopened = [...this.#residents.values()].filter(({ log }) => !log);
+    if (unopened.some(({ isHalfOpened }) => isHalfOpened || !this.#wasClosedCleanly)) return;
     writeFile(disk, join(this.path, CLEAN_MARKER), `{"version":0,"brokerEpoch":${brokerEpoch}}`);
     await disk.syncDirectory(this.path);
   }
@@ -215,18 +269,18 @@ export class DataDirectory {
   }
 
   /** A folder that a user happened to name `notes-1` is not ours to rename. An empty one is a half-made partition. */
-  #looksLikeLog(path: string): boolean {
-    const entries = this.#context.disk.list(path);
+  #admit(partition: TopicPartition, path: string): boolean {
+    const names = this.#context.disk.list(path).map(({ name }) => name);
     const isOurs = (name: string): boolean =>
-      name.startsWith(PARTITION_METADATA_FILE) || !!parseOffsetFileName(name);
-    return entries.length === 0 || entries.some(({ name }) => isOurs(name));
+      name.startsWith(PARTITION_METADATA_FILE) ||
+      name.startsWith(LEADER_EPOCHS_FILE) ||
+      /^\d{20}\./.test(name);
+    if (names.length > 0 && !names.some(isOurs)) return false;
+    this.#residents.set(partitionName(partition), { ...partition, isSwapping: names.some(isOfSwap) });
+    return true;
   }
+}
 
-  #readCheckpoint(kind: CheckpointKind): PartitionOffset[] {
-    const file = join(this.path, CHECKPOINTS[kind]);
-    const rows = parseOffsetCheckpoint(readFile(this.#context.disk, file)?.toString('latin1') ?? '');
-    if (!rows)
-      this.#context.logger.warn({ file }, 'Ignoring a damaged checkpoint, and reading the logs instead');
-    return rows ?? [];
-  }
+function nameNotFree(): KafkaError {
+  return new KafkaError('KAFKA_STORAGE_ERROR', 'An earlier partition of this name is still being removed.');
 }

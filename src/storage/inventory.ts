@@ -10,16 +10,14 @@ export type Inventory = Record<OffsetFileKind, Set<number>>;
 
 const INDEX_KINDS = ['index', 'timeindex', 'txnindex'] as const;
 
+export const isOfSwap = (name: string): boolean => /^\d{20}.*\.(cleaned|swap)$/.test(name);
+
 export function takeInventory(context: StorageContext, directory: string): Inventory {
   const { disk } = context;
   const list = (): string[] => disk.list(directory).map(({ name }) => name);
   let names = list();
   if (names.some((name) => /^\d{20}.*\.(deleted|cleaned|swap)$/.test(name))) {
-    finishReplacements(
-      context,
-      directory,
-      names.filter((name) => /^\d{20}/.test(name)),
-    );
+    for (const step of finishReplacements(context, directory)) step();
     names = list();
   }
 
@@ -41,33 +39,38 @@ export function takeInventory(context: StorageContext, directory: string): Inven
 
 /**
  * Kafka writes a compacted segment as `.cleaned`, renames it `.swap` once it is whole, renames those that it replaces
- * `.deleted`, and drops the `.swap`. Each step here can be cut off and taken again too.
+ * `.deleted`, and drops the `.swap`. These steps see that through. Each can be cut off and taken again, and by a power
+ * cut too if the directory is synced before each.
  */
-function finishReplacements({ disk }: StorageContext, directory: string, names: readonly string[]): void {
+export function finishReplacements({ disk }: StorageContext, directory: string): (() => void)[] {
+  const names = disk.list(directory).flatMap(({ name }) => (/^\d{20}/.test(name) ? name : []));
   const endingIn = (suffix: string): string[] => names.filter((name) => name.endsWith(suffix));
   const firstUnfinished = Math.min(...endingIn('.cleaned').map((name) => parseInt(name)));
   const unfinishedSwaps = endingIn('.swap').filter((name) => parseInt(name) >= firstUnfinished);
-  for (const name of [...unfinishedSwaps, ...endingIn('.cleaned'), ...endingIn('.deleted')]) {
-    disk.remove(join(directory, name));
-  }
-
   const swaps = endingIn('.swap').filter((name) => !unfinishedSwaps.includes(name));
   const isLog = (name: string): boolean => name.endsWith('.log.swap');
-  for (const name of [...swaps.filter(isLog), ...swaps.filter((each) => !isLog(each))]) {
-    const path = join(directory, name);
-    if (isLog(name)) {
-      let lastOffset = parseInt(name);
-      withFile(disk, path, 'read', (file) => {
-        const scanner = new BatchScanner({ open: () => file }, 0, file.size(), LOOKUP_WINDOW_BYTES);
-        for (let header; (header = scanner.next());) lastOffset = header.lastOffset;
-      });
-      for (const old of names) {
-        const file = parseOffsetFileName(old);
-        const isReplaced =
-          file && file.kind !== 'snapshot' && file.offset >= parseInt(name) && file.offset <= lastOffset;
-        if (isReplaced) disk.remove(join(directory, old));
-      }
-    }
-    disk.rename(path, path.slice(0, -'.swap'.length));
-  }
+
+  const replacedBy = (swap: string): string[] => {
+    let lastOffset = parseInt(swap);
+    withFile(disk, join(directory, swap), 'read', (file) => {
+      const scanner = new BatchScanner({ open: () => file }, 0, file.size(), LOOKUP_WINDOW_BYTES);
+      for (let header; (header = scanner.next());) lastOffset = header.lastOffset;
+    });
+    return names.filter((name) => {
+      const file = parseOffsetFileName(name);
+      return file && file.kind !== 'snapshot' && file.offset >= parseInt(swap) && file.offset <= lastOffset;
+    });
+  };
+  const remove = (doomed: readonly string[]): void => {
+    for (const name of doomed) disk.remove(join(directory, name));
+  };
+  return [
+    () => remove(unfinishedSwaps),
+    () =>
+      remove([...endingIn('.cleaned'), ...endingIn('.deleted'), ...swaps.filter(isLog).flatMap(replacedBy)]),
+    ...[swaps.filter(isLog), swaps.filter((name) => !isLog(name))].map((group) => () => {
+      for (const name of group)
+        disk.rename(join(directory, name), join(directory, name.slice(0, -'.swap'.length)));
+    }),
+  ];
 }

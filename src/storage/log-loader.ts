@@ -5,7 +5,7 @@ import { parseEpochCheckpoint } from './checkpoint.ts';
 import type { StorageContext } from './context.ts';
 import { takeInventory } from './inventory.ts';
 import { LeaderEpochs } from './leader-epochs.ts';
-import { LEADER_EPOCHS_FILE } from './names.ts';
+import { LEADER_EPOCHS_FILE, PARTITION_METADATA_FILE } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { loadProducers } from './producer-loader.ts';
 import { Producers } from './producers.ts';
@@ -19,6 +19,8 @@ export interface LogState {
   readonly endOffset: number;
   /** All before this offset has been synced. */
   readonly recoveryPoint: number;
+  /** What loading did to the files. `cut` must be synced before any append, or what was cut could come back. */
+  readonly repair?: 'reindexed' | 'cut';
   readonly epochs: LeaderEpochs;
   readonly producers: Producers;
 }
@@ -28,6 +30,8 @@ export interface Checkpointed {
   readonly wasClosedCleanly: boolean;
   readonly recoveryPoint: number;
   readonly startOffset: number;
+  /** False if it was never compacted, so that a segment which ends short of the next has lost its tail. */
+  readonly mayHaveGaps?: boolean;
 }
 
 /** Called for each batch that recovery reads. */
@@ -58,11 +62,14 @@ export function loadLog(
   const segments = [...inventory.log]
     .sort((a, b) => a - b)
     .map((baseOffset) => new Segment(context.files, directory, baseOffset));
+  // The last run may never have synced these.
+  for (const name of [PARTITION_METADATA_FILE, LEADER_EPOCHS_FILE]) files.noteEntry(join(directory, name));
   const [first, last] = [segments[0], segments.at(-1)];
   if (!first || !last) return emptyLog(context, files, checkpointed.startOffset);
 
   const storedEpochs = readFile(context.disk, join(directory, LEADER_EPOCHS_FILE))?.toString('latin1');
-  const epochStarts = parseEpochCheckpoint(storedEpochs ?? '');
+  // A file that is torn within its last number would still parse.
+  const epochStarts = /\d$/.test(storedEpochs ?? '') ? undefined : parseEpochCheckpoint(storedEpochs ?? '');
   if (!epochStarts)
     context.logger.warn({ file: join(directory, LEADER_EPOCHS_FILE) }, 'Rebuilding a damaged checkpoint');
   const epochs = new LeaderEpochs(epochStarts);
@@ -72,31 +79,43 @@ export function loadLog(
   if (epochs.latest === undefined) readEpochs(segments, epochs);
 
   let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? soundEndOffset(last) : undefined;
-  let recoveryPoint = endOffset;
-  if (endOffset === undefined || recoveryPoint === undefined) {
+  let [checkedFrom, recoveryPoint] = [endOffset ?? 0, endOffset ?? 0];
+  let repair: LogState['repair'];
+  if (endOffset === undefined) {
     const syncedOffset = checkpointed.wasClosedCleanly ? Infinity : checkpointed.recoveryPoint;
-    recoveryPoint = (segments.findLast(({ baseOffset }) => baseOffset <= syncedOffset) ?? first).baseOffset;
-    endOffset = recoverFrom(recoveryPoint, {
-      context,
-      files,
-      segments,
-      epochs,
-      indexIntervalBytes,
-      onProgress,
-    });
+    // Not from one that begins right there: the roll that made it came after the sync, and wrote the indexes before it.
+    checkedFrom = (segments.findLast(({ baseOffset }) => baseOffset < syncedOffset) ?? first).baseOffset;
+    const gapsEndAt =
+      checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
+    const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
+    ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
+    // It must not fall: a crash would then bring back a checkpoint that vouches for indexes which were written anew.
+    recoveryPoint = syncedOffset <= endOffset ? syncedOffset : checkedFrom;
   }
   for (const segment of segments) {
-    if (segment.baseOffset >= recoveryPoint || isIndexed(segment)) continue;
+    if (segment.baseOffset >= checkedFrom || isIndexed(segment)) continue;
     context.logger.warn({ file: segment.file.path }, 'Rebuilding a missing index');
     reindex(segment, indexIntervalBytes);
     files.noteSealed(segment);
+    repair ??= 'reindexed';
+  }
+  const startOffset = Math.max(first.baseOffset, checkpointed.startOffset);
+  // A power cut took records that were deleted already. As in Kafka, their offsets are not given again.
+  if (startOffset > endOffset) {
+    segments.push(...emptyLog(context, files, startOffset).segments);
+    [endOffset, repair] = [startOffset, 'cut'];
   }
 
-  const startOffset = Math.min(Math.max(first.baseOffset, checkpointed.startOffset), endOffset);
   epochs.clip(startOffset, endOffset);
   if (epochs.latest !== undefined && epochs.toCheckpoint() !== storedEpochs) files.writeEpochs(epochs);
-  const state = { segments, startOffset, endOffset, recoveryPoint, epochs };
-  return { ...state, producers: loadProducers(context, files, state, inventory.snapshot) };
+  const state = { segments, startOffset, endOffset, epochs, repair };
+  const producers = loadProducers(
+    context,
+    files,
+    { ...state, recoveryPoint: checkedFrom },
+    inventory.snapshot,
+  );
+  return { ...state, recoveryPoint, producers };
 }
 
 /** For a log that has lost its file of epochs. One of magic 0 or 1 never had any, and is not read through for them. */
@@ -114,13 +133,15 @@ interface Recovery {
   readonly epochs: LeaderEpochs;
   readonly indexIntervalBytes: number;
   readonly onProgress: Progress | undefined;
+  /** A segment that begins after this offset must begin where the one before it ends. */
+  readonly gapsEndAt: number;
 }
 
-/** Checks and indexes every segment from that base offset on, and ends the log at the first damage. Returns its end. */
+/** Checks and indexes every segment from that base offset on, and ends the log at the first damage. */
 function recoverFrom(
   baseOffset: number,
-  { context, files, segments, epochs, indexIntervalBytes, onProgress }: Recovery,
-): number {
+  { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt }: Recovery,
+): Required<Pick<LogState, 'endOffset' | 'repair'>> {
   let endOffset = baseOffset;
   for (const [index, segment] of segments.entries()) {
     if (segment.baseOffset < baseOffset) continue;
@@ -130,7 +151,8 @@ function recoverFrom(
     });
     files.noteSealed(segment);
     endOffset = intact.endOffset;
-    if (intact.endPosition === segment.sizeBytes) continue;
+    const hasLostTail = (segments[index + 1]?.baseOffset ?? 0) > Math.max(endOffset, gapsEndAt);
+    if (intact.endPosition === segment.sizeBytes && !hasLostTail) continue;
 
     const keptIn = cutLog(context, segment, intact.endPosition, segments.splice(index + 1));
     for (const path of keptIn) files.noteEntry(path);
@@ -140,6 +162,7 @@ function recoverFrom(
         ? 'Cut the log at a torn or damaged batch, and set the rest aside'
         : 'Cut zeros from the end of the log',
     );
+    return { endOffset, repair: 'cut' };
   }
-  return endOffset;
+  return { endOffset, repair: 'reindexed' };
 }

@@ -4,6 +4,7 @@ import type { TopicConfig } from '../config/topic-config.ts';
 import { messageOf, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
+import { KafkaError } from '../protocol/errors.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { randomUuid, type Uuid } from '../protocol/uuid.ts';
 import type { StorageContext } from './context.ts';
@@ -12,6 +13,7 @@ import { FileCache } from './file-cache.ts';
 import { readIdentity, writeIdentity } from './identity.ts';
 import type { Log } from './log.ts';
 import { partitionName, type TopicPartition } from './names.ts';
+import { readTopicId } from './partition-files.ts';
 import { storageError } from './storage-error.ts';
 import { Trash } from './trash.ts';
 
@@ -80,6 +82,11 @@ export class LogStore {
     return identities.length === 0 ? undefined : identities.some(({ isFromZooKeeper }) => isFromZooKeeper);
   }
 
+  /** Whether a partition has gone since the last checkpoint. Its name cannot be used before the next. */
+  get isHaunted(): boolean {
+    return this.#directories.some(({ isHaunted }) => isHaunted);
+  }
+
   /** Partitions that have a directory, and whose log has not been opened. */
   unopenedPartitions(): (TopicPartition & { readonly path: string })[] {
     return this.#directories.flatMap((directory) =>
@@ -109,7 +116,9 @@ export class LogStore {
     for (const [path, directoryId] of this.#directoryIds) {
       const stored = readIdentity(disk, path);
       if (stored?.directoryId !== undefined && !stored.isFromZooKeeper) continue;
+      await this.#directories.find((directory) => directory.path === path)?.syncParents();
       await writeIdentity(disk, path, { nodeId: this.nodeId, clusterId: this.clusterId, directoryId });
+      await disk.syncDirectory(path);
     }
   }
 
@@ -123,26 +132,43 @@ export class LogStore {
     try {
       return directory.openLog(partition, topicId, config);
     } catch (error) {
+      if (error instanceof KafkaError) throw error;
       throw storageError(error, join(directory.path, partitionName(partition)), this.context.logger);
     }
   }
 
   /** The name is free at once, and the files go after the delay. */
   deleteLog(partition: TopicPartition, delayMs: number): void {
-    this.#tryTo('delete a partition', () => {
-      const path = this.#holderOf(partition)?.retire(partition, 'delete');
-      if (path !== undefined) this.context.trash.removeLater([path], delayMs);
-    });
+    this.#tryTo('delete a partition', () => this.#holderOf(partition)?.delete(partition, delayMs));
+  }
+
+  /** Deletes the partitions that the last run died before deleting. Only a topic's id proves that a directory is such. */
+  async finishDeletions(
+    isKnown: (topic: string) => boolean,
+    deletedIds: () => ReadonlySet<Uuid>,
+  ): Promise<void> {
+    const unknown = this.unopenedPartitions().filter(({ topic }) => !isKnown(topic));
+    if (unknown.length === 0) return;
+    const ids = deletedIds();
+    for (const { path, ...partition } of unknown) {
+      const id = readTopicId(this.context.disk, path);
+      if (id !== undefined && ids.has(id)) this.#holderOf(partition)?.delete(partition, 0);
+    }
+    for (const directory of this.#directories) if (directory.isHaunted) await directory.checkpoint(new Map());
   }
 
   setAside(partition: TopicPartition): void {
     this.#tryTo('set a partition aside', () => this.#holderOf(partition)?.retire(partition, 'stray'));
   }
 
-  writeCheckpoints(highWatermarks: ReadonlyMap<Log, number>): void {
-    for (const directory of this.#directories) {
-      this.#tryTo('write the checkpoints', () => directory.writeCheckpoints(highWatermarks));
-    }
+  /** Whether it succeeded. It never rejects. */
+  async checkpoint(highWatermarks: ReadonlyMap<Log, number>): Promise<boolean> {
+    const results = await Promise.allSettled(
+      this.#directories.map((each) => each.checkpoint(highWatermarks)),
+    );
+    for (const result of results)
+      if (result.status === 'rejected') this.#complain('write the checkpoints', result.reason);
+    return results.every(({ status }) => status === 'fulfilled');
   }
 
   /** A directory that cannot be closed cleanly is recovered at the next start. */

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { TopicConfig } from '../config/topic-config.ts';
-import { isOutOfDescriptors } from '../host/errors.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { StorageContext } from './context.ts';
@@ -48,8 +47,11 @@ export class Log {
   #nextSync: Promise<void> | undefined;
   /** Set once it is unknown what the disk holds. Nothing is written from then on, and the next start recovers. */
   #failure: KafkaError | undefined;
-  /** The last sync could not begin. */
-  #isSyncOwed = false;
+  /** The last sync could not begin, or recovery has written files since. */
+  #isSyncOwed: boolean;
+  #hasUnsyncedCut: boolean;
+  /** The file of epochs could not be written. */
+  #areEpochsOwed = false;
   #isRetired = false;
 
   constructor(context: StorageContext, files: PartitionFiles, config: TopicConfig, state: LogState) {
@@ -63,6 +65,8 @@ export class Log {
     this.#startOffset = state.startOffset;
     this.#endOffset = state.endOffset;
     this.#recoveryPoint = state.recoveryPoint;
+    this.#isSyncOwed = state.repair !== undefined;
+    this.#hasUnsyncedCut = state.repair === 'cut';
   }
 
   get directory(): string {
@@ -98,14 +102,19 @@ export class Log {
     return this.#failure;
   }
 
+  /** Recovery has cut records off, and a power cut could still bring them back among newer ones. */
+  get hasUnsyncedCut(): boolean {
+    return this.#hasUnsyncedCut;
+  }
+
   get isRetired(): boolean {
     return this.#isRetired;
   }
 
   beginEpoch(epoch: number): void {
-    if (epoch === this.epochs.latest) return;
+    if (epoch === this.epochs.latest && !this.#areEpochsOwed) return;
     this.epochs.begin(epoch, this.#endOffset);
-    this.#guard(() => this.#files.writeEpochs(this.epochs));
+    this.#writeEpochs();
   }
 
   /** Stamps the batch and writes it. If this throws, the log is as it was. */
@@ -176,7 +185,7 @@ export class Log {
     if (offset <= this.#startOffset) return;
     this.#startOffset = offset;
     this.epochs.clip(offset, this.#endOffset);
-    this.#guard(() => this.#files.writeEpochs(this.epochs));
+    this.#writeEpochs();
   }
 
   /** Moves the log's start past the segments that retention no longer keeps. */
@@ -196,13 +205,31 @@ export class Log {
     return true;
   }
 
+  /**
+   * Like `dropHiddenSegment`, but no power cut can leave a hole, a log without its end, or a segment without its
+   * indexes. It needs no free space.
+   */
+  async dropHiddenSegmentSafely(): Promise<boolean> {
+    const [oldest, next] = this.segments.all;
+    if (!oldest || !next || next.baseOffset > this.#startOffset || !(await this.#isFlushed())) return false;
+    this.hide(oldest);
+    return (await this.#isFlushed()) && this.dropHiddenSegment();
+  }
+
+  /** The first step of `discard`, which takes the segment from the next start's sight. */
+  hide({ file }: Segment): void {
+    if (file.path.endsWith('.deleted')) return;
+    this.#files.noteEntry(file.path);
+    // An earlier segment of this name may still wait there.
+    this.#context.trash.forget(`${file.path}.deleted`);
+    this.#guard(() => file.moveTo(`${file.path}.deleted`));
+  }
+
   /** Renames a segment's files for deletion after `file.delete.delay.ms`. */
   discard(segment: Segment, keepsSnapshot: boolean): void {
     const { disk, trash } = this.#context;
-    const deletedPath = join(this.directory, `${offsetFileName(segment.baseOffset, 'log')}.deleted`);
+    this.hide(segment);
     this.#guard(() => {
-      // An earlier segment of this name may still wait there.
-      trash.forget(deletedPath);
       segment.rename('.deleted');
       if (!keepsSnapshot) disk.remove(join(this.directory, offsetFileName(segment.baseOffset, 'snapshot')));
       trash.removeLater(segment.paths(), this.config.fileDeleteDelayMs, () => segment.retire());
@@ -236,8 +263,13 @@ export class Log {
   async close(): Promise<void> {
     try {
       const isUnsynced = !this.#isSealed || this.#isSyncOwed || this.#recoveryPoint < this.#endOffset;
-      if (!this.#failure) this.#guard(() => this.#seal());
-      await (isUnsynced ? this.flush() : (this.#nextSync ?? this.#syncing));
+      try {
+        if (this.#areEpochsOwed) this.#writeEpochs();
+        if (!this.#failure) this.#guard(() => this.#seal());
+      } finally {
+        // On a full disk too, since syncing the records needs no space.
+        await (isUnsynced ? this.flush() : (this.#nextSync ?? this.#syncing));
+      }
       if (this.#failure ?? this.#isSyncOwed) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     } finally {
       this.retire();
@@ -255,15 +287,26 @@ export class Log {
     const endOffset = this.#endOffset;
     try {
       await this.#files.sync(this.segments.active);
-      this.#isSyncOwed = false;
+      this.#isSyncOwed = this.#hasUnsyncedCut = false;
       this.#recoveryPoint = endOffset;
     } catch (error) {
       if (this.#isRetired) return;
       const failure = this.#storageError(error);
       // A sync that failed is never tried again: the OS may have dropped the pages, and would then report success.
-      if (isOutOfDescriptors(error)) this.#isSyncOwed = true;
-      else this.#failure = failure;
+      if (this.#files.isInDoubt) this.#failure = failure;
+      else this.#isSyncOwed = true;
     }
+  }
+
+  async #isFlushed(): Promise<boolean> {
+    await this.flush();
+    return !this.#failure && !this.#isSyncOwed && !this.#isRetired;
+  }
+
+  #writeEpochs(): void {
+    this.#areEpochsOwed = true;
+    this.#guard(() => this.#files.writeEpochs(this.epochs));
+    this.#areEpochsOwed = false;
   }
 
   #mustRoll(batch: RecordBatch): boolean {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Disk } from '../host/disk.ts';
+import { systemErrorCode } from '../host/errors.ts';
 import { readFile, replaceFile, syncFile, writeFile } from '../host/files.ts';
 import { inParallel } from '../host/parallel.ts';
 import type { Uuid } from '../protocol/uuid.ts';
@@ -20,10 +21,16 @@ export class PartitionFiles {
   readonly directory: string;
   readonly #disk: Disk;
   readonly #unsynced = new Set<string>();
+  #isInDoubt = false;
 
   constructor(disk: Disk, directory: string) {
     this.#disk = disk;
     this.directory = directory;
+  }
+
+  /** Whether a sync has failed in a way that leaves unknown what the disk holds. One that could not begin does not. */
+  get isInDoubt(): boolean {
+    return this.#isInDoubt;
   }
 
   writeTopicId(topicId: Uuid): void {
@@ -37,8 +44,13 @@ export class PartitionFiles {
   /** Not by rename: its CRC exposes a torn one, and the log can make it again. */
   writeProducers(producers: Producers, endOffset: number): void {
     const path = join(this.directory, offsetFileName(endOffset, 'snapshot'));
-    writeFile(this.#disk, path, encodeProducerSnapshot(producers.toEntries()));
     this.noteEntry(path);
+    try {
+      writeFile(this.#disk, path, encodeProducerSnapshot(producers.toEntries()));
+    } catch (error) {
+      this.#disk.remove(path);
+      throw error;
+    }
   }
 
   noteSealed(segment: Segment): void {
@@ -64,11 +76,17 @@ export class PartitionFiles {
       syncs.push(() => disk.syncDirectory(join(this.directory, '..')));
     }
     try {
-      await inParallel(syncs);
+      await inParallel(syncs.map((sync) => () => sync().catch((error: unknown) => this.#judge(error))));
     } catch (error) {
       for (const path of noted) this.#unsynced.add(path);
       throw error;
     }
+  }
+
+  #judge(error: unknown): never {
+    const { syscall = '' } = error as { syscall?: string };
+    this.#isInDoubt ||= !['open', 'stat'].includes(syscall) || systemErrorCode(error) === 'ENOENT';
+    throw error;
   }
 
   #replace(name: string, content: string): void {

@@ -57,7 +57,8 @@ function newestSnapshot(
   let newest;
   for (const offset of newestFirst) {
     const path = join(directory, offsetFileName(offset, 'snapshot'));
-    const isAtLastStop = offset === newestFirst[0] && offset > (segments.at(-1)?.baseOffset ?? 0);
+    const isAtLastStop =
+      offset === newestFirst[0] && offset > (segments.at(-1)?.baseOffset ?? 0) && offset <= recoveryPoint;
     const isUseful = offset <= endOffset && (baseOffsets.has(offset) || isAtLastStop);
     if (isUseful && !newest && offset <= recoveryPoint) {
       try {

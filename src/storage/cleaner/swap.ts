@@ -13,9 +13,13 @@ export class Swap {
   constructor({ disk }: StorageContext, log: Log, cleaned: Segment, replaced: readonly Segment[]) {
     const syncDirectory = (): Promise<void> => disk.syncDirectory(log.directory);
     this.#steps = [
+      // Or an index might outlive its cleaned log, and be taken for the old one's.
+      syncDirectory,
       () => cleaned.rename('.swap'),
       syncDirectory,
       () => log.segments.replace(replaced, cleaned),
+      ...replaced.map((segment) => () => log.hide(segment)),
+      syncDirectory,
       // The producer snapshot at the first one's base stays true.
       ...replaced.map((segment, index) => () => log.discard(segment, index === 0)),
       syncDirectory,
