@@ -1,0 +1,84 @@
+import assert from 'node:assert/strict';
+import { PartitionModel, type Settings } from './partition-model.ts';
+
+const NO_OFFSET = -1;
+
+/** One group's offset in one partition. Commits only ever raise it. */
+export class CommitModel {
+  #acknowledged = NO_OFFSET;
+  #durable = NO_OFFSET;
+  readonly #possible = new Set([NO_OFFSET]);
+
+  get acknowledged(): number {
+    return this.#acknowledged;
+  }
+
+  send(offset: number): void {
+    this.#possible.add(offset);
+  }
+
+  refuse(offset: number): void {
+    this.#possible.delete(offset);
+  }
+
+  acknowledge(offset: number): void {
+    this.#acknowledged = Math.max(this.#acknowledged, offset);
+  }
+
+  markDurable(offset: number = this.#acknowledged): void {
+    this.#durable = Math.max(this.#durable, offset);
+  }
+
+  reconcile(name: string, offset: number, wasPowerCut: boolean): void {
+    const owed = wasPowerCut ? this.#durable : this.#acknowledged;
+    assert(offset >= owed, `${name} lost a commit: it is at ${offset}, not ${owed}`);
+    assert(this.#possible.has(offset), `${name} is at ${offset}, which it did not commit there`);
+    for (const other of this.#possible) if (other > offset) this.#possible.delete(other);
+    this.#acknowledged = offset;
+    if (wasPowerCut) this.#durable = offset;
+  }
+}
+
+export const GROUPS = ['billing', 'search'];
+
+export class TopicModel {
+  readonly name: string;
+  readonly settings: Settings;
+  readonly partitions: PartitionModel[];
+  /** By group, for partition 0. */
+  readonly commits = new Map(GROUPS.map((group) => [group, new CommitModel()]));
+  id: string | undefined;
+  /** Its creation or deletion has had no clear answer. */
+  isInDoubt = true;
+
+  constructor(name: string, partitionCount: number, settings: Settings) {
+    this.name = name;
+    this.settings = settings;
+    this.partitions = Array.from(
+      { length: partitionCount },
+      (_, index) => new PartitionModel(`${name}-${index}`, settings),
+    );
+  }
+}
+
+/** All that the broker's clients have been told. */
+export class Model {
+  readonly topics = new Map<string, TopicModel>();
+  readonly producerIds = new Set<bigint>();
+  /** Since the last audit. */
+  wasPowerCut = false;
+  #counter = 0;
+
+  /** Rises with each call. */
+  unique(): number {
+    return ++this.#counter;
+  }
+
+  /** After a clean stop. */
+  markDurable(): void {
+    for (const { partitions, commits } of this.topics.values()) {
+      for (const partition of partitions) partition.durableOffset = partition.endOffset;
+      for (const commit of commits.values()) commit.markDurable();
+    }
+  }
+}

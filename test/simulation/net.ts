@@ -1,0 +1,68 @@
+import { joinChunks } from '../../src/host/disk.ts';
+import { type Arrival, Net, type Receiver, type Server, type Socket } from '../../src/host/net.ts';
+
+const ADDRESS = '127.0.0.1';
+
+/** Connections without sockets, so that nothing but the seed decides what happens when. */
+export class SimulatedNet extends Net {
+  #accept: ((arrival: Arrival) => void) | undefined;
+  readonly #idle: Line[] = [];
+
+  override resolve(): Promise<string> {
+    return Promise.resolve(ADDRESS);
+  }
+
+  override listen(address: string, port: number, accept: (arrival: Arrival) => void): Promise<Server> {
+    this.#accept = accept;
+    return Promise.resolve({ address, port, close: () => Promise.resolve() });
+  }
+
+  /** Sends a frame on a connection that nothing else uses meanwhile. Gives undefined if that closes first. */
+  async exchange(frame: Buffer): Promise<Buffer | undefined> {
+    let line = this.#idle.pop();
+    if (!line?.isOpen) this.#accept!((line = new Line()));
+    const reply = await line.exchange(frame);
+    this.#idle.push(line);
+    return reply;
+  }
+}
+
+class Line implements Arrival {
+  readonly remoteAddress = ADDRESS;
+  isOpen = true;
+  #receiver!: Receiver;
+  #answer: (reply: Buffer | undefined) => void = () => {};
+
+  refuse(): void {
+    throw new Error('A connection was refused');
+  }
+
+  open(receiver: Receiver): Socket {
+    this.#receiver = receiver;
+    const close = (): void => {
+      this.isOpen = false;
+      this.#answer(undefined);
+    };
+    const send = (chunks: Parameters<typeof joinChunks>[0]): void => {
+      try {
+        this.#answer(joinChunks(chunks));
+      } catch {
+        // As a socket's output does when a file range cannot be read.
+        close();
+      }
+    };
+    const output = { send, flush() {}, isBackedUp: false, heldBytes: 0 };
+    return { localAddress: ADDRESS, output, pause() {}, resume() {}, close };
+  }
+
+  exchange(frame: Buffer): Promise<Buffer | undefined> {
+    return new Promise((resolve) => {
+      this.#answer = resolve;
+      for (let done = 0; done < frame.length && this.isOpen;) {
+        const byteCount = frame.copy(this.#receiver.room(), 0, done);
+        done += byteCount;
+        this.#receiver.received(byteCount);
+      }
+    });
+  }
+}

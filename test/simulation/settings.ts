@@ -1,0 +1,50 @@
+/** Settings under which segments roll, expire and are compacted within a few requests. */
+import type { BrokerConfig } from '../../src/config/broker-config.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
+import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
+import type { Dice } from './dice.ts';
+import type { Settings } from './partition-model.ts';
+
+export const FLUSH_MS = 300;
+
+export function brokerConfig(dice: Dice): BrokerConfig {
+  const overrides = {
+    'log.cleaner.backoff.ms': 400,
+    'log.cleaner.min.cleanable.ratio': 0.1,
+    'log.flush.offset.checkpoint.interval.ms': dice.pick([300, 2000, 60_000]),
+    'log.index.interval.bytes': dice.pick([1, 150, 4096]),
+    'log.retention.check.interval.ms': 500,
+    'log.segment.delete.delay.ms': dice.pick([0, 700]),
+    'metadata.log.max.record.bytes.between.snapshots': dice.pick([500, 1500, 4000]),
+  };
+  return resolveConfig({ dataDir: '/data', overrides });
+}
+
+const FLUSHING: Settings[] = [
+  {},
+  {},
+  { 'flush.messages': '1' },
+  { 'flush.messages': '1' },
+  { 'flush.messages': '5' },
+  { 'flush.ms': String(FLUSH_MS) },
+];
+
+const COMPACTED = { 'cleanup.policy': 'compact', 'delete.retention.ms': '1000' };
+
+const CLEANING: Settings[] = [
+  {},
+  { 'retention.ms': '2000' },
+  { 'retention.bytes': '700' },
+  COMPACTED,
+  COMPACTED,
+  { ...COMPACTED, 'cleanup.policy': 'compact,delete', 'retention.ms': '4000' },
+];
+
+export function topicSettings(name: string, dice: Dice): Settings {
+  return {
+    'internal.segment.bytes': String(dice.pick([400, 700, 1500])),
+    ...(dice.oneIn(3) && { 'segment.ms': '800' }),
+    ...dice.pick(FLUSHING),
+    ...(name === OFFSETS_TOPIC ? COMPACTED : dice.pick(CLEANING)),
+  };
+}

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { simulate } from './simulation.ts';
+
+const PATIENCE_MS = 120_000;
+
+test('a slice of the simulation keeps every promise', { timeout: PATIENCE_MS }, async () => {
+  const tally = await simulate(200, 1);
+  for (const [kind, count] of Object.entries(tally)) expect(count, kind).toBeGreaterThan(0);
+});
+
+test('a seed replays exactly', { timeout: PATIENCE_MS }, async () => {
+  const traceOf = async (seed) => {
+    const lines = [];
+    await simulate(1, seed, { trace: (line) => lines.push(line) });
+    return lines.join('\n');
+  };
+  const first = await traceOf(3);
+  expect(first).toContain('POWER CUT');
+  expect((await traceOf(3)) === first).toBe(true);
+});
