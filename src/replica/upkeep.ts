@@ -84,13 +84,17 @@ export class Upkeep {
   async #retain(partitions: readonly Partition[]): Promise<void> {
     for (const partition of partitions) {
       const { log } = partition;
+      // The log reports a failure, and the next check tries again. What is hidden by then goes in any case.
       try {
         if (!log.isRetired) log.applyRetention(partition.highWatermark, this.#context.clock.nowMs());
+      } catch (error) {
+        refusal(error);
+      }
+      try {
         while (await log.dropHiddenSegmentSafely()) {
           if (this.#pacer.spend(SEGMENT_COST_BYTES)) await this.#pacer.sleep(0);
         }
       } catch (error) {
-        // The log has reported it, and the next check tries again.
         refusal(error);
       }
       if (log.endOffset > log.startOffset && this.#pacer.spend(SEGMENT_COST_BYTES))

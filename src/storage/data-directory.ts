@@ -24,6 +24,7 @@ import {
 import { CHECKPOINT_KINDS, type CheckpointKind, OffsetCheckpoints } from './offset-checkpoints.ts';
 import { PartitionFiles, readTopicId } from './partition-files.ts';
 import type { Segment } from './segment.ts';
+import { storageError } from './storage-error.ts';
 import { Turns } from './turns.ts';
 
 const CLEAN_MARKER = '.kafka_cleanshutdown';
@@ -204,7 +205,7 @@ export class DataDirectory {
     resident?.log?.retire();
     if (resident && fate === 'delete') this.#haunted.add(name);
     if (resident) resident.log = undefined;
-    disk.rename(join(this.path, name), path);
+    if (disk.stat(join(this.path, name))) disk.rename(join(this.path, name), path);
     if (this.#residents.delete(name)) this.#haunted.add(name);
     if (fate === 'stray')
       logger.warn({ directory: path }, 'Set aside a directory that the metadata does not know');
@@ -220,9 +221,8 @@ export class DataDirectory {
       startOffset: (log: Log) => (log.startOffset > 0 ? log.startOffset : undefined),
     };
     return this.#turns.take(async () => {
-      for (const resident of this.#residents.values())
-        if (resident.deleteDelayMs !== undefined) this.delete(resident, resident.deleteDelayMs);
-      const gone = [...this.#haunted];
+      this.#retryDeletions();
+      const gone = [...this.#haunted].filter((name) => !this.#residents.has(name));
       const wasUnsynced = this.#hasUnsyncedEntries;
       this.#hasUnsyncedEntries = true;
       const hasWritten = await this.#checkpoints.write((kind) =>
@@ -252,6 +252,17 @@ export class DataDirectory {
   unlock(): void {
     for (const { log } of this.#residents.values()) log?.retire();
     this.#lock.release(this.#keepsLockFile);
+  }
+
+  /** One that fails again must not hold up the other partitions' checkpoints. */
+  #retryDeletions(): void {
+    for (const [name, resident] of this.#residents) {
+      try {
+        if (resident.deleteDelayMs !== undefined) this.delete(resident, resident.deleteDelayMs);
+      } catch (error) {
+        storageError(error, join(this.path, name), this.#context.logger);
+      }
+    }
   }
 
   /** Only a recovery that takes long says anything. */

@@ -102,9 +102,16 @@ export class IndexFile {
     // Kafka pads an active index with zeros. A real entry is all zeros only as the first of a time index.
     if (this.#storedCount > 1) {
       const isReal = (index: number): boolean => this.entry(index).some(Boolean);
-      this.#storedCount = this.#countPassing((index) => isReal(index) || (index === 0 && isReal(1)));
+      let realCount;
+      try {
+        realCount = this.#countPassing((index) => isReal(index) || (index === 0 && isReal(1)));
+      } finally {
+        // After a failed read, the padding must not pass for entries.
+        this.#storedCount = realCount;
+      }
     }
-    this.#isPadded = sizeBytes !== this.#storedCount * this.#entryBytes;
-    return this.#storedCount;
+    const count = this.#storedCount as number;
+    this.#isPadded = sizeBytes !== count * this.#entryBytes;
+    return count;
   }
 }

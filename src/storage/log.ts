@@ -192,7 +192,11 @@ export class Log {
   applyRetention(highWatermark: number, nowMs: number): void {
     if (this.#failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;
     const offset = this.#guard(() => retentionBoundary(this, highWatermark, nowMs));
-    if (offset > this.#startOffset && offset === this.#endOffset) this.roll();
+    if (offset > this.#startOffset && offset === this.#endOffset) {
+      // The rolled segments first: on a full disk, the roll needs the room that they leave.
+      this.advanceStart(this.segments.active.baseOffset);
+      this.roll();
+    }
     this.advanceStart(offset);
   }
 

@@ -28,6 +28,8 @@ export class SegmentIndexes {
   readonly #times: IndexFile;
   /** The largest time in the segment. Undefined until it is read from the time index, whose last entry it is. */
   #latest: TimeEntry | undefined;
+  /** The time index's last time. Undefined until it is read. */
+  #indexedTimestamp: bigint | undefined;
   #bytesSinceEntry = 0;
 
   constructor(baseOffset: number, offsets: CachedFile, times: CachedFile, isNew: boolean) {
@@ -63,6 +65,7 @@ export class SegmentIndexes {
   /** Does now whatever I/O the next `add` would need, so that a batch is never written and then not indexed. */
   prepare(): void {
     this.#latest ??= this.#lastTimeEntry();
+    this.#indexedTimestamp ??= this.#lastTimeEntry().timestamp;
     this.#offsets.persistWholeBlock();
     this.#times.persistWholeBlock();
   }
@@ -114,7 +117,8 @@ export class SegmentIndexes {
 
   #indexLatestTime(): void {
     const { timestamp, offset } = this.latest;
-    if (timestamp <= this.#lastTimeEntry().timestamp) return;
+    if (timestamp <= (this.#indexedTimestamp ??= this.#lastTimeEntry().timestamp)) return;
+    this.#indexedTimestamp = timestamp;
     const entry = this.#times.append();
     entry.writeBigInt64BE(timestamp, 0);
     entry.writeInt32BE(offset - this.#baseOffset, 8);

@@ -16,7 +16,7 @@ const changed = (disk: Disk, changes: Partial<Disk>): Disk => ({
   ...changes,
 });
 
-const inFiles =
+export const inFiles =
   (pattern: RegExp, change: (file: DiskFile) => Partial<DiskFile>): Tamper =>
   (disk) =>
     changed(disk, {
@@ -30,7 +30,7 @@ const noSync = (): Partial<DiskFile> => ({ sync: () => Promise.resolve() });
 
 export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }> = {
   'a segment is not synced': {
-    tamper: inFiles(/[ab]-\d.\d+\.log$/, noSync),
+    tamper: inFiles(/\b[ab]-\d.\d+\.log$/, noSync),
     symptom: /lost records|lost the value|has a hole/,
   },
   'the metadata log is not synced': {
@@ -40,7 +40,7 @@ export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }>
   "a partition's directory is not synced": {
     tamper: (disk) =>
       changed(disk, {
-        syncDirectory: (path) => (/[ab]-\d$/.test(path) ? Promise.resolve() : disk.syncDirectory(path)),
+        syncDirectory: (path) => (/\b[ab]-\d$/.test(path) ? Promise.resolve() : disk.syncDirectory(path)),
       }),
     symptom: /lost records|lost the value|has a hole/,
   },
@@ -61,7 +61,7 @@ export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }>
     symptom: /lost (records|the value|a commit)|older value/,
   },
   'a failed write is taken for a success': {
-    tamper: inFiles(/[ab]-\d.\d+\.log$/, (file) => ({
+    tamper: inFiles(/\b[ab]-\d.\d+\.log$/, (file) => ({
       write(bytes, position) {
         try {
           file.write(bytes, position);

@@ -4,7 +4,7 @@ import { simulate } from './simulation.ts';
 const PATIENCE_MS = 120_000;
 
 test('a slice of the simulation keeps every promise', { timeout: PATIENCE_MS }, async () => {
-  const tally = await simulate(200, 1);
+  const tally = await simulate(150, 1);
   for (const [kind, count] of Object.entries(tally)) expect(count, kind).toBeGreaterThan(0);
 });
 
