@@ -89,6 +89,8 @@ export function loadLog(
       checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
     const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
     ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
+    // A start that was killed may have made a cut, and not synced it.
+    if (context.disk.list(directory).some(({ name }) => name.endsWith('.damaged'))) repair = 'cut';
     // It must not fall: a crash would then bring back a checkpoint that vouches for indexes which were written anew.
     recoveryPoint = syncedOffset <= endOffset ? syncedOffset : checkedFrom;
   }

@@ -22,7 +22,7 @@ async function started() {
     call,
     create: (configs = []) =>
       call(CreateTopics, 7, { topics: [{ name: 't', numPartitions: 1, replicationFactor: 1, configs }] }),
-    async produce(timestamp = 1000) {
+    produce: async (timestamp = 1000) => {
       const { responses } = await call(Produce, 9, produceRequest('t', batchOf(['a'], { timestamp })));
       return errorNameOf(responses[0].partitionResponses[0].errorCode);
     },

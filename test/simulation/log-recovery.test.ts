@@ -35,6 +35,16 @@ test.each([
   expect(valuesOf(partition.open(checkpointed))).toEqual(values);
 });
 
+test('a cut must be synced before an append, also if the start that made it was killed', async () => {
+  const partition = twoSegments();
+  partition.change(0, 'log', (file) => file.truncate(file.size() - 1));
+  partition.open();
+  const log = partition.open();
+  expect([valuesOf(log), log.hasUnsyncedCut]).toEqual([['a'], true]);
+  await log.flush();
+  expect(log.hasUnsyncedCut).toBe(false);
+});
+
 test('offsets that were deleted are not given again, although their records were lost', () => {
   const log = twoSegments().open({ startOffset: 7 });
   expect([log.startOffset, log.append(batchOf(['d']), 0).baseOffset, valuesOf(log)]).toEqual([7, 7, ['d']]);
@@ -47,8 +57,8 @@ test('a file of epochs that is torn within its last number is made again', () =>
 });
 
 test('under flush.messages, what a killed broker appended is committed only once it is synced', async () => {
-  const { open, clock } = twoSegments(['c'], { flushMessages: 1 });
-  const partition = new Partition(0, open({ recoveryPoint: 2 }), clock);
+  const files = twoSegments(['c'], { flushMessages: 1 });
+  const partition = new Partition(0, files.open({ recoveryPoint: 2 }), files.clock);
   expect(partition.highWatermark).toBe(2);
   await partition.opened;
   expect(partition.highWatermark).toBe(3);
@@ -67,7 +77,7 @@ test('an append reads no index once its batch is written, since a failure then w
       return file.read(target, position);
     },
   }));
-  const { open } = partitionDirectory(
+  const files = partitionDirectory(
     { indexIntervalBytes: 0 },
     { wrap: (disk) => watchLog(failIndexes(disk)) },
   );
@@ -75,8 +85,8 @@ test('an append reads no index once its batch is written, since a failure then w
     log.append(batchOf([String(timestamp)], { timestamp }), 0);
     isWritten = false;
   };
-  append(open(), 1);
-  const log = open();
+  append(files.open(), 1);
+  const log = files.open();
   for (const timestamp of [2, 3]) append(log, timestamp);
   expect(valuesOf(log)).toEqual(['1', '2', '3']);
 });
