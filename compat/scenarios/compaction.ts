@@ -166,20 +166,22 @@ const scenarios = [
     });
   }),
 
-  scenario(
-    "a search by time goes on past a segment whose latest time is an emptied batch's, where Kafka finds nothing",
-    async (t) => {
-      const topic = await createCompacted(t, 'log', { 'internal.segment.bytes': '600' });
-      const from = await newProducer(t);
-      const startMs = Date.now() - 10 * MINUTE_MS;
-      const first = [keyed('a=*300', startMs), keyed('b=1', startMs + 20, from(0))];
-      const rest = [keyed('b=*300', startMs + 30), keyed('z=*300', startMs + 40)];
-      assert.equal((await appendAndClean(t, topic, [...first, ...rest]))[1], '1-1: empty');
+  scenario('a search by time goes on past an emptied batch or segment, where Kafka stops', async (t) => {
+    const from = await newProducer(t);
+    const startMs = Date.now() - 10 * MINUTE_MS;
+    const firstSegments = {
+      batch: [keyed('a=*300', startMs), keyed('b=1', startMs + 20, from(0))],
+      segment: [keyed('b=1 b=*300', startMs)],
+    };
+    const rest = [keyed('b=*300', startMs + 30), keyed('z=*300', startMs + 40)];
+    for (const [label, first] of Object.entries(firstSegments)) {
+      const topic = await createCompacted(t, label, { 'internal.segment.bytes': '600' });
+      await appendAndClean(t, topic, [...first, ...rest]);
       const topics = [{ name: topic.name, partitions: [{ timestamp: startMs + 10 }] }];
       const reply = await t.call(ListOffsets, 7, { replicaId: -1, topics }, { unrecorded: true });
       t.pinEach(reply.topics[0]?.partitions[0]?.offset, { kafka: -1n, ottla: 2n });
-    },
-  ),
+    }
+  }),
 
   scenario('the first pass gives a tombstone its horizon, and later ones keep it until then', async (t) => {
     const topic = await createCompacted(t, 'log', { 'delete.retention.ms': `${10 * MINUTE_MS}` });
