@@ -32,9 +32,12 @@ async function send(t: Context, topic: Topic, batches: Buffer[]): Promise<void> 
   }
 }
 
-/** A record for each time, two to a segment, after retention has seen them all. */
+/**
+ * A record for each time, two to a segment, after retention has seen them all. If an early round upsets the pairs,
+ * the leap from an old time to a young one still starts a segment.
+ */
 async function retained(t: Context, label: string, configs: object, times: number[]): Promise<Topic> {
-  const inPairs = { 'internal.segment.bytes': `${2 * BATCH_BYTES}`, 'segment.ms': `${2 ** 50}` };
+  const inPairs = { 'internal.segment.bytes': `${2 * BATCH_BYTES}` };
   const topic = await createLog(t, label, { configs: { ...inPairs, ...configs } });
   await send(
     t,
