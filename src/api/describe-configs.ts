@@ -14,7 +14,8 @@ import { onceEach } from './once-each.ts';
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 
 function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
-  const { config, image, nodeId } = node;
+  const { image, nodeId } = node;
+  const config = image.settingsOf(nodeId, node.config);
   if (resourceType === ResourceType.TOPIC) {
     const problem = topicNameProblem(resourceName);
     if (problem) throw new KafkaError('INVALID_TOPIC_EXCEPTION', problem);

@@ -71,6 +71,7 @@ export async function startParts(
 
   // Up to here a refusal has left the directory as it was.
   await store.beginWriting();
+  if (stored.image.level === undefined || config.isBorrowed) await store.allowGaps();
   // The segments before a snapshot are about to go, and a killed broker may not have synced its name.
   if (stored.snapshot && stored.bytesSinceSnapshot === 0)
     await host.disk.syncDirectory(store.metadataLogPath);

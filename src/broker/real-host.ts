@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
@@ -6,7 +7,7 @@ import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { realDisk } from '../host/real-disk.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
-import { parsePartitionName } from '../storage/names.ts';
+import { parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
 import { startError } from './start-error.ts';
 
 /** The host of a real run. Borrowed directories are seen through a disk in memory, which takes every write. */
@@ -18,7 +19,8 @@ export function realHost(config: BrokerConfig, isInMemory: boolean): Host {
   try {
     for (const path of new Set(borrowed)) {
       checkIsDataDirectory(path);
-      disk.borrow(realDisk, path);
+      // Others, such as lost+found, may be closed to this user.
+      disk.borrow(realDisk, path, (name) => parsePartitionName(name) !== undefined);
     }
   } catch (error) {
     throw startError(error);
@@ -27,12 +29,11 @@ export function realHost(config: BrokerConfig, isInMemory: boolean): Host {
 }
 
 function checkIsDataDirectory(path: string): void {
+  const isPartition = (name: string): boolean =>
+    !!parsePartitionName(name) &&
+    realDisk.list(join(path, name)).some((entry) => parseOffsetFileName(entry.name));
   const entries = realDisk.stat(path)?.isDirectory ? realDisk.list(path) : undefined;
-  if (
-    entries?.some(({ name, isDirectory }) =>
-      isDirectory ? parsePartitionName(name) : name === IDENTITY_FILE,
-    )
-  )
+  if (entries?.some(({ name, isDirectory }) => (isDirectory ? isPartition(name) : name === IDENTITY_FILE)))
     return;
   const problem = entries ? `has no ${IDENTITY_FILE} and no partitions` : 'is not a directory';
   throw new UserError(

@@ -1,10 +1,12 @@
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 
+const ACCESS = 'give this user access there, or choose another data directory; --from needs only to read';
+
 const FIXES: Record<string, string> = {
-  EACCES: 'give this user the right to write there, or choose another data directory',
-  EPERM: 'give this user the right to write there, or choose another data directory',
-  EROFS: 'choose a data directory that can be written',
+  EACCES: ACCESS,
+  EPERM: ACCESS,
+  EROFS: 'choose a data directory that can be written, or only read this one with --from',
   ENOSPC: 'free some space, or choose another data directory',
   EDQUOT: 'free some space, or choose another data directory',
   EMFILE: 'raise the limit on open files (ulimit -n)',

@@ -3,7 +3,7 @@ import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
 import { HONOURED_SETTINGS } from './tables/honoured.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
-import { parseValue, renderValue } from './values.ts';
+import { parseValue, renderValue, unmetExpectation } from './values.ts';
 
 export type SettingName = keyof typeof HONOURED_SETTINGS;
 export type SettingValue<Name extends SettingName> = Required<(typeof HONOURED_SETTINGS)[Name]>['parsed'];
@@ -56,8 +56,13 @@ export class BrokerConfig {
   /** Parsed ahead, because request handlers read these. */
   readonly #values = new Map<string, Value | null>();
 
+  /** Of the settings that came from the metadata log. */
+  readonly #storedSources: ReadonlyMap<string, number>;
+  #lastUnder: { cluster: Texts; own: Texts; config: BrokerConfig } | undefined;
+
   /** `texts` holds what was set, and all of it is legal. */
-  constructor(texts: Texts, parts: Parts) {
+  constructor(texts: Texts, parts: Parts, storedSources: ReadonlyMap<string, number> = new Map()) {
+    this.#storedSources = storedSources;
     this.strict = parts.strict;
     this.isBorrowed = parts.isBorrowed;
     this.nodeId = parts.nodeId;
@@ -83,7 +88,39 @@ export class BrokerConfig {
   }
 
   synonyms(name: string): Synonym[] {
-    return synonymsOf(this.#texts, name);
+    return this.#synonymsIn(this.#texts, name);
+  }
+
+  /** With the defaults for topics that were set at run time, for the whole cluster and for this broker. They win. */
+  under(cluster: Texts, own: Texts): BrokerConfig {
+    if (this.#lastUnder?.cluster === cluster && this.#lastUnder.own === own) return this.#lastUnder.config;
+    const [texts, sources] = [new Map(this.#texts), new Map<string, number>()];
+    const topicDefaults = Object.values(BROKER_SYNONYMS).flat();
+    for (const [stored, source] of [
+      [cluster, ConfigSource.CLUSTER_DEFAULT],
+      [own, ConfigSource.BROKER],
+    ] as const) {
+      for (const [name, text] of stored) {
+        const definition = topicDefaults.includes(name) ? brokerDefinition(name) : undefined;
+        if (!definition || unmetExpectation(definition, text) !== undefined) continue;
+        texts.set(name, text);
+        sources.set(name, source);
+      }
+    }
+    this.#lastUnder = {
+      cluster,
+      own,
+      config: sources.size === 0 ? this : new BrokerConfig(texts, this, sources),
+    };
+    return this.#lastUnder.config;
+  }
+
+  #synonymsIn(texts: Texts, name: string): Synonym[] {
+    return synonymsOf(texts, name).map((synonym) =>
+      synonym.source === ConfigSource.STATIC_BROKER
+        ? { ...synonym, source: this.#storedSources.get(synonym.name) ?? synonym.source }
+        : synonym,
+    );
   }
 
   /** `runtime` holds what is known only after the start, such as `node.id`. */
@@ -95,7 +132,7 @@ export class BrokerConfig {
     const listed = brokerDefinitions().flatMap(([name, { internal }]) => (internal ? [] : [name]));
     return [...new Set([...listed, ...texts.keys()])].map((name) => {
       const definition = brokerDefinition(name);
-      const synonyms = synonymsOf(texts, name);
+      const synonyms = this.#synonymsIn(texts, name);
       return {
         name,
         value: describedValue(texts, name),

@@ -1,5 +1,11 @@
 /** Where a value comes from, as DescribeConfigs numbers it. */
-export const ConfigSource = { TOPIC: 1, CLUSTER_DEFAULT: 3, STATIC_BROKER: 4, DEFAULT: 5 } as const;
+export const ConfigSource = {
+  TOPIC: 1,
+  BROKER: 2,
+  CLUSTER_DEFAULT: 3,
+  STATIC_BROKER: 4,
+  DEFAULT: 5,
+} as const;
 
 export interface Synonym {
   name: string;

@@ -10,6 +10,7 @@ import {
 } from '../metadata/image.ts';
 import { MetadataLevel, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
+import { isInternalTopic } from '../protocol/topic-name.ts';
 import { DamagedFileError } from '../storage/damage.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { partitionName } from '../storage/names.ts';
@@ -34,6 +35,12 @@ export function activationRecords(
   if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
 
   const { nodeId } = store;
+  if (store.isFromZooKeeper === undefined) {
+    store.context.logger.warn(
+      { clusterId: store.clusterId },
+      'meta.properties is missing, and is made anew; restore it to keep the old cluster id',
+    );
+  }
   const shared = [...image.topics()]
     .flatMap(({ partitions }) => partitions)
     .filter(({ replicas }) => replicas.some((id) => id !== nodeId));
@@ -63,7 +70,9 @@ function firstRecords(
     name: 'metadata.version',
     featureLevel: MetadataLevel.WRITTEN,
   });
-  const partitions = store.unopenedPartitions();
+  const partitions = store
+    .unopenedPartitions()
+    .filter(({ path }) => store.context.disk.list(path).length > 0);
   if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : [level];
   // Kafka would boot, and set every partition aside as stray.
   if (store.isFromZooKeeper === false && !config.isBorrowed) {
@@ -74,12 +83,20 @@ function firstRecords(
   const odd = partitions.find(({ index }) => index > MAX_ADOPTED_INDEX);
   if (odd)
     throw refuse(`${odd.path} would be partition ${odd.index} of a topic; rename it, or move it away.`);
+  const afterGap = partitions.find(
+    ({ topic, index }) => index > 0 && !isInternalTopic(topic) && !store.holds({ topic, index: index - 1 }),
+  );
+  if (afterGap && !config.isBorrowed) {
+    throw refuse(
+      `${afterGap.path} is here without the partition before it, as on one broker of a cluster, which could not go back to that cluster; open the directory with --from, which changes nothing.`,
+    );
+  }
   store.context.logger.warn(
     { partitions: partitions.length },
     'Adopting partitions that have no metadata log. Topic settings lived in ZooKeeper or with that log, and are not here: ' +
       'each topic gets the defaults, but keeps its records for ever',
   );
-  return [level, ...adoptionRecords(store, config)];
+  return [level, ...adoptionRecords(store, config, partitions)];
 }
 
 /** A partition's directory is made only once its topic is committed, so then more is gone than a crash can tear. */

@@ -68,10 +68,14 @@ function partitionCountOf(topic: string, paths: ReadonlyMap<number, string>, con
 }
 
 /** Reads the header of every batch, once. Each partition is left without a leader, for the usual election. */
-export function adoptionRecords(store: LogStore, config: BrokerConfig): MetadataRecord[] {
+export function adoptionRecords(
+  store: LogStore,
+  config: BrokerConfig,
+  partitions: ReturnType<LogStore['unopenedPartitions']>,
+): MetadataRecord[] {
   const { context, nodeId, directoryIds } = store;
   const topics = new Map<string, Map<number, string>>();
-  for (const { topic, index, path } of store.unopenedPartitions()) {
+  for (const { topic, index, path } of partitions) {
     topics.set(topic, (topics.get(topic) ?? new Map<number, string>()).set(index, path));
   }
 

@@ -20,20 +20,18 @@ export class MemoryDisk implements Disk {
   }
 
   /**
-   * Shows a data directory of another disk here, as it is now, without copying its files. Changes stay in memory.
-   * Such a directory is two levels deep. `lost+found`, which only root may list, shows as empty.
+   * Shows a directory of another disk here, as it is now, without copying its files. Changes stay in memory. Folders in
+   * it show as empty unless `enters` says otherwise, and so do all folders in those.
    */
-  borrow(disk: Disk, path: string, depth = 2): void {
+  borrow(disk: Disk, path: string, enters: (name: string) => boolean = () => true): void {
     this.makeDirectory(path);
     const directory = this.#find(namesIn(path)) as Directory;
-    for (const { name, isDirectory } of depth > 0 ? disk.list(path) : []) {
+    for (const { name, isDirectory } of disk.list(path)) {
       const child = join(path, name);
-      if (isDirectory) {
-        this.borrow(disk, child, name === 'lost+found' ? 0 : depth - 1);
-      } else {
-        const stat = disk.stat(child);
-        if (stat) directory.set(name, new BorrowedFile(this.#clock, disk, child, stat));
-      }
+      const stat = isDirectory ? undefined : disk.stat(child);
+      if (stat) directory.set(name, new BorrowedFile(this.#clock, disk, child, stat));
+      else if (isDirectory && enters(name)) this.borrow(disk, child, () => false);
+      else if (isDirectory) this.makeDirectory(child);
     }
   }
 

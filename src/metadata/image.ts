@@ -1,3 +1,4 @@
+import type { BrokerConfig } from '../config/broker-config.ts';
 import type {
   ConfigRecord,
   PartitionChangeRecord,
@@ -79,6 +80,14 @@ export class MetadataImage {
 
   configs(resourceType: number, name: string): ReadonlyMap<string, string> {
     return this.#configs.get(`${resourceType}:${name}`) ?? NO_CONFIGS;
+  }
+
+  /** A broker's settings, with those that the metadata holds for it. */
+  settingsOf(nodeId: number, config: BrokerConfig): BrokerConfig {
+    return config.under(
+      this.configs(ResourceType.BROKER, ''),
+      this.configs(ResourceType.BROKER, String(nodeId)),
+    );
   }
 
   /** The brokers that clients are told about. */

@@ -142,7 +142,10 @@ export class Replicas {
 
   #place({ name, id, partitions }: Topic): void {
     const { nodeId, context } = this.#store;
-    const config = resolveTopicConfig(this.#config, this.#image.configs(ResourceType.TOPIC, name));
+    const config = resolveTopicConfig(
+      this.#image.settingsOf(nodeId, this.#config),
+      this.#image.configs(ResourceType.TOPIC, name),
+    );
     const hosted = this.#hosted.get(id) ?? [];
     this.#hosted.set(id, hosted);
     for (const { partitionId: index, replicas, leader, leaderEpoch } of partitions) {

@@ -144,6 +144,12 @@ export class DataDirectory {
     }
   }
 
+  /** For logs whose settings are lost: any of them may have been compacted, so a gap in it is no sign of damage. */
+  async allowGaps(): Promise<void> {
+    for (const resident of this.#residents.values()) resident.cleanedOffset ??= 0;
+    if (this.#residents.size > 0) await this.checkpoint(new Map());
+  }
+
   /** Makes the directory itself survive a power cut, as far as this user may open those above it. */
   async syncParents(): Promise<void> {
     for (const parent of this.#parents) {
@@ -163,6 +169,10 @@ export class DataDirectory {
     const isInTheWay = this.holds(partition)
       ? (storedId ?? topicId) !== topicId
       : context.disk.stat(files.directory);
+    if (isInTheWay && storedId !== undefined) {
+      const fields = { file: join(files.directory, PARTITION_METADATA_FILE), storedId, topicId };
+      context.logger.warn(fields, "A partition's topic id is not its topic's, so the partition starts empty");
+    }
     if (isInTheWay) this.retire(partition, 'stray');
     if (this.#haunted.has(name)) throw nameNotFree();
 
@@ -208,7 +218,10 @@ export class DataDirectory {
     if (disk.stat(join(this.path, name))) disk.rename(join(this.path, name), path);
     if (this.#residents.delete(name)) this.#haunted.add(name);
     if (fate === 'stray')
-      logger.warn({ directory: path }, 'Set aside a directory that the metadata does not know');
+      logger.warn(
+        { directory: path },
+        'Set aside a directory that the metadata does not know. If it should be known, stop, restore the damaged file and give the directory its old name',
+      );
     return path;
   }
 

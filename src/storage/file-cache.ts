@@ -1,6 +1,7 @@
 import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Disk, DiskFile } from '../host/disk.ts';
 import { isOutOfDescriptors, systemError } from '../host/errors.ts';
+import { type Logger, silentLogger } from '../host/logger.ts';
 
 const MAX_CAPACITY = 512;
 const MIN_CAPACITY = 2;
@@ -16,11 +17,14 @@ const defaultCapacity = (): number =>
 export class FileCache {
   /** The given disk, but with a second try, after the cache has made way, for whatever finds no descriptor free. */
   readonly disk: Disk;
+  /** For damage that a segment finds in its indexes, and works around. */
+  readonly logger: Logger;
   #capacity: number;
   /** Oldest first. */
   readonly #open = new Set<CachedFile>();
 
-  constructor(disk: Disk, capacity: number = defaultCapacity()) {
+  constructor(disk: Disk, capacity: number = defaultCapacity(), logger: Logger = silentLogger) {
+    this.logger = logger;
     this.#capacity = capacity;
     const retried = <T>(action: () => T): T => {
       try {

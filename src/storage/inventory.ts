@@ -1,9 +1,10 @@
 /** What a partition's directory holds, once a deletion or a compaction that was cut off has been seen through. */
 import { join } from 'node:path';
+import type { Disk } from '../host/disk.ts';
 import { withFile } from '../host/files.ts';
 import type { StorageContext } from './context.ts';
 import { type OffsetFileKind, offsetFileName, parseOffsetFileName } from './names.ts';
-import { BatchScanner, LOOKUP_WINDOW_BYTES } from './scanner.ts';
+import { BatchScanner, BULK_WINDOW_BYTES } from './scanner.ts';
 
 /** The offsets in the names of each kind of file. */
 export type Inventory = Record<OffsetFileKind, Set<number>>;
@@ -42,30 +43,42 @@ export function takeInventory(context: StorageContext, directory: string): Inven
  * `.deleted`, and drops the `.swap`. These steps see that through. Each can be cut off and taken again, and by a power
  * cut too if the directory is synced before each.
  */
-export function finishReplacements({ disk }: StorageContext, directory: string): (() => void)[] {
+export function finishReplacements({ disk, logger }: StorageContext, directory: string): (() => void)[] {
   const names = disk.list(directory).flatMap(({ name }) => (/^\d{20}/.test(name) ? name : []));
   const endingIn = (suffix: string): string[] => names.filter((name) => name.endsWith(suffix));
-  const firstUnfinished = Math.min(...endingIn('.cleaned').map((name) => parseInt(name)));
+  const isLog = (name: string): boolean => name.endsWith('.log.swap');
+  const contents = new Map(
+    endingIn('.log.swap').map((name) => [name, readSwap(disk, join(directory, name))]),
+  );
+  // One that is damaged must not take the place of a segment which is still there.
+  const damaged = [...contents].flatMap(([name, { damageAt }]) =>
+    damageAt !== undefined && names.includes(name.slice(0, -'.swap'.length)) ? name : [],
+  );
+  const firstUnfinished = Math.min(...[...endingIn('.cleaned'), ...damaged].map((name) => parseInt(name)));
   const unfinishedSwaps = endingIn('.swap').filter((name) => parseInt(name) >= firstUnfinished);
   const swaps = endingIn('.swap').filter((name) => !unfinishedSwaps.includes(name));
-  const isLog = (name: string): boolean => name.endsWith('.log.swap');
 
   const replacedBy = (swap: string): string[] => {
-    let lastOffset = parseInt(swap);
-    withFile(disk, join(directory, swap), 'read', (file) => {
-      const scanner = new BatchScanner({ open: () => file }, 0, file.size(), LOOKUP_WINDOW_BYTES);
-      for (let header; (header = scanner.next());) lastOffset = header.lastOffset;
-    });
+    const lastOffset = contents.get(swap)?.lastOffset ?? parseInt(swap);
     return names.filter((name) => {
       const file = parseOffsetFileName(name);
       return file && file.kind !== 'snapshot' && file.offset >= parseInt(swap) && file.offset <= lastOffset;
     });
   };
+  const setAside = (name: string): void => {
+    const file = join(directory, name);
+    disk.rename(file, `${file}.damaged`);
+    logger.warn(
+      { file, position: contents.get(name)?.damageAt },
+      'Set aside a damaged compacted segment, and kept those that it was to replace',
+    );
+  };
   const remove = (doomed: readonly string[]): void => {
     for (const name of doomed) disk.remove(join(directory, name));
   };
   return [
-    () => remove(unfinishedSwaps),
+    () => remove(unfinishedSwaps.filter((name) => !damaged.includes(name))),
+    ...damaged.map((name) => () => setAside(name)),
     () =>
       remove([...endingIn('.cleaned'), ...endingIn('.deleted'), ...swaps.filter(isLog).flatMap(replacedBy)]),
     ...[swaps.filter(isLog), swaps.filter((name) => !isLog(name))].map((group) => () => {
@@ -73,4 +86,13 @@ export function finishReplacements({ disk }: StorageContext, directory: string):
         disk.rename(join(directory, name), join(directory, name.slice(0, -'.swap'.length)));
     }),
   ];
+}
+
+function readSwap(disk: Disk, path: string): { lastOffset?: number; damageAt?: number } {
+  return withFile(disk, path, 'read', (file) => {
+    const scanner = new BatchScanner({ open: () => file }, 0, file.size(), BULK_WINDOW_BYTES);
+    let lastOffset;
+    for (let batch; (batch = scanner.nextIntact());) lastOffset = batch.lastOffset;
+    return { lastOffset, damageAt: scanner.position < file.size() ? scanner.position : undefined };
+  });
 }

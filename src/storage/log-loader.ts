@@ -101,7 +101,22 @@ export function loadLog(
     files.noteSealed(segment);
     repair ??= 'reindexed';
   }
-  const startOffset = Math.max(first.baseOffset, checkpointed.startOffset);
+  if (checkpointed.recoveryPoint > endOffset && repair !== 'cut') {
+    context.logger.warn(
+      { file: last.file.path, position: last.sizeBytes, endOffset, syncedOffset: checkpointed.recoveryPoint },
+      'The log ends before records that were synced, and their offsets will be given again; stop and restore its files from a copy to have them back',
+    );
+  }
+  let startOffset = Math.max(first.baseOffset, checkpointed.startOffset);
+  if (startOffset > endOffset) {
+    const fields = { directory, startOffset, endOffset };
+    context.logger.warn(
+      fields,
+      "log-start-offset-checkpoint has a start beyond the log's end; correct it there if it is wrong",
+    );
+    // Only a crash can bring that about, so here it is the checkpoint that is wrong.
+    if (checkpointed.wasClosedCleanly && repair !== 'cut') startOffset = first.baseOffset;
+  }
   // A power cut took records that were deleted already. As in Kafka, their offsets are not given again.
   if (startOffset > endOffset) {
     segments.push(...emptyLog(context, files, startOffset).segments);

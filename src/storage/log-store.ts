@@ -33,7 +33,7 @@ export class LogStore {
 
   /** Locks and reads the directories. Nothing in them changes before `beginWriting`. */
   constructor(host: Host, config: BrokerConfig, logger: Logger) {
-    const files = new FileCache(host.disk);
+    const files = new FileCache(host.disk, undefined, logger);
     const producerExpirationMs = config.isBorrowed ? Infinity : config.get('producer.id.expiration.ms');
     this.context = {
       ...host,
@@ -108,6 +108,10 @@ export class LogStore {
       await directory.markInUse();
       this.context.trash.remove(directory.leftovers);
     }
+  }
+
+  async allowGaps(): Promise<void> {
+    for (const directory of this.#directories) await directory.allowGaps();
   }
 
   /** Writes `meta.properties` where it is missing or of an older kind. */

@@ -20,7 +20,8 @@ export function offsetFileName(offset: number, kind: OffsetFileKind): string {
 
 export function parseOffsetFileName(name: string): { offset: number; kind: OffsetFileKind } | undefined {
   const match = /^(\d{20})\.(log|index|timeindex|txnindex|snapshot)$/.exec(name);
-  return match ? { offset: Number(match[1]), kind: match[2] as OffsetFileKind } : undefined;
+  const offset = Number(match?.[1]);
+  return Number.isSafeInteger(offset) ? { offset, kind: match?.[2] as OffsetFileKind } : undefined;
 }
 
 export function partitionName({ topic, index }: TopicPartition): string {

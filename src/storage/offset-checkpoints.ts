@@ -32,7 +32,10 @@ export class OffsetCheckpoints {
     this.#texts.set(kind, text);
     const rows = parseOffsetCheckpoint(text ?? '');
     if (!rows)
-      this.#context.logger.warn({ file }, 'Ignoring a damaged checkpoint, and reading the logs instead');
+      this.#context.logger.warn(
+        { file },
+        `Ignoring a damaged checkpoint, ${kind === 'startOffset' ? 'so records that DeleteRecords hid may be served again; restore the file, or delete them again' : 'and reading the logs instead'}`,
+      );
     return rows ?? [];
   }
 

@@ -29,7 +29,7 @@ export function loadProducers(
     const segmentEnd = segments[index + 1]?.baseOffset ?? endOffset;
     const aborted = [];
     if (segmentEnd > fromOffset) {
-      const scanner = segment.scan(segment.indexes.positionForOffset(fromOffset));
+      const scanner = segment.scan(segment.positionBefore(fromOffset));
       for (let header; (header = scanner.next());) {
         if (!header.hasProducerId || header.lastOffset < fromOffset) continue;
         const transaction = producers.apply(header.isControl ? scanner.whole() : header);

@@ -21,6 +21,9 @@ export function retentionBoundary(log: Log, highWatermark: number, nowMs: number
     dropWhile(({ sizeBytes }) => (spareBytes -= sizeBytes) >= 0);
   }
   if (cleanupPolicy.includes('delete') && retentionMs >= 0)
-    dropWhile(({ newestMs }) => nowMs - newestMs > retentionMs);
+    dropWhile(
+      (segment) =>
+        nowMs - segment.newestMs > retentionMs && nowMs - segment.confirmedNewestMs() > retentionMs,
+    );
   return count === 0 ? log.startOffset : endOf(count - 1);
 }

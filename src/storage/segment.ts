@@ -32,6 +32,7 @@ export class Segment {
   #firstTimestamp: bigint | undefined;
   /** The file may hold a part of a batch beyond `#sizeBytes`. */
   #hasFailedWrite = false;
+  #hasReportedIndex = false;
   #aborted: readonly AbortedTransaction[] | undefined;
 
   /** Compaction makes a segment under a suffix, and renames it into place. */
@@ -153,10 +154,37 @@ export class Segment {
     this.#indexes = this.#openIndexes(true);
   }
 
+  /** The start of a batch at or before the one that holds the offset. A wrong index entry costs a scan, and no records. */
+  positionBefore(offset: number): number {
+    const position = this.#indexes.positionForOffset(offset);
+    if (position === 0) return 0;
+    const header = position > 0 ? this.scan(position, 0).next() : undefined;
+    if (header && header.lastOffset >= this.baseOffset && header.lastOffset <= offset) return position;
+    this.#distrust('index', { offset, position });
+    return 0;
+  }
+
+  /** `newestMs`, checked against the batches, for a caller who is about to delete on the strength of it. */
+  confirmedNewestMs(): number {
+    const { timestamp, offset } = this.#indexes.latest;
+    const newestFrom = (position: number, count = Infinity): bigint => {
+      const scanner = this.scan(position);
+      let newest = -1n;
+      for (let header; count-- > 0 && (header = scanner.next());)
+        if (header.maxTimestamp > newest) newest = header.maxTimestamp;
+      return newest;
+    };
+    const isInItsBatch = timestamp < 0n || newestFrom(this.positionOf(offset), 1) === timestamp;
+    if (isInItsBatch && newestFrom(this.positionBefore(Infinity)) <= timestamp) return this.newestMs;
+    this.#distrust('timeindex', { offset });
+    const newest = newestFrom(0);
+    return newest >= 0n ? Number(newest) : this.modifiedMs;
+  }
+
   /** Where the batch that holds the offset starts, or else the next batch. At worst, the segment's end. */
   positionOf(offset: number): number {
     if (offset <= this.baseOffset) return 0;
-    const scanner = this.scan(this.#indexes.positionForOffset(offset));
+    const scanner = this.scan(this.positionBefore(offset));
     let header = scanner.next();
     while (header && header.lastOffset < offset) header = scanner.next();
     return this.#checkedPosition(scanner);
@@ -166,7 +194,8 @@ export class Segment {
   range(position: number, endPosition: number, maxBytes: number, atLeastOne: boolean): FileRange {
     const limit = position + maxBytes;
     if (endPosition <= limit) return { source: this.file, position, length: endPosition - position };
-    const scanner = this.scan(Math.max(position, this.#indexes.positionAtMost(limit)));
+    const near = this.#indexes.positionAtMost(limit);
+    const scanner = this.scan(near > position && this.scan(near, 0).next() ? near : position);
     for (let header; (header = scanner.next());) {
       const isOwed = atLeastOne && scanner.position === position;
       if (scanner.position + header.sizeBytes > limit && !isOwed) break;
@@ -180,7 +209,7 @@ export class Segment {
   findTime(target: bigint, fromOffset: number): TimeAndOffset | undefined {
     if (this.#indexes.latest.timestamp < target) return undefined;
     const nearOffset = Math.max(fromOffset, this.#indexes.offsetForTime(target));
-    const scanner = this.scan(this.#indexes.positionForOffset(nearOffset));
+    const scanner = this.scan(this.positionBefore(nearOffset));
     for (let header; (header = scanner.next());) {
       if (header.maxTimestamp < target || header.lastOffset < fromOffset) continue;
       const { leaderEpoch } = header;
@@ -231,6 +260,15 @@ export class Segment {
 
   retire(): void {
     for (const file of [this.file, ...this.#indexes.files]) file.retire();
+  }
+
+  #distrust(kind: OffsetFileKind, fields: object): void {
+    if (this.#hasReportedIndex) return;
+    this.#hasReportedIndex = true;
+    this.#files.logger.warn(
+      { file: this.pathOf(kind), ...fields },
+      'An index disagrees with its segment, which is read without it; stop the broker and delete the index to have it rebuilt',
+    );
   }
 
   #cutFailedWrite(): void {

@@ -1,4 +1,5 @@
 import type { FileRange } from '../host/disk.ts';
+import { invariant } from '../host/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { nextIntactBatch } from './salvage.ts';
 import { BULK_WINDOW_BYTES } from './scanner.ts';
@@ -58,7 +59,12 @@ export class Segments {
 
   /** Takes out a run of segments, and puts others in their place. */
   replace(run: readonly Segment[], ...replacements: Segment[]): void {
-    this.#all.splice(this.#all.indexOf(run[0] as Segment), run.length, ...replacements);
+    const index = this.#all.indexOf(run[0] as Segment);
+    invariant(
+      index >= 0 && this.#all[index + run.length - 1] === run.at(-1),
+      'only one task at a time takes segments out of a log',
+    );
+    this.#all.splice(index, run.length, ...replacements);
   }
 
   retire(): void {
@@ -117,7 +123,7 @@ export class Segments {
 
   *batches(fromOffset: number, onDamage: (path: string, position: number) => void): Generator<RecordBatch> {
     for (const segment of this.#all.slice(this.#indexFor(fromOffset))) {
-      let position: number | undefined = segment.indexes.positionForOffset(fromOffset);
+      let position: number | undefined = segment.positionBefore(fromOffset);
       while (position !== undefined) {
         const scanner = segment.scan(position, BULK_WINDOW_BYTES);
         for (let batch; (batch = scanner.nextIntact());) {

@@ -106,7 +106,10 @@ test('partitions that the metadata does not know are set aside whole, and foreig
     batchOf(['a']).sizeBytes,
   );
   expect(namesIn(disk, root)).toEqual(expect.arrayContaining(['notes-1', 'lost+found']));
-  expect(second.lines.map(({ level }) => level)).toEqual(['warn', 'warn', 'warn', 'warn']);
+  expect(second.lines.map(({ level }) => level)).toEqual(Array(5).fill('warn'));
+  expect(second.lines).toContainEqual(
+    expect.objectContaining({ file: join(root, 't-0', 'partition.metadata') }),
+  );
 });
 
 test.each([

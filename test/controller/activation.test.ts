@@ -147,6 +147,7 @@ test('a ZooKeeper-era directory is adopted once, with its ids, epochs and sequen
   const disk = directoryOf({
     'meta.properties': 'version=0\nbroker.id=1001\ncluster.id=MkU3OEVBNTcwNTJENDM2Qk\n',
     [logName('t-0')]: segmentOf([batchOf(['a']), sequenced()], 0, 4),
+    [logName('t-1')]: '',
     [logName('t-2')]: '',
     't-2/partition.metadata': `version: 0\ntopic_id: ${TOPIC_ID}`,
   });

@@ -34,7 +34,13 @@ export function partitionDirectory(settings = {}, { wrap = (disk) => disk, handl
     pathOf,
     open(checkpointed = {}) {
       const used = wrap(disk);
-      const context = { clock, disk: used, random: realRandom, logger, files: new FileCache(used, handles) };
+      const context = {
+        clock,
+        disk: used,
+        random: realRandom,
+        logger,
+        files: new FileCache(used, handles, logger),
+      };
       context.producerExpirationMs = Infinity;
       context.trash = new Trash(context, logger);
       const files = new PartitionFiles(used, directory);
