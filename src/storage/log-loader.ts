@@ -5,7 +5,7 @@ import { parseEpochCheckpoint } from './checkpoint.ts';
 import type { StorageContext } from './context.ts';
 import { takeInventory } from './inventory.ts';
 import { LeaderEpochs } from './leader-epochs.ts';
-import { LEADER_EPOCHS_FILE, PARTITION_METADATA_FILE } from './names.ts';
+import { LEADER_EPOCHS_FILE, offsetFileName, PARTITION_METADATA_FILE } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { loadProducers } from './producer-loader.ts';
 import { Producers } from './producers.ts';
@@ -65,7 +65,13 @@ export function loadLog(
   // The last run may never have synced these.
   for (const name of [PARTITION_METADATA_FILE, LEADER_EPOCHS_FILE]) files.noteEntry(join(directory, name));
   const [first, last] = [segments[0], segments.at(-1)];
-  if (!first || !last) return emptyLog(context, files, checkpointed.startOffset);
+  if (!first || !last) {
+    // These speak of records that a power cut has taken with their segments.
+    for (const offset of inventory.snapshot)
+      context.disk.remove(join(directory, offsetFileName(offset, 'snapshot')));
+    const repair = inventory.snapshot.size > 0 ? 'reindexed' : undefined;
+    return { ...emptyLog(context, files, checkpointed.startOffset), repair };
+  }
 
   const storedEpochs = readFile(context.disk, join(directory, LEADER_EPOCHS_FILE))?.toString('latin1');
   // A file that is torn within its last number would still parse.

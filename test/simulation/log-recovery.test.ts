@@ -45,6 +45,13 @@ test('a cut must be synced before an append, also if the start that made it was 
   expect(log.hasUnsyncedCut).toBe(false);
 });
 
+test('producer snapshots go if every segment is lost', () => {
+  const partition = twoSegments();
+  for (const offset of [0, 2]) partition.disk.remove(partition.pathOf(offset, 'log'));
+  expect(partition.offsetsOf('snapshot')).toEqual([2]);
+  expect([partition.open().endOffset, partition.offsetsOf('snapshot')]).toEqual([0, []]);
+});
+
 test('offsets that were deleted are not given again, although their records were lost', () => {
   const log = twoSegments().open({ startOffset: 7 });
   expect([log.startOffset, log.append(batchOf(['d']), 0).baseOffset, valuesOf(log)]).toEqual([7, 7, ['d']]);

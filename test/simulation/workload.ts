@@ -12,7 +12,7 @@ import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import type { Dice } from './dice.ts';
 import type { Life } from './life.ts';
 import { GROUPS, type Model, TopicModel } from './model.ts';
-import type { SentBatch } from './partition-model.ts';
+import type { PartitionModel, SentBatch } from './partition-model.ts';
 import { topicSettings } from './settings.ts';
 
 const NAMES = ['a', 'b', OFFSETS_TOPIC];
@@ -151,7 +151,7 @@ export class Workload {
     partition.isProducerBusy = false;
   }
 
-  async #newProducer(): Promise<{ id: bigint; sequence: number; isAnswered: boolean } | undefined> {
+  async #newProducer(): Promise<PartitionModel['producer']> {
     const answer = await this.#life.call(InitProducerId, 4, { transactionalId: null });
     if (this.#outcome(`producer id ${answer?.producerId}`, answer) !== 'done') return undefined;
     const id = answer!.producerId;
