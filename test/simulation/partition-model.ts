@@ -77,6 +77,9 @@ export class PartitionModel {
     assert(startOffset >= acknowledged, `${this.name} starts at ${startOffset}, before ${acknowledged}`);
     // A first segment that was never synced can be lost alone, which no recovery can tell from retention's work.
     if (wasPowerCut && this.durableOffset === 0) this.start.seen = Math.max(this.start.seen, startOffset);
+    // Retention may have come before this look, and did not see what the power cut had taken.
+    for (const stored of this.#isCompacted ? this.#stored.slice(owedOffset, startOffset) : [])
+      if (stored) stored.mayBeGone = true;
     this.noteStart(startOffset, nowMs);
     if (this.#isCompacted) this.#checkLatestValues(observed, owedOffset, nowMs);
     else assert.equal(records.length, endOffset - startOffset, `${this.name} has a hole`);
