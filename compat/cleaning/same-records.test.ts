@@ -15,15 +15,9 @@ import { EAGER_CLEANING, NO_CLEANING } from './settings.ts';
 import type { PartitionState } from './state.ts';
 import { TRANSACTION_SETTINGS, writeTransactions } from './transactions.ts';
 import { type Plan, plansOf } from './workload.ts';
+import { chosenSeeds } from '../harness/seeds.ts';
 
-function seedsIn(range: string): number[] {
-  const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(range) ?? [];
-  const count = Number(last) - Number(first) + 1;
-  if (!(count > 0)) throw new Error(`OTTLA_SEEDS is "${range}". Write a seed or a range, such as 7 or 1-50.`);
-  return Array.from({ length: count }, (_, index) => Number(first) + index);
-}
-
-const SEEDS = seedsIn(process.env.OTTLA_SEEDS ?? '1-3');
+const SEEDS = chosenSeeds('1-3');
 const NOW_MS = Date.now();
 const PLANS = SEEDS.flatMap((seed) => plansOf(seed, NOW_MS));
 const FEW_PARTITIONS = { 'offsets.topic.num.partitions': '1', 'transaction.state.log.num.partitions': '1' };

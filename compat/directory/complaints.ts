@@ -4,9 +4,14 @@ const REPAIR = /^INFO .*(corrupt|rebuilding ind|-stray|invalid bytes|orphaned)/i
 /** Kafka logs this at every start. Whatever it finds amiss in the metadata log, it adds to the same line. */
 const ROUTINE = /^WARN QuorumController \[.*\] Performing controller activation\.$/;
 
+/** Kafka's controller may ask itself to register before it has become active, and then asks again. No file has a part in that. */
+const EARLY_REGISTRATION =
+  /^ERROR ControllerApis .*apiKey=CONTROLLER_REGISTRATION.*\r?\n.*NotControllerException.*/gm;
+
 /** The lines of Kafka's log that are warnings or errors, or that tell of a repair. */
 export function complaintsIn(log: string): string[] {
   return log
+    .replace(EARLY_REGISTRATION, '')
     .split(/\r?\n/)
     .filter((line) => REPAIR.test(line) || (/^(WARN|ERROR|FATAL) /.test(line) && !ROUTINE.test(line)));
 }

@@ -57,7 +57,7 @@ export function createTopics(
       if (repeated.has(topic.name))
         throw new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
       names.check(topic.name);
-      const created = createTopic(image, topic, rules);
+      const created = createTopic(image, topic, rules, partitionCount);
       checkRoom(topic.name, countOf(topic), partitionCount);
       partitionCount += countOf(topic);
       names.take(topic.name);
@@ -120,6 +120,7 @@ function createTopic(
   image: MetadataImage,
   topic: CreatableTopic,
   { config, random }: TopicRules,
+  partitionsBefore: number,
 ): { records: MetadataRecord[]; result: Init<CreatableTopicResult> } {
   const { name } = topic;
   const settings = new Map(topic.configs.map((setting) => [setting.name, setting.value]));
@@ -144,8 +145,8 @@ function createTopic(
   for (const [partitionId, replicas] of placement.entries()) {
     const isr = replicas.filter((id) => !image.brokers.get(id)?.fenced);
     const directories = (image.namesDirectories ? replicas : []).map((id) => {
-      const [only, ...others] = image.brokers.get(id)?.logDirs ?? [];
-      return only !== undefined && others.length === 0 ? only : UNASSIGNED_DIRECTORY;
+      const logDirs = image.brokers.get(id)?.logDirs ?? [];
+      return logDirs[(partitionsBefore + partitionId) % logDirs.length] ?? UNASSIGNED_DIRECTORY;
     });
     const state = { replicas, isr, directories, leader: isr[0], leaderEpoch: 0, partitionEpoch: 0 };
     records.push(metadataRecord('PartitionRecord', { topicId, partitionId, ...state }));

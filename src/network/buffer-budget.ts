@@ -8,6 +8,8 @@ export const FREE_BYTES = 32 * 1024;
 const PATIENCE_MS = 5000;
 
 export interface Holder {
+  /** Its request is parked, so the time that passes is ours, not the client's. */
+  readonly isWaitingForUs?: boolean;
   /** Must give up its bytes. */
   evict(problem: string): void;
 }
@@ -56,7 +58,9 @@ export class BufferBudget {
   }
 
   #evictOne(): void {
-    const [oldest, ...others] = this.#shares;
+    const shares = [...this.#shares];
+    const oldest = shares.find(([holder]) => !holder.isWaitingForUs);
+    const others = shares.filter((share) => share !== (oldest ?? shares[0]));
     const isSlow = oldest && this.#clock.monotonicMs() - oldest[1].sinceMs > PATIENCE_MS;
     const [holder, { bytes }] = isSlow ? oldest : others.reduce((a, b) => (a[1].bytes > b[1].bytes ? a : b));
     this.release(holder);

@@ -55,6 +55,10 @@ export class Connection implements Receiver, Holder {
     return this.#isAnswering ? undefined : this.#activeAtMs;
   }
 
+  get isWaitingForUs(): boolean {
+    return this.#isAnswering && !this.#socket.output.isBackedUp;
+  }
+
   room(): Buffer {
     return this.#frames.room();
   }

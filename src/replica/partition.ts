@@ -27,6 +27,7 @@ export class Partition {
   /** `flush.messages` has asked for a sync up to here. Until that is done, only synced records count as committed. */
   #syncOffset: number;
   #flushTimer: Timer | undefined;
+  #flushDueMs = 0;
   /** By rising offset. */
   readonly #commitWaiters: CommitWaiter[] = [];
   readonly #watchers = new Set<() => void>();
@@ -135,7 +136,11 @@ export class Partition {
   }
 
   #syncAfter(delayMs: number): void {
-    this.#flushTimer ??= this.#clock.after(delayMs, () => {
+    const dueMs = this.#clock.monotonicMs() + delayMs;
+    if (this.#flushTimer && this.#flushDueMs <= dueMs) return;
+    this.#flushTimer?.cancel();
+    this.#flushDueMs = dueMs;
+    this.#flushTimer = this.#clock.after(delayMs, () => {
       this.#flushTimer = undefined;
       void this.#sync();
     });

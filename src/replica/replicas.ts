@@ -148,14 +148,23 @@ export class Replicas {
     );
     const hosted = this.#hosted.get(id) ?? [];
     this.#hosted.set(id, hosted);
-    for (const { partitionId: index, replicas, leader, leaderEpoch } of partitions) {
+    for (const { partitionId: index, replicas, directories, leader, leaderEpoch } of partitions) {
       if (!replicas.includes(nodeId)) continue;
       try {
         const known = hosted[index];
         const partition =
           known instanceof Partition
             ? known
-            : new Partition(index, this.#store.openLog({ topic: name, index }, id, config), context.clock);
+            : new Partition(
+                index,
+                this.#store.openLog(
+                  { topic: name, index },
+                  id,
+                  config,
+                  directories[replicas.indexOf(nodeId)],
+                ),
+                context.clock,
+              );
         hosted[index] = partition;
         partition.log.config = config;
         if (leader === nodeId) partition.lead(leaderEpoch);

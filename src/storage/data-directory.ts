@@ -83,10 +83,6 @@ export class DataDirectory {
     this.#lock = lock;
   }
 
-  get partitionCount(): number {
-    return this.#residents.size;
-  }
-
   /** Whether `checkpoint` must succeed before some partition's name can be used again. */
   get isHaunted(): boolean {
     return this.#haunted.size > 0;
@@ -192,6 +188,7 @@ export class DataDirectory {
         )
       : emptyLog(context, files, 0);
     resident.isHalfOpened = false;
+    resident.startOffset = state.startOffset > 0 ? state.startOffset : undefined;
     resident.log = new Log(context, files, config, state);
     // A log that was cut may have lost what the cleaner had seen, and is then cleaned from its start.
     if ((resident.cleanedOffset ?? Infinity) > state.endOffset) resident.cleanedOffset = undefined;

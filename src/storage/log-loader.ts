@@ -87,6 +87,7 @@ export function loadLog(
   let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? soundEndOffset(last) : undefined;
   let [checkedFrom, recoveryPoint] = [endOffset ?? 0, endOffset ?? 0];
   let repair: LogState['repair'];
+  let hasCut = false;
   if (endOffset === undefined) {
     const syncedOffset = checkpointed.wasClosedCleanly ? Infinity : checkpointed.recoveryPoint;
     // Not from one that begins right there: the roll that made it came after the sync, and wrote the indexes before it.
@@ -95,6 +96,7 @@ export function loadLog(
       checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
     const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
     ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
+    hasCut = repair === 'cut';
     // A start that was killed may have made a cut, and not synced it.
     if (context.disk.list(directory).some(({ name }) => name.endsWith('.damaged'))) repair = 'cut';
     // It must not fall: a crash would then bring back a checkpoint that vouches for indexes which were written anew.
@@ -107,7 +109,7 @@ export function loadLog(
     files.noteSealed(segment);
     repair ??= 'reindexed';
   }
-  if (checkpointed.recoveryPoint > endOffset && repair !== 'cut') {
+  if (checkpointed.recoveryPoint > endOffset && !hasCut) {
     context.logger.warn(
       { file: last.file.path, position: last.sizeBytes, endOffset, syncedOffset: checkpointed.recoveryPoint },
       'The log ends before records that were synced, and their offsets will be given again; stop and restore its files from a copy to have them back',
@@ -121,7 +123,8 @@ export function loadLog(
       "log-start-offset-checkpoint has a start beyond the log's end; correct it there if it is wrong",
     );
     // Only a crash can bring that about, so here it is the checkpoint that is wrong.
-    if (checkpointed.wasClosedCleanly && repair !== 'cut') startOffset = first.baseOffset;
+    // Calling it a cut has it put right before anything is served.
+    if (checkpointed.wasClosedCleanly && !hasCut) [startOffset, repair] = [first.baseOffset, 'cut'];
   }
   // A power cut took records that were deleted already. As in Kafka, their offsets are not given again.
   if (startOffset > endOffset) {

@@ -126,13 +126,12 @@ export class LogStore {
     }
   }
 
-  /** Opens a log where it lies, or makes it in the directory with the fewest. Throws `KAFKA_STORAGE_ERROR`. */
-  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig): Log {
+  /** Opens a log where it lies, or makes it in the directory of that id, or else the first. Throws `KAFKA_STORAGE_ERROR`. */
+  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, directoryId: Uuid | undefined): Log {
     const directory =
       this.#holderOf(partition) ??
-      this.#directories
-        .slice(0, this.#config.logDirs.length)
-        .reduce((a, b) => (b.partitionCount < a.partitionCount ? b : a));
+      this.#directories.find(({ path }) => this.#directoryIds.get(path) === directoryId) ??
+      (this.#directories[0] as DataDirectory);
     try {
       return directory.openLog(partition, topicId, config);
     } catch (error) {

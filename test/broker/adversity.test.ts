@@ -12,7 +12,7 @@ import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { brokerOn } from '../support/broker.ts';
 import { logName, ROOT } from '../support/directories.ts';
-import { batchOf, filesIn, namesIn, watchedDisk, writeFiles } from '../support/fixtures.ts';
+import { batchOf, copyOf, elapse, filesIn, namesIn, watchedDisk, writeFiles } from '../support/fixtures.ts';
 
 /** A disk that allows `limit.files` open files. */
 function scarceDisk(limit) {
@@ -126,4 +126,30 @@ test('a listener that sends clients to a port of this machine which it does not 
   };
   const { lines } = await brokerOn({ overrides, port: undefined });
   expect(lines).toMatchObject([{ message: expect.stringContaining('sends its clients on to port 9;') }]);
+});
+
+test('a sync that must be tried again does not wait for flush.ms', async () => {
+  const [limit, clock] = [{ files: Infinity }, new ManualClock()];
+  const topics = { t: { 'flush.messages': '2', 'flush.ms': '3600000' } };
+  const { client, lines } = await brokerOn({ disk: scarceDisk(limit), clock, topics });
+  await client.produce('t', batchOf(['a']));
+  limit.files = 0;
+  const waiting = client.produce('t', batchOf(['b']));
+  await vi.waitFor(() => expect(lines).toHaveLength(1));
+  limit.files = Infinity;
+  await elapse(clock, 100);
+  expect((await waiting).errorCode).toBe(0);
+});
+
+test('a recovery that takes long shows its progress', async () => {
+  const first = await brokerOn({ topics: { t: {} } });
+  for (let count = 0; count < 3; count++) await first.client.produce('t', batchOf(['v'.repeat(300_000)]));
+  const clock = new ManualClock();
+  const slow = watchedDisk(copyOf(first.disk, ROOT), (operation, path) => {
+    if (operation === 'read' && path === join(ROOT, logName('t-0'))) clock.advance(1000);
+  });
+  const { notes } = await brokerOn({ disk: slow, clock });
+  expect(notes).toEqual(
+    [33, 66].map((percent) => `Recovering partition 1 of 1, at ${percent}% of this segment`),
+  );
 });

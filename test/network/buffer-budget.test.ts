@@ -41,3 +41,13 @@ test('one alone may exceed the budget, and those that hold little are never evic
   hold('huge', 50);
   expect(evicted).toEqual([]);
 });
+
+test('a client whose request is parked is not taken for a slow one', () => {
+  const [clock, evicted] = [new ManualClock(), []];
+  const budget = new BufferBudget(1_000_000, clock);
+  const holder = (name, isWaitingForUs) => ({ isWaitingForUs, evict: () => evicted.push(name) });
+  budget.hold(holder('parked', true), 40_000);
+  clock.advance(6000);
+  for (const name of ['first', 'second']) budget.hold(holder(name, false), 500_000);
+  expect(evicted).toEqual(['second']);
+});

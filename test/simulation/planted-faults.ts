@@ -35,7 +35,7 @@ export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }>
   },
   'the metadata log is not synced': {
     tamper: inFiles(/metadata-0.\d+\.log$/, noSync),
-    symptom: /topic \w+ is (lost|back)|producer id \d+ was given twice|metadata/,
+    symptom: /topic \w+ is (lost|back)|producer id \d+ was given twice/,
   },
   "a partition's directory is not synced": {
     tamper: (disk) =>
@@ -70,6 +70,6 @@ export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }>
         }
       },
     })),
-    symptom: /lost (records|the value|its connection)|cannot be read|has a hole/,
+    symptom: /lost (records|the value)|cannot be read|has a hole/,
   },
 };

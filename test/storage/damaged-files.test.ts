@@ -111,3 +111,21 @@ test("retention follows the broker settings that Kafka's metadata holds", async 
     { value: '-1', configSource: 2 },
   ]);
 });
+
+test('a start that was not believed does not come back once the log has grown past it', async () => {
+  const first = await brokerOn({ topics: { t: {} } });
+  await first.client.produce('t', batchOf(['a']));
+  await first.broker.close();
+  writeFile(first.disk, join(ROOT, 'log-start-offset-checkpoint'), '0\n1\nt 0 2\n');
+  const { client, disk } = await brokerOn({ disk: first.disk });
+  await client.produce('t', batchOf(['b', 'c']));
+  expect(await (await brokerOn({ disk: copyOf(disk, ROOT) })).client.values('t')).toEqual(['a', 'b', 'c']);
+});
+
+test('a lost tail is named although an earlier cut has left its file', async () => {
+  const files = await stopped();
+  writeFile(files.disk, `${files.pathOf(0, 'log')}.9.damaged`, 'old');
+  files.disk.remove(files.pathOf(5, 'log'));
+  files.open({ recoveryPoint: 6 });
+  expect(files.lines).toMatchObject([{ endOffset: 5, syncedOffset: 6 }]);
+});

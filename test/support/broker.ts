@@ -23,11 +23,11 @@ export async function brokerOn({
 } = {}) {
   const specs = Object.entries(topics).map(([name, config]) => ({ name, partitions: 1, config }));
   const config = resolveConfig({ port: 0, dataDir: '/data', topics: specs, ...input });
-  const { lines, logger } = keptLog();
+  const { lines, notes, logger } = keptLog();
   const broker = await Broker.start({ config, host: { clock, disk, random: realRandom }, logger, net });
   onTestFinished(() => broker.close());
   const dial = () => rawClient(broker.addresses[0]);
-  return { broker, disk, lines, dial, client: await dial(), root: config.logDirs[0] };
+  return { broker, disk, lines, notes, dial, client: await dial(), root: config.logDirs[0] };
 }
 
 export async function rawClient({ host, port }) {

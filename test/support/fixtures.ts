@@ -15,11 +15,15 @@ export function tempDir() {
   return path;
 }
 
-/** A logger that keeps its warnings and errors. */
+/** A logger that keeps its warnings and errors as `lines`, and its other messages as `notes`. */
 export function keptLog() {
   const lines = [];
   const keep = (level) => (fields, message) => void lines.push({ level, message, ...fields });
-  return { lines, logger: { debug() {}, info() {}, warn: keep('warn'), error: keep('error') } };
+  const notes = [];
+  const info = (_, message) => {
+    notes.push(message);
+  };
+  return { lines, notes, logger: { debug() {}, info, warn: keep('warn'), error: keep('error') } };
 }
 
 export function batchOf(values, options = {}) {

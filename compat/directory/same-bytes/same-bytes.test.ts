@@ -8,15 +8,9 @@ import { createLog, produce } from '../../scenarios/support/requests.ts';
 import { differences, filesIn } from '../files.ts';
 import { producersInLastSnapshot, soleCausesOfRolls, storedCodecs } from './evidence.ts';
 import { PARTITIONS, workloadOf } from './workload.ts';
+import { chosenSeeds } from '../../harness/seeds.ts';
 
-function seedsIn(range: string): number[] {
-  const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(range) ?? [];
-  const count = Number(last) - Number(first) + 1;
-  if (!(count > 0)) throw new Error(`OTTLA_SEEDS is "${range}". Write a seed or a range, such as 7 or 1-50.`);
-  return Array.from({ length: count }, (_, index) => Number(first) + index);
-}
-
-const SEEDS = seedsIn(process.env.OTTLA_SEEDS ?? '1-6');
+const SEEDS = chosenSeeds('1-6');
 /** Kafka forgets a producer whose last batch is dated over a day ago, and refuses times over an hour ahead. */
 const START_MS = Date.now() - 12 * 3_600_000;
 

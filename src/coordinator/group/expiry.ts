@@ -84,7 +84,10 @@ export class Expiry {
     const groups = this.#groups;
     const { logger, maxBatchBytes } = groups.context;
     function* expired(): Iterable<Tombstone> {
-      for (let group; (group = left.at(-1)); left.pop()) yield* expiredIn(groups, group);
+      for (let group; (group = left.at(-1)); left.pop()) {
+        // It may have been deleted and made anew since the last batch.
+        if (groups.get(group.id) === group) yield* expiredIn(groups, group);
+      }
     }
     const [records] = inBatches(expired(), maxBatchBytes());
     if (!records) return undefined;

@@ -23,6 +23,9 @@ export class Swap {
       // The producer snapshot at the first one's base stays true.
       ...replaced.map((segment, index) => () => log.discard(segment, index === 0)),
       syncDirectory,
+      // The log alone first: beside a `.log.swap`, a start takes indexes without a suffix for the old ones.
+      () => cleaned.file.moveTo(cleaned.file.path.slice(0, -'.swap'.length)),
+      syncDirectory,
       () => cleaned.rename(''),
       syncDirectory,
     ];

@@ -4,7 +4,18 @@ import { resolveConfig } from '../../../src/config/resolve.ts';
 import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../../src/host/memory-disk.ts';
-import { decodeReply, encodeRequest, SIZE_BYTES } from '../../../src/protocol/frames.ts';
+import {
+  decodeReply,
+  encodeRequest,
+  SIZE_BYTES,
+  readRequestBody,
+  readRequestHeader,
+} from '../../../src/protocol/frames.ts';
+import { Reader } from '../../../src/protocol/codec/reader.ts';
+import { Fetch } from '../../../src/protocol/messages/fetch.ts';
+import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
+import { Produce } from '../../../src/protocol/messages/produce.ts';
+import { SyncGroup } from '../../../src/protocol/messages/sync-group.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { mutateBatch, NOW_MS, soundBatch } from '../batches.ts';
@@ -23,12 +34,19 @@ const NAMES = ['a', 'a', 'a', 'b', 'b', 'c', 'd'];
 const APIS = HANDLERS.flatMap(({ api }) =>
   /^(Produce|JoinGroup)$/.test(api.name) ? [api, api, api] : [api],
 );
-/** By their contract these may wait for long, or go unanswered. */
-const MAY_WAIT = new Set(
-  HANDLERS.filter(({ api }) => /^(Produce|Fetch|JoinGroup|SyncGroup)$/.test(api.name)).map(
-    ({ api }) => api.key,
-  ),
-);
+
+/** Whether, by its contract, the request may wait for long or go unanswered. */
+function mayWaitFor(frame: Buffer): boolean {
+  try {
+    const reader = new Reader(frame.subarray(4));
+    const { apiKey, version } = readRequestHeader(reader);
+    if (apiKey === Produce.key) return readRequestBody(Produce, version, reader).acks === 0;
+    if (apiKey === Fetch.key) return readRequestBody(Fetch, version, reader).maxWaitMs > 0;
+    return apiKey === JoinGroup.key || apiKey === SyncGroup.key;
+  } catch {
+    return false;
+  }
+}
 
 /** What replies have told, so that later requests name things that exist. */
 class Memory {
@@ -122,7 +140,7 @@ export async function requests(dice: Dice, count: number, tally: (outcome: strin
       const cut = dice.oneIn(4) ? dice.below(frame.length) : 0;
       wire.write(frame.subarray(0, cut));
       wire.write(frame.subarray(cut));
-      const mayWait = frame.length >= 6 && MAY_WAIT.has(frame.readInt16BE(4));
+      const mayWait = mayWaitFor(frame);
       const reply = await subject.replyOn(wire, mayWait ? 3 : undefined);
       if (!reply && !wire.isClosed && !mayWait)
         throw new Error(`A hang: no reply to ${frame.toString('hex', 0, 200)}`);
