@@ -110,7 +110,8 @@ export class PartitionReader {
   async #fetch(fetchOffset: number, partitionMaxBytes: number) {
     const partitions = [{ partition: this.#index, fetchOffset, partitionMaxBytes }];
     const reply = await this.#life.call(Fetch, 12, { topics: [{ topic: this.#topic, partitions }] });
-    const answer = this.#succeeded(reply!.responses[0]!.partitions[0]!);
+    assert(reply, `${this.#topic}-${this.#index} cannot be read: the connection closed`);
+    const answer = this.#succeeded(reply.responses[0]!.partitions[0]!);
     const records = [];
     let nextOffset = fetchOffset;
     for (const batch of batchesIn(answer.records!)) {
