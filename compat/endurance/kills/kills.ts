@@ -135,7 +135,6 @@ export async function runKills(
         ottla.spawn();
         // The first half of a start is Node's own.
         await killAfter(ottla, pause(dice.between(startMs >> 1, startMs)));
-        tally.kills++;
         tally.whileStarting++;
       }
       const spawnedMs = performance.now();

@@ -19,4 +19,6 @@ const tally = await runKills(count, seed, (kills) => {
     console.log(`${(shown = kills)} kills in ${process.uptime().toFixed(0)} s`);
 });
 console.log(tally);
+if (count >= 100 && tally.repeats === 0)
+  throw new Error('No stored batch was sent again, so the run shows nothing about repeats');
 console.log('Nothing was lost or repeated, and ottla verify and Kafka accept the directory.');
