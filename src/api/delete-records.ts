@@ -1,5 +1,5 @@
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { ErrorCode, KafkaError, refusal } from '../protocol/errors.ts';
 import { DeleteRecords, type DeleteRecordsPartitionResult } from '../protocol/messages/delete-records.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { handler, type Node } from './handler.ts';
@@ -22,7 +22,7 @@ function deleteBefore(name: string, index: number, wanted: bigint, { image, repl
  * DeleteRecords v0-2. It moves the log's start, at once and for good; whole segments go at the next retention check.
  * Of a partition that is listed twice, the last offset counts.
  */
-export const deleteRecords = handler(DeleteRecords, ({ topics }, { node }) => {
+export const deleteRecords = handler(DeleteRecords, async ({ topics }, { node }) => {
   const wanted = new Map<string, Map<number, bigint>>();
   for (const { name, partitions } of topics) {
     for (const { partitionIndex, offset } of partitions) {
@@ -39,7 +39,14 @@ export const deleteRecords = handler(DeleteRecords, ({ topics }, { node }) => {
       }
     }),
   }));
-  // Before the reply, so that a kill cannot bring the records back.
+  // Before the reply, so that no crash can bring the records back.
   node.replicas.checkpoint();
-  return { topics: results };
+  if (await node.replicas.checkpointed) return { topics: results };
+  const unsynced = { lowWatermark: -1, errorCode: ErrorCode.KAFKA_STORAGE_ERROR };
+  return {
+    topics: results.map(({ name, partitions }) => ({
+      name,
+      partitions: partitions.map((result) => (result.errorCode ? result : { ...result, ...unsynced })),
+    })),
+  };
 });

@@ -27,7 +27,6 @@ import { Replicas } from '../replica/replicas.ts';
 import { Upkeep } from '../replica/upkeep.ts';
 import { LogStore } from '../storage/log-store.ts';
 import { storageError } from '../storage/storage-error.ts';
-import { withDurableReplies } from './durable-replies.ts';
 import { registrationOf } from './registration.ts';
 
 export interface Address {
@@ -124,7 +123,7 @@ export async function startParts(
   teardown.push(() => upkeep.close());
   follower.isPatient = true;
   teardown.push(() => void (follower.isPatient = false));
-  listeners.serve(dispatcher(withDurableReplies(HANDLERS), node));
+  listeners.serve(dispatcher(HANDLERS, node));
   teardown.push(() => listeners.close());
   return { node, addresses: listeners.bound.map(dialable) };
 }

@@ -51,9 +51,7 @@ async function auditCommits(life: Life, model: Model): Promise<void> {
     topicId: id,
     partitionIndexes: [0],
   }));
-  // If the disk refuses a deleted topic's tombstones, its offsets show under its name until the next start.
-  const version = life.disk.failureCount > 0 ? 10 : 8;
-  const reply = await life.call(OffsetFetch, version, {
+  const reply = await life.call(OffsetFetch, 8, {
     groups: GROUPS.map((groupId) => ({ groupId, topics })),
   });
   for (const { groupId, errorCode, topics: answers } of reply!.groups) {

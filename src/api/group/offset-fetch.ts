@@ -44,6 +44,7 @@ function allOffsets(offsets: GroupOffsets, { node, version }: Context): OffsetFe
       name,
       topicId: node.image.topic(name)?.id ?? ZERO_UUID,
       partitions: [...partitions]
+        .filter(([, committed]) => belongsTo(committed, node.image.topic(name)?.id ?? ZERO_UUID))
         .sort(([a], [b]) => a - b)
         .map(([index, committed]) => partitionReply(index, committed)),
     }))
@@ -64,9 +65,11 @@ function namedOffsets(
       unknown.push(refusedTopic(topic, ErrorCode.UNKNOWN_TOPIC_ID));
       continue;
     }
+    // The disk may have refused the tombstones for an earlier topic of this name.
+    const currentId = node.image.topic(name)?.id ?? ZERO_UUID;
     const partitions = partitionIndexes.map((index) => {
       const committed = offsets.get(name)?.get(index);
-      return partitionReply(index, committed && belongsTo(committed, topicId) ? committed : undefined);
+      return partitionReply(index, committed && belongsTo(committed, currentId) ? committed : undefined);
     });
     known.push({ name, topicId, partitions });
   }
