@@ -99,9 +99,9 @@ function firstRecords(
   return [level, ...adoptionRecords(store, config, partitions)];
 }
 
-/** A partition's directory is made only once its topic is committed, so then more is gone than a crash can tear. */
+/** After a crash a torn end is normal, and so is the directory of a topic just deleted. After a clean stop, neither is. */
 function refuseLostTopics(store: LogStore, { image, tornTail }: StoredMetadata): void {
-  if (!tornTail || store.isFromZooKeeper !== false) return;
+  if (!tornTail || !store.wasClosedCleanly || store.isFromZooKeeper !== false) return;
   const unknown = store
     .unopenedPartitions()
     .find(({ topic, index }) => !image.topic(topic)?.partitions[index]);

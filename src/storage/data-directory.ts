@@ -83,6 +83,10 @@ export class DataDirectory {
     this.#lock = lock;
   }
 
+  get wasClosedCleanly(): boolean {
+    return this.#wasClosedCleanly;
+  }
+
   /** Whether `checkpoint` must succeed before some partition's name can be used again. */
   get isHaunted(): boolean {
     return this.#haunted.size > 0;

@@ -82,6 +82,10 @@ export class LogStore {
     return identities.length === 0 ? undefined : identities.some(({ isFromZooKeeper }) => isFromZooKeeper);
   }
 
+  get wasClosedCleanly(): boolean {
+    return this.#directories.every(({ wasClosedCleanly }) => wasClosedCleanly);
+  }
+
   /** Whether a partition has gone since the last checkpoint. Its name cannot be used before the next. */
   get isHaunted(): boolean {
     return this.#directories.some(({ isHaunted }) => isHaunted);

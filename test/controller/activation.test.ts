@@ -181,12 +181,14 @@ test.each([
   expect((await describe(await brokerOn({ disk }))).topics[0].partitions).toHaveLength(count);
 });
 
-test('a torn end of the metadata log is cut, unless a partition proves that more was lost', async () => {
+test('a torn end of the metadata log is cut, unless a clean stop and a partition prove that more was lost', async () => {
   const whole = metadataSegment([level(21), ...topicRecords('t')]);
   const torn = () =>
     directoryOf({ 'meta.properties': IDENTITY, [logName('__cluster_metadata-0')]: whole.subarray(0, 100) });
   expect((await describe(await brokerOn({ disk: torn() }))).topics).toEqual([]);
-  const disk = writeFiles(torn(), { [join(ROOT, logName('t-0'))]: '' });
+  const partition = { [join(ROOT, logName('t-0'))]: '' };
+  expect((await describe(await brokerOn({ disk: writeFiles(torn(), partition) }))).topics).toEqual([]);
+  const disk = writeFiles(torn(), { ...partition, [join(ROOT, '.kafka_cleanshutdown')]: '' });
   await expect(brokerOn({ disk })).rejects.toThrow(
     /damaged at byte 91: the metadata ends there, and does not know t-0/,
   );
