@@ -45,7 +45,7 @@ export const ALLOWED: readonly AllowedDifference[] = [
     ),
     when: ({ request }) => {
       // A difference shows one field, and not whether Kafka's batch was empty. So this names the one such read.
-      const [topic] = (request as FetchRequest).topics;
+      const [topic] = (request as Partial<FetchRequest>).topics ?? [];
       return Boolean(topic?.topic.endsWith('-emptied')) && topic?.partitions[0]?.partitionMaxBytes === 1;
     },
     reason:
