@@ -2,6 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ErrorCode } from '../../../src/protocol/errors.ts';
+import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
+import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { type Broker, type LaunchOptions, started } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
@@ -12,7 +14,7 @@ import { launchKafka } from '../../kafka/launch.ts';
 import { kafkaWithZooKeeper } from '../../kafka/with-zookeeper.ts';
 import { launchOttla } from '../../ottla/launch.ts';
 import { batch } from '../../scenarios/support/batches.ts';
-import { append, only } from '../../scenarios/support/requests.ts';
+import { append, listOffset, only } from '../../scenarios/support/requests.ts';
 import { complaintsIn } from '../complaints.ts';
 import { fill, newProducerId, resumeProducer, writeMore, type Written } from '../contents.ts';
 import { disposed } from '../disposed.ts';
@@ -119,9 +121,29 @@ async function serveThenWrite(t: Context, { written, contents }: Left, label: st
   return { written: more, contents: await readBack(t) };
 }
 
-async function proveOnKafka(options: LaunchOptions, { written, contents }: Left): Promise<void> {
+/** Waits until retention has deleted an old record, so that it has had its chance with every other topic. */
+async function awaitRetention(t: Context): Promise<void> {
+  const canary = await t.createTopic('canary');
+  await append(t, canary, [batch(['old'])]);
+  await until(
+    'a retention check',
+    () => listOffset(t, canary, -2),
+    ({ offset }) => offset === 1n,
+  );
+  await t.call(DeleteTopics, 5, { topicNames: [canary.name], timeoutMs: 30_000 });
+  await t.main.callUntil(Metadata, 11, { topics: null }, ({ topics }) =>
+    topics.every(({ name }) => name !== canary.name),
+  );
+}
+
+async function proveOnKafka(
+  options: LaunchOptions,
+  { written, contents }: Left,
+  first?: (t: Context) => Promise<void>,
+): Promise<void> {
   const kafka = await disposed(launchKafka(options));
   await withContext(kafka.address, async (t) => {
+    await first?.(t);
     expect(await readBack(t)).toEqual(contents);
     expect(await stableOffsetUnderOpenTransaction(t)).toBe(UNSTABLE);
     await resumeProducer(t, written);
@@ -200,7 +222,12 @@ test('Ottla adopts a directory of Kafka 2.8.2, and Kafka 4.4.0 then serves it', 
     contents: asAdopted(dataDir, withDeletedGroup(contents)),
   });
 
-  // Kafka checks retention at once, with the settings that Ottla gave the topics.
-  const settings = { ...SETTINGS, 'node.id': '7', 'log.initial.task.delay.ms': '0' };
-  await proveOnKafka({ dataDir, settings }, left);
+  // Retention runs with the settings that Ottla gave the topics. Not at once: Kafka schedules it before it makes its
+  // cleaner, and logs an error if a round spans that moment.
+  const retention = { 'log.initial.task.delay.ms': '5000', 'log.retention.check.interval.ms': '200' };
+  await proveOnKafka(
+    { dataDir, settings: { ...SETTINGS, ...retention, 'node.id': '7' } },
+    left,
+    awaitRetention,
+  );
 });
