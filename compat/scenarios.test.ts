@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { ALLOWED } from './allowed.ts';
+import { ALLOWED } from './allowed/index.ts';
 import { unexercised } from './harness/coverage.ts';
 import { describeProblems } from './harness/report.ts';
 import { loadScenarios } from './harness/scenario.ts';

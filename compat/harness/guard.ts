@@ -1,9 +1,13 @@
+import type { AlterConfigsRequest } from '../../src/protocol/messages/alter-configs.ts';
+import type { CreatePartitionsRequest } from '../../src/protocol/messages/create-partitions.ts';
 import type { CreateTopicsRequest } from '../../src/protocol/messages/create-topics.ts';
 import type { DeleteGroupsRequest } from '../../src/protocol/messages/delete-groups.ts';
 import type { DeleteRecordsRequest } from '../../src/protocol/messages/delete-records.ts';
 import type { DeleteTopicsRequest } from '../../src/protocol/messages/delete-topics.ts';
+import type { InitProducerIdRequest } from '../../src/protocol/messages/init-producer-id.ts';
 import type { MetadataRequest } from '../../src/protocol/messages/metadata.ts';
 import type { ProduceRequest } from '../../src/protocol/messages/produce.ts';
+import type { WriteTxnMarkersRequest } from '../../src/protocol/messages/write-txn-markers.ts';
 import { topicNameProblem } from '../../src/protocol/topic-name.ts';
 import type { Guard } from './connection.ts';
 
@@ -13,6 +17,11 @@ function changedTopics(api: string, request: unknown): Name[] {
   const named = (list: readonly { name: Name }[] | null = []): Name[] => list?.map(({ name }) => name) ?? [];
   if (api === 'Produce') return named((request as Partial<ProduceRequest>).topicData);
   if (api === 'CreateTopics') return named((request as Partial<CreateTopicsRequest>).topics);
+  if (api === 'CreatePartitions') return named((request as Partial<CreatePartitionsRequest>).topics);
+  if (api === 'WriteTxnMarkers')
+    return ((request as Partial<WriteTxnMarkersRequest>).markers ?? []).flatMap(({ topics }) =>
+      named(topics),
+    );
   if (api === 'DeleteRecords') return named((request as Partial<DeleteRecordsRequest>).topics);
   if (api === 'Metadata') {
     const { topics, allowAutoTopicCreation } = request as Partial<MetadataRequest>;
@@ -27,8 +36,19 @@ function changedGroups(api: string, request: unknown): string[] {
   if (api === 'DeleteGroups') return (request as Partial<DeleteGroupsRequest>).groupsNames ?? [];
   const { groupId = '' } = request as { groupId?: string };
   // The empty id is a real group to OffsetCommit, and is refused by the others.
-  if (api === 'OffsetCommit') return [groupId];
-  return /^(JoinGroup|SyncGroup|LeaveGroup)$/.test(api) && groupId !== '' ? [groupId] : [];
+  if (api.endsWith('OffsetCommit')) return [groupId];
+  const isChange = /^(JoinGroup|SyncGroup|LeaveGroup|ConsumerGroupHeartbeat|OffsetDelete)$/.test(api);
+  return isChange && groupId !== '' ? [groupId] : [];
+}
+
+/** Transactional ids, and whatever has its settings altered: the empty name is the whole cluster's. */
+function otherChanges(api: string, request: unknown): string[] {
+  if (api.endsWith('AlterConfigs'))
+    return ((request as Partial<AlterConfigsRequest>).resources ?? []).map(
+      ({ resourceName }) => resourceName,
+    );
+  const { transactionalId } = request as Partial<InitProducerIdRequest>;
+  return api === 'InitProducerId' && transactionalId ? [transactionalId] : [];
 }
 
 /** Scenarios also run on other people's brokers, so a request may change only what bears the prefix. */
@@ -36,7 +56,9 @@ export function ownNamesOnly(prefix: string): Guard {
   return (api, request) => {
     // No topic can have an illegal name, so those are safe to send.
     const topics = changedTopics(api, request).filter((name) => name && !topicNameProblem(name));
-    const foreign = [...topics, ...changedGroups(api, request)].find((name) => !name?.startsWith(prefix));
+    const foreign = [...topics, ...changedGroups(api, request), ...otherChanges(api, request)].find(
+      (name) => !name?.startsWith(prefix),
+    );
     if (foreign !== undefined) {
       throw new Error(`${api} names "${foreign}", which is not from t.name(). Use that, or set ownBroker.`);
     }

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { encodeReply } from '../../src/protocol/frames.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
-import { ALLOWED } from '../allowed.ts';
+import { ALLOWED } from '../allowed/index.ts';
 import { chooseLauncher } from '../kafka/launch.ts';
 import { allows, compare } from './compare.ts';
 import { unexercised } from './coverage.ts';

@@ -10,7 +10,8 @@ import { UNORDERED } from './unordered.ts';
 
 const MESSAGE_FIELD = /^(errorMessage|batchIndexErrorMessage)$/;
 const NODE_FIELD = /^(nodeId|brokerId|leaderId|controllerId|replicaNodes|isrNodes)$/;
-const TIME_FIELD = /^(timestamp|baseTimestamp|maxTimestamp|logAppendTimeMs)$/;
+const TIME_FIELD =
+  /^(timestamp|baseTimestamp|maxTimestamp|logAppendTimeMs|lastTimestamp|transactionStartTimeMs)$/;
 const RANDOM_UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 /** Wide, because a broker on another machine has another clock. Scenarios' own timestamps lie years back. */
 const CLOCK_SLACK_MS = 30 * 60_000;
@@ -76,6 +77,7 @@ export class Masks {
       return { ...(reply as Fields), [list]: own };
     };
     if (api === 'ListGroups') return keepOwn('groups', 'groupId');
+    if (api === 'ListTransactions') return keepOwn('transactionStates', 'transactionalId');
     if (api !== 'Metadata') return reply;
     const topics = (request as MetadataRequest | undefined)?.topics ?? null;
     return topics === null || (version === 0 && topics.length === 0) ? keepOwn('topics', 'name') : reply;

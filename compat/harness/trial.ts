@@ -1,5 +1,5 @@
 /** Runs scenarios on several brokers, and holds each broker's transcript against Kafka's. */
-import { ALLOWED } from '../allowed.ts';
+import { ALLOWED } from '../allowed/index.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { launchOttla } from '../ottla/launch.ts';
 import { removeOwn } from './cleanup.ts';

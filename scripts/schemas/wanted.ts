@@ -6,6 +6,11 @@ export const APIS = `
   OffsetCommit OffsetFetch FindCoordinator JoinGroup SyncGroup Heartbeat LeaveGroup
   DescribeGroups ListGroups DeleteGroups CreateTopics DeleteTopics DescribeConfigs DescribeCluster
   DeleteRecords BrokerRegistration BrokerHeartbeat AllocateProducerIds FetchSnapshot
+  AddPartitionsToTxn AddOffsetsToTxn EndTxn TxnOffsetCommit WriteTxnMarkers
+  DescribeProducers DescribeTransactions ListTransactions
+  ConsumerGroupHeartbeat ConsumerGroupDescribe OffsetDelete
+  CreatePartitions AlterConfigs IncrementalAlterConfigs ListConfigResources DescribeTopicPartitions
+  DescribeLogDirs OffsetForLeaderEpoch DescribeQuorum ListPartitionReassignments DescribeAcls
 `;
 
 /** Stored and embedded records, by the file that holds them. */

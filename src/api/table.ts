@@ -1,8 +1,5 @@
+import { adminHandlers } from './admin/index.ts';
 import { apiVersions } from './api-versions.ts';
-import { createTopics, deleteTopics } from './forwarded.ts';
-import { deleteRecords } from './delete-records.ts';
-import { describeCluster } from './describe-cluster.ts';
-import { describeConfigs } from './describe-configs.ts';
 import { fetch } from './fetch.ts';
 import { findCoordinator } from './find-coordinator.ts';
 import { groupHandlers } from './group/index.ts';
@@ -19,11 +16,7 @@ const SERVED: Handler[] = [
   metadata,
   findCoordinator,
   initProducerId,
-  createTopics,
-  deleteTopics,
-  deleteRecords,
-  describeConfigs,
-  describeCluster,
+  ...adminHandlers,
   ...groupHandlers,
 ];
 

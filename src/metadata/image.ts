@@ -54,6 +54,11 @@ export class MetadataImage {
     return this.#features.get('metadata.version');
   }
 
+  /** The level that the cluster has finalized, or 0. */
+  feature(name: 'group.version' | 'transaction.version'): number {
+    return this.#features.get(name) ?? 0;
+  }
+
   get namesDirectories(): boolean {
     return (this.level ?? 0) >= MetadataLevel.DIRECTORIES;
   }

@@ -1,8 +1,8 @@
-import { ErrorCode } from '../protocol/errors.ts';
-import { DescribeCluster } from '../protocol/messages/describe-cluster.ts';
-import { authorizedOperations } from '../security/operations.ts';
-import { endpointOf } from './endpoints.ts';
-import { handler } from './handler.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { DescribeCluster } from '../../protocol/messages/describe-cluster.ts';
+import { authorizedOperations } from '../../security/operations.ts';
+import { endpointOf } from '../endpoints.ts';
+import { handler } from '../handler.ts';
 
 const EndpointType = { BROKER: 1, CONTROLLER: 2 } as const;
 

@@ -1,8 +1,8 @@
-import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, KafkaError, refusal } from '../protocol/errors.ts';
-import { DeleteRecords, type DeleteRecordsPartitionResult } from '../protocol/messages/delete-records.ts';
-import { isInternalTopic } from '../protocol/topic-name.ts';
-import { handler, type Node } from './handler.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
+import { DeleteRecords, type DeleteRecordsPartitionResult } from '../../protocol/messages/delete-records.ts';
+import { isInternalTopic } from '../../protocol/topic-name.ts';
+import { handler, type Node } from '../handler.ts';
 
 const HIGH_WATERMARK = -1n;
 

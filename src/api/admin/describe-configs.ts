@@ -1,15 +1,15 @@
-import type { DescribedSetting } from '../config/described-setting.ts';
-import { describeTopicConfig } from '../config/topic-config.ts';
-import { ResourceType } from '../metadata/image.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import type { DescribedSetting } from '../../config/described-setting.ts';
+import { describeTopicConfig } from '../../config/topic-config.ts';
+import { ResourceType } from '../../metadata/image.ts';
+import { KafkaError, refusal } from '../../protocol/errors.ts';
 import {
   DescribeConfigs,
   type DescribeConfigsResource,
   type DescribeConfigsResourceResult,
-} from '../protocol/messages/describe-configs.ts';
-import { topicNameProblem } from '../protocol/topic-name.ts';
-import { handler, type Node } from './handler.ts';
-import { onceEach } from './once-each.ts';
+} from '../../protocol/messages/describe-configs.ts';
+import { topicNameProblem } from '../../protocol/topic-name.ts';
+import { handler, type Node } from '../handler.ts';
+import { onceEach } from '../once-each.ts';
 
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 

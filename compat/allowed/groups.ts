@@ -1,0 +1,3 @@
+import type { AllowedDifference } from '../harness/compare.ts';
+
+export const GROUPS: readonly AllowedDifference[] = [];
