@@ -10,9 +10,16 @@ export const ADMIN: readonly AllowedDifference[] = [
   },
   {
     api: 'ApiVersions',
-    paths: ['supportedFeatures[*]', 'finalizedFeatures[*]', 'finalizedFeaturesEpoch'],
-    when: (difference) => difference.other === undefined || isOneOf(difference, ['<epoch>', -1n]),
-    reason: 'Ottla names no features, because clients take them as a promise of protocols that it lacks.',
+    paths: ['supportedFeatures[*]', 'finalizedFeatures[*]'],
+    when: ({ path, other }) =>
+      other === undefined && /\[(eligible\.leader\.replicas|kraft|share|streams)\.version\]$/.test(path),
+    reason: 'Ottla names only the features that it has, because clients take them as a promise.',
+  },
+  {
+    api: 'ApiVersions',
+    paths: ['finalizedFeatures[*].minVersionLevel', 'finalizedFeatures[*].maxVersionLevel'],
+    when: (difference) => isOneOf(difference, [33, 25]),
+    reason: 'A new directory gets the metadata.version of Kafka 4.0, so that every Kafka 4 boots on it.',
   },
   {
     api: 'DescribeConfigs',

@@ -1,7 +1,9 @@
+import { SUPPORTED_FEATURES } from '../metadata/features.ts';
+import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
-import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
+import { type ApiVersion, ApiVersions, type ApiVersionsResponse } from '../protocol/messages/api-versions.ts';
 import { Produce } from '../protocol/messages/produce.ts';
-import { type Handler, handler } from './handler.ts';
+import { type Handler, handler, type Node } from './handler.ts';
 
 const SOFTWARE_LABEL = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i;
 const NO_NODE = -1;
@@ -12,6 +14,20 @@ function rangeOf({ key, request }: Handler['api']): ApiVersion {
     apiKey: key,
     minVersion: key === Produce.key ? 0 : request.minVersion,
     maxVersion: request.maxVersion,
+  };
+}
+
+function featuresOf({ image, controller }: Node, version: number): Init<ApiVersionsResponse> {
+  const features = [...SUPPORTED_FEATURES];
+  return {
+    // Clients from before v4 fail on a range that starts at 0.
+    supportedFeatures: features
+      .filter(([, { min }]) => min > 0 || version >= 4)
+      .map(([name, { min, max }]) => ({ name, minVersion: min, maxVersion: max })),
+    finalizedFeaturesEpoch: BigInt(controller.metadataOffset),
+    finalizedFeatures: features
+      .map(([name]) => ({ name, minVersionLevel: image.feature(name), maxVersionLevel: image.feature(name) }))
+      .filter(({ maxVersionLevel }) => maxVersionLevel > 0),
   };
 }
 
@@ -29,7 +45,7 @@ export function apiVersions(others: readonly Handler[]): Handler {
     if (clusterId !== null && (clusterId !== node.clusterId || nodeId !== node.nodeId)) {
       return { errorCode: ErrorCode.REBOOTSTRAP_REQUIRED };
     }
-    return { apiKeys };
+    return { apiKeys, ...featuresOf(node, version) };
   });
   const unknownVersionReply = { errorCode: ErrorCode.UNSUPPORTED_VERSION, apiKeys: [rangeOf(ApiVersions)] };
   return { ...served, unknownVersionReply };

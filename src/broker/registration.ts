@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { MetadataLevel } from '../metadata/records.ts';
+import { SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { BoundListener } from '../network/listeners.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
@@ -23,13 +23,11 @@ export function registrationOf(
       port: listener.advertisedPort ?? port,
       securityProtocol: PLAINTEXT,
     })),
-    features: [
-      {
-        name: 'metadata.version',
-        minSupportedVersion: MetadataLevel.OLDEST,
-        maxSupportedVersion: MetadataLevel.NEWEST,
-      },
-    ],
+    features: [...SUPPORTED_FEATURES].map(([name, { min, max }]) => ({
+      name,
+      minSupportedVersion: min,
+      maxSupportedVersion: max,
+    })),
     rack: config.get('broker.rack'),
     logDirs: directoryIds,
   };

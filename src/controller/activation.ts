@@ -1,6 +1,7 @@
 /** What the controller must write before all else, so that this one node can serve what is on its disk. */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { UserError } from '../host/errors.ts';
+import { INITIAL_FEATURES } from '../metadata/features.ts';
 import {
   type MetadataImage,
   NO_ELIGIBLE_LEADERS,
@@ -8,7 +9,7 @@ import {
   type PartitionState,
   UNASSIGNED_DIRECTORY,
 } from '../metadata/image.ts';
-import { MetadataLevel, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
+import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { DamagedFileError } from '../storage/damage.ts';
@@ -66,14 +67,11 @@ function firstRecords(
   config: BrokerConfig,
   { bootstrap }: StoredMetadata,
 ): MetadataRecord[] {
-  const level = metadataRecord('FeatureLevelRecord', {
-    name: 'metadata.version',
-    featureLevel: MetadataLevel.WRITTEN,
-  });
+  const levels = INITIAL_FEATURES.map((feature) => metadataRecord('FeatureLevelRecord', feature));
   const partitions = store
     .unopenedPartitions()
     .filter(({ path }) => store.context.disk.list(path).length > 0);
-  if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : [level];
+  if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : levels;
   // Kafka would boot, and set every partition aside as stray.
   if (store.isFromZooKeeper === false && !config.isBorrowed) {
     throw refuse(
@@ -96,7 +94,7 @@ function firstRecords(
     'Adopting partitions that have no metadata log. Topic settings lived in ZooKeeper or with that log, and are not here: ' +
       'each topic gets the defaults, but keeps its records for ever',
   );
-  return [level, ...adoptionRecords(store, config, partitions)];
+  return [...levels, ...adoptionRecords(store, config, partitions)];
 }
 
 /** After a crash a torn end is normal, and so is the directory of a topic just deleted. After a clean stop, neither is. */

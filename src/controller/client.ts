@@ -38,6 +38,11 @@ export class ControllerClient {
     return this.#brokerEpoch;
   }
 
+  /** How far this broker has followed the metadata log. */
+  get metadataOffset(): number {
+    return this.#follower.offset;
+  }
+
   /**
    * The reply waits for this broker's image, so that a client can use at once what it has just created. So does the
    * next request, so that no topic is made while a power cut could bring back the files of its deleted namesake.

@@ -29,6 +29,11 @@ export class MetadataFollower {
     this.#channel = channel;
   }
 
+  /** Of the last record in the image. */
+  get offset(): number {
+    return this.#nextOffset - 1;
+  }
+
   /** Once this ends, the image holds all that the controller had committed when it began. */
   async catchUp(): Promise<void> {
     while ((await this.#fetchPatiently(0)) > this.#nextOffset);

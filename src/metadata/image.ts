@@ -55,7 +55,7 @@ export class MetadataImage {
   }
 
   /** The level that the cluster has finalized, or 0. */
-  feature(name: 'group.version' | 'transaction.version'): number {
+  feature(name: string): number {
     return this.#features.get(name) ?? 0;
   }
 

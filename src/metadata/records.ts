@@ -21,8 +21,8 @@ export const MetadataLevel = {
   OLDEST: 7,
   /** 3.7-IV2, from which records name data directories. */
   DIRECTORIES: 17,
-  /** 3.9-IV0, which a new cluster gets: the newest that Kafka 3.9 boots on. Later releases boot on it too. */
-  WRITTEN: 21,
+  /** 4.0-IV3, which a new cluster gets: the newest that every release of Kafka 4 boots on. */
+  WRITTEN: 25,
   /** That of the Kafka release whose schemas we have. */
   NEWEST: 33,
 } as const;

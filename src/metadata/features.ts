@@ -1,0 +1,23 @@
+import { MetadataLevel } from './records.ts';
+
+export interface LevelRange {
+  readonly min: number;
+  readonly max: number;
+}
+
+/**
+ * The features that Ottla has, and their levels. Clients take a feature for a promise, so one that a directory of
+ * Kafka's has finalized and that is missing here, such as `share.version`, is kept for Kafka but never shown.
+ */
+export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
+  ['group.version', { min: 0, max: 1 }],
+  ['metadata.version', { min: MetadataLevel.OLDEST, max: MetadataLevel.NEWEST }],
+  ['transaction.version', { min: 0, max: 2 }],
+]);
+
+/** What a new cluster finalizes. Kafka's bootstrap puts `metadata.version` first too. */
+export const INITIAL_FEATURES = [
+  { name: 'metadata.version', featureLevel: MetadataLevel.WRITTEN },
+  { name: 'group.version', featureLevel: 1 },
+  { name: 'transaction.version', featureLevel: 2 },
+] as const;
