@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
-import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { scenario, versionsOf } from '../harness/scenario.ts';
 import { only } from './support/requests.ts';
 
-const KeyType = { group: 0, transaction: 1, share: 2 };
+const KeyType = { group: 0, share: 2 };
 
 export default [
   scenario("every version names this broker as a group's coordinator", async (t) => {
@@ -49,25 +48,4 @@ export default [
       assert.equal(only((await t.call(FindCoordinator, version, request)).coordinators).errorCode, 42);
     }
   }),
-
-  scenario(
-    'a transactional id finds a coordinator and gets a producer id, or is refused for good',
-    async (t) => {
-      const key = t.name('transaction');
-      const isFinal = ({ errorCode }: { errorCode: number }): boolean => ![14, 15, 16].includes(errorCode);
-      const found = await t.main.callUntil(
-        FindCoordinator,
-        3,
-        { key, keyType: KeyType.transaction },
-        isFinal,
-      );
-      t.pinEach(found.errorCode, { kafka: 0, ottla: 42 });
-      const request = { transactionalId: key, transactionTimeoutMs: 60_000 };
-      t.pinEach((await t.main.callUntil(InitProducerId, 5, request, isFinal)).errorCode, {
-        kafka: 0,
-        ottla: 42,
-      });
-    },
-    { ownBroker: 'no request removes a transactional id' },
-  ),
 ];

@@ -1,22 +1,27 @@
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
-import { isInternalTopic, OFFSETS_TOPIC } from '../protocol/topic-name.ts';
+import { isInternalTopic, OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import type { Node } from './handler.ts';
 
-function specOf(name: string, { config, image }: Node): Init<CreatableTopic> {
-  if (name !== OFFSETS_TOPIC) return { name, numPartitions: -1, replicationFactor: -1 };
-  return {
-    name,
-    numPartitions: config.get('offsets.topic.num.partitions'),
-    // Kafka asks for 3, and so has no groups on one node.
-    replicationFactor: Math.min(config.get('offsets.topic.replication.factor'), image.liveBrokers().length),
-    configs: [
-      { name: 'compression.type', value: 'producer' },
-      { name: 'cleanup.policy', value: 'compact' },
-      { name: 'segment.bytes', value: String(config.get('offsets.topic.segment.bytes')) },
-    ],
+/** Undefined for the topic of a coordinator that this broker lacks. */
+function specOf(name: string, { config, image }: Node): Init<CreatableTopic> | undefined {
+  if (!isInternalTopic(name)) return { name, numPartitions: -1, replicationFactor: -1 };
+  if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return undefined;
+  const prefix = name === OFFSETS_TOPIC ? 'offsets.topic' : 'transaction.state.log';
+  // Kafka asks for 3, and so has no groups or transactions on one node.
+  const replicationFactor = Math.min(config.get(`${prefix}.replication.factor`), image.liveBrokers().length);
+  const settings = {
+    'cleanup.policy': 'compact',
+    'compression.type': name === OFFSETS_TOPIC ? 'producer' : 'uncompressed',
+    'segment.bytes': config.get(`${prefix}.segment.bytes`),
+    ...(name === TRANSACTIONS_TOPIC && {
+      'min.insync.replicas': Math.min(config.get('transaction.state.log.min.isr'), replicationFactor),
+      'unclean.leader.election.enable': false,
+    }),
   };
+  const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value: String(value) }));
+  return { name, numPartitions: config.get(`${prefix}.num.partitions`), replicationFactor, configs };
 }
 
 /**
@@ -29,10 +34,7 @@ export async function afterAutoCreation<Reply>(
   reply: () => Reply,
 ): Promise<Reply> {
   const early = node.config.strict ? reply() : undefined;
-  // The other internal topics belong to coordinators that this broker lacks.
-  const topics = names
-    .filter((name) => name === OFFSETS_TOPIC || !isInternalTopic(name))
-    .map((name) => specOf(name, node));
+  const topics = names.flatMap((name) => specOf(name, node) ?? []);
   const results = await node.controller.forward(CreateTopics, { topics });
   const failed = results.topics.filter(
     ({ errorCode }) => errorCode && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,

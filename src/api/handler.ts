@@ -1,9 +1,11 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { GroupCoordinator } from '../coordinator/group/coordinator.ts';
+import type { TransactionCoordinator } from '../coordinator/transaction/coordinator.ts';
 import type { ControllerClient } from '../controller/client.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
+import type { ChannelTo } from '../network/channel.ts';
 import type { RequestContext, RequestHandler } from '../network/dispatch.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import type { Replicas } from '../replica/replicas.ts';
@@ -18,7 +20,9 @@ export interface Node {
   readonly image: MetadataImage;
   readonly replicas: Replicas;
   readonly groups: GroupCoordinator;
+  readonly transactions: TransactionCoordinator;
   readonly controller: ControllerClient;
+  readonly channelTo: ChannelTo;
 }
 
 export type Context = RequestContext<Node>;

@@ -1,5 +1,5 @@
 import type { Topic } from '../metadata/image.ts';
-import { DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
+import { DISCONNECT, NO_REPLY, type Outcome } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, type ErrorName, KafkaError, refusal } from '../protocol/errors.ts';
 import {
@@ -7,6 +7,7 @@ import {
   type PartitionProduceResponse,
   Produce,
   type ProduceRequest,
+  type ProduceResponse,
   type TopicProduceData,
 } from '../protocol/messages/produce.ts';
 import { Inflation } from '../protocol/records/inflation.ts';
@@ -14,11 +15,22 @@ import { checkProducedShape, RecordsError, validateProducedBatch } from '../prot
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
 import { type Context, handler } from './handler.ts';
-import { NO_TRANSACTIONS } from './init-producer-id.ts';
+import { type Admission, ExplainedError } from './transaction/admission.ts';
+import { admitProduce, isTransactional } from './transaction/produce-admission.ts';
 
 const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
 
 type Answer = Init<PartitionProduceResponse>;
+
+/** What the partitions of one request share. */
+interface Shared {
+  readonly acks: number;
+  /** Undefined without a transactional id. */
+  readonly admission: Admission | undefined;
+  /** An answer that has to wait is completed in place, by a promise that is added here. */
+  readonly waits: Promise<void>[];
+  readonly inflation: Inflation;
+}
 
 /** Kafka reports these without the log's start offset. */
 const BARE_ERRORS = new Set<ErrorName>([
@@ -34,14 +46,26 @@ const BARE_ERRORS = new Set<ErrorName>([
  * is waited for. With acks=0 there is no reply, so a failure closes the connection to make the client look again.
  */
 export const produce = handler(Produce, (request, context) => {
+  const topicData = distinct(request.topicData);
+  const { transactionalId } = request;
+  const admission = transactionalId === null ? undefined : admitProduce(transactionalId, topicData, context);
+  return admission instanceof Promise
+    ? admission.then((admitted) => appendAll(request, topicData, admitted, context))
+    : appendAll(request, topicData, admission, context);
+});
+
+function appendAll(
+  request: ProduceRequest,
+  topicData: TopicProduceData[],
+  admission: Admission | undefined,
+  context: Context,
+): Outcome<ProduceResponse> | Promise<Outcome<ProduceResponse>> {
   const waits: Promise<void>[] = [];
-  const inflation = new Inflation();
-  const responses = distinct(request.topicData).map(({ name, topicId, partitionData }) => {
+  const shared = { acks: request.acks, admission, waits, inflation: new Inflation() };
+  const responses = topicData.map(({ name, topicId, partitionData }) => {
     const topic =
       context.version >= 13 ? context.node.image.topicById(topicId) : context.node.image.topic(name);
-    const partitionResponses = partitionData.map((data) =>
-      append(topic, data, request, context, waits, inflation),
-    );
+    const partitionResponses = partitionData.map((data) => append(topic, data, shared, context));
     return { name, topicId, partitionResponses };
   });
   if (request.acks === Acks.NONE) {
@@ -51,7 +75,7 @@ export const produce = handler(Produce, (request, context) => {
     return hasFailed ? DISCONNECT : NO_REPLY;
   }
   return waits.length === 0 ? { responses } : Promise.all(waits).then(() => ({ responses }));
-});
+}
 
 /** Of a partition that is listed twice, only the last batch counts. A topic without partitions gets no answer. */
 function distinct(topicData: TopicProduceData[]): TopicProduceData[] {
@@ -69,35 +93,31 @@ function distinct(topicData: TopicProduceData[]): TopicProduceData[] {
   }));
 }
 
-/** An answer that has to wait is completed in place, by a promise that is added to `waits`. */
 function append(
   topic: Topic | undefined,
   { index, records }: PartitionProduceData,
-  { acks, transactionalId }: ProduceRequest,
+  { acks, admission, waits, inflation }: Shared,
   { node, version, clientId }: Context,
-  waits: Promise<void>[],
-  inflation: Inflation,
 ): Answer {
   let partition: Partition | undefined;
   try {
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
     checkProducedShape(records, version);
+    if (isTransactional(records) && !isInternalTopic(topic.name)) {
+      if (!admission)
+        throw new KafkaError(
+          'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
+          'A transactional batch needs a transactional id.',
+        );
+      admission.check(node.replicas.leader(topic, index));
+    }
     if (acks !== Acks.ALL && acks !== Acks.LEADER && acks !== Acks.NONE)
       throw new KafkaError('INVALID_REQUIRED_ACKS');
     if (isInternalTopic(topic.name))
       throw new KafkaError('INVALID_TOPIC_EXCEPTION', `Only the broker writes to ${topic.name}.`);
     partition = node.replicas.leader(topic, index);
     const batch = validateProducedBatch(records, partition.log.config, node.clock.nowMs(), inflation);
-    if (batch.isTransactional) {
-      partition = undefined;
-      throw transactionalId === null
-        ? new KafkaError(
-            'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
-            'A transactional batch needs a transactional id.',
-          )
-        : new KafkaError('INVALID_TXN_STATE', NO_TRANSACTIONS);
-    }
 
     const { baseOffset, endOffset, timestamp, isRetry } = partition.append(batch);
     const logAppendTimeMs = batch.isLogAppendTime || isRetry ? timestamp : -1;
@@ -149,5 +169,6 @@ function refused(
     logStartOffset: partition && !BARE_ERRORS.has(error.errorName) ? partition.log.startOffset : -1,
     // Kafka explains only these. For the rest clients have a text of their own, which apps match on.
     ...(error instanceof RecordsError && { recordErrors: error.recordErrors, errorMessage: error.detail }),
+    ...(error instanceof ExplainedError && { errorMessage: error.detail }),
   };
 }

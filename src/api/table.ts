@@ -4,10 +4,10 @@ import { fetch } from './fetch.ts';
 import { findCoordinator } from './find-coordinator.ts';
 import { groupHandlers } from './group/index.ts';
 import type { Handler } from './handler.ts';
-import { initProducerId } from './init-producer-id.ts';
 import { listOffsets } from './list-offsets.ts';
 import { metadata } from './metadata.ts';
 import { produce } from './produce.ts';
+import { transactionHandlers } from './transaction/index.ts';
 
 const SERVED: Handler[] = [
   produce,
@@ -15,9 +15,9 @@ const SERVED: Handler[] = [
   listOffsets,
   metadata,
   findCoordinator,
-  initProducerId,
   ...adminHandlers,
   ...groupHandlers,
+  ...transactionHandlers,
 ];
 
 /** Every request that a broker serves. ApiVersions answers from this list, so nothing else can be advertised. */

@@ -9,20 +9,21 @@ import { ControllerClient } from '../controller/client.ts';
 import { Controller } from '../controller/controller.ts';
 import { MetadataFollower } from '../controller/metadata-follower.ts';
 import { GroupCoordinator } from '../coordinator/group/coordinator.ts';
+import { TransactionCoordinator } from '../coordinator/transaction/coordinator.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Net } from '../host/net.ts';
 import type { Topic } from '../metadata/image.ts';
 import { readStoredMetadata } from '../metadata/stored.ts';
-import { Channel } from '../network/channel.ts';
-import { dispatcher } from '../network/dispatch.ts';
+import { Channel, type ChannelTo } from '../network/channel.ts';
+import { type Dispatch, dispatcher } from '../network/dispatch.ts';
 import { type BoundListener, Listeners } from '../network/listeners.ts';
 import { throttled } from '../network/throttled-logger.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { errorNameOf } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
-import { OFFSETS_TOPIC } from '../protocol/topic-name.ts';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import { Replicas } from '../replica/replicas.ts';
 import { Upkeep } from '../replica/upkeep.ts';
 import { LogStore } from '../storage/log-store.ts';
@@ -91,6 +92,18 @@ export async function startParts(
   const onChange = (topics: Topic[]): void => applyChange(node, topics, follower.isPatient);
   const replicas: Replicas = new Replicas(store, image, config, onChange);
   const groups = new GroupCoordinator({ config, clock, random, logger, image });
+  const toSelf = new Channel((frame, peer) => dispatch(frame, peer));
+  const channelTo: ChannelTo = (id) => (id === nodeId ? toSelf : undefined);
+  const nextProducerId = (): Promise<bigint> => client.nextProducerId();
+  const transactions = new TransactionCoordinator({
+    config,
+    clock,
+    logger,
+    image,
+    channelTo,
+    nextProducerId,
+    fail,
+  });
   const node = {
     nodeId,
     clusterId,
@@ -100,11 +113,16 @@ export async function startParts(
     image,
     replicas,
     groups,
+    transactions,
     controller: client,
+    channelTo,
   };
+  const dispatch: Dispatch = dispatcher(HANDLERS, node);
   teardown.push(async (isSound) => {
     follower.stop();
     channel.close();
+    toSelf.close();
+    transactions.close();
     groups.close();
     replicas.close();
     await replicas.checkpointed;
@@ -123,21 +141,25 @@ export async function startParts(
   teardown.push(() => upkeep.close());
   follower.isPatient = true;
   teardown.push(() => void (follower.isPatient = false));
-  listeners.serve(dispatcher(HANDLERS, node));
+  listeners.serve(dispatch);
   teardown.push(() => listeners.close());
   return { node, addresses: listeners.bound.map(dialable) };
 }
 
-/** Offsets that cannot be read fail a start. A broker that runs (`isPatient`) tries them again. */
-function applyChange({ image, replicas, groups, logger }: Node, topics: Topic[], isPatient: boolean): void {
-  const deleted = topics.filter(({ id }) => !image.topicById(id));
-  if (deleted.some(({ name }) => name === OFFSETS_TOPIC)) groups.close();
+/** A coordinator's log that cannot be read fails a start. A broker that runs (`isPatient`) tries it again. */
+function applyChange(node: Node, topics: Topic[], isPatient: boolean): void {
+  const { image, replicas, groups, transactions, logger } = node;
+  const internal = topics.flatMap(({ name, id }) => {
+    if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return [];
+    return { id, coordinator: name === OFFSETS_TOPIC ? groups : transactions };
+  });
+  for (const { id, coordinator } of internal) if (!image.topicById(id)) coordinator.close();
   replicas.update(topics);
-  for (const { name, id } of topics) {
-    for (const partition of name === OFFSETS_TOPIC ? replicas.partitionsOf(id) : []) {
+  for (const { id, coordinator } of internal) {
+    for (const partition of replicas.partitionsOf(id)) {
       try {
-        if (partition.isLeader) groups.lead(partition);
-        else groups.resign(partition.index);
+        if (partition.isLeader) coordinator.lead(partition);
+        else coordinator.resign(partition.index);
       } catch (error) {
         if (!isPatient || systemErrorCode(error) === undefined) throw error;
         storageError(error, partition.log.directory, logger);
@@ -145,7 +167,7 @@ function applyChange({ image, replicas, groups, logger }: Node, topics: Topic[],
       }
     }
   }
-  if (deleted.length > 0) groups.forgetTopics(deleted);
+  groups.topicsChanged(topics);
 }
 
 async function createTopics({ config, image, controller }: Node): Promise<void> {

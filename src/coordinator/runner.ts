@@ -2,7 +2,7 @@ import type { Clock, Timer } from '../host/clock.ts';
 import { KafkaError, MalformedError, refusal } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { buildBatch } from '../protocol/records/builder.ts';
-import { markerIn } from '../protocol/records/control.ts';
+import { markerIn, type ProducerEpoch } from '../protocol/records/control.ts';
 import type { Partition } from '../replica/partition.ts';
 import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
 
@@ -11,7 +11,7 @@ import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-ma
  * Nothing is ever rolled back. When leadership goes, the machine is dropped, and the next leader replays the log.
  */
 export class Runner<Record, Machine extends StateMachine<Record>> {
-  readonly #partition: Partition;
+  readonly partition: Partition;
   readonly #format: RecordFormat<Record>;
   readonly #clock: Clock;
   readonly #machine: Machine;
@@ -26,7 +26,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     makeMachine: (scheduler: Scheduler<Record>) => Machine,
     fromOffset?: number,
   ) {
-    this.#partition = partition;
+    this.partition = partition;
     this.#format = format;
     this.#clock = clock;
     this.#machine = makeMachine({
@@ -88,19 +88,21 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       this.#follow(decision.settled?.(error));
       done?.(error);
     };
-    if (decision.records?.length) {
-      let offset;
-      try {
-        offset = this.#partition.append(this.#encode(decision.records)).baseOffset;
-      } catch (error) {
-        return settle(refusal(error));
-      }
-      for (const record of decision.records) this.#machine.apply(record, offset++);
+    const { records = [], producer, marker } = decision;
+    let offset = 0;
+    try {
+      if (marker) this.partition.appendMarker(marker);
+      else if (records.length > 0)
+        offset = this.partition.append(this.#encode(records, producer), 'coordinator').baseOffset;
+    } catch (error) {
+      return settle(refusal(error));
     }
-    this.#partition.whenCommitted(this.#partition.log.endOffset, settle);
+    if (marker) this.#machine.endTransaction?.(marker.producerId, marker.isCommit);
+    else for (const record of records) this.#machine.apply(record, offset++, producer?.producerId);
+    this.partition.whenCommitted(this.partition.log.endOffset, settle);
   }
 
-  #encode(records: readonly Record[]): RecordBatch {
+  #encode(records: readonly Record[], producer: ProducerEpoch | undefined): RecordBatch {
     let encoded;
     try {
       encoded = records.map((record) => this.#format.encode(record));
@@ -108,8 +110,13 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       if (error instanceof MalformedError) throw new KafkaError('MESSAGE_TOO_LARGE', error.message);
       throw error;
     }
-    const batch = buildBatch(encoded, { timestamp: this.#clock.nowMs() });
-    if (batch.sizeBytes > this.#partition.log.config.maxMessageBytes)
+    const batch = buildBatch(encoded, {
+      timestamp: this.#clock.nowMs(),
+      producerId: producer?.producerId,
+      producerEpoch: producer?.producerEpoch,
+      ...(producer && { baseSequence: 0, isTransactional: true }),
+    });
+    if (batch.sizeBytes > this.partition.log.config.maxMessageBytes)
       throw new KafkaError('MESSAGE_TOO_LARGE');
     return batch;
   }

@@ -2,11 +2,16 @@ import type { Timer } from '../host/clock.ts';
 import type { KafkaError } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/records/batch.ts';
 import type { NewRecord } from '../protocol/records/builder.ts';
+import type { ProducerEpoch, TransactionEnd } from '../protocol/records/control.ts';
 
 /** What a machine wants done about a request or a deadline. */
 export interface Decision<Record, Reply = void> {
   /** Appended as one batch and applied, or neither. */
   readonly records?: readonly Record[];
+  /** The records belong to this producer's transaction. */
+  readonly producer?: ProducerEpoch;
+  /** In place of records: the end of a transaction that has written here. */
+  readonly marker?: TransactionEnd;
   /** Held until all that the machine has seen so far is committed. */
   readonly reply: Reply;
   /**

@@ -30,3 +30,6 @@ export class Channel {
     this.#peer.close();
   }
 }
+
+/** The way to a broker, if there is one now. */
+export type ChannelTo = (nodeId: number) => Channel | undefined;

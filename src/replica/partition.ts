@@ -1,7 +1,9 @@
 import type { Clock, Timer } from '../host/clock.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
+import { markerBatch, type TransactionEnd } from '../protocol/records/control.ts';
 import type { Appended, Log } from '../storage/log.ts';
+import type { Origin } from '../storage/producers.ts';
 
 /** In a request: the client does not know the leader's epoch. */
 const ANY_EPOCH = -1;
@@ -30,6 +32,8 @@ export class Partition {
   #flushDueMs = 0;
   /** By rising offset. */
   readonly #commitWaiters: CommitWaiter[] = [];
+  /** The last stable offset stays where it was until a marker is committed. Oldest first. */
+  readonly #holds: { readonly offset: number; readonly markerOffset: number }[] = [];
   readonly #watchers = new Set<() => void>();
 
   constructor(index: number, log: Log, clock: Clock) {
@@ -58,7 +62,8 @@ export class Partition {
 
   /** `read_committed` consumers see no records from here on, because a transaction among them is open. */
   get lastStableOffset(): number {
-    return Math.min(this.#highWatermark, this.log.firstUnstableOffset ?? Infinity);
+    const held = Math.max(this.#holds[0]?.offset ?? Infinity, this.log.startOffset);
+    return Math.min(this.#highWatermark, held, this.log.firstUnstableOffset ?? Infinity);
   }
 
   /** Whether an append waits for the disk, as `flush.messages` can demand even under acks=1. */
@@ -88,11 +93,14 @@ export class Partition {
     throw new KafkaError(clientEpoch < this.leaderEpoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
   }
 
-  append(batch: RecordBatch): Appended {
+  append(batch: RecordBatch, origin: Origin = 'client'): Appended {
     if (this.#leaderEpoch === undefined) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     const { log } = this;
     if (log.hasUnsyncedCut) throw log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
-    const appended = log.append(batch, this.#leaderEpoch);
+    const unstableOffset = batch.isControl ? log.firstUnstableOffset : undefined;
+    const appended = log.append(batch, this.#leaderEpoch, origin);
+    if (unstableOffset !== undefined)
+      this.#holds.push({ offset: unstableOffset, markerOffset: appended.baseOffset });
     const { flushMessages, flushMs } = log.config;
     if (log.endOffset - Math.max(this.#syncOffset, log.recoveryPoint) >= flushMessages) {
       this.#syncOffset = log.endOffset;
@@ -102,6 +110,13 @@ export class Partition {
     }
     this.#advance();
     return appended;
+  }
+
+  appendMarker(end: TransactionEnd): Appended {
+    const { producers, config } = this.log;
+    producers.checkMarker(end);
+    const isLogAppendTime = config.messageTimestampType === 'LogAppendTime';
+    return this.append(markerBatch(end, this.#clock.nowMs(), isLogAppendTime), 'coordinator');
   }
 
   /** Calls back, perhaps at once, when all below the offset is committed, or with the reason why it will not be. */
@@ -152,6 +167,7 @@ export class Partition {
     const committed = this.isSyncing ? recoveryPoint : endOffset;
     if (committed > this.#highWatermark) {
       this.#highWatermark = committed;
+      while (this.#holds[0] && this.#holds[0].markerOffset < committed) this.#holds.shift();
       this.#settleUpTo(committed, undefined);
       this.#notifyWatchers();
     }

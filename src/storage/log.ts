@@ -7,7 +7,7 @@ import type { LeaderEpochs } from './leader-epochs.ts';
 import type { LogState } from './log-loader.ts';
 import { offsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
-import type { Producers } from './producers.ts';
+import type { Origin, Producers } from './producers.ts';
 import { retentionBoundary } from './retention.ts';
 import type { TimeAndOffset } from './segment-indexes.ts';
 import { MAX_RELATIVE_OFFSET, Segment } from './segment.ts';
@@ -31,9 +31,10 @@ export class Log {
   readonly epochs: LeaderEpochs;
   /** Outside storage/, only through the log's methods. */
   readonly segments: Segments;
+  /** Only the log applies batches to it. */
+  readonly producers: Producers;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
-  readonly #producers: Producers;
   /** `segment.ms` counts from here if the active segment's first batch has no time. */
   #activeSinceMs: number;
   /** Whether the active segment's indexes and the producer snapshot on disk reach the log's end. */
@@ -60,7 +61,7 @@ export class Log {
     this.config = config;
     this.epochs = state.epochs;
     this.segments = new Segments(state.segments);
-    this.#producers = state.producers;
+    this.producers = state.producers;
     this.#activeSinceMs = context.clock.nowMs();
     this.#startOffset = state.startOffset;
     this.#endOffset = state.endOffset;
@@ -89,7 +90,7 @@ export class Log {
 
   /** Where the oldest open transaction begins, or the log's start if that is later. */
   get firstUnstableOffset(): number | undefined {
-    const offset = this.#producers.firstUnstableOffset;
+    const offset = this.producers.firstUnstableOffset;
     return offset === undefined ? undefined : Math.max(offset, this.#startOffset);
   }
 
@@ -118,7 +119,7 @@ export class Log {
   }
 
   /** Stamps the batch and writes it. If this throws, the log is as it was. */
-  append(batch: RecordBatch, leaderEpoch: number): Appended {
+  append(batch: RecordBatch, leaderEpoch: number, origin: Origin = 'client'): Appended {
     if (this.#failure) throw this.#failure;
     const { segmentBytes, indexIntervalBytes } = this.config;
     if (batch.sizeBytes > segmentBytes) {
@@ -130,7 +131,7 @@ export class Log {
     try {
       // Kafka rolls before it looks at the producer, so a retry can start a segment too.
       if (this.#mustRoll(batch)) this.#roll();
-      const repeated = batch.hasProducerId ? this.#producers.check(batch) : undefined;
+      const repeated = batch.hasProducerId ? this.producers.check(batch, origin) : undefined;
       if (repeated) {
         const { lastOffset, offsetDelta, timestamp } = repeated;
         return { baseOffset: lastOffset - offsetDelta, endOffset: lastOffset + 1, timestamp, isRetry: true };
@@ -141,7 +142,8 @@ export class Log {
       if (error instanceof KafkaError) throw error;
       throw this.#storageError(error);
     }
-    if (batch.hasProducerId) this.#producers.apply(batch);
+    const aborted = batch.hasProducerId ? this.producers.apply(batch) : undefined;
+    if (aborted) this.segments.active.addAborted(aborted);
     this.#endOffset = batch.lastOffset + 1;
     this.#appendedBytes += batch.sizeBytes;
     return { baseOffset, endOffset: this.#endOffset, timestamp: batch.maxTimestamp, isRetry: false };
@@ -242,12 +244,12 @@ export class Log {
 
   /** Whether compaction must leave at least the batch's header: for its producer's sequence, or for the log's end. */
   needsHeaderOf(batch: RecordBatch): boolean {
-    return batch.lastOffset + 1 === this.#endOffset || (batch.hasProducerId && this.#producers.isLast(batch));
+    return batch.lastOffset + 1 === this.#endOffset || (batch.hasProducerId && this.producers.isLast(batch));
   }
 
   expireProducers(): void {
     const { clock, producerExpirationMs } = this.#context;
-    this.#producers.expire(clock.nowMs() - producerExpirationMs);
+    this.producers.expire(clock.nowMs() - producerExpirationMs);
   }
 
   /** Ends the active segment, unless it is empty. */
@@ -334,7 +336,7 @@ export class Log {
     if (this.#isSealed) return;
     this.segments.active.seal();
     this.#files.noteSealed(this.segments.active);
-    if (this.#endOffset > 0) this.#files.writeProducers(this.#producers, this.#endOffset);
+    if (this.#endOffset > 0) this.#files.writeProducers(this.producers, this.#endOffset);
     this.#isSealed = true;
   }
 

@@ -55,6 +55,7 @@ export class PartitionFiles {
 
   noteSealed(segment: Segment): void {
     for (const file of [segment.file, ...segment.indexes.files]) this.noteEntry(file.path);
+    this.noteEntry(segment.pathOf('txnindex'));
   }
 
   /** The file was made, replaced or renamed. */

@@ -8,6 +8,7 @@ import type { PartitionFiles } from './partition-files.ts';
 import { decodeProducerSnapshot } from './producer-snapshot.ts';
 import { Producers } from './producers.ts';
 import type { Segment } from './segment.ts';
+import type { AbortedTransaction } from './transaction-index.ts';
 
 interface LoadedSegments {
   readonly segments: readonly Segment[];
@@ -27,7 +28,7 @@ export function loadProducers(
   const { offset: fromOffset, producers } = newestSnapshot(context, files.directory, log, snapshotOffsets);
   for (const [index, segment] of segments.entries()) {
     const segmentEnd = segments[index + 1]?.baseOffset ?? endOffset;
-    const aborted = [];
+    const aborted: AbortedTransaction[] = [];
     if (segmentEnd > fromOffset) {
       const scanner = segment.scan(segment.positionBefore(fromOffset));
       for (let header; (header = scanner.next());) {

@@ -33,7 +33,9 @@ export class Segment {
   /** The file may hold a part of a batch beyond `#sizeBytes`. */
   #hasFailedWrite = false;
   #hasReportedIndex = false;
-  #aborted: readonly AbortedTransaction[] | undefined;
+  #aborted: AbortedTransaction[] | undefined;
+  /** `#aborted` has entries that its file lacks. After a crash, recovery finds them again. */
+  #areAbortsOwed = false;
 
   /** Compaction makes a segment under a suffix, and renames it into place. */
   constructor(files: FileCache, directory: string, baseOffset: number, suffix: Suffix = '') {
@@ -80,6 +82,16 @@ export class Segment {
 
   /** The transactions whose abort marker lies here. */
   get aborted(): readonly AbortedTransaction[] {
+    return this.#loadAborted();
+  }
+
+  /** For the marker that was just appended. It does no I/O. */
+  addAborted(transaction: AbortedTransaction): void {
+    this.#loadAborted().push(transaction);
+    this.#areAbortsOwed = true;
+  }
+
+  #loadAborted(): AbortedTransaction[] {
     if (this.#aborted) return this.#aborted;
     const path = this.pathOf('txnindex');
     const bytes = readFile(this.#files.disk, path) ?? Buffer.alloc(0);
@@ -95,10 +107,11 @@ export class Segment {
     return (this.#aborted = entries);
   }
 
-  replaceAborted(entries: readonly AbortedTransaction[]): void {
+  replaceAborted(entries: AbortedTransaction[]): void {
     if (entries.length === 0) this.#files.disk.remove(this.pathOf('txnindex'));
     else replaceFile(this.#files.disk, this.pathOf('txnindex'), encodeTransactionIndex(entries));
     this.#aborted = entries;
+    this.#areAbortsOwed = false;
   }
 
   pathOf(kind: OffsetFileKind): string {
@@ -119,6 +132,7 @@ export class Segment {
   append(batch: RecordBatch, indexIntervalBytes: number): void {
     const position = this.sizeBytes;
     this.#indexes.prepare();
+    if (batch.isControl) this.#loadAborted();
     this.#cutFailedWrite();
     const file = this.file.openForWriting();
     try {
@@ -137,6 +151,7 @@ export class Segment {
   seal(): void {
     this.#cutFailedWrite();
     this.#indexes.seal();
+    if (this.#areAbortsOwed) this.replaceAborted(this.#loadAborted());
   }
 
   /** Cuts bytes that the indexes do not know. */

@@ -8,9 +8,11 @@ import { listGroups } from './list-groups.ts';
 import { offsetCommit } from './offset-commit.ts';
 import { offsetFetch } from './offset-fetch.ts';
 import { syncGroup } from './sync-group.ts';
+import { txnOffsetCommit } from './txn-offset-commit.ts';
 
 export const groupHandlers: Handler[] = [
   offsetCommit,
+  txnOffsetCommit,
   offsetFetch,
   joinGroup,
   heartbeat,

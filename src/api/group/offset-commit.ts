@@ -1,116 +1,18 @@
 /**
- * OffsetCommit v2-10. An unknown partition, or one with too much metadata, fails alone. The others are stored as one
- * batch, or share the group's error. Unknown partitions come first in the reply.
- *
- * v2-4 may set a retention time. v6 adds leader epochs and v7 static members. From v9 a member of an unknown group
- * gets GROUP_ID_NOT_FOUND, not ILLEGAL_GENERATION. v10 names topics by id.
+ * OffsetCommit v2-10. v2-4 may set a retention time. v6 adds leader epochs and v7 static members. From v9 a member of
+ * an unknown group gets GROUP_ID_NOT_FOUND, not ILLEGAL_GENERATION. v10 names topics by id.
  */
 import { commitOffsets } from '../../coordinator/group/commit.ts';
-import { NO_EXPIRY, type OffsetRecord } from '../../coordinator/group/records.ts';
-import type { Topic } from '../../metadata/image.ts';
-import { ErrorCode } from '../../protocol/errors.ts';
-import {
-  OffsetCommit,
-  type OffsetCommitRequest,
-  type OffsetCommitRequestPartition,
-  type OffsetCommitResponseTopic,
-} from '../../protocol/messages/offset-commit.ts';
-import { type Context, handler } from '../handler.ts';
+import { OffsetCommit } from '../../protocol/messages/offset-commit.ts';
+import { handler } from '../handler.ts';
+import { storeOffsets } from './store-offsets.ts';
 
-interface KnownTopic {
-  readonly topic: Topic;
-  readonly partitions: readonly OffsetCommitRequestPartition[];
-}
-
-const DEFAULT_RETENTION = -1n;
-
-function resolveTopics(
-  request: OffsetCommitRequest,
-  { node: { image }, version }: Context,
-): { known: KnownTopic[]; unknown: OffsetCommitResponseTopic[] } {
-  const known = [];
-  const unknown = [];
-  for (const { name, topicId, partitions } of request.topics) {
-    const topic = version >= 10 ? image.topicById(topicId) : image.topic(name);
-    const errorCode =
-      !topic && version >= 10 ? ErrorCode.UNKNOWN_TOPIC_ID : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-    const present = [];
-    const missing = [];
-    for (const partition of partitions) {
-      if (topic?.partitions[partition.partitionIndex]) present.push(partition);
-      else missing.push({ partitionIndex: partition.partitionIndex, errorCode });
-    }
-    if (topic && present.length > 0) known.push({ topic, partitions: present });
-    if (!topic || missing.length > 0)
-      unknown.push({ name: topic?.name ?? name, topicId: topic?.id ?? topicId, partitions: missing });
-  }
-  return { known, unknown };
-}
-
-/** Joins the entries of each topic, in the place of its first. */
-function mergeByTopic(entries: readonly OffsetCommitResponseTopic[]): OffsetCommitResponseTopic[] {
-  const byTopic = new Map<string, OffsetCommitResponseTopic>();
-  for (const entry of entries) {
-    const key = entry.topicId + entry.name;
-    const first = byTopic.get(key);
-    if (first) for (const partition of entry.partitions) first.partitions.push(partition);
-    else byTopic.set(key, entry);
-  }
-  return [...byTopic.values()];
-}
-
-function offsetRecord(
-  { groupId, retentionTimeMs }: OffsetCommitRequest,
-  topic: Topic,
-  partition: OffsetCommitRequestPartition,
-  nowMs: bigint,
-): OffsetRecord {
-  return {
-    kind: 'offset',
-    key: { group: groupId, topic: topic.name, partition: partition.partitionIndex },
-    value: {
-      offset: partition.committedOffset,
-      leaderEpoch: partition.committedLeaderEpoch,
-      metadata: partition.committedMetadata ?? '',
-      commitTimestamp: nowMs,
-      // The sum wraps, as Java's does, when a client asks for the longest retention.
-      expireTimestamp:
-        retentionTimeMs === DEFAULT_RETENTION ? NO_EXPIRY : BigInt.asIntN(64, nowMs + retentionTimeMs),
-      topicId: topic.id,
-    },
-  };
-}
-
-export const offsetCommit = handler(OffsetCommit, (request, context) => {
-  const { config, clock, groups } = context.node;
-  const { known, unknown } = resolveTopics(request, context);
-  if (known.length === 0) return { topics: mergeByTopic(unknown) };
-
-  // Despite the setting's name, Kafka counts UTF-16 code units.
-  const maxMetadataLength = config.get('offset.metadata.max.bytes');
-  const fits = ({ committedMetadata }: OffsetCommitRequestPartition): boolean =>
-    (committedMetadata?.length ?? 0) <= maxMetadataLength;
-  const nowMs = BigInt(clock.nowMs());
-  const records = known.flatMap(({ topic, partitions }) =>
-    partitions.filter(fits).map((partition) => offsetRecord(request, topic, partition, nowMs)),
-  );
-
-  function reply(groupErrorCode: number): { topics: OffsetCommitResponseTopic[] } {
-    const topics = known.map(({ topic, partitions }) => ({
-      name: topic.name,
-      topicId: topic.id,
-      partitions: partitions.map((partition) => ({
-        partitionIndex: partition.partitionIndex,
-        errorCode: groupErrorCode || (fits(partition) ? ErrorCode.NONE : ErrorCode.OFFSET_METADATA_TOO_LARGE),
-      })),
-    }));
-    return { topics: unknown.length > 0 ? mergeByTopic([...unknown, ...topics]) : topics };
-  }
-
-  const errorCode = groups.run(
-    request.groupId,
-    (machine) => commitOffsets(machine, request, records, context),
-    (code) => code,
-  );
-  return typeof errorCode === 'number' ? reply(errorCode) : errorCode.then(reply);
-});
+export const offsetCommit = handler(OffsetCommit, (request, context) =>
+  storeOffsets(request, context.version >= 10, context.node, (records) =>
+    context.node.groups.run(
+      request.groupId,
+      (machine) => commitOffsets(machine, request, records, context),
+      (errorCode) => errorCode,
+    ),
+  ),
+);

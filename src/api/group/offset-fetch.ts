@@ -3,9 +3,11 @@
  * unknown.
  *
  * v1 repeats a group's error on each partition. From v2 a null topic list asks for all the group's offsets. v5 adds
- * leader epochs, and v8 takes several groups. The member id and epoch of v9 mean nothing to a classic group. v10
+ * leader epochs. From v7 `requireStable` refuses an offset that an open transaction has committed, with
+ * UNSTABLE_OFFSET_COMMIT. v8 takes several groups. The member id and epoch of v9 mean nothing to a classic group. v10
  * names topics by id: unknown ids come last, as UNKNOWN_TOPIC_ID.
  */
+import type { Groups } from '../../coordinator/group/groups.ts';
 import { belongsTo, type CommittedOffset, type GroupOffsets } from '../../coordinator/group/offsets.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
@@ -76,9 +78,23 @@ function namedOffsets(
   return [...known, ...unknown];
 }
 
+function withoutUnstable(
+  topic: OffsetFetchResponseTopics,
+  group: string,
+  { staged }: Groups,
+): OffsetFetchResponseTopics {
+  const partitions = topic.partitions.map((reply) =>
+    staged.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
+      ? partitionReply(reply.partitionIndex, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT)
+      : reply,
+  );
+  return { ...topic, partitions };
+}
+
 async function fetchGroup(
   groupId: string,
   topics: readonly OffsetFetchRequestTopics[] | null,
+  requireStable: boolean,
   context: Context,
 ): Promise<OffsetFetchResponseGroup> {
   return context.node.groups.run<OffsetFetchResponseGroup>(
@@ -86,7 +102,8 @@ async function fetchGroup(
     (groups) => {
       const offsets = groups.offsets.of(groupId);
       const found = topics ? namedOffsets(offsets, topics, context) : allOffsets(offsets, context);
-      return { reply: { groupId, topics: found, errorCode: ErrorCode.NONE } };
+      const shown = requireStable ? found.map((topic) => withoutUnstable(topic, groupId, groups)) : found;
+      return { reply: { groupId, topics: shown, errorCode: ErrorCode.NONE } };
     },
     (errorCode) => {
       const repeatedOn = context.version < 2 && topics ? topics : [];
@@ -96,13 +113,16 @@ async function fetchGroup(
 }
 
 export const offsetFetch = handler(OffsetFetch, async (request, context) => {
+  const { requireStable } = request;
   if (context.version >= 8) {
     const once = onceEach<Promise<OffsetFetchResponseGroup>>();
     const groups = request.groups.map(({ groupId, topics }) =>
-      topics ? fetchGroup(groupId, topics, context) : once(groupId, () => fetchGroup(groupId, null, context)),
+      topics
+        ? fetchGroup(groupId, topics, requireStable, context)
+        : once(groupId, () => fetchGroup(groupId, null, requireStable, context)),
     );
     return { groups: await Promise.all(groups) };
   }
   const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null;
-  return fetchGroup(request.groupId, topics, context);
+  return fetchGroup(request.groupId, topics, requireStable, context);
 });

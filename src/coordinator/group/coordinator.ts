@@ -4,16 +4,17 @@ import type { Logger } from '../../host/logger.ts';
 import type { Random } from '../../host/random.ts';
 import type { MetadataImage, Topic } from '../../metadata/image.ts';
 import type { Peer } from '../../network/peer.ts';
-import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import type { TransactionEnd } from '../../protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
-import { coordinatorPartitionFor } from '../partition-for.ts';
 import { Runner } from '../runner.ts';
+import { type Refuse, runOn, Shards } from '../shards.ts';
 import type { Answer, Effect, GroupDecision } from './context.ts';
 import { Groups } from './groups.ts';
+import { belongsTo } from './offsets.ts';
 import { type GroupRecord, groupRecordFormat, type OffsetRecord } from './records.ts';
 import { inBatches } from './tombstones.ts';
-import { coordinatorErrorCode } from './write-errors.ts';
 
 export interface GroupCoordinatorOptions {
   readonly config: BrokerConfig;
@@ -23,73 +24,49 @@ export interface GroupCoordinatorOptions {
   readonly image: MetadataImage;
 }
 
-interface Shard {
-  readonly partition: Partition;
-  readonly runner: Runner<GroupRecord, Groups>;
-}
-
+type Shard = Runner<GroupRecord, Groups>;
 type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
-/** Makes the reply for a request that got no decision, or whose records were not written. */
-type Refuse<Reply> = (errorCode: number) => Reply;
-
-function runOn<Reply>(
-  { runner }: Shard,
-  decide: Decide<Reply>,
-  refuse: Refuse<Reply>,
-): Reply | Promise<Reply> {
-  const failed = (error: unknown): Reply => refuse(coordinatorErrorCode(refusal(error)));
-  try {
-    const reply = runner.run(decide);
-    return reply instanceof Promise ? reply.catch(failed) : reply;
-  } catch (error) {
-    return failed(error);
-  }
-}
 
 /** Keeps a state machine for each partition of `__consumer_offsets` that this node leads, and routes to them. */
 export class GroupCoordinator {
   readonly #options: GroupCoordinatorOptions;
-  readonly #shards = new Map<number, Shard>();
+  readonly #shards: Shards<GroupRecord, Groups>;
 
   constructor(options: GroupCoordinatorOptions) {
     this.#options = options;
+    this.#shards = new Shards(OFFSETS_TOPIC, options.image, (partition) => this.#load(partition));
   }
 
-  /** Replays the partition. A new epoch for one that this node leads already changes nothing. */
   lead(partition: Partition): void {
-    if (this.#shards.get(partition.index)?.partition === partition) return;
-    this.resign(partition.index);
-    const { config, clock, random, logger } = this.#options;
-    const maxBatchBytes = (): number => partition.log.config.maxMessageBytes;
-    const runner = new Runner(
-      partition,
-      groupRecordFormat(logger, partition.index),
-      clock,
-      (scheduler) => new Groups({ config, scheduler, random, logger, maxBatchBytes }),
-    );
-    const shard = { partition, runner };
-    this.#shards.set(partition.index, shard);
-    this.#forgetLostTopics(shard);
+    const shard = this.#shards.lead(partition);
+    if (shard) this.#forgetLostTopics(shard);
   }
 
   resign(index: number): void {
-    this.#shards.get(index)?.runner.close();
-    this.#shards.delete(index);
+    this.#shards.resign(index);
   }
 
   close(): void {
-    for (const index of this.#shards.keys()) this.resign(index);
+    this.#shards.close();
   }
 
   /** Decides on the machine that holds the group. The reply is a promise only if it must wait for a commit. */
   run<Reply>(groupId: string, decide: Decide<Reply>, refuse: Refuse<NoInfer<Reply>>): Reply | Promise<Reply> {
-    const partitionCount = this.#options.image.topic(OFFSETS_TOPIC)?.partitions.length;
-    const shard = partitionCount && this.#shards.get(coordinatorPartitionFor(groupId, partitionCount));
-    return shard ? runOn(shard, decide, refuse) : refuse(ErrorCode.NOT_COORDINATOR);
+    return runOn(this.#shards.holding(groupId), decide, refuse);
   }
 
   runOnAll<Reply>(decide: Decide<Reply>, refuse: Refuse<NoInfer<Reply>>): Promise<Reply[]> {
-    return Promise.all([...this.#shards.values()].map(async (shard) => runOn(shard, decide, refuse)));
+    return Promise.all(this.#shards.all().map(async (shard) => runOn(shard, decide, refuse)));
+  }
+
+  /** Writes a marker to a partition of `__consumer_offsets`, and gives the error code. */
+  endTransaction(index: number, marker: TransactionEnd): number | Promise<number> {
+    const decision: GroupDecision<number> = { marker, reply: ErrorCode.NONE };
+    return runOn(
+      this.#shards.at(index),
+      () => decision,
+      (errorCode) => errorCode,
+    );
   }
 
   /**
@@ -117,15 +94,31 @@ export class GroupCoordinator {
     });
   }
 
-  /** Deletes the offsets of deleted topics. */
-  forgetTopics(topics: readonly Topic[]): void {
-    for (const shard of this.#shards.values()) {
-      const { offsets } = shard.runner.machine;
-      this.#forget(
-        shard,
-        topics.flatMap(({ name, id }) => [...offsets.tombstonesForTopic(name, id)]),
-      );
+  /** The image has made, altered or removed these topics. */
+  topicsChanged(topics: readonly Topic[]): void {
+    const deleted = topics.filter(({ id }) => !this.#options.image.topicById(id));
+    if (deleted.length === 0) return;
+    for (const shard of this.#shards.all()) {
+      const { offsets, staged } = shard.machine;
+      const tombstones = deleted.flatMap(({ name, id }) => [
+        ...offsets.tombstonesForTopic(name, id),
+        ...staged.tombstones(
+          ({ key, value }) => key.topic === name && value !== null && belongsTo(value, id),
+        ),
+      ]);
+      this.#forget(shard, tombstones);
     }
+  }
+
+  #load(partition: Partition): Shard {
+    const { config, clock, random, logger } = this.#options;
+    const maxBatchBytes = (): number => partition.log.config.maxMessageBytes;
+    return new Runner(
+      partition,
+      groupRecordFormat(logger, partition.index),
+      clock,
+      (scheduler) => new Groups({ config, scheduler, random, logger, maxBatchBytes }),
+    );
   }
 
   /** A broker that died just after it deleted a topic has left the topic's offsets behind. */
@@ -133,7 +126,7 @@ export class GroupCoordinator {
     const { config, image } = this.#options;
     // A borrowed directory may have come without its metadata, and then its topics have new ids.
     if (config.isBorrowed) return;
-    const { offsets, skipped } = shard.runner.machine;
+    const { offsets, skipped } = shard.machine;
     const lost = [...offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
     this.#forget(
       shard,
@@ -148,6 +141,6 @@ export class GroupCoordinator {
         'Could not delete the committed offsets of a deleted topic',
       );
     for (const records of inBatches(tombstones, shard.partition.log.config.maxMessageBytes))
-      void runOn(shard, () => ({ records, reply: undefined }), warn);
+      void runOn(shard, (): GroupDecision => ({ records, reply: undefined }), warn);
   }
 }

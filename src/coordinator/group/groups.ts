@@ -55,8 +55,12 @@ export class Groups implements StateMachine<GroupRecord> {
     const group = this.get(groupId);
     if (!group) return { reply: ErrorCode.GROUP_ID_NOT_FOUND };
     if (group.state !== 'Empty') return { reply: ErrorCode.NON_EMPTY_GROUP };
+    const committed = this.offsets.of(groupId);
+    const staged = this.staged.tombstones(
+      ({ key }) => key.group === groupId && !committed.get(key.topic)?.has(key.partition),
+    );
     return {
-      records: [...this.offsets.tombstonesForGroup(groupId), groupTombstone(groupId)],
+      records: [...this.offsets.tombstonesForGroup(groupId), ...staged, groupTombstone(groupId)],
       reply: ErrorCode.NONE,
     };
   }

@@ -6,10 +6,8 @@
  */
 import { invariant } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
-import { decode, encodeTo } from '../../protocol/codec/codec.ts';
+import { decode } from '../../protocol/codec/codec.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
-import type { Init, Schema } from '../../protocol/codec/schema.ts';
-import { Writer } from '../../protocol/codec/writer.ts';
 import { MalformedError } from '../../protocol/errors.ts';
 import {
   GroupMetadataKey,
@@ -19,6 +17,7 @@ import {
   OffsetCommitValue,
 } from '../../protocol/messages/group-records.ts';
 import type { NewRecord } from '../../protocol/records/builder.ts';
+import { decodeValue, prefixed } from '../prefixed.ts';
 import type { RecordFormat } from '../state-machine.ts';
 
 export interface OffsetRecord {
@@ -51,13 +50,6 @@ const OFFSET_VERSION = 4;
 /** The only version with room for an expiry time. */
 const EXPIRING_OFFSET_VERSION = 1;
 
-function prefixed<T>(prefix: number, schema: Schema<T>, version: number, fields: Init<NoInfer<T>>): Buffer {
-  const writer = new Writer();
-  writer.int16(prefix);
-  encodeTo(writer, schema, version, fields);
-  return writer.toBuffer();
-}
-
 function encodeRecord(record: GroupRecord): NewRecord {
   invariant(record.kind !== 'skipped', 'a skipped record is never written');
   const { kind, key, value } = record;
@@ -72,12 +64,6 @@ function encodeRecord(record: GroupRecord): NewRecord {
     key: prefixed(OffsetCommitKey.type, OffsetCommitKey, 0, key),
     value: value && prefixed(version, OffsetCommitValue, version, value),
   };
-}
-
-function decodeValue<T>(schema: Schema<T>, bytes: Buffer | null): T | null {
-  if (bytes === null) return null;
-  const reader = new Reader(bytes);
-  return decode(schema, reader.int16(), reader);
 }
 
 /** Every type of key starts as a classic group's does, with the group's id. */

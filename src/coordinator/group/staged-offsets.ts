@@ -1,4 +1,5 @@
 import type { OffsetRecord } from './records.ts';
+import { offsetTombstone } from './tombstones.ts';
 
 interface Staged {
   readonly record: OffsetRecord;
@@ -6,7 +7,7 @@ interface Staged {
   readonly offset: number;
 }
 
-const keyOf = ({ key }: OffsetRecord): string => `${key.partition} ${key.topic} ${key.group}`;
+const keyOf = ({ key }: Pick<OffsetRecord, 'key'>): string => `${key.partition} ${key.topic} ${key.group}`;
 
 /** Offsets that were committed inside a transaction which has not ended. */
 export class StagedOffsets {
@@ -18,7 +19,7 @@ export class StagedOffsets {
   }
 
   /** Whether a transaction holds an offset with this record's key. */
-  has(record: OffsetRecord): boolean {
+  has(record: Pick<OffsetRecord, 'key'>): boolean {
     return [...this.#byProducer.values()].some((staged) => staged.has(keyOf(record)));
   }
 
@@ -27,6 +28,15 @@ export class StagedOffsets {
       for (const { record } of staged.values()) if (record.key.group === groupId) return true;
     }
     return false;
+  }
+
+  /** A tombstone also takes an offset out of its transaction. */
+  *tombstones(matches: (record: OffsetRecord) => boolean): Iterable<OffsetRecord> {
+    for (const staged of this.#byProducer.values()) {
+      for (const { record } of staged.values()) {
+        if (matches(record)) yield offsetTombstone(record.key.group, record.key.topic, record.key.partition);
+      }
+    }
   }
 
   take(producerId: bigint): Iterable<Staged> {

@@ -28,6 +28,7 @@ export interface BatchOptions {
   baseSequence?: number;
   isTransactional?: boolean;
   isControl?: boolean;
+  isLogAppendTime?: boolean;
 }
 
 interface Contents {
@@ -65,6 +66,7 @@ export function buildBatch(records: Iterable<NewRecord>, options: BatchOptions):
 function writeHeader(bytes: Buffer, contents: Contents, options: BatchOptions): void {
   const attributes =
     CODEC_IDS.indexOf(options.compression ?? 'none') |
+    (options.isLogAppendTime ? Attribute.logAppendTime : 0) |
     (options.isTransactional ? Attribute.transactional : 0) |
     (options.isControl ? Attribute.control : 0);
   bytes.writeInt32BE(bytes.length - BATCH_PREFIX_BYTES, At.length);

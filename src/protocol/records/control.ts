@@ -6,6 +6,7 @@
  */
 import { Reader } from '../codec/reader.ts';
 import type { LogRecord, RecordBatch } from './batch.ts';
+import { buildBatch } from './builder.ts';
 
 export const ControlType = {
   ABORT: 0,
@@ -46,4 +47,24 @@ export function markerIn(controlBatch: RecordBatch): Marker | undefined {
   const value = new Reader(record?.value ?? NO_BYTES);
   value.int16();
   return { isCommit: type === ControlType.COMMIT, coordinatorEpoch: value.int32() };
+}
+
+/** One life of a producer. */
+export interface ProducerEpoch {
+  readonly producerId: bigint;
+  readonly producerEpoch: number;
+}
+
+/** A marker that is to be written. From transaction version 2 its epoch is above that of the transaction's batches. */
+export interface TransactionEnd extends Marker, ProducerEpoch {
+  readonly transactionVersion: number;
+}
+
+export function markerBatch(end: TransactionEnd, timestamp: number, isLogAppendTime: boolean): RecordBatch {
+  const key = controlKey(end.isCommit ? ControlType.COMMIT : ControlType.ABORT);
+  const value = Buffer.alloc(6);
+  value.writeInt32BE(end.coordinatorEpoch, 2);
+  const { producerId, producerEpoch } = end;
+  const kind = { isTransactional: true, isControl: true, isLogAppendTime };
+  return buildBatch([{ key, value }], { timestamp, producerId, producerEpoch, ...kind });
 }

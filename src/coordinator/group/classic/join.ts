@@ -3,7 +3,7 @@ import { ErrorCode } from '../../../protocol/errors.ts';
 import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
 import type { Answer, Caller, Effect } from '../context.ts';
 import type { Groups } from '../groups.ts';
-import { coordinatorErrorCode } from '../write-errors.ts';
+import { coordinatorErrorCode } from '../../write-errors.ts';
 import type { ClassicGroup } from './group.ts';
 import { clientOf, newMemberId } from './identity.ts';
 import type { JoinReply, Member, Terms } from './member.ts';

@@ -2,7 +2,7 @@ import { ErrorCode } from '../../../protocol/errors.ts';
 import type { SyncGroupRequest } from '../../../protocol/messages/sync-group.ts';
 import type { Answer, Caller, Effect } from '../context.ts';
 import type { Groups } from '../groups.ts';
-import { coordinatorErrorCode } from '../write-errors.ts';
+import { coordinatorErrorCode } from '../../write-errors.ts';
 import type { ClassicGroup } from './group.ts';
 import { type Member, NO_BYTES, type SyncReply } from './member.ts';
 import { groupRecord, syncReply } from './views.ts';

@@ -1,6 +1,6 @@
-import { ErrorCode, type KafkaError } from '../../protocol/errors.ts';
+import { ErrorCode, type KafkaError } from '../protocol/errors.ts';
 
-/** Clients of a group know nothing of the partition behind it, so its troubles are told as the coordinator's. */
+/** Clients of a coordinator know nothing of the partition behind it, so its troubles are told as the coordinator's. */
 export function coordinatorErrorCode(error: KafkaError): number {
   switch (error.errorName) {
     case 'NOT_LEADER_OR_FOLLOWER':

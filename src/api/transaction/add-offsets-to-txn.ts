@@ -1,0 +1,19 @@
+import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
+import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
+import { addPartitions } from '../../coordinator/transaction/transitions.ts';
+import { AddOffsetsToTxn } from '../../protocol/messages/add-offsets-to-txn.ts';
+import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
+import { handler } from '../handler.ts';
+import { fencedAs } from './fenced.ts';
+
+/** AddOffsetsToTxn v0-4. It adds the group's partition of `__consumer_offsets`, which need not exist yet. */
+export const addOffsetsToTxn = handler(AddOffsetsToTxn, async (request, { node, version }) => {
+  const count =
+    node.image.topic(OFFSETS_TOPIC)?.partitions.length ?? node.config.get('offsets.topic.num.partitions');
+  const partitions = partitionsOf([[OFFSETS_TOPIC, [coordinatorPartitionFor(request.groupId, count)]]]);
+  const { errorCode } = await node.transactions.change(
+    request.transactionalId,
+    addPartitions(request, partitions, 0),
+  );
+  return { errorCode: fencedAs(errorCode, version >= 2) };
+});

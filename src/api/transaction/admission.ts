@@ -1,0 +1,130 @@
+/**
+ * A transaction's first write to a partition is cleared with its coordinator, or no marker would ever end it, and
+ * `read_committed` consumers would stop there for good. Older clients have added the partition themselves, and that is
+ * only verified. In transaction version 2 the write adds it.
+ */
+import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
+import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
+import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../../protocol/errors.ts';
+import { AddPartitionsToTxn } from '../../protocol/messages/add-partitions-to-txn.ts';
+import type { ProducerEpoch } from '../../protocol/records/control.ts';
+import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
+import type { Partition } from '../../replica/partition.ts';
+import type { Applicant } from '../../storage/producers.ts';
+import type { Node } from '../handler.ts';
+
+/** While the last transaction's markers are on their way. Kafka's defaults. */
+const BUSY_RETRY_MS = 20;
+const BUSY_PATIENCE_MS = 100;
+
+/** A refusal whose detail goes into the reply. */
+export class ExplainedError extends KafkaError {}
+
+export interface Writer extends ProducerEpoch {
+  readonly transactionalId: string;
+  /** Transaction version 2. */
+  readonly addsPartitions: boolean;
+  /** Whether its request's version knows TRANSACTION_ABORTABLE. */
+  readonly knowsAbortable: boolean;
+}
+
+export interface Write {
+  readonly topic: string;
+  readonly partition: Partition;
+  readonly sequence: number;
+}
+
+export interface Admission {
+  /** Throws KafkaError, unless the producer may write there now. The append must follow in the same step. */
+  check(partition: Partition): void;
+}
+
+const UNCHECKED: Admission = { check: () => {} };
+
+/** It is a promise only if the coordinator must be asked. */
+export function admit(writer: Writer, writes: readonly Write[], node: Node): Admission | Promise<Admission> {
+  // No producer has such an id, and its batches would pass for those of no transaction.
+  const isPossible = writer.producerId >= 0n && writer.producerEpoch >= 0;
+  if (isPossible && !writer.addsPartitions && !node.config.get('transaction.partition.verification.enable'))
+    return UNCHECKED;
+  const verdicts = new Map<Partition, Applicant | KafkaError | undefined>();
+  const asked: Write[] = [];
+  for (const write of writes) {
+    const { partition, sequence } = write;
+    try {
+      // In version 2 each transaction has an epoch of its own, and so starts at sequence 0.
+      const applicant = partition.log.producers.admit(
+        writer,
+        writer.addsPartitions ? 0 : sequence,
+        node.clock.nowMs(),
+      );
+      verdicts.set(partition, applicant);
+      if (applicant) asked.push(write);
+    } catch (error) {
+      verdicts.set(partition, refusal(error));
+    }
+  }
+  const admission = {
+    check(partition: Partition): void {
+      const verdict = verdicts.get(partition);
+      if (verdict instanceof KafkaError) throw verdict;
+      if (!partition.log.producers.isAdmitted(writer, verdict))
+        throw new KafkaError('INVALID_TXN_STATE', 'The transaction ended while this write was on its way.');
+    },
+  };
+  if (asked.length === 0) return admission;
+  return askPatiently(writer, asked, node).then((errorCodeOf) => {
+    for (const write of asked) {
+      const errorCode = errorCodeOf(write);
+      if (errorCode !== ErrorCode.NONE) verdicts.set(write.partition, toldTo(writer, errorNameOf(errorCode)));
+    }
+    return admission;
+  });
+}
+
+function toldTo({ transactionalId, knowsAbortable }: Writer, errorName: ErrorName): KafkaError {
+  const id = JSON.stringify(transactionalId);
+  if (errorName === 'PRODUCER_FENCED')
+    return new KafkaError(
+      'INVALID_PRODUCER_EPOCH',
+      `${id} has timed out, or another producer has taken it over.`,
+    );
+  if (errorName !== 'TRANSACTION_ABORTABLE') return new KafkaError(errorName);
+  const detail = `The partition is not in the transaction of ${id}; abort it, and begin again.`;
+  return knowsAbortable ? new KafkaError(errorName, detail) : new ExplainedError('INVALID_TXN_STATE', detail);
+}
+
+type ErrorCodeOf = (write: Write) => number;
+
+async function askPatiently(writer: Writer, writes: readonly Write[], node: Node): Promise<ErrorCodeOf> {
+  for (let waitedMs = 0; ; waitedMs += BUSY_RETRY_MS) {
+    const errorCodeOf = await ask(writer, writes, node);
+    const isBusy = writes.some((write) => errorCodeOf(write) === ErrorCode.CONCURRENT_TRANSACTIONS);
+    if (!isBusy || !writer.addsPartitions || waitedMs >= BUSY_PATIENCE_MS) return errorCodeOf;
+    await new Promise<void>((resolve) => node.clock.after(BUSY_RETRY_MS, resolve));
+  }
+}
+
+async function ask(
+  writer: Writer,
+  writes: readonly Write[],
+  { image, channelTo }: Node,
+): Promise<ErrorCodeOf> {
+  const { transactionalId, producerId, producerEpoch, addsPartitions } = writer;
+  const states = image.topic(TRANSACTIONS_TOPIC)?.partitions;
+  const leader = states?.[coordinatorPartitionFor(transactionalId, states.length)]?.leader;
+  const channel = leader === undefined ? undefined : channelTo(leader);
+  if (!channel) return () => ErrorCode.COORDINATOR_NOT_AVAILABLE;
+
+  const byTopic = partitionsOf(writes.map(({ topic, partition }) => [topic, [partition.index]]));
+  const topics = [...byTopic].map(([name, indexes]) => ({ name, partitions: [...indexes] }));
+  const transactions = [{ transactionalId, producerId, producerEpoch, verifyOnly: !addsPartitions, topics }];
+  const { errorCode, resultsByTransaction } = await channel.call(AddPartitionsToTxn, { transactions });
+  const codes = new Map<string, number>();
+  for (const { name, resultsByPartition } of resultsByTransaction[0]?.topicResults ?? []) {
+    for (const result of resultsByPartition)
+      codes.set(`${result.partitionIndex} ${name}`, result.partitionErrorCode);
+  }
+  return ({ topic, partition }) =>
+    codes.get(`${partition.index} ${topic}`) ?? (errorCode || ErrorCode.COORDINATOR_NOT_AVAILABLE);
+}

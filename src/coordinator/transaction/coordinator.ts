@@ -1,0 +1,179 @@
+import type { BrokerConfig } from '../../config/broker-config.ts';
+import type { Clock, Timer } from '../../host/clock.ts';
+import type { Logger } from '../../host/logger.ts';
+import type { MetadataImage } from '../../metadata/image.ts';
+import type { ChannelTo } from '../../network/channel.ts';
+import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
+import type { Partition } from '../../replica/partition.ts';
+import { Runner } from '../runner.ts';
+import { type Refuse, runOn, Shards } from '../shards.ts';
+import { writeMarkers } from './markers.ts';
+import { type TransactionRecord, transactionRecordFormat } from './records.ts';
+import type { Partitions, Transaction } from './transaction.ts';
+import { Transactions } from './transactions.ts';
+import {
+  completed,
+  fence,
+  ifStill,
+  NEEDS_PRODUCER_ID,
+  type Outcome,
+  type Transition,
+} from './transitions.ts';
+
+/** For markers and a last record that could not be written. */
+const RETRY_MS = 100;
+
+export interface TransactionCoordinatorOptions {
+  readonly config: BrokerConfig;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly image: MetadataImage;
+  readonly channelTo: ChannelTo;
+  /** Throws KafkaError. */
+  readonly nextProducerId: () => Promise<bigint>;
+  /** For a bug in work that no request waits for. */
+  readonly fail: (error: unknown) => void;
+}
+
+type ById = ReadonlyMap<string, Transaction>;
+
+/** Routes requests to the partitions of `__transaction_state`, and sees each decided transaction through to its end. */
+export class TransactionCoordinator {
+  readonly #options: TransactionCoordinatorOptions;
+  readonly #shards: Shards<TransactionRecord, Transactions>;
+  readonly #retries = new Set<Timer>();
+
+  constructor(options: TransactionCoordinatorOptions) {
+    this.#options = options;
+    this.#shards = new Shards(TRANSACTIONS_TOPIC, options.image, (partition) => this.#load(partition));
+  }
+
+  lead(partition: Partition): void {
+    this.#shards.lead(partition);
+  }
+
+  resign(index: number): void {
+    this.#shards.resign(index);
+  }
+
+  close(): void {
+    this.#shards.close();
+    for (const timer of this.#retries) timer.cancel();
+    this.#retries.clear();
+  }
+
+  /** Ends once the outcome is committed. */
+  async change(transactionalId: string, transition: Transition): Promise<Outcome> {
+    if (transactionalId === '') return { errorCode: ErrorCode.INVALID_REQUEST };
+    const { clock, image } = this.#options;
+    for (let newProducerId: bigint | undefined; ;) {
+      const circumstances = {
+        nowMs: clock.nowMs(),
+        clusterVersion: image.feature('transaction.version'),
+        newProducerId,
+      };
+      const result = await runOn(
+        this.#shards.holding(transactionalId),
+        (machine) =>
+          machine.carryOut(transactionalId, transition(machine.byId.get(transactionalId), circumstances)),
+        (errorCode) => ({ errorCode }),
+      );
+      if (result !== NEEDS_PRODUCER_ID) return result;
+      const allocated = await this.newProducer();
+      if (!allocated.producer) return allocated;
+      newProducerId = allocated.producer.producerId;
+    }
+  }
+
+  /** An id that no producer has had, at epoch 0. */
+  async newProducer(): Promise<Outcome> {
+    try {
+      const producerId = await this.#options.nextProducerId();
+      return { errorCode: ErrorCode.NONE, producer: { producerId, producerEpoch: 0 } };
+    } catch (error) {
+      refusal(error);
+      // The one refusal that every client retries.
+      return { errorCode: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS };
+    }
+  }
+
+  async look<Reply>(
+    transactionalId: string,
+    reply: (transaction: Transaction | undefined) => Reply,
+    refuse: Refuse<NoInfer<Reply>>,
+  ): Promise<Reply> {
+    if (transactionalId === '') return refuse(ErrorCode.INVALID_REQUEST);
+    const runner = this.#shards.holding(transactionalId);
+    return runOn(runner, ({ byId }) => ({ reply: reply(byId.get(transactionalId)) }), refuse);
+  }
+
+  /** A reply for each partition that this node leads. */
+  lookAtAll<Reply>(reply: (byId: ById) => Reply, refuse: Refuse<NoInfer<Reply>>): Promise<Reply[]> {
+    return Promise.all(
+      this.#shards.all().map(async (runner) => runOn(runner, ({ byId }) => ({ reply: reply(byId) }), refuse)),
+    );
+  }
+
+  #load(partition: Partition): Runner<TransactionRecord, Transactions> {
+    const { config, clock, logger, image, fail } = this.#options;
+    const context = {
+      config,
+      maxBatchBytes: () => partition.log.config.maxMessageBytes,
+      // Not within the Runner's step, which may be the load of one partition among many.
+      onPrepared: (id: string, prepared: Transaction) =>
+        void Promise.resolve()
+          .then(() => this.#finish(id, prepared, prepared.partitions))
+          .catch(fail),
+      onTimedOut: (id: string, ongoing: Transaction) => void this.#timeOut(id, ongoing).catch(fail),
+    };
+    const format = transactionRecordFormat(image, logger, partition.index);
+    return new Runner(partition, format, clock, (scheduler) => new Transactions({ ...context, scheduler }));
+  }
+
+  /** If this fails, the next look at the timeouts finds the transaction again. */
+  async #timeOut(transactionalId: string, ongoing: Transaction): Promise<void> {
+    const { next } = await this.change(transactionalId, ifStill(ongoing, fence));
+    if (!next) return;
+    this.#options.logger.warn(
+      { transactionalId, timeoutMs: ongoing.timeoutMs },
+      "Aborted a transaction that outlasted its producer's transaction timeout",
+    );
+  }
+
+  /** The runner that still holds this very state. After a change of leader, the new one does the work again. */
+  #holderOf(
+    transactionalId: string,
+    transaction: Transaction,
+  ): Runner<TransactionRecord, Transactions> | undefined {
+    const runner = this.#shards.holding(transactionalId);
+    return runner?.machine.byId.get(transactionalId) === transaction ? runner : undefined;
+  }
+
+  async #finish(transactionalId: string, prepared: Transaction, unmarked: Partitions): Promise<void> {
+    const { clock, image, channelTo, fail } = this.#options;
+    const runner = this.#holderOf(transactionalId, prepared);
+    if (!runner) return;
+    const end = {
+      producerId: prepared.producerId,
+      producerEpoch: prepared.producerEpoch,
+      isCommit: prepared.state === 'PrepareCommit',
+      coordinatorEpoch: runner.partition.leaderEpoch,
+      transactionVersion: prepared.version,
+    };
+    const left = await writeMarkers(end, unmarked, image, channelTo);
+    if (left.size === 0) {
+      const next = completed(prepared, clock.nowMs());
+      await this.change(
+        transactionalId,
+        ifStill(prepared, () => ({ errorCode: ErrorCode.NONE, next })),
+      );
+    }
+    if (!this.#holderOf(transactionalId, prepared)) return;
+    const timer = clock.after(RETRY_MS, () => {
+      this.#retries.delete(timer);
+      this.#finish(transactionalId, prepared, left).catch(fail);
+    });
+    this.#retries.add(timer);
+  }
+}

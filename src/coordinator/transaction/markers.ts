@@ -1,0 +1,52 @@
+import type { MetadataImage } from '../../metadata/image.ts';
+import type { ChannelTo } from '../../network/channel.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
+import type { TransactionEnd } from '../../protocol/records/control.ts';
+import { type Partitions, partitionsOf } from './transaction.ts';
+
+/** A partition that has seen a later epoch of the producer holds nothing open that this marker could end. */
+const FINAL_CODES: readonly number[] = [ErrorCode.NONE, ErrorCode.INVALID_PRODUCER_EPOCH];
+
+type Entry = readonly [topic: string, indexes: number[]];
+
+/** Asks each partition's leader once, and returns the partitions that still lack the marker. A deleted one needs none. */
+export async function writeMarkers(
+  { producerId, producerEpoch, isCommit, coordinatorEpoch, transactionVersion }: TransactionEnd,
+  partitions: Partitions,
+  image: MetadataImage,
+  channelTo: ChannelTo,
+): Promise<Partitions> {
+  const byLeader = new Map<number, Entry[]>();
+  for (const [topic, indexes] of partitions) {
+    for (const index of indexes) {
+      const leader = image.topic(topic)?.partitions[index]?.leader;
+      if (leader === undefined) continue;
+      const entries = byLeader.get(leader) ?? [];
+      byLeader.set(leader, entries);
+      entries.push([topic, [index]]);
+    }
+  }
+  const marker = {
+    producerId,
+    producerEpoch,
+    transactionResult: isCommit,
+    coordinatorEpoch,
+    transactionVersion,
+  };
+  const left = [...byLeader].map(async ([leader, entries]): Promise<Entry[]> => {
+    const topics = [...partitionsOf(entries)].map(([name, indexes]) => ({
+      name,
+      partitionIndexes: [...indexes],
+    }));
+    const reply = await channelTo(leader)?.call(WriteTxnMarkers, { markers: [{ ...marker, topics }] });
+    if (!reply?.markers[0]) return entries;
+    return reply.markers[0].topics.map(({ name, partitions: results }) => [
+      name,
+      results.flatMap(({ partitionIndex, errorCode }) =>
+        FINAL_CODES.includes(errorCode) ? [] : partitionIndex,
+      ),
+    ]);
+  });
+  return partitionsOf((await Promise.all(left)).flat());
+}

@@ -1,0 +1,85 @@
+/** The records of `__transaction_state`: a transactional id, and all its state or null. */
+import type { Logger } from '../../host/logger.ts';
+import type { MetadataImage } from '../../metadata/image.ts';
+import { decode } from '../../protocol/codec/codec.ts';
+import { Reader } from '../../protocol/codec/reader.ts';
+import { MalformedError } from '../../protocol/errors.ts';
+import { TransactionLogKey, TransactionLogValue } from '../../protocol/messages/transaction-records.ts';
+import { decodeValue, prefixed } from '../prefixed.ts';
+import type { RecordFormat } from '../state-machine.ts';
+import { ascending, partitionsOf, STATES, type Transaction } from './transaction.ts';
+
+export interface TransactionRecord {
+  readonly transactionalId: string;
+  readonly value: Transaction | null;
+}
+
+function encodeValue(transaction: Transaction, version: number): Buffer {
+  const partitions = [...transaction.partitions].map(([topic, indexes]) => ({
+    topic,
+    partitionIds: ascending(indexes),
+  }));
+  return prefixed(version, TransactionLogValue, version, {
+    producerId: transaction.producerId,
+    previousProducerId: transaction.previousProducerId,
+    nextProducerId: transaction.nextProducerId,
+    producerEpoch: transaction.producerEpoch,
+    transactionTimeoutMs: transaction.timeoutMs,
+    transactionStatus: STATES.indexOf(transaction.state),
+    transactionPartitions: transaction.state === 'Empty' ? null : partitions,
+    transactionLastUpdateTimestampMs: transaction.updatedMs,
+    transactionStartTimestampMs: transaction.startedMs,
+    clientTransactionVersion: transaction.version,
+  });
+}
+
+function transactionIn(value: TransactionLogValue): Transaction {
+  const state = STATES[value.transactionStatus];
+  if (!state || state === 'Dead' || state === 'PrepareEpochFence')
+    throw new MalformedError(`No stored transaction has the state ${value.transactionStatus}`);
+  const topics = value.transactionPartitions ?? [];
+  return {
+    state,
+    producerId: value.producerId,
+    producerEpoch: value.producerEpoch,
+    previousProducerId: value.previousProducerId,
+    nextProducerId: value.nextProducerId,
+    lastEpoch: -1,
+    timeoutMs: value.transactionTimeoutMs,
+    partitions: partitionsOf(topics.map(({ topic, partitionIds }) => [topic, partitionIds])),
+    startedMs: Number(value.transactionStartTimestampMs),
+    updatedMs: Number(value.transactionLastUpdateTimestampMs),
+    version: value.clientTransactionVersion,
+  };
+}
+
+/** One unreadable record costs a warning, and not every transaction of its partition. */
+export function transactionRecordFormat(
+  image: MetadataImage,
+  logger: Logger,
+  partition: number,
+): RecordFormat<TransactionRecord> {
+  return {
+    encode: ({ transactionalId, value }) => ({
+      key: prefixed(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId }),
+      // Until the feature is on, a release that knows only version 0 may have to read this.
+      value: value && encodeValue(value, Math.min(1, image.feature('transaction.version'))),
+    }),
+    decode({ key, value, offset }) {
+      if (key === null) return undefined;
+      try {
+        const reader = new Reader(key);
+        if (reader.int16() !== TransactionLogKey.type) return undefined;
+        const stored = decodeValue(TransactionLogValue, value);
+        return { ...decode(TransactionLogKey, 0, reader), value: stored && transactionIn(stored) };
+      } catch (error) {
+        if (!(error instanceof MalformedError)) throw error;
+        logger.warn(
+          { partition, offset, reason: error.message },
+          'Skipped an unreadable record in __transaction_state',
+        );
+        return undefined;
+      }
+    },
+  };
+}
