@@ -25,8 +25,8 @@ type Answer = Init<PartitionProduceResponse>;
 /** What the partitions of one request share. */
 interface Shared {
   readonly acks: number;
-  /** Undefined without a transactional id. */
-  readonly admission: Admission | undefined;
+  /** Undefined without transactional batches. */
+  readonly admission: Admission | KafkaError | undefined;
   /** An answer that has to wait is completed in place, by a promise that is added here. */
   readonly waits: Promise<void>[];
   readonly inflation: Inflation;
@@ -47,8 +47,7 @@ const BARE_ERRORS = new Set<ErrorName>([
  */
 export const produce = handler(Produce, (request, context) => {
   const topicData = distinct(request.topicData);
-  const { transactionalId } = request;
-  const admission = transactionalId === null ? undefined : admitProduce(transactionalId, topicData, context);
+  const admission = admitProduce(request.transactionalId, topicData, context);
   return admission instanceof Promise
     ? admission.then((admitted) => appendAll(request, topicData, admitted, context))
     : appendAll(request, topicData, admission, context);
@@ -57,7 +56,7 @@ export const produce = handler(Produce, (request, context) => {
 function appendAll(
   request: ProduceRequest,
   topicData: TopicProduceData[],
-  admission: Admission | undefined,
+  admission: Admission | KafkaError | undefined,
   context: Context,
 ): Outcome<ProduceResponse> | Promise<Outcome<ProduceResponse>> {
   const waits: Promise<void>[] = [];
@@ -101,22 +100,17 @@ function append(
 ): Answer {
   let partition: Partition | undefined;
   try {
+    if (admission instanceof KafkaError) throw admission;
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
     checkProducedShape(records, version);
-    if (isTransactional(records) && !isInternalTopic(topic.name)) {
-      if (!admission)
-        throw new KafkaError(
-          'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
-          'A transactional batch needs a transactional id.',
-        );
-      admission.check(node.replicas.leader(topic, index));
-    }
     if (acks !== Acks.ALL && acks !== Acks.LEADER && acks !== Acks.NONE)
       throw new KafkaError('INVALID_REQUIRED_ACKS');
     if (isInternalTopic(topic.name))
       throw new KafkaError('INVALID_TOPIC_EXCEPTION', `Only the broker writes to ${topic.name}.`);
-    partition = node.replicas.leader(topic, index);
+    const leader = node.replicas.leader(topic, index);
+    if (admission && isTransactional(records)) admission.check(leader);
+    partition = leader;
     const batch = validateProducedBatch(records, partition.log.config, node.clock.nowMs(), inflation);
 
     const { baseOffset, endOffset, timestamp, isRetry } = partition.append(batch);

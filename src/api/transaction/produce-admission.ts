@@ -20,32 +20,30 @@ export function isTransactional(records: Buffer | null): records is Buffer {
   return (records.readInt16BE(At.attributes) & Attribute.transactional) !== 0;
 }
 
-function refusing(error: KafkaError): Admission {
-  return {
-    check() {
-      throw error;
-    },
-  };
-}
-
-/** Clears the transactional batches of a Produce request. If that takes a wait, it first copies all the batches. */
+/**
+ * Clears the transactional batches of a Produce request, if it has any. An error refuses the whole request. If the
+ * answer takes a wait, all the batches are first copied out of the read buffer.
+ */
 export function admitProduce(
-  transactionalId: string,
+  transactionalId: string | null,
   topicData: readonly TopicProduceData[],
   { node, version }: Context,
-): Admission | Promise<Admission> | undefined {
+): Admission | Promise<Admission> | KafkaError | undefined {
   const writes: Write[] = [];
   let first: RecordBatch | undefined;
   for (const { name, topicId, partitionData } of topicData) {
-    const topic = version >= 13 ? node.image.topicById(topicId) : node.image.topic(name);
     for (const { index, records } of partitionData) {
       if (!isTransactional(records)) continue;
+      if (transactionalId === null)
+        return new KafkaError(
+          'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
+          'A transactional batch needs a transactional id.',
+        );
       const batch = new RecordBatch(records);
       first ??= batch;
       if (batch.producerId !== first.producerId || batch.producerEpoch !== first.producerEpoch)
-        return refusing(
-          new KafkaError('INVALID_PRODUCER_ID_MAPPING', 'One request has batches of two producers.'),
-        );
+        return new ExplainedError('INVALID_PRODUCER_ID_MAPPING', 'One request has batches of two producers.');
+      const topic = version >= 13 ? node.image.topicById(topicId) : node.image.topic(name);
       if (!topic || isInternalTopic(topic.name)) continue;
       try {
         writes.push({
@@ -59,7 +57,7 @@ export function admitProduce(
       }
     }
   }
-  if (!first) return undefined;
+  if (!first || transactionalId === null) return undefined;
 
   const { producerId, producerEpoch } = first;
   const addsPartitions = version >= 12;

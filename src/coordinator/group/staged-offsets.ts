@@ -5,6 +5,8 @@ interface Staged {
   readonly record: OffsetRecord;
   /** Of the record in the log. */
   readonly offset: number;
+  /** A later commit has won. As in Kafka, the partition still counts as unstable until this transaction ends. */
+  isSuperseded?: boolean;
 }
 
 const keyOf = ({ key }: Pick<OffsetRecord, 'key'>): string => `${key.partition} ${key.topic} ${key.group}`;
@@ -42,14 +44,17 @@ export class StagedOffsets {
   take(producerId: bigint): Iterable<Staged> {
     const staged = this.#byProducer.get(producerId);
     this.#byProducer.delete(producerId);
-    return staged?.values() ?? [];
+    return [...(staged?.values() ?? [])].filter(({ isSuperseded }) => !isSuperseded);
   }
 
   /** The record that stands later in the log wins, however late an earlier one's transaction commits. */
   dropOlder(record: OffsetRecord, offset: number): void {
     for (const staged of this.#byProducer.values()) {
       const key = keyOf(record);
-      if ((staged.get(key)?.offset ?? offset) < offset) staged.delete(key);
+      const older = staged.get(key);
+      if (!older || older.offset >= offset) continue;
+      if (record.value) older.isSuperseded = true;
+      else staged.delete(key);
     }
   }
 }
