@@ -1,4 +1,5 @@
 import { ErrorCode } from '../../src/protocol/errors.ts';
+import { ConsumerGroupDescribe } from '../../src/protocol/messages/consumer-group-describe.ts';
 import { DeleteGroups } from '../../src/protocol/messages/delete-groups.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { DescribeGroups } from '../../src/protocol/messages/describe-groups.ts';
@@ -36,8 +37,11 @@ async function deleteGroups(wire: Wire, { apis }: Target, prefix: string): Promi
   const listing = await wire.call(ListGroups, 0, {});
   const names = listing.groups.map(({ groupId }) => groupId).filter((name) => name.startsWith(prefix));
   if (names.length === 0) return names;
-  const { groups } = await wire.call(DescribeGroups, 0, { groups: names });
-  for (const { groupId, members } of groups) {
+  const classic = await wire.call(DescribeGroups, 0, { groups: names });
+  const consumer = apis.some(({ apiKey }) => apiKey === ConsumerGroupDescribe.key)
+    ? await wire.call(ConsumerGroupDescribe, 0, { groupIds: names })
+    : { groups: [] };
+  for (const { groupId, members } of [...classic.groups, ...consumer.groups]) {
     for (const { memberId } of members) await wire.call(LeaveGroup, 0, { groupId, memberId });
   }
   await wire.call(DeleteGroups, commonVersion(apis, DeleteGroups), { groupsNames: names });

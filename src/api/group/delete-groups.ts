@@ -2,7 +2,7 @@
  * DeleteGroups v0-3. An empty group goes with all its offsets. Groups fail independently, and one that is named
  * twice is answered once.
  *
- * v3 has room for a message, which stays null for classic groups.
+ * v3 has room for a message, which stays null.
  */
 import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
 import { handler } from '../handler.ts';

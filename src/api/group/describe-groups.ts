@@ -1,7 +1,8 @@
 /**
  * DescribeGroups v0-6. Groups fail independently, and one that is named twice is described twice.
  *
- * An unknown group is Dead, and from v6 also GROUP_ID_NOT_FOUND. v3 adds authorized operations, v4 instance ids.
+ * A group that is unknown, or not a classic one, is Dead, and from v6 also GROUP_ID_NOT_FOUND.
+ * v3 adds authorized operations, v4 instance ids.
  */
 import { description } from '../../coordinator/group/classic/views.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
@@ -17,7 +18,7 @@ function unknownGroup(groupId: string, version: number): Init<DescribedGroup> {
   return {
     ...dead,
     errorCode: ErrorCode.GROUP_ID_NOT_FOUND,
-    errorMessage: 'There is no group with this id.',
+    errorMessage: 'There is no classic group with this id.',
   };
 }
 
@@ -29,7 +30,7 @@ export const describeGroups = handler(DescribeGroups, async (request, { node, ve
       groupId,
       (groups) => {
         const group = groups.get(groupId);
-        return { reply: group ? description(group) : unknownGroup(groupId, version) };
+        return { reply: group?.type === 'classic' ? description(group) : unknownGroup(groupId, version) };
       },
       (errorCode) => ({ groupId, errorCode }),
     );

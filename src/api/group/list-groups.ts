@@ -18,7 +18,8 @@ export const listGroups = handler(ListGroups, async ({ statesFilter, typesFilter
   const wantsType = filter(typesFilter);
   const parts = await node.groups.runOnAll<ListedGroup[] | number>(
     (groups) => ({
-      reply: [...groups.all()]
+      reply: groups
+        .all()
         .map(({ id, protocolType, state, type }) => ({
           groupId: id,
           protocolType,

@@ -4,14 +4,16 @@
  *
  * v1 repeats a group's error on each partition. From v2 a null topic list asks for all the group's offsets. v5 adds
  * leader epochs. From v7 `requireStable` refuses an offset that an open transaction has committed, with
- * UNSTABLE_OFFSET_COMMIT. v8 takes several groups. The member id and epoch of v9 mean nothing to a classic group. v10
- * names topics by id: unknown ids come last, as UNKNOWN_TOPIC_ID.
+ * UNSTABLE_OFFSET_COMMIT. v8 takes several groups. From v9 a member of a consumer group must give its exact epoch.
+ * v10 names topics by id: unknown ids come last, as UNKNOWN_TOPIC_ID.
  */
+import { checkFetch } from '../../coordinator/group/consumer/fencing.ts';
 import type { Groups } from '../../coordinator/group/groups.ts';
 import { belongsTo, type CommittedOffset, type GroupOffsets } from '../../coordinator/group/offsets.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
   OffsetFetch,
+  type OffsetFetchRequestGroup,
   type OffsetFetchRequestTopics,
   type OffsetFetchResponseGroup,
   type OffsetFetchResponsePartitions,
@@ -92,18 +94,24 @@ function withoutUnstable(
 }
 
 async function fetchGroup(
-  groupId: string,
-  topics: readonly OffsetFetchRequestTopics[] | null,
+  { groupId, memberId, memberEpoch, topics }: OffsetFetchRequestGroup,
   requireStable: boolean,
+  once: ReturnType<typeof onceEach<OffsetFetchResponseTopics[]>>,
   context: Context,
 ): Promise<OffsetFetchResponseGroup> {
   return context.node.groups.run<OffsetFetchResponseGroup>(
     groupId,
     (groups) => {
+      const group = groups.consumerGroup(groupId);
+      const errorCode = group ? checkFetch(group.stored, memberId, memberEpoch) : ErrorCode.NONE;
+      if (errorCode !== ErrorCode.NONE) return { reply: { groupId, topics: [], errorCode } };
       const offsets = groups.offsets.of(groupId);
-      const found = topics ? namedOffsets(offsets, topics, context) : allOffsets(offsets, context);
-      const shown = requireStable ? found.map((topic) => withoutUnstable(topic, groupId, groups)) : found;
-      return { reply: { groupId, topics: shown, errorCode: ErrorCode.NONE } };
+      const stable = (found: OffsetFetchResponseTopics[]): OffsetFetchResponseTopics[] =>
+        requireStable ? found.map((topic) => withoutUnstable(topic, groupId, groups)) : found;
+      const shown = topics
+        ? stable(namedOffsets(offsets, topics, context))
+        : once(groupId, () => stable(allOffsets(offsets, context)));
+      return { reply: { groupId, topics: shown, errorCode } };
     },
     (errorCode) => {
       const repeatedOn = context.version < 2 && topics ? topics : [];
@@ -114,15 +122,16 @@ async function fetchGroup(
 
 export const offsetFetch = handler(OffsetFetch, async (request, context) => {
   const { requireStable } = request;
+  const once = onceEach<OffsetFetchResponseTopics[]>();
   if (context.version >= 8) {
-    const once = onceEach<Promise<OffsetFetchResponseGroup>>();
-    const groups = request.groups.map(({ groupId, topics }) =>
-      topics
-        ? fetchGroup(groupId, topics, requireStable, context)
-        : once(groupId, () => fetchGroup(groupId, null, requireStable, context)),
-    );
+    const groups = request.groups.map((asked) => fetchGroup(asked, requireStable, once, context));
     return { groups: await Promise.all(groups) };
   }
   const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null;
-  return fetchGroup(request.groupId, topics, requireStable, context);
+  return fetchGroup(
+    { groupId: request.groupId, memberId: null, memberEpoch: -1, topics },
+    requireStable,
+    once,
+    context,
+  );
 });

@@ -1,11 +1,13 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { OffsetCommitRequest } from '../../protocol/messages/offset-commit.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
-import type { ClassicGroup } from './classic/group.ts';
-import type { Caller, GroupDecision } from './context.ts';
-import type { Groups } from './groups.ts';
-import type { OffsetRecord } from './records.ts';
 import { coordinatorErrorCode } from '../write-errors.ts';
+import type { ClassicGroup } from './classic/group.ts';
+import { checkMemberCommit } from './consumer/fencing.ts';
+import type { StoredGroup } from './consumer/stored.ts';
+import type { Caller, GroupDecision } from './context.ts';
+import type { Group, Groups } from './groups.ts';
+import type { OffsetRecord } from './records.ts';
 
 export interface Committer extends Pick<
   OffsetCommitRequest,
@@ -15,15 +17,37 @@ export interface Committer extends Pick<
   readonly producer?: ProducerEpoch;
 }
 
-/** From these versions on, a missing group is not passed off as a wrong generation. */
-const FIRST_VERSION_WITH_NOT_FOUND = { plain: 9, transactional: 6 };
+/** Before OffsetCommit v9 and TxnOffsetCommit v6, a missing group or a stale epoch passes for a wrong generation. */
+function knowsEpochs({ producer }: Committer, { version }: Caller): boolean {
+  return version >= (producer ? 6 : 9);
+}
 
-function checkCommitter(group: ClassicGroup, request: Committer, caller: Caller): number {
+function needsNoMember(group: Group, request: Committer): boolean {
   const { generationIdOrMemberEpoch: generation, memberId, groupInstanceId, producer } = request;
+  if (generation >= 0) return false;
   // Tools, and consumers that assign partitions by hand, commit without being members.
-  if (generation < 0 && group.state === 'Empty') return ErrorCode.NONE;
+  if (group.state === 'Empty') return true;
   // Before v3 a transaction cannot name the member for which it commits.
-  if (producer && generation < 0 && memberId === '' && groupInstanceId === null) return ErrorCode.NONE;
+  const isAnonymous = memberId === '' && groupInstanceId === null;
+  return producer !== undefined && isAnonymous && (group.type === 'classic' || generation === -1);
+}
+
+function checkConsumer(
+  group: StoredGroup,
+  request: Committer,
+  records: readonly OffsetRecord[],
+  caller: Caller,
+): number {
+  const { generationIdOrMemberEpoch: epoch, memberId, producer } = request;
+  const errorCode = checkMemberCommit(group, memberId, epoch, records);
+  if (knowsEpochs(request, caller)) return errorCode;
+  if (!producer && group.members.get(memberId)?.classicMemberMetadata === null)
+    return ErrorCode.UNSUPPORTED_VERSION;
+  return errorCode === ErrorCode.STALE_MEMBER_EPOCH ? ErrorCode.ILLEGAL_GENERATION : errorCode;
+}
+
+function checkClassic(group: ClassicGroup, request: Committer, caller: Caller): number {
+  const { generationIdOrMemberEpoch: generation, producer } = request;
   const member = group.roster.identify(request);
   if (typeof member === 'number') return member;
   // A producer's connection says nothing of the member's life.
@@ -46,11 +70,15 @@ export function commitOffsets(
   const { producer } = request;
   const group = groups.get(request.groupId);
   if (group) {
-    const reply = checkCommitter(group, request, caller);
+    if (needsNoMember(group, request)) return { records, producer, reply: ErrorCode.NONE };
+    const reply =
+      group.type === 'classic'
+        ? checkClassic(group, request, caller)
+        : checkConsumer(group.stored, request, records, caller);
     return reply === ErrorCode.NONE ? { records, producer, reply } : { reply };
   }
   if (request.generationIdOrMemberEpoch >= 0) {
-    const saysNotFound = caller.version >= FIRST_VERSION_WITH_NOT_FOUND[producer ? 'transactional' : 'plain'];
+    const saysNotFound = knowsEpochs(request, caller);
     return { reply: saysNotFound ? ErrorCode.GROUP_ID_NOT_FOUND : ErrorCode.ILLEGAL_GENERATION };
   }
   groups.create(request.groupId);

@@ -1,8 +1,11 @@
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import type { Logger } from '../../host/logger.ts';
 import type { Random } from '../../host/random.ts';
+import type { MetadataImage } from '../../metadata/image.ts';
 import type { Peer } from '../../network/peer.ts';
 import type { Decision, Scheduler } from '../state-machine.ts';
+import type { ConsumerSettings } from './consumer/settings.ts';
+import type { TopicWatch } from './consumer/topics.ts';
 import type { GroupRecord } from './records.ts';
 
 export type GroupDecision<Reply = void> = Decision<GroupRecord, Reply>;
@@ -13,6 +16,9 @@ export type Effect = GroupDecision | undefined;
 /** What the groups of one partition share. */
 export interface GroupContext {
   readonly config: BrokerConfig;
+  readonly settings: ConsumerSettings;
+  readonly image: MetadataImage;
+  readonly topics: TopicWatch;
   readonly scheduler: Scheduler<GroupRecord>;
   readonly random: Random;
   readonly logger: Logger;

@@ -10,6 +10,8 @@ import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runner.ts';
 import { type Refuse, runOn, Shards } from '../shards.ts';
+import { ConsumerSettings } from './consumer/settings.ts';
+import { TopicWatch } from './consumer/topics.ts';
 import type { Answer, Effect, GroupDecision } from './context.ts';
 import { Groups } from './groups.ts';
 import { belongsTo } from './offsets.ts';
@@ -29,11 +31,15 @@ type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
 
 /** Keeps a state machine for each partition of `__consumer_offsets` that this node leads, and routes to them. */
 export class GroupCoordinator {
+  readonly settings: ConsumerSettings;
   readonly #options: GroupCoordinatorOptions;
+  readonly #topics: TopicWatch;
   readonly #shards: Shards<GroupRecord, Groups>;
 
   constructor(options: GroupCoordinatorOptions) {
     this.#options = options;
+    this.settings = new ConsumerSettings(() => options.config, options.image);
+    this.#topics = new TopicWatch(options.image);
     this.#shards = new Shards(OFFSETS_TOPIC, options.image, (partition) => this.#load(partition));
   }
 
@@ -96,6 +102,7 @@ export class GroupCoordinator {
 
   /** The image has made, altered or removed these topics. */
   topicsChanged(topics: readonly Topic[]): void {
+    this.#topics.changed(topics);
     const deleted = topics.filter(({ id }) => !this.#options.image.topicById(id));
     if (deleted.length === 0) return;
     for (const shard of this.#shards.all()) {
@@ -111,13 +118,14 @@ export class GroupCoordinator {
   }
 
   #load(partition: Partition): Shard {
-    const { config, clock, random, logger } = this.#options;
+    const { config, clock, image, random, logger } = this.#options;
+    const shared = { config, settings: this.settings, image, topics: this.#topics, random, logger };
     const maxBatchBytes = (): number => partition.log.config.maxMessageBytes;
     return new Runner(
       partition,
       groupRecordFormat(logger, partition.index),
       clock,
-      (scheduler) => new Groups({ config, scheduler, random, logger, maxBatchBytes }),
+      (scheduler) => new Groups({ ...shared, scheduler, maxBatchBytes }),
     );
   }
 

@@ -4,33 +4,43 @@
  *   The group                     Offsets that can expire        Retention counts from
  *   has never had a member        all                            the commit
  *   is Empty                      all                            when it emptied
- *   is a Stable consumer group    those of unsubscribed topics   the commit
+ *   is Stable, and of consumers   those of unsubscribed topics   the commit
+ *   is on the consumer protocol   those of unsubscribed topics   the commit
  *   is anything else              none
  *
  * A commit's own expiry time replaces the last column only.
  */
 import type { Timer } from '../../host/clock.ts';
-import type { ClassicGroup } from './classic/group.ts';
 import { subscribedTopics } from './classic/subscriptions.ts';
 import type { Effect } from './context.ts';
-import type { Groups } from './groups.ts';
+import type { Group, Groups } from './groups.ts';
 import { NO_EXPIRY } from './records.ts';
-import { groupTombstone, inBatches, offsetTombstone, type Tombstone } from './tombstones.ts';
+import { inBatches, offsetTombstone, type Tombstone } from './tombstones.ts';
 
 const NO_TOPICS: ReadonlySet<string> = new Set();
 
-/** The group's own tombstone is last, so that a crash between two batches leaves no offset without its group. */
-function* expiredIn(groups: Groups, group: ClassicGroup): Iterable<Tombstone> {
-  const isEmpty = group.state === 'Empty';
-  const inUse = isEmpty ? NO_TOPICS : subscribedTopics(group);
+/** Undefined if no offset can expire. */
+function topicsInUse(group: Group): ReadonlySet<string> | undefined {
+  if (group.type === 'consumer') return group.stored.subscribedTopics();
+  if (group.state === 'Empty') return NO_TOPICS;
+  return group.state === 'Stable' ? subscribedTopics(group) : undefined;
+}
+
+function emptiedAtMs(group: Group): number | undefined {
+  if (group.type === 'consumer' || group.state !== 'Empty' || group.protocolType === '') return undefined;
+  // Old records of a group have no time.
+  return group.stateSinceMs >= 0 ? group.stateSinceMs : undefined;
+}
+
+/** The group's own tombstones are last, so that a crash between two batches leaves no offset without its group. */
+function* expiredIn(groups: Groups, group: Group): Iterable<Tombstone> {
+  const inUse = topicsInUse(group);
   if (!inUse || groups.skipped.has(group.id)) return;
 
   const { config, scheduler } = groups.context;
   const nowMs = scheduler.nowMs();
   const retentionMs = config.get('offsets.retention.minutes') * 60_000;
-  // Old records of a group have no time.
-  const emptiedMs =
-    isEmpty && group.protocolType !== '' && group.stateSinceMs >= 0 ? group.stateSinceMs : null;
+  const emptiedMs = emptiedAtMs(group);
   let keepsOffsets = false;
   for (const [topic, partitions] of groups.offsets.of(group.id)) {
     for (const [partition, { commitTimestamp, expireTimestamp }] of partitions) {
@@ -44,8 +54,9 @@ function* expiredIn(groups: Groups, group: ClassicGroup): Iterable<Tombstone> {
     }
   }
   // A client that was just given a member id is about to join.
-  if (isEmpty && !keepsOffsets && group.roster.pending.size === 0 && !groups.staged.hasGroup(group.id))
-    yield groupTombstone(group.id);
+  const isAwaited = group.type === 'classic' && group.roster.pending.size > 0;
+  if (group.state === 'Empty' && !keepsOffsets && !isAwaited && !groups.staged.hasGroup(group.id))
+    yield* group.tombstones();
 }
 
 /** Looks through one partition's groups at an interval, for as long as it has any. */
@@ -61,7 +72,7 @@ export class Expiry {
     const { config } = this.#groups.context;
     if (this.#timer || config.isBorrowed) return;
     this.#after(Number(config.get('offsets.retention.check.interval.ms')), () =>
-      this.#writeBatch([...this.#groups.all()]),
+      this.#writeBatch(this.#groups.all()),
     );
   }
 
@@ -80,7 +91,7 @@ export class Expiry {
   }
 
   /** Requests are served between two batches, so each is decided afresh. `left` keeps the groups still to see. */
-  #writeBatch(left: ClassicGroup[]): Effect {
+  #writeBatch(left: Group[]): Effect {
     const groups = this.#groups;
     const { logger, maxBatchBytes } = groups.context;
     function* expired(): Iterable<Tombstone> {

@@ -2,44 +2,54 @@ import { ErrorCode } from '../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../protocol/messages/group-records.ts';
 import type { StateMachine } from '../state-machine.ts';
 import { ClassicGroup } from './classic/group.ts';
+import { ConsumerGroup } from './consumer/group.ts';
+import type { ConsumerRecord } from './consumer/records.ts';
 import type { GroupContext, GroupDecision } from './context.ts';
 import { Expiry } from './expiry.ts';
 import { Offsets } from './offsets.ts';
-import type { GroupRecord, OffsetRecord } from './records.ts';
+import type { ClassicGroupRecord, GroupRecord, OffsetRecord } from './records.ts';
 import { SkippedRecords } from './skipped-records.ts';
 import { StagedOffsets } from './staged-offsets.ts';
-import { groupTombstone } from './tombstones.ts';
+
+export type Group = ClassicGroup | ConsumerGroup;
 
 /**
  * The groups and offsets of one partition of `__consumer_offsets`.
  *
  * The log learns of a classic group only when it is made, gets its assignment or empties. All that happens in
  * between is soft state, so a new leader starts from the last such record and members simply join again.
+ * A consumer group is all in the log. An id belongs to the kind of group that has its latest record.
  */
 export class Groups implements StateMachine<GroupRecord> {
   readonly context: GroupContext;
   readonly offsets = new Offsets();
   readonly staged = new StagedOffsets();
   readonly skipped = new SkippedRecords();
-  /** Durable: each group's last record, or null for a group that has only committed offsets. */
+  /** Durable: each classic group's last record, or null for a group that has only committed offsets. */
   readonly #stored = new Map<string, GroupMetadataValue | null>();
-  /** Soft: the groups as they are now. */
+  /** Soft: the classic groups as they are now. */
   readonly #live = new Map<string, ClassicGroup>();
+  readonly #consumerGroups = new Map<string, ConsumerGroup>();
   readonly #expiry = new Expiry(this);
+  #isLoaded = false;
 
   constructor(context: GroupContext) {
     this.context = context;
   }
 
-  get(groupId: string): ClassicGroup | undefined {
-    return this.#live.get(groupId);
+  get(groupId: string): Group | undefined {
+    return this.#live.get(groupId) ?? this.consumerGroup(groupId);
   }
 
-  all(): Iterable<ClassicGroup> {
-    return this.#live.values();
+  consumerGroup(groupId: string): ConsumerGroup | undefined {
+    return this.#consumerGroups.get(groupId);
   }
 
-  /** The caller then writes the group's first record, and calls `dropIfUnwritten` if that fails. */
+  all(): Group[] {
+    return [...this.#live.values(), ...this.#consumerGroups.values()];
+  }
+
+  /** Makes a classic group. The caller then writes the group's first record, and calls `dropIfUnwritten` if that fails. */
   create(groupId: string): ClassicGroup {
     const group = new ClassicGroup(groupId, this.context);
     this.#live.set(groupId, group);
@@ -60,7 +70,7 @@ export class Groups implements StateMachine<GroupRecord> {
       ({ key }) => key.group === groupId && !committed.get(key.topic)?.has(key.partition),
     );
     return {
-      records: [...this.offsets.tombstonesForGroup(groupId), ...staged, groupTombstone(groupId)],
+      records: [...this.offsets.tombstonesForGroup(groupId), ...staged, ...group.tombstones()],
       reply: ErrorCode.NONE,
     };
   }
@@ -72,12 +82,12 @@ export class Groups implements StateMachine<GroupRecord> {
     } else if (record.kind === 'offset') {
       if (transactionalProducerId === undefined) this.#commit(record, offset);
       else this.staged.add(transactionalProducerId, record, offset);
-      if (record.value && !this.#stored.has(groupId)) this.#stored.set(groupId, null);
-    } else if (record.value) {
-      this.#stored.set(groupId, record.value);
+      const hasGroup = this.#stored.has(groupId) || this.#consumerGroups.has(groupId);
+      if (record.value && !hasGroup) this.#stored.set(groupId, null);
+    } else if (record.kind === 'consumer') {
+      this.#applyConsumer(record);
     } else {
-      this.#stored.delete(groupId);
-      this.#drop(groupId, ErrorCode.UNKNOWN_MEMBER_ID);
+      this.#applyClassic(record);
     }
   }
 
@@ -91,12 +101,45 @@ export class Groups implements StateMachine<GroupRecord> {
       const group = this.create(groupId);
       if (value) group.restore(value);
     }
-    // Kafka deletes a classic group, and keeps its offsets, when it moves to a protocol whose records we skip.
-    for (const groupId of this.offsets.groupIds()) if (!this.#live.has(groupId)) this.create(groupId);
+    for (const group of this.#consumerGroups.values()) group.resume();
+    // Kafka deletes a group, and keeps its offsets, when it moves to a protocol whose records we skip.
+    for (const groupId of this.offsets.groupIds()) if (!this.get(groupId)) this.create(groupId);
+    this.#isLoaded = true;
   }
 
   unloaded(): void {
     for (const groupId of this.#live.keys()) this.#drop(groupId, ErrorCode.NOT_COORDINATOR);
+    for (const groupId of this.#consumerGroups.keys()) this.#dropConsumerGroup(groupId);
+  }
+
+  #applyClassic({ key: { group: groupId }, value }: ClassicGroupRecord): void {
+    if (!value) return this.#deleteClassic(groupId);
+    this.#stored.set(groupId, value);
+    // Only a consumer group that has just become a classic one is written before it is made.
+    if (this.#isLoaded && !this.#live.has(groupId)) this.create(groupId).restore(value);
+    this.#dropConsumerGroup(groupId);
+  }
+
+  #applyConsumer(record: ConsumerRecord): void {
+    const groupId = record.key.group;
+    if (record.part === 'epoch' && !record.value) return this.#dropConsumerGroup(groupId);
+    let group = this.consumerGroup(groupId);
+    if (!group) {
+      // Compaction may leave a tombstone after the rest of its group has gone.
+      if (!record.value) return;
+      group = new ConsumerGroup(groupId, this);
+      this.#consumerGroups.set(groupId, group);
+      this.#deleteClassic(groupId);
+      this.#expiry.start();
+    }
+    group.stored.apply(record);
+    if (this.#isLoaded) group.follow(record);
+  }
+
+  /** Calls are parked only in a group with members, which is deleted only to become a consumer group. */
+  #deleteClassic(groupId: string): void {
+    this.#stored.delete(groupId);
+    this.#drop(groupId, ErrorCode.REBALANCE_IN_PROGRESS);
   }
 
   #commit(record: OffsetRecord, offset: number): void {
@@ -107,6 +150,15 @@ export class Groups implements StateMachine<GroupRecord> {
   #drop(groupId: string, errorCode: number): void {
     this.#live.get(groupId)?.close(errorCode);
     this.#live.delete(groupId);
-    if (this.#live.size === 0) this.#expiry.stop();
+    this.#stopExpiryIfIdle();
+  }
+
+  #dropConsumerGroup(groupId: string): void {
+    this.consumerGroup(groupId)?.close();
+    if (this.#consumerGroups.delete(groupId)) this.#stopExpiryIfIdle();
+  }
+
+  #stopExpiryIfIdle(): void {
+    if (this.#live.size === 0 && this.#consumerGroups.size === 0) this.#expiry.stop();
   }
 }

@@ -19,6 +19,14 @@ import {
 import type { NewRecord } from '../../protocol/records/builder.ts';
 import { decodeValue, prefixed } from '../prefixed.ts';
 import type { RecordFormat } from '../state-machine.ts';
+import {
+  type ConsumerRecord,
+  consumerRecord,
+  type Part,
+  PART_BY_KEY_TYPE,
+  PART_SCHEMAS,
+  type PartValues,
+} from './consumer/records.ts';
 
 export interface OffsetRecord {
   readonly kind: 'offset';
@@ -40,7 +48,7 @@ export interface SkippedRecord {
   readonly isTombstone: boolean;
 }
 
-export type GroupRecord = OffsetRecord | ClassicGroupRecord | SkippedRecord;
+export type GroupRecord = OffsetRecord | ClassicGroupRecord | ConsumerRecord | SkippedRecord;
 
 export const NO_EXPIRY = -1n;
 
@@ -50,8 +58,17 @@ const OFFSET_VERSION = 4;
 /** The only version with room for an expiry time. */
 const EXPIRING_OFFSET_VERSION = 1;
 
+function encodeConsumerRecord({ part, key: { group, name }, value }: ConsumerRecord): NewRecord {
+  const [keySchema, valueSchema] = PART_SCHEMAS[part];
+  return {
+    key: prefixed(keySchema.type, keySchema, 0, { groupId: group, memberId: name, regularExpression: name }),
+    value: value && prefixed(0, valueSchema, 0, value),
+  };
+}
+
 function encodeRecord(record: GroupRecord): NewRecord {
   invariant(record.kind !== 'skipped', 'a skipped record is never written');
+  if (record.kind === 'consumer') return encodeConsumerRecord(record);
   const { kind, key, value } = record;
   if (kind === 'classic-group') {
     return {
@@ -77,9 +94,19 @@ function skippedRecord(key: Buffer, value: Buffer | null): SkippedRecord | undef
   }
 }
 
+function decodeConsumerRecord(part: Part, key: Reader, value: Buffer | null): ConsumerRecord {
+  const [keySchema, valueSchema] = PART_SCHEMAS[part];
+  const { groupId, memberId, regularExpression } = decode(keySchema, 0, key);
+  const fields = decodeValue(valueSchema, value) as PartValues[Part] | null;
+  return consumerRecord(groupId, part, memberId ?? regularExpression ?? '', fields);
+}
+
 function decodeRecord(keyBytes: Buffer, value: Buffer | null): GroupRecord | undefined {
   const key = new Reader(keyBytes);
-  switch (key.int16()) {
+  const type = key.int16();
+  const part = PART_BY_KEY_TYPE.get(type);
+  if (part) return decodeConsumerRecord(part, key, value);
+  switch (type) {
     // The legacy key and value have the layout of their successors' version 0.
     case LegacyOffsetCommitKey.type:
     case OffsetCommitKey.type:

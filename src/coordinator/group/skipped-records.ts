@@ -1,7 +1,7 @@
 import type { SkippedRecord } from './records.ts';
 
 /**
- * The groups that have records which we do not read, such as Kafka's consumer, share and streams groups. Such a group
+ * The groups that have records which we do not read, such as Kafka's share and streams groups. Such a group
  * looks empty and idle here, whatever it is to Kafka, so nothing of it is deleted unless a user asks.
  */
 export class SkippedRecords {

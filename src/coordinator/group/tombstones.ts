@@ -1,7 +1,8 @@
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
+import type { ConsumerRecord } from './consumer/records.ts';
 import type { ClassicGroupRecord, OffsetRecord } from './records.ts';
 
-export type Tombstone = OffsetRecord | ClassicGroupRecord;
+export type Tombstone = OffsetRecord | ClassicGroupRecord | ConsumerRecord;
 
 /** More than a tombstone takes beside its names: the record's framing, the key's type, lengths and partition. */
 const OVERHEAD_BYTES = 32;
@@ -19,7 +20,9 @@ export function* inBatches(tombstones: Iterable<Tombstone>, maxBytes: number): I
   let batch: Tombstone[] = [];
   let sizeBytes = BATCH_HEADER_BYTES;
   for (const record of tombstones) {
-    const names = record.key.group + (record.kind === 'offset' ? record.key.topic : '');
+    const names = Object.values(record.key)
+      .filter((field) => typeof field === 'string')
+      .join('');
     const recordBytes = Buffer.byteLength(names) + OVERHEAD_BYTES;
     if (batch.length > 0 && sizeBytes + recordBytes > maxBytes) {
       yield batch;

@@ -10,7 +10,9 @@ import { ErrorCode } from '../../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
 import type { Effect, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
+import type { ClassicGroupRecord } from '../records.ts';
 import { Session } from '../session.ts';
+import { groupTombstone } from '../tombstones.ts';
 import { type Client, type Identity, Member, NO_BYTES, type Terms } from './member.ts';
 import { electProtocol } from './protocols.ts';
 import { Roster } from './roster.ts';
@@ -32,6 +34,7 @@ export class ClassicGroup {
   protocolType = '';
   #protocolName: string | null = null;
   #generation = 0;
+  #subscriptions: readonly Buffer[] | undefined;
   #state: GroupState = 'Empty';
   #stateSinceMs: number;
   /** When the joins, and after them the syncs, must be in. */
@@ -62,11 +65,21 @@ export class ClassicGroup {
     return this.#protocolName;
   }
 
+  /** The members' metadata as the last generation began. Undefined before the first. */
+  get subscriptions(): readonly Buffer[] | undefined {
+    return this.#subscriptions;
+  }
+
+  tombstones(): ClassicGroupRecord[] {
+    return [groupTombstone(this.id)];
+  }
+
   /** Takes up where the group's last record left off. Every member gets a whole session to call again. */
   restore(stored: GroupMetadataValue): void {
     this.protocolType = stored.protocolType;
     this.#protocolName = stored.protocol;
     this.#generation = stored.generation;
+    if (stored.protocolType !== '') this.#subscriptions = stored.members.map((each) => each.subscription);
     this.#state = stored.members.length > 0 ? 'Stable' : 'Empty';
     this.#stateSinceMs = Number(stored.currentStateTimestamp);
     for (const each of stored.members) {
@@ -209,6 +222,7 @@ export class ClassicGroup {
     roster.leader = leader;
     this.#generation = (this.#generation + 1) | 0;
     this.#protocolName = electProtocol(members);
+    this.#subscriptions = members.map((member) => member.metadata(this.#protocolName) ?? NO_BYTES);
     this.#enter('CompletingRebalance');
     for (const member of members) {
       member.isNew = false;
@@ -223,6 +237,7 @@ export class ClassicGroup {
     this.#phaseEnd.cancel();
     this.#generation = (this.#generation + 1) | 0;
     this.#protocolName = null;
+    this.#subscriptions = [];
     this.#enter('Empty');
     return {
       records: [groupRecord(this)],

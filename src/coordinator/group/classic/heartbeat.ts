@@ -1,5 +1,6 @@
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { HeartbeatRequest } from '../../../protocol/messages/heartbeat.ts';
+import { heartbeatInConsumerGroup } from '../consumer/classic-calls.ts';
 import type { Caller } from '../context.ts';
 import type { Groups } from '../groups.ts';
 
@@ -7,6 +8,7 @@ import type { Groups } from '../groups.ts';
 export function heartbeat(groups: Groups, request: HeartbeatRequest, caller: Caller): number {
   const group = groups.get(request.groupId);
   if (!group) return ErrorCode.UNKNOWN_MEMBER_ID;
+  if (group.type === 'consumer') return heartbeatInConsumerGroup(group, request, caller);
   const member = group.roster.identify(request);
   if (typeof member === 'number') return member;
   member.session.seenOn(caller.peer);

@@ -3,6 +3,9 @@ import { type Random, randomUuidBytes } from '../../../host/random.ts';
 import type { Caller } from '../context.ts';
 import type { Client } from './member.ts';
 
+/** From this version of JoinGroup on, a client first asks for an id, so that its retries do not each add a member. */
+export const FIRST_VERSION_WITH_PENDING_IDS = 4;
+
 export function newMemberId(prefix: string, random: Random): string {
   const hex = randomUuidBytes(random).toString('hex');
   return `${prefix}-${hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}`;

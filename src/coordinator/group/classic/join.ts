@@ -1,11 +1,12 @@
 import { MAX_STRING_BYTES } from '../../../protocol/codec/reader.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
+import { joinConsumerGroup } from '../consumer/classic-calls.ts';
 import type { Answer, Caller, Effect } from '../context.ts';
 import type { Groups } from '../groups.ts';
 import { coordinatorErrorCode } from '../../write-errors.ts';
 import type { ClassicGroup } from './group.ts';
-import { clientOf, newMemberId } from './identity.ts';
+import { clientOf, FIRST_VERSION_WITH_PENDING_IDS, newMemberId } from './identity.ts';
 import type { JoinReply, Member, Terms } from './member.ts';
 import { electProtocol, firstShared, sameProtocols } from './protocols.ts';
 import { groupRecord, joinReply } from './views.ts';
@@ -16,8 +17,6 @@ export interface Join {
   readonly answer: Answer<JoinReply>;
 }
 
-/** From here on a client first asks for an id, so that its retries do not each add a member. */
-const FIRST_VERSION_WITH_PENDING_IDS = 4;
 const FIRST_VERSION_WITH_SKIP_ASSIGNMENT = 9;
 
 function refuse({ request, answer }: Join, errorCode: number, memberId = request.memberId): undefined {
@@ -142,12 +141,13 @@ function joinExisting(group: ClassicGroup, join: Join): Effect {
 export function joinGroup(groups: Groups, join: Join): Effect {
   const { groupId, memberId } = join.request;
   const known = groups.get(groupId);
-  if (known) return joinExisting(known, join);
+  if (known?.type === 'classic') return joinExisting(known, join);
+  if (known && known.state !== 'Empty') return joinConsumerGroup(groups, known, join);
   if (memberId !== '') return refuse(join, ErrorCode.UNKNOWN_MEMBER_ID);
 
-  // As in Kafka, the group is stored empty, and also when this first join is refused.
+  // As in Kafka, the group is stored empty, and also when this first join is refused. An empty consumer group gives way.
   const group = groups.create(groupId);
-  const records = [groupRecord(group)];
+  const records = [...(known?.tombstones() ?? []), groupRecord(group)];
   // A first join always ends on a timer, so it has no effect to carry out.
   joinExisting(group, join);
   return {

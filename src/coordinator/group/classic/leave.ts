@@ -1,5 +1,6 @@
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
+import { leaveConsumerGroup } from '../consumer/classic-calls.ts';
 import type { GroupDecision } from '../context.ts';
 import type { Groups } from '../groups.ts';
 import type { Identity } from './member.ts';
@@ -24,6 +25,7 @@ export function leaveGroup(
   leavers: readonly Identity[],
 ): GroupDecision<MemberResponse[]> {
   const group = groups.get(groupId);
+  if (group?.type === 'consumer') return leaveConsumerGroup(groups, group, leavers);
   const reply = leavers.map((leaver) => ({
     memberId: leaver.memberId,
     groupInstanceId: leaver.groupInstanceId,

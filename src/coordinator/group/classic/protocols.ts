@@ -1,6 +1,6 @@
 /** How the members of a classic group agree on a protocol, such as a consumer's assignor. */
 import { invariant } from '../../../host/errors.ts';
-import { javaHashCode } from '../../partition-for.ts';
+import { inJavaOrder } from '../java-order.ts';
 import type { Member, Terms } from './member.ts';
 
 type Protocols = Terms['protocols'];
@@ -17,14 +17,8 @@ export function sameProtocols(a: Protocols, b: Protocols): boolean {
   );
 }
 
-/** Kafka breaks a tie by the order of a small Java HashMap. We do too, so that a group gets the same assignor. */
-function tieRank(name: string): number {
-  const hash = javaHashCode(name);
-  return (hash ^ (hash >>> 16)) & 15;
-}
-
 /** Each member votes for its favourite among the protocols that all have. */
-export function electProtocol(members: readonly Member[]): string {
+export function electProtocol(members: readonly Pick<Member, 'terms'>[]): string {
   const offers = new Map<string, number>();
   for (const { terms } of members) {
     for (const name of new Set(terms.protocols.map((protocol) => protocol.name)))
@@ -35,7 +29,7 @@ export function electProtocol(members: readonly Member[]): string {
     const choice = terms.protocols.find(({ name }) => offers.get(name) === members.length);
     if (choice) votes.set(choice.name, (votes.get(choice.name) ?? 0) + 1);
   }
-  const [winner] = [...votes].sort(([a, aVotes], [b, bVotes]) => bVotes - aVotes || tieRank(a) - tieRank(b));
+  const [winner] = inJavaOrder([...votes], ([name]) => name).sort(([, a], [, b]) => b - a);
   invariant(winner !== undefined, 'the members of a group share a protocol');
   return winner[0];
 }

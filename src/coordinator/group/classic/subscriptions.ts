@@ -3,15 +3,14 @@ import { Reader } from '../../../protocol/codec/reader.ts';
 import { MalformedError } from '../../../protocol/errors.ts';
 import { ConsumerProtocolSubscription } from '../../../protocol/messages/consumer-protocol.ts';
 import type { ClassicGroup } from './group.ts';
-import { NO_BYTES } from './member.ts';
 
-/** The topics that the members of a settled group read. Undefined where their metadata does not tell. */
+/** The topics that the members of the last generation read. Undefined where their metadata does not tell. */
 export function subscribedTopics(group: ClassicGroup): ReadonlySet<string> | undefined {
-  if (group.protocolType !== 'consumer' || group.state !== 'Stable') return undefined;
+  if (group.protocolType !== 'consumer' || !group.subscriptions) return undefined;
   const topics = new Set<string>();
   try {
-    for (const member of group.roster.members()) {
-      const reader = new Reader(member.metadata(group.protocolName) ?? NO_BYTES);
+    for (const subscription of group.subscriptions) {
+      const reader = new Reader(subscription);
       // Versions only add fields at the end, so the first reads them all, future ones too.
       reader.int16();
       for (const topic of decode(ConsumerProtocolSubscription, 0, reader).topics) topics.add(topic);

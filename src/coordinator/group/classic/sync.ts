@@ -1,5 +1,6 @@
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { SyncGroupRequest } from '../../../protocol/messages/sync-group.ts';
+import { syncConsumerGroup } from '../consumer/classic-calls.ts';
 import type { Answer, Caller, Effect } from '../context.ts';
 import type { Groups } from '../groups.ts';
 import { coordinatorErrorCode } from '../../write-errors.ts';
@@ -58,6 +59,10 @@ export function syncGroup(
   };
   const group = groups.get(request.groupId);
   if (!group) return refuse(ErrorCode.UNKNOWN_MEMBER_ID);
+  if (group.type === 'consumer') {
+    answer(syncConsumerGroup(groups, group, request, caller));
+    return undefined;
+  }
   const member = group.roster.identify(request);
   if (typeof member === 'number') return refuse(member);
   member.session.seenOn(caller.peer);

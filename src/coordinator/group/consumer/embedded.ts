@@ -1,0 +1,47 @@
+/** The subscriptions and assignments that classic consumers carry as bytes: an i16 version, then the fields. */
+import type { MetadataImage } from '../../../metadata/image.ts';
+import { decode, encodeTo } from '../../../protocol/codec/codec.ts';
+import { Reader } from '../../../protocol/codec/reader.ts';
+import type { Schema } from '../../../protocol/codec/schema.ts';
+import { Writer } from '../../../protocol/codec/writer.ts';
+import { MalformedError } from '../../../protocol/errors.ts';
+import { ConsumerProtocolAssignment } from '../../../protocol/messages/consumer-assignment.ts';
+import type { TopicPartition } from '../../../protocol/messages/consumer-protocol.ts';
+import type { Assignment, PartitionList } from './partitions.ts';
+
+/** Undefined if the bytes are malformed. Versions only add fields at the end, so our last reads future ones too. */
+export function readEmbedded<T>(schema: Schema<T>, bytes: Buffer): T | undefined {
+  try {
+    const reader = new Reader(bytes);
+    return decode(schema, Math.min(reader.int16(), schema.maxVersion), reader);
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
+}
+
+/** Leaves out topics that do not exist. */
+export function byTopicId(topics: readonly TopicPartition[], image: MetadataImage): PartitionList {
+  return topics.flatMap(({ topic, partitions }) => {
+    const topicId = image.topic(topic)?.id;
+    return topicId === undefined ? [] : [{ topicId, partitions }];
+  });
+}
+
+/** At the version of the member's own subscription, which it can therefore read. */
+export function embeddedAssignment(
+  assignment: Assignment,
+  subscription: Buffer,
+  image: MetadataImage,
+): Buffer {
+  const claimed = subscription.length >= 2 ? subscription.readInt16BE() : 0;
+  const version = Math.min(Math.max(claimed, 0), ConsumerProtocolAssignment.maxVersion);
+  const assignedPartitions = [...assignment].flatMap(([topicId, partitions]) => {
+    const topic = image.topicById(topicId)?.name;
+    return topic === undefined ? [] : [{ topic, partitions }];
+  });
+  const writer = new Writer();
+  writer.int16(version);
+  encodeTo(writer, ConsumerProtocolAssignment, version, { assignedPartitions });
+  return writer.toBuffer();
+}

@@ -1,0 +1,65 @@
+import type { BrokerConfig } from '../../../config/broker-config.ts';
+import { ConfigSource } from '../../../config/described-setting.ts';
+import { type MetadataImage, ResourceType } from '../../../metadata/image.ts';
+import type { Assignor } from './assignors/assignor.ts';
+import { assignorsNamed } from './assignors/index.ts';
+
+type Timing = 'session.timeout.ms' | 'heartbeat.interval.ms' | 'assignment.interval.ms';
+
+/** A member hears of a change only in a heartbeat's reply, so in the dev profile it asks this often. */
+const DEV_HEARTBEAT_INTERVAL_MS = 100;
+
+/** The settings of consumer groups: a group's own first, then the broker's, then the dev profile's. */
+export class ConsumerSettings {
+  /** The first is the default. */
+  readonly assignors: readonly Assignor[];
+  readonly #config: () => BrokerConfig;
+  readonly #image: MetadataImage;
+
+  /** `config` gives the broker's settings as they are now. */
+  constructor(config: () => BrokerConfig, image: MetadataImage) {
+    this.#config = config;
+    this.#image = image;
+    this.assignors = assignorsNamed(config().get('group.consumer.assignors'));
+  }
+
+  get isEnabled(): boolean {
+    const protocols = this.#config().get('group.coordinator.rebalance.protocols');
+    return protocols.includes('consumer') && this.#image.feature('group.version') >= 1;
+  }
+
+  allows(migration: 'UPGRADE' | 'DOWNGRADE'): boolean {
+    const policy = this.#config().get('group.consumer.migration.policy').toUpperCase();
+    return policy === migration || policy === 'BIDIRECTIONAL';
+  }
+
+  sessionTimeoutMs(groupId: string): number {
+    return this.#chosen(groupId, 'session.timeout.ms', undefined);
+  }
+
+  /** A millisecond for each member keeps a large group to a thousand heartbeats a second. */
+  heartbeatIntervalMs(groupId: string, memberCount: number): number {
+    return this.#chosen(groupId, 'heartbeat.interval.ms', Math.max(DEV_HEARTBEAT_INTERVAL_MS, memberCount));
+  }
+
+  assignmentIntervalMs(groupId: string): number {
+    return this.#chosen(groupId, 'assignment.interval.ms', 0);
+  }
+
+  #chosen(groupId: string, timing: Timing, devMs: number | undefined): number {
+    const config = this.#config();
+    const own = parseInt(this.#image.configs(ResourceType.GROUP, groupId).get(`consumer.${timing}`) ?? '');
+    if (!Number.isNaN(own)) {
+      // The broker's bounds may have narrowed since the group's value was accepted.
+      const [least, most] = [
+        config.get(`group.consumer.min.${timing}`),
+        config.get(`group.consumer.max.${timing}`),
+      ];
+      return Math.min(Math.max(own, least), most);
+    }
+    const name = `group.consumer.${timing}` as const;
+    if (config.strict || devMs === undefined) return config.get(name);
+    const isSet = config.synonyms(name).some(({ source }) => source !== ConfigSource.DEFAULT);
+    return isSet ? config.get(name) : Math.min(devMs, config.get(name));
+  }
+}
