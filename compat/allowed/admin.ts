@@ -1,5 +1,12 @@
-import type { AllowedDifference } from '../harness/compare.ts';
+import type { CreatePartitionsRequest } from '../../src/protocol/messages/create-partitions.ts';
+import type { IncrementalAlterConfigsRequest } from '../../src/protocol/messages/incremental-alter-configs.ts';
+import { isInternalTopic } from '../../src/protocol/topic-name.ts';
+import type { AllowedDifference, Difference } from '../harness/compare.ts';
 import { isOneOf } from './pairs.ts';
+
+function editsIn({ request }: Difference): { name: string }[] {
+  return (request as IncrementalAlterConfigsRequest).resources.flatMap(({ configs }) => configs);
+}
 
 export const ADMIN: readonly AllowedDifference[] = [
   {
@@ -20,6 +27,28 @@ export const ADMIN: readonly AllowedDifference[] = [
     paths: ['finalizedFeatures[*].minVersionLevel', 'finalizedFeatures[*].maxVersionLevel'],
     when: (difference) => isOneOf(difference, [33, 25]),
     reason: 'A new directory gets the metadata.version of Kafka 4.0, so that every Kafka 4 boots on it.',
+  },
+  {
+    api: 'IncrementalAlterConfigs',
+    paths: ['responses[*].errorCode', 'responses[*].errorMessage'],
+    when: (difference) =>
+      isOneOf(difference, [0, 42], [null, '<text>']) &&
+      editsIn(difference).some(({ name }) => name.startsWith('listener.')),
+    reason: 'Ottla refuses a change that it could not honour, such as one of a listener.',
+  },
+  {
+    api: 'IncrementalAlterConfigs',
+    paths: ['responses[*].errorCode'],
+    when: (difference) => isOneOf(difference, [-1, 42]),
+    reason: "An unknown operation on a topic's setting is an invalid request. Kafka fails on it.",
+  },
+  {
+    api: 'CreatePartitions',
+    paths: ['results[*].errorCode', 'results[*].errorMessage'],
+    when: (difference) =>
+      isOneOf(difference, [0, 44], [null, '<text>']) &&
+      (difference.request as CreatePartitionsRequest).topics.every(({ name }) => isInternalTopic(name)),
+    reason: 'An internal topic cannot grow, because its keys would then be looked for in other partitions.',
   },
   {
     api: 'DescribeConfigs',

@@ -24,9 +24,20 @@ const RANGES = {
   19: '2-7',
   20: '1-6',
   22: '0-5',
+  23: '2-4',
+  29: '1-3',
   32: '1-4',
+  33: '0-2',
+  35: '1-5',
+  37: '0-3',
   42: '0-3',
+  44: '0-1',
+  46: '0-0',
+  55: '0-2',
+  57: '0-2',
   60: '0-2',
+  74: '0-1',
+  75: '0-0',
 };
 
 export default [
@@ -37,6 +48,25 @@ export default [
         .filter(({ apiKey }) => apiKey in RANGES)
         .map(({ apiKey, minVersion, maxVersion }) => [apiKey, `${minVersion}-${maxVersion}`]);
       assert.deepEqual([errorCode, Object.fromEntries(ranges)], [0, RANGES]);
+    }
+  }),
+
+  scenario('features are named from v3, and those that can be off are supported from v4', async (t) => {
+    for (const version of versionsOf(ApiVersions, 3)) {
+      const { supportedFeatures, finalizedFeatures, finalizedFeaturesEpoch } = await t.call(
+        ApiVersions,
+        version,
+        SOFTWARE,
+      );
+      const levels = ['group.version', 'transaction.version'].map((feature) => [
+        supportedFeatures.find(({ name }) => name === feature)?.maxVersion,
+        finalizedFeatures.find(({ name }) => name === feature)?.maxVersionLevel,
+      ]);
+      assert.deepEqual(
+        levels,
+        [1, 2].map((level) => [version >= 4 ? level : undefined, level]),
+      );
+      assert.ok(finalizedFeaturesEpoch > 0n);
     }
   }),
 

@@ -10,7 +10,7 @@ export const APIS = `
   DescribeProducers DescribeTransactions ListTransactions
   ConsumerGroupHeartbeat ConsumerGroupDescribe OffsetDelete
   CreatePartitions AlterConfigs IncrementalAlterConfigs ListConfigResources DescribeTopicPartitions
-  DescribeLogDirs OffsetForLeaderEpoch DescribeQuorum ListPartitionReassignments DescribeAcls
+  DescribeLogDirs OffsetForLeaderEpoch DescribeQuorum ListPartitionReassignments DescribeAcls UpdateFeatures
 `;
 
 /** Stored and embedded records, by the file that holds them. */

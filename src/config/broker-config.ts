@@ -1,9 +1,10 @@
 import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
 import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
+import { dynamicSettingProblem, MIN_ISR } from './dynamic-settings.ts';
 import { HONOURED_SETTINGS } from './tables/honoured.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
-import { parseValue, renderValue, unmetExpectation } from './values.ts';
+import { parseValue, renderValue } from './values.ts';
 
 export type SettingName = keyof typeof HONOURED_SETTINGS;
 export type SettingValue<Name extends SettingName> = Required<(typeof HONOURED_SETTINGS)[Name]>['parsed'];
@@ -31,6 +32,19 @@ export interface TopicSpec {
 
 type Texts = ReadonlyMap<string, string>;
 
+/** The broker settings in the metadata log. */
+export interface StoredSettings {
+  readonly cluster: Texts;
+  readonly own: Texts;
+}
+
+const NOTHING_STORED: StoredSettings = { cluster: new Map(), own: new Map() };
+
+interface Layer {
+  readonly source: number;
+  readonly texts: Texts;
+}
+
 type Parts = Pick<
   BrokerConfig,
   'strict' | 'isBorrowed' | 'nodeId' | 'clusterId' | 'logDirs' | 'listeners' | 'topics' | 'warnings'
@@ -53,16 +67,15 @@ export class BrokerConfig {
   readonly warnings: string[];
 
   readonly #texts: Texts;
+  #stored = NOTHING_STORED;
+  /** Strongest first: this broker's own settings, the cluster's, and those of the start. */
+  #layers: Layer[] = [];
   /** Parsed ahead, because request handlers read these. */
   readonly #values = new Map<string, Value | null>();
-
-  /** Of the settings that came from the metadata log. */
-  readonly #storedSources: ReadonlyMap<string, number>;
-  #lastUnder: { cluster: Texts; own: Texts; config: BrokerConfig } | undefined;
+  readonly #watchers = new Set<() => void>();
 
   /** `texts` holds what was set, and all of it is legal. */
-  constructor(texts: Texts, parts: Parts, storedSources: ReadonlyMap<string, number> = new Map()) {
-    this.#storedSources = storedSources;
+  constructor(texts: Texts, parts: Parts, stored = NOTHING_STORED) {
     this.strict = parts.strict;
     this.isBorrowed = parts.isBorrowed;
     this.nodeId = parts.nodeId;
@@ -72,55 +85,46 @@ export class BrokerConfig {
     this.topics = parts.topics;
     this.warnings = parts.warnings;
     this.#texts = texts;
-    for (const [name, definition] of Object.entries(HONOURED_SETTINGS)) {
-      const text = texts.get(name) ?? definition.defaultText;
-      this.#values.set(name, text === null ? null : parseValue(definition, text));
-    }
+    this.#merge(stored);
   }
 
+  /** A setting that Kafka calls dynamic can change between two calls. */
   get<Name extends SettingName>(name: Name): SettingValue<Name> {
     return this.#values.get(name) as SettingValue<Name>;
   }
 
   /** A setting's value, or its default, spelled as Kafka describes it. Null for a secret. */
   text(name: string): string | null {
-    return describedValue(this.#texts, name);
+    return describedValue(this.#layers, name);
   }
 
   synonyms(name: string): Synonym[] {
-    return this.#synonymsIn(this.#texts, name);
+    return synonymsOf(this.#layers, name);
   }
 
-  /** With the defaults for topics that were set at run time, for the whole cluster and for this broker. They win. */
-  under(cluster: Texts, own: Texts): BrokerConfig {
-    if (this.#lastUnder?.cluster === cluster && this.#lastUnder.own === own) return this.#lastUnder.config;
-    const [texts, sources] = [new Map(this.#texts), new Map<string, number>()];
-    const topicDefaults = Object.values(BROKER_SYNONYMS).flat();
-    for (const [stored, source] of [
-      [cluster, ConfigSource.CLUSTER_DEFAULT],
-      [own, ConfigSource.BROKER],
-    ] as const) {
-      for (const [name, text] of stored) {
-        const definition = topicDefaults.includes(name) ? brokerDefinition(name) : undefined;
-        if (!definition || unmetExpectation(definition, text) !== undefined) continue;
-        texts.set(name, text);
-        sources.set(name, source);
-      }
-    }
-    this.#lastUnder = {
-      cluster,
-      own,
-      config: sources.size === 0 ? this : new BrokerConfig(texts, this, sources),
+  /** Puts the settings of the metadata log over those of the start. Returns whether they are new. */
+  overlay(stored: StoredSettings): boolean {
+    if (stored.cluster === this.#stored.cluster && stored.own === this.#stored.own) return false;
+    this.#merge(stored);
+    for (const watcher of this.#watchers) watcher();
+    return true;
+  }
+
+  /** What `overlay` would make of this. */
+  under(stored: StoredSettings): BrokerConfig {
+    return new BrokerConfig(this.#texts, this, stored);
+  }
+
+  /** Calls back whenever the setting takes another value. Returns what ends that. */
+  watch(name: SettingName, onChange: () => void): () => void {
+    let known = this.text(name);
+    const watcher = (): void => {
+      if (known === this.text(name)) return;
+      known = this.text(name);
+      onChange();
     };
-    return this.#lastUnder.config;
-  }
-
-  #synonymsIn(texts: Texts, name: string): Synonym[] {
-    return synonymsOf(texts, name).map((synonym) =>
-      synonym.source === ConfigSource.STATIC_BROKER
-        ? { ...synonym, source: this.#storedSources.get(synonym.name) ?? synonym.source }
-        : synonym,
-    );
+    this.#watchers.add(watcher);
+    return () => void this.#watchers.delete(watcher);
   }
 
   /** `runtime` holds what is known only after the start, such as `node.id`. */
@@ -128,22 +132,62 @@ export class BrokerConfig {
     const texts = new Map([...this.#texts, ...Object.entries(runtime)]);
     const nodeId = texts.get('node.id');
     if (nodeId !== undefined) texts.set('broker.id', nodeId);
+    const layers = this.#layers.map((layer) => (layer.texts === this.#texts ? { ...layer, texts } : layer));
 
     const listed = brokerDefinitions().flatMap(([name, { internal }]) => (internal ? [] : [name]));
-    return [...new Set([...listed, ...texts.keys()])].map((name) => {
-      const definition = brokerDefinition(name);
-      const synonyms = this.#synonymsIn(texts, name);
-      return {
-        name,
-        value: describedValue(texts, name),
-        readOnly: !definition?.dynamic,
-        configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT,
-        isSensitive: !isPublic(definition),
-        configType: definition?.type ?? 0,
-        synonyms,
-      };
-    });
+    const names = new Set([...listed, ...layers.flatMap((layer) => [...layer.texts.keys()])]);
+    return [...names].map((name) => described(name, describedValue(layers, name), synonymsOf(layers, name)));
   }
+
+  /** What was set at run time for all brokers, spelled as it was given. */
+  describeClusterDefaults(): DescribedSetting[] {
+    const layers = this.#layers.filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT);
+    return [...(layers[0]?.texts ?? [])].map(([name, text]) =>
+      described(
+        name,
+        isPublic(brokerDefinition(name)) ? text : null,
+        synonymsOf(layers, name).filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT),
+      ),
+    );
+  }
+
+  #merge(stored: StoredSettings): void {
+    const start = { source: ConfigSource.STATIC_BROKER, texts: this.#texts };
+    // A new Kafka cluster makes the value that it starts with the default of the whole cluster.
+    const minIsr = [MIN_ISR, describedValue([start], MIN_ISR) as string] as const;
+    this.#stored = stored;
+    this.#layers = [
+      { source: ConfigSource.BROKER, texts: new Map(usable(stored.own)) },
+      { source: ConfigSource.CLUSTER_DEFAULT, texts: new Map([minIsr, ...usable(stored.cluster)]) },
+      start,
+    ];
+    for (const [name, definition] of Object.entries(HONOURED_SETTINGS)) {
+      const text = textIn(this.#layers, name) ?? definition.defaultText;
+      this.#values.set(name, text === null ? null : parseValue(definition, text));
+    }
+  }
+}
+
+/** A directory of Kafka's can hold others, which are kept for Kafka. */
+function usable(stored: Texts): [string, string][] {
+  return [...stored].filter(([name, text]) => dynamicSettingProblem(name, text) === undefined);
+}
+
+function textIn(layers: readonly Layer[], name: string): string | undefined {
+  return layers.find(({ texts }) => texts.has(name))?.texts.get(name);
+}
+
+function described(name: string, value: string | null, synonyms: Synonym[]): DescribedSetting {
+  const definition = brokerDefinition(name);
+  return {
+    name,
+    value,
+    readOnly: !definition?.dynamic,
+    configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT,
+    isSensitive: !isPublic(definition),
+    configType: definition?.type ?? 0,
+    synonyms,
+  };
 }
 
 /** A setting of unknown type may be a plugin's password. */
@@ -151,10 +195,10 @@ function isPublic(definition: Definition | undefined): definition is Definition 
   return definition !== undefined && definition.type !== SettingType.PASSWORD;
 }
 
-function describedValue(texts: Texts, name: string): string | null {
+function describedValue(layers: readonly Layer[], name: string): string | null {
   const definition = brokerDefinition(name);
   if (!isPublic(definition)) return null;
-  const text = texts.get(name);
+  const text = textIn(layers, name);
   return text === undefined ? definition.defaultText : renderValue(definition, text);
 }
 
@@ -165,18 +209,15 @@ function unitsOf(name: string): readonly string[] {
   return Object.values(BROKER_SYNONYMS).find((names) => names.includes(name)) ?? [name];
 }
 
-function synonymsOf(texts: Texts, name: string): Synonym[] {
+function synonymsOf(layers: readonly Layer[], name: string): Synonym[] {
   const names = unitsOf(name);
   const synonyms: Synonym[] = [];
-  // A new Kafka cluster makes the value that it starts with the default of the whole cluster.
-  if (name === 'min.insync.replicas') {
-    synonyms.push({ name, value: describedValue(texts, name), source: ConfigSource.CLUSTER_DEFAULT });
-  }
-  for (const each of names) {
-    const text = texts.get(each);
-    if (text === undefined) continue;
-    const value = isPublic(brokerDefinition(each)) ? text : null;
-    synonyms.push({ name: each, value, source: ConfigSource.STATIC_BROKER });
+  for (const { source, texts } of layers) {
+    for (const each of names) {
+      const text = texts.get(each);
+      if (text === undefined) continue;
+      synonyms.push({ name: each, value: isPublic(brokerDefinition(each)) ? text : null, source });
+    }
   }
   for (const each of names) {
     const value = brokerDefinition(each)?.defaultText ?? null;

@@ -5,6 +5,8 @@ export const ConfigSource = {
   CLUSTER_DEFAULT: 3,
   STATIC_BROKER: 4,
   DEFAULT: 5,
+  CLIENT_METRICS: 7,
+  GROUP: 8,
 } as const;
 
 export interface Synonym {

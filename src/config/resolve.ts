@@ -4,8 +4,7 @@ import { brokerDefinition, hasEffect, isBrokerSetting, probablyMeant } from './b
 import { type Environment, environmentClusterId, environmentSettings } from './environment.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
 import { Rank, Settings } from './settings.ts';
-import { TOPIC_SETTINGS } from './tables/topic.ts';
-import { inheritedSetting, topicConfigProblem } from './topic-config.ts';
+import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
 import { unmetExpectation } from './values.ts';
 import { badSetting, escapeControls, quote, unsupportedSetting } from './wording.ts';
@@ -136,19 +135,11 @@ function resolveLogDirs(settings: Settings, dataDir: string | undefined): string
   return [...new Set(settings.list(name).map((directory) => absolutePath(settings.label(name), directory)))];
 }
 
-/** A value can be legal for the broker and yet give every topic an illegal one. */
 function checkTopicDefaults(config: BrokerConfig, settings: Settings): void {
-  for (const [name, definition] of Object.entries(TOPIC_SETTINGS)) {
-    const inherited = inheritedSetting(config, name);
-    const setting = inherited && settings.get(inherited.from);
-    if (!setting) continue;
-    const keepsNothing = name === 'retention.ms' && inherited.text === '0';
-    const expected = keepsNothing
-      ? 'a time above 0, or -1 for no limit'
-      : unmetExpectation(definition, inherited.text);
-    if (expected !== undefined)
-      throw badSetting(`${setting.label} cannot be ${quote(setting.text)}; use ${expected}.`);
-  }
+  const illegal = illegalTopicDefault(config);
+  const setting = illegal && settings.get(illegal.name);
+  if (setting)
+    throw badSetting(`${setting.label} cannot be ${quote(setting.text)}; use ${illegal.expected}.`);
   const problem = topicConfigProblem(config, new Map());
   if (problem !== undefined) throw badSetting(`The log.cleaner settings conflict: ${problem}`);
 }

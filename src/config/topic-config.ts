@@ -39,16 +39,27 @@ type Overrides = ReadonlyMap<string, string>;
 const OLD_MIN_SEGMENT_BYTES = 14;
 
 /** What the broker's settings give a topic, and which of them does. */
-export function inheritedSetting(
-  broker: BrokerConfig,
-  name: string,
-): { from: string; text: string } | undefined {
+function inheritedSetting(broker: BrokerConfig, name: string): { from: string; text: string } | undefined {
   for (const from of lookUp(BROKER_SYNONYMS, name) ?? []) {
     let text = broker.text(from);
     if (text === null) continue;
     if (from.endsWith('.hours')) text = String(Number(text) * 3_600_000);
     if (from.endsWith('.minutes')) text = String(Number(text) * 60_000);
     return { from, text: name === 'retention.ms' && Number(text) < 0 ? '-1' : text };
+  }
+  return undefined;
+}
+
+/** A value can be legal for the broker and yet give every topic an illegal one. Finds the first such setting. */
+export function illegalTopicDefault(broker: BrokerConfig): { name: string; expected: string } | undefined {
+  for (const [name, definition] of Object.entries(TOPIC_SETTINGS)) {
+    const inherited = inheritedSetting(broker, name);
+    if (!inherited) continue;
+    const keepsNothing = name === 'retention.ms' && inherited.text === '0';
+    const expected = keepsNothing
+      ? 'a time above 0, or -1 for no limit'
+      : unmetExpectation(definition, inherited.text);
+    if (expected !== undefined) return { name: inherited.from, expected };
   }
   return undefined;
 }

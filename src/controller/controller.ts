@@ -4,27 +4,36 @@ import { invariant } from '../host/errors.ts';
 import { type MetadataRecord, metadataFormat } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { type Dispatch, dispatcher, type RequestHandler } from '../network/dispatch.ts';
+import { throttled } from '../network/throttled-logger.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
+import { AlterConfigs } from '../protocol/messages/alter-configs.ts';
 import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
 import { BrokerRegistration } from '../protocol/messages/broker-registration.ts';
+import { CreatePartitions } from '../protocol/messages/create-partitions.ts';
 import { CreateTopics } from '../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
+import { IncrementalAlterConfigs } from '../protocol/messages/incremental-alter-configs.ts';
+import { UpdateFeatures } from '../protocol/messages/update-features.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Turns } from '../storage/turns.ts';
+import { type AlterRules, amendConfigs, refuseAlterations, replaceConfigs } from './alter-configs.ts';
+import { createPartitions, refuseGrowth } from './create-partitions.ts';
 import { createTopics, refusedTopic, type TopicRules } from './create-topics.ts';
 import { deleteTopics, refuseDeletions } from './delete-topics.ts';
+import { describeQuorum } from './describe-quorum.ts';
 import { allocateProducerIds, heartbeat, register } from './membership.ts';
 import { openMetadataLog } from './metadata-log.ts';
 import { fetchMetadata, fetchSnapshot, type MetadataSource } from './replication.ts';
 import { Snapshots } from './snapshots.ts';
 import { type ControllerDecision, ControllerState } from './state.ts';
+import { refuseUpdates, updateFeatures } from './update-features.ts';
 
 interface ControllerNode extends MetadataSource {
   readonly runner: Runner<MetadataRecord, ControllerState>;
-  readonly rules: TopicRules;
+  readonly rules: TopicRules & AlterRules;
   /** With one unsynced batch at most, a power cut can tear only the log's very end, and any other damage is no crash. */
   readonly turns: Turns;
 }
@@ -85,6 +94,27 @@ const HANDLERS: RequestHandler<ControllerNode>[] = [
     },
     (error, request) => refuseDeletions(request, error),
   ),
+  decided(
+    CreatePartitions,
+    (request, { runner }) => createPartitions(runner.machine.image, request),
+    refuseGrowth,
+  ),
+  decided(
+    AlterConfigs,
+    (request, { runner, rules }) => replaceConfigs(runner.machine.image, request, rules),
+    refuseAlterations,
+  ),
+  decided(
+    IncrementalAlterConfigs,
+    (request, { runner, rules }) => amendConfigs(runner.machine.image, request, rules),
+    refuseAlterations,
+  ),
+  decided(
+    UpdateFeatures,
+    (request, { runner }, version) => updateFeatures(runner.machine.image, request, version),
+    refuseUpdates,
+  ),
+  describeQuorum,
 ];
 
 /** The embedded controller: the only writer of the metadata log. Brokers reach it in Kafka's own requests. */
@@ -94,7 +124,7 @@ export class Controller {
 
   /** Goes on from what `readStoredMetadata` found, and takes over its image. */
   constructor(store: LogStore, config: BrokerConfig, stored: StoredMetadata) {
-    const { clock, random } = store.context;
+    const { clock, random, logger } = store.context;
     const partition = openMetadataLog(store, config, stored);
     const { log } = partition;
     invariant(log.endOffset === stored.nextOffset, 'the metadata log ends where its reader stopped');
@@ -117,7 +147,13 @@ export class Controller {
       runner,
       clock,
       turns: new Turns(),
-      rules: { config, random, foldsCase: store.foldsCase },
+      rules: {
+        config,
+        nodeId: store.nodeId,
+        logger: throttled(logger, clock),
+        random,
+        foldsCase: store.foldsCase,
+      },
     };
     this.dispatch = dispatcher(HANDLERS, this.#node);
   }

@@ -2,7 +2,7 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import { describeNewTopicConfig, validateTopicConfig } from '../config/topic-config.ts';
 import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import type { Random } from '../host/random.ts';
-import { type MetadataImage, ResourceType, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
+import { type MetadataImage, ResourceType } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
@@ -14,7 +14,7 @@ import type {
 } from '../protocol/messages/create-topics.ts';
 import { METADATA_TOPIC, OFFSETS_TOPIC, topicNameProblem } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
-import { DEFAULT, placeReplicas } from './placement.ts';
+import { countPartitions, DEFAULT, newPartition, placeReplicas } from './placement.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import type { ControllerDecision } from './state.ts';
 
@@ -50,8 +50,7 @@ export function createTopics(
   const repeated = repeatedIn(topics.map(({ name }) => name));
   const names = new TakenNames(image, rules.foldsCase);
   const records: MetadataRecord[] = [];
-  let partitionCount = 0;
-  for (const { partitions } of image.topics()) partitionCount += partitions.length;
+  let partitionCount = countPartitions(image);
   const results = [...new Map(topics.map((topic) => [topic.name, topic])).values()].map((topic) => {
     try {
       if (repeated.has(topic.name))
@@ -71,7 +70,7 @@ export function createTopics(
 }
 
 /** A full broker must still be able to serve groups. */
-function checkRoom(name: string, wantedCount: number, partitionCount: number): void {
+export function checkRoom(name: string, wantedCount: number, partitionCount: number): void {
   if (name === OFFSETS_TOPIC || partitionCount + wantedCount <= MAX_PARTITIONS) return;
   throw new KafkaError(
     'POLICY_VIOLATION',
@@ -143,13 +142,7 @@ function createTopic(
     );
   }
   for (const [partitionId, replicas] of placement.entries()) {
-    const isr = replicas.filter((id) => !image.brokers.get(id)?.fenced);
-    const directories = (image.namesDirectories ? replicas : []).map((id) => {
-      const logDirs = image.brokers.get(id)?.logDirs ?? [];
-      return logDirs[(partitionsBefore + partitionId) % logDirs.length] ?? UNASSIGNED_DIRECTORY;
-    });
-    const state = { replicas, isr, directories, leader: isr[0], leaderEpoch: 0, partitionEpoch: 0 };
-    records.push(metadataRecord('PartitionRecord', { topicId, partitionId, ...state }));
+    records.push(newPartition(image, { topicId, partitionId, replicas }, partitionsBefore + partitionId));
   }
 
   const configs = describeNewTopicConfig(config, settings as Map<string, string>);

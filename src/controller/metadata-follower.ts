@@ -39,7 +39,7 @@ export class MetadataFollower {
     while ((await this.#fetchPatiently(0)) > this.#nextOffset);
   }
 
-  /** Follows until `stop`, and reports the topics that each step made, altered or removed. */
+  /** Follows until `stop`, and reports each step, with the topics that it made, altered or removed. */
   async follow(onChange: (topics: Topic[]) => void): Promise<void> {
     this.#onChange = onChange;
     while (this.#onChange) await this.#fetchPatiently(POLL_MS);
@@ -112,6 +112,6 @@ export class MetadataFollower {
   }
 
   #report(changed: ReadonlySet<Topic>): void {
-    if (changed.size > 0) this.#onChange?.([...changed]);
+    this.#onChange?.([...changed]);
   }
 }

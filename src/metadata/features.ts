@@ -21,3 +21,11 @@ export const INITIAL_FEATURES = [
   { name: 'group.version', featureLevel: 1 },
   { name: 'transaction.version', featureLevel: 2 },
 ] as const;
+
+/** Kafka 4.4.0's other features. */
+export const LACKED_FEATURES: readonly string[] = [
+  'eligible.leader.replicas.version',
+  'kraft.version',
+  'share.version',
+  'streams.version',
+];

@@ -1,4 +1,4 @@
-import type { BrokerConfig } from '../config/broker-config.ts';
+import type { StoredSettings } from '../config/broker-config.ts';
 import type {
   ConfigRecord,
   PartitionChangeRecord,
@@ -87,12 +87,19 @@ export class MetadataImage {
     return this.#configs.get(`${resourceType}:${name}`) ?? NO_CONFIGS;
   }
 
-  /** A broker's settings, with those that the metadata holds for it. */
-  settingsOf(nodeId: number, config: BrokerConfig): BrokerConfig {
-    return config.under(
-      this.configs(ResourceType.BROKER, ''),
-      this.configs(ResourceType.BROKER, String(nodeId)),
+  /** The names of the resources of one type that have a setting. */
+  configured(resourceType: number): string[] {
+    const prefix = `${resourceType}:`;
+    return [...this.#configs.keys()].flatMap((key) =>
+      key.startsWith(prefix) ? key.slice(prefix.length) : [],
     );
+  }
+
+  brokerSettings(nodeId: number): StoredSettings {
+    return {
+      cluster: this.configs(ResourceType.BROKER, ''),
+      own: this.configs(ResourceType.BROKER, String(nodeId)),
+    };
   }
 
   /** The brokers that clients are told about. */
@@ -248,7 +255,8 @@ export class MetadataImage {
     const configs = new Map(this.configs(resourceType, resourceName));
     if (value === null) configs.delete(name);
     else configs.set(name, value);
-    this.#configs.set(`${resourceType}:${resourceName}`, configs);
+    if (configs.size === 0) this.#configs.delete(`${resourceType}:${resourceName}`);
+    else this.#configs.set(`${resourceType}:${resourceName}`, configs);
     return resourceType === ResourceType.TOPIC ? this.topic(resourceName) : undefined;
   }
 

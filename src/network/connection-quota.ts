@@ -1,17 +1,18 @@
+import { isIP } from 'node:net';
 import type { BrokerConfig } from '../config/broker-config.ts';
+import { connectionOverrides, OVERRIDES, overrideProblem } from '../config/connection-overrides.ts';
 import { INT_MAX } from '../config/definition.ts';
-import { badSetting, quote } from '../config/wording.ts';
 import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Net } from '../host/net.ts';
+import type { ConnectionContext } from './connection.ts';
 
 /** Kafka's default is no limit, under which clients can take every descriptor and leave the logs none. */
 const DEFAULT_MAX_CONNECTIONS = 8192;
-const OVERRIDES = 'max.connections.per.ip.overrides';
 
 /** Counts connections, in all and by the client's address. */
 export class ConnectionQuota {
   readonly #config: BrokerConfig;
-  readonly #overrides = new Map<string, number>();
+  #overrides = new Map<string, number>();
   readonly #counts = new Map<string, number>();
   #total = 0;
 
@@ -19,19 +20,35 @@ export class ConnectionQuota {
     this.#config = config;
   }
 
-  /** As in Kafka, a host's name is looked up once, at the start. */
-  async loadOverrides(net: Net): Promise<void> {
-    const entries = this.#config.get(OVERRIDES).split(',');
-    for (const entry of entries.filter((each) => each.trim() !== '')) {
-      const [, host, count] = /^(.+):\s*(\d+)$/.exec(entry.trim()) ?? [];
-      const address = host && (await net.resolve(host.trim().replace(/^\[(.*)\]$/, '$1')));
-      if (!address) {
-        throw badSetting(
-          `${OVERRIDES} cannot hold ${quote(entry)}; use a host that resolves and a count, as in 127.0.0.1:200.`,
-        );
-      }
-      this.#overrides.set(address, Number(count));
+  /**
+   * As in Kafka, a host's name is looked up once, when the setting is read. Returns a problem for each entry that
+   * could not be used. Addresses apply before the first await.
+   */
+  async loadOverrides(net: Net): Promise<string[]> {
+    const overrides = (this.#overrides = new Map<string, number>());
+    const entries = connectionOverrides(this.#config.get(OVERRIDES));
+    for (const { host, count } of entries) if (host && isIP(host)) overrides.set(host, count);
+    const problems = [];
+    for (const { text, host, count } of entries) {
+      if (overrides !== this.#overrides) break;
+      const address = host && (await net.resolve(host));
+      if (address) overrides.set(address, count);
+      else problems.push(overrideProblem(text));
     }
+    return problems;
+  }
+
+  /** Follows changes of the overrides. Returns what ends that. */
+  watchOverrides(net: Net, { logger, fail }: Pick<ConnectionContext, 'logger' | 'fail'>): () => void {
+    const report = (problems: string[]): void => {
+      for (const problem of problems) logger.warn({ problem }, 'Ignoring a connection limit');
+    };
+    const unwatch = this.#config.watch(OVERRIDES, () => void this.loadOverrides(net).then(report, fail));
+    return () => {
+      unwatch();
+      // Also ends the look-ups that are left.
+      this.#overrides = new Map();
+    };
   }
 
   /** Counts a new connection, or says why there is no room for it. */

@@ -1,4 +1,5 @@
 import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
+import { badSetting } from '../config/wording.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
 import type { Arrival, Net, Server } from '../host/net.ts';
@@ -51,6 +52,7 @@ export class Listeners {
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
   #serving: ConnectionContext | undefined;
   #idleTimer: Timer | undefined;
+  #unwatch: (() => void) | undefined;
 
   constructor(net: Net, config: BrokerConfig, context: Context) {
     this.#net = net;
@@ -60,7 +62,9 @@ export class Listeners {
   }
 
   async bind(): Promise<void> {
-    await this.#quota.loadOverrides(this.#net);
+    const [badOverride] = await this.#quota.loadOverrides(this.#net);
+    if (badOverride !== undefined) throw badSetting(badOverride);
+    this.#unwatch = this.#quota.watchOverrides(this.#net, this.#context);
     for (const config of this.#config.listeners) {
       const { name, host, fallbackHost, port } = config;
       const address = (await this.#net.resolve(host)) ?? (await this.#net.resolve(fallbackHost));
@@ -96,6 +100,7 @@ export class Listeners {
     // Early clients become connections only to be closed like the rest.
     if (!this.#serving) this.serve(() => []);
     this.#idleTimer?.cancel();
+    this.#unwatch?.();
     for (const connection of this.#connections) connection.close();
     await Promise.all(closed);
   }

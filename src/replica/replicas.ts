@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { resolveTopicConfig } from '../config/topic-config.ts';
+import { resolveTopicConfig, type TopicConfig } from '../config/topic-config.ts';
 import type { Timer } from '../host/clock.ts';
 import { type MetadataImage, ResourceType, type Topic } from '../metadata/image.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
@@ -42,6 +42,7 @@ export class Replicas {
   /** Opens the logs that the image places here, and sets aside those that it does not. */
   async start(): Promise<void> {
     const { logger } = this.#store.context;
+    this.#followSettings();
     const missing = this.#namesOf(({ name }, index) => !this.#store.holds({ topic: name, index }));
     if (missing.length > 0)
       logger.warn(
@@ -87,8 +88,9 @@ export class Replicas {
     return (this.#hosted.get(topicId) ?? []).filter((hosted) => hosted instanceof Partition);
   }
 
-  /** Brings the replicas of these topics in line with the image. */
+  /** Brings the broker's settings, and the replicas of these topics, in line with the image. */
   update(topics: readonly Topic[]): void {
+    this.#followSettings();
     // Deletions go first, because a new topic may have the same name.
     const deleted = topics.filter(({ id }) => !this.#image.topicById(id) && this.#hosted.has(id));
     for (const topic of deleted) this.#delete(topic);
@@ -140,12 +142,24 @@ export class Replicas {
     );
   }
 
+  /** Each log inherits from the broker's settings, so the two change in one step. */
+  #followSettings(): void {
+    if (!this.#config.overlay(this.#image.brokerSettings(this.#store.nodeId))) return;
+    for (const { name, id } of this.#image.topics()) {
+      const partitions = this.partitionsOf(id);
+      if (partitions.length === 0) continue;
+      const config = this.#configOf(name);
+      for (const { log } of partitions) log.config = config;
+    }
+  }
+
+  #configOf(topicName: string): TopicConfig {
+    return resolveTopicConfig(this.#config, this.#image.configs(ResourceType.TOPIC, topicName));
+  }
+
   #place({ name, id, partitions }: Topic): void {
     const { nodeId, context } = this.#store;
-    const config = resolveTopicConfig(
-      this.#image.settingsOf(nodeId, this.#config),
-      this.#image.configs(ResourceType.TOPIC, name),
-    );
+    const config = this.#configOf(name);
     const hosted = this.#hosted.get(id) ?? [];
     this.#hosted.set(id, hosted);
     for (const { partitionId: index, replicas, directories, leader, leaderEpoch } of partitions) {

@@ -3,6 +3,7 @@ import { refusal } from '../protocol/errors.ts';
 import { Cleaner } from '../storage/cleaner/cleaner.ts';
 import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
 import type { StorageContext } from '../storage/context.ts';
+import type { Log } from '../storage/log.ts';
 import type { Partition } from './partition.ts';
 import type { Replicas } from './replicas.ts';
 
@@ -19,6 +20,14 @@ export class Upkeep {
   readonly #pacer: Pacer;
   readonly #cleaner: Cleaner;
   readonly #loops: Promise<void>[] = [];
+  /**
+   * The logs that the cleaner's round or the retention check is at work on. A change of `cleanup.policy` hands a log
+   * from one to the other at any time, and they must never meet in it.
+   */
+  readonly #busy = new Set<Log>();
+  /** The cleaner's wait between rounds, which a new `log.cleaner.backoff.ms` cuts short. */
+  #backoff: Pacer | undefined;
+  readonly #unwatch: () => void;
 
   /** `fail` gets a bug. */
   constructor(
@@ -31,23 +40,27 @@ export class Upkeep {
     this.#replicas = replicas;
     this.#config = config;
     this.#pacer = new Pacer(context.clock);
-    this.#cleaner = new Cleaner(context, this.#pacer, config.get('log.cleaner.dedupe.buffer.size'));
-    const every = (intervalMs: number, task: () => void | Promise<void>, firstMs = intervalMs): void => {
+    this.#cleaner = new Cleaner(context, this.#pacer, () => config.get('log.cleaner.dedupe.buffer.size'));
+    this.#unwatch = config.watch('log.cleaner.backoff.ms', () => this.#backoff?.stop());
+    const keep = (loop: Promise<never>): void => {
       this.#loops.push(
-        this.#repeat(firstMs, intervalMs, task).catch((error: unknown) =>
-          error instanceof Interrupted ? undefined : fail(error),
-        ),
+        loop.catch((error: unknown) => (error instanceof Interrupted ? undefined : fail(error))),
       );
     };
+    const every = (intervalMs: number, task: () => void | Promise<void>, firstMs = intervalMs): void =>
+      keep(this.#repeat(firstMs, intervalMs, task));
 
     every(config.get('log.flush.offset.checkpoint.interval.ms'), () => replicas.checkpoint());
     // The user is looking at old data, so none of it may go.
     if (config.isBorrowed) return;
     const retentionMs = config.get('log.retention.check.interval.ms');
     const retain = (): Promise<void> =>
-      this.#retain(replicas.all().filter((partition) => !this.#isCompacted(partition)));
+      this.#workOn(
+        (partition) => !this.#isCleaners(partition),
+        (partitions) => this.#retain(partitions),
+      );
     every(retentionMs, retain, config.strict ? config.get('log.initial.task.delay.ms') : retentionMs);
-    if (config.get('log.cleaner.enable')) every(config.get('log.cleaner.backoff.ms'), () => this.#compact());
+    if (config.get('log.cleaner.enable')) keep(this.#keepCompacting());
     every(config.get('producer.id.expiration.check.interval.ms'), () => {
       for (const { log } of replicas.all()) log.expireProducers();
     });
@@ -55,7 +68,9 @@ export class Upkeep {
 
   /** Work that is under way ends at its next slice, and the next start takes it up again. */
   async close(): Promise<void> {
+    this.#unwatch();
     this.#pacer.stop();
+    this.#backoff?.stop();
     await Promise.all(this.#loops);
   }
 
@@ -66,19 +81,45 @@ export class Upkeep {
     }
   }
 
-  #isCompacted({ log }: Partition): boolean {
-    return log.config.compact && this.#config.get('log.cleaner.enable');
+  async #keepCompacting(): Promise<never> {
+    while (!this.#pacer.isStopped) {
+      this.#backoff = new Pacer(this.#context.clock);
+      try {
+        await this.#backoff.sleep(Math.max(MIN_INTERVAL_MS, this.#config.get('log.cleaner.backoff.ms')));
+      } catch {
+        continue;
+      }
+      const compact = (partitions: Partition[]): Promise<boolean> => this.#compact(partitions);
+      while (await this.#workOn((partition) => this.#isCleaners(partition), compact))
+        await this.#pacer.sleep(0);
+    }
+    throw new Interrupted();
   }
 
-  /** As in Kafka, the cleaner sees to the retention of compacted logs, so that the two never meet in one. */
-  async #compact(): Promise<void> {
-    for (let hasAdvanced = true; hasAdvanced;) {
-      const compacted = this.#replicas.all().filter((partition) => this.#isCompacted(partition));
-      hasAdvanced = await this.#cleaner.clean(compacted);
-      if (hasAdvanced) this.#replicas.checkpoint();
-      await this.#retain(compacted.filter(({ log }) => !this.#cleaner.isSwapping(log)));
-      if (hasAdvanced) await this.#pacer.sleep(0);
+  /** A swap that the disk cut short is the cleaner's to finish, whatever the policy has become. */
+  #isCleaners({ log }: Partition): boolean {
+    return (log.config.compact && this.#config.get('log.cleaner.enable')) || this.#cleaner.isSwapping(log);
+  }
+
+  async #workOn<T>(
+    isWanted: (partition: Partition) => boolean,
+    work: (partitions: Partition[]) => Promise<T>,
+  ): Promise<T> {
+    const partitions = this.#replicas.all().filter((each) => isWanted(each) && !this.#busy.has(each.log));
+    for (const { log } of partitions) this.#busy.add(log);
+    try {
+      return await work(partitions);
+    } finally {
+      for (const { log } of partitions) this.#busy.delete(log);
     }
+  }
+
+  /** As in Kafka, the cleaner sees to the retention of compacted logs. Returns whether any log got further. */
+  async #compact(partitions: readonly Partition[]): Promise<boolean> {
+    const hasAdvanced = await this.#cleaner.clean(partitions);
+    if (hasAdvanced) this.#replicas.checkpoint();
+    await this.#retain(partitions.filter(({ log }) => !this.#cleaner.isSwapping(log)));
+    return hasAdvanced;
   }
 
   async #retain(partitions: readonly Partition[]): Promise<void> {

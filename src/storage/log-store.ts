@@ -34,14 +34,15 @@ export class LogStore {
   /** Locks and reads the directories. Nothing in them changes before `beginWriting`. */
   constructor(host: Host, config: BrokerConfig, logger: Logger) {
     const files = new FileCache(host.disk, undefined, logger);
-    const producerExpirationMs = config.isBorrowed ? Infinity : config.get('producer.id.expiration.ms');
     this.context = {
       ...host,
       disk: files.disk,
       files,
       trash: new Trash(host, logger),
       logger,
-      producerExpirationMs,
+      get producerExpirationMs() {
+        return config.isBorrowed ? Infinity : config.get('producer.id.expiration.ms');
+      },
     };
     this.#config = config;
     const metadataDirectory = config.get('metadata.log.dir') ?? (config.logDirs[0] as string);

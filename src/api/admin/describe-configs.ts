@@ -1,6 +1,9 @@
+import { describeClientMetrics } from '../../config/client-metrics.ts';
 import type { DescribedSetting } from '../../config/described-setting.ts';
+import { describeGroupConfig } from '../../config/group-config.ts';
 import { describeTopicConfig } from '../../config/topic-config.ts';
 import { ResourceType } from '../../metadata/image.ts';
+import { checkResourceName } from '../../metadata/resources.ts';
 import { KafkaError, refusal } from '../../protocol/errors.ts';
 import {
   DescribeConfigs,
@@ -14,32 +17,24 @@ import { onceEach } from '../once-each.ts';
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 
 function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
-  const { image, nodeId } = node;
-  const config = image.settingsOf(nodeId, node.config);
+  const { image, nodeId, config } = node;
+  const stored = image.configs(resourceType, resourceName);
   if (resourceType === ResourceType.TOPIC) {
     const problem = topicNameProblem(resourceName);
     if (problem) throw new KafkaError('INVALID_TOPIC_EXCEPTION', problem);
     if (!image.topic(resourceName)) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION', '');
-    return describeTopicConfig(config, image.configs(resourceType, resourceName));
+    return describeTopicConfig(config, stored);
   }
-  if (resourceType !== ResourceType.BROKER) {
-    throw new KafkaError(
-      'INVALID_REQUEST',
-      `Only topics and brokers have settings here, not type ${resourceType}.`,
-    );
-  }
-  // The empty name stands for what was set at run time for the whole cluster.
-  if (resourceName === '') return [];
-  if (!/^[+-]?\d+$/.test(resourceName) || Number(resourceName) !== nodeId) {
-    throw new KafkaError(
-      'INVALID_REQUEST',
-      `This is broker ${nodeId}; ask each broker for its own settings.`,
-    );
-  }
+  if (resourceType === ResourceType.BROKER && resourceName === '') return config.describeClusterDefaults();
+  checkResourceName(resourceType, resourceName, nodeId);
+  if (resourceType === ResourceType.GROUP) return describeGroupConfig(config, stored);
+  if (resourceType === ResourceType.CLIENT_METRICS) return describeClientMetrics(stored);
+  // The log has one level, which is the embedding program's to set, and no named loggers.
+  if (resourceType === ResourceType.BROKER_LOGGER) return [];
   return config.describe({ 'node.id': String(nodeId) });
 }
 
-/** DescribeConfigs v1-4, for topics and for this broker. A null or empty key list means all keys. */
+/** DescribeConfigs v1-4. Any group or subscription has settings, whether or not it exists. A null or empty key list means all keys. */
 export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => {
   const hasUnknownType = resources.some(({ resourceType }) => !KNOWN_TYPES.has(resourceType));
   const described = onceEach<DescribeConfigsResourceResult[]>();

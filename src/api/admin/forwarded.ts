@@ -1,7 +1,11 @@
 /** Requests that the controller decides. The broker passes them on at the client's version. */
 import type { Api, Init } from '../../protocol/codec/schema.ts';
+import { AlterConfigs } from '../../protocol/messages/alter-configs.ts';
+import { CreatePartitions } from '../../protocol/messages/create-partitions.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
+import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alter-configs.ts';
+import { UpdateFeatures } from '../../protocol/messages/update-features.ts';
 import { type Handler, handler } from '../handler.ts';
 
 function forwarded<Request, Response>(api: Api<Request, Response>): Handler<Request, Response> {
@@ -10,5 +14,11 @@ function forwarded<Request, Response>(api: Api<Request, Response>): Handler<Requ
   });
 }
 
-export const createTopics = forwarded(CreateTopics);
-export const deleteTopics = forwarded(DeleteTopics);
+export const forwardedHandlers: Handler[] = [
+  forwarded(CreateTopics),
+  forwarded(DeleteTopics),
+  forwarded(CreatePartitions),
+  forwarded(AlterConfigs),
+  forwarded(IncrementalAlterConfigs),
+  forwarded(UpdateFeatures),
+];

@@ -16,12 +16,12 @@ export interface Cleanable {
 export class Cleaner {
   readonly #context: StorageContext;
   readonly #pacer: Pacer;
-  readonly #keyMapBytes: number;
+  readonly #keyMapBytes: () => number;
   readonly #unfinished = new WeakMap<Log, Swap>();
   /** Left as they are until the next start. */
   readonly #damaged = new WeakSet<Log>();
 
-  constructor(context: StorageContext, pacer: Pacer, keyMapBytes: number) {
+  constructor(context: StorageContext, pacer: Pacer, keyMapBytes: () => number) {
     this.#context = context;
     this.#pacer = pacer;
     this.#keyMapBytes = keyMapBytes;
@@ -40,7 +40,7 @@ export class Cleaner {
       await this.#attempt(log, async () => {
         await this.#unfinished.get(log)?.carryOut(() => this.#checkGoesOn(log));
         this.#unfinished.delete(log);
-        const plan = planCleaning(log, lastStableOffset, this.#context.clock.nowMs());
+        const plan = log.config.compact && planCleaning(log, lastStableOffset, this.#context.clock.nowMs());
         if (plan) due.push({ log, plan });
       });
     }
@@ -48,7 +48,9 @@ export class Cleaner {
     let hasAdvanced = false;
     for (const { log, plan } of due.sort((a, b) => b.plan.dirtyRatio - a.plan.dirtyRatio)) {
       await this.#attempt(log, async () => {
-        const pass = new Pass(this.#context, log, this.#pacer, plan, this.#keyMapBytes);
+        // The policy may have changed while the log waited for its turn.
+        if (!log.config.compact) return;
+        const pass = new Pass(this.#context, log, this.#pacer, plan, this.#keyMapBytes());
         try {
           const cleanedOffset = await pass.run();
           if (cleanedOffset === undefined) return;

@@ -1,0 +1,73 @@
+import { type MetadataImage, NO_LEADER, type PartitionState } from '../../metadata/image.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import {
+  DescribeTopicPartitions,
+  type DescribeTopicPartitionsResponsePartition,
+  type DescribeTopicPartitionsResponseTopic,
+} from '../../protocol/messages/describe-topic-partitions.ts';
+import { isInternalTopic, topicNameProblem } from '../../protocol/topic-name.ts';
+import { authorizedOperations } from '../../security/operations.ts';
+import { handler } from '../handler.ts';
+
+function describePartition(
+  image: MetadataImage,
+  state: PartitionState,
+): Init<DescribeTopicPartitionsResponsePartition> {
+  const isOffline = (brokerId: number): boolean => image.brokers.get(brokerId)?.fenced ?? true;
+  return {
+    partitionIndex: state.partitionId,
+    leaderId: isOffline(state.leader) ? NO_LEADER : state.leader,
+    leaderEpoch: state.leaderEpoch,
+    replicaNodes: state.replicas,
+    isrNodes: state.isr,
+    eligibleLeaderReplicas: state.eligibleLeaderReplicas ?? [],
+    lastKnownElr: state.lastKnownElr ?? [],
+    offlineReplicas: state.replicas.filter(isOffline),
+  };
+}
+
+/**
+ * DescribeTopicPartitions v0. An empty list means all topics. They come sorted by name, a page of partitions at a
+ * time, and the reply's cursor says where the next page starts.
+ */
+export const describeTopicPartitions = handler(
+  DescribeTopicPartitions,
+  (request, { node: { image, config } }) => {
+    const { cursor, responsePartitionLimit } = request;
+    const asked = request.topics.length > 0 ? request.topics : [...image.topics()];
+    const names = new Set(asked.map(({ name }) => name));
+    if (cursor && (cursor.partitionIndex < 0 || (request.topics.length > 0 && !names.has(cursor.topicName))))
+      return { topics: request.topics.map(({ name }) => ({ name, errorCode: ErrorCode.INVALID_REQUEST })) };
+
+    const topics: Init<DescribeTopicPartitionsResponseTopic>[] = [];
+    let room = Math.max(1, Math.min(responsePartitionLimit, config.get('max.request.partition.size.limit')));
+    for (const name of [...names].filter((each) => each >= (cursor?.topicName ?? '')).sort()) {
+      if (room === 0) return { topics, nextCursor: { topicName: name, partitionIndex: 0 } };
+      const known = {
+        name,
+        isInternal: isInternalTopic(name),
+        topicAuthorizedOperations: authorizedOperations('TOPIC', true),
+      };
+      const topic = image.topic(name);
+      if (!topic) {
+        const errorCode = topicNameProblem(name)
+          ? ErrorCode.INVALID_TOPIC_EXCEPTION
+          : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+        topics.push({ ...known, errorCode });
+        continue;
+      }
+      const start = name === cursor?.topicName ? cursor.partitionIndex : 0;
+      const page = topic.partitions.slice(start, start + room);
+      topics.push({
+        ...known,
+        topicId: topic.id,
+        partitions: page.map((state) => describePartition(image, state)),
+      });
+      if (start + room < topic.partitions.length)
+        return { topics, nextCursor: { topicName: name, partitionIndex: start + room } };
+      room -= page.length;
+    }
+    return { topics };
+  },
+);

@@ -1,0 +1,97 @@
+/** The settings of one group. Those of share and streams groups are checked and kept for Kafka. */
+import type { BrokerConfig } from './broker-config.ts';
+import { brokerDefinition } from './broker-settings.ts';
+import { type Definition, lookUp } from './definition.ts';
+import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
+import { GROUP_SETTINGS } from './tables/group.ts';
+import { renderValue, splitList, unmetExpectation } from './values.ts';
+import { closestName, quote } from './wording.ts';
+
+type Overrides = ReadonlyMap<string, string>;
+
+const ASSIGNOR = 'streams.assignor.name';
+const OFFSET_RESET =
+  /^(earliest|latest|by_duration:P(?=.)(\d+D)?(T(?=.)(\d+H)?(\d+M)?(\d+([.,]\d{0,9})?S)?)?)$/;
+
+function brokerNameOf(name: string): string | undefined {
+  if (name === ASSIGNOR) return 'group.streams.assignors';
+  return brokerDefinition(`group.${name}`) && `group.${name}`;
+}
+
+function inheritedText(broker: BrokerConfig, name: string, { defaultText }: Definition): string | null {
+  const brokerName = brokerNameOf(name);
+  if (brokerName === undefined) return defaultText;
+  const text = broker.text(brokerName);
+  return name === ASSIGNOR ? (splitList(text ?? '')[0] ?? null) : text;
+}
+
+/** `consumer.session.timeout.ms` lies between `group.consumer.min.session.timeout.ms` and its `max.` twin. */
+function bounded(broker: BrokerConfig, name: string, definition: Definition): Definition {
+  if (name === ASSIGNOR)
+    return { ...definition, choices: splitList(broker.text('group.streams.assignors') ?? '') };
+  const [min, max] = ['min', 'max'].map((bound) =>
+    broker.text(`group.${name.replace(/\.(num\.)?/, `.${bound}.`)}`),
+  );
+  return { ...definition, ...(min && { min: Number(min) }), ...(max && { max: Number(max) }) };
+}
+
+function specialExpectation(name: string, text: string): string | undefined {
+  if (
+    name === 'share.auto.offset.reset' &&
+    !OFFSET_RESET.test(text.trim().replace(/:.*/, (rest) => rest.toUpperCase()))
+  )
+    return 'earliest, latest or a duration such as by_duration:PT1H';
+  if (name === 'errors.deadletterqueue.topic.name' && text.trim().startsWith('__'))
+    return 'a name that does not start with "__"';
+  if (name === 'streams.rack.aware.assignment.tags' && new Set(splitList(text)).size < splitList(text).length)
+    return 'each tag once';
+  return undefined;
+}
+
+/** Why a group cannot have these settings, with the fix, or undefined if it can. */
+export function groupConfigProblem(broker: BrokerConfig, overrides: Overrides): string | undefined {
+  for (const [name, text] of overrides) {
+    const definition = lookUp(GROUP_SETTINGS, name);
+    if (!definition) {
+      const meant = closestName(name.replace(/^group\./, ''), Object.keys(GROUP_SETTINGS));
+      return `No group setting is named ${quote(name)}; ${meant ? `did you mean ${meant}?` : 'remove it.'}`;
+    }
+    const expected =
+      unmetExpectation(bounded(broker, name, definition), text) ?? specialExpectation(name, text);
+    if (expected !== undefined) return `${name} cannot be ${quote(text)}; use ${expected}.`;
+  }
+  for (const kind of ['consumer', 'share', 'streams']) {
+    const names = [`${kind}.session.timeout.ms`, `${kind}.heartbeat.interval.ms`];
+    const [sessionMs, heartbeatMs] = names.map((name) =>
+      Number(overrides.get(name) ?? broker.text(`group.${name}`)),
+    ) as [number, number];
+    if (names.some((name) => overrides.has(name)) && sessionMs <= heartbeatMs)
+      return `${names[0]} (${sessionMs}) is not above ${names[1]} (${heartbeatMs}); raise the first or lower the second.`;
+  }
+  return undefined;
+}
+
+export function describeGroupConfig(broker: BrokerConfig, overrides: Overrides): DescribedSetting[] {
+  return Object.entries(GROUP_SETTINGS).flatMap(([name, definition]) => {
+    const text = overrides.get(name);
+    const isOwn = text !== undefined && unmetExpectation(definition, text) === undefined;
+    if (definition.internal && !isOwn) return [];
+    const value = isOwn ? renderValue(definition, text) : inheritedText(broker, name, definition);
+    const brokerName = brokerNameOf(name);
+    const synonyms: Synonym[] =
+      brokerName === undefined
+        ? [{ name, value: definition.defaultText, source: ConfigSource.DEFAULT }]
+        : broker.synonyms(brokerName);
+    if (isOwn) synonyms.unshift({ name, value, source: ConfigSource.GROUP });
+    const configSource = synonyms[0]?.source ?? ConfigSource.DEFAULT;
+    return {
+      name,
+      value,
+      readOnly: false,
+      configSource,
+      isSensitive: false,
+      configType: definition.type,
+      synonyms,
+    };
+  });
+}

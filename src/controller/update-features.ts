@@ -1,0 +1,57 @@
+/** UpdateFeatures v0-2. All of a request's updates are made, or none. */
+import { quote } from '../config/wording.ts';
+import { LACKED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
+import type { MetadataImage } from '../metadata/image.ts';
+import { metadataRecord } from '../metadata/records.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { KafkaError } from '../protocol/errors.ts';
+import type { UpdateFeaturesRequest, UpdateFeaturesResponse } from '../protocol/messages/update-features.ts';
+import type { ControllerDecision } from './state.ts';
+
+const UpgradeType = { UPGRADE: 1, SAFE_DOWNGRADE: 2, UNSAFE_DOWNGRADE: 3 } as const;
+
+type Reply = Init<UpdateFeaturesResponse>;
+
+export function refuseUpdates({ code, detail }: KafkaError): Reply {
+  return { errorCode: code, errorMessage: detail };
+}
+
+function problemOf(name: string, level: number, current: number, upgradeType: number): string | undefined {
+  if (upgradeType < UpgradeType.UPGRADE || upgradeType > UpgradeType.UNSAFE_DOWNGRADE)
+    return `there is no upgrade type ${upgradeType}; use 1, 2 or 3`;
+  const range = SUPPORTED_FEATURES.get(name);
+  if (!range) {
+    // The tool names every feature of a release, also those that it leaves off.
+    if (LACKED_FEATURES.includes(name) && level === current) return undefined;
+    return `Ottla lacks that feature; use ${[...SUPPORTED_FEATURES.keys()].join(', ')}`;
+  }
+  if (level < range.min || level > range.max) return `use a level from ${range.min} to ${range.max}`;
+  const isUpgrade = upgradeType === UpgradeType.UPGRADE;
+  if (level > current && !isUpgrade) return `it is at ${current}; ask for an upgrade`;
+  if (level < current && isUpgrade) return `it is at ${current}; ask for a downgrade`;
+  if (level < current && name === 'metadata.version')
+    return `the log may hold records that are newer; use at least ${current}`;
+  return undefined;
+}
+
+/** Throws KafkaError. Of a feature that is listed twice, the last update counts. */
+export function updateFeatures(
+  image: MetadataImage,
+  { featureUpdates, validateOnly }: UpdateFeaturesRequest,
+  version: number,
+): ControllerDecision<Reply> {
+  const updates = [...new Map(featureUpdates.map((update) => [update.feature, update])).values()];
+  const records = updates.flatMap(
+    ({ feature: name, maxVersionLevel: level, allowDowngrade, upgradeType }) => {
+      const type = version === 0 && allowDowngrade ? UpgradeType.SAFE_DOWNGRADE : upgradeType;
+      const problem = problemOf(name, level, image.feature(name), type);
+      if (problem !== undefined)
+        throw new KafkaError('INVALID_UPDATE_VERSION', `Cannot set ${quote(name)} to ${level}: ${problem}.`);
+      return level === image.feature(name)
+        ? []
+        : metadataRecord('FeatureLevelRecord', { name, featureLevel: level });
+    },
+  );
+  const results = featureUpdates.map(({ feature }) => ({ feature, errorMessage: 'NONE' }));
+  return { records: validateOnly ? [] : records, reply: { errorMessage: null, results } };
+}
