@@ -5,14 +5,6 @@ import { isOneOf } from './pairs.ts';
 export const RECORDS: readonly AllowedDifference[] = [
   {
     api: 'Fetch',
-    paths: ['sessionId'],
-    when: (difference) =>
-      isOneOf(difference, ['<session>', 0]) && (difference.request as FetchRequest).sessionEpoch === 0,
-    reason:
-      'Ottla declines fetch sessions, as the protocol lets a broker do. Clients go on with full fetches.',
-  },
-  {
-    api: 'Fetch',
     paths: ['responses[*].partitions[*].records.cutBytes'],
     when: ({ other }) => other === 0,
     reason: 'Ottla sends only whole batches, because kafkajs throws on a very short tail.',

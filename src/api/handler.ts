@@ -7,6 +7,7 @@ import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import type { ChannelTo } from '../network/channel.ts';
 import type { RequestContext, RequestHandler } from '../network/dispatch.ts';
+import type { FetchSessions } from '../network/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import type { Replicas } from '../replica/replicas.ts';
 
@@ -19,6 +20,7 @@ export interface Node {
   readonly logger: Logger;
   readonly image: MetadataImage;
   readonly replicas: Replicas;
+  readonly fetchSessions: FetchSessions;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
   readonly controller: ControllerClient;

@@ -3,7 +3,7 @@ import { KafkaError, refusal } from '../protocol/errors.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../protocol/messages/list-offsets.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import type { Partition } from '../replica/partition.ts';
-import { READ_COMMITTED } from './fetch-read.ts';
+import { READ_COMMITTED } from './fetch/read.ts';
 import { handler } from './handler.ts';
 
 const CONSUMER = -1;

@@ -1,6 +1,6 @@
 import { adminHandlers } from './admin/index.ts';
 import { apiVersions } from './api-versions.ts';
-import { fetch } from './fetch.ts';
+import { fetch } from './fetch/fetch.ts';
 import { findCoordinator } from './find-coordinator.ts';
 import { groupHandlers } from './group/index.ts';
 import type { Handler } from './handler.ts';

@@ -18,6 +18,7 @@ import type { Topic } from '../metadata/image.ts';
 import { readStoredMetadata } from '../metadata/stored.ts';
 import { Channel, type ChannelTo } from '../network/channel.ts';
 import { type Dispatch, dispatcher } from '../network/dispatch.ts';
+import { FetchSessions } from '../network/fetch-sessions.ts';
 import { type BoundListener, Listeners } from '../network/listeners.ts';
 import { throttled } from '../network/throttled-logger.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -112,6 +113,7 @@ export async function startParts(
     logger: throttled(logger, clock),
     image,
     replicas,
+    fetchSessions: new FetchSessions(config, clock, random),
     groups,
     transactions,
     controller: client,

@@ -1,52 +1,45 @@
-import type { Topic } from '../metadata/image.ts';
-import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, KafkaError, refusal } from '../protocol/errors.ts';
-import type {
-  FetchPartition,
-  FetchRequest,
-  FetchResponse,
-  FetchTopic,
-  PartitionData,
-} from '../protocol/messages/fetch.ts';
-import type { Partition } from '../replica/partition.ts';
-import type { Context } from './handler.ts';
+import type { Topic } from '../../metadata/image.ts';
+import type { Subscription } from '../../network/fetch-sessions.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
+import type { FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
+import type { Partition } from '../../replica/partition.ts';
+import type { Context } from '../handler.ts';
 
 export const READ_COMMITTED = 1;
 
-interface Slot {
-  readonly from: FetchTopic;
+export interface Slot {
+  readonly subscription: Subscription;
   readonly topic: Topic | undefined;
-  readonly wanted: FetchPartition;
   answer: Init<PartitionData>;
+  sentBytes: number;
 }
 
 /** The reading of one Fetch request, which is done again each time that it is woken. */
 export class FetchRead {
   /** Those that the last attempt read. */
   partitions: Partition[] = [];
+  /** In the order of the reply: as asked, but with unknown partitions last. */
+  readonly slots: Slot[];
   readonly #request: FetchRequest;
   readonly #context: Context;
-  /** In the order of the reply: as asked, but with unknown partitions last. */
-  readonly #slots: Slot[];
   readonly #knownCount: number;
 
-  constructor(request: FetchRequest, context: Context) {
+  constructor(request: FetchRequest, subscriptions: Iterable<Subscription>, context: Context) {
     this.#request = request;
     this.#context = context;
     const { image } = context.node;
     // A partition that is listed twice keeps its first place and its last offset.
     const slots = new Map<object | string, Slot>();
-    for (const from of request.topics) {
+    for (const subscription of subscriptions) {
+      const { from, wanted } = subscription;
       const topic = context.version >= 13 ? image.topicById(from.topicId) : image.topic(from.topic);
-      for (const wanted of from.partitions) {
-        const key =
-          topic?.partitions[wanted.partition] ?? `${wanted.partition} ${from.topicId} ${from.topic}`;
-        slots.set(key, { from, topic, wanted, answer: {} });
-      }
+      const key = topic?.partitions[wanted.partition] ?? `${wanted.partition} ${from.topicId} ${from.topic}`;
+      slots.set(key, { subscription, topic, answer: {}, sentBytes: 0 });
     }
     const [known, unknown]: [Slot[], Slot[]] = [[], []];
     for (const [key, slot] of slots) (typeof key === 'string' ? unknown : known).push(slot);
-    this.#slots = [...known, ...unknown];
+    this.slots = [...known, ...unknown];
     this.#knownCount = known.length;
   }
 
@@ -56,11 +49,11 @@ export class FetchRead {
     const maxBytes = Math.min(this.#request.maxBytes, config.get('fetch.max.bytes'));
     let [readBytes, availableBytes, hasNews] = [0, 0, this.#knownCount === 0];
     this.partitions = [];
-    for (const [place, slot] of this.#slots.entries()) {
+    for (const [place, slot] of this.slots.entries()) {
+      slot.sentBytes = 0;
       try {
-        const read = this.#read(slot, Math.max(0, maxBytes - readBytes), readBytes === 0);
-        readBytes += read.sentBytes;
-        availableBytes += read.availableBytes;
+        availableBytes += this.#read(slot, Math.max(0, maxBytes - readBytes), readBytes === 0);
+        readBytes += slot.sentBytes;
       } catch (error) {
         slot.answer = this.#refused(slot, refusal(error), place < this.#knownCount);
         // As in Kafka, a partition that was unknown from the start does not cut the wait for the others short.
@@ -70,19 +63,9 @@ export class FetchRead {
     return hasNews || availableBytes >= Math.min(this.#request.minBytes, maxBytes);
   }
 
-  response(): Init<FetchResponse> {
-    const responses: { topic: string; topicId: string; partitions: Init<PartitionData>[] }[] = [];
-    for (const { from, answer } of this.#slots) {
-      const last = responses.at(-1);
-      if (last?.topic === from.topic && last.topicId === from.topicId) last.partitions.push(answer);
-      else responses.push({ topic: from.topic, topicId: from.topicId, partitions: [answer] });
-    }
-    return { responses };
-  }
-
-  /** `availableBytes` is what counts towards `minBytes`. Infinity means that waiting would bring nothing. */
-  #read(slot: Slot, budgetBytes: number, isFirst: boolean): { sentBytes: number; availableBytes: number } {
-    const { wanted } = slot;
+  /** Fills the slot, and gives the bytes that count towards `minBytes`. Infinity means that waiting would bring nothing. */
+  #read(slot: Slot, budgetBytes: number, isFirst: boolean): number {
+    const { wanted } = slot.subscription;
     const partition = this.#leaderOf(slot);
     const { log, highWatermark, lastStableOffset } = partition;
     const isCommittedOnly = this.#request.isolationLevel === READ_COMMITTED;
@@ -99,7 +82,7 @@ export class FetchRead {
       if (!end) throw new KafkaError('OFFSET_OUT_OF_RANGE');
       if (end.epoch < wanted.lastFetchedEpoch || end.endOffset < offset) {
         slot.answer = { ...marks, abortedTransactions: null, divergingEpoch: end, records: [] };
-        return { sentBytes: 0, availableBytes: Infinity };
+        return Infinity;
       }
     }
     if (offset > log.endOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
@@ -111,14 +94,14 @@ export class FetchRead {
     const read = log.read(offset, limits, isCommittedOnly);
     const abortedTransactions = isCommittedOnly ? (read?.aborted ?? []) : null;
     slot.answer = { ...marks, abortedTransactions, records: read ? [read.range] : [] };
-    if (!read) return { sentBytes: 0, availableBytes: 0 };
-    const sentBytes = read.range.length;
+    if (!read) return 0;
+    slot.sentBytes = read.range.length;
     const countedBytes =
       read.availableBytes === Infinity ? Infinity : Math.min(read.availableBytes, partitionMaxBytes);
-    return { sentBytes, availableBytes: Math.max(sentBytes, countedBytes) };
+    return Math.max(slot.sentBytes, countedBytes);
   }
 
-  #leaderOf({ topic, wanted }: Slot): Partition {
+  #leaderOf({ topic, subscription: { wanted } }: Slot): Partition {
     const { node, version } = this.#context;
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     const partition = node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
@@ -130,7 +113,7 @@ export class FetchRead {
     return partition;
   }
 
-  #refused({ wanted }: Slot, error: KafkaError, wasKnown: boolean): Init<PartitionData> {
+  #refused({ subscription: { wanted } }: Slot, error: KafkaError, wasKnown: boolean): Init<PartitionData> {
     // Clients before v6 do not know that code, and retry this one.
     const isUnknownCode = error.errorName === 'KAFKA_STORAGE_ERROR' && this.#context.version < 6;
     return {

@@ -1,0 +1,66 @@
+import { type FetchSession, subscriptionsIn } from '../../network/fetch-sessions.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
+import { refusal } from '../../protocol/errors.ts';
+import { Fetch, type FetchResponse } from '../../protocol/messages/fetch.ts';
+import { changeIn } from '../../replica/waiting.ts';
+import { type Context, handler } from '../handler.ts';
+import { FetchRead } from './read.ts';
+import { byTopic, isNews, remember } from './response.ts';
+
+/** In the dev profile. kafkajs lets its fetch run out before it disconnects, which takes 5 s against Kafka. */
+const IDLE_WAIT_MS = 100;
+
+/** The session epochs of a request that names all its partitions. Any other continues a session. */
+const SessionEpoch = { OPEN: 0, NONE: -1 } as const;
+
+/**
+ * Fetch v4-18; from v13 topics are given by id. It waits until `minBytes` are there, a partition has an error, or
+ * `maxWaitMs` is over. From v7 it may open a session, whose later replies list only the partitions with news.
+ */
+export const fetch = handler(Fetch, (request, context) => {
+  const { node, peer, version } = context;
+  const { sessionId, sessionEpoch } = request;
+  const isFull = sessionEpoch === SessionEpoch.OPEN || sessionEpoch === SessionEpoch.NONE;
+  let session: FetchSession | undefined;
+  try {
+    if (isFull) node.fetchSessions.close(sessionId);
+    else session = node.fetchSessions.resume(request, version >= 13, peer);
+  } catch (error) {
+    return { errorCode: refusal(error).code };
+  }
+  const read = new FetchRead(
+    request,
+    session?.subscriptions ?? (isFull ? subscriptionsIn(request) : []),
+    context,
+  );
+
+  function respond(): Init<FetchResponse> {
+    if (session) {
+      const news = read.slots.filter(isNews);
+      for (const slot of news) {
+        remember(slot);
+        if (slot.sentBytes > 0) session.moveToBack(slot.subscription);
+      }
+      return { sessionId, responses: byTopic(news) };
+    }
+    const responses = byTopic(read.slots);
+    if (sessionEpoch !== SessionEpoch.OPEN) return { responses };
+    return { sessionId: node.fetchSessions.open(read.slots.map(remember), version >= 13, peer), responses };
+  }
+
+  const isShortened = !node.config.strict && request.minBytes <= 1;
+  const waitMs = isShortened ? Math.min(request.maxWaitMs, IDLE_WAIT_MS) : request.maxWaitMs;
+  return read.attempt() || waitMs <= 0 ? respond() : waitForMore(read, waitMs, context).then(respond);
+});
+
+async function waitForMore(
+  read: FetchRead,
+  waitMs: number,
+  { node: { clock }, peer }: Context,
+): Promise<void> {
+  const deadlineMs = clock.monotonicMs() + waitMs;
+  for (;;) {
+    const hasChanged = await changeIn(read.partitions, deadlineMs - clock.monotonicMs(), clock, peer);
+    if (peer.isClosed || read.attempt() || !hasChanged || clock.monotonicMs() >= deadlineMs) return;
+  }
+}
