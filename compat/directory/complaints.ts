@@ -8,10 +8,15 @@ const ROUTINE = /^WARN QuorumController \[.*\] Performing controller activation\
 const EARLY_REGISTRATION =
   /^ERROR ControllerApis .*apiKey=CONTROLLER_REGISTRATION.*\r?\n.*NotControllerException.*/gm;
 
+/** After a kill the metadata names Kafka the leader until its controller fences it, which may cut a first load short. */
+const DEPOSED_WHILE_LOADING =
+  /^ERROR CoordinatorRuntime .* Failed to load metadata from \S+ with epoch \d+ due to Stopped loading records .* is no longer the leader.*/gm;
+
 /** The lines of Kafka's log that are warnings or errors, or that tell of a repair. */
 export function complaintsIn(log: string): string[] {
   return log
     .replace(EARLY_REGISTRATION, '')
+    .replace(DEPOSED_WHILE_LOADING, '')
     .split(/\r?\n/)
     .filter((line) => REPAIR.test(line) || (/^(WARN|ERROR|FATAL) /.test(line) && !ROUTINE.test(line)));
 }
