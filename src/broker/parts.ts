@@ -30,6 +30,7 @@ import { Upkeep } from '../replica/upkeep.ts';
 import { LogStore } from '../storage/log-store.ts';
 import { storageError } from '../storage/storage-error.ts';
 import { registrationOf } from './registration.ts';
+import { reviewTransactions } from './stranded-transactions.ts';
 
 export interface Address {
   readonly name: string;
@@ -137,6 +138,9 @@ export async function startParts(
   // Kafka would wait out the session of a broker that was left unfenced.
   teardown.push((isSound) => (isSound ? client.heartbeat(true) : undefined));
   await client.heartbeat(false);
+  // A borrowed directory may be one broker's of many, and its coordinators elsewhere.
+  const hasCoordinators = !config.isBorrowed && image.topic(TRANSACTIONS_TOPIC) !== undefined;
+  await reviewTransactions(node, hasCoordinators && !store.wasClosedCleanly);
   await createTopics(node);
 
   const upkeep = new Upkeep(store.context, replicas, config, fail);

@@ -63,16 +63,6 @@ export class Replicas {
       await this.#checkpointed;
       for (const topic of this.#takeUnfinished()) this.#place(topic);
     }
-    const unstable = this.#namesOf(({ id }, index) => {
-      const hosted = this.#hosted.get(id)?.[index];
-      return hosted instanceof Partition && hosted.lastStableOffset < hosted.highWatermark;
-    });
-    if (unstable.length > 0) {
-      logger.warn(
-        { partitions: unstable },
-        'A transaction is open in these partitions, so read_committed consumers stop at it',
-      );
-    }
   }
 
   /** The partition, if this node leads it. Otherwise it throws the client's error. */

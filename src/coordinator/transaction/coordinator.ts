@@ -108,6 +108,11 @@ export class TransactionCoordinator {
     return runOn(runner, ({ byId }) => ({ reply: reply(byId.get(transactionalId)) }), refuse);
   }
 
+  /** The ids of all the partitions that this node leads, committed or not. */
+  *entries(): Iterable<[transactionalId: string, Transaction]> {
+    for (const { machine } of this.#shards.all()) yield* machine.byId;
+  }
+
   /** A reply for each partition that this node leads. */
   lookAtAll<Reply>(reply: (byId: ById) => Reply, refuse: Refuse<NoInfer<Reply>>): Promise<Reply[]> {
     return Promise.all(

@@ -184,6 +184,16 @@ export function completed(prepared: Transaction, nowMs: number): Transaction {
   });
 }
 
+/** For a coordinator that has lost records, and is behind the epoch that a partition has seen. */
+export function catchUp(producerEpoch: number): Transition {
+  return (current, circumstances) => {
+    if (!current || current.producerEpoch >= producerEpoch) return DONE;
+    const ahead = changed(current, circumstances.nowMs, { producerEpoch, lastEpoch: -1 });
+    if (current.state === 'Ongoing') return fence(ahead, circumstances);
+    return { ...DONE, next: ahead };
+  };
+}
+
 /** For the coordinator's own changes, which are void if another has come first. */
 export function ifStill(
   expected: Transaction,

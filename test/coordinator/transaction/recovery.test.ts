@@ -1,0 +1,158 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { systemError } from '../../../src/host/errors.ts';
+import { readFile } from '../../../src/host/files.ts';
+import { decodeTransactionIndex } from '../../../src/storage/transaction-index.ts';
+import { logName } from '../../support/directories.ts';
+import { elapse, writeFiles } from '../../support/fixtures.ts';
+import { producerOn, started } from './support.ts';
+
+const isWriteTo = (partition, operation, path) =>
+  operation === 'write' && path.endsWith(join(logName(partition)));
+
+describe.each([1, 2])('transaction version %i', (version) => {
+  const commit = `commit ${version - 1}`;
+
+  async function underWay(options) {
+    const world = await started(options);
+    const producer = await producerOn(world, version);
+    for (const topic of ['a', 'b']) expect(await producer.send(topic, 'x')).toBe('NONE');
+    return { world, producer };
+  }
+
+  test('a commit that a kill interrupts between its markers is finished by the next start', async () => {
+    const { world, producer } = await underWay();
+    let killed;
+    world.hooks.before = (...args) => void (killed ??= isWriteTo('b-0', ...args) ? world.copy() : undefined);
+    await producer.end(true);
+    await world.describe();
+    const sizeOf = (partition) => readFile(killed, join(world.root, logName(partition))).length;
+    expect(sizeOf('a-0')).toBeGreaterThan(sizeOf('b-0'));
+
+    const next = await world.restart(killed);
+    expect([await next.read('a'), await next.read('b')]).toEqual([
+      ['x', commit, commit],
+      ['x', commit],
+    ]);
+    expect((await next.describe()).transactionState).toBe('CompleteCommit');
+    expect(next.lines).toEqual([]);
+  });
+
+  test('an open transaction, its staged offset and its last batch outlive a kill', async () => {
+    const { world, producer } = await underWay();
+    await producer.commitOffset(7);
+    const next = (producer.world = await world.restart());
+    expect([await next.read('a'), await next.offset(), next.lines]).toEqual([
+      [],
+      'UNSTABLE_OFFSET_COMMIT',
+      [],
+    ]);
+    expect([await producer.send('a', 'x', 0), await producer.send('a', 'y')]).toEqual(['NONE', 'NONE']);
+    expect(await producer.end(true)).toBe('NONE');
+    expect([await next.read('a'), await next.offset()]).toEqual([['x', 'y', commit], 7]);
+  });
+
+  test('a fenced producer stays fenced after a kill, and no producer id comes again', async () => {
+    const { world, producer } = await underWay();
+    await producerOn(world, version);
+    const next = (producer.world = await world.restart());
+    expect(await producer.send('a', 'late')).toBe('INVALID_PRODUCER_EPOCH');
+    expect((await producerOn(next, version, 'other')).producerId).toBeGreaterThan(producer.producerId);
+  });
+
+  test('a marker that a full disk refuses is written once there is room, and the others only once', async () => {
+    const { world, producer } = await underWay();
+    world.hooks.before = (...args) => {
+      if (isWriteTo('b-0', ...args)) throw systemError('ENOSPC', 'write', 'b-0');
+    };
+    expect(await producer.end(true)).toBe('NONE');
+    for (let round = 0; round < 3; round++) await elapse(world.clock, 100);
+    expect([await world.read('b'), await producer.init()]).toEqual([[], 'CONCURRENT_TRANSACTIONS']);
+    world.hooks.before = () => {};
+    await elapse(world.clock, 100);
+    expect([await world.read('a'), await world.read('b')]).toEqual([
+      ['x', commit],
+      ['x', commit],
+    ]);
+    expect(await producer.init()).toBe('NONE');
+  });
+
+  test('an end that the coordinator cannot store is refused, and changes nothing', async () => {
+    const { world, producer } = await underWay();
+    world.hooks.before = (...args) => {
+      if (isWriteTo('__transaction_state-0', ...args)) throw systemError('ENOSPC', 'write', 'state');
+    };
+    expect(await producer.end(true)).toBe('NOT_COORDINATOR');
+    expect([(await world.describe()).transactionState, await world.read('a')]).toEqual(['Ongoing', []]);
+    world.hooks.before = () => {};
+    expect(await producer.end(false)).toBe('NONE');
+  });
+
+  test('a stop during the retries leaves no timer', async () => {
+    const { world, producer } = await underWay();
+    world.hooks.before = (...args) => {
+      if (isWriteTo('b-0', ...args)) throw systemError('ENOSPC', 'write', 'b-0');
+    };
+    await producer.end(true);
+    await world.describe();
+    await world.broker.close();
+    expect(world.clock.pendingTimers).toBe(0);
+  });
+
+  test('a transaction whose records a power cut took from the coordinator is aborted, and its producer goes on', async () => {
+    const world = await started();
+    const producer = await producerOn(world, version);
+    const path = join(world.root, logName('__transaction_state-0'));
+    const early = Buffer.from(readFile(world.files, path));
+    for (let round = 0; round < 3; round++) await producer.init();
+    await producer.send('a', 'lost');
+
+    const next = (producer.world = await world.restart(writeFiles(world.copy(), { [path]: early })));
+    expect(next.lines).toMatchObject([
+      { partitions: ['a-0'], message: expect.stringContaining('power cut') },
+    ]);
+    expect([await producer.init(), producer.producerEpoch]).toEqual(['NONE', 4]);
+    expect([await producer.send('a', 'x'), await producer.end(true)]).toEqual(['NONE', 'NONE']);
+    expect(await next.read('a')).toEqual(['lost', 'abort 3', 'x', `commit ${version + 3}`]);
+  });
+});
+
+test('aborts reach .txnindex by a stop, and a kill loses none', async () => {
+  const world = await started();
+  const producer = await producerOn(world, 2);
+  for (const isCommit of [false, true, false]) {
+    await producer.send('a', 'x');
+    await producer.end(isCommit);
+  }
+  await world.describe();
+  const killed = await world.restart();
+  for (const each of [world, killed]) {
+    await each.broker.close();
+    const entries = decodeTransactionIndex(
+      readFile(each.files, join(each.root, 'a-0', '00000000000000000000.txnindex')),
+    );
+    expect(
+      entries.map(({ firstOffset, lastOffset, lastStableOffset }) => [
+        firstOffset,
+        lastOffset,
+        lastStableOffset,
+      ]),
+    ).toEqual([
+      [0, 1, 2],
+      [4, 5, 6],
+    ]);
+  }
+});
+
+test('read_committed waits for a marker’s sync, where the topic promises one', async () => {
+  const world = await started({ overrides: { 'log.flush.interval.messages': 1 } });
+  const producer = await producerOn(world, 2);
+  await producer.send('a', 'x');
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  world.hooks.before = (operation, path) => (operation === 'sync' && path.includes('a-0') ? held : undefined);
+  await producer.end(true);
+  expect([(await world.describe()).transactionState, await world.read('a')]).toEqual(['PrepareCommit', []]);
+  release();
+  await expect.poll(() => world.read('a')).toEqual(['x', 'commit 1']);
+});
