@@ -23,7 +23,7 @@ export async function started({
   files = new MemoryDisk(clock),
   overrides = {},
 } = {}) {
-  const hooks = { before: () => {} };
+  const hooks: { before: (...args) => unknown } = { before: () => {} };
   const disk = watchedDisk(files, (...args) => hooks.before(...args));
   const settings = { ...FEW_PARTITIONS, ...overrides };
   const { broker, client, lines, root } = await brokerOn({
