@@ -8,6 +8,9 @@ import { Deadline } from './deadline.ts';
  */
 const RECONNECT_GRACE_MS = 5000;
 
+/** kafka-go answers a call to join again by closing its connection, and joins on a new one. */
+const REDIAL_GRACE_MS = 2000;
+
 export interface SessionEvents {
   readonly expired: () => Effect;
   /** All the member's connections have closed. Without this, connections are not watched. */
@@ -16,6 +19,8 @@ export interface SessionEvents {
 
 /** Tells whether a member is still there: by its deadline and, in the dev profile, by its connections. */
 export class Session {
+  /** The member has been told to join again, and has not done so yet. */
+  isCalledBack = false;
   readonly #expiry: Deadline;
   /** A deadline, because only the Runner can carry out what follows from a closed connection. */
   readonly #absence: Deadline | undefined;
@@ -63,6 +68,6 @@ export class Session {
 
   #forget(peer: Peer): void {
     this.#connections.delete(peer);
-    if (this.#connections.size === 0) this.#absence?.set(0);
+    if (this.#connections.size === 0) this.#absence?.set(this.isCalledBack ? REDIAL_GRACE_MS : 0);
   }
 }

@@ -30,6 +30,29 @@ describe('in the dev profile', () => {
     expect((await joining).members).toHaveLength(1);
   });
 
+  test.each([
+    ['heartbeat', (member) => member.heartbeat()],
+    ['sync', async (member) => (await member.sync()).errorCode],
+  ])(
+    'a member whose %s calls it back may close its connection, and has 2 s to join on another',
+    async (_, call) => {
+      for (const isBack of [true, false]) {
+        const f = dev();
+        const a = f.member();
+        await f.settle(a);
+        const joining = f.member().join();
+        expect(await call(a)).toBe(27);
+        kill(f, a.peer);
+        f.clock.advance(1999);
+        expect(await isHeld(joining)).toBe(true);
+        a.peer = new TestPeer();
+        if (isBack) expect((await a.join()).members).toHaveLength(2);
+        f.clock.advance(1);
+        expect((await joining).leader === a.memberId).toBe(isBack);
+      }
+    },
+  );
+
   test('a member killed while its join is held is left out of the next generation', async () => {
     const f = dev();
     const [a, b] = [f.member(), f.member()];

@@ -14,5 +14,7 @@ export function heartbeat(groups: Groups, request: HeartbeatRequest, caller: Cal
   member.session.seenOn(caller.peer);
   if (request.generationId !== group.generation) return ErrorCode.ILLEGAL_GENERATION;
   member.renewSession();
-  return group.state === 'PreparingRebalance' ? ErrorCode.REBALANCE_IN_PROGRESS : ErrorCode.NONE;
+  if (group.state !== 'PreparingRebalance') return ErrorCode.NONE;
+  member.session.isCalledBack = true;
+  return ErrorCode.REBALANCE_IN_PROGRESS;
 }

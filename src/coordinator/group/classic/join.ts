@@ -30,6 +30,7 @@ function termsOf({ request: { protocols, sessionTimeoutMs, rebalanceTimeoutMs } 
 function park(member: Member, join: Join): void {
   member.terms = termsOf(join);
   member.session.seenOn(join.caller.peer);
+  member.session.isCalledBack = false;
   member.join.park(join.answer);
 }
 

@@ -84,6 +84,7 @@ export class Member implements Identity {
   /** A member cannot heartbeat while its call is parked, so its session starts again with the answer. */
   answerSync(reply: SyncReply): void {
     if (!this.sync.isWaiting) return;
+    if (reply.errorCode === ErrorCode.REBALANCE_IN_PROGRESS) this.session.isCalledBack = true;
     this.sync.answer(reply);
     this.renewSession();
   }

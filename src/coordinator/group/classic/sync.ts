@@ -67,6 +67,7 @@ export function syncGroup(
   if (typeof member === 'number') return refuse(member);
   member.session.seenOn(caller.peer);
   const errorCode = checkSync(group, request);
+  if (errorCode === ErrorCode.REBALANCE_IN_PROGRESS) member.session.isCalledBack = true;
   if (errorCode !== ErrorCode.NONE) return refuse(errorCode);
 
   member.owesSync = false;
