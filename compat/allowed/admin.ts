@@ -37,12 +37,6 @@ export const ADMIN: readonly AllowedDifference[] = [
     reason: 'Ottla refuses a change that it could not honour, such as one of a listener.',
   },
   {
-    api: 'IncrementalAlterConfigs',
-    paths: ['responses[*].errorCode'],
-    when: (difference) => isOneOf(difference, [-1, 42]),
-    reason: "An unknown operation on a topic's setting is an invalid request. Kafka fails on it.",
-  },
-  {
     api: 'CreatePartitions',
     paths: ['results[*].errorCode', 'results[*].errorMessage'],
     when: (difference) =>

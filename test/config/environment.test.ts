@@ -16,6 +16,7 @@ test("the environment of Apache's image works", () => {
     KAFKA_CONTROLLER_QUORUM_VOTERS: '1@broker:29093',
     KAFKA_INTER_BROKER_LISTENER_NAME: 'PLAINTEXT',
     KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: '1',
+    KAFKA_NUM_IO_THREADS: '4',
     KAFKA_NUM_PARTITIONS: '3',
     CLUSTER_ID: 'q1Sh-9_ISia_zwGINzRvyQ',
   });

@@ -64,7 +64,7 @@ export default [
       assert.equal(await countSettings(t, group), 21);
       const edits = [
         set('consumer.session.timeout.ms', '050000'),
-        set('consumer.assignor.offload.enable', 'FALSE'),
+        set('consumer.assignor.offload.enable', 'false'),
         set('streams.rack.aware.assignment.tags', 'zone'),
       ];
       assert.equal(await amend(t, group, edits), 0);

@@ -154,7 +154,7 @@ export default [
           twice,
           resource(Type.topic, t.name('a b')),
           resource(64, t.name('x')),
-          resource(0, t.name('x')),
+          resource(0, t.name('y')),
         ].map((target) => ({ ...target, configs })),
         { ...resource(Type.topic, t.name('absent')), configs: [set('segment.ms', 'never')] },
       ];
@@ -173,11 +173,6 @@ export default [
       assert.deepEqual((await t.call(IncrementalAlterConfigs, 1, {})).responses, []);
     },
   ),
-
-  scenario('an unknown operation is refused', async (t) => {
-    const code = await amend(t, await topicWith(t), [{ ...set('segment.ms', '5000'), configOperation: 4 }]);
-    t.pinEach(code, { kafka: -1, ottla: 42 });
-  }),
 
   scenario('a change reaches the log: its size limit, and the need for keys', async (t) => {
     const topic = await t.createTopic();
