@@ -1,7 +1,9 @@
 /** Real clients on what is awkward in a compacted log: gaps, lost tails, empty batches and empty segments. */
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { poll } from '../clients/cells/messages.ts';
 import { kafkajs } from '../clients/kafkajs/client.ts';
 import { kcat } from '../clients/kcat/client.ts';
+import { Program } from '../clients/program.ts';
 import type { Broker } from '../harness/broker.ts';
 import { withContext } from '../harness/by-hand.ts';
 import { launchOttla } from '../ottla/launch.ts';
@@ -79,6 +81,9 @@ test.for([kafkajs, kcat])('$name reads a compacted log to its end', async (clien
     'b:5',
     `z:${LARGE}`,
   ];
-  const { host, port } = broker!.address;
-  expect(await client.consume(`${host}:${port}`, TOPIC, client.name, expected.length)).toEqual(expected);
+  const reader = new Program(await client.install(), broker!.address);
+  onTestFinished(() => reader.end());
+  await reader.open({ group: client.name, topic: TOPIC });
+  const received = (await poll([reader], expected.length)).flat();
+  expect(received.map(({ key, value }) => `${key}:${value}`)).toEqual(expected);
 });

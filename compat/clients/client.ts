@@ -1,10 +1,17 @@
-import type { Compression } from '../../src/protocol/compression/index.ts';
+import type { CellName } from './cells/index.ts';
 
-/** A Kafka client, driven as its users drive it. A record is a line: its key, a colon, and its value. */
+/** How to run a client's program, which speaks protocol/operations.ts. */
+export interface Installed {
+  readonly version: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+}
+
 export interface Client {
   readonly name: string;
-  readonly codecs: readonly Compression[];
-  produce(server: string, topic: string, codec: Compression, lines: readonly string[]): Promise<void>;
-  /** Joins the group, reads that many records from its committed offsets or else the start, commits, and leaves. */
-  consume(server: string, topic: string, group: string, count: number): Promise<string[]>;
+  /** The cells that it has no feature for. It must pass every other on Kafka. */
+  readonly lacks: readonly CellName[];
+  /** Fetches and builds what is missing. */
+  install(): Promise<Installed>;
 }

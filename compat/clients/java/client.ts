@@ -1,29 +1,27 @@
-import { pipeLines } from '../../harness/command.ts';
-import { classPathArgs } from '../../kafka/from-jars.ts';
+import { readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { KAFKA_VERSION, kafkaJars } from '../../kafka/jars.ts';
 import { QUICK_JVM_FLAGS } from '../../kafka/node-files.ts';
 import type { Client } from '../client.ts';
+import { builtFrom, ROOT, run } from '../install.ts';
 
-function tool(name: string, args: string[], lines?: readonly string[]): Promise<string[]> {
-  const jvm = [...QUICK_JVM_FLAGS, ...classPathArgs()];
-  return pipeLines('java', [...jvm, `org.apache.kafka.tools.${name}`, ...args], lines);
-}
-
-/** The classes behind kafka-console-producer.sh and kafka-console-consumer.sh. */
 export const java: Client = {
-  name: "Kafka's Java console tools",
-  codecs: ['none', 'gzip', 'snappy', 'lz4', 'zstd'],
+  name: 'Java',
+  lacks: [],
 
-  async produce(server, topic, codec, lines) {
-    const keys = ['--reader-property', 'parse.key=true', '--reader-property', 'key.separator=:'];
-    const args = ['--bootstrap-server', server, '--topic', topic, '--compression-codec', codec, ...keys];
-    // It exits with 0 after a failed send, and only logs the failure.
-    const logged = await tool('ConsoleProducer', args, lines);
-    if (logged.length > 0) throw new Error(`The console producer logged:\n${logged.slice(0, 20).join('\n')}`);
-  },
-
-  consume(server, topic, group, count) {
-    const keys = ['--formatter-property', 'print.key=true', '--formatter-property', 'key.separator=:'];
-    const from = ['--bootstrap-server', server, '--topic', topic, '--group', group, '--from-beginning'];
-    return tool('consumer.ConsoleConsumer', [...from, '--max-messages', `${count}`, ...keys]);
+  async install() {
+    const jars = join(kafkaJars(), '*');
+    const source = join(ROOT, 'java', 'Program.java');
+    const flags = [
+      ...QUICK_JVM_FLAGS.map((flag) => `-J${flag}`),
+      '-proc:none',
+      '-Xlint:all,-path',
+      '-Werror',
+    ];
+    const classes = await builtFrom(readFileSync(source, 'utf8') + KAFKA_VERSION, (directory) =>
+      run('javac', [...flags, '-cp', jars, '-d', directory, source]),
+    );
+    const args = [...QUICK_JVM_FLAGS, '-cp', classes + delimiter + jars, 'Program'];
+    return { version: KAFKA_VERSION, command: 'java', args };
   },
 };

@@ -1,29 +1,13 @@
-import { pipeLines } from '../../harness/command.ts';
 import type { Client } from '../client.ts';
+import { nodeProgram, run, versionIn } from '../install.ts';
 
-/** librdkafka, which is also behind the usual clients of Python, Go and .NET. */
 export const kcat: Client = {
   name: 'kcat',
-  codecs: ['none', 'gzip', 'snappy', 'lz4', 'zstd'],
+  lacks: ['KIP-848', 'offsets in a transaction', 'topics', 'partitions', 'configs', 'groups'],
 
-  async produce(server, topic, codec, lines) {
-    await pipeLines('kcat', ['-b', server, '-P', '-t', topic, '-K', ':', '-z', codec], lines);
-  },
-
-  consume(server, topic, group, count) {
-    const settings = ['-X', 'auto.offset.reset=earliest', '-X', 'check.crcs=true'];
-    return pipeLines('kcat', [
-      '-b',
-      server,
-      '-G',
-      group,
-      '-c',
-      `${count}`,
-      '-K',
-      ':',
-      '-q',
-      ...settings,
-      topic,
-    ]);
+  async install() {
+    const about = await run('kcat', ['-V']);
+    const version = `${versionIn(about, /Version (\S+)/)}, ${versionIn(about, /(librdkafka \S+)/)}`;
+    return nodeProgram('kcat/program.ts', version);
   },
 };

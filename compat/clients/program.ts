@@ -1,0 +1,78 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { within } from '../harness/wait.ts';
+import type { Address } from '../harness/wire.ts';
+import type { Installed } from './client.ts';
+import { ROOT } from './install.ts';
+import type { Operations, Settings } from './protocol/operations.ts';
+
+const PATIENCE_MS = 60_000;
+const LOG_TAIL_CHARS = 2000;
+
+const DEFAULTS: Settings = {
+  codec: 'none',
+  idempotent: false,
+  transactionalId: '',
+  group: '',
+  topic: '',
+  groupProtocol: 'classic',
+  readCommitted: false,
+};
+
+/** The client reported this, and its program is still there. */
+export class ClientError extends Error {}
+
+/** A client's program, running. It takes one call at a time. */
+export class Program {
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #replies: AsyncIterator<string, undefined>;
+  readonly #ended: Promise<unknown>;
+  #logTail = '';
+  #isOpen = false;
+
+  constructor({ command, args, env }: Installed, { host, port }: Address) {
+    this.#child = spawn(command, [...args, `${host}:${port}`], {
+      cwd: ROOT,
+      env: { ...process.env, ...env },
+    });
+    this.#replies = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();
+    this.#ended = new Promise((resolve) => this.#child.on('close', resolve));
+    const log = (said: unknown): void => {
+      this.#logTail = (this.#logTail + String(said)).slice(-LOG_TAIL_CHARS);
+    };
+    this.#child.on('error', log).stderr.on('data', log);
+    this.#child.stdin.on('error', log);
+  }
+
+  async call<Op extends keyof Operations>(
+    op: Op,
+    ...[request]: Parameters<Operations[Op]>
+  ): Promise<ReturnType<Operations[Op]>> {
+    this.#child.stdin.write(`${JSON.stringify({ op, ...request })}\n`);
+    const { value: line } = await within(PATIENCE_MS, op, this.#replies.next());
+    if (line === undefined) {
+      await this.#ended;
+      throw new Error(`The program ended during ${op}:\n${this.#logTail}`);
+    }
+    const { result, error } = JSON.parse(line) as { result: ReturnType<Operations[Op]>; error?: string };
+    if (error !== undefined) throw new ClientError(`${op}: ${error}`);
+    return result;
+  }
+
+  async open(settings: Partial<Settings> = {}): Promise<void> {
+    await this.call('open', { ...DEFAULTS, idempotent: 'transactionalId' in settings, ...settings });
+    this.#isOpen = true;
+  }
+
+  /** Does nothing unless it is open. */
+  async close(): Promise<void> {
+    if (this.#isOpen) await this.call('close');
+    this.#isOpen = false;
+  }
+
+  /** By SIGTERM, which lets a program end the processes that it started. */
+  async end(): Promise<void> {
+    this.#child.kill();
+    await this.#ended;
+  }
+}
