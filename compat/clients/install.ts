@@ -39,7 +39,8 @@ export async function builtFrom(
   const scratch = mkdtempSync(`${directory}-`);
   try {
     await build(scratch);
-    renameSync(scratch, directory);
+    // Another run may have been quicker.
+    if (!existsSync(directory)) renameSync(scratch, directory);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

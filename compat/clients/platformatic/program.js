@@ -13,7 +13,7 @@ import { Inbox, serve } from '../protocol/serve.ts';
 
 const connection = { clientId: 'platformatic', bootstrapBrokers: [process.argv[2]] };
 
-let producer, transaction, consumer, inbox;
+let producerOptions, producer, transaction, consumer, inbox;
 /** The last record of each partition that was polled and is not yet committed. */
 const polled = new Map();
 
@@ -32,13 +32,14 @@ const topicResource = (topic) => ({ resourceType: ConfigResourceTypes.TOPIC, res
 
 await serve({
   async open({ codec, idempotent, transactionalId, group, topic, groupProtocol, readCommitted }) {
-    producer = new Producer({
+    producerOptions = {
       ...connection,
       serializers: stringSerializers,
       compression: codec,
       idempotent,
       ...(transactionalId && { transactionalId }),
-    });
+    };
+    producer = new Producer(producerOptions);
     if (!group) return;
     inbox = new Inbox();
     consumer = new Consumer({
@@ -73,11 +74,15 @@ await serve({
     for (const record of takePolled()) await record.commit();
   },
   async begin() {
-    // It first claims to be producer 0, which Kafka fences if the transactional id has been used before.
-    transaction = await producer.beginTransaction().catch((error) => {
+    try {
+      transaction = await producer.beginTransaction();
+    } catch (error) {
       if (!error.findBy?.('apiId', 'PRODUCER_FENCED')) throw error;
-      return producer.beginTransaction({ producerId: -1n, producerEpoch: -1 });
-    });
+      // Unless told otherwise it claims to be producer 0, which Kafka fences if the id has been used before.
+      await producer.close();
+      producer = new Producer({ ...producerOptions, producerId: -1n, producerEpoch: -1 });
+      transaction = await producer.beginTransaction();
+    }
   },
   async end({ commit }) {
     if (polled.size > 0) await transaction.addConsumer(consumer);
