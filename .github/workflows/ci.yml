@@ -38,6 +38,7 @@ jobs:
       - run: npm ci
       - run: npm run typecheck
       - run: npm run lint
+      - run: npm run lint:clients
       - run: npm run format:check
 
   compat:
@@ -64,3 +65,29 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes kcat
       - run: npm ci
       - run: npm run compat
+
+  clients:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: compat/clients/go.mod
+          cache-dependency-path: compat/clients/go.sum
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/ottla
+          # The compat job saves more under its own key.
+          key: client-jars-${{ hashFiles('compat/kafka/jars.ts') }}
+      - run: sudo apt-get update && sudo apt-get install --yes kcat
+      - run: npm ci
+      - run: npm run matrix

@@ -17,8 +17,10 @@ export async function run(command: string, args: readonly string[], cwd = ROOT):
   try {
     return (await promisify(execFile)(command, args, { cwd })).stdout;
   } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== 'ENOENT') throw cause;
-    throw new Error(`Could not run ${command}. Is it installed?`, { cause });
+    const { code, message, stdout } = cause as NodeJS.ErrnoException & { stdout: string };
+    throw new Error(code === 'ENOENT' ? `Could not run ${command}. Is it installed?` : message + stdout, {
+      cause,
+    });
   }
 }
 
@@ -51,28 +53,21 @@ export function nodeProgram(path: string, version: string): Installed {
   return { version, command: process.execPath, args: ['--import', 'tsx', join(ROOT, path)] };
 }
 
+/** Returns the directory with the packages. The file must pin their dependencies too. */
+export async function pipInstall(requirements: string): Promise<string> {
+  const input = readFileSync(join(ROOT, requirements), 'utf8') + (await run('python3', ['--version']));
+  const flags = ['--no-deps', '--no-compile', '--requirement', requirements];
+  return builtFrom(input, (target) => run('python3', ['-m', 'pip', 'install', ...flags, '--target', target]));
+}
+
 /** The folder is named as the package is. */
 export async function pythonProgram(folder: string): Promise<Installed> {
-  const requirements = join(ROOT, folder, 'requirements.txt');
-  const pins = readFileSync(requirements, 'utf8');
-  const libraries = await builtFrom(pins + (await run('python3', ['--version'])), (target) =>
-    run('python3', [
-      '-m',
-      'pip',
-      'install',
-      '--no-deps',
-      '--no-compile',
-      '--target',
-      target,
-      '-r',
-      requirements,
-    ]),
-  );
+  const requirements = join(folder, 'requirements.txt');
   return {
-    version: versionIn(pins, new RegExp(`${folder}==(\\S+)`)),
+    version: versionIn(readFileSync(join(ROOT, requirements), 'utf8'), new RegExp(`${folder}==(\\S+)`)),
     command: 'python3',
     args: [join(ROOT, folder, 'program.py')],
-    env: { PYTHONPATH: [join(ROOT, 'protocol'), libraries].join(delimiter) },
+    env: { PYTHONPATH: [join(ROOT, 'protocol'), await pipInstall(requirements)].join(delimiter) },
   };
 }
 
@@ -80,6 +75,7 @@ export async function pythonProgram(folder: string): Promise<Installed> {
 export async function goProgram(folder: string, module: string): Promise<Installed> {
   const command = join(BUILT, folder);
   await run('go', ['build', '-buildvcs=false', '-o', command, `./${folder}`]);
+  await run('go', ['vet', './protocol', `./${folder}`]);
   const version = versionIn(await run('go', ['list', '-m', module]), / v(\S+)/);
   return { version, command, args: [] };
 }

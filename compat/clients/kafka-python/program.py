@@ -1,14 +1,23 @@
 import sys
+import time
 from functools import cached_property
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata
+from kafka import ConsumerRebalanceListener, KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata
 from kafka.admin import ConfigResource
 from serve import received, serve
 
 CONNECTION = {"bootstrap_servers": sys.argv[1]}
 
 
-class Program:
+class Program(ConsumerRebalanceListener):
+    is_joining = False
+
+    def on_partitions_revoked(self, _):
+        self.is_joining = True
+
+    def on_partitions_assigned(self, _):
+        self.is_joining = False
+
     @cached_property
     def admin(self):
         return KafkaAdminClient(**CONNECTION)
@@ -26,7 +35,6 @@ class Program:
         self.polled = {}
         if group:
             self.consumer = KafkaConsumer(
-                topic,
                 **CONNECTION,
                 group_id=group,
                 auto_offset_reset="earliest",
@@ -35,6 +43,9 @@ class Program:
                 fetch_max_wait_ms=100,
                 heartbeat_interval_ms=300,
             )
+            self.consumer.subscribe([topic], listener=self)
+            # Without the topic's metadata it joins twice, and stalls for good if a poll ends during the second.
+            self.consumer.partitions_for_topic(topic)
 
     def close(self):
         if self.consumer is not None:
@@ -52,8 +63,13 @@ class Program:
             future.get()
 
     def poll(self):
+        fetched = self.consumer.poll(timeout_ms=100)
+        # It drops a join that ends between two polls, and starts another rebalance.
+        deadline = time.monotonic() + 1
+        while self.is_joining and not fetched and time.monotonic() < deadline:
+            fetched = self.consumer.poll(timeout_ms=500)
         messages = []
-        for partition, records in self.consumer.poll(timeout_ms=100).items():
+        for partition, records in fetched.items():
             self.polled[partition] = OffsetAndMetadata(records[-1].offset + 1, "", records[-1].leader_epoch)
             messages += [received(r.partition, r.offset, r.key, r.value, r.headers) for r in records]
         return messages

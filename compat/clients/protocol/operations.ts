@@ -38,7 +38,7 @@ export interface Operations {
   close(): void;
   /** Partitions by key, and waits for the acknowledgements. */
   send(request: { topic: string; messages: readonly Message[] }): void;
-  /** Waits for records for a tenth of a second at most. */
+  /** Waits briefly for records. */
   poll(): Received[];
   /** Commits what `poll` has returned. */
   commit(): void;

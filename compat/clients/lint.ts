@@ -1,0 +1,9 @@
+/** `npm run lint:clients`, for the Python and Go files. javac's lint and `go vet` need a build, and run with it. */
+import { join } from 'node:path';
+import { pipInstall, run } from './install.ts';
+
+const ruff = join(await pipInstall('lint-requirements.txt'), 'bin', 'ruff');
+await run(ruff, ['check', '--no-cache']);
+await run(ruff, ['format', '--diff', '--no-cache']);
+const unformatted = await run('gofmt', ['-l', '.']);
+if (unformatted) throw new Error(`gofmt would change:\n${unformatted}`);
