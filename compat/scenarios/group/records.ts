@@ -1,26 +1,17 @@
 import assert from 'node:assert/strict';
-import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
-import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import {
-  GroupMetadataKey,
   GroupMetadataValue,
   OffsetCommitKey,
   OffsetCommitValue,
 } from '../../../src/protocol/messages/group-records.ts';
-import { ListOffsets } from '../../../src/protocol/messages/list-offsets.ts';
-import { Metadata } from '../../../src/protocol/messages/metadata.ts';
-import { batchesIn } from '../../../src/protocol/records/batch.ts';
-import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
-import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { until } from '../../harness/wait.ts';
+import { watchLog } from './log.ts';
 import { Member, pair, settle } from './members.ts';
 import { commit } from './offsets.ts';
-
-const UNRECORDED = { unrecorded: true };
 
 /** A line to pin, and the fields to compare, with times under the name that the harness masks. */
 function show(key: Buffer, value: Buffer | null): { summary: string; key: Buffer; fields: unknown } {
@@ -47,37 +38,12 @@ function show(key: Buffer, value: Buffer | null): { summary: string; key: Buffer
   };
 }
 
-/** Gives a function that reads what has been stored for the group since this call. */
-async function watchLog(t: Context, groupId: string): Promise<() => Promise<ReturnType<typeof show>[]>> {
-  const name = OFFSETS_TOPIC;
-  const metadata = await t.call(
-    Metadata,
-    9,
-    { topics: [{ name }], allowAutoTopicCreation: false },
-    UNRECORDED,
-  );
-  const partition = coordinatorPartitionFor(groupId, metadata.topics[0]!.partitions.length);
-  const latest = {
-    replicaId: -1,
-    topics: [{ name, partitions: [{ partitionIndex: partition, timestamp: -1 }] }],
-  };
-  const fetchOffset = (await t.call(ListOffsets, 5, latest, UNRECORDED)).topics[0]!.partitions[0]!.offset;
-  return async () => {
-    const topics = [{ topic: name, partitions: [{ partition, fetchOffset, partitionMaxBytes: 50_000_000 }] }];
-    const { responses } = await t.call(Fetch, 11, { topics }, UNRECORDED);
-    return [...batchesIn(responses[0]!.partitions[0]!.records!)]
-      .flatMap((batch) => (batch.isControl ? [] : [...batch.records()]))
-      .filter(({ key }) => decode(GroupMetadataKey, 0, key!.subarray(2)).group === groupId)
-      .map(({ key, value }) => show(key!, value));
-  };
-}
-
 export default [
   scenario('a group’s life leaves Kafka’s records in __consumer_offsets', async (t) => {
     const topic = await t.createTopic();
     const [a, b] = pair(t, { rebalanceTimeoutMs: 45_000 }, { groupInstanceId: 'b' });
     const again = new Member(t, a.groupId, 'b again', { groupInstanceId: 'b', sessionTimeoutMs: 50_000 });
-    const readLog = await watchLog(t, a.groupId);
+    const readLog = await watchLog(t, a.groupId, show);
     await settle(t, a, b);
     await a.commit(topic);
     await a.commit(topic, { retentionTimeMs: 86_400_000 }, 3);
@@ -113,7 +79,7 @@ export default [
       const groupIds = ['a', 'billing', 'zürich', '日本', '🦦'].map((label) => t.name(label));
       const readers = [];
       for (const [index, groupId] of groupIds.entries()) {
-        readers.push(await watchLog(t, groupId));
+        readers.push(await watchLog(t, groupId, show));
         assert.deepEqual(
           await commit(
             t,

@@ -1,6 +1,11 @@
 /** One set for the group scenarios that need other settings, because each distinct set costs a start of Kafka. */
 export const GROUP_SETTINGS = {
   'group.max.size': '2',
+  'group.consumer.max.size': '2',
+  'group.consumer.assignors': 'range',
+  'group.consumer.migration.policy': 'disabled',
+  'group.consumer.min.heartbeat.interval.ms': '100',
+  'group.consumer.min.session.timeout.ms': '1000',
   'offsets.retention.minutes': '1',
   'offsets.retention.check.interval.ms': '500',
 };

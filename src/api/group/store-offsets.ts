@@ -46,13 +46,15 @@ function resolveTopics(
 }
 
 /** Joins the entries of each topic, in the place of its first. */
-function mergeByTopic(entries: readonly OffsetCommitResponseTopic[]): OffsetCommitResponseTopic[] {
-  const byTopic = new Map<string, OffsetCommitResponseTopic>();
+export function mergeByTopic<Entry extends { name: string; topicId?: string; partitions: unknown[] }>(
+  entries: readonly Entry[],
+): Entry[] {
+  const byTopic = new Map<string, Entry>();
   for (const entry of entries) {
-    const key = entry.topicId + entry.name;
+    const key = (entry.topicId ?? '') + entry.name;
     const first = byTopic.get(key);
     if (first) for (const partition of entry.partitions) first.partitions.push(partition);
-    else byTopic.set(key, entry);
+    else byTopic.set(key, { ...entry, partitions: [...entry.partitions] });
   }
   return [...byTopic.values()];
 }

@@ -38,7 +38,7 @@ export class GroupCoordinator {
 
   constructor(options: GroupCoordinatorOptions) {
     this.#options = options;
-    this.settings = new ConsumerSettings(() => options.config, options.image);
+    this.settings = new ConsumerSettings(options.config, options.image, options.logger);
     this.#topics = new TopicWatch(options.image);
     this.#shards = new Shards(OFFSETS_TOPIC, options.image, (partition) => this.#load(partition));
   }

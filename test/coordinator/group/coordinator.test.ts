@@ -121,7 +121,7 @@ test('a deleted topic’s offsets go in batches that fit the log, and stay gone'
   for (let partition = 0; partition < 100; partition++) await f.member().commit(1, 'wide', partition);
   await f.member().commit(2);
   f.partition.log.config.maxMessageBytes = 500;
-  f.groups.forgetTopics([wide]);
+  f.deleteTopic(wide);
   f.restart();
   expect([await f.offsets(), f.warnings]).toEqual([{ 'orders-0': 2n }, []]);
 });
@@ -133,7 +133,7 @@ test('forgetting a topic spares the offsets of a newer one of the same name', as
   f.image.apply({ kind: 'RemoveTopicRecord', body: { topicId: old.id } });
   f.addTopic('orders', 2);
   await f.member().commit(2, 'orders', 1);
-  f.groups.forgetTopics([old]);
+  f.groups.topicsChanged([old]);
   expect(await f.offsets()).toEqual({ 'orders-1': 2n });
 });
 
@@ -141,6 +141,6 @@ test('forgetting a topic only warns when the log refuses', async () => {
   const f = new Fixture();
   await f.member().commit(1);
   f.partition.failWith = 'KAFKA_STORAGE_ERROR';
-  f.groups.forgetTopics([f.image.topic('orders')!]);
+  f.deleteTopic(f.image.topic('orders')!);
   expect(f.warnings).toHaveLength(1);
 });

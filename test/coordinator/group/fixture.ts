@@ -89,6 +89,7 @@ export class Fixture {
   #node!: Node;
 
   constructor(input: ConfigInput = { strict: true }) {
+    this.image.apply({ kind: 'FeatureLevelRecord', body: { name: 'group.version', featureLevel: 1 } });
     this.addTopic(OFFSETS_TOPIC, 1);
     this.addTopic('orders', 2);
     this.restart(input);
@@ -110,7 +111,8 @@ export class Fixture {
       warn: (_: object, message: string) => void this.warnings.push(message),
     };
     const parts = { config: resolveConfig(input), clock: this.clock, image: this.image, logger };
-    this.#node = { ...parts, groups: new GroupCoordinator({ ...parts, random: realRandom }) } as Node;
+    const groups = new GroupCoordinator({ ...parts, random: realRandom });
+    this.#node = { ...parts, groups, controller: { metadataOffset: 0 } } as Node;
     this.groups.lead(this.partition as unknown as Partition);
   }
 
@@ -118,8 +120,17 @@ export class Fixture {
     const topicId = randomUuid(realRandom);
     this.image.apply({ kind: 'TopicRecord', body: { name, topicId } });
     for (let partitionId = 0; partitionId < partitionCount; partitionId++)
-      this.image.apply({ kind: 'PartitionRecord', body: { topicId, partitionId } } as MetadataRecord);
+      this.image.apply({
+        kind: 'PartitionRecord',
+        body: { topicId, partitionId, replicas: [1] },
+      } as MetadataRecord);
+    this.#node?.groups.topicsChanged([this.image.topic(name)!]);
     return this.image.topic(name)!;
+  }
+
+  deleteTopic(topic: Topic) {
+    this.image.apply({ kind: 'RemoveTopicRecord', body: { topicId: topic.id } });
+    this.groups.topicsChanged([topic]);
   }
 
   /** At the newest version unless told otherwise, and through the codec both ways. */

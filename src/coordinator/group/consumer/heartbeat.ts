@@ -190,7 +190,7 @@ export function heartbeat(
       if (!group) return undefined;
       group.checkedAtChanges = changes;
       group.renew(memberId, caller.peer);
-      group.scanner.refresh(metadataOffset);
+      group.scanner.refresh(memberId, metadataOffset);
       return undefined;
     },
   };

@@ -53,14 +53,15 @@ export class PatternScanner {
     this.#context = context;
   }
 
-  /** Starts a scan if a pattern is new, or a topic is. `metadataOffset` is stored with what it finds. */
-  refresh(metadataOffset: number): void {
+  /** Starts a scan if the member's pattern is new, or a topic is. `metadataOffset` is stored with what it finds. */
+  refresh(memberId: string, metadataOffset: number): void {
     if (this.#timer) return;
     const { config, image, logger, scheduler, topics } = this.#context;
-    const texts = this.#group.subscribedPatterns();
-    const areAllStored = [...texts].every((text) => this.#group.patterns.has(text));
-    if (texts.size === 0 || (areAllStored && this.#scannedAtCreations === topics.creations)) return;
-    const [last] = this.#group.patterns.values();
+    const { patterns, members } = this.#group;
+    const wanted = members.get(memberId)?.subscribedTopicRegex;
+    const isStale = patterns.size > 0 && this.#scannedAtCreations !== topics.creations;
+    if (!isStale && (!wanted || patterns.has(wanted))) return;
+    const [last] = patterns.values();
     const lastMs = Math.max(this.#failedAtMs, last && config.strict ? Number(last.timestamp) : -Infinity);
     const startedMs = scheduler.nowMs();
     if (startedMs <= lastMs + SCAN_INTERVAL_MS) return;
@@ -68,7 +69,7 @@ export class PatternScanner {
     const { creations } = topics;
     const names = [...image.topics()].map(({ name }) => name).sort();
     // Kafka may have stored a pattern that is too costly for us.
-    const slices = scan(texts, names, (reason) =>
+    const slices = scan(this.#group.subscribedPatterns(), names, (reason) =>
       logger.warn({ group: this.#group.id, reason }, 'A subscribed pattern matches no topics'),
     );
     const step = (): Effect => {

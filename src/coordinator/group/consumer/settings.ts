@@ -1,5 +1,6 @@
 import type { BrokerConfig } from '../../../config/broker-config.ts';
 import { ConfigSource } from '../../../config/described-setting.ts';
+import type { Logger } from '../../../host/logger.ts';
 import { type MetadataImage, ResourceType } from '../../../metadata/image.ts';
 import type { Assignor } from './assignors/assignor.ts';
 import { assignorsNamed } from './assignors/index.ts';
@@ -13,23 +14,22 @@ const DEV_HEARTBEAT_INTERVAL_MS = 100;
 export class ConsumerSettings {
   /** The first is the default. */
   readonly assignors: readonly Assignor[];
-  readonly #config: () => BrokerConfig;
+  readonly #config: BrokerConfig;
   readonly #image: MetadataImage;
 
-  /** `config` gives the broker's settings as they are now. */
-  constructor(config: () => BrokerConfig, image: MetadataImage) {
+  constructor(config: BrokerConfig, image: MetadataImage, logger: Logger) {
     this.#config = config;
     this.#image = image;
-    this.assignors = assignorsNamed(config().get('group.consumer.assignors'));
+    this.assignors = assignorsNamed(config.get('group.consumer.assignors'), logger);
   }
 
   get isEnabled(): boolean {
-    const protocols = this.#config().get('group.coordinator.rebalance.protocols');
+    const protocols = this.#config.get('group.coordinator.rebalance.protocols');
     return protocols.includes('consumer') && this.#image.feature('group.version') >= 1;
   }
 
   allows(migration: 'UPGRADE' | 'DOWNGRADE'): boolean {
-    const policy = this.#config().get('group.consumer.migration.policy').toUpperCase();
+    const policy = this.#config.get('group.consumer.migration.policy').toUpperCase();
     return policy === migration || policy === 'BIDIRECTIONAL';
   }
 
@@ -47,7 +47,7 @@ export class ConsumerSettings {
   }
 
   #chosen(groupId: string, timing: Timing, devMs: number | undefined): number {
-    const config = this.#config();
+    const config = this.#config;
     const own = parseInt(this.#image.configs(ResourceType.GROUP, groupId).get(`consumer.${timing}`) ?? '');
     if (!Number.isNaN(own)) {
       // The broker's bounds may have narrowed since the group's value was accepted.

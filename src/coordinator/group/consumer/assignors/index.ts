@@ -1,3 +1,4 @@
+import type { Logger } from '../../../../host/logger.ts';
 import type { StoredGroup } from '../stored.ts';
 import type { Assignor } from './assignor.ts';
 import { range } from './range.ts';
@@ -7,10 +8,13 @@ import { uniform } from './uniform.ts';
 const BUILT_IN = [uniform, range];
 
 /** Takes the names of Kafka's classes too. Any other names a Java plugin, which cannot run here. */
-export function assignorsNamed(names: readonly string[]): Assignor[] {
+export function assignorsNamed(names: readonly string[], logger: Logger): Assignor[] {
   const known = names.flatMap((text) => {
     const short = /^org\.apache\.kafka\.coordinator\.group\.assignor\.(\w+)Assignor$/.exec(text)?.[1];
-    return BUILT_IN.filter(({ name }) => name === (short?.toLowerCase() ?? text));
+    const assignor = BUILT_IN.find(({ name }) => name === (short?.toLowerCase() ?? text));
+    if (!assignor)
+      logger.warn({ assignor: text }, 'Ignored an entry of group.consumer.assignors; use uniform or range');
+    return assignor ?? [];
   });
   return known.length > 0 ? known : BUILT_IN;
 }

@@ -1,0 +1,227 @@
+/** Raw members of a group on the consumer protocol, each on a connection of its own. */
+import assert from 'node:assert/strict';
+import type { Init } from '../../../../src/protocol/codec/schema.ts';
+import {
+  ConsumerGroupDescribe,
+  type ConsumerGroupDescribeResponse,
+  type DescribedGroup,
+} from '../../../../src/protocol/messages/consumer-group-describe.ts';
+import {
+  ConsumerGroupHeartbeat,
+  type ConsumerGroupHeartbeatRequest,
+  type ConsumerGroupHeartbeatResponse,
+  type TopicPartitions,
+} from '../../../../src/protocol/messages/consumer-group-heartbeat.ts';
+import { DescribeConfigs } from '../../../../src/protocol/messages/describe-configs.ts';
+import { IncrementalAlterConfigs } from '../../../../src/protocol/messages/incremental-alter-configs.ts';
+import { OffsetCommit } from '../../../../src/protocol/messages/offset-commit.ts';
+import type { Connection } from '../../../harness/connection.ts';
+import type { Context, Topic } from '../../../harness/context.ts';
+import { until } from '../../../harness/wait.ts';
+
+export type Fields = Init<ConsumerGroupHeartbeatRequest>;
+type Reply = ConsumerGroupHeartbeatResponse;
+
+export const UNRECORDED = { unrecorded: true };
+
+const GROUP_RESOURCE = 32;
+const [SET, DELETE] = [0, 1];
+/** With these, no assignment waits, and the dev profile names the same interval as Kafka. */
+export const PROMPT = { 'consumer.assignment.interval.ms': '0', 'consumer.heartbeat.interval.ms': '6000' };
+
+async function configure(t: Context, resourceName: string, settings: Record<string, string>): Promise<void> {
+  const resource = { resourceType: GROUP_RESOURCE, resourceName };
+  async function alter(configOperation: number): Promise<void> {
+    const configs = Object.entries(settings).map(([name, value]) => ({ name, value, configOperation }));
+    const request = { resources: [{ ...resource, configs }] };
+    const { responses } = await t.call(IncrementalAlterConfigs, 1, request, UNRECORDED);
+    assert.equal(responses[0]?.errorCode, 0, responses[0]?.errorMessage ?? undefined);
+  }
+  await alter(SET);
+  t.defer(() => alter(DELETE));
+  await t.main.callUntil(
+    DescribeConfigs,
+    4,
+    { resources: [{ ...resource, configurationKeys: Object.keys(settings) }] },
+    ({ results }) => results[0]?.configs.every(({ name, value }) => value === settings[name]) ?? false,
+    UNRECORDED,
+  );
+}
+
+export class Group {
+  readonly t: Context;
+  readonly id: string;
+  /** The first, labelled `x`. */
+  topic!: Topic;
+  readonly #labels = new Map<string, string>();
+
+  private constructor(t: Context, id: string) {
+    this.t = t;
+    this.id = id;
+  }
+
+  /** The topic is made last: once Kafka serves it, its coordinator has the settings too. */
+  static async create(
+    t: Context,
+    partitions: number,
+    settings: Record<string, string> = PROMPT,
+  ): Promise<Group> {
+    const group = new Group(t, t.name('group'));
+    if (Object.keys(settings).length > 0) await configure(t, group.id, settings);
+    group.topic = await group.addTopic('x', partitions);
+    return group;
+  }
+
+  /** As `create` left it, on an earlier broker. */
+  static async existing(t: Context): Promise<Group> {
+    const group = new Group(t, t.name('group'));
+    group.topic = await t.awaitTopic(t.name('x'));
+    group.#labels.set(group.topic.id, 'x');
+    return group;
+  }
+
+  async addTopic(label: string, partitions: number): Promise<Topic> {
+    const topic = await this.t.createTopic(label, { partitions });
+    this.#labels.set(topic.id, label);
+    return topic;
+  }
+
+  /** Subscribed to the first topic, unless `fields` say otherwise. They go into each of its joins. */
+  consumer(memberId: string, fields: Fields = {}): Consumer {
+    return new Consumer(this, memberId, { subscribedTopicNames: [this.topic.name], ...fields });
+  }
+
+  /** Kafka lists topics in the order of a hash table of their random ids. */
+  sorted<T extends TopicPartitions>(topics: readonly T[]): T[] {
+    const label = ({ topicId }: T): string => this.#labels.get(topicId) ?? '';
+    return topics
+      .map((topic) => ({ ...topic, partitions: topic.partitions.toSorted((a, b) => a - b) }))
+      .sort((a, b) => label(a).localeCompare(label(b)));
+  }
+
+  /** Such as "x0 x1 y0". */
+  show(topics: readonly TopicPartitions[]): string {
+    return this.sorted(topics)
+      .flatMap(({ topicId, partitions }) => partitions.map((each) => `${this.#labels.get(topicId)}${each}`))
+      .join(' ');
+  }
+
+  async describe(version = 1): Promise<DescribedGroup> {
+    const view = ({ groups }: ConsumerGroupDescribeResponse): unknown => ({
+      groups: groups.map((group) => ({
+        ...group,
+        members: group.members.map((member) => ({
+          ...member,
+          subscribedTopicNames: member.subscribedTopicNames.toSorted(),
+          assignment: this.sorted(member.assignment.topicPartitions),
+          targetAssignment: this.sorted(member.targetAssignment.topicPartitions),
+        })),
+      })),
+    });
+    return (await this.t.call(ConsumerGroupDescribe, version, { groupIds: [this.id] }, { view })).groups[0]!;
+  }
+
+  /** Such as "Stable 3 of 2": the state, the epoch and the number of members. */
+  async status(): Promise<string> {
+    const { groupState, groupEpoch, members } = await this.describe();
+    return `${groupState} ${groupEpoch} of ${members.length}`;
+  }
+
+  /** Not recorded. */
+  async awaitEpoch(epoch: number): Promise<void> {
+    await until(
+      `the group to reach epoch ${epoch}`,
+      () => this.t.call(ConsumerGroupDescribe, 1, { groupIds: [this.id] }, UNRECORDED),
+      ({ groups }) => groups[0]?.groupEpoch === epoch,
+    );
+  }
+
+  /** Heartbeats in turn until nobody has news, and gives what each then owns. */
+  async settle(...consumers: Consumer[]): Promise<string[]> {
+    for (let before, after = ''; before !== after;) {
+      before = after;
+      for (const consumer of consumers) assert.doesNotMatch(await consumer.beat(), /^error/);
+      after = consumers.map(({ epoch, owned }) => `${epoch} ${this.show(owned)}`).join();
+    }
+    return consumers.map(({ owned }) => this.show(owned));
+  }
+}
+
+/** Its calls give "3: x0 x1" for an epoch and an assignment, "3" for an epoch alone, or "error 25". */
+export class Consumer {
+  readonly connection: Connection;
+  memberId: string;
+  epoch = 0;
+  owned: TopicPartitions[] = [];
+  readonly #group: Group;
+  readonly #fields: Fields;
+
+  constructor(group: Group, memberId: string, fields: Fields) {
+    this.#group = group;
+    this.#fields = fields;
+    this.memberId = memberId;
+    this.connection = group.t.connect(memberId);
+  }
+
+  join(fields: Fields = {}, version = 1): Promise<string> {
+    const first = { memberEpoch: 0, rebalanceTimeoutMs: 60_000, topicPartitions: [] };
+    return this.beat({ ...first, ...this.#fields, ...fields }, version);
+  }
+
+  /** Reports the last assignment as owned. */
+  async beat(fields: Fields = {}, version = 1): Promise<string> {
+    const options = { view: (reply: Reply) => this.#view(reply) };
+    return this.#take(
+      await this.connection.call(ConsumerGroupHeartbeat, version, this.#request(fields), options),
+    );
+  }
+
+  /** Heartbeats until it is told of another epoch, or refused. */
+  async awaitNews(): Promise<string> {
+    const isNews = ({ memberEpoch }: Reply): boolean => memberEpoch !== this.epoch;
+    const options = { view: (reply: Reply) => this.#view(reply) };
+    return this.#take(
+      await this.connection.callUntil(ConsumerGroupHeartbeat, 1, this.#request({}), isNews, options),
+    );
+  }
+
+  leave(memberEpoch = -1): Promise<string> {
+    return this.beat({ memberEpoch, topicPartitions: null });
+  }
+
+  /** Gives each partition's code. */
+  async commit(
+    partitions: number[],
+    epoch = this.epoch,
+    version = 9,
+    topic = this.#group.topic,
+  ): Promise<number[]> {
+    const commits = partitions.map((partitionIndex) => ({ partitionIndex, committedOffset: epoch }));
+    const { topics } = await this.connection.call(OffsetCommit, version, {
+      groupId: this.#group.id,
+      memberId: this.memberId,
+      generationIdOrMemberEpoch: epoch,
+      topics: [{ name: topic.name, topicId: topic.id, partitions: commits }],
+    });
+    return topics.flatMap((each) => each.partitions.map(({ errorCode }) => errorCode));
+  }
+
+  #request(fields: Fields): Fields {
+    const { memberId, epoch: memberEpoch, owned: topicPartitions } = this;
+    const { instanceId } = this.#fields;
+    return { groupId: this.#group.id, memberId, memberEpoch, instanceId, topicPartitions, ...fields };
+  }
+
+  #view({ assignment, ...rest }: Reply): unknown {
+    return { ...rest, assignment: assignment && this.#group.sorted(assignment.topicPartitions) };
+  }
+
+  #take({ errorCode, memberId, memberEpoch, assignment }: Reply): string {
+    if (errorCode !== 0) return `error ${errorCode}`;
+    this.memberId = memberId ?? '';
+    this.epoch = memberEpoch;
+    if (!assignment) return `${memberEpoch}`;
+    this.owned = assignment.topicPartitions;
+    return `${memberEpoch}: ${this.#group.show(this.owned)}`.trim();
+  }
+}
