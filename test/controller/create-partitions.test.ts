@@ -23,13 +23,14 @@ async function hosted(client) {
 
 test('a kill at any step of adding partitions leaves all of them or none, and the old records', async () => {
   const memory = new MemoryDisk(realClock);
-  let kills;
+  const kills = [];
+  let isWatching = false;
   const disk = watchedDisk(memory, (operation) => {
-    if (/^(write|makeDirectory|rename)$/.test(operation)) kills?.push(copyOf(memory, ROOT));
+    if (isWatching && /^(write|makeDirectory|rename)$/.test(operation)) kills.push(copyOf(memory, ROOT));
   });
   const { client } = await brokerOn({ disk, topics: { t: {} } });
   await client.produce('t', batchOf(['old']));
-  kills = [];
+  isWatching = true;
   await grow(client, 3);
 
   const outcomes = new Set();

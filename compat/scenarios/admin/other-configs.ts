@@ -57,64 +57,56 @@ async function awaitListed(
 }
 
 export default [
-  scenario(
-    "a group has the broker's settings until it gets its own, whether or not it exists",
-    async (t) => {
-      const group = scratch(t, Type.group, 'group');
-      assert.equal(await countSettings(t, group), 21);
-      const edits = [
-        set('consumer.session.timeout.ms', '050000'),
-        set('consumer.assignor.offload.enable', 'false'),
-        set('streams.rack.aware.assignment.tags', 'zone'),
-      ];
-      assert.equal(await amend(t, group, edits), 0);
-      await awaitSettings(t, group, {
-        'consumer.session.timeout.ms': ['50000', Source.group],
-        'streams.rack.aware.assignment.tags': ['zone', Source.group],
-        'consumer.heartbeat.interval.ms': ['5000', Source.default],
-      });
-      assert.equal(await countSettings(t, group), 22);
-      assert.equal(await replace(t, group, [set('share.isolation.level', 'read_committed')]), 0);
-      await awaitSettings(t, group, {
-        'consumer.session.timeout.ms': ['45000', Source.default],
-        'share.isolation.level': ['read_committed', Source.group],
-      });
-    },
-    { strictOnly: 'the dev profile has other defaults for groups' },
-  ),
+  scenario("a group has the broker's settings until it gets its own, whether or not it exists", async (t) => {
+    const group = scratch(t, Type.group, 'group');
+    assert.equal(await countSettings(t, group), 21);
+    const edits = [
+      set('consumer.session.timeout.ms', '050000'),
+      set('consumer.assignor.offload.enable', 'false'),
+      set('streams.rack.aware.assignment.tags', 'zone'),
+    ];
+    assert.equal(await amend(t, group, edits), 0);
+    await awaitSettings(t, group, {
+      'consumer.session.timeout.ms': ['50000', Source.group],
+      'streams.rack.aware.assignment.tags': ['zone', Source.group],
+      'consumer.heartbeat.interval.ms': ['5000', Source.default],
+    });
+    assert.equal(await countSettings(t, group), 22);
+    assert.equal(await replace(t, group, [set('share.isolation.level', 'read_committed')]), 0);
+    await awaitSettings(t, group, {
+      'consumer.session.timeout.ms': ['45000', Source.default],
+      'share.isolation.level': ['read_committed', Source.group],
+    });
+  }),
 
-  scenario(
-    "a group's setting must lie within the broker's bounds",
-    async (t) => {
-      const group = scratch(t, Type.group, 'group');
-      await pinCases<Edit, number>(
-        {
-          'the shortest session': [set('consumer.session.timeout.ms', '45000'), 0],
-          'a shorter session': [set('consumer.session.timeout.ms', '44999'), 40],
-          'a longer session than allowed': [set('consumer.session.timeout.ms', '60001'), 40],
-          'a quick heartbeat': [set('consumer.heartbeat.interval.ms', '4999'), 40],
-          'the slowest heartbeat': [set('consumer.heartbeat.interval.ms', '15000'), 0],
-          'no assignment interval': [set('consumer.assignment.interval.ms', '0'), 0],
-          'a long assignment interval': [set('consumer.assignment.interval.ms', '15001'), 40],
-          'not a number': [set('consumer.session.timeout.ms', 'long'), 40],
-          "the broker's name for it": [set('group.consumer.session.timeout.ms', '50000'), 40],
-          'a short lock': [set('share.record.lock.duration.ms', '14999'), 40],
-          'many locks': [set('share.partition.max.record.locks', '4001'), 40],
-          'a reset by duration': [set('share.auto.offset.reset', 'by_duration:P1DT2H'), 0],
-          'a negative duration': [set('share.auto.offset.reset', 'by_duration:-PT1H'), 40],
-          'no reset': [set('share.auto.offset.reset', 'none'), 40],
-          'many standbys': [set('streams.num.standby.replicas', '3'), 40],
-          'an unknown assignor': [set('streams.assignor.name', 'random'), 40],
-          'a repeated tag': [set('streams.rack.aware.assignment.tags', 'a,a'), 40],
-          'an internal topic for dead letters': [set('errors.deadletterqueue.topic.name', '__dead'), 40],
-          'an appended tag': [appendTo('streams.rack.aware.assignment.tags', 'a'), 40],
-          null: [set('consumer.session.timeout.ms', null), 42],
-        },
-        (edit) => amend(t, group, [edit], { validateOnly: true }),
-      );
-    },
-    { strictOnly: 'the dev profile has other bounds for groups' },
-  ),
+  scenario("a group's setting must lie within the broker's bounds", async (t) => {
+    const group = scratch(t, Type.group, 'group');
+    await pinCases<Edit, number>(
+      {
+        'the shortest session': [set('consumer.session.timeout.ms', '45000'), 0],
+        'a shorter session': [set('consumer.session.timeout.ms', '44999'), 40],
+        'a longer session than allowed': [set('consumer.session.timeout.ms', '60001'), 40],
+        'a quick heartbeat': [set('consumer.heartbeat.interval.ms', '4999'), 40],
+        'the slowest heartbeat': [set('consumer.heartbeat.interval.ms', '15000'), 0],
+        'no assignment interval': [set('consumer.assignment.interval.ms', '0'), 0],
+        'a long assignment interval': [set('consumer.assignment.interval.ms', '15001'), 40],
+        'not a number': [set('consumer.session.timeout.ms', 'long'), 40],
+        "the broker's name for it": [set('group.consumer.session.timeout.ms', '50000'), 40],
+        'a short lock': [set('share.record.lock.duration.ms', '14999'), 40],
+        'many locks': [set('share.partition.max.record.locks', '4001'), 40],
+        'a reset by duration': [set('share.auto.offset.reset', 'by_duration:P1DT2H'), 0],
+        'a negative duration': [set('share.auto.offset.reset', 'by_duration:-PT1H'), 40],
+        'no reset': [set('share.auto.offset.reset', 'none'), 40],
+        'many standbys': [set('streams.num.standby.replicas', '3'), 40],
+        'an unknown assignor': [set('streams.assignor.name', 'random'), 40],
+        'a repeated tag': [set('streams.rack.aware.assignment.tags', 'a,a'), 40],
+        'an internal topic for dead letters': [set('errors.deadletterqueue.topic.name', '__dead'), 40],
+        'an appended tag': [appendTo('streams.rack.aware.assignment.tags', 'a'), 40],
+        null: [set('consumer.session.timeout.ms', null), 42],
+      },
+      (edit) => amend(t, group, [edit], { validateOnly: true }),
+    );
+  }),
 
   scenario('a subscription to client metrics is checked, kept and described', async (t) => {
     const metrics = scratch(t, Type.clientMetrics, 'metrics');
