@@ -10,7 +10,8 @@ export const APIS = `
   DescribeProducers DescribeTransactions ListTransactions
   ConsumerGroupHeartbeat ConsumerGroupDescribe OffsetDelete
   CreatePartitions AlterConfigs IncrementalAlterConfigs ListConfigResources DescribeTopicPartitions
-  DescribeLogDirs OffsetForLeaderEpoch DescribeQuorum ListPartitionReassignments DescribeAcls UpdateFeatures
+  DescribeLogDirs OffsetForLeaderEpoch DescribeQuorum ListPartitionReassignments DescribeAcls
+  AlterPartitionReassignments UpdateFeatures
 `;
 
 /** Stored and embedded records, by the file that holds them. */

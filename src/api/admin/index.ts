@@ -1,4 +1,5 @@
 import type { Handler } from '../handler.ts';
+import { alterPartitionReassignments } from './alter-partition-reassignments.ts';
 import { deleteRecords } from './delete-records.ts';
 import { describeAcls } from './describe-acls.ts';
 import { describeCluster } from './describe-cluster.ts';
@@ -13,6 +14,7 @@ import { offsetForLeaderEpoch } from './offset-for-leader-epoch.ts';
 
 export const adminHandlers: Handler[] = [
   ...forwardedHandlers,
+  alterPartitionReassignments,
   deleteRecords,
   describeAcls,
   describeCluster,
