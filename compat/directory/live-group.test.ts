@@ -82,8 +82,8 @@ test('a live consumer group carries on in mid-rebalance, from Ottla to Kafka and
     expect(await b.beat()).toBe('4: x3');
     return handOver(group, members);
   });
-  await kafka.stop();
   expect.soft(complaintsIn(kafka.log())).toEqual([]);
+  await kafka.stop();
 
   const last = await disposed(launchOttla({ dataDir: first.dataDir, settings: SETTINGS }));
   await withContext(last.address, async (t) => {

@@ -20,7 +20,7 @@ const ACL = {
 };
 const MEMBER_ID = 'Y29tcGF0LW1lbWJlci0wMQ';
 
-export const KAFKA_ONLY_GROUPS = ['modern', 'queue'];
+export const KAFKA_ONLY_GROUPS = ['queue'];
 
 export const KAFKA_ONLY_SETTINGS = {
   'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',

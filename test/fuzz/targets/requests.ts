@@ -31,8 +31,10 @@ const TOPICS = {
   c: { 'compression.type': 'lz4' },
 };
 const NAMES = ['a', 'a', 'a', 'b', 'b', 'c', 'd'];
+/** A classic consumer's, at version 0: the topic `a`, and no user data. */
+const SUBSCRIPTION = Buffer.from('000000000001000161ffffffff', 'hex');
 const APIS = HANDLERS.flatMap(({ api }) =>
-  /^(Produce|JoinGroup)$/.test(api.name) ? [api, api, api] : [api],
+  /^(Produce|JoinGroup|ConsumerGroupHeartbeat)$/.test(api.name) ? [api, api, api] : [api],
 );
 
 /** Whether, by its contract, the request may wait for long or go unanswered. */
@@ -56,6 +58,7 @@ class Memory {
 
   learn(response): void {
     if (response.memberId) this.memberId = response.memberId;
+    if (response.memberEpoch > 0) this.generationId = response.memberEpoch;
     if (response.generationId > 0) this.generationId = response.generationId;
     for (const { topicId, errorCode } of response.topics ?? [])
       if (topicId && errorCode === 0 && !this.topicIds.includes(topicId)) this.topicIds.push(topicId);
@@ -73,10 +76,15 @@ function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible
     [/^name$/, () => (apiName === 'JoinGroup' ? 'range' : topic())],
     [/^(topic|topicNames|resourceName)$/, topic],
     [/^topicId$/, () => (isSpared || dice.oneIn(4) ? undefined : dice.pick(memory.topicIds))],
-    [/^(groupId|key|coordinatorKeys|groupsNames)$/, () => dice.pick(['g', 'g', 'g', 'h'])],
-    [/^memberId$/, () => (dice.oneIn(4) ? '' : memory.memberId)],
+    [/^(groupIds?|key|coordinatorKeys|groupsNames)$/, () => dice.pick(['g', 'g', 'g', 'h'])],
+    [/^memberEpoch$/, () => dice.pick([0, 0, -1, -2, memory.generationId, memory.generationId])],
+    [/^subscribedTopicNames$/, topic],
+    [/^subscribedTopicRegex$/, () => dice.pick([null, null, '', '[ab]', '.*'])],
+    [/^topicPartitions$/, () => (dice.oneIn(4) ? undefined : [])],
+    [/^metadata$/, () => (apiName === 'JoinGroup' && !dice.oneIn(4) ? SUBSCRIPTION : undefined)],
+    [/^memberId$/, () => (dice.oneIn(4) ? dice.pick(['', '', 'm', 'n']) : memory.memberId)],
     [/^generationId/, () => (dice.oneIn(4) ? -1 : memory.generationId)],
-    [/^groupInstanceId$/, () => (dice.oneIn(6) ? 'static' : null)],
+    [/^(groupI|i)nstanceId$/, () => (dice.oneIn(6) ? 'static' : null)],
     [/^protocolType$/, () => 'consumer'],
     [/^protocolName$/, () => 'range'],
     [/TimeoutMs$|^timeoutMs$/, () => 10_000],
@@ -93,7 +101,7 @@ function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible
     [/^assignments$/, () => (apiName === 'CreateTopics' && !dice.oneIn(6) ? [] : undefined)],
   ];
   return (name, type) => {
-    if (typeof type === 'object' && name !== 'configs' && name !== 'assignments') return undefined;
+    if (typeof type === 'object' && !/^(configs|assignments|topicPartitions)$/.test(name)) return undefined;
     return rules.find(([pattern]) => pattern.test(name))?.[1]();
   };
 }

@@ -21,11 +21,8 @@ export function assignmentFrom(list: PartitionList): Assignment {
   return new Map(filled.map(({ topicId, partitions }) => [topicId, rising(new Set(partitions))]));
 }
 
-export function assignmentOf(...holdings: Holdings[]): Assignment {
-  const assignment = new Map<Uuid, number[]>();
-  for (const [topicId, epochs] of holdings.flatMap((each) => [...each]))
-    assignment.set(topicId, rising([...(assignment.get(topicId) ?? []), ...epochs.keys()]));
-  return assignment;
+export function assignmentOf(holdings: Holdings): Assignment {
+  return new Map([...holdings].map(([topicId, epochs]) => [topicId, rising(epochs.keys())]));
 }
 
 export function listOf(assignment: Assignment): { topicId: Uuid; partitions: number[] }[] {

@@ -1,3 +1,4 @@
+import type { MetadataImage } from '../../../metadata/image.ts';
 import type { Init } from '../../../protocol/codec/schema.ts';
 import type { DescribedGroup, Member } from '../../../protocol/messages/consumer-group-describe.ts';
 import type { GroupContext } from '../context.ts';
@@ -7,14 +8,20 @@ import type { StoredGroup } from './stored.ts';
 
 const MemberType = { CLASSIC: 0, CONSUMER: 1 } as const;
 
-/** A member's assignment includes what it has yet to give up. Deleted topics are left out. */
-export function description(group: StoredGroup, { image, settings }: GroupContext): Init<DescribedGroup> {
-  const named = (assignment: Assignment): Init<Member['assignment']> => ({
-    topicPartitions: [...assignment].flatMap(([topicId, partitions]) => {
+/** Lists the assignments one after the other within each topic. Deleted topics are left out. */
+function named(image: MetadataImage, ...assignments: Assignment[]): Init<Member['assignment']> {
+  const topicIds = new Set(assignments.flatMap((assignment) => [...assignment.keys()]));
+  return {
+    topicPartitions: [...topicIds].flatMap((topicId) => {
       const topicName = image.topicById(topicId)?.name;
+      const partitions = assignments.flatMap((assignment) => assignment.get(topicId) ?? []);
       return topicName === undefined ? [] : [{ topicId, topicName, partitions }];
     }),
-  });
+  };
+}
+
+/** A member's assignment includes what it has yet to give up. */
+export function description(group: StoredGroup, { image, settings }: GroupContext): Init<DescribedGroup> {
   return {
     groupId: group.id,
     groupState: group.state,
@@ -32,8 +39,8 @@ export function description(group: StoredGroup, { image, settings }: GroupContex
         clientHost: member.clientHost,
         subscribedTopicNames: member.subscribedTopicNames,
         subscribedTopicRegex: member.subscribedTopicRegex,
-        assignment: named(assignmentOf(assigned, revoking)),
-        targetAssignment: named(group.targetOf(memberId)),
+        assignment: named(image, assignmentOf(assigned), assignmentOf(revoking)),
+        targetAssignment: named(image, group.targetOf(memberId)),
         memberType: member.classicMemberMetadata ? MemberType.CLASSIC : MemberType.CONSUMER,
       };
     }),
