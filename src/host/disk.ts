@@ -20,6 +20,8 @@ export interface Disk {
   syncDirectory(path: string): Promise<void>;
   /** Takes the file's exclusive lock, or gives undefined if another broker holds it. */
   lock(path: string): DiskLock | undefined;
+  /** Of the volume that holds the path. A disk in memory has none. */
+  space?(path: string): { totalBytes: number; usableBytes: number } | undefined;
 }
 
 /** `write` reads too, and needs the file to exist. `create` makes it, or empties it. */

@@ -61,6 +61,11 @@ export const realDisk: Disk = {
     return stats && { isDirectory: stats.isDirectory(), sizeBytes: stats.size, modifiedMs: stats.mtimeMs };
   },
 
+  space(path) {
+    const { bsize, blocks, bavail } = fs.statfsSync(path);
+    return { totalBytes: bsize * blocks, usableBytes: bsize * bavail };
+  },
+
   list: (directory) =>
     fs.readdirSync(directory, { withFileTypes: true }).map((entry) => ({
       name: entry.name,

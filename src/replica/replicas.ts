@@ -7,6 +7,7 @@ import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import type { Log } from '../storage/log.ts';
 import { partitionName } from '../storage/names.ts';
+import { storageError } from '../storage/storage-error.ts';
 import { Partition } from './partition.ts';
 
 /** For what a full or failing disk has kept from being opened or removed. */
@@ -72,6 +73,16 @@ export class Replicas {
     if (hosted instanceof KafkaError) throw hosted;
     if (!hosted?.isLeader) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     return hosted;
+  }
+
+  /** Undefined where the disk cannot tell. Throws KafkaError. */
+  spaceIn(logDir: string): { totalBytes: number; usableBytes: number } | undefined {
+    const { disk, logger } = this.#store.context;
+    try {
+      return disk.space?.(logDir);
+    } catch (error) {
+      throw storageError(error, logDir, logger);
+    }
   }
 
   partitionsOf(topicId: Uuid): Partition[] {

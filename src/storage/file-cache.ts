@@ -48,6 +48,7 @@ export class FileCache {
       remove: (path) => disk.remove(path),
       removeTree: (path) => disk.removeTree(path),
       lock: (path) => disk.lock(path),
+      space: (path) => disk.space?.(path),
     };
   }
 

@@ -2,13 +2,14 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { realClock } from '../../src/host/clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
+import { realDisk } from '../../src/host/real-disk.ts';
 import { CreatePartitions } from '../../src/protocol/messages/create-partitions.ts';
 import { DescribeLogDirs } from '../../src/protocol/messages/describe-log-dirs.ts';
 import { DescribeTopicPartitions } from '../../src/protocol/messages/describe-topic-partitions.ts';
 import { OffsetForLeaderEpoch } from '../../src/protocol/messages/offset-for-leader-epoch.ts';
 import { brokerOn } from '../support/broker.ts';
 import { ROOT } from '../support/directories.ts';
-import { batchOf, copyOf, watchedDisk } from '../support/fixtures.ts';
+import { batchOf, copyOf, tempDir, watchedDisk } from '../support/fixtures.ts';
 
 const grow = (client, count) =>
   client.call(CreatePartitions, 3, { topics: [{ name: 't', count, assignments: null }] });
@@ -50,6 +51,13 @@ test('new partitions take turns among the directories', async () => {
     [0, 2],
     [1, 3],
   ]);
+});
+
+test("a directory on disk reports its volume's size, and one in memory none", async () => {
+  const spaceOf = async ({ client }) => (await client.call(DescribeLogDirs, 5, { topics: [] })).results[0];
+  const { totalBytes, usableBytes } = await spaceOf(await brokerOn({ disk: realDisk, dataDir: tempDir() }));
+  expect([usableBytes > 0n, totalBytes >= usableBytes]).toEqual([true, true]);
+  expect(await spaceOf(await brokerOn())).toMatchObject({ totalBytes: -1n, usableBytes: -1n });
 });
 
 test("a page of partitions is no longer than the broker's limit", async () => {

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import type { Init } from '../../protocol/codec/schema.ts';
+import { refusal } from '../../protocol/errors.ts';
 import {
   type DescribableLogDirTopic,
   DescribeLogDirs,
@@ -43,5 +44,12 @@ function topicsIn(logDir: string, wanted: [string, Partition[]][]): Init<Describ
  */
 export const describeLogDirs = handler(DescribeLogDirs, ({ topics }, { node }) => {
   const wanted = wantedOf(topics, node);
-  return { results: node.config.logDirs.map((logDir) => ({ logDir, topics: topicsIn(logDir, wanted) })) };
+  const results = node.config.logDirs.map((logDir) => {
+    try {
+      return { logDir, topics: topicsIn(logDir, wanted), ...node.replicas.spaceIn(logDir) };
+    } catch (error) {
+      return { logDir, errorCode: refusal(error).code };
+    }
+  });
+  return { results };
 });
