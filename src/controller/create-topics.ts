@@ -12,7 +12,7 @@ import type {
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/messages/create-topics.ts';
-import { METADATA_TOPIC, OFFSETS_TOPIC, topicNameProblem } from '../protocol/topic-name.ts';
+import { METADATA_TOPIC, isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import { countPartitions, DEFAULT, newPartition, placeReplicas } from './placement.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
@@ -69,9 +69,9 @@ export function createTopics(
   return { records, reply: { topics: results } };
 }
 
-/** A full broker must still be able to serve groups. */
+/** A full broker must still be able to serve groups and transactions. */
 export function checkRoom(name: string, wantedCount: number, partitionCount: number): void {
-  if (name === OFFSETS_TOPIC || partitionCount + wantedCount <= MAX_PARTITIONS) return;
+  if (isInternalTopic(name) || partitionCount + wantedCount <= MAX_PARTITIONS) return;
   throw new KafkaError(
     'POLICY_VIOLATION',
     `The broker has ${partitionCount} partitions and takes at most ${MAX_PARTITIONS}; delete topics, or ask for fewer.`,

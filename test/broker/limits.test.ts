@@ -163,7 +163,7 @@ describe('buffered bytes', () => {
   });
 });
 
-test('a topic that would take the broker past its partitions is refused, but not the one for groups', () => {
+test('a topic that would take the broker past its partitions is refused, but not those of the coordinators', () => {
   const broker = { id: 1, brokerId: 1, fenced: false };
   const image = {
     topics: () => [{ name: 'old', partitions: Array(MAX_PARTITIONS - 3) }],
@@ -171,15 +171,23 @@ test('a topic that would take the broker past its partitions is refused, but not
     brokers: new Map([[1, broker]]),
     liveBrokers: () => [broker],
   };
-  const topics = Object.entries({ a: 2, b: 2, c: 1, __consumer_offsets: 5 }).map(([name, numPartitions]) => ({
-    name,
-    numPartitions,
-    replicationFactor: 1,
-    assignments: [],
-    configs: [],
-  }));
+  const topics = Object.entries({ a: 2, b: 2, c: 1, __consumer_offsets: 5, __transaction_state: 5 }).map(
+    ([name, numPartitions]) => ({
+      name,
+      numPartitions,
+      replicationFactor: 1,
+      assignments: [],
+      configs: [],
+    }),
+  );
   const { reply } = createTopics(image, { topics }, { config: resolveConfig(), random: realRandom });
-  expect(reply.topics.map(({ errorCode = 0 }) => errorCode)).toEqual([0, ErrorCode.POLICY_VIOLATION, 0, 0]);
+  expect(reply.topics.map(({ errorCode = 0 }) => errorCode)).toEqual([
+    0,
+    ErrorCode.POLICY_VIOLATION,
+    0,
+    0,
+    0,
+  ]);
   expect(reply.topics[1].errorMessage).toContain('has 49999 partitions and takes at most 50000');
 });
 
