@@ -24,10 +24,6 @@ import { fill, newProducerId, resumeProducer } from './contents.ts';
 import { disposed } from './disposed.ts';
 import { readBack } from './read-back.ts';
 
-/** A killed broker still leads in the metadata, so a slow Kafka is loading its groups when that session expires. */
-const FENCED_WHILE_LOADING =
-  /Stopped loading records from \S+ because the partition is not online or is no longer the leader/;
-
 const RESOURCES: [Resource, Edit[]][] = [
   [resource(Type.topic, 'users.v1'), [set('segment.ms', '5000000'), appendTo('cleanup.policy', 'delete')]],
   [resource(Type.broker, ''), [set('log.roll.ms', '6000000'), set('min.insync.replicas', '1')]],
@@ -86,10 +82,7 @@ for (const [ending, end] of [
       await resumeProducer(t, filled);
       expect(await newProducerId(t)).toBeGreaterThan(filled.producerId);
     });
-    const complaints = complaintsIn(kafka.log()).filter(
-      (line) => end === 'stop' || !FENCED_WHILE_LOADING.test(line),
-    );
-    expect.soft(complaints).toEqual([]);
+    expect.soft(complaintsIn(kafka.log())).toEqual([]);
     // Kafka scans its logs after a crash, and only then.
     expect(kafka.log().includes('no clean shutdown file was found')).toBe(end === 'kill');
   });
