@@ -30,7 +30,7 @@ import { Upkeep } from '../replica/upkeep.ts';
 import { LogStore } from '../storage/log-store.ts';
 import { storageError } from '../storage/storage-error.ts';
 import { registrationOf } from './registration.ts';
-import { reviewTransactions } from './stranded-transactions.ts';
+import { StrandedTransactions } from './stranded-transactions.ts';
 
 export interface Address {
   readonly name: string;
@@ -91,7 +91,10 @@ export async function startParts(
   const follower = new MetadataFollower(channel, clock);
   const client = new ControllerClient(nodeId, channel, follower, () => replicas.settle());
   const { image } = follower;
-  const onChange = (topics: Topic[]): void => applyChange(node, topics, follower.isPatient);
+  const onChange = (topics: Topic[]): void => {
+    applyChange(node, topics, follower.isPatient);
+    stranded.review();
+  };
   const replicas: Replicas = new Replicas(store, image, config, onChange);
   const groups = new GroupCoordinator({ config, clock, random, logger, image });
   const toSelf = new Channel((frame, peer) => dispatch(frame, peer));
@@ -120,6 +123,7 @@ export async function startParts(
     controller: client,
     channelTo,
   };
+  const stranded = new StrandedTransactions(node, fail);
   const dispatch: Dispatch = dispatcher(HANDLERS, node);
   teardown.push(async (isSound) => {
     follower.stop();
@@ -138,9 +142,6 @@ export async function startParts(
   // Kafka would wait out the session of a broker that was left unfenced.
   teardown.push((isSound) => (isSound ? client.heartbeat(true) : undefined));
   await client.heartbeat(false);
-  // A borrowed directory may be one broker's of many, and its coordinators elsewhere.
-  const hasCoordinators = !config.isBorrowed && image.topic(TRANSACTIONS_TOPIC) !== undefined;
-  await reviewTransactions(node, hasCoordinators && !store.wasClosedCleanly);
   await createTopics(node);
 
   const upkeep = new Upkeep(store.context, replicas, config, fail);

@@ -11,6 +11,8 @@ import { startBroker } from '../../src/index.ts';
 import { tempDir } from '../support/fixtures.ts';
 
 const RELEASES = ['2.8.2', '3.9.1', '4.4.0'];
+/** The fixtures' open transaction is long past its timeout, and would be aborted at the first look. */
+const NO_TIMEOUTS = { 'transaction.abort.timed.out.transaction.cleanup.interval.ms': 3_600_000 };
 
 function fixtureOf(release) {
   const folder = fileURLToPath(new URL(`../fixtures/kafka-${release}/`, import.meta.url));
@@ -25,7 +27,7 @@ function fixtureOf(release) {
 
 /** Gives what a broker serves at its start, and after a record has been added to each topic. */
 async function readWriteRead(options) {
-  const broker = await startBroker(options);
+  const broker = await startBroker({ ...options, config: NO_TIMEOUTS });
   const [host, port] = broker.brokers[0].split(':');
   try {
     return await withContext({ host, port: Number(port) }, async (t) => {

@@ -42,13 +42,18 @@ export interface Admission {
 const UNCHECKED: Admission = { check: () => {} };
 
 /** It is a promise only if the coordinator must be asked. */
-export function admit(writer: Writer, writes: readonly Write[], node: Node): Admission | Promise<Admission> {
+export function admit(
+  writer: Writer,
+  writes: readonly Write[],
+  node: Node,
+  waitedMs = 0,
+): Admission | Promise<Admission> {
   // No producer has such an id, and its batches would pass for those of no transaction.
   const isPossible = writer.producerId >= 0n && writer.producerEpoch >= 0;
   if (isPossible && !writer.addsPartitions && !node.config.get('transaction.partition.verification.enable'))
     return UNCHECKED;
   const verdicts = new Map<Partition, Applicant | KafkaError | undefined>();
-  const asked: Write[] = [];
+  const asked = new Map<Write, Applicant>();
   for (const write of writes) {
     const { partition, sequence } = write;
     try {
@@ -59,7 +64,7 @@ export function admit(writer: Writer, writes: readonly Write[], node: Node): Adm
         node.clock.nowMs(),
       );
       verdicts.set(partition, applicant);
-      if (applicant) asked.push(write);
+      if (applicant) asked.set(write, applicant);
     } catch (error) {
       verdicts.set(partition, refusal(error));
     }
@@ -72,13 +77,21 @@ export function admit(writer: Writer, writes: readonly Write[], node: Node): Adm
         throw new KafkaError('INVALID_TXN_STATE', 'The transaction ended while this write was on its way.');
     },
   };
-  if (asked.length === 0) return admission;
-  return askPatiently(writer, asked, node).then((errorCodeOf) => {
-    for (const write of asked) {
-      const errorCode = errorCodeOf(write);
+  if (asked.size === 0) return admission;
+  return ask(writer, [...asked.keys()], node).then(async (errorCodeOf) => {
+    let isBusy = false;
+    for (const [write, applicant] of asked) {
+      // In version 2 a marker that came meanwhile may be that of the last transaction, so the write applies afresh.
+      const isOvertaken =
+        writer.addsPartitions && !write.partition.log.producers.isAdmitted(writer, applicant);
+      const errorCode =
+        errorCodeOf(write) || (isOvertaken ? ErrorCode.CONCURRENT_TRANSACTIONS : ErrorCode.NONE);
+      isBusy ||= errorCode === ErrorCode.CONCURRENT_TRANSACTIONS;
       if (errorCode !== ErrorCode.NONE) verdicts.set(write.partition, toldTo(writer, errorNameOf(errorCode)));
     }
-    return admission;
+    if (!isBusy || !writer.addsPartitions || waitedMs >= BUSY_PATIENCE_MS) return admission;
+    await new Promise<void>((resolve) => node.clock.after(BUSY_RETRY_MS, resolve));
+    return admit(writer, writes, node, waitedMs + BUSY_RETRY_MS);
   });
 }
 
@@ -95,15 +108,6 @@ function toldTo({ transactionalId, knowsAbortable }: Writer, errorName: ErrorNam
 }
 
 type ErrorCodeOf = (write: Write) => number;
-
-async function askPatiently(writer: Writer, writes: readonly Write[], node: Node): Promise<ErrorCodeOf> {
-  for (let waitedMs = 0; ; waitedMs += BUSY_RETRY_MS) {
-    const errorCodeOf = await ask(writer, writes, node);
-    const isBusy = writes.some((write) => errorCodeOf(write) === ErrorCode.CONCURRENT_TRANSACTIONS);
-    if (!isBusy || !writer.addsPartitions || waitedMs >= BUSY_PATIENCE_MS) return errorCodeOf;
-    await new Promise<void>((resolve) => node.clock.after(BUSY_RETRY_MS, resolve));
-  }
-}
 
 async function ask(
   writer: Writer,

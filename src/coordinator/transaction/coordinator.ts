@@ -49,6 +49,11 @@ export class TransactionCoordinator {
     this.#shards = new Shards(TRANSACTIONS_TOPIC, options.image, (partition) => this.#load(partition));
   }
 
+  /** Whether every partition of `__transaction_state` is loaded here. */
+  get isWhole(): boolean {
+    return this.#shards.all().length === this.#options.image.topic(TRANSACTIONS_TOPIC)?.partitions.length;
+  }
+
   lead(partition: Partition): void {
     this.#shards.lead(partition);
   }

@@ -33,6 +33,11 @@ function encodeValue(transaction: Transaction, version: number): Buffer {
   });
 }
 
+/** The largest int64 would round up to a number that cannot be written again. */
+function timeOf(storedMs: bigint): number {
+  return Math.min(Number(storedMs), Number.MAX_SAFE_INTEGER);
+}
+
 function transactionIn(value: TransactionLogValue): Transaction {
   const state = STATES[value.transactionStatus];
   if (!state || state === 'Dead' || state === 'PrepareEpochFence')
@@ -47,8 +52,8 @@ function transactionIn(value: TransactionLogValue): Transaction {
     lastEpoch: -1,
     timeoutMs: value.transactionTimeoutMs,
     partitions: partitionsOf(topics.map(({ topic, partitionIds }) => [topic, partitionIds])),
-    startedMs: Number(value.transactionStartTimestampMs),
-    updatedMs: Number(value.transactionLastUpdateTimestampMs),
+    startedMs: timeOf(value.transactionStartTimestampMs),
+    updatedMs: timeOf(value.transactionLastUpdateTimestampMs),
     version: value.clientTransactionVersion,
   };
 }

@@ -184,8 +184,10 @@ export function completed(prepared: Transaction, nowMs: number): Transaction {
   });
 }
 
-/** For a coordinator that has lost records, and is behind the epoch that a partition has seen. */
-export function catchUp(producerEpoch: number): Transition {
+/** For a coordinator that has lost records, and so does not know what a producer did under that epoch. */
+export function fenceAbove(seenEpoch: number): Transition {
+  // In version 2, with only one more, the producer's EndTxn would pass for a repeat and succeed.
+  const producerEpoch = Math.min(seenEpoch + 2, LAST_EPOCH + 1);
   return (current, circumstances) => {
     if (!current || current.producerEpoch >= producerEpoch) return DONE;
     const ahead = changed(current, circumstances.nowMs, { producerEpoch, lastEpoch: -1 });

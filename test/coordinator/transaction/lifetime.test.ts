@@ -1,7 +1,13 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { prefixed } from '../../../src/coordinator/prefixed.ts';
 import { transactionRecordFormat } from '../../../src/coordinator/transaction/records.ts';
 import { NO_PARTITIONS } from '../../../src/coordinator/transaction/transaction.ts';
+import { readFile } from '../../../src/host/files.ts';
+import {
+  TransactionLogKey,
+  TransactionLogValue,
+} from '../../../src/protocol/messages/transaction-records.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import { logName } from '../../support/directories.ts';
 import { elapse, segmentOf, writeFiles } from '../../support/fixtures.ts';
@@ -110,4 +116,40 @@ test('an unreadable record costs a warning, and no other id', async () => {
   const world = await nearlyRunOut([{ key: Buffer.from([0, 0, 0, 1, 0x7a]), value: Buffer.from([0, 1, 9]) }]);
   expect(world.lines).toMatchObject([{ offset: 1, message: expect.stringContaining('unreadable') }]);
   expect((await world.describe()).producerEpoch).toBe(32765);
+});
+
+test("compaction keeps the coordinator's log small", async () => {
+  const world = await started({ overrides: { 'transaction.state.log.segment.bytes': 2 ** 20 } });
+  const id = 'long'.repeat(8000);
+  const producer = await producerOn(world, 2, id);
+  for (let count = 0; count < 40; count++) {
+    await producer.send('a', 'x');
+    await producer.end(true);
+  }
+  const directory = join(world.root, '__transaction_state-0');
+  const logBytes = () =>
+    world.files
+      .list(directory)
+      .filter(({ name }) => name.endsWith('.log'))
+      .reduce((sum, { name }) => sum + readFile(world.files, join(directory, name)).length, 0);
+  expect(logBytes()).toBeGreaterThan(3 * 2 ** 20);
+  await expect
+    .poll(() => elapse(world.clock, 15_000).then(logBytes), { timeout: 20_000 })
+    .toBeLessThan(2 ** 20);
+  expect(await (await world.restart()).describe(id)).toMatchObject({
+    transactionState: 'CompleteCommit',
+    producerEpoch: 40,
+  });
+});
+
+test('a stored time of the largest int64 can be described', async () => {
+  const times = {
+    transactionStartTimestampMs: 2n ** 63n - 1n,
+    transactionLastUpdateTimestampMs: 2n ** 63n - 1n,
+  };
+  const key = prefixed(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId: 'late' });
+  const world = await nearlyRunOut([
+    { key, value: prefixed(0, TransactionLogValue, 0, { ...times, transactionPartitions: null }) },
+  ]);
+  expect((await world.describe('late')).transactionStartTimeMs).toBe(BigInt(Number.MAX_SAFE_INTEGER));
 });

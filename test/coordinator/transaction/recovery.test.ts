@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { systemError } from '../../../src/host/errors.ts';
 import { readFile } from '../../../src/host/files.ts';
@@ -8,7 +8,7 @@ import { elapse, writeFiles } from '../../support/fixtures.ts';
 import { producerOn, started } from './support.ts';
 
 const isWriteTo = (partition, operation, path) =>
-  operation === 'write' && path.endsWith(join(logName(partition)));
+  operation === 'write' && path.endsWith(join(sep, logName(partition)));
 
 describe.each([1, 2])('transaction version %i', (version) => {
   const commit = `commit ${version - 1}`;
@@ -111,10 +111,94 @@ describe.each([1, 2])('transaction version %i', (version) => {
     expect(next.lines).toMatchObject([
       { partitions: ['a-0'], message: expect.stringContaining('power cut') },
     ]);
-    expect([await producer.init(), producer.producerEpoch]).toEqual(['NONE', 4]);
+    // It must not commit what is left of that transaction.
+    expect(await producer.send('b', 'rest')).toBe('INVALID_PRODUCER_EPOCH');
+    expect(await producer.end(true)).toBe('PRODUCER_FENCED');
+    expect([await producer.init(), producer.producerEpoch]).toEqual(['NONE', 6]);
     expect([await producer.send('a', 'x'), await producer.end(true)]).toEqual(['NONE', 'NONE']);
-    expect(await next.read('a')).toEqual(['lost', 'abort 3', 'x', `commit ${version + 3}`]);
+    expect(await next.read('a')).toEqual(['lost', 'abort 3', 'x', `commit ${version + 5}`]);
   });
+
+  test('a commit whose last record a power cut took does not commit the next transaction', async () => {
+    const { world, producer } = await underWay();
+    const path = join(world.root, logName('__transaction_state-0'));
+    let prepared;
+    world.hooks.before = (...args) => {
+      if (isWriteTo('a-0', ...args)) prepared ??= Buffer.from(readFile(world.files, path));
+    };
+    world.clock.advance(1);
+    await producer.end(true);
+    await world.describe();
+    expect(await producer.send('a', 'undecided')).toBe('NONE');
+
+    const next = await world.restart(writeFiles(world.copy(), { [path]: prepared }));
+    expect((await next.read('a')).slice(0, 4)).toEqual(['x', commit, 'undecided', `abort ${version - 1}`]);
+  });
+
+  test('a commit is finished after a kill, though the marker before it bears the same time', async () => {
+    const { world, producer } = await underWay();
+    await producer.end(true);
+    await world.describe();
+    await producer.send('a', 'y');
+    let killed;
+    world.hooks.before = (...args) => void (killed ??= isWriteTo('a-0', ...args) ? world.copy() : undefined);
+    await producer.end(true);
+    await world.describe();
+    const next = await world.restart(killed);
+    expect(await next.read('a')).toEqual(['x', commit, 'y', `commit ${2 * version - 2}`]);
+  });
+
+  test("a start that cannot open the coordinator's log at once aborts nothing", async () => {
+    const { world, producer } = await underWay();
+    let isFailing = true;
+    const before = (operation, path) => {
+      if (isFailing && operation === 'open' && path.includes('__transaction_state-0'))
+        throw systemError('EIO', 'open', path);
+    };
+    const next = (producer.world = await world.restart(world.copy(), before));
+    expect(await producer.end(true)).toBe('NOT_COORDINATOR');
+    isFailing = false;
+    await elapse(next.clock, 1000);
+    expect([await producer.end(true), await next.read('a')]).toEqual(['NONE', ['x', commit]]);
+  });
+});
+
+test('in version 2, an abort whose marker a power cut took is not committed with the next transaction', async () => {
+  const world = await started();
+  const producer = await producerOn(world, 2);
+  await producer.send('a', 'aborted');
+  const path = join(world.root, logName('a-0'));
+  const unmarked = Buffer.from(readFile(world.files, path));
+  await producer.end(false);
+  await producer.send('a', 'lost');
+
+  let isFull = true;
+  const before = (...args) => {
+    if (isFull && isWriteTo('a-0', ...args)) throw systemError('ENOSPC', 'write', 'a-0');
+  };
+  const next = (producer.world = await world.restart(writeFiles(world.copy(), { [path]: unmarked }), before));
+  isFull = false;
+  expect(await producer.end(true)).toBe('NONE');
+  for (const ms of [1000, 100]) await elapse(next.clock, ms);
+  expect(await next.read('a')).toEqual(['aborted', 'abort 0', 'commit 2']);
+});
+
+test("in version 2, a write that waits for the last transaction's marker is taken after it", async () => {
+  const world = await started();
+  const producer = await producerOn(world, 2);
+  await producer.send('a', 'x');
+  world.hooks.before = (...args) => {
+    if (isWriteTo('a-0', ...args)) throw systemError('ENOSPC', 'write', 'a-0');
+  };
+  await producer.end(true);
+  await elapse(world.clock, 90);
+  world.hooks.before = () => {};
+  const timers = world.clock.pendingTimers;
+  const sent = producer.send('a', 'y');
+  await expect.poll(() => world.clock.pendingTimers).toBeGreaterThan(timers);
+  for (const ms of [10, 10]) await elapse(world.clock, ms);
+  expect([await sent, await producer.end(true)]).toEqual(['NONE', 'NONE']);
+  expect(await world.read('a')).toEqual(['x', 'commit 1', 'y', 'commit 2']);
 });
 
 test('aborts reach .txnindex by a stop, and a kill loses none', async () => {

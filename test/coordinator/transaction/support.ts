@@ -22,8 +22,9 @@ export async function started({
   clock = new ManualClock(),
   files = new MemoryDisk(clock),
   overrides = {},
+  before = (() => {}) as (...args) => unknown,
 } = {}) {
-  const hooks: { before: (...args) => unknown } = { before: () => {} };
+  const hooks = { before };
   const disk = watchedDisk(files, (...args) => hooks.before(...args));
   const settings = { ...FEW_PARTITIONS, ...overrides };
   const { broker, client, lines, root } = await brokerOn({
@@ -54,7 +55,8 @@ export async function started({
     return errorCode ? errorNameOf(errorCode) : Number(committedOffset);
   }
   const copy = () => copyOf(files, root);
-  const restart = (on = copy()) => started({ clock: new ManualClock(clock.nowMs()), files: on, overrides });
+  const restart = (on = copy(), hook?: typeof before) =>
+    started({ clock: new ManualClock(clock.nowMs()), files: on, overrides, before: hook });
   return { broker, client, clock, files, hooks, lines, root, read, describe, offset, copy, restart };
 }
 
