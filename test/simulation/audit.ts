@@ -11,6 +11,7 @@ import type { Dice } from './dice.ts';
 import type { Life } from './life.ts';
 import { GROUPS, type Model } from './model.ts';
 import type { Observed } from './partition-model.ts';
+import { TOPICS as TRANSACTIONAL_TOPICS } from './transactions/model.ts';
 
 const EARLIEST = -2;
 
@@ -32,6 +33,7 @@ export async function audit(life: Life, model: Model, dice: Dice): Promise<void>
 async function auditTopics(life: Life, { topics }: Model): Promise<void> {
   const listed = (await life.call(Metadata, 12, { topics: null }))!.topics;
   for (const { name, topicId, partitions } of listed) {
+    if (TRANSACTIONAL_TOPICS.includes(name!)) continue;
     const topic = topics.get(name!);
     assert(topic && (topic.id ??= topicId) === topicId, `topic ${name} is back, or was refused and is there`);
     assert.equal(partitions.length, topic.partitions.length, `topic ${name} has other partitions`);

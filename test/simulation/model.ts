@@ -67,7 +67,13 @@ export class Model {
   readonly producerIds = new Set<bigint>();
   /** Since the last audit. */
   wasPowerCut = false;
+  /** Whether the whole broker runs with `log.flush.interval.messages=1`. */
+  readonly isSynced: boolean;
   #counter = 0;
+
+  constructor(isSynced = false) {
+    this.isSynced = isSynced;
+  }
 
   /** Rises with each call. */
   unique(): number {

@@ -28,7 +28,7 @@ export const inFiles =
 
 const noSync = (): Partial<DiskFile> => ({ sync: () => Promise.resolve() });
 
-export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }> = {
+export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp; needsTransactions?: true }> = {
   'a segment is not synced': {
     tamper: inFiles(/\b[ab]-\d.\d+\.log$/, noSync),
     symptom: /lost records|lost the value|has a hole/,
@@ -59,6 +59,16 @@ export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp }>
       });
     },
     symptom: /lost (records|the value|a commit)|older value/,
+  },
+  "the transaction coordinator's log is not synced": {
+    tamper: inFiles(/transaction_state-\d.\d+\.log$/, noSync),
+    symptom: /of app\S+ was refused with|was committed, but is aborted/,
+    needsTransactions: true,
+  },
+  'a transaction index is left empty': {
+    tamper: inFiles(/\.txnindex/, () => ({ write() {} })),
+    symptom: /was never committed, but is in|the entry is missing/,
+    needsTransactions: true,
   },
   'a failed write is taken for a success': {
     tamper: inFiles(/\b[ab]-\d.\d+\.log$/, (file) => ({

@@ -33,7 +33,7 @@ try {
   console.log(
     `Passed ${tally.crashes} crash points in ${seconds.toFixed(1)} s (${cpuSeconds.toFixed(1)} s of CPU): ${tally.kills} kills and ` +
       `${tally.powerCuts} power cuts, ${tally.duringStart} of them during a start; ${tally.failedOperations} ` +
-      `failed operations, ${tally.cleanStops} clean stops, ${tally.audits} audits`,
+      `failed operations, ${tally.cleanStops} clean stops, ${tally.audits} audits, ${tally.transactions} transactions`,
   );
 } catch (error) {
   console.error(values.trace ? error : (error as Error).message);

@@ -7,7 +7,7 @@ import type { Settings } from './partition-model.ts';
 
 export const FLUSH_MS = 300;
 
-export function brokerConfig(dice: Dice): BrokerConfig {
+export function brokerConfig(dice: Dice, isSynced: boolean): BrokerConfig {
   const overrides = {
     'log.cleaner.backoff.ms': 400,
     'log.cleaner.min.cleanable.ratio': 0.1,
@@ -16,6 +16,8 @@ export function brokerConfig(dice: Dice): BrokerConfig {
     'log.retention.check.interval.ms': 500,
     'log.segment.delete.delay.ms': dice.pick([0, 700]),
     'metadata.log.max.record.bytes.between.snapshots': dice.pick([500, 1500, 4000]),
+    'transaction.abort.timed.out.transaction.cleanup.interval.ms': 300,
+    ...(isSynced && { 'log.flush.interval.messages': 1 }),
   };
   return resolveConfig({ dataDir: '/data', overrides });
 }
@@ -40,11 +42,20 @@ const CLEANING: Settings[] = [
   { ...COMPACTED, 'cleanup.policy': 'compact,delete', 'retention.ms': '4000' },
 ];
 
-export function topicSettings(name: string, dice: Dice): Settings {
+export function transactionalTopicSettings(isCompacted: boolean, dice: Dice): Settings {
+  return {
+    'internal.segment.bytes': String(dice.pick([400, 700, 1500])),
+    ...(isCompacted
+      ? COMPACTED
+      : dice.pick<Settings>([{}, { 'retention.ms': '2000' }, { 'retention.bytes': '1500' }])),
+  };
+}
+
+export function topicSettings(name: string, dice: Dice, isSynced: boolean): Settings {
   return {
     'internal.segment.bytes': String(dice.pick([400, 700, 1500])),
     ...(dice.oneIn(3) && { 'segment.ms': '800' }),
-    ...dice.pick(FLUSHING),
+    ...(isSynced ? { 'flush.messages': '1' } : dice.pick(FLUSHING)),
     ...(name === OFFSETS_TOPIC ? COMPACTED : dice.pick(CLEANING)),
   };
 }

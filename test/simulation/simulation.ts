@@ -10,6 +10,7 @@ import { Directory } from './inodes.ts';
 import { DIED, Life, type Machine } from './life.ts';
 import { Model } from './model.ts';
 import { brokerConfig, FLUSH_MS } from './settings.ts';
+import { TransactionalClients } from './transactions/clients.ts';
 import { Workload } from './workload.ts';
 
 /** More would only make each audit longer. */
@@ -29,6 +30,7 @@ export class Tally {
   cleanStops = 0;
   failedOperations = 0;
   audits = 0;
+  transactions = 0;
 
   get crashes(): number {
     return this.kills + this.powerCuts;
@@ -55,7 +57,9 @@ class Simulation {
   readonly #machine: Machine;
   readonly #dice: Dice;
   readonly #tally: Tally;
-  readonly #model = new Model();
+  readonly #model: Model;
+  /** In odd seeds. Every other one of those syncs each write. */
+  readonly #transactional: TransactionalClients | undefined;
   #strayCount = 0;
   /** Since the last audit. A deletion that the disk refused, and then a crash, may leave a stray directory. */
   #hasDiskFailed = false;
@@ -64,7 +68,10 @@ class Simulation {
   constructor(seed: number, tally: Tally, { trace, tamper }: Options) {
     const dice = (this.#dice = new Dice(seed));
     this.#tally = tally;
-    this.#machine = { root: new Directory(), config: brokerConfig(dice), dice, trace, tamper };
+    const isSynced = seed % 4 === 1;
+    this.#machine = { root: new Directory(), config: brokerConfig(dice, isSynced), dice, trace, tamper };
+    this.#model = new Model(isSynced);
+    if (seed % 2 === 1) this.#transactional = new TransactionalClients(this.#model, isSynced, dice, trace);
   }
 
   async run(): Promise<void> {
@@ -91,6 +98,8 @@ class Simulation {
     const last = this.#newLife();
     await last.start();
     await this.#audit(last);
+    await this.#transactional?.abandon(last);
+    tally.transactions += this.#transactional?.model.all.length ?? 0;
     await this.#stop(last);
   }
 
@@ -103,6 +112,7 @@ class Simulation {
     this.#machine.trace?.('POWER CUT');
     this.#machine.root.cutPower(this.#dice);
     this.#model.wasPowerCut = true;
+    this.#transactional?.cutPower();
   }
 
   /** Returns if the broker stopped or did not start, and throws DIED if it crashed. */
@@ -133,7 +143,9 @@ class Simulation {
 
   async #work(life: Life, workload: Workload): Promise<void> {
     const dice = this.#dice;
-    await life.until(workload.round());
+    // Beside transactions the others work less, so that most crashes fall on those.
+    const hasTurn = !this.#transactional || dice.oneIn(3);
+    await life.until(Promise.all([hasTurn ? workload.round() : undefined, this.#transactional?.round(life)]));
     if (dice.oneIn(8) && !life.isTroubled) await this.#awaitFlushes(life);
     else if (dice.oneIn(2)) await life.pass(dice.between(0, 500), dice.between(0, 20));
   }
@@ -177,6 +189,7 @@ class Simulation {
     const { diesIn } = life.disk;
     life.disk.diesIn = Infinity;
     await life.until(audit(life, this.#model, this.#dice));
+    await this.#transactional?.audit(life);
     const strayCount = countStrays(life.disk, this.#machine.config.logDirs[0]!);
     assert(
       strayCount <= this.#strayCount || this.#hasDiskFailed,
@@ -194,6 +207,7 @@ class Simulation {
     if (life.isTroubled) return;
     this.#tally.cleanStops++;
     this.#model.markDurable();
+    this.#transactional?.model.markDurable();
     auditFiles(life.disk, this.#machine.config.logDirs[0]!);
   }
 }

@@ -79,7 +79,11 @@ export class Workload {
   }
 
   async #create(name: string): Promise<void> {
-    const topic = new TopicModel(name, this.#dice.pick([1, 1, 1, 2]), topicSettings(name, this.#dice));
+    const topic = new TopicModel(
+      name,
+      this.#dice.pick([1, 1, 1, 2]),
+      topicSettings(name, this.#dice, this.#model.isSynced),
+    );
     this.#model.topics.set(name, topic);
     const configs = Object.entries(topic.settings).map(([key, value]) => ({ name: key, value }));
     const topics = [{ name, numPartitions: topic.partitions.length, replicationFactor: 1, configs }];
