@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { resolveConfig } from '../../src/config/resolve.ts';
+import { prefixed } from '../../src/coordinator/prefixed.ts';
 import { once } from '../../src/host/addon.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
@@ -11,6 +12,9 @@ import { decode, encode } from '../../src/protocol/codec/codec.ts';
 import { crc32c } from '../../src/protocol/crc32c.ts';
 import * as metadataRecords from '../../src/protocol/messages/metadata-records.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
+import { TransactionLogValue } from '../../src/protocol/messages/transaction-records.ts';
+import { batchesIn } from '../../src/protocol/records/batch.ts';
+import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { type MutateRecord, mutateSegment, NOW_MS, soundBatch } from './batches.ts';
 import { Dice } from './dice.ts';
 import { mutateBytes, mutateText } from './mutate.ts';
@@ -75,6 +79,26 @@ const mutateMetadataRecord: MutateRecord = (dice, record) => {
 
 const mutateMetadata = (dice: Dice, bytes: Buffer) => mutateSegment(dice, bytes, mutateMetadataRecord);
 
+/** Only an id's last record counts, so all of them get the same change. The value starts with its version. */
+function mutateTransactions(dice: Dice, segment: Buffer): Buffer {
+  if (dice.oneIn(3)) return mutateSegment(dice, segment);
+  const seed = String(dice.below(2 ** 30));
+  const batches = [...batchesIn(segment)].map((batch) => {
+    const records = [...batch.records()].map(({ key, value }) => {
+      if (value === null) return { key, value };
+      const [same, version] = [new Dice(seed), value.readInt16BE(0)];
+      const body = decode(TransactionLogValue, version, value.subarray(2));
+      if (same.oneIn(2)) body.transactionStatus = same.below(6);
+      mutateValue(same, TransactionLogValue.fields, body);
+      return { key, value: prefixed(version, TransactionLogValue, version, body) };
+    });
+    const changed = buildBatch(records, { timestamp: batch.maxTimestamp });
+    changed.stamp(batch.baseOffset, batch.leaderEpoch);
+    return changed.bytes;
+  });
+  return Buffer.concat(batches);
+}
+
 function mutateProducerSnapshot(dice: Dice, sound: Buffer): Buffer {
   const bytes = mutateBytes(dice, sound);
   if (bytes.length >= 6 && !dice.oneIn(8)) bytes.writeUInt32BE(crc32c(bytes.subarray(6)), 2);
@@ -83,7 +107,8 @@ function mutateProducerSnapshot(dice: Dice, sound: Buffer): Buffer {
 
 export const FILE_KINDS: Record<string, [RegExp, (dice: Dice, sound: Buffer) => Buffer]> = {
   segment: [/^[^_].*\.log$/, mutateSegment],
-  'offsets-log': [/^__(consumer|transaction).*\.log$/, mutateSegment],
+  'offsets-log': [/^__consumer.*\.log$/, mutateSegment],
+  'transactions-log': [/^__transaction.*\.log$/, mutateTransactions],
   index: [/\.index$/, mutateBytes],
   timeindex: [/\.timeindex$/, mutateBytes],
   txnindex: [/\.txnindex$/, mutateBytes],

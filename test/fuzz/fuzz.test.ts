@@ -31,6 +31,12 @@ test('a seed replays the same outcomes, and those are not all alike', async () =
   expect(outcomes).toEqual(expect.arrayContaining(['answered', 'closed']));
 });
 
+test('fuzzed requests get as far as the end of a transaction, and an incremental fetch', async () => {
+  expect([...new Set(await play('requests', 4))]).toEqual(
+    expect.arrayContaining(['ended a transaction', 'went on in a session']),
+  );
+});
+
 describe('the fuzzer catches a planted', () => {
   function plant(owner, method: string, fault) {
     const spy = vi.spyOn(owner, method).mockImplementation(fault);

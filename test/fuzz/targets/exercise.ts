@@ -1,10 +1,13 @@
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
 import { DeleteRecords } from '../../../src/protocol/messages/delete-records.ts';
 import { DescribeGroups } from '../../../src/protocol/messages/describe-groups.ts';
+import { DescribeTransactions } from '../../../src/protocol/messages/describe-transactions.ts';
+import { EndTxn } from '../../../src/protocol/messages/end-txn.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { InitProducerId } from '../../../src/protocol/messages/init-producer-id.ts';
 import { ListGroups } from '../../../src/protocol/messages/list-groups.ts';
 import { ListOffsets } from '../../../src/protocol/messages/list-offsets.ts';
+import { ListTransactions } from '../../../src/protocol/messages/list-transactions.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
@@ -41,6 +44,15 @@ export async function exercise(subject: Subject): Promise<void> {
   const groups = ((await subject.call(ListGroups, 4, {}))?.groups ?? []).map(({ groupId }) => groupId);
   await subject.call(DescribeGroups, 5, { groups });
   await subject.call(OffsetFetch, 8, { groups: groups.map((groupId) => ({ groupId, topics: null })) });
+
+  const listed = (await subject.call(ListTransactions, 0, {}))?.transactionStates ?? [];
+  const transactionalIds = listed.map(({ transactionalId }) => transactionalId);
+  const described = await subject.call(DescribeTransactions, 0, { transactionalIds });
+  for (const [index, state] of (described?.transactionStates ?? []).entries()) {
+    await subject.call(EndTxn, index % 2 === 0 ? 3 : 5, { ...state, committed: true });
+    const { transactionalId } = state;
+    await subject.call(InitProducerId, 4, { transactionalId, transactionTimeoutMs: 1000 });
+  }
 
   await subject.call(InitProducerId, 4, { transactionalId: null });
   const record = { key: Buffer.from('k'), value: null };

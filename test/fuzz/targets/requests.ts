@@ -1,5 +1,8 @@
 /** Requests of every API and version, through the framing, dispatcher and handlers of a running broker. */
 import { HANDLERS } from '../../../src/api/table.ts';
+import { Progress } from '../../../src/cli/verify/progress.ts';
+import { Report } from '../../../src/cli/verify/report.ts';
+import { verify } from '../../../src/cli/verify/verify.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
@@ -24,6 +27,7 @@ import { mutateBytes, ODD_STRINGS } from '../mutate.ts';
 import { Subject } from '../subject.ts';
 import { makeUp, type Plausible } from '../values.ts';
 import { exercise } from './exercise.ts';
+import { Standing, TRANSACTIONAL_ID } from './transactions.ts';
 
 const TOPICS = {
   a: {},
@@ -36,6 +40,7 @@ const SUBSCRIPTION = Buffer.from('000000000001000161ffffffff', 'hex');
 const APIS = HANDLERS.flatMap(({ api }) =>
   /^(Produce|JoinGroup|ConsumerGroupHeartbeat)$/.test(api.name) ? [api, api, api] : [api],
 );
+const TRANSACTION_APIS = APIS.filter(({ name }) => /Txn|Transaction|Produce|^(Offset)?Fetch$/.test(name));
 
 /** Whether, by its contract, the request may wait for long or go unanswered. */
 function mayWaitFor(frame: Buffer): boolean {
@@ -55,8 +60,10 @@ class Memory {
   topicIds: string[] = [];
   memberId = '';
   generationId = -1;
+  readonly standing = new Standing();
 
   learn(response): void {
+    this.standing.learn(response);
     if (response.memberId) this.memberId = response.memberId;
     if (response.memberEpoch > 0) this.generationId = response.memberEpoch;
     if (response.generationId > 0) this.generationId = response.generationId;
@@ -71,8 +78,12 @@ function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible
   const isSpared = apiName === 'DeleteTopics' && !dice.oneIn(10);
   const topic = () =>
     isSpared || apiName === 'CreateTopics' ? dice.pick(['d', 'e', 'f']) : dice.pick(NAMES);
+  const isTransactional = dice.oneIn(2);
+  const batch = () => (isTransactional ? memory.standing.batch(dice) : soundBatch(dice));
   const rules: [RegExp, () => unknown][] = [
-    [/^records$/, () => (dice.oneIn(2) ? soundBatch(dice) : mutateBatch(dice, soundBatch(dice)))],
+    [/^records$/, () => (dice.oneIn(2) ? batch() : mutateBatch(dice, batch()))],
+    [/^transactionalId$/, () => (!isTransactional && apiName.includes('Produce') ? null : TRANSACTIONAL_ID)],
+    ...memory.standing.rules(dice),
     [/^name$/, () => (apiName === 'JoinGroup' ? 'range' : topic())],
     [/^(topic|topicNames|resourceName)$/, topic],
     [/^topicId$/, () => (isSpared || dice.oneIn(4) ? undefined : dice.pick(memory.topicIds))],
@@ -89,14 +100,13 @@ function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible
     [/^protocolName$/, () => 'range'],
     [/TimeoutMs$|^timeoutMs$/, () => 10_000],
     [/^(acks)$/, () => dice.pick([-1, -1, 1, 0])],
-    [/^(index|partition|partitionIndex|partitionIndexes|isolationLevel)$/, () => dice.below(2)],
+    [/^(index|partitions?|partitionIndex|partitionIndexes|isolationLevel)$/, () => dice.below(2)],
     [/^(offset|fetchOffset|committedOffset)$/, () => dice.below(6)],
     [/^timestamp$/, () => dice.pick([-1, -2, -3, 0, NOW_MS - 2500])],
     [/^(partitionMaxBytes|minBytes|maxWaitMs)$/, () => dice.pick([0, 1, 100, 2 ** 20])],
     [/^(numPartitions|replicationFactor)$/, () => dice.pick([-1, 1])],
     [/^replicaId$/, () => -1],
     [/^resourceType$/, () => 2],
-    [/^transactionalId$/, () => null],
     [/^configs$/, () => (dice.oneIn(2) ? [] : [setting()])],
     [/^assignments$/, () => (apiName === 'CreateTopics' && !dice.oneIn(6) ? [] : undefined)],
   ];
@@ -107,7 +117,7 @@ function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible
 }
 
 function frameOf(dice: Dice, memory: Memory): Buffer {
-  const api = dice.pick(APIS);
+  const api = dice.pick(dice.oneIn(3) ? TRANSACTION_APIS : APIS);
   const { minVersion, maxVersion, fields } = api.request;
   const version = minVersion + dice.below(maxVersion - minVersion + 1);
   const request = makeUp(dice, fields, plausibleValues(dice, memory, api.name), dice.pick([4, 12, 1000]));
@@ -127,14 +137,21 @@ function checkReply(frame: Buffer, reply: Buffer, memory: Memory): string {
   if (unreadBytes > 0 || correlationId !== frame.readInt32BE(8))
     throw new Error(`The reply to ${api.name} v${asked} does not follow its schema`);
   memory.learn(response);
-  return 'answered';
+  if (api.name === 'EndTxn' && response.errorCode === 0) return 'ended a transaction';
+  return api === Fetch && response.sessionId && memory.standing.sessionEpoch > 1
+    ? 'went on in a session'
+    : 'answered';
 }
 
 export async function requests(dice: Dice, count: number, tally: (outcome: string) => void): Promise<void> {
   const config = resolveConfig({
     dataDir: '/data',
     strict: dice.oneIn(4),
-    overrides: { 'offsets.topic.num.partitions': 2, 'log.cleaner.dedupe.buffer.size': 2 ** 21 },
+    overrides: {
+      'offsets.topic.num.partitions': 2,
+      'transaction.state.log.num.partitions': 2,
+      'log.cleaner.dedupe.buffer.size': 2 ** 21,
+    },
     topics: Object.entries(TOPICS).map(([name, settings]) => ({ name, partitions: 2, config: settings })),
   });
   const disk = new MemoryDisk(new ManualClock(NOW_MS));
@@ -144,6 +161,7 @@ export async function requests(dice: Dice, count: number, tally: (outcome: strin
     await subject.call(FindCoordinator, 0, { key: 'g' });
     let wire = subject.dial();
     for (let index = 0; index < count; index++) {
+      if (index % 50 === 0) await memory.standing.renew(subject);
       const frame = frameOf(dice, memory);
       const cut = dice.oneIn(4) ? dice.below(frame.length) : 0;
       wire.write(frame.subarray(0, cut));
@@ -160,6 +178,10 @@ export async function requests(dice: Dice, count: number, tally: (outcome: strin
       if (dice.oneIn(40)) await subject.pass(dice.pick([1000, 11_000, 310_000]));
     }
   });
-  // Whatever requests have stored, the next start must take.
+  // Whatever requests have stored must be sound, and the next start must take it.
+  const report = new Report(({ severity, file, text }) => {
+    if (severity === 'fault') throw new Error(`Requests have left a fault in ${file}: ${text}`);
+  });
+  verify(['/data'], { disk, report, progress: new Progress({ write() {} }, new ManualClock()) });
   await Subject.run(dice, config, disk, exercise);
 }
