@@ -33,11 +33,8 @@ export const RECORDS = {
     GroupMetadataKey GroupMetadataValue
   `,
   'consumer-protocol': 'ConsumerProtocolSubscription',
-  // Only `ottla dump` reads the rest. They have files of their own, so that a broker's start does not load them.
   'consumer-assignment': 'ConsumerProtocolAssignment',
-  'voter-records': 'KRaftVersionRecord VotersRecord',
   'transaction-records': 'TransactionLogKey TransactionLogValue',
-  'share-state-records': 'ShareSnapshotKey ShareSnapshotValue ShareUpdateKey ShareUpdateValue',
   'consumer-group-records': `
     ConsumerGroupMetadataKey ConsumerGroupMetadataValue ConsumerGroupPartitionMetadataKey
     ConsumerGroupPartitionMetadataValue ConsumerGroupMemberMetadataKey ConsumerGroupMemberMetadataValue
@@ -46,6 +43,9 @@ export const RECORDS = {
     ConsumerGroupCurrentMemberAssignmentKey ConsumerGroupCurrentMemberAssignmentValue
     ConsumerGroupRegularExpressionKey ConsumerGroupRegularExpressionValue
   `,
+  // Only `ottla dump` reads the rest. They have files of their own, so that a broker's start does not load them.
+  'voter-records': 'KRaftVersionRecord VotersRecord',
+  'share-state-records': 'ShareSnapshotKey ShareSnapshotValue ShareUpdateKey ShareUpdateValue',
   'share-group-records': `
     ShareGroupMemberMetadataKey ShareGroupMemberMetadataValue ShareGroupMetadataKey ShareGroupMetadataValue
     ShareGroupTargetAssignmentMetadataKey ShareGroupTargetAssignmentMetadataValue

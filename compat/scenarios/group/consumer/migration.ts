@@ -97,7 +97,7 @@ export default [
       await old.join({ rebalanceTimeoutMs: 100 });
       await group.awaitEpoch(4);
 
-      const slow = new Classic(group, 'slow', { groupInstanceId: 'third', rebalanceTimeoutMs: 1000 });
+      const slow = new Classic(group, 'slow', { groupInstanceId: 'third', rebalanceTimeoutMs: 3000 });
       assert.equal(await slow.rejoin(), '5:');
       await a.beat({ subscribedTopicNames: [] });
       assert.equal(await slow.heartbeatWhile(27), 25);

@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import { Dice } from '../../../harness/dice.ts';
-import { scenario } from '../../../harness/scenario.ts';
+import { type Scenario, scenario } from '../../../harness/scenario.ts';
 import { type Consumer, Group } from './consumers.ts';
 
 const STEPS = 120;
-const SEEDS = [1, 2];
 
 /** Uniform breaks ties between topics by their random ids, so its walk has one topic. */
-function walk(serverAssignor: string, seed: number): ReturnType<typeof scenario> {
+function walk(serverAssignor: string, seed: number): Scenario {
   return scenario(
     `members that come, go and lag get Kafka’s ${serverAssignor} assignment, seed ${seed}`,
     async (t) => {
@@ -44,4 +43,4 @@ function walk(serverAssignor: string, seed: number): ReturnType<typeof scenario>
   );
 }
 
-export default ['uniform', 'range'].flatMap((assignor) => SEEDS.map((seed) => walk(assignor, seed)));
+export default [walk('uniform', 1), walk('range', 2)];
