@@ -1,3 +1,0 @@
-import type { AllowedDifference } from '../harness/compare.ts';
-
-export const GROUPS: readonly AllowedDifference[] = [];
