@@ -13,6 +13,7 @@ import type { Client, Installed } from './client.ts';
 import { ROOT, run } from './install.ts';
 import { Pair } from './pair.ts';
 import { type BrokerName, BROKERS, describeTotals, type Outcome, withTable } from './table.ts';
+import { awaitTransactionCoordinator } from './warm-up.ts';
 
 interface Options {
   client?: string[];
@@ -35,6 +36,7 @@ async function runOn(
   const broker = await launch(name);
   try {
     const target = await prepareTarget(name, broker.address, newRunPrefix());
+    if (name === 'kafka') await awaitTransactionCoordinator(broker.address);
     const outcomes: Outcome[] = [];
     const columns = [...clients].map(async ([client, installed]) => {
       const pair = new Pair(installed, target);
