@@ -15,6 +15,9 @@ export interface Pattern {
   readonly size: number;
 }
 
+/** Whoever matches many names lets others be served after this many steps: 3,000 names for a usual pattern. */
+export const STEPS_PER_SLICE = 500_000;
+
 const MAX_LENGTH = 8192;
 const MAX_SIZE = 2500;
 /** More than any topic's name can take. Only a long transactional id comes near it. */

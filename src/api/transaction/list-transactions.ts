@@ -5,37 +5,59 @@
 import { STATES, type Transaction } from '../../coordinator/transaction/transaction.ts';
 import { refusal } from '../../protocol/errors.ts';
 import { ListTransactions, type TransactionState } from '../../protocol/messages/list-transactions.ts';
-import { compilePattern } from '../../protocol/pattern.ts';
-import { handler } from '../handler.ts';
+import { compilePattern, STEPS_PER_SLICE } from '../../protocol/pattern.ts';
+import { type Context, handler } from '../handler.ts';
 
-export const listTransactions = handler(ListTransactions, async (request, { node }) => {
-  const [states, producerIds] = [new Set(request.stateFilters), new Set(request.producerIdFilters)];
-  let matches;
-  try {
-    matches = request.transactionalIdPattern ? compilePattern(request.transactionalIdPattern) : () => true;
-  } catch (error) {
-    return { errorCode: refusal(error).code };
+/** Throws KafkaError. */
+async function matching(
+  text: string,
+  listed: TransactionState[],
+  { node, peer }: Context,
+): Promise<TransactionState[]> {
+  const pattern = compilePattern(text);
+  const found = [];
+  let steps = 0;
+  for (const each of listed) {
+    if (pattern(each.transactionalId)) found.push(each);
+    steps += pattern.size * each.transactionalId.length;
+    if (steps < STEPS_PER_SLICE) continue;
+    if (peer.isClosed) break;
+    steps = 0;
+    await new Promise<void>((resolve) => node.clock.after(0, resolve));
   }
-  const nowMs = node.clock.nowMs();
-  const passes = ([transactionalId, { state, producerId, startedMs }]: [string, Transaction]): boolean =>
+  return found;
+}
+
+export const listTransactions = handler(ListTransactions, async (request, context) => {
+  const { clock, transactions } = context.node;
+  const [states, producerIds] = [new Set(request.stateFilters), new Set(request.producerIdFilters)];
+  const nowMs = clock.nowMs();
+  const passes = ([, { state, producerId, startedMs }]: [string, Transaction]): boolean =>
     (states.size === 0 || states.has(state)) &&
     (producerIds.size === 0 || producerIds.has(producerId)) &&
-    (request.durationFilter < 0n || nowMs - startedMs > request.durationFilter) &&
-    matches(transactionalId);
+    (request.durationFilter < 0n || nowMs - startedMs > request.durationFilter);
 
-  const lists = await node.transactions.lookAtAll<TransactionState[] | number>(
+  const lists = await transactions.lookAtAll<TransactionState[] | number>(
     (byId) =>
-      [...byId].filter(passes).map(([transactionalId, { producerId, state }]) => ({
-        transactionalId,
-        producerId,
-        transactionState: state,
-      })),
+      [...byId]
+        .filter(passes)
+        .map(([transactionalId, { producerId, state }]) => ({
+          transactionalId,
+          producerId,
+          transactionState: state,
+        })),
     (errorCode) => errorCode,
   );
   const errorCode = lists.find((list) => typeof list === 'number');
   if (errorCode !== undefined) return { errorCode };
-  return {
-    unknownStateFilters: [...states].filter((name) => !STATES.some((state) => state === name)),
-    transactionStates: lists.flatMap((list) => (typeof list === 'number' ? [] : list)),
-  };
+  const listed = lists.flatMap((list) => (typeof list === 'number' ? [] : list));
+  const { transactionalIdPattern: pattern } = request;
+  try {
+    return {
+      unknownStateFilters: [...states].filter((name) => !STATES.some((state) => state === name)),
+      transactionStates: pattern ? await matching(pattern, listed, context) : listed,
+    };
+  } catch (error) {
+    return { errorCode: refusal(error).code };
+  }
 });

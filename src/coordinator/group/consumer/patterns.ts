@@ -1,15 +1,13 @@
 /** Finds the topics that a group's patterns match. It works in slices, between which the broker serves requests. */
 import type { Timer } from '../../../host/clock.ts';
 import { refusal } from '../../../protocol/errors.ts';
-import { compilePattern } from '../../../protocol/pattern.ts';
+import { compilePattern, STEPS_PER_SLICE } from '../../../protocol/pattern.ts';
 import type { Effect, GroupContext } from '../context.ts';
 import { Draft } from './draft.ts';
 import type { StoredGroup } from './stored.ts';
 
 /** Kafka scans no more often than this. The dev profile waits only after a scan that could not be stored. */
 const SCAN_INTERVAL_MS = 10_000;
-/** About 3,000 names for a usual pattern, and one for the worst. */
-const STEPS_PER_SLICE = 500_000;
 
 type Matches = Map<string, string[]>;
 
