@@ -78,6 +78,8 @@ export class StrandedTransactions {
       for (const partition of led) {
         try {
           for (const entry of partition.log.producers.toEntries()) {
+            // It has had no transaction here, and may be another producer that made up the same id.
+            if (entry.transactionStart < 0 && entry.coordinatorEpoch < 0) continue;
             const [id, transaction] = known.get(entry.producerId) ?? [];
             const isStranded =
               entry.transactionStart >= 0 &&
@@ -120,7 +122,7 @@ export class StrandedTransactions {
       producerId,
       producerEpoch: epoch,
       isCommit: false,
-      coordinatorEpoch,
+      coordinatorEpoch: Math.max(coordinatorEpoch, 0),
       transactionVersion: 0,
     };
     if (name !== OFFSETS_TOPIC) return void partition.appendMarker(end);

@@ -2,9 +2,11 @@ import { join, sep } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { systemError } from '../../../src/host/errors.ts';
 import { readFile } from '../../../src/host/files.ts';
+import { Produce } from '../../../src/protocol/messages/produce.ts';
 import { decodeTransactionIndex } from '../../../src/storage/transaction-index.ts';
+import { produceRequest } from '../../support/broker.ts';
 import { logName } from '../../support/directories.ts';
-import { elapse, writeFiles } from '../../support/fixtures.ts';
+import { batchOf, elapse, writeFiles } from '../../support/fixtures.ts';
 import { producerOn, started } from './support.ts';
 
 const isWriteTo = (partition, operation, path) =>
@@ -199,6 +201,20 @@ test("in version 2, a write that waits for the last transaction's marker is take
   for (const ms of [10, 10]) await elapse(world.clock, ms);
   expect([await sent, await producer.end(true)]).toEqual(['NONE', 'NONE']);
   expect(await world.read('a')).toEqual(['x', 'commit 1', 'y', 'commit 2']);
+});
+
+test('a start fences nobody for batches outside transactions that bear the same producer id', async () => {
+  const world = await started();
+  const producer = await producerOn(world, 2);
+  const stranger = {
+    producerId: producer.producerId,
+    producerEpoch: 9,
+    baseSequence: 0,
+    timestamp: world.clock.nowMs(),
+  };
+  await world.client.call(Produce, 9, produceRequest('b', batchOf(['x'], stranger)));
+  const next = (producer.world = await world.restart());
+  expect([await next.read('b'), await producer.send('a', 'x')]).toEqual([['x'], 'NONE']);
 });
 
 test('aborts reach .txnindex by a stop, and a kill loses none', async () => {
