@@ -77,6 +77,11 @@ beforeAll(
       const written = await mapLimited(SEEDS, 4, (seed) => writeTransactions(address, seed, NOW_MS));
       for (const run of [kafka, copy]) run.plans.push(...written.flat());
     });
+    // Markers bear their broker's time, so both cleaners are given the very files that Ottla has written.
+    await withBroker(launchOttla, kafka, { ...NO_CLEANING, ...TRANSACTION_SETTINGS }, async ({ address }) => {
+      const written = await writeTransactions(address, SEEDS[0]!, NOW_MS, 'ottla-');
+      for (const run of [kafka, copy]) run.plans.push(...written);
+    });
     cpSync(kafka.dataDir, copy.dataDir, { recursive: true, preserveTimestamps: true });
     await withBroker(launchOttla, own, NO_CLEANING, ({ address }) =>
       withContext(address, (t) => writeHistories(t, own.plans)),
@@ -99,11 +104,11 @@ function comparable(state: PartitionState, plan: Plan, round: number): object {
 
 describe.for([
   { whose: 'that it wrote', run: own },
-  { whose: 'that Kafka wrote, with transactions', run: copy },
+  { whose: 'that Kafka wrote, with transactions of both brokers', run: copy },
 ])('Ottla cleans logs $whose', ({ run }) => {
   test.for(SEEDS)('seed %i leaves what Kafka leaves, after each pass', (seed) => {
     const plans = run.plans.filter(({ name }) => name.startsWith(`seed${seed}.`));
-    expect(plans.length).toBe(run === own ? 7 : 9);
+    expect(plans.length).toBe(run === own ? 7 : seed === SEEDS[0] ? 11 : 9);
     for (const plan of plans) {
       for (const [round, states] of kafka.rounds.entries()) {
         const where = `${plan.name} in round ${round}; OTTLA_SEEDS=${seed} runs it again`;

@@ -43,7 +43,7 @@ interface Left {
 
 const UNSTABLE = `error ${ErrorCode.UNSTABLE_OFFSET_COMMIT}`;
 
-/** Kafka has the client ask again until the transaction ends. Ottla cannot end it, and gives the offset from before it. */
+/** A broker has the client ask again until the transaction ends. */
 async function stableOffsetUnderOpenTransaction(t: Context): Promise<bigint | string> {
   const topics = [{ name: 'payments', partitionIndexes: [3] }];
   const reply = await t.call(OffsetFetch, 7, { groupId: 'ledger', topics, requireStable: true });
@@ -111,7 +111,7 @@ async function proveOnOttla(dataDir: string, { written, contents }: Left): Promi
 
 async function serveThenWrite(t: Context, { written, contents }: Left, label: string): Promise<Left> {
   expect(await readBack(t), `before ${label} is written`).toEqual(contents);
-  expect(await stableOffsetUnderOpenTransaction(t)).toBe(1n);
+  expect(await stableOffsetUnderOpenTransaction(t)).toBe(UNSTABLE);
   expect(await newProducerId(t)).toBeGreaterThan(await highestProducerId(t, contents));
   // The topic's id is looked up again, because an adopted topic may have been given a new one.
   const more = await writeMore(t, { ...written, orders: await t.awaitTopic('orders') }, label);

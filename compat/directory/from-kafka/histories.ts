@@ -1,4 +1,4 @@
-/** What only Kafka can write into a log: transactions, the gaps of compaction, and the old message formats. */
+/** What each release of Kafka writes into a log: transactions, the gaps of compaction, and the old message formats. */
 import assert from 'node:assert/strict';
 import kafkajs, { type Transaction } from 'kafkajs';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';

@@ -1,4 +1,4 @@
-/** Things that Kafka keeps in its directory and Ottla has no use for. */
+/** Things that Kafka keeps in its directory and that no turn on Ottla writes. Most of them Ottla has no use for. */
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';

@@ -5,6 +5,7 @@ import type { Broker } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
 import type { Context } from '../../harness/context.ts';
 import { launchKafka } from '../../kafka/launch.ts';
+import { SHORT_SESSION } from '../../kafka/node-files.ts';
 import { launchOttla } from '../../ottla/launch.ts';
 import { complaintsIn } from '../complaints.ts';
 import { fill, newProducerId, writeMore, type Written } from '../contents.ts';
@@ -14,42 +15,56 @@ import { metadataLogOf } from '../metadata-log.ts';
 import { type Contents, readBack } from '../read-back.ts';
 import { expectSound } from '../sound.ts';
 import { addKafkaOnly, describeKafkaOnly, KAFKA_ONLY_GROUPS, KAFKA_ONLY_SETTINGS } from './kafka-only.ts';
+import { Transfers } from './transfers.ts';
 
-const NO_DELAY = { 'group.initial.rebalance.delay.ms': '0' };
+/** Kafka takes long to make and load its usual 50 partitions of each, which boot.test.ts has. */
+const QUICK = {
+  'group.initial.rebalance.delay.ms': '0',
+  'offsets.topic.num.partitions': '6',
+  'transaction.state.log.num.partitions': '3',
+};
 const EARLY_SNAPSHOTS = { 'metadata.log.max.record.bytes.between.snapshots': '1' };
 
 /** What one broker leaves for the next to serve. */
 interface Handover {
   readonly written: Written;
+  readonly transfers: Transfers;
   readonly contents: Contents;
   readonly lastProducerId: bigint;
 }
 
-async function handOver(t: Context, written: Written): Promise<Handover> {
-  return { written, contents: await readBack(t), lastProducerId: await newProducerId(t) };
+async function handOver(t: Context, written: Written, last?: Handover): Promise<Handover> {
+  await last?.transfers.goOn(t);
+  const transfers = last?.transfers ?? (await Transfers.start(t));
+  return { written, transfers, contents: await readBack(t), lastProducerId: await newProducerId(t) };
 }
 
-/** Checks all that the last broker left, writes more under the label, and stops the broker. */
-async function takeTurn(broker: Broker, label: string, last: Handover): Promise<Handover> {
+/** Checks all that the last broker left, writes more under the label, and ends the broker. */
+async function takeTurn(
+  broker: Broker,
+  label: string,
+  last: Handover,
+  end: 'stop' | 'kill' = 'stop',
+): Promise<Handover> {
   const next = await withContext(broker.address, async (t) => {
     expect(await readBack(t), `what ${label} serves`).toEqual(last.contents);
     expect(await newProducerId(t)).toBeGreaterThan(last.lastProducerId);
-    return handOver(t, await writeMore(t, last.written, label));
+    return handOver(t, await writeMore(t, last.written, label), last);
   });
   expect.soft(complaintsIn(broker.log()), `the log of ${label}`).toEqual([]);
-  await broker.stop();
+  await broker[end]();
   return next;
 }
 
 test.for([
-  ['one directory', ['a'], false],
-  ['three log.dirs with metadata snapshots', ['a', 'b', 'c'], true],
+  ['one directory', ['a'], false, 'kill'],
+  ['three log.dirs with metadata snapshots', ['a', 'b', 'c'], true, 'stop'],
 ] as const)(
   'Ottla and Kafka take turns on %s, and each serves what the other wrote',
-  async ([, names, isTrimmed]) => {
+  async ([, names, isTrimmed, end]) => {
     const dataDir = scratchDirectory();
     const logDirs = names.map((name) => join(dataDir, name));
-    const options = { dataDir, settings: { ...NO_DELAY, 'log.dirs': logDirs.join(',') } };
+    const options = { dataDir, settings: { ...QUICK, 'log.dirs': logDirs.join(',') } };
     const settings = { ...options.settings, ...(isTrimmed && EARLY_SNAPSHOTS) };
     const ottla = await disposed(launchOttla({ dataDir, settings }));
     let last = await withContext(ottla.address, async (t) =>
@@ -59,10 +74,13 @@ test.for([
     expect(metadataLogOf(logDirs[0]!).start > 0).toBe(isTrimmed);
     for (const logDir of logDirs) expect(readdirSync(logDir).join()).toContain('__consumer_offsets-');
 
-    const kafka = await disposed(launchKafka(options));
+    const kafka = await disposed(
+      launchKafka({ dataDir, settings: { ...options.settings, ...SHORT_SESSION } }),
+    );
     last = await takeTurn(kafka, 'kafka1', last);
     await ottla.start();
-    last = await takeTurn(ottla, 'ottla2', last);
+    last = await takeTurn(ottla, 'ottla2', last, end);
+    await expectSound(...logDirs);
     await kafka.start();
     last = await takeTurn(kafka, 'kafka2', last);
 
@@ -83,9 +101,7 @@ test.for([
 ] as const)(
   'Kafka with %s keeps what Ottla lacks, after Ottla has trimmed its metadata log',
   async ([, standalone]) => {
-    const kafka = await disposed(
-      launchKafka({ standalone, settings: { ...NO_DELAY, ...KAFKA_ONLY_SETTINGS } }),
-    );
+    const kafka = await disposed(launchKafka({ standalone, settings: { ...QUICK, ...KAFKA_ONLY_SETTINGS } }));
     const { dataDir } = kafka;
     const [first, kafkaOnly] = await withContext(kafka.address, async (t) => {
       const written = await fill(t);
@@ -98,10 +114,10 @@ test.for([
     const before = metadataLogOf(dataDir);
     expect(before.start).toBe(0);
 
-    const ottla = await disposed(launchOttla({ dataDir, settings: EARLY_SNAPSHOTS }));
+    const ottla = await disposed(launchOttla({ dataDir, settings: { ...QUICK, ...EARLY_SNAPSHOTS } }));
     const second = await withContext(ottla.address, async (t) => {
       expect(withoutKafkaOnlyGroups(await readBack(t))).toEqual(withoutKafkaOnlyGroups(first.contents));
-      return handOver(t, await writeMore(t, first.written, 'ottla'));
+      return handOver(t, await writeMore(t, first.written, 'ottla'), first);
     });
     await ottla.stop();
     // Every record that Kafka wrote is gone from the log, so only Ottla's snapshot can tell of them.
