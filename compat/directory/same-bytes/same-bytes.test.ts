@@ -7,22 +7,26 @@ import { launchOttla } from '../../ottla/launch.ts';
 import { createLog, produce } from '../../scenarios/support/requests.ts';
 import { differences, filesIn } from '../files.ts';
 import { producersInLastSnapshot, soleCausesOfRolls, storedCodecs } from './evidence.ts';
+import { TRANSACTIONS, TransactionWriter, withoutMarkerTimes } from './transactions.ts';
 import { PARTITIONS, workloadOf } from './workload.ts';
 import { chosenSeeds } from '../../harness/seeds.ts';
 
 const SEEDS = chosenSeeds('1-6');
 /** Kafka forgets a producer whose last batch is dated over a day ago, and refuses times over an hour ahead. */
 const START_MS = Date.now() - 12 * 3_600_000;
+const FEW_PARTITIONS = { 'offsets.topic.num.partitions': '1', 'transaction.state.log.num.partitions': '1' };
 
 interface Run {
   readonly broker: Broker;
+  readonly writer: TransactionWriter;
   /** By seed. */
   readonly topics: Map<number, { id: string; replies: string[] }>;
 }
 
 const runs: Run[] = [];
 
-async function sendHalf({ broker, topics }: Run, half: 0 | 1): Promise<void> {
+async function sendHalf({ broker, writer, topics }: Run, half: 0 | 1): Promise<void> {
+  await withContext(broker.address, (t) => writer.write(t));
   for (const seed of SEEDS) {
     const { limits, halves } = workloadOf(seed, START_MS);
     const configs = {
@@ -48,7 +52,8 @@ async function sendHalf({ broker, topics }: Run, half: 0 | 1): Promise<void> {
 
 beforeAll(async () => {
   for (const launch of [launchKafka, launchOttla]) {
-    const run = { broker: await launch(), topics: new Map() };
+    const broker = await launch({ settings: FEW_PARTITIONS });
+    const run = { broker, writer: new TransactionWriter(SEEDS[0]!), topics: new Map() };
     runs.push(run);
     await sendHalf(run, 0);
     await run.broker.stop();
@@ -83,4 +88,15 @@ test.for(SEEDS)('seed %i leaves the same partition files on Kafka and on Ottla',
   expect(producersInLastSnapshot(files) > 12).toBe(seed % 2 === 0);
   const accepted = replies.filter((reply) => !reply.startsWith('error'));
   expect(new Set(accepted).size, 'retries get their first offset').toBeLessThan(accepted.length);
+});
+
+test("transactions leave the same partition files, but for their markers' times", () => {
+  const [kafka, ottla] = runs.map(({ broker }) => {
+    const files = withoutMarkerTimes(filesIn(join(broker.dataDir, `${TRANSACTIONS}-0`)));
+    files.delete('partition.metadata');
+    return files;
+  }) as [Map<string, Buffer>, Map<string, Buffer>];
+  expect(differences(kafka, ottla), `OTTLA_SEEDS=${SEEDS[0]} runs it again`).toEqual([]);
+  for (const extension of ['.txnindex', '.snapshot'])
+    expect([...kafka.keys()].filter((name) => name.endsWith(extension)).length).toBeGreaterThan(2);
 });
