@@ -39,13 +39,11 @@ export const listTransactions = handler(ListTransactions, async (request, contex
 
   const lists = await transactions.lookAtAll<TransactionState[] | number>(
     (byId) =>
-      [...byId]
-        .filter(passes)
-        .map(([transactionalId, { producerId, state }]) => ({
-          transactionalId,
-          producerId,
-          transactionState: state,
-        })),
+      [...byId].filter(passes).map(([transactionalId, { producerId, state }]) => ({
+        transactionalId,
+        producerId,
+        transactionState: state,
+      })),
     (errorCode) => errorCode,
   );
   const errorCode = lists.find((list) => typeof list === 'number');
