@@ -16,22 +16,35 @@ import { onceEach } from '../once-each.ts';
 
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 
-function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
-  const { image, nodeId, config } = node;
-  const stored = image.configs(resourceType, resourceName);
+/** Throws KafkaError. Resources that must have the same settings get the same key. */
+function checkedKey(
+  { resourceType, resourceName }: DescribeConfigsResource,
+  { image, nodeId }: Node,
+): string {
   if (resourceType === ResourceType.TOPIC) {
     const problem = topicNameProblem(resourceName);
     if (problem) throw new KafkaError('INVALID_TOPIC_EXCEPTION', problem);
     if (!image.topic(resourceName)) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION', '');
-    return describeTopicConfig(config, stored);
+  } else if (resourceType === ResourceType.BROKER && resourceName === '') {
+    return 'cluster';
+  } else {
+    checkResourceName(resourceType, resourceName, nodeId);
   }
-  if (resourceType === ResourceType.BROKER && resourceName === '') return config.describeClusterDefaults();
-  checkResourceName(resourceType, resourceName, nodeId);
+  const hasOwn = image.configs(resourceType, resourceName).size > 0;
+  return `${resourceType} ${hasOwn ? resourceName : ''}`;
+}
+
+function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
+  const { image, nodeId, config } = node;
+  const stored = image.configs(resourceType, resourceName);
+  if (resourceType === ResourceType.TOPIC) return describeTopicConfig(config, stored);
   if (resourceType === ResourceType.GROUP) return describeGroupConfig(config, stored);
   if (resourceType === ResourceType.CLIENT_METRICS) return describeClientMetrics(stored);
   // The log has one level, which is the embedding program's to set, and no named loggers.
   if (resourceType === ResourceType.BROKER_LOGGER) return [];
-  return config.describe({ 'node.id': String(nodeId) });
+  return resourceName === ''
+    ? config.describeClusterDefaults()
+    : config.describe({ 'node.id': String(nodeId) });
 }
 
 /** DescribeConfigs v1-4. Any group or subscription has settings, whether or not it exists. A null or empty key list means all keys. */
@@ -42,7 +55,7 @@ export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSyn
     const { resourceType, resourceName, configurationKeys } = resource;
     try {
       if (hasUnknownType) throw new KafkaError('INVALID_REQUEST', 'A resource has an unknown type.');
-      const all = described(`${resourceType} ${resourceName}`, () =>
+      const all = described(checkedKey(resource, node), () =>
         settingsOf(resource, node).map((setting) => ({
           ...setting,
           synonyms: includeSynonyms ? setting.synonyms : [],
