@@ -1,7 +1,6 @@
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../protocol/messages/list-offsets.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
 import type { Partition } from '../replica/partition.ts';
 import { READ_COMMITTED } from './fetch/read.ts';
 import { handler } from './handler.ts';
@@ -47,18 +46,14 @@ function lookUp(
 export const listOffsets = handler(
   ListOffsets,
   ({ topics, replicaId, isolationLevel }, { node, version }) => {
-    const repeated = repeatedIn(
-      topics.flatMap(({ name, partitions }) =>
-        partitions.map(({ partitionIndex }) => `${partitionIndex} ${name}`),
-      ),
-    );
     const byTopic = new Map<string, Map<number, Init<ListOffsetsPartitionResponse>>>();
     for (const { name, partitions } of topics) {
       for (const { partitionIndex, currentLeaderEpoch, timestamp } of partitions) {
         const answers = byTopic.get(name) ?? new Map<number, Init<ListOffsetsPartitionResponse>>();
         byTopic.set(name, answers);
         try {
-          if (repeated.has(`${partitionIndex} ${name}`)) throw new KafkaError('INVALID_REQUEST');
+          // A partition that is asked for twice has one answer, and this replaces the first.
+          if (answers.has(partitionIndex)) throw new KafkaError('INVALID_REQUEST');
           if (timestamp < 0n && version < (FIRST_VERSION_WITH.get(timestamp) ?? Infinity)) {
             throw new KafkaError('UNSUPPORTED_VERSION');
           }

@@ -37,7 +37,7 @@ export function subscriptionsIn({ topics }: FetchRequest): Subscription[] {
 }
 
 const keyOf = ({ topic, topicId }: TopicRef, partition: number): string => `${partition} ${topic || topicId}`;
-const isKeepable = ({ from }: Subscription): boolean => from.topic.length <= MAX_NAME_LENGTH;
+const isKeepable = ({ topic }: TopicRef): boolean => topic.length <= MAX_NAME_LENGTH;
 
 export class FetchSession {
   readonly id: number;
@@ -71,7 +71,7 @@ export class FetchSession {
       if (known) known.wanted = subscription.wanted;
       else this.#byKey.set(key, subscription);
     }
-    for (const from of forgotten)
+    for (const from of forgotten.filter(isKeepable))
       for (const partition of from.partitions) this.#byKey.delete(keyOf(from, partition));
   }
 
@@ -97,7 +97,8 @@ export class FetchSessions {
 
   /** Gives the new session's id, or NO_SESSION if there is no room for it. */
   open(subscriptions: readonly Subscription[], usesTopicIds: boolean, peer: Peer): number {
-    if (!subscriptions.every(isKeepable) || !this.#makeRoom(1, subscriptions.length)) return NO_SESSION;
+    if (!subscriptions.every(({ from }) => isKeepable(from)) || !this.#makeRoom(1, subscriptions.length))
+      return NO_SESSION;
     let id = NO_SESSION;
     while (id === NO_SESSION || this.#byId.has(id)) id = this.#random(4).readUInt32BE() >>> 1;
     const session = new FetchSession(id, usesTopicIds, peer, this.#clock.monotonicMs());
@@ -118,10 +119,11 @@ export class FetchSessions {
     session.usedMs = this.#clock.monotonicMs();
 
     const added = subscriptionsIn(request);
+    const canKeep = added.every(({ from }) => isKeepable(from));
     this.#partitionCount -= session.size;
-    session.update(added, request.forgottenTopicsData);
+    if (canKeep) session.update(added, request.forgottenTopicsData);
     this.#partitionCount += session.size;
-    if (!added.every(isKeepable) || !this.#makeRoom(0, 0)) {
+    if (!canKeep || !this.#makeRoom(0, 0)) {
       this.close(session.id);
       throw new KafkaError('FETCH_SESSION_ID_NOT_FOUND');
     }

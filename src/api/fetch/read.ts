@@ -31,10 +31,14 @@ export class FetchRead {
     const { image } = context.node;
     // A partition that is listed twice keeps its first place and its last offset.
     const slots = new Map<object | string, Slot>();
+    // Unknown topics are numbered, or each partition's key would copy a name of any length.
+    const numbers = new Map<string, number>();
+    const numberOf = (name: string): number => numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
     for (const subscription of subscriptions) {
       const { from, wanted } = subscription;
       const topic = context.version >= 13 ? image.topicById(from.topicId) : image.topic(from.topic);
-      const key = topic?.partitions[wanted.partition] ?? `${wanted.partition} ${from.topicId} ${from.topic}`;
+      const key =
+        topic?.partitions[wanted.partition] ?? `${wanted.partition} ${numberOf(from.topic || from.topicId)}`;
       slots.set(key, { subscription, topic, answer: {}, sentBytes: 0 });
     }
     const [known, unknown]: [Slot[], Slot[]] = [[], []];

@@ -35,7 +35,10 @@ export const describeProducers = handler(DescribeProducers, ({ topics }, { node 
     topics: topics.map(({ name, partitionIndexes }) => ({
       name,
       partitions: partitionIndexes.map((index) =>
-        once(`${index} ${name}`, () => describe(name, index, node)),
+        // The key would copy a made-up name, however long, for each index.
+        node.image.topic(name)
+          ? once(`${index} ${name}`, () => describe(name, index, node))
+          : describe(name, index, node),
       ),
     })),
   };
