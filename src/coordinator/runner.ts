@@ -103,9 +103,17 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   }
 
   #encode(records: readonly Record[], producer: ProducerEpoch | undefined): RecordBatch {
+    const { maxMessageBytes } = this.partition.log.config;
     let encoded;
+    let sizeBytes = 0;
     try {
-      encoded = records.map((record) => this.#format.encode(record));
+      encoded = records.map((record) => {
+        const stored = this.#format.encode(record);
+        // Each key repeats its group's id, so a small request can ask for gigabytes.
+        sizeBytes += (stored.key?.length ?? 0) + (stored.value?.length ?? 0);
+        if (sizeBytes > maxMessageBytes) throw new KafkaError('MESSAGE_TOO_LARGE');
+        return stored;
+      });
     } catch (error) {
       if (error instanceof MalformedError) throw new KafkaError('MESSAGE_TOO_LARGE', error.message);
       throw error;
@@ -116,8 +124,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       producerEpoch: producer?.producerEpoch,
       ...(producer && { baseSequence: 0, isTransactional: true }),
     });
-    if (batch.sizeBytes > this.partition.log.config.maxMessageBytes)
-      throw new KafkaError('MESSAGE_TOO_LARGE');
+    if (batch.sizeBytes > maxMessageBytes) throw new KafkaError('MESSAGE_TOO_LARGE');
     return batch;
   }
 
