@@ -31,6 +31,8 @@ export class StoredGroup {
   /** No partition is held, as assigned or as being revoked, by two members. */
   progress = new Map<string, Progress>();
   patterns = new Map<string, Readonly<PartValues['pattern']>>();
+  /** Worked out from `members` when it is first needed. */
+  #byInstanceId: Map<string | null, string> | undefined;
 
   constructor(id: string) {
     this.id = id;
@@ -65,6 +67,7 @@ export class StoredGroup {
         this.hasTopicsRecord = value !== null;
         return;
       case 'member':
+        this.#byInstanceId = undefined;
         return put(this.members, name, value);
       case 'target':
         return put(this.targets, name, value && assignmentFrom(value.topicPartitions));
@@ -92,8 +95,8 @@ export class StoredGroup {
   staticMemberId(instanceId: string | null, likelyId = ''): string | undefined {
     if (instanceId === null) return undefined;
     if (this.members.get(likelyId)?.instanceId === instanceId) return likelyId;
-    for (const [memberId, member] of this.members) if (member.instanceId === instanceId) return memberId;
-    return undefined;
+    this.#byInstanceId ??= new Map([...this.members].map(([id, member]) => [member.instanceId, id]));
+    return this.#byInstanceId.get(instanceId);
   }
 
   /** The topics that a member names or that its pattern matched, whether or not they exist. */
