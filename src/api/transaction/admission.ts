@@ -3,6 +3,7 @@
  * `read_committed` consumers would stop there for good. Older clients have added the partition themselves, and that is
  * only verified. In transaction version 2 the write adds it.
  */
+import { quote } from '../../config/wording.ts';
 import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
 import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
 import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../../protocol/errors.ts';
@@ -96,7 +97,7 @@ export function admit(
 }
 
 function toldTo({ transactionalId, knowsAbortable }: Writer, errorName: ErrorName): KafkaError {
-  const id = JSON.stringify(transactionalId);
+  const id = quote(transactionalId);
   if (errorName === 'PRODUCER_FENCED')
     return new KafkaError(
       'INVALID_PRODUCER_EPOCH',
