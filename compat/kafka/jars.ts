@@ -6,31 +6,42 @@ import { join } from 'node:path';
 /** The release of Apache Kafka that Ottla is judged against. */
 export const KAFKA_VERSION = '4.4.0';
 
-const LOG4J_1 = ['org.slf4j', 'slf4j-reload4j', '1.7.36'];
+type Artifact = readonly [group: string, artifact: string, version: string];
+
+const LOG4J_1: Artifact = ['org.slf4j', 'slf4j-reload4j', '1.7.36'];
+export const LOG4J_2: Artifact = ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'];
 
 /** The older releases only write directories for Ottla to open. 2.8.2 brings ZooKeeper with it. */
 const ARTIFACTS = {
   [KAFKA_VERSION]: [
     ['org.apache.kafka', 'kafka_2.13', KAFKA_VERSION],
     ['org.apache.kafka', 'kafka-tools', KAFKA_VERSION],
-    ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'],
+    LOG4J_2,
   ],
   '3.9.1': [['org.apache.kafka', 'kafka_2.13', '3.9.1'], LOG4J_1],
   '2.8.2': [['org.apache.kafka', 'kafka_2.13', '2.8.2'], LOG4J_1],
-};
+} satisfies Record<string, Artifact[]>;
 
 export type Release = keyof typeof ARTIFACTS;
 
-/** A directory with the jars of Kafka's broker and tools. Maven fills it at the first call on a machine. */
+/** A directory with the jars of Kafka's broker and tools. */
 export function kafkaJars(release: Release = KAFKA_VERSION): string {
+  return mavenJars(`kafka-${release}`, ARTIFACTS[release]);
+}
+
+/**
+ * A directory with these jars and all that they need. Maven fills it at the first call on a machine.
+ * The cache knows it by its name alone, so the name must change with the artifacts.
+ */
+export function mavenJars(name: string, artifacts: readonly Artifact[]): string {
   const cache = process.env.OTTLA_CACHE_DIR ?? join(homedir(), '.cache', 'ottla');
-  const jars = join(cache, `kafka-${release}`);
+  const jars = join(cache, name);
   if (existsSync(jars)) return jars;
 
   mkdirSync(cache, { recursive: true });
   const scratch = mkdtempSync(join(cache, 'download-'));
   try {
-    const dependencies = ARTIFACTS[release].map(
+    const dependencies = artifacts.map(
       ([group, artifact, version]) =>
         `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`,
     );
@@ -47,7 +58,7 @@ export function kafkaJars(release: Release = KAFKA_VERSION): string {
     renameSync(join(scratch, 'lib'), jars);
   } catch (error) {
     if (!existsSync(jars)) {
-      throw new Error(`Could not fetch Kafka ${release}: install Maven and Java 17.`, { cause: error });
+      throw new Error(`Could not fetch ${name}: install Maven and Java 17.`, { cause: error });
     }
   } finally {
     rmSync(scratch, { recursive: true, force: true });

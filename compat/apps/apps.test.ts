@@ -1,0 +1,23 @@
+/** Whole applications, each on a broker of its own. `OTTLA_APPS_ON` lists the brokers: kafka, strict, dev. */
+import { beforeAll, describe, test } from 'vitest';
+import { connect } from './connect/application.ts';
+import { mirrorMaker } from './mirror-maker/application.ts';
+import { nestjs } from './nestjs/application.ts';
+import { streams } from './streams/application.ts';
+import { parseKinds, Stage } from './support/stage.ts';
+
+const APPLICATIONS = [streams, mirrorMaker, connect, nestjs];
+
+beforeAll(() => {
+  for (const application of APPLICATIONS) application.install();
+});
+
+describe.each(parseKinds(process.env.OTTLA_APPS_ON ?? 'dev'))('on %s', (kind) => {
+  for (const application of APPLICATIONS) {
+    test.concurrent(application.promise, { timeout: 600_000 }, async ({ onTestFinished }) => {
+      const stage = new Stage(kind);
+      onTestFinished(() => stage.dispose(), 60_000);
+      await application.run(stage);
+    });
+  }
+});

@@ -1,0 +1,43 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { bootstrap, createTopics } from '../support/clients.ts';
+import type { Application } from '../support/stage.ts';
+
+const ORDERS = Array.from({ length: 100 }, (_, id) => ({ id, quantity: id % 10, unitCents: 100 + id }));
+
+export const nestjs: Application = {
+  promise: 'a NestJS microservice answers each request with its own reply or error',
+
+  install() {
+    // npm writes this file last, so an interrupted install is done again.
+    if (existsSync(join(import.meta.dirname, 'node_modules', '.package-lock.json'))) return;
+    execFileSync('npm', ['ci', '--prefix', '.', '--ignore-scripts', '--no-audit', '--no-fund'], {
+      cwd: import.meta.dirname,
+      shell: process.platform === 'win32',
+    });
+  },
+
+  async run(stage) {
+    const broker = await stage.broker();
+    // NestJS ends on the error that Kafka gives while it creates a topic at first use. The dev profile gives none.
+    if (stage.kind !== 'dev') {
+      await createTopics(broker, [{ topic: 'orders.price' }, { topic: 'orders.price.reply' }]);
+    }
+    const script = (name: string): string => join(import.meta.dirname, name);
+    await stage.start(process.execPath, [script('service.js'), bootstrap(broker)]).printed('listening');
+    const caller = stage.start(process.execPath, [
+      script('caller.js'),
+      bootstrap(broker),
+      JSON.stringify(ORDERS),
+    ]);
+
+    assert.deepEqual(
+      JSON.parse(await caller.printed('replies ')),
+      ORDERS.map(({ id, quantity, unitCents }) =>
+        quantity === 0 ? { refused: `order ${id} is empty` } : { id, totalCents: quantity * unitCents },
+      ),
+    );
+  },
+};
