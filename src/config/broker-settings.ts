@@ -10,7 +10,7 @@ type Table = Readonly<Record<string, Definition>>;
 const TABLES: readonly Table[] = [HONOURED_SETTINGS, NODE_SETTINGS, INERT_SETTINGS, SECURITY_SETTINGS];
 
 /** What came before `listeners` and `advertised.listeners`. Kafka 3 dropped these; compose files did not. */
-export const OLD_ADDRESS_SETTINGS: readonly string[] = [
+const OLD_ADDRESS_SETTINGS: readonly string[] = [
   'advertised.host.name',
   'advertised.port',
   'host.name',

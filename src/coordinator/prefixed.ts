@@ -21,3 +21,8 @@ export function decodeValue<T>(schema: Schema<T>, bytes: Buffer | null): T | nul
   const reader = new Reader(bytes);
   return decode(schema, reader.int16(), reader);
 }
+
+/** A stored time. The largest int64 would round up to a number that cannot be written again. */
+export function timeOf(storedMs: bigint): number {
+  return Math.min(Number(storedMs), Number.MAX_SAFE_INTEGER);
+}

@@ -10,7 +10,7 @@ import { MetadataLevel, type MetadataRecord, metadataRecord } from './records.ts
 
 export const NO_LEADER = -1;
 /** In a PartitionChangeRecord: the leader stays. */
-export const SAME_LEADER = -2;
+const SAME_LEADER = -2;
 
 export const NO_ELIGIBLE_LEADERS = { eligibleLeaderReplicas: [], lastKnownElr: [] } as const;
 

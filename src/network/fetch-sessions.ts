@@ -14,7 +14,7 @@ const EVICTABLE_AFTER_MS = 120_000;
 const MAX_NAME_LENGTH = 249;
 const MAX_EPOCH = 2 ** 31 - 1;
 
-export const NO_SESSION = 0;
+const NO_SESSION = 0;
 
 type TopicRef = Pick<FetchTopic, 'topic' | 'topicId'>;
 

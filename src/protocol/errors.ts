@@ -157,7 +157,11 @@ export class KafkaError extends Error {
   readonly detail: string | null;
 
   constructor(errorName: ErrorName, detail?: string, options?: ErrorOptions) {
+    // A refusal is no bug, and one request can cause a million. A stack would be most of the cost of each.
+    const { stackTraceLimit } = Error;
+    Reflect.set(Error, 'stackTraceLimit', 0);
     super(detail ?? errorName, options);
+    Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
     this.errorName = errorName;
     this.code = ErrorCode[errorName];
     this.detail = detail ?? null;

@@ -22,3 +22,8 @@ export function changeIn(
     for (const partition of partitions) partition.watch(watcher);
   });
 }
+
+/** Ends early at a disconnect, so that no timer outlasts its broker. */
+export async function pause(delayMs: number, clock: Clock, peer: Peer): Promise<void> {
+  await changeIn([], delayMs, clock, peer);
+}

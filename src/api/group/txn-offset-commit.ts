@@ -33,7 +33,7 @@ async function stage(
       addsPartitions: version >= 5,
       knowsAbortable: version >= 4,
     };
-    const admission = await admit(writer, [write], node);
+    const admission = await admit(writer, [write], context);
     admission.check(node.replicas.leader(node.image.topic(OFFSETS_TOPIC), index));
   } catch (error) {
     const errorCode = coordinatorErrorCode(refusal(error));

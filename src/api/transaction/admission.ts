@@ -11,8 +11,9 @@ import { AddPartitionsToTxn } from '../../protocol/messages/add-partitions-to-tx
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
 import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
+import { pause } from '../../replica/waiting.ts';
 import type { Applicant } from '../../storage/producers.ts';
-import type { Node } from '../handler.ts';
+import type { Context, Node } from '../handler.ts';
 
 /** While the last transaction's markers are on their way. Kafka's defaults. */
 const BUSY_RETRY_MS = 20;
@@ -46,9 +47,10 @@ const UNCHECKED: Admission = { check: () => {} };
 export function admit(
   writer: Writer,
   writes: readonly Write[],
-  node: Node,
+  context: Context,
   waitedMs = 0,
 ): Admission | Promise<Admission> {
+  const { node, peer } = context;
   // No producer has such an id, and its batches would pass for those of no transaction.
   const isPossible = writer.producerId >= 0n && writer.producerEpoch >= 0;
   if (isPossible && !writer.addsPartitions && !node.config.get('transaction.partition.verification.enable'))
@@ -91,8 +93,8 @@ export function admit(
       if (errorCode !== ErrorCode.NONE) verdicts.set(write.partition, toldTo(writer, errorNameOf(errorCode)));
     }
     if (!isBusy || !writer.addsPartitions || waitedMs >= BUSY_PATIENCE_MS) return admission;
-    await new Promise<void>((resolve) => node.clock.after(BUSY_RETRY_MS, resolve));
-    return admit(writer, writes, node, waitedMs + BUSY_RETRY_MS);
+    await pause(BUSY_RETRY_MS, node.clock, peer);
+    return admit(writer, writes, context, waitedMs + BUSY_RETRY_MS);
   });
 }
 

@@ -6,6 +6,7 @@ import { STATES, type Transaction } from '../../coordinator/transaction/transact
 import { refusal } from '../../protocol/errors.ts';
 import { ListTransactions, type TransactionState } from '../../protocol/messages/list-transactions.ts';
 import { compilePattern, STEPS_PER_SLICE } from '../../protocol/pattern.ts';
+import { pause } from '../../replica/waiting.ts';
 import { type Context, handler } from '../handler.ts';
 
 /** Throws KafkaError. */
@@ -23,7 +24,7 @@ async function matching(
     if (steps < STEPS_PER_SLICE) continue;
     if (peer.isClosed) break;
     steps = 0;
-    await new Promise<void>((resolve) => node.clock.after(0, resolve));
+    await pause(0, node.clock, peer);
   }
   return found;
 }

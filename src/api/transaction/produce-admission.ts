@@ -27,8 +27,9 @@ export function isTransactional(records: Buffer | null): records is Buffer {
 export function admitProduce(
   transactionalId: string | null,
   topicData: readonly TopicProduceData[],
-  { node, version }: Context,
+  context: Context,
 ): Admission | Promise<Admission> | KafkaError | undefined {
+  const { node, version } = context;
   const writes: Write[] = [];
   let first: RecordBatch | undefined;
   for (const { name, topicId, partitionData } of topicData) {
@@ -68,7 +69,7 @@ export function admitProduce(
     addsPartitions,
     knowsAbortable: version >= 11,
   };
-  const admission = admit(writer, writes, node);
+  const admission = admit(writer, writes, context);
   if (!(admission instanceof Promise)) return admission;
   for (const data of topicData.flatMap(({ partitionData }) => partitionData))
     data.records &&= Buffer.from(data.records);

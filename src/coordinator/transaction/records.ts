@@ -5,7 +5,7 @@ import { decode } from '../../protocol/codec/codec.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
 import { MalformedError } from '../../protocol/errors.ts';
 import { TransactionLogKey, TransactionLogValue } from '../../protocol/messages/transaction-records.ts';
-import { decodeValue, prefixed } from '../prefixed.ts';
+import { decodeValue, prefixed, timeOf } from '../prefixed.ts';
 import type { RecordFormat } from '../state-machine.ts';
 import { ascending, partitionsOf, STATES, type Transaction } from './transaction.ts';
 
@@ -31,11 +31,6 @@ function encodeValue(transaction: Transaction, version: number): Buffer {
     transactionStartTimestampMs: transaction.startedMs,
     clientTransactionVersion: transaction.version,
   });
-}
-
-/** The largest int64 would round up to a number that cannot be written again. */
-function timeOf(storedMs: bigint): number {
-  return Math.min(Number(storedMs), Number.MAX_SAFE_INTEGER);
 }
 
 function transactionIn(value: TransactionLogValue): Transaction {

@@ -8,6 +8,7 @@
 import type { Peer } from '../../../network/peer.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
+import { timeOf } from '../../prefixed.ts';
 import type { Effect, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
 import type { ClassicGroupRecord } from '../records.ts';
@@ -81,7 +82,7 @@ export class ClassicGroup {
     this.#generation = stored.generation;
     if (stored.protocolType !== '') this.#subscriptions = stored.members.map((each) => each.subscription);
     this.#state = stored.members.length > 0 ? 'Stable' : 'Empty';
-    this.#stateSinceMs = Number(stored.currentStateTimestamp);
+    this.#stateSinceMs = timeOf(stored.currentStateTimestamp);
     for (const each of stored.members) {
       const { clientId, clientHost, sessionTimeout, rebalanceTimeout } = each;
       const terms = {
