@@ -1,4 +1,10 @@
-import type { BrokerProcess } from '../compat/harness/broker-process.ts';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { BrokerProcess } from '../compat/harness/broker-process.ts';
+import { freePorts, LOOPBACK } from '../compat/harness/broker.ts';
 import { kafkaFromJars } from '../compat/kafka/from-jars.ts';
 import { BENCHMARK_JVM_FLAGS } from '../compat/kafka/node-files.ts';
 import { ottlaFromDist } from '../compat/ottla/launch.ts';
@@ -26,14 +32,40 @@ export const KAFKA: Contender = {
     }),
 };
 
+const KFAKE_PROGRAM = fileURLToPath(new URL('../node_modules/.cache/kfake', import.meta.url));
+
+export function buildKfake(): void {
+  try {
+    execFileSync('go', ['build', '-buildvcs=false', '-o', KFAKE_PROGRAM], {
+      cwd: new URL('kfake', import.meta.url),
+    });
+  } catch (cause) {
+    throw new Error('Could not build kfake: install Go 1.26 or later.', { cause });
+  }
+}
+
+/** franz-go's fake broker, which keeps its records in memory. `buildKfake` comes first. */
+export const KFAKE: Contender = {
+  name: 'kfake',
+  async prepare() {
+    const [port] = (await freePorts(1)) as [number];
+    const scratchDir = mkdtempSync(join(tmpdir(), 'kfake-'));
+    const address = { host: LOOPBACK, port };
+    return new BrokerProcess({
+      command: KFAKE_PROGRAM,
+      args: [`${port}`],
+      address,
+      dataDir: scratchDir,
+      scratchDir,
+      cleanExitCode: 0,
+    });
+  },
+};
+
 export async function start(scope: Scope, { name, prepare }: Contender): Promise<Running> {
   const broker = await scope.own(prepare);
   await broker.start();
   return { name, broker };
-}
-
-export async function startBoth(scope: Scope): Promise<[ottla: Running, kafka: Running]> {
-  return [await start(scope, OTTLA), await start(scope, KAFKA)];
 }
 
 export function serverOf({ address }: BrokerProcess): string {

@@ -9,7 +9,8 @@ export interface Series {
 export interface Target {
   /** `speedup` is the ratio turned over: how many times sooner the subject is. */
   readonly of: 'ratio' | 'speedup' | 'subject';
-  readonly is: 'at least' | 'at most' | 'under';
+  /** `within` bounds the distance from 1. */
+  readonly is: 'at least' | 'at most' | 'under' | 'within';
   readonly bound: number;
 }
 
@@ -19,6 +20,8 @@ export interface Row {
   readonly subject: Series;
   readonly baseline: Series;
   readonly target?: Target;
+  /** For the chart. By default less is better. */
+  readonly isMoreBetter?: boolean;
 }
 
 export function median(samples: readonly number[]): number {
@@ -28,7 +31,7 @@ export function median(samples: readonly number[]): number {
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
 }
 
-export function ratioOf({ subject, baseline }: Row): number {
+export function ratioOf({ subject, baseline }: Pick<Row, 'subject' | 'baseline'>): number {
   return median(subject.samples) / median(baseline.samples);
 }
 
@@ -37,5 +40,10 @@ export function isMet(row: Row): boolean | undefined {
   if (!row.target) return undefined;
   const { of, is, bound } = row.target;
   const value = { ratio: ratioOf(row), speedup: 1 / ratioOf(row), subject: median(row.subject.samples) }[of];
-  return { 'at least': value >= bound, 'at most': value <= bound, under: value < bound }[is];
+  return {
+    'at least': value >= bound,
+    'at most': value <= bound,
+    under: value < bound,
+    within: Math.abs(value - 1) <= bound,
+  }[is];
 }

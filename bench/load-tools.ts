@@ -1,4 +1,4 @@
-/** Kafka's own load tools: the classes behind kafka-producer-perf-test.sh and kafka-consumer-perf-test.sh. */
+/** Kafka's own load tools: the classes behind its perf-test and latency scripts. */
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -7,7 +7,7 @@ import { classPathArgs } from '../compat/kafka/from-jars.ts';
 import { BENCHMARK_JVM_FLAGS } from '../compat/kafka/node-files.ts';
 import { Child } from './child.ts';
 import type { Scope } from './scope.ts';
-import { consumerSummary, producerSummary } from './tool-output.ts';
+import { consumerSummary, type Latency, latencySummary, producerSummary } from './tool-output.ts';
 
 const TIMEOUT_MS = 300_000;
 /** The share of a producer's records that warm its JVM up, and are left out of its rate. */
@@ -20,10 +20,16 @@ export interface Workload {
   readonly recordBytes: number;
 }
 
-async function runTool(scope: Scope, name: string, flags: Record<string, string | number>): Promise<string> {
+async function runTool(
+  scope: Scope,
+  name: string,
+  flags: Record<string, string | number | readonly string[]>,
+): Promise<string> {
   // The tools print numbers in the JVM's locale.
   const jvm = [...BENCHMARK_JVM_FLAGS, '-Duser.language=en', '-Duser.country=US', ...classPathArgs()];
-  const args = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, `${value}`]);
+  const args = Object.entries(flags).flatMap(([flag, value]) =>
+    [value].flat().flatMap((each) => [`--${flag}`, `${each}`]),
+  );
   const tool = await scope.own(
     () => new Child(spawn('java', [...jvm, `org.apache.kafka.tools.${name}`, ...args])),
   );
@@ -32,8 +38,12 @@ async function runTool(scope: Scope, name: string, flags: Record<string, string 
   return tool.output;
 }
 
-/** Records per second, with the producer's default settings. */
-export async function produceRate(scope: Scope, workload: Workload): Promise<number> {
+/** Records per second. `settings` are the producer's, as `name=value`. */
+export async function produceRate(
+  scope: Scope,
+  workload: Workload,
+  settings: readonly string[],
+): Promise<number> {
   const { server, topic, records, recordBytes } = workload;
   const output = await runTool(scope, 'ProducerPerformance', {
     'bootstrap-server': server,
@@ -42,6 +52,7 @@ export async function produceRate(scope: Scope, workload: Workload): Promise<num
     'warmup-records': Math.round(records * WARM_UP_SHARE),
     'record-size': recordBytes,
     throughput: -1,
+    'command-property': settings,
   });
   const summary = producerSummary(output);
   // It exits with 0 after a failed send, and only leaves that record out of its count.
@@ -59,4 +70,11 @@ export async function consumeRate(scope: Scope, workload: Workload): Promise<num
   assert.equal(summary.records, records, message);
   assert.ok(Math.abs(summary.valueBytes - records * recordBytes) < recordBytes, message);
   return summary.recordsPerSecond;
+}
+
+/** One record at a time, from `send` with acks=all to `poll`. The tool fails unless it reads what it sent. */
+export async function endToEndLatency(scope: Scope, workload: Workload): Promise<Latency> {
+  const { server, topic, records, recordBytes } = workload;
+  const flags = { 'bootstrap-server': server, topic, 'num-records': records, 'record-size': recordBytes };
+  return latencySummary(await runTool(scope, 'EndToEndLatency', { ...flags, 'producer-acks': 'all' }));
 }

@@ -1,6 +1,6 @@
 import { isMet, median, ratioOf, type Row, type Series } from './figures.ts';
 
-function figure(value: number): string {
+export function figure(value: number): string {
   if (!Number.isFinite(value)) return 'n/a';
   return value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 }
@@ -17,7 +17,7 @@ function ratioCell(row: Row): string {
 function targetCell(row: Row): string {
   if (!row.target) return '';
   const { of, is, bound } = row.target;
-  const suffix = { ratio: '', speedup: 'x sooner', subject: ` ${row.unit}` }[of];
+  const suffix = { ratio: is === 'within' ? ' of 1' : '', speedup: 'x sooner', subject: ` ${row.unit}` }[of];
   return `${is} ${figure(bound)}${suffix}: ${isMet(row) ? 'met' : 'MISSED'}`;
 }
 

@@ -16,27 +16,30 @@ export type Results<T> = (pick: (result: T) => number) => { subject: Series; bas
 
 /**
  * Measures two sides in turns, after a round that is thrown away. The side that goes first alternates, so that
- * neither a drift in the machine's speed nor the writeback of the turn before falls on one side only.
+ * neither a drift in the machine's speed nor the writeback of the turn before falls on one side only. Past the plan's
+ * rounds it goes on for as long as `wantsMore` says.
  */
 export async function interleave<S extends Side, T>(
   [subject, baseline]: readonly [S, S],
   { rounds, progress }: RoundPlan,
   measure: (side: S) => Promise<T>,
+  wantsMore: (results: Results<T>, rounds: number) => boolean = () => false,
 ): Promise<Results<T>> {
   const kept: { side: S; result: T }[] = [];
-  for (let round = 0; round <= rounds; round++) {
-    for (const side of round % 2 === 0 ? [subject, baseline] : [baseline, subject]) {
-      if (side.maxRounds !== undefined && (round === 0 || round > side.maxRounds)) continue;
-      progress(`${side.name}, ${round === 0 ? 'warm-up' : `round ${round} of ${rounds}`}`);
-      const result = await measure(side);
-      if (round > 0) kept.push({ side, result });
-    }
-  }
-  return (pick) => {
+  const results: Results<T> = (pick) => {
     const seriesOf = (wanted: S): Series => ({
       name: wanted.name,
       samples: kept.filter(({ side }) => side === wanted).map(({ result }) => pick(result)),
     });
     return { subject: seriesOf(subject), baseline: seriesOf(baseline) };
   };
+  for (let round = 0; round <= rounds || wantsMore(results, round - 1); round++) {
+    for (const side of round % 2 === 0 ? [subject, baseline] : [baseline, subject]) {
+      if (side.maxRounds !== undefined && (round === 0 || round > side.maxRounds)) continue;
+      progress(`${side.name}, ${round === 0 ? 'warm-up' : `round ${round}`}`);
+      const result = await measure(side);
+      if (round > 0) kept.push({ side, result });
+    }
+  }
+  return results;
 }

@@ -1,19 +1,25 @@
 /** `npm run bench`. Progress goes to stderr and the report to stdout. */
+import { writeFileSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
 import { kafkaJars } from '../compat/kafka/jars.ts';
 import { messageOf } from '../src/host/errors.ts';
+import { buildKfake } from './brokers.ts';
+import { chart } from './chart.ts';
 import { isMet, type Row } from './figures.ts';
 import { describeMachine, requireFreeDisk } from './machine.ts';
 import { table } from './report.ts';
 import type { Run, Section } from './section.ts';
+import { latency } from './sections/latency.ts';
+import { light } from './sections/light.ts';
 import { open } from './sections/open.ts';
 import { consume, produce } from './sections/rates.ts';
 import { restart } from './sections/restart.ts';
-import { start } from './sections/start.ts';
+import { scaling } from './sections/scaling.ts';
+import { embedded, start } from './sections/start.ts';
 import { Workspace } from './workspace.ts';
 
 /** Those that write gigabytes come last, so that their writeback cannot slow the others. */
-const SECTIONS = [start, restart, produce, consume, open];
+const SECTIONS = [start, embedded, restart, latency, produce, consume, light, open, scaling];
 const NAMES = SECTIONS.map(({ name }) => name);
 const QUICK_SCALE = 0.02;
 
@@ -21,6 +27,7 @@ interface Options {
   readonly only?: readonly Section[];
   readonly rounds?: number;
   readonly quick?: boolean;
+  readonly chart?: string;
 }
 
 function parseOnly(text: string): Section[] {
@@ -38,14 +45,16 @@ function parseRounds(text: string): number {
 const program = new Command('npm run bench --')
   .description('Measures Ottla and Apache Kafka side by side. See docs/performance.md.')
   .option('--only <names>', `some of ${NAMES.join(',')}`, parseOnly)
-  .option('--rounds <count>', 'rounds after the warm-up (default: 3 to 11, by row)', parseRounds)
+  .option('--rounds <count>', 'just so many rounds, without running Kafka against itself', parseRounds)
   .option('--quick', 'one round and 2% of the data, to see that it works')
+  .option('--chart <file>', 'also draw the ratios to Kafka, as SVG')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse();
-const { only: sections = SECTIONS, rounds, quick = false } = program.opts<Options>();
+const { only: sections = SECTIONS, rounds, quick = false, chart: chartPath } = program.opts<Options>();
 
-function sizeOf({ defaultRounds }: Section): Pick<Run, 'rounds' | 'scale'> {
-  return { rounds: rounds ?? (quick ? 1 : defaultRounds), scale: quick ? QUICK_SCALE : 1 };
+function sizeOf({ defaultRounds }: Section): Pick<Run, 'rounds' | 'scale' | 'hasControl'> {
+  const hasControl = rounds === undefined && !quick;
+  return { rounds: rounds ?? (quick ? 1 : defaultRounds), scale: quick ? QUICK_SCALE : 1, hasControl };
 }
 
 // What is missing should be found before minutes have been spent.
@@ -55,6 +64,7 @@ try {
   const needsKafka = sections.some((section) => section.needsKafka);
   console.log(describeMachine(needsKafka));
   if (needsKafka) kafkaJars();
+  if (sections.includes(start) || sections.includes(embedded)) buildKfake();
 } catch (error) {
   program.error(messageOf(error));
 }
@@ -76,6 +86,7 @@ try {
     // A late failure should not cost the rows before it.
     if (rows.length > 0) console.log(`\n${table(rows)}`);
   }
+  if (chartPath) writeFileSync(chartPath, chart(rows));
   if (quick) console.log('\nThis was a quick run, too small for its figures to mean anything.');
   await workspace.exit(!quick && rows.some((row) => isMet(row) === false) ? 1 : 0);
 } catch (error) {

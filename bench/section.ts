@@ -6,6 +6,8 @@ export interface Run extends RoundPlan {
   readonly scope: Scope;
   /** Multiplies every amount of data. It is 1 in a full run. */
   readonly scale: number;
+  /** Whether Kafka first runs against itself, which may call for more rounds. */
+  readonly hasControl: boolean;
 }
 
 /** Rows that come out of the same rounds. */
@@ -15,7 +17,7 @@ export interface Section {
   readonly defaultRounds: number;
   readonly needsKafka: boolean;
   /** The record bytes that it has on disk at its fullest, if that is worth checking. */
-  diskBytes?(size: Pick<Run, 'rounds' | 'scale'>): number;
+  diskBytes?(size: Pick<Run, 'rounds' | 'scale' | 'hasControl'>): number;
   /** Rejects if a broker lost, repeated or refused anything. */
   measure(run: Run): Promise<Row[]>;
 }

@@ -34,3 +34,16 @@ export function consumerSummary(output: string): Summary & { readonly valueBytes
     recordsPerSecond: column('fetch.nMsg.sec'),
   };
 }
+
+export interface Latency {
+  readonly meanMs: number;
+  /** The tool rounds this down to whole milliseconds. */
+  readonly p99Ms: number;
+}
+
+export function latencySummary(output: string): Latency {
+  const mean = /^Avg latency: ([\d.]+) ms$/m.exec(output);
+  const p99 = /^Percentiles: .* 99th = (\d+),/m.exec(output);
+  if (!mean || !p99) throw unreadable('EndToEndLatency', output);
+  return { meanMs: Number(mean[1]), p99Ms: Number(p99[1]) };
+}

@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { until } from '../compat/harness/wait.ts';
 import { type Address, type Wire, withWire } from '../compat/harness/wire.ts';
 import { CreateTopics } from '../src/protocol/messages/create-topics.ts';
+import { DeleteTopics } from '../src/protocol/messages/delete-topics.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../src/protocol/messages/list-offsets.ts';
 import { Produce } from '../src/protocol/messages/produce.ts';
 import { buildBatch } from '../src/protocol/records/builder.ts';
@@ -22,7 +23,8 @@ async function latest(wire: Wire, name: string): Promise<ListOffsetsPartitionRes
 /** Resolves once every partition takes requests. */
 export function createTopic(address: Address, name: string): Promise<void> {
   return withWire(address, async (wire) => {
-    const topics = [{ name, numPartitions: PARTITIONS, replicationFactor: 1 }];
+    const configs = [{ name: 'file.delete.delay.ms', value: '0' }];
+    const topics = [{ name, numPartitions: PARTITIONS, replicationFactor: 1, configs }];
     const [created] = (await wire.call(CreateTopics, 5, { topics })).topics;
     assert.equal(created?.errorCode, 0, `Could not create ${name}: ${created?.errorMessage}`);
     await until(
@@ -31,6 +33,13 @@ export function createTopic(address: Address, name: string): Promise<void> {
       (partitions) => partitions.every(({ errorCode }) => errorCode === 0),
     );
   });
+}
+
+/** Frees the disk, and spares later rows the writeback of its records. */
+export async function deleteTopic(address: Address, name: string): Promise<void> {
+  const request = { topicNames: [name], timeoutMs: 30_000 };
+  const { responses } = await withWire(address, (wire) => wire.call(DeleteTopics, 5, request));
+  assert.equal(responses[0]?.errorCode, 0, `Could not delete ${name}`);
 }
 
 export async function endOffsets(address: Address, name: string): Promise<number[]> {
@@ -51,7 +60,7 @@ export async function expectEndOffsets(address: Address, name: string, expected:
   assert.deepEqual(actual, Array<number>(PARTITIONS).fill(expected), message);
 }
 
-function batchOf(values: readonly Buffer[]): Buffer {
+export function batchOf(values: readonly Buffer[]): Buffer {
   const records = values.map((value) => ({ key: null, value }));
   return buildBatch(records, { timestamp: Date.now() }).bytes;
 }

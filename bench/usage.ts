@@ -19,10 +19,18 @@ function ps(broker: Process, column: string): string {
   return execFileSync('ps', ['-o', `${column}=`, '-p', `${pidOf(broker)}`], { encoding: 'utf8', env }).trim();
 }
 
-export function residentMiB(broker: Process): number {
-  if (process.platform !== 'linux') return Number(ps(broker, 'rss')) / 1024;
+function statusMiB(broker: Process, field: string): number {
   const status = readFileSync(`/proc/${pidOf(broker)}/status`, 'utf8');
-  return Number(/^VmRSS:\s*(\d+) kB/m.exec(status)?.[1]) / 1024;
+  return Number(new RegExp(`^${field}:\\s*(\\d+) kB`, 'm').exec(status)?.[1]) / 1024;
+}
+
+export function residentMiB(broker: Process): number {
+  return process.platform === 'linux' ? statusMiB(broker, 'VmRSS') : Number(ps(broker, 'rss')) / 1024;
+}
+
+/** The most that it has had resident. Only Linux keeps that, and elsewhere this is what it has now. */
+export function peakMiB(broker: Process): number {
+  return process.platform === 'linux' ? statusMiB(broker, 'VmHWM') : residentMiB(broker);
 }
 
 /** Reads `[hours:]minutes:seconds`, as `ps` prints it. */
@@ -31,7 +39,7 @@ export function parseCpuTime(text: string): number {
 }
 
 /** User and system time of all its threads. */
-function cpuSeconds(broker: Process): number {
+export function cpuSeconds(broker: Process): number {
   // The `ps` of macOS has hundredths of a second. That of Linux has only whole seconds.
   if (process.platform !== 'linux') return parseCpuTime(ps(broker, 'time'));
   const stat = readFileSync(`/proc/${pidOf(broker)}/stat`, 'utf8');

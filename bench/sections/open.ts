@@ -2,12 +2,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
-import type { BrokerProcess } from '../../compat/harness/broker-process.ts';
 import { within } from '../../compat/harness/wait.ts';
-import { ConnectionClosedError, withWire } from '../../compat/harness/wire.ts';
-import { Metadata, type MetadataResponse } from '../../src/protocol/messages/metadata.ts';
 import { OTTLA, type Running, start } from '../brokers.ts';
+import { firstMetadata } from '../first-metadata.ts';
 import { GIB } from '../machine.ts';
 import { interleave } from '../rounds.ts';
 import type { Run, Section } from '../section.ts';
@@ -18,8 +15,6 @@ const FULL_BYTES = 10 * GIB;
 const RECORD_BYTES = 1000;
 /** A batch then stays under the default `max.message.bytes`. */
 const RECORDS_PER_BATCH = 1000;
-/** Short, because the whole start takes only a few of the launcher's own polls. */
-const POLL_MS = 2;
 const PATIENCE_MS = 120_000;
 
 interface Stopped extends Running {
@@ -45,18 +40,6 @@ async function stoppedWith(run: Run, name: string, sizeBytes: number): Promise<S
   const storedBytes = logBytes(broker.dataDir);
   assert.ok(storedBytes >= sizeBytes, `The segments hold ${storedBytes} bytes of ${sizeBytes}`);
   return { name, broker, endOffset };
-}
-
-async function firstMetadata(broker: BrokerProcess): Promise<MetadataResponse> {
-  while (broker.pid !== undefined) {
-    try {
-      return await withWire(broker.address, (wire) => wire.call(Metadata, 1, { topics: null }));
-    } catch (error) {
-      if (!(error instanceof ConnectionClosedError)) throw error;
-      await pause(POLL_MS);
-    }
-  }
-  throw new Error(`The broker ended before it answered:\n${broker.log().slice(-4000)}`);
 }
 
 async function timeOpening({ broker, endOffset }: Stopped): Promise<number> {

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { BrokerProcess } from '../../compat/harness/broker-process.ts';
 import { within } from '../../compat/harness/wait.ts';
-import { serverOf, startBoth } from '../brokers.ts';
+import { KAFKA, OTTLA, serverOf, start } from '../brokers.ts';
 import { Child } from '../child.ts';
 import { interleave } from '../rounds.ts';
 import type { Scope } from '../scope.ts';
@@ -69,7 +69,7 @@ export const restart: Section = {
   needsKafka: true,
 
   async measure(run) {
-    const [ottla, kafka] = await startBoth(run.scope);
+    const [ottla, kafka] = [await start(run.scope, OTTLA), await start(run.scope, KAFKA)];
     // Kafka's figures are the client's session timeout and fetch wait, which more rounds would only repeat.
     const results = await interleave([ottla, { ...kafka, maxRounds: 1 }], run, ({ broker }) =>
       run.scope.nested((scope) => killAndRestart(scope, broker)),

@@ -1,93 +1,139 @@
-/** From the spawn of a broker on a new directory to the first record that a kafkajs group reads. */
-import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
-import library, { type Consumer } from 'kafkajs';
-import type { BrokerProcess } from '../../compat/harness/broker-process.ts';
-import { within } from '../../compat/harness/wait.ts';
-import { KAFKA, OTTLA, serverOf } from '../brokers.ts';
-import { interleave } from '../rounds.ts';
+/** How soon a broker that starts with no data serves its first client. */
+import { createRequire } from 'node:module';
+import type * as Library from '../../src/index.ts';
+import { type Contender, KAFKA, KFAKE, OTTLA, serverOf } from '../brokers.ts';
+import type { Row, Target } from '../figures.ts';
+import { firstMetadata } from '../first-metadata.ts';
+import { firstRecord } from '../first-record.ts';
+import { interleave, type Results } from '../rounds.ts';
+import type { Scope } from '../scope.ts';
 import type { Section } from '../section.ts';
 import { residentMiB } from '../usage.ts';
 
-const TOPIC = 'first';
-const RETRY_MS = 20;
-const PATIENCE_MS = 60_000;
-
-/** With kafkajs's own back-off, the figure would be the length of its waits. */
-const retry = {
-  initialRetryTime: RETRY_MS,
-  maxRetryTime: RETRY_MS,
-  factor: 0,
-  multiplier: 1,
-  retries: PATIENCE_MS / RETRY_MS,
-};
+/** A test run starts many brokers in one process, and these stand for the earlier ones. */
+const WARM_UP_STARTS = 20;
+/** These take milliseconds, and vary by as much. */
+const SHORT_ROUNDS_FACTOR = 5;
 
 interface Start {
   readonly elapsedMs: number;
   readonly residentMiB: number;
 }
 
-function firstValue(consumer: Consumer): Promise<string> {
-  return new Promise((resolve, reject) => {
-    // A join while the coordinator loads is a crash to kafkajs, which then restarts after the retry time.
-    consumer.on(consumer.events.CRASH, ({ payload }) => payload.restart || reject(payload.error));
-    consumer.run({ eachMessage: async ({ message }) => resolve(String(message.value)) }).catch(reject);
+function spawnedToRecord(outer: Scope, { name, prepare }: Contender): Promise<Start> {
+  return outer.nested(async (scope) => {
+    const broker = await scope.own(prepare);
+    const begin = (): string => {
+      broker.spawn();
+      return serverOf(broker);
+    };
+    return firstRecord(begin, (elapsedMs) => ({ elapsedMs, residentMiB: residentMiB(broker) })).catch(
+      (cause: unknown) => {
+        throw new Error(`${name} served no first record. Its log:\n${broker.log().slice(-2000)}`, { cause });
+      },
+    );
   });
 }
 
-async function firstRecord(broker: BrokerProcess): Promise<Start> {
-  const kafka = new library.Kafka({ brokers: [serverOf(broker)], retry, logLevel: library.logLevel.NOTHING });
-  const admin = kafka.admin({ retry });
-  const producer = kafka.producer({ retry, allowAutoTopicCreation: false });
-  // The short wait only ends the round sooner: the record is there before the first fetch.
-  const consumer = kafka.consumer({ groupId: 'first', retry, maxWaitTimeInMs: 100 });
-  const value = randomUUID();
-
-  const spawnedMs = performance.now();
-  broker.spawn();
-  await admin.connect();
-  // kafkajs's wait for leaders starts with a fixed sleep. The producer's retries do the same job.
-  await admin.createTopics({ topics: [{ topic: TOPIC, numPartitions: 1 }], waitForLeaders: false });
-  await producer.connect();
-  await producer.send({ topic: TOPIC, messages: [{ value }] });
-  await consumer.connect();
-  await consumer.subscribe({ topic: TOPIC, fromBeginning: true });
-  const received = await firstValue(consumer);
-  const start = { elapsedMs: performance.now() - spawnedMs, residentMiB: residentMiB(broker) };
-
-  assert.equal(received, value, 'The group read another record than the one that was sent');
-  await Promise.all([admin.disconnect(), producer.disconnect(), consumer.disconnect()]);
-  return start;
+function startRows(results: Results<Start>, time?: Target, memory?: Target): Row[] {
+  return [
+    {
+      label: "spawn to a group's first record",
+      unit: 'ms',
+      ...results((each) => each.elapsedMs),
+      target: time,
+    },
+    { label: 'resident memory then', unit: 'MiB', ...results((each) => each.residentMiB), target: memory },
+  ];
 }
 
 export const start: Section = {
   name: 'start',
+  defaultRounds: 7,
+  needsKafka: true,
+
+  async measure(run) {
+    const against = (peer: Contender): Promise<Results<Start>> =>
+      interleave([OTTLA, peer], run, (side) => spawnedToRecord(run.scope, side));
+    return [
+      ...startRows(
+        await against(KAFKA),
+        { of: 'speedup', is: 'at least', bound: 20 },
+        { of: 'ratio', is: 'at most', bound: 1 / 6 },
+      ),
+      ...startRows(await against(KFAKE)),
+    ];
+  },
+};
+
+/** Lends `work` the built library's `startBroker`, and closes what it has started. */
+function withLibrary<T>(outer: Scope, work: (begin: () => Promise<string>) => Promise<T>): Promise<T> {
+  const { startBroker } = createRequire(import.meta.url)('../../dist/index.cjs') as typeof Library;
+  return outer.nested((scope) =>
+    work(async () => {
+      const { brokers } = await scope.own(async () => {
+        const broker = await startBroker();
+        return { brokers: broker.brokers, dispose: () => broker.close() };
+      });
+      return brokers[0]!;
+    }),
+  );
+}
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const begunMs = performance.now();
+  await work();
+  return performance.now() - begunMs;
+}
+
+export const embedded: Section = {
+  name: 'embedded',
   defaultRounds: 5,
   needsKafka: true,
 
   async measure(run) {
-    const results = await interleave([OTTLA, KAFKA], run, ({ name, prepare }) =>
-      run.scope.nested(async (scope) => {
-        const broker = await scope.own(prepare);
-        return within(PATIENCE_MS, 'The first record', firstRecord(broker)).catch((cause: unknown) => {
-          throw new Error(`${name} served no first record. Its log:\n${broker.log().slice(-2000)}`, {
-            cause,
-          });
+    const { scope } = run;
+    const name = 'startBroker()';
+    const toRecord = (): Promise<number> =>
+      withLibrary(scope, (begin) => firstRecord(begin, (elapsedMs) => elapsedMs));
+    for (let count = 0; count < WARM_UP_STARTS * run.scale; count++) await toRecord();
+
+    const kafkaListens = (): Promise<number> =>
+      scope.nested(async (inner) => {
+        const broker = await inner.own(KAFKA.prepare);
+        return timed(() => {
+          broker.spawn();
+          return firstMetadata(broker);
         });
-      }),
+      });
+    const listening = await interleave(
+      [
+        { name, time: () => withLibrary(scope, timed) },
+        { name: KAFKA.name, time: kafkaListens },
+      ],
+      run,
+      ({ time }) => time(),
+    );
+    const reading = await interleave(
+      [
+        { name, time: toRecord },
+        { name: KFAKE.name, time: async () => (await spawnedToRecord(scope, KFAKE)).elapsedMs },
+      ],
+      { ...run, rounds: run.rounds * SHORT_ROUNDS_FACTOR },
+      ({ time }) => time(),
     );
     return [
       {
-        label: "spawn to a group's first record",
+        label: 'in memory, warm: start to listening',
         unit: 'ms',
-        ...results((result) => result.elapsedMs),
-        target: { of: 'speedup', is: 'at least', bound: 10 },
+        ...listening(Number),
+        target: { of: 'speedup', is: 'at least', bound: 300 },
       },
       {
-        label: 'resident memory then',
-        unit: 'MiB',
-        ...results((result) => result.residentMiB),
-        target: { of: 'ratio', is: 'at most', bound: 1 / 5 },
+        label: "in memory, warm: start to a group's first record",
+        unit: 'ms',
+        ...reading(Number),
+        target: { of: 'ratio', is: 'at most', bound: 1 },
       },
     ];
   },

@@ -1,0 +1,71 @@
+/** Ottla against Kafka under one load. Kafka first runs against a twin, to learn how many rounds the noise calls for. */
+import { KAFKA, OTTLA, type Running, start } from './brokers.ts';
+import { isMet, type Row, type Target } from './figures.ts';
+import { interleave, type Results } from './rounds.ts';
+import type { Run } from './section.ts';
+import { peakMiB } from './usage.ts';
+
+export const MAX_ROUNDS = 11;
+const STEADY: Target = { of: 'ratio', is: 'within', bound: 0.15 };
+
+/** One number out of each round. */
+export interface Figure<T> extends Pick<Row, 'label' | 'unit' | 'target' | 'isMoreBetter'> {
+  readonly of: (result: T) => number;
+  /** Its steps are wider than the control's tolerance. */
+  readonly isCoarse?: boolean;
+}
+
+export class Match {
+  readonly #run: Run;
+  readonly #ottla: Running;
+  readonly #kafka: Running;
+  readonly #twin: Running | undefined;
+
+  private constructor(run: Run, ottla: Running, kafka: Running, twin: Running | undefined) {
+    this.#run = run;
+    this.#ottla = ottla;
+    this.#kafka = kafka;
+    this.#twin = twin;
+  }
+
+  static async start(run: Run): Promise<Match> {
+    const twin = run.hasControl ? await start(run.scope, { ...KAFKA, name: 'second Kafka' }) : undefined;
+    return new Match(run, await start(run.scope, OTTLA), await start(run.scope, KAFKA), twin);
+  }
+
+  get brokers(): Running[] {
+    return [this.#ottla, this.#kafka, ...(this.#twin ? [this.#twin] : [])];
+  }
+
+  async play<T>(figures: readonly Figure<T>[], measure: (side: Running) => Promise<T>): Promise<Row[]> {
+    const progress = (text: string): void => this.#run.progress(`${figures[0]?.label}, ${text}`);
+    const controlRows = (results: Results<T>): Row[] =>
+      figures
+        .filter(({ isCoarse }) => !isCoarse)
+        .map(({ label, unit, of }) => ({ label: `control: ${label}`, unit, ...results(of), target: STEADY }));
+    let { rounds } = this.#run;
+    let control: Row[] = [];
+    if (this.#twin) {
+      const wantsMore = (results: Results<T>, done: number): boolean =>
+        done < MAX_ROUNDS && !controlRows(results).every(isMet);
+      control = controlRows(
+        await interleave([this.#twin, this.#kafka], { rounds, progress }, measure, wantsMore),
+      );
+      rounds = control[0]?.subject.samples.length ?? rounds;
+    }
+    const results = await interleave([this.#ottla, this.#kafka], { rounds, progress }, measure);
+    return [...control, ...figures.map((figure) => ({ ...figure, ...results(figure.of) }))];
+  }
+
+  /** Over all that has been played. */
+  peakMemory(load: string): Row {
+    const seriesOf = ({ name, broker }: Running): Row['subject'] => ({ name, samples: [peakMiB(broker)] });
+    return {
+      label: `peak memory, ${load}`,
+      unit: 'MiB',
+      subject: seriesOf(this.#ottla),
+      baseline: seriesOf(this.#kafka),
+      target: { of: 'ratio', is: 'at most', bound: 0.15 },
+    };
+  }
+}

@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import type { Running } from './brokers.ts';
+import type { Row, Target } from './figures.ts';
+import { type Figure, type Match, MAX_ROUNDS } from './match.ts';
+import type { Run } from './section.ts';
+import { createTopic, deleteTopic, storedRecords } from './topics.ts';
+import { type Load, underLoad } from './usage.ts';
+
+export const HALF_THE_CPU: Target = { of: 'ratio', is: 'at most', bound: 0.5 };
+
+export function rateFigures(label: string, cpuTarget?: Target): Figure<Load>[] {
+  return [
+    {
+      label,
+      unit: 'k records/s',
+      of: (load) => load.recordsPerSecond / 1000,
+      target: { of: 'ratio', is: 'at least', bound: 1 },
+      isMoreBetter: true,
+    },
+    { label: `${label}: broker CPU`, unit: 's/GB', of: (load) => load.cpuSecondsPerGB, target: cpuTarget },
+  ];
+}
+
+export interface Sending {
+  readonly topic: string;
+  readonly records: number;
+  readonly recordBytes: number;
+}
+
+/** What the largest of these leaves on disk, if the control takes all its rounds. */
+export function diskBytesOf(
+  loads: readonly Sending[],
+  { rounds, scale, hasControl }: Pick<Run, 'rounds' | 'scale' | 'hasControl'>,
+): number {
+  const turns = hasControl ? 4 * (MAX_ROUNDS + 1) : 2 * (rounds + 1);
+  return turns * scale * Math.max(...loads.map(({ records, recordBytes }) => records * recordBytes));
+}
+
+/** `send` gives its rate. After each turn the topic must have grown by just what was sent. */
+export async function playSending(
+  match: Match,
+  figures: readonly Figure<Load>[],
+  { topic, records, recordBytes }: Sending,
+  send: (side: Running) => Promise<number>,
+): Promise<Row[]> {
+  for (const { broker } of match.brokers) await createTopic(broker.address, topic);
+  const rows = await match.play(figures, async (side) => {
+    const { name, broker } = side;
+    const before = await storedRecords(broker.address, topic);
+    const load = await underLoad(broker, records * recordBytes, () => send(side));
+    const stored = (await storedRecords(broker.address, topic)) - before;
+    assert.equal(stored, records, `${name} was sent ${records} records and stored ${stored}`);
+    return load;
+  });
+  for (const { broker } of match.brokers) await deleteTopic(broker.address, topic);
+  return rows;
+}
