@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import v8 from 'node:v8';
 import { build, type Metafile } from 'esbuild';
+import { cachePathOf, compileBundle } from '../src/cli/code-cache.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
@@ -18,14 +21,14 @@ declare global {
 `;
 
 /** By a rename, so that a broker that starts meanwhile never reads half a file. */
-function publish(name: string, contents: string, mode = 0o644): void {
+function publish(name: string, contents: string | Buffer, mode = 0o644): void {
   const temporary = path.join(dist, `.${name}.${process.pid}`);
   fs.writeFileSync(temporary, contents, { mode });
   fs.renameSync(temporary, path.join(dist, name));
 }
 
 /** One file loads far sooner than a tree of them. Addons stay outside, since src/host/addon.ts loads them by name. */
-async function bundle(entry: string): Promise<{ code: string; metafile: Metafile }> {
+async function bundle(entry: string, define: Record<string, string> = {}): Promise<{ code: string; metafile: Metafile }> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: [entry],
@@ -34,12 +37,24 @@ async function bundle(entry: string): Promise<{ code: string; metafile: Metafile
     target: 'node20.19',
     format: 'cjs',
     // createRequire takes a path as well as a URL.
-    define: { 'import.meta.url': '__filename' },
+    define: { 'import.meta.url': '__filename', ...define },
     metafile: true,
     write: false,
     logLevel: 'warning',
   });
   return { code: outputFiles[0]!.text, metafile };
+}
+
+/** Gives the bundle's name. */
+function publishWithBytecode(code: string): string {
+  const name = `main-${createHash('sha256').update(code).digest('hex').slice(0, 12)}.cjs`;
+  publish(name, code);
+  // V8 compiles a function at its first call, and caches only what it has compiled. A cache also records the flags.
+  v8.setFlagsFromString('--no-lazy');
+  const script = compileBundle(path.join(dist, name), Buffer.alloc(0));
+  v8.setFlagsFromString('--lazy');
+  publish(cachePathOf(name), script.createCachedData());
+  return name;
 }
 
 function declarations(): string {
@@ -81,6 +96,11 @@ publish('index.d.cts', declarations());
 publish('index.js', "export { startBroker } from './index.cjs';\n");
 publish('index.d.ts', "export * from './index.cjs';\n");
 publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile]));
+const mainName = publishWithBytecode(cli.code);
+const launcher = await bundle('src/cli/launcher.ts', { BUNDLE_NAME: JSON.stringify(mainName) });
 // Last, and dated from the start: ensure-built.js takes its time for that of a whole build.
-publish('cli.cjs', `#!/usr/bin/env node\n${cli.code}`, 0o755);
+publish('cli.cjs', `#!/usr/bin/env node\n${launcher.code}`, 0o755);
 fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
+for (const name of fs.readdirSync(dist)) {
+  if (name.startsWith('main-') && !name.startsWith(mainName)) fs.rmSync(path.join(dist, name));
+}
