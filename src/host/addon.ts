@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 
 /** Loads a dependency on first use, so that start-up pays only for what it needs. Throws if it cannot load. */
 export function requireAddon(name: string): unknown {
@@ -9,6 +10,15 @@ export function requireAddon(name: string): unknown {
 export function tryAddon(name: string): unknown {
   try {
     return requireAddon(name);
+  } catch {
+    return undefined;
+  }
+}
+
+/** As `tryAddon`, for a file beside the package's entry point, which is not run. */
+export function tryAddonFile(name: string, relativePath: string): unknown {
+  try {
+    return requireAddon(join(createRequire(import.meta.url).resolve(name), '..', relativePath));
   } catch {
     return undefined;
   }

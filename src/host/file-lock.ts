@@ -1,14 +1,30 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
-import { tryAddon } from './addon.ts';
+import { tryAddonFile } from './addon.ts';
 import type { DiskLock } from './disk.ts';
 import { systemErrorCode } from './errors.ts';
 
 /** Takes the OS's lock on an open file. It and the lock of Kafka's JVM exclude each other. */
 export type TryLock = (fd: number) => boolean;
 
+interface LockAddon {
+  tryLock(fd: number, offset: number, length: number, isExclusive: boolean): void;
+}
+
+/** The pinned package's own loader reads 25 files to find its binary, which would be a tenth of a start. */
 function nativeTryLock(): TryLock | null {
-  return (tryAddon('fs-native-extensions') as { tryLock: TryLock } | undefined)?.tryLock ?? null;
+  const path = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
+  const addon = tryAddonFile('fs-native-extensions', path) as LockAddon | undefined;
+  if (!addon) return null;
+  return (fd) => {
+    try {
+      addon.tryLock(fd, 0, 0, true);
+      return true;
+    } catch (error) {
+      if ((error as { code?: unknown }).code === 'EAGAIN') return false;
+      throw error;
+    }
+  };
 }
 
 /** When a process began, where the OS tells. In a container each run has the same pid, and this tells them apart. */
