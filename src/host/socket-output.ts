@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import type net from 'node:net';
 import type { BufferPool } from './buffer-pool.ts';
 import { type Chunk, copyChunk, isFileRange } from './disk.ts';
@@ -129,10 +130,25 @@ export class SocketOutput {
   }
 
   #write(bytes: Buffer, pooled: Buffer | undefined): void {
-    this.#socket.write(bytes, this.#afterWrite);
-    this.#isWaiting = this.#socket.writableLength > 0;
+    const sentBytes = this.#writeAtOnce(bytes);
+    if (sentBytes < bytes.length) {
+      this.#socket.write(bytes.subarray(sentBytes), this.#afterWrite);
+      this.#isWaiting = this.#socket.writableLength > 0;
+    }
     if (this.#isWaiting) this.#lent = pooled;
     else if (pooled) this.#pool.give(pooled);
+  }
+
+  /** Gives the bytes that the kernel took. It spares a reply Node's stream, a request object and a callback. */
+  #writeAtOnce(bytes: Buffer): number {
+    const fd = descriptorOf(this.#socket);
+    if (fd === undefined) return 0;
+    try {
+      return fs.writeSync(fd, bytes);
+    } catch {
+      // Node's own write waits for room, or reports the failure.
+      return 0;
+    }
   }
 
   /** Also called, late, for each write that went out at once. */
