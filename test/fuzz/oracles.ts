@@ -21,7 +21,7 @@ export function fenced(disk: Disk, roots: readonly string[]): { disk: Disk; chec
         const isWrite = name === 'open' && args[1] !== 'read';
         const paths = isWrite ? [args[0]] : CHANGES.includes(name) ? args : [];
         for (const path of paths) if (!isInside(path)) trespasses.push(`${name} ${path}`);
-        return disk[name](...args);
+        return disk[name]?.(...args);
       },
   });
   const check = () => {
