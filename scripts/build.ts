@@ -28,7 +28,10 @@ function publish(name: string, contents: string | Buffer, mode = 0o644): void {
 }
 
 /** One file loads far sooner than a tree of them. Addons stay outside, since src/host/addon.ts loads them by name. */
-async function bundle(entry: string, define: Record<string, string> = {}): Promise<{ code: string; metafile: Metafile }> {
+async function bundle(
+  entry: string,
+  define: Record<string, string> = {},
+): Promise<{ code: string; metafile: Metafile }> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: [entry],
