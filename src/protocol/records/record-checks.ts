@@ -3,6 +3,7 @@ import type { RecordBatch } from './batch.ts';
 import { RecordCursor } from './cursor.ts';
 import { At, NO_TIMESTAMP, readInt64 } from './layout.ts';
 import type { BatchRules } from './rules.ts';
+import { survey } from './survey.ts';
 
 export interface RecordError {
   batchIndex: number;
@@ -69,33 +70,6 @@ export function checkRecords(
     return { maxTimestamp: Math.max(latest, -1), isConsecutive };
   }
   return { maxTimestamp: checkEachRecord(batch, inflated, rules, nowMs), isConsecutive };
-}
-
-interface Survey {
-  /** Both are NaN if any timestamp delta is wide. */
-  minDelta: number;
-  maxDelta: number;
-  maxBodyBytes: number;
-  lacksKey: boolean;
-  isConsecutive: boolean;
-}
-
-/** The broker's hottest loop: it must allocate nothing. */
-function survey(inflated: Buffer, count: number): Survey {
-  const cursor = new RecordCursor(inflated, count);
-  let minDelta = Infinity;
-  let maxDelta = -Infinity;
-  let maxBodyBytes = 0;
-  let lacksKey = false;
-  let isConsecutive = true;
-  while (cursor.next()) {
-    minDelta = Math.min(minDelta, cursor.timestampDelta);
-    maxDelta = Math.max(maxDelta, cursor.timestampDelta);
-    maxBodyBytes = Math.max(maxBodyBytes, cursor.bodyBytes);
-    if (!cursor.hasKey) lacksKey = true;
-    if (cursor.offsetDelta !== cursor.index) isConsecutive = false;
-  }
-  return { minDelta, maxDelta, maxBodyBytes, lacksKey, isConsecutive };
 }
 
 /** Returns the greatest timestamp, unless a record breaks a rule. */
