@@ -5,8 +5,8 @@ const BLOCK_ENTRIES = 256;
 const NO_BYTES = Buffer.alloc(0);
 
 /**
- * A file of sorted entries of one size. Memory holds only the newest entries and the block last read, so opening
- * costs nothing and a large log costs little. A crash loses the newest entries, and recovery makes them again.
+ * A file of sorted entries of one size. Memory holds only the newest entries, the block last read and the first
+ * entries of some others, so opening costs nothing and a large log costs little. A crash loses the newest entries, and recovery makes them again.
  */
 export class IndexFile {
   readonly file: CachedFile;
@@ -18,6 +18,8 @@ export class IndexFile {
   #pendingCount = 0;
   #block = NO_BYTES;
   #blockNumber = -1;
+  /** The first entry of each block that a search has passed through. With them, a search reads one block and not ten. */
+  readonly #firsts: Buffer[] = [];
 
   constructor(file: CachedFile, entryBytes: number, isNew: boolean) {
     this.file = file;
@@ -46,8 +48,20 @@ export class IndexFile {
 
   /** The last entry that passes a test which a prefix of the entries pass. */
   findLast(passes: (entry: Buffer) => boolean): Buffer | undefined {
-    const count = this.#countPassing((index) => passes(this.entry(index)));
-    return count === 0 ? undefined : this.entry(count - 1);
+    const { count } = this;
+    if (count === 0) return undefined;
+    const passesAt = (index: number): boolean => passes(this.entry(index));
+    let end;
+    if (this.#pendingCount > 0 && passesAt(this.#stored())) {
+      end = endOfPrefix(this.#stored() + 1, count, passesAt);
+    } else {
+      const blockCount = Math.ceil(this.#stored() / BLOCK_ENTRIES);
+      const blocks = endOfPrefix(0, blockCount, (number) => passes(this.#firstOf(number)));
+      if (blocks === 0) return undefined;
+      const blockEnd = Math.min(blocks * BLOCK_ENTRIES, this.#stored());
+      end = endOfPrefix((blocks - 1) * BLOCK_ENTRIES + 1, blockEnd, passesAt);
+    }
+    return this.entry(end - 1);
   }
 
   /** Returns the new entry's bytes, for the caller to fill. It does no I/O, so it cannot fail. */
@@ -81,18 +95,12 @@ export class IndexFile {
     return bytes.subarray(index * this.#entryBytes, (index + 1) * this.#entryBytes);
   }
 
-  #countPassing(passes: (index: number) => boolean): number {
-    const { count } = this;
-    // Most lookups are near the end, which is in memory.
-    if (count === 0 || passes(count - 1)) return count;
-    let low = this.#pendingCount > 0 && passes(this.#stored()) ? this.#stored() + 1 : 0;
-    let high = count - 1;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (passes(middle)) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+  #firstOf(blockNumber: number): Buffer {
+    // Not `Buffer.from`, whose copy would pin a slab of Node's pool.
+    return (this.#firsts[blockNumber] ??= Buffer.alloc(
+      this.#entryBytes,
+      this.entry(blockNumber * BLOCK_ENTRIES),
+    ));
   }
 
   #stored(): number {
@@ -104,7 +112,7 @@ export class IndexFile {
       const isReal = (index: number): boolean => this.entry(index).some(Boolean);
       let realCount;
       try {
-        realCount = this.#countPassing((index) => isReal(index) || (index === 0 && isReal(1)));
+        realCount = endOfPrefix(0, this.#storedCount, (index) => isReal(index) || (index === 0 && isReal(1)));
       } finally {
         // After a failed read, the padding must not pass for entries.
         this.#storedCount = realCount;
@@ -114,4 +122,18 @@ export class IndexFile {
     this.#isPadded = sizeBytes !== count * this.#entryBytes;
     return count;
   }
+}
+
+/** Of the indexes from `start` to before `end`, where those that pass end. */
+function endOfPrefix(start: number, end: number, passes: (index: number) => boolean): number {
+  // Most lookups are for the newest records.
+  if (start === end || passes(end - 1)) return end;
+  let low = start;
+  let high = end - 1;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
