@@ -158,7 +158,7 @@ export class Log {
     if (offset >= limits.ceilingOffset) return undefined;
     return this.#guard(() => {
       const read = this.segments.read(offset, limits, this.#endOffset);
-      return read && { ...read, aborted: listsAborted ? this.segments.abortedIn(offset, read) : [] };
+      return read && { aborted: listsAborted ? this.segments.abortedIn(offset, read) : [], ...read };
     });
   }
 

@@ -30,6 +30,9 @@ export class Segment {
   #indexes: SegmentIndexes;
   #sizeBytes: number | undefined;
   #firstTimestamp: bigint | undefined;
+  /** The batch last appended. A consumer that keeps up asks for just that, and is spared a search and two reads. */
+  #newestOffset = -1;
+  #newestPosition = 0;
   /** The file may hold a part of a batch beyond `#sizeBytes`. */
   #hasFailedWrite = false;
   #hasReportedIndex = false;
@@ -143,6 +146,8 @@ export class Segment {
       throw error;
     }
     this.#sizeBytes = position + batch.bytes.length;
+    this.#newestOffset = batch.baseOffset;
+    this.#newestPosition = position;
     if (position === 0) this.#firstTimestamp = batch.maxTimestamp;
     this.#indexes.add(batch, position, indexIntervalBytes);
   }
@@ -159,6 +164,7 @@ export class Segment {
     this.file.openForWriting().truncate(sizeBytes);
     this.#sizeBytes = sizeBytes;
     this.#firstTimestamp = undefined;
+    this.#newestOffset = -1;
   }
 
   emptyIndexes(): void {
@@ -199,6 +205,7 @@ export class Segment {
   /** Where the batch that holds the offset starts, or else the next batch. At worst, the segment's end. */
   positionOf(offset: number): number {
     if (offset <= this.baseOffset) return 0;
+    if (offset === this.#newestOffset) return this.#newestPosition;
     const scanner = this.scan(this.positionBefore(offset));
     let header = scanner.next();
     while (header && header.lastOffset < offset) header = scanner.next();

@@ -1,3 +1,4 @@
+import type { FileRange } from '../../host/disk.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Subscription } from '../../network/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
@@ -13,6 +14,23 @@ export interface Slot {
   readonly topic: Topic | undefined;
   answer: Init<PartitionData>;
   sentBytes: number;
+}
+
+/** One literal, since V8 gives `{ ...marks, records }` a new shape each time, and that slows all who read it. */
+function answerOf(
+  { index, highWatermark, lastStableOffset, log }: Partition,
+  records: FileRange[],
+  abortedTransactions: Init<PartitionData>['abortedTransactions'],
+): Init<PartitionData> {
+  const logStartOffset = log.startOffset;
+  return {
+    partitionIndex: index,
+    highWatermark,
+    lastStableOffset,
+    logStartOffset,
+    abortedTransactions,
+    records,
+  };
 }
 
 /** The reading of one Fetch request, which is done again each time that it is woken. */
@@ -74,18 +92,12 @@ export class FetchRead {
     const { log, highWatermark, lastStableOffset } = partition;
     const isCommittedOnly = this.#request.isolationLevel === READ_COMMITTED;
     const offset = Number(wanted.fetchOffset);
-    const marks = {
-      partitionIndex: wanted.partition,
-      highWatermark,
-      lastStableOffset,
-      logStartOffset: log.startOffset,
-    };
     if (offset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
     if (wanted.lastFetchedEpoch >= 0) {
       const end = log.epochs.endOf(wanted.lastFetchedEpoch, log.endOffset);
       if (!end) throw new KafkaError('OFFSET_OUT_OF_RANGE');
       if (end.epoch < wanted.lastFetchedEpoch || end.endOffset < offset) {
-        slot.answer = { ...marks, abortedTransactions: null, divergingEpoch: end, records: [] };
+        slot.answer = { divergingEpoch: end, ...answerOf(partition, [], null) };
         return Infinity;
       }
     }
@@ -96,8 +108,11 @@ export class FetchRead {
     const ceilingOffset = isCommittedOnly ? lastStableOffset : highWatermark;
     const limits = { ceilingOffset, maxBytes: Math.min(budgetBytes, partitionMaxBytes), atLeastOne: isFirst };
     const read = log.read(offset, limits, isCommittedOnly);
-    const abortedTransactions = isCommittedOnly ? (read?.aborted ?? []) : null;
-    slot.answer = { ...marks, abortedTransactions, records: read ? [read.range] : [] };
+    slot.answer = answerOf(
+      partition,
+      read ? [read.range] : [],
+      isCommittedOnly ? (read?.aborted ?? []) : null,
+    );
     if (!read) return 0;
     slot.sentBytes = read.range.length;
     const countedBytes =
