@@ -1,4 +1,13 @@
-import { cpSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
@@ -55,6 +64,18 @@ test("the command is executable, and only it carries the logger's code and licen
     expect(statSync(path.join(ROOT, manifest.bin.ottla)).mode & 0o100).toBe(0o100);
   expect(read('dist/THIRD-PARTY-LICENSES.txt')).toMatch(/== commander ==[^]*== pino ==/);
   expect(read(manifest.main)).not.toMatch(/node_modules\/pino|require\("pino"\)/);
+});
+
+test('the command runs without its bytecode, and with bytecode that V8 refuses', async () => {
+  const cwd = projectWith({});
+  const dist = path.join(cwd, 'node_modules/ottla/dist');
+  const caches = readdirSync(dist).filter((name) => name.endsWith('.cache'));
+  expect(caches).not.toEqual([]);
+  const expected = { code: 0, stdout: `${manifest.version}\n`, stderr: '' };
+  for (const spoil of [(file) => writeFileSync(file, 'of another release'), (file) => rmSync(file)]) {
+    for (const name of caches) spoil(path.join(dist, name));
+    expect(await node([path.join(dist, 'cli.cjs'), '--version'], { cwd }).ended).toEqual(expected);
+  }
 });
 
 test('ensure-built installs and builds only when it has to', async () => {
