@@ -41,7 +41,7 @@ export class Match {
     const progress = (text: string): void => this.#run.progress(`${figures[0]?.label}, ${text}`);
     const controlRows = (results: Results<T>): Row[] =>
       figures
-        .filter(({ isCoarse }) => !isCoarse)
+        .filter(({ target, isCoarse }) => target && !isCoarse)
         .map(({ label, unit, of }) => ({ label: `control: ${label}`, unit, ...results(of), target: STEADY }));
     let { rounds } = this.#run;
     let control: Row[] = [];

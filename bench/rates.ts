@@ -18,6 +18,7 @@ export function rateFigures(label: string, cpuTarget?: Target): Figure<Load>[] {
       isMoreBetter: true,
     },
     { label: `${label}: broker CPU`, unit: 's/GB', of: (load) => load.cpuSecondsPerGB, target: cpuTarget },
+    { label: `${label}: of that, outside the kernel`, unit: 's/GB', of: (load) => load.userSecondsPerGB },
   ];
 }
 

@@ -38,19 +38,28 @@ export function parseCpuTime(text: string): number {
   return text.split(':').reduce((total, part) => total * 60 + Number(part), 0);
 }
 
-/** User and system time of all its threads. */
-export function cpuSeconds(broker: Process): number {
+/** Of all its threads. */
+function cpuTime(broker: Process): { userSeconds: number; seconds: number } {
   // The `ps` of macOS has hundredths of a second. That of Linux has only whole seconds.
-  if (process.platform !== 'linux') return parseCpuTime(ps(broker, 'time'));
+  if (process.platform !== 'linux')
+    return { userSeconds: parseCpuTime(ps(broker, 'utime')), seconds: parseCpuTime(ps(broker, 'time')) };
   const stat = readFileSync(`/proc/${pidOf(broker)}/stat`, 'utf8');
   // Counted from the end of the command's name, which may hold spaces. Then utime and stime are 11 and 12.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+  const userSeconds = Number(fields[11]) / TICKS_PER_SECOND;
+  return { userSeconds, seconds: userSeconds + Number(fields[12]) / TICKS_PER_SECOND };
+}
+
+/** User and system time. */
+export function cpuSeconds(broker: Process): number {
+  return cpuTime(broker).seconds;
 }
 
 export interface Load {
   readonly recordsPerSecond: number;
   readonly cpuSecondsPerGB: number;
+  /** The part of that which is spent outside the kernel. */
+  readonly userSecondsPerGB: number;
 }
 
 /** Runs `work`, which moves `valueBytes` through the broker and returns its rate. */
@@ -59,7 +68,13 @@ export async function underLoad(
   valueBytes: number,
   work: () => Promise<number>,
 ): Promise<Load> {
-  const before = cpuSeconds(broker);
+  const before = cpuTime(broker);
   const recordsPerSecond = await work();
-  return { recordsPerSecond, cpuSecondsPerGB: (cpuSeconds(broker) - before) / (valueBytes / 1e9) };
+  const after = cpuTime(broker);
+  const gigabytes = valueBytes / 1e9;
+  return {
+    recordsPerSecond,
+    cpuSecondsPerGB: (after.seconds - before.seconds) / gigabytes,
+    userSecondsPerGB: (after.userSeconds - before.userSeconds) / gigabytes,
+  };
 }

@@ -8,7 +8,7 @@ import type { Latency } from '../tool-output.ts';
 import { createTopic, storedRecords } from '../topics.ts';
 
 const TOPIC = 'latency';
-const RECORDS = 5000;
+const RECORDS = 10_000;
 const RECORD_BYTES = 100;
 const target: Target = { of: 'ratio', is: 'at most', bound: 0.7 };
 

@@ -12,7 +12,7 @@ import { cpuSeconds, residentMiB } from '../usage.ts';
 
 const FULL: Size = { partitions: 10_000, groups: 1000, logBytes: 20 * GIB };
 const REQUESTS = 10_000;
-const IDLE_MS = 10_000;
+const IDLE_MS = 5000;
 
 const FLAT: Target = { of: 'ratio', is: 'at most', bound: 1.5 };
 const LINEAR: Target = { of: 'ratio', is: 'at most', bound: 10 };
@@ -46,7 +46,7 @@ async function restart({ broker }: Crowded): Promise<{ elapsedMs: number; reside
 
 export const scaling: Section = {
   name: 'scaling',
-  defaultRounds: 3,
+  defaultRounds: 5,
   needsKafka: false,
   diskBytes: ({ scale }) => 1.1 * FULL.logBytes * scale,
 

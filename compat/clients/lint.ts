@@ -5,5 +5,5 @@ import { pipInstall, run } from './install.ts';
 const ruff = join(await pipInstall('lint-requirements.txt'), 'bin', 'ruff');
 await run(ruff, ['check', '--no-cache']);
 await run(ruff, ['format', '--diff', '--no-cache']);
-const unformatted = await run('gofmt', ['-l', '.']);
+const unformatted = await run('gofmt', ['-l', '.', '../../bench']);
 if (unformatted) throw new Error(`gofmt would change:\n${unformatted}`);

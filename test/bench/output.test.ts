@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { consumerSummary, producerSummary } from '../../bench/tool-output.ts';
+import { consumerSummary, latencySummary, producerSummary } from '../../bench/tool-output.ts';
 import { parseCpuTime } from '../../bench/usage.ts';
 
 const LATENCIES = '1.00 ms avg latency, 9.00 ms max latency, 1 ms 50th, 2 ms 95th, 3 ms 99th, 4 ms 99.9th.';
@@ -24,6 +24,12 @@ test("a consumer's rate leaves out the time that it took to join", () => {
     valueBytes: 2 ** 21,
     recordsPerSecond: 2048,
   });
+});
+
+test('a latency is read from the summary, and not from the samples before it', () => {
+  const output = '0\t95.2\n1000\t0.7\nAvg latency: 0.6125 ms\nPercentiles: 50th = 0, 99th = 3, 99.9th = 7\n';
+  expect(latencySummary(output)).toEqual({ meanMs: 0.6125, p99Ms: 3 });
+  expect(() => latencySummary('0\t95.2\n')).toThrow('printed no summary');
 });
 
 test('output without a summary is an error, and never a figure', () => {
