@@ -1,13 +1,14 @@
+import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Clock } from '../host/clock.ts';
 import { messageOf } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
-import { type Address, type Parts, startParts, type Teardown } from './parts.ts';
+import { type Address, type Hooks, type Parts, startParts, type Teardown } from './parts.ts';
 import { startError } from './start-error.ts';
 
-export interface BrokerOptions {
+export interface BrokerOptions extends Hooks {
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
@@ -47,12 +48,12 @@ export class Broker {
   }
 
   /** A start that fails leaves nothing open. A user's mistake is thrown as a UserError. */
-  static async start({ config, host, logger, net = new Net() }: BrokerOptions): Promise<Broker> {
+  static async start({ config, host, logger, net = new Net(), ...hooks }: BrokerOptions): Promise<Broker> {
     const broker = new Broker(logger);
     const fail = (error: unknown): void => broker.#fail(error);
     try {
       const guardedHost = { ...host, clock: guarded(host.clock, fail) };
-      broker.#parts = await startParts({ config, host: guardedHost, logger, net, fail }, broker.#teardown);
+      broker.#parts = await startParts({ config, host: guardedHost, logger, net, fail, hooks }, broker.#teardown);
       if (broker.#failure) throw broker.#failure;
     } catch (error) {
       await broker.close();
@@ -64,6 +65,10 @@ export class Broker {
   /** For each listener, an address that this machine can dial. */
   get addresses(): readonly Address[] {
     return this.#parts.addresses;
+  }
+
+  get node(): Node {
+    return this.#parts.node;
   }
 
   get nodeId(): number {

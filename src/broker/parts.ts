@@ -1,5 +1,5 @@
 /** Starts the parts of a broker in order. No step waits on a timer. */
-import type { Node } from '../api/handler.ts';
+import type { Handler, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { isLoopback } from '../config/listeners.ts';
@@ -46,7 +46,16 @@ export interface Parts {
 /** Run last to first. After a bug `isSound` is false, and then nothing may vouch for what is on disk. */
 export type Teardown = ((isSound: boolean) => void | Promise<void>)[];
 
+/** For what stands outside the broker: the test kit, seeds and metrics. Both wrappers also see in-process calls. */
+export interface Hooks {
+  readonly wrapHandler?: (handler: Handler) => Handler;
+  readonly wrapDispatch?: (dispatch: Dispatch) => Dispatch;
+  /** Runs when all is loaded, before any client is served. If it throws, the start fails. */
+  readonly prepare?: (node: Node) => Promise<void>;
+}
+
 interface Surroundings {
+  readonly hooks: Hooks;
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
@@ -55,7 +64,7 @@ interface Surroundings {
 }
 
 export async function startParts(
-  { config, host, logger, net, fail }: Surroundings,
+  { config, host, logger, net, fail, hooks }: Surroundings,
   teardown: Teardown,
 ): Promise<Parts> {
   const { clock, random } = host;
@@ -124,7 +133,8 @@ export async function startParts(
     channelTo,
   };
   const stranded = new StrandedTransactions(node, fail);
-  const dispatch: Dispatch = dispatcher(HANDLERS, node);
+  const served = dispatcher(hooks.wrapHandler ? HANDLERS.map(hooks.wrapHandler) : HANDLERS, node);
+  const dispatch: Dispatch = hooks.wrapDispatch?.(served) ?? served;
   teardown.push(async (isSound) => {
     follower.stop();
     channel.close();
@@ -143,6 +153,7 @@ export async function startParts(
   teardown.push((isSound) => (isSound ? client.heartbeat(true) : undefined));
   await client.heartbeat(false);
   await createTopics(node);
+  await hooks.prepare?.(node);
 
   const upkeep = new Upkeep(store.context, replicas, config, fail);
   teardown.push(() => upkeep.close());

@@ -8,6 +8,11 @@ export interface Peer {
   onClose(listener: () => void): () => void;
 }
 
+/** Whether the request came by a Channel, from the broker's own process. */
+export function isInProcess({ remoteAddress }: Peer): boolean {
+  return remoteAddress === '';
+}
+
 /** A Peer as its owner holds it. */
 export class OwnedPeer implements Peer {
   readonly listenerName: string;
