@@ -1,3 +1,7 @@
+/**
+ * The broker may run inside a user's test, whose fake timers and fake Date must not reach it. Node's own functions
+ * are captured at import. If they were faked even earlier, slower ones that no faker replaces stand in.
+ */
 import { performance } from 'node:perf_hooks';
 import timers from 'node:timers';
 
@@ -14,28 +18,57 @@ export interface Clock {
   after(delayMs: number, task: () => void): Timer;
 }
 
-// Captured at import, so that fake timers in a user's test do not freeze the broker.
-const { setTimeout, clearTimeout, setImmediate, clearImmediate } = timers;
-const nowMs = Date.now;
-const monotonicMs = performance.now.bind(performance);
-
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-function after(delayMs: number, task: () => void): Timer {
+const { setTimeout, clearTimeout, setImmediate, clearImmediate } = timers;
+
+/** Node defines a timer's promise form by a getter. A fake has a plain value there, or nothing. */
+function isNodes(timer: object): boolean {
+  const promiseForm = Object.getOwnPropertyDescriptor(timer, Symbol.for('nodejs.util.promisify.custom'));
+  return promiseForm !== undefined && 'get' in promiseForm;
+}
+
+function byCallback(delayMs: number, task: () => void): Timer {
   if (delayMs <= 0) {
     const immediate = setImmediate(task);
     return { cancel: () => clearImmediate(immediate) };
   }
-  let timeout: NodeJS.Timeout;
-  const arm = (leftMs: number): void => {
-    timeout =
-      leftMs > LONGEST_TIMER_MS
-        ? setTimeout(() => arm(leftMs - LONGEST_TIMER_MS), LONGEST_TIMER_MS)
-        : setTimeout(task, leftMs);
-  };
-  arm(delayMs);
+  const timeout = setTimeout(task, delayMs);
   return { cancel: () => clearTimeout(timeout) };
 }
 
-export const realClock: Clock = { nowMs, monotonicMs, after };
+function byScheduler(delayMs: number, task: () => void): Timer {
+  const { scheduler } = process.getBuiltinModule('node:timers/promises');
+  // node:test fakes `wait` on the object, and leaves its class alone.
+  const real = Object.getPrototypeOf(scheduler) as typeof scheduler;
+  const cancelled = new AbortController();
+  const { signal } = cancelled;
+  const due = delayMs <= 0 ? real.yield.call(scheduler) : real.wait.call(scheduler, delayMs, { signal });
+  void due.then(
+    () => signal.aborted || task(),
+    () => {}, // Only a cancel rejects it.
+  );
+  return { cancel: () => cancelled.abort() };
+}
+
+const schedule = isNodes(setTimeout) && isNodes(setImmediate) ? byCallback : byScheduler;
+
+function after(delayMs: number, task: () => void): Timer {
+  if (delayMs <= LONGEST_TIMER_MS) return schedule(delayMs, task);
+  let timer = schedule(LONGEST_TIMER_MS, () => (timer = after(delayMs - LONGEST_TIMER_MS, task)));
+  return { cancel: () => timer.cancel() };
+}
+
+function realDateNow(): () => number {
+  if (/^function now\(\) {\s*\[native code]/.test(Function.prototype.toString.call(Date.now)))
+    return Date.now;
+  // A new realm has a Date of its own.
+  return process.getBuiltinModule('node:vm').runInNewContext('Date.now') as () => number;
+}
+
+export const realClock: Clock = {
+  nowMs: realDateNow(),
+  monotonicMs: performance.now.bind(performance),
+  after,
+};
