@@ -46,6 +46,13 @@ export class BorrowedFile extends MemoryFile {
     super.truncate(sizeBytes);
   }
 
+  override fork(clock: Clock): MemoryFile {
+    const stat = { isDirectory: false, sizeBytes: this.size(), modifiedMs: this.modifiedMs };
+    const fork = new BorrowedFile(clock, this.#disk, this.#path, stat);
+    fork.#borrowedBytes = this.#borrowedBytes;
+    return this.shareWith(fork);
+  }
+
   override close(): void {
     this.#original?.close();
     this.#original = undefined;

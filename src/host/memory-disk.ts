@@ -35,6 +35,12 @@ export class MemoryDisk implements Disk {
     }
   }
 
+  /** Puts a fork of another disk's file here. */
+  share(file: MemoryFile, path: string): void {
+    const { parent, name } = this.#place(path, 'open');
+    parent.set(name, file.fork(this.#clock));
+  }
+
   open(path: string, mode: OpenMode): DiskFile {
     const { parent, name } = this.#place(path, 'open');
     const found = parent.get(name);

@@ -8,7 +8,9 @@ const NO_BYTES = Buffer.alloc(0);
 export class MemoryFile implements DiskFile {
   readonly fd = undefined;
   readonly #clock: Clock;
-  readonly #pages: Buffer[] = [];
+  #pages: Buffer[] = [];
+  /** The pages that no fork shares, and which may therefore be changed in place. */
+  #ownPages = new WeakSet<Buffer>();
   #sizeBytes: number;
   #modifiedMs: number;
 
@@ -52,7 +54,11 @@ export class MemoryFile implements DiskFile {
 
   truncate(sizeBytes: number): void {
     this.#pages.length = Math.min(this.#pages.length, Math.ceil(sizeBytes / PAGE_BYTES));
-    this.#pages[Math.floor(sizeBytes / PAGE_BYTES)]?.subarray(sizeBytes % PAGE_BYTES).fill(0);
+    const last = Math.floor(sizeBytes / PAGE_BYTES);
+    if (this.#pages[last])
+      this.#pageWithRoom(last, 0)
+        .subarray(sizeBytes % PAGE_BYTES)
+        .fill(0);
     this.#sizeBytes = sizeBytes;
     this.#modifiedMs = this.#clock.nowMs();
   }
@@ -67,14 +73,26 @@ export class MemoryFile implements DiskFile {
 
   close(): void {}
 
+  /** A file with the same bytes. The two share each page until one of them changes it. */
+  fork(clock: Clock): MemoryFile {
+    return this.shareWith(new MemoryFile(clock, this.#sizeBytes, this.#modifiedMs));
+  }
+
+  protected shareWith(fork: MemoryFile): MemoryFile {
+    fork.#pages = this.#pages.slice();
+    this.#ownPages = new WeakSet();
+    return fork;
+  }
+
   /** Most files are tiny, so the first page grows by doubling. */
   #pageWithRoom(index: number, neededBytes: number): Buffer {
     const page = this.#pages[index] ?? NO_BYTES;
-    if (page.length >= neededBytes) return page;
+    if (page.length >= neededBytes && this.#ownPages.has(page)) return page;
     const grown = Buffer.alloc(
       index > 0 ? PAGE_BYTES : Math.min(PAGE_BYTES, Math.max(neededBytes, 2 * page.length)),
     );
     grown.set(page);
+    this.#ownPages.add(grown);
     return (this.#pages[index] = grown);
   }
 }
