@@ -5,6 +5,7 @@ import { messageOf } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
+import type { Upkeep } from '../replica/upkeep.ts';
 import { type Address, type Hooks, type Parts, startParts, type Teardown } from './parts.ts';
 import { startError } from './start-error.ts';
 
@@ -53,7 +54,10 @@ export class Broker {
     const fail = (error: unknown): void => broker.#fail(error);
     try {
       const guardedHost = { ...host, clock: guarded(host.clock, fail) };
-      broker.#parts = await startParts({ config, host: guardedHost, logger, net, fail, hooks }, broker.#teardown);
+      broker.#parts = await startParts(
+        { config, host: guardedHost, logger, net, fail, hooks },
+        broker.#teardown,
+      );
       if (broker.#failure) throw broker.#failure;
     } catch (error) {
       await broker.close();
@@ -71,6 +75,10 @@ export class Broker {
     return this.#parts.node;
   }
 
+  get upkeep(): Upkeep {
+    return this.#parts.upkeep;
+  }
+
   get nodeId(): number {
     return this.#parts.node.nodeId;
   }
@@ -80,15 +88,20 @@ export class Broker {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#stop());
+    return (this.#closing ??= this.#stop(true));
   }
 
-  async #stop(): Promise<void> {
+  /** Stops, and leaves the logs as a killed process would. */
+  kill(): Promise<void> {
+    return (this.#closing ??= this.#stop(false));
+  }
+
+  async #stop(isOrderly: boolean): Promise<void> {
     // Not from inside whichever request or timer asked for it.
     await Promise.resolve();
     for (let step; (step = this.#teardown.pop());) {
       try {
-        await step(this.#failure === undefined);
+        await step(isOrderly && this.#failure === undefined);
       } catch (error) {
         this.#logger.error({ problem: messageOf(error) }, 'A step of stopping failed');
       }

@@ -40,6 +40,7 @@ export interface Address {
 
 export interface Parts {
   readonly node: Node;
+  readonly upkeep: Upkeep;
   readonly addresses: readonly Address[];
 }
 
@@ -161,7 +162,7 @@ export async function startParts(
   teardown.push(() => void (follower.isPatient = false));
   listeners.serve(dispatch);
   teardown.push(() => listeners.close());
-  return { node, addresses: listeners.bound.map(dialable) };
+  return { node, upkeep, addresses: listeners.bound.map(dialable) };
 }
 
 /** A coordinator's log that cannot be read fails a start. A broker that runs (`isPatient`) tries it again. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { realClock } from '../host/clock.ts';
+import { type Clock, realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
@@ -11,8 +11,8 @@ import { parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
 import { startError } from './start-error.ts';
 
 /** The host of a real run. Borrowed directories are seen through a disk in memory, which takes every write. */
-export function realHost(config: BrokerConfig, isInMemory: boolean): Host {
-  const [clock, random] = [realClock, realRandom];
+export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock = realClock): Host {
+  const random = realRandom;
   if (!isInMemory && !config.isBorrowed) return { clock, random, disk: realDisk };
   const disk = new MemoryDisk(clock);
   const borrowed = config.isBorrowed ? [...config.logDirs, config.get('metadata.log.dir') ?? []].flat() : [];

@@ -3,12 +3,12 @@ import { invariant } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { decodeReply, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { DISCONNECT, type Dispatch } from './dispatch.ts';
-import { OwnedPeer } from './peer.ts';
+import { NO_LISTENER, OwnedPeer } from './peer.ts';
 
 /** Calls to a node in this process. They pass through the codec, so both ends see just what a socket would carry. */
 export class Channel {
   readonly #dispatch: Dispatch;
-  readonly #peer = new OwnedPeer('CONTROLLER', '', '');
+  readonly #peer = new OwnedPeer(NO_LISTENER, '', '');
 
   constructor(dispatch: Dispatch) {
     this.#dispatch = dispatch;

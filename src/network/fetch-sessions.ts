@@ -132,6 +132,10 @@ export class FetchSessions {
     return undefined;
   }
 
+  find(id: number): FetchSession | undefined {
+    return this.#byId.get(id);
+  }
+
   close(id: number): void {
     this.#partitionCount -= this.#byId.get(id)?.size ?? 0;
     this.#byId.delete(id);

@@ -8,9 +8,12 @@ export interface Peer {
   onClose(listener: () => void): () => void;
 }
 
+/** No configured listener can have this name. */
+export const NO_LISTENER = '';
+
 /** Whether the request came by a Channel, from the broker's own process. */
-export function isInProcess({ remoteAddress }: Peer): boolean {
-  return remoteAddress === '';
+export function isInProcess({ listenerName }: Peer): boolean {
+  return listenerName === NO_LISTENER;
 }
 
 /** A Peer as its owner holds it. */

@@ -85,6 +85,12 @@ export class Replicas {
     }
   }
 
+  /** Whatever its role. */
+  hosted(topicId: Uuid, index: number): Partition | undefined {
+    const hosted = this.#hosted.get(topicId)?.[index];
+    return hosted instanceof Partition ? hosted : undefined;
+  }
+
   partitionsOf(topicId: Uuid): Partition[] {
     return (this.#hosted.get(topicId) ?? []).filter((hosted) => hosted instanceof Partition);
   }

@@ -25,6 +25,8 @@ export class Upkeep {
    * from one to the other at any time, and they must never meet in it.
    */
   readonly #busy = new Set<Log>();
+  /** The work that makes them busy. */
+  readonly #works = new Set<Promise<unknown>>();
   /** The cleaner's wait between rounds, which a new `log.cleaner.backoff.ms` cuts short. */
   #backoff: Pacer | undefined;
   readonly #unwatch: () => void;
@@ -54,16 +56,31 @@ export class Upkeep {
     // The user is looking at old data, so none of it may go.
     if (config.isBorrowed) return;
     const retentionMs = config.get('log.retention.check.interval.ms');
-    const retain = (): Promise<void> =>
-      this.#workOn(
-        (partition) => !this.#isCleaners(partition),
-        (partitions) => this.#retain(partitions),
-      );
-    every(retentionMs, retain, config.strict ? config.get('log.initial.task.delay.ms') : retentionMs);
+    every(
+      retentionMs,
+      () => this.#checkRetention(),
+      config.strict ? config.get('log.initial.task.delay.ms') : retentionMs,
+    );
     if (config.get('log.cleaner.enable')) keep(this.#keepCompacting());
-    every(config.get('producer.id.expiration.check.interval.ms'), () => {
-      for (const { log } of replicas.all()) log.expireProducers();
-    });
+    every(config.get('producer.id.expiration.check.interval.ms'), () => this.#expireProducers());
+  }
+
+  /** Does at once all that its timers would find due. */
+  async catchUp(): Promise<void> {
+    if (this.#config.isBorrowed) return;
+    await this.#idle();
+    this.#expireProducers();
+    await Promise.all([this.#checkRetention(), this.#compactWhatIsDue()]);
+  }
+
+  /** Rolls compacted logs and cleans them, however little of them is dirty. Throws KafkaError. */
+  async compactNow(partitions: readonly Partition[]): Promise<void> {
+    const clean = (free: Partition[]): Promise<boolean> => this.#cleaner.clean(free, true);
+    await this.#idle();
+    for (const { log } of partitions) if (!log.isRetired) log.roll();
+    // Once more after the last pass that got further, for tombstones that need not be kept at all.
+    while (await this.#workOn((partition) => partitions.includes(partition), clean)) await this.#idle();
+    this.#replicas.checkpoint();
   }
 
   /** Work that is under way ends at its next slice, and the next start takes it up again. */
@@ -89,11 +106,30 @@ export class Upkeep {
       } catch {
         continue;
       }
-      const compact = (partitions: Partition[]): Promise<boolean> => this.#compact(partitions);
-      while (await this.#workOn((partition) => this.#isCleaners(partition), compact))
-        await this.#pacer.sleep(0);
+      await this.#compactWhatIsDue();
     }
     throw new Interrupted();
+  }
+
+  async #compactWhatIsDue(): Promise<void> {
+    const compact = (partitions: Partition[]): Promise<boolean> => this.#compact(partitions);
+    while (await this.#workOn((partition) => this.#isCleaners(partition), compact))
+      await this.#pacer.sleep(0);
+  }
+
+  #checkRetention(): Promise<void> {
+    return this.#workOn(
+      (partition) => !this.#isCleaners(partition),
+      (partitions) => this.#retain(partitions),
+    );
+  }
+
+  #expireProducers(): void {
+    for (const { log } of this.#replicas.all()) log.expireProducers();
+  }
+
+  async #idle(): Promise<void> {
+    while (this.#works.size > 0) await Promise.allSettled(this.#works);
   }
 
   /** A swap that the disk cut short is the cleaner's to finish, whatever the policy has become. */
@@ -107,9 +143,12 @@ export class Upkeep {
   ): Promise<T> {
     const partitions = this.#replicas.all().filter((each) => isWanted(each) && !this.#busy.has(each.log));
     for (const { log } of partitions) this.#busy.add(log);
+    const working = work(partitions);
+    this.#works.add(working);
     try {
-      return await work(partitions);
+      return await working;
     } finally {
+      this.#works.delete(working);
       for (const { log } of partitions) this.#busy.delete(log);
     }
   }

@@ -12,6 +12,7 @@ import { finishReplacements, isOfSwap } from './inventory.ts';
 import { emptyLog, loadLog } from './log-loader.ts';
 import { Log } from './log.ts';
 import {
+  CLEAN_MARKER,
   type Fate,
   fateOf,
   LEADER_EPOCHS_FILE,
@@ -27,7 +28,6 @@ import type { Segment } from './segment.ts';
 import { storageError } from './storage-error.ts';
 import { Turns } from './turns.ts';
 
-const CLEAN_MARKER = '.kafka_cleanshutdown';
 const PROGRESS_INTERVAL_MS = 2000;
 
 /** A partition that has a directory here. Until its log is opened, it keeps what the checkpoints said. */

@@ -257,6 +257,13 @@ export class Log {
     if (this.segments.active.sizeBytes > 0) this.#guard(() => this.#roll());
   }
 
+  /** Completes the files as a clean stop does, but for syncing them. The log goes on. */
+  seal(): void {
+    if (this.#failure) throw this.#failure;
+    if (this.#areEpochsOwed) this.#writeEpochs();
+    this.#guard(() => this.#seal());
+  }
+
   /** Syncs all that has been appended. It never rejects: look at `recoveryPoint` and `failure` afterwards. Callers share one sync. */
   flush(): Promise<void> {
     return (this.#nextSync ??= this.#syncing.then(() => {

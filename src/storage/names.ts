@@ -3,6 +3,7 @@ import { type Random, randomUuidBytes } from '../host/random.ts';
 import { topicNameProblem } from '../protocol/topic-name.ts';
 
 export const PARTITION_METADATA_FILE = 'partition.metadata';
+export const CLEAN_MARKER = '.kafka_cleanshutdown';
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
 
 const MAX_FILE_NAME_LENGTH = 255;

@@ -11,6 +11,8 @@ const FILE_NAMES = {
   cleanedOffset: 'cleaner-offset-checkpoint',
 } as const;
 
+export const CHECKPOINT_FILES: readonly string[] = Object.values(FILE_NAMES);
+
 export type CheckpointKind = keyof typeof FILE_NAMES;
 export const CHECKPOINT_KINDS = Object.keys(FILE_NAMES) as CheckpointKind[];
 

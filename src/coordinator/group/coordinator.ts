@@ -65,6 +65,15 @@ export class GroupCoordinator {
     return Promise.all(this.#shards.all().map(async (shard) => runOn(shard, decide, refuse)));
   }
 
+  /** For a look at state that may not be committed yet. A client's reply comes from `run`. */
+  machineFor(groupId: string): Groups | undefined {
+    return this.#shards.holding(groupId)?.machine;
+  }
+
+  groupIds(): string[] {
+    return this.#shards.all().flatMap(({ machine }) => machine.all().map(({ id }) => id));
+  }
+
   /** Writes a marker to a partition of `__consumer_offsets`, and gives the error code. */
   endTransaction(index: number, marker: TransactionEnd): number | Promise<number> {
     const decision: GroupDecision<number> = { marker, reply: ErrorCode.NONE };

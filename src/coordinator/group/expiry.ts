@@ -76,6 +76,10 @@ export class Expiry {
     );
   }
 
+  lookNow(): Effect {
+    return this.#timer && this.#writeBatch(this.#groups.all());
+  }
+
   stop(): void {
     this.#timer?.cancel();
     this.#timer = undefined;

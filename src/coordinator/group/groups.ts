@@ -61,6 +61,11 @@ export class Groups implements StateMachine<GroupRecord> {
     if (!this.#stored.has(groupId)) this.#drop(groupId, errorCode);
   }
 
+  /** Does not wait for the next look at expired offsets. */
+  expireNow(): GroupDecision {
+    return this.#expiry.lookNow() ?? { reply: undefined };
+  }
+
   delete(groupId: string): GroupDecision<number> {
     const group = this.get(groupId);
     if (!group) return { reply: ErrorCode.GROUP_ID_NOT_FOUND };

@@ -43,6 +43,8 @@ export class TransactionCoordinator {
   readonly #options: TransactionCoordinatorOptions;
   readonly #shards: Shards<TransactionRecord, Transactions>;
   readonly #retries = new Set<Timer>();
+  /** First attempts at the markers of decided transactions. None rejects. */
+  readonly #finishing = new Set<Promise<void>>();
 
   constructor(options: TransactionCoordinatorOptions) {
     this.#options = options;
@@ -125,16 +127,35 @@ export class TransactionCoordinator {
     );
   }
 
+  /** Aborts and expires at once what the timers would find overdue. */
+  async catchUp(): Promise<void> {
+    const runners = this.#shards.all();
+    await Promise.all(
+      runners.flatMap(({ machine }) => machine.timedOut()).map((late) => this.#timeOut(...late)),
+    );
+    await Promise.all(this.#finishing);
+    if (this.#options.config.isBorrowed) return;
+    for (const runner of runners)
+      await runOn(
+        runner,
+        (machine) => machine.expire() ?? { reply: undefined },
+        () => {},
+      );
+  }
+
   #load(partition: Partition): Runner<TransactionRecord, Transactions> {
     const { config, clock, logger, image, fail } = this.#options;
     const context = {
       config,
       maxBatchBytes: () => partition.log.config.maxMessageBytes,
       // Not within the Runner's step, which may be the load of one partition among many.
-      onPrepared: (id: string, prepared: Transaction) =>
-        void Promise.resolve()
+      onPrepared: (id: string, prepared: Transaction) => {
+        const finishing: Promise<void> = Promise.resolve()
           .then(() => this.#finish(id, prepared, prepared.partitions))
-          .catch(fail),
+          .catch(fail)
+          .finally(() => this.#finishing.delete(finishing));
+        this.#finishing.add(finishing);
+      },
       onTimedOut: (id: string, ongoing: Transaction) => void this.#timeOut(id, ongoing).catch(fail),
     };
     const format = transactionRecordFormat(image, logger, partition.index);

@@ -81,21 +81,24 @@ export class Transactions implements StateMachine<TransactionRecord> {
       this.#expiryTimer = scheduler.after(intervalMs, () => {
         this.#expiryTimer = undefined;
         this.#watch();
-        return this.#expire();
+        return this.expire();
       });
     }
   }
 
   #reportTimeouts(): undefined {
     this.#timeoutTimer = undefined;
-    const nowMs = this.#context.scheduler.nowMs();
-    const late = [...this.#ongoing].filter(([, { startedMs, timeoutMs }]) => startedMs + timeoutMs < nowMs);
-    for (const each of late) this.#context.onTimedOut(...each);
+    for (const each of this.timedOut()) this.#context.onTimedOut(...each);
     this.#watch();
   }
 
+  timedOut(): [transactionalId: string, Transaction][] {
+    const nowMs = this.#context.scheduler.nowMs();
+    return [...this.#ongoing].filter(([, { startedMs, timeoutMs }]) => startedMs + timeoutMs < nowMs);
+  }
+
   /** One batch of tombstones for idle ids. The next follows after other requests have had a turn. */
-  #expire(): Decision<TransactionRecord> | undefined {
+  expire(): Decision<TransactionRecord> | undefined {
     const { config, scheduler, maxBatchBytes } = this.#context;
     const idleSinceMs = scheduler.nowMs() - config.get('transactional.id.expiration.ms');
     const records: TransactionRecord[] = [];
@@ -111,7 +114,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
       records,
       reply: undefined,
       settled: (error) => {
-        if (!error && roomBytes < 0) scheduler.after(0, () => this.#expire());
+        if (!error && roomBytes < 0) scheduler.after(0, () => this.expire());
         return undefined;
       },
     };

@@ -33,14 +33,15 @@ export class Cleaner {
   }
 
   /** Gives each log that is due one pass. Returns whether any got further. */
-  async clean(candidates: readonly Cleanable[]): Promise<boolean> {
+  async clean(candidates: readonly Cleanable[], isForced = false): Promise<boolean> {
     const due: { log: Log; plan: Plan }[] = [];
     for (const { log, lastStableOffset } of candidates) {
       if (log.segments.all.length === 1 || this.#damaged.has(log)) continue;
       await this.#attempt(log, async () => {
         await this.#unfinished.get(log)?.carryOut(() => this.#checkGoesOn(log));
         this.#unfinished.delete(log);
-        const plan = log.config.compact && planCleaning(log, lastStableOffset, this.#context.clock.nowMs());
+        const plan =
+          log.config.compact && planCleaning(log, lastStableOffset, this.#context.clock.nowMs(), isForced);
         if (plan) due.push({ log, plan });
       });
     }
@@ -54,8 +55,8 @@ export class Cleaner {
         try {
           const cleanedOffset = await pass.run();
           if (cleanedOffset === undefined) return;
+          hasAdvanced ||= !isForced || cleanedOffset > plan.firstDirtyOffset;
           log.cleanedOffset = cleanedOffset;
-          hasAdvanced = true;
           this.#context.logger.debug({ directory: log.directory, cleanedOffset }, 'Compacted a log');
         } finally {
           if (pass.unfinishedSwap) this.#unfinished.set(log, pass.unfinishedSwap);

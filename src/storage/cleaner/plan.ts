@@ -13,8 +13,16 @@ export interface Plan {
 const bytesOf = (segments: readonly Segment[]): number =>
   segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 
-/** Undefined unless the log is dirty enough, or has kept a record uncompacted for `max.compaction.lag.ms`. */
-export function planCleaning(log: Log, lastStableOffset: number, nowMs: number): Plan | undefined {
+/**
+ * Undefined unless the log is dirty enough, or has kept a record uncompacted for `max.compaction.lag.ms`. A forced pass
+ * runs even over a clean log, whose tombstones may be due.
+ */
+export function planCleaning(
+  log: Log,
+  lastStableOffset: number,
+  nowMs: number,
+  isForced = false,
+): Plan | undefined {
   const { segments, config } = log;
   const firstDirtyOffset = Math.max(log.startOffset, log.cleanedOffset ?? 0);
   const dirty = segments.between(firstDirtyOffset, segments.active.baseOffset);
@@ -25,6 +33,8 @@ export function planCleaning(log: Log, lastStableOffset: number, nowMs: number):
   const limit = Math.min(lastStableOffset, (young ?? segments.active).baseOffset);
   const endOffset = segments.holding(limit).baseOffset;
   const dirtyBytes = bytesOf(segments.between(firstDirtyOffset, endOffset));
+  if (isForced && endOffset >= firstDirtyOffset && endOffset > log.startOffset)
+    return { firstDirtyOffset, endOffset, dirtyRatio: 1 };
   if (dirtyBytes === 0) return undefined;
 
   const dirtyRatio = dirtyBytes / (dirtyBytes + bytesOf(segments.between(0, firstDirtyOffset)));
