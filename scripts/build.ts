@@ -60,16 +60,23 @@ function publishWithBytecode(code: string): string {
   return name;
 }
 
+/** Of index.ts and the kit's types, in one file. */
 function declarations(): string {
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ottla-types-'));
   try {
     const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
     const flags = ['--ignoreConfig', '--declaration', '--emitDeclarationOnly', '--noCheck', '--noResolve'];
-    execFileSync(process.execPath, [tsc, ...flags, '--outDir', scratch, 'src/index.ts'], {
-      cwd: root,
-      stdio: 'inherit',
-    });
-    return fs.readFileSync(path.join(scratch, 'index.d.ts'), 'utf8') + ASYNC_DISPOSE;
+    execFileSync(
+      process.execPath,
+      [tsc, ...flags, '--outDir', scratch, 'src/index.ts', 'src/testing/types.ts'],
+      {
+        cwd: root,
+        stdio: 'inherit',
+      },
+    );
+    const read = (name: string): string => fs.readFileSync(path.join(scratch, name), 'utf8');
+    const own = read('index.d.ts').replaceAll(/^.* from '\.\/testing\/types\.ts';\r?\n/gm, '');
+    return read('testing/types.d.ts') + own + ASYNC_DISPOSE;
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });
   }

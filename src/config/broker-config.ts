@@ -38,7 +38,7 @@ export interface StoredSettings {
   readonly own: Texts;
 }
 
-const NOTHING_STORED: StoredSettings = { cluster: new Map(), own: new Map() };
+export const NOTHING_STORED: StoredSettings = { cluster: new Map(), own: new Map() };
 
 interface Layer {
   readonly source: number;

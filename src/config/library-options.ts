@@ -1,50 +1,10 @@
-import { UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
 import type { ConfigInput } from './resolve.ts';
-import { closestName, quote } from './wording.ts';
-
-type Fields = Record<string, unknown>;
+import { badOption, entriesOf, type Fields, knownFields, optional, wrongType } from './shapes.ts';
+import { quote } from './wording.ts';
 
 const OPTION_NAMES = ['dataDir', 'from', 'port', 'host', 'strict', 'config', 'topics', 'logger'];
-
-/** Never the value itself, which may be a secret. */
-function kindOf(value: unknown): string {
-  if (value === null) return 'null';
-  // By tag, because Jest runs tests in another realm, where instanceof fails.
-  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1).toLowerCase();
-  return `${/^[aeiou]/.test(kind) ? 'an' : 'a'} ${kind}`;
-}
-
-function wrongType(what: string, value: unknown, expected: string): UserError {
-  return new UserError('OTTLA_BAD_OPTION', `${what} is ${kindOf(value)}; pass ${expected}.`);
-}
-
-/** Its entries, without those that are undefined. */
-function entriesOf(what: string, value: unknown, expected: string): [string, unknown][] {
-  if (value === undefined) return [];
-  if (kindOf(value) !== 'an object') throw wrongType(what, value, expected);
-  return Object.entries(value as Fields).filter(([, each]) => each !== undefined);
-}
-
-function knownFields(owner: string, entries: [string, unknown][], names: string[]): Fields {
-  for (const [name] of entries) {
-    if (names.includes(name)) continue;
-    const meant = closestName(name, names);
-    const fix = meant === undefined ? `its options are ${names.join(', ')}.` : `did you mean ${meant}?`;
-    throw new UserError('OTTLA_BAD_OPTION', `${owner} has no option ${quote(name)}; ${fix}`);
-  }
-  return Object.fromEntries(entries);
-}
-
-function optional<Type extends 'string' | 'number' | 'boolean'>(
-  what: string,
-  value: unknown,
-  type: Type,
-): { string: string; number: number; boolean: boolean }[Type] | undefined {
-  if (value !== undefined && typeof value !== type) throw wrongType(what, value, `a ${type}`);
-  return value as ReturnType<typeof optional<Type>>;
-}
 
 function readSettings(what: string, settings: unknown): Record<string, string> {
   const entries = entriesOf(what, settings, "an object of Kafka's settings by name").map(([name, value]) => {
@@ -82,24 +42,29 @@ function readLogger(logger: unknown): Logger | undefined {
   );
 }
 
+export interface LibraryOptions {
+  readonly input: ConfigInput;
+  readonly logger: Logger | undefined;
+  /** A `from` that is no path. The test kit knows whether it is a snapshot. */
+  readonly snapshot: unknown;
+}
+
 /** Checks the shape of `startBroker`'s argument, for callers without a type checker. `resolveConfig` checks the values. */
-export function readLibraryOptions(options: unknown): { input: ConfigInput; logger: Logger | undefined } {
+export function readLibraryOptions(options: unknown): LibraryOptions {
   const entries = entriesOf(
     "startBroker's argument",
     options,
     'an object of options, such as { port: 9092 }',
   );
   const fields = knownFields('startBroker', entries, OPTION_NAMES);
-  const from = optional('The from option', fields.from, 'string');
-  if (from !== undefined && fields.dataDir !== undefined) {
-    throw new UserError(
-      'OTTLA_BAD_OPTION',
+  const { from } = fields;
+  if (from !== undefined && fields.dataDir !== undefined)
+    throw badOption(
       'With from, writes stay in memory; leave out dataDir, or copy the directory there yourself.',
     );
-  }
   return {
     input: {
-      from: from === undefined ? undefined : [from],
+      from: typeof from === 'string' ? [from] : undefined,
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
       port: optional('The port option', fields.port, 'number'),
       host: optional('The host option', fields.host, 'string'),
@@ -108,5 +73,6 @@ export function readLibraryOptions(options: unknown): { input: ConfigInput; logg
       topics: entriesOf('The topics option', fields.topics, 'an object such as { orders: 3 }').map(readTopic),
     },
     logger: readLogger(fields.logger),
+    snapshot: typeof from === 'string' ? undefined : from,
   };
 }

@@ -26,15 +26,20 @@ export function unsupportedSetting(message: string): UserError {
   return new UserError('OTTLA_UNSUPPORTED_SETTING', message);
 }
 
+/** Two letters that have changed places count as one edit. */
 function editDistance(from: string, to: string): number {
+  let twoAbove: number[] = [];
   let above = Array.from({ length: to.length + 1 }, (_, index) => index);
   for (let row = 1; row <= from.length; row++) {
     const current = [row];
     for (let column = 1; column <= to.length; column++) {
       const replaced = above[column - 1]! + (from[row - 1] === to[column - 1] ? 0 : 1);
-      current.push(Math.min(replaced, above[column]! + 1, current[column - 1]! + 1));
+      const isSwap =
+        row > 1 && column > 1 && from[row - 1] === to[column - 2] && from[row - 2] === to[column - 1];
+      const swapped = isSwap ? twoAbove[column - 2]! + 1 : Infinity;
+      current.push(Math.min(replaced, swapped, above[column]! + 1, current[column - 1]! + 1));
     }
-    above = current;
+    [twoAbove, above] = [above, current];
   }
   return above[to.length]!;
 }
@@ -53,4 +58,19 @@ export function closestName(name: string, known: Iterable<string>): string | und
     limit = distance - 1;
   }
   return best;
+}
+
+/** For a set too large to list: a close name, or else one that has the typed words in it, or else the least far. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
+  const letters = (text: string): string =>
+    text
+      .slice(0, LONGEST_QUOTE)
+      .toLowerCase()
+      .replace(/[^a-z\d]/g, '');
+  const typed = letters(name);
+  const cost = (candidate: string): number => {
+    const [shorter = '', longer = ''] = [typed, letters(candidate)].sort((a, b) => a.length - b.length);
+    return editDistance(shorter, longer) / (longer.includes(shorter) ? 4 : 1);
+  };
+  return closestName(name, known) ?? known.toSorted((a, b) => cost(a) - cost(b))[0];
 }

@@ -1,0 +1,73 @@
+/** Records as users write and read them. */
+import { badOption, entriesOf, knownFields, wholeNumber, wrongType } from '../config/shapes.ts';
+import { quote } from '../config/wording.ts';
+import type { LogRecord } from '../protocol/records/batch.ts';
+import type { NewMessage } from './produce.ts';
+import type { StoredRecord } from './types.ts';
+
+export const ENCODINGS = ['utf8', 'buffer'] as const;
+export type Encoding = (typeof ENCODINGS)[number];
+export type ShownRecord = StoredRecord<string | Buffer>;
+
+/** With `topic` and `offset`, which are ignored, what `records()` gave can be produced again. */
+const FIELD_NAMES = ['key', 'value', 'headers', 'partition', 'timestamp', 'topic', 'offset'];
+
+/** A copy, since the caller may reuse its buffer before our turn comes. */
+function bytesOf(what: string, content: unknown): Buffer | null {
+  if (content === null || content === undefined) return null;
+  if (typeof content === 'string') return Buffer.from(content);
+  if (!ArrayBuffer.isView(content))
+    throw wrongType(what, content, 'a string, such as JSON.stringify gives, a Buffer or null');
+  return Buffer.from(new Uint8Array(content.buffer, content.byteOffset, content.byteLength));
+}
+
+function messageOf(record: unknown, index: number): NewMessage {
+  const owner = `Record ${index}`;
+  const of = (field: string): string => `The ${field} of record ${index}`;
+  const fields = knownFields(
+    owner,
+    entriesOf(owner, record, "an object such as { value: 'paid' }"),
+    FIELD_NAMES,
+  );
+  if (fields.value === undefined)
+    throw badOption(`${owner} has no value; pass one, or null for a tombstone.`);
+  const headers = entriesOf(of('headers field'), fields.headers, 'an object by name').flatMap(
+    ([key, values]) =>
+      [values].flat().map((value) => ({ key, value: bytesOf(of(`header ${quote(key)}`), value) })),
+  );
+  return {
+    key: bytesOf(of('key'), fields.key),
+    value: bytesOf(of('value'), fields.value),
+    headers,
+    partition: wholeNumber(of('partition'), fields.partition, 0),
+    timestamp: wholeNumber(of('timestamp'), fields.timestamp, -1),
+  };
+}
+
+export function messagesOf(records: unknown): NewMessage[] {
+  if (!Array.isArray(records))
+    throw wrongType('The list of records', records, "an array such as [{ value: 'paid' }]");
+  return Array.from(records, messageOf);
+}
+
+/** It keeps nothing of the record's buffers. */
+export function shown(topic: string, partition: number, record: LogRecord, encoding: Encoding): ShownRecord {
+  const show = (bytes: Buffer | null): string | Buffer | null =>
+    bytes && (encoding === 'buffer' ? Buffer.from(bytes) : bytes.toString());
+  const byName = new Map<string, (string | Buffer | null)[]>();
+  for (const { key, value } of record.headers) {
+    if (!byName.get(key)?.push(show(value))) byName.set(key, [show(value)]);
+  }
+  return {
+    topic,
+    partition,
+    offset: record.offset,
+    timestamp: Number(record.timestamp),
+    key: show(record.key),
+    value: show(record.value),
+    // Not by assignment, since a header may be named `__proto__`.
+    headers: Object.fromEntries(
+      [...byName].map(([key, values]) => [key, values.length > 1 ? values : (values[0] ?? null)]),
+    ),
+  };
+}

@@ -1,0 +1,153 @@
+import type { Node } from '../api/handler.ts';
+import type { Topic } from '../metadata/image.ts';
+import type { Partition } from '../replica/partition.ts';
+import { partitionName } from '../storage/names.ts';
+import type { Consumers } from './consumers.ts';
+import { committedOffset, type GroupView, viewOf } from './group-view.ts';
+import { namesSeen, plain } from './names.ts';
+import { committedRecords, type Horizon } from './records.ts';
+import type { GroupOffset, GroupWait } from './types.ts';
+
+/** Each is a clause for a message. They are worked out one by one, since a check needs only the first. */
+type Reasons = Generator<string>;
+
+/** How far a group has come at this moment, and if it is not there yet, why. */
+export class GroupProgress {
+  readonly #groupId: string;
+  readonly #name: string;
+  readonly #node: Node;
+  readonly #consumers: Consumers;
+  readonly #horizon: Horizon;
+  readonly #view: GroupView | undefined;
+
+  constructor(groupId: string, node: Node, consumers: Consumers, horizon: Horizon) {
+    this.#groupId = groupId;
+    this.#name = plain(groupId);
+    this.#node = node;
+    this.#consumers = consumers;
+    this.#horizon = horizon;
+    this.#view = viewOf(groupId, node);
+  }
+
+  offsets(): GroupOffset[] {
+    return this.#partitionsOf([...this.#topicsRead(), ...this.#topicsCommitted()]).map(
+      ({ topic, partition }) => {
+        const { index, highWatermark: end, log } = partition;
+        const committed = this.#committedIn(topic, partition);
+        return {
+          topic: topic.name,
+          partition: index,
+          committed,
+          end,
+          lag: Math.max(0, end - (committed ?? log.startOffset)),
+        };
+      },
+    );
+  }
+
+  /** None if the wait is over. */
+  *shortfalls({ until, members: wanted }: GroupWait): Reasons {
+    const view = this.#view;
+    const group = `group ${this.#name}`;
+    if (!view || view.protocolType === '') {
+      const others = this.#node.groups.groupIds().filter((each) => each !== this.#groupId);
+      return yield `${group} never joined; groups seen: ${namesSeen(this.#groupId, others)}`;
+    }
+    const { state, protocolType, members } = view;
+    if (protocolType !== 'consumer')
+      return yield `${group} is of type ${plain(protocolType)}, and no group of consumers`;
+    const count = `${members.length} member${members.length === 1 ? '' : 's'}`;
+    if (wanted !== undefined && members.length !== wanted)
+      return yield `${group} has ${count}, and not ${wanted}`;
+    if (state === 'Empty' && until !== 'caught-up') return yield `${group} has no member now`;
+    if (state !== 'Empty' && state !== 'Stable')
+      return yield `${group} is still rebalancing (${state}) with ${count}; one may be busy, or gone without leaving`;
+    if (this.#partitionsOf(this.#topicsRead()).length === 0)
+      return yield `${group} was assigned no partition; check that its topics exist`;
+    yield* until === 'caught-up' ? this.#unread() : this.#unfetched(view);
+  }
+
+  /** For a wait on the records that this group's app may have been meant to write. */
+  *suspicions(): Reasons {
+    if (!this.#view?.members.length || this.#view.protocolType !== 'consumer') return;
+    for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
+      const reason = this.#skippedIn(topic, partition) ?? this.#behindIn(topic, partition);
+      if (reason) yield reason;
+    }
+  }
+
+  *#unfetched({ members }: GroupView): Reasons {
+    for (const member of members) {
+      const left = member.partitions.filter(
+        (each) => !this.#consumers.hasFetched(this.#groupId, member, each),
+      );
+      if (left.length === 0) continue;
+      const names = namesSeen('', left.map(partitionName));
+      yield `client ${plain(member.clientId)} of group ${this.#name} has not fetched ${names} since its assignment; it may be paused`;
+    }
+  }
+
+  *#unread(): Reasons {
+    for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
+      const behind = this.#behindIn(topic, partition);
+      if (behind)
+        yield (this.#committedIn(topic, partition) === null && this.#skippedIn(topic, partition)) || behind;
+    }
+  }
+
+  #committedIn({ name }: Topic, { index }: Partition): number | null {
+    return committedOffset(this.#groupId, { topic: name, index }, this.#node);
+  }
+
+  /** Undefined unless a record lies at or after the commit. Markers and aborted records are none. */
+  #behindIn(topic: Topic, partition: Partition): string | undefined {
+    const committed = this.#committedIn(topic, partition);
+    const [unread] = committedRecords(
+      partition,
+      Math.max(committed ?? 0, this.#horizon.of(topic, partition)),
+    );
+    const has = committed === null ? 'nothing' : `offset ${committed}`;
+    return (
+      unread &&
+      `${this.#name} has committed ${has} in ${topic.name}-${partition.index}, which ends at ${partition.highWatermark}`
+    );
+  }
+
+  /** Undefined unless the group began in the partition after a record that it has never read. */
+  #skippedIn(topic: Topic, partition: Partition): string | undefined {
+    const name = partitionName({ topic: topic.name, index: partition.index });
+    const start = this.#consumers.historyOf(this.#groupId)?.starts.get(name) ?? 0;
+    const first = Math.max(this.#horizon.of(topic, partition), partition.log.startOffset);
+    // From ever further back, since the record just before the start is usually the one.
+    for (let reach = 1, from = start; from > first; reach *= 8) {
+      from = Math.max(first, start - reach);
+      let last;
+      for (const { offset } of committedRecords(partition, from)) {
+        if (offset >= start) break;
+        last = offset;
+      }
+      if (last !== undefined)
+        return `${this.#name} started at offset ${start} of ${name}, after the record at ${last}; read from the beginning or wait for 'consuming' first`;
+    }
+    return undefined;
+  }
+
+  /** Of its members, or else of those that it had last. */
+  #topicsRead(): string[] {
+    if (this.#view?.state === 'Stable')
+      return this.#view.members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic));
+    return [...(this.#consumers.historyOf(this.#groupId)?.topics ?? this.#topicsCommitted())];
+  }
+
+  #topicsCommitted(): Iterable<string> {
+    return this.#node.groups.machineFor(this.#groupId)?.offsets.of(this.#groupId).keys() ?? [];
+  }
+
+  #partitionsOf(topicNames: readonly string[]): { topic: Topic; partition: Partition }[] {
+    const { image, replicas } = this.#node;
+    return [...new Set(this.#view ? topicNames : [])].sort().flatMap((name) => {
+      const topic = image.topic(name);
+      return topic ? replicas.partitionsOf(topic.id).map((partition) => ({ topic, partition })) : [];
+    });
+  }
+}

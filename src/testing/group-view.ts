@@ -1,0 +1,75 @@
+/** A group of either protocol, as the kit sees it. */
+import type { Node } from '../api/handler.ts';
+import type { MetadataImage } from '../metadata/image.ts';
+import { decode } from '../protocol/codec/codec.ts';
+import { Reader } from '../protocol/codec/reader.ts';
+import { MalformedError } from '../protocol/errors.ts';
+import { ConsumerProtocolAssignment } from '../protocol/messages/consumer-assignment.ts';
+import type { Uuid } from '../protocol/uuid.ts';
+import type { TopicPartition } from '../storage/names.ts';
+
+export interface MemberView {
+  readonly memberId: string;
+  readonly clientId: string;
+  readonly partitions: readonly TopicPartition[];
+}
+
+export interface GroupView {
+  readonly state: string;
+  /** Empty for a group that has only had offsets committed for it. */
+  readonly protocolType: string;
+  readonly members: readonly MemberView[];
+}
+
+/** Nothing for an assignment that is not a consumer's. */
+export function partitionsInAssignment(assignment: Buffer): TopicPartition[] {
+  try {
+    const reader = new Reader(assignment);
+    // Versions only add fields at the end.
+    reader.int16();
+    const { assignedPartitions } = decode(ConsumerProtocolAssignment, 0, reader);
+    return assignedPartitions.flatMap(({ topic, partitions }) =>
+      partitions.map((index) => ({ topic, index })),
+    );
+  } catch (error) {
+    if (error instanceof MalformedError) return [];
+    throw error;
+  }
+}
+
+export function partitionsOfTopic(
+  image: MetadataImage,
+  topicId: Uuid,
+  indexes: Iterable<number>,
+): TopicPartition[] {
+  const topic = image.topicById(topicId)?.name;
+  return topic === undefined ? [] : Array.from(indexes, (index) => ({ topic, index }));
+}
+
+export function viewOf(groupId: string, { groups, image }: Node): GroupView | undefined {
+  const group = groups.machineFor(groupId)?.get(groupId);
+  if (group?.type === 'consumer') {
+    const members = [...group.stored.members].map(([memberId, { clientId }]) => {
+      const { assigned } = group.stored.progressOf(memberId);
+      const partitions = [...assigned].flatMap(([id, epochs]) => partitionsOfTopic(image, id, epochs.keys()));
+      return { memberId, clientId, partitions };
+    });
+    return { state: group.state, protocolType: 'consumer', members };
+  }
+  if (!group) return undefined;
+  const members = group.roster.members().map(({ memberId, client, assignment }) => ({
+    memberId,
+    clientId: client.clientId,
+    partitions: group.protocolType === 'consumer' ? partitionsInAssignment(assignment) : [],
+  }));
+  return { state: group.state, protocolType: group.protocolType, members };
+}
+
+export function committedOffset(
+  groupId: string,
+  { topic, index }: TopicPartition,
+  { groups }: Node,
+): number | null {
+  const offset = groups.machineFor(groupId)?.offsets.of(groupId).get(topic)?.get(index)?.offset ?? -1n;
+  return offset < 0n ? null : Number(offset);
+}

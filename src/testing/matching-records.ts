@@ -1,0 +1,95 @@
+import type { Node } from '../api/handler.ts';
+import { badOption } from '../config/shapes.ts';
+import { escapeControls } from '../config/wording.ts';
+import type { Topic } from '../metadata/image.ts';
+import { type Encoding, shown, type ShownRecord } from './contents.ts';
+import { absenceOf } from './names.ts';
+import { committedRecords, type Horizon } from './records.ts';
+
+const LONGEST_SAMPLE = 120;
+
+/** A topic's records that pass a test. Each record is read and tested once, however often this is asked. */
+export class MatchingRecords {
+  readonly #topicName: string;
+  readonly #encoding: Encoding;
+  readonly #where: (record: ShownRecord) => unknown;
+  readonly #horizon: Horizon;
+  /** The topic's id and the horizon's version, for which the rest holds. */
+  #basis = '';
+  /** By partition. */
+  #progress: { nextOffset: number; matches: ShownRecord[] }[] = [];
+  #rejected: { count: number; last?: ShownRecord } = { count: 0 };
+
+  constructor(
+    topicName: string,
+    encoding: Encoding,
+    horizon: Horizon,
+    where: (record: ShownRecord) => unknown = () => true,
+  ) {
+    this.#topicName = topicName;
+    this.#encoding = encoding;
+    this.#horizon = horizon;
+    this.#where = where;
+  }
+
+  /** By partition and offset. Undefined while there are fewer. */
+  atLeast(count: number, node: Node): ShownRecord[] | undefined {
+    const topic = node.image.topic(this.#topicName);
+    if (!topic) return undefined;
+    this.#readOn(topic, node);
+    return this.#matchCount >= count ? this.#progress.flatMap(({ matches }) => matches) : undefined;
+  }
+
+  /** Clauses for a message. */
+  *shortfalls(count: number, node: Node): Generator<string> {
+    const topic = node.image.topic(this.#topicName);
+    if (!topic) return yield absenceOf(this.#topicName, node);
+    const { count: rejectedCount, last } = this.#rejected;
+    const others = last
+      ? `, and ${rejectedCount} that \`where\` rejected, the last with the value ${sampleOf(last)}`
+      : '';
+    yield `topic ${topic.name} has ${this.#matchCount} of ${count} awaited record${count === 1 ? '' : 's'}${others}`;
+    const partitions = node.replicas.partitionsOf(topic.id);
+    const held = partitions.find(({ lastStableOffset, highWatermark }) => lastStableOffset < highWatermark);
+    if (held)
+      yield `an open transaction holds back ${topic.name}-${held.index} from offset ${held.lastStableOffset}`;
+    if (partitions.some(({ log }) => log.segments.all.some(({ aborted }) => aborted.length > 0)))
+      yield 'it has aborted records, which do not count';
+    if (partitions.some((partition) => this.#horizon.of(topic, partition) > partition.log.startOffset))
+      yield 'clear() hid its earlier records';
+  }
+
+  get #matchCount(): number {
+    return this.#progress.reduce((sum, { matches }) => sum + matches.length, 0);
+  }
+
+  #readOn(topic: Topic, { replicas }: Node): void {
+    const basis = `${topic.id} ${this.#horizon.version}`;
+    if (basis !== this.#basis) [this.#basis, this.#progress, this.#rejected] = [basis, [], { count: 0 }];
+    for (const partition of replicas.partitionsOf(topic.id)) {
+      const { index, lastStableOffset } = partition;
+      const progress = (this.#progress[index] ??= {
+        nextOffset: this.#horizon.of(topic, partition),
+        matches: [],
+      });
+      for (const stored of committedRecords(partition, progress.nextOffset)) {
+        const record = shown(topic.name, index, stored, this.#encoding);
+        if (this.#passes(record)) progress.matches.push(record);
+        else this.#rejected = { count: this.#rejected.count + 1, last: record };
+      }
+      progress.nextOffset = Math.max(progress.nextOffset, lastStableOffset);
+    }
+  }
+
+  #passes(record: ShownRecord): boolean {
+    const verdict = this.#where(record) as Partial<Promise<unknown>> | null | undefined;
+    if (typeof verdict?.then !== 'function') return Boolean(verdict);
+    void verdict.catch?.(() => {});
+    throw badOption('The where option returned a promise, which every record would pass; leave out async.');
+  }
+}
+
+function sampleOf({ value }: ShownRecord): string {
+  const text = String(value);
+  return escapeControls(text.length > LONGEST_SAMPLE ? `${text.slice(0, LONGEST_SAMPLE)}...` : text);
+}

@@ -1,0 +1,35 @@
+/** Users' names in the kit's messages. */
+import type { Node } from '../api/handler.ts';
+import { closestName, quote } from '../config/wording.ts';
+import { UserError } from '../host/errors.ts';
+import type { Topic } from '../metadata/image.ts';
+import { isInternalTopic } from '../protocol/topic-name.ts';
+
+const MOST_LISTED = 10;
+
+/** The name that is closest to the wanted one comes first. */
+export function namesSeen(wanted: string, names: readonly string[]): string {
+  if (names.length === 0) return 'none';
+  const listed = [...new Set([closestName(wanted, names) ?? [], names].flat())].slice(0, MOST_LISTED);
+  const rest = names.length - listed.length;
+  return listed.map(plain).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** In quotes only where it needs them. */
+export function plain(name: string): string {
+  return /^[\w.:-]{1,200}$/.test(name) ? name : quote(name);
+}
+
+export function absenceOf(name: string, { image }: Node): string {
+  const names = [...image.topics()].map((topic) => topic.name).filter((each) => !isInternalTopic(each));
+  return `topic ${plain(name)} does not exist; topics seen: ${namesSeen(name, names)}`;
+}
+
+export function existingTopic(name: string, node: Node): Topic {
+  const topic = node.image.topic(name);
+  if (topic) return topic;
+  throw new UserError(
+    'OTTLA_NO_TOPIC',
+    `The ${absenceOf(name, node)}. To have it from the start, name it in startBroker's topics.`,
+  );
+}

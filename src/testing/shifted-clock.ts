@@ -1,0 +1,22 @@
+import { type Clock, realClock, type Timer } from '../host/clock.ts';
+
+/** The real clock with a later date. Deadlines do not move, so members' sessions outlast a shift. */
+export class ShiftedClock implements Clock {
+  shiftMs: number;
+
+  constructor(shiftMs = 0) {
+    this.shiftMs = shiftMs;
+  }
+
+  nowMs(): number {
+    return realClock.nowMs() + this.shiftMs;
+  }
+
+  monotonicMs(): number {
+    return realClock.monotonicMs();
+  }
+
+  after(delayMs: number, task: () => void): Timer {
+    return realClock.after(delayMs, task);
+  }
+}

@@ -1,0 +1,72 @@
+import type { Node } from '../api/handler.ts';
+import { realClock } from '../host/clock.ts';
+import { UserError } from '../host/errors.ts';
+
+/** Under the 5 s after which test runners give up, so that the reason is seen. */
+export const DEFAULT_TIMEOUT_MS = 4000;
+
+export interface Condition<T> {
+  /** Undefined while it does not hold. */
+  readonly check: (node: Node) => T | undefined;
+  readonly explain: (node: Node) => string;
+}
+
+/** Conditions that are checked again after whatever may have changed the broker. */
+export class Waits {
+  /** Gives undefined during a restart, and throws once the broker is gone. */
+  readonly #node: () => Node | undefined;
+  readonly #looks = new Set<() => void>();
+  #isDue = false;
+
+  constructor(node: () => Node | undefined) {
+    this.#node = node;
+  }
+
+  /** A user's `where` never runs within one of the broker's steps. */
+  readonly changed = (): void => {
+    if (this.#isDue || this.#looks.size === 0) return;
+    this.#isDue = true;
+    void Promise.resolve().then(() => {
+      this.#isDue = false;
+      for (const look of this.#looks) look();
+    });
+  };
+
+  /** `failure` comes from `timeoutHere`. */
+  until<T>({ check, explain }: Condition<T>, timeoutMs: number, failure: UserError): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      const look = (isLast = false): void => {
+        try {
+          const node = this.#node();
+          const result = node && check(node);
+          if (result === undefined && !isLast) return;
+          if (result !== undefined) resolve(result);
+          else
+            reject(
+              worded(
+                failure,
+                `Timed out after ${timeoutMs} ms: ${node ? explain(node) : 'the broker is restarting'}.`,
+              ),
+            );
+        } catch (error) {
+          reject(error);
+        }
+        timer.cancel();
+        this.#looks.delete(look);
+      };
+      const timer = realClock.after(timeoutMs, () => look(true));
+      this.#looks.add(look);
+      look();
+    });
+  }
+}
+
+/** Made before the first await, so that its stack shows the test's line. */
+export function timeoutHere(): UserError {
+  return new UserError('OTTLA_TIMEOUT', '');
+}
+
+function worded(error: UserError, message: string): UserError {
+  const frames = error.stack?.slice(error.stack.indexOf('\n')) ?? '';
+  return Object.assign(error, { message, stack: `${error.name}: ${message}${frames}` });
+}

@@ -1,0 +1,58 @@
+import { Kafka, logLevel, Partitioners } from 'kafkajs';
+import { onTestFinished } from 'vitest';
+import { startBroker } from '../../src/index.ts';
+import { rawClient } from '../support/broker.ts';
+
+const retry = { initialRetryTime: 10, maxRetryTime: 100, retries: 10 };
+
+/** A broker with ways to reach it. Clients are disconnected before it closes. */
+export async function kitOn(options = {}) {
+  const broker = await startBroker(options);
+  onTestFinished(() => broker.close());
+  const kafkaAs = (clientId) =>
+    new Kafka({ clientId, brokers: broker.brokers, logLevel: logLevel.NOTHING, retry });
+
+  async function connected(client) {
+    onTestFinished(() => client.disconnect());
+    await client.connect();
+    return client;
+  }
+  const producer = ({ clientId, ...settings } = {}) =>
+    connected(
+      kafkaAs(clientId).producer({ createPartitioner: Partitioners.DefaultPartitioner, retry, ...settings }),
+    );
+
+  /** `seen` has the values that it has read. */
+  async function consumer(groupId, { topic = 'orders', fromBeginning = false, ...running } = {}) {
+    const client = await connected(kafkaAs().consumer({ groupId, retry, heartbeatInterval: 50 }));
+    const seen = [];
+    await client.subscribe({ topic, fromBeginning });
+    await client.run({
+      eachMessage: async ({ message }) => void seen.push(String(message.value)),
+      ...running,
+    });
+    return Object.assign(client, { seen });
+  }
+
+  function dial() {
+    const [host, port] = broker.brokers[0].split(':');
+    return rawClient({ host, port: Number(port) });
+  }
+  const values = async (topic = 'orders') => (await broker.records(topic)).map(({ value }) => value);
+  return { broker, producer, consumer, dial, values, admin: () => connected(kafkaAs().admin()) };
+}
+
+export const valued = (...values) => values.map((value) => ({ value }));
+
+/** The message with which a call fails. */
+export const failure = (promise) =>
+  promise.then(
+    () => 'it succeeded',
+    ({ message }) => message,
+  );
+
+/** For a wait that must not be over yet, or whose explanation is wanted. */
+export const NOW = { timeoutMs: 0 };
+
+/** Test runs share their cores, and only a hang should fail a wait. */
+export const PATIENT = { timeoutMs: 20_000 };
