@@ -7,7 +7,7 @@ import type { DumpFlags } from '../commands/dump.ts';
 import { readFile } from './files.ts';
 import { hasLossyHeaderName, jsonLines } from './json.ts';
 import { type DumpOptions, dumpOptions } from './options.ts';
-import { Output } from './output.ts';
+import { Output } from '../output.ts';
 import { textLines } from './text.ts';
 
 /** A partition's, also one that is deleted, stray or moving. */

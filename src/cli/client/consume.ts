@@ -1,0 +1,77 @@
+import { isUtf8 } from 'node:buffer';
+import { type Reading, readTopic } from '../../client/consumer.ts';
+import type { TopicRecord } from '../../client/fetched.ts';
+import { escapeControls } from '../../config/wording.ts';
+import { formatRecord } from './record-json.ts';
+import type { Session } from './session.ts';
+
+const TAB = Buffer.from('\t');
+const NEWLINE = Buffer.from('\n');
+const NULL = Buffer.from('null');
+
+interface ConsumeFlags extends Omit<Reading, 'topic'> {
+  max?: number;
+  keys?: true;
+  headers?: true;
+  offsets?: true;
+}
+
+function forTerminal(bytes: Buffer): Buffer {
+  if (isUtf8(bytes)) return Buffer.from(escapeControls(bytes.toString()));
+  const hex = (character: string): string => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
+  return Buffer.from(bytes.toString('latin1').replace(/[^ -~]/g, hex));
+}
+
+function timeOf(timestamp: bigint): string {
+  const date = new Date(Number(timestamp));
+  return timestamp < 0n || Number.isNaN(date.getTime()) ? String(timestamp) : date.toISOString();
+}
+
+function columnsOf(record: TopicRecord, flags: ConsumeFlags): Buffer[] {
+  const columns: Buffer[] = [];
+  if (flags.offsets)
+    columns.push(
+      ...[record.partition, record.offset, timeOf(record.timestamp)].map((each) => Buffer.from(`${each}`)),
+    );
+  if (flags.headers) {
+    const parts = record.headers.flatMap(({ key, value }, index) => [
+      Buffer.from(`${index > 0 ? ',' : ''}${key}=`),
+      value ?? NULL,
+    ]);
+    columns.push(Buffer.concat(parts));
+  }
+  if (flags.keys) columns.push(record.key ?? NULL);
+  columns.push(record.value ?? NULL);
+  return columns;
+}
+
+function print({ output, flags }: Session<ConsumeFlags>, record: TopicRecord): void {
+  if (flags.json) return output.line(formatRecord(record));
+  for (const [index, column] of columnsOf(record, flags).entries()) {
+    if (index > 0) output.bytes(TAB);
+    output.bytes(output.isTerminal ? forTerminal(column) : column);
+  }
+  output.bytes(NEWLINE);
+}
+
+export async function consume(session: Session<ConsumeFlags>, topic: string): Promise<void> {
+  const { cluster, output, flags } = session;
+  let remaining = flags.max ?? Infinity;
+  let watchesNames = flags.json ?? flags.headers ?? false;
+  for await (const records of readTopic(cluster, { ...flags, topic })) {
+    for (const record of records) {
+      print(session, record);
+      // The protocol has headers' names as text, and they reach us decoded.
+      if (watchesNames && record.headers.some(({ key }) => key.includes('\ufffd'))) {
+        watchesNames = false;
+        await output.complain(
+          `A header's name at offset ${record.offset} of ${topic}-${record.partition} has U+FFFD, which may stand for bytes that are not UTF-8.`,
+        );
+      }
+      if (output.isFull) await output.flush();
+      if (--remaining === 0 || output.isClosed) return;
+    }
+    await output.flush();
+    if (output.isClosed) return;
+  }
+}

@@ -1,0 +1,119 @@
+/** What `topics`, `produce`, `consume` and `groups` take alike. Every start loads this file, so it imports little. */
+import { Command, Option } from 'commander';
+import type { Address } from '../../client/connection.ts';
+import type { Position } from '../../client/offsets.ts';
+import { badSetting, closestName, quote } from '../../config/wording.ts';
+import { topicNameProblem } from '../../protocol/topic-name.ts';
+
+const DEFAULT_PORT = 9092;
+const MAX_NAME_BYTES = 32_767;
+export const MAX_INT32 = 2 ** 31 - 1;
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export const POSITIONS = `
+Positions:
+  earliest, latest      the start or the end of each partition
+  42, -10               an offset, or that many before the end
+  30s, 15m, 2h, 7d      that long ago
+  2026-03-01T12:00:00Z  a time; local if it has no zone
+  @1772366400000        a time in milliseconds since 1970`;
+
+export interface ClientFlags {
+  bootstrapServer: Address[];
+  json?: true;
+}
+
+function parseAddresses(text: string): Address[] {
+  return text.split(',').map((entry) => {
+    const [, v6, name, digits] =
+      /^(?:plaintext:\/\/)?(?:\[([\w:.%]+)\]|([\w.-]+))(?::(\d+))?$/i.exec(entry.trim()) ?? [];
+    const [host, port] = [v6 ?? name, Number(digits ?? DEFAULT_PORT)];
+    // The OS would take a bare port for an IP address.
+    if (host !== undefined && !/^\d+$/.test(host) && port >= 1 && port <= 65_535) return { host, port };
+    throw badSetting(
+      `-b cannot be ${quote(text)}; write host:port, as in -b localhost:9092, with commas between several.`,
+    );
+  });
+}
+
+export function clientCommand(name: string, jsonHelp = 'print one JSON object a line'): Command {
+  return new Command(name)
+    .addOption(
+      new Option('-b, --bootstrap-server <host:port>', 'the broker to ask, or several with commas')
+        .argParser(parseAddresses)
+        .default([{ host: '127.0.0.1', port: DEFAULT_PORT }], `127.0.0.1:${DEFAULT_PORT}`),
+    )
+    .option('--json', jsonHelp);
+}
+
+/** The default subcommand. It is also handed any mistyped one, which Commander would call an argument too many. */
+export function listCommand(parent: Command): Command {
+  return parent
+    .command('list', { isDefault: true })
+    .allowExcessArguments()
+    .hook('preAction', ({ args: [word] }) => {
+      if (word === undefined) return;
+      const names = parent.commands.map((command) => command.name());
+      const meant = closestName(word, names);
+      const fix = meant && meant !== word ? `did you mean ${meant}?` : `use one of ${names.join(', ')}.`;
+      throw badSetting(`ottla ${parent.name()} cannot take ${quote(word)} there; ${fix}`);
+    });
+}
+
+export function wholeNumber(flag: string, least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw badSetting(`${flag} cannot be ${quote(text)}; use a whole number from ${least} to ${most}.`);
+  };
+}
+
+export const parsePartition = wholeNumber('--partition', 0, MAX_INT32);
+
+export function parseTopic(name: string): string {
+  const problem = topicNameProblem(name);
+  if (problem) throw badSetting(problem);
+  return name;
+}
+
+/** For text that goes into a request as a string. */
+export function bounded(what: string, text: string): string {
+  if (Buffer.byteLength(text) <= MAX_NAME_BYTES) return text;
+  throw badSetting(`${what} is too long; shorten it to ${MAX_NAME_BYTES} bytes or fewer.`);
+}
+
+export type Pair = [name: string, value: string];
+
+export function pairs(flag: string, example: string): (text: string, earlier?: Pair[]) => Pair[] {
+  return (text, earlier = []) => {
+    const equals = bounded(flag, text).indexOf('=');
+    if (equals < 1) throw badSetting(`${flag} takes name=value, as in ${flag} ${example}.`);
+    return [...earlier, [text.slice(0, equals), text.slice(equals + 1)]];
+  };
+}
+
+/** NaN for anything else. `Date.parse` alone would guess at much else, and take 30 February for a day in March. */
+function isoTimeMs(text: string): number {
+  const [, day, time = '00:00', zone = ''] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i.exec(text) ?? [];
+  if (day === undefined || new Date(day).getUTCDate() !== Number(day.slice(-2))) return NaN;
+  return Date.parse(`${day}T${time}${zone.toUpperCase()}`);
+}
+
+function timeMsOf(text: string): number {
+  if (/^@\d{1,15}$/.test(text)) return Number(text.slice(1));
+  const [, amount, unit] = /^(\d{1,9})([smhd])$/.exec(text) ?? [];
+  return unit ? Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS] : isoTimeMs(text);
+}
+
+export function position(flag: string): (text: string) => Position {
+  return (text) => {
+    if (text === 'earliest' || text === 'latest') return text;
+    if (/^(\d{1,15}|-[1-9]\d{0,14})$/.test(text)) return { offset: Number(text) };
+    const timeMs = timeMsOf(text);
+    // To a broker, negative times have meanings of their own.
+    if (!Number.isNaN(timeMs)) return { timeMs: Math.max(0, timeMs) };
+    throw badSetting(
+      `${flag} cannot be ${quote(text)}; use earliest, latest, an offset, an age such as 15m, or a time such as 2026-03-01T12:00:00Z.`,
+    );
+  };
+}

@@ -1,0 +1,51 @@
+import { commitMoves, lagsOf, planReset } from '../../client/group-offsets.ts';
+import { deleteGroup, findGroup, listGroups, noSuchGroup } from '../../client/groups.ts';
+import type { Position } from '../../client/offsets.ts';
+import { quote } from '../../config/wording.ts';
+import { count } from '../verify/wording.ts';
+import type { Session } from './session.ts';
+import { printResult, printRows, printTable } from './table.ts';
+
+interface ResetFlags {
+  to: Position;
+  topic?: string[];
+  partition?: number;
+  dryRun?: true;
+}
+
+export async function list(session: Session): Promise<void> {
+  printRows(session, ['group', 'type', 'state'], await listGroups(session.cluster));
+}
+
+export async function describe(session: Session, name: string): Promise<void> {
+  const { cluster, output, flags } = session;
+  const group = await findGroup(cluster, name);
+  if (!group) throw await noSuchGroup(cluster, name);
+  const offsets = await lagsOf(cluster, group);
+  const lag = offsets.reduce((sum, each) => sum + Math.max(0, each.lag ?? 0), 0);
+  const members = group.members.map(({ memberId, clientId, host }) => ({ memberId, clientId, host }));
+  if (flags.json) return output.line(JSON.stringify({ ...group, members, lag, offsets }));
+
+  const { type, state } = group;
+  output.line(
+    `Group ${quote(name)} (${type}) is ${state}, with ${count(members.length, 'member')} and a lag of ${lag}.`,
+  );
+  output.line('');
+  printTable(session, ['topic', 'partition', 'committed', 'end', 'lag', 'memberId'], offsets);
+  if (members.length === 0) return;
+  output.line('');
+  printTable(session, ['memberId', 'clientId', 'host'], members);
+}
+
+export async function reset(session: Session<ResetFlags>, group: string): Promise<void> {
+  const { cluster, output, flags } = session;
+  const moves = await planReset(cluster, group, { ...flags, topics: flags.topic });
+  if (!flags.dryRun) await commitMoves(cluster, group, moves);
+  printRows(session, ['topic', 'partition', 'previous', 'offset'], moves);
+  if (flags.dryRun && !flags.json) output.line('This was a dry run, and nothing has changed.');
+}
+
+export async function remove(session: Session, group: string): Promise<void> {
+  await deleteGroup(session.cluster, group);
+  printResult(session, { group, deleted: true }, `Deleted group ${quote(group)}.`);
+}

@@ -1,0 +1,43 @@
+import { type Command, Option } from 'commander';
+import { badSetting } from '../../config/wording.ts';
+import { clientCommand, pairs, parsePartition, parseTopic } from '../client/flags.ts';
+import { connected } from '../client/session.ts';
+import type { Streams } from '../output.ts';
+
+const EXAMPLES = `
+Examples:
+  echo paid | ottla produce orders --key o-1 --header source=shop
+  ottla produce orders --key-separator : < orders.txt        lines such as o-1:paid
+  echo '{"key":"u-1","value":null}' | ottla produce users --json
+  ottla consume orders --json -b kafka:9092 | ottla produce orders --json`;
+
+function parseSeparator(text: string): string {
+  if (text === '')
+    throw badSetting('--key-separator cannot be empty; name some text, as in --key-separator :');
+  // A tab is hard to type in a shell.
+  return text === '\\t' ? '\t' : text;
+}
+
+export function produceCommand(streams: Streams): Command {
+  return clientCommand('produce', 'read one JSON record a line, as consume --json prints them')
+    .description('send each line of standard input to a topic')
+    .argument('<topic>', 'its name', parseTopic)
+    .option('-k, --key <key>', 'the key of every record')
+    .addOption(
+      new Option('--key-separator <text>', 'what ends the key at the start of each line; \\t is a tab')
+        .argParser(parseSeparator)
+        .conflicts(['key', 'json']),
+    )
+    .option(
+      '-H, --header <name=value>',
+      'a header for every record; repeatable',
+      pairs('--header', 'source=shop'),
+    )
+    .option(
+      '-p, --partition <number>',
+      "(default: by Kafka's hash of the key, or each in turn)",
+      parsePartition,
+    )
+    .addHelpText('after', EXAMPLES)
+    .action(connected(streams, async () => (await import('../client/produce.ts')).produce));
+}

@@ -1,0 +1,73 @@
+import { Command, Help } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { escapeControls } from '../config/wording.ts';
+import { consumeCommand } from './commands/consume.ts';
+import { dumpCommand } from './commands/dump.ts';
+import { groupsCommand } from './commands/groups.ts';
+import { produceCommand } from './commands/produce.ts';
+import { startCommand } from './commands/start.ts';
+import { topicsCommand } from './commands/topics.ts';
+import { verifyCommand } from './commands/verify.ts';
+import type { Streams } from './output.ts';
+
+const START_EXAMPLES = `
+Examples:
+  ottla                                    serve 127.0.0.1:9092, with data in ./ottla-data
+  ottla --memory --topic orders:3          keep nothing, and start with a topic of 3 partitions
+  ottla --port 0 --log-format json         pick a free port; the "ready" line names it
+  ottla --override num.partitions=6        set one of Kafka's broker settings
+  ottla config/server.properties           use Kafka's own file
+  KAFKA_NUM_PARTITIONS=6 ottla             or the variables of a compose file`;
+
+const VERIFY_EXAMPLES = `
+Examples:
+  ottla verify ottla-data                  check a directory before starting on it or copying it
+  ottla verify /disk1/kafka /disk2/kafka   check a broker that has several log.dirs`;
+
+/** `path` is the command whose help lists the options. */
+function usageReporter(path: string): (text: string, write: (text: string) => void) => void {
+  return (text, write) => {
+    // Commander puts its suggestion on a second line, and repeats arguments as they were typed.
+    const line = text
+      .trim()
+      .replace(/^error: /, '')
+      .replace('\n(Did you mean', ' (Did you mean');
+    write(`ottla: ${escapeControls(line)}; see ${path} --help.\n`);
+  };
+}
+
+/** Gives a command and its subcommands the program's manners. */
+function adopt(command: Command, program: Command, parentPath: string): Command {
+  const path = `${parentPath} ${command.name()}`;
+  command
+    .helpOption('-h, --help', 'print this help')
+    .helpCommand(false)
+    .configureOutput({ ...program.configureOutput(), outputError: usageReporter(path) })
+    .configureHelp({ showGlobalOptions: command.parent !== null });
+  for (const subcommand of command.commands) adopt(subcommand, program, path);
+  return command;
+}
+
+export function buildProgram(streams: Streams): Command {
+  const program = new Command('ottla')
+    .description('A Kafka broker that needs only Node.')
+    .usage('[start] [options] [server.properties]')
+    .version(manifest.version, '-v, --version', 'print the version')
+    .helpOption('-h, --help', 'print this help')
+    .helpCommand(false)
+    .configureOutput({
+      writeOut: (text) => streams.stdout.write(text),
+      writeErr: (text) => streams.stderr.write(text),
+      outputError: usageReporter('ottla'),
+    })
+    .addHelpText('after', START_EXAMPLES);
+  const start = startCommand().copyInheritedSettings(program).addHelpText('after', START_EXAMPLES);
+  const dump = dumpCommand().copyInheritedSettings(program);
+  const verify = verifyCommand().copyInheritedSettings(program).addHelpText('after', VERIFY_EXAMPLES);
+  program.addCommand(start, { isDefault: true });
+  for (const build of [topicsCommand, produceCommand, consumeCommand, groupsCommand])
+    program.addCommand(adopt(build(streams), program, 'ottla'));
+  // `ottla` alone is `ottla start`, so its help lists the flags of both.
+  program.configureHelp({ visibleOptions: (own) => [...start.options, ...new Help().visibleOptions(own)] });
+  return program.addCommand(dump).addCommand(verify);
+}
