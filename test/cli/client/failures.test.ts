@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ottla } from '../support.ts';
 import { failureOf, run, serve } from './support.ts';
@@ -68,4 +69,39 @@ test("Kafka's first-use errors are retried", async () => {
   await out('produce new', 'a\nb');
   await out('groups reset g --topic new --to 1');
   expect(await json('groups describe g')).toMatchObject([{ lag: 1 }]);
+});
+
+test.each([{ disconnect: 'after' }, { disconnect: 'before' }, { error: 'NOT_LEADER_OR_FOLLOWER' }])(
+  'each line is stored and read once through %j',
+  async (effect) => {
+    const { broker, out } = await serve({ topics: { t: 2 } });
+    const faults = ['Produce', 'ListOffsets', 'Fetch'].map((api) =>
+      broker.inject({ api, times: 1, ...effect }),
+    );
+    expect(await out('produce t', 'a\nb\nc\n')).toBe('Produced 3 records to t.\n');
+    expect(await out('consume t')).toBe('a\nc\nb\n');
+    expect(faults.map(({ hits }) => hits)).toEqual([1, 1, 1]);
+  },
+);
+
+test('a lasting refusal is not retried, and says how far the input got', async () => {
+  const { broker, start } = await serve({ topics: { t: 1 } });
+  const input = new PassThrough();
+  const producing = start('produce t', { input });
+  input.write('a\nb\n');
+  await broker.waitForRecords('t', { count: 2 });
+  const fault = broker.inject({ api: 'Produce', times: 5, error: 'TOPIC_AUTHORIZATION_FAILED' });
+  input.end('c\n');
+  expect(await failureOf(producing)).toMatch(/TOPIC_AUTHORIZATION_FAILED.*2 records; lines from 3 on/);
+  expect(fault.hits).toBe(1);
+});
+
+test('--follow goes on across a restart of the broker', async () => {
+  const { broker, start } = await serve({ topics: { t: 1 } });
+  await broker.produce('t', [{ value: 'before' }]);
+  const following = start('consume t --follow --max 2');
+  await following.printed('before');
+  await broker.restart();
+  await broker.produce('t', [{ value: 'after' }]);
+  expect(await following.ended).toEqual({ code: 0, stdout: 'before\nafter\n', stderr: '' });
 });
