@@ -22,6 +22,8 @@ export interface ConfigInput {
   environment?: Environment;
   file?: Map<string, string>;
   topics?: TopicSpec[];
+  /** Topics that a seed creates. Made any sooner, they would count as existing and get no records. */
+  seededNames?: string[];
 }
 
 function gatherSettings(
@@ -187,7 +189,9 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     clusterId: environmentClusterId(environment),
     logDirs,
     listeners,
-    topics: mergeTopics(environment, input.topics ?? []),
+    topics: mergeTopics(environment, input.topics ?? []).filter(
+      ({ name }) => !input.seededNames?.includes(name),
+    ),
     warnings: [...new Set(warnings)],
   });
   checkTopicDefaults(config, settings);

@@ -2,14 +2,18 @@ import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import type { Logger } from 'pino';
 import type { Broker } from '../../broker/broker.ts';
+import type { Hooks } from '../../broker/parts.ts';
 import type { BrokerConfig, TopicSpec } from '../../config/broker-config.ts';
 import { formatAddress } from '../../config/listeners.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
+import { mergeTopics } from '../../config/topic-specs.ts';
 import { badSetting, quote } from '../../config/wording.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import type { LogFormat } from '../logging.ts';
+import type { MetricsServer } from '../metrics/server.ts';
 import { stopRequest } from '../process.ts';
+import type { SeedTopic } from '../seed/read.ts';
 
 interface StartFlags {
   port?: number;
@@ -20,14 +24,16 @@ interface StartFlags {
   topic?: TopicSpec[];
   override?: [string, string][];
   strict?: true;
+  seed?: string;
+  metricsPort?: number;
   logLevel: string;
   logFormat?: LogFormat;
 }
 
-function parsePort(text: string): number {
+function parsePort(flag: string, text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw badSetting(
-    `--port cannot be ${quote(text)}; use a number from 0 to 65535, where 0 picks a free port.`,
+    `${flag} cannot be ${quote(text)}; use a number from 0 to 65535, where 0 picks a free port.`,
   );
 }
 
@@ -42,6 +48,11 @@ function addTopic(text: string, topics: TopicSpec[] = []): TopicSpec[] {
     ...topics,
     { name, partitions: partitions === undefined ? undefined : Number(partitions), config: {} },
   ];
+}
+
+function onlySeed(path: string, earlier: string | undefined): string {
+  if (earlier === undefined) return path;
+  throw badSetting('--seed takes one file; put all the topics in it.');
 }
 
 function addOverride(text: string, overrides: [string, string][] = []): [string, string][] {
@@ -68,10 +79,15 @@ function readPropertiesFile(path: string): Map<string, string> {
   }
 }
 
+interface Running {
+  readonly broker: Broker;
+  readonly logger: Logger;
+  readonly metrics: MetricsServer | undefined;
+}
+
 function announce(
-  logger: Logger,
+  { broker, logger, metrics }: Running,
   format: LogFormat,
-  broker: Broker,
   config: BrokerConfig,
   flags: StartFlags,
 ): void {
@@ -93,31 +109,68 @@ function announce(
     startMs,
     nodeId,
     clusterId,
+    metricsPort: metrics?.port,
   };
+  const extra = metrics ? `, and metrics at ${metrics.url}` : '';
   // Scripts wait for this line, so only `silent` hides it.
   logger
     .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
     .info(
       format === 'json' ? fields : {},
-      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}`,
+      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}`,
     );
 }
 
-async function startLoggedBroker(config: BrokerConfig, flags: StartFlags): Promise<[Broker, Logger]> {
+async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] | undefined> {
+  if (seed === undefined) return undefined;
+  const { readSeed } = await import('../seed/read.ts');
+  return readSeed(seed, mergeTopics(process.env, topic));
+}
+
+async function seeding(seed: SeedTopic[], config: BrokerConfig, logger: Logger): Promise<Hooks['prepare']> {
+  const { checkDefinition } = await import('../seed/check.ts');
+  const { applySeed } = await import('../seed/apply.ts');
+  for (const topic of seed) checkDefinition(config, topic);
+  return (node) => applySeed(node, seed, logger);
+}
+
+async function serveMetrics(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
+  const { MetricsServer } = await import('../metrics/server.ts');
+  return MetricsServer.listen(config, port, logger);
+}
+
+async function startLoggedBroker(
+  config: BrokerConfig,
+  seed: SeedTopic[] | undefined,
+  flags: StartFlags,
+): Promise<Running> {
   // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
   const { createLogger } = await import('../logging.ts');
   const { Broker } = await import('../../broker/broker.ts');
   const { realHost } = await import('../../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
-  const broker = await Broker.start({ config, host: realHost(config, flags.memory ?? false), logger });
-  announce(logger, format, broker, config, flags);
-  return [broker, logger];
+  const prepare = seed && (await seeding(seed, config, logger));
+  // Before the broker, so that a taken port fails before anything is written.
+  const metrics =
+    flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
+  const broker = await Broker.start({
+    config,
+    host: realHost(config, flags.memory ?? false),
+    logger,
+    prepare,
+    wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
+  });
+  if (metrics) metrics.node = broker.node;
+  const running = { broker, logger, metrics };
+  announce(running, format, config, flags);
+  return running;
 }
 
 async function start(file: string | undefined, flags: StartFlags): Promise<void> {
   // A signal during the start takes effect after it, so that nothing is left half made.
   const asked = stopRequest();
+  const seed = await loadSeed(flags);
   const config = resolveConfig({
     strict: flags.strict,
     port: flags.port,
@@ -125,14 +178,16 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
     dataDir: flags.dataDir,
     from: flags.from,
     topics: flags.topic,
+    seededNames: seed?.map(({ name }) => name),
     overrides: Object.fromEntries(flags.override ?? []),
     environment: process.env,
     file: file === undefined ? undefined : readPropertiesFile(file),
   });
-  const [broker, logger] = await startLoggedBroker(config, flags);
+  const { broker, logger, metrics } = await startLoggedBroker(config, seed, flags);
 
   const reason = await Promise.race([asked, broker.stopped.then(() => undefined)]);
   if (reason !== undefined) logger.info({ reason }, 'Stopping');
+  if (metrics) metrics.node = undefined;
   await broker.close();
   const failure = await broker.stopped;
   if (failure) throw failure;
@@ -143,7 +198,9 @@ export function startCommand(): Command {
   return new Command('start')
     .description('run a broker until SIGINT or SIGTERM (the default command)')
     .argument('[server.properties]', "a file of Kafka's broker settings")
-    .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 9092)', parsePort)
+    .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 9092)', (text) =>
+      parsePort('--port', text),
+    )
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--data-dir <directory>', 'where to keep the data (default: ottla-data)')
     .addOption(
@@ -158,8 +215,18 @@ export function startCommand(): Command {
         .conflicts('dataDir'),
     )
     .option('--topic <name[:partitions]>', 'create a topic unless it exists; repeatable', addTopic)
+    .option(
+      '--seed <file>',
+      'create the topics of a JSON or YAML file, with their records, unless they exist',
+      onlySeed,
+    )
     .option('--override <key=value>', "set one of Kafka's broker settings; repeatable", addOverride)
     .option('--strict', "use Kafka's exact defaults and timing")
+    .option(
+      '--metrics-port <number>',
+      "serve /health and Prometheus' /metrics on this port; 0 picks a free one",
+      (text) => parsePort('--metrics-port', text),
+    )
     .addOption(
       new Option('--log-level <level>', 'how much to log')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])

@@ -1,0 +1,124 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { Broker } from '../../src/broker/broker.ts';
+import { applySeed } from '../../src/cli/seed/apply.ts';
+import { readSeed } from '../../src/cli/seed/read.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
+import { realClock } from '../../src/host/clock.ts';
+import { systemError } from '../../src/host/errors.ts';
+import { MemoryDisk } from '../../src/host/memory-disk.ts';
+import { realRandom } from '../../src/host/random.ts';
+import { partitionForKey } from '../../src/protocol/partitioner.ts';
+import { batchesIn } from '../../src/protocol/records/batch.ts';
+import { Fetch } from '../../src/protocol/messages/fetch.ts';
+import { brokerOn, rawClient } from '../support/broker.ts';
+import { keptLog, watchedDisk } from '../support/fixtures.ts';
+import { ottla, partitionCounts, ROOT, temporaryDirectory } from './support.ts';
+
+function seedFile(text: string): string {
+  const file = path.join(temporaryDirectory(), 'seed.yaml');
+  writeFileSync(file, text);
+  return file;
+}
+
+async function seeded(text: string, disk = new MemoryDisk(realClock)) {
+  const { logger, lines } = keptLog();
+  const broker = await Broker.start({
+    config: resolveConfig({
+      port: 0,
+      dataDir: '/data',
+      topics: [{ name: 'old.one', partitions: 1, config: {} }],
+    }),
+    host: { clock: realClock, random: realRandom, disk },
+    logger,
+    prepare: (node) => applySeed(node, readSeed(seedFile(text), []), logger),
+  });
+  onTestFinished(() => broker.close());
+  return { broker, lines };
+}
+
+async function topicsOn(disk: MemoryDisk) {
+  const { broker } = await brokerOn({ disk });
+  return [...broker.node.image.topics()].map(({ name }) => name);
+}
+
+test("the manual's seed is served from the first request, and a restart adds nothing", async () => {
+  const [, example] = /```yaml\n([^`]*)```/.exec(readFileSync(path.join(ROOT, 'docs/seed.md'), 'utf8'));
+  const args = ['--port', '0', '--seed', seedFile(example), '--topic', 'orders', '--topic', 'other:2'];
+  const cwd = temporaryDirectory();
+  for (const news of ['Seeded', 'Not seeding']) {
+    const run = ottla(args, { cwd });
+    const ready = JSON.parse(await run.line('is ready'));
+    const client = await rawClient(ready);
+    expect(await client.values('users')).toEqual(['Zoë', 'null']);
+    const partitions = [{ partition: partitionForKey(Buffer.from('o-1'), 3), partitionMaxBytes: 2 ** 20 }];
+    const { responses } = await client.call(Fetch, 12, { topics: [{ topic: 'orders', partitions }] });
+    const [order] = [...batchesIn(responses[0].partitions[0].records)][0].records();
+    expect(String(order.value)).toBe('{"item":"kettle","price":24.50}');
+    expect(order.headers.map(({ key, value }) => `${key}=${String(value)}`)).toEqual([
+      'source=web',
+      'tag=gift',
+      'tag=urgent',
+    ]);
+    expect(await partitionCounts(ready.address)).toEqual({ shipments: 3, orders: 3, users: 1, other: 2 });
+    expect(run.output.stdout).toContain(news);
+    run.child.kill();
+    await run.ended;
+  }
+});
+
+test('a bad setting is one line that points at it, and nothing is written', async () => {
+  const file = seedFile('topics:\n  a: 1\n  b:\n    config:\n      segment.ms: 5000\n      retention.ms: 7d');
+  const { ended, cwd } = ottla(['--port', '0', '--seed', file]);
+  expect(await ended).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(
+      /^ottla: .*seed\.yaml, line 6: Topic b: retention\.ms cannot be "7d"; .*\n$/,
+    ),
+  });
+  expect(readdirSync(cwd)).toEqual([]);
+});
+
+const GOOD = 'topics:\n  good: { records: [a] }\n';
+
+test.each([
+  ['t: { config: { cleanup.policy: compact }, records: [a] }', /needs a key/],
+  [`t: { config: { max.message.bytes: 100 }, records: [${'a'.repeat(99)}] }`, /max\.message\.bytes is 100/],
+  ['t: { records: [{ timestamp: 9999999999999 }] }', /message\.timestamp\.after\.max\.ms/],
+  ['t: { records: [{ partition: 1 }] }', /t has no partition 1/],
+  ['t: 10000', /10000 partitions in all/],
+  ['old_one: 1', /differs from the topic 'old.one'/],
+])('nothing is applied of a seed that the broker would refuse: %s', async (topic, cause) => {
+  const disk = new MemoryDisk(realClock);
+  const { message } = await seeded(`${GOOD}  ${topic}`, disk).catch((error) => error);
+  expect(message).toMatch(/, line 3: /);
+  expect(message).toMatch(cause);
+  expect(await topicsOn(disk)).toEqual(['old.one']);
+});
+
+test('a write that fails takes the topics of the seed with it', async () => {
+  const disk = new MemoryDisk(realClock);
+  const full = watchedDisk(disk, (operation, name) => {
+    if (operation === 'write' && /late-0.\d+\.log$/.test(name)) throw systemError('ENOSPC', 'write', name);
+  });
+  await expect(seeded(`${GOOD}  late: { records: [b] }`, full)).rejects.toMatchObject({ name: 'OttlaError' });
+  expect(await topicsOn(disk)).toEqual(['old.one']);
+});
+
+test('records that each fit a topic are stored, although together they do not', async () => {
+  const values = ['a', 'b', 'c', 'd'].map((letter) => letter.repeat(100));
+  const { broker } = await seeded(
+    `topics: { t: { config: { max.message.bytes: 171 }, records: [${values.join()}] } }`,
+  );
+  expect(await (await rawClient(broker.addresses[0])).values('t')).toEqual(values);
+});
+
+test('a record that retention would delete gets a warning', async () => {
+  const records = 'records: [{ timestamp: 1000 }]';
+  const { lines } = await seeded(
+    `topics:\n  kept: { config: { retention.ms: -1 }, ${records} }\n  lost: { ${records} }`,
+  );
+  expect(lines).toEqual([expect.objectContaining({ topic: 'lost', line: 3 })]);
+});
