@@ -39,6 +39,7 @@ jobs:
       - run: npm run typecheck
       - run: npm run lint
       - run: npm run lint:clients
+      - run: npm run lint:package
       - run: npm run format:check
 
   compat:
