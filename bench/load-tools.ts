@@ -27,9 +27,11 @@ async function runTool(
 ): Promise<string> {
   // The tools print numbers in the JVM's locale.
   const jvm = [...BENCHMARK_JVM_FLAGS, '-Duser.language=en', '-Duser.country=US', ...classPathArgs()];
-  const args = Object.entries(flags).flatMap(([flag, value]) =>
-    [value].flat().flatMap((each) => [`--${flag}`, `${each}`]),
-  );
+  // Of a flag that is repeated, the tools keep only the last.
+  const args = Object.entries(flags).flatMap(([flag, value]) => {
+    const values = [value].flat().map(String);
+    return values.length > 0 ? [`--${flag}`, ...values] : [];
+  });
   const tool = await scope.own(
     () => new Child(spawn('java', [...jvm, `org.apache.kafka.tools.${name}`, ...args])),
   );

@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Compression } from '../src/protocol/compression/index.ts';
 import type { Running } from './brokers.ts';
 import type { Row, Target } from './figures.ts';
 import { type Figure, type Match, MAX_ROUNDS } from './match.ts';
 import type { Run } from './section.ts';
-import { createTopic, deleteTopic, storedRecords } from './topics.ts';
+import { createTopic, deleteTopic, sampleBatch, storedRecords } from './topics.ts';
 import { type Load, underLoad } from './usage.ts';
 
 export const HALF_THE_CPU: Target = { of: 'ratio', is: 'at most', bound: 0.5 };
@@ -26,6 +29,9 @@ export interface Sending {
   readonly topic: string;
   readonly records: number;
   readonly recordBytes: number;
+  /** What the client is to make, which is checked in what the broker has stored. */
+  readonly batchBytes: number;
+  readonly compression?: Compression;
 }
 
 /** What the largest of these leaves on disk, if the control takes all its rounds. */
@@ -41,18 +47,28 @@ export function diskBytesOf(
 export async function playSending(
   match: Match,
   figures: readonly Figure<Load>[],
-  { topic, records, recordBytes }: Sending,
+  { topic, records, recordBytes, batchBytes, compression = 'none' }: Sending,
   send: (side: Running) => Promise<number>,
 ): Promise<Row[]> {
   for (const { broker } of match.brokers) await createTopic(broker.address, topic);
   const rows = await match.play(figures, async (side) => {
     const { name, broker } = side;
     const before = await storedRecords(broker.address, topic);
+    // Or the kernel would throttle this turn for the unwritten pages of the last.
+    await promisify(execFile)('sync');
     const load = await underLoad(broker, records * recordBytes, () => send(side));
     const stored = (await storedRecords(broker.address, topic)) - before;
     assert.equal(stored, records, `${name} was sent ${records} records and stored ${stored}`);
     return load;
   });
-  for (const { broker } of match.brokers) await deleteTopic(broker.address, topic);
+  for (const { name, broker } of match.brokers) {
+    const batch = await sampleBatch(broker.address, topic);
+    const isAsMeant = batch.compression === compression && Math.abs(batch.sizeBytes / batchBytes - 1) < 0.25;
+    assert.ok(
+      isAsMeant,
+      `${name} has batches of ${batch.sizeBytes} B in the codec ${batch.compression} in ${topic}`,
+    );
+    await deleteTopic(broker.address, topic);
+  }
   return rows;
 }

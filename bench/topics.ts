@@ -5,8 +5,10 @@ import { until } from '../compat/harness/wait.ts';
 import { type Address, type Wire, withWire } from '../compat/harness/wire.ts';
 import { CreateTopics } from '../src/protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../src/protocol/messages/delete-topics.ts';
+import { Fetch } from '../src/protocol/messages/fetch.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../src/protocol/messages/list-offsets.ts';
 import { Produce } from '../src/protocol/messages/produce.ts';
+import { batchesIn, type RecordBatch } from '../src/protocol/records/batch.ts';
 import { buildBatch } from '../src/protocol/records/builder.ts';
 
 export const PARTITIONS = 6;
@@ -58,6 +60,21 @@ export async function expectEndOffsets(address: Address, name: string, expected:
   const actual = await endOffsets(address, name);
   const message = `The partitions of ${name} end at ${actual.join(', ')}, and should all end at ${expected}`;
   assert.deepEqual(actual, Array<number>(PARTITIONS).fill(expected), message);
+}
+
+/** The largest of a few batches, from halfway through the first partition that has any. */
+export async function sampleBatch(address: Address, topic: string): Promise<RecordBatch> {
+  const ends = await endOffsets(address, topic);
+  const partition = ends.findIndex((end) => end > 0);
+  const partitions = [
+    { partition, fetchOffset: Math.floor(ends[partition]! / 2), partitionMaxBytes: 2 ** 22 },
+  ];
+  const { responses } = await withWire(address, (wire) =>
+    wire.call(Fetch, 12, { topics: [{ topic, partitions }] }),
+  );
+  return [...batchesIn(responses[0]!.partitions[0]!.records!)].reduce((a, b) =>
+    b.sizeBytes > a.sizeBytes ? b : a,
+  );
 }
 
 export function batchOf(values: readonly Buffer[]): Buffer {

@@ -11,7 +11,7 @@ const RECORD_BYTES = 100;
 const LOADS = [
   { label: 'light client, 16 KB batches', topic: 'small', recordsPerBatch: 148, records: 4_000_000 },
   { label: 'light client, 512 KB batches', topic: 'large', recordsPerBatch: 4760, records: 6_000_000 },
-].map((load) => ({ ...load, recordBytes: RECORD_BYTES }));
+].map((load) => ({ ...load, recordBytes: RECORD_BYTES, batchBytes: 110 * load.recordsPerBatch }));
 
 export const light: Section = {
   name: 'light',

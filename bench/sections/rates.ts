@@ -10,12 +10,21 @@ import { underLoad } from '../usage.ts';
 
 /** Each count keeps a tool busy for about 4 s on 2 cores. */
 const PRODUCED = [
-  { label: 'produce 100 B', topic: 'small', recordBytes: 100, records: 2_000_000, settings: [] },
+  {
+    label: 'produce 100 B',
+    topic: 'small',
+    recordBytes: 100,
+    records: 2_000_000,
+    batchBytes: 16_384,
+    settings: [],
+  },
   {
     label: 'produce 100 B, LZ4',
     topic: 'lz4',
     recordBytes: 100,
     records: 1_500_000,
+    batchBytes: 16_384,
+    compression: 'lz4' as const,
     settings: ['compression.type=lz4'],
   },
   {
@@ -23,6 +32,7 @@ const PRODUCED = [
     topic: 'large',
     recordBytes: 1000,
     records: 500_000,
+    batchBytes: 524_288,
     settings: ['batch.size=524288', 'linger.ms=50'],
   },
 ];
