@@ -30,7 +30,7 @@ function usageReporter(path: string): (text: string, write: (text: string) => vo
     // Commander puts its suggestion on a second line, and repeats arguments as they were typed.
     const line = text
       .trim()
-      .replace(/^error: /, '')
+      .replace(/^error: |\.$/g, '')
       .replace('\n(Did you mean', ' (Did you mean');
     write(`ottla: ${escapeControls(line)}; see ${path} --help.\n`);
   };
@@ -39,11 +39,12 @@ function usageReporter(path: string): (text: string, write: (text: string) => vo
 /** Gives a command and its subcommands the program's manners. */
 function adopt(command: Command, program: Command, parentPath: string): Command {
   const path = `${parentPath} ${command.name()}`;
+  const sharedOptions = command.parent?.options ?? [];
   command
     .helpOption('-h, --help', 'print this help')
     .helpCommand(false)
     .configureOutput({ ...program.configureOutput(), outputError: usageReporter(path) })
-    .configureHelp({ showGlobalOptions: command.parent !== null });
+    .configureHelp({ showGlobalOptions: true, visibleGlobalOptions: () => [...sharedOptions] });
   for (const subcommand of command.commands) adopt(subcommand, program, path);
   return command;
 }
@@ -51,6 +52,8 @@ function adopt(command: Command, program: Command, parentPath: string): Command 
 export function buildProgram(streams: Streams): Command {
   const program = new Command('ottla')
     .description('A Kafka broker that needs only Node.')
+    // Or the program would find its own -v in `produce --key -value`.
+    .enablePositionalOptions()
     .usage('[start] [options] [server.properties]')
     .version(manifest.version, '-v, --version', 'print the version')
     .helpOption('-h, --help', 'print this help')

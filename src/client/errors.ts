@@ -40,8 +40,8 @@ export class Refusal extends UserError {
   /** `action` completes "Cannot ...". */
   constructor(action: string, errorCode: number, detail?: string | null) {
     const name = errorNameOf(errorCode);
-    const said = detail ? `: ${detail.replace(/\.$/, '')}` : '; its log may say why';
-    super('OTTLA_REFUSED', `Cannot ${action}. The broker answers ${name}${said}.`);
+    const said = detail ? `: ${detail.replace(/[^.?]$/, '$&.')}` : '; its log may say why.';
+    super('OTTLA_REFUSED', `Cannot ${action}. The broker answers ${name}${said}`);
     this.isPassing = PASSING.has(name);
   }
 }

@@ -36,13 +36,13 @@ test('keys land in the partitions that kafkajs gives them', async () => {
 
 test('flags set the key, headers and partition, also of JSON lines', async () => {
   const { out, json } = await serve({ topics: { orders: 3 } });
-  await out('produce orders -k o-1 -H a=1=2 -H a= -p 2', 'paid\n');
+  await out('produce orders -k -v1 -H a=1=2 -H a= -p 2', 'paid\n');
   await out(
     'produce orders --json -k o-2 -H a=2 -p 2',
     '\n{"key":"x","value":"v","partition":9,"headers":{"a":"1"}}',
   );
   expect(await json('consume orders')).toMatchObject([
-    { partition: 2, key: 'o-1', value: 'paid', headers: { a: ['1=2', ''] } },
+    { partition: 2, key: '-v1', value: 'paid', headers: { a: ['1=2', ''] } },
     { partition: 2, key: 'o-2', value: 'v', headers: { a: ['1', '2'] } },
   ]);
 });
