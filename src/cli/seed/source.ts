@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { quote } from '../../config/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 
-/** The parser takes about a hundred times a file's size in memory. */
+/** The parser takes up to 200 times a file's size in memory. */
 export const MAX_SEED_MIB = 8;
 
 export interface Place {
