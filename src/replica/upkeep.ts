@@ -70,16 +70,18 @@ export class Upkeep {
     if (this.#config.isBorrowed) return;
     await this.#idle();
     this.#expireProducers();
-    await Promise.all([this.#checkRetention(), this.#compactWhatIsDue()]);
+    const compacted = this.#replicas.all().filter((partition) => this.#isCleaners(partition));
+    await Promise.all([
+      this.#checkRetention(),
+      this.#cleanToPresentEnds(compacted, (free) => this.#compact(free)),
+    ]);
   }
 
   /** Rolls compacted logs and cleans them, however little of them is dirty. Throws KafkaError. */
   async compactNow(partitions: readonly Partition[]): Promise<void> {
-    const clean = (free: Partition[]): Promise<boolean> => this.#cleaner.clean(free, true);
     await this.#idle();
     for (const { log } of partitions) if (!log.isRetired) log.roll();
-    // Once more after the last pass that got further, for tombstones that need not be kept at all.
-    while (await this.#workOn((partition) => partitions.includes(partition), clean)) await this.#idle();
+    await this.#cleanToPresentEnds(partitions, (free) => this.#cleaner.clean(free, true));
     this.#replicas.checkpoint();
   }
 
@@ -115,6 +117,22 @@ export class Upkeep {
     const compact = (partitions: Partition[]): Promise<boolean> => this.#compact(partitions);
     while (await this.#workOn((partition) => this.#isCleaners(partition), compact))
       await this.#pacer.sleep(0);
+  }
+
+  /**
+   * Repeats `clean` while it gets further, but does not chase a producer that goes on writing. A log gets one more pass
+   * once it is clean to its present end, for tombstones that need not be kept at all.
+   */
+  async #cleanToPresentEnds(
+    partitions: readonly Partition[],
+    clean: (free: Partition[]) => Promise<boolean>,
+  ): Promise<void> {
+    const ends = new Map(partitions.map((partition) => [partition, partition.log.endOffset]));
+    const pass = (free: Partition[]): Promise<boolean> => {
+      for (const each of free) if ((each.log.cleanedOffset ?? 0) >= ends.get(each)!) ends.delete(each);
+      return clean(free);
+    };
+    while (await this.#workOn((partition) => ends.has(partition), pass)) await this.#idle();
   }
 
   #checkRetention(): Promise<void> {

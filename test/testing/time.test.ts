@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { buildBatch } from '../../src/protocol/records/builder.ts';
+import { Cleaner } from '../../src/storage/cleaner/cleaner.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { failure, kitOn, PATIENT, valued } from './support.ts';
 
@@ -113,4 +115,31 @@ test('a crash writes nothing at the stop', async () => {
   expect([await values(), hasCheckpoint()]).toEqual([['a'], false]);
   await broker.restart();
   expect([await values(), hasCheckpoint()]).toEqual([['a'], true]);
+});
+
+test.each([
+  ['compact()', (broker) => broker.compact('users')],
+  ['advanceTime()', (broker) => broker.advanceTime(1)],
+])('%s ends although a producer fills a segment during every pass', async (_, call) => {
+  const config = { 'cleanup.policy': 'compact', 'min.cleanable.dirty.ratio': 0 };
+  const { broker, values } = await kitOn({ topics: { users: { config } } });
+  await broker.produce('users', [
+    { key: 'a', value: 'old' },
+    { key: 'a', value: 'new' },
+  ]);
+  const { clean } = Object.getOwnPropertyDescriptors(Cleaner.prototype);
+  let passes = 0;
+  const spy = vi.spyOn(Cleaner.prototype, 'clean').mockImplementation(function (candidates, isForced) {
+    passes += candidates.length;
+    for (const partition of passes < 20 ? candidates : []) {
+      partition.append(
+        buildBatch([{ key: Buffer.from('b'), value: Buffer.from('late') }], { timestamp: Date.now() }),
+      );
+      partition.log.roll();
+    }
+    return clean.value.call(this, candidates, isForced);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await call(broker);
+  expect([passes, await values('users')]).toEqual([2, ['new', 'late']]);
 });
