@@ -3,7 +3,7 @@ import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
 import type { Consumers } from './consumers.ts';
-import { committedOffset, type GroupView, viewOf } from './group-view.ts';
+import { committedOffset, type GroupView, type MemberView, viewOf } from './group-view.ts';
 import { namesSeen, plain } from './names.ts';
 import { committedRecords, type Horizon } from './records.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
@@ -60,9 +60,13 @@ export class GroupProgress {
     if (wanted !== undefined && members.length !== wanted)
       return yield `${group} has ${count}, and not ${wanted}`;
     if (state === 'Empty' && until !== 'caught-up') return yield `${group} has no member now`;
+    if (view.isInInitialDelay)
+      return yield `${group} is waiting out group.initial.rebalance.delay.ms; lower that, or raise timeoutMs`;
     if (state !== 'Empty' && state !== 'Stable')
       return yield `${group} is still rebalancing (${state}) with ${count}; one may be busy, or gone without leaving`;
-    if (this.#partitionsOf(this.#topicsRead()).length === 0)
+    if (state === 'Empty' && this.#partitionsOf(this.#topicsRead()).length === 0)
+      return yield `${group} has no member now, and no commit that shows what it reads`;
+    if (state === 'Stable' && members.every(({ partitions }) => partitions.length === 0))
       return yield `${group} was assigned no partition; check that its topics exist`;
     yield* until === 'caught-up' ? this.#unread() : this.#unfetched(view);
   }
@@ -88,10 +92,18 @@ export class GroupProgress {
   }
 
   *#unread(): Reasons {
+    // That default is longer than the default wait.
+    let hint = '; a client may commit only every 5 s, unless auto.commit.interval.ms is lowered';
     for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
       const behind = this.#behindIn(topic, partition);
-      if (behind)
-        yield (this.#committedIn(topic, partition) === null && this.#skippedIn(topic, partition)) || behind;
+      if (!behind) continue;
+      const skipped = this.#committedIn(topic, partition) === null && this.#skippedIn(topic, partition);
+      if (skipped) yield skipped;
+      else if (this.#view?.state !== 'Stable' || this.#isUnassigned(topic, partition)) yield behind;
+      else {
+        yield behind + hint;
+        hint = '';
+      }
     }
   }
 
@@ -106,11 +118,18 @@ export class GroupProgress {
       partition,
       Math.max(committed ?? 0, this.#horizon.of(topic, partition)),
     );
+    if (!unread) return undefined;
+    const name = partitionName({ topic: topic.name, index: partition.index });
+    if (this.#isUnassigned(topic, partition))
+      return `${this.#name} has assigned ${name} to no member, so its clients may not know of it yet; create it before they join`;
     const has = committed === null ? 'nothing' : `offset ${committed}`;
-    return (
-      unread &&
-      `${this.#name} has committed ${has} in ${topic.name}-${partition.index}, which ends at ${partition.highWatermark}`
-    );
+    return `${this.#name} has committed ${has} in ${name}, which ends at ${partition.highWatermark}`;
+  }
+
+  #isUnassigned({ name }: Topic, { index }: Partition): boolean {
+    const holds = ({ partitions }: MemberView): boolean =>
+      partitions.some((each) => each.topic === name && each.index === index);
+    return this.#view?.state === 'Stable' && !this.#view.members.some(holds);
   }
 
   /** Undefined unless the group began in the partition after a record that it has never read. */
@@ -134,8 +153,10 @@ export class GroupProgress {
 
   /** Of its members, or else of those that it had last. */
   #topicsRead(): string[] {
-    if (this.#view?.state === 'Stable')
-      return this.#view.members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic));
+    if (this.#view?.state === 'Stable') {
+      const { members, subscribed } = this.#view;
+      return [...subscribed, ...members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic))];
+    }
     return [...(this.#consumers.historyOf(this.#groupId)?.topics ?? this.#topicsCommitted())];
   }
 

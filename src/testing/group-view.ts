@@ -1,5 +1,6 @@
 /** A group of either protocol, as the kit sees it. */
 import type { Node } from '../api/handler.ts';
+import { subscribedTopics } from '../coordinator/group/classic/subscriptions.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { decode } from '../protocol/codec/codec.ts';
 import { Reader } from '../protocol/codec/reader.ts';
@@ -19,6 +20,9 @@ export interface GroupView {
   /** Empty for a group that has only had offsets committed for it. */
   readonly protocolType: string;
   readonly members: readonly MemberView[];
+  /** A topic that was made after the last rebalance is among these, and in no assignment. */
+  readonly subscribed: Iterable<string>;
+  readonly isInInitialDelay: boolean;
 }
 
 /** Nothing for an assignment that is not a consumer's. */
@@ -54,7 +58,8 @@ export function viewOf(groupId: string, { groups, image }: Node): GroupView | un
       const partitions = [...assigned].flatMap(([id, epochs]) => partitionsOfTopic(image, id, epochs.keys()));
       return { memberId, clientId, partitions };
     });
-    return { state: group.state, protocolType: 'consumer', members };
+    const subscribed = group.stored.subscribedTopics();
+    return { state: group.state, protocolType: 'consumer', members, subscribed, isInInitialDelay: false };
   }
   if (!group) return undefined;
   const members = group.roster.members().map(({ memberId, client, assignment }) => ({
@@ -62,7 +67,8 @@ export function viewOf(groupId: string, { groups, image }: Node): GroupView | un
     clientId: client.clientId,
     partitions: group.protocolType === 'consumer' ? partitionsInAssignment(assignment) : [],
   }));
-  return { state: group.state, protocolType: group.protocolType, members };
+  const { state, protocolType, isInInitialDelay } = group;
+  return { state, protocolType, members, subscribed: subscribedTopics(group) ?? [], isInInitialDelay };
 }
 
 export function committedOffset(

@@ -146,9 +146,11 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
       return subject.use(({ node }) => progressOf(groupId, node).offsets());
     },
 
-    clear() {
+    async clear(...[topic]: unknown[]) {
+      // Other values pass, since `beforeEach(broker.clear)` gives it the runner's context.
+      if (typeof topic === 'string') throw badOption('clear() is for all topics; leave out the name.');
       faults.clear();
-      return change(({ node }) => horizon.moveToEnds(node));
+      await change(({ node }) => horizon.moveToEnds(node));
     },
 
     snapshot: () => subject.snapshot(),

@@ -13,14 +13,15 @@ import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { Turns } from '../storage/turns.ts';
 import { HeldPorts } from './held-ports.ts';
+import { passingProducerIds } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, onlyDirectoryOf, ownEntries } from './snapshot.ts';
 
 /** The broker under test, through its restarts. Calls take turns, so none meets a broker that is half stopped. */
 export class Subject {
-  readonly clock = new ShiftedClock();
+  readonly clock: ShiftedClock;
   readonly #input: ConfigInput;
-  readonly #config: BrokerConfig;
+  #config: BrokerConfig;
   readonly #host: Host;
   readonly #logger: Logger;
   readonly #hooks: Hooks;
@@ -32,7 +33,7 @@ export class Subject {
   #end: Error | undefined;
   #closing: Promise<void> | undefined;
 
-  /** `onChange` is called when a broker has started or has stopped for good. */
+  /** `onChange` is called when a broker has started or has stopped for good, and after each of its timers. */
   constructor(
     { input, logger = silentLogger, snapshot: given }: LibraryOptions,
     hooks: Hooks,
@@ -45,7 +46,7 @@ export class Subject {
     this.#logger = logger;
     this.#hooks = hooks;
     this.#onChange = onChange;
-    const { clock } = this;
+    const clock = (this.clock = new ShiftedClock(0, onChange));
     if (snapshot) {
       clock.shiftMs = snapshot.shiftMs;
       this.#host = { clock, disk: new MemoryDisk(clock), random: realRandom };
@@ -71,18 +72,22 @@ export class Subject {
   }
 
   /** If it fails, all is closed. */
-  async start(): Promise<Broker> {
+  async start(prepare?: Hooks['prepare']): Promise<Broker> {
     // A broker lays its stored settings over the config, so each gets its own.
     const options = {
       config: this.#config.under(NOTHING_STORED),
       host: this.#host,
       logger: this.#logger,
       net: this.#ports,
+      prepare,
     };
     const broker = await Broker.start({ ...options, ...this.#hooks }).catch((error: unknown) =>
       this.#giveUp(error),
     );
     this.#broker = broker;
+    // Only the first start creates them, or a restart would bring back a topic that the test has deleted.
+    if (this.#config.topics.length > 0)
+      this.#config = resolveConfig({ ...this.#input, defaultPort: 0, topics: [] });
     void broker.stopped.then((failure) => failure && this.#endWith(failure));
     this.#onChange();
     return broker;
@@ -113,6 +118,7 @@ export class Subject {
         throw badOption(
           `The snapshot is of node ${snapshot.nodeId}; start this broker with that node.id, or with none.`,
         );
+      const passProducerIds = await passingProducerIds(broker.node);
       await this.#stop(broker, true);
       try {
         for (const name of ownEntries(broker.node)) await disk.removeTree(join(path, name));
@@ -122,7 +128,7 @@ export class Subject {
       }
       this.clock.shiftMs = snapshot.shiftMs;
       forget();
-      await this.start();
+      await this.start(passProducerIds);
     });
   }
 

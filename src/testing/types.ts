@@ -115,13 +115,19 @@ export interface TestKit {
 
   /** A fork of it, `startBroker({ from: snapshot })`, also takes this broker's `config` and `strict`. */
   snapshot(): Promise<Snapshot>;
-  /** Replaces all data, also in a `dataDir`, and removes faults. The port stays, and clients are disconnected. */
+  /**
+   * Replaces all data, also in a `dataDir`, and removes faults. The port stays, and clients are disconnected. An
+   * idempotent or transactional producer that has written since the snapshot may be refused until it is made anew.
+   */
   restore(snapshot: Snapshot): Promise<void>;
 
   /** Of the faults that match a request, the oldest strikes. The kit's own calls are never struck. */
   inject(fault: FaultOptions): Fault;
 
-  /** Moves the broker's date on for good, and applies retention, transaction timeouts and expiry. Live members stay. */
+  /**
+   * Moves the broker's date on for good, and applies retention, transaction timeouts and expiry. Live members stay.
+   * A broker that started `from` a directory keeps all its records.
+   */
   advanceTime(ms: number): Promise<void>;
   /** Rolls and cleans a compacted topic now. */
   compact(topic: string): Promise<void>;

@@ -3,9 +3,17 @@ import { ConsumerGroupHeartbeat } from '../../src/protocol/messages/consumer-gro
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
+import { JoinGroup } from '../../src/protocol/messages/join-group.ts';
 import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
 
 const CAUGHT_UP = { until: 'caught-up', ...PATIENT };
+const JOINING = {
+  groupId: 'billing',
+  sessionTimeoutMs: 60_000,
+  rebalanceTimeoutMs: 120_000,
+  protocolType: 'consumer',
+  protocols: [{ name: 'range', metadata: Buffer.alloc(0) }],
+};
 
 test("after 'consuming' no record is missed, and after 'caught-up' all are committed", async () => {
   const { broker, consumer } = await kitOn({ topics: { orders: 2 } });
@@ -93,6 +101,9 @@ test('a group that does not commit is behind, also once it has left', async () =
   await broker.produce('orders', valued('a'));
   const client = await consumer('billing', { fromBeginning: true, autoCommit: false });
   await broker.waitForGroup('billing', PATIENT);
+  expect(await failure(broker.waitForGroup('billing', { until: 'caught-up', ...NOW }))).toContain(
+    'which ends at 1; a client may commit only every 5 s',
+  );
   await client.disconnect();
   expect(await failure(broker.waitForGroup('billing', { until: 'caught-up', ...NOW }))).toContain(
     'billing has committed nothing in orders-0, which ends at 1',
@@ -134,4 +145,53 @@ test('a member on the consumer protocol is consuming once it has fetched, within
   const snapshot = await broker.snapshot();
   const fork = await kitOn({ from: snapshot });
   expect(await failure(fork.broker.waitForGroup('billing', NOW))).toContain('has no member now');
+});
+
+test("a group is not 'caught-up' while a topic that was made after its join waits to be assigned", async () => {
+  const { broker, dial } = await kitOn({ topics: { orders: 1 } });
+  const client = await dial();
+  await client.call(FindCoordinator, 3, { key: 'billing' });
+  await client.call(ConsumerGroupHeartbeat, 1, {
+    groupId: 'billing',
+    memberId: 'm',
+    rebalanceTimeoutMs: 9000,
+    subscribedTopicNames: ['orders', 'refunds'],
+    topicPartitions: [],
+  });
+  await broker.waitForGroup('billing', CAUGHT_UP);
+  await broker.produce('refunds', valued('a'));
+  expect(await failure(broker.waitForGroup('billing', { until: 'caught-up', ...NOW }))).toContain(
+    'billing has assigned refunds-0 to no member',
+  );
+  expect(await broker.offsets('billing')).toMatchObject([{ lag: 0 }, { topic: 'refunds', lag: 1 }]);
+});
+
+test('a wait ends when a session runs out, which no request tells', async () => {
+  const { broker, dial } = await kitOn({
+    topics: { orders: 1 },
+    config: { 'group.min.session.timeout.ms': 1 },
+  });
+  const client = await dial();
+  await client.call(FindCoordinator, 3, { key: 'billing' });
+  const topics = [{ name: 'orders', partitions: [{ committedOffset: 0 }] }];
+  await client.call(OffsetCommit, 8, { groupId: 'billing', topics });
+  await client.call(JoinGroup, 3, { ...JOINING, sessionTimeoutMs: 50 });
+  await broker.waitForGroup('billing', { until: 'caught-up', members: 0, timeoutMs: Infinity });
+});
+
+test("a timeout names a first rebalance's delay, and a fork's group that has left no trace", async () => {
+  const { broker, dial } = await kitOn({ config: { 'group.initial.rebalance.delay.ms': 60_000 } });
+  const client = await dial();
+  await client.call(FindCoordinator, 3, { key: 'billing' });
+  client.call(JoinGroup, 3, JOINING).catch(() => {});
+  await expect
+    .poll(() => failure(broker.waitForGroup('billing', NOW)), { timeout: PATIENT.timeoutMs, interval: 5 })
+    .toContain('is waiting out group.initial.rebalance.delay.ms');
+
+  const origin = await kitOn({ topics: { orders: 1 } });
+  await origin.consumer('billing');
+  const fork = await kitOn({ from: await origin.broker.snapshot() });
+  expect(await failure(fork.broker.waitForGroup('billing', { until: 'caught-up', ...NOW }))).toContain(
+    'has no member now, and no commit that shows what it reads',
+  );
 });

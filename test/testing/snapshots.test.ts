@@ -144,3 +144,32 @@ test('what cannot be done is refused before anything is lost', async () => {
   const spread = await kitOn({ config: { 'log.dirs': `${tempDir()},${tempDir()}` } });
   expect(await failure(spread.broker.snapshot())).toContain('A snapshot is of one directory');
 });
+
+test('a producer that lives through restore() shares its id with no later one, and loses no record', async () => {
+  const { broker, producer, values } = await kitOn({ topics: { orders: 1 } });
+  const snapshot = await broker.snapshot();
+  const send = (client, value) => client.send({ topic: 'orders', messages: valued(value) });
+  const earlier = [];
+  for (const expected of [
+    ['a', 'b'],
+    ['a', 'b', 'c'],
+    ['a', 'b', 'c', 'c'],
+  ]) {
+    const later = await producer({ idempotent: true });
+    await send(later, 'a');
+    await send(later, 'b');
+    for (const client of earlier) await send(client, 'c');
+    expect(await values()).toEqual(expected);
+    earlier.push(later);
+    await broker.restore(snapshot);
+  }
+});
+
+test('a topic of the options stays deleted through restart() and restore()', async () => {
+  const { broker, admin } = await kitOn({ topics: { orders: 1 } });
+  await (await admin()).deleteTopics({ topics: ['orders'] });
+  await broker.restart();
+  expect(await failure(broker.records('orders'))).toContain('does not exist');
+  await broker.restore(await broker.snapshot());
+  expect(await failure(broker.records('orders'))).toContain('does not exist');
+});

@@ -58,6 +58,10 @@ export class ClassicGroup {
     return this.#stateSinceMs;
   }
 
+  get isInInitialDelay(): boolean {
+    return this.#initialDelay !== undefined;
+  }
+
   get generation(): number {
     return this.#generation;
   }
