@@ -6,6 +6,9 @@ import { systemErrorCode } from './errors.ts';
 import type { Sendfile } from './sendfile.ts';
 import { descriptorOf } from './socket-input.ts';
 
+/** Taken at once, so that a user's test which stubs it later does not swallow the replies. */
+const { writeSync } = fs;
+
 /** Below this, one write of header and records together costs less than a write and a sendfile. */
 const SENDFILE_MIN_BYTES = 128 * 1024;
 /** The most that one write takes, and so the most memory that a client which stops reading can hold here. */
@@ -144,7 +147,8 @@ export class SocketOutput {
     const fd = descriptorOf(this.#socket);
     if (fd === undefined) return 0;
     try {
-      return fs.writeSync(fd, bytes);
+      // Under `jest.mock('fs')` it writes nothing, and gives undefined.
+      return writeSync(fd, bytes) || 0;
     } catch {
       // Node's own write waits for room, or reports the failure.
       return 0;

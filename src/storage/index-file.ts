@@ -6,7 +6,8 @@ const NO_BYTES = Buffer.alloc(0);
 
 /**
  * A file of sorted entries of one size. Memory holds only the newest entries, the block last read and the first
- * entries of some others, so opening costs nothing and a large log costs little. A crash loses the newest entries, and recovery makes them again.
+ * entries of some others, so opening costs nothing and a large log costs little. A crash loses the newest entries,
+ * and recovery makes them again.
  */
 export class IndexFile {
   readonly file: CachedFile;

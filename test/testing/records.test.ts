@@ -1,5 +1,6 @@
+import fs from 'node:fs';
 import { CompressionTypes } from 'kafkajs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
 
 test('what the kit produces comes back whole, as strings or as Buffers', async () => {
@@ -182,4 +183,18 @@ test('close() ends the waits, may be called twice, and later calls say so', asyn
   expect(await waiting).toContain('The broker is closed');
   expect(await failure(broker.produce('orders', []))).toContain('The broker is closed');
   expect(() => broker.inject({ api: 'Fetch', delayMs: 1 })).toThrow('The broker is closed');
+});
+
+test('clear() refuses a topic, and does not hide the others in its place', async () => {
+  const { broker, values } = await kitOn();
+  await broker.produce('orders', valued('a'));
+  expect(await failure(broker.clear('users'))).toContain('clear() is for all topics');
+  expect(await values()).toEqual(['a']);
+});
+
+test("replies arrive while the user's test has stubbed fs.writeSync", async () => {
+  const { admin } = await kitOn({ topics: { orders: 1 } });
+  const stub = vi.spyOn(fs, 'writeSync').mockImplementation((_, bytes) => bytes.length);
+  onTestFinished(() => stub.mockRestore());
+  expect(await (await admin()).listTopics()).toEqual(['orders']);
 });
