@@ -66,6 +66,8 @@ function declarations(): string {
   try {
     const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
     const flags = ['--ignoreConfig', '--declaration', '--emitDeclarationOnly', '--noCheck', '--noResolve'];
+    // Without this library, tsc silently leaves out a member named by Symbol.asyncDispose.
+    flags.push('--lib', 'es2023,esnext.disposable');
     execFileSync(
       process.execPath,
       [tsc, ...flags, '--outDir', scratch, 'src/index.ts', 'src/testing/types.ts'],
