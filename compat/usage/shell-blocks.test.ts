@@ -1,0 +1,84 @@
+/** The docs' shell blocks, line by line, in a new clone and in an app beside it. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { blocksOf, PAGES } from '../../test/docs/blocks.ts';
+import { copySources, scratchDirectory } from './project.ts';
+import { succeed, USER_ENV } from './shell.ts';
+
+const LINES = PAGES.flatMap(blocksOf)
+  .filter(({ language }) => language === 'sh')
+  .flatMap(({ code }) => code.trim().split('\n'))
+  .map((line) => line.replace(/ +# .*/, ''));
+
+const scratch = scratchDirectory();
+const [clone, app] = [join(scratch, 'ottla'), join(scratch, 'app')];
+const stops: (() => Promise<unknown>)[] = [];
+/** Of the broker that a line started last. */
+let address: string | undefined;
+
+async function serve(line: string, cwd: string): Promise<void> {
+  // In a process group of its own, since npm and the shell stand between us and the broker.
+  const child = spawn(line, { cwd, env: USER_ENV, shell: true, detached: true });
+  const closed = once(child, 'close');
+  let errors = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => (errors += text));
+  stops.push(async () => {
+    if (child.exitCode === null) process.kill(-child.pid!, 'SIGTERM');
+    await closed;
+  });
+  address = await new Promise((resolve, reject) => {
+    createInterface(child.stdout).on('line', (text) => {
+      if (text.includes('Ottla is ready')) resolve(JSON.parse(text).address);
+    });
+    void closed.then(() => reject(new Error(`"${line}" ended:\n${errors}`)));
+  });
+}
+
+async function prints(expected: RegExp, line: string, cwd = app): Promise<void> {
+  expect(await succeed(line, cwd)).toMatch(expected);
+}
+
+function client(expected: RegExp): (line: string) => Promise<void> {
+  return (line) => {
+    expect(address, 'No line has started a broker').toBeDefined();
+    return prints(expected, `${line} -b ${address}`);
+  };
+}
+
+/** Lines run as written, but on a free port: 9092 may be a developer's own Kafka. */
+const WAYS: [RegExp, (line: string) => Promise<void>][] = [
+  [/^npm start$/, (line) => serve(`${line} -- --port 0`, clone)],
+  // One file shows that the command works in a new clone. All of them are the project's own `npm test`.
+  [/^npm test$/, (line) => prints(/Test Files +1 passed/, `${line} -- test/index.test.ts`, clone)],
+  [/^npm pack /, (line) => prints(/ottla-.*\.tgz/, line)],
+  [/^npm install /, (line) => prints(/added \d+ packages/, line)],
+  [/^npx vitest run$/, (line) => prints(/Tests +1 passed/, line)],
+  [/^npx ottla --/, (line) => serve(`${line} --port 0`, app)],
+  [/\| npx ottla produce /, client(/^/)],
+  [/^npx ottla consume /, client(/o-1\s+paid/)],
+  [/^npx ottla topics$/, client(/orders\s+3/)],
+  [/^npx ottla groups$/, client(/^/)],
+];
+
+describe.skipIf(process.platform === 'win32')('in a POSIX shell', () => {
+  beforeAll(() => {
+    copySources('.', clone);
+    mkdirSync(app);
+    writeFileSync(join(app, 'package.json'), '{ "private": true }');
+    const { code } = blocksOf('README.md').find(({ language }) => language === 'ts')!;
+    writeFileSync(join(app, 'orders.test.ts'), code);
+  });
+  afterAll(async () => {
+    for (const stop of stops) await stop();
+  });
+
+  test.each(LINES)('%s', async (line) => {
+    const [, way] = WAYS.find(([pattern]) => pattern.test(line)) ?? [];
+    if (!way) throw new Error('This line has no way to be run. Add one to WAYS.');
+    await way(line);
+  });
+});

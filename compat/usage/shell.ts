@@ -1,0 +1,38 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+
+export const ROOT = resolve(import.meta.dirname, '../..');
+
+/** What the npm and the vitest around us have set, and a developer's own Kafka. A user's shell has none of it. */
+const OURS = /^(npm_(?!config_(registry|cache)$)|VITEST|KAFKA_|CLUSTER_ID$|NODE_ENV$|TEST$|FORCE_COLOR$)/;
+
+export const USER_ENV = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !OURS.test(name))),
+  NO_COLOR: '1',
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+};
+
+export interface Outcome {
+  readonly exitCode: number | null;
+  /** Both streams. */
+  readonly output: string;
+}
+
+export async function run(line: string, cwd: string): Promise<Outcome> {
+  const child = spawn(line, { cwd, env: USER_ENV, shell: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text: string) => (output += text));
+  }
+  const [exitCode] = (await once(child, 'close')) as [number | null];
+  return { exitCode, output };
+}
+
+/** Gives what it printed. */
+export async function succeed(line: string, cwd: string): Promise<string> {
+  const { exitCode, output } = await run(line, cwd);
+  if (exitCode !== 0) throw new Error(`"${line}" ended with ${exitCode}:\n${output}`);
+  return output;
+}

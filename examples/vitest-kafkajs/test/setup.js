@@ -1,0 +1,20 @@
+import { startBroker } from 'ottla';
+import { afterAll, beforeEach } from 'vitest';
+
+// vitest isolates test files, so each one that imports this gets a broker and an app of its own.
+export const broker = await startBroker({ topics: { orders: 3, invoices: 3, 'orders.dead': 1 } });
+
+process.env.KAFKA_BROKERS = broker.brokers.join(',');
+process.env.KAFKA_LOG_LEVEL = 'NOTHING';
+// A static import would run before the lines above.
+const app = await import('../src/billing.js');
+await app.start();
+// The app reads only what is new, so it would miss an order that came before this.
+await broker.waitForGroup('billing', { until: 'consuming' });
+
+beforeEach(() => broker.clear());
+
+afterAll(async () => {
+  await app.stop();
+  await broker.close();
+});

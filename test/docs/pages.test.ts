@@ -1,0 +1,64 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { node, ROOT, temporaryDirectory } from '../cli/support.ts';
+import { blocksIn, blocksOf, PAGES } from './blocks.ts';
+
+const BLOCKS = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
+
+/** A block that opens with a file's name is that file, for others to import. The rest are test files. */
+const FILES = BLOCKS.filter(({ language }) => language === 'ts').map(({ page, line, code }) => ({
+  name: /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `${path.basename(page)}-${line}.test.ts`,
+  code,
+}));
+
+function projectOfBlocks(): string {
+  const project = temporaryDirectory();
+  mkdirSync(path.join(project, 'node_modules/@types'), { recursive: true });
+  for (const name of ['ottla', 'kafkajs', 'vitest', '@types/node']) {
+    const source = name === 'ottla' ? ROOT : path.join(ROOT, 'node_modules', name);
+    symlinkSync(source, path.join(project, 'node_modules', name), 'junction');
+  }
+  const { compilerOptions } = JSON.parse(readFileSync(path.join(ROOT, 'tsconfig.json'), 'utf8'));
+  const write = (name: string, text: string) => writeFileSync(path.join(project, name), text);
+  write('package.json', JSON.stringify({ type: 'module' }));
+  write('tsconfig.json', JSON.stringify({ compilerOptions }));
+  // vitest would compile a linked package afresh, as if it were the project's own source.
+  write('vitest.config.js', 'export default { test: { server: { deps: { external: [/dist.index/] } } } };');
+  for (const { name, code } of FILES) write(name, code);
+  return project;
+}
+
+test('a block is found however it is written', () => {
+  const markdown = 'a\r\n\r\n```ts\r\nb\r\n\r\n    c\r\n```\n- d\n  ~~~\n  e\n  ~~~\n\n    f\n';
+  expect(blocksIn(markdown)).toEqual([
+    { language: 'ts', line: 3, code: 'b\n\n    c\n' },
+    { language: '', line: 9, code: '  e\n' },
+    { language: '', line: 13, code: '    f' },
+  ]);
+});
+
+test('every block has a way to be run', () => {
+  // Shell blocks install and build, so compat/usage/shell-blocks.test.ts runs them.
+  expect(BLOCKS.filter(({ language }) => language !== 'ts' && language !== 'sh')).toEqual([]);
+  const isImported = (name: string) => FILES.some(({ code }) => code.includes(`from './${name}'`));
+  expect(FILES.filter(({ name }) => !name.endsWith('.test.ts') && !isImported(name))).toEqual([]);
+});
+
+test('the TypeScript blocks pass, and their types check', { timeout: 120_000 }, async () => {
+  const cwd = projectOfBlocks();
+  const tool = (script: string, ...args: string[]) =>
+    node([path.join(ROOT, 'node_modules', script), ...args], { cwd, env: { NO_COLOR: '1' } }).ended;
+  const flags = ['--pool=threads', '--no-isolate', '--maxWorkers=1', '--testTimeout=30000'];
+
+  const { code, stdout, stderr } = await tool('vitest/vitest.mjs', 'run', ...flags);
+  expect(code, stdout + stderr).toBe(0);
+  const count = FILES.filter(({ name }) => name.endsWith('.test.ts')).length;
+  expect(stdout).toMatch(new RegExp(`Test Files +${count} passed \\(${count}\\)`));
+  expect(await tool('typescript/bin/tsc')).toMatchObject({ code: 0, stdout: '' });
+});
+
+test.each([...PAGES, 'examples/README.md'])('the links of %s lead to files', (page) => {
+  const targets = readFileSync(path.join(ROOT, page), 'utf8').match(/(?<=]\()[^#):]+(?=[#)])/g)!;
+  expect(targets.filter((target) => !existsSync(path.join(ROOT, page, '..', target)))).toEqual([]);
+});
