@@ -9,6 +9,7 @@ import { isMet, type Row } from './figures.ts';
 import { describeMachine, requireFreeDisk } from './machine.ts';
 import { table } from './report.ts';
 import type { Run, Section } from './section.ts';
+import { kit } from './sections/kit.ts';
 import { latency } from './sections/latency.ts';
 import { light } from './sections/light.ts';
 import { open } from './sections/open.ts';
@@ -19,7 +20,7 @@ import { embedded, start } from './sections/start.ts';
 import { Workspace } from './workspace.ts';
 
 /** Those that write gigabytes come last, so that their writeback cannot slow the others. */
-const SECTIONS = [start, embedded, restart, latency, produce, consume, light, open, scaling];
+const SECTIONS = [start, embedded, kit, restart, latency, produce, consume, light, open, scaling];
 const NAMES = SECTIONS.map(({ name }) => name);
 const QUICK_SCALE = 0.02;
 
