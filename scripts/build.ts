@@ -114,5 +114,6 @@ const launcher = await bundle('src/cli/launcher.ts', { BUNDLE_NAME: JSON.stringi
 publish('cli.cjs', `#!/usr/bin/env node\n${launcher.code}`, 0o755);
 fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
 for (const name of fs.readdirSync(dist)) {
-  if (name.startsWith('main-') && !name.startsWith(mainName)) fs.rmSync(path.join(dist, name));
+  if (name.startsWith('main-') && name !== mainName && name !== cachePathOf(mainName))
+    fs.rmSync(path.join(dist, name));
 }

@@ -59,26 +59,20 @@ beforeAll(async () => void (tarball = await packTarball(scratch)));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 const EVERY_CODEC = { read: Object.keys(CODECS), refused: {} };
-const WITHOUT_ADDONS = {
-  read: ['gzip', 'zstd'],
-  refused: { snappy: 'UNSUPPORTED_COMPRESSION_TYPE', lz4: 'UNSUPPORTED_COMPRESSION_TYPE' },
-};
 
 describe.each([
-  { source: 'the tarball', args: () => [tarball], expected: EVERY_CODEC, hasOptional: true },
+  { source: 'the tarball', args: () => [tarball], hasOptional: true },
   {
     source: 'the tarball with --omit=optional',
     args: () => [tarball, '--omit=optional'],
-    expected: WITHOUT_ADDONS,
     hasOptional: false,
   },
   {
     source: 'a git URL',
     args: async () => [await gitUrl(scratch)],
-    expected: EVERY_CODEC,
     hasOptional: true,
   },
-])('installed from $source', ({ source, args, expected, hasOptional }) => {
+])('installed from $source', ({ source, args, hasOptional }) => {
   const project = new Project(scratch);
   beforeAll(async () => project.install(...(await args())));
 
@@ -102,7 +96,7 @@ describe.each([
 
   test('the bin serves kafkajs, reads a seed and locks its directory', async () => {
     const { address } = await serve(project.path(BIN), ['--port', '0', '--seed', 'seed.yaml']);
-    expect(await roundTrip(address)).toEqual(expected);
+    expect(await roundTrip(address)).toEqual(EVERY_CODEC);
     expect(existsSync(project.path('ottla-data/seeded-0'))).toBe(true);
     await expect(project.run(project.path(BIN), ['--port', '0'])).rejects.toMatchObject({
       code: 1,
@@ -115,6 +109,6 @@ describe.each([
     ['require', 'app.cjs'],
   ])('%s serves kafkajs', async (_, file) => {
     const { address } = await serve('node', [file]);
-    expect(await roundTrip(address)).toEqual(expected);
+    expect(await roundTrip(address)).toEqual(EVERY_CODEC);
   });
 });

@@ -19,7 +19,7 @@ export function undecodable(codec: string, cause: unknown): MalformedError {
   return new MalformedError(`The ${codec} data does not inflate: ${messageOf(cause)}`, { cause });
 }
 
-/** A library that is missing, or has no build for this platform, costs the broker only its codec. */
+/** A library that is missing costs the broker only its codec. */
 export function loadLibrary<T>(name: string, load: (name: string) => T): T {
   try {
     return load(name);
@@ -27,7 +27,7 @@ export function loadLibrary<T>(name: string, load: (name: string) => T): T {
     throw new KafkaError(
       'UNSUPPORTED_COMPRESSION_TYPE',
       `This broker cannot load the package "${name}" on ${process.platform}-${process.arch}. ` +
-        'Reinstall it with optional dependencies, or use gzip.',
+        'Install Ottla again, or use another codec.',
       { cause },
     );
   }

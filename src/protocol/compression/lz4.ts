@@ -13,17 +13,12 @@
  * consumers can read: they reject linked blocks, and look neither at the content's size and
  * checksum nor past the first frame.
  */
-import { once, requireAddon } from '../../host/addon.ts';
+import { once, tryAddon } from '../../host/addon.ts';
 import { MalformedError } from '../errors.ts';
 import { InflatedBlocks } from './blocks.ts';
-import { type Codec, loadLibrary, undecodable } from './codec.ts';
+import { type Codec, undecodable } from './codec.ts';
+import { type BlockCodec, portableLz4 } from './portable.ts';
 import { xxhash32 } from './xxhash32.ts';
-
-/** To the addon, a block starts with a u32: the room that it needs when inflated. */
-interface Lz4Addon {
-  compressSync(bytes: Buffer): Buffer;
-  uncompressSync(sizedBlock: Buffer): Buffer;
-}
 
 const MAGIC = 0x184d2204;
 const Flag = { blockChecksums: 0x10, contentSize: 0x08, contentChecksum: 0x04 } as const;
@@ -37,7 +32,7 @@ const MAX_RATIO = 255;
 const OUR_HEADER = Buffer.from('04224d18604082', 'hex');
 const OUR_BLOCK_BYTES = 64 * 1024;
 
-const addon = once(() => loadLibrary('lz4-napi', requireAddon) as Lz4Addon);
+const addon = once(() => (tryAddon('lz4-napi') as BlockCodec | undefined) ?? portableLz4);
 const reusedSizedBlock = once(() => Buffer.allocUnsafeSlow(4 + maxBlockBytesOf(0x70)));
 
 export const lz4: Codec = {
@@ -93,13 +88,12 @@ function maxBlockBytesOf(blockLimit: number): number {
 }
 
 function inflateBlock(block: Buffer, maxBlockBytes: number): Buffer {
-  const library = addon();
   const sized = reusedSizedBlock().subarray(0, 4 + block.length);
   // The addon allocates this much, so a run of tiny blocks must not ask for 4 MiB each.
   sized.writeUInt32LE(Math.min(maxBlockBytes, block.length * MAX_RATIO));
   sized.set(block, 4);
   try {
-    return library.uncompressSync(sized);
+    return addon().uncompressSync(sized);
   } catch (error) {
     throw undecodable('LZ4', error);
   }

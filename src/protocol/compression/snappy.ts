@@ -5,15 +5,11 @@
  *   stream:  82 "SNAPPY" 00 | version, i32 BE | oldest reader's version, i32 BE | chunk...
  *   chunk:   size, i32 BE | block          (or the header again, where two streams were joined)
  */
-import { once, requireAddon } from '../../host/addon.ts';
+import { once, tryAddon } from '../../host/addon.ts';
 import { MalformedError } from '../errors.ts';
 import { InflatedBlocks } from './blocks.ts';
-import { type Codec, loadLibrary, undecodable } from './codec.ts';
-
-interface SnappyAddon {
-  compressSync(bytes: Buffer): Buffer;
-  uncompressSync(block: Buffer): Buffer;
-}
+import { type Codec, undecodable } from './codec.ts';
+import { type BlockCodec, portableSnappy } from './portable.ts';
 
 const STREAM_HEADER = Buffer.from('82534e41505059000000000100000001', 'hex');
 const MAGIC_BYTES = 8;
@@ -21,7 +17,7 @@ const BLOCK_BYTES = 32 * 1024;
 /** The densest element is a copy of 64 bytes, written in 3. */
 const MAX_RATIO = 22;
 
-const addon = once(() => loadLibrary('snappy', requireAddon) as SnappyAddon);
+const addon = once(() => (tryAddon('snappy') as BlockCodec | undefined) ?? portableSnappy);
 
 export const snappy: Codec = {
   compress(bytes) {
@@ -74,10 +70,9 @@ function inflateBlock(block: Buffer, blocks: InflatedBlocks): void {
     throw new MalformedError(`A snappy block of ${block.length} bytes cannot hold ${declaredBytes}`);
   }
   blocks.expect(declaredBytes);
-  const library = addon();
   let inflated: Buffer;
   try {
-    inflated = library.uncompressSync(block);
+    inflated = addon().uncompressSync(block);
   } catch (error) {
     throw undecodable('snappy', error);
   }
