@@ -1,6 +1,8 @@
 /** How soon a broker that starts with no data serves its first client. */
 import { createRequire } from 'node:module';
+import { withWire } from '../../compat/harness/wire.ts';
 import type * as Library from '../../src/index.ts';
+import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { type Contender, KAFKA, KFAKE, OTTLA, serverOf } from '../brokers.ts';
 import type { Row, Target } from '../figures.ts';
 import { firstMetadata } from '../first-metadata.ts';
@@ -98,6 +100,13 @@ export const embedded: Section = {
       withLibrary(scope, (begin) => firstRecord(begin, (elapsedMs) => elapsedMs));
     for (let count = 0; count < WARM_UP_STARTS * run.scale; count++) await toRecord();
 
+    const libraryListens = (): Promise<number> =>
+      withLibrary(scope, (begin) =>
+        timed(async () => {
+          const [host = '', port] = (await begin()).split(':');
+          await withWire({ host, port: Number(port) }, (wire) => wire.call(Metadata, 1, { topics: null }));
+        }),
+      );
     const kafkaListens = (): Promise<number> =>
       scope.nested(async (inner) => {
         const broker = await inner.own(KAFKA.prepare);
@@ -108,7 +117,7 @@ export const embedded: Section = {
       });
     const listening = await interleave(
       [
-        { name, time: () => withLibrary(scope, timed) },
+        { name, time: libraryListens },
         { name: KAFKA.name, time: kafkaListens },
       ],
       run,
@@ -124,7 +133,7 @@ export const embedded: Section = {
     );
     return [
       {
-        label: 'in memory, warm: start to listening',
+        label: 'in memory, warm: start to first Metadata',
         unit: 'ms',
         ...listening(Number),
         target: { of: 'speedup', is: 'at least', bound: 300 },
