@@ -10,7 +10,7 @@ const READER_GONE = new Set(['EPIPE', 'ECONNRESET', 'ENOTCONN', 'EOF']);
 
 /** The process's, or a test's. */
 export interface Streams {
-  readonly stdin: Readable & { readonly isTTY?: boolean };
+  readonly stdin: Readable & { readonly isTTY?: boolean; readonly fd?: number };
   readonly stdout: Writable & { readonly isTTY?: boolean };
   readonly stderr: Writable;
 }

@@ -75,6 +75,14 @@ export function parseTopic(name: string): string {
   return name;
 }
 
+/** Node decodes arguments as UTF-8 and puts U+FFFD for any other bytes, so what was typed is lost. */
+export function intact(what: string, text: string): string {
+  if (!text.includes('\ufffd')) return text;
+  throw badSetting(
+    `${what} has U+FFFD, or bytes that are not UTF-8; use UTF-8, or put such a record in the input of --json.`,
+  );
+}
+
 /** For text that goes into a request as a string. */
 export function bounded(what: string, text: string): string {
   if (Buffer.byteLength(text) <= MAX_NAME_BYTES) return text;

@@ -1,7 +1,7 @@
 const LF = 0x0a;
 const CR = 0x0d;
 const UTF8_BOM = Buffer.from([0xef, 0xbb, 0xbf]);
-const UTF16_BOM = Buffer.from([0xff, 0xfe]);
+const UTF16_BOMS = [Buffer.from([0xff, 0xfe]), Buffer.from([0xfe, 0xff])];
 /** Kafka's default limit for a whole request. */
 const MAX_LINE_BYTES = 100 * 1024 * 1024;
 
@@ -10,7 +10,8 @@ export class BadLine extends Error {}
 
 function withoutBom(line: Buffer): Buffer {
   // Windows PowerShell writes its files so.
-  if (line.subarray(0, 2).equals(UTF16_BOM)) throw new BadLine('the input is UTF-16; save it as UTF-8');
+  if (UTF16_BOMS.some((bom) => line.subarray(0, 2).equals(bom)))
+    throw new BadLine('the input is UTF-16; save it as UTF-8');
   return line.subarray(0, 3).equals(UTF8_BOM) ? line.subarray(3) : line;
 }
 

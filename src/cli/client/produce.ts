@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import { type OutgoingRecord, Producer } from '../../client/producer.ts';
 import { quote } from '../../config/wording.ts';
 import { UserError } from '../../host/errors.ts';
@@ -39,6 +40,12 @@ function lineReader(flags: ProduceFlags): (line: Buffer) => OutgoingRecord | und
 /** Lines go out as they come in. At a bad one, those before it are stored and none after, so the user can go on from it. */
 export async function produce(session: Session<ProduceFlags>, topic: string): Promise<void> {
   const { cluster, output, stdin, flags } = session;
+  // Node would pass it off as empty input.
+  if (stdin.fd !== undefined && fstatSync(stdin.fd).isDirectory())
+    throw new UserError(
+      'OTTLA_BAD_RECORD',
+      'The input is a directory; give a file with a record on each line.',
+    );
   if (stdin.isTTY)
     await output.complain(`Each line becomes a record of ${topic}. End with Ctrl-D or Ctrl-C.`);
   const recordOf = lineReader(flags);

@@ -5,9 +5,12 @@ import type { OutgoingRecord } from '../../client/producer.ts';
 import { closestName, quote } from '../../config/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
 import { BadLine } from './lines.ts';
+import { repeatedName } from './repeated-name.ts';
 
 const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers'];
 const AS_VALUES = 'to send each line as it is, leave out --json';
+/** UTF-8 has no bytes for it. */
+const HALF_PAIR = /\p{Surrogate}/u;
 
 type JsonBytes = string | { base64: string } | null;
 
@@ -34,7 +37,7 @@ function isObject(value: unknown): value is Record<string, unknown> {
 function bytesOf(what: string, json: unknown): Buffer | null {
   if (json === null) return null;
   if (typeof json === 'string') {
-    if (/\p{Surrogate}/u.test(json))
+    if (HALF_PAIR.test(json))
       throw new BadLine(`${what} has half of a surrogate pair; use {"base64": "..."}`);
     return Buffer.from(json);
   }
@@ -49,6 +52,8 @@ function bytesOf(what: string, json: unknown): Buffer | null {
 
 function headersOf(json: unknown): RecordHeader[] {
   if (!isObject(json)) throw new BadLine('"headers" must be an object, as in {"trace": "7f"}');
+  if (Object.keys(json).some((name) => HALF_PAIR.test(name)))
+    throw new BadLine("a header's name has half of a surrogate pair; rename it");
   return Object.entries(json).flatMap(([key, values]) =>
     [values].flat().map((value) => ({ key, value: bytesOf(`header ${quote(key)}`, value) })),
   );
@@ -74,6 +79,9 @@ function objectIn(line: Buffer): Record<string, unknown> {
 /** `topic` and `offset` say where a record was, and are passed over. Throws BadLine. */
 export function parseRecord(line: Buffer): OutgoingRecord {
   const json = objectIn(line);
+  const repeated = repeatedName(line.toString());
+  if (repeated !== undefined)
+    throw new BadLine(`it has ${quote(repeated)} twice; keep one, or give a repeated header an array`);
   const unknown = Object.keys(json).find((field) => !FIELDS.includes(field));
   if (unknown !== undefined) {
     const meant = closestName(unknown, FIELDS);

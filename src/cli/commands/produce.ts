@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { badSetting } from '../../config/wording.ts';
-import { clientCommand, pairs, parsePartition, parseTopic } from '../client/flags.ts';
+import { clientCommand, intact, type Pair, pairs, parsePartition, parseTopic } from '../client/flags.ts';
 import { connected } from '../client/session.ts';
 import type { Streams } from '../output.ts';
 
@@ -15,24 +15,24 @@ function parseSeparator(text: string): string {
   if (text === '')
     throw badSetting('--key-separator cannot be empty; name some text, as in --key-separator :');
   // A tab is hard to type in a shell.
-  return text === '\\t' ? '\t' : text;
+  return text === '\\t' ? '\t' : intact('--key-separator', text);
+}
+
+function addHeader(text: string, earlier?: Pair[]): Pair[] {
+  return pairs('--header', 'source=shop')(intact('--header', text), earlier);
 }
 
 export function produceCommand(streams: Streams): Command {
   return clientCommand('produce', 'read one JSON record a line, as consume --json prints them')
     .description('send each line of standard input to a topic')
     .argument('<topic>', 'its name', parseTopic)
-    .option('-k, --key <key>', 'the key of every record')
+    .option('-k, --key <key>', 'the key of every record', (text) => intact('--key', text))
     .addOption(
       new Option('--key-separator <text>', 'what ends the key at the start of each line; \\t is a tab')
         .argParser(parseSeparator)
         .conflicts(['key', 'json']),
     )
-    .option(
-      '-H, --header <name=value>',
-      'a header for every record; repeatable',
-      pairs('--header', 'source=shop'),
-    )
+    .option('-H, --header <name=value>', 'a header for every record; repeatable', addHeader)
     .option(
       '-p, --partition <number>',
       "(default: by Kafka's hash of the key, or each in turn)",

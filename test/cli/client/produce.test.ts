@@ -1,5 +1,6 @@
+import { closeSync, openSync } from 'node:fs';
 import { PassThrough, Readable } from 'node:stream';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { jsonLines, serve } from './support.ts';
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `${index}`);
@@ -92,6 +93,9 @@ test.each([
   ['{"key":"k","value":{"id":1}}', /must be a string/],
   ['{"key":"k","value":{"base64":"a b!"}}', /not valid base64/],
   ['{"key":"k","value":"\\ud800"}', /surrogate/],
+  ['{"key":"k","value":"","headers":{"\\ud800":""}}', /name has half of a surrogate/],
+  ['{"value":"a\\\\","headers":{},"key":"k","v\\u0061lue" :"b"}', /"value" twice/],
+  ['{"key":"k","value":"","headers":{"a":"1","a":"2"}}', /"a" twice/],
   ['{"key":"k","value":"","headers":[]}', /"headers" must be an object/],
   ['{"key":"k","value":"","timestamp":"now"}', /"timestamp" must be a whole number/],
   ['{"key":"k","value":"","partition":1}', /no partition 1, only 0/],
@@ -114,5 +118,25 @@ test('input that is empty, or bad from the start, makes no topic', async () => {
     /line 1: it has no ":".*Nothing was stored/,
   );
   expect(await fails('produce c', Buffer.from('\ufeffx\n', 'utf16le'))).toMatch('save it as UTF-8');
+  expect(await fails('produce c', Buffer.from('\ufeffx\n', 'utf16le').swap16())).toMatch('save it as UTF-8');
   expect(await json('topics')).toEqual([]);
+});
+
+test('a name may come again in another object, or inside a string', async () => {
+  const { out, json } = await serve();
+  const record = { headers: { value: '}', key: '\\' }, key: 'key', value: '{"a":1,"a":2}' };
+  await out('produce t --json', jsonLines([record]));
+  expect(await json('consume t')).toMatchObject([record]);
+});
+
+test.each(['--key', '--header', '--key-separator'])('%s is refused once its bytes are lost', async (flag) => {
+  const { fails } = await serve();
+  expect(await fails(`produce t ${flag} a=\ufffd`, 'x\n')).toMatch(`${flag} has U+FFFD`);
+});
+
+test.skipIf(process.platform === 'win32')('a directory is not taken for empty input', async () => {
+  const { fails } = await serve();
+  const fd = openSync(import.meta.dirname, 'r');
+  onTestFinished(() => closeSync(fd));
+  expect(await fails('produce t', Object.assign(Readable.from([]), { fd }))).toMatch('is a directory');
 });
