@@ -65,6 +65,8 @@ test.each([
   ['null', null],
   ['paid # a comment', 'paid'],
   ['!!binary aGk=', 'hi'],
+  ['!!binary |\n          aGkg\n          eW91', 'hi you'],
+  ['"\\ud83d\\ude00"', '😀'],
   [
     '{ b: 24.50, 1: 12345678901234567890, zip: 01234, ok: True, "\\"": [~, no, "1"] }',
     '{"b":24.50,"1":12345678901234567890,"zip":"01234","ok":true,"\\"":[null,"no","1"]}',
@@ -125,6 +127,9 @@ test.each([
   [withRecord('value: a: b'), /line 4: .*in quotes/],
   [withRecord('timestamp: 2025-01-31T09:30:00'), /line 4: A timestamp cannot be .* with its zone/],
   [withRecord('timestamp: 2025-02-30T09:30:00Z'), /line 4: A timestamp cannot be/],
+  [withRecord('value: !!binary "a!b"'), /line 4: This is not valid base64/],
+  [withRecord('value: "\\ud83d"'), /line 4: .*half of a surrogate pair/],
+  [withRecord('headers: { "\\ud83d": a }'), /line 4: .*half of a surrogate pair/],
   [withRecord('partition: -1'), /line 4: A partition cannot be "-1"/],
   [Buffer.from(withRecord('Zoë'), 'latin1'), /line 4: This is not UTF-8/],
 ])('bad file %# gets its line and cause', (content, message) => {

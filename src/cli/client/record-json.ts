@@ -4,13 +4,12 @@ import type { TopicRecord } from '../../client/fetched.ts';
 import type { OutgoingRecord } from '../../client/producer.ts';
 import { closestName, quote } from '../../config/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
+import { fromBase64, hasHalfPair } from '../lossless.ts';
 import { BadLine } from './lines.ts';
 import { repeatedName } from './repeated-name.ts';
 
 const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers'];
 const AS_VALUES = 'to send each line as it is, leave out --json';
-/** UTF-8 has no bytes for it. */
-const HALF_PAIR = /\p{Surrogate}/u;
 
 type JsonBytes = string | { base64: string } | null;
 
@@ -37,22 +36,19 @@ function isObject(value: unknown): value is Record<string, unknown> {
 function bytesOf(what: string, json: unknown): Buffer | null {
   if (json === null) return null;
   if (typeof json === 'string') {
-    if (HALF_PAIR.test(json))
-      throw new BadLine(`${what} has half of a surrogate pair; use {"base64": "..."}`);
+    if (hasHalfPair(json)) throw new BadLine(`${what} has half of a surrogate pair; use {"base64": "..."}`);
     return Buffer.from(json);
   }
   if (!isObject(json) || typeof json.base64 !== 'string' || Object.keys(json).length > 1)
     throw new BadLine(`${what} must be a string, null or {"base64": "..."}; put other JSON inside a string`);
-  const bytes = Buffer.from(json.base64, 'base64');
-  // Node skips what it cannot decode.
-  if (bytes.toString('base64').replaceAll('=', '') !== json.base64.replaceAll('=', ''))
-    throw new BadLine(`${what} is not valid base64`);
+  const bytes = fromBase64(json.base64);
+  if (!bytes) throw new BadLine(`${what} is not valid base64`);
   return bytes;
 }
 
 function headersOf(json: unknown): RecordHeader[] {
   if (!isObject(json)) throw new BadLine('"headers" must be an object, as in {"trace": "7f"}');
-  if (Object.keys(json).some((name) => HALF_PAIR.test(name)))
+  if (Object.keys(json).some(hasHalfPair))
     throw new BadLine("a header's name has half of a surrogate pair; rename it");
   return Object.entries(json).flatMap(([key, values]) =>
     [values].flat().map((value) => ({ key, value: bytesOf(`header ${quote(key)}`, value) })),

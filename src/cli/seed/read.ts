@@ -3,6 +3,7 @@ import type { TopicSpec } from '../../config/broker-config.ts';
 import { closestName, quote } from '../../config/wording.ts';
 import type { RecordHeader } from '../../protocol/records/cursor.ts';
 import type { NewMessage } from '../../testing/produce.ts';
+import { hasHalfPair } from '../lossless.ts';
 import { badSeed, type Place, readSeedText } from './source.ts';
 import { type Item, parseTree, refuseCutText, toJson } from './tree.ts';
 
@@ -72,16 +73,27 @@ function timestampOf(item: Item): number {
   );
 }
 
+function wholeText(text: string, place: Place): string {
+  if (!hasHalfPair(text)) return text;
+  throw badSeed(
+    place,
+    'This has half of a surrogate pair, which UTF-8 cannot hold; add the other half, or remove it.',
+  );
+}
+
 function bytesOf(item: Item | undefined): Buffer | null {
   if (item === undefined || item.kind === 'null') return null;
   if (item.kind === 'bytes') return item.bytes;
-  return Buffer.from(item.kind === 'text' ? item.text : toJson(item));
+  return Buffer.from(item.kind === 'text' ? wholeText(item.text, item) : toJson(item));
 }
 
 function headersOf(item: Item | undefined): RecordHeader[] {
   return entriesOf('headers', item, 'a map of names and values, with a list for a repeated name').flatMap(
     ([key, values]) =>
-      (values.kind === 'list' ? values.items : [values]).map((each) => ({ key, value: bytesOf(each) })),
+      (values.kind === 'list' ? values.items : [values]).map((each) => ({
+        key: wholeText(key, values),
+        value: bytesOf(each),
+      })),
   );
 }
 

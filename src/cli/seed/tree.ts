@@ -2,6 +2,7 @@
 import type * as Yaml from 'yaml';
 import { quote } from '../../config/wording.ts';
 import { requireAddon } from '../../host/addon.ts';
+import { fromBase64 } from '../lossless.ts';
 import { badSeed, MAX_SEED_MIB, type Place } from './source.ts';
 
 type Content =
@@ -107,16 +108,21 @@ class TreeReader {
   }
 
   #content(node: Exclude<Yaml.ParsedNode, Yaml.Alias>, place: Place): Content {
-    if (this.#yaml.isScalar(node)) return this.#scalar(node);
+    if (this.#yaml.isScalar(node)) return this.#scalar(node, place);
     if (this.#yaml.isMap(node)) return { kind: 'map', fields: this.#fields(node.items) };
     if (node.items.some((each) => this.#yaml.isPair(each)))
       throw badSeed(place, 'A seed has no ordered maps or pairs; remove the tag.');
     return { kind: 'list', items: node.items.map((each) => this.#item(each)) };
   }
 
-  #scalar({ value, source }: Yaml.Scalar.Parsed): Content {
+  #scalar({ value, source }: Yaml.Scalar.Parsed, place: Place): Content {
     if (value === null) return { kind: 'null' };
-    if (value instanceof Uint8Array) return { kind: 'bytes', bytes: Buffer.from(value) };
+    if (value instanceof Uint8Array) {
+      const bytes = fromBase64(source.replace(/\s/g, ''));
+      if (!bytes)
+        throw badSeed(place, 'This is not valid base64; encode the value again, or remove !!binary.');
+      return { kind: 'bytes', bytes };
+    }
     if (typeof value === 'boolean') return { kind: 'text', text: source, json: String(value) };
     // JSON has no way to write 007 or +4420 as a number that keeps its digits.
     const isNumber = typeof value === 'number' && JSON_NUMBER.test(source);
