@@ -2,7 +2,7 @@
 import type { Handler, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { isLoopback } from '../config/listeners.ts';
+import { dialableHost, isLoopback } from '../config/listeners.ts';
 import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import { activationRecords } from '../controller/activation.ts';
 import { ControllerClient } from '../controller/client.ts';
@@ -227,5 +227,5 @@ function misdirection({
 }
 
 function dialable({ config: { name }, address, port }: BoundListener): Address {
-  return { name, host: { '0.0.0.0': '127.0.0.1', '::': '::1' }[address] ?? address, port };
+  return { name, host: dialableHost(address), port };
 }

@@ -1,9 +1,9 @@
 /** Groups and their members, in the classic protocol and that of KIP-848. */
 import { closestName, quote } from '../config/wording.ts';
 import { UserError } from '../host/errors.ts';
-import { decode } from '../protocol/codec/codec.ts';
-import { ErrorCode, MalformedError } from '../protocol/errors.ts';
-import { ConsumerProtocolAssignment, type TopicPartition } from '../protocol/messages/consumer-assignment.ts';
+import { classicAssignment } from '../protocol/classic-assignment.ts';
+import { ErrorCode } from '../protocol/errors.ts';
+import type { TopicPartition } from '../protocol/messages/consumer-assignment.ts';
 import { ConsumerGroupDescribe } from '../protocol/messages/consumer-group-describe.ts';
 import { DeleteGroups } from '../protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../protocol/messages/describe-groups.ts';
@@ -12,8 +12,6 @@ import type { Cluster } from './cluster.ts';
 import type { Connection } from './connection.ts';
 import { check, sole } from './errors.ts';
 import { compareNames } from './topics.ts';
-
-const VERSION_BYTES = 2;
 
 export interface GroupSummary {
   readonly group: string;
@@ -64,16 +62,6 @@ export function groupIsLive(group: string, action: string): UserError {
     'OTTLA_GROUP_IS_LIVE',
     `Cannot ${action} group ${quote(group)} while it has members; stop its consumers first. One that was killed stays until its session times out.`,
   );
-}
-
-/** The bytes are a client's own, and are empty during a rebalance. Later versions only add to the end. */
-function classicAssignment(bytes: Buffer): TopicPartition[] {
-  try {
-    return decode(ConsumerProtocolAssignment, 0, bytes.subarray(VERSION_BYTES)).assignedPartitions;
-  } catch (error) {
-    if (error instanceof MalformedError) return [];
-    throw error;
-  }
 }
 
 async function classicGroup(coordinator: Connection, group: string): Promise<Group | undefined> {

@@ -218,3 +218,8 @@ export function resolveListeners(
   requireDistinctPorts(settings.label(isExplicit ? 'listeners' : 'advertised.listeners'), listeners);
   return listeners;
 }
+
+/** An address at which this machine reaches a port that is bound to the given one. */
+export function dialableHost(bound: string): string {
+  return { '0.0.0.0': '127.0.0.1', '::': '::1' }[bound] ?? bound;
+}

@@ -132,8 +132,9 @@ export class FetchSessions {
     return undefined;
   }
 
-  find(id: number): FetchSession | undefined {
-    return this.#byId.get(id);
+  /** The session that a request continues, if any. It changes nothing. */
+  continuedBy({ sessionId, sessionEpoch }: FetchRequest): FetchSession | undefined {
+    return sessionEpoch > 0 ? this.#byId.get(sessionId) : undefined;
   }
 
   close(id: number): void {

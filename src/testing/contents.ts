@@ -2,6 +2,7 @@
 import { badOption, entriesOf, knownFields, wholeNumber, wrongType } from '../config/shapes.ts';
 import { quote } from '../config/wording.ts';
 import type { LogRecord } from '../protocol/records/batch.ts';
+import { headersByName } from '../protocol/records/headers.ts';
 import type { NewMessage } from './produce.ts';
 import type { StoredRecord } from './types.ts';
 
@@ -54,10 +55,6 @@ export function messagesOf(records: unknown): NewMessage[] {
 export function shown(topic: string, partition: number, record: LogRecord, encoding: Encoding): ShownRecord {
   const show = (bytes: Buffer | null): string | Buffer | null =>
     bytes && (encoding === 'buffer' ? Buffer.from(bytes) : bytes.toString());
-  const byName = new Map<string, (string | Buffer | null)[]>();
-  for (const { key, value } of record.headers) {
-    if (!byName.get(key)?.push(show(value))) byName.set(key, [show(value)]);
-  }
   return {
     topic,
     partition,
@@ -65,9 +62,6 @@ export function shown(topic: string, partition: number, record: LogRecord, encod
     timestamp: Number(record.timestamp),
     key: show(record.key),
     value: show(record.value),
-    // Not by assignment, since a header may be named `__proto__`.
-    headers: Object.fromEntries(
-      [...byName].map(([key, values]) => [key, values.length > 1 ? values : (values[0] ?? null)]),
-    ),
+    headers: headersByName(record.headers, show),
   };
 }

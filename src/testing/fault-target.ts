@@ -112,7 +112,7 @@ function describedTopics(request: Fields, { node, version }: Context): unknown[]
 
 /** With those that its session holds, before the handler has applied the request to it. */
 function fetchedTopics(request: FetchRequest, { node, peer }: Context): unknown[] {
-  const session = request.sessionEpoch > 0 ? node.fetchSessions.find(request.sessionId) : undefined;
+  const session = node.fetchSessions.continuedBy(request);
   const trial = new FetchSession(0, false, peer, 0);
   const known = Array.from(session?.subscriptions ?? [], (subscription) => ({ ...subscription }));
   trial.update([...known, ...subscriptionsIn(request)], request.forgottenTopicsData);

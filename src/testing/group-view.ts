@@ -2,10 +2,7 @@
 import type { Node } from '../api/handler.ts';
 import { subscribedTopics } from '../coordinator/group/classic/subscriptions.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { decode } from '../protocol/codec/codec.ts';
-import { Reader } from '../protocol/codec/reader.ts';
-import { MalformedError } from '../protocol/errors.ts';
-import { ConsumerProtocolAssignment } from '../protocol/messages/consumer-assignment.ts';
+import { classicAssignment } from '../protocol/classic-assignment.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { TopicPartition } from '../storage/names.ts';
 
@@ -27,18 +24,9 @@ export interface GroupView {
 
 /** Nothing for an assignment that is not a consumer's. */
 export function partitionsInAssignment(assignment: Buffer): TopicPartition[] {
-  try {
-    const reader = new Reader(assignment);
-    // Versions only add fields at the end.
-    reader.int16();
-    const { assignedPartitions } = decode(ConsumerProtocolAssignment, 0, reader);
-    return assignedPartitions.flatMap(({ topic, partitions }) =>
-      partitions.map((index) => ({ topic, index })),
-    );
-  } catch (error) {
-    if (error instanceof MalformedError) return [];
-    throw error;
-  }
+  return classicAssignment(assignment).flatMap(({ topic, partitions }) =>
+    partitions.map((index) => ({ topic, index })),
+  );
 }
 
 export function partitionsOfTopic(

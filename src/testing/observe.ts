@@ -38,7 +38,7 @@ function notesFor(consumers: Consumers): Map<number, Note> {
 
 /** All that a fetch reads, once its handler has brought the session up to date. */
 function subscriptionsOf(request: FetchRequest, { node }: Context): Iterable<Subscription> {
-  const session = request.sessionEpoch > 0 ? node.fetchSessions.find(request.sessionId) : undefined;
+  const session = node.fetchSessions.continuedBy(request);
   return session?.subscriptions ?? subscriptionsIn(request);
 }
 

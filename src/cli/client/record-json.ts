@@ -4,6 +4,7 @@ import type { TopicRecord } from '../../client/fetched.ts';
 import type { OutgoingRecord } from '../../client/producer.ts';
 import { closestName, quote } from '../../config/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
+import { headersByName } from '../../protocol/records/headers.ts';
 import { fromBase64, hasHalfPair } from '../lossless.ts';
 import { BadLine } from './lines.ts';
 import { repeatedName } from './repeated-name.ts';
@@ -20,10 +21,7 @@ function jsonOf(bytes: Buffer | null): JsonBytes {
 
 export function formatRecord(record: TopicRecord): string {
   const { topic, partition, offset } = record;
-  const byName = new Map<string, JsonBytes[]>();
-  for (const { key, value } of record.headers)
-    if (!byName.get(key)?.push(jsonOf(value))) byName.set(key, [jsonOf(value)]);
-  const headers = Object.fromEntries([...byName].map(([name, all]) => [name, all.length > 1 ? all : all[0]]));
+  const headers = headersByName(record.headers, jsonOf);
   const [timestamp, key, value] = [Number(record.timestamp), jsonOf(record.key), jsonOf(record.value)];
   return JSON.stringify({ topic, partition, offset, timestamp, key, value, headers });
 }

@@ -4,21 +4,22 @@ import { belongsTo, type Offsets } from '../../coordinator/group/offsets.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { Family, Sample } from './exposition.ts';
 
-/** By topic name, then by index. */
-type Hosted = ReadonlyMap<string, ReadonlyMap<number, Partition>>;
-
-function perPartition(hosted: Hosted, measure: (partition: Partition) => number): Sample[] {
-  return [...hosted].flatMap(([topic, partitions]) =>
-    [...partitions].map(([index, each]) => ({ labels: { topic, partition: index }, value: measure(each) })),
+function perPartition({ image, replicas }: Node, measure: (partition: Partition) => number): Sample[] {
+  return [...image.topics()].flatMap(({ name: topic, id }) =>
+    replicas
+      .partitionsOf(id)
+      .map((each) => ({ labels: { topic, partition: each.index }, value: measure(each) })),
   );
 }
 
-function* lags({ image }: Node, hosted: Hosted, offsets: Offsets): Iterable<Sample> {
+function* lags({ image, replicas }: Node, offsets: Offsets): Iterable<Sample> {
   for (const group of offsets.groupIds()) {
     for (const [topic, commits] of offsets.of(group)) {
+      const topicId = image.topic(topic)?.id;
+      if (topicId === undefined) continue;
       for (const [partition, commit] of commits) {
-        const end = hosted.get(topic)?.get(partition)?.highWatermark;
-        if (end === undefined || commit.offset < 0n || !belongsTo(commit, image.topic(topic)!.id)) continue;
+        const end = replicas.hosted(topicId, partition)?.highWatermark;
+        if (end === undefined || commit.offset < 0n || !belongsTo(commit, topicId)) continue;
         yield { labels: { group, topic, partition }, value: Math.max(0, end - Number(commit.offset)) };
       }
     }
@@ -26,18 +27,12 @@ function* lags({ image }: Node, hosted: Hosted, offsets: Offsets): Iterable<Samp
 }
 
 export async function gauges(node: Node): Promise<Family[]> {
-  const hosted: Hosted = new Map(
-    [...node.image.topics()].map(({ name, id }) => [
-      name,
-      new Map(node.replicas.partitionsOf(id).map((partition) => [partition.index, partition])),
-    ]),
-  );
-  const sizes = perPartition(hosted, ({ log }) =>
+  const sizes = perPartition(node, ({ log }) =>
     log.segments.all.reduce((sum, each) => sum + each.sizeBytes, 0),
   );
-  const ends = perPartition(hosted, ({ highWatermark }) => highWatermark);
+  const ends = perPartition(node, ({ highWatermark }) => highWatermark);
   const lagsByShard = await node.groups.runOnAll<Sample[]>(
-    ({ offsets }) => ({ reply: [...lags(node, hosted, offsets)] }),
+    ({ offsets }) => ({ reply: [...lags(node, offsets)] }),
     () => [],
   );
   return [

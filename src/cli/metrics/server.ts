@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import type { Node } from '../../api/handler.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
-import { formatAddress } from '../../config/listeners.ts';
+import { dialableHost, formatAddress } from '../../config/listeners.ts';
 import { badSetting, quote } from '../../config/wording.ts';
 import { systemErrorCode, UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
@@ -87,7 +87,7 @@ export class MetricsServer {
   /** One that this machine can dial. */
   get url(): string {
     const { address, port } = this.#server.address() as AddressInfo;
-    return `http://${formatAddress({ '0.0.0.0': '127.0.0.1', '::': '::1' }[address] ?? address, port)}/metrics`;
+    return `http://${formatAddress(dialableHost(address), port)}/metrics`;
   }
 
   async #answer({ method, url = '' }: IncomingMessage, response: ServerResponse): Promise<void> {
