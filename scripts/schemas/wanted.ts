@@ -12,6 +12,8 @@ export const APIS = `
   CreatePartitions AlterConfigs IncrementalAlterConfigs ListConfigResources DescribeTopicPartitions
   DescribeLogDirs OffsetForLeaderEpoch DescribeQuorum ListPartitionReassignments DescribeAcls
   AlterPartitionReassignments UpdateFeatures
+  SaslHandshake SaslAuthenticate CreateAcls DeleteAcls DescribeUserScramCredentials AlterUserScramCredentials
+  DescribeClientQuotas AlterClientQuotas
 `;
 
 /** Stored and embedded records, by the file that holds them. */
@@ -20,11 +22,11 @@ export const RECORDS = {
     RegisterBrokerRecord UnregisterBrokerRecord BrokerRegistrationChangeRecord FenceBrokerRecord
     UnfenceBrokerRecord TopicRecord PartitionRecord PartitionChangeRecord RemoveTopicRecord ConfigRecord
     FeatureLevelRecord ProducerIdsRecord BeginTransactionRecord EndTransactionRecord AbortTransactionRecord
-    ClearElrRecord NoOpRecord
+    ClearElrRecord NoOpRecord AccessControlEntryRecord RemoveAccessControlEntryRecord ClientQuotaRecord
+    UserScramCredentialRecord RemoveUserScramCredentialRecord
   `,
   'carried-metadata-records': `
-    AccessControlEntryRecord RemoveAccessControlEntryRecord ClientQuotaRecord DelegationTokenRecord
-    RemoveDelegationTokenRecord UserScramCredentialRecord RemoveUserScramCredentialRecord
+    DelegationTokenRecord RemoveDelegationTokenRecord
     RegisterControllerRecord UnregisterControllerRecord ZkMigrationStateRecord
   `,
   'quorum-records': 'LeaderChangeMessage SnapshotHeaderRecord SnapshotFooterRecord',

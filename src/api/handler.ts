@@ -10,6 +10,8 @@ import type { RequestContext, RequestHandler } from '../network/dispatch.ts';
 import type { FetchSessions } from '../network/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import type { Replicas } from '../replica/replicas.ts';
+import type { Authorizer } from '../security/authorizer.ts';
+import type { Throttles } from '../security/throttles.ts';
 
 /** The parts of a broker that requests act on. */
 export interface Node {
@@ -21,6 +23,9 @@ export interface Node {
   readonly image: MetadataImage;
   readonly replicas: Replicas;
   readonly fetchSessions: FetchSessions;
+  /** Undefined when every client may do everything. */
+  readonly authorizer: Authorizer | undefined;
+  readonly throttles: Throttles;
   readonly groups: GroupCoordinator;
   readonly transactions: TransactionCoordinator;
   readonly controller: ControllerClient;

@@ -7,6 +7,8 @@ import type { Handler } from './handler.ts';
 import { listOffsets } from './list-offsets.ts';
 import { metadata } from './metadata.ts';
 import { produce } from './produce.ts';
+import { loginHandlers } from './security/login.ts';
+import { quotaHandlers } from './security/quotas.ts';
 import { transactionHandlers } from './transaction/index.ts';
 
 const SERVED: Handler[] = [
@@ -18,6 +20,8 @@ const SERVED: Handler[] = [
   ...adminHandlers,
   ...groupHandlers,
   ...transactionHandlers,
+  ...loginHandlers,
+  ...quotaHandlers,
 ];
 
 /** Every request that a broker serves. ApiVersions answers from this list, so nothing else can be advertised. */

@@ -27,8 +27,11 @@ import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-t
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import { Replicas } from '../replica/replicas.ts';
 import { Upkeep } from '../replica/upkeep.ts';
+import { authorizerOf } from '../security/authorizer.ts';
+import { Throttles } from '../security/throttles.ts';
 import { LogStore } from '../storage/log-store.ts';
 import { storageError } from '../storage/storage-error.ts';
+import { openEntrance } from './entrance.ts';
 import { registrationOf } from './registration.ts';
 import { StrandedTransactions } from './stranded-transactions.ts';
 
@@ -128,6 +131,8 @@ export async function startParts(
     image,
     replicas,
     fetchSessions: new FetchSessions(config, clock, random),
+    authorizer: authorizerOf(config, image, logger, clock),
+    throttles: new Throttles(config, image, clock),
     groups,
     transactions,
     controller: client,
@@ -136,6 +141,7 @@ export async function startParts(
   const stranded = new StrandedTransactions(node, fail);
   const served = dispatcher(hooks.wrapHandler ? HANDLERS.map(hooks.wrapHandler) : HANDLERS, node);
   const dispatch: Dispatch = hooks.wrapDispatch?.(served) ?? served;
+  const entrance = await openEntrance(node, random, dispatch, teardown);
   teardown.push(async (isSound) => {
     follower.stop();
     channel.close();
@@ -160,7 +166,7 @@ export async function startParts(
   teardown.push(() => upkeep.close());
   follower.isPatient = true;
   teardown.push(() => void (follower.isPatient = false));
-  listeners.serve(dispatch);
+  listeners.serve(entrance);
   teardown.push(() => listeners.close());
   return { node, upkeep, addresses: listeners.bound.map(dialable) };
 }

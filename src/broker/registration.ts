@@ -1,12 +1,11 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
+import { PROTOCOLS } from '../config/listener-settings.ts';
 import { SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { BoundListener } from '../network/listeners.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
-
-const PLAINTEXT = 0;
 
 /** How this broker introduces itself to the controller. */
 export function registrationOf(
@@ -21,7 +20,7 @@ export function registrationOf(
       name: listener.name,
       host: listener.advertisedHost ?? address,
       port: listener.advertisedPort ?? port,
-      securityProtocol: PLAINTEXT,
+      securityProtocol: PROTOCOLS.indexOf(listener.protocol),
     })),
     features: [...SUPPORTED_FEATURES].map(([name, { min, max }]) => ({
       name,

@@ -1,3 +1,7 @@
+import type { AuthorizerSettings } from './authorizer.ts';
+import type { SecurityProtocol } from './listener-settings.ts';
+import type { SaslSettings } from './sasl.ts';
+import type { TlsSettings } from './tls.ts';
 import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
 import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
@@ -11,6 +15,9 @@ export type SettingValue<Name extends SettingName> = Required<(typeof HONOURED_S
 
 export interface ListenerConfig {
   name: string;
+  protocol: SecurityProtocol;
+  tls: TlsSettings | undefined;
+  sasl: SaslSettings | undefined;
   /** What to bind. An IPv6 address has no brackets. */
   host: string;
   port: number;
@@ -47,7 +54,15 @@ interface Layer {
 
 type Parts = Pick<
   BrokerConfig,
-  'strict' | 'isBorrowed' | 'nodeId' | 'clusterId' | 'logDirs' | 'listeners' | 'topics' | 'warnings'
+  | 'strict'
+  | 'isBorrowed'
+  | 'nodeId'
+  | 'clusterId'
+  | 'logDirs'
+  | 'listeners'
+  | 'authorizer'
+  | 'topics'
+  | 'warnings'
 >;
 
 /** A broker's settings, merged and checked. `resolveConfig` makes one. */
@@ -62,6 +77,7 @@ export class BrokerConfig {
   readonly logDirs: string[];
   /** The first is the one for clients on this machine. */
   readonly listeners: ListenerConfig[];
+  readonly authorizer: AuthorizerSettings | undefined;
   readonly topics: TopicSpec[];
   /** One line each, to be logged once. */
   readonly warnings: string[];
@@ -82,6 +98,7 @@ export class BrokerConfig {
     this.clusterId = parts.clusterId;
     this.logDirs = parts.logDirs;
     this.listeners = parts.listeners;
+    this.authorizer = parts.authorizer;
     this.topics = parts.topics;
     this.warnings = parts.warnings;
     this.#texts = texts;

@@ -1,6 +1,6 @@
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
-import type { ConfigInput } from './resolve.ts';
+import type { ConfigInput } from './input.ts';
 import { badOption, entriesOf, type Fields, knownFields, optional, wrongType } from './shapes.ts';
 import { quote } from './wording.ts';
 

@@ -1,18 +1,14 @@
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import type { ListenerConfig } from './broker-config.ts';
+import type { ConfigInput } from './input.ts';
+import { ListenerSettings, PROTOCOLS, type SecurityProtocol } from './listener-settings.ts';
+import { resolveSasl } from './sasl.ts';
 import type { Settings } from './settings.ts';
-import { badSetting, quote, unsupportedSetting } from './wording.ts';
+import { resolveTls } from './tls.ts';
+import { badSetting, quote } from './wording.ts';
 
-const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'];
 const MAX_PORT = 65_535;
-
-export interface ListenerOptions {
-  strict: boolean;
-  port: number | undefined;
-  host: string | undefined;
-  defaultPort: number;
-}
 
 interface Endpoint {
   name: string;
@@ -83,11 +79,12 @@ function readEndpoints(settings: Settings, setting: string): Endpoint[] {
   return endpoints.filter(({ name }) => !controllerNames.includes(name));
 }
 
-function readProtocols(settings: Settings): Map<string, string> {
-  const protocols = new Map(PROTOCOLS.map((protocol) => [protocol, protocol]));
+function readProtocols(settings: Settings): Map<string, SecurityProtocol> {
+  const protocols = new Map<string, SecurityProtocol>(PROTOCOLS.map((protocol) => [protocol, protocol]));
   for (const item of settings.list('listener.security.protocol.map').filter(Boolean)) {
-    const [name = '', protocol = '', ...rest] = item.toUpperCase().split(/\s*:\s*/);
-    if (!PROTOCOLS.includes(protocol) || rest.length > 0) {
+    const [name = '', typed, ...rest] = item.toUpperCase().split(/\s*:\s*/);
+    const protocol = PROTOCOLS.find((each) => each === typed);
+    if (!protocol || rest.length > 0) {
       throw badSetting(
         `${settings.label('listener.security.protocol.map')} holds ${quote(item)}; write NAME:PROTOCOL with one of ${PROTOCOLS.join(', ')}.`,
       );
@@ -97,21 +94,17 @@ function readProtocols(settings: Settings): Map<string, string> {
   return protocols;
 }
 
-function requirePlaintext(settings: Settings, endpoints: Endpoint[]): void {
-  const protocols = readProtocols(settings);
-  for (const { name } of endpoints) {
-    const protocol = protocols.get(name);
-    if (protocol === undefined) {
-      throw badSetting(
-        `Listener ${name} has no security protocol; add ${name}:PLAINTEXT to ${settings.label('listener.security.protocol.map')}.`,
-      );
-    }
-    if (protocol !== 'PLAINTEXT') {
-      throw unsupportedSetting(
-        `Listener ${name} uses ${protocol}, and Ottla has no TLS or SASL yet; remove that listener or make it PLAINTEXT.`,
-      );
-    }
-  }
+function settingsOf(name: string, settings: Settings): ListenerSettings {
+  const protocol = readProtocols(settings).get(name);
+  if (protocol !== undefined) return new ListenerSettings(name, protocol, settings);
+  throw badSetting(
+    `Listener ${name} has no security protocol; add ${name}:PLAINTEXT to ${settings.label('listener.security.protocol.map')}.`,
+  );
+}
+
+function defaultProtocol({ tls, users }: ConfigInput): SecurityProtocol {
+  if (users) return tls ? 'SASL_SSL' : 'SASL_PLAINTEXT';
+  return tls ? 'SSL' : 'PLAINTEXT';
 }
 
 function checkAdvertised(settings: Settings, advertised: Endpoint[], bound: Endpoint[]): void {
@@ -152,7 +145,7 @@ function localFirst(settings: Settings, bound: Endpoint[], advertised: Endpoint[
 
 export function resolveListeners(
   settings: Settings,
-  options: ListenerOptions,
+  options: ConfigInput,
   warnings: string[],
 ): ListenerConfig[] {
   const givenPort = options.port === undefined ? undefined : checkedPort('The port', String(options.port));
@@ -188,10 +181,13 @@ export function resolveListeners(
   } else {
     const host = givenHost ?? readHost(settings, 'host.name') ?? '';
     bound = [
-      { name: 'PLAINTEXT', host, port: givenPort ?? readPort(settings, 'port') ?? options.defaultPort },
+      {
+        name: defaultProtocol(options),
+        host,
+        port: givenPort ?? readPort(settings, 'port') ?? options.defaultPort ?? 9092,
+      },
     ];
   }
-  requirePlaintext(settings, bound);
 
   const listeners = bound.map(({ name, host, port }, index): ListenerConfig => {
     const told =
@@ -206,8 +202,12 @@ export function resolveListeners(
     }
     const boundHost = host || fallbackHost;
     const strictHost = (): string => (isWildcard(boundHost) ? hostname() : boundHost);
+    const own = settingsOf(name, settings);
     return {
       name,
+      protocol: own.protocol,
+      tls: own.hasTls ? resolveTls(own, options, warnings) : undefined,
+      sasl: own.hasSasl ? resolveSasl(own, options, warnings) : undefined,
       host: boundHost,
       port,
       fallbackHost,

@@ -1,30 +1,15 @@
 import path from 'node:path';
-import { BrokerConfig, type TopicSpec } from './broker-config.ts';
+import { resolveAuthorizer } from './authorizer.ts';
+import { BrokerConfig } from './broker-config.ts';
 import { brokerDefinition, hasEffect, isBrokerSetting, probablyMeant } from './broker-settings.ts';
-import { type Environment, environmentClusterId, environmentSettings } from './environment.ts';
+import { environmentClusterId, environmentSettings } from './environment.ts';
+import type { ConfigInput } from './input.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
 import { unmetExpectation } from './values.ts';
 import { badSetting, escapeControls, quote, unsupportedSetting } from './wording.ts';
-
-export interface ConfigInput {
-  strict?: boolean;
-  port?: number;
-  /** The port when nothing names one: 9092. */
-  defaultPort?: number;
-  host?: string;
-  dataDir?: string;
-  /** One broker's directories, to be served and left untouched. They replace `dataDir` and `log.dirs`. */
-  from?: string[];
-  overrides?: Record<string, string | number | boolean>;
-  environment?: Environment;
-  file?: Map<string, string>;
-  topics?: TopicSpec[];
-  /** Topics that a seed creates. Made any sooner, they would count as existing and get no records. */
-  seededNames?: string[];
-}
 
 function gatherSettings(
   { file, environment = {}, overrides = {} }: ConfigInput,
@@ -79,12 +64,6 @@ function refuseUnsupported(settings: Settings): void {
   const refuse = (name: string, why: string): never => {
     throw unsupportedSetting(`${settings.label(name)} ${why}.`);
   };
-  if (settings.text('authorizer.class.name') !== undefined) {
-    refuse(
-      'authorizer.class.name',
-      'asks for ACLs, which Ottla cannot enforce yet; remove it to let every client in',
-    );
-  }
   if ((settings.text('security.inter.broker.protocol') ?? 'PLAINTEXT') !== 'PLAINTEXT') {
     refuse(
       'security.inter.broker.protocol',
@@ -148,11 +127,12 @@ function checkTopicDefaults(config: BrokerConfig, settings: Settings): void {
 
 /** Merges every source of settings, strongest first: flags, overrides, variables, the file, the dev profile, Kafka's defaults. */
 export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
-  const { strict = false, port, host, defaultPort = 9092, environment = {} } = input;
+  const { strict = false, environment = {} } = input;
   const warnings: string[] = [];
   const settings = gatherSettings(input, warnings);
   checkValues(settings);
-  const listeners = resolveListeners(settings, { strict, port, host, defaultPort }, warnings);
+  const listeners = resolveListeners(settings, input, warnings);
+  const authorizer = resolveAuthorizer(settings, warnings);
   refuseUnsupported(settings);
   const nodeId = resolveNodeId(settings);
   const borrowed = input.from?.map((directory) => absolutePath('The directory to start from', directory));
@@ -189,6 +169,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     clusterId: environmentClusterId(environment),
     logDirs,
     listeners,
+    authorizer,
     topics: mergeTopics(environment, input.topics ?? []).filter(
       ({ name }) => !input.seededNames?.includes(name),
     ),

@@ -5,8 +5,7 @@ import { type MetadataRecord, metadataFormat } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { type Dispatch, dispatcher, type RequestHandler } from '../network/dispatch.ts';
 import { throttled } from '../network/throttled-logger.ts';
-import type { Api, Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
 import { AlterConfigs } from '../protocol/messages/alter-configs.ts';
 import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
@@ -19,51 +18,21 @@ import { UpdateFeatures } from '../protocol/messages/update-features.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Turns } from '../storage/turns.ts';
-import { type AlterRules, amendConfigs, refuseAlterations, replaceConfigs } from './alter-configs.ts';
+import { aclHandlers } from './acls.ts';
+import { amendConfigs, refuseAlterations, replaceConfigs } from './alter-configs.ts';
 import { createPartitions, refuseGrowth } from './create-partitions.ts';
-import { createTopics, refusedTopic, type TopicRules } from './create-topics.ts';
+import { createTopics, refusedTopic } from './create-topics.ts';
+import { type ControllerNode, decided } from './decided.ts';
 import { deleteTopics, refuseDeletions } from './delete-topics.ts';
 import { describeQuorum } from './describe-quorum.ts';
 import { allocateProducerIds, heartbeat, register } from './membership.ts';
 import { openMetadataLog } from './metadata-log.ts';
-import { fetchMetadata, fetchSnapshot, type MetadataSource } from './replication.ts';
+import { quotaHandlers } from './quotas.ts';
+import { fetchMetadata, fetchSnapshot } from './replication.ts';
+import { scramHandlers } from './scram.ts';
 import { Snapshots } from './snapshots.ts';
-import { type ControllerDecision, ControllerState } from './state.ts';
+import { ControllerState } from './state.ts';
 import { refuseUpdates, updateFeatures } from './update-features.ts';
-
-interface ControllerNode extends MetadataSource {
-  readonly runner: Runner<MetadataRecord, ControllerState>;
-  readonly rules: TopicRules & AlterRules;
-  /** With one unsynced batch at most, a power cut can tear only the log's very end, and any other damage is no crash. */
-  readonly turns: Turns;
-}
-
-/** A request that is one decision. `refuse` makes the reply when that throws, or when its records are not written. */
-function decided<Request, Response>(
-  api: Api<Request, Response>,
-  decide: (
-    request: Request,
-    node: ControllerNode,
-    version: number,
-  ) => ControllerDecision<Init<NoInfer<Response>>>,
-  refuse: (error: KafkaError, request: Request) => Init<NoInfer<Response>>,
-): RequestHandler<ControllerNode, Request, Response> {
-  return {
-    api,
-    async handle(request, { node, version }) {
-      try {
-        return await node.turns.take(async () => {
-          const reply = await node.runner.run(() => decide(request, node, version));
-          // A deletion's record must outlast its directories, or a start after a crash would take them for strays.
-          if (api.key !== DeleteTopics.key) await node.snapshots.writeIfDue();
-          return reply;
-        });
-      } catch (error) {
-        return refuse(refusal(error), request);
-      }
-    },
-  };
-}
 
 const withCode = ({ code }: KafkaError): { errorCode: number } => ({ errorCode: code });
 
@@ -115,6 +84,9 @@ const HANDLERS: RequestHandler<ControllerNode>[] = [
     refuseUpdates,
   ),
   describeQuorum,
+  ...aclHandlers,
+  ...scramHandlers,
+  ...quotaHandlers,
 ];
 
 /** The embedded controller: the only writer of the metadata log. Brokers reach it in Kafka's own requests. */

@@ -24,6 +24,8 @@ export interface Socket {
 /** An accepted socket, from which nothing is read before `open`. */
 export interface Arrival {
   readonly remoteAddress: string;
+  /** Whom its certificate names, if it showed one. */
+  readonly principal?: string | undefined;
   open(receiver: Receiver): Socket;
   refuse(): void;
 }

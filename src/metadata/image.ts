@@ -6,6 +6,9 @@ import type {
   RegisterBrokerRecord,
 } from '../protocol/messages/metadata-records.ts';
 import type { Uuid } from '../protocol/uuid.ts';
+import { Acls } from './acls.ts';
+import { Credentials } from './credentials.ts';
+import { ClientQuotas } from './quotas.ts';
 import { MetadataLevel, type MetadataRecord, metadataRecord } from './records.ts';
 
 export const NO_LEADER = -1;
@@ -33,6 +36,9 @@ const NO_CONFIGS: ReadonlyMap<string, string> = new Map();
 
 /** The cluster as the metadata log describes it. It changes only by replaying that log's records. */
 export class MetadataImage {
+  readonly acls = new Acls();
+  readonly credentials = new Credentials();
+  readonly quotas = new ClientQuotas();
   readonly #brokers = new Map<number, BrokerState>();
   readonly #topicsByName = new Map<string, Topic>();
   readonly #topicsById = new Map<Uuid, Topic & { partitions: PartitionState[] }>();
@@ -123,6 +129,7 @@ export class MetadataImage {
     if (this.#nextProducerId > 0n) {
       yield metadataRecord('ProducerIdsRecord', { brokerId: -1, nextProducerId: this.#nextProducerId });
     }
+    for (const part of [this.acls, this.credentials, this.quotas]) yield* part.records();
     yield* this.#carried;
   }
 
@@ -131,6 +138,7 @@ export class MetadataImage {
     for (const topic of this.topics()) changed.add(topic);
     for (const map of [this.#brokers, this.#topicsByName, this.#topicsById, this.#configs, this.#features])
       map.clear();
+    for (const part of [this.acls, this.credentials, this.quotas]) part.clear();
     this.#carried.length = 0;
     this.#nextProducerId = 0n;
     this.#staged = undefined;
@@ -197,6 +205,21 @@ export class MetadataImage {
         break;
       case 'ClearElrRecord':
         this.#clearEligibleLeaders(body.topicName);
+        break;
+      case 'AccessControlEntryRecord':
+        this.acls.add(body);
+        break;
+      case 'RemoveAccessControlEntryRecord':
+        this.acls.remove(body.id);
+        break;
+      case 'UserScramCredentialRecord':
+        this.credentials.set(body);
+        break;
+      case 'RemoveUserScramCredentialRecord':
+        this.credentials.remove(body.name, body.mechanism);
+        break;
+      case 'ClientQuotaRecord':
+        this.quotas.apply(body);
         break;
       case 'carried':
         this.#carried.push({ kind, body });

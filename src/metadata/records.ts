@@ -34,7 +34,7 @@ type Body<K extends Kind> = (typeof schemas)[K] extends StoredSchema<infer T> ? 
 
 export type MetadataRecord =
   | { [K in Kind]: { readonly kind: K; readonly body: Body<K> } }[Kind]
-  /** The whole value of a record for a feature that we lack, such as an ACL. It is kept for Kafka. */
+  /** The whole value of a record for a feature that we lack, such as a delegation token. It is kept for Kafka. */
   | { readonly kind: 'carried'; readonly body: Buffer };
 
 /** Sound bytes, from a later release of Kafka. */

@@ -1,3 +1,4 @@
+import type { ListenerConfig } from '../config/broker-config.ts';
 import type { Clock, Timer } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Arrival, Receiver, Socket } from '../host/net.ts';
@@ -12,8 +13,11 @@ const MAX_WAITING_BYTES = 256 * 1024;
 /** A connection whose requests have taken this long lets the others be served before its next. */
 const TURN_MS = 25;
 
+/** Gives the way into the broker for a new connection: on a SASL listener, that leads through a login. */
+export type Entrance = (listener: ListenerConfig, connection: Connection) => Dispatch;
+
 export interface ConnectionContext {
-  readonly dispatch: Dispatch;
+  readonly entrance: Entrance;
   readonly budget: BufferBudget;
   readonly clock: Clock;
   readonly logger: Logger;
@@ -28,6 +32,7 @@ export class Connection implements Receiver, Holder {
   readonly #frames: FrameReader;
   readonly #socket: Socket;
   readonly #peer: OwnedPeer;
+  readonly #dispatch: Dispatch;
   #isAnswering = false;
   #isPaused = false;
   /** Closed from our side. When the client closes, the whole requests that it sent still take effect. */
@@ -38,12 +43,14 @@ export class Connection implements Receiver, Holder {
   #isCounted = false;
   #nextTurn: Timer | undefined;
 
-  constructor(context: ConnectionContext, listenerName: string, frames: FrameReader, arrival: Arrival) {
+  constructor(context: ConnectionContext, listener: ListenerConfig, frames: FrameReader, arrival: Arrival) {
     this.#context = context;
     this.#frames = frames;
     this.#activeAtMs = context.clock.monotonicMs();
     this.#socket = arrival.open(this);
-    this.#peer = new OwnedPeer(listenerName, this.#socket.localAddress, arrival.remoteAddress);
+    this.#peer = new OwnedPeer(listener.name, this.#socket.localAddress, arrival.remoteAddress);
+    if (arrival.principal !== undefined) this.#peer.principal = arrival.principal;
+    this.#dispatch = context.entrance(listener, this);
   }
 
   get remoteAddress(): string {
@@ -112,12 +119,12 @@ export class Connection implements Receiver, Holder {
         if (!frame) break;
         // Its age in the budget counts from its last whole request.
         if (this.#isCounted) budget.release(this);
-        const reply = this.#context.dispatch(frame, this.#peer);
+        const reply = this.#dispatch(frame, this.#peer);
         if (reply instanceof Promise) {
           this.#await(reply, frame.length);
         } else {
           this.#send(reply);
-          if (clock.monotonicMs() - this.#activeAtMs > TURN_MS) this.#endTurn();
+          if (this.#peer.muteMs > 0 || clock.monotonicMs() - this.#activeAtMs > TURN_MS) this.#endTurn();
         }
       }
       output.flush();
@@ -142,8 +149,10 @@ export class Connection implements Receiver, Holder {
 
   #endTurn(): void {
     if (this.#isAborted) return;
+    const delayMs = this.#peer.muteMs;
+    this.#peer.muteMs = 0;
     this.#await(
-      new Promise((resolve) => (this.#nextTurn = this.#context.clock.after(0, () => resolve([])))),
+      new Promise((resolve) => (this.#nextTurn = this.#context.clock.after(delayMs, () => resolve([])))),
       0,
     );
   }
@@ -156,6 +165,7 @@ export class Connection implements Receiver, Holder {
         this.#isAnswering = false;
         this.#waitingBytes = 0;
         this.#send(reply);
+        if (this.#peer.muteMs > 0) this.#endTurn();
         this.#serve();
       })
       .catch((error: unknown) => this.#abort(error));

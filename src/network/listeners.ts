@@ -5,8 +5,7 @@ import { systemErrorCode, UserError } from '../host/errors.ts';
 import type { Arrival, Net, Server } from '../host/net.ts';
 import { BufferBudget, budgetBytesOf } from './buffer-budget.ts';
 import { ConnectionQuota } from './connection-quota.ts';
-import { Connection, type ConnectionContext } from './connection.ts';
-import type { Dispatch } from './dispatch.ts';
+import { Connection, type ConnectionContext, type Entrance } from './connection.ts';
 import { FrameReader } from './frame-reader.ts';
 import { throttled } from './throttled-logger.ts';
 
@@ -48,7 +47,7 @@ export class Listeners {
   readonly #quota: ConnectionQuota;
   readonly #servers: Server[] = [];
   readonly #connections = new Set<Connection>();
-  readonly #early: { listenerName: string; arrival: Arrival }[] = [];
+  readonly #early: { listener: ListenerConfig; arrival: Arrival }[] = [];
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
   #serving: ConnectionContext | undefined;
   #idleTimer: Timer | undefined;
@@ -66,60 +65,60 @@ export class Listeners {
     if (badOverride !== undefined) throw badSetting(badOverride);
     this.#unwatch = this.#quota.watchOverrides(this.#net, this.#context);
     for (const config of this.#config.listeners) {
-      const { name, host, fallbackHost, port } = config;
+      const { host, fallbackHost, port } = config;
       const address = (await this.#net.resolve(host)) ?? (await this.#net.resolve(fallbackHost));
       if (address === undefined) {
         const problem = `The host ${JSON.stringify(fallbackHost)} does not resolve`;
         throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
       }
       const server = await this.#net
-        .listen(address, port, (arrival) => this.#accept(name, arrival))
+        .listen(address, port, (arrival) => this.#accept(config, arrival))
         .catch((error: unknown) => Promise.reject(bindError(error, address, port)));
       this.#servers.push(server);
       this.bound.push({ config, address, port: server.port });
     }
   }
 
-  serve(dispatch: Dispatch): void {
+  serve(entrance: Entrance): void {
     const budget = new BufferBudget(budgetBytesOf(this.#config), this.#context.clock);
     this.#serving = {
       ...this.#context,
-      dispatch,
+      entrance,
       budget,
       forget: (connection) => {
         budget.release(connection);
         if (this.#connections.delete(connection)) this.#quota.release(connection.remoteAddress);
       },
     };
-    for (const { listenerName, arrival } of this.#early.splice(0)) this.#open(listenerName, arrival);
+    for (const { listener, arrival } of this.#early.splice(0)) this.#open(listener, arrival);
     this.#closeIdle();
   }
 
   async close(): Promise<void> {
     const closed = this.#servers.splice(0).map((server) => server.close());
     // Early clients become connections only to be closed like the rest.
-    if (!this.#serving) this.serve(() => []);
+    if (!this.#serving) this.serve(() => () => []);
     this.#idleTimer?.cancel();
     this.#unwatch?.();
     for (const connection of this.#connections) connection.close();
     await Promise.all(closed);
   }
 
-  #accept(listenerName: string, arrival: Arrival): void {
+  #accept(listener: ListenerConfig, arrival: Arrival): void {
     const problem = this.#quota.admit(arrival.remoteAddress);
-    if (problem === undefined) return this.#open(listenerName, arrival);
+    if (problem === undefined) return this.#open(listener, arrival);
     this.#context.logger.warn({ client: arrival.remoteAddress, problem }, 'Refused a connection');
     arrival.refuse();
   }
 
-  #open(listenerName: string, arrival: Arrival): void {
-    if (!this.#serving) return void this.#early.push({ listenerName, arrival });
+  #open(listener: ListenerConfig, arrival: Arrival): void {
+    if (!this.#serving) return void this.#early.push({ listener, arrival });
     const frames = new FrameReader(
       this.#sharedBuffer,
       this.#net.pool,
       this.#config.get('socket.request.max.bytes'),
     );
-    this.#connections.add(new Connection(this.#serving, listenerName, frames, arrival));
+    this.#connections.add(new Connection(this.#serving, listener, frames, arrival));
   }
 
   /** Runs again when the next connection can be due. */

@@ -3,10 +3,16 @@ export interface Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;
+  /** Who the client has proved to be, as `User:alice`. */
+  readonly principal: string;
   readonly isClosed: boolean;
+  /** The connection's next request is left unread until this long after the reply to the present one. */
+  mute(delayMs: number): void;
   /** Calls the listener once the connection is closed, never before this returns. The result cancels that. */
   onClose(listener: () => void): () => void;
 }
+
+export const ANONYMOUS = 'User:ANONYMOUS';
 
 /** No configured listener can have this name. */
 export const NO_LISTENER = '';
@@ -21,6 +27,9 @@ export class OwnedPeer implements Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;
+  principal = ANONYMOUS;
+  /** What `mute` has asked for. The owner resets it. */
+  muteMs = 0;
   readonly #listeners = new Set<() => void>();
   #isClosed = false;
 
@@ -32,6 +41,10 @@ export class OwnedPeer implements Peer {
 
   get isClosed(): boolean {
     return this.#isClosed;
+  }
+
+  mute(delayMs: number): void {
+    this.muteMs = Math.max(this.muteMs, delayMs);
   }
 
   onClose(listener: () => void): () => void {

@@ -1,7 +1,8 @@
 import { basename, join, resolve } from 'node:path';
 import type { Node } from '../api/handler.ts';
 import { Broker } from '../broker/broker.ts';
-import { type ConfigInput, resolveConfig } from '../config/resolve.ts';
+import type { ConfigInput } from '../config/input.ts';
+import { resolveConfig } from '../config/resolve.ts';
 import { badOption, required, wrongType } from '../config/shapes.ts';
 import { quote } from '../config/wording.ts';
 import { leaveGroup } from '../coordinator/group/classic/leave.ts';

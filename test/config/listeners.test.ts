@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { expect, test } from 'vitest';
-import { type ConfigInput, resolveConfig } from '../../src/config/resolve.ts';
+import type { ConfigInput } from '../../src/config/input.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
 import { fileOf, refusalOf } from './refusal.ts';
 
 const listenersOf = (input: ConfigInput) => resolveConfig(input).listeners;

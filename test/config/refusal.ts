@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { type ConfigInput, resolveConfig } from '../../src/config/resolve.ts';
+import type { ConfigInput } from '../../src/config/input.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
 import { UserError } from '../../src/host/errors.ts';
 
 /** The message that refuses this input, which must be a user's error and one clean line. */

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { brokerDefinitions } from '../../src/config/broker-settings.ts';
-import { type ConfigInput, resolveConfig } from '../../src/config/resolve.ts';
+import type { ConfigInput } from '../../src/config/input.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
 import { fileOf, refusalOf } from './refusal.ts';
 
 test('with nothing set, it is a quiet broker on loopback with typed defaults', () => {

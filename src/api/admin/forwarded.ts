@@ -8,7 +8,7 @@ import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alt
 import { UpdateFeatures } from '../../protocol/messages/update-features.ts';
 import { type Handler, handler } from '../handler.ts';
 
-function forwarded<Request, Response>(api: Api<Request, Response>): Handler<Request, Response> {
+export function forwarded<Request, Response>(api: Api<Request, Response>): Handler<Request, Response> {
   return handler(api, async (request, { node, version }) => {
     return (await node.controller.forward(api, request as Init<Request>, version)) as Init<Response>;
   });

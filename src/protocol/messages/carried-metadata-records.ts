@@ -2,33 +2,6 @@
 import type { StoredSchema } from '../codec/schema.ts';
 import type { Uuid } from '../uuid.ts';
 
-export interface AccessControlEntryRecord {
-  id: Uuid;
-  resourceType: number;
-  resourceName: string;
-  patternType: number;
-  principal: string;
-  host: string;
-  operation: number;
-  permissionType: number;
-}
-
-export interface RemoveAccessControlEntryRecord {
-  id: Uuid;
-}
-
-export interface EntityData {
-  entityType: string;
-  entityName: string | null;
-}
-
-export interface ClientQuotaRecord {
-  entity: EntityData[];
-  key: string;
-  value: number;
-  remove: boolean;
-}
-
 export interface DelegationTokenRecord {
   owner: string;
   requester: string;
@@ -41,20 +14,6 @@ export interface DelegationTokenRecord {
 
 export interface RemoveDelegationTokenRecord {
   tokenId: string;
-}
-
-export interface UserScramCredentialRecord {
-  name: string;
-  mechanism: number;
-  salt: Buffer;
-  storedKey: Buffer;
-  serverKey: Buffer;
-  iterations: number;
-}
-
-export interface RemoveUserScramCredentialRecord {
-  name: string;
-  mechanism: number;
 }
 
 export interface ControllerEndpoint {
@@ -86,58 +45,6 @@ export interface ZkMigrationStateRecord {
   zkMigrationState: number;
 }
 
-export const AccessControlEntryRecord: StoredSchema<AccessControlEntryRecord> = {
-  name: 'AccessControlEntryRecord',
-  type: 18,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [
-    ['id', 'uuid', '0+'],
-    ['resourceType', 'int8', '0+'],
-    ['resourceName', 'string', '0+'],
-    ['patternType', 'int8', '0+'],
-    ['principal', 'string', '0+'],
-    ['host', 'string', '0+'],
-    ['operation', 'int8', '0+'],
-    ['permissionType', 'int8', '0+'],
-  ],
-};
-
-export const RemoveAccessControlEntryRecord: StoredSchema<RemoveAccessControlEntryRecord> = {
-  name: 'RemoveAccessControlEntryRecord',
-  type: 19,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [['id', 'uuid', '0+']],
-};
-
-export const ClientQuotaRecord: StoredSchema<ClientQuotaRecord> = {
-  name: 'ClientQuotaRecord',
-  type: 14,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [
-    [
-      'entity',
-      {
-        array: {
-          struct: [
-            ['entityType', 'string', '0+'],
-            ['entityName', 'string', '0+', { nullable: '0+' }],
-          ],
-        },
-      },
-      '0+',
-    ],
-    ['key', 'string', '0+'],
-    ['value', 'float64', '0+'],
-    ['remove', 'bool', '0+'],
-  ],
-};
-
 export const DelegationTokenRecord: StoredSchema<DelegationTokenRecord> = {
   name: 'DelegationTokenRecord',
   type: 10,
@@ -162,34 +69,6 @@ export const RemoveDelegationTokenRecord: StoredSchema<RemoveDelegationTokenReco
   maxVersion: 0,
   flexibleFrom: 0,
   fields: [['tokenId', 'string', '0+']],
-};
-
-export const UserScramCredentialRecord: StoredSchema<UserScramCredentialRecord> = {
-  name: 'UserScramCredentialRecord',
-  type: 11,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [
-    ['name', 'string', '0+'],
-    ['mechanism', 'int8', '0+'],
-    ['salt', 'bytes', '0+'],
-    ['storedKey', 'bytes', '0+'],
-    ['serverKey', 'bytes', '0+'],
-    ['iterations', 'int32', '0+'],
-  ],
-};
-
-export const RemoveUserScramCredentialRecord: StoredSchema<RemoveUserScramCredentialRecord> = {
-  name: 'RemoveUserScramCredentialRecord',
-  type: 22,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [
-    ['name', 'string', '0+'],
-    ['mechanism', 'int8', '0+'],
-  ],
 };
 
 export const RegisterControllerRecord: StoredSchema<RegisterControllerRecord> = {

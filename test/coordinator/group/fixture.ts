@@ -2,7 +2,8 @@
 import { expect, onTestFinished } from 'vitest';
 import { groupHandlers } from '../../../src/api/group/index.ts';
 import type { Node } from '../../../src/api/handler.ts';
-import { type ConfigInput, resolveConfig } from '../../../src/config/resolve.ts';
+import type { ConfigInput } from '../../../src/config/input.ts';
+import { resolveConfig } from '../../../src/config/resolve.ts';
 import { GroupCoordinator } from '../../../src/coordinator/group/coordinator.ts';
 import { silentLogger } from '../../../src/host/logger.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';

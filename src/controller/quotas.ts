@@ -1,0 +1,4 @@
+import type { RequestHandler } from '../network/dispatch.ts';
+import type { ControllerNode } from './decided.ts';
+
+export const quotaHandlers: RequestHandler<ControllerNode>[] = [];
