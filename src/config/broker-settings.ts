@@ -1,7 +1,7 @@
 import { type Definition, lookUp } from './definition.ts';
 import { HONOURED_SETTINGS, NODE_SETTINGS } from './tables/honoured.ts';
 import { INERT_SETTINGS } from './tables/inert.ts';
-import { SECURITY_SETTINGS } from './tables/security.ts';
+import { HONOURED_SECURITY, SECURITY_SETTINGS } from './tables/security.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
 import { closestName } from './wording.ts';
 
@@ -69,11 +69,22 @@ export function isBrokerSetting(name: string): boolean {
   );
 }
 
+/** `x` for `listener.name.<listener>.x` and `listener.name.<listener>.<mechanism>.x`, if x is about security. */
+export function withoutListener(name: string): string {
+  return /^listener\.name\..+\.((?:ssl|sasl|connections?|principal|security)\..+)$/.exec(name)?.[1] ?? name;
+}
+
+export function isHonouredSecurity(name: string): boolean {
+  const plain = withoutListener(name);
+  return HONOURED_SECURITY.some((pattern) => pattern.test(plain));
+}
+
 export function hasEffect(name: string): boolean {
   return (
     Object.hasOwn(HONOURED_SETTINGS, name) ||
     Object.hasOwn(NODE_SETTINGS, name) ||
-    OLD_ADDRESS_SETTINGS.includes(name)
+    OLD_ADDRESS_SETTINGS.includes(name) ||
+    isHonouredSecurity(name)
   );
 }
 

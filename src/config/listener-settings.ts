@@ -5,6 +5,16 @@ import { splitList } from './values.ts';
 export const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
 export type SecurityProtocol = (typeof PROTOCOLS)[number];
 
+/** A variable cannot spell `_` apart from `.`, so either matches in the listener's name. */
+function prefixesOf(listenerName: string): string[] {
+  const name = listenerName.toLowerCase();
+  return [name, name.replaceAll('_', '.')].map((each) => `listener.name.${each}.`);
+}
+
+export function isUnderListener(setting: string, listenerName: string): boolean {
+  return prefixesOf(listenerName).some((prefix) => setting.startsWith(prefix));
+}
+
 /** The settings as one listener sees them: `listener.name.<its name>.x` outranks `x`. */
 export class ListenerSettings {
   readonly name: string;
@@ -25,12 +35,11 @@ export class ListenerSettings {
     return this.protocol.startsWith('SASL');
   }
 
-  /** Only the listener's own. A variable cannot spell `_` apart from `.`, so either matches in the listener's name. */
+  /** Only the listener's own. */
   own(name: string): Setting | undefined {
-    const listener = this.name.toLowerCase();
-    const spelled = (part: string): Setting | undefined =>
-      this.#settings.get(`listener.name.${part}.${name}`);
-    return spelled(listener) ?? spelled(listener.replaceAll('_', '.'));
+    return prefixesOf(this.name)
+      .map((prefix) => this.#settings.get(prefix + name))
+      .find(Boolean);
   }
 
   get(name: string): Setting | undefined {

@@ -107,6 +107,11 @@ function defaultProtocol({ tls, users }: ConfigInput): SecurityProtocol {
   return tls ? 'SSL' : 'PLAINTEXT';
 }
 
+function certifiedHosts(...own: (string | undefined)[]): string[] {
+  const named = own.flatMap((host) => (host && !isWildcard(host) ? [host] : []));
+  return ['localhost', '127.0.0.1', '::1', hostname(), ...named];
+}
+
 function checkAdvertised(settings: Settings, advertised: Endpoint[], bound: Endpoint[]): void {
   const label = settings.label('advertised.listeners');
   for (const { name } of advertised) {
@@ -206,7 +211,9 @@ export function resolveListeners(
     return {
       name,
       protocol: own.protocol,
-      tls: own.hasTls ? resolveTls(own, options, warnings) : undefined,
+      tls: own.hasTls
+        ? resolveTls(own, options, certifiedHosts(boundHost, fallbackHost, told?.host))
+        : undefined,
       sasl: own.hasSasl ? resolveSasl(own, options, warnings) : undefined,
       host: boundHost,
       port,

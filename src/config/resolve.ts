@@ -4,6 +4,7 @@ import { BrokerConfig } from './broker-config.ts';
 import { brokerDefinition, hasEffect, isBrokerSetting, probablyMeant } from './broker-settings.ts';
 import { environmentClusterId, environmentSettings } from './environment.ts';
 import type { ConfigInput } from './input.ts';
+import { isUnderListener } from './listener-settings.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
@@ -59,17 +60,11 @@ function checkValues(settings: Settings): void {
   }
 }
 
-/** Running without these would leave data open, or split one cluster into several. */
+/** Running without these would split one cluster into several. */
 function refuseUnsupported(settings: Settings): void {
   const refuse = (name: string, why: string): never => {
     throw unsupportedSetting(`${settings.label(name)} ${why}.`);
   };
-  if ((settings.text('security.inter.broker.protocol') ?? 'PLAINTEXT') !== 'PLAINTEXT') {
-    refuse(
-      'security.inter.broker.protocol',
-      'asks for TLS or SASL, which Ottla does not have yet; remove it',
-    );
-  }
   if (new Set(settings.list('process.roles')).size === 1) {
     refuse(
       'process.roles',
@@ -158,7 +153,11 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
       `${settings.label('default.replication.factor')} is ${replicas} and there is one broker, so ${outcome}.`,
     );
   }
-  const ignored = settings.all().flatMap(({ name }) => (hasEffect(name) ? [] : [escapeControls(name)]));
+  const isRead = (name: string): boolean =>
+    hasEffect(name) &&
+    (!name.startsWith('listener.name.') ||
+      listeners.some((listener) => isUnderListener(name, listener.name)));
+  const ignored = settings.all().flatMap(({ name }) => (isRead(name) ? [] : [escapeControls(name)]));
   if (ignored.length > 0)
     warnings.push(`These settings have no effect in Ottla: ${ignored.sort().join(', ')}.`);
 

@@ -2,8 +2,12 @@ import net from 'node:net';
 import { BufferPool } from './buffer-pool.ts';
 import { systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
-import { readByEvents, readInPlace, type Sink } from './socket-input.ts';
+import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-input.ts';
 import { SocketOutput } from './socket-output.ts';
+import { type HandshakeWatcher, shakeHands, type TlsTerms } from './tls-handshake.ts';
+
+/** Taken at once, so that a user's fake timers cannot hold a socket open. */
+const { setImmediate } = process.getBuiltinModule('node:timers');
 
 /** What a socket tells its owner. */
 export interface Receiver extends Sink {
@@ -30,6 +34,12 @@ export interface Arrival {
   refuse(): void;
 }
 
+/** An arrival as it comes from the port. */
+export interface Accepted extends Arrival {
+  /** Begins a TLS handshake, which `refuse` ends. Call `open` when it has succeeded. */
+  secure(terms: TlsTerms, watcher: HandshakeWatcher): void;
+}
+
 export interface Server {
   readonly address: string;
   readonly port: number;
@@ -44,6 +54,12 @@ export interface NetPaths {
 
 /** An IPv4 client of a socket that is bound to `::` shows as `::ffff:127.0.0.1`. */
 const plainAddress = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');
+
+/** Node may keep encrypted bytes until the end of this turn of the loop, and the last reply can be among them. */
+function closeEncrypted(socket: net.Socket): void {
+  socket.pause().end();
+  setImmediate(() => socket.destroy());
+}
 
 /** TCP, by the OS. */
 export class Net {
@@ -67,14 +83,10 @@ export class Net {
     }
   }
 
-  listen(address: string, port: number, accept: (arrival: Arrival) => void): Promise<Server> {
-    const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (accepted) => {
-      accept({
-        remoteAddress: plainAddress(accepted.remoteAddress),
-        open: (receiver) => this.#open(accepted, receiver),
-        refuse: () => void accepted.destroy(),
-      });
-    });
+  listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
+    const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) =>
+      accept(this.#accepted(socket)),
+    );
     return new Promise((resolve, reject) => {
       // Later errors are failed accepts, as when descriptors run out. They cost only that client its connection.
       server.on('error', reject);
@@ -86,6 +98,18 @@ export class Net {
         }),
       );
     });
+  }
+
+  #accepted(plain: net.Socket): Accepted {
+    let socket = plain;
+    return {
+      remoteAddress: plainAddress(plain.remoteAddress),
+      open: (receiver) => this.#open(socket, receiver),
+      refuse: () => void socket.destroy(),
+      secure: (terms, watcher) => {
+        socket = shakeHands(plain, terms, watcher);
+      },
+    };
   }
 
   #open(accepted: net.Socket, receiver: Receiver): Socket {
@@ -102,7 +126,7 @@ export class Net {
       output: new SocketOutput(socket, this.pool, this.#paths.loadSendfile, () => receiver.drained()),
       pause: () => void socket.pause(),
       resume: () => void socket.resume(),
-      close: () => void socket.destroy(),
+      close: () => (isEncrypted(socket) ? closeEncrypted(socket) : void socket.destroy()),
     };
   }
 }

@@ -11,8 +11,13 @@ interface WithHandle {
   _handle?: { fd?: number; useUserBuffer?: unknown } | null;
 }
 
-/** Windows has none. */
+export function isEncrypted(socket: net.Socket): boolean {
+  return 'encrypted' in socket;
+}
+
+/** Windows has none. Nor has a TLS socket, since bytes written to the one beneath it would go out in the clear. */
 export function descriptorOf(socket: net.Socket): number | undefined {
+  if (isEncrypted(socket)) return undefined;
   const fd = (socket as WithHandle)._handle?.fd;
   return fd !== undefined && fd >= 0 ? fd : undefined;
 }
@@ -20,11 +25,11 @@ export function descriptorOf(socket: net.Socket): number | undefined {
 /**
  * Has the kernel copy straight into the sink, which takes a third less CPU than a fresh buffer per read. Node offers
  * `onread` only to a socket's maker, so this makes a new socket around the paused one's handle, and returns it.
- * Undefined if this runtime's sockets are built otherwise.
+ * Undefined for a TLS socket, or if this runtime's sockets are built otherwise.
  */
 export function readInPlace(accepted: net.Socket, sink: Sink): net.Socket | undefined {
   const handle = (accepted as WithHandle)._handle;
-  if (typeof handle?.useUserBuffer !== 'function') return undefined;
+  if (isEncrypted(accepted) || typeof handle?.useUserBuffer !== 'function') return undefined;
   (accepted as WithHandle)._handle = null;
   accepted.destroy();
   const onread = { buffer: () => sink.room(), callback: (byteCount: number) => sink.received(byteCount) };

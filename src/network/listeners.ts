@@ -2,11 +2,12 @@ import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
 import { badSetting } from '../config/wording.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
-import type { Arrival, Net, Server } from '../host/net.ts';
+import type { Accepted, Arrival, Net, Server } from '../host/net.ts';
 import { BufferBudget, budgetBytesOf } from './buffer-budget.ts';
 import { ConnectionQuota } from './connection-quota.ts';
 import { Connection, type ConnectionContext, type Entrance } from './connection.ts';
 import { FrameReader } from './frame-reader.ts';
+import { Handshakes } from './handshakes.ts';
 import { throttled } from './throttled-logger.ts';
 
 const SHARED_READ_BYTES = 128 * 1024;
@@ -45,9 +46,10 @@ export class Listeners {
   readonly #config: BrokerConfig;
   readonly #context: Context;
   readonly #quota: ConnectionQuota;
+  readonly #handshakes: Handshakes;
   readonly #servers: Server[] = [];
   readonly #connections = new Set<Connection>();
-  readonly #early: { listener: ListenerConfig; arrival: Arrival }[] = [];
+  readonly #early: { listener: ListenerConfig; arrival: Accepted }[] = [];
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
   #serving: ConnectionContext | undefined;
   #idleTimer: Timer | undefined;
@@ -58,6 +60,7 @@ export class Listeners {
     this.#config = config;
     this.#context = { ...context, logger: throttled(context.logger, context.clock) };
     this.#quota = new ConnectionQuota(config);
+    this.#handshakes = new Handshakes(this.#context);
   }
 
   async bind(): Promise<void> {
@@ -100,25 +103,35 @@ export class Listeners {
     if (!this.#serving) this.serve(() => () => []);
     this.#idleTimer?.cancel();
     this.#unwatch?.();
+    this.#handshakes.close();
     for (const connection of this.#connections) connection.close();
     await Promise.all(closed);
   }
 
-  #accept(listener: ListenerConfig, arrival: Arrival): void {
+  #accept(listener: ListenerConfig, arrival: Accepted): void {
     const problem = this.#quota.admit(arrival.remoteAddress);
     if (problem === undefined) return this.#open(listener, arrival);
     this.#context.logger.warn({ client: arrival.remoteAddress, problem }, 'Refused a connection');
     arrival.refuse();
   }
 
-  #open(listener: ListenerConfig, arrival: Arrival): void {
-    if (!this.#serving) return void this.#early.push({ listener, arrival });
+  #open(listener: ListenerConfig, arrival: Accepted): void {
+    const serving = this.#serving;
+    if (!serving) return void this.#early.push({ listener, arrival });
+    if (!listener.tls) return this.#connect(serving, listener, arrival);
+    this.#handshakes.begin(listener, listener.tls, arrival, (secured) => {
+      if (secured) this.#connect(serving, listener, secured);
+      else this.#quota.release(arrival.remoteAddress);
+    });
+  }
+
+  #connect(serving: ConnectionContext, listener: ListenerConfig, arrival: Arrival): void {
     const frames = new FrameReader(
       this.#sharedBuffer,
       this.#net.pool,
       this.#config.get('socket.request.max.bytes'),
     );
-    this.#connections.add(new Connection(this.#serving, listener, frames, arrival));
+    this.#connections.add(new Connection(serving, listener, frames, arrival));
   }
 
   /** Runs again when the next connection can be due. */

@@ -1,9 +1,9 @@
-import { type Arrival, Net, type Server } from '../host/net.ts';
+import { type Accepted, Net, type Server } from '../host/net.ts';
 
 interface Door {
   /** Undefined between two brokers. */
-  accept: ((arrival: Arrival) => void) | undefined;
-  readonly waiting: Arrival[];
+  accept: ((arrival: Accepted) => void) | undefined;
+  readonly waiting: Accepted[];
 }
 
 /** Keeps a broker's ports bound through its restarts, so that a parallel test cannot take them. Clients wait meanwhile. */
@@ -11,7 +11,7 @@ export class HeldPorts extends Net {
   /** In the order of the listeners. */
   readonly #held: { server: Server; door: Door }[] = [];
 
-  override async listen(address: string, port: number, accept: (arrival: Arrival) => void): Promise<Server> {
+  override async listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
     const { server, door } =
       this.#held.find((each) => !each.door.accept) ?? (await this.#hold(address, port));
     door.accept = accept;

@@ -100,7 +100,6 @@ test.each<[ConfigInput['overrides'], RegExp]>([
   [{ 'retention.ms': 3 }, /did you mean log\.retention\.ms\?/],
   [{ constructor: 3 }, /No broker setting is named "constructor"/],
   [{ 'authorizer.class.name': 'org.example.Authorizer' }, /ACLs/],
-  [{ 'security.inter.broker.protocol': 'SSL' }, /TLS or SASL/],
   [{ 'process.roles': 'controller' }, /broker,controller/],
   [{ 'controller.quorum.voters': '1@a:9093,2@b:9093,3@c:9093' }, /3 controllers/],
 ])('%j is refused', (overrides, message) => {
@@ -128,7 +127,7 @@ test('secrets are neither logged nor described', () => {
     file: fileOf({ 'ssl.key.password': 'hunter2', 'my.plugin.token': 'hunter2', hunter2: '' }),
     environment: { KAFKA_LISTENER_NAME_X_PLAIN_SASL_JAAS_CONFIG: 'hunter2', KAFKA_CFG_TOKEN: 'hunter2' },
   });
-  expect(config.warnings).toHaveLength(4);
+  expect(config.warnings).toHaveLength(3);
   expect(JSON.stringify([config.warnings, config.describe({})])).not.toContain('hunter2');
 });
 

@@ -1,6 +1,17 @@
 import { boolean, double, int, javaClass, list, long, password, short, string } from '../definition.ts';
 
-/** These act only through a TLS or SASL listener or an authorizer, each of which stops the start. */
+/** The settings of TLS, SASL and ACLs that are read at the start, under a listener's prefix too. */
+export const HONOURED_SECURITY: readonly RegExp[] = [
+  /^ssl\.(keystore\.(type|location|password|key|certificate\.chain)|key\.password)$/,
+  /^ssl\.truststore\.(type|location|password|certificates)$/,
+  /^ssl\.(client\.auth|principal\.mapping\.rules|protocol|enabled\.protocols|cipher\.suites)$/,
+  /^sasl\.(enabled\.mechanisms|jaas\.config|server\.(callback\.handler\.class|max\.receive\.size))$/,
+  /^sasl\.oauthbearer\.((jwks|expected|allow\.unverified)\..+|clock\.skew\.seconds|(sub|scope)\.claim\.name)$/,
+  /^(connections\.max\.reauth\.ms|connection\.failed\.authentication\.delay\.ms)$/,
+  /^(super\.users|allow\.everyone\.if\.no\.acl\.found)$/,
+];
+
+/** These act only through a TLS or SASL listener or an authorizer. */
 export const SECURITY_SETTINGS = {
   'delegation.token.expiry.check.interval.ms': long('3600000', { min: 1 }),
   'delegation.token.expiry.time.ms': long('86400000', { min: 1 }),
