@@ -127,7 +127,7 @@ test('secrets are neither logged nor described', () => {
     file: fileOf({ 'ssl.key.password': 'hunter2', 'my.plugin.token': 'hunter2', hunter2: '' }),
     environment: { KAFKA_LISTENER_NAME_X_PLAIN_SASL_JAAS_CONFIG: 'hunter2', KAFKA_CFG_TOKEN: 'hunter2' },
   });
-  expect(config.warnings).toHaveLength(3);
+  expect(config.warnings).toHaveLength(4);
   expect(JSON.stringify([config.warnings, config.describe({})])).not.toContain('hunter2');
 });
 
