@@ -67,13 +67,15 @@ function appendAll(
     const partitionResponses = partitionData.map((data) => append(topic, data, shared, context));
     return { name, topicId, partitionResponses };
   });
+  const throttleTimeMs = context.node.throttles.produce(context, context.sizeBytes);
   if (request.acks === Acks.NONE) {
     const hasFailed = responses.some(({ partitionResponses }) =>
       partitionResponses.some(({ errorCode }) => errorCode),
     );
     return hasFailed ? DISCONNECT : NO_REPLY;
   }
-  return waits.length === 0 ? { responses } : Promise.all(waits).then(() => ({ responses }));
+  const reply = { responses, throttleTimeMs };
+  return waits.length === 0 ? reply : Promise.all(waits).then(() => reply);
 }
 
 /** Of a partition that is listed twice, only the last batch counts. A topic without partitions gets no answer. */

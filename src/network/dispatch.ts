@@ -17,6 +17,8 @@ export interface RequestContext<Node> {
   readonly peer: Peer;
   readonly version: number;
   readonly clientId: string | null;
+  /** Of the request, with its header. */
+  readonly sizeBytes: number;
 }
 
 export interface RequestHandler<Node, Request = unknown, Response = unknown> {
@@ -53,7 +55,13 @@ export function dispatcher<Node>(handlers: readonly RequestHandler<Node>[], node
       if (outcome === DISCONNECT) return outcome;
       return outcome === NO_REPLY ? [] : encodeReply(api, version, correlationId, outcome);
     };
-    const outcome = handler.handle(readRequestBody(api, version, reader), { node, peer, version, clientId });
+    const outcome = handler.handle(readRequestBody(api, version, reader), {
+      node,
+      peer,
+      version,
+      clientId,
+      sizeBytes: frame.length,
+    });
     return outcome instanceof Promise ? outcome.then(toReply) : toReply(outcome);
   };
 }

@@ -6,6 +6,7 @@ import { changeIn } from '../../replica/waiting.ts';
 import { type Context, handler } from '../handler.ts';
 import { FetchRead } from './read.ts';
 import { byTopic, isNews, remember } from './response.ts';
+import { throttleTimeOf } from './throttle.ts';
 
 /** In the dev profile. kafkajs lets its fetch run out before it disconnects, which takes 5 s against Kafka. */
 const IDLE_WAIT_MS = 100;
@@ -35,15 +36,18 @@ export const fetch = handler(Fetch, (request, context) => {
   );
 
   function respond(): Init<FetchResponse> {
+    const listed = session ? read.slots.filter(isNews) : read.slots;
+    const responses = byTopic(listed);
+    const throttleTimeMs = read.quotaBytes === Infinity ? 0 : throttleTimeOf(responses, context);
+    // A throttled reply is empty: it opens no session, and an open one keeps its news for the next reply.
+    if (throttleTimeMs > 0) return { throttleTimeMs, sessionId: session?.id ?? 0 };
     if (session) {
-      const news = read.slots.filter(isNews);
-      for (const slot of news) {
+      for (const slot of listed) {
         remember(slot);
         if (slot.sentBytes > 0) session.moveToBack(slot.subscription);
       }
-      return { sessionId, responses: byTopic(news) };
+      return { sessionId, responses };
     }
-    const responses = byTopic(read.slots);
     if (sessionEpoch !== SessionEpoch.OPEN) return { responses };
     return { sessionId: node.fetchSessions.open(read.slots.map(remember), version >= 13, peer), responses };
   }

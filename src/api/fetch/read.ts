@@ -6,6 +6,7 @@ import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
 import type { FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { Context } from '../handler.ts';
+import { quotaBytes } from './throttle.ts';
 
 export const READ_COMMITTED = 1;
 
@@ -39,6 +40,8 @@ export class FetchRead {
   partitions: Partition[] = [];
   /** In the order of the reply: as asked, but with unknown partitions last. */
   readonly slots: Slot[];
+  /** Infinity when no quota applies. */
+  readonly quotaBytes: number;
   readonly #request: FetchRequest;
   readonly #context: Context;
   readonly #knownCount: number;
@@ -46,6 +49,7 @@ export class FetchRead {
   constructor(request: FetchRequest, subscriptions: Iterable<Subscription>, context: Context) {
     this.#request = request;
     this.#context = context;
+    this.quotaBytes = quotaBytes(request, context);
     const { image } = context.node;
     // A partition that is listed twice keeps its first place and its last offset.
     const slots = new Map<object | string, Slot>();
@@ -68,7 +72,7 @@ export class FetchRead {
   /** Reads every partition. True if the reply is worth sending now. */
   attempt(): boolean {
     const { config } = this.#context.node;
-    const maxBytes = Math.min(this.#request.maxBytes, config.get('fetch.max.bytes'));
+    const maxBytes = Math.min(this.#request.maxBytes, config.get('fetch.max.bytes'), this.quotaBytes);
     let [readBytes, availableBytes, hasNews] = [0, 0, this.#knownCount === 0];
     this.partitions = [];
     for (const [place, slot] of this.slots.entries()) {

@@ -86,6 +86,8 @@ export const HONOURED_SETTINGS = {
   'producer.id.expiration.check.interval.ms': int('600000', { min: 1, internal: true }),
   'producer.id.expiration.ms': int('86400000', { min: 1, dynamic: true }),
   'queued.max.request.bytes': long('-1'),
+  'quota.window.num': int('11', { min: 1 }),
+  'quota.window.size.seconds': int('1', { min: 1 }),
   'socket.request.max.bytes': int('104857600', { min: 1 }),
   'transaction.abort.timed.out.transaction.cleanup.interval.ms': int('10000', { min: 1 }),
   'transaction.max.timeout.ms': int('900000', { min: 1 }),

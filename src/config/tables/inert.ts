@@ -153,8 +153,6 @@ export const INERT_SETTINGS = {
   'offsets.topic.compression.codec': int('0'),
   'producer.purgatory.purge.interval.requests': int('1000'),
   'queued.max.requests': int('500', { min: 1 }),
-  'quota.window.num': int('11', { min: 1 }),
-  'quota.window.size.seconds': int('1', { min: 1 }),
   'remote.fetch.max.wait.ms': int('500', { min: 1, dynamic: true }),
   'remote.list.offsets.request.timeout.ms': long('30000', { min: 1, dynamic: true }),
   'remote.log.index.file.cache.total.size.bytes': long('1073741824', { min: 1, dynamic: true }),

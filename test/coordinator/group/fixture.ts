@@ -141,7 +141,7 @@ export class Fixture {
     { peer = new TestPeer(), version = api.request.maxVersion, clientId = 'app' } = {},
   ): Promise<Response> {
     const decoded = decode(api.request, version, encode(api.request, version, request));
-    const context = { node: this.#node, peer, version, clientId };
+    const context = { node: this.#node, peer, version, clientId, sizeBytes: 0 };
     const reply = await groupHandlers.find((each) => each.api === api)!.handle(decoded, context);
     return decode(api.response, version, encode(api.response, version, reply as Init<Response>));
   }
