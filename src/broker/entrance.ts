@@ -1,13 +1,41 @@
 import type { Node } from '../api/handler.ts';
+import type { SaslMechanism, SaslSettings } from '../config/sasl.ts';
+import { invariant } from '../host/errors.ts';
 import type { Random } from '../host/random.ts';
 import type { Entrance } from '../network/connection.ts';
 import type { Dispatch } from '../network/dispatch.ts';
+import { SCRAM_MECHANISMS } from '../protocol/scram.ts';
+import type { Mechanism } from '../security/sasl/exchange.ts';
+import { type Gate, Login, type Offer } from '../security/sasl/login.ts';
+import { plain } from '../security/sasl/plain.ts';
+import { scram } from '../security/sasl/scram.ts';
 
+/** A listener without SASL leads straight to `dispatch`. */
 export async function openEntrance(
-  _node: Node,
-  _random: Random,
+  { config, image, clock, logger }: Node,
+  random: Random,
   dispatch: Dispatch,
-  _teardown: (() => void)[] | ((isSound: boolean) => void | Promise<void>)[],
+  _teardown: ((isSound: boolean) => void | Promise<void>)[],
 ): Promise<Entrance> {
-  return () => dispatch;
+  async function open({ name, verifier }: SaslMechanism): Promise<Mechanism> {
+    if (verifier.kind === 'plain') return plain(verifier.passwords);
+    const mechanism = SCRAM_MECHANISMS.find((each) => each.name === name);
+    invariant(mechanism !== undefined, 'only known mechanisms are enabled');
+    return scram(mechanism, image.credentials, verifier.passwords, random);
+  }
+
+  const gates = new Map<SaslSettings, Gate>();
+  for (const { sasl: settings } of config.listeners) {
+    if (!settings) continue;
+    const offers = new Map<string, Offer>();
+    for (const each of settings.mechanisms)
+      offers.set(each.name, { begin: await open(each), maxSessionMs: each.maxSessionMs });
+    gates.set(settings, { settings, offers, dispatch, clock, logger });
+  }
+  return ({ sasl }, connection) => {
+    if (!sasl) return dispatch;
+    const gate = gates.get(sasl);
+    invariant(gate !== undefined, 'every SASL listener has a gate');
+    return new Login(gate, connection).dispatch;
+  };
 }

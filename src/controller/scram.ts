@@ -1,4 +1,76 @@
+/** AlterUserScramCredentials v0. Users fail independently, and a request may name each only once. */
+import type { MetadataImage } from '../metadata/image.ts';
+import type { MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
-import type { ControllerNode } from './decided.ts';
+import { KafkaError, refusal } from '../protocol/errors.ts';
+import {
+  AlterUserScramCredentials,
+  type AlterUserScramCredentialsResult,
+  type ScramCredentialDeletion,
+  type ScramCredentialUpsertion,
+} from '../protocol/messages/alter-user-scram-credentials.ts';
+import { MAX_ITERATIONS, MIN_ITERATIONS, SCRAM_MECHANISMS, scramKeys } from '../protocol/scram.ts';
+import { type ControllerNode, decided } from './decided.ts';
 
-export const scramHandlers: RequestHandler<ControllerNode>[] = [];
+/** The metadata.version 3.5-IV2. */
+const FIRST_LEVEL_WITH_SCRAM = 11;
+
+type Change = ScramCredentialDeletion | ScramCredentialUpsertion;
+
+function recordOf(change: Change, image: MetadataImage): MetadataRecord {
+  const { name, mechanism: type } = change;
+  if (image.feature('metadata.version') < FIRST_LEVEL_WITH_SCRAM)
+    throw new KafkaError('UNSUPPORTED_VERSION', 'The current metadata.version does not support SCRAM');
+  if (name === '') throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Username must not be empty');
+  const mechanism = SCRAM_MECHANISMS.find((each) => each.type === type);
+  if (!mechanism) throw new KafkaError('UNSUPPORTED_SASL_MECHANISM', 'Unknown SCRAM mechanism');
+  if (!('salt' in change)) {
+    if (!image.credentials.get(name, type))
+      throw new KafkaError('RESOURCE_NOT_FOUND', 'Attempt to delete a user credential that does not exist');
+    return { kind: 'RemoveUserScramCredentialRecord', body: { name, mechanism: type } };
+  }
+  const { salt, saltedPassword, iterations } = change;
+  if (iterations < MIN_ITERATIONS) throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Too few iterations');
+  if (iterations > MAX_ITERATIONS) throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Too many iterations');
+  // Java refuses an empty key. Anyone could compute the proof for it.
+  if (saltedPassword.length === 0) throw new KafkaError('UNKNOWN_SERVER_ERROR');
+  const { storedKey, serverKey } = scramKeys(mechanism, saltedPassword);
+  return {
+    kind: 'UserScramCredentialRecord',
+    body: { name, mechanism: type, salt, storedKey, serverKey, iterations },
+  };
+}
+
+function resultOf(user: string, error: KafkaError | undefined): AlterUserScramCredentialsResult {
+  return { user, errorCode: error?.code ?? 0, errorMessage: error?.detail ?? null };
+}
+
+const alterUserScramCredentials = decided(
+  AlterUserScramCredentials,
+  ({ deletions, upsertions }, { runner }) => {
+    const { image } = runner.machine;
+    const records = new Map<string, MetadataRecord>();
+    const errors = new Map<string, KafkaError>();
+    for (const change of [...deletions, ...upsertions]) {
+      if (errors.has(change.name)) continue;
+      try {
+        if (records.delete(change.name))
+          throw new KafkaError(
+            'DUPLICATE_RESOURCE',
+            'A user credential cannot be altered twice in the same request',
+          );
+        records.set(change.name, recordOf(change, image));
+      } catch (error) {
+        errors.set(change.name, refusal(error));
+      }
+    }
+    const results = [...records.keys(), ...errors.keys()].map((user) => resultOf(user, errors.get(user)));
+    return { records: [...records.values()], reply: { results } };
+  },
+  (error, { deletions, upsertions }) => {
+    const users = new Set([...deletions, ...upsertions].map(({ name }) => name));
+    return { results: [...users].sort().map((user) => resultOf(user, error)) };
+  },
+);
+
+export const scramHandlers: RequestHandler<ControllerNode>[] = [alterUserScramCredentials];

@@ -5,7 +5,7 @@ import type { Arrival, Receiver, Socket } from '../host/net.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { type BufferBudget, FREE_BYTES, type Holder } from './buffer-budget.ts';
 import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
-import type { FrameReader } from './frame-reader.ts';
+import type { FrameLimit, FrameReader } from './frame-reader.ts';
 import { OwnedPeer } from './peer.ts';
 
 /** While a request waits, reading goes on up to here, so that a disconnect is seen. */
@@ -28,10 +28,10 @@ export interface ConnectionContext {
 
 /** One client's socket. As in Kafka, its requests take effect and are answered one at a time, in order. */
 export class Connection implements Receiver, Holder {
+  readonly peer: OwnedPeer;
   readonly #context: ConnectionContext;
   readonly #frames: FrameReader;
   readonly #socket: Socket;
-  readonly #peer: OwnedPeer;
   readonly #dispatch: Dispatch;
   #isAnswering = false;
   #isPaused = false;
@@ -48,13 +48,13 @@ export class Connection implements Receiver, Holder {
     this.#frames = frames;
     this.#activeAtMs = context.clock.monotonicMs();
     this.#socket = arrival.open(this);
-    this.#peer = new OwnedPeer(listener.name, this.#socket.localAddress, arrival.remoteAddress);
-    if (arrival.principal !== undefined) this.#peer.principal = arrival.principal;
+    this.peer = new OwnedPeer(listener.name, this.#socket.localAddress, arrival.remoteAddress);
+    if (arrival.principal !== undefined) this.peer.principal = arrival.principal;
     this.#dispatch = context.entrance(listener, this);
   }
 
   get remoteAddress(): string {
-    return this.#peer.remoteAddress;
+    return this.peer.remoteAddress;
   }
 
   /** On the monotonic clock. Undefined while the client waits for us. */
@@ -82,11 +82,11 @@ export class Connection implements Receiver, Holder {
   closed(error: Error | undefined): void {
     if (error)
       this.#context.logger.debug(
-        { client: this.#peer.remoteAddress, problem: error.message },
+        { client: this.peer.remoteAddress, problem: error.message },
         'Lost a client',
       );
     try {
-      this.#peer.close();
+      this.peer.close();
     } catch (bug) {
       this.#context.fail(bug);
     }
@@ -99,7 +99,18 @@ export class Connection implements Receiver, Holder {
     this.#socket.output.flush();
     this.#socket.close();
     this.#context.forget(this);
-    this.#peer.close();
+    this.peer.close();
+  }
+
+  /** Closes behind a last reply. */
+  closeWith(reply: Reply): void {
+    this.#send(reply);
+    this.close();
+  }
+
+  /** A further bound on the frames from the next one on, or none. */
+  limitFrames(limit: FrameLimit | undefined): void {
+    this.#frames.limit(limit);
   }
 
   evict(problem: string): void {
@@ -119,12 +130,12 @@ export class Connection implements Receiver, Holder {
         if (!frame) break;
         // Its age in the budget counts from its last whole request.
         if (this.#isCounted) budget.release(this);
-        const reply = this.#dispatch(frame, this.#peer);
+        const reply = this.#dispatch(frame, this.peer);
         if (reply instanceof Promise) {
           this.#await(reply, frame.length);
         } else {
           this.#send(reply);
-          if (this.#peer.muteMs > 0 || clock.monotonicMs() - this.#activeAtMs > TURN_MS) this.#endTurn();
+          if (this.peer.muteMs > 0 || clock.monotonicMs() - this.#activeAtMs > TURN_MS) this.#endTurn();
         }
       }
       output.flush();
@@ -132,7 +143,7 @@ export class Connection implements Receiver, Holder {
     } catch (error) {
       return this.#abort(error);
     }
-    if (this.#peer.isClosed && !this.#isAnswering) this.#context.forget(this);
+    if (this.peer.isClosed && !this.#isAnswering) this.#context.forget(this);
     const mustPause =
       (this.#isAnswering || output.isBackedUp) && this.#frames.unreadBytes >= MAX_WAITING_BYTES;
     if (mustPause !== this.#isPaused) this.#socket[mustPause ? 'pause' : 'resume']();
@@ -149,8 +160,8 @@ export class Connection implements Receiver, Holder {
 
   #endTurn(): void {
     if (this.#isAborted) return;
-    const delayMs = this.#peer.muteMs;
-    this.#peer.muteMs = 0;
+    const delayMs = this.peer.muteMs;
+    this.peer.muteMs = 0;
     this.#await(
       new Promise((resolve) => (this.#nextTurn = this.#context.clock.after(delayMs, () => resolve([])))),
       0,
@@ -165,7 +176,7 @@ export class Connection implements Receiver, Holder {
         this.#isAnswering = false;
         this.#waitingBytes = 0;
         this.#send(reply);
-        if (this.#peer.muteMs > 0) this.#endTurn();
+        if (this.peer.muteMs > 0) this.#endTurn();
         this.#serve();
       })
       .catch((error: unknown) => this.#abort(error));
@@ -178,7 +189,7 @@ export class Connection implements Receiver, Holder {
 
   #abort(error: unknown): void {
     if (!(error instanceof MalformedError)) return this.#context.fail(error);
-    const fields = { client: this.#peer.remoteAddress, problem: error.message };
+    const fields = { client: this.peer.remoteAddress, problem: error.message };
     this.#context.logger.warn(fields, 'Closed a connection that sent a malformed request');
     this.close();
   }

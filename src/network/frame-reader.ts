@@ -7,6 +7,12 @@ const READ_AHEAD_BYTES = 64 * 1024;
 /** Room for a larger frame is made as its bytes arrive, not on the strength of its declared size. */
 const TRUSTED_BYTES = 1024 * 1024;
 
+export interface FrameLimit {
+  readonly bytes: number;
+  /** The setting that it comes from. */
+  readonly setting: string;
+}
+
 /**
  * Cuts a connection's bytes into frames. All connections of a broker read into one shared buffer; a connection takes
  * a buffer of its own only while it has bytes left over from a read.
@@ -14,7 +20,8 @@ const TRUSTED_BYTES = 1024 * 1024;
 export class FrameReader {
   readonly #shared: Buffer;
   readonly #pool: BufferPool;
-  readonly #maxFrameBytes: number;
+  readonly #usualLimit: FrameLimit;
+  #limit: FrameLimit;
   #buffer: Buffer;
   #start = 0;
   #end = 0;
@@ -22,12 +29,18 @@ export class FrameReader {
   constructor(shared: Buffer, pool: BufferPool, maxFrameBytes: number) {
     this.#shared = shared;
     this.#pool = pool;
-    this.#maxFrameBytes = maxFrameBytes;
+    this.#usualLimit = { bytes: maxFrameBytes, setting: 'socket.request.max.bytes' };
+    this.#limit = this.#usualLimit;
     this.#buffer = shared;
   }
 
   get unreadBytes(): number {
     return this.#end - this.#start;
+  }
+
+  /** It can only tighten the usual limit. Undefined goes back to that. */
+  limit(limit: FrameLimit | undefined): void {
+    this.#limit = limit && limit.bytes < this.#usualLimit.bytes ? limit : this.#usualLimit;
   }
 
   /** Where the next read goes. Call it before another connection reads: it clears out of the shared buffer. */
@@ -56,9 +69,9 @@ export class FrameReader {
   next(): Buffer | undefined {
     if (this.unreadBytes < SIZE_BYTES) return undefined;
     const frameBytes = this.#declaredBytes();
-    if (frameBytes < 0 || frameBytes > this.#maxFrameBytes) {
+    if (frameBytes < 0 || frameBytes > this.#limit.bytes) {
       throw new MalformedError(
-        `a frame declares ${frameBytes} bytes, and socket.request.max.bytes is ${this.#maxFrameBytes}; ` +
+        `a frame declares ${frameBytes} bytes, and ${this.#limit.setting} is ${this.#limit.bytes}; ` +
           'check that the client speaks the Kafka protocol, without TLS',
       );
     }
