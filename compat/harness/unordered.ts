@@ -18,6 +18,7 @@ export const UNORDERED: Readonly<Record<string, readonly string[]>> = {
   'DeleteRecords.topics': ['name'],
   'DeleteRecords.topics.partitions': ['partitionIndex'],
   'DescribeConfigs.results.configs': ['name'],
+  'AlterClientQuotas.entries.entity': ['entityType'],
   'JoinGroup.members': ['memberId'],
   'DescribeGroups.groups': ['groupId'],
   'DescribeGroups.groups.members': ['memberId'],

@@ -16,6 +16,7 @@ import { DamagedFileError } from '../storage/damage.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { partitionName } from '../storage/names.ts';
 import { adoptionRecords } from './adoption.ts';
+import { warnOfUnenforced } from './quotas.ts';
 
 /** A stray folder such as `backup-20240101` must not become a topic of that many partitions. */
 const MAX_ADOPTED_INDEX = 100_000;
@@ -36,6 +37,8 @@ export function activationRecords(
   if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
 
   const { nodeId } = store;
+  const quotaKeys = [...image.quotas.all()].flatMap(({ values }) => [...values.keys()]);
+  warnOfUnenforced(quotaKeys, store.context.logger);
   if (store.isFromZooKeeper === undefined) {
     store.context.logger.warn(
       { clusterId: store.clusterId },

@@ -23,7 +23,7 @@ import { configResource, type ConfigRules } from './config-resources.ts';
 import type { ControllerDecision } from './state.ts';
 
 /** Kafka's bound on the records of one decision. */
-const MAX_RECORDS = 10_000;
+export const MAX_RECORDS = 10_000;
 
 export interface AlterRules extends ConfigRules {
   readonly logger: Logger;

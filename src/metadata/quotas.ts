@@ -6,6 +6,8 @@ export interface EntityQuotas {
   readonly values: ReadonlyMap<string, number>;
 }
 
+export const ENTITY_TYPES: readonly string[] = ['user', 'client-id', 'ip'];
+
 /** In place of a name: the quota is the default for all users, or for all client ids. */
 export const DEFAULT = null;
 /** In place of a name: the quota does not speak of users, or of client ids. */
@@ -44,8 +46,8 @@ export class ClientQuotas {
     return this.#byEntity.values();
   }
 
-  value(entity: readonly EntityData[], key: string): number | undefined {
-    return this.#byEntity.get(keyOf(entity))?.values.get(key);
+  of(entity: readonly EntityData[]): EntityQuotas['values'] | undefined {
+    return this.#byEntity.get(keyOf(entity))?.values;
   }
 
   apply(record: ClientQuotaRecord): void {
