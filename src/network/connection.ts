@@ -162,10 +162,17 @@ export class Connection implements Receiver, Holder {
     if (this.#isAborted) return;
     const delayMs = this.peer.muteMs;
     this.peer.muteMs = 0;
-    this.#await(
-      new Promise((resolve) => (this.#nextTurn = this.#context.clock.after(delayMs, () => resolve([])))),
-      0,
-    );
+    const turn = new Promise<Reply>((resolve) => {
+      const resume = (): void => {
+        this.#nextTurn?.cancel();
+        stopWatching?.();
+        resolve([]);
+      };
+      this.#nextTurn = this.#context.clock.after(delayMs, resume);
+      // A quota's delay may be days, and a client that has left must not keep its place for that long.
+      const stopWatching = delayMs > 0 ? this.peer.onClose(resume) : undefined;
+    });
+    this.#await(turn, 0);
   }
 
   #await(pending: Promise<Reply>, requestBytes: number): void {

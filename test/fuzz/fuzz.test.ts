@@ -32,9 +32,11 @@ test('a seed replays the same outcomes, and those are not all alike', async () =
 });
 
 test('fuzzed requests get as far as the end of a transaction, and an incremental fetch', async () => {
-  expect([...new Set(await play('requests', 4))]).toEqual(
-    expect.arrayContaining(['ended a transaction', 'went on in a session']),
-  );
+  const missing = new Set(['ended a transaction', 'went on in a session']);
+  // Which seed gets there changes with each API that is added.
+  for (let seed = 1; seed <= 20 && missing.size > 0; seed++)
+    for (const outcome of await play('requests', seed)) missing.delete(outcome);
+  expect([...missing]).toEqual([]);
 });
 
 describe('the fuzzer catches a planted', () => {
