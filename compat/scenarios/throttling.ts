@@ -27,7 +27,7 @@ export default [
       const topic = await limited(t, 'producer_byte_rate', versionsOf(Produce));
       const pauses = [];
       for (const [index, version] of versionsOf(Produce).entries()) {
-        const connection = await t.connect(`v${version}`);
+        const connection = t.connect(`v${version}`);
         const sentMs = performance.now();
         const clientId = t.name(`${version}`);
         const request = produceRequest(topic, batchOfSize(10_000));
@@ -71,7 +71,7 @@ export default [
       const topic = await limited(t, 'consumer_byte_rate', versionsOf(Fetch));
       await append(t, topic, [batchOfSize(10_100)]);
       for (const version of versionsOf(Fetch)) {
-        const connection = await t.connect(`v${version}`);
+        const connection = t.connect(`v${version}`);
         const request = fetchRequest(topic, [{}], { sessionEpoch: version < 7 ? -1 : 0 });
         const reply = await connection.call(Fetch, version, request, { clientId: t.name(`${version}`) });
         assert.deepEqual([reply.errorCode, reply.sessionId, reply.responses], [0, 0, []]);
