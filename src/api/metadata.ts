@@ -1,3 +1,4 @@
+import { CLUSTER_NAME } from '../metadata/acls.ts';
 import { NO_LEADER, type Topic } from '../metadata/image.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
@@ -9,10 +10,11 @@ import {
 } from '../protocol/messages/metadata.ts';
 import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
-import { authorizedOperations } from '../security/operations.ts';
+import type { Access } from '../security/authorizer.ts';
+import { accessOf, authorizedOperations, clusterOperations } from './access.ts';
 import { afterAutoCreation } from './auto-create.ts';
 import { endpointOf } from './endpoints.ts';
-import { type Context, handler } from './handler.ts';
+import { type Context, handler, type Node } from './handler.ts';
 
 type TopicReply = Init<MetadataResponseTopic>;
 
@@ -23,11 +25,14 @@ type TopicReply = Init<MetadataResponseTopic>;
 export const metadata = handler(Metadata, (request, context) => {
   const { node, version } = context;
   const { topics } = request;
+  const access = accessOf(context);
   if (topics === null || (version === 0 && topics.length === 0)) {
     return reply(
       request,
       context,
-      [...node.image.topics()].map((topic) => describe(topic, request, context)),
+      [...node.image.topics()]
+        .filter(({ name }) => !access || access.has('DESCRIBE', 'TOPIC', name))
+        .map((topic) => describe(topic, request, context)),
     );
   }
 
@@ -43,6 +48,8 @@ export const metadata = handler(Metadata, (request, context) => {
   if (ids.size > 0) {
     const found = [...ids].map((topicId) => {
       const topic = node.image.topicById(topicId);
+      if (topic && access && !access.permits('DESCRIBE', 'TOPIC', topic.name))
+        return { topicId, name: null, errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED };
       return topic
         ? describe(topic, request, context)
         : { topicId, name: null, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
@@ -51,16 +58,37 @@ export const metadata = handler(Metadata, (request, context) => {
   }
 
   const names = [...new Set(topics.map(({ name }) => name ?? ''))];
+  const mayCreate = request.allowAutoTopicCreation && node.config.get('auto.create.topics.enable');
+  const refused = access && refusalsOf(names, mayCreate, access, node);
   const byName = (): Init<MetadataResponse> =>
     reply(
       request,
       context,
-      names.map((name) => describeByName(name, request, context)),
+      names.map((name) => refused?.get(name) ?? describeByName(name, request, context)),
     );
-  const mayCreate = request.allowAutoTopicCreation && node.config.get('auto.create.topics.enable');
-  const missing = mayCreate ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name)) : [];
+  const missing = mayCreate
+    ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name) && !refused?.has(name))
+    : [];
   return missing.length > 0 ? afterAutoCreation(missing, node, byName) : byName();
 });
+
+/** A name that may not be described gets the same answer whether or not its topic exists. */
+function refusalsOf(
+  names: readonly string[],
+  mayCreate: boolean,
+  access: Access,
+  { image }: Node,
+): Map<string, TopicReply> {
+  const needsCreate = mayCreate && !access.has('CREATE', 'CLUSTER', CLUSTER_NAME);
+  const errorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+  const refused = new Map<string, TopicReply>();
+  for (const name of names) {
+    if (!access.permits('DESCRIBE', 'TOPIC', name)) refused.set(name, { name, errorCode });
+    else if (needsCreate && !image.topic(name) && !access.permits('CREATE', 'TOPIC', name))
+      refused.set(name, { name, errorCode, isInternal: isInternalTopic(name) });
+  }
+  return refused;
+}
 
 function reply(request: MetadataRequest, context: Context, topics: TopicReply[]): Init<MetadataResponse> {
   const { image, clusterId, nodeId } = context.node;
@@ -70,8 +98,14 @@ function reply(request: MetadataRequest, context: Context, topics: TopicReply[])
     // Clients send admin requests there, and any broker forwards them.
     controllerId: nodeId,
     topics,
-    clusterAuthorizedOperations: authorizedOperations('CLUSTER', request.includeClusterAuthorizedOperations),
+    clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
+      ? clusterOperations(context)
+      : undefined,
   };
+}
+
+function operationsOn(name: string, request: MetadataRequest, context: Context): number | undefined {
+  return request.includeTopicAuthorizedOperations ? authorizedOperations('TOPIC', name, context) : undefined;
 }
 
 function describeByName(name: string, request: MetadataRequest, context: Context): TopicReply {
@@ -83,17 +117,18 @@ function describeByName(name: string, request: MetadataRequest, context: Context
       ? ErrorCode.INVALID_TOPIC_EXCEPTION
       : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
     isInternal: isInternalTopic(name),
-    topicAuthorizedOperations: authorizedOperations('TOPIC', request.includeTopicAuthorizedOperations),
+    topicAuthorizedOperations: operationsOn(name, request, context),
   };
 }
 
-function describe({ name, id, partitions }: Topic, request: MetadataRequest, { node }: Context): TopicReply {
+function describe({ name, id, partitions }: Topic, request: MetadataRequest, context: Context): TopicReply {
+  const { node } = context;
   const isOffline = (brokerId: number): boolean => node.image.brokers.get(brokerId)?.fenced ?? true;
   return {
     name,
     topicId: id,
     isInternal: isInternalTopic(name),
-    topicAuthorizedOperations: authorizedOperations('TOPIC', request.includeTopicAuthorizedOperations),
+    topicAuthorizedOperations: operationsOn(name, request, context),
     partitions: partitions.map(({ partitionId, leader, leaderEpoch, replicas, isr }) => ({
       errorCode: isOffline(leader) ? ErrorCode.LEADER_NOT_AVAILABLE : ErrorCode.NONE,
       partitionIndex: partitionId,

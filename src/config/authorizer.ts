@@ -1,12 +1,41 @@
 import type { Settings } from './settings.ts';
-import { unsupportedSetting } from './wording.ts';
+import { badSetting, quote, unsupportedSetting } from './wording.ts';
 
-export type AuthorizerSettings = object;
+export interface AuthorizerSettings {
+  readonly superUsers: ReadonlySet<string>;
+  /** `allow.everyone.if.no.acl.found` */
+  readonly isOpenWithoutRules: boolean;
+}
+
+export const STANDARD_AUTHORIZER = 'org.apache.kafka.metadata.authorizer.StandardAuthorizer';
+/** It kept its rules in ZooKeeper, and decided as the standard one does. */
+const OLD_AUTHORIZER = 'kafka.security.authorizer.AclAuthorizer';
+
+const CLASS_NAME = 'authorizer.class.name';
+const SUPER_USERS = 'super.users';
+const OPEN_WITHOUT_RULES = 'allow.everyone.if.no.acl.found';
+
+function superUsersOf(settings: Settings): Set<string> {
+  const users = (settings.text(SUPER_USERS) ?? '').split(';').flatMap((user) => user.trim() || []);
+  const bare = users.find((user) => !user.includes(':'));
+  if (bare === undefined) return new Set(users);
+  throw badSetting(
+    `${settings.label(SUPER_USERS)} has ${quote(bare)}, which is no principal; write them as User:alice;User:bob.`,
+  );
+}
 
 /** Undefined when every client may do everything. */
-export function resolveAuthorizer(settings: Settings, _warnings: string[]): AuthorizerSettings | undefined {
-  if (settings.text('authorizer.class.name') === undefined) return undefined;
-  throw unsupportedSetting(
-    `${settings.label('authorizer.class.name')} asks for ACLs, which Ottla cannot enforce yet; remove it to let every client in.`,
-  );
+export function resolveAuthorizer(settings: Settings, warnings: string[]): AuthorizerSettings | undefined {
+  const className = settings.text(CLASS_NAME);
+  if (className === undefined) return undefined;
+  if (className !== STANDARD_AUTHORIZER && className !== OLD_AUTHORIZER) {
+    throw unsupportedSetting(
+      `${settings.label(CLASS_NAME)} is ${quote(className)}, and Ottla runs no Java classes; for ACLs use ${STANDARD_AUTHORIZER}.`,
+    );
+  }
+  const isOpen = settings.text(OPEN_WITHOUT_RULES) ?? 'false';
+  // Kafka takes any other word for false, and says nothing.
+  if (!/^(true|false)$/i.test(isOpen))
+    warnings.push(`${settings.label(OPEN_WITHOUT_RULES)} is ${quote(isOpen)}, which counts as false.`);
+  return { superUsers: superUsersOf(settings), isOpenWithoutRules: isOpen.toLowerCase() === 'true' };
 }

@@ -4,27 +4,108 @@ import type { MetadataRecord } from './records.ts';
 
 export type Acl = Readonly<AccessControlEntryRecord>;
 
+/** By their numbers on the wire, as are the next two. In all three, and among operations, 1 is a filter's "any". */
+export const AclResource = {
+  TOPIC: 2,
+  GROUP: 3,
+  CLUSTER: 4,
+  TRANSACTIONAL_ID: 5,
+  DELEGATION_TOKEN: 6,
+  USER: 7,
+} as const;
+export const Pattern = { MATCH: 2, LITERAL: 3, PREFIXED: 4 } as const;
+export const Permission = { DENY: 2, ALLOW: 3 } as const;
+export const ANY = 1;
+
+/** As a literal name or a host, it stands for all. */
+export const WILDCARD = '*';
+export const CLUSTER_NAME = 'kafka-cluster';
+
+/** The rules of one resource pattern, by principal. Never empty. */
+export type PatternRules = ReadonlyMap<string, ReadonlySet<Acl>>;
+
+const keyOf = (resourceType: number, patternType: number, name: string): string =>
+  `${resourceType} ${patternType} ${name}`;
+
+function addTo(sets: Map<string, Set<Acl>>, acl: Acl): Map<string, Set<Acl>> {
+  return sets.set(acl.principal, (sets.get(acl.principal) ?? new Set<Acl>()).add(acl));
+}
+
+function removeFrom(sets: Map<string, Set<Acl>> | undefined, acl: Acl): void {
+  const set = sets?.get(acl.principal);
+  if (set?.delete(acl) && set.size === 0) sets?.delete(acl.principal);
+}
+
 /** The access rules of the metadata log. */
 export class Acls {
   readonly #byId = new Map<Uuid, Acl>();
+  readonly #byPattern = new Map<string, Map<string, Set<Acl>>>();
+  readonly #byPrincipal = new Map<string, Set<Acl>>();
+  /** How many prefix rules there are of each length, so that a lookup tries only those beginnings of a name. */
+  readonly #prefixLengths = new Map<number, number>();
+  #changeCount = 0;
+
+  /** Whatever was worked out from the rules holds while this stays the same. */
+  get changeCount(): number {
+    return this.#changeCount;
+  }
 
   all(): Iterable<Acl> {
     return this.#byId.values();
   }
 
+  of(principal: string): Iterable<Acl> {
+    return this.#byPrincipal.get(principal) ?? [];
+  }
+
+  on(resourceType: number, patternType: number, name: string): PatternRules | undefined {
+    return this.#byPattern.get(keyOf(resourceType, patternType, name));
+  }
+
+  /** Of every pattern that takes in this resource. */
+  covering(resourceType: number, name: string): PatternRules[] {
+    const found = [
+      this.on(resourceType, Pattern.LITERAL, name),
+      this.on(resourceType, Pattern.LITERAL, WILDCARD),
+    ];
+    for (const length of this.#prefixLengths.keys())
+      if (length <= name.length) found.push(this.on(resourceType, Pattern.PREFIXED, name.slice(0, length)));
+    return found.filter((rules) => rules !== undefined);
+  }
+
   add(acl: Acl): void {
+    this.remove(acl.id);
     this.#byId.set(acl.id, acl);
+    const key = keyOf(acl.resourceType, acl.patternType, acl.resourceName);
+    this.#byPattern.set(key, addTo(this.#byPattern.get(key) ?? new Map<string, Set<Acl>>(), acl));
+    addTo(this.#byPrincipal, acl);
+    this.#count(acl, 1);
   }
 
   remove(id: Uuid): void {
+    const acl = this.#byId.get(id);
+    if (!acl) return;
     this.#byId.delete(id);
+    const key = keyOf(acl.resourceType, acl.patternType, acl.resourceName);
+    removeFrom(this.#byPattern.get(key), acl);
+    if (this.#byPattern.get(key)?.size === 0) this.#byPattern.delete(key);
+    removeFrom(this.#byPrincipal, acl);
+    this.#count(acl, -1);
   }
 
   clear(): void {
-    this.#byId.clear();
+    for (const id of this.#byId.keys()) this.remove(id);
   }
 
   *records(): Iterable<MetadataRecord> {
     for (const body of this.all()) yield { kind: 'AccessControlEntryRecord', body };
+  }
+
+  #count({ patternType, resourceName: { length } }: Acl, change: number): void {
+    this.#changeCount++;
+    if (patternType !== Pattern.PREFIXED) return;
+    const count = (this.#prefixLengths.get(length) ?? 0) + change;
+    if (count > 0) this.#prefixLengths.set(length, count);
+    else this.#prefixLengths.delete(length);
   }
 }

@@ -23,6 +23,8 @@ export const MetadataLevel = {
   DIRECTORIES: 17,
   /** 4.0-IV3, which a new cluster gets: the newest that every release of Kafka 4 boots on. */
   WRITTEN: 25,
+  /** 4.4-IV1, from which the host of a rule may be a range. */
+  HOST_RANGES: 32,
   /** That of the Kafka release whose schemas we have. */
   NEWEST: 33,
 } as const;

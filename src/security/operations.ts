@@ -1,5 +1,6 @@
 /** The ACL operations, by their numbers on the wire. */
-const Operation = {
+export const Operation = {
+  ALL: 2,
   READ: 3,
   WRITE: 4,
   CREATE: 5,
@@ -10,7 +11,12 @@ const Operation = {
   DESCRIBE_CONFIGS: 10,
   ALTER_CONFIGS: 11,
   IDEMPOTENT_WRITE: 12,
+  CREATE_TOKENS: 13,
+  DESCRIBE_TOKENS: 14,
+  TWO_PHASE_COMMIT: 15,
 } as const;
+
+export type OperationName = keyof typeof Operation;
 
 const ON_EVERYTHING = ['DESCRIBE', 'DESCRIBE_CONFIGS', 'ALTER_CONFIGS'] as const;
 
@@ -20,13 +26,21 @@ const OPERATIONS_BY_RESOURCE = {
   CLUSTER: [...ON_EVERYTHING, 'CREATE', 'ALTER', 'CLUSTER_ACTION', 'IDEMPOTENT_WRITE'],
 } as const;
 
-/** The bit field of describe replies, or undefined if the request did not ask. With no authorizer, all is allowed. */
-export function authorizedOperations(
-  resource: keyof typeof OPERATIONS_BY_RESOURCE,
-  requested: boolean,
-): number | undefined {
-  if (!requested) return undefined;
+export type DescribedResource = keyof typeof OPERATIONS_BY_RESOURCE;
+
+/** The bit field of describe replies. */
+export function operationBits(
+  resource: DescribedResource,
+  isAllowed: (operation: OperationName) => boolean,
+): number {
   let bits = 0;
-  for (const name of OPERATIONS_BY_RESOURCE[resource]) bits |= 1 << Operation[name];
+  for (const name of OPERATIONS_BY_RESOURCE[resource]) if (isAllowed(name)) bits |= 1 << Operation[name];
   return bits;
+}
+
+/** Whether leave for one operation brings another with it. A denial brings none. */
+export function implies(allowed: number, wanted: OperationName): boolean {
+  if (wanted === 'DESCRIBE_CONFIGS') return allowed === Operation.ALTER_CONFIGS;
+  const { READ, WRITE, DELETE, ALTER } = Operation;
+  return wanted === 'DESCRIBE' && [READ, WRITE, DELETE, ALTER].some((each) => each === allowed);
 }

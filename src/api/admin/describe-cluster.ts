@@ -1,6 +1,6 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import { DescribeCluster } from '../../protocol/messages/describe-cluster.ts';
-import { authorizedOperations } from '../../security/operations.ts';
+import { clusterOperations } from '../access.ts';
 import { endpointOf } from '../endpoints.ts';
 import { handler } from '../handler.ts';
 
@@ -24,6 +24,8 @@ export const describeCluster = handler(DescribeCluster, (request, context) => {
       const endpoint = endpointOf(broker, context);
       return endpoint ? { ...endpoint, brokerId: broker.brokerId, isFenced: broker.fenced } : [];
     }),
-    clusterAuthorizedOperations: authorizedOperations('CLUSTER', request.includeClusterAuthorizedOperations),
+    clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
+      ? clusterOperations(context)
+      : undefined,
   };
 });

@@ -7,7 +7,7 @@ import {
   type DescribeTopicPartitionsResponseTopic,
 } from '../../protocol/messages/describe-topic-partitions.ts';
 import { isInternalTopic, topicNameProblem } from '../../protocol/topic-name.ts';
-import { authorizedOperations } from '../../security/operations.ts';
+import { accessOf, authorizedOperations } from '../access.ts';
 import { handler } from '../handler.ts';
 
 function describePartition(
@@ -31,43 +31,55 @@ function describePartition(
  * DescribeTopicPartitions v0. An empty list means all topics. They come sorted by name, a page of partitions at a
  * time, and the reply's cursor says where the next page starts.
  */
-export const describeTopicPartitions = handler(
-  DescribeTopicPartitions,
-  (request, { node: { image, config } }) => {
-    const { cursor, responsePartitionLimit } = request;
-    const asked = request.topics.length > 0 ? request.topics : [...image.topics()];
-    const names = new Set(asked.map(({ name }) => name));
-    if (cursor && (cursor.partitionIndex < 0 || (request.topics.length > 0 && !names.has(cursor.topicName))))
-      return { topics: request.topics.map(({ name }) => ({ name, errorCode: ErrorCode.INVALID_REQUEST })) };
+export const describeTopicPartitions = handler(DescribeTopicPartitions, (request, context) => {
+  const { image, config } = context.node;
+  const access = accessOf(context);
+  const { cursor, responsePartitionLimit } = request;
+  const asked = request.topics.length > 0 ? request.topics : [...image.topics()];
+  const names = new Set(asked.map(({ name }) => name));
+  if (cursor && (cursor.partitionIndex < 0 || (request.topics.length > 0 && !names.has(cursor.topicName))))
+    return { topics: request.topics.map(({ name }) => ({ name, errorCode: ErrorCode.INVALID_REQUEST })) };
 
-    const topics: Init<DescribeTopicPartitionsResponseTopic>[] = [];
-    let room = Math.max(1, Math.min(responsePartitionLimit, config.get('max.request.partition.size.limit')));
-    for (const name of [...names].filter((each) => each >= (cursor?.topicName ?? '')).sort()) {
-      if (room === 0) return { topics, nextCursor: { topicName: name, partitionIndex: 0 } };
-      const known = {
-        name,
-        isInternal: isInternalTopic(name),
-        topicAuthorizedOperations: authorizedOperations('TOPIC', true),
-      };
-      const topic = image.topic(name);
-      if (!topic) {
-        const errorCode = topicNameProblem(name)
-          ? ErrorCode.INVALID_TOPIC_EXCEPTION
-          : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-        topics.push({ ...known, errorCode });
-        continue;
-      }
-      const start = name === cursor?.topicName ? cursor.partitionIndex : 0;
-      const page = topic.partitions.slice(start, start + room);
-      topics.push({
-        ...known,
-        topicId: topic.id,
-        partitions: page.map((state) => describePartition(image, state)),
-      });
-      if (start + room < topic.partitions.length)
-        return { topics, nextCursor: { topicName: name, partitionIndex: start + room } };
-      room -= page.length;
+  const wanted = [...names].filter((each) => each >= (cursor?.topicName ?? ''));
+  const isListing = request.topics.length === 0;
+  const forbidden = new Set(
+    wanted.filter((name) => access && !access[isListing ? 'has' : 'permits']('DESCRIBE', 'TOPIC', name)),
+  );
+  const refused = (isListing ? [] : [...forbidden]).map((name) => ({
+    name,
+    errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+  }));
+  const topics: Init<DescribeTopicPartitionsResponseTopic>[] = [];
+  let room = Math.max(1, Math.min(responsePartitionLimit, config.get('max.request.partition.size.limit')));
+  for (const name of wanted.filter((each) => !forbidden.has(each)).sort()) {
+    if (room === 0)
+      return { topics: [...topics, ...refused], nextCursor: { topicName: name, partitionIndex: 0 } };
+    const known = {
+      name,
+      isInternal: isInternalTopic(name),
+      topicAuthorizedOperations: authorizedOperations('TOPIC', name, context),
+    };
+    const topic = image.topic(name);
+    if (!topic) {
+      const errorCode = topicNameProblem(name)
+        ? ErrorCode.INVALID_TOPIC_EXCEPTION
+        : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+      topics.push({ ...known, errorCode });
+      continue;
     }
-    return { topics };
-  },
-);
+    const start = name === cursor?.topicName ? cursor.partitionIndex : 0;
+    const page = topic.partitions.slice(start, start + room);
+    topics.push({
+      ...known,
+      topicId: topic.id,
+      partitions: page.map((state) => describePartition(image, state)),
+    });
+    if (start + room < topic.partitions.length)
+      return {
+        topics: [...topics, ...refused],
+        nextCursor: { topicName: name, partitionIndex: start + room },
+      };
+    room -= page.length;
+  }
+  return { topics: [...topics, ...refused] };
+});

@@ -1,7 +1,7 @@
 import type { Handler } from '../handler.ts';
+import { createAcls, deleteAcls, describeAcls } from './acls.ts';
 import { alterPartitionReassignments } from './alter-partition-reassignments.ts';
 import { deleteRecords } from './delete-records.ts';
-import { describeAcls } from './describe-acls.ts';
 import { describeCluster } from './describe-cluster.ts';
 import { describeConfigs } from './describe-configs.ts';
 import { describeLogDirs } from './describe-log-dirs.ts';
@@ -16,6 +16,8 @@ export const adminHandlers: Handler[] = [
   ...forwardedHandlers,
   alterPartitionReassignments,
   deleteRecords,
+  createAcls,
+  deleteAcls,
   describeAcls,
   describeCluster,
   describeConfigs,

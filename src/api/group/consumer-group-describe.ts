@@ -12,16 +12,19 @@ import {
   ConsumerGroupDescribe,
   type DescribedGroup,
 } from '../../protocol/messages/consumer-group-describe.ts';
-import { authorizedOperations } from '../../security/operations.ts';
+import { authorizedOperations } from '../access.ts';
 import { handler } from '../handler.ts';
 import { onceEach } from '../once-each.ts';
 
-export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (request, { node }) => {
-  const operations = authorizedOperations('GROUP', request.includeAuthorizedOperations);
+export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (request, context) => {
+  const { node } = context;
 
   async function describe(groupId: string): Promise<Init<DescribedGroup>> {
     if (!node.groups.settings.isEnabled) return { groupId, errorCode: ErrorCode.UNSUPPORTED_VERSION };
     if (groupId === '') return { groupId, errorCode: ErrorCode.INVALID_GROUP_ID };
+    const operations = request.includeAuthorizedOperations
+      ? authorizedOperations('GROUP', groupId, context)
+      : undefined;
     return node.groups.run<Init<DescribedGroup>>(
       groupId,
       (groups) => {

@@ -8,7 +8,7 @@ import { description } from '../../coordinator/group/classic/views.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { type DescribedGroup, DescribeGroups } from '../../protocol/messages/describe-groups.ts';
-import { authorizedOperations } from '../../security/operations.ts';
+import { authorizedOperations } from '../access.ts';
 import { handler } from '../handler.ts';
 import { onceEach } from '../once-each.ts';
 
@@ -22,8 +22,8 @@ function unknownGroup(groupId: string, version: number): Init<DescribedGroup> {
   };
 }
 
-export const describeGroups = handler(DescribeGroups, async (request, { node, version }) => {
-  const operations = authorizedOperations('GROUP', request.includeAuthorizedOperations);
+export const describeGroups = handler(DescribeGroups, async (request, context) => {
+  const { node, version } = context;
 
   async function describe(groupId: string): Promise<Init<DescribedGroup>> {
     const described = await node.groups.run(
@@ -34,7 +34,8 @@ export const describeGroups = handler(DescribeGroups, async (request, { node, ve
       },
       (errorCode) => ({ groupId, errorCode }),
     );
-    return described.errorCode ? described : { ...described, authorizedOperations: operations };
+    if (described.errorCode || !request.includeAuthorizedOperations) return described;
+    return { ...described, authorizedOperations: authorizedOperations('GROUP', groupId, context) };
   }
 
   const once = onceEach<Promise<Init<DescribedGroup>>>();
