@@ -14,6 +14,8 @@ import { Inflation } from '../protocol/records/inflation.ts';
 import { checkProducedShape, RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
+import type { Access } from '../security/authorizer.ts';
+import { accessOf } from './access.ts';
 import { type Context, handler } from './handler.ts';
 import { type Admission, ExplainedError } from './transaction/admission.ts';
 import { admitProduce, isTransactional } from './transaction/produce-admission.ts';
@@ -21,6 +23,7 @@ import { admitProduce, isTransactional } from './transaction/produce-admission.t
 const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
 
 type Answer = Init<PartitionProduceResponse>;
+type Denials = Map<TopicProduceData, KafkaError>;
 
 /** What the partitions of one request share. */
 interface Shared {
@@ -47,24 +50,59 @@ const BARE_ERRORS = new Set<ErrorName>([
  */
 export const produce = handler(Produce, (request, context) => {
   const topicData = distinct(request.topicData);
-  const admission = admitProduce(request.transactionalId, topicData, context);
+  const access = accessOf(context);
+  const denials = access && denialsOf(request.transactionalId, topicData, access, context);
+  const allowed = denials ? topicData.filter((topic) => !denials.has(topic)) : topicData;
+  const admission = admitProduce(request.transactionalId, allowed, context);
   return admission instanceof Promise
-    ? admission.then((admitted) => appendAll(request, topicData, admitted, context))
-    : appendAll(request, topicData, admission, context);
+    ? admission.then((admitted) => appendAll(request, topicData, denials, admitted, context))
+    : appendAll(request, topicData, denials, admission, context);
 });
+
+/** Transactional batches need a right to their id, without which the whole request fails. */
+function denialsOf(
+  transactionalId: string | null,
+  topicData: TopicProduceData[],
+  access: Access,
+  { node, version }: Context,
+): Denials {
+  const hasTransaction = topicData.some(({ partitionData }) =>
+    partitionData.some(({ records }) => isTransactional(records)),
+  );
+  if (
+    hasTransaction &&
+    (transactionalId === null || !access.permits('WRITE', 'TRANSACTIONAL_ID', transactionalId))
+  )
+    return new Map(
+      topicData.map((topic) => [topic, new KafkaError('TRANSACTIONAL_ID_AUTHORIZATION_FAILED')]),
+    );
+  const denials: Denials = new Map();
+  for (const topic of topicData) {
+    const name = version >= 13 ? node.image.topicById(topic.topicId)?.name : topic.name;
+    if (name === undefined) denials.set(topic, new KafkaError('UNKNOWN_TOPIC_ID'));
+    else if (!access.permits('WRITE', 'TOPIC', name))
+      denials.set(topic, new KafkaError('TOPIC_AUTHORIZATION_FAILED'));
+  }
+  return denials;
+}
 
 function appendAll(
   request: ProduceRequest,
   topicData: TopicProduceData[],
+  denials: Denials | undefined,
   admission: Admission | KafkaError | undefined,
   context: Context,
 ): Outcome<ProduceResponse> | Promise<Outcome<ProduceResponse>> {
   const waits: Promise<void>[] = [];
   const shared = { acks: request.acks, admission, waits, inflation: new Inflation() };
-  const responses = topicData.map(({ name, topicId, partitionData }) => {
+  const responses = topicData.map((asked) => {
+    const { name, topicId, partitionData } = asked;
+    const denial = denials?.get(asked);
     const topic =
       context.version >= 13 ? context.node.image.topicById(topicId) : context.node.image.topic(name);
-    const partitionResponses = partitionData.map((data) => append(topic, data, shared, context));
+    const partitionResponses = partitionData.map((data) =>
+      denial ? refused(data.index, denial, context.version, undefined) : append(topic, data, shared, context),
+    );
     return { name, topicId, partitionResponses };
   });
   const throttleTimeMs = context.node.throttles.produce(context, context.sizeBytes);

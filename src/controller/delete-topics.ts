@@ -12,7 +12,7 @@ import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { ControllerDecision } from './state.ts';
 
 /** Before v6 a request has names only. */
-function wantedIn({ topics, topicNames }: DeleteTopicsRequest): DeleteTopicState[] {
+export function wantedIn({ topics, topicNames }: DeleteTopicsRequest): DeleteTopicState[] {
   return [...topics, ...topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
 }
 
@@ -26,7 +26,7 @@ export function refuseDeletions(request: DeleteTopicsRequest, error: KafkaError)
   };
 }
 
-const keyOf = ({ name, topicId }: DeleteTopicState): string =>
+export const deletionKeyOf = ({ name, topicId }: DeleteTopicState): string =>
   name === null ? topicId : `${topicId} ${name}`;
 
 function find(image: MetadataImage, { name, topicId }: DeleteTopicState): Topic {
@@ -47,8 +47,8 @@ export function deleteTopics(
   request: DeleteTopicsRequest,
 ): ControllerDecision<Init<DeleteTopicsResponse>> {
   const all = wantedIn(request);
-  const repeated = repeatedIn(all.map(keyOf));
-  const distinct = new Map(all.map((wanted) => [keyOf(wanted), wanted]));
+  const repeated = repeatedIn(all.map(deletionKeyOf));
+  const distinct = new Map(all.map((wanted) => [deletionKeyOf(wanted), wanted]));
   const responses = [];
   const found: Topic[] = [];
   for (const [key, wanted] of distinct) {

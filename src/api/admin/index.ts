@@ -1,4 +1,13 @@
-import type { Handler } from '../handler.ts';
+import { AlterConfigs } from '../../protocol/messages/alter-configs.ts';
+import { CreatePartitions } from '../../protocol/messages/create-partitions.ts';
+import { CreateTopics } from '../../protocol/messages/create-topics.ts';
+import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
+import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alter-configs.ts';
+import { UpdateFeatures } from '../../protocol/messages/update-features.ts';
+import * as cluster from '../guards/cluster.ts';
+import * as configs from '../guards/configs.ts';
+import { ANYONE, type Guarded, guarded, IN_HANDLER } from '../guards/guard.ts';
+import * as topics from '../guards/topics.ts';
 import { createAcls, deleteAcls, describeAcls } from './acls.ts';
 import { alterPartitionReassignments } from './alter-partition-reassignments.ts';
 import { deleteRecords } from './delete-records.ts';
@@ -7,24 +16,29 @@ import { describeConfigs } from './describe-configs.ts';
 import { describeLogDirs } from './describe-log-dirs.ts';
 import { describeQuorum } from './describe-quorum.ts';
 import { describeTopicPartitions } from './describe-topic-partitions.ts';
-import { forwardedHandlers } from './forwarded.ts';
+import { forwarded } from './forwarded.ts';
 import { listConfigResources } from './list-config-resources.ts';
 import { listPartitionReassignments } from './list-partition-reassignments.ts';
 import { offsetForLeaderEpoch } from './offset-for-leader-epoch.ts';
 
-export const adminHandlers: Handler[] = [
-  ...forwardedHandlers,
-  alterPartitionReassignments,
-  deleteRecords,
-  createAcls,
-  deleteAcls,
-  describeAcls,
-  describeCluster,
-  describeConfigs,
-  describeLogDirs,
-  describeQuorum,
-  describeTopicPartitions,
-  listConfigResources,
-  listPartitionReassignments,
-  offsetForLeaderEpoch,
+export const adminHandlers: Guarded[] = [
+  guarded(forwarded(CreateTopics), topics.createTopics),
+  guarded(forwarded(DeleteTopics), topics.deleteTopics),
+  guarded(forwarded(CreatePartitions), topics.createPartitions),
+  guarded(forwarded(AlterConfigs), configs.alterConfigs),
+  guarded(forwarded(IncrementalAlterConfigs), configs.alterConfigs),
+  guarded(forwarded(UpdateFeatures), cluster.updateFeatures),
+  guarded(alterPartitionReassignments, cluster.alterPartitionReassignments),
+  guarded(createAcls, cluster.createAcls),
+  guarded(deleteAcls, cluster.deleteAcls),
+  guarded(deleteRecords, topics.deleteRecords),
+  guarded(describeAcls, cluster.describeAcls),
+  guarded(describeCluster, ANYONE),
+  guarded(describeConfigs, configs.describeConfigs),
+  guarded(describeLogDirs, cluster.describeLogDirs),
+  guarded(describeQuorum, cluster.describeQuorum),
+  guarded(describeTopicPartitions, IN_HANDLER),
+  guarded(listConfigResources, cluster.listConfigResources),
+  guarded(listPartitionReassignments, cluster.listPartitionReassignments),
+  guarded(offsetForLeaderEpoch, topics.offsetForLeaderEpoch),
 ];

@@ -1,10 +1,14 @@
 import type { FileRange } from '../../host/disk.ts';
+import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Subscription } from '../../network/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
 import type { FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
 import type { Partition } from '../../replica/partition.ts';
+import type { Access } from '../../security/authorizer.ts';
+import { accessOf } from '../access.ts';
+import { onceEach } from '../once-each.ts';
 import type { Context } from '../handler.ts';
 import { quotaBytes } from './throttle.ts';
 
@@ -12,7 +16,9 @@ export const READ_COMMITTED = 1;
 
 export interface Slot {
   readonly subscription: Subscription;
+  /** Undefined also if the client may not read it. */
   readonly topic: Topic | undefined;
+  readonly isForbidden: boolean;
   answer: Init<PartitionData>;
   sentBytes: number;
 }
@@ -34,6 +40,22 @@ function answerOf(
   };
 }
 
+/**
+ * A follower needs ClusterAction, and a consumer Read on each topic. Every request of a session is asked anew, so the
+ * session itself gives no right. The name is undefined for an unknown id.
+ */
+function forbiddenTo(
+  access: Access,
+  { replicaId, replicaState }: FetchRequest,
+): (name: string | undefined) => boolean {
+  if (Math.max(replicaId, replicaState.replicaId) >= 0) {
+    const isBroker = access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME);
+    return () => !isBroker;
+  }
+  const once = onceEach<boolean>();
+  return (name) => name !== undefined && !once(name, () => access.permits('READ', 'TOPIC', name));
+}
+
 /** The reading of one Fetch request, which is done again each time that it is woken. */
 export class FetchRead {
   /** Those that the last attempt read. */
@@ -51,6 +73,8 @@ export class FetchRead {
     this.#context = context;
     this.quotaBytes = quotaBytes(request, context);
     const { image } = context.node;
+    const access = accessOf(context);
+    const forbids = access && forbiddenTo(access, request);
     // A partition that is listed twice keeps its first place and its last offset.
     const slots = new Map<object | string, Slot>();
     // Unknown topics are numbered, or each partition's key would copy a name of any length.
@@ -58,10 +82,12 @@ export class FetchRead {
     const numberOf = (name: string): number => numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
     for (const subscription of subscriptions) {
       const { from, wanted } = subscription;
-      const topic = context.version >= 13 ? image.topicById(from.topicId) : image.topic(from.topic);
+      const found = context.version >= 13 ? image.topicById(from.topicId) : image.topic(from.topic);
+      const isForbidden = forbids !== undefined && forbids(context.version >= 13 ? found?.name : from.topic);
+      const topic = isForbidden ? undefined : found;
       const key =
         topic?.partitions[wanted.partition] ?? `${wanted.partition} ${numberOf(from.topic || from.topicId)}`;
-      slots.set(key, { subscription, topic, answer: {}, sentBytes: 0 });
+      slots.set(key, { subscription, topic, isForbidden, answer: {}, sentBytes: 0 });
     }
     const [known, unknown]: [Slot[], Slot[]] = [[], []];
     for (const [key, slot] of slots) (typeof key === 'string' ? unknown : known).push(slot);
@@ -124,8 +150,9 @@ export class FetchRead {
     return Math.max(slot.sentBytes, countedBytes);
   }
 
-  #leaderOf({ topic, subscription: { wanted } }: Slot): Partition {
+  #leaderOf({ topic, isForbidden, subscription: { wanted } }: Slot): Partition {
     const { node, version } = this.#context;
+    if (isForbidden) throw new KafkaError('TOPIC_AUTHORIZATION_FAILED');
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     const partition = node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
     if (wanted.currentLeaderEpoch >= 0) partition.checkEpoch(wanted.currentLeaderEpoch);

@@ -12,6 +12,7 @@ import {
   ConsumerGroupHeartbeat,
   type ConsumerGroupHeartbeatRequest,
 } from '../../protocol/messages/consumer-group-heartbeat.ts';
+import { accessOf } from '../access.ts';
 import { handler } from '../handler.ts';
 
 /** By Java's rule, for which control characters are space too. */
@@ -70,7 +71,7 @@ export const consumerGroupHeartbeat = handler(ConsumerGroupHeartbeat, (request, 
     request.groupId,
     (machine) => {
       try {
-        return heartbeat(machine, request, context, controller.metadataOffset);
+        return heartbeat(machine, request, context, controller.metadataOffset, accessOf(context));
       } catch (error) {
         return { reply: refused(refusal(error)) };
       }

@@ -1,4 +1,5 @@
-import type { Handler } from '../handler.ts';
+import * as groups from '../guards/groups.ts';
+import { type Guarded, guarded, IN_HANDLER } from '../guards/guard.ts';
 import { consumerGroupDescribe } from './consumer-group-describe.ts';
 import { consumerGroupHeartbeat } from './consumer-group-heartbeat.ts';
 import { deleteGroups } from './delete-groups.ts';
@@ -13,18 +14,18 @@ import { offsetFetch } from './offset-fetch.ts';
 import { syncGroup } from './sync-group.ts';
 import { txnOffsetCommit } from './txn-offset-commit.ts';
 
-export const groupHandlers: Handler[] = [
-  offsetCommit,
-  txnOffsetCommit,
-  offsetFetch,
-  joinGroup,
-  heartbeat,
-  leaveGroup,
-  syncGroup,
-  describeGroups,
-  listGroups,
-  deleteGroups,
-  offsetDelete,
-  consumerGroupHeartbeat,
-  consumerGroupDescribe,
+export const groupHandlers: Guarded[] = [
+  guarded(offsetCommit, groups.offsetCommit),
+  guarded(txnOffsetCommit, groups.txnOffsetCommit),
+  guarded(offsetFetch, IN_HANDLER),
+  guarded(joinGroup, groups.joinGroup),
+  guarded(heartbeat, groups.heartbeat),
+  guarded(leaveGroup, groups.leaveGroup),
+  guarded(syncGroup, groups.syncGroup),
+  guarded(describeGroups, groups.describeGroups),
+  guarded(listGroups, groups.listGroups),
+  guarded(deleteGroups, groups.deleteGroups),
+  guarded(offsetDelete, groups.offsetDelete),
+  guarded(consumerGroupHeartbeat, groups.consumerGroupHeartbeat),
+  guarded(consumerGroupDescribe, groups.consumerGroupDescribe),
 ];

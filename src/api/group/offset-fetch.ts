@@ -20,6 +20,7 @@ import {
   type OffsetFetchResponseTopics,
 } from '../../protocol/messages/offset-fetch.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
+import { accessOf } from '../access.ts';
 import { type Context, handler } from '../handler.ts';
 import { onceEach } from '../once-each.ts';
 
@@ -42,8 +43,11 @@ function refusedTopic(topic: OffsetFetchRequestTopics, errorCode: number): Offse
   return { name: topic.name, topicId: topic.topicId, partitions };
 }
 
-function allOffsets(offsets: GroupOffsets, { node, version }: Context): OffsetFetchResponseTopics[] {
+function allOffsets(offsets: GroupOffsets, context: Context): OffsetFetchResponseTopics[] {
+  const { node, version } = context;
+  const access = accessOf(context);
   return [...offsets]
+    .filter(([name]) => !access || access.has('DESCRIBE', 'TOPIC', name))
     .map(([name, partitions]) => ({
       name,
       topicId: node.image.topic(name)?.id ?? ZERO_UUID,
@@ -58,15 +62,21 @@ function allOffsets(offsets: GroupOffsets, { node, version }: Context): OffsetFe
 function namedOffsets(
   offsets: GroupOffsets,
   topics: readonly OffsetFetchRequestTopics[],
-  { node, version }: Context,
+  context: Context,
 ): OffsetFetchResponseTopics[] {
+  const { node, version } = context;
+  const access = accessOf(context);
   const known = [];
-  const unknown = [];
+  const refused = [];
   for (const topic of topics) {
     const { topicId, partitionIndexes } = topic;
     const name = version >= 10 ? node.image.topicById(topicId)?.name : topic.name;
     if (name === undefined) {
-      unknown.push(refusedTopic(topic, ErrorCode.UNKNOWN_TOPIC_ID));
+      refused.push(refusedTopic(topic, ErrorCode.UNKNOWN_TOPIC_ID));
+      continue;
+    }
+    if (access && !access.permits('DESCRIBE', 'TOPIC', name)) {
+      refused.push(refusedTopic(topic, ErrorCode.TOPIC_AUTHORIZATION_FAILED));
       continue;
     }
     // The disk may have refused the tombstones for an earlier topic of this name.
@@ -77,7 +87,7 @@ function namedOffsets(
     });
     known.push({ name, topicId, partitions });
   }
-  return [...known, ...unknown];
+  return [...known, ...refused];
 }
 
 function withoutUnstable(
@@ -86,7 +96,7 @@ function withoutUnstable(
   { staged }: Groups,
 ): OffsetFetchResponseTopics {
   const partitions = topic.partitions.map((reply) =>
-    staged.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
+    !reply.errorCode && staged.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
       ? partitionReply(reply.partitionIndex, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT)
       : reply,
   );
@@ -99,6 +109,12 @@ async function fetchGroup(
   once: ReturnType<typeof onceEach<OffsetFetchResponseTopics[]>>,
   context: Context,
 ): Promise<OffsetFetchResponseGroup> {
+  function refuse(errorCode: number): OffsetFetchResponseGroup {
+    const repeatedOn = context.version < 2 && topics ? topics : [];
+    return { groupId, topics: repeatedOn.map((topic) => refusedTopic(topic, errorCode)), errorCode };
+  }
+  if (accessOf(context)?.permits('DESCRIBE', 'GROUP', groupId) === false)
+    return refuse(ErrorCode.GROUP_AUTHORIZATION_FAILED);
   return context.node.groups.run<OffsetFetchResponseGroup>(
     groupId,
     (groups) => {
@@ -113,10 +129,7 @@ async function fetchGroup(
         : once(groupId, () => stable(allOffsets(offsets, context)));
       return { reply: { groupId, topics: shown, errorCode } };
     },
-    (errorCode) => {
-      const repeatedOn = context.version < 2 && topics ? topics : [];
-      return { groupId, topics: repeatedOn.map((topic) => refusedTopic(topic, errorCode)), errorCode };
-    },
+    refuse,
   );
 }
 

@@ -5,7 +5,8 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import { SaslAuthenticate } from '../../protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../protocol/messages/sasl-handshake.ts';
-import { type Handler, handler } from '../handler.ts';
+import { ANYONE, type Guarded, guarded } from '../guards/guard.ts';
+import { handler } from '../handler.ts';
 import { scramHandlers } from './scram.ts';
 
 const saslHandshake = handler(SaslHandshake, () => ({ errorCode: ErrorCode.ILLEGAL_SASL_STATE }));
@@ -15,4 +16,8 @@ const saslAuthenticate = handler(SaslAuthenticate, () => ({
   errorMessage: 'SaslAuthenticate request received after successful authentication',
 }));
 
-export const loginHandlers: Handler[] = [saslHandshake, saslAuthenticate, ...scramHandlers];
+export const loginHandlers: Guarded[] = [
+  guarded(saslHandshake, ANYONE),
+  guarded(saslAuthenticate, ANYONE),
+  ...scramHandlers,
+];

@@ -8,7 +8,9 @@ import {
   type EntityData,
 } from '../../protocol/messages/describe-client-quotas.ts';
 import { forwarded } from '../admin/forwarded.ts';
-import { type Handler, handler } from '../handler.ts';
+import * as cluster from '../guards/cluster.ts';
+import { type Guarded, guarded } from '../guards/guard.ts';
+import { handler } from '../handler.ts';
 
 const MatchType = { EXACT: 0, DEFAULT: 1, ANY: 2 } as const;
 
@@ -59,4 +61,7 @@ const describeClientQuotas = handler(DescribeClientQuotas, ({ components, strict
   return { entries };
 });
 
-export const quotaHandlers: Handler[] = [describeClientQuotas, forwarded(AlterClientQuotas)];
+export const quotaHandlers: Guarded[] = [
+  guarded(describeClientQuotas, cluster.describeClientQuotas),
+  guarded(forwarded(AlterClientQuotas), cluster.alterClientQuotas),
+];

@@ -10,7 +10,9 @@ import {
 import { repeatedIn } from '../../protocol/repeated.ts';
 import { SCRAM_MECHANISMS } from '../../protocol/scram.ts';
 import { forwarded } from '../admin/forwarded.ts';
-import { type Handler, handler } from '../handler.ts';
+import * as cluster from '../guards/cluster.ts';
+import { type Guarded, guarded } from '../guards/guard.ts';
+import { handler } from '../handler.ts';
 
 function describe(user: string, credentials: Credentials): Init<DescribeUserScramCredentialsResult> {
   const credentialInfos = SCRAM_MECHANISMS.flatMap(({ type }) => {
@@ -35,4 +37,7 @@ const describeUserScramCredentials = handler(DescribeUserScramCredentials, ({ us
   return { results };
 });
 
-export const scramHandlers: Handler[] = [describeUserScramCredentials, forwarded(AlterUserScramCredentials)];
+export const scramHandlers: Guarded[] = [
+  guarded(describeUserScramCredentials, cluster.describeUserScramCredentials),
+  guarded(forwarded(AlterUserScramCredentials), cluster.alterUserScramCredentials),
+];

@@ -4,6 +4,7 @@
  */
 import { type Partitions, partitionsOf } from '../../coordinator/transaction/transaction.ts';
 import { addPartitions, verify } from '../../coordinator/transaction/transitions.ts';
+import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
   AddPartitionsToTxn,
@@ -11,6 +12,8 @@ import {
   type AddPartitionsToTxnTransaction,
 } from '../../protocol/messages/add-partitions-to-txn.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
+import type { Access } from '../../security/authorizer.ts';
+import { accessOf } from '../access.ts';
 import { type Context, handler } from '../handler.ts';
 import { fencedAs } from './fenced.ts';
 
@@ -36,11 +39,18 @@ function hasAny(partitions: Partitions, errorCodeOf: ErrorCodeOf): boolean {
 async function add(
   request: AddPartitionsToTxnTransaction,
   { node: { image, transactions }, version }: Context,
+  access?: Access,
 ): Promise<AddPartitionsToTxnTopicResult[]> {
   const asSent = request.topics.map(({ name, partitions }) => [name, partitions] as const);
   const partitions = partitionsOf(asSent);
+  if (access && !access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId))
+    return resultsFor(asSent, () => ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
+  const forbidden = new Set(
+    [...partitions.keys()].filter((topic) => access && !access.permits('WRITE', 'TOPIC', topic)),
+  );
   const faultOf: ErrorCodeOf = (topic, index) => {
-    if (version < 4 && isInternalTopic(topic)) return ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+    if (forbidden.has(topic) || (version < 4 && isInternalTopic(topic)))
+      return ErrorCode.TOPIC_AUTHORIZATION_FAILED;
     return image.topic(topic)?.partitions[index] ? ErrorCode.NONE : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   };
   if (hasAny(partitions, faultOf))
@@ -62,7 +72,10 @@ async function add(
 }
 
 export const addPartitionsToTxn = handler(AddPartitionsToTxn, async (request, context) => {
+  const access = accessOf(context);
   if (context.version >= 4) {
+    if (access && !access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME))
+      return { errorCode: ErrorCode.CLUSTER_AUTHORIZATION_FAILED };
     const results = request.transactions.map(async (transaction) => ({
       transactionalId: transaction.transactionalId,
       topicResults: await add(transaction, context),
@@ -76,5 +89,5 @@ export const addPartitionsToTxn = handler(AddPartitionsToTxn, async (request, co
     topics: request.v3AndBelowTopics,
     verifyOnly: false,
   };
-  return { resultsByTopicV3AndBelow: await add(transaction, context) };
+  return { resultsByTopicV3AndBelow: await add(transaction, context, access) };
 });

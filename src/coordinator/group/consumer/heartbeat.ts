@@ -7,6 +7,7 @@ import type {
 } from '../../../protocol/messages/consumer-group-heartbeat.ts';
 import { compilePattern } from '../../../protocol/pattern.ts';
 import { randomUuid } from '../../../protocol/uuid.ts';
+import type { Access } from '../../../security/authorizer.ts';
 import { clientOf } from '../classic/identity.ts';
 import type { Caller, GroupDecision } from '../context.ts';
 import type { Groups } from '../groups.ts';
@@ -25,6 +26,7 @@ import {
 } from './member.ts';
 import { upgrade } from './migration.ts';
 import { assignmentOf, holdingsAt, holdsAll, listOf, NO_HOLDINGS } from './partitions.ts';
+import { narrowPattern } from './patterns.ts';
 import { reconcile } from './reconcile.ts';
 import { StoredGroup } from './stored.ts';
 
@@ -149,6 +151,7 @@ export function heartbeat(
   given: Request,
   caller: Caller,
   metadataOffset: number,
+  access?: Access,
 ): GroupDecision<HeartbeatReply> {
   const { random, settings, topics } = groups.context;
   const { groupId, memberEpoch, instanceId } = given;
@@ -171,9 +174,11 @@ export function heartbeat(
   const { changes } = topics;
   const { assigned: assignedBefore } = draft.group.progressOf(memberId);
   const { hasResubscribed, isEpochDue } = resubscribe(draft, request, caller);
-  if (isEpochDue || live?.checkedAtChanges !== changes) draft.updateEpoch(isEpochDue);
+  const isNarrowed = access !== undefined && narrowPattern(draft, memberId, access);
+  if (isEpochDue || isNarrowed || live?.checkedAtChanges !== changes)
+    draft.updateEpoch(isEpochDue || isNarrowed);
   draft.updateTargets();
-  reconcile(draft, memberId, request.topicPartitions, hasResubscribed);
+  reconcile(draft, memberId, request.topicPartitions, hasResubscribed || isNarrowed);
 
   const { epoch, assigned } = draft.group.progressOf(memberId);
   const isNews = isFull(request) || !isDeepStrictEqual(assigned, assignedBefore);
@@ -190,7 +195,7 @@ export function heartbeat(
       if (!group) return undefined;
       group.checkedAtChanges = changes;
       group.renew(memberId, caller.peer);
-      group.scanner.refresh(memberId, metadataOffset);
+      group.scanner.refresh(memberId, metadataOffset, access);
       return undefined;
     },
   };

@@ -1,0 +1,123 @@
+/** Requests that need one right on the cluster. */
+import type {
+  AlterClientQuotasRequest,
+  AlterClientQuotasResponse,
+} from '../../protocol/messages/alter-client-quotas.ts';
+import type {
+  AlterPartitionReassignmentsRequest,
+  AlterPartitionReassignmentsResponse,
+} from '../../protocol/messages/alter-partition-reassignments.ts';
+import type {
+  AlterUserScramCredentialsRequest,
+  AlterUserScramCredentialsResponse,
+} from '../../protocol/messages/alter-user-scram-credentials.ts';
+import type { CreateAclsRequest, CreateAclsResponse } from '../../protocol/messages/create-acls.ts';
+import type { DeleteAclsRequest, DeleteAclsResponse } from '../../protocol/messages/delete-acls.ts';
+import type { DescribeAclsRequest, DescribeAclsResponse } from '../../protocol/messages/describe-acls.ts';
+import type {
+  DescribeClientQuotasRequest,
+  DescribeClientQuotasResponse,
+} from '../../protocol/messages/describe-client-quotas.ts';
+import type {
+  DescribeLogDirsRequest,
+  DescribeLogDirsResponse,
+} from '../../protocol/messages/describe-log-dirs.ts';
+import type {
+  DescribeQuorumRequest,
+  DescribeQuorumResponse,
+} from '../../protocol/messages/describe-quorum.ts';
+import type {
+  DescribeUserScramCredentialsRequest,
+  DescribeUserScramCredentialsResponse,
+} from '../../protocol/messages/describe-user-scram-credentials.ts';
+import type {
+  ListConfigResourcesRequest,
+  ListConfigResourcesResponse,
+} from '../../protocol/messages/list-config-resources.ts';
+import type {
+  ListPartitionReassignmentsRequest,
+  ListPartitionReassignmentsResponse,
+} from '../../protocol/messages/list-partition-reassignments.ts';
+import type {
+  UpdateFeaturesRequest,
+  UpdateFeaturesResponse,
+} from '../../protocol/messages/update-features.ts';
+import { type Guard, onCluster } from './guard.ts';
+
+export const createAcls: Guard<CreateAclsRequest, CreateAclsResponse> = onCluster(
+  'ALTER',
+  (denial, { creations }) => ({ results: creations.map(() => denial) }),
+);
+
+export const deleteAcls: Guard<DeleteAclsRequest, DeleteAclsResponse> = onCluster(
+  'ALTER',
+  (denial, { filters }) => ({ filterResults: filters.map(() => denial) }),
+);
+
+export const describeAcls: Guard<DescribeAclsRequest, DescribeAclsResponse> = onCluster(
+  'DESCRIBE',
+  (denial) => denial,
+);
+
+export const alterPartitionReassignments: Guard<
+  AlterPartitionReassignmentsRequest,
+  AlterPartitionReassignmentsResponse
+> = onCluster('ALTER', (denial, { topics }) => ({
+  ...denial,
+  responses: topics.map(({ name, partitions }) => ({
+    name,
+    partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, ...denial })),
+  })),
+}));
+
+export const listPartitionReassignments: Guard<
+  ListPartitionReassignmentsRequest,
+  ListPartitionReassignmentsResponse
+> = onCluster('DESCRIBE', (denial, { topics }) => ({
+  ...denial,
+  topics: topics?.map(({ name, partitionIndexes }) => ({
+    name,
+    partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex })),
+  })),
+}));
+
+export const describeLogDirs: Guard<DescribeLogDirsRequest, DescribeLogDirsResponse> = onCluster(
+  'DESCRIBE',
+  (denial) => denial,
+);
+
+export const describeQuorum: Guard<DescribeQuorumRequest, DescribeQuorumResponse> = onCluster(
+  'DESCRIBE',
+  (denial) => denial,
+);
+
+export const listConfigResources: Guard<ListConfigResourcesRequest, ListConfigResourcesResponse> = onCluster(
+  'DESCRIBE_CONFIGS',
+  (denial) => denial,
+);
+
+export const updateFeatures: Guard<UpdateFeaturesRequest, UpdateFeaturesResponse> = onCluster(
+  'ALTER',
+  (denial) => denial,
+);
+
+export const describeClientQuotas: Guard<DescribeClientQuotasRequest, DescribeClientQuotasResponse> =
+  onCluster('DESCRIBE_CONFIGS', (denial) => ({ ...denial, entries: null }));
+
+export const alterClientQuotas: Guard<AlterClientQuotasRequest, AlterClientQuotasResponse> = onCluster(
+  'ALTER_CONFIGS',
+  (denial, { entries }) => ({ entries: entries.map(({ entity }) => ({ entity, ...denial })) }),
+);
+
+export const describeUserScramCredentials: Guard<
+  DescribeUserScramCredentialsRequest,
+  DescribeUserScramCredentialsResponse
+> = onCluster('DESCRIBE', (denial, { users }) => ({ ...denial, results: users?.map(() => denial) }));
+
+export const alterUserScramCredentials: Guard<
+  AlterUserScramCredentialsRequest,
+  AlterUserScramCredentialsResponse
+> = onCluster('ALTER', (denial, { deletions, upsertions }) => {
+  const users = new Set([...deletions, ...upsertions].map(({ name }) => name));
+  return { results: [...users].sort().map((user) => ({ user, ...denial })) };
+});

@@ -1,0 +1,169 @@
+/** Requests about groups and their offsets. */
+import { CLUSTER_NAME } from '../../metadata/acls.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import type {
+  ConsumerGroupDescribeRequest,
+  ConsumerGroupDescribeResponse,
+} from '../../protocol/messages/consumer-group-describe.ts';
+import type {
+  ConsumerGroupHeartbeatRequest,
+  ConsumerGroupHeartbeatResponse,
+} from '../../protocol/messages/consumer-group-heartbeat.ts';
+import type { DeleteGroupsRequest, DeleteGroupsResponse } from '../../protocol/messages/delete-groups.ts';
+import type {
+  DescribeGroupsRequest,
+  DescribeGroupsResponse,
+} from '../../protocol/messages/describe-groups.ts';
+import type { HeartbeatRequest, HeartbeatResponse } from '../../protocol/messages/heartbeat.ts';
+import type { JoinGroupRequest, JoinGroupResponse } from '../../protocol/messages/join-group.ts';
+import type { LeaveGroupRequest, LeaveGroupResponse } from '../../protocol/messages/leave-group.ts';
+import type { ListGroupsRequest, ListGroupsResponse } from '../../protocol/messages/list-groups.ts';
+import type {
+  OffsetCommitRequest,
+  OffsetCommitResponse,
+  OffsetCommitResponseTopic,
+} from '../../protocol/messages/offset-commit.ts';
+import type { OffsetDeleteRequest, OffsetDeleteResponse } from '../../protocol/messages/offset-delete.ts';
+import type { SyncGroupRequest, SyncGroupResponse } from '../../protocol/messages/sync-group.ts';
+import type {
+  TxnOffsetCommitRequest,
+  TxnOffsetCommitResponse,
+} from '../../protocol/messages/txn-offset-commit.ts';
+import { type Uuid, ZERO_UUID } from '../../protocol/uuid.ts';
+import { mergeByTopic } from '../group/store-offsets.ts';
+import { onceEach } from '../once-each.ts';
+import { denied, type Gate, type Guard, split } from './guard.ts';
+
+const errorCode = ErrorCode.GROUP_AUTHORIZATION_FAILED;
+const TOPIC_DENIED = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+
+/** The calls of a member of a classic group. */
+function member<Request extends { groupId: string }, Response>(
+  refusal: NoInfer<Init<Response>>,
+): Guard<Request, Response> {
+  return (request, { access, serve }) =>
+    access.permits('READ', 'GROUP', request.groupId) ? serve(request) : refusal;
+}
+
+export const joinGroup: Guard<JoinGroupRequest, JoinGroupResponse> = member({
+  errorCode,
+  protocolName: null,
+});
+export const syncGroup: Guard<SyncGroupRequest, SyncGroupResponse> = member({ errorCode });
+export const heartbeat: Guard<HeartbeatRequest, HeartbeatResponse> = member({ errorCode });
+export const leaveGroup: Guard<LeaveGroupRequest, LeaveGroupResponse> = member({ errorCode });
+
+/** What a pattern matches is held to the members' rights by the coordinator. */
+export const consumerGroupHeartbeat: Guard<ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse> = (
+  request,
+  { access, serve, node },
+) => {
+  if (!node.groups.settings.isEnabled) return serve(request);
+  if (!access.permits('READ', 'GROUP', request.groupId)) return { errorCode };
+  const names = request.subscribedTopicNames ?? [];
+  return names.every((name) => access.permits('DESCRIBE', 'TOPIC', name))
+    ? serve(request)
+    : { errorCode: TOPIC_DENIED };
+};
+
+/** A group that is assigned a topic that the client may not describe is refused as a whole. */
+export const consumerGroupDescribe: Guard<
+  ConsumerGroupDescribeRequest,
+  ConsumerGroupDescribeResponse
+> = async (request, { access, serve, node }) => {
+  if (!node.groups.settings.isEnabled) return serve(request);
+  const [groupIds, forbidden] = split(request.groupIds, (id) => access.permits('DESCRIBE', 'GROUP', id));
+  const { groups = [] } = await serve({ ...request, groupIds });
+  const isVisible = ({ members = [] }: (typeof groups)[number]): boolean =>
+    members
+      .flatMap(({ assignment, targetAssignment }) => [assignment, targetAssignment])
+      .flatMap((assignment) => assignment?.topicPartitions ?? [])
+      .every(({ topicName = '' }) => access.permits('DESCRIBE', 'TOPIC', topicName));
+  const once = onceEach<boolean>();
+  const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'DESCRIBE');
+  const shown = groups.map((group) =>
+    once(group.groupId ?? '', () => isVisible(group)) ? group : { groupId: group.groupId, ...denial },
+  );
+  return { groups: [...forbidden.map((groupId) => ({ groupId, errorCode })), ...shown] };
+};
+
+export const describeGroups: Guard<DescribeGroupsRequest, DescribeGroupsResponse> = async (
+  request,
+  { access, serve },
+) => {
+  const [groups, forbidden] = split(request.groups, (id) => access.permits('DESCRIBE', 'GROUP', id));
+  const served = (await serve({ ...request, groups })).groups ?? [];
+  return { groups: [...forbidden.map((groupId) => ({ groupId, errorCode })), ...served] };
+};
+
+export const listGroups: Guard<ListGroupsRequest, ListGroupsResponse> = async (
+  request,
+  { access, serve },
+) => {
+  const reply = await serve(request);
+  if (access.has('DESCRIBE', 'CLUSTER', CLUSTER_NAME)) return reply;
+  return {
+    ...reply,
+    groups: reply.groups?.filter(({ groupId = '' }) => access.has('DESCRIBE', 'GROUP', groupId)),
+  };
+};
+
+export const deleteGroups: Guard<DeleteGroupsRequest, DeleteGroupsResponse> = async (
+  request,
+  { access, serve },
+) => {
+  const [groupsNames, forbidden] = split([...new Set(request.groupsNames)], (id) =>
+    access.permits('DELETE', 'GROUP', id),
+  );
+  const { results = [] } = await serve({ groupsNames });
+  return { results: [...results, ...forbidden.map((groupId) => ({ groupId, errorCode }))] };
+};
+
+interface ListedTopic {
+  readonly name: string;
+  readonly topicId?: Uuid;
+  readonly partitions: readonly { partitionIndex: number }[];
+}
+
+function refusedTopics(topics: readonly ListedTopic[], code: number): OffsetCommitResponseTopic[] {
+  return topics.map(({ name, topicId = ZERO_UUID, partitions }) => ({
+    name,
+    topicId,
+    partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode: code })),
+  }));
+}
+
+async function commit<Request extends { groupId: string; topics: ListedTopic[] }>(
+  request: Request,
+  byId: boolean,
+  { access, serve, node }: Gate<Request, OffsetCommitResponse>,
+): Promise<Init<OffsetCommitResponse>> {
+  if (!access.permits('READ', 'GROUP', request.groupId))
+    return { topics: refusedTopics(request.topics, errorCode) };
+  const [topics, forbidden] = split(request.topics, ({ name, topicId = ZERO_UUID }) => {
+    const known = byId ? node.image.topicById(topicId)?.name : name;
+    return known === undefined || access.permits('READ', 'TOPIC', known);
+  });
+  const served = (await serve({ ...request, topics })).topics ?? [];
+  return { topics: [...mergeByTopic(refusedTopics(forbidden, TOPIC_DENIED)), ...served] };
+}
+
+export const offsetCommit: Guard<OffsetCommitRequest, OffsetCommitResponse> = (request, gate) =>
+  commit(request, gate.version >= 10, gate);
+
+export const txnOffsetCommit: Guard<TxnOffsetCommitRequest, TxnOffsetCommitResponse> = (request, gate) =>
+  gate.access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)
+    ? commit(request, gate.version >= 6, gate)
+    : { topics: refusedTopics(request.topics, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED) };
+
+export const offsetDelete: Guard<OffsetDeleteRequest, OffsetDeleteResponse> = async (
+  request,
+  { access, serve },
+) => {
+  if (!access.permits('DELETE', 'GROUP', request.groupId)) return { errorCode };
+  const [topics, forbidden] = split(request.topics, ({ name }) => access.permits('READ', 'TOPIC', name));
+  const reply = await serve({ ...request, topics });
+  if (reply.errorCode) return reply;
+  return { topics: [...mergeByTopic(refusedTopics(forbidden, TOPIC_DENIED)), ...(reply.topics ?? [])] };
+};

@@ -1,0 +1,114 @@
+/** Requests about producers and their transactions. */
+import { CLUSTER_NAME } from '../../metadata/acls.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import type {
+  AddOffsetsToTxnRequest,
+  AddOffsetsToTxnResponse,
+} from '../../protocol/messages/add-offsets-to-txn.ts';
+import type {
+  DescribeTransactionsRequest,
+  DescribeTransactionsResponse,
+} from '../../protocol/messages/describe-transactions.ts';
+import type { EndTxnRequest, EndTxnResponse } from '../../protocol/messages/end-txn.ts';
+import type {
+  InitProducerIdRequest,
+  InitProducerIdResponse,
+} from '../../protocol/messages/init-producer-id.ts';
+import type {
+  ListTransactionsRequest,
+  ListTransactionsResponse,
+} from '../../protocol/messages/list-transactions.ts';
+import type {
+  WriteTxnMarkersRequest,
+  WriteTxnMarkersResponse,
+} from '../../protocol/messages/write-txn-markers.ts';
+import { onceEach } from '../once-each.ts';
+import { type Guard, inPlace } from './guard.ts';
+
+const errorCode = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+const CLUSTER_DENIED = ErrorCode.CLUSTER_AUTHORIZATION_FAILED;
+
+export const initProducerId: Guard<InitProducerIdRequest, InitProducerIdResponse> = (
+  request,
+  { access, serve },
+) => {
+  const { transactionalId } = request;
+  const isAllowed =
+    transactionalId === null
+      ? access.has('IDEMPOTENT_WRITE', 'CLUSTER', CLUSTER_NAME) || access.permitsSomeWrite()
+      : access.permits('WRITE', 'TRANSACTIONAL_ID', transactionalId);
+  if (isAllowed) return serve(request);
+  return {
+    errorCode: transactionalId === null ? CLUSTER_DENIED : errorCode,
+    producerId: -1,
+    producerEpoch: -1,
+  };
+};
+
+export const addOffsetsToTxn: Guard<AddOffsetsToTxnRequest, AddOffsetsToTxnResponse> = (
+  request,
+  { access, serve },
+) => {
+  if (!access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)) return { errorCode };
+  return access.permits('READ', 'GROUP', request.groupId)
+    ? serve(request)
+    : { errorCode: ErrorCode.GROUP_AUTHORIZATION_FAILED };
+};
+
+export const endTxn: Guard<EndTxnRequest, EndTxnResponse> = (request, { access, serve }) =>
+  access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId) ? serve(request) : { errorCode };
+
+/** Alter is enough, so that an operator can abort a hanging transaction. */
+export const writeTxnMarkers: Guard<WriteTxnMarkersRequest, WriteTxnMarkersResponse> = (
+  request,
+  { access, serve },
+) => {
+  if (
+    access.has('ALTER', 'CLUSTER', CLUSTER_NAME) ||
+    access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME)
+  )
+    return serve(request);
+  const markers = request.markers.map(({ producerId, topics }) => ({
+    producerId,
+    topics: topics.map(({ name, partitionIndexes }) => ({
+      name,
+      partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex, errorCode: CLUSTER_DENIED })),
+    })),
+  }));
+  return { markers };
+};
+
+/** Topics that the client may not describe are left out. */
+export const describeTransactions: Guard<DescribeTransactionsRequest, DescribeTransactionsResponse> = async (
+  request,
+  { access, serve },
+) => {
+  const states = await inPlace(
+    request.transactionalIds,
+    (transactionalId) =>
+      access.permits('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId)
+        ? undefined
+        : { transactionalId, errorCode },
+    async (transactionalIds) => (await serve({ transactionalIds })).transactionStates,
+  );
+  const once = onceEach<(typeof states)[number]>();
+  return {
+    transactionStates: states.map((state) =>
+      once(state.transactionalId ?? '', () => ({
+        ...state,
+        topics: state.topics?.filter(({ topic = '' }) => access.has('DESCRIBE', 'TOPIC', topic)),
+      })),
+    ),
+  };
+};
+
+export const listTransactions: Guard<ListTransactionsRequest, ListTransactionsResponse> = async (
+  request,
+  { access, serve },
+) => {
+  const reply = await serve(request);
+  const transactionStates = reply.transactionStates?.filter(({ transactionalId = '' }) =>
+    access.has('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId),
+  );
+  return { ...reply, transactionStates };
+};
