@@ -19,7 +19,7 @@ import { readStoredMetadata } from '../metadata/stored.ts';
 import { Channel, type ChannelTo } from '../network/channel.ts';
 import { type Dispatch, dispatcher } from '../network/dispatch.ts';
 import { FetchSessions } from '../network/fetch-sessions.ts';
-import { type BoundListener, Listeners } from '../network/listeners.ts';
+import { type BoundListener, exposure, Listeners } from '../network/listeners.ts';
 import { throttled } from '../network/throttled-logger.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { errorNameOf } from '../protocol/errors.ts';
@@ -81,7 +81,11 @@ export async function startParts(
   const { nodeId, clusterId } = store;
   const stored = readStoredMetadata(host.disk, store.metadataLogPath);
   const activation = activationRecords(store, config, stored);
-  for (const warning of [...config.warnings, ...listeners.bound.flatMap(misdirection)])
+  for (const warning of [
+    ...config.warnings,
+    ...listeners.bound.flatMap(misdirection),
+    ...listeners.bound.flatMap(exposure),
+  ])
     logger.warn({}, warning);
 
   // Up to here a refusal has left the directory as it was.

@@ -69,9 +69,13 @@ export function isBrokerSetting(name: string): boolean {
   );
 }
 
-/** `x` for `listener.name.<listener>.x` and `listener.name.<listener>.<mechanism>.x`, if x is about security. */
+/** `x` for `listener.name.<listener>.x` and `listener.name.<listener>.<mechanism>.x`. Any other name stays. */
 export function withoutListener(name: string): string {
-  return /^listener\.name\..+\.((?:ssl|sasl|connections?|principal|security)\..+)$/.exec(name)?.[1] ?? name;
+  if (!name.startsWith('listener.name.')) return name;
+  // A listener's name can have dots in it. No setting's name has more than eight parts.
+  const parts = name.split('.').slice(3).slice(-8);
+  const endings = parts.map((_, index) => parts.slice(index).join('.'));
+  return endings.find((ending) => brokerDefinition(ending)) ?? name;
 }
 
 export function isHonouredSecurity(name: string): boolean {

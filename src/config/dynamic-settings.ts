@@ -1,6 +1,6 @@
 /** Which broker settings may be set while the broker runs. */
 import { brokerDefinition } from './broker-settings.ts';
-import { SECURITY_SETTINGS } from './tables/security.ts';
+import { HONOURED_SECURITY, SECURITY_SETTINGS } from './tables/security.ts';
 import { unmetExpectation } from './values.ts';
 import { quote } from './wording.ts';
 
@@ -8,7 +8,8 @@ export const MIN_ISR = 'min.insync.replicas';
 
 /** Kafka acts on these at once, and whoever sets one relies on that. */
 function lackOf(name: string): string | undefined {
-  if (Object.hasOwn(SECURITY_SETTINGS, name)) return 'Ottla has no TLS or SASL; leave it unset';
+  if (Object.hasOwn(SECURITY_SETTINGS, name) || HONOURED_SECURITY.some((pattern) => pattern.test(name)))
+    return 'Ottla reads its security settings only once; set them at the start';
   if (name === 'listeners' || /^listener\.(name|security)\./.test(name))
     return 'Ottla cannot change a listener while it runs; set its listeners at the start';
   if (name === 'metric.reporters' || name.startsWith('config.providers'))

@@ -212,7 +212,7 @@ export function resolveListeners(
       name,
       protocol: own.protocol,
       tls: own.hasTls
-        ? resolveTls(own, options, certifiedHosts(boundHost, fallbackHost, told?.host))
+        ? resolveTls(own, options, certifiedHosts(boundHost, fallbackHost, told?.host), warnings)
         : undefined,
       sasl: own.hasSasl ? resolveSasl(own, options, warnings) : undefined,
       host: boundHost,

@@ -1,11 +1,18 @@
 import path from 'node:path';
 import { resolveAuthorizer } from './authorizer.ts';
 import { BrokerConfig } from './broker-config.ts';
-import { brokerDefinition, hasEffect, isBrokerSetting, probablyMeant } from './broker-settings.ts';
+import {
+  brokerDefinition,
+  hasEffect,
+  isBrokerSetting,
+  isHonouredSecurity,
+  probablyMeant,
+  withoutListener,
+} from './broker-settings.ts';
 import { environmentClusterId, environmentSettings } from './environment.ts';
 import type { ConfigInput } from './input.ts';
-import { isUnderListener } from './listener-settings.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
+import { isIdleSecurity, refusePlugins, requireSecuredListener } from './security-checks.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
@@ -52,7 +59,9 @@ function syntaxHint(text: string): string {
 
 function checkValues(settings: Settings): void {
   for (const { name, text, label } of settings.all()) {
-    const definition = brokerDefinition(name);
+    const overridden = isHonouredSecurity(name) ? brokerDefinition(withoutListener(name)) : undefined;
+    // Under a listener's prefix, Kafka takes a choice in any case.
+    const definition = brokerDefinition(name) ?? (overridden && { ...overridden, anyCase: true });
     // Any text is a legal password, so no secret reaches this message.
     const expected = definition && unmetExpectation(definition, text);
     if (expected === undefined) continue;
@@ -128,6 +137,9 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   checkValues(settings);
   const listeners = resolveListeners(settings, input, warnings);
   const authorizer = resolveAuthorizer(settings, warnings);
+  const hasAuthorizer = authorizer !== undefined;
+  requireSecuredListener(input, settings, listeners);
+  refusePlugins(settings, listeners, hasAuthorizer);
   refuseUnsupported(settings);
   const nodeId = resolveNodeId(settings);
   const borrowed = input.from?.map((directory) => absolutePath('The directory to start from', directory));
@@ -154,9 +166,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     );
   }
   const isRead = (name: string): boolean =>
-    hasEffect(name) &&
-    (!name.startsWith('listener.name.') ||
-      listeners.some((listener) => isUnderListener(name, listener.name)));
+    hasEffect(name) && !isIdleSecurity(name, listeners, hasAuthorizer);
   const ignored = settings.all().flatMap(({ name }) => (isRead(name) ? [] : [escapeControls(name)]));
   if (ignored.length > 0)
     warnings.push(`These settings have no effect in Ottla: ${ignored.sort().join(', ')}.`);

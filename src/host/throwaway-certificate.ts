@@ -97,7 +97,7 @@ function alternativeName(host: string): Buffer {
 
 /** A server's key and certificate for these names and addresses, and the authority that a client must trust. */
 export function throwawayCertificate(hosts: readonly string[]): {
-  key: KeyObject;
+  key: string;
   chain: string[];
   ca: string;
 } {
@@ -112,5 +112,9 @@ export function throwawayCertificate(hosts: readonly string[]): {
     extension(Oid.EXTENDED_KEY_USAGE, sequence(derOid(Oid.SERVER_AUTH))),
     extension(Oid.ALTERNATIVE_NAMES, sequence(...names.map(alternativeName))),
   ]);
-  return { key: server.privateKey, chain: [certificate], ca };
+  return {
+    key: server.privateKey.export({ type: 'pkcs8', format: 'pem' }) as string,
+    chain: [certificate],
+    ca,
+  };
 }

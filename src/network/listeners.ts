@@ -1,4 +1,5 @@
 import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
+import { formatAddress, isLoopback } from '../config/listeners.ts';
 import { badSetting } from '../config/wording.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
@@ -18,10 +19,18 @@ export interface BoundListener {
   readonly port: number;
 }
 
+/** The warning for a listener that lets in anyone who can reach it, if other machines can. */
+export function exposure({ config: { name, sasl, tls }, address, port }: BoundListener): string[] {
+  if (isLoopback(address) || sasl || tls?.clientAuth === 'required') return [];
+  return [
+    `Listener ${name} on ${formatAddress(address, port)} asks for no login, so anyone who can reach it gets in; bind it to 127.0.0.1, or require SASL or a client certificate.`,
+  ];
+}
+
 type Context = Pick<ConnectionContext, 'clock' | 'logger' | 'fail'>;
 
 function bindError(error: unknown, host: string, port: number): unknown {
-  const where = `${host.includes(':') ? `[${host}]` : host}:${port}`;
+  const where = formatAddress(host, port);
   const code = systemErrorCode(error);
   if (code === undefined) return error;
   if (code === 'EADDRINUSE') {

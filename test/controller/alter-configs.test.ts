@@ -172,7 +172,8 @@ test("a group's settings outlast a kill", async () => {
 test.each([
   ['listeners', 'PLAINTEXT://:1', /cannot change a listener/],
   ['listener.name.plaintext.ssl.key.password', 'hunter2', /cannot change a listener/],
-  ['sasl.jaas.config', 'hunter2', /no TLS or SASL/],
+  ['sasl.jaas.config', 'hunter2', /security settings only once/],
+  ['super.users', 'User:hunter2', /security settings only once/],
   ['metric.reporters', 'a.B', /cannot load Java classes/],
   ['max.connections', '0', /could undo it/],
   ['log.cleaner.max.compaction.lag.ms', '5', /min.compaction.lag.ms \(10\) is above/],

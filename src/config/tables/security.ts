@@ -4,7 +4,7 @@ import { boolean, double, int, javaClass, list, long, password, short, string } 
 export const HONOURED_SECURITY: readonly RegExp[] = [
   /^ssl\.(keystore\.(type|location|password|key|certificate\.chain)|key\.password)$/,
   /^ssl\.truststore\.(type|location|password|certificates)$/,
-  /^ssl\.(client\.auth|principal\.mapping\.rules|protocol|enabled\.protocols|cipher\.suites)$/,
+  /^ssl\.(client\.auth|principal\.mapping\.rules|enabled\.protocols|cipher\.suites)$/,
   /^sasl\.(enabled\.mechanisms|jaas\.config|server\.(callback\.handler\.class|max\.receive\.size))$/,
   /^sasl\.oauthbearer\.((jwks|expected|allow\.unverified)\..+|clock\.skew\.seconds|(sub|scope)\.claim\.name)$/,
   /^(connections\.max\.reauth\.ms|connection\.failed\.authentication\.delay\.ms)$/,
