@@ -83,7 +83,8 @@ function pemBlocks(text: string, label: RegExp): string[] {
     .filter(([, name = '']) => label.test(name))
     .map(([, name = '', body = '']) => {
       // OpenSSL's older way to encrypt a key.
-      const [headers = '', cipher] = /^\s*Proc-Type: 4,ENCRYPTED\s+DEK-Info: (\S+)/.exec(body) ?? [];
+      const [headers = '', cipher] =
+        /^\s*Proc-Type: 4,ENCRYPTED\s*DEK-Info: (AES[\w-]+,\w{32}|[\w-]+,\w{16})/.exec(body) ?? [];
       const pem = toPem(name, Buffer.from(body.slice(headers.length), 'base64'));
       return cipher ? pem.replace('\n', () => `\nProc-Type: 4,ENCRYPTED\nDEK-Info: ${cipher}\n\n`) : pem;
     });

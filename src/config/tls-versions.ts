@@ -9,15 +9,14 @@ const VERSIONS = ['TLSv1.2', 'TLSv1.3'] as const;
 
 const SUITE_13 = /^TLS_(AES_128_GCM_SHA256|AES_256_GCM_SHA384|CHACHA20_POLY1305_SHA256)$/;
 const SUITE_12 =
-  /^TLS_(?:(ECDHE_ECDSA|ECDHE_RSA|DHE_RSA)|RSA)_WITH_(?:AES_(128|256)_(?:(GCM)|CBC)_(SHA\d*)|CHACHA20_POLY1305_SHA256)$/;
+  /^TLS_(?:(ECDHE_ECDSA|ECDHE_RSA|DHE_RSA)|RSA)_WITH_(?:AES_(128|256)_(?:(GCM)|CBC)_(SHA|SHA256|SHA384)|CHACHA20_POLY1305_SHA256)$/;
 
 function opensslName(suite: string): string | undefined {
   if (SUITE_13.test(suite)) return suite;
   const [found, exchange, bits, mode, hash] = SUITE_12.exec(suite) ?? [];
   if (!found) return undefined;
   const parts = [exchange?.replace('_', '-'), bits ? `AES${bits}` : 'CHACHA20-POLY1305', mode, hash];
-  const name = parts.filter(Boolean).join('-');
-  return process.getBuiltinModule('node:tls').getCiphers().includes(name.toLowerCase()) ? name : undefined;
+  return parts.filter(Boolean).join('-');
 }
 
 export function resolveVersions(

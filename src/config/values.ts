@@ -64,7 +64,9 @@ export function unmetExpectation(definition: Definition, rawText: string): strin
     default: {
       const { choices, anyCase, filled } = definition;
       if (!choices) return filled && text === '' ? 'a value that is not empty' : undefined;
-      return choices.includes(anyCase ? text.toUpperCase() : text)
+      return choices.some((choice) =>
+        anyCase ? choice.toUpperCase() === text.toUpperCase() : choice === text,
+      )
         ? undefined
         : `one of ${choices.join(', ')}`;
     }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { connect as connectTls } from 'node:tls';
 import { onTestFinished } from 'vitest';
 import { Broker } from '../../src/broker/broker.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
@@ -30,12 +31,15 @@ export async function brokerOn({
   return { broker, disk, lines, notes, dial, client: await dial(), root: config.logDirs[0] };
 }
 
-export async function rawClient({ host, port }) {
-  const socket = connect({ host, port, noDelay: true });
+/** `tls` holds the options of Node's `tls.connect`. */
+export async function rawClient({ host, port, tls }) {
+  const socket = tls
+    ? connectTls({ host, port, ...tls }).setNoDelay()
+    : connect({ host, port, noDelay: true });
   onTestFinished(() => void socket.destroy());
   socket.on('error', () => {});
   const closed = new Promise((resolve) => socket.on('close', resolve));
-  await once(socket, 'connect');
+  await once(socket, tls ? 'secureConnect' : 'connect');
 
   const waiting = [];
   let [chunks, byteCount] = [[], 0];

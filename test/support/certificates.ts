@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+export const PASSWORD = 'hunter2';
+export const storePath = (name) => fileURLToPath(new URL(`../fixtures/tls/${name}`, import.meta.url));
+export const pemOf = (name) => readFileSync(storePath(`${name}.pem`), 'utf8');
+
+/** An SSL listener that clients of `ca.pem` can trust, and that trusts them. */
+export const SSL = {
+  listeners: 'SSL://127.0.0.1:0',
+  'ssl.keystore.location': storePath('broker.pem'),
+  'ssl.truststore.location': storePath('ca.pem'),
+};
