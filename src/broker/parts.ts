@@ -3,6 +3,7 @@ import type { Handler, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { dialableHost, isLoopback } from '../config/listeners.ts';
+import { storedSecurityWarnings } from '../config/security-checks.ts';
 import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import { activationRecords } from '../controller/activation.ts';
 import { ControllerClient } from '../controller/client.ts';
@@ -83,6 +84,7 @@ export async function startParts(
   const activation = activationRecords(store, config, stored);
   for (const warning of [
     ...config.warnings,
+    ...storedSecurityWarnings(stored.image.brokerSettings(nodeId)),
     ...listeners.bound.flatMap(misdirection),
     ...listeners.bound.flatMap(exposure),
   ])

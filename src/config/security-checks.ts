@@ -1,11 +1,11 @@
 /** What keeps a security setting from being silently without effect. */
-import type { ListenerConfig } from './broker-config.ts';
+import type { ListenerConfig, StoredSettings } from './broker-config.ts';
 import { isHonouredSecurity, withoutListener } from './broker-settings.ts';
 import type { ConfigInput } from './input.ts';
 import { isUnderListener, ListenerSettings } from './listener-settings.ts';
 import type { Settings } from './settings.ts';
 import { SECURITY_SETTINGS } from './tables/security.ts';
-import { badSetting, quote, unsupportedSetting } from './wording.ts';
+import { badSetting, escapeControls, quote, unsupportedSetting } from './wording.ts';
 
 /** Each puts other Java code in charge of who gets in, unless it has one of these values. */
 const TLS_PLUGINS = {
@@ -63,4 +63,13 @@ export function isIdleSecurity(name: string, listeners: ListenerConfig[], hasAut
       (plain.startsWith('ssl.') ? listener.tls : listener.sasl) &&
       (plain === name || isUnderListener(name, listener.name)),
   );
+}
+
+/** Kafka's directory can hold some that were set at run time. Kafka would put them over those of the start. */
+export function storedSecurityWarnings({ cluster, own }: StoredSettings): string[] {
+  const names = [...new Set([...cluster.keys(), ...own.keys()])].filter(isHonouredSecurity).sort();
+  if (names.length === 0) return [];
+  return [
+    `The data directory holds security settings that Ottla does not read from there: ${escapeControls(names.join(', '))}; set them at the start.`,
+  ];
 }

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { readKeyStore, readTrustStore } from '../../src/config/key-stores.ts';
 import { parsePrincipalRules } from '../../src/config/principal-rules.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
+import { storedSecurityWarnings } from '../../src/config/security-checks.ts';
 import { PASSWORD, pemOf, SSL, storePath } from '../support/certificates.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { refusalOf } from './refusal.ts';
@@ -201,4 +202,14 @@ test.each([
   ['RULE:CN=(.*?)/$1!/', 'CN=ab', '!ab'],
 ])('the rules %s make of %s what Kafka does', (rules, subject, name) => {
   expect(parsePrincipalRules('rules', rules)(subject)).toBe(name);
+});
+
+test('security settings that Kafka stored at run time are named, without their values', () => {
+  const own = new Map([
+    ['listener.name.ssl.ssl.key.password', PASSWORD],
+    ['num.io.threads', '4'],
+  ]);
+  expect(storedSecurityWarnings({ cluster: new Map(), own })).toEqual([
+    expect.stringMatching(/there: listener.name.ssl.ssl.key.password; set them at the start.$/),
+  ]);
 });

@@ -178,7 +178,7 @@ test.each([
   ].map(([standardName, refused]) => [{ 'ssl.cipher.suites': standardName }, { standardName }, refused]),
 ])('%j is all that is offered', async (settings, cipher, refused) => {
   const { dial, whoIs, logged } = await start({ ...SSL, ...settings });
-  expect((await dial()).socket.getCipher()).toMatchObject(cipher);
+  expect((await dial({ ciphers: 'HIGH' })).socket.getCipher()).toMatchObject(cipher);
   expect(await whoIs(refused)).toBeUndefined();
   await logged(/compare the client's ssl.enabled.protocols/);
 });
