@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { connect, type Socket } from 'node:net';
+import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
 import { decodeReply, encodeReply, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 
 export interface Address {
   readonly host: string;
   readonly port: number;
+  readonly tls?: ConnectionOptions;
 }
 
 export const CLIENT_ID = 'compat';
@@ -39,9 +41,9 @@ export class Wire {
   #closure: ConnectionClosedError | undefined;
   #correlationId = 0;
 
-  constructor({ host, port }: Address) {
+  constructor({ host, port, tls }: Address) {
     let cause: Error | undefined;
-    this.#socket = connect({ host, port, noDelay: true })
+    this.#socket = (tls ? connectTls({ host, port, ...tls }) : connect({ host, port, noDelay: true }))
       .on('data', (bytes: Buffer) => this.#receive(bytes))
       .on('error', (error) => (cause = error))
       .on('close', () => {
