@@ -6,19 +6,28 @@ import type { Entrance } from '../network/connection.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 import { SCRAM_MECHANISMS } from '../protocol/scram.ts';
 import type { Mechanism } from '../security/sasl/exchange.ts';
+import { Jwks } from '../security/sasl/jwks.ts';
 import { type Gate, Login, type Offer } from '../security/sasl/login.ts';
+import { oauthBearer } from '../security/sasl/oauth.ts';
 import { plain } from '../security/sasl/plain.ts';
 import { scram } from '../security/sasl/scram.ts';
+import { signedTokens, unsignedTokens } from '../security/sasl/tokens.ts';
 
 /** A listener without SASL leads straight to `dispatch`. */
 export async function openEntrance(
   { config, image, clock, logger }: Node,
   random: Random,
   dispatch: Dispatch,
-  _teardown: ((isSound: boolean) => void | Promise<void>)[],
+  teardown: ((isSound: boolean) => void | Promise<void>)[],
 ): Promise<Entrance> {
   async function open({ name, verifier }: SaslMechanism): Promise<Mechanism> {
     if (verifier.kind === 'plain') return plain(verifier.passwords);
+    if (verifier.kind === 'unsigned') return oauthBearer(unsignedTokens(verifier));
+    if (verifier.kind === 'signed') {
+      const jwks = await Jwks.open(verifier.jwks, clock, logger);
+      teardown.push(() => jwks.close());
+      return oauthBearer(signedTokens(verifier, jwks));
+    }
     const mechanism = SCRAM_MECHANISMS.find((each) => each.name === name);
     invariant(mechanism !== undefined, 'only known mechanisms are enabled');
     return scram(mechanism, image.credentials, verifier.passwords, random);

@@ -3,6 +3,7 @@ import { type Jaas, jaasFromFile } from './jaas-file.ts';
 import { parseJaasEntry } from './jaas.ts';
 import type { ListenerSettings } from './listener-settings.ts';
 import { checkedValue, MechanismSettings } from './mechanism-settings.ts';
+import { HANDLER, OAUTH_HANDLERS, resolveOauth, type SignedTokens, type UnsignedTokens } from './oauth.ts';
 import { badSetting, quote, unsupportedSetting } from './wording.ts';
 
 type Passwords = ReadonlyMap<string, string>;
@@ -10,7 +11,9 @@ type Passwords = ReadonlyMap<string, string>;
 export type Verifier =
   | { readonly kind: 'plain'; readonly passwords: Passwords }
   /** These are beside the credentials of the metadata log. */
-  | { readonly kind: 'scram'; readonly passwords: Passwords };
+  | { readonly kind: 'scram'; readonly passwords: Passwords }
+  | SignedTokens
+  | UnsignedTokens;
 
 export interface SaslMechanism {
   readonly name: string;
@@ -33,13 +36,13 @@ const MODULES = [
   `${PACKAGE}.oauthbearer.OAuthBearerLoginModule`,
 ];
 const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
-const MECHANISMS = PASSWORD_MECHANISMS;
+const MECHANISMS = [...PASSWORD_MECHANISMS, 'OAUTHBEARER'];
 
-const HANDLER = 'sasl.server.callback.handler.class';
 /** Kafka's own, by the start of their mechanisms' names. */
 const HANDLERS = new Map([
   [`${PACKAGE}.plain.internals.PlainServerCallbackHandler`, 'PLAIN'],
   [`${PACKAGE}.scram.internals.ScramServerCallbackHandler`, 'SCRAM'],
+  ...OAUTH_HANDLERS.map((name) => [name, 'OAUTHBEARER'] as const),
 ]);
 
 function enabledMechanisms(listener: ListenerSettings, { users }: ConfigInput): string[] {
@@ -73,7 +76,15 @@ function jaasOf(settings: MechanismSettings, { environment = {} }: ConfigInput):
   );
 }
 
-function checkHandler(settings: MechanismSettings): void {
+function checkClasses(settings: MechanismSettings): void {
+  // Kafka's own only log a broker in to others.
+  for (const name of ['sasl.login.class', 'sasl.login.callback.handler.class']) {
+    const named = settings.text(name);
+    if (named === undefined || named.startsWith(`${PACKAGE}.`)) continue;
+    throw unsupportedSetting(
+      `${settings.label(name)} names ${quote(named)}, and Ottla cannot run Java classes; remove it.`,
+    );
+  }
   const handler = settings.text(HANDLER);
   if (handler === undefined) return;
   const family = HANDLERS.get(handler);
@@ -111,18 +122,22 @@ function plainPasswords(
   return passwords;
 }
 
+function verifierOf(settings: MechanismSettings, input: ConfigInput, warnings: string[]): Verifier {
+  checkClasses(settings);
+  const jaas = jaasOf(settings, input);
+  if (settings.name === 'OAUTHBEARER') return resolveOauth(settings, jaas, input.environment ?? {}, warnings);
+  if (settings.name === 'PLAIN')
+    return { kind: 'plain', passwords: plainPasswords(settings, jaas, input, warnings) };
+  return { kind: 'scram', passwords: input.users ?? new Map() };
+}
+
 function resolveMechanism(
   settings: MechanismSettings,
   input: ConfigInput,
   warnings: string[],
 ): SaslMechanism {
   const { name } = settings;
-  checkHandler(settings);
-  const jaas = jaasOf(settings, input);
-  const verifier: Verifier =
-    name === 'PLAIN'
-      ? { kind: 'plain', passwords: plainPasswords(settings, jaas, input, warnings) }
-      : { kind: 'scram', passwords: input.users ?? new Map() };
+  const verifier = verifierOf(settings, input, warnings);
   const maxSessionMs = Number(settings.value('connections.max.reauth.ms'));
   return { name, verifier, maxSessionMs: maxSessionMs > 0 ? maxSessionMs : undefined };
 }

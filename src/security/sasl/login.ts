@@ -25,8 +25,8 @@ const LOGIN_TIMEOUT_MS = 10_000;
 /** The longest login has five: ApiVersions twice, the handshake and two tokens. */
 const MAX_LOGIN_FRAMES = 8;
 const MIN_RELOGIN_INTERVAL_MS = 1000;
-/** Of a name that a client chose, in a log line or a message. */
-const LONGEST_NAME = 200;
+/** Of what a client chose, in a log line or a message. */
+const LONGEST_TEXT = 200;
 /** In an ApiVersions reply, after the size and the correlation id. */
 const ERROR_CODE_POSITION = 8;
 
@@ -174,7 +174,7 @@ export class Login {
     if (step.kind === 'accepted') step = this.#changeOfUser(step) ?? step;
     if (step.kind === 'refused') {
       const errorMessage =
-        step.message ??
+        step.message?.slice(0, 3 * LONGEST_TEXT) ??
         `Authentication failed during ${this.#session ? 're-' : ''}authentication due to invalid credentials with SASL mechanism ${this.#mechanism}`;
       const errorCode = ErrorCode.SASL_AUTHENTICATION_FAILED;
       return this.#refuse(step, call?.reply({ errorCode, errorMessage }) ?? []);
@@ -187,10 +187,7 @@ export class Login {
   #changeOfUser({ user }: Acceptance): Refusal | undefined {
     const { principal } = this.#connection.peer;
     if (!this.#session || principal === `User:${user}`) return undefined;
-    const [from, to] = [principal.replace(':', '.'), `User.${user}`].map((name) =>
-      name.slice(0, LONGEST_NAME),
-    );
-    const message = `Cannot change principals during re-authentication from ${from}: ${to}`;
+    const message = `Cannot change principals during re-authentication from ${principal.replace(':', '.')}: User.${user}`;
     return refused(user, 'the connection belongs to another user', message);
   }
 
@@ -245,11 +242,11 @@ export class Login {
     const { principal, remoteAddress, listenerName } = this.#connection.peer;
     const known = this.#session && principal;
     const fields = {
-      principal: (user === undefined ? known : `User:${user}`)?.slice(0, LONGEST_NAME),
+      principal: (user === undefined ? known : `User:${user}`)?.slice(0, LONGEST_TEXT),
       client: remoteAddress,
       listener: listenerName,
-      mechanism: this.#mechanism?.slice(0, LONGEST_NAME),
-      reason,
+      mechanism: this.#mechanism?.slice(0, LONGEST_TEXT),
+      reason: reason.slice(0, LONGEST_TEXT),
     };
     this.#gate.logger.warn(fields, 'Refused a login');
   }

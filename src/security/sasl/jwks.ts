@@ -1,0 +1,121 @@
+import { createReadStream } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import type { createLocalJWKSet, JSONWebKeySet } from 'jose';
+import type { JwksSource } from '../../config/oauth.ts';
+import { badSetting } from '../../config/wording.ts';
+import type { Clock } from '../../host/clock.ts';
+import { messageOf, systemErrorCode } from '../../host/errors.ts';
+import type { Logger } from '../../host/logger.ts';
+import { jose } from './jose.ts';
+
+export type KeySet = ReturnType<typeof createLocalJWKSet>;
+
+const TIMEOUT_MS = 5000;
+const MAX_BYTES = 1024 * 1024;
+/** Anyone can send a token of an unknown key. The issuer hears of that, or is retried after a failure, this seldom. */
+const PAUSE_MS = 10_000;
+
+async function download(url: URL, signal: AbortSignal): Promise<AsyncIterable<Buffer>> {
+  const { get } = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    get(url, { signal, agent: false, headers: { accept: 'application/json' } }, resolve).on('error', reject);
+  });
+  if (response.statusCode === 200) return response;
+  response.destroy();
+  throw new Error(`HTTP status ${response.statusCode}`);
+}
+
+async function readKeys(url: URL, signal: AbortSignal): Promise<KeySet> {
+  const stream: AsyncIterable<Buffer> =
+    url.protocol === 'file:'
+      ? createReadStream(fileURLToPath(url.href), { signal })
+      : await download(url, signal);
+  const chunks: Buffer[] = [];
+  let byteCount = 0;
+  for await (const chunk of stream) {
+    byteCount += chunk.length;
+    if (byteCount > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  const { createLocalJWKSet: keySetOf } = jose();
+  try {
+    return keySetOf(JSON.parse(Buffer.concat(chunks).toString()) as JSONWebKeySet);
+  } catch {
+    // JSON's own message would quote the text, which may be a private key that was named by mistake.
+    throw new Error('it is no JSON with a list of "keys"');
+  }
+}
+
+/** An issuer's keys. They are read again when a login finds them old; if that fails, the last ones stay. */
+export class Jwks {
+  readonly #source: JwksSource;
+  readonly #clock: Clock;
+  readonly #logger: Logger;
+  #keys!: KeySet;
+  #dueMs = 0;
+  #nextSearchMs = 0;
+  #reading: Promise<void> | undefined;
+  #cancel: AbortController | undefined;
+
+  private constructor(source: JwksSource, clock: Clock, logger: Logger) {
+    this.#source = source;
+    this.#clock = clock;
+    this.#logger = logger;
+  }
+
+  static async open(source: JwksSource, clock: Clock, logger: Logger): Promise<Jwks> {
+    const jwks = new Jwks(source, clock, logger);
+    const problem = await jwks.#read();
+    if (problem === undefined) return jwks;
+    throw badSetting(
+      `Cannot read the keys at ${source.label} (${problem}); start their issuer first, or correct the URL.`,
+    );
+  }
+
+  async current(): Promise<KeySet> {
+    if (this.#clock.monotonicMs() >= this.#dueMs) await this.#refresh();
+    return this.#keys;
+  }
+
+  /** For a token that no current key has signed: the issuer may have a new one. */
+  async latest(): Promise<KeySet> {
+    const nowMs = this.#clock.monotonicMs();
+    if (nowMs >= this.#nextSearchMs) {
+      this.#nextSearchMs = nowMs + PAUSE_MS;
+      await this.#refresh();
+    }
+    await this.#reading;
+    return this.#keys;
+  }
+
+  close(): void {
+    this.#cancel?.abort();
+  }
+
+  #refresh(): Promise<void> {
+    return (this.#reading ??= this.#read().then((problem) => {
+      this.#reading = undefined;
+      if (problem !== undefined)
+        this.#logger.warn({ setting: this.#source.label, problem }, 'Kept the last keys of a JWKS');
+    }));
+  }
+
+  /** Returns what went wrong. */
+  async #read(): Promise<string | undefined> {
+    const { url, refreshMs } = this.#source;
+    const isFile = url.protocol === 'file:';
+    const cancel = (this.#cancel = new AbortController());
+    const timer = this.#clock.after(TIMEOUT_MS, () => cancel.abort());
+    try {
+      this.#keys = await readKeys(url, cancel.signal);
+      this.#dueMs = isFile ? 0 : this.#clock.monotonicMs() + refreshMs;
+      return undefined;
+    } catch (error) {
+      if (!isFile) this.#dueMs = Math.max(this.#dueMs, this.#clock.monotonicMs() + PAUSE_MS);
+      return cancel.signal.aborted ? 'no answer in time' : (systemErrorCode(error) ?? messageOf(error));
+    } finally {
+      timer.cancel();
+    }
+  }
+}
