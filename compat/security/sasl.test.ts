@@ -1,0 +1,38 @@
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import type { BrokerProcess } from '../harness/broker-process.ts';
+import { awaitAnswer, LOOPBACK } from '../harness/broker.ts';
+import { kafkaFromJars } from '../kafka/from-jars.ts';
+import { QUICK_JVM_FLAGS } from '../kafka/node-files.ts';
+import { ottlaFromDist } from '../ottla/launch.ts';
+import { CASES } from './sasl/cases.ts';
+import { Stage } from './sasl/stage.ts';
+
+const LAUNCHERS = {
+  Kafka: ({ settings, jwksUrl }: Stage) =>
+    kafkaFromJars({
+      settings,
+      jvmFlags: [...QUICK_JVM_FLAGS, `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${jwksUrl}`],
+    }),
+  Ottla: ({ settings }: Stage) => ottlaFromDist({ settings }),
+};
+
+describe.each(Object.entries(LAUNCHERS))('%s', (_, launch) => {
+  let stage: Stage;
+  let broker: BrokerProcess | undefined;
+
+  beforeAll(async () => {
+    stage = await Stage.create();
+    broker = await launch(stage);
+    broker.spawn();
+    await awaitAnswer({ host: LOOPBACK, port: stage.plainPort }, () => {
+      if (broker?.pid === undefined) throw new Error(`The broker ended:\n${broker?.log().slice(-4000)}`);
+    });
+    await stage.addScramUsers();
+  });
+  afterAll(async () => {
+    stage.close();
+    await broker?.dispose();
+  });
+
+  for (const [name, run] of Object.entries(CASES)) test(name, () => run(stage));
+});
