@@ -16,6 +16,10 @@ export interface BrokerOptions {
   host?: string | undefined;
   /** Kafka's exact defaults and timing, in place of the dev profile. */
   strict?: boolean | undefined;
+  /** Serves TLS, with a throwaway certificate unless `config` names a key store. Clients must trust `broker.ca`. */
+  tls?: boolean | undefined;
+  /** Lets in only these users, by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512: `{ alice: 'secret' }`. */
+  users?: Record<string, string> | undefined;
   /** Kafka's broker settings: `{ 'num.partitions': 3 }`. */
   config?: Record<string, string | number | boolean | undefined> | undefined;
   /** Topics to create unless they exist, each with its number of partitions or with more: `{ orders: 3 }`. */
@@ -37,6 +41,8 @@ export interface BrokerOptions {
 export interface RunningBroker extends TestKit {
   /** What to give a client as its bootstrap servers: `['127.0.0.1:53124']`. */
   readonly brokers: string[];
+  /** What clients must trust, as PEM: `ssl: { ca: broker.ca }`. It is empty unless the certificate is a throwaway one. */
+  readonly ca: string;
   /** Disconnects clients, and frees the port and the directory. It rejects if a fault had already stopped the broker. */
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;

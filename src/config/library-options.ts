@@ -1,10 +1,21 @@
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
 import type { ConfigInput } from './input.ts';
-import { badOption, entriesOf, type Fields, knownFields, optional, wrongType } from './shapes.ts';
+import { badOption, entriesOf, type Fields, knownFields, optional, required, wrongType } from './shapes.ts';
 import { quote } from './wording.ts';
 
-const OPTION_NAMES = ['dataDir', 'from', 'port', 'host', 'strict', 'config', 'topics', 'logger'];
+const OPTION_NAMES = [
+  'dataDir',
+  'from',
+  'port',
+  'host',
+  'strict',
+  'tls',
+  'users',
+  'config',
+  'topics',
+  'logger',
+];
 
 function readSettings(what: string, settings: unknown): Record<string, string> {
   const entries = entriesOf(what, settings, "an object of Kafka's settings by name").map(([name, value]) => {
@@ -29,6 +40,21 @@ function readTopic([name, topic]: [string, unknown]): TopicSpec {
     partitions: optional(`The partitions option of topic ${quote(name)}`, partitions, 'number'),
     config: readSettings(`The config of topic ${quote(name)}`, config),
   };
+}
+
+function readUsers(users: unknown): Map<string, string> | undefined {
+  if (users === undefined) return undefined;
+  entriesOf('The users option', users, "an object of passwords by name, such as { alice: 'secret' }");
+  // Also those that are undefined, as from a variable that is not set.
+  const entries = Object.entries(users as Fields).map(([name, given]) => {
+    const password = required(`The password of user ${quote(name)}`, given);
+    // PLAIN parts the two by a NUL.
+    if (name && password && !`${name}${password}`.includes('\0')) return [name, password] as const;
+    throw badOption(
+      `User ${quote(name)} could never log in; give a name and a password that are not empty and have no NUL.`,
+    );
+  });
+  return new Map(entries);
 }
 
 function readLogger(logger: unknown): Logger | undefined {
@@ -69,6 +95,8 @@ export function readLibraryOptions(options: unknown): LibraryOptions {
       port: optional('The port option', fields.port, 'number'),
       host: optional('The host option', fields.host, 'string'),
       strict: optional('The strict option', fields.strict, 'boolean'),
+      tls: optional('The tls option', fields.tls, 'boolean'),
+      users: readUsers(fields.users),
       overrides: readSettings('The config option', fields.config),
       topics: entriesOf('The topics option', fields.topics, 'an object such as { orders: 3 }').map(readTopic),
     },

@@ -4,6 +4,7 @@ import type { Broker } from '../broker/broker.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
 import { formatAddress } from '../config/listeners.ts';
 import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType } from '../config/shapes.ts';
+import { certificatesToTrust } from '../config/trust.ts';
 import { Consumers } from './consumers.ts';
 import { type Encoding, ENCODINGS, messagesOf, type ShownRecord } from './contents.ts';
 import { Faults } from './faults.ts';
@@ -24,6 +25,7 @@ const MOST_REASONS = 3;
 
 interface BrokerWithKit extends TestKit {
   readonly brokers: string[];
+  readonly ca: string;
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }
@@ -48,7 +50,7 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
     { wrapHandler: (handler) => faults.wrap(observed(handler)) },
     waits.changed,
   );
-  const { addresses } = await subject.start();
+  const { addresses, node: first } = await subject.start();
 
   const progressOf = (groupId: string, node: Node): GroupProgress =>
     new GroupProgress(groupId, node, consumers, horizon);
@@ -117,6 +119,7 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
 
   return {
     brokers: addresses.slice(0, 1).map(({ host, port }) => formatAddress(host, port)),
+    ca: certificatesToTrust(first.config),
     close,
     [Symbol.asyncDispose]: close,
     records: records as TestKit['records'],

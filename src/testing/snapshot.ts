@@ -22,11 +22,9 @@ import { IDENTITY_FILE } from '../storage/identity.ts';
 import { CLEAN_MARKER, partitionName } from '../storage/names.ts';
 import { CHECKPOINT_FILES } from '../storage/offset-checkpoints.ts';
 import { NoPorts } from './held-ports.ts';
+import { Inheritance } from './inheritance.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import type { Snapshot } from './types.ts';
-
-/** The settings that say where a broker is, which a fork does not inherit. */
-const OF_PLACE = /listener|^log\.dirs?$|^metadata\.log\.dir$|^(advertised\.)?(host\.name|port)$/;
 
 /** What the broker keeps in its directory. All else there is the user's. */
 export function ownEntries({ replicas }: Node): Set<string> {
@@ -50,20 +48,16 @@ export function onlyDirectoryOf({ config }: Node): string {
 export class DataSnapshot implements Snapshot {
   readonly nodeId: number;
   readonly shiftMs: number;
-  /** Starts a broker on a disk that holds a copy at `path`. */
-  readonly input: ConfigInput;
+  /** For a broker on a disk that holds a copy at `path`. */
+  readonly inheritance: Inheritance;
   readonly #location: Location;
 
-  private constructor({ config, nodeId }: Node, { overrides = {} }: ConfigInput, shiftMs: number) {
+  private constructor({ config, nodeId }: Node, input: ConfigInput, shiftMs: number) {
     const path = resolve('/', 'snapshot');
     this.nodeId = nodeId;
     this.shiftMs = shiftMs;
     this.#location = { disk: new MemoryDisk(new ShiftedClock(shiftMs)), path };
-    this.input = {
-      strict: config.strict,
-      overrides: Object.fromEntries(Object.entries(overrides).filter(([name]) => !OF_PLACE.test(name))),
-      ...(config.isBorrowed ? { from: [path] } : { dataDir: path }),
-    };
+    this.inheritance = new Inheritance(config, input, path);
   }
 
   static async take(node: Node, disk: Disk, input: ConfigInput, shiftMs: number): Promise<DataSnapshot> {
@@ -115,7 +109,7 @@ export class DataSnapshot implements Snapshot {
   /** A broker runs on the copy for a moment. Its stop is a clean one, and no fork has to wait out the groups' members. */
   async #settle(): Promise<void> {
     const host = { disk: this.#location.disk, clock: new ShiftedClock(this.shiftMs), random: realRandom };
-    const config = resolveConfig(this.input);
+    const config = resolveConfig(this.inheritance.withoutConnections);
     const broker = await Broker.start({ config, host, logger: silentLogger, net: new NoPorts() });
     try {
       const { groups } = broker.node;

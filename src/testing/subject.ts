@@ -42,7 +42,7 @@ export class Subject {
   ) {
     const expected = 'the path of a data directory, or what `await broker.snapshot()` gave';
     const snapshot = given === undefined ? undefined : DataSnapshot.from('The from option', given, expected);
-    this.#input = snapshot ? forkedInput(input, snapshot.input) : input;
+    this.#input = snapshot?.inheritance.under(input) ?? input;
     this.#config = resolveConfig({ ...this.#input, defaultPort: 0 });
     this.#logger = logger;
     this.#hooks = hooks;
@@ -161,10 +161,4 @@ export class Subject {
     this.#onChange();
     return this.#ports.release();
   }
-}
-
-function forkedInput(own: ConfigInput, inherited: ConfigInput): ConfigInput {
-  const { dataDir, from } = inherited;
-  const overrides = { ...inherited.overrides, ...own.overrides };
-  return { ...own, dataDir, from, overrides, strict: own.strict ?? inherited.strict };
 }
