@@ -15,6 +15,7 @@ Examples:
   ottla                                    serve 127.0.0.1:9092, with data in ./ottla-data
   ottla --memory --topic orders:3          keep nothing, and start with a topic of 3 partitions
   ottla --port 0 --log-format json         pick a free port; the "ready" line names it
+  ottla --tls --user alice:secret          ask for TLS and a login; the "ready" line names the certificate
   ottla --override num.partitions=6        set one of Kafka's broker settings
   ottla config/server.properties           use Kafka's own file
   KAFKA_NUM_PARTITIONS=6 ottla             or the variables of a compose file`;
@@ -31,6 +32,8 @@ function usageReporter(path: string): (text: string, write: (text: string) => vo
     const line = text
       .trim()
       .replace(/^error: |\.$/g, '')
+      // The value of a mistyped flag may be a password.
+      .replace(/^(unknown option '--[^=]*)=[^]*'/, "$1'")
       .replace('\n(Did you mean', ' (Did you mean');
     write(`ottla: ${escapeControls(line)}; see ${path} --help.\n`);
   };

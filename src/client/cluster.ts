@@ -16,6 +16,7 @@ import { OffsetFetch } from '../protocol/messages/offset-fetch.ts';
 import { Produce } from '../protocol/messages/produce.ts';
 import { type Address, Connection } from './connection.ts';
 import { check, ConnectionError, Refusal, sole } from './errors.ts';
+import type { ClientSecurity } from './security.ts';
 
 /** Later versions name topics by id, or take a list of groups. These have one shape from Kafka 2.8 on. */
 const NEWEST_VERSIONS: ReadonlyMap<number, number> = new Map([
@@ -38,6 +39,7 @@ const ADVERTISED_FIX = 'the cluster gave that address, so check the broker and i
 /** Finds the broker for a request. What it knows of leaders is kept until a request fails. */
 export class Cluster {
   readonly #seeds: readonly Address[];
+  readonly #security: ClientSecurity;
   /** By `host:port`. */
   readonly #connections = new Map<string, Connection>();
   /** The addresses that have answered at some time. */
@@ -46,13 +48,14 @@ export class Cluster {
   #brokers: ReadonlyMap<number, Address> = new Map();
   #home: Connection | undefined;
 
-  private constructor(seeds: readonly Address[]) {
+  private constructor(seeds: readonly Address[], security: ClientSecurity) {
+    this.#security = security;
     this.#seeds = seeds;
   }
 
   /** Tries each seed once, all at the same time. */
-  static async connect(seeds: readonly Address[]): Promise<Cluster> {
-    const cluster = new Cluster(seeds);
+  static async connect(seeds: readonly Address[], security: ClientSecurity): Promise<Cluster> {
+    const cluster = new Cluster(seeds, security);
     try {
       await cluster.metadata([]);
       return cluster;
@@ -116,7 +119,9 @@ export class Cluster {
       this.#home = await Promise.any(candidates.map((each) => each.opened.then(() => each)));
       return this.#home;
     } catch (error) {
-      const [first] = (error as AggregateError).errors as unknown[];
+      const errors = (error as AggregateError).errors as unknown[];
+      // A broker that refuses us says more than one that is down.
+      const first = errors.find((each) => !(each instanceof ConnectionError)) ?? errors[0];
       if (this.#seeds.length === 1 || !(first instanceof ConnectionError)) throw first;
       throw new ConnectionError(first.address, `${first.message} The other addresses failed too.`);
     }
@@ -163,7 +168,11 @@ export class Cluster {
     const key = formatAddress(address.host, address.port);
     const known = this.#connections.get(key);
     if (known && !known.isClosed) return known;
-    const connection = new Connection(address, { newestVersions: NEWEST_VERSIONS, fix });
+    const connection = new Connection(address, {
+      newestVersions: NEWEST_VERSIONS,
+      fix,
+      security: this.#security,
+    });
     this.#connections.set(key, connection);
     connection.opened.then(
       () => this.#seen.add(key),

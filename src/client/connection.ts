@@ -6,6 +6,9 @@ import { MalformedError } from '../protocol/errors.ts';
 import { decodeReply, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
 import { ConnectionError } from './errors.ts';
+import { logIn } from './login.ts';
+import type { ClientSecurity, Login } from './security.ts';
+import { certificateError, connectTls, identityFix } from './tls.ts';
 
 const CLIENT_ID = 'ottla';
 const OPEN_TIMEOUT_MS = 4000;
@@ -15,7 +18,10 @@ const SILENCE_TIMEOUT_MS = BROKER_TIMEOUT_MS + 5000;
 /** The greetings of HTTP, TLS and SSH all read as sizes far above this. */
 const MAX_FIRST_REPLY_BYTES = 64 * 1024;
 const MAX_REPLY_BYTES = 1024 * 1024 * 1024;
+/** The part of a session's lifetime after which the next call logs in again. */
+const RENEWAL_POINT = 0.8;
 
+const NOT_TLS = 'it does not answer in TLS';
 const NOT_KAFKA = "it does not answer in Kafka's protocol";
 const CLOSED = 'it closed the connection';
 const SOCKET_FAILURES: Readonly<Record<string, string>> = {
@@ -24,6 +30,7 @@ const SOCKET_FAILURES: Readonly<Record<string, string>> = {
   EAI_AGAIN: 'its name could not be looked up',
   ECONNRESET: CLOSED,
   EPIPE: CLOSED,
+  ERR_SSL_WRONG_VERSION_NUMBER: NOT_TLS,
 };
 
 export interface Address {
@@ -36,6 +43,7 @@ export interface ConnectionOptions {
   readonly newestVersions: ReadonlyMap<number, number>;
   /** What the user should do if the connection fails. */
   readonly fix: string;
+  readonly security: ClientSecurity;
 }
 
 interface Call {
@@ -48,13 +56,18 @@ interface Call {
 export class Connection {
   /** As `host:port`. */
   readonly address: string;
-  /** Resolves once the broker has said which versions it has. Calls wait for that by themselves. */
+  /** Resolves once the broker has said which versions it has, and has taken the login. Calls wait for that by themselves. */
   readonly opened: Promise<void>;
   readonly #options: ConnectionOptions;
   readonly #socket: Socket;
   readonly #calls: Call[] = [];
   #versions: ReadonlyMap<number, ApiVersion> | undefined;
-  #failure: ConnectionError | undefined;
+  #failure: Error | undefined;
+  /** How far the connection has come, which tells why a broker hung up. */
+  #stage: 'handshake' | 'greeting' | 'greeted' | 'served';
+  /** No request may come between those of a login. */
+  #renewal: Promise<void> | undefined;
+  #renewAtMs = Infinity;
   #nextCorrelationId = 0;
   #unread: Buffer[] = [];
   #unreadBytes = 0;
@@ -62,11 +75,16 @@ export class Connection {
   constructor({ host, port }: Address, options: ConnectionOptions) {
     this.address = formatAddress(host, port);
     this.#options = options;
-    this.#socket = connect({ host, port, noDelay: true })
+    const { tls } = options.security;
+    this.#stage = tls ? 'handshake' : 'greeting';
+    this.#socket = (tls ? connectTls(host, port, tls) : connect({ host, port, noDelay: true }))
+      .on('secureConnect', () => (this.#stage = 'greeting'))
       .on('data', (chunk: Buffer) => this.#receive(chunk))
       .on('timeout', () => this.#fail(`it was silent for ${SILENCE_TIMEOUT_MS / 1000} s`))
       .on('error', (error: NodeJS.ErrnoException) => {
-        this.#fail(SOCKET_FAILURES[error.code ?? ''] ?? error.code ?? messageOf(error));
+        const refusal = tls && certificateError(this.address, this.#socket, error, tls);
+        if (refusal) this.#end(refusal);
+        else this.#fail(SOCKET_FAILURES[error.code ?? ''] ?? error.code ?? messageOf(error));
       })
       .on('close', () => this.#fail(CLOSED));
     this.opened = this.#greet();
@@ -90,12 +108,12 @@ export class Connection {
     version?: number,
   ): Promise<Response> {
     await this.opened;
-    const chosen = version ?? this.#sharedVersion(api);
-    if (chosen !== undefined) return this.#send(api, request, chosen);
-    throw new UserError(
-      'OTTLA_UNSUPPORTED_BROKER',
-      `${this.address} serves no version of ${api.name} that Ottla sends; name a broker of Kafka 2.8 or later, and not a controller.`,
-    );
+    const { login } = this.#options.security;
+    if (login && performance.now() >= this.#renewAtMs) this.#renewal ??= this.#renew(login);
+    if (this.#renewal) await this.#renewal;
+    const response = await this.#send(api, request, version ?? this.#versionOf(api));
+    this.#stage = 'served';
+    return response;
   }
 
   close(): void {
@@ -111,6 +129,38 @@ export class Connection {
     } finally {
       clearTimeout(timer);
     }
+    this.#stage = 'greeted';
+    const { login } = this.#options.security;
+    if (login) await this.#logIn(login).catch((error: unknown) => Promise.reject(this.#end(error as Error)));
+  }
+
+  async #logIn(login: Login): Promise<void> {
+    const startMs = performance.now();
+    const lifetimeMs = await logIn(this.address, login, (api, request) =>
+      this.#send(api, request, this.#versionOf(api)),
+    );
+    this.#renewAtMs = startMs + RENEWAL_POINT * lifetimeMs;
+  }
+
+  async #renew(login: Login): Promise<void> {
+    try {
+      await this.#logIn(login);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      // Kafka also refuses a renewal that comes too soon. A new connection shows whether the login is still good.
+      throw this.#end(new ConnectionError(this.address, error.message));
+    } finally {
+      this.#renewal = undefined;
+    }
+  }
+
+  #versionOf(api: Api<unknown, unknown>): number {
+    const version = this.#sharedVersion(api);
+    if (version !== undefined) return version;
+    throw new UserError(
+      'OTTLA_UNSUPPORTED_BROKER',
+      `${this.address} serves no version of ${api.name} that Ottla sends; name a broker of Kafka 2.8 or later, and not a controller.`,
+    );
   }
 
   #sharedVersion({ key, request }: Api<unknown, unknown>): number | undefined {
@@ -169,13 +219,37 @@ export class Connection {
     return bytes.subarray(SIZE_BYTES, end);
   }
 
+  /** Kafka hangs up without a word on a client that lacks TLS, a certificate or a login. */
+  #fixFor(reason: string): string {
+    const { fix, security } = this.#options;
+    const { tls, login } = security;
+    const isShutOut =
+      reason === NOT_KAFKA || reason === NOT_TLS || (reason === CLOSED && this.#calls.length > 0);
+    if (!isShutOut || this.#stage === 'served') return fix;
+    if (this.#stage === 'handshake') return 'check that a broker runs there with TLS, or connect without';
+    if (this.#stage === 'greeted')
+      return login ? 'its log may say why' : 'if it asks for a login, add --user or --command-config';
+    const need = tls
+      ? `if it asks who the client is, ${identityFix(tls)}`
+      : 'if it has TLS, add --tls or --ca-file';
+    return `check that a broker runs there, and ${need}`;
+  }
+
   #fail(reason: string): void {
     const { address } = this;
-    // Kafka hangs up on plaintext at a TLS port, and on a client that does not log in.
-    const isShutOut = reason === NOT_KAFKA || (reason === CLOSED && this.#calls.length > 0);
-    const fix = isShutOut ? 'check that a broker runs there, without TLS or SASL' : this.#options.fix;
-    this.#failure ??= new ConnectionError(address, `Cannot reach a broker at ${address}: ${reason}; ${fix}.`);
+    this.#end(
+      new ConnectionError(
+        address,
+        `Cannot reach a broker at ${address}: ${reason}; ${this.#fixFor(reason)}.`,
+      ),
+    );
+  }
+
+  /** Gives the first failure. */
+  #end(failure: Error): Error {
+    this.#failure ??= failure;
     this.#socket.destroy();
     for (const call of this.#calls.splice(0)) call.reject(this.#failure);
+    return this.#failure;
   }
 }

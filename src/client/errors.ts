@@ -22,6 +22,13 @@ const PASSING: ReadonlySet<ErrorName> = new Set<ErrorName>([
   'UNKNOWN_TOPIC_OR_PARTITION',
 ]);
 
+/** What the user lacks a right to. */
+const FORBIDDEN: Partial<Record<ErrorName, string>> = {
+  CLUSTER_AUTHORIZATION_FAILED: 'the cluster',
+  GROUP_AUTHORIZATION_FAILED: 'the group',
+  TOPIC_AUTHORIZATION_FAILED: 'the topic',
+};
+
 /** A connection could not be made, or ended before its reply. */
 export class ConnectionError extends UserError {
   /** As `host:port`. */
@@ -40,7 +47,10 @@ export class Refusal extends UserError {
   /** `action` completes "Cannot ...". */
   constructor(action: string, errorCode: number, detail?: string | null) {
     const name = errorNameOf(errorCode);
-    const said = detail ? `: ${detail.replace(/[^.?]$/, '$&.')}` : '; its log may say why.';
+    const forbidden =
+      FORBIDDEN[name] && `this user lacks the right; log in as another, or add an ACL for ${FORBIDDEN[name]}`;
+    const reason = forbidden ?? detail;
+    const said = reason ? `: ${reason.replace(/[^.?]$/, '$&.')}` : '; its log may say why.';
     super('OTTLA_REFUSED', `Cannot ${action}. The broker answers ${name}${said}`);
     this.isPassing = PASSING.has(name);
   }

@@ -2,8 +2,10 @@
 import { Command, Option } from 'commander';
 import type { Address } from '../../client/connection.ts';
 import type { Position } from '../../client/offsets.ts';
+import { PASSWORD_MECHANISMS, type PasswordMechanism } from '../../client/security.ts';
 import { badSetting, closestName, quote } from '../../config/wording.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
+import { parseUser, PASSWORD_VARIABLE, type User } from '../user-flag.ts';
 
 const DEFAULT_PORT = 9092;
 const MAX_NAME_BYTES = 32_767;
@@ -21,9 +23,14 @@ Positions:
 export interface ClientFlags {
   bootstrapServer: Address[];
   json?: true;
+  tls?: true;
+  caFile?: string;
+  user?: User;
+  mechanism?: PasswordMechanism;
+  commandConfig?: string;
 }
 
-function parseAddresses(text: string): Address[] {
+export function parseAddresses(what: string, text: string): Address[] {
   return text.split(',').map((entry) => {
     const [, v6, name, digits] =
       /^(?:plaintext:\/\/)?(?:\[([\w:.%]+)\]|([\w.-]+))(?::(\d+))?$/i.exec(entry.trim()) ?? [];
@@ -31,19 +38,32 @@ function parseAddresses(text: string): Address[] {
     // The OS would take a bare port for an IP address.
     if (host !== undefined && !/^\d+$/.test(host) && port >= 1 && port <= 65_535) return { host, port };
     throw badSetting(
-      `-b cannot be ${quote(text)}; write host:port, as in -b localhost:9092, with commas between several.`,
+      `${what} cannot be ${quote(text)}; write host:port, as in localhost:9092, with commas between several.`,
     );
   });
+}
+
+function parseMechanism(text: string): PasswordMechanism {
+  const mechanism = PASSWORD_MECHANISMS.find((each) => each === text.toUpperCase());
+  if (mechanism) return mechanism;
+  throw badSetting(
+    `--mechanism cannot be ${quote(text)}; use one of ${PASSWORD_MECHANISMS.join(', ')}, or set OAUTHBEARER in --command-config.`,
+  );
 }
 
 export function clientCommand(name: string, jsonHelp = 'print one JSON object a line'): Command {
   return new Command(name)
     .addOption(
       new Option('-b, --bootstrap-server <host:port>', 'the broker to ask, or several with commas')
-        .argParser(parseAddresses)
+        .argParser((text) => parseAddresses('-b', text))
         .default([{ host: '127.0.0.1', port: DEFAULT_PORT }], `127.0.0.1:${DEFAULT_PORT}`),
     )
-    .option('--json', jsonHelp);
+    .option('--json', jsonHelp)
+    .option('--tls', 'connect by TLS')
+    .option('--ca-file <file>', 'connect by TLS, and trust the certificates in this PEM file')
+    .option('--user <name:password>', `log in. A bare name takes $${PASSWORD_VARIABLE}`, parseUser)
+    .option('--mechanism <name>', `${PASSWORD_MECHANISMS.join(', ')} (default: PLAIN)`, parseMechanism)
+    .option('--command-config <file>', "Kafka's client.properties, for TLS and the login; flags outrank it");
 }
 
 /** The default subcommand. It is also handed any mistyped one, which Commander would call an argument too many. */

@@ -22,10 +22,15 @@ export function connected<Flags, Argument>(
   return async function (argument) {
     const { Cluster } = await import('../../client/cluster.ts');
     const { Output } = await import('../output.ts');
+    const { destinationOf } = await import('./destination.ts');
     const work = await load();
     const flags = this.optsWithGlobals() as Flags & ClientFlags;
     const output = new Output(streams);
-    const cluster = await Cluster.connect(flags.bootstrapServer);
+    const { seeds, security } = destinationOf(
+      flags,
+      this.getOptionValueSourceWithGlobals('bootstrapServer') === 'cli',
+    );
+    const cluster = await Cluster.connect(seeds, security);
     try {
       await work({ cluster, output, stdin: streams.stdin, flags }, argument);
     } finally {

@@ -8,12 +8,15 @@ import { formatAddress } from '../../config/listeners.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
+import { certificatesToTrust } from '../../config/trust.ts';
 import { badSetting, quote } from '../../config/wording.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
+import { writeCaFile } from '../ca-file.ts';
 import type { LogFormat } from '../logging.ts';
 import type { MetricsServer } from '../metrics/server.ts';
 import { stopRequest } from '../process.ts';
 import type { SeedTopic } from '../seed/read.ts';
+import { parseUser, PASSWORD_VARIABLE } from '../user-flag.ts';
 
 interface StartFlags {
   port?: number;
@@ -24,6 +27,9 @@ interface StartFlags {
   topic?: TopicSpec[];
   override?: [string, string][];
   strict?: true;
+  tls?: true;
+  caOut?: string;
+  user?: Map<string, string>;
   seed?: string;
   metricsPort?: number;
   logLevel: string;
@@ -62,6 +68,12 @@ function addOverride(text: string, overrides: [string, string][] = []): [string,
   return [...overrides, [text.slice(0, equals).trim(), text.slice(equals + 1)]];
 }
 
+function addUser(text: string, users = new Map<string, string>()): Map<string, string> {
+  const [name, password] = parseUser(text);
+  if (!users.has(name)) return users.set(name, password);
+  throw badSetting(`--user names ${quote(name)} twice; give each user one password.`);
+}
+
 function readPropertiesFile(path: string): Map<string, string> {
   try {
     return parseProperties(readFileSync(path));
@@ -83,10 +95,11 @@ interface Running {
   readonly broker: Broker;
   readonly logger: Logger;
   readonly metrics: MetricsServer | undefined;
+  readonly caFile: string | undefined;
 }
 
 function announce(
-  { broker, logger, metrics }: Running,
+  { broker, logger, metrics, caFile }: Running,
   format: LogFormat,
   config: BrokerConfig,
   flags: StartFlags,
@@ -97,13 +110,20 @@ function announce(
   const { addresses, nodeId, clusterId } = broker;
   const { host, port } = addresses[0]!;
   const startMs = Math.round(process.uptime() * 1000);
+  const protocols = config.listeners.map(({ protocol }) => protocol);
   const where = addresses
-    .map((each) => formatAddress(each.host, each.port) + (addresses.length > 1 ? ` (${each.name})` : ''))
+    .map((each, index) => {
+      const notes = new Set(addresses.length > 1 ? [each.name] : []);
+      if (protocols[index] !== 'PLAINTEXT') notes.add(protocols[index]!);
+      return formatAddress(each.host, each.port) + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
+    })
     .join(', ');
   const fields = {
     address: formatAddress(host, port),
     host,
     port,
+    protocol: protocols[0],
+    caFile,
     listeners: addresses,
     dataDir,
     startMs,
@@ -112,12 +132,13 @@ function announce(
     metricsPort: metrics?.port,
   };
   const extra = metrics ? `, and metrics at ${metrics.url}` : '';
+  const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
   // Scripts wait for this line, so only `silent` hides it.
   logger
     .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
     .info(
       format === 'json' ? fields : {},
-      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}`,
+      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}`,
     );
 }
 
@@ -150,7 +171,18 @@ async function startLoggedBroker(
   const { realHost } = await import('../../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
-  const prepare = seed && (await seeding(seed, config, logger));
+  const plant = seed && (await seeding(seed, config, logger));
+  const ca = certificatesToTrust(config);
+  if (flags.caOut !== undefined && !ca)
+    throw badSetting(
+      '--ca-out is for a throwaway certificate; add --tls without a key store, or leave it out.',
+    );
+  let caFile: string | undefined;
+  const prepare: Hooks['prepare'] = async (node) => {
+    // With the port and the directory in hand, so that a second start cannot replace a running broker's file.
+    if (ca) caFile = writeCaFile(ca, flags.caOut);
+    await plant?.(node);
+  };
   // Before the broker, so that a taken port fails before anything is written.
   const metrics =
     flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
@@ -162,7 +194,7 @@ async function startLoggedBroker(
     wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
   });
   if (metrics) metrics.node = broker.node;
-  const running = { broker, logger, metrics };
+  const running = { broker, logger, metrics, caFile };
   announce(running, format, config, flags);
   return running;
 }
@@ -177,6 +209,8 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
     host: flags.host,
     dataDir: flags.dataDir,
     from: flags.from,
+    tls: flags.tls,
+    users: flags.user,
     topics: flags.topic,
     seededNames: seed?.map(({ name }) => name),
     overrides: Object.fromEntries(flags.override ?? []),
@@ -222,6 +256,16 @@ export function startCommand(): Command {
     )
     .option('--override <key=value>', "set one of Kafka's broker settings; repeatable", addOverride)
     .option('--strict', "use Kafka's exact defaults and timing")
+    .option('--tls', 'serve TLS, with a throwaway certificate unless a key store is set')
+    .option(
+      '--ca-out <file>',
+      'where to write the certificate for clients to trust (default: a temporary file)',
+    )
+    .option(
+      '--user <name:password>',
+      `let in only these users; repeatable. A bare name takes $${PASSWORD_VARIABLE}`,
+      addUser,
+    )
     .option(
       '--metrics-port <number>',
       "serve /health and Prometheus' /metrics on this port; 0 picks a free one",

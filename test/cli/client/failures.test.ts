@@ -32,7 +32,7 @@ test.each([
     /not answer in Kafka's protocol/,
   ],
   ['echoes', (socket) => socket.pipe(socket), /not answer in Kafka's protocol/],
-  ['hangs up', (socket) => socket.end(), /closed the connection.*without TLS or SASL/],
+  ['hangs up', (socket) => socket.end(), /closed the connection.*if it has TLS, add --tls/],
 ])('a server that %s gets one line', async (_, accept, message) => {
   const { address } = await listening(accept);
   expect(await failureOf(run(['topics', '-b', address]))).toMatch(message);
