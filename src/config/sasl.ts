@@ -154,10 +154,14 @@ export function resolveSasl(
       `Ignoring ${listener.label('sasl.jaas.config')}, as Kafka does; name it listener.name.<listener>.<mechanism>.sasl.jaas.config.`,
     );
   }
+  const names = enabledMechanisms(listener, input);
+  if (input.users && !names.some((name) => PASSWORD_MECHANISMS.includes(name))) {
+    warnings.push(
+      `The given users cannot log in on listener ${listener.name}; add PLAIN or a SCRAM to ${listener.label('sasl.enabled.mechanisms')}.`,
+    );
+  }
   return {
-    mechanisms: enabledMechanisms(listener, input).map((name) =>
-      resolveMechanism(new MechanismSettings(name, listener), input, warnings),
-    ),
+    mechanisms: names.map((name) => resolveMechanism(new MechanismSettings(name, listener), input, warnings)),
     maxFrameBytes: number('sasl.server.max.receive.size'),
     failureDelayMs: number('connection.failed.authentication.delay.ms'),
   };

@@ -1,6 +1,7 @@
 import type { Dice } from '../dice.ts';
 import { FILE_KINDS } from '../directories.ts';
 import { dumpCommand, start, verifyCommand } from './files.ts';
+import { logins } from './logins.ts';
 import { compression, producedBatch, readBatch } from './records.ts';
 import { requests } from './requests.ts';
 import { serverProperties } from './settings.ts';
@@ -32,7 +33,8 @@ export const TARGETS: Record<string, Target> = {
   verify: each(2, 1, verifyCommand),
   dump: { share: 10, roundSize: 25, round: dumpCommand },
   requests: { share: 200, roundSize: 400, round: requests },
+  logins: { share: 20, roundSize: 100, round: logins },
   'produced-batch': each(260, 100, producedBatch),
   'stored-batch': each(260, 100, readBatch),
-  compression: each(260, 100, compression),
+  compression: each(240, 100, compression),
 };

@@ -1,0 +1,143 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parseJaasEntry } from '../../src/config/jaas.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
+
+const PACKAGE = 'org.apache.kafka.common.security';
+const PLAIN = `${PACKAGE}.plain.PlainLoginModule required`;
+const OAUTH = `${PACKAGE}.oauthbearer.OAuthBearerLoginModule required`;
+const UNSIGNED = `${PACKAGE}.oauthbearer.internals.unsecured.OAuthBearerUnsecuredValidatorCallbackHandler`;
+const HANDLER = 'sasl.server.callback.handler.class';
+const URL_SETTING = 'sasl.oauthbearer.jwks.endpoint.url';
+const JWKS = {
+  [URL_SETTING]: 'https://issuer.test/keys',
+  'sasl.oauthbearer.expected.issuer': 'issuer',
+  'sasl.oauthbearer.expected.audience': 'kafka',
+};
+
+/** A name that starts with a dot is one of the mechanism's own. */
+function resolve(mechanism, settings = {}, environment = {}) {
+  const own = Object.entries(settings).map(([name, value]) => [
+    name.replace(/^\./, `listener.name.out.${mechanism.toLowerCase()}.`),
+    value,
+  ]);
+  const overrides = {
+    listeners: 'OUT://127.0.0.1:0',
+    'listener.security.protocol.map': 'OUT:SASL_PLAINTEXT',
+    ...(mechanism && { 'sasl.enabled.mechanisms': mechanism }),
+    ...Object.fromEntries(own),
+  };
+  const { listeners, warnings } = resolveConfig({ overrides, environment });
+  return { ...listeners[0].sasl.mechanisms[0], warnings };
+}
+
+function jaasFile(text, more = '') {
+  const directory = mkdtempSync(join(tmpdir(), 'ottla-jaas-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  writeFileSync(join(directory, 'jaas.conf'), text);
+  return { KAFKA_OPTS: `-Xmx1G -Djava.security.auth.login.config=${join(directory, 'jaas.conf')} ${more}` };
+}
+
+const passwords = ({ verifier }) => Object.fromEntries(verifier.passwords);
+
+test('a JAAS entry has comments, both quotes, escapes and bare words', () => {
+  const text = String.raw`a.B REQUIRED /* x */ one="a\"; //\\" // y
+    two = 'b\n\101' three=bare-word_1 "user_a@b"="";`;
+  expect(Object.fromEntries(parseJaasEntry(text, 'It').options)).toEqual({
+    one: 'a"; //\\',
+    two: 'b\nA',
+    three: 'bare-word_1',
+    'user_a@b': '',
+  });
+});
+
+test("PLAIN's users are the user_ options, also from a variable", () => {
+  const jaas = `${PLAIN} username="broker" password="own" user_alice="a" user_bob="b";`;
+  const environment = { KAFKA_LISTENER_NAME_OUT_PLAIN_SASL_JAAS_CONFIG: jaas };
+  expect(passwords(resolve('PLAIN', {}, environment))).toEqual({ alice: 'a', bob: 'b' });
+});
+
+test("the setting outranks the JAAS file, and a listener's section the common one", () => {
+  const common = `Client { org.apache.zookeeper.server.auth.DigestLoginModule required; };
+    KafkaServer { ${PACKAGE}.scram.ScramLoginModule required user_no="x"; ${PLAIN} user_all="\${secret}"; };`;
+  const both = jaasFile(`${common} out.KafkaServer { ${PLAIN} user_own="o"; };`);
+  expect(passwords(resolve('PLAIN', {}, jaasFile(common, '-Dsecret=s')))).toEqual({ all: 's' });
+  expect(passwords(resolve('PLAIN', {}, both))).toEqual({ own: 'o' });
+  expect(passwords(resolve('PLAIN', { '.sasl.jaas.config': `${PLAIN} user_set="x";` }, both))).toEqual({
+    set: 'x',
+  });
+  expect(() => resolve('PLAIN', {}, jaasFile(common))).toThrow('that no -D in KAFKA_OPTS defines');
+});
+
+test('a JAAS file that is missing or broken stops the start, and is not quoted', () => {
+  const missing = { KAFKA_OPTS: '-Dpassword=hunter2 -Djava.security.auth.login.config=/no/such.conf' };
+  expect(() => resolve('PLAIN', {}, missing)).toThrow(
+    /^The JAAS file "\/no\/such.conf" of KAFKA_OPTS cannot be read \(ENOENT\)/,
+  );
+  const broken = jaasFile(`KafkaServer {\n${PLAIN}\n  user_a="hunter2"\n};`);
+  expect(() => resolve('PLAIN', {}, broken)).toThrow(
+    /^(?!.*hunter2).* lacks an option or a ";" at line 4, column 1;/,
+  );
+});
+
+test('unsigned tokens are taken when asked for, with a warning, and not beside a JWKS', () => {
+  const options = { '.sasl.jaas.config': `${OAUTH} unsecuredLoginStringClaim_sub="broker";` };
+  for (const settings of [options, { [`.${HANDLER}`]: UNSIGNED }]) {
+    const { verifier, warnings } = resolve('OAUTHBEARER', settings);
+    expect(verifier.kind).toBe('unsigned');
+    expect(warnings).toContainEqual(expect.stringContaining('anyone can log in as any user'));
+  }
+  expect(resolve('OAUTHBEARER', { ...options, ...JWKS }).verifier.kind).toBe('signed');
+});
+
+test('the issuer and the audience can be waived', () => {
+  const waivers = {
+    'sasl.oauthbearer.allow.unverified.issuer': true,
+    '.sasl.oauthbearer.allow.unverified.audience': true,
+  };
+  const { verifier } = resolve('OAUTHBEARER', { [URL_SETTING]: 'file:///keys.json', ...waivers });
+  expect(verifier).toMatchObject({ issuer: undefined, audiences: undefined, skewMs: 30_000 });
+});
+
+test.each([
+  ['', {}, "Kafka's default mechanism, GSSAPI"],
+  ['GSSAPI', {}, 'names "GSSAPI", which Ottla does not have; choose from PLAIN,'],
+  ['PLAIN', {}, 'set listener.name.out.plain.sasl.jaas.config to:'],
+  ['PLAIN', { 'sasl.jaas.config': `${PLAIN} user_a="hunter2";` }, 'has no users'],
+  ['PLAIN', { '.sasl.jaas.config': `${PLAIN} user_a="hunter2"` }, 'lacks an option or a ";"'],
+  ['PLAIN', { '.sasl.jaas.config': `${PLAIN} user_a="hunter2;` }, 'lacks a value in quotes'],
+  ['PLAIN', { '.sasl.jaas.config': `${PLAIN}; user_a="hunter2";` }, 'goes on after its first ";"'],
+  ['PLAIN', { '.sasl.jaas.config': 'hunter2 required;' }, 'names a login module, which Ottla cannot run'],
+  ['PLAIN', { '.sasl.jaas.config': 'com.x.LdapLoginModule required;' }, 'names "com.x.LdapLoginModule"'],
+  ['PLAIN', { [`.${HANDLER}`]: 'com.x.Handler' }, 'cannot run Java classes'],
+  ['PLAIN', { [`.${HANDLER}`]: UNSIGNED }, 'names a handler for OAUTHBEARER'],
+  ['SCRAM-SHA-256', { '.sasl.login.class': 'com.x.Login' }, 'cannot run Java classes'],
+  ['SCRAM-SHA-256', { '.connections.max.reauth.ms': 'soon' }, 'cannot be "soon"'],
+  ['OAUTHBEARER', { '.sasl.jaas.config': `${OAUTH};` }, 'no way to check a token'],
+  [
+    'OAUTHBEARER',
+    { [`.${HANDLER}`]: `${PACKAGE}.oauthbearer.OAuthBearerValidatorCallbackHandler` },
+    'has no keys',
+  ],
+  ['OAUTHBEARER', { ...JWKS, 'sasl.oauthbearer.expected.issuer': '' }, 'tokens of any issuer'],
+  ['OAUTHBEARER', { ...JWKS, 'sasl.oauthbearer.expected.audience': '' }, 'tokens of any audience'],
+  ['OAUTHBEARER', { ...JWKS, [URL_SETTING]: 'ftp://a:hunter2@issuer.test' }, 'is no URL that Ottla can read'],
+  ['OAUTHBEARER', { ...JWKS, 'sasl.oauthbearer.jwt.validator.class': 'com.x.V' }, 'cannot run'],
+  [
+    'OAUTHBEARER',
+    { ...JWKS, '.sasl.jaas.config': `${OAUTH} ssl.truststore.password="hunter2";` },
+    'NODE_EXTRA_CA_CERTS',
+  ],
+])('what cannot be honoured stops the start, and no secret is told: %s %#', (mechanism, settings, words) => {
+  expect(() => resolve(mechanism, settings)).toThrow(words);
+  expect(() => resolve(mechanism, settings)).not.toThrow('hunter2');
+});
+
+test('users that no enabled mechanism lets in get a warning', () => {
+  const overrides = { 'sasl.enabled.mechanisms': 'OAUTHBEARER', ...JWKS };
+  expect(resolveConfig({ users: new Map([['alice', 'a']]), overrides }).warnings).toContainEqual(
+    expect.stringContaining('The given users cannot log in'),
+  );
+});
