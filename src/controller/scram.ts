@@ -14,6 +14,7 @@ import { type ControllerNode, decided } from './decided.ts';
 
 /** The metadata.version 3.5-IV2. */
 const FIRST_LEVEL_WITH_SCRAM = 11;
+const MAX_CHANGES = 10_000;
 
 type Change = ScramCredentialDeletion | ScramCredentialUpsertion;
 
@@ -48,6 +49,11 @@ function resultOf(user: string, error: KafkaError | undefined): AlterUserScramCr
 const alterUserScramCredentials = decided(
   AlterUserScramCredentials,
   ({ deletions, upsertions }, { runner }) => {
+    if (deletions.length + upsertions.length > MAX_CHANGES)
+      throw new KafkaError(
+        'POLICY_VIOLATION',
+        `One request may alter at most ${MAX_CHANGES} credentials; split it.`,
+      );
     const { image } = runner.machine;
     const records = new Map<string, MetadataRecord>();
     const errors = new Map<string, KafkaError>();

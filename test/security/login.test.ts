@@ -128,6 +128,20 @@ test('given users last for one run, and a stored credential outranks and outlive
   expect(await next.visit().logIn('PLAIN', CAROL)).toMatch(/^58 /);
 });
 
+test('a request for more than 10,000 credentials changes none', async () => {
+  const { client } = await brokerOn();
+  const saltedPassword = Buffer.alloc(32);
+  const upsertions = Array.from({ length: 10_001 }, (_, index) => ({
+    name: `${index}`,
+    mechanism: 1,
+    iterations: 4096,
+    saltedPassword,
+  }));
+  const { results } = await client.call(AlterUserScramCredentials, 0, { upsertions });
+  expect(new Set(results.map(({ errorCode }) => errorCode))).toEqual(new Set([44]));
+  expect((await client.call(DescribeUserScramCredentials, 0, { users: null })).results).toEqual([]);
+});
+
 describe('a JWKS over HTTP', () => {
   const [first, second] = [new SigningKey('first'), new SigningKey('second')];
 
