@@ -1,6 +1,6 @@
 /** Kafka's own load tools: the classes behind its perf-test and latency scripts. */
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { within } from '../compat/harness/wait.ts';
 import { classPathArgs } from '../compat/kafka/from-jars.ts';
@@ -20,11 +20,9 @@ export interface Workload {
   readonly recordBytes: number;
 }
 
-async function runTool(
-  scope: Scope,
-  name: string,
-  flags: Record<string, string | number | readonly string[]>,
-): Promise<string> {
+type Flags = Record<string, string | number | readonly string[]>;
+
+export function startTool(scope: Scope, name: string, flags: Flags): Promise<Child<ChildProcess>> {
   // The tools print numbers in the JVM's locale.
   const jvm = [...BENCHMARK_JVM_FLAGS, '-Duser.language=en', '-Duser.country=US', ...classPathArgs()];
   // Of a flag that is repeated, the tools keep only the last.
@@ -32,9 +30,11 @@ async function runTool(
     const values = [value].flat().map(String);
     return values.length > 0 ? [`--${flag}`, ...values] : [];
   });
-  const tool = await scope.own(
-    () => new Child(spawn('java', [...jvm, `org.apache.kafka.tools.${name}`, ...args])),
-  );
+  return scope.own(() => new Child(spawn('java', [...jvm, `org.apache.kafka.tools.${name}`, ...args])));
+}
+
+async function runTool(scope: Scope, name: string, flags: Flags): Promise<string> {
+  const tool = await startTool(scope, name, flags);
   const code = await within(TIMEOUT_MS, name, tool.closed);
   if (code !== 0) throw new Error(`${name} ended with code ${code}:\n${tool.output.slice(-4000)}`);
   return tool.output;
