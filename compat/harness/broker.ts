@@ -26,6 +26,26 @@ export interface LaunchOptions {
   readonly settings?: Readonly<Record<string, string>>;
   /** An existing directory to boot on. The default is a new one. */
   readonly dataDir?: string;
+  /** The port of a second listener, for SCRAM logins. Kafka has it only from jars. */
+  readonly scramPort?: number;
+}
+
+/** The settings that add the listener of `scramPort` to a broker's own. */
+export function scramSettings(
+  { scramPort }: LaunchOptions,
+  own: { listeners: string; 'advertised.listeners'?: string },
+): Record<string, string> {
+  if (scramPort === undefined) return {};
+  const jaas = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
+  return {
+    ...Object.fromEntries(
+      Object.entries(own).map(([key, value]) => [key, `${value},SCRAM://${LOOPBACK}:${scramPort}`]),
+    ),
+    'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SCRAM:SASL_PLAINTEXT',
+    'sasl.enabled.mechanisms': 'SCRAM-SHA-256,SCRAM-SHA-512',
+    'listener.name.scram.scram-sha-256.sasl.jaas.config': jaas,
+    'listener.name.scram.scram-sha-512.sasl.jaas.config': jaas,
+  };
 }
 
 /** Ports that were free a moment ago. They are held together, so that they differ. */

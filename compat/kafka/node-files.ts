@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { freePorts, type LaunchOptions, LOOPBACK } from '../harness/broker.ts';
+import { freePorts, type LaunchOptions, LOOPBACK, scramSettings } from '../harness/broker.ts';
 import type { Address } from '../harness/wire.ts';
 
 /** These start a JVM sooner and make it slower, so a benchmark must not use them. */
@@ -54,6 +54,8 @@ export interface KafkaOptions extends LaunchOptions {
   readonly standalone?: boolean;
   /** For nodes from jars that form one cluster. Node 1 is its controller, and the others are only brokers. */
   readonly cluster?: { readonly id: string; readonly controllerPort: number };
+  /** More flags for `kafka-storage format`. */
+  readonly formatFlags?: readonly string[];
   readonly jvmFlags?: readonly string[];
 }
 
@@ -92,7 +94,7 @@ export async function writeNodeFiles(options: KafkaOptions, bindHost: string): P
   const nodeId = options.settings?.['node.id'] ?? '1';
   const controllerId = options.cluster ? '1' : nodeId;
   const listener = `PLAINTEXT://${bindHost}:${port}`;
-  const settings = {
+  const defaults = {
     ...(nodeId === controllerId
       ? {
           'process.roles': 'broker,controller',
@@ -107,6 +109,11 @@ export async function writeNodeFiles(options: KafkaOptions, bindHost: string): P
       ? { 'controller.quorum.bootstrap.servers': `${LOOPBACK}:${controllerPort}` }
       : { 'controller.quorum.voters': `${controllerId}@${LOOPBACK}:${controllerPort}` }),
     ...ONE_REPLICA,
+  };
+  const { listeners, 'advertised.listeners': advertised } = defaults;
+  const settings = {
+    ...defaults,
+    ...scramSettings(options, { listeners, 'advertised.listeners': advertised }),
     ...options.settings,
   };
   const properties = writeProperties(join(scratchDir, 'server.properties'), settings);
@@ -114,6 +121,7 @@ export async function writeNodeFiles(options: KafkaOptions, bindHost: string): P
 
   const format = [...QUICK_JVM_FLAGS, 'kafka.tools.StorageTool', 'format', '-t', clusterId, '-c', properties];
   if (options.standalone) format.push('--standalone');
+  format.push(...(options.formatFlags ?? []));
   const { jvmFlags = QUICK_JVM_FLAGS } = options;
   return {
     address: { host: LOOPBACK, port },

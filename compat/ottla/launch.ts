@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BrokerProcess } from '../harness/broker-process.ts';
-import { freePorts, type LaunchOptions, LOOPBACK, started } from '../harness/broker.ts';
+import { freePorts, type LaunchOptions, LOOPBACK, scramSettings, started } from '../harness/broker.ts';
 import { type CommandResult, runCommand } from '../harness/command.ts';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
@@ -19,7 +19,11 @@ export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerP
   const [port] = (await freePorts(1)) as [number];
   const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-compat-'));
   const { dataDir = join(scratchDir, 'data'), settings = {}, strict = false } = options;
-  const overrides = Object.entries(settings).flatMap(([key, value]) => ['--override', `${key}=${value}`]);
+  const scram = scramSettings(options, { listeners: `PLAINTEXT://${LOOPBACK}:${port}` });
+  const overrides = Object.entries({ ...scram, ...settings }).flatMap(([key, value]) => [
+    '--override',
+    `${key}=${value}`,
+  ]);
   return new BrokerProcess({
     command: process.execPath,
     args: [

@@ -4,6 +4,7 @@ import type { Broker } from '../harness/broker.ts';
 import { withContext } from '../harness/by-hand.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { launchOttla } from '../ottla/launch.ts';
+import { quotas, users } from './accounts.ts';
 import { consoles, consumerGroups, liveGroup } from './groups.ts';
 import { type Jvm, startJvm } from './jvm.ts';
 import { Shell } from './shell.ts';
@@ -19,6 +20,8 @@ const settings = {
 const SESSIONS = {
   'kafka-topics creates, lists, alters, describes and deletes': topics,
   'kafka-configs alters and describes each kind of resource': configs,
+  'kafka-configs adds, describes and removes SCRAM users': users,
+  'kafka-configs sets quotas, which apply in their order of precedence': quotas,
   'kafka-get-offsets, kafka-delete-records and kafka-log-dirs': records,
   'the console producer and consumer, also on __consumer_offsets': consoles,
   'kafka-consumer-groups on a classic group': consumerGroups('classic'),

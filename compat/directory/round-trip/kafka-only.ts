@@ -3,28 +3,17 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
 import { ApiVersions } from '../../../src/protocol/messages/api-versions.ts';
-import { Dice } from '../../harness/dice.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { until } from '../../harness/wait.ts';
 import { jarApis } from '../../kafka/jar-apis.ts';
 import { commit } from '../../scenarios/group/offsets.ts';
 
 const Resource = { broker: 4, group: 32 };
-const ACL = {
-  resourceType: 2,
-  resourceName: 'orders',
-  principal: 'User:alice',
-  host: '*',
-  operation: 3,
-  permissionType: 3,
-};
 const MEMBER_ID = 'Y29tcGF0LW1lbWJlci0wMQ';
 
 export const KAFKA_ONLY_GROUPS = ['queue'];
 
 export const KAFKA_ONLY_SETTINGS = {
-  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
-  'super.users': 'User:ANONYMOUS',
   'share.coordinator.state.topic.replication.factor': '1',
   'share.coordinator.state.topic.min.isr': '1',
   'share.coordinator.state.topic.num.partitions': '2',
@@ -69,21 +58,6 @@ async function join(t: Context, api: string, groupId: string, topic: Topic, fiel
 }
 
 export async function addKafkaOnly(t: Context, topic: Topic): Promise<void> {
-  const dice = new Dice(1);
-  await succeed(t, 'AlterUserScramCredentials', 0, {
-    upsertions: [
-      { name: 'alice', mechanism: 1, iterations: 5000, salt: dice.bytes(16), saltedPassword: dice.bytes(32) },
-    ],
-  });
-  await succeed(t, 'AlterClientQuotas', 1, {
-    entries: [
-      {
-        entity: [{ entityType: 'user', entityName: 'alice' }],
-        ops: [{ key: 'producer_byte_rate', value: 12_345.0 }],
-      },
-    ],
-  });
-  await succeed(t, 'CreateAcls', 3, { creations: [{ ...ACL, resourcePatternType: 3 }] });
   await succeed(t, 'IncrementalAlterConfigs', 1, {
     resources: [
       {
@@ -116,15 +90,6 @@ export async function describeKafkaOnly(t: Context): Promise<Record<string, stri
     t.call(apiNamed(name), version, request);
   const config = (resourceType: number, resourceName: string, key: string) => (): Promise<unknown> =>
     t.call(DescribeConfigs, 4, { resources: [{ resourceType, resourceName, configurationKeys: [key] }] });
-  const anyAcl = {
-    resourceTypeFilter: 1,
-    resourceNameFilter: null,
-    patternTypeFilter: 1,
-    principalFilter: null,
-    hostFilter: null,
-    operation: 1,
-    permissionType: 1,
-  };
   const features = async (): Promise<string[]> => {
     const reply = await t.call(ApiVersions, 3, { clientSoftwareName: 'compat', clientSoftwareVersion: '1' });
     return reply.finalizedFeatures.map(({ name, maxVersionLevel }) => `${name}=${maxVersionLevel}`).sort();
@@ -140,9 +105,6 @@ export async function describeKafkaOnly(t: Context): Promise<Record<string, stri
   };
   const questions: Record<string, [() => Promise<unknown>, string]> = {
     features: [features, 'metadata.version=33'],
-    'SCRAM user': [ask('DescribeUserScramCredentials', 0, { users: null }), 'iterations: 5000'],
-    quota: [ask('DescribeClientQuotas', 1, {}), 'value: 12345'],
-    ACL: [ask('DescribeAcls', 3, anyAcl), ACL.principal],
     'cluster config': [config(Resource.broker, '', 'max.connections'), "'4321'"],
     'group config': [config(Resource.group, 'modern', 'consumer.session.timeout.ms'), "'54321'"],
     'consumer group': [ask('ConsumerGroupDescribe', 0, { groupIds: ['modern'] }), "groupState: 'Empty'"],

@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Broker } from '../../harness/broker.ts';
+import { type Broker, freePorts, started } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
 import type { Context } from '../../harness/context.ts';
-import { launchKafka } from '../../kafka/launch.ts';
+import { kafkaFromJars } from '../../kafka/from-jars.ts';
 import { SHORT_SESSION } from '../../kafka/node-files.ts';
-import { launchOttla } from '../../ottla/launch.ts';
+import { launchOttla, runOttla } from '../../ottla/launch.ts';
 import { complaintsIn } from '../complaints.ts';
 import { fill, newProducerId, writeMore, type Written } from '../contents.ts';
 import { disposed } from '../disposed.ts';
@@ -14,7 +14,9 @@ import { scratchDirectory } from '../files.ts';
 import { metadataLogOf } from '../metadata-log.ts';
 import { type Contents, readBack } from '../read-back.ts';
 import { expectSound } from '../sound.ts';
+import { Accounts, AUTHORIZER } from './accounts.ts';
 import { addKafkaOnly, describeKafkaOnly, KAFKA_ONLY_GROUPS, KAFKA_ONLY_SETTINGS } from './kafka-only.ts';
+import { logsIn } from './login.ts';
 import { Transfers } from './transfers.ts';
 
 /** Kafka takes long to make and load its usual 50 partitions of each, which boot.test.ts has. */
@@ -23,20 +25,35 @@ const QUICK = {
   'offsets.topic.num.partitions': '6',
   'transaction.state.log.num.partitions': '3',
 };
+const SHARED = { ...QUICK, ...AUTHORIZER };
+const FOUNDER = ['--add-scram', 'SCRAM-SHA-512=[name=founder,password=founder-secret]'];
 const EARLY_SNAPSHOTS = { 'metadata.log.max.record.bytes.between.snapshots': '1' };
 
 /** What one broker leaves for the next to serve. */
 interface Handover {
   readonly written: Written;
   readonly transfers: Transfers;
+  readonly accounts: Accounts;
   readonly contents: Contents;
   readonly lastProducerId: bigint;
 }
 
-async function handOver(t: Context, written: Written, last?: Handover): Promise<Handover> {
-  await last?.transfers.goOn(t);
-  const transfers = last?.transfers ?? (await Transfers.start(t));
-  return { written, transfers, contents: await readBack(t), lastProducerId: await newProducerId(t) };
+async function handOver(
+  t: Context,
+  written: Written,
+  last: Pick<Handover, 'accounts'> & Partial<Handover>,
+): Promise<Handover> {
+  const { accounts } = last;
+  await accounts.goOn(t);
+  await last.transfers?.goOn(t);
+  const transfers = last.transfers ?? (await Transfers.start(t));
+  return {
+    written,
+    transfers,
+    accounts,
+    contents: await readBack(t),
+    lastProducerId: await newProducerId(t),
+  };
 }
 
 /** Checks all that the last broker left, writes more under the label, and ends the broker. */
@@ -64,18 +81,19 @@ test.for([
   async ([, names, isTrimmed, end]) => {
     const dataDir = scratchDirectory();
     const logDirs = names.map((name) => join(dataDir, name));
-    const options = { dataDir, settings: { ...QUICK, 'log.dirs': logDirs.join(',') } };
+    const [scramPort] = (await freePorts(1)) as [number];
+    const options = { dataDir, scramPort, settings: { ...SHARED, 'log.dirs': logDirs.join(',') } };
     const settings = { ...options.settings, ...(isTrimmed && EARLY_SNAPSHOTS) };
-    const ottla = await disposed(launchOttla({ dataDir, settings }));
+    const ottla = await disposed(launchOttla({ ...options, settings }));
     let last = await withContext(ottla.address, async (t) =>
-      handOver(t, await writeMore(t, await fill(t), 'ottla1')),
+      handOver(t, await writeMore(t, await fill(t), 'ottla1'), { accounts: new Accounts(scramPort) }),
     );
     await ottla.stop();
     expect(metadataLogOf(logDirs[0]!).start > 0).toBe(isTrimmed);
     for (const logDir of logDirs) expect(readdirSync(logDir).join()).toContain('__consumer_offsets-');
 
     const kafka = await disposed(
-      launchKafka({ dataDir, settings: { ...options.settings, ...SHORT_SESSION } }),
+      kafkaFromJars({ ...options, settings: { ...options.settings, ...SHORT_SESSION } }).then(started),
     );
     last = await takeTurn(kafka, 'kafka1', last);
     await ottla.start();
@@ -85,6 +103,20 @@ test.for([
     last = await takeTurn(kafka, 'kafka2', last);
 
     expect(last.contents['topic orders']!.logs[0]).toMatchObject({ start: 12, end: 624 });
+    if (!isTrimmed) {
+      const { stdout, exitCode } = await runOttla('dump', join(logDirs[0]!, '__cluster_metadata-0'));
+      const count = (type: string): number => stdout.split(`"type":"${type}_RECORD"`).length - 1;
+      // Four turns made twelve accounts, and cut seven of them back.
+      const counts = {
+        USER_SCRAM_CREDENTIAL: 24,
+        REMOVE_USER_SCRAM_CREDENTIAL: 7,
+        ACCESS_CONTROL_ENTRY: 24,
+        REMOVE_ACCESS_CONTROL_ENTRY: 7,
+        CLIENT_QUOTA: 12 + 7,
+      };
+      expect(Object.fromEntries(Object.keys(counts).map((type) => [type, count(type)]))).toEqual(counts);
+      expect(exitCode).toBe(0);
+    }
     await expectSound(...logDirs);
   },
 );
@@ -101,20 +133,27 @@ test.for([
 ] as const)(
   'Kafka with %s keeps what Ottla lacks, after Ottla has trimmed its metadata log',
   async ([, standalone]) => {
-    const kafka = await disposed(launchKafka({ standalone, settings: { ...QUICK, ...KAFKA_ONLY_SETTINGS } }));
+    const [scramPort] = (await freePorts(1)) as [number];
+    const settings = { ...SHARED, ...KAFKA_ONLY_SETTINGS };
+    const kafka = await disposed(
+      kafkaFromJars({ standalone, scramPort, settings, formatFlags: FOUNDER }).then(started),
+    );
     const { dataDir } = kafka;
     const [first, kafkaOnly] = await withContext(kafka.address, async (t) => {
       const written = await fill(t);
       await addKafkaOnly(t, written.orders);
       const described = await describeKafkaOnly(t);
-      return [await handOver(t, written), described] as const;
+      return [await handOver(t, written, { accounts: new Accounts(scramPort) }), described] as const;
     });
     expect(kafkaOnly.features!.includes('kraft.version=1')).toBe(standalone);
     await kafka.stop();
     const before = metadataLogOf(dataDir);
     expect(before.start).toBe(0);
 
-    const ottla = await disposed(launchOttla({ dataDir, settings: { ...QUICK, ...EARLY_SNAPSHOTS } }));
+    const ottla = await disposed(
+      launchOttla({ dataDir, scramPort, settings: { ...SHARED, ...EARLY_SNAPSHOTS } }),
+    );
+    expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);
     const second = await withContext(ottla.address, async (t) => {
       expect(withoutKafkaOnlyGroups(await readBack(t))).toEqual(withoutKafkaOnlyGroups(first.contents));
       return handOver(t, await writeMore(t, first.written, 'ottla'), first);
@@ -127,10 +166,26 @@ test.for([
     await expectSound(dataDir);
 
     await kafka.start();
+    expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);
     expect(await withContext(kafka.address, describeKafkaOnly)).toEqual(kafkaOnly);
     const groups = Object.fromEntries(
       KAFKA_ONLY_GROUPS.map((id) => [`group ${id}`, first.contents[`group ${id}`]]),
     );
     await takeTurn(kafka, 'kafka', { ...second, contents: Object.assign(second.contents, groups) });
+  },
+);
+
+test.for(['4.4.0', '3.9.1'] as const)(
+  'a user that Kafka %s formatted a directory with logs in to Ottla, also after a restart',
+  async (release) => {
+    const { dataDir } = await disposed(kafkaFromJars({ formatFlags: FOUNDER }, release));
+    const [scramPort] = (await freePorts(1)) as [number];
+    const ottla = await disposed(launchOttla({ dataDir, scramPort, settings: EARLY_SNAPSHOTS }));
+    expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);
+    await ottla.stop();
+    await expectSound(dataDir);
+    await ottla.start();
+    expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);
+    expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-256')).toBe(false);
   },
 );
