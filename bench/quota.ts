@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
 import { withContext } from '../compat/harness/by-hand.ts';
+import { until } from '../compat/harness/wait.ts';
 import { kafkaFromJars } from '../compat/kafka/from-jars.ts';
 import { BENCHMARK_JVM_FLAGS } from '../compat/kafka/node-files.ts';
 import { ottlaFromDist } from '../compat/ottla/launch.ts';
@@ -17,8 +18,8 @@ const RECORD_BYTES = 1000;
 const ENDLESS = 2_000_000_000;
 /** Past the first burst, which is ten seconds' worth. */
 const WARM_UP_MS = 15_000;
-/** Six times the 11 s that the broker remembers, since clients go on in bursts. */
-const MEASURED_MS = 66_000;
+/** Ten times the 11 s that the broker remembers, since clients go on in bursts. */
+const MEASURED_MS = 110_000;
 const ALONE_MS = 10_000;
 /** More than a limited consumer can read in a run. */
 const BACKLOG_RECORDS = 200_000;
@@ -111,6 +112,7 @@ async function progressOf(admin: Admin, name: string): Promise<number> {
 /** In MB of values a second, after a warm-up. */
 async function ratesOf(admin: Admin, names: string[], spanMs: number): Promise<Record<string, number>> {
   const look = (): Promise<number[]> => Promise.all(names.map((name) => progressOf(admin, name)));
+  await until('every client to begin', look, (counts) => counts.every((count) => count > 0));
   await sleep(WARM_UP_MS);
   const [before, startMs] = [await look(), performance.now()];
   await sleep(spanMs);

@@ -5,11 +5,8 @@ import { until } from '../harness/wait.ts';
 import { ANY_ORDER, EXIT_CODE_ONLY, NOTHING, type Shell, WAITS } from './shell.ts';
 
 export async function users(sh: Shell): Promise<void> {
-  const secrets = 'SCRAM-SHA-256=[iterations=8192,password=one],SCRAM-SHA-512=[password=two]';
-  await sh.run(
-    `configs --alter --user alice --add-config ${secrets}`,
-    /^Completed updating config for user alice/,
-  );
+  for (const secret of ['SCRAM-SHA-512=[password=two]', 'SCRAM-SHA-256=[iterations=8192,password=one]'])
+    await sh.run(`configs --alter --user alice --add-config ${secret}`, /^Completed updating config for user alice/);
   await sh.run('configs --describe --user alice', /SCRAM-SHA-256=iterations=8192/, WAITS);
   await sh.run('configs --alter --user alice --add-config producer_byte_rate=1024', /^Completed updating/);
   await sh.run(

@@ -30,6 +30,11 @@ const Permission = { DENY: 2, ALLOW: 3 };
 const SHA_256 = 1;
 const ITERATIONS = 5000;
 const BYTES_PER_SECOND = 1000;
+/**
+ * When Kafka 4.4.0 replays a log and a removed credential comes first in its hash table, it forgets every credential of
+ * that mechanism. This name hashes to the table's first place, and its credentials are never removed.
+ */
+const ANCHOR = 'anchor-4';
 
 function rulesOf(user: string): [allow: AclCreation, deny: AclCreation] {
   const rule = { resourceType: TOPIC, principal: `User:${user}`, host: '*', operation: READ };
@@ -109,6 +114,7 @@ export class Accounts {
     );
 
     const turn = ++this.#turn;
+    if (turn === 1) await this.#make(t, ANCHOR);
     for (const name of ['kept', 'passed-on', 'brief']) await this.#make(t, `${name}-${turn}`);
     await this.#cutBack(t, `brief-${turn}`);
     if (turn > 1) await this.#cutBack(t, `passed-on-${turn - 1}`);

@@ -106,13 +106,13 @@ test.for([
     if (!isTrimmed) {
       const { stdout, exitCode } = await runOttla('dump', join(logDirs[0]!, '__cluster_metadata-0'));
       const count = (type: string): number => stdout.split(`"type":"${type}_RECORD"`).length - 1;
-      // Four turns made twelve accounts, and cut seven of them back.
+      // Four turns made thirteen accounts, and cut seven of them back.
       const counts = {
-        USER_SCRAM_CREDENTIAL: 24,
+        USER_SCRAM_CREDENTIAL: 26,
         REMOVE_USER_SCRAM_CREDENTIAL: 7,
-        ACCESS_CONTROL_ENTRY: 24,
+        ACCESS_CONTROL_ENTRY: 26,
         REMOVE_ACCESS_CONTROL_ENTRY: 7,
-        CLIENT_QUOTA: 12 + 7,
+        CLIENT_QUOTA: 13 + 7,
       };
       expect(Object.fromEntries(Object.keys(counts).map((type) => [type, count(type)]))).toEqual(counts);
       expect(exitCode).toBe(0);
