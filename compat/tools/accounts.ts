@@ -2,17 +2,32 @@ import { batchOfSize } from '../scenarios/support/batches.ts';
 import { append, createLog, fetchRequest } from '../scenarios/support/requests.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { until } from '../harness/wait.ts';
-import { ANY_ORDER, EXIT_CODE_ONLY, NOTHING, type Shell, WAITS } from './shell.ts';
+import { ANY_ORDER, EXIT_CODE_ONLY, NOTHING, type Shell, type StepOptions, WAITS } from './shell.ts';
+
+/** Kafka's order of a user's mechanisms comes from a hash table. */
+const ANY_MECHANISM_ORDER: StepOptions = {
+  waits: true,
+  view: (lines) =>
+    lines.map((line) =>
+      line
+        .split(/ are |, /)
+        .sort()
+        .join(' | '),
+    ),
+};
 
 export async function users(sh: Shell): Promise<void> {
   for (const secret of ['SCRAM-SHA-512=[password=two]', 'SCRAM-SHA-256=[iterations=8192,password=one]'])
-    await sh.run(`configs --alter --user alice --add-config ${secret}`, /^Completed updating config for user alice/);
-  await sh.run('configs --describe --user alice', /SCRAM-SHA-256=iterations=8192/, WAITS);
+    await sh.run(
+      `configs --alter --user alice --add-config ${secret}`,
+      /^Completed updating config for user alice/,
+    );
+  await sh.run('configs --describe --user alice', /SCRAM-SHA-256=iterations=8192/, ANY_MECHANISM_ORDER);
   await sh.run('configs --alter --user alice --add-config producer_byte_rate=1024', /^Completed updating/);
   await sh.run(
     'configs --describe --entity-type users',
     /producer_byte_rate=1024.0[^]*SCRAM-SHA-512=iterations=4096/,
-    WAITS,
+    ANY_MECHANISM_ORDER,
   );
   await sh.run(
     'configs --alter --user bob --add-config SCRAM-SHA-256=[iterations=20000,password=one]',
