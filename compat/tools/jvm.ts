@@ -10,6 +10,7 @@ const TIMEOUT_MS = 90_000;
 
 /** By the name of its script, without `kafka-`. */
 const CLASSES = {
+  acls: 'AclCommand',
   configs: 'ConfigCommand',
   'console-consumer': 'consumer.ConsoleConsumer',
   'console-producer': 'ConsoleProducer',

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
+import { CreateAcls } from '../../../src/protocol/messages/create-acls.ts';
+import { DeleteAcls } from '../../../src/protocol/messages/delete-acls.ts';
 import { DescribeAcls } from '../../../src/protocol/messages/describe-acls.ts';
 import {
   DescribeQuorum,
@@ -8,6 +10,7 @@ import {
 import { ListPartitionReassignments } from '../../../src/protocol/messages/list-partition-reassignments.ts';
 import { type FeatureUpdateKey, UpdateFeatures } from '../../../src/protocol/messages/update-features.ts';
 import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { codesIn, creationOf } from '../../security/acls/setup.ts';
 import { only, pinCases } from '../support/requests.ts';
 
 const METADATA_LOG = { topicName: '__cluster_metadata', partitions: [{ partitionIndex: 0 }] };
@@ -100,6 +103,20 @@ export default [
         assert.equal((await t.call(DescribeAcls, version, filter)).errorCode, 54);
     }
   }),
+
+  scenario(
+    'every version of CreateAcls and DeleteAcls gives 54 without an authorizer, and closes on a type 0',
+    async (t) => {
+      const rule = creationOf('User:nobody', ['READ', 'TOPIC', t.name('orders')]);
+      const filter = { ...ANY_ACL, resourceNameFilter: rule.resourceName };
+      for (const version of versionsOf(CreateAcls)) {
+        assert.deepEqual(codesIn(await t.call(CreateAcls, version, { creations: [rule, rule] })), [54]);
+        assert.deepEqual(codesIn(await t.call(DeleteAcls, version, { filters: [filter, filter] })), [54]);
+      }
+      await t.connect().expectClose(t.main.frame(CreateAcls, 3, { creations: [{ ...rule, operation: 0 }] }));
+      await t.connect().expectClose(t.main.frame(DeleteAcls, 3, { filters: [{ ...filter, operation: 0 }] }));
+    },
+  ),
 
   scenario('DescribeAcls with a filter for the unknown closes the connection', async (t) => {
     for (const field of ['resourceTypeFilter', 'patternTypeFilter', 'operation', 'permissionType']) {

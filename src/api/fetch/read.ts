@@ -60,7 +60,7 @@ function forbiddenTo(
 export class FetchRead {
   /** Those that the last attempt read. */
   partitions: Partition[] = [];
-  /** In the order of the reply: as asked, but with unknown partitions last. */
+  /** In the order of the reply: as asked, but with unknown ids next to last, and other refusals last. */
   readonly slots: Slot[];
   /** Infinity when no quota applies. */
   readonly quotaBytes: number;
@@ -91,6 +91,8 @@ export class FetchRead {
     }
     const [known, unknown]: [Slot[], Slot[]] = [[], []];
     for (const [key, slot] of slots) (typeof key === 'string' ? unknown : known).push(slot);
+    const hasName = ({ topic, isForbidden }: Slot): number => Number(isForbidden || topic !== undefined);
+    if (context.version >= 13 && unknown.length > 1) unknown.sort((a, b) => hasName(a) - hasName(b));
     this.slots = [...known, ...unknown];
     this.#knownCount = known.length;
   }

@@ -102,7 +102,7 @@ export const updateFeatures: Guard<UpdateFeaturesRequest, UpdateFeaturesResponse
 );
 
 export const describeClientQuotas: Guard<DescribeClientQuotasRequest, DescribeClientQuotasResponse> =
-  onCluster('DESCRIBE_CONFIGS', (denial) => ({ ...denial, entries: null }));
+  onCluster('DESCRIBE_CONFIGS', ({ errorCode }) => ({ errorCode, errorMessage: null, entries: null }));
 
 export const alterClientQuotas: Guard<AlterClientQuotasRequest, AlterClientQuotasResponse> = onCluster(
   'ALTER_CONFIGS',
@@ -112,7 +112,10 @@ export const alterClientQuotas: Guard<AlterClientQuotasRequest, AlterClientQuota
 export const describeUserScramCredentials: Guard<
   DescribeUserScramCredentialsRequest,
   DescribeUserScramCredentialsResponse
-> = onCluster('DESCRIBE', (denial, { users }) => ({ ...denial, results: users?.map(() => denial) }));
+> = onCluster('DESCRIBE', ({ errorCode }, { users }) => {
+  const bare = { errorCode, errorMessage: null };
+  return { ...bare, results: users?.map(() => bare) };
+});
 
 export const alterUserScramCredentials: Guard<
   AlterUserScramCredentialsRequest,

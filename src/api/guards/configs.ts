@@ -50,7 +50,13 @@ export async function alterConfigs<Request extends { resources: Named[] }>(
   return {
     responses: await inPlace(
       request.resources,
-      (resource) => (isKnown(resource) ? refusalOf(resource, 'ALTER_CONFIGS', access) : undefined),
+      (resource) => {
+        const refusal = isKnown(resource) ? refusalOf(resource, 'ALTER_CONFIGS', access) : undefined;
+        const isBare =
+          resource.resourceType === ResourceType.BROKER ||
+          resource.resourceType === ResourceType.BROKER_LOGGER;
+        return refusal && isBare ? { ...refusal, errorMessage: null } : refusal;
+      },
       async (resources) => (await serve({ ...request, resources })).responses,
     ),
   };

@@ -68,14 +68,17 @@ function refusedDeletion(
   const name = wanted.name ?? topic?.name;
   const unknown = { ...wanted, errorMessage: 'There is no such topic.' };
   if (name === undefined) return { ...unknown, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
-  if (
-    !access.permits('DESCRIBE', 'TOPIC', name) &&
-    (wanted.name !== null || !access.has('DELETE', 'TOPIC', name))
-  )
-    return { ...wanted, errorCode };
-  if (access.permits('DELETE', 'TOPIC', name)) return undefined;
+  const mayDescribe = access.has('DESCRIBE', 'TOPIC', name);
+  const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'DELETE');
+  if (access.permits('DELETE', 'TOPIC', name)) {
+    // Only a Deny of Describe parts the two rights, and it bars deletion by name alone.
+    return wanted.name === null || access.permits('DESCRIBE', 'TOPIC', name)
+      ? undefined
+      : { ...wanted, ...denied('TOPIC_AUTHORIZATION_FAILED', 'DESCRIBE') };
+  }
+  if (!mayDescribe) return { ...wanted, ...denial };
   return topic
-    ? { ...wanted, name, errorCode }
+    ? { ...wanted, name, ...denial }
     : { ...unknown, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION };
 }
 

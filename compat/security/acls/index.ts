@@ -1,0 +1,11 @@
+import type { Scenario } from '../../harness/scenario.ts';
+import { ADMIN_CASES } from './admin-cases.ts';
+import { CORNER_SCENARIOS } from './corners.ts';
+import { GROUP_CASES } from './group-cases.ts';
+import type { Case } from './rights.ts';
+import { RULE_SCENARIOS } from './rules.ts';
+import { TOPIC_CASES } from './topic-cases.ts';
+import { TRANSACTION_CASES } from './transaction-cases.ts';
+
+export const CASES: readonly Case[] = [...TRANSACTION_CASES, ...TOPIC_CASES, ...GROUP_CASES, ...ADMIN_CASES];
+export const SCENARIOS: readonly Scenario[] = [...CASES, ...RULE_SCENARIOS, ...CORNER_SCENARIOS];
