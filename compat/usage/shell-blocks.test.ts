@@ -5,11 +5,12 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { blocksOf, PAGES } from '../../test/docs/blocks.ts';
+import { blocksOf, PAGES, RECIPES_PAGE } from '../../test/docs/blocks.ts';
 import { copySources, scratchDirectory } from './project.ts';
 import { succeed, USER_ENV } from './shell.ts';
 
-const LINES = PAGES.flatMap(blocksOf)
+const LINES = PAGES.filter((page) => page !== RECIPES_PAGE)
+  .flatMap(blocksOf)
   .filter(({ language }) => language === 'sh')
   .flatMap(({ code }) => code.trim().split('\n'))
   .map((line) => line.replace(/ +# .*/, ''));

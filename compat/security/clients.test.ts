@@ -1,0 +1,73 @@
+/** Real clients get into Ottla by every way that they have, and are kept out cleanly. */
+import { afterAll, describe, test } from 'vitest';
+import { byCommands } from './clients/commands.ts';
+import { startJava } from './clients/java.ts';
+import { byKafkajs } from './clients/kafkajs.ts';
+import { findKcat } from './clients/kcat.ts';
+import { openSite, SESSION_MS } from './clients/site.ts';
+import {
+  BRIEF_SESSIONS,
+  titleOf,
+  UNTRUSTED_BROKER,
+  UNTRUSTED_CLIENT,
+  WAYS_IN,
+  WRONG_PASSWORDS,
+} from './clients/ways.ts';
+
+const values = ['a', 'b', 'c', 'd', 'e', 'f'];
+const site = await openSite('Ottla');
+const java = startJava(site);
+afterAll(() => {
+  java.close();
+  return site.close();
+});
+
+const KCAT_WORDS = [
+  /SASL authentication error/,
+  /certificate verify failed/,
+  /unexpected eof|Disconnected|alert/,
+];
+
+/** With each one's words for a refused login, a broker that it does not trust, and a broker that does not trust it. */
+const CLIENTS = {
+  kafkajs: {
+    trip: (trip) => byKafkajs(site, trip),
+    words: [/SASL .* authentication failed/, /self-signed certificate/, /Connection error|Closed connection/],
+  },
+  kcat: { ...(await findKcat(site, 'own')), words: KCAT_WORDS },
+  'kcat on a new librdkafka': { ...(await findKcat(site, 'new')), words: KCAT_WORDS },
+  commands: {
+    trip: (trip) => byCommands(site, trip),
+    words: [/Cannot log in/, /Cannot trust the certificate/, /issuer of the client's certificate/],
+  },
+  Java: {
+    trip: (trip) => java.trip(trip),
+    words: [/SaslAuthenticationException/, /SslAuthenticationException.*PKIX/, /SslAuthenticationException/],
+  },
+};
+
+describe.each(Object.entries(CLIENTS))('%s', (name, { trip, lacks, words: [login, broker, client] }) => {
+  const cell = (title, way, judge, pauseMs = 0) =>
+    test.concurrent(`${title}: ${titleOf(way)}`, { timeout: 90_000 }, async ({ expect, skip }) => {
+      const reason = lacks?.(way);
+      skip(reason !== undefined, reason);
+      await judge(expect(trip({ way, topic: await site.newTopic(), values, pauseMs })), expect);
+    });
+
+  for (const way of WAYS_IN)
+    cell('reads what it wrote', way, (it) => it.resolves.toMatchObject({ read: values }));
+  for (const way of WRONG_PASSWORDS) {
+    // kafkajs takes the complaint about its token for a welcome, and fails at its next request.
+    const isDeaf = name === 'kafkajs' && way.mechanism === 'OAUTHBEARER';
+    const words = isDeaf ? /current SASL state|Closed connection/ : login;
+    cell('is refused with a wrong secret', way, (it) => it.rejects.toThrow(words));
+  }
+  cell('does not trust a stranger', UNTRUSTED_BROKER, (it) => it.rejects.toThrow(broker));
+  cell("is refused with a stranger's certificate", UNTRUSTED_CLIENT, (it) => it.rejects.toThrow(client));
+
+  // kcat cannot be paced, and does not count its logins. commands.test.ts renews a session of the commands.
+  if (name !== 'kafkajs' && name !== 'Java') return;
+  const renewed = (it, expect) =>
+    it.resolves.toEqual({ read: values, renewals: expect.toSatisfy((count) => count > 0) });
+  for (const way of BRIEF_SESSIONS) cell('outlasts its session', way, renewed, SESSION_MS / 4);
+});
