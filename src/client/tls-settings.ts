@@ -6,15 +6,14 @@ import type { ClientTls } from './security.ts';
 
 const HOST_CHECK = 'ssl.endpoint.identification.algorithm';
 
-/** `ca` stands in for the trust store. */
-export function tlsIn(settings: Settings, ca?: string): ClientTls {
+export function tlsIn(settings: Settings): ClientTls {
   const stores: StoreSettings = (name) => {
     const text = settings.text(name);
     return text === undefined ? undefined : { text, label: settings.label(name) };
   };
   const identity = readKeyStore(stores);
   return {
-    ca: ca ?? readTrustStore(stores)?.join(''),
+    ca: readTrustStore(stores)?.join(''),
     identity: identity && { key: identity.key, cert: identity.chain.join('') },
     // Only a setting that is there and empty turns the check off.
     checksHost: settings.get(HOST_CHECK)?.text.trim() !== '',

@@ -63,6 +63,12 @@ test('each thing that is missing, or too much, is named with its flag', async ()
   expect(await secured.fails(['topics', ...trust])).toMatch('if it asks for a login, add --user');
   expect(await secured.fails(['topics', ...trust, ...ALICE])).toMatch(/offers "SCRAM-SHA-512".*--mechanism/);
 
+  expect(await secured.fails('topics --ca-file none.pem')).toMatch(/--ca-file names .*none.pem.*ENOENT/);
+  const damaged = saved('-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----');
+  expect(await secured.fails(['topics', '--ca-file', damaged])).toMatch(
+    '(--ca-file) holds a damaged certificate',
+  );
+
   const open = await serve();
   expect(await open.fails('topics --tls')).toMatch('with TLS, or connect without');
   expect(await open.fails(['topics', ...ALICE])).toMatch('takes no login; leave out the user');
