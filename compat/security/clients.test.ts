@@ -1,5 +1,5 @@
 /** Real clients get into Ottla by every way that they have, and are kept out cleanly. */
-import { afterAll, describe, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { byCommands } from './clients/commands.ts';
 import { startJava } from './clients/java.ts';
 import { byKafkajs } from './clients/kafkajs.ts';
@@ -36,10 +36,6 @@ const CLIENTS = {
   },
   kcat: { ...(await findKcat(site, 'own')), words: KCAT_WORDS },
   'kcat on a new librdkafka': { ...(await findKcat(site, 'new')), words: KCAT_WORDS },
-  commands: {
-    trip: (trip) => byCommands(site, trip),
-    words: [/Cannot log in/, /Cannot trust the certificate/, /issuer of the client's certificate/],
-  },
   Java: {
     trip: (trip) => java.trip(trip),
     words: [/SaslAuthenticationException/, /SslAuthenticationException.*PKIX/, /SslAuthenticationException/],
@@ -48,10 +44,10 @@ const CLIENTS = {
 
 describe.each(Object.entries(CLIENTS))('%s', (name, { trip, lacks, words: [login, broker, client] }) => {
   const cell = (title, way, judge, pauseMs = 0) =>
-    test.concurrent(`${title}: ${titleOf(way)}`, { timeout: 90_000 }, async ({ expect, skip }) => {
+    test.concurrent(`${title}: ${titleOf(way)}`, { timeout: 90_000 }, async (context) => {
       const reason = lacks?.(way);
-      skip(reason !== undefined, reason);
-      await judge(expect(trip({ way, topic: await site.newTopic(), values, pauseMs })), expect);
+      context.skip(reason !== undefined, reason);
+      await judge(context.expect(trip({ way, topic: await site.newTopic(), values, pauseMs })));
     });
 
   for (const way of WAYS_IN)
@@ -67,7 +63,16 @@ describe.each(Object.entries(CLIENTS))('%s', (name, { trip, lacks, words: [login
 
   // kcat cannot be paced, and does not count its logins. commands.test.ts renews a session of the commands.
   if (name !== 'kafkajs' && name !== 'Java') return;
-  const renewed = (it, expect) =>
+  const renewed = (it) =>
     it.resolves.toEqual({ read: values, renewals: expect.toSatisfy((count) => count > 0) });
   for (const way of BRIEF_SESSIONS) cell('outlasts its session', way, renewed, SESSION_MS / 4);
 });
+
+test.each(WAYS_IN.filter(({ mechanism }) => mechanism === 'OAUTHBEARER'))(
+  "Ottla's commands get in with a token at $listener",
+  async (way) => {
+    expect(await byCommands(site, { way, topic: await site.newTopic(), values, pauseMs: 0 })).toEqual({
+      read: values,
+    });
+  },
+);

@@ -16,8 +16,8 @@ async function preloading(): Promise<string[]> {
 
 export interface Kcat {
   /** Why it cannot go this way, if so. */
-  lacks(way: Way): string | undefined;
-  trip(trip: Trip): Promise<Outcome>;
+  readonly lacks: (way: Way) => string | undefined;
+  readonly trip: (trip: Trip) => Promise<Outcome>;
 }
 
 export async function findKcat(site: Site, library: 'own' | 'new'): Promise<Kcat> {
