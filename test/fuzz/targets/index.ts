@@ -32,7 +32,12 @@ export const TARGETS: Record<string, Target> = {
   'server.properties': each(2.5, 1, serverProperties),
   verify: each(2, 1, verifyCommand),
   dump: { share: 10, roundSize: 25, round: dumpCommand },
-  requests: { share: 200, roundSize: 400, round: requests },
+  requests: { share: 160, roundSize: 400, round: requests },
+  'guarded-requests': {
+    share: 40,
+    roundSize: 200,
+    round: (dice, count, tally) => requests(dice, count, tally, true),
+  },
   logins: { share: 20, roundSize: 100, round: logins },
   'produced-batch': each(260, 100, producedBatch),
   'stored-batch': each(260, 100, readBatch),

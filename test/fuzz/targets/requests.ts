@@ -1,8 +1,10 @@
 /** Requests of every API and version, through the framing, dispatcher and handlers of a running broker. */
+import { creationOf, DENY } from '../../../compat/security/acls/setup.ts';
 import { HANDLERS } from '../../../src/api/table.ts';
 import { Progress } from '../../../src/cli/verify/progress.ts';
 import { Report } from '../../../src/cli/verify/report.ts';
 import { verify } from '../../../src/cli/verify/verify.ts';
+import { STANDARD_AUTHORIZER } from '../../../src/config/authorizer.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
@@ -15,6 +17,7 @@ import {
   readRequestHeader,
 } from '../../../src/protocol/frames.ts';
 import { Reader } from '../../../src/protocol/codec/reader.ts';
+import { CreateAcls } from '../../../src/protocol/messages/create-acls.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
@@ -143,8 +146,32 @@ function checkReply(frame: Buffer, reply: Buffer, memory: Memory): string {
     : 'answered';
 }
 
-export async function requests(dice: Dice, count: number, tally: (outcome: string) => void): Promise<void> {
-  const config = resolveConfig({
+const OPEN_BUT_FOR_RULES = {
+  'authorizer.class.name': STANDARD_AUTHORIZER,
+  'allow.everyone.if.no.acl.found': true,
+};
+
+/** Each shuts one resource that requests often name. */
+function denials(dice: Dice) {
+  const resources = [
+    ['TOPIC', 'b'],
+    ['TOPIC', 'e'],
+    ['GROUP', 'h'],
+    ['CLUSTER'],
+    ['TRANSACTIONAL_ID', TRANSACTIONAL_ID],
+  ];
+  return resources
+    .filter((_, index) => index < 3 || dice.oneIn(3))
+    .map(([kind, name]) => creationOf('User:*', ['ALL', kind, name, DENY]));
+}
+
+export async function requests(
+  dice: Dice,
+  count: number,
+  tally: (outcome: string) => void,
+  hasRules = false,
+): Promise<void> {
+  const input = {
     dataDir: '/data',
     strict: dice.oneIn(4),
     overrides: {
@@ -153,12 +180,16 @@ export async function requests(dice: Dice, count: number, tally: (outcome: strin
       'log.cleaner.dedupe.buffer.size': 2 ** 21,
     },
     topics: Object.entries(TOPICS).map(([name, settings]) => ({ name, partitions: 2, config: settings })),
-  });
+  };
+  const config = resolveConfig(
+    hasRules ? { ...input, overrides: { ...input.overrides, ...OPEN_BUT_FOR_RULES } } : input,
+  );
   const disk = new MemoryDisk(new ManualClock(NOW_MS));
   await Subject.run(dice, config, disk, async (subject) => {
     const memory = new Memory();
     memory.learn(await subject.call(Metadata, 12, { topics: null }));
     await subject.call(FindCoordinator, 0, { key: 'g' });
+    if (hasRules) await subject.call(CreateAcls, 3, { creations: denials(dice) });
     let wire = subject.dial();
     for (let index = 0; index < count; index++) {
       if (index % 50 === 0) await memory.standing.renew(subject);
@@ -183,5 +214,5 @@ export async function requests(dice: Dice, count: number, tally: (outcome: strin
     if (severity === 'fault') throw new Error(`Requests have left a fault in ${file}: ${text}`);
   });
   verify(['/data'], { disk, report, progress: new Progress({ write() {} }, new ManualClock()) });
-  await Subject.run(dice, config, disk, exercise);
+  await Subject.run(dice, resolveConfig(input), disk, exercise);
 }
