@@ -6,7 +6,7 @@ export const HONOURED_SECURITY: readonly RegExp[] = [
   /^ssl\.truststore\.(type|location|password|certificates)$/,
   /^ssl\.(client\.auth|principal\.mapping\.rules|enabled\.protocols|cipher\.suites)$/,
   /^sasl\.(enabled\.mechanisms|jaas\.config|server\.(callback\.handler\.class|max\.receive\.size))$/,
-  /^sasl\.oauthbearer\.((jwks|expected|allow\.unverified)\..+|clock\.skew\.seconds|(sub|scope)\.claim\.name)$/,
+  /^sasl\.oauthbearer\.(jwks\.endpoint\.(url|refresh\.ms)|(expected|allow\.unverified)\..+|clock\.skew\.seconds|(sub|scope)\.claim\.name)$/,
   /^(connections\.max\.reauth\.ms|connection\.failed\.authentication\.delay\.ms)$/,
   /^(super\.users|allow\.everyone\.if\.no\.acl\.found)$/,
 ];
