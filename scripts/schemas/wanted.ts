@@ -14,6 +14,7 @@ export const APIS = `
   AlterPartitionReassignments UpdateFeatures
   SaslHandshake SaslAuthenticate CreateAcls DeleteAcls DescribeUserScramCredentials AlterUserScramCredentials
   DescribeClientQuotas AlterClientQuotas
+  AlterPartition ElectLeaders Envelope AssignReplicasToDirs UnregisterBroker
 `;
 
 /** Stored and embedded records, by the file that holds them. */

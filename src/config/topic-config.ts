@@ -29,6 +29,8 @@ export interface TopicConfig {
   minCleanableDirtyRatio: number;
   minCompactionLagMs: number;
   maxCompactionLagMs: number;
+  minInSyncReplicas: number;
+  uncleanLeaderElection: boolean;
 }
 
 type TopicSettingName = keyof typeof TOPIC_SETTINGS;
@@ -107,6 +109,8 @@ export function resolveTopicConfig(broker: BrokerConfig, overrides: Overrides): 
     retentionBytes: get('retention.bytes'),
     deleteRetentionMs: get('delete.retention.ms'),
     minCleanableDirtyRatio: get('min.cleanable.dirty.ratio'),
+    minInSyncReplicas: get('min.insync.replicas'),
+    uncleanLeaderElection: get('unclean.leader.election.enable'),
     minCompactionLagMs: get('min.compaction.lag.ms'),
     maxCompactionLagMs: get('max.compaction.lag.ms'),
   };

@@ -3,7 +3,6 @@ import { refusal } from '../protocol/errors.ts';
 import { Cleaner } from '../storage/cleaner/cleaner.ts';
 import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
 import type { StorageContext } from '../storage/context.ts';
-import type { Log } from '../storage/log.ts';
 import type { Partition } from './partition.ts';
 import type { Replicas } from './replicas.ts';
 
@@ -21,11 +20,9 @@ export class Upkeep {
   readonly #cleaner: Cleaner;
   readonly #loops: Promise<void>[] = [];
   /**
-   * The logs that the cleaner's round or the retention check is at work on. A change of `cleanup.policy` hands a log
-   * from one to the other at any time, and they must never meet in it.
+   * The cleaner's round and the retention check, while they run. A change of `cleanup.policy` hands a log from one to
+   * the other at any time, and they must never meet in it, so each marks its partitions busy.
    */
-  readonly #busy = new Set<Log>();
-  /** The work that makes them busy. */
   readonly #works = new Set<Promise<unknown>>();
   /** The cleaner's wait between rounds, which a new `log.cleaner.backoff.ms` cuts short. */
   #backoff: Pacer | undefined;
@@ -159,15 +156,15 @@ export class Upkeep {
     isWanted: (partition: Partition) => boolean,
     work: (partitions: Partition[]) => Promise<T>,
   ): Promise<T> {
-    const partitions = this.#replicas.all().filter((each) => isWanted(each) && !this.#busy.has(each.log));
-    for (const { log } of partitions) this.#busy.add(log);
+    const partitions = this.#replicas.all().filter((each) => isWanted(each) && !each.isBusy);
+    for (const partition of partitions) partition.isBusy = true;
     const working = work(partitions);
     this.#works.add(working);
     try {
       return await working;
     } finally {
       this.#works.delete(working);
-      for (const { log } of partitions) this.#busy.delete(log);
+      for (const partition of partitions) partition.isBusy = false;
     }
   }
 

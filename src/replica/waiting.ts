@@ -8,6 +8,7 @@ export function changeIn(
   timeoutMs: number,
   clock: Clock,
   peer: Peer,
+  isFollower = false,
 ): Promise<boolean> {
   return new Promise((resolve) => {
     const end = (hasChanged: boolean): void => {
@@ -19,7 +20,7 @@ export function changeIn(
     const watcher = (): void => end(true);
     const timer = clock.after(timeoutMs, () => end(false));
     const stopWatchingPeer = peer.onClose(() => end(false));
-    for (const partition of partitions) partition.watch(watcher);
+    for (const partition of partitions) partition.watch(watcher, isFollower);
   });
 }
 

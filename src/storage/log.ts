@@ -14,6 +14,7 @@ import { MAX_RELATIVE_OFFSET, Segment } from './segment.ts';
 import { type Read, type ReadLimits, Segments } from './segments.ts';
 import { storageError } from './storage-error.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
+import { cutOneSegment, type LogFiles, producersAfterCut, removeSegment } from './truncation.ts';
 
 export interface Appended {
   readonly baseOffset: number;
@@ -31,8 +32,8 @@ export class Log {
   readonly epochs: LeaderEpochs;
   /** Outside storage/, only through the log's methods. */
   readonly segments: Segments;
-  /** Only the log applies batches to it. */
-  readonly producers: Producers;
+  /** Only the log applies batches to it, and replaces it after a cut. */
+  producers: Producers;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
   /** `segment.ms` counts from here if the active segment's first batch has no time. */
@@ -54,6 +55,8 @@ export class Log {
   /** The file of epochs could not be written. */
   #areEpochsOwed = false;
   #isRetired = false;
+  /** A sync that began before the recovery point was last lowered must not raise it. */
+  #loweringCount = 0;
 
   constructor(context: StorageContext, files: PartitionFiles, config: TopicConfig, state: LogState) {
     this.#context = context;
@@ -103,7 +106,7 @@ export class Log {
     return this.#failure;
   }
 
-  /** Recovery has cut records off, and a power cut could still bring them back among newer ones. */
+  /** Recovery or a truncation has cut records off, and a power cut could still bring them back among newer ones. */
   get hasUnsyncedCut(): boolean {
     return this.#hasUnsyncedCut;
   }
@@ -142,11 +145,53 @@ export class Log {
       if (error instanceof KafkaError) throw error;
       throw this.#storageError(error);
     }
-    const aborted = batch.hasProducerId ? this.producers.apply(batch) : undefined;
-    if (aborted) this.segments.active.addAborted(aborted);
-    this.#endOffset = batch.lastOffset + 1;
-    this.#appendedBytes += batch.sizeBytes;
+    this.#note(batch);
     return { baseOffset, endOffset: this.#endOffset, timestamp: batch.maxTimestamp, isRetry: false };
+  }
+
+  /** Writes a leader's batch as it is. Compaction may have left a gap before it. */
+  appendCopy(batch: RecordBatch): void {
+    if (this.#failure ?? this.#hasUnsyncedCut) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
+    if (batch.leaderEpoch !== this.epochs.latest || this.#areEpochsOwed) {
+      this.epochs.begin(batch.leaderEpoch, batch.baseOffset);
+      this.#writeEpochs();
+    }
+    try {
+      const isOutOfReach = batch.lastOffset - this.#endOffset > MAX_RELATIVE_OFFSET;
+      if (isOutOfReach || this.#mustRoll(batch)) this.#roll(isOutOfReach ? batch.baseOffset : this.#endOffset);
+      this.#isSealed = false;
+      this.segments.active.append(batch, this.config.indexIntervalBytes);
+    } catch (error) {
+      throw this.#storageError(error);
+    }
+    this.#note(batch);
+  }
+
+  /** Stops vouching for what is about to be cut. */
+  distrustFrom(offset: number): void {
+    this.#loweringCount++;
+    this.#recoveryPoint = Math.min(this.#recoveryPoint, offset);
+    if ((this.cleanedOffset ?? 0) > offset) this.cleanedOffset = offset;
+  }
+
+  /** One step of a truncation: see `cutOneSegment`. */
+  cutToward(offset: number): void {
+    this.#reshape((log) => {
+      this.#endOffset = cutOneSegment(log, offset, this.config.indexIntervalBytes);
+      this.#startOffset = Math.min(this.#startOffset, this.#endOffset);
+    });
+  }
+
+  /** Moves a log that has been cut to nothing, up or down. */
+  restartAt(offset: number): void {
+    this.#reshape((log) => {
+      const empty = this.segments.active;
+      removeSegment(log, empty);
+      this.segments.replace([empty], new Segment(this.#context.files, this.directory, offset).create());
+      this.#files.noteEntry(this.segments.active.file.path);
+      this.#startOffset = this.#endOffset = offset;
+      this.epochs.clip(-1, -1);
+    });
   }
 
   /** See `Segments.read`. With `listsAborted`, the result names the aborted transactions that reach into it. */
@@ -297,9 +342,10 @@ export class Log {
 
   async #sync(): Promise<void> {
     if (this.#failure || this.#isRetired) return;
-    const endOffset = this.#endOffset;
+    const [endOffset, loweringCount] = [this.#endOffset, this.#loweringCount];
     try {
       await this.#files.sync(this.segments.active);
+      if (loweringCount !== this.#loweringCount) return;
       this.#isSyncOwed = this.#hasUnsyncedCut = false;
       this.#recoveryPoint = endOffset;
     } catch (error) {
@@ -314,6 +360,30 @@ export class Log {
   async #isFlushed(): Promise<boolean> {
     await this.flush();
     return !this.#failure && !this.#isSyncOwed && !this.#isRetired;
+  }
+
+  #note(batch: RecordBatch): void {
+    const aborted = batch.hasProducerId ? this.producers.apply(batch) : undefined;
+    if (aborted) this.segments.active.addAborted(aborted);
+    this.#endOffset = batch.lastOffset + 1;
+    this.#appendedBytes += batch.sizeBytes;
+  }
+
+  /** A change that fails halfway leaves the log to the next start's recovery. */
+  #reshape(change: (log: LogFiles) => void): void {
+    if (this.#failure) throw this.#failure;
+    const log = { context: this.#context, files: this.#files, segments: this.segments };
+    this.#hasUnsyncedCut = true;
+    this.#isSealed = false;
+    try {
+      change(log);
+      this.distrustFrom(this.#endOffset);
+      this.epochs.clip(this.#startOffset, this.#endOffset - 1);
+      this.#files.writeEpochs(this.epochs);
+      this.producers = producersAfterCut(log, this.segments.all[0]?.baseOffset ?? 0, this.#endOffset);
+    } catch (error) {
+      throw (this.#failure = this.#storageError(error));
+    }
   }
 
   #writeEpochs(): void {
@@ -347,9 +417,9 @@ export class Log {
     this.#isSealed = true;
   }
 
-  #roll(): void {
+  #roll(baseOffset: number = this.#endOffset): void {
     this.#seal();
-    this.segments.push(new Segment(this.#context.files, this.directory, this.#endOffset).create());
+    this.segments.push(new Segment(this.#context.files, this.directory, baseOffset).create());
     this.#activeSinceMs = this.#context.clock.nowMs();
     this.#files.noteEntry(this.segments.active.file.path);
     void this.flush();
