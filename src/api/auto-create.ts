@@ -1,3 +1,4 @@
+import { unanswered } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
@@ -10,7 +11,7 @@ function specOf(name: string, { config, image }: Node): Init<CreatableTopic> | u
   if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return undefined;
   const prefix = name === OFFSETS_TOPIC ? 'offsets.topic' : 'transaction.state.log';
   // Kafka asks for 3, and so has no groups or transactions on one node.
-  const replicationFactor = Math.min(config.get(`${prefix}.replication.factor`), image.liveBrokers().length);
+  const replicationFactor = Math.min(config.get(`${prefix}.replication.factor`), image.brokers.size);
   const settings = {
     'cleanup.policy': 'compact',
     'compression.type': name === OFFSETS_TOPIC ? 'producer' : 'uncompressed',
@@ -35,8 +36,8 @@ export async function afterAutoCreation<Reply>(
 ): Promise<Reply> {
   const early = node.config.strict ? reply() : undefined;
   const topics = names.flatMap((name) => specOf(name, node) ?? []);
-  const results = await node.controller.forward(CreateTopics, { topics });
-  const failed = results.topics.filter(
+  const results = await node.controller.forward(CreateTopics, { topics }).catch(unanswered);
+  const failed = (results?.topics ?? []).filter(
     ({ errorCode }) => errorCode && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,
   );
   if (failed[0]) {

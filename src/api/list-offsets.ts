@@ -62,7 +62,12 @@ export const listOffsets = handler(
           const visibleOffset =
             isolationLevel === READ_COMMITTED ? partition.lastStableOffset : partition.highWatermark;
           const ceilingOffset = replicaId === CONSUMER ? visibleOffset : partition.log.endOffset;
-          answers.set(partitionIndex, { partitionIndex, ...lookUp(partition, timestamp, ceilingOffset) });
+          const found = lookUp(partition, timestamp, ceilingOffset);
+          // An answer that depends on the high watermark could go back on an earlier leader's.
+          const isPremature = timestamp === Special.LATEST || found.offset === undefined;
+          if (replicaId === CONSUMER && partition.isCatchingUp && isPremature)
+            throw new KafkaError(version >= 5 ? 'OFFSET_NOT_AVAILABLE' : 'LEADER_NOT_AVAILABLE');
+          answers.set(partitionIndex, { partitionIndex, ...found });
         } catch (error) {
           answers.set(partitionIndex, { partitionIndex, errorCode: refusal(error).code });
         }

@@ -1,3 +1,4 @@
+import type { Timer } from '../host/clock.ts';
 import type { Topic } from '../metadata/image.ts';
 import { DISCONNECT, NO_REPLY, type Outcome } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -28,6 +29,7 @@ type Denials = Map<TopicProduceData, KafkaError>;
 /** What the partitions of one request share. */
 interface Shared {
   readonly acks: number;
+  readonly timeoutMs: number;
   /** Undefined without transactional batches. */
   readonly admission: Admission | KafkaError | undefined;
   /** An answer that has to wait is completed in place, by a promise that is added here. */
@@ -94,7 +96,13 @@ function appendAll(
   context: Context,
 ): Outcome<ProduceResponse> | Promise<Outcome<ProduceResponse>> {
   const waits: Promise<void>[] = [];
-  const shared = { acks: request.acks, admission, waits, inflation: new Inflation() };
+  const shared = {
+    acks: request.acks,
+    timeoutMs: request.timeoutMs,
+    admission,
+    waits,
+    inflation: new Inflation(),
+  };
   const responses = topicData.map((asked) => {
     const { name, topicId, partitionData } = asked;
     const denial = denials?.get(asked);
@@ -135,9 +143,10 @@ function distinct(topicData: TopicProduceData[]): TopicProduceData[] {
 function append(
   topic: Topic | undefined,
   { index, records }: PartitionProduceData,
-  { acks, admission, waits, inflation }: Shared,
-  { node, version, clientId }: Context,
+  { acks, timeoutMs, admission, waits, inflation }: Shared,
+  context: Context,
 ): Answer {
+  const { node, version, clientId } = context;
   let partition: Partition | undefined;
   try {
     if (admission instanceof KafkaError) throw admission;
@@ -151,6 +160,7 @@ function append(
     const leader = node.replicas.leader(topic, index);
     if (admission && isTransactional(records)) admission.check(leader);
     partition = leader;
+    if (acks === Acks.ALL && partition.lacksReplicas) throw new KafkaError('NOT_ENOUGH_REPLICAS');
     const batch = validateProducedBatch(records, partition.log.config, node.clock.nowMs(), inflation);
 
     const { baseOffset, endOffset, timestamp, isRetry } = partition.append(batch);
@@ -164,7 +174,7 @@ function append(
     };
     const mustWait = acks === Acks.ALL || (acks === Acks.LEADER && partition.isSyncing);
     if (mustWait && endOffset > partition.highWatermark)
-      waits.push(committed(partition, endOffset, answer, version));
+      waits.push(committed(partition, endOffset, answer, timeoutMs, context));
     return answer;
   } catch (error) {
     const reason = refusal(error);
@@ -178,12 +188,23 @@ function append(
   }
 }
 
-function committed(partition: Partition, endOffset: number, answer: Answer, version: number): Promise<void> {
+/** The timeout is for other replicas. The records stay in the log after it, and may yet be committed. */
+function committed(
+  partition: Partition,
+  endOffset: number,
+  answer: Answer,
+  timeoutMs: number,
+  { node, version }: Context,
+): Promise<void> {
   return new Promise((resolve) => {
-    partition.whenCommitted(endOffset, (error) => {
+    let timer: Timer | undefined;
+    const settle = (error: KafkaError | undefined): void => {
+      timer?.cancel();
       if (error) Object.assign(answer, refused(partition.index, error, version, undefined));
       resolve();
-    });
+    };
+    if (partition.hasFollowers) timer = node.clock.after(timeoutMs, () => partition.giveUp(settle));
+    partition.whenCommitted(endOffset, settle);
   });
 }
 

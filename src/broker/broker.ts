@@ -1,38 +1,25 @@
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import type { Clock } from '../host/clock.ts';
 import { messageOf } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
 import type { Upkeep } from '../replica/upkeep.ts';
-import { type Address, type Hooks, type Parts, startParts, type Teardown } from './parts.ts';
+import type { Links } from './links.ts';
+import { type Address, type Hooks, type Parts, startParts } from './parts.ts';
 import { startError } from './start-error.ts';
+import { guarded, tearDown, type Teardown } from './teardown.ts';
 
 export interface BrokerOptions extends Hooks {
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
   readonly net?: Net;
+  /** For a node of a local cluster. */
+  readonly links?: Links;
 }
 
-/** A task that throws is a bug. It stops this broker, but not the process, which may be someone's test run. */
-function guarded(clock: Clock, fail: (error: unknown) => void): Clock {
-  return {
-    nowMs: () => clock.nowMs(),
-    monotonicMs: () => clock.monotonicMs(),
-    after: (delayMs, task) =>
-      clock.after(delayMs, () => {
-        try {
-          task();
-        } catch (error) {
-          fail(error);
-        }
-      }),
-  };
-}
-
-/** One running broker with its embedded controller. */
+/** One running broker. A lone one has its controller with it. */
 export class Broker {
   /** Settles once the broker has stopped, with the error if a broken invariant stopped it. */
   readonly stopped: Promise<Error | undefined>;
@@ -49,13 +36,20 @@ export class Broker {
   }
 
   /** A start that fails leaves nothing open. A user's mistake is thrown as a UserError. */
-  static async start({ config, host, logger, net = new Net(), ...hooks }: BrokerOptions): Promise<Broker> {
+  static async start({
+    config,
+    host,
+    logger,
+    net = new Net(),
+    links,
+    ...hooks
+  }: BrokerOptions): Promise<Broker> {
     const broker = new Broker(logger);
     const fail = (error: unknown): void => broker.#fail(error);
     try {
       const guardedHost = { ...host, clock: guarded(host.clock, fail) };
       broker.#parts = await startParts(
-        { config, host: guardedHost, logger, net, fail, hooks },
+        { config, host: guardedHost, logger, net, links, fail, hooks },
         broker.#teardown,
       );
       if (broker.#failure) throw broker.#failure;
@@ -99,13 +93,7 @@ export class Broker {
   async #stop(isOrderly: boolean): Promise<void> {
     // Not from inside whichever request or timer asked for it.
     await Promise.resolve();
-    for (let step; (step = this.#teardown.pop());) {
-      try {
-        await step(isOrderly && this.#failure === undefined);
-      } catch (error) {
-        this.#logger.error({ problem: messageOf(error) }, 'A step of stopping failed');
-      }
-    }
+    await tearDown(this.#teardown, () => isOrderly && this.#failure === undefined, this.#logger);
     this.#markStopped(this.#failure);
   }
 

@@ -9,10 +9,11 @@ import type { LogStore } from '../storage/log-store.ts';
 
 /** How this broker introduces itself to the controller. */
 export function registrationOf(
-  { clusterId, directoryIds, context }: LogStore,
+  store: LogStore,
   config: BrokerConfig,
   bound: readonly BoundListener[],
 ): Init<BrokerRegistrationRequest> {
+  const { clusterId, directoryIds, context } = store;
   return {
     clusterId,
     incarnationId: randomUuid(context.random),
@@ -29,5 +30,6 @@ export function registrationOf(
     })),
     rack: config.get('broker.rack'),
     logDirs: directoryIds,
+    previousBrokerEpoch: store.readCleanEpoch(),
   };
 }

@@ -34,6 +34,8 @@ export interface TopicSpec {
   name: string;
   /** Undefined means `num.partitions`. */
   partitions: number | undefined;
+  /** Undefined means one on each broker, up to 3. */
+  replicas?: number | undefined;
   config: Record<string, string>;
 }
 
@@ -55,6 +57,8 @@ interface Layer {
 type Parts = Pick<
   BrokerConfig,
   | 'strict'
+  | 'form'
+  | 'brokerCount'
   | 'isBorrowed'
   | 'nodeId'
   | 'clusterId'
@@ -68,6 +72,10 @@ type Parts = Pick<
 /** A broker's settings, merged and checked. `resolveConfig` makes one. */
 export class BrokerConfig {
   readonly strict: boolean;
+  /** One broker with its controller, several with one controller in this process, or one under Kafka's controllers. */
+  readonly form: 'lone' | 'local' | 'quorum';
+  /** In this process. */
+  readonly brokerCount: number;
   /** The directories came by `--from`: they are never written, and none of their records may expire. */
   readonly isBorrowed: boolean;
   /** Undefined when the user set none: then the directory's own applies, or 1. */
@@ -93,6 +101,8 @@ export class BrokerConfig {
   /** `texts` holds what was set, and all of it is legal. */
   constructor(texts: Texts, parts: Parts, stored = NOTHING_STORED) {
     this.strict = parts.strict;
+    this.form = parts.form;
+    this.brokerCount = parts.brokerCount;
     this.isBorrowed = parts.isBorrowed;
     this.nodeId = parts.nodeId;
     this.clusterId = parts.clusterId;
@@ -130,6 +140,13 @@ export class BrokerConfig {
   /** What `overlay` would make of this. */
   under(stored: StoredSettings): BrokerConfig {
     return new BrokerConfig(this.#texts, this, stored);
+  }
+
+  /** For one node of a cluster. */
+  with(changes: Partial<Parts>): BrokerConfig {
+    const parts: Parts = Object.assign({}, this, changes);
+    const texts = new Map(this.#texts).set('log.dirs', parts.logDirs.join(','));
+    return new BrokerConfig(texts, parts);
   }
 
   /** Calls back whenever the setting takes another value. Returns what ends that. */

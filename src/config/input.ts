@@ -4,6 +4,8 @@ import type { Environment } from './environment.ts';
 /** What the CLI or `startBroker` was given. */
 export interface ConfigInput {
   strict?: boolean;
+  /** Makes it a local cluster, of so many brokers. */
+  brokers?: number;
   port?: number;
   /** The port when nothing names one: 9092. */
   defaultPort?: number;

@@ -149,7 +149,9 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     ['process.roles', 'broker,controller'],
     ['listeners', listeners.map((each) => `${each.name}://${formatAddress(each.host, each.port)}`).join(',')],
   ]);
+  const { brokers: brokerCount = 1 } = input;
   if (!strict) texts.set('group.initial.rebalance.delay.ms', '0');
+  if (!strict && brokerCount > 1) texts.set('default.replication.factor', String(Math.min(brokerCount, 3)));
   for (const { name, text } of settings.all()) texts.set(name, text);
   texts.set('log.dirs', logDirs.join(','));
   if (nodeId !== undefined) texts.set('node.id', String(nodeId));
@@ -158,11 +160,13 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   else texts.set('metadata.log.dir', absolutePath(settings.label('metadata.log.dir'), metadataDir));
 
   const replicas = Number(settings.text('default.replication.factor') ?? 1);
-  if (replicas > 1) {
-    if (!strict) texts.set('default.replication.factor', '1');
-    const outcome = strict ? 'topics that rely on it cannot be created; set it to 1' : 'topics get 1 replica';
+  if (replicas > brokerCount) {
+    if (!strict) texts.set('default.replication.factor', String(brokerCount));
+    const outcome = strict
+      ? `topics that rely on it cannot be created; set it to ${brokerCount}`
+      : `topics get ${brokerCount} ${brokerCount === 1 ? 'replica' : 'replicas'}`;
     warnings.push(
-      `${settings.label('default.replication.factor')} is ${replicas} and there is one broker, so ${outcome}.`,
+      `${settings.label('default.replication.factor')} is ${replicas} and there ${brokerCount === 1 ? 'is one broker' : `are ${brokerCount} brokers`}, so ${outcome}.`,
     );
   }
   const isRead = (name: string): boolean =>
@@ -173,6 +177,8 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
 
   const config = new BrokerConfig(texts, {
     strict,
+    form: input.brokers === undefined ? 'lone' : 'local',
+    brokerCount,
     isBorrowed: borrowed !== undefined,
     nodeId,
     clusterId: environmentClusterId(environment),

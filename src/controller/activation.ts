@@ -1,7 +1,7 @@
 /** What the controller must write before all else, so that this one node can serve what is on its disk. */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { UserError } from '../host/errors.ts';
-import { INITIAL_FEATURES } from '../metadata/features.ts';
+import { ELIGIBLE_LEADERS_FEATURE, INITIAL_FEATURES } from '../metadata/features.ts';
 import {
   type MetadataImage,
   NO_ELIGIBLE_LEADERS,
@@ -35,6 +35,7 @@ export function activationRecords(
   if (!config.isBorrowed) refuseLostTopics(store, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
   if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
+  if (config.form === 'local') return records;
 
   const { nodeId } = store;
   const quotaKeys = [...image.quotas.all()].flatMap(({ values }) => [...values.keys()]);
@@ -70,7 +71,11 @@ function firstRecords(
   config: BrokerConfig,
   { bootstrap }: StoredMetadata,
 ): MetadataRecord[] {
-  const levels = INITIAL_FEATURES.map((feature) => metadataRecord('FeatureLevelRecord', feature));
+  const eligibleLeaders =
+    config.form === 'local' ? [{ name: ELIGIBLE_LEADERS_FEATURE, featureLevel: 1 }] : [];
+  const levels = [...INITIAL_FEATURES, ...eligibleLeaders].map((feature) =>
+    metadataRecord('FeatureLevelRecord', feature),
+  );
   const partitions = store
     .unopenedPartitions()
     .filter(({ path }) => store.context.disk.list(path).length > 0);

@@ -1,8 +1,13 @@
-import type { Channel } from '../network/channel.ts';
+import { type Channel, unanswered } from '../network/channel.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { errorNameOf, KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
-import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
+import {
+  AlterPartition,
+  type AlterPartitionResponse,
+  type TopicData,
+} from '../protocol/messages/alter-partition.ts';
+import { BrokerHeartbeat, type BrokerHeartbeatResponse } from '../protocol/messages/broker-heartbeat.ts';
 import {
   BrokerRegistration,
   type BrokerRegistrationRequest,
@@ -54,20 +59,39 @@ export class ControllerClient {
   ): Promise<Response> {
     return this.#turns.take(async () => {
       const response = await this.#channel.call(api, request, version);
-      await this.#follower.catchUp();
-      await this.#settle();
+      await this.catchUp().catch(unanswered);
       return response;
     });
   }
 
-  async register(request: Init<BrokerRegistrationRequest>): Promise<void> {
-    const response = await this.forward(BrokerRegistration, { ...request, brokerId: this.#brokerId });
-    this.#brokerEpoch = succeeded(response).brokerEpoch;
+  /** Once this ends, the broker and its disk have followed all that the controller had committed when it began. */
+  async catchUp(): Promise<void> {
+    await this.#follower.catchUp();
+    await this.#settle();
   }
 
-  /** Unfences this broker, or gives up all that it leads. */
-  async heartbeat(wantShutDown: boolean): Promise<void> {
-    succeeded(await this.forward(BrokerHeartbeat, { ...this.#identity(), wantShutDown }));
+  async register(request: Init<BrokerRegistrationRequest>): Promise<void> {
+    const response = await this.#channel.call(BrokerRegistration, { ...request, brokerId: this.#brokerId });
+    this.#brokerEpoch = succeeded(response).brokerEpoch;
+    await this.catchUp();
+  }
+
+  /** Asks to be unfenced, or to give up all that this broker leads. */
+  heartbeat(wantShutDown: boolean): Promise<BrokerHeartbeatResponse> {
+    const currentMetadataOffset = this.metadataOffset;
+    return this.#channel.call(BrokerHeartbeat, { ...this.#identity(), currentMetadataOffset, wantShutDown });
+  }
+
+  /** For a lone broker, whose controller always answers and always agrees, unless its disk fails. */
+  async setServing(isServing: boolean): Promise<void> {
+    await this.#turns.take(async () => {
+      succeeded(await this.heartbeat(!isServing));
+      await this.catchUp();
+    });
+  }
+
+  alterPartitions(topics: Init<TopicData>[]): Promise<AlterPartitionResponse> {
+    return this.#channel.call(AlterPartition, { ...this.#identity(), topics });
   }
 
   /** An id that no producer of this cluster has had. Throws KafkaError. */

@@ -1,6 +1,7 @@
 import type { Runner } from '../coordinator/runner.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
+import type { Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { type KafkaError, refusal } from '../protocol/errors.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
@@ -8,6 +9,7 @@ import type { Turns } from '../storage/turns.ts';
 import type { AlterRules } from './alter-configs.ts';
 import type { TopicRules } from './create-topics.ts';
 import type { MetadataSource } from './replication.ts';
+import type { Sessions } from './sessions.ts';
 import type { ControllerDecision, ControllerState } from './state.ts';
 
 export interface ControllerNode extends MetadataSource {
@@ -15,6 +17,22 @@ export interface ControllerNode extends MetadataSource {
   readonly rules: TopicRules & AlterRules;
   /** With one unsynced batch at most, a power cut can tear only the log's very end, and any other damage is no crash. */
   readonly turns: Turns;
+  readonly clusterId: string;
+  /** A lone broker has none: it lives and dies with its controller. */
+  readonly sessions: Sessions | undefined;
+}
+
+/** Carries out a decision in its turn. Rejects with KafkaError. */
+export function inTurn<Reply>(
+  node: ControllerNode,
+  decide: () => ControllerDecision<Reply>,
+  maySnapshot = true,
+): Promise<Reply> {
+  return node.turns.take(async () => {
+    const reply = await node.runner.run(decide);
+    if (maySnapshot) await node.snapshots.writeIfDue();
+    return reply;
+  });
 }
 
 /** A request that is one decision. `refuse` makes the reply when that throws, or when its records are not written. */
@@ -24,19 +42,16 @@ export function decided<Request, Response>(
     request: Request,
     node: ControllerNode,
     version: number,
+    peer: Peer,
   ) => ControllerDecision<Init<NoInfer<Response>>>,
   refuse: (error: KafkaError, request: Request) => Init<NoInfer<Response>>,
 ): RequestHandler<ControllerNode, Request, Response> {
   return {
     api,
-    async handle(request, { node, version }) {
+    async handle(request, { node, version, peer }) {
       try {
-        return await node.turns.take(async () => {
-          const reply = await node.runner.run(() => decide(request, node, version));
-          // A deletion's record must outlast its directories, or a start after a crash would take them for strays.
-          if (api.key !== DeleteTopics.key) await node.snapshots.writeIfDue();
-          return reply;
-        });
+        // A deletion's record must outlast its directories, or a start after a crash would take them for strays.
+        return await inTurn(node, () => decide(request, node, version, peer), api.key !== DeleteTopics.key);
       } catch (error) {
         return refuse(refusal(error), request);
       }

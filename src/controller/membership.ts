@@ -1,11 +1,6 @@
 /** Brokers joining and leaving, and the elections that follow. */
-import {
-  type BrokerState,
-  type MetadataImage,
-  NO_ELIGIBLE_LEADERS,
-  NO_LEADER,
-  type PartitionState,
-} from '../metadata/image.ts';
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { type BrokerState, type MetadataImage, NO_LEADER } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
@@ -21,13 +16,10 @@ import type {
   BrokerRegistrationRequest,
   BrokerRegistrationResponse,
 } from '../protocol/messages/broker-registration.ts';
+import { Elections, isActive } from './elections.ts';
 import type { ControllerDecision } from './state.ts';
 
 const PRODUCER_ID_BLOCK = 1000;
-
-function* allPartitions(image: MetadataImage): Iterable<PartitionState> {
-  for (const topic of image.topics()) yield* topic.partitions;
-}
 
 function fencing({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): MetadataRecord {
   return metadataRecord('BrokerRegistrationChangeRecord', {
@@ -37,43 +29,59 @@ function fencing({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): Met
   });
 }
 
-/** The broker stays in the ISR of what it led, so that it is elected again when it returns. */
-function* resignations(image: MetadataImage, brokerId: number): Iterable<MetadataRecord> {
-  for (const { topicId, partitionId, leader } of allPartitions(image)) {
-    if (leader === brokerId)
-      yield metadataRecord('PartitionChangeRecord', { topicId, partitionId, leader: NO_LEADER });
+/** The broker leads nothing and is in no ISR afterwards, but where it is the only one that could be elected again. */
+function* departures(
+  image: MetadataImage,
+  config: BrokerConfig,
+  brokerId: number,
+  suspect?: number,
+): Iterable<MetadataRecord> {
+  const isUp = (id: number): boolean => id !== brokerId && isActive(image, id);
+  for (const topic of image.topics()) {
+    const elections = new Elections(image, config, topic);
+    for (const partition of topic.partitions) {
+      if (!partition.replicas.includes(brokerId)) continue;
+      const isr = partition.isr.filter((id) => id !== brokerId);
+      const record = elections.change(partition, { isUp, isr, suspect });
+      if (record) yield record;
+    }
   }
 }
 
-/** A sole replica has all that there is, even when Kafka 4 emptied the ISR at its stop and listed it as eligible. */
-function* elections(image: MetadataImage, brokerId: number): Iterable<MetadataRecord> {
-  for (const {
-    topicId,
-    partitionId,
-    leader,
-    isr,
-    replicas,
-    eligibleLeaderReplicas,
-    lastKnownElr,
-  } of allPartitions(image)) {
-    if (leader !== NO_LEADER) continue;
-    const change = { topicId, partitionId, leader: brokerId };
-    if (isr.includes(brokerId)) {
-      yield metadataRecord('PartitionChangeRecord', change);
-    } else if (replicas.length === 1 && replicas[0] === brokerId) {
-      const cleared = (eligibleLeaderReplicas ?? lastKnownElr) && NO_ELIGIBLE_LEADERS;
-      yield metadataRecord('PartitionChangeRecord', { ...change, isr: [brokerId], ...cleared });
+function* arrivals(image: MetadataImage, config: BrokerConfig, brokerId: number): Iterable<MetadataRecord> {
+  const isUp = (id: number): boolean => id === brokerId || isActive(image, id);
+  for (const topic of image.topics()) {
+    const elections = new Elections(image, config, topic);
+    for (const partition of topic.partitions) {
+      const record = partition.leader === NO_LEADER && elections.change(partition, { isUp });
+      if (record) yield record;
     }
   }
+}
+
+export function fence(image: MetadataImage, config: BrokerConfig, broker: BrokerState): MetadataRecord[] {
+  return [...departures(image, config, broker.brokerId), fencing(broker, true)];
 }
 
 /** A broker registers fenced. Its former self, if that was killed, is known to be gone: it held the same lock. */
 export function register(
   image: MetadataImage,
-  { brokerId, incarnationId, listeners, features, rack, logDirs }: BrokerRegistrationRequest,
+  config: BrokerConfig,
+  {
+    brokerId,
+    incarnationId,
+    listeners,
+    features,
+    rack,
+    logDirs,
+    previousBrokerEpoch,
+  }: BrokerRegistrationRequest,
   nextOffset: number,
 ): ControllerDecision<Init<BrokerRegistrationResponse>> {
-  const records = [...resignations(image, brokerId)];
+  const known = image.brokers.get(brokerId);
+  if (known?.incarnationId === incarnationId) return { reply: { brokerEpoch: known.brokerEpoch } };
+  const suspect = known?.brokerEpoch === previousBrokerEpoch ? undefined : brokerId;
+  const records = [...departures(image, config, brokerId, suspect)];
   // As in Kafka, the epoch is the offset of the registration.
   const brokerEpoch = nextOffset + records.length;
   const registration = {
@@ -93,18 +101,21 @@ export function register(
   return { records, reply: { brokerEpoch } };
 }
 
+/** A broker stays fenced until it has followed the log to its own registration. One that stops hands over at once. */
 export function heartbeat(
   image: MetadataImage,
-  { brokerId, brokerEpoch, wantFence, wantShutDown }: BrokerHeartbeatRequest,
+  config: BrokerConfig,
+  { brokerId, brokerEpoch, currentMetadataOffset, wantFence, wantShutDown }: BrokerHeartbeatRequest,
 ): ControllerDecision<Init<BrokerHeartbeatResponse>> {
   const broker = image.brokers.get(brokerId);
   if (broker?.brokerEpoch !== brokerEpoch) return { reply: { errorCode: ErrorCode.STALE_BROKER_EPOCH } };
-  const isFenced = wantFence || wantShutDown;
-  const reply = { isCaughtUp: true, isFenced, shouldShutDown: wantShutDown };
+  const isCaughtUp = currentMetadataOffset >= brokerEpoch;
+  const isFenced = wantFence || wantShutDown || (broker.fenced && !isCaughtUp);
+  const reply = { isCaughtUp, isFenced, shouldShutDown: wantShutDown };
   if (isFenced === broker.fenced) return { reply };
   const records = isFenced
-    ? [...resignations(image, brokerId), fencing(broker, true)]
-    : [fencing(broker, false), ...elections(image, brokerId)];
+    ? fence(image, config, broker)
+    : [fencing(broker, false), ...arrivals(image, config, brokerId)];
   return { records, reply };
 }
 

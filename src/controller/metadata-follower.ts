@@ -2,7 +2,7 @@ import type { Clock } from '../host/clock.ts';
 import { invariant, systemErrorCode } from '../host/errors.ts';
 import { MetadataImage, type Topic } from '../metadata/image.ts';
 import { METADATA_TOPIC_ID, metadataFormat } from '../metadata/records.ts';
-import type { Channel } from '../network/channel.ts';
+import { type Channel, isUnreachable } from '../network/channel.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import { FetchSnapshot } from '../protocol/messages/fetch-snapshot.ts';
 import { Fetch, type SnapshotId } from '../protocol/messages/fetch.ts';
@@ -12,6 +12,7 @@ import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
 
 const POLL_MS = 60_000;
 const RETRY_MS = 500;
+const RECONNECT_MS = 50;
 const FETCH_BYTES = 8 * 1024 * 1024;
 
 /** Builds a broker's image by fetching the committed metadata log from the controller. */
@@ -42,7 +43,14 @@ export class MetadataFollower {
   /** Follows until `stop`, and reports each step, with the topics that it made, altered or removed. */
   async follow(onChange: (topics: Topic[]) => void): Promise<void> {
     this.#onChange = onChange;
-    while (this.#onChange) await this.#fetchPatiently(POLL_MS);
+    while (this.#onChange) {
+      try {
+        await this.#fetchPatiently(POLL_MS);
+      } catch (error) {
+        if (!isUnreachable(error)) throw error;
+        await this.#sleep(RECONNECT_MS);
+      }
+    }
   }
 
   stop(): void {
@@ -58,11 +66,16 @@ export class MetadataFollower {
       const cause = error instanceof KafkaError ? error.cause : error;
       if (systemErrorCode(cause) === undefined || !this.isPatient) throw error;
     }
+    return (await this.#sleep(RETRY_MS)) ? Infinity : this.#nextOffset;
+  }
+
+  /** False after `stop`. */
+  async #sleep(delayMs: number): Promise<boolean> {
     try {
-      await this.#pacer.sleep(RETRY_MS);
-      return Infinity;
+      await this.#pacer.sleep(delayMs);
+      return true;
     } catch (error) {
-      if (error instanceof Interrupted) return this.#nextOffset;
+      if (error instanceof Interrupted) return false;
       throw error;
     }
   }

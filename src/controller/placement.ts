@@ -31,7 +31,7 @@ export function placeReplicas(
   return spreadReplicas(image, 0, partitionCount, replicaCount);
 }
 
-/** The replicas of the partitions from `firstIndex` up to `endIndex`, round the live brokers. Throws KafkaError. */
+/** The replicas of the partitions from `firstIndex` up to `endIndex`, round the brokers. Throws KafkaError. */
 export function spreadReplicas(
   image: MetadataImage,
   firstIndex: number,
@@ -39,13 +39,16 @@ export function spreadReplicas(
   replicaCount: number,
 ): number[][] {
   const brokerIds = image.liveBrokers().map(({ brokerId }) => brokerId);
-  if (replicaCount > brokerIds.length) {
-    const detail = `${replicaCount} replicas need as many brokers; ask for at most ${brokerIds.length}.`;
+  // As in Kafka, a broker that is down gets a replica only where the others are too few.
+  const spareIds = [...image.brokers.keys()].filter((id) => !brokerIds.includes(id));
+  const most = brokerIds.length > 0 ? image.brokers.size : 0;
+  if (replicaCount > most) {
+    const detail = `${replicaCount} replicas need as many brokers; ask for at most ${most}.`;
     throw new KafkaError('INVALID_REPLICATION_FACTOR', detail);
   }
   return Array.from({ length: endIndex - firstIndex }, (_, index) => {
     const first = (firstIndex + index) % brokerIds.length;
-    return [...brokerIds.slice(first), ...brokerIds.slice(0, first)].slice(0, replicaCount);
+    return [...brokerIds.slice(first), ...brokerIds.slice(0, first), ...spareIds].slice(0, replicaCount);
   });
 }
 

@@ -1,5 +1,7 @@
 import { MetadataLevel } from './records.ts';
 
+export const ELIGIBLE_LEADERS_FEATURE = 'eligible.leader.replicas.version';
+
 export interface LevelRange {
   readonly min: number;
   readonly max: number;
@@ -10,6 +12,7 @@ export interface LevelRange {
  * Kafka's has finalized and that is missing here, such as `share.version`, is kept for Kafka but never shown.
  */
 export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
+  [ELIGIBLE_LEADERS_FEATURE, { min: 0, max: 1 }],
   ['group.version', { min: 0, max: 1 }],
   ['metadata.version', { min: MetadataLevel.OLDEST, max: MetadataLevel.NEWEST }],
   ['transaction.version', { min: 0, max: 2 }],
@@ -23,9 +26,4 @@ export const INITIAL_FEATURES = [
 ] as const;
 
 /** Kafka 4.4.0's other features. */
-export const LACKED_FEATURES: readonly string[] = [
-  'eligible.leader.replicas.version',
-  'kraft.version',
-  'share.version',
-  'streams.version',
-];
+export const LACKED_FEATURES: readonly string[] = ['kraft.version', 'share.version', 'streams.version'];

@@ -4,6 +4,7 @@ import type { Logger } from '../host/logger.ts';
 import type { Arrival, Receiver, Socket } from '../host/net.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { type BufferBudget, FREE_BYTES, type Holder } from './buffer-budget.ts';
+import { isUnreachable } from './channel.ts';
 import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
 import type { FrameLimit, FrameReader } from './frame-reader.ts';
 import { OwnedPeer } from './peer.ts';
@@ -195,6 +196,15 @@ export class Connection implements Receiver, Holder {
   }
 
   #abort(error: unknown): void {
+    if (isUnreachable(error)) {
+      // The client then tries another broker.
+      const fields = { client: this.peer.remoteAddress, problem: error.message };
+      this.#context.logger.warn(
+        fields,
+        'Closed a connection whose request needs a node that is out of reach',
+      );
+      return this.close();
+    }
     if (!(error instanceof MalformedError)) return this.#context.fail(error);
     const fields = { client: this.peer.remoteAddress, problem: error.message };
     this.#context.logger.warn(fields, 'Closed a connection that sent a malformed request');

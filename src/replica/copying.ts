@@ -73,14 +73,26 @@ function truncate(following: Following, offset: number, context: RepairContext):
   if (offset < log.startOffset) return restartAt(following, offset, context);
   const fields = { topic, partition: index, from: log.endOffset, to: offset };
   if (offset < highWatermark)
-    context.logger.warn(fields, 'Dropping committed records that the new leader lacks, as after an unclean election');
-  else context.logger.info(fields, 'Dropping records that were never committed, and that the new leader lacks');
+    context.logger.warn(
+      fields,
+      'Dropping committed records that the new leader lacks, as after an unclean election',
+    );
+  else
+    context.logger.info(fields, 'Dropping records that were never committed, and that the new leader lacks');
   return exclusively(following, () => cutTo(following, offset, context));
 }
 
-function restartAt(following: Following, offset: number, context: RepairContext, first?: RecordBatch): Promise<void> {
+function restartAt(
+  following: Following,
+  offset: number,
+  context: RepairContext,
+  first?: RecordBatch,
+): Promise<void> {
   const { partition, topic } = following;
-  context.logger.info({ topic, partition: partition.index, offset }, "Starting a replica anew, within its leader's log");
+  context.logger.info(
+    { topic, partition: partition.index, offset },
+    "Starting a replica anew, within its leader's log",
+  );
   return exclusively(following, async () => {
     await cutTo(following, 0, context);
     if (!following.isCurrent) return;

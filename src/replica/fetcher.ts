@@ -3,13 +3,19 @@ import type { Clock, Timer } from '../host/clock.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { errorNameOf, KafkaError, refusal } from '../protocol/errors.ts';
-import { Fetch, type FetchPartition, type FetchRequest, type FetchResponse } from '../protocol/messages/fetch.ts';
+import {
+  Fetch,
+  type FetchPartition,
+  type FetchRequest,
+  type FetchResponse,
+} from '../protocol/messages/fetch.ts';
 import { ListOffsets } from '../protocol/messages/list-offsets.ts';
 import { type Following, lastEpochOf, type RepairContext, takeAnswer } from './copying.ts';
 import type { Partition } from './partition.ts';
 
 /** A leader often learns of its role a moment after its followers, so the first retries come soon. */
 const FIRST_BACKOFF_MS = 5;
+const TURN_MS = 25;
 const [LATEST, EARLIEST] = [-1, -2];
 
 export interface FetcherContext extends Omit<RepairContext, 'leaderRange'> {
@@ -37,6 +43,7 @@ export class Fetcher {
   readonly #repairs = new Set<Promise<void>>();
   /** Counts the fetches. Only the answer to the latest is used. */
   #round = 0;
+  #turnStartMs = 0;
   #timer: Timer | undefined;
 
   constructor(leaderId: number, context: FetcherContext) {
@@ -69,7 +76,9 @@ export class Fetcher {
 
   /** For when the way to the leader has just opened. */
   retryNow(): void {
-    const waiting = [...this.#entries.values()].filter(({ readyAtMs, backoffMs }) => backoffMs > 0 && readyAtMs < Infinity);
+    const waiting = [...this.#entries.values()].filter(
+      ({ readyAtMs, backoffMs }) => backoffMs > 0 && readyAtMs < Infinity,
+    );
     for (const entry of waiting) entry.readyAtMs = entry.backoffMs = 0;
     if (waiting.length > 0) this.#fetchAfter(0);
   }
@@ -77,6 +86,7 @@ export class Fetcher {
   /** Ends once no repair is at a log. */
   async close(): Promise<void> {
     for (const partition of this.#entries.keys()) this.drop(partition);
+    this.#round++;
     this.#timer?.cancel();
     await Promise.all(this.#repairs);
   }
@@ -84,7 +94,10 @@ export class Fetcher {
   /** A fetch that is still parked at the leader then is left to run out. */
   #fetchAfter(delayMs: number): void {
     this.#timer?.cancel();
-    this.#timer = this.#context.clock.after(delayMs, () => this.#fetch());
+    this.#timer = this.#context.clock.after(delayMs, () => {
+      this.#turnStartMs = this.#context.clock.monotonicMs();
+      this.#fetch();
+    });
   }
 
   #fetch(): void {
@@ -104,7 +117,9 @@ export class Fetcher {
       .then((response) => {
         if (round !== this.#round) return;
         this.#take(asked, response);
-        this.#fetch();
+        // Calls within the process are promises alone, and a long run of them would let nothing else happen.
+        if (clock.monotonicMs() - this.#turnStartMs > TURN_MS) this.#fetchAfter(0);
+        else this.#fetch();
       })
       .catch(fail);
   }

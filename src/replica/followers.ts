@@ -75,7 +75,13 @@ export class Followers {
   }
 
   /** A follower outside the ISR is proposed for it once it has reached `joinOffset`. */
-  noteFetch(brokerId: number, fetch: FollowerFetch, leaderEnd: number, joinOffset: number, nowMs: number): void {
+  noteFetch(
+    brokerId: number,
+    fetch: FollowerFetch,
+    leaderEnd: number,
+    joinOffset: number,
+    nowMs: number,
+  ): void {
     const progress = this.#progress.get(brokerId);
     if (!progress) return;
     // Under steady writes no follower is ever at the very end, so having what was there at its last fetch counts.

@@ -220,6 +220,12 @@ export class Partition {
     this.#commitWaiters.splice(before + 1, 0, { endOffset, settle });
   }
 
+  /** Settles a waiter that is still waiting, as timed out. */
+  giveUp(settle: CommitWaiter['settle']): void {
+    const at = this.#commitWaiters.findIndex((waiter) => waiter.settle === settle);
+    if (at >= 0) this.#commitWaiters.splice(at, 1)[0]?.settle(new KafkaError('REQUEST_TIMED_OUT'));
+  }
+
   /** The watcher is called whenever the role changes, and a watermark, or with `isFollower` the log's start or end. */
   watch(watcher: () => void, isFollower = false): void {
     (isFollower ? this.#endWatchers : this.#watchers).add(watcher);

@@ -74,12 +74,21 @@ export class Proposals {
   }
 
   async #ask(proposals: readonly Proposal[]): Promise<Map<string, number> | undefined> {
-    const topics = new Map<string, { topicId: string; partitions: Init<TopicData['partitions'][number]>[] }>();
+    const topics = new Map<
+      string,
+      { topicId: string; partitions: Init<TopicData['partitions'][number]>[] }
+    >();
     for (const { base, members } of proposals) {
       const { topicId, partitionId: partitionIndex, leaderEpoch, partitionEpoch } = base;
       const topic = topics.get(topicId) ?? { topicId, partitions: [] };
       const newIsr = members.map(({ brokerId }) => brokerId);
-      topic.partitions.push({ partitionIndex, leaderEpoch, partitionEpoch, newIsr, newIsrWithEpochs: members });
+      topic.partitions.push({
+        partitionIndex,
+        leaderEpoch,
+        partitionEpoch,
+        newIsr,
+        newIsrWithEpochs: members,
+      });
       topics.set(topicId, topic);
     }
     try {

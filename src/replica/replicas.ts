@@ -1,7 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig, type TopicConfig } from '../config/topic-config.ts';
 import type { Timer } from '../host/clock.ts';
-import { type MetadataImage, ResourceType, type Topic } from '../metadata/image.ts';
+import { type MetadataImage, type PartitionState, ResourceType, type Topic } from '../metadata/image.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
@@ -9,17 +9,21 @@ import type { Log } from '../storage/log.ts';
 import { partitionName } from '../storage/names.ts';
 import { storageError } from '../storage/storage-error.ts';
 import { Partition } from './partition.ts';
+import type { Replication } from './replication.ts';
 
 /** For what a full or failing disk has kept from being opened or removed. */
 const RETRY_MS = 1000;
+
+type Hosted = Partition | KafkaError | undefined;
 
 /** The partitions on this node. They follow the metadata image: nothing else makes or removes one. */
 export class Replicas {
   readonly #store: LogStore;
   readonly #image: MetadataImage;
   readonly #config: BrokerConfig;
+  readonly #replication: Replication;
   /** By topic and index. A partition whose files could not be opened is held as the reason. */
-  readonly #hosted = new Map<Uuid, (Partition | KafkaError | undefined)[]>();
+  readonly #hosted = new Map<Uuid, Hosted[]>();
   /** Topics that are not in line with the image, because of the disk. */
   readonly #unfinished = new Set<Uuid>();
   readonly #retry: (topics: Topic[]) => void;
@@ -28,7 +32,14 @@ export class Replicas {
   #isClosed = false;
 
   /** `retry` must pass the topics on to `update`, as for a change in the image. */
-  constructor(store: LogStore, image: MetadataImage, config: BrokerConfig, retry: (topics: Topic[]) => void) {
+  constructor(
+    store: LogStore,
+    image: MetadataImage,
+    config: BrokerConfig,
+    replication: Replication,
+    retry: (topics: Topic[]) => void,
+  ) {
+    this.#replication = replication;
     this.#retry = retry;
     this.#store = store;
     this.#image = image;
@@ -44,8 +55,12 @@ export class Replicas {
   async start(): Promise<void> {
     const { logger } = this.#store.context;
     this.#followSettings();
-    const missing = this.#namesOf(({ name }, index) => !this.#store.holds({ topic: name, index }));
-    if (missing.length > 0)
+    const missing = this.#namesOf(
+      ({ name }, { partitionId: index, replicas }) =>
+        replicas.includes(this.#store.nodeId) && !this.#store.holds({ topic: name, index }),
+    );
+    // In a cluster they may have been made while this broker was down, and their leaders have the records.
+    if (missing.length > 0 && this.#config.form === 'lone')
       logger.warn(
         { partitions: missing },
         'These partitions are missing from the data directory, and start empty',
@@ -102,6 +117,7 @@ export class Replicas {
     const deleted = topics.filter(({ id }) => !this.#image.topicById(id) && this.#hosted.has(id));
     for (const topic of deleted) this.#delete(topic);
     for (const topic of topics) if (this.#image.topicById(topic.id)) this.#place(topic);
+    this.#replication.brokersChanged();
     // Nor must a new topic inherit the old one's files or offsets after a crash.
     if (this.#store.isHaunted) this.checkpoint();
   }
@@ -141,10 +157,10 @@ export class Replicas {
   }
 
   /** The names of the image's partitions that pass a test. */
-  #namesOf(test: (topic: Topic, index: number) => boolean): string[] {
+  #namesOf(test: (topic: Topic, partition: PartitionState) => boolean): string[] {
     return [...this.#image.topics()].flatMap((topic) =>
-      topic.partitions.flatMap((_, index) =>
-        test(topic, index) ? partitionName({ topic: topic.name, index }) : [],
+      topic.partitions.flatMap((partition, index) =>
+        test(topic, partition) ? partitionName({ topic: topic.name, index }) : [],
       ),
     );
   }
@@ -165,31 +181,21 @@ export class Replicas {
   }
 
   #place({ name, id, partitions }: Topic): void {
-    const { nodeId, context } = this.#store;
     const config = this.#configOf(name);
     const hosted = this.#hosted.get(id) ?? [];
     this.#hosted.set(id, hosted);
-    for (const { partitionId: index, replicas, directories, leader, leaderEpoch } of partitions) {
-      if (!replicas.includes(nodeId)) continue;
+    for (const state of partitions) {
+      const { partitionId: index, replicas } = state;
+      if (!replicas.includes(this.#store.nodeId)) {
+        this.#remove(name, index, hosted);
+        continue;
+      }
       try {
         const known = hosted[index];
-        const partition =
-          known instanceof Partition
-            ? known
-            : new Partition(
-                index,
-                this.#store.openLog(
-                  { topic: name, index },
-                  id,
-                  config,
-                  directories[replicas.indexOf(nodeId)],
-                ),
-                context.clock,
-              );
+        const partition = known instanceof Partition ? known : this.#open(name, state, config);
         hosted[index] = partition;
         partition.log.config = config;
-        if (leader === nodeId) partition.lead(leaderEpoch);
-        else partition.resign();
+        this.#replication.assign(partition, name, state);
       } catch (error) {
         // A log that opened stays, without a leader, until the next try.
         const reason = refusal(error);
@@ -197,6 +203,14 @@ export class Replicas {
         if (reason.errorName === 'KAFKA_STORAGE_ERROR') this.retryLater(id);
       }
     }
+  }
+
+  #open(topic: string, state: PartitionState, config: TopicConfig): Partition {
+    const { topicId, partitionId: index, replicas, directories } = state;
+    const store = this.#store;
+    const log = store.openLog({ topic, index }, topicId, config, directories[replicas.indexOf(store.nodeId)]);
+    const knownCommitted = replicas.length > 1 ? store.storedHighWatermark({ topic, index }) : Infinity;
+    return new Partition(index, log, store.context.clock, knownCommitted);
   }
 
   #takeUnfinished(): Topic[] {
@@ -214,11 +228,19 @@ export class Replicas {
   }
 
   #delete({ name, id }: Topic): void {
-    for (const [index, hosted] of (this.#hosted.get(id) ?? []).entries()) {
-      if (hosted instanceof Partition) hosted.resign();
-      const delayMs = hosted instanceof Partition ? hosted.log.config.fileDeleteDelayMs : 0;
-      if (hosted) this.#store.deleteLog({ topic: name, index }, delayMs);
-    }
+    const hosted = this.#hosted.get(id) ?? [];
+    for (const index of hosted.keys()) this.#remove(name, index, hosted);
     this.#hosted.delete(id);
+  }
+
+  #remove(topic: string, index: number, hosted: Hosted[]): void {
+    const known = hosted[index];
+    if (!known) return;
+    hosted[index] = undefined;
+    if (known instanceof Partition) this.#replication.release(known);
+    this.#store.deleteLog(
+      { topic, index },
+      known instanceof Partition ? known.log.config.fileDeleteDelayMs : 0,
+    );
   }
 }

@@ -45,7 +45,8 @@ export class Replication implements Leading {
     if (fetcher !== this.#fetcherOf.get(partition)) this.#stopFollowing(partition);
     if (isLeader && replicas.length > 1) this.#watchLag(partition);
     else this.#led.delete(partition);
-    if (isLeader) return partition.lead(leaderEpoch, replicas.length > 1 ? { state, leading: this } : undefined);
+    if (isLeader)
+      return partition.lead(leaderEpoch, replicas.length > 1 ? { state, leading: this } : undefined);
     partition.resign();
     if (!fetcher) return;
     this.#fetcherOf.set(partition, fetcher);

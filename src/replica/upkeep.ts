@@ -50,6 +50,8 @@ export class Upkeep {
       keep(this.#repeat(firstMs, intervalMs, task));
 
     every(config.get('log.flush.offset.checkpoint.interval.ms'), () => replicas.checkpoint());
+    if (config.form !== 'lone')
+      every(config.get('replica.high.watermark.checkpoint.interval.ms'), () => replicas.checkpoint());
     // The user is looking at old data, so none of it may go.
     if (config.isBorrowed) return;
     const retentionMs = config.get('log.retention.check.interval.ms');

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import type { TopicConfig } from '../config/topic-config.ts';
 import type { DiskLock } from '../host/disk.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
-import { writeFile } from '../host/files.ts';
+import { readFile, writeFile } from '../host/files.ts';
 import { inParallel } from '../host/parallel.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
@@ -90,6 +90,18 @@ export class DataDirectory {
   /** Whether `checkpoint` must succeed before some partition's name can be used again. */
   get isHaunted(): boolean {
     return this.#haunted.size > 0;
+  }
+
+  /** The broker's epoch at its last stop, if that was clean. It is there until `markInUse`. */
+  readCleanEpoch(): bigint | undefined {
+    const text = readFile(this.#context.disk, join(this.path, CLEAN_MARKER))?.toString('latin1');
+    const digits = /"brokerEpoch"\s*:\s*(\d{1,18})\b/.exec(text ?? '')?.[1];
+    return digits === undefined ? undefined : BigInt(digits);
+  }
+
+  /** As the checkpoint had it at the start. */
+  storedHighWatermark(partition: TopicPartition): number | undefined {
+    return this.#residents.get(partitionName(partition))?.highWatermark;
   }
 
   holds(partition: TopicPartition): boolean {

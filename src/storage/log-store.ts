@@ -87,6 +87,16 @@ export class LogStore {
     return this.#directories.every(({ wasClosedCleanly }) => wasClosedCleanly);
   }
 
+  /** The epoch in which all the directories were closed cleanly, or -1. It lets the controller trust their logs. */
+  readCleanEpoch(): bigint {
+    const [first, ...others] = this.#directories.map((directory) => directory.readCleanEpoch());
+    return first !== undefined && others.every((epoch) => epoch === first) ? first : -1n;
+  }
+
+  storedHighWatermark(partition: TopicPartition): number {
+    return this.#holderOf(partition)?.storedHighWatermark(partition) ?? 0;
+  }
+
   /** Whether a partition has gone since the last checkpoint. Its name cannot be used before the next. */
   get isHaunted(): boolean {
     return this.#directories.some(({ isHaunted }) => isHaunted);

@@ -158,7 +158,8 @@ export class Log {
     }
     try {
       const isOutOfReach = batch.lastOffset - this.#endOffset > MAX_RELATIVE_OFFSET;
-      if (isOutOfReach || this.#mustRoll(batch)) this.#roll(isOutOfReach ? batch.baseOffset : this.#endOffset);
+      if (isOutOfReach || this.#mustRoll(batch))
+        this.#roll(isOutOfReach ? batch.baseOffset : this.#endOffset);
       this.#isSealed = false;
       this.segments.active.append(batch, this.config.indexIntervalBytes);
     } catch (error) {

@@ -52,7 +52,7 @@ export const fetch = handler(Fetch, (request, context) => {
     return { sessionId: node.fetchSessions.open(read.slots.map(remember), version >= 13, peer), responses };
   }
 
-  const isShortened = !node.config.strict && request.minBytes <= 1;
+  const isShortened = !node.config.strict && request.minBytes <= 1 && read.followerId < 0;
   const waitMs = isShortened ? Math.min(request.maxWaitMs, IDLE_WAIT_MS) : request.maxWaitMs;
   return read.attempt() || waitMs <= 0 ? respond() : waitForMore(read, waitMs, context).then(respond);
 });
@@ -64,7 +64,13 @@ async function waitForMore(
 ): Promise<void> {
   const deadlineMs = clock.monotonicMs() + waitMs;
   for (;;) {
-    const hasChanged = await changeIn(read.partitions, deadlineMs - clock.monotonicMs(), clock, peer);
+    const hasChanged = await changeIn(
+      read.partitions,
+      deadlineMs - clock.monotonicMs(),
+      clock,
+      peer,
+      read.followerId >= 0,
+    );
     if (peer.isClosed || read.attempt() || !hasChanged || clock.monotonicMs() >= deadlineMs) return;
   }
 }

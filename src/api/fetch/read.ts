@@ -64,13 +64,17 @@ export class FetchRead {
   readonly slots: Slot[];
   /** Infinity when no quota applies. */
   readonly quotaBytes: number;
+  /** Negative for a consumer. */
+  readonly followerId: number;
   readonly #request: FetchRequest;
   readonly #context: Context;
   readonly #knownCount: number;
+  #isFirstAttempt = true;
 
   constructor(request: FetchRequest, subscriptions: Iterable<Subscription>, context: Context) {
     this.#request = request;
     this.#context = context;
+    this.followerId = Math.max(request.replicaId, request.replicaState.replicaId);
     this.quotaBytes = quotaBytes(request, context);
     const { image } = context.node;
     const access = accessOf(context);
@@ -114,6 +118,7 @@ export class FetchRead {
         hasNews ||= place < this.#knownCount;
       }
     }
+    this.#isFirstAttempt = false;
     return hasNews || availableBytes >= Math.min(this.#request.minBytes, maxBytes);
   }
 
@@ -121,8 +126,9 @@ export class FetchRead {
   #read(slot: Slot, budgetBytes: number, isFirst: boolean): number {
     const { wanted } = slot.subscription;
     const partition = this.#leaderOf(slot);
-    const { log, highWatermark, lastStableOffset } = partition;
-    const isCommittedOnly = this.#request.isolationLevel === READ_COMMITTED;
+    const { log } = partition;
+    const isFollower = this.followerId >= 0;
+    const isCommittedOnly = !isFollower && this.#request.isolationLevel === READ_COMMITTED;
     const offset = Number(wanted.fetchOffset);
     if (offset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
     if (wanted.lastFetchedEpoch >= 0) {
@@ -135,9 +141,19 @@ export class FetchRead {
     }
     if (offset > log.endOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
 
+    if (isFollower && this.#isFirstAttempt) {
+      const brokerEpoch = this.#request.replicaState.replicaEpoch;
+      partition.noteFetch(this.followerId, {
+        brokerEpoch,
+        startOffset: Number(wanted.logStartOffset),
+        endOffset: offset,
+      });
+    }
+
     this.partitions.push(partition);
     const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
-    const ceilingOffset = isCommittedOnly ? lastStableOffset : highWatermark;
+    const visibleOffset = isCommittedOnly ? partition.lastStableOffset : partition.highWatermark;
+    const ceilingOffset = isFollower ? log.endOffset : visibleOffset;
     const limits = { ceilingOffset, maxBytes: Math.min(budgetBytes, partitionMaxBytes), atLeastOne: isFirst };
     const read = log.read(offset, limits, isCommittedOnly);
     slot.answer = answerOf(
@@ -145,7 +161,9 @@ export class FetchRead {
       read ? [read.range] : [],
       isCommittedOnly ? (read?.aborted ?? []) : null,
     );
-    if (!read) return 0;
+    // A follower is told at once that records were deleted, since DeleteRecords waits for it.
+    if (!read)
+      return isFollower && !this.#isFirstAttempt && log.startOffset > wanted.logStartOffset ? Infinity : 0;
     slot.sentBytes = read.range.length;
     const countedBytes =
       read.availableBytes === Infinity ? Infinity : Math.min(read.availableBytes, partitionMaxBytes);
@@ -158,8 +176,10 @@ export class FetchRead {
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     const partition = node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
     if (wanted.currentLeaderEpoch >= 0) partition.checkEpoch(wanted.currentLeaderEpoch);
-    // No other broker holds a replica, so whoever claims to be a follower is none.
-    if (Math.max(this.#request.replicaId, this.#request.replicaState.replicaId) >= 0) {
+    if (
+      this.followerId >= 0 &&
+      !partition.isFollowedBy(this.followerId, this.#request.replicaState.replicaEpoch)
+    ) {
       throw new KafkaError(wanted.currentLeaderEpoch < 0 ? 'NOT_LEADER_OR_FOLLOWER' : 'UNKNOWN_LEADER_EPOCH');
     }
     return partition;

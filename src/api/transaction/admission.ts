@@ -6,6 +6,7 @@
 import { quote } from '../../config/wording.ts';
 import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
 import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
+import { unanswered } from '../../network/channel.ts';
 import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../../protocol/errors.ts';
 import { AddPartitionsToTxn } from '../../protocol/messages/add-partitions-to-txn.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
@@ -126,7 +127,9 @@ async function ask(
   const byTopic = partitionsOf(writes.map(({ topic, partition }) => [topic, [partition.index]]));
   const topics = [...byTopic].map(([name, indexes]) => ({ name, partitions: [...indexes] }));
   const transactions = [{ transactionalId, producerId, producerEpoch, verifyOnly: !addsPartitions, topics }];
-  const { errorCode, resultsByTransaction } = await channel.call(AddPartitionsToTxn, { transactions });
+  const reply = await channel.call(AddPartitionsToTxn, { transactions }).catch(unanswered);
+  if (!reply) return () => ErrorCode.COORDINATOR_NOT_AVAILABLE;
+  const { errorCode, resultsByTransaction } = reply;
   const codes = new Map<string, number>();
   for (const { name, resultsByPartition } of resultsByTransaction[0]?.topicResults ?? []) {
     for (const result of resultsByPartition)

@@ -1,7 +1,9 @@
 import { boolean, double, int, INT_MAX, list, long, LONG_MAX, short, string } from '../definition.ts';
+import { REPLICATION_SETTINGS } from './replication.ts';
 
 /** What `BrokerConfig.get` serves. A setting moves here from another table when its feature is built. */
 export const HONOURED_SETTINGS = {
+  ...REPLICATION_SETTINGS,
   'auto.create.topics.enable': boolean('true'),
   'broker.rack': string(null),
   'compression.gzip.level': int('-1', { min: 1, max: 9, also: -1, dynamic: true }),

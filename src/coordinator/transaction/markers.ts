@@ -1,5 +1,5 @@
 import type { MetadataImage } from '../../metadata/image.ts';
-import type { ChannelTo } from '../../network/channel.ts';
+import { type ChannelTo, unanswered } from '../../network/channel.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
 import type { TransactionEnd } from '../../protocol/records/control.ts';
@@ -39,7 +39,9 @@ export async function writeMarkers(
       name,
       partitionIndexes: [...indexes],
     }));
-    const reply = await channelTo(leader)?.call(WriteTxnMarkers, { markers: [{ ...marker, topics }] });
+    const reply = await channelTo(leader)
+      ?.call(WriteTxnMarkers, { markers: [{ ...marker, topics }] })
+      .catch(unanswered);
     if (!reply?.markers[0]) return entries;
     return reply.markers[0].topics.map(({ name, partitions: results }) => [
       name,

@@ -1,0 +1,45 @@
+import type { Node } from '../api/handler.ts';
+import type { TopicSpec } from '../config/broker-config.ts';
+import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
+import { UserError } from '../host/errors.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { errorNameOf } from '../protocol/errors.ts';
+import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
+
+const USUAL_REPLICAS = 3;
+
+/** Those that do not exist yet. Throws UserError. */
+export async function createTopics(
+  { config, image, controller }: Node,
+  specs: readonly TopicSpec[],
+): Promise<void> {
+  const requests: Init<CreatableTopic>[][] = [];
+  let room = 0;
+  for (const { name, partitions = config.get('num.partitions'), replicas, config: settings } of specs) {
+    if (image.topic(name)) continue;
+    if (partitions > room) {
+      requests.push([]);
+      room = MAX_PARTITIONS_PER_REQUEST;
+    }
+    room -= partitions;
+    const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value }));
+    requests
+      .at(-1)
+      ?.push({
+        name,
+        numPartitions: partitions,
+        replicationFactor: replicas ?? Math.min(image.brokers.size, USUAL_REPLICAS),
+        configs,
+      });
+  }
+  for (const topics of requests) {
+    const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
+      ({ errorCode }) => errorCode,
+    );
+    if (!refused) continue;
+    throw new UserError(
+      'OTTLA_BAD_SETTING',
+      `Cannot create the topic ${refused.name}: ${refused.errorMessage ?? errorNameOf(refused.errorCode)}`,
+    );
+  }
+}

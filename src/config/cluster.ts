@@ -1,0 +1,28 @@
+/** The settings of each node of a local cluster, from those of the whole. */
+import { join } from 'node:path';
+import type { BrokerConfig } from './broker-config.ts';
+
+/** Brokers' ids run from 1. */
+export const CONTROLLER_ID = 0;
+
+export function controllerConfig(whole: BrokerConfig): BrokerConfig {
+  const logDirs = whole.logDirs.slice(0, 1).map((path) => join(path, 'controller'));
+  return whole.with({ nodeId: CONTROLLER_ID, logDirs, listeners: [], topics: [] });
+}
+
+/** Its ports lie `nodeId - 1` above the first node's. */
+export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId: string): BrokerConfig {
+  const shifted = (port: number): number => (port === 0 ? 0 : port + nodeId - 1);
+  return whole.with({
+    nodeId,
+    clusterId,
+    logDirs: whole.logDirs.map((path) => join(path, `node-${nodeId}`)),
+    listeners: whole.listeners.map((listener) => ({
+      ...listener,
+      port: shifted(listener.port),
+      advertisedPort: listener.advertisedPort && shifted(listener.advertisedPort),
+    })),
+    topics: [],
+    warnings: [],
+  });
+}

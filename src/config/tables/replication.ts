@@ -1,0 +1,17 @@
+import { boolean, int, long } from '../definition.ts';
+
+/** Honoured, and of use once there are several brokers. */
+export const REPLICATION_SETTINGS = {
+  'broker.heartbeat.interval.ms': int('2000'),
+  'broker.session.timeout.ms': int('9000'),
+  'initial.broker.registration.timeout.ms': int('60000'),
+  'min.insync.replicas': int('1', { min: 1, dynamic: true }),
+  'replica.fetch.backoff.ms': int('1000', { min: 0 }),
+  'replica.fetch.max.bytes': int('1048576', { min: 0 }),
+  'replica.fetch.min.bytes': int('1'),
+  'replica.fetch.response.max.bytes': int('10485760', { min: 0 }),
+  'replica.fetch.wait.max.ms': int('500'),
+  'replica.high.watermark.checkpoint.interval.ms': long('5000'),
+  'replica.lag.time.max.ms': long('30000'),
+  'unclean.leader.election.enable': boolean('false', { dynamic: true }),
+};
