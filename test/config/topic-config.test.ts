@@ -32,6 +32,8 @@ test("a topic starts with Kafka's defaults", () => {
     flushMs: 2 ** 63,
     fileDeleteDelayMs: 60_000,
     retentionMs: 604_800_000,
+    minInSyncReplicas: 1,
+    uncleanLeaderElection: false,
     retentionBytes: -1,
   });
 });
