@@ -23,14 +23,12 @@ export async function createTopics(
     }
     room -= partitions;
     const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value }));
-    requests
-      .at(-1)
-      ?.push({
-        name,
-        numPartitions: partitions,
-        replicationFactor: replicas ?? Math.min(image.brokers.size, USUAL_REPLICAS),
-        configs,
-      });
+    requests.at(-1)?.push({
+      name,
+      numPartitions: partitions,
+      replicationFactor: replicas ?? Math.min(image.brokers.size, USUAL_REPLICAS),
+      configs,
+    });
   }
   for (const topics of requests) {
     const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
