@@ -15,8 +15,14 @@ const CLASS_NAME = 'authorizer.class.name';
 const SUPER_USERS = 'super.users';
 const OPEN_WITHOUT_RULES = 'allow.everyone.if.no.acl.found';
 
-function superUsersOf(settings: Settings): Set<string> {
+function superUsersOf(settings: Settings, warnings: string[]): Set<string> {
   const users = (settings.text(SUPER_USERS) ?? '').split(';').flatMap((user) => user.trim() || []);
+  // A certificate's subject has commas, so they part nothing.
+  const joined = users.find((user) => /,\s*User:/.test(user));
+  if (joined !== undefined)
+    warnings.push(
+      `${settings.label(SUPER_USERS)} has ${quote(joined)}, which counts as one user; part them with ";".`,
+    );
   const bare = users.find((user) => !user.includes(':'));
   if (bare === undefined) return new Set(users);
   throw badSetting(
@@ -37,5 +43,8 @@ export function resolveAuthorizer(settings: Settings, warnings: string[]): Autho
   // Kafka takes any other word for false, and says nothing.
   if (!/^(true|false)$/i.test(isOpen))
     warnings.push(`${settings.label(OPEN_WITHOUT_RULES)} is ${quote(isOpen)}, which counts as false.`);
-  return { superUsers: superUsersOf(settings), isOpenWithoutRules: isOpen.toLowerCase() === 'true' };
+  return {
+    superUsers: superUsersOf(settings, warnings),
+    isOpenWithoutRules: isOpen.toLowerCase() === 'true',
+  };
 }

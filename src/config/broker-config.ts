@@ -179,7 +179,7 @@ export class BrokerConfig {
     return [...(layers[0]?.texts ?? [])].map(([name, text]) =>
       described(
         name,
-        isPublic(brokerDefinition(name)) ? text : null,
+        shownText(name, text),
         synonymsOf(layers, name).filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT),
       ),
     );
@@ -229,11 +229,17 @@ function isPublic(definition: Definition | undefined): definition is Definition 
   return definition !== undefined && definition.type !== SettingType.PASSWORD;
 }
 
+function shownText(name: string, text: string): string | null {
+  if (!isPublic(brokerDefinition(name))) return null;
+  // A URL can have a password before its host.
+  return name.endsWith('.url') ? text.replace(/\/\/[^/]*@/, '//[hidden]@') : text;
+}
+
 function describedValue(layers: readonly Layer[], name: string): string | null {
   const definition = brokerDefinition(name);
   if (!isPublic(definition)) return null;
   const text = textIn(layers, name);
-  return text === undefined ? definition.defaultText : renderValue(definition, text);
+  return text === undefined ? definition.defaultText : shownText(name, renderValue(definition, text));
 }
 
 /** The same setting in each of its units, strongest first. */
@@ -250,7 +256,7 @@ function synonymsOf(layers: readonly Layer[], name: string): Synonym[] {
     for (const each of names) {
       const text = texts.get(each);
       if (text === undefined) continue;
-      synonyms.push({ name: each, value: isPublic(brokerDefinition(each)) ? text : null, source });
+      synonyms.push({ name: each, value: shownText(each, text), source });
     }
   }
   for (const each of names) {

@@ -1,4 +1,4 @@
-import type { Setting, Settings } from './settings.ts';
+import { type Setting, type Settings, strongest } from './settings.ts';
 import { splitList } from './values.ts';
 
 /** In the order of their numbers on the wire. */
@@ -6,13 +6,9 @@ export const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as c
 export type SecurityProtocol = (typeof PROTOCOLS)[number];
 
 /** A variable cannot spell `_` apart from `.`, so either matches in the listener's name. */
-function prefixesOf(listenerName: string): string[] {
+export function prefixesOf(listenerName: string): string[] {
   const name = listenerName.toLowerCase();
   return [name, name.replaceAll('_', '.')].map((each) => `listener.name.${each}.`);
-}
-
-export function isUnderListener(setting: string, listenerName: string): boolean {
-  return prefixesOf(listenerName).some((prefix) => setting.startsWith(prefix));
 }
 
 /** The settings as one listener sees them: `listener.name.<its name>.x` outranks `x`. */
@@ -37,9 +33,7 @@ export class ListenerSettings {
 
   /** Only the listener's own. */
   own(name: string): Setting | undefined {
-    return prefixesOf(this.name)
-      .map((prefix) => this.#settings.get(prefix + name))
-      .find(Boolean);
+    return strongest(prefixesOf(this.name).map((prefix) => this.#settings.get(prefix + name)));
   }
 
   get(name: string): Setting | undefined {

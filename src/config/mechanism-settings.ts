@@ -1,8 +1,14 @@
 import { brokerDefinition } from './broker-settings.ts';
 import type { ListenerSettings } from './listener-settings.ts';
-import type { Setting } from './settings.ts';
+import { type Setting, strongest } from './settings.ts';
 import { unmetExpectation } from './values.ts';
 import { badSetting, quote } from './wording.ts';
+
+/** A variable's `SCRAM_SHA_256` arrives with dots. */
+export function mechanismPrefixesOf(mechanism: string): string[] {
+  const name = mechanism.toLowerCase();
+  return [`${name}.`, `${name.replaceAll('-', '.')}.`];
+}
 
 /** The settings as one SASL mechanism of a listener sees them: `listener.name.<listener>.<mechanism>.x` outranks the rest. */
 export class MechanismSettings {
@@ -19,11 +25,11 @@ export class MechanismSettings {
     return `listener.name.${this.listener.name}.${this.name}.`.toLowerCase() + name;
   }
 
-  /** Undefined also when it is blank. A variable's `SCRAM_SHA_256` arrives with dots. */
+  /** Undefined also when it is blank. */
   own(name: string): Setting | undefined {
-    const prefix = this.name.toLowerCase();
-    const setting =
-      this.listener.own(`${prefix}.${name}`) ?? this.listener.own(`${prefix.replaceAll('-', '.')}.${name}`);
+    const setting = strongest(
+      mechanismPrefixesOf(this.name).map((prefix) => this.listener.own(prefix + name)),
+    );
     return setting?.text.trim() ? setting : undefined;
   }
 

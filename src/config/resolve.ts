@@ -12,7 +12,14 @@ import {
 import { environmentClusterId, environmentSettings } from './environment.ts';
 import type { ConfigInput } from './input.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
-import { isIdleSecurity, refusePlugins, requireSecuredListener } from './security-checks.ts';
+import {
+  isIdleSecurity,
+  openListenerWarnings,
+  refusePlaceholders,
+  refusePlugins,
+  refuseRevocationChecks,
+  requireSecuredListener,
+} from './security-checks.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
@@ -134,12 +141,15 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   const { strict = false, environment = {} } = input;
   const warnings: string[] = [];
   const settings = gatherSettings(input, warnings);
+  refusePlaceholders(settings, hasEffect);
   checkValues(settings);
   const listeners = resolveListeners(settings, input, warnings);
   const authorizer = resolveAuthorizer(settings, warnings);
   const hasAuthorizer = authorizer !== undefined;
   requireSecuredListener(input, settings, listeners);
   refusePlugins(settings, listeners, hasAuthorizer);
+  refuseRevocationChecks(input, listeners);
+  warnings.push(...openListenerWarnings(input, listeners));
   refuseUnsupported(settings);
   const nodeId = resolveNodeId(settings);
   const borrowed = input.from?.map((directory) => absolutePath('The directory to start from', directory));

@@ -28,6 +28,7 @@ export interface SaslSettings {
   readonly failureDelayMs: number;
 }
 
+const UNLIMITED = -1;
 const PACKAGE = 'org.apache.kafka.common.security';
 const PLAIN_MODULE = `${PACKAGE}.plain.PlainLoginModule`;
 const MODULES = [
@@ -160,9 +161,10 @@ export function resolveSasl(
       `The given users cannot log in on listener ${listener.name}; add PLAIN or a SCRAM to ${listener.label('sasl.enabled.mechanisms')}.`,
     );
   }
+  const maxFrameBytes = number('sasl.server.max.receive.size');
   return {
     mechanisms: names.map((name) => resolveMechanism(new MechanismSettings(name, listener), input, warnings)),
-    maxFrameBytes: number('sasl.server.max.receive.size'),
+    maxFrameBytes: maxFrameBytes === UNLIMITED ? Infinity : maxFrameBytes,
     failureDelayMs: number('connection.failed.authentication.delay.ms'),
   };
 }

@@ -2,7 +2,9 @@
 import type { ListenerConfig, StoredSettings } from './broker-config.ts';
 import { isHonouredSecurity, withoutListener } from './broker-settings.ts';
 import type { ConfigInput } from './input.ts';
-import { isUnderListener, ListenerSettings } from './listener-settings.ts';
+import { javaProperty } from './jaas-file.ts';
+import { ListenerSettings, prefixesOf } from './listener-settings.ts';
+import { mechanismPrefixesOf } from './mechanism-settings.ts';
 import type { Settings } from './settings.ts';
 import { SECURITY_SETTINGS } from './tables/security.ts';
 import { badSetting, escapeControls, quote, unsupportedSetting } from './wording.ts';
@@ -37,6 +39,42 @@ export function refusePlugins(settings: Settings, listeners: ListenerConfig[], h
   }
 }
 
+/**
+ * Kafka fills in `${provider:...}` from its `config.providers`. Taken as it stands, that would be a password that
+ * anyone can guess, or a super user who is nobody.
+ */
+export function refusePlaceholders(settings: Settings, isRead: (name: string) => boolean): void {
+  const providers = settings.list('config.providers');
+  for (const { name, text, label } of settings.all()) {
+    const provider = providers.find((each) => text.includes(`\${${each}:`));
+    if (provider === undefined || !isRead(name)) continue;
+    throw unsupportedSetting(
+      `${label} has a placeholder for the provider ${quote(provider)} of config.providers, which Ottla cannot run; write the value in its place.`,
+    );
+  }
+}
+
+export function refuseRevocationChecks({ environment = {} }: ConfigInput, listeners: ListenerConfig[]): void {
+  const property = 'com.sun.net.ssl.checkRevocation';
+  const listener = listeners.find(({ tls }) => tls && tls.clientAuth !== 'none');
+  if (!listener || javaProperty(environment, property)?.toLowerCase() !== 'true') return;
+  throw unsupportedSetting(
+    `KAFKA_OPTS sets ${property}, and Ottla would let a revoked certificate in on listener ${listener.name}; remove it, and deny such users by ACLs.`,
+  );
+}
+
+/** Settings can name an open listener beside the one that `users` guards. */
+export function openListenerWarnings({ users }: ConfigInput, listeners: ListenerConfig[]): string[] {
+  return (users ? listeners.filter(isOpen) : []).map(
+    ({ name }) =>
+      `Users are given, but listener ${name} asks for no login, so anyone gets in there; give it SASL, or remove it.`,
+  );
+}
+
+export function isOpen({ sasl, tls }: ListenerConfig): boolean {
+  return !sasl && tls?.clientAuth !== 'required';
+}
+
 /** `tls` and `users` choose the protocol only of a listener that no setting names. */
 export function requireSecuredListener(
   { tls, users }: ConfigInput,
@@ -58,11 +96,14 @@ export function isIdleSecurity(name: string, listeners: ListenerConfig[], hasAut
   if (!isHonouredSecurity(name)) return false;
   const plain = withoutListener(name);
   if (!/^(ssl|sasl|connections?)\./.test(plain)) return !hasAuthorizer;
-  return !listeners.some(
-    (listener) =>
-      (plain.startsWith('ssl.') ? listener.tls : listener.sasl) &&
-      (plain === name || isUnderListener(name, listener.name)),
-  );
+  const isOfTls = plain.startsWith('ssl.');
+  return !listeners.some(({ name: listenerName, tls, sasl }) => {
+    if (!(isOfTls ? tls : sasl)) return false;
+    const mechanisms = isOfTls ? [] : (sasl?.mechanisms ?? []);
+    const middles = ['', ...mechanisms.flatMap((mechanism) => mechanismPrefixesOf(mechanism.name))];
+    const prefixes = prefixesOf(listenerName).flatMap((prefix) => middles.map((middle) => prefix + middle));
+    return ['', ...prefixes].some((prefix) => prefix + plain === name);
+  });
 }
 
 /** Kafka's directory can hold some that were set at run time. Kafka would put them over those of the start. */

@@ -11,6 +11,11 @@ export interface Setting {
   label: string;
 }
 
+/** Of one setting's spellings. The first wins among equals. */
+export function strongest(spellings: (Setting | undefined)[]): Setting | undefined {
+  return spellings.filter((each) => each !== undefined).toSorted((a, b) => b.rank - a.rank)[0];
+}
+
 /** What the user set, with only the strongest value of each name. */
 export class Settings {
   readonly #byName = new Map<string, Setting>();

@@ -1,5 +1,6 @@
 import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
 import { formatAddress, isLoopback } from '../config/listeners.ts';
+import { isOpen } from '../config/security-checks.ts';
 import { badSetting } from '../config/wording.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
@@ -20,10 +21,10 @@ export interface BoundListener {
 }
 
 /** The warning for a listener that lets in anyone who can reach it, if other machines can. */
-export function exposure({ config: { name, sasl, tls }, address, port }: BoundListener): string[] {
-  if (isLoopback(address) || sasl || tls?.clientAuth === 'required') return [];
+export function exposure({ config, address, port }: BoundListener): string[] {
+  if (isLoopback(address) || !isOpen(config)) return [];
   return [
-    `Listener ${name} on ${formatAddress(address, port)} asks for no login, so anyone who can reach it gets in; bind it to 127.0.0.1, or require SASL or a client certificate.`,
+    `Listener ${config.name} on ${formatAddress(address, port)} asks for no login, so anyone who can reach it gets in; bind it to 127.0.0.1, or require SASL or a client certificate.`,
   ];
 }
 

@@ -6,7 +6,8 @@ const LINES_PER_WINDOW = 10;
 
 /**
  * For warnings that a client can cause at will. Each message gets a few lines a minute, and its next line after a gap
- * counts those that were `leftOut`. Messages are constants, so the map stays small.
+ * counts those that were `leftOut`, which only the debug level shows.
+ * Messages are constants, so the map stays small.
  */
 export function throttled(logger: Logger, clock: Clock): Logger {
   const windows = new Map<string, { endMs: number; count: number }>();
@@ -19,6 +20,7 @@ export function throttled(logger: Logger, clock: Clock): Logger {
       const window = windows.get(message);
       if (window && nowMs < window.endMs) {
         if (++window.count <= LINES_PER_WINDOW) logger.warn(fields, message);
+        else logger.debug(fields, message);
         return;
       }
       windows.set(message, { endMs: nowMs + WINDOW_MS, count: 1 });

@@ -5,6 +5,7 @@ import type { ClientSecurity } from '../../client/security.ts';
 import { tlsIn } from '../../client/tls-settings.ts';
 import { PROTOCOLS } from '../../config/listener-settings.ts';
 import { parseProperties } from '../../config/properties.ts';
+import { refusePlaceholders } from '../../config/security-checks.ts';
 import { Rank, Settings } from '../../config/settings.ts';
 import { readStoreFile } from '../../config/store-sources.ts';
 import { badSetting, quote } from '../../config/wording.ts';
@@ -40,6 +41,10 @@ export function destinationOf(
   isAddressTyped: boolean,
 ): { seeds: Address[]; security: ClientSecurity } {
   const settings = settingsOf(flags);
+  refusePlaceholders(
+    settings,
+    (name) => /^(ssl|security)\./.test(name) || (name.startsWith('sasl.') && !flags.user),
+  );
   const protocol = protocolIn(settings);
   const hasTls = protocol.endsWith('SSL') || flags.tls || flags.caFile !== undefined;
   const hasLogin = protocol.startsWith('SASL') || flags.user || flags.mechanism;

@@ -112,6 +112,17 @@ test.each([
   expect(failure).not.toContain('hunter2');
 });
 
+test("a provider's placeholder is not sent as a password", async () => {
+  const flags = configFlags({
+    'config.providers': 'env',
+    'security.protocol': 'SASL_PLAINTEXT',
+    'sasl.jaas.config': 'M required username="alice" password="${env:PASSWORD}";',
+  });
+  const { out, fails } = await serve({ users, topics });
+  expect(await fails(['topics', ...flags])).toContain('sasl.jaas.config has a placeholder');
+  expect(await out(['topics', ...flags, ...ALICE])).toContain('orders');
+});
+
 test('a client certificate comes from a store in PEM or PKCS12', async () => {
   const config = {
     'ssl.keystore.location': fixture('broker.pem'),
