@@ -105,7 +105,7 @@ fs.mkdirSync(dist, { recursive: true });
 publish('index.cjs', library.code);
 publish('index.d.cts', declarations());
 // One copy of the code serves both module systems.
-publish('index.js', "export { startBroker } from './index.cjs';\n");
+publish('index.js', "export { startBroker, startCluster } from './index.cjs';\n");
 publish('index.d.ts', "export * from './index.cjs';\n");
 publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile]));
 const mainName = publishWithBytecode(cli.code);

@@ -1,7 +1,7 @@
 // The published types are made from this file and testing/types.ts, so nothing that it exports may name another's type.
 import { readLibraryOptions } from './config/library-options.ts';
 import { startWithKit } from './testing/kit.ts';
-import type { Snapshot, TestKit } from './testing/types.ts';
+import type { ClusterNode, Snapshot, TestKit } from './testing/types.ts';
 
 export type * from './testing/types.ts';
 
@@ -29,6 +29,8 @@ export interface BrokerOptions {
         | number
         | {
             partitions?: number | undefined;
+            /** By default, one on each broker, up to 3. */
+            replicas?: number | undefined;
             /** Kafka's topic settings: `{ 'cleanup.policy': 'compact' }`. */
             config?: Record<string, string | number | boolean | undefined> | undefined;
           }
@@ -51,4 +53,21 @@ export interface RunningBroker extends TestKit {
 /** Starts a Kafka broker in this process. It is ready for clients when the promise resolves. */
 export async function startBroker(options?: BrokerOptions): Promise<RunningBroker> {
   return startWithKit(readLibraryOptions(options));
+}
+
+export interface ClusterOptions extends BrokerOptions {
+  /** The number of brokers. By default, 3. Their ids run from 1, and their ports from `port` if that is given. */
+  size?: number | undefined;
+}
+
+/** Its `brokers` lists every node, up or down, in the order of their ids. */
+export interface RunningCluster extends RunningBroker {
+  /** The id of the node that leads the partition, as the controller has it. It throws if none does. */
+  leaderOf(topic: string, partition: number): number;
+  node(id: number): ClusterNode;
+}
+
+/** Starts several brokers in this process, each with its own port and directory, under a controller that outlives them. */
+export async function startCluster(options?: ClusterOptions): Promise<RunningCluster> {
+  return startWithKit(readLibraryOptions(options, 'startCluster'));
 }

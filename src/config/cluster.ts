@@ -5,13 +5,17 @@ import type { BrokerConfig } from './broker-config.ts';
 /** Brokers' ids run from 1. */
 export const CONTROLLER_ID = 0;
 
+export function nodeIdsOf({ brokerCount }: BrokerConfig): number[] {
+  return Array.from({ length: brokerCount }, (_, index) => index + 1);
+}
+
 export function controllerConfig(whole: BrokerConfig): BrokerConfig {
   const logDirs = whole.logDirs.slice(0, 1).map((path) => join(path, 'controller'));
   return whole.with({ nodeId: CONTROLLER_ID, logDirs, listeners: [], topics: [] });
 }
 
 /** Its ports lie `nodeId - 1` above the first node's. */
-export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId: string): BrokerConfig {
+export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId?: string): BrokerConfig {
   const shifted = (port: number): number => (port === 0 ? 0 : port + nodeId - 1);
   return whole.with({
     nodeId,
@@ -23,6 +27,6 @@ export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId: strin
       advertisedPort: listener.advertisedPort && shifted(listener.advertisedPort),
     })),
     topics: [],
-    warnings: [],
+    warnings: nodeId === 1 ? whole.warnings : [],
   });
 }

@@ -4,6 +4,7 @@ import type { ConfigInput } from './input.ts';
 import { badOption, entriesOf, type Fields, knownFields, optional, required, wrongType } from './shapes.ts';
 import { quote } from './wording.ts';
 
+const USUAL_SIZE = 3;
 const OPTION_NAMES = [
   'dataDir',
   'from',
@@ -34,10 +35,11 @@ function readTopic([name, topic]: [string, unknown]): TopicSpec {
   if (typeof topic === 'number') return { name, partitions: topic, config: {} };
   const owner = `Topic ${quote(name)}`;
   const entries = entriesOf(owner, topic, 'a number of partitions, or { partitions, config }');
-  const { partitions, config } = knownFields(owner, entries, ['partitions', 'config']);
+  const { partitions, replicas, config } = knownFields(owner, entries, ['partitions', 'replicas', 'config']);
   return {
     name,
     partitions: optional(`The partitions option of topic ${quote(name)}`, partitions, 'number'),
+    replicas: optional(`The replicas option of topic ${quote(name)}`, replicas, 'number'),
     config: readSettings(`The config of topic ${quote(name)}`, config),
   };
 }
@@ -75,14 +77,14 @@ export interface LibraryOptions {
   readonly snapshot: unknown;
 }
 
-/** Checks the shape of `startBroker`'s argument, for callers without a type checker. `resolveConfig` checks the values. */
-export function readLibraryOptions(options: unknown): LibraryOptions {
-  const entries = entriesOf(
-    "startBroker's argument",
-    options,
-    'an object of options, such as { port: 9092 }',
-  );
-  const fields = knownFields('startBroker', entries, OPTION_NAMES);
+/** Checks the shape of the argument, for callers without a type checker. `resolveConfig` checks the values. */
+export function readLibraryOptions(
+  options: unknown,
+  caller: 'startBroker' | 'startCluster' = 'startBroker',
+): LibraryOptions {
+  const entries = entriesOf(`${caller}'s argument`, options, 'an object of options, such as { port: 9092 }');
+  const isCluster = caller === 'startCluster';
+  const fields = knownFields(caller, entries, isCluster ? ['size', ...OPTION_NAMES] : OPTION_NAMES);
   const { from } = fields;
   if (from !== undefined && fields.dataDir !== undefined)
     throw badOption(
@@ -90,6 +92,7 @@ export function readLibraryOptions(options: unknown): LibraryOptions {
     );
   return {
     input: {
+      brokers: isCluster ? (optional('The size option', fields.size, 'number') ?? USUAL_SIZE) : undefined,
       from: typeof from === 'string' ? [from] : undefined,
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
       port: optional('The port option', fields.port, 'number'),

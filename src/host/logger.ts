@@ -11,3 +11,12 @@ export interface Logger {
 const discard: LogMethod = () => {};
 
 export const silentLogger: Logger = { debug: discard, info: discard, warn: discard, error: discard };
+
+/** Each of its lines also has these fields. */
+export function withFields(logger: Logger, added: object): Logger {
+  const at =
+    (level: keyof Logger): LogMethod =>
+    (fields, message) =>
+      logger[level]({ ...added, ...fields }, message);
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}

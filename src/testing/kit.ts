@@ -11,12 +11,13 @@ import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
 import { existingTopic } from './names.ts';
+import { leaderOf, nodeOf } from './nodes.ts';
 import { observer } from './observe.ts';
 import { appendRecords } from './produce.ts';
 import { Horizon } from './records.ts';
 import { DataSnapshot } from './snapshot.ts';
 import { Subject } from './subject.ts';
-import type { TestKit } from './types.ts';
+import type { ClusterNode, TestKit } from './types.ts';
 import { type Condition, DEFAULT_TIMEOUT_MS, timeoutHere, Waits } from './waits.ts';
 
 /** A thousand years. */
@@ -26,6 +27,8 @@ const MOST_REASONS = 3;
 interface BrokerWithKit extends TestKit {
   readonly brokers: string[];
   readonly ca: string;
+  leaderOf(topic: string, partition: number): number;
+  node(id: number): ClusterNode;
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }
@@ -118,7 +121,11 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
   const close = (): Promise<void> => subject.close();
 
   return {
-    brokers: addresses.slice(0, 1).map(({ host, port }) => formatAddress(host, port)),
+    brokers: (subject.cluster?.brokers.map((each) => each.addresses[0]!) ?? addresses.slice(0, 1)).map(
+      ({ host, port }) => formatAddress(host, port),
+    ),
+    leaderOf: (topic, partition) => leaderOf(subject.cluster!, topic, partition),
+    node: (id) => nodeOf(id, first.config.brokerCount, (work) => change(() => work(subject.cluster!))),
     ca: certificatesToTrust(first.config),
     close,
     [Symbol.asyncDispose]: close,

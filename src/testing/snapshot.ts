@@ -1,6 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import type { Node } from '../api/handler.ts';
 import { Broker } from '../broker/broker.ts';
+import { NoPorts } from '../broker/held-ports.ts';
 import type { ConfigInput } from '../config/input.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { badOption, required, wrongType } from '../config/shapes.ts';
@@ -21,7 +22,6 @@ import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
 import { CLEAN_MARKER, partitionName } from '../storage/names.ts';
 import { CHECKPOINT_FILES } from '../storage/offset-checkpoints.ts';
-import { NoPorts } from './held-ports.ts';
 import { Inheritance } from './inheritance.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import type { Snapshot } from './types.ts';

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { Broker } from '../broker/broker.ts';
+import { Cluster } from '../broker/cluster.ts';
+import { HeldPorts } from '../broker/held-ports.ts';
 import type { Hooks } from '../broker/parts.ts';
 import { realHost } from '../broker/real-host.ts';
 import { type BrokerConfig, NOTHING_STORED } from '../config/broker-config.ts';
@@ -13,7 +15,6 @@ import { type Logger, silentLogger } from '../host/logger.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { Turns } from '../storage/turns.ts';
-import { HeldPorts } from './held-ports.ts';
 import { passingProducerIds } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, onlyDirectoryOf, ownEntries } from './snapshot.ts';
@@ -30,6 +31,7 @@ export class Subject {
   readonly #ports = new HeldPorts();
   readonly #turns = new Turns();
   #broker: Broker | undefined;
+  cluster: Cluster | undefined;
   /** Why there will be no broker again. */
   #end: Error | undefined;
   #closing: Promise<void> | undefined;
@@ -61,7 +63,7 @@ export class Subject {
   /** Undefined during a restart. Throws once the broker has stopped for good. */
   get running(): Broker | undefined {
     this.checkOpen();
-    return this.#broker;
+    return this.cluster?.connected[0] ?? this.#broker;
   }
 
   get isUp(): boolean {
@@ -82,6 +84,10 @@ export class Subject {
       net: this.#ports,
       prepare,
     };
+    if (this.#config.form === 'local') {
+      this.cluster = await Cluster.start({ ...options, ...this.#hooks, net: undefined, prepare: undefined });
+      return (this.#broker = this.cluster.brokers[0]!);
+    }
     const broker = await Broker.start({ ...options, ...this.#hooks }).catch((error: unknown) =>
       this.#giveUp(error),
     );
@@ -137,6 +143,7 @@ export class Subject {
   close(): Promise<void> {
     return (this.#closing ??= this.#turns.take(async () => {
       const broker = this.#broker;
+      await this.cluster?.close();
       if (broker) await this.#stop(broker, false);
       await this.#endWith(
         new UserError('OTTLA_CLOSED', 'The broker is closed; await the call before close().'),

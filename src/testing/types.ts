@@ -134,3 +134,21 @@ export interface TestKit {
   /** On the same port and data. With `crash`, nothing is written at the stop, and the logs are recovered. */
   restart(options?: { crash?: boolean | undefined }): Promise<void>;
 }
+
+/**
+ * One broker of a cluster. Each call resolves once the connected nodes all show its outcome, so a test needs no sleep.
+ * With `strict`, `kill` and `isolate` resolve at once, and the failover follows after `broker.session.timeout.ms`.
+ * A call that finds its work done already does nothing.
+ */
+export interface ClusterNode {
+  /** As by SIGKILL: nothing is handed over or written, and its port refuses connections. */
+  kill(): Promise<void>;
+  /** A controlled shutdown. */
+  stop(): Promise<void>;
+  /** On the same port and data. It resolves once the node is back in every ISR that has a leader. */
+  start(): Promise<void>;
+  /** Cuts it off from the other nodes and the controller, until it rejoins or goes down. Clients still reach it. */
+  isolate(): Promise<void>;
+  /** Ends the isolation. It resolves once the node is back in every ISR that has a leader. */
+  rejoin(): Promise<void>;
+}

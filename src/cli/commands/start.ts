@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import type { Logger } from 'pino';
 import type { Broker } from '../../broker/broker.ts';
+import type { Cluster } from '../../broker/cluster.ts';
 import type { Hooks } from '../../broker/parts.ts';
 import type { BrokerConfig, TopicSpec } from '../../config/broker-config.ts';
 import { formatAddress } from '../../config/listeners.ts';
@@ -19,6 +20,7 @@ import type { SeedTopic } from '../seed/read.ts';
 import { parseUser, PASSWORD_VARIABLE } from '../user-flag.ts';
 
 interface StartFlags {
+  brokers?: number;
   port?: number;
   host?: string;
   dataDir?: string;
@@ -92,7 +94,7 @@ function readPropertiesFile(path: string): Map<string, string> {
 }
 
 interface Running {
-  readonly broker: Broker;
+  readonly broker: Broker | Cluster;
   readonly logger: Logger;
   readonly metrics: MetricsServer | undefined;
   readonly caFile: string | undefined;
@@ -107,16 +109,19 @@ function announce(
   const directories = config.logDirs.join(',');
   const dataDir = flags.memory || config.isBorrowed ? null : directories;
   const data = config.isBorrowed ? `from ${directories}, which stays untouched` : `in ${dataDir ?? 'memory'}`;
-  const { addresses, nodeId, clusterId } = broker;
+  const nodes = 'brokers' in broker ? broker.brokers : [broker];
+  const { addresses, nodeId, clusterId } = nodes[0]!;
   const { host, port } = addresses[0]!;
   const startMs = Math.round(process.uptime() * 1000);
   const protocols = config.listeners.map(({ protocol }) => protocol);
-  const where = addresses
-    .map((each, index) => {
-      const notes = new Set(addresses.length > 1 ? [each.name] : []);
-      if (protocols[index] !== 'PLAINTEXT') notes.add(protocols[index]!);
-      return formatAddress(each.host, each.port) + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
-    })
+  const where = nodes
+    .flatMap((node) =>
+      node.addresses.map((each, index) => {
+        const notes = new Set(addresses.length > 1 ? [each.name] : []);
+        if (protocols[index] !== 'PLAINTEXT') notes.add(protocols[index]!);
+        return formatAddress(each.host, each.port) + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
+      }),
+    )
     .join(', ');
   const fields = {
     address: formatAddress(host, port),
@@ -125,6 +130,7 @@ function announce(
     protocol: protocols[0],
     caFile,
     listeners: addresses,
+    brokers: nodes.map(({ addresses: [first] }) => formatAddress(first!.host, first!.port)),
     dataDir,
     startMs,
     nodeId,
@@ -186,14 +192,23 @@ async function startLoggedBroker(
   // Before the broker, so that a taken port fails before anything is written.
   const metrics =
     flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
-  const broker = await Broker.start({
-    config,
-    host: realHost(config, flags.memory ?? false),
-    logger,
-    prepare,
-    wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
-  });
-  if (metrics) metrics.node = broker.node;
+  const { Cluster } = await import('../../broker/cluster.ts');
+  const broker =
+    config.form === 'local'
+      ? await Cluster.start({
+          config,
+          host: realHost(config, flags.memory ?? false),
+          logger,
+          prepare: ({ brokers }) => prepare(brokers[0]!.node),
+        })
+      : await Broker.start({
+          config,
+          host: realHost(config, flags.memory ?? false),
+          logger,
+          prepare,
+          wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
+        });
+  if (metrics) metrics.node = 'brokers' in broker ? broker.brokers[0]?.node : broker.node;
   const running = { broker, logger, metrics, caFile };
   announce(running, format, config, flags);
   return running;
@@ -205,6 +220,7 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
   const seed = await loadSeed(flags);
   const config = resolveConfig({
     strict: flags.strict,
+    brokers: flags.brokers,
     port: flags.port,
     host: flags.host,
     dataDir: flags.dataDir,
@@ -255,6 +271,7 @@ export function startCommand(): Command {
       onlySeed,
     )
     .option('--override <key=value>', "set one of Kafka's broker settings; repeatable", addOverride)
+    .option('--brokers <number>', 'run a local cluster, on consecutive ports', Number)
     .option('--strict', "use Kafka's exact defaults and timing")
     .option('--tls', 'serve TLS, with a throwaway certificate unless a key store is set')
     .option(

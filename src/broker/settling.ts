@@ -1,0 +1,46 @@
+/** Whether a local cluster has finished with its last change. */
+import type { Node } from '../api/handler.ts';
+import type { MetadataImage, PartitionState, Topic } from '../metadata/image.ts';
+import { partitionName } from '../storage/names.ts';
+
+/**
+ * What is still under way, each as a clause for a message. `image` is the controller's, and `nodes` are those that can
+ * reach it. In strict mode the others stay in place for a whole session, so nothing that they hold up counts.
+ */
+export function* underWay(
+  image: MetadataImage,
+  nodes: readonly Node[],
+  isStrict: boolean,
+): Generator<string> {
+  const byId = new Map(nodes.map((node) => [node.nodeId, node]));
+  for (const { brokerId, brokerEpoch, fenced } of image.brokers.values()) {
+    if (byId.has(brokerId) ? fenced : !fenced && !isStrict)
+      yield `node ${brokerId} is ${fenced ? 'still' : 'not yet'} fenced`;
+    for (const node of nodes) {
+      const known = node.image.brokers.get(brokerId);
+      if (known?.brokerEpoch !== brokerEpoch || known.fenced !== fenced)
+        yield `node ${node.nodeId} has not heard the latest of node ${brokerId}`;
+    }
+  }
+  for (const topic of image.topics())
+    for (const state of topic.partitions) yield* underWayIn(topic, state, byId);
+}
+
+function* underWayIn(
+  topic: Topic,
+  state: PartitionState,
+  nodes: ReadonlyMap<number, Node>,
+): Generator<string> {
+  const { partitionId: index, partitionEpoch, leader, replicas, isr } = state;
+  const name = (): string => partitionName({ topic: topic.name, index });
+  for (const { nodeId, image } of nodes.values()) {
+    if (image.topicById(topic.id)?.partitions[index]?.partitionEpoch !== partitionEpoch)
+      yield `node ${nodeId} has not heard the latest of ${name()}`;
+  }
+  const partition = nodes.get(leader)?.replicas.hosted(topic.id, index);
+  if (!partition) return;
+  const lagging = replicas.find((id) => nodes.has(id) && !isr.includes(id));
+  if (lagging !== undefined) yield `node ${lagging} is not in the ISR of ${name()}`;
+  if (partition.isCatchingUp && !partition.lacksReplicas && isr.every((id) => nodes.has(id)))
+    yield `the high watermark of ${name()} has not caught up`;
+}
