@@ -1,4 +1,5 @@
 import type { BrokerState } from '../metadata/image.ts';
+import { isInProcess } from '../network/peer.ts';
 import type { Context } from './handler.ts';
 
 export interface Endpoint {
@@ -16,4 +17,18 @@ export function endpointOf(broker: BrokerState | undefined, { node, peer }: Cont
   const followsClient = broker.brokerId === node.nodeId && listener?.advertisedHost === undefined;
   const host = followsClient ? peer.localAddress : registered.host;
   return { nodeId: broker.brokerId, host, port: registered.port, rack: broker.rack };
+}
+
+/** The brokers that are up, and that have the listener on which this client came. */
+export function reachableIds({ node, peer }: Context): number[] {
+  return node.image
+    .liveBrokers()
+    .filter(({ endPoints }) => isInProcess(peer) || endPoints.some(({ name }) => name === peer.listenerName))
+    .map(({ brokerId }) => brokerId);
+}
+
+/** Clients send admin requests there, and any broker forwards them. It must be one of those that the reply lists. */
+export function controllerIdOf(context: Context): number {
+  const { nodeId, image } = context.node;
+  return image.brokers.get(nodeId)?.fenced === false ? nodeId : (reachableIds(context)[0] ?? -1);
 }

@@ -13,7 +13,7 @@ import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { Access } from '../security/authorizer.ts';
 import { accessOf, authorizedOperations, clusterOperations } from './access.ts';
 import { afterAutoCreation } from './auto-create.ts';
-import { endpointOf } from './endpoints.ts';
+import { controllerIdOf, endpointOf, reachableIds } from './endpoints.ts';
 import { type Context, handler, type Node } from './handler.ts';
 
 type TopicReply = Init<MetadataResponseTopic>;
@@ -91,12 +91,11 @@ function refusalsOf(
 }
 
 function reply(request: MetadataRequest, context: Context, topics: TopicReply[]): Init<MetadataResponse> {
-  const { image, clusterId, nodeId } = context.node;
+  const { image, clusterId } = context.node;
   return {
     brokers: image.liveBrokers().flatMap((broker) => endpointOf(broker, context) ?? []),
     clusterId,
-    // Clients send admin requests there, and any broker forwards them.
-    controllerId: nodeId,
+    controllerId: controllerIdOf(context),
     topics,
     clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
       ? clusterOperations(context)
@@ -122,20 +121,29 @@ function describeByName(name: string, request: MetadataRequest, context: Context
 }
 
 function describe({ name, id, partitions }: Topic, request: MetadataRequest, context: Context): TopicReply {
-  const { node } = context;
-  const isOffline = (brokerId: number): boolean => node.image.brokers.get(brokerId)?.fenced ?? true;
+  const { node, version } = context;
+  const reachable = reachableIds(context);
+  const isOffline = (brokerId: number): boolean => !reachable.includes(brokerId);
+  // The clients of v0 look each replica up among the brokers.
+  const listed = (ids: number[]): number[] => (version === 0 ? ids.filter((each) => !isOffline(each)) : ids);
+  const codeOf = (leader: number, replicas: number[]): number => {
+    if (!isOffline(leader))
+      return version === 0 && replicas.some(isOffline) ? ErrorCode.REPLICA_NOT_AVAILABLE : ErrorCode.NONE;
+    const isUp = node.image.brokers.get(leader)?.fenced === false;
+    return isUp && version >= 6 ? ErrorCode.LISTENER_NOT_FOUND : ErrorCode.LEADER_NOT_AVAILABLE;
+  };
   return {
     name,
     topicId: id,
     isInternal: isInternalTopic(name),
     topicAuthorizedOperations: operationsOn(name, request, context),
     partitions: partitions.map(({ partitionId, leader, leaderEpoch, replicas, isr }) => ({
-      errorCode: isOffline(leader) ? ErrorCode.LEADER_NOT_AVAILABLE : ErrorCode.NONE,
+      errorCode: codeOf(leader, replicas),
       partitionIndex: partitionId,
       leaderId: isOffline(leader) ? NO_LEADER : leader,
       leaderEpoch,
-      replicaNodes: replicas,
-      isrNodes: isr,
+      replicaNodes: listed(replicas),
+      isrNodes: listed(isr),
       offlineReplicas: replicas.filter(isOffline),
     })),
   };

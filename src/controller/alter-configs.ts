@@ -6,7 +6,7 @@ import { hasEffect } from '../config/broker-settings.ts';
 import { MIN_ISR } from '../config/dynamic-settings.ts';
 import { quote } from '../config/wording.ts';
 import type { Logger } from '../host/logger.ts';
-import { type MetadataImage, ResourceType } from '../metadata/image.ts';
+import { type MetadataImage, NO_ELIGIBLE_LEADERS, NO_LEADER, ResourceType } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import { checkResourceName } from '../metadata/resources.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -142,6 +142,8 @@ function decide(
       changeCount += changes.size;
       for (const [name, value] of validateOnly || changeCount > MAX_RECORDS ? [] : changes) {
         records.push(metadataRecord('ConfigRecord', { resourceType, resourceName, name, value }));
+        if (name === MIN_ISR)
+          for (const record of forgetEligible(image, resourceType, resourceName)) records.push(record);
         if (resourceType === ResourceType.BROKER && value !== null && !hasEffect(name)) idle.push(name);
       }
       return resultOf(alteration);
@@ -155,6 +157,20 @@ function decide(
       rules.logger.warn({ settings: idle }, 'These settings are stored, but have no effect in Ottla');
   };
   return { records, reply: { responses }, settled };
+}
+
+/**
+ * Under another minimum a leader may commit what the eligible replicas lack. A partition without a leader commits
+ * nothing, and keeps its list: Kafka clears that too, and then only an unclean election can bring it back.
+ */
+function forgetEligible(image: MetadataImage, resourceType: number, name: string): MetadataRecord[] {
+  const topics = resourceType === ResourceType.TOPIC ? [image.topic(name)] : [...image.topics()];
+  return topics
+    .flatMap((topic) => topic?.partitions ?? [])
+    .filter(({ leader, eligibleLeaderReplicas }) => leader !== NO_LEADER && eligibleLeaderReplicas?.length)
+    .map(({ topicId, partitionId }) =>
+      metadataRecord('PartitionChangeRecord', { topicId, partitionId, ...NO_ELIGIBLE_LEADERS }),
+    );
 }
 
 function plan(

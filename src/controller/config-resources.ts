@@ -21,6 +21,8 @@ type Texts = ReadonlyMap<string, string>;
 export interface ConfigRules {
   readonly config: BrokerConfig;
   readonly nodeId: number;
+  /** A controller of several brokers takes the settings of each. A broker takes only its own. */
+  readonly servesAll?: boolean;
 }
 
 export interface ConfigResource {
@@ -86,12 +88,14 @@ export function configResource(
   name: string,
   rules: ConfigRules,
 ): ConfigResource {
-  if (type !== ResourceType.BROKER || name !== '') checkResourceName(type, name, rules.nodeId);
+  const isOfOther = rules.servesAll && type === ResourceType.BROKER && image.brokers.has(Number(name));
+  const nodeId = isOfOther ? Number(name) : rules.nodeId;
+  if (type !== ResourceType.BROKER || name !== '') checkResourceName(type, name, nodeId);
   switch (type) {
     case ResourceType.TOPIC:
       return topicResource(image, name, rules.config);
     case ResourceType.BROKER:
-      return brokerResource(image, name, rules);
+      return brokerResource(image, name, { config: rules.config, nodeId });
     case ResourceType.GROUP:
       return {
         name,

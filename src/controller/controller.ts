@@ -1,118 +1,31 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { Runner } from '../coordinator/runner.ts';
+import type { Timer } from '../host/clock.ts';
 import { invariant } from '../host/errors.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { type MetadataRecord, metadataFormat } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
-import { type Dispatch, dispatcher, type RequestHandler } from '../network/dispatch.ts';
+import { type Dispatch, dispatcher } from '../network/dispatch.ts';
 import { throttled } from '../network/throttled-logger.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
-import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
-import { AlterConfigs } from '../protocol/messages/alter-configs.ts';
-import { AlterPartition } from '../protocol/messages/alter-partition.ts';
-import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
-import { BrokerRegistration } from '../protocol/messages/broker-registration.ts';
-import { CreatePartitions } from '../protocol/messages/create-partitions.ts';
-import { CreateTopics } from '../protocol/messages/create-topics.ts';
-import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
-import { IncrementalAlterConfigs } from '../protocol/messages/incremental-alter-configs.ts';
-import { UpdateFeatures } from '../protocol/messages/update-features.ts';
+import { refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Turns } from '../storage/turns.ts';
-import { aclHandlers } from './acls.ts';
-import { amendConfigs, refuseAlterations, replaceConfigs } from './alter-configs.ts';
-import { alterPartition } from './alter-partition.ts';
-import { createPartitions, refuseGrowth } from './create-partitions.ts';
-import { createTopics, refusedTopic } from './create-topics.ts';
-import { type ControllerNode, decided, inTurn } from './decided.ts';
-import { deleteTopics, refuseDeletions } from './delete-topics.ts';
-import { describeQuorum } from './describe-quorum.ts';
-import { allocateProducerIds, fence, heartbeat, register } from './membership.ts';
+import { type ControllerNode, hold, inTurn } from './decided.ts';
+import { preferredElections } from './elect-leaders.ts';
+import { fence } from './membership.ts';
 import { openMetadataLog } from './metadata-log.ts';
-import { quotaHandlers } from './quotas.ts';
-import { fetchMetadata, fetchSnapshot } from './replication.ts';
-import { scramHandlers } from './scram.ts';
+import { Observers } from './observers.ts';
 import { Sessions } from './sessions.ts';
 import { Snapshots } from './snapshots.ts';
 import { ControllerState } from './state.ts';
-import { refuseUpdates, updateFeatures } from './update-features.ts';
-
-const withCode = ({ code }: KafkaError): { errorCode: number } => ({ errorCode: code });
-
-const HANDLERS: RequestHandler<ControllerNode>[] = [
-  fetchMetadata,
-  fetchSnapshot,
-  decided(
-    BrokerRegistration,
-    (request, { runner, partition, rules, clusterId }) => {
-      if (request.clusterId !== clusterId) throw new KafkaError('INCONSISTENT_CLUSTER_ID');
-      return register(runner.machine.image, rules.config, request, partition.log.endOffset);
-    },
-    withCode,
-  ),
-  decided(
-    BrokerHeartbeat,
-    (request, { runner, rules, sessions }, _version, peer) => {
-      const decision = heartbeat(runner.machine.image, rules.config, request);
-      if (!decision.reply.errorCode) sessions?.renew(request.brokerId, request.brokerEpoch, peer);
-      return decision;
-    },
-    withCode,
-  ),
-  decided(
-    AlterPartition,
-    (request, { runner, rules }) => alterPartition(runner.machine.image, rules.config, request),
-    withCode,
-  ),
-  decided(
-    AllocateProducerIds,
-    (request, { runner }) => allocateProducerIds(runner.machine.image, request),
-    withCode,
-  ),
-  decided(
-    CreateTopics,
-    (request, { runner, rules }) => createTopics(runner.machine.image, request, rules),
-    (error, { topics }) => ({ topics: topics.map(({ name }) => refusedTopic(name, error)) }),
-  ),
-  decided(
-    DeleteTopics,
-    (request, { runner, rules }, version) => {
-      if (rules.config.get('delete.topic.enable')) return deleteTopics(runner.machine.image, request);
-      throw new KafkaError(version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED');
-    },
-    (error, request) => refuseDeletions(request, error),
-  ),
-  decided(
-    CreatePartitions,
-    (request, { runner }) => createPartitions(runner.machine.image, request),
-    refuseGrowth,
-  ),
-  decided(
-    AlterConfigs,
-    (request, { runner, rules }) => replaceConfigs(runner.machine.image, request, rules),
-    refuseAlterations,
-  ),
-  decided(
-    IncrementalAlterConfigs,
-    (request, { runner, rules }) => amendConfigs(runner.machine.image, request, rules),
-    refuseAlterations,
-  ),
-  decided(
-    UpdateFeatures,
-    (request, { runner }, version) => updateFeatures(runner.machine.image, request, version),
-    refuseUpdates,
-  ),
-  describeQuorum,
-  ...aclHandlers,
-  ...scramHandlers,
-  ...quotaHandlers,
-];
+import { HANDLERS } from './table.ts';
 
 /** The embedded controller: the only writer of the metadata log. Brokers reach it in Kafka's own requests. */
 export class Controller {
   readonly dispatch: Dispatch;
   readonly #node: ControllerNode;
+  #rebalanceTimer: Timer | undefined;
 
   /** Goes on from what `readStoredMetadata` found, and takes over its image. */
   constructor(store: LogStore, config: BrokerConfig, stored: StoredMetadata, fail: (error: unknown) => void) {
@@ -138,6 +51,7 @@ export class Controller {
       snapshots,
       runner,
       clock,
+      observers: new Observers(clock),
       turns: new Turns(),
       clusterId: store.clusterId,
       sessions:
@@ -147,12 +61,14 @@ export class Controller {
       rules: {
         config,
         nodeId: store.nodeId,
+        servesAll: config.form !== 'lone',
         logger: throttled(logger, clock),
         random,
         foldsCase: store.foldsCase,
       },
     };
     this.dispatch = dispatcher(HANDLERS, this.#node);
+    if (config.form !== 'lone' && config.get('auto.leader.rebalance.enable')) this.#rebalanceLater(fail);
   }
 
   /** Commits the records of `activationRecords`. */
@@ -173,9 +89,21 @@ export class Controller {
     return this.#node.turns.take(async () => {});
   }
 
-  /** From now on no broker is fenced for its silence. */
+  /** From now on no broker is fenced for its silence, and no leader is moved back. */
   stopWatching(): void {
     this.#node.sessions?.close();
+    this.#rebalanceTimer?.cancel();
+  }
+
+  #rebalanceLater(fail: (error: unknown) => void): void {
+    const { clock, rules } = this.#node;
+    this.#rebalanceTimer = clock.after(
+      1000 * rules.config.get('leader.imbalance.check.interval.seconds'),
+      () => {
+        this.#rebalanceLater(fail);
+        hold(this.#node, preferredElections).catch(fail);
+      },
+    );
   }
 
   /** If the record cannot be written, the next tick tries again. */

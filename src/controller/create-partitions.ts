@@ -12,11 +12,13 @@ import type {
 import { repeatedIn } from '../protocol/repeated.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { checkRoom, refusedTopic } from './create-topics.ts';
+import { targetOf } from './elections.ts';
 import {
   badAssignment,
   checkedReplicas,
   countPartitions,
   newPartition,
+  ringOf,
   spreadReplicas,
 } from './placement.ts';
 import type { ControllerDecision } from './state.ts';
@@ -80,8 +82,14 @@ function placeAdded(
     const detail = `Keys are spread over ${name} by its count of partitions, so more would lose them; choose the count before the topic is made.`;
     throw new KafkaError('POLICY_VIOLATION', detail);
   }
-  const replicaCount = partitions[0]?.replicas.length ?? 1;
-  if (assignments === null) return spreadReplicas(image, length, count, replicaCount);
+  const [first = [], last = []] = [partitions[0], partitions.at(-1)].map((each) => each && targetOf(each));
+  const replicaCount = first.length;
+  if (assignments === null) {
+    // The leaders go on round the ring from where the topic stopped.
+    const ring = ringOf(image);
+    const turn = length - (length % ring.length) + ring.indexOf(last[0] ?? -1) + 1;
+    return spreadReplicas(image, turn, count - length, replicaCount);
+  }
   if (assignments.length !== count - length)
     throw badAssignment(
       `${count - length} new partitions need as many assignments, not ${assignments.length}.`,

@@ -127,6 +127,7 @@ function createTopic(
   const placement = placeReplicas(image, topic, {
     partitionCount: config.get('num.partitions'),
     replicationFactor: config.get('default.replication.factor'),
+    turn: partitionsBefore,
   });
 
   const topicId = randomUuid(random);

@@ -1,4 +1,6 @@
+import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Runner } from '../coordinator/runner.ts';
+import type { MetadataImage } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
 import type { Peer } from '../network/peer.ts';
@@ -57,4 +59,39 @@ export function decided<Request, Response>(
       }
     },
   };
+}
+
+/** Ends once every live broker has acted on all that is committed now. */
+export async function seenByAll({ runner, sessions, observers, partition }: ControllerNode): Promise<void> {
+  const peers = runner.machine.image
+    .liveBrokers()
+    .flatMap(({ brokerId }) => sessions?.peerOf(brokerId) ?? []);
+  await observers.reach(peers, partition.highWatermark);
+}
+
+/** In a cluster, the reply waits for a further step. */
+export function thenInCluster<Request, Response>(
+  handler: RequestHandler<ControllerNode, Request, Response>,
+  step: (node: ControllerNode, request: Request) => Promise<void> | undefined,
+): RequestHandler<ControllerNode, Request, Response> {
+  return {
+    api: handler.api,
+    async handle(request, context) {
+      const reply = await handler.handle(request, context);
+      if (context.node.sessions) await step(context.node, request);
+      return reply;
+    },
+  };
+}
+
+/** For elections that no request waits for. If their records cannot be written, they are held the next time. */
+export async function hold(
+  node: ControllerNode,
+  elections: (image: MetadataImage, config: BrokerConfig) => MetadataRecord[],
+): Promise<void> {
+  const { runner, rules } = node;
+  await inTurn(node, () => ({
+    records: elections(runner.machine.image, rules.config),
+    reply: undefined,
+  })).catch(refusal);
 }

@@ -6,14 +6,12 @@ import {
   type DescribeQuorumResponse,
 } from '../protocol/messages/describe-quorum.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
-import type { MetadataSource } from './replication.ts';
+import type { ControllerNode } from './decided.ts';
 
-type Voter = MetadataSource & { readonly rules: { readonly nodeId: number } };
-
-/** DescribeQuorum v0-2: one voter, which leads. The request must name the metadata log and nothing else. */
-export const describeQuorum: RequestHandler<Voter, DescribeQuorumRequest, DescribeQuorumResponse> = {
+/** DescribeQuorum v0-2: one voter, which leads, and the brokers of a cluster as observers. The request must name the metadata log and nothing else. */
+export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumRequest, DescribeQuorumResponse> = {
   api: DescribeQuorum,
-  handle({ topics }, { node: { partition, clock, rules } }) {
+  handle({ topics }, { node: { partition, clock, rules, runner, sessions, observers } }) {
     const [{ topicName, partitions } = { topicName: '', partitions: [] }] = topics;
     const isAlone = topics.length === 1 && partitions.length === 1;
     if (!isAlone || topicName !== METADATA_TOPIC || partitions[0]?.partitionIndex !== 0) {
@@ -36,7 +34,26 @@ export const describeQuorum: RequestHandler<Voter, DescribeQuorumRequest, Descri
       lastFetchTimestamp: nowMs,
       lastCaughtUpTimestamp: nowMs,
     };
-    const quorum = { leaderId: rules.nodeId, leaderEpoch, highWatermark, currentVoters: [voter] };
+    const following = [...runner.machine.image.brokers.keys()].flatMap((replicaId) => {
+      const progress = observers.progressOf(sessions?.peerOf(replicaId));
+      if (!progress) return [];
+      const { offset, fetchedMs, caughtUpMs } = progress;
+      // A fetch at the log's end is parked here, so its sender is up to date at this moment.
+      const isParked = offset >= highWatermark && sessions?.peerOf(replicaId)?.isClosed === false;
+      return {
+        replicaId,
+        logEndOffset: offset,
+        lastFetchTimestamp: isParked ? nowMs : fetchedMs,
+        lastCaughtUpTimestamp: isParked ? nowMs : caughtUpMs,
+      };
+    });
+    const quorum = {
+      leaderId: rules.nodeId,
+      leaderEpoch,
+      highWatermark,
+      currentVoters: [voter],
+      observers: following,
+    };
     return { topics: [{ topicName, partitions: [quorum] }], nodes: [{ nodeId: rules.nodeId }] };
   },
 };

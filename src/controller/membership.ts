@@ -16,7 +16,7 @@ import type {
   BrokerRegistrationRequest,
   BrokerRegistrationResponse,
 } from '../protocol/messages/broker-registration.ts';
-import { Elections, isActive } from './elections.ts';
+import { changesOfAll, isActive } from './elections.ts';
 import type { ControllerDecision } from './state.ts';
 
 const PRODUCER_ID_BLOCK = 1000;
@@ -30,33 +30,21 @@ function fencing({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): Met
 }
 
 /** The broker leads nothing and is in no ISR afterwards, but where it is the only one that could be elected again. */
-function* departures(
+function departures(
   image: MetadataImage,
   config: BrokerConfig,
   brokerId: number,
   suspect?: number,
 ): Iterable<MetadataRecord> {
   const isUp = (id: number): boolean => id !== brokerId && isActive(image, id);
-  for (const topic of image.topics()) {
-    const elections = new Elections(image, config, topic);
-    for (const partition of topic.partitions) {
-      if (!partition.replicas.includes(brokerId)) continue;
-      const isr = partition.isr.filter((id) => id !== brokerId);
-      const record = elections.change(partition, { isUp, isr, suspect });
-      if (record) yield record;
-    }
-  }
+  return changesOfAll(image, config, ({ replicas, isr }) =>
+    replicas.includes(brokerId) ? { isUp, isr: isr.filter((id) => id !== brokerId), suspect } : undefined,
+  );
 }
 
-function* arrivals(image: MetadataImage, config: BrokerConfig, brokerId: number): Iterable<MetadataRecord> {
+function arrivals(image: MetadataImage, config: BrokerConfig, brokerId: number): Iterable<MetadataRecord> {
   const isUp = (id: number): boolean => id === brokerId || isActive(image, id);
-  for (const topic of image.topics()) {
-    const elections = new Elections(image, config, topic);
-    for (const partition of topic.partitions) {
-      const record = partition.leader === NO_LEADER && elections.change(partition, { isUp });
-      if (record) yield record;
-    }
-  }
+  return changesOfAll(image, config, ({ leader }) => (leader === NO_LEADER ? { isUp } : undefined));
 }
 
 export function fence(image: MetadataImage, config: BrokerConfig, broker: BrokerState): MetadataRecord[] {
@@ -101,7 +89,10 @@ export function register(
   return { records, reply: { brokerEpoch } };
 }
 
-/** A broker stays fenced until it has followed the log to its own registration. One that stops hands over at once. */
+/**
+ * A broker stays fenced until it has followed the log to its own registration. One that stops hands over at once, and
+ * in a cluster is marked, so that no heartbeat which was overtaken can bring it back.
+ */
 export function heartbeat(
   image: MetadataImage,
   config: BrokerConfig,
@@ -110,8 +101,16 @@ export function heartbeat(
   const broker = image.brokers.get(brokerId);
   if (broker?.brokerEpoch !== brokerEpoch) return { reply: { errorCode: ErrorCode.STALE_BROKER_EPOCH } };
   const isCaughtUp = currentMetadataOffset >= brokerEpoch;
-  const isFenced = wantFence || wantShutDown || (broker.fenced && !isCaughtUp);
+  const isFenced = wantFence || wantShutDown || broker.inControlledShutdown || (broker.fenced && !isCaughtUp);
   const reply = { isCaughtUp, isFenced, shouldShutDown: wantShutDown };
+  if (wantShutDown && !broker.inControlledShutdown && config.form !== 'lone') {
+    const mark = metadataRecord('BrokerRegistrationChangeRecord', {
+      brokerId,
+      brokerEpoch,
+      inControlledShutdown: 1,
+    });
+    return { records: [mark, ...fence(image, config, broker)], reply };
+  }
   if (isFenced === broker.fenced) return { reply };
   const records = isFenced
     ? fence(image, config, broker)

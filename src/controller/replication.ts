@@ -10,18 +10,21 @@ import {
 import { Fetch, type FetchRequest, type FetchResponse } from '../protocol/messages/fetch.ts';
 import type { Partition } from '../replica/partition.ts';
 import { changeIn } from '../replica/waiting.ts';
+import type { Observers } from './observers.ts';
 import type { Snapshots } from './snapshots.ts';
 
 export interface MetadataSource {
   readonly partition: Partition;
   readonly snapshots: Snapshots;
   readonly clock: Clock;
+  readonly observers: Observers;
 }
 
 export const fetchMetadata: RequestHandler<MetadataSource, FetchRequest, FetchResponse> = {
   api: Fetch,
-  async handle({ topics, maxWaitMs, maxBytes }, { node: { partition, snapshots, clock }, peer }) {
+  async handle({ topics, maxWaitMs, maxBytes }, { node: { partition, snapshots, clock, observers }, peer }) {
     const offset = Number(topics[0]?.partitions[0]?.fetchOffset);
+    observers.note(peer, offset, partition.highWatermark);
     if (offset >= partition.highWatermark && maxWaitMs > 0)
       await changeIn([partition], maxWaitMs, clock, peer);
     const { log, highWatermark } = partition;

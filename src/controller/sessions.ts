@@ -38,6 +38,11 @@ export class Sessions {
     this.#sessions.set(brokerId, { brokerEpoch, peer, unwatch, silentTicks: 0 });
   }
 
+  /** The connection of its last heartbeat. */
+  peerOf(brokerId: number): Peer | undefined {
+    return this.#sessions.get(brokerId)?.peer;
+  }
+
   isExpired(brokerId: number): boolean {
     const session = this.#sessions.get(brokerId);
     if (!session) return false;

@@ -155,12 +155,12 @@ export class MetadataImage {
     } else if (this.#staged) {
       this.#staged.push(record);
     } else {
-      const topic = this.#change(record);
+      const topic = this.#change(record, changed);
       if (topic) changed?.add(topic);
     }
   }
 
-  #change({ kind, body }: MetadataRecord): Topic | undefined {
+  #change({ kind, body }: MetadataRecord, changed?: Set<Topic>): Topic | undefined {
     switch (kind) {
       case 'TopicRecord': {
         const topic = { name: body.name, id: body.topicId, partitions: [] };
@@ -204,7 +204,7 @@ export class MetadataImage {
         this.#nextProducerId = body.nextProducerId;
         break;
       case 'ClearElrRecord':
-        this.#clearEligibleLeaders(body.topicName);
+        this.#clearEligibleLeaders(body.topicName, changed);
         break;
       case 'AccessControlEntryRecord':
         this.acls.add(body);
@@ -262,13 +262,14 @@ export class MetadataImage {
   }
 
   /** The empty name stands for all topics. */
-  #clearEligibleLeaders(topicName: string): void {
+  #clearEligibleLeaders(topicName: string, changed: Set<Topic> | undefined): void {
     const topics = topicName === '' ? this.topics() : [this.topic(topicName)];
     for (const topic of topics) {
       for (const { topicId, partitionId, eligibleLeaderReplicas, lastKnownElr } of topic?.partitions ?? []) {
         if (!eligibleLeaderReplicas?.length && !lastKnownElr?.length) continue;
-        this.#change(
+        this.apply(
           metadataRecord('PartitionChangeRecord', { topicId, partitionId, ...NO_ELIGIBLE_LEADERS }),
+          changed,
         );
       }
     }

@@ -48,6 +48,7 @@ function writtenVersion(kind: Kind, body: object): number {
     ((body as Record<string, unknown[] | null>)[field]?.length ?? 0) > 0;
   const sets = (field: string): boolean => Boolean((body as Record<string, unknown>)[field]);
   if (kind === 'RegisterBrokerRecord') return sets('cordonedLogDirs') ? 4 : has('logDirs') ? 3 : 1;
+  if (kind === 'BrokerRegistrationChangeRecord') return sets('inControlledShutdown') ? 1 : 0;
   if (kind !== 'PartitionRecord' && kind !== 'PartitionChangeRecord') return 0;
   return sets('eligibleLeaderReplicas') || sets('lastKnownElr') ? 2 : has('directories') ? 1 : 0;
 }

@@ -147,6 +147,8 @@ export class Partition {
   reviewFollowers(): void {
     this.#followers?.dropLaggards(this.log.endOffset, this.#clock.monotonicMs());
     this.#advance();
+    // A follower that is gone no longer holds the low watermark back.
+    notify(this.#watchers);
   }
 
   /** Hides the records before the offset, and tells the followers. */

@@ -21,6 +21,7 @@ export const TOPIC_APIS: ReadonlySet<string> = new Set([
   'DescribeConfigs',
   'DescribeProducers',
   'DescribeTopicPartitions',
+  'ElectLeaders',
   'Fetch',
   'IncrementalAlterConfigs',
   'ListOffsets',

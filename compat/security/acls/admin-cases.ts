@@ -1,6 +1,7 @@
 /** The rights that requests about settings and the cluster need. */
 import { ResourceType } from '../../../src/metadata/image.ts';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
+import { ErrorCode } from '../../../src/protocol/errors.ts';
 import { AlterClientQuotas } from '../../../src/protocol/messages/alter-client-quotas.ts';
 import { AlterConfigs, type AlterConfigsRequest } from '../../../src/protocol/messages/alter-configs.ts';
 import { AlterPartitionReassignments } from '../../../src/protocol/messages/alter-partition-reassignments.ts';
@@ -19,6 +20,7 @@ import {
 } from '../../../src/protocol/messages/describe-log-dirs.ts';
 import { DescribeQuorum } from '../../../src/protocol/messages/describe-quorum.ts';
 import { DescribeUserScramCredentials } from '../../../src/protocol/messages/describe-user-scram-credentials.ts';
+import { ElectLeaders } from '../../../src/protocol/messages/elect-leaders.ts';
 import { IncrementalAlterConfigs } from '../../../src/protocol/messages/incremental-alter-configs.ts';
 import { ListConfigResources } from '../../../src/protocol/messages/list-config-resources.ts';
 import { ListPartitionReassignments } from '../../../src/protocol/messages/list-partition-reassignments.ts';
@@ -143,6 +145,12 @@ export const ADMIN_CASES: Case[] = [
   rights(ListPartitionReassignments, ['DESCRIBE CLUSTER'], ({ topics }) => ({
     topics: topics.map(({ name }) => ({ name, partitionIndexes: [0] })),
   })),
+  rights(
+    ElectLeaders,
+    ['ALTER CLUSTER'],
+    ({ topics }) => ({ topicPartitions: topics.map(({ name }) => ({ topic: name, partitions: [0] })) }),
+    { tolerates: [ErrorCode.ELECTION_NOT_NEEDED] },
+  ),
   rights(CreateAcls, ['ALTER CLUSTER'], ({ topics }) => ({
     creations: topics.map(({ name }) => creationOf('User:nobody', ['READ', 'TOPIC', name])),
   })),

@@ -2,51 +2,92 @@ import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
 import { DeleteRecords, type DeleteRecordsPartitionResult } from '../../protocol/messages/delete-records.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
-import { handler, type Node } from '../handler.ts';
+import type { Partition } from '../../replica/partition.ts';
+import { changeIn } from '../../replica/waiting.ts';
+import { type Context, handler, type Node } from '../handler.ts';
 
 const HIGH_WATERMARK = -1n;
 
-/** Returns the log's new start. */
-function deleteBefore(name: string, index: number, wanted: bigint, { image, replicas }: Node): number {
-  const { log, highWatermark } = replicas.leader(image.topic(name), index);
+type Result = Init<DeleteRecordsPartitionResult>;
+
+interface Deletion {
+  readonly partition: Partition;
+  readonly offset: number;
+}
+
+function deleteBefore(name: string, index: number, wanted: bigint, { image, replicas }: Node): Deletion {
+  const partition = replicas.leader(image.topic(name), index);
+  const { log, highWatermark } = partition;
   if (isInternalTopic(name)) throw new KafkaError('INVALID_TOPIC_EXCEPTION');
   if (log.config.compact && !log.config.cleanupPolicy.includes('delete'))
     throw new KafkaError('POLICY_VIOLATION');
   const offset = wanted === HIGH_WATERMARK ? highWatermark : Number(wanted);
   if (offset < 0 || offset > highWatermark) throw new KafkaError('OFFSET_OUT_OF_RANGE');
-  log.advanceStart(offset);
-  return log.startOffset;
+  partition.advanceStart(offset);
+  return { partition, offset };
+}
+
+const isPending = ({ partition, offset }: Deletion): boolean =>
+  partition.isLeader && partition.lowWatermark < offset;
+
+/** Ends once every replica that is up has moved its start too, or at the deadline. */
+async function followed(
+  deletions: Deletion[],
+  deadlineMs: number,
+  { node: { clock }, peer }: Context,
+): Promise<void> {
+  for (;;) {
+    const pending = deletions.filter(isPending).map(({ partition }) => partition);
+    const leftMs = deadlineMs - clock.monotonicMs();
+    if (pending.length === 0 || leftMs <= 0 || !(await changeIn(pending, leftMs, clock, peer))) return;
+  }
+}
+
+function resultOf(outcome: Deletion | KafkaError, isSynced: boolean): Result {
+  if (outcome instanceof KafkaError) return { lowWatermark: -1, errorCode: outcome.code };
+  const { isLeader, lowWatermark } = outcome.partition;
+  if (!isSynced) return { lowWatermark: -1, errorCode: ErrorCode.KAFKA_STORAGE_ERROR };
+  if (!isLeader) return { lowWatermark: -1, errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER };
+  return { lowWatermark, errorCode: isPending(outcome) ? ErrorCode.REQUEST_TIMED_OUT : ErrorCode.NONE };
 }
 
 /**
  * DeleteRecords v0-2. It moves the log's start, at once and for good; whole segments go at the next retention check.
  * Of a partition that is listed twice, the last offset counts.
  */
-export const deleteRecords = handler(DeleteRecords, async ({ topics }, { node }) => {
+export const deleteRecords = handler(DeleteRecords, async ({ topics, timeoutMs }, context) => {
+  const { node } = context;
   const wanted = new Map<string, Map<number, bigint>>();
   for (const { name, partitions } of topics) {
     for (const { partitionIndex, offset } of partitions) {
       wanted.set(name, (wanted.get(name) ?? new Map<number, bigint>()).set(partitionIndex, offset));
     }
   }
-  const results = [...wanted].map(([name, offsets]) => ({
+  const deadlineMs = node.clock.monotonicMs() + timeoutMs;
+  const deletions: Deletion[] = [];
+  const outcomes = [...wanted].map(([name, offsets]) => ({
     name,
-    partitions: [...offsets].map(([partitionIndex, offset]): Init<DeleteRecordsPartitionResult> => {
+    partitions: [...offsets].map(([partitionIndex, offset]) => {
       try {
-        return { partitionIndex, lowWatermark: deleteBefore(name, partitionIndex, offset, node) };
+        const outcome = deleteBefore(name, partitionIndex, offset, node);
+        deletions.push(outcome);
+        return { partitionIndex, outcome };
       } catch (error) {
-        return { partitionIndex, lowWatermark: -1, errorCode: refusal(error).code };
+        return { partitionIndex, outcome: refusal(error) };
       }
     }),
   }));
   // Before the reply, so that no crash can bring the records back.
   node.replicas.checkpoint();
-  if (await node.replicas.checkpointed) return { topics: results };
-  const unsynced = { lowWatermark: -1, errorCode: ErrorCode.KAFKA_STORAGE_ERROR };
+  const isSynced = await node.replicas.checkpointed;
+  await followed(deletions, deadlineMs, context);
   return {
-    topics: results.map(({ name, partitions }) => ({
+    topics: outcomes.map(({ name, partitions }) => ({
       name,
-      partitions: partitions.map((result) => (result.errorCode ? result : { ...result, ...unsynced })),
+      partitions: partitions.map(({ partitionIndex, outcome }) => ({
+        partitionIndex,
+        ...resultOf(outcome, isSynced),
+      })),
     })),
   };
 });

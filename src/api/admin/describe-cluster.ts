@@ -1,14 +1,14 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import { DescribeCluster } from '../../protocol/messages/describe-cluster.ts';
 import { clusterOperations } from '../access.ts';
-import { endpointOf } from '../endpoints.ts';
+import { controllerIdOf, endpointOf } from '../endpoints.ts';
 import { handler } from '../handler.ts';
 
 const EndpointType = { BROKER: 1, CONTROLLER: 2 } as const;
 
 /** DescribeCluster v0-2. From v1 the client says which kind of node it means to ask; from v2 it may see fenced ones. */
 export const describeCluster = handler(DescribeCluster, (request, context) => {
-  const { image, clusterId, nodeId } = context.node;
+  const { image, clusterId } = context.node;
   if (request.endpointType !== EndpointType.BROKER) {
     const isKnown = request.endpointType === EndpointType.CONTROLLER;
     return {
@@ -19,7 +19,7 @@ export const describeCluster = handler(DescribeCluster, (request, context) => {
   const listed = request.includeFencedBrokers ? [...image.brokers.values()] : image.liveBrokers();
   return {
     clusterId,
-    controllerId: nodeId,
+    controllerId: controllerIdOf(context),
     brokers: listed.flatMap((broker) => {
       const endpoint = endpointOf(broker, context);
       return endpoint ? { ...endpoint, brokerId: broker.brokerId, isFenced: broker.fenced } : [];

@@ -1,4 +1,4 @@
-import { type MetadataImage, NO_LEADER, type PartitionState } from '../../metadata/image.ts';
+import { NO_LEADER, type PartitionState } from '../../metadata/image.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
@@ -8,13 +8,14 @@ import {
 } from '../../protocol/messages/describe-topic-partitions.ts';
 import { isInternalTopic, topicNameProblem } from '../../protocol/topic-name.ts';
 import { accessOf, authorizedOperations } from '../access.ts';
+import { reachableIds } from '../endpoints.ts';
 import { handler } from '../handler.ts';
 
 function describePartition(
-  image: MetadataImage,
+  reachable: readonly number[],
   state: PartitionState,
 ): Init<DescribeTopicPartitionsResponsePartition> {
-  const isOffline = (brokerId: number): boolean => image.brokers.get(brokerId)?.fenced ?? true;
+  const isOffline = (brokerId: number): boolean => !reachable.includes(brokerId);
   return {
     partitionIndex: state.partitionId,
     leaderId: isOffline(state.leader) ? NO_LEADER : state.leader,
@@ -34,6 +35,7 @@ function describePartition(
 export const describeTopicPartitions = handler(DescribeTopicPartitions, (request, context) => {
   const { image, config } = context.node;
   const access = accessOf(context);
+  const reachable = reachableIds(context);
   const { cursor, responsePartitionLimit } = request;
   const asked = request.topics.length > 0 ? request.topics : [...image.topics()];
   const names = new Set(asked.map(({ name }) => name));
@@ -72,7 +74,7 @@ export const describeTopicPartitions = handler(DescribeTopicPartitions, (request
     topics.push({
       ...known,
       topicId: topic.id,
-      partitions: page.map((state) => describePartition(image, state)),
+      partitions: page.map((state) => describePartition(reachable, state)),
     });
     if (start + room < topic.partitions.length)
       return {

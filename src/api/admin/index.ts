@@ -1,15 +1,16 @@
-import { AlterConfigs } from '../../protocol/messages/alter-configs.ts';
+import { AlterPartitionReassignments } from '../../protocol/messages/alter-partition-reassignments.ts';
 import { CreatePartitions } from '../../protocol/messages/create-partitions.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
-import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alter-configs.ts';
+import { ElectLeaders } from '../../protocol/messages/elect-leaders.ts';
+import { ListPartitionReassignments } from '../../protocol/messages/list-partition-reassignments.ts';
 import { UpdateFeatures } from '../../protocol/messages/update-features.ts';
 import * as cluster from '../guards/cluster.ts';
 import * as configs from '../guards/configs.ts';
 import { ANYONE, type Guarded, guarded, IN_HANDLER } from '../guards/guard.ts';
 import * as topics from '../guards/topics.ts';
 import { createAcls, deleteAcls, describeAcls } from './acls.ts';
-import { alterPartitionReassignments } from './alter-partition-reassignments.ts';
+import { alterConfigs, incrementalAlterConfigs } from './alter-configs.ts';
 import { deleteRecords } from './delete-records.ts';
 import { describeCluster } from './describe-cluster.ts';
 import { describeConfigs } from './describe-configs.ts';
@@ -18,17 +19,18 @@ import { describeQuorum } from './describe-quorum.ts';
 import { describeTopicPartitions } from './describe-topic-partitions.ts';
 import { forwarded } from './forwarded.ts';
 import { listConfigResources } from './list-config-resources.ts';
-import { listPartitionReassignments } from './list-partition-reassignments.ts';
 import { offsetForLeaderEpoch } from './offset-for-leader-epoch.ts';
 
 export const adminHandlers: Guarded[] = [
   guarded(forwarded(CreateTopics), topics.createTopics),
   guarded(forwarded(DeleteTopics), topics.deleteTopics),
   guarded(forwarded(CreatePartitions), topics.createPartitions),
-  guarded(forwarded(AlterConfigs), configs.alterConfigs),
-  guarded(forwarded(IncrementalAlterConfigs), configs.alterConfigs),
   guarded(forwarded(UpdateFeatures), cluster.updateFeatures),
-  guarded(alterPartitionReassignments, cluster.alterPartitionReassignments),
+  guarded(forwarded(ElectLeaders), cluster.electLeaders),
+  guarded(forwarded(AlterPartitionReassignments), cluster.alterPartitionReassignments),
+  guarded(forwarded(ListPartitionReassignments), cluster.listPartitionReassignments),
+  guarded(alterConfigs, configs.alterConfigs),
+  guarded(incrementalAlterConfigs, configs.alterConfigs),
   guarded(createAcls, cluster.createAcls),
   guarded(deleteAcls, cluster.deleteAcls),
   guarded(deleteRecords, topics.deleteRecords),
@@ -39,6 +41,5 @@ export const adminHandlers: Guarded[] = [
   guarded(describeQuorum, cluster.describeQuorum),
   guarded(describeTopicPartitions, IN_HANDLER),
   guarded(listConfigResources, cluster.listConfigResources),
-  guarded(listPartitionReassignments, cluster.listPartitionReassignments),
   guarded(offsetForLeaderEpoch, topics.offsetForLeaderEpoch),
 ];

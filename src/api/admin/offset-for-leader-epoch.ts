@@ -1,5 +1,5 @@
 import type { Init } from '../../protocol/codec/schema.ts';
-import { refusal } from '../../protocol/errors.ts';
+import { KafkaError, refusal } from '../../protocol/errors.ts';
 import {
   type EpochEndOffset,
   OffsetForLeaderEpoch,
@@ -16,8 +16,12 @@ function endOf(
 ): Init<EpochEndOffset> {
   const { partition: index, currentLeaderEpoch, leaderEpoch } = wanted;
   try {
-    const partition = replicas.leader(image.topic(name), index);
-    partition.checkEpoch(currentLeaderEpoch);
+    const topic = image.topic(name);
+    const known = topic && replicas.hosted(topic.id, index) && topic.partitions[index]?.leaderEpoch;
+    // A follower also says whose idea of the leader is the older.
+    if (known !== undefined && currentLeaderEpoch !== NO_EPOCH && currentLeaderEpoch !== known)
+      throw new KafkaError(currentLeaderEpoch < known ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
+    const partition = replicas.leader(topic, index);
     const { epochs, endOffset } = partition.log;
     const end = leaderEpoch === NO_EPOCH ? undefined : epochs.endOf(leaderEpoch, endOffset);
     return { partition: index, leaderEpoch: end?.epoch, endOffset: end?.endOffset };

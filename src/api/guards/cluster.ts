@@ -1,4 +1,5 @@
 /** Requests that need one right on the cluster. */
+import { refuseElections } from '../../controller/elect-leaders.ts';
 import type {
   AlterClientQuotasRequest,
   AlterClientQuotasResponse,
@@ -30,6 +31,7 @@ import type {
   DescribeUserScramCredentialsRequest,
   DescribeUserScramCredentialsResponse,
 } from '../../protocol/messages/describe-user-scram-credentials.ts';
+import type { ElectLeadersRequest, ElectLeadersResponse } from '../../protocol/messages/elect-leaders.ts';
 import type {
   ListConfigResourcesRequest,
   ListConfigResourcesResponse,
@@ -80,6 +82,11 @@ export const listPartitionReassignments: Guard<
     partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex })),
   })),
 }));
+
+export const electLeaders: Guard<ElectLeadersRequest, ElectLeadersResponse> = onCluster(
+  'ALTER',
+  refuseElections,
+);
 
 export const describeLogDirs: Guard<DescribeLogDirsRequest, DescribeLogDirsResponse> = onCluster(
   'DESCRIBE',

@@ -2,9 +2,11 @@ import { boolean, int, long } from '../definition.ts';
 
 /** Honoured, and of use once there are several brokers. */
 export const REPLICATION_SETTINGS = {
+  'auto.leader.rebalance.enable': boolean('true'),
   'broker.heartbeat.interval.ms': int('2000'),
   'broker.session.timeout.ms': int('9000'),
   'initial.broker.registration.timeout.ms': int('60000'),
+  'leader.imbalance.check.interval.seconds': long('300', { min: 1 }),
   'min.insync.replicas': int('1', { min: 1, dynamic: true }),
   'replica.fetch.backoff.ms': int('1000', { min: 0 }),
   'replica.fetch.max.bytes': int('1048576', { min: 0 }),
