@@ -30,6 +30,7 @@ export const RECORDS = {
     DelegationTokenRecord RemoveDelegationTokenRecord
     RegisterControllerRecord UnregisterControllerRecord ZkMigrationStateRecord
   `,
+  principal: 'DefaultPrincipalData',
   'quorum-records': 'LeaderChangeMessage SnapshotHeaderRecord SnapshotFooterRecord',
   'group-records': `
     LegacyOffsetCommitKey LegacyOffsetCommitValue OffsetCommitKey OffsetCommitValue

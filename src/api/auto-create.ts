@@ -1,3 +1,4 @@
+import type { Sender } from '../controller/client.ts';
 import { unanswered } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
@@ -7,11 +8,23 @@ import type { Node } from './handler.ts';
 
 /** Undefined for the topic of a coordinator that this broker lacks. */
 function specOf(name: string, { config, image }: Node): Init<CreatableTopic> | undefined {
-  if (!isInternalTopic(name)) return { name, numPartitions: -1, replicationFactor: -1 };
+  // Kafka's controllers have defaults of their own, which a broker's outrank if it has any.
+  const own = (setting: 'num.partitions' | 'default.replication.factor'): number =>
+    config.quorum && config.isSet(setting) ? config.get(setting) : -1;
+  if (!isInternalTopic(name))
+    return {
+      name,
+      numPartitions: own('num.partitions'),
+      replicationFactor: own('default.replication.factor'),
+    };
   if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return undefined;
   const prefix = name === OFFSETS_TOPIC ? 'offsets.topic' : 'transaction.state.log';
-  // Kafka asks for 3, and so has no groups or transactions on one node.
-  const replicationFactor = Math.min(config.get(`${prefix}.replication.factor`), image.brokers.size);
+  // Kafka asks for 3, and so has no groups or transactions on one node. In its clusters, more brokers may be on the way.
+  const isBinding = config.quorum && config.isSet(`${prefix}.replication.factor`);
+  const replicationFactor = Math.min(
+    config.get(`${prefix}.replication.factor`),
+    isBinding ? Infinity : image.brokers.size,
+  );
   const settings = {
     'cleanup.policy': 'compact',
     'compression.type': name === OFFSETS_TOPIC ? 'producer' : 'uncompressed',
@@ -33,10 +46,13 @@ export async function afterAutoCreation<Reply>(
   names: readonly string[],
   node: Node,
   reply: () => Reply,
+  sender?: Sender,
 ): Promise<Reply> {
   const early = node.config.strict ? reply() : undefined;
   const topics = names.flatMap((name) => specOf(name, node) ?? []);
-  const results = await node.controller.forward(CreateTopics, { topics }).catch(unanswered);
+  const results = await node.controller
+    .forward(CreateTopics, { topics }, undefined, sender)
+    .catch(unanswered);
   const failed = (results?.topics ?? []).filter(
     ({ errorCode }) => errorCode && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,
   );

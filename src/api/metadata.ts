@@ -69,7 +69,7 @@ export const metadata = handler(Metadata, (request, context) => {
   const missing = mayCreate
     ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name) && !refused?.has(name))
     : [];
-  return missing.length > 0 ? afterAutoCreation(missing, node, byName) : byName();
+  return missing.length > 0 ? afterAutoCreation(missing, node, byName, context) : byName();
 });
 
 /** A name that may not be described gets the same answer whether or not its topic exists. */

@@ -17,6 +17,8 @@ export interface BrokerOptions extends Hooks {
   readonly net?: Net;
   /** For a node of a local cluster. */
   readonly links?: Links;
+  /** Once it settles, a start that waits for its cluster fails with the code OTTLA_INTERRUPTED. */
+  readonly stopRequest?: Promise<unknown>;
 }
 
 /** One running broker. A lone one has its controller with it. */
@@ -42,6 +44,7 @@ export class Broker {
     logger,
     net = new Net(),
     links,
+    stopRequest,
     ...hooks
   }: BrokerOptions): Promise<Broker> {
     const broker = new Broker(logger);
@@ -49,7 +52,7 @@ export class Broker {
     try {
       const guardedHost = { ...host, clock: guarded(host.clock, fail) };
       broker.#parts = await startParts(
-        { config, host: guardedHost, logger, net, links, fail, hooks },
+        { config, host: guardedHost, logger, net, links, stopRequest, fail, hooks },
         broker.#teardown,
       );
       if (broker.#failure) throw broker.#failure;

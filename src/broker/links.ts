@@ -1,7 +1,19 @@
-import type { BrokerState } from '../metadata/image.ts';
+import type { Forward } from '../controller/client.ts';
+import type { MetadataReader } from '../controller/metadata-reader.ts';
+import type { BrokerState, MetadataImage, Topic } from '../metadata/image.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 import type { Uuid } from '../protocol/uuid.ts';
+
+/** Where Kafka's controllers differ from Ottla's own. */
+export interface QuorumLinks {
+  readonly read: MetadataReader;
+  readonly forward: Forward;
+  /** Throws UserError if the cluster has finalized what this broker lacks. */
+  checkFeatures(image: MetadataImage): void;
+  /** For topics whose replicas have just been placed on this broker's disks. */
+  reportDirectories(topics: Iterable<Topic>, image: MetadataImage, brokerEpoch: bigint): Promise<void>;
+}
 
 /** How one life of a broker reaches the rest of its cluster. */
 export interface Links {
@@ -10,8 +22,9 @@ export interface Links {
   channelTo(broker: BrokerState): Channel | undefined;
   /** For nodes that do not come by a listener. */
   serve?(dispatch: Dispatch): void;
-  /** Topics that are known to have been deleted. The directories of other unknown topics are only set aside. */
-  deletedTopicIds(): ReadonlySet<Uuid>;
+  /** More topics that have been deleted than the broker has read of. The directories of other unknown topics are only set aside. */
+  deletedTopicIds?(): ReadonlySet<Uuid>;
+  readonly quorum?: QuorumLinks;
   /** It may be called twice. */
   close(): void;
 }

@@ -1,24 +1,27 @@
-import type { BrokerConfig } from '../config/broker-config.ts';
+import { formatAddress } from '../config/listeners.ts';
+import { escapeControls } from '../config/wording.ts';
 import type { ControllerClient } from '../controller/client.ts';
-import type { Clock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { isUnreachable, unanswered } from '../network/channel.ts';
+import { unanswered } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, errorNameOf, KafkaError, refusal } from '../protocol/errors.ts';
+import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../protocol/errors.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
 import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
+import type { QuorumLinks } from './links.ts';
+import { type Joiner, persist, RETRY_MS, type Step } from './persist.ts';
 
-const RETRY_MS = 50;
+/** The controller looks for sessions that have run out only now and then. */
+const SESSION_MARGIN = 1.25;
+/** The controller logs each refusal. */
+const TAKEN_RETRY_MS = 200;
 
-interface Parts {
-  readonly nodeId: number;
-  readonly config: BrokerConfig;
-  readonly clock: Clock;
+interface Parts extends Joiner {
   readonly logger: Logger;
   readonly image: MetadataImage;
   readonly controller: ControllerClient;
+  readonly quorum?: QuorumLinks | undefined;
 }
 
 /** A broker's place in a cluster of several: it registers, keeps its session alive, and hands over before it stops. */
@@ -34,7 +37,27 @@ export class Membership {
 
   /** Throws UserError if the controller refuses this broker, or cannot be reached in time. */
   async register(request: Init<BrokerRegistrationRequest>): Promise<void> {
-    await this.#persist(() => this.#parts.controller.register(request).then(() => true));
+    const { controller, quorum, image, config, clock, logger, nodeId } = this.#parts;
+    let takenAtMs: number | undefined;
+    await this.#persist(async () => {
+      if (quorum) await controller.catchUp();
+      quorum?.checkFeatures(image);
+      try {
+        await controller.register(request);
+        return true;
+      } catch (error) {
+        if (!quorum || refusal(error).errorName !== 'DUPLICATE_BROKER_REGISTRATION') throw error;
+        // A broker that was killed holds its id until its session has run out, and the controllers' may be the longer.
+        const isFormerSelf = image.brokers.get(nodeId)?.logDirs.some((id) => request.logDirs?.includes(id));
+        const sessionMs = SESSION_MARGIN * config.get('broker.session.timeout.ms');
+        if (takenAtMs === undefined)
+          logger.info({}, `Node id ${nodeId} is still in use; waiting for that broker's session to run out`);
+        takenAtMs ??= clock.monotonicMs();
+        if (!isFormerSelf && clock.monotonicMs() - takenAtMs > sessionMs) throw error;
+        await new Pacer(clock).sleep(TAKEN_RETRY_MS);
+        return new KafkaError('DUPLICATE_BROKER_REGISTRATION');
+      }
+    });
   }
 
   /** Ends once this broker's own image shows it unfenced. From then on it heartbeats. */
@@ -102,33 +125,23 @@ export class Membership {
     }
   }
 
-  /** Repeats a step of the start until it gives true. */
-  async #persist(step: () => Promise<boolean>): Promise<void> {
-    const { config, clock, nodeId } = this.#parts;
-    const deadlineMs = clock.monotonicMs() + config.get('initial.broker.registration.timeout.ms');
-    for (;;) {
-      let problem = 'the controller keeps it fenced';
-      try {
-        if (await step()) return;
-      } catch (error) {
-        if (!isUnreachable(error)) throw this.#refused(refusal(error));
-        problem = error.message.replace(/\.$/, '');
-      }
-      if (clock.monotonicMs() >= deadlineMs)
-        throw new UserError(
-          'OTTLA_NO_CONTROLLER',
-          `Node ${nodeId} could not join its cluster (${problem}); check that the controller runs and can be reached.`,
-        );
-      await new Pacer(clock).sleep(RETRY_MS);
-    }
+  async #persist(step: Step): Promise<void> {
+    await persist(this.#parts, step).catch((error: unknown) => {
+      throw this.#refused(refusal(error));
+    });
   }
 
-  #refused(error: KafkaError): UserError {
-    const { nodeId, config } = this.#parts;
-    const why =
-      error.errorName === 'INCONSISTENT_CLUSTER_ID'
-        ? `${config.logDirs[0]} belongs to another cluster; give it a directory of this cluster, or an empty one`
-        : error.message;
+  #refused({ errorName, message }: KafkaError): UserError {
+    const { nodeId, config, image } = this.#parts;
+    const [holder] = image.brokers.get(nodeId)?.endPoints ?? [];
+    const where = holder ? ` at ${escapeControls(formatAddress(holder.host, holder.port))}` : '';
+    const reasons: Partial<Record<ErrorName, string>> = {
+      INCONSISTENT_CLUSTER_ID: `${config.logDirs[0]} belongs to another cluster; give it a directory of this cluster, or an empty one`,
+      DUPLICATE_BROKER_REGISTRATION: `a broker${where} runs under that id; stop it, or set node.id to one that no other node has`,
+      INVALID_REGISTRATION: `INVALID_REGISTRATION, as for a copy of another broker's directory; see the controller's log`,
+      UNSUPPORTED_VERSION: `it lacks a feature that the cluster has finalized; see the controller's log`,
+    };
+    const why = reasons[errorName] ?? message;
     return new UserError('OTTLA_REFUSED_BY_CLUSTER', `The controller refused node ${nodeId}: ${why}.`);
   }
 }

@@ -6,6 +6,7 @@ import { dialableHost, isLoopback } from '../config/listeners.ts';
 import { storedSecurityWarnings } from '../config/security-checks.ts';
 import { ControllerClient } from '../controller/client.ts';
 import { MetadataFollower } from '../controller/metadata-follower.ts';
+import { embeddedReader } from '../controller/metadata-reader.ts';
 import { GroupCoordinator } from '../coordinator/group/coordinator.ts';
 import { TransactionCoordinator } from '../coordinator/transaction/coordinator.ts';
 import { systemErrorCode } from '../host/errors.ts';
@@ -61,13 +62,14 @@ interface Surroundings {
   readonly host: Host;
   readonly logger: Logger;
   readonly net: Net;
-  /** Undefined for a lone broker, which starts a controller of its own. */
+  /** Only for a node of a local cluster. */
   readonly links: Links | undefined;
+  readonly stopRequest: Promise<unknown> | undefined;
   readonly fail: (error: unknown) => void;
 }
 
 export async function startParts(
-  { config, host, logger, net, links: given, fail, hooks }: Surroundings,
+  { config, host, logger, net, links: given, stopRequest, fail, hooks }: Surroundings,
   teardown: Teardown,
 ): Promise<Parts> {
   const { clock, random } = host;
@@ -78,18 +80,24 @@ export async function startParts(
 
   const store = new LogStore(host, config, logger);
   teardown.push(() => store.unlock());
-  const { nodeId, clusterId } = store;
-  const links = given ?? loneLinks(await startController(store, config, fail, teardown));
+  const { nodeId } = store;
+  const joiner = { nodeId, config, clock, stopRequest };
+  const links = config.quorum
+    ? await (await import('./quorum/links.ts')).quorumLinks(config.quorum, store, joiner, teardown)
+    : (given ?? loneLinks(await startController(store, config, fail, teardown)));
+  const { quorum } = links;
 
-  const follower = new MetadataFollower(links.controller, clock);
-  const client = new ControllerClient(nodeId, links.controller, follower, () => replicas.settle());
+  const follower = new MetadataFollower(quorum?.read ?? embeddedReader(links.controller), clock);
+  const settle = (): Promise<void> => replicas.settle();
+  const client = new ControllerClient(nodeId, links.controller, follower, settle, quorum?.forward);
   const { image } = follower;
   const toSelf = new LocalChannel((frame, peer) => dispatch(frame, peer));
   const channelTo: ChannelTo = (id) => {
     const broker = image.brokers.get(id);
     return id === nodeId ? toSelf : broker && links.channelTo(broker);
   };
-  const membership = given && new Membership({ nodeId, config, clock, logger, image, controller: client });
+  const membership =
+    (given ?? quorum) && new Membership({ ...joiner, logger, image, controller: client, quorum });
   const replication = new Replication({
     nodeId,
     config,
@@ -104,6 +112,7 @@ export async function startParts(
   });
   const onChange = (topics: Topic[]): void => {
     applyChange(node, topics, follower.isPatient);
+    quorum?.reportDirectories(topics, image, client.brokerEpoch).catch(fail);
     if (membership) membership.imageChanged();
     else stranded.review();
   };
@@ -121,7 +130,7 @@ export async function startParts(
   });
   const node = {
     nodeId,
-    clusterId,
+    clusterId: store.clusterId,
     config,
     clock,
     logger: throttled(logger, clock),
@@ -169,12 +178,13 @@ export async function startParts(
   }
   await store.finishDeletions(
     (name) => image.topic(name) !== undefined,
-    () => links.deletedTopicIds(),
+    () => links.deletedTopicIds?.() ?? follower.deletedTopicIds,
   );
   await replicas.start();
   follower.follow(onChange).catch(fail);
   links.serve?.(dispatch);
   if (membership) {
+    await quorum?.reportDirectories(image.topics(), image, client.brokerEpoch);
     await membership.join(fail);
   } else {
     // Kafka would wait out the session of a broker that was left unfenced.

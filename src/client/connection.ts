@@ -44,6 +44,9 @@ export interface ConnectionOptions {
   /** What the user should do if the connection fails. */
   readonly fix: string;
   readonly security: ClientSecurity;
+  readonly clientId?: string;
+  /** How long a call waits for the next byte. */
+  readonly silenceMs?: number;
 }
 
 interface Call {
@@ -58,7 +61,7 @@ export class Connection {
   readonly address: string;
   /** Resolves once the broker has said which versions it has, and has taken the login. Calls wait for that by themselves. */
   readonly opened: Promise<void>;
-  readonly #options: ConnectionOptions;
+  readonly #options: Required<ConnectionOptions>;
   readonly #socket: Socket;
   readonly #calls: Call[] = [];
   #versions: ReadonlyMap<number, ApiVersion> | undefined;
@@ -74,13 +77,13 @@ export class Connection {
 
   constructor({ host, port }: Address, options: ConnectionOptions) {
     this.address = formatAddress(host, port);
-    this.#options = options;
+    this.#options = { clientId: CLIENT_ID, silenceMs: SILENCE_TIMEOUT_MS, ...options };
     const { tls } = options.security;
     this.#stage = tls ? 'handshake' : 'greeting';
     this.#socket = (tls ? connectTls(host, port, tls) : connect({ host, port, noDelay: true }))
       .on('secureConnect', () => (this.#stage = 'greeting'))
       .on('data', (chunk: Buffer) => this.#receive(chunk))
-      .on('timeout', () => this.#fail(`it was silent for ${SILENCE_TIMEOUT_MS / 1000} s`))
+      .on('timeout', () => this.#fail(`it was silent for ${this.#options.silenceMs / 1000} s`))
       .on('error', (error: NodeJS.ErrnoException) => {
         const refusal = tls && certificateError(this.address, this.#socket, error, tls);
         if (refusal) this.#end(refusal);
@@ -177,8 +180,9 @@ export class Connection {
   ): Promise<Response> {
     if (this.#failure) return Promise.reject(this.#failure);
     const correlationId = this.#nextCorrelationId++ | 0;
-    this.#socket.write(encodeRequest(api, { version, correlationId, clientId: CLIENT_ID }, request));
-    this.#socket.setTimeout(SILENCE_TIMEOUT_MS);
+    const { clientId, silenceMs } = this.#options;
+    this.#socket.write(encodeRequest(api, { version, correlationId, clientId }, request));
+    this.#socket.setTimeout(silenceMs);
     return new Promise((resolve, reject) => {
       const accept = (frame: Buffer): void => {
         const reply = decodeReply(api, version, frame);

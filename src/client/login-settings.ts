@@ -86,7 +86,11 @@ function tokenLogin(settings: Settings, options: Options): TokenLogin {
 /** `given` stands in for the name and the password of the settings. */
 export function loginIn(settings: Settings, given?: readonly [user: string, password: string]): Login {
   const jaas = given ? undefined : settings.text(JAAS);
-  const options: Options = jaas === undefined ? new Map() : parseJaasEntry(jaas, JAAS).options;
+  return loginWith(settings, jaas === undefined ? new Map() : parseJaasEntry(jaas, JAAS).options, given);
+}
+
+/** `options` are those of the JAAS entry. */
+export function loginWith(settings: Settings, options: Options, given?: readonly [string, string]): Login {
   const typed = settings.text('sasl.mechanism') ?? 'PLAIN';
   if (typed === 'OAUTHBEARER' && !given) return tokenLogin(settings, options);
 

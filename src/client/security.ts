@@ -1,3 +1,5 @@
+import type { SecureContextOptions } from 'node:tls';
+
 /** How a connection proves who is at each end. Without either part it is plaintext, and anonymous. */
 export interface ClientSecurity {
   readonly tls?: ClientTls | undefined;
@@ -11,6 +13,8 @@ export interface ClientTls {
   readonly identity?: { readonly cert: string; readonly key: string } | undefined;
   /** Whether the broker's certificate must name the host that was dialled. */
   readonly checksHost: boolean;
+  /** By default, Node's. */
+  readonly versions?: Pick<SecureContextOptions, 'minVersion' | 'maxVersion' | 'ciphers'>;
 }
 
 export const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;

@@ -7,7 +7,11 @@ import type { ClientTls } from './security.ts';
 /** What a broker says of a client's certificate, or of the lack of one. */
 const REFUSED_BY_BROKER = /^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA)/;
 
-export function connectTls(host: string, port: number, { ca, identity, checksHost }: ClientTls): Socket {
+export function connectTls(
+  host: string,
+  port: number,
+  { ca, identity, checksHost, versions }: ClientTls,
+): Socket {
   return process
     .getBuiltinModule('node:tls')
     .connect({
@@ -17,6 +21,7 @@ export function connectTls(host: string, port: number, { ca, identity, checksHos
       servername: isIP(host) ? undefined : host,
       ca,
       ...identity,
+      ...versions,
       // Java trusts whatever is in a trust store, whether it is a root or not.
       allowPartialTrustChain: ca !== undefined,
       // Or NODE_TLS_REJECT_UNAUTHORIZED could hand a password to anyone.

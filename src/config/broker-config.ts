@@ -1,5 +1,6 @@
 import type { AuthorizerSettings } from './authorizer.ts';
 import type { SecurityProtocol } from './listener-settings.ts';
+import type { QuorumSettings } from './quorum.ts';
 import type { SaslSettings } from './sasl.ts';
 import type { TlsSettings } from './tls.ts';
 import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
@@ -58,6 +59,7 @@ type Parts = Pick<
   BrokerConfig,
   | 'strict'
   | 'form'
+  | 'quorum'
   | 'brokerCount'
   | 'isBorrowed'
   | 'nodeId'
@@ -74,6 +76,8 @@ export class BrokerConfig {
   readonly strict: boolean;
   /** One broker with its controller, several with one controller in this process, or one under Kafka's controllers. */
   readonly form: 'lone' | 'local' | 'quorum';
+  /** Only in the last form. */
+  readonly quorum: QuorumSettings | undefined;
   /** In this process. */
   readonly brokerCount: number;
   /** The directories came by `--from`: they are never written, and none of their records may expire. */
@@ -102,6 +106,7 @@ export class BrokerConfig {
   constructor(texts: Texts, parts: Parts, stored = NOTHING_STORED) {
     this.strict = parts.strict;
     this.form = parts.form;
+    this.quorum = parts.quorum;
     this.brokerCount = parts.brokerCount;
     this.isBorrowed = parts.isBorrowed;
     this.nodeId = parts.nodeId;
@@ -123,6 +128,11 @@ export class BrokerConfig {
   /** A setting's value, or its default, spelled as Kafka describes it. Null for a secret. */
   text(name: string): string | null {
     return describedValue(this.#layers, name);
+  }
+
+  /** Whether the user or the cluster has given it a value. */
+  isSet(name: SettingName): boolean {
+    return textIn(this.#layers, name) !== undefined;
   }
 
   synonyms(name: string): Synonym[] {

@@ -8,7 +8,7 @@ import type { Settings } from './settings.ts';
 import { resolveTls } from './tls.ts';
 import { badSetting, quote } from './wording.ts';
 
-const MAX_PORT = 65_535;
+export const MAX_PORT = 65_535;
 
 interface Endpoint {
   name: string;
@@ -29,7 +29,7 @@ export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost|127\.[\d.]+|::1)$/i.test(host);
 }
 
-function checkedHost(label: string, text: string): string {
+export function checkedHost(label: string, text: string): string {
   const host = text.replace(/^\[(.*)\]$/, '$1');
   if (/^[\w.-]+$/.test(host) || isIP(host) !== 0) return host;
   throw badSetting(`${label} cannot be ${quote(text)}; use a host name or an IP address, without a port.`);
@@ -94,12 +94,18 @@ function readProtocols(settings: Settings): Map<string, SecurityProtocol> {
   return protocols;
 }
 
-function settingsOf(name: string, settings: Settings): ListenerSettings {
+export function settingsOf(name: string, settings: Settings): ListenerSettings {
   const protocol = readProtocols(settings).get(name);
   if (protocol !== undefined) return new ListenerSettings(name, protocol, settings);
   throw badSetting(
     `Listener ${name} has no security protocol; add ${name}:PLAINTEXT to ${settings.label('listener.security.protocol.map')}.`,
   );
+}
+
+/** Under Kafka's controllers. Other brokers then pass its address on, so that cannot follow the client. */
+export function isBrokerOnly(settings: Settings): boolean {
+  const roles = settings.list('process.roles');
+  return roles.length > 0 && roles.every((role) => role === 'broker');
 }
 
 function defaultProtocol({ tls, users }: ConfigInput): SecurityProtocol {
@@ -218,7 +224,7 @@ export function resolveListeners(
       host: boundHost,
       port,
       fallbackHost,
-      advertisedHost: told?.host || (options.strict ? strictHost() : undefined),
+      advertisedHost: told?.host || (options.strict || isBrokerOnly(settings) ? strictHost() : undefined),
       advertisedPort: told?.port || undefined,
     };
   });

@@ -20,11 +20,12 @@ import {
   refuseRevocationChecks,
   requireSecuredListener,
 } from './security-checks.ts';
+import { resolveQuorum } from './quorum.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
 import { unmetExpectation } from './values.ts';
-import { badSetting, escapeControls, quote, unsupportedSetting } from './wording.ts';
+import { badSetting, escapeControls, quote } from './wording.ts';
 
 function gatherSettings(
   { file, environment = {}, overrides = {} }: ConfigInput,
@@ -73,24 +74,6 @@ function checkValues(settings: Settings): void {
     const expected = definition && unmetExpectation(definition, text);
     if (expected === undefined) continue;
     throw badSetting(`${label} cannot be ${quote(text)}; use ${expected}${syntaxHint(text)}.`);
-  }
-}
-
-/** Running without these would split one cluster into several. */
-function refuseUnsupported(settings: Settings): void {
-  const refuse = (name: string, why: string): never => {
-    throw unsupportedSetting(`${settings.label(name)} ${why}.`);
-  };
-  if (new Set(settings.list('process.roles')).size === 1) {
-    refuse(
-      'process.roles',
-      'names one role, but Ottla runs as a single node with both; set it to broker,controller',
-    );
-  }
-  for (const name of ['controller.quorum.voters', 'controller.quorum.bootstrap.servers']) {
-    const count = settings.list(name).length;
-    if (count > 1)
-      refuse(name, `names ${count} controllers, but Ottla runs as a single node; keep one, or remove it`);
   }
 }
 
@@ -150,7 +133,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   refusePlugins(settings, listeners, hasAuthorizer);
   refuseRevocationChecks(input, listeners);
   warnings.push(...openListenerWarnings(input, listeners));
-  refuseUnsupported(settings);
+  const quorum = resolveQuorum(settings, input, listeners, warnings);
   const nodeId = resolveNodeId(settings);
   const borrowed = input.from?.map((directory) => absolutePath('The directory to start from', directory));
   const logDirs = borrowed ? [...new Set(borrowed)] : resolveLogDirs(settings, input.dataDir);
@@ -170,7 +153,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   else texts.set('metadata.log.dir', absolutePath(settings.label('metadata.log.dir'), metadataDir));
 
   const replicas = Number(settings.text('default.replication.factor') ?? 1);
-  if (replicas > brokerCount) {
+  if (replicas > brokerCount && !quorum) {
     if (!strict) texts.set('default.replication.factor', String(brokerCount));
     const outcome = strict
       ? `topics that rely on it cannot be created; set it to ${brokerCount}`
@@ -179,15 +162,18 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
       `${settings.label('default.replication.factor')} is ${replicas} and there ${brokerCount === 1 ? 'is one broker' : `are ${brokerCount} brokers`}, so ${outcome}.`,
     );
   }
+  const outward = new Set(quorum && [...quorum.toControllers.labels, ...quorum.toBrokers.labels]);
   const isRead = (name: string): boolean =>
-    hasEffect(name) && !isIdleSecurity(name, listeners, hasAuthorizer);
+    outward.has(settings.label(name)) || (hasEffect(name) && !isIdleSecurity(name, listeners, hasAuthorizer));
+  refusePlaceholders(settings, (name) => outward.has(settings.label(name)));
   const ignored = settings.all().flatMap(({ name }) => (isRead(name) ? [] : [escapeControls(name)]));
   if (ignored.length > 0)
     warnings.push(`These settings have no effect in Ottla: ${ignored.sort().join(', ')}.`);
 
   const config = new BrokerConfig(texts, {
     strict,
-    form: input.brokers === undefined ? 'lone' : 'local',
+    form: quorum ? 'quorum' : input.brokers === undefined ? 'lone' : 'local',
+    quorum,
     brokerCount,
     isBorrowed: borrowed !== undefined,
     nodeId,

@@ -37,7 +37,7 @@ const MODULES = [
   `${PACKAGE}.oauthbearer.OAuthBearerLoginModule`,
 ];
 const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
-const MECHANISMS = [...PASSWORD_MECHANISMS, 'OAUTHBEARER'];
+export const MECHANISMS = [...PASSWORD_MECHANISMS, 'OAUTHBEARER'];
 
 /** Kafka's own, by the start of their mechanisms' names. */
 const HANDLERS = new Map([
@@ -63,7 +63,7 @@ function enabledMechanisms(listener: ListenerSettings, { users }: ConfigInput): 
   );
 }
 
-function jaasOf(settings: MechanismSettings, { environment = {} }: ConfigInput): Jaas | undefined {
+export function jaasOf(settings: MechanismSettings, { environment = {} }: ConfigInput): Jaas | undefined {
   const own = settings.own('sasl.jaas.config');
   const jaas = own
     ? { entries: [parseJaasEntry(own.text, own.label)], label: own.label }

@@ -21,12 +21,16 @@ const PLUGINS = {
   'security.providers': [],
 };
 
-/** The controller's listener is never bound, so nothing that is set for it matters. */
-export function refusePlugins(settings: Settings, listeners: ListenerConfig[], hasAuthorizer: boolean): void {
-  for (const { name, protocol, tls } of listeners) {
+/** For the listeners that are bound or dialled. What is set for any other does not matter. */
+export function refusePlugins(
+  settings: Settings,
+  listeners: Pick<ListenerConfig, 'name' | 'protocol'>[],
+  hasAuthorizer: boolean,
+): void {
+  for (const { name, protocol } of listeners) {
     if (protocol === 'PLAINTEXT' && !hasAuthorizer) continue;
     const listener = new ListenerSettings(name, protocol, settings);
-    const plugins: Record<string, (string | null)[]> = { ...PLUGINS, ...(tls && TLS_PLUGINS) };
+    const plugins: Record<string, (string | null)[]> = { ...PLUGINS, ...(listener.hasTls && TLS_PLUGINS) };
     for (const [setting, builtIn] of Object.entries(plugins)) {
       const text = listener.text(setting);
       if (text === undefined || builtIn.some((each) => each?.toLowerCase() === text.toLowerCase())) continue;

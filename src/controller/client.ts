@@ -1,4 +1,5 @@
 import { type Channel, unanswered } from '../network/channel.ts';
+import type { Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { errorNameOf, KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
@@ -15,6 +16,20 @@ import {
 import { Turns } from '../storage/turns.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
 
+/** The client whose request is passed on. */
+export interface Sender {
+  readonly peer: Peer;
+  readonly clientId: string | null;
+}
+
+/** Takes a request to the controller. Without a sender it is the broker's own. */
+export type Forward = <Request, Response>(
+  api: Api<Request, Response>,
+  request: Init<NoInfer<Request>>,
+  version?: number,
+  sender?: Sender,
+) => Promise<Response>;
+
 function succeeded<Response extends { errorCode: number }>(response: Response): Response {
   if (response.errorCode !== 0) throw new KafkaError(errorNameOf(response.errorCode));
   return response;
@@ -24,6 +39,7 @@ function succeeded<Response extends { errorCode: number }>(response: Response): 
 export class ControllerClient {
   readonly #brokerId: number;
   readonly #channel: Channel;
+  readonly #forward: Forward;
   readonly #follower: MetadataFollower;
   readonly #settle: () => Promise<void>;
   readonly #turns = new Turns();
@@ -32,7 +48,14 @@ export class ControllerClient {
   #allocating: Promise<void> | undefined;
 
   /** `settle` ends once the broker's disk has followed its image. */
-  constructor(brokerId: number, channel: Channel, follower: MetadataFollower, settle: () => Promise<void>) {
+  constructor(
+    brokerId: number,
+    channel: Channel,
+    follower: MetadataFollower,
+    settle: () => Promise<void>,
+    forward: Forward = (api, request, version) => channel.call(api, request, version),
+  ) {
+    this.#forward = forward;
     this.#settle = settle;
     this.#brokerId = brokerId;
     this.#channel = channel;
@@ -56,9 +79,10 @@ export class ControllerClient {
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version?: number,
+    sender?: Sender,
   ): Promise<Response> {
     return this.#turns.take(async () => {
-      const response = await this.#channel.call(api, request, version);
+      const response = await this.#forward(api, request, version, sender);
       await this.catchUp().catch(unanswered);
       return response;
     });

@@ -18,6 +18,12 @@ export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   ['transaction.version', { min: 0, max: 2 }],
 ]);
 
+/** Those that a broker registers with Kafka's controllers. To follow a quorum whose voters change takes no more than it has. */
+export const QUORUM_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
+  ...SUPPORTED_FEATURES,
+  ['kraft.version', { min: 0, max: 1 }],
+]);
+
 /** What a new cluster finalizes. Kafka's bootstrap puts `metadata.version` first too. */
 export const INITIAL_FEATURES = [
   { name: 'metadata.version', featureLevel: MetadataLevel.WRITTEN },

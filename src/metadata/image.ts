@@ -60,6 +60,11 @@ export class MetadataImage {
     return this.#features.get('metadata.version');
   }
 
+  /** Those that the cluster has finalized, with their levels. */
+  get features(): ReadonlyMap<string, number> {
+    return this.#features;
+  }
+
   /** The level that the cluster has finalized, or 0. */
   feature(name: string): number {
     return this.#features.get(name) ?? 0;

@@ -21,6 +21,12 @@ export function spelledOut(address: string): string {
     .join(':');
 }
 
+/** Four bytes, or sixteen. */
+export function addressBytes(address: string): Buffer {
+  const groups = groupsOf(address);
+  return Buffer.from(groups.length === 4 ? groups : groups.flatMap((group) => [group >> 8, group & 0xff]));
+}
+
 function rangeOf(host: string): { address: string; prefixBits: number } | undefined {
   const [, address = '', bits] = /^([^/%]+)\/(\d{1,3})$/.exec(host) ?? [];
   const family = isIP(address);

@@ -83,6 +83,10 @@ export class DataDirectory {
     this.#lock = lock;
   }
 
+  get partitionCount(): number {
+    return this.#residents.size;
+  }
+
   get wasClosedCleanly(): boolean {
     return this.#wasClosedCleanly;
   }

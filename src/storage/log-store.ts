@@ -23,8 +23,10 @@ const DEFAULT_NODE_ID = 1;
 export class LogStore {
   readonly context: StorageContext;
   readonly nodeId: number;
-  readonly clusterId: string;
+  /** Whether the settings or a directory give the cluster id. */
+  readonly knowsClusterId: boolean;
   readonly metadataLogPath: string;
+  #clusterId: string;
   readonly #config: BrokerConfig;
   /** `log.dirs`, and then `metadata.log.dir` if that is another. */
   readonly #directories: DataDirectory[] = [];
@@ -52,7 +54,9 @@ export class LogStore {
         this.#directories.push(new DataDirectory(this.context, path));
       }
       this.nodeId = this.#agreedOn('nodeId', 'node.id') ?? DEFAULT_NODE_ID;
-      this.clusterId = this.#agreedOn('clusterId', 'cluster id') ?? randomUuid(host.random);
+      const clusterId = this.#agreedOn('clusterId', 'cluster id');
+      this.knowsClusterId = clusterId !== undefined;
+      this.#clusterId = clusterId ?? randomUuid(host.random);
       for (const directory of this.#directories) {
         this.#directoryIds.set(
           directory.path,
@@ -65,6 +69,20 @@ export class LogStore {
       for (const directory of this.#directories) directory.unlock();
       throw error;
     }
+  }
+
+  get clusterId(): string {
+    return this.#clusterId;
+  }
+
+  /** In place of a new one, before `format`. */
+  learnClusterId(clusterId: string): void {
+    this.#clusterId = clusterId;
+  }
+
+  /** Of the directory that holds a partition. */
+  directoryIdOf(partition: TopicPartition): Uuid | undefined {
+    return this.#directoryIds.get(this.#holderOf(partition)?.path ?? '');
   }
 
   /** Of `log.dirs`, in their order. */
@@ -141,12 +159,14 @@ export class LogStore {
     }
   }
 
-  /** Opens a log where it lies, or makes it in the directory of that id, or else the first. Throws `KAFKA_STORAGE_ERROR`. */
+  /** Opens a log where it lies, or makes it in the directory of that id, or else the emptiest. Throws `KAFKA_STORAGE_ERROR`. */
   openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, directoryId: Uuid | undefined): Log {
     const directory =
       this.#holderOf(partition) ??
       this.#directories.find(({ path }) => this.#directoryIds.get(path) === directoryId) ??
-      (this.#directories[0] as DataDirectory);
+      this.#directories
+        .slice(0, this.#config.logDirs.length)
+        .reduce((best, each) => (each.partitionCount < best.partitionCount ? each : best));
     try {
       return directory.openLog(partition, topicId, config);
     } catch (error) {

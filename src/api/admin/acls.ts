@@ -37,17 +37,19 @@ export const describeAcls = handler(DescribeAcls, (request, { node }) => {
   return { resources: [...resources.values()] };
 });
 
-export const createAcls = handler(CreateAcls, (request, { node, version }) => {
+export const createAcls = handler(CreateAcls, (request, context) => {
+  const { node, version } = context;
   for (const rule of request.creations)
     checkTypes(rule.resourceType, rule.resourcePatternType, rule.operation, rule.permissionType);
   return node.authorizer
-    ? node.controller.forward(CreateAcls, request, version)
+    ? node.controller.forward(CreateAcls, request, version, context)
     : refuseCreations(disabled(), request);
 });
 
-export const deleteAcls = handler(DeleteAcls, (request, { node, version }) => {
+export const deleteAcls = handler(DeleteAcls, (request, context) => {
+  const { node, version } = context;
   request.filters.forEach(checkFilter);
   return node.authorizer
-    ? node.controller.forward(DeleteAcls, request, version)
+    ? node.controller.forward(DeleteAcls, request, version, context)
     : refuseFilters(disabled(), request);
 });

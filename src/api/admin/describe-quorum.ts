@@ -5,7 +5,7 @@ import { handler } from '../handler.ts';
 /** DescribeQuorum v0-2. The embedded controller has no listener, so a lone broker gives its own. */
 export const describeQuorum = handler(DescribeQuorum, async (request, context) => {
   const { node, peer, version } = context;
-  const response = await node.controller.forward(DescribeQuorum, request, version);
+  const response = await node.controller.forward(DescribeQuorum, request, version, context);
   const nodes = response.nodes.map(({ nodeId, listeners }) => {
     if (listeners.length > 0) return { nodeId, listeners };
     const endpoint = endpointOf(node.image.brokers.get(nodeId), context);

@@ -3,7 +3,8 @@ import type { Api, Init } from '../../protocol/codec/schema.ts';
 import { type Handler, handler } from '../handler.ts';
 
 export function forwarded<Request, Response>(api: Api<Request, Response>): Handler<Request, Response> {
-  return handler(api, async (request, { node, version }) => {
-    return (await node.controller.forward(api, request as Init<Request>, version)) as Init<Response>;
+  return handler(api, async (request, context) => {
+    const { node, version } = context;
+    return (await node.controller.forward(api, request as Init<Request>, version, context)) as Init<Response>;
   });
 }

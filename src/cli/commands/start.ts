@@ -11,7 +11,7 @@ import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
 import { certificatesToTrust } from '../../config/trust.ts';
 import { badSetting, quote } from '../../config/wording.ts';
-import { messageOf, systemErrorCode } from '../../host/errors.ts';
+import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 import { writeCaFile } from '../ca-file.ts';
 import type { LogFormat } from '../logging.ts';
 import type { MetricsServer } from '../metrics/server.ts';
@@ -170,6 +170,7 @@ async function startLoggedBroker(
   config: BrokerConfig,
   seed: SeedTopic[] | undefined,
   flags: StartFlags,
+  asked: Promise<string>,
 ): Promise<Running> {
   // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
   const { createLogger } = await import('../logging.ts');
@@ -206,6 +207,7 @@ async function startLoggedBroker(
           host: realHost(config, flags.memory ?? false),
           logger,
           prepare,
+          stopRequest: asked,
           wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
         });
   if (metrics) metrics.node = 'brokers' in broker ? broker.brokers[0]?.node : broker.node;
@@ -215,7 +217,7 @@ async function startLoggedBroker(
 }
 
 async function start(file: string | undefined, flags: StartFlags): Promise<void> {
-  // A signal during the start takes effect after it, so that nothing is left half made.
+  // A signal during the start takes effect after it, so that nothing is left half made. Only a wait for a cluster ends at once.
   const asked = stopRequest();
   const seed = await loadSeed(flags);
   const config = resolveConfig({
@@ -233,7 +235,11 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
     environment: process.env,
     file: file === undefined ? undefined : readPropertiesFile(file),
   });
-  const { broker, logger, metrics } = await startLoggedBroker(config, seed, flags);
+  const running = await startLoggedBroker(config, seed, flags, asked).catch((error: unknown) => {
+    if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
+  });
+  if (!running) return;
+  const { broker, logger, metrics } = running;
 
   const reason = await Promise.race([asked, broker.stopped.then(() => undefined)]);
   if (reason !== undefined) logger.info({ reason }, 'Stopping');

@@ -5,6 +5,7 @@ export const REPLICATION_SETTINGS = {
   'auto.leader.rebalance.enable': boolean('true'),
   'broker.heartbeat.interval.ms': int('2000'),
   'broker.session.timeout.ms': int('9000'),
+  'controller.quorum.request.timeout.ms': int('2000', { min: 0 }),
   'initial.broker.registration.timeout.ms': int('60000'),
   'leader.imbalance.check.interval.seconds': long('300', { min: 1 }),
   'min.insync.replicas': int('1', { min: 1, dynamic: true }),
@@ -15,5 +16,6 @@ export const REPLICATION_SETTINGS = {
   'replica.fetch.wait.max.ms': int('500'),
   'replica.high.watermark.checkpoint.interval.ms': long('5000'),
   'replica.lag.time.max.ms': long('30000'),
+  'request.timeout.ms': int('30000'),
   'unclean.leader.election.enable': boolean('false', { dynamic: true }),
 };

@@ -1,0 +1,89 @@
+/** What is checked before a broker registers with Kafka's controllers, whose own refusals name no cause. */
+import type { BrokerConfig } from '../../config/broker-config.ts';
+import { formatAddress } from '../../config/listeners.ts';
+import type { ControllerAddress } from '../../config/quorum.ts';
+import { escapeControls } from '../../config/wording.ts';
+import { type ActiveController, metadataFetch } from '../../controller/quorum/active.ts';
+import { UserError } from '../../host/errors.ts';
+import { QUORUM_FEATURES } from '../../metadata/features.ts';
+import type { MetadataImage } from '../../metadata/image.ts';
+import { unreachable } from '../../network/channel.ts';
+import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
+import { DescribeCluster } from '../../protocol/messages/describe-cluster.ts';
+import { DescribeQuorum } from '../../protocol/messages/describe-quorum.ts';
+import { Fetch } from '../../protocol/messages/fetch.ts';
+import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
+import type { LogStore } from '../../storage/log-store.ts';
+
+const CONTROLLER_ENDPOINTS = 2;
+
+const refused = (message: string): UserError =>
+  new UserError('OTTLA_REFUSED_BY_CLUSTER', escapeControls(message));
+
+/** A controller tells its cluster id only to those who may alter the cluster, but any broker whether its own is right. */
+export async function settleClusterId(
+  active: ActiveController,
+  store: LogStore,
+  config: BrokerConfig,
+  label: string,
+): Promise<void> {
+  if (store.knowsClusterId) {
+    const request = { ...metadataFetch({ lastFetchedEpoch: 0 }, 1), clusterId: store.clusterId };
+    if ((await active.call(Fetch, request)).errorCode !== ErrorCode.INCONSISTENT_CLUSTER_ID) return;
+  }
+  const { errorCode, clusterId } = await active.call(DescribeCluster, { endpointType: CONTROLLER_ENDPOINTS });
+  if (store.knowsClusterId) {
+    const theirs = errorCode ? 'another' : `the cluster id ${clusterId}`;
+    const isFormatted = store.isFromZooKeeper !== undefined;
+    const [source, fix] = isFormatted
+      ? [`${config.logDirs[0]} has`, 'give this broker a directory of that cluster, or an empty one']
+      : ['CLUSTER_ID gives', 'correct it'];
+    throw refused(
+      `${source} the cluster id ${store.clusterId}, but the controllers have ${theirs}; check ${label}, or ${fix}.`,
+    );
+  }
+  // A new quorum answers so until it has written its first records.
+  if (errorCode === ErrorCode.UNSUPPORTED_VERSION)
+    throw unreachable(
+      'The controllers do not tell their cluster id; below metadata.version 3.7, set CLUSTER_ID.',
+    );
+  if (errorCode || !/^[!-~]+$/.test(clusterId) || clusterId.includes('\\')) {
+    throw refused(
+      `The controllers tell this broker no usable cluster id (${errorNameOf(errorCode)}); set CLUSTER_ID, or format the directory with kafka-storage.sh.`,
+    );
+  }
+  store.learnClusterId(clusterId);
+}
+
+/** The controllers would let a broker register under one of their own ids. */
+export async function checkNodeId(
+  active: ActiveController,
+  nodeId: number,
+  controllers: readonly ControllerAddress[],
+): Promise<void> {
+  const topics = [{ topicName: METADATA_TOPIC, partitions: [{ partitionIndex: 0 }] }];
+  // A user who may not describe the cluster learns no voters here.
+  const voters =
+    (await active.call(DescribeQuorum, { topics })).topics[0]?.partitions[0]?.currentVoters ?? [];
+  const ids = [await active.term(), ...controllers].map((each) => each.nodeId);
+  if (ids.includes(nodeId) || voters.some(({ replicaId }) => replicaId === nodeId))
+    throw refused(`A controller has the node id ${nodeId}; set node.id to one that no other node has.`);
+}
+
+export function checkFeatures(image: MetadataImage, [first]: readonly ControllerAddress[]): void {
+  const lacked = [...image.features].flatMap(([name, level]) => {
+    const max = QUORUM_FEATURES.get(name)?.max ?? 0;
+    return level > max ? [{ name, level, max }] : [];
+  });
+  if (lacked.length === 0 || !first) return;
+  const found = lacked.map(({ name, level }) => `${name}=${level}`).join(' and ');
+  if (lacked.some(({ name }) => name === 'metadata.version')) {
+    throw refused(
+      `The cluster has finalized ${found}, which is newer than Kafka 4.4's; use a newer Ottla, or give --release-version 4.4 to kafka-storage.sh format for a new cluster.`,
+    );
+  }
+  const flags = lacked.map(({ name, max }) => `--feature ${name}=${max}`).join(' ');
+  throw refused(
+    `The cluster has finalized ${found}, which Ottla lacks; if no client uses that, run kafka-features.sh --bootstrap-controller ${formatAddress(first.host, first.port)} downgrade ${flags}, or give the same --feature flags to kafka-storage.sh format for a new cluster.`,
+  );
+}
