@@ -53,6 +53,7 @@ const CONTROLLER = {
 const BROKER = {
   'process.roles': 'broker',
   'inter.broker.listener.name': 'INNER',
+  'super.users': 'User:node;User:ANONYMOUS;User:root',
   'sasl.enabled.mechanisms': 'SCRAM-SHA-256',
   'listener.name.inner.scram-sha-256.sasl.jaas.config': `${MODULES}.scram.ScramLoginModule required username="node" password="n";`,
   'group.initial.rebalance.delay.ms': '0',

@@ -34,9 +34,10 @@ function triedFirst<Request extends Alterations>(
   api: Api<Request, AlterConfigsResponse>,
   decide: (image: MetadataImage, request: Request, rules: AlterRules) => ControllerDecision<Reply>,
 ): Handler<Request, AlterConfigsResponse> {
-  return handler(api, async (request, { node, version }): Promise<Reply> => {
+  return handler(api, async (request, context): Promise<Reply> => {
+    const { node, version } = context;
     const forward = (resources: Request['resources']): Promise<AlterConfigsResponse> =>
-      node.controller.forward(api, { ...request, resources } as Init<Request>, version);
+      node.controller.forward(api, { ...request, resources } as Init<Request>, version, context);
     if (node.config.form === 'lone') return forward(request.resources);
     const own = request.resources.filter(isOfBroker);
     let trial: Reply;

@@ -90,7 +90,7 @@ export async function quorumLinks(
     await checkNodeId(active, nodeId, controllers);
     return true;
   });
-  const observer = { clusterId: store.clusterId, nodeId, directoryId: store.directoryIds[0] };
+  const observer = { clusterId: store.clusterId, nodeId, directoryId: store.directoryIds[0], logger };
   return {
     controller: active,
     channelTo: (broker) => brokers.to(broker),

@@ -4,6 +4,7 @@
  * never anything to take back, and a log that differs there is another log.
  */
 import { UserError } from '../../host/errors.ts';
+import type { Logger } from '../../host/logger.ts';
 import { unreachable } from '../../network/channel.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
@@ -23,6 +24,7 @@ export interface Observer {
   readonly clusterId: string;
   readonly nodeId: number;
   readonly directoryId: Uuid | undefined;
+  readonly logger: Logger;
 }
 
 interface Asking {
@@ -115,6 +117,10 @@ async function read(term: Term, observer: Observer, from: Position, mayWait: boo
     const bytes = await download(term, observer, snapshotId);
     if (!bytes) return { highWatermark: Infinity, batches: [] };
     const snapshotEnd = { offset: Number(snapshotId.endOffset), epoch: snapshotId.epoch };
+    observer.logger.info(
+      { offset: snapshotEnd.offset, bytes: bytes.length },
+      'Fetched a snapshot of the metadata',
+    );
     return { highWatermark, batches: intactBatches(bytes, term), snapshotEnd };
   }
   if (divergingEpoch.endOffset >= 0n)

@@ -1,0 +1,292 @@
+/** The tests share one cluster, and each builds on those before it. Brokers 1 and 2 are Ottla, and 3 is Java. */
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFailed, beforeEach, test } from 'vitest';
+import { Connection } from '../../src/client/connection.ts';
+import { ErrorCode } from '../../src/protocol/errors.ts';
+import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
+import { Fetch } from '../../src/protocol/messages/fetch.ts';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
+import { java } from '../clients/java/client.ts';
+import { Program } from '../clients/program.ts';
+import type { Message } from '../clients/protocol/operations.ts';
+import { complaintsIn } from '../directory/complaints.ts';
+import { until } from '../harness/wait.ts';
+import { runOttla } from '../ottla/launch.ts';
+import { type Jvm, startJvm, type Tool } from '../tools/jvm.ts';
+import { BROKER_IDS, CLUSTER_ID, type Kind, QuorumCluster, type Settings } from './cluster.ts';
+import { logBytes, View } from './view.ts';
+
+const JAVA_ID = 3;
+
+let cluster: QuorumCluster;
+let jvm: Jvm;
+let client: Program;
+const through = (brokerId: number): View => new View(cluster, brokerId);
+const messagesOf = (values: string[]): Message[] =>
+  values.map((value) => ({ key: value, value, headers: {} }));
+const numbered = (prefix: string, count: number): string[] =>
+  Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
+
+/** Broker 2 is given the voters, and the others bootstrap servers. */
+function start(
+  id: number,
+  kind: Kind = id === JAVA_ID ? 'java' : 'ottla',
+  more: Settings = {},
+): Promise<void> {
+  return cluster.startBroker(id, kind, {
+    ...(id === 2 && { 'controller.quorum.voters': cluster.voters }),
+    ...more,
+  });
+}
+
+async function tool(name: Tool, ...args: string[]): Promise<string> {
+  const { exitCode, stdout, stderr } = await jvm.run(
+    name,
+    ['--bootstrap-server', cluster.hostPort(1), ...args],
+    '',
+  );
+  if (exitCode !== 0) throw new Error(stdout + stderr);
+  return stdout;
+}
+
+/** From the group's offsets, or else the start. */
+async function poll(count: number): Promise<string[]> {
+  const values: string[] = [];
+  const more = async (): Promise<number> =>
+    values.push(...(await client.call('poll')).map(({ value }) => value));
+  await until(`${count} records`, more, (total) => total >= count);
+  return values;
+}
+
+async function untilIdentical(partition: string): Promise<void> {
+  const digests = async (): Promise<string[]> =>
+    BROKER_IDS.map((id) =>
+      createHash('sha256')
+        .update(logBytes(cluster.dataDir(id), partition))
+        .digest('hex'),
+    );
+  await until(`three equal copies of ${partition}`, digests, (all) => new Set(all).size === 1);
+  expect(logBytes(cluster.dataDir(1), partition).length).toBeGreaterThan(0);
+}
+
+/** Gives why a start failed, having checked that the directory is as it was. */
+async function refusal(name: string, settings: Settings, files: Settings = {}): Promise<string> {
+  const directory = cluster.dataDir(name);
+  mkdirSync(directory);
+  for (const [file, text] of Object.entries(files)) writeFileSync(join(directory, file), text);
+  const own = { 'log.dirs': directory, listeners: 'INNER://127.0.0.1:0', 'node.id': '9' };
+  const { exitCode, stderr } = await runOttla(...cluster.ottlaArgs(1, { ...own, ...settings }));
+  const left = readdirSync(directory).map((file) => [file, readFileSync(join(directory, file), 'utf8')]);
+  expect({ exitCode, files: Object.fromEntries(left) }).toEqual({ exitCode: 1, files });
+  return stderr;
+}
+
+beforeAll(async () => {
+  jvm = startJvm();
+  const installing = java.install();
+  cluster = await QuorumCluster.start();
+  client = new Program(await installing, cluster.address(1));
+});
+
+beforeEach(() => {
+  onTestFailed(() => {
+    for (const id of BROKER_IDS) console.log(`Broker ${id}:\n${cluster.node(id)?.log().slice(-3000)}`);
+  });
+});
+
+afterAll(async () => {
+  jvm.close();
+  await Promise.all([client?.end(), cluster?.dispose()]);
+});
+
+test('a cluster with the default features is refused, and the command in the message mends it', async () => {
+  const said = await refusal('features', {});
+  expect(said).toMatch(/finalized (share|streams)\.version=\d and (share|streams)\.version=\d/);
+  const [, command = ''] = /kafka-features\.sh ([^,]+),/.exec(said) ?? [];
+  const args = ['--command-config', cluster.controllerLogin, ...command.split(' ')];
+  expect(await jvm.run('features', args, '')).toMatchObject({ exitCode: 0 });
+
+  await Promise.all(BROKER_IDS.map((id) => start(id, 'ottla')));
+  expect(readFileSync(join(cluster.dataDir(1), 'meta.properties'), 'utf8')).toContain(CLUSTER_ID);
+  await expect(tool('features', 'upgrade', '--feature', 'share.version=1')).rejects.toThrow(/Broker \d/);
+});
+
+test('a Java broker boots on the directory that an Ottla broker of the cluster left, and serves its records', async () => {
+  await through(1).createTopic('inherited', [[JAVA_ID, 1, 2]]);
+  await client.open({ idempotent: true });
+  await client.call('send', { topic: 'inherited', messages: messagesOf(numbered('early', 20)) });
+  await client.close();
+  await cluster.node(JAVA_ID).stop();
+  expect(cluster.node(JAVA_ID).log()).not.toContain('without a handover');
+  expect((await through(1).partitions('inherited'))[0]).toMatchObject({ leaderId: 1 });
+
+  const identity = { 'meta.properties': 'version=1\nnode.id=9\ncluster.id=EBBBBBBBBBBBBBBBBBBBBQ\n' };
+  // The refusals take a session's time, and so does Java's start.
+  const [, foreign, twin, voter, misdirected] = await Promise.all([
+    start(JAVA_ID),
+    refusal('foreign', {}, identity),
+    refusal('twin', { 'node.id': '1' }),
+    refusal('voter', { 'node.id': '103' }),
+    refusal('misdirected', {
+      'controller.quorum.bootstrap.servers': cluster.hostPort(1),
+      'listener.security.protocol.map': 'INNER:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT',
+    }),
+  ]);
+  expect(foreign).toContain(`EBBBBBBBBBBBBBBBBBBBBQ, but the controllers have the cluster id ${CLUSTER_ID}`);
+  expect(twin).toContain(`a broker at ${cluster.hostPort(1)} runs under that id`);
+  expect(voter).toContain('A controller has the node id 103');
+  expect(misdirected).toContain("is a broker's listener");
+
+  await through(1).makeLeader('inherited', JAVA_ID);
+  const repairs = complaintsIn(cluster.node(JAVA_ID).log()).filter((line) => /inherited-0|Log/.test(line));
+  expect(repairs).toEqual([]);
+  await client.open({ group: 'heir', topic: 'inherited' });
+  expect(await poll(20)).toEqual(numbered('early', 20));
+  await client.close();
+  expect((await through(2).quorum()).observerIds).toEqual(expect.arrayContaining(BROKER_IDS));
+});
+
+test.for([
+  { kind: 'Ottla', coordinator: 2, groupProtocol: 'consumer' },
+  { kind: 'Java', coordinator: JAVA_ID, groupProtocol: 'classic' },
+] as const)(
+  'a transaction under a coordinator on $kind spans all brokers, and a group on the other kind',
+  async ({ kind, coordinator, groupProtocol }) => {
+    const [input, output] = [`in-${kind}`, `out-${kind}`];
+    const view = through(1);
+    await view.createTopic(input, [BROKER_IDS]);
+    await view.createTopic(
+      output,
+      BROKER_IDS.map((id) => [...new Set([id, ...BROKER_IDS])]),
+    );
+    const settings = { transactionalId: kind, group: kind, topic: input, groupProtocol };
+    await client.open({ transactionalId: kind });
+    await client.call('begin');
+    await client.call('send', { topic: input, messages: messagesOf(numbered('kept', 30)) });
+    await client.call('end', { commit: true });
+    await client.close();
+    await view.makeLeader(TRANSACTIONS_TOPIC, coordinator);
+    await view.makeLeader(OFFSETS_TOPIC, coordinator === JAVA_ID ? 2 : JAVA_ID);
+
+    await client.open(settings);
+    await client.call('begin');
+    await client.call('send', { topic: output, messages: messagesOf(numbered('aborted', 30)) });
+    await client.call('end', { commit: false });
+    await client.call('begin');
+    await client.call('send', { topic: output, messages: messagesOf(await poll(30)) });
+    await client.call('end', { commit: true });
+    await client.close();
+
+    // The other kind loads what this one wrote.
+    await view.makeLeader(OFFSETS_TOPIC, coordinator);
+    const offsets = await tool('consumer-groups', '--describe', '--group', kind);
+    expect(offsets).toMatch(new RegExp(`${input} +0 +3[01] +31 `));
+    await client.open({ group: `reader-${kind}`, topic: output, readCommitted: true, groupProtocol });
+    expect((await poll(30)).sort()).toEqual(numbered('kept', 30).sort());
+    await client.close();
+    for (const index of [0, 1, 2]) await untilIdentical(`${output}-${index}`);
+  },
+);
+
+test("the controller judges a forwarded request by the client's name, and its users and ACLs apply here", async () => {
+  for (const user of ['alice', 'root'])
+    await tool('configs', '--alter', '--user', user, '--add-config', 'SCRAM-SHA-256=[password=p]');
+  await tool(
+    'acls',
+    '--add',
+    '--allow-principal',
+    'User:alice',
+    '--allow-host',
+    '127.0.0.1',
+    '--operation',
+    'All',
+    '--topic',
+    'hers',
+  );
+  const [alice, root] = ['alice', 'root'].map((user) => {
+    const security = { login: { mechanism: 'SCRAM-SHA-256', user, password: 'p' } } as const;
+    return new Connection(cluster.address(1, 'inner'), { security, newestVersions: new Map(), fix: '' });
+  }) as [Connection, Connection];
+  const create = async (connection: Connection, name: string): Promise<number | undefined> => {
+    const topics = [{ name, numPartitions: 1, replicationFactor: 3 }];
+    return (await connection.call(CreateTopics, { topics, timeoutMs: 30_000 })).topics[0]?.errorCode;
+  };
+  try {
+    expect(await create(alice, 'hers')).toBe(ErrorCode.NONE);
+    expect(await through(1).partitions('hers')).toHaveLength(1);
+    expect(await create(alice, 'theirs')).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+    // A super user of the brokers, but not of the controllers.
+    expect(await create(root, 'theirs')).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+    const asFollower = { replicaId: 2, topics: [{ topic: 'hers', partitions: [{ partition: 0 }] }] };
+    const { responses } = await alice.call(Fetch, asFollower, 12);
+    expect(responses[0]?.partitions[0]?.errorCode).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+  } finally {
+    alice.close();
+    root.close();
+  }
+});
+
+test('each broker leads and is killed, once with the active controller, and nothing is lost', async () => {
+  await through(1).createTopic('ledger', [BROKER_IDS]);
+  await client.open({ idempotent: true });
+  const acknowledged: string[] = [];
+  let isWriting = true;
+  const writing = (async () => {
+    for (let round = 0; isWriting; round++) {
+      const values = numbered(String(round), 20);
+      await client.call('send', { topic: 'ledger', messages: messagesOf(values) });
+      acknowledged.push(...values);
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+  })();
+  const progress = (): Promise<unknown> => {
+    const goal = acknowledged.length + 100;
+    return Promise.race([
+      writing,
+      until(
+        'more writes',
+        async () => acknowledged.length,
+        (count) => count >= goal,
+      ),
+    ]);
+  };
+
+  for (const id of BROKER_IDS) {
+    const view = through(id === 1 ? 2 : 1);
+    await view.makeLeader('ledger', id);
+    await progress();
+    const controllerId = id === 2 ? (await view.quorum()).leaderId : undefined;
+    await Promise.all([id, controllerId ?? []].flat().map((each) => cluster.node(each).kill()));
+    // Asked during the election, and started while the controller still holds the old session.
+    const [after] = await Promise.all([view.quorum(), start(id), progress()]);
+    expect(after.leaderId).not.toBe(controllerId);
+    expect((await view.partitions('ledger'))[0]?.leaderId).not.toBe(id);
+    await view.untilInSync('ledger');
+  }
+  await progress();
+  isWriting = false;
+  await writing;
+  await client.close();
+
+  await untilIdentical('ledger-0');
+  await client.open({ group: 'audit', topic: 'ledger' });
+  expect(await poll(acknowledged.length)).toEqual(acknowledged);
+  await client.close();
+});
+
+test("a broker on new disks joins by a snapshot and can lead, and Ottla boots on the Java broker's directory", async () => {
+  await Promise.all([cluster.node(2).stop(), cluster.node(JAVA_ID).stop()]);
+  rmSync(cluster.dataDir(2), { recursive: true });
+  const disks = [cluster.dataDir('2a'), cluster.dataDir('2b')];
+  await Promise.all([start(2, 'ottla', { 'log.dirs': disks.join() }), start(JAVA_ID, 'ottla')]);
+  expect(cluster.node(2).log()).toContain('Fetched a snapshot of the metadata');
+  expect(cluster.node(JAVA_ID).log()).not.toMatch(/Set aside|Recover/);
+
+  for (const id of [2, JAVA_ID]) await through(id).makeLeader('ledger', id);
+  const holders = disks.filter((disk) => readdirSync(disk).includes('ledger-0'));
+  const copies = [...holders, cluster.dataDir(JAVA_ID)].map((disk) => logBytes(disk, 'ledger-0'));
+  expect(copies.map((copy) => copy.equals(logBytes(cluster.dataDir(1), 'ledger-0')))).toEqual([true, true]);
+  for (const disk of disks) expect(readdirSync(disk).filter((name) => /-\d$/.test(name))).not.toEqual([]);
+});

@@ -1,0 +1,92 @@
+/** What the tests ask of the cluster, and look up on its disks. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Api, Init } from '../../src/protocol/codec/schema.ts';
+import { errorNameOf } from '../../src/protocol/errors.ts';
+import { AlterPartitionReassignments } from '../../src/protocol/messages/alter-partition-reassignments.ts';
+import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
+import { DescribeQuorum } from '../../src/protocol/messages/describe-quorum.ts';
+import { ElectLeaders } from '../../src/protocol/messages/elect-leaders.ts';
+import { Metadata, type MetadataResponsePartition } from '../../src/protocol/messages/metadata.ts';
+import { METADATA_TOPIC } from '../../src/protocol/topic-name.ts';
+import { until } from '../harness/wait.ts';
+import { withWire } from '../harness/wire.ts';
+import type { QuorumCluster } from './cluster.ts';
+
+const TIMEOUT_MS = 30_000;
+
+/** The cluster as one broker shows it. */
+export class View {
+  readonly #cluster: QuorumCluster;
+  readonly #brokerId: number;
+
+  constructor(cluster: QuorumCluster, brokerId: number) {
+    this.#cluster = cluster;
+    this.#brokerId = brokerId;
+  }
+
+  call<Request, Response>(api: Api<Request, Response>, request: Init<NoInfer<Request>>): Promise<Response> {
+    const address = this.#cluster.address(this.#brokerId);
+    return withWire(address, (wire) => wire.call(api, api.request.maxVersion, request));
+  }
+
+  /** With a list of replicas for each partition. Two must be in sync. */
+  async createTopic(name: string, replicas: number[][]): Promise<void> {
+    const assignments = replicas.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds }));
+    const configs = [{ name: 'min.insync.replicas', value: '2' }];
+    const topics = [{ name, numPartitions: -1, replicationFactor: -1, assignments, configs }];
+    const [result] = (await this.call(CreateTopics, { topics, timeoutMs: TIMEOUT_MS })).topics;
+    if (result?.errorCode) throw new Error(`${errorNameOf(result.errorCode)}: ${result.errorMessage}`);
+  }
+
+  async partitions(name: string): Promise<MetadataResponsePartition[]> {
+    const { topics } = await this.call(Metadata, { topics: [{ name }], allowAutoTopicCreation: false });
+    return topics[0]!.partitions.toSorted((one, other) => one.partitionIndex - other.partitionIndex);
+  }
+
+  untilAll(
+    name: string,
+    what: string,
+    holds: (partition: MetadataResponsePartition) => boolean,
+  ): Promise<unknown> {
+    const isDone = (partitions: MetadataResponsePartition[]): boolean =>
+      partitions.length > 0 && partitions.every(holds);
+    return until(`${name} to be ${what}`, () => this.partitions(name), isDone);
+  }
+
+  untilInSync(name: string): Promise<unknown> {
+    return this.untilAll(
+      name,
+      'in sync',
+      ({ isrNodes, replicaNodes }) => isrNodes.length === replicaNodes.length,
+    );
+  }
+
+  /** By a reassignment that only changes the order, and a preferred election. */
+  async makeLeader(name: string, leaderId: number): Promise<void> {
+    await this.untilInSync(name);
+    const partitions = (await this.partitions(name)).map(({ partitionIndex, replicaNodes }) => ({
+      partitionIndex,
+      replicas: [...new Set([leaderId, ...replicaNodes])],
+    }));
+    await this.call(AlterPartitionReassignments, { topics: [{ name, partitions }], timeoutMs: TIMEOUT_MS });
+    const topicPartitions = [
+      { topic: name, partitions: partitions.map(({ partitionIndex }) => partitionIndex) },
+    ];
+    await this.call(ElectLeaders, { topicPartitions, timeoutMs: TIMEOUT_MS });
+    await this.untilAll(name, `led by ${leaderId}`, (partition) => partition.leaderId === leaderId);
+  }
+
+  async quorum(): Promise<{ leaderId: number; observerIds: number[] }> {
+    const topics = [{ topicName: METADATA_TOPIC, partitions: [{ partitionIndex: 0 }] }];
+    const { leaderId, observers } = (await this.call(DescribeQuorum, { topics })).topics[0]!.partitions[0]!;
+    return { leaderId, observerIds: observers.map(({ replicaId }) => replicaId) };
+  }
+}
+
+/** A partition's segments, end to end. */
+export function logBytes(dataDir: string, partition: string): Buffer {
+  const directory = join(dataDir, partition);
+  const names = readdirSync(directory).filter((name) => name.endsWith('.log'));
+  return Buffer.concat(names.sort().map((name) => readFileSync(join(directory, name))));
+}

@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { checkFeatures } from '../../src/broker/quorum/admission.ts';
+import { startBroker } from '../../src/index.ts';
+import { MetadataImage } from '../../src/metadata/image.ts';
+import { MetadataLevel, metadataRecord } from '../../src/metadata/records.ts';
+import { ottla, temporaryDirectory } from '../cli/support.ts';
+
+const joining = (address: string) => ({
+  'process.roles': 'broker',
+  'controller.quorum.bootstrap.servers': address,
+});
+
+async function listening(onConnection) {
+  const server = createServer(onConnection).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return { server, address: `127.0.0.1:${(server.address() as AddressInfo).port}` };
+}
+
+test('controllers that do not answer fail the start with their address, and nothing is written', async () => {
+  const { address } = await listening((socket) => socket.destroy());
+  const dataDir = temporaryDirectory();
+  const config = { ...joining(address), 'initial.broker.registration.timeout.ms': 50 };
+  await expect(startBroker({ dataDir, config })).rejects.toMatchObject({
+    code: 'OTTLA_NO_CONTROLLER',
+    message: expect.stringContaining(
+      `(Cannot reach ${address}: it closed the connection); check controller.quorum.bootstrap.servers`,
+    ),
+  });
+  expect(readdirSync(dataDir)).toEqual([]);
+});
+
+test("a broker's port in place of a controller's is named as that", async () => {
+  await using other = await startBroker();
+  await expect(startBroker({ config: joining(other.brokers[0]!) })).rejects.toThrow("is a broker's listener");
+});
+
+test.skipIf(process.platform === 'win32')(
+  'Ctrl-C ends the wait for a silent controller (not on Windows, which has no signals to send)',
+  async () => {
+    const { server, address } = await listening((socket) => socket.on('error', () => {}));
+    const dataDir = temporaryDirectory();
+    const overrides = Object.entries(joining(address)).flatMap((pair) => ['--override', pair.join('=')]);
+    const { child, ended } = ottla(['--port', '0', '--data-dir', dataDir, ...overrides]);
+    await once(server, 'connection');
+    child.kill('SIGINT');
+    expect(await ended).toMatchObject({ code: 0, stderr: '' });
+    expect(readdirSync(dataDir)).toEqual([]);
+  },
+);
+
+test.for([
+  ['metadata.version', MetadataLevel.NEWEST + 1, 'use a newer Ottla'],
+  ['transaction.version', 3, '--bootstrap-controller c:1 downgrade --feature transaction.version=2'],
+  ['later.version', 1, '--feature later.version=0'],
+] as const)('a cluster with %s=%d is refused with the fix', ([name, featureLevel, fix]) => {
+  const image = new MetadataImage();
+  image.apply(metadataRecord('FeatureLevelRecord', { name, featureLevel }));
+  expect(() => checkFeatures(image, [{ nodeId: undefined, host: 'c', port: 1 }])).toThrow(fix);
+});
