@@ -1,4 +1,3 @@
-import type { Timer } from '../host/clock.ts';
 import type { Topic } from '../metadata/image.ts';
 import { DISCONNECT, NO_REPLY, type Outcome } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -14,10 +13,13 @@ import {
 import { Inflation } from '../protocol/records/inflation.ts';
 import { checkProducedShape, RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
+import type { Uuid } from '../protocol/uuid.ts';
 import type { Partition } from '../replica/partition.ts';
+import { whenCommittedWithin } from '../replica/waiting.ts';
 import type { Access } from '../security/authorizer.ts';
 import { accessOf } from './access.ts';
 import { type Context, handler } from './handler.ts';
+import { LeaderHints } from './leader-hints.ts';
 import { type Admission, ExplainedError } from './transaction/admission.ts';
 import { admitProduce, isTransactional } from './transaction/produce-admission.ts';
 
@@ -25,6 +27,10 @@ const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
 
 type Answer = Init<PartitionProduceResponse>;
 type Denials = Map<TopicProduceData, KafkaError>;
+
+interface Reply extends Init<ProduceResponse> {
+  readonly responses: { name: string; topicId: Uuid; partitionResponses: Answer[] }[];
+}
 
 /** What the partitions of one request share. */
 interface Shared {
@@ -121,7 +127,9 @@ function appendAll(
     return hasFailed ? DISCONNECT : NO_REPLY;
   }
   const reply = { responses, throttleTimeMs };
-  return waits.length === 0 ? reply : Promise.all(waits).then(() => reply);
+  return waits.length === 0
+    ? withLeaders(reply, context)
+    : Promise.all(waits).then(() => withLeaders(reply, context));
 }
 
 /** Of a partition that is listed twice, only the last batch counts. A topic without partitions gets no answer. */
@@ -157,7 +165,7 @@ function append(
       throw new KafkaError('INVALID_REQUIRED_ACKS');
     if (isInternalTopic(topic.name))
       throw new KafkaError('INVALID_TOPIC_EXCEPTION', `Only the broker writes to ${topic.name}.`);
-    const leader = node.replicas.leader(topic, index);
+    const leader = node.replicas.leader(topic, index, acks !== Acks.ALL);
     if (admission && isTransactional(records)) admission.check(leader);
     partition = leader;
     if (acks === Acks.ALL && partition.lacksReplicas) throw new KafkaError('NOT_ENOUGH_REPLICAS');
@@ -188,7 +196,6 @@ function append(
   }
 }
 
-/** The timeout is for other replicas. The records stay in the log after it, and may yet be committed. */
 function committed(
   partition: Partition,
   endOffset: number,
@@ -196,16 +203,28 @@ function committed(
   timeoutMs: number,
   { node, version }: Context,
 ): Promise<void> {
-  return new Promise((resolve) => {
-    let timer: Timer | undefined;
-    const settle = (error: KafkaError | undefined): void => {
-      timer?.cancel();
+  return new Promise((resolve) =>
+    whenCommittedWithin(partition, endOffset, timeoutMs, node.clock, (error) => {
       if (error) Object.assign(answer, refused(partition.index, error, version, undefined));
       resolve();
-    };
-    if (partition.hasFollowers) timer = node.clock.after(timeoutMs, () => partition.giveUp(settle));
-    partition.whenCommitted(endOffset, settle);
-  });
+    }),
+  );
+}
+
+/** From v10 a producer that came to the wrong node is told the right one. */
+function withLeaders(reply: Reply, context: Context): Reply {
+  const { node, version } = context;
+  if (version < 10 || node.config.form === 'lone') return reply;
+  let hints: LeaderHints | undefined;
+  for (const { name, topicId, partitionResponses } of reply.responses) {
+    for (const answer of partitionResponses) {
+      if (answer.errorCode !== ErrorCode.NOT_LEADER_OR_FOLLOWER) continue;
+      const topic = version >= 13 ? node.image.topicById(topicId) : node.image.topic(name);
+      hints ??= new LeaderHints(context);
+      Object.assign(answer, { currentLeader: hints.leaderOf(topic, answer.index ?? -1) });
+    }
+  }
+  return hints ? { ...reply, nodeEndpoints: hints.endpoints } : reply;
 }
 
 function refused(

@@ -30,6 +30,7 @@ import { storageError } from '../storage/storage-error.ts';
 import { loneLinks, startController } from './embedded.ts';
 import { openEntrance } from './entrance.ts';
 import { createTopics } from './initial-topics.ts';
+import { Isolation } from './isolation.ts';
 import type { Links } from './links.ts';
 import { Membership } from './membership.ts';
 import { registrationOf } from './registration.ts';
@@ -87,9 +88,12 @@ export async function startParts(
     : (given ?? loneLinks(await startController(store, config, fail, teardown)));
   const { quorum } = links;
 
-  const follower = new MetadataFollower(quorum?.read ?? embeddedReader(links.controller), clock);
+  const isolation =
+    config.form === 'local' && !config.strict ? new Isolation(links.controller, fail) : undefined;
+  const toController = isolation?.controller ?? links.controller;
+  const follower = new MetadataFollower(quorum?.read ?? embeddedReader(toController), clock);
   const settle = (): Promise<void> => replicas.settle();
-  const client = new ControllerClient(nodeId, links.controller, follower, settle, quorum?.forward);
+  const client = new ControllerClient(nodeId, toController, follower, settle, quorum?.forward);
   const { image } = follower;
   const toSelf = new LocalChannel((frame, peer) => dispatch(frame, peer));
   const channelTo: ChannelTo = (id) => {
@@ -148,7 +152,7 @@ export async function startParts(
   const stranded = new StrandedTransactions(node, fail);
   const served = dispatcher(hooks.wrapHandler ? HANDLERS.map(hooks.wrapHandler) : HANDLERS, node);
   const dispatch: Dispatch = hooks.wrapDispatch?.(served) ?? served;
-  const entrance = await openEntrance(node, random, dispatch, teardown);
+  const entrance = await openEntrance(node, random, isolation?.gate(dispatch) ?? dispatch, teardown);
   teardown.push(async (isSound) => {
     membership?.stop();
     follower.stop();
@@ -198,6 +202,8 @@ export async function startParts(
   teardown.push(() => upkeep.close());
   follower.isPatient = true;
   teardown.push(() => void (follower.isPatient = false));
+  isolation?.start(node, onChange);
+  teardown.push(() => isolation?.stop());
   listeners.serve(entrance);
   teardown.push(() => listeners.close());
   if (membership) teardown.push((isSound) => (isSound ? membership.leave() : links.close()));
@@ -216,7 +222,7 @@ function applyChange(node: Node, topics: Topic[], isPatient: boolean): void {
   for (const { id, coordinator } of internal) {
     for (const index of image.topicById(id)?.partitions.keys() ?? []) {
       const partition = replicas.hosted(id, index);
-      if (!partition?.isLeader) {
+      if (!partition?.isLeader || replicas.isCutOff) {
         coordinator.resign(index);
         continue;
       }

@@ -4,6 +4,7 @@ import type { RecordBatch } from '../protocol/records/batch.ts';
 import { buildBatch } from '../protocol/records/builder.ts';
 import { markerIn, type ProducerEpoch } from '../protocol/records/control.ts';
 import type { Partition } from '../replica/partition.ts';
+import { whenCommittedWithin } from '../replica/waiting.ts';
 import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
 
 /**
@@ -45,21 +46,34 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
 
   /**
    * Carries out a decision, and gives its reply: at once, if nothing is left to commit.
-   * A failed append or lost leadership is a `KafkaError`, thrown or as a rejection.
+   * A failed append, lost leadership or a timeout is a `KafkaError`, thrown or as a rejection.
    */
   run<Reply>(decide: (machine: Machine) => Decision<Record, Reply>): Reply | Promise<Reply> {
     if (this.#isClosed) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     const decision = decide(this.#machine);
+    const timeoutMs = this.partition.hasFollowers
+      ? (decision.timeoutMs ?? this.#machine.commitTimeoutMs)
+      : undefined;
     let outcome: { error: KafkaError | undefined } | undefined;
     let notify: ((error: KafkaError | undefined) => void) | undefined;
-    this.#carryOut(decision, (error) => {
+    const done = (error: KafkaError | undefined): void => {
       outcome = { error };
       notify?.(error);
-    });
+    };
+    const isWrite = decision.marker !== undefined || Boolean(decision.records?.length);
+    this.#carryOut(decision, done, isWrite ? undefined : timeoutMs);
     if (outcome?.error) throw outcome.error;
     if (outcome) return decision.reply;
     return new Promise((resolve, reject) => {
-      notify = (error) => (error ? reject(error) : resolve(decision.reply));
+      const timer =
+        isWrite && timeoutMs !== undefined
+          ? this.#clock.after(timeoutMs, () => reject(new KafkaError('REQUEST_TIMED_OUT')))
+          : undefined;
+      notify = (error) => {
+        timer?.cancel();
+        if (error) reject(error);
+        else resolve(decision.reply);
+      };
     });
   }
 
@@ -83,7 +97,11 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     }
   }
 
-  #carryOut(decision: Decision<Record, unknown>, done?: (error: KafkaError | undefined) => void): void {
+  #carryOut(
+    decision: Decision<Record, unknown>,
+    done?: (error: KafkaError | undefined) => void,
+    timeoutMs?: number,
+  ): void {
     const settle = (error: KafkaError | undefined): void => {
       this.#follow(decision.settled?.(error));
       done?.(error);
@@ -99,7 +117,9 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     }
     if (marker) this.#machine.endTransaction?.(marker.producerId, marker.isCommit);
     else for (const record of records) this.#machine.apply(record, offset++, producer?.producerId);
-    this.partition.whenCommitted(this.partition.log.endOffset, settle);
+    const { endOffset } = this.partition.log;
+    if (timeoutMs === undefined) this.partition.whenCommitted(endOffset, settle);
+    else whenCommittedWithin(this.partition, endOffset, timeoutMs, this.#clock, settle);
   }
 
   #encode(records: readonly Record[], producer: ProducerEpoch | undefined): RecordBatch {

@@ -14,8 +14,11 @@ export interface Decision<Record, Reply = void> {
   readonly marker?: TransactionEnd;
   /** Held until all that the machine has seen so far is committed. */
   readonly reply: Reply;
+  /** How long the reply may be held for other replicas, if not as long as the machine's others. */
+  readonly timeoutMs?: number;
   /**
    * Called once, at that same moment, or with the error if the records were not written or leadership was lost.
+   * Records stay applied when their reply times out, so only a decision without any hears of a timeout.
    * This is where parked calls are answered. What it returns is carried out as a further decision.
    */
   readonly settled?: (error: KafkaError | undefined) => Decision<Record> | undefined;
@@ -23,6 +26,8 @@ export interface Decision<Record, Reply = void> {
 
 /** Owns the state of one log partition. It never awaits and does no I/O. */
 export interface StateMachine<Record> {
+  /** How long a reply may be held for other replicas. */
+  readonly commitTimeoutMs?: number;
   /** The only writer of durable state, live and at restart alike. It refuses nothing. */
   apply(record: Record, offset: number, transactionalProducerId?: bigint): void;
   /** The marker for the records that were applied with this producer's id. */

@@ -11,6 +11,9 @@ export function coordinatorErrorCode(error: KafkaError): number {
     case 'NOT_ENOUGH_REPLICAS_AFTER_APPEND':
     case 'REQUEST_TIMED_OUT':
       return ErrorCode.COORDINATOR_NOT_AVAILABLE;
+    // A client would take this for a fault of its own connection, and look for its coordinator again.
+    case 'NETWORK_EXCEPTION':
+      return ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
     case 'MESSAGE_TOO_LARGE':
     case 'RECORD_LIST_TOO_LARGE':
       return ErrorCode.UNKNOWN_SERVER_ERROR;

@@ -125,6 +125,11 @@ export class Partition {
     this.#forgetFollowers();
     this.#flushTimer?.cancel();
     this.#flushTimer = undefined;
+    this.dismissWaiters();
+  }
+
+  /** Sends those who wait here to look for the leader. */
+  dismissWaiters(): void {
     this.#settleUpTo(Infinity, new KafkaError('NOT_LEADER_OR_FOLLOWER'));
     this.#notifyAll();
   }

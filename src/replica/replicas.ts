@@ -18,6 +18,8 @@ type Hosted = Partition | KafkaError | undefined;
 
 /** The partitions on this node. They follow the metadata image: nothing else makes or removes one. */
 export class Replicas {
+  /** This node knows that others lead its partitions by now, although its image does not say so. */
+  isCutOff = false;
   readonly #store: LogStore;
   readonly #image: MetadataImage;
   readonly #config: BrokerConfig;
@@ -81,12 +83,12 @@ export class Replicas {
     }
   }
 
-  /** The partition, if this node leads it. Otherwise it throws the client's error. */
-  leader(topic: Topic | undefined, index: number): Partition {
+  /** The partition, if this node leads it. Otherwise it throws the client's error. A write that needs no other replica `mayBeLost`. */
+  leader(topic: Topic | undefined, index: number, mayBeLost = false): Partition {
     if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
     const hosted = this.#hosted.get(topic.id)?.[index];
     if (hosted instanceof KafkaError) throw hosted;
-    if (!hosted?.isLeader) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    if (!hosted?.isLeader || (this.isCutOff && !mayBeLost)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     return hosted;
   }
 

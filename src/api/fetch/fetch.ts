@@ -5,7 +5,7 @@ import { Fetch, type FetchResponse } from '../../protocol/messages/fetch.ts';
 import { changeIn } from '../../replica/waiting.ts';
 import { type Context, handler } from '../handler.ts';
 import { FetchRead } from './read.ts';
-import { byTopic, isNews, remember } from './response.ts';
+import { byTopic, isNews, nameLeaders, remember } from './response.ts';
 import { throttleTimeOf } from './throttle.ts';
 
 /** In the dev profile. kafkajs lets its fetch run out before it disconnects, which takes 5 s against Kafka. */
@@ -37,6 +37,7 @@ export const fetch = handler(Fetch, (request, context) => {
 
   function respond(): Init<FetchResponse> {
     const listed = session ? read.slots.filter(isNews) : read.slots;
+    const nodeEndpoints = nameLeaders(listed, context);
     const responses = byTopic(listed);
     const throttleTimeMs = read.quotaBytes === Infinity ? 0 : throttleTimeOf(responses, context);
     // A throttled reply is empty: it opens no session, and an open one keeps its news for the next reply.
@@ -46,10 +47,14 @@ export const fetch = handler(Fetch, (request, context) => {
         remember(slot);
         if (slot.sentBytes > 0) session.moveToBack(slot.subscription);
       }
-      return { sessionId, responses };
+      return { sessionId, responses, nodeEndpoints };
     }
-    if (sessionEpoch !== SessionEpoch.OPEN) return { responses };
-    return { sessionId: node.fetchSessions.open(read.slots.map(remember), version >= 13, peer), responses };
+    if (sessionEpoch !== SessionEpoch.OPEN) return { responses, nodeEndpoints };
+    return {
+      sessionId: node.fetchSessions.open(read.slots.map(remember), version >= 13, peer),
+      responses,
+      nodeEndpoints,
+    };
   }
 
   const isShortened = !node.config.strict && request.minBytes <= 1 && read.followerId < 0;

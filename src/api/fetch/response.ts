@@ -1,6 +1,10 @@
 import type { Subscription } from '../../network/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
 import type { FetchableTopicResponse, PartitionData } from '../../protocol/messages/fetch.ts';
+import type { Endpoint } from '../endpoints.ts';
+import type { Context } from '../handler.ts';
+import { LeaderHints } from '../leader-hints.ts';
 import type { Slot } from './read.ts';
 
 /** Keeps the slots' order, so a topic may come more than once. */
@@ -13,6 +17,23 @@ export function byTopic(slots: readonly Slot[]): Init<FetchableTopicResponse>[] 
     else responses.push({ topic, topicId, partitions: [answer] });
   }
   return responses;
+}
+
+/** From v16 a refusal names the leader. This adds that, and gives the addresses that go with it. */
+export function nameLeaders(slots: readonly Slot[], context: Context): Endpoint[] | undefined {
+  if (context.version < 16) return undefined;
+  let hints: LeaderHints | undefined;
+  for (const slot of slots) {
+    const { errorCode } = slot.answer;
+    if (errorCode !== ErrorCode.NOT_LEADER_OR_FOLLOWER && errorCode !== ErrorCode.FENCED_LEADER_EPOCH)
+      continue;
+    hints ??= new LeaderHints(context);
+    slot.answer = {
+      ...slot.answer,
+      currentLeader: hints.leaderOf(slot.topic, slot.subscription.wanted.partition),
+    };
+  }
+  return hints?.endpoints;
 }
 
 /** Whether a session's reply must list the partition. */

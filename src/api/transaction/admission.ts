@@ -16,10 +16,6 @@ import { pause } from '../../replica/waiting.ts';
 import type { Applicant } from '../../storage/producers.ts';
 import type { Context, Node } from '../handler.ts';
 
-/** While the last transaction's markers are on their way. Kafka's defaults. */
-const BUSY_RETRY_MS = 20;
-const BUSY_PATIENCE_MS = 100;
-
 /** A refusal whose detail goes into the reply. */
 export class ExplainedError extends KafkaError {}
 
@@ -77,11 +73,14 @@ export function admit(
     check(partition: Partition): void {
       const verdict = verdicts.get(partition);
       if (verdict instanceof KafkaError) throw verdict;
+      // This node came to lead it only while the coordinator was being asked about others.
+      if (!verdicts.has(partition)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
       if (!partition.log.producers.isAdmitted(writer, verdict))
         throw new KafkaError('INVALID_TXN_STATE', 'The transaction ended while this write was on its way.');
     },
   };
   if (asked.size === 0) return admission;
+  const leaderEpochs = writes.map(({ partition }) => partition.leaderEpoch);
   return ask(writer, [...asked.keys()], node).then(async (errorCodeOf) => {
     let isBusy = false;
     for (const [write, applicant] of asked) {
@@ -93,9 +92,16 @@ export function admit(
       isBusy ||= errorCode === ErrorCode.CONCURRENT_TRANSACTIONS;
       if (errorCode !== ErrorCode.NONE) verdicts.set(write.partition, toldTo(writer, errorNameOf(errorCode)));
     }
-    if (!isBusy || !writer.addsPartitions || waitedMs >= BUSY_PATIENCE_MS) return admission;
-    await pause(BUSY_RETRY_MS, node.clock, peer);
-    return admit(writer, writes, context, waitedMs + BUSY_RETRY_MS);
+    // Under another leader the log may have been cut, and with it the note of having asked.
+    const moved = writes.filter(({ partition }, place) => partition.leaderEpoch !== leaderEpochs[place]);
+    for (const { partition } of moved) verdicts.set(partition, new KafkaError('NOT_LEADER_OR_FOLLOWER'));
+    // The last transaction's markers are on their way.
+    const mayWait = waitedMs < node.config.get('add.partitions.to.txn.retry.backoff.max.ms');
+    if (!isBusy || !writer.addsPartitions || !mayWait || moved.length > 0) return admission;
+    const backoffMs = node.config.get('add.partitions.to.txn.retry.backoff.ms');
+    await pause(backoffMs, node.clock, peer);
+    const stillLed = writes.filter(({ partition }) => partition.isLeader);
+    return admit(writer, stillLed, context, waitedMs + backoffMs);
   });
 }
 
@@ -106,6 +112,8 @@ function toldTo({ transactionalId, knowsAbortable }: Writer, errorName: ErrorNam
       'INVALID_PRODUCER_EPOCH',
       `${id} has timed out, or another producer has taken it over.`,
     );
+  // The coordinator has yet to learn of another partition of this write. No producer retries that code.
+  if (errorName === 'OPERATION_NOT_ATTEMPTED') return new KafkaError('COORDINATOR_NOT_AVAILABLE');
   if (errorName !== 'TRANSACTION_ABORTABLE') return new KafkaError(errorName);
   const detail = `The partition is not in the transaction of ${id}; abort it, and begin again.`;
   return knowsAbortable ? new KafkaError(errorName, detail) : new ExplainedError('INVALID_TXN_STATE', detail);
@@ -128,7 +136,7 @@ async function ask(
   const topics = [...byTopic].map(([name, indexes]) => ({ name, partitions: [...indexes] }));
   const transactions = [{ transactionalId, producerId, producerEpoch, verifyOnly: !addsPartitions, topics }];
   const reply = await channel.call(AddPartitionsToTxn, { transactions }).catch(unanswered);
-  if (!reply) return () => ErrorCode.COORDINATOR_NOT_AVAILABLE;
+  if (!reply) return () => ErrorCode.NETWORK_EXCEPTION;
   const { errorCode, resultsByTransaction } = reply;
   const codes = new Map<string, number>();
   for (const { name, resultsByPartition } of resultsByTransaction[0]?.topicResults ?? []) {

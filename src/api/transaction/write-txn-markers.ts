@@ -6,6 +6,7 @@ import { ErrorCode, refusal } from '../../protocol/errors.ts';
 import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
 import type { TransactionEnd } from '../../protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
+import { whenCommittedWithin } from '../../replica/waiting.ts';
 import { handler, type Node } from '../handler.ts';
 
 /** Error codes by topic and partition. */
@@ -21,8 +22,11 @@ async function write(end: TransactionEnd, topic: string, index: number, node: No
       return isElsewhere ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode;
     }
     const { endOffset } = partition.appendMarker(end);
+    const timeoutMs = node.config.get('request.timeout.ms');
     return await new Promise((resolve) =>
-      partition.whenCommitted(endOffset, (error) => resolve(error?.code ?? ErrorCode.NONE)),
+      whenCommittedWithin(partition, endOffset, timeoutMs, node.clock, (error) =>
+        resolve(error?.code ?? ErrorCode.NONE),
+      ),
     );
   } catch (error) {
     return refusal(error).code;

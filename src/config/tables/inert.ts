@@ -13,8 +13,6 @@ import {
 
 /** The rest of Kafka 4.4.0's broker settings: checked and described, but without effect. */
 export const INERT_SETTINGS = {
-  'add.partitions.to.txn.retry.backoff.max.ms': int('100', { min: 0 }),
-  'add.partitions.to.txn.retry.backoff.ms': int('20', { min: 1 }),
   'alter.config.policy.class.name': javaClass(null),
   'alter.log.dirs.replication.quota.window.num': int('11', { min: 1 }),
   'alter.log.dirs.replication.quota.window.size.seconds': int('1', { min: 1 }),
@@ -141,7 +139,6 @@ export const INERT_SETTINGS = {
   'num.recovery.threads.per.data.dir': int('2', { min: 1, dynamic: true }),
   'num.replica.alter.log.dirs.threads': int(null),
   'num.replica.fetchers': int('1', { min: 1, dynamic: true }),
-  'offsets.commit.timeout.ms': int('5000', { min: 1 }),
   'offsets.load.buffer.size': int('5242880', { min: 1 }),
   'offsets.topic.compression.codec': int('0'),
   'producer.purgatory.purge.interval.requests': int('1000'),

@@ -2,6 +2,8 @@ import { boolean, int, long } from '../definition.ts';
 
 /** Honoured, and of use once there are several brokers. */
 export const REPLICATION_SETTINGS = {
+  'add.partitions.to.txn.retry.backoff.max.ms': int('100', { min: 0 }),
+  'add.partitions.to.txn.retry.backoff.ms': int('20', { min: 1 }),
   'auto.leader.rebalance.enable': boolean('true'),
   'broker.heartbeat.interval.ms': int('2000'),
   'broker.session.timeout.ms': int('9000'),
@@ -9,6 +11,7 @@ export const REPLICATION_SETTINGS = {
   'initial.broker.registration.timeout.ms': int('60000'),
   'leader.imbalance.check.interval.seconds': long('300', { min: 1 }),
   'min.insync.replicas': int('1', { min: 1, dynamic: true }),
+  'offsets.commit.timeout.ms': int('5000', { min: 1 }),
   'replica.fetch.backoff.ms': int('1000', { min: 0 }),
   'replica.fetch.max.bytes': int('1048576', { min: 0 }),
   'replica.fetch.min.bytes': int('1'),

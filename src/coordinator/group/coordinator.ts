@@ -88,7 +88,7 @@ export class GroupCoordinator {
    * For a call that the machine answers when it is ready, as in a rebalance. A closed connection ends the call at
    * once, so that nothing holds on to it, although the group still counts the call as made.
    */
-  park<Reply>(
+  park<Reply extends { readonly errorCode?: number }>(
     groupId: string,
     peer: Peer,
     decide: (groups: Groups, answer: Answer<Reply>) => Effect,
@@ -96,16 +96,25 @@ export class GroupCoordinator {
   ): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const stopWatching = peer.onClose(() => resolve(refuse(ErrorCode.NETWORK_EXCEPTION)));
-      const answer = (reply: Reply): void => {
+      const end = (reply: Reply): void => {
         stopWatching();
         resolve(reply);
+      };
+      // An answer may follow from records that are not committed, so it is held as any reply is.
+      let isHeld = true;
+      let held: Reply | undefined;
+      const answer = (reply: Reply): void => (isHeld ? void (held ??= reply) : end(reply));
+      const release = (): void => {
+        isHeld = false;
+        if (held) end(held);
       };
       const decided = this.run(
         groupId,
         (groups) => decide(groups, answer) ?? { reply: undefined },
-        (errorCode) => answer(refuse(errorCode)),
+        (errorCode) => end(held?.errorCode ? held : refuse(errorCode)),
       );
-      if (decided instanceof Promise) decided.catch(reject);
+      if (decided instanceof Promise) decided.then(release, reject);
+      else release();
     });
   }
 

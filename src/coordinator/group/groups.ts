@@ -37,6 +37,10 @@ export class Groups implements StateMachine<GroupRecord> {
     this.context = context;
   }
 
+  get commitTimeoutMs(): number {
+    return this.context.config.get('offsets.commit.timeout.ms');
+  }
+
   get(groupId: string): Group | undefined {
     return this.#live.get(groupId) ?? this.consumerGroup(groupId);
   }

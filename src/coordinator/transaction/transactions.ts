@@ -9,6 +9,9 @@ import { NEEDS_PRODUCER_ID, type Result } from './transitions.ts';
 /** More than a tombstone takes beside its id. */
 const TOMBSTONE_OVERHEAD_BYTES = 24;
 
+/** Kafka answers a request that writes nothing at once, from what is committed. */
+const READ_TIMEOUT_MS = 5000;
+
 export interface TransactionsContext {
   readonly config: BrokerConfig;
   readonly scheduler: Scheduler<TransactionRecord>;
@@ -21,6 +24,7 @@ export interface TransactionsContext {
 
 /** The transactional ids of one partition of `__transaction_state`. Timers run only while they have work to watch. */
 export class Transactions implements StateMachine<TransactionRecord> {
+  readonly commitTimeoutMs = READ_TIMEOUT_MS;
   readonly #context: TransactionsContext;
   readonly #byId = new Map<string, Transaction>();
   readonly #ongoing = new Map<string, Transaction>();
@@ -42,6 +46,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
     return {
       records: [{ transactionalId, value }],
       reply: result,
+      timeoutMs: value.timeoutMs,
       settled: (error) => {
         this.#watch();
         if (!error && isPrepared(value)) this.#context.onPrepared(transactionalId, value);
