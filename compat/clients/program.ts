@@ -30,8 +30,9 @@ export class Program {
   #logTail = '';
   #isOpen = false;
 
-  constructor({ command, args, env }: Installed, { host, port }: Address) {
-    this.#child = spawn(command, [...args, `${host}:${port}`], {
+  constructor({ command, args, env }: Installed, ...addresses: readonly Address[]) {
+    const brokers = addresses.map(({ host, port }) => `${host}:${port}`).join(',');
+    this.#child = spawn(command, [...args, brokers], {
       cwd: ROOT,
       env: { ...process.env, ...env },
     });

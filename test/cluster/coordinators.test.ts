@@ -331,7 +331,7 @@ test('internal topics that are made while a node is down have it as a replica, a
       .sort(),
   ).toEqual(names);
   const lists = await Promise.all([1, 2].map((id) => call(id, ListTransactions, 0, {})));
-  expect(lists.flatMap((list) => list.transactionStates.map((each) => each.transactionalId)).sort()).toEqual(
+  expect(lists.flatMap((list) => list.transactionStates.map((each) => String(each.transactionalId))).sort()).toEqual(
     names,
   );
 

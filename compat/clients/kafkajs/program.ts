@@ -5,7 +5,7 @@ import { Inbox, serve } from '../protocol/serve.ts';
 const { CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partitioners } = library;
 
 const kafka = new Kafka({
-  brokers: [process.argv[2]!],
+  brokers: process.argv[2]!.split(','),
   connectionTimeout: 10_000,
   logLevel: logLevel.NOTHING,
 });
