@@ -19,8 +19,14 @@ export const ADMIN: readonly AllowedDifference[] = [
     api: 'ApiVersions',
     paths: ['supportedFeatures[*]', 'finalizedFeatures[*]'],
     when: ({ path, other }) =>
-      other === undefined && /\[(eligible\.leader\.replicas|kraft|share|streams)\.version\]$/.test(path),
+      other === undefined && /\[(kraft|share|streams)\.version\]$/.test(path),
     reason: 'Ottla names only the features that it has, because clients take them as a promise.',
+  },
+  {
+    api: 'ApiVersions',
+    paths: ['finalizedFeatures[*]'],
+    when: ({ path, other }) => other === undefined && path.endsWith('[eligible.leader.replicas.version]'),
+    reason: 'A lone broker leaves eligible leader replicas off, since it has no other replica to elect.',
   },
   {
     api: 'ApiVersions',

@@ -18,8 +18,10 @@ const CLASSES = {
   'delete-records': 'DeleteRecordsCommand',
   features: 'FeatureCommand',
   'get-offsets': 'GetOffsetShell',
+  'leader-election': 'LeaderElectionCommand',
   'log-dirs': 'LogDirsCommand',
   'metadata-quorum': 'MetadataQuorumCommand',
+  'reassign-partitions': 'reassign.ReassignPartitionsCommand',
   topics: 'TopicCommand',
   transactions: 'TransactionsCommand',
 };
