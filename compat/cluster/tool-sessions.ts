@@ -13,12 +13,25 @@ export type NodeOf = (id: number) => { kill(): Promise<void>; start(): Promise<v
 
 /** On node 1. It makes no internal topic, whose leaders would move along with those that the sessions look at. */
 export function shellOn(jvm: Jvm, address: Address): Shell {
-  const target = { kind: 'other', address, advertised: address, nodeId: 1, clusterId: null, apis: [] } as const;
+  const target = {
+    kind: 'other',
+    address,
+    advertised: address,
+    nodeId: 1,
+    clusterId: null,
+    apis: [],
+  } as const;
   return new Shell(jvm, new Context(target, '', () => {}));
 }
 
 /** The tool's `command` ends in the flag that names the file. */
-async function withJson(sh: Shell, command: Parameters<Shell['run']>[0], json: object, shows: RegExp, options?: StepOptions): Promise<void> {
+async function withJson(
+  sh: Shell,
+  command: Parameters<Shell['run']>[0],
+  json: object,
+  shows: RegExp,
+  options?: StepOptions,
+): Promise<void> {
   const directory = mkdtempSync(join(tmpdir(), 'ottla-tools-'));
   try {
     const path = join(directory, 'input.json');
@@ -110,7 +123,11 @@ export async function cancelledReassignment(sh: Shell, node: NodeOf): Promise<vo
   const { responses } = await sh.t.call(AlterPartitionReassignments, 1, { topics });
   assert.equal(responses[0]?.partitions[0]?.errorCode, 0);
   await sh.run('reassign-partitions --list', /^stuck-0: replicas: 3,1,2\. adding: 3\. removing: 2\.$/m);
-  await shows(sh, 'stuck', 'Leader: 1 Replicas: 3,1,2 Isr: 1,2 Adding Replicas: 3 Removing Replicas: 2 Elr: LastKnownElr:');
+  await shows(
+    sh,
+    'stuck',
+    'Leader: 1 Replicas: 3,1,2 Isr: 1,2 Adding Replicas: 3 Removing Replicas: 2 Elr: LastKnownElr:',
+  );
 
   const plan = { partitions: [{ topic: 'stuck', partition: 0, replicas: [3, 1] }] };
   const keeping = '--preserve-throttles --reassignment-json-file';

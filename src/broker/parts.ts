@@ -181,7 +181,8 @@ export async function startParts(
     await store.format();
   }
   await store.finishDeletions(
-    (name) => image.topic(name) !== undefined,
+    // In a cluster, a topic may have been deleted and made again while this broker was down.
+    (name) => !membership && image.topic(name) !== undefined,
     () => links.deletedTopicIds?.() ?? follower.deletedTopicIds,
   );
   await replicas.start();

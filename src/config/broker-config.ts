@@ -153,9 +153,10 @@ export class BrokerConfig {
   }
 
   /** For one node of a cluster. */
-  with(changes: Partial<Parts>): BrokerConfig {
+  with(changes: Partial<Parts>, rack?: string): BrokerConfig {
     const parts: Parts = Object.assign({}, this, changes);
     const texts = new Map(this.#texts).set('log.dirs', parts.logDirs.join(','));
+    if (rack !== undefined) texts.set('broker.rack', rack);
     return new BrokerConfig(texts, parts);
   }
 

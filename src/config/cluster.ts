@@ -1,6 +1,7 @@
 /** The settings of each node of a local cluster, from those of the whole. */
 import { join } from 'node:path';
 import type { BrokerConfig } from './broker-config.ts';
+import { splitList } from './values.ts';
 
 /** Brokers' ids run from 1. */
 export const CONTROLLER_ID = 0;
@@ -14,10 +15,11 @@ export function controllerConfig(whole: BrokerConfig): BrokerConfig {
   return whole.with({ nodeId: CONTROLLER_ID, logDirs, listeners: [], topics: [] });
 }
 
-/** Its ports lie `nodeId - 1` above the first node's. */
+/** Its ports lie `nodeId - 1` above the first node's. The nodes take turns among the racks that `broker.rack` lists. */
 export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId?: string): BrokerConfig {
   const shifted = (port: number): number => (port === 0 ? 0 : port + nodeId - 1);
-  return whole.with({
+  const racks = splitList(whole.get('broker.rack') ?? '');
+  const own = {
     nodeId,
     clusterId,
     logDirs: whole.logDirs.map((path) => join(path, `node-${nodeId}`)),
@@ -28,5 +30,6 @@ export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId?: stri
     })),
     topics: [],
     warnings: nodeId === 1 ? whole.warnings : [],
-  });
+  };
+  return whole.with(own, racks[(nodeId - 1) % racks.length]);
 }

@@ -73,8 +73,9 @@ export class Elections {
     const { assignment, isr } = finishedIfDue(wish.assignment ?? partition, wish.isr ?? partition.isr);
     const { replicas, addingReplicas, removingReplicas } = assignment;
     const isMoved = !isSame(replicas, partition.replicas);
+    const isSole = replicas.length === 1 && !isMoved;
     const next =
-      replicas.length === 1 && !isMoved
+      isSole && (replicas.every(isUp) || this.#brokerConfig.form === 'lone')
         ? soleReplica(partition, isUp, wish)
         : this.#next(partition, replicas, isr, isUp, wish);
     // Naming the same leader starts a new epoch, in which a replica that was dropped can no longer fetch.
@@ -192,13 +193,13 @@ function finishedIfDue(
   return { assignment: { replicas, ...AT_REST }, isr: isr.filter((id) => replicas.includes(id)) };
 }
 
-/** A partition that lost its only replica's service, and has been given more since, still has that one in its ISR. */
+/** One that lost its leader before there were lists of the eligible still has it in its ISR. */
 function lastLeaderOf({ leader, lastKnownElr, isr }: PartitionState): readonly number[] {
   if (leader !== NO_LEADER) return [leader];
   return lastKnownElr?.length ? lastKnownElr : isr.slice(0, 1);
 }
 
-/** It has all that there is, even when Kafka 4 emptied the ISR at its stop and listed it as eligible. */
+/** It has all that there is, so its election is clean even after a crash. A lone broker stays in the ISR when it stops. */
 function soleReplica(
   partition: PartitionState,
   isUp: (brokerId: number) => boolean,
