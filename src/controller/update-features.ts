@@ -1,8 +1,8 @@
 /** UpdateFeatures v0-2. All of a request's updates are made, or none. */
 import { quote } from '../config/wording.ts';
-import { LACKED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
+import { ELIGIBLE_LEADERS_FEATURE, LACKED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { metadataRecord } from '../metadata/records.ts';
+import { MetadataLevel, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { UpdateFeaturesRequest, UpdateFeaturesResponse } from '../protocol/messages/update-features.ts';
@@ -41,6 +41,13 @@ export function updateFeatures(
   version: number,
 ): ControllerDecision<Reply> {
   const updates = [...new Map(featureUpdates.map((update) => [update.feature, update])).values()];
+  const levelOf = (name: string): number =>
+    updates.find(({ feature }) => feature === name)?.maxVersionLevel ?? image.feature(name);
+  const isSwitchedOn = levelOf(ELIGIBLE_LEADERS_FEATURE) > image.feature(ELIGIBLE_LEADERS_FEATURE);
+  if (isSwitchedOn && levelOf('metadata.version') < MetadataLevel.ELIGIBLE_LEADERS) {
+    const detail = `${ELIGIBLE_LEADERS_FEATURE} needs a newer metadata.version; raise that to ${MetadataLevel.ELIGIBLE_LEADERS} or more.`;
+    throw new KafkaError('INVALID_UPDATE_VERSION', detail);
+  }
   const records = updates.flatMap(
     ({ feature: name, maxVersionLevel: level, allowDowngrade, upgradeType }) => {
       const type = version === 0 && allowDowngrade ? UpgradeType.SAFE_DOWNGRADE : upgradeType;

@@ -21,6 +21,8 @@ export const MetadataLevel = {
   OLDEST: 7,
   /** 3.7-IV2, from which records name data directories. */
   DIRECTORIES: 17,
+  /** 4.0-IV1, from which records may list eligible leaders. */
+  ELIGIBLE_LEADERS: 23,
   /** 4.0-IV3, which a new cluster gets: the newest that every release of Kafka 4 boots on. */
   WRITTEN: 25,
   /** 4.4-IV1, from which the host of a rule may be a range. */

@@ -71,7 +71,7 @@ async function clusterWith(replicas, { clock = realClock, ...input } = {}) {
         .filter((name) => name.startsWith('t-') && !name.endsWith('-delete')),
     move: (target) =>
       call(1, AlterPartitionReassignments, { topics: [{ name: 't', partitions: [{ replicas: target }] }] }),
-    async alter(id, ...resources) {
+    alter: async (id, ...resources) => {
       const { responses } = await call(id, IncrementalAlterConfigs, {
         resources: resources.map(([resourceType, resourceName, name, value]) => ({
           resourceType,

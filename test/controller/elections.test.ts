@@ -8,6 +8,7 @@ import { createTopics } from '../../src/controller/create-topics.ts';
 import { electLeaders, overdueElections, preferredElections } from '../../src/controller/elect-leaders.ts';
 import { fence, heartbeat, register } from '../../src/controller/membership.ts';
 import { alterReassignments, listReassignments } from '../../src/controller/reassignments.ts';
+import { updateFeatures } from '../../src/controller/update-features.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { ELIGIBLE_LEADERS_FEATURE } from '../../src/metadata/features.ts';
 import { MetadataImage, ResourceType } from '../../src/metadata/image.ts';
@@ -191,6 +192,15 @@ describe('brokers that come and go', () => {
     w.feature(ELIGIBLE_LEADERS_FEATURE, 0);
     w.start(1, { isClean: true });
     expect(w.shown()).toBe('1 of 12 isr 1');
+  });
+
+  test('the feature cannot be switched on where the metadata has no room for it', () => {
+    const w = world([1], {}, { hasEligible: false });
+    w.feature('metadata.version', 22);
+    const on = { feature: ELIGIBLE_LEADERS_FEATURE, maxVersionLevel: 1, upgradeType: 1 };
+    const update = (...featureUpdates) => updateFeatures(w.image, { featureUpdates }, 2).records;
+    expect(() => update(on)).toThrow(/raise that to 23/);
+    expect(update(on, { ...on, feature: 'metadata.version', maxVersionLevel: 23 })).toHaveLength(2);
   });
 
   test('a broker that has handed over stays fenced until it registers again', () => {
