@@ -18,19 +18,19 @@ export interface Contender extends Side {
 
 export interface Running extends Side {
   readonly broker: BrokerProcess;
+  /** The other processes of its cluster. */
+  readonly peers?: readonly BrokerProcess[];
 }
 
 export const OTTLA: Contender = { name: 'Ottla', prepare: () => ottlaFromDist() };
 
-export const KAFKA: Contender = {
-  name: 'Kafka',
-  prepare: () =>
-    kafkaFromJars({
-      jvmFlags: BENCHMARK_JVM_FLAGS,
-      // The default wait of 3 s is a setting, and says nothing of Kafka's speed.
-      settings: { 'group.initial.rebalance.delay.ms': '0' },
-    }),
+const KAFKA_OPTIONS = {
+  jvmFlags: BENCHMARK_JVM_FLAGS,
+  // The default wait of 3 s is a setting, and says nothing of Kafka's speed.
+  settings: { 'group.initial.rebalance.delay.ms': '0' },
 };
+
+export const KAFKA: Contender = { name: 'Kafka', prepare: () => kafkaFromJars(KAFKA_OPTIONS) };
 
 const KFAKE_PROGRAM = fileURLToPath(new URL('../node_modules/.cache/kfake', import.meta.url));
 
@@ -66,6 +66,27 @@ export async function start(scope: Scope, { name, prepare }: Contender): Promise
   const broker = await scope.own(prepare);
   await broker.start();
   return { name, broker };
+}
+
+/** Ottla's brokers share one process. */
+export function startOttla(scope: Scope, brokers: number): Promise<Running> {
+  return start(scope, { ...OTTLA, prepare: () => ottlaFromDist({ brokers }) });
+}
+
+/** A JVM for each broker. The first is the controller too. */
+export async function startKafka(scope: Scope, brokers: number, name = KAFKA.name): Promise<Running> {
+  const [controllerPort] = (await freePorts(1)) as [number];
+  const cluster = { id: 'YmVuY2htYXJrLWNsdXN0ZQ', controllerPort };
+  const nodes: BrokerProcess[] = [];
+  for (let id = 1; id <= brokers; id++) {
+    const options = {
+      ...KAFKA_OPTIONS,
+      cluster,
+      settings: { ...KAFKA_OPTIONS.settings, 'node.id': `${id}` },
+    };
+    nodes.push((await start(scope, { name, prepare: () => kafkaFromJars(options) })).broker);
+  }
+  return { name, broker: nodes[0]!, peers: nodes.slice(1) };
 }
 
 export function serverOf({ address }: BrokerProcess): string {

@@ -1,5 +1,5 @@
 /** Ottla against Kafka under one load. Kafka first runs against a twin, to learn how many rounds the noise calls for. */
-import { KAFKA, OTTLA, type Running, start } from './brokers.ts';
+import { type Running, startKafka, startOttla } from './brokers.ts';
 import { isMet, type Row, type Target } from './figures.ts';
 import { interleave, type Results } from './rounds.ts';
 import type { Run } from './section.ts';
@@ -28,9 +28,10 @@ export class Match {
     this.#twin = twin;
   }
 
-  static async start(run: Run): Promise<Match> {
-    const twin = run.hasControl ? await start(run.scope, { ...KAFKA, name: 'second Kafka' }) : undefined;
-    return new Match(run, await start(run.scope, OTTLA), await start(run.scope, KAFKA), twin);
+  static async start(run: Run, brokers = 1): Promise<Match> {
+    const { scope } = run;
+    const twin = run.hasControl ? await startKafka(scope, brokers, 'second Kafka') : undefined;
+    return new Match(run, await startOttla(scope, brokers), await startKafka(scope, brokers), twin);
   }
 
   get brokers(): Running[] {
@@ -59,7 +60,10 @@ export class Match {
 
   /** Over all that has been played. */
   peakMemory(load: string): Row {
-    const seriesOf = ({ name, broker }: Running): Row['subject'] => ({ name, samples: [peakMiB(broker)] });
+    const seriesOf = ({ name, broker, peers = [] }: Running): Row['subject'] => ({
+      name,
+      samples: [[broker, ...peers].reduce((sum, each) => sum + peakMiB(each), 0)],
+    });
     return {
       label: `peak memory, ${load}`,
       unit: 'MiB',

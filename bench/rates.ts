@@ -32,6 +32,7 @@ export interface Sending {
   /** What the client is to make, which is checked in what the broker has stored. */
   readonly batchBytes: number;
   readonly compression?: Compression;
+  readonly replicas?: number;
 }
 
 /** What the largest of these leaves on disk, if the control takes all its rounds. */
@@ -40,23 +41,27 @@ export function diskBytesOf(
   { rounds, scale, hasControl }: Pick<Run, 'rounds' | 'scale' | 'hasControl'>,
 ): number {
   const turns = hasControl ? 4 * (MAX_ROUNDS + 1) : 2 * (rounds + 1);
-  return turns * scale * Math.max(...loads.map(({ records, recordBytes }) => records * recordBytes));
+  return (
+    turns *
+    scale *
+    Math.max(...loads.map(({ records, recordBytes, replicas = 1 }) => records * recordBytes * replicas))
+  );
 }
 
 /** `send` gives its rate. After each turn the topic must have grown by just what was sent. */
 export async function playSending(
   match: Match,
   figures: readonly Figure<Load>[],
-  { topic, records, recordBytes, batchBytes, compression = 'none' }: Sending,
+  { topic, records, recordBytes, batchBytes, compression = 'none', replicas }: Sending,
   send: (side: Running) => Promise<number>,
 ): Promise<Row[]> {
-  for (const { broker } of match.brokers) await createTopic(broker.address, topic);
+  for (const { broker } of match.brokers) await createTopic(broker.address, topic, replicas);
   const rows = await match.play(figures, async (side) => {
-    const { name, broker } = side;
+    const { name, broker, peers = [] } = side;
     const before = await storedRecords(broker.address, topic);
     // Or the kernel would throttle this turn for the unwritten pages of the last.
     await promisify(execFile)('sync');
-    const load = await underLoad(broker, records * recordBytes, () => send(side));
+    const load = await underLoad([broker, ...peers], records * recordBytes, () => send(side));
     const stored = (await storedRecords(broker.address, topic)) - before;
     assert.equal(stored, records, `${name} was sent ${records} records and stored ${stored}`);
     return load;

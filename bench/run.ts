@@ -14,13 +14,14 @@ import { latency } from './sections/latency.ts';
 import { light } from './sections/light.ts';
 import { open } from './sections/open.ts';
 import { consume, produce } from './sections/rates.ts';
+import { replicas } from './sections/replicas.ts';
 import { restart } from './sections/restart.ts';
 import { scaling } from './sections/scaling.ts';
 import { embedded, start } from './sections/start.ts';
 import { Workspace } from './workspace.ts';
 
 /** Those that write gigabytes come last, so that their writeback cannot slow the others. */
-const SECTIONS = [start, embedded, kit, restart, latency, produce, consume, light, open, scaling];
+const SECTIONS = [start, embedded, kit, restart, latency, produce, consume, light, replicas, open, scaling];
 const NAMES = SECTIONS.map(({ name }) => name);
 const QUICK_SCALE = 0.02;
 

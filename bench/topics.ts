@@ -7,6 +7,7 @@ import { CreateTopics } from '../src/protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../src/protocol/messages/delete-topics.ts';
 import { Fetch } from '../src/protocol/messages/fetch.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../src/protocol/messages/list-offsets.ts';
+import { Metadata } from '../src/protocol/messages/metadata.ts';
 import { Produce } from '../src/protocol/messages/produce.ts';
 import { batchesIn, type RecordBatch } from '../src/protocol/records/batch.ts';
 import { buildBatch } from '../src/protocol/records/builder.ts';
@@ -16,25 +17,49 @@ const INDEXES = Array.from({ length: PARTITIONS }, (_, index) => index);
 const LATEST = -1n;
 const REQUESTS_IN_FLIGHT = 3;
 
-async function latest(wire: Wire, name: string): Promise<ListOffsetsPartitionResponse[]> {
-  const partitions = INDEXES.map((partitionIndex) => ({ partitionIndex, timestamp: LATEST }));
-  const { topics } = await wire.call(ListOffsets, 5, { replicaId: -1, topics: [{ name, partitions }] });
-  return topics.flatMap((topic) => topic.partitions).toSorted((a, b) => a.partitionIndex - b.partitionIndex);
+/** By partition. It waits until each has a leader. */
+export async function leadersOf(address: Address, name: string): Promise<Address[]> {
+  const leaders = async (wire: Wire): Promise<Address[]> => {
+    const { brokers, topics } = await wire.call(Metadata, 9, {
+      topics: [{ name }],
+      allowAutoTopicCreation: false,
+    });
+    return topics[0]!.partitions
+      .toSorted((a, b) => a.partitionIndex - b.partitionIndex)
+      .flatMap(({ leaderId }) => brokers.filter(({ nodeId }) => nodeId === leaderId));
+  };
+  return until(
+    `the leaders of ${name}`,
+    () => withWire(address, leaders),
+    ({ length }) => length === PARTITIONS,
+  );
 }
 
-/** Resolves once every partition takes requests. */
-export function createTopic(address: Address, name: string): Promise<void> {
-  return withWire(address, async (wire) => {
-    const configs = [{ name: 'file.delete.delay.ms', value: '0' }];
-    const topics = [{ name, numPartitions: PARTITIONS, replicationFactor: 1, configs }];
-    const [created] = (await wire.call(CreateTopics, 5, { topics })).topics;
-    assert.equal(created?.errorCode, 0, `Could not create ${name}: ${created?.errorMessage}`);
-    await until(
-      `the partitions of ${name}`,
-      () => latest(wire, name),
-      (partitions) => partitions.every(({ errorCode }) => errorCode === 0),
-    );
+async function latest(address: Address, name: string): Promise<ListOffsetsPartitionResponse[]> {
+  const answers = (await leadersOf(address, name)).map(async (leader, partitionIndex) => {
+    const request = {
+      replicaId: -1,
+      topics: [{ name, partitions: [{ partitionIndex, timestamp: LATEST }] }],
+    };
+    return (await withWire(leader, (wire) => wire.call(ListOffsets, 5, request))).topics[0]!.partitions[0]!;
   });
+  return Promise.all(answers);
+}
+
+/** Resolves once every partition takes requests. No record is acknowledged before all its replicas have it. */
+export async function createTopic(address: Address, name: string, replicas = 1): Promise<void> {
+  const configs = [
+    { name: 'file.delete.delay.ms', value: '0' },
+    { name: 'min.insync.replicas', value: `${replicas}` },
+  ];
+  const topics = [{ name, numPartitions: PARTITIONS, replicationFactor: replicas, configs }];
+  const [created] = (await withWire(address, (wire) => wire.call(CreateTopics, 5, { topics }))).topics;
+  assert.equal(created?.errorCode, 0, `Could not create ${name}: ${created?.errorMessage}`);
+  await until(
+    `the partitions of ${name}`,
+    () => latest(address, name),
+    (partitions) => partitions.every(({ errorCode }) => errorCode === 0),
+  );
 }
 
 /** Frees the disk, and spares later rows the writeback of its records. */
@@ -45,7 +70,7 @@ export async function deleteTopic(address: Address, name: string): Promise<void>
 }
 
 export async function endOffsets(address: Address, name: string): Promise<number[]> {
-  const partitions = await withWire(address, (wire) => latest(wire, name));
+  const partitions = await latest(address, name);
   return partitions.map(({ partitionIndex, errorCode, offset }) => {
     assert.equal(errorCode, 0, `ListOffsets for ${name}-${partitionIndex} got error ${errorCode}`);
     return Number(offset);
@@ -69,7 +94,7 @@ export async function sampleBatch(address: Address, topic: string): Promise<Reco
   const partitions = [
     { partition, fetchOffset: Math.floor(ends[partition]! / 2), partitionMaxBytes: 2 ** 22 },
   ];
-  const { responses } = await withWire(address, (wire) =>
+  const { responses } = await withWire((await leadersOf(address, topic))[partition]!, (wire) =>
     wire.call(Fetch, 12, { topics: [{ topic, partitions }] }),
   );
   return [...batchesIn(responses[0]!.partitions[0]!.records!)].reduce((a, b) =>

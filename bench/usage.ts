@@ -62,15 +62,19 @@ export interface Load {
   readonly userSecondsPerGB: number;
 }
 
-/** Runs `work`, which moves `valueBytes` through the broker and returns its rate. */
+/** Runs `work`, which moves `valueBytes` through the processes and returns its rate. */
 export async function underLoad(
-  broker: Process,
+  processes: readonly Process[],
   valueBytes: number,
   work: () => Promise<number>,
 ): Promise<Load> {
-  const before = cpuTime(broker);
+  const total = (): ReturnType<typeof cpuTime> =>
+    processes
+      .map(cpuTime)
+      .reduce((a, b) => ({ seconds: a.seconds + b.seconds, userSeconds: a.userSeconds + b.userSeconds }));
+  const before = total();
   const recordsPerSecond = await work();
-  const after = cpuTime(broker);
+  const after = total();
   const gigabytes = valueBytes / 1e9;
   return {
     recordsPerSecond,

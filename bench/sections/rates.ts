@@ -79,7 +79,7 @@ export const consume: Section = {
     }
     const rows = await match.play(rateFigures('consume 1 KB', HALF_THE_CPU), ({ broker }) => {
       const workload = { server: serverOf(broker), topic, records, recordBytes };
-      return underLoad(broker, records * recordBytes, () => consumeRate(run.scope, workload));
+      return underLoad([broker], records * recordBytes, () => consumeRate(run.scope, workload));
     });
     return [...rows, match.peakMemory('consuming')];
   },

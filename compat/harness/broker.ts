@@ -57,6 +57,20 @@ export async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
+/** The first of so many ports in a row that were free a moment ago. */
+export async function freeRange(count: number): Promise<number> {
+  for (;;) {
+    const [first] = (await freePorts(1)) as [number];
+    if (first + count > 0x10000) continue;
+    const servers = Array.from({ length: count }, (_, index) =>
+      createServer().listen(first + index, LOOPBACK),
+    );
+    const bound = await Promise.allSettled(servers.map((server) => once(server, 'listening')));
+    await Promise.all(servers.map((server) => once(server.close(), 'close')));
+    if (bound.every(({ status }) => status === 'fulfilled')) return first;
+  }
+}
+
 /** `checkAlive` throws if there is no longer anything to wait for. */
 export async function awaitAnswer(address: Address, checkAlive: () => void): Promise<void> {
   const brokerCount = async (): Promise<number> => {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BrokerProcess } from '../harness/broker-process.ts';
-import { freePorts, type LaunchOptions, LOOPBACK, scramSettings, started } from '../harness/broker.ts';
+import { freeRange, type LaunchOptions, LOOPBACK, scramSettings, started } from '../harness/broker.ts';
 import { type CommandResult, runCommand } from '../harness/command.ts';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
@@ -12,11 +12,14 @@ export interface OttlaOptions extends LaunchOptions {
   readonly strict?: boolean;
   /** Serves `dataDir` with `--from`. */
   readonly untouched?: boolean;
+  /** More than one make a local cluster, whose first node has the `address`. */
+  readonly brokers?: number;
 }
 
 /** The built command line, as a user runs it. Not started yet. */
 export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerProcess> {
-  const [port] = (await freePorts(1)) as [number];
+  const { brokers = 1 } = options;
+  const port = await freeRange(brokers);
   const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-compat-'));
   const { dataDir = join(scratchDir, 'data'), settings = {}, strict = false } = options;
   const scram = scramSettings(options, { listeners: `PLAINTEXT://${LOOPBACK}:${port}` });
@@ -34,6 +37,7 @@ export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerP
       // The flag would outrank the setting.
       ...(settings['log.dirs'] ? [] : [options.untouched ? '--from' : '--data-dir', dataDir]),
       ...(strict ? ['--strict'] : []),
+      ...(brokers > 1 ? ['--brokers', `${brokers}`] : []),
       ...overrides,
     ],
     address: { host: LOOPBACK, port },
