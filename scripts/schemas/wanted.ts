@@ -15,6 +15,7 @@ export const APIS = `
   SaslHandshake SaslAuthenticate CreateAcls DeleteAcls DescribeUserScramCredentials AlterUserScramCredentials
   DescribeClientQuotas AlterClientQuotas
   AlterPartition ElectLeaders Envelope AssignReplicasToDirs UnregisterBroker
+  UnregisterController AddRaftVoter RemoveRaftVoter
 `;
 
 /** Stored and embedded records, by the file that holds them. */

@@ -1,4 +1,4 @@
-import { SUPPORTED_FEATURES } from '../metadata/features.ts';
+import { featuresOfBroker } from '../metadata/features.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type ApiVersion, ApiVersions, type ApiVersionsResponse } from '../protocol/messages/api-versions.ts';
@@ -17,8 +17,8 @@ function rangeOf({ key, request }: Handler['api']): ApiVersion {
   };
 }
 
-function featuresOf({ image, controller }: Node, version: number): Init<ApiVersionsResponse> {
-  const features = [...SUPPORTED_FEATURES];
+function featuresOf({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
+  const features = [...featuresOfBroker(config)];
   return {
     // Clients from before v4 fail on a range that starts at 0.
     supportedFeatures: features

@@ -25,5 +25,11 @@ const SERVED: Guarded[] = [
   ...quotaHandlers,
 ];
 
-/** Every request that a broker serves, with its check. ApiVersions answers from this list, so nothing else can be advertised. */
-export const HANDLERS: readonly Guarded[] = [...SERVED, guarded(apiVersions(SERVED), ANYONE)];
+/** ApiVersions answers from the list that this gives, so nothing else can be advertised. */
+export function handlersWith(more: readonly Guarded[]): Guarded[] {
+  const served = [...SERVED, ...more];
+  return [...served, guarded(apiVersions(served), ANYONE)];
+}
+
+/** The requests that every broker serves, each with its check. */
+export const HANDLERS: readonly Guarded[] = handlersWith([]);

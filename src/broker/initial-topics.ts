@@ -3,7 +3,7 @@ import type { TopicSpec } from '../config/broker-config.ts';
 import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import { UserError } from '../host/errors.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { errorNameOf } from '../protocol/errors.ts';
+import { ErrorCode, errorNameOf } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
 
 const USUAL_REPLICAS = 3;
@@ -32,7 +32,8 @@ export async function createTopics(
   }
   for (const topics of requests) {
     const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
-      ({ errorCode }) => errorCode,
+      // Another broker of the cluster may have been given the same topics.
+      ({ errorCode }) => errorCode && !(config.quorum && errorCode === ErrorCode.TOPIC_ALREADY_EXISTS),
     );
     if (!refused) continue;
     throw new UserError(

@@ -1,3 +1,4 @@
+import type { Handler } from '../api/handler.ts';
 import type { Forward } from '../controller/client.ts';
 import type { MetadataReader } from '../controller/metadata-reader.ts';
 import type { BrokerState, MetadataImage, Topic } from '../metadata/image.ts';
@@ -9,6 +10,8 @@ import type { Uuid } from '../protocol/uuid.ts';
 export interface QuorumLinks {
   readonly read: MetadataReader;
   readonly forward: Forward;
+  /** All that the broker serves. */
+  readonly handlers: readonly Handler[];
   /** Throws UserError if the cluster has finalized what this broker lacks. */
   checkFeatures(image: MetadataImage): void;
   /** For topics whose replicas have just been placed on this broker's disks. */

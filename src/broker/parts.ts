@@ -150,7 +150,8 @@ export async function startParts(
   };
   let hasWritten = !membership;
   const stranded = new StrandedTransactions(node, fail);
-  const served = dispatcher(hooks.wrapHandler ? HANDLERS.map(hooks.wrapHandler) : HANDLERS, node);
+  const handlers: readonly Handler[] = quorum?.handlers ?? HANDLERS;
+  const served = dispatcher(hooks.wrapHandler ? handlers.map(hooks.wrapHandler) : handlers, node);
   const dispatch: Dispatch = hooks.wrapDispatch?.(served) ?? served;
   const entrance = await openEntrance(node, random, isolation?.gate(dispatch) ?? dispatch, teardown);
   teardown.push(async (isSound) => {

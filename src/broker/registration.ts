@@ -1,6 +1,6 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { PROTOCOLS } from '../config/listener-settings.ts';
-import { QUORUM_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
+import { featuresOfBroker } from '../metadata/features.ts';
 import type { BoundListener } from '../network/listeners.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
@@ -23,7 +23,7 @@ export function registrationOf(
       port: listener.advertisedPort ?? port,
       securityProtocol: PROTOCOLS.indexOf(listener.protocol),
     })),
-    features: [...(config.quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES)].map(([name, { min, max }]) => ({
+    features: [...featuresOfBroker(config)].map(([name, { min, max }]) => ({
       name,
       minSupportedVersion: min,
       maxSupportedVersion: max,

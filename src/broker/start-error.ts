@@ -1,4 +1,5 @@
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
+import { isUnreachable } from '../network/channel.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 
 const ACCESS = 'give this user access there, or choose another data directory; --from needs only to read';
@@ -16,6 +17,10 @@ const FIXES: Record<string, string> = {
 export function startError(error: unknown): unknown {
   const cause = error instanceof KafkaError ? (error.cause ?? error) : error;
   if (cause instanceof UserError) return cause;
+  if (isUnreachable(cause)) {
+    const message = `The start lost its controller (${cause.message.replace(/\.$/, '')}); start again once that runs.`;
+    return new UserError('OTTLA_NO_CONTROLLER', message);
+  }
   const code = systemErrorCode(cause);
   if (code === undefined && !(cause instanceof MalformedError) && !(cause instanceof KafkaError))
     return error;

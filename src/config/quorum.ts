@@ -104,6 +104,10 @@ export function resolveQuorum(
     throw badSetting(`${role}, but a local cluster has a controller of its own; remove that setting.`);
   if (input.from)
     throw badSetting(`${role}, but a scratch copy must not join a cluster; set it to broker,controller.`);
+  if (input.seededNames)
+    throw badSetting(
+      `${role}, but a seed cannot fill partitions that other brokers lead; use --topic, and ottla produce.`,
+    );
   const source = [VOTERS, BOOTSTRAP].find((name) => settings.text(name));
   if (source === undefined) {
     throw badSetting(

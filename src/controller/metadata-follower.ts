@@ -102,22 +102,28 @@ export class MetadataFollower {
       this.#next = snapshotEnd;
       // Of a topic that was there before and after, only the new form counts.
       this.#report(new Set([...changed].map((topic) => this.image.topicById(topic.id) ?? topic)));
-    } else if (batches.length > 0) {
+    } else {
+      let hasNews = false;
       for (const batch of batches) {
         if (batch.lastOffset < this.#next.offset) continue;
-        this.#apply(batch, this.#next.offset, changed);
+        if (this.#apply(batch, this.#next.offset, changed)) hasNews = true;
         this.#next = { offset: batch.lastOffset + 1, epoch: batch.leaderEpoch };
       }
-      this.#report(changed);
+      if (hasNews) this.#report(changed);
     }
     return highWatermark;
   }
 
-  #apply(batch: RecordBatch, fromOffset: number, changed: Set<Topic>): void {
-    if (batch.isControl) return;
-    for (const record of batch.records()) {
-      if (record.offset >= fromOffset) this.image.apply(decoded(record), changed);
+  /** Whether it held anything. An idle quorum writes a record without meaning twice a second. */
+  #apply(batch: RecordBatch, fromOffset: number, changed: Set<Topic>): boolean {
+    let hasNews = false;
+    for (const stored of batch.isControl ? [] : batch.records()) {
+      if (stored.offset < fromOffset) continue;
+      const record = decoded(stored);
+      this.image.apply(record, changed);
+      hasNews ||= record.kind !== 'NoOpRecord';
     }
+    return hasNews;
   }
 
   #report(changed: ReadonlySet<Topic>): void {

@@ -1,3 +1,4 @@
+import type { BrokerConfig } from '../config/broker-config.ts';
 import { MetadataLevel } from './records.ts';
 
 export const ELIGIBLE_LEADERS_FEATURE = 'eligible.leader.replicas.version';
@@ -18,11 +19,15 @@ export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   ['transaction.version', { min: 0, max: 2 }],
 ]);
 
-/** Those that a broker registers with Kafka's controllers. To follow a quorum whose voters change takes no more than it has. */
+/** Under Kafka's controllers, a broker also follows a quorum whose voters change. */
 export const QUORUM_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   ...SUPPORTED_FEATURES,
   ['kraft.version', { min: 0, max: 1 }],
 ]);
+
+export function featuresOfBroker({ quorum }: BrokerConfig): ReadonlyMap<string, LevelRange> {
+  return quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES;
+}
 
 /** What a new cluster finalizes. Kafka's bootstrap puts `metadata.version` first too. */
 export const INITIAL_FEATURES = [

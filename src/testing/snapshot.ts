@@ -39,6 +39,8 @@ export function ownEntries({ replicas }: Node): Set<string> {
 }
 
 export function onlyDirectoryOf({ config }: Node): string {
+  if (config.quorum)
+    throw badOption("A snapshot cannot hold the state of Kafka's controllers; leave out process.roles.");
   const [path, ...others] = new Set([config.logDirs, config.get('metadata.log.dir') ?? []].flat());
   if (path !== undefined && others.length === 0) return path;
   throw badOption('A snapshot is of one directory; give log.dirs only one, and leave out metadata.log.dir.');

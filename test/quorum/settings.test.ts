@@ -66,7 +66,8 @@ test.for([
   expect(() => resolve(overrides)).toThrow(reason);
 });
 
-test('neither a scratch copy nor a local cluster joins', () => {
+test('a scratch copy, a local cluster and a seed do not go with joining', () => {
   expect(() => resolve({}, { from: ['data'] })).toThrow('a scratch copy must not join');
+  expect(() => resolve({}, { seededNames: [] })).toThrow('a seed cannot fill');
   expect(() => resolve({}, { brokers: 3 })).toThrow('a controller of its own');
 });

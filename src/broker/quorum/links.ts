@@ -1,4 +1,6 @@
 /** The links of a broker under Kafka's own controllers. Only such a broker loads this. */
+import { quorumMemberHandlers } from '../../api/admin/quorum-members.ts';
+import { handlersWith } from '../../api/table.ts';
 import type { Address } from '../../client/connection.ts';
 import { loginWith } from '../../client/login-settings.ts';
 import { type Dialling, SocketChannel } from '../../client/socket-channel.ts';
@@ -98,6 +100,7 @@ export async function quorumLinks(
     quorum: {
       read: observingReader(active, observer),
       forward: forwarder(active, timeoutMs, () => clock.monotonicMs()),
+      handlers: handlersWith(quorumMemberHandlers),
       checkFeatures: (image) => checkFeatures(image, controllers),
       reportDirectories: (topics, image, brokerEpoch) => reports.review(topics, image, brokerEpoch),
     },
