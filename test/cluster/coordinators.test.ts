@@ -331,9 +331,8 @@ test('internal topics that are made while a node is down have it as a replica, a
       .sort(),
   ).toEqual(names);
   const lists = await Promise.all([1, 2].map((id) => call(id, ListTransactions, 0, {})));
-  expect(lists.flatMap((list) => list.transactionStates.map((each) => String(each.transactionalId))).sort()).toEqual(
-    names,
-  );
+  const ids: string[] = lists.flatMap((list) => list.transactionStates.map((each) => each.transactionalId));
+  expect(ids.sort()).toEqual(names);
 
   // transaction.state.log.min.isr is 2, and min.insync.replicas 1.
   await kill(2);
