@@ -8,6 +8,7 @@ export default defineConfig({
     include: ['**/*.test.ts'],
     // `npm run examples` runs those.
     exclude: [...defaultExclude, 'usage/**'],
+    globalSetup: 'kafka/class-archive.ts',
     // Each file starts brokers, and two JVMs at once would starve a small machine.
     fileParallelism: false,
     testTimeout: 240_000,

@@ -3,11 +3,16 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { BrokerProcess } from '../harness/broker-process.ts';
 import { LOOPBACK } from '../harness/broker.ts';
-import { kafkaJars, type Release } from './jars.ts';
+import { KAFKA_VERSION, kafkaJars, type Release } from './jars.ts';
 import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, writeNodeFiles } from './node-files.ts';
 
-export function classPathArgs(release?: Release): string[] {
-  return ['-cp', join(kafkaJars(release), '*')];
+/** Only the suite's set-up gives it a value, so a benchmark starts Kafka as its own script does. */
+export const ARCHIVE_VARIABLE = 'OTTLA_CLASS_ARCHIVE';
+
+export function classPathArgs(release: Release = KAFKA_VERSION): string[] {
+  const archive = release === KAFKA_VERSION ? process.env[ARCHIVE_VARIABLE] : undefined;
+  const sharing = archive ? [`-XX:SharedArchiveFile=${archive}`, '-Xlog:cds*=off'] : [];
+  return [...sharing, '-cp', join(kafkaJars(release), '*')];
 }
 
 /** Formats the directory and does not start the broker, so that a benchmark can time the start alone. */
