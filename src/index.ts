@@ -1,6 +1,7 @@
 // The published types are made from this file and testing/types.ts, so nothing that it exports may name another's type.
 import { readLibraryOptions } from './config/library-options.ts';
 import { startWithKit } from './testing/kit.ts';
+import { clusterKit } from './testing/nodes.ts';
 import type { ClusterNode, Snapshot, TestKit } from './testing/types.ts';
 
 export type * from './testing/types.ts';
@@ -52,22 +53,23 @@ export interface RunningBroker extends TestKit {
 
 /** Starts a Kafka broker in this process. It is ready for clients when the promise resolves. */
 export async function startBroker(options?: BrokerOptions): Promise<RunningBroker> {
-  return startWithKit(readLibraryOptions(options));
+  return (await startWithKit(readLibraryOptions(options))).kit;
 }
 
 export interface ClusterOptions extends BrokerOptions {
-  /** The number of brokers. By default, 3. Their ids run from 1, and their ports from `port` if that is given. */
+  /** The number of brokers. By default 3, or a snapshot's. Their ids run from 1, and their ports from `port` if that is given. */
   size?: number | undefined;
 }
 
 /** Its `brokers` lists every node, up or down, in the order of their ids. */
 export interface RunningCluster extends RunningBroker {
-  /** The id of the node that leads the partition, as the controller has it. It throws if none does. */
+  /** The id of the node that leads the partition, as the controller has it, or -1 if none does. */
   leaderOf(topic: string, partition: number): number;
   node(id: number): ClusterNode;
 }
 
 /** Starts several brokers in this process, each with its own port and directory, under a controller that outlives them. */
 export async function startCluster(options?: ClusterOptions): Promise<RunningCluster> {
-  return startWithKit(readLibraryOptions(options, 'startCluster'));
+  const { kit, subject } = await startWithKit(readLibraryOptions(options, 'startCluster'));
+  return { ...kit, ...clusterKit(subject) };
 }

@@ -14,7 +14,9 @@ export function endpointOf(broker: BrokerState | undefined, { node, peer }: Cont
   const registered = broker?.endPoints.find(({ name }) => name === peer.listenerName);
   if (!broker || !registered) return undefined;
   const listener = node.config.listeners.find(({ name }) => name === peer.listenerName);
-  const followsClient = broker.brokerId === node.nodeId && listener?.advertisedHost === undefined;
+  // The nodes of a local cluster all listen on the same addresses.
+  const isHere = broker.brokerId === node.nodeId || node.config.form === 'local';
+  const followsClient = isHere && listener?.advertisedHost === undefined;
   const host = followsClient ? peer.localAddress : registered.host;
   return { nodeId: broker.brokerId, host, port: registered.port, rack: broker.rack };
 }

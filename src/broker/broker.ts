@@ -5,6 +5,7 @@ import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
 import type { Upkeep } from '../replica/upkeep.ts';
+import { refuseClusterDirectory } from './cluster-layout.ts';
 import type { Links } from './links.ts';
 import { type Address, type Hooks, type Parts, startParts } from './parts.ts';
 import { startError } from './start-error.ts';
@@ -50,6 +51,7 @@ export class Broker {
     const broker = new Broker(logger);
     const fail = (error: unknown): void => broker.#fail(error);
     try {
+      if (config.form === 'lone') refuseClusterDirectory(host.disk, config);
       const guardedHost = { ...host, clock: guarded(host.clock, fail) };
       broker.#parts = await startParts(
         { config, host: guardedHost, logger, net, links, stopRequest, fail, hooks },

@@ -1,3 +1,4 @@
+import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_ID, nodeConfig, nodeIdsOf } from '../config/cluster.ts';
 import { messageOf, UserError } from '../host/errors.ts';
@@ -10,6 +11,7 @@ import { Switchboard } from '../network/switchboard.ts';
 import { Pacer } from '../storage/cleaner/pacer.ts';
 import { Turns } from '../storage/turns.ts';
 import { Broker } from './broker.ts';
+import { checkClusterDirectory } from './cluster-layout.ts';
 import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from './initial-topics.ts';
@@ -43,7 +45,8 @@ interface Member {
   readonly turns: Turns;
   /** Undefined from the moment that it begins to stop. */
   broker: Broker | undefined;
-  addresses: readonly Address[];
+  /** That of its present life, or of its last. */
+  latest: Broker | undefined;
 }
 
 /** Several brokers and their controller in this process. A bug in any of them stops them all. */
@@ -68,7 +71,7 @@ export class Cluster {
       ports: options.ports?.[id - 1] ?? new HeldPorts(options.net),
       turns: new Turns(),
       broker: undefined,
-      addresses: [],
+      latest: undefined,
     }));
     this.stopped = new Promise((resolve) => (this.#markStopped = resolve));
   }
@@ -110,14 +113,19 @@ export class Cluster {
     return this.brokers.filter(({ nodeId }) => !this.switchboard.isIsolated(nodeId));
   }
 
+  /** Of every node. One that is down is as it was left, and only its state in memory may be read. */
+  get latestNodes(): Node[] {
+    return this.#members.flatMap(({ latest }) => latest?.node ?? []);
+  }
+
   /** Undefined while it is down. */
   broker(nodeId: number): Broker | undefined {
-    return this.#member(nodeId).broker;
+    return this.#members[nodeId - 1]?.broker;
   }
 
   /** They stay the same for the cluster's life. */
   addressesOf(nodeId: number): readonly Address[] {
-    return this.#member(nodeId).addresses;
+    return this.#member(nodeId).latest?.addresses ?? [];
   }
 
   /** Ends once the node is unfenced. If it fails, the node stays down. A node that is up is left alone. */
@@ -172,6 +180,7 @@ export class Cluster {
 
   async #start(): Promise<void> {
     const { config, host, logger, prepare } = this.#options;
+    checkClusterDirectory(host.disk, config);
     for (const member of this.#members) await this.#bind(member);
     this.#hosted = await HostedController.start({
       config,
@@ -208,8 +217,7 @@ export class Cluster {
       wrapHandler,
       wrapDispatch,
     });
-    member.broker = broker;
-    member.addresses = broker.addresses;
+    member.broker = member.latest = broker;
     void broker.stopped.then((failure) => failure && this.#fail(failure));
   }
 

@@ -1,12 +1,10 @@
 import type { Node } from '../api/handler.ts';
 import type { TopicSpec } from '../config/broker-config.ts';
-import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
+import { MAX_PARTITIONS_PER_REQUEST, replicaCountOf } from '../config/topic-specs.ts';
 import { UserError } from '../host/errors.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
-
-const USUAL_REPLICAS = 3;
 
 /** Those that do not exist yet. Throws UserError. */
 export async function createTopics(
@@ -15,7 +13,8 @@ export async function createTopics(
 ): Promise<void> {
   const requests: Init<CreatableTopic>[][] = [];
   let room = 0;
-  for (const { name, partitions = config.get('num.partitions'), replicas, config: settings } of specs) {
+  for (const spec of specs) {
+    const { name, partitions = config.get('num.partitions'), config: settings } = spec;
     if (image.topic(name)) continue;
     if (partitions > room) {
       requests.push([]);
@@ -26,7 +25,7 @@ export async function createTopics(
     requests.at(-1)?.push({
       name,
       numPartitions: partitions,
-      replicationFactor: replicas ?? Math.min(image.brokers.size, USUAL_REPLICAS),
+      replicationFactor: replicaCountOf(spec, image.brokers.size),
       configs,
     });
   }

@@ -7,7 +7,13 @@ import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { realDisk } from '../host/real-disk.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
-import { parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
+import { parsePartitionName } from '../storage/names.ts';
+import {
+  checkClusterDirectory,
+  holdsOneBroker,
+  membersIn,
+  refuseClusterDirectory,
+} from './cluster-layout.ts';
 import { startError } from './start-error.ts';
 
 /** The host of a real run. Borrowed directories are seen through a disk in memory, which takes every write. */
@@ -15,9 +21,8 @@ export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock
   const random = realRandom;
   if (!isInMemory && !config.isBorrowed) return { clock, random, disk: realDisk };
   const disk = new MemoryDisk(clock);
-  const borrowed = config.isBorrowed ? [...config.logDirs, config.get('metadata.log.dir') ?? []].flat() : [];
   try {
-    for (const path of new Set(borrowed)) {
+    for (const path of config.isBorrowed ? borrowedBy(config) : []) {
       checkIsDataDirectory(path);
       // Others, such as lost+found, may be closed to this user.
       disk.borrow(realDisk, path, (name) => parsePartitionName(name) !== undefined);
@@ -28,14 +33,20 @@ export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock
   return { clock, random, disk };
 }
 
+function borrowedBy(config: BrokerConfig): Iterable<string> {
+  if (config.form === 'local') {
+    checkClusterDirectory(realDisk, config);
+    return config.logDirs.flatMap((path) => membersIn(realDisk, path).map((name) => join(path, name)));
+  }
+  refuseClusterDirectory(realDisk, config);
+  return new Set([...config.logDirs, config.get('metadata.log.dir') ?? []].flat());
+}
+
 function checkIsDataDirectory(path: string): void {
-  const isPartition = (name: string): boolean =>
-    !!parsePartitionName(name) &&
-    realDisk.list(join(path, name)).some((entry) => parseOffsetFileName(entry.name));
-  const entries = realDisk.stat(path)?.isDirectory ? realDisk.list(path) : undefined;
-  if (entries?.some(({ name, isDirectory }) => (isDirectory ? isPartition(name) : name === IDENTITY_FILE)))
-    return;
-  const problem = entries ? `has no ${IDENTITY_FILE} and no partitions` : 'is not a directory';
+  if (holdsOneBroker(realDisk, path)) return;
+  const problem = realDisk.stat(path)?.isDirectory
+    ? `has no ${IDENTITY_FILE} and no partitions`
+    : 'is not a directory';
   throw new UserError(
     'OTTLA_BAD_DIRECTORY',
     `${path} ${problem}; name the directory that Kafka's log.dirs names.`,

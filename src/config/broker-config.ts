@@ -37,6 +37,8 @@ export interface TopicSpec {
   partitions: number | undefined;
   /** Undefined means one on each broker, up to 3. */
   replicas?: number | undefined;
+  /** In place of that 3. */
+  mostReplicas?: number | undefined;
   config: Record<string, string>;
 }
 

@@ -1,10 +1,10 @@
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
+import { MOST_BROKERS } from './cluster.ts';
 import type { ConfigInput } from './input.ts';
 import { badOption, entriesOf, type Fields, knownFields, optional, required, wrongType } from './shapes.ts';
 import { quote } from './wording.ts';
 
-const USUAL_SIZE = 3;
 const OPTION_NAMES = [
   'dataDir',
   'from',
@@ -34,7 +34,7 @@ function readSettings(what: string, settings: unknown): Record<string, string> {
 function readTopic([name, topic]: [string, unknown]): TopicSpec {
   if (typeof topic === 'number') return { name, partitions: topic, config: {} };
   const owner = `Topic ${quote(name)}`;
-  const entries = entriesOf(owner, topic, 'a number of partitions, or { partitions, config }');
+  const entries = entriesOf(owner, topic, 'a number of partitions, or { partitions, replicas, config }');
   const { partitions, replicas, config } = knownFields(owner, entries, ['partitions', 'replicas', 'config']);
   return {
     name,
@@ -59,6 +59,12 @@ function readUsers(users: unknown): Map<string, string> | undefined {
   return new Map(entries);
 }
 
+function readSize(given: unknown): number | undefined {
+  const size = optional('The size option', given, 'number');
+  if (size === undefined || (Number.isInteger(size) && size >= 1 && size <= MOST_BROKERS)) return size;
+  throw badOption(`The size option is ${size}; pass a whole number from 1 to ${MOST_BROKERS}.`);
+}
+
 function readLogger(logger: unknown): Logger | undefined {
   const has = (method: string): boolean => typeof (logger as Fields | null)?.[method] === 'function';
   if (logger === undefined || ['debug', 'info', 'warn', 'error'].every(has))
@@ -72,6 +78,8 @@ function readLogger(logger: unknown): Logger | undefined {
 
 export interface LibraryOptions {
   readonly input: ConfigInput;
+  /** Its size is in `input` only if it was given. */
+  readonly isCluster: boolean;
   readonly logger: Logger | undefined;
   /** A `from` that is no path. The test kit knows whether it is a snapshot. */
   readonly snapshot: unknown;
@@ -92,7 +100,7 @@ export function readLibraryOptions(
     );
   return {
     input: {
-      brokers: isCluster ? (optional('The size option', fields.size, 'number') ?? USUAL_SIZE) : undefined,
+      brokers: readSize(fields.size),
       from: typeof from === 'string' ? [from] : undefined,
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
       port: optional('The port option', fields.port, 'number'),
@@ -103,6 +111,7 @@ export function readLibraryOptions(
       overrides: readSettings('The config option', fields.config),
       topics: entriesOf('The topics option', fields.topics, 'an object such as { orders: 3 }').map(readTopic),
     },
+    isCluster,
     logger: readLogger(fields.logger),
     snapshot: typeof from === 'string' ? undefined : from,
   };

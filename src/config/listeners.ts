@@ -129,12 +129,16 @@ function checkAdvertised(settings: Settings, advertised: Endpoint[], bound: Endp
   }
 }
 
+/** One port can serve an IPv4 address and an IPv6 one. */
+export function mayShareAPort(host: string, other: string): boolean {
+  return isIP(host) + isIP(other) === 4 + 6;
+}
+
 function requireDistinctPorts(label: string, listeners: ListenerConfig[]): void {
   for (const [index, { name, host, port }] of listeners.entries()) {
-    // One port can serve an IPv4 address and an IPv6 one.
     const rival = listeners
       .slice(0, index)
-      .find((other) => other.port === port && isIP(other.host) + isIP(host) !== 4 + 6);
+      .find((other) => other.port === port && !mayShareAPort(host, other.host));
     if (rival && port !== 0) {
       throw badSetting(
         `Listeners ${rival.name} and ${name} both have port ${port}; give each its own in ${label}.`,

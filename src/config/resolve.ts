@@ -9,6 +9,7 @@ import {
   probablyMeant,
   withoutListener,
 } from './broker-settings.ts';
+import { checkLocalCluster } from './cluster.ts';
 import { environmentClusterId, environmentSettings } from './environment.ts';
 import type { ConfigInput } from './input.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
@@ -186,6 +187,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     ),
     warnings: [...new Set(warnings)],
   });
+  if (config.form === 'local') checkLocalCluster(config, settings);
   checkTopicDefaults(config, settings);
   for (const topic of config.topics) checkTopic(config, topic);
   return config;

@@ -4,21 +4,23 @@ import { type Environment, readVariable } from './environment.ts';
 import { topicConfigProblem } from './topic-config.ts';
 import { badSetting, escapeControls, quote } from './wording.ts';
 
-/** KAFKA_CREATE_TOPICS, of wurstmeister's image. The count of replicas is checked, and then capped by the one node. */
+/** KAFKA_CREATE_TOPICS, of wurstmeister's image. The count of replicas is capped by that of the brokers. */
 function environmentTopics(environment: Environment): TopicSpec[] {
   const separator = environment.KAFKA_CREATE_TOPICS_SEPARATOR || ',';
   // That image's manual asks for line breaks in the shell's spelling, $'\n', so they always separate.
   const lines = (readVariable(environment, 'KAFKA_CREATE_TOPICS') ?? '').split('\n');
   const entries = lines.flatMap((line) => line.split(separator)).map((entry) => entry.trim());
   return entries.filter(Boolean).map((entry) => {
-    const [, name, partitions, policy] = /^([^:]*)(?::(\d*)(?::\d*(?::([^:]*))?)?)?$/.exec(entry) ?? [];
+    const [, name, partitions, replicas, policy] =
+      /^([^:]*)(?::(\d*)(?::(\d*)(?::([^:]*))?)?)?$/.exec(entry) ?? [];
     if (name === undefined) {
       throw badSetting(
         `KAFKA_CREATE_TOPICS holds ${quote(entry)}; write name:partitions:replicas[:policy], as in orders:3:1.`,
       );
     }
     const config: Record<string, string> = policy ? { 'cleanup.policy': policy } : {};
-    return { name, partitions: partitions ? Number(partitions) : undefined, config };
+    const mostReplicas = Number(replicas) || undefined;
+    return { name, partitions: partitions ? Number(partitions) : undefined, mostReplicas, config };
   });
 }
 
@@ -32,7 +34,31 @@ export function mergeTopics(environment: Environment, given: readonly TopicSpec[
 /** As in Kafka. So no new topic has more. */
 export const MAX_PARTITIONS_PER_REQUEST = 10_000;
 
-export function checkTopic(broker: BrokerConfig, { name, partitions, config }: TopicSpec): void {
+const USUAL_REPLICAS = 3;
+/** An int16 on the wire. */
+const MOST_REPLICAS = 32_767;
+
+export function replicaCountOf(
+  { replicas, mostReplicas = USUAL_REPLICAS }: TopicSpec,
+  brokerCount: number,
+): number {
+  return replicas ?? Math.min(brokerCount, mostReplicas);
+}
+
+/** Under Kafka's controllers, only they know how many brokers there are. */
+function checkReplicas({ form, brokerCount }: BrokerConfig, name: string, replicas: number): void {
+  const problem = `Topic ${name} cannot have ${replicas} replicas`;
+  if (!Number.isInteger(replicas) || replicas < 1 || replicas > MOST_REPLICAS)
+    throw badSetting(`${problem}; use a whole number from 1 to the number of brokers.`);
+  if (form === 'quorum' || replicas <= brokerCount) return;
+  throw badSetting(
+    form === 'lone'
+      ? `${problem} on one broker; leave replicas out, or run a cluster with startCluster() or --brokers.`
+      : `${problem} in a cluster of ${brokerCount}; ask for fewer, or run more brokers.`,
+  );
+}
+
+export function checkTopic(broker: BrokerConfig, { name, partitions, replicas, config }: TopicSpec): void {
   const nameProblem = topicNameProblem(name);
   if (nameProblem !== undefined) throw badSetting(escapeControls(nameProblem));
   if (isInternalTopic(name) || name === METADATA_TOPIC) {
@@ -46,6 +72,7 @@ export function checkTopic(broker: BrokerConfig, { name, partitions, config }: T
       `Topic ${name} cannot have ${partitions} partitions; use a whole number from 1 to ${MAX_PARTITIONS_PER_REQUEST}.`,
     );
   }
+  if (replicas !== undefined) checkReplicas(broker, name, replicas);
   const configProblem = topicConfigProblem(broker, new Map(Object.entries(config)));
   if (configProblem !== undefined) throw badSetting(`Topic ${name}: ${configProblem}`);
 }

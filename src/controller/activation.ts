@@ -1,4 +1,5 @@
 /** What the controller must write before all else, so that this one node can serve what is on its disk. */
+import { dirname } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { UserError } from '../host/errors.ts';
 import { ELIGIBLE_LEADERS_FEATURE, INITIAL_FEATURES } from '../metadata/features.ts';
@@ -35,7 +36,10 @@ export function activationRecords(
   if (!config.isBorrowed) refuseLostTopics(store, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
   if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
-  if (config.form === 'local') return records;
+  if (config.form === 'local') {
+    refuseOtherSize(config, image);
+    return records;
+  }
 
   const { nodeId } = store;
   const quotaKeys = [...image.quotas.all()].flatMap(({ values }) => [...values.keys()]);
@@ -118,6 +122,16 @@ function refuseLostTopics(store: LogStore, { image, tornTail }: StoredMetadata):
     tornTail.position,
     problem,
     `Restore the file from a copy, or move ${unknown.path} away.`,
+  );
+}
+
+/** A first start that was cut off may have registered only some of the brokers, but has made no topic. */
+function refuseOtherSize({ brokerCount, logDirs }: BrokerConfig, image: MetadataImage): void {
+  const topics = [...image.topics()];
+  const size = Math.max(0, ...image.brokers.keys());
+  if (size === brokerCount || (size < brokerCount && topics.length === 0)) return;
+  throw refuse(
+    `${dirname(logDirs[0]!)} holds a cluster of ${size}, and not of ${brokerCount}; open it with --brokers ${size} or startCluster({ size: ${size} }), or choose another directory.`,
   );
 }
 

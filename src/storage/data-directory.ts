@@ -13,6 +13,7 @@ import { emptyLog, loadLog } from './log-loader.ts';
 import { Log } from './log.ts';
 import {
   CLEAN_MARKER,
+  cleanMarkerText,
   type Fate,
   fateOf,
   LEADER_EPOCHS_FILE,
@@ -275,7 +276,7 @@ export class DataDirectory {
     await this.checkpoint(highWatermarks);
     const unopened = [...this.#residents.values()].filter(({ log }) => !log);
     if (unopened.some(({ isHalfOpened }) => isHalfOpened || !this.#wasClosedCleanly)) return;
-    writeFile(disk, join(this.path, CLEAN_MARKER), `{"version":0,"brokerEpoch":${brokerEpoch}}`);
+    writeFile(disk, join(this.path, CLEAN_MARKER), cleanMarkerText(brokerEpoch));
     await disk.syncDirectory(this.path);
   }
 

@@ -4,6 +4,7 @@ import { topicNameProblem } from '../protocol/topic-name.ts';
 
 export const PARTITION_METADATA_FILE = 'partition.metadata';
 export const CLEAN_MARKER = '.kafka_cleanshutdown';
+export const cleanMarkerText = (brokerEpoch: bigint): string => `{"version":0,"brokerEpoch":${brokerEpoch}}`;
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
 
 const MAX_FILE_NAME_LENGTH = 255;

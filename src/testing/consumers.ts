@@ -3,7 +3,8 @@
  * member. Several groups of one app often share that id. A connection is therefore put down to a group only if no other
  * could have made it, and the remaining connections must be enough for all the groups that could have.
  */
-import type { Context, Node } from '../api/handler.ts';
+import type { Context } from '../api/handler.ts';
+import type { View } from '../broker/view.ts';
 import type { Subscription } from '../network/fetch-sessions.ts';
 import type { Peer } from '../network/peer.ts';
 import { partitionName, type TopicPartition } from '../storage/names.ts';
@@ -40,7 +41,13 @@ export class Consumers {
   readonly #seats = new Map<string, Seat>();
   readonly #fetchers = new Map<Peer, Fetcher>();
   readonly #histories = new Map<string, History>();
+  readonly #view: () => View | undefined;
   #events = 0;
+
+  /** `view` gives undefined during a restart. */
+  constructor(view: () => View | undefined) {
+    this.#view = view;
+  }
 
   historyOf(groupId: string): Readonly<History> | undefined {
     return this.#histories.get(groupId);
@@ -75,7 +82,7 @@ export class Consumers {
       if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
       const partition = { topic: topic.name, index: wanted.partition };
       const name = partitionName(partition);
-      if (!fetcher.fetchedAt.has(name)) this.#noteFirstFetch(fetcher, partition, offset, node);
+      if (!fetcher.fetchedAt.has(name)) this.#noteFirstFetch(fetcher, partition, offset);
       fetcher.fetchedAt.set(name, now);
     }
   }
@@ -114,14 +121,15 @@ export class Consumers {
     return fetcher;
   }
 
-  #noteFirstFetch(fetcher: Fetcher, partition: TopicPartition, offset: number, node: Node): void {
+  #noteFirstFetch(fetcher: Fetcher, partition: TopicPartition, offset: number): void {
     const name = partitionName(partition);
     const claimants =
       fetcher.groupId === undefined ? this.#claimants(name, fetcher.clientId) : [fetcher.groupId];
     const [groupId] = claimants;
     if (groupId === undefined || claimants.length > 1) return;
     fetcher.groupId = groupId;
-    if (committedOffset(groupId, partition, node) === null)
+    const view = this.#view();
+    if (view?.machineFor(groupId) && committedOffset(groupId, partition, view) === null)
       this.#histories.get(groupId)?.starts.set(name, offset);
   }
 

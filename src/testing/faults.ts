@@ -1,4 +1,4 @@
-import type { Context, Handler } from '../api/handler.ts';
+import type { Context, Handler, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import { badOption, type Fields, oneOf, optional, optionsOf, wholeNumber } from '../config/shapes.ts';
 import { DISCONNECT } from '../network/dispatch.ts';
@@ -61,10 +61,10 @@ export class Faults {
   readonly #armed = new Set<Rule>();
   /** Each ends a delay. */
   readonly #releases = new Map<() => void, Rule>();
-  readonly #isUp: () => boolean;
+  readonly #isUp: (node: Node) => boolean;
 
-  /** While `isUp` is false the broker is stopping, and a delayed request is lost. */
-  constructor(isUp: () => boolean) {
+  /** While `isUp` is false that node is stopping, and a delayed request is lost. */
+  constructor(isUp: (node: Node) => boolean) {
     this.#isUp = isUp;
   }
 
@@ -125,7 +125,7 @@ export class Faults {
       return Promise.resolve(handler.handle(request, context)).then(() => DISCONNECT);
     if (rule.api === 'Produce') keepRecords(request as unknown as ProduceRequest);
     return this.#delay(rule, context).then(() =>
-      this.#isUp() ? handler.handle(request, context) : DISCONNECT,
+      this.#isUp(context.node) ? handler.handle(request, context) : DISCONNECT,
     );
   }
 

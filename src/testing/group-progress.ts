@@ -1,9 +1,9 @@
-import type { Node } from '../api/handler.ts';
+import { type Outage, refuseOutages, type View } from '../broker/view.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
 import type { Consumers } from './consumers.ts';
-import { committedOffset, type GroupView, type MemberView, viewOf } from './group-view.ts';
+import { committedOffset, type GroupView, groupViewOf, type MemberView } from './group-view.ts';
 import { namesSeen, plain } from './names.ts';
 import { committedRecords, type Horizon } from './records.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
@@ -15,52 +15,54 @@ type Reasons = Generator<string>;
 export class GroupProgress {
   readonly #groupId: string;
   readonly #name: string;
-  readonly #node: Node;
+  readonly #view: View;
   readonly #consumers: Consumers;
   readonly #horizon: Horizon;
-  readonly #view: GroupView | undefined;
+  readonly #group: GroupView | undefined;
 
-  constructor(groupId: string, node: Node, consumers: Consumers, horizon: Horizon) {
+  constructor(groupId: string, view: View, consumers: Consumers, horizon: Horizon) {
     this.#groupId = groupId;
     this.#name = plain(groupId);
-    this.#node = node;
+    this.#view = view;
     this.#consumers = consumers;
     this.#horizon = horizon;
-    this.#view = viewOf(groupId, node);
+    this.#group = groupViewOf(groupId, view);
   }
 
   offsets(): GroupOffset[] {
-    return this.#partitionsOf([...this.#topicsRead(), ...this.#topicsCommitted()]).map(
-      ({ topic, partition }) => {
-        const { index, highWatermark: end, log } = partition;
-        const committed = this.#committedIn(topic, partition);
-        return {
-          topic: topic.name,
-          partition: index,
-          committed,
-          end,
-          lag: Math.max(0, end - (committed ?? log.startOffset)),
-        };
-      },
-    );
+    const topicNames = [...this.#topicsRead(), ...this.#topicsCommitted()];
+    refuseOutages(this.#outages(topicNames));
+    return this.#partitionsOf(topicNames).map(({ topic, partition }) => {
+      const { index, highWatermark: end, log } = partition;
+      const committed = this.#committedIn(topic, partition);
+      return {
+        topic: topic.name,
+        partition: index,
+        committed,
+        end,
+        lag: Math.max(0, end - (committed ?? log.startOffset)),
+      };
+    });
   }
 
   /** None if the wait is over. */
   *shortfalls({ until, members: wanted }: GroupWait): Reasons {
-    const view = this.#view;
+    const found = this.#group;
     const group = `group ${this.#name}`;
-    if (!view || view.protocolType === '') {
-      const others = this.#node.groups.groupIds().filter((each) => each !== this.#groupId);
+    const outages = this.#outages(this.#topicsRead());
+    if (outages.length > 0) return yield* outages.map(({ reason }) => reason);
+    if (!found || found.protocolType === '') {
+      const others = this.#view.groupIds().filter((each) => each !== this.#groupId);
       return yield `${group} never joined; groups seen: ${namesSeen(this.#groupId, others)}`;
     }
-    const { state, protocolType, members } = view;
+    const { state, protocolType, members } = found;
     if (protocolType !== 'consumer')
       return yield `${group} is of type ${plain(protocolType)}, and no group of consumers`;
     const count = `${members.length} member${members.length === 1 ? '' : 's'}`;
     if (wanted !== undefined && members.length !== wanted)
       return yield `${group} has ${count}, and not ${wanted}`;
     if (state === 'Empty' && until !== 'caught-up') return yield `${group} has no member now`;
-    if (view.isInInitialDelay)
+    if (found.isInInitialDelay)
       return yield `${group} is waiting out group.initial.rebalance.delay.ms; lower that, or raise timeoutMs`;
     if (state !== 'Empty' && state !== 'Stable')
       return yield `${group} is still rebalancing (${state}) with ${count}; one may be busy, or gone without leaving`;
@@ -68,12 +70,12 @@ export class GroupProgress {
       return yield `${group} has no member now, and no commit that shows what it reads`;
     if (state === 'Stable' && members.every(({ partitions }) => partitions.length === 0))
       return yield `${group} was assigned no partition; check that its topics exist`;
-    yield* until === 'caught-up' ? this.#unread() : this.#unfetched(view);
+    yield* until === 'caught-up' ? this.#unread() : this.#unfetched(found);
   }
 
   /** For a wait on the records that this group's app may have been meant to write. */
   *suspicions(): Reasons {
-    if (!this.#view?.members.length || this.#view.protocolType !== 'consumer') return;
+    if (!this.#group?.members.length || this.#group.protocolType !== 'consumer') return;
     for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
       const reason = this.#skippedIn(topic, partition) ?? this.#behindIn(topic, partition);
       if (reason) yield reason;
@@ -99,7 +101,7 @@ export class GroupProgress {
       if (!behind) continue;
       const skipped = this.#committedIn(topic, partition) === null && this.#skippedIn(topic, partition);
       if (skipped) yield skipped;
-      else if (this.#view?.state !== 'Stable' || this.#isUnassigned(topic, partition)) yield behind;
+      else if (this.#group?.state !== 'Stable' || this.#isUnassigned(topic, partition)) yield behind;
       else {
         yield behind + hint;
         hint = '';
@@ -108,7 +110,7 @@ export class GroupProgress {
   }
 
   #committedIn({ name }: Topic, { index }: Partition): number | null {
-    return committedOffset(this.#groupId, { topic: name, index }, this.#node);
+    return committedOffset(this.#groupId, { topic: name, index }, this.#view);
   }
 
   /** Undefined unless a record lies at or after the commit. Markers and aborted records are none. */
@@ -129,7 +131,7 @@ export class GroupProgress {
   #isUnassigned({ name }: Topic, { index }: Partition): boolean {
     const holds = ({ partitions }: MemberView): boolean =>
       partitions.some((each) => each.topic === name && each.index === index);
-    return this.#view?.state === 'Stable' && !this.#view.members.some(holds);
+    return this.#group?.state === 'Stable' && !this.#group.members.some(holds);
   }
 
   /** Undefined unless the group began in the partition after a record that it has never read. */
@@ -153,22 +155,32 @@ export class GroupProgress {
 
   /** Of its members, or else of those that it had last. */
   #topicsRead(): string[] {
-    if (this.#view?.state === 'Stable') {
-      const { members, subscribed } = this.#view;
+    if (this.#group?.state === 'Stable') {
+      const { members, subscribed } = this.#group;
       return [...subscribed, ...members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic))];
     }
     return [...(this.#consumers.historyOf(this.#groupId)?.topics ?? this.#topicsCommitted())];
   }
 
   #topicsCommitted(): Iterable<string> {
-    return this.#node.groups.machineFor(this.#groupId)?.offsets.of(this.#groupId).keys() ?? [];
+    return this.#view.machineFor(this.#groupId)?.offsets.of(this.#groupId).keys() ?? [];
+  }
+
+  #outages(topicNames: readonly string[]): Outage[] {
+    const own = this.#view.coordinatorOutage(this.#groupId);
+    if (own) return [{ ...own, reason: `group ${this.#name} has no coordinator, since ${own.reason}` }];
+    return this.#topicsOf(topicNames).flatMap((topic) => this.#view.outages(topic));
+  }
+
+  #topicsOf(names: readonly string[]): Topic[] {
+    return [...new Set(this.#group ? names : [])]
+      .sort()
+      .flatMap((name) => this.#view.image.topic(name) ?? []);
   }
 
   #partitionsOf(topicNames: readonly string[]): { topic: Topic; partition: Partition }[] {
-    const { image, replicas } = this.#node;
-    return [...new Set(this.#view ? topicNames : [])].sort().flatMap((name) => {
-      const topic = image.topic(name);
-      return topic ? replicas.partitionsOf(topic.id).map((partition) => ({ topic, partition })) : [];
-    });
+    return this.#topicsOf(topicNames).flatMap((topic) =>
+      this.#view.partitionsOf(topic).map((partition) => ({ topic, partition })),
+    );
   }
 }

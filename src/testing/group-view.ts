@@ -1,5 +1,5 @@
 /** A group of either protocol, as the kit sees it. */
-import type { Node } from '../api/handler.ts';
+import type { View } from '../broker/view.ts';
 import { subscribedTopics } from '../coordinator/group/classic/subscriptions.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { classicAssignment } from '../protocol/classic-assignment.ts';
@@ -38,8 +38,9 @@ export function partitionsOfTopic(
   return topic === undefined ? [] : Array.from(indexes, (index) => ({ topic, index }));
 }
 
-export function viewOf(groupId: string, { groups, image }: Node): GroupView | undefined {
-  const group = groups.machineFor(groupId)?.get(groupId);
+export function groupViewOf(groupId: string, view: View): GroupView | undefined {
+  const { image } = view;
+  const group = view.machineFor(groupId)?.get(groupId);
   if (group?.type === 'consumer') {
     const members = [...group.stored.members].map(([memberId, { clientId }]) => {
       const { assigned } = group.stored.progressOf(memberId);
@@ -62,8 +63,8 @@ export function viewOf(groupId: string, { groups, image }: Node): GroupView | un
 export function committedOffset(
   groupId: string,
   { topic, index }: TopicPartition,
-  { groups }: Node,
+  view: View,
 ): number | null {
-  const offset = groups.machineFor(groupId)?.offsets.of(groupId).get(topic)?.get(index)?.offset ?? -1n;
+  const offset = view.machineFor(groupId)?.offsets.of(groupId).get(topic)?.get(index)?.offset ?? -1n;
   return offset < 0n ? null : Number(offset);
 }

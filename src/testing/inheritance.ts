@@ -28,8 +28,15 @@ export class Inheritance {
     const overrides = without(OF_PLACE, input.overrides);
     if (isSecured && input.overrides?.[PROTOCOL_MAP]) overrides[PROTOCOL_MAP] = input.overrides[PROTOCOL_MAP];
     this.#listenerNames = isSecured && namesListeners(input) ? listeners.map(({ name }) => name) : [];
-    const { tls, users } = input;
-    this.#input = { strict, tls, users, overrides, ...(isBorrowed ? { from: [path] } : { dataDir: path }) };
+    const { brokers, tls, users } = input;
+    this.#input = {
+      brokers,
+      strict,
+      tls,
+      users,
+      overrides,
+      ...(isBorrowed ? { from: [path] } : { dataDir: path }),
+    };
   }
 
   /** For a broker that takes no connections, and so needs no keys. */

@@ -1,6 +1,6 @@
-/** What `startBroker` gives: a broker, and the test kit on it. This file checks the arguments and joins the parts. */
-import type { Node } from '../api/handler.ts';
-import type { Broker } from '../broker/broker.ts';
+/** What `startBroker` and `startCluster` give. This file checks the kit's arguments, and joins its parts. */
+import { addressesOf } from '../broker/service.ts';
+import { refuseOutages, type View } from '../broker/view.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
 import { formatAddress } from '../config/listeners.ts';
 import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType } from '../config/shapes.ts';
@@ -10,61 +10,50 @@ import { type Encoding, ENCODINGS, messagesOf, type ShownRecord } from './conten
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
-import { existingTopic } from './names.ts';
-import { leaderOf, nodeOf } from './nodes.ts';
+import { existingTopic, firstFew } from './names.ts';
 import { observer } from './observe.ts';
 import { appendRecords } from './produce.ts';
 import { Horizon } from './records.ts';
 import { DataSnapshot } from './snapshot.ts';
 import { Subject } from './subject.ts';
-import type { ClusterNode, TestKit } from './types.ts';
+import { catchUp, compact } from './time.ts';
+import type { TestKit } from './types.ts';
 import { type Condition, DEFAULT_TIMEOUT_MS, timeoutHere, Waits } from './waits.ts';
 
 /** A thousand years. */
 const LONGEST_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
-const MOST_REASONS = 3;
 
 interface BrokerWithKit extends TestKit {
   readonly brokers: string[];
   readonly ca: string;
-  leaderOf(topic: string, partition: number): number;
-  node(id: number): ClusterNode;
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }
 
 const encodingOf = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
 
-function firstFew(reasons: Iterable<string>): string[] {
-  const few = [];
-  for (const reason of reasons) if (few.push(reason) === MOST_REASONS) break;
-  return few;
-}
-
-/** Its methods need no `this`, so they can be destructured. */
-export async function startWithKit(options: LibraryOptions): Promise<BrokerWithKit> {
-  const consumers = new Consumers();
+/** The kit's methods need no `this`, so they can be destructured. */
+export async function startWithKit(
+  options: LibraryOptions,
+): Promise<{ kit: BrokerWithKit; subject: Subject }> {
+  const consumers: Consumers = new Consumers(() => subject.view);
   const horizon = new Horizon();
-  const faults: Faults = new Faults(() => subject.isUp);
-  const waits: Waits = new Waits(() => subject.running?.node);
+  const faults: Faults = new Faults((node) => subject.isUp(node));
+  const waits: Waits = new Waits(() => (subject.checkOpen(), subject.view));
   const observed = observer(consumers, waits.changed);
   const subject: Subject = new Subject(
     options,
     { wrapHandler: (handler) => faults.wrap(observed(handler)) },
     waits.changed,
   );
-  const { addresses, node: first } = await subject.start();
+  const addresses = addressesOf(await subject.start());
 
-  const progressOf = (groupId: string, node: Node): GroupProgress =>
-    new GroupProgress(groupId, node, consumers, horizon);
-
-  /** For calls that change the broker by no request. */
-  const change = (work: (broker: Broker) => void | Promise<void>): Promise<void> =>
-    subject.use(work).finally(waits.changed);
+  const progressOf = (groupId: string, view: View): GroupProgress =>
+    new GroupProgress(groupId, view, consumers, horizon);
 
   async function wait<T>(
     check: Condition<T>['check'],
-    reasons: (node: Node) => string[],
+    reasons: (view: View) => string[],
     timeout: unknown,
   ): Promise<T> {
     const timeoutMs =
@@ -72,7 +61,7 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
         ? Infinity
         : (wholeNumber('The timeoutMs option', timeout, 0) ?? DEFAULT_TIMEOUT_MS);
     const failure = timeoutHere();
-    const explain = (node: Node): string => [...reasons(node), ...faults.inForce()].join('; ');
+    const explain = (view: View): string => [...reasons(view), ...faults.inForce()].join('; ');
     // After the calls that came before it, such as a clear() that was not awaited.
     await subject.use(() => {});
     return waits.until({ check, explain }, timeoutMs, failure);
@@ -85,9 +74,9 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
       encodingOf(optionsOf('records', given, ['encoding']).encoding),
       horizon,
     );
-    return subject.use(({ node }) => {
-      existingTopic(name, node);
-      return all.atLeast(0, node) ?? [];
+    return subject.use((_, view) => {
+      refuseOutages(view.outages(existingTopic(name, view)));
+      return all.atLeast(0, view) ?? [];
     });
   }
 
@@ -108,25 +97,21 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
       horizon,
       where as (() => unknown) | undefined,
     );
-    function* suspicions(node: Node): Generator<string> {
-      for (const groupId of node.groups.groupIds()) yield* progressOf(groupId, node).suspicions();
+    function* suspicions(view: View): Generator<string> {
+      for (const groupId of view.groupIds()) yield* progressOf(groupId, view).suspicions();
     }
     return wait(
-      (node) => matching.atLeast(count, node),
-      (node) => [...matching.shortfalls(count, node), ...firstFew(suspicions(node))],
+      (view) => matching.atLeast(count, view),
+      (view) => [...matching.shortfalls(count, view), ...firstFew(suspicions(view))],
       fields.timeoutMs,
     );
   }
 
   const close = (): Promise<void> => subject.close();
 
-  return {
-    brokers: (subject.cluster?.brokers.map((each) => each.addresses[0]!) ?? addresses.slice(0, 1)).map(
-      ({ host, port }) => formatAddress(host, port),
-    ),
-    leaderOf: (topic, partition) => leaderOf(subject.cluster!, topic, partition),
-    node: (id) => nodeOf(id, first.config.brokerCount, (work) => change(() => work(subject.cluster!))),
-    ca: certificatesToTrust(first.config),
+  const kit: BrokerWithKit = {
+    brokers: addresses.map(([first]) => formatAddress(first!.host, first!.port)),
+    ca: certificatesToTrust(subject.config),
     close,
     [Symbol.asyncDispose]: close,
     records: records as TestKit['records'],
@@ -134,7 +119,7 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
 
     async produce(topic, given) {
       const [name, messages] = [required('The topic', topic), messagesOf(given)];
-      return subject.use(({ node }) => appendRecords(node, name, messages));
+      return subject.use((_, view) => appendRecords(view, name, messages));
     },
 
     async waitForGroup(groupId, given) {
@@ -142,25 +127,25 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
       const fields = optionsOf('waitForGroup', given, ['until', 'members', 'timeoutMs']);
       const until = oneOf('The until option', fields.until, ['consuming', 'caught-up']);
       const members = wholeNumber('The members option', fields.members, until === 'caught-up' ? 0 : 1);
-      const shortfalls = (node: Node): Generator<string> =>
-        progressOf(groupId, node).shortfalls({ until, members });
+      const shortfalls = (view: View): Generator<string> =>
+        progressOf(groupId, view).shortfalls({ until, members });
       await wait(
-        (node) => shortfalls(node).next().done || undefined,
-        (node) => firstFew(shortfalls(node)),
+        (view) => shortfalls(view).next().done || undefined,
+        (view) => firstFew(shortfalls(view)),
         fields.timeoutMs,
       );
     },
 
     async offsets(groupId) {
       required('The group id', groupId);
-      return subject.use(({ node }) => progressOf(groupId, node).offsets());
+      return subject.use((_, view) => progressOf(groupId, view).offsets());
     },
 
     async clear(...[topic]: unknown[]) {
       // Other values pass, since `beforeEach(broker.clear)` gives it the runner's context.
       if (typeof topic === 'string') throw badOption('clear() is for all topics; leave out the name.');
       faults.clear();
-      await change(({ node }) => horizon.moveToEnds(node));
+      await subject.change((_, view) => horizon.moveToEnds(view));
     },
 
     snapshot: () => subject.snapshot(),
@@ -182,27 +167,17 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
     async advanceTime(ms) {
       const shiftMs = wholeNumber('The time to advance by', ms, 0);
       if (shiftMs === undefined) throw wrongType('The time to advance by', ms, 'a number of milliseconds');
-      await change(async ({ node, upkeep }) => {
+      await subject.change(async (service, view) => {
         if (subject.clock.shiftMs + shiftMs > LONGEST_SHIFT_MS)
           throw badOption(`advanceTime goes no further than ${LONGEST_SHIFT_MS} ms in all; pass less.`);
         subject.clock.shiftMs += shiftMs;
-        // First, since an open transaction holds compaction back.
-        await node.transactions.catchUp();
-        await node.groups.runOnAll(
-          (groups) => groups.expireNow(),
-          () => {},
-        );
-        await upkeep.catchUp();
+        await catchUp(service, view);
       });
     },
 
     async compact(topic) {
       const name = required('The topic', topic);
-      await change(({ node, upkeep }) => {
-        const partitions = node.replicas.partitionsOf(existingTopic(name, node).id);
-        if (partitions.every(({ log }) => log.config.compact)) return upkeep.compactNow(partitions);
-        throw badOption(`Topic ${name} is not compacted; give it the setting 'cleanup.policy': 'compact'.`);
-      });
+      await subject.change((service, view) => compact(service, view, name));
     },
 
     async restart(given) {
@@ -210,4 +185,5 @@ export async function startWithKit(options: LibraryOptions): Promise<BrokerWithK
       await subject.restart(optional('The crash option', crash, 'boolean') ?? false);
     },
   };
+  return { kit, subject };
 }

@@ -1,14 +1,22 @@
-import type { Node } from '../api/handler.ts';
+import type { View } from '../broker/view.ts';
 import { badOption } from '../config/shapes.ts';
 import { escapeControls } from '../config/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { type Encoding, shown, type ShownRecord } from './contents.ts';
-import { absenceOf } from './names.ts';
+import { absenceOf, firstFew } from './names.ts';
 import { committedRecords, type Horizon } from './records.ts';
 
 const LONGEST_SAMPLE = 120;
 
-/** A topic's records that pass a test. Each record is read and tested once, however often this is asked. */
+interface Progress {
+  /** Another leader may lack some of the records, so it is read from the start. */
+  readonly leaderEpoch: number;
+  readonly matches: ShownRecord[];
+  nextOffset: number;
+  rejectedCount: number;
+}
+
+/** A topic's records that pass a test. Each record is read and tested once per leader, however often this is asked. */
 export class MatchingRecords {
   readonly #topicName: string;
   readonly #encoding: Encoding;
@@ -17,8 +25,8 @@ export class MatchingRecords {
   /** The topic's id and the horizon's version, for which the rest holds. */
   #basis = '';
   /** By partition. */
-  #progress: { nextOffset: number; matches: ShownRecord[] }[] = [];
-  #rejected: { count: number; last?: ShownRecord } = { count: 0 };
+  #progress: Progress[] = [];
+  #lastRejected: ShownRecord | undefined;
 
   constructor(
     topicName: string,
@@ -33,23 +41,28 @@ export class MatchingRecords {
   }
 
   /** By partition and offset. Undefined while there are fewer. */
-  atLeast(count: number, node: Node): ShownRecord[] | undefined {
-    const topic = node.image.topic(this.#topicName);
+  atLeast(count: number, view: View): ShownRecord[] | undefined {
+    const topic = view.image.topic(this.#topicName);
     if (!topic) return undefined;
-    this.#readOn(topic, node);
+    this.#readOn(topic, view);
     return this.#matchCount >= count ? this.#progress.flatMap(({ matches }) => matches) : undefined;
   }
 
   /** Clauses for a message. */
-  *shortfalls(count: number, node: Node): Generator<string> {
-    const topic = node.image.topic(this.#topicName);
-    if (!topic) return yield absenceOf(this.#topicName, node);
-    const { count: rejectedCount, last } = this.#rejected;
+  *shortfalls(count: number, view: View): Generator<string> {
+    const topic = view.image.topic(this.#topicName);
+    if (!topic) return yield absenceOf(this.#topicName, view);
+    const last = this.#lastRejected;
+    const rejectedCount = this.#progress.reduce((sum, each) => sum + each.rejectedCount, 0);
     const others = last
       ? `, and ${rejectedCount} that \`where\` rejected, the last with the value ${sampleOf(last)}`
       : '';
     yield `topic ${topic.name} has ${this.#matchCount} of ${count} awaited record${count === 1 ? '' : 's'}${others}`;
-    const partitions = node.replicas.partitionsOf(topic.id);
+    yield* firstFew(view.outages(topic).map(({ reason }) => reason));
+    const partitions = view.partitionsOf(topic);
+    const thin = partitions.find(({ lacksReplicas }) => lacksReplicas);
+    if (thin)
+      yield `${topic.name}-${thin.index} has fewer replicas in sync than min.insync.replicas, so it commits nothing`;
     const held = partitions.find(({ lastStableOffset, highWatermark }) => lastStableOffset < highWatermark);
     if (held)
       yield `an open transaction holds back ${topic.name}-${held.index} from offset ${held.lastStableOffset}`;
@@ -63,19 +76,24 @@ export class MatchingRecords {
     return this.#progress.reduce((sum, { matches }) => sum + matches.length, 0);
   }
 
-  #readOn(topic: Topic, { replicas }: Node): void {
+  #readOn(topic: Topic, view: View): void {
     const basis = `${topic.id} ${this.#horizon.version}`;
-    if (basis !== this.#basis) [this.#basis, this.#progress, this.#rejected] = [basis, [], { count: 0 }];
-    for (const partition of replicas.partitionsOf(topic.id)) {
-      const { index, lastStableOffset } = partition;
-      const progress = (this.#progress[index] ??= {
-        nextOffset: this.#horizon.of(topic, partition),
-        matches: [],
-      });
+    if (basis !== this.#basis) [this.#basis, this.#progress, this.#lastRejected] = [basis, [], undefined];
+    for (const partition of view.partitionsOf(topic)) {
+      const { index, lastStableOffset, leaderEpoch } = partition;
+      let progress = this.#progress[index];
+      if (progress?.leaderEpoch !== leaderEpoch) {
+        const nextOffset = this.#horizon.of(topic, partition);
+        progress = this.#progress[index] = { leaderEpoch, matches: [], nextOffset, rejectedCount: 0 };
+      }
       for (const stored of committedRecords(partition, progress.nextOffset)) {
         const record = shown(topic.name, index, stored, this.#encoding);
-        if (this.#passes(record)) progress.matches.push(record);
-        else this.#rejected = { count: this.#rejected.count + 1, last: record };
+        if (this.#passes(record)) {
+          progress.matches.push(record);
+        } else {
+          progress.rejectedCount++;
+          this.#lastRejected = record;
+        }
       }
       progress.nextOffset = Math.max(progress.nextOffset, lastStableOffset);
     }

@@ -1,11 +1,22 @@
 /** Users' names in the kit's messages. */
-import type { Node } from '../api/handler.ts';
+import type { View } from '../broker/view.ts';
 import { closestName, quote } from '../config/wording.ts';
 import { UserError } from '../host/errors.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 
 const MOST_LISTED = 10;
+const MOST_REASONS = 3;
+
+export function firstFew(reasons: Iterable<string>): string[] {
+  const few = [];
+  for (const reason of reasons) if (few.push(reason) === MOST_REASONS) break;
+  return few;
+}
+
+export function partitionsPhrase({ name, partitions: { length } }: Topic): string {
+  return `topic ${name} has ${length === 1 ? 'only partition 0' : `partitions 0 to ${length - 1}`}`;
+}
 
 /** The name that is closest to the wanted one comes first. */
 export function namesSeen(wanted: string, names: readonly string[]): string {
@@ -20,16 +31,16 @@ export function plain(name: string): string {
   return /^[\w.:-]{1,200}$/.test(name) ? name : quote(name);
 }
 
-export function absenceOf(name: string, { image }: Node): string {
+export function absenceOf(name: string, { image }: View): string {
   const names = [...image.topics()].map((topic) => topic.name).filter((each) => !isInternalTopic(each));
   return `topic ${plain(name)} does not exist; topics seen: ${namesSeen(name, names)}`;
 }
 
-export function existingTopic(name: string, node: Node): Topic {
-  const topic = node.image.topic(name);
+export function existingTopic(name: string, view: View): Topic {
+  const topic = view.image.topic(name);
   if (topic) return topic;
   throw new UserError(
     'OTTLA_NO_TOPIC',
-    `The ${absenceOf(name, node)}. To have it from the start, name it in startBroker's topics.`,
+    `The ${absenceOf(name, view)}. To have it from the start, name it in the topics option.`,
   );
 }

@@ -1,50 +1,71 @@
 /** The calls that only a cluster has. */
 import type { Cluster } from '../broker/cluster.ts';
+import { View } from '../broker/view.ts';
 import { badOption, required, wholeNumber, wrongType } from '../config/shapes.ts';
 import { UserError } from '../host/errors.ts';
 import { NO_LEADER } from '../metadata/image.ts';
+import { existingTopic, partitionsPhrase } from './names.ts';
+import type { Subject } from './subject.ts';
 import type { ClusterNode } from './types.ts';
 
-/** `use` runs its work in turn with the kit's other calls. */
-export function nodeOf(
-  given: unknown,
-  size: number,
-  use: (work: (cluster: Cluster) => Promise<void>) => Promise<void>,
-): ClusterNode {
-  if (typeof given !== 'number') throw wrongType('The node id', given, `a number from 1 to ${size}`);
-  const id = given;
-  if (!Number.isInteger(id) || id < 1 || id > size)
-    throw badOption(`The cluster has no node ${id}; use an id from 1 to ${size}.`);
+interface ClusterKit {
+  leaderOf(topic: unknown, partition: unknown): number;
+  node(id: unknown): ClusterNode;
+}
+
+function checkedId(id: unknown, size: number): number {
+  const fix = `an id from 1 to ${size}`;
+  if (typeof id !== 'number') throw wrongType('The node id', id, fix);
+  if (Number.isInteger(id) && id >= 1 && id <= size) return id;
+  const meaning = id === NO_LEADER ? ', which is what leaderOf() gives for a partition without a leader' : '';
+  throw badOption(`The cluster has no node ${id}${meaning}; use ${fix}.`);
+}
+
+/** `subject` must run a cluster. */
+export function clusterKit(subject: Subject): ClusterKit {
+  const { brokerCount, strict } = subject.config;
 
   const settling = (work: (cluster: Cluster) => void | Promise<void>) => (): Promise<void> =>
-    use(async (cluster) => {
+    subject.change(async (service) => {
+      const cluster = service as Cluster;
+      // Or a new leader that lacks replicas would hide, or not, what was acknowledged just before.
+      if (!strict) new View(cluster).shareWatermarks();
       await work(cluster);
       await cluster.settled();
+      subject.checkOpen();
     });
 
   return {
-    kill: settling(async (cluster) => {
-      await cluster.killNode(id);
-      cluster.switchboard.rejoin(id);
-    }),
-    stop: settling(async (cluster) => {
-      await cluster.stopNode(id);
-      cluster.switchboard.rejoin(id);
-    }),
-    start: settling((cluster) => cluster.startNode(id)),
-    isolate: settling((cluster) => {
-      if (!cluster.broker(id))
-        throw new UserError('OTTLA_NODE_DOWN', `Node ${id} is down; start() it before you isolate it.`);
-      cluster.switchboard.isolate(id);
-    }),
-    rejoin: settling((cluster) => cluster.switchboard.rejoin(id)),
-  };
-}
+    leaderOf(topicName, partition) {
+      const [name, index] = [required('The topic', topicName), wholeNumber('The partition', partition, 0)];
+      if (index === undefined) throw wrongType('The partition', partition, 'its number, such as 0');
+      subject.checkOpen();
+      const { view } = subject;
+      if (!view) throw new UserError('OTTLA_NO_LEADER', 'The cluster is restarting; await that first.');
+      const topic = existingTopic(name, view);
+      const state = topic.partitions[index];
+      if (state) return state.leader;
+      throw badOption(`There is no partition ${index}: ${partitionsPhrase(topic)}.`);
+    },
 
-export function leaderOf({ image }: Cluster, topic: unknown, partition: unknown): number {
-  const name = required('The topic', topic);
-  const index = wholeNumber('The partition', partition, 0) ?? 0;
-  const leader = image.topic(name)?.partitions[index]?.leader ?? NO_LEADER;
-  if (leader === NO_LEADER) throw new UserError('OTTLA_NO_LEADER', `${name}-${index} has no leader.`);
-  return leader;
+    node(given) {
+      const id = checkedId(given, brokerCount);
+      const takeDown = (how: 'killNode' | 'stopNode'): (() => Promise<void>) =>
+        settling(async (cluster) => {
+          await cluster[how](id);
+          cluster.switchboard.rejoin(id);
+        });
+      return {
+        kill: takeDown('killNode'),
+        stop: takeDown('stopNode'),
+        start: settling((cluster) => cluster.startNode(id)),
+        isolate: settling((cluster) => {
+          if (!cluster.broker(id))
+            throw new UserError('OTTLA_NODE_DOWN', `Node ${id} is down; start() it before you isolate it.`);
+          cluster.switchboard.isolate(id);
+        }),
+        rejoin: settling((cluster) => cluster.switchboard.rejoin(id)),
+      };
+    },
+  };
 }

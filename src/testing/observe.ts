@@ -1,6 +1,7 @@
 /** Tells the kit of the requests by which consumers come and read. */
 import type { Context, Handler } from '../api/handler.ts';
 import { type Subscription, subscriptionsIn } from '../network/fetch-sessions.ts';
+import { isInProcess } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { ConsumerGroupHeartbeat } from '../protocol/messages/consumer-group-heartbeat.ts';
 import { Fetch, type FetchRequest } from '../protocol/messages/fetch.ts';
@@ -54,7 +55,7 @@ export function observer(consumers: Consumers, changed: () => void): (handler: H
         return outcome;
       };
       const outcome = handler.handle(request, context);
-      if (handler.api.key === Fetch.key)
+      if (handler.api.key === Fetch.key && !isInProcess(context.peer))
         consumers.fetched(subscriptionsOf(request as FetchRequest, context), context);
       if (!(outcome instanceof Promise)) return answered(outcome);
       changed();

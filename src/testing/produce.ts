@@ -1,6 +1,7 @@
 /** Stores records by the broker's own Produce request, so that every check on a client's records applies. */
 import { afterAutoCreation } from '../api/auto-create.ts';
 import type { Node } from '../api/handler.ts';
+import { refuseOutages, type View } from '../broker/view.ts';
 import { badOption } from '../config/shapes.ts';
 import { UserError } from '../host/errors.ts';
 import type { Topic } from '../metadata/image.ts';
@@ -13,7 +14,7 @@ import { buildBatch } from '../protocol/records/builder.ts';
 import { RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
 import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
-import { existingTopic, plain } from './names.ts';
+import { existingTopic, partitionsPhrase, plain } from './names.ts';
 import type { RecordPlace } from './types.ts';
 
 export interface NewMessage {
@@ -26,11 +27,13 @@ export interface NewMessage {
 
 /** A producer's default, so that a consumer gets batches of the usual size. */
 const BATCH_BYTES = 16 * 1024;
+const REPLICATION_TIMEOUT_MS = 30_000;
 /** More than a record, or a header, takes beside its contents. */
 const RECORD_OVERHEAD_BYTES = 36;
 const HEADER_OVERHEAD_BYTES = 10;
 
 interface Draft {
+  readonly node: Node;
   readonly partition: Partition;
   /** Places in the caller's list. */
   readonly indexes: number[];
@@ -39,16 +42,16 @@ interface Draft {
 
 /** All records are checked before any is stored. Throws UserError. */
 export async function appendRecords(
-  node: Node,
+  view: View,
   topicName: string,
   messages: readonly NewMessage[],
 ): Promise<RecordPlace[]> {
-  const topic = await topicFor(topicName, node);
-  const nowMs = node.clock.nowMs();
+  const topic = await topicFor(topicName, view);
+  const nowMs = view.entry.clock.nowMs();
   const places: RecordPlace[] = [];
   let current: Draft | undefined;
   try {
-    const batches = draftsOf(messages, topic, node).map((draft) => {
+    const batches = draftsOf(messages, topic, view).map((draft) => {
       current = draft;
       const { bytes } = buildBatch(
         draft.indexes.map((index) => messages[index] as NewMessage),
@@ -60,7 +63,7 @@ export async function appendRecords(
     for (const { draft, bytes } of batches) {
       current = draft;
       const partition = draft.partition.index;
-      const { baseOffset, logAppendTimeMs } = await send(node, topic, partition, bytes);
+      const { baseOffset, logAppendTimeMs } = await send(draft.node, topic, partition, bytes);
       for (const [delta, index] of draft.indexes.entries()) {
         const timestamp = logAppendTimeMs >= 0 ? logAppendTimeMs : (messages[index]?.timestamp ?? nowMs);
         places[index] = { topic: topicName, partition, offset: baseOffset + delta, timestamp };
@@ -80,15 +83,24 @@ function refused(topicName: string, draft: Draft | undefined, error: KafkaError)
   return new UserError('OTTLA_REFUSED', message, { cause: error });
 }
 
-async function topicFor(name: string, node: Node): Promise<Topic> {
-  const problem = isInternalTopic(name) ? 'Only the broker writes there.' : topicNameProblem(name);
-  if (problem) throw badOption(`Cannot produce to ${plain(name)}: ${problem}`);
-  if (!node.image.topic(name) && node.config.get('auto.create.topics.enable'))
-    await afterAutoCreation([name], node, () => {});
-  return existingTopic(name, node);
+function lackOfReplicas({ name }: Topic, { index }: Partition): UserError {
+  return new UserError(
+    'OTTLA_REFUSED',
+    `Topic ${name} refused the records with NOT_ENOUGH_REPLICAS: partition ${index} has fewer in sync than min.insync.replicas; start() or rejoin() one of its nodes.`,
+  );
 }
 
-function draftsOf(messages: readonly NewMessage[], topic: Topic, node: Node): Draft[] {
+async function topicFor(name: string, view: View): Promise<Topic> {
+  const problem = isInternalTopic(name) ? 'Only the broker writes there.' : topicNameProblem(name);
+  if (problem) throw badOption(`Cannot produce to ${plain(name)}: ${problem}`);
+  if (!view.image.topic(name) && view.entry.config.get('auto.create.topics.enable')) {
+    await afterAutoCreation([name], view.entry, () => {});
+    await view.settled();
+  }
+  return existingTopic(name, view);
+}
+
+function draftsOf(messages: readonly NewMessage[], topic: Topic, view: View): Draft[] {
   const count = topic.partitions.length;
   const drafts: Draft[] = [];
   const open = new Map<number, Draft>();
@@ -96,16 +108,17 @@ function draftsOf(messages: readonly NewMessage[], topic: Topic, node: Node): Dr
   for (const [index, message] of messages.entries()) {
     const { key } = message;
     const number =
-      message.partition ?? (key ? partitionForKey(key, count) : (keyless ??= shortest(topic, node)));
-    if (number >= count) {
-      const has = count === 1 ? 'only partition 0' : `partitions 0 to ${count - 1}`;
-      throw badOption(`Record ${index} is for partition ${number}, but topic ${topic.name} has ${has}.`);
-    }
+      message.partition ?? (key ? partitionForKey(key, count) : (keyless ??= shortest(topic, view)));
+    if (number >= count)
+      throw badOption(`Record ${index} is for partition ${number}, but ${partitionsPhrase(topic)}.`);
+    if (!open.has(number)) refuseOutages([view.writeOutage(topic, number)]);
+    const node = view.nodeLeading(topic, number)!;
     const partition = node.replicas.leader(topic, number);
+    if (partition.lacksReplicas) throw lackOfReplicas(topic, partition);
     const sizeBytes = mostBytesOf(message);
     let draft = open.get(number);
     if (!draft || draft.sizeBytes + sizeBytes > Math.min(BATCH_BYTES, partition.log.config.maxMessageBytes)) {
-      draft = { partition, indexes: [], sizeBytes: BATCH_HEADER_BYTES };
+      draft = { node, partition, indexes: [], sizeBytes: BATCH_HEADER_BYTES };
       open.set(number, draft);
       drafts.push(draft);
     }
@@ -115,9 +128,9 @@ function draftsOf(messages: readonly NewMessage[], topic: Topic, node: Node): Dr
   return drafts;
 }
 
-/** It spreads calls over the partitions, and in the same way in every run. */
-function shortest(topic: Topic, { replicas }: Node): number {
-  const ends = topic.partitions.map((_, index) => replicas.leader(topic, index).log.endOffset);
+/** It spreads calls over the partitions that have a leader, and in the same way in every run. */
+function shortest(topic: Topic, view: View): number {
+  const ends = topic.partitions.map((_, index) => view.partition(topic, index)?.log.endOffset ?? Infinity);
   return ends.indexOf(ends.reduce((a, b) => Math.min(a, b)));
 }
 
@@ -138,6 +151,7 @@ async function send(
   const channel = node.channelTo(node.nodeId) as Channel;
   const { responses } = await channel.call(Produce, {
     acks: -1,
+    timeoutMs: REPLICATION_TIMEOUT_MS,
     topicData: [{ topicId, partitionData: [{ index, records }] }],
   });
   const { errorCode, errorMessage, baseOffset, logAppendTimeMs } = responses[0]!.partitionResponses[0]!;

@@ -1,4 +1,4 @@
-import type { Node } from '../api/handler.ts';
+import type { View } from '../broker/view.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { LogRecord } from '../protocol/records/batch.ts';
 import type { Partition } from '../replica/partition.ts';
@@ -30,28 +30,40 @@ export function* committedRecords(
   }
 }
 
+interface Mark {
+  readonly offset: number;
+  readonly epoch: number;
+}
+
 /** Where the kit's view of each partition begins: `clear()` hides what lies before. */
 export class Horizon {
   /** Rises whenever what was read before no longer holds. */
   version = 0;
-  /** By topic id, then by partition. */
-  readonly #offsets = new Map<string, Map<number, number>>();
+  /** By topic id, then by partition: the end that each replica had, since any may come to lead. */
+  readonly #marks = new Map<string, Mark[][]>();
 
-  of({ id }: Topic, { index }: Partition): number {
-    return this.#offsets.get(id)?.get(index) ?? 0;
+  /** A failover may have cut off what lay before a mark, and put later records in its place. */
+  of({ id }: Topic, { index, log }: Partition): number {
+    const offsets = (this.#marks.get(id)?.[index] ?? []).map(({ offset, epoch }) =>
+      Math.min(offset, log.epochs.endOf(epoch, offset)?.endOffset ?? offset),
+    );
+    return Math.max(0, ...offsets);
   }
 
-  moveToEnds({ image, replicas }: Node): void {
+  moveToEnds(view: View): void {
     this.reset();
-    for (const { id } of image.topics())
-      this.#offsets.set(
-        id,
-        new Map(replicas.partitionsOf(id).map(({ index, log }) => [index, log.endOffset])),
+    for (const topic of view.image.topics()) {
+      const marks = topic.partitions.map((_, index) =>
+        view
+          .replicasOf(topic, index)
+          .map(({ log }) => ({ offset: log.endOffset, epoch: log.epochs.latest ?? -1 })),
       );
+      this.#marks.set(topic.id, marks);
+    }
   }
 
   reset(): void {
-    this.#offsets.clear();
+    this.#marks.clear();
     this.version++;
   }
 }

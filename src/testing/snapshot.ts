@@ -1,7 +1,9 @@
-import { basename, join, resolve } from 'node:path';
-import type { Node } from '../api/handler.ts';
-import { Broker } from '../broker/broker.ts';
+import { basename, join, relative, resolve } from 'node:path';
+import { Cluster } from '../broker/cluster.ts';
 import { NoPorts } from '../broker/held-ports.ts';
+import { brokersOf, type Service, startService } from '../broker/service.ts';
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { CONTROLLER_DIRECTORY, nodeDirectory } from '../config/cluster.ts';
 import type { ConfigInput } from '../config/input.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { badOption, required, wrongType } from '../config/shapes.ts';
@@ -20,16 +22,21 @@ import { realRandom } from '../host/random.ts';
 import { realDisk } from '../host/real-disk.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
-import { CLEAN_MARKER, partitionName } from '../storage/names.ts';
+import { CLEAN_MARKER, cleanMarkerText, partitionName } from '../storage/names.ts';
 import { CHECKPOINT_FILES } from '../storage/offset-checkpoints.ts';
 import { Inheritance } from './inheritance.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import type { Snapshot } from './types.ts';
 
+/** Opening a lock file and closing it again would give up the lock. */
+const PASSING_NAME = /\.deleted$|^\.lock$|\.[\da-f]{32}-delete$/;
+
 /** What the broker keeps in its directory. All else there is the user's. */
-export function ownEntries({ replicas }: Node): Set<string> {
+export function ownEntries(service: Service): Set<string> {
+  if (service instanceof Cluster)
+    return new Set([CONTROLLER_DIRECTORY, ...service.nodeIds.map(nodeDirectory)]);
   return new Set([
-    ...replicas.all().map(({ log }) => basename(log.directory)),
+    ...service.node.replicas.all().map(({ log }) => basename(log.directory)),
     partitionName({ topic: METADATA_TOPIC, index: 0 }),
     ...CHECKPOINT_FILES,
     CLEAN_MARKER,
@@ -38,7 +45,7 @@ export function ownEntries({ replicas }: Node): Set<string> {
   ]);
 }
 
-export function onlyDirectoryOf({ config }: Node): string {
+export function onlyDirectoryOf(config: BrokerConfig): string {
   if (config.quorum)
     throw badOption("A snapshot cannot hold the state of Kafka's controllers; leave out process.roles.");
   const [path, ...others] = new Set([config.logDirs, config.get('metadata.log.dir') ?? []].flat());
@@ -48,32 +55,45 @@ export function onlyDirectoryOf({ config }: Node): string {
 
 /** A cleanly stopped data directory in memory, which nothing writes to again. */
 export class DataSnapshot implements Snapshot {
-  readonly nodeId: number;
+  /** Of a cluster. Undefined for a lone broker's. */
+  readonly size: number | undefined;
   readonly shiftMs: number;
   /** For a broker on a disk that holds a copy at `path`. */
   readonly inheritance: Inheritance;
+  readonly #nodeId: number | undefined;
   readonly #location: Location;
 
-  private constructor({ config, nodeId }: Node, input: ConfigInput, shiftMs: number) {
+  private constructor(service: Service, config: BrokerConfig, input: ConfigInput, shiftMs: number) {
     const path = resolve('/', 'snapshot');
-    this.nodeId = nodeId;
+    this.size = input.brokers;
+    this.#nodeId = service instanceof Cluster ? undefined : service.nodeId;
     this.shiftMs = shiftMs;
     this.#location = { disk: new MemoryDisk(new ShiftedClock(shiftMs)), path };
     this.inheritance = new Inheritance(config, input, path);
   }
 
-  static async take(node: Node, disk: Disk, input: ConfigInput, shiftMs: number): Promise<DataSnapshot> {
-    const source = { disk, path: onlyDirectoryOf(node) };
-    const snapshot = new DataSnapshot(node, input, shiftMs);
+  static async take(
+    service: Service,
+    config: BrokerConfig,
+    disk: Disk,
+    input: ConfigInput,
+    shiftMs: number,
+  ): Promise<DataSnapshot> {
+    const source = { disk, path: onlyDirectoryOf(config) };
+    const snapshot = new DataSnapshot(service, config, input, shiftMs);
     const copy = snapshot.#location;
-    node.replicas.checkpoint();
-    await node.replicas.checkpointed;
+    const nodes = brokersOf(service).map(({ node }) => node);
+    for (const { replicas } of nodes) replicas.checkpoint();
+    for (const { replicas } of nodes) await replicas.checkpointed;
 
     // In one step, so that all logs are of the same moment. Sealed, they open without being read.
-    for (const { log } of node.replicas.all()) log.seal();
-    const entries = ownEntries(node);
-    copyTree(source, copy, (name, depth) => (depth === 0 ? entries.has(name) : !name.endsWith('.deleted')));
-    writeFile(copy.disk, join(copy.path, CLEAN_MARKER), '');
+    for (const { log } of nodes.flatMap(({ replicas }) => replicas.all())) log.seal();
+    const entries = ownEntries(service);
+    copyTree(source, copy, (name, depth) => (depth === 0 ? entries.has(name) : !PASSING_NAME.test(name)));
+    for (const { config: own, controller } of nodes) {
+      const directory = join(copy.path, relative(source.path, own.logDirs[0]!));
+      writeFile(copy.disk, join(directory, CLEAN_MARKER), cleanMarkerText(controller.brokerEpoch));
+    }
     await snapshot.#settle();
     return snapshot;
   }
@@ -81,6 +101,23 @@ export class DataSnapshot implements Snapshot {
   static from(what: string, value: unknown, expected: string): DataSnapshot {
     if (value instanceof DataSnapshot) return value;
     throw wrongType(what, value, expected);
+  }
+
+  /** `size` is that of the cluster which is to run on it, or undefined for a lone broker. */
+  checkSize(size: number | undefined): void {
+    if (size === this.size) return;
+    throw badOption(
+      this.size === undefined
+        ? 'The snapshot is of a lone broker; use it with startBroker(), or take one of a cluster.'
+        : `The snapshot is of a cluster of ${this.size}; use it with startCluster({ size: ${this.size} }).`,
+    );
+  }
+
+  checkNodeId(nodeId = this.#nodeId): void {
+    if (nodeId === this.#nodeId) return;
+    throw badOption(
+      `The snapshot is of node ${this.#nodeId}; start this broker with that node.id, or with none.`,
+    );
   }
 
   get path(): string {
@@ -112,18 +149,19 @@ export class DataSnapshot implements Snapshot {
   async #settle(): Promise<void> {
     const host = { disk: this.#location.disk, clock: new ShiftedClock(this.shiftMs), random: realRandom };
     const config = resolveConfig(this.inheritance.withoutConnections);
-    const broker = await Broker.start({ config, host, logger: silentLogger, net: new NoPorts() });
+    const service = await startService({ config, host, logger: silentLogger, net: new NoPorts() });
     try {
-      const { groups } = broker.node;
-      for (const groupId of groups.groupIds()) {
-        await groups.run(
-          groupId,
-          (machine) => dismissMembers(machine, groupId),
-          () => invariant(false, 'a disk in memory takes every write'),
-        );
+      for (const { groups } of brokersOf(service).map(({ node }) => node)) {
+        for (const groupId of groups.groupIds()) {
+          await groups.run(
+            groupId,
+            (machine) => dismissMembers(machine, groupId),
+            () => invariant(false, 'a disk in memory takes every write'),
+          );
+        }
       }
     } finally {
-      await broker.close();
+      await service.close();
     }
   }
 }

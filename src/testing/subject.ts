@@ -1,51 +1,59 @@
 import { join } from 'node:path';
-import { Broker } from '../broker/broker.ts';
-import { Cluster } from '../broker/cluster.ts';
+import type { Node } from '../api/handler.ts';
 import { HeldPorts } from '../broker/held-ports.ts';
 import type { Hooks } from '../broker/parts.ts';
 import { realHost } from '../broker/real-host.ts';
+import { brokersOf, type Service, type ServiceOptions, startService, viewOf } from '../broker/service.ts';
+import { OutageError, type View } from '../broker/view.ts';
 import { type BrokerConfig, NOTHING_STORED } from '../config/broker-config.ts';
-import type { LibraryOptions } from '../config/library-options.ts';
 import type { ConfigInput } from '../config/input.ts';
+import type { LibraryOptions } from '../config/library-options.ts';
 import { resolveConfig } from '../config/resolve.ts';
-import { badOption } from '../config/shapes.ts';
+import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import { type Logger, silentLogger } from '../host/logger.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
+import { Pacer } from '../storage/cleaner/pacer.ts';
 import { Turns } from '../storage/turns.ts';
 import { passingProducerIds } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, onlyDirectoryOf, ownEntries } from './snapshot.ts';
+import { DEFAULT_TIMEOUT_MS } from './waits.ts';
 
-/** The broker under test, through its restarts. Calls take turns, so none meets a broker that is half stopped. */
+const USUAL_SIZE = 3;
+const RETRY_MS = 5;
+
+/** The broker or cluster under test, through its restarts. Calls take turns, so none meets one that is half stopped. */
 export class Subject {
   readonly clock: ShiftedClock;
   readonly #input: ConfigInput;
   #config: BrokerConfig;
   readonly #host: Host;
   readonly #logger: Logger;
-  readonly #hooks: Hooks;
+  readonly #hooks: Pick<Hooks, 'wrapHandler'>;
   readonly #onChange: () => void;
-  readonly #ports = new HeldPorts();
+  readonly #ports: HeldPorts[];
   readonly #turns = new Turns();
-  #broker: Broker | undefined;
-  cluster: Cluster | undefined;
+  #service: Service | undefined;
   /** Why there will be no broker again. */
   #end: Error | undefined;
   #closing: Promise<void> | undefined;
 
   /** `onChange` is called when a broker has started or has stopped for good, and after each of its timers. */
   constructor(
-    { input, logger = silentLogger, snapshot: given }: LibraryOptions,
-    hooks: Hooks,
+    { input, isCluster, logger = silentLogger, snapshot: given }: LibraryOptions,
+    hooks: Pick<Hooks, 'wrapHandler'>,
     onChange: () => void,
   ) {
     const expected = 'the path of a data directory, or what `await broker.snapshot()` gave';
     const snapshot = given === undefined ? undefined : DataSnapshot.from('The from option', given, expected);
-    this.#input = snapshot?.inheritance.under(input) ?? input;
+    const brokers = isCluster ? (input.brokers ?? snapshot?.size ?? USUAL_SIZE) : undefined;
+    snapshot?.checkSize(brokers);
+    this.#input = { ...(snapshot?.inheritance.under(input) ?? input), brokers };
     this.#config = resolveConfig({ ...this.#input, defaultPort: 0 });
+    this.#ports = Array.from({ length: this.#config.brokerCount }, () => new HeldPorts());
     this.#logger = logger;
     this.#hooks = hooks;
     this.#onChange = onChange;
@@ -60,75 +68,91 @@ export class Subject {
     }
   }
 
-  /** Undefined during a restart. Throws once the broker has stopped for good. */
-  get running(): Broker | undefined {
-    this.checkOpen();
-    return this.cluster?.connected[0] ?? this.#broker;
+  /** Without the settings that are stored. */
+  get config(): BrokerConfig {
+    return this.#config;
   }
 
-  get isUp(): boolean {
-    return this.#broker !== undefined && !this.#end;
+  /** Undefined during a restart. */
+  get view(): View | undefined {
+    return this.#service && viewOf(this.#service);
   }
 
+  /** False from the moment that this life of a node begins to end. */
+  isUp(node: Node): boolean {
+    return !this.#end && !!this.#service && brokersOf(this.#service).some((broker) => broker.node === node);
+  }
+
+  /** Throws once the broker has stopped for good. */
   checkOpen(): void {
     if (this.#end) throw this.#end;
   }
 
   /** If it fails, all is closed. */
-  async start(prepare?: Hooks['prepare']): Promise<Broker> {
-    // A broker lays its stored settings over the config, so each gets its own.
-    const options = {
+  async start(prepare?: ServiceOptions['prepare']): Promise<Service> {
+    const service = await startService({
+      // A broker lays its stored settings over the config, so each gets its own.
       config: this.#config.under(NOTHING_STORED),
       host: this.#host,
       logger: this.#logger,
-      net: this.#ports,
+      ports: this.#ports,
       prepare,
-    };
-    if (this.#config.form === 'local') {
-      this.cluster = await Cluster.start({ ...options, ...this.#hooks, net: undefined, prepare: undefined });
-      return (this.#broker = this.cluster.brokers[0]!);
-    }
-    const broker = await Broker.start({ ...options, ...this.#hooks }).catch((error: unknown) =>
-      this.#giveUp(error),
-    );
-    this.#broker = broker;
+      ...this.#hooks,
+    }).catch((error: unknown) => this.#giveUp(error));
+    this.#service = service;
     // Only the first start creates them, or a restart would bring back a topic that the test has deleted.
-    if (this.#config.topics.length > 0)
-      this.#config = resolveConfig({ ...this.#input, defaultPort: 0, topics: [] });
-    void broker.stopped.then((failure) => failure && this.#endWith(failure));
+    if (this.#config.topics.length > 0) this.#config = this.#config.with({ topics: [] });
+    void service.stopped.then((failure) => failure && this.#endWith(failure));
     this.#onChange();
-    return broker;
+    return service;
   }
 
-  use<T>(work: (broker: Broker) => T | Promise<T>): Promise<T> {
-    return this.#turns.take(async () => work(this.running as Broker));
+  /** Work that meets a failover is run again once that is over, so it must look for outages before it changes anything. */
+  async use<T>(work: (service: Service, view: View) => T | Promise<T>): Promise<T> {
+    const patienceMs = this.#config.get('broker.session.timeout.ms') * 1.25 + DEFAULT_TIMEOUT_MS;
+    for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
+      try {
+        return await this.#turns.take(async () => {
+          this.checkOpen();
+          return work(this.#service!, viewOf(this.#service!));
+        });
+      } catch (error) {
+        if (!(error instanceof OutageError && error.isPassing) || waitedMs >= patienceMs) throw error;
+      }
+      // Out of turn, since a node's start may be what ends it.
+      await new Pacer(realClock).sleep(RETRY_MS);
+    }
+  }
+
+  /** For calls that change a broker by no request. */
+  change(work: (service: Service, view: View) => void | Promise<void>): Promise<void> {
+    return this.use(work).finally(this.#onChange);
   }
 
   restart(isCrash: boolean): Promise<void> {
-    return this.use(async (broker) => {
-      await this.#stop(broker, isCrash);
+    return this.use(async (service) => {
+      await this.#stop(service, isCrash);
       await this.start();
     });
   }
 
   snapshot(): Promise<DataSnapshot> {
-    return this.use(({ node }) => DataSnapshot.take(node, this.#host.disk, this.#input, this.clock.shiftMs));
+    return this.use((service) =>
+      DataSnapshot.take(service, this.#config, this.#host.disk, this.#input, this.clock.shiftMs),
+    );
   }
 
   /** `forget` is called between the two brokers. */
   restore(snapshot: DataSnapshot, forget: () => void): Promise<void> {
-    return this.use(async (broker) => {
+    return this.use(async (service) => {
       const { disk } = this.#host;
-      const path = onlyDirectoryOf(broker.node);
-      const { nodeId = snapshot.nodeId } = this.#config;
-      if (nodeId !== snapshot.nodeId)
-        throw badOption(
-          `The snapshot is of node ${snapshot.nodeId}; start this broker with that node.id, or with none.`,
-        );
-      const passProducerIds = await passingProducerIds(broker.node);
-      await this.#stop(broker, true);
+      const path = onlyDirectoryOf(this.#config);
+      snapshot.checkSize(this.#input.brokers);
+      snapshot.checkNodeId(this.#config.nodeId);
+      const passProducerIds = await passingProducerIds(service);
+      await this.#stop(service, true);
       try {
-        for (const name of ownEntries(broker.node)) await disk.removeTree(join(path, name));
+        for (const name of ownEntries(service)) await disk.removeTree(join(path, name));
         snapshot.copyTo({ disk, path });
       } catch (error) {
         await this.#giveUp(error);
@@ -142,20 +166,20 @@ export class Subject {
   /** Rejects if a fault had stopped the broker: with no logger, nothing else may have told the user. */
   close(): Promise<void> {
     return (this.#closing ??= this.#turns.take(async () => {
-      const broker = this.#broker;
-      await this.cluster?.close();
-      if (broker) await this.#stop(broker, false);
+      const service = this.#service;
+      if (service) await this.#stop(service, false);
+      const what = this.#config.form === 'local' ? 'cluster' : 'broker';
       await this.#endWith(
-        new UserError('OTTLA_CLOSED', 'The broker is closed; await the call before close().'),
+        new UserError('OTTLA_CLOSED', `The ${what} is closed; await the call before close().`),
       );
-      const failure = await broker?.stopped;
+      const failure = await service?.stopped;
       if (failure) throw failure;
     }));
   }
 
-  async #stop(broker: Broker, isCrash: boolean): Promise<void> {
-    this.#broker = undefined;
-    await (isCrash ? broker.kill() : broker.close());
+  async #stop(service: Service, isCrash: boolean): Promise<void> {
+    this.#service = undefined;
+    await (isCrash ? service.kill() : service.close());
   }
 
   async #giveUp(error: unknown): Promise<never> {
@@ -163,9 +187,9 @@ export class Subject {
     throw error;
   }
 
-  #endWith(reason: Error): Promise<void> {
+  async #endWith(reason: Error): Promise<void> {
     this.#end ??= reason;
     this.#onChange();
-    return this.#ports.release();
+    await Promise.all(this.#ports.map((ports) => ports.release()));
   }
 }

@@ -1,4 +1,4 @@
-import type { Node } from '../api/handler.ts';
+import type { View } from '../broker/view.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 
@@ -7,19 +7,19 @@ export const DEFAULT_TIMEOUT_MS = 4000;
 
 export interface Condition<T> {
   /** Undefined while it does not hold. */
-  readonly check: (node: Node) => T | undefined;
-  readonly explain: (node: Node) => string;
+  readonly check: (view: View) => T | undefined;
+  readonly explain: (view: View) => string;
 }
 
 /** Conditions that are checked again after whatever may have changed the broker. */
 export class Waits {
   /** Gives undefined during a restart, and throws once the broker is gone. */
-  readonly #node: () => Node | undefined;
+  readonly #view: () => View | undefined;
   readonly #looks = new Set<() => void>();
   #isDue = false;
 
-  constructor(node: () => Node | undefined) {
-    this.#node = node;
+  constructor(view: () => View | undefined) {
+    this.#view = view;
   }
 
   /** A user's `where` never runs within one of the broker's steps. */
@@ -37,15 +37,15 @@ export class Waits {
     return new Promise<T>((resolve, reject) => {
       const look = (isLast = false): void => {
         try {
-          const node = this.#node();
-          const result = node && check(node);
+          const view = this.#view();
+          const result = view && check(view);
           if (result === undefined && !isLast) return;
           if (result !== undefined) resolve(result);
           else
             reject(
               worded(
                 failure,
-                `Timed out after ${timeoutMs} ms: ${node ? explain(node) : 'the broker is restarting'}.`,
+                `Timed out after ${timeoutMs} ms: ${view ? explain(view) : 'the broker is restarting'}.`,
               ),
             );
         } catch (error) {

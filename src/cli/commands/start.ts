@@ -1,11 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import type { Logger } from 'pino';
-import type { Broker } from '../../broker/broker.ts';
-import type { Cluster } from '../../broker/cluster.ts';
-import type { Hooks } from '../../broker/parts.ts';
+import type { Service, ServiceOptions } from '../../broker/service.ts';
 import type { BrokerConfig, TopicSpec } from '../../config/broker-config.ts';
-import { formatAddress } from '../../config/listeners.ts';
+import { MOST_BROKERS } from '../../config/cluster.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
@@ -16,6 +14,7 @@ import { writeCaFile } from '../ca-file.ts';
 import type { LogFormat } from '../logging.ts';
 import type { MetricsServer } from '../metrics/server.ts';
 import { stopRequest } from '../process.ts';
+import { announce } from '../ready-line.ts';
 import type { SeedTopic } from '../seed/read.ts';
 import { parseUser, PASSWORD_VARIABLE } from '../user-flag.ts';
 
@@ -42,6 +41,13 @@ function parsePort(flag: string, text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw badSetting(
     `${flag} cannot be ${quote(text)}; use a number from 0 to 65535, where 0 picks a free port.`,
+  );
+}
+
+function parseBrokers(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST_BROKERS) return Number(text);
+  throw badSetting(
+    `--brokers cannot be ${quote(text)}; use the number of brokers to run, from 1 to ${MOST_BROKERS}.`,
   );
 }
 
@@ -94,58 +100,9 @@ function readPropertiesFile(path: string): Map<string, string> {
 }
 
 interface Running {
-  readonly broker: Broker | Cluster;
+  readonly service: Service;
   readonly logger: Logger;
   readonly metrics: MetricsServer | undefined;
-  readonly caFile: string | undefined;
-}
-
-function announce(
-  { broker, logger, metrics, caFile }: Running,
-  format: LogFormat,
-  config: BrokerConfig,
-  flags: StartFlags,
-): void {
-  const directories = config.logDirs.join(',');
-  const dataDir = flags.memory || config.isBorrowed ? null : directories;
-  const data = config.isBorrowed ? `from ${directories}, which stays untouched` : `in ${dataDir ?? 'memory'}`;
-  const nodes = 'brokers' in broker ? broker.brokers : [broker];
-  const { addresses, nodeId, clusterId } = nodes[0]!;
-  const { host, port } = addresses[0]!;
-  const startMs = Math.round(process.uptime() * 1000);
-  const protocols = config.listeners.map(({ protocol }) => protocol);
-  const where = nodes
-    .flatMap((node) =>
-      node.addresses.map((each, index) => {
-        const notes = new Set(addresses.length > 1 ? [each.name] : []);
-        if (protocols[index] !== 'PLAINTEXT') notes.add(protocols[index]!);
-        return formatAddress(each.host, each.port) + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
-      }),
-    )
-    .join(', ');
-  const fields = {
-    address: formatAddress(host, port),
-    host,
-    port,
-    protocol: protocols[0],
-    caFile,
-    listeners: addresses,
-    brokers: nodes.map(({ addresses: [first] }) => formatAddress(first!.host, first!.port)),
-    dataDir,
-    startMs,
-    nodeId,
-    clusterId,
-    metricsPort: metrics?.port,
-  };
-  const extra = metrics ? `, and metrics at ${metrics.url}` : '';
-  const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
-  // Scripts wait for this line, so only `silent` hides it.
-  logger
-    .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
-    .info(
-      format === 'json' ? fields : {},
-      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}`,
-    );
 }
 
 async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] | undefined> {
@@ -154,11 +111,15 @@ async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] |
   return readSeed(seed, mergeTopics(process.env, topic));
 }
 
-async function seeding(seed: SeedTopic[], config: BrokerConfig, logger: Logger): Promise<Hooks['prepare']> {
+async function seeding(
+  seed: SeedTopic[],
+  config: BrokerConfig,
+  logger: Logger,
+): Promise<ServiceOptions['prepare']> {
   const { checkDefinition } = await import('../seed/check.ts');
   const { applySeed } = await import('../seed/apply.ts');
   for (const topic of seed) checkDefinition(config, topic);
-  return (node) => applySeed(node, seed, logger);
+  return (view) => applySeed(view, seed, logger);
 }
 
 async function serveMetrics(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
@@ -174,7 +135,7 @@ async function startLoggedBroker(
 ): Promise<Running> {
   // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
   const { createLogger } = await import('../logging.ts');
-  const { Broker } = await import('../../broker/broker.ts');
+  const { addressesOf, brokersOf, startService, viewOf } = await import('../../broker/service.ts');
   const { realHost } = await import('../../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
@@ -185,35 +146,28 @@ async function startLoggedBroker(
       '--ca-out is for a throwaway certificate; add --tls without a key store, or leave it out.',
     );
   let caFile: string | undefined;
-  const prepare: Hooks['prepare'] = async (node) => {
+  const prepare: ServiceOptions['prepare'] = async (view) => {
     // With the port and the directory in hand, so that a second start cannot replace a running broker's file.
     if (ca) caFile = writeCaFile(ca, flags.caOut);
-    await plant?.(node);
+    await plant?.(view);
   };
   // Before the broker, so that a taken port fails before anything is written.
   const metrics =
     flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
-  const { Cluster } = await import('../../broker/cluster.ts');
-  const broker =
-    config.form === 'local'
-      ? await Cluster.start({
-          config,
-          host: realHost(config, flags.memory ?? false),
-          logger,
-          prepare: ({ brokers }) => prepare(brokers[0]!.node),
-        })
-      : await Broker.start({
-          config,
-          host: realHost(config, flags.memory ?? false),
-          logger,
-          prepare,
-          stopRequest: asked,
-          wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
-        });
-  if (metrics) metrics.node = 'brokers' in broker ? broker.brokers[0]?.node : broker.node;
-  const running = { broker, logger, metrics, caFile };
-  announce(running, format, config, flags);
-  return running;
+  const isInMemory = flags.memory ?? false;
+  const service = await startService({
+    config,
+    host: realHost(config, isInMemory),
+    logger,
+    prepare,
+    stopRequest: asked,
+    wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
+  });
+  if (metrics) metrics.view = viewOf(service);
+  const { nodeId, clusterId } = brokersOf(service)[0]!;
+  const addresses = addressesOf(service);
+  announce(logger, format, { config, isInMemory, addresses, nodeId, clusterId, metrics, caFile });
+  return { service, logger, metrics };
 }
 
 async function start(file: string | undefined, flags: StartFlags): Promise<void> {
@@ -239,13 +193,13 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
     if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
   });
   if (!running) return;
-  const { broker, logger, metrics } = running;
+  const { service, logger, metrics } = running;
 
-  const reason = await Promise.race([asked, broker.stopped.then(() => undefined)]);
+  const reason = await Promise.race([asked, service.stopped.then(() => undefined)]);
   if (reason !== undefined) logger.info({ reason }, 'Stopping');
-  if (metrics) metrics.node = undefined;
-  await broker.close();
-  const failure = await broker.stopped;
+  if (metrics) metrics.view = undefined;
+  await service.close();
+  const failure = await service.stopped;
   if (failure) throw failure;
 }
 
@@ -277,7 +231,7 @@ export function startCommand(): Command {
       onlySeed,
     )
     .option('--override <key=value>', "set one of Kafka's broker settings; repeatable", addOverride)
-    .option('--brokers <number>', 'run a local cluster, on consecutive ports', Number)
+    .option('--brokers <number>', 'run a local cluster of so many, on consecutive ports', parseBrokers)
     .option('--strict', "use Kafka's exact defaults and timing")
     .option('--tls', 'serve TLS, with a throwaway certificate unless a key store is set')
     .option(

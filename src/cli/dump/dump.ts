@@ -1,6 +1,7 @@
 /** Walks the paths that the user named, and prints what their files hold. */
 import { realpathSync } from 'node:fs';
 import { sep } from 'node:path';
+import { membersIn } from '../../broker/cluster-layout.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import { realDisk } from '../../host/real-disk.ts';
 import type { DumpFlags } from '../commands/dump.ts';
@@ -64,7 +65,8 @@ class Dump {
     );
     for (const { name, isDirectory } of entries) {
       const inner = tidied(path + sep + name);
-      if (!isDirectory || PARTITION_DIRECTORY.test(name)) await this.#path(inner, [...ancestors, realPath]);
+      if (!isDirectory || PARTITION_DIRECTORY.test(name) || membersIn(realDisk, path).includes(name))
+        await this.#path(inner, [...ancestors, realPath]);
       else
         await this.#output.complain(`${inner}: skipped, since it is no partition; name it to look inside.`);
     }

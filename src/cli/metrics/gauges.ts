@@ -1,39 +1,43 @@
 /** What is read from the broker's state at each scrape. */
-import type { Node } from '../../api/handler.ts';
+import type { View } from '../../broker/view.ts';
 import { belongsTo, type Offsets } from '../../coordinator/group/offsets.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { Family, Sample } from './exposition.ts';
 
-function perPartition({ image, replicas }: Node, measure: (partition: Partition) => number): Sample[] {
-  return [...image.topics()].flatMap(({ name: topic, id }) =>
-    replicas
-      .partitionsOf(id)
-      .map((each) => ({ labels: { topic, partition: each.index }, value: measure(each) })),
+function perPartition(view: View, measure: (partition: Partition) => number): Sample[] {
+  return [...view.image.topics()].flatMap((topic) =>
+    view
+      .partitionsOf(topic)
+      .map((each) => ({ labels: { topic: topic.name, partition: each.index }, value: measure(each) })),
   );
 }
 
-function* lags({ image, replicas }: Node, offsets: Offsets): Iterable<Sample> {
+function* lags(view: View, offsets: Offsets): Iterable<Sample> {
   for (const group of offsets.groupIds()) {
     for (const [topic, commits] of offsets.of(group)) {
-      const topicId = image.topic(topic)?.id;
-      if (topicId === undefined) continue;
+      const known = view.image.topic(topic);
+      if (!known) continue;
       for (const [partition, commit] of commits) {
-        const end = replicas.hosted(topicId, partition)?.highWatermark;
-        if (end === undefined || commit.offset < 0n || !belongsTo(commit, topicId)) continue;
+        const end = view.partition(known, partition)?.highWatermark;
+        if (end === undefined || commit.offset < 0n || !belongsTo(commit, known.id)) continue;
         yield { labels: { group, topic, partition }, value: Math.max(0, end - Number(commit.offset)) };
       }
     }
   }
 }
 
-export async function gauges(node: Node): Promise<Family[]> {
-  const sizes = perPartition(node, ({ log }) =>
+export async function gauges(view: View): Promise<Family[]> {
+  const sizes = perPartition(view, ({ log }) =>
     log.segments.all.reduce((sum, each) => sum + each.sizeBytes, 0),
   );
-  const ends = perPartition(node, ({ highWatermark }) => highWatermark);
-  const lagsByShard = await node.groups.runOnAll<Sample[]>(
-    ({ offsets }) => ({ reply: [...lags(node, offsets)] }),
-    () => [],
+  const ends = perPartition(view, ({ highWatermark }) => highWatermark);
+  const lagsByShard = await Promise.all(
+    view.nodes.map(({ groups }) =>
+      groups.runOnAll<Sample[]>(
+        ({ offsets }) => ({ reply: [...lags(view, offsets)] }),
+        () => [],
+      ),
+    ),
   );
   return [
     { name: 'ottla_log_size_bytes', type: 'gauge', help: "Bytes in a partition's segments.", samples: sizes },
@@ -42,7 +46,7 @@ export async function gauges(node: Node): Promise<Family[]> {
       name: 'ottla_group_lag',
       type: 'gauge',
       help: "A partition's end offset less the offset that a group has committed.",
-      samples: lagsByShard.flat(),
+      samples: lagsByShard.flat(2),
     },
   ];
 }

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Node } from '../../api/handler.ts';
+import type { View } from '../../broker/view.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { dialableHost, formatAddress } from '../../config/listeners.ts';
 import { badSetting, quote } from '../../config/wording.ts';
@@ -44,7 +44,7 @@ function send(
 export class MetricsServer {
   readonly traffic = new Traffic();
   /** Set for as long as the broker serves clients. */
-  node: Node | undefined;
+  view: View | undefined;
   readonly #server = createServer();
 
   private constructor(logger: Logger) {
@@ -61,8 +61,12 @@ export class MetricsServer {
   }
 
   /** On `--host`, whatever the `listeners` setting binds. */
-  static async listen({ listeners }: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
-    if (port !== 0 && listeners.some((listener) => listener.port === port))
+  static async listen(
+    { listeners, brokerCount }: BrokerConfig,
+    port: number,
+    logger: Logger,
+  ): Promise<MetricsServer> {
+    if (listeners.some(({ port: first }) => first !== 0 && port >= first && port < first + brokerCount))
       throw badSetting(`Port ${port} is the one for Kafka clients; choose another --metrics-port.`);
     const host = listeners[0]!.fallbackHost;
     const address = await new Net().resolve(host);
@@ -95,8 +99,8 @@ export class MetricsServer {
     if (path !== '/health' && path !== '/metrics') return send(response, 404, 'Try /metrics or /health.\n');
     if (method !== 'GET' && method !== 'HEAD')
       return send(response.setHeader('allow', 'GET, HEAD'), 405, 'Use GET.\n');
-    if (!this.node) return send(response, 503, 'The broker is starting or stopping.\n');
+    if (!this.view) return send(response, 503, 'The broker is starting or stopping.\n');
     if (path === '/health') return send(response, 200, 'ok\n');
-    send(response, 200, expose([...this.traffic.families(), ...(await gauges(this.node))]), CONTENT_TYPE);
+    send(response, 200, expose([...this.traffic.families(), ...(await gauges(this.view))]), CONTENT_TYPE);
   }
 }

@@ -1,6 +1,7 @@
 /** Creates the topics of a seed that do not exist, with their records: all of them, or none. */
 import type { Node } from '../../api/handler.ts';
-import { MAX_PARTITIONS_PER_REQUEST } from '../../config/topic-specs.ts';
+import type { View } from '../../broker/view.ts';
+import { MAX_PARTITIONS_PER_REQUEST, replicaCountOf } from '../../config/topic-specs.ts';
 import type { Logger } from '../../host/logger.ts';
 import { errorNameOf } from '../../protocol/errors.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
@@ -14,7 +15,7 @@ async function create(node: Node, topics: readonly SeedTopic[], validateOnly: bo
   const wanted = topics.map((topic) => ({
     name: topic.name,
     numPartitions: partitionCountOf(node.config, topic),
-    replicationFactor: 1,
+    replicationFactor: replicaCountOf(topic, node.image.brokers.size),
     configs: Object.entries(topic.config).map(([name, value]) => ({ name, value })),
   }));
   const reply = await node.controller.forward(CreateTopics, { topics: wanted, validateOnly });
@@ -52,7 +53,8 @@ async function undo(node: Node, topics: readonly SeedTopic[], logger: Logger): P
 }
 
 /** Records are judged only here, since a directory's stored settings bear on them. */
-export async function applySeed(node: Node, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
+export async function applySeed(view: View, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
+  const node = view.entry;
   const topics = seed.filter(({ name }) => !node.image.topic(name));
   const kept = seed.map(({ name }) => name).filter((name) => node.image.topic(name));
   const nowMs = node.clock.nowMs();
@@ -64,7 +66,8 @@ export async function applySeed(node: Node, seed: readonly SeedTopic[], logger: 
   await create(node, topics, true);
   try {
     await create(node, topics, false);
-    for (const { name, records } of topics) if (records.length > 0) await appendRecords(node, name, records);
+    await view.settled();
+    for (const { name, records } of topics) if (records.length > 0) await appendRecords(view, name, records);
   } catch (error) {
     await undo(node, topics, logger);
     throw error;

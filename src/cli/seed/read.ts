@@ -15,7 +15,7 @@ export interface SeedTopic extends TopicSpec {
   readonly records: readonly SeedRecord[];
 }
 
-const TOPIC_FIELDS = ['partitions', 'config', 'records'] as const;
+const TOPIC_FIELDS = ['partitions', 'replicas', 'config', 'records'] as const;
 const RECORD_FIELDS = ['key', 'value', 'headers', 'partition', 'timestamp'] as const;
 const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[-+]\d\d:?\d\d)$/;
 
@@ -128,7 +128,7 @@ function settingText(name: string, item: Item): string {
 function topicOf(
   name: string,
   place: Place,
-  { partitions, config, records }: Partial<Record<string, Item>>,
+  { partitions, replicas, config, records }: Partial<Record<string, Item>>,
 ): SeedTopic {
   const settings = entriesOf('config', config, "a map of Kafka's topic settings, as retention.ms: 60000");
   if (records && records.kind !== 'list') throw wrong('records', records, 'a list');
@@ -136,6 +136,7 @@ function topicOf(
     name,
     place: placeOf(place),
     partitions: partitions && wholeNumber(`The partitions of ${quote(name)}`, partitions),
+    replicas: replicas && wholeNumber(`The replicas of ${quote(name)}`, replicas),
     config: Object.fromEntries(settings.map(([key, item]) => [key, settingText(key, item)])),
     settingPlaces: new Map(settings.map(([key, item]) => [key, placeOf(item)])),
     records: records?.items.map(recordOf) ?? [],
@@ -173,7 +174,12 @@ function joined(topic: SeedTopic, other: TopicSpec | undefined): SeedTopic {
       `${quote(topic.name)} has ${partitions} partitions here, but ${other.partitions} in --topic or KAFKA_CREATE_TOPICS; remove one of the two.`,
     );
   }
-  return { ...topic, partitions, config: { ...other.config, ...topic.config } };
+  return {
+    ...topic,
+    partitions,
+    mostReplicas: other.mostReplicas,
+    config: { ...other.config, ...topic.config },
+  };
 }
 
 export function readSeed(path: string, namedElsewhere: readonly TopicSpec[]): SeedTopic[] {

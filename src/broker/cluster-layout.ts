@@ -1,0 +1,82 @@
+/**
+ * A local cluster's directory holds `controller` and a `node-<id>` for each broker. Taken for a lone broker's, or the
+ * other way round, it would start empty beside the real data. These checks only read.
+ */
+import { basename, dirname, join, resolve } from 'node:path';
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { CONTROLLER_DIRECTORY, CONTROLLER_ID } from '../config/cluster.ts';
+import type { Disk } from '../host/disk.ts';
+import { UserError } from '../host/errors.ts';
+import { IDENTITY_FILE } from '../storage/identity.ts';
+import { parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
+
+const NODE_DIRECTORY = /^node-[1-9]\d*$/;
+
+const refuse = (message: string): UserError => new UserError('OTTLA_BAD_DIRECTORY', message);
+
+const isMemberName = (name: string): boolean => name === CONTROLLER_DIRECTORY || NODE_DIRECTORY.test(name);
+const idOf = (name: string): number => Number(/\d+/.exec(name) ?? CONTROLLER_ID);
+
+function directoriesIn(disk: Disk, path: string): string[] {
+  if (!disk.stat(path)?.isDirectory) return [];
+  return disk.list(path).flatMap(({ name, isDirectory }) => (isDirectory ? name : []));
+}
+
+const isFormatted = (disk: Disk, path: string): boolean =>
+  disk.stat(path)?.isDirectory === true && disk.stat(join(path, IDENTITY_FILE)) !== undefined;
+
+/** The names of the controller's and the nodes' directories in it, in that order. None unless it is a cluster's. */
+export function membersIn(disk: Disk, path: string): string[] {
+  if (isFormatted(disk, path)) return [];
+  return directoriesIn(disk, path)
+    .filter((name) => isMemberName(name) && isFormatted(disk, join(path, name)))
+    .sort((one, other) => idOf(one) - idOf(other));
+}
+
+/** The cluster's directory, if this is that of its controller or of one of its nodes. */
+export function clusterAround(disk: Disk, path: string): string | undefined {
+  if (!isMemberName(basename(resolve(path))) || !isFormatted(disk, path)) return undefined;
+  const parent = join(path, '..');
+  const members = membersIn(disk, parent);
+  return members.length > 1 && members[0] === CONTROLLER_DIRECTORY ? parent : undefined;
+}
+
+export function holdsOneBroker(disk: Disk, path: string): boolean {
+  const isPartition = (name: string): boolean =>
+    !!parsePartitionName(name) &&
+    disk.list(join(path, name)).some((entry) => parseOffsetFileName(entry.name));
+  return isFormatted(disk, path) || directoriesIn(disk, path).some(isPartition);
+}
+
+export function refuseClusterDirectory(disk: Disk, { logDirs, isBorrowed }: BrokerConfig): void {
+  for (const path of logDirs) {
+    const members = membersIn(disk, path);
+    const count = members.filter((name) => name !== CONTROLLER_DIRECTORY).length;
+    if (members.length > 0)
+      throw refuse(
+        `${path} holds a local cluster; open it with --brokers ${count} or startCluster({ size: ${count} }), or choose another directory.`,
+      );
+    if (!isBorrowed && clusterAround(disk, path) !== undefined)
+      throw refuse(
+        `${path} is a part of the local cluster in ${dirname(path)}; open that with --brokers or startCluster(), or look at this part with --from.`,
+      );
+  }
+}
+
+export function checkClusterDirectory(disk: Disk, { logDirs, isBorrowed }: BrokerConfig): void {
+  for (const [index, path] of logDirs.entries()) {
+    if (holdsOneBroker(disk, path))
+      throw refuse(
+        `${path} holds one broker's data, and no local cluster's; open it without --brokers or with startBroker(), or choose another directory.`,
+      );
+    const members = membersIn(disk, path);
+    if (isBorrowed && members.length === 0)
+      throw refuse(
+        `${path} holds no local cluster; name the directory that has controller and node-1 in it.`,
+      );
+    if (index === 0 && members.length > 0 && members[0] !== CONTROLLER_DIRECTORY)
+      throw refuse(
+        `${path} has ${members[0]}, but not the cluster's metadata in ${CONTROLLER_DIRECTORY}; restore that, or look at one node's directory with --from.`,
+      );
+  }
+}
