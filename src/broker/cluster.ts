@@ -189,8 +189,13 @@ export class Cluster {
       switchboard: this.switchboard,
       fail: (error) => this.#fail(error),
     });
+    const { controller } = this.#hosted;
+    controller.holdUncleanElections(true);
     for (const member of this.#members) await this.#launch(member);
+    controller.holdUncleanElections(false);
     await this.settled();
+    // After a stop, all would stay with the node that left last.
+    await controller.rebalance();
     await createTopics(this.brokers[0]!.node, config.topics);
     await this.settled();
     await prepare?.(this);
@@ -232,6 +237,7 @@ export class Cluster {
 
   async #stop(isOrderly: boolean): Promise<void> {
     this.#hosted?.controller.stopWatching();
+    this.#hosted?.controller.holdUncleanElections(true);
     const freesPorts = !this.#options.ports;
     await Promise.all(this.#members.map((member) => this.#takeDown(member, isOrderly, freesPorts)));
     await this.#hosted?.close();

@@ -54,6 +54,7 @@ export class Controller {
       observers: new Observers(clock),
       turns: new Turns(),
       clusterId: store.clusterId,
+      caution: {},
       sessions:
         config.form === 'lone'
           ? undefined
@@ -95,13 +96,23 @@ export class Controller {
     this.#rebalanceTimer?.cancel();
   }
 
+  /** For while a whole cluster starts or stops, when the replica that has every record may be only a moment away. */
+  holdUncleanElections(areHeld: boolean): void {
+    this.#node.caution.isUnclean = areHeld ? false : undefined;
+  }
+
+  /** Gives each partition back to its first replica, if that is in sync. */
+  rebalance(): Promise<void> {
+    return hold(this.#node, preferredElections);
+  }
+
   #rebalanceLater(fail: (error: unknown) => void): void {
     const { clock, rules } = this.#node;
     this.#rebalanceTimer = clock.after(
       1000 * rules.config.get('leader.imbalance.check.interval.seconds'),
       () => {
         this.#rebalanceLater(fail);
-        hold(this.#node, preferredElections).catch(fail);
+        this.rebalance().catch(fail);
       },
     );
   }
@@ -114,7 +125,7 @@ export class Controller {
       if (!sessions?.isExpired(brokerId)) return { reply: undefined };
       if (broker?.brokerEpoch !== brokerEpoch || broker.fenced) return { reply: sessions.end(brokerId) };
       rules.logger.info({ nodeId: brokerId }, 'Fencing a broker that is out of reach');
-      return { records: fence(this.image, rules.config, broker), reply: undefined };
+      return { records: fence(this.image, rules.config, broker, this.#node.caution), reply: undefined };
     }).catch(refusal);
   }
 

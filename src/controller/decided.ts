@@ -10,6 +10,7 @@ import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
 import type { Turns } from '../storage/turns.ts';
 import type { AlterRules } from './alter-configs.ts';
 import type { TopicRules } from './create-topics.ts';
+import type { Caution } from './membership.ts';
 import type { MetadataSource } from './replication.ts';
 import type { Sessions } from './sessions.ts';
 import type { ControllerDecision, ControllerState } from './state.ts';
@@ -20,6 +21,7 @@ export interface ControllerNode extends MetadataSource {
   /** With one unsynced batch at most, a power cut can tear only the log's very end, and any other damage is no crash. */
   readonly turns: Turns;
   readonly clusterId: string;
+  readonly caution: Caution;
   /** A lone broker has none: it lives and dies with its controller. */
   readonly sessions: Sessions | undefined;
 }

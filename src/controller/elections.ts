@@ -31,8 +31,8 @@ export interface Wish {
   readonly assignment?: Assignment;
   /** It takes the present leader's place, if it is up and in sync. */
   readonly leader?: number | undefined;
-  /** Allows an unclean election, whatever the topic's setting. */
-  readonly isUnclean?: boolean;
+  /** Allows or forbids an unclean election, whatever the topic's setting. */
+  readonly isUnclean?: boolean | undefined;
   /** A broker that did not stop cleanly, and so may have lost records that it had acknowledged. */
   readonly suspect?: number | undefined;
   readonly recovery?: number;
@@ -136,7 +136,7 @@ export class Elections {
 
     const lastKnown = hasEligible ? lastLeaderOf(partition) : [];
     const lastResort = isr.length === 0 && eligible.length === 0 ? firstUp(lastKnown) : undefined;
-    const mayLose = isUnclean || this.settings.uncleanLeaderElection;
+    const mayLose = isUnclean ?? this.settings.uncleanLeaderElection;
     const unclean = lastResort ?? (mayLose ? firstUp(replicas) : undefined);
     if (unclean !== undefined)
       return { leader: unclean, isr: [unclean], eligible: [], lastKnown: [], recovery: Recovery.RECOVERING };

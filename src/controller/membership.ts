@@ -21,6 +21,11 @@ import type { ControllerDecision } from './state.ts';
 
 const PRODUCER_ID_BLOCK = 1000;
 
+/** What holds for all the elections that a broker's coming or going calls for. */
+export interface Caution {
+  isUnclean?: false | undefined;
+}
+
 function fencing({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): MetadataRecord {
   return metadataRecord('BrokerRegistrationChangeRecord', {
     brokerId,
@@ -34,21 +39,36 @@ function departures(
   image: MetadataImage,
   config: BrokerConfig,
   brokerId: number,
+  caution: Caution,
   suspect?: number,
 ): Iterable<MetadataRecord> {
   const isUp = (id: number): boolean => id !== brokerId && isActive(image, id);
   return changesOfAll(image, config, ({ replicas, isr }) =>
-    replicas.includes(brokerId) ? { isUp, isr: isr.filter((id) => id !== brokerId), suspect } : undefined,
+    replicas.includes(brokerId)
+      ? { isUp, isr: isr.filter((id) => id !== brokerId), suspect, ...caution }
+      : undefined,
   );
 }
 
-function arrivals(image: MetadataImage, config: BrokerConfig, brokerId: number): Iterable<MetadataRecord> {
+function arrivals(
+  image: MetadataImage,
+  config: BrokerConfig,
+  brokerId: number,
+  caution: Caution,
+): Iterable<MetadataRecord> {
   const isUp = (id: number): boolean => id === brokerId || isActive(image, id);
-  return changesOfAll(image, config, ({ leader }) => (leader === NO_LEADER ? { isUp } : undefined));
+  return changesOfAll(image, config, ({ leader }) =>
+    leader === NO_LEADER ? { isUp, ...caution } : undefined,
+  );
 }
 
-export function fence(image: MetadataImage, config: BrokerConfig, broker: BrokerState): MetadataRecord[] {
-  return [...departures(image, config, broker.brokerId), fencing(broker, true)];
+export function fence(
+  image: MetadataImage,
+  config: BrokerConfig,
+  broker: BrokerState,
+  caution: Caution,
+): MetadataRecord[] {
+  return [...departures(image, config, broker.brokerId, caution), fencing(broker, true)];
 }
 
 /** A broker registers fenced. Its former self, if that was killed, is known to be gone: it held the same lock. */
@@ -65,11 +85,12 @@ export function register(
     previousBrokerEpoch,
   }: BrokerRegistrationRequest,
   nextOffset: number,
+  caution: Caution,
 ): ControllerDecision<Init<BrokerRegistrationResponse>> {
   const known = image.brokers.get(brokerId);
   if (known?.incarnationId === incarnationId) return { reply: { brokerEpoch: known.brokerEpoch } };
   const suspect = known?.brokerEpoch === previousBrokerEpoch ? undefined : brokerId;
-  const records = [...departures(image, config, brokerId, suspect)];
+  const records = [...departures(image, config, brokerId, caution, suspect)];
   // As in Kafka, the epoch is the offset of the registration.
   const brokerEpoch = nextOffset + records.length;
   const registration = {
@@ -97,6 +118,7 @@ export function heartbeat(
   image: MetadataImage,
   config: BrokerConfig,
   { brokerId, brokerEpoch, currentMetadataOffset, wantFence, wantShutDown }: BrokerHeartbeatRequest,
+  caution: Caution,
 ): ControllerDecision<Init<BrokerHeartbeatResponse>> {
   const broker = image.brokers.get(brokerId);
   if (broker?.brokerEpoch !== brokerEpoch) return { reply: { errorCode: ErrorCode.STALE_BROKER_EPOCH } };
@@ -109,12 +131,12 @@ export function heartbeat(
       brokerEpoch,
       inControlledShutdown: 1,
     });
-    return { records: [mark, ...fence(image, config, broker)], reply };
+    return { records: [mark, ...fence(image, config, broker, caution)], reply };
   }
   if (isFenced === broker.fenced) return { reply };
   const records = isFenced
-    ? fence(image, config, broker)
-    : [fencing(broker, false), ...arrivals(image, config, brokerId)];
+    ? fence(image, config, broker, caution)
+    : [fencing(broker, false), ...arrivals(image, config, brokerId, caution)];
   return { records, reply };
 }
 

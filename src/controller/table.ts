@@ -42,17 +42,17 @@ const OF_BROKERS: RequestHandler<ControllerNode>[] = [
   fetchSnapshot,
   decided(
     BrokerRegistration,
-    (request, { runner, partition, rules, clusterId }) => {
+    (request, { runner, partition, rules, clusterId, caution }) => {
       if (request.clusterId !== clusterId) throw new KafkaError('INCONSISTENT_CLUSTER_ID');
-      return register(runner.machine.image, rules.config, request, partition.log.endOffset);
+      return register(runner.machine.image, rules.config, request, partition.log.endOffset, caution);
     },
     withCode,
   ),
   thenInCluster(
     decided(
       BrokerHeartbeat,
-      (request, { runner, rules, sessions }, _version, peer) => {
-        const decision = heartbeat(runner.machine.image, rules.config, request);
+      (request, { runner, rules, sessions, caution }, _version, peer) => {
+        const decision = heartbeat(runner.machine.image, rules.config, request, caution);
         if (!decision.reply.errorCode) sessions?.renew(request.brokerId, request.brokerEpoch, peer);
         return decision;
       },

@@ -6,8 +6,8 @@ import { rawClient } from '../support/broker.ts';
 const retry = { initialRetryTime: 10, maxRetryTime: 100, retries: 10 };
 
 /** A broker with ways to reach it. Clients are disconnected before it closes. */
-export async function kitOn(options = {}) {
-  const broker = await startBroker(options);
+export async function kitOn(options = {}, start = startBroker) {
+  const broker = await start(options);
   onTestFinished(() => broker.close());
   const kafkaAs = (clientId) =>
     new Kafka({ clientId, brokers: broker.brokers, logLevel: logLevel.NOTHING, retry });

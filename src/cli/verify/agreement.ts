@@ -37,11 +37,28 @@ export class Agreement {
   readonly #tools: Tools;
   readonly #image: MetadataImage;
   readonly #nodeId: number;
+  readonly #mayLag: boolean;
 
-  constructor(tools: Tools, image: MetadataImage, nodeId: number) {
+  /** With `mayLag` the image is a controller's, which went on while this node was down. */
+  constructor(tools: Tools, image: MetadataImage, nodeId: number, mayLag: boolean) {
+    this.#mayLag = mayLag;
     this.#tools = tools;
     this.#image = image;
     this.#nodeId = nodeId;
+  }
+
+  /** Whether the partition was deleted, or moved away, while this node was down. */
+  noteLeftover(log: LogDirectory): boolean {
+    if (!this.#mayLag) return false;
+    const { disk, report } = this.#tools;
+    const topicId = report.reading(log.path, () => readTopicId(disk, log.path));
+    const partition = topicId && this.#image.topicById(topicId)?.partitions[log.index];
+    if (topicId === undefined || (partition && partition.replicas.includes(this.#nodeId))) return false;
+    report.note(
+      log.path,
+      'the metadata no longer puts it on this node, whose next start removes it or sets it aside',
+    );
+    return true;
   }
 
   checkPresent(log: LogDirectory, newestEpoch: Claim | undefined): void {
@@ -68,9 +85,14 @@ export class Agreement {
     const present = new Set(logs.map(({ name }) => name));
     for (const topic of this.#image.topics()) {
       // Not `entries()`, which would visit the holes of a sparse list.
-      topic.partitions.forEach(({ replicas }, index) => {
+      topic.partitions.forEach(({ replicas, isr, eligibleLeaderReplicas, lastKnownElr }, index) => {
         const name = partitionName({ topic: topic.name, index });
         if (!replicas.includes(this.#nodeId) || present.has(name)) return;
+        const isReliedOn = [isr, eligibleLeaderReplicas, lastKnownElr].some((ids) =>
+          ids?.includes(this.#nodeId),
+        );
+        if (this.#mayLag && !isReliedOn)
+          return report.note(directory, `${name} is missing; the next start copies it from another replica`);
         report.fault(
           directory,
           undefined,

@@ -12,6 +12,7 @@ const APART = 'Verify the directories of one broker together, and those of diffe
 export interface BrokerIdentity {
   /** Undefined if a file is missing or damaged, or the files disagree. */
   readonly nodeId: number | undefined;
+  readonly clusterId: string | undefined;
   readonly isFromZooKeeper: boolean;
 }
 
@@ -20,11 +21,23 @@ interface IdentityFile extends StoredIdentity {
   readonly text: string;
 }
 
-export function checkIdentities(tools: Tools, directories: readonly string[]): BrokerIdentity {
+/** `clusterId` is that of a local cluster's controller. */
+export function checkIdentities(
+  tools: Tools,
+  directories: readonly string[],
+  clusterId?: string,
+): BrokerIdentity {
   const faultsBefore = tools.report.faultCount;
   const files = directories.flatMap((directory) => readIdentityFile(tools, directory) ?? []);
   for (const [index, file] of files.entries()) checkAgainstEarlier(tools, file, files.slice(0, index));
+  for (const file of files.filter((each) => clusterId !== undefined && each.clusterId !== clusterId)) {
+    const problem = `it is not of the controller's cluster, ${quote(clusterId!)}`;
+    const fix =
+      "Restore this node's directory, or move it away: the node then copies what other replicas have.";
+    tools.report.fault(file.path, positionOf(file, /^cluster\.id/m), problem, fix);
+  }
   return {
+    clusterId: files[0]?.clusterId,
     nodeId: tools.report.faultCount === faultsBefore ? files[0]?.nodeId : undefined,
     isFromZooKeeper: files.some(({ isFromZooKeeper }) => isFromZooKeeper),
   };

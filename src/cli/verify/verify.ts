@@ -1,7 +1,10 @@
 /** The order of the checks. They only read. */
-import { resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
+import { clusterAround, membersIn } from '../../broker/cluster-layout.ts';
+import { CONTROLLER_DIRECTORY, nodeDirectory } from '../../config/cluster.ts';
 import { type MetadataImage, ResourceType } from '../../metadata/image.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
+import { IDENTITY_FILE } from '../../storage/identity.ts';
 import { Agreement, checkTopicId } from './agreement.ts';
 import { readOffsetCheckpoints } from './checkpoints.ts';
 import type { Context, Tools, Totals } from './context.ts';
@@ -12,38 +15,93 @@ import { type LogDirectory, type Survey, survey } from './survey.ts';
 
 const isMetadata = ({ topic }: LogDirectory): boolean => topic === METADATA_TOPIC;
 
-/** The paths are one broker's directories. Throws UserError, before any check, if one is no data directory. */
+/**
+ * The paths are one broker's directories, or a local cluster's. Throws UserError, before any check, if one is no data
+ * directory.
+ */
 export function verify(paths: readonly string[], tools: Tools): Totals {
   const context = { ...tools, totals: { logs: 0, segments: 0, batches: 0, records: 0, bytes: 0 } };
-  const { report, progress } = tools;
   const distinctPaths = [...new Map(paths.map((path) => [resolve(path), path])).values()];
-  const directories = distinctPaths.map((path) => survey(tools, path));
-  const logs = directories.flatMap((directory) => directory.logs);
-  progress.totalBytes = logs.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  const [first = [], ...nodes] = byOwner(tools, distinctPaths).map((own) =>
+    own.map((path) => survey(tools, path)),
+  );
+  const logs = [first, ...nodes].flat().flatMap((directory) => directory.logs);
+  tools.progress.totalBytes = logs.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  const controller = checkOwner(context, first, undefined);
+  for (const directories of nodes) checkOwner(context, directories, controller);
+  checkNodesPresent(tools, controller.image, distinctPaths[0]!);
+  tools.report.finish();
+  return context.totals;
+}
 
-  for (const directory of directories) noteState(tools, directory);
-  const identity = checkIdentities(tools, distinctPaths);
-  checkDuplicates(tools, logs);
+/** The paths of each node. In a local cluster the controller comes first, since its nodes keep no metadata. */
+function byOwner({ disk }: Tools, paths: readonly string[]): string[][] {
+  const members = paths.flatMap((path) => {
+    const names = membersIn(disk, path);
+    if (names.length > 0) return names.map((name) => join(path, name));
+    const cluster = clusterAround(disk, path);
+    return cluster === undefined ? [] : [join(cluster, CONTROLLER_DIRECTORY), path];
+  });
+  if (members.length === 0) return [[...paths]];
+  const owners = new Map<string, string[]>();
+  const others = paths.filter((path) => membersIn(disk, path).length === 0);
+  for (const path of new Map([...members, ...others].map((each) => [resolve(each), each])).values()) {
+    const name = basename(resolve(path));
+    owners.set(name, [...(owners.get(name) ?? []), path]);
+  }
+  return [...owners.values()];
+}
+
+function checkNodesPresent({ disk, report }: Tools, image: MetadataImage | undefined, path: string): void {
+  const found = membersIn(disk, path);
+  if (found.length === 0) return;
+  for (const name of [...(image?.brokers.keys() ?? [])].map(nodeDirectory)) {
+    const fix = 'Restore it. Otherwise that node starts empty, and copies what other replicas have.';
+    if (!found.includes(name))
+      report.fault(path, undefined, `${name} is missing, or its ${IDENTITY_FILE}`, fix);
+  }
+}
+
+interface Checked {
+  readonly image: MetadataImage | undefined;
+  readonly clusterId: string | undefined;
+}
+
+/** Without `controller`, the metadata is among the directories. */
+function checkOwner(
+  context: Context,
+  directories: readonly Survey[],
+  controller: Checked | undefined,
+): Checked {
+  const paths = directories.map(({ path }) => path);
+  const logs = directories.flatMap((directory) => directory.logs);
+  for (const directory of directories) noteState(context, directory);
+  const identity = checkIdentities(context, paths, controller?.clusterId);
+  checkDuplicates(context, logs);
   for (const { bootstrap } of directories) if (bootstrap) checkSnapshot(context, bootstrap);
-  const image = readImage(context, directories, identity);
-  const { nodeId } = identity;
-  const agreement = image && nodeId !== undefined ? new Agreement(tools, image, nodeId) : undefined;
+  const own = controller && !logs.some(isMetadata) ? undefined : readImage(context, directories, identity);
+  const image = controller ? controller.image : own;
+  const { nodeId, clusterId } = identity;
+  const agreement =
+    image && nodeId !== undefined
+      ? new Agreement(context, image, nodeId, controller !== undefined)
+      : undefined;
 
   for (const { path, wasClosedCleanly, logs: ownLogs } of directories) {
-    const checkpoints = readOffsetCheckpoints(tools, path);
+    const checkpoints = readOffsetCheckpoints(context, path);
     for (const log of ownLogs.filter((each) => !isMetadata(each))) {
-      checkTopicId(tools, log, image?.topic(log.topic)?.id);
+      const isLeftover = agreement?.noteLeftover(log) ?? false;
+      checkTopicId(context, log, isLeftover ? undefined : image?.topic(log.topic)?.id);
       const { newestEpoch } = checkLog(context, log, {
         wasClosedCleanly,
         checkpointed: checkpoints.get(log.name) ?? [],
         isPreallocated: image?.configs(ResourceType.TOPIC, log.topic).get('preallocate') === 'true',
       });
-      agreement?.checkPresent(log, newestEpoch);
+      if (!isLeftover) agreement?.checkPresent(log, newestEpoch);
     }
   }
-  agreement?.checkMissing(logs, distinctPaths[0] as string);
-  report.finish();
-  return context.totals;
+  agreement?.checkMissing(logs, paths[0] as string);
+  return { image, clusterId };
 }
 
 function noteState({ report }: Tools, { path, wasClosedCleanly, logs, skipped }: Survey): void {

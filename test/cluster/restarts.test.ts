@@ -1,0 +1,136 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startBroker, startCluster } from '../../src/index.ts';
+import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
+import { temporaryDirectory } from '../cli/support.ts';
+import { PATIENT, valued } from '../testing/support.ts';
+import { clusterOn, dialNode, metadataFrom } from './kit-support.ts';
+
+const contentOf = (path) =>
+  readdirSync(path, { recursive: true, withFileTypes: true }).map((entry) => {
+    const name = join(entry.parentPath, entry.name);
+    return [name, entry.isFile() && readFileSync(name, 'latin1')];
+  });
+
+test.each([false, true])(
+  'a restart with crash %s brings back every node, leader and record',
+  async (crash) => {
+    // Node 1 starts first, and an unclean election would give it what it has missed.
+    const config = { 'unclean.leader.election.enable': true };
+    const { cluster, values } = await clusterOn({ config, topics: { orders: 3 } });
+    const leaders = () => [0, 1, 2].map((partition) => cluster.leaderOf('orders', partition));
+    const before = leaders();
+    await cluster.node(1).kill();
+    await cluster.node(2).isolate();
+    await cluster.produce(
+      'orders',
+      [0, 1, 2].map((partition) => ({ partition, value: 'paid' })),
+    );
+
+    await cluster.restart({ crash });
+    expect(leaders()).toEqual(before);
+    expect(await values()).toEqual(['paid', 'paid', 'paid']);
+    expect(await metadataFrom(cluster.brokers[0])).toMatchObject({
+      addresses: cluster.brokers,
+      isr: [1, 2, 3],
+    });
+  },
+);
+
+test('a snapshot with a node down forks, restores and saves as a whole cluster', async () => {
+  const { cluster, values, consumer } = await clusterOn({ size: 2, topics: { orders: 1 } });
+  await cluster.produce('orders', valued('a'));
+  const member = await consumer('billing', { fromBeginning: true });
+  await cluster.waitForGroup('billing', { until: 'caught-up', ...PATIENT });
+  await member.disconnect();
+  await cluster.node(1).kill();
+  await cluster.produce('orders', valued('b'));
+  const snapshot = await cluster.snapshot();
+  const saved = temporaryDirectory();
+  await snapshot.save(saved);
+  expect(readdirSync(saved).sort()).toEqual(['controller', 'node-1', 'node-2']);
+  const content = contentOf(saved);
+
+  await cluster.produce('orders', valued('undone'));
+  await cluster.restore(snapshot);
+  expect(await values()).toEqual(['a', 'b']);
+  for (const options of [{ from: snapshot }, { from: saved, size: 2 }]) {
+    await using fork = await startCluster(options);
+    await fork.node(2).kill();
+    await fork.produce('orders', valued('own'));
+    expect(await fork.offsets('billing')).toMatchObject([{ committed: 1, end: 3 }]);
+  }
+  expect(contentOf(saved)).toEqual(content);
+});
+
+test('no producer id is given out again after a restore', async () => {
+  const { cluster } = await clusterOn();
+  const snapshot = await cluster.snapshot();
+  const ids = [];
+  for (let round = 0; round < 2; round++) {
+    for (const address of cluster.brokers) {
+      const request = { transactionalId: null, transactionTimeoutMs: 1000 };
+      ids.push((await (await dialNode(address)).call(InitProducerId, 4, request)).producerId);
+    }
+    await cluster.restore(snapshot);
+  }
+  expect(new Set(ids).size).toBe(6);
+});
+
+test('a snapshot fits only its own form and size', async () => {
+  const { cluster, values } = await clusterOn({ size: 2 });
+  await using broker = await startBroker();
+  const [ofCluster, ofBroker] = [await cluster.snapshot(), await broker.snapshot()];
+  await cluster.produce('orders', valued('kept'));
+  await expect(startBroker({ from: ofCluster })).rejects.toThrow('is of a cluster of 2');
+  await expect(broker.restore(ofCluster)).rejects.toThrow('is of a cluster of 2');
+  await expect(startCluster({ from: ofCluster, size: 3 })).rejects.toThrow('is of a cluster of 2');
+  await expect(startCluster({ from: ofBroker })).rejects.toThrow('is of a lone broker');
+  await expect(cluster.restore(ofBroker)).rejects.toThrow('is of a lone broker');
+  expect(await values()).toEqual(['kept']);
+});
+
+test('a directory opens only in its own form and size, and is otherwise left alone', async () => {
+  const root = temporaryDirectory();
+  const [lone, dataDir] = [join(root, 'lone'), join(root, 'cluster')];
+  await (await startBroker({ dataDir: lone })).close();
+  const first = await startCluster({ dataDir, size: 2, topics: { orders: 1 } });
+  await first.produce('orders', valued('kept'));
+  await expect(startCluster({ dataDir, size: 2 })).rejects.toMatchObject({ code: 'OTTLA_DIRECTORY_LOCKED' });
+  await first.close();
+  const content = contentOf(root);
+
+  for (const key of ['dataDir', 'from']) {
+    await expect(startCluster({ [key]: lone })).rejects.toThrow("holds one broker's data");
+    await expect(startBroker({ [key]: dataDir })).rejects.toThrow('startCluster({ size: 2 })');
+    for (const size of [1, 3])
+      await expect(startCluster({ [key]: dataDir, size })).rejects.toThrow(
+        `a cluster of 2, and not of ${size}`,
+      );
+  }
+  await expect(startBroker({ dataDir: join(dataDir, 'node-1') })).rejects.toThrow(
+    'part of the local cluster',
+  );
+  await expect(startCluster({ from: root })).rejects.toThrow('holds no local cluster');
+  expect(contentOf(root)).toEqual(content);
+
+  await using part = await startBroker({ from: join(dataDir, 'node-2') });
+  expect(await part.records('orders')).toMatchObject([{ value: 'kept' }]);
+  rmSync(join(dataDir, 'controller'), { recursive: true });
+  await expect(startCluster({ dataDir, size: 2 })).rejects.toThrow("but not the cluster's metadata");
+});
+
+test.each([1, 2])(
+  'node %i copies all again if its directory is lost while the cluster is stopped',
+  async (id) => {
+    const options = { dataDir: temporaryDirectory(), size: 2, topics: { orders: 1 } };
+    const first = await startCluster(options);
+    await first.produce('orders', valued('kept'));
+    await first.close();
+    rmSync(join(options.dataDir, `node-${id}`), { recursive: true });
+    await using cluster = await startCluster(options);
+    await cluster.node(3 - id).kill();
+    expect(await cluster.records('orders')).toMatchObject([{ value: 'kept' }]);
+  },
+);
