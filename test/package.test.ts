@@ -30,19 +30,25 @@ function projectWith(files: Record<string, string>): string {
   return project;
 }
 
-const USE = 'startBroker().then((broker) => broker.close().then(() => console.log(broker.brokers[0])));';
+const USE = `Promise.all([startBroker(), startCluster()]).then(async ([broker, cluster]) => {
+  await cluster.node(1).kill();
+  await cluster.node(2).isolate();
+  await Promise.all([broker.close(), cluster.close()]);
+  console.log(broker.brokers[0]);
+});`;
 
 test.each([
-  ['app.cjs', `const { startBroker } = require('ottla'); ${USE}`],
-  ['app.mjs', `import { startBroker } from 'ottla'; ${USE}`],
-])('%s starts a silent broker, and ends by itself after close()', async (name, source) => {
+  ['app.cjs', `const { startBroker, startCluster } = require('ottla'); ${USE}`],
+  ['app.mjs', `import { startBroker, startCluster } from 'ottla'; ${USE}`],
+])('%s starts a silent broker and a cluster, and ends by itself after close()', async (name, source) => {
   const { ended } = node([name], { cwd: projectWith({ [name]: source }) });
   expect(await ended).toEqual({ code: 0, stdout: expect.stringMatching(/^127\.0\.0\.1:\d+\n$/), stderr: '' });
 });
 
 test("the types check under import and require, without Node's or pino's", async () => {
   const source = `
-    import { type BrokerOptions, type RunningBroker, startBroker } from 'ottla';
+    import { type BrokerOptions, type RunningBroker, startBroker, startCluster } from 'ottla';
+    void startCluster({ size: 2 }).then((cluster) => cluster.node(cluster.leaderOf('a', 0)).kill());
     const options: BrokerOptions = { topics: { a: 1, b: { config: { 'retention.ms': 1 } } } };
     export const started: Promise<RunningBroker> = startBroker(options);
     // @ts-expect-error

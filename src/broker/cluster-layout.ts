@@ -8,7 +8,7 @@ import { CONTROLLER_DIRECTORY, CONTROLLER_ID } from '../config/cluster.ts';
 import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
-import { parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
+import { CLEAN_MARKER, parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
 
 const NODE_DIRECTORY = /^node-[1-9]\d*$/;
 
@@ -79,4 +79,10 @@ export function checkClusterDirectory(disk: Disk, { logDirs, isBorrowed }: Broke
         `${path} has ${members[0]}, but not the cluster's metadata in ${CONTROLLER_DIRECTORY}; restore that, or look at one node's directory with --from.`,
       );
   }
+}
+
+/** How far a node's logs can be relied on: 0 if a directory is new, 1 after a crash, 2 after a clean stop. */
+export function trustIn(disk: Disk, { logDirs }: BrokerConfig): number {
+  if (!logDirs.every((path) => isFormatted(disk, path))) return 0;
+  return logDirs.every((path) => disk.stat(join(path, CLEAN_MARKER))) ? 2 : 1;
 }

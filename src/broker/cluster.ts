@@ -11,23 +11,24 @@ import { Switchboard } from '../network/switchboard.ts';
 import { Pacer } from '../storage/cleaner/pacer.ts';
 import { Turns } from '../storage/turns.ts';
 import { Broker } from './broker.ts';
-import { checkClusterDirectory } from './cluster-layout.ts';
+import { checkClusterDirectory, trustIn } from './cluster-layout.ts';
 import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from './initial-topics.ts';
 import type { Address, Hooks } from './parts.ts';
-import { underWay } from './settling.ts';
+import { isAllCopied, underWay } from './settling.ts';
 import { startError } from './start-error.ts';
 
 const LOOK_MS = 2;
 /** Counted in looks, so that a breakpoint or a busy machine only makes it longer. */
 const MOST_LOOKS = 15_000;
+const MOST_LOOKS_AT_STOP = 1000;
 
 export interface ClusterOptions extends Omit<Hooks, 'prepare'> {
   /** That of the whole cluster. */
   readonly config: BrokerConfig;
   readonly host: Host;
-  /** Gives a node a host of its own, and is asked at each of its starts. The controller runs on `host`. */
+  /** Gives a node a host of its own, and is asked before each of its starts. The controller runs on `host`. */
   readonly hostOf?: (nodeId: number) => Host;
   readonly logger: Logger;
   readonly net?: Net;
@@ -160,8 +161,7 @@ export class Cluster {
     const { config, host } = this.#options;
     const pacer = new Pacer(host.clock);
     for (let looks = 0; !this.#closing && !this.#failure; looks++) {
-      const nodes = this.connected.map(({ node }) => node);
-      const [pending] = underWay(this.image, nodes, config.strict);
+      const [pending] = underWay(this.image, this.#connectedNodes, config.strict);
       if (pending === undefined) return;
       if (looks === MOST_LOOKS)
         throw new UserError('OTTLA_TIMEOUT', `The cluster did not settle: ${pending}; its log may say why.`);
@@ -169,6 +169,7 @@ export class Cluster {
     }
   }
 
+  /** No node hands over, since all are going. */
   close(): Promise<void> {
     return (this.#closing ??= this.#stop(true));
   }
@@ -191,15 +192,33 @@ export class Cluster {
     });
     const { controller } = this.#hosted;
     controller.holdUncleanElections(true);
-    for (const member of this.#members) await this.#launch(member);
+    for (const member of this.#inStartOrder()) await this.#launch(member);
     controller.holdUncleanElections(false);
     await this.settled();
-    // After a stop, all would stay with the node that left last.
+    // Or all would stay with the node that came last.
     await controller.rebalance();
     await createTopics(this.brokers[0]!.node, config.topics);
     await this.settled();
     await prepare?.(this);
     for (const { ports } of this.#members) ports.resume();
+  }
+
+  /** A node leaves its ISRs as it registers, and the last to leave one becomes its leader. So the soundest comes last. */
+  #inStartOrder(): Member[] {
+    const { config, host, hostOf } = this.#options;
+    const trust = this.#members.map(({ id }) => trustIn((hostOf?.(id) ?? host).disk, nodeConfig(config, id)));
+    return this.#members.toSorted((one, other) => trust[one.id - 1]! - trust[other.id - 1]!);
+  }
+
+  /** Any replica that is in sync may lead after the next start, so even a write with acks=1 must have reached them all. */
+  async #drain(): Promise<void> {
+    const pacer = new Pacer(this.#options.host.clock);
+    for (let looks = 0; looks < MOST_LOOKS_AT_STOP && !isAllCopied(this.image, this.#connectedNodes); looks++)
+      await pacer.sleep(LOOK_MS);
+  }
+
+  get #connectedNodes(): Node[] {
+    return this.connected.map(({ node }) => node);
   }
 
   /** First of all, so that a taken port fails the start before anything is written. */
@@ -236,8 +255,8 @@ export class Cluster {
   }
 
   async #stop(isOrderly: boolean): Promise<void> {
-    this.#hosted?.controller.stopWatching();
-    this.#hosted?.controller.holdUncleanElections(true);
+    if (isOrderly && this.#hasStarted && !this.#failure) await this.#drain();
+    this.#hosted?.disband();
     const freesPorts = !this.#options.ports;
     await Promise.all(this.#members.map((member) => this.#takeDown(member, isOrderly, freesPorts)));
     await this.#hosted?.close();

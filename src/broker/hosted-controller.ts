@@ -27,6 +27,7 @@ export class HostedController {
   readonly controller: Controller;
   readonly #options: HostedOptions;
   readonly #teardown: Teardown;
+  #isDisbanding = false;
 
   private constructor(options: HostedOptions, clusterId: string, controller: Controller, teardown: Teardown) {
     this.#options = options;
@@ -71,6 +72,7 @@ export class HostedController {
       channelTo: ({ brokerId }) => (isClosed ? undefined : channelTo(brokerId)),
       serve: (dispatch) => switchboard.plug(nodeId, dispatch),
       deletedTopicIds: () => this.controller.deletedTopicIds(),
+      isDisbanding: () => this.#isDisbanding,
       close() {
         if (isClosed) return;
         isClosed = true;
@@ -78,6 +80,12 @@ export class HostedController {
         for (const channel of channels.values()) channel.close();
       },
     };
+  }
+
+  /** From now on brokers stop without leaving their ISRs, so that the next start can rely on any of them. */
+  disband(): void {
+    this.#isDisbanding = true;
+    this.controller.stopWatching();
   }
 
   close(): Promise<void> {

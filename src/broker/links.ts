@@ -27,6 +27,8 @@ export interface Links {
   serve?(dispatch: Dispatch): void;
   /** More topics that have been deleted than the broker has read of. The directories of other unknown topics are only set aside. */
   deletedTopicIds?(): ReadonlySet<Uuid>;
+  /** Whether the whole cluster is stopping, so that there is nobody to hand over to. */
+  isDisbanding?(): boolean;
   readonly quorum?: QuorumLinks;
   /** It may be called twice. */
   close(): void;

@@ -208,7 +208,8 @@ export async function startParts(
   teardown.push(() => isolation?.stop());
   listeners.serve(entrance);
   teardown.push(() => listeners.close());
-  if (membership) teardown.push((isSound) => (isSound ? membership.leave() : links.close()));
+  if (membership)
+    teardown.push((isSound) => (isSound && !links.isDisbanding?.() ? membership.leave() : links.close()));
   return { node, upkeep, addresses: listeners.bound.map(dialable) };
 }
 

@@ -44,3 +44,14 @@ function* underWayIn(
   if (partition.isCatchingUp && !partition.lacksReplicas && isr.every((id) => nodes.has(id)))
     yield `the high watermark of ${name()} has not caught up`;
 }
+
+/** Whether all that the leaders among these nodes hold is also with the followers among them that are in sync. */
+export function isAllCopied(image: MetadataImage, nodes: readonly Node[]): boolean {
+  return [...image.topics()].every(({ id, partitions }) =>
+    partitions.every(({ partitionId, isr }) => {
+      const inSync = nodes.filter(({ nodeId }) => isr.includes(nodeId));
+      const ends = inSync.flatMap(({ replicas }) => replicas.hosted(id, partitionId)?.log.endOffset ?? []);
+      return new Set(ends).size <= 1;
+    }),
+  );
+}

@@ -87,9 +87,16 @@ export class View {
     return home && this.nodeLeading(...home)?.groups.machineFor(groupId);
   }
 
+  /** Undefined if `machineFor` shows just what is committed. */
   coordinatorOutage(groupId: string): Outage | undefined {
     const home = this.#homeOf(groupId);
-    return home && this.outage(...home);
+    if (!home || this.#only) return undefined;
+    const partition = this.partition(...home);
+    const outage = this.outage(...home);
+    if (outage || !partition || partition.highWatermark >= partition.log.endOffset) return outage;
+    // The coordinator applies a record before it is committed, and a failover could still undo it.
+    const reason = `partition ${OFFSETS_TOPIC}-${partition.index} has writes that its followers lack`;
+    return this.writeOutage(...home) ?? { reason, isPassing: !partition.lacksReplicas };
   }
 
   outages(topic: Topic): Outage[] {

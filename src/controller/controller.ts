@@ -96,7 +96,7 @@ export class Controller {
     this.#rebalanceTimer?.cancel();
   }
 
-  /** For while a whole cluster starts or stops, when the replica that has every record may be only a moment away. */
+  /** For while a whole cluster starts, when the replica that has every record may be only a moment away. */
   holdUncleanElections(areHeld: boolean): void {
     this.#node.caution.isUnclean = areHeld ? false : undefined;
   }

@@ -168,7 +168,8 @@ export class GroupProgress {
 
   #outages(topicNames: readonly string[]): Outage[] {
     const own = this.#view.coordinatorOutage(this.#groupId);
-    if (own) return [{ ...own, reason: `group ${this.#name} has no coordinator, since ${own.reason}` }];
+    if (own)
+      return [{ ...own, reason: `group ${this.#name} waits for its coordinator, since ${own.reason}` }];
     return this.#topicsOf(topicNames).flatMap((topic) => this.#view.outages(topic));
   }
 

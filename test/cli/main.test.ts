@@ -18,6 +18,7 @@ test.each<[string[], RegExp]>([
   [['--\x1b[2J\n'], /unknown option/],
   [['--port'], /--port/],
   [['--port', '70000'], /0 to 65535/],
+  [['--brokers', 'localhost:9092'], /number of brokers to run/],
   [['--host', 'localhost:9092'], /without a port/],
   [['--memory', '--data-dir', 'x'], /--memory.*--data-dir/],
   [['--data-dir', ''], /name a directory/],

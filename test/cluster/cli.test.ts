@@ -3,20 +3,27 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { Progress } from '../../src/cli/verify/progress.ts';
 import { Report } from '../../src/cli/verify/report.ts';
 import { verify } from '../../src/cli/verify/verify.ts';
 import { nodeConfig } from '../../src/config/cluster.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
+import { realClock } from '../../src/host/clock.ts';
 import { realDisk } from '../../src/host/real-disk.ts';
 import { startCluster } from '../../src/index.ts';
+import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { ottla, temporaryDirectory, withAdmin } from '../cli/support.ts';
 import { valued } from '../testing/support.ts';
-import { metadataFrom } from './kit-support.ts';
+import { dialNode, metadataFrom } from './kit-support.ts';
 
 function findingsIn(path) {
   const findings = [];
   const report = new Report(({ severity, text }) => findings.push(`${severity}: ${text}`));
-  const { logs } = verify([path], { disk: realDisk, report, progress: { advance() {} } });
+  const { logs } = verify([path], {
+    disk: realDisk,
+    report,
+    progress: new Progress({ write() {} }, realClock),
+  });
   return { findings, logs };
 }
 
@@ -84,7 +91,7 @@ test("verify compares each node with the controller's metadata, and allows for o
   });
   const lost = join(dataDir, `node-${cluster.leaderOf('single', 0)}`, 'single-0');
   await cluster.node(2).stop();
-  await withAdmin(cluster.brokers[0], (admin) => admin.deleteTopics({ topics: ['old'] }));
+  await (await dialNode(cluster.brokers[0])).call(DeleteTopics, 5, { topicNames: ['old'] });
   await cluster.produce('new', valued('paid'));
   await cluster.close();
 

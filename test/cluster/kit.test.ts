@@ -1,17 +1,14 @@
 import { Kafka, logLevel } from 'kafkajs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { buildBatch } from '../../src/protocol/records/builder.ts';
+import { batchOf } from '../support/fixtures.ts';
 import { failure, NOW, PATIENT, valued } from '../testing/support.ts';
 import { clusterOn, dialNode, metadataFrom, portOf } from './kit-support.ts';
-
-const batchOf = (value) =>
-  buildBatch([{ key: null, value: Buffer.from(value), headers: [] }], { timestamp: Date.now() }).bytes;
 
 const spread = (round) => [0, 1, 2].map((partition) => ({ partition, value: `${round}${partition}` }));
 
 test('groups, offsets and waits follow their leaders through each node being cut off', async () => {
   const { cluster, consumer } = await clusterOn({ topics: { orders: 3 } });
-  const { seen } = await consumer('billing');
+  const member = await consumer('billing');
   await cluster.waitForGroup('billing', { members: 1, ...PATIENT });
   const awaited = cluster.waitForRecords('orders', { count: 9, ...PATIENT });
 
@@ -23,10 +20,13 @@ test('groups, offsets and waits follow their leaders through each node being cut
     await cluster.node(id).rejoin();
   }
   expect(await awaited).toHaveLength(9);
-  expect(new Set(seen).size).toBe(9);
+  expect(new Set(member.seen).size).toBe(9);
+  await member.disconnect();
 
   for (const id of [1, 2, 3]) await cluster.node(id).stop();
-  expect(await failure(cluster.waitForGroup('billing', NOW))).toContain('group billing has no coordinator');
+  expect(await failure(cluster.waitForGroup('billing', NOW))).toContain(
+    'group billing waits for its coordinator',
+  );
   await expect(cluster.offsets('billing')).rejects.toMatchObject({ code: 'OTTLA_NO_LEADER' });
 });
 
@@ -36,7 +36,7 @@ test('what an isolated leader took with acks=1 is lost, and clear() hides nothin
   await cluster.produce('orders', valued('early'));
   await cluster.node(id).isolate();
   const client = await dialNode(cluster.brokers[id - 1]);
-  expect(await client.produce('orders', batchOf('doomed'), 1)).toMatchObject({
+  expect(await client.produce('orders', batchOf(['doomed']), 1)).toMatchObject({
     errorCode: 0,
     baseOffset: 1n,
   });
@@ -92,7 +92,7 @@ test('a delayed request is lost with its node', async () => {
   const id = cluster.leaderOf('orders', 0);
   const fault = cluster.inject({ api: 'Produce', delayMs: 60_000 });
   const client = await dialNode(cluster.brokers[id - 1]);
-  void client.produce('orders', batchOf('late'));
+  void client.produce('orders', batchOf(['late']));
   await vi.waitUntil(() => fault.hits === 1, { interval: 1, timeout: PATIENT.timeoutMs });
   await cluster.node(id).stop();
   await cluster.node(id).start();
