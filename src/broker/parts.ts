@@ -209,7 +209,11 @@ export async function startParts(
   listeners.serve(entrance);
   teardown.push(() => listeners.close());
   if (membership)
-    teardown.push((isSound) => (isSound && !links.isDisbanding?.() ? membership.leave() : links.close()));
+    teardown.push((isSound) => {
+      if (isSound && !links.isDisbanding?.()) return membership.leave();
+      isolation?.stop();
+      return links.close();
+    });
   return { node, upkeep, addresses: listeners.bound.map(dialable) };
 }
 

@@ -22,6 +22,8 @@ export function* underWay(
         yield `node ${node.nodeId} has not heard the latest of node ${brokerId}`;
     }
   }
+  for (const { nodeId, replicas } of nodes)
+    if (replicas.isCutOff) yield `node ${nodeId} has not reached the controller again`;
   for (const topic of image.topics())
     for (const state of topic.partitions) yield* underWayIn(topic, state, byId);
 }

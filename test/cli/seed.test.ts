@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Broker } from '../../src/broker/broker.ts';
+import { View } from '../../src/broker/view.ts';
 import { applySeed } from '../../src/cli/seed/apply.ts';
 import { readSeed } from '../../src/cli/seed/read.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
@@ -32,7 +33,7 @@ async function seeded(text: string, disk = new MemoryDisk(realClock)) {
     }),
     host: { clock: realClock, random: realRandom, disk },
     logger,
-    prepare: (node) => applySeed(node, readSeed(seedFile(text), []), logger),
+    prepare: (node) => applySeed(new View(node), readSeed(seedFile(text), []), logger),
   });
   onTestFinished(() => broker.close());
   return { broker, lines };

@@ -8,7 +8,7 @@ const spread = (round) => [0, 1, 2].map((partition) => ({ partition, value: `${r
 
 test('groups, offsets and waits follow their leaders through each node being cut off', async () => {
   const { cluster, consumer } = await clusterOn({ topics: { orders: 3 } });
-  const member = await consumer('billing');
+  const member = await consumer('billing', { maxWaitTimeInMs: 20 });
   await cluster.waitForGroup('billing', { members: 1, ...PATIENT });
   const awaited = cluster.waitForRecords('orders', { count: 9, ...PATIENT });
 

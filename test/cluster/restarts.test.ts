@@ -41,7 +41,7 @@ test.each([false, true])(
 test('a snapshot with a node down forks, restores and saves as a whole cluster', async () => {
   const { cluster, values, consumer } = await clusterOn({ size: 2, topics: { orders: 1 } });
   await cluster.produce('orders', valued('a'));
-  const member = await consumer('billing', { fromBeginning: true });
+  const member = await consumer('billing', { fromBeginning: true, maxWaitTimeInMs: 20 });
   await cluster.waitForGroup('billing', { until: 'caught-up', ...PATIENT });
   await member.disconnect();
   await cluster.node(1).kill();

@@ -23,8 +23,13 @@ export async function kitOn(options = {}, start = startBroker) {
     );
 
   /** `seen` has the values that it has read. */
-  async function consumer(groupId, { topic = 'orders', fromBeginning = false, ...running } = {}) {
-    const client = await connected(kafkaAs().consumer({ groupId, retry, heartbeatInterval: 50 }));
+  async function consumer(
+    groupId,
+    { topic = 'orders', fromBeginning = false, maxWaitTimeInMs = 5000, ...running } = {},
+  ) {
+    const client = await connected(
+      kafkaAs().consumer({ groupId, retry, heartbeatInterval: 50, maxWaitTimeInMs }),
+    );
     const seen = [];
     await client.subscribe({ topic, fromBeginning });
     await client.run({
