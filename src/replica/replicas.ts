@@ -210,8 +210,15 @@ export class Replicas {
   #open(topic: string, state: PartitionState, config: TopicConfig): Partition {
     const { topicId, partitionId: index, replicas, directories } = state;
     const store = this.#store;
-    const log = store.openLog({ topic, index }, topicId, config, directories[replicas.indexOf(store.nodeId)]);
-    const knownCommitted = replicas.length > 1 ? store.storedHighWatermark({ topic, index }) : Infinity;
+    const isShared = replicas.length > 1;
+    const log = store.openLog(
+      { topic, index },
+      topicId,
+      config,
+      directories[replicas.indexOf(store.nodeId)],
+      isShared,
+    );
+    const knownCommitted = isShared ? store.storedHighWatermark({ topic, index }) : Infinity;
     return new Partition(index, log, store.context.clock, knownCommitted);
   }
 

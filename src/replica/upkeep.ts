@@ -80,7 +80,7 @@ export class Upkeep {
   async compactNow(partitions: readonly Partition[]): Promise<void> {
     await this.#idle();
     for (const { log } of partitions) if (!log.isRetired) log.roll();
-    await this.#cleanToPresentEnds(partitions, (free) => this.#cleaner.clean(free, true));
+    await this.#cleanToPresentEnds(partitions, (free) => this.#clean(free, true));
     this.#replicas.checkpoint();
   }
 
@@ -172,10 +172,42 @@ export class Upkeep {
 
   /** As in Kafka, the cleaner sees to the retention of compacted logs. Returns whether any log got further. */
   async #compact(partitions: readonly Partition[]): Promise<boolean> {
-    const hasAdvanced = await this.#cleaner.clean(partitions);
+    const hasAdvanced = await this.#clean(partitions);
     if (hasAdvanced) this.#replicas.checkpoint();
     await this.#retain(partitions.filter(({ log }) => !this.#cleaner.isSwapping(log)));
     return hasAdvanced;
+  }
+
+  /** In a cluster, recovery takes a gap beyond the stored recovery point for damage. So none is made there. */
+  async #clean(partitions: readonly Partition[], isForced = false): Promise<boolean> {
+    if (this.#config.form === 'lone') return this.#cleaner.clean(partitions, isForced);
+    const rolled = partitions.filter(({ log }) => log.segments.all.length > 1);
+    if (rolled.length === 0) return false;
+    for (const { log } of rolled) if (log.recoveryPoint < log.segments.active.baseOffset) await log.flush();
+    const synced = rolled.map(({ log, lastStableOffset }) => ({
+      log,
+      lastStableOffset: Math.min(lastStableOffset, log.recoveryPoint),
+    }));
+    return (await this.#checkpoint()) && this.#cleaner.clean(synced, isForced);
+  }
+
+  /** In a cluster, recovery also takes it for damage if the first segment begins after the stored start. */
+  async #dropHiddenSegments({ log }: Partition): Promise<void> {
+    let storedStart = this.#config.form === 'lone' ? Infinity : 0;
+    for (let next; (next = log.segments.all[1]) && next.baseOffset <= log.startOffset;) {
+      if (next.baseOffset > storedStart) {
+        storedStart = log.startOffset;
+        // If this fails the segments go all the same, or a full disk would stay full.
+        await this.#checkpoint();
+      }
+      if (!(await log.dropHiddenSegmentSafely())) return;
+      if (this.#pacer.spend(SEGMENT_COST_BYTES)) await this.#pacer.sleep(0);
+    }
+  }
+
+  #checkpoint(): Promise<boolean> {
+    this.#replicas.checkpoint();
+    return this.#replicas.checkpointed;
   }
 
   async #retain(partitions: readonly Partition[]): Promise<void> {
@@ -188,9 +220,7 @@ export class Upkeep {
         refusal(error);
       }
       try {
-        while (await log.dropHiddenSegmentSafely()) {
-          if (this.#pacer.spend(SEGMENT_COST_BYTES)) await this.#pacer.sleep(0);
-        }
+        await this.#dropHiddenSegments(partition);
       } catch (error) {
         refusal(error);
       }

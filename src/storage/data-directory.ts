@@ -177,7 +177,7 @@ export class DataDirectory {
   }
 
   /** Opens the partition's log, or makes it. Another topic's of that name, or a foreign folder, is set aside first. */
-  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig): Log {
+  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, isShared = false): Log {
     const context = this.#context;
     const name = partitionName(partition);
     const files = new PartitionFiles(context.disk, join(this.path, name));
@@ -201,7 +201,7 @@ export class DataDirectory {
     const { recoveryPoint = 0, startOffset = 0, cleanedOffset, isHalfOpened } = resident;
     const wasClosedCleanly = this.#wasClosedCleanly && !isHalfOpened;
     const mayHaveGaps = config.compact || cleanedOffset !== undefined;
-    const checkpointed = { wasClosedCleanly, recoveryPoint, startOffset, mayHaveGaps };
+    const checkpointed = { wasClosedCleanly, recoveryPoint, startOffset, mayHaveGaps, isShared };
     resident.isHalfOpened = true;
     const state = found
       ? loadLog(context, files, checkpointed, config.indexIntervalBytes, (segment, position) =>

@@ -13,17 +13,19 @@ export class LeaderEpochs {
     return this.#entries.at(-1)?.epoch;
   }
 
-  /** An epoch that got no records gives way to the next. */
+  /** An epoch that got no records gives way to the next, or on a follower to the one before it, which then goes on. */
   begin(epoch: number, startOffset: number): void {
-    const last = this.#entries.at(-1);
-    if (epoch < 0 || (last?.epoch === epoch && last.startOffset <= startOffset)) return;
-    const earlier = this.#entries.filter((entry) => entry.epoch < epoch && entry.startOffset < startOffset);
-    this.#entries = [...earlier, { epoch, startOffset }];
+    if (epoch < 0) return;
+    const earlier = this.#entries.filter((entry) => entry.epoch <= epoch && entry.startOffset < startOffset);
+    this.#entries = earlier.at(-1)?.epoch === epoch ? earlier : [...earlier, { epoch, startOffset }];
   }
 
-  /** Learns from a stored batch. */
-  observe(batch: RecordBatch): void {
-    if (batch.leaderEpoch > (this.latest ?? -1)) this.begin(batch.leaderEpoch, batch.baseOffset);
+  /**
+   * Learns from a stored batch, and from where the one before it ends. A gap that compaction has left between them goes
+   * to the newer epoch: the older must not vouch for a follower's records there.
+   */
+  observe(batch: RecordBatch, afterOffset: number): void {
+    if (batch.leaderEpoch > (this.latest ?? -1)) this.begin(batch.leaderEpoch, afterOffset);
   }
 
   /** Forgets what lies outside the log. The epoch that holds `startOffset` then begins there. */

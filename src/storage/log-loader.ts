@@ -11,6 +11,7 @@ import { loadProducers } from './producer-loader.ts';
 import { Producers } from './producers.ts';
 import { cutLog, reindex, soundEndOffset } from './segment-recovery.ts';
 import { Segment } from './segment.ts';
+import { removeSegment } from './truncation.ts';
 
 export interface LogState {
   /** Oldest first, and never empty. */
@@ -32,6 +33,11 @@ export interface Checkpointed {
   readonly startOffset: number;
   /** False if it was never compacted, so that a segment which ends short of the next has lost its tail. */
   readonly mayHaveGaps?: boolean;
+  /**
+   * Other nodes have it too. A gap or a missing start beyond the recovery point is then a power cut's work, since in a
+   * cluster the checkpoints go ahead of compaction and retention. It must not pass for whole, or it could come to lead.
+   */
+  readonly isShared?: boolean;
 }
 
 /** Called for each batch that recovery reads. */
@@ -64,11 +70,20 @@ export function loadLog(
     .map((baseOffset) => new Segment(context.files, directory, baseOffset));
   // The last run may never have synced these.
   for (const name of [PARTITION_METADATA_FILE, LEADER_EPOCHS_FILE]) files.noteEntry(join(directory, name));
+  const removeSnapshots = (): void => {
+    for (const offset of inventory.snapshot)
+      context.disk.remove(join(directory, offsetFileName(offset, 'snapshot')));
+  };
+  const isBeheaded =
+    checkpointed.isShared === true &&
+    !checkpointed.wasClosedCleanly &&
+    (segments[0]?.baseOffset ?? 0) > Math.max(checkpointed.recoveryPoint, checkpointed.startOffset);
+  // An empty segment in the place of the lost ones, after which recovery cuts the log.
+  if (isBeheaded) segments.unshift(...emptyLog(context, files, checkpointed.startOffset).segments);
   const [first, last] = [segments[0], segments.at(-1)];
   if (!first || !last) {
     // These speak of records that a power cut has taken with their segments.
-    for (const offset of inventory.snapshot)
-      context.disk.remove(join(directory, offsetFileName(offset, 'snapshot')));
+    removeSnapshots();
     const repair = inventory.snapshot.size > 0 ? 'reindexed' : undefined;
     return { ...emptyLog(context, files, checkpointed.startOffset), repair };
   }
@@ -92,8 +107,9 @@ export function loadLog(
     const syncedOffset = checkpointed.wasClosedCleanly ? Infinity : checkpointed.recoveryPoint;
     // Not from one that begins right there: the roll that made it came after the sync, and wrote the indexes before it.
     checkedFrom = (segments.findLast(({ baseOffset }) => baseOffset < syncedOffset) ?? first).baseOffset;
-    const gapsEndAt =
+    const loneGapsEndAt =
       checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
+    const gapsEndAt = checkpointed.isShared ? syncedOffset : loneGapsEndAt;
     const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
     ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
     hasCut = repair === 'cut';
@@ -126,6 +142,13 @@ export function loadLog(
     // Calling it a cut has it put right before anything is served.
     if (checkpointed.wasClosedCleanly && !hasCut) [startOffset, repair] = [first.baseOffset, 'cut'];
   }
+  // What it has lost may have ended transactions, and no leader can give it that again. So it forgets its producers.
+  if (startOffset > endOffset && checkpointed.isShared) {
+    for (const segment of segments) removeSegment({ context, files }, segment);
+    removeSnapshots();
+    files.writeEpochs(new LeaderEpochs());
+    return { ...emptyLog(context, files, startOffset), recoveryPoint, repair: 'cut' };
+  }
   // A power cut took records that were deleted already. As in Kafka, their offsets are not given again.
   if (startOffset > endOffset) {
     segments.push(...emptyLog(context, files, startOffset).segments);
@@ -146,9 +169,11 @@ export function loadLog(
 
 /** For a log that has lost its file of epochs. One of magic 0 or 1 never had any, and is not read through for them. */
 function readEpochs(segments: readonly Segment[], epochs: LeaderEpochs): void {
+  let endOffset = segments[0]?.baseOffset ?? 0;
   for (const segment of segments) {
     const scanner = segment.scan(0);
-    for (let header; (header = scanner.next()) && header.leaderEpoch >= 0;) epochs.observe(header);
+    for (let header; (header = scanner.next()) && header.leaderEpoch >= 0; endOffset = header.lastOffset + 1)
+      epochs.observe(header, endOffset);
   }
 }
 
@@ -172,7 +197,8 @@ function recoverFrom(
   for (const [index, segment] of segments.entries()) {
     if (segment.baseOffset < baseOffset) continue;
     const intact = reindex(segment, indexIntervalBytes, (batch, position) => {
-      epochs.observe(batch);
+      epochs.observe(batch, endOffset);
+      endOffset = batch.lastOffset + 1;
       onProgress?.(segment, position);
     });
     files.noteSealed(segment);

@@ -160,7 +160,13 @@ export class LogStore {
   }
 
   /** Opens a log where it lies, or makes it in the directory of that id, or else the emptiest. Throws `KAFKA_STORAGE_ERROR`. */
-  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, directoryId: Uuid | undefined): Log {
+  openLog(
+    partition: TopicPartition,
+    topicId: Uuid,
+    config: TopicConfig,
+    directoryId: Uuid | undefined,
+    isShared = false,
+  ): Log {
     const directory =
       this.#holderOf(partition) ??
       this.#directories.find(({ path }) => this.#directoryIds.get(path) === directoryId) ??
@@ -168,7 +174,7 @@ export class LogStore {
         .slice(0, this.#config.logDirs.length)
         .reduce((best, each) => (each.partitionCount < best.partitionCount ? each : best));
     try {
-      return directory.openLog(partition, topicId, config);
+      return directory.openLog(partition, topicId, config, isShared);
     } catch (error) {
       if (error instanceof KafkaError) throw error;
       throw storageError(error, join(directory.path, partitionName(partition)), this.context.logger);

@@ -149,11 +149,11 @@ export class Log {
     return { baseOffset, endOffset: this.#endOffset, timestamp: batch.maxTimestamp, isRetry: false };
   }
 
-  /** Writes a leader's batch as it is. Compaction may have left a gap before it. */
+  /** Writes a leader's batch as it is. Compaction may have left a gap before it, which counts to its epoch. */
   appendCopy(batch: RecordBatch): void {
     if (this.#failure ?? this.#hasUnsyncedCut) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     if (batch.leaderEpoch !== this.epochs.latest || this.#areEpochsOwed) {
-      this.epochs.begin(batch.leaderEpoch, batch.baseOffset);
+      this.epochs.begin(batch.leaderEpoch, this.#endOffset);
       this.#writeEpochs();
     }
     try {

@@ -15,7 +15,7 @@ export interface LogFiles {
   readonly segments: Segments;
 }
 
-export function removeSegment({ context, files }: LogFiles, segment: Segment): void {
+export function removeSegment({ context, files }: Omit<LogFiles, 'segments'>, segment: Segment): void {
   segment.retire();
   // The log goes first: a start removes indexes that have none.
   for (const path of segment.paths()) context.disk.remove(path);
