@@ -112,7 +112,7 @@ export class Fetcher {
     }
     this.#timer?.cancel();
     if (nextMs < Infinity) this.#fetchAfter(nextMs - nowMs);
-    if (asked.length === 0) return;
+    if (asked.length === 0 || this.#awaitsSyncs(asked)) return;
     this.#call(this.#requestFor(asked))
       .then((response) => {
         if (round !== this.#round) return;
@@ -122,6 +122,21 @@ export class Fetcher {
         else this.#fetch();
       })
       .catch(fail);
+  }
+
+  /** A fetch tells the leader that we have all before its offset, which under `flush.messages` means on disk. */
+  #awaitsSyncs(asked: readonly Entry[]): boolean {
+    const syncing = asked.filter(({ partition }) => partition.isSyncing);
+    if (syncing.length === 0) return false;
+    const flushed = Promise.all(syncing.map(({ partition }) => partition.log.flush()));
+    for (const entry of syncing) {
+      const { partition } = entry;
+      const check = (): void => {
+        if (partition.isSyncing) throw partition.log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
+      };
+      this.#await(entry, flushed.then(check));
+    }
+    return true;
   }
 
   #requestFor(asked: readonly Entry[]): Init<FetchRequest> {
@@ -193,7 +208,7 @@ export class Fetcher {
         () => void (entry.readyAtMs = 0),
         (error: unknown) => this.#backOff(entry, refusal(error)),
       )
-      .then(() => (entry.isCurrent ? this.#fetchAfter(0) : undefined))
+      .then(() => (this.#entries.size > 0 ? this.#fetchAfter(0) : undefined))
       .catch(this.#context.fail)
       .finally(() => this.#repairs.delete(ended));
     this.#repairs.add(ended);
