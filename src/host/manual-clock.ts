@@ -31,16 +31,20 @@ export class ManualClock implements Clock {
   /** Runs each timer that falls due at its own time, those set on the way included. */
   advance(ms: number): void {
     const untilMs = this.#elapsedMs + ms;
-    for (;;) {
-      let next;
-      for (const timer of this.#timers) {
-        if (timer.dueMs <= untilMs && (!next || timer.dueMs < next.dueMs)) next = timer;
-      }
-      if (!next) break;
-      this.#timers.delete(next);
-      this.#elapsedMs = next.dueMs;
-      next.task();
-    }
+    while (this.runNext(untilMs));
     this.#elapsedMs = untilMs;
+  }
+
+  /** Moves to the earliest timer and runs it alone. False if none is due by then. */
+  runNext(untilMs: number = Infinity): boolean {
+    let next;
+    for (const timer of this.#timers) {
+      if (timer.dueMs <= untilMs && (!next || timer.dueMs < next.dueMs)) next = timer;
+    }
+    if (!next) return false;
+    this.#timers.delete(next);
+    this.#elapsedMs = next.dueMs;
+    next.task();
+    return true;
   }
 }

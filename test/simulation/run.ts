@@ -1,40 +1,60 @@
-/** `npm run simulate -- [crash points] [seed] [--trace]` */
+/** `npm run simulate -- [crash points] [seed] [--trace]`, or `npm run simulate -- --cluster [seeds] [seed] [--trace]` */
 import { parseArgs } from 'node:util';
+import { simulateCluster } from './cluster/simulation.ts';
 import { simulate, type Tally } from './simulation.ts';
+
+/** A shorter run of the cluster may miss a rare kind of event by chance. */
+const TELLING_SEED_COUNT = 100;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { trace: { type: 'boolean' } },
+  options: { trace: { type: 'boolean' }, cluster: { type: 'boolean' } },
 });
-const [crashCount = 10_000, seed = Date.now() % 1_000_000_000] = positionals.map(Number);
+const [count = values.cluster ? 2000 : 10_000, seed = Date.now() % 1_000_000_000] = positionals.map(Number);
 
-if (![crashCount, seed].every(Number.isSafeInteger) || crashCount < 1) {
-  console.error('Usage: npm run simulate -- [crash points] [seed] [--trace]');
+if (![count, seed].every(Number.isSafeInteger) || count < 1 || seed < 0) {
+  console.error('Usage: npm run simulate -- [crash points | --cluster [seeds]] [first seed] [--trace]');
   process.exit(2);
 }
 
 // The disk's errors are many, and their stacks are dear. A replay has them.
 if (!values.trace) Error.stackTraceLimit = 0;
 
-console.log(`Simulating ${crashCount} crash points from seed ${seed}`);
+const trace = values.trace ? console.log : undefined;
 const startMs = performance.now();
-const showProgress = ({ crashes }: Tally): void => {
-  if (crashes % 5000 === 0)
-    console.log(`${crashes} after ${Math.round((performance.now() - startMs) / 1000)} s`);
-};
-try {
-  const tally = await simulate(crashCount, seed, {
-    trace: values.trace ? console.log : undefined,
-    onSeed: showProgress,
-  });
-  const seconds = (performance.now() - startMs) / 1000;
+
+function timeTaken(): string {
   const { user, system } = process.cpuUsage();
-  const cpuSeconds = (user + system) / 1e6;
+  return `${((performance.now() - startMs) / 1000).toFixed(1)} s (${((user + system) / 1e6).toFixed(1)} s of CPU)`;
+}
+
+async function runLone(): Promise<void> {
+  console.log(`Simulating ${count} crash points from seed ${seed}`);
+  const onSeed = ({ crashes }: Tally): void => {
+    if (crashes % 5000 === 0) console.log(`${crashes} after ${timeTaken()}`);
+  };
+  const tally = await simulate(count, seed, { trace, onSeed });
   console.log(
-    `Passed ${tally.crashes} crash points in ${seconds.toFixed(1)} s (${cpuSeconds.toFixed(1)} s of CPU): ${tally.kills} kills and ` +
+    `Passed ${tally.crashes} crash points in ${timeTaken()}: ${tally.kills} kills and ` +
       `${tally.powerCuts} power cuts, ${tally.duringStart} of them during a start; ${tally.failedOperations} ` +
       `failed operations, ${tally.cleanStops} clean stops, ${tally.audits} audits, ${tally.transactions} transactions`,
   );
+}
+
+async function runCluster(): Promise<void> {
+  console.log(`Simulating ${count} clusters from seed ${seed}`);
+  const onSeed = (doneCount: number): void => {
+    if (doneCount % 250 === 0) console.log(`${doneCount} after ${timeTaken()}`);
+  };
+  const { counts, missing } = await simulateCluster(count, seed, { trace, onSeed });
+  for (const [kind, times] of counts) console.log(`${String(times).padStart(9)} ${kind}`);
+  if (count >= TELLING_SEED_COUNT && missing.length > 0)
+    throw new Error(`There were no ${missing.join(', and no ')}`);
+  console.log(`Passed ${count} seeds in ${timeTaken()}`);
+}
+
+try {
+  await (values.cluster ? runCluster() : runLone());
 } catch (error) {
   console.error(values.trace ? error : (error as Error).message);
   process.exitCode = 1;

@@ -1,0 +1,61 @@
+import { AlterPartitionReassignments } from '../../../src/protocol/messages/alter-partition-reassignments.ts';
+import { ElectLeaders } from '../../../src/protocol/messages/elect-leaders.ts';
+import { DeleteRecords } from '../../../src/protocol/messages/delete-records.ts';
+import type { Client } from './client.ts';
+import type { Ledger } from './ledger.ts';
+import { TRIMMED } from './settings.ts';
+
+/** An operator who keeps changing things. Each request is sent once, and may fail: the checks must hold either way. */
+export class Admin {
+  readonly #client: Client;
+  readonly #ledgers: readonly Ledger[];
+
+  readonly #leastReplicas: number | undefined;
+
+  /** Without `leastReplicas`, it moves no replicas. */
+  constructor(client: Client, ledgers: readonly Ledger[], leastReplicas: number | undefined) {
+    this.#leastReplicas = leastReplicas;
+    this.#client = client;
+    this.#ledgers = ledgers;
+  }
+
+  async act(): Promise<void> {
+    const { dice } = this.#client.cluster.world;
+    const ledger = dice.pick(this.#ledgers);
+    if (ledger.topic === TRIMMED && !dice.oneIn(3)) await this.#deleteRecords(ledger);
+    else if (dice.oneIn(2)) await this.#electPreferred(ledger);
+    else if (this.#leastReplicas) await this.#move(ledger, this.#leastReplicas);
+  }
+
+  async #electPreferred({ topic, index, name }: Ledger): Promise<void> {
+    const { world, machines } = this.#client.cluster;
+    const request = { electionType: 0, topicPartitions: [{ topic, partitions: [index] }] };
+    world.trace?.(`elect the preferred leader of ${name}`);
+    const reply = await this.#client.call(world.dice.pick(machines).id, ElectLeaders, 2, request);
+    if (reply?.replicaElectionResults[0]?.partitionResult[0]?.errorCode === 0)
+      world.tally.add('elections on request');
+  }
+
+  /** To any brokers in any order, or back from a move. */
+  async #move({ topic: name, index: partitionIndex }: Ledger, leastReplicas: number): Promise<void> {
+    const { world, machines } = this.#client.cluster;
+    const { dice } = world;
+    const spare = machines.map(({ id }) => id);
+    const length = dice.oneIn(3) ? dice.between(leastReplicas, spare.length) : 3;
+    const replicas = dice.oneIn(5)
+      ? null
+      : Array.from({ length }, () => spare.splice(dice.between(0, spare.length - 1), 1)[0]!);
+    world.trace?.(`move ${name}-${partitionIndex} to ${JSON.stringify(replicas)}`);
+    const topics = [{ name, partitions: [{ partitionIndex, replicas }] }];
+    await this.#client.call(dice.pick(machines).id, AlterPartitionReassignments, 1, { topics });
+  }
+
+  async #deleteRecords(ledger: Ledger): Promise<void> {
+    const { cluster } = this.#client;
+    const offset = Math.max(0, ledger.endOffset - cluster.world.dice.between(0, 6));
+    ledger.deletableOffset = Math.max(ledger.deletableOffset, offset);
+    cluster.world.trace?.(`delete ${ledger.name} before ${offset}`);
+    const topics = [{ name: ledger.topic, partitions: [{ partitionIndex: ledger.index, offset }] }];
+    await this.#client.call(cluster.stateOf(ledger).leader, DeleteRecords, 2, { topics, timeoutMs: 300 });
+  }
+}

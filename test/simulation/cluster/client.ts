@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict';
+import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
+import type { PartitionState } from '../../../src/metadata/image.ts';
+import { unanswered } from '../../../src/network/channel.ts';
+import type { Api, Init } from '../../../src/protocol/codec/schema.ts';
+import { errorNameOf } from '../../../src/protocol/errors.ts';
+import { Produce } from '../../../src/protocol/messages/produce.ts';
+import type { Place, SimulatedCluster } from './cluster.ts';
+
+const REQUEST_TIMEOUT_MS = 900;
+const PRODUCE_TIMEOUT_MS = 500;
+const LONGEST_BACKOFF_MS = 200;
+
+/** What Kafka's clients answer by asking again. */
+const RETRIABLE = new Set([
+  'no reply',
+  'CONCURRENT_TRANSACTIONS',
+  'COORDINATOR_LOAD_IN_PROGRESS',
+  'COORDINATOR_NOT_AVAILABLE',
+  'FENCED_LEADER_EPOCH',
+  // While a new leader syncs what it cut as a follower, or a replica that came back waits for its name.
+  'KAFKA_STORAGE_ERROR',
+  'NETWORK_EXCEPTION',
+  'NOT_COORDINATOR',
+  'NOT_ENOUGH_REPLICAS',
+  'NOT_ENOUGH_REPLICAS_AFTER_APPEND',
+  'NOT_LEADER_OR_FOLLOWER',
+  'OFFSET_NOT_AVAILABLE',
+  'REQUEST_TIMED_OUT',
+  'UNKNOWN_LEADER_EPOCH',
+  'UNKNOWN_TOPIC_OR_PARTITION',
+  'UNSTABLE_OFFSET_COMMIT',
+]);
+
+export type Answered<Answer> = Answer & { readonly error: string };
+
+/** What all clients do. One stays with a leader until that fails it, and then believes any broker's metadata, if newer. */
+export class Client {
+  readonly cluster: SimulatedCluster;
+  readonly name: string;
+  /** Counts the requests that were repeated. */
+  retryCount = 0;
+  readonly #id: number;
+  readonly #routes = new Map<string, PartitionState>();
+
+  /** The id is its address in the network, above those of the nodes. */
+  constructor(cluster: SimulatedCluster, id: number, name = `client ${id}`) {
+    this.cluster = cluster;
+    this.#id = id;
+    this.name = name;
+  }
+
+  /** On a connection of its own. Undefined without a reply. */
+  async call<Request, Response>(
+    nodeId: number,
+    api: Api<Request, Response>,
+    version: number,
+    request: Init<NoInfer<Request>>,
+  ): Promise<Response | undefined> {
+    // The switchboard knows a broker before its listeners serve.
+    if (!this.cluster.machine(nodeId)?.node) return undefined;
+    const channel = this.cluster.network.channel(this.#id, nodeId);
+    const timer = this.cluster.world.clock.after(REQUEST_TIMEOUT_MS, () => channel.close());
+    const response = await channel.call(api, request, version).catch(unanswered);
+    timer.cancel();
+    channel.close();
+    return response;
+  }
+
+  async produce(
+    nodeId: number,
+    { topic: name, index }: Place,
+    records: Buffer,
+    { acks = -1, version = 9, transactionalId = null as string | null } = {},
+  ) {
+    const topicData = [{ name, partitionData: [{ index, records }] }];
+    const request = { transactionalId, acks, timeoutMs: PRODUCE_TIMEOUT_MS, topicData };
+    return (await this.call(nodeId, Produce, version, request))?.responses[0]!.partitionResponses[0];
+  }
+
+  /** Asks the partition's leader until the answer is final: no error, or one of those that are `expected`. */
+  async persist<Answer extends { errorCode: number }>(
+    what: string,
+    place: Place,
+    ask: (route: PartitionState) => Promise<Answer | undefined>,
+    expected: () => readonly string[] = () => [],
+  ): Promise<Answered<Answer>> {
+    const { world, machines } = this.cluster;
+    const key = `${place.topic}-${place.index}`;
+    for (let backoffMs = 10; ; backoffMs = Math.min(2 * backoffMs, LONGEST_BACKOFF_MS)) {
+      const route = this.#routes.get(key);
+      if (route && route.leader > 0) {
+        const answer = await ask(route);
+        const error = answer ? errorNameOf(answer.errorCode) : 'no reply';
+        world.trace?.(`${this.name}: ${what}, at node ${route.leader}: ${error}`);
+        if (error === 'NONE' || expected().includes(error)) return { ...answer!, error };
+        assert(RETRIABLE.has(error), `${this.name} is refused with ${error}: ${what}`);
+        if (error === 'NOT_ENOUGH_REPLICAS') world.tally.add('refusals for too few replicas');
+        this.retryCount++;
+      }
+      await world.sleep(world.dice.between(1, backoffMs));
+      const told = world.dice.pick(machines).node?.image.topic(place.topic)?.partitions[place.index];
+      if (told && told.leaderEpoch >= (route?.leaderEpoch ?? 0)) this.#routes.set(key, told);
+    }
+  }
+
+  coordinatorOf(topic: string, key: string): Place {
+    return { topic, index: coordinatorPartitionFor(key, this.cluster.image.topic(topic)!.partitions.length) };
+  }
+}

@@ -1,0 +1,172 @@
+import assert from 'node:assert/strict';
+import type { Node } from '../../../src/api/handler.ts';
+import { Broker } from '../../../src/broker/broker.ts';
+import { HostedController } from '../../../src/broker/hosted-controller.ts';
+import { createTopics } from '../../../src/broker/initial-topics.ts';
+import type { Links } from '../../../src/broker/links.ts';
+import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';
+import { CONTROLLER_ID, nodeConfig } from '../../../src/config/cluster.ts';
+import type { MetadataImage, PartitionState } from '../../../src/metadata/image.ts';
+import type { Partition } from '../../../src/replica/partition.ts';
+import { auditFiles } from '../files-audit.ts';
+import { Directory } from '../inodes.ts';
+import { SimulatedNet } from '../net.ts';
+import { Network } from './network.ts';
+import { Process } from './process.ts';
+import type { World } from './world.ts';
+
+/** The controller's directory has it. */
+const NO_METADATA = /^it has partitions, but no metadata/;
+
+export interface Place {
+  readonly topic: string;
+  readonly index: number;
+}
+
+/** A computer, whose files outlast the processes on it. */
+export class Machine {
+  readonly id: number;
+  readonly root = new Directory();
+  state: 'down' | 'starting' | 'up' | 'stopping' = 'down';
+  process: Process | undefined;
+  links: Links | undefined;
+  broker: Broker | undefined;
+  node: Node | undefined;
+  /** What follows when its process dies. */
+  fate: 'kill' | 'power cut' = 'kill';
+
+  constructor(id: number) {
+    this.id = id;
+    this.root.change({ to: 'data', inode: new Directory() });
+    this.root.beginSync()();
+  }
+}
+
+/** Real brokers and their real controller, each on a simulated machine. */
+export class SimulatedCluster {
+  readonly world: World;
+  readonly network: Network;
+  readonly machines: Machine[];
+  readonly controllerMachine = new Machine(CONTROLLER_ID);
+  readonly #config: BrokerConfig;
+  #hosted!: HostedController;
+
+  constructor(world: World, config: BrokerConfig, size: number) {
+    this.world = world;
+    this.#config = config;
+    this.network = new Network(world);
+    this.machines = Array.from({ length: size }, (_, index) => new Machine(index + 1));
+    const all = [this.controllerMachine, ...this.machines];
+    world.observers.push(() => {
+      for (const machine of all) {
+        if (machine.state !== 'down' && machine.process!.isDead) this.#bury(machine);
+        if (machine.state !== 'down') machine.process!.tendDisk();
+      }
+    });
+  }
+
+  /** The controller's, which is ahead of every broker's. */
+  get image(): MetadataImage {
+    return this.#hosted.controller.image;
+  }
+
+  machine(id: number): Machine {
+    return this.machines[id - 1]!;
+  }
+
+  stateOf({ topic, index }: Place): PartitionState {
+    return this.image.topic(topic)!.partitions[index]!;
+  }
+
+  replicaOn(id: number, place: Place): Partition | undefined {
+    return this.machine(id).node?.replicas.hosted(this.stateOf(place).topicId, place.index);
+  }
+
+  async open(topics: readonly TopicSpec[]): Promise<void> {
+    await this.startController();
+    await this.world.finish('the first start', Promise.all(this.machines.map(({ id }) => this.start(id))));
+    await this.world.finish('making the topics', createTopics(this.machine(1).node!, topics));
+  }
+
+  async startController(): Promise<void> {
+    const { host, logger, disk } = this.#newProcess(this.controllerMachine);
+    const fail = (error: unknown): void => (disk.isDead ? undefined : this.world.fail(error));
+    const options = { config: this.#config, host, logger, switchboard: this.network, fail };
+    this.#hosted = await this.world.finish("the controller's start", HostedController.start(options));
+    this.controllerMachine.state = 'up';
+  }
+
+  /** It may never end, if the process dies first. */
+  async start(id: number): Promise<void> {
+    const machine = this.machine(id);
+    machine.links?.close();
+    const process = this.#newProcess(machine);
+    const links = (machine.links = this.#hosted.linksOf(id));
+    try {
+      const broker = await Broker.start({
+        config: nodeConfig(this.#config, id, this.#hosted.clusterId),
+        host: process.host,
+        logger: process.logger,
+        net: new SimulatedNet(),
+        links: { ...links, serve: (dispatch) => (process.isDead ? undefined : links.serve!(dispatch)) },
+      });
+      if (!process.isDead) Object.assign(machine, { state: 'up', broker, node: broker.node });
+    } catch (error) {
+      if (!process.isDead) this.world.fail(error);
+    }
+  }
+
+  /** It may never end, if the process dies first. */
+  async stop(id: number): Promise<void> {
+    const machine = this.machine(id);
+    const process = machine.process!;
+    this.world.trace?.(`STOP ${id}`);
+    machine.state = 'stopping';
+    await machine.broker!.close();
+    if (process.isDead) return;
+    Object.assign(machine, { state: 'down', broker: undefined, node: undefined });
+    this.world.tally.add('clean stops');
+    assert.equal(process.pendingTimers, 0, `node ${id} has stopped, and leaves timers behind`);
+  }
+
+  /** At once, or at that many changes to its files from now. */
+  crash(machine: Machine, fate: Machine['fate'], inOperations = 0): void {
+    machine.fate = fate;
+    if (inOperations > 0) {
+      machine.process!.disk.diesIn = inOperations;
+    } else {
+      machine.process!.disk.isDead = true;
+      this.#bury(machine);
+    }
+  }
+
+  /** Stops every node, and has `ottla verify` read the directories of those brokers. */
+  async close(verifiedIds: readonly number[]): Promise<void> {
+    const running = this.machines.filter(({ state }) => state === 'up');
+    await this.world.finish('the last stop', Promise.all(running.map(({ id }) => this.stop(id))));
+    await this.world.finish("the controller's stop", this.#hosted.close());
+    assert.equal(this.controllerMachine.process!.pendingTimers, 0, 'the controller leaves timers behind');
+    for (const id of verifiedIds)
+      auditFiles(this.machine(id).process!.disk, nodeConfig(this.#config, id, '').logDirs[0]!, NO_METADATA);
+  }
+
+  #newProcess(machine: Machine): Process {
+    this.world.trace?.(`START ${machine.id}`);
+    machine.state = 'starting';
+    machine.process = new Process(`node ${machine.id}`, machine.root, this.world);
+    this.network.processes.set(machine.id, machine.process);
+    return machine.process;
+  }
+
+  /** The OS closes a killed process's connections. After a power cut, the others may not notice for a while. */
+  #bury(machine: Machine): void {
+    const { clock, dice, tally, trace } = this.world;
+    const { id, fate, links } = machine;
+    trace?.(`${fate.toUpperCase()} ${id}`);
+    Object.assign(machine, { state: 'down', broker: undefined, node: undefined });
+    if (fate === 'power cut') machine.root.cutPower(dice);
+    if (!links) return this.network.unplug(id);
+    tally.add(fate === 'kill' ? 'kills' : 'power cuts');
+    clock.after(fate === 'kill' ? 0 : dice.pick([0, 1000]), () => links.close());
+  }
+}

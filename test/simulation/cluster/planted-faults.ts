@@ -1,0 +1,65 @@
+/** Changes that make a sound broker act as one with a bug would. The simulation must catch each. */
+import { Elections } from '../../../src/controller/elections.ts';
+import { Fetcher } from '../../../src/replica/fetcher.ts';
+import { Followers } from '../../../src/replica/followers.ts';
+import { Partition } from '../../../src/replica/partition.ts';
+import { LeaderEpochs } from '../../../src/storage/leader-epochs.ts';
+
+/** Gives the function that takes the fault out again. */
+function replace(prototype, name: string, change): () => void {
+  const original = Object.getOwnPropertyDescriptor(prototype, name)!;
+  const slot = original.get ? 'get' : 'value';
+  function faulty(this: unknown, ...args: unknown[]): unknown {
+    return change(this, (...given: unknown[]) => original[slot].apply(this, given), ...args);
+  }
+  Object.defineProperty(prototype, name, { ...original, [slot]: faulty });
+  return () => Object.defineProperty(prototype, name, original);
+}
+
+const LOSS = /may lead \S+, but lacks the committed records/;
+
+export const PLANTED_FAULTS: Record<string, { plant: () => () => void; symptom: RegExp }> = {
+  'a follower truncates to its high watermark': {
+    plant() {
+      const epochs = new WeakMap<Partition, number>();
+      return replace(Fetcher.prototype, 'follow', (_, follow, partition: Partition, ...rest: number[]) => {
+        const { log, highWatermark, isBusy } = partition;
+        if (epochs.get(partition) !== rest[2] && !isBusy && log.endOffset > highWatermark) {
+          while (log.endOffset > highWatermark) partition.cutToward(highWatermark);
+          void log.flush();
+        }
+        epochs.set(partition, rest[2]!);
+        follow(partition, ...rest);
+      });
+    },
+    symptom: LOSS,
+  },
+  'a leader commits without its followers': {
+    plant: () => replace(Followers.prototype, 'reachedOffset', (_, __, leaderEnd: number) => leaderEnd),
+    symptom: LOSS,
+  },
+  'a leader commits with too few replicas in sync': {
+    plant: () => replace(Partition.prototype, 'lacksReplicas', () => false),
+    symptom: LOSS,
+  },
+  'the controller elects a replica from outside the ISR': {
+    plant: () =>
+      replace(Elections.prototype, 'change', (_, change, state, wish) =>
+        change(state, { ...wish, isUnclean: true }),
+      ),
+    symptom: LOSS,
+  },
+  'a leader does not tell a follower where their logs part': {
+    plant: () =>
+      replace(LeaderEpochs.prototype, 'endOf', (_, __, epoch: number, endOffset: number) => ({
+        epoch,
+        endOffset,
+      })),
+    symptom: /differs from what was committed/,
+  },
+  'a read_committed consumer is served up to the high watermark': {
+    plant: () =>
+      replace(Partition.prototype, 'lastStableOffset', ({ highWatermark }: Partition) => highWatermark),
+    symptom: /committed reads \S+, which is (open|aborted)/,
+  },
+};

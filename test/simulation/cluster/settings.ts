@@ -1,0 +1,73 @@
+/** Settings under which sessions end, followers lag, and segments roll and go, all within a second or so. */
+import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';
+import { resolveConfig } from '../../../src/config/resolve.ts';
+import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import type { Dice } from '../dice.ts';
+
+/**
+ * The crashes under which Kafka's rules promise to keep all that was committed.
+ *
+ * - `kills`: any number at once, since the OS keeps what was written.
+ * - `one power cut`: with min.insync.replicas=2, no other broker may crash until that one is back in every ISR. Even a
+ *   kill would cost the other its eligibility, and the last known leader would be elected, whatever it has lost.
+ * - `any power cuts`: with flush.messages=1.
+ */
+export const HAZARDS = ['kills', 'one power cut', 'any power cuts'] as const;
+export type Hazard = (typeof HAZARDS)[number];
+
+export const TRIMMED = 'trimmed';
+
+export function clusterConfig(
+  size: number,
+  strict: boolean,
+  settings: Record<string, string | number>,
+): BrokerConfig {
+  const overrides = {
+    'broker.heartbeat.interval.ms': 250,
+    'broker.session.timeout.ms': 800,
+    'replica.fetch.backoff.ms': 150,
+    'replica.fetch.wait.max.ms': 300,
+    'replica.lag.time.max.ms': 700,
+    'transaction.abort.timed.out.transaction.cleanup.interval.ms': 500,
+    ...settings,
+  };
+  return resolveConfig({ brokers: size, strict, dataDir: '/data', overrides });
+}
+
+export function brokerSettings(hazard: Hazard, dice: Dice): Record<string, number> {
+  return {
+    'log.cleaner.backoff.ms': 1500,
+    'log.cleaner.min.cleanable.ratio': 0.3,
+    'log.index.interval.bytes': dice.pick([1, 150, 4096]),
+    'log.initial.task.delay.ms': 500,
+    'log.retention.check.interval.ms': 700,
+    'log.segment.delete.delay.ms': dice.pick([0, 700]),
+    'metadata.log.max.record.bytes.between.snapshots': dice.pick([3000, 1_000_000]),
+    'replica.fetch.max.bytes': dice.pick([200, 1 << 20]),
+    'replica.high.watermark.checkpoint.interval.ms': dice.pick([700, 5000]),
+    ...(hazard === 'any power cuts' && { 'log.flush.interval.messages': 1 }),
+  };
+}
+
+export function topicSpecs(hazard: Hazard, dice: Dice): TopicSpec[] {
+  const minimum = hazard === 'one power cut' ? 2 : dice.pick([1, 2, 2]);
+  const spec = (name: string, config: Record<string, string>, sizes = [400, 1000]): TopicSpec => ({
+    name,
+    partitions: 1,
+    replicas: 3,
+    config: {
+      'internal.segment.bytes': String(dice.pick(sizes)),
+      'min.insync.replicas': String(minimum),
+      ...config,
+    },
+  });
+  const compacted = { 'cleanup.policy': 'compact' };
+  return [
+    spec('plain', {}),
+    dice.oneIn(3)
+      ? spec('compacted', compacted)
+      : spec(TRIMMED, dice.oneIn(2) ? { 'retention.bytes': '500' } : {}),
+    spec(OFFSETS_TOPIC, compacted, [1000, 100_000]),
+    spec(TRANSACTIONS_TOPIC, compacted, [2000, 100_000]),
+  ];
+}

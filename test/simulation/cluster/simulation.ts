@@ -1,0 +1,118 @@
+/** One seed: a cluster at work under a row of faults, which must then settle with every promise kept. */
+import { inspect } from 'node:util';
+import { isInternalTopic, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { Admin } from './admin.ts';
+import { Client } from './client.ts';
+import { SimulatedCluster } from './cluster.ts';
+import { Committer, Consumer } from './consumers.ts';
+import { Faults } from './faults.ts';
+import { Ledger } from './ledger.ts';
+import { Producer, TransactionalProducer } from './producers.ts';
+import { brokerSettings, clusterConfig, type Hazard, HAZARDS, topicSpecs } from './settings.ts';
+import { Tally } from './tally.ts';
+import { Watch } from './watch.ts';
+import { World } from './world.ts';
+
+const FAULTS_PER_SEED = 10;
+
+export interface Options {
+  readonly trace?: (line: string) => void;
+  readonly onSeed?: (doneCount: number) => void;
+}
+
+interface Actor {
+  act(): Promise<void>;
+  /** Once the cluster has settled. */
+  audit?(): Promise<void> | void;
+}
+
+export async function simulateCluster(
+  seedCount: number,
+  firstSeed: number,
+  options: Options = {},
+): Promise<Tally> {
+  const tally = new Tally();
+  for (let seed = firstSeed; seed < firstSeed + seedCount; seed++) {
+    try {
+      await runSeed(seed, new World(seed, tally, options.trace));
+      options.onSeed?.(seed - firstSeed + 1);
+    } catch (error) {
+      const replay = `npm run simulate -- --cluster 1 ${seed} --trace`;
+      const problem = error instanceof Error ? error.message : inspect(error);
+      throw new Error(`Seed ${seed}: ${problem}\nReplay it with: ${replay}`, { cause: error });
+    }
+  }
+  return tally;
+}
+
+async function runSeed(seed: number, world: World): Promise<void> {
+  const { dice } = world;
+  const [hazard, isStrict, size] = [HAZARDS[seed % HAZARDS.length]!, seed % 2 === 1, dice.pick([3, 3, 4])];
+  const [settings, topics] = [brokerSettings(hazard, dice), topicSpecs(hazard, dice)];
+  world.trace?.(JSON.stringify({ hazard, isStrict, size, settings, topics }));
+  const cluster = new SimulatedCluster(world, clusterConfig(size, isStrict, settings), size);
+  await cluster.open(topics);
+  const ledgers = topics.map(({ name, config }) => {
+    const ledger = new Ledger({ topic: name, index: 0 }, config['cleanup.policy'] === 'compact');
+    if (config['retention.bytes']) ledger.deletableOffset = Infinity;
+    return ledger;
+  });
+  const watches = ledgers.map((ledger) => new Watch(cluster, ledger));
+  world.observers.push(
+    () => cluster.controllerMachine.state === 'up' && watches.forEach((watch) => watch.look()),
+  );
+
+  const actors = actorsOf(cluster, ledgers, hazard);
+  let isWorking = true;
+  const work = Promise.all(
+    actors.map(async ([actor, restMs]) => {
+      while (isWorking) await actor.act().then(() => world.sleep(dice.between(0, restMs)));
+    }),
+  ).catch(world.fail);
+  const faults = new Faults(cluster, hazard, ledgers);
+  for (let count = 0; count < FAULTS_PER_SEED; count++) {
+    await faults.awaitMoment();
+    await faults.strike();
+  }
+  await world.pass(dice.between(0, 1000));
+  faults.end();
+  isWorking = false;
+  await world.finish('a client', work);
+
+  const unsettled = (): string | undefined => {
+    const late = cluster.machines.find(({ state }) => state !== 'up');
+    if (late) return `node ${late.id} stays ${late.state}`;
+    return watches.reduce<string | undefined>((found, watch) => found ?? watch.unsettled(), undefined);
+  };
+  await world.until(unsettled);
+  await world.finish('an audit', Promise.all(actors.map(async ([actor]) => actor.audit?.())));
+  await world.until(unsettled);
+  for (const watch of watches) watch.audit();
+  faults.isClosing = true;
+  await cluster.close([dice.between(1, size)]);
+}
+
+/** Each with the longest that it rests between two acts. */
+function actorsOf(
+  cluster: SimulatedCluster,
+  all: readonly Ledger[],
+  hazard: Hazard,
+): [Actor, restMs: number][] {
+  const ledgers = all.filter(({ topic }) => !isInternalTopic(topic));
+  const home = all.find(({ topic }) => topic === TRANSACTIONS_TOPIC)!;
+  let id = 100;
+  const client = (name: string): Client => new Client(cluster, id++, name);
+  const { dice } = cluster.world;
+  const version = dice.pick([1, 2] as const);
+  const leastReplicas = dice.pick([undefined, hazard === 'one power cut' ? 2 : 1]);
+  return [
+    [new Producer(client('first'), ledgers), 250],
+    [new Producer(client('second'), ledgers), 400],
+    [new TransactionalProducer(client(`app-v${version}`), ledgers, version, home), 600],
+    [new TransactionalProducer(client('other-app-v2'), ledgers, 2, home), 2000],
+    [new Consumer(client('uncommitted'), ledgers, false), 300],
+    [new Consumer(client('committed'), ledgers, true), 300],
+    [new Committer(client('group'), ledgers[0]!), 600],
+    [new Admin(client('admin'), all, leastReplicas), 400],
+  ];
+}

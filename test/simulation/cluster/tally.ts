@@ -1,0 +1,41 @@
+/** What the seeds really did. A run fails if one of these never happened. */
+export const KINDS = [
+  'kills',
+  'power cuts',
+  'power cuts that took committed records from a replica',
+  'crashes of the whole cluster',
+  'clean stops',
+  'splits',
+  'lost messages',
+  'elections',
+  'elections of an eligible replica outside the ISR',
+  'elections of the last known leader',
+  'elections on request',
+  'replicas moved away',
+  'ISR shrinks',
+  'ISR growths',
+  'truncations',
+  "replicas begun anew at their leader's start",
+  'compactions',
+  'acknowledged batches',
+  'retries of a stored batch',
+  'refusals for too few replicas',
+  'committed transactions',
+  'aborted transactions',
+  'offset commits',
+  'records shown to consumers',
+] as const;
+
+export type Kind = (typeof KINDS)[number];
+
+export class Tally {
+  readonly counts = new Map<Kind, number>(KINDS.map((kind) => [kind, 0]));
+
+  add(kind: Kind, count = 1): void {
+    this.counts.set(kind, this.counts.get(kind)! + count);
+  }
+
+  get missing(): Kind[] {
+    return KINDS.filter((kind) => this.counts.get(kind) === 0);
+  }
+}
