@@ -36,7 +36,7 @@ export async function configs(sh: Shell): Promise<void> {
   } as const;
   for (const [entity, [added, deleted]] of Object.entries(entities)) {
     await sh.run(`configs --alter ${entity} --add-config ${added}`, /^Completed updating/);
-    await sh.run(`configs --describe ${entity}`, /9000/, WAITS);
+    await sh.run(`configs --describe ${entity}`, /9000\d* sensitive/, WAITS);
     await sh.run(`configs --alter ${entity} --delete-config ${deleted}`, /^Completed updating/);
     await sh.run(`configs --describe ${entity}`, /^(?![^]*9000)/, WAITS);
   }
