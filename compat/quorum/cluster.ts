@@ -20,6 +20,8 @@ export const CLUSTER_ID = 'EAAAAAAAAAAAAAAAAAAAAQ';
 export const BROKER_IDS = [1, 2, 3];
 export const CONTROLLER_IDS = [101, 102, 103];
 
+export const directoryIdOf = (controllerId: number): string => `EAAAAAAAAAAAAAAAAA${controllerId}A`;
+
 const pathOf = (relative: string): string => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
 const JVM_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xmx256M', '-XX:-UsePerfData'];
 const MODULES = 'org.apache.kafka.common.security';
@@ -165,7 +167,7 @@ export class QuorumCluster {
       ...CONTROLLER,
       listeners: `CONTROLLER://${this.hostPort(id)}`,
     });
-    const voters = CONTROLLER_IDS.map((each) => `${each}@${this.hostPort(each)}:EAAAAAAAAAAAAAAAAA${each}A`);
+    const voters = CONTROLLER_IDS.map((each) => `${each}@${this.hostPort(each)}:${directoryIdOf(each)}`);
     const format = ['kafka.tools.StorageTool', 'format', '-t', CLUSTER_ID, '-c', properties];
     const contents = [
       '--initial-controllers',

@@ -7,6 +7,11 @@ import { Connection } from '../../src/client/connection.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
+import { AddRaftVoter } from '../../src/protocol/messages/add-raft-voter.ts';
+import { Produce } from '../../src/protocol/messages/produce.ts';
+import { RemoveRaftVoter } from '../../src/protocol/messages/remove-raft-voter.ts';
+import { UnregisterBroker } from '../../src/protocol/messages/unregister-broker.ts';
+import { UnregisterController } from '../../src/protocol/messages/unregister-controller.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { java } from '../clients/java/client.ts';
 import { Program } from '../clients/program.ts';
@@ -14,8 +19,17 @@ import type { Message } from '../clients/protocol/operations.ts';
 import { complaintsIn } from '../directory/complaints.ts';
 import { until } from '../harness/wait.ts';
 import { runOttla } from '../ottla/launch.ts';
+import { batch } from '../scenarios/support/batches.ts';
 import { type Jvm, startJvm, type Tool } from '../tools/jvm.ts';
-import { BROKER_IDS, CLUSTER_ID, type Kind, QuorumCluster, type Settings } from './cluster.ts';
+import {
+  BROKER_IDS,
+  CLUSTER_ID,
+  CONTROLLER_IDS,
+  directoryIdOf,
+  type Kind,
+  QuorumCluster,
+  type Settings,
+} from './cluster.ts';
 import { logBytes, View } from './view.ts';
 
 const JAVA_ID = 3;
@@ -190,7 +204,7 @@ test.for([
   },
 );
 
-test("the controller judges a forwarded request by the client's name, and its users and ACLs apply here", async () => {
+test("the controller judges a forwarded request by the client's name, and its users, ACLs and quotas apply here", async () => {
   for (const user of ['alice', 'root'])
     await tool('configs', '--alter', '--user', user, '--add-config', 'SCRAM-SHA-256=[password=p]');
   await tool(
@@ -222,6 +236,12 @@ test("the controller judges a forwarded request by the client's name, and its us
     const asFollower = { replicaId: 2, topics: [{ topic: 'hers', partitions: [{ partition: 0 }] }] };
     const { responses } = await alice.call(Fetch, asFollower, 12);
     expect(responses[0]?.partitions[0]?.errorCode).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+
+    await tool('configs', '--alter', '--user', 'alice', '--add-config', 'producer_byte_rate=100');
+    await through(1).makeLeader('hers', 1);
+    const topicData = [{ name: 'hers', partitionData: [{ index: 0, records: batch(['x'.repeat(5000)]) }] }];
+    const produced = await alice.call(Produce, { acks: 1, timeoutMs: 30_000, topicData }, 9);
+    expect(produced.throttleTimeMs).toBeGreaterThan(0);
   } finally {
     alice.close();
     root.close();
@@ -289,4 +309,27 @@ test("a broker on new disks joins by a snapshot and can lead, and Ottla boots on
   const copies = [...holders, cluster.dataDir(JAVA_ID)].map((disk) => logBytes(disk, 'ledger-0'));
   expect(copies.map((copy) => copy.equals(logBytes(cluster.dataDir(1), 'ledger-0')))).toEqual([true, true]);
   for (const disk of disks) expect(readdirSync(disk).filter((name) => /-\d$/.test(name))).not.toEqual([]);
+});
+
+test('the dead controller and a broker are removed through Ottla', async () => {
+  const view = through(1);
+  const voterId = CONTROLLER_IDS.find((id) => cluster.node(id).pid === undefined)!;
+  const removal = { clusterId: CLUSTER_ID, voterId, voterDirectoryId: directoryIdOf(voterId) };
+  expect(await view.call(RemoveRaftVoter, removal)).toMatchObject({ errorCode: ErrorCode.NONE });
+  expect(await view.call(UnregisterController, { controllerId: voterId })).toMatchObject({
+    errorCode: ErrorCode.NONE,
+  });
+  const { leaderId } = await view.quorum();
+  const listeners = [{ name: 'CONTROLLER', ...cluster.address(leaderId) }];
+  const again = { ...removal, voterId: leaderId, listeners, timeoutMs: 30_000 };
+  expect(await view.call(AddRaftVoter, again)).toMatchObject({ errorCode: ErrorCode.DUPLICATE_VOTER });
+
+  // One that still runs finds out at its next heartbeat.
+  expect(await view.call(UnregisterBroker, { brokerId: 2 })).toMatchObject({ errorCode: ErrorCode.NONE });
+  await until(
+    'broker 2 to end',
+    async () => cluster.node(2).pid,
+    (pid) => pid === undefined,
+  );
+  expect(cluster.node(2).log()).toContain('Node 2 was unregistered');
 });

@@ -8,6 +8,7 @@ import { OwnedPeer } from '../../src/network/peer.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { encodeReply, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
+import { Envelope } from '../../src/protocol/messages/envelope.ts';
 import { fakeQuorum } from './controllers.ts';
 
 const log = (text: string) =>
@@ -100,4 +101,12 @@ test('a forwarded request names its client, outlasts an election, and fails once
 
   for (const node of nodes) node.state = 'down';
   await expect(send(50)).rejects.toMatchObject({ errorName: 'NETWORK_EXCEPTION' });
+});
+
+test('a controller that is too busy has not refused, and stays the active one', async () => {
+  const { nodes, active } = fakeQuorum();
+  nodes[0].onEnvelope = () => ({ errorCode: ErrorCode.REQUEST_TIMED_OUT });
+  const term = await active.term();
+  await expect(active.call(Envelope, {})).rejects.toMatchObject({ errorName: 'NETWORK_EXCEPTION' });
+  expect(await active.term()).toBe(term);
 });

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkFeatures } from '../../src/broker/quorum/admission.ts';
 import { startBroker } from '../../src/index.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { MetadataLevel, metadataRecord } from '../../src/metadata/records.ts';
-import { ottla, temporaryDirectory } from '../cli/support.ts';
+import { ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
 
 const joining = (address: string) => ({
   'process.roles': 'broker',
@@ -38,6 +39,45 @@ test("a broker's port in place of a controller's is named as that", async () => 
   await expect(startBroker({ config: joining(other.brokers[0]!) })).rejects.toThrow("is a broker's listener");
 });
 
+const PEM = (name: string) => join(ROOT, 'test/fixtures/tls', `${name}.pem`);
+const TOKEN =
+  'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="node";';
+
+// Only a node that has let this one in shows that it is a broker.
+test.for([
+  ['alice', 'ca', "is a broker's listener"],
+  ['stranger', 'ca', 'could not join'],
+  ['alice', 'stranger', 'Cannot trust the certificate'],
+] as const)(
+  'with the key of %s, trust in %s and a token, a secured node gives "%s"',
+  async ([key, trusted, outcome]) => {
+    const shared = {
+      'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,SAFE:SASL_SSL',
+      'listener.name.safe.oauthbearer.sasl.jaas.config': TOKEN,
+    };
+    await using other = await startBroker({
+      config: {
+        ...shared,
+        listeners: 'SAFE://127.0.0.1:0',
+        'sasl.enabled.mechanisms': 'OAUTHBEARER',
+        'listener.name.safe.ssl.client.auth': 'required',
+        'ssl.keystore.location': PEM('broker'),
+        'ssl.truststore.location': PEM('ca'),
+      },
+    });
+    const config = {
+      ...shared,
+      ...joining(other.brokers[0]!),
+      'controller.listener.names': 'SAFE',
+      'sasl.mechanism.controller.protocol': 'OAUTHBEARER',
+      'listener.name.safe.ssl.keystore.location': PEM(key),
+      'ssl.truststore.location': PEM(trusted),
+      'initial.broker.registration.timeout.ms': 0,
+    };
+    await expect(startBroker({ config })).rejects.toThrow(outcome);
+  },
+);
+
 test.skipIf(process.platform === 'win32')(
   'Ctrl-C ends the wait for a silent controller (not on Windows, which has no signals to send)',
   async () => {
@@ -58,6 +98,9 @@ test.for([
   ['later.version', 1, '--feature later.version=0'],
 ] as const)('a cluster with %s=%d is refused with the fix', ([name, featureLevel, fix]) => {
   const image = new MetadataImage();
+  const check = () => checkFeatures(image, [{ nodeId: undefined, host: 'c', port: 1 }]);
+  expect(check).toThrow('have not written their first records');
+  image.apply(metadataRecord('FeatureLevelRecord', { name: 'metadata.version', featureLevel: 25 }));
   image.apply(metadataRecord('FeatureLevelRecord', { name, featureLevel }));
-  expect(() => checkFeatures(image, [{ nodeId: undefined, host: 'c', port: 1 }])).toThrow(fix);
+  expect(check).toThrow(fix);
 });

@@ -71,6 +71,7 @@ export async function checkNodeId(
 }
 
 export function checkFeatures(image: MetadataImage, [first]: readonly ControllerAddress[]): void {
+  if (image.level === undefined) throw unreachable('The controllers have not written their first records.');
   const lacked = [...image.features].flatMap(([name, level]) => {
     const max = QUORUM_FEATURES.get(name)?.max ?? 0;
     return level > max ? [{ name, level, max }] : [];

@@ -39,6 +39,8 @@ export function metadataFetch(partition: Init<FetchPartition>, maxBytes: number)
   return { maxBytes, topics: [{ topic: METADATA_TOPIC, topicId: METADATA_TOPIC_ID, partitions }] };
 }
 
+const errorCodeIn = (response: unknown): number | undefined => (response as { errorCode?: number }).errorCode;
+
 /** Calls to whichever of Kafka's controllers is active. One that fails is not repeated, but the next looks anew. */
 export class ActiveController implements Channel {
   readonly #surroundings: Surroundings;
@@ -86,17 +88,18 @@ export class ActiveController implements Channel {
     }
   }
 
-  call<Request, Response>(
+  async call<Request, Response>(
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    return this.during(async ({ requests, nodeId }) => {
-      const response = await requests.call(api, request, version);
-      const { errorCode } = response as { errorCode?: number };
-      if (errorCode !== ErrorCode.NOT_CONTROLLER) return response;
+    const response = await this.during(async ({ requests, nodeId }) => {
+      const reply = await requests.call(api, request, version);
+      if (errorCodeIn(reply) !== ErrorCode.NOT_CONTROLLER) return reply;
       throw unreachable(`Controller ${nodeId} is not active.`);
     });
+    if (errorCodeIn(response) !== ErrorCode.REQUEST_TIMED_OUT) return response;
+    throw unreachable('The active controller is too busy to answer.');
   }
 
   close(): void {
