@@ -84,6 +84,7 @@ export function loadLog(
   if (!first || !last) {
     // These speak of records that a power cut has taken with their segments.
     removeSnapshots();
+    context.disk.remove(join(directory, LEADER_EPOCHS_FILE));
     const repair = inventory.snapshot.size > 0 ? 'reindexed' : undefined;
     return { ...emptyLog(context, files, checkpointed.startOffset), repair };
   }
@@ -156,7 +157,8 @@ export function loadLog(
   }
 
   epochs.clip(startOffset, endOffset);
-  if (epochs.latest !== undefined && epochs.toCheckpoint() !== storedEpochs) files.writeEpochs(epochs);
+  if (!epochStarts || (epochs.latest !== undefined && epochs.toCheckpoint() !== storedEpochs))
+    files.writeEpochs(epochs);
   const state = { segments, startOffset, endOffset, epochs, repair };
   const producers = loadProducers(
     context,

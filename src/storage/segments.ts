@@ -13,6 +13,8 @@ export interface ReadLimits {
   readonly maxBytes: number;
   /** The first batch comes whatever its size. */
   readonly atLeastOne: boolean;
+  /** It needs emptied batches too, for their producers' sequences. */
+  readonly isFollower?: boolean;
 }
 
 export interface Read {
@@ -94,7 +96,7 @@ export class Segments {
             (next < endPosition ? segment.scan(next).next()?.lastOffset : undefined) ??
             Math.min(segmentEnd, ceilingOffset),
         };
-        if (!segment.isHollow(range)) return read;
+        if (limits.isFollower || !segment.isHollow(range)) return read;
         hollow ??= read;
         position = segment.firstRecordsFrom(next) ?? endPosition;
       }

@@ -32,7 +32,7 @@ export function partitionDirectory(settings = {}, { wrap = (disk) => disk, handl
     directory,
     lines,
     pathOf,
-    open(checkpointed = {}) {
+    open(checkpointed = {}, leads = true) {
       const used = wrap(disk);
       const context = {
         clock,
@@ -46,7 +46,7 @@ export function partitionDirectory(settings = {}, { wrap = (disk) => disk, handl
       const files = new PartitionFiles(used, directory);
       const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: 0, ...checkpointed };
       const log = new Log(context, files, config, loadLog(context, files, known, config.indexIntervalBytes));
-      log.beginEpoch(log.epochs.latest ?? 0);
+      if (leads) log.beginEpoch(log.epochs.latest ?? 0);
       return log;
     },
     read: (offset, kind) => readFile(disk, pathOf(offset, kind)),

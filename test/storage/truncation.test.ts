@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readFile, writeFile } from '../../src/host/files.ts';
+import { thinnedBatch } from '../../src/storage/cleaner/thinned-batch.ts';
 import { batchOf, markerOf, watchedDisk } from '../support/fixtures.ts';
-import { partitionDirectory, valuesOf } from './open-log.ts';
+import { batchesOf, partitionDirectory, valuesOf } from './open-log.ts';
 
 const inTransaction = (producerId, baseSequence) => ({
   producerId,
@@ -168,4 +169,26 @@ test('a replica that has lost deleted records keeps no transaction open that the
   const log = files.open({ startOffset: 7, isShared: true });
   expect([log.startOffset, log.endOffset, log.firstUnstableOffset]).toEqual([7, 7, undefined]);
   expect([files.offsetsOf('log'), files.offsetsOf('snapshot')]).toEqual([[7], []]);
+});
+
+test('a torn file of epochs is made again even if the log is empty, since a follower may never begin one', () => {
+  const files = partitionDirectory();
+  files.open();
+  const path = join(files.directory, 'leader-epoch-checkpoint');
+  writeFile(files.disk, path, '0\n1\n0');
+  files.open({}, false);
+  expect(String(readFile(files.disk, path))).toBe('0\n0\n');
+});
+
+test("a follower is given a batch that compaction has emptied, which holds its producer's sequence", () => {
+  const log = partitionDirectory().open();
+  copy(
+    log,
+    thinnedBatch(batchOf(['a'], { producerId: 1n, producerEpoch: 0, baseSequence: 0 }), [], undefined),
+    0,
+  );
+  copy(log, batchOf(['b']), 0);
+  const firstOffsetFor = (isFollower) =>
+    batchesOf(log.read(0, { ceilingOffset: 2, maxBytes: 1, atLeastOne: true, isFollower }))[0].baseOffset;
+  expect([firstOffsetFor(true), firstOffsetFor(false)]).toEqual([0, 1]);
 });

@@ -154,7 +154,12 @@ export class FetchRead {
     const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
     const visibleOffset = isCommittedOnly ? partition.lastStableOffset : partition.highWatermark;
     const ceilingOffset = isFollower ? log.endOffset : visibleOffset;
-    const limits = { ceilingOffset, maxBytes: Math.min(budgetBytes, partitionMaxBytes), atLeastOne: isFirst };
+    const limits = {
+      ceilingOffset,
+      maxBytes: Math.min(budgetBytes, partitionMaxBytes),
+      atLeastOne: isFirst,
+      isFollower,
+    };
     const read = log.read(offset, limits, isCommittedOnly);
     slot.answer = answerOf(
       partition,
