@@ -1,6 +1,8 @@
+import { ResourceType } from '../../../src/metadata/image.ts';
 import { AlterPartitionReassignments } from '../../../src/protocol/messages/alter-partition-reassignments.ts';
 import { ElectLeaders } from '../../../src/protocol/messages/elect-leaders.ts';
 import { DeleteRecords } from '../../../src/protocol/messages/delete-records.ts';
+import { IncrementalAlterConfigs } from '../../../src/protocol/messages/incremental-alter-configs.ts';
 import type { Client } from './client.ts';
 import type { Ledger } from './ledger.ts';
 import { TRIMMED } from './settings.ts';
@@ -12,7 +14,7 @@ export class Admin {
 
   readonly #leastReplicas: number | undefined;
 
-  /** Without `leastReplicas`, it moves no replicas. */
+  /** Without `leastReplicas`, it moves no replicas. With 1, it also changes min.insync.replicas. */
   constructor(client: Client, ledgers: readonly Ledger[], leastReplicas: number | undefined) {
     this.#leastReplicas = leastReplicas;
     this.#client = client;
@@ -24,6 +26,7 @@ export class Admin {
     const ledger = dice.pick(this.#ledgers);
     if (ledger.topic === TRIMMED && !dice.oneIn(3)) await this.#deleteRecords(ledger);
     else if (dice.oneIn(2)) await this.#electPreferred(ledger);
+    else if (this.#leastReplicas === 1 && dice.oneIn(3)) await this.#changeMinimum(ledger);
     else if (this.#leastReplicas) await this.#move(ledger, this.#leastReplicas);
   }
 
@@ -34,6 +37,19 @@ export class Admin {
     const reply = await this.#client.call(world.dice.pick(machines).id, ElectLeaders, 2, request);
     if (reply?.replicaElectionResults[0]?.partitionResult[0]?.errorCode === 0)
       world.tally.add('elections on request');
+  }
+
+  async #changeMinimum({ topic: resourceName }: Ledger): Promise<void> {
+    const { world, machines } = this.#client.cluster;
+    const value = String(world.dice.between(1, 3));
+    world.trace?.(`set min.insync.replicas of ${resourceName} to ${value}`);
+    const resources = [
+      { resourceType: ResourceType.TOPIC, resourceName, configs: [{ name: 'min.insync.replicas', value }] },
+    ];
+    const reply = await this.#client.call(world.dice.pick(machines).id, IncrementalAlterConfigs, 1, {
+      resources,
+    });
+    if (reply?.responses[0]?.errorCode === 0) world.tally.add('changes of min.insync.replicas');
   }
 
   /** To any brokers in any order, or back from a move. */
@@ -52,10 +68,13 @@ export class Admin {
 
   async #deleteRecords(ledger: Ledger): Promise<void> {
     const { cluster } = this.#client;
-    const offset = Math.max(0, ledger.endOffset - cluster.world.dice.between(0, 6));
+    const { leader } = cluster.stateOf(ledger);
+    if (leader < 0) return;
+    const highWatermark = cluster.replicaOn(leader, ledger)?.highWatermark ?? 0;
+    const offset = Math.max(0, highWatermark - cluster.world.dice.between(0, 6));
     ledger.deletableOffset = Math.max(ledger.deletableOffset, offset);
     cluster.world.trace?.(`delete ${ledger.name} before ${offset}`);
     const topics = [{ name: ledger.topic, partitions: [{ partitionIndex: ledger.index, offset }] }];
-    await this.#client.call(cluster.stateOf(ledger).leader, DeleteRecords, 2, { topics, timeoutMs: 300 });
+    await this.#client.call(leader, DeleteRecords, 2, { topics, timeoutMs: 300 });
   }
 }

@@ -29,9 +29,13 @@ export function checkShown(
     while (waiting[0] && waiting[0].firstOffset < offset) skipped.add(waiting.shift()!.producerId);
     if (batch.isControl) skipped.delete(batch.producerId);
     if (!aborted || batch.isControl || !batch.isTransactional || batch.recordCount === 0) continue;
-    const { fate } = ledger.entries[batch.baseOffset]!;
+    const entry = ledger.entries[batch.baseOffset]!;
     const isSkipped = skipped.has(batch.producerId);
-    if (fate !== (isSkipped ? 'aborted' : 'committed'))
+    const taken = isSkipped ? 'aborted' : 'committed';
+    // A broker that starts counts the markers beyond its high watermark too. Their coordinator's decision is committed.
+    if (entry.fate === 'open' && entry.offset < ledger.recoveredOffset) entry.foreseen ??= taken;
+    const fate = entry.foreseen ?? entry.fate;
+    if (fate !== taken)
       assert.fail(
         `${who} ${isSkipped ? 'skips' : 'reads'} ${ledger.name}@${batch.baseOffset}, which is ${fate}`,
       );

@@ -11,6 +11,8 @@ export interface Entry {
   readonly value: string | undefined;
   /** `plain` outside a transaction. */
   fate: 'plain' | 'marker' | 'open' | 'committed' | 'aborted';
+  /** What a `read_committed` consumer took it for while it was still open. */
+  foreseen?: 'committed' | 'aborted';
 }
 
 /** One partition's committed records, as they were when a high watermark first passed them. Nothing may differ later. */
@@ -26,6 +28,8 @@ export class Ledger implements Place {
   deletedOffset = 0;
   /** When a node last led it without knowing that it had been deposed. */
   deposedLeaderMs = -1;
+  /** The furthest that a replica's log reached when it was opened. */
+  recoveredOffset = 0;
   readonly #isCompacted: boolean;
   readonly #open = new Map<bigint, Entry[]>();
   /** By key, the offset of the last record that counts. */
@@ -64,6 +68,8 @@ export class Ledger implements Place {
     this.#open.delete(producerId);
     for (const entry of open) {
       entry.fate = markerIn(batch)!.isCommit ? 'committed' : 'aborted';
+      if (entry.foreseen && entry.foreseen !== entry.fate)
+        assert.fail(`${this.name}@${entry.offset} was shown as ${entry.foreseen}, and is ${entry.fate}`);
       if (entry.fate === 'committed' && entry.offset > (this.#latest.get(entry.key) ?? -1))
         this.#latest.set(entry.key, entry.offset);
     }

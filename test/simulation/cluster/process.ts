@@ -8,6 +8,7 @@ import type { World } from './world.ts';
 
 const COUNTED_LINES: [RegExp, Kind][] = [
   [/^Dropping .*records/, 'truncations'],
+  [/^Dropping committed/, 'truncations below the high watermark'],
   [/^Starting a replica anew/, "replicas begun anew at their leader's start"],
   [/^Compacted a log/, 'compactions'],
 ];

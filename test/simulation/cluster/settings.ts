@@ -11,9 +11,14 @@ import type { Dice } from '../dice.ts';
  * - `one power cut`: with min.insync.replicas=2, no other broker may crash until that one is back in every ISR. Even a
  *   kill would cost the other its eligibility, and the last known leader would be elected, whatever it has lost.
  * - `any power cuts`: with flush.messages=1.
+ *
+ * Under `anything`, with power cuts at will and unclean elections, they promise none of it.
  */
-export const HAZARDS = ['kills', 'one power cut', 'any power cuts'] as const;
-export type Hazard = (typeof HAZARDS)[number];
+export type Hazard = 'kills' | 'one power cut' | 'any power cuts' | 'anything';
+
+export function hazardOf(seed: number): Hazard {
+  return seed % 11 === 0 ? 'anything' : (['kills', 'one power cut', 'any power cuts'] as const)[seed % 3]!;
+}
 
 export const TRIMMED = 'trimmed';
 
@@ -58,6 +63,7 @@ export function topicSpecs(hazard: Hazard, dice: Dice): TopicSpec[] {
     config: {
       'internal.segment.bytes': String(dice.pick(sizes)),
       'min.insync.replicas': String(minimum),
+      'unclean.leader.election.enable': String(hazard === 'anything'),
       ...config,
     },
   });

@@ -8,8 +8,9 @@ import { Committer, Consumer } from './consumers.ts';
 import { Faults } from './faults.ts';
 import { Ledger } from './ledger.ts';
 import { Producer, TransactionalProducer } from './producers.ts';
-import { brokerSettings, clusterConfig, type Hazard, HAZARDS, topicSpecs } from './settings.ts';
+import { brokerSettings, clusterConfig, type Hazard, hazardOf, topicSpecs } from './settings.ts';
 import { Tally } from './tally.ts';
+import { CarelessProducer, FinalWatch } from './unclean.ts';
 import { Watch } from './watch.ts';
 import { World } from './world.ts';
 
@@ -47,7 +48,7 @@ export async function simulateCluster(
 
 async function runSeed(seed: number, world: World): Promise<void> {
   const { dice } = world;
-  const [hazard, isStrict, size] = [HAZARDS[seed % HAZARDS.length]!, seed % 2 === 1, dice.pick([3, 3, 4])];
+  const [hazard, isStrict, size] = [hazardOf(seed), seed % 2 === 1, dice.pick([3, 3, 4])];
   const [settings, topics] = [brokerSettings(hazard, dice), topicSpecs(hazard, dice)];
   world.trace?.(JSON.stringify({ hazard, isStrict, size, settings, topics }));
   const cluster = new SimulatedCluster(world, clusterConfig(size, isStrict, settings), size);
@@ -57,7 +58,7 @@ async function runSeed(seed: number, world: World): Promise<void> {
     if (config['retention.bytes']) ledger.deletableOffset = Infinity;
     return ledger;
   });
-  const watches = ledgers.map((ledger) => new Watch(cluster, ledger));
+  const watches = ledgers.map((ledger) => new (hazard === 'anything' ? FinalWatch : Watch)(cluster, ledger));
   world.observers.push(
     () => cluster.controllerMachine.state === 'up' && watches.forEach((watch) => watch.look()),
   );
@@ -104,7 +105,15 @@ function actorsOf(
   const client = (name: string): Client => new Client(cluster, id++, name);
   const { dice } = cluster.world;
   const version = dice.pick([1, 2] as const);
-  const leastReplicas = dice.pick([undefined, hazard === 'one power cut' ? 2 : 1]);
+  const admin = new Admin(
+    client('admin'),
+    all,
+    dice.oneIn(2) ? undefined : hazard === 'one power cut' ? 2 : 1,
+  );
+  if (hazard === 'anything') {
+    const producers = ['first', 'second'].map((name) => new CarelessProducer(client(name), ledgers));
+    return [[admin, 400], ...producers.map((producer): [Actor, number] => [producer, 100])];
+  }
   return [
     [new Producer(client('first'), ledgers), 250],
     [new Producer(client('second'), ledgers), 400],
@@ -113,6 +122,6 @@ function actorsOf(
     [new Consumer(client('uncommitted'), ledgers, false), 300],
     [new Consumer(client('committed'), ledgers, true), 300],
     [new Committer(client('group'), ledgers[0]!), 600],
-    [new Admin(client('admin'), all, leastReplicas), 400],
+    [admin, 400],
   ];
 }

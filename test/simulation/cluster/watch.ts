@@ -11,8 +11,8 @@ const MAX_BYTES = 1 << 20;
 
 /** Looks into every replica of one partition after every step of the world, and holds it against the ledger. */
 export class Watch {
-  readonly #cluster: SimulatedCluster;
-  readonly #ledger: Ledger;
+  protected readonly cluster: SimulatedCluster;
+  protected readonly ledger: Ledger;
   /** By node: its replica in its present life, and how far that has been compared. */
   readonly #seen: ({ replica: Partition; offset: number } | undefined)[] = [];
   /** By node, how much of the ledger it had when it was last seen. */
@@ -20,30 +20,31 @@ export class Watch {
   #state: PartitionState;
 
   constructor(cluster: SimulatedCluster, ledger: Ledger) {
-    this.#cluster = cluster;
-    this.#ledger = ledger;
+    this.cluster = cluster;
+    this.ledger = ledger;
     this.#state = cluster.stateOf(ledger);
   }
 
   look(): void {
-    const [cluster, ledger] = [this.#cluster, this.#ledger];
+    const [cluster, ledger] = [this.cluster, this.ledger];
     const state = cluster.stateOf(ledger);
     if (state !== this.#state) this.#count(this.#state, (this.#state = state));
     for (const machine of cluster.machines) {
       const replica = machine.node?.replicas.hosted(state.topicId, ledger.index);
-      if (replica && !replica.log.isRetired) this.#lookAt(machine, replica);
+      if (replica && !replica.log.isRetired) this.lookAt(machine, replica);
     }
   }
 
   /** Undefined once the ISR is full, and all its members have and show everything. */
   unsettled(): string | undefined {
-    const { name, endOffset } = this.#ledger;
+    const { name } = this.ledger;
     const { replicas, isr, leader, addingReplicas, removingReplicas } = this.#state;
     if (isr.length < replicas.length || leader === NO_LEADER)
       return `the ISR of ${name} stays at [${isr.join()}]`;
     if (addingReplicas.length + removingReplicas.length > 0) return `the reassignment of ${name} never ends`;
-    for (const { id } of this.#cluster.machines) {
-      const replica = this.#cluster.replicaOn(id, this.#ledger);
+    const { endOffset } = this;
+    for (const { id } of this.cluster.machines) {
+      const replica = this.cluster.replicaOn(id, this.ledger);
       if (!replica !== !replicas.includes(id)) return `node ${id} does not follow the assignment of ${name}`;
       if (replica && (replica.log.endOffset !== endOffset || replica.lastStableOffset !== endOffset))
         return `${name} on node ${id} stays stable to ${replica.lastStableOffset} of ${replica.log.endOffset}, with ${endOffset} committed`;
@@ -53,9 +54,9 @@ export class Watch {
 
   /** Reads each replica once more from its start, as a `read_committed` consumer would if that one led. */
   audit(): void {
-    const ledger = this.#ledger;
+    const ledger = this.ledger;
     for (const id of this.#state.replicas) {
-      const { log } = this.#cluster.replicaOn(id, ledger)!;
+      const { log } = this.cluster.replicaOn(id, ledger)!;
       const limits = { ceilingOffset: log.endOffset, maxBytes: MAX_BYTES, atLeastOne: true };
       let offset = log.startOffset;
       for (let read; (read = log.read(offset, limits, true));)
@@ -64,13 +65,18 @@ export class Watch {
     }
   }
 
-  #lookAt({ id, node, process }: Machine, replica: Partition): void {
-    const [ledger, { log, highWatermark }] = [this.#ledger, replica];
+  protected get endOffset(): number {
+    return this.ledger.endOffset;
+  }
+
+  protected lookAt({ id, node, process }: Machine, replica: Partition): void {
+    const [ledger, { log, highWatermark }] = [this.ledger, replica];
     let seen = this.#seen[id];
     if (seen?.replica !== replica) {
       seen = this.#seen[id] = { replica, offset: 0 };
+      ledger.recoveredOffset = Math.max(ledger.recoveredOffset, log.endOffset);
       if (log.endOffset > 0 && log.endOffset < this.#heldOffsets[id]!)
-        this.#cluster.world.tally.add('power cuts that took committed records from a replica');
+        this.cluster.world.tally.add('power cuts that took committed records from a replica');
     }
     this.#heldOffsets[id] = highWatermark;
     if (replica.isLeader && id !== this.#state.leader) ledger.deposedLeaderMs = process!.host.clock.nowMs();
@@ -97,17 +103,17 @@ export class Watch {
     if (keptOffset >= ledger.endOffset) return;
     const { isr, eligibleLeaderReplicas } = this.#state;
     const mayLead = isr.includes(id) || eligibleLeaderReplicas?.includes(id);
-    if (mayLead && this.#cluster.image.brokers.get(id)?.brokerEpoch === node!.controller.brokerEpoch)
+    if (mayLead && this.cluster.image.brokers.get(id)?.brokerEpoch === node!.controller.brokerEpoch)
       assert.fail(
         `node ${id} may lead ${ledger.name}, but lacks the committed records from ${keptOffset} on`,
       );
   }
 
   #count(before: PartitionState, state: PartitionState): void {
-    const { tally, trace } = this.#cluster.world;
+    const { tally, trace } = this.cluster.world;
     const { leader, leaderEpoch, isr, eligibleLeaderReplicas: eligible, replicas } = state;
     trace?.(
-      `${this.#ledger.name} on [${replicas.join()}]: leader ${leader} in epoch ${leaderEpoch}, ISR [${isr.join()}], eligible [${eligible?.join() ?? ''}]`,
+      `${this.ledger.name} on [${replicas.join()}]: leader ${leader} in epoch ${leaderEpoch}, ISR [${isr.join()}], eligible [${eligible?.join() ?? ''}]`,
     );
     if (before.replicas.some((id) => !replicas.includes(id))) tally.add('replicas moved away');
     if (before.isr.some((id) => !isr.includes(id))) tally.add('ISR shrinks');
@@ -116,6 +122,7 @@ export class Watch {
     tally.add('elections');
     if (before.eligibleLeaderReplicas?.includes(leader))
       tally.add('elections of an eligible replica outside the ISR');
-    else if (!before.isr.includes(leader)) tally.add('elections of the last known leader');
+    else if (before.lastKnownElr?.includes(leader)) tally.add('elections of the last known leader');
+    else if (!before.isr.includes(leader)) tally.add('unclean elections');
   }
 }
