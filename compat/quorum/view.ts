@@ -44,21 +44,11 @@ export class View {
     return topics[0]!.partitions.toSorted((one, other) => one.partitionIndex - other.partitionIndex);
   }
 
-  untilAll(
-    name: string,
-    what: string,
-    holds: (partition: MetadataResponsePartition) => boolean,
-  ): Promise<unknown> {
-    const isDone = (partitions: MetadataResponsePartition[]): boolean =>
-      partitions.length > 0 && partitions.every(holds);
-    return until(`${name} to be ${what}`, () => this.partitions(name), isDone);
-  }
-
   untilInSync(name: string): Promise<unknown> {
-    return this.untilAll(
-      name,
-      'in sync',
-      ({ isrNodes, replicaNodes }) => isrNodes.length === replicaNodes.length,
+    return until(
+      `${name} to be in sync`,
+      () => this.partitions(name),
+      (all) => all.length > 0 && all.every((each) => each.isrNodes.length === each.replicaNodes.length),
     );
   }
 
@@ -73,8 +63,14 @@ export class View {
     const topicPartitions = [
       { topic: name, partitions: partitions.map(({ partitionIndex }) => partitionIndex) },
     ];
-    await this.call(ElectLeaders, { topicPartitions, timeoutMs: TIMEOUT_MS });
-    await this.untilAll(name, `led by ${leaderId}`, (partition) => partition.leaderId === leaderId);
+    // On a busy machine the replica may drop out of the ISR for a moment.
+    const elect = async (): Promise<number[]> => {
+      await this.call(ElectLeaders, { topicPartitions, timeoutMs: TIMEOUT_MS });
+      return (await this.partitions(name)).map((partition) => partition.leaderId);
+    };
+    await until(`${leaderId} to lead ${name}`, elect, (leaderIds) =>
+      leaderIds.every((id) => id === leaderId),
+    );
   }
 
   async quorum(): Promise<{ leaderId: number; observerIds: number[] }> {

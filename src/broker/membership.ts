@@ -80,13 +80,14 @@ export class Membership {
 
   /** Has the controller move this broker's partitions to others. Without a controller, it leaves them to be found leaderless. */
   async leave(): Promise<void> {
-    const { controller, config, clock, logger } = this.#parts;
+    const { controller, quorum, config, clock, logger } = this.#parts;
     this.stop();
     const deadlineMs = clock.monotonicMs() + config.get('broker.session.timeout.ms');
     for (;;) {
       const reply = await controller.heartbeat(true).catch(unanswered);
       if (reply?.shouldShutDown) return controller.catchUp().catch(unanswered);
-      if (!reply || reply.errorCode || clock.monotonicMs() >= deadlineMs) break;
+      // Kafka's controllers may be in an election.
+      if ((reply ? reply.errorCode : !quorum) || clock.monotonicMs() >= deadlineMs) break;
       await new Pacer(clock).sleep(RETRY_MS);
     }
     logger.warn({}, 'Stopping without a handover, because the controller has not agreed to one');

@@ -84,7 +84,7 @@ export async function startParts(
   const { nodeId } = store;
   const joiner = { nodeId, config, clock, stopRequest };
   const links = config.quorum
-    ? await (await import('./quorum/links.ts')).quorumLinks(config.quorum, store, joiner, teardown)
+    ? await (await import('./quorum/links.ts')).quorumLinks(config.quorum, store, joiner, fail, teardown)
     : (given ?? loneLinks(await startController(store, config, fail, teardown)));
   const { quorum } = links;
 

@@ -22,13 +22,15 @@ interface Assignment {
 export class DirectoryReports {
   readonly #store: LogStore;
   readonly #controller: Channel;
+  readonly #fail: (error: unknown) => void;
   /** Topics to look at. One stays until the image agrees with the disk. */
   readonly #topicIds = new Set<Uuid>();
   #timer: Timer | undefined;
   #isBusy = false;
   #isClosed = false;
 
-  constructor(store: LogStore, controller: Channel) {
+  constructor(store: LogStore, controller: Channel, fail: (error: unknown) => void) {
+    this.#fail = fail;
     this.#store = store;
     this.#controller = controller;
   }
@@ -45,7 +47,7 @@ export class DirectoryReports {
     if (this.#isClosed) return;
     this.#timer = this.#store.context.clock.after(RETRY_MS, () => {
       this.#isBusy = false;
-      void this.review([], image, brokerEpoch);
+      this.review([], image, brokerEpoch).catch(this.#fail);
     });
   }
 

@@ -7,7 +7,7 @@ import { type Dialling, SocketChannel } from '../../client/socket-channel.ts';
 import { tlsIn } from '../../client/tls-settings.ts';
 import type { Outward } from '../../config/outward.ts';
 import type { QuorumSettings } from '../../config/quorum.ts';
-import { ActiveController } from '../../controller/quorum/active.ts';
+import { ActiveController, type Pace } from '../../controller/quorum/active.ts';
 import { forwarder } from '../../controller/quorum/envelope.ts';
 import { observingReader, PARKED_MS } from '../../controller/quorum/observer.ts';
 import type { BrokerState } from '../../metadata/image.ts';
@@ -65,21 +65,21 @@ export async function quorumLinks(
   { controllers, label, toControllers, toBrokers }: QuorumSettings,
   store: LogStore,
   joiner: Joiner,
+  fail: (error: unknown) => void,
   teardown: Teardown,
 ): Promise<Links> {
   const { nodeId, config, clock } = joiner;
   const { logger } = store.context;
   const timeoutMs = config.get('request.timeout.ms');
-  const requests = diallingOf(toControllers, nodeId, timeoutMs);
-  const log = { ...requests, silenceMs: config.get('controller.quorum.request.timeout.ms') + PARKED_MS };
-  const dial = (address: Address, use: 'log' | 'requests'): Channel =>
-    new SocketChannel(address, { log, requests }[use]);
+  const patient = diallingOf(toControllers, nodeId, timeoutMs);
+  const brisk = { ...patient, silenceMs: config.get('controller.quorum.request.timeout.ms') + PARKED_MS };
+  const dial = (address: Address, use: Pace): Channel => new SocketChannel(address, { brisk, patient }[use]);
   const brokers = new BrokerChannels(
     toBrokers.listenerName,
     diallingOf(toBrokers, nodeId, timeoutMs + config.get('replica.fetch.wait.max.ms')),
   );
   const active = new ActiveController({ controllers, clock, logger, dial });
-  const reports = new DirectoryReports(store, active);
+  const reports = new DirectoryReports(store, active, fail);
   const close = (): void => {
     reports.close();
     active.close();

@@ -8,6 +8,7 @@ import { METADATA_TOPIC_ID } from '../../metadata/records.ts';
 import { type Channel, isUnreachable, unreachable } from '../../network/channel.ts';
 import type { Api, Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
+import { BrokerHeartbeat } from '../../protocol/messages/broker-heartbeat.ts';
 import { Fetch, type FetchPartition, type FetchRequest } from '../../protocol/messages/fetch.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
 import { Pacer } from '../../storage/cleaner/pacer.ts';
@@ -20,17 +21,19 @@ const QUIET_MS = 1000;
 export interface Term {
   readonly epoch: number;
   readonly nodeId: number;
-  /** For fetches, which fail soon if the controller is silent. */
-  readonly log: Channel;
-  /** For the rest, which may wait for a commit. */
-  readonly requests: Channel;
+  /** For fetches and heartbeats, which fail soon if the controller is silent. */
+  readonly brisk: Channel;
+  /** For the rest, which may wait long for a commit. */
+  readonly patient: Channel;
 }
+
+export type Pace = 'brisk' | 'patient';
 
 export interface Surroundings {
   readonly controllers: readonly ControllerAddress[];
   readonly clock: Clock;
   readonly logger: Logger;
-  readonly dial: (address: Address, use: 'log' | 'requests') => Channel;
+  readonly dial: (address: Address, use: Pace) => Channel;
 }
 
 /** Without a replica id, so that the leader does not count it as progress. */
@@ -82,7 +85,7 @@ export class ActiveController implements Channel {
         this.#term = undefined;
         this.#backoffMs = FIRST_BACKOFF_MS;
         this.#lostAtMs = this.#surroundings.clock.monotonicMs();
-        this.#hangUp(term.log, term.requests);
+        this.#hangUp(term.brisk, term.patient);
       }
       throw error;
     }
@@ -93,8 +96,8 @@ export class ActiveController implements Channel {
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    const response = await this.during(async ({ requests, nodeId }) => {
-      const reply = await requests.call(api, request, version);
+    const response = await this.during(async ({ brisk, patient, nodeId }) => {
+      const reply = await (api.key === BrokerHeartbeat.key ? brisk : patient).call(api, request, version);
       if (errorCodeIn(reply) !== ErrorCode.NOT_CONTROLLER) return reply;
       throw unreachable(`Controller ${nodeId} is not active.`);
     });
@@ -127,7 +130,7 @@ export class ActiveController implements Channel {
         logger.info({ controller: leader.nodeId, epoch: leader.epoch }, 'Following the active controller');
       [this.#newestEpoch, this.#lastAddress] = [leader.epoch, address];
       this.#hasWarned = false;
-      const channels = { log: this.#dial(address, 'log'), requests: this.#dial(address, 'requests') };
+      const channels = { brisk: this.#dial(address, 'brisk'), patient: this.#dial(address, 'patient') };
       return (this.#term = { ...leader, ...channels });
     } catch (error) {
       throw error instanceof AggregateError ? this.#noneFound(error.errors) : error;
@@ -157,7 +160,7 @@ export class ActiveController implements Channel {
     let [address, epoch] = [first, 0];
     for (let hop = 0; hop < 3 && !round.isOver && !this.#pacer.isStopped; hop++) {
       const where = formatAddress(address.host, address.port);
-      const channel = this.#dial(address, 'log');
+      const channel = this.#dial(address, 'brisk');
       round.asked.add(channel);
       const request = metadataFetch({ currentLeaderEpoch: epoch, lastFetchedEpoch: 0 }, 1);
       const { errorCode, responses, nodeEndpoints } = await channel.call(Fetch, request);
@@ -179,7 +182,7 @@ export class ActiveController implements Channel {
     throw unreachable(`${formatAddress(first.host, first.port)} knows of no active controller.`);
   }
 
-  #dial(address: Address, use: 'log' | 'requests'): Channel {
+  #dial(address: Address, use: Pace): Channel {
     const channel = this.#surroundings.dial(address, use);
     this.#open.add(channel);
     return channel;

@@ -56,7 +56,7 @@ async function fetch(term: Term, observer: Observer, asking: Asking): Promise<Pa
     highWatermark,
   };
   const replicaId = isProgress ? observer.nodeId : -1;
-  const { errorCode, responses } = await term.log.call(Fetch, {
+  const { errorCode, responses } = await term.brisk.call(Fetch, {
     ...metadataFetch(partition, FETCH_BYTES),
     clusterId: observer.clusterId,
     replicaId,
@@ -85,7 +85,7 @@ async function download(
   const pieces: Buffer[] = [];
   for (let position = 0; ;) {
     const partitions = [{ currentLeaderEpoch: term.epoch, snapshotId, position }];
-    const { errorCode, topics } = await term.log.call(FetchSnapshot, {
+    const { errorCode, topics } = await term.brisk.call(FetchSnapshot, {
       clusterId,
       maxBytes: SNAPSHOT_PIECE_BYTES,
       topics: [{ name: METADATA_TOPIC, partitions }],
