@@ -70,6 +70,10 @@ export class HostedController {
     return {
       controller: channelTo(CONTROLLER_ID),
       channelTo: ({ brokerId }) => (isClosed ? undefined : channelTo(brokerId)),
+      standIn: () => {
+        const other = this.controller.image.liveBrokers().find(({ brokerId }) => brokerId !== nodeId);
+        return other && switchboard.dispatchOf(other.brokerId);
+      },
       serve: (dispatch) => switchboard.plug(nodeId, dispatch),
       deletedTopicIds: () => this.controller.deletedTopicIds(),
       isDisbanding: () => this.#isDisbanding,

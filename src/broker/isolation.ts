@@ -6,27 +6,19 @@ import type { Node } from '../api/handler.ts';
 import type { Topic } from '../metadata/image.ts';
 import { type Channel, isUnreachable, unanswered } from '../network/channel.ts';
 import { DISCONNECT, type Dispatch } from '../network/dispatch.ts';
-import { ApiVersions } from '../protocol/messages/api-versions.ts';
 import { DescribeCluster } from '../protocol/messages/describe-cluster.ts';
 import { DescribeTopicPartitions } from '../protocol/messages/describe-topic-partitions.ts';
 import { FindCoordinator } from '../protocol/messages/find-coordinator.ts';
 import { InitProducerId } from '../protocol/messages/init-producer-id.ts';
-import { ListGroups } from '../protocol/messages/list-groups.ts';
-import { ListTransactions } from '../protocol/messages/list-transactions.ts';
 import { Metadata } from '../protocol/messages/metadata.ts';
+import type { Links } from './links.ts';
 
-/** No error code makes a client take these to another node. ApiVersions is how a new client picks its first. */
-const HUNG_UP_ON = new Set(
-  [
-    ApiVersions,
-    Metadata,
-    FindCoordinator,
-    DescribeCluster,
-    DescribeTopicPartitions,
-    InitProducerId,
-    ListGroups,
-    ListTransactions,
-  ].map(({ key }) => key),
+/**
+ * A node that is still connected answers these. No error code makes a client take them elsewhere, and after a hang-up
+ * kafkajs comes back to the same node until it gives up.
+ */
+const PASSED_ON = new Set(
+  [Metadata, FindCoordinator, DescribeCluster, DescribeTopicPartitions, InitProducerId].map(({ key }) => key),
 );
 
 export class Isolation {
@@ -63,10 +55,10 @@ export class Isolation {
   }
 
   /** For the requests of clients. */
-  gate(dispatch: Dispatch): Dispatch {
+  gate(dispatch: Dispatch, { standIn }: Links): Dispatch {
     return (frame, peer) =>
-      this.#watched?.node.replicas.isCutOff && frame.length >= 2 && HUNG_UP_ON.has(frame.readInt16BE(0))
-        ? DISCONNECT
+      this.#watched?.node.replicas.isCutOff && frame.length >= 2 && PASSED_ON.has(frame.readInt16BE(0))
+        ? (standIn?.()?.(frame, peer) ?? DISCONNECT)
         : dispatch(frame, peer);
   }
 

@@ -25,6 +25,8 @@ export interface Links {
   channelTo(broker: BrokerState): Channel | undefined;
   /** For nodes that do not come by a listener. */
   serve?(dispatch: Dispatch): void;
+  /** In a local cluster: another broker that is connected, even if this one is not. See `Isolation`. */
+  readonly standIn?: () => Dispatch | undefined;
   /** More topics that have been deleted than the broker has read of. The directories of other unknown topics are only set aside. */
   deletedTopicIds?(): ReadonlySet<Uuid>;
   /** Whether the whole cluster is stopping, so that there is nobody to hand over to. */

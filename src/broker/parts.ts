@@ -153,7 +153,7 @@ export async function startParts(
   const handlers: readonly Handler[] = quorum?.handlers ?? HANDLERS;
   const served = dispatcher(hooks.wrapHandler ? handlers.map(hooks.wrapHandler) : handlers, node);
   const dispatch: Dispatch = hooks.wrapDispatch?.(served) ?? served;
-  const entrance = await openEntrance(node, random, isolation?.gate(dispatch) ?? dispatch, teardown);
+  const entrance = await openEntrance(node, random, isolation?.gate(dispatch, links) ?? dispatch, teardown);
   teardown.push(async (isSound) => {
     membership?.stop();
     follower.stop();

@@ -39,6 +39,11 @@ export class Switchboard {
     return this.#isolated.has(nodeId);
   }
 
+  /** Undefined while that node is down or isolated. */
+  dispatchOf(nodeId: number): Dispatch | undefined {
+    return this.#isolated.has(nodeId) ? undefined : this.#dispatches.get(nodeId);
+  }
+
   channel(from: number, to: number): Channel {
     let line: Line | undefined;
     let isClosed = false;

@@ -384,8 +384,11 @@ describe('an isolated node', () => {
       await errorsOf(client.produce('a', batchOf(['y'])), client.produce('a', batchOf(['z']), 1)),
     ).toEqual(['NOT_LEADER_OR_FOLLOWER', 'NONE']);
     expect(await commit(1, 7)).toBe('NOT_COORDINATOR');
-    void client.call(Metadata, 12, {});
-    await client.closed;
+    await until(async () => {
+      const { brokers, topics } = await client.call(Metadata, 12, { topics: [{ name: 'a' }] });
+      expect([brokers.length, topics[0].partitions[0].leaderId]).toEqual([2, 2]);
+    });
+    expect((await client.call(FindCoordinator, 3, { key: 'g' })).nodeId).toBe(2);
 
     switchboard.release();
     switchboard.rejoin(1);
