@@ -4,8 +4,9 @@ import { Inbox, serve } from '../protocol/serve.ts';
 
 const { CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partitioners } = library;
 
+const brokers = process.argv[2]!.split(',');
 const kafka = new Kafka({
-  brokers: process.argv[2]!.split(','),
+  brokers,
   connectionTimeout: 10_000,
   logLevel: logLevel.NOTHING,
 });
@@ -41,19 +42,29 @@ await serve({
     await producer.connect();
     if (!group) return;
     subscription = { group, topic };
-    inbox = new Inbox();
+    const own = (inbox = new Inbox());
     consumer = kafka.consumer({
       groupId: group,
       readUncommitted: !readCommitted,
       heartbeatInterval: 300,
       maxWaitTimeInMs: 100,
+      // It uses up its retries on a coordinator that has gone. Its own restart would outlive `close`.
+      ...(brokers.length > 1 && {
+        retry: { retries: 2, maxRetryTime: 300, restartOnFailure: async () => false },
+      }),
     });
-    consumer.on(consumer.events.CRASH, ({ payload }) => inbox.fail(payload.error));
+    consumer.on(consumer.events.CRASH, ({ payload }) => own.fail(payload.error));
+    let hasDelivered = false;
+    consumer.on(consumer.events.GROUP_JOIN, () => {
+      // It starts again at the committed offsets, and its transactions name no generation that could be fenced.
+      if (transactionalId && hasDelivered) own.fail(new Error('The consumer has joined again.'));
+    });
     await consumer.subscribe({ topic, fromBeginning: true });
     const running = consumer.run({
       autoCommit: false,
       async eachMessage({ partition, message: { offset, key, value, headers = {} } }) {
-        inbox.put({
+        hasDelivered = true;
+        own.put({
           partition,
           offset: Number(offset),
           key: String(key),
@@ -62,7 +73,7 @@ await serve({
         });
       },
     });
-    running.catch((error: Error) => inbox.fail(error));
+    running.catch((error: Error) => own.fail(error));
   },
   async close() {
     await Promise.all([consumer?.disconnect(), producer.disconnect()]);

@@ -6,7 +6,9 @@ import { text } from 'node:stream/consumers';
 import type { Message, Received, Settings } from '../protocol/operations.ts';
 import { Inbox, serve } from '../protocol/serve.ts';
 
-const CONNECTION = ['-b', process.argv[2]!];
+const BROKERS = process.argv[2]!;
+/** Without -E, kcat ends once it has seen each broker of a cluster go down, even if all but one are back. */
+const CONNECTION = ['-b', BROKERS, ...(BROKERS.includes(',') ? ['-E'] : [])];
 
 /** kcat acts on its input only once it has a whole block of it, and skips empty lines. */
 const BLOCK_FILLER = '\n'.repeat(4096);
