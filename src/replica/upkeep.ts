@@ -196,9 +196,9 @@ export class Upkeep {
     let storedStart = this.#config.form === 'lone' ? Infinity : 0;
     for (let next; (next = log.segments.all[1]) && next.baseOffset <= log.startOffset;) {
       if (next.baseOffset > storedStart) {
-        storedStart = log.startOffset;
-        // If this fails the segments go all the same, or a full disk would stay full.
-        await this.#checkpoint();
+        const { startOffset } = log;
+        // If this fails the oldest segment goes all the same, to make room for the next try.
+        if (await this.#checkpoint()) storedStart = startOffset;
       }
       if (!(await log.dropHiddenSegmentSafely())) return;
       if (this.#pacer.spend(SEGMENT_COST_BYTES)) await this.#pacer.sleep(0);

@@ -7,10 +7,10 @@ import type { Disk } from '../../src/host/disk.ts';
 import { readTopicId } from '../../src/storage/partition-files.ts';
 
 /** Runs `ottla verify` on the directory of a broker that has stopped. */
-export function auditFiles(disk: Disk, directory: string, expected?: RegExp): void {
+export function auditFiles(disk: Disk, directory: string): void {
   const faults: string[] = [];
   const report = new Report(({ severity, file, text }) => {
-    if (severity === 'fault' && !expected?.test(text)) faults.push(`${file}: ${text}`);
+    if (severity === 'fault') faults.push(`${file}: ${text}`);
   });
   verify([directory], { disk, report, progress: new Progress({ write() {} }, { monotonicMs: () => 0 }) });
   assert(faults.length === 0, `verify finds ${faults.join('\n')}`);
