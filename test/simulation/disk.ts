@@ -20,6 +20,7 @@ export class SimulatedDisk implements Disk {
   isDead = false;
   failureCount = 0;
   hasFailedSync = false;
+  openCount = 0;
   readonly #root: Directory;
   readonly #clock: Clock;
   readonly #dice: Dice;
@@ -51,6 +52,7 @@ export class SimulatedDisk implements Disk {
     if (!file) parent.change({ to: name, inode: (file = new File()) });
     else if (mode === 'create') file.change({ position: 0 });
     if (mode === 'create') file.modifiedMs = this.#clock.nowMs();
+    this.openCount++;
     return this.#handle(file, path);
   }
 
@@ -108,7 +110,7 @@ export class SimulatedDisk implements Disk {
 
   /** One process runs at a time, so the lock is always free. */
   lock(path: string): DiskLock {
-    this.open(path, 'create');
+    this.open(path, 'create').close();
     return { release: (keepsFile = false) => (keepsFile ? undefined : this.remove(path)) };
   }
 
@@ -139,7 +141,7 @@ export class SimulatedDisk implements Disk {
       truncate: (sizeBytes) => (this.#begin('change', 'ftruncate', path), change(sizeBytes)),
       setModified: (timeMs) => (this.#begin('change', 'futimes', path), void (file.modifiedMs = timeMs)),
       sync: () => this.#later('sync', 'fsync', path, () => file.beginSync()),
-      close: () => {},
+      close: () => void this.openCount--,
     };
   }
 

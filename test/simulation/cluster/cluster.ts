@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Node } from '../../../src/api/handler.ts';
 import { Broker } from '../../../src/broker/broker.ts';
 import { HostedController } from '../../../src/broker/hosted-controller.ts';
@@ -15,9 +14,6 @@ import { Network } from './network.ts';
 import { Process } from './process.ts';
 import type { World } from './world.ts';
 
-/** The controller's directory has it. */
-const NO_METADATA = /^it has partitions, but no metadata/;
-
 export interface Place {
   readonly topic: string;
   readonly index: number;
@@ -27,6 +23,7 @@ export interface Place {
 export class Machine {
   readonly id: number;
   readonly root = new Directory();
+  readonly data = new Directory();
   state: 'down' | 'starting' | 'up' | 'stopping' = 'down';
   process: Process | undefined;
   links: Links | undefined;
@@ -37,7 +34,7 @@ export class Machine {
 
   constructor(id: number) {
     this.id = id;
-    this.root.change({ to: 'data', inode: new Directory() });
+    this.root.change({ to: 'data', inode: this.data });
     this.root.beginSync()();
   }
 }
@@ -125,8 +122,8 @@ export class SimulatedCluster {
     await machine.broker!.close();
     if (process.isDead) return;
     Object.assign(machine, { state: 'down', broker: undefined, node: undefined });
-    this.world.tally.add('clean stops');
-    assert.equal(process.pendingTimers, 0, `node ${id} has stopped, and leaves timers behind`);
+
+    process.checkLeaks();
   }
 
   /** At once, or at that many changes to its files from now. */
@@ -140,14 +137,16 @@ export class SimulatedCluster {
     }
   }
 
-  /** Stops every node, and has `ottla verify` read the directories of those brokers. */
-  async close(verifiedIds: readonly number[]): Promise<void> {
+  /** Stops every node, and has `ottla verify` hold one broker's directory against the controller's. */
+  async close(verifiedId: number): Promise<void> {
     const running = this.machines.filter(({ state }) => state === 'up');
     await this.world.finish('the last stop', Promise.all(running.map(({ id }) => this.stop(id))));
     await this.world.finish("the controller's stop", this.#hosted.close());
-    assert.equal(this.controllerMachine.process!.pendingTimers, 0, 'the controller leaves timers behind');
-    for (const id of verifiedIds)
-      auditFiles(this.machine(id).process!.disk, nodeConfig(this.#config, id, '').logDirs[0]!, NO_METADATA);
+    this.controllerMachine.process!.checkLeaks();
+    const { data, process } = this.controllerMachine;
+    for (const machine of this.machines)
+      for (const [to, inode] of machine.data.current) data.change({ to, inode });
+    auditFiles(process!.disk, nodeConfig(this.#config, verifiedId, '').logDirs[0]!);
   }
 
   #newProcess(machine: Machine): Process {

@@ -43,7 +43,7 @@ export class Faults {
     const victim = this.#victim();
     const kind = dice.between(1, 20);
     if (kind <= 7) this.#crash(victim);
-    else if (kind <= 9 && victim.state === 'up') this.#cluster.stop(victim.id).catch(world.fail);
+    else if (kind <= 9 && victim.state === 'up') this.#stop(victim).catch(world.fail);
     else if (kind <= 16) this.#split(victim.id);
     else if (kind === 17) network.lossOneIn = dice.pick([8, 30, Infinity]);
     else if (kind <= 19) this.#slowDown(victim);
@@ -59,6 +59,11 @@ export class Faults {
       process!.disk.diesIn = Infinity;
       process!.syncMs = 0;
     }
+  }
+
+  async #stop({ id, process }: Machine): Promise<void> {
+    await this.#cluster.stop(id);
+    if (!process!.isDead) this.#cluster.world.tally.add('clean stops');
   }
 
   /** Mostly a leader. */

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import type { Clock } from '../../../src/host/clock.ts';
 import type { Host } from '../../../src/host/host.ts';
 import type { Logger } from '../../../src/host/logger.ts';
@@ -19,11 +20,12 @@ export class Process {
   readonly disk: SimulatedDisk;
   readonly host: Host;
   readonly logger: Logger;
-  pendingTimers = 0;
+
   /** The longest that a sync takes. */
   syncMs: number;
   readonly #world: World;
   #isDiskWorking = false;
+  #pendingTimers = 0;
 
   constructor(name: string, root: Directory, world: World) {
     const { clock, dice, trace, tally } = world;
@@ -49,6 +51,15 @@ export class Process {
     return this.disk.isDead;
   }
 
+  /** After a clean stop. */
+  checkLeaks(): void {
+    assert(this.#pendingTimers === 0, `${this.name} has stopped, and leaves ${this.#pendingTimers} timers`);
+    assert(
+      this.disk.openCount === 0,
+      `${this.name} has stopped, and leaves ${this.disk.openCount} files open`,
+    );
+  }
+
   /** Has the disk end, in a while, one of the syncs that wait. */
   tendDisk(): void {
     if (this.#isDiskWorking || !this.disk.isBusy) return;
@@ -67,10 +78,10 @@ export class Process {
       after: (delayMs, task) => {
         let isPending = true;
         const end = (): void => {
-          if (isPending) this.pendingTimers--;
+          if (isPending) this.#pendingTimers--;
           isPending = false;
         };
-        this.pendingTimers++;
+        this.#pendingTimers++;
         const timer = clock.after(delayMs, () => (end(), this.isDead || task()));
         return { cancel: () => (end(), timer.cancel()) };
       },

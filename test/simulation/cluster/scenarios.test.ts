@@ -71,6 +71,7 @@ test('with acks=1, an acknowledged record is lost if its leader dies before it i
   void cluster.start(leader);
   await until(isWhole);
   expect(logs()).toEqual(['ac', 'ac', 'ac']);
+  await cluster.close(leader);
 });
 
 test.each([
@@ -90,6 +91,7 @@ test.each([
   void cluster.start(leader);
   expect(await produce(await until(isWhole), 'c')).toBe('NONE');
   expect(logs()).toEqual([log, log, log]);
+  await cluster.close(leader);
 });
 
 test('too few in-sync replicas give NOT_ENOUGH_REPLICAS and store nothing, and acks=1 is stored but not shown', async () => {

@@ -90,7 +90,7 @@ async function runSeed(seed: number, world: World): Promise<void> {
   await world.until(unsettled);
   for (const watch of watches) watch.audit();
   faults.isClosing = true;
-  await cluster.close([dice.between(1, size)]);
+  await cluster.close(dice.between(1, size));
 }
 
 /** Each with the longest that it rests between two acts. */

@@ -2,7 +2,7 @@
 export const KINDS = [
   'kills',
   'power cuts',
-  'power cuts that took committed records from a replica',
+  'replicas that lost committed records in a power cut',
   'crashes of the whole cluster',
   'clean stops',
   'splits',

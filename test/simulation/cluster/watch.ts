@@ -32,6 +32,7 @@ export class Watch {
     for (const machine of cluster.machines) {
       const replica = machine.node?.replicas.hosted(state.topicId, ledger.index);
       if (replica && !replica.log.isRetired) this.lookAt(machine, replica);
+      else if (!state.replicas.includes(machine.id)) this.#heldOffsets[machine.id] = 0;
     }
   }
 
@@ -69,14 +70,14 @@ export class Watch {
     return this.ledger.endOffset;
   }
 
-  protected lookAt({ id, node, process }: Machine, replica: Partition): void {
+  protected lookAt({ id, node, process, fate }: Machine, replica: Partition): void {
     const [ledger, { log, highWatermark }] = [this.ledger, replica];
     let seen = this.#seen[id];
     if (seen?.replica !== replica) {
       seen = this.#seen[id] = { replica, offset: 0 };
       ledger.recoveredOffset = Math.max(ledger.recoveredOffset, log.endOffset);
-      if (log.endOffset > 0 && log.endOffset < this.#heldOffsets[id]!)
-        this.cluster.world.tally.add('power cuts that took committed records from a replica');
+      if (fate === 'power cut' && log.endOffset < this.#heldOffsets[id]!)
+        this.cluster.world.tally.add('replicas that lost committed records in a power cut');
     }
     this.#heldOffsets[id] = highWatermark;
     if (replica.isLeader && id !== this.#state.leader) ledger.deposedLeaderMs = process!.host.clock.nowMs();
