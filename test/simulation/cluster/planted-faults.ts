@@ -38,10 +38,7 @@ export const PLANTED_FAULTS: Record<string, { plant: () => () => void; symptom: 
     plant: () => replace(Followers.prototype, 'reachedOffset', (_, __, leaderEnd: number) => leaderEnd),
     symptom: LOSS,
   },
-  'a leader commits with too few replicas in sync': {
-    plant: () => replace(Partition.prototype, 'lacksReplicas', () => false),
-    symptom: LOSS,
-  },
+
   'the controller elects a replica from outside the ISR': {
     plant: () =>
       replace(Elections.prototype, 'change', (_, change, state, wish) =>

@@ -11,7 +11,8 @@ const PATIENCE = { timeout: 120_000 };
 const MOST_SEEDS = 100;
 
 test('a slice of the cluster simulation keeps every promise', PATIENCE, async () => {
-  const { counts } = await simulateCluster(6, 1);
+  // Each hazard once.
+  const { counts } = await simulateCluster(4, 11);
   for (const kind of [
     'elections',
     'ISR shrinks',
