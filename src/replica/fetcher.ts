@@ -15,7 +15,6 @@ import type { Partition } from './partition.ts';
 
 /** A leader often learns of its role a moment after its followers, so the first retries come soon. */
 const FIRST_BACKOFF_MS = 5;
-const TURN_MS = 25;
 const [LATEST, EARLIEST] = [-1, -2];
 
 export interface FetcherContext extends Omit<RepairContext, 'leaderRange'> {
@@ -43,7 +42,6 @@ export class Fetcher {
   readonly #repairs = new Set<Promise<void>>();
   /** Counts the fetches. Only the answer to the latest is used. */
   #round = 0;
-  #turnStartMs = 0;
   #timer: Timer | undefined;
 
   constructor(leaderId: number, context: FetcherContext) {
@@ -94,10 +92,7 @@ export class Fetcher {
   /** A fetch that is still parked at the leader then is left to run out. */
   #fetchAfter(delayMs: number): void {
     this.#timer?.cancel();
-    this.#timer = this.#context.clock.after(delayMs, () => {
-      this.#turnStartMs = this.#context.clock.monotonicMs();
-      this.#fetch();
-    });
+    this.#timer = this.#context.clock.after(delayMs, () => this.#fetch());
   }
 
   #fetch(): void {
@@ -117,9 +112,9 @@ export class Fetcher {
       .then((response) => {
         if (round !== this.#round) return;
         this.#take(asked, response);
-        // Calls within the process are promises alone, and a long run of them would let nothing else happen.
-        if (clock.monotonicMs() - this.#turnStartMs > TURN_MS) this.#fetchAfter(0);
-        else this.#fetch();
+        // Calls within the process are promises alone. Without this turn of the event loop, in which the other
+        // connections are read, each write would cost a fetch of every partition.
+        this.#fetchAfter(0);
       })
       .catch(fail);
   }
