@@ -1,4 +1,5 @@
 import net from 'node:net';
+import { noteArrival, rushOfArrivals } from './arrivals.ts';
 import { BufferPool } from './buffer-pool.ts';
 import { systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
@@ -21,6 +22,8 @@ export interface Socket {
   readonly output: Pick<SocketOutput, 'send' | 'flush' | 'isBackedUp' | 'heldBytes'>;
   pause(): void;
   resume(): void;
+  /** What a request that has just come should wait for, if new clients are being let in. */
+  rush?(): Promise<void> | undefined;
   /** What the kernel has not taken yet is dropped. */
   close(): void;
 }
@@ -84,9 +87,10 @@ export class Net {
   }
 
   listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
-    const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) =>
-      accept(this.#accepted(socket)),
-    );
+    const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
+      noteArrival();
+      accept(this.#accepted(socket));
+    });
     return new Promise((resolve, reject) => {
       // Later errors are failed accepts, as when descriptors run out. They cost only that client its connection.
       server.on('error', reject);
@@ -126,6 +130,7 @@ export class Net {
       output: new SocketOutput(socket, this.pool, this.#paths.loadSendfile, () => receiver.drained()),
       pause: () => void socket.pause(),
       resume: () => void socket.resume(),
+      rush: rushOfArrivals,
       close: () => (isEncrypted(socket) ? closeEncrypted(socket) : void socket.destroy()),
     };
   }

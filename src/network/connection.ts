@@ -14,6 +14,8 @@ const MAX_WAITING_BYTES = 256 * 1024;
 /** A connection whose requests have taken this long lets the others be served before its next. */
 const TURN_MS = 25;
 
+const noReply = (): Reply => [];
+
 /** Gives the way into the broker for a new connection: on a SASL listener, that leads through a login. */
 export type Entrance = (listener: ListenerConfig, connection: Connection) => Dispatch;
 
@@ -73,6 +75,8 @@ export class Connection implements Receiver, Holder {
 
   received(byteCount: number): void {
     this.#frames.received(byteCount);
+    const rush = this.#isAnswering ? undefined : this.#socket.rush?.();
+    if (rush) this.#await(rush.then(noReply), 0);
     this.#serve();
   }
 
