@@ -15,7 +15,10 @@ test("Kafka's controller and brokers boot on a cluster's saved snapshot", async 
   const saved = mkdtempSync(join(tmpdir(), 'ottla-snapshot-'));
   onTestFinished(() => rmSync(saved, { recursive: true, force: true }));
   await using cluster = await startCluster({ size: IDS.length, topics: { orders: 2 } });
-  await cluster.produce('orders', [0, 0, 1].map((partition) => ({ partition, value: 'paid' })));
+  await cluster.produce(
+    'orders',
+    [0, 0, 1].map((partition) => ({ partition, value: 'paid' })),
+  );
   await (await cluster.snapshot()).save(saved);
   await expectSound(saved);
 
@@ -24,7 +27,11 @@ test("Kafka's controller and brokers boot on a cluster's saved snapshot", async 
   const launch = async (id: number, name: string, own: Record<string, string>) => {
     const voters = { 'controller.quorum.voters': `0@${LOOPBACK}:${port}` };
     const settings = { ...SHORT_SESSION, ...voters, 'node.id': String(id), ...own };
-    const node = await kafkaFromJars({ dataDir: join(saved, name), settings, cluster: { id: '', controllerPort: 0 } });
+    const node = await kafkaFromJars({
+      dataDir: join(saved, name),
+      settings,
+      cluster: { id: '', controllerPort: 0 },
+    });
     onTestFinished(() => node.dispose());
     return node;
   };
@@ -34,7 +41,13 @@ test("Kafka's controller and brokers boot on a cluster's saved snapshot", async 
     IDS.map(async (id) => {
       const [own] = await freePorts(1);
       const listeners = `PLAINTEXT://${LOOPBACK}:${own}`;
-      (await launch(id, `node-${id}`, { 'process.roles': 'broker', listeners, 'advertised.listeners': listeners })).spawn();
+      (
+        await launch(id, `node-${id}`, {
+          'process.roles': 'broker',
+          listeners,
+          'advertised.listeners': listeners,
+        })
+      ).spawn();
       return `${LOOPBACK}:${own}`;
     }),
   );
@@ -46,7 +59,10 @@ test("Kafka's controller and brokers boot on a cluster's saved snapshot", async 
         const { topics } = await admin.fetchTopicMetadata({ topics: ['orders'] });
         expect(topics[0]!.partitions.map(({ isr }) => isr.length)).toEqual([2, 2]);
         const ends = await admin.fetchTopicOffsets('orders');
-        expect(Object.fromEntries(ends.map(({ partition, high }) => [partition, high]))).toEqual({ 0: '2', 1: '1' });
+        expect(Object.fromEntries(ends.map(({ partition, high }) => [partition, high]))).toEqual({
+          0: '2',
+          1: '1',
+        });
       } finally {
         await admin.disconnect();
       }

@@ -96,6 +96,15 @@ export class Followers {
     this.#propose([...isr, brokerId]);
   }
 
+  /** One that has all may have met another proposal or its own fencing, and its fetch is now parked for a while. */
+  admitWaiting(leaderEnd: number, nowMs: number): void {
+    const { isr } = this.#state;
+    for (const [id, { fetch, fetchedMs }] of this.#progress) {
+      const hasAll = fetch?.endOffset === leaderEnd && nowMs - fetchedMs <= this.#leading.maxLagMs;
+      if (hasAll && !isr.includes(id) && this.#isEligible(id)) return this.#propose([...isr, id]);
+    }
+  }
+
   dropLaggards(leaderEnd: number, nowMs: number): void {
     const { isr } = this.#state;
     const kept = isr.filter((id) => {

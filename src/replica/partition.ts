@@ -150,7 +150,9 @@ export class Partition {
   }
 
   reviewFollowers(): void {
-    this.#followers?.dropLaggards(this.log.endOffset, this.#clock.monotonicMs());
+    const nowMs = this.#clock.monotonicMs();
+    this.#followers?.dropLaggards(this.log.endOffset, nowMs);
+    this.#followers?.admitWaiting(this.log.endOffset, nowMs);
     this.#advance();
     // A follower that is gone no longer holds the low watermark back.
     notify(this.#watchers);

@@ -1,7 +1,13 @@
 import { readFileSync } from 'node:fs';
 
 /** The pages whose every code block is run. */
-export const PAGES = ['README.md', 'docs/testing.md', 'docs/testcontainers.md', 'docs/security.md', 'docs/cluster.md'];
+export const PAGES = [
+  'README.md',
+  'docs/testing.md',
+  'docs/testcontainers.md',
+  'docs/security.md',
+  'docs/cluster.md',
+];
 
 /** Its shell blocks need kcat and Java, so compat/security/recipes.test.ts runs them. */
 export const RECIPES_PAGE = 'docs/security.md';
