@@ -40,6 +40,8 @@ await serve({
       transactionalId: transactionalId || undefined,
     });
     await producer.connect();
+    // Only its first transaction settles the last producer's, which must come before the group's offsets are read.
+    if (transactionalId && brokers.length > 1) await (await producer.transaction()).abort();
     if (!group) return;
     subscription = { group, topic };
     const own = (inbox = new Inbox());
