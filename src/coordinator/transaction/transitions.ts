@@ -90,8 +90,14 @@ function hasRunOut({ producerId, producerEpoch }: ProducerEpoch, current: Transa
   return producerId === current.previousProducerId && producerEpoch >= LAST_EPOCH;
 }
 
+/** Whether the producer already uses the id that is stored as its own once the markers are written. */
+function isAhead({ producerId }: ProducerEpoch, current: Transaction): boolean {
+  return isPrepared(current) && current.nextProducerId >= 0n && producerId === current.nextProducerId;
+}
+
 /** The transaction, if this producer may add to it now. */
 function openTo(producer: ProducerEpoch, current: Transaction | undefined): Transaction | Outcome {
+  if (current && isAhead(producer, current)) return BUSY;
   if (current?.producerId !== producer.producerId) return WRONG_ID;
   if (current.producerEpoch !== producer.producerEpoch) return FENCED;
   return isPrepared(current) ? BUSY : current;
@@ -127,6 +133,7 @@ export function verify(
 export function end(producer: ProducerEpoch, isCommit: boolean, version: number): Transition {
   return (current, circumstances) => {
     if (!current) return WRONG_ID;
+    if (isAhead(producer, current)) return BUSY;
     const isComplete = current.state === 'CompleteCommit' || current.state === 'CompleteAbort';
     const hasNewId =
       version >= 2 && isComplete && current.producerEpoch === 0 && hasRunOut(producer, current);
@@ -139,7 +146,9 @@ export function end(producer: ProducerEpoch, isCommit: boolean, version: number)
       if (current.state.endsWith('Commit') !== isCommit) return WRONG_STATE;
       return isComplete ? { ...DONE, producer: current } : BUSY;
     }
-    if (producer.producerEpoch !== current.producerEpoch || isPrepared(current)) return FENCED;
+    if (producer.producerEpoch !== current.producerEpoch) return FENCED;
+    // The producer has gone on to its next transaction, while the markers of the last are still on their way.
+    if (isPrepared(current)) return BUSY;
     // In version 2 a client cannot know whether its first write has arrived, so it may abort what never began.
     if (current.state !== 'Ongoing' && (isCommit || version < 2)) return WRONG_STATE;
     return prepare(current, isCommit, version, circumstances);
