@@ -141,7 +141,9 @@ export class SimulatedDisk implements Disk {
       truncate: (sizeBytes) => (this.#begin('change', 'ftruncate', path), change(sizeBytes)),
       setModified: (timeMs) => (this.#begin('change', 'futimes', path), void (file.modifiedMs = timeMs)),
       sync: () => this.#later('sync', 'fsync', path, () => file.beginSync()),
-      close: () => void this.openCount--,
+      close: () => {
+        this.openCount--;
+      },
     };
   }
 

@@ -8,9 +8,11 @@ import type { Segment } from '../segment.ts';
  */
 export class Swap {
   readonly #steps: (() => void | Promise<void>)[];
+  readonly #segments: readonly Segment[];
 
   /** The cleaned segment's files are whole and synced. */
   constructor({ disk }: StorageContext, log: Log, cleaned: Segment, replaced: readonly Segment[]) {
+    this.#segments = [cleaned, ...replaced];
     const syncDirectory = (): Promise<void> => disk.syncDirectory(log.directory);
     this.#steps = [
       // Or an index might outlive its cleaned log, and be taken for the old one's.
@@ -33,9 +35,16 @@ export class Swap {
 
   /** There is no way back: after a failure, call it again, and it goes on from the step that failed. */
   async carryOut(checkGoesOn: () => void): Promise<void> {
-    for (let step; (step = this.#steps[0]); this.#steps.shift()) {
-      checkGoesOn();
-      await step();
+    try {
+      for (let step; (step = this.#steps[0]); this.#steps.shift()) {
+        checkGoesOn();
+        await step();
+      }
+    } catch (error) {
+      // Midway, neither the log nor the trash holds some of them, and a stop would leave those open.
+      for (const { file, indexes } of this.#segments)
+        for (const each of [file, ...indexes.files]) each.close();
+      throw error;
     }
   }
 }
