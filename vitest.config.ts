@@ -16,7 +16,7 @@ export default defineConfig({
     testTimeout: 30_000,
     hookTimeout: 30_000,
     projects: [
-      // The source keeps no state in its modules, and importing it anew for each file would take a quarter of the run.
+      // Importing the source anew for each file would take a quarter of the run.
       {
         extends: true,
         test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: ISOLATED, isolate: false },

@@ -49,7 +49,10 @@ async function bundle(
 }
 
 /** Gives the bundle's name. */
-function publishWithBytecode(code: string): string {
+function publishWithBytecode(body: string): string {
+  if (Buffer.byteLength(body) !== body.length)
+    throw new Error('The bundle must be ASCII: escape what is not.');
+  const code = `(function (require, __filename) {${body}\n})`;
   const name = `main-${createHash('sha256').update(code).digest('hex').slice(0, 12)}.cjs`;
   publish(name, code);
   // V8 compiles a function at its first call, and caches only what it has compiled. A cache also records the flags.

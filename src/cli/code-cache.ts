@@ -19,8 +19,11 @@ function readCache(bundlePath: string): Buffer | undefined {
   }
 }
 
-/** The script gives a function of `require` and `__filename`. */
+/**
+ * The script gives a function of `require` and `__filename`. The bundle is ASCII and has its wrapper, so that Node
+ * keeps it as one string outside the heap, with no decoding or copy.
+ */
 export function compileBundle(bundlePath: string, cachedData = readCache(bundlePath)): Script {
-  const source = `(function (require, __filename) {${readFileSync(bundlePath, 'utf8')}\n})`;
+  const source = readFileSync(bundlePath, 'latin1');
   return new Script(source, { filename: bundlePath, cachedData });
 }
