@@ -258,7 +258,9 @@ export class DataDirectory {
       this.#hasUnsyncedEntries = true;
       const hasWritten = await this.#checkpoints.write((kind) =>
         [...this.#residents.values()].flatMap(({ topic, index, log, [kind]: known }) => {
-          const offset = (log && offsetOf[kind](log)) ?? known;
+          // A truncation can take a log's start back to 0, which has no row.
+          const offset =
+            log && kind === 'startOffset' ? offsetOf[kind](log) : ((log && offsetOf[kind](log)) ?? known);
           return offset === undefined ? [] : { topic, index, offset };
         }),
       );

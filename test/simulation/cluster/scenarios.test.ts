@@ -94,6 +94,23 @@ test.each([
   await cluster.close(leader);
 });
 
+test("a replica's stored start goes back to 0 with its log, after an unclean election", async () => {
+  const { world, cluster, leader, followers, until, logs } = await open({
+    'unclean.leader.election.enable': 'true',
+  });
+  const [heir, other] = followers;
+  await world.finish('a stop', Promise.all(followers.map((id) => cluster.stop(id))));
+  cluster.machine(heir).data.current.get(`node-${heir}`).current.delete('t-0');
+  cluster.replicaOn(leader, PLACE).advanceStart(1);
+  await world.finish('a stop', cluster.stop(leader));
+  await world.finish('a start', cluster.start(heir));
+  await until((state) => state.leader === heir);
+  for (const id of [leader, other]) void cluster.start(id);
+  await until(isWhole);
+  expect(logs()).toEqual(['', '', '']);
+  await cluster.close(leader);
+});
+
 test('too few in-sync replicas give NOT_ENOUGH_REPLICAS and store nothing, and acks=1 is stored but not shown', async () => {
   const { cluster, leader, followers, split, produce, consume, until, logs } = await open({
     'min.insync.replicas': '2',
