@@ -14,14 +14,16 @@ export interface Outage {
   readonly reason: string;
   /** It will end by itself, as a failover does. */
   readonly isPassing: boolean;
+  /** What to do, where a local cluster's own calls are no help. */
+  readonly fix?: string;
 }
 
 export class OutageError extends UserError {
   readonly isPassing: boolean;
 
-  constructor({ reason, isPassing }: Outage) {
-    const fix = isPassing ? 'try again' : 'start() or rejoin() one of its nodes';
-    super('OTTLA_NO_LEADER', `The ${reason}; ${fix}.`);
+  constructor({ reason, isPassing, fix }: Outage) {
+    const usual = isPassing ? 'try again' : 'start() or rejoin() one of its nodes';
+    super('OTTLA_NO_LEADER', `The ${reason}; ${fix ?? usual}.`);
     this.isPassing = isPassing;
   }
 }
@@ -90,7 +92,7 @@ export class View {
   /** Undefined if `machineFor` shows just what is committed. */
   coordinatorOutage(groupId: string): Outage | undefined {
     const home = this.#homeOf(groupId);
-    if (!home || this.#only) return undefined;
+    if (!home || this.#only?.config.form === 'lone') return undefined;
     const partition = this.partition(...home);
     const outage = this.outage(...home);
     if (outage || !partition || partition.highWatermark >= partition.log.endOffset) return outage;
@@ -106,9 +108,10 @@ export class View {
   /** Undefined if a consumer could read all that is committed there. A lone broker has none. */
   outage(topic: Topic, index: number): Outage | undefined {
     const state = topic.partitions[index];
-    if (this.#only || !state) return undefined;
+    if (this.#only?.config.form === 'lone' || !state) return undefined;
     const name = `partition ${partitionName({ topic: topic.name, index })}`;
     const { leader, replicas } = state;
+    if (this.#only && leader !== this.#only.nodeId) return outOfSight(name, leader);
     if (leader === NO_LEADER) {
       const states = replicas.map((id) => `node ${id} is ${this.#absence(id) ?? 'out of sync'}`);
       return { reason: `${name} has no leader (${states.join(', ')})`, isPassing: false };
@@ -121,7 +124,7 @@ export class View {
   /** Undefined if a write with acks=all would be answered at once. */
   writeOutage(topic: Topic, index: number): Outage | undefined {
     const state = topic.partitions[index];
-    if (this.#only || !state) return undefined;
+    if (!state) return undefined;
     const name = `partition ${partitionName({ topic: topic.name, index })}`;
     return this.outage(topic, index) ?? this.#awaitedFencing(name, state);
   }
@@ -158,9 +161,18 @@ export class View {
   }
 
   #absence(nodeId: number): string | undefined {
-    if (!this.#cluster?.broker(nodeId)) return 'down';
+    if (!this.#cluster) return undefined;
+    if (!this.#cluster.broker(nodeId)) return 'down';
     return this.#cluster.switchboard.isIsolated(nodeId) ? 'isolated' : undefined;
   }
+}
+
+/** For a broker under Kafka's controllers, whose peers are other processes. */
+function outOfSight(name: string, leader: number): Outage {
+  if (leader === NO_LEADER)
+    return { reason: `${name} has no leader`, isPassing: false, fix: 'start one of its brokers' };
+  const reason = `${name} is led by broker ${leader}, and the test kit sees only this broker`;
+  return { reason, isPassing: false, fix: 'use a Kafka client, or startCluster()' };
 }
 
 /** Throws the first that will not pass, or else the first. */

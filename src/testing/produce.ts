@@ -130,7 +130,10 @@ function draftsOf(messages: readonly NewMessage[], topic: Topic, view: View): Dr
 
 /** It spreads calls over the partitions that have a leader, and in the same way in every run. */
 function shortest(topic: Topic, view: View): number {
-  const ends = topic.partitions.map((_, index) => view.partition(topic, index)?.log.endOffset ?? Infinity);
+  const ends = topic.partitions.map((_, index) => {
+    const partition = view.partition(topic, index);
+    return partition?.isLeader ? partition.log.endOffset : Infinity;
+  });
   return ends.indexOf(ends.reduce((a, b) => Math.min(a, b)));
 }
 
