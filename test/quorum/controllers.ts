@@ -26,7 +26,7 @@ export function topicBatch(name: string, baseOffset: number, leaderEpoch: number
 /** Its id is also its port. */
 export class FakeController {
   readonly id: number;
-  state: 'up' | 'down' | 'silent' = 'up';
+  state: 'up' | 'down' | 'silent' | 'broker' = 'up';
   leaderId = 1;
   epoch = 1;
   /** A topic for each offset, with its epoch. */
@@ -63,6 +63,7 @@ export class FakeController {
   #answer({ currentLeaderEpoch, fetchOffset, lastFetchedEpoch }, maxWaitMs: number) {
     const { highWatermark, log, snapshot } = this;
     const offset = Number(fetchOffset);
+    if (this.state === 'broker') return { errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
     if (currentLeaderEpoch !== this.epoch) return { errorCode: ErrorCode.FENCED_LEADER_EPOCH };
     if (this.leaderId !== this.id) return { errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER };
     if (snapshot && offset < snapshot.endOffset) return { highWatermark, snapshotId: snapshot };

@@ -33,6 +33,20 @@ test('the leader is found through a follower, past a silent controller and one t
   expect(await other.active.term()).toMatchObject({ nodeId: 3, epoch: 5 });
 });
 
+test("a broker's address among the controllers' does not stop a broker that has joined, at an election", async () => {
+  const { nodes, active, follower, elect } = fakeQuorum();
+  nodes[2].state = 'broker';
+  await follower.catchUp();
+  nodes[0].state = 'down';
+  await expect(follower.catchUp()).rejects.toThrow('Controller 1 is down.');
+  await expect(active.term()).rejects.toMatchObject({
+    errorName: 'NETWORK_EXCEPTION',
+    message: expect.stringContaining("fake:3 is a broker's listener"),
+  });
+  elect(2, 2);
+  expect(await active.term()).toMatchObject({ nodeId: 2 });
+});
+
 test('a controller that still leads in an earlier epoch is not followed', async () => {
   const { nodes, active, follower, elect } = fakeQuorum();
   elect(2, 5);

@@ -165,7 +165,7 @@ export class ActiveController implements Channel {
       const request = metadataFetch({ currentLeaderEpoch: epoch, lastFetchedEpoch: 0 }, 1);
       const { errorCode, responses, nodeEndpoints } = await channel.call(Fetch, request);
       const answer = responses[0]?.partitions[0];
-      checkIsLetIn(where, errorCode || answer?.errorCode);
+      checkIsLetIn(where, errorCode || answer?.errorCode, this.#lastAddress === undefined);
       if (!answer) throw unreachable(`${where} answers ${errorNameOf(errorCode)}.`);
       const { leaderId: nodeId, leaderEpoch } = answer.currentLeader;
       if (leaderEpoch < this.#newestEpoch)
@@ -196,16 +196,15 @@ export class ActiveController implements Channel {
   }
 }
 
-function checkIsLetIn(where: string, errorCode: number | undefined): void {
+/** Once a controller has been found, a wrong address among the others must not stop the broker at the next election. */
+function checkIsLetIn(where: string, errorCode: number | undefined, isFirstSearch: boolean): void {
   if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {
     throw unreachable(
       `${where} denies this broker's user ClusterAction on the cluster; add it to the controllers' super.users.`,
     );
   }
   if (errorCode === ErrorCode.UNKNOWN_TOPIC_ID || errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
-    throw new UserError(
-      'OTTLA_BAD_SETTING',
-      `${where} is a broker's listener, and no controller's; name the port of a controller's listener, which is often 9093.`,
-    );
+    const problem = `${where} is a broker's listener, and no controller's; name the port of a controller's listener, which is often 9093.`;
+    throw isFirstSearch ? new UserError('OTTLA_BAD_SETTING', problem) : unreachable(problem);
   }
 }
