@@ -67,11 +67,13 @@ export class Followers {
     }
   }
 
-  /** Whether the fetch comes from a process that has been replaced, and so says nothing of the replica. */
+  /**
+   * Whether the fetch comes from a process that has been replaced, and so says nothing of the replica. Only the image
+   * can tell: by the epochs of earlier fetches, one wrong request would shut the real follower out.
+   */
   isStale(brokerId: number, brokerEpoch: bigint): boolean {
     const known = this.#leading.image.brokers.get(brokerId)?.brokerEpoch ?? NO_BROKER_EPOCH;
-    const seen = this.#progress.get(brokerId)?.fetch?.brokerEpoch ?? NO_BROKER_EPOCH;
-    return brokerEpoch !== NO_BROKER_EPOCH && (brokerEpoch < known || brokerEpoch < seen);
+    return brokerEpoch !== NO_BROKER_EPOCH && brokerEpoch < known;
   }
 
   /** A follower outside the ISR is proposed for it once it has reached `joinOffset`. */

@@ -15,6 +15,7 @@ import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { DescribeCluster } from '../../src/protocol/messages/describe-cluster.ts';
 import { DescribeLogDirs } from '../../src/protocol/messages/describe-log-dirs.ts';
 import { DescribeQuorum } from '../../src/protocol/messages/describe-quorum.ts';
+import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { IncrementalAlterConfigs } from '../../src/protocol/messages/incremental-alter-configs.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetForLeaderEpoch } from '../../src/protocol/messages/offset-for-leader-epoch.ts';
@@ -241,4 +242,20 @@ test.each([
   for (const check of checks.splice(0)) check();
   await create(1, 'later', [1]);
   expect(state().leader).toBe(leader);
+});
+
+test("a fetch with a follower's id and a wrong broker epoch does not shut that follower out", async () => {
+  const { cluster, call, on, logOf } = await clusterWith([1, 2]);
+  const { id: topicId } = cluster.image.topic('t');
+  const fetchAs = async (replicaEpoch) => {
+    const topics = [{ topicId, partitions: [{ partition: 0, fetchOffset: 2 }] }];
+    const { responses } = await call(1, Fetch, { replicaState: { replicaId: 2, replicaEpoch }, topics });
+    return responses[0].partitions[0].errorCode;
+  };
+  const { brokerEpoch } = cluster.image.brokers.get(2);
+  expect(await fetchAs(brokerEpoch - 1n)).toBe(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+  await fetchAs(2n ** 62n);
+  expect(await fetchAs(brokerEpoch)).toBe(ErrorCode.NONE);
+  expect((await (await on(1)).produce('t', batchOf(['c']))).errorCode).toBe(0);
+  await eventually(() => expect(logOf(2).endOffset).toBe(3));
 });
