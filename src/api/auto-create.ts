@@ -48,6 +48,8 @@ export async function afterAutoCreation<Reply>(
   reply: () => Reply,
   sender?: Sender,
 ): Promise<Reply> {
+  // The client asks again by itself, and a wait here would hold up its writes and reads on the same connection.
+  if (node.controller.isAbsent) return reply();
   const early = node.config.strict ? reply() : undefined;
   const topics = names.flatMap((name) => specOf(name, node) ?? []);
   const results = await node.controller

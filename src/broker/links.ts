@@ -1,5 +1,5 @@
 import type { Handler } from '../api/handler.ts';
-import type { Forward } from '../controller/client.ts';
+import type { Remote } from '../controller/client.ts';
 import type { MetadataReader } from '../controller/metadata-reader.ts';
 import type { BrokerState, MetadataImage, Topic } from '../metadata/image.ts';
 import type { Channel } from '../network/channel.ts';
@@ -7,9 +7,8 @@ import type { Dispatch } from '../network/dispatch.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 
 /** Where Kafka's controllers differ from Ottla's own. */
-export interface QuorumLinks {
+export interface QuorumLinks extends Remote {
   readonly read: MetadataReader;
-  readonly forward: Forward;
   /** All that the broker serves. */
   readonly handlers: readonly Handler[];
   /** Throws UserError if the cluster has finalized what this broker lacks. */

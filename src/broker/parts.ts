@@ -93,7 +93,7 @@ export async function startParts(
   const toController = isolation?.controller ?? links.controller;
   const follower = new MetadataFollower(quorum?.read ?? embeddedReader(toController), clock);
   const settle = (): Promise<void> => replicas.settle();
-  const client = new ControllerClient(nodeId, toController, follower, settle, quorum?.forward);
+  const client = new ControllerClient(nodeId, toController, follower, settle, quorum);
   const { image } = follower;
   const toSelf = new LocalChannel((frame, peer) => dispatch(frame, peer));
   const channelTo: ChannelTo = (id) => {

@@ -30,6 +30,13 @@ export type Forward = <Request, Response>(
   sender?: Sender,
 ) => Promise<Response>;
 
+/** The way to controllers in other processes. */
+export interface Remote {
+  readonly forward: Forward;
+  /** Whether none is known to be active now. */
+  isAbsent(): boolean;
+}
+
 function succeeded<Response extends { errorCode: number }>(response: Response): Response {
   if (response.errorCode !== 0) throw new KafkaError(errorNameOf(response.errorCode));
   return response;
@@ -39,7 +46,7 @@ function succeeded<Response extends { errorCode: number }>(response: Response): 
 export class ControllerClient {
   readonly #brokerId: number;
   readonly #channel: Channel;
-  readonly #forward: Forward;
+  readonly #remote: Remote | undefined;
   readonly #follower: MetadataFollower;
   readonly #settle: () => Promise<void>;
   readonly #turns = new Turns();
@@ -53,9 +60,9 @@ export class ControllerClient {
     channel: Channel,
     follower: MetadataFollower,
     settle: () => Promise<void>,
-    forward: Forward = (api, request, version) => channel.call(api, request, version),
+    remote?: Remote,
   ) {
-    this.#forward = forward;
+    this.#remote = remote;
     this.#settle = settle;
     this.#brokerId = brokerId;
     this.#channel = channel;
@@ -64,6 +71,11 @@ export class ControllerClient {
 
   get brokerEpoch(): bigint {
     return this.#brokerEpoch;
+  }
+
+  /** Whether a forwarded request would now have to wait for an election. */
+  get isAbsent(): boolean {
+    return this.#remote?.isAbsent() === true;
   }
 
   /** How far this broker has followed the metadata log. */
@@ -82,7 +94,8 @@ export class ControllerClient {
     sender?: Sender,
   ): Promise<Response> {
     return this.#turns.take(async () => {
-      const response = await this.#forward(api, request, version, sender);
+      const response = await (this.#remote?.forward(api, request, version, sender) ??
+        this.#channel.call(api, request, version));
       await this.catchUp().catch(unanswered);
       return response;
     });

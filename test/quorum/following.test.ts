@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { afterAutoCreation } from '../../src/api/auto-create.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
+import { ControllerClient } from '../../src/controller/client.ts';
 import { forwarder } from '../../src/controller/quorum/envelope.ts';
 import { joinChunks } from '../../src/host/disk.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
@@ -115,6 +118,22 @@ test('a forwarded request names its client, outlasts an election, and fails once
 
   for (const node of nodes) node.state = 'down';
   await expect(send(50)).rejects.toMatchObject({ errorName: 'NETWORK_EXCEPTION' });
+});
+
+test('while no controller is active, a request about an unknown topic does not wait for one', async () => {
+  const { nodes, active, follower } = fakeQuorum();
+  const asked: string[] = [];
+  const forward = async (api) => (asked.push(api.name), { topics: [] }) as never;
+  const remote = { forward, isAbsent: () => active.absentMs > 0 };
+  const controller = new ControllerClient(9, active, follower, async () => {}, remote);
+  const node = { controller, config: resolveConfig(), image: follower.image };
+  const ask = () => afterAutoCreation(['new'], node as never, () => 'reply');
+  await follower.catchUp();
+  expect([await ask(), asked.splice(0)]).toEqual(['reply', ['CreateTopics']]);
+
+  for (const each of nodes) each.state = 'down';
+  await expect(follower.catchUp()).rejects.toThrow('is down');
+  expect([await ask(), asked]).toEqual(['reply', []]);
 });
 
 test('a controller that is too busy has not refused, and stays the active one', async () => {

@@ -100,6 +100,7 @@ export async function quorumLinks(
     quorum: {
       read: observingReader(active, observer),
       forward: forwarder(active, timeoutMs, () => clock.monotonicMs()),
+      isAbsent: () => active.absentMs > 0,
       handlers: handlersWith(quorumMemberHandlers),
       checkFeatures: (image) => checkFeatures(image, controllers),
       reportDirectories: (topics, image, brokerEpoch) => reports.review(topics, image, brokerEpoch),
