@@ -4,10 +4,16 @@
  */
 import { basename, dirname, join, resolve } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { CONTROLLER_DIRECTORY, CONTROLLER_ID } from '../config/cluster.ts';
+import {
+  CONTROLLER_DIRECTORY,
+  CONTROLLER_ID,
+  controllerConfig,
+  nodeConfig,
+  nodeIdsOf,
+} from '../config/cluster.ts';
 import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
-import { IDENTITY_FILE } from '../storage/identity.ts';
+import { IDENTITY_FILE, readIdentity, type StoredIdentity } from '../storage/identity.ts';
 import { CLEAN_MARKER, parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
 
 const NODE_DIRECTORY = /^node-[1-9]\d*$/;
@@ -78,6 +84,23 @@ export function checkClusterDirectory(disk: Disk, { logDirs, isBorrowed }: Broke
       throw refuse(
         `${path} has ${members[0]}, but not the cluster's metadata in ${CONTROLLER_DIRECTORY}; restore that, or look at one node's directory with --from.`,
       );
+  }
+}
+
+/** A node would refuse another's directory only at its own start, when the controller and the nodes before it have written. */
+export function checkNodeDirectories(diskOf: (id: number) => Disk, config: BrokerConfig): void {
+  const identityIn = (id: number, path: string): StoredIdentity | undefined =>
+    isFormatted(diskOf(id), path) ? readIdentity(diskOf(id), path) : undefined;
+  const controllerPath = controllerConfig(config).logDirs[0]!;
+  const expected = identityIn(CONTROLLER_ID, controllerPath)?.clusterId;
+  for (const id of nodeIdsOf(config)) {
+    for (const path of nodeConfig(config, id).logDirs) {
+      const { nodeId = id, clusterId = expected } = identityIn(id, path) ?? {};
+      const fix = `put node ${id}'s own directory there, or move this one away and the node copies what the others have`;
+      if (expected !== undefined && clusterId !== expected)
+        throw refuse(`${path} has cluster id ${clusterId}, but ${controllerPath} has ${expected}; ${fix}.`);
+      if (nodeId !== id) throw refuse(`${path} has node.id ${nodeId}, and not ${id}; ${fix}.`);
+    }
   }
 }
 

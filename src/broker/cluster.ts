@@ -1,6 +1,7 @@
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_ID, nodeConfig, nodeIdsOf } from '../config/cluster.ts';
+import type { Disk } from '../host/disk.ts';
 import { messageOf, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import { type Logger, withFields } from '../host/logger.ts';
@@ -11,7 +12,7 @@ import { Switchboard } from '../network/switchboard.ts';
 import { Pacer } from '../storage/cleaner/pacer.ts';
 import { Turns } from '../storage/turns.ts';
 import { Broker } from './broker.ts';
-import { checkClusterDirectory, trustIn } from './cluster-layout.ts';
+import { checkClusterDirectory, checkNodeDirectories, trustIn } from './cluster-layout.ts';
 import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from './initial-topics.ts';
@@ -182,6 +183,7 @@ export class Cluster {
   async #start(): Promise<void> {
     const { config, host, logger, prepare } = this.#options;
     checkClusterDirectory(host.disk, config);
+    checkNodeDirectories((id) => this.#diskOf(id), config);
     for (const member of this.#members) await this.#bind(member);
     this.#hosted = await HostedController.start({
       config,
@@ -205,9 +207,14 @@ export class Cluster {
 
   /** A node leaves its ISRs as it registers, and the last to leave one becomes its leader. So the soundest comes last. */
   #inStartOrder(): Member[] {
-    const { config, host, hostOf } = this.#options;
-    const trust = this.#members.map(({ id }) => trustIn((hostOf?.(id) ?? host).disk, nodeConfig(config, id)));
+    const { config } = this.#options;
+    const trust = this.#members.map(({ id }) => trustIn(this.#diskOf(id), nodeConfig(config, id)));
     return this.#members.toSorted((one, other) => trust[one.id - 1]! - trust[other.id - 1]!);
+  }
+
+  #diskOf(id: number): Disk {
+    const { host, hostOf } = this.#options;
+    return ((id === CONTROLLER_ID ? undefined : hostOf?.(id)) ?? host).disk;
   }
 
   /** Any replica that is in sync may lead after the next start, so even a write with acks=1 must have reached them all. */

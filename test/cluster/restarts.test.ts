@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBroker, startCluster } from '../../src/index.ts';
@@ -120,6 +120,23 @@ test('a directory opens only in its own form and size, and is otherwise left alo
   expect(await part.records('orders')).toMatchObject([{ value: 'kept' }]);
   rmSync(join(dataDir, 'controller'), { recursive: true });
   await expect(startCluster({ dataDir, size: 2 })).rejects.toThrow("but not the cluster's metadata");
+});
+
+test("a node's directory with another's node id or cluster id stops the start before anything is written", async () => {
+  const dataDir = temporaryDirectory();
+  await (await startCluster({ dataDir, size: 2, topics: { orders: 1 } })).close();
+  const path = join(dataDir, 'node-2', 'meta.properties');
+  const own = readFileSync(path, 'utf8');
+
+  for (const [line, wrong, reason] of [
+    ['node.id=2', 'node.id=1', 'node-2 has node.id 1, and not 2'],
+    [/cluster\.id=.*/, 'cluster.id=other', /node-2 has cluster id other, but .*controller has/],
+  ]) {
+    writeFileSync(path, own.replace(line, wrong));
+    const content = contentOf(dataDir);
+    await expect(startCluster({ dataDir, size: 2 })).rejects.toThrow(reason);
+    expect(contentOf(dataDir)).toEqual(content);
+  }
 });
 
 test.each([1, 2])(
