@@ -46,6 +46,10 @@ export class View {
     return this.#cluster!.brokers.flatMap(({ nodeId }) => this.#serving(nodeId) ?? []);
   }
 
+  get downIds(): number[] {
+    return this.#cluster?.nodeIds.filter((id) => !this.#cluster!.broker(id)) ?? [];
+  }
+
   /** One to ask of the controller through. Throws UserError. */
   get entry(): Node {
     const node = this.#only ?? this.#cluster!.connected[0]?.node;

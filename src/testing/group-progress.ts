@@ -96,6 +96,9 @@ export class GroupProgress {
   *#unread(): Reasons {
     // That default is longer than the default wait.
     let hint = '; a client may commit only every 5 s, unless auto.commit.interval.ms is lowered';
+    const { downIds } = this.#view;
+    if (downIds.length > 0)
+      hint += `; if node ${downIds.join(' or ')} was its coordinator, kafkajs commits nothing for up to a minute, unless that is started again`;
     for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
       const behind = this.#behindIn(topic, partition);
       if (!behind) continue;

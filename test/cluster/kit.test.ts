@@ -32,6 +32,17 @@ test('groups, offsets and waits follow their leaders through each node being cut
   await expect(cluster.offsets('billing')).rejects.toMatchObject({ code: 'OTTLA_NO_LEADER' });
 });
 
+test('a wait on a group that is behind names a node that is down, since kafkajs keeps to a dead coordinator', async () => {
+  const { cluster, consumer } = await clusterOn({ topics: { orders: 1 } });
+  await cluster.node(3).kill();
+  await cluster.produce('orders', valued('unread'));
+  await consumer('billing', { fromBeginning: true, maxWaitTimeInMs: 20, autoCommit: false });
+  await cluster.waitForGroup('billing', PATIENT);
+  expect(await failure(cluster.waitForGroup('billing', { until: 'caught-up', ...NOW }))).toContain(
+    'if node 3 was its coordinator, kafkajs commits nothing',
+  );
+});
+
 test('what an isolated leader took with acks=1 is lost, and clear() hides nothing that takes its place', async () => {
   const { cluster, values } = await clusterOn({ topics: { orders: 1 } });
   const id = cluster.leaderOf('orders', 0);
