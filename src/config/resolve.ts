@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { resolveAuthorizer } from './authorizer.ts';
-import { BrokerConfig } from './broker-config.ts';
+import { BrokerConfig, type ListenerConfig } from './broker-config.ts';
 import {
   brokerDefinition,
   hasEffect,
@@ -16,6 +16,7 @@ import { formatAddress, resolveListeners } from './listeners.ts';
 import {
   isIdleSecurity,
   openListenerWarnings,
+  placeholderProblems,
   refusePlaceholders,
   refusePlugins,
   refuseRevocationChecks,
@@ -120,15 +121,34 @@ function checkTopicDefaults(config: BrokerConfig, settings: Settings): void {
   if (problem !== undefined) throw badSetting(`The log.cleaner settings conflict: ${problem}`);
 }
 
+/** A provider's placeholder stops only a broker that has something to guard, or that could not start with it anyway. */
+function resolveAccess(
+  settings: Settings,
+  input: ConfigInput,
+  warnings: string[],
+): { listeners: ListenerConfig[]; authorizer: ReturnType<typeof resolveAuthorizer> } {
+  let access;
+  try {
+    checkValues(settings);
+    access = {
+      listeners: resolveListeners(settings, input, warnings),
+      authorizer: resolveAuthorizer(settings, warnings),
+    };
+  } catch (error) {
+    refusePlaceholders(settings, hasEffect);
+    throw error;
+  }
+  if (access.authorizer || access.listeners.some(({ protocol }) => protocol !== 'PLAINTEXT'))
+    refusePlaceholders(settings, hasEffect);
+  return access;
+}
+
 /** Merges every source of settings, strongest first: flags, overrides, variables, the file, the dev profile, Kafka's defaults. */
 export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   const { strict = false, environment = {} } = input;
   const warnings: string[] = [];
   const settings = gatherSettings(input, warnings);
-  refusePlaceholders(settings, hasEffect);
-  checkValues(settings);
-  const listeners = resolveListeners(settings, input, warnings);
-  const authorizer = resolveAuthorizer(settings, warnings);
+  const { listeners, authorizer } = resolveAccess(settings, input, warnings);
   const hasAuthorizer = authorizer !== undefined;
   requireSecuredListener(input, settings, listeners);
   refusePlugins(settings, listeners, hasAuthorizer);
@@ -167,6 +187,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   const isRead = (name: string): boolean =>
     outward.has(settings.label(name)) || (hasEffect(name) && !isIdleSecurity(name, listeners, hasAuthorizer));
   refusePlaceholders(settings, (name) => outward.has(settings.label(name)));
+  warnings.push(...placeholderProblems(settings, isRead));
   const ignored = settings.all().flatMap(({ name }) => (isRead(name) ? [] : [escapeControls(name)]));
   if (ignored.length > 0)
     warnings.push(`These settings have no effect in Ottla: ${ignored.sort().join(', ')}.`);

@@ -43,19 +43,20 @@ export function refusePlugins(
   }
 }
 
-/**
- * Kafka fills in `${provider:...}` from its `config.providers`. Taken as it stands, that would be a password that
- * anyone can guess, or a super user who is nobody.
- */
-export function refusePlaceholders(settings: Settings, isRead: (name: string) => boolean): void {
+/** Kafka fills in `${provider:...}` from its `config.providers`. Gives a sentence for each setting that counts on that. */
+export function placeholderProblems(settings: Settings, isRead: (name: string) => boolean): string[] {
   const providers = settings.list('config.providers');
-  for (const { name, text, label } of settings.all()) {
+  return settings.all().flatMap(({ name, text, label }) => {
     const provider = providers.find((each) => text.includes(`\${${each}:`));
-    if (provider === undefined || !isRead(name)) continue;
-    throw unsupportedSetting(
-      `${label} has a placeholder for the provider ${quote(provider)} of config.providers, which Ottla cannot run; write the value in its place.`,
-    );
-  }
+    if (provider === undefined || !isRead(name)) return [];
+    return `${label} has a placeholder for the provider ${quote(provider)} of config.providers, which Ottla cannot run; write the value in its place.`;
+  });
+}
+
+/** Taken as it stands, one would be a password that anyone can guess, or a super user who is nobody. */
+export function refusePlaceholders(settings: Settings, isRead: (name: string) => boolean): void {
+  const [problem] = placeholderProblems(settings, isRead);
+  if (problem !== undefined) throw unsupportedSetting(problem);
 }
 
 export function refuseRevocationChecks({ environment = {} }: ConfigInput, listeners: ListenerConfig[]): void {

@@ -28,6 +28,20 @@ test.each([
   expect(message).not.toContain('hunter2');
 });
 
+test('a broker with nothing to guard starts with placeholders, and warns of those that it takes as text', () => {
+  const open = (settings) => ({ file: fileOf({ 'config.providers': 'env', ...settings }) });
+  const { warnings } = resolveConfig(
+    open({ 'ssl.key.password': '${env:KEY}', 'super.users': '${env:ADMIN}', 'broker.rack': '${env:ZONE}' }),
+  );
+  expect(warnings.filter((each) => each.includes('placeholder'))).toEqual([
+    expect.stringMatching(/^broker.rack /),
+  ]);
+  expect(refusalOf(open({ 'num.partitions': '${env:COUNT}' }))).toContain('has a placeholder');
+  expect(refusalOf(open({ ...AUTHORIZER, 'super.users': 'User:${env:ADMIN}' }))).toContain(
+    'has a placeholder',
+  );
+});
+
 test('a placeholder is plain text without its provider, and harmless in a setting that is not read', () => {
   const settings = {
     'config.providers': 'env',
