@@ -8,7 +8,7 @@ import type { ElectLeadersRequest, ElectLeadersResponse } from '../protocol/mess
 import { changesOfAll, Elections, isActive, type Wish } from './elections.ts';
 import type { ControllerDecision } from './state.ts';
 
-export const ElectionType = { PREFERRED: 0, UNCLEAN: 1 } as const;
+const ElectionType = { PREFERRED: 0, UNCLEAN: 1 } as const;
 
 type Reply = Init<ElectLeadersResponse>;
 

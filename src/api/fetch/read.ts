@@ -10,7 +10,6 @@ import type { Access } from '../../security/authorizer.ts';
 import { accessOf } from '../access.ts';
 import { onceEach } from '../once-each.ts';
 import type { Context } from '../handler.ts';
-import { quotaBytes } from './throttle.ts';
 
 export const READ_COMMITTED = 1;
 
@@ -44,11 +43,8 @@ function answerOf(
  * A follower needs ClusterAction, and a consumer Read on each topic. Every request of a session is asked anew, so the
  * session itself gives no right. The name is undefined for an unknown id.
  */
-function forbiddenTo(
-  access: Access,
-  { replicaId, replicaState }: FetchRequest,
-): (name: string | undefined) => boolean {
-  if (Math.max(replicaId, replicaState.replicaId) >= 0) {
+function forbiddenTo(access: Access, isFollower: boolean): (name: string | undefined) => boolean {
+  if (isFollower) {
     const isBroker = access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME);
     return () => !isBroker;
   }
@@ -62,7 +58,7 @@ export class FetchRead {
   partitions: Partition[] = [];
   /** In the order of the reply: as asked, but with unknown ids next to last, and other refusals last. */
   readonly slots: Slot[];
-  /** Infinity when no quota applies. */
+  /** The most that the client's quota lets one reply hold: Infinity without a quota, and for a follower. */
   readonly quotaBytes: number;
   /** Negative for a consumer. */
   readonly followerId: number;
@@ -75,10 +71,11 @@ export class FetchRead {
     this.#request = request;
     this.#context = context;
     this.followerId = Math.max(request.replicaId, request.replicaState.replicaId);
-    this.quotaBytes = quotaBytes(request, context);
+    const isFollower = this.followerId >= 0;
+    this.quotaBytes = isFollower ? Infinity : context.node.throttles.maxFetchBytes(context);
     const { image } = context.node;
     const access = accessOf(context);
-    const forbids = access && forbiddenTo(access, request);
+    const forbids = access && forbiddenTo(access, isFollower);
     // A partition that is listed twice keeps its first place and its last offset.
     const slots = new Map<object | string, Slot>();
     // Unknown topics are numbered, or each partition's key would copy a name of any length.

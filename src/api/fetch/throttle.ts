@@ -1,16 +1,9 @@
 import { encodeTo } from '../../protocol/codec/codec.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { Writer } from '../../protocol/codec/writer.ts';
-import { Fetch, type FetchableTopicResponse, type FetchRequest } from '../../protocol/messages/fetch.ts';
+import { Fetch, type FetchableTopicResponse } from '../../protocol/messages/fetch.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { Context } from '../handler.ts';
-
-/** The most that the client's quota lets one reply hold: Infinity without a quota, and for a follower. */
-export function quotaBytes({ replicaId, replicaState }: FetchRequest, context: Context): number {
-  return Math.max(replicaId, replicaState.replicaId) >= 0
-    ? Infinity
-    : context.node.throttles.maxFetchBytes(context);
-}
 
 /** Puts a reply to the client's quota, and gives its `throttleTimeMs`. Measuring it reads no records. */
 export function throttleTimeOf(responses: Init<FetchableTopicResponse>[], context: Context): number {
