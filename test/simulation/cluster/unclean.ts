@@ -36,19 +36,24 @@ export class FinalWatch extends Watch {
     const { cluster, ledger } = this;
     const logs = cluster.stateOf(ledger).replicas.map((id) => cluster.replicaOn(id, ledger)!.log);
     const fromOffset = Math.max(...logs.map(({ startOffset }) => startOffset));
-    const contents = logs.map((log) => {
-      // Each replica compacts by itself, so there only each key's last record is alike.
-      const kept = new Map<string | number, string>();
+    const known = new Map<number, string>();
+    for (const log of logs) {
+      let count = 0;
       for (const batch of log.batches(fromOffset)) {
-        for (const { offset, key, value } of batch.records())
-          kept.set(
-            log.config.compact ? String(key) : offset,
-            `${String(value)}@${offset} in epoch ${batch.leaderEpoch}`,
-          );
+        for (const { offset, value } of batch.records()) {
+          if (offset < fromOffset) continue;
+          const record = `${String(value)} in epoch ${batch.leaderEpoch}`;
+          assert((known.get(offset) ?? record) === record, `the replicas differ at ${ledger.name}@${offset}`);
+          known.set(offset, record);
+          count++;
+        }
       }
-      return [...kept.values()].sort().join();
-    });
-    assert(new Set(contents).size === 1, `the replicas of ${ledger.name} differ:\n${contents.join('\n')}`);
+      // As in Kafka, one replica may have compacted a record away for a later one that an unclean election then took.
+      assert(
+        log.config.compact || count === log.endOffset - fromOffset,
+        `a replica of ${ledger.name} has a hole`,
+      );
+    }
   }
 
   protected override get endOffset(): number {
