@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** These replace or reload modules, so each needs a process of its own. */
 const ISOLATED = [
@@ -8,6 +9,17 @@ const ISOLATED = [
   'test/protocol/compression/missing-library.test.ts',
 ];
 
+/** Small files that take long. With no earlier run to go by, vitest would start them last, and the cores would idle. */
+const LONGEST = ['behaviours.test.ts', 'verify-sweep.test.ts', 'simulation.test.ts'];
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number =>
+      Number(!LONGEST.some((name) => moduleId.endsWith(name)));
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
     // Much of the time goes to waiting for sockets and child processes, so no core need be left free.
@@ -15,6 +27,7 @@ export default defineConfig({
     // Generous, because a timeout only has to end a hang: speed is measured in bench/.
     testTimeout: 30_000,
     hookTimeout: 30_000,
+    sequence: { sequencer: LongestFirst },
     projects: [
       // Importing the source anew for each file would take a quarter of the run.
       {
