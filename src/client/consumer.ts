@@ -3,8 +3,9 @@ import { UserError } from '../host/errors.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { Fetch, type PartitionData } from '../protocol/messages/fetch.ts';
 import type { Cluster } from './cluster.ts';
+import { wholeBatches } from '../protocol/records/legacy.ts';
 import { check } from './errors.ts';
-import { committedRecords, type TopicRecord, unreadable, wholeBatches } from './fetched.ts';
+import { committedRecords, type TopicRecord, unreadable } from './fetched.ts';
 import { Isolation, locate, partitionsOf, type Position } from './offsets.ts';
 
 const PARTITION_BYTES = 1024 * 1024;

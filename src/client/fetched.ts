@@ -4,22 +4,10 @@ import { KafkaError, MalformedError } from '../protocol/errors.ts';
 import type { PartitionData } from '../protocol/messages/fetch.ts';
 import type { LogRecord, RecordBatch } from '../protocol/records/batch.ts';
 import { markerIn } from '../protocol/records/control.ts';
-import { storedBatch } from '../protocol/records/legacy.ts';
 
 export interface TopicRecord extends LogRecord {
   readonly topic: string;
   readonly partition: number;
-}
-
-/** Of any magic. A reply may end in a part of a batch, which the next fetch brings whole. */
-export function wholeBatches(bytes: Buffer | null): RecordBatch[] {
-  const batches: RecordBatch[] = [];
-  for (let rest = bytes ?? Buffer.alloc(0); ;) {
-    const sizeBytes = storedBatch(rest)?.sizeBytes ?? Infinity;
-    if (sizeBytes > rest.length) return batches;
-    batches.push(storedBatch(rest.subarray(0, sizeBytes)) as RecordBatch);
-    rest = rest.subarray(sizeBytes);
-  }
 }
 
 export function unreadable(topic: string, partition: number, offset: number, reason: string): UserError {

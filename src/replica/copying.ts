@@ -2,7 +2,8 @@
 import type { Logger } from '../host/logger.ts';
 import { ErrorCode, errorNameOf, KafkaError } from '../protocol/errors.ts';
 import type { PartitionData } from '../protocol/messages/fetch.ts';
-import { batchesIn, type RecordBatch } from '../protocol/records/batch.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import { wholeBatches } from '../protocol/records/legacy.ts';
 import type { Partition } from './partition.ts';
 
 /** One partition that this node follows, in one leader epoch. */
@@ -44,7 +45,7 @@ export function takeAnswer(
     const ownEnd = log.epochs.endOf(epoch, log.endOffset)?.endOffset ?? log.endOffset;
     return truncate(following, Math.min(Number(endOffset), ownEnd, log.endOffset - 1), context);
   }
-  for (const batch of answer.records ? batchesIn(answer.records) : []) {
+  for (const batch of wholeBatches(answer.records)) {
     if (!batch.isIntact())
       throw new KafkaError('CORRUPT_MESSAGE', `The leader's batch at offset ${log.endOffset} is damaged.`);
     // Compaction never joins batches, so one that straddles our end means that the logs differ there.

@@ -152,7 +152,8 @@ export class Log {
   /** Writes a leader's batch as it is. Compaction may have left a gap before it, which counts to its epoch. */
   appendCopy(batch: RecordBatch): void {
     if (this.#failure ?? this.#hasUnsyncedCut) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
-    if (batch.leaderEpoch !== this.epochs.latest || this.#areEpochsOwed) {
+    // A message of magic 0 or 1 has no epoch.
+    if (batch.leaderEpoch >= 0 && (batch.leaderEpoch !== this.epochs.latest || this.#areEpochsOwed)) {
       this.epochs.begin(batch.leaderEpoch, this.#endOffset);
       this.#writeEpochs();
     }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { committedRecords, wholeBatches } from '../../src/client/fetched.ts';
+import { committedRecords } from '../../src/client/fetched.ts';
+import { wholeBatches } from '../../src/protocol/records/legacy.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 
 const batchAt = (baseOffset) =>

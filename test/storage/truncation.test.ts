@@ -1,7 +1,11 @@
 /** A follower's log: what it copies, what it cuts, and what a crash leaves of either. */
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { realClock } from '../../src/host/clock.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
+import { takeAnswer } from '../../src/replica/copying.ts';
+import { Partition } from '../../src/replica/partition.ts';
 import { thinnedBatch } from '../../src/storage/cleaner/thinned-batch.ts';
 import { batchOf, markerOf, watchedDisk } from '../support/fixtures.ts';
 import { batchesOf, partitionDirectory, valuesOf } from './open-log.ts';
@@ -191,4 +195,24 @@ test("a follower is given a batch that compaction has emptied, which holds its p
   const firstOffsetFor = (isFollower) =>
     batchesOf(log.read(0, { ceilingOffset: 2, maxBytes: 1, atLeastOne: true, isFollower }))[0].baseOffset;
   expect([firstOffsetFor(true), firstOffsetFor(false)]).toEqual([0, 1]);
+});
+
+test.each(['magic0-0', 'magic1-0'])('a follower copies the old messages of %s as they are', (name) => {
+  const records = readFileSync(
+    new URL(`../fixtures/kafka-2.8.2/data/${name}/${'0'.repeat(20)}.log`, import.meta.url),
+  );
+  const log = partitionDirectory({ segmentBytes: 2 ** 20, segmentMs: Infinity }).open();
+  const partition = new Partition(0, log, realClock, 0);
+  const answer = {
+    errorCode: 0,
+    divergingEpoch: { endOffset: -1n },
+    highWatermark: 9n,
+    logStartOffset: 0n,
+    records,
+  };
+  const epoch = log.epochs.latest;
+  expect(takeAnswer({ partition }, answer, {})).toBeUndefined();
+  expect(log.endOffset).toBe(name === 'magic0-0' ? 36 : 24);
+  expect(Buffer.concat(Array.from(log.batches(), ({ bytes }) => Buffer.from(bytes)))).toEqual(records);
+  expect(log.epochs.latest).toBe(epoch);
 });

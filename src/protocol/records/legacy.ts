@@ -1,5 +1,5 @@
 /*
- * A message of magic 0 or 1, as Kafka stored them before 0.11. They are read and served, and never written.
+ * A message of magic 0 or 1, as Kafka stored them before 0.11. They are read, served and copied, and never made.
  *
  *   0  offset      i64
  *   8  length      i32   of all that follows
@@ -34,6 +34,17 @@ export function storedBatch(bytes: Buffer): RecordBatch | undefined {
   if (bytes.length < smallestBytes) return undefined;
   const batch = magic === MAGIC ? new RecordBatch(bytes) : new LegacyBatch(bytes);
   return batch.sizeBytes < smallestBytes ? undefined : batch;
+}
+
+/** Of any magic. A reply may end in a part of a batch, which the next fetch brings whole. */
+export function wholeBatches(bytes: Buffer | null): RecordBatch[] {
+  const batches: RecordBatch[] = [];
+  for (let rest = bytes ?? Buffer.alloc(0); ;) {
+    const sizeBytes = storedBatch(rest)?.sizeBytes ?? Infinity;
+    if (sizeBytes > rest.length) return batches;
+    batches.push(storedBatch(rest.subarray(0, sizeBytes)) as RecordBatch);
+    rest = rest.subarray(sizeBytes);
+  }
 }
 
 /** Shows an old message as a batch with no producer and no leader epoch. */
