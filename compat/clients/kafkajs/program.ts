@@ -50,7 +50,7 @@ await serve({
       readUncommitted: !readCommitted,
       heartbeatInterval: 300,
       maxWaitTimeInMs: 100,
-      // It uses up its retries on a coordinator that has gone. Its own restart would outlive `close`.
+      // It uses up its retries on a coordinator that has gone. The caller restarts it.
       ...(brokers.length > 1 && {
         retry: { retries: 2, maxRetryTime: 300, restartOnFailure: async () => false },
       }),

@@ -19,7 +19,7 @@ export interface Kind {
   readonly clientId: string;
   /** Without offsets in a transaction, the second program counts for itself. */
   readonly sendsOffsets: boolean;
-  /** The client leaves it to the app to go on after a lost connection, by connecting anew. Any other must never fail. */
+  /** The client leaves it to the app to go on after a lost connection, by starting anew. Any other must never fail. */
   readonly givesUp: boolean;
 }
 
@@ -42,7 +42,8 @@ export class Lane {
   readonly read: number[] = [];
   /** One more than the last value of an acknowledged transaction. */
   copied = 0;
-  readonly #programs: readonly [Program, Program];
+  readonly #launch: () => Program;
+  readonly #programs: [Program, Program];
   #isWriting = true;
   #hasWrittenAll = false;
   #isEnded = false;
@@ -53,7 +54,8 @@ export class Lane {
     this.output = `${kind.name}-out`;
     this.group = `${kind.name}-readers`;
     this.transactionalId = `${kind.name}-copier`;
-    this.#programs = [new Program(kind.installed, ...addresses), new Program(kind.installed, ...addresses)];
+    this.#launch = () => new Program(kind.installed, ...addresses);
+    this.#programs = [this.#launch(), this.#launch()];
   }
 
   get progress(): number[] {
@@ -88,19 +90,17 @@ export class Lane {
   }
 
   async #writeAndRead(): Promise<void> {
-    const [program] = this.#programs;
-    const [settings] = this.#settings;
     const topic = this.input;
     while (!this.#isEnded && (this.#isWriting || this.progress[1]! < this.written)) {
       // A send that fails may or may not be stored, so that is a failure for any client.
       if (this.#isWriting) {
-        await program.call('send', {
+        await this.#programs[0].call('send', {
           topic,
           messages: messagesOf(numbers(this.written, this.written + BATCH), 0),
         });
         this.written += BATCH;
       }
-      await this.#orReopen(program, settings, async () => {
+      await this.#orRestart(0, async (program) => {
         const received = await program.call('poll');
         for (const { value } of received) this.read.push(Number(value));
         if (received.length > 0) await program.call('commit');
@@ -110,11 +110,9 @@ export class Lane {
   }
 
   async #copy(): Promise<void> {
-    const [, program] = this.#programs;
-    const [, settings] = this.#settings;
     const { output: topic, kind } = this;
     for (let round = 0; !this.#isEnded && !(this.#hasWrittenAll && this.copied === this.written); round++) {
-      await this.#orReopen(program, settings, async () => {
+      await this.#orRestart(1, async (program) => {
         if (kind.sendsOffsets && round % 4 === 0) {
           await program.call('begin');
           await program.call('send', { topic, messages: messagesOf([ABORTED], round) });
@@ -139,13 +137,16 @@ export class Lane {
     return numbers(this.copied, this.written);
   }
 
-  async #orReopen(program: Program, settings: Partial<Settings>, step: () => Promise<void>): Promise<void> {
-    for (let attempt = step; ;) {
+  /** As a new process, since kafkajs can spin for ever if it is disconnected as it learns that a broker came or went. */
+  async #orRestart(place: 0 | 1, step: (program: Program) => Promise<void>): Promise<void> {
+    for (let attempt = step; !this.#isEnded;) {
       try {
-        return await attempt();
+        return await attempt(this.#programs[place]);
       } catch (error) {
         if (!this.kind.givesUp || !(error instanceof ClientError)) throw error;
-        attempt = () => program.close().then(() => program.open(settings));
+        await this.#programs[place].end();
+        if (!this.#isEnded) this.#programs[place] = this.#launch();
+        attempt = (program) => program.open(this.#settings[place]);
       }
     }
   }
