@@ -8,7 +8,7 @@ import type { Context, Topic } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, type JoinFields, Member, settle } from './members.ts';
 import { commit, offsets } from './offsets.ts';
-import { GROUP_SETTINGS } from './settings.ts';
+import { FOUNDER, GROUP_SETTINGS } from './settings.ts';
 
 const RETENTION_MS = 60_000;
 /** Sets apart two times that retention could count from. */
@@ -20,7 +20,7 @@ const AT_ONE = [{ partitionIndex: 0, committedOffset: 1 }];
 function subscribed({ name }: Topic, protocolType: string): JoinFields {
   const subscription = encode(ConsumerProtocolSubscription, 0, { topics: [name] });
   const protocols = [{ name: 'range', metadata: Buffer.concat([Buffer.alloc(2), subscription]) }];
-  return { protocolType, protocols, sessionTimeoutMs: 600_000 };
+  return { ...FOUNDER, protocolType, protocols, sessionTimeoutMs: 600_000 };
 }
 
 async function awaitExpiry(t: Context, groupId: string, { name }: Topic): Promise<void> {

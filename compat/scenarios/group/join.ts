@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
 import { scenario, versionsOf } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, offer, pair, settle } from './members.ts';
-import { GROUP_SETTINGS } from './settings.ts';
+import { FOUNDER, GROUP_SETTINGS } from './settings.ts';
 
 export default [
   scenario('every version makes a lone member the leader, from v4 after giving it an id', async (t) => {
@@ -162,7 +162,7 @@ export default [
   scenario(
     'a group at group.max.size gives 81, in a rebalance to whoever comes last',
     async (t) => {
-      const [a, b] = pair(t, { rebalanceTimeoutMs: 5000 }, { rebalanceTimeoutMs: 5000 });
+      const [a, b] = pair(t, { ...FOUNDER, rebalanceTimeoutMs: 5000 }, { rebalanceTimeoutMs: 5000 });
       const c = new Member(t, a.groupId, 'c');
       await settle(t, a, b);
       assert.equal((await c.tryJoin()).errorCode, 81);

@@ -9,3 +9,9 @@ export const GROUP_SETTINGS = {
   'offsets.retention.minutes': '1',
   'offsets.retention.check.interval.ms': '500',
 };
+
+/**
+ * For a classic group's first member under those settings. A dynamic member joins in two calls, and between them the
+ * check for expiry may delete its group as empty.
+ */
+export const FOUNDER = { groupInstanceId: 'founder' };

@@ -60,7 +60,6 @@ export class Group {
     this.id = id;
   }
 
-  /** The topic is made last: once Kafka serves it, its coordinator has the settings too. */
   static async create(
     t: Context,
     partitions: number,
@@ -80,8 +79,10 @@ export class Group {
     return group;
   }
 
+  /** Kafka shows a change before it tells its coordinator. Once a later one shows, it has told of all earlier ones. */
   async addTopic(label: string, partitions: number): Promise<Topic> {
     const topic = await this.t.createTopic(label, { partitions });
+    await configure(this.t, this.t.name(`after-${label}`), PROMPT);
     this.#labels.set(topic.id, label);
     return topic;
   }

@@ -4,7 +4,7 @@ import { ConsumerGroupDescribe } from '../../../../src/protocol/messages/consume
 import { OffsetFetch } from '../../../../src/protocol/messages/offset-fetch.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { offsets } from '../offsets.ts';
-import { GROUP_SETTINGS } from '../settings.ts';
+import { FOUNDER, GROUP_SETTINGS } from '../settings.ts';
 import { Classic } from './classics.ts';
 import { Group, PROMPT } from './consumers.ts';
 
@@ -37,7 +37,7 @@ export default [
     'with migration disabled, a group changes protocol only when it is empty',
     async (t) => {
       const group = await Group.create(t, 1);
-      const [old, fresh] = [new Classic(group, 'old'), group.consumer('fresh')];
+      const [old, fresh] = [new Classic(group, 'old', FOUNDER), group.consumer('fresh')];
       await old.lead([0]);
       assert.equal(await fresh.join(), 'error 69');
       await old.leave();
