@@ -8,6 +8,7 @@ import { ErrorCode } from '../../src/protocol/errors.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { AddRaftVoter } from '../../src/protocol/messages/add-raft-voter.ts';
+import { ListTransactions } from '../../src/protocol/messages/list-transactions.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { RemoveRaftVoter } from '../../src/protocol/messages/remove-raft-voter.ts';
 import { UnregisterBroker } from '../../src/protocol/messages/unregister-broker.ts';
@@ -72,6 +73,15 @@ async function poll(count: number): Promise<string[]> {
     values.push(...(await client.call('poll')).map(({ value }) => value));
   await until(`${count} records`, more, (total) => total >= count);
   return values;
+}
+
+/** A commit is answered before its markers are written, and a coordinator that takes over meanwhile writes them again. */
+async function commit(): Promise<void> {
+  await client.call('end', { commit: true });
+  for (const id of BROKER_IDS) {
+    const unfinished = () => through(id).call(ListTransactions, { stateFilters: ['PrepareCommit'] });
+    await until('the markers', unfinished, ({ transactionStates }) => transactionStates.length === 0);
+  }
 }
 
 async function untilIdentical(partition: string): Promise<void> {
@@ -179,7 +189,7 @@ test.for([
     await client.open({ transactionalId: kind });
     await client.call('begin');
     await client.call('send', { topic: input, messages: messagesOf(numbered('kept', 30)) });
-    await client.call('end', { commit: true });
+    await commit();
     await client.close();
     await view.makeLeader(TRANSACTIONS_TOPIC, coordinator);
     await view.makeLeader(OFFSETS_TOPIC, coordinator === JAVA_ID ? 2 : JAVA_ID);
@@ -190,7 +200,7 @@ test.for([
     await client.call('end', { commit: false });
     await client.call('begin');
     await client.call('send', { topic: output, messages: messagesOf(await poll(30)) });
-    await client.call('end', { commit: true });
+    await commit();
     await client.close();
 
     // The other kind loads what this one wrote.
