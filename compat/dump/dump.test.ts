@@ -217,6 +217,8 @@ function addOddPartitions(): void {
   }
   const log = readFileSync(join(dataDir, 'paid-0', `${FIRST}.log`));
   writeFileSync(join(copy('paid-0', 'cut-0'), `${FIRST}.log`), log.subarray(0, -5));
+  // It names the cut batch in some runs, and would then be a fault of its own.
+  rmSync(join(dataDir, 'cut-0', `${FIRST}.timeindex`));
   log.write('R', log.indexOf('round'));
   writeFileSync(join(copy('paid-0', 'flipped-0'), `${FIRST}.log`), log);
 }
