@@ -19,7 +19,10 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   readonly #timers = new Set<Timer>();
   #isClosed = false;
 
-  /** Replays the partition's log into a new machine, from `fromOffset` if the machine comes with what lies before. */
+  /**
+   * Replays the partition's log into a new machine, from `fromOffset` if the machine comes with what lies before.
+   * If the log cannot be read, this throws and leaves nothing running.
+   */
   constructor(
     partition: Partition,
     format: RecordFormat<Record>,
@@ -35,8 +38,14 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       monotonicMs: () => clock.monotonicMs(),
       after: (delayMs, decide) => this.#after(delayMs, decide),
     });
-    for (const batch of partition.log.batches(fromOffset)) this.#replay(batch);
-    this.#follow(this.#machine.loaded?.());
+    try {
+      for (const batch of partition.log.batches(fromOffset)) this.#replay(batch);
+      this.#follow(this.#machine.loaded?.());
+    } catch (error) {
+      // The machine has seen only a part of the log, and its timers would write decisions that rest on that part.
+      this.close();
+      throw error;
+    }
   }
 
   /** For reading. It may hold changes that are not committed yet, so a client's reply comes from `run`. */

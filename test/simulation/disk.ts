@@ -16,6 +16,8 @@ export class SimulatedDisk implements Disk {
   failsIn = Infinity;
   /** `EIO` hits one operation. `ENOSPC` fills the disk, until `isFull` is set back. */
   failsWith: 'EIO' | 'ENOSPC' = 'EIO';
+  /** Says whether a read of this file fails with `EIO`. */
+  failsRead: ((path: string) => boolean) | undefined;
   isFull = false;
   isDead = false;
   failureCount = 0;
@@ -124,6 +126,11 @@ export class SimulatedDisk implements Disk {
       size: () => (this.#begin('read', 'fstat', path), file.current.length),
       read: (target, position) => {
         this.#begin('read', 'read', path);
+        if (this.failsRead?.(path)) {
+          this.failureCount++;
+          this.#trace?.(`    EIO at read ${path}`);
+          throw systemError('EIO', 'read', path);
+        }
         return position < file.current.length ? file.current.copy(target, 0, position) : 0;
       },
       write: (bytes, position) => {

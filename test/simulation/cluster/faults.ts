@@ -1,4 +1,6 @@
+import { basename, dirname } from 'node:path';
 import { CONTROLLER_ID } from '../../../src/config/cluster.ts';
+import { parsePartitionName } from '../../../src/storage/names.ts';
 import type { Machine, Place, SimulatedCluster } from './cluster.ts';
 import type { Hazard } from './settings.ts';
 
@@ -41,6 +43,7 @@ export class Faults {
     const { world, network } = this.#cluster;
     const { dice } = world;
     const victim = this.#victim();
+    if (dice.oneIn(4)) this.#failReads();
     const kind = dice.between(1, 20);
     if (kind <= 7) this.#crash(victim);
     else if (kind <= 9 && victim.state === 'up') this.#stop(victim).catch(world.fail);
@@ -57,6 +60,7 @@ export class Faults {
     network.heal();
     for (const { process } of [controllerMachine, ...machines]) {
       process!.disk.diesIn = Infinity;
+      process!.disk.failsRead = undefined;
       process!.syncMs = 0;
     }
   }
@@ -123,6 +127,27 @@ export class Faults {
     for (const way of ways) network.block(...way);
     if (isNoticed) for (const other of others) network.reset(id, other);
     clock.after(durationMs, () => ways.forEach((way) => network.unblock(...way)));
+  }
+
+  /**
+   * For a while, some reads fail in the segments of each partition's leader, so a coordinator that moves meanwhile loads
+   * a failing log. Followers are spared: a failure within a truncation takes the log offline until the next start.
+   */
+  #failReads(): void {
+    const { world, machines } = this.#cluster;
+    const { dice, clock, tally } = world;
+    const [oneIn, untilMs] = [dice.pick([2, 5]), clock.monotonicMs() + dice.between(100, 2000)];
+    world.trace?.('FAILING READS');
+    for (const { id, state, process, node } of machines) {
+      if (state !== 'up') continue;
+      process!.disk.failsRead = (path) => {
+        if (world.isObserving || clock.monotonicMs() >= untilMs || !path.endsWith('.log')) return false;
+        const { topic, index } = parsePartitionName(basename(dirname(path)))!;
+        if (node!.image.topic(topic)?.partitions[index]?.leader !== id || !dice.oneIn(oneIn)) return false;
+        tally.add('failed reads');
+        return true;
+      };
+    }
   }
 
   #slowDown({ id, process }: Machine): void {

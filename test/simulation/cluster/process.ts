@@ -39,8 +39,9 @@ export class Process {
       trace?.(`${name} logs: ${message} ${JSON.stringify(fields)}`);
       for (const [pattern, kind] of COUNTED_LINES) if (pattern.test(message)) tally.add(kind);
     };
-    // No disk fails here, so a sound broker has no error to report.
-    const error = (fields: { err?: Error }, message: string): void => {
+    // Only reads fail here, so a sound broker has no other error to report.
+    const error = (fields: { err?: Error; problem?: string }, message: string): void => {
+      if (!fields.err && fields.problem?.startsWith('EIO: read')) return log(fields, message);
       const detail = fields.err?.stack ?? JSON.stringify(fields);
       if (!this.isDead) world.fail(new Error(`${name} logs an error: ${message} ${detail}`));
     };

@@ -18,6 +18,7 @@ test('a slice of the cluster simulation keeps every promise', PATIENCE, async ()
     'ISR shrinks',
     'truncations',
     'power cuts',
+    'failed reads',
     'committed transactions',
   ] as const)
     expect(counts.get(kind), kind).toBeGreaterThan(0);

@@ -11,6 +11,7 @@ import { Producer, TransactionalProducer } from './producers.ts';
 import { brokerSettings, clusterConfig, type Hazard, hazardOf, topicSpecs } from './settings.ts';
 import { Tally } from './tally.ts';
 import { CarelessProducer, FinalWatch } from './unclean.ts';
+import { Visitor } from './visitor.ts';
 import { Watch } from './watch.ts';
 import { World } from './world.ts';
 
@@ -122,6 +123,7 @@ function actorsOf(
     [new Consumer(client('uncommitted'), ledgers, false), 300],
     [new Consumer(client('committed'), ledgers, true), 300],
     [new Committer(client('group'), ledgers[0]!), 600],
+    [new Visitor(client('visitors')), 1200],
     [admin, 400],
   ];
 }

@@ -7,6 +7,7 @@ export const KINDS = [
   'clean stops',
   'splits',
   'lost messages',
+  'failed reads',
   'elections',
   'elections of an eligible replica outside the ISR',
   'elections of the last known leader',

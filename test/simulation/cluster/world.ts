@@ -12,6 +12,8 @@ export class World {
   readonly trace: ((line: string) => void) | undefined;
   /** Run after each timer and the promises that it settled. They throw what they find. */
   readonly observers: (() => void)[] = [];
+  /** The observers read through the brokers' own file handles, and must not meet the faults that are meant for those. */
+  isObserving = false;
   #failure: { error: unknown } | undefined;
 
   constructor(seed: number, tally = new Tally(), trace?: (line: string) => void) {
@@ -46,8 +48,10 @@ export class World {
       const turn = (): void => {
         try {
           if (this.#failure) throw this.#failure.error;
+          this.isObserving = true;
           for (const observer of this.observers) observer();
           const problem = amiss();
+          this.isObserving = false;
           if (problem === undefined) return resolve();
           assert(this.clock.runNext(deadlineMs), problem);
           setImmediate(turn);
