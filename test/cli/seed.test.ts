@@ -10,11 +10,13 @@ import { realClock } from '../../src/host/clock.ts';
 import { systemError } from '../../src/host/errors.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
+import { ResourceType } from '../../src/metadata/image.ts';
 import { partitionForKey } from '../../src/protocol/partitioner.ts';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
-import { keptLog, watchedDisk } from '../support/fixtures.ts';
+import { logName, ROOT as ROOT_DIRECTORY } from '../support/directories.ts';
+import { batchOf, copyOf, keptLog, watchedDisk } from '../support/fixtures.ts';
 import { ottla, partitionCounts, ROOT, temporaryDirectory } from './support.ts';
 
 function seedFile(text: string): string {
@@ -38,6 +40,8 @@ async function seeded(text: string, disk = new MemoryDisk(realClock)) {
   onTestFinished(() => broker.close());
   return { broker, lines };
 }
+
+const settingsOf = (broker, name) => Object.fromEntries(broker.node.image.configs(ResourceType.TOPIC, name));
 
 async function topicsOn(disk: MemoryDisk) {
   const { broker } = await brokerOn({ disk });
@@ -116,10 +120,61 @@ test('records that each fit a topic are stored, although together they do not', 
   expect(await (await rawClient(broker.addresses[0])).values('t')).toEqual(values);
 });
 
-test('a record that retention would delete gets a warning', async () => {
-  const records = 'records: [{ timestamp: 1000 }]';
-  const { lines } = await seeded(
-    `topics:\n  kept: { config: { retention.ms: -1 }, ${records} }\n  lost: { ${records} }`,
+test('an old record stays, unless the seed sets a retention', async () => {
+  const records = 'records: [{ value: old, timestamp: 2024-03-01T00:00:00Z }]';
+  const { broker, lines } = await seeded(
+    `topics:\n  kept: { ${records} }\n  lost: { config: { retention.ms: 60000 }, ${records} }\n  new: { records: [a] }`,
   );
+  await broker.upkeep.catchUp();
+
+  const client = await rawClient(broker.addresses[0]);
+  expect(await client.values('kept')).toEqual(['old']);
+  expect((await client.fetch('lost', 1)).logStartOffset).toBe(1n);
   expect(lines).toEqual([expect.objectContaining({ topic: 'lost', line: 3 })]);
+  expect([settingsOf(broker, 'kept'), settingsOf(broker, 'new')]).toEqual([{ 'retention.ms': '-1' }, {}]);
+});
+
+const TWO_TOPICS =
+  'topics: { a: { records: [a1, a2] }, b: { partitions: 2, records: [b1, { value: b2, partition: 1 }] } }';
+
+/** What a kill would leave before each write of a start that seeds. */
+async function killsWhileSeeding() {
+  const disk = new MemoryDisk(realClock);
+  const copies = [];
+  const watched = watchedDisk(disk, (operation, name) => {
+    if (operation === 'write' && name.endsWith('.log')) copies.push(copyOf(disk, ROOT_DIRECTORY));
+  });
+  await seeded(TWO_TOPICS, watched);
+  return [...copies];
+}
+
+test('wherever a kill cuts seeding off, the next start ends with each record once', async () => {
+  for (const disk of await killsWhileSeeding()) {
+    const { broker, lines } = await seeded(TWO_TOPICS, disk);
+    const client = await rawClient(broker.addresses[0]);
+    const ends = broker.node.replicas
+      .partitionsOf(broker.node.image.topic('b').id)
+      .map(({ log }) => log.endOffset);
+    expect([await client.values('a'), await client.values('b'), ends]).toEqual([
+      ['a1', 'a2'],
+      ['b1'],
+      [1, 1],
+    ]);
+    expect([settingsOf(broker, 'a'), lines]).toEqual([{}, []]);
+  }
+});
+
+test('an unfinished topic that a client has written to since is not made anew', async () => {
+  const hasRecords = (disk, name) => disk.stat(path.join(ROOT_DIRECTORY, logName(name)))?.sizeBytes > 0;
+  const disk = (await killsWhileSeeding()).find(
+    (each) => hasRecords(each, 'a-0') && !hasRecords(each, 'b-0'),
+  );
+  const between = await brokerOn({ disk });
+  await between.client.produce('b', batchOf(['mine']));
+  await between.broker.close();
+
+  const { broker, lines } = await seeded(TWO_TOPICS, disk);
+
+  expect(await (await rawClient(broker.addresses[0])).values('b')).toEqual(['mine']);
+  expect(lines).toEqual([expect.objectContaining({ topics: ['b'] })]);
 });

@@ -7,16 +7,19 @@ import { errorNameOf } from '../../protocol/errors.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
 import { appendRecords } from '../../testing/produce.ts';
-import { checkRecords, firstExpired, partitionCountOf } from './check.ts';
+import { checkRecords, configOf, firstExpired, partitionCountOf } from './check.ts';
 import type { SeedTopic } from './read.ts';
 import { badSeed } from './source.ts';
+import { holdsOnlySeedRecords, isUnfinished, markFinished, UNFINISHED_MARK } from './unfinished.ts';
 
 async function create(node: Node, topics: readonly SeedTopic[], validateOnly: boolean): Promise<void> {
   const wanted = topics.map((topic) => ({
     name: topic.name,
     numPartitions: partitionCountOf(node.config, topic),
     replicationFactor: replicaCountOf(topic, node.image.brokers.size),
-    configs: Object.entries(topic.config).map(([name, value]) => ({ name, value })),
+    configs: Object.entries({ ...configOf(topic), ...(topic.records.length > 0 && UNFINISHED_MARK) }).map(
+      ([name, value]) => ({ name, value }),
+    ),
   }));
   const reply = await node.controller.forward(CreateTopics, { topics: wanted, validateOnly });
   const refused = reply.topics.find(({ errorCode }) => errorCode);
@@ -41,35 +44,45 @@ function checkTotal({ config }: Node, topics: readonly SeedTopic[]): void {
     );
 }
 
-/** After a failed write. The next start would take a half-filled topic for one that is to be left alone. */
-async function undo(node: Node, topics: readonly SeedTopic[], logger: Logger): Promise<void> {
-  const existing = (): string[] => topics.map(({ name }) => name).filter((name) => node.image.topic(name));
-  await node.controller.forward(DeleteTopics, { topics: existing().map((name) => ({ name })) });
-  if (existing().length > 0)
-    logger.error(
-      { topics: existing() },
-      'These topics lack records of the seed; delete them to seed them again',
-    );
+async function deleteTopics(node: Node, topics: readonly SeedTopic[]): Promise<void> {
+  const existing = topics.filter(({ name }) => node.image.topic(name)).map(({ name }) => ({ name }));
+  if (existing.length > 0) await node.controller.forward(DeleteTopics, { topics: existing });
 }
 
 /** Records are judged only here, since a directory's stored settings bear on them. */
 export async function applySeed(view: View, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
   const node = view.entry;
-  const topics = seed.filter(({ name }) => !node.image.topic(name));
-  const kept = seed.map(({ name }) => name).filter((name) => node.image.topic(name));
   const nowMs = node.clock.nowMs();
-  checkTotal(node, topics);
-  for (const topic of topics) checkRecords(node.config, topic, nowMs);
+  const isDue = ({ name }: SeedTopic): boolean => {
+    const topic = node.image.topic(name);
+    return !topic || (isUnfinished(node, name) && holdsOnlySeedRecords(view, topic));
+  };
+  const due = seed.filter(isDue);
+  checkTotal(node, due);
+  for (const topic of due) checkRecords(node.config, topic, nowMs);
+  // Those that exist are unfinished. They are made anew, since the seed may have changed meanwhile.
+  await deleteTopics(node, due);
+
+  const topics = due.filter(({ name }) => !node.image.topic(name));
+  const kept = seed.map(({ name }) => name).filter((name) => node.image.topic(name));
+  const unfinished = kept.filter((name) => isUnfinished(node, name));
   if (kept.length > 0) logger.info({ topics: kept }, 'Not seeding topics that exist');
+  if (unfinished.length > 0)
+    logger.warn(
+      { topics: unfinished },
+      'The seeding of these topics was cut off, and they may hold other records by now; delete them to seed them again',
+    );
   if (topics.length === 0) return;
 
   await create(node, topics, true);
   try {
     await create(node, topics, false);
     await view.settled();
-    for (const { name, records } of topics) if (records.length > 0) await appendRecords(view, name, records);
+    const filled = topics.filter(({ records }) => records.length > 0);
+    for (const { name, records } of filled) await appendRecords(view, name, records);
+    await markFinished(view, filled);
   } catch (error) {
-    await undo(node, topics, logger);
+    await deleteTopics(node, topics);
     throw error;
   }
 
@@ -80,7 +93,7 @@ export async function applySeed(view: View, seed: readonly SeedTopic[], logger: 
     if (!expired) continue;
     logger.warn(
       { topic: topic.name, line: expired.place.line },
-      'A seeded record is older than retention.ms, so it may soon be deleted; set retention.ms to -1 to keep it',
+      'A seeded record is older than the retention.ms that the seed sets, so it will be deleted; remove that setting to keep it',
     );
   }
 }

@@ -12,8 +12,14 @@ import { badSeed } from './source.ts';
 export const partitionCountOf = (broker: BrokerConfig, topic: SeedTopic): number =>
   topic.partitions ?? broker.get('num.partitions');
 
+/** Fixed timestamps age, so a topic that has one keeps its records, unless the seed gives it a `retention.ms`. */
+export function configOf({ config, records }: SeedTopic): Record<string, string> {
+  const isDated = records.some(({ timestamp }) => timestamp !== undefined);
+  return isDated ? { 'retention.ms': '-1', ...config } : config;
+}
+
 const rulesOf = (broker: BrokerConfig, topic: SeedTopic): TopicConfig =>
-  resolveTopicConfig(broker, new Map(Object.entries(topic.config)));
+  resolveTopicConfig(broker, new Map(Object.entries(configOf(topic))));
 
 /** The name, the number of partitions and the settings. */
 export function checkDefinition(broker: BrokerConfig, topic: SeedTopic): void {
@@ -60,7 +66,7 @@ export function checkRecords(broker: BrokerConfig, topic: SeedTopic, nowMs: numb
   }
 }
 
-/** Fixed timestamps age, and retention then deletes their records soon after the start. */
+/** A record that the seed's own `retention.ms` deletes soon after the start. */
 export function firstExpired(broker: BrokerConfig, topic: SeedTopic, nowMs: number): SeedRecord | undefined {
   const { cleanupPolicy, retentionMs, messageTimestampType } = rulesOf(broker, topic);
   const canExpire = cleanupPolicy.includes('delete') && retentionMs >= 0 && !broker.isBorrowed;
