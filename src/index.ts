@@ -11,6 +11,8 @@ export interface BrokerOptions {
   dataDir?: string | undefined;
   /** A snapshot, or a data directory of Kafka's or Ottla's, to start from. It is left untouched: writes stay in memory. */
   from?: Snapshot | string | undefined;
+  /** The most record data to hold in memory, past which writes are refused. By default, 1 GiB. */
+  maxMemoryBytes?: number | undefined;
   /** By default, a free one. */
   port?: number | undefined;
   /** The address to listen on. By default, 127.0.0.1. */
@@ -46,7 +48,7 @@ export interface RunningBroker extends TestKit {
   readonly brokers: string[];
   /** What clients must trust, as PEM: `ssl: { ca: broker.ca }`. It is empty unless the certificate is a throwaway one. */
   readonly ca: string;
-  /** Disconnects clients, and frees the port and the directory. It rejects if a fault had already stopped the broker. */
+  /** Disconnects clients, and frees the port and the directory. It rejects if a fault had stopped the broker, or the stop was not clean. */
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import type { Topic } from '../metadata/image.ts';
 import { DISCONNECT, NO_REPLY, type Outcome } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, type ErrorName, KafkaError, refusal } from '../protocol/errors.ts';
+import { ErrorCode, type ErrorName, ExplainedError, KafkaError, refusal } from '../protocol/errors.ts';
 import {
   type PartitionProduceData,
   type PartitionProduceResponse,
@@ -20,7 +20,7 @@ import type { Access } from '../security/authorizer.ts';
 import { accessOf } from './access.ts';
 import { type Context, handler } from './handler.ts';
 import { LeaderHints } from './leader-hints.ts';
-import { type Admission, ExplainedError } from './transaction/admission.ts';
+import type { Admission } from './transaction/admission.ts';
 import { admitProduce, isTransactional } from './transaction/produce-admission.ts';
 
 const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;

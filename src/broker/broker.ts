@@ -1,6 +1,6 @@
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { messageOf } from '../host/errors.ts';
+import { messageOf, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
@@ -24,13 +24,14 @@ export interface BrokerOptions extends Hooks {
 
 /** One running broker. A lone one has its controller with it. */
 export class Broker {
-  /** Settles once the broker has stopped, with the error if a broken invariant stopped it. */
+  /** Settles once the broker has stopped, with the error if a bug or the loss of its directory stopped it. */
   readonly stopped: Promise<Error | undefined>;
   readonly #logger: Logger;
   readonly #teardown: Teardown = [];
   #parts!: Parts;
   #markStopped!: (failure: Error | undefined) => void;
   #failure: Error | undefined;
+  #uncleanStop: Error | undefined;
   #closing: Promise<void> | undefined;
 
   private constructor(logger: Logger) {
@@ -78,6 +79,11 @@ export class Broker {
     return this.#parts.upkeep;
   }
 
+  /** What went wrong while the broker stopped, if anything did. */
+  get uncleanStop(): Error | undefined {
+    return this.#uncleanStop;
+  }
+
   get nodeId(): number {
     return this.#parts.node.nodeId;
   }
@@ -98,17 +104,22 @@ export class Broker {
   async #stop(isOrderly: boolean): Promise<void> {
     // Not from inside whichever request or timer asked for it.
     await Promise.resolve();
-    await tearDown(this.#teardown, () => isOrderly && this.#failure === undefined, this.#logger);
+    const isSound = (): boolean => isOrderly && !this.#failure && !this.#uncleanStop;
+    const failedStep = await tearDown(this.#teardown, isSound, this.#logger);
+    this.#uncleanStop ??= failedStep;
     this.#markStopped(this.#failure);
   }
 
   #fail(error: unknown): void {
+    // The parts that are being closed fail in ways that mean nothing, but a directory that is gone does not.
+    if (this.#closing && error instanceof UserError && error.code === 'OTTLA_DIRECTORY_LOST')
+      this.#uncleanStop ??= error;
     if (this.#closing || this.#failure) return;
     this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
     // During the start, that reports it and stops the parts, once it has stopped adding to them.
     if (!(this.#parts as Parts | undefined)) return;
     this.#logger.error(
-      { err: this.#failure },
+      error instanceof UserError ? { problem: error.message } : { err: this.#failure },
       'Stopping, because of a failure that Ottla cannot recover from',
     );
     void this.close();

@@ -14,7 +14,7 @@ import {
 import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
 import { IDENTITY_FILE, readIdentity, type StoredIdentity } from '../storage/identity.ts';
-import { CLEAN_MARKER, parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
+import { CLEAN_MARKER, fateOf, parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
 
 const NODE_DIRECTORY = /^node-[1-9]\d*$/;
 
@@ -102,6 +102,15 @@ export function checkNodeDirectories(diskOf: (id: number) => Disk, config: Broke
       if (nodeId !== id) throw refuse(`${path} has node.id ${nodeId}, and not ${id}; ${fix}.`);
     }
   }
+}
+
+/** The directories of deleted partitions that the nodes' last run left. */
+export function deletedPartitionsIn(disk: Disk, config: BrokerConfig): string[] {
+  return nodeIdsOf(config)
+    .flatMap((id) => nodeConfig(config, id).logDirs)
+    .flatMap((path) =>
+      directoriesIn(disk, path).flatMap((name) => (fateOf(name) === 'delete' ? join(path, name) : [])),
+    );
 }
 
 /** How far a node's logs can be relied on: 0 if a directory is new, 1 after a crash, 2 after a clean stop. */

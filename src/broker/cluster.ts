@@ -62,6 +62,7 @@ export class Cluster {
   #hosted: HostedController | undefined;
   #markStopped!: (failure: Error | undefined) => void;
   #failure: Error | undefined;
+  #uncleanStop: Error | undefined;
   #hasStarted = false;
   #closing: Promise<void> | undefined;
 
@@ -99,6 +100,11 @@ export class Cluster {
   /** The controller's, which is ahead of any node's. */
   get image(): MetadataImage {
     return this.#hosted!.controller.image;
+  }
+
+  /** What went wrong while the cluster stopped, if anything did. */
+  get uncleanStop(): Error | undefined {
+    return this.#uncleanStop;
   }
 
   get nodeIds(): number[] {
@@ -265,8 +271,10 @@ export class Cluster {
     if (isOrderly && this.#hasStarted && !this.#failure) await this.#drain();
     this.#hosted?.disband();
     const freesPorts = !this.#options.ports;
+    const { brokers } = this;
     await Promise.all(this.#members.map((member) => this.#takeDown(member, isOrderly, freesPorts)));
-    await this.#hosted?.close();
+    const controllerProblem = await this.#hosted?.close();
+    this.#uncleanStop = brokers.find(({ uncleanStop }) => uncleanStop)?.uncleanStop ?? controllerProblem;
     this.#markStopped(this.#failure);
   }
 

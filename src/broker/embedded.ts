@@ -2,6 +2,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { activationRecords } from '../controller/activation.ts';
 import { Controller } from '../controller/controller.ts';
+import { recordTakeover } from '../controller/takeover.ts';
 import { readStoredMetadata } from '../metadata/stored.ts';
 import { LocalChannel } from '../network/channel.ts';
 import type { LogStore } from '../storage/log-store.ts';
@@ -23,11 +24,17 @@ export async function startController(
   if (stored.image.level === undefined || config.isBorrowed) await store.allowGaps();
   // The segments before a snapshot are about to go, and a killed broker may not have synced its name.
   if (stored.snapshot && stored.bytesSinceSnapshot === 0) await disk.syncDirectory(store.metadataLogPath);
-  const controller = new Controller(store, config, stored, fail);
+  const kafkaTopics = await recordTakeover(store, stored, activation);
+  const controller = new Controller(store, config, stored, kafkaTopics, fail);
   teardown.push(() => controller.close());
   await controller.activate(activation);
   // Only now, so that an adoption which is cut off starts over.
   await store.format();
+  // Before the broker registers, which can bring on a snapshot in which no record tells of a deletion.
+  await store.finishDeletions(
+    (name) => controller.image.topic(name) !== undefined,
+    () => controller.deletedTopicIds(),
+  );
   return controller;
 }
 
@@ -36,7 +43,7 @@ export function loneLinks(controller: Controller): Links {
   return {
     controller: channel,
     channelTo: () => undefined,
-    deletedTopicIds: () => controller.deletedTopicIds(),
+    kafkaTopics: controller.kafkaTopics,
     close: () => channel.close(),
   };
 }

@@ -6,6 +6,7 @@ import type { Logger } from '../host/logger.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Switchboard } from '../network/switchboard.ts';
 import { LogStore } from '../storage/log-store.ts';
+import { deletedPartitionsIn } from './cluster-layout.ts';
 import { startController } from './embedded.ts';
 import type { Links } from './links.ts';
 import { startError } from './start-error.ts';
@@ -42,8 +43,10 @@ export class HostedController {
     const config = controllerConfig(options.config);
     const teardown: Teardown = [];
     try {
-      const store = new LogStore({ ...host, clock: guarded(host.clock, fail) }, config, logger);
+      const store = new LogStore({ ...host, clock: guarded(host.clock, fail) }, config, logger, fail);
       teardown.push(() => store.unlock());
+      // The nodes share this disk, and would remove their deleted partitions only after the controller has written.
+      await store.context.trash.remove(deletedPartitionsIn(host.disk, options.config));
       const controller = await startController(store, config, fail, teardown);
       switchboard.plug(CONTROLLER_ID, controller.dispatch);
       teardown.push(
@@ -75,6 +78,7 @@ export class HostedController {
         return other && switchboard.dispatchOf(other.brokerId);
       },
       serve: (dispatch) => switchboard.plug(nodeId, dispatch),
+      kafkaTopics: this.controller.kafkaTopics,
       deletedTopicIds: () => this.controller.deletedTopicIds(),
       isDisbanding: () => this.#isDisbanding,
       close() {
@@ -92,7 +96,8 @@ export class HostedController {
     this.controller.stopWatching();
   }
 
-  close(): Promise<void> {
+  /** Gives an error if the stop was not clean. */
+  close(): Promise<Error | undefined> {
     return tearDown(this.#teardown, () => true, this.#options.logger);
   }
 }

@@ -5,6 +5,7 @@ import type { BrokerState, MetadataImage, Topic } from '../metadata/image.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 import type { Uuid } from '../protocol/uuid.ts';
+import type { KafkaTopics } from '../replica/retention-holds.ts';
 
 /** Where Kafka's controllers differ from Ottla's own. */
 export interface QuorumLinks extends Remote {
@@ -26,6 +27,8 @@ export interface Links {
   serve?(dispatch: Dispatch): void;
   /** In a local cluster: another broker that is connected, even if this one is not. See `Isolation`. */
   readonly standIn?: () => Dispatch | undefined;
+  /** The topics that may hold records which a Kafka broker wrote. */
+  readonly kafkaTopics: KafkaTopics | 'all';
   /** More topics that have been deleted than the broker has read of. The directories of other unknown topics are only set aside. */
   deletedTopicIds?(): ReadonlySet<Uuid>;
   /** Whether the whole cluster is stopping, so that there is nobody to hand over to. */

@@ -22,6 +22,7 @@ import { throttled } from '../network/throttled-logger.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import { Replicas } from '../replica/replicas.ts';
 import { Replication } from '../replica/replication.ts';
+import { RetentionHolds } from '../replica/retention-holds.ts';
 import { Upkeep } from '../replica/upkeep.ts';
 import { authorizerOf } from '../security/authorizer.ts';
 import { Throttles } from '../security/throttles.ts';
@@ -79,7 +80,7 @@ export async function startParts(
   teardown.push(() => listeners.close());
   await listeners.bind();
 
-  const store = new LogStore(host, config, logger);
+  const store = new LogStore(host, config, logger, fail);
   teardown.push(() => store.unlock());
   const { nodeId } = store;
   const joiner = { nodeId, config, clock, stopRequest };
@@ -120,7 +121,8 @@ export async function startParts(
     if (membership) membership.imageChanged();
     else stranded.review();
   };
-  const replicas: Replicas = new Replicas(store, image, config, replication, onChange);
+  const holds = new RetentionHolds(config, image, nodeId, links.kafkaTopics);
+  const replicas: Replicas = new Replicas(store, image, config, holds, replication, onChange);
   const groups = new GroupCoordinator({ config, clock, random, logger, image });
   const nextProducerId = (): Promise<bigint> => client.nextProducerId();
   const transactions = new TransactionCoordinator({
@@ -180,12 +182,12 @@ export async function startParts(
     hasWritten = true;
     await store.beginWriting();
     await store.format();
+    // No name counts as known, since a topic may have been deleted and made again while this broker was down.
+    await store.finishDeletions(
+      () => false,
+      () => links.deletedTopicIds?.() ?? follower.deletedTopicIds,
+    );
   }
-  await store.finishDeletions(
-    // In a cluster, a topic may have been deleted and made again while this broker was down.
-    (name) => !membership && image.topic(name) !== undefined,
-    () => links.deletedTopicIds?.() ?? follower.deletedTopicIds,
-  );
   await replicas.start();
   follower.follow(onChange).catch(fail);
   links.serve?.(dispatch);
@@ -214,6 +216,9 @@ export async function startParts(
       isolation?.stop();
       return links.close();
     });
+  // On a full disk, the steps of the stop need the room that deleted data takes.
+  teardown.push((isSound) => (isSound ? store.context.trash.empty() : undefined));
+  teardown.push(() => store.guard.patrol());
   return { node, upkeep, addresses: listeners.bound.map(dialable) };
 }
 

@@ -20,7 +20,7 @@ import { startError } from './start-error.ts';
 export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock = realClock): Host {
   const random = realRandom;
   if (!isInMemory && !config.isBorrowed) return { clock, random, disk: realDisk };
-  const disk = new MemoryDisk(clock);
+  const disk = new MemoryDisk(clock, config.maxMemoryBytes);
   try {
     for (const path of config.isBorrowed ? borrowedBy(config) : []) {
       checkIsDataDirectory(path);
@@ -28,6 +28,7 @@ export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock
       disk.borrow(realDisk, path, (name) => parsePartitionName(name) !== undefined);
     }
   } catch (error) {
+    disk.close();
     throw startError(error);
   }
   return { clock, random, disk };

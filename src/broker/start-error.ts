@@ -10,6 +10,7 @@ const FIXES: Record<string, string> = {
   EROFS: 'choose a data directory that can be written, or only read this one with --from',
   ENOSPC: 'free some space, or choose another data directory',
   EDQUOT: 'free some space, or choose another data directory',
+  ESTALE: 'stop the broker that uses it, or copy it first',
   EMFILE: 'raise the limit on open files (ulimit -n)',
 };
 

@@ -26,8 +26,8 @@ function onLosingNpmShell(stop: () => void): void {
 /** Gives the reason to stop. The listeners stay: Ctrl-C under `npm start` can arrive from the terminal and again from npm. */
 export function stopRequest(): Promise<string> {
   return new Promise((resolve) => {
-    process.on('SIGINT', resolve);
-    process.on('SIGTERM', resolve);
+    // SIGHUP comes when the terminal closes, and SIGBREAK is Ctrl-Break on Windows.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK']) process.on(signal, resolve);
     onLosingNpmShell(() => resolve('npm ended'));
   });
 }

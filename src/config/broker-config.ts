@@ -64,6 +64,7 @@ type Parts = Pick<
   | 'quorum'
   | 'brokerCount'
   | 'isBorrowed'
+  | 'maxMemoryBytes'
   | 'nodeId'
   | 'clusterId'
   | 'logDirs'
@@ -84,6 +85,8 @@ export class BrokerConfig {
   readonly brokerCount: number;
   /** The directories came by `--from`: they are never written, and none of their records may expire. */
   readonly isBorrowed: boolean;
+  /** The most record data that is held in memory, over all nodes. Data on disk does not count. */
+  readonly maxMemoryBytes: number;
   /** Undefined when the user set none: then the directory's own applies, or 1. */
   readonly nodeId: number | undefined;
   readonly clusterId: string | undefined;
@@ -98,6 +101,7 @@ export class BrokerConfig {
 
   readonly #texts: Texts;
   #stored = NOTHING_STORED;
+  #liftedDefaults: readonly SettingName[] = [];
   /** Strongest first: this broker's own settings, the cluster's, and those of the start. */
   #layers: Layer[] = [];
   /** Parsed ahead, because request handlers read these. */
@@ -111,6 +115,7 @@ export class BrokerConfig {
     this.quorum = parts.quorum;
     this.brokerCount = parts.brokerCount;
     this.isBorrowed = parts.isBorrowed;
+    this.maxMemoryBytes = parts.maxMemoryBytes;
     this.nodeId = parts.nodeId;
     this.clusterId = parts.clusterId;
     this.logDirs = parts.logDirs;
@@ -135,6 +140,16 @@ export class BrokerConfig {
   /** Whether the user or the cluster has given it a value. */
   isSet(name: SettingName): boolean {
     return textIn(this.#layers, name) !== undefined;
+  }
+
+  isSetAtStart(name: SettingName): boolean {
+    return this.#texts.has(name);
+  }
+
+  /** From now on `get` gives Infinity for these limits, unless they are set. They are described as before. */
+  liftDefaults(names: readonly SettingName[]): void {
+    this.#liftedDefaults = names;
+    if (names.length > 0) this.#merge(this.#stored);
   }
 
   synonyms(name: string): Synonym[] {
@@ -212,6 +227,7 @@ export class BrokerConfig {
       const text = textIn(this.#layers, name) ?? definition.defaultText;
       this.#values.set(name, text === null ? null : parseValue(definition, text));
     }
+    for (const name of this.#liftedDefaults) if (!this.isSet(name)) this.#values.set(name, Infinity);
   }
 }
 

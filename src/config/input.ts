@@ -13,6 +13,8 @@ export interface ConfigInput {
   dataDir?: string;
   /** One broker's directories, to be served and left untouched. They replace `dataDir` and `log.dirs`. */
   from?: string[];
+  /** The most record data that a broker in memory holds. */
+  maxMemoryBytes?: number;
   /** The listener that no setting names has TLS. Without a key store, a throwaway certificate is made. */
   tls?: boolean;
   /** Passwords by name, for PLAIN and SCRAM. The listener that no setting names asks for a login. */

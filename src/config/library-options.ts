@@ -2,7 +2,16 @@ import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
 import { MOST_BROKERS } from './cluster.ts';
 import type { ConfigInput } from './input.ts';
-import { badOption, entriesOf, type Fields, knownFields, optional, required, wrongType } from './shapes.ts';
+import {
+  badOption,
+  entriesOf,
+  type Fields,
+  knownFields,
+  optional,
+  required,
+  wholeNumber,
+  wrongType,
+} from './shapes.ts';
 import { quote } from './wording.ts';
 
 const OPTION_NAMES = [
@@ -15,6 +24,7 @@ const OPTION_NAMES = [
   'users',
   'config',
   'topics',
+  'maxMemoryBytes',
   'logger',
 ];
 
@@ -103,6 +113,7 @@ export function readLibraryOptions(
       brokers: readSize(fields.size),
       from: typeof from === 'string' ? [from] : undefined,
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
+      maxMemoryBytes: wholeNumber('The maxMemoryBytes option', fields.maxMemoryBytes, 1),
       port: optional('The port option', fields.port, 'number'),
       host: optional('The host option', fields.host, 'string'),
       strict: optional('The strict option', fields.strict, 'boolean'),

@@ -13,6 +13,7 @@ import { checkLocalCluster } from './cluster.ts';
 import { environmentClusterId, environmentSettings } from './environment.ts';
 import type { ConfigInput } from './input.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
+import { defaultMaxMemoryBytes } from './memory-size.ts';
 import {
   isIdleSecurity,
   openListenerWarnings,
@@ -198,6 +199,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     quorum,
     brokerCount,
     isBorrowed: borrowed !== undefined,
+    maxMemoryBytes: input.maxMemoryBytes ?? defaultMaxMemoryBytes(),
     nodeId,
     clusterId: environmentClusterId(environment),
     logDirs,

@@ -9,6 +9,7 @@ import { type Dispatch, dispatcher } from '../network/dispatch.ts';
 import { throttled } from '../network/throttled-logger.ts';
 import { refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
+import type { KafkaTopics } from '../replica/retention-holds.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Turns } from '../storage/turns.ts';
 import { type ControllerNode, hold, inTurn } from './decided.ts';
@@ -24,11 +25,20 @@ import { HANDLERS } from './table.ts';
 /** The embedded controller: the only writer of the metadata log. Brokers reach it in Kafka's own requests. */
 export class Controller {
   readonly dispatch: Dispatch;
+  /** The topics that Kafka has had in this directory. */
+  readonly kafkaTopics: KafkaTopics;
   readonly #node: ControllerNode;
   #rebalanceTimer: Timer | undefined;
 
   /** Goes on from what `readStoredMetadata` found, and takes over its image. */
-  constructor(store: LogStore, config: BrokerConfig, stored: StoredMetadata, fail: (error: unknown) => void) {
+  constructor(
+    store: LogStore,
+    config: BrokerConfig,
+    stored: StoredMetadata,
+    kafkaTopics: KafkaTopics,
+    fail: (error: unknown) => void,
+  ) {
+    this.kafkaTopics = kafkaTopics;
     const { clock, random, logger } = store.context;
     const partition = openMetadataLog(store, config, stored);
     const { log } = partition;

@@ -2,14 +2,14 @@ import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig } from '../config/topic-config.ts';
 import type { Disk } from '../host/disk.ts';
-import { readFile, replaceFile } from '../host/files.ts';
+import { readJson, replaceFile } from '../host/files.ts';
 import { METADATA_TOPIC_ID } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { Partition } from '../replica/partition.ts';
 import { loadLog } from '../storage/log-loader.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Log } from '../storage/log.ts';
-import { parseOffsetFileName } from '../storage/names.ts';
+import { parseOffsetFileName, QUORUM_STATE_FILE } from '../storage/names.ts';
 import { PartitionFiles, readTopicId } from '../storage/partition-files.ts';
 
 /** The most that Kafka's controllers fetch at once. */
@@ -58,8 +58,8 @@ function removeSegmentsBefore(offset: number, disk: Disk, directory: string): vo
 
 /** Kafka warns if this file does not know the log's epoch. It names no leader, so that any quorum can hold an election. */
 function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number): void {
-  const path = join(files.directory, 'quorum-state');
-  if (isJson(readFile(disk, path))) return;
+  const path = join(files.directory, QUORUM_STATE_FILE);
+  if (readJson(disk, path) !== undefined) return;
   const state = {
     clusterId: '',
     leaderId: -1,
@@ -70,13 +70,4 @@ function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number
   };
   replaceFile(disk, path, JSON.stringify({ ...state, data_version: 0 }));
   files.noteEntry(path);
-}
-
-function isJson(bytes: Buffer | undefined): boolean {
-  try {
-    JSON.parse(bytes?.toString() ?? '');
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,5 +1,5 @@
+import type { OriginalFile } from './borrowed-directory.ts';
 import type { Clock } from './clock.ts';
-import type { Disk, DiskFile, FileStat } from './disk.ts';
 import { MemoryFile } from './memory-file.ts';
 
 /**
@@ -7,38 +7,37 @@ import { MemoryFile } from './memory-file.ts';
  * memory, so appending to a large segment copies nothing.
  */
 export class BorrowedFile extends MemoryFile {
-  readonly #disk: Disk;
-  readonly #path: string;
+  readonly #original: OriginalFile;
   #borrowedBytes: number;
-  /** Open from the first read to the next `close`. */
-  #original: DiskFile | undefined;
 
-  constructor(clock: Clock, disk: Disk, path: string, { sizeBytes, modifiedMs }: FileStat) {
+  constructor(
+    clock: Clock,
+    original: OriginalFile,
+    sizeBytes: number = original.sizeBytes,
+    modifiedMs: number = original.modifiedMs,
+  ) {
     super(clock, sizeBytes, modifiedMs);
-    this.#disk = disk;
-    this.#path = path;
+    this.#original = original;
     this.#borrowedBytes = sizeBytes;
+  }
+
+  override get heldBytes(): number {
+    return this.size() - this.#borrowedBytes;
   }
 
   override read(target: Buffer, position: number): number {
     const count = Math.max(0, Math.min(target.length, this.#borrowedBytes - position));
-    if (count > 0) {
-      this.#original ??= this.#disk.open(this.#path, 'read');
-      const readBytes = this.#original.read(target.subarray(0, count), position);
-      if (readBytes < count) return readBytes;
-    }
+    if (count > 0) this.#original.read(target.subarray(0, count), position);
     return count + super.read(target.subarray(count), position + count);
   }
 
   override write(bytes: Buffer, position: number): void {
     const keptFrom = position + bytes.length;
-    if (keptFrom < this.#borrowedBytes) {
-      const kept = Buffer.alloc(this.#borrowedBytes - keptFrom);
-      this.read(kept, keptFrom);
-      super.write(kept, keptFrom);
-    }
+    const kept = Buffer.alloc(Math.max(0, this.#borrowedBytes - keptFrom));
+    this.read(kept, keptFrom);
     this.#borrowedBytes = Math.min(this.#borrowedBytes, position);
     super.write(bytes, position);
+    super.write(kept, keptFrom);
   }
 
   override truncate(sizeBytes: number): void {
@@ -47,14 +46,8 @@ export class BorrowedFile extends MemoryFile {
   }
 
   override fork(clock: Clock): MemoryFile {
-    const stat = { isDirectory: false, sizeBytes: this.size(), modifiedMs: this.modifiedMs };
-    const fork = new BorrowedFile(clock, this.#disk, this.#path, stat);
+    const fork = new BorrowedFile(clock, this.#original, this.size(), this.modifiedMs);
     fork.#borrowedBytes = this.#borrowedBytes;
     return this.shareWith(fork);
-  }
-
-  override close(): void {
-    this.#original?.close();
-    this.#original = undefined;
   }
 }

@@ -22,6 +22,16 @@ export interface Disk {
   lock(path: string): DiskLock | undefined;
   /** Of the volume that holds the path. A disk in memory has none. */
   space?(path: string): { totalBytes: number; usableBytes: number } | undefined;
+  /** Only a disk in memory has one. It is for writers to respect: the disk itself refuses nothing. */
+  memoryLimit?(): MemoryLimit | undefined;
+  /** Lets go of whatever the disk itself holds open. */
+  close?(): void;
+}
+
+export interface MemoryLimit {
+  readonly maxBytes: number;
+  /** What the disk's files hold in memory now. */
+  readonly heldBytes: number;
 }
 
 /** `write` reads too, and needs the file to exist. `create` makes it, or empties it. */
@@ -36,10 +46,14 @@ export interface FileStat {
   readonly isDirectory: boolean;
   readonly sizeBytes: number;
   readonly modifiedMs: number;
+  /** Tells this file from another that takes its name. Only a real disk gives one. */
+  readonly identity?: number;
 }
 
 export interface DiskLock {
-  /** Unlocks, and deletes the file unless told to keep it. */
+  /** Whether the path still leads to the file that was locked. Only a disk that other programs can reach has this. */
+  isHeld?(): boolean;
+  /** Unlocks, and deletes the file unless told to keep it, or unless the path leads to another file by now. */
   release(keepsFile?: boolean): void;
 }
 
@@ -47,6 +61,8 @@ export interface DiskFile {
   /** The OS's descriptor, where there is one. */
   readonly fd: number | undefined;
   size(): number;
+  /** Whether another program has deleted the file since it was opened. */
+  isDeleted?(): boolean;
   /** Fills `target`, unless the file ends first. Returns the bytes read. */
   read(target: Buffer, position: number): number;
   /** Writes all of `bytes` or throws, perhaps after writing a part. */

@@ -1,11 +1,15 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { tryAddonFile } from './addon.ts';
+import { realClock } from './clock.ts';
 import type { DiskLock } from './disk.ts';
 import { systemErrorCode } from './errors.ts';
 
 /** Takes the OS's lock on an open file. It and the lock of Kafka's JVM exclude each other. */
 export type TryLock = (fd: number) => boolean;
+
+/** No other broker can take over a directory this fast, and so a busy broker is spared a `stat` for each write. */
+const TRUSTED_MS = 1;
 
 interface LockAddon {
   tryLock(fd: number, offset: number, length: number, isExclusive: boolean): void;
@@ -57,6 +61,16 @@ function tryClaim(fd: number): boolean {
   return true;
 }
 
+/** Undefined if nothing is there, or the path cannot be followed. No other file can get the inode of an open one. */
+function identityOf(path: string): string | undefined {
+  try {
+    const { dev, ino } = fs.statSync(path, { bigint: true });
+    return `${dev} ${ino}`;
+  } catch {
+    return undefined;
+  }
+}
+
 export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()): DiskLock | undefined {
   const fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT);
   let isHeld = false;
@@ -70,10 +84,19 @@ export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()
     if (!isHeld) fs.closeSync(fd);
   }
   if (!isHeld) return undefined;
+  const identity = identityOf(path);
+  let trustedUntilMs = 0;
   return {
+    isHeld(): boolean {
+      const nowMs = realClock.monotonicMs();
+      if (nowMs < trustedUntilMs) return true;
+      if (identityOf(path) !== identity) return false;
+      trustedUntilMs = nowMs + TRUSTED_MS;
+      return true;
+    },
     release(keepsFile = false): void {
       try {
-        if (!keepsFile) fs.rmSync(path, { force: true });
+        if (!keepsFile && identityOf(path) === identity) fs.rmSync(path, { force: true });
         else if (!tryLock) fs.ftruncateSync(fd, 0);
       } finally {
         fs.closeSync(fd);

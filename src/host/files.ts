@@ -23,6 +23,16 @@ export function readFile(disk: Disk, path: string): Buffer | undefined {
   );
 }
 
+/** Undefined if the file is missing, or holds no JSON. */
+export function readJson(disk: Disk, path: string): unknown {
+  const bytes = readFile(disk, path);
+  try {
+    return bytes && JSON.parse(bytes.toString());
+  } catch {
+    return undefined;
+  }
+}
+
 export function writeFile(disk: Disk, path: string, content: Buffer | string): void {
   withFile(disk, path, 'create', (file) => file.write(Buffer.from(content), 0));
 }

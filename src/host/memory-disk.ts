@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { Borrower, type CapturedDirectory } from './borrowed-directory.ts';
 import { BorrowedFile } from './borrowed-file.ts';
 import type { Clock } from './clock.ts';
-import type { DirectoryEntry, Disk, DiskFile, DiskLock, FileStat, OpenMode } from './disk.ts';
+import type { DirectoryEntry, Disk, DiskFile, DiskLock, FileStat, MemoryLimit, OpenMode } from './disk.ts';
 import { systemError } from './errors.ts';
-import { MemoryFile } from './memory-file.ts';
+import { MemoryFile, type Meter } from './memory-file.ts';
 
 type Directory = Map<string, Directory | MemoryFile>;
 
@@ -14,31 +15,41 @@ export class MemoryDisk implements Disk {
   readonly #clock: Clock;
   readonly #root: Directory = new Map();
   readonly #locked = new Set<DiskFile>();
+  readonly #meter: Meter & MemoryLimit;
+  readonly #borrower = new Borrower();
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, maxBytes = Infinity) {
     this.#clock = clock;
+    this.#meter = { heldBytes: 0, maxBytes };
+  }
+
+  memoryLimit(): MemoryLimit | undefined {
+    return this.#meter.maxBytes < Infinity ? this.#meter : undefined;
   }
 
   /**
-   * Shows a directory of another disk here, as it is now, without copying its files. Changes stay in memory. Folders in
-   * it show as empty unless `enters` says otherwise, and so do all folders in those.
+   * Shows a directory of another disk here, as it is now, without copying its large files. Changes stay in memory.
+   * Folders in it show as empty unless `enters` says otherwise, and so do all folders in those.
    */
   borrow(disk: Disk, path: string, enters: (name: string) => boolean = () => true): void {
-    this.makeDirectory(path);
-    const directory = this.#find(namesIn(path)) as Directory;
-    for (const { name, isDirectory } of disk.list(path)) {
-      const child = join(path, name);
-      const stat = isDirectory ? undefined : disk.stat(child);
-      if (stat) directory.set(name, new BorrowedFile(this.#clock, disk, child, stat));
-      else if (isDirectory && enters(name)) this.borrow(disk, child, () => false);
-      else if (isDirectory) this.makeDirectory(child);
-    }
+    const show = (captured: CapturedDirectory, directory: string): void => {
+      this.makeDirectory(directory);
+      for (const [name, entry] of captured) {
+        if (entry instanceof Map) show(entry, join(directory, name));
+        else this.#put(new BorrowedFile(this.#clock, entry), join(directory, name));
+      }
+    };
+    show(this.#borrower.capture(disk, path, enters), path);
+  }
+
+  /** A snapshot may go on reading borrowed files, which are then opened for each read. */
+  close(): void {
+    this.#borrower.close();
   }
 
   /** Puts a fork of another disk's file here. */
   share(file: MemoryFile, path: string): void {
-    const { parent, name } = this.#place(path, 'open');
-    parent.set(name, file.fork(this.#clock));
+    this.#put(file.fork(this.#clock), path);
   }
 
   open(path: string, mode: OpenMode): DiskFile {
@@ -49,7 +60,7 @@ export class MemoryDisk implements Disk {
       return found;
     }
     if (found || mode !== 'create') throw systemError(found ? 'EISDIR' : 'ENOENT', 'open', path);
-    const file = new MemoryFile(this.#clock);
+    const file = new MemoryFile(this.#clock).countIn(this.#meter);
     parent.set(name, file);
     return file;
   }
@@ -83,6 +94,7 @@ export class MemoryDisk implements Disk {
     if (!entry) throw systemError('ENOENT', 'rename', from);
     if (target.parent.get(target.name) instanceof Map) throw systemError('EISDIR', 'rename', to);
     source.parent.delete(source.name);
+    uncount(target.parent.get(target.name));
     target.parent.set(target.name, entry);
   }
 
@@ -129,6 +141,18 @@ export class MemoryDisk implements Disk {
   #unlink(path: string): void {
     if (!this.stat(path)) return;
     const { parent, name } = this.#place(path, 'unlink');
+    uncount(parent.get(name));
     parent.delete(name);
   }
+
+  #put(file: MemoryFile, path: string): void {
+    const { parent, name } = this.#place(path, 'open');
+    uncount(parent.get(name));
+    parent.set(name, file.countIn(this.#meter));
+  }
+}
+
+function uncount(entry: Directory | MemoryFile | undefined): void {
+  if (entry instanceof MemoryFile) entry.countIn(undefined);
+  else for (const child of entry?.values() ?? []) uncount(child);
 }

@@ -4,6 +4,11 @@ import type { DiskFile } from './disk.ts';
 const PAGE_BYTES = 64 * 1024;
 const NO_BYTES = Buffer.alloc(0);
 
+/** The sum of `heldBytes` over the files of one disk. */
+export interface Meter {
+  heldBytes: number;
+}
+
 /** A file's bytes, in pages, so that growing never copies more than one. What a page lacks reads as zeros. */
 export class MemoryFile implements DiskFile {
   readonly fd = undefined;
@@ -13,6 +18,9 @@ export class MemoryFile implements DiskFile {
   #ownPages = new WeakSet<Buffer>();
   #sizeBytes: number;
   #modifiedMs: number;
+  #meter: Meter | undefined;
+  /** This file's share of the meter. */
+  #meteredBytes = 0;
 
   constructor(clock: Clock, sizeBytes = 0, modifiedMs: number = clock.nowMs()) {
     this.#clock = clock;
@@ -22,6 +30,19 @@ export class MemoryFile implements DiskFile {
 
   get modifiedMs(): number {
     return this.#modifiedMs;
+  }
+
+  get heldBytes(): number {
+    return this.#sizeBytes;
+  }
+
+  /** Moves the file to another disk's meter, or takes it off its meter once it is deleted. */
+  countIn(meter: Meter | undefined): this {
+    if (this.#meter) this.#meter.heldBytes -= this.#meteredBytes;
+    this.#meter = meter;
+    this.#meteredBytes = this.heldBytes;
+    if (meter) meter.heldBytes += this.#meteredBytes;
+    return this;
   }
 
   size(): number {
@@ -49,7 +70,7 @@ export class MemoryFile implements DiskFile {
       done += bytes.copy(page, start, done, done + count);
     }
     this.#sizeBytes = Math.max(this.#sizeBytes, position + bytes.length);
-    this.#modifiedMs = this.#clock.nowMs();
+    this.#noteChange();
   }
 
   truncate(sizeBytes: number): void {
@@ -60,7 +81,7 @@ export class MemoryFile implements DiskFile {
         .subarray(sizeBytes % PAGE_BYTES)
         .fill(0);
     this.#sizeBytes = sizeBytes;
-    this.#modifiedMs = this.#clock.nowMs();
+    this.#noteChange();
   }
 
   setModified(timeMs: number): void {
@@ -82,6 +103,11 @@ export class MemoryFile implements DiskFile {
     fork.#pages = this.#pages.slice();
     this.#ownPages = new WeakSet();
     return fork;
+  }
+
+  #noteChange(): void {
+    this.#modifiedMs = this.#clock.nowMs();
+    this.countIn(this.#meter);
   }
 
   /** Most files are tiny, so the first page grows by doubling. */

@@ -18,6 +18,10 @@ class RealFile implements DiskFile {
     return fs.fstatSync(this.fd).size;
   }
 
+  isDeleted(): boolean {
+    return fs.fstatSync(this.fd).nlink === 0;
+  }
+
   read(target: Buffer, position: number): number {
     let done = 0;
     while (done < target.length) {
@@ -58,7 +62,13 @@ export const realDisk: Disk = {
 
   stat(path) {
     const stats = fs.statSync(path, { throwIfNoEntry: false });
-    return stats && { isDirectory: stats.isDirectory(), sizeBytes: stats.size, modifiedMs: stats.mtimeMs };
+    if (!stats) return undefined;
+    return {
+      isDirectory: stats.isDirectory(),
+      sizeBytes: stats.size,
+      modifiedMs: stats.mtimeMs,
+      identity: stats.ino,
+    };
   },
 
   space(path) {

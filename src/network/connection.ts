@@ -1,5 +1,6 @@
 import type { ListenerConfig } from '../config/broker-config.ts';
 import type { Clock, Timer } from '../host/clock.ts';
+import { systemErrorCode } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Arrival, Receiver, Socket } from '../host/net.ts';
 import { MalformedError } from '../protocol/errors.ts';
@@ -85,11 +86,15 @@ export class Connection implements Receiver, Holder {
   }
 
   closed(error: Error | undefined): void {
-    if (error)
-      this.#context.logger.debug(
-        { client: this.peer.remoteAddress, problem: error.message },
-        'Lost a client',
-      );
+    if (error) {
+      const fields = { client: this.peer.remoteAddress, problem: error.message };
+      if (['EIO', 'ESTALE'].includes(systemErrorCode(error) ?? ''))
+        this.#context.logger.error(
+          fields,
+          "Closed a connection, because its reply's records could not be read",
+        );
+      else this.#context.logger.debug(fields, 'Lost a client');
+    }
     try {
       this.peer.close();
     } catch (bug) {

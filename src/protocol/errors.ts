@@ -168,6 +168,9 @@ export class KafkaError extends Error {
   }
 }
 
+/** A refusal whose detail goes into a Produce reply, where Kafka leaves the message of most errors out. */
+export class ExplainedError extends KafkaError {}
+
 /** Narrows a caught value, and throws anything else on: a bug must not pass for a wire error. */
 export function refusal(error: unknown): KafkaError {
   if (error instanceof KafkaError) return error;

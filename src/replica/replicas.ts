@@ -1,7 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { resolveTopicConfig, type TopicConfig } from '../config/topic-config.ts';
+import type { TopicConfig } from '../config/topic-config.ts';
 import type { Timer } from '../host/clock.ts';
-import { type MetadataImage, type PartitionState, ResourceType, type Topic } from '../metadata/image.ts';
+import type { MetadataImage, PartitionState, Topic } from '../metadata/image.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
@@ -10,6 +10,7 @@ import { partitionName } from '../storage/names.ts';
 import { storageError } from '../storage/storage-error.ts';
 import { Partition } from './partition.ts';
 import type { Replication } from './replication.ts';
+import type { RetentionHolds } from './retention-holds.ts';
 
 /** For what a full or failing disk has kept from being opened or removed. */
 const RETRY_MS = 1000;
@@ -23,6 +24,7 @@ export class Replicas {
   readonly #store: LogStore;
   readonly #image: MetadataImage;
   readonly #config: BrokerConfig;
+  readonly #holds: RetentionHolds;
   readonly #replication: Replication;
   /** By topic and index. A partition whose files could not be opened is held as the reason. */
   readonly #hosted = new Map<Uuid, Hosted[]>();
@@ -38,10 +40,12 @@ export class Replicas {
     store: LogStore,
     image: MetadataImage,
     config: BrokerConfig,
+    holds: RetentionHolds,
     replication: Replication,
     retry: (topics: Topic[]) => void,
   ) {
     this.#replication = replication;
+    this.#holds = holds;
     this.#retry = retry;
     this.#store = store;
     this.#image = image;
@@ -57,6 +61,7 @@ export class Replicas {
   async start(): Promise<void> {
     const { logger } = this.#store.context;
     this.#followSettings();
+    this.#holds.start(logger);
     const missing = this.#namesOf(
       ({ name }, { partitionId: index, replicas }) =>
         replicas.includes(this.#store.nodeId) && !this.#store.holds({ topic: name, index }),
@@ -170,20 +175,17 @@ export class Replicas {
   /** Each log inherits from the broker's settings, so the two change in one step. */
   #followSettings(): void {
     if (!this.#config.overlay(this.#image.brokerSettings(this.#store.nodeId))) return;
-    for (const { name, id } of this.#image.topics()) {
-      const partitions = this.partitionsOf(id);
+    for (const topic of this.#image.topics()) {
+      const partitions = this.partitionsOf(topic.id);
       if (partitions.length === 0) continue;
-      const config = this.#configOf(name);
+      const config = this.#holds.configOf(topic);
       for (const { log } of partitions) log.config = config;
     }
   }
 
-  #configOf(topicName: string): TopicConfig {
-    return resolveTopicConfig(this.#config, this.#image.configs(ResourceType.TOPIC, topicName));
-  }
-
-  #place({ name, id, partitions }: Topic): void {
-    const config = this.#configOf(name);
+  #place(topic: Topic): void {
+    const { name, id, partitions } = topic;
+    const config = this.#holds.configOf(topic);
     const hosted = this.#hosted.get(id) ?? [];
     this.#hosted.set(id, hosted);
     for (const state of partitions) {

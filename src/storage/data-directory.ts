@@ -45,10 +45,10 @@ interface Resident extends TopicPartition, Partial<Record<CheckpointKind, number
 /** One of `log.dirs`: its lock, its checkpoints, its clean marker and the partitions in it. */
 export class DataDirectory {
   readonly path: string;
-  /** Directories of deleted partitions that the last run left. */
+  readonly lock: DiskLock;
+  /** The deleted partitions and segments that the last run left. */
   readonly leftovers: string[] = [];
   readonly #context: StorageContext;
-  readonly #lock: DiskLock;
   readonly #residents = new Map<string, Resident>();
   readonly #checkpoints: OffsetCheckpoints;
   readonly #turns = new Turns();
@@ -81,7 +81,7 @@ export class DataDirectory {
         `Another broker is using ${path}; stop it, or choose another data directory.`,
       );
     }
-    this.#lock = lock;
+    this.lock = lock;
   }
 
   get partitionCount(): number {
@@ -221,7 +221,7 @@ export class DataDirectory {
   delete(partition: TopicPartition, delayMs: number): void {
     const resident = this.#residents.get(partitionName(partition));
     if (resident) resident.deleteDelayMs = delayMs;
-    this.#context.trash.removeLater([this.retire(partition, 'delete')], delayMs);
+    this.#context.trash.removePartition(this.retire(partition, 'delete'), delayMs);
   }
 
   /** Renames a partition's directory out of the way, and returns its new path. */
@@ -270,21 +270,23 @@ export class DataDirectory {
     });
   }
 
-  /** Closes the logs. The clean marker is written only if the next start may trust every one of them. */
+  /** Closes the logs and writes the clean marker. Throws, and writes no marker, if the next start must recover a log. */
   async close(highWatermarks: ReadonlyMap<Log, number>, brokerEpoch: bigint): Promise<void> {
     const { disk } = this.#context;
     const logs = [...this.#residents.values()].flatMap(({ log }) => log ?? []);
     await inParallel(logs.map((log) => () => log.close()));
     await this.checkpoint(highWatermarks);
     const unopened = [...this.#residents.values()].filter(({ log }) => !log);
-    if (unopened.some(({ isHalfOpened }) => isHalfOpened || !this.#wasClosedCleanly)) return;
+    const unchecked = unopened.find(({ isHalfOpened }) => isHalfOpened || !this.#wasClosedCleanly);
+    if (unchecked)
+      throw new KafkaError('KAFKA_STORAGE_ERROR', `The log of ${partitionName(unchecked)} was never opened.`);
     writeFile(disk, join(this.path, CLEAN_MARKER), cleanMarkerText(brokerEpoch));
     await disk.syncDirectory(this.path);
   }
 
   unlock(): void {
     for (const { log } of this.#residents.values()) log?.retire();
-    this.#lock.release(this.#keepsLockFile);
+    this.lock.release(this.#keepsLockFile);
   }
 
   /** One that fails again must not hold up the other partitions' checkpoints. */
@@ -320,7 +322,11 @@ export class DataDirectory {
       name.startsWith(LEADER_EPOCHS_FILE) ||
       /^\d{20}\./.test(name);
     if (names.length > 0 && !names.some(isOurs)) return false;
-    this.#residents.set(partitionName(partition), { ...partition, isSwapping: names.some(isOfSwap) });
+    const isSwapping = names.some(isOfSwap);
+    this.#residents.set(partitionName(partition), { ...partition, isSwapping });
+    // The steps that finish a swap have an order of their own.
+    for (const name of isSwapping ? [] : names)
+      if (/^\d{20}\..*\.deleted$/.test(name)) this.leftovers.push(join(path, name));
     return true;
   }
 }

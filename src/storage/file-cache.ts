@@ -15,16 +15,28 @@ const defaultCapacity = (): number =>
  * so any may be closed then, and nobody needs a lease.
  */
 export class FileCache {
-  /** The given disk, but with a second try, after the cache has made way, for whatever finds no descriptor free. */
+  /**
+   * The given disk, with two additions. It calls `checkOwnership` before it opens or changes anything. And whatever
+   * finds no descriptor free gets a second try, after the cache has made way.
+   */
   readonly disk: Disk;
+  /** Throws if the data directory is no longer this broker's. */
+  readonly checkOwnership: () => void;
   /** For damage that a segment finds in its indexes, and works around. */
   readonly logger: Logger;
   #capacity: number;
   /** Oldest first. */
   readonly #open = new Set<CachedFile>();
 
-  constructor(disk: Disk, capacity: number = defaultCapacity(), logger: Logger = silentLogger) {
+  constructor(
+    disk: Disk,
+    capacity: number = defaultCapacity(),
+    logger: Logger = silentLogger,
+    checkOwnership = (): void => {},
+  ) {
     this.logger = logger;
+    this.checkOwnership = checkOwnership;
+    const owned = (): Disk => (checkOwnership(), disk);
     this.#capacity = capacity;
     const retried = <T>(action: () => T): T => {
       try {
@@ -35,7 +47,7 @@ export class FileCache {
       }
     };
     this.disk = {
-      open: (path, mode) => retried(() => disk.open(path, mode)),
+      open: (path, mode) => retried(() => owned().open(path, mode)),
       list: (directory) => retried(() => disk.list(directory)),
       syncDirectory: (path) =>
         disk.syncDirectory(path).catch((error: unknown) => {
@@ -43,12 +55,13 @@ export class FileCache {
           return disk.syncDirectory(path);
         }),
       stat: (path) => disk.stat(path),
-      makeDirectory: (path) => disk.makeDirectory(path),
-      rename: (from, to) => disk.rename(from, to),
-      remove: (path) => disk.remove(path),
-      removeTree: (path) => disk.removeTree(path),
+      makeDirectory: (path) => owned().makeDirectory(path),
+      rename: (from, to) => owned().rename(from, to),
+      remove: (path) => owned().remove(path),
+      removeTree: async (path) => owned().removeTree(path),
       lock: (path) => disk.lock(path),
       space: (path) => disk.space?.(path),
+      memoryLimit: () => disk.memoryLimit?.(),
     };
   }
 
@@ -67,6 +80,12 @@ export class FileCache {
     this.#open.delete(file);
   }
 
+  /** The path of a file that was written since the last call, and that another program has deleted. */
+  findDeleted(): string | undefined {
+    for (const file of this.#open) if (file.wasWrittenInVain()) return file.path;
+    return undefined;
+  }
+
   /** It stays smaller, so that sockets get descriptors too. */
   #makeWayOrThrow(error: unknown): void {
     if (!isOutOfDescriptors(error) || this.#open.size === 0) throw error;
@@ -82,6 +101,7 @@ export class CachedFile {
   #handle: DiskFile | undefined;
   #isWritable = false;
   #wasUsed = false;
+  #wasWritten = false;
   #isRetired = false;
 
   constructor(cache: FileCache, path: string) {
@@ -100,8 +120,16 @@ export class CachedFile {
   }
 
   openForWriting(): DiskFile {
-    this.#wasUsed = true;
+    this.#cache.checkOwnership();
+    this.#wasUsed = this.#wasWritten = true;
     return this.#handle && this.#isWritable ? this.#handle : this.#reopen(true);
+  }
+
+  /** Whether the file was written since the last call, and has been deleted. */
+  wasWrittenInVain(): boolean {
+    const wasWritten = this.#wasWritten;
+    this.#wasWritten = false;
+    return wasWritten && this.#handle?.isDeleted?.() === true;
   }
 
   takeUseMark(): boolean {

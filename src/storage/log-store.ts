@@ -9,12 +9,13 @@ import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { randomUuid, type Uuid } from '../protocol/uuid.ts';
 import type { StorageContext } from './context.ts';
 import { DataDirectory } from './data-directory.ts';
+import { DirectoryGuard } from './directory-guard.ts';
 import { FileCache } from './file-cache.ts';
-import { readIdentity, writeIdentity } from './identity.ts';
+import { IDENTITY_FILE, readIdentity, writeIdentity } from './identity.ts';
 import type { Log } from './log.ts';
 import { partitionName, type TopicPartition } from './names.ts';
 import { readTopicId } from './partition-files.ts';
-import { storageError } from './storage-error.ts';
+import { storageError, UncleanStopError } from './storage-error.ts';
 import { Trash } from './trash.ts';
 
 const DEFAULT_NODE_ID = 1;
@@ -26,6 +27,7 @@ export class LogStore {
   /** Whether the settings or a directory give the cluster id. */
   readonly knowsClusterId: boolean;
   readonly metadataLogPath: string;
+  readonly guard: DirectoryGuard;
   #clusterId: string;
   readonly #config: BrokerConfig;
   /** `log.dirs`, and then `metadata.log.dir` if that is another. */
@@ -33,14 +35,18 @@ export class LogStore {
   /** By path. */
   readonly #directoryIds = new Map<string, Uuid>();
 
-  /** Locks and reads the directories. Nothing in them changes before `beginWriting`. */
-  constructor(host: Host, config: BrokerConfig, logger: Logger) {
-    const files = new FileCache(host.disk, undefined, logger);
+  /**
+   * Locks and reads the directories. Nothing in them changes before `beginWriting`. `fail` is called if another program
+   * removes or replaces one of them.
+   */
+  constructor(host: Host, config: BrokerConfig, logger: Logger, fail: (error: UserError) => void) {
+    this.guard = new DirectoryGuard(host, fail);
+    const files = new FileCache(host.disk, undefined, logger, this.guard.check);
     this.context = {
       ...host,
       disk: files.disk,
       files,
-      trash: new Trash(host, logger),
+      trash: new Trash({ ...host, disk: files.disk }, logger),
       logger,
       get producerExpirationMs() {
         return config.isBorrowed ? Infinity : config.get('producer.id.expiration.ms');
@@ -51,7 +57,9 @@ export class LogStore {
     this.metadataLogPath = join(metadataDirectory, partitionName({ topic: METADATA_TOPIC, index: 0 }));
     try {
       for (const path of new Set([...config.logDirs, metadataDirectory])) {
-        this.#directories.push(new DataDirectory(this.context, path));
+        const directory = new DataDirectory(this.context, path);
+        this.#directories.push(directory);
+        this.guard.watch(path, directory.lock);
       }
       this.nodeId = this.#agreedOn('nodeId', 'node.id') ?? DEFAULT_NODE_ID;
       const clusterId = this.#agreedOn('clusterId', 'cluster id');
@@ -135,11 +143,11 @@ export class LogStore {
     return this.#holderOf(partition) !== undefined;
   }
 
-  /** Takes away the clean markers, and removes what deleted topics left. */
+  /** Takes away the clean markers, and removes deleted data. On a full disk, the start needs the room that this makes. */
   async beginWriting(): Promise<void> {
     for (const directory of this.#directories) {
       await directory.markInUse();
-      this.context.trash.remove(directory.leftovers);
+      await this.context.trash.remove(directory.leftovers);
     }
   }
 
@@ -147,9 +155,9 @@ export class LogStore {
     for (const directory of this.#directories) await directory.allowGaps();
   }
 
-  /** Writes `meta.properties` where it is missing or of an older kind. */
+  /** Writes `meta.properties` where it is missing or of an older kind. From then on, its loss stops the broker. */
   async format(): Promise<void> {
-    const { disk } = this.context;
+    const { disk, files } = this.context;
     for (const [path, directoryId] of this.#directoryIds) {
       const stored = readIdentity(disk, path);
       if (stored?.directoryId !== undefined && !stored.isFromZooKeeper) continue;
@@ -157,6 +165,8 @@ export class LogStore {
       await writeIdentity(disk, path, { nodeId: this.nodeId, clusterId: this.clusterId, directoryId });
       await disk.syncDirectory(path);
     }
+    const identityFiles = this.#directories.map(({ path }) => join(path, IDENTITY_FILE));
+    this.guard.startPatrol(() => identityFiles.find((path) => !disk.stat(path)) ?? files.findDeleted());
   }
 
   /** Opens a log where it lies, or makes it in the directory of that id, or else the emptiest. Throws `KAFKA_STORAGE_ERROR`. */
@@ -198,6 +208,7 @@ export class LogStore {
       const id = readTopicId(this.context.disk, path);
       if (id !== undefined && ids.has(id)) this.#holderOf(partition)?.delete(partition, 0);
     }
+    await this.context.trash.empty();
     for (const directory of this.#directories) if (directory.isHaunted) await directory.checkpoint(new Map());
   }
 
@@ -215,17 +226,22 @@ export class LogStore {
     return results.every(({ status }) => status === 'fulfilled');
   }
 
-  /** A directory that cannot be closed cleanly is recovered at the next start. */
+  /** Closes every directory that it can, and then throws UncleanStopError if one is left for the next start to recover. */
   async closeLogs(highWatermarks: ReadonlyMap<Log, number>, brokerEpoch: bigint): Promise<void> {
+    await this.context.trash.empty();
+    let uncleanStop: UncleanStopError | undefined;
     for (const directory of this.#directories) {
-      await directory
-        .close(highWatermarks, brokerEpoch)
-        .catch((error: unknown) => this.#complain(`close ${directory.path} cleanly`, error));
+      await directory.close(highWatermarks, brokerEpoch).catch((error: unknown) => {
+        this.#complain(`close ${directory.path} cleanly`, error);
+        uncleanStop ??= new UncleanStopError(error);
+      });
     }
+    if (uncleanStop) throw uncleanStop;
   }
 
   /** Lets go of every file, as it is. */
   async unlock(): Promise<void> {
+    this.guard.close();
     await this.context.trash.close();
     for (const directory of this.#directories)
       this.#tryTo('unlock a data directory', () => directory.unlock());

@@ -5,6 +5,7 @@ import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { StorageContext } from './context.ts';
 import type { LeaderEpochs } from './leader-epochs.ts';
 import type { LogState } from './log-loader.ts';
+import { checkMemoryLimit } from './memory-limit.ts';
 import { offsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import type { Origin, Producers } from './producers.ts';
@@ -139,6 +140,7 @@ export class Log {
         const { lastOffset, offsetDelta, timestamp } = repeated;
         return { baseOffset: lastOffset - offsetDelta, endOffset: lastOffset + 1, timestamp, isRetry: true };
       }
+      if (origin === 'client') checkMemoryLimit(this.#context, batch.sizeBytes);
       this.#isSealed = false;
       this.segments.active.append(batch, indexIntervalBytes);
     } catch (error) {

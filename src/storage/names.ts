@@ -6,6 +6,9 @@ export const PARTITION_METADATA_FILE = 'partition.metadata';
 export const CLEAN_MARKER = '.kafka_cleanshutdown';
 export const cleanMarkerText = (brokerEpoch: bigint): string => `{"version":0,"brokerEpoch":${brokerEpoch}}`;
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
+/** These two lie in the metadata log's directory. The second is Ottla's own, and Kafka ignores it. */
+export const QUORUM_STATE_FILE = 'quorum-state';
+export const TAKEOVER_FILE = 'ottla-takeover.json';
 
 const MAX_FILE_NAME_LENGTH = 255;
 

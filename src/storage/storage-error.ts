@@ -1,4 +1,4 @@
-import { messageOf, systemErrorCode } from '../host/errors.ts';
+import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 import { DamagedFileError } from './damage.ts';
@@ -17,4 +17,16 @@ export function storageError(error: unknown, directory: string, logger: Logger):
         cause: error,
       })
     : new KafkaError('KAFKA_STORAGE_ERROR', `The broker's disk failed with ${code}.`, { cause: error });
+}
+
+/** A stop has left the logs for the next start to recover. Whoever makes this error has logged its cause. */
+export class UncleanStopError extends UserError {
+  constructor(cause: unknown) {
+    const problem = messageOf(cause).replace(/\.$/, '');
+    super(
+      'OTTLA_UNCLEAN_STOP',
+      `The stop was not clean (${problem}); check the disk and its free space, and the next start will recover the logs.`,
+      { cause },
+    );
+  }
 }

@@ -1,14 +1,24 @@
+import { dirname } from 'node:path';
 import type { Timer } from '../host/clock.ts';
 import { messageOf } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 
-/** Removes, in the background, what has been renamed for deletion. Whatever a stop leaves, the next start removes. */
+/** With less free space than this, a disk counts as full. */
+const LOW_SPACE_BYTES = 64 * 1024 * 1024;
+
+interface Waiting {
+  readonly paths: readonly string[];
+  readonly timer: Timer;
+  readonly closeFiles: (() => void) | undefined;
+}
+
+/** Removes, in the background, what has been renamed for deletion. Whatever a kill leaves, the next start removes. */
 export class Trash {
   readonly #host: Host;
   readonly #logger: Logger;
   /** By the first of each one's paths. */
-  readonly #waiting = new Map<string | undefined, { timer: Timer; closeFiles: (() => void) | undefined }>();
+  readonly #waiting = new Map<string | undefined, Waiting>();
   #removing: Promise<void> = Promise.resolve();
 
   constructor(host: Host, logger: Logger) {
@@ -16,7 +26,8 @@ export class Trash {
     this.#logger = logger;
   }
 
-  remove(paths: readonly string[]): void {
+  /** Ends once the paths are gone, or the failure is logged. */
+  remove(paths: readonly string[]): Promise<void> {
     for (const path of paths) {
       this.#removing = this.#removing
         .then(() => this.#host.disk.removeTree(path))
@@ -24,14 +35,20 @@ export class Trash {
           this.#logger.error({ path, problem: messageOf(error) }, 'Could not remove deleted data'),
         );
     }
+    return this.#removing;
   }
 
   removeLater(paths: readonly string[], delayMs: number, closeFiles?: () => void): void {
-    const timer = this.#host.clock.after(delayMs, () => {
-      this.forget(paths[0]);
-      this.remove(paths);
-    });
-    this.#waiting.set(paths[0], { timer, closeFiles });
+    const timer = this.#host.clock.after(delayMs, () => this.#removeWaiting(paths));
+    this.#waiting.set(paths[0], { paths, timer, closeFiles });
+  }
+
+  /** Nothing reads a deleted partition, so its directory does not wait out the delay where room is scarce. */
+  removePartition(path: string, delayMs: number): void {
+    const { disk } = this.#host;
+    const usableBytes = disk.space?.(dirname(path))?.usableBytes ?? Infinity;
+    if (disk.memoryLimit?.() || usableBytes < LOW_SPACE_BYTES) void this.remove([path]);
+    else this.removeLater([path], delayMs);
   }
 
   /** Closes the files that wait under this path, and leaves them to whoever is about to replace them. */
@@ -42,8 +59,19 @@ export class Trash {
     waiting?.closeFiles?.();
   }
 
+  /** Removes all that waits, and ends once it is gone. */
+  empty(): Promise<void> {
+    for (const { paths } of this.#waiting.values()) this.#removeWaiting(paths);
+    return this.#removing;
+  }
+
   async close(): Promise<void> {
     for (const path of this.#waiting.keys()) this.forget(path);
     await this.#removing;
+  }
+
+  #removeWaiting(paths: readonly string[]): void {
+    this.forget(paths[0]);
+    void this.remove(paths);
   }
 }

@@ -28,9 +28,10 @@ export class Inheritance {
     const overrides = without(OF_PLACE, input.overrides);
     if (isSecured && input.overrides?.[PROTOCOL_MAP]) overrides[PROTOCOL_MAP] = input.overrides[PROTOCOL_MAP];
     this.#listenerNames = isSecured && namesListeners(input) ? listeners.map(({ name }) => name) : [];
-    const { brokers, tls, users } = input;
+    const { brokers, maxMemoryBytes, tls, users } = input;
     this.#input = {
       brokers,
+      maxMemoryBytes,
       strict,
       tls,
       users,
@@ -50,7 +51,8 @@ export class Inheritance {
     const { dataDir, from, ...inherited } = this.#input;
     const { strict = inherited.strict, tls = inherited.tls, users = inherited.users } = own;
     const overrides = { ...inherited.overrides, ...own.overrides };
-    const input = { ...own, dataDir, from, strict, tls, users, overrides };
+    const maxMemoryBytes = own.maxMemoryBytes ?? inherited.maxMemoryBytes;
+    const input = { ...own, dataDir, from, maxMemoryBytes, strict, tls, users, overrides };
     if (this.#listenerNames.length === 0 || namesListeners(own)) return input;
     const ports = [own.port];
     overrides.listeners = this.#listenerNames.map((name, index) => `${name}://:${ports[index] ?? 0}`).join();

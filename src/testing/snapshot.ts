@@ -1,4 +1,5 @@
 import { basename, join, relative, resolve } from 'node:path';
+import type { Node } from '../api/handler.ts';
 import { Cluster } from '../broker/cluster.ts';
 import { NoPorts } from '../broker/held-ports.ts';
 import { brokersOf, type Service, startService } from '../broker/service.ts';
@@ -53,6 +54,16 @@ export function onlyDirectoryOf(config: BrokerConfig): string {
   throw badOption('A snapshot is of one directory; give log.dirs only one, and leave out metadata.log.dir.');
 }
 
+function checkFitsInMemory(nodes: readonly Node[], { maxMemoryBytes }: BrokerConfig): void {
+  const segments = nodes.flatMap(({ replicas }) => replicas.all()).flatMap(({ log }) => log.segments.all);
+  const sizeBytes = segments.reduce((sum, segment) => sum + segment.sizeBytes, 0);
+  if (sizeBytes <= maxMemoryBytes) return;
+  throw new UserError(
+    'OTTLA_REFUSED',
+    `A snapshot is held in memory, and the logs have ${sizeBytes} bytes, above the limit of ${maxMemoryBytes}; raise maxMemoryBytes, or close the broker and use its directory as from.`,
+  );
+}
+
 /** A cleanly stopped data directory in memory, which nothing writes to again. */
 export class DataSnapshot implements Snapshot {
   /** Of a cluster. Undefined for a lone broker's. */
@@ -83,6 +94,7 @@ export class DataSnapshot implements Snapshot {
     const snapshot = new DataSnapshot(service, config, input, shiftMs);
     const copy = snapshot.#location;
     const nodes = brokersOf(service).map(({ node }) => node);
+    if (!disk.memoryLimit?.()) checkFitsInMemory(nodes, config);
     for (const { replicas } of nodes) replicas.checkpoint();
     for (const { replicas } of nodes) await replicas.checkpointed;
 

@@ -60,7 +60,7 @@ export class Subject {
     const clock = (this.clock = new ShiftedClock(0, onChange));
     if (snapshot) {
       clock.shiftMs = snapshot.shiftMs;
-      this.#host = { clock, disk: new MemoryDisk(clock), random: realRandom };
+      this.#host = { clock, disk: new MemoryDisk(clock, this.#config.maxMemoryBytes), random: realRandom };
       snapshot.copyTo({ disk: this.#host.disk, path: snapshot.path });
     } else {
       const directory = input.dataDir ?? input.overrides?.['log.dirs'] ?? input.overrides?.['log.dir'];
@@ -163,7 +163,7 @@ export class Subject {
     });
   }
 
-  /** Rejects if a fault had stopped the broker: with no logger, nothing else may have told the user. */
+  /** Rejects if a fault had stopped the broker, or the stop was not clean: with no logger, nothing else may have told the user. */
   close(): Promise<void> {
     return (this.#closing ??= this.#turns.take(async () => {
       const service = this.#service;
@@ -172,7 +172,7 @@ export class Subject {
       await this.#endWith(
         new UserError('OTTLA_CLOSED', `The ${what} is closed; await the call before close().`),
       );
-      const failure = await service?.stopped;
+      const failure = (await service?.stopped) ?? service?.uncleanStop;
       if (failure) throw failure;
     }));
   }
@@ -189,6 +189,7 @@ export class Subject {
 
   async #endWith(reason: Error): Promise<void> {
     this.#end ??= reason;
+    this.#host.disk.close?.();
     this.#onChange();
     await Promise.all(this.#ports.map((ports) => ports.release()));
   }

@@ -10,7 +10,8 @@ import { realDisk } from '../../src/host/real-disk.ts';
 import { startBroker } from '../../src/index.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
-import { batchOf, elapse, filesIn, tempDir, writeFiles } from '../support/fixtures.ts';
+import { logName } from '../support/directories.ts';
+import { batchOf, elapse, filesIn, namesIn, tempDir, watchedDisk, writeFiles } from '../support/fixtures.ts';
 
 /** A directory whose broker still runs, so that it is locked and calls for recovery. */
 async function inUse() {
@@ -81,4 +82,89 @@ test('a borrowed file takes any writes and cuts as a file of its own does, and t
     return readFile(borrowed, path).equals(readFile(own, path)) && readFile(original, path).equals(content);
   });
   fc.assert(property, { seed: 2 });
+});
+
+/** More than is read at the start. */
+const long = (letter) => letter.repeat(20_000);
+
+async function owned(options = {}) {
+  const dataDir = tempDir();
+  const owner = await startBroker({ dataDir, ...options });
+  onTestFinished(() => owner.close());
+  return { owner, dataDir };
+}
+
+async function replaceTopic(owner, value) {
+  const [host, port] = owner.brokers[0].split(':');
+  await (await rawClient({ host, port })).call(DeleteTopics, 5, { topicNames: ['t'] });
+  await owner.produce('t', [{ value }]);
+}
+
+/** On Windows no file is held open, and the read is refused. */
+const WHERE_FILES_ARE_HELD = { skip: process.platform === 'win32' };
+
+test.each([
+  ['small', 'a', 'b'],
+  ['large', long('a'), long('b')],
+])(
+  'a %s topic that its owner deletes and makes again is served as it was',
+  WHERE_FILES_ARE_HELD,
+  async (_, before, after) => {
+    const { owner, dataDir } = await owned();
+    await owner.produce('t', [{ value: before }]);
+    await owner.restart();
+    const { client } = await clientFrom(dataDir);
+    await replaceTopic(owner, after);
+    expect(await client.values('t')).toEqual([before]);
+  },
+);
+
+test('segments that their owner compacts are served as they were', WHERE_FILES_ARE_HELD, async () => {
+  const config = { 'cleanup.policy': 'compact', 'internal.segment.bytes': 30_000 };
+  const { owner, dataDir } = await owned({ topics: { t: { config } } });
+  const values = ['a', 'b', 'c'].map(long);
+  for (const value of values) await owner.produce('t', [{ key: 'k', value }]);
+  await owner.restart();
+  const { client } = await clientFrom(dataDir);
+  await owner.produce('t', [{ key: 'k', value: long('d') }]);
+  await owner.compact('t');
+  expect(await client.values('t')).toEqual(values);
+});
+
+test('a file that its owner has changed in place is refused, and no other bytes are served', async () => {
+  const { owner, dataDir } = await owned();
+  await owner.produce('t', [{ value: long('a') }]);
+  await owner.close();
+  const { broker } = await clientFrom(dataDir);
+  withFile(realDisk, join(dataDir, logName('t-0')), 'write', (file) =>
+    file.write(batchOf([long('b')]).bytes, 0),
+  );
+  await expect(broker.records('t')).rejects.toThrow(/another program has changed .*\.log since/);
+});
+
+test('a snapshot that outlives its broker reads the files again, and refuses one that was replaced', async () => {
+  const { owner, dataDir } = await owned();
+  await owner.produce('t', [{ value: long('a') }]);
+  const { broker } = await clientFrom(dataDir);
+  const snapshot = await broker.snapshot();
+  await broker.close();
+  const { broker: fork } = await clientFrom(snapshot);
+  expect(await fork.records('t')).toMatchObject([{ value: long('a') }]);
+  await replaceTopic(owner, long('b'));
+  await expect(fork.records('t')).rejects.toThrow(/another program has changed/);
+});
+
+test('a directory that changes while it is listed is listed again, and refused if it never rests', () => {
+  const root = tempDir();
+  const capture = (changeCount) => {
+    writeFiles(realDisk, { [join(root, 'old')]: 'old' });
+    const busy = watchedDisk(realDisk, (operation, path) => {
+      if (operation === 'read' && changeCount-- > 0) writeFiles(realDisk, { [`${path}-`]: 'new' });
+    });
+    const disk = new MemoryDisk(realClock);
+    disk.borrow(busy, root);
+    return namesIn(disk, root);
+  };
+  expect(capture(1)).toEqual(['old', 'old-']);
+  expect(() => capture(Infinity)).toThrow(/another program has changed/);
 });

@@ -110,6 +110,10 @@ export class SimulatedDisk implements Disk {
     });
   }
 
+  space(): { totalBytes: number; usableBytes: number } {
+    return { totalBytes: Infinity, usableBytes: this.isFull ? 0 : Infinity };
+  }
+
   /** One process runs at a time, so the lock is always free. */
   lock(path: string): DiskLock {
     this.open(path, 'create').close();

@@ -7,7 +7,14 @@ import { quote } from '../../config/wording.ts';
 import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
 import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
 import { unanswered } from '../../network/channel.ts';
-import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../../protocol/errors.ts';
+import {
+  ErrorCode,
+  type ErrorName,
+  errorNameOf,
+  ExplainedError,
+  KafkaError,
+  refusal,
+} from '../../protocol/errors.ts';
 import { AddPartitionsToTxn } from '../../protocol/messages/add-partitions-to-txn.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
 import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
@@ -15,9 +22,6 @@ import type { Partition } from '../../replica/partition.ts';
 import { pause } from '../../replica/waiting.ts';
 import type { Applicant } from '../../storage/producers.ts';
 import type { Context, Node } from '../handler.ts';
-
-/** A refusal whose detail goes into the reply. */
-export class ExplainedError extends KafkaError {}
 
 export interface Writer extends ProducerEpoch {
   readonly transactionalId: string;

@@ -1,10 +1,10 @@
-import { type ErrorName, KafkaError, refusal } from '../../protocol/errors.ts';
+import { type ErrorName, ExplainedError, KafkaError, refusal } from '../../protocol/errors.ts';
 import type { TopicProduceData } from '../../protocol/messages/produce.ts';
 import { RecordBatch } from '../../protocol/records/batch.ts';
 import { At, Attribute, BATCH_HEADER_BYTES, MAGIC } from '../../protocol/records/layout.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Context } from '../handler.ts';
-import { type Admission, admit, ExplainedError, type Write } from './admission.ts';
+import { type Admission, admit, type Write } from './admission.ts';
 
 /** Producers would take these for faults of the partition, so they get a code that all of them retry. */
 const COORDINATOR_TROUBLES: readonly ErrorName[] = [

@@ -96,6 +96,7 @@ export async function quorumLinks(
   return {
     controller: active,
     channelTo: (broker) => brokers.to(broker),
+    kafkaTopics: 'all',
     close,
     quorum: {
       read: observingReader(active, observer),

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import type { Service, ServiceOptions } from '../../broker/service.ts';
 import type { BrokerConfig, TopicSpec } from '../../config/broker-config.ts';
 import { MOST_BROKERS } from '../../config/cluster.ts';
+import { parseMemorySize } from '../../config/memory-size.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
@@ -24,6 +25,7 @@ interface StartFlags {
   host?: string;
   dataDir?: string;
   memory?: true;
+  maxMemory?: number;
   from?: string[];
   topic?: TopicSpec[];
   override?: [string, string][];
@@ -181,6 +183,7 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
     host: flags.host,
     dataDir: flags.dataDir,
     from: flags.from,
+    maxMemoryBytes: flags.maxMemory,
     tls: flags.tls,
     users: flags.user,
     topics: flags.topic,
@@ -199,14 +202,14 @@ async function start(file: string | undefined, flags: StartFlags): Promise<void>
   if (reason !== undefined) logger.info({ reason }, 'Stopping');
   if (metrics) metrics.view = undefined;
   await service.close();
-  const failure = await service.stopped;
+  const failure = (await service.stopped) ?? service.uncleanStop;
   if (failure) throw failure;
 }
 
 export function startCommand(): Command {
   // The defaults are only words here: a flag that was not typed must not outrank a setting.
   return new Command('start')
-    .description('run a broker until SIGINT or SIGTERM (the default command)')
+    .description('run a broker until SIGINT, SIGTERM or SIGHUP (the default command)')
     .argument('[server.properties]', "a file of Kafka's broker settings")
     .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 9092)', (text) =>
       parsePort('--port', text),
@@ -223,6 +226,11 @@ export function startCommand(): Command {
       )
         .argParser((path, paths: string[] | undefined) => [...(paths ?? []), path])
         .conflicts('dataDir'),
+    )
+    .option(
+      '--max-memory <size>',
+      'the most record data that --memory and --from hold (default: 1GiB)',
+      parseMemorySize,
     )
     .option('--topic <name[:partitions]>', 'create a topic unless it exists; repeatable', addTopic)
     .option(

@@ -1,6 +1,11 @@
 /** Reads the small text files of a data directory. They are shown as they are, and checked for their shape. */
 import { parseEpochCheckpoint, parseOffsetCheckpoint } from '../../storage/checkpoint.ts';
-import { LEADER_EPOCHS_FILE, PARTITION_METADATA_FILE } from '../../storage/names.ts';
+import {
+  LEADER_EPOCHS_FILE,
+  PARTITION_METADATA_FILE,
+  QUORUM_STATE_FILE,
+  TAKEOVER_FILE,
+} from '../../storage/names.ts';
 import { fault, type Finding, type OpenFile, readAt } from './entries.ts';
 
 const MAX_TEXT_BYTES = 16 * 1024 * 1024;
@@ -67,7 +72,8 @@ export function textReaderFor(name: string): TextReader | undefined {
       return shapeReader('a node.id or a broker.id', (text) =>
         /^\s*(node|broker)\.id\s*=\s*-?\d+\s*$/m.test(text),
       );
-    case 'quorum-state':
+    case QUORUM_STATE_FILE:
+    case TAKEOVER_FILE:
     case '.kafka_cleanshutdown':
       return shapeReader('JSON', isJsonOrEmpty);
     case '.lock':

@@ -6,7 +6,7 @@ import type { MetadataImage } from '../../metadata/image.ts';
 import { METADATA_TOPIC_ID } from '../../metadata/records.ts';
 import { readStoredMetadata } from '../../metadata/stored.ts';
 import { ControlType } from '../../protocol/records/control.ts';
-import { PARTITION_METADATA_FILE } from '../../storage/names.ts';
+import { PARTITION_METADATA_FILE, QUORUM_STATE_FILE } from '../../storage/names.ts';
 import { checkTopicId } from './agreement.ts';
 import type { BatchFacts, Follower } from './batch-facts.ts';
 import { walkBatches } from './batches.ts';
@@ -16,8 +16,6 @@ import { checkLog } from './log.ts';
 import { OffsetCheck } from './offsets.ts';
 import type { LogDirectory } from './survey.ts';
 import { clause, RESTORE } from './wording.ts';
-
-const QUORUM_STATE_FILE = 'quorum-state';
 
 /** Undefined if the metadata is damaged, which has then been reported. */
 export function checkMetadata(

@@ -1,0 +1,79 @@
+import type { Timer } from '../host/clock.ts';
+import { systemError, UserError } from '../host/errors.ts';
+import type { Host } from '../host/host.ts';
+import type { DiskLock } from '../host/disk.ts';
+
+const PATROL_INTERVAL_MS = 1000;
+
+/**
+ * Notices when a data directory is removed or replaced under a running broker.
+ *
+ * The OS lets a process go on writing to a deleted file, so the broker would acknowledge records that nobody can read
+ * again. Its paths may also lead into the directory of another broker by now. So each write and each use of a path
+ * first checks that the lock files are still the ones that this broker locked. Once a second, a patrol looks for losses
+ * that leave the lock file in place, as `rm -rf data/*` does. After any loss, every check throws.
+ */
+export class DirectoryGuard {
+  readonly #host: Host;
+  readonly #fail: (error: UserError) => void;
+  /** By the path of their directory. A disk in memory has none, since nobody else can reach it. */
+  readonly #locks = new Map<string, Required<DiskLock>>();
+  #findMissingFile: (() => string | undefined) | undefined;
+  #loss: UserError | undefined;
+  #timer: Timer | undefined;
+
+  /** `fail` is called once, at the first loss. */
+  constructor(host: Host, fail: (error: UserError) => void) {
+    this.#host = host;
+    this.#fail = fail;
+  }
+
+  watch(directory: string, lock: DiskLock): void {
+    if (lock.isHeld) this.#locks.set(directory, lock as Required<DiskLock>);
+  }
+
+  /** Throws as a failed file operation does, so that the caller refuses its request with `KAFKA_STORAGE_ERROR`. */
+  readonly check = (): void => {
+    for (const [directory, lock] of this.#locks)
+      if (!lock.isHeld()) this.#lose(`${directory} or its .lock file`);
+    if (this.#loss) throw systemError('ENOENT', 'open', 'the data directory is gone');
+  };
+
+  /** `findMissingFile` gives the path of a file that the broker relies on and that is gone. */
+  startPatrol(findMissingFile: () => string | undefined): void {
+    if (this.#locks.size === 0) return;
+    this.#findMissingFile = findMissingFile;
+    this.#patrolLater();
+  }
+
+  /** Looks for a loss now. */
+  patrol(): void {
+    try {
+      this.check();
+    } catch {
+      return;
+    }
+    const path = this.#findMissingFile?.();
+    if (path !== undefined) this.#lose(path);
+  }
+
+  close(): void {
+    this.#timer?.cancel();
+  }
+
+  #patrolLater(): void {
+    this.#timer = this.#host.clock.after(PATROL_INTERVAL_MS, () => {
+      this.patrol();
+      if (!this.#loss) this.#patrolLater();
+    });
+  }
+
+  #lose(what: string): void {
+    if (this.#loss) return;
+    this.#loss = new UserError(
+      'OTTLA_DIRECTORY_LOST',
+      `${what} was removed or replaced while the broker ran; stop a broker before you delete or move its files.`,
+    );
+    this.#fail(this.#loss);
+  }
+}
