@@ -1,15 +1,25 @@
 /** `ottla topics`, `produce`, `consume` and `groups` print the same against Ottla as against Kafka. */
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { disposed } from '../directory/disposed.ts';
 import { freePorts, started } from '../harness/broker.ts';
+import { runCommand } from '../harness/command.ts';
 import { until } from '../harness/wait.ts';
 import { withWire } from '../harness/wire.ts';
 import { kafkaFromJars } from '../kafka/from-jars.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { kafkaWithZooKeeper } from '../kafka/with-zookeeper.ts';
 import { launchOttla } from '../ottla/launch.ts';
-import { classicGroups, consumerGroups, records, topics, transactions, transcriptOf } from './sessions.ts';
+import { startJvm } from '../tools/jvm.ts';
+import {
+  classicGroups,
+  CLI,
+  consumerGroups,
+  records,
+  topics,
+  transactions,
+  transcriptOf,
+} from './sessions.ts';
 
 const settings = {
   'offsets.topic.num.partitions': '4',
@@ -31,6 +41,19 @@ test('on Kafka 4.4.0', () =>
     classicGroups,
     consumerGroups,
   ]));
+
+test("produce ends lines where Kafka's console producer does", async () => {
+  const { host, port } = (await disposed(launchOttla({ settings }))).address;
+  const server = ['--bootstrap-server', `${host}:${port}`];
+  const ottla = (args, input) => runCommand(process.execPath, [CLI, ...args, ...server], input);
+  const jvm = startJvm();
+  onTestFinished(() => jvm.close());
+  const input = 'a\rb\r\r\nc\n\rd\r\n\ne\r';
+  await jvm.run('console-producer', ['--topic', 'theirs', ...server], input);
+  await ottla(['produce', 'ours'], input);
+  for (const topic of ['theirs', 'ours'])
+    expect((await ottla(['consume', topic])).stdout, topic).toBe('a\nb\n\nc\n\nd\n\ne\n');
+});
 
 test('on Kafka 2.8.2, beside ottla --strict', () =>
   expectSame(

@@ -7,7 +7,7 @@ import { runCommand } from '../harness/command.ts';
 import { until } from '../harness/wait.ts';
 import { type Address, withWire } from '../harness/wire.ts';
 
-const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 /** Recent, so that retention takes nothing. */
 const PAST_MS = Date.now() - 60_000;
@@ -87,6 +87,26 @@ export const records: Session = async (shell) => {
   await shell.refused('consume order');
   await shell.run('produce made-on-use --json -p 0', copied);
   await shell.run('consume made-on-use --json --follow --max 12');
+
+  // Through one partition and back to three, each key returns to where its hash says.
+  const placesIn = async (topic: string): Promise<string[]> =>
+    (await shell.run(`consume ${topic} --json`))
+      .split('\n')
+      .map((line) => line.replace(/"topic":"[^"]*"/, ''));
+  await shell.run('topics create replayed --partitions 3');
+  await shell.run('produce replayed --json', await shell.run('consume made-on-use --json'));
+  assert.deepEqual(await placesIn('replayed'), await placesIn('orders'));
+  // A key that was put in another partition stays there in its own topic.
+  await shell.run('topics create pinned --partitions 3');
+  await shell.run('produce pinned --json -p 2', copied);
+  await shell.run('produce pinned --json', await shell.run('consume pinned --json'));
+  assert.equal((await shell.run('consume pinned -p 2 --json')).trim().split('\n').length, 24);
+
+  const binary = '\n\x03o-1\x10\x18';
+  await shell.refused('produce binary', binary);
+  await shell.refused('produce binary --json', `{"value":"","timestamp":${Math.floor(PAST_MS / 1000)}}`);
+  await shell.run('produce binary --file -', binary);
+  assert.equal(await shell.run('consume binary'), `${binary}\n`);
 
   const large = `${'x'.repeat(999)}\n`.repeat(3000);
   await shell.run('produce large', large);

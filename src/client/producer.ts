@@ -26,6 +26,15 @@ interface Target {
   readonly partitionCount: number;
   readonly maxBatchBytes: number;
   readonly isCompacted: boolean;
+  /** How old a record's own timestamp may be before retention deletes it. Infinity if that never happens. */
+  readonly retentionMs: number;
+}
+
+function retentionMsOf(settings: ReadonlyMap<string, string | null>): number {
+  const retentionMs = Number(settings.get('retention.ms') ?? -1);
+  const isDeleting = settings.get('cleanup.policy')?.includes('delete');
+  const keepsTimes = settings.get('message.timestamp.type') !== 'LogAppendTime';
+  return isDeleting && keepsTimes && retentionMs >= 0 ? retentionMs : Infinity;
 }
 
 function bytesAtMost({ key, value, headers = [] }: NewRecord): number {
@@ -66,8 +75,23 @@ export class Producer {
       check('get a producer id', reply);
       return reply;
     });
-    const target = { topic, partitionCount, maxBatchBytes, isCompacted };
+    const target = {
+      topic,
+      partitionCount,
+      maxBatchBytes,
+      isCompacted,
+      retentionMs: retentionMsOf(settings),
+    };
     return new Producer(cluster, target, { producerId, producerEpoch });
+  }
+
+  get partitionCount(): number {
+    return this.#target.partitionCount;
+  }
+
+  /** Whether the record is already old enough for the topic's retention to delete it. */
+  isPastRetention({ timestamp = -1 }: OutgoingRecord): boolean {
+    return timestamp >= 0 && Date.now() - Number(timestamp) > this.#target.retentionMs;
   }
 
   /** Why the broker would refuse the record. It refuses whole batches, and would not say which record was at fault. */

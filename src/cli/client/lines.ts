@@ -1,46 +1,109 @@
+/** Cuts the input of `produce` into lines, and refuses input that is not text. */
+import { isUtf8 } from 'node:buffer';
+
 const LF = 0x0a;
 const CR = 0x0d;
-const UTF8_BOM = Buffer.from([0xef, 0xbb, 0xbf]);
-const UTF16_BOMS = [Buffer.from([0xff, 0xfe]), Buffer.from([0xfe, 0xff])];
+const BOM = Buffer.from('\ufeff');
 /** Kafka's default limit for a whole request. */
-const MAX_LINE_BYTES = 100 * 1024 * 1024;
+export const MAX_RECORD_BYTES = 100 * 1024 * 1024;
+/** All but the tab, the line ends, the form feed and the escape of coloured logs. Protobuf and Avro are full of them. */
+// oxlint-disable-next-line no-control-regex
+const BINARY_CONTROLS = /[\0-\x08\x0b\x0e-\x1a\x1c-\x1f]/g;
 
 /** Why a line of input cannot become a record, as a clause. */
-export class BadLine extends Error {}
+export class BadLine extends Error {
+  /** How many lines before this one are not stored either, because they came in the same read. */
+  readonly withheldCount: number;
 
-function withoutBom(line: Buffer): Buffer {
-  // Windows PowerShell writes its files so.
-  if (UTF16_BOMS.some((bom) => line.subarray(0, 2).equals(bom)))
-    throw new BadLine('the input is UTF-16; save it as UTF-8');
-  return line.subarray(0, 3).equals(UTF8_BOM) ? line.subarray(3) : line;
+  constructor(message: string, withheldCount = 0) {
+    super(message);
+    this.withheldCount = withheldCount;
+  }
 }
 
-/** The lines that each read completes, as bytes, without their LF or CRLF. The last needs no ending. Throws BadLine. */
-export async function* linesOf(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer[]> {
-  let unfinished: Buffer[] = [];
-  let unfinishedBytes = 0;
-  let isFirst = true;
+function notText(what: string, withheldCount: number): BadLine {
+  return new BadLine(
+    `it is not text (it has ${what}); use --file to store the input as one record, byte for byte, or save it as UTF-8`,
+    withheldCount,
+  );
+}
 
-  function finish(tail: Buffer): Buffer {
-    let line = unfinished.length > 0 ? Buffer.concat([...unfinished, tail]) : tail;
-    if (isFirst) line = withoutBom(line);
-    [unfinished, unfinishedBytes, isFirst] = [[], 0, false];
-    return line;
+class LineSplitter {
+  /** The complete lines that have not been taken yet. */
+  #lines: Buffer[] = [];
+  #unfinished: Buffer[] = [];
+  #unfinishedBytes = 0;
+  #isFirst = true;
+  #isAfterCr = false;
+  /** It only checks the bytes, and it remembers a character that a read has cut in two. */
+  readonly #decoder = new TextDecoder('utf-8', { fatal: true });
+  readonly #keySeparator: string;
+
+  constructor(keySeparator: string) {
+    this.#keySeparator = keySeparator;
   }
 
-  for await (const chunk of input) {
-    const lines: Buffer[] = [];
+  /** Gives the lines that are ready to be stored. */
+  read(chunk: Buffer): Buffer[] {
     let start = 0;
-    for (let end; (end = chunk.indexOf(LF, start)) >= 0; start = end + 1) {
-      const line = finish(chunk.subarray(start, end));
-      lines.push(line.at(-1) === CR ? line.subarray(0, -1) : line);
+    for (let at = 0; at < chunk.length; at++) {
+      const byte = chunk[at];
+      if (byte === CR || byte === LF) {
+        if (byte === CR || !this.#isAfterCr) this.#lines.push(this.#finish(chunk.subarray(start, at)));
+        start = at + 1;
+      }
+      this.#isAfterCr = byte === CR;
     }
-    if (lines.length > 0) yield lines;
-    if (start < chunk.length) unfinished.push(chunk.subarray(start));
-    unfinishedBytes += chunk.length - start;
-    if (unfinishedBytes > MAX_LINE_BYTES)
-      throw new BadLine('it is over 100 MiB long; put each record on a line');
+    const tail = chunk.subarray(start);
+    this.#unfinished.push(tail);
+    this.#unfinishedBytes += tail.length;
+    this.#requireText(chunk);
+    if (this.#unfinishedBytes > MAX_RECORD_BYTES)
+      throw new BadLine('it is over 100 MiB long; put each record on a line', this.#lines.length);
+    // If the read ends within a character, only the next one shows whether it was text.
+    return isUtf8(tail) ? this.#lines.splice(0) : [];
   }
-  const last = finish(Buffer.alloc(0));
-  if (last.length > 0) yield [last];
+
+  end(): Buffer[] {
+    this.#requireText(undefined);
+    const last = this.#finish(Buffer.alloc(0));
+    return last.length > 0 ? [...this.#lines, last] : this.#lines;
+  }
+
+  #finish(tail: Buffer): Buffer {
+    const line = this.#unfinishedBytes > 0 ? Buffer.concat([...this.#unfinished, tail]) : tail;
+    const hasBom = this.#isFirst && line.subarray(0, BOM.length).equals(BOM);
+    [this.#unfinished, this.#unfinishedBytes, this.#isFirst] = [[], 0, false];
+    return hasBom ? line.subarray(BOM.length) : line;
+  }
+
+  /** `chunk` is undefined at the end of the input. */
+  #requireText(chunk: Buffer | undefined): void {
+    const firstBad = (isBad: (line: Buffer) => boolean): number => {
+      const index = this.#lines.findIndex(isBad);
+      return index < 0 ? this.#lines.length : index;
+    };
+    let text: string;
+    try {
+      text = this.#decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      const index = firstBad((line) => !isUtf8(line));
+      throw notText('bytes that are not UTF-8', index);
+    }
+    const control = text.match(BINARY_CONTROLS)?.find((each) => !this.#keySeparator.includes(each));
+    if (control === undefined) return;
+    const index = firstBad((line) => line.includes(control));
+    throw notText(`the control byte 0x${Buffer.from(control).toString('hex')}`, index);
+  }
+}
+
+/**
+ * The lines that each read completes, as bytes, without their endings. As for Kafka's console producer, an LF, a CRLF
+ * and a lone CR each end a line, and the last line needs no ending. A read that is not text gives none of its lines,
+ * since a binary record would be cut at its first 0x0a. The key separator may be a control character. Throws BadLine.
+ */
+export async function* linesOf(input: AsyncIterable<Buffer>, keySeparator = ''): AsyncGenerator<Buffer[]> {
+  const splitter = new LineSplitter(keySeparator);
+  for await (const chunk of input) yield splitter.read(chunk);
+  yield splitter.end();
 }

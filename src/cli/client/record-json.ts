@@ -9,8 +9,24 @@ import { fromBase64, hasHalfPair } from '../lossless.ts';
 import { BadLine } from './lines.ts';
 import { repeatedName } from './repeated-name.ts';
 
-const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers'];
+const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'];
 const AS_VALUES = 'to send each line as it is, leave out --json';
+
+/** Times from 1973 on have these sizes in seconds, and in microseconds. In milliseconds they lie between the two. */
+const SECONDS = { least: 1e8, below: 1e11 };
+const LEAST_MICROSECONDS = 1e14;
+
+/** Where a record was read. */
+export interface Origin {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number | undefined;
+}
+
+export interface InputRecord extends OutgoingRecord {
+  /** A line that names a topic has this in place of `partition`. */
+  origin?: Origin;
+}
 
 type JsonBytes = string | { base64: string } | null;
 
@@ -23,7 +39,11 @@ export function formatRecord(record: TopicRecord): string {
   const { topic, partition, offset } = record;
   const headers = headersByName(record.headers, jsonOf);
   const [timestamp, key, value] = [Number(record.timestamp), jsonOf(record.key), jsonOf(record.value)];
-  return JSON.stringify({ topic, partition, offset, timestamp, key, value, headers });
+  // An object groups the values of one name, and puts names that are numbers first.
+  const printed = Object.entries(headers).flatMap(([name, values]) => [values].flat().map(() => name));
+  const names = record.headers.map((header) => header.key);
+  const headerOrder = names.some((name, index) => name !== printed[index]) ? names : undefined;
+  return JSON.stringify({ topic, partition, offset, timestamp, key, value, headers, headerOrder });
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -53,14 +73,47 @@ function headersOf(json: unknown): RecordHeader[] {
   );
 }
 
+/** A script may have changed `headers` since: a name that is gone is passed over, and new headers come last. */
+function inOrder(headers: RecordHeader[], order: unknown): RecordHeader[] {
+  if (order === undefined || order === null) return headers;
+  if (!Array.isArray(order) || order.some((name) => typeof name !== 'string'))
+    throw new BadLine('"headerOrder" must be an array of names, as in ["a", "b", "a"]');
+  const byName = new Map<unknown, RecordHeader[]>();
+  for (const header of headers.toReversed())
+    if (!byName.get(header.key)?.push(header)) byName.set(header.key, [header]);
+  const named = order.flatMap((name) => byName.get(name)?.pop() ?? []);
+  return [...new Set([...named, ...headers])];
+}
+
 function numberOf(field: string, json: unknown, least: number): number | undefined {
   if (json === undefined || json === null) return undefined;
   if (typeof json === 'number' && Number.isSafeInteger(json) && json >= least) return json;
   throw new BadLine(`"${field}" must be a whole number, ${least} or more`);
 }
 
+/** Retention would delete a record that is dated in seconds at its next check, and never one in microseconds. */
+function timestampOf(json: unknown): number | undefined {
+  if (typeof json === 'number' && json >= SECONDS.least && json < SECONDS.below)
+    throw new BadLine(
+      `"timestamp" is ${json}, which looks like seconds, and Kafka counts milliseconds; multiply it by 1000, or leave it out`,
+    );
+  if (typeof json === 'number' && json >= LEAST_MICROSECONDS)
+    throw new BadLine(
+      `"timestamp" looks like microseconds or nanoseconds, and Kafka counts milliseconds; divide it, or leave it out`,
+    );
+  // -1 is Kafka's mark of a record without a time.
+  return numberOf('timestamp', json, -1);
+}
+
+function placeOf(json: Record<string, unknown>): Pick<InputRecord, 'partition' | 'origin'> {
+  const { topic, offset } = json;
+  const partition = numberOf('partition', json.partition, 0);
+  if (partition === undefined || typeof topic !== 'string') return { partition };
+  const isOffset = typeof offset === 'number' && Number.isSafeInteger(offset) && offset >= 0;
+  return { origin: { topic, partition, offset: isOffset ? offset : undefined } };
+}
+
 function objectIn(line: Buffer): Record<string, unknown> {
-  if (!isUtf8(line)) throw new BadLine('it is not UTF-8; write other bytes as {"base64": "..."}');
   try {
     const json: unknown = JSON.parse(line.toString());
     if (isObject(json)) return json;
@@ -70,8 +123,8 @@ function objectIn(line: Buffer): Record<string, unknown> {
   throw new BadLine(`it is not a JSON object such as {"key": "a", "value": "b"}; ${AS_VALUES}`);
 }
 
-/** `topic` and `offset` say where a record was, and are passed over. Throws BadLine. */
-export function parseRecord(line: Buffer): OutgoingRecord {
+/** The line must be UTF-8. Throws BadLine. */
+export function parseRecord(line: Buffer): InputRecord {
   const json = objectIn(line);
   const repeated = repeatedName(line.toString());
   if (repeated !== undefined)
@@ -85,9 +138,8 @@ export function parseRecord(line: Buffer): OutgoingRecord {
   return {
     key: bytesOf('"key"', json.key ?? null),
     value: bytesOf('"value"', json.value),
-    headers: headersOf(json.headers ?? {}),
-    partition: numberOf('partition', json.partition, 0),
-    // -1 is Kafka's mark of a record without a time.
-    timestamp: numberOf('timestamp', json.timestamp, -1),
+    headers: inOrder(headersOf(json.headers ?? {}), json.headerOrder),
+    timestamp: timestampOf(json.timestamp),
+    ...placeOf(json),
   };
 }

@@ -8,6 +8,7 @@ const EXAMPLES = `
 Examples:
   echo paid | ottla produce orders --key o-1 --header source=shop
   ottla produce orders --key-separator : < orders.txt        lines such as o-1:paid
+  ottla produce orders --key o-1 --file order.pb             one record, byte for byte
   echo '{"key":"u-1","value":null}' | ottla produce users --json
   ottla consume orders --json -b kafka:9092 | ottla produce orders --json`;
 
@@ -22,10 +23,20 @@ function addHeader(text: string, earlier?: Pair[]): Pair[] {
   return pairs('--header', 'source=shop')(intact('--header', text), earlier);
 }
 
+function onlyFile(path: string, earlier: string | undefined): string {
+  if (earlier === undefined) return path;
+  throw badSetting('--file takes one file; run the command once for each.');
+}
+
 export function produceCommand(streams: Streams): Command {
   return clientCommand('produce', 'read one JSON record a line, as consume --json prints them')
-    .description('send each line of standard input to a topic')
+    .description('send each line of standard input to a topic, or a file as one record')
     .argument('<topic>', 'its name', parseTopic)
+    .addOption(
+      new Option('--file <path>', 'send this file as one record, byte for byte; - is standard input')
+        .argParser(onlyFile)
+        .conflicts(['json', 'keySeparator']),
+    )
     .option('-k, --key <key>', 'the key of every record', (text) => intact('--key', text))
     .addOption(
       new Option('--key-separator <text>', 'what ends the key at the start of each line; \\t is a tab')
@@ -37,6 +48,12 @@ export function produceCommand(streams: Streams): Command {
       '-p, --partition <number>',
       "(default: by Kafka's hash of the key, or each in turn)",
       parsePartition,
+    )
+    .addOption(
+      new Option(
+        '--keep-partitions',
+        'with --json, put each record in the partition that it was read from',
+      ).conflicts('partition'),
     )
     .addHelpText('after', EXAMPLES)
     .action(connected(streams, async () => (await import('../client/produce.ts')).produce));

@@ -45,11 +45,12 @@ test('columns are added on request', async () => {
 
 test('a terminal gets escapes where a pipe gets the bytes', async () => {
   const { out, start } = await serve();
-  const bytes = Buffer.concat([Buffer.from('\x1b[2Jé\u009b\n'), Buffer.from([0x41, 0x9b, 0x07, 0x0a])]);
-  await out(['produce', 't', '-k', 'a\tb', '-H', '\x07=\r'], bytes);
+  const values = [Buffer.from('\x1b[2Jé\u009b'), Buffer.from([0x41, 0x9b, 0x07])];
+  for (const value of values)
+    await out(['produce', 't', '--file', '-', '-k', 'a\tb', '-H', '\x07=\r'], value);
   const piped = start('consume t');
   await piped.ended;
-  expect(piped.bytes()).toEqual(bytes);
+  expect(piped.bytes()).toEqual(Buffer.concat(values.flatMap((value) => [value, Buffer.from('\n')])));
 
   const shown = async (words) => (await start(words, { isTTY: true }).ended).stdout;
   const front = '\\u0007=\\u000d\ta\\u0009b\t';

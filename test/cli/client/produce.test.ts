@@ -1,6 +1,8 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
+import { temporaryDirectory } from '../support.ts';
 import { jsonLines, serve } from './support.ts';
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `${index}`);
@@ -11,6 +13,75 @@ test('each line is a record, whatever its ending and however the reads cut it', 
   const input = Readable.from([...bytes].map((byte) => Buffer.from([byte])));
   expect((await start('produce new', { input }).ended).stdout).toBe('Produced 4 records to new.\n');
   expect((await json('consume new')).map(({ value }) => value)).toEqual(['one', '', 'twö', 'last']);
+});
+
+test.each([1, 2, 100])('a lone CR ends a line, in reads of %i bytes', async (size) => {
+  const { start, lines } = await serve();
+  const reads = 'a\rb\r\r\nc\n\rd\r'.match(RegExp(`[^]{1,${size}}`, 'g')).map((text) => Buffer.from(text));
+  await start('produce t', { input: Readable.from(reads) }).ended;
+  expect(await lines('consume t')).toEqual(['a', 'b', '', 'c', '', 'd']);
+});
+
+const PROTOBUF = Buffer.from('0a036f2d3110b4bf01', 'hex');
+
+test.each([
+  ['Protobuf', PROTOBUF],
+  ['Protobuf that happens to be UTF-8', Buffer.from('0a036f2d311018', 'hex')],
+  ['UTF-16 without a BOM', Buffer.from('a\nb\n', 'utf16le')],
+  ['Latin-1', Buffer.from('tea\ncafé\n', 'latin1')],
+  ['Latin-1 whose last byte could start a character', Buffer.from('tea\ncafé', 'latin1')],
+])('input that is not text stores nothing, and --file is named: %s', async (_, input) => {
+  const { fails, json } = await serve();
+  expect(await fails('produce t', input)).toMatch(/it is not text .*--file.*Nothing was stored/);
+  expect(await json('topics')).toEqual([]);
+});
+
+test('a later read that is not text is withheld whole, and the message says where to go on', async () => {
+  const { fails, lines } = await serve();
+  const input = Readable.from([Buffer.from('a\nb\n'), Buffer.from('c\nd\n\0\n')]);
+  expect(await fails('produce t', input)).toMatch(/line 5: .*0x00.*Only the lines before line 3 were stored/);
+  expect(await lines('consume t')).toEqual(['a', 'b']);
+});
+
+test('with --key-separator, blank lines are passed over', async () => {
+  const { out, lines } = await serve();
+  await out('produce t --key-separator \\t', 'a\t1\n  \n\t\nb\t2\n\n\n');
+  expect(await lines('consume t --keys')).toEqual(['a\t1', '\t', 'b\t2']);
+});
+
+test('tabs, colours and a control character as the key separator are text', async () => {
+  const { out, json } = await serve();
+  await out('produce t --key-separator \x1f', 'k\x1f\x1b[31mred\t\x7f\n');
+  expect(await json('consume t')).toMatchObject([{ key: 'k', value: '\x1b[31mred\t\x7f' }]);
+});
+
+test('--file stores one record byte for byte, from a path or from standard input', async () => {
+  const { out, json } = await serve();
+  const file = path.join(temporaryDirectory(), 'order.pb');
+  writeFileSync(file, PROTOBUF);
+  expect(await out(['produce', 't', '--file', file, '-k', 'o-1', '-H', 'a=1'])).toBe(
+    'Produced 1 record to t.\n',
+  );
+  await out('produce t --file -', Readable.from([Buffer.from('\ufeffa\r'), Buffer.from('\nb\n')]));
+  await out('produce t --file -', '');
+  expect(await json('consume t')).toMatchObject([
+    { key: 'o-1', value: { base64: PROTOBUF.toString('base64') }, headers: { a: '1' } },
+    { key: null, value: '\ufeffa\r\nb\n' },
+    { key: null, value: '' },
+  ]);
+});
+
+test('a --file that cannot be stored is refused with the cause', async () => {
+  const { fails, lines } = await serve({ topics: { t: { config: { 'max.message.bytes': 200 } } } });
+  const mebibyte = Buffer.alloc(1024 * 1024);
+  const endless = new Readable({ read: () => endless.push(mebibyte) });
+  expect(await fails('produce t --file none.pb')).toMatch('"none.pb": no such file');
+  expect(await fails(['produce', 't', '--file', temporaryDirectory()])).toMatch('it is a directory');
+  expect(await fails('produce t --file -', 'x'.repeat(200))).toMatch('max.message.bytes of t is 200');
+  expect(await fails('produce t --file -', endless)).toMatch('over 100 MiB');
+  expect(await fails('produce t --file a --file b')).toMatch('--file takes one file');
+  expect(await fails('produce t --file - --json')).toMatch('cannot be used with');
+  expect(await lines('consume t')).toEqual([]);
 });
 
 test('a line is sent before the input ends', async () => {
@@ -49,7 +120,9 @@ test('flags set the key, headers and partition, also of JSON lines', async () =>
 });
 
 test('consume --json piped into produce --json copies every byte, null and time', async () => {
-  const { out, json, connected } = await serve({ topics: { from: 2, to: 2 } });
+  const { out, json, connected } = await serve({
+    topics: { from: 2, to: { partitions: 2, config: { 'retention.ms': -1 } } },
+  });
   const binary = Buffer.from([0xff, 0, 0x0a]);
   const messages = [
     {
@@ -62,7 +135,7 @@ test('consume --json piped into produce --json copies every byte, null and time'
     { partition: 1, timestamp: '7', key: null, value: '\ufeff{"a":\r\n1}' },
   ];
   await (await connected('producer')).send({ topic: 'from', messages });
-  await out('produce to --json', await out('consume from --json'));
+  await out('produce to --json --keep-partitions', await out('consume from --json'));
   const base64 = { base64: '/wAK' };
   const place = { topic: 'to', partition: 1 };
   expect(await json('consume to')).toEqual([
@@ -98,6 +171,10 @@ test.each([
   ['{"key":"k","value":"","headers":{"a":"1","a":"2"}}', /"a" twice/],
   ['{"key":"k","value":"","headers":[]}', /"headers" must be an object/],
   ['{"key":"k","value":"","timestamp":"now"}', /"timestamp" must be a whole number/],
+  ['{"key":"k","value":"","timestamp":1772366400}', /looks like seconds.*multiply it by 1000/],
+  ['{"key":"k","value":"","timestamp":1772366400.25}', /looks like seconds/],
+  ['{"key":"k","value":"","timestamp":1772366400000000}', /looks like microseconds/],
+  ['{"key":"k","value":"","headerOrder":"a"}', /"headerOrder" must be an array/],
   ['{"key":"k","value":"","partition":1}', /no partition 1, only 0/],
   ['{"value":""}', /compacted, so give each record a key/],
   [`{"key":"k","value":"${'x'.repeat(200)}"}`, /max\.message\.bytes of users is 200/],

@@ -1,0 +1,35 @@
+/** Reads the one record of `produce --file`. */
+import { createReadStream } from 'node:fs';
+import { quote } from '../../config/wording.ts';
+import { systemErrorCode, UserError } from '../../host/errors.ts';
+import { MAX_RECORD_BYTES } from './lines.ts';
+
+const FILE_PROBLEMS: Readonly<Record<string, string>> = {
+  ENOENT: 'no such file exists; check the path',
+  EISDIR: 'it is a directory; name one file in it',
+};
+
+/** `problem` is a clause with its fix. */
+export function badFile(path: string, problem: string): UserError {
+  const name = path === '-' ? 'standard input' : quote(path);
+  return new UserError('OTTLA_BAD_RECORD', `Cannot produce ${name}: ${problem}. Nothing was stored.`);
+}
+
+/** The path `-` is standard input. A pipe or a device has no size, so the bytes are counted as they come. */
+export async function readRecordFile(path: string, stdin: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let sizeBytes = 0;
+  try {
+    const input: AsyncIterable<Buffer> = path === '-' ? stdin : createReadStream(path);
+    for await (const chunk of input) {
+      sizeBytes += chunk.length;
+      if (sizeBytes > MAX_RECORD_BYTES) throw badFile(path, 'it is over 100 MiB long; split it');
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    const code = systemErrorCode(error);
+    if (code === undefined) throw error;
+    throw badFile(path, FILE_PROBLEMS[code] ?? `it cannot be read (${code}); check its permissions`);
+  }
+  return Buffer.concat(chunks);
+}
