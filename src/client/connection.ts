@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { formatAddress } from '../config/listeners.ts';
+import { formatAddress, isLoopback } from '../config/listeners.ts';
 import { messageOf, UserError } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
@@ -137,7 +137,24 @@ export class Connection {
     if (login) await this.#logIn(login).catch((error: unknown) => Promise.reject(this.#end(error as Error)));
   }
 
+  /**
+   * PLAIN and OAUTHBEARER send the secret itself. Each connection is judged by the address that it has reached, since
+   * a name can resolve to anything, and a broker on loopback can advertise one that is not.
+   */
+  #refuseCleartext({ mechanism }: Login): void {
+    const { tls, allowsCleartext } = this.#options.security;
+    if (tls || allowsCleartext || mechanism.startsWith('SCRAM')) return;
+    if (isLoopback(this.#socket.remoteAddress ?? '')) return;
+    const [secret, other] =
+      mechanism === 'PLAIN' ? ['password', ', choose a SCRAM with --mechanism'] : ['token', ''];
+    throw new UserError(
+      'OTTLA_CLEARTEXT_LOGIN',
+      `Not logging in to ${this.address} by ${mechanism}, since without TLS anyone on the network could read the ${secret}; add --tls or --ca-file${other}, or accept that with --allow-cleartext.`,
+    );
+  }
+
   async #logIn(login: Login): Promise<void> {
+    this.#refuseCleartext(login);
     const startMs = performance.now();
     const lifetimeMs = await logIn(this.address, login, (api, request) =>
       this.#send(api, request, this.#versionOf(api)),

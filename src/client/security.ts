@@ -4,6 +4,8 @@ import type { SecureContextOptions } from 'node:tls';
 export interface ClientSecurity {
   readonly tls?: ClientTls | undefined;
   readonly login?: Login | undefined;
+  /** Whether the user has asked for a password or a token to be sent without TLS, even beyond loopback. */
+  readonly allowsCleartext?: boolean;
 }
 
 export interface ClientTls {

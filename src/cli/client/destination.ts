@@ -48,6 +48,8 @@ export function destinationOf(
   const protocol = protocolIn(settings);
   const hasTls = protocol.endsWith('SSL') || flags.tls || flags.caFile !== undefined;
   const hasLogin = protocol.startsWith('SASL') || flags.user || flags.mechanism;
+  // Kafka's own default mechanism is Kerberos, so a file that names none has not asked for PLAIN.
+  const namesCleartext = protocol === 'SASL_PLAINTEXT' && settings.text('sasl.mechanism') !== undefined;
   const listed = isAddressTyped ? undefined : settings.text('bootstrap.servers');
   return {
     // As in Kafka's client, a protocol before an address says nothing.
@@ -57,6 +59,7 @@ export function destinationOf(
     security: {
       tls: hasTls ? tlsIn(settings) : undefined,
       login: hasLogin ? loginIn(settings, flags.user) : undefined,
+      allowsCleartext: flags.allowCleartext ?? namesCleartext,
     },
   };
 }

@@ -27,6 +27,7 @@ export interface ClientFlags {
   caFile?: string;
   user?: User;
   mechanism?: PasswordMechanism;
+  allowCleartext?: true;
   commandConfig?: string;
 }
 
@@ -63,6 +64,7 @@ export function clientCommand(name: string, jsonHelp = 'print one JSON object a 
     .option('--ca-file <file>', 'connect by TLS, and trust the certificates in this PEM file')
     .option('--user <name:password>', `log in. A bare name takes $${PASSWORD_VARIABLE}`, parseUser)
     .option('--mechanism <name>', `${PASSWORD_MECHANISMS.join(', ')} (default: PLAIN)`, parseMechanism)
+    .option('--allow-cleartext', 'send a password or a token without TLS, even to another machine')
     .option('--command-config <file>', "Kafka's client.properties, for TLS and the login; flags outrank it");
 }
 

@@ -1,13 +1,16 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { Socket } from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Cluster } from '../../../src/client/cluster.ts';
 import { loginIn } from '../../../src/client/login-settings.ts';
 import { scramExchange } from '../../../src/client/scram.ts';
 import { Settings } from '../../../src/config/settings.ts';
+import { brokerOn } from '../../support/broker.ts';
 import { ROOT, temporaryDirectory } from '../support.ts';
 import { failureOf, run, serve } from './support.ts';
 
@@ -45,6 +48,71 @@ test.each(['PLAIN', 'scram-sha-256', 'SCRAM-SHA-512'])(
     expect(failure).not.toContain('hunter2');
   },
 );
+
+/** The sockets stay on loopback. Those to this port only report an address beyond it. */
+function seemRemote(address) {
+  const port = Number(address.split(':')[1]);
+  const emit = Reflect.get(Socket.prototype, 'emit');
+  const spy = vi.spyOn(Socket.prototype, 'emit').mockImplementation(function (event, ...rest) {
+    if (event === 'connect' && this.remotePort === port)
+      Object.defineProperty(this, 'remoteAddress', { value: '192.0.2.7' });
+    return emit.call(this, event, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
+test('PLAIN goes beyond loopback without TLS only if that is asked for', async () => {
+  const { address, out, fails } = await serve({ users, topics });
+  seemRemote(address);
+  const cleartext = { 'security.protocol': 'SASL_PLAINTEXT' };
+  const jaas = { 'sasl.jaas.config': 'M required username="alice" password="secret";' };
+  const plain = { 'sasl.mechanism': 'PLAIN' };
+  for (const flags of [
+    ALICE,
+    [...ALICE, '--mechanism', 'PLAIN'],
+    [...ALICE, ...configFlags(plain)],
+    configFlags({ ...cleartext, ...jaas }),
+  ])
+    expect(await fails(['topics', ...flags])).toMatch(/Not logging in .* by PLAIN.*--tls.*--allow-cleartext/);
+  for (const flags of [
+    [...ALICE, '--allow-cleartext'],
+    [...ALICE, '--mechanism', 'SCRAM-SHA-256'],
+    configFlags({ ...cleartext, ...plain, ...jaas }),
+  ])
+    expect(await out(['topics', ...flags])).toMatch('orders');
+});
+
+test('PLAIN goes beyond loopback by TLS', async () => {
+  const { address, broker, out } = await serve({ tls: true, users, topics });
+  seemRemote(address);
+  expect(await out(['topics', ...ALICE, '--ca-file', saved(broker.ca)])).toMatch('orders');
+});
+
+test('a bearer token is held back as a password is', async () => {
+  const { address } = await serve({ users });
+  const port = Number(address.split(':')[1]);
+  seemRemote(address);
+  const login = tokenLogin('unsecuredLoginStringClaim_sub=alice');
+  await expect(Cluster.connect([{ host: '127.0.0.1', port }], { login })).rejects.toThrow(
+    'could read the token',
+  );
+});
+
+test('a broker on loopback cannot send the password on to an address that it advertises', async () => {
+  const remote = await serve({ users, topics });
+  const config = {
+    listeners: 'SASL_PLAINTEXT://127.0.0.1:0',
+    'advertised.listeners': `SASL_PLAINTEXT://${remote.address}`,
+  };
+  const { broker } = await brokerOn({
+    users: new Map(Object.entries(users)),
+    topics: { orders: {} },
+    overrides: config,
+  });
+  seemRemote(remote.address);
+  const consuming = run(['consume', 'orders', ...ALICE, '-b', `127.0.0.1:${broker.addresses[0].port}`]);
+  expect(await failureOf(consuming)).toContain(`Not logging in to ${remote.address}`);
+});
 
 test('a bare name takes its password from the environment', async () => {
   vi.stubEnv('OTTLA_PASSWORD', 'secret');
