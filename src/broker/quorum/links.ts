@@ -27,6 +27,8 @@ function diallingOf(
   const security = {
     tls: tlsVersions && { ...tlsIn(settings), versions: tlsVersions },
     login: jaasOptions && loginWith(settings, jaasOptions),
+    // The broker's settings name both the listener's protocol and the mechanism.
+    allowsCleartext: true,
   };
   return { security, clientId: `ottla-${nodeId}`, silenceMs };
 }
