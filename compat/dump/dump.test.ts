@@ -247,13 +247,25 @@ test.each(Object.entries(CASES))("the output equals Kafka's for %s", async (name
     ...(each.bare ? [[...paths, ...each.bare]] : []),
   ];
   for (const args of runs) {
-    const { stdout, stderr, exitCode } = await runCommand(process.execPath, [CLI, 'dump', ...args]);
+    const { stdout, stderr, exitCode } = await runCommand(process.execPath, [
+      CLI,
+      'dump',
+      '--show-secrets',
+      ...args,
+    ]);
     const [ours, kafkas] = [stdout.split('\n'), expected.split('\n')];
     const differing = kafkas.findIndex((line, index) => line !== ours[index]);
     expect(ours[differing], `line ${differing + 1}`).toBe(kafkas[differing]);
     expect(ours).toHaveLength(kafkas.length);
     expect(exitCode, stderr).toBe(each.exitCode ?? 0);
   }
+});
+
+test("without --show-secrets, the output differs from Kafka's only by the SCRAM credential", async () => {
+  const { stdout } = await runCommand(process.execPath, [CLI, 'dump', ...pathsOf(CASES.metadata!)]);
+  const kafkas = readFileSync(join(scratch, 'metadata'), 'utf8');
+  expect(stdout).toContain('"storedKey":"[hidden]"');
+  expect(stdout).toBe(kafkas.replace(/"(salt|storedKey|serverKey)":"[^"]*"/g, '"$1":"[hidden]"'));
 });
 
 test('the workload rolled a segment, and no file that Kafka wrote counts as damaged', async () => {

@@ -258,7 +258,8 @@ function isPublic(definition: Definition | undefined): definition is Definition 
   return definition !== undefined && definition.type !== SettingType.PASSWORD;
 }
 
-function shownText(name: string, text: string): string | null {
+/** A broker setting's text, as it may be shown. Null for a secret. */
+export function shownText(name: string, text: string): string | null {
   if (!isPublic(brokerDefinition(name))) return null;
   // A URL can have a password before its host.
   return name.endsWith('.url') ? text.replace(/\/\/[^/]*@/, '//[hidden]@') : text;

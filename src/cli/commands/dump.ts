@@ -1,9 +1,10 @@
 import { Command, Option } from 'commander';
 import { badSetting, quote } from '../../config/wording.ts';
 
-/** All but `json` are kafka-dump-log.sh's. */
+/** All but `json` and `showSecrets` are kafka-dump-log.sh's. */
 export interface DumpFlags {
   json?: true;
+  showSecrets?: true;
   files?: string[];
   printDataLog?: true;
   deepIteration?: true;
@@ -51,6 +52,7 @@ export function dumpCommand(): Command {
     .description('print the files of a data directory; it needs no broker, and changes nothing')
     .argument('[path...]', 'files, partition directories or data directories')
     .option('--json', 'print one JSON object a line, with keys, values and headers')
+    .option('--show-secrets', "print the metadata log's passwords and SCRAM keys in place of [hidden]")
     .option('--files <a,b>', "print just what Kafka's tool does: no decoder is picked for you", addFiles)
     .option('--print-data-log', 'print each record with its key and value')
     .option('--deep-iteration', 'print each record without them')

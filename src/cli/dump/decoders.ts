@@ -26,12 +26,14 @@ export type Contents =
       readonly inPlaceOf: 'key' | 'payload';
       /** Unset for a record that may be sound, and only newer than we are. */
       readonly problem?: string;
+      /** Its bytes may hold a secret, so they are not shown either. */
+      readonly isHidden?: true;
     };
 
 export type Decoder = (record: LogRecord) => Contents;
 
 const NO_BYTES = Buffer.alloc(0);
-const METADATA_FRAME_VERSION = 1;
+export const METADATA_FRAME_VERSION = 1;
 
 const TRANSACTION_STATES = [
   'Empty',

@@ -39,6 +39,7 @@ function logReader(heading: string | undefined, ownTopic?: string): FileReader {
     yield* readLog(
       open,
       picksDecoder ? { ...options, decoder, showsRecords: true, showsContents: true } : options,
+      topic === '__cluster_metadata',
     );
   };
 }

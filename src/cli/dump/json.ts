@@ -6,6 +6,7 @@ import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
 import type { Part } from './decoders.ts';
 import type { Entry, RecordEntry } from './entries.ts';
 import { codecOf, deleteHorizonOf, firstSequenceOf, timestampTypeOf } from './fields.ts';
+import { HIDDEN } from './secrets.ts';
 
 /** jq and JavaScript would round a larger number, so it becomes a string. */
 function int64(value: bigint): number | string {
@@ -51,7 +52,8 @@ function recordObject({ record, control, contents }: RecordEntry, file: string):
   if (control)
     return { type: 'control', file, offset, timestamp, control: control.name, value: jsonOf(control.data) };
   // What no decoder could read is shown as it is stored.
-  const { key, value } = contents && 'key' in contents ? contents : record;
+  const stored = contents && 'isHidden' in contents ? { key: null, value: HIDDEN } : record;
+  const { key, value } = contents && 'key' in contents ? contents : stored;
   const headers = record.headers.map((header) => ({ key: header.key, value: jsonOf(header.value) }));
   return { type: 'record', file, offset, timestamp, key: jsonOf(key), value: jsonOf(value), headers };
 }

@@ -10,6 +10,7 @@ import { readControl } from './control.ts';
 import { type Decoder, plainDecoder } from './decoders.ts';
 import { fault, type Finding, type OpenFile, readAt, type RecordEntry } from './entries.ts';
 import type { DumpOptions } from './options.ts';
+import { hidingSecrets } from './secrets.ts';
 import { nextIntactBatch } from '../../storage/salvage.ts';
 
 /** A larger batch is loaded only for its records, and only once its CRC has vouched for its length. */
@@ -76,8 +77,14 @@ function offsetProblem(batch: RecordBatch, previousOffset: number): string | und
   return `offset ${batch.lastOffset} follows ${previousOffset}, so this batch or the one before has a wrong offset`;
 }
 
-export function* readLog(open: OpenFile, options: DumpOptions): Generator<Finding> {
-  const decoder = options.showsContents ? (options.decoder ?? plainDecoder()) : undefined;
+function decoderOf(options: DumpOptions, isMetadataFile: boolean): Decoder | undefined {
+  if (!options.showsContents) return undefined;
+  const decoder = options.decoder ?? plainDecoder();
+  return options.showsSecrets ? decoder : hidingSecrets(decoder, isMetadataFile);
+}
+
+export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: boolean): Generator<Finding> {
+  const decoder = decoderOf(options, isMetadataFile);
   const { sizeBytes } = open;
   const limit = Math.min(options.maxBytes ?? Infinity, sizeBytes);
   const scanFrom = (position: number): BatchScanner =>

@@ -15,6 +15,7 @@ export interface DumpOptions {
   readonly json: boolean;
   readonly showsRecords: boolean;
   readonly showsContents: boolean;
+  readonly showsSecrets: boolean;
   readonly skipsRecordMetadata: boolean;
   /** Undefined if the user named none. */
   readonly decoder: Decoder | undefined;
@@ -63,6 +64,7 @@ export function dumpOptions(operands: readonly string[], flags: DumpFlags): Dump
     json: flags.json ?? false,
     showsRecords: flags.deepIteration ?? showsContents,
     showsContents,
+    showsSecrets: flags.showSecrets ?? false,
     skipsRecordMetadata: flags.skipRecordMetadata ?? false,
     decoder,
     maxBytes: flags.maxBytes,
