@@ -1,7 +1,8 @@
+import { once } from 'node:events';
 import net from 'node:net';
 import { noteArrival, rushOfArrivals } from './arrivals.ts';
 import { BufferPool } from './buffer-pool.ts';
-import { systemErrorCode } from './errors.ts';
+import { systemError, systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
 import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-input.ts';
 import { SocketOutput } from './socket-output.ts';
@@ -56,7 +57,7 @@ export interface NetPaths {
 }
 
 /** An IPv4 client of a socket that is bound to `::` shows as `::ffff:127.0.0.1`. */
-const plainAddress = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');
+export const plainAddress = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');
 
 /** Node may keep encrypted bytes until the end of this turn of the loop, and the last reply can be among them. */
 function closeEncrypted(socket: net.Socket): void {
@@ -64,13 +65,35 @@ function closeEncrypted(socket: net.Socket): void {
   setImmediate(() => socket.destroy());
 }
 
+/** A program on this machine answers at once. Windows can take seconds to report that none does. */
+const PROBE_TIMEOUT_MS = 250;
+/** The addresses at which clients on this machine reach a port that is bound on all addresses. */
+const LOOPBACKS_OF: Readonly<Record<string, string[]>> = {
+  '0.0.0.0': ['127.0.0.1'],
+  '::': ['127.0.0.1', '::1'],
+};
+
+/** Whether some program accepts connections there. Nothing is sent to it. */
+function isAnswered(host: string, port: number): Promise<boolean> {
+  const socket = net.connect({ host, port, timeout: PROBE_TIMEOUT_MS });
+  return new Promise<boolean>((resolve) => {
+    // A socket that is given the very port which it dials connects to itself.
+    socket.on('connect', () => resolve(socket.localPort !== port));
+    socket.on('error', () => resolve(false));
+    // If the event loop was busy, the timer is due first, and the connection shows later in the same turn.
+    socket.on('timeout', () => setImmediate(() => resolve(false)));
+  }).finally(() => socket.destroy());
+}
+
 /** TCP, by the OS. */
 export class Net {
   readonly pool = new BufferPool();
   readonly #paths: NetPaths;
+  readonly #platform: NodeJS.Platform;
 
-  constructor(paths: NetPaths = { readsInPlace: true, loadSendfile }) {
+  constructor(paths: NetPaths = { readsInPlace: true, loadSendfile }, platform = process.platform) {
     this.#paths = paths;
+    this.#platform = platform;
   }
 
   /** The address to bind for a name: IPv4 first, as Java chooses. Undefined if the name does not resolve. */
@@ -86,22 +109,35 @@ export class Net {
     }
   }
 
-  listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
+  /**
+   * Every port of ours is bound here, HTTP ports too. It rejects with the system's error.
+   *
+   * Linux refuses to bind an address whose port another program holds on all addresses, as Docker does, and the other
+   * way round. macOS, the BSDs and Windows allow it, and the narrower socket then takes the other's clients. So there
+   * the port is dialled first, and one that answers counts as in use.
+   */
+  async bind(server: net.Server, address: string, port: number): Promise<void> {
+    if (this.#platform !== 'linux' && port !== 0) {
+      const hosts = LOOPBACKS_OF[address] ?? [address];
+      const answers = await Promise.all(hosts.map((host) => isAnswered(host, port)));
+      if (answers.includes(true)) throw systemError('EADDRINUSE', 'listen', `${address} port ${port}`);
+    }
+    await once(server.listen({ host: address, port, exclusive: true }), 'listening');
+  }
+
+  async listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
     const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
       noteArrival();
       accept(this.#accepted(socket));
     });
-    return new Promise((resolve, reject) => {
-      // Later errors are failed accepts, as when descriptors run out. They cost only that client its connection.
-      server.on('error', reject);
-      server.listen({ host: address, port, exclusive: true }, () =>
-        resolve({
-          address,
-          port: (server.address() as net.AddressInfo).port,
-          close: () => new Promise((closed) => server.close(() => closed())),
-        }),
-      );
-    });
+    // Once it listens these are failed accepts, as when descriptors run out. They cost only that client its connection.
+    server.on('error', () => {});
+    await this.bind(server, address, port);
+    return {
+      address,
+      port: (server.address() as net.AddressInfo).port,
+      close: () => new Promise((closed) => server.close(() => closed())),
+    };
   }
 
   #accepted(plain: net.Socket): Accepted {
