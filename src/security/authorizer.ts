@@ -21,6 +21,8 @@ const REASONS = {
   noRules: 'the resource has no rules, and allow.everyone.if.no.acl.found is off',
 } as const;
 
+type Client = Pick<Peer, 'principal' | 'remoteAddress'>;
+
 /** What one principal may do from one host. It reads the rules at each question, so it is never out of date. */
 export class Access {
   readonly #principal: string;
@@ -29,7 +31,7 @@ export class Access {
   readonly #isOpenWithoutRules: boolean;
   readonly #logger: Logger;
 
-  constructor(peer: Peer, acls: Acls, isOpenWithoutRules: boolean, logger: Logger) {
+  constructor(peer: Client, acls: Acls, isOpenWithoutRules: boolean, logger: Logger) {
     this.#principal = peer.principal;
     this.#host = spelledOut(peer.remoteAddress);
     this.#acls = acls;
@@ -108,9 +110,14 @@ export class Authorizer {
 
   /** Undefined for those who may do everything: super users, and the broker's own process. */
   accessOf(peer: Peer): Access | undefined {
+    return isInProcess(peer) ? undefined : this.accessOfClient(peer);
+  }
+
+  /** For a client that need not have a Kafka connection, such as one of HTTP. Undefined for a super user. */
+  accessOfClient(client: Client): Access | undefined {
     const { superUsers, isOpenWithoutRules } = this.#settings;
-    if (isInProcess(peer) || superUsers.has(peer.principal)) return undefined;
-    return new Access(peer, this.#acls, isOpenWithoutRules, this.#logger);
+    if (superUsers.has(client.principal)) return undefined;
+    return new Access(client, this.#acls, isOpenWithoutRules, this.#logger);
   }
 }
 

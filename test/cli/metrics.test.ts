@@ -3,6 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { expose } from '../../src/cli/metrics/exposition.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
@@ -46,6 +47,22 @@ test('/metrics counts what clients did, and /health says that they are served', 
   expect([health.status, await health.text()]).toEqual([200, 'ok\n']);
   expect((await fetch(`${origin}/other`)).status).toBe(404);
   expect((await fetch(`${origin}/health`, { method: 'POST' })).status).toBe(405);
+});
+
+test('a label has no control character, and different names keep different labels', () => {
+  const samples = ['\x1b[2J\r\0\x9b\u202e', '\\u001b', '\x1b'].map((group) => ({
+    labels: { group },
+    value: 1,
+  }));
+  expect(
+    expose([{ name: 'lag', type: 'gauge', help: '', samples }])
+      .split('\n')
+      .slice(2, -1),
+  ).toEqual([
+    'lag{group="\\\\u001b[2J\\\\u000d\\\\u0000\\\\u009b\\\\u202e"} 1',
+    'lag{group="\\\\u005cu001b"} 1',
+    'lag{group="\\\\u001b"} 1',
+  ]);
 });
 
 test('a taken metrics port is one line, and nothing is written', async () => {

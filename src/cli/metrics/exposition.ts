@@ -1,4 +1,5 @@
 /** Prometheus' text format, version 0.0.4. */
+import { escapeControls } from '../../config/wording.ts';
 
 export const CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
 
@@ -16,9 +17,17 @@ export interface Family {
   readonly samples: readonly Sample[];
 }
 
-/** The format has these three escapes and no others. */
+/**
+ * The format has escapes only for the backslash, the quote and the line feed. Clients choose a group's name, so any other
+ * control character is spelled out within the value, as `\u001b`. A backslash that would read as such a spelling is
+ * spelled out too, since two groups with one label would make a scraper drop samples.
+ */
 function escaped(value: string | number): string {
-  return String(value).replace(/[\\"\n]/g, (character) => (character === '\n' ? '\\n' : `\\${character}`));
+  return String(value)
+    .replace(/\\(?=u[\da-f]{4})/g, '\\u005c')
+    .split('\n')
+    .map((line) => escapeControls(line).replace(/[\\"]/g, '\\$&'))
+    .join('\\n');
 }
 
 function sampleLine(name: string, { suffix, labels, value }: Sample): string {

@@ -2,6 +2,7 @@
 import type { View } from '../../broker/view.ts';
 import { belongsTo, type Offsets } from '../../coordinator/group/offsets.ts';
 import type { Partition } from '../../replica/partition.ts';
+import type { Access } from '../../security/authorizer.ts';
 import type { Family, Sample } from './exposition.ts';
 
 function perPartition(view: View, measure: (partition: Partition) => number): Sample[] {
@@ -26,7 +27,16 @@ function* lags(view: View, offsets: Offsets): Iterable<Sample> {
   }
 }
 
-export async function gauges(view: View): Promise<Family[]> {
+/** As in Metadata and OffsetFetch, a user is shown only the topics and groups that it may describe. */
+function mayDescribe(access: Access, { labels: { topic, group } }: Sample): boolean {
+  return (
+    access.has('DESCRIBE', 'TOPIC', String(topic)) &&
+    (group === undefined || access.has('DESCRIBE', 'GROUP', String(group)))
+  );
+}
+
+/** `access` is undefined for one who may see everything. */
+export async function gauges(view: View, access: Access | undefined): Promise<Family[]> {
   const sizes = perPartition(view, ({ log }) =>
     log.segments.all.reduce((sum, each) => sum + each.sizeBytes, 0),
   );
@@ -39,7 +49,7 @@ export async function gauges(view: View): Promise<Family[]> {
       ),
     ),
   );
-  return [
+  const families: Family[] = [
     { name: 'ottla_log_size_bytes', type: 'gauge', help: "Bytes in a partition's segments.", samples: sizes },
     { name: 'ottla_log_end_offset', type: 'gauge', help: "A partition's high watermark.", samples: ends },
     {
@@ -49,4 +59,9 @@ export async function gauges(view: View): Promise<Family[]> {
       samples: lagsByShard.flat(2),
     },
   ];
+  if (!access) return families;
+  return families.map((family) => ({
+    ...family,
+    samples: family.samples.filter((sample) => mayDescribe(access, sample)),
+  }));
 }

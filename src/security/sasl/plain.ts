@@ -7,10 +7,12 @@ function digestOf(password: string): Buffer {
   return createHash('sha256').update(password).digest();
 }
 
-export function plain(passwords: ReadonlyMap<string, string>): Mechanism {
-  const digests = new Map([...passwords].map(([user, password]) => [user, digestOf(password)]));
-  const nobodys = digestOf('');
+/** It takes as long for an unknown user, whose `expected` is undefined. */
+export function isSamePassword(given: string, expected: string | undefined): boolean {
+  return timingSafeEqual(digestOf(given), digestOf(expected ?? '')) && expected !== undefined;
+}
 
+export function plain(passwords: ReadonlyMap<string, string>): Mechanism {
   function check(token: string): Step {
     const parts = token.split('\0', 4);
     if (parts.length !== 3) {
@@ -21,9 +23,9 @@ export function plain(passwords: ReadonlyMap<string, string>): Mechanism {
     if (user === '')
       return refused(undefined, 'no user name', 'Authentication failed: username not specified');
     if (password === '') return refused(user, 'no password', 'Authentication failed: password not specified');
-    const expected = digests.get(user);
-    if (!timingSafeEqual(digestOf(password), expected ?? nobodys) || !expected) {
-      const reason = expected ? 'wrong password' : 'unknown user';
+    const expected = passwords.get(user);
+    if (!isSamePassword(password, expected)) {
+      const reason = expected === undefined ? 'unknown user' : 'wrong password';
       return refused(user, reason, 'Authentication failed: Invalid username or password');
     }
     if (actingAs !== '' && actingAs !== user) return refusedProxy(user);
