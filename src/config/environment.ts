@@ -1,4 +1,5 @@
 import { isBrokerSetting, probablyMeant } from './broker-settings.ts';
+import { isClientSettingToo } from './client-names.ts';
 import { Rank, type Setting } from './settings.ts';
 import { badSetting, quote } from './wording.ts';
 
@@ -6,6 +7,10 @@ export type Environment = Record<string, string | undefined>;
 
 /** Kubernetes gives every pod a KAFKA_PORT once a service is named kafka, and KAFKA_HOST_NAME is as often a client's. */
 const NOT_FROM_VARIABLES = ['port', 'host.name'];
+
+/** Kafka's images read these, though they name no setting. */
+const IMAGE_VARIABLE =
+  /^KAFKA_(CREATE_TOPICS|KRAFT_CLUSTER_ID|SSL_(KEY|TRUST)STORE_FILENAME|SSL_(KEY|KEYSTORE|TRUSTSTORE)_CREDENTIALS)$/;
 
 /** Undefined if it is blank, which is what compose makes of an unset `${NAME}`. */
 export function readVariable(environment: Environment, variable: string): string | undefined {
@@ -32,14 +37,55 @@ function withoutCommands(variable: string, text: string, warnings: string[]): st
   return plain;
 }
 
+interface Variable {
+  readonly variable: string;
+  readonly prefix: string;
+  /** The setting that it would name. */
+  readonly name: string;
+}
+
+const BITNAMI_PREFIX = 'KAFKA_CFG_';
+
+function kafkaVariables(environment: Environment): Variable[] {
+  return Object.keys(environment)
+    .sort()
+    .flatMap((variable) => {
+      const [, prefix, suffix] = /^(KAFKA_(?:CFG_)?)(\w+)$/.exec(variable) ?? [];
+      return prefix && suffix ? { variable, prefix, name: settingName(suffix) } : [];
+    });
+}
+
+function namesSetting({ prefix, name }: Variable): boolean {
+  return isBrokerSetting(name) && (prefix === BITNAMI_PREFIX || !NOT_FROM_VARIABLES.includes(name));
+}
+
+/**
+ * The names of the variables that count, and of those that are left to an app. A shell often has an app's
+ * KAFKA_COMPRESSION_TYPE, so a name that clients use too counts only beside one that only brokers have. The Dockerfile
+ * sets KAFKA_LOG_DIRS, so in the image all of them count.
+ */
+export function sortVariables(environment: Environment): { applied: string[]; passedOver: string[] } {
+  const found = kafkaVariables(environment).filter(
+    (each) =>
+      (namesSetting(each) || IMAGE_VARIABLE.test(each.variable)) && readVariable(environment, each.variable),
+  );
+  const isForBroker = found.some(
+    ({ variable, prefix, name }) =>
+      prefix === BITNAMI_PREFIX || IMAGE_VARIABLE.test(variable) || !isClientSettingToo(name),
+  );
+  const names = found.map(({ variable }) => variable);
+  const clusterId = readVariable(environment, 'CLUSTER_ID') ? ['CLUSTER_ID'] : [];
+  return isForBroker
+    ? { applied: [...clusterId, ...names], passedOver: [] }
+    : { applied: clusterId, passedOver: names };
+}
+
 /** The broker settings among the variables. The others belong to apps and scripts, and their values are never read. */
 export function environmentSettings(environment: Environment, warnings: string[]): Setting[] {
   const settings: Setting[] = [];
-  for (const variable of Object.keys(environment).sort()) {
-    const [, prefix, suffix] = /^(KAFKA_(?:CFG_)?)(\w+)$/.exec(variable) ?? [];
-    if (prefix === undefined || suffix === undefined) continue;
-    const name = settingName(suffix);
-    const isBitnami = prefix === 'KAFKA_CFG_';
+  const { applied } = sortVariables(environment);
+  for (const { variable, prefix, name } of kafkaVariables(environment)) {
+    const isBitnami = prefix === BITNAMI_PREFIX;
     if (!isBrokerSetting(name)) {
       const meant = probablyMeant(name);
       if (meant !== undefined) {
@@ -51,8 +97,7 @@ export function environmentSettings(environment: Environment, warnings: string[]
       }
       continue;
     }
-    if (NOT_FROM_VARIABLES.includes(name) && !isBitnami) continue;
-    const text = readVariable(environment, variable);
+    const text = applied.includes(variable) ? readVariable(environment, variable) : undefined;
     if (text === undefined) continue;
     settings.push({
       name,

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePorts } from '../../compat/harness/broker.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
 import { rawClient } from '../support/broker.ts';
 import { node, ottla, ROOT, temporaryDirectory } from './support.ts';
 
@@ -41,4 +42,10 @@ test("the image's commands serve the compose example, outside a container", asyn
   run.child.kill();
   await run.ended;
   expect(await checkHealth()).toBe(1);
+});
+
+test('in the image, a name that clients use too counts by itself', () => {
+  const own = [...read('Dockerfile').matchAll(/^ENV (\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]);
+  const environment = { ...Object.fromEntries(own), KAFKA_COMPRESSION_TYPE: 'gzip' };
+  expect(resolveConfig({ environment }).get('compression.type')).toBe('gzip');
 });

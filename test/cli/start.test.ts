@@ -75,6 +75,20 @@ test('a file from Windows, variables and overrides all reach the broker', async 
   expect(output.stdout).not.toContain('hunter2');
 });
 
+test('the log names the variables that count and those that do not, without their values', async () => {
+  const app = { KAFKA_COMPRESSION_TYPE: 'snappy', KAFKA_SSL_KEY_PASSWORD: 'hunter2' };
+  const [alone, beside] = await Promise.all(
+    [app, { ...app, KAFKA_NODE_ID: '2' }].map((env) => serve(['--port', '0', '--memory'], { env })),
+  );
+  expect(alone.output.stdout).toMatch(
+    /Ignoring KAFKA_COMPRESSION_TYPE, KAFKA_SSL_KEY_PASSWORD, .*KAFKA_CFG_/,
+  );
+  expect(beside.output.stdout).toContain(
+    'Applying these variables: KAFKA_COMPRESSION_TYPE, KAFKA_NODE_ID, KAFKA_SSL_KEY_PASSWORD.',
+  );
+  expect(alone.output.stdout + beside.output.stdout).not.toMatch(/hunter2|snappy/);
+});
+
 test('each listener advertises its own address', async () => {
   const env = {
     KAFKA_LISTENERS: 'INSIDE://:0,OUTSIDE://:0',

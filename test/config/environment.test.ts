@@ -158,3 +158,43 @@ test.each([
 ])('a bad %s is refused under that name', (variable, value) => {
   expect(refusalOf({ environment: { [variable]: value } })).toMatch(new RegExp(`^${variable} `));
 });
+
+const APP_VARIABLES = {
+  KAFKA_COMPRESSION_TYPE: 'snappy',
+  KAFKA_COMPRESSION_GZIP_LEVEL: '9',
+  KAFKA_MESSAGE_MAX_BYTES: '1000',
+  KAFKA_FETCH_MAX_BYTES: '2000',
+  KAFKA_CONNECTIONS_MAX_IDLE_MS: '5',
+  KAFKA_REQUEST_TIMEOUT_MS: '1000',
+  KAFKA_CLUSTER_ID: 'lkc-1',
+  KAFKA_ZOOKEEPER_CONNECT: 'zookeeper:2181',
+  KAFKA_SSL_TRUSTSTORE_LOCATION: '/app/trust.jks',
+  KAFKA_SASL_JAAS_CONFIG: 'M required;',
+};
+const settingsIn = (config) =>
+  ['compression.type', 'message.max.bytes', 'connections.max.idle.ms'].map((name) => config.get(name));
+
+test.each([
+  {},
+  { KAFKA_COMPRESSION_TYPE: 'none' },
+  { KAFKA_PORT: '9092', KAFKA_LISTENERS: '', CLUSTER_ID: 'x' },
+])("names that clients use too are the app's, also beside %j", (more) => {
+  const config = resolve({ ...APP_VARIABLES, ...more });
+  expect(settingsIn(config)).toEqual(settingsIn(resolve({})));
+  expect(config.warnings).toEqual([]);
+});
+
+test.each([
+  { KAFKA_NODE_ID: '1' },
+  { KAFKA_CREATE_TOPICS: 'a' },
+  { KAFKA_SSL_CLIENT_AUTH: 'required' },
+  { KAFKA_SASL_ENABLED_MECHANISMS: 'PLAIN' },
+  { KAFKA_CFG_COMPRESSION_TYPE: 'snappy' },
+])('they count beside %j, which only a broker has', (more) => {
+  expect(settingsIn(resolve({ ...APP_VARIABLES, ...more }))).toEqual(['snappy', 1000, 5]);
+});
+
+test("an app's key store does not replace the throwaway certificate", () => {
+  const environment = { KAFKA_SSL_KEYSTORE_LOCATION: '/app/client.p12' };
+  expect(resolveConfig({ environment, tls: true }).listeners).toMatchObject([{ protocol: 'SSL' }]);
+});
