@@ -5,6 +5,7 @@ import type { Service, ServiceOptions } from '../../broker/service.ts';
 import type { BrokerConfig, TopicSpec } from '../../config/broker-config.ts';
 import { MOST_BROKERS } from '../../config/cluster.ts';
 import { parseMemorySize } from '../../config/memory-size.ts';
+import { sortVariables } from '../../config/environment.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
@@ -129,6 +130,16 @@ async function serveMetrics(config: BrokerConfig, port: number, logger: Logger):
   return MetricsServer.listen(config, port, logger);
 }
 
+/** Only the names, since a value may be a password. */
+function logVariables(logger: Logger): void {
+  const { applied, passedOver } = sortVariables(process.env);
+  if (applied.length > 0) logger.info(`Applying these variables: ${applied.join(', ')}.`);
+  if (passedOver.length > 0)
+    logger.info(
+      `Ignoring ${passedOver.join(', ')}, which clients use too; to set the broker's, write KAFKA_CFG_ in place of KAFKA_.`,
+    );
+}
+
 async function startLoggedBroker(
   config: BrokerConfig,
   seed: SeedTopic[] | undefined,
@@ -141,6 +152,7 @@ async function startLoggedBroker(
   const { realHost } = await import('../../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
+  logVariables(logger);
   const plant = seed && (await seeding(seed, config, logger));
   const ca = certificatesToTrust(config);
   if (flags.caOut !== undefined && !ca)
