@@ -25,6 +25,8 @@ const SOUND = [
   setting('listener.name.out.plain.sasl.jaas.config', `M required user_ann="${SECRET}";`),
   setting('ssl.keystore.key', SECRET),
   setting('a.plugin.token', SECRET),
+  setting('a.plugin.token', SECRET, BROKER ^ 1),
+  setting('a.plugin.password', SECRET, TOPIC),
   setting('sasl.oauthbearer.jwks.endpoint.url', `https://ann:${SECRET}@issuer.example/keys`),
   setting('log.retention.ms', '4242'),
   setting('retention.ms', '4343', TOPIC),

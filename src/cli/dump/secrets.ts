@@ -11,7 +11,8 @@ import type { Branch } from './tree.ts';
 /** As Kafka logs a password. */
 export const HIDDEN = '[hidden]';
 
-const BROKER_RESOURCE = 4;
+/** Topics, client metrics and groups. Any other type is a broker's, or may have been before it was damaged. */
+const OTHER_RESOURCES: readonly unknown[] = [2, 16, 32];
 const SECRET_NAME = /password|passphrase|secret|jaas|credential|keystore\.key/i;
 const SECRET_FIELDS = new Map([
   ['USER_SCRAM_CREDENTIAL_RECORD', ['salt', 'storedKey', 'serverKey']],
@@ -24,8 +25,8 @@ const decodeMetadata = STORED_DECODERS.__cluster_metadata;
 /** A broker's setting is shown as DescribeConfigs shows it, which takes one of unknown type for a plugin's password. */
 function shownSetting({ resourceType, name, value }: Branch): Branch[string] {
   if (typeof name !== 'string' || typeof value !== 'string') return null;
-  if (resourceType === BROKER_RESOURCE) return shownText(withoutListener(name), value) ?? HIDDEN;
-  return SECRET_NAME.test(name) ? HIDDEN : value;
+  if (OTHER_RESOURCES.includes(resourceType)) return SECRET_NAME.test(name) ? HIDDEN : value;
+  return shownText(withoutListener(name), value) ?? HIDDEN;
 }
 
 /** Undefined if the record has no secret. */
