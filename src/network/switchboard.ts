@@ -7,7 +7,8 @@ import type { Dispatch } from './dispatch.ts';
 interface Line {
   readonly from: number;
   readonly to: number;
-  readonly channel: LocalChannel;
+  /** Undefined once the line has ended. Its caller still holds the line, and must not keep a stopped node in memory. */
+  channel: LocalChannel | undefined;
   readonly waiting: Set<(error: Error) => void>;
 }
 
@@ -50,7 +51,7 @@ export class Switchboard {
     return {
       call: async (api, request, version) => {
         if (isClosed) throw unreachable('This node is stopping.');
-        if (!line || !this.#lines.has(line)) line = this.#connect(from, to);
+        if (!line?.channel) line = this.#connect(from, to);
         return this.#call(line, api, request, version);
       },
       close: () => {
@@ -92,7 +93,7 @@ export class Switchboard {
   ): Promise<Response> {
     const exchange = async (): Promise<Response> => {
       await this.transit(line.from, line.to);
-      if (!this.#lines.has(line)) throw lost(line);
+      if (!line.channel) throw lost(line);
       const response = await line.channel.call(api, request, version).catch((error: unknown) => {
         // As on a socket, whose sender hangs up when a reply's file is gone.
         throw systemErrorCode(error) === undefined ? error : lost(line);
@@ -111,7 +112,8 @@ export class Switchboard {
   #end(line: Line): void {
     this.#lines.delete(line);
     for (const reject of line.waiting) reject(lost(line));
-    line.channel.close();
+    line.channel?.close();
+    line.channel = undefined;
   }
 }
 
