@@ -62,19 +62,15 @@ export default [
       assert.deepEqual(partitionsOf(reply).map(valuesOf), [['a']]);
   }),
 
-  scenario(
-    'a fetch for one byte outwaits shorter fetches',
-    async (t) => {
-      const topic = await createLog(t);
-      const waiting = t
-        .connect()
-        .call(Fetch, 12, fetchRequest(topic, [{}], { minBytes: 1, maxWaitMs: FOREVER_MS }));
-      await fetch(t, topic, {}, { minBytes: 2, maxWaitMs: 400 });
-      await append(t, topic, [one]);
-      assert.deepEqual(partitionsOf(await waiting).map(valuesOf), [['a']]);
-    },
-    { strictOnly: 'the dev profile ends an idle fetch after about 100 ms' },
-  ),
+  scenario('a fetch for one byte outwaits shorter fetches', async (t) => {
+    const topic = await createLog(t);
+    const waiting = t
+      .connect()
+      .call(Fetch, 12, fetchRequest(topic, [{}], { minBytes: 1, maxWaitMs: FOREVER_MS }));
+    await fetch(t, topic, {}, { minBytes: 2, maxWaitMs: 400 });
+    await append(t, topic, [one]);
+    assert.deepEqual(partitionsOf(await waiting).map(valuesOf), [['a']]);
+  }),
 
   scenario("deleting its topic ends a fetch's wait", async (t) => {
     const topic = await createLog(t);

@@ -15,6 +15,9 @@ const MAX_WAITING_BYTES = 256 * 1024;
 /** A connection whose requests have taken this long lets the others be served before its next. */
 const TURN_MS = 25;
 
+/** How a socket fails when the client's side has closed it with bytes unread, as when its process is killed. */
+const CLIENT_CLOSE_CODES = new Set<string | undefined>(['ECONNRESET', 'EPIPE']);
+
 const noReply = (): Reply => [];
 
 /** Gives the way into the broker for a new connection: on a SASL listener, that leads through a login. */
@@ -95,6 +98,8 @@ export class Connection implements Receiver, Holder {
         );
       else this.#context.logger.debug(fields, 'Lost a client');
     }
+    if (error && !this.peer.isClosed)
+      this.peer.isClosedByBroker = !CLIENT_CLOSE_CODES.has(systemErrorCode(error));
     try {
       this.peer.close();
     } catch (bug) {
@@ -105,6 +110,7 @@ export class Connection implements Receiver, Holder {
 
   close(): void {
     this.#isAborted = true;
+    if (!this.peer.isClosed) this.peer.isClosedByBroker = true;
     this.#nextTurn?.cancel();
     this.#socket.output.flush();
     this.#socket.close();

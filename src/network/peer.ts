@@ -6,6 +6,8 @@ export interface Peer {
   /** Who the client has proved to be, as `User:alice`. */
   readonly principal: string;
   readonly isClosed: boolean;
+  /** The broker closed the connection, or the network lost it. That says nothing of whether the client still runs. */
+  readonly isClosedByBroker: boolean;
   /** The connection's next request is left unread until this long after the reply to the present one. */
   mute(delayMs: number): void;
   /** Calls the listener once the connection is closed, never before this returns. The result cancels that. */
@@ -30,6 +32,8 @@ export class OwnedPeer implements Peer {
   principal = ANONYMOUS;
   /** What `mute` has asked for. The owner resets it. */
   muteMs = 0;
+  /** The owner sets it before `close`. */
+  isClosedByBroker = false;
   readonly #listeners = new Set<() => void>();
   #isClosed = false;
 

@@ -106,18 +106,3 @@ test('an idle connection is closed after connections.max.idle.ms, and a used one
   await idle.closed;
   expect((await client.call(ApiVersions, 0, {})).errorCode).toBe(0);
 });
-
-test.each([
-  ['the dev profile', false, 100],
-  ['--strict', true, 5000],
-])('an idle fetch waits as long as %s says', async (_, strict, waitMs) => {
-  const clock = new ManualClock();
-  const { client } = await brokerOn({ clock, strict, topics: { t: {} } });
-  const idleTimers = clock.pendingTimers;
-  const fetched = client.fetch('t', 0, { minBytes: 1, maxWaitMs: 5000 });
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers + 1));
-  clock.advance(waitMs - 1);
-  expect(clock.pendingTimers).toBe(idleTimers + 1);
-  clock.advance(1);
-  expect((await fetched).records).toHaveLength(0);
-});

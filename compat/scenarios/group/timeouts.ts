@@ -158,6 +158,6 @@ export default [
       assertWaited(startMs, 6000);
       assert.equal((await describe(t, a.groupId)).groupState, 'CompletingRebalance');
     },
-    { ...WAITS, strictOnly: 'The dev profile evicts such a member at once.' },
+    WAITS,
   ),
 ];

@@ -4,12 +4,10 @@ import { refusal } from '../../protocol/errors.ts';
 import { Fetch, type FetchResponse } from '../../protocol/messages/fetch.ts';
 import { changeIn } from '../../replica/waiting.ts';
 import { type Context, handler } from '../handler.ts';
+import { noteFetch, noteSent, waitMsOf } from './members.ts';
 import { FetchRead } from './read.ts';
 import { byTopic, isNews, nameLeaders, remember } from './response.ts';
 import { throttleTimeOf } from './throttle.ts';
-
-/** In the dev profile. kafkajs lets its fetch run out before it disconnects, which takes 5 s against Kafka. */
-const IDLE_WAIT_MS = 100;
 
 /** The session epochs of a request that names all its partitions. Any other continues a session. */
 const SessionEpoch = { OPEN: 0, NONE: -1 } as const;
@@ -42,6 +40,7 @@ export const fetch = handler(Fetch, (request, context) => {
     const throttleTimeMs = read.quotaBytes === Infinity ? 0 : throttleTimeOf(responses, context);
     // A throttled reply is empty: it opens no session, and an open one keeps its news for the next reply.
     if (throttleTimeMs > 0) return { throttleTimeMs, sessionId: session?.id ?? 0 };
+    if (read.followerId < 0) noteSent(read, request, context);
     if (session) {
       for (const slot of listed) {
         remember(slot);
@@ -57,9 +56,12 @@ export const fetch = handler(Fetch, (request, context) => {
     };
   }
 
-  const isShortened = !node.config.strict && request.minBytes <= 1 && read.followerId < 0;
-  const waitMs = isShortened ? Math.min(request.maxWaitMs, IDLE_WAIT_MS) : request.maxWaitMs;
-  return read.attempt() || waitMs <= 0 ? respond() : waitForMore(read, waitMs, context).then(respond);
+  const isReady = read.attempt();
+  const client = read.followerId < 0 ? node.groups.deliveries?.readersOf(context.clientId) : undefined;
+  if (client) noteFetch(read, client, context);
+  if (isReady || request.maxWaitMs <= 0) return respond();
+  const waitMs = client ? waitMsOf(request, read, client, context) : request.maxWaitMs;
+  return waitForMore(read, waitMs, context).then(respond);
 });
 
 async function waitForMore(

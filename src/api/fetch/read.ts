@@ -1,4 +1,5 @@
 import type { FileRange } from '../../host/disk.ts';
+import { systemErrorCode } from '../../host/errors.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Subscription } from '../../network/fetch-sessions.ts';
@@ -7,6 +8,7 @@ import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
 import type { FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { Access } from '../../security/authorizer.ts';
+import type { Read } from '../../storage/segments.ts';
 import { accessOf } from '../access.ts';
 import { onceEach } from '../once-each.ts';
 import type { Context } from '../handler.ts';
@@ -20,6 +22,9 @@ export interface Slot {
   readonly isForbidden: boolean;
   answer: Init<PartitionData>;
   sentBytes: number;
+  /** What the last attempt that was not refused read from, and what it found there. */
+  partition: Partition | undefined;
+  read: Read | undefined;
 }
 
 /** One literal, since V8 gives `{ ...marks, records }` a new shape each time, and that slows all who read it. */
@@ -88,7 +93,15 @@ export class FetchRead {
       const topic = isForbidden ? undefined : found;
       const key =
         topic?.partitions[wanted.partition] ?? `${wanted.partition} ${numberOf(from.topic || from.topicId)}`;
-      slots.set(key, { subscription, topic, isForbidden, answer: {}, sentBytes: 0 });
+      slots.set(key, {
+        subscription,
+        topic,
+        isForbidden,
+        answer: {},
+        sentBytes: 0,
+        partition: undefined,
+        read: undefined,
+      });
     }
     const [known, unknown]: [Slot[], Slot[]] = [[], []];
     for (const [key, slot] of slots) (typeof key === 'string' ? unknown : known).push(slot);
@@ -117,6 +130,16 @@ export class FetchRead {
     }
     this.#isFirstAttempt = false;
     return hasNews || availableBytes >= Math.min(this.#request.minBytes, maxBytes);
+  }
+
+  /** An offset above all the records in the slot's answer. If the log cannot tell, its end stands in. */
+  sentEndOffset({ partition, read }: Slot): number {
+    try {
+      return read?.endOffset() ?? 0;
+    } catch (error) {
+      if (systemErrorCode(error) === undefined) throw error;
+      return partition?.log.endOffset ?? 0;
+    }
   }
 
   /** Fills the slot, and gives the bytes that count towards `minBytes`. Infinity means that waiting would bring nothing. */
@@ -158,6 +181,8 @@ export class FetchRead {
       isFollower,
     };
     const read = log.read(offset, limits, isCommittedOnly);
+    slot.partition = partition;
+    slot.read = read;
     slot.answer = answerOf(
       partition,
       read ? [read.range] : [],

@@ -6,6 +6,7 @@ import type { Peer } from '../../network/peer.ts';
 import type { Decision, Scheduler } from '../state-machine.ts';
 import type { ConsumerSettings } from './consumer/settings.ts';
 import type { TopicWatch } from './consumer/topics.ts';
+import type { Deliveries } from './deliveries.ts';
 import type { GroupRecord } from './records.ts';
 
 export type GroupDecision<Reply = void> = Decision<GroupRecord, Reply>;
@@ -19,6 +20,8 @@ export interface GroupContext {
   readonly settings: ConsumerSettings;
   readonly image: MetadataImage;
   readonly topics: TopicWatch;
+  /** Undefined under `--strict`. */
+  readonly deliveries: Deliveries | undefined;
   readonly scheduler: Scheduler<GroupRecord>;
   readonly random: Random;
   readonly logger: Logger;

@@ -13,6 +13,7 @@ import { type Refuse, runOn, Shards } from '../shards.ts';
 import { ConsumerSettings } from './consumer/settings.ts';
 import { TopicWatch } from './consumer/topics.ts';
 import type { Answer, Effect, GroupDecision } from './context.ts';
+import type { Deliveries } from './deliveries.ts';
 import { Groups } from './groups.ts';
 import { belongsTo } from './offsets.ts';
 import { type GroupRecord, groupRecordFormat, type OffsetRecord } from './records.ts';
@@ -24,6 +25,8 @@ export interface GroupCoordinatorOptions {
   readonly random: Random;
   readonly logger: Logger;
   readonly image: MetadataImage;
+  /** Undefined under `--strict`. */
+  readonly deliveries: Deliveries | undefined;
 }
 
 type Shard = Runner<GroupRecord, Groups>;
@@ -32,12 +35,14 @@ type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
 /** Keeps a state machine for each partition of `__consumer_offsets` that this node leads, and routes to them. */
 export class GroupCoordinator {
   readonly settings: ConsumerSettings;
+  readonly deliveries: Deliveries | undefined;
   readonly #options: GroupCoordinatorOptions;
   readonly #topics: TopicWatch;
   readonly #shards: Shards<GroupRecord, Groups>;
 
   constructor(options: GroupCoordinatorOptions) {
     this.#options = options;
+    this.deliveries = options.deliveries;
     this.settings = new ConsumerSettings(options.config, options.image, options.logger);
     this.#topics = new TopicWatch(options.image);
     this.#shards = new Shards(OFFSETS_TOPIC, options.image, (partition) => this.#load(partition));
@@ -136,8 +141,16 @@ export class GroupCoordinator {
   }
 
   #load(partition: Partition): Shard {
-    const { config, clock, image, random, logger } = this.#options;
-    const shared = { config, settings: this.settings, image, topics: this.#topics, random, logger };
+    const { config, clock, image, random, logger, deliveries } = this.#options;
+    const shared = {
+      config,
+      settings: this.settings,
+      image,
+      topics: this.#topics,
+      deliveries,
+      random,
+      logger,
+    };
     const maxBatchBytes = (): number => partition.log.config.maxMessageBytes;
     return new Runner(
       partition,

@@ -55,7 +55,7 @@ export class Groups implements StateMachine<GroupRecord> {
 
   /** Makes a classic group. The caller then writes the group's first record, and calls `dropIfUnwritten` if that fails. */
   create(groupId: string): ClassicGroup {
-    const group = new ClassicGroup(groupId, this.context);
+    const group = new ClassicGroup(groupId, this.context, this.offsets);
     this.#live.set(groupId, group);
     this.#expiry.start();
     return group;

@@ -130,14 +130,15 @@ describe('in the dev profile', () => {
     expect(await f.status()).toBe('PreparingRebalance 2');
   });
 
-  test('after a restart of the broker, members have five seconds to call again', async () => {
+  test('after a restart of the broker, a member has its whole session to call again', async () => {
     const f = dev();
     const [alive, dead] = [f.member(), f.member()];
     await f.settle(alive, dead);
     f.restart();
     const joining = f.member().join();
-    f.clock.advance(4999);
+    f.clock.advance(SESSION_MS - 1);
     expect(await f.status()).toBe('PreparingRebalance 3');
+    expect(f.warnings).toEqual([expect.stringContaining('evict'), expect.stringContaining('evict')]);
     expect(await alive.heartbeat()).toBe(27);
     f.clock.advance(1);
     expect((await alive.join()).members).toHaveLength(2);

@@ -11,6 +11,7 @@ import type { GroupMetadataValue } from '../../../protocol/messages/group-record
 import { timeOf } from '../../prefixed.ts';
 import type { Effect, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
+import type { Offsets } from '../offsets.ts';
 import type { ClassicGroupRecord } from '../records.ts';
 import { Session } from '../session.ts';
 import { groupTombstone } from '../tombstones.ts';
@@ -25,6 +26,12 @@ export type GroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' 
 const NEW_MEMBER_TIMEOUT_MS = 300_000;
 /** Clients choose the rebalance timeout, and one of 0 must not make a waiting group spin. */
 const SHORTEST_RETRY_MS = 100;
+/** An absent member's work may end by no request of its own, as when a transaction commits its offsets. */
+const ABSENCE_CHECK_MS = 250;
+
+/** A static member keeps its place for its next process. */
+const isReplaceable = ({ groupInstanceId, session }: Member): boolean =>
+  groupInstanceId === null && session.isAbandoned;
 
 export class ClassicGroup {
   readonly type = 'classic';
@@ -42,12 +49,17 @@ export class ClassicGroup {
   readonly #phaseEnd: Deadline;
   /** Set while a first rebalance waits for more members, so that starting many consumers takes only one. */
   #initialDelay: { leftMs: number; sawNewMember: boolean } | undefined;
+  /** Runs while a rebalance waits for a member that is absent. */
+  readonly #absenceCheck: Deadline;
+  readonly #offsets: Offsets;
 
-  constructor(id: string, context: GroupContext) {
+  constructor(id: string, context: GroupContext, offsets: Offsets) {
+    this.#offsets = offsets;
     this.id = id;
     this.context = context;
     this.#stateSinceMs = context.scheduler.nowMs();
     this.#phaseEnd = new Deadline(context.scheduler, () => this.#onPhaseEnd());
+    this.#absenceCheck = new Deadline(context.scheduler, () => this.#checkAbsent());
   }
 
   get state(): GroupState {
@@ -95,9 +107,9 @@ export class ClassicGroup {
         rebalanceTimeoutMs: rebalanceTimeout === -1 ? sessionTimeout : rebalanceTimeout,
       };
       const member = this.#enrol(each, { clientId, clientHost }, terms);
-      member.assignment = each.assignment;
+      member.assign(each.assignment, this, true);
       member.renewSession();
-      member.session.awaitReconnect();
+      member.session.markReloaded();
       if (member.memberId === stored.leader) this.roster.leader = member;
     }
     if (this.roster.size > this.context.config.get('group.max.size'))
@@ -107,15 +119,17 @@ export class ClassicGroup {
   close(errorCode: number): void {
     this.#enter('Dead');
     this.#phaseEnd.cancel();
+    this.#absenceCheck.cancel();
     this.roster.clear(errorCode);
   }
 
   /** Keeps a member id for the client that was just given it. */
   reserve(memberId: string, timeoutMs: number, peer: Peer): void {
-    const session = this.#newSession(null, () => {
+    const expired = (): Effect => {
       this.roster.removePending(memberId);
       return this.advance();
-    });
+    };
+    const session = new Session(this.context, { expired, disconnected: () => this.advance() });
     session.renew(timeoutMs);
     session.seenOn(peer);
     this.roster.addPending(memberId, session);
@@ -142,7 +156,8 @@ export class ClassicGroup {
       if (session.isAbandoned) this.roster.removePending(memberId);
     }
     // Also one that has joined: the new generation would only wait for its sync.
-    this.#evict((member) => member.session.isAbandoned, 'its connections closed');
+    this.#evict(isReplaceable, 'its connections closed');
+    this.#watchAbsent();
     if (this.#initialDelay || this.roster.pending.size > 0) return undefined;
     return this.roster.members().every((member) => member.join.isWaiting) ? this.#endJoins() : undefined;
   }
@@ -165,14 +180,12 @@ export class ClassicGroup {
     return this.roster.members().reduce((most, { terms }) => Math.max(most, terms.rebalanceTimeoutMs), 0);
   }
 
-  #newSession(groupInstanceId: string | null, expired: () => Effect): Session {
-    const isWatched = !this.context.config.strict && groupInstanceId === null;
-    const abandoned = isWatched ? () => this.#onAbandoned() : undefined;
-    return new Session(this.context.scheduler, { expired, abandoned });
-  }
-
   #enrol(identity: Identity, client: Client, terms: Terms): Member {
-    const session = this.#newSession(identity.groupInstanceId, () => this.#onExpired(member));
+    const session = new Session(
+      this.context,
+      { expired: () => this.#onExpired(member), disconnected: () => this.#onDisconnected() },
+      { clientId: () => client.clientId, committed: () => this.#offsets.of(this.id) },
+    );
     const member: Member = new Member(identity, client, terms, session);
     this.roster.add(member);
     return member;
@@ -282,11 +295,29 @@ export class ClassicGroup {
   }
 
   /** A settled group is left alone: the member may only be reconnecting, and nobody waits for it. */
-  #onAbandoned(): Effect {
+  #onDisconnected(): Effect {
     const evicted = this.#evict(
-      (member) => member.owesSync && member.session.isAbandoned,
+      (member) => member.owesSync && isReplaceable(member),
       'its connections closed',
     );
+    this.#watchAbsent();
     return evicted ? this.rebalance('a member went away before its sync') : this.advance();
+  }
+
+  #awaitedAbsent(): Member[] {
+    const isJoinDue = this.#state === 'PreparingRebalance';
+    return this.roster
+      .members()
+      .filter(({ session, owesSync }) => session.isAbsent && (isJoinDue || owesSync));
+  }
+
+  #watchAbsent(): void {
+    if (this.#awaitedAbsent().length > 0) this.#absenceCheck.set(ABSENCE_CHECK_MS);
+  }
+
+  #checkAbsent(): Effect {
+    for (const { session, memberId, groupInstanceId } of this.#awaitedAbsent())
+      session.reportIfAbsent(this.id, memberId, groupInstanceId !== null);
+    return this.#onDisconnected();
   }
 }

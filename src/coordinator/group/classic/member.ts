@@ -1,3 +1,4 @@
+import { classicAssignment } from '../../../protocol/classic-assignment.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { Init } from '../../../protocol/codec/schema.ts';
 import type { JoinGroupRequest, JoinGroupResponse } from '../../../protocol/messages/join-group.ts';
@@ -75,6 +76,19 @@ export class Member implements Identity {
   /** Opaque to the broker. Undefined if the member does not offer that protocol. */
   metadata(protocolName: string | null): Buffer | undefined {
     return this.terms.protocols.find(({ name }) => name === protocolName)?.metadata;
+  }
+
+  /** With `isReloaded`, the member had this assignment under an earlier coordinator. */
+  assign(
+    assignment: Buffer,
+    group: { readonly protocolType: string; readonly protocolName: string | null },
+    isReloaded: boolean,
+  ): void {
+    this.assignment = assignment;
+    const { outstanding } = this.session;
+    if (group.protocolType === 'consumer')
+      outstanding?.assign(classicAssignment(assignment), isReloaded, group.protocolName ?? '');
+    else if (assignment.length > 0) outstanding?.assignOpaque();
   }
 
   renewSession(): void {

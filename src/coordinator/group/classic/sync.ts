@@ -28,7 +28,7 @@ function storeAssignment(group: ClassicGroup, { assignments, generationId }: Syn
       }
       group.stabilize();
       for (const member of members) {
-        member.assignment = assignmentOf(member);
+        member.assign(assignmentOf(member), group, false);
         member.answerSync(syncReply(group, member));
       }
       return undefined;

@@ -25,10 +25,15 @@ export class ConsumerGroup {
   checkedAtChanges = -1;
   readonly #groups: Groups;
   readonly #presences = new Map<string, Presence>();
+  /** When the last of its records was applied, on the monotonic clock. */
+  #changedAtMs: number;
+  /** Kept between records, because finding the state takes a look at every member. */
+  #isStable: boolean | undefined;
 
   constructor(id: string, groups: Groups) {
     this.id = id;
     this.#groups = groups;
+    this.#changedAtMs = groups.context.scheduler.monotonicMs();
     this.stored = new StoredGroup(id);
     this.scanner = new PatternScanner(this.stored, groups.context);
   }
@@ -37,40 +42,62 @@ export class ConsumerGroup {
     return this.stored.state;
   }
 
+  /** For how long the group has been stable, with no change. */
+  get quietMs(): number {
+    this.#isStable ??= this.state === 'Stable';
+    return this.#isStable ? this.#groups.context.scheduler.monotonicMs() - this.#changedAtMs : 0;
+  }
+
   presence(memberId: string): Presence | undefined {
     return this.#presences.get(memberId);
   }
 
-  /** The members without a static place whose connections have all closed. */
+  /** The members without a static place whose clients have closed their connections with no work in hand. */
   abandoned(): string[] {
     return [...this.#presences.keys()].filter(
-      (memberId) => this.presence(memberId)?.isAbandoned && !this.#isStatic(memberId),
+      (memberId) => !this.#isStatic(memberId) && this.presence(memberId)?.session.isAbandoned,
     );
+  }
+
+  /** A member has joined, and gets none of the partitions that absent members hold. */
+  reportAbsent(): void {
+    for (const [memberId, { session }] of this.#presences)
+      session.reportIfAbsent(this.id, memberId, this.#isStatic(memberId));
   }
 
   renew(memberId: string, peer?: Peer): void {
     const classic = this.stored.members.get(memberId)?.classicMemberMetadata;
     const timeoutMs = classic?.sessionTimeoutMs ?? this.#groups.context.settings.sessionTimeoutMs(this.id);
-    this.presence(memberId)?.renew(timeoutMs, peer);
+    const session = this.presence(memberId)?.session;
+    session?.renew(timeoutMs);
+    if (peer) session?.seenOn(peer);
   }
 
   /** After a replay. Every member gets a whole session to call again. */
   resume(): void {
     for (const memberId of this.stored.members.keys()) {
-      this.#enrol(memberId);
+      this.#enrol(memberId).markReloaded();
       this.#timeRevocation(memberId);
+      this.#noteAssignment(memberId, true);
     }
   }
 
   /** Keeps the deadlines in step with a record that was just applied. */
   follow({ part, key: { name: memberId }, value }: ConsumerRecord): void {
+    this.#changedAtMs = this.#groups.context.scheduler.monotonicMs();
+    this.#isStable = undefined;
     if (part === 'current') {
       this.#timeRevocation(memberId);
+      // A classic member that has not called yet comes from the classic group that this one has replaced.
+      const isClassic = Boolean(this.stored.members.get(memberId)?.classicMemberMetadata);
+      this.#noteAssignment(memberId, isClassic && !this.presence(memberId)?.session.isConnected);
     } else if (part === 'member' && value === null) {
       this.presence(memberId)?.end();
       this.#presences.delete(memberId);
     } else if (part === 'member' && !this.#presences.has(memberId)) {
       this.#enrol(memberId);
+    } else if (part === 'member') {
+      this.#noteAssignment(memberId, false);
     }
   }
 
@@ -88,15 +115,41 @@ export class ConsumerGroup {
     return this.stored.members.get(memberId)?.instanceId !== null;
   }
 
-  #enrol(memberId: string): void {
-    const presence = new Presence(this.#groups.context, {
-      evict: (reason) => this.#evict(memberId, reason),
-      isMissed: () =>
-        !this.#isStatic(memberId) && [...this.#presences.values()].some((each) => !each.isAbandoned),
-    });
+  #enrol(memberId: string): Presence {
+    const { context, offsets } = this.#groups;
+    const presence = new Presence(
+      context,
+      { evict: (reason) => this.#evict(memberId, reason), absent: () => this.#onAbsent(memberId) },
+      {
+        clientId: () => this.stored.members.get(memberId)?.clientId ?? '',
+        committed: () => offsets.of(this.id),
+      },
+    );
     this.#presences.set(memberId, presence);
     this.renew(memberId);
-    presence.awaitReconnect();
+    return presence;
+  }
+
+  #noteAssignment(memberId: string, isReloaded: boolean): void {
+    const outstanding = this.presence(memberId)?.session.outstanding;
+    if (!outstanding) return;
+    const { assigned, revoking } = this.stored.progressOf(memberId);
+    const held = [...assigned, ...revoking].flatMap(([topicId, epochs]) => {
+      const topic = this.#groups.context.image.topicById(topicId)?.name;
+      return topic === undefined ? [] : { topic, partitions: epochs.keys() };
+    });
+    const assignor = this.stored.members.get(memberId)?.classicMemberMetadata?.supportedProtocols[0]?.name;
+    outstanding.assign(held, isReloaded, assignor);
+  }
+
+  /** An absent member is left alone unless another is there to take its partitions. */
+  #onAbsent(memberId: string): Effect {
+    const session = this.presence(memberId)?.session;
+    if (![...this.#presences.values()].some((each) => each.session.isConnected)) return undefined;
+    const isStatic = this.#isStatic(memberId);
+    if (!isStatic && session?.isAbandoned) return this.#evict(memberId, 'its connections closed');
+    session?.reportIfAbsent(this.id, memberId, isStatic);
+    return undefined;
   }
 
   #timeRevocation(memberId: string): void {

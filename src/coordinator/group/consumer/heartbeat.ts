@@ -70,17 +70,18 @@ function takeStaticPlace(draft: Draft, live: ConsumerGroup | undefined, request:
   const isFree =
     group.progressOf(holderId).epoch === AWAY_EPOCH ||
     group.members.get(holderId)?.classicMemberMetadata ||
-    live?.presence(holderId)?.isAbandoned;
+    live?.presence(holderId)?.session.isAbandoned;
   if (!isFree) {
+    live?.presence(holderId)?.session.reportIfAbsent(group.id, holderId, true);
     throw new KafkaError(
       'UNRELEASED_INSTANCE_ID',
-      'A member with this instance id is still in the group. Close it, or wait for its session to end.',
+      'A member with this instance id is still in the group. Close it, or wait for its session to end. If its process has ended, run `ottla groups evict GROUP`.',
     );
   }
   draft.replace(holderId, request.memberId);
 }
 
-/** In the dev profile, a process that was killed and started again does not wait for its own ghost. */
+/** In the dev profile, a process that was killed with no work in hand and started again does not wait for its old session. */
 function evictAbandoned(draft: Draft, live: ConsumerGroup | undefined, joinerId: string): void {
   const ghosts = live?.abandoned().filter((memberId) => memberId !== joinerId) ?? [];
   if (ghosts.length > 0) draft.remove(ghosts);
@@ -182,12 +183,13 @@ export function heartbeat(
 
   const { epoch, assigned } = draft.group.progressOf(memberId);
   const isNews = isFull(request) || !isDeepStrictEqual(assigned, assignedBefore);
+  const quietMs = draft.records.length === 0 ? (live?.quietMs ?? 0) : 0;
   return {
     records: draft.records,
     reply: {
       memberId,
       memberEpoch: epoch,
-      heartbeatIntervalMs: settings.heartbeatIntervalMs(groupId, draft.group.members.size),
+      heartbeatIntervalMs: settings.heartbeatIntervalMs(groupId, draft.group.members.size, quietMs),
       assignment: isNews ? { topicPartitions: listOf(assignmentOf(assigned)) } : null,
     },
     settled(error) {
@@ -195,6 +197,7 @@ export function heartbeat(
       if (!group) return undefined;
       group.checkedAtChanges = changes;
       group.renew(memberId, caller.peer);
+      if (memberEpoch === JOIN_EPOCH) group.reportAbsent();
       group.scanner.refresh(memberId, metadataOffset, access);
       return undefined;
     },

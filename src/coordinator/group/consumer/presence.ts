@@ -1,6 +1,6 @@
-import type { Peer } from '../../../network/peer.ts';
 import type { Effect, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
+import type { Recipient } from '../outstanding.ts';
 import { Session } from '../session.ts';
 
 /** What a member may owe within its rebalance timeout. The last two are for members on the classic protocol. */
@@ -11,40 +11,30 @@ const ABSENCE_GRACE_MS = 2000;
 
 export interface PresenceEvents {
   readonly evict: (reason: string) => Effect;
-  /** Whether the dev profile should give this member's partitions to others, if it stays away. */
-  readonly isMissed: () => boolean;
+  /** In the dev profile, this is called every two seconds while the member has no connection. */
+  readonly absent: () => Effect;
 }
 
 /** The soft state of a member of a consumer group: the deadlines by which it is removed. */
 export class Presence {
+  readonly session: Session;
   readonly #scheduler: GroupContext['scheduler'];
   readonly #events: PresenceEvents;
-  readonly #session: Session;
   readonly #absence: Deadline;
   readonly #duties = new Map<Duty, Deadline>();
 
-  constructor({ scheduler, config }: GroupContext, events: PresenceEvents) {
+  constructor(context: GroupContext, events: PresenceEvents, member: Omit<Recipient, 'isConnected'>) {
+    const { scheduler } = context;
     this.#scheduler = scheduler;
     this.#events = events;
     this.#absence = new Deadline(scheduler, () => this.#onAbsent());
-    this.#session = new Session(scheduler, {
-      expired: () => events.evict('its session timed out'),
-      abandoned: config.strict ? undefined : () => this.#awaitReturn(),
-    });
+    const expired = (): Effect => events.evict('its session timed out');
+    this.session = new Session(context, { expired, disconnected: () => this.#awaitReturn() }, member);
   }
 
-  /** All its connections have closed. Never so under `--strict`. */
-  get isAbandoned(): boolean {
-    return this.#session.isAbandoned;
-  }
-
-  renew(timeoutMs: number, peer?: Peer): void {
-    this.#session.renew(timeoutMs);
-    if (peer) this.#session.seenOn(peer);
-  }
-
-  awaitReconnect(): void {
-    this.#session.awaitReconnect();
+  markReloaded(): void {
+    this.session.markReloaded();
+    if (this.session.isAbsent) this.#awaitReturn();
   }
 
   owes(duty: Duty): boolean {
@@ -67,12 +57,12 @@ export class Presence {
 
   /** The member could not be removed. What it still owes, or else its session, falls due again. */
   retry(delayMs: number): void {
-    this.#session.renew(delayMs);
+    this.session.renew(delayMs);
     for (const deadline of this.#duties.values()) deadline.set(delayMs);
   }
 
   end(): void {
-    this.#session.end();
+    this.session.end();
     this.#absence.cancel();
     for (const duty of this.#duties.keys()) this.release(duty);
   }
@@ -82,8 +72,8 @@ export class Presence {
   }
 
   #onAbsent(): Effect {
-    if (!this.isAbandoned) return undefined;
+    if (!this.session.isAbsent) return undefined;
     this.#awaitReturn();
-    return this.#events.isMissed() ? this.#events.evict('its connections closed') : undefined;
+    return this.#events.absent();
   }
 }

@@ -9,6 +9,8 @@ type Timing = 'session.timeout.ms' | 'heartbeat.interval.ms' | 'assignment.inter
 
 /** A member hears of a change only in a heartbeat's reply, so in the dev profile it asks this often. */
 const DEV_HEARTBEAT_INTERVAL_MS = 100;
+/** The interval grows to this while a group does not change, so that an idle member costs little. */
+const DEV_IDLE_HEARTBEAT_INTERVAL_MS = 1000;
 
 /** The settings of consumer groups: a group's own first, then the broker's, then the dev profile's. */
 export class ConsumerSettings {
@@ -38,8 +40,10 @@ export class ConsumerSettings {
   }
 
   /** A millisecond for each member keeps a large group to a thousand heartbeats a second. */
-  heartbeatIntervalMs(groupId: string, memberCount: number): number {
-    return this.#chosen(groupId, 'heartbeat.interval.ms', Math.max(DEV_HEARTBEAT_INTERVAL_MS, memberCount));
+  heartbeatIntervalMs(groupId: string, memberCount: number, quietMs: number): number {
+    const backedOffMs = Math.min(Math.floor(quietMs / 2), DEV_IDLE_HEARTBEAT_INTERVAL_MS);
+    const devMs = Math.max(DEV_HEARTBEAT_INTERVAL_MS, backedOffMs, memberCount);
+    return this.#chosen(groupId, 'heartbeat.interval.ms', devMs);
   }
 
   assignmentIntervalMs(groupId: string): number {

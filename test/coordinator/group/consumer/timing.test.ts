@@ -137,3 +137,35 @@ test('an assignor may be named by Kafka’s class, and a plugin is left out with
   await new TestConsumer(f, 'a').join();
   expect([(await described(f)).assignorName, f.warnings.length]).toEqual(['range', 1]);
 });
+
+test('in the dev profile, heartbeats slow down to 1 s while a group does not change, and speed up when it does', async () => {
+  const f = new Fixture(DEV);
+  const a = new TestConsumer(f, 'a');
+  await a.join();
+  const intervals = [];
+  for (let count = 0; count < 10; count++) {
+    intervals.push(a.intervalMs);
+    f.clock.advance(a.intervalMs);
+    await a.beat();
+  }
+  expect(intervals).toEqual([100, 100, 100, 150, 225, 337, 506, 759, 1000, 1000]);
+
+  const b = new TestConsumer(f, 'b');
+  await b.join();
+  f.clock.advance(5000);
+  await b.beat();
+  expect(b.intervalMs, 'while it waits for its partition').toBe(100);
+  await a.beat();
+  expect(a.intervalMs).toBe(100);
+});
+
+test('in the dev profile, a member that has not called since a restart keeps its whole session', async () => {
+  const f = new Fixture(DEV);
+  const [, b] = await settledPair(f);
+  f.restart();
+  await b.beat();
+  f.clock.advance(SESSION_MS - 1);
+  expect([await b.beat(), f.warnings.length]).toEqual(['3: orders-1', 1]);
+  f.clock.advance(1);
+  expect(await b.beat()).toBe('4: orders-0 orders-1');
+});
