@@ -38,6 +38,19 @@ export default [
     }
   }),
 
+  scenario('the Metadata that creates a deleted topic again still gives 3', async (t) => {
+    const topic = await t.createTopic();
+    assert.deepEqual(await remove(t, [{ name: topic.name }]), [0]);
+    // Kafka's broker learns of the deletion a moment after its reply.
+    await awaitGone(t, topic);
+    const { topics } = await t.call(Metadata, 12, {
+      topics: [{ name: topic.name }],
+      allowAutoTopicCreation: true,
+    });
+    assert.deepEqual([only(topics).errorCode, only(topics).partitions], [3, []]);
+    await t.awaitTopic(topic.name);
+  }),
+
   scenario('v6 deletes a topic by id and tells its name, and then gives 100', async (t) => {
     const topic = await t.createTopic();
     const { responses } = await t.call(DeleteTopics, 6, {

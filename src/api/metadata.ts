@@ -60,11 +60,18 @@ export const metadata = handler(Metadata, (request, context) => {
   const names = [...new Set(topics.map(({ name }) => name ?? ''))];
   const mayCreate = request.allowAutoTopicCreation && node.config.get('auto.create.topics.enable');
   const refused = access && refusalsOf(names, mayCreate, access, node);
+  // As in Kafka, the request that creates a deleted topic again is told that there is none. A client that checks its
+  // deletion would otherwise find the topic every time.
+  const deleted = new Map(
+    names
+      .filter((name) => node.deletedTopics.has(name))
+      .map((name) => [name, describeByName(name, request, context)]),
+  );
   const byName = (): Init<MetadataResponse> =>
     reply(
       request,
       context,
-      names.map((name) => refused?.get(name) ?? describeByName(name, request, context)),
+      names.map((name) => refused?.get(name) ?? deleted.get(name) ?? describeByName(name, request, context)),
     );
   const missing = mayCreate
     ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name) && !refused?.has(name))
