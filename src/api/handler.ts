@@ -12,6 +12,7 @@ import type { Api } from '../protocol/codec/schema.ts';
 import type { Replicas } from '../replica/replicas.ts';
 import type { Authorizer } from '../security/authorizer.ts';
 import type { Throttles } from '../security/throttles.ts';
+import type { DeletedTopics } from './deleted-topics.ts';
 
 /** The parts of a broker that requests act on. */
 export interface Node {
@@ -21,6 +22,7 @@ export interface Node {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly image: MetadataImage;
+  readonly deletedTopics: DeletedTopics;
   readonly replicas: Replicas;
   readonly fetchSessions: FetchSessions;
   /** Undefined when every client may do everything. */

@@ -1,6 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_ID, controllerConfig } from '../config/cluster.ts';
 import type { Controller } from '../controller/controller.ts';
+import { Deliveries } from '../coordinator/group/deliveries.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Channel } from '../network/channel.ts';
@@ -28,6 +29,7 @@ export class HostedController {
   readonly controller: Controller;
   readonly #options: HostedOptions;
   readonly #teardown: Teardown;
+  readonly #deliveries = new Deliveries();
   #isDisbanding = false;
 
   private constructor(options: HostedOptions, clusterId: string, controller: Controller, teardown: Teardown) {
@@ -80,6 +82,7 @@ export class HostedController {
       serve: (dispatch) => switchboard.plug(nodeId, dispatch),
       kafkaTopics: this.controller.kafkaTopics,
       deletedTopicIds: () => this.controller.deletedTopicIds(),
+      deliveries: this.#deliveries,
       isDisbanding: () => this.#isDisbanding,
       close() {
         if (isClosed) return;

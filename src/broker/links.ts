@@ -1,6 +1,7 @@
 import type { Handler } from '../api/handler.ts';
 import type { Remote } from '../controller/client.ts';
 import type { MetadataReader } from '../controller/metadata-reader.ts';
+import type { Deliveries } from '../coordinator/group/deliveries.ts';
 import type { BrokerState, MetadataImage, Topic } from '../metadata/image.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Dispatch } from '../network/dispatch.ts';
@@ -33,6 +34,8 @@ export interface Links {
   deletedTopicIds?(): ReadonlySet<Uuid>;
   /** Whether the whole cluster is stopping, so that there is nobody to hand over to. */
   isDisbanding?(): boolean;
+  /** In a local cluster: what all its nodes have sent to the members of groups. */
+  readonly deliveries?: Deliveries;
   readonly quorum?: QuorumLinks;
   /** It may be called twice. */
   close(): void;

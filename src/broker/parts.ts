@@ -1,4 +1,5 @@
 /** Starts the parts of a broker in order. No step waits on a timer. */
+import { DeletedTopics } from '../api/deleted-topics.ts';
 import type { Handler, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
@@ -8,6 +9,7 @@ import { ControllerClient } from '../controller/client.ts';
 import { MetadataFollower } from '../controller/metadata-follower.ts';
 import { embeddedReader } from '../controller/metadata-reader.ts';
 import { GroupCoordinator } from '../coordinator/group/coordinator.ts';
+import { Deliveries } from '../coordinator/group/deliveries.ts';
 import { TransactionCoordinator } from '../coordinator/transaction/coordinator.ts';
 import { systemErrorCode } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
@@ -123,7 +125,9 @@ export async function startParts(
   };
   const holds = new RetentionHolds(config, image, nodeId, links.kafkaTopics);
   const replicas: Replicas = new Replicas(store, image, config, holds, replication, onChange);
-  const groups = new GroupCoordinator({ config, clock, random, logger, image });
+  const deliveries = config.strict ? undefined : (links.deliveries ?? new Deliveries());
+  if (deliveries) teardown.push(deliveries.attach(replicas));
+  const groups = new GroupCoordinator({ config, clock, random, logger, image, deliveries });
   const nextProducerId = (): Promise<bigint> => client.nextProducerId();
   const transactions = new TransactionCoordinator({
     config,
@@ -141,6 +145,7 @@ export async function startParts(
     clock,
     logger: throttled(logger, clock),
     image,
+    deletedTopics: new DeletedTopics(),
     replicas,
     fetchSessions: new FetchSessions(config, clock, random),
     authorizer: authorizerOf(config, image, logger, clock),
@@ -225,6 +230,7 @@ export async function startParts(
 /** A coordinator's log that cannot be read fails a start. A broker that runs (`isPatient`) tries it again. */
 function applyChange(node: Node, topics: Topic[], isPatient: boolean): void {
   const { image, replicas, groups, transactions, logger } = node;
+  node.deletedTopics.topicsChanged(topics, image);
   const internal = topics.flatMap(({ name, id }) => {
     if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return [];
     return { id, coordinator: name === OFFSETS_TOPIC ? groups : transactions };
