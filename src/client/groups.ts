@@ -3,10 +3,12 @@ import { closestName, quote } from '../config/wording.ts';
 import { UserError } from '../host/errors.ts';
 import { classicAssignment } from '../protocol/classic-assignment.ts';
 import { ErrorCode } from '../protocol/errors.ts';
+import { EVICT_MEMBER_ID } from '../protocol/evict.ts';
 import type { TopicPartition } from '../protocol/messages/consumer-assignment.ts';
 import { ConsumerGroupDescribe } from '../protocol/messages/consumer-group-describe.ts';
 import { DeleteGroups } from '../protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../protocol/messages/describe-groups.ts';
+import { LeaveGroup } from '../protocol/messages/leave-group.ts';
 import { ListGroups } from '../protocol/messages/list-groups.ts';
 import type { Cluster } from './cluster.ts';
 import type { Connection } from './connection.ts';
@@ -60,7 +62,7 @@ export async function noSuchGroup(cluster: Cluster, group: string): Promise<User
 export function groupIsLive(group: string, action: string): UserError {
   return new UserError(
     'OTTLA_GROUP_IS_LIVE',
-    `Cannot ${action} group ${quote(group)} while it has members; stop its consumers first. One that was killed stays until its session times out.`,
+    `Cannot ${action} group ${quote(group)} while it has members; stop its consumers first. One that was killed stays until its session times out; on Ottla, ottla groups evict ends that at once.`,
   );
 }
 
@@ -104,6 +106,29 @@ export function findGroup(cluster: Cluster, group: string): Promise<Group | unde
     const found = (await consumerGroup(coordinator, group)) ?? (await classicGroup(coordinator, group));
     found?.members.sort((a, b) => compareNames(a.memberId, b.memberId));
     return found;
+  });
+}
+
+/** Ends the sessions of the members that have no connection, and gives their ids. Only Ottla can do this. */
+export function evictMembers(cluster: Cluster, group: string): Promise<string[]> {
+  return cluster.retrying(async () => {
+    const coordinator = await cluster.coordinator(group);
+    const request = { groupId: group, memberId: EVICT_MEMBER_ID, members: [{ memberId: EVICT_MEMBER_ID }] };
+    const reply = await coordinator.call(LeaveGroup, request);
+    const action = `evict members of group ${quote(group)}`;
+    // Before v3 the member's error is the reply's.
+    const outcome = reply.errorCode === ErrorCode.NONE ? sole(reply.members) : reply;
+    if (outcome.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) {
+      throw new UserError(
+        'OTTLA_REFUSED',
+        `Cannot ${action}: this broker is Apache Kafka or an older Ottla, which cannot tell which members have no connection. Nobody was removed; wait for their sessions to time out.`,
+      );
+    }
+    check(action, outcome);
+    return reply.members
+      .slice(1)
+      .map(({ memberId }) => memberId)
+      .sort(compareNames);
   });
 }
 

@@ -1,5 +1,5 @@
 import { commitMoves, lagsOf, planReset } from '../../client/group-offsets.ts';
-import { deleteGroup, findGroup, listGroups, noSuchGroup } from '../../client/groups.ts';
+import { deleteGroup, evictMembers, findGroup, listGroups, noSuchGroup } from '../../client/groups.ts';
 import type { Position } from '../../client/offsets.ts';
 import { quote } from '../../config/wording.ts';
 import { count } from '../verify/wording.ts';
@@ -43,6 +43,24 @@ export async function reset(session: Session<ResetFlags>, group: string): Promis
   if (!flags.dryRun) await commitMoves(cluster, group, moves);
   printRows(session, ['topic', 'partition', 'previous', 'offset'], moves);
   if (flags.dryRun && !flags.json) output.line('This was a dry run, and nothing has changed.');
+}
+
+export async function evict(session: Session, group: string): Promise<void> {
+  const { cluster, flags, output } = session;
+  if (!(await findGroup(cluster, group))) throw await noSuchGroup(cluster, group);
+  const evicted = await evictMembers(cluster, group);
+  const sentence =
+    evicted.length === 0
+      ? `Group ${quote(group)} has no member without a connection, so nobody was evicted.`
+      : `Evicted ${count(evicted.length, 'member')} of group ${quote(group)}.`;
+  printResult(session, { group, evicted }, sentence);
+  if (flags.json || evicted.length === 0) return;
+  output.line('');
+  printTable(
+    session,
+    ['memberId'],
+    evicted.map((memberId) => ({ memberId })),
+  );
 }
 
 export async function remove(session: Session, group: string): Promise<void> {

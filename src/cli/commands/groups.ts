@@ -19,6 +19,7 @@ Examples:
   ottla groups describe billing --json | jq .lag
   ottla groups reset billing --to earliest     read everything again
   ottla groups reset billing --to 2h --topic orders --dry-run
+  ottla groups evict billing                   stop waiting for a consumer that was killed
   ottla groups delete billing`;
 
 const load = (): Promise<typeof import('../client/groups.ts')> => import('../client/groups.ts');
@@ -57,5 +58,10 @@ export function groupsCommand(streams: Streams): Command {
     .description('delete a group that has no members, and its offsets')
     .argument('<group>', 'its name', parseGroup)
     .action(connected(streams, async () => (await load()).remove));
+  groups
+    .command('evict')
+    .description('end the sessions of members that have no connection')
+    .argument('<group>', 'its name', parseGroup)
+    .action(connected(streams, async () => (await load()).evict));
   return groups;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { ConsumerGroupHeartbeat } from '../../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
+import { wireMember } from '../../coordinator/group/wire-member.ts';
 import { jsonLines, serve } from './support.ts';
 
 /** `orders` has three records in partition 0, and one in partition 1. */
@@ -126,4 +127,30 @@ test("control characters in a group's name cannot break a table", async () => {
   await out(['groups', 'reset', 'a\n\x1b[2J', '--topic', 'audit', '--to', 'latest']);
   expect((await lines('groups'))[1]).toBe('a\\u000a\\u001b[2J  classic  Empty');
   expect(await json('groups')).toMatchObject([{ group: 'a\n\x1b[2J' }]);
+});
+
+test('evict ends the sessions of members without a connection, and of no others', async () => {
+  const { address, out, lines, json, fails } = await served();
+  const member = await wireMember(address);
+  await member.join();
+  await member.fetch(0);
+  expect(await out('groups evict billing')).toMatch('has no member without a connection');
+  await member.close();
+  expect(await fails('groups delete billing')).toMatch('ottla groups evict');
+  expect(await lines('groups evict billing')).toEqual([
+    'Evicted 1 member of group "billing".',
+    '',
+    'MEMBER-ID',
+    member.id,
+  ]);
+  expect(await json('groups evict billing')).toEqual([{ group: 'billing', evicted: [] }]);
+  expect(await json('groups')).toMatchObject([{ state: 'Empty' }]);
+  expect(await fails('groups evict biling')).toMatch('did you mean "billing"?');
+});
+
+test('evict says why it removes nobody on a broker that answers as Kafka does', async () => {
+  const { broker, out, fails } = await served();
+  await out('groups reset billing --topic orders --to 1');
+  broker.inject({ api: 'LeaveGroup', error: 'UNKNOWN_MEMBER_ID' });
+  expect(await fails('groups evict billing')).toMatch(/this broker is Apache Kafka.*Nobody was removed/);
 });
