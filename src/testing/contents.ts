@@ -1,4 +1,5 @@
 /** Records as users write and read them. */
+import { isUtf8 } from 'node:buffer';
 import { badOption, entriesOf, knownFields, wholeNumber, wrongType } from '../config/shapes.ts';
 import { quote } from '../config/wording.ts';
 import type { LogRecord } from '../protocol/records/batch.ts';
@@ -10,7 +11,7 @@ export const ENCODINGS = ['utf8', 'buffer'] as const;
 export type Encoding = (typeof ENCODINGS)[number];
 export type ShownRecord = StoredRecord<string | Buffer>;
 
-/** With `topic` and `offset`, which are ignored, what `records()` gave can be produced again. */
+/** With `topic` and `offset`, what `records()` gave can be produced again. */
 const FIELD_NAMES = ['key', 'value', 'headers', 'partition', 'timestamp', 'topic', 'offset'];
 
 /** A copy, since the caller may reuse its buffer before our turn comes. */
@@ -22,7 +23,7 @@ function bytesOf(what: string, content: unknown): Buffer | null {
   return Buffer.from(new Uint8Array(content.buffer, content.byteOffset, content.byteLength));
 }
 
-function messageOf(record: unknown, index: number): NewMessage {
+function messageOf(record: unknown, index: number, topic: string): NewMessage {
   const owner = `Record ${index}`;
   const of = (field: string): string => `The ${field} of record ${index}`;
   const fields = knownFields(
@@ -36,25 +37,29 @@ function messageOf(record: unknown, index: number): NewMessage {
     ([key, values]) =>
       [values].flat().map((value) => ({ key, value: bytesOf(of(`header ${quote(key)}`), value) })),
   );
+  const key = bytesOf(of('key'), fields.key);
+  const partition = wholeNumber(of('partition'), fields.partition, 0);
+  // Its partition in the topic that it was read from says nothing of where its key belongs in this one.
+  const isFromOtherTopic = fields.topic !== undefined && fields.topic !== topic;
   return {
-    key: bytesOf(of('key'), fields.key),
+    key,
     value: bytesOf(of('value'), fields.value),
     headers,
-    partition: wholeNumber(of('partition'), fields.partition, 0),
+    partition: key && isFromOtherTopic ? undefined : partition,
     timestamp: wholeNumber(of('timestamp'), fields.timestamp, -1),
   };
 }
 
-export function messagesOf(records: unknown): NewMessage[] {
+export function messagesOf(records: unknown, topic: string): NewMessage[] {
   if (!Array.isArray(records))
     throw wrongType('The list of records', records, "an array such as [{ value: 'paid' }]");
-  return Array.from(records, messageOf);
+  return Array.from(records, (record, index) => messageOf(record, index, topic));
 }
 
-/** It keeps nothing of the record's buffers. */
+/** It keeps nothing of the record's buffers. Bytes that are not UTF-8 stay bytes, since decoding would change them. */
 export function shown(topic: string, partition: number, record: LogRecord, encoding: Encoding): ShownRecord {
   const show = (bytes: Buffer | null): string | Buffer | null =>
-    bytes && (encoding === 'buffer' ? Buffer.from(bytes) : bytes.toString());
+    bytes && (encoding === 'buffer' || !isUtf8(bytes) ? Buffer.from(bytes) : bytes.toString());
   return {
     topic,
     partition,

@@ -1,11 +1,19 @@
 import { type Outage, refuseOutages, type View } from '../broker/view.ts';
+import { closestName, quote } from '../config/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
 import type { Consumers } from './consumers.ts';
-import { committedOffset, type GroupView, groupViewOf, type MemberView } from './group-view.ts';
+import {
+  committedOffset,
+  disconnectedCount,
+  type GroupView,
+  groupViewOf,
+  type MemberView,
+} from './group-view.ts';
 import { namesSeen, plain } from './names.ts';
 import { committedRecords, type Horizon } from './records.ts';
+import type { TopicMismatches } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
 
 /** Each is a clause for a message. They are worked out one by one, since a check needs only the first. */
@@ -18,9 +26,17 @@ export class GroupProgress {
   readonly #view: View;
   readonly #consumers: Consumers;
   readonly #horizon: Horizon;
+  readonly #mismatches: TopicMismatches;
   readonly #group: GroupView | undefined;
 
-  constructor(groupId: string, view: View, consumers: Consumers, horizon: Horizon) {
+  constructor(
+    groupId: string,
+    view: View,
+    consumers: Consumers,
+    horizon: Horizon,
+    mismatches: TopicMismatches,
+  ) {
+    this.#mismatches = mismatches;
     this.#groupId = groupId;
     this.#name = plain(groupId);
     this.#view = view;
@@ -51,12 +67,14 @@ export class GroupProgress {
     const group = `group ${this.#name}`;
     const outages = this.#outages(this.#topicsRead());
     if (outages.length > 0) return yield* outages.map(({ reason }) => reason);
-    if (!found || found.protocolType === '') {
-      const others = this.#view.groupIds().filter((each) => each !== this.#groupId);
+    // Consumers that assign their own partitions commit without joining.
+    const onlyCommits = found?.protocolType === '';
+    if (!found || (onlyCommits && (until !== 'caught-up' || this.#seemsMistyped()))) {
+      const others = this.#otherGroupIds();
       return yield `${group} never joined; groups seen: ${namesSeen(this.#groupId, others)}`;
     }
     const { state, protocolType, members } = found;
-    if (protocolType !== 'consumer')
+    if (protocolType !== 'consumer' && !onlyCommits)
       return yield `${group} is of type ${plain(protocolType)}, and no group of consumers`;
     const count = `${members.length} member${members.length === 1 ? '' : 's'}`;
     if (wanted !== undefined && members.length !== wanted)
@@ -69,17 +87,51 @@ export class GroupProgress {
     if (state === 'Empty' && this.#partitionsOf(this.#topicsRead()).length === 0)
       return yield `${group} has no member now, and no commit that shows what it reads`;
     if (state === 'Stable' && members.every(({ partitions }) => partitions.length === 0))
-      return yield `${group} was assigned no partition; check that its topics exist`;
-    yield* until === 'caught-up' ? this.#unread() : this.#unfetched(found);
+      return yield this.#mismatch() ?? `${group} was assigned no partition; check that its topics exist`;
+    if (until !== 'caught-up') return yield* this.#unfetched(found);
+    yield* this.#unread();
+    const mismatch = this.#mismatch();
+    if (mismatch) yield mismatch;
+  }
+
+  /** For a wait that has timed out. A member without a connection may be what holds the group up. */
+  *absences(): Reasons {
+    const count = disconnectedCount(this.#groupId, this.#view);
+    if (count === 0) return;
+    const [members, its] =
+      count === 1 ? ['1 member', 'its process has'] : [`${count} members`, 'their processes have'];
+    yield `group ${this.#name} keeps ${members} with no connection until the session times out; if ${its} ended, call evict(${quote(this.#groupId)})`;
   }
 
   /** For a wait on the records that this group's app may have been meant to write. */
   *suspicions(): Reasons {
     if (!this.#group?.members.length || this.#group.protocolType !== 'consumer') return;
+    yield* this.absences();
+    const mismatch = this.#mismatch();
+    if (mismatch) yield mismatch;
     for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
       const reason = this.#skippedIn(topic, partition) ?? this.#behindIn(topic, partition);
       if (reason) yield reason;
     }
+  }
+
+  #otherGroupIds(): string[] {
+    return this.#view.groupIds().filter((each) => each !== this.#groupId);
+  }
+
+  /** Its commits show no record read, as when a tool has made them, and there is a group of nearly the same name. */
+  #seemsMistyped(): boolean {
+    const partitions = this.#partitionsOf([...this.#topicsCommitted()]);
+    if (partitions.some(({ topic, partition }) => this.#committedIn(topic, partition))) return false;
+    return closestName(this.#groupId, this.#otherGroupIds()) !== undefined;
+  }
+
+  #mismatch(): string | undefined {
+    const view = this.#view;
+    const topicsOf = (groupId: string): string[] =>
+      new GroupProgress(groupId, view, this.#consumers, this.#horizon, this.#mismatches).#topicsRead();
+    const readByAnyone = (): Set<string> => new Set(view.groupIds().flatMap(topicsOf));
+    return this.#mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
   }
 
   *#unfetched({ members }: GroupView): Reasons {
@@ -156,7 +208,7 @@ export class GroupProgress {
     return undefined;
   }
 
-  /** Of its members, or else of those that it had last. */
+  /** Of its members, or else of those that it had last, or else those that it has committed in. */
   #topicsRead(): string[] {
     if (this.#group?.state === 'Stable') {
       const { members, subscribed } = this.#group;

@@ -1,6 +1,7 @@
 /** A group of either protocol, as the kit sees it. */
 import type { View } from '../broker/view.ts';
 import { subscribedTopics } from '../coordinator/group/classic/subscriptions.ts';
+import { disconnectedMembers } from '../coordinator/group/evict.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { classicAssignment } from '../protocol/classic-assignment.ts';
 import type { Uuid } from '../protocol/uuid.ts';
@@ -58,6 +59,11 @@ export function groupViewOf(groupId: string, view: View): GroupView | undefined 
   }));
   const { state, protocolType, isInInitialDelay } = group;
   return { state, protocolType, members, subscribed: subscribedTopics(group) ?? [], isInInitialDelay };
+}
+
+export function disconnectedCount(groupId: string, view: View): number {
+  const group = view.machineFor(groupId)?.get(groupId);
+  return group ? disconnectedMembers(group).length : 0;
 }
 
 export function committedOffset(

@@ -7,6 +7,7 @@ import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType
 import { certificatesToTrust } from '../config/trust.ts';
 import { Consumers } from './consumers.ts';
 import { type Encoding, ENCODINGS, messagesOf, type ShownRecord } from './contents.ts';
+import { evict } from './evict.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
@@ -17,6 +18,7 @@ import { Horizon } from './records.ts';
 import { DataSnapshot } from './snapshot.ts';
 import { Subject } from './subject.ts';
 import { catchUp, compact } from './time.ts';
+import { TopicMismatches } from './topic-mismatch.ts';
 import type { TestKit } from './types.ts';
 import { type Condition, DEFAULT_TIMEOUT_MS, timeoutHere, Waits } from './waits.ts';
 
@@ -38,18 +40,20 @@ export async function startWithKit(
 ): Promise<{ kit: BrokerWithKit; subject: Subject }> {
   const consumers: Consumers = new Consumers(() => subject.view);
   const horizon = new Horizon();
+  const mismatches = new TopicMismatches();
   const faults: Faults = new Faults((node) => subject.isUp(node));
   const waits: Waits = new Waits(() => (subject.checkOpen(), subject.view));
-  const observed = observer(consumers, waits.changed);
+  const observed = observer(consumers, mismatches, waits.changed);
   const subject: Subject = new Subject(
     options,
     { wrapHandler: (handler) => faults.wrap(observed(handler)) },
     waits.changed,
   );
   const addresses = addressesOf(await subject.start());
+  mismatches.beginTest(subject.view!);
 
   const progressOf = (groupId: string, view: View): GroupProgress =>
-    new GroupProgress(groupId, view, consumers, horizon);
+    new GroupProgress(groupId, view, consumers, horizon, mismatches);
 
   async function wait<T>(
     check: Condition<T>['check'],
@@ -118,8 +122,12 @@ export async function startWithKit(
     waitForRecords: waitForRecords as TestKit['waitForRecords'],
 
     async produce(topic, given) {
-      const [name, messages] = [required('The topic', topic), messagesOf(given)];
-      return subject.use((_, view) => appendRecords(view, name, messages));
+      const name = required('The topic', topic);
+      const messages = messagesOf(given, name);
+      return subject.use((_, view) => {
+        mismatches.produced(name);
+        return appendRecords(view, name, messages);
+      });
     },
 
     async waitForGroup(groupId, given) {
@@ -131,7 +139,7 @@ export async function startWithKit(
         progressOf(groupId, view).shortfalls({ until, members });
       await wait(
         (view) => shortfalls(view).next().done || undefined,
-        (view) => firstFew(shortfalls(view)),
+        (view) => [...firstFew(shortfalls(view)), ...progressOf(groupId, view).absences()],
         fields.timeoutMs,
       );
     },
@@ -141,22 +149,34 @@ export async function startWithKit(
       return subject.use((_, view) => progressOf(groupId, view).offsets());
     },
 
+    async evict(groupId) {
+      required('The group id', groupId);
+      return subject.use((_, view) => evict(groupId, view)).finally(waits.changed);
+    },
+
     async clear(...[topic]: unknown[]) {
       // Other values pass, since `beforeEach(broker.clear)` gives it the runner's context.
       if (typeof topic === 'string') throw badOption('clear() is for all topics; leave out the name.');
       faults.clear();
-      await subject.change((_, view) => horizon.moveToEnds(view));
+      await subject.change((_, view) => {
+        horizon.moveToEnds(view);
+        mismatches.beginTest(view);
+      });
     },
 
     snapshot: () => subject.snapshot(),
 
     async restore(snapshot) {
       const checked = DataSnapshot.from('The snapshot', snapshot, 'what `await broker.snapshot()` gave');
-      await subject.restore(checked, () => {
-        faults.clear();
-        horizon.reset();
-        consumers.forget();
-      });
+      await subject.restore(
+        checked,
+        () => {
+          faults.clear();
+          horizon.reset();
+          consumers.forget();
+        },
+        (view) => mismatches.beginTest(view),
+      );
     },
 
     inject(fault) {

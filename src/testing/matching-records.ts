@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { View } from '../broker/view.ts';
 import { badOption } from '../config/shapes.ts';
 import { escapeControls } from '../config/wording.ts';
@@ -108,6 +109,7 @@ export class MatchingRecords {
 }
 
 function sampleOf({ value }: ShownRecord): string {
-  const text = String(value);
+  const isBinary = Buffer.isBuffer(value) && !isUtf8(value);
+  const text = isBinary ? `0x${value.toString('hex', 0, LONGEST_SAMPLE)}` : String(value);
   return escapeControls(text.length > LONGEST_SAMPLE ? `${text.slice(0, LONGEST_SAMPLE)}...` : text);
 }

@@ -6,9 +6,11 @@ import type { Api, Init } from '../protocol/codec/schema.ts';
 import { ConsumerGroupHeartbeat } from '../protocol/messages/consumer-group-heartbeat.ts';
 import { Fetch, type FetchRequest } from '../protocol/messages/fetch.ts';
 import { JoinGroup } from '../protocol/messages/join-group.ts';
+import { Metadata, type MetadataRequest } from '../protocol/messages/metadata.ts';
 import { SyncGroup } from '../protocol/messages/sync-group.ts';
 import type { Consumers } from './consumers.ts';
 import { partitionsInAssignment, partitionsOfTopic } from './group-view.ts';
+import type { TopicMismatches } from './topic-mismatch.ts';
 
 type Note<Request = unknown, Response = unknown> = (
   request: Request,
@@ -43,13 +45,35 @@ function subscriptionsOf(request: FetchRequest, { node }: Context): Iterable<Sub
   return session?.subscriptions ?? subscriptionsIn(request);
 }
 
+/** Notes the topics that the request creates, once it has been answered. */
+function watchAutoCreation(
+  request: MetadataRequest,
+  { node }: Context,
+  mismatches: TopicMismatches,
+): () => void {
+  const asked = request.allowAutoTopicCreation ? (request.topics ?? []) : [];
+  const missing = asked.flatMap(({ name }) => (name === null || node.image.topic(name) ? [] : name));
+  return () => {
+    for (const name of missing) if (node.image.topic(name)) mismatches.autoCreated(name);
+  };
+}
+
 /** `changed` is called as each request comes, and again at a reply that had to wait. */
-export function observer(consumers: Consumers, changed: () => void): (handler: Handler) => Handler {
+export function observer(
+  consumers: Consumers,
+  mismatches: TopicMismatches,
+  changed: () => void,
+): (handler: Handler) => Handler {
   const notes = notesFor(consumers);
   return (handler) => {
     const note = notes.get(handler.api.key);
     const handle: Handler['handle'] = (request, context) => {
+      const noteCreated =
+        handler.api.key === Metadata.key
+          ? watchAutoCreation(request as MetadataRequest, context, mismatches)
+          : undefined;
       const answered = (outcome: unknown): unknown => {
+        noteCreated?.();
         if (note && !(outcome as { errorCode?: number }).errorCode) note(request, outcome, context);
         changed();
         return outcome;

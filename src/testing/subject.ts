@@ -20,7 +20,7 @@ import { Turns } from '../storage/turns.ts';
 import { passingProducerIds } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, onlyDirectoryOf, ownEntries } from './snapshot.ts';
-import { DEFAULT_TIMEOUT_MS } from './waits.ts';
+import { DEFAULT_TIMEOUT_MS, nextLoopTurn } from './waits.ts';
 
 const USUAL_SIZE = 3;
 const RETRY_MS = 5;
@@ -113,6 +113,8 @@ export class Subject {
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
       try {
         return await this.#turns.take(async () => {
+          // Most calls need no I/O, so a test that polls with them would otherwise starve its app and its own timeout.
+          await nextLoopTurn();
           this.checkOpen();
           return work(this.#service!, viewOf(this.#service!));
         });
@@ -142,8 +144,8 @@ export class Subject {
     );
   }
 
-  /** `forget` is called between the two brokers. */
-  restore(snapshot: DataSnapshot, forget: () => void): Promise<void> {
+  /** `forget` is called between the two brokers, and `restored` before the next call has its turn. */
+  restore(snapshot: DataSnapshot, forget: () => void, restored: (view: View) => void): Promise<void> {
     return this.use(async (service) => {
       const { disk } = this.#host;
       const path = onlyDirectoryOf(this.#config);
@@ -159,7 +161,7 @@ export class Subject {
       }
       this.clock.shiftMs = snapshot.shiftMs;
       forget();
-      await this.start(passProducerIds);
+      restored(viewOf(await this.start(passProducerIds)));
     });
   }
 

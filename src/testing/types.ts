@@ -13,7 +13,10 @@ export interface NewRecord {
   value: Content;
   /** An array repeats the name. */
   headers?: Record<string, Content | readonly Content[] | undefined> | undefined;
-  /** By default the key's, as Kafka hashes it. One call's records without a key stay together. */
+  /**
+   * By default the key's, as Kafka hashes it. One call's records without a key stay together. It is ignored for a record
+   * with a key that `records()` gave for another topic.
+   */
   partition?: number | undefined;
   /** In milliseconds since 1970. By default, the broker's time. */
   timestamp?: number | undefined;
@@ -26,6 +29,10 @@ export interface RecordPlace {
   timestamp: number;
 }
 
+/**
+ * A key, value or header that is not UTF-8 is a Buffer even without `encoding: 'buffer'`, so `Buffer.from(record.value)`
+ * always gives the stored bytes. For binary data, pass that option to get the right type too.
+ */
 export interface StoredRecord<Value = string> extends RecordPlace {
   key: Value | null;
   value: Value | null;
@@ -44,7 +51,7 @@ export interface RecordsWait<Value = string> {
 export interface GroupWait {
   /**
    * `consuming`, the default: every member has fetched each of its partitions, so their start offsets are fixed.
-   * `caught-up`: the group has joined, and has committed all that there is to read.
+   * `caught-up`: the group has committed all that there is to read, and does not seem to read the wrong topic.
    */
   until?: 'consuming' | 'caught-up' | undefined;
   /** Exactly so many. By default, any number. */
@@ -110,6 +117,11 @@ export interface TestKit {
   waitForGroup(groupId: string, options?: GroupWait): Promise<void>;
   /** For each partition of the topics that the group reads or has committed in. Empty for an unknown group. */
   offsets(groupId: string): Promise<GroupOffset[]>;
+  /**
+   * Ends the sessions of the group's members that have no connection to their coordinator, and gives their ids. Call it
+   * when you know that a consumer has died: one that had records in hand otherwise keeps its partitions, as in Kafka.
+   */
+  evict(groupId: string): Promise<string[]>;
   /** The kit forgets earlier records and faults. Logs and clients stay. */
   clear(): Promise<void>;
 

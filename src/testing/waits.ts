@@ -61,6 +61,11 @@ export class Waits {
   }
 }
 
+/** Lets timers fire and sockets be read. */
+export function nextLoopTurn(): Promise<void> {
+  return new Promise((resolve) => void realClock.after(0, resolve));
+}
+
 /** Made before the first await, so that its stack shows the test's line. */
 export function timeoutHere(): UserError {
   return new UserError('OTTLA_TIMEOUT', '');

@@ -84,7 +84,7 @@ test('a group that started after a record is told so, also by a wait for its out
   await broker.waitForGroup('billing', { until: 'caught-up', ...NOW });
 });
 
-test('a group that never joined is not caught up, even with offsets committed for it', async () => {
+test('a group whose app has mistyped its name is not caught up by offsets that were set for it', async () => {
   const { broker, consumer, dial } = await kitOn({ topics: { orders: 1 } });
   await consumer('biling');
   const topics = [{ name: 'orders', partitions: [{ committedOffset: 0 }] }];

@@ -198,3 +198,53 @@ test("replies arrive while the user's test has stubbed fs.writeSync", async () =
   onTestFinished(() => stub.mockRestore());
   expect(await (await admin()).listTopics()).toEqual(['orders']);
 });
+
+test('bytes that are not UTF-8 come back unchanged, beside keys and headers that stay strings', async () => {
+  const { broker } = await kitOn({ topics: { orders: 1 } });
+  const avro = Buffer.from('0000000001e8fe02', 'hex');
+  await broker.produce('orders', [
+    { key: 'o-1', value: avro, headers: { trace: 't', attempts: [Buffer.of(0x80), 'two'] } },
+    { key: avro, value: '\ufeff\ufffd' },
+  ]);
+  const expected = [
+    { key: 'o-1', value: avro, headers: { trace: 't', attempts: [Buffer.of(0x80), 'two'] } },
+    { key: avro, value: '\ufeff\ufffd' },
+  ];
+  expect(await broker.records('orders')).toMatchObject(expected);
+  expect(await broker.waitForRecords('orders', { count: 2 })).toMatchObject(expected);
+  const where = ({ key }) => key !== 'o-1';
+  expect(await failure(broker.waitForRecords('orders', { count: 2, where, ...NOW }))).toContain(
+    'the last with the value 0x0000000001e8fe02',
+  );
+});
+
+test('a record that is produced to another topic goes where its key belongs, and to its own topic stays', async () => {
+  const { broker } = await kitOn({ topics: { dlq: 3, orders: 3 } });
+  const keyed = ['a', 'b', 'c', 'd'].map((key) => ({ key, value: 'x' }));
+  const partitionsOf = async (topic, records) =>
+    (await broker.produce(topic, records)).map(({ partition }) => partition);
+  const hashed = await partitionsOf('orders', keyed);
+  expect(new Set(hashed).size).toBeGreaterThan(1);
+  await broker.produce(
+    'dlq',
+    keyed.map((record) => ({ ...record, partition: 0 })),
+  );
+  const dead = await broker.records('dlq');
+  expect(await partitionsOf('orders', dead)).toEqual(hashed);
+  expect(await partitionsOf('dlq', dead)).toEqual([0, 0, 0, 0]);
+});
+
+test.each([
+  ['records', (broker) => broker.records('orders')],
+  ['records of a missing topic', (broker) => failure(broker.records('missing'))],
+  ['offsets', (broker) => broker.offsets('billing')],
+  ['a wait that is over', (broker) => broker.waitForRecords('orders', { count: 0 })],
+  ['produce', (broker) => broker.produce('orders', valued('a'))],
+  ['clear', (broker) => broker.clear()],
+])('a loop that polls with %s lets the event loop run', async (_, poll) => {
+  const { broker } = await kitOn({ topics: { orders: 1 } });
+  let hasRun = false;
+  setImmediate(() => (hasRun = true));
+  for (let count = 0; count < 100 && !hasRun; count++) await poll(broker);
+  expect(hasRun).toBe(true);
+});

@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
+import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
+import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
+
+const CAUGHT_UP = { until: 'caught-up', ...PATIENT };
+const CAUGHT_UP_NOW = { until: 'caught-up', ...NOW };
+
+async function reading(topics, groups) {
+  const kit = await kitOn({ topics, config: { 'offsets.topic.num.partitions': 1 } });
+  for (const [groupId, topic] of Object.entries(groups)) {
+    await kit.consumer(groupId, { topic, maxWaitTimeInMs: 10 });
+    await kit.broker.waitForGroup(groupId, PATIENT);
+  }
+  return kit;
+}
+
+test("a group that reads a misspelt topic is not 'caught-up', even if another reads the right one", async () => {
+  const { broker, producer } = await reading({ orders: 1 }, { shipping: 'order', audit: 'orders' });
+  await (await producer()).send({ topic: 'orders', messages: valued('paid') });
+  const reason = 'group shipping reads order, where nothing was written, and not orders, where records were';
+  expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toContain(reason);
+  expect(await failure(broker.waitForRecords('shipments', NOW))).toContain(reason);
+  await broker.waitForGroup('audit', CAUGHT_UP);
+});
+
+test("a group with nothing to read is not 'caught-up' while the test's records go to no group", async () => {
+  const { broker } = await reading({ orders: 1, payments: 1 }, { shipping: 'payments' });
+  await broker.waitForGroup('shipping', CAUGHT_UP_NOW);
+  await broker.produce('orders', valued('paid'));
+  expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toMatch(/reads payments.*not orders/);
+  await broker.clear();
+  await broker.waitForGroup('shipping', CAUGHT_UP_NOW);
+
+  // A record for the group shows that the other one is only data for the app to look up.
+  for (const topic of ['orders', 'payments']) await broker.produce(topic, valued('x'));
+  await broker.waitForGroup('shipping', CAUGHT_UP);
+});
+
+test("the second stage of a pipeline is 'caught-up' when the first passes nothing on", async () => {
+  const { broker } = await reading({ 'stage-1': 1, 'stage-2': 1 }, { first: 'stage-1', second: 'stage-2' });
+  await broker.produce('stage-1', valued('dropped'));
+  await broker.waitForGroup('first', CAUGHT_UP);
+  await expect(broker.waitForGroup('second', CAUGHT_UP_NOW)).resolves.toBeUndefined();
+});
+
+test("a group that assigns its own partitions is 'caught-up' by its commits", async () => {
+  const { broker, dial } = await reading({ orders: 2 }, {});
+  await broker.produce(
+    'orders',
+    [0, 0, 1].map((partition) => ({ partition, value: 'x' })),
+  );
+  const client = await dial();
+  await client.call(FindCoordinator, 3, { key: 'billing' });
+  const commit = (partitionIndex, committedOffset) => {
+    const topics = [{ name: 'orders', partitions: [{ partitionIndex, committedOffset }] }];
+    return client.call(OffsetCommit, 8, { groupId: 'billing', topics });
+  };
+  await commit(0, 2);
+  expect(await failure(broker.waitForGroup('billing', CAUGHT_UP_NOW))).toContain(
+    'billing has committed nothing in orders-1',
+  );
+  await Promise.all([broker.waitForGroup('billing', CAUGHT_UP), commit(1, 1)]);
+  expect(await failure(broker.waitForGroup('billing', NOW))).toContain('never joined');
+});
