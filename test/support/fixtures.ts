@@ -38,7 +38,7 @@ export function watchedDisk(disk, before) {
       get: (_, name) => (typeof target[name] === 'function' ? (...args) => call(name, args) : target[name]),
     });
   return wrap(disk, (operation, args) => {
-    before(operation, args[0]);
+    if (args.length > 0) before(operation, args[0]);
     const result = disk[operation](...args);
     if (operation !== 'open') return result;
     return wrap(result, (fileOperation, fileArgs) => {

@@ -38,12 +38,12 @@ test("records that Kafka kept by its server.properties outlast Ottla's defaults,
   const expectAllKept = async (t) => {
     for (const name of names) expect(await valuesIn(t, name, 1), name).toEqual(['old']);
   };
-  const ottlaTurn = async (more = async (_) => {}) => {
+  const ottlaTurn = async (more) => {
     const ottla = await disposed(launchOttla({ dataDir: kafka.dataDir, settings: EAGER_CLEANING }));
     await withContext(ottla.address, async (t) => {
       await awaitRetention(t);
       await expectAllKept(t);
-      await more(t);
+      await more?.(t);
     });
     await ottla.stop();
   };
