@@ -3,13 +3,11 @@ import { evictDisconnected } from '../coordinator/group/evict.ts';
 import { UserError } from '../host/errors.ts';
 import { errorNameOf } from '../protocol/errors.ts';
 import { namesSeen, plain } from './names.ts';
-import { nextLoopTurn } from './waits.ts';
+import { letClosesArrive } from './waits.ts';
 
 /** Gives the ids of the members that were evicted. Throws UserError. */
 export async function evict(groupId: string, view: View): Promise<string[]> {
-  // A socket that the test has just closed takes one turn to be read to its end, and another to report its close.
-  await nextLoopTurn();
-  await nextLoopTurn();
+  await letClosesArrive();
   refuseOutages([view.coordinatorOutage(groupId)]);
   const machine = view.machineFor(groupId);
   const coordinator = view.nodes.find(({ groups }) => groups.machineFor(groupId) === machine);

@@ -66,6 +66,14 @@ export function nextLoopTurn(): Promise<void> {
   return new Promise((resolve) => void realClock.after(0, resolve));
 }
 
+/**
+ * Lets the broker learn of the sockets that have just closed. One turn reads a socket's last request, the next reads
+ * its end, and the third reports its close.
+ */
+export async function letClosesArrive(): Promise<void> {
+  for (let turn = 0; turn < 3; turn++) await nextLoopTurn();
+}
+
 /** Made before the first await, so that its stack shows the test's line. */
 export function timeoutHere(): UserError {
   return new UserError('OTTLA_TIMEOUT', '');

@@ -61,6 +61,17 @@ describe.each(['classic', 'consumer'])('a member on the %s protocol', (protocol)
     expect(await isKept()).toBe(false);
   });
 
+  test('is not charged with a record that the kit produces just after it was killed', async () => {
+    const { broker, first, isKept } = await joined({ protocol });
+    await first.fetch(0);
+    // The broker has yet to read this request, and the close behind it.
+    void first.fetch(0, { minBytes: 1, maxWaitMs: 60_000 }).catch(() => {});
+    const closed = first.close();
+    await broker.produce('orders', valued('a'));
+    await closed;
+    expect(await isKept()).toBe(false);
+  });
+
   test('is replaced at once if it began at the end and was sent nothing', async () => {
     const { broker, first, isKept } = await joined({ protocol });
     await broker.produce('orders', valued('a'));
