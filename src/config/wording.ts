@@ -27,7 +27,7 @@ export function unsupportedSetting(message: string): UserError {
 }
 
 /** Two letters that have changed places count as one edit. */
-function editDistance(from: string, to: string): number {
+export function editDistance(from: string, to: string): number {
   let twoAbove: number[] = [];
   let above = Array.from({ length: to.length + 1 }, (_, index) => index);
   for (let row = 1; row <= from.length; row++) {

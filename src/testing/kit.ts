@@ -125,7 +125,7 @@ export async function startWithKit(
       const name = required('The topic', topic);
       const messages = messagesOf(given, name);
       return subject.use((_, view) => {
-        mismatches.produced(name);
+        mismatches.produced(name, view);
         return appendRecords(view, name, messages);
       });
     },

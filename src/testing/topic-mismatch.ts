@@ -3,7 +3,7 @@
  * happens would pass without having tested anything. This finds the topic that the group was meant to read.
  */
 import type { View } from '../broker/view.ts';
-import { closestName } from '../config/wording.ts';
+import { closestName, editDistance } from '../config/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { namesSeen } from './names.ts';
@@ -13,12 +13,26 @@ function hasRecordsSince(horizon: Horizon, topic: Topic, view: View): boolean {
   return view.partitionsOf(topic).some((each) => each.highWatermark > horizon.of(topic, each));
 }
 
+/**
+ * Whether two names differ as by a slip of the hand: in letter case, in separators, or by one letter of a word. Topics
+ * that belong together differ by more, or in a short tag or a number: `orders-eu` and `orders-us`, `stage1` and `stage2`.
+ */
+function isMisspelt(name: string, other: string): boolean {
+  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
+  const [words, otherWords] = [wordsOf(name), wordsOf(other)];
+  const [text, otherText] = [words.join(''), otherWords.join('')];
+  if (text === otherText) return true;
+  const tagsOf = (all: string[]): string => all.filter((word) => !/^[a-z]{3}/.test(word)).join();
+  if (tagsOf(words) !== tagsOf(otherWords) || Math.abs(text.length - otherText.length) > 1) return false;
+  return editDistance(text, otherText) === 1;
+}
+
 export class TopicMismatches {
   /** What was there at the start, at `clear()` or at `restore()` is no part of the present test. */
   readonly #testStart = new Horizon();
   /** The topics that the kit's `produce` has written to since then. */
   readonly #produced = new Set<string>();
-  /** The topics that were created by a client's first use, and not by the test. */
+  /** The topics that were created by their first use, and not on purpose. */
   readonly #autoCreated = new Set<string>();
 
   beginTest(view: View): void {
@@ -26,7 +40,9 @@ export class TopicMismatches {
     this.#produced.clear();
   }
 
-  produced(name: string): void {
+  /** Call it before the records are stored. */
+  produced(name: string, view: View): void {
+    if (!view.image.topic(name)) this.autoCreated(name);
     this.#produced.add(name);
   }
 
@@ -54,21 +70,28 @@ export class TopicMismatches {
     const clause = (empty: string[], written: string[], fix: string): string =>
       `group ${group} reads ${namesSeen(written[0]!, empty)}, where nothing was written, and not ${namesSeen(empty[0]!, written)}, where records were; correct the topic's name, or ${fix}`;
 
-    // A topic that nobody created on purpose or has ever written to, beside one of nearly the same name.
+    const taken = readByAnyone();
+    const unread = others.filter((name) => !taken.has(name));
+    const hasInput = read.some(isWritten);
+
+    // A name that nobody chose on purpose, beside nearly the same name. The mistake may be the app's or the test's.
     const unplanned = idle.filter((name) => this.#isUnplanned(name, view));
-    for (const name of unplanned) {
-      const meant = closestName(name, others);
+    const strays = unread.filter((name) => this.#autoCreated.has(name));
+    for (const name of idle) {
+      const meant = (unplanned.includes(name) ? others : strays).find((other) => isMisspelt(name, other));
       if (meant) return clause([name], [meant], 'name both in the topics option');
     }
 
     // The group has had nothing at all to read, and the test's records went where no group reads.
-    if (read.some(isWritten)) return undefined;
-    const taken = readByAnyone();
-    const unread = others.filter(
-      (name) => !taken.has(name) && (this.#produced.has(name) || unplanned.length === idle.length),
-    );
-    return unread.length > 0
-      ? clause(idle, unread, "wait for 'consuming' if it is to read nothing")
+    if (hasInput) return undefined;
+    // Once some group has had records, what a client wrote elsewhere may be that group's output.
+    const mayBeOutput = unread.length < others.length;
+    const isSuspect = (name: string): boolean =>
+      this.#produced.has(name) ||
+      (!mayBeOutput && (unplanned.length === idle.length || closestName(name, idle) !== undefined));
+    const suspects = unread.filter(isSuspect);
+    return suspects.length > 0
+      ? clause(idle, suspects, "wait for 'consuming' if it is to read nothing")
       : undefined;
   }
 

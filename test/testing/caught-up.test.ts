@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
@@ -42,6 +42,41 @@ test("the second stage of a pipeline is 'caught-up' when the first passes nothin
   await broker.produce('stage-1', valued('dropped'));
   await broker.waitForGroup('first', CAUGHT_UP);
   await expect(broker.waitForGroup('second', CAUGHT_UP_NOW)).resolves.toBeUndefined();
+});
+
+test.each([
+  ['one topic declared', { order: 1 }],
+  ['both topics declared', { order: 1, orders: 1 }],
+])(
+  "a group is not 'caught-up' while a client writes to nearly its topic's name, with %s",
+  async (_, topics) => {
+    const { broker, producer } = await reading(topics, { shipping: 'order' });
+    await (await producer()).send({ topic: 'orders', messages: valued('paid') });
+    expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toMatch(/reads order,.*not orders/);
+  },
+);
+
+test("a group is not 'caught-up' after the test misspells its topic, even if other records were read", async () => {
+  const { broker } = await reading({ orders: 1, payments: 1 }, { shipping: /^(orders|payments)$/ });
+  for (const topic of ['order', 'payments']) await broker.produce(topic, valued('x'));
+  await vi.waitFor(async () =>
+    expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toMatch(
+      /reads orders,.*not order,/,
+    ),
+  );
+});
+
+test.each([
+  ['orders', 'orders.dlq'],
+  ['orders-eu', 'orders-us'],
+  ['stage1', 'stage2'],
+  ['payment-requested', 'payment-rejected'],
+])("while one group turns %s into output, an idle group on %s is 'caught-up'", async (busy, idle) => {
+  const { broker, producer } = await reading({}, { busy, idle });
+  await broker.produce(busy, valued('paid'));
+  await (await producer()).send({ topic: 'shipments', messages: valued('sent') });
+  await broker.waitForGroup('busy', CAUGHT_UP);
+  await expect(broker.waitForGroup('idle', CAUGHT_UP_NOW)).resolves.toBeUndefined();
 });
 
 test("a group that assigns its own partitions is 'caught-up' by its commits", async () => {
