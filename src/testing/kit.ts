@@ -20,7 +20,7 @@ import { Subject } from './subject.ts';
 import { catchUp, compact } from './time.ts';
 import { TopicMismatches } from './topic-mismatch.ts';
 import type { TestKit } from './types.ts';
-import { type Condition, DEFAULT_TIMEOUT_MS, timeoutHere, Waits } from './waits.ts';
+import { type Condition, DEFAULT_TIMEOUT_MS, letClosesArrive, timeoutHere, Waits } from './waits.ts';
 
 /** A thousand years. */
 const LONGEST_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
@@ -124,7 +124,9 @@ export async function startWithKit(
     async produce(topic, given) {
       const name = required('The topic', topic);
       const messages = messagesOf(given, name);
-      return subject.use((_, view) => {
+      return subject.use(async (_, view) => {
+        // Records that went to the fetch of a consumer that was just killed would count as in its hands.
+        await letClosesArrive();
         mismatches.produced(name, view);
         return appendRecords(view, name, messages);
       });

@@ -16,7 +16,6 @@ import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
 import { existingTopic, partitionsPhrase, plain } from './names.ts';
 import type { RecordPlace } from './types.ts';
-import { letClosesArrive } from './waits.ts';
 
 export interface NewMessage {
   readonly key: Buffer | null;
@@ -47,8 +46,6 @@ export async function appendRecords(
   topicName: string,
   messages: readonly NewMessage[],
 ): Promise<RecordPlace[]> {
-  // Records that went to the fetch of a consumer that was just killed would count as in its hands.
-  await letClosesArrive();
   const topic = await topicFor(topicName, view);
   const nowMs = view.entry.clock.nowMs();
   const places: RecordPlace[] = [];
