@@ -1,7 +1,7 @@
 /** Turns a partition's directory, however it was left, into the state that a Log starts from. */
 import { join } from 'node:path';
 import { readFile } from '../host/files.ts';
-import { parseEpochCheckpoint } from './checkpoint.ts';
+import { type EpochStart, parseEpochCheckpoint } from './checkpoint.ts';
 import type { StorageContext } from './context.ts';
 import { takeInventory } from './inventory.ts';
 import { LeaderEpochs } from './leader-epochs.ts';
@@ -94,11 +94,13 @@ export function loadLog(
   const epochStarts = /\d$/.test(storedEpochs ?? '') ? undefined : parseEpochCheckpoint(storedEpochs ?? '');
   if (!epochStarts)
     context.logger.warn({ file: join(directory, LEADER_EPOCHS_FILE) }, 'Rebuilding a damaged checkpoint');
-  const epochs = new LeaderEpochs(epochStarts);
+  const epochs = loadEpochs(
+    segments,
+    epochStarts ?? [],
+    Math.max(first.baseOffset, checkpointed.startOffset),
+  );
   const isIndexed = ({ baseOffset }: Segment): boolean =>
     inventory.index.has(baseOffset) && inventory.timeindex.has(baseOffset);
-
-  if (epochs.latest === undefined) readEpochs(segments, epochs);
 
   let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? soundEndOffset(last) : undefined;
   let [checkedFrom, recoveryPoint] = [endOffset ?? 0, endOffset ?? 0];
@@ -169,14 +171,30 @@ export function loadLog(
   return { ...state, recoveryPoint, producers };
 }
 
-/** For a log that has lost its file of epochs. One of magic 0 or 1 never had any, and is not read through for them. */
-function readEpochs(segments: readonly Segment[], epochs: LeaderEpochs): void {
+/**
+ * The stored leader epochs, and before them those that only the batches still tell. The file may be lost. It may also
+ * have been cut to a new log start offset which a crash then undid, and a leader that lacks those epochs could not tell
+ * a follower where their logs diverge. Messages of magic 0 or 1 have no epochs, and are not read through for them.
+ */
+function loadEpochs(
+  segments: readonly Segment[],
+  stored: readonly EpochStart[],
+  startOffset: number,
+): LeaderEpochs {
+  const storedFrom = stored[0]?.startOffset ?? Infinity;
+  if (storedFrom <= startOffset) return new LeaderEpochs(stored);
+  const epochs = new LeaderEpochs();
   let endOffset = segments[0]?.baseOffset ?? 0;
   for (const segment of segments) {
+    if (segment.baseOffset >= storedFrom) break;
     const scanner = segment.scan(0);
-    for (let header; (header = scanner.next()) && header.leaderEpoch >= 0; endOffset = header.lastOffset + 1)
+    for (let header; (header = scanner.next()); endOffset = header.lastOffset + 1) {
+      if (header.leaderEpoch < 0 || header.baseOffset >= storedFrom) break;
       epochs.observe(header, endOffset);
+    }
   }
+  for (const each of stored) epochs.begin(each.epoch, each.startOffset);
+  return epochs;
 }
 
 interface Recovery {

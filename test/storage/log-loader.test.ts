@@ -127,6 +127,16 @@ test("only the last stop's snapshot stays beside those of the rolls, and orphan 
   ]);
 });
 
+test('leader epochs come back with the records when a crash undoes a move of the log start offset', () => {
+  const files = partitionDirectory();
+  const log = files.open();
+  for (const epoch of [0, 2, 2, 3]) log.append(batchOf(['a']), epoch);
+  log.advanceStart(2);
+  expect(log.epochs.toCheckpoint()).toBe('0\n2\n2 2\n3 3\n');
+  const { startOffset, epochs } = files.open();
+  expect([startOffset, epochs.toCheckpoint()]).toEqual([0, '0\n3\n0 0\n2 1\n3 3\n']);
+});
+
 test('leader epochs are read again from the batches when their file is lost', () => {
   const files = partitionDirectory();
   const log = files.open();
