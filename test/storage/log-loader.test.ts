@@ -130,7 +130,10 @@ test("only the last stop's snapshot stays beside those of the rolls, and orphan 
 test('leader epochs come back with the records when a crash undoes a move of the log start offset', () => {
   const files = partitionDirectory();
   const log = files.open();
-  for (const epoch of [0, 2, 2, 3]) log.append(batchOf(['a']), epoch);
+  for (const epoch of [0, 2, 2, 3]) {
+    log.beginEpoch(epoch);
+    log.append(batchOf(['a']), epoch);
+  }
   log.advanceStart(2);
   expect(log.epochs.toCheckpoint()).toBe('0\n2\n2 2\n3 3\n');
   const { startOffset, epochs } = files.open();
