@@ -168,3 +168,13 @@ test('a directory that changes while it is listed is listed again, and refused i
   expect(capture(1)).toEqual(['old', 'old-']);
   expect(() => capture(Infinity)).toThrow(/another program has changed/);
 });
+
+test('a rolled segment of a topic that its owner deletes and makes again is served as it was', async () => {
+  const { owner, dataDir } = await owned({ topics: { t: { config: { 'internal.segment.bytes': 30_000 } } } });
+  for (const letter of 'abc') await owner.produce('t', [{ value: long(letter) }]);
+  await owner.restart();
+  const { client } = await clientFrom(dataDir);
+  await replaceTopic(owner, long('x'));
+  const { records } = await client.fetch('t', 0);
+  expect(Buffer.from(records).toString('latin1', 1000, 1003)).toBe('aaa');
+});
