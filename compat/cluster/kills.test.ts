@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { coordinatorPartitionFor } from '../../src/coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../../src/coordinator/runtime/partition-for.ts';
 import { type FaultOptions, startCluster } from '../../src/index.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { java } from '../clients/java/client.ts';

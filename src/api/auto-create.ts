@@ -1,4 +1,4 @@
-import type { Sender } from '../controller/client.ts';
+import type { Sender } from '../controller-client/client.ts';
 import { unanswered } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';

@@ -1,4 +1,4 @@
-import { coordinatorPartitionFor } from '../coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../coordinator/runtime/partition-for.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import {

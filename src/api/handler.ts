@@ -1,13 +1,13 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { GroupCoordinator } from '../coordinator/group/coordinator.ts';
 import type { TransactionCoordinator } from '../coordinator/transaction/coordinator.ts';
-import type { ControllerClient } from '../controller/client.ts';
+import type { ControllerClient } from '../controller-client/client.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import type { ChannelTo } from '../network/channel.ts';
 import type { RequestContext, RequestHandler } from '../network/dispatch.ts';
-import type { FetchSessions } from '../network/fetch-sessions.ts';
+import type { FetchSessions } from '../replica/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import type { Replicas } from '../replica/replicas.ts';
 import type { Authorizer } from '../security/authorizer.ts';

@@ -1,5 +1,5 @@
 import type { Node } from '../api/handler.ts';
-import type { SaslMechanism, SaslSettings } from '../config/sasl.ts';
+import type { SaslMechanism, SaslSettings } from '../config/security/sasl.ts';
 import { invariant } from '../host/errors.ts';
 import type { Random } from '../host/random.ts';
 import type { Entrance } from '../network/connection.ts';

@@ -1,6 +1,6 @@
 import type { Handler } from '../api/handler.ts';
-import type { Remote } from '../controller/client.ts';
-import type { MetadataReader } from '../controller/metadata-reader.ts';
+import type { Remote } from '../controller-client/client.ts';
+import type { MetadataReader } from '../controller-client/metadata-reader.ts';
 import type { Deliveries } from '../coordinator/group/deliveries.ts';
 import type { BrokerState, MetadataImage, Topic } from '../metadata/image.ts';
 import type { Channel } from '../network/channel.ts';

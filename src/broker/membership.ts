@@ -1,6 +1,6 @@
 import { formatAddress } from '../config/listeners.ts';
-import { escapeControls } from '../config/wording.ts';
-import type { ControllerClient } from '../controller/client.ts';
+import { escapeControls } from '../host/wording.ts';
+import type { ControllerClient } from '../controller-client/client.ts';
 import { UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
@@ -8,7 +8,7 @@ import { unanswered } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../protocol/errors.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
-import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
+import { Interrupted, Pacer } from '../host/pacer.ts';
 import type { QuorumLinks } from './links.ts';
 import { type Joiner, persist, RETRY_MS, type Step } from './persist.ts';
 

@@ -3,7 +3,7 @@ import type { Clock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 import { isUnreachable } from '../network/channel.ts';
 import type { KafkaError } from '../protocol/errors.ts';
-import { Pacer } from '../storage/cleaner/pacer.ts';
+import { Pacer } from '../host/pacer.ts';
 
 export const RETRY_MS = 50;
 

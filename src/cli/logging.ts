@@ -1,5 +1,5 @@
 import { type Logger, pino, stdSerializers } from 'pino';
-import { escapeControls } from '../config/wording.ts';
+import { escapeControls } from '../host/wording.ts';
 import { prettyLine } from './pretty.ts';
 
 export type LogFormat = 'pretty' | 'json';

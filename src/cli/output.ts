@@ -1,6 +1,6 @@
 import { EOL } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
-import { escapeControls } from '../config/wording.ts';
+import { escapeControls } from '../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 
 const CHUNK_LENGTH = 32 * 1024;

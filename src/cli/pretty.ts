@@ -1,4 +1,4 @@
-import { escapeControls } from '../config/wording.ts';
+import { escapeControls } from '../host/wording.ts';
 
 /** By pino's level: a name, and the terminal's code for its colour. */
 const LEVELS: Readonly<Record<number, readonly [string, number]>> = {

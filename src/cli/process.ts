@@ -1,4 +1,4 @@
-import { escapeControls } from '../config/wording.ts';
+import { escapeControls } from '../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 
 /** A reader that has stalled must not keep a stopped broker's process alive. */

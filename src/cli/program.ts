@@ -1,6 +1,6 @@
 import { Command, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { escapeControls } from '../config/wording.ts';
+import { escapeControls } from '../host/wording.ts';
 import { consumeCommand } from './commands/consume.ts';
 import { dumpCommand } from './commands/dump.ts';
 import { groupsCommand } from './commands/groups.ts';

@@ -3,7 +3,7 @@ import type { Address } from '../broker/parts.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { formatAddress } from '../config/listeners.ts';
 import type { LogFormat } from './logging.ts';
-import type { MetricsServer } from './metrics/server.ts';
+import type { MetricsServer } from '../http/metrics/server.ts';
 
 export interface Ready {
   readonly config: BrokerConfig;

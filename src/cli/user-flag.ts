@@ -1,4 +1,4 @@
-import { badSetting } from '../config/wording.ts';
+import { badSetting } from '../host/wording.ts';
 
 export const PASSWORD_VARIABLE = 'OTTLA_PASSWORD';
 

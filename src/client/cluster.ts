@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatAddress } from '../config/listeners.ts';
-import { closestName, quote } from '../config/wording.ts';
+import { closestName, quote } from '../host/wording.ts';
 import { UserError } from '../host/errors.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';

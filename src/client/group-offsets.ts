@@ -1,5 +1,5 @@
 /** How far a group has read, and moving that. */
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import { UserError } from '../host/errors.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { OffsetCommit } from '../protocol/messages/offset-commit.ts';

@@ -1,5 +1,5 @@
 /** Groups and their members, in the classic protocol and that of KIP-848. */
-import { closestName, quote } from '../config/wording.ts';
+import { closestName, quote } from '../host/wording.ts';
 import { UserError } from '../host/errors.ts';
 import { classicAssignment } from '../protocol/classic-assignment.ts';
 import { ErrorCode } from '../protocol/errors.ts';

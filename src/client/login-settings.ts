@@ -1,8 +1,8 @@
 /** A login as the settings of Kafka's own client ask for it. */
 import { fileURLToPath } from 'node:url';
-import { parseJaasEntry } from '../config/jaas.ts';
+import { parseJaasEntry } from '../config/security/jaas.ts';
 import type { Settings } from '../config/settings.ts';
-import { badSetting, quote, unsupportedSetting } from '../config/wording.ts';
+import { badSetting, quote, unsupportedSetting } from '../host/wording.ts';
 import { type Login, PASSWORD_MECHANISMS, type TokenLogin } from './security.ts';
 import { grantedToken, tokenInFile, unsignedToken } from './tokens.ts';
 

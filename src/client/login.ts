@@ -1,5 +1,5 @@
 /** The client's side of SASL, in the form of Kafka 1.0 and later: a handshake, then tokens in SaslAuthenticate. */
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import { UserError } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../protocol/errors.ts';

@@ -1,7 +1,7 @@
 /** TLS as the settings of Kafka's own client ask for it. */
-import { readKeyStore, readTrustStore } from '../config/key-stores.ts';
+import { readKeyStore, readTrustStore } from '../config/security/key-stores.ts';
 import type { Settings } from '../config/settings.ts';
-import type { StoreSettings } from '../config/store-sources.ts';
+import type { StoreSettings } from '../config/security/store-sources.ts';
 import type { ClientTls } from './security.ts';
 
 const HOST_CHECK = 'ssl.endpoint.identification.algorithm';

@@ -1,6 +1,6 @@
 /** The ways in which Kafka's own client comes by a token for OAUTHBEARER. */
 import { readFile } from 'node:fs/promises';
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 
 const ENDPOINT_TIMEOUT_MS = 10_000;

@@ -1,8 +1,8 @@
-import type { AuthorizerSettings } from './authorizer.ts';
+import type { AuthorizerSettings } from './security/authorizer.ts';
 import type { SecurityProtocol } from './listener-settings.ts';
 import type { QuorumSettings } from './quorum.ts';
-import type { SaslSettings } from './sasl.ts';
-import type { TlsSettings } from './tls.ts';
+import type { SaslSettings } from './security/sasl.ts';
+import type { TlsSettings } from './security/tls.ts';
 import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
 import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';

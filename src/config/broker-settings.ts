@@ -3,7 +3,7 @@ import { HONOURED_SETTINGS, NODE_SETTINGS } from './tables/honoured.ts';
 import { INERT_SETTINGS } from './tables/inert.ts';
 import { HONOURED_SECURITY, SECURITY_SETTINGS } from './tables/security.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
-import { closestName } from './wording.ts';
+import { closestName } from '../host/wording.ts';
 
 type Table = Readonly<Record<string, Definition>>;
 

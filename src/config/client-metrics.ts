@@ -3,7 +3,7 @@ import { KafkaError } from '../protocol/errors.ts';
 import { type Definition, int, list, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting } from './described-setting.ts';
 import { renderValue, splitList, unmetExpectation } from './values.ts';
-import { quote } from './wording.ts';
+import { quote } from '../host/wording.ts';
 
 type Overrides = ReadonlyMap<string, string>;
 

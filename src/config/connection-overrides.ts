@@ -1,4 +1,4 @@
-import { quote } from './wording.ts';
+import { quote } from '../host/wording.ts';
 
 export const OVERRIDES = 'max.connections.per.ip.overrides';
 

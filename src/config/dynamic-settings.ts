@@ -2,7 +2,7 @@
 import { brokerDefinition } from './broker-settings.ts';
 import { HONOURED_SECURITY, SECURITY_SETTINGS } from './tables/security.ts';
 import { unmetExpectation } from './values.ts';
-import { quote } from './wording.ts';
+import { quote } from '../host/wording.ts';
 
 export const MIN_ISR = 'min.insync.replicas';
 

@@ -1,7 +1,7 @@
 import { isBrokerSetting, probablyMeant } from './broker-settings.ts';
 import { isClientSettingToo } from './client-names.ts';
 import { Rank, type Setting } from './settings.ts';
-import { badSetting, quote } from './wording.ts';
+import { badSetting, quote } from '../host/wording.ts';
 
 export type Environment = Record<string, string | undefined>;
 

@@ -5,7 +5,7 @@ import { type Definition, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
 import { GROUP_SETTINGS } from './tables/group.ts';
 import { renderValue, splitList, unmetExpectation } from './values.ts';
-import { closestName, quote } from './wording.ts';
+import { closestName, quote } from '../host/wording.ts';
 
 type Overrides = ReadonlyMap<string, string>;
 

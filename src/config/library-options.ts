@@ -12,7 +12,7 @@ import {
   wholeNumber,
   wrongType,
 } from './shapes.ts';
-import { quote } from './wording.ts';
+import { quote } from '../host/wording.ts';
 
 const OPTION_NAMES = [
   'dataDir',

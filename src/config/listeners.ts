@@ -3,10 +3,10 @@ import { hostname } from 'node:os';
 import type { ListenerConfig } from './broker-config.ts';
 import type { ConfigInput } from './input.ts';
 import { ListenerSettings, PROTOCOLS, type SecurityProtocol } from './listener-settings.ts';
-import { resolveSasl } from './sasl.ts';
+import { resolveSasl } from './security/sasl.ts';
 import type { Settings } from './settings.ts';
-import { resolveTls } from './tls.ts';
-import { badSetting, quote } from './wording.ts';
+import { resolveTls } from './security/tls.ts';
+import { badSetting, quote } from '../host/wording.ts';
 
 export const MAX_PORT = 65_535;
 

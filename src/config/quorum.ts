@@ -3,9 +3,9 @@ import type { ListenerConfig } from './broker-config.ts';
 import type { ConfigInput } from './input.ts';
 import { ListenerSettings } from './listener-settings.ts';
 import { checkedHost, isBrokerOnly, isLoopback, MAX_PORT, settingsOf } from './listeners.ts';
-import { type Outward, resolveOutward } from './outward.ts';
+import { type Outward, resolveOutward } from './security/outward.ts';
 import type { Settings } from './settings.ts';
-import { badSetting, quote, unsupportedSetting } from './wording.ts';
+import { badSetting, quote, unsupportedSetting } from '../host/wording.ts';
 
 export interface ControllerAddress {
   /** Undefined for a bootstrap server. */

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { resolveAuthorizer } from './authorizer.ts';
+import { resolveAuthorizer } from './security/authorizer.ts';
 import { BrokerConfig, type ListenerConfig } from './broker-config.ts';
 import {
   brokerDefinition,
@@ -22,13 +22,13 @@ import {
   refusePlugins,
   refuseRevocationChecks,
   requireSecuredListener,
-} from './security-checks.ts';
+} from './security/security-checks.ts';
 import { resolveQuorum } from './quorum.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
 import { unmetExpectation } from './values.ts';
-import { badSetting, escapeControls, quote } from './wording.ts';
+import { badSetting, escapeControls, quote } from '../host/wording.ts';
 
 function gatherSettings(
   { file, environment = {}, overrides = {} }: ConfigInput,

@@ -1,6 +1,6 @@
 /** Checks of the library's arguments, for callers without a type checker. */
 import { UserError } from '../host/errors.ts';
-import { closestName, nearestName, quote } from './wording.ts';
+import { closestName, nearestName, quote } from '../host/wording.ts';
 
 export type Fields = Record<string, unknown>;
 

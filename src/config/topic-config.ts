@@ -4,7 +4,7 @@ import { type Definition, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting } from './described-setting.ts';
 import { BROKER_SYNONYMS, TOPIC_SETTINGS } from './tables/topic.ts';
 import { parseValue, renderValue, unmetExpectation } from './values.ts';
-import { closestName, quote } from './wording.ts';
+import { closestName, quote } from '../host/wording.ts';
 
 export interface TopicConfig {
   cleanupPolicy: string[];

@@ -1,5 +1,5 @@
 /** CreateAcls and DeleteAcls v1-3. Rules and filters fail independently. To make a rule again changes nothing. */
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import type { Random } from '../host/random.ts';
 import { type Acl, AclResource, ANY, CLUSTER_NAME, Pattern, Permission } from '../metadata/acls.ts';
 import type { MetadataImage } from '../metadata/image.ts';

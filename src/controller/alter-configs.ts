@@ -4,7 +4,7 @@
  */
 import { hasEffect } from '../config/broker-settings.ts';
 import { MIN_ISR } from '../config/dynamic-settings.ts';
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import type { Logger } from '../host/logger.ts';
 import { type MetadataImage, NO_ELIGIBLE_LEADERS, NO_LEADER, ResourceType } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';

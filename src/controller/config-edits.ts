@@ -1,6 +1,6 @@
 /** What the two requests that alter settings make of a resource's. Nothing here checks a value. */
 import { type Definition, SettingType } from '../config/definition.ts';
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 

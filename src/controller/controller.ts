@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { Runner } from '../coordinator/runner.ts';
+import { Runner } from '../coordinator/runtime/runner.ts';
 import type { Timer } from '../host/clock.ts';
 import { invariant } from '../host/errors.ts';
 import type { MetadataImage } from '../metadata/image.ts';
@@ -11,7 +11,7 @@ import { refusal } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { KafkaTopics } from '../replica/retention-holds.ts';
 import type { LogStore } from '../storage/log-store.ts';
-import { Turns } from '../storage/turns.ts';
+import { Turns } from '../host/turns.ts';
 import { type ControllerNode, hold, inTurn } from './decided.ts';
 import { preferredElections } from './elect-leaders.ts';
 import { fence } from './membership.ts';

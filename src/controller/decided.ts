@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import type { Runner } from '../coordinator/runner.ts';
+import type { Runner } from '../coordinator/runtime/runner.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
@@ -7,7 +7,7 @@ import type { Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { type KafkaError, refusal } from '../protocol/errors.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
-import type { Turns } from '../storage/turns.ts';
+import type { Turns } from '../host/turns.ts';
 import type { AlterRules } from './alter-configs.ts';
 import type { TopicRules } from './create-topics.ts';
 import type { Caution } from './membership.ts';

@@ -1,6 +1,6 @@
 /** AlterClientQuotas v0-1. Entities fail independently, and each is changed whole or not at all. */
 import { isIP } from 'node:net';
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import type { Logger } from '../host/logger.ts';
 import { type ClientQuotas, ENTITY_TYPES, keyOf, partOf, UNNAMED } from '../metadata/quotas.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';

@@ -1,6 +1,6 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_ID } from '../config/cluster.ts';
-import type { Decision, StateMachine } from '../coordinator/state-machine.ts';
+import type { Decision, StateMachine } from '../coordinator/runtime/state-machine.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 

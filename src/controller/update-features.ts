@@ -1,5 +1,5 @@
 /** UpdateFeatures v0-2. All of a request's updates are made, or none. */
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import { ELIGIBLE_LEADERS_FEATURE, LACKED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { MetadataLevel, metadataRecord } from '../metadata/records.ts';

@@ -1,6 +1,6 @@
 import type { ListenerConfig } from '../config/broker-config.ts';
-import type { TlsSettings } from '../config/tls.ts';
-import { quote } from '../config/wording.ts';
+import type { TlsSettings } from '../config/security/tls.ts';
+import { quote } from '../host/wording.ts';
 import type { Clock } from '../host/clock.ts';
 import { subjectOf } from '../host/distinguished-name.ts';
 import type { Logger } from '../host/logger.ts';

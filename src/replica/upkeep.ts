@@ -1,7 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { refusal } from '../protocol/errors.ts';
 import { Cleaner } from '../storage/cleaner/cleaner.ts';
-import { Interrupted, Pacer } from '../storage/cleaner/pacer.ts';
+import { Interrupted, Pacer } from '../host/pacer.ts';
 import type { StorageContext } from '../storage/context.ts';
 import type { Partition } from './partition.ts';
 import type { Replicas } from './replicas.ts';

@@ -1,5 +1,5 @@
 /** Kafka's StandardAuthorizer. A super user may do all. For others Deny wins, and then a rule must allow. */
-import type { AuthorizerSettings } from '../config/authorizer.ts';
+import type { AuthorizerSettings } from '../config/security/authorizer.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';

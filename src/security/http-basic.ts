@@ -5,7 +5,7 @@
 import { pbkdf2, timingSafeEqual } from 'node:crypto';
 import { promisify } from 'node:util';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import type { SaslMechanism } from '../config/sasl.ts';
+import type { SaslMechanism } from '../config/security/sasl.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Credential, Credentials } from '../metadata/credentials.ts';

@@ -27,7 +27,7 @@ import { CHECKPOINT_KINDS, type CheckpointKind, OffsetCheckpoints } from './offs
 import { PartitionFiles, readTopicId } from './partition-files.ts';
 import type { Segment } from './segment.ts';
 import { storageError } from './storage-error.ts';
-import { Turns } from './turns.ts';
+import { Turns } from '../host/turns.ts';
 
 const PROGRESS_INTERVAL_MS = 2000;
 

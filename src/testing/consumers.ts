@@ -4,8 +4,8 @@
  * could have made it, and the remaining connections must be enough for all the groups that could have.
  */
 import type { Context } from '../api/handler.ts';
-import type { View } from '../broker/view.ts';
-import type { Subscription } from '../network/fetch-sessions.ts';
+import type { View } from '../cluster/view.ts';
+import type { Subscription } from '../replica/fetch-sessions.ts';
 import type { Peer } from '../network/peer.ts';
 import { partitionName, type TopicPartition } from '../storage/names.ts';
 import { committedOffset, type MemberView } from './group-view.ts';

@@ -1,10 +1,10 @@
 /** Records as users write and read them. */
 import { isUtf8 } from 'node:buffer';
 import { badOption, entriesOf, knownFields, wholeNumber, wrongType } from '../config/shapes.ts';
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import type { LogRecord } from '../protocol/records/batch.ts';
 import { headersByName } from '../protocol/records/headers.ts';
-import type { NewMessage } from './produce.ts';
+import type { NewMessage } from '../admin/produce.ts';
 import type { StoredRecord } from './types.ts';
 
 export const ENCODINGS = ['utf8', 'buffer'] as const;

@@ -1,4 +1,4 @@
-import { refuseOutages, type View } from '../broker/view.ts';
+import { refuseOutages, type View } from '../cluster/view.ts';
 import { evictDisconnected } from '../coordinator/group/evict.ts';
 import { UserError } from '../host/errors.ts';
 import { errorNameOf } from '../protocol/errors.ts';

@@ -3,7 +3,7 @@ import type { Context, Handler } from '../api/handler.ts';
 import type { Fields } from '../config/shapes.ts';
 import { ResourceType } from '../metadata/image.ts';
 import { DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
-import { FetchSession, subscriptionsIn } from '../network/fetch-sessions.ts';
+import { FetchSession, subscriptionsIn } from '../replica/fetch-sessions.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import type { FetchRequest } from '../protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';

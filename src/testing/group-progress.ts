@@ -1,5 +1,5 @@
-import { type Outage, refuseOutages, type View } from '../broker/view.ts';
-import { closestName, quote } from '../config/wording.ts';
+import { type Outage, refuseOutages, type View } from '../cluster/view.ts';
+import { closestName, quote } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';

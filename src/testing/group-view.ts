@@ -1,5 +1,5 @@
 /** A group of either protocol, as the kit sees it. */
-import type { View } from '../broker/view.ts';
+import type { View } from '../cluster/view.ts';
 import { subscribedTopics } from '../coordinator/group/classic/subscriptions.ts';
 import { disconnectedMembers } from '../coordinator/group/evict.ts';
 import type { MetadataImage } from '../metadata/image.ts';

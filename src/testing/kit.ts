@@ -1,10 +1,10 @@
 /** What `startBroker` and `startCluster` give. This file checks the kit's arguments, and joins its parts. */
-import { addressesOf } from '../broker/service.ts';
-import { refuseOutages, type View } from '../broker/view.ts';
+import { addressesOf } from '../cluster/service.ts';
+import { refuseOutages, type View } from '../cluster/view.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
 import { formatAddress } from '../config/listeners.ts';
 import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType } from '../config/shapes.ts';
-import { certificatesToTrust } from '../config/trust.ts';
+import { certificatesToTrust } from '../config/security/trust.ts';
 import { Consumers } from './consumers.ts';
 import { type Encoding, ENCODINGS, messagesOf, type ShownRecord } from './contents.ts';
 import { evict } from './evict.ts';
@@ -13,7 +13,7 @@ import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
 import { existingTopic, firstFew } from './names.ts';
 import { observer } from './observe.ts';
-import { appendRecords } from './produce.ts';
+import { appendRecords } from '../admin/produce.ts';
 import { Horizon } from './records.ts';
 import { DataSnapshot } from './snapshot.ts';
 import { Subject } from './subject.ts';

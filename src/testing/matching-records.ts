@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import type { View } from '../broker/view.ts';
+import type { View } from '../cluster/view.ts';
 import { badOption } from '../config/shapes.ts';
-import { escapeControls } from '../config/wording.ts';
+import { escapeControls } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { type Encoding, shown, type ShownRecord } from './contents.ts';
 import { absenceOf, firstFew } from './names.ts';

@@ -1,6 +1,6 @@
 /** Users' names in the kit's messages. */
-import type { View } from '../broker/view.ts';
-import { closestName, quote } from '../config/wording.ts';
+import type { View } from '../cluster/view.ts';
+import { closestName, quote } from '../host/wording.ts';
 import { UserError } from '../host/errors.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';

@@ -1,6 +1,6 @@
 /** The calls that only a cluster has. */
-import type { Cluster } from '../broker/cluster.ts';
-import { View } from '../broker/view.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { View } from '../cluster/view.ts';
 import { badOption, required, wholeNumber, wrongType } from '../config/shapes.ts';
 import { UserError } from '../host/errors.ts';
 import { NO_LEADER } from '../metadata/image.ts';

@@ -1,6 +1,6 @@
 /** Tells the kit of the requests by which consumers come and read. */
 import type { Context, Handler } from '../api/handler.ts';
-import { type Subscription, subscriptionsIn } from '../network/fetch-sessions.ts';
+import { type Subscription, subscriptionsIn } from '../replica/fetch-sessions.ts';
 import { isInProcess } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { ConsumerGroupHeartbeat } from '../protocol/messages/consumer-group-heartbeat.ts';

@@ -2,9 +2,9 @@
  * A restore takes the count of producer ids back, but a live producer keeps its id. Were that given out again, the
  * broker would take one producer's batches for repeats of the other's, and drop them without an error.
  */
-import { Cluster } from '../broker/cluster.ts';
-import type { Service } from '../broker/service.ts';
-import type { View } from '../broker/view.ts';
+import { Cluster } from '../cluster/cluster.ts';
+import type { Service } from '../cluster/service.ts';
+import type { View } from '../cluster/view.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
 
 /** A snapshot that is further behind is another cluster's, and its ids stay far from these. */

@@ -1,4 +1,4 @@
-import type { View } from '../broker/view.ts';
+import type { View } from '../cluster/view.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { LogRecord } from '../protocol/records/batch.ts';
 import type { Partition } from '../replica/partition.ts';

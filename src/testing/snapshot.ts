@@ -1,14 +1,14 @@
 import { basename, join, relative, resolve } from 'node:path';
 import type { Node } from '../api/handler.ts';
-import { Cluster } from '../broker/cluster.ts';
-import { NoPorts } from '../broker/held-ports.ts';
-import { brokersOf, type Service, startService } from '../broker/service.ts';
+import { Cluster } from '../cluster/cluster.ts';
+import { NoPorts } from '../cluster/held-ports.ts';
+import { brokersOf, type Service, startService } from '../cluster/service.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_DIRECTORY, nodeDirectory } from '../config/cluster.ts';
 import type { ConfigInput } from '../config/input.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { badOption, required, wrongType } from '../config/shapes.ts';
-import { quote } from '../config/wording.ts';
+import { quote } from '../host/wording.ts';
 import { leaveGroup } from '../coordinator/group/classic/leave.ts';
 import { removeMembers } from '../coordinator/group/consumer/leave.ts';
 import type { GroupDecision } from '../coordinator/group/context.ts';

@@ -1,6 +1,6 @@
 /** What `advanceTime` and `compact` ask of every node. */
-import { brokersOf, type Service } from '../broker/service.ts';
-import { refuseOutages, type View } from '../broker/view.ts';
+import { brokersOf, type Service } from '../cluster/service.ts';
+import { refuseOutages, type View } from '../cluster/view.ts';
 import { badOption } from '../config/shapes.ts';
 import { realClock, type Timer } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';

@@ -2,8 +2,8 @@
  * A group that reads the wrong topic has nothing to commit, so it would be 'caught-up' at once, and a test that nothing
  * happens would pass without having tested anything. This finds the topic that the group was meant to read.
  */
-import type { View } from '../broker/view.ts';
-import { closestName, editDistance } from '../config/wording.ts';
+import type { View } from '../cluster/view.ts';
+import { closestName, editDistance } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { namesSeen } from './names.ts';

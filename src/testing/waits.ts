@@ -1,4 +1,4 @@
-import type { View } from '../broker/view.ts';
+import type { View } from '../cluster/view.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 

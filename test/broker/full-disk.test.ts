@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { brokersOf, startService, viewOf } from '../../src/broker/service.ts';
+import { brokersOf, startService, viewOf } from '../../src/cluster/service.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { systemError } from '../../src/host/errors.ts';
@@ -7,7 +7,7 @@ import { silentLogger } from '../../src/host/logger.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
-import { appendRecords } from '../../src/testing/produce.ts';
+import { appendRecords } from '../../src/admin/produce.ts';
 import { ROOT } from '../support/directories.ts';
 import { namesIn, watchedDisk } from '../support/fixtures.ts';
 

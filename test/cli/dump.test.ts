@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { javaDouble, javaText } from '../../src/cli/dump/java.ts';
+import { javaDouble, javaText } from '../../src/inspect/dump/java.ts';
 import { buildBatch, type NewRecord } from '../../src/protocol/records/builder.ts';
 import { node, ottla, ROOT, temporaryDirectory } from './support.ts';
 

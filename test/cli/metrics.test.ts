@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { expose } from '../../src/cli/metrics/exposition.ts';
+import { expose } from '../../src/http/metrics/exposition.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';

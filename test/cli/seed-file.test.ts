@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readSeed } from '../../src/cli/seed/read.ts';
+import { readSeed } from '../../src/admin/seed/read.ts';
 import { temporaryDirectory } from './support.ts';
 
 function read(content: string | Buffer, name = 'seed.yaml', others = []) {

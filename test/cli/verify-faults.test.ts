@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { MAX_FAULTS_PER_FILE } from '../../src/cli/verify/report.ts';
+import { MAX_FAULTS_PER_FILE } from '../../src/inspect/verify/report.ts';
 import { realDisk } from '../../src/host/real-disk.ts';
 import { encodeSnapshot, snapshotFileName } from '../../src/metadata/snapshot.ts';
 import { readStoredMetadata } from '../../src/metadata/stored.ts';

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect } from 'vitest';
-import { Progress } from '../../src/cli/verify/progress.ts';
-import { type Finding, Report } from '../../src/cli/verify/report.ts';
-import { verify } from '../../src/cli/verify/verify.ts';
+import { Progress } from '../../src/inspect/verify/progress.ts';
+import { type Finding, Report } from '../../src/inspect/verify/report.ts';
+import { verify } from '../../src/inspect/verify/verify.ts';
 import { realClock } from '../../src/host/clock.ts';
 import type { Disk } from '../../src/host/disk.ts';
 import { realDisk } from '../../src/host/real-disk.ts';

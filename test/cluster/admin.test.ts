@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Cluster } from '../../src/broker/cluster.ts';
+import { Cluster } from '../../src/cluster/cluster.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { ResourceType } from '../../src/metadata/image.ts';
-import { Switchboard } from '../../src/network/switchboard.ts';
+import { Switchboard } from '../../src/cluster/switchboard.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { AlterPartitionReassignments } from '../../src/protocol/messages/alter-partition-reassignments.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';

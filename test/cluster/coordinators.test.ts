@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Cluster } from '../../src/broker/cluster.ts';
+import { Cluster } from '../../src/cluster/cluster.ts';
 import { CONTROLLER_ID } from '../../src/config/cluster.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
-import { Switchboard } from '../../src/network/switchboard.ts';
+import { Switchboard } from '../../src/cluster/switchboard.ts';
 import { errorNameOf } from '../../src/protocol/errors.ts';
 import { AlterPartitionReassignments } from '../../src/protocol/messages/alter-partition-reassignments.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';

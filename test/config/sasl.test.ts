@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseJaasEntry } from '../../src/config/jaas.ts';
+import { parseJaasEntry } from '../../src/config/security/jaas.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 
 const PACKAGE = 'org.apache.kafka.common.security';

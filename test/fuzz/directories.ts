@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { resolveConfig } from '../../src/config/resolve.ts';
-import { prefixed } from '../../src/coordinator/prefixed.ts';
+import { prefixed } from '../../src/coordinator/runtime/prefixed.ts';
 import { once } from '../../src/host/addon.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';

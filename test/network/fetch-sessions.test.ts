@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { realRandom } from '../../src/host/random.ts';
-import { FetchSessions, MAX_CACHED_PARTITIONS, subscriptionsIn } from '../../src/network/fetch-sessions.ts';
+import { FetchSessions, MAX_CACHED_PARTITIONS, subscriptionsIn } from '../../src/replica/fetch-sessions.ts';
 import { OwnedPeer } from '../../src/network/peer.ts';
 
 const topicsOf = (count, topic = 't') => [

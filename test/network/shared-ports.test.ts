@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, Server } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { freePorts } from '../../compat/harness/broker.ts';
-import { MetricsServer } from '../../src/cli/metrics/server.ts';
+import { MetricsServer } from '../../src/http/metrics/server.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { Net } from '../../src/host/net.ts';
 import { startBroker, startCluster } from '../../src/index.ts';

@@ -1,8 +1,8 @@
 /** Stand-ins for Kafka's controllers, in the states that a real quorum passes through too quickly to test. */
 import { onTestFinished } from 'vitest';
-import { MetadataFollower } from '../../src/controller/metadata-follower.ts';
-import { ActiveController } from '../../src/controller/quorum/active.ts';
-import { observingReader } from '../../src/controller/quorum/observer.ts';
+import { MetadataFollower } from '../../src/controller-client/metadata-follower.ts';
+import { ActiveController } from '../../src/controller-client/quorum/active.ts';
+import { observingReader } from '../../src/controller-client/quorum/observer.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { metadataFormat, metadataRecord } from '../../src/metadata/records.ts';

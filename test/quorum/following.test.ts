@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { afterAutoCreation } from '../../src/api/auto-create.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
-import { ControllerClient } from '../../src/controller/client.ts';
-import { forwarder } from '../../src/controller/quorum/envelope.ts';
+import { ControllerClient } from '../../src/controller-client/client.ts';
+import { forwarder } from '../../src/controller-client/quorum/envelope.ts';
 import { joinChunks } from '../../src/host/disk.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { metadataRecord } from '../../src/metadata/records.ts';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Cluster } from '../../src/broker/cluster.ts';
-import { refuseOutages, View } from '../../src/broker/view.ts';
+import { Cluster } from '../../src/cluster/cluster.ts';
+import { refuseOutages, View } from '../../src/cluster/view.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
@@ -11,7 +11,7 @@ import { Consumers } from '../../src/testing/consumers.ts';
 import { messagesOf } from '../../src/testing/contents.ts';
 import { GroupProgress } from '../../src/testing/group-progress.ts';
 import { MatchingRecords } from '../../src/testing/matching-records.ts';
-import { appendRecords } from '../../src/testing/produce.ts';
+import { appendRecords } from '../../src/admin/produce.ts';
 import { Horizon } from '../../src/testing/records.ts';
 import { rawClient } from '../support/broker.ts';
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { joinRequest } from '../../compat/security/acls/group-cases.ts';
 import { ANY_RULE, codesIn, creationOf, DENY, PREFIXED } from '../../compat/security/acls/setup.ts';
 import { until } from '../../compat/harness/wait.ts';
-import { STANDARD_AUTHORIZER } from '../../src/config/authorizer.ts';
+import { STANDARD_AUTHORIZER } from '../../src/config/security/authorizer.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ConsumerGroupHeartbeat } from '../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { CreateAcls } from '../../src/protocol/messages/create-acls.ts';

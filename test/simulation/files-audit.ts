@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { Progress } from '../../src/cli/verify/progress.ts';
-import { Report } from '../../src/cli/verify/report.ts';
-import { verify } from '../../src/cli/verify/verify.ts';
+import { Progress } from '../../src/inspect/verify/progress.ts';
+import { Report } from '../../src/inspect/verify/report.ts';
+import { verify } from '../../src/inspect/verify/verify.ts';
 import type { Disk } from '../../src/host/disk.ts';
 import { readTopicId } from '../../src/storage/partition-files.ts';
 

@@ -1,4 +1,4 @@
-import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { GroupMetadataKey } from '../../../src/protocol/messages/group-records.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { EndTxn } from '../../../src/protocol/messages/end-txn.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';

@@ -1,6 +1,6 @@
 /** Brokers with an authorizer and many users, and a scenario's way to give those users rules. */
 import assert from 'node:assert/strict';
-import { STANDARD_AUTHORIZER } from '../../../src/config/authorizer.ts';
+import { STANDARD_AUTHORIZER } from '../../../src/config/security/authorizer.ts';
 import { AclResource, ANY, CLUSTER_NAME, Pattern, Permission } from '../../../src/metadata/acls.ts';
 import { type AclCreation, CreateAcls } from '../../../src/protocol/messages/create-acls.ts';
 import { DeleteAcls, type DeleteAclsFilter } from '../../../src/protocol/messages/delete-acls.ts';

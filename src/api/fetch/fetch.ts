@@ -1,4 +1,4 @@
-import { type FetchSession, subscriptionsIn } from '../../network/fetch-sessions.ts';
+import { type FetchSession, subscriptionsIn } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { refusal } from '../../protocol/errors.ts';
 import { Fetch, type FetchResponse } from '../../protocol/messages/fetch.ts';

@@ -2,7 +2,7 @@ import type { FileRange } from '../../host/disk.ts';
 import { systemErrorCode } from '../../host/errors.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Topic } from '../../metadata/image.ts';
-import type { Subscription } from '../../network/fetch-sessions.ts';
+import type { Subscription } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
 import type { FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';

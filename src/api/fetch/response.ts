@@ -1,4 +1,4 @@
-import type { Subscription } from '../../network/fetch-sessions.ts';
+import type { Subscription } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { FetchableTopicResponse, PartitionData } from '../../protocol/messages/fetch.ts';

@@ -4,8 +4,8 @@
  */
 import { commitOffsets } from '../../coordinator/group/commit.ts';
 import type { OffsetRecord } from '../../coordinator/group/records.ts';
-import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
-import { coordinatorErrorCode } from '../../coordinator/write-errors.ts';
+import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
+import { coordinatorErrorCode } from '../../coordinator/runtime/write-errors.ts';
 import { ErrorCode, refusal } from '../../protocol/errors.ts';
 import { TxnOffsetCommit, type TxnOffsetCommitRequest } from '../../protocol/messages/txn-offset-commit.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';

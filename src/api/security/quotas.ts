@@ -1,4 +1,4 @@
-import { quote } from '../../config/wording.ts';
+import { quote } from '../../host/wording.ts';
 import { DEFAULT, ENTITY_TYPES, partOf, UNNAMED } from '../../metadata/quotas.ts';
 import { KafkaError, refusal } from '../../protocol/errors.ts';
 import { AlterClientQuotas } from '../../protocol/messages/alter-client-quotas.ts';

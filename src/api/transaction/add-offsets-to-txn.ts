@@ -1,4 +1,4 @@
-import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
 import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
 import { addPartitions } from '../../coordinator/transaction/transitions.ts';
 import { AddOffsetsToTxn } from '../../protocol/messages/add-offsets-to-txn.ts';

@@ -3,8 +3,8 @@
  * `read_committed` consumers would stop there for good. Older clients have added the partition themselves, and that is
  * only verified. In transaction version 2 the write adds it.
  */
-import { quote } from '../../config/wording.ts';
-import { coordinatorPartitionFor } from '../../coordinator/partition-for.ts';
+import { quote } from '../../host/wording.ts';
+import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
 import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
 import { unanswered } from '../../network/channel.ts';
 import {

@@ -2,8 +2,8 @@
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { formatAddress } from '../../config/listeners.ts';
 import type { ControllerAddress } from '../../config/quorum.ts';
-import { escapeControls } from '../../config/wording.ts';
-import { type ActiveController, metadataFetch } from '../../controller/quorum/active.ts';
+import { escapeControls } from '../../host/wording.ts';
+import { type ActiveController, metadataFetch } from '../../controller-client/quorum/active.ts';
 import { UserError } from '../../host/errors.ts';
 import { QUORUM_FEATURES } from '../../metadata/features.ts';
 import type { MetadataImage } from '../../metadata/image.ts';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { type Reading, readTopic } from '../../client/consumer.ts';
 import type { TopicRecord } from '../../client/fetched.ts';
-import { escapeControls } from '../../config/wording.ts';
+import { escapeControls } from '../../host/wording.ts';
 import { formatRecord } from './record-json.ts';
 import type { Session } from './session.ts';
 

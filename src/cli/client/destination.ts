@@ -5,10 +5,10 @@ import type { ClientSecurity } from '../../client/security.ts';
 import { tlsIn } from '../../client/tls-settings.ts';
 import { PROTOCOLS } from '../../config/listener-settings.ts';
 import { parseProperties } from '../../config/properties.ts';
-import { refusePlaceholders } from '../../config/security-checks.ts';
+import { refusePlaceholders } from '../../config/security/security-checks.ts';
 import { Rank, Settings } from '../../config/settings.ts';
-import { readStoreFile } from '../../config/store-sources.ts';
-import { badSetting, quote } from '../../config/wording.ts';
+import { readStoreFile } from '../../config/security/store-sources.ts';
+import { badSetting, quote } from '../../host/wording.ts';
 import { type ClientFlags, parseAddresses } from './flags.ts';
 
 function settingsOf({ commandConfig, mechanism, caFile }: ClientFlags): Settings {

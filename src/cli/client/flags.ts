@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import type { Address } from '../../client/connection.ts';
 import type { Position } from '../../client/offsets.ts';
 import { PASSWORD_MECHANISMS, type PasswordMechanism } from '../../client/security.ts';
-import { badSetting, closestName, quote } from '../../config/wording.ts';
+import { badSetting, closestName, quote } from '../../host/wording.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { parseUser, PASSWORD_VARIABLE, type User } from '../user-flag.ts';
 

@@ -1,6 +1,6 @@
 /** Reads the one record of `produce --file`. */
 import { createReadStream } from 'node:fs';
-import { quote } from '../../config/wording.ts';
+import { quote } from '../../host/wording.ts';
 import { systemErrorCode, UserError } from '../../host/errors.ts';
 import { MAX_RECORD_BYTES } from './lines.ts';
 

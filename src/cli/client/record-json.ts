@@ -2,10 +2,10 @@
 import { isUtf8 } from 'node:buffer';
 import type { TopicRecord } from '../../client/fetched.ts';
 import type { OutgoingRecord } from '../../client/producer.ts';
-import { closestName, quote } from '../../config/wording.ts';
+import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
 import { headersByName } from '../../protocol/records/headers.ts';
-import { fromBase64, hasHalfPair } from '../lossless.ts';
+import { fromBase64, hasHalfPair } from '../../host/lossless.ts';
 import { BadLine } from './lines.ts';
 import { repeatedName } from './repeated-name.ts';
 

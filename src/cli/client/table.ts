@@ -1,4 +1,4 @@
-import { escapeControls } from '../../config/wording.ts';
+import { escapeControls } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 
 type Cell = string | number | readonly number[] | null;

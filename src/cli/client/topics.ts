@@ -1,6 +1,6 @@
 import { createTopic, deleteTopic, describeTopic, listTopics, type NewTopic } from '../../client/topics.ts';
-import { escapeControls } from '../../config/wording.ts';
-import { count } from '../verify/wording.ts';
+import { escapeControls } from '../../host/wording.ts';
+import { count } from '../../inspect/verify/wording.ts';
 import type { Session } from './session.ts';
 import { printResult, printRows, printTable } from './table.ts';
 

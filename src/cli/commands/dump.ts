@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { badSetting, quote } from '../../config/wording.ts';
+import { badSetting, quote } from '../../host/wording.ts';
 
 /** All but `json` and `showSecrets` are kafka-dump-log.sh's. */
 export interface DumpFlags {
@@ -43,7 +43,7 @@ function byteCount(flag: string): (text: string) => number {
 
 async function run(paths: string[], flags: DumpFlags): Promise<void> {
   // Loaded late, so that starting a broker does not pay for the tables of every stored record.
-  const { dump } = await import('../dump/dump.ts');
+  const { dump } = await import('../../inspect/dump/dump.ts');
   if (!(await dump(paths, flags))) process.exitCode = 1;
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { badSetting } from '../../config/wording.ts';
+import { badSetting } from '../../host/wording.ts';
 import {
   bounded,
   clientCommand,

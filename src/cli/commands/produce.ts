@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { badSetting } from '../../config/wording.ts';
+import { badSetting } from '../../host/wording.ts';
 import { clientCommand, intact, type Pair, pairs, parsePartition, parseTopic } from '../client/flags.ts';
 import { connected } from '../client/session.ts';
 import type { Streams } from '../output.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import type { Logger } from 'pino';
-import type { Service, ServiceOptions } from '../../broker/service.ts';
+import type { Service, ServiceOptions } from '../../cluster/service.ts';
 import type { BrokerConfig, TopicSpec } from '../../config/broker-config.ts';
 import { MOST_BROKERS } from '../../config/cluster.ts';
 import { parseMemorySize } from '../../config/memory-size.ts';
@@ -9,15 +9,15 @@ import { sortVariables } from '../../config/environment.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
-import { certificatesToTrust } from '../../config/trust.ts';
-import { badSetting, quote } from '../../config/wording.ts';
+import { certificatesToTrust } from '../../config/security/trust.ts';
+import { badSetting, quote } from '../../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 import { writeCaFile } from '../ca-file.ts';
 import type { LogFormat } from '../logging.ts';
-import type { MetricsServer } from '../metrics/server.ts';
+import type { MetricsServer } from '../../http/metrics/server.ts';
 import { stopRequest } from '../process.ts';
 import { announce } from '../ready-line.ts';
-import type { SeedTopic } from '../seed/read.ts';
+import type { SeedTopic } from '../../admin/seed/read.ts';
 import { parseUser, PASSWORD_VARIABLE } from '../user-flag.ts';
 
 interface StartFlags {
@@ -110,7 +110,7 @@ interface Running {
 
 async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] | undefined> {
   if (seed === undefined) return undefined;
-  const { readSeed } = await import('../seed/read.ts');
+  const { readSeed } = await import('../../admin/seed/read.ts');
   return readSeed(seed, mergeTopics(process.env, topic));
 }
 
@@ -119,14 +119,14 @@ async function seeding(
   config: BrokerConfig,
   logger: Logger,
 ): Promise<ServiceOptions['prepare']> {
-  const { checkDefinition } = await import('../seed/check.ts');
-  const { applySeed } = await import('../seed/apply.ts');
+  const { checkDefinition } = await import('../../admin/seed/check.ts');
+  const { applySeed } = await import('../../admin/seed/apply.ts');
   for (const topic of seed) checkDefinition(config, topic);
   return (view) => applySeed(view, seed, logger);
 }
 
 async function serveMetrics(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
-  const { MetricsServer } = await import('../metrics/server.ts');
+  const { MetricsServer } = await import('../../http/metrics/server.ts');
   return MetricsServer.listen(config, port, logger);
 }
 
@@ -148,7 +148,7 @@ async function startLoggedBroker(
 ): Promise<Running> {
   // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
   const { createLogger } = await import('../logging.ts');
-  const { addressesOf, brokersOf, startService, viewOf } = await import('../../broker/service.ts');
+  const { addressesOf, brokersOf, startService, viewOf } = await import('../../cluster/service.ts');
   const { realHost } = await import('../../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);

@@ -8,7 +8,7 @@ export function verifyCommand(): Command {
     )
     .argument('<data-dir...>', "a stopped broker's or local cluster's directory, or all of its log.dirs")
     .action(async (paths: string[]) => {
-      const { runVerify } = await import('../verify/run.ts');
+      const { runVerify } = await import('../../inspect/verify/run.ts');
       await runVerify(paths);
     });
 }

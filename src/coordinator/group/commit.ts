@@ -1,7 +1,7 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { OffsetCommitRequest } from '../../protocol/messages/offset-commit.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
-import { coordinatorErrorCode } from '../write-errors.ts';
+import { coordinatorErrorCode } from '../runtime/write-errors.ts';
 import type { ClassicGroup } from './classic/group.ts';
 import { checkMemberCommit } from './consumer/fencing.ts';
 import type { StoredGroup } from './consumer/stored.ts';

@@ -3,7 +3,7 @@ import type { Logger } from '../../host/logger.ts';
 import type { Random } from '../../host/random.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
 import type { Peer } from '../../network/peer.ts';
-import type { Decision, Scheduler } from '../state-machine.ts';
+import type { Decision, Scheduler } from '../runtime/state-machine.ts';
 import type { ConsumerSettings } from './consumer/settings.ts';
 import type { TopicWatch } from './consumer/topics.ts';
 import type { Deliveries } from './deliveries.ts';

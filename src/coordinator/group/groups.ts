@@ -1,6 +1,6 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../protocol/messages/group-records.ts';
-import type { StateMachine } from '../state-machine.ts';
+import type { StateMachine } from '../runtime/state-machine.ts';
 import { ClassicGroup } from './classic/group.ts';
 import { ConsumerGroup } from './consumer/group.ts';
 import type { ConsumerRecord } from './consumer/records.ts';

@@ -1,4 +1,4 @@
-import { javaHashCode } from '../partition-for.ts';
+import { javaHashCode } from '../runtime/partition-for.ts';
 
 /** The bucket of a key in a Java HashMap that has grown to hold `count` keys. */
 function javaBucket(key: string, count: number): number {

@@ -17,8 +17,8 @@ import {
   OffsetCommitValue,
 } from '../../protocol/messages/group-records.ts';
 import type { NewRecord } from '../../protocol/records/builder.ts';
-import { decodeValue, prefixed } from '../prefixed.ts';
-import type { RecordFormat } from '../state-machine.ts';
+import { decodeValue, prefixed } from '../runtime/prefixed.ts';
+import type { RecordFormat } from '../runtime/state-machine.ts';
 import {
   type ConsumerRecord,
   consumerRecord,

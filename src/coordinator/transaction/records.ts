@@ -5,8 +5,8 @@ import { decode } from '../../protocol/codec/codec.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
 import { MalformedError } from '../../protocol/errors.ts';
 import { TransactionLogKey, TransactionLogValue } from '../../protocol/messages/transaction-records.ts';
-import { decodeValue, prefixed, timeOf } from '../prefixed.ts';
-import type { RecordFormat } from '../state-machine.ts';
+import { decodeValue, prefixed, timeOf } from '../runtime/prefixed.ts';
+import type { RecordFormat } from '../runtime/state-machine.ts';
 import { ascending, partitionsOf, STATES, type Transaction } from './transaction.ts';
 
 export interface TransactionRecord {

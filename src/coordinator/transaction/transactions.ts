@@ -1,7 +1,7 @@
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import type { Timer } from '../../host/clock.ts';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
-import type { Decision, Scheduler, StateMachine } from '../state-machine.ts';
+import type { Decision, Scheduler, StateMachine } from '../runtime/state-machine.ts';
 import type { TransactionRecord } from './records.ts';
 import { isPrepared, isUnderWay, type Transaction } from './transaction.ts';
 import { NEEDS_PRODUCER_ID, type Result } from './transitions.ts';

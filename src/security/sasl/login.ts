@@ -6,7 +6,7 @@
  * After handshake v0 tokens are bare frames, and after v1 they are in SaslAuthenticate. A connection dispatches one
  * frame at a time, so what is sent behind a login waits for its outcome.
  */
-import type { SaslSettings } from '../../config/sasl.ts';
+import type { SaslSettings } from '../../config/security/sasl.ts';
 import type { Clock, Timer } from '../../host/clock.ts';
 import { joinChunks } from '../../host/disk.ts';
 import type { Logger } from '../../host/logger.ts';

@@ -1,6 +1,6 @@
 /** A token's times are its issuer's, so they are held against the real date, which the test kit does not move. */
 import type { JWTPayload, JWTVerifyOptions } from 'jose';
-import type { SignedTokens, UnsignedTokens } from '../../config/oauth.ts';
+import type { SignedTokens, UnsignedTokens } from '../../config/security/oauth.ts';
 import { realClock } from '../../host/clock.ts';
 import { messageOf } from '../../host/errors.ts';
 import { jose } from './jose.ts';

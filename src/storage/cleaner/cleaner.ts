@@ -2,7 +2,7 @@ import { KafkaError } from '../../protocol/errors.ts';
 import type { StorageContext } from '../context.ts';
 import type { Log } from '../log.ts';
 import { storageError } from '../storage-error.ts';
-import { Interrupted, type Pacer } from './pacer.ts';
+import { Interrupted, type Pacer } from '../../host/pacer.ts';
 import { Pass } from './pass.ts';
 import { type Plan, planCleaning } from './plan.ts';
 import type { Swap } from './swap.ts';

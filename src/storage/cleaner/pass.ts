@@ -8,7 +8,7 @@ import { BULK_WINDOW_BYTES } from '../scanner.ts';
 import { MAX_RELATIVE_OFFSET, Segment } from '../segment.ts';
 import type { AbortedTransaction } from '../transaction-index.ts';
 import { KeyMap } from './key-map.ts';
-import { Interrupted, type Pacer } from './pacer.ts';
+import { Interrupted, type Pacer } from '../../host/pacer.ts';
 import type { Plan } from './plan.ts';
 import { Swap } from './swap.ts';
 import { thinnedBatch } from './thinned-batch.ts';

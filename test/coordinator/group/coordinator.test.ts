@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { ListGroups } from '../../../src/protocol/messages/list-groups.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';

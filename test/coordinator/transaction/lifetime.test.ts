@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prefixed } from '../../../src/coordinator/prefixed.ts';
+import { prefixed } from '../../../src/coordinator/runtime/prefixed.ts';
 import { transactionRecordFormat } from '../../../src/coordinator/transaction/records.ts';
 import { NO_PARTITIONS } from '../../../src/coordinator/transaction/transaction.ts';
 import { readFile } from '../../../src/host/files.ts';

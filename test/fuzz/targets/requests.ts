@@ -1,10 +1,10 @@
 /** Requests of every API and version, through the framing, dispatcher and handlers of a running broker. */
 import { creationOf, DENY } from '../../../compat/security/acls/setup.ts';
 import { HANDLERS } from '../../../src/api/table.ts';
-import { Progress } from '../../../src/cli/verify/progress.ts';
-import { Report } from '../../../src/cli/verify/report.ts';
-import { verify } from '../../../src/cli/verify/verify.ts';
-import { STANDARD_AUTHORIZER } from '../../../src/config/authorizer.ts';
+import { Progress } from '../../../src/inspect/verify/progress.ts';
+import { Report } from '../../../src/inspect/verify/report.ts';
+import { verify } from '../../../src/inspect/verify/verify.ts';
+import { STANDARD_AUTHORIZER } from '../../../src/config/security/authorizer.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { coordinatorPartitionFor } from '../../../src/coordinator/partition-for.ts';
+import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import type { PartitionState } from '../../../src/metadata/image.ts';
 import { unanswered } from '../../../src/network/channel.ts';
 import type { Api, Init } from '../../../src/protocol/codec/schema.ts';

@@ -1,6 +1,6 @@
 import type { Node } from '../../../src/api/handler.ts';
 import { Broker } from '../../../src/broker/broker.ts';
-import { HostedController } from '../../../src/broker/hosted-controller.ts';
+import { HostedController } from '../../../src/cluster/hosted-controller.ts';
 import { createTopics } from '../../../src/broker/initial-topics.ts';
 import type { Links } from '../../../src/broker/links.ts';
 import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';

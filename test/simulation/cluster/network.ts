@@ -1,5 +1,5 @@
 import { unreachable } from '../../../src/network/channel.ts';
-import { Switchboard } from '../../../src/network/switchboard.ts';
+import { Switchboard } from '../../../src/cluster/switchboard.ts';
 import type { Process } from './process.ts';
 import type { World } from './world.ts';
 

@@ -8,7 +8,7 @@
 import type { Peer } from '../../../network/peer.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
-import { timeOf } from '../../prefixed.ts';
+import { timeOf } from '../../runtime/prefixed.ts';
 import type { Effect, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
 import type { Offsets } from '../offsets.ts';

@@ -4,7 +4,7 @@ import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts'
 import { joinConsumerGroup } from '../consumer/classic-calls.ts';
 import type { Answer, Caller, Effect } from '../context.ts';
 import type { Groups } from '../groups.ts';
-import { coordinatorErrorCode } from '../../write-errors.ts';
+import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
 import type { ClassicGroup } from './group.ts';
 import { clientOf, FIRST_VERSION_WITH_PENDING_IDS, newMemberId } from './identity.ts';
 import type { JoinReply, Member, Terms } from './member.ts';

@@ -3,7 +3,7 @@ import type { SyncGroupRequest } from '../../../protocol/messages/sync-group.ts'
 import { syncConsumerGroup } from '../consumer/classic-calls.ts';
 import type { Answer, Caller, Effect } from '../context.ts';
 import type { Groups } from '../groups.ts';
-import { coordinatorErrorCode } from '../../write-errors.ts';
+import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
 import type { ClassicGroup } from './group.ts';
 import { type Member, NO_BYTES, type SyncReply } from './member.ts';
 import { groupRecord, syncReply } from './views.ts';

@@ -14,7 +14,7 @@ import type { Join } from '../classic/join.ts';
 import { type Identity, NO_BYTES, type SyncReply } from '../classic/member.ts';
 import type { Caller, Effect, GroupDecision } from '../context.ts';
 import type { Groups } from '../groups.ts';
-import { coordinatorErrorCode } from '../../write-errors.ts';
+import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
 import { Draft } from './draft.ts';
 import { byTopicId, embeddedAssignment, readEmbedded } from './embedded.ts';
 import type { ConsumerGroup } from './group.ts';

@@ -1,0 +1,184 @@
+/** Parses JSON or YAML into a tree that keeps each item's line, and each scalar as it was typed. */
+import type * as Yaml from 'yaml';
+import { quote } from '../../host/wording.ts';
+import { requireAddon } from '../../host/addon.ts';
+import { fromBase64 } from '../../host/lossless.ts';
+import { badSeed, MAX_SEED_MIB, type Place } from './source.ts';
+
+type Content =
+  | { readonly kind: 'null' }
+  /** `json` is how it is written inside an object. */
+  | { readonly kind: 'text'; readonly text: string; readonly json: string }
+  | { readonly kind: 'bytes'; readonly bytes: Buffer }
+  | { readonly kind: 'list'; readonly items: readonly Item[] }
+  | { readonly kind: 'map'; readonly fields: ReadonlyMap<string, Item> };
+
+/** A field is placed at its name. */
+export type Item = Place &
+  Content & {
+    /** Unquoted, and followed by a comment that may have been meant as text: `order #12`, `colour: #fff`. */
+    readonly isCut?: boolean;
+  };
+
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+
+/** Aliases of aliases can make a small file stand for any amount. */
+const MAX_EXPANDED_MIB = 16 * MAX_SEED_MIB;
+
+const QUOTE_IT = 'if it is text, put it in quotes';
+
+/** The parser's own words for these speak of its API, or lack the fix. */
+const PROBLEMS: Partial<Record<Yaml.ErrorCode, string>> = {
+  MULTIPLE_DOCS: 'A second document starts here; remove the --- and join the two.',
+  DUPLICATE_KEY: 'This name comes twice; remove one, or join the two.',
+  TAB_AS_INDENT: 'YAML cannot be indented with tabs; use spaces.',
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put text that holds ": " in quotes.',
+  MULTILINE_IMPLICIT_KEY: 'This line is not name: value; check for a colon and a space after it.',
+  TAG_RESOLVE_FAILED: `YAML reads a word that starts with ! as a tag; ${QUOTE_IT}.`,
+  RESOURCE_EXHAUSTION: 'This is nested too deeply; put the value in quotes.',
+};
+
+function problemOf({ code, message }: Yaml.YAMLError, isJson: boolean): string {
+  if (isJson && (code === 'TAG_RESOLVE_FAILED' || code === 'MULTILINE_IMPLICIT_KEY'))
+    return 'This is not valid JSON; put text in straight double quotes, and remove comments.';
+  return PROBLEMS[code] ?? `This is not valid ${isJson ? 'JSON' : 'YAML'}: ${message}.`;
+}
+
+class TreeReader {
+  readonly #yaml = requireAddon('yaml') as typeof Yaml;
+  readonly #lines = new this.#yaml.LineCounter();
+  readonly #anchors = new Map<string, { item: Item; size: number }>();
+  readonly #path: string;
+  readonly #text: string;
+  /** How many characters the aliases so far have added. */
+  #addedSize = 0;
+
+  constructor(path: string, text: string) {
+    this.#path = path;
+    this.#text = text;
+  }
+
+  read(): Item {
+    const isJson = /\.json$/i.test(this.#path);
+    const { contents, errors, warnings } = this.#yaml.parseDocument(this.#text, {
+      schema: isJson ? 'json' : 'core',
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      // By what was typed, since 1 and 01 are two names.
+      uniqueKeys: (one, other) =>
+        this.#yaml.isScalar(one) && this.#yaml.isScalar(other) && one.source === other.source,
+    });
+    // A warning means that the parser guessed.
+    const [first] = [...errors, ...warnings].sort((one, other) => one.pos[0] - other.pos[0]);
+    if (first) {
+      // Text from a web page. The parser stumbles only later, and the eye sees nothing.
+      const blankAt = this.#text.slice(0, first.pos[1]).search(/^[ -]*([\w."-]+:)?\u00a0/m);
+      if (blankAt >= 0)
+        throw badSeed(this.#place(blankAt), 'This line has a no-break space; type a plain one.');
+      throw badSeed(this.#place(first.pos[0]), problemOf(first, isJson));
+    }
+    return contents ? this.#item(contents) : { ...this.#place(0), kind: 'null' };
+  }
+
+  #place(offset: number): Place {
+    return { path: this.#path, line: Math.max(1, this.#lines.linePos(offset).line) };
+  }
+
+  #item(node: Yaml.ParsedNode): Item {
+    const [start, end] = node.range;
+    const place = this.#place(start);
+    if (this.#yaml.isAlias(node)) return this.#aliased(node.source, place);
+    const addedBefore = this.#addedSize;
+    const isPlain = this.#yaml.isScalar(node) && node.type === 'PLAIN';
+    const isCut = isPlain && typeof node.value !== 'number' && /^[ \t]*#\w/.test(this.#text.slice(end));
+    const item = { ...place, ...this.#content(node, place), isCut };
+    // Only now, so that nothing can contain itself.
+    if (node.anchor)
+      this.#anchors.set(node.anchor, { item, size: end - start + this.#addedSize - addedBefore });
+    return item;
+  }
+
+  #aliased(name: string, place: Place): Item {
+    const anchor = this.#anchors.get(name);
+    if (!anchor) throw badSeed(place, `No anchor above is named ${quote(name)}; ${QUOTE_IT}.`);
+    this.#addedSize += anchor.size;
+    if (this.#addedSize > MAX_EXPANDED_MIB * 2 ** 20)
+      throw badSeed(place, `The aliases stand for over ${MAX_EXPANDED_MIB} MiB; use fewer.`);
+    return { ...anchor.item, ...place };
+  }
+
+  #content(node: Exclude<Yaml.ParsedNode, Yaml.Alias>, place: Place): Content {
+    if (this.#yaml.isScalar(node)) return this.#scalar(node, place);
+    if (this.#yaml.isMap(node)) return { kind: 'map', fields: this.#fields(node.items) };
+    if (node.items.some((each) => this.#yaml.isPair(each)))
+      throw badSeed(place, 'A seed has no ordered maps or pairs; remove the tag.');
+    return { kind: 'list', items: node.items.map((each) => this.#item(each)) };
+  }
+
+  #scalar({ value, source }: Yaml.Scalar.Parsed, place: Place): Content {
+    if (value === null) return { kind: 'null' };
+    if (value instanceof Uint8Array) {
+      const bytes = fromBase64(source.replace(/\s/g, ''));
+      if (!bytes)
+        throw badSeed(place, 'This is not valid base64; encode the value again, or remove !!binary.');
+      return { kind: 'bytes', bytes };
+    }
+    if (typeof value === 'boolean') return { kind: 'text', text: source, json: String(value) };
+    // JSON has no way to write 007 or +4420 as a number that keeps its digits.
+    const isNumber = typeof value === 'number' && JSON_NUMBER.test(source);
+    return { kind: 'text', text: source, json: isNumber ? source : JSON.stringify(source) };
+  }
+
+  #fields(pairs: Yaml.YAMLMap.Parsed['items']): Map<string, Item> {
+    const fields = new Map<string, Item>();
+    for (const { key, value } of pairs) {
+      const place = this.#place(key.range[0]);
+      if (!this.#yaml.isScalar(key)) throw badSeed(place, `YAML reads { and [ as a structure; ${QUOTE_IT}.`);
+      if (!value)
+        throw badSeed(place, `${quote(key.source)} has no value; write name: value, or ${QUOTE_IT}.`);
+      const item = this.#item(value);
+      if (key.source === '<<' && key.type === 'PLAIN') merge(item, fields);
+      else fields.set(key.source, { ...item, ...place });
+    }
+    return fields;
+  }
+}
+
+/** YAML's `<<: *defaults`, which yields to the map's own fields. */
+function merge(item: Item, fields: Map<string, Item>): void {
+  for (const map of item.kind === 'list' ? item.items : [item]) {
+    if (map.kind !== 'map') throw badSeed(map, '<< merges only maps; write <<: *anchor.');
+    for (const [name, field] of map.fields) if (!fields.has(name)) fields.set(name, field);
+  }
+}
+
+export function parseTree(path: string, text: string): Item {
+  return new TreeReader(path, text).read();
+}
+
+/** For what is stored as it was typed. */
+export function refuseCutText(item: Item): void {
+  if (item.isCut)
+    throw badSeed(
+      item,
+      `YAML drops all from the #; ${QUOTE_IT}, and if it is a comment, put a space after the #.`,
+    );
+  if (item.kind === 'list') item.items.forEach(refuseCutText);
+  if (item.kind === 'map') for (const field of item.fields.values()) refuseCutText(field);
+}
+
+/** Compact, with fields in the file's order and numbers digit for digit. */
+export function toJson(item: Item): string {
+  switch (item.kind) {
+    case 'null':
+      return 'null';
+    case 'text':
+      return item.json;
+    case 'bytes':
+      throw badSeed(item, 'JSON cannot hold !!binary; make the whole value binary, or remove the tag.');
+    case 'list':
+      return `[${item.items.map(toJson).join(',')}]`;
+    case 'map':
+      return `{${[...item.fields].map(([name, each]) => `${JSON.stringify(name)}:${toJson(each)}`).join(',')}}`;
+  }
+}

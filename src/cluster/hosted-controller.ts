@@ -1,0 +1,106 @@
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { CONTROLLER_ID, controllerConfig } from '../config/cluster.ts';
+import type { Controller } from '../controller/controller.ts';
+import { Deliveries } from '../coordinator/group/deliveries.ts';
+import type { Host } from '../host/host.ts';
+import type { Logger } from '../host/logger.ts';
+import type { Channel } from '../network/channel.ts';
+import type { Switchboard } from './switchboard.ts';
+import { LogStore } from '../storage/log-store.ts';
+import { deletedPartitionsIn } from '../broker/cluster-layout.ts';
+import { startController } from '../broker/embedded.ts';
+import type { Links } from '../broker/links.ts';
+import { startError } from '../broker/start-error.ts';
+import { guarded, tearDown, type Teardown } from '../broker/teardown.ts';
+
+export interface HostedOptions {
+  /** That of the whole cluster. */
+  readonly config: BrokerConfig;
+  readonly host: Host;
+  readonly logger: Logger;
+  readonly switchboard: Switchboard;
+  /** Gets a bug, after which the cluster must be closed. */
+  readonly fail: (error: unknown) => void;
+}
+
+/** The controller of a local cluster. It has a directory of its own, and outlives any broker. */
+export class HostedController {
+  readonly clusterId: string;
+  readonly controller: Controller;
+  readonly #options: HostedOptions;
+  readonly #teardown: Teardown;
+  readonly #deliveries = new Deliveries();
+  #isDisbanding = false;
+
+  private constructor(options: HostedOptions, clusterId: string, controller: Controller, teardown: Teardown) {
+    this.#options = options;
+    this.clusterId = clusterId;
+    this.controller = controller;
+    this.#teardown = teardown;
+  }
+
+  /** A start that fails leaves nothing open. */
+  static async start(options: HostedOptions): Promise<HostedController> {
+    const { host, logger, switchboard, fail } = options;
+    const config = controllerConfig(options.config);
+    const teardown: Teardown = [];
+    try {
+      const store = new LogStore({ ...host, clock: guarded(host.clock, fail) }, config, logger, fail);
+      teardown.push(() => store.unlock());
+      // The nodes share this disk, and would remove their deleted partitions only after the controller has written.
+      await store.context.trash.remove(deletedPartitionsIn(host.disk, options.config));
+      const controller = await startController(store, config, fail, teardown);
+      switchboard.plug(CONTROLLER_ID, controller.dispatch);
+      teardown.push(
+        () => switchboard.unplug(CONTROLLER_ID),
+        () => controller.stopWatching(),
+      );
+      return new HostedController(options, store.clusterId, controller, teardown);
+    } catch (error) {
+      await tearDown(teardown, () => false, logger);
+      throw startError(error);
+    }
+  }
+
+  /** For one life of a broker. */
+  linksOf(nodeId: number): Links {
+    const { switchboard } = this.#options;
+    const channels = new Map<number, Channel>();
+    let isClosed = false;
+    const channelTo = (id: number): Channel => {
+      const channel = channels.get(id) ?? switchboard.channel(nodeId, id);
+      channels.set(id, channel);
+      return channel;
+    };
+    return {
+      controller: channelTo(CONTROLLER_ID),
+      channelTo: ({ brokerId }) => (isClosed ? undefined : channelTo(brokerId)),
+      standIn: () => {
+        const other = this.controller.image.liveBrokers().find(({ brokerId }) => brokerId !== nodeId);
+        return other && switchboard.dispatchOf(other.brokerId);
+      },
+      serve: (dispatch) => switchboard.plug(nodeId, dispatch),
+      kafkaTopics: this.controller.kafkaTopics,
+      deletedTopicIds: () => this.controller.deletedTopicIds(),
+      deliveries: this.#deliveries,
+      isDisbanding: () => this.#isDisbanding,
+      close() {
+        if (isClosed) return;
+        isClosed = true;
+        switchboard.unplug(nodeId);
+        for (const channel of channels.values()) channel.close();
+      },
+    };
+  }
+
+  /** From now on brokers stop without leaving their ISRs, so that the next start can rely on any of them. */
+  disband(): void {
+    this.#isDisbanding = true;
+    this.controller.stopWatching();
+  }
+
+  /** Gives an error if the stop was not clean. */
+  close(): Promise<Error | undefined> {
+    return tearDown(this.#teardown, () => true, this.#options.logger);
+  }
+}

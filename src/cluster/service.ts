@@ -1,0 +1,34 @@
+/** One broker or a local cluster, for the callers that run either. */
+import { Broker, type BrokerOptions } from '../broker/broker.ts';
+import { Cluster, type ClusterOptions } from './cluster.ts';
+import type { Address } from '../broker/parts.ts';
+import { View } from './view.ts';
+
+export type Service = Broker | Cluster;
+
+export interface ServiceOptions
+  extends Omit<BrokerOptions, 'links' | 'prepare'>, Pick<ClusterOptions, 'ports'> {
+  /** Runs when all is loaded, before any client is served. If it throws, the start fails. */
+  readonly prepare?: (view: View) => Promise<void>;
+}
+
+export function startService({ ports, prepare: given, ...options }: ServiceOptions): Promise<Service> {
+  const prepare = given && ((subject: ConstructorParameters<typeof View>[0]) => given(new View(subject)));
+  return options.config.form === 'local'
+    ? Cluster.start({ ...options, ports, prepare })
+    : Broker.start({ ...options, net: ports?.[0] ?? options.net, prepare });
+}
+
+/** Those that are up. */
+export const brokersOf = (service: Service): Broker[] =>
+  service instanceof Cluster ? service.brokers : [service];
+
+export const viewOf = (service: Service): View =>
+  new View(service instanceof Cluster ? service : service.node);
+
+/** For each node, up or down, those of its listeners. */
+export function addressesOf(service: Service): (readonly Address[])[] {
+  return service instanceof Cluster
+    ? service.nodeIds.map((id) => service.addressesOf(id))
+    : [service.addresses];
+}

@@ -1,0 +1,59 @@
+/** The JAAS file that KAFKA_OPTS names. That variable can hold secrets and commands: it is never logged or run. */
+import { readFileSync } from 'node:fs';
+import { systemErrorCode } from '../../host/errors.ts';
+import { type Environment, readVariable } from '../environment.ts';
+import { type JaasEntry, parseJaasFile } from './jaas.ts';
+import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+
+export interface Jaas {
+  readonly entries: readonly JaasEntry[];
+  /** Where they were written. */
+  readonly label: string;
+}
+
+/** The value of a `-Dname=value` in KAFKA_OPTS. The last one counts. */
+export function javaProperty(environment: Environment, name: string): string | undefined {
+  const prefix = `-D${name}=`;
+  return (readVariable(environment, 'KAFKA_OPTS') ?? '')
+    .split(/\s+/)
+    .findLast((word) => word.startsWith(prefix))
+    ?.slice(prefix.length);
+}
+
+function readText(path: string, label: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    const code = systemErrorCode(error) ?? 'not a path';
+    throw badSetting(`${label} cannot be read (${code}); mount it there, or correct the path.`);
+  }
+}
+
+/** Java fills in `${name}` from its properties. Taken as it stands, that would be a password that anyone can guess. */
+function expanded({ module, options }: JaasEntry, environment: Environment, label: string): JaasEntry {
+  const fill = (_: string, name: string): string => {
+    const value = javaProperty(environment, name);
+    if (value !== undefined) return value;
+    throw unsupportedSetting(
+      `${label} has a \${...} that no -D in KAFKA_OPTS defines; write the value in its place.`,
+    );
+  };
+  return {
+    module,
+    options: new Map([...options].map(([name, value]) => [name, value.replace(/\$\{([^}]*)}/g, fill)])),
+  };
+}
+
+/** The listener's own section, or else the one for all listeners. */
+export function jaasFromFile(environment: Environment, listenerName: string): Jaas | undefined {
+  // A second "=" tells Java to read no other file.
+  const path = javaProperty(environment, 'java.security.auth.login.config')?.replace(
+    /^=?(file:(\/\/)?)?/,
+    '',
+  );
+  if (path === undefined) return undefined;
+  const label = `The JAAS file ${quote(path)} of KAFKA_OPTS`;
+  const sections = parseJaasFile(readText(path, label), label);
+  const entries = sections.get(`${listenerName.toLowerCase()}.KafkaServer`) ?? sections.get('KafkaServer');
+  return entries && { entries: entries.map((entry) => expanded(entry, environment, label)), label };
+}

@@ -1,0 +1,109 @@
+/**
+ * Java's login configuration. It holds passwords, so a message about it gives a line and never its text.
+ *
+ *   entry: module flag name=value ... ;
+ *   file:  section { entry ... }; ...
+ */
+import { badSetting } from '../../host/wording.ts';
+
+export interface JaasEntry {
+  readonly module: string;
+  readonly options: ReadonlyMap<string, string>;
+}
+
+const BLANK = /\s+|\/\/.*|\/\*[^]*?\*\//y;
+const WORD = /[\w.$*\xa1-\uffff-]+/y;
+const QUOTED = /"(?:[^"\\\r\n]|\\[^])*"|'(?:[^'\\\r\n]|\\[^])*'/y;
+const FLAG = /^(required|requisite|sufficient|optional)$/i;
+const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+
+function unquote(quoted: string): string {
+  return quoted
+    .slice(1, -1)
+    .replace(/\\(?:([0-3][0-7]{2}|[0-7]{1,2})|([^]))/g, (_, octal: string | undefined, other: string) =>
+      octal === undefined ? (ESCAPES[other] ?? other) : String.fromCharCode(parseInt(octal, 8)),
+    );
+}
+
+class Scanner {
+  readonly #text: string;
+  readonly #label: string;
+  #position = 0;
+
+  constructor(text: string, label: string) {
+    this.#text = text;
+    this.#label = label;
+  }
+
+  get isAtEnd(): boolean {
+    this.#skipBlanks();
+    return this.#position === this.#text.length;
+  }
+
+  takes(mark: string): boolean {
+    if (this.isAtEnd || this.#text[this.#position] !== mark) return false;
+    this.#position++;
+    return true;
+  }
+
+  /** A bare word or a quoted one. */
+  word(wanted: string): string {
+    this.#skipBlanks();
+    const quoted = this.#match(QUOTED);
+    return quoted === undefined ? (this.#match(WORD) ?? this.lacks(wanted)) : unquote(quoted);
+  }
+
+  lacks(wanted: string): never {
+    const lines = this.#text.slice(0, this.#position).split('\n');
+    const place = `line ${lines.length}, column ${(lines.at(-1) ?? '').length + 1}`;
+    throw badSetting(
+      `${this.#label} lacks ${wanted} at ${place}; write each entry as: <login module> required name="value";`,
+    );
+  }
+
+  #skipBlanks(): void {
+    while (this.#match(BLANK) !== undefined);
+  }
+
+  #match(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.#position;
+    const found = pattern.exec(this.#text)?.[0];
+    this.#position += found?.length ?? 0;
+    return found;
+  }
+}
+
+function readEntry(scanner: Scanner): JaasEntry {
+  const module = scanner.word('a login module');
+  if (!FLAG.test(scanner.word('the word "required"'))) scanner.lacks('the word "required"');
+  const options = new Map<string, string>();
+  while (!scanner.takes(';')) {
+    const name = scanner.word('an option or a ";"');
+    if (!scanner.takes('=')) scanner.lacks('a "="');
+    options.set(name, scanner.word('a value in quotes'));
+  }
+  return { module, options };
+}
+
+/** The value of a `sasl.jaas.config`. */
+export function parseJaasEntry(text: string, label: string): JaasEntry {
+  const scanner = new Scanner(text, label);
+  const entry = readEntry(scanner);
+  if (!scanner.isAtEnd) throw badSetting(`${label} goes on after its first ";"; keep one login module.`);
+  return entry;
+}
+
+export function parseJaasFile(text: string, label: string): Map<string, JaasEntry[]> {
+  const scanner = new Scanner(text, label);
+  const sections = new Map<string, JaasEntry[]>();
+  while (!scanner.isAtEnd) {
+    const name = scanner.word("a section's name");
+    if (!scanner.takes('{')) scanner.lacks('a "{"');
+    const entries: JaasEntry[] = [];
+    while (!scanner.takes('}')) entries.push(readEntry(scanner));
+    if (!scanner.takes(';')) scanner.lacks('a ";"');
+    if (sections.has(name)) throw badSetting(`${label} has two sections of one name; merge them.`);
+    sections.set(name, entries);
+  }
+  return sections;
+}

@@ -1,0 +1,106 @@
+/** What a broker needs to dial other nodes. As in Kafka, that comes from the settings of the listener which it dials. */
+import type { ConfigInput } from '../input.ts';
+import { javaProperty } from './jaas-file.ts';
+import type { ListenerSettings } from '../listener-settings.ts';
+import { MechanismSettings } from './mechanism-settings.ts';
+import { jaasOf, MECHANISMS } from './sasl.ts';
+import { refusePlugins } from './security-checks.ts';
+import { Rank, type Setting, Settings } from '../settings.ts';
+import { storeSettingsOf } from './store-sources.ts';
+import { resolveVersions } from './tls-versions.ts';
+import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+
+export interface Outward {
+  readonly listenerName: string;
+  /** Under the names that Kafka's client has for them. */
+  readonly settings: Settings;
+  /** Undefined without TLS. */
+  readonly tlsVersions: ReturnType<typeof resolveVersions> | undefined;
+  /** Undefined without SASL. */
+  readonly jaasOptions: ReadonlyMap<string, string> | undefined;
+  /** The labels of the user's settings that bear on it. */
+  readonly labels: ReadonlySet<string>;
+}
+
+const STORES = [
+  ...['type', 'location', 'password', 'key', 'certificate.chain'].map((name) => `ssl.keystore.${name}`),
+  ...['type', 'location', 'password', 'certificates'].map((name) => `ssl.truststore.${name}`),
+  'ssl.key.password',
+];
+const HOST_CHECK = 'ssl.endpoint.identification.algorithm';
+const LOGIN = [
+  'sasl.login.callback.handler.class',
+  'sasl.oauthbearer.client.credentials.client.id',
+  'sasl.oauthbearer.client.credentials.client.secret',
+  'sasl.oauthbearer.jwt.retriever.class',
+  'sasl.oauthbearer.scope',
+  'sasl.oauthbearer.token.endpoint.url',
+];
+
+function mechanismOf(listener: ListenerSettings, setting: string, all: Settings): MechanismSettings {
+  const name = all.text(setting) ?? 'GSSAPI';
+  if (MECHANISMS.includes(name)) return new MechanismSettings(name, listener);
+  throw unsupportedSetting(
+    `Ottla cannot log in to listener ${listener.name} by ${quote(name)}; set ${all.label(setting)} to one of ${MECHANISMS.join(', ')}.`,
+  );
+}
+
+function jaasOptionsOf(mechanism: MechanismSettings, input: ConfigInput): ReadonlyMap<string, string> {
+  for (const name of ['sasl.login.class', 'sasl.client.callback.handler.class']) {
+    const named = mechanism.text(name);
+    if (named === undefined) continue;
+    throw unsupportedSetting(
+      `${mechanism.label(name)} names ${quote(named)}, and Ottla cannot run Java classes; remove it.`,
+    );
+  }
+  const family = `.${mechanism.name.replace(/-.*/, '').toLowerCase()}.`;
+  const options = jaasOf(mechanism, input)?.entries.find(({ module }) => module.includes(family))?.options;
+  if (mechanism.name === 'OAUTHBEARER') return options ?? new Map();
+  if (options?.get('username') && options.get('password')) return options;
+  throw badSetting(
+    `This broker has no login of its own for listener ${mechanism.listener.name}; give ${mechanism.spell('sasl.jaas.config')} a username and a password.`,
+  );
+}
+
+export function resolveOutward(
+  listener: ListenerSettings,
+  mechanismSetting: string,
+  all: Settings,
+  input: ConfigInput,
+  warnings: string[],
+): Outward {
+  const { name: listenerName, protocol, hasTls, hasSasl } = listener;
+  refusePlugins(all, [{ name: listenerName, protocol }], false);
+  const settings = new Settings();
+  const labels = new Set<string>();
+  const take = (name: string, found: Pick<Setting, 'text' | 'label'> | undefined): void => {
+    if (!found) return;
+    settings.add({ name, text: found.text, label: found.label, rank: Rank.OVERRIDE });
+    labels.add(found.label);
+  };
+  if (hasTls) {
+    const revocation = 'com.sun.net.ssl.checkRevocation';
+    if (javaProperty(input.environment ?? {}, revocation)?.toLowerCase() === 'true') {
+      throw unsupportedSetting(
+        `KAFKA_OPTS sets ${revocation}, and Ottla would trust a revoked certificate of another node; remove it.`,
+      );
+    }
+    const stores = storeSettingsOf(listener, input.environment ?? {});
+    for (const name of STORES) take(name, stores(name));
+    take(HOST_CHECK, listener.get(HOST_CHECK));
+    for (const name of ['ssl.enabled.protocols', 'ssl.cipher.suites']) labels.add(listener.label(name));
+  }
+  const mechanism = hasSasl ? mechanismOf(listener, mechanismSetting, all) : undefined;
+  if (mechanism) {
+    take('sasl.mechanism', all.get(mechanismSetting));
+    for (const name of LOGIN) take(name, mechanism.own(name) ?? listener.get(name));
+    take('sasl.jaas.config', mechanism.own('sasl.jaas.config'));
+  }
+  return {
+    listenerName,
+    settings,
+    tlsVersions: hasTls ? resolveVersions(listener, warnings) : undefined,
+    jaasOptions: mechanism && jaasOptionsOf(mechanism, input),
+    labels,
+  };
+}

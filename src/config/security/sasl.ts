@@ -1,0 +1,170 @@
+import type { ConfigInput } from '../input.ts';
+import { type Jaas, jaasFromFile } from './jaas-file.ts';
+import { parseJaasEntry } from './jaas.ts';
+import type { ListenerSettings } from '../listener-settings.ts';
+import { checkedValue, MechanismSettings } from './mechanism-settings.ts';
+import { HANDLER, OAUTH_HANDLERS, resolveOauth, type SignedTokens, type UnsignedTokens } from './oauth.ts';
+import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+
+type Passwords = ReadonlyMap<string, string>;
+
+export type Verifier =
+  | { readonly kind: 'plain'; readonly passwords: Passwords }
+  /** These are beside the credentials of the metadata log. */
+  | { readonly kind: 'scram'; readonly passwords: Passwords }
+  | SignedTokens
+  | UnsignedTokens;
+
+export interface SaslMechanism {
+  readonly name: string;
+  readonly verifier: Verifier;
+  /** Undefined when a login is good for as long as its credential. */
+  readonly maxSessionMs: number | undefined;
+}
+
+export interface SaslSettings {
+  readonly mechanisms: readonly SaslMechanism[];
+  readonly maxFrameBytes: number;
+  readonly failureDelayMs: number;
+}
+
+const UNLIMITED = -1;
+const PACKAGE = 'org.apache.kafka.common.security';
+const PLAIN_MODULE = `${PACKAGE}.plain.PlainLoginModule`;
+const MODULES = [
+  PLAIN_MODULE,
+  `${PACKAGE}.scram.ScramLoginModule`,
+  `${PACKAGE}.oauthbearer.OAuthBearerLoginModule`,
+];
+const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
+export const MECHANISMS = [...PASSWORD_MECHANISMS, 'OAUTHBEARER'];
+
+/** Kafka's own, by the start of their mechanisms' names. */
+const HANDLERS = new Map([
+  [`${PACKAGE}.plain.internals.PlainServerCallbackHandler`, 'PLAIN'],
+  [`${PACKAGE}.scram.internals.ScramServerCallbackHandler`, 'SCRAM'],
+  ...OAUTH_HANDLERS.map((name) => [name, 'OAUTHBEARER'] as const),
+]);
+
+function enabledMechanisms(listener: ListenerSettings, { users }: ConfigInput): string[] {
+  const setting = 'sasl.enabled.mechanisms';
+  const names = [...new Set(listener.list(setting))];
+  const choices = MECHANISMS.join(', ');
+  if (names.length === 0) {
+    if (users) return PASSWORD_MECHANISMS;
+    throw unsupportedSetting(
+      `Listener ${listener.name} uses ${listener.protocol} with Kafka's default mechanism, GSSAPI (Kerberos), which Ottla does not have; set ${setting} to some of ${choices}.`,
+    );
+  }
+  const other = names.find((name) => !MECHANISMS.includes(name));
+  if (other === undefined) return names;
+  throw unsupportedSetting(
+    `${listener.label(setting)} names ${quote(other)}, which Ottla does not have; choose from ${choices}.`,
+  );
+}
+
+export function jaasOf(settings: MechanismSettings, { environment = {} }: ConfigInput): Jaas | undefined {
+  const own = settings.own('sasl.jaas.config');
+  const jaas = own
+    ? { entries: [parseJaasEntry(own.text, own.label)], label: own.label }
+    : jaasFromFile(environment, settings.listener.name);
+  const other = jaas?.entries.find(({ module }) => !MODULES.includes(module));
+  if (!jaas || !other) return jaas;
+  // After a misplaced ";" a password can stand where a class should.
+  const named = /^[\w.$]+LoginModule$/.test(other.module) ? quote(other.module) : 'a login module';
+  throw unsupportedSetting(
+    `${jaas.label} names ${named}, which Ottla cannot run; use one of ${MODULES.join(', ')}.`,
+  );
+}
+
+function checkClasses(settings: MechanismSettings): void {
+  // Kafka's own only log a broker in to others.
+  for (const name of ['sasl.login.class', 'sasl.login.callback.handler.class']) {
+    const named = settings.text(name);
+    if (named === undefined || named.startsWith(`${PACKAGE}.`)) continue;
+    throw unsupportedSetting(
+      `${settings.label(name)} names ${quote(named)}, and Ottla cannot run Java classes; remove it.`,
+    );
+  }
+  const handler = settings.text(HANDLER);
+  if (handler === undefined) return;
+  const family = HANDLERS.get(handler);
+  if (family === undefined) {
+    throw unsupportedSetting(
+      `${settings.label(HANDLER)} names ${quote(handler)}, and Ottla cannot run Java classes; remove it, and give users by JAAS or SCRAM, or tokens by sasl.oauthbearer.jwks.endpoint.url.`,
+    );
+  }
+  if (settings.own(HANDLER) && !settings.name.startsWith(family))
+    throw badSetting(`${settings.label(HANDLER)} names a handler for ${family}; remove it.`);
+}
+
+function plainPasswords(
+  settings: MechanismSettings,
+  jaas: Jaas | undefined,
+  { users }: ConfigInput,
+  warnings: string[],
+): Passwords {
+  const passwords = new Map<string, string>();
+  // The first entry that has a user counts.
+  for (const { module, options } of jaas?.entries.toReversed() ?? []) {
+    if (module !== PLAIN_MODULE) continue;
+    for (const [name, password] of options)
+      if (name.startsWith('user_')) passwords.set(name.slice('user_'.length), password);
+  }
+  for (const [name, password] of users ?? []) passwords.set(name, password);
+  if (passwords.size > 0) return passwords;
+  const problem = `Listener ${settings.listener.name} offers PLAIN but has no users for it`;
+  if (!jaas) {
+    throw badSetting(
+      `${problem}; set ${settings.spell('sasl.jaas.config')} to: ${PLAIN_MODULE} required user_alice="secret";`,
+    );
+  }
+  warnings.push(`${problem}; add user_<name>="<password>" to its PlainLoginModule.`);
+  return passwords;
+}
+
+function verifierOf(settings: MechanismSettings, input: ConfigInput, warnings: string[]): Verifier {
+  checkClasses(settings);
+  const jaas = jaasOf(settings, input);
+  if (settings.name === 'OAUTHBEARER') return resolveOauth(settings, jaas, input.environment ?? {}, warnings);
+  if (settings.name === 'PLAIN')
+    return { kind: 'plain', passwords: plainPasswords(settings, jaas, input, warnings) };
+  return { kind: 'scram', passwords: input.users ?? new Map() };
+}
+
+function resolveMechanism(
+  settings: MechanismSettings,
+  input: ConfigInput,
+  warnings: string[],
+): SaslMechanism {
+  const { name } = settings;
+  const verifier = verifierOf(settings, input, warnings);
+  const maxSessionMs = Number(settings.value('connections.max.reauth.ms'));
+  return { name, verifier, maxSessionMs: maxSessionMs > 0 ? maxSessionMs : undefined };
+}
+
+export function resolveSasl(
+  listener: ListenerSettings,
+  input: ConfigInput,
+  warnings: string[],
+): SaslSettings {
+  const number = (name: string): number =>
+    Number(checkedValue(name, listener.text(name), listener.label(name)));
+  if (listener.text('sasl.jaas.config') !== undefined) {
+    warnings.push(
+      `Ignoring ${listener.label('sasl.jaas.config')}, as Kafka does; name it listener.name.<listener>.<mechanism>.sasl.jaas.config.`,
+    );
+  }
+  const names = enabledMechanisms(listener, input);
+  if (input.users && !names.some((name) => PASSWORD_MECHANISMS.includes(name))) {
+    warnings.push(
+      `The given users cannot log in on listener ${listener.name}; add PLAIN or a SCRAM to ${listener.label('sasl.enabled.mechanisms')}.`,
+    );
+  }
+  const maxFrameBytes = number('sasl.server.max.receive.size');
+  return {
+    mechanisms: names.map((name) => resolveMechanism(new MechanismSettings(name, listener), input, warnings)),
+    maxFrameBytes: maxFrameBytes === UNLIMITED ? Infinity : maxFrameBytes,
+    failureDelayMs: number('connection.failed.authentication.delay.ms'),
+  };
+}

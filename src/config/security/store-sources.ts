@@ -1,0 +1,68 @@
+/** Where key stores and their passwords come from: settings, files, and the variables of Kafka's images. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf, systemErrorCode } from '../../host/errors.ts';
+import { lookUp } from '../definition.ts';
+import { type Environment, readVariable } from '../environment.ts';
+import type { ListenerSettings } from '../listener-settings.ts';
+import { Rank, type Setting } from '../settings.ts';
+import { badSetting, quote } from '../../host/wording.ts';
+
+/** Gives a setting, trimmed, unless it is unset or blank. */
+export type StoreSettings = (name: string) => Pick<Setting, 'text' | 'label'> | undefined;
+
+const SECRETS_DIRECTORY = '/etc/kafka/secrets';
+
+/** Each names a file in the secrets directory: a store, or one that holds a password. */
+const IMAGE_VARIABLES = {
+  'ssl.keystore.location': 'KAFKA_SSL_KEYSTORE_FILENAME',
+  'ssl.keystore.password': 'KAFKA_SSL_KEYSTORE_CREDENTIALS',
+  'ssl.key.password': 'KAFKA_SSL_KEY_CREDENTIALS',
+  'ssl.truststore.location': 'KAFKA_SSL_TRUSTSTORE_FILENAME',
+  'ssl.truststore.password': 'KAFKA_SSL_TRUSTSTORE_CREDENTIALS',
+};
+
+/** `refusal` words the error, given the OS's code. */
+function readOrRefuse(file: string, refusal: (code: string) => string): Buffer {
+  try {
+    return fs.readFileSync(file);
+  } catch (error) {
+    // Not as a cause, since that has the path in it, and a secret may stand where a path should.
+    throw badSetting(refusal(systemErrorCode(error) ?? (file.includes('\0') ? 'EINVAL' : messageOf(error))));
+  }
+}
+
+export function readStoreFile({ text, label }: Pick<Setting, 'text' | 'label'>): Buffer {
+  if (text.includes('-----') || text.length > 1024)
+    throw badSetting(`${label} holds a store's content; put that in a file, and give the file's path.`);
+  return readOrRefuse(
+    text,
+    (code) =>
+      `${label} names ${quote(path.resolve(text))}, which cannot be read (${code}); give the path of a readable file.`,
+  );
+}
+
+function fromImage(environment: Environment, name: string): ReturnType<StoreSettings> {
+  const label = lookUp(IMAGE_VARIABLES, name);
+  const given = label && readVariable(environment, label);
+  if (!label || !given) return undefined;
+  const file = path.isAbsolute(given) ? given : path.join(SECRETS_DIRECTORY, given);
+  if (name.endsWith('.location')) return { text: file, label };
+  const password = readOrRefuse(
+    file,
+    (code) =>
+      `${label} names a file that cannot be read (${code}); give the name of a file in ${SECRETS_DIRECTORY} that holds the password, or its absolute path.`,
+  );
+  return { text: password.toString(), label: `the file of ${label}` };
+}
+
+export function storeSettingsOf(listener: ListenerSettings, environment: Environment): StoreSettings {
+  // Only then do the images read their variables, and put them over the plain ones.
+  const imageOutranks = readVariable(environment, 'KAFKA_ADVERTISED_LISTENERS')?.includes('SSL://');
+  return (name) => {
+    const set = listener.get(name);
+    const stands = set && (listener.own(name) || set.rank === Rank.OVERRIDE || !imageOutranks);
+    const found = stands ? set : (fromImage(environment, name) ?? set);
+    return found?.text.trim() ? { text: found.text.trim(), label: found.label } : undefined;
+  };
+}

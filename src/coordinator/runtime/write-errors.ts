@@ -1,0 +1,23 @@
+import { ErrorCode, type KafkaError } from '../../protocol/errors.ts';
+
+/** Clients of a coordinator know nothing of the partition behind it, so its troubles are told as the coordinator's. */
+export function coordinatorErrorCode(error: KafkaError): number {
+  switch (error.errorName) {
+    case 'NOT_LEADER_OR_FOLLOWER':
+    case 'KAFKA_STORAGE_ERROR':
+      return ErrorCode.NOT_COORDINATOR;
+    case 'UNKNOWN_TOPIC_OR_PARTITION':
+    case 'NOT_ENOUGH_REPLICAS':
+    case 'NOT_ENOUGH_REPLICAS_AFTER_APPEND':
+    case 'REQUEST_TIMED_OUT':
+      return ErrorCode.COORDINATOR_NOT_AVAILABLE;
+    // A client would take this for a fault of its own connection, and look for its coordinator again.
+    case 'NETWORK_EXCEPTION':
+      return ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
+    case 'MESSAGE_TOO_LARGE':
+    case 'RECORD_LIST_TOO_LARGE':
+      return ErrorCode.UNKNOWN_SERVER_ERROR;
+    default:
+      return error.code;
+  }
+}

@@ -1,0 +1,143 @@
+/** `--metrics-port`: /health and /metrics over HTTP. */
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { View } from '../../cluster/view.ts';
+import type { BrokerConfig } from '../../config/broker-config.ts';
+import { dialableHost, formatAddress, isLoopback } from '../../config/listeners.ts';
+import { badSetting, quote } from '../../host/wording.ts';
+import { realClock } from '../../host/clock.ts';
+import { systemErrorCode, UserError } from '../../host/errors.ts';
+import type { Logger } from '../../host/logger.ts';
+import { Net, plainAddress } from '../../host/net.ts';
+import { type Access, authorizerOf } from '../../security/authorizer.ts';
+import { BASIC_CHALLENGE, BasicLogins, isSecured } from '../../security/http-basic.ts';
+import { CONTENT_TYPE, expose } from './exposition.ts';
+import { gauges } from './gauges.ts';
+import { Traffic } from './traffic.ts';
+
+/** Scrapers must not take the descriptors that logs and clients need. */
+const MAX_CONNECTIONS = 64;
+const IDLE_MS = 30_000;
+
+const NOT_SERVING = 'The broker is starting or stopping.\n';
+const LOG_IN = 'The broker is secured; log in as one of its users, by HTTP Basic.\n';
+const NO_PASSWORDS =
+  'The broker is secured, and has no passwords to check a login against; give it a listener with PLAIN or SCRAM, or bind --host to 127.0.0.1 and ask there.\n';
+
+function listenError(code: string, address: string, port: number): UserError {
+  const where = formatAddress(address, port);
+  if (code === 'EADDRINUSE') {
+    return new UserError(
+      'OTTLA_PORT_IN_USE',
+      `The metrics port ${port} is in use at ${where}; stop the program that holds it, or choose another --metrics-port (0 picks a free one).`,
+    );
+  }
+  const fix =
+    code === 'EACCES' ? 'choose a --metrics-port above 1023' : 'choose a --host that this machine has';
+  return new UserError('OTTLA_CANNOT_LISTEN', `Cannot serve metrics on ${where} (${code}); ${fix}.`);
+}
+
+function send(
+  response: ServerResponse,
+  status: number,
+  body: string,
+  type = 'text/plain; charset=utf-8',
+): void {
+  const headers = { 'content-type': type, 'content-length': Buffer.byteLength(body) };
+  response.writeHead(status, { ...headers, 'x-content-type-options': 'nosniff' }).end(body);
+}
+
+/** It lasts until the process ends, so that it can say when the broker is not serving. */
+export class MetricsServer {
+  readonly traffic = new Traffic();
+  /** Set for as long as the broker serves clients. */
+  view: View | undefined;
+  readonly #server = createServer();
+  readonly #config: BrokerConfig;
+  readonly #logger: Logger;
+  readonly #logins: BasicLogins;
+
+  private constructor(config: BrokerConfig, logger: Logger) {
+    this.#config = config;
+    this.#logger = logger;
+    this.#logins = new BasicLogins(config, realClock, logger);
+    this.#server.maxConnections = MAX_CONNECTIONS;
+    this.#server.timeout = IDLE_MS;
+    this.#server.on('request', (request: IncomingMessage, response: ServerResponse) => {
+      this.#answer(request, response).catch((error: unknown) => {
+        logger.error({ err: error }, 'Could not gather the metrics');
+        send(response, 500, "The metrics could not be gathered; see the broker's log.\n");
+      });
+    });
+    // Once it listens these are failed accepts, which cost only that scraper its connection.
+    this.#server.on('error', () => {});
+  }
+
+  /** On `--host`, whatever the `listeners` setting binds. */
+  static async listen(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
+    const { listeners, brokerCount } = config;
+    if (listeners.some(({ port: first }) => first !== 0 && port >= first && port < first + brokerCount))
+      throw badSetting(`Port ${port} is the one for Kafka clients; choose another --metrics-port.`);
+    const host = listeners[0]!.fallbackHost;
+    const net = new Net();
+    const address = await net.resolve(host);
+    if (address === undefined) {
+      const problem = `The host ${quote(host)} does not resolve`;
+      throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
+    }
+    const metrics = new MetricsServer(config, logger);
+    try {
+      await net.bind(metrics.#server, address, port);
+    } catch (error) {
+      const code = systemErrorCode(error);
+      throw code === undefined ? error : listenError(code, address, port);
+    }
+    return metrics;
+  }
+
+  get port(): number {
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** One that this machine can dial. */
+  get url(): string {
+    const { address, port } = this.#server.address() as AddressInfo;
+    return `http://${formatAddress(dialableHost(address), port)}/metrics`;
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method, url = '' } = request;
+    const [path] = url.split('?', 1);
+    if (path !== '/health' && path !== '/metrics') return send(response, 404, 'Try /metrics or /health.\n');
+    if (method !== 'GET' && method !== 'HEAD')
+      return send(response.setHeader('allow', 'GET, HEAD'), 405, 'Use GET.\n');
+    if (!this.view) return send(response, 503, NOT_SERVING);
+    if (path === '/health') return send(response, 200, 'ok\n');
+    if (!this.#needsLogin(request)) return this.#sendMetrics(response, this.view, undefined);
+
+    if (!this.#logins.hasPasswords) return send(response, 403, NO_PASSWORDS);
+    const { image } = this.view;
+    const remoteAddress = plainAddress(request.socket.remoteAddress);
+    const { authorization } = request.headers;
+    const principal = await this.#logins.principalOf(authorization, image.credentials, remoteAddress);
+    if (principal === undefined)
+      return send(response.setHeader('www-authenticate', BASIC_CHALLENGE), 401, LOG_IN);
+    if (!this.view) return send(response, 503, NOT_SERVING);
+    const authorizer = authorizerOf(this.#config, image, this.#logger, realClock);
+    await this.#sendMetrics(response, this.view, authorizer?.accessOfClient({ principal, remoteAddress }));
+  }
+
+  /**
+   * The bound address decides, and not the client's, since a proxy makes every client look local. A request for another
+   * host has come to a port on loopback through a proxy too, or from a web page whose name now resolves to 127.0.0.1.
+   */
+  #needsLogin({ headers }: IncomingMessage): boolean {
+    const { address } = this.#server.address() as AddressInfo;
+    const host = (headers.host ?? address).replace(/^\[(.*)\].*$|^([^:]*):\d*$/, '$1$2');
+    return isSecured(this.#config) && !(isLoopback(address) && isLoopback(host));
+  }
+
+  async #sendMetrics(response: ServerResponse, view: View, access: Access | undefined): Promise<void> {
+    send(response, 200, expose([...this.traffic.families(), ...(await gauges(view, access))]), CONTENT_TYPE);
+  }
+}

@@ -1,0 +1,62 @@
+import { escapeControls } from '../../host/wording.ts';
+import type { Clock } from '../../host/clock.ts';
+import { byteSize } from './wording.ts';
+
+const REDRAW_MS = 100;
+/** In a file or a CI log each line stays, so a short run writes none. */
+const LINE_MS = 2000;
+const LONGEST_LINE_MS = 30_000;
+const ERASE_LINE = '\r\x1b[K';
+
+interface Output {
+  readonly isTTY?: boolean;
+  readonly columns?: number;
+  write(text: string): unknown;
+}
+
+/** Driven by the work itself, which never yields to a timer. */
+export class Progress {
+  totalBytes = 0;
+  readonly #output: Output;
+  readonly #clock: Pick<Clock, 'monotonicMs'>;
+  #doneBytes = 0;
+  #subject = '';
+  #pauseMs: number;
+  #dueMs: number;
+  #isDrawn = false;
+
+  constructor(output: Output, clock: Pick<Clock, 'monotonicMs'>) {
+    this.#output = output;
+    this.#clock = clock;
+    this.#pauseMs = output.isTTY ? REDRAW_MS : LINE_MS;
+    this.#dueMs = clock.monotonicMs() + (output.isTTY ? 0 : LINE_MS);
+  }
+
+  begin(subject: string): void {
+    this.#subject = subject;
+    this.advance(0);
+  }
+
+  advance(bytes: number): void {
+    this.#doneBytes += bytes;
+    const nowMs = this.#clock.monotonicMs();
+    if (nowMs < this.#dueMs) return;
+    const percent = Math.min(100, Math.floor((100 * this.#doneBytes) / Math.max(1, this.totalBytes)));
+    const line = `Verifying: ${percent}% of ${byteSize(this.totalBytes)}, at ${escapeControls(this.#subject)}`;
+    if (this.#output.isTTY) {
+      // A line that wraps cannot be erased.
+      this.#output.write(ERASE_LINE + line.slice(0, (this.#output.columns || 80) - 1));
+      this.#isDrawn = true;
+    } else {
+      this.#output.write(`${line}\n`);
+      this.#pauseMs = Math.min(2 * this.#pauseMs, LONGEST_LINE_MS);
+    }
+    this.#dueMs = nowMs + this.#pauseMs;
+  }
+
+  /** Makes room on the terminal for another line. */
+  clear(): void {
+    if (this.#isDrawn) this.#output.write(ERASE_LINE);
+    this.#isDrawn = false;
+  }
+}
