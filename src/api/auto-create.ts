@@ -50,7 +50,7 @@ export async function afterAutoCreation<Reply>(
 ): Promise<Reply> {
   // The client asks again by itself, and a wait here would hold up its writes and reads on the same connection.
   if (node.controller.isAbsent) return reply();
-  const early = node.config.strict ? reply() : undefined;
+  const early = node.config.policies.awaitsAutoCreation ? undefined : reply();
   const topics = names.flatMap((name) => specOf(name, node) ?? []);
   const results = await node.controller
     .forward(CreateTopics, { topics }, undefined, sender)

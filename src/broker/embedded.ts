@@ -21,7 +21,7 @@ export async function startController(
 
   // Up to here a refusal has left the directory as it was.
   await store.beginWriting();
-  if (stored.image.level === undefined || config.isBorrowed) await store.allowGaps();
+  if (stored.image.level === undefined || config.policies.acceptsPartialDirectory) await store.allowGaps();
   // The segments before a snapshot are about to go, and a killed broker may not have synced its name.
   if (stored.snapshot && stored.bytesSinceSnapshot === 0) await disk.syncDirectory(store.metadataLogPath);
   const kafkaTopics = await recordTakeover(store, stored, activation);

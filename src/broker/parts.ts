@@ -17,7 +17,7 @@ import type { Logger } from '../host/logger.ts';
 import type { Net } from '../host/net.ts';
 import type { Topic } from '../metadata/image.ts';
 import { type ChannelTo, LocalChannel } from '../network/channel.ts';
-import { type Dispatch, dispatcher } from '../network/dispatch.ts';
+import { type Dispatch, dispatcher, type RequestHooks } from '../network/dispatch.ts';
 import { FetchSessions } from '../replica/fetch-sessions.ts';
 import { type BoundListener, exposure, Listeners } from '../network/listeners.ts';
 import { throttled } from '../network/throttled-logger.ts';
@@ -54,8 +54,7 @@ export interface Parts {
 
 /** For what stands outside the broker: the test kit, seeds and metrics. Both wrappers also see in-process calls. */
 export interface Hooks {
-  readonly wrapHandler?: (handler: Handler) => Handler;
-  readonly wrapDispatch?: (dispatch: Dispatch) => Dispatch;
+  readonly requestHooks?: RequestHooks<Node>;
   /** Runs when all is loaded, before any client is served. If it throws, the start fails. */
   readonly prepare?: (node: Node) => Promise<void>;
 }
@@ -92,7 +91,9 @@ export async function startParts(
   const { quorum } = links;
 
   const isolation =
-    config.form === 'local' && !config.strict ? new Isolation(links.controller, fail) : undefined;
+    config.form === 'local' && config.policies.fencesBrokersOnDisconnect
+      ? new Isolation(links.controller, fail)
+      : undefined;
   const toController = isolation?.controller ?? links.controller;
   const follower = new MetadataFollower(quorum?.read ?? embeddedReader(toController), clock);
   const settle = (): Promise<void> => replicas.settle();
@@ -125,7 +126,9 @@ export async function startParts(
   };
   const holds = new RetentionHolds(config, image, nodeId, links.kafkaTopics);
   const replicas: Replicas = new Replicas(store, image, config, holds, replication, onChange);
-  const deliveries = config.strict ? undefined : (links.deliveries ?? new Deliveries());
+  const deliveries = config.policies.replacesDisconnectedMembers
+    ? (links.deliveries ?? new Deliveries())
+    : undefined;
   if (deliveries) teardown.push(deliveries.attach(replicas));
   const groups = new GroupCoordinator({ config, clock, random, logger, image, deliveries });
   const nextProducerId = (): Promise<bigint> => client.nextProducerId();
@@ -158,8 +161,7 @@ export async function startParts(
   let hasWritten = !membership;
   const stranded = new StrandedTransactions(node, fail);
   const handlers: readonly Handler[] = quorum?.handlers ?? HANDLERS;
-  const served = dispatcher(hooks.wrapHandler ? handlers.map(hooks.wrapHandler) : handlers, node);
-  const dispatch: Dispatch = hooks.wrapDispatch?.(served) ?? served;
+  const dispatch: Dispatch = dispatcher(handlers, node, hooks.requestHooks);
   const entrance = await openEntrance(node, random, isolation?.gate(dispatch, links) ?? dispatch, teardown);
   teardown.push(async (isSound) => {
     membership?.stop();

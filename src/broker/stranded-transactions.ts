@@ -56,7 +56,7 @@ export class StrandedTransactions {
   /** For a directory whose coordinators may be elsewhere, as when it is one broker's of many. */
   get #mayMend(): boolean {
     const { config, image } = this.#node;
-    return !config.isBorrowed && image.topic(TRANSACTIONS_TOPIC) !== undefined;
+    return !config.policies.acceptsPartialDirectory && image.topic(TRANSACTIONS_TOPIC) !== undefined;
   }
 
   /**

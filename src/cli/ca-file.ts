@@ -2,7 +2,8 @@
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { badSetting, quote } from '../host/wording.ts';
+import { badSetting } from '../config/errors.ts';
+import { quote } from '../host/wording.ts';
 import { systemErrorCode } from '../host/errors.ts';
 
 const CERTIFICATES = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;

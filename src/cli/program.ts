@@ -8,7 +8,7 @@ import { produceCommand } from './commands/produce.ts';
 import { startCommand } from './commands/start.ts';
 import { topicsCommand } from './commands/topics.ts';
 import { verifyCommand } from './commands/verify.ts';
-import type { Streams } from './output.ts';
+import type { Streams } from '../host/output.ts';
 
 const START_EXAMPLES = `
 Examples:

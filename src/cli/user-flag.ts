@@ -1,4 +1,4 @@
-import { badSetting } from '../host/wording.ts';
+import { badSetting } from '../config/errors.ts';
 
 export const PASSWORD_VARIABLE = 'OTTLA_PASSWORD';
 

@@ -2,7 +2,8 @@
 import { fileURLToPath } from 'node:url';
 import { parseJaasEntry } from '../config/security/jaas.ts';
 import type { Settings } from '../config/settings.ts';
-import { badSetting, quote, unsupportedSetting } from '../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../config/errors.ts';
+import { quote } from '../host/wording.ts';
 import { type Login, PASSWORD_MECHANISMS, type TokenLogin } from './security.ts';
 import { grantedToken, tokenInFile, unsignedToken } from './tokens.ts';
 

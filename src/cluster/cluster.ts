@@ -168,7 +168,7 @@ export class Cluster {
     const { config, host } = this.#options;
     const pacer = new Pacer(host.clock);
     for (let looks = 0; !this.#closing && !this.#failure; looks++) {
-      const [pending] = underWay(this.image, this.#connectedNodes, config.strict);
+      const [pending] = underWay(this.image, this.#connectedNodes, config.policies.fencesBrokersOnDisconnect);
       if (pending === undefined) return;
       if (looks === MOST_LOOKS)
         throw new UserError('OTTLA_TIMEOUT', `The cluster did not settle: ${pending}; its log may say why.`);
@@ -244,15 +244,14 @@ export class Cluster {
   }
 
   async #launch(member: Member): Promise<void> {
-    const { config, host, hostOf, logger, wrapHandler, wrapDispatch } = this.#options;
+    const { config, host, hostOf, logger, requestHooks } = this.#options;
     const broker = await Broker.start({
       config: nodeConfig(config, member.id, this.clusterId),
       host: hostOf?.(member.id) ?? host,
       logger: withFields(logger, { node: member.id }),
       net: member.ports,
       links: this.#hosted!.linksOf(member.id),
-      wrapHandler,
-      wrapDispatch,
+      requestHooks,
     });
     member.broker = member.latest = broker;
     void broker.stopped.then((failure) => failure && this.#fail(failure));

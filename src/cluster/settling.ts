@@ -10,11 +10,11 @@ import { partitionName } from '../storage/names.ts';
 export function* underWay(
   image: MetadataImage,
   nodes: readonly Node[],
-  isStrict: boolean,
+  fencesOnDisconnect: boolean,
 ): Generator<string> {
   const byId = new Map(nodes.map((node) => [node.nodeId, node]));
   for (const { brokerId, brokerEpoch, fenced } of image.brokers.values()) {
-    if (byId.has(brokerId) ? fenced : !fenced && !isStrict)
+    if (byId.has(brokerId) ? fenced : !fenced && fencesOnDisconnect)
       yield `node ${brokerId} is ${fenced ? 'still' : 'not yet'} fenced`;
     for (const node of nodes) {
       const known = node.image.brokers.get(brokerId);

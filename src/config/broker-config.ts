@@ -7,6 +7,7 @@ import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
 import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
 import { dynamicSettingProblem, MIN_ISR } from './dynamic-settings.ts';
+import { type Policies, resolvePolicies } from './policies.ts';
 import { HONOURED_SETTINGS } from './tables/honoured.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
 import { parseValue, renderValue } from './values.ts';
@@ -76,7 +77,9 @@ type Parts = Pick<
 
 /** A broker's settings, merged and checked. `resolveConfig` makes one. */
 export class BrokerConfig {
+  /** `--strict` was given. Code that behaves differently under it tests one of the `policies`. */
   readonly strict: boolean;
+  readonly policies: Policies;
   /** One broker with its controller, several with one controller in this process, or one under Kafka's controllers. */
   readonly form: 'lone' | 'local' | 'quorum';
   /** Only in the last form. */
@@ -111,6 +114,7 @@ export class BrokerConfig {
   /** `texts` holds what was set, and all of it is legal. */
   constructor(texts: Texts, parts: Parts, stored = NOTHING_STORED) {
     this.strict = parts.strict;
+    this.policies = resolvePolicies(parts);
     this.form = parts.form;
     this.quorum = parts.quorum;
     this.brokerCount = parts.brokerCount;

@@ -4,7 +4,7 @@ import type { BrokerConfig, ListenerConfig } from './broker-config.ts';
 import { MAX_PORT, mayShareAPort } from './listeners.ts';
 import type { Settings } from './settings.ts';
 import { splitList } from './values.ts';
-import { badSetting } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
 
 /** Brokers' ids run from 1. */
 export const CONTROLLER_ID = 0;

@@ -1,7 +1,8 @@
 import { isBrokerSetting, probablyMeant } from './broker-settings.ts';
 import { isClientSettingToo } from './client-names.ts';
 import { Rank, type Setting } from './settings.ts';
-import { badSetting, quote } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
+import { quote } from '../host/wording.ts';
 
 export type Environment = Record<string, string | undefined>;
 

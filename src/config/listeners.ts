@@ -6,7 +6,8 @@ import { ListenerSettings, PROTOCOLS, type SecurityProtocol } from './listener-s
 import { resolveSasl } from './security/sasl.ts';
 import type { Settings } from './settings.ts';
 import { resolveTls } from './security/tls.ts';
-import { badSetting, quote } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
+import { quote } from '../host/wording.ts';
 
 export const MAX_PORT = 65_535;
 

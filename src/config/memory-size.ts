@@ -1,5 +1,6 @@
 /** The limit on record data in memory: its default, and how users write it. */
-import { badSetting, quote } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
+import { quote } from '../host/wording.ts';
 
 const MIB = 1024 ** 2;
 const GIB = 1024 ** 3;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { badSetting } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', f: '\f' };
 

@@ -5,7 +5,8 @@ import { ListenerSettings } from './listener-settings.ts';
 import { checkedHost, isBrokerOnly, isLoopback, MAX_PORT, settingsOf } from './listeners.ts';
 import { type Outward, resolveOutward } from './security/outward.ts';
 import type { Settings } from './settings.ts';
-import { badSetting, quote, unsupportedSetting } from '../host/wording.ts';
+import { badSetting, unsupportedSetting } from './errors.ts';
+import { quote } from '../host/wording.ts';
 
 export interface ControllerAddress {
   /** Undefined for a bootstrap server. */

@@ -28,7 +28,8 @@ import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';
 import { unmetExpectation } from './values.ts';
-import { badSetting, escapeControls, quote } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
+import { escapeControls, quote } from '../host/wording.ts';
 
 function gatherSettings(
   { file, environment = {}, overrides = {} }: ConfigInput,

@@ -2,7 +2,8 @@ import { isInternalTopic, METADATA_TOPIC, topicNameProblem } from '../protocol/t
 import type { BrokerConfig, TopicSpec } from './broker-config.ts';
 import { type Environment, readVariable } from './environment.ts';
 import { topicConfigProblem } from './topic-config.ts';
-import { badSetting, escapeControls, quote } from '../host/wording.ts';
+import { badSetting } from './errors.ts';
+import { escapeControls, quote } from '../host/wording.ts';
 
 /** KAFKA_CREATE_TOPICS, of wurstmeister's image. The count of replicas is capped by that of the brokers. */
 function environmentTopics(environment: Environment): TopicSpec[] {

@@ -33,7 +33,7 @@ export function activationRecords(
   stored: StoredMetadata,
 ): MetadataRecord[] {
   const { image } = stored;
-  if (!config.isBorrowed) refuseLostTopics(store, stored);
+  if (!config.policies.acceptsPartialDirectory) refuseLostTopics(store, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
   if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
   if (config.form === 'local') {
@@ -53,7 +53,7 @@ export function activationRecords(
   const shared = [...image.topics()]
     .flatMap(({ partitions }) => partitions)
     .filter(({ replicas }) => replicas.some((id) => id !== nodeId));
-  if (!config.isBorrowed) {
+  if (!config.policies.acceptsPartialDirectory) {
     const otherId = [...stored.voterIds, ...(shared[0]?.replicas ?? [])].find((id) => id !== nodeId);
     if (otherId !== undefined) {
       throw refuse(
@@ -85,7 +85,7 @@ function firstRecords(
     .filter(({ path }) => store.context.disk.list(path).length > 0);
   if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : levels;
   // Kafka would boot, and set every partition aside as stray.
-  if (store.isFromZooKeeper === false && !config.isBorrowed) {
+  if (store.isFromZooKeeper === false && !config.policies.acceptsPartialDirectory) {
     throw refuse(
       `The data directory has partitions, but no metadata in ${store.metadataLogPath}; restore that, set metadata.log.dir, ${LOOK_INSTEAD}.`,
     );
@@ -96,7 +96,7 @@ function firstRecords(
   const afterGap = partitions.find(
     ({ topic, index }) => index > 0 && !isInternalTopic(topic) && !store.holds({ topic, index: index - 1 }),
   );
-  if (afterGap && !config.isBorrowed) {
+  if (afterGap && !config.policies.acceptsPartialDirectory) {
     throw refuse(
       `${afterGap.path} is here without the partition before it, as on one broker of a cluster, which could not go back to that cluster; open the directory with --from, which changes nothing.`,
     );

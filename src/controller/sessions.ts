@@ -32,9 +32,9 @@ export class Sessions {
   renew(brokerId: number, brokerEpoch: bigint, peer?: Peer): void {
     if (this.#isClosed) return;
     this.end(brokerId);
-    const unwatch = this.#config.strict
-      ? undefined
-      : peer?.onClose(() => this.#expire(brokerId, brokerEpoch));
+    const unwatch = this.#config.policies.fencesBrokersOnDisconnect
+      ? peer?.onClose(() => this.#expire(brokerId, brokerEpoch))
+      : undefined;
     this.#sessions.set(brokerId, { brokerEpoch, peer, unwatch, silentTicks: 0 });
   }
 
@@ -49,7 +49,7 @@ export class Sessions {
     const silentMs = (session.silentTicks - 1) * this.#tickMs;
     return (
       silentMs >= this.#config.get('broker.session.timeout.ms') ||
-      (!this.#config.strict && session.peer?.isClosed === true)
+      (this.#config.policies.fencesBrokersOnDisconnect && session.peer?.isClosed === true)
     );
   }
 

@@ -138,6 +138,8 @@ const OF_CLIENTS: RequestHandler<ControllerNode>[] = [
 export const HANDLERS: RequestHandler<ControllerNode>[] = [
   ...OF_BROKERS,
   ...OF_CLIENTS.map((handler) =>
-    thenInCluster(handler, (node) => (node.rules.config.strict ? undefined : seenByAll(node))),
+    thenInCluster(handler, (node) =>
+      node.rules.config.policies.awaitsMetadataPropagation ? seenByAll(node) : undefined,
+    ),
   ),
 ];

@@ -1,4 +1,4 @@
-import { UserError } from './errors.ts';
+import damerauLevenshtein from 'damerau-levenshtein';
 
 const LONGEST_QUOTE = 200;
 
@@ -17,31 +17,13 @@ export function quote(text: string): string {
   return `"${escapeControls(shown)}"`;
 }
 
-export function badSetting(message: string): UserError {
-  return new UserError('OTTLA_BAD_SETTING', message);
+export function count(amount: number, one: string, many = `${one}s`): string {
+  return `${amount} ${amount === 1 ? one : many}`;
 }
 
-/** For what is legal in Kafka, and would be unsafe or misleading to ignore. */
-export function unsupportedSetting(message: string): UserError {
-  return new UserError('OTTLA_UNSUPPORTED_SETTING', message);
-}
-
-/** Two letters that have changed places count as one edit. */
+/** Two letters that have changed places count as one edit. Above 4 edits the result is only an estimate. */
 export function editDistance(from: string, to: string): number {
-  let twoAbove: number[] = [];
-  let above = Array.from({ length: to.length + 1 }, (_, index) => index);
-  for (let row = 1; row <= from.length; row++) {
-    const current = [row];
-    for (let column = 1; column <= to.length; column++) {
-      const replaced = above[column - 1]! + (from[row - 1] === to[column - 1] ? 0 : 1);
-      const isSwap =
-        row > 1 && column > 1 && from[row - 1] === to[column - 2] && from[row - 2] === to[column - 1];
-      const swapped = isSwap ? twoAbove[column - 2]! + 1 : Infinity;
-      current.push(Math.min(replaced, swapped, above[column]! + 1, current[column - 1]! + 1));
-    }
-    [twoAbove, above] = [above, current];
-  }
-  return above[to.length]!;
+  return damerauLevenshtein(from, to).steps;
 }
 
 /** The known name that was probably meant, if one is close. Letter case and the kind of separator are free. */
@@ -70,7 +52,8 @@ export function nearestName(name: string, known: readonly string[]): string | un
   const typed = letters(name);
   const cost = (candidate: string): number => {
     const [shorter = '', longer = ''] = [typed, letters(candidate)].sort((a, b) => a.length - b.length);
-    return editDistance(shorter, longer) / (longer.includes(shorter) ? 4 : 1);
+    if (longer.includes(shorter)) return (longer.length - shorter.length) / 4;
+    return editDistance(longer, shorter);
   };
   return closestName(name, known) ?? known.toSorted((a, b) => cost(a) - cost(b))[0];
 }

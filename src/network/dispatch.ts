@@ -38,9 +38,20 @@ export type Reply = readonly Chunk[] | typeof DISCONNECT;
 /** Answers one frame. Throws, or rejects with, MalformedError if the frame is no request that is served. */
 export type Dispatch = (frame: Buffer, peer: Peer) => Reply | Promise<Reply>;
 
-export function dispatcher<Node>(handlers: readonly RequestHandler<Node>[], node: Node): Dispatch {
-  const byKey = new Map(handlers.map((handler) => [handler.api.key, handler]));
-  return (frame, peer) => {
+export interface RequestHooks<Node> {
+  readonly wrapHandler?: (handler: RequestHandler<Node>) => RequestHandler<Node>;
+  readonly wrapDispatch?: (dispatch: Dispatch) => Dispatch;
+}
+
+export function dispatcher<Node>(
+  handlers: readonly RequestHandler<Node>[],
+  node: Node,
+  hooks: RequestHooks<Node> = {},
+): Dispatch {
+  const byKey = new Map(
+    handlers.map((handler) => [handler.api.key, hooks.wrapHandler?.(handler) ?? handler]),
+  );
+  const dispatch: Dispatch = (frame, peer) => {
     const reader = new Reader(frame);
     const { apiKey, version, correlationId, clientId } = readRequestHeader(reader);
     const handler = byKey.get(apiKey);
@@ -64,4 +75,5 @@ export function dispatcher<Node>(handlers: readonly RequestHandler<Node>[], node
     });
     return outcome instanceof Promise ? outcome.then(toReply) : toReply(outcome);
   };
+  return hooks.wrapDispatch?.(dispatch) ?? dispatch;
 }

@@ -1,7 +1,7 @@
 import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
 import { formatAddress, isLoopback } from '../config/listeners.ts';
 import { isOpen } from '../config/security/security-checks.ts';
-import { badSetting } from '../host/wording.ts';
+import { badSetting } from '../config/errors.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
 import type { Accepted, Arrival, Net, Server } from '../host/net.ts';

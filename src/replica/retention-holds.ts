@@ -66,7 +66,7 @@ export class RetentionHolds {
     this.#config.liftDefaults(expiries);
     const missing = [...this.#image.topics()].flatMap((topic) => this.#missingSettings(topic));
     const settings = [...new Set([...missing, ...expiries])].join(', ');
-    if (settings === '' || this.#config.isBorrowed) return;
+    if (settings === '' || !this.#config.policies.expiresData) return;
     logger.info(
       {},
       `Keeping the data that Kafka wrote, because the defaults that Kafka ran with are unknown; to let it expire, set ${settings}`,

@@ -53,12 +53,12 @@ export class Upkeep {
     if (config.form !== 'lone')
       every(config.get('replica.high.watermark.checkpoint.interval.ms'), () => replicas.checkpoint());
     // The user is looking at old data, so none of it may go.
-    if (config.isBorrowed) return;
+    if (!config.policies.expiresData) return;
     const retentionMs = config.get('log.retention.check.interval.ms');
     every(
       retentionMs,
       () => this.#checkRetention(),
-      config.strict ? config.get('log.initial.task.delay.ms') : retentionMs,
+      config.policies.usesInitialTaskDelay ? config.get('log.initial.task.delay.ms') : retentionMs,
     );
     if (config.get('log.cleaner.enable')) keep(this.#keepCompacting());
     every(config.get('producer.id.expiration.check.interval.ms'), () => this.#expireProducers());
@@ -66,7 +66,7 @@ export class Upkeep {
 
   /** Does at once all that its timers would find due. */
   async catchUp(): Promise<void> {
-    if (this.#config.isBorrowed) return;
+    if (!this.#config.policies.expiresData) return;
     await this.#idle();
     this.#expireProducers();
     const compacted = this.#replicas.all().filter((partition) => this.#isCleaners(partition));

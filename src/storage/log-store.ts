@@ -49,7 +49,7 @@ export class LogStore {
       trash: new Trash({ ...host, disk: files.disk }, logger),
       logger,
       get producerExpirationMs() {
-        return config.isBorrowed ? Infinity : config.get('producer.id.expiration.ms');
+        return config.policies.expiresData ? config.get('producer.id.expiration.ms') : Infinity;
       },
     };
     this.#config = config;

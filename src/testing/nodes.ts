@@ -23,13 +23,13 @@ function checkedId(id: unknown, size: number): number {
 
 /** `subject` must run a cluster. */
 export function clusterKit(subject: Subject): ClusterKit {
-  const { brokerCount, strict } = subject.config;
+  const { brokerCount, policies } = subject.config;
 
   const settling = (work: (cluster: Cluster) => void | Promise<void>) => (): Promise<void> =>
     subject.change(async (service) => {
       const cluster = service as Cluster;
       // Or a new leader that lacks replicas would hide, or not, what was acknowledged just before.
-      if (!strict) new View(cluster).shareWatermarks();
+      if (policies.fencesBrokersOnDisconnect) new View(cluster).shareWatermarks();
       await work(cluster);
       await cluster.settled();
       subject.checkOpen();

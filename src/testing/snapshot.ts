@@ -9,10 +9,7 @@ import type { ConfigInput } from '../config/input.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { badOption, required, wrongType } from '../config/shapes.ts';
 import { quote } from '../host/wording.ts';
-import { leaveGroup } from '../coordinator/group/classic/leave.ts';
-import { removeMembers } from '../coordinator/group/consumer/leave.ts';
-import type { GroupDecision } from '../coordinator/group/context.ts';
-import type { Groups } from '../coordinator/group/groups.ts';
+import { removeAllMembers } from '../coordinator/group/evict.ts';
 import { copyTree, type Location } from '../host/copy-tree.ts';
 import type { Disk } from '../host/disk.ts';
 import { invariant, UserError } from '../host/errors.ts';
@@ -167,7 +164,7 @@ export class DataSnapshot implements Snapshot {
         for (const groupId of groups.groupIds()) {
           await groups.run(
             groupId,
-            (machine) => dismissMembers(machine, groupId),
+            (machine) => removeAllMembers(machine, groupId),
             () => invariant(false, 'a disk in memory takes every write'),
           );
         }
@@ -176,12 +173,4 @@ export class DataSnapshot implements Snapshot {
       await service.close();
     }
   }
-}
-
-function dismissMembers(groups: Groups, groupId: string): GroupDecision<unknown> {
-  const group = groups.get(groupId);
-  if (!group || group.state === 'Empty') return { reply: undefined };
-  return group.type === 'consumer'
-    ? removeMembers(groups, group, [...group.stored.members.keys()])
-    : leaveGroup(groups, groupId, group.roster.members());
 }

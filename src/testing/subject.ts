@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Node } from '../api/handler.ts';
 import { HeldPorts } from '../cluster/held-ports.ts';
-import type { Hooks } from '../broker/parts.ts';
+import type { RequestHooks } from '../network/dispatch.ts';
 import { realHost } from '../broker/real-host.ts';
 import { brokersOf, type Service, type ServiceOptions, startService, viewOf } from '../cluster/service.ts';
 import { OutageError, type View } from '../cluster/view.ts';
@@ -32,7 +32,7 @@ export class Subject {
   #config: BrokerConfig;
   readonly #host: Host;
   readonly #logger: Logger;
-  readonly #hooks: Pick<Hooks, 'wrapHandler'>;
+  readonly #hooks: RequestHooks<Node>;
   readonly #onChange: () => void;
   readonly #ports: HeldPorts[];
   readonly #turns = new Turns();
@@ -44,7 +44,7 @@ export class Subject {
   /** `onChange` is called when a broker has started or has stopped for good, and after each of its timers. */
   constructor(
     { input, isCluster, logger = silentLogger, snapshot: given }: LibraryOptions,
-    hooks: Pick<Hooks, 'wrapHandler'>,
+    hooks: RequestHooks<Node>,
     onChange: () => void,
   ) {
     const expected = 'the path of a data directory, or what `await broker.snapshot()` gave';
@@ -97,7 +97,7 @@ export class Subject {
       logger: this.#logger,
       ports: this.#ports,
       prepare,
-      ...this.#hooks,
+      requestHooks: this.#hooks,
     }).catch((error: unknown) => this.#giveUp(error));
     this.#service = service;
     // Only the first start creates them, or a restart would bring back a topic that the test has deleted.

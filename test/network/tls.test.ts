@@ -33,7 +33,7 @@ async function start(overrides, { clock = realClock, disk = new MemoryDisk(clock
     config,
     host: { clock, disk, random: realRandom },
     logger,
-    wrapDispatch,
+    requestHooks: { wrapDispatch },
   });
   onTestFinished(() => broker.close());
   const [address] = broker.addresses;

@@ -69,7 +69,7 @@ export function checkRecords(broker: BrokerConfig, topic: SeedTopic, nowMs: numb
 /** A record that the seed's own `retention.ms` deletes soon after the start. */
 export function firstExpired(broker: BrokerConfig, topic: SeedTopic, nowMs: number): SeedRecord | undefined {
   const { cleanupPolicy, retentionMs, messageTimestampType } = rulesOf(broker, topic);
-  const canExpire = cleanupPolicy.includes('delete') && retentionMs >= 0 && !broker.isBorrowed;
+  const canExpire = cleanupPolicy.includes('delete') && retentionMs >= 0 && broker.policies.expiresData;
   if (!canExpire || messageTimestampType === 'LogAppendTime') return undefined;
   return topic.records.find(({ timestamp = nowMs }) => nowMs - timestamp > retentionMs);
 }

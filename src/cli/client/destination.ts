@@ -8,7 +8,8 @@ import { parseProperties } from '../../config/properties.ts';
 import { refusePlaceholders } from '../../config/security/security-checks.ts';
 import { Rank, Settings } from '../../config/settings.ts';
 import { readStoreFile } from '../../config/security/store-sources.ts';
-import { badSetting, quote } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
+import { quote } from '../../host/wording.ts';
 import { type ClientFlags, parseAddresses } from './flags.ts';
 
 function settingsOf({ commandConfig, mechanism, caFile }: ClientFlags): Settings {

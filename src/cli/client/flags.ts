@@ -3,7 +3,8 @@ import { Command, Option } from 'commander';
 import type { Address } from '../../client/connection.ts';
 import type { Position } from '../../client/offsets.ts';
 import { PASSWORD_MECHANISMS, type PasswordMechanism } from '../../client/security.ts';
-import { badSetting, closestName, quote } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
+import { closestName, quote } from '../../host/wording.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { parseUser, PASSWORD_VARIABLE, type User } from '../user-flag.ts';
 

@@ -1,8 +1,7 @@
 import { commitMoves, lagsOf, planReset } from '../../client/group-offsets.ts';
 import { deleteGroup, evictMembers, findGroup, listGroups, noSuchGroup } from '../../client/groups.ts';
 import type { Position } from '../../client/offsets.ts';
-import { quote } from '../../host/wording.ts';
-import { count } from '../../inspect/verify/wording.ts';
+import { count, quote } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 import { printResult, printRows, printTable } from './table.ts';
 

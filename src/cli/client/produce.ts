@@ -1,8 +1,8 @@
 import { fstatSync } from 'node:fs';
 import { type OutgoingRecord, Producer } from '../../client/producer.ts';
-import { badSetting, quote } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
+import { count, quote } from '../../host/wording.ts';
 import { UserError } from '../../host/errors.ts';
-import { count } from '../../inspect/verify/wording.ts';
 import type { ClientFlags, Pair } from './flags.ts';
 import { BadLine, linesOf } from './lines.ts';
 import { Placement } from './placement.ts';

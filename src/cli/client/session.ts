@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Cluster } from '../../client/cluster.ts';
-import type { Output, Streams } from '../output.ts';
+import type { Output, Streams } from '../../host/output.ts';
 import type { ClientFlags } from './flags.ts';
 
 /** What a command works with. */
@@ -21,7 +21,7 @@ export function connected<Flags, Argument>(
 ): (this: Command, argument: Argument) => Promise<void> {
   return async function (argument) {
     const { Cluster } = await import('../../client/cluster.ts');
-    const { Output } = await import('../output.ts');
+    const { Output } = await import('../../host/output.ts');
     const { destinationOf } = await import('./destination.ts');
     const work = await load();
     const flags = this.optsWithGlobals() as Flags & ClientFlags;

@@ -1,6 +1,5 @@
 import { createTopic, deleteTopic, describeTopic, listTopics, type NewTopic } from '../../client/topics.ts';
-import { escapeControls } from '../../host/wording.ts';
-import { count } from '../../inspect/verify/wording.ts';
+import { count, escapeControls } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 import { printResult, printRows, printTable } from './table.ts';
 

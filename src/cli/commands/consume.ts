@@ -9,7 +9,7 @@ import {
   wholeNumber,
 } from '../client/flags.ts';
 import { connected } from '../client/session.ts';
-import type { Streams } from '../output.ts';
+import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
 Examples:

@@ -1,26 +1,7 @@
 import { Command, Option } from 'commander';
-import { badSetting, quote } from '../../host/wording.ts';
-
-/** All but `json` and `showSecrets` are kafka-dump-log.sh's. */
-export interface DumpFlags {
-  json?: true;
-  showSecrets?: true;
-  files?: string[];
-  printDataLog?: true;
-  deepIteration?: true;
-  skipRecordMetadata?: true;
-  maxBytes?: number;
-  maxMessageSize?: number;
-  verifyIndexOnly?: true;
-  indexSanityCheck?: true;
-  offsetsDecoder?: true;
-  transactionLogDecoder?: true;
-  clusterMetadataDecoder?: true;
-  shareGroupStateDecoder?: true;
-  remoteLogMetadataDecoder?: true;
-  keyDecoderClass?: string | true;
-  valueDecoderClass?: string | true;
-}
+import { badSetting } from '../../config/errors.ts';
+import { quote } from '../../host/wording.ts';
+import type { DumpFlags } from '../../inspect/dump/flags.ts';
 
 const EXAMPLES = `
 Examples:

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { badSetting } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
 import {
   bounded,
   clientCommand,
@@ -10,7 +10,7 @@ import {
   POSITIONS,
 } from '../client/flags.ts';
 import { connected } from '../client/session.ts';
-import type { Streams } from '../output.ts';
+import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
 Examples:

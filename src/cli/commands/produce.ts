@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { badSetting } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
 import { clientCommand, intact, type Pair, pairs, parsePartition, parseTopic } from '../client/flags.ts';
 import { connected } from '../client/session.ts';
-import type { Streams } from '../output.ts';
+import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
 Examples:

@@ -10,7 +10,8 @@ import { parseProperties } from '../../config/properties.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import { mergeTopics } from '../../config/topic-specs.ts';
 import { certificatesToTrust } from '../../config/security/trust.ts';
-import { badSetting, quote } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
+import { quote } from '../../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 import { writeCaFile } from '../ca-file.ts';
 import type { LogFormat } from '../logging.ts';
@@ -175,7 +176,7 @@ async function startLoggedBroker(
     logger,
     prepare,
     stopRequest: asked,
-    wrapDispatch: metrics && ((dispatch) => metrics.traffic.counted(dispatch)),
+    requestHooks: metrics?.traffic.hooks,
   });
   if (metrics) metrics.view = viewOf(service);
   const { nodeId, clusterId } = brokersOf(service)[0]!;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { clientCommand, listCommand, MAX_INT32, pairs, parseTopic, wholeNumber } from '../client/flags.ts';
 import { connected } from '../client/session.ts';
-import type { Streams } from '../output.ts';
+import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
 Examples:

@@ -1,5 +1,6 @@
 import type { Settings } from '../settings.ts';
-import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 export interface AuthorizerSettings {
   readonly superUsers: ReadonlySet<string>;

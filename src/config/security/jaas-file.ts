@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { systemErrorCode } from '../../host/errors.ts';
 import { type Environment, readVariable } from '../environment.ts';
 import { type JaasEntry, parseJaasFile } from './jaas.ts';
-import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 export interface Jaas {
   readonly entries: readonly JaasEntry[];

@@ -4,7 +4,7 @@
  *   entry: module flag name=value ... ;
  *   file:  section { entry ... }; ...
  */
-import { badSetting } from '../../host/wording.ts';
+import { badSetting } from '../errors.ts';
 
 export interface JaasEntry {
   readonly module: string;

@@ -5,7 +5,8 @@ import { toPem } from '../../host/der.ts';
 import { messageOf } from '../../host/errors.ts';
 import { type Pkcs12, readPkcs12 } from '../../host/pkcs12.ts';
 import { readStoreFile, type StoreSettings } from './store-sources.ts';
-import { badSetting, escapeControls, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { escapeControls, quote } from '../../host/wording.ts';
 
 /** All in PEM. The key is not encrypted, and its own certificate is the chain's first. */
 export interface Identity {

@@ -2,7 +2,8 @@ import { brokerDefinition } from '../broker-settings.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { type Setting, strongest } from '../settings.ts';
 import { unmetExpectation } from '../values.ts';
-import { badSetting, quote } from '../../host/wording.ts';
+import { badSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 /** A variable's `SCRAM_SHA_256` arrives with dots. */
 export function mechanismPrefixesOf(mechanism: string): string[] {

@@ -3,7 +3,8 @@ import type { Environment } from '../environment.ts';
 import { type Jaas, javaProperty } from './jaas-file.ts';
 import type { MechanismSettings } from './mechanism-settings.ts';
 import { splitList } from '../values.ts';
-import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 export interface JwksSource {
   /** It may hold a password, so messages give the label. */

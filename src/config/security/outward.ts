@@ -8,7 +8,8 @@ import { refusePlugins } from './security-checks.ts';
 import { Rank, type Setting, Settings } from '../settings.ts';
 import { storeSettingsOf } from './store-sources.ts';
 import { resolveVersions } from './tls-versions.ts';
-import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 export interface Outward {
   readonly listenerName: string;

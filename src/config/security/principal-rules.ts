@@ -2,7 +2,8 @@
 import type * as Re2 from 're2js';
 import { requireAddon } from '../../host/addon.ts';
 import { messageOf } from '../../host/errors.ts';
-import { badSetting, escapeControls, quote } from '../../host/wording.ts';
+import { badSetting } from '../errors.ts';
+import { escapeControls, quote } from '../../host/wording.ts';
 
 /** Gives the user's name for a certificate's subject, or undefined if it does not fit. */
 export type PrincipalRule = (subject: string) => string | undefined;

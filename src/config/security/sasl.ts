@@ -4,7 +4,8 @@ import { parseJaasEntry } from './jaas.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { checkedValue, MechanismSettings } from './mechanism-settings.ts';
 import { HANDLER, OAUTH_HANDLERS, resolveOauth, type SignedTokens, type UnsignedTokens } from './oauth.ts';
-import { badSetting, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 type Passwords = ReadonlyMap<string, string>;
 

@@ -7,7 +7,8 @@ import { ListenerSettings, prefixesOf } from '../listener-settings.ts';
 import { mechanismPrefixesOf } from './mechanism-settings.ts';
 import type { Settings } from '../settings.ts';
 import { SECURITY_SETTINGS } from '../tables/security.ts';
-import { badSetting, escapeControls, quote, unsupportedSetting } from '../../host/wording.ts';
+import { badSetting, unsupportedSetting } from '../errors.ts';
+import { escapeControls, quote } from '../../host/wording.ts';
 
 /** Each puts other Java code in charge of who gets in, unless it has one of these values. */
 const TLS_PLUGINS = {

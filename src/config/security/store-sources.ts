@@ -6,7 +6,8 @@ import { lookUp } from '../definition.ts';
 import { type Environment, readVariable } from '../environment.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { Rank, type Setting } from '../settings.ts';
-import { badSetting, quote } from '../../host/wording.ts';
+import { badSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 /** Gives a setting, trimmed, unless it is unset or blank. */
 export type StoreSettings = (name: string) => Pick<Setting, 'text' | 'label'> | undefined;

@@ -1,7 +1,8 @@
 /** `ssl.enabled.protocols` and `ssl.cipher.suites`, from Java's names to OpenSSL's. */
 import type { SecureContextOptions } from 'node:tls';
 import type { ListenerSettings } from '../listener-settings.ts';
-import { badSetting, quote } from '../../host/wording.ts';
+import { badSetting } from '../errors.ts';
+import { quote } from '../../host/wording.ts';
 
 /** Java knows these and has them switched off, so old settings that list them still work. */
 const RETIRED = ['TLSv1.1', 'TLSv1', 'SSLv3', 'SSLv2Hello'];

@@ -8,7 +8,7 @@ import type { ListenerSettings } from '../listener-settings.ts';
 import { parsePrincipalRules, type PrincipalRule } from './principal-rules.ts';
 import { storeSettingsOf } from './store-sources.ts';
 import { resolveVersions } from './tls-versions.ts';
-import { badSetting } from '../../host/wording.ts';
+import { badSetting } from '../errors.ts';
 
 export interface TlsSettings extends TlsTerms {
   /** What a client must trust, in PEM, if the certificate is a throwaway one. */

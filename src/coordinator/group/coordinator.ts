@@ -164,7 +164,7 @@ export class GroupCoordinator {
   #forgetLostTopics(shard: Shard): void {
     const { config, image } = this.#options;
     // A borrowed directory may have come without its metadata, and then its topics have new ids.
-    if (config.isBorrowed) return;
+    if (config.policies.acceptsPartialDirectory) return;
     const { offsets, skipped } = shard.machine;
     const lost = [...offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
     this.#forget(

@@ -1,5 +1,6 @@
 import type { Identity } from './classic/member.ts';
 import { leaveGroup } from './classic/leave.ts';
+import { removeMembers } from './consumer/leave.ts';
 import type { GroupDecision } from './context.ts';
 import type { Group, Groups } from './groups.ts';
 
@@ -38,4 +39,13 @@ export function evictDisconnected(groups: Groups, groupId: string): GroupDecisio
       return decision.settled?.(error);
     },
   };
+}
+
+/** Removes every member, as if it had left. */
+export function removeAllMembers(groups: Groups, groupId: string): GroupDecision<unknown> {
+  const group = groups.get(groupId);
+  if (!group || group.state === 'Empty') return { reply: undefined };
+  return group.type === 'consumer'
+    ? removeMembers(groups, group, [...group.stored.members.keys()])
+    : leaveGroup(groups, groupId, group.roster.members());
 }

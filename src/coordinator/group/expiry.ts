@@ -70,7 +70,7 @@ export class Expiry {
 
   start(): void {
     const { config } = this.#groups.context;
-    if (this.#timer || config.isBorrowed) return;
+    if (this.#timer || !config.policies.expiresData) return;
     this.#after(Number(config.get('offsets.retention.check.interval.ms')), () =>
       this.#writeBatch(this.#groups.all()),
     );

@@ -40,7 +40,7 @@ export class Session {
     const { config, scheduler, deliveries } = context;
     this.#context = context;
     this.#expiry = new Deadline(scheduler, events.expired);
-    if (config.strict) return;
+    if (!config.policies.replacesDisconnectedMembers) return;
     this.#grace = new Deadline(scheduler, () => {
       this.#absence = this.#lastClose;
       return events.disconnected();

@@ -134,7 +134,7 @@ export class TransactionCoordinator {
       runners.flatMap(({ machine }) => machine.timedOut()).map((late) => this.#timeOut(...late)),
     );
     await Promise.all(this.#finishing);
-    if (this.#options.config.isBorrowed) return;
+    if (!this.#options.config.policies.expiresData) return;
     for (const runner of runners)
       await runOn(
         runner,

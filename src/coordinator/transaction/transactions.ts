@@ -81,7 +81,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
       const intervalMs = config.get('transaction.abort.timed.out.transaction.cleanup.interval.ms');
       this.#timeoutTimer = scheduler.after(intervalMs, () => this.#reportTimeouts());
     }
-    if (!this.#expiryTimer && this.#byId.size > 0 && !config.isBorrowed) {
+    if (!this.#expiryTimer && this.#byId.size > 0 && config.policies.expiresData) {
       const intervalMs = config.get('transaction.remove.expired.transaction.cleanup.interval.ms');
       this.#expiryTimer = scheduler.after(intervalMs, () => {
         this.#expiryTimer = undefined;

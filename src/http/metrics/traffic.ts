@@ -1,6 +1,7 @@
 /** Counts clients' requests, their bytes and their latency, by API. */
+import type { Node } from '../../api/handler.ts';
 import { HANDLERS } from '../../api/table.ts';
-import { DISCONNECT, type Dispatch, type Reply } from '../../network/dispatch.ts';
+import { DISCONNECT, type Dispatch, type Reply, type RequestHooks } from '../../network/dispatch.ts';
 import { isInProcess } from '../../network/peer.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { Family, Sample } from './exposition.ts';
@@ -64,6 +65,8 @@ class Tally {
 export class Traffic {
   /** Only the APIs that are served, so that no client can add a series. */
   readonly #byKey = new Map(HANDLERS.map(({ api }) => [api.key, new Tally(api.name)]));
+
+  readonly hooks: RequestHooks<Node> = { wrapDispatch: (dispatch) => this.counted(dispatch) };
 
   /** A request that need not wait still allocates no promise. */
   counted(dispatch: Dispatch): Dispatch {

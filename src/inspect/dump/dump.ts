@@ -4,11 +4,11 @@ import { sep } from 'node:path';
 import { membersIn } from '../../broker/cluster-layout.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import { realDisk } from '../../host/real-disk.ts';
-import type { DumpFlags } from '../../cli/commands/dump.ts';
+import type { DumpFlags } from './flags.ts';
 import { readFile } from './files.ts';
 import { hasLossyHeaderName, jsonLines } from './json.ts';
 import { type DumpOptions, dumpOptions } from './options.ts';
-import { Output } from '../../cli/output.ts';
+import { Output } from '../../host/output.ts';
 import { textLines } from './text.ts';
 
 /** A partition's, also one that is deleted, stray or moving. */

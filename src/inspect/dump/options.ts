@@ -1,5 +1,6 @@
-import { badSetting, quote } from '../../host/wording.ts';
-import type { DumpFlags } from '../../cli/commands/dump.ts';
+import { badSetting } from '../../config/errors.ts';
+import { quote } from '../../host/wording.ts';
+import type { DumpFlags } from './flags.ts';
 import {
   type Decoder,
   plainDecoder,

@@ -9,7 +9,8 @@ import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
 import { type BatchFacts, factsOf, type Follower } from './batch-facts.ts';
 import type { Context } from './context.ts';
 import { firstNonZero } from './files.ts';
-import { byteSize, clause, count, RESTORE } from './wording.ts';
+import { count } from '../../host/wording.ts';
+import { RESTORE, byteSize, clause } from './wording.ts';
 
 const CUT_TAIL =
   'This is a torn tail: the next start of Ottla cuts it and sets it aside in a .damaged file. Kafka cuts it only after an unclean stop.';

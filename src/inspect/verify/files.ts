@@ -2,7 +2,7 @@
 import type { DiskFile } from '../../host/disk.ts';
 import { readFile } from '../../host/files.ts';
 import type { Tools } from './context.ts';
-import { byteSize, RESTORE } from './wording.ts';
+import { RESTORE, byteSize } from './wording.ts';
 
 /** Room for a snapshot of a million producers. */
 const MAX_SMALL_FILE_BYTES = 64 * 1024 * 1024;

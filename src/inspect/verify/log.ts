@@ -11,7 +11,8 @@ import { OffsetCheck } from './offsets.ts';
 import { checkProducerSnapshot } from './producer-snapshots.ts';
 import type { LogDirectory } from './survey.ts';
 import { OpenTransactions, TransactionIndexCheck } from './transactions.ts';
-import { count, REINDEX } from './wording.ts';
+import { count } from '../../host/wording.ts';
+import { REINDEX } from './wording.ts';
 
 const MIB = 1024 * 1024;
 

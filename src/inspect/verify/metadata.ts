@@ -15,7 +15,7 @@ import { readSmallFile } from './files.ts';
 import { checkLog } from './log.ts';
 import { OffsetCheck } from './offsets.ts';
 import type { LogDirectory } from './survey.ts';
-import { clause, RESTORE } from './wording.ts';
+import { RESTORE, clause } from './wording.ts';
 
 /** Undefined if the metadata is damaged, which has then been reported. */
 export function checkMetadata(

@@ -1,6 +1,6 @@
 import { escapeControls } from '../../host/wording.ts';
-import type { Clock } from '../../host/clock.ts';
 import { byteSize } from './wording.ts';
+import type { Clock } from '../../host/clock.ts';
 
 const REDRAW_MS = 100;
 /** In a file or a CI log each line stays, so a short run writes none. */

@@ -1,11 +1,11 @@
 /** The command's output: findings and the verdict on standard output, progress on standard error. */
-import { escapeControls } from '../../host/wording.ts';
+import { count, escapeControls } from '../../host/wording.ts';
+import { byteSize } from './wording.ts';
 import { realClock } from '../../host/clock.ts';
 import { realDisk } from '../../host/real-disk.ts';
 import { Progress } from './progress.ts';
 import { type Finding, Report } from './report.ts';
 import { verify } from './verify.ts';
-import { byteSize, count } from './wording.ts';
 
 function formatFinding({ severity, file, position, text }: Finding): string {
   const place = position === undefined ? file : `${file}, byte ${position}`;

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import type { createLocalJWKSet, JSONWebKeySet } from 'jose';
 import type { JwksSource } from '../../config/security/oauth.ts';
-import { badSetting } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
 import type { Clock } from '../../host/clock.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';

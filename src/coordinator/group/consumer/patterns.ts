@@ -83,7 +83,10 @@ export class PatternScanner {
     const isStale = patterns.size > 0 && this.#scannedAtChanges !== changes;
     if (!isStale && (!wanted || patterns.has(wanted))) return;
     const [last] = patterns.values();
-    const lastMs = Math.max(this.#failedAtMs, last && config.strict ? Number(last.timestamp) : -Infinity);
+    const lastMs = Math.max(
+      this.#failedAtMs,
+      last && !config.policies.shortensGroupIntervals ? Number(last.timestamp) : -Infinity,
+    );
     const startedMs = scheduler.nowMs();
     if (startedMs <= lastMs + SCAN_INTERVAL_MS) return;
 

@@ -62,7 +62,7 @@ export class ConsumerSettings {
       return Math.min(Math.max(own, least), most);
     }
     const name = `group.consumer.${timing}` as const;
-    if (config.strict || devMs === undefined) return config.get(name);
+    if (!config.policies.shortensGroupIntervals || devMs === undefined) return config.get(name);
     const isSet = config.synonyms(name).some(({ source }) => source !== ConfigSource.DEFAULT);
     return isSet ? config.get(name) : Math.min(devMs, config.get(name));
   }

@@ -1,7 +1,7 @@
 import { EOL } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
-import { escapeControls } from '../host/wording.ts';
-import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
+import { escapeControls } from './wording.ts';
+import { messageOf, systemErrorCode, UserError } from './errors.ts';
 
 const CHUNK_LENGTH = 32 * 1024;
 

@@ -1,0 +1,36 @@
+/**
+ * What the profile and `--from` decide. Each policy is resolved once, here, so that the code which it governs tests for a
+ * named behaviour and does not need to know which flag chose it.
+ */
+export interface Policies {
+  /** The reply that auto-creates a topic or a coordinator waits for it. Kafka answers with an error, and the client retries. */
+  readonly awaitsAutoCreation: boolean;
+  /** The reply to an admin request waits until every live broker has replayed the change. */
+  readonly awaitsMetadataPropagation: boolean;
+  /** A broker of a local cluster is fenced as soon as it is killed or isolated, and not when its session times out. */
+  readonly fencesBrokersOnDisconnect: boolean;
+  /** A group member that closes its connections with all its records committed is replaced before its session times out. */
+  readonly replacesDisconnectedMembers: boolean;
+  /** KIP-848 groups heartbeat, assign and resolve regular expressions more often than Kafka's defaults say. */
+  readonly shortensGroupIntervals: boolean;
+  /** The first retention check comes after `log.initial.task.delay.ms`, and not after a whole check interval. */
+  readonly usesInitialTaskDelay: boolean;
+  /** Retention, compaction, and the expiry of offsets, producer ids and transactional ids all run. */
+  readonly expiresData: boolean;
+  /** The directory may be one broker's share of a cluster, without the metadata log or the other brokers' partitions. */
+  readonly acceptsPartialDirectory: boolean;
+}
+
+export function resolvePolicies({ strict, isBorrowed }: { strict: boolean; isBorrowed: boolean }): Policies {
+  const isDevProfile = !strict;
+  return {
+    awaitsAutoCreation: isDevProfile,
+    awaitsMetadataPropagation: isDevProfile,
+    fencesBrokersOnDisconnect: isDevProfile,
+    replacesDisconnectedMembers: isDevProfile,
+    shortensGroupIntervals: isDevProfile,
+    usesInitialTaskDelay: strict,
+    expiresData: !isBorrowed,
+    acceptsPartialDirectory: isBorrowed,
+  };
+}

@@ -1,0 +1,14 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+
+/**
+ * Turns a file that a user saved into text, as the WHATWG Encoding standard does: it is UTF-8 unless a byte order mark
+ * says UTF-16. Bytes that do not decode become U+FFFD, so a parser must check each value that it uses with `isUndecoded`.
+ */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, 'utf-8');
+}
+
+/** Whether the text came from bytes in another encoding. UTF-16 without a byte order mark shows as NUL characters. */
+export function isUndecoded(text: string): boolean {
+  return text.includes('\ufffd') || text.includes('\0');
+}
