@@ -1,4 +1,4 @@
-/** `npm run bench:quota`: the rates of clients under a quota of 1 MB/s, and of their neighbours without one. */
+/** `npm run measure -- quota`: the rates of clients under a quota of 1 MB/s, and of their neighbours without one. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
 import { withContext } from '../compat/harness/by-hand.ts';

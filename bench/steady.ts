@@ -1,4 +1,4 @@
-/** `npm run steady`: the benchmark's consumer test, many times in a row while every core is busy. */
+/** `npm run measure -- steady`: the benchmark's consumer test, many times in a row while every core is busy. */
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { timeConsumerTest } from './consumer-test.ts';

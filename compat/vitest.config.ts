@@ -10,7 +10,7 @@ export default defineConfig({
   root: fileURLToPath(new URL('.', import.meta.url)),
   cacheDir: '../node_modules/.vite',
   test: {
-    globalSetup: 'kafka/class-archive.ts',
+    globalSetup: ['harness/workspaces.ts', 'kafka/class-archive.ts'],
     projects: [
       { test: { ...TIMEOUTS, name: 'alone', include: ALONE, maxWorkers: 1, sequence: { groupOrder: 1 } } },
       {

@@ -40,7 +40,7 @@ jobs:
       - run: npm run lint
       - run: npm run lint:clients
       - run: npm run lint:package
-      - run: npm run format:check
+      - run: npm run format -- --check
       - run: npm run examples
 
   compat:

@@ -1,12 +1,5 @@
 import type { CellName } from './cells/index.ts';
-
-/** How to run a client's program, which speaks protocol/operations.ts. */
-export interface Installed {
-  readonly version: string;
-  readonly command: string;
-  readonly args: readonly string[];
-  readonly env?: Readonly<Record<string, string>>;
-}
+import type { Installed } from './install.ts';
 
 export interface Client {
   readonly name: string;

@@ -5,7 +5,14 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } 
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import type { Installed } from './client.ts';
+
+/** How to run a client's program, which speaks protocol/operations.ts. */
+export interface Installed {
+  readonly version: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+}
 
 export const ROOT = fileURLToPath(new URL('.', import.meta.url));
 

@@ -1,7 +1,7 @@
 import { Context } from '../harness/context.ts';
 import { newRunPrefix, type Target } from '../harness/target.ts';
 import { CELLS, type CellName } from './cells/index.ts';
-import type { Installed } from './client.ts';
+import type { Installed } from './install.ts';
 import { Program } from './program.ts';
 
 /** Two programs of one client, which run cells one after another: a JVM takes longer to start than a cell to run. */

@@ -2,8 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { within } from '../harness/wait.ts';
 import type { Address } from '../harness/wire.ts';
-import type { Installed } from './client.ts';
-import { ROOT } from './install.ts';
+import { type Installed, ROOT } from './install.ts';
 import type { Operations, Settings } from './protocol/operations.ts';
 
 const PATIENCE_MS = 60_000;

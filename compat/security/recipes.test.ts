@@ -3,8 +3,8 @@ import { execFile, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { temporaryDirectory } from '../../test/cli/support.ts';
-import { blocksOf, RECIPES_PAGE } from '../../test/docs/blocks.ts';
+import { scratchDirectory } from '../directory/files.ts';
+import { blocksOf, RECIPES_PAGE } from '../usage/blocks.ts';
 import { kafkaJars } from '../kafka/jars.ts';
 import { QUICK_JVM_FLAGS } from '../kafka/node-files.ts';
 import { ROOT, USER_ENV } from '../usage/shell.ts';
@@ -21,7 +21,7 @@ test.skipIf(process.platform === 'win32')('each recipe reads what the first has 
     .filter(({ language }) => language === 'sh')
     .map(({ code }) => code.trim());
   const options = {
-    cwd: temporaryDirectory(),
+    cwd: scratchDirectory(),
     env: { ...USER_ENV, NODE: process.execPath, ROOT, JARS: kafkaJars() },
   };
   const broker = spawn('bash', ['-ec', `${PRELUDE}${serving} --port 0`], options);

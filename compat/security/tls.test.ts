@@ -8,7 +8,7 @@ import { ErrorCode } from '../../src/protocol/errors.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { CreateAcls } from '../../src/protocol/messages/create-acls.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
-import { PASSWORD, pemOf, storePath } from '../../test/support/certificates.ts';
+import { PASSWORD, pemOf, storePath } from './certificates.ts';
 import { freePorts, LOOPBACK, started } from '../harness/broker.ts';
 import { until } from '../harness/wait.ts';
 import { ConnectionClosedError, withWire } from '../harness/wire.ts';

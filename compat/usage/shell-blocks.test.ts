@@ -5,7 +5,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { blocksOf, PAGES, RECIPES_PAGE } from '../../test/docs/blocks.ts';
+import { blocksOf, PAGES, RECIPES_PAGE } from './blocks.ts';
 import { copySources, scratchDirectory } from './project.ts';
 import { succeed, USER_ENV } from './shell.ts';
 

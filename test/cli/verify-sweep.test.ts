@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Dice } from '../../compat/harness/dice.ts';
 import { realDisk } from '../../src/host/real-disk.ts';
 import { watchedDisk } from '../support/fixtures.ts';
 import { type Directory, stoppedDirectory } from './verify-support.ts';
@@ -6,9 +7,9 @@ import { type Directory, stoppedDirectory } from './verify-support.ts';
 const SEED = 4;
 const TIMEOUT_MS = 120_000;
 
-/** Lehmer's generator. */
 function dice(seed: number): (sides: number) => number {
-  return (sides) => (seed = (seed * 48_271) % (2 ** 31 - 1)) % sides;
+  const seeded = new Dice(seed);
+  return (sides) => seeded.below(sides);
 }
 
 /** Makes one change at a time, and gives those that left the directory sound. */

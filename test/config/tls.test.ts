@@ -6,7 +6,7 @@ import { readKeyStore, readTrustStore } from '../../src/config/security/key-stor
 import { parsePrincipalRules } from '../../src/config/security/principal-rules.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { storedSecurityWarnings } from '../../src/config/security/security-checks.ts';
-import { PASSWORD, pemOf, SSL, storePath } from '../support/certificates.ts';
+import { PASSWORD, pemOf, SSL, storePath } from '../../compat/security/certificates.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { refusalOf } from './refusal.ts';
 

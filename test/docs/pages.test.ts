@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { node, ROOT, temporaryDirectory } from '../cli/support.ts';
-import { blocksIn, blocksOf, PAGES } from './blocks.ts';
+import { blocksIn, blocksOf, PAGES } from '../../compat/usage/blocks.ts';
 
 const BLOCKS = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
 

@@ -5,7 +5,7 @@ import { crc32c } from '../../src/protocol/crc32c.ts';
 import { RecordBatch } from '../../src/protocol/records/batch.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { At, BATCH_HEADER_BYTES, BATCH_PREFIX_BYTES, CODEC_IDS } from '../../src/protocol/records/layout.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import { EDGES, mutateBytes } from './mutate.ts';
 
 export const NOW_MS = 1_700_000_000_000;

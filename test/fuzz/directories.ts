@@ -16,7 +16,7 @@ import { TransactionLogValue } from '../../src/protocol/messages/transaction-rec
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { type MutateRecord, mutateSegment, NOW_MS, soundBatch } from './batches.ts';
-import { Dice } from './dice.ts';
+import { Dice } from '../../compat/harness/dice.ts';
 import { mutateBytes, mutateText } from './mutate.ts';
 import { Subject } from './subject.ts';
 import { mutateValue } from './values.ts';

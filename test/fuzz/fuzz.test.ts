@@ -5,7 +5,7 @@ import { listOffsets } from '../../src/api/list-offsets.ts';
 import { Broker } from '../../src/broker/broker.ts';
 import { RecordBatch } from '../../src/protocol/records/batch.ts';
 import { node, ROOT } from '../cli/support.ts';
-import { Dice } from './dice.ts';
+import { Dice } from '../../compat/harness/dice.ts';
 import { TARGETS } from './targets/index.ts';
 
 /** As `npm run fuzz -- --seed quick --target NAME --round N` does. */

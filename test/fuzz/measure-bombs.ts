@@ -1,4 +1,4 @@
-/** npm run bombs: sends each bomb to a fresh run of the real CLI, and fails if it costs too much time or memory. */
+/** npm run fuzz -- --bombs: sends each bomb to a fresh run of the real CLI, and fails if it costs too much time or memory. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';

@@ -1,5 +1,5 @@
 /** Changes to bytes and text that know nothing of a format but where programs tend to go wrong. */
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 
 export const EDGES = [0n, 7n, 8n, 15n, 16n, 31n, 32n, 53n, 63n].flatMap((bits) => {
   const power = 1n << bits;

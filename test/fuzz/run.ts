@@ -1,7 +1,7 @@
-/** npm run fuzz -- [--count N] [--seed S] [--target NAME] [--round N] */
+/** npm run fuzz -- [--count N] [--seed S] [--target NAME] [--round N], or npm run fuzz -- --bombs */
 import { setImmediate as settle } from 'node:timers/promises';
 import { inspect, parseArgs } from 'node:util';
-import { Dice } from './dice.ts';
+import { Dice } from '../../compat/harness/dice.ts';
 import { TARGETS } from './targets/index.ts';
 import { startWatchdog } from './watchdog.ts';
 
@@ -9,7 +9,13 @@ const PATIENCE_MS = 30_000;
 const MAX_FAILURES_PER_TARGET = 20;
 
 const text = { type: 'string' } as const;
-const { values } = parseArgs({ options: { count: text, seed: text, target: text, round: text } });
+const { values } = parseArgs({
+  options: { count: text, seed: text, target: text, round: text, bombs: { type: 'boolean' } },
+});
+if (values.bombs) {
+  await import('./measure-bombs.ts');
+  process.exit();
+}
 const { seed = String(Date.now()), target: only } = values;
 const [count, firstRound] = [Number(values.count ?? 20_000), Number(values.round ?? 0)];
 if (!(count > 0 && firstRound >= 0) || (only !== undefined && !Object.hasOwn(TARGETS, only))) {

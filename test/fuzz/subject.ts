@@ -9,7 +9,7 @@ import { ManualClock } from '../../src/host/manual-clock.ts';
 import type { Arrival, Receiver } from '../../src/host/net.ts';
 import { decodeReply, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import { NOW_MS } from './batches.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import { fenced } from './oracles.ts';
 
 /** Both ends of a connection. */

@@ -1,6 +1,6 @@
 /** Values of the codec's schemas: made up, or changed in one field. They encode, so they get past the parser. */
 import type { Field, FieldType } from '../../src/protocol/codec/schema.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import { EDGES, ODD_STRINGS } from './mutate.ts';
 
 const BITS = { int8: 8, int16: 16, int32: 32 };

@@ -14,7 +14,7 @@ import { exposure } from '../../src/network/listeners.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
-import { PASSWORD, pemOf, SSL, storePath } from '../support/certificates.ts';
+import { PASSWORD, pemOf, SSL, storePath } from '../../compat/security/certificates.ts';
 import { batchOf, keptLog, tempDir } from '../support/fixtures.ts';
 
 const as = (name) => ({ key: pemOf(name), cert: pemOf(name) });

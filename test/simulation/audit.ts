@@ -7,7 +7,7 @@ import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import type { Life } from './life.ts';
 import { GROUPS, type Model } from './model.ts';
 import type { Observed } from './partition-model.ts';

@@ -2,7 +2,7 @@ import { sep } from 'node:path';
 import { expect, test } from 'vitest';
 import { readFile, writeFile } from '../../src/host/files.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
-import { Dice } from './dice.ts';
+import { Dice } from '../../compat/harness/dice.ts';
 import { SimulatedDisk } from './disk.ts';
 import { Directory } from './inodes.ts';
 

@@ -2,7 +2,7 @@ import { sep } from 'node:path';
 import type { Clock } from '../../src/host/clock.ts';
 import type { DirectoryEntry, Disk, DiskFile, DiskLock, FileStat, OpenMode } from '../../src/host/disk.ts';
 import { systemError } from '../../src/host/errors.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import { Directory, File } from './inodes.ts';
 
 /** `grow` needs free space, and `change` does not. */

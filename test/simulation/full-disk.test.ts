@@ -7,7 +7,7 @@ import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
-import { Dice } from './dice.ts';
+import { Dice } from '../../compat/harness/dice.ts';
 import { Directory } from './inodes.ts';
 import { Life } from './life.ts';
 

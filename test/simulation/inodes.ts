@@ -1,5 +1,5 @@
 /** Files and directories that know which of their changes have been synced, and what a power cut may do to the rest. */
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 
 const NO_BYTES: Buffer = Buffer.alloc(0);
 

@@ -7,7 +7,7 @@ import { UserError } from '../../src/host/errors.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
 import { decodeReply, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import { SimulatedDisk } from './disk.ts';
 import type { Directory } from './inodes.ts';
 import { SimulatedNet } from './net.ts';

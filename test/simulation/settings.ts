@@ -2,7 +2,7 @@
 import type { BrokerConfig } from '../../src/config/broker-config.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import type { Settings } from './partition-model.ts';
 
 export const FLUSH_MS = 300;

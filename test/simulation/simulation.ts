@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import type { Disk } from '../../src/host/disk.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { audit, PartitionReader } from './audit.ts';
-import { Dice } from './dice.ts';
+import { Dice } from '../../compat/harness/dice.ts';
 import { auditFiles, countStrays } from './files-audit.ts';
 import { Directory } from './inodes.ts';
 import { DIED, Life, type Machine } from './life.ts';

@@ -9,7 +9,7 @@ import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { type BatchOptions, buildBatch } from '../../src/protocol/records/builder.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
-import type { Dice } from './dice.ts';
+import type { Dice } from '../../compat/harness/dice.ts';
 import type { Life } from './life.ts';
 import { GROUPS, type Model, TopicModel } from './model.ts';
 import type { PartitionModel, SentBatch } from './partition-model.ts';

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { installWorkspaces } from '../../harness/workspaces.ts';
 import { bootstrap, createTopics } from '../support/clients.ts';
 import type { Application } from '../support/stage.ts';
 
@@ -10,14 +9,7 @@ const ORDERS = Array.from({ length: 100 }, (_, id) => ({ id, quantity: id % 10, 
 export const nestjs: Application = {
   promise: 'a NestJS microservice answers each request with its own reply or error',
 
-  install() {
-    // npm writes this file last, so an interrupted install is done again.
-    if (existsSync(join(import.meta.dirname, 'node_modules', '.package-lock.json'))) return;
-    execFileSync('npm', ['ci', '--prefix', '.', '--ignore-scripts', '--no-audit', '--no-fund'], {
-      cwd: import.meta.dirname,
-      shell: process.platform === 'win32',
-    });
-  },
+  install: installWorkspaces,
 
   async run(stage) {
     const broker = await stage.broker();

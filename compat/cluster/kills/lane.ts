@@ -3,7 +3,7 @@
  * producer, and reads them in a plain group. The second copies them to `output` in transactions.
  */
 import { setTimeout as pause } from 'node:timers/promises';
-import type { Installed } from '../../clients/client.ts';
+import type { Installed } from '../../clients/install.ts';
 import { ClientError, Program } from '../../clients/program.ts';
 import type { Message, Settings } from '../../clients/protocol/operations.ts';
 import type { Address } from '../../harness/wire.ts';

@@ -1,10 +1,7 @@
 /** Testcontainers is not in the root install, so the part of it that we use is declared here. */
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
+import { installWorkspaces } from '../../harness/workspaces.ts';
 
 export interface ContainerBuilder {
   withEntrypoint(entrypoint: string[]): this;
@@ -32,15 +29,7 @@ export interface Testcontainers {
   getContainerRuntimeClient(): Promise<{ container: { getById(id: string): EngineContainer } }>;
 }
 
-/** Installs it at the first call in a checkout. The scripts that are skipped only build optional SSH addons. */
 export function loadTestcontainers(): Testcontainers {
-  const folder = fileURLToPath(new URL('.', import.meta.url));
-  // npm writes this file last, so an interrupted install is done again.
-  if (!existsSync(join(folder, 'node_modules', '.package-lock.json'))) {
-    execFileSync('npm', ['ci', '--prefix', '.', '--ignore-scripts', '--no-audit', '--no-fund'], {
-      cwd: folder,
-      shell: process.platform === 'win32',
-    });
-  }
+  installWorkspaces();
   return createRequire(import.meta.url)('testcontainers') as Testcontainers;
 }

@@ -12,7 +12,7 @@ import { verify } from '../../../src/inspect/verify/verify.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { UserError } from '../../../src/host/errors.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import { damagedDirectory, diskOf, FILE_KINDS, ROOT } from '../directories.ts';
 import { allow, fenced } from '../oracles.ts';
 import { Subject } from '../subject.ts';

@@ -1,4 +1,4 @@
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import { FILE_KINDS } from '../directories.ts';
 import { dumpCommand, start, verifyCommand } from './files.ts';
 import { logins } from './logins.ts';

@@ -6,7 +6,7 @@ import { encodeRequest, SIZE_BYTES } from '../../../src/protocol/frames.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { SaslAuthenticate } from '../../../src/protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../../src/protocol/messages/sasl-handshake.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import { mutateBytes, mutateText } from '../mutate.ts';
 import { Subject } from '../subject.ts';
 

@@ -6,7 +6,7 @@ import { storedBatch } from '../../../src/protocol/records/legacy.ts';
 import { checkProducedShape, validateProducedBatch } from '../../../src/protocol/records/validate.ts';
 import { DEFAULT_RULES } from '../../protocol/records/raw-batch.ts';
 import { legacyBatch, mutateBatch, NOW_MS, soundBatch } from '../batches.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import { mutateBytes } from '../mutate.ts';
 import { allow } from '../oracles.ts';
 

@@ -25,7 +25,7 @@ import { SyncGroup } from '../../../src/protocol/messages/sync-group.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { mutateBatch, NOW_MS, soundBatch } from '../batches.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import { mutateBytes, ODD_STRINGS } from '../mutate.ts';
 import { Subject } from '../subject.ts';
 import { makeUp, type Plausible } from '../values.ts';

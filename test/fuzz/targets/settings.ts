@@ -3,7 +3,7 @@ import { parseProperties } from '../../../src/config/properties.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { HONOURED_SETTINGS, NODE_SETTINGS } from '../../../src/config/tables/honoured.ts';
 import { UserError } from '../../../src/host/errors.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import { diskOf } from '../directories.ts';
 import { EDGES, mutateText, ODD_STRINGS } from '../mutate.ts';
 import { allow } from '../oracles.ts';

@@ -2,7 +2,7 @@
 import { InitProducerId } from '../../../src/protocol/messages/init-producer-id.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
 import { NOW_MS, soundBatch } from '../batches.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import type { Subject } from '../subject.ts';
 
 export const TRANSACTIONAL_ID = 'x';

@@ -2,7 +2,7 @@
 import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 
 /**
  * The crashes under which Kafka's rules promise to keep all that was committed.

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
-import { Dice } from '../dice.ts';
+import { Dice } from '../../../compat/harness/dice.ts';
 import { Tally } from './tally.ts';
 
 /** The time, chance and event loop that all nodes and clients of one seed share. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { errorNameOf } from '../../../src/protocol/errors.ts';
 import { CreateTopics } from '../../../src/protocol/messages/create-topics.ts';
 import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import type { Life } from '../life.ts';
 import type { Model } from '../model.ts';
 import { transactionalTopicSettings } from '../settings.ts';

@@ -9,7 +9,7 @@ import { Produce } from '../../../src/protocol/messages/produce.ts';
 import { TxnOffsetCommit } from '../../../src/protocol/messages/txn-offset-commit.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import type { ProducerEpoch } from '../../../src/protocol/records/control.ts';
-import type { Dice } from '../dice.ts';
+import type { Dice } from '../../../compat/harness/dice.ts';
 import type { Life } from '../life.ts';
 import {
   PARTITIONS,

@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 export const PASSWORD = 'hunter2';
-export const storePath = (name) => fileURLToPath(new URL(`../fixtures/tls/${name}`, import.meta.url));
-export const pemOf = (name) => readFileSync(storePath(`${name}.pem`), 'utf8');
+export const storePath = (name: string): string =>
+  fileURLToPath(new URL(`../../test/fixtures/tls/${name}`, import.meta.url));
+export const pemOf = (name: string): string => readFileSync(storePath(`${name}.pem`), 'utf8');
 
 /** An SSL listener that clients of `ca.pem` can trust, and that trusts them. */
 export const SSL = {
