@@ -14,8 +14,14 @@ import { buildBatch } from '../protocol/records/builder.ts';
 import { RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
 import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
-import { existingTopic, partitionsPhrase, plain } from '../testing/names.ts';
-import type { RecordPlace } from '../testing/types.ts';
+import { existingTopic, partitionsPhrase, plain } from './names.ts';
+
+export interface RecordPlace {
+  topic: string;
+  partition: number;
+  offset: number;
+  timestamp: number;
+}
 
 export interface NewMessage {
   readonly key: Buffer | null;

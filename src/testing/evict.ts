@@ -2,7 +2,7 @@ import { refuseOutages, type View } from '../cluster/view.ts';
 import { evictDisconnected } from '../coordinator/group/evict.ts';
 import { UserError } from '../host/errors.ts';
 import { errorNameOf } from '../protocol/errors.ts';
-import { namesSeen, plain } from './names.ts';
+import { namesSeen, plain } from '../admin/names.ts';
 import { letClosesArrive } from './waits.ts';
 
 /** Gives the ids of the members that were evicted. Throws UserError. */

@@ -6,7 +6,7 @@ import { isInProcess } from '../network/peer.ts';
 import { ErrorCode, type ErrorName } from '../protocol/errors.ts';
 import type { ProduceRequest } from '../protocol/messages/produce.ts';
 import { Target, TOPIC_APIS } from './fault-target.ts';
-import { plain } from './names.ts';
+import { plain } from '../admin/names.ts';
 import type { Fault } from './types.ts';
 
 const EFFECTS = ['error', 'delayMs', 'disconnect'];

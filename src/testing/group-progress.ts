@@ -11,7 +11,7 @@ import {
   groupViewOf,
   type MemberView,
 } from './group-view.ts';
-import { namesSeen, plain } from './names.ts';
+import { namesSeen, plain } from '../admin/names.ts';
 import { committedRecords, type Horizon } from './records.ts';
 import type { TopicMismatches } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';

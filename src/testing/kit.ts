@@ -11,7 +11,7 @@ import { evict } from './evict.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
-import { existingTopic, firstFew } from './names.ts';
+import { existingTopic, firstFew } from '../admin/names.ts';
 import { observer } from './observe.ts';
 import { appendRecords } from '../admin/produce.ts';
 import { Horizon } from './records.ts';

@@ -4,7 +4,7 @@ import { badOption } from '../config/shapes.ts';
 import { escapeControls } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { type Encoding, shown, type ShownRecord } from './contents.ts';
-import { absenceOf, firstFew } from './names.ts';
+import { absenceOf, firstFew } from '../admin/names.ts';
 import { committedRecords, type Horizon } from './records.ts';
 
 const LONGEST_SAMPLE = 120;

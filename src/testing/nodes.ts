@@ -4,7 +4,7 @@ import { View } from '../cluster/view.ts';
 import { badOption, required, wholeNumber, wrongType } from '../config/shapes.ts';
 import { UserError } from '../host/errors.ts';
 import { NO_LEADER } from '../metadata/image.ts';
-import { existingTopic, partitionsPhrase } from './names.ts';
+import { existingTopic, partitionsPhrase } from '../admin/names.ts';
 import type { Subject } from './subject.ts';
 import type { ClusterNode } from './types.ts';
 

@@ -4,7 +4,7 @@ import { refuseOutages, type View } from '../cluster/view.ts';
 import { badOption } from '../config/shapes.ts';
 import { realClock, type Timer } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
-import { existingTopic, firstFew } from './names.ts';
+import { existingTopic, firstFew } from '../admin/names.ts';
 import { DEFAULT_TIMEOUT_MS } from './waits.ts';
 
 /** Does at once what a later date has made due. */

@@ -6,7 +6,7 @@ import type { View } from '../cluster/view.ts';
 import { closestName, editDistance } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
-import { namesSeen } from './names.ts';
+import { namesSeen } from '../admin/names.ts';
 import { Horizon } from './records.ts';
 
 function hasRecordsSince(horizon: Horizon, topic: Topic, view: View): boolean {
