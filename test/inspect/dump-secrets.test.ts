@@ -5,7 +5,7 @@ import { encode } from '../../src/protocol/codec/codec.ts';
 import { DelegationTokenRecord } from '../../src/protocol/messages/carried-metadata-records.ts';
 import { ConfigRecord, UserScramCredentialRecord } from '../../src/protocol/messages/metadata-records.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
-import { ottla, temporaryDirectory } from './support.ts';
+import { ottla, temporaryDirectory } from '../cli/support.ts';
 
 const LOG = '__cluster_metadata-0/00000000000000000000.log';
 const [TOPIC, BROKER] = [2, 4];

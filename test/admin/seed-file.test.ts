@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { readSeed } from '../../src/admin/seed/read.ts';
-import { temporaryDirectory } from './support.ts';
+import { temporaryDirectory } from '../cli/support.ts';
 
 function read(content: string | Buffer, name = 'seed.yaml', others = []) {
   const file = path.join(temporaryDirectory(), name);

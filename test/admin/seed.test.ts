@@ -17,7 +17,7 @@ import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
 import { logName, ROOT as ROOT_DIRECTORY } from '../support/directories.ts';
 import { batchOf, copyOf, keptLog, watchedDisk } from '../support/fixtures.ts';
-import { ottla, partitionCounts, ROOT, temporaryDirectory } from './support.ts';
+import { ottla, partitionCounts, ROOT, temporaryDirectory } from '../cli/support.ts';
 
 function seedFile(text: string): string {
   const file = path.join(temporaryDirectory(), 'seed.yaml');

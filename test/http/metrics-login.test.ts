@@ -14,7 +14,7 @@ import { SaslAuthenticate } from '../../src/protocol/messages/sasl-authenticate.
 import { SaslHandshake } from '../../src/protocol/messages/sasl-handshake.ts';
 import { saltPassword, SCRAM_MECHANISMS } from '../../src/protocol/scram.ts';
 import { brokerOn } from '../support/broker.ts';
-import { ROOT } from './support.ts';
+import { ROOT } from '../cli/support.ts';
 
 const users = new Map([
   ['admin', 'x'],

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { javaDouble, javaText } from '../../src/inspect/dump/java.ts';
 import { buildBatch, type NewRecord } from '../../src/protocol/records/builder.ts';
-import { node, ottla, ROOT, temporaryDirectory } from './support.ts';
+import { node, ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
 
 const FIXTURES = path.join(ROOT, 'test/fixtures/dump');
 const FIRST = '00000000000000000000';

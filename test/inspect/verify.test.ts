@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { Progress } from '../../src/inspect/verify/progress.ts';
 import { tempDir } from '../support/fixtures.ts';
-import { ottla } from './support.ts';
+import { ottla } from '../cli/support.ts';
 import { type Directory, fileOf, runningBroker, stoppedDirectory } from './verify-support.ts';
 
 function contents(directory: Directory) {

@@ -7,7 +7,7 @@ import { expose } from '../../src/http/metrics/exposition.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
-import { node, ottla, ROOT, temporaryDirectory } from './support.ts';
+import { node, ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 
