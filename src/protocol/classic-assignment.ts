@@ -4,7 +4,11 @@ import { ConsumerProtocolAssignment, type TopicPartition } from './messages/cons
 
 const VERSION_BYTES = 2;
 
-/** The bytes are a client's own: empty during a rebalance, and perhaps no consumer's. Later versions only add to the end. */
+/**
+ * Decodes the assignment of a classic group's member with the consumer protocol's schema. The group's leader chooses
+ * these bytes, so they may be empty, as during a rebalance, or in another format. The result is then empty. Version 0
+ * is read, because later versions only add fields at the end.
+ */
 export function classicAssignment(bytes: Buffer): TopicPartition[] {
   try {
     return decode(ConsumerProtocolAssignment, 0, bytes.subarray(VERSION_BYTES)).assignedPartitions;

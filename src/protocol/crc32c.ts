@@ -11,7 +11,7 @@ const fastest = once((): Checksum => {
   return addon?.crc32c ?? portableCrc32c;
 });
 
-/** CRC-32C as an unsigned integer, by the processor's own instruction where the addon loads. */
+/** Returns the CRC-32C as an unsigned integer. It uses the processor's CRC instruction if the addon loads. */
 export function crc32c(bytes: Uint8Array): number {
   return fastest()(bytes);
 }
@@ -31,7 +31,10 @@ const remainders = once(() => {
   return table;
 });
 
-/** The fallback: slicing-by-16, whose sixteen look-ups per step do not wait for each other. */
+/**
+ * Computes CRC-32C in JavaScript, for platforms without the addon. The method is slicing-by-16, which is fast because
+ * the sixteen table look-ups of a step do not depend on each other.
+ */
 export function portableCrc32c(bytes: Uint8Array): number {
   const table = remainders();
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);

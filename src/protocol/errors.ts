@@ -148,16 +148,19 @@ export function errorNameOf(code: number): ErrorName {
   );
 }
 
-/** A refusal that reaches the client as a code, and as a message where the API has room for one. */
+/**
+ * An error that the client receives as an error code, and also as a message if the response has a field for one.
+ * Kafka's counterpart is ApiException.
+ */
 export class KafkaError extends Error {
   override readonly name = 'KafkaError';
   readonly errorName: ErrorName;
   readonly code: number;
-  /** What the reply says beside the code. */
+  /** The error message for the response, or null if the code stands alone. */
   readonly detail: string | null;
 
   constructor(errorName: ErrorName, detail?: string, options?: ErrorOptions) {
-    // A refusal is no bug, and one request can cause a million. A stack would be most of the cost of each.
+    // One request can cause a million of these errors, and capturing a stack trace would be most of the cost of each.
     const { stackTraceLimit } = Error;
     Reflect.set(Error, 'stackTraceLimit', 0);
     super(detail ?? errorName, options);
@@ -168,16 +171,19 @@ export class KafkaError extends Error {
   }
 }
 
-/** A refusal whose detail goes into a Produce reply, where Kafka leaves the message of most errors out. */
+/**
+ * A KafkaError whose message is included in a Produce response. Kafka leaves out the message of most other errors
+ * there.
+ */
 export class ExplainedError extends KafkaError {}
 
-/** Narrows a caught value, and throws anything else on: a bug must not pass for a wire error. */
+/** Returns a caught KafkaError, and rethrows anything else, so that a bug is never reported as an error code. */
 export function refusal(error: unknown): KafkaError {
   if (error instanceof KafkaError) return error;
   throw error;
 }
 
-/** Bytes that do not follow their schema. On a connection, that connection closes. */
+/** The bytes do not follow their schema. If they are a request, the broker closes that connection. */
 export class MalformedError extends Error {
   override readonly name = 'MalformedError';
 }

@@ -1,10 +1,11 @@
 /**
- * Requests and replies on a connection.
+ * The framing of requests and responses on a connection.
  *
  *   request: | i32 size | i16 API key | i16 version | i32 correlation id | i16 length, client id | tags | body |
  *   reply:   | i32 size | i32 correlation id | tags | body |
  *
- * The size leaves itself out. Only flexible versions have tags, but the client id's length stays an i16.
+ * The size field does not count its own four bytes. Only flexible versions (KIP-482) have tagged fields, and even there
+ * the client id's length is an i16.
  */
 import type { Chunk } from '../host/disk.ts';
 import { decode, encodeTo } from './codec/codec.ts';
@@ -22,12 +23,18 @@ export interface RequestHeader {
   readonly clientId: string | null;
 }
 
-/** A client must be able to read ApiVersions' reply before it knows which versions the broker has. */
+/**
+ * The header of an ApiVersions response never has tagged fields, because a client must read it before it knows which
+ * versions the broker supports.
+ */
 function replyHasTags(api: Api<unknown, unknown>, version: number): boolean {
   return version >= api.response.flexibleFrom && api.key !== ApiVersions.key;
 }
 
-/** Reads up to the tags, which only the API can tell the presence of. The reader starts after the size. */
+/**
+ * Reads a request header up to its tagged fields, whose presence depends on the API and version. The reader must be
+ * positioned after the size field.
+ */
 export function readRequestHeader(reader: Reader): RequestHeader {
   const apiKey = reader.int16();
   const version = reader.int16();
@@ -50,7 +57,7 @@ export function readRequestBody<Request>(
   return decode(api.request, version, reader);
 }
 
-/** A whole frame, with its size. */
+/** Returns a complete frame, including its size field. */
 export function encodeReply<Response>(
   api: Api<unknown, Response>,
   version: number,
@@ -67,7 +74,7 @@ export function encodeReply<Response>(
   return chunks;
 }
 
-/** A whole frame, with its size. */
+/** Returns a complete frame, including its size field. */
 export function encodeRequest<Request>(
   api: Api<Request, unknown>,
   { version, correlationId, clientId }: Omit<RequestHeader, 'apiKey'>,
@@ -86,7 +93,7 @@ export function encodeRequest<Request>(
   return frame;
 }
 
-/** `frame` starts after the size. */
+/** Decodes a response. `frame` must begin after the size field. */
 export function decodeReply<Response>(
   api: Api<unknown, Response>,
   version: number,

@@ -1,4 +1,6 @@
-/** Where Kafka's Java producer and kafkajs put a key: by MurmurHash2 in 32 bits, with Kafka's seed. */
+/**
+ * The default partitioner of Kafka's Java producer and of kafkajs, which hash a record's key with 32-bit MurmurHash2.
+ */
 
 const SEED = 0x9747b28c;
 const MULTIPLIER = 0x5bd1e995;

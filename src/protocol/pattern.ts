@@ -1,44 +1,48 @@
 /**
- * Clients' regular expressions, in RE2 syntax.
+ * Compiles the regular expressions that clients send, such as a KIP-848 subscription pattern. As in Kafka, they have
+ * RE2 syntax.
  *
- * RE2 never backtracks: a match costs at most the pattern's size times the name's length. But a few characters can ask
- * for a huge pattern, so its cost is estimated from the text before anything is compiled.
+ * RE2 never backtracks, so a match costs at most the compiled size times the name's length. But a short text can
+ * compile to a huge program, so the size is estimated from the text before anything is compiled.
  */
 import type * as Re2 from 're2js';
 import { once, requireAddon } from '../host/addon.ts';
 import { KafkaError } from './errors.ts';
 
 export interface Pattern {
-  /** Whether the whole name matches. */
+  /** Returns whether the whole name matches. */
   (name: string): boolean;
   /** Matching takes at most this many steps for each character of the name. */
   readonly size: number;
 }
 
-/** Whoever matches many names lets others be served after this many steps: 3,000 names for a usual pattern. */
+/**
+ * A caller that matches many names should yield to other requests after this many steps. That is about 3,000 names for
+ * a typical pattern.
+ */
 export const STEPS_PER_SLICE = 500_000;
 
 const MAX_LENGTH = 8192;
 const MAX_SIZE = 2500;
-/** More than any topic's name can take. Only a long transactional id comes near it. */
+/** No topic name can reach this limit. Only a long transactional id comes near it. */
 const MAX_STEPS_PER_NAME = 1_000_000;
-/** Each is built from tables of thousands of characters. */
+/** Unicode classes are limited because compiling each one builds a table of thousands of characters. */
 const MAX_UNICODE_CLASSES = 16;
 
 const library = once(() => requireAddon('re2js') as typeof Re2);
 
-/** Flags, quoted text, an escape, a class, a counted repeat, or one character. */
+/** Matches one token of a pattern: flags, quoted text, an escape, a class, a counted repeat, or a single character. */
 const TOKEN =
   /\(\?[imsU-]*\)|\\Q.*?(?:\\E|$)|\\[pPx]\{\w*\}|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*\]?|\{(\d+)(?:,(\d*))?\}|./gs;
 const UNICODE_CLASS = /\\[pP]|-(?:\\x\{|[\u0100-\uffff])/g;
 
-/** About how many characters the pattern has once its counted repeats are written out. */
+/** Estimates how many characters the pattern would have if its counted repeats were written out. */
 function expandedLength(text: string): number {
   const outer: number[] = [];
   let length = 0;
   let last = 0;
   for (const [token, least, most] of text.matchAll(TOKEN)) {
-    // These are no operands: a repeat after one applies to what came before it.
+    // Flags and empty quotes are not operands, so a repeat after them applies to the token before them.
     if (/^(?:\(\?|\\Q(?:\\E)?$)/.test(token)) continue;
     if (token === '(') {
       outer.push(length);
@@ -79,7 +83,10 @@ function compile(text: string): Re2.RE2JS {
   }
 }
 
-/** Throws INVALID_REGULAR_EXPRESSION for a bad or too costly pattern. So does the result, for too costly a name. */
+/**
+ * Throws INVALID_REGULAR_EXPRESSION if the pattern is invalid or too costly. The returned function throws the same
+ * error for a name that is too long to match against this pattern.
+ */
 export function compilePattern(text: string): Pattern {
   if (text.length > MAX_LENGTH) throw tooCostly(`is longer than ${MAX_LENGTH} characters`);
   if ((text.match(UNICODE_CLASS)?.length ?? 0) > MAX_UNICODE_CLASSES)

@@ -1,9 +1,12 @@
-/** What both ends of a SCRAM login (RFC 5802) compute. As in Kafka, passwords are plain UTF-8, without SASLprep. */
+/**
+ * The computations that the client and the broker share in a SCRAM login (RFC 5802, KIP-84). As in Kafka, passwords are
+ * plain UTF-8, without SASLprep.
+ */
 import { createHash, createHmac, pbkdf2Sync } from 'node:crypto';
 
 export interface ScramMechanism {
   readonly name: string;
-  /** Its number in the admin requests and the metadata log. */
+  /** The number that stands for the mechanism in the admin requests and in the metadata log. */
   readonly type: number;
   readonly digest: string;
   readonly keyBytes: number;
@@ -18,7 +21,7 @@ export const MIN_ITERATIONS = 4096;
 export const MAX_ITERATIONS = 16384;
 
 export interface ScramKeys {
-  /** Only the client has it. */
+  /** Only the client keeps this key. The broker stores its hash, `storedKey`. */
   readonly clientKey: Buffer;
   readonly storedKey: Buffer;
   readonly serverKey: Buffer;
@@ -50,7 +53,7 @@ export function scramKeys(mechanism: ScramMechanism, saltedPassword: Buffer): Sc
   };
 }
 
-/** Turns the client's key into its proof, and the proof back into the key. */
+/** XORs the bytes with the client signature. That turns a client key into a proof, and a proof back into the key. */
 export function maskWithSignature(
   mechanism: ScramMechanism,
   storedKey: Buffer,

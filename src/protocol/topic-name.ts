@@ -4,12 +4,15 @@ export const METADATA_TOPIC = '__cluster_metadata';
 
 const MAX_NAME_LENGTH = 249;
 
-/** Topics that only the broker writes. */
+/** Returns whether this is one of Kafka's internal topics, which only the broker writes to. */
 export function isInternalTopic(name: string): boolean {
   return name === OFFSETS_TOPIC || name === TRANSACTIONS_TOPIC || name === '__share_group_state';
 }
 
-/** What is wrong with a topic's name and how to mend it, or undefined if it is legal. Legal names are safe in paths. */
+/**
+ * Returns a message that says why a topic name is illegal, or undefined if it is legal. A legal name is safe to use in
+ * a path.
+ */
 export function topicNameProblem(name: string): string | undefined {
   if (name === '') return 'A topic name cannot be empty.';
   if (name === '.' || name === '..') return `A topic cannot be named "${name}"; choose another name.`;

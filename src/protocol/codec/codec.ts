@@ -4,7 +4,10 @@ import { Reader } from './reader.ts';
 import { hasVersion, type Init, type Schema } from './schema.ts';
 import { Writer } from './writer.ts';
 
-/** Compiles each (schema, version) pair at its first use. The results are pure, so all brokers share them. */
+/**
+ * Compiles each (schema, version) pair at its first use. The compiled functions have no state, so all brokers in the
+ * process share them.
+ */
 function cached<T>(
   compile: (schema: Schema<unknown>, version: number) => T,
 ): (schema: Schema<unknown>, version: number) => T {
@@ -23,8 +26,8 @@ const readerFor = cached<ReadMessage>(compileReader);
 const writerFor = cached<WriteMessage>(compileWriter);
 
 /**
- * Reads a message, with defaults for the fields that its version lacks. Unknown tags are skipped, and bytes after
- * the message are left unread. `records` fields are views into the source; all else is copied.
+ * Reads a message. Fields that the version lacks get their defaults, unknown tagged fields are skipped, and bytes after
+ * the message are left unread. `records` fields are views into the source buffer, and every other field is copied.
  */
 export function decode<T>(schema: Schema<T>, version: number, source: Buffer | Reader): T {
   return readerFor(schema, version)(source instanceof Reader ? source : new Reader(source)) as T;

@@ -1,7 +1,9 @@
 /**
- * Turns one version of a schema into a reading and a writing function. They are generated as source, because V8
- * then gives each struct one fixed shape and inlines the calls. That source holds only names and numbers from our
- * own tables, never input.
+ * Compiles one version of a schema into a function that reads the message and a function that writes it. Kafka
+ * generates Java classes for this at build time.
+ *
+ * The functions are generated as JavaScript source, because V8 then gives each struct one fixed shape and inlines the
+ * calls. That source contains only names and numbers from the tables in messages/, and never a client's input.
  */
 import { ZERO_UUID } from '../uuid.ts';
 import type { Reader } from './reader.ts';
@@ -14,7 +16,7 @@ export type WriteMessage = (writer: Writer, value: unknown) => void;
 interface Unit {
   readonly version: number;
   readonly flexible: boolean;
-  /** Function declarations so far. */
+  /** The source of the functions that have been generated so far. */
   readonly functions: string[];
 }
 
@@ -101,7 +103,7 @@ function readStruct(unit: Unit, fields: readonly Field[]): string {
   return declare(unit, 'r', [...lines, 'return v;'].join('\n'));
 }
 
-/** `nullMark` stands for a null struct, and is undefined where there can be none. */
+/** `nullMark` is the byte that is written for a null struct. It is undefined if the field is not nullable. */
 function writeValue(unit: Unit, type: FieldType, nullMark: number | undefined, value: string): string {
   if (type === 'string' || type === 'bytes' || type === 'records')
     return `w.${type}(${value}, ${unit.flexible});`;
@@ -116,14 +118,17 @@ function writeValue(unit: Unit, type: FieldType, nullMark: number | undefined, v
     : `if (${value} === null) w.int8(${nullMark}); else { w.int8(1); ${write} }`;
 }
 
-/** An expression for the field's value. Null becomes empty at versions that forbid it. */
+/**
+ * Returns an expression for the field's value. In a version where the field is not nullable, null is written as the
+ * empty value.
+ */
 function valueOf(unit: Unit, field: Field, owner: string): string {
   const given = `${owner}.${field[0]}`;
   if (isNullable(unit, field)) return `(${given} === undefined ? ${defaultValue(field)} : ${given})`;
   return `(${given} ?? ${field[3]?.default === null ? emptyValue(field[1]) : defaultValue(field)})`;
 }
 
-/** A tagged field is written only if this holds. */
+/** Returns an expression that is true if the field differs from its default. Only then is a tagged field written. */
 function differsFromDefault(unit: Unit, field: Field, owner: string): string {
   const [, type, , options] = field;
   const value = valueOf(unit, field, owner);
@@ -135,7 +140,7 @@ function differsFromDefault(unit: Unit, field: Field, owner: string): string {
     return `(${ifNull}(${owner}.${field[0]} != null && (${differences.join(' || ')})))`;
   }
   if (typeof type === 'object' || type === 'bytes') return `${value}?.length !== 0`;
-  // Loose, so that a number equals its bigint.
+  // The comparison is loose, so that a number equals the bigint of the same value.
   return `${value} != ${defaultValue(field)}`;
 }
 

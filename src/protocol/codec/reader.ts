@@ -3,7 +3,10 @@ import type { Uuid } from '../uuid.ts';
 
 export const MAX_STRING_BYTES = 0x7fff;
 
-/** Over all arrays of one message. A byte on the wire can become an object a hundred times its size. */
+/**
+ * The limit on the items of all arrays in one message. It bounds memory, because one byte on the wire can decode to an
+ * object a hundred times its size.
+ */
 export const MAX_ARRAY_ITEMS = 1_000_000;
 
 /** Reads Kafka's primitive types. Every length is checked against the bytes left before it is used. */
@@ -20,7 +23,7 @@ export class Reader {
     return this.#bytes.length - this.#position;
   }
 
-  /** Steps over that many bytes, and returns where they start. */
+  /** Advances by `byteCount` bytes, and returns the position where they start. */
   skip(byteCount: number): number {
     const start = this.#position;
     if (byteCount < 0 || byteCount > this.#bytes.length - start) {
@@ -74,19 +77,20 @@ export class Reader {
     throw new MalformedError(`a varint is longer than 5 bytes at byte ${this.#position}`);
   }
 
-  // The methods below take the length that was just read. A negative one means null.
+  // The methods below take a length that the caller has just read. The caller handles a negative length, which means
+  // null.
 
   string(length: number): string {
     if (length > MAX_STRING_BYTES) throw new MalformedError(`a string declares ${length} bytes`);
     return this.#bytes.toString('utf8', this.skip(length), this.#position);
   }
 
-  /** A copy, which may outlive the frame. */
+  /** Returns a copy of the bytes, which stays valid after the frame's buffer is reused. */
   bytes(length: number): Buffer {
     return Buffer.from(this.records(length));
   }
 
-  /** A view, good only until the frame's buffer is reused. */
+  /** Returns a view of the bytes, which is valid only until the frame's buffer is reused. */
   records(length: number): Buffer {
     return this.#bytes.subarray(this.skip(length), this.#position);
   }

@@ -15,13 +15,13 @@ export type Scalar =
 
 export type FieldType = Scalar | { readonly struct: readonly Field[] } | { readonly array: FieldType };
 
-/** `3`, `3-7` or `3+`. */
+/** A range of versions in the notation of Kafka's schemas: `3`, `3-7` or `3+`. */
 export type Versions = string;
 
 export interface FieldOptions {
   readonly nullable?: Versions;
   readonly tag?: number;
-  /** Given only where it is not the type's zero or empty value. */
+  /** The default is given only if it differs from the type's zero or empty value. */
   readonly default?: null | boolean | number | bigint | string;
 }
 
@@ -32,14 +32,14 @@ export interface Schema<T> {
   readonly name: string;
   readonly minVersion: number;
   readonly maxVersion: number;
-  /** From this version on, lengths are varints and every struct ends with tagged fields. */
+  /** The first flexible version (KIP-482), in which lengths are varints and every struct ends with tagged fields. */
   readonly flexibleFrom: number;
   readonly fields: readonly Field[];
-  /** Never set: it only carries the type. */
+  /** This field is never set. It exists only to carry the type `T`. */
   readonly decoded?: T;
 }
 
-/** A record in an internal log, where a number tells its kind. */
+/** The schema of a record in an internal topic or the metadata log, where the number `type` identifies the record. */
 export interface StoredSchema<T> extends Schema<T> {
   readonly type: number;
 }
@@ -51,7 +51,7 @@ export interface Api<Request, Response> {
   readonly response: Schema<Response>;
 }
 
-/** What can be encoded as a `T`. A field that is left out takes its default. */
+/** The values that can be encoded as a `T`. A field that is left out takes its default. */
 export type Init<T> = T extends bigint
   ? bigint | number
   : T extends Buffer

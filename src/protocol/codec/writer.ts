@@ -4,7 +4,10 @@ import { MalformedError } from '../errors.ts';
 import type { Uuid } from '../uuid.ts';
 import { MAX_STRING_BYTES } from './reader.ts';
 
-/** Record data aside. A broker takes no larger frame by default, and nor does librdkafka. */
+/**
+ * The limit on a message's size, not counting record data. By default neither a broker nor librdkafka accepts a larger
+ * frame.
+ */
 const MAX_WRITTEN_BYTES = 100 * 1024 * 1024;
 
 /** Writes Kafka's primitive types. Record data is not copied: it becomes a chunk of its own. */
@@ -12,7 +15,10 @@ export class Writer {
   readonly #chunks: Chunk[] = [];
   #chunkedBytes = 0;
   #buffer = Buffer.allocUnsafe(128);
-  /** `#buffer` is written from `#start` to `#end`; what lies before `#start` is in `#chunks` already. */
+  /**
+   * The bytes of `#buffer` from `#start` to `#end` are still to be added to `#chunks`. Those before `#start` are there
+   * already.
+   */
   #start = 0;
   #end = 0;
 
@@ -20,7 +26,10 @@ export class Writer {
     return this.#chunkedBytes + this.#end - this.#start;
   }
 
-  /** Makes room, and returns where it starts. It may replace `#buffer`, so call it before reading that. */
+  /**
+   * Reserves `byteCount` bytes, and returns their position. This may replace `#buffer`, so call it before reading that
+   * field.
+   */
   #reserve(byteCount: number): number {
     if (this.#end + byteCount > this.#buffer.length) {
       const usedBytes = this.#end - this.#start;
@@ -91,7 +100,7 @@ export class Writer {
     this.int8(rest);
   }
 
-  /** The length of an array or of bytes; -1 is null. */
+  /** Writes the length of an array or of a byte string. A length of -1 means null. */
   length(length: number, flexible: boolean): void {
     if (flexible) this.uvarint(length + 1);
     else this.int32(length);
@@ -99,7 +108,7 @@ export class Writer {
 
   string(value: string | null, flexible: boolean): void {
     const length = value === null ? -1 : Buffer.byteLength(value);
-    // Not our mistake: a client's string grows when it gets a suffix, or when bad UTF-8 is replaced.
+    // A client can cause this, because its string grows when the broker adds a suffix or replaces invalid UTF-8.
     if (length > MAX_STRING_BYTES) throw new MalformedError(`a string of ${length} bytes cannot be encoded`);
     if (flexible) this.uvarint(length + 1);
     else this.int16(length);
@@ -158,7 +167,7 @@ export class Writer {
     return this.#chunks;
   }
 
-  /** All in one piece. File ranges are read now. */
+  /** Returns the message as one buffer, reading any file ranges now. */
   toBuffer(): Buffer {
     const chunks = this.toChunks();
     return chunks.length === 1 && Buffer.isBuffer(chunks[0]) ? chunks[0] : joinChunks(chunks);

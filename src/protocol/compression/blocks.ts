@@ -3,22 +3,25 @@ import { InflationLimitError } from './codec.ts';
 
 const REUSED_BYTES = 4 * 1024 * 1024;
 
-/** Fresh memory costs a page fault for every 4 KiB, which is more than the copy into it. */
+/**
+ * One buffer is reused, because newly allocated memory costs a page fault for every 4 KiB, which is more than the copy
+ * into it.
+ */
 const reused = once(() => Buffer.allocUnsafeSlow(REUSED_BYTES));
 
-/** Gathers the inflated blocks of one snappy or LZ4 stream, up to a cap. */
+/** Collects the decompressed blocks of one snappy or LZ4 stream, up to a limit on their total size. */
 export class InflatedBlocks {
   readonly #maxBytes: number;
   #bytes: Buffer | undefined;
   #length = 0;
-  /** Until a second block comes, `#bytes` is the first one itself. */
+  /** While this is false, `#bytes` is the first block itself, which has not been copied. */
   #isJoined = false;
 
   constructor(maxBytes: number) {
     this.#maxBytes = maxBytes;
   }
 
-  /** Throws unless a block of this size would fit. */
+  /** Throws InflationLimitError if a block of this size would exceed the limit. */
   expect(blockBytes: number): void {
     if (this.#length + blockBytes > this.#maxBytes) throw new InflationLimitError(this.#maxBytes);
   }
@@ -30,7 +33,7 @@ export class InflatedBlocks {
     this.#length += block.length;
   }
 
-  /** Valid until the next stream is inflated. */
+  /** Returns all blocks as one buffer, which is valid only until the next stream is decompressed. */
   joined(): Buffer {
     return this.#bytes?.subarray(0, this.#length) ?? Buffer.alloc(0);
   }

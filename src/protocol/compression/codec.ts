@@ -3,23 +3,26 @@ import { KafkaError, MalformedError } from '../errors.ts';
 
 export interface Codec {
   compress(bytes: Buffer, level?: number): Buffer;
-  /** The result may lie in `bytes`, or in memory that the next call to any codec overwrites. */
+  /**
+   * Decompresses at most `maxBytes`. The result may be a view of `bytes`, or of a shared buffer that the next call to
+   * any codec overwrites.
+   */
   inflate(bytes: Buffer, maxBytes: number): Buffer;
 }
 
-/** The bytes may be sound, but they inflate to more than the caller has room for. */
+/** The data may be valid, but it decompresses to more bytes than the caller allows. */
 export class InflationLimitError extends MalformedError {
   constructor(maxBytes: number, subject = 'The records') {
     super(`${subject} inflate to more than ${maxBytes} bytes`);
   }
 }
 
-/** For what a codec's library throws, since it throws only at bad input. */
+/** Wraps an error from a compression library. The libraries throw only for invalid input. */
 export function undecodable(codec: string, cause: unknown): MalformedError {
   return new MalformedError(`The ${codec} data does not inflate: ${messageOf(cause)}`, { cause });
 }
 
-/** A library that is missing costs the broker only its codec. */
+/** If a codec's library cannot be loaded, only batches in that codec are refused, and the broker keeps running. */
 export function loadLibrary<T>(name: string, load: (name: string) => T): T {
   try {
     return load(name);

@@ -19,7 +19,7 @@ export const gzip: Codec = {
     if (bytes.length < MIN_MEMBER_BYTES) throw new MalformedError('The gzip data is cut off');
     let inflated: Buffer;
     try {
-      // Node refuses a cap of 0.
+      // Node does not accept a `maxOutputLength` of 0.
       const maxOutputLength = Math.max(maxBytes, 1);
       inflated = gunzipSync(bytes, { maxOutputLength, chunkSize: chunkBytes(bytes) });
     } catch (error) {
@@ -32,8 +32,8 @@ export const gzip: Codec = {
 };
 
 /**
- * A chunk with a byte to spare saves zlib a second chunk and the joining. The trailer is only a
- * hint: it may lie, or speak for the last member of many.
+ * Chooses zlib's chunk size. If the first chunk has a byte to spare, zlib need not allocate a second one and join the
+ * two. The size in the trailer is only a hint, because it may be false or describe only the last of several members.
  */
 function chunkBytes(bytes: Buffer): number {
   const declaredBytes = bytes.readUInt32LE(bytes.length - 4);

@@ -9,9 +9,10 @@
  *   block limit:  bits 6-4 hold n, from 4 to 7, for blocks of up to 4^(n+4) bytes
  *   block:        size, u32 (top bit: stored as it is) | data | [checksum of the data, u32]
  *
- * The addon's own frame reader has no cap, so it is given single blocks. We take what Kafka's
- * consumers can read: they reject linked blocks, and look neither at the content's size and
- * checksum nor past the first frame.
+ * The addon's frame reader cannot limit its output, so this file parses the frame and passes it single blocks.
+ * A frame is accepted if Kafka's
+ * consumers can read it. They reject linked blocks, and ignore the content size, the content
+ * checksum, and everything after the first frame.
  */
 import { once, tryAddon } from '../../host/addon.ts';
 import { MalformedError } from '../errors.ts';
@@ -22,24 +23,24 @@ import { xxhash32 } from './xxhash32.ts';
 
 const MAGIC = 0x184d2204;
 const Flag = { blockChecksums: 0x10, contentSize: 0x08, contentChecksum: 0x04 } as const;
-/** Version 1 and independent blocks, with no dictionary. */
+/** The flags for version 1 with independent blocks and no dictionary. */
 const REQUIRED_FLAGS = 0x60;
 const STORED = 0x8000_0000;
-/** A match grows by at most 255 bytes for each byte that it takes. */
+/** LZ4 expands at most 255 times, because each byte of a match's length adds at most 255 bytes of output. */
 const MAX_RATIO = 255;
 
-/** As Kafka writes it: blocks of 64 KiB, and nothing optional. */
-const OUR_HEADER = Buffer.from('04224d18604082', 'hex');
-const OUR_BLOCK_BYTES = 64 * 1024;
+/** The frame header that Kafka writes, for blocks of 64 KiB and no optional fields. */
+const KAFKA_FRAME_HEADER = Buffer.from('04224d18604082', 'hex');
+const KAFKA_BLOCK_BYTES = 64 * 1024;
 
 const addon = once(() => (tryAddon('lz4-napi') as BlockCodec | undefined) ?? portableLz4);
 const reusedSizedBlock = once(() => Buffer.allocUnsafeSlow(4 + maxBlockBytesOf(0x70)));
 
 export const lz4: Codec = {
   compress(bytes) {
-    const parts: Buffer[] = [OUR_HEADER];
-    for (let at = 0; at < bytes.length; at += OUR_BLOCK_BYTES) {
-      const plain = bytes.subarray(at, at + OUR_BLOCK_BYTES);
+    const parts: Buffer[] = [KAFKA_FRAME_HEADER];
+    for (let at = 0; at < bytes.length; at += KAFKA_BLOCK_BYTES) {
+      const plain = bytes.subarray(at, at + KAFKA_BLOCK_BYTES);
       const block = addon().compressSync(plain).subarray(4);
       if (block.length < plain.length) parts.push(uint32(block.length), block);
       else parts.push(uint32(STORED + plain.length), plain);
@@ -89,7 +90,8 @@ function maxBlockBytesOf(blockLimit: number): number {
 
 function inflateBlock(block: Buffer, maxBlockBytes: number): Buffer {
   const sized = reusedSizedBlock().subarray(0, 4 + block.length);
-  // The addon allocates this much, so a run of tiny blocks must not ask for 4 MiB each.
+  // The addon allocates the size that is written here, so a tiny block must not declare the frame's limit of up to 4
+  // MiB.
   sized.writeUInt32LE(Math.min(maxBlockBytes, block.length * MAX_RATIO));
   sized.set(block, 4);
   try {
@@ -136,8 +138,11 @@ class FrameReader {
   }
 }
 
-/** Batches of magic 0 have a wrong header checksum. This gives a copy of such a frame with the right one. */
-export function withMendedHeader(frame: Buffer): Buffer {
+/**
+ * Returns a copy of the frame with a correct header checksum. Kafka computed it wrongly for messages of magic 0
+ * (KIP-57).
+ */
+export function withFixedHeaderChecksum(frame: Buffer): Buffer {
   const checksumAt = 4 + ((frame[4] ?? 0) & Flag.contentSize ? 10 : 2);
   const mended = Buffer.from(frame);
   mended[checksumAt] = headerChecksum(frame.subarray(4, checksumAt));

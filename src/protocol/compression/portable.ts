@@ -1,5 +1,5 @@
 /*
- * LZ4 and snappy blocks in JavaScript, for where the addons have no build or were left out. Both are runs of literal
+ * LZ4 and snappy blocks in JavaScript, for platforms where the addons are not installed. Both formats are runs of literal
  * bytes and copies of earlier output. Integers are little-endian.
  *
  *   LZ4:     size, u32 | sequence...
@@ -12,7 +12,7 @@
  *            2, 3: a copy of n + 1 bytes, from a u16 or a u32
  */
 
-/** The calls of the addons that we use. A block starts with the room that it needs when inflated. */
+/** The part of the addons' interface that the codecs use. A compressed block starts with its decompressed size. */
 export interface BlockCodec {
   compressSync(bytes: Buffer): Buffer;
   uncompressSync(block: Buffer): Buffer;
@@ -21,10 +21,10 @@ export interface BlockCodec {
 const MIN_COPY_BYTES = 4;
 const MAX_DISTANCE = 0xffff;
 const HASH_BITS = 12;
-/** LZ4's readers want this many literals at the end. */
+/** The LZ4 format requires that no copy starts within this many bytes of a block's end. */
 const TAIL_BYTES = 12;
 
-/** Calls `emit` for each stretch of literals and the copy after it. The last has a copy of no bytes. */
+/** Calls `emit` for each run of literals and the copy that follows it. In the last call, the copy has a length of 0. */
 function findCopies(bytes: Buffer, emit: (literals: Buffer, distance: number, length: number) => void): void {
   const lastSeen = new Int32Array(2 ** HASH_BITS).fill(-1);
   const end = bytes.length - TAIL_BYTES;
@@ -46,7 +46,9 @@ function findCopies(bytes: Buffer, emit: (literals: Buffer, distance: number, le
   emit(bytes.subarray(pending), 0, 0);
 }
 
-/** Buffer's own reads throw at the end of the block, and the rest is checked here. */
+/**
+ * Decompresses one block. Buffer's read methods throw at the end of the block, and this class checks all other bounds.
+ */
 class Inflater {
   readonly #block: Buffer;
   #output = Buffer.alloc(0);
@@ -82,7 +84,7 @@ class Inflater {
   copy(distance: number, length: number): void {
     if (distance === 0 || distance > this.#filled) throw new Error('a copy reaches before the start');
     const output = this.#output;
-    // Byte by byte, since it may read what it has just written.
+    // The copy goes byte by byte, because its source may overlap the bytes that it is writing.
     for (let to = this.#take(length); to < this.#filled; to++) output[to] = output[to - distance]!;
   }
 
@@ -130,7 +132,7 @@ export const portableLz4: BlockCodec = {
 };
 
 export const portableSnappy: BlockCodec = {
-  /** Of up to 64 KiB. */
+  /** The input must not be longer than 64 KiB. */
   compressSync(bytes) {
     const out: number[] = [];
     for (let left = bytes.length; out.length === 0 || left > 0; left >>= 7)

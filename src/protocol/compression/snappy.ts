@@ -14,7 +14,7 @@ import { type BlockCodec, portableSnappy } from './portable.ts';
 const STREAM_HEADER = Buffer.from('82534e41505059000000000100000001', 'hex');
 const MAGIC_BYTES = 8;
 const BLOCK_BYTES = 32 * 1024;
-/** The densest element is a copy of 64 bytes, written in 3. */
+/** Snappy expands at most 22 times, because its densest element encodes a copy of 64 bytes in 3. */
 const MAX_RATIO = 22;
 
 const addon = once(() => (tryAddon('snappy') as BlockCodec | undefined) ?? portableSnappy);
@@ -64,7 +64,7 @@ function inflateStream(bytes: Buffer, blocks: InflatedBlocks): void {
 }
 
 function inflateBlock(block: Buffer, blocks: InflatedBlocks): void {
-  // The addon allocates whatever the block declares.
+  // The declared size is checked first, because the addon allocates whatever the block declares.
   const declaredBytes = declaredSize(block);
   if (declaredBytes > block.length * MAX_RATIO) {
     throw new MalformedError(`A snappy block of ${block.length} bytes cannot hold ${declaredBytes}`);

@@ -5,7 +5,7 @@ const PRIME_4 = 0x27d4eb2f;
 const PRIME_5 = 0x165667b1;
 const STRIPE_BYTES = 16;
 
-/** XXH32 with seed 0, the checksum of LZ4 frames, as an unsigned integer. */
+/** Returns XXH32 with seed 0 as an unsigned integer. LZ4 frames use it as their checksum. */
 export function xxhash32(bytes: Buffer): number {
   const { length } = bytes;
   let at = length - (length % STRIPE_BYTES);

@@ -1,6 +1,6 @@
-/*
- * Runs the libzstd in @bokuweb/zstd-wasm without that package's loader, which is asynchronous and
- * keeps one heap for ever. The one-letter names are the minifier's, hence the pinned version.
+/**
+ * Runs the libzstd of the package @bokuweb/zstd-wasm without that package's loader, which is asynchronous and never
+ * releases its heap. The one-letter export names come from the package's minifier, which is why its version is pinned.
  */
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -18,7 +18,7 @@ interface Exports {
   t: (pointer: number) => void;
 }
 
-// TypeScript keeps these types with the DOM's.
+// TypeScript declares WebAssembly only in its DOM library, which this project does not include.
 declare const WebAssembly: {
   Module: new (binary: Uint8Array) => object;
   Instance: new (module: object, imports: object) => { exports: Exports };
@@ -33,13 +33,18 @@ const compiled = once(() =>
   }),
 );
 
-/** A view of the heap, valid until the instance's next call; or libzstd's error code, which is positive. */
+/**
+ * Either a view of the heap, which is valid until the instance's next call, or libzstd's error code as a positive
+ * number.
+ */
 export type ZstdResult = Buffer | number;
 
 /** One instance of libzstd, with a heap that can grow but never shrink. */
 export class ZstdInstance {
   readonly #exports: Exports;
-  /** The last call's source and target. It is freed only by the next, because the result lies in it. */
+  /**
+   * The address of the last call's input and output. Only the next call frees it, because the result is a view of it.
+   */
   #region = 0;
 
   constructor() {
@@ -71,7 +76,7 @@ export class ZstdInstance {
     return this.#result(target, decompress(target, room, source, bytes.length));
   }
 
-  /** Copies `bytes` into the heap with `room` behind them, and returns their address. */
+  /** Copies `bytes` into the heap, followed by `room` free bytes, and returns their address. */
   #place(bytes: Buffer, room: number): number {
     const { f: memory, s: malloc, t: free } = this.#exports;
     free(this.#region);
@@ -85,7 +90,7 @@ export class ZstdInstance {
     return size < 0 ? -size : Buffer.from(this.#exports.f.buffer, target, size);
   }
 
-  /** Returns C's true or false. */
+  /** Grows the heap for libzstd. Returns 1 on success and 0 on failure. */
   #resizeHeap(bytes: number): number {
     try {
       this.#exports.f.grow(Math.ceil((bytes - this.heapBytes) / PAGE_BYTES));

@@ -3,7 +3,8 @@
  *
  *   frame:  28 b5 2f fd | header, with or without the inflated size | block... | [checksum]
  *
- * Java's client declares no size, so none is relied on: we offer room, and more if it was too little.
+ * Kafka's Java client does not declare the decompressed size. So decompression starts with an output buffer of a fixed
+ * size, and is repeated with a larger one if that was too small.
  */
 import { once } from '../../host/addon.ts';
 import { invariant } from '../../host/errors.ts';
@@ -12,13 +13,13 @@ import { type Codec, InflationLimitError } from './codec.ts';
 import { ZstdInstance, type ZstdResult } from './zstd-wasm.ts';
 
 const DEFAULT_LEVEL = 3;
-/** libzstd's `dstSize_tooSmall`. */
+/** This is libzstd's error code `dstSize_tooSmall`. */
 const OUT_OF_ROOM = 70;
-/** Room costs memory only where it is written, so the first offer is generous. */
+/** The first output buffer is large, because only the pages that are written to cost memory. */
 const FIRST_ROOM_BYTES = 8 * 1024 * 1024;
 const MAX_KEPT_HEAP_BYTES = 32 * 1024 * 1024;
 
-/** Keeps an instance between calls, but lets go of one that a rare large job has bloated. */
+/** Reuses one instance of libzstd, but discards it after a large batch has grown its heap, which cannot shrink. */
 class ZstdRunner {
   #kept: ZstdInstance | undefined;
 

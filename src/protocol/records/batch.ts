@@ -24,8 +24,10 @@ export interface LogRecord {
 }
 
 /**
- * A view of the bytes that layout.ts draws. The getters need only the header, and report whatever
- * it holds, since recovery reads torn files through them. Only `compression` can throw.
+ * A view of a record batch, whose format is drawn in layout.ts. Kafka's counterpart is DefaultRecordBatch.
+ *
+ * The getters read only the header, and do not validate it, because log recovery reads torn files through them. Only
+ * `compression` can throw.
  */
 export class RecordBatch {
   readonly bytes: Buffer;
@@ -46,7 +48,7 @@ export class RecordBatch {
     return this.bytes.readInt32BE(At.lastOffsetDelta);
   }
 
-  /** As declared, with the prefix. */
+  /** The size that the header declares, including the offset and length fields. */
   get sizeBytes(): number {
     return BATCH_PREFIX_BYTES + this.bytes.readInt32BE(At.length);
   }
@@ -67,7 +69,7 @@ export class RecordBatch {
     return this.bytes.readInt16BE(At.attributes);
   }
 
-  /** Throws MalformedError if the codec bits name none. */
+  /** Throws MalformedError if the attributes name an unknown codec. */
   get compression(): Compression {
     const id = this.attributes & Attribute.codec;
     const codec = CODEC_IDS[id];
@@ -87,7 +89,9 @@ export class RecordBatch {
     return (this.attributes & Attribute.control) !== 0;
   }
 
-  /** If so, `baseTimestamp` is the time from which compaction may drop the batch's tombstones. */
+  /**
+   * If this is true, `baseTimestamp` holds the time from which compaction may remove the batch's tombstones (KIP-534).
+   */
   get hasDeleteHorizon(): boolean {
     return (this.attributes & Attribute.deleteHorizon) !== 0;
   }
@@ -104,7 +108,7 @@ export class RecordBatch {
     return this.bytes.readBigInt64BE(At.producerId);
   }
 
-  /** Any negative id means none, so the sign alone decides. */
+  /** Any negative producer id means that there is none, so only the sign byte is read. */
   get hasProducerId(): boolean {
     return this.bytes.readInt8(At.producerId) >= 0;
   }
@@ -117,7 +121,7 @@ export class RecordBatch {
     return this.bytes.readInt32BE(At.baseSequence);
   }
 
-  /** After 2^31 - 1 sequences go on from 0. */
+  /** Sequence numbers wrap around to 0 after 2^31 - 1. */
   get lastSequence(): number {
     const { baseSequence } = this;
     if (baseSequence === -1) return -1;
@@ -129,12 +133,12 @@ export class RecordBatch {
     return this.bytes.readInt32BE(At.recordCount);
   }
 
-  /** The records as they are stored, compressed or not. */
+  /** The bytes after the header, which are the records as they are stored, possibly compressed. */
   get payload(): Buffer {
     return this.bytes.subarray(BATCH_HEADER_BYTES);
   }
 
-  /** Whether the bytes are exactly one batch of magic 2 with the right CRC. */
+  /** Returns whether the bytes are exactly one batch of magic 2 with a correct CRC. */
   isIntact(): boolean {
     return (
       this.bytes.length >= BATCH_HEADER_BYTES &&
@@ -144,26 +148,29 @@ export class RecordBatch {
     );
   }
 
-  /** Gives the batch its place in a log. Both fields lie outside the CRC. */
+  /** Sets the base offset and the partition leader epoch. The CRC covers neither, so it stays valid. */
   stamp(baseOffset: number, leaderEpoch: number): void {
     writeInt64(this.bytes, At.baseOffset, baseOffset);
     this.bytes.writeInt32BE(leaderEpoch, At.leaderEpoch);
   }
 
-  /** Renews the CRC after a change to the bytes that it covers. */
+  /** Recomputes the CRC. Call this after changing any byte that the CRC covers. */
   seal(): void {
     this.bytes.writeUInt32BE(this.#checksum(), At.crc);
   }
 
-  /** Keys and values may be views of `bytes`: copy those that outlive them. Throws MalformedError. */
+  /**
+   * Yields the records. Keys and values may be views of `bytes`, so copy any that must outlive the batch. Throws
+   * MalformedError.
+   */
   *records(): Iterable<LogRecord> {
-    // Compaction can leave a bare header, which holds nothing to inflate.
+    // Compaction can leave a batch with only its header, and then there is nothing to decompress.
     if (this.recordCount === 0) return;
     const inflated = decompress(this.compression, this.payload, MAX_INFLATED_BYTES);
     yield* this.recordsFrom(inflated);
   }
 
-  /** `records()`, for a caller who has inflated the payload already. */
+  /** Works like `records()`, for a caller that has already decompressed the payload. */
   *recordsFrom(inflated: Buffer): Iterable<LogRecord> {
     const { baseOffset } = this;
     const timestampAt = this.timestampReader();
@@ -179,7 +186,7 @@ export class RecordBatch {
     }
   }
 
-  /** Returns a function that gives the time of a cursor's record, as a consumer sees it. */
+  /** Returns a function that gives the timestamp of a cursor's current record, as a consumer would see it. */
   timestampReader(): (cursor: RecordCursor) => bigint {
     const { baseTimestamp, maxTimestamp } = this;
     if (this.isLogAppendTime) return () => maxTimestamp;
@@ -191,7 +198,10 @@ export class RecordBatch {
   }
 }
 
-/** Views of the whole batches at the start of `bytes`. It stops at a cut or impossible length, and checks no CRC. */
+/**
+ * Yields views of the complete batches at the start of `bytes`. It stops at a truncated batch or an invalid length, and
+ * does not check CRCs.
+ */
 export function* batchesIn(bytes: Buffer): Generator<RecordBatch> {
   let position = 0;
   while (bytes.length - position >= BATCH_HEADER_BYTES) {

@@ -17,7 +17,7 @@ export interface NewRecord extends RecordContent {
 }
 
 export interface BatchOptions {
-  /** For the records that have none of their own. */
+  /** The timestamp for records that do not have their own. */
   timestamp: bigint | number;
   baseOffset?: number;
   leaderEpoch?: number;
@@ -37,7 +37,10 @@ interface Contents {
   maxTimestamp: bigint;
 }
 
-/** Encodes one or more records, at consecutive offsets, into bytes of the batch's own. */
+/**
+ * Builds a batch of one or more records with consecutive offsets, in a new buffer. Kafka's counterpart is
+ * MemoryRecordsBuilder.
+ */
 export function buildBatch(records: Iterable<NewRecord>, options: BatchOptions): RecordBatch {
   const writer = new RecordWriter(BATCH_HEADER_BYTES);
   const contents: Contents = { count: 0, baseTimestamp: NO_TIMESTAMP, maxTimestamp: NO_TIMESTAMP };

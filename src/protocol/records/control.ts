@@ -26,20 +26,23 @@ export function controlKey(type: number): Buffer {
   return key;
 }
 
-/** Throws MalformedError. */
+/** Returns the `ControlType` in a control record's key. Throws MalformedError. */
 export function controlTypeOf({ key }: Pick<LogRecord, 'key'>): number {
   const reader = new Reader(key ?? NO_BYTES);
   reader.int16();
   return reader.int16();
 }
 
-/** The end of a transaction. */
+/** A transaction marker, which commits or aborts a transaction in one partition (KIP-98). */
 export interface Marker {
   readonly isCommit: boolean;
   readonly coordinatorEpoch: number;
 }
 
-/** Undefined for another kind of control batch, or one that compaction has emptied. Throws MalformedError. */
+/**
+ * Returns the transaction marker in a control batch. Returns undefined if the batch has another control type, or if
+ * compaction has emptied it. Throws MalformedError.
+ */
 export function markerIn(controlBatch: RecordBatch): Marker | undefined {
   const [record] = controlBatch.records();
   const type = record && controlTypeOf(record);
@@ -49,13 +52,16 @@ export function markerIn(controlBatch: RecordBatch): Marker | undefined {
   return { isCommit: type === ControlType.COMMIT, coordinatorEpoch: value.int32() };
 }
 
-/** One life of a producer. */
+/** A producer id with one of its epochs. A higher epoch fences the lower ones. */
 export interface ProducerEpoch {
   readonly producerId: bigint;
   readonly producerEpoch: number;
 }
 
-/** A marker that is to be written. From transaction version 2 its epoch is above that of the transaction's batches. */
+/**
+ * A transaction marker that is about to be written. From transaction version 2 (KIP-890), its producer epoch is higher
+ * than that of the transaction's batches.
+ */
 export interface TransactionEnd extends Marker, ProducerEpoch {
   readonly transactionVersion: number;
 }

@@ -13,21 +13,23 @@ export interface RecordHeader {
   value: Buffer | null;
 }
 
-/** Seven bytes of a varlong hold 49 bits, which leaves a double room to add a base timestamp. */
+/**
+ * A varlong of up to seven bytes holds 49 bits, so a base timestamp can be added to it in a double without rounding.
+ */
 const NARROW_VARLONG_BYTES = 7;
 const MAX_VARLONG_BYTES = 10;
 
 /**
- * Steps through uncompressed records and checks their structure. `next()` allocates nothing: it
- * notes where the record's parts lie, and the other methods cut them out for those who ask.
+ * Iterates over uncompressed records and validates their structure. `next()` allocates nothing, and only notes where
+ * the record's fields lie. The other methods extract a field on demand.
  */
 export class RecordCursor {
-  /** The record's place in the batch, from 0. */
+  /** The index of the current record in its batch, starting at 0. */
   index = -1;
-  /** The record's size, less its length field. */
+  /** The size of the current record, not counting its length field. */
   bodyBytes = 0;
   offsetDelta = 0;
-  /** NaN if it is too wide to be exact; `exactTimestampDelta()` always has it. */
+  /** This is NaN if the delta is too large for a double. `exactTimestampDelta()` returns it in every case. */
   timestampDelta = 0;
 
   readonly #bytes: Buffer;
@@ -85,7 +87,7 @@ export class RecordCursor {
   }
 
   headers(): RecordHeader[] {
-    // The headers come last, so reading them again ends where the record does.
+    // The headers are the record's last field, so reading them again leaves the position at the record's end.
     const end = this.#at;
     this.#at = this.#headersAt;
     const headers: RecordHeader[] = [];
@@ -120,7 +122,7 @@ export class RecordCursor {
     }
   }
 
-  /** Steps over a field, and returns where it starts. */
+  /** Skips a field, and returns the position where it starts. */
   #skip(length: number, end: number): number {
     const start = this.#at;
     if (length > end - start) throw this.#malformed('has a field that runs past its end');
@@ -142,7 +144,7 @@ export class RecordCursor {
     throw this.#malformed('has a varint of more than 5 bytes');
   }
 
-  /** Multiplies instead of shifting, because shifts wrap at 32 bits. */
+  /** Reads a varlong as a double. It multiplies instead of shifting, because JavaScript's shifts wrap at 32 bits. */
   #narrowVarlong(): number {
     let byte = this.#byte();
     const isNegative = (byte & 1) === 1;

@@ -5,21 +5,24 @@ import {
   MAX_INFLATED_BYTES,
 } from '../compression/index.ts';
 
-/** A client's batch may inflate to this, or to a multiple of `max.message.bytes` on a topic for large messages. */
+/**
+ * A produced batch may decompress to this size, or to `MESSAGE_MULTIPLE` times the topic's `max.message.bytes` if that
+ * is more.
+ */
 const BATCH_BYTES = 64 * 1024 * 1024;
 const MESSAGE_MULTIPLE = 16;
 const REQUEST_BYTES = 2 * BATCH_BYTES;
-/** zstd's, which is the highest: a block of 128 KiB in 4 bytes. */
+/** The highest compression ratio of any codec. zstd can encode a block of 128 KiB in 4 bytes. */
 const MAX_RATIO = 32 * 1024;
 
 /**
- * Inflates the batches of one request. They share an allowance, because until all are done nobody else is served and
- * the addons' garbage is not freed.
+ * Decompresses the batches of one Produce request under one shared limit. The limit is per request because, until all
+ * its batches are done, no other client is served and the addons' buffers are not freed.
  */
 export class Inflation {
   #spentBytes = 0;
 
-  /** As `decompressBorrowed`. */
+  /** Like `decompressBorrowed`, this lends a shared buffer that is valid only until the next call to any codec. */
   inflate(codec: Compression, payload: Buffer, maxMessageBytes: number): Buffer {
     if (codec === 'none') return payload;
     const batchBytes = Math.min(
@@ -34,7 +37,7 @@ export class Inflation {
       this.#spentBytes += inflated.length;
       return inflated;
     } catch (error) {
-      // A codec does not tell how far it came, so the most that it can have made counts.
+      // A codec that fails does not report how much it produced, so the most that it could have produced is counted.
       this.#spentBytes += Math.min(maxBytes, payload.length * MAX_RATIO);
       if (maxBytes === batchBytes || !(error instanceof InflationLimitError)) throw error;
       throw new InflationLimitError(requestBytes, "The request's batches together");

@@ -22,7 +22,7 @@ export const BATCH_HEADER_BYTES = 61;
 export const MAGIC = 2;
 export const NO_TIMESTAMP = -1n;
 
-/** Where each field of the header starts. */
+/** The byte position of each field in the batch header. */
 export const At = {
   baseOffset: 0,
   length: 8,
@@ -47,7 +47,7 @@ export const Attribute = {
   deleteHorizon: 0x40,
 } as const;
 
-/** Indexed by the codec bits of the attributes. */
+/** The codec names, indexed by the codec bits of the attributes. */
 export const CODEC_IDS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
 
 /** Reads an i64 without a bigint. Beyond 2^53 the result is rounded. */

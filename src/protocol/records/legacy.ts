@@ -1,5 +1,6 @@
 /*
- * A message of magic 0 or 1, as Kafka stored them before 0.11. They are read, served and copied, and never made.
+ * A message of magic 0 or 1, as Kafka stored them before 0.11. Ottla reads, serves and replicates such
+ * messages, but never creates one.
  *
  *   0  offset      i64
  *   8  length      i32   of all that follows
@@ -9,13 +10,13 @@
  *  18  timestamp   i64   only in magic 1
  *      key, value        each an i32 length, or -1, and its bytes
  *
- * A compressed message wraps others in its value, and bears the offset of the last. Their own offsets are absolute in
+ * A compressed message wraps others in its value, and has the offset of the last. The inner offsets are absolute in
  * magic 0, and in magic 1 count from an arbitrary base.
  */
 import { crc32 } from 'node:zlib';
 import { Reader } from '../codec/reader.ts';
 import { decompress, MAX_INFLATED_BYTES } from '../compression/index.ts';
-import { withMendedHeader } from '../compression/lz4.ts';
+import { withFixedHeaderChecksum } from '../compression/lz4.ts';
 import { MalformedError } from '../errors.ts';
 import { type LogRecord, RecordBatch } from './batch.ts';
 import { At, Attribute, BATCH_HEADER_BYTES, MAGIC, NO_TIMESTAMP, readInt64 } from './layout.ts';
@@ -24,10 +25,12 @@ const CRC_AT = 12;
 const ATTRIBUTES_AT = 17;
 const TIMESTAMP_AT = 18;
 
-/** By magic. */
+/** The smallest valid size of a message or batch, indexed by magic. */
 const SMALLEST_BYTES = [26, 34, BATCH_HEADER_BYTES];
 
-/** A view of the batch that starts these bytes, whatever its magic. Undefined if they cannot start one. */
+/**
+ * Returns a view of the batch of any magic at the start of these bytes, or undefined if no batch can start this way.
+ */
 export function storedBatch(bytes: Buffer): RecordBatch | undefined {
   const magic = bytes[At.magic] ?? -1;
   const smallestBytes = SMALLEST_BYTES[magic] ?? Infinity;
@@ -36,7 +39,10 @@ export function storedBatch(bytes: Buffer): RecordBatch | undefined {
   return batch.sizeBytes < smallestBytes ? undefined : batch;
 }
 
-/** Of any magic. A reply may end in a part of a batch, which the next fetch brings whole. */
+/**
+ * Returns the complete batches of any magic in a Fetch response. The response may end with a partial batch, which the
+ * next fetch returns in full.
+ */
 export function wholeBatches(bytes: Buffer | null): RecordBatch[] {
   const batches: RecordBatch[] = [];
   for (let rest = bytes ?? Buffer.alloc(0); ;) {
@@ -47,13 +53,16 @@ export function wholeBatches(bytes: Buffer | null): RecordBatch[] {
   }
 }
 
-/** Shows an old message as a batch with no producer and no leader epoch. */
+/** Presents a message of magic 0 or 1 as a batch with no producer id and no leader epoch. */
 export class LegacyBatch extends RecordBatch {
   override get lastOffset(): number {
     return readInt64(this.bytes, At.baseOffset);
   }
 
-  /** For a compressed message, this, the delta and the count need the whole message, and inflate it. */
+  /**
+   * For a compressed message, `baseOffset`, `lastOffsetDelta` and `recordCount` decompress it, so they need all its
+   * bytes.
+   */
   override get baseOffset(): number {
     return this.compression === 'none' ? this.lastOffset : (this.#unwrap()[0] as LogRecord).offset;
   }
@@ -111,10 +120,10 @@ export class LegacyBatch extends RecordBatch {
     return this.compression === 'none' ? [this.#record()] : this.#unwrap();
   }
 
-  /** The messages inside a compressed one, as they are stored. */
+  /** Returns the messages inside a compressed message, with their offsets as they are stored. */
   innerMessages(): LegacyBatch[] {
     const value = this.#record().value ?? Buffer.alloc(0);
-    const packed = this.magic === 0 && this.compression === 'lz4' ? withMendedHeader(value) : value;
+    const packed = this.magic === 0 && this.compression === 'lz4' ? withFixedHeaderChecksum(value) : value;
     const inflated = decompress(this.compression, packed, MAX_INFLATED_BYTES);
     const messages = [];
     for (let position = 0; position < inflated.length;) {

@@ -6,11 +6,11 @@ import { NO_TIMESTAMP } from './layout.ts';
 import type { BatchRules } from './rules.ts';
 
 /**
- * Encodes a checked batch afresh in the topic's codec. As in Kafka, that renumbers the records,
- * counts times from the first one's and drops a delete horizon.
+ * Rebuilds a validated batch in the topic's `compression.type`. As in Kafka, this renumbers the records, makes the
+ * timestamp deltas relative to the first record, and drops any delete horizon.
  *
- * Kafka's builder is stricter than its validator, and what it rejects reaches the client as an
- * unknown server error. We keep that code and add the reason.
+ * Kafka's batch builder is stricter than its validator, and the client gets UNKNOWN_SERVER_ERROR for a batch that only
+ * the builder rejects. Ottla returns the same code, and adds the reason.
  */
 export function recompress(
   batch: RecordBatch,
@@ -19,9 +19,10 @@ export function recompress(
   rules: BatchRules,
 ): RecordBatch {
   const { producerId, producerEpoch, baseSequence, isTransactional } = batch;
-  if (producerId === -1n && isTransactional) throw unbuildable('is transactional but has no producer id');
+  if (producerId === -1n && isTransactional)
+    throw recompressionError('is transactional but has no producer id');
   if (producerId !== -1n && (producerEpoch === -1 || baseSequence < 0)) {
-    throw unbuildable('has a producer id but lacks an epoch or a sequence');
+    throw recompressionError('has a producer id but lacks an epoch or a sequence');
   }
   return buildBatch(withValidTimes(batch.recordsFrom(inflated)), {
     timestamp: NO_TIMESTAMP,
@@ -36,12 +37,13 @@ export function recompress(
 
 function* withValidTimes(records: Iterable<LogRecord>): Iterable<LogRecord> {
   for (const record of records) {
-    if (record.timestamp < NO_TIMESTAMP) throw unbuildable(`has the negative timestamp ${record.timestamp}`);
+    if (record.timestamp < NO_TIMESTAMP)
+      throw recompressionError(`has the negative timestamp ${record.timestamp}`);
     yield record;
   }
 }
 
-function unbuildable(fault: string): KafkaError {
+function recompressionError(fault: string): KafkaError {
   return new KafkaError(
     'UNKNOWN_SERVER_ERROR',
     `The batch cannot be recompressed for this topic: it ${fault}`,

@@ -3,14 +3,14 @@ import type { RecordBatch } from './batch.ts';
 import { RecordCursor } from './cursor.ts';
 import { At, NO_TIMESTAMP, readInt64 } from './layout.ts';
 import type { BatchRules } from './rules.ts';
-import { survey } from './survey.ts';
+import { scanRecords } from './record-stats.ts';
 
 export interface RecordError {
   batchIndex: number;
   batchIndexErrorMessage: string;
 }
 
-/** A batch refused for the sake of some of its records, which it names. */
+/** Rejects a batch because of some of its records, which the Produce response lists in `recordErrors` (KIP-467). */
 export class RecordsError extends KafkaError {
   readonly recordErrors: RecordError[];
 
@@ -24,24 +24,30 @@ export class RecordsError extends KafkaError {
   }
 }
 
-/** A small compressed batch can hold millions of bad records, and the reply must stay bounded. */
+/**
+ * The limit on `recordErrors`. A small compressed batch can hold millions of invalid records, and the response must
+ * stay bounded.
+ */
 export const MAX_RECORD_ERRORS = 100_000;
 
-/** Below this, a base timestamp plus a narrow delta, less the time now, is exact in a double. */
+/**
+ * For a base timestamp below this, adding a delta of up to 49 bits and subtracting the current time is exact in a
+ * double.
+ */
 const MAX_NARROW_TIMESTAMP = 2 ** 52;
 
 export interface RecordsSummary {
-  /** Never below -1. A bigint only where a double might not have been exact. */
+  /** The greatest timestamp, which is at least -1. It is a bigint only if a double might have rounded it. */
   maxTimestamp: number | bigint;
   /** Whether the offset deltas run 0, 1, 2... */
   isConsecutive: boolean;
 }
 
 /**
- * Checks every record of a client's batch. Throws MalformedError or RecordsError.
+ * Validates every record of a produced batch. Throws MalformedError or RecordsError.
  *
- * One pass in doubles finds the extremes, and if those obey the rules then every record does. Only
- * a batch in doubt is walked again, with 64-bit arithmetic and an eye on each record.
+ * A first pass finds the smallest and greatest timestamps with doubles. If those obey the topic's rules, then every
+ * record does. Only a batch that may break a rule gets a second pass, which checks each record with 64-bit arithmetic.
  */
 export function checkRecords(
   batch: RecordBatch,
@@ -49,7 +55,10 @@ export function checkRecords(
   rules: BatchRules,
   nowMs: number,
 ): RecordsSummary {
-  const { minDelta, maxDelta, maxBodyBytes, lacksKey, isConsecutive } = survey(inflated, batch.recordCount);
+  const { minDelta, maxDelta, maxBodyBytes, lacksKey, isConsecutive } = scanRecords(
+    inflated,
+    batch.recordCount,
+  );
   const { maxDecompressedMessageBytes = Infinity } = rules;
   if (maxBodyBytes > maxDecompressedMessageBytes && batch.compression !== 'none') {
     throw new KafkaError(
@@ -72,7 +81,7 @@ export function checkRecords(
   return { maxTimestamp: checkEachRecord(batch, inflated, rules, nowMs), isConsecutive };
 }
 
-/** Returns the greatest timestamp, unless a record breaks a rule. */
+/** Returns the greatest timestamp, or throws RecordsError if any record breaks a rule. */
 function checkEachRecord(batch: RecordBatch, inflated: Buffer, rules: BatchRules, nowMs: number): bigint {
   const timestampAt = batch.timestampReader();
   const errors: RecordError[] = [];
@@ -83,7 +92,7 @@ function checkEachRecord(batch: RecordBatch, inflated: Buffer, rules: BatchRules
   while (cursor.next()) {
     const timestamp = timestampAt(cursor);
     if (timestamp > maxTimestamp) maxTimestamp = timestamp;
-    // A record has one fault at most, and its key comes first.
+    // As in Kafka, at most one error is reported for a record, and a missing key comes before a bad timestamp.
     const lacksKey = rules.compact && !cursor.hasKey;
     const fault = lacksKey
       ? 'A record on a compacted topic needs a key'
@@ -111,11 +120,12 @@ function timestampFault(
   nowMs: number,
 ): string | undefined {
   if (rules.messageTimestampType === 'LogAppendTime' || timestamp === NO_TIMESTAMP) {
-    // Otherwise Kafka forgives the bit, and judges the header's time as if each record bore it.
+    // Kafka rejects the LogAppendTime attribute only here. Otherwise it accepts the attribute, and checks the batch's
+    // max timestamp in place of each record's.
     return batch.isLogAppendTime ? 'Only the broker may mark a batch as LogAppendTime' : undefined;
   }
   const { messageTimestampBeforeMaxMs: beforeMs, messageTimestampAfterMaxMs: afterMs } = rules;
-  // Wrapped to 64 bits, so that timestamps near -2^63 fare as they do in Kafka.
+  // The difference wraps at 64 bits as Java's does, so that timestamps near -2^63 get the same answer as in Kafka.
   const ageMs = BigInt.asIntN(64, BigInt(nowMs) - timestamp);
   if (ageMs > beforeMs) {
     return `Timestamp ${timestamp} is more than ${beforeMs} ms before the broker's time, ${nowMs} (message.timestamp.before.max.ms)`;

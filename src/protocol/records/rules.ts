@@ -1,11 +1,11 @@
-/** The settings of a topic that bear on a client's batch. */
+/** The topic settings that apply when a produced batch is validated. */
 export interface BatchRules {
   compact: boolean;
   compressionType: 'producer' | 'uncompressed' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
   compressionGzipLevel: number;
   compressionZstdLevel: number;
   maxMessageBytes: number;
-  /** The most that one record of a compressed batch may take when inflated. */
+  /** The limit on the decompressed size of one record in a compressed batch. */
   maxDecompressedMessageBytes?: number;
   messageTimestampType: 'CreateTime' | 'LogAppendTime';
   messageTimestampBeforeMaxMs: number;

@@ -1,16 +1,25 @@
 import { KafkaError } from '../errors.ts';
 import { At, Attribute, BATCH_PREFIX_BYTES, CODEC_IDS, MAGIC } from './layout.ts';
 
-/** The length of an empty message of magic 0. Up to the magic, every format has the same layout. */
+/**
+ * The length of an empty message of magic 0, which is the smallest in any format. All formats have the magic at the
+ * same position.
+ */
 const MIN_LENGTH = 14;
 const FIRST_ZSTD_VERSION = 7;
 
-/** What Kafka checks before it looks at the partition: one batch, of magic 2, in a codec that the version has. */
+/**
+ * Makes the checks that Kafka makes before it looks up the partition. The records must be one batch of magic 2, in a
+ * codec that the request's version allows.
+ */
 export function checkProducedShape(records: Buffer | null, produceVersion: number): void {
   onlyBatch(records, produceVersion >= FIRST_ZSTD_VERSION);
 }
 
-/** The batch's bytes, which may still be fewer than a header's. A cut-off batch behind them is dropped, as in Kafka. */
+/**
+ * Returns the bytes of the only batch, which may still be shorter than a batch header. As in Kafka, a truncated batch
+ * after it is ignored.
+ */
 export function onlyBatch(records: Buffer | null, allowsZstd: boolean): Buffer {
   const sizeBytes = records === null ? 0 : wholeBatchBytes(records, 0);
   if (records === null || sizeBytes === 0) {
@@ -33,7 +42,10 @@ export function onlyBatch(records: Buffer | null, allowsZstd: boolean): Buffer {
   return records.subarray(0, sizeBytes);
 }
 
-/** The size of the batch at `position`, or 0 if it is cut off. Throws if no batch can start like this. */
+/**
+ * Returns the size of the batch at `position`, or 0 if it is truncated. Throws CORRUPT_MESSAGE for an invalid length or
+ * magic.
+ */
 function wholeBatchBytes(records: Buffer, position: number): number {
   const leftBytes = records.length - position;
   if (leftBytes < BATCH_PREFIX_BYTES) return 0;

@@ -1,4 +1,7 @@
-/* A batch with several faults gets the code of the first, so the order of the checks is Kafka's. */
+/**
+ * Validates produced batches, as Kafka's LogValidator does. The checks are in Kafka's order, because a batch with
+ * several faults gets the error code of the first.
+ */
 import { type Compression, InflationLimitError, MAX_INFLATED_BYTES } from '../compression/index.ts';
 import { KafkaError, MalformedError } from '../errors.ts';
 import { RecordBatch } from './batch.ts';
@@ -13,13 +16,16 @@ export { type RecordError, RecordsError } from './record-checks.ts';
 export { checkProducedShape } from './shape.ts';
 export { type BatchRules, MAX_INFLATED_BYTES };
 
-/** The attributes that outlive a change of timestamp. Kafka clears the bits that it does not know. */
+/**
+ * The attributes that are kept when the broker changes a batch's max timestamp. Kafka then clears the bits that it does
+ * not know.
+ */
 const KEPT_ATTRIBUTES = Attribute.codec | Attribute.transactional | Attribute.deleteHorizon;
 
 /**
- * Checks what a client sent for one partition, and returns the batch to store, not yet stamped.
- * That is `records` itself, corrected in place, unless the topic wants another codec.
- * Throws KafkaError, or its subclass RecordsError.
+ * Validates the records that a client sent for one partition, and returns the batch to append, without its offset and
+ * leader epoch yet. The result is `records` itself, corrected in place, unless the topic requires another codec. Throws
+ * KafkaError, or its subclass RecordsError.
  */
 export function validateProducedBatch(
   records: Buffer | null,
@@ -34,7 +40,7 @@ export function validateProducedBatch(
     return acceptRecords(batch, rules, nowMs, inflation);
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
-    // Not CORRUPT_MESSAGE: the CRC was right, and clients would retry the same bytes.
+    // The code is not CORRUPT_MESSAGE, because the CRC was correct and clients would retry the same bytes.
     const errorName = error instanceof InflationLimitError ? 'MESSAGE_TOO_LARGE' : 'INVALID_RECORD';
     throw new KafkaError(errorName, error.message, { cause: error });
   }
@@ -88,7 +94,7 @@ function acceptRecords(
     accepted = recompress(batch, inflated, target, rules);
     checkSize(accepted, rules, `In this topic's compression.type (${rules.compressionType}) the batch`);
   } else if (!isConsecutive && source !== 'none') {
-    // Kafka sets out to renumber these and fails, whereas it stores uncompressed ones as they are.
+    // Kafka tries to renumber the records of such a batch and fails, although it stores an uncompressed one unchanged.
     throw new KafkaError(
       'UNKNOWN_SERVER_ERROR',
       'The offset deltas in a compressed batch must count up from 0',
@@ -104,7 +110,7 @@ function targetCodec(source: Compression, { compressionType }: BatchRules): Comp
   return compressionType === 'uncompressed' ? 'none' : compressionType;
 }
 
-/** The usual batch is right already, and is spared a second CRC. */
+/** Most batches have the right max timestamp already, and then the CRC is not computed a second time. */
 function setMaxTimestamp(batch: RecordBatch, maxTimestamp: number | bigint, isLogAppendTime: boolean): void {
   const declared =
     typeof maxTimestamp === 'number' ? readInt64(batch.bytes, At.maxTimestamp) : batch.maxTimestamp;

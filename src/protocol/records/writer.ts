@@ -14,7 +14,7 @@ export class RecordWriter {
   #bytes: Buffer;
   #at: number;
 
-  /** The first `reservedBytes` are left unfilled, for the caller's header. */
+  /** The first `reservedBytes` are left unwritten, and the caller must fill them with the batch header. */
   constructor(reservedBytes: number) {
     this.#bytes = Buffer.allocUnsafe(reservedBytes + 256);
     this.#at = reservedBytes;
@@ -45,7 +45,7 @@ export class RecordWriter {
     }
   }
 
-  /** The reserved bytes and the records after them. */
+  /** Returns the reserved bytes, followed by the records. */
   finish(): Buffer {
     return this.#bytes.subarray(0, this.#at);
   }
@@ -82,7 +82,9 @@ function zigzag32(value: number): number {
   return ((value << 1) ^ (value >> 31)) >>> 0;
 }
 
-/** A difference of two timestamps may need 65 bits. It wraps here, and wraps back when it is read. */
+/**
+ * The difference of two timestamps may need 65 bits. It wraps to 64 bits here, and the reader's addition wraps it back.
+ */
 function zigzag64(value: bigint): bigint {
   const wrapped = BigInt.asIntN(64, value);
   return wrapped < 0n ? -2n * wrapped - 1n : 2n * wrapped;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
-import { survey, surveyAny, surveyUsual } from '../../../src/protocol/records/survey.ts';
+import { survey, scanWithCursor, scanFast } from '../../../src/protocol/records/record-stats.ts';
 
 const bytes = fc.option(
   fc.uint8Array({ maxLength: 200 }).map((each) => Buffer.from(each)),
@@ -20,7 +20,7 @@ const batches = fc
 
 test('the quick walk takes everyday records, and finds what the cursor finds', () => {
   const property = fc.property(batches, ({ payload, recordCount }) => {
-    expect(surveyUsual(payload, recordCount)).toEqual(surveyAny(payload, recordCount));
+    expect(scanFast(payload, recordCount)).toEqual(scanWithCursor(payload, recordCount));
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
@@ -32,9 +32,9 @@ test('whatever the quick walk takes, the cursor takes too, with the same finding
   const property = fc.property(batches, edits, fc.nat(9), ({ payload, recordCount }, changes, cut) => {
     for (const [at, byte] of changes) payload[at % payload.length] = byte;
     const damaged = cut === 0 ? payload.subarray(0, -1) : payload;
-    const found = surveyUsual(damaged, recordCount);
+    const found = scanFast(damaged, recordCount);
     outcomes[found ? 'taken' : 'left']++;
-    if (found) expect(found).toEqual(surveyAny(damaged, recordCount));
+    if (found) expect(found).toEqual(scanWithCursor(damaged, recordCount));
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
   expect(Math.min(outcomes.taken, outcomes.left)).toBeGreaterThan(300);
@@ -43,6 +43,6 @@ test('whatever the quick walk takes, the cursor takes too, with the same finding
 test('a wide timestamp delta is left to the cursor, and stays exact', () => {
   const records = [0, 2 ** 40].map((timestamp) => ({ key: null, value: null, timestamp }));
   const { payload } = buildBatch(records, { timestamp: 0 });
-  expect(surveyUsual(payload, 2)).toBeUndefined();
+  expect(scanFast(payload, 2)).toBeUndefined();
   expect(survey(payload, 2)).toMatchObject({ minDelta: 0, maxDelta: 2 ** 40 });
 });
