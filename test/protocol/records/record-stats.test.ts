@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
-import { survey, scanWithCursor, scanFast } from '../../../src/protocol/records/record-stats.ts';
+import { scanRecords, scanWithCursor, scanFast } from '../../../src/protocol/records/record-stats.ts';
 
 const bytes = fc.option(
   fc.uint8Array({ maxLength: 200 }).map((each) => Buffer.from(each)),
@@ -44,5 +44,5 @@ test('a wide timestamp delta is left to the cursor, and stays exact', () => {
   const records = [0, 2 ** 40].map((timestamp) => ({ key: null, value: null, timestamp }));
   const { payload } = buildBatch(records, { timestamp: 0 });
   expect(scanFast(payload, 2)).toBeUndefined();
-  expect(survey(payload, 2)).toMatchObject({ minDelta: 0, maxDelta: 2 ** 40 });
+  expect(scanRecords(payload, 2)).toMatchObject({ minDelta: 0, maxDelta: 2 ** 40 });
 });
