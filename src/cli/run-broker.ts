@@ -1,0 +1,172 @@
+/** Runs `ottla start`: reads the settings, starts the broker or the local cluster, and stops it at a signal. */
+import { readFileSync } from 'node:fs';
+import type { Logger } from 'pino';
+import type { SeedTopic } from '../admin/seed/read.ts';
+import type { Service, ServiceOptions } from '../cluster/service.ts';
+import type { BrokerConfig, TopicSpec } from '../config/broker-config.ts';
+import { sortVariables } from '../config/environment.ts';
+import { badSetting } from '../config/errors.ts';
+import { parseProperties } from '../config/properties.ts';
+import { resolveConfig } from '../config/resolve.ts';
+import { certificatesToTrust } from '../config/security/trust.ts';
+import { mergeTopics } from '../config/topic-specs.ts';
+import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
+import { quote } from '../host/wording.ts';
+import type { MetricsServer } from '../http/metrics/server.ts';
+import { writeCaFile } from './ca-file.ts';
+import type { LogFormat } from './logging.ts';
+import { stopRequest } from './process.ts';
+import { announce } from './ready-line.ts';
+
+interface StartFlags {
+  brokers?: number;
+  port?: number;
+  host?: string;
+  dataDir?: string;
+  memory?: true;
+  maxMemory?: number;
+  from?: string[];
+  topic?: TopicSpec[];
+  override?: [string, string][];
+  strict?: true;
+  tls?: true;
+  caOut?: string;
+  user?: Map<string, string>;
+  seed?: string;
+  metricsPort?: number;
+  logLevel: string;
+  logFormat?: LogFormat;
+}
+
+function readPropertiesFile(path: string): Map<string, string> {
+  try {
+    return parseProperties(readFileSync(path));
+  } catch (error) {
+    switch (systemErrorCode(error)) {
+      case 'ENOENT':
+        throw badSetting(`No file or command is named ${quote(path)}; check the path, or see ottla --help.`);
+      case 'EISDIR':
+        throw badSetting(
+          `${quote(path)} is a directory; name a properties file, or put --data-dir before it.`,
+        );
+      default:
+        throw badSetting(`Cannot read ${quote(path)}: ${messageOf(error)}`);
+    }
+  }
+}
+
+interface Running {
+  readonly service: Service;
+  readonly logger: Logger;
+  readonly metrics: MetricsServer | undefined;
+}
+
+async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] | undefined> {
+  if (seed === undefined) return undefined;
+  const { readSeed } = await import('../admin/seed/read.ts');
+  return readSeed(seed, mergeTopics(process.env, topic));
+}
+
+async function seeding(
+  seed: SeedTopic[],
+  config: BrokerConfig,
+  logger: Logger,
+): Promise<ServiceOptions['prepare']> {
+  const { checkDefinition } = await import('../admin/seed/check.ts');
+  const { applySeed } = await import('../admin/seed/apply.ts');
+  for (const topic of seed) checkDefinition(config, topic);
+  return (view) => applySeed(view, seed, logger);
+}
+
+async function serveMetrics(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
+  const { MetricsServer } = await import('../http/metrics/server.ts');
+  return MetricsServer.listen(config, port, logger);
+}
+
+/** Only the names, since a value may be a password. */
+function logVariables(logger: Logger): void {
+  const { applied, passedOver } = sortVariables(process.env);
+  if (applied.length > 0) logger.info(`Applying these variables: ${applied.join(', ')}.`);
+  if (passedOver.length > 0)
+    logger.info(
+      `Ignoring ${passedOver.join(', ')}, which clients use too; to set the broker's, write KAFKA_CFG_ in place of KAFKA_.`,
+    );
+}
+
+async function startLoggedBroker(
+  config: BrokerConfig,
+  seed: SeedTopic[] | undefined,
+  flags: StartFlags,
+  asked: Promise<string>,
+): Promise<Running> {
+  // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
+  const { createLogger } = await import('./logging.ts');
+  const { addressesOf, brokersOf, startService, viewOf } = await import('../cluster/service.ts');
+  const { realHost } = await import('../broker/real-host.ts');
+  const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
+  const logger = createLogger(flags.logLevel, format);
+  logVariables(logger);
+  const plant = seed && (await seeding(seed, config, logger));
+  const ca = certificatesToTrust(config);
+  if (flags.caOut !== undefined && !ca)
+    throw badSetting(
+      '--ca-out is for a throwaway certificate; add --tls without a key store, or leave it out.',
+    );
+  let caFile: string | undefined;
+  const prepare: ServiceOptions['prepare'] = async (view) => {
+    // With the port and the directory in hand, so that a second start cannot replace a running broker's file.
+    if (ca) caFile = writeCaFile(ca, flags.caOut);
+    await plant?.(view);
+  };
+  // Before the broker, so that a taken port fails before anything is written.
+  const metrics =
+    flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
+  const isInMemory = flags.memory ?? false;
+  const service = await startService({
+    config,
+    host: realHost(config, isInMemory),
+    logger,
+    prepare,
+    stopRequest: asked,
+    requestHooks: metrics?.traffic.hooks,
+  });
+  if (metrics) metrics.view = viewOf(service);
+  const { nodeId, clusterId } = brokersOf(service)[0]!;
+  const addresses = addressesOf(service);
+  announce(logger, format, { config, isInMemory, addresses, nodeId, clusterId, metrics, caFile });
+  return { service, logger, metrics };
+}
+
+export async function runBroker(file: string | undefined, flags: StartFlags): Promise<void> {
+  // A signal during the start takes effect after it, so that nothing is left half made. Only a wait for a cluster ends at once.
+  const asked = stopRequest();
+  const seed = await loadSeed(flags);
+  const config = resolveConfig({
+    strict: flags.strict,
+    brokers: flags.brokers,
+    port: flags.port,
+    host: flags.host,
+    dataDir: flags.dataDir,
+    from: flags.from,
+    maxMemoryBytes: flags.maxMemory,
+    tls: flags.tls,
+    users: flags.user,
+    topics: flags.topic,
+    seededNames: seed?.map(({ name }) => name),
+    overrides: Object.fromEntries(flags.override ?? []),
+    environment: process.env,
+    file: file === undefined ? undefined : readPropertiesFile(file),
+  });
+  const running = await startLoggedBroker(config, seed, flags, asked).catch((error: unknown) => {
+    if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
+  });
+  if (!running) return;
+  const { service, logger, metrics } = running;
+
+  const reason = await Promise.race([asked, service.stopped.then(() => undefined)]);
+  if (reason !== undefined) logger.info({ reason }, 'Stopping');
+  if (metrics) metrics.view = undefined;
+  await service.close();
+  const failure = (await service.stopped) ?? service.uncleanStop;
+  if (failure) throw failure;
+}
