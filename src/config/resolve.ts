@@ -19,11 +19,11 @@ import {
   openListenerWarnings,
   placeholderProblems,
   refusePlaceholders,
-  refusePlugins,
   refuseRevocationChecks,
   requireSecuredListener,
 } from './security/security-checks.ts';
-import { resolveQuorum } from './quorum.ts';
+import { refusePlugins } from './security/plugins.ts';
+import { resolveQuorum } from './resolve-quorum.ts';
 import { Rank, Settings } from './settings.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 import { checkTopic, mergeTopics } from './topic-specs.ts';

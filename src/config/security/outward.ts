@@ -1,10 +1,10 @@
 /** What a broker needs to dial other nodes. As in Kafka, that comes from the settings of the listener which it dials. */
-import type { ConfigInput } from '../input.ts';
+import type { SecurityInput } from './input.ts';
 import { javaProperty } from './jaas-file.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { MechanismSettings } from './mechanism-settings.ts';
 import { jaasOf, MECHANISMS } from './sasl.ts';
-import { refusePlugins } from './security-checks.ts';
+import { refusePlugins } from './plugins.ts';
 import { Rank, type Setting, Settings } from '../settings.ts';
 import { storeSettingsOf } from './store-sources.ts';
 import { resolveVersions } from './tls-versions.ts';
@@ -46,7 +46,7 @@ function mechanismOf(listener: ListenerSettings, setting: string, all: Settings)
   );
 }
 
-function jaasOptionsOf(mechanism: MechanismSettings, input: ConfigInput): ReadonlyMap<string, string> {
+function jaasOptionsOf(mechanism: MechanismSettings, input: SecurityInput): ReadonlyMap<string, string> {
   for (const name of ['sasl.login.class', 'sasl.client.callback.handler.class']) {
     const named = mechanism.text(name);
     if (named === undefined) continue;
@@ -67,7 +67,7 @@ export function resolveOutward(
   listener: ListenerSettings,
   mechanismSetting: string,
   all: Settings,
-  input: ConfigInput,
+  input: SecurityInput,
   warnings: string[],
 ): Outward {
   const { name: listenerName, protocol, hasTls, hasSasl } = listener;

@@ -1,4 +1,4 @@
-import type { ConfigInput } from '../input.ts';
+import type { SecurityInput } from './input.ts';
 import { type Jaas, jaasFromFile } from './jaas-file.ts';
 import { parseJaasEntry } from './jaas.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
@@ -47,7 +47,7 @@ const HANDLERS = new Map([
   ...OAUTH_HANDLERS.map((name) => [name, 'OAUTHBEARER'] as const),
 ]);
 
-function enabledMechanisms(listener: ListenerSettings, { users }: ConfigInput): string[] {
+function enabledMechanisms(listener: ListenerSettings, { users }: SecurityInput): string[] {
   const setting = 'sasl.enabled.mechanisms';
   const names = [...new Set(listener.list(setting))];
   const choices = MECHANISMS.join(', ');
@@ -64,7 +64,7 @@ function enabledMechanisms(listener: ListenerSettings, { users }: ConfigInput): 
   );
 }
 
-export function jaasOf(settings: MechanismSettings, { environment = {} }: ConfigInput): Jaas | undefined {
+export function jaasOf(settings: MechanismSettings, { environment = {} }: SecurityInput): Jaas | undefined {
   const own = settings.own('sasl.jaas.config');
   const jaas = own
     ? { entries: [parseJaasEntry(own.text, own.label)], label: own.label }
@@ -102,7 +102,7 @@ function checkClasses(settings: MechanismSettings): void {
 function plainPasswords(
   settings: MechanismSettings,
   jaas: Jaas | undefined,
-  { users }: ConfigInput,
+  { users }: SecurityInput,
   warnings: string[],
 ): Passwords {
   const passwords = new Map<string, string>();
@@ -124,7 +124,7 @@ function plainPasswords(
   return passwords;
 }
 
-function verifierOf(settings: MechanismSettings, input: ConfigInput, warnings: string[]): Verifier {
+function verifierOf(settings: MechanismSettings, input: SecurityInput, warnings: string[]): Verifier {
   checkClasses(settings);
   const jaas = jaasOf(settings, input);
   if (settings.name === 'OAUTHBEARER') return resolveOauth(settings, jaas, input.environment ?? {}, warnings);
@@ -135,7 +135,7 @@ function verifierOf(settings: MechanismSettings, input: ConfigInput, warnings: s
 
 function resolveMechanism(
   settings: MechanismSettings,
-  input: ConfigInput,
+  input: SecurityInput,
   warnings: string[],
 ): SaslMechanism {
   const { name } = settings;
@@ -146,7 +146,7 @@ function resolveMechanism(
 
 export function resolveSasl(
   listener: ListenerSettings,
-  input: ConfigInput,
+  input: SecurityInput,
   warnings: string[],
 ): SaslSettings {
   const number = (name: string): number =>

@@ -1,48 +1,13 @@
 /** What keeps a security setting from being silently without effect. */
 import type { ListenerConfig, StoredSettings } from '../broker-config.ts';
 import { isHonouredSecurity, withoutListener } from '../broker-settings.ts';
-import type { ConfigInput } from '../input.ts';
+import type { SecurityInput } from './input.ts';
 import { javaProperty } from './jaas-file.ts';
-import { ListenerSettings, prefixesOf } from '../listener-settings.ts';
+import { prefixesOf } from '../listener-settings.ts';
 import { mechanismPrefixesOf } from './mechanism-settings.ts';
 import type { Settings } from '../settings.ts';
-import { SECURITY_SETTINGS } from '../tables/security.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { escapeControls, quote } from '../../host/wording.ts';
-
-/** Each puts other Java code in charge of who gets in, unless it has one of these values. */
-const TLS_PLUGINS = {
-  'ssl.engine.factory.class': ['org.apache.kafka.common.security.ssl.DefaultSslEngineFactory'],
-  'ssl.provider': ['SunJSSE'],
-  'ssl.keymanager.algorithm': ['SunX509', 'NewSunX509', 'PKIX'],
-  'ssl.trustmanager.algorithm': ['PKIX', 'SunPKIX', 'SunX509', 'X509', 'X.509'],
-};
-const PLUGINS = {
-  'principal.builder.class': [SECURITY_SETTINGS['principal.builder.class'].defaultText],
-  'security.providers': [],
-};
-
-/** For the listeners that are bound or dialled. What is set for any other does not matter. */
-export function refusePlugins(
-  settings: Settings,
-  listeners: Pick<ListenerConfig, 'name' | 'protocol'>[],
-  hasAuthorizer: boolean,
-): void {
-  for (const { name, protocol } of listeners) {
-    if (protocol === 'PLAINTEXT' && !hasAuthorizer) continue;
-    const listener = new ListenerSettings(name, protocol, settings);
-    const plugins: Record<string, (string | null)[]> = { ...PLUGINS, ...(listener.hasTls && TLS_PLUGINS) };
-    for (const [setting, builtIn] of Object.entries(plugins)) {
-      const text = listener.text(setting);
-      if (text === undefined || builtIn.some((each) => each?.toLowerCase() === text.toLowerCase())) continue;
-      const fix =
-        setting === 'principal.builder.class' ? ', and name users with ssl.principal.mapping.rules' : '';
-      throw unsupportedSetting(
-        `${listener.label(setting)} asks for ${quote(text)}, and Ottla cannot load Java code; remove it${fix}.`,
-      );
-    }
-  }
-}
 
 /** Kafka fills in `${provider:...}` from its `config.providers`. Gives a sentence for each setting that counts on that. */
 export function placeholderProblems(settings: Settings, isRead: (name: string) => boolean): string[] {
@@ -60,7 +25,10 @@ export function refusePlaceholders(settings: Settings, isRead: (name: string) =>
   if (problem !== undefined) throw unsupportedSetting(problem);
 }
 
-export function refuseRevocationChecks({ environment = {} }: ConfigInput, listeners: ListenerConfig[]): void {
+export function refuseRevocationChecks(
+  { environment = {} }: SecurityInput,
+  listeners: ListenerConfig[],
+): void {
   const property = 'com.sun.net.ssl.checkRevocation';
   const listener = listeners.find(({ tls }) => tls && tls.clientAuth !== 'none');
   if (!listener || javaProperty(environment, property)?.toLowerCase() !== 'true') return;
@@ -70,7 +38,7 @@ export function refuseRevocationChecks({ environment = {} }: ConfigInput, listen
 }
 
 /** Settings can name an open listener beside the one that `users` guards. */
-export function openListenerWarnings({ users }: ConfigInput, listeners: ListenerConfig[]): string[] {
+export function openListenerWarnings({ users }: SecurityInput, listeners: ListenerConfig[]): string[] {
   return (users ? listeners.filter(isOpen) : []).map(
     ({ name }) =>
       `Users are given, but listener ${name} asks for no login, so anyone gets in there; give it SASL, or remove it.`,
@@ -83,7 +51,7 @@ export function isOpen({ sasl, tls }: ListenerConfig): boolean {
 
 /** `tls` and `users` choose the protocol only of a listener that no setting names. */
 export function requireSecuredListener(
-  { tls, users }: ConfigInput,
+  { tls, users }: SecurityInput,
   settings: Settings,
   listeners: ListenerConfig[],
 ): void {

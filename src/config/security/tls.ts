@@ -2,7 +2,7 @@ import type { SecureContext, SecureContextOptions } from 'node:tls';
 import { messageOf } from '../../host/errors.ts';
 import { throwawayCertificate } from '../../host/throwaway-certificate.ts';
 import type { TlsTerms } from '../../host/tls-handshake.ts';
-import type { ConfigInput } from '../input.ts';
+import type { SecurityInput } from './input.ts';
 import { type Identity, readKeyStore, readTrustStore } from './key-stores.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { parsePrincipalRules, type PrincipalRule } from './principal-rules.ts';
@@ -59,7 +59,7 @@ function contextOf(listener: ListenerSettings, options: SecureContextOptions): S
 /** `hosts` are those that a throwaway certificate must be good for. */
 export function resolveTls(
   listener: ListenerSettings,
-  input: ConfigInput,
+  input: SecurityInput,
   hosts: string[],
   warnings: string[],
 ): TlsSettings {
