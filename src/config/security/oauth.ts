@@ -35,12 +35,8 @@ export interface UnsignedTokens {
 export const HANDLER = 'sasl.server.callback.handler.class';
 const PACKAGE = 'org.apache.kafka.common.security.oauthbearer';
 const UNSIGNED_HANDLER = `${PACKAGE}.internals.unsecured.OAuthBearerUnsecuredValidatorCallbackHandler`;
-/** The second is its name before Kafka 4. */
-const SIGNED_HANDLERS = [
-  `${PACKAGE}.OAuthBearerValidatorCallbackHandler`,
-  `${PACKAGE}.secured.OAuthBearerValidatorCallbackHandler`,
-];
-export const OAUTH_HANDLERS = [UNSIGNED_HANDLER, ...SIGNED_HANDLERS];
+const SIGNED_HANDLER = `${PACKAGE}.OAuthBearerValidatorCallbackHandler`;
+export const OAUTH_HANDLERS = [UNSIGNED_HANDLER, SIGNED_HANDLER];
 const VALIDATORS = [`${PACKAGE}.DefaultJwtValidator`, `${PACKAGE}.BrokerJwtValidator`];
 const JWKS_URL = 'sasl.oauthbearer.jwks.endpoint.url';
 const ALLOWED_URLS = 'org.apache.kafka.sasl.oauthbearer.allowed.urls';
@@ -121,7 +117,7 @@ export function resolveOauth(
   // Beside a JWKS, the unsecured options are there for the broker's own login, and open nothing.
   if (hasJwks && settings.own(HANDLER)?.text.trim() !== UNSIGNED_HANDLER)
     return signedTokens(settings, jwksSource(settings, options, environment));
-  if (SIGNED_HANDLERS.includes(handler))
+  if (handler === SIGNED_HANDLER)
     throw badSetting(`Listener ${name} has no keys to check its tokens against; set ${JWKS_URL}.`);
   if (handler !== UNSIGNED_HANDLER && ![...options.keys()].some((option) => option.startsWith('unsecured'))) {
     throw badSetting(
