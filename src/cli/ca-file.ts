@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { badSetting } from '../config/errors.ts';
+import { decodeText } from '../host/text.ts';
 import { quote } from '../host/wording.ts';
 import { systemErrorCode } from '../host/errors.ts';
 
@@ -17,7 +18,7 @@ function temporaryPath(): string {
 /** An earlier start's certificate may go, but not a key or anything else that the path names by mistake. */
 function isReplaceable(path: string): boolean {
   const found = statSync(path, { throwIfNoEntry: false });
-  return !found || (found.isFile() && readFileSync(path, 'latin1').replace(CERTIFICATES, '').trim() === '');
+  return !found || (found.isFile() && decodeText(readFileSync(path)).replace(CERTIFICATES, '').trim() === '');
 }
 
 /** Gives the path. One that the user did not choose lasts as long as the process. */

@@ -1,20 +1,7 @@
-import { isUtf8 } from 'node:buffer';
+import { decodeText, isUndecoded, NOT_UTF8 } from '../host/text.ts';
 import { badSetting } from './errors.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', f: '\f' };
-
-function decode(bytes: Buffer): string {
-  const evenBytes = bytes.subarray(0, bytes.length & ~1);
-  // Without a byte order mark UTF-16 still shows, as a zero beside the first character.
-  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0)) {
-    return evenBytes.toString('utf16le');
-  }
-  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0)) {
-    return Buffer.from(evenBytes).swap16().toString('utf16le');
-  }
-  // Java reads Latin-1, but editors write UTF-8, and Latin-1 text is almost never valid UTF-8.
-  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
-}
 
 function unescape(text: string, lineNumber: number): string {
   return text.replace(/\\(u[\da-fA-F]{4}|[^]?)/g, (_, escape: string) => {
@@ -37,7 +24,7 @@ function continues(line: string): boolean {
 /** Reads Java's properties format. Of a repeated key, the last value counts. */
 export function parseProperties(bytes: Buffer): Map<string, string> {
   // Files joined with cat have a byte order mark in the middle too.
-  const lines = decode(bytes)
+  const lines = decodeText(bytes)
     .split(/\r\n|\r|\n/)
     .map((line) => line.replace(/^[ \t\f\ufeff]+/, ''));
   const properties = new Map<string, string>();
@@ -49,6 +36,10 @@ export function parseProperties(bytes: Buffer): Map<string, string> {
     for (; continues(part); part = lines[++index] ?? '') line += part.slice(0, -1);
     line += part;
     if (line === '') continue;
+    if (isUndecoded(line)) {
+      const badLine = lineNumber + lines.slice(lineNumber - 1).findIndex(isUndecoded);
+      throw badSetting(`Line ${badLine} of the properties file ${NOT_UTF8}.`);
+    }
 
     let keyEnd = 0;
     while (keyEnd < line.length && !'=: \t\f'.includes(line.charAt(keyEnd))) {

@@ -12,3 +12,6 @@ export function decodeText(bytes: Uint8Array): string {
 export function isUndecoded(text: string): boolean {
   return text.includes('\ufffd') || text.includes('\0');
 }
+
+/** The cause and the fix for undecoded text. A message puts the place before it, as in "Line 3 ...". */
+export const NOT_UTF8 = 'is not UTF-8 text; save the file as UTF-8';

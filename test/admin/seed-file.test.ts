@@ -94,10 +94,19 @@ test.each([
   ['CRLF', TEXT.replaceAll('\n', '\r\n')],
   ['CR', TEXT.replaceAll('\n', '\r')],
   ['UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
-  ['UTF-16 without its mark', Buffer.from(TEXT, 'utf16le')],
+  ['Latin-1 in a comment', Buffer.concat([Buffer.from('# café\n', 'latin1'), Buffer.from(TEXT)])],
   ['big-endian UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le').swap16()],
 ])('a file with %s reads like a clean one', (_, content) => {
   expect(read(content)[0].records[0].value).toBe('Zoë 😀\ntwo\n');
+});
+
+test.each([
+  ['value: paid # café', 'paid'],
+  ['value: | # café\n          paid', 'paid\n'],
+  ['value: "\\0\\ufffd" # café', '\0\ufffd'],
+  ['value: !!binary cGFpZA', 'paid'],
+])('%j is read from a Latin-1 file', (record, value) => {
+  expect(read(Buffer.from(withRecord(record), 'latin1'))[0].records[0].value).toBe(value);
 });
 
 const bomb = Array.from({ length: 12 }, (_, n) => `&a${n + 1} [${`*a${n},`.repeat(9)}]`).join(', ');
@@ -132,6 +141,10 @@ test.each([
   [withRecord('headers: { "\\ud83d": a }'), /line 4: .*half of a surrogate pair/],
   [withRecord('partition: -1'), /line 4: A partition cannot be "-1"/],
   [Buffer.from(withRecord('Zoë'), 'latin1'), /line 4: This is not UTF-8/],
+  [Buffer.from(withRecord('headers: { é: a }'), 'latin1'), /line 4: This is not UTF-8/],
+  [Buffer.from(withRecord('value: |\n          a\n          é'), 'latin1'), /line 6: This is not UTF-8/],
+  [Buffer.from('topics:\n  a:\u00a03\n  b: 1', 'latin1'), /line 2: This is not UTF-8/],
+  [Buffer.from(TEXT, 'utf16le'), /line 1: .*save the file as UTF-8/],
 ])('bad file %# gets its line and cause', (content, message) => {
   expect(() => read(content)).toThrow(message);
 });

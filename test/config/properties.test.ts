@@ -12,9 +12,7 @@ test.each<[string, string | Buffer]>([
   ['a byte order mark in the middle', CLEAN.replace('log', '\ufefflog')],
   ['UTF-16LE', utf16(`\ufeff${CLEAN}`)],
   ['UTF-16BE', utf16(`\ufeff${CLEAN}`).swap16()],
-  ['UTF-16LE without a mark', utf16(CLEAN)],
-  ['UTF-16BE without a mark', utf16(CLEAN).swap16()],
-  ['Latin-1', Buffer.from(CLEAN, 'latin1')],
+  ['Latin-1 in a comment', Buffer.concat([Buffer.from('# café\n! \0é\n', 'latin1'), Buffer.from(CLEAN)])],
   ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
   ['CR', CLEAN.replaceAll('\n', '\r')],
   ['no last line break', CLEAN.trimEnd()],
@@ -42,6 +40,15 @@ test.each([
   ['a=1\\\n\nb=2', { a: '1', b: '2' }],
 ])('%j reads as it does in Java', (text, expected) => {
   expect(parse(text)).toEqual(expected);
+});
+
+test.each([
+  ['Latin-1', Buffer.from(CLEAN, 'latin1'), 3],
+  ['Latin-1 on a continuation line', Buffer.from('# é\na=1,\\\n  é', 'latin1'), 3],
+  ['UTF-16LE without a byte order mark', utf16(CLEAN), 1],
+  ['UTF-16BE without a byte order mark', utf16(CLEAN).swap16(), 1],
+])('a value in %s is refused with its line', (_, bytes, line) => {
+  expect(() => parse(bytes)).toThrow(RegExp(`^Line ${line} .*save the file as UTF-8`));
 });
 
 test('a broken Unicode escape is refused with its line', () => {

@@ -141,3 +141,12 @@ test('users that no enabled mechanism lets in get a warning', () => {
     expect.stringContaining('The given users cannot log in'),
   );
 });
+
+test('a JAAS file may be UTF-16, and only its comments may be in another encoding', () => {
+  const text = (password) => `// café\nKafkaServer { /* é */\n${PLAIN} user_a="${password}"; }; // é`;
+  const read = (bytes) => passwords(resolve('PLAIN', {}, jaasFile(bytes)));
+  expect(read(Buffer.from(`\ufeff${text('é')}`, 'utf16le'))).toEqual({ a: 'é' });
+  expect(read(Buffer.from(text('e'), 'latin1'))).toEqual({ a: 'e' });
+  expect(() => read(Buffer.from(text('é'), 'latin1'))).toThrow(/line 3 .*save the file as UTF-8/);
+  expect(() => read(Buffer.from(text('e'), 'utf16le'))).toThrow(/line 1 .*save the file as UTF-8/);
+});

@@ -62,6 +62,15 @@ test.each(['\n', '\r\n', ' ', '', '\\n', ' \\\n  '])('PEM is read with %j betwee
   expect(trusted).toEqual([pemOf('ca'), pemOf('intermediate')]);
 });
 
+test('a PEM file may be UTF-16, and may have Latin-1 outside its blocks', () => {
+  const file = join(tempDir(), 'ca.pem');
+  const text = `Société\n${pemOf('ca')}`;
+  for (const bytes of [Buffer.from(`\ufeff${text}`, 'utf16le'), Buffer.from(text, 'latin1')]) {
+    writeFileSync(file, bytes);
+    expect(readTrustStore(given({ 'ssl.truststore.location': file }))).toEqual([pemOf('ca')]);
+  }
+});
+
 test.skipIf(process.platform === 'win32')(
   'JKS is refused by its content, with a command for a POSIX shell',
   () => {
@@ -161,6 +170,8 @@ test("a compose file's variables name the stores and their passwords, which are 
   expect(refusal({ KAFKA_SSL_KEYSTORE_CREDENTIALS: PASSWORD })).toMatch(
     /^KAFKA_SSL_KEYSTORE_CREDENTIALS names a file(?!.*hunter)/,
   );
+  writeFileSync(credentials, 'é', 'latin1');
+  expect(refusal({})).toMatch(/KAFKA_SSL_KEYSTORE_CREDENTIALS .*save the file as UTF-8/);
 });
 
 test("on SASL_SSL only the listener's own ssl.client.auth counts", () => {

@@ -3,7 +3,6 @@ import type { TopicSpec } from '../../config/broker-config.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/cursor.ts';
 import type { NewMessage } from '../produce.ts';
-import { hasHalfPair } from '../../host/lossless.ts';
 import { badSeed, type Place, readSeedText } from './source.ts';
 import { type Item, parseTree, refuseCutText, toJson } from './tree.ts';
 
@@ -74,7 +73,7 @@ function timestampOf(item: Item): number {
 }
 
 function wholeText(text: string, place: Place): string {
-  if (!hasHalfPair(text)) return text;
+  if (text.isWellFormed()) return text;
   throw badSeed(
     place,
     'This has half of a surrogate pair, which UTF-8 cannot hold; add the other half, or remove it.',

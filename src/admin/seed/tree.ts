@@ -1,8 +1,9 @@
 /** Parses JSON or YAML into a tree that keeps each item's line, and each scalar as it was typed. */
+import { fromBase64 } from '@exodus/bytes/base64.js';
 import type * as Yaml from 'yaml';
 import { quote } from '../../host/wording.ts';
 import { requireAddon } from '../../host/addon.ts';
-import { fromBase64 } from '../../host/lossless.ts';
+import { isUndecoded, NOT_UTF8 } from '../../host/text.ts';
 import { badSeed, MAX_SEED_MIB, type Place } from './source.ts';
 
 type Content =
@@ -44,6 +45,15 @@ function problemOf({ code, message }: Yaml.YAMLError, isJson: boolean): string {
   return PROBLEMS[code] ?? `This is not valid ${isJson ? 'JSON' : 'YAML'}: ${message}.`;
 }
 
+/** Decodes a `!!binary` value. Blanks are ignored, and padding is optional. */
+function decodeBinary(base64: string, place: Place): Buffer {
+  try {
+    return fromBase64(base64.replace(/\s/g, '').replace(/={1,2}$/, ''), { format: 'buffer' });
+  } catch {
+    throw badSeed(place, 'This is not valid base64; encode the value again, or remove !!binary.');
+  }
+}
+
 class TreeReader {
   readonly #yaml = requireAddon('yaml') as typeof Yaml;
   readonly #lines = new this.#yaml.LineCounter();
@@ -71,6 +81,10 @@ class TreeReader {
     // A warning means that the parser guessed.
     const [first] = [...errors, ...warnings].sort((one, other) => one.pos[0] - other.pos[0]);
     if (first) {
+      // A wrong encoding can be the cause of the syntax error. Bytes in comments do not count.
+      const lines = this.#text.split('\n', this.#place(first.pos[1]).line);
+      const badIndex = lines.findIndex((line) => isUndecoded(line.replace(/(^|\s)#.*/s, '')));
+      if (badIndex >= 0) throw badSeed({ path: this.#path, line: badIndex + 1 }, `This ${NOT_UTF8}.`);
       // Text from a web page. The parser stumbles only later, and the eye sees nothing.
       const blankAt = this.#text.slice(0, first.pos[1]).search(/^[ -]*([\w."-]+:)?\u00a0/m);
       if (blankAt >= 0)
@@ -115,14 +129,19 @@ class TreeReader {
     return { kind: 'list', items: node.items.map((each) => this.#item(each)) };
   }
 
-  #scalar({ value, source }: Yaml.Scalar.Parsed, place: Place): Content {
+  /** Refuses a name or value whose bytes did not decode. The same characters are legal as escapes, such as "\0". */
+  #requireDecoded({ source, range: [start, end] }: Yaml.Scalar.Parsed): void {
+    if (!isUndecoded(source)) return;
+    const badIndex = this.#text.slice(start, end).split('\n').findIndex(isUndecoded);
+    if (badIndex >= 0)
+      throw badSeed({ path: this.#path, line: this.#place(start).line + badIndex }, `This ${NOT_UTF8}.`);
+  }
+
+  #scalar(node: Yaml.Scalar.Parsed, place: Place): Content {
+    this.#requireDecoded(node);
+    const { value, source } = node;
     if (value === null) return { kind: 'null' };
-    if (value instanceof Uint8Array) {
-      const bytes = fromBase64(source.replace(/\s/g, ''));
-      if (!bytes)
-        throw badSeed(place, 'This is not valid base64; encode the value again, or remove !!binary.');
-      return { kind: 'bytes', bytes };
-    }
+    if (value instanceof Uint8Array) return { kind: 'bytes', bytes: decodeBinary(source, place) };
     if (typeof value === 'boolean') return { kind: 'text', text: source, json: String(value) };
     // JSON has no way to write 007 or +4420 as a number that keeps its digits.
     const isNumber = typeof value === 'number' && JSON_NUMBER.test(source);
@@ -134,6 +153,7 @@ class TreeReader {
     for (const { key, value } of pairs) {
       const place = this.#place(key.range[0]);
       if (!this.#yaml.isScalar(key)) throw badSeed(place, `YAML reads { and [ as a structure; ${QUOTE_IT}.`);
+      this.#requireDecoded(key);
       if (!value)
         throw badSeed(place, `${quote(key.source)} has no value; write name: value, or ${QUOTE_IT}.`);
       const item = this.#item(value);

@@ -1,6 +1,7 @@
 /** The JAAS file that KAFKA_OPTS names. That variable can hold secrets and commands: it is never logged or run. */
 import { readFileSync } from 'node:fs';
 import { systemErrorCode } from '../../host/errors.ts';
+import { decodeText } from '../../host/text.ts';
 import { type Environment, readVariable } from '../environment.ts';
 import { type JaasEntry, parseJaasFile } from './jaas.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
@@ -23,7 +24,7 @@ export function javaProperty(environment: Environment, name: string): string | u
 
 function readText(path: string, label: string): string {
   try {
-    return readFileSync(path, 'utf8');
+    return decodeText(readFileSync(path));
   } catch (error) {
     const code = systemErrorCode(error) ?? 'not a path';
     throw badSetting(`${label} cannot be read (${code}); mount it there, or correct the path.`);

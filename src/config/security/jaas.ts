@@ -4,6 +4,7 @@
  *   entry: module flag name=value ... ;
  *   file:  section { entry ... }; ...
  */
+import { isUndecoded, NOT_UTF8 } from '../../host/text.ts';
 import { badSetting } from '../errors.ts';
 
 export interface JaasEntry {
@@ -11,6 +12,7 @@ export interface JaasEntry {
   readonly options: ReadonlyMap<string, string>;
 }
 
+const LINE_END = /\r\n|\r|\n/;
 const BLANK = /\s+|\/\/.*|\/\*[^]*?\*\//y;
 const WORD = /[\w.$*\xa1-\uffff-]+/y;
 const QUOTED = /"(?:[^"\\\r\n]|\\[^])*"|'(?:[^'\\\r\n]|\\[^])*'/y;
@@ -28,9 +30,11 @@ function unquote(quoted: string): string {
 class Scanner {
   readonly #text: string;
   readonly #label: string;
+  readonly #isFile: boolean;
   #position = 0;
 
-  constructor(text: string, label: string) {
+  constructor(text: string, label: string, { isFile }: { isFile: boolean }) {
+    this.#isFile = isFile;
     this.#text = text;
     this.#label = label;
   }
@@ -50,15 +54,28 @@ class Scanner {
   word(wanted: string): string {
     this.#skipBlanks();
     const quoted = this.#match(QUOTED);
-    return quoted === undefined ? (this.#match(WORD) ?? this.lacks(wanted)) : unquote(quoted);
+    const typed = quoted ?? this.#match(WORD) ?? this.lacks(wanted);
+    this.#requireDecoded(typed);
+    return quoted === undefined ? typed : unquote(quoted);
   }
 
   lacks(wanted: string): never {
-    const lines = this.#text.slice(0, this.#position).split('\n');
+    // A wrong encoding can be the cause of the syntax error.
+    this.#requireDecoded(this.#text.slice(this.#position).split(LINE_END, 1)[0]!);
+    const lines = this.#linesRead();
     const place = `line ${lines.length}, column ${(lines.at(-1) ?? '').length + 1}`;
     throw badSetting(
       `${this.#label} lacks ${wanted} at ${place}; write each entry as: <login module> required name="value";`,
     );
+  }
+
+  #linesRead(): string[] {
+    return this.#text.slice(0, this.#position).split(LINE_END);
+  }
+
+  #requireDecoded(text: string): void {
+    if (this.#isFile && isUndecoded(text))
+      throw badSetting(`${this.#label}: line ${this.#linesRead().length} ${NOT_UTF8}.`);
   }
 
   #skipBlanks(): void {
@@ -87,14 +104,14 @@ function readEntry(scanner: Scanner): JaasEntry {
 
 /** The value of a `sasl.jaas.config`. */
 export function parseJaasEntry(text: string, label: string): JaasEntry {
-  const scanner = new Scanner(text, label);
+  const scanner = new Scanner(text, label, { isFile: false });
   const entry = readEntry(scanner);
   if (!scanner.isAtEnd) throw badSetting(`${label} goes on after its first ";"; keep one login module.`);
   return entry;
 }
 
 export function parseJaasFile(text: string, label: string): Map<string, JaasEntry[]> {
-  const scanner = new Scanner(text, label);
+  const scanner = new Scanner(text, label, { isFile: true });
   const sections = new Map<string, JaasEntry[]>();
   while (!scanner.isAtEnd) {
     const name = scanner.word("a section's name");

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { toPem } from '../../host/der.ts';
 import { messageOf } from '../../host/errors.ts';
 import { type Pkcs12, readPkcs12 } from '../../host/pkcs12.ts';
+import { decodeText } from '../../host/text.ts';
 import { readStoreFile, type StoreSettings } from './store-sources.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { escapeControls, quote } from '../../host/wording.ts';
@@ -71,7 +72,8 @@ function openStore(
       `${title} is in Java's ${format} format, which Ottla does not read; use the file that this makes: ${conversion(file, format)}`,
     );
   }
-  if (bytes.includes('-----BEGIN ')) return { title, pem: bytes.toString() };
+  const text = decodeText(bytes);
+  if (text.includes('-----BEGIN ')) return { title, pem: text };
   return { title, ...openPkcs12(title, bytes, settings, `ssl.${kind}.password`) };
 }
 

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
+import { decodeText, isUndecoded, NOT_UTF8 } from '../../host/text.ts';
 import { lookUp } from '../definition.ts';
 import { type Environment, readVariable } from '../environment.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
@@ -49,12 +50,14 @@ function fromImage(environment: Environment, name: string): ReturnType<StoreSett
   if (!label || !given) return undefined;
   const file = path.isAbsolute(given) ? given : path.join(SECRETS_DIRECTORY, given);
   if (name.endsWith('.location')) return { text: file, label };
-  const password = readOrRefuse(
+  const bytes = readOrRefuse(
     file,
     (code) =>
       `${label} names a file that cannot be read (${code}); give the name of a file in ${SECRETS_DIRECTORY} that holds the password, or its absolute path.`,
   );
-  return { text: password.toString(), label: `the file of ${label}` };
+  const password = decodeText(bytes);
+  if (isUndecoded(password)) throw badSetting(`The password in the file that ${label} names ${NOT_UTF8}.`);
+  return { text: password, label: `the file of ${label}` };
 }
 
 export function storeSettingsOf(listener: ListenerSettings, environment: Environment): StoreSettings {
