@@ -12,13 +12,13 @@ import type { Side } from './rounds.ts';
 import type { Scope } from './scope.ts';
 
 export interface Contender extends Side {
-  /** On a new directory, and not started. */
+  /** Prepares the broker on a new directory, without starting it. */
   readonly prepare: () => Promise<BrokerProcess>;
 }
 
 export interface Running extends Side {
   readonly broker: BrokerProcess;
-  /** The other processes of its cluster. */
+  /** The other processes of this broker's cluster. */
   readonly peers?: readonly BrokerProcess[];
 }
 
@@ -26,7 +26,7 @@ export const OTTLA: Contender = { name: 'Ottla', prepare: () => ottlaFromDist() 
 
 const KAFKA_OPTIONS = {
   jvmFlags: BENCHMARK_JVM_FLAGS,
-  // The default wait of 3 s is a setting, and says nothing of Kafka's speed.
+  // Kafka's default wait of 3 s before a first rebalance is only a setting, and says nothing about its speed.
   settings: { 'group.initial.rebalance.delay.ms': '0' },
 };
 
@@ -44,7 +44,7 @@ export function buildKfake(): void {
   }
 }
 
-/** franz-go's fake broker, which keeps its records in memory. `buildKfake` comes first. */
+/** franz-go's fake broker, which keeps its records in memory. Call `buildKfake` before using it. */
 export const KFAKE: Contender = {
   name: 'kfake',
   async prepare() {
@@ -68,12 +68,12 @@ export async function start(scope: Scope, { name, prepare }: Contender): Promise
   return { name, broker };
 }
 
-/** Ottla's brokers share one process. */
+/** Starts a local cluster of Ottla, whose brokers share one process. */
 export function startOttla(scope: Scope, brokers: number): Promise<Running> {
   return start(scope, { ...OTTLA, prepare: () => ottlaFromDist({ brokers }) });
 }
 
-/** A JVM for each broker. The first is the controller too. */
+/** Starts a Kafka cluster with one JVM for each broker. The first broker is also the controller. */
 export async function startKafka(scope: Scope, brokers: number, name = KAFKA.name): Promise<Running> {
   const [controllerPort] = (await freePorts(1)) as [number];
   const cluster = { id: 'YmVuY2htYXJrLWNsdXN0ZQ', controllerPort };

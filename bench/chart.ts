@@ -6,7 +6,7 @@ const WIDTH = 820;
 const ROW_HEIGHT = 24;
 const TOP = 44;
 const LABELS_END = 330;
-/** Where the two are level. */
+/** The horizontal position of the ratio 1, at which Ottla and Kafka are equal. */
 const AXIS = 400;
 const PIXELS_PER_DECADE = 120;
 

@@ -1,9 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
 
-/** A client's process, in the shape that a scope can own. */
+/** A client's child process, wrapped so that a `Scope` can end it. */
 export class Child<P extends ChildProcess> {
   readonly process: P;
-  /** Its exit code, or null if a signal ended it. */
+  /** Resolves with the process's exit code, or with null if a signal ended it. */
   readonly closed: Promise<number | null>;
   #output = '';
 
@@ -20,7 +20,7 @@ export class Child<P extends ChildProcess> {
     return this.#output;
   }
 
-  /** By SIGKILL. */
+  /** Ends the process with SIGKILL. */
   async dispose(): Promise<void> {
     this.process.kill('SIGKILL');
     await this.closed;

@@ -4,12 +4,12 @@ import kafkajs from 'kafkajs';
 import type * as Library from '../src/index.ts';
 
 /**
- * A user's whole test of a consumer, on the built library, and how long it took. kafkajs has its default settings,
- * but for its log.
+ * Runs a typical test of a kafkajs consumer on the built library, and returns how long it took. kafkajs has its default
+ * settings, except for logging.
  */
 export async function timeConsumerTest({ strict = false } = {}): Promise<number> {
   const { startBroker } = createRequire(import.meta.url)('../dist/index.cjs') as typeof Library;
-  // Kafka's first rebalance alone takes 3 s of the default 4.
+  // Under `strict`, the first rebalance alone takes 3 s of the kit's default timeout of 4 s.
   const patience = strict ? { timeoutMs: 30_000 } : {};
   const seen: string[] = [];
 

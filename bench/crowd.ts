@@ -1,4 +1,6 @@
-/** Many partitions, connections and groups and a long log on one broker, and the everyday requests that they bring. */
+/**
+ * Fills one broker with many partitions, connections and groups and with a long log, and sends it everyday requests.
+ */
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { Dice } from '../compat/harness/dice.ts';
@@ -18,13 +20,13 @@ import { batchOf, createTopic, fill, PARTITIONS } from './topics.ts';
 export const LONG_TOPIC = 'long';
 const PARTITIONS_PER_TOPIC = 10;
 const RECORD_BYTES = 1000;
-/** Kafka's highest, so that no member expires while others are measured. */
+/** This is Kafka's highest session timeout, so that no member expires while others are measured. */
 const SESSION_MS = 1_800_000;
 const REQUESTS_AT_ONCE = 8;
 
 export interface Size {
   readonly partitions: number;
-  /** Each has a connection of its own. */
+  /** The number of groups. Each group has its own connection. */
   readonly groups: number;
   readonly logBytes: number;
 }
@@ -34,7 +36,7 @@ interface Member {
   readonly identity: { groupId: string; memberId: string; generationId: number };
 }
 
-/** Each gives its reply's error code. */
+/** Sends one request as this member, and returns the response's error code. */
 type Request = (member: Member) => Promise<number | undefined>;
 
 export class Crowd {
@@ -53,7 +55,7 @@ export class Crowd {
     );
   }
 
-  /** Every partition gets a record, and every group a member. */
+  /** Writes a record to every partition, and adds a member to every group. */
   async gather({ groups, logBytes }: Size): Promise<void> {
     await createTopic(this.#address, LONG_TOPIC);
     const filling = { records: logBytes / RECORD_BYTES, recordBytes: RECORD_BYTES, recordsPerBatch: 16 };
@@ -82,7 +84,7 @@ export class Crowd {
     for (const { wire } of this.#members.splice(0)) wire.close();
   }
 
-  /** Each comes on any connection, for any partition or offset. */
+  /** Each request uses a random connection, and a random partition or offset. */
   readonly requests = {
     Produce: async ({ wire }) => {
       const { name, index } = this.#anyPartition();
@@ -125,7 +127,7 @@ export class Crowd {
     await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, sender));
   }
 
-  /** A group keeps to one topic. */
+  /** Picks a random partition. For a group, it is always a partition of that group's own topic. */
   #anyPartition(groupId?: string): { name: string; index: number } {
     const name = groupId ? groupId.replace('group', 'topic') : this.#dice.pick(this.#topics);
     return { name, index: this.#dice.between(0, PARTITIONS_PER_TOPIC - 1) };
@@ -147,7 +149,7 @@ export class Crowd {
   }
 }
 
-/** One batch, so that a reply's size does not depend on what the partition holds. */
+/** Fetches exactly one batch, so that the response's size does not depend on what the partition holds. */
 async function fetchOne(
   wire: Wire,
   topic: string,

@@ -1,4 +1,4 @@
-/** What a measurement is, and how it is judged. */
+/** The shapes of the benchmark's measurements, and the rules that judge them against their targets. */
 
 /** One side of a comparison, with a sample for each round. */
 export interface Series {
@@ -7,9 +7,12 @@ export interface Series {
 }
 
 export interface Target {
-  /** `speedup` is the ratio turned over: how many times sooner the subject is. */
+  /**
+   * The figure that the target bounds. `speedup` is the inverse of the ratio, which is how many times sooner the
+   * subject is.
+   */
   readonly of: 'ratio' | 'speedup' | 'subject';
-  /** `within` bounds the distance from 1. */
+  /** With `within`, the bound applies to the figure's distance from 1. */
   readonly is: 'at least' | 'at most' | 'under' | 'within';
   readonly bound: number;
 }
@@ -20,7 +23,7 @@ export interface Row {
   readonly subject: Series;
   readonly baseline: Series;
   readonly target?: Target;
-  /** For the chart. By default less is better. */
+  /** The chart needs to know which direction is better. By default, less is better. */
   readonly isMoreBetter?: boolean;
 }
 
@@ -35,7 +38,7 @@ export function ratioOf({ subject, baseline }: Pick<Row, 'subject' | 'baseline'>
   return median(subject.samples) / median(baseline.samples);
 }
 
-/** Undefined for a row without a target. */
+/** Returns whether the row meets its target, or undefined if it has none. */
 export function isMet(row: Row): boolean | undefined {
   if (!row.target) return undefined;
   const { of, is, bound } = row.target;

@@ -3,10 +3,10 @@ import type { BrokerProcess } from '../compat/harness/broker-process.ts';
 import { ConnectionClosedError, withWire } from '../compat/harness/wire.ts';
 import { Metadata, type MetadataResponse } from '../src/protocol/messages/metadata.ts';
 
-/** Short, because a whole start takes only a few of the launcher's own polls. */
+/** The interval is short, because a whole start takes only a few of the launcher's own polls. */
 const POLL_MS = 2;
 
-/** The first answer of a broker that has just been spawned, about these topics or all. */
+/** Returns the first Metadata response of a broker that has just been spawned, for the named topics or for all. */
 export async function firstMetadata(broker: BrokerProcess, names?: string[]): Promise<MetadataResponse> {
   const topics = names?.map((name) => ({ name })) ?? null;
   while (broker.pid !== undefined) {

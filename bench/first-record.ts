@@ -7,7 +7,7 @@ const TOPIC = 'first';
 const RETRY_MS = 20;
 const PATIENCE_MS = 60_000;
 
-/** With kafkajs's own back-off, the figure would be the length of its waits. */
+/** kafkajs retries at a fixed short interval here. With its own back-off, the figure would only measure its waits. */
 const retry = {
   initialRetryTime: RETRY_MS,
   maxRetryTime: RETRY_MS,
@@ -18,15 +18,15 @@ const retry = {
 
 function firstValue(consumer: Consumer): Promise<string> {
   return new Promise((resolve, reject) => {
-    // A join while the coordinator loads is a crash to kafkajs, which then restarts after the retry time.
+    // kafkajs reports a crash if it joins while the coordinator loads, and then restarts after the retry time.
     consumer.on(consumer.events.CRASH, ({ payload }) => payload.restart || reject(payload.error));
     consumer.run({ eachMessage: async ({ message }) => resolve(String(message.value)) }).catch(reject);
   });
 }
 
 /**
- * Starts a broker by `begin`, which gives its address. Then kafkajs creates a topic, produces a record and reads it in
- * a group. `atRecord` is called the moment that it has it.
+ * Calls `begin`, which starts a broker and returns its address. Then kafkajs creates a topic, produces a record and
+ * reads it in a group. `atRecord` is called as soon as the consumer has the record.
  */
 export function firstRecord<T>(
   begin: () => string | Promise<string>,

@@ -10,7 +10,7 @@ import { At } from '../src/protocol/records/layout.ts';
 import { batchOf } from './topics.ts';
 
 const VERSION = 9;
-/** As many as Kafka's producer allows itself. */
+/** Kafka's idempotent producer allows at most this many requests in flight. */
 const IN_FLIGHT = 5;
 
 export interface LightLoad {
@@ -20,7 +20,10 @@ export interface LightLoad {
   readonly batches: number;
 }
 
-/** Records per second, with acks=all, to partition 0. Each offset is checked, and the last batch is read back. */
+/**
+ * Produces to partition 0 with acks=all, and returns the records per second. It checks each offset, and reads the last
+ * batch back.
+ */
 export function lightRate(
   address: Address,
   { topic, recordBytes, recordsPerBatch, batches }: LightLoad,

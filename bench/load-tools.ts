@@ -1,4 +1,4 @@
-/** Kafka's own load tools: the classes behind its perf-test and latency scripts. */
+/** Runs Kafka's own load tools, which are the classes behind its perf-test and latency scripts. */
 import assert from 'node:assert/strict';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -25,7 +25,7 @@ type Flags = Record<string, string | number | readonly string[]>;
 export function startTool(scope: Scope, name: string, flags: Flags): Promise<Child<ChildProcess>> {
   // The tools print numbers in the JVM's locale.
   const jvm = [...BENCHMARK_JVM_FLAGS, '-Duser.language=en', '-Duser.country=US', ...classPathArgs()];
-  // Of a flag that is repeated, the tools keep only the last.
+  // If a flag is repeated, the tools keep only its last value, so all values follow one flag.
   const args = Object.entries(flags).flatMap(([flag, value]) => {
     const values = [value].flat().map(String);
     return values.length > 0 ? [`--${flag}`, ...values] : [];
@@ -40,7 +40,9 @@ async function runTool(scope: Scope, name: string, flags: Flags): Promise<string
   return tool.output;
 }
 
-/** Records per second. `settings` are the producer's, as `name=value`. */
+/**
+ * Runs ProducerPerformance, and returns its records per second. `settings` are producer settings, each as `name=value`.
+ */
 export async function produceRate(
   scope: Scope,
   workload: Workload,
@@ -57,12 +59,14 @@ export async function produceRate(
     'command-property': settings,
   });
   const summary = producerSummary(output);
-  // It exits with 0 after a failed send, and only leaves that record out of its count.
+  // The tool exits with 0 even after a failed send, and only leaves that record out of its count.
   assert.equal(summary.records, records, `Not all ${records} records were sent:\n${output.slice(-4000)}`);
   return summary.recordsPerSecond;
 }
 
-/** Records per second, for a new group that reads the whole topic. The time that it takes to join is left out. */
+/**
+ * Returns the records per second at which a new group reads the whole topic. The time to join the group is not counted.
+ */
 export async function consumeRate(scope: Scope, workload: Workload): Promise<number> {
   const { server, topic, records, recordBytes } = workload;
   const flags = { 'bootstrap-server': server, topic, 'num-records': records, group: randomUUID() };
@@ -74,7 +78,10 @@ export async function consumeRate(scope: Scope, workload: Workload): Promise<num
   return summary.recordsPerSecond;
 }
 
-/** One record at a time, from `send` with acks=all to `poll`. The tool fails unless it reads what it sent. */
+/**
+ * Measures the time from `send` with acks=all to `poll`, one record at a time. The tool fails unless it reads what it
+ * sent.
+ */
 export async function endToEndLatency(scope: Scope, workload: Workload): Promise<Latency> {
   const { server, topic, records, recordBytes } = workload;
   const flags = { 'bootstrap-server': server, topic, 'num-records': records, 'record-size': recordBytes };

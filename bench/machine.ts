@@ -36,7 +36,7 @@ export function describeMachine(withKafka: boolean): string {
 }
 
 export function requireFreeDisk(recordBytes: number): void {
-  // Record headers and indexes come on top, and the disk should not be left full.
+  // The margin covers record headers and indexes, and keeps the disk from filling up.
   const neededBytes = recordBytes * 1.15 + GIB / 2;
   const { bavail, bsize } = statfsSync(tmpdir());
   if (bavail * bsize >= neededBytes) return;

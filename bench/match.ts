@@ -1,4 +1,7 @@
-/** Ottla against Kafka under one load. Kafka first runs against a twin, to learn how many rounds the noise calls for. */
+/**
+ * Compares Ottla with Kafka under one load. Kafka first runs against a second Kafka, to learn how many rounds the noise
+ * requires.
+ */
 import { type Running, startKafka, startOttla } from './brokers.ts';
 import { isMet, type Row, type Target } from './figures.ts';
 import { interleave, type Results } from './rounds.ts';
@@ -8,10 +11,10 @@ import { peakMiB } from './usage.ts';
 export const MAX_ROUNDS = 11;
 const STEADY: Target = { of: 'ratio', is: 'within', bound: 0.15 };
 
-/** One number out of each round. */
+/** A number that is taken from the result of each round. */
 export interface Figure<T> extends Pick<Row, 'label' | 'unit' | 'target' | 'isMoreBetter'> {
   readonly of: (result: T) => number;
-  /** Its steps are wider than the control's tolerance. */
+  /** The figure is rounded in steps that are wider than the control's tolerance, so the control cannot judge it. */
   readonly isCoarse?: boolean;
 }
 
@@ -58,7 +61,7 @@ export class Match {
     return [...control, ...figures.map((figure) => ({ ...figure, ...results(figure.of) }))];
   }
 
-  /** Over all that has been played. */
+  /** Returns each broker's peak memory over all rounds so far. */
   peakMemory(load: string): Row {
     const seriesOf = ({ name, broker, peers = [] }: Running): Row['subject'] => ({
       name,

@@ -16,19 +16,19 @@ const MB = 1_000_000;
 const TOLERANCE = 0.2;
 const RECORD_BYTES = 1000;
 const ENDLESS = 2_000_000_000;
-/** Past the first burst, which is ten seconds' worth. */
+/** The measurement starts after the first burst, in which a client may use ten seconds of its quota. */
 const WARM_UP_MS = 15_000;
-/** Ten times the 11 s that the broker remembers, since clients go on in bursts. */
+/** This is ten times the broker's quota window of 11 s, because throttled clients send in bursts. */
 const MEASURED_MS = 110_000;
 const ALONE_MS = 10_000;
-/** More than a limited consumer can read in a run. */
+/** The topic holds more records than a consumer with a quota can read in one run. */
 const BACKLOG_RECORDS = 200_000;
 
-/** Each is a client id, and the name of a producer's topic or a consumer's group. */
+/** Each name is a client id, and also names that producer's topic or that consumer's group. */
 const LIMITED = ['java-producer', 'kafkajs-producer', 'java-consumer', 'kafkajs-consumer'];
 const NEIGHBOURS = ['free-producer', 'free-consumer'];
 
-/** The neighbour writes gigabytes, of which little is kept. */
+/** The producer without a quota writes gigabytes, so its topic retains little. */
 const BRIEF = {
   'segment.bytes': `${128 * MB}`,
   'retention.bytes': `${512 * MB}`,
@@ -71,7 +71,7 @@ async function javaConsumer(scope: Scope, server: string, name: string, topic: s
   });
 }
 
-/** Sends until it has sent that many, or its scope ends. */
+/** Produces until it has sent `records` records, or until its scope ends. */
 async function kafkajsProducer(scope: Scope, server: string, name: string, records: number): Promise<void> {
   const producer = clientOf(server, name).producer({
     createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
@@ -103,13 +103,13 @@ async function kafkajsConsumer(scope: Scope, server: string, name: string, topic
   await consumer.run({ eachBatch: () => Promise.resolve() });
 }
 
-/** The records that a client has written or committed, as the broker tells it. */
+/** Asks the broker how many records a client has written or committed. */
 async function progressOf(admin: Admin, name: string): Promise<number> {
   if (name.endsWith('producer')) return Number((await admin.fetchTopicOffsets(name))[0]?.high);
   return Number((await admin.fetchOffsets({ groupId: name }))[0]?.partitions[0]?.offset);
 }
 
-/** In MB of values a second, after a warm-up. */
+/** Returns each client's rate in MB of record values per second, after a warm-up. */
 async function ratesOf(admin: Admin, names: string[], spanMs: number): Promise<Record<string, number>> {
   const look = (): Promise<number[]> => Promise.all(names.map((name) => progressOf(admin, name)));
   await until('every client to begin', look, (counts) => counts.every((count) => count > 0));

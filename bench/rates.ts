@@ -29,13 +29,13 @@ export interface Sending {
   readonly topic: string;
   readonly records: number;
   readonly recordBytes: number;
-  /** What the client is to make, which is checked in what the broker has stored. */
+  /** The batch size that the client should produce. It is checked against the batches that the broker has stored. */
   readonly batchBytes: number;
   readonly compression?: Compression;
   readonly replicas?: number;
 }
 
-/** What the largest of these leaves on disk, if the control takes all its rounds. */
+/** Returns the bytes that the largest of these loads leaves on disk, if the control runs all its rounds. */
 export function diskBytesOf(
   loads: readonly Sending[],
   { rounds, scale, hasControl }: Pick<Run, 'rounds' | 'scale' | 'hasControl'>,
@@ -48,7 +48,9 @@ export function diskBytesOf(
   );
 }
 
-/** `send` gives its rate. After each turn the topic must have grown by just what was sent. */
+/**
+ * `send` produces the load and returns its rate. After each turn, the topic must have grown by exactly what was sent.
+ */
 export async function playSending(
   match: Match,
   figures: readonly Figure<Load>[],
@@ -59,7 +61,7 @@ export async function playSending(
   const rows = await match.play(figures, async (side) => {
     const { name, broker, peers = [] } = side;
     const before = await storedRecords(broker.address, topic);
-    // Or the kernel would throttle this turn for the unwritten pages of the last.
+    // Without a sync, the kernel would throttle this turn because of the previous turn's unwritten pages.
     await promisify(execFile)('sync');
     const load = await underLoad([broker, ...peers], records * recordBytes, () => send(side));
     const stored = (await storedRecords(broker.address, topic)) - before;

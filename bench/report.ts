@@ -21,7 +21,7 @@ function targetCell(row: Row): string {
   return `${is} ${figure(bound)}${suffix}: ${isMet(row) ? 'met' : 'MISSED'}`;
 }
 
-/** In Markdown, so that it reads on a terminal and can be pasted into the docs. */
+/** Formats the rows as a Markdown table, which reads well on a terminal and can be pasted into the docs. */
 export function table(rows: readonly Row[]): string {
   const head = ['Median (range, rounds)', 'Measured', 'Against', 'Ratio', 'Target'];
   const body = rows.map((row) => [

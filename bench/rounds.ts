@@ -2,7 +2,7 @@ import type { Series } from './figures.ts';
 
 export interface Side {
   readonly name: string;
-  /** For a side whose rounds are too slow to repeat. It then has no warm-up either. */
+  /** Limits a side whose rounds are too slow to repeat. Such a side also gets no warm-up round. */
   readonly maxRounds?: number;
 }
 

@@ -20,7 +20,7 @@ import { scaling } from './sections/scaling.ts';
 import { embedded, start } from './sections/start.ts';
 import { Workspace } from './workspace.ts';
 
-/** Those that write gigabytes come last, so that their writeback cannot slow the others. */
+/** The sections that write gigabytes come last, so that the kernel's writeback cannot slow the others. */
 const SECTIONS = [start, embedded, kit, restart, latency, produce, consume, light, replicas, open, scaling];
 const NAMES = SECTIONS.map(({ name }) => name);
 const QUICK_SCALE = 0.02;
@@ -59,7 +59,7 @@ function sizeOf({ defaultRounds }: Section): Pick<Run, 'rounds' | 'scale' | 'has
   return { rounds: rounds ?? (quick ? 1 : defaultRounds), scale: quick ? QUICK_SCALE : 1, hasControl };
 }
 
-// What is missing should be found before minutes have been spent.
+// Missing tools and disk space are reported now, before the run has taken minutes.
 try {
   if (process.platform === 'win32') throw new Error('The benchmark runs on Linux and macOS.');
   requireFreeDisk(Math.max(...sections.map((section) => section.diskBytes?.(sizeOf(section)) ?? 0)));
@@ -85,7 +85,7 @@ try {
       );
     }
   } finally {
-    // A late failure should not cost the rows before it.
+    // The rows that were measured are printed even if a later section fails.
     if (rows.length > 0) console.log(`\n${table(rows)}`);
   }
   if (chartPath) writeFileSync(chartPath, chart(rows));

@@ -7,7 +7,9 @@ export class Scope implements Resource {
   readonly #owned: Promise<Resource | undefined>[] = [];
   #disposal: Promise<void> | undefined;
 
-  /** A resource is owned while it is still being made, because an interrupt may come then. */
+  /**
+   * The scope owns a resource from the moment that its creation starts, because an interrupt may come before it ends.
+   */
   async own<T extends Resource>(make: () => T | Promise<T>): Promise<T> {
     if (this.#disposal) throw new Error('The run is ending');
     const making = Promise.resolve(make());
@@ -15,7 +17,7 @@ export class Scope implements Resource {
     return making;
   }
 
-  /** Lends `work` a scope that ends with it. */
+  /** Runs `work` with a scope of its own, which is disposed of when `work` ends. */
   async nested<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
     const scope = await this.own(() => new Scope());
     try {

@@ -10,13 +10,13 @@ export interface Run extends RoundPlan {
   readonly hasControl: boolean;
 }
 
-/** Rows that come out of the same rounds. */
+/** A part of the benchmark, whose rows all come from the same rounds. */
 export interface Section {
-  /** As given to `--only`. */
+  /** The name that selects this section in `--only`. */
   readonly name: string;
   readonly defaultRounds: number;
   readonly needsKafka: boolean;
-  /** The record bytes that it has on disk at its fullest, if that is worth checking. */
+  /** Returns the most record bytes that the section keeps on disk. Sections that need little space omit this. */
   diskBytes?(size: Pick<Run, 'rounds' | 'scale' | 'hasControl'>): number;
   /** Rejects if a broker lost, repeated or refused anything. */
   measure(run: Run): Promise<Row[]>;

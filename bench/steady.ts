@@ -7,7 +7,7 @@ import { figure } from './report.ts';
 
 const RUNS = 500;
 
-// Threads, so that they end with this process however it ends.
+// The busy loops run in threads, so that they end with this process however it ends.
 const spinners = Array.from(
   { length: availableParallelism() },
   () => new Worker('for (;;);', { eval: true }),

@@ -9,7 +9,7 @@ function unreadable(tool: string, output: string): Error {
   return new Error(`${tool} printed no summary:\n${output.slice(-4000)}`);
 }
 
-/** The count of the whole run, and the rate after its warm-up. */
+/** Parses the record count of the whole run, and the rate after the warm-up. */
 export function producerSummary(output: string): Summary {
   // Progress lines start as the summary does, but have no percentiles.
   const whole = /^(\d+) records sent, .* 99\.9th\.$/m.exec(output);

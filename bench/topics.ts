@@ -17,7 +17,7 @@ const INDEXES = Array.from({ length: PARTITIONS }, (_, index) => index);
 const LATEST = -1n;
 const REQUESTS_IN_FLIGHT = 3;
 
-/** By partition. It waits until each has a leader. */
+/** Returns the address of each partition's leader, and waits until every partition has one. */
 export async function leadersOf(address: Address, name: string): Promise<Address[]> {
   const leaders = async (wire: Wire): Promise<Address[]> => {
     const { brokers, topics } = await wire.call(Metadata, 9, {
@@ -62,7 +62,7 @@ export async function createTopic(address: Address, name: string, replicas = 1):
   );
 }
 
-/** Frees the disk, and spares later rows the writeback of its records. */
+/** Deleting a topic frees its disk space, and spares later rows the writeback of its records. */
 export async function deleteTopic(address: Address, name: string): Promise<void> {
   const request = { topicNames: [name], timeoutMs: 30_000 };
   const { responses } = await withWire(address, (wire) => wire.call(DeleteTopics, 5, request));
@@ -87,7 +87,7 @@ export async function expectEndOffsets(address: Address, name: string, expected:
   assert.deepEqual(actual, Array<number>(PARTITIONS).fill(expected), message);
 }
 
-/** The largest of a few batches, from halfway through the first partition that has any. */
+/** Returns the largest of a few batches from the middle of the first partition that has records. */
 export async function sampleBatch(address: Address, topic: string): Promise<RecordBatch> {
   const ends = await endOffsets(address, topic);
   const partition = ends.findIndex((end) => end > 0);
@@ -120,7 +120,7 @@ export function produceOne(address: Address, name: string, value: string): Promi
 }
 
 export interface Filling {
-  /** At least this many, because every partition gets the same number of whole batches. */
+  /** The least number of records. There may be more, because every partition gets the same number of whole batches. */
   readonly records: number;
   readonly recordBytes: number;
   readonly recordsPerBatch: number;

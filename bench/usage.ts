@@ -1,4 +1,4 @@
-/** What a broker's process costs, as the operating system counts it. */
+/** Reads the CPU time and memory of a broker's process from the operating system. */
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 
@@ -28,7 +28,9 @@ export function residentMiB(broker: Process): number {
   return process.platform === 'linux' ? statusMiB(broker, 'VmRSS') : Number(ps(broker, 'rss')) / 1024;
 }
 
-/** The most that it has had resident. Only Linux keeps that, and elsewhere this is what it has now. */
+/**
+ * Returns the process's peak resident memory. Only Linux records the peak, so elsewhere this returns the present value.
+ */
 export function peakMiB(broker: Process): number {
   return process.platform === 'linux' ? statusMiB(broker, 'VmHWM') : residentMiB(broker);
 }
@@ -38,19 +40,20 @@ export function parseCpuTime(text: string): number {
   return text.split(':').reduce((total, part) => total * 60 + Number(part), 0);
 }
 
-/** Of all its threads. */
+/** Returns the CPU time of all the process's threads. */
 function cpuTime(broker: Process): { userSeconds: number; seconds: number } {
   // The `ps` of macOS has hundredths of a second. That of Linux has only whole seconds.
   if (process.platform !== 'linux')
     return { userSeconds: parseCpuTime(ps(broker, 'utime')), seconds: parseCpuTime(ps(broker, 'time')) };
   const stat = readFileSync(`/proc/${pidOf(broker)}/stat`, 'utf8');
-  // Counted from the end of the command's name, which may hold spaces. Then utime and stime are 11 and 12.
+  // The fields are counted from the end of the command's name, which may contain spaces. utime and stime are then
+  // fields 11 and 12.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const userSeconds = Number(fields[11]) / TICKS_PER_SECOND;
   return { userSeconds, seconds: userSeconds + Number(fields[12]) / TICKS_PER_SECOND };
 }
 
-/** User and system time. */
+/** Returns the sum of user and system time. */
 export function cpuSeconds(broker: Process): number {
   return cpuTime(broker).seconds;
 }
@@ -58,7 +61,7 @@ export function cpuSeconds(broker: Process): number {
 export interface Load {
   readonly recordsPerSecond: number;
   readonly cpuSecondsPerGB: number;
-  /** The part of that which is spent outside the kernel. */
+  /** The part of the CPU time that is spent outside the kernel. */
   readonly userSecondsPerGB: number;
 }
 

@@ -10,7 +10,7 @@ export class Workspace {
   #isEnding = false;
 
   constructor() {
-    // The launchers make their directories under this one, so that one removal takes them all.
+    // The launchers create their directories under this one, so that one removal deletes them all.
     process.env.TMPDIR = this.#directory;
     // Node reads these certificates at every start, which takes about as long as Ottla's own.
     delete process.env.NODE_EXTRA_CA_CERTS;
@@ -25,20 +25,23 @@ export class Workspace {
     process.on('uncaughtException', (error) => void this.fail(error));
   }
 
-  /** What fails because the run is ending is not reported. */
+  /** Reports the error and exits. An error that comes while the run is already ending is not reported. */
   async fail(error: unknown): Promise<void> {
     if (!this.#isEnding) console.error(error);
     await this.exit(2);
   }
 
-  /** The first call decides the code. It exits outright, because kafkajs would go on retrying a killed broker. */
+  /**
+   * The first call decides the exit code. The process exits explicitly, because kafkajs would keep retrying a killed
+   * broker.
+   */
   async exit(code: number): Promise<void> {
     if (this.#isEnding) return;
     this.#isEnding = true;
     try {
       await this.scope.dispose();
     } finally {
-      // Added last, so that it runs after the launchers' own listeners have killed any broker still left.
+      // This listener is added last, so that it runs after the launchers' listeners have killed any remaining broker.
       process.once('exit', () => rmSync(this.#directory, { recursive: true, force: true, maxRetries: 5 }));
       process.exit(code);
     }

@@ -1,4 +1,4 @@
-/** `npm run compat -- --broker`, as a user runs it. */
+/** Tests `npm run compat -- --broker` as a user runs it. */
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { ListGroups } from '../src/protocol/messages/list-groups.ts';
@@ -14,7 +14,7 @@ import { launchOttla } from './ottla/launch.ts';
 import { batch, valuesOf } from './scenarios/support/batches.ts';
 import { append, createLog, fetch, only } from './scenarios/support/requests.ts';
 
-/** The second looks like a leftover of another run, which is not this run's to remove either. */
+/** The run must leave these topics alone. The second looks like a leftover of another run. */
 const FOREIGN = ['orders', 'ottla-compat-000000000000-00000000-log'];
 
 function aimAt({ address }: Broker, ...args: string[]): Promise<CommandResult> {
@@ -29,7 +29,7 @@ function aimAt({ address }: Broker, ...args: string[]): Promise<CommandResult> {
   ]);
 }
 
-/** Every topic with its id, every group with its offset, and the foreign topics' records. */
+/** Lists every topic with its id, every group with its offset, and the records of the `FOREIGN` topics. */
 async function inventory(t: Context): Promise<unknown> {
   const { topics } = await t.call(Metadata, 12, { topics: null });
   const { groups } = await t.call(ListGroups, 0, {});

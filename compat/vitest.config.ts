@@ -1,7 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import { defaultExclude, defineConfig } from 'vitest/config';
 
-/** It compares Kafka's replies field by field, with many scenarios at once, and some of them depend on its timers. */
+/**
+ * This file runs alone. It compares Kafka's responses field by field in many scenarios at once, and some of them depend
+ * on Kafka's timers.
+ */
 const ALONE = ['scenarios.test.ts'];
 
 const TIMEOUTS = { testTimeout: 240_000, hookTimeout: 600_000 };
@@ -20,7 +23,8 @@ export default defineConfig({
           include: ['**/*.test.ts'],
           // `npm run examples` runs usage/.
           exclude: [...defaultExclude, ...ALONE, 'usage/**'],
-          // One file leaves over a third of two cores idle, and many JVMs at once would starve each other.
+          // Two files run at once. One alone leaves over a third of two cores idle, and more would make the JVMs starve
+          // each other.
           maxWorkers: 2,
           sequence: { groupOrder: 2 },
         },

@@ -11,7 +11,9 @@ import { cachePathOf, compileBundle } from '../src/cli/code-cache.ts';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
 
-/** Declared here too, so that the types work whatever the user's `lib` and @types/node. */
+/**
+ * The package declares `Symbol.asyncDispose` itself, so that its types work with any `lib` and version of @types/node.
+ */
 const ASYNC_DISPOSE = `
 declare global {
     interface SymbolConstructor {
@@ -20,7 +22,7 @@ declare global {
 }
 `;
 
-/** By a rename, so that a broker that starts meanwhile never reads half a file. */
+/** Writes a file by renaming it into place, so that a broker that starts meanwhile never reads half of it. */
 function publish(name: string, contents: string | Buffer, mode = 0o644): void {
   const temporary = path.join(dist, `.${name}.${process.pid}`);
   fs.writeFileSync(temporary, contents, { mode });
@@ -48,7 +50,7 @@ async function bundle(
   return { code: outputFiles[0]!.text, metafile };
 }
 
-/** Gives the bundle's name. */
+/** Writes the bundle and V8's bytecode for it, and returns the bundle's file name. */
 function publishWithBytecode(body: string): string {
   if (Buffer.byteLength(body) !== body.length)
     throw new Error('The bundle must be ASCII: escape what is not.');
@@ -63,7 +65,7 @@ function publishWithBytecode(body: string): string {
   return name;
 }
 
-/** Of index.ts and the kit's types, in one file. */
+/** Returns the type declarations of index.ts and of the test kit, joined into one file. */
 function declarations(): string {
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ottla-types-'));
   try {
@@ -87,7 +89,7 @@ function declarations(): string {
   }
 }
 
-/** The licences of bundled packages ask that their text goes wherever their code does. */
+/** The licences of bundled packages require that their text is distributed with their code. */
 function licences(metafiles: Metafile[]): string {
   const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
   const directories = new Set(
@@ -113,7 +115,8 @@ publish('index.d.ts', "export * from './index.cjs';\n");
 publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile]));
 const mainName = publishWithBytecode(cli.code);
 const launcher = await bundle('src/cli/launcher.ts', { BUNDLE_NAME: JSON.stringify(mainName) });
-// Last, and dated from the start: ensure-built.js takes its time for that of a whole build.
+// cli.cjs is written last, and dated from the build's start, because ensure-built.js takes its time as that of the
+// whole build.
 publish('cli.cjs', `#!/usr/bin/env node\n${launcher.code}`, 0o755);
 fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
 for (const name of fs.readdirSync(dist)) {

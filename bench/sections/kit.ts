@@ -1,4 +1,4 @@
-/** What one test costs a user of the test kit. */
+/** Measures how long one test takes for a user of the test kit. */
 import { timeConsumerTest } from '../consumer-test.ts';
 import { interleave } from '../rounds.ts';
 import type { Section } from '../section.ts';
@@ -12,7 +12,7 @@ export const kit: Section = {
     const results = await interleave(
       [
         { name: 'startBroker()', strict: false },
-        // Nearly all of its time is Kafka's fixed waits, so one round tells it.
+        // Under `strict` nearly all the time goes to Kafka's fixed waits, so one round is enough.
         { name: 'with strict', strict: true, maxRounds: 1 },
       ],
       run,

@@ -14,7 +14,7 @@ const target: Target = { of: 'ratio', is: 'at most', bound: 0.7 };
 
 const FIGURES: Figure<Latency>[] = [
   { label: 'end to end, mean', unit: 'ms', of: ({ meanMs }) => meanMs, target },
-  // The middle of the millisecond, since rounding down would flatter the smaller figure.
+  // The tool rounds down to whole milliseconds, which would favour the smaller figure, so half a millisecond is added.
   { label: 'end to end, p99', unit: 'ms', of: ({ p99Ms }) => p99Ms + 0.5, target, isCoarse: true },
 ];
 

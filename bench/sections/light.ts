@@ -1,4 +1,4 @@
-/** The brokers' own ceiling, under a client that costs next to nothing. */
+/** Measures the highest rate that each broker reaches, with a client that uses almost no CPU. */
 import type { Row } from '../figures.ts';
 import { lightRate } from '../light-client.ts';
 import { Match } from '../match.ts';

@@ -1,4 +1,7 @@
-/** Whether Ottla's start grows with its data: a full directory against an empty one, both cleanly stopped. */
+/**
+ * Measures whether Ottla's start time grows with its data, by comparing a full directory with an empty one after clean
+ * stops.
+ */
 import assert from 'node:assert/strict';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,7 +16,7 @@ import { createTopic, expectEndOffsets, fill, PARTITIONS } from '../topics.ts';
 const TOPIC = 'history';
 const FULL_BYTES = 10 * GIB;
 const RECORD_BYTES = 1000;
-/** A batch then stays under the default `max.message.bytes`. */
+/** With this many records, a batch stays under the default `max.message.bytes`. */
 const RECORDS_PER_BATCH = 1000;
 const PATIENCE_MS = 120_000;
 
@@ -48,7 +51,7 @@ async function timeOpening({ broker, endOffset }: Stopped): Promise<number> {
   const { topics } = await within(PATIENCE_MS, 'The start', firstMetadata(broker));
   const elapsedMs = performance.now() - spawnedMs;
 
-  // An answer that came before the data was ready would not count.
+  // The time counts only if the first response already has every partition.
   const served = topics
     .find(({ name }) => name === TOPIC)
     ?.partitions.filter(({ errorCode }) => errorCode === 0);

@@ -1,4 +1,4 @@
-/** Rates under Kafka's own load tools, and the CPU that the broker spends on them. */
+/** Measures the rates under Kafka's own load tools, and the CPU that the broker spends on them. */
 import { serverOf } from '../brokers.ts';
 import type { Row } from '../figures.ts';
 import { consumeRate, produceRate } from '../load-tools.ts';
@@ -70,7 +70,8 @@ export const consume: Section = {
     const { topic, recordBytes } = CONSUMED;
     const match = await Match.start(run);
     let records = 0;
-    // Prebuilt batches, because the size of a Java producer's own would depend on the broker's speed.
+    // The topic is filled with prebuilt batches, because the size of a Java producer's batches would depend on the
+    // broker's speed.
     for (const { name, broker } of match.brokers) {
       run.progress(`${name}, filling`);
       await createTopic(broker.address, topic);

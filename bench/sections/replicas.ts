@@ -1,4 +1,4 @@
-/** Three brokers, each with a copy of every record before it is acknowledged. */
+/** Measures producing to three brokers, each of which has a copy of every record before it is acknowledged. */
 import { serverOf } from '../brokers.ts';
 import { lightRate } from '../light-client.ts';
 import { produceRate } from '../load-tools.ts';

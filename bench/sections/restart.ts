@@ -1,4 +1,6 @@
-/** What a developer waits for when an app with a default kafkajs consumer is killed and started, or stopped. */
+/**
+ * Measures how long a developer waits when an app with a default kafkajs consumer is killed and restarted, or stopped.
+ */
 import { type ChildProcess, fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -13,7 +15,7 @@ import { createTopic, produceOne } from '../topics.ts';
 
 const APP = new URL('restart-consumer.js', import.meta.url);
 const PATIENCE_MS = 90_000;
-/** Long enough for the consumer to commit, and to be waiting in a fetch that finds nothing. */
+/** This is long enough for the consumer to commit, and then to wait in a fetch that finds nothing. */
 const IDLE_MS = 250;
 
 type App = Child<ChildProcess>;

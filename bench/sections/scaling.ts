@@ -1,4 +1,4 @@
-/** Whether Ottla's costs grow with its size: a large broker against one of a tenth of it. */
+/** Measures whether Ottla's costs grow with its size, by comparing a large broker with one that is a tenth as large. */
 import assert from 'node:assert/strict';
 import { setTimeout as pause } from 'node:timers/promises';
 import { OTTLA, type Running, start } from '../brokers.ts';

@@ -1,4 +1,4 @@
-/** How soon a broker that starts with no data serves its first client. */
+/** Measures how soon a broker that starts with no data serves its first client. */
 import { createRequire } from 'node:module';
 import { withWire } from '../../compat/harness/wire.ts';
 import type * as Library from '../../src/index.ts';
@@ -12,9 +12,9 @@ import type { Scope } from '../scope.ts';
 import type { Section } from '../section.ts';
 import { residentMiB } from '../usage.ts';
 
-/** A test run starts many brokers in one process, and these stand for the earlier ones. */
+/** A test run starts many brokers in one process, so this many are started before the measured one. */
 const WARM_UP_STARTS = 20;
-/** These take milliseconds, and vary by as much. */
+/** Starts within the process take a few milliseconds and vary by as much, so they get more rounds. */
 const SHORT_ROUNDS_FACTOR = 5;
 
 interface Start {
@@ -68,7 +68,7 @@ export const start: Section = {
   },
 };
 
-/** Lends `work` the built library's `startBroker`, and closes what it has started. */
+/** Runs `work` with a function that starts a broker from the built library, and closes those brokers afterwards. */
 function withLibrary<T>(outer: Scope, work: (begin: () => Promise<string>) => Promise<T>): Promise<T> {
   const { startBroker } = createRequire(import.meta.url)('../../dist/index.cjs') as typeof Library;
   return outer.nested((scope) =>

@@ -15,7 +15,8 @@ export const RECORDS: readonly AllowedDifference[] = [
       (field) => `responses[*].partitions[*].records.batches[*].${field}`,
     ),
     when: ({ request }) => {
-      // A difference shows one field, and not whether Kafka's batch was empty. So this names the one such read.
+      // A difference shows only one field, and not whether Kafka's batch was empty. So the one such fetch is matched by
+      // its request.
       const [topic] = (request as Partial<FetchRequest>).topics ?? [];
       return Boolean(topic?.topic.endsWith('-emptied')) && topic?.partitions[0]?.partitionMaxBytes === 1;
     },

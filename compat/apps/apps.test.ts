@@ -1,4 +1,7 @@
-/** Whole applications, each on a broker of its own. `OTTLA_APPS_ON` lists the brokers: kafka, strict, dev. */
+/**
+ * Runs whole applications, each on its own broker. `OTTLA_APPS_ON` lists the kinds of broker to use: kafka, strict,
+ * dev.
+ */
 import { beforeAll, describe, test } from 'vitest';
 import { connect } from './connect/application.ts';
 import { mirrorMaker } from './mirror-maker/application.ts';

@@ -1,6 +1,7 @@
 /**
- * No request tells whether a broker has finished cleaning, so these give it work of a known rank and watch for
- * that. They let a test say that something was left alone, without a sleep. None of their calls is recorded.
+ * No request tells whether a broker has finished cleaning. So these functions give the broker a canary topic that it
+ * will reach last, and wait until it has. A test can then assert that something was left alone, without a sleep. These
+ * calls are not recorded in the transcript.
  */
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
@@ -34,7 +35,10 @@ async function awaitRemoval(t: Context, topic: Topic, offset: number): Promise<v
   );
 }
 
-/** The cleaner takes the dirtiest log first. So once it has taken one that is hardly dirty, each log that was due has had a pass. */
+/**
+ * The cleaner takes the dirtiest log first. So once it has cleaned a canary that is hardly dirty, every log that was
+ * due has had a pass.
+ */
 export async function awaitIdleCleaner(t: Context): Promise<void> {
   const configs = { 'cleanup.policy': 'compact', 'min.cleanable.dirty.ratio': '0', 'segment.ms': '1' };
   const canary = await createLog(t, `canary-${randomUUID()}`, { configs });
@@ -46,7 +50,10 @@ export async function awaitIdleCleaner(t: Context): Promise<void> {
   await awaitRemoval(t, canary, 3);
 }
 
-/** The round of retention that took the first record began after this call, and ended before the second went. */
+/**
+ * Waits for a whole retention check. The check that deletes the canary's first record begins after this call, and has
+ * ended by the time that the second record is deleted.
+ */
 export async function awaitRetention(t: Context): Promise<void> {
   const canary = await t.createTopic(`canary-${randomUUID()}`);
   for (const offset of [0, 1]) {

@@ -1,4 +1,4 @@
-/** Real clients on what is awkward in a compacted log: gaps, lost tails, empty batches and empty segments. */
+/** Runs real clients on the awkward parts of a compacted log: gaps, lost tails, empty batches and empty segments. */
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { poll } from '../clients/cells/messages.ts';
 import { kafkajs } from '../clients/kafkajs/client.ts';
@@ -15,7 +15,7 @@ import { segmentsOf, storedBatches } from './state.ts';
 
 const TOPIC = 'gaps';
 const LARGE = '*'.repeat(300);
-/** A segment to a line. A number is the producer whose only batch follows. */
+/** Each entry is a segment. In a pair, the number is a producer id, and the text is that producer's only batch. */
 const SEGMENTS: (string | [number, string])[][] = [
   [
     [1, 'a=*300'],
@@ -32,7 +32,7 @@ const SEGMENTS: (string | [number, string])[][] = [
 let broker: Broker | undefined;
 
 beforeAll(async () => {
-  // One pass over it all, since a second would merge the segments.
+  // The whole log is cleaned in one pass, because a second pass would merge the segments.
   const writer = await launchOttla({ settings: NO_CLEANING });
   await withContext(writer.address, async (t) => {
     const topic = await createCompacted(t, TOPIC, { 'internal.segment.bytes': '620' });

@@ -1,4 +1,4 @@
-/** A short way to write keyed batches, and to pin what is left of them. */
+/** A short notation for writing keyed batches, and for asserting what compaction leaves of them. */
 import type { RecordBatch } from '../../src/protocol/records/batch.ts';
 import type { BatchOptions } from '../../src/protocol/records/builder.ts';
 import type { Context, Topic } from '../harness/context.ts';
@@ -8,7 +8,10 @@ import { createLog, endOffset, fetch, listOffset } from '../scenarios/support/re
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 
-/** Any dirty segment is due. A batch dated two minutes after a segment's first starts the next one. */
+/**
+ * Creates a compacted topic in which any dirty segment is due for cleaning. A batch dated two minutes after a segment's
+ * first batch rolls a new segment.
+ */
 export function createCompacted(t: Context, label = 'log', configs = {}): Promise<Topic> {
   const eager = {
     'cleanup.policy': 'compact',
@@ -27,7 +30,9 @@ export function keyed(text: string, timestamp = T0, options: Partial<BatchOption
   return batch(items, { timestamp, ...options });
 }
 
-/** Such as `3-5: 4 a=1, 5 b`: the batch's span, and each record that it still has, after its offset. */
+/**
+ * Formats a batch as in `3-5: 4 a=1, 5 b`, which is its offset range and then each remaining record with its offset.
+ */
 export function spell(one: RecordBatch): string {
   const records = [...one.records()].map(({ offset, key, value }) => {
     if (value === null) return `${offset} ${String(key)}`;
@@ -36,7 +41,7 @@ export function spell(one: RecordBatch): string {
   return `${one.baseOffset}-${one.lastOffset}: ${records.join(', ') || 'empty'}`;
 }
 
-/** Every batch from the start of the log. */
+/** Returns every batch from the log start offset on. */
 export async function readLog(t: Context, topic: Topic): Promise<RecordBatch[]> {
   const end = await endOffset(t, topic);
   const all: RecordBatch[] = [];

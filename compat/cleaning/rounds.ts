@@ -8,11 +8,14 @@ import { awaitIdleCleaner, awaitRetention } from './canaries.ts';
 import { cleanerCheckpointOf, type PartitionState, readState, segmentsOf } from './state.ts';
 import type { Plan } from './workload.ts';
 
-/** A marker outlives its records by one pass, and gets its horizon in the next. The third removes it. */
+/**
+ * A transaction marker outlives its records by one pass, gets its delete horizon in the next, and is removed by the
+ * third.
+ */
 const ROUNDS = 4;
 const TOPICS_AT_ONCE = 16;
 
-/** By topic. */
+/** The state of each topic's partition, by topic name. */
 export type States = ReadonlyMap<string, PartitionState>;
 
 export async function writeHistories(t: Context, plans: readonly Plan[]): Promise<void> {
@@ -50,7 +53,7 @@ async function appendUntilRoll(t: Context, dataDir: string, name: string, batche
   }
 }
 
-/** The states after the pass over the histories, and after each further segment. */
+/** Returns the states after the first pass over the topics' histories, and after each further segment. */
 export async function cleanInRounds(broker: Broker, plans: readonly Plan[]): Promise<States[]> {
   const unsent = plans.map(({ name, later }) => ({ name, batches: [...later] }));
   const rounds = [await settledStates(broker, plans)];

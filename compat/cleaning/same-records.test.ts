@@ -22,19 +22,20 @@ const NOW_MS = Date.now();
 const PLANS = SEEDS.flatMap((seed) => plansOf(seed, NOW_MS));
 const FEW_PARTITIONS = { 'offsets.topic.num.partitions': '1', 'transaction.state.log.num.partitions': '1' };
 
-/** Each round looks at every log, and there are many. */
+/** The intervals are longer here, because each round looks at every log, and there are many logs. */
 const CLEANING = {
   ...EAGER_CLEANING,
   'log.cleaner.backoff.ms': '150',
   'log.retention.check.interval.ms': '150',
   'producer.id.expiration.check.interval.ms': '600000',
 };
-/** Both have room for 450 keys of 24 bytes, so that a small log can overflow the map. */
+/** Both brokers' offset maps have room for 450 keys of 24 bytes, so that a small log can overflow them. */
 const OTTLA_CLEANING = { ...CLEANING, 'log.cleaner.dedupe.buffer.size': '12000' };
 const KAFKA_CLEANING = {
   ...CLEANING,
   'log.cleaner.io.buffer.load.factor': '0.00515',
-  // Kafka schedules retention before it makes its cleaner, and logs an error if a round of it spans that moment.
+  // Kafka schedules retention before it creates its cleaner, and logs an error if a retention check runs at that
+  // moment.
   'log.initial.task.delay.ms': '3000',
 };
 
@@ -77,7 +78,7 @@ beforeAll(
       const written = await mapLimited(SEEDS, 4, (seed) => writeTransactions(address, seed, NOW_MS));
       for (const run of [kafka, copy]) run.plans.push(...written.flat());
     });
-    // Markers bear their broker's time, so both cleaners are given the very files that Ottla has written.
+    // Markers carry their broker's time, so both cleaners are given the same files, which Ottla writes.
     await withBroker(launchOttla, kafka, { ...NO_CLEANING, ...TRANSACTION_SETTINGS }, async ({ address }) => {
       const written = await writeTransactions(address, SEEDS[0]!, NOW_MS, 'ottla-');
       for (const run of [kafka, copy]) run.plans.push(...written);

@@ -1,4 +1,4 @@
-/** What cleaning has left of a partition, as a client and as the directory show it. */
+/** Describes what cleaning has left of a partition, both as a client sees it and as the directory holds it. */
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,7 +16,10 @@ export interface BatchState {
   readonly codec: string;
   readonly attributes: number;
   readonly isControl: boolean;
-  /** With a delete horizon, which counts from the broker's clock: how far ahead that is, to the nearest 6 hours. */
+  /**
+   * The base timestamp. A delete horizon depends on the broker's clock, so it is given as the time from now, to the
+   * nearest 6 hours.
+   */
   readonly baseTimestamp: bigint | string;
   readonly maxTimestamp: bigint;
   readonly producer: string;
@@ -29,14 +32,14 @@ export interface PartitionState {
   readonly end: number;
   readonly lastStableOffset: number;
   readonly cleanerCheckpoint: number | undefined;
-  /** From the files, since Ottla's Fetch steps over a run of empty ones. */
+  /** The batches are read from the files, because Ottla's Fetch skips a run of empty batches. */
   readonly batches: BatchState[];
   /** The batches with records, as Fetch serves them. */
   readonly served: string[];
   /** The answers of ListOffsets, which go through the time indexes. */
   readonly byTime: string[];
   readonly segments: number[];
-  /** The transactions that `read_committed` is told to skip, from every fourth batch. */
+  /** The aborted transactions that a `read_committed` fetch lists, sampled at every fourth batch. */
   readonly aborted: string[];
 }
 
@@ -79,8 +82,9 @@ export function cleanerCheckpointOf(dataDir: string, topic: string): number | un
 }
 
 /**
- * Kafka searches only the first segment that reaches a time, and an empty segment's time is its file's. So it may find
- * nothing behind an empty segment or batch, where Ottla goes on. A scenario pins both.
+ * Kafka searches only the first segment that reaches a timestamp, and an empty segment's timestamp is its file's
+ * modification time. So Kafka may find nothing after an empty segment or batch, where Ottla keeps searching. A scenario
+ * checks both behaviours.
  */
 function searchableTimes(batches: readonly RecordBatch[], segments: readonly number[]): bigint[] {
   const isEmpty = (base: number, at: number): boolean =>

@@ -10,7 +10,7 @@ import { Author, compactedConfigs, type Plan } from './workload.ts';
 const TIMEOUT_MS = 86_400_000;
 const STEPS = 70;
 
-/** So that a transaction is still open at the end of a long run. */
+/** The limit is raised, so that a transaction is still open at the end of a long run. */
 export const TRANSACTION_SETTINGS = { 'transaction.max.timeout.ms': `${TIMEOUT_MS}` };
 
 async function writeTopic(
@@ -22,7 +22,7 @@ async function writeTopic(
 ): Promise<Plan> {
   const configs = {
     ...compactedConfigs(dice),
-    // A marker bears the broker's time, hours after that of the records.
+    // A marker carries the broker's time, which is hours after that of the records.
     'segment.ms': `${2 ** 50}`,
     ...(leavesOpen ? {} : { 'delete.retention.ms': '0' }),
   };
@@ -56,7 +56,10 @@ async function writeTopic(
   };
 }
 
-/** In one topic every transaction has ended. In the other, one from the last third is still open. */
+/**
+ * Writes two topics. In one, every transaction has ended. In the other, a transaction from the last third is still
+ * open.
+ */
 export function writeTransactions(
   address: Address,
   seed: number,

@@ -1,18 +1,18 @@
 /**
- * Topics and their batches, from a seed. Times lie in three eras, each hours away from every limit, so that it
- * does not matter at what moment a broker looks at its clock.
+ * Generates topics and their batches from a seed. The timestamps lie in three eras, each hours away from every limit,
+ * so that it does not matter when a broker reads its clock.
  */
 import type { Compression } from '../../src/protocol/compression/index.ts';
 import { Dice } from '../harness/dice.ts';
 import { batch, CODECS, type Item } from '../scenarios/support/batches.ts';
 import { HOUR_MS, MINUTE_MS } from './notation.ts';
 
-/** How long ago each began. The first is past retention, and only the last is within the minimum lag. */
+/** How long ago each era began. The first is past retention, and only the last is within `min.compaction.lag.ms`. */
 const ERA_AGE_MS = { expired: 240 * HOUR_MS, settled: 12 * HOUR_MS, young: 3 * HOUR_MS };
 const RETENTION_MS = 48 * HOUR_MS;
 const MIN_LAG_MS = 5 * HOUR_MS;
 const NEVER_MS = 2 ** 50;
-/** Clear of the ids that a broker hands out. */
+/** The producer ids start far above those that a broker hands out. */
 const FIRST_PRODUCER_ID = 1_000_000;
 
 type Era = keyof typeof ERA_AGE_MS;
@@ -22,11 +22,14 @@ export interface Plan {
   readonly configs: Readonly<Record<string, string>>;
   /** Two compressors give different sizes, and from the second pass on sizes decide which segments merge. */
   readonly isCompressed: boolean;
-  /** Its history takes several passes. */
+  /** The topic has so many keys that cleaning its history takes several passes. */
   readonly isCrowded: boolean;
-  /** Written while nothing cleans. */
+  /** The batches that are written while the cleaner is off. */
   readonly history: readonly Buffer[];
-  /** Written a segment at a time, each of which causes at most one pass. There are more than enough. */
+  /**
+   * The batches that are written afterwards, a segment at a time. Each segment causes at most one pass. There are more
+   * than the test needs.
+   */
   readonly later: readonly Buffer[];
 }
 
@@ -38,7 +41,7 @@ interface Habits {
   readonly isCrowded?: boolean;
 }
 
-/** Makes the batches of one partition. */
+/** Generates the batches of one partition. */
 export class Author {
   readonly #dice: Dice;
   readonly #habits: Habits;
@@ -69,7 +72,7 @@ export class Author {
     const dice = this.#dice;
     const timeMs = this.#nowMs - ERA_AGE_MS[era] + 10_000 * this.#batchCount++;
     const items: Item[] = Array.from({ length: dice.between(1, dice.pick([1, 6])) }, () => ({
-      // The lower a key, the more often it comes. The lowest is empty.
+      // Lower keys occur more often. The lowest key is the empty string.
       key: (dice.between(0, dice.between(0, this.#keyCount)) || '').toString(),
       value: dice.oneIn(6) ? null : Buffer.alloc(dice.between(0, 120), dice.bytes(5)),
       timestamp: timeMs - dice.between(0, MINUTE_MS),
@@ -86,7 +89,7 @@ export class Author {
     return items;
   }
 
-  /** Producers come and go, so that many a last batch is left to be emptied. */
+  /** Producers come and go, so that compaction has many last batches to empty and keep. */
   #producer(): { baseSequence: number } {
     const [dice, producers] = [this.#dice, this.#producers];
     if (producers.length === 0 || dice.oneIn(6)) {
@@ -136,8 +139,9 @@ export function plansOf(seed: number, nowMs: number): Plan[] {
     plan('ratio', plain, { 'min.cleanable.dirty.ratio': `${dice.between(5, 60) / 100}` }),
     plan('lag', mixed, { 'min.compaction.lag.ms': `${MIN_LAG_MS}` }),
     plan('delete', mixed, { 'cleanup.policy': 'delete', 'retention.bytes': sizeLimit }),
-    // Whether retention or the first pass comes first is chance. It makes no difference if no segment's latest
-    // time can change, and none can be merged: so there are anchors, and only size rolls a segment.
+    // Whether retention or compaction runs first is a matter of chance. That makes no difference if no segment's
+    // largest timestamp can change and no segments can be merged. So each batch has a record that is never replaced,
+    // and segments roll only by size.
     plan(
       'both',
       { ...mixed, isAnchored: true },

@@ -3,7 +3,7 @@ import type { Installed } from './install.ts';
 
 export interface Client {
   readonly name: string;
-  /** The cells that it has no feature for. It must pass every other on Kafka. */
+  /** The cells for features that the client does not have. It must pass every other cell on Kafka. */
   readonly lacks: readonly CellName[];
   /** Fetches and builds what is missing. */
   install(): Promise<Installed>;

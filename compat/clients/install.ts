@@ -16,10 +16,10 @@ export interface Installed {
 
 export const ROOT = fileURLToPath(new URL('.', import.meta.url));
 
-/** Where the programs and their libraries go. It is ignored by Git, the linter and the formatter. */
+/** The directory for the programs and their libraries. Git, the linter and the formatter ignore it. */
 const BUILT = join(ROOT, '../../node_modules/.cache/clients');
 
-/** Returns what it printed. */
+/** Runs a command, and returns its standard output. */
 export async function run(command: string, args: readonly string[], cwd = ROOT): Promise<string> {
   try {
     return (await promisify(execFile)(command, args, { cwd })).stdout;
@@ -37,7 +37,10 @@ export function versionIn(text: string, pattern: RegExp): string {
   return version;
 }
 
-/** A directory that `build` has filled from this input. It is renamed into place, so it is never half full. */
+/**
+ * Returns a directory that `build` has filled, cached by a hash of `input`. The directory is renamed into place, so it
+ * is never incomplete.
+ */
 export async function builtFrom(
   input: string,
   build: (directory: string) => Promise<unknown>,
@@ -48,7 +51,7 @@ export async function builtFrom(
   const scratch = mkdtempSync(`${directory}-`);
   try {
     await build(scratch);
-    // Another run may have been quicker.
+    // Another run may have built the same directory in the meantime.
     if (!existsSync(directory)) renameSync(scratch, directory);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
@@ -67,7 +70,7 @@ export async function pipInstall(requirements: string): Promise<string> {
   return builtFrom(input, (target) => run('python3', ['-m', 'pip', 'install', ...flags, '--target', target]));
 }
 
-/** The folder is named as the package is. */
+/** The folder must have the same name as the client's Python package. */
 export async function pythonProgram(folder: string): Promise<Installed> {
   const requirements = join(folder, 'requirements.txt');
   return {
@@ -78,7 +81,7 @@ export async function pythonProgram(folder: string): Promise<Installed> {
   };
 }
 
-/** Go keeps track of what it must build again. */
+/** Builds a Go client every time, because Go's own cache decides what needs compiling. */
 export async function goProgram(folder: string, module: string): Promise<Installed> {
   const command = join(BUILT, folder);
   await run('go', ['build', '-buildvcs=false', '-o', command, `./${folder}`]);

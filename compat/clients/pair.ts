@@ -4,7 +4,10 @@ import { CELLS, type CellName } from './cells/index.ts';
 import type { Installed } from './install.ts';
 import { Program } from './program.ts';
 
-/** Two programs of one client, which run cells one after another: a JVM takes longer to start than a cell to run. */
+/**
+ * Two programs of one client, which are reused for cell after cell, because a JVM takes longer to start than a cell
+ * takes to run.
+ */
 export class Pair {
   readonly #installed: Installed;
   readonly #target: Target;
@@ -12,7 +15,7 @@ export class Pair {
   #programs: [Program, Program] | undefined;
   #cellCount = 0;
 
-  /** Every topic and group that it makes starts with `prefix`. */
+  /** The name of every topic and group that the cells create starts with `prefix`. */
   constructor(installed: Installed, target: Target, prefix = newRunPrefix()) {
     this.#installed = installed;
     this.#target = target;
@@ -28,7 +31,7 @@ export class Pair {
       await CELLS[cell](t, ...programs);
       await Promise.all(programs.map((program) => program.close()));
     } catch (error) {
-      // They may be stuck in a call, or half open.
+      // After a failure the programs may be stuck in a call or half open, so they are not reused.
       await this.end();
       throw error;
     } finally {

@@ -18,10 +18,10 @@ const DEFAULTS: Settings = {
   readCommitted: false,
 };
 
-/** The client reported this, and its program is still there. */
+/** An error that the client reported. Its program is still running. */
 export class ClientError extends Error {}
 
-/** A client's program, running. It takes one call at a time. */
+/** A running program of a client, which takes one call at a time. */
 export class Program {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #replies: AsyncIterator<string, undefined>;
@@ -64,13 +64,13 @@ export class Program {
     this.#isOpen = true;
   }
 
-  /** Does nothing unless it is open. */
+  /** Closes the producer and the consumer, if they are open. */
   async close(): Promise<void> {
     if (this.#isOpen) await this.call('close');
     this.#isOpen = false;
   }
 
-  /** By SIGTERM, which lets a program end the processes that it started. */
+  /** Ends the program with SIGTERM, which lets it end the processes that it started. */
   async end(): Promise<void> {
     this.#child.kill();
     await this.#ended;

@@ -13,7 +13,7 @@ for (const client of [kafkajs, kcat, java]) {
   test.concurrent(`${client.name}: a group reads 100,000 records with each of ${codecs.join(', ')}, and resumes after a stop and a kill`, async ({
     onTestFinished,
   }) => {
-    // A clean stop and a kill must each meet more than one segment.
+    // The segments are small, so that each clean stop and each kill finds more than one segment.
     const ottla = await launchOttla({ settings: { 'log.segment.bytes': '1048576' } });
     onTestFinished(() => ottla.dispose());
     const program = new Program(await client.install(), ottla.address);

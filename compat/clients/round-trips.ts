@@ -10,7 +10,7 @@ import { awaitCaughtUp, committedOffsets, createTopic } from './cells/stored.ts'
 import type { Program } from './program.ts';
 
 const RECORDS = 100_000;
-/** kafkajs makes one batch of a send's records for a partition, however large. */
+/** kafkajs puts all of a send's records for a partition into one batch, however large, so the sends are limited. */
 const RECORDS_PER_SEND = 20_000;
 const KEYS = 97;
 const GROUP = 'readers';
@@ -61,7 +61,10 @@ export async function roundTrips(
   }
 }
 
-/** librdkafka silently sends plain batches to a broker whose versions it dislikes, and any that do not shrink. */
+/**
+ * librdkafka silently sends a batch uncompressed if the broker lacks the API versions that it expects, or if the batch
+ * does not shrink.
+ */
 async function assertStoredWith(
   t: Context,
   topic: Topic,

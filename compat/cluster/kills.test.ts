@@ -72,11 +72,13 @@ test('kafkajs, kcat and Java carry on through 20 kills of leaders and coordinato
   const atLastKill = new Map(lanes.map((lane) => [lane, lane.progress]));
   for (const { lane, aim } of plan) {
     const [request, topic, partition] = aim;
-    // Each client has got over the last kill that was aimed at it, and takes the others' kills as they come.
+    // Wait until the client has recovered from the last kill that was aimed at it. Kills aimed at other clients may hit
+    // it at any time.
     await hasMoved(lane, atLastKill.get(lane)!);
     const committed = await committedBy(lane);
     const victim = cluster.leaderOf(topic, partition);
-    // Such requests take effect and get no reply until the leader is dead, so its successor gets the client's retry.
+    // These requests take effect but get no response until the leader is killed, so the new leader gets the client's
+    // retry.
     const fault = cluster.inject({ ...request, disconnect: 'after' });
     await meanwhile(until(`${request.api} from ${lane.kind.name}`, async () => fault.hits, Boolean));
     const killed = cluster.node(victim).kill();

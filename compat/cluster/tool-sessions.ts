@@ -1,4 +1,7 @@
-/** Kafka's tools on a cluster of three. Node 1 stays up, so that the same sessions can be put to a cluster of Kafka's. */
+/**
+ * Sessions with Kafka's tools on a cluster of three. Node 1 stays up, so that the same sessions can run on a real Kafka
+ * cluster.
+ */
 import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,7 +14,10 @@ import { NOTHING, Shell, type StepOptions, WAITS } from '../tools/shell.ts';
 
 export type NodeOf = (id: number) => { kill(): Promise<void>; start(): Promise<void> };
 
-/** On node 1. It makes no internal topic, whose leaders would move along with those that the sessions look at. */
+/**
+ * Returns a shell that talks to node 1. It creates no internal topic, because that topic's leaders would move along
+ * with those that the sessions check.
+ */
 export function shellOn(jvm: Jvm, address: Address): Shell {
   const target = {
     kind: 'other',

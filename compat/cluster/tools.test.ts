@@ -1,4 +1,4 @@
-/** Kafka's own tools on a local cluster. The tests share it, and run in order. */
+/** Runs Kafka's own tools on a local cluster. The tests share the cluster, and run in order. */
 import { afterAll, beforeAll, onTestFinished, test } from 'vitest';
 import { type RunningCluster, startCluster } from '../../src/index.ts';
 import { type Jvm, startJvm } from '../tools/jvm.ts';

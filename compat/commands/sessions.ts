@@ -1,4 +1,7 @@
-/** What a user types. Each line has the exit code that it must get, so two brokers cannot agree by both failing. */
+/**
+ * Command lines as a user types them. Each has the exit code that it must give, so that two brokers cannot agree by
+ * both failing.
+ */
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import { Kafka, logLevel } from 'kafkajs';
@@ -9,7 +12,7 @@ import { type Address, withWire } from '../harness/wire.ts';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
-/** Recent, so that retention takes nothing. */
+/** The timestamps are recent, so that retention deletes nothing. */
 const PAST_MS = Date.now() - 60_000;
 
 class Shell {
@@ -38,7 +41,7 @@ class Shell {
     await this.run(line, input, 1);
   }
 
-  /** Twelve keyed records, a second apart, in three partitions. */
+  /** Creates a topic of three partitions, and writes twelve keyed records that are a second apart. */
   async fill(topic: string): Promise<void> {
     await this.run(`topics create ${topic} --partitions 3`);
     const lines = Array.from({ length: 12 }, (_, index) => {
@@ -88,7 +91,7 @@ export const records: Session = async (shell) => {
   await shell.run('produce made-on-use --json -p 0', copied);
   await shell.run('consume made-on-use --json --follow --max 12');
 
-  // Through one partition and back to three, each key returns to where its hash says.
+  // After a copy to one partition and back to three, each key is again in the partition that its hash selects.
   const placesIn = async (topic: string): Promise<string[]> =>
     (await shell.run(`consume ${topic} --json`))
       .split('\n')

@@ -1,18 +1,24 @@
-/** Kafka mends a bad index, snapshot or tail by itself, and only its log shows that it had to. */
+/** Kafka repairs a bad index, snapshot or log tail by itself, and only its log shows that it had to. */
 const REPAIR = /^INFO .*(corrupt|rebuilding ind|-stray|invalid bytes|orphaned)/i;
 
 /** Kafka logs this at every start. Whatever it finds amiss in the metadata log, it adds to the same line. */
 const ROUTINE = /^WARN QuorumController \[.*\] Performing controller activation\.$/;
 
-/** Kafka's controller may ask itself to register before it has become active, and then asks again. No file has a part in that. */
+/**
+ * Kafka's controller may try to register with itself before it is active, and then tries again. This error has nothing
+ * to do with the directory's files.
+ */
 const EARLY_REGISTRATION =
   /^ERROR ControllerApis .*apiKey=CONTROLLER_REGISTRATION.*\r?\n.*NotControllerException.*/gm;
 
-/** After a kill the metadata names Kafka the leader until its controller fences it, which may cut a first load short. */
+/**
+ * After a kill, the metadata still names this broker as leader until the controller fences it, which may interrupt a
+ * coordinator's first load.
+ */
 const DEPOSED_WHILE_LOADING =
   /^ERROR CoordinatorRuntime .* Failed to load metadata from \S+ with epoch \d+ due to Stopped loading records .* is no longer the leader.*/gm;
 
-/** The lines of Kafka's log that are warnings or errors, or that tell of a repair. */
+/** Returns the lines of Kafka's log that are warnings or errors, or that report a repair. */
 export function complaintsIn(log: string): string[] {
   return log
     .replace(EARLY_REGISTRATION, '')

@@ -25,7 +25,7 @@ const BATCHES = 300;
 export interface Written {
   readonly orders: Topic;
   readonly producerId: bigint;
-  /** The idempotent producer's last batch in partition 1 of `orders`, and where it went. */
+  /** The idempotent producer's last batch in partition 1 of `orders`, and the offset that it got. */
   readonly lastBatch: Buffer;
   readonly lastBatchOffset: bigint;
 }
@@ -38,7 +38,7 @@ export async function fill(t: Context): Promise<Written> {
   );
   await append(t, orders, plain);
   const producerId = await newProducerId(t);
-  // With the present time, because Kafka forgets a producer whose last batch is dated over a day ago.
+  // The batches have the present time, because Kafka forgets a producer whose last batch is dated over a day ago.
   const compressed = CODECS.map((compression, baseSequence) =>
     batch([compression], { compression, producerId, producerEpoch: 0, baseSequence, timestamp: Date.now() }),
   );
@@ -77,7 +77,7 @@ export async function resumeProducer(t: Context, written: Written): Promise<Writ
     const { errorCode, baseOffset } = await produce(t, orders, records, { partition: 1 });
     return errorCode === 0 ? baseOffset : `error ${errorCode}`;
   };
-  // It is alone in its partition, so its sequences are its offsets.
+  // The producer is alone in its partition, so its sequence numbers equal its offsets.
   const baseSequence = Number(lastBatchOffset) + 1;
   const next = batch(['more'], { producerId, producerEpoch: 0, baseSequence, timestamp: Date.now() });
   assert.equal(await send(lastBatch), lastBatchOffset, 'A retry gets its first offset');
@@ -91,7 +91,9 @@ export async function newProducerId(t: Context): Promise<bigint> {
   return producerId;
 }
 
-/** Adds a topic and a group named `label`, and to what `fill` wrote some records, a commit and a later start. */
+/**
+ * Adds a topic and a group named `label`. To what `fill` wrote, it adds records, a commit and a later log start offset.
+ */
 export async function writeMore(t: Context, written: Written, label: string): Promise<Written> {
   const { orders } = written;
   const end = await endOffset(t, orders);

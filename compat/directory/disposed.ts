@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import type { Broker } from '../harness/broker.ts';
 
-/** The broker lasts until the running test ends. */
+/** Disposes of the broker when the running test ends. */
 export async function disposed(launching: Promise<Broker>): Promise<Broker> {
   const broker = await launching;
   onTestFinished(() => broker.dispose());

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
-/** It is removed when the running test ends. */
+/** Creates a directory that is removed when the running test ends. */
 export function scratchDirectory(): string {
   const path = mkdtempSync(join(tmpdir(), 'ottla-directory-'));
   onTestFinished(() => rmSync(path, { recursive: true, force: true }));
@@ -21,7 +21,7 @@ export function filesIn(directory: string): Map<string, Buffer> {
   return new Map(readdirSync(directory).map((name) => [name, readFileSync(join(directory, name))]));
 }
 
-/** Every entry under a directory, with the time of its last change and a digest of its bytes. */
+/** Lists every entry under a directory, with its modification time and a digest of its bytes. */
 export function fingerprintOf(directory: string): Record<string, string> {
   const entries = ['.', ...readdirSync(directory, { recursive: true, encoding: 'utf8' })].map((name) => {
     const path = join(directory, name);
@@ -34,7 +34,7 @@ export function fingerprintOf(directory: string): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-/** A line for each file that one side lacks, or that differs. */
+/** Returns a line for each file that differs, or that only one side has. */
 export function differences(
   kafka: ReadonlyMap<string, Buffer>,
   ottla: ReadonlyMap<string, Buffer>,

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 
-/** The offsets that a directory's metadata log spans, and those of its snapshots in rising order. */
+/** Returns the range of offsets in a directory's metadata log, and the offsets of its snapshots in rising order. */
 export function metadataLogOf(dataDir: string): { start: number; end: number; snapshots: number[] } {
   const folder = join(dataDir, '__cluster_metadata-0');
   const names = readdirSync(folder).sort();

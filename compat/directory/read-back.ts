@@ -1,4 +1,4 @@
-/** All that a client can see of a broker's contents, in requests that Kafka has served since 2.8. */
+/** Reads everything that a client can see of a broker's contents, with requests that Kafka has served since 2.8. */
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts';
@@ -18,12 +18,12 @@ const PROBES = 16;
 export interface PartitionContents {
   readonly start: number;
   readonly end: number;
-  /** Of the batches as they are served. */
+  /** The digest of the batches as Fetch serves them. */
   readonly sha256: string;
   readonly magics: number[];
   readonly recordCount: number;
   readonly lastStableOffset: number;
-  /** From each probed offset, the transactions that `read_committed` is told to skip. */
+  /** For each probed offset, the aborted transactions that a `read_committed` fetch lists. */
   readonly aborted: string[][];
   readonly byOffset: (number | undefined)[];
   readonly byTime: unknown[];
@@ -37,7 +37,7 @@ export interface TopicContents {
 
 export type Contents = Record<string, unknown> & Record<`topic ${string}`, TopicContents>;
 
-/** Of any magic. Kafka may end a reply with part of a batch. */
+/** Returns the complete batches of any magic. Kafka may end a response with a partial batch. */
 function wholeBatches(bytes: Buffer): RecordBatch[] {
   const batches = [];
   for (let next; (next = storedBatch(bytes)) && next.sizeBytes <= bytes.length;) {
@@ -65,8 +65,9 @@ export async function readBatches(t: Context, topic: Topic, partition = 0): Prom
 }
 
 /**
- * The last offset of the first batch with records, for a client that fetches one batch at a time. Kafka makes it step
- * over each batch that compaction has emptied. Ottla steps for it, because kafkajs cannot.
+ * Returns the last offset of the first batch that has records, as a client that fetches one batch at a time finds it.
+ * Kafka makes the client step over each batch that compaction has emptied. Ottla skips those batches itself, because
+ * kafkajs cannot.
  */
 async function nextRecordsEnd(
   t: Context,
@@ -90,7 +91,7 @@ async function readPartition(t: Context, topic: Topic, partition: number): Promi
   const hash = createHash('sha256');
   for (const { bytes } of batches) hash.update(bytes);
 
-  // These go through the indexes of each segment.
+  // These look-ups exercise the indexes of each segment.
   const [aborted, byOffset, byTime]: [string[][], (number | undefined)[], unknown[]] = [[], [], []];
   for (let fetchOffset = start; fetchOffset < end; fetchOffset += Math.ceil((end - start) / PROBES)) {
     byOffset.push(await nextRecordsEnd(t, topic, partition, fetchOffset));
@@ -99,7 +100,8 @@ async function readPartition(t: Context, topic: Topic, partition: number): Promi
     // A broker may also name transactions that begin after the batches that it sends.
     const skipped = committed.abortedTransactions!.filter(({ firstOffset }) => firstOffset <= lastOffset);
     aborted.push([`to ${lastOffset}`, ...skipped.map((one) => `${one.producerId} from ${one.firstOffset}`)]);
-    // Magic 0 has no times, and 2.8 refuses the search by the topic's setting, which is not in its directory.
+    // Messages of magic 0 have no timestamps. Kafka 2.8 refuses the search because of a topic setting, which its
+    // directory does not hold.
     if (!magics.includes(0)) {
       byTime.push(await listOffset(t, topic, T0 + 5 * fetchOffset, { partitionIndex: partition }));
     }
@@ -155,7 +157,7 @@ export async function readBack(t: Context): Promise<Contents> {
   return contents;
 }
 
-/** A line for each topic and group, with 64-bit numbers as strings. */
+/** Formats the contents with a line for each topic and group, and with 64-bit numbers as strings. */
 export function asJson(contents: Contents): string {
   const plain = (_: string, value: unknown): unknown => (typeof value === 'bigint' ? `${value}` : value);
   const lines = Object.entries(contents).map(([key, value]) => `"${key}": ${JSON.stringify(value, plain)}`);

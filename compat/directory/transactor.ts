@@ -14,7 +14,7 @@ import { batch, type Item } from '../scenarios/support/batches.ts';
 import { only, produce } from '../scenarios/support/requests.ts';
 
 const TRANSACTION_KEY_TYPE = 1;
-/** The most that a broker allows by default. */
+/** This is the highest transaction timeout that a broker allows by default. */
 const TIMEOUT_MS = 900_000;
 
 const isDone = ({ errorCode }: { errorCode: number }): boolean => errorCode === 0;
@@ -53,7 +53,10 @@ export class Transactor {
     this.#id = { transactionalId, producerId, producerEpoch };
   }
 
-  /** The coordinator's name for its state, once it has loaded and has no markers to write. */
+  /**
+   * Returns the transaction's state as the coordinator names it, once the coordinator has loaded and has written all
+   * markers.
+   */
   async state(t: Context): Promise<string> {
     const request = { transactionalIds: [this.#id.transactionalId] };
     const reply = await t.main.callUntil(DescribeTransactions, 0, request, ({ transactionStates }) =>

@@ -22,10 +22,10 @@ const FIXTURES = fileURLToPath(new URL('../../test/fixtures/dump', import.meta.u
 const FIRST = '00000000000000000000';
 
 interface Case {
-  /** Matched against paths from the data directory, with forward slashes. */
+  /** This is matched against paths relative to the data directory, with forward slashes. */
   readonly files: RegExp;
   readonly flags: readonly string[];
-  /** What Kafka's output must hold, or the comparison would show little. */
+  /** Strings that Kafka's output must contain, so that the comparison is known to cover them. */
   readonly shows: readonly string[];
   /** Flags for `ottla dump <paths>`, without `--files`, that must give the same output. */
   readonly bare?: readonly string[];
@@ -200,7 +200,7 @@ function pathsOf({ files }: Case): string[] {
   return names.filter((name) => files.test(name.replaceAll('\\', '/'))).map((name) => join(dataDir, name));
 }
 
-/** What a clean stop does not leave behind. */
+/** Adds partitions in states that a clean stop does not leave behind. */
 function addOddPartitions(): void {
   const copy = (from: string, to: string): string => {
     cpSync(join(dataDir, from), join(dataDir, to), { recursive: true });
@@ -211,13 +211,13 @@ function addOddPartitions(): void {
 
   const padded = copy('plain-0', 'padded-0');
   for (const name of readdirSync(padded).filter((each) => each.endsWith('index'))) {
-    // The first segment's are emptied too, as before their first entry.
+    // The first segment's indexes are also emptied, as they are before their first entry.
     if (name.startsWith(FIRST)) truncateSync(join(padded, name), 0);
     appendFileSync(join(padded, name), Buffer.alloc(240_000));
   }
   const log = readFileSync(join(dataDir, 'paid-0', `${FIRST}.log`));
   writeFileSync(join(copy('paid-0', 'cut-0'), `${FIRST}.log`), log.subarray(0, -5));
-  // It names the cut batch in some runs, and would then be a fault of its own.
+  // In some runs the time index points to the truncated batch, which would be reported as a second fault.
   rmSync(join(dataDir, 'cut-0', `${FIRST}.timeindex`));
   log.write('R', log.indexOf('round'));
   writeFileSync(join(copy('paid-0', 'flipped-0'), `${FIRST}.log`), log);

@@ -1,4 +1,7 @@
-/** Logs with every stored record at every version, also the kinds that no workload of ours makes Kafka write. */
+/**
+ * Writes logs that hold every kind of stored record at every version, including kinds that no workload here makes Kafka
+ * write.
+ */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { encode } from '../../src/protocol/codec/codec.ts';
@@ -31,7 +34,7 @@ function sample(type: FieldType): unknown {
   return Object.fromEntries(type.struct.map(([name, inner]) => [name, sample(inner)]));
 }
 
-/** At each version, one body with every field at its default and one with none. */
+/** Yields two bodies for each version: one with every field at its default, and one with no field at its default. */
 function* bodies(schema: StoredSchema<unknown>): Generator<[version: number, body: Buffer]> {
   for (let version = schema.minVersion; version <= schema.maxVersion; version++) {
     for (const value of [{}, sample({ struct: schema.fields })])

@@ -16,7 +16,7 @@ const SETTINGS = {
   'metadata.log.max.record.bytes.between.snapshots': '2000',
 };
 
-/** Runs one of this folder's programs from its source. */
+/** Returns the arguments with which Java runs one of this folder's programs from its source. */
 export function javaArgs(program: string): string[] {
   const source = fileURLToPath(new URL(`${program}.java`, import.meta.url));
   return [...QUICK_JVM_FLAGS, '-Dfile.encoding=UTF-8', '-Dstdout.encoding=UTF-8', ...classPathArgs(), source];

@@ -1,4 +1,4 @@
-/** The checks of the long runs can fail. */
+/** Tests that the checks of the long runs can fail. */
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';

@@ -8,7 +8,7 @@ export interface Ledger extends Place {
 }
 
 const HOT_KEYS = 20;
-/** A passing key is deleted this many rounds after it was written. */
+/** A temporary key is deleted this many rounds after it was written. */
 const KEY_LIFE = 50;
 
 export function stream(name: string, partition: number, valueBytes: number): Ledger {

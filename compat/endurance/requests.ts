@@ -1,4 +1,7 @@
-/** Requests on a bare Wire. A scenario's client keeps a transcript, which a long run has no room for. */
+/**
+ * Sends requests directly on a `Wire`. A scenario's client keeps a transcript, which would grow too large in a long
+ * run.
+ */
 import assert from 'node:assert/strict';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
@@ -53,7 +56,7 @@ export function idempotentBatch(items: readonly Item[], producerId: bigint, base
   return batch(items, { timestamp: Date.now(), producerId, producerEpoch: 0, baseSequence });
 }
 
-/** Gives the offset that the batch was acknowledged at. */
+/** Produces the batch, and returns the base offset in the response. */
 export async function send(wire: Wire, place: Place, records: Buffer): Promise<number> {
   const request = produceRequest({ name: place.name, id: ZERO_UUID }, records, place);
   const { partitionResponses } = only((await wire.call(Produce, 9, request)).responses);
@@ -69,7 +72,7 @@ export async function offsetRange(wire: Wire, place: Place): Promise<{ start: nu
   return { start: await at(-2), end: await at(-1) };
 }
 
-/** One Fetch. `next` may lie past the last entry, where compaction has emptied a batch. */
+/** Sends one Fetch. `next` may lie past the last entry, if compaction has emptied a batch. */
 export async function read(
   wire: Wire,
   place: Place,
@@ -115,7 +118,7 @@ export async function commit(wire: Wire, committer: Committer, place: Place, off
   succeeded(`Committing in ${committer.groupId}`, only(partitions));
 }
 
-/** -1 if there is none. */
+/** Returns the group's committed offset, or -1 if it has none. */
 export async function committed(wire: Wire, groupId: string, place: Place): Promise<number> {
   const topics = [{ name: place.name, partitionIndexes: [place.partition] }];
   const reply = succeeded('OffsetFetch', await wire.call(OffsetFetch, 7, { groupId, topics }));

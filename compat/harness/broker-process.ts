@@ -8,9 +8,9 @@ export interface ProcessPlan {
   readonly args: readonly string[];
   readonly address: Address;
   readonly dataDir: string;
-  /** Removed by `dispose`. */
+  /** A directory that `dispose` removes. */
   readonly scratchDir: string;
-  /** What it exits with after SIGTERM. */
+  /** The exit code of a clean stop after SIGTERM. */
   readonly cleanExitCode: number;
 }
 
@@ -33,9 +33,9 @@ export class BrokerProcess implements Broker {
     return this.#child?.pid;
   }
 
-  /** `start` without the wait, for a caller who times the first answer. */
+  /** Starts the process without waiting for it to answer, for a caller that times the first response. */
   spawn(): void {
-    // Ottla reads KAFKA_* variables, which would make it differ from the judge.
+    // Ottla reads KAFKA_* variables and Kafka from jars does not, so they are removed to keep the two equal.
     const env = Object.fromEntries(
       Object.entries(process.env).filter(([name]) => !name.startsWith('KAFKA_')),
     );

@@ -10,15 +10,15 @@ export const LOOPBACK = '127.0.0.1';
 export interface Broker {
   readonly address: Address;
   readonly dataDir: string;
-  /** Resolves once it answers. */
+  /** Starts the broker, and resolves once it answers. */
   start(): Promise<void>;
-  /** By SIGTERM. Rejects unless the broker ends cleanly. */
+  /** Stops the broker with SIGTERM, and rejects unless it exits cleanly. */
   stop(): Promise<void>;
-  /** By SIGKILL. */
+  /** Ends the broker with SIGKILL. */
   kill(): Promise<void>;
-  /** All that it has printed since its last start. */
+  /** Returns everything that the broker has printed since its last start. */
   log(): string;
-  /** Kills it, and removes its files unless the data directory was the caller's. */
+  /** Kills the broker, and removes its files. A data directory that the caller supplied is kept. */
   dispose(): Promise<void>;
 }
 
@@ -26,7 +26,7 @@ export interface LaunchOptions {
   readonly settings?: Readonly<Record<string, string>>;
   /** An existing directory to boot on. The default is a new one. */
   readonly dataDir?: string;
-  /** The port of a second listener, for SCRAM logins. Kafka has it only from jars. */
+  /** The port of a second listener, for SCRAM logins. For Kafka, this works only when it runs from jars. */
   readonly scramPort?: number;
 }
 
@@ -48,7 +48,7 @@ export function scramSettings(
   };
 }
 
-/** Ports that were free a moment ago. They are held together, so that they differ. */
+/** Returns ports that were free a moment ago. All are bound at the same time, so that they differ. */
 export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
   await Promise.all(servers.map((server) => once(server, 'listening')));
@@ -57,7 +57,7 @@ export async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
-/** The first of so many ports in a row that were free a moment ago. */
+/** Returns the first of `count` consecutive ports that were free a moment ago. */
 export async function freeRange(count: number): Promise<number> {
   for (;;) {
     const [first] = (await freePorts(1)) as [number];
@@ -71,7 +71,7 @@ export async function freeRange(count: number): Promise<number> {
   }
 }
 
-/** `checkAlive` throws if there is no longer anything to wait for. */
+/** Waits until the broker answers Metadata. `checkAlive` must throw if its process has ended. */
 export async function awaitAnswer(address: Address, checkAlive: () => void): Promise<void> {
   const brokerCount = async (): Promise<number> => {
     checkAlive();

@@ -19,7 +19,7 @@ export function removeOwn(target: Target, prefix: string): Promise<void> {
   });
 }
 
-/** Returns the names that it found. */
+/** Deletes the run's topics, and returns the names that it found. */
 async function deleteTopics(wire: Wire, { apis }: Target, prefix: string): Promise<string[]> {
   const { topics } = await wire.call(Metadata, commonVersion(apis, Metadata), { topics: null });
   const names = topics.map(({ name }) => name ?? '').filter((name) => name.startsWith(prefix));
@@ -32,7 +32,10 @@ async function deleteTopics(wire: Wire, { apis }: Target, prefix: string): Promi
   return names;
 }
 
-/** Returns the names that it found. Members are removed first, since only an empty group can be deleted. */
+/**
+ * Deletes the run's groups, and returns the names that it found. Members are removed first, because only an empty group
+ * can be deleted.
+ */
 async function deleteGroups(wire: Wire, { apis }: Target, prefix: string): Promise<string[]> {
   const listing = await wire.call(ListGroups, 0, {});
   const names = listing.groups.map(({ groupId }) => groupId).filter((name) => name.startsWith(prefix));

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 const TIMEOUT_MS = 200_000;
 
 export interface CommandResult {
-  /** Null if it had to be killed. */
+  /** The exit code, or null if the command had to be killed. */
   readonly exitCode: number | null;
   readonly stdout: string;
   readonly stderr: string;
@@ -20,7 +20,8 @@ export async function runCommand(
     child.on('close', resolve);
     child.on('error', (cause) => reject(new Error(`Could not run ${command}. Is it installed?`, { cause })));
   });
-  // A command that ends before it has read its input is judged by its exit code.
+  // Write errors are ignored, because a command may exit before it reads its input. Its exit code tells whether it
+  // failed.
   child.stdin.on('error', () => {}).end(input);
   const [exitCode, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]);
   return { exitCode, stdout, stderr };

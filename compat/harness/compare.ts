@@ -6,16 +6,21 @@ export interface Difference {
   readonly api: string;
   readonly version: number;
   readonly request: unknown;
-  /** Such as `topics[~orders].partitions[0].errorCode`. Empty for the reply as a whole. */
+  /**
+   * The field that differs, such as `topics[~orders].partitions[0].errorCode`. It is empty for the response as a whole.
+   */
   readonly path: string;
-  /** Masked values. `undefined` means that the broker's reply has no such item. */
+  /** The two values, after masking. `undefined` means that the broker's response has no such item. */
   readonly kafka: unknown;
   readonly other: unknown;
 }
 
 export interface AllowedDifference {
   readonly api: string;
-  /** A difference's whole path, with `[*]` for any item. Several, where one cause shows in several fields. */
+  /**
+   * The full path of the difference, with `[*]` for any item. There are several paths if one cause shows in several
+   * fields.
+   */
   readonly paths: readonly string[];
   readonly when: (difference: Difference) => boolean;
   readonly reason: string;
@@ -38,7 +43,7 @@ function* leaves(kafka: unknown, other: unknown, path: string): Generator<Leaf> 
   }
 }
 
-/** Every field in which two transcripts of one scenario differ. */
+/** Returns every field in which two transcripts of one scenario differ. */
 export function compare(kafka: readonly Entry[], other: readonly Entry[]): Difference[] {
   const pairs = new Map<string, { entry: Entry; kafka?: unknown; other?: unknown }>();
   const key = ({ id, api, version }: Entry): string => `${id} ${api} ${version}`;

@@ -8,9 +8,9 @@ import { checkedReply, CLIENT_ID, ConnectionClosedError, type Wire } from './wir
 export interface CallOptions<Response = unknown> {
   correlationId?: number;
   clientId?: string | null;
-  /** Leaves the call out of the transcript: for set-up, and for answers that depend on a race. */
+  /** Leaves the call out of the transcript. Use this for set-up, and for responses that depend on a race. */
   unrecorded?: boolean;
-  /** What the transcript keeps of the reply, where a part of it is the broker's free choice. */
+  /** Selects what the transcript keeps of the response, for when each broker may choose a part of it freely. */
   view?: (reply: Response) => unknown;
 }
 
@@ -57,7 +57,7 @@ export class Connection {
     return reply;
   }
 
-  /** A whole request as bytes, to be changed or written in pieces. */
+  /** Encodes a whole request, for a scenario that changes the bytes or writes them in pieces. */
   frame<Request>(
     api: Api<Request, unknown>,
     version: number,
@@ -74,7 +74,7 @@ export class Connection {
     this.#wire.write(bytes);
   }
 
-  /** Reads the reply to a frame that was sent with `write`. `version` is the reply's. */
+  /** Reads the response to a frame that was sent with `write`. `version` is the version of the response. */
   replyTo<Response>(frame: Buffer, api: Api<unknown, Response>, version: number): Promise<Response> {
     return this.#reply(api, version, frame, undefined, {});
   }
@@ -122,7 +122,8 @@ export class Connection {
         throw new ConnectionClosedError(`${api.name} v${version} got no reply`, { cause: error });
       },
     );
-    // A scenario may end, or fail, with a call still parked. Whoever does await it still sees the error.
+    // A scenario may end or fail while a call is still waiting, so this prevents an unhandled rejection. A caller that
+    // awaits the call still gets the error.
     reply.catch(() => {});
     return reply;
   }

@@ -22,7 +22,7 @@ export interface TopicOptions {
   configs?: Record<string, string>;
 }
 
-/** What a scenario works with: one broker, names of its own, and a transcript. */
+/** What a scenario works with: one broker, a prefix that makes its names unique, and a transcript. */
 export class Context {
   readonly target: Target;
   readonly #prefix: string;
@@ -39,17 +39,17 @@ export class Context {
     this.#transcript = new Transcript(new Masks(target, prefix));
   }
 
-  /** A topic or group name that nobody else has. */
+  /** Returns a topic or group name that no other scenario or run has. */
   name(label: string): string {
     return this.#prefix + label;
   }
 
-  /** The connection behind `call`. */
+  /** The connection that `call` uses. */
   get main(): Connection {
     return (this.#main ??= this.connect('main'));
   }
 
-  /** Another connection. Give it a label if the order in which they are opened can vary. */
+  /** Opens another connection. Give it a label if the order in which connections are opened can vary. */
   connect(label = `connection ${++this.#connectionCount}`): Connection {
     const connection = new Connection(label, new Wire(this.target.address), this.#transcript, this.#guard);
     this.defer(() => connection.close());
@@ -65,7 +65,10 @@ export class Context {
     return this.main.call(api, version, request, options);
   }
 
-  /** Resolves once every partition takes requests, which on Kafka is after CreateTopics' reply. Not recorded. */
+  /**
+   * Creates a topic, and resolves once every partition takes requests. On Kafka that is later than the CreateTopics
+   * response. The calls are not recorded.
+   */
   async createTopic(label = 'topic', { partitions = 1, configs = {} }: TopicOptions = {}): Promise<Topic> {
     const topic = {
       name: this.name(label),
@@ -79,7 +82,7 @@ export class Context {
     return this.awaitTopic(topic.name);
   }
 
-  /** Waits until a topic exists and all its partitions are led. Not recorded. */
+  /** Waits until a topic exists and all its partitions have a leader. The calls are not recorded. */
   async awaitTopic(name: string): Promise<Topic> {
     const { topics } = await this.main.callUntil(
       Metadata,
@@ -100,7 +103,7 @@ export class Context {
     return { name, id: topicId };
   }
 
-  /** A silent kafkajs client. Hand what it connects to `defer`. */
+  /** Returns a kafkajs client that logs nothing. Pass the `disconnect` of whatever it connects to `defer`. */
   kafkajs(): Kafka {
     const { host, port } = this.target.address;
     return new kafkajs.Kafka({
@@ -122,19 +125,22 @@ export class Context {
     this.#transcript.masks.name(value, label);
   }
 
-  /** Pins a value where Ottla departs from Kafka on purpose. A broker that is neither may side with either. */
+  /** Asserts a value where Ottla differs from Kafka on purpose. Any other broker may give either value. */
   pinEach<T>(actual: T, expected: { kafka: T; ottla: T }): void {
     const { kind } = this.target;
     const likeKafka = kind === 'kafka' || (kind === 'other' && !isDeepStrictEqual(actual, expected.ottla));
     assert.deepEqual(actual, likeKafka ? expected.kafka : expected.ottla);
   }
 
-  /** Runs when the scenario has ended, last in first out. */
+  /** Registers a clean-up for the end of the scenario. Clean-ups run in reverse order. */
   defer(cleanup: () => unknown): void {
     this.#cleanups.push(cleanup);
   }
 
-  /** For the runner. The transcript is taken first, so that our own closing is not put down to the broker. */
+  /**
+   * The scenario runner calls this at the end. The transcript is taken first, so that it does not show the harness's
+   * own closing of connections as the broker's.
+   */
   async finish(): Promise<Entry[]> {
     try {
       return this.#transcript.finish();

@@ -1,7 +1,10 @@
 import type { ApiVersion } from '../../src/protocol/messages/api-versions.ts';
 import type { Entry } from './transcript.ts';
 
-/** The advertised (API, version) pairs that no entry got an answer to. A closed connection is an answer. */
+/**
+ * Returns the advertised (API, version) pairs that no transcript entry has an answer for. A closed connection counts as
+ * an answer.
+ */
 export function unexercised(advertised: readonly ApiVersion[], entries: readonly Entry[]): string[] {
   const answered = entries.filter(({ reply }) => reply !== 'unanswered');
   const seen = new Set(answered.map(({ apiKey, version }) => `API ${apiKey} v${version}`));

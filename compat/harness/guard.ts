@@ -35,13 +35,16 @@ function changedTopics(api: string, request: unknown): Name[] {
 function changedGroups(api: string, request: unknown): string[] {
   if (api === 'DeleteGroups') return (request as Partial<DeleteGroupsRequest>).groupsNames ?? [];
   const { groupId = '' } = request as { groupId?: string };
-  // The empty id is a real group to OffsetCommit, and is refused by the others.
+  // OffsetCommit treats the empty group id as a real group. The other requests refuse it.
   if (api.endsWith('OffsetCommit')) return [groupId];
   const isChange = /^(JoinGroup|SyncGroup|LeaveGroup|ConsumerGroupHeartbeat|OffsetDelete)$/.test(api);
   return isChange && groupId !== '' ? [groupId] : [];
 }
 
-/** Transactional ids, and whatever has its settings altered: the empty name is the whole cluster's. */
+/**
+ * Returns the transactional ids and config resources that a request changes. The empty resource name means the whole
+ * cluster.
+ */
 function otherChanges(api: string, request: unknown): string[] {
   if (api.endsWith('AlterConfigs'))
     return ((request as Partial<AlterConfigsRequest>).resources ?? []).map(
@@ -51,7 +54,10 @@ function otherChanges(api: string, request: unknown): string[] {
   return api === 'InitProducerId' && transactionalId ? [transactionalId] : [];
 }
 
-/** Scenarios also run on other people's brokers, so a request may change only what bears the prefix. */
+/**
+ * Scenarios also run on other people's brokers, so a request may change only resources whose names have the run's
+ * prefix.
+ */
 export function ownNamesOnly(prefix: string): Guard {
   return (api, request) => {
     // No topic can have an illegal name, so those are safe to send.

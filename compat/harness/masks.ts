@@ -13,7 +13,10 @@ const NODE_FIELD = /^(nodeId|brokerId|leaderId|controllerId|replicaNodes|isrNode
 const TIME_FIELD =
   /^(timestamp|baseTimestamp|maxTimestamp|logAppendTimeMs|lastTimestamp|transactionStartTimeMs)$/;
 const RANDOM_UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
-/** Wide, because a broker on another machine has another clock. Scenarios' own timestamps lie years back. */
+/**
+ * A timestamp this close to the present is masked. The range is wide, because a broker on another machine has another
+ * clock. Scenarios' own timestamps are years old.
+ */
 const CLOCK_SLACK_MS = 30 * 60_000;
 const SHOWN_BYTES = 48;
 
@@ -22,7 +25,10 @@ type Fields = Record<string, unknown>;
 export class Masks {
   readonly #target: Target;
   readonly #prefix: string;
-  /** Topic ids, the random part of member ids, producer ids, and what the scenario adds. */
+  /**
+   * The token for each masked value: topic ids, the random part of member ids, producer ids, and values that the
+   * scenario adds.
+   */
   readonly #tokens = new Map<unknown, string>();
   readonly #counts = new Map<string, number>();
 
@@ -39,7 +45,7 @@ export class Masks {
     this.#tokens.set(value, count === 1 ? `<${label}>` : `<${label} #${count}>`);
   }
 
-  /** Names the ids that a reply hands out, after their topic or the connection that asked. */
+  /** Gives tokens to the ids in a response, named after their topic or after the connection that asked. */
   learn(connection: string, api: string, reply: unknown): void {
     if (api === 'Metadata' || api === 'CreateTopics') {
       for (const { name, topicId } of (reply as MetadataResponse).topics) {
@@ -68,7 +74,7 @@ export class Masks {
     return this.#value(this.#withoutForeign(api, version, request, reply), api, '');
   }
 
-  /** A full listing also shows what other scenarios, and the broker's own users, have made. */
+  /** Removes from a full listing whatever other scenarios and the broker's own users have created. */
   #withoutForeign(api: string, version: number, request: unknown, reply: unknown): unknown {
     const keepOwn = (list: string, field: string): unknown => {
       const items = (reply as Fields)[list];
@@ -131,7 +137,10 @@ export class Masks {
   }
 }
 
-/** The CRC covers masked fields and two compressors differ, so these stand in: `isIntact` and the records. */
+/**
+ * Describes a batch by `isIntact` and its records. Its bytes cannot be compared, because the CRC covers masked fields
+ * and compressors differ.
+ */
 function showBatch(batch: RecordBatch): Fields {
   return {
     baseOffset: batch.baseOffset,
@@ -158,7 +167,7 @@ function keyed(items: unknown[], keyFields: readonly string[]): Fields {
   const text = (item: unknown): string =>
     JSON.stringify(item, (_, v: unknown) => (typeof v === 'bigint' ? `${v}` : v));
   const byKey: Fields = {};
-  // Sorted, so that items with one key get their numbers in the same order on every broker.
+  // The items are sorted, so that those with the same key are numbered in the same order on every broker.
   for (const item of items.toSorted((a, b) => text(a).localeCompare(text(b)))) {
     const parts = keyFields.map((field) => (item as Fields)[field]);
     const name = parts.filter((part) => (part ?? '') !== '' && part !== ZERO_UUID).join(' ');

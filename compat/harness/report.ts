@@ -22,7 +22,7 @@ export function describeTranscripts({ scenario, outcomes }: Verdict): string {
   return lines.join('\n');
 }
 
-/** A line for each scenario, the allowed differences that showed, and the totals. */
+/** Formats a line for each scenario, the allowed differences that occurred, and the totals. */
 export function describeTrial(verdicts: readonly Verdict[]): string {
   const counts = { same: 0, allow: 0, FAIL: 0, skip: 0 };
   const lines: string[] = [];

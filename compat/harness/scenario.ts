@@ -10,13 +10,13 @@ import { within } from './wait.ts';
 
 export type Settings = Readonly<Record<string, string>>;
 
-/** Each text is a reason, which is printed where the scenario is left out. */
+/** The value of each text option is a reason, which is printed when the scenario is skipped. */
 export interface ScenarioOptions {
-  /** It waits seconds of real time, so `npm test` leaves it to `npm run compat`. */
+  /** The scenario waits for seconds of real time, so `npm test` leaves it to `npm run compat`. */
   readonly slow?: string;
-  /** The dev profile differs here on purpose. */
+  /** The dev profile differs from Kafka here on purpose, so the scenario is skipped there. */
   readonly strictOnly?: string;
-  /** It changes something that has no prefix, so it never runs on a broker that the suite did not start. */
+  /** The scenario changes something that has no prefix, so it never runs on a broker that the suite did not start. */
   readonly ownBroker?: string;
   /** Broker settings. Each distinct set costs a start of Kafka. */
   readonly settings?: Settings;
@@ -29,7 +29,7 @@ export interface Scenario extends ScenarioOptions {
 
 export interface Outcome {
   readonly entries: readonly Entry[];
-  /** Why the scenario stopped early: usually a pinned value that the broker did not give. */
+  /** Why the scenario stopped early, which is usually a failed assertion. */
   readonly failure?: Error;
 }
 
@@ -44,7 +44,10 @@ export function versionsOf({ request }: Api<unknown, unknown>, from = request.mi
   return Array.from({ length: request.maxVersion - from + 1 }, (_, index) => from + index);
 }
 
-/** The default exports of all files under scenarios/, each name led by its file's. Other files are helpers. */
+/**
+ * Loads the default exports of all files under scenarios/, and prefixes each scenario's name with its file's. Files
+ * without a default export are helpers.
+ */
 export async function loadScenarios(): Promise<Scenario[]> {
   const folder = fileURLToPath(new URL('../scenarios/', import.meta.url));
   const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) =>
@@ -64,7 +67,7 @@ export async function loadScenarios(): Promise<Scenario[]> {
   return all;
 }
 
-/** Scenarios that can share their brokers. */
+/** Groups the scenarios by their settings, so that each group can share its brokers. */
 export function bySettings(scenarios: readonly Scenario[]): { settings: Settings; scenarios: Scenario[] }[] {
   const groups = new Map<string, { settings: Settings; scenarios: Scenario[] }>();
   for (const one of scenarios) {

@@ -27,7 +27,10 @@ const COORDINATOR_NOT_READY: readonly number[] = [
   ErrorCode.NOT_COORDINATOR,
 ];
 
-/** Starts every topic and group name of one run. All its brokers get the same, so that opaque bytes match. */
+/**
+ * Returns the prefix of every topic and group name in one run. All brokers of the run get the same prefix, so that
+ * opaque bytes match.
+ */
 export function newRunPrefix(): string {
   return `ottla-compat-${randomBytes(6).toString('hex')}-`;
 }
@@ -39,7 +42,7 @@ export function commonVersion(apis: readonly ApiVersion[], api: Api<unknown, unk
   return Math.min(theirs.maxVersion, api.request.maxVersion);
 }
 
-/** Learns who a broker is, and waits out the errors that Kafka gives only at first use. */
+/** Reads a broker's identity and API versions, and waits out the errors that Kafka returns only at first use. */
 export function prepareTarget(kind: Kind, address: Address, prefix: string): Promise<Target> {
   return withWire(address, async (wire) => {
     const { apiKeys: apis } = await wire.call(ApiVersions, 0, {});

@@ -7,7 +7,9 @@ export interface Subject {
 }
 
 export interface Entry {
-  /** Its connection and its place on it. Entries of two brokers are paired by this. */
+  /**
+   * Identifies the entry by its connection and its position on it. The entries of two brokers are paired by this id.
+   */
   readonly id: string;
   /** An API's name, `bytes` for a frame that belongs to none, or `note`. */
   readonly api: string;
@@ -35,7 +37,10 @@ export class Transcript {
     return entry;
   }
 
-  /** Masked only now, because a reply may mention an id before the one that introduces it arrives. */
+  /**
+   * The entries are masked only at the end, because a response may mention an id before the response that introduces it
+   * arrives.
+   */
   finish(): Entry[] {
     return this.#entries.map((entry) => ({ ...entry, reply: this.masks.apply(entry) }));
   }

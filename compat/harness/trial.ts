@@ -1,4 +1,4 @@
-/** Runs scenarios on several brokers, and holds each broker's transcript against Kafka's. */
+/** Runs scenarios on several brokers, and compares each broker's transcript with Kafka's. */
 import { ALLOWED } from '../allowed/index.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { launchOttla } from '../ottla/launch.ts';
@@ -28,7 +28,7 @@ export const BROKER_NAMES: Readonly<Record<Kind, string>> = {
 
 export interface Plan {
   readonly kinds: readonly Kind[];
-  /** Brokers that run already. They are left running, without the run's topics and groups. */
+  /** Brokers that are already running. They are left running, and the run's topics and groups are removed from them. */
   readonly borrowed?: Partial<Record<Kind, Address>>;
   /** Once aborted, no further scenario starts. The clean-up still runs. */
   readonly signal?: AbortSignal;
@@ -51,7 +51,7 @@ export interface Trial {
 export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Promise<Trial> {
   const prefix = newRunPrefix();
   const targets = new Map<Kind, Target>();
-  // First, so that a mistyped address fails before any broker is started.
+  // The running brokers are contacted first, so that a mistyped address fails before any broker is started.
   const borrowedTargets = new Map<Kind, Target>();
   for (const kind of plan.kinds) {
     const address = plan.borrowed?.[kind];
@@ -70,7 +70,7 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
 
   async function runOn(kind: Kind, settings: Settings, group: Scenario[]): Promise<void> {
     const runnable = group.filter((scenario) => {
-      // With a single broker to judge, Kafka need not run what that broker will not.
+      // When a single outside broker is judged, Kafka skips the scenarios that the other broker skips.
       const reason = reasonToSkip(scenario, plan.kinds.includes('other') ? 'other' : kind);
       if (reason) verdicts.get(scenario)?.skipped.set(kind, reason);
       return !reason;
@@ -87,7 +87,7 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
   }
 
   for (const { settings, scenarios: group } of bySettings(scenarios)) {
-    // Settled, so that one broker's failure to start does not cut short another's clean-up.
+    // Every run is awaited, so that one broker's failure to start does not interrupt another's clean-up.
     const results = await Promise.allSettled(plan.kinds.map((kind) => runOn(kind, settings, group)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
@@ -122,7 +122,7 @@ function judge({ outcomes, problems, allowed }: Verdict): void {
     if (failure) problems.push(`On ${name}: ${describeFailure(failure)}`);
     if (kind === 'kafka' || !reference) continue;
     for (const difference of compare(reference.entries, entries)) {
-      // Calls that a failure kept one side from making say nothing new.
+      // A call that one side never made, because its scenario had already failed, is not reported again.
       const isUnmade = difference.path === '' && [difference.kafka, difference.other].includes(undefined);
       if (isUnmade && (failure ?? reference.failure)) continue;
       const excuse = ALLOWED.find((entry) => allows(entry, difference));

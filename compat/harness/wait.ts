@@ -4,7 +4,10 @@ import { inspect } from 'node:util';
 const POLL_MS = 20;
 const PATIENCE_MS = 60_000;
 
-/** Asks until the answer is the awaited one. A broker behind a socket has no other way to signal a change. */
+/**
+ * Calls `ask` repeatedly until `isDone` accepts the answer. A broker behind a socket has no other way to signal a
+ * change.
+ */
 export async function until<T>(
   what: string,
   ask: () => Promise<T>,
@@ -21,7 +24,7 @@ export async function until<T>(
   }
 }
 
-/** Ends a hang with an error that says what hung. */
+/** Rejects with an error that names `what` if `work` takes longer than `timeoutMs`. */
 export async function within<T>(timeoutMs: number, what: string, work: Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise<never>((_, reject) => {

@@ -16,7 +16,7 @@ export class ConnectionClosedError extends Error {
   override readonly name = 'ConnectionClosedError';
 }
 
-/** Decodes a reply, and fails unless it is, to the byte, what its schema makes of those values. */
+/** Decodes a response, and fails unless encoding the decoded values gives exactly the same bytes. */
 export function checkedReply<Response>(
   api: Api<unknown, Response>,
   version: number,
@@ -61,7 +61,10 @@ export class Wire {
     this.#socket.write(bytes);
   }
 
-  /** The next reply without its size. Rejects with ConnectionClosedError if there will be none. */
+  /**
+   * Returns the next response without its size field. Rejects with ConnectionClosedError if the connection closes
+   * first.
+   */
   async read(): Promise<Buffer> {
     const frame =
       this.#frames.shift() ??
@@ -98,7 +101,7 @@ export class Wire {
   }
 }
 
-/** Lends `work` a connection of its own. */
+/** Runs `work` with a new connection, and closes that afterwards. */
 export async function withWire<T>(address: Address, work: (wire: Wire) => Promise<T>): Promise<T> {
   const wire = new Wire(address);
   try {

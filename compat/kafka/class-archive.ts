@@ -1,4 +1,4 @@
-/** vitest's global set-up. With the classes of an earlier run mapped from a file, Kafka starts on a third less CPU. */
+/** vitest's global set-up, which creates a JVM class archive. With it, Kafka starts on a third less CPU. */
 import { existsSync, renameSync } from 'node:fs';
 import { started } from '../harness/broker.ts';
 import { ARCHIVE_VARIABLE, kafkaFromJars } from './from-jars.ts';

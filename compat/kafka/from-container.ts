@@ -1,7 +1,8 @@
 /**
- * Kafka from its official image. `@testcontainers/kafka` runs Confluent's scripts, which this image lacks. The
- * image's own script is passed over too, because it works only as the image's user, who could not write to our
- * directories. So `java` gets the same files and arguments as with jars, mounted at their own paths.
+ * Runs Kafka from its official image. `@testcontainers/kafka` is not used, because it runs Confluent's scripts, which
+ * this image lacks. The image's own script is not used either, because it works only as the image's user, who cannot
+ * write to the suite's directories. So `java` gets the same files and arguments as with jars, mounted at the same
+ * paths.
  */
 import { rmSync } from 'node:fs';
 import { awaitAnswer, type Broker, LOOPBACK } from '../harness/broker.ts';
@@ -19,7 +20,10 @@ import {
 const IMAGE = `apache/kafka:${KAFKA_VERSION}`;
 const STARTUP_TIMEOUT_MS = 120_000;
 
-/** A protected field of GenericContainer. No method sets the address that a port is published on. */
+/**
+ * `hostConfig` is a protected field of GenericContainer. It is needed because no method sets the address that a port is
+ * published on.
+ */
 interface WithHostConfig {
   hostConfig: { PortBindings: Record<string, { HostIp: string; HostPort: string }[]> };
 }
@@ -45,9 +49,10 @@ class KafkaContainer implements Broker {
     await this.kill();
   }
 
-  /** Each start is a new container. What lasts is in the mounted directory. */
+  /** Each start creates a new container. The broker's state lasts in the mounted directory. */
   async start(): Promise<void> {
-    // The same number on both sides, because Kafka must know the port to advertise before it starts.
+    // The port has the same number inside and outside the container, because Kafka must know which port to advertise
+    // before it starts.
     const { port } = this.address;
     const builder = this.#java(this.#files.serveArgs)
       .withExposedPorts({ container: port, host: port })
@@ -69,7 +74,7 @@ class KafkaContainer implements Broker {
     }
   }
 
-  /** A forced removal sends SIGKILL, and also takes a container that has ended. */
+  /** A forced removal sends SIGKILL, and also works on a container that has already exited. */
   async kill(): Promise<void> {
     const running = this.#running;
     this.#running = undefined;
@@ -119,7 +124,8 @@ export async function requireEngine(): Promise<void> {
 
 /** Formats the directory and does not start the broker. The engine must be on this host. */
 export async function kafkaFromContainer(options: KafkaOptions = {}): Promise<Broker> {
-  // A published port reaches the container by its own address, and not by its loopback.
+  // Kafka binds all addresses, because a published port reaches the container by its own address and not by its
+  // loopback.
   const files = await writeNodeFiles(options, '0.0.0.0');
   const broker = new KafkaContainer(loadTestcontainers(), files);
   try {

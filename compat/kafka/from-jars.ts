@@ -6,7 +6,7 @@ import { LOOPBACK } from '../harness/broker.ts';
 import { KAFKA_VERSION, kafkaJars, type Release } from './jars.ts';
 import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, writeNodeFiles } from './node-files.ts';
 
-/** Only the suite's set-up gives it a value, so a benchmark starts Kafka as its own script does. */
+/** Only the compat suite's set-up sets this variable, so a benchmark starts Kafka as Kafka's own script does. */
 export const ARCHIVE_VARIABLE = 'OTTLA_CLASS_ARCHIVE';
 
 export function classPathArgs(release: Release = KAFKA_VERSION): string[] {

@@ -1,4 +1,7 @@
-/** Requests that only Kafka serves, and for which Ottla has no tables. They are made from the schemas in Kafka's jars. */
+/**
+ * Requests that only Kafka serves, and for which Ottla has no tables. Their tables are built from the schemas in
+ * Kafka's jars.
+ */
 import { type JarField, type JarSchema, readJarSchemas } from '../../scripts/schemas/jar-schemas.ts';
 import type { Api, Field, FieldType, Scalar, Schema } from '../../src/protocol/codec/schema.ts';
 
@@ -32,7 +35,7 @@ function tableOf<T>(schema: JarSchema): Schema<T> {
   };
 }
 
-/** Gives a function from an API's name to its tables. */
+/** Returns a function that builds an API's tables from its name. */
 export function jarApis(): <Response>(name: string) => Api<unknown, Response> {
   const schemas = readJarSchemas();
   return (name) => {

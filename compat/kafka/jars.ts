@@ -11,7 +11,7 @@ type Artifact = readonly [group: string, artifact: string, version: string];
 const LOG4J_1: Artifact = ['org.slf4j', 'slf4j-reload4j', '1.7.36'];
 export const LOG4J_2: Artifact = ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'];
 
-/** The older releases only write directories for Ottla to open. 2.8.2 brings ZooKeeper with it. */
+/** The older releases are used only to write directories for Ottla to open. The jars of 2.8.2 include ZooKeeper. */
 const ARTIFACTS = {
   [KAFKA_VERSION]: [
     ['org.apache.kafka', 'kafka_2.13', KAFKA_VERSION],
@@ -24,14 +24,14 @@ const ARTIFACTS = {
 
 export type Release = keyof typeof ARTIFACTS;
 
-/** A directory with the jars of Kafka's broker and tools. */
+/** Returns a directory with the jars of Kafka's broker and tools. */
 export function kafkaJars(release: Release = KAFKA_VERSION): string {
   return mavenJars(`kafka-${release}`, ARTIFACTS[release]);
 }
 
 /**
- * A directory with these jars and all that they need. Maven fills it at the first call on a machine.
- * The cache knows it by its name alone, so the name must change with the artifacts.
+ * Returns a directory with these jars and their dependencies, which Maven fetches at the first call on a machine. The
+ * cache is keyed by `name` alone, so the name must change when the artifacts do.
  */
 export function mavenJars(name: string, artifacts: readonly Artifact[]): string {
   const cache = process.env.OTTLA_CACHE_DIR ?? join(homedir(), '.cache', 'ottla');
@@ -54,7 +54,7 @@ export function mavenJars(name: string, artifacts: readonly Artifact[]): string 
       cwd: scratch,
       shell: process.platform === 'win32',
     });
-    // Renamed into place, so that an interrupted download is never taken for a whole one.
+    // The directory is renamed into place, so that an interrupted download is never taken for a complete one.
     renameSync(join(scratch, 'lib'), jars);
   } catch (error) {
     if (!existsSync(jars)) {

@@ -7,7 +7,10 @@ import type { KafkaOptions } from './node-files.ts';
 const VARIABLE = 'OTTLA_KAFKA_LAUNCHER';
 const LAUNCHERS = { jars: kafkaFromJars, testcontainers: kafkaFromContainer };
 
-/** A launcher that is forced is used or fails. Otherwise it is the container if an engine answers. */
+/**
+ * A launcher that the user forces must work, or this fails. Otherwise the container is chosen if an engine answers, and
+ * the jars if none does.
+ */
 export async function chooseLauncher(
   forced: string | undefined,
   checkEngine: () => Promise<void>,

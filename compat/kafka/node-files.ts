@@ -7,10 +7,10 @@ import { pathToFileURL } from 'node:url';
 import { freePorts, type LaunchOptions, LOOPBACK, scramSettings } from '../harness/broker.ts';
 import type { Address } from '../harness/wire.ts';
 
-/** These start a JVM sooner and make it slower, so a benchmark must not use them. */
+/** These flags make a JVM start sooner but run slower, so a benchmark must not use them. */
 export const QUICK_JVM_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xmx1G'];
 
-/** What Kafka's own start script passes. */
+/** These are the flags that Kafka's own start script passes. */
 export const BENCHMARK_JVM_FLAGS = [
   '-Xms1G',
   '-Xmx1G',
@@ -32,7 +32,7 @@ const LOG_CONFIG = [
   'rootLogger.appenderRef.out.ref=out',
 ];
 
-/** The same for releases before 4.0, which use log4j 1. */
+/** The logging set-up for releases before 4.0, which use log4j 1. */
 const OLD_LOG_CONFIG = [
   'log4j.appender.out=org.apache.log4j.ConsoleAppender',
   'log4j.appender.out.layout=org.apache.log4j.PatternLayout',
@@ -40,7 +40,10 @@ const OLD_LOG_CONFIG = [
   'log4j.rootLogger=INFO,out',
 ];
 
-/** A killed broker is still registered, and Kafka waits out that session before it takes the id. */
+/**
+ * The broker session is short, because a killed broker stays registered, and its restart must wait for that session to
+ * expire.
+ */
 export const SHORT_SESSION = { 'broker.session.timeout.ms': '2000', 'broker.heartbeat.interval.ms': '500' };
 
 export const ONE_REPLICA = {
@@ -52,7 +55,7 @@ export const ONE_REPLICA = {
 export interface KafkaOptions extends LaunchOptions {
   /** Formats with `--standalone`, which keeps the voters in the metadata log. */
   readonly standalone?: boolean;
-  /** For nodes from jars that form one cluster. Node 1 is its controller, and the others are only brokers. */
+  /** Joins nodes that run from jars into one cluster. Node 1 is its controller, and the others are only brokers. */
   readonly cluster?: { readonly id: string; readonly controllerPort: number };
   /** More flags for `kafka-storage format`. */
   readonly formatFlags?: readonly string[];
@@ -63,7 +66,9 @@ export interface NodeFiles {
   readonly address: Address;
   readonly scratchDir: string;
   readonly dataDir: string;
-  /** Arguments for `java`, after the class path. There is nothing to format in a directory that has been. */
+  /**
+   * The arguments for `java`, after the class path. `formatArgs` is undefined if the directory is already formatted.
+   */
   readonly formatArgs: readonly string[] | undefined;
   readonly serveArgs: readonly string[];
 }

@@ -23,7 +23,7 @@ class ZooKeeperBroker extends BrokerProcess {
   }
 
   override spawn(): void {
-    // The broker keeps trying to connect, so there is no need to wait in between.
+    // The broker keeps trying to connect to ZooKeeper, so it can be spawned without waiting for it.
     if (this.#zooKeeper.pid === undefined) this.#zooKeeper.spawn();
     super.spawn();
   }
@@ -34,7 +34,7 @@ class ZooKeeperBroker extends BrokerProcess {
   }
 }
 
-/** Not started yet. */
+/** Prepares Kafka and its ZooKeeper, without starting them. */
 export async function kafkaWithZooKeeper(options: LaunchOptions = {}): Promise<BrokerProcess> {
   const classPath = classPathArgs('2.8.2');
   const [port, zooKeeperPort] = (await freePorts(2)) as [number, number];

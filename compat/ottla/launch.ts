@@ -12,11 +12,11 @@ export interface OttlaOptions extends LaunchOptions {
   readonly strict?: boolean;
   /** Serves `dataDir` with `--from`. */
   readonly untouched?: boolean;
-  /** More than one make a local cluster, whose first node has the `address`. */
+  /** The number of brokers. More than one form a local cluster, and `address` is then that of its first node. */
   readonly brokers?: number;
 }
 
-/** The built command line, as a user runs it. Not started yet. */
+/** Prepares the built command line as a user would run it, without starting it. */
 export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerProcess> {
   const { brokers = 1 } = options;
   const port = await freeRange(brokers);
@@ -34,7 +34,7 @@ export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerP
       'start',
       '--port',
       `${port}`,
-      // The flag would outrank the setting.
+      // No directory flag is passed if the settings have `log.dirs`, because the flag would override the setting.
       ...(settings['log.dirs'] ? [] : [options.untouched ? '--from' : '--data-dir', dataDir]),
       ...(strict ? ['--strict'] : []),
       ...(brokers > 1 ? ['--brokers', `${brokers}`] : []),

@@ -1,6 +1,7 @@
 /**
- * Three of Kafka's controllers, and brokers of either kind to put under them. Nodes reach the controllers by TLS and
- * PLAIN, and each other by SCRAM, under an authorizer. Clients are anonymous super users, unless they log in.
+ * A quorum of three Kafka controllers, under which both Kafka and Ottla brokers can run. Nodes reach the controllers
+ * with TLS and PLAIN, and each other with SCRAM, under an authorizer. Clients are anonymous super users unless they log
+ * in.
  */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -76,7 +77,10 @@ export class QuorumCluster {
     this.#ports = new Map(ids.map((id, at) => [id, { outer: ports[2 * at]!, inner: ports[2 * at + 1]! }]));
   }
 
-  /** With a quorum whose voters can change, and the features that `kafka-storage.sh` gives by default. */
+  /**
+   * Starts the controllers with a dynamic quorum (KIP-853), and with the features that `kafka-storage.sh` enables by
+   * default.
+   */
   static async start(): Promise<QuorumCluster> {
     const cluster = new QuorumCluster(await freePorts(12));
     try {
@@ -88,7 +92,7 @@ export class QuorumCluster {
     }
   }
 
-  /** As `controller.quorum.voters` has them. */
+  /** The voters, in the format of `controller.quorum.voters`. */
   get voters(): string {
     return CONTROLLER_IDS.map((id) => `${id}@${this.hostPort(id)}`).join();
   }
@@ -111,7 +115,7 @@ export class QuorumCluster {
     return join(this.#root, `data-${id}`);
   }
 
-  /** The process that last had this id. */
+  /** Returns the process that most recently ran with this node id. */
   node(id: number): BrokerProcess {
     return this.#nodes.get(id)!;
   }
@@ -121,7 +125,7 @@ export class QuorumCluster {
     return ['start', this.#brokerProperties(id, settings)];
   }
 
-  /** A Java broker needs a directory that is formatted, as an Ottla broker leaves it. */
+  /** A Java broker needs a formatted directory, such as an Ottla broker leaves behind. */
   async startBroker(id: number, kind: Kind, settings: Settings = {}): Promise<void> {
     const properties = this.#brokerProperties(id, settings);
     const args =

@@ -66,7 +66,7 @@ async function tool(name: Tool, ...args: string[]): Promise<string> {
   return stdout;
 }
 
-/** From the group's offsets, or else the start. */
+/** Reads `count` values, from the group's committed offsets or else from the start. */
 async function poll(count: number): Promise<string[]> {
   const values: string[] = [];
   const more = async (): Promise<number> =>
@@ -95,7 +95,7 @@ async function untilIdentical(partition: string): Promise<void> {
   expect(logBytes(cluster.dataDir(1), partition).length).toBeGreaterThan(0);
 }
 
-/** Gives why a start failed, having checked that the directory is as it was. */
+/** Starts a broker that must be refused, checks that its directory is unchanged, and returns the error message. */
 async function refusal(name: string, settings: Settings, files: Settings = {}): Promise<string> {
   const directory = cluster.dataDir(name);
   mkdirSync(directory);
@@ -147,7 +147,7 @@ test('a Java broker boots on the directory that an Ottla broker of the cluster l
   expect((await through(1).partitions('inherited'))[0]).toMatchObject({ leaderId: 1 });
 
   const identity = { 'meta.properties': 'version=1\nnode.id=9\ncluster.id=EBBBBBBBBBBBBBBBBBBBBQ\n' };
-  // The refusals take a session's time, and so does Java's start.
+  // These run together, because each refusal takes a broker session's time, and so does the Java broker's start.
   const [, foreign, twin, voter, misdirected] = await Promise.all([
     start(JAVA_ID),
     refusal('foreign', {}, identity),
@@ -203,7 +203,7 @@ test.for([
     await commit();
     await client.close();
 
-    // The other kind loads what this one wrote.
+    // The coordinator moves to the other kind of broker, which must load what this one wrote.
     await view.makeLeader(OFFSETS_TOPIC, coordinator);
     const offsets = await tool('consumer-groups', '--describe', '--group', kind);
     expect(offsets).toMatch(new RegExp(`${input} +0 +3[01] +31 `));
@@ -241,7 +241,7 @@ test("the controller judges a forwarded request by the client's name, and its us
     expect(await create(alice, 'hers')).toBe(ErrorCode.NONE);
     expect(await through(1).partitions('hers')).toHaveLength(1);
     expect(await create(alice, 'theirs')).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
-    // A super user of the brokers, but not of the controllers.
+    // This user is a super user on the brokers, but not on the controllers.
     expect(await create(root, 'theirs')).toBe(ErrorCode.TOPIC_AUTHORIZATION_FAILED);
     const asFollower = { replicaId: 2, topics: [{ topic: 'hers', partitions: [{ partition: 0 }] }] };
     const { responses } = await alice.call(Fetch, asFollower, 12);
@@ -289,7 +289,8 @@ test('each broker leads and is killed, once with the active controller, and noth
     await progress();
     const controllerId = id === 2 ? (await view.quorum()).leaderId : undefined;
     await Promise.all([id, controllerId ?? []].flat().map((each) => cluster.node(each).kill()));
-    // Asked during the election, and started while the controller still holds the old session.
+    // The quorum is described during the election, and the broker restarts while the controller still holds its old
+    // session.
     const [after] = await Promise.all([view.quorum(), start(id), progress()]);
     expect(after.leaderId).not.toBe(controllerId);
     expect((await view.partitions('ledger'))[0]?.leaderId).not.toBe(id);
@@ -334,7 +335,7 @@ test('the dead controller and a broker are removed through Ottla', async () => {
   const again = { ...removal, voterId: leaderId, listeners, timeoutMs: 30_000 };
   expect(await view.call(AddRaftVoter, again)).toMatchObject({ errorCode: ErrorCode.DUPLICATE_VOTER });
 
-  // One that still runs finds out at its next heartbeat.
+  // A broker that is unregistered while it runs finds out at its next heartbeat.
   expect(await view.call(UnregisterBroker, { brokerId: 2 })).toMatchObject({ errorCode: ErrorCode.NONE });
   await until(
     'broker 2 to end',

@@ -30,7 +30,7 @@ export class View {
     return withWire(address, (wire) => wire.call(api, api.request.maxVersion, request));
   }
 
-  /** With a list of replicas for each partition. Two must be in sync. */
+  /** Creates a topic from a list of replicas for each partition, with `min.insync.replicas=2`. */
   async createTopic(name: string, replicas: number[][]): Promise<void> {
     const assignments = replicas.map((brokerIds, partitionIndex) => ({ partitionIndex, brokerIds }));
     const configs = [{ name: 'min.insync.replicas', value: '2' }];
@@ -52,7 +52,7 @@ export class View {
     );
   }
 
-  /** By a reassignment that only changes the order, and a preferred election. */
+  /** Moves the leadership with a reassignment that only reorders the replicas, followed by a preferred election. */
   async makeLeader(name: string, leaderId: number): Promise<void> {
     await this.untilInSync(name);
     const partitions = (await this.partitions(name)).map(({ partitionIndex, replicaNodes }) => ({
@@ -80,7 +80,7 @@ export class View {
   }
 }
 
-/** A partition's segments, end to end. */
+/** Returns the bytes of a partition's segments, concatenated. */
 export function logBytes(dataDir: string, partition: string): Buffer {
   const directory = join(dataDir, partition);
   const names = readdirSync(directory).filter((name) => name.endsWith('.log'));

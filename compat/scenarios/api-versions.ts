@@ -5,7 +5,7 @@ import { pinCases, UNKNOWN_ID } from './support/requests.ts';
 
 const SOFTWARE = { clientSoftwareName: 'compat', clientSoftwareVersion: '1.0' };
 
-/** By API key. */
+/** The expected range of versions, by API key. */
 const RANGES = {
   0: '0-13',
   1: '4-18',

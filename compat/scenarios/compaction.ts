@@ -1,4 +1,6 @@
-/** Only a roll makes work for the cleaner, so each scenario decides how many passes there are, and over what. */
+/**
+ * Only a segment roll gives the cleaner work, so each scenario controls how many passes there are, and what they cover.
+ */
 import assert from 'node:assert/strict';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
@@ -19,7 +21,7 @@ import { type Scenario, scenario } from '../harness/scenario.ts';
 import { batch, batchesOf, CODECS, T0 } from './support/batches.ts';
 import { append, fetch, listOffset, pinCases, produce } from './support/requests.ts';
 
-/** A time in the nth segment of a log from `createCompacted`. */
+/** Returns a timestamp that falls in the segment with this index, in a topic from `createCompacted`. */
 function inSegment(index: number, startMs = T0): number {
   return startMs + 2 * index * MINUTE_MS;
 }

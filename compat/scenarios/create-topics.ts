@@ -26,7 +26,7 @@ async function create(
   return only((await t.call(CreateTopics, version, { topics: [{ ...ONE, ...topic }], validateOnly })).topics);
 }
 
-/** Each case is a topic with a name of its own, unless it brings one. */
+/** Each case gets a unique topic name, unless it sets a name itself. */
 function pinCodes(
   t: Context,
   cases: Record<string, [NewTopic, number]>,

@@ -26,7 +26,7 @@ async function find(t: Context, topic: Topic, target: number): Promise<string> {
   return `${offset}${timestamp === -1n ? '' : ` at ${Number(timestamp) - T0}`}, epoch ${leaderEpoch}`;
 }
 
-/** Offsets 0 to 5, in batches of two. */
+/** Creates a topic with offsets 0 to 5, in batches of two. */
 async function sixRecords(t: Context, label = 'log', configs = {}): Promise<Topic> {
   const topic = await createLog(t, label, { configs });
   await append(t, topic, [timed([10, 20]), timed([30, 40]), timed([50, 60])]);
@@ -176,7 +176,8 @@ export default [
     // Each batch is over 5 ms later than the last, and so starts a segment.
     const topic = await sixRecords(t, 'log', { 'segment.ms': '5' });
     await deleteRecords(t, topic, 4);
-    // An earlier time is left out: Kafka finds nothing for it until its next retention check removes those segments.
+    // An earlier timestamp is not tested, because Kafka finds nothing for it until its next retention check removes
+    // those segments.
     assert.equal(await find(t, topic, T0 + 41), '4 at 50, epoch 0');
     assert.equal((await fetch(t, topic, { fetchOffset: 3 })).errorCode, 1);
     assert.deepEqual(baseOffsetsOf(await fetch(t, topic, { fetchOffset: 4 })), [4]);

@@ -75,7 +75,7 @@ export default [
   scenario("deleting its topic ends a fetch's wait", async (t) => {
     const topic = await createLog(t);
     const request = fetchRequest(topic, [{}], { minBytes: 2, maxWaitMs: FOREVER_MS });
-    // Kafka's code is 3 or 6, by how far the deletion has got.
+    // Kafka's error code is 3 or 6, depending on how far the deletion has got.
     const view = (reply: FetchResponse): boolean => [3, 6].includes(only(partitionsOf(reply)).errorCode);
     const waiting = t.connect().call(Fetch, 12, request, { view });
     await fetch(t, topic, {}, { minBytes: 2, maxWaitMs: 50 });

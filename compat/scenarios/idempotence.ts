@@ -14,7 +14,10 @@ interface Send {
   partition?: number;
 }
 
-/** A new producer. Its sends give the offset, or the error's code as text. */
+/**
+ * Creates a producer, and returns a function that sends a batch. That returns the base offset, or the error code as
+ * text.
+ */
 async function newProducer(t: Context, topic: Topic): Promise<(send: Send) => Promise<number | string>> {
   const { producerId } = await t.call(InitProducerId, 5, IDEMPOTENT);
   return async ({ sequence, count = 2, epoch = 0, partition }) => {

@@ -132,7 +132,7 @@ export default [
 
   scenario('the offsets topic is marked internal, and the metadata log is not a topic', async (t) => {
     const topics = [{ name: '__consumer_offsets' }, { name: '__cluster_metadata' }];
-    // The epochs of an existing topic tell how often its broker has restarted.
+    // Leader epochs are not compared, because those of an existing topic depend on how often its broker has restarted.
     const view = (reply: MetadataResponse): unknown[] =>
       reply.topics
         .map((one) => [one.name, one.errorCode, one.isInternal, one.partitions.length].join(' '))

@@ -10,7 +10,7 @@ import { CHANGED_SETTINGS } from './support/settings.ts';
 const HOUR_MS = 3_600_000;
 const MAX_BATCH_BYTES = 1_048_588;
 
-/** Each batch gets its code and offset -1, and the log stays empty. */
+/** Asserts that each batch gets its error code and offset -1, and that the log stays empty. */
 async function pinRefusals(t: Context, cases: Record<string, [Buffer | null, number]>): Promise<void> {
   const topic = await createLog(t);
   await pinCases(cases, async (records, label) => {

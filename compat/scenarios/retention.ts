@@ -24,7 +24,10 @@ import {
 const BATCH_BYTES = keyed('k=v').length;
 const ONE_HOUR = { 'retention.ms': `${HOUR_MS}` };
 
-/** A reply to Produce names the start of the log, which here depends on when retention ran. */
+/**
+ * The calls are not recorded, because a Produce response has the log start offset, which here depends on when retention
+ * ran.
+ */
 async function send(t: Context, topic: Topic, batches: Buffer[]): Promise<void> {
   for (const records of batches) {
     const { responses } = await t.call(Produce, 11, produceRequest(topic, records), { unrecorded: true });
@@ -33,8 +36,8 @@ async function send(t: Context, topic: Topic, batches: Buffer[]): Promise<void> 
 }
 
 /**
- * A record for each time, two to a segment, after retention has seen them all. If an early round upsets the pairs,
- * the leap from an old time to a young one still starts a segment.
+ * Writes a record for each timestamp, two to a segment, and waits until retention has seen them all. If an early
+ * retention check upsets the pairs, the jump from an old timestamp to a recent one still rolls a segment.
  */
 async function retained(t: Context, label: string, configs: object, times: number[]): Promise<Topic> {
   const inPairs = { 'internal.segment.bytes': `${2 * BATCH_BYTES}` };
@@ -149,7 +152,8 @@ const scenarios = [
       async (policy, label) => {
         const topic = await createCompacted(t, label, { ...ONE_HOUR, 'cleanup.policy': policy });
         await send(t, topic, [keyed('a=1 a=2'), keyed('b=1 b=2', recentMs)]);
-        // Or else the cleaner might merge the old segment into the young one, which would save it.
+        // Retention must run before the next append. Otherwise the cleaner might merge the old segment into the recent
+        // one, which would save it.
         await awaitIdleCleaner(t);
         await awaitRetention(t);
         await append(t, topic, [keyed('c=1', Date.now())]);

@@ -12,7 +12,7 @@ import { append, createLog, fetchRequest, only, produceRequest } from './support
 /** A timer may fire a little early. */
 const SLACK_MS = 20;
 
-/** The topic comes last: once it is there, Kafka has also put the quotas to work. */
+/** The topic is created last, so once it exists, Kafka has also applied the quotas. */
 async function limited(t: Context, key: string, labels: readonly (string | number)[]): Promise<Topic> {
   const entities = labels.map((label) => ({ 'client-id': t.name(`${label}`) }));
   await Promise.all(entities.map((entity) => setQuota(t, entity, { [key]: 1000 })));

@@ -105,7 +105,7 @@ export default [
   scenario('any correlation id is echoed, with any client id', async (t) => {
     const clientIds = [null, '', 'ünï cödé', 'x'.repeat(5000), null, ''];
     for (const [index, correlationId] of [0, -1, 2 ** 31 - 1, -(2 ** 31), 7, 7].entries()) {
-      // The client fails a reply whose id is not its request's.
+      // The harness's client fails if a response's correlation id is not that of its request.
       const reply = await t.call(Metadata, 12, NO_TOPICS, { correlationId, clientId: clientIds[index] });
       assert.equal(reply.brokers.length, 1);
     }
@@ -121,7 +121,7 @@ export default [
       [4, 9],
     ]) {
       t.main.write(first.subarray(start, end));
-      // A round trip elsewhere gives the broker the time to read this piece alone.
+      // A round trip on another connection gives the broker time to read this piece alone.
       await other.call(ApiVersions, 0, {}, { unrecorded: true });
     }
     t.main.write(Buffer.concat([first.subarray(9), second]));

@@ -1,4 +1,4 @@
-/** Real clients get into Ottla by every way that they have, and are kept out cleanly. */
+/** Real clients log in to Ottla with every method that they support, and are refused cleanly when they should be. */
 import { afterAll, describe, expect, test } from 'vitest';
 import { byCommands } from './clients/commands.ts';
 import { startJava } from './clients/java.ts';
@@ -28,7 +28,10 @@ const KCAT_WORDS = [
   /unexpected eof|Disconnected|alert/,
 ];
 
-/** With each one's words for a refused login, a broker that it does not trust, and a broker that does not trust it. */
+/**
+ * Each client has patterns for its error messages: for a refused login, for a broker that it does not trust, and for a
+ * broker that does not trust it.
+ */
 const CLIENTS = {
   kafkajs: {
     trip: (trip) => byKafkajs(site, trip),
@@ -53,7 +56,7 @@ describe.each(Object.entries(CLIENTS))('%s', (name, { trip, lacks, words: [login
   for (const way of WAYS_IN)
     cell('reads what it wrote', way, (it) => it.resolves.toMatchObject({ read: values }));
   for (const way of WRONG_PASSWORDS) {
-    // kafkajs takes the complaint about its token for a welcome, and fails at its next request.
+    // kafkajs takes the broker's error about its token for a success, and fails at its next request.
     const isDeaf = name === 'kafkajs' && way.mechanism === 'OAUTHBEARER';
     const words = isDeaf ? /current SASL state|Closed connection/ : login;
     cell('is refused with a wrong secret', way, (it) => it.rejects.toThrow(words));

@@ -1,4 +1,4 @@
-/** Ottla's client commands get into real Kafka, and say why when they cannot. */
+/** Ottla's client commands log in to real Kafka, and say why when they cannot. */
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';

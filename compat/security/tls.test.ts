@@ -1,4 +1,7 @@
-/** Whom a certificate names, on Kafka and on Ottla. Each expected principal has an ACL on a topic name of its own. */
+/**
+ * Checks which principal a certificate gives, on Kafka and on Ottla. Each expected principal has an ACL on a topic name
+ * of its own.
+ */
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,7 +18,10 @@ import { ConnectionClosedError, withWire } from '../harness/wire.ts';
 import { kafkaFromJars } from '../kafka/from-jars.ts';
 import { ottlaFromDist } from '../ottla/launch.ts';
 
-/** As openssl takes a subject, as Java spells it, and openssl's choice of string types. */
+/**
+ * Each entry has a subject in openssl's form, the same subject as Java spells it, and optionally openssl's mask of
+ * string types.
+ */
 const SUBJECTS = [
   ['/C=DE/ST=B/L=C/street=D/O=E/OU=F/OU=G/CN=a', 'CN=a,OU=G,OU=F,O=E,STREET=D,L=C,ST=B,C=DE'],
   ['/DC=com/DC=example/UID=u', 'UID=u,DC=example,DC=com'],
@@ -149,7 +155,7 @@ describe.each([
     return () => broker.dispose();
   });
 
-  /** Undefined if the client does not get in. */
+  /** Sends one request, and returns undefined if the client is refused. */
   const ask = (listener, tls, api, version, request) =>
     withWire({ host: LOOPBACK, port: ports[listener], tls: { ca: pemOf('ca'), ...tls } }, (wire) =>
       wire.call(api, version, request),

@@ -44,7 +44,7 @@ export async function users(sh: Shell): Promise<void> {
   await sh.run('configs --describe --entity-type users', NOTHING, WAITS);
 }
 
-/** In falling precedence. */
+/** The quota entities, from the highest precedence to the lowest. */
 const ENTITIES = [
   '--user ANONYMOUS --client app',
   '--user ANONYMOUS --client-defaults',
@@ -62,7 +62,10 @@ export async function quotas(sh: Shell): Promise<void> {
   await append(sh.t, topic, [batchOfSize(batchBytes)]);
   let connections = 0;
 
-  /** A fetch that is held back counts for nothing, so its delay tells the quota. Infinity is none. */
+  /**
+   * Waits until the client's quota is the expected one, where Infinity means none. A throttled fetch is not counted
+   * against the quota, so its delay reveals the quota.
+   */
   async function awaitRate(clientId: string, expected: number): Promise<void> {
     const rate = async (): Promise<number> => {
       const connection = sh.t.connect(`${connections++}`);

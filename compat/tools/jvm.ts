@@ -8,7 +8,7 @@ import { QUICK_JVM_FLAGS } from '../kafka/node-files.ts';
 
 const TIMEOUT_MS = 90_000;
 
-/** By the name of its script, without `kafka-`. */
+/** The main class of each tool, by the name of its script without `kafka-`. */
 const CLASSES = {
   acls: 'AclCommand',
   configs: 'ConfigCommand',
@@ -29,12 +29,12 @@ const CLASSES = {
 export type Tool = keyof typeof CLASSES;
 
 export interface Jvm {
-  /** One at a time, because a JVM has one standard output. */
+  /** Runs a tool. Only one may run at a time, because a JVM has one standard output. */
   run(tool: Tool, args: readonly string[], input: string): Promise<CommandResult>;
   close(): void;
 }
 
-/** Starting a JVM for each command would take minutes. */
+/** One JVM runs all the tools, because starting a JVM for each command would take minutes. */
 export function startJvm(): Jvm {
   const program = fileURLToPath(new URL('RunTools.java', import.meta.url));
   const child = spawn(

@@ -9,12 +9,12 @@ export interface StepOptions {
   readonly path?: string;
   /** Repeats a command that changes nothing until it shows the pattern, since Kafka applies a change after its reply. */
   readonly waits?: boolean;
-  /** What of the output is compared, where a part is the broker's own. */
+  /** Selects what is compared of the output, if a part of it differs between brokers. */
   readonly view?: (lines: string[]) => string[];
 }
 
 const MASKS: [RegExp, string][] = [
-  // Columns are as wide as what is masked.
+  // Runs of spaces are joined, because the columns are as wide as the values that are masked.
   [/[ \t]+/g, ' '],
   [/(?<=TopicId: |ClusterId: )\S+/g, '<id>'],
   [/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, '<uuid>'],
@@ -32,7 +32,7 @@ export class Shell {
     this.t = t;
   }
 
-  /** `command` is a tool and its arguments, apart by spaces. Its output must match `shows`, on any broker. */
+  /** `command` is a tool and its arguments, separated by spaces. Its output must match `shows` on every broker. */
   async run(command: `${Tool} ${string}`, shows: RegExp, options: StepOptions = {}): Promise<void> {
     const { input = '', path, waits = false, view = (lines) => lines } = options;
     const [tool, ...args] = command.split(' ') as [Tool, ...string[]];
@@ -64,10 +64,10 @@ export class Shell {
 
 export const WAITS: StepOptions = { waits: true };
 
-/** For rows that come out of a hash table. */
+/** Compares the lines in any order, for rows that come out of a hash table. */
 export const ANY_ORDER: StepOptions = { view: (lines) => lines.toSorted() };
 
-/** For a refusal, whose wording is the broker's own. */
+/** Compares only the exit code, for an error that each broker words in its own way. */
 export const EXIT_CODE_ONLY: StepOptions = { view: () => [] };
 
 export const NOTHING = /^$/;

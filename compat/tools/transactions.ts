@@ -10,7 +10,10 @@ import { NOTHING, type Shell, type StepOptions, WAITS } from './shell.ts';
 const TRANSACTION_KEY = 1;
 const HOUR_MS = 3_600_000;
 
-/** Writes one record in a transaction, and leaves that open. From Produce v12 the coordinator hears of it. */
+/**
+ * Writes one record in a transaction, and leaves the transaction open. From Produce v12, the write adds the partition
+ * to the transaction.
+ */
 async function begin(
   t: Context,
   topic: Topic,

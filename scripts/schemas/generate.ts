@@ -1,4 +1,7 @@
-/** Writes src/protocol/messages: the facts of Kafka's schemas as our tables, and a type for each struct. */
+/**
+ * Writes src/protocol/messages, which holds the facts of Kafka's schemas as tables, and a TypeScript type for each
+ * struct.
+ */
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { KAFKA_VERSION } from '../../compat/kafka/jars.ts';
 import { type JarField, type JarSchema, readJarSchemas } from './jar-schemas.ts';
@@ -119,7 +122,7 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 
 const fileNameOf = (api: string): string => api.replace(/\B[A-Z]/g, '-$&').toLowerCase();
 
-// Only stale files go, so that a schema which cannot be converted does not leave the folder empty.
+// Only stale files are deleted, so that a schema which cannot be converted does not leave the folder empty.
 const wanted = new Set([...words(APIS).map(fileNameOf), ...Object.keys(RECORDS)].map((name) => `${name}.ts`));
 mkdirSync(OUTPUT, { recursive: true });
 for (const name of readdirSync(OUTPUT)) if (!wanted.has(name)) rmSync(new URL(name, OUTPUT));

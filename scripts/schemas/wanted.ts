@@ -1,6 +1,6 @@
 /** Which of Kafka's schemas become tables. Add a name here, then run `npm run schemas`. */
 
-/** Each gets a file of its own, with its request and its response. */
+/** Each API gets its own file, with its request and its response. */
 export const APIS = `
   ApiVersions Metadata Produce Fetch ListOffsets InitProducerId
   OffsetCommit OffsetFetch FindCoordinator JoinGroup SyncGroup Heartbeat LeaveGroup

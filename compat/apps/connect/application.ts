@@ -31,7 +31,7 @@ const SETTINGS = {
   'plugin.discovery': 'service_load',
 };
 
-/** The reply's status and body. The status is 0 while nothing listens. */
+/** Calls Connect's REST API, and returns the status and the body. The status is 0 while nothing is listening. */
 async function rest(url: string, init?: RequestInit): Promise<{ status: number; body: unknown }> {
   const reply = await fetch(url, init).catch(() => undefined);
   if (!reply) return { status: 0, body: undefined };

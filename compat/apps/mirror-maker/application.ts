@@ -19,13 +19,16 @@ import {
 } from '../support/clients.ts';
 import type { Application } from '../support/stage.ts';
 
-/** The newest release whose connect-mirror could be had from Maven. */
+/** This is the newest release of connect-mirror that was available from Maven. */
 const VERSION = '4.3.2';
 const [TOPIC, MIRRORED] = ['orders', 'source.orders'];
 const GROUP = 'billing';
 const PARTITIONS = [0, 1, 2];
 const PER_PARTITION = 400;
-/** Deleted from the start of each source partition, so that an offset means another record on each side. */
+/**
+ * This many records are deleted from the start of each source partition, so that offsets differ between the two
+ * clusters.
+ */
 const DELETED = 100;
 const DAY_MS = 86_400_000;
 
@@ -62,7 +65,7 @@ function jars(): string {
   return mavenJars(`connect-mirror-${VERSION}`, [['org.apache.kafka', 'connect-mirror', VERSION], LOG4J_2]);
 }
 
-/** Some have no key, some no value, and each has a header name twice. */
+/** Builds a partition's records. Some have no key, some have no value, and each repeats a header name. */
 function orders(partition: number): Message[] {
   return Array.from({ length: PER_PARTITION }, (_, index) => ({
     partition,
@@ -119,7 +122,10 @@ async function fill(source: Broker): Promise<void> {
   });
 }
 
-/** As a group that has read everything. kafkajs would join the group to do it, which takes seconds. */
+/**
+ * Commits the end offsets, as a group that has read everything would. kafkajs would join the group to do this, which
+ * takes seconds.
+ */
 async function commitEnds({ address }: Broker): Promise<void> {
   await prepareTarget('kafka', address, GROUP);
   const committedOffset = BigInt(PER_PARTITION);

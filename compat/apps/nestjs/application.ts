@@ -13,7 +13,8 @@ export const nestjs: Application = {
 
   async run(stage) {
     const broker = await stage.broker();
-    // NestJS ends on the error that Kafka gives while it creates a topic at first use. The dev profile gives none.
+    // NestJS exits on the error that Kafka returns while it auto-creates a topic. The dev profile returns no such
+    // error.
     if (stage.kind !== 'dev') {
       await createTopics(broker, [{ topic: 'orders.price' }, { topic: 'orders.price.reply' }]);
     }

@@ -28,7 +28,7 @@ const SETTINGS = {
   'default.key.serde': 'org.apache.kafka.common.serialization.Serdes$StringSerde',
   'default.value.serde': 'org.apache.kafka.common.serialization.Serdes$StringSerde',
   'repartition.purge.interval.ms': '200',
-  // The successor of a killed instance takes its place at once.
+  // As a static member, the successor of a killed instance takes its place at once.
   'group.instance.id': 'only',
   // A held transaction must stay open until the test has seen it.
   'transaction.timeout.ms': '60000',
@@ -48,7 +48,7 @@ function produceWords(broker: Broker, words: string[]): Promise<void> {
   return produce(broker, 'lines', lines);
 }
 
-/** Whether `counts` has records past its last stable offset. */
+/** Returns whether the topic `counts` has records past its last stable offset. */
 function hasOpenTransaction(broker: Broker): Promise<boolean> {
   const partitions = PARTITIONS.map((partitionIndex) => ({ partitionIndex, timestamp: -1n }));
   return withWire(broker.address, async (wire) => {
@@ -62,7 +62,7 @@ function hasOpenTransaction(broker: Broker): Promise<boolean> {
   });
 }
 
-/** Each word's counts are 1, 2, 3 and so on, up to the number of times that it was sent. */
+/** Asserts that each word's counts are 1, 2, 3 and so on, up to the number of times that the word was sent. */
 function assertExact(counts: readonly ReadRecord[]): void {
   const [seen, sent] = [new Map<string | null, number>(), new Map<string, number>()];
   for (const { key, payload, partition, offset } of counts) {
@@ -100,14 +100,14 @@ export const streams: Application = {
     await first.until('the first counts', committedCount, (count) => count >= FIRST_WORDS);
     await produceWords(broker, WORDS.slice(FIRST_WORDS));
 
-    // The broker dies with a transaction open, and the application goes on into the dead connection.
+    // The broker is killed while a transaction is open, and the application then writes to the dead connection.
     await first.printed('hold 1');
     await first.until('an open transaction', () => hasOpenTransaction(broker), Boolean);
     await broker.kill();
     first.tell('go');
     await broker.start();
 
-    // It dies again wherever the running application happens to be, which is short of the next hold.
+    // The broker is killed again at an arbitrary point, before the application reaches its next hold.
     await first.printed('hold 2');
     const committedBefore = await committedCount();
     first.tell('go');
@@ -119,7 +119,8 @@ export const streams: Application = {
     await broker.kill();
     await broker.start();
 
-    // The application dies with a transaction open, and loses its stores. It keeps the file with its process id.
+    // The application is killed while a transaction is open, and loses its state stores. Only the file with its process
+    // id is kept.
     await first.printed('hold 3');
     await first.until('an open transaction', () => hasOpenTransaction(broker), Boolean);
     await first.kill();

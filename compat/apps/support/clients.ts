@@ -1,4 +1,4 @@
-/** How the tests feed an application and read its results, with clients other than the application's own. */
+/** Feeds an application and reads its results, with clients other than the application's own. */
 import { type Admin, type ITopicConfig, Kafka, logLevel, type Message, Partitioners } from 'kafkajs';
 import type { Broker } from '../../harness/broker.ts';
 import { pipeLines } from '../../harness/command.ts';
@@ -10,7 +10,7 @@ export interface ReadRecord {
   readonly ts: number;
   readonly key: string | null;
   readonly payload: string | null;
-  /** Names and values in turn. */
+  /** The header names and values, alternating. */
   readonly headers?: string[];
 }
 
@@ -39,7 +39,7 @@ export async function withAdmin<T>(broker: Broker, work: (admin: Admin) => Promi
 }
 
 export async function createTopics(broker: Broker, topics: ITopicConfig[]): Promise<void> {
-  // kafkajs's own wait for leaders fails on the error that Kafka gives for a topic that it has just made.
+  // kafkajs's own wait for leaders fails on the error that Kafka returns for a topic that it has just created.
   await withAdmin(broker, (admin) => admin.createTopics({ topics, waitForLeaders: false, timeout: 60_000 }));
 }
 
@@ -61,7 +61,7 @@ export async function produce(broker: Broker, topic: string, messages: Message[]
   }
 }
 
-/** By partition, then by offset. */
+/** Returns the topic's records, ordered by partition and then by offset. */
 export async function readTopic(
   broker: Broker,
   topic: string,

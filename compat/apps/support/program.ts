@@ -8,9 +8,9 @@ const POLL_MS = 100;
 const PATIENCE_MS = 180_000;
 const REPORTED_LINES = 60;
 
-/** A running application. A wait on it fails as soon as it ends, and shows what it logged. */
+/** A running application. A wait on it fails as soon as the application exits, and shows what it logged. */
 export class Program {
-  /** All that it has printed, on either stream. */
+  /** Every line that the application has printed, on either stream. */
   readonly lines: string[] = [];
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #exited: Promise<unknown>;
@@ -33,7 +33,7 @@ export class Program {
     });
   }
 
-  /** Asks until the program has had the awaited effect. */
+  /** Calls `ask` repeatedly until `isDone` accepts the answer. */
   async until<T>(what: string, ask: () => T | Promise<T>, isDone: (answer: T) => boolean): Promise<T> {
     const deadlineMs = performance.now() + PATIENCE_MS;
     for (;;) {
@@ -49,7 +49,7 @@ export class Program {
     }
   }
 
-  /** The rest of the first line that starts with `prefix`. */
+  /** Waits for a line that starts with `prefix`, and returns the rest of that line. */
   async printed(prefix: string): Promise<string> {
     const find = (): string | undefined => this.lines.find((line) => line.startsWith(prefix));
     return (await this.until(`the line "${prefix}"`, find, Boolean))!.slice(prefix.length);
@@ -69,7 +69,10 @@ export class Program {
     await this.#exited;
   }
 
-  /** Java clients log pages of settings, which would push the cause out of sight. */
+  /**
+   * Returns the end of the application's log. Java clients log pages of settings, which are left out because they would
+   * hide the cause.
+   */
   #report(): string {
     const isNoise = (line: string): boolean => /^(INFO |\t\S+ = |\tat |$)/.test(line);
     return this.lines

@@ -11,7 +11,7 @@ import { Program } from './program.ts';
 const KINDS = ['kafka', 'strict', 'dev'] as const;
 export type Kind = (typeof KINDS)[number];
 
-/** Only so that Kafka starts sooner. Ottla runs with its defaults. */
+/** These settings only make Kafka start sooner. Ottla runs with its defaults. */
 const KAFKA_SETTINGS = {
   'offsets.topic.num.partitions': '3',
   'transaction.state.log.num.partitions': '3',
@@ -24,9 +24,12 @@ export function parseKinds(text: string): Kind[] {
 }
 
 export interface Application {
-  /** The test's name. */
+  /** What the application shows, which becomes the test's name. */
   readonly promise: string;
-  /** Fetches what it needs, unless that is there. It blocks, so it is called before any application runs. */
+  /**
+   * Fetches what the application needs, unless that is cached. This blocks, so it is called before any application
+   * runs.
+   */
   install(): void;
   run(stage: Stage): Promise<void>;
 }
@@ -55,7 +58,7 @@ export class Stage {
     return program;
   }
 
-  /** `java` finds the classes that this leaves. */
+  /** Compiles Java sources into the directory where the `java` method looks for classes. */
   async compile(jars: string, sources: readonly string[]): Promise<void> {
     const flags = QUICK_JVM_FLAGS.map((flag) => `-J${flag}`);
     const paths = ['-cp', join(jars, '*'), '-d', this.directory];
@@ -64,7 +67,7 @@ export class Stage {
 
   java(jars: string, mainClass: string, args: readonly string[]): Program {
     const classPath = [this.directory, join(jars, '*')].join(delimiter);
-    // A killed JVM leaves the native libraries that it unpacked.
+    // A killed JVM leaves behind the native libraries that it unpacked, so they go into this run's directory.
     const flags = [
       ...QUICK_JVM_FLAGS,
       `-Djava.io.tmpdir=${this.directory}`,

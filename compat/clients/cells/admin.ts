@@ -1,4 +1,7 @@
-/** Kafka answers a change before its broker has learnt of it, so these wait for each change to show. */
+/**
+ * Kafka answers an admin request before its broker has replayed the change, so these cells wait until each change is
+ * visible.
+ */
 import assert from 'node:assert/strict';
 import { ErrorCode } from '../../../src/protocol/errors.ts';
 import { until } from '../../harness/wait.ts';

@@ -1,4 +1,4 @@
-/** Sending and reading through a client's program. */
+/** Sends and reads records through a client's program. */
 import assert from 'node:assert/strict';
 import type { Topic } from '../../harness/context.ts';
 import { until } from '../../harness/wait.ts';
@@ -7,10 +7,10 @@ import type { Message, Received } from '../protocol/operations.ts';
 
 export const MESSAGES_PER_SEND = 200;
 
-/** Enough for every client's hash to reach every partition. */
+/** There are enough keys for every client's partitioner to reach every partition. */
 const KEYS = 40;
 
-/** The values repeat themselves, because some clients send a batch plain unless it shrinks. */
+/** The values are repetitive, because some clients send a batch uncompressed unless compression shrinks it. */
 export async function send(program: Program, topic: Topic, label: string, headers = {}): Promise<Message[]> {
   const messages = Array.from({ length: MESSAGES_PER_SEND }, (_, index) => ({
     key: `key ${index % KEYS}`,
@@ -32,7 +32,7 @@ export async function poll(programs: Program[], count: number): Promise<Received
   return polls.map((share) => share.flat());
 }
 
-/** `poll`, which must give exactly these. */
+/** Polls as `poll` does, and asserts that the programs read exactly the expected records. */
 export async function read(programs: Program[], expected: readonly Message[]): Promise<Received[][]> {
   const shares = await poll(programs, expected.length);
   assertSameInKeyOrder(shares.flat(), expected);
@@ -46,7 +46,7 @@ function assertSameInKeyOrder(received: readonly Message[], sent: readonly Messa
       .toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
       .map(({ key, value, headers }) => JSON.stringify([key, value, Object.entries(headers).sort(byName)]));
   const [actual, expected] = [byKey(received), byKey(sent)];
-  // One by one, since a diff of two long lists would take minutes.
+  // The lines are compared one by one, because a diff of two long lists would take minutes.
   for (const [index, line] of expected.entries()) assert.equal(actual[index], line);
   assert.equal(actual.length, expected.length);
 }

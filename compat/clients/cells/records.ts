@@ -10,7 +10,7 @@ export function codec(name: Compression): Cell {
     const topic = await createTopic(t);
     await writer.open({ codec: name });
     const sent = await send(writer, topic, name);
-    // librdkafka silently sends plain batches to a broker whose versions it dislikes.
+    // librdkafka silently sends uncompressed batches if the broker lacks the API versions that it expects.
     const codecs = (await storedBatches(t, topic)).flat().map(({ compression }) => compression);
     assert.deepEqual(new Set(codecs), new Set([name]));
     await reader.open({ group: t.name('group'), topic: topic.name });
@@ -29,7 +29,7 @@ export const headers: Cell = async (t, writer, reader) => {
   await read([reader], sent);
 };
 
-/** Repeating the client's own batch is what the client does after a lost reply. */
+/** The test sends the client's own batch again, as the client would after a lost response. */
 export const idempotence: Cell = async (t, writer, reader) => {
   const topic = await createTopic(t);
   await writer.open({ idempotent: true });

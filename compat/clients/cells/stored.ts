@@ -1,4 +1,4 @@
-/** What the broker holds, asked without the client that is under test. */
+/** Reads what the broker holds, without using the client that is under test. */
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
 import { decode } from '../../../src/protocol/codec/codec.ts';
@@ -19,12 +19,12 @@ export function createTopic(t: Context, label = 'topic'): Promise<Topic> {
   return t.createTopic(label, { partitions: PARTITIONS.length });
 }
 
-/** By partition. */
+/** Returns the batches of each partition. */
 export function storedBatches(t: Context, topic: Topic): Promise<RecordBatch[][]> {
   return Promise.all(PARTITIONS.map(async (partition) => batchesOf(await fetch(t, topic, { partition }))));
 }
 
-/** Markers do not count. */
+/** Waits until the topic has `count` records, not counting transaction markers. */
 export async function awaitStored(t: Context, topic: Topic, count: number): Promise<void> {
   const countStored = async (): Promise<number> =>
     (await storedBatches(t, topic))
@@ -33,7 +33,7 @@ export async function awaitStored(t: Context, topic: Topic, count: number): Prom
   assert.equal(await until(`${count} stored records`, countStored, (stored) => stored >= count), count);
 }
 
-/** By partition, once no transaction has any pending. */
+/** Returns the committed offset of each partition, once no transaction has offsets pending. */
 export async function committedOffsets(t: Context, groupId: string, { name }: Topic): Promise<bigint[]> {
   const request = { groupId, topics: [{ name, partitionIndexes: PARTITIONS }], requireStable: true };
   const { topics } = await t.main.callUntil(
@@ -56,7 +56,7 @@ export async function awaitCaughtUp(t: Context, group: string, topic: Topic): Pr
   );
 }
 
-/** The partitions of each member, or nothing unless the group is stable and has that protocol. */
+/** Returns the partitions of each member. The result is empty unless the group is stable and uses this protocol. */
 export async function stableAssignments(
   t: Context,
   group: string,
@@ -74,7 +74,7 @@ export async function stableAssignments(
   const { groupState, members } = only((await t.call(DescribeGroups, 5, { groups: [group] })).groups);
   if (groupState !== 'Stable') return [];
   return members.map(({ memberAssignment }) => {
-    // Every version starts as version 0 does.
+    // Every version of the assignment starts with the fields of version 0.
     const { assignedPartitions } = decode(ConsumerProtocolAssignment, 0, memberAssignment.subarray(2));
     return assignedPartitions.flatMap(({ partitions }) => partitions);
   });

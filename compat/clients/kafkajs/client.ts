@@ -4,7 +4,7 @@ import { nodeProgram } from '../install.ts';
 
 export const kafkajs: Client = {
   name: 'kafkajs',
-  // Its other codecs are plug-ins from other authors.
+  // kafkajs has only gzip built in. Its other codecs are plug-ins by other authors.
   lacks: ['snappy', 'lz4', 'zstd', 'KIP-848'],
 
   async install() {

@@ -40,7 +40,8 @@ await serve({
       transactionalId: transactionalId || undefined,
     });
     await producer.connect();
-    // Only its first transaction settles the last producer's, which must come before the group's offsets are read.
+    // With kafkajs, only a producer's first transaction settles the previous producer's. That must happen before the
+    // group's offsets are read.
     if (transactionalId && brokers.length > 1) await (await producer.transaction()).abort();
     if (!group) return;
     subscription = { group, topic };
@@ -50,7 +51,7 @@ await serve({
       readUncommitted: !readCommitted,
       heartbeatInterval: 300,
       maxWaitTimeInMs: 100,
-      // It uses up its retries on a coordinator that has gone. The caller restarts it.
+      // kafkajs uses up its retries on a coordinator that has gone, so it gets few, and the caller restarts it.
       ...(brokers.length > 1 && {
         retry: { retries: 2, maxRetryTime: 300, restartOnFailure: async () => false },
       }),
@@ -58,7 +59,8 @@ await serve({
     consumer.on(consumer.events.CRASH, ({ payload }) => own.fail(payload.error));
     let hasDelivered = false;
     consumer.on(consumer.events.GROUP_JOIN, () => {
-      // It starts again at the committed offsets, and its transactions name no generation that could be fenced.
+      // After a rejoin, kafkajs starts again at the committed offsets, and its transactions name no generation that
+      // could be fenced.
       if (transactionalId && hasDelivered) own.fail(new Error('The consumer has joined again.'));
     });
     await consumer.subscribe({ topic, fromBeginning: true });
@@ -103,7 +105,7 @@ await serve({
   },
 
   async createTopic({ topic, partitions }) {
-    // Its wait for leaders gives up if Kafka does not yet know the topic.
+    // kafkajs's wait for leaders fails if Kafka does not know the topic yet.
     const request = { topics: [{ topic, numPartitions: partitions }], waitForLeaders: false };
     if (!(await withAdmin((admin) => admin.createTopics(request)))) throw new Error('It already exists.');
   },

@@ -15,7 +15,7 @@ const BLOCK_FILLER = '\n'.repeat(4096);
 
 interface Kcat {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Rejects unless it exits with 0. */
+  /** Rejects unless kcat exits with 0. */
   readonly ended: Promise<void>;
 }
 
@@ -33,12 +33,12 @@ function kcat(args: string[], properties: Record<string, string | number | boole
   const ended = Promise.all([once(child, 'close'), text(child.stderr)]).then(([[code], said]) => {
     if (code !== 0) throw new Error(`kcat ended with code ${code}: ${said}`);
   });
-  // Whoever awaits it later still sees the error.
+  // This only prevents an unhandled rejection. A caller that awaits the promise later still gets the error.
   ended.catch(() => {});
   return { child, ended };
 }
 
-/** One process gives all its records the same headers. */
+/** One kcat process gives the same headers to all its records. */
 function startProducer(topic: string, { headers }: Message): Kcat {
   const { codec, idempotent, transactionalId } = settings;
   const flags = Object.entries(headers).flatMap(([name, value]) => ['-H', `${name}=${value}`]);
@@ -48,7 +48,7 @@ function startProducer(topic: string, { headers }: Message): Kcat {
   });
 }
 
-/** The end of its input commits a transaction. */
+/** kcat commits its transaction when its input ends. */
 async function finishProducer(): Promise<void> {
   producer!.child.stdin.end();
   await producer!.ended;
@@ -93,7 +93,7 @@ await serve({
     if (!settings.transactionalId) await finishProducer();
   },
   poll: () => inbox.take(),
-  // It commits on a timer, and begins a transaction when it starts.
+  // kcat commits offsets on a timer, and begins a transaction when it starts.
   commit() {},
   begin() {},
   async end({ commit }) {

@@ -7,7 +7,7 @@ import { nodeProgram, ROOT, versionIn } from '../install.ts';
 
 export const platformatic: Client = {
   name: '@platformatic/kafka',
-  // Its zstd is Node's, from 22.15 on.
+  // This client uses Node's zstd, which exists from Node 22.15 on.
   lacks: 'zstdCompressSync' in zlib ? [] : ['zstd'],
 
   async install() {

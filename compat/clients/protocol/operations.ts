@@ -21,18 +21,21 @@ export interface Received extends Message {
 export interface Settings {
   readonly codec: Compression;
   readonly idempotent: boolean;
-  /** Empty for a producer without transactions. */
+  /** The transactional id, which is empty for a producer without transactions. */
   readonly transactionalId: string;
-  /** Empty for no consumer. A consumer starts at the group's offsets or else the earliest, and commits when told. */
+  /**
+   * The group id, which is empty if there is no consumer. A consumer starts at the group's committed offsets, or else
+   * at the earliest, and commits only when told to.
+   */
   readonly group: string;
-  /** What the consumer subscribes to. */
+  /** The topic that the consumer subscribes to. */
   readonly topic: string;
   readonly groupProtocol: 'classic' | 'consumer';
   readonly readCommitted: boolean;
 }
 
 export interface Operations {
-  /** Makes a producer and, with a group, a consumer. */
+  /** Creates a producer, and also a consumer if the settings name a group. */
   open(settings: Settings): void;
   /** Leaves the group. Another `open` may follow. */
   close(): void;

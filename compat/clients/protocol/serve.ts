@@ -1,4 +1,4 @@
-/** The side of operations.ts that the Node programs share. */
+/** Implements the line protocol of operations.ts for the programs that run on Node. */
 import { createInterface } from 'node:readline';
 import { inspect } from 'node:util';
 import type { Operations } from './operations.ts';

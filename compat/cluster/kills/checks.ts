@@ -1,4 +1,4 @@
-/** Each throws unless the values are what may come of writing 0 to `count` - 1. */
+/** Each check throws unless the values are a valid result of writing the numbers from 0 to `count` - 1. */
 import assert from 'node:assert/strict';
 
 export function checkExact(values: readonly unknown[], count: number): void {

@@ -15,15 +15,15 @@ export interface Kind {
   readonly name: string;
   readonly installed: Installed;
   readonly groupProtocol: Settings['groupProtocol'];
-  /** That of its transactional producer, which Java names after its transactional id. */
+  /** The client id of the transactional producer, which Java derives from the transactional id. */
   readonly clientId: string;
-  /** Without offsets in a transaction, the second program counts for itself. */
+  /** Whether the client can commit offsets in a transaction. If it cannot, the second program keeps its own count. */
   readonly sendsOffsets: boolean;
-  /** The client leaves it to the app to go on after a lost connection, by starting anew. Any other must never fail. */
+  /** Whether the client expects the app to restart it after a lost connection. Any other client must never fail. */
   readonly givesUp: boolean;
 }
 
-/** One key, and so one partition, for each send. */
+/** All records of one send have the same key, and so go to the same partition. */
 const messagesOf = (values: readonly (string | number)[], key: number): Message[] =>
   values.map((value) => ({ key: `${key}`, value: `${value}`, headers: {} }));
 
@@ -34,11 +34,11 @@ export class Lane {
   readonly input: string;
   readonly output: string;
   readonly group: string;
-  /** Also the id of its transactions' group. */
+  /** The transactional id, which is also the id of the group whose offsets the transactions commit. */
   readonly transactionalId: string;
-  /** Acknowledged by the broker. */
+  /** The number of records that the broker has acknowledged. */
   written = 0;
-  /** In the order of delivery. */
+  /** The values that the consumer has read, in the order of delivery. */
   readonly read: number[] = [];
   /** One more than the last value of an acknowledged transaction. */
   copied = 0;
@@ -66,7 +66,7 @@ export class Lane {
     await Promise.all(this.#programs.map((program, place) => program.open(this.#settings[place])));
   }
 
-  /** Ends after `finish`, once all that was written is read and copied. */
+  /** Resolves after `finish` has been called and everything that was written has been read and copied. */
   async work(): Promise<void> {
     await Promise.all([this.#writeAndRead(), this.#copy()]);
   }
@@ -137,7 +137,10 @@ export class Lane {
     return numbers(this.copied, this.written);
   }
 
-  /** As a new process, since kafkajs can spin for ever if it is disconnected as it learns that a broker came or went. */
+  /**
+   * Runs the step, and restarts the client after a failure. The restart is a new process, because kafkajs can spin for
+   * ever if it is disconnected just as it learns that a broker came or went.
+   */
   async #orRestart(place: 0 | 1, step: (program: Program) => Promise<void>): Promise<void> {
     for (let attempt = step; !this.#isEnded;) {
       try {

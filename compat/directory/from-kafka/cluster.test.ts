@@ -15,10 +15,10 @@ import { append, fetch, fetchRequest, only, produceRequest } from '../../scenari
 import { disposed } from '../disposed.ts';
 import { fingerprintOf } from '../files.ts';
 
-/** A topic for each thing that node 2 can be to a partition. The first replica leads. */
+/** There is a topic for each role that node 2 can have in a partition. The first replica is the leader. */
 const REPLICAS = { lacked: [1], led: [2], followed: [1, 2] };
 
-/** Gives the topic one record, and waits until every replica has it. */
+/** Creates the topic, writes one record, and waits until every replica has it. */
 function createOn(leader: Broker, name: string, brokerIds: number[]): Promise<Topic> {
   return withWire(leader.address, async (wire) => {
     const listBrokers = () => wire.call(Metadata, 12, { topics: [] });
@@ -69,6 +69,6 @@ test("--from serves one broker's directory out of a cluster, and names what it l
   expect(fingerprintOf(dataDir)).toEqual(fingerprint);
 
   await expect(disposed(launchOttla({ dataDir }))).rejects.toThrow('open the directory with --from');
-  // The lock file came and went, which dates the top directory.
+  // The lock file was created and removed, which changes the top directory's modification time.
   expect({ ...fingerprintOf(dataDir), '.': fingerprint['.'] }).toEqual(fingerprint);
 });

@@ -43,7 +43,7 @@ interface Left {
 
 const UNSTABLE = `error ${ErrorCode.UNSTABLE_OFFSET_COMMIT}`;
 
-/** A broker has the client ask again until the transaction ends. */
+/** While the transaction is open, a broker tells the client to ask again. */
 async function stableOffsetUnderOpenTransaction(t: Context): Promise<bigint | string> {
   const topics = [{ name: 'payments', partitionIndexes: [3] }];
   const reply = await t.call(OffsetFetch, 7, { groupId: 'ledger', topics, requireStable: true });
@@ -51,7 +51,7 @@ async function stableOffsetUnderOpenTransaction(t: Context): Promise<bigint | st
   return errorCode === 0 ? committedOffset : `error ${errorCode}`;
 }
 
-/** It also checks that the writer serves the transactions as they were meant. */
+/** Fills the broker and reads it back. This also checks that the broker serves the transactions as intended. */
 function fillAndRead(writer: Broker, more?: (t: Context) => Promise<unknown>): Promise<Left> {
   return withContext(writer.address, async (t) => {
     const written = await fill(t);
@@ -85,7 +85,10 @@ async function highestProducerId(t: Context, contents: Contents): Promise<bigint
   return highest;
 }
 
-/** Serves the directory with `--from`, then for good, and then after a restart. Returns what it holds in the end. */
+/**
+ * Serves the directory with `--from`, then with `--data-dir`, and then after a restart. Returns what it holds in the
+ * end.
+ */
 async function proveOnOttla(dataDir: string, { written, contents }: Left): Promise<Left> {
   const serveAndWrite = (t: Context): Promise<Left> => serveThenWrite(t, { written, contents }, 'ottla');
   const fingerprint = fingerprintOf(dataDir);
@@ -206,7 +209,7 @@ test('Ottla adopts a directory of Kafka 2.8.2, and Kafka 4.4.0 then serves it', 
   const hasId = (partition: string): boolean => existsSync(join(dataDir, partition, 'partition.metadata'));
   const { written, contents } = await fillAndRead(kafka, async (t) => {
     await writeOldFormats(t);
-    // This release writes the id only when it is told of a partition that it already has.
+    // This Kafka release writes a topic's id only when it is told about a partition that it already has.
     const admin = t.kafkajs().admin();
     t.defer(() => admin.disconnect());
     await admin.alterPartitionReassignments({
@@ -222,8 +225,8 @@ test('Ottla adopts a directory of Kafka 2.8.2, and Kafka 4.4.0 then serves it', 
     contents: asAdopted(dataDir, withDeletedGroup(contents)),
   });
 
-  // Retention runs with the settings that Ottla gave the topics. Not at once: Kafka schedules it before it makes its
-  // cleaner, and logs an error if a round spans that moment.
+  // Retention runs with the settings that Ottla gave the topics. It starts after a delay, because Kafka schedules it
+  // before it creates its cleaner, and logs an error if a check runs at that moment.
   const retention = { 'log.initial.task.delay.ms': '5000', 'log.retention.check.interval.ms': '200' };
   await proveOnKafka(
     { dataDir, settings: { ...SETTINGS, ...retention, 'node.id': '7' } },

@@ -1,4 +1,4 @@
-/** What each release of Kafka writes into a log: transactions, the gaps of compaction, and the old message formats. */
+/** Makes each release of Kafka write transactions, the gaps that compaction leaves, and the old message formats. */
 import assert from 'node:assert/strict';
 import kafkajs, { type Transaction } from 'kafkajs';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
@@ -44,7 +44,7 @@ export async function writeTransactions(t: Context, valueBytes = 400_000): Promi
     await transaction.sendOffsets({ consumerGroupId: 'ledger', topics });
     return transaction;
   };
-  // Kafka writes a marker after its reply.
+  // Kafka writes a transaction's markers after its EndTxn response.
   const reach = async (end: bigint): Promise<unknown> =>
     until(
       `offset ${end}`,
@@ -87,7 +87,7 @@ export async function writeCompacted(t: Context): Promise<void> {
     batch([{ key: 'a' }, { key: 'c' }, { key: 'd' }], { compression: 'gzip', timestamp }),
     batch([{ key: 'd' }], { timestamp }),
     batch([{ key: 'a' }, { key: 'b', value: null }, { key: 'd' }], { timestamp }),
-    // This one is late enough to start a segment, which frees the first for the cleaner.
+    // This batch is late enough to roll a new segment, which lets the cleaner take the first one.
     batch([{ key: 'a' }], { timestamp: Date.now() }),
   ]);
   const counts = async (): Promise<string> =>
@@ -123,7 +123,10 @@ export async function writeOldFormats(t: Context): Promise<Topic[]> {
   return topics;
 }
 
-/** Kafka trims this log once a minute, and no setting makes it sooner. It needs `EAGER_SNAPSHOTS`. */
+/**
+ * Kafka trims the metadata log once a minute, and no setting makes that sooner. The broker must run with
+ * `EAGER_SNAPSHOTS`.
+ */
 export async function awaitTrimmedMetadata(dataDir: string): Promise<void> {
   const start = async (): Promise<number> => metadataLogOf(dataDir).start;
   await until('Kafka to trim its metadata log', start, (offset) => offset > 0);

@@ -1,4 +1,7 @@
-/* What Ottla does with the directory of a real Kafka whose settings, or whose next moves, it cannot know. */
+/**
+ * Tests what Ottla does with a real Kafka's directory when it cannot know that Kafka's settings, or what it will write
+ * next.
+ */
 import { expect, test } from 'vitest';
 import { IncrementalAlterConfigs } from '../../../src/protocol/messages/incremental-alter-configs.ts';
 import { awaitIdleCleaner, awaitRetention } from '../../cleaning/canaries.ts';

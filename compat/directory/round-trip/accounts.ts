@@ -1,4 +1,7 @@
-/** Users with their rules and quotas. Each turn checks that all of them work, adds some, and cuts some back. */
+/**
+ * Users with their ACLs and quotas. Each broker's turn checks that all of them work, adds some, and removes parts of
+ * others.
+ */
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
@@ -58,7 +61,7 @@ function succeeded(results: readonly { errorCode: number }[]): void {
   assert.deepEqual(new Set(results.map(({ errorCode }) => errorCode)), new Set([0]));
 }
 
-/** What the admin requests say of a user. */
+/** Returns what the admin requests report about a user. */
 async function described(t: Context, user: string): Promise<unknown> {
   const { results } = await t.call(DescribeUserScramCredentials, 0, { users: [{ name: user }] });
   const { resources } = await t.call(DescribeAcls, 3, {
@@ -93,7 +96,10 @@ function description(user: string, isWhole: boolean): unknown {
 
 export class Accounts {
   readonly #scramPort: number;
-  /** A whole account has two credentials, a rule that allows, one that denies, and a quota. The others lack one of each. */
+  /**
+   * A whole account has two credentials, an ACL that allows, an ACL that denies, and a quota. The other accounts have
+   * had some of these removed.
+   */
   readonly #isWhole = new Map<string, boolean>();
   #doors: { open: Topic; shut: Topic } | undefined;
   #turn = 0;
@@ -105,7 +111,7 @@ export class Accounts {
   async goOn(t: Context): Promise<void> {
     if (!this.#doors) {
       this.#doors = { open: await createLog(t, 'door-open'), shut: await createLog(t, 'door-shut') };
-      // More than the quota lets through at once.
+      // This batch is larger than the quota lets through at once.
       await append(t, this.#doors.open, [batchOfSize(BYTES_PER_SECOND * 12)]);
     }
     const { open, shut } = this.#doors;

@@ -1,4 +1,7 @@
-/** Things that Kafka keeps in its directory and that no turn on Ottla writes. Most of them Ottla has no use for. */
+/**
+ * State that Kafka keeps in its directory and that Ottla never writes in these tests. Ottla must preserve it, although
+ * it uses little of it.
+ */
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
@@ -84,7 +87,7 @@ export async function addKafkaOnly(t: Context, topic: Topic): Promise<void> {
   });
 }
 
-/** Kafka's own account of them. It fails if one is missing. */
+/** Returns Kafka's own description of that state, and fails if a part is missing. */
 export async function describeKafkaOnly(t: Context): Promise<Record<string, string>> {
   const ask = (name: string, version: number, request: object) => (): Promise<unknown> =>
     t.call(apiNamed(name), version, request);

@@ -15,7 +15,7 @@ import { type Wire, withWire } from '../../harness/wire.ts';
 
 export const passwordOf = (user: string): string => `${user}-secret`;
 
-/** Logs in by SCRAM, and works on that connection. Undefined if the broker refuses the login. */
+/** Logs in with SCRAM, and runs `work` on that connection. Returns undefined if the broker refuses the login. */
 export function asUser<T>(
   port: number,
   user: string,

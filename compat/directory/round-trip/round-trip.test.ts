@@ -19,7 +19,9 @@ import { addKafkaOnly, describeKafkaOnly, KAFKA_ONLY_GROUPS, KAFKA_ONLY_SETTINGS
 import { logsIn } from './login.ts';
 import { Transfers } from './transfers.ts';
 
-/** Kafka takes long to make and load its usual 50 partitions of each, which boot.test.ts has. */
+/**
+ * Kafka is slow to create and load the default 50 partitions of each internal topic. boot.test.ts covers the defaults.
+ */
 const QUICK = {
   'group.initial.rebalance.delay.ms': '0',
   'offsets.topic.num.partitions': '6',
@@ -106,7 +108,7 @@ test.for([
     if (!isTrimmed) {
       const { stdout, exitCode } = await runOttla('dump', join(logDirs[0]!, '__cluster_metadata-0'));
       const count = (type: string): number => stdout.split(`"type":"${type}_RECORD"`).length - 1;
-      // Four turns made thirteen accounts, and cut seven of them back.
+      // The four turns created thirteen accounts, and removed parts of seven of them.
       const counts = {
         USER_SCRAM_CREDENTIAL: 26,
         REMOVE_USER_SCRAM_CREDENTIAL: 7,
@@ -159,7 +161,7 @@ test.for([
       return handOver(t, await writeMore(t, first.written, 'ottla'), first);
     });
     await ottla.stop();
-    // Every record that Kafka wrote is gone from the log, so only Ottla's snapshot can tell of them.
+    // Every record that Kafka wrote is gone from the metadata log, so only Ottla's snapshot still has their state.
     const after = metadataLogOf(dataDir);
     expect(after.start).toBeGreaterThanOrEqual(before.end);
     expect(after.snapshots.at(-1)).toBeGreaterThanOrEqual(after.start);

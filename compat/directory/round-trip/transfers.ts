@@ -11,19 +11,19 @@ import { Transactor } from '../transactor.ts';
 const PARTITIONS = [0, 1];
 
 interface Payer {
-  /** Its transactional id, and its group. */
+  /** The transactional id, which is also the group id. */
   readonly name: string;
   readonly transactor: Transactor;
-  /** What the next broker does with its open transaction. */
+  /** Whether the next broker's turn commits this open transaction, or aborts it. */
   readonly willCommit: boolean;
 }
 
 export class Transfers {
   readonly #topic: Topic;
   readonly #payers: Payer[];
-  /** In the order of their writing. Each goes to both partitions. */
+  /** The values in the order in which they were written. Each goes to both partitions. */
   readonly #sent: { value: string; isCommitted: boolean }[] = [];
-  /** By group, once its open transaction has ended as planned. */
+  /** The offset that each group must have once its open transaction has ended as planned. */
   readonly #owedOffsets = new Map<string, number>();
 
   static async start(t: Context): Promise<Transfers> {
@@ -77,7 +77,8 @@ export class Transfers {
   async #send(t: Context, { name, transactor }: Payer, isCommitted: boolean): Promise<void> {
     const value = `${name} ${this.#sent.length}`;
     this.#sent.push({ value, isCommitted });
-    // With the present time, because a broker may forget a producer whose last batch is dated over a day ago.
+    // The records have the present time, because a broker may forget a producer whose last batch is dated over a day
+    // ago.
     for (const partition of PARTITIONS)
       await transactor.send(t, this.#topic, [{ value, timestamp: Date.now() }], partition);
   }
@@ -89,7 +90,10 @@ export class Transfers {
     return errorCode === 0 ? Number(committedOffset) : errorNameOf(errorCode);
   }
 
-  /** As a consumer does, which skips a producer's batches from a listed offset up to its next abort marker. */
+  /**
+   * Filters aborted records as a consumer does, by skipping a producer's batches from a listed offset up to its next
+   * abort marker.
+   */
   async #readCommitted(t: Context, partition: number): Promise<string[]> {
     const reply = await fetch(t, this.#topic, { partition, fetchOffset: 0 }, { isolationLevel: 1 });
     const skipped = new Set<bigint>();

@@ -8,7 +8,9 @@ function named(files: Files, extension: string): string[] {
   return [...files.keys()].filter((name) => name.endsWith(extension)).sort();
 }
 
-/** The limits that ended a segment by themselves. A segment that had reached two of them proves neither. */
+/**
+ * Returns the limits that were the only cause of some segment's roll. A segment that reached two limits proves neither.
+ */
 export function soleCausesOfRolls(files: Files, limits: Limits): string[] {
   const logs = named(files, '.log');
   const causes = new Set<string>();

@@ -19,7 +19,7 @@ const FEW_PARTITIONS = { 'offsets.topic.num.partitions': '1', 'transaction.state
 interface Run {
   readonly broker: Broker;
   readonly writer: TransactionWriter;
-  /** By seed. */
+  /** The topics, by seed. */
   readonly topics: Map<number, { id: string; replies: string[] }>;
 }
 
@@ -80,7 +80,7 @@ test.for(SEEDS)('seed %i leaves the same partition files on Kafka and on Ottla',
     expect.soft(found, `partition ${partition}; OTTLA_SEEDS=${seed} runs it again`).toEqual([]);
   }
 
-  // What the workload is meant to cover did happen, on Kafka.
+  // Check that the workload made Kafka do everything that it is meant to cover.
   const files = partitionFiles(kafka, seed, 0);
   const { limits } = workloadOf(seed, START_MS);
   expect(soleCausesOfRolls(files, limits)).toEqual(['offset index', 'size', 'time', 'time index']);

@@ -1,4 +1,7 @@
-/** Interleaved transactions of both versions, from a seed. Markers bear the broker's time, so that is masked. */
+/**
+ * Generates interleaved transactions of both versions from a seed. Markers carry the broker's time, so that time is
+ * masked.
+ */
 import { batchesIn } from '../../../src/protocol/records/batch.ts';
 import { At } from '../../../src/protocol/records/layout.ts';
 import type { Context } from '../../harness/context.ts';
@@ -9,7 +12,10 @@ import { Transactor } from '../transactor.ts';
 export const TRANSACTIONS = 'transactions';
 
 const STEPS = 60;
-/** Records are dated after any marker, so that no time index depends on the broker's clock. Kafka allows an hour. */
+/**
+ * The records are dated later than any marker, so that no time index depends on the broker's clock. Kafka allows
+ * timestamps up to an hour ahead.
+ */
 const START_MS = Date.now() + 55 * 60_000;
 const SNAPSHOT = { crcAt: 2, headerBytes: 10, entryBytes: 46, timeAt: 26 };
 

@@ -19,7 +19,7 @@ export interface Send {
 
 export interface Workload {
   readonly limits: Limits;
-  /** The brokers are restarted between the two. */
+  /** The brokers are restarted between the two halves. */
   readonly halves: readonly [Send[], Send[]];
 }
 
@@ -30,7 +30,10 @@ interface Producer {
   readonly sent: Buffer[];
 }
 
-/** Makes the batches of one partition. Each phase but `mixed` goes on until its kind of roll is certain. */
+/**
+ * Generates the batches of one partition. Each phase except `mixed` continues until its kind of segment roll is
+ * certain.
+ */
 class Author {
   readonly #dice: Dice;
   readonly #limits: Limits;
@@ -41,7 +44,7 @@ class Author {
     this.#dice = dice;
     this.#limits = limits;
     this.#timeMs = startMs;
-    // Kafka orders a snapshot by a hash of the id, which folds in its high bits.
+    // Kafka orders a producer snapshot by a hash of the producer id, which also depends on the id's high bits.
     const ids = new Set<number>();
     while (ids.size < producerCount) ids.add(dice.between(0, dice.pick([60, 5000, 2 ** 20, 2 ** 40])));
     this.#producers = [...ids].map((id) => ({
@@ -52,13 +55,13 @@ class Author {
     }));
   }
 
-  /** It ends in halves of a segment, two of which fill one to the byte. */
+  /** Generates large batches. The last ones are half a segment each, so that two of them fill a segment exactly. */
   bulky(): Buffer[] {
     const large = times(6, () => this.#next(0, this.#dice.between(350_000, 500_000)));
     return [...large, ...times(4, () => batchOfSize(this.#limits.segmentBytes / 2))];
   }
 
-  /** In halves of `segment.ms`, so that some batches fall exactly on the limit. */
+  /** Generates batches whose timestamps jump by halves of `segment.ms`, so that some fall exactly on the limit. */
   leaping(): Buffer[] {
     const { segmentMs } = this.#limits;
     const leaps = [3, 3, ...times(6, () => this.#dice.between(0, 3))];
@@ -76,7 +79,8 @@ class Author {
     const dice = this.#dice;
     return times(dice.between(40, 80), () => {
       const producer = dice.pick(this.#producers);
-      // A broker remembers five batches, so the oldest of these is refused, as is one of an earlier epoch.
+      // A broker remembers a producer's last five batches, so a repeat of the sixth is refused, as is a batch of an
+      // earlier epoch.
       if (producer.sent.length > 0 && dice.oneIn(5)) return dice.pick(producer.sent.slice(-6));
       if (dice.oneIn(12)) {
         producer.producerEpoch += dice.between(1, 3);
@@ -132,7 +136,7 @@ export function workloadOf(seed: number, startMs: number): Workload {
     segmentIndexBytes: dice.between(60, 260),
     indexIntervalBytes: dice.pick([0, 100, 1000, 4096]),
   };
-  // Java's table of producers doubles after 12, and again after 24.
+  // Java's hash table of producers doubles after 12 entries, and again after 24.
   const producerCount = seed % 2 === 0 ? dice.between(16, 40) : dice.between(1, 12);
   const [busy, quiet] = times(2, () => new Author(dice, limits, producerCount, startMs)) as [Author, Author];
   const phases = dice.shuffled([

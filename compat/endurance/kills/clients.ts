@@ -1,4 +1,7 @@
-/** Clients that outlive the broker. Each `work` goes on where the last broke off, and fails if the broker forgot. */
+/**
+ * Clients that outlive the broker. Each call of `work` continues where the last was interrupted, and fails if the
+ * broker has lost anything.
+ */
 import assert from 'node:assert/strict';
 import type { Dice } from '../../harness/dice.ts';
 import type { Wire } from '../../harness/wire.ts';
@@ -15,16 +18,19 @@ import {
 } from '../requests.ts';
 
 export interface Client {
-  /** Settles what was unanswered, and does up to `rounds` of new work. */
+  /** Sends again the requests that got no response, and then does up to `rounds` rounds of new work. */
   work(wire: Wire, rounds: number): Promise<void>;
   /** Throws unless the broker holds just what was acknowledged. */
   check(wire: Wire): Promise<void>;
 }
 
-/** The most that an idempotent producer may have, and the Java client's default. */
+/** This is the most requests that an idempotent producer may have in flight, and the Java client's default. */
 const MAX_IN_FLIGHT = 5;
 
-/** The only writer of its partition, so a record's sequence is also the offset that it must get. */
+/**
+ * A producer that is the only writer of its partition, so a record's sequence number is also the offset that it must
+ * get.
+ */
 export class Producer implements Client {
   acknowledged = 0;
   /** Batches that were sent again although the broker had them. */

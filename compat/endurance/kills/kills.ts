@@ -31,9 +31,11 @@ const STREAMS = [0, 1, 2].map((partition) => stream('orders', partition, 100));
 const TABLE = table('table', 0);
 const LEDGERS = [...STREAMS, TABLE];
 
-/** A life is measured in records, so that a slow machine does as much in one as a fast one. */
+/**
+ * The time between kills is measured in records, so that a slow machine does as much work between them as a fast one.
+ */
 const LONGEST_LIFE_RECORDS = 1000;
-/** More than any client gets through in a life. */
+/** This is more rounds than any client completes between two kills. */
 const MAX_ROUNDS = 100_000;
 const PATIENCE_MS = 120_000;
 
@@ -103,7 +105,10 @@ async function checkWithKafka(dataDir: string, clients: readonly Client[]): Prom
   }
 }
 
-/** Throws at the first thing that is lost, repeated or damaged. The seed sets the delays, but not what they hit. */
+/**
+ * Throws as soon as anything is lost, repeated or damaged. The seed sets the delays before the kills, but not what the
+ * kills interrupt.
+ */
 export async function runKills(
   count: number,
   seed: number,
@@ -115,13 +120,13 @@ export async function runKills(
   const { address, dataDir } = ottla;
   try {
     const producers = await prepare(address, new Dice(seed + 1));
-    // One for each partition of the offsets topic.
+    // There is one group for each partition of `__consumer_offsets`.
     const committers = ['group-a', 'group-b'].map((groupId) => new Committer(groupId, TABLE));
     const clients = [...producers, ...committers];
     let startMs = 0;
     while (tally.kills < count) {
       const due = recordsOf(producers) + dice.between(0, LONGEST_LIFE_RECORDS);
-      // Polled on a timer, so that the kill does not always follow a reply.
+      // The count is polled on a timer, so that the kill does not always come just after a response.
       const moment = until(
         'more records',
         async () => recordsOf(producers),
@@ -133,7 +138,7 @@ export async function runKills(
       if (wasCleaning(dataDir, TABLE)) tally.whileCleaning++;
       if (tally.kills < count && startMs > 0 && dice.oneIn(5)) {
         ottla.spawn();
-        // The first half of a start is Node's own.
+        // The kill comes in the second half of the start, because the first half is Node's own start-up.
         await killAfter(ottla, pause(dice.between(startMs >> 1, startMs)));
         tally.whileStarting++;
       }

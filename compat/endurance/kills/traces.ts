@@ -1,9 +1,9 @@
-/** What a dead broker's files show it was doing, so that a run can tell where its kills landed. */
+/** Reads from a killed broker's files what it was doing, so that a run can report what its kills interrupted. */
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { labelOf, type Place } from '../requests.ts';
 
-/** The newest segment has an index or a snapshot, but no batch yet. */
+/** A roll was interrupted if the newest segment has an index or a snapshot, but no batch yet. */
 export function wasRolling(dataDir: string, place: Place): boolean {
   const folder = join(dataDir, labelOf(place));
   const bases = readdirSync(folder).flatMap((name) => /^\d{20}/.exec(name) ?? []);

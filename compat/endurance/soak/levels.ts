@@ -1,7 +1,7 @@
 /**
- * What it means to level off. The samples are cut into thirds, and the first is warm-up. A measure has levelled off
- * if its median in the last third is at most its allowance above its median in the middle one. Medians, because
- * rolls and cleaning make a sawtooth of most measures.
+ * Decides whether a measure has levelled off. The samples are cut into thirds, and the first third is warm-up. A
+ * measure has levelled off if its median in the last third exceeds its median in the middle third by no more than its
+ * allowance. Medians are used because segment rolls and cleaning make most measures rise and fall.
  */
 import assert from 'node:assert/strict';
 

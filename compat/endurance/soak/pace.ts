@@ -11,7 +11,10 @@ export class Pace {
     this.#endMs = performance.now() + durationMs;
   }
 
-  /** Gives the number of steps. A late step is not made up for, so a stall is never followed by a burst. */
+  /**
+   * Runs `step` once per period, and returns the number of steps. Missed steps are not made up, so a stall is never
+   * followed by a burst.
+   */
   async every(periodMs: number, what: string, step: (count: number) => Promise<void>): Promise<number> {
     let count = 0;
     try {

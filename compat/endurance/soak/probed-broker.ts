@@ -10,7 +10,7 @@ import type { Sample } from './levels.ts';
 const CLI = fileURLToPath(new URL('../../../dist/cli.cjs', import.meta.url));
 const PROBE = fileURLToPath(new URL('probe.cjs', import.meta.url));
 
-/** By blocks, since indexes may be sparse. Files come and go while it counts. */
+/** Counts allocated blocks, because indexes may be sparse files. Files may appear and disappear during the count. */
 function diskUse(directory: string): { diskMiB: number; files: number } {
   const use = { diskMiB: 0, files: 0 };
   const folders = [directory];

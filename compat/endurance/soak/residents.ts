@@ -1,4 +1,4 @@
-/** The clients that stay for the whole soak. Each gives the number of records that it wrote. */
+/** The clients that run for the whole soak. Each returns the number of records that it wrote. */
 import assert from 'node:assert/strict';
 import { type Address, withWire } from '../../harness/wire.ts';
 import { checkEntries, entriesFrom, type Ledger } from '../ledger.ts';
@@ -22,7 +22,7 @@ export function keepWriting(address: Address, pace: Pace, ledger: Ledger): Promi
           send(writer, ledger, idempotentBatch(entries, producerId, end)),
         ]);
         assert.equal(offset, end);
-        // The dev profile ends an idle Fetch early, which may be before a slow write.
+        // The waiting Fetch may time out before a slow write, and is then sent again.
         const got = fetched.next > end ? fetched : await read(reader, ledger, end);
         assert.deepEqual(got.entries, entries);
         end += BATCH_RECORDS;

@@ -18,7 +18,7 @@ import type { ProbedBroker } from './probed-broker.ts';
 import { keepWriting } from './residents.ts';
 import { GUEST_BOOK, kafkajsVisit, QUIET, rawVisit, topicVisit } from './visitors.ts';
 
-/** Everything that the load leaves behind is due within about a minute and a half. */
+/** With these settings, everything that the load leaves behind expires within about a minute and a half. */
 export const SETTINGS = {
   'log.roll.ms': '5000',
   'log.retention.check.interval.ms': '2000',
@@ -40,7 +40,7 @@ const TABLE = table('table', 0);
 export interface Outcome {
   readonly samples: Sample[];
   readonly counts: Record<string, number>;
-  /** Whether each kind of clearing up was seen at work. Without it, level measures would prove little. */
+  /** Whether each kind of clean-up was seen to happen. Without that, measures that level off would prove little. */
   readonly seen: Record<string, boolean>;
 }
 
@@ -93,7 +93,7 @@ export async function soak(
 
   const seen = await withWire(address, async (wire) => ({
     ...(await clearingSeen(wire)),
-    // A broker that still knew the producer would take its batch for a repeat.
+    // A broker that still knew the producer would treat this batch as a duplicate.
     'expiry of producers': (await send(wire, GUEST_BOOK, first.batch)) > first.offset,
   }));
   const records = written.reduce((sum, count) => sum + count);

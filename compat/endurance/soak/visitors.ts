@@ -24,9 +24,9 @@ import {
   succeeded,
 } from '../requests.ts';
 
-/** It is compacted and keeps its start, so only their expiry rids it of its producers. */
+/** This topic is compacted and its log start offset never moves, so only expiry removes its producers' state. */
 export const GUEST_BOOK = { name: 'guest-book', partition: 0 };
-/** Nothing is ever written to it. */
+/** Nothing is ever written to this topic. */
 export const QUIET = { name: 'quiet', partition: 0 };
 
 const SESSION_MS = 6000;
@@ -46,13 +46,13 @@ const LONG_POLL = encodeRequest(
   fetchRequest({ name: QUIET.name, id: ZERO_UUID }, [{}], { maxWaitMs: FOREVER_MS, minBytes: 1 }),
 );
 
-/** What a member does last, before its connection closes. */
+/** The last things that a member may do before its connection closes. */
 const FAREWELLS: ((wire: Wire, member: { groupId: string; memberId: string }) => unknown)[] = [
   async (wire, member) => succeeded('LeaveGroup', await wire.call(LeaveGroup, 2, member)),
   () => {},
   (wire) => wire.write(LONG_POLL),
   (wire) => wire.write(LONG_POLL.subarray(0, 20)),
-  // A second member, whose join is parked.
+  // A second member joins, and its JoinGroup is left waiting.
   (wire, { groupId }) =>
     wire.write(encodeRequest(JoinGroup, { ...HEADER, version: 3 }, joinRequest(groupId))),
   // A member id that is handed out and never used.
@@ -93,7 +93,10 @@ export function topicVisit(address: Address, count: number): Promise<void> {
   });
 }
 
-/** Produces to a topic of its own and reads it in a group. Every other one ends with its sockets reset. */
+/**
+ * A kafkajs client produces to a topic of its own and reads it in a group. Every second client ends by resetting its
+ * sockets.
+ */
 export function kafkajsVisit(address: Address, count: number): Promise<void> {
   const ledger = stream(`kafkajs-${count}`, 0, 100);
   const sockets: Socket[] = [];
@@ -140,7 +143,7 @@ export function kafkajsVisit(address: Address, count: number): Promise<void> {
 
     isCut = count % 2 === 1;
     for (const socket of isCut ? sockets.filter(({ destroyed }) => !destroyed) : []) {
-      // Told nothing, kafkajs would wait for ever for its replies.
+      // Without an error event, kafkajs would wait for ever for its responses.
       socket.resetAndDestroy().emit('error', new Error('The client is cut off'));
     }
     const endings = Promise.all([producer.disconnect(), consumer.disconnect()]);

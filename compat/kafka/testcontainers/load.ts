@@ -1,4 +1,7 @@
-/** Testcontainers is not in the root install, so the part of it that we use is declared here. */
+/**
+ * Testcontainers is not in the root install, so its types are not available, and the part that the suite uses is
+ * declared here.
+ */
 import { createRequire } from 'node:module';
 import type { Readable } from 'node:stream';
 import { installWorkspaces } from '../../harness/workspaces.ts';

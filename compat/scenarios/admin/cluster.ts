@@ -28,7 +28,7 @@ const ANY_ACL = {
 export default [
   scenario('every version of DescribeQuorum shows one voter, which leads', async (t) => {
     const { nodeId } = t.target;
-    // How far the log is, and when, is each broker's own.
+    // The metadata log's offsets and times differ between brokers, so they are not compared.
     const view = ({ topics, nodes, ...reply }: DescribeQuorumResponse): Record<string, unknown> => {
       const { currentVoters, highWatermark, leaderEpoch, ...quorum } = only(only(topics).partitions);
       const { replicaId, replicaDirectoryId, logEndOffset, lastFetchTimestamp, lastCaughtUpTimestamp } =

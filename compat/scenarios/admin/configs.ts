@@ -41,7 +41,7 @@ export const remove = (name: string): Edit => ({ name, configOperation: 1, value
 export const appendTo = (name: string, value: string | null): Edit => ({ name, configOperation: 2, value });
 export const subtract = (name: string, value: string): Edit => ({ name, configOperation: 3, value });
 
-/** IncrementalAlterConfigs. Returns the error code. */
+/** Sends IncrementalAlterConfigs, and returns the error code. */
 export async function amend(
   t: Context,
   target: Resource,
@@ -52,7 +52,7 @@ export async function amend(
   return only((await t.call(IncrementalAlterConfigs, version, request)).responses).errorCode;
 }
 
-/** AlterConfigs, which takes only the names and values. Returns the error code. */
+/** Sends AlterConfigs, which takes only names and values, and returns the error code. */
 export async function replace(
   t: Context,
   target: Resource,

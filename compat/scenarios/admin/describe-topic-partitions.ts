@@ -11,7 +11,9 @@ import { pinCases } from '../support/requests.ts';
 
 type Page = [labels: string[], limit?: number, cursor?: [label: string, partitionIndex: number]];
 
-/** As in `a:0,1 b!3 > c:0`: partitions, a topic's error, and the next cursor. */
+/**
+ * Summarizes the response as in `a:0,1 b!3 > c:0`, which shows partitions, a topic's error code, and the next cursor.
+ */
 function summary(t: Context, { topics, nextCursor }: DescribeTopicPartitionsResponse): string {
   const parts = topics.map(({ name, errorCode, partitions }) =>
     errorCode

@@ -17,7 +17,10 @@ const batch = (): Buffer =>
 
 type Wanted = { topic: string; partitions: number[] }[] | null;
 
-/** The sizes of the scenario's own partitions, as in `log-0 73`. Paths and free space are the machine's. */
+/**
+ * Returns the sizes of the scenario's own partitions, as in `log-0 73`. Paths and free space depend on the machine, and
+ * are left out.
+ */
 async function sizes(t: Context, version: number, topics: Wanted): Promise<string[]> {
   const own = ({ topics: held }: DescribeLogDirsResult): [string, DescribeLogDirsPartition][] =>
     held

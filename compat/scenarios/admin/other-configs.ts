@@ -22,7 +22,10 @@ import {
   Type,
 } from './configs.ts';
 
-/** Nothing else would remove a group's or a subscription's settings from a broker that the suite borrowed. */
+/**
+ * Returns a resource whose settings are removed when the scenario ends. Nothing else would remove a group's or a
+ * subscription's settings from a broker that the suite did not start.
+ */
 function scratch(t: Context, type: number, label: string): Resource {
   const target = resource(type, t.name(label));
   const connection = t.connect(`clean-up of ${label}`);

@@ -17,7 +17,7 @@ function credential(name: string, changes: Partial<ScramCredentialUpsertion> = {
   return { name, mechanism: 1, iterations: 4096, salt, saltedPassword, ...changes };
 }
 
-/** Each user's error code. */
+/** Sends the request, and returns each user's error code. */
 async function alter(t: Context, request: Partial<AlterUserScramCredentialsRequest>): Promise<object> {
   const { results } = await t.call(AlterUserScramCredentials, 0, request);
   return Object.fromEntries(results.map(({ user, errorCode }) => [user, errorCode]));

@@ -29,7 +29,7 @@ async function topicWith(
   return resource(Type.topic, (await t.createTopic(label, { configs })).name);
 }
 
-/** Each comes with a legal change, which must not be made either. */
+/** Each refused edit is sent together with a legal one, which must not be applied either. */
 const REFUSED: Record<string, [Edit[], number]> = {
   'an unknown key': [[set('no.such.key', '1')], 40],
   'an empty key': [[set('', '1')], 40],
@@ -125,7 +125,7 @@ export default [
       assert.equal(await alter(t, topic, [set('flush.ms', '5')], { validateOnly: true }), 0);
       assert.equal(await alter(t, topic, [set('flush.ms', '-5')], { validateOnly: true }), 40);
     }
-    // Changes arrive in order, so once this one shows, any earlier one would.
+    // Changes are applied in order, so once this one is visible, any earlier one would be too.
     assert.equal(await amend(t, topic, [set('retention.ms', '7')]), 0);
     await awaitSettings(t, topic, {
       'retention.ms': ['7', Source.topic],

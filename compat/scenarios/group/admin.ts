@@ -10,7 +10,7 @@ import { awaitGroup, describe, gather, Member, pair, settle } from './members.ts
 const NOT_ASKED = -(2 ** 31);
 const ALL_GROUP_OPERATIONS = 3400;
 
-/** Makes the groups "stable", "completing" and "simple", the last of which only has offsets. */
+/** Creates the groups "stable", "completing" and "simple". The last has only committed offsets. */
 async function makeGroups(t: Context): Promise<void> {
   const member = (label: string): Member => new Member(t, t.name(label), label);
   const topic = await t.createTopic();

@@ -11,7 +11,7 @@ import { commit, offsets } from './offsets.ts';
 import { FOUNDER, GROUP_SETTINGS } from './settings.ts';
 
 const RETENTION_MS = 60_000;
-/** Sets apart two times that retention could count from. */
+/** This gap separates two moments from which retention might be counted. */
 const GAP_MS = 3000;
 const OPTIONS = { settings: GROUP_SETTINGS, slow: 'The least retention is a minute.' };
 

@@ -10,7 +10,7 @@ import type { Context } from '../../harness/context.ts';
 
 const UNRECORDED = { unrecorded: true };
 
-/** Gives a function that reads what has been stored for the group since this call. */
+/** Returns a function that reads the records which have been stored for the group since this call. */
 export async function watchLog<Shown>(
   t: Context,
   groupId: string,

@@ -34,7 +34,9 @@ async function takePartition(member: Member, { name }: Topic): Promise<void> {
   );
 }
 
-/** The member is sent a record and closes its connection. This ends when the broker has had time to see that. */
+/**
+ * The member fetches a record and closes its connection. This resolves once the broker has had time to see the close.
+ */
 async function readAndClose(t: Context, topic: Topic, connection: Connection): Promise<void> {
   await append(t, topic, [batch(['a'])]);
   const { responses } = await connection.call(Fetch, 12, fetchRequest(topic));

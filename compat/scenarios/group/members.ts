@@ -35,7 +35,7 @@ export class Member {
   generationId = -1;
   readonly #fields: JoinFields;
 
-  /** `fields` go into each of its joins. */
+  /** `fields` are sent in each of the member's JoinGroup requests. */
   constructor(t: Context, groupId: string, label: string, fields: JoinFields = {}) {
     this.label = label;
     this.groupId = groupId;
@@ -64,7 +64,7 @@ export class Member {
     return reply;
   }
 
-  /** Joins as a client does: again, if it is first sent back with an id. */
+  /** Joins as a client does, with a second request if the first gets MEMBER_ID_REQUIRED. */
   async join(fields: JoinFields = {}, version = 9): Promise<JoinGroupResponse> {
     const reply = await this.tryJoin(fields, version);
     return reply.errorCode === 79 ? this.tryJoin(fields, version) : reply;
@@ -88,7 +88,7 @@ export class Member {
     return (await this.connection.call(Heartbeat, version, request)).errorCode;
   }
 
-  /** Heartbeats until the answer is no longer `errorCode`, and gives the new one. */
+  /** Heartbeats until the error code is no longer `errorCode`, and returns the new code. */
   async heartbeatWhile(errorCode: number): Promise<number> {
     const request = { ...this.identity, generationId: this.generationId };
     const isOver = (reply: { errorCode: number }): boolean => reply.errorCode !== errorCode;
@@ -121,7 +121,10 @@ export async function describe(t: Context, groupId: string): Promise<DescribedGr
   return (await t.call(DescribeGroups, 5, { groups: [groupId] })).groups[0]!;
 }
 
-/** Not recorded. It shows that a parked call has reached the coordinator. */
+/**
+ * Waits for the group's state and size, which shows that a waiting request has reached the coordinator. The calls are
+ * not recorded.
+ */
 export async function awaitGroup(t: Context, groupId: string, state: string, size: number): Promise<void> {
   await until(
     `a group of ${size} in the state ${state}`,
@@ -131,8 +134,8 @@ export async function awaitGroup(t: Context, groupId: string, state: string, siz
 }
 
 /**
- * Leaves the members in generation 2 (a lone one in 1), waiting for the leader's sync. The leader goes first and
- * alone, so that the outcome is the same with any initial delay.
+ * Brings the members to generation 2, or a lone member to generation 1, where they wait for the leader's SyncGroup. The
+ * leader joins first and alone, so that the result is the same with any initial rebalance delay.
  */
 export async function gather(t: Context, leader: Member, ...followers: Member[]): Promise<JoinGroupResponse> {
   const first = await leader.join();

@@ -10,7 +10,7 @@ import { commit, offsets } from './offsets.ts';
 
 const BOTH = [0, 1].map((partitionIndex) => ({ partitionIndex, committedOffset: 5 }));
 
-/** The group's error code, or else each partition's. */
+/** Sends OffsetDelete, and returns the group's error code, or else each partition's. */
 async function remove(
   t: Context,
   groupId: string,

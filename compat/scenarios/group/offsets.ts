@@ -12,7 +12,10 @@ export type Commits = Init<OffsetCommitRequestPartition>[];
 
 export const UNKNOWN_ID = 'b3R0bGEtdW5rbm93bi1pZA';
 
-/** Commits as a tool does, without being a member. Gives each partition's code, in the order of the reply. */
+/**
+ * Commits as an admin tool does, without being a member. Returns each partition's error code, in the order of the
+ * response.
+ */
 export async function commit(
   t: Context,
   groupId: string,

@@ -13,7 +13,7 @@ import { watchLog } from './log.ts';
 import { Member, pair, settle } from './members.ts';
 import { commit } from './offsets.ts';
 
-/** A line to pin, and the fields to compare, with times under the name that the harness masks. */
+/** Returns a summary to assert and the fields to compare. Timestamps are renamed to a field that the harness masks. */
 function show(key: Buffer, value: Buffer | null): { summary: string; key: Buffer; fields: unknown } {
   const isOffset = key.readInt16BE() === OffsetCommitKey.type;
   if (!value) return { summary: `${isOffset ? 'offset' : 'group'} deleted`, key, fields: null };
@@ -75,7 +75,8 @@ export default [
         { partitionIndex: 1, committedOffset: 5, committedLeaderEpoch: 0, committedMetadata: 'é' },
         { partitionIndex: 0, committedOffset: 7, committedMetadata: null },
       ];
-      // Java hashes UTF-16 units, and a hash may be negative. Each log is read where our hash points.
+      // Java hashes UTF-16 code units, and a hash may be negative. Each group's records are read from the partition
+      // that Ottla's hash selects.
       const groupIds = ['a', 'billing', 'zürich', '日本', '🦦'].map((label) => t.name(label));
       const readers = [];
       for (const [index, groupId] of groupIds.entries()) {

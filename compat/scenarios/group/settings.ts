@@ -11,7 +11,7 @@ export const GROUP_SETTINGS = {
 };
 
 /**
- * For a classic group's first member under those settings. A dynamic member joins in two calls, and between them the
- * check for expiry may delete its group as empty.
+ * The first member of a classic group is static under these settings. A dynamic member joins in two requests, and
+ * between them the expiry check may delete its group as empty.
  */
 export const FOUNDER = { groupInstanceId: 'founder' };

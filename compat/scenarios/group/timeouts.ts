@@ -4,7 +4,10 @@ import { FOREVER_MS } from '../support/requests.ts';
 import { awaitGroup, describe, gather, Member, pair, settle } from './members.ts';
 
 const WAITS = { slow: 'It waits for a timeout.' };
-/** Longer than a scenario may take. So one that ends at all was ended by its short timeout, however late. */
+/**
+ * These timeouts are longer than a scenario may take. So if a scenario ends at all, its short timeout ended it, however
+ * slow the machine is.
+ */
 const LONG = { sessionTimeoutMs: FOREVER_MS, rebalanceTimeoutMs: FOREVER_MS };
 const SHORT_SESSION = { ...LONG, sessionTimeoutMs: 6000 };
 const SHORT_REBALANCE = { ...LONG, rebalanceTimeoutMs: 4000 };

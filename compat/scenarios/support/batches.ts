@@ -33,13 +33,13 @@ export function batch(items: readonly (string | Item)[], options: Partial<BatchO
   return buildBatch(records, { timestamp: T0, ...options }).bytes;
 }
 
-/** One record for each time, given as milliseconds after T0. */
+/** Builds a batch with one record for each timestamp, given in milliseconds after T0. */
 export function timed(offsetsMs: readonly number[], compression: Compression = 'none'): Buffer {
   const items = offsetsMs.map((offsetMs) => ({ timestamp: T0 + offsetMs }));
   return batch(items, { compression });
 }
 
-/** A changed copy whose length and CRC are right, so that the change is its only fault. */
+/** Returns an edited copy with a correct length and CRC, so that the edit is the batch's only fault. */
 export function edited(bytes: Buffer, edit: (copy: Buffer) => unknown = () => {}): Buffer {
   const copy = Buffer.from(bytes);
   edit(copy);
@@ -48,7 +48,7 @@ export function edited(bytes: Buffer, edit: (copy: Buffer) => unknown = () => {}
   return copy;
 }
 
-/** An uncompressed batch's records, packed by `pack` and declared as `codec`. */
+/** Takes an uncompressed batch, compresses its records with `pack`, and declares the result as `codec`. */
 export function repacked(
   plain: Buffer,
   codec: Compression,

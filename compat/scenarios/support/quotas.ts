@@ -11,9 +11,9 @@ import {
 } from '../../../src/protocol/messages/describe-client-quotas.ts';
 import type { Context } from '../../harness/context.ts';
 
-/** Names by entity type. Null is the default. */
+/** The entity's name for each entity type. Null means the default entity. */
 export type Entity = Readonly<Record<string, string | null>>;
-/** Null removes the key. */
+/** The quota's value for each key. Null removes the key. */
 export type Values = Readonly<Record<string, number | null>>;
 
 export function quotaEntry(entity: Entity, values: Values): EntryData {
@@ -63,7 +63,7 @@ export function exactly(entity: Entity): ComponentData[] {
   }));
 }
 
-/** The entity's lines, once it has that many. Kafka applies a change after its reply. */
+/** Waits until the entity has `count` quotas, and returns their lines. Kafka applies a change after its response. */
 export async function awaitQuotas(t: Context, entity: Entity, count: number, version = 1): Promise<string[]> {
   const request = { components: exactly(entity), strict: true };
   const isDone = (reply: DescribeClientQuotasResponse): boolean => quotaLines(reply).length === count;

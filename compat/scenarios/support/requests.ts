@@ -26,7 +26,7 @@ import { commonVersion } from '../../harness/target.ts';
 /** No broker hands this id out: it is not a version 4 UUID. */
 export const UNKNOWN_ID = 'b3R0bGEtbm8tc3VjaC1pZA';
 
-/** Longer than a scenario may take. A request with this wait must be ended by something else. */
+/** This is longer than a scenario may take, so a request with this wait must be ended by something else. */
 export const FOREVER_MS = 600_000;
 
 export function only<T>(items: readonly T[]): T {

@@ -14,7 +14,10 @@ import { createLog, endOffset, fetch, only } from '../support/requests.ts';
 import { Producer, transactional, UNRECORDED } from './producer.ts';
 import { contentsOf } from './reading.ts';
 
-/** What the coordinator has stored for an id, with its ids and times under names that the harness masks. */
+/**
+ * Returns what the coordinator has stored for a transactional id. Ids and timestamps are renamed to fields that the
+ * harness masks.
+ */
 async function storedFor(t: Context, transactionalId: string): Promise<Record<string, unknown>[]> {
   const partitions = [
     { partition: coordinatorPartitionFor(transactionalId, 50), partitionMaxBytes: 50_000_000 },

@@ -11,7 +11,7 @@ import { commit } from '../group/offsets.ts';
 import { only, UNKNOWN_ID } from '../support/requests.ts';
 import { Producer, transactional } from './producer.ts';
 
-/** The offset of partition 0, or the error's code as text. */
+/** Returns the committed offset of partition 0, or the error code as text. */
 async function fetched(
   t: Context,
   groupId: string,

@@ -40,8 +40,8 @@ const VERSIONS = {
 };
 
 /**
- * Kafka verifies the writes of many producers in one call, and words all their refusals for the version of the first.
- * So a request is sent again for as long as it gets the other versions' code.
+ * Kafka verifies the writes of many producers in one call, and chooses all their error codes for the version of the
+ * first. So a request is sent again for as long as it gets the code that is meant for other versions.
  */
 export function isOwnWording(errorCode: number, knowsAbortable: boolean): boolean {
   return errorCode !== (knowsAbortable ? 48 : 120);
@@ -148,7 +148,7 @@ export class Producer {
     return errorCode;
   }
 
-  /** Sends as a client of its version does. It must succeed. */
+  /** Writes as a client of this transaction version does, and asserts that it succeeds. */
   async write(topic: Topic, values: string[], partition = 0): Promise<void> {
     if (this.#versions === VERSIONS[1]) assert.deepEqual(await this.add(topic, [partition]), [0]);
     assert.equal(await this.send(topic, values, { partition }), 0);
@@ -190,7 +190,7 @@ export class Producer {
     return only((await this.#t.call(DescribeTransactions, 0, request, options)).transactionStates);
   }
 
-  /** Not recorded. */
+  /** Waits until the transaction's markers are written. The calls are not recorded. */
   async settled(): Promise<void> {
     const isSettled = ({ transactionState }: TransactionState): boolean =>
       !transactionState.startsWith('Prepare');

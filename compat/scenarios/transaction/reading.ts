@@ -5,7 +5,7 @@ import { batch, batchesOf } from '../support/batches.ts';
 import { append, createLog, fetch, fetchRequest, FOREVER_MS, listOffset, only } from '../support/requests.ts';
 import { Producer, READ_COMMITTED, transactional } from './producer.ts';
 
-/** Each batch as its values, or as its marker and epoch. */
+/** Describes each batch by its values, or by its marker and epoch. */
 export function contentsOf(partition: PartitionData): string[] {
   return batchesOf(partition).map((one) => {
     if (!one.isControl) return [...one.records()].map(({ value }) => String(value)).join('+');
@@ -49,7 +49,6 @@ export default [
     assert.equal((await listOffset(t, topic, Date.now() - 600_000, READ_COMMITTED)).offset, -1n);
     assert.equal((await listOffset(t, topic, -1)).offset, 4n);
 
-    // More than one byte, so that the dev profile waits too.
     const waiting = fetchRequest(topic, [{ fetchOffset: 1 }], {
       ...READ_COMMITTED,
       maxWaitMs: FOREVER_MS,

@@ -1,4 +1,4 @@
-/** Where one request and one rule are not the whole story. */
+/** ACL cases that involve more than one request or more than one rule. */
 import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { ConsumerGroupHeartbeat } from '../../../src/protocol/messages/consumer-group-heartbeat.ts';

@@ -1,7 +1,7 @@
 /**
- * Puts every version of a request as a user with no rights, with each needed rule taken away in turn, and with just
- * enough. That last user also names what is not its own beside what is. The refusals come first, so the answers after
- * them show that they changed nothing.
+ * Sends every version of a request as a user with no rights, then with each required ACL removed in turn, and then with
+ * just enough rights. That last user also names resources that it may not use, beside those that it may. The refused
+ * requests come first, so the later responses show that they changed nothing.
  */
 import assert from 'node:assert/strict';
 import { onceEach } from '../../../src/api/once-each.ts';
@@ -14,7 +14,10 @@ import { codesIn, DENIALS, leavesOf, type Rule, withUsers } from './setup.ts';
 
 type Kind = keyof typeof DENIALS;
 
-/** The rules are on `topic`, `groupId` and `transactionalId`. The lists hold those, and in a mixed request others too. */
+/**
+ * The ACLs are on `topic`, `groupId` and `transactionalId`. The lists contain those, and in a mixed request also
+ * resources without ACLs.
+ */
 export interface World {
   readonly t: Context;
   readonly version: number;
@@ -29,19 +32,22 @@ export interface World {
 interface Options<Response> {
   readonly label?: string;
   readonly versions?: readonly [first: number, last: number];
-  /** Done once, by a super user, with the mixed lists. */
+  /** Set-up that a super user runs once, with the mixed lists. */
   readonly prepare?: (world: World) => Promise<unknown>;
-  /** For want of a rule on this kind, the reply has no error, and leaves out that resource or else the topic. */
+  /**
+   * If an ACL on this kind of resource is missing, the response has no error, and leaves out that resource or else the
+   * topic.
+   */
   readonly omits?: Kind;
-  /** The code for want of any rule, where it is not that of the rule's kind. */
+  /** The error code for any missing ACL, if it is not the usual code for the ACL's kind of resource. */
   readonly refusal?: number;
   /** Errors that a request with enough rights may still get, mostly because an earlier version has done the work. */
   readonly tolerates?: readonly number[];
-  /** The topics are yet to be made. */
+  /** The topics do not exist before the request. */
   readonly isNew?: boolean;
-  /** Of a reply that is no refusal, where parts of it are the broker's own. */
+  /** Selects what is compared of a successful response, if parts of it differ between brokers. */
   readonly view?: (reply: Response) => unknown;
-  /** Of every reply, where Kafka fills a list from a hash table. */
+  /** Sorts every response, for lists that Kafka fills from a hash table. */
   readonly sorted?: (reply: Response) => unknown;
 }
 
@@ -118,7 +124,7 @@ export function rights<Request, Response>(
       }
     }
 
-    // Making a request can take several calls, and one that was refused is as good as new.
+    // Building a request can take several calls, so a request that was refused is reused.
     const once = onceEach<ReturnType<typeof requestOf>>();
     const refusable: typeof requestOf = (world) => once(String(world.version), () => requestOf(world));
     // With no rights at all, the first rule is the one that is missed.

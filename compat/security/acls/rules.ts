@@ -22,7 +22,7 @@ import {
   withUsers,
 } from './setup.ts';
 
-/** The operations that Metadata says a user has on a topic. */
+/** Returns the operations that Metadata says a user may perform on a topic. */
 async function operationsOn(connection: Connection, name: string): Promise<string[]> {
   const request = {
     topics: [{ name }],

@@ -22,8 +22,8 @@ const QUIET = { unrecorded: true };
 const passwords = Array.from({ length: USER_COUNT }, (_, index) => `user_u${index}="secret"`).join(' ');
 
 /**
- * The launchers' second listener, whatever its name, takes PLAIN here. The plaintext ones, whose clients are ANONYMOUS,
- * are for the launcher and for Kafka's own requests.
+ * The launchers' second listener takes PLAIN here, whatever its name. The plaintext listeners, whose clients are
+ * ANONYMOUS, serve the launcher and Kafka's own requests.
  */
 export const SETTINGS = {
   'authorizer.class.name': STANDARD_AUTHORIZER,
@@ -48,7 +48,7 @@ export async function securedTarget(
   return { ...(await prepareTarget(kind, open, prefix)), address, advertised: address };
 }
 
-/** It allows, literally and from any host, unless the last part says otherwise. */
+/** An ACL that allows the operation on a literal name from any host, unless `rest` says otherwise. */
 export type Rule = readonly [OperationName, ResourceKind, name?: string, rest?: Partial<AclCreation>];
 
 export const DENY = { permissionType: Permission.DENY };
@@ -87,7 +87,7 @@ async function logIn(connection: Connection, user: string): Promise<Connection> 
   return connection;
 }
 
-/** Kafka applies a change after its reply. */
+/** Waits until the principal has `count` ACLs. Kafka applies a change after its response. */
 export async function awaitRules(t: Context, principal: string, count: number): Promise<void> {
   await t.main.callUntil(
     DescribeAcls,
@@ -145,7 +145,7 @@ export function leavesOf(value: unknown, field = ''): [string, unknown][] {
   return Object.entries(value).flatMap(([name, inner]) => leavesOf(inner, name));
 }
 
-/** The distinct error codes in a reply, but for 0. */
+/** Returns the distinct error codes in a response, except 0. */
 export function codesIn(reply: unknown): number[] {
   const codes = leavesOf(reply).filter(
     ([field, code]) => /^(partitionE|e)rrorCode$/.test(field) && code !== 0,

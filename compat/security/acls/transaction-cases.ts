@@ -60,7 +60,7 @@ function addition(
   };
 }
 
-/** A new transaction that has the world's existing topics and its group. */
+/** Begins a transaction that includes the world's existing topics and its group. */
 async function begin({ t, transactionalId, topics, groupId }: World): Promise<Producer> {
   const producer = await init(t, transactionalId);
   await t.main.callUntil(AddPartitionsToTxn, 3, addition(producer, topics.slice(0, 2)), succeeds, QUIET);

@@ -21,7 +21,7 @@ export function tokenParts(header: object, claims: object): string {
     .join('.');
 }
 
-/** A client with any other secret than `password` gets a forged token, so that it is the broker that refuses. */
+/** A client whose secret is not `password` gets a forged token, so that the broker is the one to refuse it. */
 export async function startIssuer(password: string): Promise<Issuer> {
   const [own, forger] = [0, 1].map(() => generateKeyPairSync('rsa', { modulusLength: 2048 }));
   const header = { alg: 'RS256', kid: 'only' };

@@ -7,7 +7,7 @@ import { QUICK_JVM_FLAGS } from '../../kafka/node-files.ts';
 import { allowedUrls, type Site } from './site.ts';
 import { type Outcome, propertiesOf, type Trip } from './ways.ts';
 
-/** Kafka's own client. One JVM makes all the trips. */
+/** Starts Kafka's own Java client. One JVM makes all the trips. */
 export function startJava(site: Site): { trip(trip: Trip): Promise<Outcome>; close(): void } {
   const program = fileURLToPath(new URL('Trips.java', import.meta.url));
   const flags = [...classPathArgs(), ...QUICK_JVM_FLAGS, '-Dlog4j2.level=OFF', allowedUrls(site.issuer)];

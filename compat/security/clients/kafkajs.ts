@@ -27,9 +27,9 @@ export async function byKafkajs(site: Site, { way, topic, values, pauseMs }: Tri
     ssl: hasTls(way) && { ca: [readFileSync(fixture(way.ca ?? 'ca.pem'))], key: own, cert: own },
     ...(sasl && { sasl }),
     connectionTimeout: 20_000,
-    // Its default of 10 s would have it log in again within a second, which Kafka refuses.
+    // With its default of 10 s, kafkajs would log in again within a second, which Kafka refuses.
     reauthenticationThreshold: 800,
-    // A lost connection must show, and not be mended.
+    // There are no retries, so that a lost connection fails the test.
     retry: { retries: 0 },
     logLevel: logLevel.NOTHING,
   });
@@ -50,7 +50,7 @@ export async function byKafkajs(site: Site, { way, topic, values, pauseMs }: Tri
   async function produce(): Promise<void> {
     for (const [index, value] of values.entries()) {
       await producer.send({ topic, messages: [{ value }] });
-      // From here on it has all its connections, so each handshake is a renewal.
+      // From here on the client has all its connections, so each SASL handshake is a re-authentication.
       if (index === 0) renewals = 0;
       await sleep(pauseMs);
     }

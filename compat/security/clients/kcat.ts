@@ -15,7 +15,7 @@ async function preloading(): Promise<string[]> {
 }
 
 export interface Kcat {
-  /** Why it cannot go this way, if so. */
+  /** Returns why kcat cannot log in this way, or undefined if it can. */
   readonly lacks: (way: Way) => string | undefined;
   readonly trip: (trip: Trip) => Promise<Outcome>;
 }

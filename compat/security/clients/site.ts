@@ -1,4 +1,4 @@
-/** One broker with a listener for each way in. Kafka and Ottla get the same settings. */
+/** One broker with a listener for each way to log in. Kafka and Ottla get the same settings. */
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
@@ -25,7 +25,7 @@ export const LISTENERS = {
   LOGINMUTUAL: 'SASL_SSL',
   UNSIGNED: 'SASL_PLAINTEXT',
   UNSIGNEDTLS: 'SASL_SSL',
-  /** Its sessions last SESSION_MS. */
+  /** The SASL sessions of this listener last for SESSION_MS. */
   BRIEF: 'SASL_SSL',
 };
 export type Listener = keyof typeof LISTENERS;
@@ -78,7 +78,7 @@ function settingsOf(addresses: Record<string, string>, issuer: Issuer): Record<s
         protocol.startsWith('SASL') ? loginSettings(name, issuer) : [],
       ),
     ),
-    // So a login counts only if it comes out as alice. bob may do nothing.
+    // With this authorizer, a login succeeds in the test only if its principal is alice. bob may do nothing.
     'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
     'super.users': 'User:ANONYMOUS;User:alice;User:CN=alice,O=x',
     'offsets.topic.num.partitions': '1',
@@ -108,7 +108,7 @@ async function newTopic({ address }: Broker): Promise<string> {
 
 export interface Site {
   readonly issuer: Issuer;
-  /** As `host:port`. */
+  /** Each listener's address, as `host:port`. */
   readonly addresses: Record<Listener, string>;
   newTopic(): Promise<string>;
   close(): Promise<void>;
@@ -126,7 +126,7 @@ export async function openSite(kind: 'Kafka' | 'Ottla'): Promise<Site> {
   const broker = await (kind === 'Kafka'
     ? kafkaFromJars({ settings, jvmFlags: [...QUICK_JVM_FLAGS, allowedUrls(issuer)] })
     : ottlaFromDist({ settings }));
-  // The launchers have picked a port of their own, which `listeners` outranks.
+  // The launchers have picked a port of their own, but the `listeners` setting overrides it.
   Object.assign(broker.address, { port: ports[0] });
   await addScramUser(await started(broker));
   const close = (): Promise<void> => broker.dispose().finally(() => issuer.close());

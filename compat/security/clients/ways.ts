@@ -1,4 +1,4 @@
-/** The ways in, and how Kafka's client.properties spells each. */
+/** The ways to log in, and the client.properties for each. */
 import { fixture, type Listener, LISTENERS, PACKAGE, PASSWORD, type Site, STORE_PASSWORD } from './site.ts';
 
 export interface Way {
@@ -6,15 +6,18 @@ export interface Way {
   readonly mechanism?: string;
   readonly user?: string;
   readonly password?: string;
-  /** Fixtures, in PEM. */
+  /** The names of PEM fixtures. */
   readonly ca?: string;
   readonly certificate?: string;
 }
 
-/** A client produces the values, with a pause after each, and reads them back. If it fails, the error has its words. */
+/**
+ * A round trip, in which a client produces the values with a pause after each, and reads them back. If it fails, the
+ * error has the client's own message.
+ */
 export interface Trip {
   readonly way: Way;
-  /** Also the name of the group. */
+  /** The topic, whose name is also the group id. */
   readonly topic: string;
   readonly values: readonly string[];
   readonly pauseMs: number;
@@ -22,7 +25,7 @@ export interface Trip {
 
 export interface Outcome {
   readonly read: string[];
-  /** How often it logged in again on an open connection, if it can tell. */
+  /** How often the client re-authenticated on an open connection, if it can tell. */
   readonly renewals?: number;
 }
 

@@ -1,4 +1,6 @@
-/** Kafka's answers to logins. `npm run compat` holds Kafka and Ottla to them, and `npm test` Ottla. */
+/**
+ * Kafka's responses to logins. `npm run compat` checks both Kafka and Ottla against them, and `npm test` checks Ottla.
+ */
 import assert from 'node:assert/strict';
 import { setTimeout as pause } from 'node:timers/promises';
 import { encodeRequest } from '../../../src/protocol/frames.ts';

@@ -21,7 +21,10 @@ export const HOUR_MS = 3_600_000;
 export const SCRAM_SESSION_MS = 200;
 export const MAX_LOGIN_BYTES = 4096;
 
-/** Sessions end on TIMED, which also takes unsigned tokens. LASTING has a JWKS. */
+/**
+ * The SASL test bed. Sessions expire on the listener TIMED, which also accepts unsigned tokens. The listener LASTING
+ * verifies tokens with a JWKS.
+ */
 export class Stage {
   readonly key = new SigningKey('one');
   readonly rsaKey = new SigningKey('two', 'RS256');
@@ -82,7 +85,7 @@ export class Stage {
     return visitor;
   }
 
-  /** Their password is `carol-secret`. */
+  /** Adds the SCRAM users, who all have the password `carol-secret`. */
   async addScramUsers(): Promise<void> {
     const salt = Buffer.from('salt');
     for (const [name, bits] of [

@@ -10,7 +10,7 @@ export const CLOSED = 'closed';
 
 export interface ScramOptions {
   readonly mechanism?: string;
-  /** As it goes on the wire. */
+  /** The user name as it is sent, already escaped. */
   readonly name?: string;
   readonly password?: string;
   readonly header?: string;
@@ -33,7 +33,7 @@ function orClosed(error: unknown): typeof CLOSED {
   throw error;
 }
 
-/** Each answer is one text: an error code and its message, `ok` and the broker's token, or `closed`. */
+/** Each method returns one text: an error code with its message, `ok` with the broker's token, or `closed`. */
 export class Visitor {
   readonly wire: Wire;
   authenticateVersion = 2;
@@ -74,12 +74,12 @@ export class Visitor {
     }, orClosed);
   }
 
-  /** A request that needs a login. */
+  /** Sends a request that is served only after a login. */
   work(): Promise<string> {
     return this.wire.call(Metadata, 1, { topics: [] }).then(() => 'served', orClosed);
   }
 
-  /** For a connection that the broker is to close by itself. */
+  /** Waits for the broker to close the connection by itself. */
   end(): Promise<string> {
     return this.wire.read().then(() => 'a reply', orClosed);
   }
@@ -89,7 +89,10 @@ export class Visitor {
     return code === '0' ? this.send(token) : code;
   }
 
-  /** It shares no code with the broker's SCRAM, and says `ok` only if the broker proved that it has the keys. */
+  /**
+   * Logs in with a SCRAM client that shares no code with the broker's. It returns `ok` only if the broker proved that
+   * it has the keys.
+   */
   async scram(options: ScramOptions = {}, version = 1): Promise<string> {
     const { mechanism = 'SCRAM-SHA-256', name = 'carol', password = 'carol-secret' } = options;
     const { header = 'n,,', extensions = '', changeNonce = (nonce) => nonce } = options;

@@ -1,4 +1,7 @@
-/** Consumers on the classic protocol, whose bytes a coordinator reads once their group is on the other. */
+/**
+ * Consumers on the classic protocol. A coordinator parses their subscriptions once their group has moved to the
+ * consumer protocol.
+ */
 import { decode, encode } from '../../../../src/protocol/codec/codec.ts';
 import type { Init, Schema } from '../../../../src/protocol/codec/schema.ts';
 import { ConsumerProtocolAssignment } from '../../../../src/protocol/messages/consumer-assignment.ts';
@@ -25,7 +28,7 @@ export function assigning({ name }: Topic, partitions: number[], userData: Buffe
   });
 }
 
-/** Its calls give "3: 0 1" for a generation and an assignment, or "error 27". */
+/** A classic member. Its methods return text such as "3: 0 1" for a generation and an assignment, or "error 27". */
 export class Classic extends Member {
   owned: number[] = [];
   readonly #group: Group;
@@ -35,7 +38,7 @@ export class Classic extends Member {
     this.#group = group;
   }
 
-  /** A consumer group gives ids of another form than those that the harness masks. */
+  /** A KIP-848 group generates member ids in a form that the harness does not mask by itself. */
   override async tryJoin(fields?: JoinFields, version?: number): Promise<JoinGroupResponse> {
     const reply = await super.tryJoin(fields, version);
     if (reply.memberId.length === 22) this.#group.t.mask(reply.memberId, this.label);
@@ -49,7 +52,7 @@ export class Classic extends Member {
     await this.sync([], { assignments: [{ memberId: this.memberId, assignment }] });
   }
 
-  /** Joins, owning what it was last assigned, and syncs. */
+  /** Joins with the last assignment as its owned partitions, and then syncs. */
   async rejoin(version = 3): Promise<string> {
     const joined = await this.join(subscribing(this.#group.topic, this.owned, version));
     if (joined.errorCode !== 0) return `error ${joined.errorCode}`;

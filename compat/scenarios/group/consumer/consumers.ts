@@ -26,7 +26,7 @@ export const UNRECORDED = { unrecorded: true };
 
 const GROUP_RESOURCE = 32;
 const [SET, DELETE] = [0, 1];
-/** With these, no assignment waits, and the dev profile names the same interval as Kafka. */
+/** With these settings no assignment is delayed, and the dev profile returns the same heartbeat interval as Kafka. */
 export const PROMPT = { 'consumer.assignment.interval.ms': '0', 'consumer.heartbeat.interval.ms': '6000' };
 
 async function configure(t: Context, resourceName: string, settings: Record<string, string>): Promise<void> {
@@ -51,7 +51,7 @@ async function configure(t: Context, resourceName: string, settings: Record<stri
 export class Group {
   readonly t: Context;
   readonly id: string;
-  /** The first, labelled `x`. */
+  /** The group's first topic, which has the label `x`. */
   topic!: Topic;
   readonly #labels = new Map<string, string>();
 
@@ -71,7 +71,7 @@ export class Group {
     return group;
   }
 
-  /** As `create` left it, on an earlier broker. */
+  /** Attaches to a group that `create` set up on an earlier broker. */
   static async existing(t: Context): Promise<Group> {
     const group = new Group(t, t.name('group'));
     group.topic = await t.awaitTopic(t.name('x'));
@@ -79,7 +79,10 @@ export class Group {
     return group;
   }
 
-  /** Kafka shows a change before it tells its coordinator. Once a later one shows, it has told of all earlier ones. */
+  /**
+   * Kafka shows a metadata change before it passes it to the group coordinator. Once a later change is visible, the
+   * coordinator has all earlier ones.
+   */
   async addTopic(label: string, partitions: number): Promise<Topic> {
     const topic = await this.t.createTopic(label, { partitions });
     await configure(this.t, this.t.name(`after-${label}`), PROMPT);
@@ -87,7 +90,10 @@ export class Group {
     return topic;
   }
 
-  /** Subscribed to the first topic, unless `fields` say otherwise. They go into each of its joins. */
+  /**
+   * Returns a consumer that subscribes to the first topic, unless `fields` say otherwise. The fields are sent in each
+   * of its joins.
+   */
   consumer(memberId: string, fields: Fields = {}): Consumer {
     return new Consumer(this, memberId, { subscribedTopicNames: [this.topic.name], ...fields });
   }
@@ -100,7 +106,7 @@ export class Group {
       .sort((a, b) => label(a).localeCompare(label(b)));
   }
 
-  /** Such as "x0 x1 y0". */
+  /** Formats partitions as in "x0 x1 y0". */
   show(topics: readonly TopicPartitions[]): string {
     return this.sorted(topics)
       .flatMap(({ topicId, partitions }) => partitions.map((each) => `${this.#labels.get(topicId)}${each}`))
@@ -122,13 +128,13 @@ export class Group {
     return (await this.t.call(ConsumerGroupDescribe, version, { groupIds: [this.id] }, { view })).groups[0]!;
   }
 
-  /** Such as "Stable 3 of 2": the state, the epoch and the number of members. */
+  /** Returns text such as "Stable 3 of 2", which is the state, the group epoch and the number of members. */
   async status(): Promise<string> {
     const { groupState, groupEpoch, members } = await this.describe();
     return `${groupState} ${groupEpoch} of ${members.length}`;
   }
 
-  /** Not recorded. */
+  /** Waits until the group has this epoch. The calls are not recorded. */
   async awaitEpoch(epoch: number): Promise<void> {
     await until(
       `the group to reach epoch ${epoch}`,
@@ -137,7 +143,7 @@ export class Group {
     );
   }
 
-  /** Heartbeats in turn until nobody has news, and gives what each then owns. */
+  /** The consumers heartbeat in turn until nothing changes. Returns the partitions that each then owns. */
   async settle(...consumers: Consumer[]): Promise<string[]> {
     for (let before, after = ''; before !== after;) {
       before = after;
@@ -148,7 +154,10 @@ export class Group {
   }
 }
 
-/** Its calls give "3: x0 x1" for an epoch and an assignment, "3" for an epoch alone, or "error 25". */
+/**
+ * A KIP-848 member. Its methods return text such as "3: x0 x1" for an epoch and an assignment, "3" for an epoch alone,
+ * or "error 25".
+ */
 export class Consumer {
   readonly connection: Connection;
   memberId: string;
@@ -169,7 +178,7 @@ export class Consumer {
     return this.beat({ ...first, ...this.#fields, ...fields }, version);
   }
 
-  /** Reports the last assignment as owned. */
+  /** Sends one heartbeat, which reports the last assignment as owned. */
   async beat(fields: Fields = {}, version = 1): Promise<string> {
     const options = { view: (reply: Reply) => this.#view(reply) };
     return this.#take(
@@ -177,7 +186,7 @@ export class Consumer {
     );
   }
 
-  /** Heartbeats until it is told of another epoch, or refused. */
+  /** Heartbeats until the response has another epoch or an error. */
   async awaitNews(): Promise<string> {
     const isNews = ({ memberEpoch }: Reply): boolean => memberEpoch !== this.epoch;
     const options = { view: (reply: Reply) => this.#view(reply) };
@@ -190,7 +199,7 @@ export class Consumer {
     return this.beat({ memberEpoch, topicPartitions: null });
   }
 
-  /** Gives each partition's code. */
+  /** Commits offsets, and returns each partition's error code. */
   async commit(
     partitions: number[],
     epoch = this.epoch,

@@ -174,7 +174,7 @@ export default [
     assert.equal(await b.join(), '2:');
     assert.equal(await group.status(), 'Assigning 3 of 2');
     assert.equal(await a.beat(), '2');
-    // What a member no longer wants is taken from it with no wait for the next assignment.
+    // Partitions that a member no longer subscribes to are revoked at once, without waiting for the next assignment.
     assert.equal(await a.beat({ subscribedTopicNames: [] }), '2:');
     assert.equal(await group.status(), 'Assigning 4 of 2');
     assert.equal(await a.beat(), '2');

@@ -15,13 +15,15 @@ import { Group } from './consumers.ts';
 type Fields = Record<string, unknown>;
 
 interface Shown {
-  /** A minus marks a tombstone. */
+  /** The kind of record. A minus sign marks a tombstone. */
   readonly part: string;
   readonly name: string;
   readonly fields: Fields;
 }
 
-/** Topic ids are random, so the hash that a broker stores is compared with ours for the same ids. */
+/**
+ * Topic ids are random, so the hash that a broker stores is compared with the one that Ottla computes for the same ids.
+ */
 function ourHash(...topics: [Topic, number][]): bigint {
   const image = new MetadataImage();
   for (const [{ name, id: topicId }, partitionCount] of topics) {
@@ -32,7 +34,10 @@ function ourHash(...topics: [Topic, number][]): bigint {
   return new TopicWatch(image).hashOf(topics.map(([{ name }]) => name));
 }
 
-/** Times go under the name that the harness masks. A value's size shows a tagged field that only one broker writes. */
+/**
+ * Timestamps are renamed to a field that the harness masks. The value's size is included, to reveal a tagged field that
+ * only one broker writes.
+ */
 function show(key: Buffer, value: Buffer | null): Shown {
   const part = PART_BY_KEY_TYPE.get(key.readInt16BE());
   const [keySchema, valueSchema] = part ? PART_SCHEMAS[part] : [undefined, GroupMetadataValue];
@@ -50,14 +55,14 @@ function show(key: Buffer, value: Buffer | null): Shown {
   return { part: part ?? 'classic', name, fields };
 }
 
-/** Gives a function that notes the records since its last call, and names their parts. */
+/** Returns a function that adds the records since its last call to the transcript, and returns their kinds. */
 async function watch(group: Group, hashes: Record<string, bigint>): Promise<() => Promise<string>> {
   const readLog = await watchLog(group.t, group.id, show);
   let seen = 0;
   return async () => {
     const records = (await readLog()).slice(seen);
     seen += records.length;
-    // Kafka writes one part of several members in the order of a hash table.
+    // Kafka writes the records of one kind for several members in the order of a hash table.
     let run = 0;
     const ordered = records
       .map((record, i) => ({ record, run: record.part === records[i - 1]?.part ? run : ++run }))

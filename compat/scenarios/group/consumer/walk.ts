@@ -5,7 +5,7 @@ import { type Consumer, Group } from './consumers.ts';
 
 const STEPS = 120;
 
-/** Uniform breaks ties between topics by their random ids, so its walk has one topic. */
+/** The uniform assignor breaks ties between topics by their random ids, so its random walk uses only one topic. */
 function walk(serverAssignor: string, seed: number): Scenario {
   return scenario(
     `members that come, go and lag get Kafka’s ${serverAssignor} assignment, seed ${seed}`,
