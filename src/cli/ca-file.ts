@@ -1,4 +1,4 @@
-/** Hands clients the certificate to trust, in a file. */
+/** Writes the throwaway certificate to a file, so that clients can trust it. */
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -15,13 +15,16 @@ function temporaryPath(): string {
   return join(directory, 'ca.pem');
 }
 
-/** An earlier start's certificate may go, but not a key or anything else that the path names by mistake. */
+/**
+ * Whether the path is free, or holds only certificates, as after an earlier start. A key or any other file that the
+ * user named by mistake must not be overwritten.
+ */
 function isReplaceable(path: string): boolean {
   const found = statSync(path, { throwIfNoEntry: false });
   return !found || (found.isFile() && decodeText(readFileSync(path)).replace(CERTIFICATES, '').trim() === '');
 }
 
-/** Gives the path. One that the user did not choose lasts as long as the process. */
+/** Writes the file and returns its path. If the user chose no path, the file is temporary and is deleted at exit. */
 export function writeCaFile(pem: string, chosen: string | undefined): string {
   let problem = 'something other than a certificate is there';
   try {
@@ -33,7 +36,7 @@ export function writeCaFile(pem: string, chosen: string | undefined): string {
   } catch (error) {
     const code = systemErrorCode(error);
     if (code === undefined) throw error;
-    problem = code === 'ENOENT' ? 'its directory does not exist' : `the system answers ${code}`;
+    problem = code === 'ENOENT' ? 'its directory does not exist' : `the write failed with ${code}`;
   }
   throw badSetting(
     `Cannot write the certificate to ${quote(chosen ?? tmpdir())}: ${problem}; name another file with --ca-out.`,

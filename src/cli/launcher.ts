@@ -1,8 +1,8 @@
-/** `dist/cli.cjs`, which runs the bundle of main.ts. */
+/** The source of `dist/cli.cjs`, the `ottla` executable. It runs the bundle that is built from main.ts. */
 import { join } from 'node:path';
 import { compileBundle } from './code-cache.ts';
 
-/** Set by the build. It holds the bundle's hash, since V8 checks only the length of a cache's source. */
+/** The build sets this name. It contains the bundle's hash, because V8 matches bytecode to a source only by length. */
 declare const BUNDLE_NAME: string;
 
 const bundlePath = join(__dirname, BUNDLE_NAME);

@@ -4,16 +4,20 @@ import { prettyLine } from './pretty.ts';
 
 export type LogFormat = 'pretty' | 'json';
 
-/** Lines are dropped beyond this, so that a pipe which nobody reads cannot fill the memory. */
+/**
+ * Log lines are dropped while this much output is pending, so that a pipe which nobody reads cannot fill the memory.
+ */
 const MAX_UNWRITTEN_BYTES = 4 * 1024 * 1024;
 
-/** Writes to standard output from this thread: pino's transports would cost a worker at every start. */
+/**
+ * Creates a logger that writes to standard output from the main thread. A pino transport would start a worker thread.
+ */
 export function createLogger(level: string, format: LogFormat): Logger {
   const { stdout } = process;
   const inColour = stdout.isTTY && stdout.hasColors();
   const write = (jsonLine: string): void => {
     if (!stdout.writable || stdout.writableLength > MAX_UNWRITTEN_BYTES) return;
-    // JSON leaves the 8-bit controls raw, and their escapes are JSON too.
+    // JSON.stringify does not escape 8-bit control characters. The escapes that are added here are valid JSON.
     stdout.write(
       `${format === 'pretty' ? prettyLine(jsonLine, inColour) : escapeControls(jsonLine.trimEnd())}\n`,
     );

@@ -1,6 +1,6 @@
 import { escapeControls } from '../host/wording.ts';
 
-/** By pino's level: a name, and the terminal's code for its colour. */
+/** The name and the ANSI colour code of each pino log level. */
 const LEVELS: Readonly<Record<number, readonly [string, number]>> = {
   20: ['DEBUG', 90],
   30: ['INFO ', 32],
@@ -16,7 +16,7 @@ interface Entry {
   [field: string]: unknown;
 }
 
-function stackOf(value: unknown): string | undefined {
+function stackTrace(value: unknown): string | undefined {
   const { stack } = (value ?? {}) as { stack?: unknown };
   return typeof stack === 'string' ? stack : undefined;
 }
@@ -26,7 +26,7 @@ function formatField(name: string, value: unknown): string {
   return escapeControls(`${name}=${isPlain ? value : JSON.stringify(value)}`);
 }
 
-/** Turns one of pino's JSON lines into one for people. Only a stack takes further lines, and those are indented. */
+/** Formats one of pino's JSON lines for a terminal. Only a stack trace takes more lines, and those are indented. */
 export function prettyLine(jsonLine: string, inColour: boolean): string {
   const { level, time, msg = '', pid: _pid, ...fields } = JSON.parse(jsonLine) as Entry;
   const paint = (colour: number, text: string): string => (inColour ? `\x1b[${colour}m${text}\x1b[0m` : text);
@@ -39,7 +39,7 @@ export function prettyLine(jsonLine: string, inColour: boolean): string {
   ];
   const stackLines: string[] = [];
   for (const [name, value] of Object.entries(fields)) {
-    const stack = stackOf(value);
+    const stack = stackTrace(value);
     if (stack === undefined) words.push(paint(GREY, formatField(name, value)));
     else stackLines.push(...stack.split('\n').map((line) => `    ${escapeControls(line)}`));
   }

@@ -1,3 +1,4 @@
+/** Builds the `ottla` program from its commands. */
 import { Command, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { escapeControls } from '../host/wording.ts';
@@ -13,22 +14,24 @@ import type { Streams } from '../host/output.ts';
 const START_EXAMPLES = `
 Examples:
   ottla                                    serve 127.0.0.1:9092, with data in ./ottla-data
-  ottla --memory --topic orders:3          keep nothing, and start with a topic of 3 partitions
+  ottla --memory --topic orders:3          keep data in memory, and create a topic with 3 partitions
   ottla --port 0 --log-format json         pick a free port; the "ready" line names it
-  ottla --tls --user alice:secret          ask for TLS and a login; the "ready" line names the certificate
+  ottla --tls --user alice:secret          require TLS and a login; the "ready" line names the CA file
   ottla --override num.partitions=6        set one of Kafka's broker settings
-  ottla config/server.properties           use Kafka's own file
-  KAFKA_NUM_PARTITIONS=6 ottla             or the variables of a compose file`;
+  ottla config/server.properties           read the settings from a Kafka properties file
+  KAFKA_NUM_PARTITIONS=6 ottla             read the settings from variables, as in a compose file`;
 
 const VERIFY_EXAMPLES = `
 Examples:
   ottla verify ottla-data                  check a directory before starting on it or copying it
   ottla verify /disk1/kafka /disk2/kafka   check a broker that has several log.dirs`;
 
-/** `path` is the command whose help lists the options. */
+/**
+ * Returns a function that prints a usage error on one line. `path` is the command whose `--help` the error points to.
+ */
 function usageReporter(path: string): (text: string, write: (text: string) => void) => void {
   return (text, write) => {
-    // Commander puts its suggestion on a second line, and repeats arguments as they were typed.
+    // Commander puts its suggestion on a second line, and repeats arguments without escaping them.
     const line = text
       .trim()
       .replace(/^error: |\.$/g, '')
@@ -39,8 +42,8 @@ function usageReporter(path: string): (text: string, write: (text: string) => vo
   };
 }
 
-/** Gives a command and its subcommands the program's manners. */
-function adopt(command: Command, program: Command, parentPath: string): Command {
+/** Gives a command and its subcommands the program's help option, output streams and error format. */
+function inheritProgramSettings(command: Command, program: Command, parentPath: string): Command {
   const path = `${parentPath} ${command.name()}`;
   const sharedOptions = command.parent?.options ?? [];
   command
@@ -48,14 +51,14 @@ function adopt(command: Command, program: Command, parentPath: string): Command 
     .helpCommand(false)
     .configureOutput({ ...program.configureOutput(), outputError: usageReporter(path) })
     .configureHelp({ showGlobalOptions: true, visibleGlobalOptions: () => [...sharedOptions] });
-  for (const subcommand of command.commands) adopt(subcommand, program, path);
+  for (const subcommand of command.commands) inheritProgramSettings(subcommand, program, path);
   return command;
 }
 
 export function buildProgram(streams: Streams): Command {
   const program = new Command('ottla')
     .description('A Kafka broker that needs only Node.')
-    // Or the program would find its own -v in `produce --key -value`.
+    // Without this, the program would read `-value` in `produce --key -value` as its own -v option.
     .enablePositionalOptions()
     .usage('[start] [options] [server.properties]')
     .version(manifest.version, '-v, --version', 'print the version')
@@ -72,7 +75,7 @@ export function buildProgram(streams: Streams): Command {
   const verify = verifyCommand().copyInheritedSettings(program).addHelpText('after', VERIFY_EXAMPLES);
   program.addCommand(start, { isDefault: true });
   for (const build of [topicsCommand, produceCommand, consumeCommand, groupsCommand])
-    program.addCommand(adopt(build(streams), program, 'ottla'));
+    program.addCommand(inheritProgramSettings(build(streams), program, 'ottla'));
   // `ottla` alone is `ottla start`, so its help lists the flags of both.
   program.configureHelp({ visibleOptions: (own) => [...start.options, ...new Help().visibleOptions(own)] });
   return program.addCommand(dump).addCommand(verify);

@@ -8,16 +8,17 @@ import type { MetricsServer } from '../http/metrics/server.ts';
 export interface Ready {
   readonly config: BrokerConfig;
   readonly isInMemory: boolean;
-  /** For each node, those of its listeners. */
+  /** The addresses of the listeners, for each node. */
   readonly addresses: readonly (readonly Address[])[];
-  /** The first node's. */
+  /** The id of the first node. */
   readonly nodeId: number;
   readonly clusterId: string;
   readonly metrics: MetricsServer | undefined;
   readonly caFile: string | undefined;
 }
 
-export function announce(logger: Logger, format: LogFormat, ready: Ready): void {
+/** Logs the "ready" line, which tells people and scripts where the broker listens. */
+export function logReadyLine(logger: Logger, format: LogFormat, ready: Ready): void {
   const { config, addresses, nodeId, clusterId, metrics, caFile } = ready;
   const directories = config.logDirs.join(',');
   const dataDir = ready.isInMemory || config.isBorrowed ? null : directories;
@@ -26,12 +27,12 @@ export function announce(logger: Logger, format: LogFormat, ready: Ready): void 
   const { host, port } = listeners[0]!;
   const startMs = Math.round(process.uptime() * 1000);
   const onAllNodes = (index: number): string[] =>
-    addresses.map((own) => formatAddress(own[index]!.host, own[index]!.port));
+    addresses.map((ofNode) => formatAddress(ofNode[index]!.host, ofNode[index]!.port));
   const where = config.listeners
     .map(({ name, protocol }, index) => {
       const notes = new Set(listeners.length > 1 ? [name] : []);
       if (protocol !== 'PLAINTEXT') notes.add(protocol);
-      // Without spaces, so that it can be pasted as a client's bootstrap servers.
+      // The addresses are joined without spaces, so that they can be pasted as a client's bootstrap servers.
       return onAllNodes(index).join(',') + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
     })
     .join(', ');
@@ -51,7 +52,7 @@ export function announce(logger: Logger, format: LogFormat, ready: Ready): void 
   };
   const extra = metrics ? `, and metrics at ${metrics.url}` : '';
   const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
-  // Scripts wait for this line, so only `silent` hides it.
+  // Scripts wait for this line, so every log level except `silent` shows it.
   logger
     .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
     .info(

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { SeedTopic } from '../admin/seed/read.ts';
 import type { Service, ServiceOptions } from '../cluster/service.ts';
 import type { BrokerConfig, TopicSpec } from '../config/broker-config.ts';
-import { sortVariables } from '../config/environment.ts';
+import { classifyVariables } from '../config/environment.ts';
 import { badSetting } from '../config/errors.ts';
 import { parseProperties } from '../config/properties.ts';
 import { resolveConfig } from '../config/resolve.ts';
@@ -16,7 +16,7 @@ import type { MetricsServer } from '../http/metrics/server.ts';
 import { writeCaFile } from './ca-file.ts';
 import type { LogFormat } from './logging.ts';
 import { stopRequest } from './process.ts';
-import { announce } from './ready-line.ts';
+import { logReadyLine } from './ready-line.ts';
 
 interface StartFlags {
   brokers?: number;
@@ -67,7 +67,8 @@ async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] |
   return readSeed(seed, mergeTopics(process.env, topic));
 }
 
-async function seeding(
+/** Validates the seed's topics, and returns the step that applies the seed once the broker has started. */
+async function prepareSeed(
   seed: SeedTopic[],
   config: BrokerConfig,
   logger: Logger,
@@ -83,13 +84,13 @@ async function serveMetrics(config: BrokerConfig, port: number, logger: Logger):
   return MetricsServer.listen(config, port, logger);
 }
 
-/** Only the names, since a value may be a password. */
+/** Logs which environment variables are applied. Only their names are logged, because a value may be a password. */
 function logVariables(logger: Logger): void {
-  const { applied, passedOver } = sortVariables(process.env);
+  const { applied, ignored } = classifyVariables(process.env);
   if (applied.length > 0) logger.info(`Applying these variables: ${applied.join(', ')}.`);
-  if (passedOver.length > 0)
+  if (ignored.length > 0)
     logger.info(
-      `Ignoring ${passedOver.join(', ')}, which clients use too; to set the broker's, write KAFKA_CFG_ in place of KAFKA_.`,
+      `Ignoring ${ignored.join(', ')}, which clients use too; to apply them to the broker, write KAFKA_CFG_ in place of KAFKA_.`,
     );
 }
 
@@ -97,28 +98,28 @@ async function startLoggedBroker(
   config: BrokerConfig,
   seed: SeedTopic[] | undefined,
   flags: StartFlags,
-  asked: Promise<string>,
+  stopRequested: Promise<string>,
 ): Promise<Running> {
-  // Loaded here, so that --help, a mistake and other commands do not pay for the broker.
+  // These modules are loaded late, so that --help, usage errors and other commands do not wait for the broker's code.
   const { createLogger } = await import('./logging.ts');
   const { addressesOf, brokersOf, startService, viewOf } = await import('../cluster/service.ts');
   const { realHost } = await import('../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
   logVariables(logger);
-  const plant = seed && (await seeding(seed, config, logger));
+  const seedTopics = seed && (await prepareSeed(seed, config, logger));
   const ca = certificatesToTrust(config);
   if (flags.caOut !== undefined && !ca)
     throw badSetting(
-      '--ca-out is for a throwaway certificate; add --tls without a key store, or leave it out.',
+      '--ca-out needs a throwaway certificate to write; add --tls without a key store, or remove --ca-out.',
     );
   let caFile: string | undefined;
   const prepare: ServiceOptions['prepare'] = async (view) => {
-    // With the port and the directory in hand, so that a second start cannot replace a running broker's file.
+    // The port is bound and the directory is locked by now, so a second start cannot replace a running broker's file.
     if (ca) caFile = writeCaFile(ca, flags.caOut);
-    await plant?.(view);
+    await seedTopics?.(view);
   };
-  // Before the broker, so that a taken port fails before anything is written.
+  // The metrics server starts before the broker, so that a port in use causes a failure before anything is written.
   const metrics =
     flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
   const isInMemory = flags.memory ?? false;
@@ -127,19 +128,20 @@ async function startLoggedBroker(
     host: realHost(config, isInMemory),
     logger,
     prepare,
-    stopRequest: asked,
+    stopRequest: stopRequested,
     requestHooks: metrics?.traffic.hooks,
   });
   if (metrics) metrics.view = viewOf(service);
   const { nodeId, clusterId } = brokersOf(service)[0]!;
   const addresses = addressesOf(service);
-  announce(logger, format, { config, isInMemory, addresses, nodeId, clusterId, metrics, caFile });
+  logReadyLine(logger, format, { config, isInMemory, addresses, nodeId, clusterId, metrics, caFile });
   return { service, logger, metrics };
 }
 
 export async function runBroker(file: string | undefined, flags: StartFlags): Promise<void> {
-  // A signal during the start takes effect after it, so that nothing is left half made. Only a wait for a cluster ends at once.
-  const asked = stopRequest();
+  // A signal during start-up takes effect after it, so that nothing is left half written. The exception is a wait for
+  // Kafka's controllers, which the signal ends at once.
+  const stopRequested = stopRequest();
   const seed = await loadSeed(flags);
   const config = resolveConfig({
     strict: flags.strict,
@@ -157,13 +159,13 @@ export async function runBroker(file: string | undefined, flags: StartFlags): Pr
     environment: process.env,
     file: file === undefined ? undefined : readPropertiesFile(file),
   });
-  const running = await startLoggedBroker(config, seed, flags, asked).catch((error: unknown) => {
+  const running = await startLoggedBroker(config, seed, flags, stopRequested).catch((error: unknown) => {
     if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
   });
   if (!running) return;
   const { service, logger, metrics } = running;
 
-  const reason = await Promise.race([asked, service.stopped.then(() => undefined)]);
+  const reason = await Promise.race([stopRequested, service.stopped.then(() => undefined)]);
   if (reason !== undefined) logger.info({ reason }, 'Stopping');
   if (metrics) metrics.view = undefined;
   await service.close();

@@ -4,7 +4,10 @@ export const PASSWORD_VARIABLE = 'OTTLA_PASSWORD';
 
 export type User = [name: string, password: string];
 
-/** `name:password`, or a name whose password is in the environment. No message repeats the text. */
+/**
+ * Parses `--user`, which is `name:password`, or only a name whose password is in the environment. The error does not
+ * repeat the text, because it may hold a password.
+ */
 export function parseUser(text: string): User {
   const [name = '', ...rest] = text.split(':');
   const password = rest.length > 0 ? rest.join(':') : process.env[PASSWORD_VARIABLE];

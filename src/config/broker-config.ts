@@ -20,45 +20,49 @@ export interface ListenerConfig {
   protocol: SecurityProtocol;
   tls: TlsSettings | undefined;
   sasl: SaslSettings | undefined;
-  /** What to bind. An IPv6 address has no brackets. */
+  /** The host to bind. An IPv6 address is written without brackets. */
   host: string;
   port: number;
-  /** What to bind if `host` does not resolve, as a container's name does not outside its network. */
+  /** The host to bind if `host` does not resolve, as happens to a container's name outside its network. */
   fallbackHost: string;
-  /** Undefined means the address that the connection arrived on. */
+  /** If this is undefined, the broker advertises the local address that each connection arrived on. */
   advertisedHost: string | undefined;
-  /** Undefined means the bound port. */
+  /** If this is undefined, the broker advertises the port that it has bound. */
   advertisedPort: number | undefined;
 }
 
-/** A topic to create at start, unless it exists. */
+/** A topic that the broker creates at start-up, unless it already exists. */
 export interface TopicSpec {
   name: string;
-  /** Undefined means `num.partitions`. */
+  /** If this is undefined, the topic gets `num.partitions` partitions. */
   partitions: number | undefined;
-  /** Undefined means one on each broker, up to 3. */
+  /** The replication factor. If this is undefined, the topic gets one replica on each broker, up to `maxReplicas`. */
   replicas?: number | undefined;
-  /** In place of that 3. */
+  /** The highest replication factor to choose when `replicas` is undefined. The default is 3. */
   mostReplicas?: number | undefined;
   config: Record<string, string>;
 }
 
+/** Unparsed setting values, by setting name. */
 type Texts = ReadonlyMap<string, string>;
 
-/** The broker settings in the metadata log. */
+/** The dynamic broker settings (KIP-226), which admin requests change and the metadata log stores. */
 export interface StoredSettings {
+  /** The cluster-wide defaults. */
   readonly cluster: Texts;
+  /** The settings for this broker only. */
   readonly own: Texts;
 }
 
 export const NOTHING_STORED: StoredSettings = { cluster: new Map(), own: new Map() };
 
+/** The settings that come from one `ConfigSource`. */
 interface Layer {
   readonly source: number;
   readonly texts: Texts;
 }
 
-type Parts = Pick<
+type ResolvedFields = Pick<
   BrokerConfig,
   | 'strict'
   | 'form'
@@ -75,113 +79,136 @@ type Parts = Pick<
   | 'warnings'
 >;
 
-/** A broker's settings, merged and checked. `resolveConfig` makes one. */
+/**
+ * A broker's settings, merged and validated. This is the counterpart of Kafka's `KafkaConfig` and
+ * `DynamicBrokerConfig`, and `resolveConfig` creates it.
+ *
+ * A setting takes its value from the first of these that has one: the dynamic settings of this broker, the dynamic
+ * defaults of the cluster, the static settings given at start-up, and Kafka's default. All parts of a broker share one
+ * instance, so code that calls `get` at each use sees a dynamic change at once.
+ */
 export class BrokerConfig {
   /** `--strict` was given. Code that behaves differently under it tests one of the `policies`. */
   readonly strict: boolean;
   readonly policies: Policies;
-  /** One broker with its controller, several with one controller in this process, or one under Kafka's controllers. */
+  /**
+   * How the broker is deployed. `lone` is a single broker with an embedded controller. `local` is a cluster whose
+   * brokers and controller all run in this process. `quorum` is a broker that joins Kafka's own KRaft controllers.
+   */
   readonly form: 'lone' | 'local' | 'quorum';
-  /** Only in the last form. */
+  /** How to reach Kafka's controllers. This is defined only when `form` is `quorum`. */
   readonly quorum: QuorumSettings | undefined;
-  /** In this process. */
+  /** The number of brokers that run in this process. */
   readonly brokerCount: number;
-  /** The directories came by `--from`: they are never written, and none of their records may expire. */
+  /**
+   * Whether the log directories were given with `--from`. The broker then keeps its writes in memory, leaves the
+   * directories untouched, and lets none of their records expire.
+   */
   readonly isBorrowed: boolean;
-  /** The most record data that is held in memory, over all nodes. Data on disk does not count. */
+  /** The limit on record data held in memory, summed over all nodes. Data on disk does not count. */
   readonly maxMemoryBytes: number;
-  /** Undefined when the user set none: then the directory's own applies, or 1. */
+  /** This is undefined if the user set no id. The broker then uses the id stored in its data directory, or else 1. */
   readonly nodeId: number | undefined;
   readonly clusterId: string | undefined;
-  /** Absolute paths. */
+  /** The log directories, as absolute paths. */
   readonly logDirs: string[];
-  /** The first is the one for clients on this machine. */
+  /** The listener that clients on this machine should use comes first. */
   readonly listeners: ListenerConfig[];
   readonly authorizer: AuthorizerSettings | undefined;
   readonly topics: TopicSpec[];
-  /** One line each, to be logged once. */
+  /** Warnings about the settings, one line each. The broker logs them once at start-up. */
   readonly warnings: string[];
 
-  readonly #texts: Texts;
-  #stored = NOTHING_STORED;
-  #liftedDefaults: readonly SettingName[] = [];
-  /** Strongest first: this broker's own settings, the cluster's, and those of the start. */
+  readonly #staticTexts: Texts;
+  #dynamic = NOTHING_STORED;
+  #unlimitedByDefault: readonly SettingName[] = [];
+  /**
+   * In order of precedence: this broker's dynamic settings, the cluster's dynamic defaults, and the static settings.
+   */
   #layers: Layer[] = [];
-  /** Parsed ahead, because request handlers read these. */
+  /** The values are parsed in advance, because request handlers read them on hot paths. */
   readonly #values = new Map<string, Value | null>();
   readonly #watchers = new Set<() => void>();
 
-  /** `texts` holds what was set, and all of it is legal. */
-  constructor(texts: Texts, parts: Parts, stored = NOTHING_STORED) {
-    this.strict = parts.strict;
-    this.policies = resolvePolicies(parts);
-    this.form = parts.form;
-    this.quorum = parts.quorum;
-    this.brokerCount = parts.brokerCount;
-    this.isBorrowed = parts.isBorrowed;
-    this.maxMemoryBytes = parts.maxMemoryBytes;
-    this.nodeId = parts.nodeId;
-    this.clusterId = parts.clusterId;
-    this.logDirs = parts.logDirs;
-    this.listeners = parts.listeners;
-    this.authorizer = parts.authorizer;
-    this.topics = parts.topics;
-    this.warnings = parts.warnings;
-    this.#texts = texts;
-    this.#merge(stored);
+  /** `texts` holds the static settings, which the caller must already have validated. */
+  constructor(texts: Texts, fields: ResolvedFields, dynamic = NOTHING_STORED) {
+    this.strict = fields.strict;
+    this.policies = resolvePolicies(fields);
+    this.form = fields.form;
+    this.quorum = fields.quorum;
+    this.brokerCount = fields.brokerCount;
+    this.isBorrowed = fields.isBorrowed;
+    this.maxMemoryBytes = fields.maxMemoryBytes;
+    this.nodeId = fields.nodeId;
+    this.clusterId = fields.clusterId;
+    this.logDirs = fields.logDirs;
+    this.listeners = fields.listeners;
+    this.authorizer = fields.authorizer;
+    this.topics = fields.topics;
+    this.warnings = fields.warnings;
+    this.#staticTexts = texts;
+    this.#merge(dynamic);
   }
 
-  /** A setting that Kafka calls dynamic can change between two calls. */
+  /** Returns a setting's parsed value. The value of a dynamic setting can change between two calls. */
   get<Name extends SettingName>(name: Name): SettingValue<Name> {
     return this.#values.get(name) as SettingValue<Name>;
   }
 
-  /** A setting's value, or its default, spelled as Kafka describes it. Null for a secret. */
+  /**
+   * Returns a setting's value or its default, formatted as in DescribeConfigs. Returns null for a sensitive setting.
+   */
   text(name: string): string | null {
     return describedValue(this.#layers, name);
   }
 
-  /** Whether the user or the cluster has given it a value. */
+  /** Whether the setting has a static or a dynamic value, and not just its default. */
   isSet(name: SettingName): boolean {
-    return textIn(this.#layers, name) !== undefined;
+    return findText(this.#layers, name) !== undefined;
   }
 
   isSetAtStart(name: SettingName): boolean {
-    return this.#texts.has(name);
+    return this.#staticTexts.has(name);
   }
 
-  /** From now on `get` gives Infinity for these limits, unless they are set. They are described as before. */
+  /** Makes `get` return Infinity for each of these limits that is not set. DescribeConfigs still shows the defaults. */
   liftDefaults(names: readonly SettingName[]): void {
-    this.#liftedDefaults = names;
-    if (names.length > 0) this.#merge(this.#stored);
+    this.#unlimitedByDefault = names;
+    if (names.length > 0) this.#merge(this.#dynamic);
   }
 
+  /** Returns every value that could apply to the setting, in order of precedence, as DescribeConfigs lists them. */
   synonyms(name: string): Synonym[] {
-    return synonymsOf(this.#layers, name);
+    return listSynonyms(this.#layers, name);
   }
 
-  /** Puts the settings of the metadata log over those of the start. Returns whether they are new. */
-  overlay(stored: StoredSettings): boolean {
-    if (stored.cluster === this.#stored.cluster && stored.own === this.#stored.own) return false;
-    this.#merge(stored);
+  /**
+   * Applies the dynamic settings from the metadata log, and notifies the watchers. Returns false if they are the ones
+   * that already apply.
+   */
+  overlay(dynamic: StoredSettings): boolean {
+    if (dynamic.cluster === this.#dynamic.cluster && dynamic.own === this.#dynamic.own) return false;
+    this.#merge(dynamic);
     for (const watcher of this.#watchers) watcher();
     return true;
   }
 
-  /** What `overlay` would make of this. */
-  under(stored: StoredSettings): BrokerConfig {
-    return new BrokerConfig(this.#texts, this, stored);
+  /** Returns a copy that has other dynamic settings, so that a change can be validated before it is applied. */
+  under(dynamic: StoredSettings): BrokerConfig {
+    return new BrokerConfig(this.#staticTexts, this, dynamic);
   }
 
-  /** For one node of a cluster. */
-  with(changes: Partial<Parts>, rack?: string): BrokerConfig {
-    const parts: Parts = Object.assign({}, this, changes);
-    const texts = new Map(this.#texts).set('log.dirs', parts.logDirs.join(','));
+  /**
+   * Returns a copy with some fields replaced and without dynamic settings, for example for one node of a local cluster.
+   */
+  with(changes: Partial<ResolvedFields>, rack?: string): BrokerConfig {
+    const fields: ResolvedFields = Object.assign({}, this, changes);
+    const texts = new Map(this.#staticTexts).set('log.dirs', fields.logDirs.join(','));
     if (rack !== undefined) texts.set('broker.rack', rack);
-    return new BrokerConfig(texts, parts);
+    return new BrokerConfig(texts, fields);
   }
 
-  /** Calls back whenever the setting takes another value. Returns what ends that. */
+  /** Calls `onChange` whenever the setting's value changes. Returns a function that stops watching. */
   watch(name: SettingName, onChange: () => void): () => void {
     let known = this.text(name);
     const watcher = (): void => {
@@ -193,58 +220,71 @@ export class BrokerConfig {
     return () => void this.#watchers.delete(watcher);
   }
 
-  /** `runtime` holds what is known only after the start, such as `node.id`. */
+  /**
+   * Lists all settings for DescribeConfigs. `runtime` holds values that are known only after start-up, such as
+   * `node.id`.
+   */
   describe(runtime: Record<string, string>): DescribedSetting[] {
-    const texts = new Map([...this.#texts, ...Object.entries(runtime)]);
+    const texts = new Map([...this.#staticTexts, ...Object.entries(runtime)]);
     const nodeId = texts.get('node.id');
     if (nodeId !== undefined) texts.set('broker.id', nodeId);
-    const layers = this.#layers.map((layer) => (layer.texts === this.#texts ? { ...layer, texts } : layer));
+    const layers = this.#layers.map((layer) =>
+      layer.texts === this.#staticTexts ? { ...layer, texts } : layer,
+    );
 
     const listed = brokerDefinitions().flatMap(([name, { internal }]) => (internal ? [] : [name]));
     const names = new Set([...listed, ...layers.flatMap((layer) => [...layer.texts.keys()])]);
-    return [...names].map((name) => described(name, describedValue(layers, name), synonymsOf(layers, name)));
+    return [...names].map((name) =>
+      describeSetting(name, describedValue(layers, name), listSynonyms(layers, name)),
+    );
   }
 
-  /** What was set at run time for all brokers, spelled as it was given. */
+  /** Lists the cluster-wide dynamic defaults for DescribeConfigs, with each value exactly as it was given. */
   describeClusterDefaults(): DescribedSetting[] {
     const layers = this.#layers.filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT);
     return [...(layers[0]?.texts ?? [])].map(([name, text]) =>
-      described(
+      describeSetting(
         name,
         shownText(name, text),
-        synonymsOf(layers, name).filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT),
+        listSynonyms(layers, name).filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT),
       ),
     );
   }
 
-  #merge(stored: StoredSettings): void {
-    const start = { source: ConfigSource.STATIC_BROKER, texts: this.#texts };
-    // A new Kafka cluster makes the value that it starts with the default of the whole cluster.
-    const minIsr = [MIN_ISR, describedValue([start], MIN_ISR) as string] as const;
-    this.#stored = stored;
+  #merge(dynamic: StoredSettings): void {
+    const staticLayer = { source: ConfigSource.STATIC_BROKER, texts: this.#staticTexts };
+    // A new Kafka cluster stores its static min.insync.replicas as the cluster-wide default, so Ottla reports the same.
+    const minIsr = [MIN_ISR, describedValue([staticLayer], MIN_ISR) as string] as const;
+    this.#dynamic = dynamic;
     this.#layers = [
-      { source: ConfigSource.BROKER, texts: new Map(usable(stored.own)) },
-      { source: ConfigSource.CLUSTER_DEFAULT, texts: new Map([minIsr, ...usable(stored.cluster)]) },
-      start,
+      { source: ConfigSource.BROKER, texts: new Map(applicableSettings(dynamic.own)) },
+      {
+        source: ConfigSource.CLUSTER_DEFAULT,
+        texts: new Map([minIsr, ...applicableSettings(dynamic.cluster)]),
+      },
+      staticLayer,
     ];
     for (const [name, definition] of Object.entries(HONOURED_SETTINGS)) {
-      const text = textIn(this.#layers, name) ?? definition.defaultText;
+      const text = findText(this.#layers, name) ?? definition.defaultText;
       this.#values.set(name, text === null ? null : parseValue(definition, text));
     }
-    for (const name of this.#liftedDefaults) if (!this.isSet(name)) this.#values.set(name, Infinity);
+    for (const name of this.#unlimitedByDefault) if (!this.isSet(name)) this.#values.set(name, Infinity);
   }
 }
 
-/** A directory of Kafka's can hold others, which are kept for Kafka. */
-function usable(stored: Texts): [string, string][] {
-  return [...stored].filter(([name, text]) => dynamicSettingProblem(name, text) === undefined);
+/**
+ * Leaves out the dynamic settings that Ottla cannot apply. A directory that Kafka wrote can hold such settings, and
+ * they stay in the metadata log for Kafka.
+ */
+function applicableSettings(dynamic: Texts): [string, string][] {
+  return [...dynamic].filter(([name, text]) => dynamicSettingProblem(name, text) === undefined);
 }
 
-function textIn(layers: readonly Layer[], name: string): string | undefined {
+function findText(layers: readonly Layer[], name: string): string | undefined {
   return layers.find(({ texts }) => texts.has(name))?.texts.get(name);
 }
 
-function described(name: string, value: string | null, synonyms: Synonym[]): DescribedSetting {
+function describeSetting(name: string, value: string | null, synonyms: Synonym[]): DescribedSetting {
   const definition = brokerDefinition(name);
   return {
     name,
@@ -257,12 +297,12 @@ function described(name: string, value: string | null, synonyms: Synonym[]): Des
   };
 }
 
-/** A setting of unknown type may be a plugin's password. */
+/** A setting with no known definition counts as sensitive, because it may be a plugin's password. */
 function isPublic(definition: Definition | undefined): definition is Definition {
   return definition !== undefined && definition.type !== SettingType.PASSWORD;
 }
 
-/** A broker setting's text, as it may be shown. Null for a secret. */
+/** Returns a broker setting's value in a form that is safe to show. Returns null for a sensitive setting. */
 export function shownText(name: string, text: string): string | null {
   if (!isPublic(brokerDefinition(name))) return null;
   // A URL can have a password before its host.
@@ -272,19 +312,19 @@ export function shownText(name: string, text: string): string | null {
 function describedValue(layers: readonly Layer[], name: string): string | null {
   const definition = brokerDefinition(name);
   if (!isPublic(definition)) return null;
-  const text = textIn(layers, name);
+  const text = findText(layers, name);
   return text === undefined ? definition.defaultText : shownText(name, renderValue(definition, text));
 }
 
-/** The same setting in each of its units, strongest first. */
-function unitsOf(name: string): readonly string[] {
-  // It backs log.flush.interval.ms, but has a meaning of its own too.
+/** Returns the names of a setting in all its units, such as `log.retention.ms` and `.hours`, in order of precedence. */
+function namesInAllUnits(name: string): readonly string[] {
+  // This setting is the fallback for log.flush.interval.ms, but it also has a meaning of its own.
   if (name === 'log.flush.scheduler.interval.ms') return [name];
   return Object.values(BROKER_SYNONYMS).find((names) => names.includes(name)) ?? [name];
 }
 
-function synonymsOf(layers: readonly Layer[], name: string): Synonym[] {
-  const names = unitsOf(name);
+function listSynonyms(layers: readonly Layer[], name: string): Synonym[] {
+  const names = namesInAllUnits(name);
   const synonyms: Synonym[] = [];
   for (const { source, texts } of layers) {
     for (const each of names) {
@@ -297,7 +337,7 @@ function synonymsOf(layers: readonly Layer[], name: string): Synonym[] {
     const value = brokerDefinition(each)?.defaultText ?? null;
     if (value !== null) synonyms.push({ name: each, value, source: ConfigSource.DEFAULT });
   }
-  // Kafka starts at the name that was asked for, so a value given only in another unit shows none.
+  // Kafka's list begins at the requested name, so a setting that has a value only in another unit has no synonyms.
   const first = synonyms.findIndex((synonym) => synonym.name === name);
   return first === -1 ? [] : synonyms.slice(first);
 }

@@ -1,15 +1,20 @@
+/**
+ * Looks up broker settings by name: their definitions, whether any Kafka knows them, and whether Ottla acts on them.
+ */
 import { type Definition, lookUp } from './definition.ts';
 import { HONOURED_SETTINGS, NODE_SETTINGS } from './tables/honoured.ts';
-import { INERT_SETTINGS } from './tables/inert.ts';
-import { HONOURED_SECURITY, SECURITY_SETTINGS } from './tables/security.ts';
+import { IGNORED_SETTINGS } from './tables/inert.ts';
+import { SUPPORTED_SECURITY_SETTINGS, SECURITY_SETTINGS } from './tables/security.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
 import { closestName } from '../host/wording.ts';
 
 type Table = Readonly<Record<string, Definition>>;
 
-const TABLES: readonly Table[] = [HONOURED_SETTINGS, NODE_SETTINGS, INERT_SETTINGS, SECURITY_SETTINGS];
+const TABLES: readonly Table[] = [HONOURED_SETTINGS, NODE_SETTINGS, IGNORED_SETTINGS, SECURITY_SETTINGS];
 
-/** What came before `listeners` and `advertised.listeners`. Kafka 3 dropped these; compose files did not. */
+/**
+ * The predecessors of `listeners` and `advertised.listeners`. Kafka 3 removed them, but compose files still use them.
+ */
 const OLD_ADDRESS_SETTINGS: readonly string[] = [
   'advertised.host.name',
   'advertised.port',
@@ -17,12 +22,14 @@ const OLD_ADDRESS_SETTINGS: readonly string[] = [
   'port',
 ];
 
-/** Families that belong to ZooKeeper, to a vendor, to a plugin or to one listener. */
-const FOREIGN_FAMILY =
+/** The prefixes of settings that belong to ZooKeeper, to a vendor, to a plugin or to a single listener. */
+const OTHER_KNOWN_PREFIX =
   /^(zookeeper|confluent|ldap|listener\.name|config\.providers|rsm\.config|rlmm\.config|remote\.log\.metadata|password\.encoder|cruise\.control|strimzi|controlled\.shutdown|kafka\.csv\.metrics|metrics\.(context|jmx))\./;
 
-/** Settings of earlier releases and of Kafka's own plugins. */
-const FOREIGN_SETTINGS: readonly string[] = [
+/**
+ * Settings that have no definition in the tables, because they belong to earlier Kafka releases or to Kafka's plugins.
+ */
+const OTHER_KNOWN_SETTINGS: readonly string[] = [
   'allow.everyone.if.no.acl.found',
   'auto.include.jmx.reporter',
   'broker.id.generation.enable',
@@ -59,41 +66,48 @@ export function brokerDefinitions(): [string, Definition][] {
   return TABLES.flatMap((table) => Object.entries(table));
 }
 
-/** True for any name that means something to some Kafka, so that it is no typing mistake. */
+/** Whether some release or distribution of Kafka knows the name. Such a name is never reported as a typing mistake. */
 export function isBrokerSetting(name: string): boolean {
   return (
     brokerDefinition(name) !== undefined ||
     OLD_ADDRESS_SETTINGS.includes(name) ||
-    FOREIGN_SETTINGS.includes(name) ||
-    FOREIGN_FAMILY.test(name)
+    OTHER_KNOWN_SETTINGS.includes(name) ||
+    OTHER_KNOWN_PREFIX.test(name)
   );
 }
 
-/** `x` for `listener.name.<listener>.x` and `listener.name.<listener>.<mechanism>.x`. Any other name stays. */
+/**
+ * Returns `x` for `listener.name.<listener>.x` and `listener.name.<listener>.<mechanism>.x`. Any other name is returned
+ * unchanged.
+ */
 export function withoutListener(name: string): string {
   if (!name.startsWith('listener.name.')) return name;
-  // A listener's name can have dots in it. No setting's name has more than eight parts.
+  // A listener's name can contain dots, so try each suffix. No setting's name has more than eight parts.
   const parts = name.split('.').slice(3).slice(-8);
   const endings = parts.map((_, index) => parts.slice(index).join('.'));
   return endings.find((ending) => brokerDefinition(ending)) ?? name;
 }
 
-export function isHonouredSecurity(name: string): boolean {
+export function isSupportedSecuritySetting(name: string): boolean {
   const plain = withoutListener(name);
-  return HONOURED_SECURITY.some((pattern) => pattern.test(plain));
+  return SUPPORTED_SECURITY_SETTINGS.some((pattern) => pattern.test(plain));
 }
 
+/** Whether Ottla acts on the setting, and does not just validate and describe it. */
 export function hasEffect(name: string): boolean {
   return (
     Object.hasOwn(HONOURED_SETTINGS, name) ||
     Object.hasOwn(NODE_SETTINGS, name) ||
     OLD_ADDRESS_SETTINGS.includes(name) ||
-    isHonouredSecurity(name)
+    isSupportedSecuritySetting(name)
   );
 }
 
-/** A topic's `retention.ms` in place of the broker's `log.retention.ms` is as common as a slip of the finger. */
-export function probablyMeant(name: string): string | undefined {
+/**
+ * Suggests the broker setting that an unknown name was meant to be. Topic setting names are tried first, because
+ * writing `retention.ms` for `log.retention.ms` is as common as a typing mistake.
+ */
+export function suggestBrokerSetting(name: string): string | undefined {
   return (
     lookUp(BROKER_SYNONYMS, name)?.[0] ??
     closestName(

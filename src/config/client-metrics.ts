@@ -1,4 +1,7 @@
-/** Subscriptions to clients' metrics. They are checked and kept for Kafka: Ottla asks no client for metrics. */
+/**
+ * The settings of client metrics subscriptions (KIP-714). Ottla validates and stores them, so that Kafka can use them
+ * on the same directory, but it never asks a client for metrics.
+ */
 import { KafkaError } from '../protocol/errors.ts';
 import { type Definition, int, list, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting } from './described-setting.ts';
@@ -16,7 +19,10 @@ const CLIENT_METRICS_SETTINGS: Readonly<Record<string, Definition>> = {
 const INTERVAL_MS = { min: 100, max: 3_600_000 };
 const SELECTOR = /^client_(id|instance_id|software_name|software_version|source_address|source_port)$/;
 
-/** The pattern is never run. Java's inline flags and possessive quantifiers, which JavaScript lacks, are passed over. */
+/**
+ * Whether the text is a valid regular expression. Ottla never runs the pattern, so it first removes the Java syntax
+ * that JavaScript lacks: inline flags, atomic groups and possessive quantifiers.
+ */
 function isPattern(text: string): boolean {
   try {
     RegExp(
@@ -36,12 +42,12 @@ function isMatcher(text: string): boolean {
   return SELECTOR.test(selector.trim()) && !!pattern && rest.length === 0 && isPattern(pattern);
 }
 
-/** Throws KafkaError. */
+/** Throws a KafkaError if a subscription's settings are invalid. */
 export function validateClientMetrics(overrides: Overrides): void {
   for (const [name, text] of overrides) {
     const definition = lookUp(CLIENT_METRICS_SETTINGS, name);
     if (!definition) {
-      const detail = `No setting of client metrics is named ${quote(name)}; use metrics, interval.ms or match.`;
+      const detail = `No client metrics setting is named ${quote(name)}; use metrics, interval.ms or match.`;
       throw new KafkaError('INVALID_REQUEST', detail);
     }
     const expected = unmetExpectation(definition, text);
@@ -59,9 +65,9 @@ export function validateClientMetrics(overrides: Overrides): void {
 export function describeClientMetrics(overrides: Overrides): DescribedSetting[] {
   return Object.entries(CLIENT_METRICS_SETTINGS).map(([name, definition]) => {
     const text = overrides.get(name);
-    const isOwn = text !== undefined && unmetExpectation(definition, text) === undefined;
-    const value = isOwn ? renderValue(definition, text) : definition.defaultText;
-    const source = isOwn ? ConfigSource.CLIENT_METRICS : ConfigSource.DEFAULT;
+    const isOverridden = text !== undefined && unmetExpectation(definition, text) === undefined;
+    const value = isOverridden ? renderValue(definition, text) : definition.defaultText;
+    const source = isOverridden ? ConfigSource.CLIENT_METRICS : ConfigSource.DEFAULT;
     return {
       name,
       value,
@@ -69,7 +75,7 @@ export function describeClientMetrics(overrides: Overrides): DescribedSetting[] 
       configSource: source,
       isSensitive: false,
       configType: definition.type,
-      synonyms: isOwn ? [{ name, value, source }] : [],
+      synonyms: isOverridden ? [{ name, value, source }] : [],
     };
   });
 }

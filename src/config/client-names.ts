@@ -1,7 +1,7 @@
-/** The broker settings whose names clients use too: those of Kafka's Java clients and of librdkafka. */
+/** Recognizes the broker settings that have the same name as a setting of Kafka's Java clients or of librdkafka. */
 
 const SHARED_NAMES: readonly string[] = [
-  // Apps name the cluster that they use by these two.
+  // Applications use these two to name the cluster that they connect to.
   'cluster.id',
   'zookeeper.connect',
   'auto.include.jmx.reporter',
@@ -16,13 +16,16 @@ const SHARED_NAMES: readonly string[] = [
   'transaction.two.phase.commit.enable',
 ];
 
-const SHARED_FAMILY =
+const SHARED_PREFIX =
   /^(compression|config\.providers|confluent|metrics|sasl|socket\.connection\.setup|ssl)(\.|$)/;
 
-/** Within those families, these say whom a broker lets in. Passing one over could leave the broker open. */
-const BROKERS_OWN =
+/**
+ * These settings have a shared prefix, but only brokers use them. They control who may connect, so ignoring one could
+ * leave the broker open.
+ */
+const BROKER_ONLY =
   /^(ssl\.(allow|client\.auth|principal)|sasl\.(enabled|kerberos\.principal|mechanism|server|oauthbearer\.(allow|clock|expected|jwks|jwt\.validator)))(\.|$)/;
 
 export function isClientSettingToo(name: string): boolean {
-  return SHARED_NAMES.includes(name) || (SHARED_FAMILY.test(name) && !BROKERS_OWN.test(name));
+  return SHARED_NAMES.includes(name) || (SHARED_PREFIX.test(name) && !BROKER_ONLY.test(name));
 }

@@ -1,4 +1,4 @@
-/** The settings of each node of a local cluster, from those of the whole. */
+/** Derives the settings of each node of a local cluster from the settings of the whole cluster. */
 import { join } from 'node:path';
 import type { BrokerConfig, ListenerConfig } from './broker-config.ts';
 import { MAX_PORT, mayShareAPort } from './listeners.ts';
@@ -6,9 +6,9 @@ import type { Settings } from './settings.ts';
 import { splitList } from './values.ts';
 import { badSetting } from './errors.ts';
 
-/** Brokers' ids run from 1. */
+/** The node id of a local cluster's controller. Broker ids start at 1. */
 export const CONTROLLER_ID = 0;
-/** They share one thread. */
+/** A local cluster is limited in size, because all its brokers share one thread. */
 export const MOST_BROKERS = 32;
 export const CONTROLLER_DIRECTORY = 'controller';
 
@@ -18,31 +18,34 @@ export function nodeIdsOf({ brokerCount }: BrokerConfig): number[] {
   return Array.from({ length: brokerCount }, (_, index) => index + 1);
 }
 
-export function controllerConfig(whole: BrokerConfig): BrokerConfig {
-  const logDirs = whole.logDirs.slice(0, 1).map((path) => join(path, CONTROLLER_DIRECTORY));
-  return whole.with({ nodeId: CONTROLLER_ID, logDirs, listeners: [], topics: [] });
+export function controllerConfig(cluster: BrokerConfig): BrokerConfig {
+  const logDirs = cluster.logDirs.slice(0, 1).map((path) => join(path, CONTROLLER_DIRECTORY));
+  return cluster.with({ nodeId: CONTROLLER_ID, logDirs, listeners: [], topics: [] });
 }
 
-/** Its ports lie `nodeId - 1` above the first node's. The nodes take turns among the racks that `broker.rack` lists. */
-export function nodeConfig(whole: BrokerConfig, nodeId: number, clusterId?: string): BrokerConfig {
+/**
+ * Returns the settings of one broker. Each of its ports is `nodeId - 1` above the first broker's. If `broker.rack`
+ * lists several racks, they are assigned round-robin.
+ */
+export function nodeConfig(cluster: BrokerConfig, nodeId: number, clusterId?: string): BrokerConfig {
   const shifted = (port: number): number => (port === 0 ? 0 : port + nodeId - 1);
-  const racks = splitList(whole.get('broker.rack') ?? '');
-  const own = {
+  const racks = splitList(cluster.get('broker.rack') ?? '');
+  const fields = {
     nodeId,
     clusterId,
-    logDirs: whole.logDirs.map((path) => join(path, nodeDirectory(nodeId))),
-    listeners: whole.listeners.map((listener) => ({
+    logDirs: cluster.logDirs.map((path) => join(path, nodeDirectory(nodeId))),
+    listeners: cluster.listeners.map((listener) => ({
       ...listener,
       port: shifted(listener.port),
       advertisedPort: listener.advertisedPort && shifted(listener.advertisedPort),
     })),
     topics: [],
-    warnings: nodeId === 1 ? whole.warnings : [],
+    warnings: nodeId === 1 ? cluster.warnings : [],
   };
-  return whole.with(own, racks[(nodeId - 1) % racks.length]);
+  return cluster.with(fields, racks[(nodeId - 1) % racks.length]);
 }
 
-/** Refuses what cannot hold for so many brokers at once. */
+/** Throws if the settings cannot work for several brokers in one process, for example because their ports overlap. */
 export function checkLocalCluster(config: BrokerConfig, settings: Settings): void {
   const { brokerCount, nodeId, listeners } = config;
   if (nodeId !== undefined) {
@@ -57,17 +60,19 @@ export function checkLocalCluster(config: BrokerConfig, settings: Settings): voi
     const highest = Math.max(listener.port, listener.advertisedPort ?? 0);
     if (highest + brokerCount - 1 > MAX_PORT)
       throw badSetting(
-        `${brokerCount} brokers need consecutive ports from ${highest}, which would pass ${MAX_PORT}; choose a lower one.`,
+        `${brokerCount} brokers need consecutive ports from ${highest}, which would go above ${MAX_PORT}; choose a lower port.`,
       );
-    const rival = listeners.slice(0, index).find((other) => overlap(other, listener, brokerCount));
-    if (rival)
+    const conflicting = listeners
+      .slice(0, index)
+      .find((other) => portRangesOverlap(other, listener, brokerCount));
+    if (conflicting)
       throw badSetting(
-        `Listeners ${rival.name} and ${listener.name} are on ports ${rival.port} and ${listener.port}, but each needs ${brokerCount} consecutive ones; put them at least ${brokerCount} apart.`,
+        `Listeners ${conflicting.name} and ${listener.name} are on ports ${conflicting.port} and ${listener.port}, but each needs ${brokerCount} consecutive ports; put them at least ${brokerCount} apart.`,
       );
   }
 }
 
-function overlap(one: ListenerConfig, other: ListenerConfig, count: number): boolean {
+function portRangesOverlap(one: ListenerConfig, other: ListenerConfig, count: number): boolean {
   if (one.port === 0 || other.port === 0 || mayShareAPort(one.host, other.host)) return false;
   return Math.abs(one.port - other.port) < count;
 }

@@ -1,3 +1,4 @@
+/** The type, default and valid values of a setting. This is the counterpart of Kafka's `ConfigDef`. */
 export const INT_MAX = '2147483647';
 export const LONG_MAX = '9223372036854775807';
 
@@ -14,55 +15,58 @@ export const SettingType = {
   PASSWORD: 9,
 } as const;
 
-interface Traits {
+interface Constraints {
   min?: number;
   max?: number;
-  /** A legal number outside the bounds. */
-  also?: number;
-  /** For a string, or for each item of a list. */
+  /** One more valid number, which lies outside `min` and `max`. */
+  alsoValid?: number;
+  /** The valid values of a string, or of each item of a list. */
   choices?: readonly string[];
-  anyCase?: boolean;
-  /** What a list must look like once its blanks are gone. */
+  /** Whether `choices` are compared without regard to letter case. */
+  ignoreCase?: boolean;
+  /** A pattern that the list must match once its items are trimmed, and the words that describe it in an error. */
   form?: { pattern: RegExp; words: string };
-  /** May not be empty. */
-  filled?: boolean;
-  /** Kafka can change it while running, and so does not describe it as read-only. */
+  /** Whether an empty value is invalid. */
+  nonEmpty?: boolean;
+  /** Whether Kafka can change the setting while it runs. DescribeConfigs reports all other settings as read-only. */
   dynamic?: boolean;
-  /** Described only when it is set. */
+  /** Whether DescribeConfigs lists the setting only when it has been set. */
   internal?: boolean;
 }
 
 export type Value = boolean | number | string | string[];
 
-export interface Definition<T = Value | null> extends Traits {
+export interface Definition<T = Value | null> extends Constraints {
   type: (typeof SettingType)[keyof typeof SettingType];
-  /** Text, because a long does not fit a number and DescribeConfigs must give it exactly. */
+  /**
+   * The default is kept as text, because a Java long does not fit in a number and DescribeConfigs must give it exactly.
+   */
   defaultText: string | null;
-  /** Never present: it carries the type of the parsed value. */
+  /** This field never exists at run time. It only tells the compiler the type of the parsed value. */
   parsed?: T;
 }
 
-function definer<T>(type: Definition['type']) {
+function definitionFactory<T>(type: Definition['type']) {
   return <Default extends string | null>(
     defaultText: Default,
-    traits?: Traits,
-  ): Definition<Default extends null ? T | null : T> => ({ type, defaultText, ...traits });
+    constraints?: Constraints,
+  ): Definition<Default extends null ? T | null : T> => ({ type, defaultText, ...constraints });
 }
 
-export const boolean = definer<boolean>(SettingType.BOOLEAN);
-export const string = definer<string>(SettingType.STRING);
-export const int = definer<number>(SettingType.INT);
-export const short = definer<number>(SettingType.SHORT);
-export const long = definer<number>(SettingType.LONG);
-export const double = definer<number>(SettingType.DOUBLE);
-export const list = definer<string[]>(SettingType.LIST);
-export const javaClass = definer<string>(SettingType.CLASS);
+export const boolean = definitionFactory<boolean>(SettingType.BOOLEAN);
+export const string = definitionFactory<string>(SettingType.STRING);
+export const int = definitionFactory<number>(SettingType.INT);
+export const short = definitionFactory<number>(SettingType.SHORT);
+export const long = definitionFactory<number>(SettingType.LONG);
+export const double = definitionFactory<number>(SettingType.DOUBLE);
+export const list = definitionFactory<string[]>(SettingType.LIST);
+export const javaClass = definitionFactory<string>(SettingType.CLASS);
 
-export function password(traits?: Traits): Definition<string | null> {
-  return { type: SettingType.PASSWORD, defaultText: null, ...traits };
+export function password(constraints?: Constraints): Definition<string | null> {
+  return { type: SettingType.PASSWORD, defaultText: null, ...constraints };
 }
 
-/** The name comes from outside, so `constructor` must not find anything. */
+/** Looks up a name that a user gave. Inherited properties such as `constructor` are not found. */
 export function lookUp<T>(table: Readonly<Record<string, T>>, name: string): T | undefined {
   return Object.hasOwn(table, name) ? table[name] : undefined;
 }

@@ -1,4 +1,4 @@
-/** Where a value comes from, as DescribeConfigs numbers it. */
+/** Where a setting's value comes from. The numbers are those of the `ConfigSource` field in DescribeConfigs. */
 export const ConfigSource = {
   TOPIC: 1,
   BROKER: 2,
@@ -15,7 +15,7 @@ export interface Synonym {
   source: number;
 }
 
-/** One entry of a DescribeConfigs reply. */
+/** One entry of a DescribeConfigs response. */
 export interface DescribedSetting {
   name: string;
   value: string | null;
@@ -23,6 +23,6 @@ export interface DescribedSetting {
   configSource: number;
   isSensitive: boolean;
   configType: number;
-  /** Every value that could apply, strongest first. */
+  /** Every value that could apply to the setting, in order of precedence. */
   synonyms: Synonym[];
 }

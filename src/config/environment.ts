@@ -1,4 +1,8 @@
-import { isBrokerSetting, probablyMeant } from './broker-settings.ts';
+/**
+ * Reads broker settings from `KAFKA_*` environment variables, as the Docker images of Apache, Confluent, Bitnami and
+ * wurstmeister do.
+ */
+import { isBrokerSetting, suggestBrokerSetting } from './broker-settings.ts';
 import { isClientSettingToo } from './client-names.ts';
 import { Rank, type Setting } from './settings.ts';
 import { badSetting } from './errors.ts';
@@ -6,19 +10,23 @@ import { quote } from '../host/wording.ts';
 
 export type Environment = Record<string, string | undefined>;
 
-/** Kubernetes gives every pod a KAFKA_PORT once a service is named kafka, and KAFKA_HOST_NAME is as often a client's. */
+/**
+ * These settings are not read from plain `KAFKA_*` variables. Kubernetes sets KAFKA_PORT in every pod once a service is
+ * named kafka, and KAFKA_HOST_NAME often belongs to a client.
+ */
 const NOT_FROM_VARIABLES = ['port', 'host.name'];
 
-/** Kafka's images read these, though they name no setting. */
+/** Kafka's Docker images read these variables, although they do not name a broker setting. */
 const IMAGE_VARIABLE =
   /^KAFKA_(CREATE_TOPICS|KRAFT_CLUSTER_ID|SSL_(KEY|TRUST)STORE_FILENAME|SSL_(KEY|KEYSTORE|TRUSTSTORE)_CREDENTIALS)$/;
 
-/** Undefined if it is blank, which is what compose makes of an unset `${NAME}`. */
+/** Returns a variable's value. Returns undefined if it is blank, because compose turns an unset `${NAME}` into "". */
 export function readVariable(environment: Environment, variable: string): string | undefined {
-  // Quotes reach us from env files and from compose's `- NAME="value"`.
+  // Env files and compose's `- NAME="value"` leave the quotes in the value.
   return environment[variable]?.trim().replace(/^(["'])([^]*)\1$/, '$2') || undefined;
 }
 
+/** Converts a variable's name to a setting's name: `_` becomes `.`, `__` becomes `_`, and `___` becomes `-`. */
 function settingName(suffix: string): string {
   return suffix.toLowerCase().replace(/_{1,3}/g, (run) => '._-'.charAt(run.length - 1));
 }
@@ -27,12 +35,15 @@ function variableSuffix(name: string): string {
   return name.toUpperCase().replaceAll('.', '_');
 }
 
-/** wurstmeister's image fills these in by running shell commands. A blank host and port 0 mean "the listener's own". */
+/**
+ * Replaces the placeholders that wurstmeister's image fills in by running shell commands. The replacements, a blank
+ * host and port 0, both mean that the listener's own address is used.
+ */
 function withoutCommands(variable: string, text: string, warnings: string[]): string {
   const plain = text.replaceAll('_{HOSTNAME_COMMAND}', '').replaceAll('_{PORT_COMMAND}', '0');
   if (plain !== text) {
     warnings.push(
-      `${variable} holds a _{..._COMMAND}, which Ottla never runs, so the listener's own address stands in; write the host and port there if clients need others.`,
+      `${variable} holds a _{..._COMMAND}, which Ottla never runs, so the listener's own address is used; if clients need another address, write its host and port there.`,
     );
   }
   return plain;
@@ -41,7 +52,7 @@ function withoutCommands(variable: string, text: string, warnings: string[]): st
 interface Variable {
   readonly variable: string;
   readonly prefix: string;
-  /** The setting that it would name. */
+  /** The name of the setting that the variable would set. */
   readonly name: string;
 }
 
@@ -61,11 +72,13 @@ function namesSetting({ prefix, name }: Variable): boolean {
 }
 
 /**
- * The names of the variables that count, and of those that are left to an app. A shell often has an app's
- * KAFKA_COMPRESSION_TYPE, so a name that clients use too counts only beside one that only brokers have. The Dockerfile
- * sets KAFKA_LOG_DIRS, so in the image all of them count.
+ * Splits the `KAFKA_*` variables into those that the broker applies and those that it ignores.
+ *
+ * A developer's shell often has variables that are meant for an application, such as KAFKA_COMPRESSION_TYPE. So a name
+ * that clients use too is applied only if a variable that only brokers use is also set. Ottla's Dockerfile sets
+ * KAFKA_LOG_DIRS, so in the image all variables are applied.
  */
-export function sortVariables(environment: Environment): { applied: string[]; passedOver: string[] } {
+export function classifyVariables(environment: Environment): { applied: string[]; ignored: string[] } {
   const found = kafkaVariables(environment).filter(
     (each) =>
       (namesSetting(each) || IMAGE_VARIABLE.test(each.variable)) && readVariable(environment, each.variable),
@@ -77,21 +90,21 @@ export function sortVariables(environment: Environment): { applied: string[]; pa
   const names = found.map(({ variable }) => variable);
   const clusterId = readVariable(environment, 'CLUSTER_ID') ? ['CLUSTER_ID'] : [];
   return isForBroker
-    ? { applied: [...clusterId, ...names], passedOver: [] }
-    : { applied: clusterId, passedOver: names };
+    ? { applied: [...clusterId, ...names], ignored: [] }
+    : { applied: clusterId, ignored: names };
 }
 
-/** The broker settings among the variables. The others belong to apps and scripts, and their values are never read. */
+/** Returns the broker settings among the variables. The values of all other variables are never read. */
 export function environmentSettings(environment: Environment, warnings: string[]): Setting[] {
   const settings: Setting[] = [];
-  const { applied } = sortVariables(environment);
+  const { applied } = classifyVariables(environment);
   for (const { variable, prefix, name } of kafkaVariables(environment)) {
     const isBitnami = prefix === BITNAMI_PREFIX;
     if (!isBrokerSetting(name)) {
-      const meant = probablyMeant(name);
-      if (meant !== undefined) {
+      const suggestion = suggestBrokerSetting(name);
+      if (suggestion !== undefined) {
         warnings.push(
-          `Ignoring ${variable}, which names no broker setting; did you mean ${prefix}${variableSuffix(meant)}?`,
+          `Ignoring ${variable}, which names no broker setting; did you mean ${prefix}${variableSuffix(suggestion)}?`,
         );
       } else if (isBitnami) {
         warnings.push(`Ignoring ${variable}, which names no broker setting; remove it.`);
@@ -124,7 +137,7 @@ export function environmentClusterId(environment: Environment): string | undefin
   for (const variable of ['KAFKA_KRAFT_CLUSTER_ID', 'CLUSTER_ID']) {
     const id = readVariable(environment, variable);
     if (id === undefined) continue;
-    // Kafka takes any text, though its tools make 22 characters of base64url.
+    // Kafka accepts any text as a cluster id, although its tools generate 22 characters of base64url.
     if (/^[\w.+/=-]{1,255}$/.test(id)) return id;
     throw badSetting(
       `${variable} cannot be ${quote(id)}; use letters, digits, "-" and "_", or unset it to get a random id.`,

@@ -1,4 +1,7 @@
-/** The settings of one group. Those of share and streams groups are checked and kept for Kafka. */
+/**
+ * Validates and describes the settings of one group, as Kafka's `GroupConfig` does. The settings of share groups and
+ * Streams groups have no effect in Ottla, but they are validated and stored for Kafka.
+ */
 import type { BrokerConfig } from './broker-config.ts';
 import { brokerDefinition } from './broker-settings.ts';
 import { type Definition, lookUp } from './definition.ts';
@@ -13,20 +16,24 @@ const ASSIGNOR = 'streams.assignor.name';
 const OFFSET_RESET =
   /^(earliest|latest|by_duration:P(?=.)(\d+D)?(T(?=.)(\d+H)?(\d+M)?(\d+([.,]\d{0,9})?S)?)?)$/;
 
-function brokerNameOf(name: string): string | undefined {
+/** Returns the name of the broker setting that gives a group setting its default, if there is one. */
+function brokerSettingName(name: string): string | undefined {
   if (name === ASSIGNOR) return 'group.streams.assignors';
   return brokerDefinition(`group.${name}`) && `group.${name}`;
 }
 
 function inheritedText(broker: BrokerConfig, name: string, { defaultText }: Definition): string | null {
-  const brokerName = brokerNameOf(name);
+  const brokerName = brokerSettingName(name);
   if (brokerName === undefined) return defaultText;
   const text = broker.text(brokerName);
   return name === ASSIGNOR ? (splitList(text ?? '')[0] ?? null) : text;
 }
 
-/** `consumer.session.timeout.ms` lies between `group.consumer.min.session.timeout.ms` and its `max.` twin. */
-function bounded(broker: BrokerConfig, name: string, definition: Definition): Definition {
+/**
+ * Adds the limits that the broker's settings put on a group setting. For example, `consumer.session.timeout.ms` must
+ * lie between `group.consumer.min.session.timeout.ms` and `group.consumer.max.session.timeout.ms`.
+ */
+function withBrokerLimits(broker: BrokerConfig, name: string, definition: Definition): Definition {
   if (name === ASSIGNOR)
     return { ...definition, choices: splitList(broker.text('group.streams.assignors') ?? '') };
   const [min, max] = ['min', 'max'].map((bound) =>
@@ -35,6 +42,7 @@ function bounded(broker: BrokerConfig, name: string, definition: Definition): De
   return { ...definition, ...(min && { min: Number(min) }), ...(max && { max: Number(max) }) };
 }
 
+/** Like `unmetExpectation`, for the rules that a `Definition` cannot express. */
 function specialExpectation(name: string, text: string): string | undefined {
   if (
     name === 'share.auto.offset.reset' &&
@@ -48,16 +56,16 @@ function specialExpectation(name: string, text: string): string | undefined {
   return undefined;
 }
 
-/** Why a group cannot have these settings, with the fix, or undefined if it can. */
+/** Returns a message with the cause and the fix if a group cannot have these settings, and undefined if it can. */
 export function groupConfigProblem(broker: BrokerConfig, overrides: Overrides): string | undefined {
   for (const [name, text] of overrides) {
     const definition = lookUp(GROUP_SETTINGS, name);
     if (!definition) {
-      const meant = closestName(name.replace(/^group\./, ''), Object.keys(GROUP_SETTINGS));
-      return `No group setting is named ${quote(name)}; ${meant ? `did you mean ${meant}?` : 'remove it.'}`;
+      const suggestion = closestName(name.replace(/^group\./, ''), Object.keys(GROUP_SETTINGS));
+      return `No group setting is named ${quote(name)}; ${suggestion ? `did you mean ${suggestion}?` : 'remove it.'}`;
     }
     const expected =
-      unmetExpectation(bounded(broker, name, definition), text) ?? specialExpectation(name, text);
+      unmetExpectation(withBrokerLimits(broker, name, definition), text) ?? specialExpectation(name, text);
     if (expected !== undefined) return `${name} cannot be ${quote(text)}; use ${expected}.`;
   }
   for (const kind of ['consumer', 'share', 'streams']) {
@@ -74,15 +82,15 @@ export function groupConfigProblem(broker: BrokerConfig, overrides: Overrides): 
 export function describeGroupConfig(broker: BrokerConfig, overrides: Overrides): DescribedSetting[] {
   return Object.entries(GROUP_SETTINGS).flatMap(([name, definition]) => {
     const text = overrides.get(name);
-    const isOwn = text !== undefined && unmetExpectation(definition, text) === undefined;
-    if (definition.internal && !isOwn) return [];
-    const value = isOwn ? renderValue(definition, text) : inheritedText(broker, name, definition);
-    const brokerName = brokerNameOf(name);
+    const isOverridden = text !== undefined && unmetExpectation(definition, text) === undefined;
+    if (definition.internal && !isOverridden) return [];
+    const value = isOverridden ? renderValue(definition, text) : inheritedText(broker, name, definition);
+    const brokerName = brokerSettingName(name);
     const synonyms: Synonym[] =
       brokerName === undefined
         ? [{ name, value: definition.defaultText, source: ConfigSource.DEFAULT }]
         : broker.synonyms(brokerName);
-    if (isOwn) synonyms.unshift({ name, value, source: ConfigSource.GROUP });
+    if (isOverridden) synonyms.unshift({ name, value, source: ConfigSource.GROUP });
     const configSource = synonyms[0]?.source ?? ConfigSource.DEFAULT;
     return {
       name,

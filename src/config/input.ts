@@ -1,23 +1,24 @@
 import type { TopicSpec } from './broker-config.ts';
 import type { SecurityInput } from './security/input.ts';
 
-/** What the CLI or `startBroker` was given. */
+/** The flags or options that were given to `ottla start`, `startBroker` or `startCluster`. */
 export interface ConfigInput extends SecurityInput {
   strict?: boolean;
-  /** Makes it a local cluster, of so many brokers. */
+  /** The number of brokers to run. If this is defined, even as 1, they run as a local cluster. */
   brokers?: number;
   port?: number;
-  /** The port when nothing names one: 9092. */
+  /** The port to use when no flag or setting names one. The default is 9092. */
   defaultPort?: number;
   host?: string;
   dataDir?: string;
-  /** One broker's directories, to be served and left untouched. They replace `dataDir` and `log.dirs`. */
+  /** Existing data directories to serve without changing them. They replace `dataDir` and `log.dirs`. */
   from?: string[];
-  /** The most record data that a broker in memory holds. */
+  /** The limit on record data that is held in memory. */
   maxMemoryBytes?: number;
   overrides?: Record<string, string | number | boolean>;
+  /** The contents of the properties file. */
   file?: Map<string, string>;
   topics?: TopicSpec[];
-  /** Topics that a seed creates. Made any sooner, they would count as existing and get no records. */
+  /** The topics that a seed creates. The broker must not create them first, or the seed would skip them as existing. */
   seededNames?: string[];
 }

@@ -1,3 +1,4 @@
+/** Reads the options of `startBroker` and `startCluster`. */
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
 import { MOST_BROKERS } from './cluster.ts';
@@ -43,9 +44,13 @@ function readSettings(what: string, settings: unknown): Record<string, string> {
 
 function readTopic([name, topic]: [string, unknown]): TopicSpec {
   if (typeof topic === 'number') return { name, partitions: topic, config: {} };
-  const owner = `Topic ${quote(name)}`;
-  const entries = entriesOf(owner, topic, 'a number of partitions, or { partitions, replicas, config }');
-  const { partitions, replicas, config } = knownFields(owner, entries, ['partitions', 'replicas', 'config']);
+  const subject = `Topic ${quote(name)}`;
+  const entries = entriesOf(subject, topic, 'a number of partitions, or { partitions, replicas, config }');
+  const { partitions, replicas, config } = knownFields(subject, entries, [
+    'partitions',
+    'replicas',
+    'config',
+  ]);
   return {
     name,
     partitions: optional(`The partitions option of topic ${quote(name)}`, partitions, 'number'),
@@ -57,10 +62,10 @@ function readTopic([name, topic]: [string, unknown]): TopicSpec {
 function readUsers(users: unknown): Map<string, string> | undefined {
   if (users === undefined) return undefined;
   entriesOf('The users option', users, "an object of passwords by name, such as { alice: 'secret' }");
-  // Also those that are undefined, as from a variable that is not set.
+  // Undefined passwords are checked too, because one may come from an environment variable that is not set.
   const entries = Object.entries(users as Fields).map(([name, given]) => {
     const password = required(`The password of user ${quote(name)}`, given);
-    // PLAIN parts the two by a NUL.
+    // SASL/PLAIN separates the name from the password with a NUL character.
     if (name && password && !`${name}${password}`.includes('\0')) return [name, password] as const;
     throw badOption(
       `User ${quote(name)} could never log in; give a name and a password that are not empty and have no NUL.`,
@@ -88,14 +93,14 @@ function readLogger(logger: unknown): Logger | undefined {
 
 export interface LibraryOptions {
   readonly input: ConfigInput;
-  /** Its size is in `input` only if it was given. */
+  /** Whether `startCluster` was called. `input.brokers` is defined only if the `size` option was also given. */
   readonly isCluster: boolean;
   readonly logger: Logger | undefined;
-  /** A `from` that is no path. The test kit knows whether it is a snapshot. */
+  /** The `from` option, if it is not a path. The test kit checks whether it is a snapshot. */
   readonly snapshot: unknown;
 }
 
-/** Checks the shape of the argument, for callers without a type checker. `resolveConfig` checks the values. */
+/** Checks the names and types of the options, for callers without a type checker. `resolveConfig` checks the values. */
 export function readLibraryOptions(
   options: unknown,
   caller: 'startBroker' | 'startCluster' = 'startBroker',

@@ -1,17 +1,20 @@
-import { type Setting, type Settings, strongest } from './settings.ts';
+import { type Setting, type Settings, highestRanked } from './settings.ts';
 import { splitList } from './values.ts';
 
-/** In the order of their numbers on the wire. */
+/** The security protocols, in the order of their ids on the wire. */
 export const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'] as const;
 export type SecurityProtocol = (typeof PROTOCOLS)[number];
 
-/** A variable cannot spell `_` apart from `.`, so either matches in the listener's name. */
-export function prefixesOf(listenerName: string): string[] {
+/**
+ * Returns the prefixes of a listener's own settings. In an environment variable, an `_` in the listener's name looks
+ * like a `.`, so both spellings match.
+ */
+export function listenerPrefixes(listenerName: string): string[] {
   const name = listenerName.toLowerCase();
   return [name, name.replaceAll('_', '.')].map((each) => `listener.name.${each}.`);
 }
 
-/** The settings as one listener sees them: `listener.name.<its name>.x` outranks `x`. */
+/** The settings that apply to one listener, where `listener.name.<listener>.x` takes precedence over `x`. */
 export class ListenerSettings {
   readonly name: string;
   readonly protocol: SecurityProtocol;
@@ -31,16 +34,16 @@ export class ListenerSettings {
     return this.protocol.startsWith('SASL');
   }
 
-  /** Only the listener's own. */
-  own(name: string): Setting | undefined {
-    return strongest(prefixesOf(this.name).map((prefix) => this.#settings.get(prefix + name)));
+  /** Returns the setting only if it was set with this listener's prefix. */
+  prefixed(name: string): Setting | undefined {
+    return highestRanked(listenerPrefixes(this.name).map((prefix) => this.#settings.get(prefix + name)));
   }
 
   get(name: string): Setting | undefined {
-    return this.own(name) ?? this.#settings.get(name);
+    return this.prefixed(name) ?? this.#settings.get(name);
   }
 
-  /** Undefined also when it is blank. */
+  /** Returns the trimmed value, or undefined if the setting is unset or blank. */
   text(name: string): string | undefined {
     return this.get(name)?.text.trim() || undefined;
   }

@@ -1,3 +1,7 @@
+/**
+ * Resolves the listeners to bind and the addresses to advertise, from `listeners`, `advertised.listeners` and the
+ * flags.
+ */
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import type { ListenerConfig } from './broker-config.ts';
@@ -13,7 +17,7 @@ export const MAX_PORT = 65_535;
 
 interface Endpoint {
   name: string;
-  /** Empty when it was left out. */
+  /** The host is empty if the setting leaves it out, as in `PLAINTEXT://:9092`. */
   host: string;
   port: number;
 }
@@ -30,13 +34,13 @@ export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost|127\.[\d.]+|::1)$/i.test(host);
 }
 
-export function checkedHost(label: string, text: string): string {
+export function parseHost(label: string, text: string): string {
   const host = text.replace(/^\[(.*)\]$/, '$1');
   if (/^[\w.-]+$/.test(host) || isIP(host) !== 0) return host;
   throw badSetting(`${label} cannot be ${quote(text)}; use a host name or an IP address, without a port.`);
 }
 
-function checkedPort(label: string, text: string): number {
+function parsePort(label: string, text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= MAX_PORT) return Number(text);
   throw badSetting(
     `${label} cannot be ${quote(text)}; use a number from 0 to ${MAX_PORT}, where 0 picks a free port.`,
@@ -45,15 +49,17 @@ function checkedPort(label: string, text: string): number {
 
 function readHost(settings: Settings, name: string): string | undefined {
   const text = settings.text(name);
-  return text === undefined ? undefined : checkedHost(settings.label(name), text);
+  return text === undefined ? undefined : parseHost(settings.label(name), text);
 }
 
 function readPort(settings: Settings, name: string): number | undefined {
   const text = settings.text(name);
-  return text === undefined ? undefined : checkedPort(settings.label(name), text);
+  return text === undefined ? undefined : parsePort(settings.label(name), text);
 }
 
-/** Without the controller's: the embedded controller is reached in process. */
+/**
+ * Parses a list of listeners. It leaves out the controller listeners, because the embedded controller needs no port.
+ */
 function readEndpoints(settings: Settings, setting: string): Endpoint[] {
   const label = settings.label(setting);
   const endpoints: Endpoint[] = [];
@@ -66,12 +72,12 @@ function readEndpoints(settings: Settings, setting: string): Endpoint[] {
     }
     const name = typedName.toUpperCase();
     if (endpoints.some((other) => other.name === name)) {
-      throw badSetting(`${label} names ${name} twice; give each listener a name of its own.`);
+      throw badSetting(`${label} names ${name} twice; give each listener a different name.`);
     }
     endpoints.push({
       name,
-      host: host && checkedHost(`The host of ${name} in ${label}`, host),
-      port: checkedPort(`The port of ${name} in ${label}`, port),
+      host: host && parseHost(`The host of ${name} in ${label}`, host),
+      port: parsePort(`The port of ${name} in ${label}`, port),
     });
   }
   const controllerNames = (settings.text('controller.listener.names') ?? 'CONTROLLER')
@@ -95,7 +101,7 @@ function readProtocols(settings: Settings): Map<string, SecurityProtocol> {
   return protocols;
 }
 
-export function settingsOf(name: string, settings: Settings): ListenerSettings {
+export function listenerSettings(name: string, settings: Settings): ListenerSettings {
   const protocol = readProtocols(settings).get(name);
   if (protocol !== undefined) return new ListenerSettings(name, protocol, settings);
   throw badSetting(
@@ -103,7 +109,10 @@ export function settingsOf(name: string, settings: Settings): ListenerSettings {
   );
 }
 
-/** Under Kafka's controllers. Other brokers then pass its address on, so that cannot follow the client. */
+/**
+ * Whether `process.roles` is just `broker`, which means that the broker joins Kafka's controllers. Other brokers then
+ * pass its address on to clients, so the advertised address cannot depend on the connection.
+ */
 export function isBrokerOnly(settings: Settings): boolean {
   const roles = settings.list('process.roles');
   return roles.length > 0 && roles.every((role) => role === 'broker');
@@ -114,8 +123,9 @@ function defaultProtocol({ tls, users }: ConfigInput): SecurityProtocol {
   return tls ? 'SSL' : 'PLAINTEXT';
 }
 
-function certifiedHosts(...own: (string | undefined)[]): string[] {
-  const named = own.flatMap((host) => (host && !isWildcard(host) ? [host] : []));
+/** Returns the host names that a throwaway certificate must be valid for. */
+function certificateHosts(...hosts: (string | undefined)[]): string[] {
+  const named = hosts.flatMap((host) => (host && !isWildcard(host) ? [host] : []));
   return ['localhost', '127.0.0.1', '::1', hostname(), ...named];
 }
 
@@ -130,30 +140,33 @@ function checkAdvertised(settings: Settings, advertised: Endpoint[], bound: Endp
   }
 }
 
-/** One port can serve an IPv4 address and an IPv6 one. */
+/** Two listeners may use the same port if one binds an IPv4 address and the other an IPv6 address. */
 export function mayShareAPort(host: string, other: string): boolean {
   return isIP(host) + isIP(other) === 4 + 6;
 }
 
 function requireDistinctPorts(label: string, listeners: ListenerConfig[]): void {
   for (const [index, { name, host, port }] of listeners.entries()) {
-    const rival = listeners
+    const conflicting = listeners
       .slice(0, index)
       .find((other) => other.port === port && !mayShareAPort(host, other.host));
-    if (rival && port !== 0) {
+    if (conflicting && port !== 0) {
       throw badSetting(
-        `Listeners ${rival.name} and ${name} both have port ${port}; give each its own in ${label}.`,
+        `Listeners ${conflicting.name} and ${name} both have port ${port}; give each its own port in ${label}.`,
       );
     }
   }
 }
 
-/** Compose files have a listener for other containers and one for the host, in either order. */
-function localFirst(settings: Settings, bound: Endpoint[], advertised: Endpoint[]): Endpoint[] {
+/**
+ * Sorts the listeners so that the best one for clients on this machine comes first. Compose files have one listener for
+ * other containers and one for the host, in either order.
+ */
+function sortLocalFirst(settings: Settings, bound: Endpoint[], advertised: Endpoint[]): Endpoint[] {
   const interBroker = settings.text('inter.broker.listener.name')?.toUpperCase();
   const distance = ({ name, host }: Endpoint): number => {
-    const told = advertised.find((each) => each.name === name)?.host || host;
-    const reach = isLoopback(told) ? 0 : told === '' || isWildcard(told) ? 2 : 4;
+    const target = advertised.find((each) => each.name === name)?.host || host;
+    const reach = isLoopback(target) ? 0 : target === '' || isWildcard(target) ? 2 : 4;
     return reach + (name === interBroker ? 1 : 0);
   };
   return bound.toSorted((one, other) => distance(one) - distance(other));
@@ -164,8 +177,8 @@ export function resolveListeners(
   options: ConfigInput,
   warnings: string[],
 ): ListenerConfig[] {
-  const givenPort = options.port === undefined ? undefined : checkedPort('The port', String(options.port));
-  const givenHost = options.host === undefined ? undefined : checkedHost('The host', options.host);
+  const givenPort = options.port === undefined ? undefined : parsePort('The port', String(options.port));
+  const givenHost = options.host === undefined ? undefined : parseHost('The host', options.host);
   const fallbackHost = givenHost ?? '127.0.0.1';
   const isExplicit = settings.get('listeners') !== undefined;
   const advertised = readEndpoints(settings, 'advertised.listeners');
@@ -173,7 +186,7 @@ export function resolveListeners(
   let bound: Endpoint[];
   if (isExplicit) {
     const label = settings.label('listeners');
-    bound = localFirst(settings, readEndpoints(settings, 'listeners'), advertised);
+    bound = sortLocalFirst(settings, readEndpoints(settings, 'listeners'), advertised);
     if (bound.length === 0) {
       throw badSetting(
         `${label} has only the controller's listener; add one for clients, such as PLAINTEXT://:9092.`,
@@ -181,15 +194,15 @@ export function resolveListeners(
     }
     checkAdvertised(settings, advertised, bound);
     if (givenPort !== undefined && !bound.some(({ port }) => port === givenPort)) {
-      warnings.push(`Not using port ${givenPort}, because ${label} outranks it; change the port there.`);
+      warnings.push(`Not using port ${givenPort}, because ${label} takes precedence; change the port there.`);
     }
     if (givenHost !== undefined && bound.every(({ host }) => host !== '' && host !== givenHost)) {
       warnings.push(
-        `${label} outranks the host ${givenHost}, which is bound only in place of a name that does not resolve.`,
+        `${label} takes precedence over the host ${givenHost}, which is used only if a listener's host does not resolve; change the host there.`,
       );
     }
   } else if (advertised.length > 0) {
-    bound = localFirst(settings, advertised, advertised).map(({ name, port }, index) => ({
+    bound = sortLocalFirst(settings, advertised, advertised).map(({ name, port }, index) => ({
       name,
       host: '',
       port: index === 0 ? (givenPort ?? port) : port,
@@ -206,38 +219,39 @@ export function resolveListeners(
   }
 
   const listeners = bound.map(({ name, host, port }, index): ListenerConfig => {
-    const told =
+    const published =
       advertised.length === 0 && index === 0
         ? { host: readHost(settings, 'advertised.host.name'), port: readPort(settings, 'advertised.port') }
         : advertised.find((each) => each.name === name);
-    if (told?.host && isWildcard(told.host)) {
+    if (published?.host && isWildcard(published.host)) {
       const label = settings.label(advertised.length > 0 ? 'advertised.listeners' : 'advertised.host.name');
       throw badSetting(
-        `${label} tells clients to dial ${told.host}, which is no address; use localhost, or a name of this machine.`,
+        `${label} tells clients to connect to ${published.host}, which is a wildcard and not an address; use localhost, or a name of this machine.`,
       );
     }
     const boundHost = host || fallbackHost;
     const strictHost = (): string => (isWildcard(boundHost) ? hostname() : boundHost);
-    const own = settingsOf(name, settings);
+    const scoped = listenerSettings(name, settings);
     return {
       name,
-      protocol: own.protocol,
-      tls: own.hasTls
-        ? resolveTls(own, options, certifiedHosts(boundHost, fallbackHost, told?.host), warnings)
+      protocol: scoped.protocol,
+      tls: scoped.hasTls
+        ? resolveTls(scoped, options, certificateHosts(boundHost, fallbackHost, published?.host), warnings)
         : undefined,
-      sasl: own.hasSasl ? resolveSasl(own, options, warnings) : undefined,
+      sasl: scoped.hasSasl ? resolveSasl(scoped, options, warnings) : undefined,
       host: boundHost,
       port,
       fallbackHost,
-      advertisedHost: told?.host || (options.strict || isBrokerOnly(settings) ? strictHost() : undefined),
-      advertisedPort: told?.port || undefined,
+      advertisedHost:
+        published?.host || (options.strict || isBrokerOnly(settings) ? strictHost() : undefined),
+      advertisedPort: published?.port || undefined,
     };
   });
   requireDistinctPorts(settings.label(isExplicit ? 'listeners' : 'advertised.listeners'), listeners);
   return listeners;
 }
 
-/** An address at which this machine reaches a port that is bound to the given one. */
+/** Returns an address to connect to from this machine, given the address that a listener is bound to. */
 export function dialableHost(bound: string): string {
   return { '0.0.0.0': '127.0.0.1', '::': '::1' }[bound] ?? bound;
 }

@@ -1,19 +1,19 @@
-/** The limit on record data in memory: its default, and how users write it. */
+/** The limit on record data in memory: its default, and the parsing of `--max-memory`. */
 import { badSetting } from './errors.ts';
 import { quote } from '../host/wording.ts';
 
 const MIB = 1024 ** 2;
 const GIB = 1024 ** 3;
-/** Node, the broker's connections and garbage that is not collected yet need this much beside the records. */
+/** The memory that is needed besides the records, for Node itself, the connections and uncollected garbage. */
 const OVERHEAD_BYTES = 384 * MIB;
 
-/** 1 GiB, or less where a container's memory limit has no room for that and would have the process killed. */
+/** Returns 1 GiB, or less if that would exceed the container's memory limit and get the process killed. */
 export function defaultMaxMemoryBytes(): number {
   const capBytes = process.constrainedMemory() || Infinity;
   return Math.min(GIB, Math.floor(Math.max(capBytes - OVERHEAD_BYTES, capBytes / 4)));
 }
 
-/** `512MiB`, `2GB` and a number of bytes. As in Docker and Java, a bare `m` or `g` counts in powers of 1024. */
+/** Parses `512MiB`, `2GB` or a number of bytes. As in Docker and Java, a bare `m` or `g` is a power of 1024. */
 export function parseMemorySize(text: string): number {
   const [, number, prefix = '', suffix = ''] =
     /^(\d+(?:\.\d+)?) ?([kmgt]?)(i?b?)$/.exec(text.trim().toLowerCase()) ?? [];

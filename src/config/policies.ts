@@ -1,11 +1,14 @@
 /**
- * What the profile and `--from` decide. Each policy is resolved once, here, so that the code which it governs tests for a
- * named behaviour and does not need to know which flag chose it.
+ * The behaviours that depend on `--strict` and `--from`. Without `--strict`, the broker runs the dev profile, which
+ * shortens Kafka's waits. Each policy is resolved once, here, so that other code tests for a named behaviour and does
+ * not need to know which flag chose it.
  */
 export interface Policies {
-  /** The reply that auto-creates a topic or a coordinator waits for it. Kafka answers with an error, and the client retries. */
+  /**
+   * A request that auto-creates a topic or a coordinator waits for it. Kafka returns an error, and the client retries.
+   */
   readonly awaitsAutoCreation: boolean;
-  /** The reply to an admin request waits until every live broker has replayed the change. */
+  /** The response to an admin request waits until every live broker has replayed the change. */
   readonly awaitsMetadataPropagation: boolean;
   /** A broker of a local cluster is fenced as soon as it is killed or isolated, and not when its session times out. */
   readonly fencesBrokersOnDisconnect: boolean;

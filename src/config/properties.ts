@@ -15,15 +15,19 @@ function unescape(text: string, lineNumber: number): string {
   });
 }
 
-function continues(line: string): boolean {
+function endsInContinuation(line: string): boolean {
   let backslashes = 0;
   while (line[line.length - 1 - backslashes] === '\\') backslashes++;
   return backslashes % 2 === 1;
 }
 
-/** Reads Java's properties format. Of a repeated key, the last value counts. */
+/**
+ * Parses Java's properties format. If a key is repeated, its last value is used. Unlike Java, which reads Latin-1, this
+ * decodes the file with `decodeText`. A key or value that does not decode is an error, but a comment may hold any
+ * bytes.
+ */
 export function parseProperties(bytes: Buffer): Map<string, string> {
-  // Files joined with cat have a byte order mark in the middle too.
+  // Files that were joined with cat can have a byte order mark at the start of any line.
   const lines = decodeText(bytes)
     .split(/\r\n|\r|\n/)
     .map((line) => line.replace(/^[ \t\f\ufeff]+/, ''));
@@ -33,7 +37,7 @@ export function parseProperties(bytes: Buffer): Map<string, string> {
     let part = lines[index] ?? '';
     if (part.startsWith('#') || part.startsWith('!')) continue;
     let line = '';
-    for (; continues(part); part = lines[++index] ?? '') line += part.slice(0, -1);
+    for (; endsInContinuation(part); part = lines[++index] ?? '') line += part.slice(0, -1);
     line += part;
     if (line === '') continue;
     if (isUndecoded(line)) {

@@ -2,7 +2,7 @@
 import type { Outward } from './security/outward.ts';
 
 export interface ControllerAddress {
-  /** Undefined for a bootstrap server. */
+  /** The id is undefined for an address from `controller.quorum.bootstrap.servers`. */
   readonly nodeId: number | undefined;
   readonly host: string;
   readonly port: number;
@@ -10,7 +10,7 @@ export interface ControllerAddress {
 
 export interface QuorumSettings {
   readonly controllers: readonly ControllerAddress[];
-  /** What the user typed to name them. */
+  /** The setting or variable that lists the controllers, for use in messages. */
   readonly label: string;
   readonly toControllers: Outward;
   readonly toBrokers: Outward;

@@ -1,9 +1,14 @@
-/** The rules between settings, which a change of a running broker's must keep. */
+/**
+ * Validates a dynamic change of a broker's settings against the rules that involve several settings or the old value.
+ */
 import type { BrokerConfig } from './broker-config.ts';
 import { connectionOverrides, OVERRIDES, overrideProblem } from './connection-overrides.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 
-/** They have no effect here, but Kafka may take the directory over, and halves or doubles a pool at most. */
+/**
+ * Kafka lets one dynamic change at most halve or double these thread counts. They have no effect in Ottla, but the rule
+ * is kept because Kafka may later run on the same directory.
+ */
 const THREAD_COUNTS = [
   'background.threads',
   'log.cleaner.threads',
@@ -28,7 +33,7 @@ function connectionProblem(config: BrokerConfig): string | undefined {
   const malformed = overrides.find(({ host }) => host === undefined);
   if (malformed) return overrideProblem(malformed.text);
   if (config.get('max.connections.per.ip') === 0 && !overrides.some(({ count }) => count > 0))
-    return `max.connections.per.ip of 0 would keep every client out; let some in with ${OVERRIDES}.`;
+    return `max.connections.per.ip of 0 would block every client; allow some addresses with ${OVERRIDES}.`;
   return undefined;
 }
 
@@ -43,7 +48,7 @@ function assignmentIntervalProblem(config: BrokerConfig): string | undefined {
   return undefined;
 }
 
-/** Why a broker cannot go from one set of settings to the other, with the fix, or undefined if it can. */
+/** Returns a message with the cause and the fix if the settings cannot change from `before` to `after`. */
 export function reconfigurationProblem(before: BrokerConfig, after: BrokerConfig): string | undefined {
   const illegal = illegalTopicDefault(after);
   if (illegal) return `${illegal.name} cannot be ${after.text(illegal.name)}; use ${illegal.expected}.`;

@@ -1,10 +1,10 @@
-/** The settings of a broker that joins a cluster under Kafka's own controllers. */
+/** Resolves and validates the settings of a broker that joins a cluster under Kafka's own KRaft controllers. */
 import type { ListenerConfig } from './broker-config.ts';
 import type { ConfigInput } from './input.ts';
 import { ListenerSettings } from './listener-settings.ts';
-import { checkedHost, isBrokerOnly, isLoopback, MAX_PORT, settingsOf } from './listeners.ts';
+import { parseHost, isBrokerOnly, isLoopback, MAX_PORT, listenerSettings } from './listeners.ts';
 import type { ControllerAddress, QuorumSettings } from './quorum.ts';
-import { type Outward, resolveOutward } from './security/outward.ts';
+import { type Outward, resolveOutbound } from './security/outward.ts';
 import type { Settings } from './settings.ts';
 import { badSetting, unsupportedSetting } from './errors.ts';
 import { quote } from '../host/wording.ts';
@@ -27,20 +27,20 @@ function readControllers(settings: Settings, name: string): ControllerAddress[] 
     }
     return {
       nodeId: id === undefined ? undefined : Number(id),
-      host: checkedHost(`A host in ${label}`, host),
+      host: parseHost(`A host in ${label}`, host),
       port: Number(port),
     };
   });
 }
 
-/** As in Kafka, it is plaintext by default only where no other listener is secured. */
+/** As in Kafka, the controller listener defaults to PLAINTEXT only if no other listener is secured. */
 function controllerListener(settings: Settings, listeners: ListenerConfig[]): ListenerSettings {
   const name = (settings.list(CONTROLLER_NAMES)[0] ?? 'CONTROLLER').toUpperCase();
   const isPlain =
     !settings.get('listener.security.protocol.map') &&
     !/SSL|SASL/.test(name) &&
     listeners.every(({ protocol }) => protocol === 'PLAINTEXT');
-  return isPlain ? new ListenerSettings(name, 'PLAINTEXT', settings) : settingsOf(name, settings);
+  return isPlain ? new ListenerSettings(name, 'PLAINTEXT', settings) : listenerSettings(name, settings);
 }
 
 function interBrokerListener(settings: Settings, listeners: ListenerConfig[]): ListenerConfig {
@@ -54,16 +54,19 @@ function interBrokerListener(settings: Settings, listeners: ListenerConfig[]): L
   const listener = listeners.find((each) => each.name === name);
   if (listener) return listener;
   throw badSetting(
-    `Brokers would talk on the listener ${quote(name)}, which this one lacks; set ${settings.label(INTER_BROKER_NAME)} to one of ${listeners.map((each) => each.name).join(', ')}.`,
+    `The inter-broker listener is ${quote(name)}, but this broker has no such listener; set ${settings.label(INTER_BROKER_NAME)} to one of ${listeners.map((each) => each.name).join(', ')}.`,
   );
 }
 
-/** Running with these would split one cluster into several. */
+/**
+ * Refuses settings that make this node one voter of a KRaft quorum. Ottla's embedded controller works alone, so such
+ * nodes would each form a separate cluster.
+ */
 function refuseOtherRoles(settings: Settings): void {
   const label = settings.label('process.roles');
   if (new Set(settings.list('process.roles')).size === 1) {
     throw unsupportedSetting(
-      `${label} is controller, but Ottla is no member of a KRaft quorum; run Kafka for that role, or set it to broker,controller for a single node.`,
+      `${label} is controller, but Ottla cannot be a member of a KRaft quorum; run Kafka for that role, or set it to broker,controller for a single node.`,
     );
   }
   for (const name of [VOTERS, BOOTSTRAP]) {
@@ -75,7 +78,7 @@ function refuseOtherRoles(settings: Settings): void {
   }
 }
 
-/** Undefined unless `process.roles` is `broker`. */
+/** Returns undefined unless `process.roles` is `broker`. */
 export function resolveQuorum(
   settings: Settings,
   input: ConfigInput,
@@ -102,21 +105,21 @@ export function resolveQuorum(
     );
   }
   const controllers = readControllers(settings, source);
-  const between = interBrokerListener(settings, listeners);
+  const interBroker = interBrokerListener(settings, listeners);
   if (
-    isLoopback(between.advertisedHost ?? between.host) &&
+    isLoopback(interBroker.advertisedHost ?? interBroker.host) &&
     controllers.some(({ host }) => !isLoopback(host))
   ) {
     warnings.push(
-      `Listener ${between.name} is on loopback, where brokers of other machines cannot reach it; name this machine in listeners.`,
+      `Listener ${interBroker.name} is on loopback, where brokers of other machines cannot reach it; name this machine in listeners.`,
     );
   }
-  const outward = (listener: ListenerSettings, mechanism: string): Outward =>
-    resolveOutward(listener, `sasl.mechanism.${mechanism}.protocol`, settings, input, warnings);
+  const outbound = (listener: ListenerSettings, mechanism: string): Outward =>
+    resolveOutbound(listener, `sasl.mechanism.${mechanism}.protocol`, settings, input, warnings);
   return {
     controllers,
     label: settings.label(source),
-    toControllers: outward(controllerListener(settings, listeners), 'controller'),
-    toBrokers: outward(settingsOf(between.name, settings), 'inter.broker'),
+    toControllers: outbound(controllerListener(settings, listeners), 'controller'),
+    toBrokers: outbound(listenerSettings(interBroker.name, settings), 'inter.broker'),
   };
 }

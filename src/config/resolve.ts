@@ -5,8 +5,8 @@ import {
   brokerDefinition,
   hasEffect,
   isBrokerSetting,
-  isHonouredSecurity,
-  probablyMeant,
+  isSupportedSecuritySetting,
+  suggestBrokerSetting,
   withoutListener,
 } from './broker-settings.ts';
 import { checkLocalCluster } from './cluster.ts';
@@ -15,7 +15,7 @@ import type { ConfigInput } from './input.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
 import { defaultMaxMemoryBytes } from './memory-size.ts';
 import {
-  isIdleSecurity,
+  isUnusedSecuritySetting,
   openListenerWarnings,
   placeholderProblems,
   refusePlaceholders,
@@ -36,15 +36,15 @@ function gatherSettings(
   warnings: string[],
 ): Settings {
   const settings = new Settings();
-  const unknown = (name: string): string => {
-    const meant = probablyMeant(name);
-    return `${quote(name)}; ${meant === undefined ? 'remove it.' : `did you mean ${meant}?`}`;
+  const describeUnknown = (name: string): string => {
+    const suggestion = suggestBrokerSetting(name);
+    return `${quote(name)}; ${suggestion === undefined ? 'remove it.' : `did you mean ${suggestion}?`}`;
   };
   for (const [name, text] of file ?? []) {
-    // Kafka passes over what it does not know in a file, where plugins keep their settings too.
+    // Kafka ignores unknown names in the file, because plugins keep their settings there too.
     if (isBrokerSetting(name))
       settings.add({ name, text, rank: Rank.FILE, label: `${name} in the properties file` });
-    else if (isPlausibleName(name)) warnings.push(`Ignoring the unknown setting ${unknown(name)}`);
+    else if (isPlausibleName(name)) warnings.push(`Ignoring the unknown setting ${describeUnknown(name)}`);
     else
       warnings.push(
         'Ignoring a line of the properties file that names no setting; check for a missing \\ or #.',
@@ -52,15 +52,18 @@ function gatherSettings(
   }
   for (const setting of environmentSettings(environment, warnings)) settings.add(setting);
   for (const [name, value] of Object.entries(overrides)) {
-    if (!isBrokerSetting(name)) throw badSetting(`No broker setting is named ${unknown(name)}`);
+    if (!isBrokerSetting(name)) throw badSetting(`No broker setting is named ${describeUnknown(name)}`);
     settings.add({ name, text: String(value), rank: Rank.OVERRIDE, label: name });
   }
   return settings;
 }
 
-/** The rest of a value that lost its continuation mark reads as a key, and it may be part of a secret. */
+/**
+ * Whether an unknown key looks like a setting's name, and so is safe to log. If a line lacks its trailing backslash,
+ * the rest of the value is read as a key, and it may be part of a secret.
+ */
 function isPlausibleName(name: string): boolean {
-  return /^[^\s/+"]*\.[^\s/+"]*$/.test(name) || probablyMeant(name) !== undefined;
+  return /^[^\s/+"]*\.[^\s/+"]*$/.test(name) || suggestBrokerSetting(name) !== undefined;
 }
 
 /** In a properties file, quotes and a trailing comment are part of the value. */
@@ -71,10 +74,10 @@ function syntaxHint(text: string): string {
 
 function checkValues(settings: Settings): void {
   for (const { name, text, label } of settings.all()) {
-    const overridden = isHonouredSecurity(name) ? brokerDefinition(withoutListener(name)) : undefined;
-    // Under a listener's prefix, Kafka takes a choice in any case.
-    const definition = brokerDefinition(name) ?? (overridden && { ...overridden, anyCase: true });
-    // Any text is a legal password, so no secret reaches this message.
+    const overridden = isSupportedSecuritySetting(name) ? brokerDefinition(withoutListener(name)) : undefined;
+    // When a setting has a listener's prefix, Kafka accepts its choices in any letter case.
+    const definition = brokerDefinition(name) ?? (overridden && { ...overridden, ignoreCase: true });
+    // Any text is a valid password, so this message never shows one.
     const expected = definition && unmetExpectation(definition, text);
     if (expected === undefined) continue;
     throw badSetting(`${label} cannot be ${quote(text)}; use ${expected}${syntaxHint(text)}.`);
@@ -84,7 +87,7 @@ function checkValues(settings: Settings): void {
 function resolveNodeId(settings: Settings): number | undefined {
   const nodeId = settings.get('node.id');
   const brokerId = settings.get('broker.id');
-  // Under ZooKeeper, -1 asked for any free id.
+  // With ZooKeeper, broker.id=-1 asked for any free id, so it counts as unset.
   if (brokerId === undefined || Number(brokerId.text) === -1) return nodeId && Number(nodeId.text);
   if (nodeId && nodeId.rank > brokerId.rank) return Number(nodeId.text);
   const id = Number(brokerId.text);
@@ -123,8 +126,11 @@ function checkTopicDefaults(config: BrokerConfig, settings: Settings): void {
   if (problem !== undefined) throw badSetting(`The log.cleaner settings conflict: ${problem}`);
 }
 
-/** A provider's placeholder stops only a broker that has something to guard, or that could not start with it anyway. */
-function resolveAccess(
+/**
+ * Resolves the listeners and the authorizer. A placeholder of a config provider (KIP-297) is an error only if the
+ * broker has security turned on, or if the settings are invalid anyway. Otherwise it only causes a warning.
+ */
+function resolveListenersAndAuthorizer(
   settings: Settings,
   input: ConfigInput,
   warnings: string[],
@@ -145,12 +151,15 @@ function resolveAccess(
   return access;
 }
 
-/** Merges every source of settings, strongest first: flags, overrides, variables, the file, the dev profile, Kafka's defaults. */
+/**
+ * Merges and validates all sources of settings. In order of precedence, they are: flags, overrides, environment
+ * variables, the properties file, the dev profile, and Kafka's defaults. Throws a UserError if a setting is invalid.
+ */
 export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   const { strict = false, environment = {} } = input;
   const warnings: string[] = [];
   const settings = gatherSettings(input, warnings);
-  const { listeners, authorizer } = resolveAccess(settings, input, warnings);
+  const { listeners, authorizer } = resolveListenersAndAuthorizer(settings, input, warnings);
   const hasAuthorizer = authorizer !== undefined;
   requireSecuredListener(input, settings, listeners);
   refusePlugins(settings, listeners, hasAuthorizer);
@@ -158,8 +167,8 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   warnings.push(...openListenerWarnings(input, listeners));
   const quorum = resolveQuorum(settings, input, listeners, warnings);
   const nodeId = resolveNodeId(settings);
-  const borrowed = input.from?.map((directory) => absolutePath('The directory to start from', directory));
-  const logDirs = borrowed ? [...new Set(borrowed)] : resolveLogDirs(settings, input.dataDir);
+  const fromDirs = input.from?.map((directory) => absolutePath('The directory to start from', directory));
+  const logDirs = fromDirs ? [...new Set(fromDirs)] : resolveLogDirs(settings, input.dataDir);
 
   const texts = new Map<string, string>([
     ['process.roles', 'broker,controller'],
@@ -185,12 +194,13 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
       `${settings.label('default.replication.factor')} is ${replicas} and there ${brokerCount === 1 ? 'is one broker' : `are ${brokerCount} brokers`}, so ${outcome}.`,
     );
   }
-  const outward = new Set(quorum && [...quorum.toControllers.labels, ...quorum.toBrokers.labels]);
-  const isRead = (name: string): boolean =>
-    outward.has(settings.label(name)) || (hasEffect(name) && !isIdleSecurity(name, listeners, hasAuthorizer));
-  refusePlaceholders(settings, (name) => outward.has(settings.label(name)));
-  warnings.push(...placeholderProblems(settings, isRead));
-  const ignored = settings.all().flatMap(({ name }) => (isRead(name) ? [] : [escapeControls(name)]));
+  const outboundLabels = new Set(quorum && [...quorum.toControllers.labels, ...quorum.toBrokers.labels]);
+  const isUsed = (name: string): boolean =>
+    outboundLabels.has(settings.label(name)) ||
+    (hasEffect(name) && !isUnusedSecuritySetting(name, listeners, hasAuthorizer));
+  refusePlaceholders(settings, (name) => outboundLabels.has(settings.label(name)));
+  warnings.push(...placeholderProblems(settings, isUsed));
+  const ignored = settings.all().flatMap(({ name }) => (isUsed(name) ? [] : [escapeControls(name)]));
   if (ignored.length > 0)
     warnings.push(`These settings have no effect in Ottla: ${ignored.sort().join(', ')}.`);
 
@@ -199,7 +209,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     form: quorum ? 'quorum' : input.brokers === undefined ? 'lone' : 'local',
     quorum,
     brokerCount,
-    isBorrowed: borrowed !== undefined,
+    isBorrowed: fromDirs !== undefined,
     maxMemoryBytes: input.maxMemoryBytes ?? defaultMaxMemoryBytes(),
     nodeId,
     clusterId: environmentClusterId(environment),

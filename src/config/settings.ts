@@ -1,22 +1,22 @@
 import { splitList } from './values.ts';
 
-/** Where a value came from. A higher number outranks a lower one. */
+/** Where a static setting came from. A higher rank takes precedence over a lower one. */
 export const Rank = { FILE: 1, VARIABLE: 2, BITNAMI_VARIABLE: 3, OVERRIDE: 4 } as const;
 
 export interface Setting {
   name: string;
   text: string;
   rank: number;
-  /** What the user typed, so that a message points at it: `KAFKA_NUM_PARTITIONS`. */
+  /** The setting as the user wrote it, such as `KAFKA_NUM_PARTITIONS`, so that a message can point to it. */
   label: string;
 }
 
-/** Of one setting's spellings. The first wins among equals. */
-export function strongest(spellings: (Setting | undefined)[]): Setting | undefined {
+/** Returns the spelling of a setting that has the highest rank. If ranks are equal, the first one wins. */
+export function highestRanked(spellings: (Setting | undefined)[]): Setting | undefined {
   return spellings.filter((each) => each !== undefined).toSorted((a, b) => b.rank - a.rank)[0];
 }
 
-/** What the user set, with only the strongest value of each name. */
+/** The settings that the user gave at start-up. For each name, only the value with the highest rank is kept. */
 export class Settings {
   readonly #byName = new Map<string, Setting>();
 
@@ -28,7 +28,7 @@ export class Settings {
     return this.#byName.get(name);
   }
 
-  /** Undefined also when it is blank. */
+  /** Returns the trimmed value, or undefined if the setting is unset or blank. */
   text(name: string): string | undefined {
     return this.get(name)?.text.trim() || undefined;
   }

@@ -1,3 +1,4 @@
+/** Resolves, validates and describes the settings of a topic. This is the counterpart of Kafka's `LogConfig`. */
 import { KafkaError } from '../protocol/errors.ts';
 import type { BrokerConfig } from './broker-config.ts';
 import { type Definition, lookUp } from './definition.ts';
@@ -37,10 +38,12 @@ type TopicSettingName = keyof typeof TOPIC_SETTINGS;
 type TopicValue<Name extends TopicSettingName> = Required<(typeof TOPIC_SETTINGS)[Name]>['parsed'];
 type Overrides = ReadonlyMap<string, string>;
 
-/** The floor of `segment.bytes` before Kafka 4. Older directories hold such values. */
+/** The minimum of `segment.bytes` before Kafka 4. A directory that Kafka 3 wrote can still hold values this low. */
 const OLD_MIN_SEGMENT_BYTES = 14;
 
-/** What the broker's settings give a topic, and which of them does. */
+/**
+ * Returns the default that a topic setting inherits from the broker, and the name of the broker setting that gives it.
+ */
 function inheritedSetting(broker: BrokerConfig, name: string): { from: string; text: string } | undefined {
   for (const from of lookUp(BROKER_SYNONYMS, name) ?? []) {
     let text = broker.text(from);
@@ -52,7 +55,9 @@ function inheritedSetting(broker: BrokerConfig, name: string): { from: string; t
   return undefined;
 }
 
-/** A value can be legal for the broker and yet give every topic an illegal one. Finds the first such setting. */
+/**
+ * Finds the first broker setting that is valid by its own definition, but would give every topic an invalid default.
+ */
 export function illegalTopicDefault(broker: BrokerConfig): { name: string; expected: string } | undefined {
   for (const [name, definition] of Object.entries(TOPIC_SETTINGS)) {
     const inherited = inheritedSetting(broker, name);
@@ -66,8 +71,8 @@ export function illegalTopicDefault(broker: BrokerConfig): { name: string; expec
   return undefined;
 }
 
-/** The topic's own value, unless it is one that this release cannot use. */
-function ownText(overrides: Overrides, name: string, definition: Definition): string | undefined {
+/** Returns the topic's override of a setting. Returns undefined if there is none, or if the stored value is invalid. */
+function overrideText(overrides: Overrides, name: string, definition: Definition): string | undefined {
   const text = overrides.get(name);
   if (text === undefined) return undefined;
   const rule = name === 'segment.bytes' ? { ...definition, min: OLD_MIN_SEGMENT_BYTES } : definition;
@@ -77,7 +82,9 @@ function ownText(overrides: Overrides, name: string, definition: Definition): st
 function effectiveText(broker: BrokerConfig, overrides: Overrides, name: TopicSettingName): string | null {
   const definition = TOPIC_SETTINGS[name];
   return (
-    ownText(overrides, name, definition) ?? inheritedSetting(broker, name)?.text ?? definition.defaultText
+    overrideText(overrides, name, definition) ??
+    inheritedSetting(broker, name)?.text ??
+    definition.defaultText
   );
 }
 
@@ -97,7 +104,7 @@ export function resolveTopicConfig(broker: BrokerConfig, overrides: Overrides): 
     messageTimestampType: get('message.timestamp.type') as TopicConfig['messageTimestampType'],
     messageTimestampBeforeMaxMs: get('message.timestamp.before.max.ms'),
     messageTimestampAfterMaxMs: get('message.timestamp.after.max.ms'),
-    // Kafka's own way to get segments below 1 MiB in a test.
+    // Kafka's tests use internal.segment.bytes to get segments smaller than 1 MiB.
     segmentBytes: get('internal.segment.bytes') ?? get('segment.bytes'),
     segmentMs: get('segment.ms'),
     segmentIndexBytes: get('segment.index.bytes'),
@@ -117,13 +124,13 @@ export function resolveTopicConfig(broker: BrokerConfig, overrides: Overrides): 
 }
 
 function unknownTopicSetting(name: string): string {
-  const meant =
+  const suggestion =
     Object.keys(BROKER_SYNONYMS).find((each) => BROKER_SYNONYMS[each]?.includes(name)) ??
     closestName(name, Object.keys(TOPIC_SETTINGS));
-  return `No topic setting is named ${quote(name)}; ${meant ? `did you mean ${meant}?` : 'remove it.'}`;
+  return `No topic setting is named ${quote(name)}; ${suggestion ? `did you mean ${suggestion}?` : 'remove it.'}`;
 }
 
-/** Why a topic cannot have these settings, with the fix, or undefined if it can. */
+/** Returns a message with the cause and the fix if a topic cannot have these settings, and undefined if it can. */
 export function topicConfigProblem(
   broker: BrokerConfig,
   overrides: ReadonlyMap<string, string | null>,
@@ -158,11 +165,11 @@ export function validateTopicConfig(
 
 export function describeTopicConfig(broker: BrokerConfig, overrides: Overrides): DescribedSetting[] {
   return Object.entries(TOPIC_SETTINGS).flatMap(([name, definition]) => {
-    const own = ownText(overrides, name, definition);
-    if (definition.internal && own === undefined) return [];
+    const override = overrideText(overrides, name, definition);
+    if (definition.internal && override === undefined) return [];
     const brokerName = BROKER_SYNONYMS[name]?.[0];
     const synonyms = brokerName === undefined ? [] : broker.synonyms(brokerName);
-    if (own !== undefined) synonyms.unshift({ name, value: own, source: ConfigSource.TOPIC });
+    if (override !== undefined) synonyms.unshift({ name, value: override, source: ConfigSource.TOPIC });
     return {
       name,
       value: effectiveText(broker, overrides, name as TopicSettingName),
@@ -175,7 +182,10 @@ export function describeTopicConfig(broker: BrokerConfig, overrides: Overrides):
   });
 }
 
-/** For CreateTopics' reply, which echoes values as they came, and credits a broker's setting in any of its units. */
+/**
+ * Describes a topic's settings for the CreateTopics response. Unlike DescribeConfigs, that response repeats each value
+ * exactly as it was given, and reports a broker setting as the source even if it was set in another unit.
+ */
 export function describeNewTopicConfig(broker: BrokerConfig, overrides: Overrides): DescribedSetting[] {
   return describeTopicConfig(broker, overrides)
     .map((setting) => {

@@ -1,3 +1,4 @@
+/** Collects and validates the topics that the broker creates at start-up. */
 import { isInternalTopic, METADATA_TOPIC, topicNameProblem } from '../protocol/topic-name.ts';
 import type { BrokerConfig, TopicSpec } from './broker-config.ts';
 import { type Environment, readVariable } from './environment.ts';
@@ -5,10 +6,12 @@ import { topicConfigProblem } from './topic-config.ts';
 import { badSetting } from './errors.ts';
 import { escapeControls, quote } from '../host/wording.ts';
 
-/** KAFKA_CREATE_TOPICS, of wurstmeister's image. The count of replicas is capped by that of the brokers. */
+/**
+ * Parses KAFKA_CREATE_TOPICS, a variable of wurstmeister's image. The replication factor is capped at the broker count.
+ */
 function environmentTopics(environment: Environment): TopicSpec[] {
   const separator = environment.KAFKA_CREATE_TOPICS_SEPARATOR || ',';
-  // That image's manual asks for line breaks in the shell's spelling, $'\n', so they always separate.
+  // That image's manual sets the separator to the shell syntax $'\n', so a line break always separates topics.
   const lines = (readVariable(environment, 'KAFKA_CREATE_TOPICS') ?? '').split('\n');
   const entries = lines.flatMap((line) => line.split(separator)).map((entry) => entry.trim());
   return entries.filter(Boolean).map((entry) => {
@@ -25,31 +28,34 @@ function environmentTopics(environment: Environment): TopicSpec[] {
   });
 }
 
-/** Of a name that comes twice, the last mention counts, and the given topics come after the environment's. */
+/**
+ * Merges the topics of KAFKA_CREATE_TOPICS with the given ones, which come after them. For a repeated name, the last
+ * wins.
+ */
 export function mergeTopics(environment: Environment, given: readonly TopicSpec[]): TopicSpec[] {
   return [
     ...new Map([...environmentTopics(environment), ...given].map((topic) => [topic.name, topic])).values(),
   ];
 }
 
-/** As in Kafka. So no new topic has more. */
+/** Kafka's limit on the partitions that one CreateTopics request may create, and so also on those of one new topic. */
 export const MAX_PARTITIONS_PER_REQUEST = 10_000;
 
-const USUAL_REPLICAS = 3;
-/** An int16 on the wire. */
-const MOST_REPLICAS = 32_767;
+const DEFAULT_MAX_REPLICAS = 3;
+/** The replication factor is an int16 on the wire. */
+const MAX_REPLICATION_FACTOR = 32_767;
 
 export function replicaCountOf(
-  { replicas, mostReplicas = USUAL_REPLICAS }: TopicSpec,
+  { replicas, mostReplicas = DEFAULT_MAX_REPLICAS }: TopicSpec,
   brokerCount: number,
 ): number {
   return replicas ?? Math.min(brokerCount, mostReplicas);
 }
 
-/** Under Kafka's controllers, only they know how many brokers there are. */
+/** Checks a replication factor. Under Kafka's controllers the number of brokers is not known here, so they check it. */
 function checkReplicas({ form, brokerCount }: BrokerConfig, name: string, replicas: number): void {
   const problem = `Topic ${name} cannot have ${replicas} replicas`;
-  if (!Number.isInteger(replicas) || replicas < 1 || replicas > MOST_REPLICAS)
+  if (!Number.isInteger(replicas) || replicas < 1 || replicas > MAX_REPLICATION_FACTOR)
     throw badSetting(`${problem}; use a whole number from 1 to the number of brokers.`);
   if (form === 'quorum' || replicas <= brokerCount) return;
   throw badSetting(
@@ -63,7 +69,7 @@ export function checkTopic(broker: BrokerConfig, { name, partitions, replicas, c
   const nameProblem = topicNameProblem(name);
   if (nameProblem !== undefined) throw badSetting(escapeControls(nameProblem));
   if (isInternalTopic(name) || name === METADATA_TOPIC) {
-    throw badSetting(`The broker makes ${name} itself; leave it out of the topics to create.`);
+    throw badSetting(`The broker creates ${name} itself; leave it out of the topics to create.`);
   }
   if (
     partitions !== undefined &&

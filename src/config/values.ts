@@ -1,9 +1,10 @@
+/** Validates, parses and formats the values of settings, by the same rules as Kafka's `ConfigDef`. */
 import { type Definition, SettingType, type Value } from './definition.ts';
 
 const WHOLE_NUMBER = /^[+-]?\d+$/;
 const JAVA_DOUBLE = /^[+-]?(NaN|Infinity|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?[fFdD]?)$/;
 
-/** Like Java's, which takes control characters too and leaves Unicode's other blanks. */
+/** Trims as Java's `String.trim` does: it removes spaces and control characters, but no other Unicode white space. */
 function trim(text: string): string {
   let start = 0;
   let end = text.length;
@@ -16,33 +17,36 @@ export function splitList(text: string): string[] {
   return trim(text) === '' ? [] : text.split(',').map(trim);
 }
 
-function inBounds({ min = -Infinity, max = Infinity, also }: Definition, value: number): boolean {
-  // Written so that NaN passes, as it does in Kafka.
-  return value === also || !(value < min || value > max);
+function inBounds({ min = -Infinity, max = Infinity, alsoValid }: Definition, value: number): boolean {
+  // The comparison is negated so that NaN passes, as it does in Kafka.
+  return value === alsoValid || !(value < min || value > max);
 }
 
 function wholeNumberExpectation(definition: Definition, text: string, bits: number): string | undefined {
-  // Past leading zeros no long has over 19 digits, and BigInt takes quadratic time.
+  // Check the size first, because BigInt parses in quadratic time. No long has more than 19 significant digits.
   const isWhole = WHOLE_NUMBER.test(text) && Math.abs(Number(text)) < 1e19;
   if (isWhole && BigInt.asIntN(bits, BigInt(text)) === BigInt(text) && inBounds(definition, Number(text))) {
     return undefined;
   }
-  const { min, max = 2n ** BigInt(bits - 1) - 1n, also } = definition;
+  const { min, max = 2n ** BigInt(bits - 1) - 1n, alsoValid } = definition;
   const range = min === undefined ? `up to ${max}` : `from ${min} to ${max}`;
-  return `a whole number ${range}${also === undefined ? '' : `, or ${also}`}`;
+  return `a whole number ${range}${alsoValid === undefined ? '' : `, or ${alsoValid}`}`;
 }
 
-function listExpectation({ choices, filled, form }: Definition, text: string): string | undefined {
+function listExpectation({ choices, nonEmpty, form }: Definition, text: string): string | undefined {
   const items = splitList(text);
   if (form) return form.pattern.test(items.join(',')) ? undefined : form.words;
   const isLegal = (item: string): boolean => (choices ? choices.includes(item) : item !== '');
-  if (items.every(isLegal) && !(filled && items.length === 0)) return undefined;
+  if (items.every(isLegal) && !(nonEmpty && items.length === 0)) return undefined;
   return choices
     ? `a comma-separated list of ${choices.join(', ')}`
     : 'a comma-separated list with no empty item';
 }
 
-/** What the setting takes, in words that follow "use", or undefined if the text is legal. */
+/**
+ * Validates a value. Returns undefined if it is valid. Otherwise returns a description of the valid values, such as
+ * "true or false", which the caller puts after the word "use" in an error.
+ */
 export function unmetExpectation(definition: Definition, rawText: string): string | undefined {
   const text = trim(rawText);
   switch (definition.type) {
@@ -62,10 +66,10 @@ export function unmetExpectation(definition: Definition, rawText: string): strin
     case SettingType.LIST:
       return listExpectation(definition, text);
     default: {
-      const { choices, anyCase, filled } = definition;
-      if (!choices) return filled && text === '' ? 'a value that is not empty' : undefined;
+      const { choices, ignoreCase, nonEmpty } = definition;
+      if (!choices) return nonEmpty && text === '' ? 'a value that is not empty' : undefined;
       return choices.some((choice) =>
-        anyCase ? choice.toUpperCase() === text.toUpperCase() : choice === text,
+        ignoreCase ? choice.toUpperCase() === text.toUpperCase() : choice === text,
       )
         ? undefined
         : `one of ${choices.join(', ')}`;
@@ -73,7 +77,7 @@ export function unmetExpectation(definition: Definition, rawText: string): strin
   }
 }
 
-/** The text must be legal. */
+/** Parses a value that `unmetExpectation` has already accepted. */
 export function parseValue({ type }: Definition, text: string): Value {
   switch (type) {
     case SettingType.BOOLEAN:
@@ -90,7 +94,9 @@ export function parseValue({ type }: Definition, text: string): Value {
   }
 }
 
-/** As Java prints it: always with a fraction, and with an exponent outside 0.001 to 10 million. */
+/**
+ * Formats a double as Java does: always with a fraction, and with an exponent outside the range 0.001 to 10 million.
+ */
 function renderDouble(value: number): string {
   if (!Number.isFinite(value)) return String(value);
   const size = Math.abs(value);
@@ -99,7 +105,7 @@ function renderDouble(value: number): string {
   return `${digits}${digits.includes('.') ? '' : '.0'}${isPlain ? '' : `E${Number(exponent)}`}`;
 }
 
-/** The spelling that DescribeConfigs gives a legal text: " +05" is "5". */
+/** Formats a valid value as DescribeConfigs shows it. For example, " +05" becomes "5". */
 export function renderValue(definition: Definition, text: string): string {
   if (definition.type === SettingType.LONG) return BigInt(trim(text)).toString();
   const value = parseValue(definition, text);

@@ -8,7 +8,7 @@ export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes, 'utf-8');
 }
 
-/** Whether the text came from bytes in another encoding. UTF-16 without a byte order mark shows as NUL characters. */
+/** Whether the text came from bytes in another encoding. UTF-16 without a byte order mark decodes to NUL characters. */
 export function isUndecoded(text: string): boolean {
   return text.includes('\ufffd') || text.includes('\0');
 }

@@ -41,7 +41,8 @@ async function seeded(text: string, disk = new MemoryDisk(realClock)) {
   return { broker, lines };
 }
 
-const settingsOf = (broker, name) => Object.fromEntries(broker.node.image.configs(ResourceType.TOPIC, name));
+const listenerSettings = (broker, name) =>
+  Object.fromEntries(broker.node.image.configs(ResourceType.TOPIC, name));
 
 async function topicsOn(disk: MemoryDisk) {
   const { broker } = await brokerOn({ disk });
@@ -131,7 +132,10 @@ test('an old record stays, unless the seed sets a retention', async () => {
   expect(await client.values('kept')).toEqual(['old']);
   expect((await client.fetch('lost', 1)).logStartOffset).toBe(1n);
   expect(lines).toEqual([expect.objectContaining({ topic: 'lost', line: 3 })]);
-  expect([settingsOf(broker, 'kept'), settingsOf(broker, 'new')]).toEqual([{ 'retention.ms': '-1' }, {}]);
+  expect([listenerSettings(broker, 'kept'), listenerSettings(broker, 'new')]).toEqual([
+    { 'retention.ms': '-1' },
+    {},
+  ]);
 });
 
 const TWO_TOPICS =
@@ -160,7 +164,7 @@ test('wherever a kill cuts seeding off, the next start ends with each record onc
       ['b1'],
       [1, 1],
     ]);
-    expect([settingsOf(broker, 'a'), lines]).toEqual([{}, []]);
+    expect([listenerSettings(broker, 'a'), lines]).toEqual([{}, []]);
   }
 });
 

@@ -145,7 +145,7 @@ describe('topics', () => {
   test.each([
     [topic('a b'), /illegal/],
     [topic('a\x9b'), /illegal/],
-    [topic('__consumer_offsets'), /makes __consumer_offsets itself/],
+    [topic('__consumer_offsets'), /creates __consumer_offsets itself/],
     [topic('a', 0), /0 partitions/],
     [topic('a', 1.5), /1\.5 partitions/],
     [topic('a', 1, { 'cleanup.policy': 'compacted' }), /^Topic a: cleanup\.policy/],

@@ -9,7 +9,7 @@ const PACKAGE = 'org.apache.kafka.common.security';
 const PLAIN = `${PACKAGE}.plain.PlainLoginModule required`;
 const OAUTH = `${PACKAGE}.oauthbearer.OAuthBearerLoginModule required`;
 const UNSIGNED = `${PACKAGE}.oauthbearer.internals.unsecured.OAuthBearerUnsecuredValidatorCallbackHandler`;
-const HANDLER = 'sasl.server.callback.handler.class';
+const SERVER_HANDLER_CLASS = 'sasl.server.callback.handler.class';
 const URL_SETTING = 'sasl.oauthbearer.jwks.endpoint.url';
 const JWKS = {
   [URL_SETTING]: 'https://issuer.test/keys',
@@ -84,7 +84,7 @@ test('a JAAS file that is missing or broken stops the start, and is not quoted',
 
 test('unsigned tokens are taken when asked for, with a warning, and not beside a JWKS', () => {
   const options = { '.sasl.jaas.config': `${OAUTH} unsecuredLoginStringClaim_sub="broker";` };
-  for (const settings of [options, { [`.${HANDLER}`]: UNSIGNED }]) {
+  for (const settings of [options, { [`.${SERVER_HANDLER_CLASS}`]: UNSIGNED }]) {
     const { verifier, warnings } = resolve('OAUTHBEARER', settings);
     expect(verifier.kind).toBe('unsigned');
     expect(warnings).toContainEqual(expect.stringContaining('anyone can log in as any user'));
@@ -103,27 +103,31 @@ test('the issuer and the audience can be waived', () => {
 
 test.each([
   ['', {}, "Kafka's default mechanism, GSSAPI"],
-  ['GSSAPI', {}, 'names "GSSAPI", which Ottla does not have; choose from PLAIN,'],
+  ['GSSAPI', {}, 'names "GSSAPI", which Ottla does not support; choose from PLAIN,'],
   ['PLAIN', {}, 'set listener.name.out.plain.sasl.jaas.config to:'],
   ['PLAIN', { 'sasl.jaas.config': `${PLAIN} user_a="hunter2";` }, 'has no users'],
   ['PLAIN', { '.sasl.jaas.config': `${PLAIN} user_a="hunter2"` }, 'lacks an option or a ";"'],
   ['PLAIN', { '.sasl.jaas.config': `${PLAIN} user_a="hunter2;` }, 'lacks a value in quotes'],
-  ['PLAIN', { '.sasl.jaas.config': `${PLAIN}; user_a="hunter2";` }, 'goes on after its first ";"'],
+  ['PLAIN', { '.sasl.jaas.config': `${PLAIN}; user_a="hunter2";` }, 'has more text after its first ";"'],
   ['PLAIN', { '.sasl.jaas.config': 'hunter2 required;' }, 'names a login module, which Ottla cannot run'],
   ['PLAIN', { '.sasl.jaas.config': 'com.x.LdapLoginModule required;' }, 'names "com.x.LdapLoginModule"'],
-  ['PLAIN', { [`.${HANDLER}`]: 'com.x.Handler' }, 'cannot run Java classes'],
-  ['PLAIN', { [`.${HANDLER}`]: UNSIGNED }, 'names a handler for OAUTHBEARER'],
+  ['PLAIN', { [`.${SERVER_HANDLER_CLASS}`]: 'com.x.Handler' }, 'cannot run Java classes'],
+  ['PLAIN', { [`.${SERVER_HANDLER_CLASS}`]: UNSIGNED }, 'names a handler for OAUTHBEARER'],
   ['SCRAM-SHA-256', { '.sasl.login.class': 'com.x.Login' }, 'cannot run Java classes'],
   ['SCRAM-SHA-256', { '.connections.max.reauth.ms': 'soon' }, 'cannot be "soon"'],
   ['OAUTHBEARER', { '.sasl.jaas.config': `${OAUTH};` }, 'no way to check a token'],
   [
     'OAUTHBEARER',
-    { [`.${HANDLER}`]: `${PACKAGE}.oauthbearer.OAuthBearerValidatorCallbackHandler` },
+    { [`.${SERVER_HANDLER_CLASS}`]: `${PACKAGE}.oauthbearer.OAuthBearerValidatorCallbackHandler` },
     'has no keys',
   ],
   ['OAUTHBEARER', { ...JWKS, 'sasl.oauthbearer.expected.issuer': '' }, 'tokens of any issuer'],
   ['OAUTHBEARER', { ...JWKS, 'sasl.oauthbearer.expected.audience': '' }, 'tokens of any audience'],
-  ['OAUTHBEARER', { ...JWKS, [URL_SETTING]: 'ftp://a:hunter2@issuer.test' }, 'is no URL that Ottla can read'],
+  [
+    'OAUTHBEARER',
+    { ...JWKS, [URL_SETTING]: 'ftp://a:hunter2@issuer.test' },
+    'is not a URL that Ottla can read',
+  ],
   ['OAUTHBEARER', { ...JWKS, 'sasl.oauthbearer.jwt.validator.class': 'com.x.V' }, 'cannot run'],
   [
     'OAUTHBEARER',

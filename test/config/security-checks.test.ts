@@ -84,7 +84,7 @@ test.each([
 test('asking for revocation checks stops the start where client certificates count', () => {
   const environment = { KAFKA_OPTS: '-Dcom.sun.net.ssl.checkRevocation=true' };
   const asking = { 'listener.name.sasl_ssl.ssl.client.auth': 'requested' };
-  expect(refusalOf(secured(asking, environment))).toContain('would let a revoked certificate in');
+  expect(refusalOf(secured(asking, environment))).toContain('would accept a revoked certificate');
   expect(resolveConfig(secured({}, environment)).warnings).toEqual([]);
 });
 

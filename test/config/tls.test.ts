@@ -81,7 +81,7 @@ test.skipIf(process.platform === 'win32')(
       'ssl.keystore.type': 'PKCS12',
       'ssl.keystore.location': join(directory, "it's $x.jks"),
     };
-    expect(refusalOf({ overrides }).split('makes: ')[1]).toBe(
+    expect(refusalOf({ overrides }).split('new file: ')[1]).toBe(
       `keytool -importkeystore -srckeystore '${directory}/it'\\''s $x.jks' -srcstoretype JKS -destkeystore '${directory}/it'\\''s $x.p12' -deststoretype PKCS12`,
     );
   },
@@ -98,7 +98,7 @@ test.each([
     { ...REQUIRED, ...store('truststore', 'openssl-trust.p12', '') },
   ],
   [/not that of ssl.key.password/, { ...store('keystore', 'openssl.p12'), 'ssl.key.password': 'hunter3' }],
-  [/no whole private key/, store('keystore', 'openssl-trust.p12')],
+  [/no complete private key/, store('keystore', 'openssl-trust.p12')],
   [/2 private keys/, inline(pemOf('alice') + pemOf('bob'), pemOf('alice'))],
   [/does not match its certificate/, inline(pemOf('alice'), pemOf('bob'))],
   [/damaged certificate/, inline(pemOf('alice'), pemOf('ca').replace('MII', 'AAA'))],
@@ -119,7 +119,7 @@ test.each([
   ],
   [/write DEFAULT or RULE/, { 'ssl.principal.mapping.rules': 'RULE:a/b/X' }],
   [/without lookarounds/, { 'ssl.principal.mapping.rules': 'RULE:(?!a).*/b/' }],
-  [/a class within a class/, { 'ssl.principal.mapping.rules': 'RULE:[a-z&&[^b]]/b/' }],
+  [/a nested character class/, { 'ssl.principal.mapping.rules': 'RULE:[a-z&&[^b]]/b/' }],
   [/follow \$ with a group/, { 'ssl.principal.mapping.rules': 'RULE:(.*)/$x/' }],
   [/^principal.builder.class .* cannot load Java/, { 'principal.builder.class': 'a.B' }],
   [/^listener.name.ssl.ssl.engine.factory.class/, { 'listener.name.ssl.ssl.engine.factory.class': 'a.B' }],
@@ -133,7 +133,7 @@ test.each([
 
 test('tls and users are refused beside listeners that they would not secure', () => {
   expect(refusalOf({ tls: true, overrides: { listeners: 'PLAINTEXT://:1' } })).toMatch(
-    /listeners has no listener with TLS; give it one that is SSL/,
+    /listeners has no listener with TLS; add a listener with SSL/,
   );
   expect(refusalOf({ users: new Map([['a', 'b']]), overrides: SSL })).toMatch(/no listener with a login/);
 });

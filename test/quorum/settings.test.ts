@@ -54,7 +54,7 @@ test.for([
   [{ 'controller.quorum.voters': 'localhost:9093' }, 'write id@host:port'],
   [{ 'controller.quorum.voters': '7@localhost:0' }, 'write id@host:port'],
   [{ 'controller.quorum.voters': '', 'controller.quorum.bootstrap.servers': '7@a:1' }, 'write host:port'],
-  [{ 'process.roles': 'controller' }, 'no member of a KRaft quorum'],
+  [{ 'process.roles': 'controller' }, 'cannot be a member of a KRaft quorum'],
   [{ 'inter.broker.listener.name': 'INNER' }, 'set inter.broker.listener.name to one of PLAINTEXT'],
   [{ 'inter.broker.listener.name': 'A', 'security.inter.broker.protocol': 'SSL' }, 'remove one'],
   [{ 'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT' }, 'CONTROLLER has no security protocol'],

@@ -1,4 +1,7 @@
-/** Creates the topics of a seed that do not exist, with their records: all of them, or none. */
+/**
+ * Applies a seed: creates its topics that do not exist yet, and writes their records. If any step fails, the new topics
+ * are deleted again.
+ */
 import type { Node } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
 import { MAX_PARTITIONS_PER_REQUEST, replicaCountOf } from '../../config/topic-specs.ts';
@@ -7,22 +10,23 @@ import { errorNameOf } from '../../protocol/errors.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
 import { appendRecords } from '../produce.ts';
-import { checkRecords, configOf, firstExpired, partitionCountOf } from './check.ts';
+import { checkRecords, seedTopicSettings, firstExpiredRecord, partitionCount } from './check.ts';
 import type { SeedTopic } from './read.ts';
 import { badSeed } from './source.ts';
 import { holdsOnlySeedRecords, isUnfinished, markFinished, UNFINISHED_MARK } from './unfinished.ts';
 
-async function create(node: Node, topics: readonly SeedTopic[], validateOnly: boolean): Promise<void> {
+async function createTopics(node: Node, topics: readonly SeedTopic[], validateOnly: boolean): Promise<void> {
   const wanted = topics.map((topic) => ({
     name: topic.name,
-    numPartitions: partitionCountOf(node.config, topic),
+    numPartitions: partitionCount(node.config, topic),
     replicationFactor: replicaCountOf(topic, node.image.brokers.size),
-    configs: Object.entries({ ...configOf(topic), ...(topic.records.length > 0 && UNFINISHED_MARK) }).map(
-      ([name, value]) => ({ name, value }),
-    ),
+    configs: Object.entries({
+      ...seedTopicSettings(topic),
+      ...(topic.records.length > 0 && UNFINISHED_MARK),
+    }).map(([name, value]) => ({ name, value })),
   }));
-  const reply = await node.controller.forward(CreateTopics, { topics: wanted, validateOnly });
-  const refused = reply.topics.find(({ errorCode }) => errorCode);
+  const response = await node.controller.forward(CreateTopics, { topics: wanted, validateOnly });
+  const refused = response.topics.find(({ errorCode }) => errorCode);
   if (!refused) return;
   const { place } = topics.find(({ name }) => name === refused.name)!;
   throw badSeed(
@@ -31,16 +35,16 @@ async function create(node: Node, topics: readonly SeedTopic[], validateOnly: bo
   );
 }
 
-/** One request makes them all, so that the controller judges them together. */
+/**
+ * Checks the total number of partitions. One CreateTopics request creates all the topics, so its limit covers the sum.
+ */
 function checkTotal({ config }: Node, topics: readonly SeedTopic[]): void {
   let total = 0;
-  const last = topics.find(
-    (topic) => (total += partitionCountOf(config, topic)) > MAX_PARTITIONS_PER_REQUEST,
-  );
+  const last = topics.find((topic) => (total += partitionCount(config, topic)) > MAX_PARTITIONS_PER_REQUEST);
   if (last)
     throw badSeed(
       last.place,
-      `A seed may create ${MAX_PARTITIONS_PER_REQUEST} partitions in all; ask for fewer.`,
+      `A seed may create ${MAX_PARTITIONS_PER_REQUEST} partitions in all; use fewer.`,
     );
 }
 
@@ -49,34 +53,37 @@ async function deleteTopics(node: Node, topics: readonly SeedTopic[]): Promise<v
   if (existing.length > 0) await node.controller.forward(DeleteTopics, { topics: existing });
 }
 
-/** Records are judged only here, since a directory's stored settings bear on them. */
+/**
+ * The records are validated here and not when the file is read, because the broker's dynamic settings affect the
+ * result.
+ */
 export async function applySeed(view: View, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
   const node = view.entry;
   const nowMs = node.clock.nowMs();
-  const isDue = ({ name }: SeedTopic): boolean => {
+  const needsSeeding = ({ name }: SeedTopic): boolean => {
     const topic = node.image.topic(name);
     return !topic || (isUnfinished(node, name) && holdsOnlySeedRecords(view, topic));
   };
-  const due = seed.filter(isDue);
-  checkTotal(node, due);
-  for (const topic of due) checkRecords(node.config, topic, nowMs);
-  // Those that exist are unfinished. They are made anew, since the seed may have changed meanwhile.
-  await deleteTopics(node, due);
+  const pending = seed.filter(needsSeeding);
+  checkTotal(node, pending);
+  for (const topic of pending) checkRecords(node.config, topic, nowMs);
+  // A pending topic that already exists was only partly seeded. It is created again, because the seed may have changed.
+  await deleteTopics(node, pending);
 
-  const topics = due.filter(({ name }) => !node.image.topic(name));
+  const topics = pending.filter(({ name }) => !node.image.topic(name));
   const kept = seed.map(({ name }) => name).filter((name) => node.image.topic(name));
   const unfinished = kept.filter((name) => isUnfinished(node, name));
   if (kept.length > 0) logger.info({ topics: kept }, 'Not seeding topics that exist');
   if (unfinished.length > 0)
     logger.warn(
       { topics: unfinished },
-      'The seeding of these topics was cut off, and they may hold other records by now; delete them to seed them again',
+      'The seeding of these topics was interrupted, and they may hold other records by now; delete them to seed them again',
     );
   if (topics.length === 0) return;
 
-  await create(node, topics, true);
+  await createTopics(node, topics, true);
   try {
-    await create(node, topics, false);
+    await createTopics(node, topics, false);
     await view.settled();
     const filled = topics.filter(({ records }) => records.length > 0);
     for (const { name, records } of filled) await appendRecords(view, name, records);
@@ -89,7 +96,7 @@ export async function applySeed(view: View, seed: readonly SeedTopic[], logger: 
   const records = topics.reduce((sum, topic) => sum + topic.records.length, 0);
   logger.info({ topics: topics.map(({ name }) => name), records }, 'Seeded');
   for (const topic of topics) {
-    const expired = firstExpired(node.config, topic, nowMs);
+    const expired = firstExpiredRecord(node.config, topic, nowMs);
     if (!expired) continue;
     logger.warn(
       { topic: topic.name, line: expired.place.line },

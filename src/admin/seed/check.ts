@@ -1,4 +1,4 @@
-/** Finds what the broker would refuse in a seed, by the broker's own rules, before any of it is applied. */
+/** Validates a seed's topics and records by the broker's own rules, before any part of the seed is applied. */
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { resolveTopicConfig, type TopicConfig, topicConfigProblem } from '../../config/topic-config.ts';
 import { checkTopic } from '../../config/topic-specs.ts';
@@ -9,19 +9,22 @@ import { RecordsError, validateProducedBatch } from '../../protocol/records/vali
 import type { SeedRecord, SeedTopic } from './read.ts';
 import { badSeed } from './source.ts';
 
-export const partitionCountOf = (broker: BrokerConfig, topic: SeedTopic): number =>
+export const partitionCount = (broker: BrokerConfig, topic: SeedTopic): number =>
   topic.partitions ?? broker.get('num.partitions');
 
-/** Fixed timestamps age, so a topic that has one keeps its records, unless the seed gives it a `retention.ms`. */
-export function configOf({ config, records }: SeedTopic): Record<string, string> {
+/**
+ * Returns the settings to create a topic with. Records with fixed timestamps would expire one day, so a topic that has
+ * one gets `retention.ms=-1`, unless the seed sets that itself.
+ */
+export function seedTopicSettings({ config, records }: SeedTopic): Record<string, string> {
   const isDated = records.some(({ timestamp }) => timestamp !== undefined);
   return isDated ? { 'retention.ms': '-1', ...config } : config;
 }
 
-const rulesOf = (broker: BrokerConfig, topic: SeedTopic): TopicConfig =>
-  resolveTopicConfig(broker, new Map(Object.entries(configOf(topic))));
+const effectiveConfig = (broker: BrokerConfig, topic: SeedTopic): TopicConfig =>
+  resolveTopicConfig(broker, new Map(Object.entries(seedTopicSettings(topic))));
 
-/** The name, the number of partitions and the settings. */
+/** Validates a topic's name, partition count, replication factor and settings. An error names the line in the seed. */
 export function checkDefinition(broker: BrokerConfig, topic: SeedTopic): void {
   try {
     checkTopic(broker, topic);
@@ -55,8 +58,8 @@ function recordProblem(record: SeedRecord, rules: TopicConfig, nowMs: number): s
 }
 
 export function checkRecords(broker: BrokerConfig, topic: SeedTopic, nowMs: number): void {
-  const rules = rulesOf(broker, topic);
-  const count = partitionCountOf(broker, topic);
+  const rules = effectiveConfig(broker, topic);
+  const count = partitionCount(broker, topic);
   for (const record of topic.records) {
     const problem =
       (record.partition ?? 0) < count
@@ -66,9 +69,13 @@ export function checkRecords(broker: BrokerConfig, topic: SeedTopic, nowMs: numb
   }
 }
 
-/** A record that the seed's own `retention.ms` deletes soon after the start. */
-export function firstExpired(broker: BrokerConfig, topic: SeedTopic, nowMs: number): SeedRecord | undefined {
-  const { cleanupPolicy, retentionMs, messageTimestampType } = rulesOf(broker, topic);
+/** Returns the first record that is already older than the topic's `retention.ms`, and so will soon be deleted. */
+export function firstExpiredRecord(
+  broker: BrokerConfig,
+  topic: SeedTopic,
+  nowMs: number,
+): SeedRecord | undefined {
+  const { cleanupPolicy, retentionMs, messageTimestampType } = effectiveConfig(broker, topic);
   const canExpire = cleanupPolicy.includes('delete') && retentionMs >= 0 && broker.policies.expiresData;
   if (!canExpire || messageTimestampType === 'LogAppendTime') return undefined;
   return topic.records.find(({ timestamp = nowMs }) => nowMs - timestamp > retentionMs);

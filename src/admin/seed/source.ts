@@ -1,10 +1,10 @@
-/** A seed file's text, and the errors that point into it. */
+/** Reads the text of a seed file, and creates errors that name a line in it. */
 import { readFileSync } from 'node:fs';
 import { decodeText } from '../../host/text.ts';
 import { quote } from '../../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 
-/** The parser takes up to 200 times a file's size in memory. */
+/** The size of a seed is limited, because the YAML parser needs up to 200 times the file's size in memory. */
 export const MAX_SEED_MIB = 8;
 
 export interface Place {
@@ -31,7 +31,7 @@ function readBytes(path: string): Buffer {
   }
 }
 
-/** Without a byte order mark, and with \n at each line's end, so that a value of several lines is the same on any system. */
+/** Returns the file's text with every line ending as \n, so that a multi-line value is the same on every system. */
 export function readSeedText(path: string): string {
   const bytes = readBytes(path);
   if (bytes.length > MAX_SEED_MIB * 2 ** 20)

@@ -1,4 +1,4 @@
-/** Parses JSON or YAML into a tree that keeps each item's line, and each scalar as it was typed. */
+/** Parses JSON or YAML into a tree that keeps the line of each item, and each scalar exactly as it was typed. */
 import { fromBase64 } from '@exodus/bytes/base64.js';
 import type * as Yaml from 'yaml';
 import { quote } from '../../host/wording.ts';
@@ -8,30 +8,30 @@ import { badSeed, MAX_SEED_MIB, type Place } from './source.ts';
 
 type Content =
   | { readonly kind: 'null' }
-  /** `json` is how it is written inside an object. */
+  /** `json` is the scalar's form when it is part of a map or list that is stored as JSON. */
   | { readonly kind: 'text'; readonly text: string; readonly json: string }
   | { readonly kind: 'bytes'; readonly bytes: Buffer }
   | { readonly kind: 'list'; readonly items: readonly Item[] }
   | { readonly kind: 'map'; readonly fields: ReadonlyMap<string, Item> };
 
-/** A field is placed at its name. */
+/** A node of the tree. The line of a map's field is the line of its name. */
 export type Item = Place &
   Content & {
-    /** Unquoted, and followed by a comment that may have been meant as text: `order #12`, `colour: #fff`. */
-    readonly isCut?: boolean;
+    /** Whether the scalar is unquoted and followed by a comment that may have been meant as text, as in `order #12`. */
+    readonly isCutByComment?: boolean;
   };
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 
-/** Aliases of aliases can make a small file stand for any amount. */
+/** The limit on the size after YAML aliases are expanded. Nested aliases can make a small file expand without bound. */
 const MAX_EXPANDED_MIB = 16 * MAX_SEED_MIB;
 
 const QUOTE_IT = 'if it is text, put it in quotes';
 
-/** The parser's own words for these speak of its API, or lack the fix. */
+/** Replacements for the parser's messages that refer to its API or do not name the fix. */
 const PROBLEMS: Partial<Record<Yaml.ErrorCode, string>> = {
-  MULTIPLE_DOCS: 'A second document starts here; remove the --- and join the two.',
-  DUPLICATE_KEY: 'This name comes twice; remove one, or join the two.',
+  MULTIPLE_DOCS: 'A second document starts here; remove the --- and merge the two documents.',
+  DUPLICATE_KEY: 'This name comes twice; remove one entry, or merge the two.',
   TAB_AS_INDENT: 'YAML cannot be indented with tabs; use spaces.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put text that holds ": " in quotes.',
   MULTILINE_IMPLICIT_KEY: 'This line is not name: value; check for a colon and a space after it.',
@@ -39,7 +39,7 @@ const PROBLEMS: Partial<Record<Yaml.ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: 'This is nested too deeply; put the value in quotes.',
 };
 
-function problemOf({ code, message }: Yaml.YAMLError, isJson: boolean): string {
+function describeSyntaxError({ code, message }: Yaml.YAMLError, isJson: boolean): string {
   if (isJson && (code === 'TAG_RESOLVE_FAILED' || code === 'MULTILINE_IMPLICIT_KEY'))
     return 'This is not valid JSON; put text in straight double quotes, and remove comments.';
   return PROBLEMS[code] ?? `This is not valid ${isJson ? 'JSON' : 'YAML'}: ${message}.`;
@@ -60,7 +60,7 @@ class TreeReader {
   readonly #anchors = new Map<string, { item: Item; size: number }>();
   readonly #path: string;
   readonly #text: string;
-  /** How many characters the aliases so far have added. */
+  /** The number of characters that the aliases read so far add when they are expanded. */
   #addedSize = 0;
 
   constructor(path: string, text: string) {
@@ -74,22 +74,23 @@ class TreeReader {
       schema: isJson ? 'json' : 'core',
       lineCounter: this.#lines,
       prettyErrors: false,
-      // By what was typed, since 1 and 01 are two names.
+      // Compare keys as they were typed, because 1 and 01 are different names.
       uniqueKeys: (one, other) =>
         this.#yaml.isScalar(one) && this.#yaml.isScalar(other) && one.source === other.source,
     });
-    // A warning means that the parser guessed.
+    // A warning means that the parser had to guess, so it counts as an error.
     const [first] = [...errors, ...warnings].sort((one, other) => one.pos[0] - other.pos[0]);
     if (first) {
       // A wrong encoding can be the cause of the syntax error. Bytes in comments do not count.
       const lines = this.#text.split('\n', this.#place(first.pos[1]).line);
       const badIndex = lines.findIndex((line) => isUndecoded(line.replace(/(^|\s)#.*/s, '')));
       if (badIndex >= 0) throw badSeed({ path: this.#path, line: badIndex + 1 }, `This ${NOT_UTF8}.`);
-      // Text from a web page. The parser stumbles only later, and the eye sees nothing.
+      // Text copied from a web page can hold a no-break space. It is invisible, and the parser fails only on a later
+      // line.
       const blankAt = this.#text.slice(0, first.pos[1]).search(/^[ -]*([\w."-]+:)?\u00a0/m);
       if (blankAt >= 0)
         throw badSeed(this.#place(blankAt), 'This line has a no-break space; type a plain one.');
-      throw badSeed(this.#place(first.pos[0]), problemOf(first, isJson));
+      throw badSeed(this.#place(first.pos[0]), describeSyntaxError(first, isJson));
     }
     return contents ? this.#item(contents) : { ...this.#place(0), kind: 'null' };
   }
@@ -104,9 +105,10 @@ class TreeReader {
     if (this.#yaml.isAlias(node)) return this.#aliased(node.source, place);
     const addedBefore = this.#addedSize;
     const isPlain = this.#yaml.isScalar(node) && node.type === 'PLAIN';
-    const isCut = isPlain && typeof node.value !== 'number' && /^[ \t]*#\w/.test(this.#text.slice(end));
-    const item = { ...place, ...this.#content(node, place), isCut };
-    // Only now, so that nothing can contain itself.
+    const isCutByComment =
+      isPlain && typeof node.value !== 'number' && /^[ \t]*#\w/.test(this.#text.slice(end));
+    const item = { ...place, ...this.#content(node, place), isCutByComment };
+    // The anchor is registered only after its content has been read, so that no item can contain itself.
     if (node.anchor)
       this.#anchors.set(node.anchor, { item, size: end - start + this.#addedSize - addedBefore });
     return item;
@@ -117,7 +119,7 @@ class TreeReader {
     if (!anchor) throw badSeed(place, `No anchor above is named ${quote(name)}; ${QUOTE_IT}.`);
     this.#addedSize += anchor.size;
     if (this.#addedSize > MAX_EXPANDED_MIB * 2 ** 20)
-      throw badSeed(place, `The aliases stand for over ${MAX_EXPANDED_MIB} MiB; use fewer.`);
+      throw badSeed(place, `The aliases expand to over ${MAX_EXPANDED_MIB} MiB; use fewer.`);
     return { ...anchor.item, ...place };
   }
 
@@ -143,7 +145,7 @@ class TreeReader {
     if (value === null) return { kind: 'null' };
     if (value instanceof Uint8Array) return { kind: 'bytes', bytes: decodeBinary(source, place) };
     if (typeof value === 'boolean') return { kind: 'text', text: source, json: String(value) };
-    // JSON has no way to write 007 or +4420 as a number that keeps its digits.
+    // A number such as 007 or +4420 becomes a JSON string, because a JSON number could not keep those characters.
     const isNumber = typeof value === 'number' && JSON_NUMBER.test(source);
     return { kind: 'text', text: source, json: isNumber ? source : JSON.stringify(source) };
   }
@@ -164,7 +166,7 @@ class TreeReader {
   }
 }
 
-/** YAML's `<<: *defaults`, which yields to the map's own fields. */
+/** Applies YAML's merge key, `<<: *defaults`. The map's own fields take precedence over the merged ones. */
 function merge(item: Item, fields: Map<string, Item>): void {
   for (const map of item.kind === 'list' ? item.items : [item]) {
     if (map.kind !== 'map') throw badSeed(map, '<< merges only maps; write <<: *anchor.');
@@ -176,18 +178,18 @@ export function parseTree(path: string, text: string): Item {
   return new TreeReader(path, text).read();
 }
 
-/** For what is stored as it was typed. */
-export function refuseCutText(item: Item): void {
-  if (item.isCut)
+/** Throws if an unquoted `#` may have cut off part of a text. It is called for records, which are stored as typed. */
+export function refuseTextCutByComment(item: Item): void {
+  if (item.isCutByComment)
     throw badSeed(
       item,
-      `YAML drops all from the #; ${QUOTE_IT}, and if it is a comment, put a space after the #.`,
+      `YAML reads the # as the start of a comment; ${QUOTE_IT}, and if it is a comment, put a space after the #.`,
     );
-  if (item.kind === 'list') item.items.forEach(refuseCutText);
-  if (item.kind === 'map') for (const field of item.fields.values()) refuseCutText(field);
+  if (item.kind === 'list') item.items.forEach(refuseTextCutByComment);
+  if (item.kind === 'map') for (const field of item.fields.values()) refuseTextCutByComment(field);
 }
 
-/** Compact, with fields in the file's order and numbers digit for digit. */
+/** Returns an item as compact JSON. Fields keep the file's order, and numbers keep their exact digits. */
 export function toJson(item: Item): string {
   switch (item.kind) {
     case 'null':

@@ -1,9 +1,9 @@
 /**
- * Lets a start find the topics that a killed broker had created for a seed, and had not yet filled.
+ * Lets the broker find, at start-up, the topics whose seeding was interrupted by a crash.
  *
- * A topic that is to get records is created with a mark among its settings, so that the two are one write to the
- * metadata log. The mark is removed once the records are synced. It is a replication throttle for a broker that cannot
- * exist, which is a legal setting that has no effect, here or in Kafka.
+ * A topic that will get records is created with a marker among its settings, so the topic and the marker are one write
+ * to the metadata log. The marker is removed once the records are synced to disk. It is a replication throttle for a
+ * broker id that cannot exist, which is a valid setting that has no effect in Ottla or in Kafka.
  */
 import type { Node } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
@@ -23,7 +23,10 @@ export function isUnfinished({ image }: Node, name: string): boolean {
   return image.configs(ResourceType.TOPIC, name).get(MARK_NAME) === MARK_VALUE;
 }
 
-/** A seed writes in a partition's first leader epoch, and any broker that has served the topic since has begun another. */
+/**
+ * Whether no client can have written to the topic. A seed writes in leader epoch 0, and any broker that has served the
+ * topic since then has begun a later epoch.
+ */
 export function holdsOnlySeedRecords(view: View, topic: Topic): boolean {
   return topic.partitions.every((_, index) => {
     const log = view.partition(topic, index)?.log;
@@ -31,7 +34,7 @@ export function holdsOnlySeedRecords(view: View, topic: Topic): boolean {
   });
 }
 
-/** Syncs the topics' records, and then takes the mark away. Throws KafkaError. */
+/** Syncs the topics' records to disk, and then removes the marker. Throws a KafkaError if either step fails. */
 export async function markFinished(view: View, topics: readonly SeedTopic[]): Promise<void> {
   if (topics.length === 0) return;
   const logs = topics

@@ -13,27 +13,27 @@ import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
 Examples:
-  ottla consume orders                           print every value, and end
-  ottla consume orders --from latest --follow    print new records as they come
-  ottla consume orders --from 15m --keys         the last quarter of an hour
-  ottla consume orders -p 2 --from 42 --max 1    one record
+  ottla consume orders                           print every value, and exit
+  ottla consume orders --from latest --follow    print new records as they arrive
+  ottla consume orders --from 15m --keys         print the last 15 minutes, with keys
+  ottla consume orders -p 2 --from 42 --max 1    print the record at offset 42 of partition 2
   ottla consume orders --json | jq .headers`;
 
 export function consumeCommand(streams: Streams): Command {
-  return clientCommand('consume', 'print each whole record as a line of JSON')
+  return clientCommand('consume', 'print each record as one line of JSON, with all its fields')
     .description("print a topic's committed records, without joining a group")
-    .argument('<topic>', 'its name', parseTopic)
+    .argument('<topic>', 'the topic to read', parseTopic)
     .addOption(
-      new Option('--from <position>', 'where to start')
+      new Option('--from <position>', 'the position to start reading at')
         .argParser(position('--from'))
         .default('earliest', 'earliest'),
     )
-    .option('-f, --follow', 'wait for more records, until Ctrl-C')
-    .option('-p, --partition <number>', 'only this partition', parsePartition)
-    .option('-n, --max <count>', 'end after this many records', wholeNumber('--max', 1, MAX_INT32))
-    .option('--offsets', "print each record's partition, offset and time")
-    .option('--headers', 'print its headers')
-    .option('--keys', 'print its key')
+    .option('-f, --follow', 'keep waiting for new records, until Ctrl-C')
+    .option('-p, --partition <number>', 'read only this partition', parsePartition)
+    .option('-n, --max <count>', 'exit after this many records', wholeNumber('--max', 1, MAX_INT32))
+    .option('--offsets', "print each record's partition, offset and timestamp")
+    .option('--headers', "print each record's headers")
+    .option('--keys', "print each record's key")
     .addHelpText('after', `${POSITIONS}\n${EXAMPLES}`)
     .action(connected(streams, async () => (await import('../client/consume.ts')).consume));
 }

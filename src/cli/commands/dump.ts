@@ -5,10 +5,10 @@ import type { DumpFlags } from '../../inspect/dump/flags.ts';
 
 const EXAMPLES = `
 Examples:
-  ottla dump ottla-data/orders-0                      every file of a partition
-  ottla dump ottla-data/orders-0 --print-data-log     with keys and values
-  ottla dump ottla-data/__consumer_offsets-9          commits and groups, decoded
-  ottla dump --files a.log,a.index --deep-iteration   what kafka-dump-log.sh prints
+  ottla dump ottla-data/orders-0                      print every file of a partition
+  ottla dump ottla-data/orders-0 --print-data-log     also print keys and values
+  ottla dump ottla-data/__consumer_offsets-9          decode offset commits and group metadata
+  ottla dump --files a.log,a.index --deep-iteration   print the same as kafka-dump-log.sh
   ottla dump ottla-data/orders-0 --json | jq 'select(.type == "record").value'`;
 
 function addFiles(text: string, files: string[] = []): string[] {
@@ -23,39 +23,49 @@ function byteCount(flag: string): (text: string) => number {
 }
 
 async function run(paths: string[], flags: DumpFlags): Promise<void> {
-  // Loaded late, so that starting a broker does not pay for the tables of every stored record.
+  // This module is loaded late, so that starting a broker does not load the schemas of every stored record.
   const { dump } = await import('../../inspect/dump/dump.ts');
   if (!(await dump(paths, flags))) process.exitCode = 1;
 }
 
 export function dumpCommand(): Command {
   return new Command('dump')
-    .description('print the files of a data directory; it needs no broker, and changes nothing')
+    .description('print the files of a data directory, without a broker and without changing them')
     .argument('[path...]', 'files, partition directories or data directories')
-    .option('--json', 'print one JSON object a line, with keys, values and headers')
+    .option('--json', 'print one JSON object per line, with keys, values and headers')
     .option('--show-secrets', "print the metadata log's passwords and SCRAM keys in place of [hidden]")
-    .option('--files <a,b>', "print just what Kafka's tool does: no decoder is picked for you", addFiles)
+    .option(
+      '--files <a,b>',
+      'print these files exactly as kafka-dump-log.sh does, with no automatic decoder',
+      addFiles,
+    )
     .option('--print-data-log', 'print each record with its key and value')
-    .option('--deep-iteration', 'print each record without them')
-    .option('--skip-record-metadata', "leave out records' offsets, times and sizes")
+    .option('--deep-iteration', 'print each record without its key and value')
+    .option('--skip-record-metadata', "leave out records' offsets, timestamps and sizes")
     .option(
       '--max-bytes <size>',
-      'print only the batches in the first bytes of each log',
+      'print only the batches within this many bytes from the start of each .log file',
       byteCount('--max-bytes'),
     )
     .option(
       '--max-message-size <size>',
-      'how far past an index entry to look for its batch (default: 5242880)',
+      'how many bytes past an index entry to search for its batch (default: 5242880)',
       byteCount('--max-message-size'),
     )
     .option('--verify-index-only', 'check indexes against their segments without printing them')
-    .option('--index-sanity-check', "check only an index's size and ends")
+    .option('--index-sanity-check', 'check only the size and the first and last entries of each index')
     .option('--offsets-decoder', 'decode records of __consumer_offsets')
     .option('--transaction-log-decoder', 'decode records of __transaction_state')
     .option('--cluster-metadata-decoder', 'decode records of the metadata log')
     .option('--share-group-state-decoder', 'decode records of __share_group_state')
-    .option('--key-decoder-class [name]', 'StringDecoder, IntegerDecoder or LongDecoder')
-    .option('--value-decoder-class [name]', 'the same, for values')
+    .option(
+      '--key-decoder-class [name]',
+      'the decoder for keys: StringDecoder, IntegerDecoder or LongDecoder',
+    )
+    .option(
+      '--value-decoder-class [name]',
+      'the decoder for values: StringDecoder, IntegerDecoder or LongDecoder',
+    )
     .addOption(new Option('--remote-log-metadata-decoder').hideHelp())
     .addHelpText('after', EXAMPLES)
     .action(run);

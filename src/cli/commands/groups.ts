@@ -15,9 +15,9 @@ import type { Streams } from '../../host/output.ts';
 const EXAMPLES = `
 Examples:
   ottla groups                                 list the groups of 127.0.0.1:9092
-  ottla groups describe billing                members, and lag per partition
+  ottla groups describe billing                show the members, and the lag of each partition
   ottla groups describe billing --json | jq .lag
-  ottla groups reset billing --to earliest     read everything again
+  ottla groups reset billing --to earliest     make the group read everything again
   ottla groups reset billing --to 2h --topic orders --dry-run
   ottla groups evict billing                   stop waiting for a consumer that was killed
   ottla groups delete billing`;
@@ -25,7 +25,7 @@ Examples:
 const load = (): Promise<typeof import('../client/groups.ts')> => import('../client/groups.ts');
 
 function parseGroup(name: string): string {
-  if (name === '') throw badSetting("A group's name cannot be empty; see ottla groups for the names.");
+  if (name === '') throw badSetting("A group's name cannot be empty; run ottla groups to list the names.");
   return bounded("The group's name", name);
 }
 
@@ -41,27 +41,31 @@ export function groupsCommand(streams: Streams): Command {
   groups
     .command('describe')
     .description("show a group's members, and its lag in each partition")
-    .argument('<group>', 'its name', parseGroup)
+    .argument('<group>', 'the group id', parseGroup)
     .action(connected(streams, async () => (await load()).describe));
   groups
     .command('reset')
-    .description('move the offsets of a group that has no members')
-    .argument('<group>', 'its name', parseGroup)
-    .requiredOption('--to <position>', 'where its consumers will go on', position('--to'))
-    .option('--topic <name>', 'repeatable (default: each topic that it has offsets in)', addTopic)
-    .option('-p, --partition <number>', 'only this partition', parsePartition)
-    .option('--dry-run', 'show the new offsets, and change nothing')
+    .description('reset the committed offsets of a group that has no members')
+    .argument('<group>', 'the group id', parseGroup)
+    .requiredOption('--to <position>', 'the position at which the consumers will resume', position('--to'))
+    .option(
+      '--topic <name>',
+      'reset only this topic; repeatable (default: every topic with committed offsets)',
+      addTopic,
+    )
+    .option('-p, --partition <number>', 'reset only this partition', parsePartition)
+    .option('--dry-run', 'show the new offsets without committing them')
     .addHelpText('after', POSITIONS)
     .action(connected(streams, async () => (await load()).reset));
   groups
     .command('delete')
-    .description('delete a group that has no members, and its offsets')
-    .argument('<group>', 'its name', parseGroup)
+    .description('delete a group that has no members, with its committed offsets')
+    .argument('<group>', 'the group id', parseGroup)
     .action(connected(streams, async () => (await load()).remove));
   groups
     .command('evict')
-    .description('end the sessions of members that have no connection')
-    .argument('<group>', 'its name', parseGroup)
+    .description('remove disconnected members without waiting for their session timeout')
+    .argument('<group>', 'the group id', parseGroup)
     .action(connected(streams, async () => (await load()).evict));
   return groups;
 }

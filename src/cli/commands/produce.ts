@@ -7,15 +7,17 @@ import type { Streams } from '../../host/output.ts';
 const EXAMPLES = `
 Examples:
   echo paid | ottla produce orders --key o-1 --header source=shop
-  ottla produce orders --key-separator : < orders.txt        lines such as o-1:paid
-  ottla produce orders --key o-1 --file order.pb             one record, byte for byte
+  ottla produce orders --key-separator : < orders.txt        send lines such as o-1:paid
+  ottla produce orders --key o-1 --file order.pb             send a file as one record
   echo '{"key":"u-1","value":null}' | ottla produce users --json
   ottla consume orders --json -b kafka:9092 | ottla produce orders --json`;
 
 function parseSeparator(text: string): string {
   if (text === '')
-    throw badSetting('--key-separator cannot be empty; name some text, as in --key-separator :');
-  // A tab is hard to type in a shell.
+    throw badSetting(
+      '--key-separator cannot be empty; give the text that ends the key, as in --key-separator :',
+    );
+  // `\t` stands for a tab, because a real tab is hard to type in a shell.
   return text === '\\t' ? '\t' : intact('--key-separator', text);
 }
 
@@ -23,30 +25,30 @@ function addHeader(text: string, earlier?: Pair[]): Pair[] {
   return pairs('--header', 'source=shop')(intact('--header', text), earlier);
 }
 
-function onlyFile(path: string, earlier: string | undefined): string {
+function parseFilePath(path: string, earlier: string | undefined): string {
   if (earlier === undefined) return path;
   throw badSetting('--file takes one file; run the command once for each.');
 }
 
 export function produceCommand(streams: Streams): Command {
-  return clientCommand('produce', 'read one JSON record a line, as consume --json prints them')
-    .description('send each line of standard input to a topic, or a file as one record')
-    .argument('<topic>', 'its name', parseTopic)
+  return clientCommand('produce', 'read one JSON record per line, in the format of consume --json')
+    .description('send records to a topic: one for each line of standard input, or a whole file as one')
+    .argument('<topic>', 'the topic to write to', parseTopic)
     .addOption(
       new Option('--file <path>', 'send this file as one record, byte for byte; - is standard input')
-        .argParser(onlyFile)
+        .argParser(parseFilePath)
         .conflicts(['json', 'keySeparator']),
     )
     .option('-k, --key <key>', 'the key of every record', (text) => intact('--key', text))
     .addOption(
-      new Option('--key-separator <text>', 'what ends the key at the start of each line; \\t is a tab')
+      new Option('--key-separator <text>', 'split each line into key and value at this text; \\t is a tab')
         .argParser(parseSeparator)
         .conflicts(['key', 'json']),
     )
-    .option('-H, --header <name=value>', 'a header for every record; repeatable', addHeader)
+    .option('-H, --header <name=value>', 'add a header to every record; repeatable', addHeader)
     .option(
       '-p, --partition <number>',
-      "(default: by Kafka's hash of the key, or each in turn)",
+      "the partition to write to (default: by Kafka's hash of the key, or round-robin without a key)",
       parsePartition,
     )
     .addOption(

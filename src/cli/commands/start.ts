@@ -35,14 +35,14 @@ function addTopic(text: string, topics: TopicSpec[] = []): TopicSpec[] {
   ];
 }
 
-function onlySeed(path: string, earlier: string | undefined): string {
+function parseSeedPath(path: string, earlier: string | undefined): string {
   if (earlier === undefined) return path;
   throw badSetting('--seed takes one file; put all the topics in it.');
 }
 
 function addOverride(text: string, overrides: [string, string][] = []): [string, string][] {
   const equals = text.indexOf('=');
-  // The text is not repeated, since it may hold a password.
+  // The error does not repeat the text, because it may hold a password.
   if (equals < 1) throw badSetting('--override takes key=value, as in --override num.partitions=3.');
   return [...overrides, [text.slice(0, equals).trim(), text.slice(equals + 1)]];
 }
@@ -54,65 +54,71 @@ function addUser(text: string, users = new Map<string, string>()): Map<string, s
 }
 
 export function startCommand(): Command {
-  // The defaults are only words here: a flag that was not typed must not outrank a setting.
+  // The defaults appear only in the help text, because a flag that was not typed must not override a setting.
   return new Command('start')
-    .description('run a broker until SIGINT, SIGTERM or SIGHUP (the default command)')
-    .argument('[server.properties]', "a file of Kafka's broker settings")
+    .description('run a broker until Ctrl-C, SIGTERM or SIGHUP (the default command)')
+    .argument('[server.properties]', 'a properties file with Kafka broker settings')
     .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 9092)', (text) =>
       parsePort('--port', text),
     )
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
-    .option('--data-dir <directory>', 'where to keep the data (default: ottla-data)')
+    .option('--data-dir <directory>', 'the directory to keep the data in (default: ottla-data)')
     .addOption(
-      new Option('--memory', 'keep the data in memory, and lose it at the stop').conflicts('dataDir'),
+      new Option('--memory', 'keep the data in memory only; it is lost when the broker stops').conflicts(
+        'dataDir',
+      ),
     )
     .addOption(
       new Option(
         '--from <directory>',
-        'serve a data directory and leave it untouched; repeat it for several log.dirs',
+        'serve an existing data directory, and keep all changes in memory; repeat for several log.dirs',
       )
         .argParser((path, paths: string[] | undefined) => [...(paths ?? []), path])
         .conflicts('dataDir'),
     )
     .option(
       '--max-memory <size>',
-      'the most record data that --memory and --from hold (default: 1GiB)',
+      'the limit on record data in memory, with --memory or --from (default: 1GiB)',
       parseMemorySize,
     )
     .option('--topic <name[:partitions]>', 'create a topic unless it exists; repeatable', addTopic)
     .option(
       '--seed <file>',
-      'create the topics of a JSON or YAML file, with their records, unless they exist',
-      onlySeed,
+      'create topics and records from a JSON or YAML file; existing topics are skipped',
+      parseSeedPath,
     )
     .option('--override <key=value>', "set one of Kafka's broker settings; repeatable", addOverride)
-    .option('--brokers <number>', 'run a local cluster of so many, on consecutive ports', parseBrokers)
-    .option('--strict', "use Kafka's exact defaults and timing")
-    .option('--tls', 'serve TLS, with a throwaway certificate unless a key store is set')
+    .option(
+      '--brokers <number>',
+      'the number of brokers to run as a local cluster, on consecutive ports',
+      parseBrokers,
+    )
+    .option('--strict', "use Kafka's exact defaults and timing, not the faster ones for development")
+    .option('--tls', 'require TLS; a throwaway certificate is generated unless a key store is set')
     .option(
       '--ca-out <file>',
-      'where to write the certificate for clients to trust (default: a temporary file)',
+      'the file to write the CA certificate to, for clients to trust (default: a temporary file)',
     )
     .option(
       '--user <name:password>',
-      `let in only these users; repeatable. A bare name takes $${PASSWORD_VARIABLE}`,
+      `require a SASL login, and add this user; repeatable. Without a password, $${PASSWORD_VARIABLE} is used`,
       addUser,
     )
     .option(
       '--metrics-port <number>',
-      "serve /health and Prometheus' /metrics on this port; 0 picks a free one",
+      'serve /health and Prometheus metrics at /metrics on this port; 0 picks a free one',
       (text) => parsePort('--metrics-port', text),
     )
     .addOption(
-      new Option('--log-level <level>', 'how much to log')
+      new Option('--log-level <level>', 'the lowest level to log')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])
         .default('info'),
     )
     .addOption(
-      new Option('--log-format <format>', 'pretty on a terminal and json elsewhere, unless set').choices([
-        'pretty',
-        'json',
-      ]),
+      new Option(
+        '--log-format <format>',
+        'the log format; the default is pretty on a terminal, and json elsewhere',
+      ).choices(['pretty', 'json']),
     )
     .action(runBroker);
 }

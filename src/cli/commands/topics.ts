@@ -6,8 +6,8 @@ import type { Streams } from '../../host/output.ts';
 const EXAMPLES = `
 Examples:
   ottla topics                             list the topics of 127.0.0.1:9092
-  ottla topics -b kafka:9092 --json        or of any Kafka, for a script
-  ottla topics describe orders             leaders, offsets and settings
+  ottla topics -b kafka:9092 --json        list the topics of another cluster, as JSON
+  ottla topics describe orders             show leaders, offsets and settings
   ottla topics create orders --partitions 3
   ottla topics create users --config cleanup.policy=compact
   ottla topics delete orders`;
@@ -20,33 +20,37 @@ export function topicsCommand(streams: Streams): Command {
     .addHelpText('afterAll', EXAMPLES);
   listCommand(topics)
     .description('list the topics (the default)')
-    .option('--all', 'with internal ones, such as __consumer_offsets')
+    .option('--all', 'include internal topics, such as __consumer_offsets')
     .action(connected(streams, async () => (await load()).list));
   topics
     .command('describe')
     .description("show a topic's settings, and each partition's leader and offsets")
-    .argument('<topic>', 'its name', parseTopic)
+    .argument('<topic>', 'the topic name', parseTopic)
     .action(connected(streams, async () => (await load()).describe));
   topics
     .command('create')
     .description('create a topic')
-    .argument('<topic>', 'its name', parseTopic)
+    .argument('<topic>', 'the topic name', parseTopic)
     .option(
       '--partitions <count>',
-      "the broker's default unless set",
+      "the number of partitions (default: the broker's num.partitions)",
       wholeNumber('--partitions', 1, MAX_INT32),
     )
-    .option('--replicas <count>', "the broker's default unless set", wholeNumber('--replicas', 1, 32_767))
+    .option(
+      '--replicas <count>',
+      "the replication factor (default: the broker's default.replication.factor)",
+      wholeNumber('--replicas', 1, 32_767),
+    )
     .option(
       '--config <name=value>',
-      "one of Kafka's topic settings; repeatable",
+      "set one of Kafka's topic settings; repeatable",
       pairs('--config', 'retention.ms=60000'),
     )
     .action(connected(streams, async () => (await load()).create));
   topics
     .command('delete')
     .description('delete a topic and its records')
-    .argument('<topic>', 'its name', parseTopic)
+    .argument('<topic>', 'the topic name', parseTopic)
     .action(connected(streams, async () => (await load()).remove));
   return topics;
 }

@@ -2,11 +2,14 @@ import { Command } from 'commander';
 
 export function verifyCommand(): Command {
   return new Command('verify')
-    .summary('check a data directory, and change nothing')
+    .summary('check a data directory for damage, without changing it')
     .description(
-      'Check the CRCs, offsets, indexes, epochs and metadata of a data directory, and change nothing. The exit code is 0 only if it is sound.',
+      'Check the CRCs, offsets, indexes, leader epochs and metadata of a data directory, without changing it. The exit code is 0 only if no fault is found.',
     )
-    .argument('<data-dir...>', "a stopped broker's or local cluster's directory, or all of its log.dirs")
+    .argument(
+      '<data-dir...>',
+      "the data directory of a stopped broker or local cluster, or all of a broker's log.dirs",
+    )
     .action(async (paths: string[]) => {
       const { runVerify } = await import('../../inspect/verify/run.ts');
       await runVerify(paths);

@@ -4,48 +4,53 @@ import { quote } from '../../host/wording.ts';
 
 export interface AuthorizerSettings {
   readonly superUsers: ReadonlySet<string>;
-  /** `allow.everyone.if.no.acl.found` */
+  /** Whether everyone may access a resource that has no ACLs. */
   readonly isOpenWithoutRules: boolean;
 }
 
 export const STANDARD_AUTHORIZER = 'org.apache.kafka.metadata.authorizer.StandardAuthorizer';
-/** It kept its rules in ZooKeeper, and decided as the standard one does. */
-const OLD_AUTHORIZER = 'kafka.security.authorizer.AclAuthorizer';
+/**
+ * The authorizer of ZooKeeper clusters. It made the same decisions as StandardAuthorizer, so Ottla treats the two
+ * alike.
+ */
+const ZOOKEEPER_AUTHORIZER = 'kafka.security.authorizer.AclAuthorizer';
 
 const CLASS_NAME = 'authorizer.class.name';
 const SUPER_USERS = 'super.users';
-const OPEN_WITHOUT_RULES = 'allow.everyone.if.no.acl.found';
+const ALLOW_IF_NO_ACL = 'allow.everyone.if.no.acl.found';
 
-function superUsersOf(settings: Settings, warnings: string[]): Set<string> {
+function readSuperUsers(settings: Settings, warnings: string[]): Set<string> {
   const users = (settings.text(SUPER_USERS) ?? '').split(';').flatMap((user) => user.trim() || []);
-  // A certificate's subject has commas, so they part nothing.
+  // Commas do not separate super users, because a certificate's subject contains commas.
   const joined = users.find((user) => /,\s*User:/.test(user));
   if (joined !== undefined)
     warnings.push(
-      `${settings.label(SUPER_USERS)} has ${quote(joined)}, which counts as one user; part them with ";".`,
+      `${settings.label(SUPER_USERS)} has ${quote(joined)}, which counts as one user; separate users with ";".`,
     );
   const bare = users.find((user) => !user.includes(':'));
   if (bare === undefined) return new Set(users);
   throw badSetting(
-    `${settings.label(SUPER_USERS)} has ${quote(bare)}, which is no principal; write them as User:alice;User:bob.`,
+    `${settings.label(SUPER_USERS)} has ${quote(bare)}, which is not a principal; write the list as User:alice;User:bob.`,
   );
 }
 
-/** Undefined when every client may do everything. */
+/** Returns undefined if no authorizer is set, in which case every client may do everything. */
 export function resolveAuthorizer(settings: Settings, warnings: string[]): AuthorizerSettings | undefined {
   const className = settings.text(CLASS_NAME);
   if (className === undefined) return undefined;
-  if (className !== STANDARD_AUTHORIZER && className !== OLD_AUTHORIZER) {
+  if (className !== STANDARD_AUTHORIZER && className !== ZOOKEEPER_AUTHORIZER) {
     throw unsupportedSetting(
       `${settings.label(CLASS_NAME)} is ${quote(className)}, and Ottla runs no Java classes; for ACLs use ${STANDARD_AUTHORIZER}.`,
     );
   }
-  const isOpen = settings.text(OPEN_WITHOUT_RULES) ?? 'false';
-  // Kafka takes any other word for false, and says nothing.
-  if (!/^(true|false)$/i.test(isOpen))
-    warnings.push(`${settings.label(OPEN_WITHOUT_RULES)} is ${quote(isOpen)}, which counts as false.`);
+  const allowIfNoAcl = settings.text(ALLOW_IF_NO_ACL) ?? 'false';
+  // Kafka silently treats any other value as false.
+  if (!/^(true|false)$/i.test(allowIfNoAcl))
+    warnings.push(
+      `${settings.label(ALLOW_IF_NO_ACL)} is ${quote(allowIfNoAcl)}, which counts as false; use true or false.`,
+    );
   return {
-    superUsers: superUsersOf(settings, warnings),
-    isOpenWithoutRules: isOpen.toLowerCase() === 'true',
+    superUsers: readSuperUsers(settings, warnings),
+    isOpenWithoutRules: allowIfNoAcl.toLowerCase() === 'true',
   };
 }

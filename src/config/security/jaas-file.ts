@@ -1,4 +1,6 @@
-/** The JAAS file that KAFKA_OPTS names. That variable can hold secrets and commands: it is never logged or run. */
+/**
+ * Reads the JAAS file that KAFKA_OPTS names. That variable can hold secrets and commands, so it is never logged or run.
+ */
 import { readFileSync } from 'node:fs';
 import { systemErrorCode } from '../../host/errors.ts';
 import { decodeText } from '../../host/text.ts';
@@ -9,11 +11,11 @@ import { quote } from '../../host/wording.ts';
 
 export interface Jaas {
   readonly entries: readonly JaasEntry[];
-  /** Where they were written. */
+  /** The setting or file that the entries came from, for use in messages. */
   readonly label: string;
 }
 
-/** The value of a `-Dname=value` in KAFKA_OPTS. The last one counts. */
+/** Returns the value of a `-Dname=value` in KAFKA_OPTS. If the name is repeated, the last value is used. */
 export function javaProperty(environment: Environment, name: string): string | undefined {
   const prefix = `-D${name}=`;
   return (readVariable(environment, 'KAFKA_OPTS') ?? '')
@@ -31,8 +33,15 @@ function readText(path: string, label: string): string {
   }
 }
 
-/** Java fills in `${name}` from its properties. Taken as it stands, that would be a password that anyone can guess. */
-function expanded({ module, options }: JaasEntry, environment: Environment, label: string): JaasEntry {
+/**
+ * Replaces each `${name}` with its Java system property, as Java does. An undefined name is an error, because the
+ * literal placeholder would be a password that anyone can guess.
+ */
+function expandProperties(
+  { module, options }: JaasEntry,
+  environment: Environment,
+  label: string,
+): JaasEntry {
   const fill = (_: string, name: string): string => {
     const value = javaProperty(environment, name);
     if (value !== undefined) return value;
@@ -46,9 +55,11 @@ function expanded({ module, options }: JaasEntry, environment: Environment, labe
   };
 }
 
-/** The listener's own section, or else the one for all listeners. */
+/**
+ * Returns the file's `<listener>.KafkaServer` section, or else its `KafkaServer` section, which serves all listeners.
+ */
 export function jaasFromFile(environment: Environment, listenerName: string): Jaas | undefined {
-  // A second "=" tells Java to read no other file.
+  // The path may follow a second "=", which tells Java to read no other JAAS file.
   const path = javaProperty(environment, 'java.security.auth.login.config')?.replace(
     /^=?(file:(\/\/)?)?/,
     '',
@@ -57,5 +68,5 @@ export function jaasFromFile(environment: Environment, listenerName: string): Ja
   const label = `The JAAS file ${quote(path)} of KAFKA_OPTS`;
   const sections = parseJaasFile(readText(path, label), label);
   const entries = sections.get(`${listenerName.toLowerCase()}.KafkaServer`) ?? sections.get('KafkaServer');
-  return entries && { entries: entries.map((entry) => expanded(entry, environment, label)), label };
+  return entries && { entries: entries.map((entry) => expandProperties(entry, environment, label)), label };
 }

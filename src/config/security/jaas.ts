@@ -1,5 +1,5 @@
 /**
- * Java's login configuration. It holds passwords, so a message about it gives a line and never its text.
+ * Parses JAAS, Java's login configuration. The text holds passwords, so an error gives a position and never quotes it.
  *
  *   entry: module flag name=value ... ;
  *   file:  section { entry ... }; ...
@@ -44,22 +44,23 @@ class Scanner {
     return this.#position === this.#text.length;
   }
 
-  takes(mark: string): boolean {
+  /** Consumes the punctuation mark if it comes next, and returns whether it did. */
+  consume(mark: string): boolean {
     if (this.isAtEnd || this.#text[this.#position] !== mark) return false;
     this.#position++;
     return true;
   }
 
-  /** A bare word or a quoted one. */
+  /** Reads a bare or quoted word. `wanted` describes it for the error if there is none. */
   word(wanted: string): string {
     this.#skipBlanks();
     const quoted = this.#match(QUOTED);
-    const typed = quoted ?? this.#match(WORD) ?? this.lacks(wanted);
+    const typed = quoted ?? this.#match(WORD) ?? this.failExpecting(wanted);
     this.#requireDecoded(typed);
     return quoted === undefined ? typed : unquote(quoted);
   }
 
-  lacks(wanted: string): never {
+  failExpecting(wanted: string): never {
     // A wrong encoding can be the cause of the syntax error.
     this.#requireDecoded(this.#text.slice(this.#position).split(LINE_END, 1)[0]!);
     const lines = this.#linesRead();
@@ -92,21 +93,22 @@ class Scanner {
 
 function readEntry(scanner: Scanner): JaasEntry {
   const module = scanner.word('a login module');
-  if (!FLAG.test(scanner.word('the word "required"'))) scanner.lacks('the word "required"');
+  if (!FLAG.test(scanner.word('the word "required"'))) scanner.failExpecting('the word "required"');
   const options = new Map<string, string>();
-  while (!scanner.takes(';')) {
+  while (!scanner.consume(';')) {
     const name = scanner.word('an option or a ";"');
-    if (!scanner.takes('=')) scanner.lacks('a "="');
+    if (!scanner.consume('=')) scanner.failExpecting('a "="');
     options.set(name, scanner.word('a value in quotes'));
   }
   return { module, options };
 }
 
-/** The value of a `sasl.jaas.config`. */
+/** Parses the value of a `sasl.jaas.config` setting, which must hold exactly one entry. */
 export function parseJaasEntry(text: string, label: string): JaasEntry {
   const scanner = new Scanner(text, label, { isFile: false });
   const entry = readEntry(scanner);
-  if (!scanner.isAtEnd) throw badSetting(`${label} goes on after its first ";"; keep one login module.`);
+  if (!scanner.isAtEnd)
+    throw badSetting(`${label} has more text after its first ";"; keep only one login module.`);
   return entry;
 }
 
@@ -115,11 +117,11 @@ export function parseJaasFile(text: string, label: string): Map<string, JaasEntr
   const sections = new Map<string, JaasEntry[]>();
   while (!scanner.isAtEnd) {
     const name = scanner.word("a section's name");
-    if (!scanner.takes('{')) scanner.lacks('a "{"');
+    if (!scanner.consume('{')) scanner.failExpecting('a "{"');
     const entries: JaasEntry[] = [];
-    while (!scanner.takes('}')) entries.push(readEntry(scanner));
-    if (!scanner.takes(';')) scanner.lacks('a ";"');
-    if (sections.has(name)) throw badSetting(`${label} has two sections of one name; merge them.`);
+    while (!scanner.consume('}')) entries.push(readEntry(scanner));
+    if (!scanner.consume(';')) scanner.failExpecting('a ";"');
+    if (sections.has(name)) throw badSetting(`${label} has two sections with the same name; merge them.`);
     sections.set(name, entries);
   }
   return sections;

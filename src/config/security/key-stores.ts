@@ -1,4 +1,7 @@
-/** Key and trust stores. A file's content says what kind it is, since Java too opens PKCS12 under the type JKS. */
+/**
+ * Reads key stores and trust stores. The format is taken from the file's content and not from `ssl.*.type`, because
+ * Java also opens a PKCS12 file when the type says JKS.
+ */
 import type { KeyObject, X509Certificate } from 'node:crypto';
 import path from 'node:path';
 import { toPem } from '../../host/der.ts';
@@ -9,26 +12,26 @@ import { readStoreFile, type StoreSettings } from './store-sources.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { escapeControls, quote } from '../../host/wording.ts';
 
-/** All in PEM. The key is not encrypted, and its own certificate is the chain's first. */
+/** A private key and its certificate chain, in PEM. The key is not encrypted, and its certificate comes first. */
 export interface Identity {
   readonly key: string;
   readonly chain: string[];
 }
 
-/** PEM text or an opened PKCS12 file, and what a message calls it. */
+/** PEM text or an opened PKCS12 file. `title` names the store in messages. */
 type Store = { readonly title: string } & ({ readonly pem: string } | Pkcs12);
 
-/** By their first four bytes. */
+/** The Java store formats that Ottla cannot read, by the first four bytes of the file. */
 const JAVA_FORMATS: Readonly<Record<string, string>> = { feedfeed: 'JKS', cececece: 'JCEKS' };
 
-function shellWord(text: string): string {
+function shellQuote(text: string): string {
   if (/^[\w./:-]+$/.test(text)) return text;
   return escapeControls(process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`);
 }
 
-function conversion(file: string, format: string): string {
+function keytoolConversionCommand(file: string, format: string): string {
   const converted = `${file.replace(/\.(jks|jceks)$/i, '')}.p12`;
-  return `keytool -importkeystore -srckeystore ${shellWord(file)} -srcstoretype ${format} -destkeystore ${shellWord(converted)} -deststoretype PKCS12`;
+  return `keytool -importkeystore -srckeystore ${shellQuote(file)} -srcstoretype ${format} -destkeystore ${shellQuote(converted)} -deststoretype PKCS12`;
 }
 
 function openPkcs12(title: string, bytes: Buffer, settings: StoreSettings, passwordName: string): Pkcs12 {
@@ -47,7 +50,7 @@ function openPkcs12(title: string, bytes: Buffer, settings: StoreSettings, passw
       );
     }
     throw badSetting(
-      `${title} cannot be read as PKCS12 (${escapeControls(problem)}); use PEM, or a PKCS12 store with one password for all that is in it.`,
+      `${title} cannot be read as PKCS12 (${escapeControls(problem)}); use PEM saved as UTF-8, or a PKCS12 store whose entries all have the store's password.`,
     );
   }
 }
@@ -69,7 +72,7 @@ function openStore(
   const format = JAVA_FORMATS[bytes.toString('hex', 0, 4)];
   if (format) {
     throw unsupportedSetting(
-      `${title} is in Java's ${format} format, which Ottla does not read; use the file that this makes: ${conversion(file, format)}`,
+      `${title} is in Java's ${format} format, which Ottla does not read; convert it to PKCS12 with this command, and use the new file: ${keytoolConversionCommand(file, format)}`,
     );
   }
   const text = decodeText(bytes);
@@ -77,7 +80,10 @@ function openStore(
   return { title, ...openPkcs12(title, bytes, settings, `ssl.${kind}.password`) };
 }
 
-/** Tidied for OpenSSL: a properties file joins the lines, and a variable may spell their ends as `\n`. */
+/**
+ * Returns the PEM blocks whose label matches, reformatted so that OpenSSL accepts them. A properties file joins the
+ * lines of a block, and an environment variable may spell the line breaks as `\n`.
+ */
 function pemBlocks(text: string, label: RegExp): string[] {
   const blocks = text
     .replace(/\\[nr]?/g, '\n')
@@ -85,7 +91,7 @@ function pemBlocks(text: string, label: RegExp): string[] {
   return [...blocks]
     .filter(([, name = '']) => label.test(name))
     .map(([, name = '', body = '']) => {
-      // OpenSSL's older way to encrypt a key.
+      // A key in OpenSSL's traditional format names its encryption in these headers, which must be kept.
       const [headers = '', cipher] =
         /^\s*Proc-Type: 4,ENCRYPTED\s*DEK-Info: (AES[\w-]+,\w{32}|[\w-]+,\w{16})/.exec(body) ?? [];
       const pem = toPem(name, Buffer.from(body.slice(headers.length), 'base64'));
@@ -94,7 +100,7 @@ function pemBlocks(text: string, label: RegExp): string[] {
 }
 
 function parseCertificates(title: string, encoded: (string | Buffer)[]): X509Certificate[] {
-  if (encoded.length === 0) throw badSetting(`${title} holds no whole certificate; add one.`);
+  if (encoded.length === 0) throw badSetting(`${title} holds no complete certificate; add one.`);
   const crypto = process.getBuiltinModule('node:crypto');
   try {
     return encoded.map((each) => new crypto.X509Certificate(each));
@@ -103,25 +109,25 @@ function parseCertificates(title: string, encoded: (string | Buffer)[]): X509Cer
   }
 }
 
-function certificatesIn(store: Store): X509Certificate[] {
+function readCertificates(store: Store): X509Certificate[] {
   const encoded =
     'pem' in store ? pemBlocks(store.pem, /^CERTIFICATE$/) : store.certificates.map(({ der }) => der);
   return parseCertificates(store.title, encoded);
 }
 
-function keyIn(store: Store, settings: StoreSettings): KeyObject {
+function readPrivateKey(store: Store, settings: StoreSettings): KeyObject {
   const keys =
     'pem' in store
       ? pemBlocks(store.pem, /PRIVATE KEY$/)
       : store.keys.map((der) => toPem('PRIVATE KEY', der));
   const [key] = keys;
   if (key === undefined)
-    throw badSetting(`${store.title} holds no whole private key; add the certificate's key.`);
+    throw badSetting(`${store.title} holds no complete private key; add the certificate's key.`);
   if (keys.length > 1) throw badSetting(`${store.title} holds ${keys.length} private keys; keep one.`);
   const password = settings('ssl.key.password');
   if ('keys' in store && password && password.text !== settings('ssl.keystore.password')?.text)
     throw badSetting(
-      `The key in ${store.title} has the store's password, not that of ${password.label}; remove that.`,
+      `The key in ${store.title} has the store's password, not that of ${password.label}; remove that setting.`,
     );
   const isEncrypted = /ENCRYPTED[ \n]/.test(key);
   if (isEncrypted && !password)
@@ -139,14 +145,16 @@ function keyIn(store: Store, settings: StoreSettings): KeyObject {
   }
 }
 
-/** A PKCS12 store keeps no order, and may hold strangers. */
-function chainFrom(own: X509Certificate, all: X509Certificate[]): X509Certificate[] {
-  const others = all.filter(({ raw }) => !raw.equals(own.raw));
-  const issuer = others.find((each) => own.checkIssued(each));
-  return [own, ...(issuer ? chainFrom(issuer, others) : [])];
+/**
+ * Builds the chain from a certificate up to its root. A PKCS12 store has no order, and may hold unrelated certificates.
+ */
+function buildChain(leaf: X509Certificate, all: X509Certificate[]): X509Certificate[] {
+  const others = all.filter(({ raw }) => !raw.equals(leaf.raw));
+  const issuer = others.find((each) => leaf.checkIssued(each));
+  return [leaf, ...(issuer ? buildChain(issuer, others) : [])];
 }
 
-/** Undefined if the settings name none. */
+/** Returns undefined if the settings name no key store. */
 export function readKeyStore(settings: StoreSettings): Identity | undefined {
   const [inlineKey, inlineChain] = ['ssl.keystore.key', 'ssl.keystore.certificate.chain'].map(settings);
   if (inlineKey && !inlineChain)
@@ -155,26 +163,27 @@ export function readKeyStore(settings: StoreSettings): Identity | undefined {
     throw badSetting(`${inlineChain.label} needs its key; set ssl.keystore.key.`);
   const store = openStore(settings, 'keystore', 'ssl.keystore.key');
   if (!store) return undefined;
-  const key = keyIn(store, settings);
-  const certificates = certificatesIn(
+  const key = readPrivateKey(store, settings);
+  const certificates = readCertificates(
     inlineChain ? { title: inlineChain.label, pem: inlineChain.text } : store,
   );
-  const own = certificates.find((each) => each.checkPrivateKey(key));
-  if (!own)
+  const leaf = certificates.find((each) => each.checkPrivateKey(key));
+  if (!leaf)
     throw badSetting(
-      `The key in ${store.title} does not match its certificate; use the pair that was made together.`,
+      `The key in ${store.title} does not match its certificate; use the certificate that was issued for this key.`,
     );
-  const chain = 'pem' in store ? new Set([own, ...certificates]) : chainFrom(own, certificates);
+  const chain = 'pem' in store ? new Set([leaf, ...certificates]) : buildChain(leaf, certificates);
   return { key: key.export({ type: 'pkcs8', format: 'pem' }) as string, chain: [...chain].map(String) };
 }
 
-/** Certificates in PEM. Undefined if the settings name none. */
+/** Returns the trusted certificates in PEM, or undefined if the settings name no trust store. */
 export function readTrustStore(settings: StoreSettings): string[] | undefined {
   const store = openStore(settings, 'truststore', 'ssl.truststore.certificates');
   if (!store) return undefined;
-  if ('pem' in store) return certificatesIn(store).map(String);
-  // Java trusts a store's entries, and not the issuers in a key's chain. openssl marks nothing in a store without a key.
+  if ('pem' in store) return readCertificates(store).map(String);
+  // Java trusts only the store's entries, and not the issuers in a key's chain. In a store without a key, openssl marks
+  // no certificate as an entry, so all of them are trusted.
   const entries = store.certificates.filter(({ isEntry }) => isEntry);
   const isUnmarked = entries.length === 0 && store.keys.length === 0;
-  return certificatesIn(isUnmarked ? store : { ...store, certificates: entries }).map(String);
+  return readCertificates(isUnmarked ? store : { ...store, certificates: entries }).map(String);
 }

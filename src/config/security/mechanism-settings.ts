@@ -1,17 +1,20 @@
 import { brokerDefinition } from '../broker-settings.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
-import { type Setting, strongest } from '../settings.ts';
+import { type Setting, highestRanked } from '../settings.ts';
 import { unmetExpectation } from '../values.ts';
 import { badSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
-/** A variable's `SCRAM_SHA_256` arrives with dots. */
-export function mechanismPrefixesOf(mechanism: string): string[] {
+/** Returns the prefixes of a mechanism's settings. In a variable, `SCRAM_SHA_256` is read as `scram.sha.256`. */
+export function mechanismPrefixes(mechanism: string): string[] {
   const name = mechanism.toLowerCase();
   return [`${name}.`, `${name.replaceAll('-', '.')}.`];
 }
 
-/** The settings as one SASL mechanism of a listener sees them: `listener.name.<listener>.<mechanism>.x` outranks the rest. */
+/**
+ * The settings that apply to one SASL mechanism of a listener. `listener.name.<listener>.<mechanism>.x` takes
+ * precedence over `listener.name.<listener>.x` and `x`.
+ */
 export class MechanismSettings {
   readonly name: string;
   readonly listener: ListenerSettings;
@@ -21,28 +24,28 @@ export class MechanismSettings {
     this.listener = listener;
   }
 
-  /** The full name of the mechanism's own setting, for messages. */
-  spell(name: string): string {
+  /** Returns a setting's name with the listener's and the mechanism's prefix, for use in messages. */
+  prefixedName(name: string): string {
     return `listener.name.${this.listener.name}.${this.name}.`.toLowerCase() + name;
   }
 
-  /** Undefined also when it is blank. */
-  own(name: string): Setting | undefined {
-    const setting = strongest(
-      mechanismPrefixesOf(this.name).map((prefix) => this.listener.own(prefix + name)),
+  /** Returns the setting only if it was set with this mechanism's prefix and is not blank. */
+  prefixed(name: string): Setting | undefined {
+    const setting = highestRanked(
+      mechanismPrefixes(this.name).map((prefix) => this.listener.prefixed(prefix + name)),
     );
     return setting?.text.trim() ? setting : undefined;
   }
 
   label(name: string): string {
-    return this.own(name)?.label ?? this.listener.label(name);
+    return this.prefixed(name)?.label ?? this.listener.label(name);
   }
 
   text(name: string): string | undefined {
-    return this.own(name)?.text.trim() ?? this.listener.text(name);
+    return this.prefixed(name)?.text.trim() ?? this.listener.text(name);
   }
 
-  /** Checked, and with Kafka's default. */
+  /** Returns the validated value, or Kafka's default if the setting is unset. */
   value(name: string): string {
     return checkedValue(name, this.text(name), this.label(name));
   }

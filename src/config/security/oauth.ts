@@ -1,4 +1,7 @@
-/** How OAUTHBEARER's tokens are checked. Kafka's default takes unsigned ones; here that has to be asked for. */
+/**
+ * Resolves how OAUTHBEARER tokens are validated: signed tokens against a JWKS (KIP-768), or unsigned ones (KIP-255).
+ * Kafka accepts unsigned tokens by default, but Ottla accepts them only if the settings ask for it.
+ */
 import type { Environment } from '../environment.ts';
 import { type Jaas, javaProperty } from './jaas-file.ts';
 import type { MechanismSettings } from './mechanism-settings.ts';
@@ -7,7 +10,7 @@ import { badSetting, unsupportedSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
 export interface JwksSource {
-  /** It may hold a password, so messages give the label. */
+  /** The URL may contain a password, so messages show `label` instead. */
   readonly url: URL;
   readonly label: string;
   readonly refreshMs: number;
@@ -16,7 +19,7 @@ export interface JwksSource {
 export interface SignedTokens {
   readonly kind: 'signed';
   readonly jwks: JwksSource;
-  /** Undefined takes any, as does `audiences`. */
+  /** If `issuer` is undefined, any issuer is accepted. The same holds for `audiences`. */
   readonly issuer: string | undefined;
   readonly audiences: string[] | undefined;
   readonly skewMs: number;
@@ -32,7 +35,7 @@ export interface UnsignedTokens {
   readonly scopeClaim: string;
 }
 
-export const HANDLER = 'sasl.server.callback.handler.class';
+export const SERVER_HANDLER_CLASS = 'sasl.server.callback.handler.class';
 const PACKAGE = 'org.apache.kafka.common.security.oauthbearer';
 const UNSIGNED_HANDLER = `${PACKAGE}.internals.unsecured.OAuthBearerUnsecuredValidatorCallbackHandler`;
 const SIGNED_HANDLER = `${PACKAGE}.OAuthBearerValidatorCallbackHandler`;
@@ -48,7 +51,9 @@ function unsignedTokens(options: Options): UnsignedTokens {
     options.get(`unsecuredValidator${name}`)?.trim() || undefined;
   const skew = option('AllowableClockSkewMs') ?? '0';
   if (!/^\d{1,10}$/.test(skew))
-    throw badSetting('unsecuredValidatorAllowableClockSkewMs is no whole number from 0; make it one.');
+    throw badSetting(
+      'unsecuredValidatorAllowableClockSkewMs is not valid; use a whole number of milliseconds, 0 or more.',
+    );
   return {
     kind: 'unsigned',
     requiredScopes: option('RequiredScope')?.split(/ +/) ?? [],
@@ -62,25 +67,30 @@ function jwksSource(settings: MechanismSettings, options: Options, environment: 
   const [text, label] = [settings.value(JWKS_URL), settings.label(JWKS_URL)];
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !['http:', 'https:', 'file:'].includes(url.protocol))
-    throw badSetting(`${label} is no URL that Ottla can read; start it with https://, http:// or file://.`);
+    throw badSetting(
+      `${label} is not a URL that Ottla can read; start it with https://, http:// or file://.`,
+    );
   const allowed = javaProperty(environment, ALLOWED_URLS);
   if (allowed !== undefined && !splitList(allowed).includes(text))
     throw badSetting(`${label} is not among the ${ALLOWED_URLS} of KAFKA_OPTS; add it there.`);
   if (url.protocol === 'https:' && [...options.keys()].some((name) => name.startsWith('ssl.'))) {
     throw unsupportedSetting(
-      `Ottla cannot apply the ssl.* options of a JAAS entry to ${label}; remove them, and name the authority's PEM file in NODE_EXTRA_CA_CERTS.`,
+      `Ottla cannot apply the ssl.* options of a JAAS entry to ${label}; remove them, and name the certificate authority's PEM file in NODE_EXTRA_CA_CERTS.`,
     );
   }
   return { url, label, refreshMs: Number(settings.value('sasl.oauthbearer.jwks.endpoint.refresh.ms')) };
 }
 
-/** Kafka does not start without either setting, since a token for any other service would do. */
-function expected(settings: MechanismSettings, claim: 'issuer' | 'audience'): string | undefined {
+/**
+ * Returns the issuer or audience that tokens must have. As in Kafka, the setting is required unless it is explicitly
+ * waived, because a token for any other service would otherwise be accepted.
+ */
+function expectedClaim(settings: MechanismSettings, claim: 'issuer' | 'audience'): string | undefined {
   const [name, waiver] = [`sasl.oauthbearer.expected.${claim}`, `sasl.oauthbearer.allow.unverified.${claim}`];
   const text = settings.text(name);
   if (text !== undefined || settings.value(waiver).toLowerCase() === 'true') return text;
   throw badSetting(
-    `Listener ${settings.listener.name} would take tokens of any ${claim}; set ${name}, or set ${waiver} to true.`,
+    `Listener ${settings.listener.name} would accept tokens of any ${claim}; set ${name}, or set ${waiver} to true.`,
   );
 }
 
@@ -91,11 +101,11 @@ function signedTokens(settings: MechanismSettings, jwks: JwksSource): SignedToke
       `${settings.label(validator)} names ${quote(settings.value(validator))}, which Ottla cannot run; remove it.`,
     );
   }
-  const audiences = expected(settings, 'audience');
+  const audiences = expectedClaim(settings, 'audience');
   return {
     kind: 'signed',
     jwks,
-    issuer: expected(settings, 'issuer'),
+    issuer: expectedClaim(settings, 'issuer'),
     audiences: audiences === undefined ? undefined : splitList(audiences),
     skewMs: 1000 * Number(settings.value('sasl.oauthbearer.clock.skew.seconds')),
     userClaim: settings.value('sasl.oauthbearer.sub.claim.name'),
@@ -112,20 +122,20 @@ export function resolveOauth(
   const { name } = settings.listener;
   const entry = jaas?.entries.find(({ module }) => module.startsWith(PACKAGE));
   const options = entry?.options ?? new Map<string, string>();
-  const handler = settings.text(HANDLER) ?? '';
+  const handler = settings.text(SERVER_HANDLER_CLASS) ?? '';
   const hasJwks = settings.text(JWKS_URL) !== undefined;
-  // Beside a JWKS, the unsecured options are there for the broker's own login, and open nothing.
-  if (hasJwks && settings.own(HANDLER)?.text.trim() !== UNSIGNED_HANDLER)
+  // When a JWKS is set, the unsecured JAAS options serve only the broker's own login, and do not allow unsigned tokens.
+  if (hasJwks && settings.prefixed(SERVER_HANDLER_CLASS)?.text.trim() !== UNSIGNED_HANDLER)
     return signedTokens(settings, jwksSource(settings, options, environment));
   if (handler === SIGNED_HANDLER)
     throw badSetting(`Listener ${name} has no keys to check its tokens against; set ${JWKS_URL}.`);
   if (handler !== UNSIGNED_HANDLER && ![...options.keys()].some((option) => option.startsWith('unsecured'))) {
     throw badSetting(
-      `Listener ${name} offers OAUTHBEARER with no way to check a token; set ${JWKS_URL}, or, to take unsigned tokens from anyone, set ${settings.spell(HANDLER)} to ${UNSIGNED_HANDLER}.`,
+      `Listener ${name} offers OAUTHBEARER with no way to check a token; set ${JWKS_URL}, or, to accept unsigned tokens from anyone, set ${settings.prefixedName(SERVER_HANDLER_CLASS)} to ${UNSIGNED_HANDLER}.`,
     );
   }
   warnings.push(
-    `Listener ${name} takes unsigned tokens, so anyone can log in as any user; outside tests, check them against a JWKS.`,
+    `Listener ${name} accepts unsigned tokens, so anyone can log in as any user; outside tests, check them against a JWKS.`,
   );
   return unsignedTokens(options);
 }

@@ -1,35 +1,40 @@
-/** What a broker needs to dial other nodes. As in Kafka, that comes from the settings of the listener which it dials. */
+/**
+ * Resolves the TLS and SASL settings with which a broker connects to other brokers and to controllers. As in Kafka,
+ * they come from the settings of the listener that it connects to.
+ */
 import type { SecurityInput } from './input.ts';
 import { javaProperty } from './jaas-file.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { MechanismSettings } from './mechanism-settings.ts';
-import { jaasOf, MECHANISMS } from './sasl.ts';
+import { readJaas, MECHANISMS } from './sasl.ts';
 import { refusePlugins } from './plugins.ts';
 import { Rank, type Setting, Settings } from '../settings.ts';
-import { storeSettingsOf } from './store-sources.ts';
+import { storeSettings } from './store-sources.ts';
 import { resolveVersions } from './tls-versions.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
 export interface Outward {
   readonly listenerName: string;
-  /** Under the names that Kafka's client has for them. */
+  /** The connection's settings, under the names that Kafka's clients use for them. */
   readonly settings: Settings;
-  /** Undefined without TLS. */
+  /** This is undefined if the listener does not use TLS. */
   readonly tlsVersions: ReturnType<typeof resolveVersions> | undefined;
-  /** Undefined without SASL. */
+  /** The options of the broker's own JAAS login. This is undefined if the listener does not use SASL. */
   readonly jaasOptions: ReadonlyMap<string, string> | undefined;
-  /** The labels of the user's settings that bear on it. */
+  /**
+   * The labels of the user's settings that these connections use, so that they are not reported as having no effect.
+   */
   readonly labels: ReadonlySet<string>;
 }
 
-const STORES = [
+const STORE_SETTINGS = [
   ...['type', 'location', 'password', 'key', 'certificate.chain'].map((name) => `ssl.keystore.${name}`),
   ...['type', 'location', 'password', 'certificates'].map((name) => `ssl.truststore.${name}`),
   'ssl.key.password',
 ];
 const HOST_CHECK = 'ssl.endpoint.identification.algorithm';
-const LOGIN = [
+const LOGIN_SETTINGS = [
   'sasl.login.callback.handler.class',
   'sasl.oauthbearer.client.credentials.client.id',
   'sasl.oauthbearer.client.credentials.client.secret',
@@ -38,7 +43,7 @@ const LOGIN = [
   'sasl.oauthbearer.token.endpoint.url',
 ];
 
-function mechanismOf(listener: ListenerSettings, setting: string, all: Settings): MechanismSettings {
+function readMechanism(listener: ListenerSettings, setting: string, all: Settings): MechanismSettings {
   const name = all.text(setting) ?? 'GSSAPI';
   if (MECHANISMS.includes(name)) return new MechanismSettings(name, listener);
   throw unsupportedSetting(
@@ -46,7 +51,7 @@ function mechanismOf(listener: ListenerSettings, setting: string, all: Settings)
   );
 }
 
-function jaasOptionsOf(mechanism: MechanismSettings, input: SecurityInput): ReadonlyMap<string, string> {
+function readLoginOptions(mechanism: MechanismSettings, input: SecurityInput): ReadonlyMap<string, string> {
   for (const name of ['sasl.login.class', 'sasl.client.callback.handler.class']) {
     const named = mechanism.text(name);
     if (named === undefined) continue;
@@ -55,15 +60,15 @@ function jaasOptionsOf(mechanism: MechanismSettings, input: SecurityInput): Read
     );
   }
   const family = `.${mechanism.name.replace(/-.*/, '').toLowerCase()}.`;
-  const options = jaasOf(mechanism, input)?.entries.find(({ module }) => module.includes(family))?.options;
+  const options = readJaas(mechanism, input)?.entries.find(({ module }) => module.includes(family))?.options;
   if (mechanism.name === 'OAUTHBEARER') return options ?? new Map();
   if (options?.get('username') && options.get('password')) return options;
   throw badSetting(
-    `This broker has no login of its own for listener ${mechanism.listener.name}; give ${mechanism.spell('sasl.jaas.config')} a username and a password.`,
+    `This broker has no login of its own for listener ${mechanism.listener.name}; give ${mechanism.prefixedName('sasl.jaas.config')} a username and a password.`,
   );
 }
 
-export function resolveOutward(
+export function resolveOutbound(
   listener: ListenerSettings,
   mechanismSetting: string,
   all: Settings,
@@ -74,7 +79,7 @@ export function resolveOutward(
   refusePlugins(all, [{ name: listenerName, protocol }], false);
   const settings = new Settings();
   const labels = new Set<string>();
-  const take = (name: string, found: Pick<Setting, 'text' | 'label'> | undefined): void => {
+  const copy = (name: string, found: Pick<Setting, 'text' | 'label'> | undefined): void => {
     if (!found) return;
     settings.add({ name, text: found.text, label: found.label, rank: Rank.OVERRIDE });
     labels.add(found.label);
@@ -86,22 +91,22 @@ export function resolveOutward(
         `KAFKA_OPTS sets ${revocation}, and Ottla would trust a revoked certificate of another node; remove it.`,
       );
     }
-    const stores = storeSettingsOf(listener, input.environment ?? {});
-    for (const name of STORES) take(name, stores(name));
-    take(HOST_CHECK, listener.get(HOST_CHECK));
+    const stores = storeSettings(listener, input.environment ?? {});
+    for (const name of STORE_SETTINGS) copy(name, stores(name));
+    copy(HOST_CHECK, listener.get(HOST_CHECK));
     for (const name of ['ssl.enabled.protocols', 'ssl.cipher.suites']) labels.add(listener.label(name));
   }
-  const mechanism = hasSasl ? mechanismOf(listener, mechanismSetting, all) : undefined;
+  const mechanism = hasSasl ? readMechanism(listener, mechanismSetting, all) : undefined;
   if (mechanism) {
-    take('sasl.mechanism', all.get(mechanismSetting));
-    for (const name of LOGIN) take(name, mechanism.own(name) ?? listener.get(name));
-    take('sasl.jaas.config', mechanism.own('sasl.jaas.config'));
+    copy('sasl.mechanism', all.get(mechanismSetting));
+    for (const name of LOGIN_SETTINGS) copy(name, mechanism.prefixed(name) ?? listener.get(name));
+    copy('sasl.jaas.config', mechanism.prefixed('sasl.jaas.config'));
   }
   return {
     listenerName,
     settings,
     tlsVersions: hasTls ? resolveVersions(listener, warnings) : undefined,
-    jaasOptions: mechanism && jaasOptionsOf(mechanism, input),
+    jaasOptions: mechanism && readLoginOptions(mechanism, input),
     labels,
   };
 }

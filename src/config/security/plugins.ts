@@ -5,7 +5,7 @@ import { ListenerSettings, type SecurityProtocol } from '../listener-settings.ts
 import type { Settings } from '../settings.ts';
 import { SECURITY_SETTINGS } from '../tables/security.ts';
 
-/** Each puts other Java code in charge of who gets in, unless it has one of these values. */
+/** Each of these settings gives other Java code control over authentication, unless it has one of the listed values. */
 const TLS_PLUGINS = {
   'ssl.engine.factory.class': ['org.apache.kafka.common.security.ssl.DefaultSslEngineFactory'],
   'ssl.provider': ['SunJSSE'],
@@ -17,7 +17,7 @@ const PLUGINS = {
   'security.providers': [],
 };
 
-/** For the listeners that are bound or dialled. What is set for any other does not matter. */
+/** Checks the listeners that the broker binds or connects to. The settings of any other listener do not matter. */
 export function refusePlugins(
   settings: Settings,
   listeners: { name: string; protocol: SecurityProtocol }[],

@@ -1,15 +1,18 @@
-/** `ssl.principal.mapping.rules`: a list of `DEFAULT` and `RULE:pattern/replacement/[L|U]`, of which the first that fits counts. */
+/**
+ * Parses `ssl.principal.mapping.rules` (KIP-371), as Kafka's `SslPrincipalMapper` does. The value is a list of
+ * `DEFAULT` and `RULE:pattern/replacement/[L|U]` rules, and the first rule that matches is used.
+ */
 import type * as Re2 from 're2js';
 import { requireAddon } from '../../host/addon.ts';
 import { messageOf } from '../../host/errors.ts';
 import { badSetting } from '../errors.ts';
 import { escapeControls, quote } from '../../host/wording.ts';
 
-/** Gives the user's name for a certificate's subject, or undefined if it does not fit. */
+/** Returns the user name for a certificate's subject, or undefined if the rule does not match. */
 export type PrincipalRule = (subject: string) => string | undefined;
 
 const RULE = /^\s*(?:(DEFAULT)|RULE:((?:\\.|[^\\/])*)\/((?:\\.|[^\\/])*)\/([LU]?))?\s*(?:,|$)/;
-/** An escaped character, a group by name or by number, or plain text. */
+/** Matches one piece of a replacement: an escaped character, a group reference by name or number, or plain text. */
 const PIECE = /\\(.)|\$\{(\w+)\}|\$(\d*)|[^\\$]+/gs;
 
 type Piece = (match: Re2.Matcher) => string;
@@ -20,8 +23,8 @@ function compile(label: string, text: string): Re2.RE2JS {
       `${label} holds the pattern ${quote(text)} (${escapeControls(problem)}); write it in the syntax that Java shares with RE2, without lookarounds or back references.`,
     );
   };
-  // RE2 would read these as plain characters.
-  if (/\[[^\]]*(&&|\[)/.test(text.replace(/\\./g, ''))) refuse('a class within a class');
+  // RE2 would read Java's nested and intersected character classes as plain characters.
+  if (/\[[^\]]*(&&|\[)/.test(text.replace(/\\./g, ''))) refuse('a nested character class');
   try {
     return (requireAddon('re2js') as typeof Re2).RE2JS.compile(text);
   } catch (error) {
@@ -29,7 +32,7 @@ function compile(label: string, text: string): Re2.RE2JS {
   }
 }
 
-function piecesOf(label: string, replacement: string, pattern: Re2.RE2JS): Piece[] {
+function parseReplacement(label: string, replacement: string, pattern: Re2.RE2JS): Piece[] {
   const groupCount = pattern.groupCount();
   return [...replacement.matchAll(PIECE)].map(([text, escaped, name, digits]): Piece => {
     if (!text.startsWith('$')) return () => escaped ?? text;
@@ -39,7 +42,7 @@ function piecesOf(label: string, replacement: string, pattern: Re2.RE2JS): Piece
       throw badSetting(
         `${label} holds the replacement ${quote(replacement)}; follow $ with a group's number, or write \\$.`,
       );
-    // As many digits as still name a group. Kafka leaves a reference to no group as it is.
+    // Use the longest run of digits that names a group. Kafka leaves a reference to a missing group as plain text.
     let length = digits.length;
     while (length > 0 && Number(digits.slice(0, length)) > groupCount) length--;
     if (length === 0) return () => text;
@@ -47,12 +50,17 @@ function piecesOf(label: string, replacement: string, pattern: Re2.RE2JS): Piece
   });
 }
 
-function ruleOf(label: string, patternText: string, replacement: string, letterCase: string): PrincipalRule {
+function buildRule(
+  label: string,
+  patternText: string,
+  replacement: string,
+  letterCase: string,
+): PrincipalRule {
   const pattern = compile(label, patternText);
-  const pieces = piecesOf(label, replacement, pattern);
+  const pieces = parseReplacement(label, replacement, pattern);
   return (subject) => {
     if (!pattern.matcher(subject).matches()) return undefined;
-    // Kafka then replaces every match, and those need not be the one that covered the whole subject.
+    // Kafka then replaces every match in the subject, and these can differ from the match of the whole subject.
     const match = pattern.matcher(subject);
     let [name, end] = ['', 0];
     while (match.find()) {
@@ -73,7 +81,7 @@ export function parsePrincipalRules(label: string, text: string): PrincipalRule 
         `${label} holds ${quote(rest)}; write DEFAULT or RULE:pattern/replacement/, with L or U after it to change the case.`,
       );
     if (isDefault) rules.push((subject) => subject);
-    else if (pattern !== undefined) rules.push(ruleOf(label, pattern, replacement, letterCase));
+    else if (pattern !== undefined) rules.push(buildRule(label, pattern, replacement, letterCase));
     rest = rest.slice(whole.length);
   }
   return (subject) => rules.reduce<string | undefined>((name, rule) => name ?? rule(subject), undefined);

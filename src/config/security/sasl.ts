@@ -1,9 +1,16 @@
+/** Resolves the SASL mechanisms of a listener, and how each of them verifies a login. */
 import type { SecurityInput } from './input.ts';
 import { type Jaas, jaasFromFile } from './jaas-file.ts';
 import { parseJaasEntry } from './jaas.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { checkedValue, MechanismSettings } from './mechanism-settings.ts';
-import { HANDLER, OAUTH_HANDLERS, resolveOauth, type SignedTokens, type UnsignedTokens } from './oauth.ts';
+import {
+  SERVER_HANDLER_CLASS,
+  OAUTH_HANDLERS,
+  resolveOauth,
+  type SignedTokens,
+  type UnsignedTokens,
+} from './oauth.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
@@ -11,7 +18,7 @@ type Passwords = ReadonlyMap<string, string>;
 
 export type Verifier =
   | { readonly kind: 'plain'; readonly passwords: Passwords }
-  /** These are beside the credentials of the metadata log. */
+  /** These passwords are accepted in addition to the SCRAM credentials in the metadata log. */
   | { readonly kind: 'scram'; readonly passwords: Passwords }
   | SignedTokens
   | UnsignedTokens;
@@ -19,7 +26,9 @@ export type Verifier =
 export interface SaslMechanism {
   readonly name: string;
   readonly verifier: Verifier;
-  /** Undefined when a login is good for as long as its credential. */
+  /**
+   * The value of `connections.max.reauth.ms` (KIP-368). This is undefined if that setting puts no limit on a session.
+   */
   readonly maxSessionMs: number | undefined;
 }
 
@@ -40,7 +49,7 @@ const MODULES = [
 const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
 export const MECHANISMS = [...PASSWORD_MECHANISMS, 'OAUTHBEARER'];
 
-/** Kafka's own, by the start of their mechanisms' names. */
+/** Kafka's built-in server callback handlers, each with the prefix of the mechanisms that it serves. */
 const HANDLERS = new Map([
   [`${PACKAGE}.plain.internals.PlainServerCallbackHandler`, 'PLAIN'],
   [`${PACKAGE}.scram.internals.ScramServerCallbackHandler`, 'SCRAM'],
@@ -54,24 +63,25 @@ function enabledMechanisms(listener: ListenerSettings, { users }: SecurityInput)
   if (names.length === 0) {
     if (users) return PASSWORD_MECHANISMS;
     throw unsupportedSetting(
-      `Listener ${listener.name} uses ${listener.protocol} with Kafka's default mechanism, GSSAPI (Kerberos), which Ottla does not have; set ${setting} to some of ${choices}.`,
+      `Listener ${listener.name} uses ${listener.protocol} with Kafka's default mechanism, GSSAPI (Kerberos), which Ottla does not support; set ${setting} to one or more of ${choices}.`,
     );
   }
   const other = names.find((name) => !MECHANISMS.includes(name));
   if (other === undefined) return names;
   throw unsupportedSetting(
-    `${listener.label(setting)} names ${quote(other)}, which Ottla does not have; choose from ${choices}.`,
+    `${listener.label(setting)} names ${quote(other)}, which Ottla does not support; choose from ${choices}.`,
   );
 }
 
-export function jaasOf(settings: MechanismSettings, { environment = {} }: SecurityInput): Jaas | undefined {
-  const own = settings.own('sasl.jaas.config');
-  const jaas = own
-    ? { entries: [parseJaasEntry(own.text, own.label)], label: own.label }
+/** Returns a mechanism's JAAS entries, from its `sasl.jaas.config` or else from the JAAS file. */
+export function readJaas(settings: MechanismSettings, { environment = {} }: SecurityInput): Jaas | undefined {
+  const inline = settings.prefixed('sasl.jaas.config');
+  const jaas = inline
+    ? { entries: [parseJaasEntry(inline.text, inline.label)], label: inline.label }
     : jaasFromFile(environment, settings.listener.name);
   const other = jaas?.entries.find(({ module }) => !MODULES.includes(module));
   if (!jaas || !other) return jaas;
-  // After a misplaced ";" a password can stand where a class should.
+  // After a misplaced ";", a password can be parsed as the module's name, so quote only what looks like a class.
   const named = /^[\w.$]+LoginModule$/.test(other.module) ? quote(other.module) : 'a login module';
   throw unsupportedSetting(
     `${jaas.label} names ${named}, which Ottla cannot run; use one of ${MODULES.join(', ')}.`,
@@ -79,7 +89,7 @@ export function jaasOf(settings: MechanismSettings, { environment = {} }: Securi
 }
 
 function checkClasses(settings: MechanismSettings): void {
-  // Kafka's own only log a broker in to others.
+  // Kafka's built-in login classes are allowed, because they only log this broker in to other nodes.
   for (const name of ['sasl.login.class', 'sasl.login.callback.handler.class']) {
     const named = settings.text(name);
     if (named === undefined || named.startsWith(`${PACKAGE}.`)) continue;
@@ -87,16 +97,16 @@ function checkClasses(settings: MechanismSettings): void {
       `${settings.label(name)} names ${quote(named)}, and Ottla cannot run Java classes; remove it.`,
     );
   }
-  const handler = settings.text(HANDLER);
+  const handler = settings.text(SERVER_HANDLER_CLASS);
   if (handler === undefined) return;
   const family = HANDLERS.get(handler);
   if (family === undefined) {
     throw unsupportedSetting(
-      `${settings.label(HANDLER)} names ${quote(handler)}, and Ottla cannot run Java classes; remove it, and give users by JAAS or SCRAM, or tokens by sasl.oauthbearer.jwks.endpoint.url.`,
+      `${settings.label(SERVER_HANDLER_CLASS)} names ${quote(handler)}, and Ottla cannot run Java classes; remove it, and define users in JAAS or with SCRAM, or validate tokens with sasl.oauthbearer.jwks.endpoint.url.`,
     );
   }
-  if (settings.own(HANDLER) && !settings.name.startsWith(family))
-    throw badSetting(`${settings.label(HANDLER)} names a handler for ${family}; remove it.`);
+  if (settings.prefixed(SERVER_HANDLER_CLASS) && !settings.name.startsWith(family))
+    throw badSetting(`${settings.label(SERVER_HANDLER_CLASS)} names a handler for ${family}; remove it.`);
 }
 
 function plainPasswords(
@@ -106,7 +116,7 @@ function plainPasswords(
   warnings: string[],
 ): Passwords {
   const passwords = new Map<string, string>();
-  // The first entry that has a user counts.
+  // The entries are read in reverse, so that the first entry that defines a user wins.
   for (const { module, options } of jaas?.entries.toReversed() ?? []) {
     if (module !== PLAIN_MODULE) continue;
     for (const [name, password] of options)
@@ -117,16 +127,16 @@ function plainPasswords(
   const problem = `Listener ${settings.listener.name} offers PLAIN but has no users for it`;
   if (!jaas) {
     throw badSetting(
-      `${problem}; set ${settings.spell('sasl.jaas.config')} to: ${PLAIN_MODULE} required user_alice="secret";`,
+      `${problem}; set ${settings.prefixedName('sasl.jaas.config')} to: ${PLAIN_MODULE} required user_alice="secret";`,
     );
   }
   warnings.push(`${problem}; add user_<name>="<password>" to its PlainLoginModule.`);
   return passwords;
 }
 
-function verifierOf(settings: MechanismSettings, input: SecurityInput, warnings: string[]): Verifier {
+function resolveVerifier(settings: MechanismSettings, input: SecurityInput, warnings: string[]): Verifier {
   checkClasses(settings);
-  const jaas = jaasOf(settings, input);
+  const jaas = readJaas(settings, input);
   if (settings.name === 'OAUTHBEARER') return resolveOauth(settings, jaas, input.environment ?? {}, warnings);
   if (settings.name === 'PLAIN')
     return { kind: 'plain', passwords: plainPasswords(settings, jaas, input, warnings) };
@@ -139,7 +149,7 @@ function resolveMechanism(
   warnings: string[],
 ): SaslMechanism {
   const { name } = settings;
-  const verifier = verifierOf(settings, input, warnings);
+  const verifier = resolveVerifier(settings, input, warnings);
   const maxSessionMs = Number(settings.value('connections.max.reauth.ms'));
   return { name, verifier, maxSessionMs: maxSessionMs > 0 ? maxSessionMs : undefined };
 }
@@ -159,7 +169,7 @@ export function resolveSasl(
   const names = enabledMechanisms(listener, input);
   if (input.users && !names.some((name) => PASSWORD_MECHANISMS.includes(name))) {
     warnings.push(
-      `The given users cannot log in on listener ${listener.name}; add PLAIN or a SCRAM to ${listener.label('sasl.enabled.mechanisms')}.`,
+      `The given users cannot log in on listener ${listener.name}; add PLAIN or a SCRAM mechanism to ${listener.label('sasl.enabled.mechanisms')}.`,
     );
   }
   const maxFrameBytes = number('sasl.server.max.receive.size');

@@ -1,27 +1,33 @@
-/** What keeps a security setting from being silently without effect. */
+/** Finds security settings that would silently have no effect, and turns them into errors or warnings. */
 import type { ListenerConfig, StoredSettings } from '../broker-config.ts';
-import { isHonouredSecurity, withoutListener } from '../broker-settings.ts';
+import { isSupportedSecuritySetting, withoutListener } from '../broker-settings.ts';
 import type { SecurityInput } from './input.ts';
 import { javaProperty } from './jaas-file.ts';
-import { prefixesOf } from '../listener-settings.ts';
-import { mechanismPrefixesOf } from './mechanism-settings.ts';
+import { listenerPrefixes } from '../listener-settings.ts';
+import { mechanismPrefixes } from './mechanism-settings.ts';
 import type { Settings } from '../settings.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { escapeControls, quote } from '../../host/wording.ts';
 
-/** Kafka fills in `${provider:...}` from its `config.providers`. Gives a sentence for each setting that counts on that. */
-export function placeholderProblems(settings: Settings, isRead: (name: string) => boolean): string[] {
+/**
+ * Returns a message for each setting that holds a `${provider:...}` placeholder (KIP-297). Kafka resolves those with
+ * the Java classes in `config.providers`, which Ottla cannot run.
+ */
+export function placeholderProblems(settings: Settings, isUsed: (name: string) => boolean): string[] {
   const providers = settings.list('config.providers');
   return settings.all().flatMap(({ name, text, label }) => {
     const provider = providers.find((each) => text.includes(`\${${each}:`));
-    if (provider === undefined || !isRead(name)) return [];
+    if (provider === undefined || !isUsed(name)) return [];
     return `${label} has a placeholder for the provider ${quote(provider)} of config.providers, which Ottla cannot run; write the value in its place.`;
   });
 }
 
-/** Taken as it stands, one would be a password that anyone can guess, or a super user who is nobody. */
-export function refusePlaceholders(settings: Settings, isRead: (name: string) => boolean): void {
-  const [problem] = placeholderProblems(settings, isRead);
+/**
+ * Throws if a setting holds a provider's placeholder. Read literally, it would be a password that anyone can guess, or
+ * a super user that does not exist.
+ */
+export function refusePlaceholders(settings: Settings, isUsed: (name: string) => boolean): void {
+  const [problem] = placeholderProblems(settings, isUsed);
   if (problem !== undefined) throw unsupportedSetting(problem);
 }
 
@@ -33,23 +39,29 @@ export function refuseRevocationChecks(
   const listener = listeners.find(({ tls }) => tls && tls.clientAuth !== 'none');
   if (!listener || javaProperty(environment, property)?.toLowerCase() !== 'true') return;
   throw unsupportedSetting(
-    `KAFKA_OPTS sets ${property}, and Ottla would let a revoked certificate in on listener ${listener.name}; remove it, and deny such users by ACLs.`,
+    `KAFKA_OPTS sets ${property}, and Ottla would accept a revoked certificate on listener ${listener.name}; remove it, and deny such users with ACLs.`,
   );
 }
 
-/** Settings can name an open listener beside the one that `users` guards. */
+/**
+ * Warns about each listener that needs no login although users were given, because the settings can add such listeners.
+ */
 export function openListenerWarnings({ users }: SecurityInput, listeners: ListenerConfig[]): string[] {
   return (users ? listeners.filter(isOpen) : []).map(
     ({ name }) =>
-      `Users are given, but listener ${name} asks for no login, so anyone gets in there; give it SASL, or remove it.`,
+      `Users are given, but listener ${name} asks for no login, so anyone can connect to it; give it SASL, or remove it.`,
   );
 }
 
+/** Whether a client can use the listener with neither a SASL login nor a client certificate. */
 export function isOpen({ sasl, tls }: ListenerConfig): boolean {
   return !sasl && tls?.clientAuth !== 'required';
 }
 
-/** `tls` and `users` choose the protocol only of a listener that no setting names. */
+/**
+ * Throws if `tls` or `users` was given but no listener uses it. Those options choose the protocol of the default
+ * listener only, and do not change listeners that the settings name.
+ */
 export function requireSecuredListener(
   { tls, users }: SecurityInput,
   settings: Settings,
@@ -61,28 +73,39 @@ export function requireSecuredListener(
   const label = settings.label(source ?? 'listener.security.protocol.map');
   const protocol = users ? (tls ? 'SASL_SSL' : 'SASL_PLAINTEXT') : 'SSL';
   throw badSetting(
-    `${lacksTls ? 'TLS is asked for' : 'Users are given'}, but ${label} has no listener with ${lacksTls ? 'TLS' : 'a login'}; give it one that is ${protocol}, or remove it.`,
+    `${lacksTls ? 'TLS is asked for' : 'Users are given'}, but ${label} has no listener with ${lacksTls ? 'TLS' : 'a login'}; add a listener with ${protocol} there, or remove that setting.`,
   );
 }
 
-/** Whether a security setting that Ottla honours has nothing to act on in this broker. */
-export function isIdleSecurity(name: string, listeners: ListenerConfig[], hasAuthorizer: boolean): boolean {
-  if (!isHonouredSecurity(name)) return false;
+/**
+ * Whether a supported security setting is unused, because this broker has no listener or authorizer that it applies to.
+ */
+export function isUnusedSecuritySetting(
+  name: string,
+  listeners: ListenerConfig[],
+  hasAuthorizer: boolean,
+): boolean {
+  if (!isSupportedSecuritySetting(name)) return false;
   const plain = withoutListener(name);
   if (!/^(ssl|sasl|connections?)\./.test(plain)) return !hasAuthorizer;
-  const isOfTls = plain.startsWith('ssl.');
+  const isTlsSetting = plain.startsWith('ssl.');
   return !listeners.some(({ name: listenerName, tls, sasl }) => {
-    if (!(isOfTls ? tls : sasl)) return false;
-    const mechanisms = isOfTls ? [] : (sasl?.mechanisms ?? []);
-    const middles = ['', ...mechanisms.flatMap((mechanism) => mechanismPrefixesOf(mechanism.name))];
-    const prefixes = prefixesOf(listenerName).flatMap((prefix) => middles.map((middle) => prefix + middle));
+    if (!(isTlsSetting ? tls : sasl)) return false;
+    const mechanisms = isTlsSetting ? [] : (sasl?.mechanisms ?? []);
+    const mechanismParts = ['', ...mechanisms.flatMap((mechanism) => mechanismPrefixes(mechanism.name))];
+    const prefixes = listenerPrefixes(listenerName).flatMap((prefix) =>
+      mechanismParts.map((part) => prefix + part),
+    );
     return ['', ...prefixes].some((prefix) => prefix + plain === name);
   });
 }
 
-/** Kafka's directory can hold some that were set at run time. Kafka would put them over those of the start. */
+/**
+ * Warns about dynamic security settings in a directory that Kafka wrote. Kafka would apply them over the static
+ * settings, but Ottla does not.
+ */
 export function storedSecurityWarnings({ cluster, own }: StoredSettings): string[] {
-  const names = [...new Set([...cluster.keys(), ...own.keys()])].filter(isHonouredSecurity).sort();
+  const names = [...new Set([...cluster.keys(), ...own.keys()])].filter(isSupportedSecuritySetting).sort();
   if (names.length === 0) return [];
   return [
     `The data directory holds security settings that Ottla does not read from there: ${escapeControls(names.join(', '))}; set them at the start.`,

@@ -1,4 +1,7 @@
-/** Where key stores and their passwords come from: settings, files, and the variables of Kafka's images. */
+/**
+ * Finds key stores, trust stores and their passwords in settings, in files, and in the variables of Kafka's Docker
+ * images.
+ */
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
@@ -10,12 +13,15 @@ import { Rank, type Setting } from '../settings.ts';
 import { badSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
-/** Gives a setting, trimmed, unless it is unset or blank. */
+/** Returns a setting with its value trimmed, or undefined if it is unset or blank. */
 export type StoreSettings = (name: string) => Pick<Setting, 'text' | 'label'> | undefined;
 
 const SECRETS_DIRECTORY = '/etc/kafka/secrets';
 
-/** Each names a file in the secrets directory: a store, or one that holds a password. */
+/**
+ * Each of these variables names a file in the secrets directory, which is either a store or a file that holds a
+ * password.
+ */
 const IMAGE_VARIABLES = {
   'ssl.keystore.location': 'KAFKA_SSL_KEYSTORE_FILENAME',
   'ssl.keystore.password': 'KAFKA_SSL_KEYSTORE_CREDENTIALS',
@@ -24,12 +30,12 @@ const IMAGE_VARIABLES = {
   'ssl.truststore.password': 'KAFKA_SSL_TRUSTSTORE_CREDENTIALS',
 };
 
-/** `refusal` words the error, given the OS's code. */
+/** Reads a file. If that fails, throws the message that `refusal` builds from the system's error code. */
 function readOrRefuse(file: string, refusal: (code: string) => string): Buffer {
   try {
     return fs.readFileSync(file);
   } catch (error) {
-    // Not as a cause, since that has the path in it, and a secret may stand where a path should.
+    // The system's error is not attached as a cause. It contains the path, and the user may have put a secret there.
     throw badSetting(refusal(systemErrorCode(error) ?? (file.includes('\0') ? 'EINVAL' : messageOf(error))));
   }
 }
@@ -44,7 +50,7 @@ export function readStoreFile({ text, label }: Pick<Setting, 'text' | 'label'>):
   );
 }
 
-function fromImage(environment: Environment, name: string): ReturnType<StoreSettings> {
+function readImageVariable(environment: Environment, name: string): ReturnType<StoreSettings> {
   const label = lookUp(IMAGE_VARIABLES, name);
   const given = label && readVariable(environment, label);
   if (!label || !given) return undefined;
@@ -60,13 +66,15 @@ function fromImage(environment: Environment, name: string): ReturnType<StoreSett
   return { text: password, label: `the file of ${label}` };
 }
 
-export function storeSettingsOf(listener: ListenerSettings, environment: Environment): StoreSettings {
-  // Only then do the images read their variables, and put them over the plain ones.
-  const imageOutranks = readVariable(environment, 'KAFKA_ADVERTISED_LISTENERS')?.includes('SSL://');
+export function storeSettings(listener: ListenerSettings, environment: Environment): StoreSettings {
+  // The images read their own variables only if an SSL listener is advertised. Those variables then override the plain
+  // `KAFKA_SSL_*` ones.
+  const imageTakesPrecedence = readVariable(environment, 'KAFKA_ADVERTISED_LISTENERS')?.includes('SSL://');
   return (name) => {
-    const set = listener.get(name);
-    const stands = set && (listener.own(name) || set.rank === Rank.OVERRIDE || !imageOutranks);
-    const found = stands ? set : (fromImage(environment, name) ?? set);
+    const setting = listener.get(name);
+    const settingWins =
+      setting && (listener.prefixed(name) || setting.rank === Rank.OVERRIDE || !imageTakesPrecedence);
+    const found = settingWins ? setting : (readImageVariable(environment, name) ?? setting);
     return found?.text.trim() ? { text: found.text.trim(), label: found.label } : undefined;
   };
 }

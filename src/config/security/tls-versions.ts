@@ -1,11 +1,11 @@
-/** `ssl.enabled.protocols` and `ssl.cipher.suites`, from Java's names to OpenSSL's. */
+/** Translates `ssl.enabled.protocols` and `ssl.cipher.suites` from Java's names to OpenSSL's. */
 import type { SecureContextOptions } from 'node:tls';
 import type { ListenerSettings } from '../listener-settings.ts';
 import { badSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
-/** Java knows these and has them switched off, so old settings that list them still work. */
-const RETIRED = ['TLSv1.1', 'TLSv1', 'SSLv3', 'SSLv2Hello'];
+/** Java accepts these versions in the list but keeps them disabled, so Ottla accepts and ignores them too. */
+const DISABLED_VERSIONS = ['TLSv1.1', 'TLSv1', 'SSLv3', 'SSLv2Hello'];
 const VERSIONS = ['TLSv1.2', 'TLSv1.3'] as const;
 
 const SUITE_13 = /^TLS_(AES_128_GCM_SHA256|AES_256_GCM_SHA384|CHACHA20_POLY1305_SHA256)$/;
@@ -29,7 +29,7 @@ export function resolveVersions(
   );
   const protocols = listener.list('ssl.enabled.protocols').filter(Boolean);
   const enabled = VERSIONS.filter((version) => protocols.length === 0 || protocols.includes(version));
-  const unknown = protocols.find((each) => ![...VERSIONS, ...RETIRED].includes(each));
+  const unknown = protocols.find((each) => ![...VERSIONS, ...DISABLED_VERSIONS].includes(each));
   if (unknown !== undefined || enabled.length === 0)
     throw badSetting(
       `${protocolsLabel} cannot be ${quote(protocols.join(','))}; use TLSv1.2, TLSv1.3 or both.`,
@@ -38,7 +38,7 @@ export function resolveVersions(
   const suites = listener.list('ssl.cipher.suites').filter(Boolean);
   if (suites.length === 0) return { minVersion: enabled[0], maxVersion: enabled.at(-1) };
   const ciphers = suites.flatMap((suite) => opensslName(suite) ?? []);
-  // Node would give a version that has no suite in the list its default ones.
+  // Disable each version that has no suite in the list, because Node would otherwise give it the default suites.
   const usable = enabled.filter((version) =>
     ciphers.some((name) => SUITE_13.test(name) === (version === 'TLSv1.3')),
   );

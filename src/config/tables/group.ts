@@ -1,8 +1,8 @@
 import { boolean, type Definition, int, list, long, string } from '../definition.ts';
 
 /**
- * Kafka 4.4.0's group settings. Where the broker has `group.<name>`, that is the default, and its `min.` and `max.`
- * settings are the bounds.
+ * The group settings of Kafka 4.4.0. If the broker has a setting `group.<name>`, that setting gives the default, and
+ * its `min.` and `max.` variants give the bounds.
  */
 export const GROUP_SETTINGS: Readonly<Record<string, Definition>> = {
   'consumer.assignment.interval.ms': int('1000', { min: 0 }),

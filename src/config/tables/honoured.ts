@@ -1,12 +1,15 @@
 import { boolean, double, int, INT_MAX, list, long, LONG_MAX, short, string } from '../definition.ts';
 import { REPLICATION_SETTINGS } from './replication.ts';
 
-/** What `BrokerConfig.get` serves. A setting moves here from another table when its feature is built. */
+/**
+ * The broker settings that Ottla acts on and that `BrokerConfig.get` returns. Move a setting here when you implement
+ * it.
+ */
 export const HONOURED_SETTINGS = {
   ...REPLICATION_SETTINGS,
   'auto.create.topics.enable': boolean('true'),
   'broker.rack': string(null),
-  'compression.gzip.level': int('-1', { min: 1, max: 9, also: -1, dynamic: true }),
+  'compression.gzip.level': int('-1', { min: 1, max: 9, alsoValid: -1, dynamic: true }),
   'compression.type': string('producer', {
     choices: ['uncompressed', 'zstd', 'lz4', 'snappy', 'gzip', 'producer'],
     dynamic: true,
@@ -17,7 +20,7 @@ export const HONOURED_SETTINGS = {
   'delete.topic.enable': boolean('true'),
   'fetch.max.bytes': int('57671680', { min: 1024 }),
   'group.consumer.assignment.interval.ms': int('1000', { min: 0, dynamic: true }),
-  'group.consumer.assignors': list('uniform,range', { filled: true }),
+  'group.consumer.assignors': list('uniform,range', { nonEmpty: true }),
   'group.consumer.heartbeat.interval.ms': int('5000', { min: 1 }),
   'group.consumer.max.assignment.interval.ms': int('15000', { min: 0 }),
   'group.consumer.max.heartbeat.interval.ms': int('15000', { min: 1 }),
@@ -25,7 +28,7 @@ export const HONOURED_SETTINGS = {
   'group.consumer.max.size': int(INT_MAX, { min: 1 }),
   'group.consumer.migration.policy': string('bidirectional', {
     choices: ['DISABLED', 'DOWNGRADE', 'UPGRADE', 'BIDIRECTIONAL'],
-    anyCase: true,
+    ignoreCase: true,
   }),
   'group.consumer.min.assignment.interval.ms': int('0', { min: 0 }),
   'group.consumer.min.heartbeat.interval.ms': int('5000', { min: 1 }),
@@ -33,7 +36,7 @@ export const HONOURED_SETTINGS = {
   'group.consumer.session.timeout.ms': int('45000', { min: 1 }),
   'group.coordinator.rebalance.protocols': list('classic,consumer,streams', {
     choices: ['consumer', 'classic', 'share', 'streams'],
-    filled: true,
+    nonEmpty: true,
   }),
   'group.initial.rebalance.delay.ms': int('3000'),
   'group.max.session.timeout.ms': int('1800000'),
@@ -102,12 +105,12 @@ export const HONOURED_SETTINGS = {
   'transactional.id.expiration.ms': int('604800000', { min: 1 }),
 };
 
-/** Read once at start, to find the node's id, directories and listeners. */
+/** The settings that are read once at start-up, to find the node's id, directories, listeners and authorizer. */
 export const NODE_SETTINGS = {
-  'advertised.listeners': list(null, { filled: true }),
+  'advertised.listeners': list(null, { nonEmpty: true }),
   'authorizer.class.name': string(''),
   'broker.id': int('-1'),
-  'controller.listener.names': list(null, { filled: true }),
+  'controller.listener.names': list(null, { nonEmpty: true }),
   'controller.quorum.bootstrap.servers': list(''),
   'controller.quorum.voters': list(''),
   'inter.broker.listener.name': string(null),
@@ -115,11 +118,11 @@ export const NODE_SETTINGS = {
     'SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT',
     { dynamic: true },
   ),
-  listeners: list('PLAINTEXT://:9092', { filled: true, dynamic: true }),
-  'log.dir': list('/tmp/kafka-logs', { filled: true }),
-  'log.dirs': list(null, { filled: true }),
+  listeners: list('PLAINTEXT://:9092', { nonEmpty: true, dynamic: true }),
+  'log.dir': list('/tmp/kafka-logs', { nonEmpty: true }),
+  'log.dirs': list(null, { nonEmpty: true }),
   'node.id': int(null, { min: 0 }),
-  'process.roles': list(null, { choices: ['broker', 'controller'], filled: true }),
+  'process.roles': list(null, { choices: ['broker', 'controller'], nonEmpty: true }),
   'security.inter.broker.protocol': string('PLAINTEXT', {
     choices: ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'],
   }),

@@ -11,8 +11,11 @@ import {
   string,
 } from '../definition.ts';
 
-/** The rest of Kafka 4.4.0's broker settings: checked and described, but without effect. */
-export const INERT_SETTINGS = {
+/**
+ * The remaining broker settings of Kafka 4.4.0. Ottla validates and describes them. They have no effect, except for
+ * those that `SUPPORTED_SECURITY_SETTINGS` matches.
+ */
+export const IGNORED_SETTINGS = {
   'alter.config.policy.class.name': javaClass(null),
   'alter.log.dirs.replication.quota.window.num': int('11', { min: 1 }),
   'alter.log.dirs.replication.quota.window.size.seconds': int('1', { min: 1 }),
@@ -53,7 +56,7 @@ export const INERT_SETTINGS = {
   'group.coordinator.threads': int('4', { min: 1 }),
   'group.share.assignment.interval.ms': int('1000', { min: 0, dynamic: true }),
   'group.share.assignor.offload.enable': boolean('true', { dynamic: true, internal: true }),
-  'group.share.assignors': list('simple', { filled: true }),
+  'group.share.assignors': list('simple', { nonEmpty: true }),
   'group.share.delivery.count.limit': int('5', { min: 2, max: 10 }),
   'group.share.dlq.manager.class.name': string(
     'org.apache.kafka.server.share.dlq.DefaultShareGroupDLQManager',
@@ -85,7 +88,7 @@ export const INERT_SETTINGS = {
   'group.streams.acceptable.recovery.lag': long('10000', { min: 0, internal: true }),
   'group.streams.assignment.interval.ms': int('1000', { min: 0, dynamic: true }),
   'group.streams.assignor.offload.enable': boolean('true', { dynamic: true, internal: true }),
-  'group.streams.assignors': list('sticky', { filled: true }),
+  'group.streams.assignors': list('sticky', { nonEmpty: true }),
   'group.streams.heartbeat.interval.ms': int('5000', { min: 1 }),
   'group.streams.initial.rebalance.delay.ms': int('3000', { min: 0 }),
   'group.streams.max.assignment.interval.ms': int('15000', { min: 0 }),
@@ -164,16 +167,16 @@ export const INERT_SETTINGS = {
   'remote.log.metadata.custom.metadata.max.bytes': int('128', { min: 0 }),
   'remote.log.metadata.manager.class.name': string(
     'org.apache.kafka.server.log.remote.metadata.storage.TopicBasedRemoteLogMetadataManager',
-    { filled: true },
+    { nonEmpty: true },
   ),
   'remote.log.metadata.manager.class.path': string(null),
-  'remote.log.metadata.manager.impl.prefix': string('rlmm.config.', { filled: true }),
-  'remote.log.metadata.manager.listener.name': string(null, { filled: true }),
+  'remote.log.metadata.manager.impl.prefix': string('rlmm.config.', { nonEmpty: true }),
+  'remote.log.metadata.manager.listener.name': string(null, { nonEmpty: true }),
   'remote.log.reader.max.pending.tasks': int('100', { min: 1 }),
   'remote.log.reader.threads': int('10', { min: 1, dynamic: true }),
-  'remote.log.storage.manager.class.name': string(null, { filled: true }),
+  'remote.log.storage.manager.class.name': string(null, { nonEmpty: true }),
   'remote.log.storage.manager.class.path': string(null),
-  'remote.log.storage.manager.impl.prefix': string('rsm.config.', { filled: true }),
+  'remote.log.storage.manager.impl.prefix': string('rsm.config.', { nonEmpty: true }),
   'remote.log.storage.system.enable': boolean('false'),
   'replica.alter.log.dirs.io.max.bytes.per.second': long(null, { min: 0, dynamic: true, internal: true }),
   'replica.selector.class': string(null),

@@ -1,6 +1,6 @@
 import { boolean, int, long } from '../definition.ts';
 
-/** Honoured, and of use once there are several brokers. */
+/** The supported settings that matter mainly when there are several brokers. */
 export const REPLICATION_SETTINGS = {
   'add.partitions.to.txn.retry.backoff.max.ms': int('100', { min: 0 }),
   'add.partitions.to.txn.retry.backoff.ms': int('20', { min: 1 }),

@@ -1,7 +1,9 @@
 import { boolean, double, int, javaClass, list, long, password, short, string } from '../definition.ts';
 
-/** The settings of TLS, SASL and ACLs that are read at the start, under a listener's prefix too. */
-export const HONOURED_SECURITY: readonly RegExp[] = [
+/**
+ * The TLS, SASL and ACL settings that Ottla acts on. They are read at start-up, with or without a listener's prefix.
+ */
+export const SUPPORTED_SECURITY_SETTINGS: readonly RegExp[] = [
   /^ssl\.(keystore\.(type|location|password|key|certificate\.chain)|key\.password)$/,
   /^ssl\.truststore\.(type|location|password|certificates)$/,
   /^ssl\.(client\.auth|principal\.mapping\.rules|enabled\.protocols|cipher\.suites)$/,
@@ -11,7 +13,7 @@ export const HONOURED_SECURITY: readonly RegExp[] = [
   /^(super\.users|allow\.everyone\.if\.no\.acl\.found)$/,
 ];
 
-/** These act only through a TLS or SASL listener or an authorizer. */
+/** The definitions of the settings that matter only with a TLS listener, a SASL listener or an authorizer. */
 export const SECURITY_SETTINGS = {
   'delegation.token.expiry.check.interval.ms': long('3600000', { min: 1 }),
   'delegation.token.expiry.time.ms': long('86400000', { min: 1 }),
@@ -44,7 +46,7 @@ export const SECURITY_SETTINGS = {
   'sasl.mechanism.inter.broker.protocol': string('GSSAPI', { dynamic: true }),
   'sasl.oauthbearer.allow.unverified.audience': boolean('false'),
   'sasl.oauthbearer.allow.unverified.issuer': boolean('false'),
-  'sasl.oauthbearer.assertion.algorithm': string('RS256', { choices: ['ES256', 'RS256'], anyCase: true }),
+  'sasl.oauthbearer.assertion.algorithm': string('RS256', { choices: ['ES256', 'RS256'], ignoreCase: true }),
   'sasl.oauthbearer.assertion.claim.aud': string(null),
   'sasl.oauthbearer.assertion.claim.exp.seconds': int('300', { min: 0, max: 86400 }),
   'sasl.oauthbearer.assertion.claim.iss': string(null),

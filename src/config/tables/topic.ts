@@ -5,10 +5,10 @@ const REPLICAS = {
   words: '"*" or a list of partition:broker pairs',
 };
 
-/** Kafka 4.4.0's topic settings. */
+/** The topic settings of Kafka 4.4.0. */
 export const TOPIC_SETTINGS = {
   'cleanup.policy': list('delete', { choices: ['compact', 'delete'] }),
-  'compression.gzip.level': int('-1', { min: 1, max: 9, also: -1 }),
+  'compression.gzip.level': int('-1', { min: 1, max: 9, alsoValid: -1 }),
   'compression.lz4.level': int('9', { min: 1, max: 17 }),
   'compression.type': string('producer', {
     choices: ['uncompressed', 'zstd', 'lz4', 'snappy', 'gzip', 'producer'],
@@ -49,7 +49,7 @@ export const TOPIC_SETTINGS = {
   'unclean.leader.election.enable': boolean('false'),
 };
 
-/** The broker settings that give a topic setting its default, strongest first. */
+/** For each topic setting, the broker settings that give its default, in order of precedence. */
 export const BROKER_SYNONYMS: Readonly<Record<string, readonly string[]>> = {
   'cleanup.policy': ['log.cleanup.policy'],
   'compression.gzip.level': ['compression.gzip.level'],
