@@ -21,7 +21,7 @@ function read(content: string | Buffer, name = 'seed.yaml', others = []) {
   }));
 }
 
-/** The record starts on line 4. */
+/** Builds a seed with one record, which starts on line 4. */
 const withRecord = (record: string) => `topics:\n  t:\n    records:\n      - ${record}\n`;
 
 test('topics may be a map or a list, in YAML or JSON', () => {

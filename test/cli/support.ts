@@ -29,7 +29,7 @@ export function node(args: string[], { cwd = temporaryDirectory(), env = {} } = 
     await ended;
   });
 
-  /** The first whole line of standard output that holds the text. */
+  /** Resolves with the first complete line of standard output that contains the text. */
   const line = (text: string) =>
     new Promise<string>((resolve, reject) => {
       const look = () => {

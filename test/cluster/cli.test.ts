@@ -47,7 +47,7 @@ test('--brokers serves seeds, topics and metrics, and leaves a directory that du
   const metrics = await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
   expect(metrics.match(/^ottla_log_end_offset\{topic="orders".* 1$/gm)).toHaveLength(3);
   expect(metrics).not.toContain('api="Fetch"');
-  if (process.platform === 'win32') return; // It has no signals.
+  if (process.platform === 'win32') return; // Windows has no signals.
 
   run.child.kill('SIGTERM');
   expect(await run.ended).toMatchObject({ code: 0, stderr: '' });

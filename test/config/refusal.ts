@@ -3,7 +3,7 @@ import type { ConfigInput } from '../../src/config/input.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { UserError } from '../../src/host/errors.ts';
 
-/** The message that refuses this input, which must be a user's error and one clean line. */
+/** Returns the message that refuses this input. The error must be a UserError, with no control characters. */
 export function refusalOf(input: ConfigInput): string {
   try {
     resolveConfig(input);

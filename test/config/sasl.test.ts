@@ -17,7 +17,7 @@ const JWKS = {
   'sasl.oauthbearer.expected.audience': 'kafka',
 };
 
-/** A name that starts with a dot is one of the mechanism's own. */
+/** A setting name that starts with a dot gets the prefix of the listener and the mechanism. */
 function resolve(mechanism, settings = {}, environment = {}) {
   const own = Object.entries(settings).map(([name, value]) => [
     name.replace(/^\./, `listener.name.out.${mechanism.toLowerCase()}.`),
