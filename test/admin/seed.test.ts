@@ -141,7 +141,7 @@ test('an old record stays, unless the seed sets a retention', async () => {
 const TWO_TOPICS =
   'topics: { a: { records: [a1, a2] }, b: { partitions: 2, records: [b1, { value: b2, partition: 1 }] } }';
 
-/** Returns the states that a kill would leave behind, one for each write that a seeding start-up does. */
+/** Returns the states that a kill would leave behind, one before each log write of a start-up that applies a seed. */
 async function killsWhileSeeding() {
   const disk = new MemoryDisk(realClock);
   const copies = [];

@@ -154,3 +154,8 @@ test('a JAAS file may be UTF-16, and only its comments may be in another encodin
   expect(() => read(Buffer.from(text('é'), 'latin1'))).toThrow(/line 3 .*save the file as UTF-8/);
   expect(() => read(Buffer.from(text('e'), 'utf16le'))).toThrow(/line 1 .*save the file as UTF-8/);
 });
+
+test('a # comment in a JAAS file is refused with its line and the fix', () => {
+  const environment = jaasFile('\n# users\nKafkaServer { };');
+  expect(() => resolve('PLAIN', {}, environment)).toThrow(/line 2, .*start a comment with \/\//);
+});

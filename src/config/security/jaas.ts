@@ -65,6 +65,8 @@ class Scanner {
     this.#requireDecoded(this.#text.slice(this.#position).split(LINE_END, 1)[0]!);
     const lines = this.#linesRead();
     const place = `line ${lines.length}, column ${(lines.at(-1) ?? '').length + 1}`;
+    if (this.#isFile && this.#text[this.#position] === '#')
+      throw badSetting(`${this.#label} has a "#" at ${place}; start a comment with //, and quote a value.`);
     throw badSetting(
       `${this.#label} lacks ${wanted} at ${place}; write each entry as: <login module> required name="value";`,
     );
