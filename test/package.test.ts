@@ -20,10 +20,10 @@ function writeFiles(directory: string, files: Record<string, string>): void {
   }
 }
 
-/** A user's project with the published files and none of the dependencies, which a start in memory must not need. */
+/** Creates a user's project with the built package but none of its dependencies, which a start in memory must not need. */
 function projectWith(files: Record<string, string>): string {
   const project = temporaryDirectory();
-  for (const name of ['package.json', ...manifest.files]) {
+  for (const name of ['package.json', 'dist']) {
     cpSync(path.join(ROOT, name), path.join(project, 'node_modules/ottla', name), { recursive: true });
   }
   writeFiles(project, files);

@@ -1,4 +1,4 @@
-/** `npm run matrix`: every cell of every client on Kafka and on both of Ottla's profiles. */
+/** `npm run matrix` runs every cell of every client on Kafka and on both of Ottla's profiles. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
@@ -22,7 +22,7 @@ interface Options {
   on?: BrokerName[];
 }
 
-const PAGE = join(ROOT, '../../docs/clients.md');
+const PAGE = join(ROOT, '../../docs/internals/clients.md');
 
 function launch(name: BrokerName): Promise<Broker> {
   return name === 'kafka' ? launchKafka() : launchOttla({ strict: name === 'strict' });
@@ -78,7 +78,7 @@ async function runMatrix(options: Options): Promise<boolean> {
 }
 
 const command = new Command('npm run matrix --')
-  .description('With no option it also writes the table in docs/clients.md.')
+  .description('With no option it also writes the table in docs/internals/clients.md.')
   .addOption(new Option('--client <names...>', 'only these clients').choices(CLIENTS.map(({ name }) => name)))
   .addOption(new Option('--cell <names...>', 'only these cells').choices(CELL_NAMES))
   .addOption(new Option('--on <brokers...>', 'only on these brokers').choices(BROKERS))

@@ -23,14 +23,14 @@ for (const codec of ['snappy', 'lz4', 'zstd'] as const) {
   });
 }
 
-/** Sends a record with each codec. Gives the codecs whose record a group then read, and the others' errors. */
+/** Sends a record with each codec. Returns the codecs whose record a group then read, and the errors of the other codecs. */
 async function roundTrip(address: string) {
   const kafka = new Kafka({ brokers: [address], logLevel: logLevel.NOTHING });
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
   await producer.connect();
   const refused = {};
   for (const [codec, compression] of Object.entries(CODECS)) {
-    // Padded, because LZ4 would store a short value as it is.
+    // The value is padded, because LZ4 would store a short value uncompressed.
     const value = codec.padEnd(200);
     await producer
       .send({ topic: 'orders', compression, messages: [{ value }] })
@@ -87,7 +87,7 @@ describe.each([
     console.log(`From ${source} on Node ${process.versions.node}: ${(bytes / 1e6).toFixed(1)} MB`);
     expect(bytes).toBeLessThanOrEqual(25e6);
     const { packages } = JSON.parse(readFileSync(project.path('package-lock.json'), 'utf8'));
-    // Its script only tries its prebuilt binary. npm drops an optional package whose script fails.
+    // koffi's install script only tries its prebuilt binary. npm drops an optional package whose script fails.
     expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([
       'node_modules/koffi',
     ]);

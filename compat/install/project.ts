@@ -10,7 +10,7 @@ import { promisify } from 'node:util';
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const run = promisify(execFile);
 
-/** The last three are for git's own scripts. */
+/** The programs on the project's PATH. git's own scripts need the last three. */
 const PROGRAMS = ['npm', 'sh', 'git', 'sed', 'basename', 'uname'];
 
 const SERVE = 'startBroker().then(({ brokers }) => console.log(JSON.stringify({ address: brokers[0] })));';
@@ -29,7 +29,7 @@ export async function packTarball(directory: string): Promise<string> {
   );
 }
 
-/** Of the working tree, so that what is not committed yet is tested too. */
+/** Returns a git URL of a copy of the working tree, so that uncommitted changes are tested too. */
 export async function gitUrl(directory: string): Promise<string> {
   const repository = path.join(directory, 'ottla.git');
   await run('git', ['init', '--bare', repository]);
@@ -47,7 +47,7 @@ export async function gitUrl(directory: string): Promise<string> {
   return `git+${pathToFileURL(repository).href}`;
 }
 
-/** A directory for PATH that holds only these programs, and so no compiler. */
+/** Creates a directory for PATH that holds only these programs, and so no compiler. */
 function onlyPrograms(directory: string, names: readonly string[]): string {
   fs.mkdirSync(directory);
   fs.symlinkSync(process.execPath, path.join(directory, 'node'));
@@ -88,7 +88,7 @@ export class Project {
     return run(command, args, { cwd: this.directory, env: this.#env });
   }
 
-  /** Of the files in node_modules. */
+  /** Returns the total size of the files in node_modules. */
   installedBytes(): number {
     const names = fs.readdirSync(this.path('node_modules'), { recursive: true, encoding: 'utf8' });
     return names.reduce((sum, name) => sum + fs.lstatSync(this.path(`node_modules/${name}`)).size, 0);

@@ -1,4 +1,4 @@
-/** The shell blocks of the security page, as they are written but for the port. */
+/** Runs the shell blocks of the security guide as they are written, except for the port. */
 import { execFile, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';

@@ -1,25 +1,27 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 
-/** The pages whose every code block is run. */
+/** The pages whose every code block is run. The guide to compose is left out, because its commands need Docker. */
 export const PAGES = [
   'README.md',
-  'docs/testing.md',
-  'docs/testcontainers.md',
-  'docs/security.md',
-  'docs/cluster.md',
+  ...readdirSync(new URL('../../docs/guides', import.meta.url))
+    .filter((name) => name !== 'replace-compose.md')
+    .map((name) => `docs/guides/${name}`),
 ];
 
-/** Its shell blocks need kcat and Java, so compat/security/recipes.test.ts runs them. */
-export const RECIPES_PAGE = 'docs/security.md';
+/** test/docs/shell-guides.test.ts runs the commands of these pages, with their files and expected output. */
+export const SHELL_GUIDES = ['docs/guides/develop-locally.md', 'docs/guides/debug-real-data.md'];
+
+/** The shell blocks of this page need kcat and Java, so compat/security/recipes.test.ts runs them. */
+export const RECIPES_PAGE = 'docs/guides/secure-a-broker.md';
 
 export interface Block {
   readonly language: string;
-  /** Of the opening fence. */
+  /** The line number of the opening fence. */
   readonly line: number;
   readonly code: string;
 }
 
-/** Also indented ones and those in tildes, so that no way of writing a block escapes. */
+/** Finds the code blocks, also indented ones and those in tildes, so that none escapes being run. */
 export function blocksIn(markdown: string): Block[] {
   const text = markdown.replaceAll('\r\n', '\n');
   const block = /^[ >]*(`{3,}|~{3,})(.*)\n([^]*?)^[ >]*\1$|(?<=\n\n)^(?: {4}|\t).*/gm;

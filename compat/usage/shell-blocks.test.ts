@@ -1,16 +1,18 @@
-/** The docs' shell blocks, line by line, in a new clone and in an app beside it. */
+/** Runs the README's shell blocks and the guides' install steps, line by line, in a new clone and an app beside it. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { blocksOf, PAGES, RECIPES_PAGE } from './blocks.ts';
+import { blocksOf, PAGES, RECIPES_PAGE, SHELL_GUIDES } from './blocks.ts';
 import { copySources, scratchDirectory } from './project.ts';
 import { succeed, USER_ENV } from './shell.ts';
 
 const LINES = PAGES.filter((page) => page !== RECIPES_PAGE)
-  .flatMap(blocksOf)
+  .flatMap((page) =>
+    blocksOf(page).filter(({ code }) => !SHELL_GUIDES.includes(page) || code.startsWith('npm ')),
+  )
   .filter(({ language }) => language === 'sh')
   .flatMap(({ code }) => code.trim().split('\n'))
   .map((line) => line.replace(/ +# .*/, ''));
@@ -18,11 +20,11 @@ const LINES = PAGES.filter((page) => page !== RECIPES_PAGE)
 const scratch = scratchDirectory();
 const [clone, app] = [join(scratch, 'ottla'), join(scratch, 'app')];
 const stops: (() => Promise<unknown>)[] = [];
-/** Of the broker that a line started last. */
+/** The address of the broker that was started last. */
 let address: string | undefined;
 
 async function serve(line: string, cwd: string): Promise<void> {
-  // In a process group of its own, since npm and the shell stand between us and the broker.
+  // The command gets its own process group, so that a signal reaches the broker behind npm and the shell.
   const child = spawn(line, { cwd, env: USER_ENV, shell: true, detached: true });
   const closed = once(child, 'close');
   let errors = '';
@@ -50,13 +52,13 @@ function client(expected: RegExp): (line: string) => Promise<void> {
   };
 }
 
-/** Lines run as written, but on a free port: 9092 may be a developer's own Kafka. */
+/** Lines run as written, but on a free port, because a developer's own Kafka may have 9092. */
 const WAYS: [RegExp, (line: string) => Promise<void>][] = [
   [/^npm start$/, (line) => serve(`${line} -- --port 0`, clone)],
-  // One file shows that the command works in a new clone. All of them are the project's own `npm test`.
+  // One test file is enough to show that the command works in a new clone.
   [/^npm test$/, (line) => prints(/Test Files +1 passed/, `${line} -- test/index.test.ts`, clone)],
   [/^npm pack /, (line) => prints(/ottla-.*\.tgz/, line)],
-  [/^npm install /, (line) => prints(/added \d+ packages/, line)],
+  [/^npm install /, (line) => prints(/(added|changed) \d+ package|up to date/, line)],
   [/^npx vitest run$/, (line) => prints(/Tests +1 passed/, line)],
   [/^npx ottla --/, (line) => serve(`${line} --port 0`, app)],
   [/\| npx ottla produce /, client(/^/)],
@@ -77,7 +79,7 @@ describe.skipIf(process.platform === 'win32')('in a POSIX shell', () => {
     for (const stop of stops) await stop();
   });
 
-  test.each(LINES)('%s', async (line) => {
+  test.each([...new Set(LINES)])('%s', async (line) => {
     const [, way] = WAYS.find(([pattern]) => pattern.test(line)) ?? [];
     if (!way) throw new Error('This line has no way to be run. Add one to WAYS.');
     await way(line);

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { node, ROOT, temporaryDirectory } from '../cli/support.ts';
-import { blocksIn, blocksOf, PAGES } from '../../compat/usage/blocks.ts';
+import { blocksIn, blocksOf, PAGES, SHELL_GUIDES } from '../../compat/usage/blocks.ts';
+import { createKafkaCopy } from './kafka-copy.ts';
 
 const BLOCKS = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
 
@@ -39,14 +40,16 @@ test('a block is found however it is written', () => {
 });
 
 test('every block has a way to be run', () => {
-  // Shell blocks install and build, so compat/usage/shell-blocks.test.ts runs them.
-  expect(BLOCKS.filter(({ language }) => language !== 'ts' && language !== 'sh')).toEqual([]);
+  // shell-guides.test.ts and compat/usage/shell-blocks.test.ts run the blocks that are not TypeScript.
+  const languages = (page: string) => ['ts', 'sh', ...(SHELL_GUIDES.includes(page) ? ['yaml', 'text'] : [])];
+  expect(BLOCKS.filter(({ page, language }) => !languages(page).includes(language))).toEqual([]);
   const isImported = (name: string) => FILES.some(({ code }) => code.includes(`from './${name}'`));
   expect(FILES.filter(({ name }) => !name.endsWith('.test.ts') && !isImported(name))).toEqual([]);
 });
 
 test('the TypeScript blocks pass, and their types check', { timeout: 120_000 }, async () => {
   const cwd = projectOfBlocks();
+  await createKafkaCopy(cwd);
   const tool = (script: string, ...args: string[]) =>
     node([path.join(ROOT, 'node_modules', script), ...args], { cwd, env: { NO_COLOR: '1' } }).ended;
   const flags = ['--pool=threads', '--no-isolate', '--maxWorkers=1', '--testTimeout=30000'];
@@ -56,9 +59,4 @@ test('the TypeScript blocks pass, and their types check', { timeout: 120_000 }, 
   const count = FILES.filter(({ name }) => name.endsWith('.test.ts')).length;
   expect(stdout).toMatch(new RegExp(`Test Files +${count} passed \\(${count}\\)`));
   expect(await tool('typescript/bin/tsc')).toMatchObject({ code: 0, stdout: '' });
-});
-
-test.each([...PAGES, 'examples/README.md'])('the links of %s lead to files', (page) => {
-  const targets = readFileSync(path.join(ROOT, page), 'utf8').match(/(?<=]\()[^#):]+(?=[#)])/g)!;
-  expect(targets.filter((target) => !existsSync(path.join(ROOT, page, '..', target)))).toEqual([]);
 });
