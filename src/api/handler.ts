@@ -1,6 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import type { GroupCoordinator } from '../coordinator/group/coordinator.ts';
-import type { TransactionCoordinator } from '../coordinator/transaction/coordinator.ts';
+import type { Coordinators } from '../coordinator/table.ts';
 import type { ControllerClient } from '../controller-client/client.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
@@ -15,7 +14,7 @@ import type { Throttles } from '../security/throttles.ts';
 import type { DeletedTopics } from './deleted-topics.ts';
 
 /** The parts of a broker that requests act on. */
-export interface Node {
+export interface Node extends Coordinators {
   readonly nodeId: number;
   readonly clusterId: string;
   readonly config: BrokerConfig;
@@ -28,8 +27,6 @@ export interface Node {
   /** Undefined when every client may do everything. */
   readonly authorizer: Authorizer | undefined;
   readonly throttles: Throttles;
-  readonly groups: GroupCoordinator;
-  readonly transactions: TransactionCoordinator;
   readonly controller: ControllerClient;
   readonly channelTo: ChannelTo;
 }

@@ -6,29 +6,41 @@ import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
 import type { Upkeep } from '../replica/upkeep.ts';
 import { refuseClusterDirectory } from './cluster-layout.ts';
-import type { Links } from './links.ts';
-import { type Address, type Hooks, type Parts, startParts } from './parts.ts';
+import type { Deploy } from './deployment.ts';
+import { deployAlone } from './lone-deployment.ts';
+import type { Address } from './parts.ts';
 import { startError } from './start-error.ts';
-import { guarded, tearDown, type Teardown } from './teardown.ts';
+import { type Hooks, type RunningBroker, startUp } from './startup.ts';
+import { catchTaskErrors, tearDown, type Teardown } from './teardown.ts';
 
 export interface BrokerOptions extends Hooks {
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
   readonly net?: Net;
-  /** For a node of a local cluster. */
-  readonly links?: Links;
-  /** Once it settles, a start that waits for its cluster fails with the code OTTLA_INTERRUPTED. */
+  /** A local cluster passes this for each of its nodes. Otherwise the configuration decides the broker's form. */
+  readonly deploy?: Deploy;
+  /** When this promise settles, a start that is waiting for its cluster fails with the code OTTLA_INTERRUPTED. */
   readonly stopRequest?: Promise<unknown>;
 }
 
-/** One running broker. A lone one has its controller with it. */
+const deployByConfig: Deploy = async (context) => {
+  const { quorum } = context.config;
+  if (!quorum) return deployAlone(context);
+  const { deployUnderQuorum } = await import('./quorum/deployment.ts');
+  return deployUnderQuorum(context, quorum);
+};
+
+/** One running broker, like Kafka's BrokerServer. A lone broker also runs its own controller. */
 export class Broker {
-  /** Settles once the broker has stopped, with the error if a bug or the loss of its directory stopped it. */
+  /**
+   * Resolves once the broker has stopped. Its value is the error, if a bug or the loss of the data directory stopped
+   * it.
+   */
   readonly stopped: Promise<Error | undefined>;
   readonly #logger: Logger;
   readonly #teardown: Teardown = [];
-  #parts!: Parts;
+  #running!: RunningBroker;
   #markStopped!: (failure: Error | undefined) => void;
   #failure: Error | undefined;
   #uncleanStop: Error | undefined;
@@ -39,13 +51,13 @@ export class Broker {
     this.stopped = new Promise((resolve) => (this.#markStopped = resolve));
   }
 
-  /** A start that fails leaves nothing open. A user's mistake is thrown as a UserError. */
+  /** Starts a broker. A start that fails leaves nothing open, and a user's mistake is thrown as a UserError. */
   static async start({
     config,
     host,
     logger,
     net = new Net(),
-    links,
+    deploy = deployByConfig,
     stopRequest,
     ...hooks
   }: BrokerOptions): Promise<Broker> {
@@ -53,11 +65,18 @@ export class Broker {
     const fail = (error: unknown): void => broker.#fail(error);
     try {
       if (config.form === 'lone') refuseClusterDirectory(host.disk, config);
-      const guardedHost = { ...host, clock: guarded(host.clock, fail) };
-      broker.#parts = await startParts(
-        { config, host: guardedHost, logger, net, links, stopRequest, fail, hooks },
-        broker.#teardown,
-      );
+      const guardedHost = { ...host, clock: catchTaskErrors(host.clock, fail) };
+      broker.#running = await startUp({
+        ...hooks,
+        config,
+        host: guardedHost,
+        logger,
+        net,
+        deploy,
+        stopRequest,
+        fail,
+        teardown: broker.#teardown,
+      });
       if (broker.#failure) throw broker.#failure;
     } catch (error) {
       await broker.close();
@@ -66,58 +85,58 @@ export class Broker {
     return broker;
   }
 
-  /** For each listener, an address that this machine can dial. */
+  /** One address for each listener, at which a client on this machine can reach it. */
   get addresses(): readonly Address[] {
-    return this.#parts.addresses;
+    return this.#running.addresses;
   }
 
   get node(): Node {
-    return this.#parts.node;
+    return this.#running.node;
   }
 
   get upkeep(): Upkeep {
-    return this.#parts.upkeep;
+    return this.#running.upkeep;
   }
 
-  /** What went wrong while the broker stopped, if anything did. */
+  /** The error that kept the stop from being clean, if there was one. */
   get uncleanStop(): Error | undefined {
     return this.#uncleanStop;
   }
 
   get nodeId(): number {
-    return this.#parts.node.nodeId;
+    return this.#running.node.nodeId;
   }
 
   get clusterId(): string {
-    return this.#parts.node.clusterId;
+    return this.#running.node.clusterId;
   }
 
   close(): Promise<void> {
     return (this.#closing ??= this.#stop(true));
   }
 
-  /** Stops, and leaves the logs as a killed process would. */
+  /** Stops the broker, and leaves its logs as a killed process would. */
   kill(): Promise<void> {
     return (this.#closing ??= this.#stop(false));
   }
 
   async #stop(isOrderly: boolean): Promise<void> {
-    // Not from inside whichever request or timer asked for it.
+    // Let the request or timer that asked for the stop return first.
     await Promise.resolve();
-    const isSound = (): boolean => isOrderly && !this.#failure && !this.#uncleanStop;
-    const failedStep = await tearDown(this.#teardown, isSound, this.#logger);
+    const isClean = (): boolean => isOrderly && !this.#failure && !this.#uncleanStop;
+    const failedStep = await tearDown(this.#teardown, isClean, this.#logger);
     this.#uncleanStop ??= failedStep;
     this.#markStopped(this.#failure);
   }
 
   #fail(error: unknown): void {
-    // The parts that are being closed fail in ways that mean nothing, but a directory that is gone does not.
+    // Errors from parts that are being closed are expected and ignored, but a lost data directory must be reported.
     if (this.#closing && error instanceof UserError && error.code === 'OTTLA_DIRECTORY_LOST')
       this.#uncleanStop ??= error;
     if (this.#closing || this.#failure) return;
     this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
-    // During the start, that reports it and stops the parts, once it has stopped adding to them.
-    if (!(this.#parts as Parts | undefined)) return;
+    // During the start, `start` reports the failure and stops the parts, once it has finished creating them.
+    if (!(this.#running as RunningBroker | undefined)) return;
     this.#logger.error(
       error instanceof UserError ? { problem: error.message } : { err: this.#failure },
       'Stopping, because of a failure that Ottla cannot recover from',

@@ -7,8 +7,8 @@ import type { BrokerRegistrationRequest } from '../protocol/messages/broker-regi
 import { randomUuid } from '../protocol/uuid.ts';
 import type { LogStore } from '../storage/log-store.ts';
 
-/** How this broker introduces itself to the controller. */
-export function registrationOf(
+/** Builds the BrokerRegistration request (KIP-631), in which this broker describes itself to the controller. */
+export function registrationRequest(
   store: LogStore,
   config: BrokerConfig,
   bound: readonly BoundListener[],

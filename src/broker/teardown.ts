@@ -3,19 +3,24 @@ import { messageOf } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import { UncleanStopError } from '../storage/storage-error.ts';
 
-/** Run last to first. After a bug `isSound` is false, and then nothing may vouch for what is on disk. */
-export type Teardown = ((isSound: boolean) => void | Promise<void>)[];
+/**
+ * The steps that stop a broker or a controller. They run from last to first.
+ *
+ * `isClean` is false after a kill, a bug or a failed step. A step must then write nothing that claims that the data on
+ * disk is complete, such as the clean shutdown marker.
+ */
+export type Teardown = ((isClean: boolean) => void | Promise<void>)[];
 
-/** Runs every step, whichever of them fail. If one did, it gives an error that says so. */
+/** Runs every step, even if some fail. Returns an error for the first step that failed, if any did. */
 export async function tearDown(
   teardown: Teardown,
-  isSound: () => boolean,
+  isClean: () => boolean,
   logger: Logger,
 ): Promise<UncleanStopError | undefined> {
   let uncleanStop;
   for (let step; (step = teardown.pop());) {
     try {
-      await step(isSound());
+      await step(isClean());
     } catch (error) {
       const isLogged = error instanceof UncleanStopError;
       if (!isLogged) logger.error({ problem: messageOf(error) }, 'A step of stopping failed');
@@ -25,8 +30,11 @@ export async function tearDown(
   return uncleanStop;
 }
 
-/** A task that throws is a bug. It stops its node, but not the process, which may be someone's test run. */
-export function guarded(clock: Clock, fail: (error: unknown) => void): Clock {
+/**
+ * Returns a clock that passes any error thrown by a timer's task to `fail`. Such an error is a bug. It must stop the
+ * node but not the process, which may be a user's test run.
+ */
+export function catchTaskErrors(clock: Clock, fail: (error: unknown) => void): Clock {
   return {
     nowMs: () => clock.nowMs(),
     monotonicMs: () => clock.monotonicMs(),

@@ -16,7 +16,10 @@ import { checkClusterDirectory, checkNodeDirectories, trustIn } from '../broker/
 import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from '../broker/initial-topics.ts';
-import type { Address, Hooks } from '../broker/parts.ts';
+import type { Address } from '../broker/parts.ts';
+import type { Hooks } from '../broker/startup.ts';
+import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
+import { deployInLocalCluster } from './local-deployment.ts';
 import { isAllCopied, underWay } from './settling.ts';
 import { startError } from '../broker/start-error.ts';
 
@@ -167,11 +170,13 @@ export class Cluster {
   async settled(): Promise<void> {
     const { config, host } = this.#options;
     const pacer = new Pacer(host.clock);
-    for (let looks = 0; !this.#closing && !this.#failure; looks++) {
+    for (let looks = 0; !this.#closing && !this.#failure;) {
       const [pending] = underWay(this.image, this.#connectedNodes, config.policies.fencesBrokersOnDisconnect);
       if (pending === undefined) return;
       if (looks === MOST_LOOKS)
         throw new UserError('OTTLA_TIMEOUT', `The cluster did not settle: ${pending}; its log may say why.`);
+      // A coordinator's load always ends, however long its log is, so that time does not count.
+      if (!this.#connectedNodes.some(isAnyCoordinatorLoading)) looks++;
       await pacer.sleep(LOOK_MS);
     }
   }
@@ -250,7 +255,7 @@ export class Cluster {
       host: hostOf?.(member.id) ?? host,
       logger: withFields(logger, { node: member.id }),
       net: member.ports,
-      links: this.#hosted!.linksOf(member.id),
+      deploy: deployInLocalCluster(this.#hosted!.linksOf(member.id)),
       requestHooks,
     });
     member.broker = member.latest = broker;

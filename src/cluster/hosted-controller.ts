@@ -8,10 +8,10 @@ import type { Channel } from '../network/channel.ts';
 import type { Switchboard } from './switchboard.ts';
 import { LogStore } from '../storage/log-store.ts';
 import { deletedPartitionsIn } from '../broker/cluster-layout.ts';
-import { startController } from '../broker/embedded.ts';
-import type { Links } from '../broker/links.ts';
+import { startEmbeddedController } from '../broker/embedded-controller.ts';
+import type { ClusterLinks } from './local-deployment.ts';
 import { startError } from '../broker/start-error.ts';
-import { guarded, tearDown, type Teardown } from '../broker/teardown.ts';
+import { catchTaskErrors, tearDown, type Teardown } from '../broker/teardown.ts';
 
 export interface HostedOptions {
   /** That of the whole cluster. */
@@ -45,11 +45,11 @@ export class HostedController {
     const config = controllerConfig(options.config);
     const teardown: Teardown = [];
     try {
-      const store = new LogStore({ ...host, clock: guarded(host.clock, fail) }, config, logger, fail);
+      const store = new LogStore({ ...host, clock: catchTaskErrors(host.clock, fail) }, config, logger, fail);
       teardown.push(() => store.unlock());
       // The nodes share this disk, and would remove their deleted partitions only after the controller has written.
       await store.context.trash.remove(deletedPartitionsIn(host.disk, options.config));
-      const controller = await startController(store, config, fail, teardown);
+      const controller = await startEmbeddedController(store, config, fail, teardown);
       switchboard.plug(CONTROLLER_ID, controller.dispatch);
       teardown.push(
         () => switchboard.unplug(CONTROLLER_ID),
@@ -63,7 +63,7 @@ export class HostedController {
   }
 
   /** For one life of a broker. */
-  linksOf(nodeId: number): Links {
+  linksOf(nodeId: number): ClusterLinks {
     const { switchboard } = this.#options;
     const channels = new Map<number, Channel>();
     let isClosed = false;
@@ -75,7 +75,7 @@ export class HostedController {
     return {
       controller: channelTo(CONTROLLER_ID),
       channelTo: ({ brokerId }) => (isClosed ? undefined : channelTo(brokerId)),
-      standIn: () => {
+      otherNodeDispatch: () => {
         const other = this.controller.image.liveBrokers().find(({ brokerId }) => brokerId !== nodeId);
         return other && switchboard.dispatchOf(other.brokerId);
       },
@@ -83,7 +83,7 @@ export class HostedController {
       kafkaTopics: this.controller.kafkaTopics,
       deletedTopicIds: () => this.controller.deletedTopicIds(),
       deliveries: this.#deliveries,
-      isDisbanding: () => this.#isDisbanding,
+      isClusterStopping: () => this.#isDisbanding,
       close() {
         if (isClosed) return;
         isClosed = true;

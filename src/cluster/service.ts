@@ -7,7 +7,7 @@ import { View } from './view.ts';
 export type Service = Broker | Cluster;
 
 export interface ServiceOptions
-  extends Omit<BrokerOptions, 'links' | 'prepare'>, Pick<ClusterOptions, 'ports'> {
+  extends Omit<BrokerOptions, 'deploy' | 'prepare'>, Pick<ClusterOptions, 'ports'> {
   /** Runs when all is loaded, before any client is served. If it throws, the start fails. */
   readonly prepare?: (view: View) => Promise<void>;
 }

@@ -1,5 +1,6 @@
 /** Whether a local cluster has finished with its last change. */
 import type { Node } from '../api/handler.ts';
+import { listCoordinators } from '../coordinator/table.ts';
 import type { MetadataImage, PartitionState, Topic } from '../metadata/image.ts';
 import { partitionName } from '../storage/names.ts';
 
@@ -24,6 +25,9 @@ export function* underWay(
   }
   for (const { nodeId, replicas } of nodes)
     if (replicas.isCutOff) yield `node ${nodeId} has not reached the controller again`;
+  for (const node of nodes)
+    for (const { topic, coordinator } of listCoordinators(node))
+      if (coordinator.runtime.isLoading) yield `node ${node.nodeId} is loading ${topic}`;
   for (const topic of image.topics())
     for (const state of topic.partitions) yield* underWayIn(topic, state, byId);
 }

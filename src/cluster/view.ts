@@ -96,10 +96,15 @@ export class View {
   /** Undefined if `machineFor` shows just what is committed. */
   coordinatorOutage(groupId: string): Outage | undefined {
     const home = this.#homeOf(groupId);
-    if (!home || this.#only?.config.form === 'lone') return undefined;
+    if (!home) return undefined;
     const partition = this.partition(...home);
     const outage = this.outage(...home);
-    if (outage || !partition || partition.highWatermark >= partition.log.endOffset) return outage;
+    if (outage || !partition) return outage;
+    // The load is under way, or it has failed on a disk error and will be retried.
+    if (partition.isLeader && !this.machineFor(groupId))
+      return { reason: `partition ${OFFSETS_TOPIC}-${partition.index} is being loaded`, isPassing: true };
+    if (this.#only?.config.form === 'lone' || partition.highWatermark >= partition.log.endOffset)
+      return undefined;
     // The coordinator applies a record before it is committed, and a failover could still undo it.
     const reason = `partition ${OFFSETS_TOPIC}-${partition.index} has writes that its followers lack`;
     return this.writeOutage(...home) ?? { reason, isPassing: !partition.lacksReplicas };

@@ -31,7 +31,7 @@ export type Forward = <Request, Response>(
 ) => Promise<Response>;
 
 /** The way to controllers in other processes. */
-export interface Remote {
+export interface RemoteController {
   readonly forward: Forward;
   /** Whether none is known to be active now. */
   isAbsent(): boolean;
@@ -46,7 +46,7 @@ function succeeded<Response extends { errorCode: number }>(response: Response): 
 export class ControllerClient {
   readonly #brokerId: number;
   readonly #channel: Channel;
-  readonly #remote: Remote | undefined;
+  readonly #remote: RemoteController | undefined;
   readonly #follower: MetadataFollower;
   readonly #settle: () => Promise<void>;
   readonly #turns = new Turns();
@@ -60,7 +60,7 @@ export class ControllerClient {
     channel: Channel,
     follower: MetadataFollower,
     settle: () => Promise<void>,
-    remote?: Remote,
+    remote?: RemoteController,
   ) {
     this.#remote = remote;
     this.#settle = settle;

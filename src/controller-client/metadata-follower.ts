@@ -27,16 +27,17 @@ function decoded(record: LogRecord): MetadataRecord {
 /** Builds a broker's image by fetching the committed metadata log from the controller. */
 export class MetadataFollower {
   readonly image = new MetadataImage();
-  /** Whether to wait for a log that cannot be read. A start or a stop would rather fail than hang. */
-  isPatient = false;
   /** The topics whose removal it has read before `follow`. */
   readonly deletedTopicIds = new Set<Uuid>();
   readonly #read: MetadataReader;
   readonly #pacer: Pacer;
+  readonly #retriesReadErrors: () => boolean;
   #next: Position = { offset: 0, epoch: 0 };
   #onChange: ((topics: Topic[]) => void) | undefined;
 
-  constructor(read: MetadataReader, clock: Clock) {
+  /** While `retriesReadErrors` returns true, a disk error in reading the metadata log is retried instead of thrown. */
+  constructor(read: MetadataReader, clock: Clock, retriesReadErrors = () => false) {
+    this.#retriesReadErrors = retriesReadErrors;
     this.#pacer = new Pacer(clock);
     this.#read = read;
   }
@@ -75,7 +76,7 @@ export class MetadataFollower {
       return await this.#fetch(mayWait);
     } catch (error) {
       const cause = error instanceof KafkaError ? error.cause : error;
-      if (systemErrorCode(cause) === undefined || !this.isPatient) throw error;
+      if (systemErrorCode(cause) === undefined || !this.#retriesReadErrors()) throw error;
     }
     return (await this.#sleep(RETRY_MS)) ? Infinity : this.#next.offset;
   }

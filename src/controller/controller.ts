@@ -50,6 +50,8 @@ export class Controller {
       () => new ControllerState(stored.image, config.form === 'lone' ? undefined : config),
       log.endOffset,
     );
+    // The stored image already holds the whole log, so this slice replays nothing and completes the load.
+    runner.loadSlice();
     const snapshots = new Snapshots(
       store.context,
       log,

@@ -1,8 +1,8 @@
 /** Stand-ins for Kafka's controllers, in the states that a real quorum passes through too quickly to test. */
 import { onTestFinished } from 'vitest';
 import { MetadataFollower } from '../../src/controller-client/metadata-follower.ts';
-import { ActiveController } from '../../src/controller-client/quorum/active.ts';
-import { observingReader } from '../../src/controller-client/quorum/observer.ts';
+import { ActiveController } from '../../src/controller-client/quorum/active-controller.ts';
+import { observerReader } from '../../src/controller-client/quorum/observer.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { metadataFormat, metadataRecord } from '../../src/metadata/records.ts';
@@ -110,7 +110,7 @@ export function fakeQuorum(seeds = [1, 2, 3]) {
     },
   });
   const observer = { clusterId: 'c', nodeId: 9, directoryId: undefined, logger: silentLogger };
-  const follower = new MetadataFollower(observingReader(active, observer), realClock);
+  const follower = new MetadataFollower(observerReader(active, observer), realClock);
   onTestFinished(() => (follower.stop(), active.close()));
   const elect = (leaderId: number, epoch: number) =>
     nodes.forEach((node) => Object.assign(node, { leaderId, epoch }));

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { afterAutoCreation } from '../../src/api/auto-create.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ControllerClient } from '../../src/controller-client/client.ts';
-import { forwarder } from '../../src/controller-client/quorum/envelope.ts';
+import { envelopeForwarder } from '../../src/controller-client/quorum/envelope.ts';
 import { joinChunks } from '../../src/host/disk.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { metadataRecord } from '../../src/metadata/records.ts';
@@ -104,7 +104,10 @@ test('a forwarded request names its client, outlasts an election, and fails once
   const { nodes, active, elect } = fakeQuorum();
   const peer = Object.assign(new OwnedPeer('CLIENT', '', '::1'), { principal: 'User:a:b' });
   const send = (patienceMs: number) =>
-    forwarder(active, patienceMs, () => performance.now())(DeleteTopics, {}, 5, { peer, clientId: null });
+    envelopeForwarder(active, patienceMs, () => performance.now())(DeleteTopics, {}, 5, {
+      peer,
+      clientId: null,
+    });
   let envelope;
   nodes[0].onEnvelope = () => (elect(2, 2), { errorCode: ErrorCode.NOT_CONTROLLER });
   nodes[1].onEnvelope = (request) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Membership } from '../../src/broker/membership.ts';
+import { BrokerLifecycleManager } from '../../src/broker/lifecycle-manager.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
@@ -11,7 +11,7 @@ import { KafkaError } from '../../src/protocol/errors.ts';
 const [OLD_DISK, NEW_DISK] = ['BBBBBBBBBBBBBBBBBBBBBA', 'CCCCCCCCCCCCCCCCCCCCCA'];
 
 /** Node 4 is registered on the old disk. The controller gives the answers in turn, and each wait takes a second. */
-function member(answers: unknown[]): Membership {
+function member(answers: unknown[]): BrokerLifecycleManager {
   let nowMs = 0;
   const clock = {
     nowMs: () => nowMs,
@@ -37,7 +37,7 @@ function member(answers: unknown[]): Membership {
     controller,
     quorum,
   };
-  return new Membership(parts as never);
+  return new BrokerLifecycleManager(parts as never);
 }
 
 const taken = (count: number) =>
@@ -53,10 +53,10 @@ test('an id that is in use is awaited for a session, and for longer if this dire
 
 test('a stop waits out an election for its handover, but no longer than a session', async () => {
   const election = [unreachable('None is active.'), { errorCode: 0 }, { shouldShutDown: true }];
-  await member(election).leave();
+  await member(election).controlledShutdown();
   expect(election).toEqual([]);
 
   const outage = Array.from({ length: 100 }, () => unreachable('None is active.'));
-  await member(outage).leave();
+  await member(outage).controlledShutdown();
   expect(outage).toHaveLength(90);
 });

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkFeatures } from '../../src/broker/quorum/admission.ts';
+import { checkFeatures } from '../../src/broker/quorum/join-checks.ts';
 import { startBroker } from '../../src/index.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { MetadataLevel, metadataRecord } from '../../src/metadata/records.ts';

@@ -10,7 +10,7 @@ import { Envelope } from '../../protocol/messages/envelope.ts';
 import { DefaultPrincipalData } from '../../protocol/messages/principal.ts';
 import { addressBytes } from '../../security/hosts.ts';
 import type { Forward, Sender } from '../client.ts';
-import type { ActiveController } from './active.ts';
+import type { ActiveController } from './active-controller.ts';
 
 /** `| i16 version | body |`, as Kafka's default principal builder reads it. */
 function principalBytes({ principal }: Peer): Buffer {
@@ -45,7 +45,11 @@ async function enveloped<Request, Response>(
 }
 
 /** It outlasts an election by asking again, until no controller has answered for `patienceMs`. */
-export function forwarder(active: ActiveController, patienceMs: number, nowMs: () => number): Forward {
+export function envelopeForwarder(
+  active: ActiveController,
+  patienceMs: number,
+  nowMs: () => number,
+): Forward {
   return async (api, request, version, sender) => {
     const deadlineMs = nowMs() + patienceMs;
     for (;;) {

@@ -14,10 +14,10 @@ import { batchesIn, type RecordBatch } from '../../protocol/records/batch.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
 import { type Committed, FETCH_BYTES, type MetadataReader, type Position } from '../metadata-reader.ts';
-import { type ActiveController, metadataFetch, type Term } from './active.ts';
+import { type ActiveController, metadataFetch, type Term } from './active-controller.ts';
 
 /** As Kafka's own. Controllers before 4.1 tell of a commit only when a fetch runs out. */
-export const PARKED_MS = 500;
+export const FETCH_MAX_WAIT_MS = 500;
 const SNAPSHOT_PIECE_BYTES = 1024 * 1024;
 
 export interface Observer {
@@ -104,7 +104,7 @@ async function download(
 async function read(term: Term, observer: Observer, from: Position, mayWait: boolean): Promise<Committed> {
   const asking = {
     from,
-    maxWaitMs: mayWait ? PARKED_MS : 0,
+    maxWaitMs: mayWait ? FETCH_MAX_WAIT_MS : 0,
     highWatermark: from.offset,
     isProgress: mayWait,
   };
@@ -134,7 +134,7 @@ async function read(term: Term, observer: Observer, from: Position, mayWait: boo
     const tail = { offset: last.lastOffset + 1, epoch: last.leaderEpoch };
     await fetch(term, observer, {
       from: tail,
-      maxWaitMs: PARKED_MS,
+      maxWaitMs: FETCH_MAX_WAIT_MS,
       highWatermark: known,
       isProgress: false,
     });
@@ -142,6 +142,6 @@ async function read(term: Term, observer: Observer, from: Position, mayWait: boo
   return { highWatermark, batches };
 }
 
-export function observingReader(active: ActiveController, observer: Observer): MetadataReader {
+export function observerReader(active: ActiveController, observer: Observer): MetadataReader {
   return (from, mayWait) => active.during((term) => read(term, observer, from, mayWait));
 }

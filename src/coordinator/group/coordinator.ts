@@ -9,7 +9,7 @@ import type { TransactionEnd } from '../../protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runtime/runner.ts';
-import { type Refuse, runOn, Shards } from '../runtime/shards.ts';
+import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
 import { ConsumerSettings } from './consumer/settings.ts';
 import { TopicWatch } from './consumer/topics.ts';
 import type { Answer, Effect, GroupDecision } from './context.ts';
@@ -34,58 +34,70 @@ type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
 
 /** Keeps a state machine for each partition of `__consumer_offsets` that this node leads, and routes to them. */
 export class GroupCoordinator {
+  readonly runtime: CoordinatorRuntime<GroupRecord, Groups>;
   readonly settings: ConsumerSettings;
   readonly deliveries: Deliveries | undefined;
   readonly #options: GroupCoordinatorOptions;
   readonly #topics: TopicWatch;
-  readonly #shards: Shards<GroupRecord, Groups>;
+  /** The topics that were deleted while a partition was loading. Their offsets are deleted when the load ends. */
+  readonly #deletedDuringLoad = new WeakMap<Shard, Topic[]>();
 
   constructor(options: GroupCoordinatorOptions) {
     this.#options = options;
     this.deliveries = options.deliveries;
     this.settings = new ConsumerSettings(options.config, options.image, options.logger);
     this.#topics = new TopicWatch(options.image);
-    this.#shards = new Shards(OFFSETS_TOPIC, options.image, (partition) => this.#load(partition));
-  }
-
-  lead(partition: Partition): void {
-    const shard = this.#shards.lead(partition);
-    if (shard) this.#forgetLostTopics(shard);
-  }
-
-  resign(index: number): void {
-    this.#shards.resign(index);
+    this.runtime = new CoordinatorRuntime({
+      topic: OFFSETS_TOPIC,
+      image: options.image,
+      clock: options.clock,
+      createRunner: (partition) => this.#createRunner(partition),
+      onLoaded: (shard) => {
+        this.#deleteOffsetsOfTopics(shard, this.#deletedDuringLoad.get(shard) ?? []);
+        this.#deletedDuringLoad.delete(shard);
+        this.#forgetLostTopics(shard);
+      },
+    });
   }
 
   close(): void {
-    this.#shards.close();
+    this.runtime.close();
   }
 
   /** Decides on the machine that holds the group. The reply is a promise only if it must wait for a commit. */
-  run<Reply>(groupId: string, decide: Decide<Reply>, refuse: Refuse<NoInfer<Reply>>): Reply | Promise<Reply> {
-    return runOn(this.#shards.holding(groupId), decide, refuse);
+  run<Reply>(
+    groupId: string,
+    decide: Decide<Reply>,
+    refuse: ErrorReply<NoInfer<Reply>>,
+  ): Reply | Promise<Reply> {
+    return runOn(this.runtime.runnerFor(groupId), decide, refuse);
   }
 
-  runOnAll<Reply>(decide: Decide<Reply>, refuse: Refuse<NoInfer<Reply>>): Promise<Reply[]> {
-    return Promise.all(this.#shards.all().map(async (shard) => runOn(shard, decide, refuse)));
+  runOnAll<Reply>(decide: Decide<Reply>, refuse: ErrorReply<NoInfer<Reply>>): Promise<Reply[]> {
+    return Promise.all(this.runtime.allRunners().map(async (shard) => runOn(shard, decide, refuse)));
   }
 
   /** For a look at state that may not be committed yet. A client's reply comes from `run`. */
   machineFor(groupId: string): Groups | undefined {
-    return this.#shards.holding(groupId)?.machine;
+    const runner = this.runtime.runnerFor(groupId);
+    return runner?.isLoading ? undefined : runner?.machine;
   }
 
   groupIds(): string[] {
-    return this.#shards.all().flatMap(({ machine }) => machine.all().map(({ id }) => id));
+    return this.runtime.loadedRunners().flatMap(({ machine }) => machine.all().map(({ id }) => id));
   }
 
   /** Writes a marker to a partition of `__consumer_offsets`, and gives the error code. */
   endTransaction(index: number, marker: TransactionEnd): number | Promise<number> {
     const decision: GroupDecision<number> = { marker, reply: ErrorCode.NONE };
     return runOn(
-      this.#shards.at(index),
+      this.runtime.runnerAt(index),
       () => decision,
-      (errorCode) => errorCode,
+      // WriteTxnMarkers must not answer COORDINATOR_LOAD_IN_PROGRESS, which Kafka's transaction coordinator does not retry.
+      (errorCode) =>
+        errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS
+          ? ErrorCode.COORDINATOR_NOT_AVAILABLE
+          : errorCode,
     );
   }
 
@@ -97,7 +109,7 @@ export class GroupCoordinator {
     groupId: string,
     peer: Peer,
     decide: (groups: Groups, answer: Answer<Reply>) => Effect,
-    refuse: Refuse<Reply>,
+    refuse: ErrorReply<Reply>,
   ): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const stopWatching = peer.onClose(() => resolve(refuse(ErrorCode.NETWORK_EXCEPTION)));
@@ -128,19 +140,22 @@ export class GroupCoordinator {
     this.#topics.changed(topics);
     const deleted = topics.filter(({ id }) => !this.#options.image.topicById(id));
     if (deleted.length === 0) return;
-    for (const shard of this.#shards.all()) {
-      const { offsets, staged } = shard.machine;
-      const tombstones = deleted.flatMap(({ name, id }) => [
-        ...offsets.tombstonesForTopic(name, id),
-        ...staged.tombstones(
-          ({ key, value }) => key.topic === name && value !== null && belongsTo(value, id),
-        ),
-      ]);
-      this.#forget(shard, tombstones);
+    for (const shard of this.runtime.allRunners()) {
+      if (!shard.isLoading) this.#deleteOffsetsOfTopics(shard, deleted);
+      else this.#deletedDuringLoad.set(shard, [...(this.#deletedDuringLoad.get(shard) ?? []), ...deleted]);
     }
   }
 
-  #load(partition: Partition): Shard {
+  #deleteOffsetsOfTopics(shard: Shard, topics: readonly Topic[]): void {
+    const { offsets, staged } = shard.machine;
+    const tombstones = topics.flatMap(({ name, id }) => [
+      ...offsets.tombstonesForTopic(name, id),
+      ...staged.tombstones(({ key, value }) => key.topic === name && value !== null && belongsTo(value, id)),
+    ]);
+    this.#forget(shard, tombstones);
+  }
+
+  #createRunner(partition: Partition): Shard {
     const { config, clock, image, random, logger, deliveries } = this.#options;
     const shared = {
       config,

@@ -1,4 +1,6 @@
 import type { Clock, Timer } from '../../host/clock.ts';
+import { invariant } from '../../host/errors.ts';
+import { Pacer } from '../../host/pacer.ts';
 import { KafkaError, MalformedError, refusal } from '../../protocol/errors.ts';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { buildBatch } from '../../protocol/records/builder.ts';
@@ -7,42 +9,68 @@ import type { Partition } from '../../replica/partition.ts';
 import { whenCommittedWithin } from '../../replica/waiting.ts';
 import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
 
+/** A timer that the state machine has asked for. `timer` stays undefined until the partition is loaded. */
+interface ScheduledDecision<Record> {
+  readonly delayMs: number;
+  readonly decide: () => Decision<Record> | undefined;
+  timer?: Timer;
+}
+
 /**
- * Runs a state machine on a partition that this node leads: decide, append, apply, reply on commit.
- * Nothing is ever rolled back. When leadership goes, the machine is dropped, and the next leader replays the log.
+ * Runs a state machine on one partition that this node leads. Kafka's counterpart is the per-partition context of its
+ * CoordinatorRuntime. The group coordinator, the transaction coordinator and the embedded controller all use this class.
+ *
+ * A runner first loads: `loadSlice` replays the log into the machine. After that, each request takes four steps. The
+ * machine decides on records and a reply, the runner appends the records, the machine applies them, and the reply is
+ * released when the high watermark has passed them.
+ *
+ * Nothing is ever rolled back. When leadership is lost, the machine is dropped, and the next leader replays the log.
  */
 export class Runner<Record, Machine extends StateMachine<Record>> {
   readonly partition: Partition;
   readonly #format: RecordFormat<Record>;
   readonly #clock: Clock;
   readonly #machine: Machine;
-  readonly #timers = new Set<Timer>();
-  #isClosed = false;
+  readonly #scheduled = new Set<ScheduledDecision<Record>>();
+  #state: 'loading' | 'active' | 'closed' = 'loading';
+  /** Where the next slice of the load begins. Undefined stands for the log start offset. */
+  #loadOffset: number | undefined;
 
-  /**
-   * Replays the partition's log into a new machine, from `fromOffset` if the machine comes with what lies before.
-   * If the log cannot be read, this throws and leaves nothing running.
-   */
+  /** Pass `fromOffset` if the new machine already holds the state of all the records before that offset. */
   constructor(
     partition: Partition,
     format: RecordFormat<Record>,
     clock: Clock,
-    makeMachine: (scheduler: Scheduler<Record>) => Machine,
+    createMachine: (scheduler: Scheduler<Record>) => Machine,
     fromOffset?: number,
   ) {
     this.partition = partition;
     this.#format = format;
     this.#clock = clock;
-    this.#machine = makeMachine({
+    this.#loadOffset = fromOffset;
+    this.#machine = createMachine({
       nowMs: () => clock.nowMs(),
       monotonicMs: () => clock.monotonicMs(),
-      after: (delayMs, decide) => this.#after(delayMs, decide),
+      after: (delayMs, decide) => this.#schedule({ delayMs, decide }),
     });
+  }
+
+  /** While this is true the machine holds only a part of the log, so it must be neither read nor run. */
+  get isLoading(): boolean {
+    return this.#state === 'loading';
+  }
+
+  /**
+   * Replays the next slice of the log. At the end of the log it starts the machine's timers, and `isLoading` turns false.
+   * If the log cannot be read, this closes the runner and throws.
+   */
+  loadSlice(): void {
     try {
-      for (const batch of partition.log.batches(fromOffset)) this.#replay(batch);
-      this.#follow(this.#machine.loaded?.());
+      if (!this.#replaySlice()) return;
+      this.#state = 'active';
+      for (const scheduled of this.#scheduled) this.#startTimer(scheduled);
+      this.#executeFollowUp(this.#machine.loaded?.());
     } catch (error) {
-      // The machine has seen only a part of the log, and its timers would write decisions that rest on that part.
       this.close();
       throw error;
     }
@@ -58,7 +86,8 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
    * A failed append, lost leadership or a timeout is a `KafkaError`, thrown or as a rejection.
    */
   run<Reply>(decide: (machine: Machine) => Decision<Record, Reply>): Reply | Promise<Reply> {
-    if (this.#isClosed) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    if (this.#state === 'closed') throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    invariant(this.#state === 'active', 'a state machine decides only after its log is loaded');
     const decision = decide(this.#machine);
     const timeoutMs = this.partition.hasFollowers
       ? (decision.timeoutMs ?? this.#machine.commitTimeoutMs)
@@ -87,13 +116,30 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   }
 
   close(): void {
-    this.#isClosed = true;
-    for (const timer of this.#timers) timer.cancel();
-    this.#timers.clear();
+    if (this.#state === 'closed') return;
+    this.#state = 'closed';
+    for (const { timer } of this.#scheduled) timer?.cancel();
+    this.#scheduled.clear();
     this.#machine.unloaded?.();
   }
 
-  #replay(batch: RecordBatch): void {
+  /**
+   * Returns true at the end of the log. A slice is measured in records and bytes, and not in time, so that a simulation
+   * replays exactly. Each slice seeks by offset, because compaction may replace segments between two slices. As in Kafka,
+   * `delete.retention.ms` keeps tombstones for long enough that a load which has read a key also reads its deletion.
+   */
+  #replaySlice(): boolean {
+    const { log } = this.partition;
+    const pacer = new Pacer(this.#clock);
+    for (const batch of log.batches(this.#loadOffset)) {
+      this.#replayBatch(batch, pacer);
+      this.#loadOffset = batch.lastOffset + 1;
+      if (pacer.spend(batch.sizeBytes) && this.#loadOffset < log.endOffset) return false;
+    }
+    return true;
+  }
+
+  #replayBatch(batch: RecordBatch, pacer: Pacer): void {
     const producerId = batch.isTransactional ? batch.producerId : undefined;
     if (batch.isControl) {
       const marker = markerIn(batch);
@@ -103,6 +149,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     for (const stored of batch.records()) {
       const record = this.#format.decode(stored);
       if (record !== undefined) this.#machine.apply(record, stored.offset, producerId);
+      pacer.spend(0);
     }
   }
 
@@ -112,7 +159,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     timeoutMs?: number,
   ): void {
     const settle = (error: KafkaError | undefined): void => {
-      this.#follow(decision.settled?.(error));
+      this.#executeFollowUp(decision.settled?.(error));
       done?.(error);
     };
     const { records = [], producer, marker } = decision;
@@ -157,22 +204,27 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     return batch;
   }
 
-  #follow(decision: Decision<Record> | undefined): void {
-    if (decision && !this.#isClosed) this.#carryOut(decision);
+  /** Executes a decision that no request waits for. */
+  #executeFollowUp(decision: Decision<Record> | undefined): void {
+    if (decision && this.#state === 'active') this.#carryOut(decision);
   }
 
-  #after(delayMs: number, decide: () => Decision<Record> | undefined): Timer {
-    if (this.#isClosed) return { cancel: () => {} };
-    const timer = this.#clock.after(delayMs, () => {
-      this.#timers.delete(timer);
-      this.#follow(decide());
-    });
-    this.#timers.add(timer);
+  /** A timer that is set during the load starts only afterwards, or it would decide on a part of the log. */
+  #schedule(scheduled: ScheduledDecision<Record>): Timer {
+    if (this.#state !== 'closed') this.#scheduled.add(scheduled);
+    if (this.#state === 'active') this.#startTimer(scheduled);
     return {
       cancel: () => {
-        this.#timers.delete(timer);
-        timer.cancel();
+        this.#scheduled.delete(scheduled);
+        scheduled.timer?.cancel();
       },
     };
+  }
+
+  #startTimer(scheduled: ScheduledDecision<Record>): void {
+    scheduled.timer = this.#clock.after(scheduled.delayMs, () => {
+      this.#scheduled.delete(scheduled);
+      this.#executeFollowUp(scheduled.decide());
+    });
   }
 }

@@ -7,7 +7,7 @@ import { ErrorCode, refusal } from '../../protocol/errors.ts';
 import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runtime/runner.ts';
-import { type Refuse, runOn, Shards } from '../runtime/shards.ts';
+import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
 import { writeMarkers } from './markers.ts';
 import { type TransactionRecord, transactionRecordFormat } from './records.ts';
 import type { Partitions, Transaction } from './transaction.ts';
@@ -40,32 +40,31 @@ type ById = ReadonlyMap<string, Transaction>;
 
 /** Routes requests to the partitions of `__transaction_state`, and sees each decided transaction through to its end. */
 export class TransactionCoordinator {
+  readonly runtime: CoordinatorRuntime<TransactionRecord, Transactions>;
   readonly #options: TransactionCoordinatorOptions;
-  readonly #shards: Shards<TransactionRecord, Transactions>;
   readonly #retries = new Set<Timer>();
   /** First attempts at the markers of decided transactions. None rejects. */
   readonly #finishing = new Set<Promise<void>>();
 
   constructor(options: TransactionCoordinatorOptions) {
     this.#options = options;
-    this.#shards = new Shards(TRANSACTIONS_TOPIC, options.image, (partition) => this.#load(partition));
+    this.runtime = new CoordinatorRuntime({
+      topic: TRANSACTIONS_TOPIC,
+      image: options.image,
+      clock: options.clock,
+      createRunner: (partition) => this.#createRunner(partition),
+    });
   }
 
   /** Whether every partition of `__transaction_state` is loaded here. */
   get isWhole(): boolean {
-    return this.#shards.all().length === this.#options.image.topic(TRANSACTIONS_TOPIC)?.partitions.length;
-  }
-
-  lead(partition: Partition): void {
-    this.#shards.lead(partition);
-  }
-
-  resign(index: number): void {
-    this.#shards.resign(index);
+    return (
+      this.runtime.loadedRunners().length === this.#options.image.topic(TRANSACTIONS_TOPIC)?.partitions.length
+    );
   }
 
   close(): void {
-    this.#shards.close();
+    this.runtime.close();
     for (const timer of this.#retries) timer.cancel();
     this.#retries.clear();
   }
@@ -81,7 +80,7 @@ export class TransactionCoordinator {
         newProducerId,
       };
       const result = await runOn(
-        this.#shards.holding(transactionalId),
+        this.runtime.runnerFor(transactionalId),
         (machine) =>
           machine.carryOut(transactionalId, transition(machine.byId.get(transactionalId), circumstances)),
         (errorCode) => ({ errorCode }),
@@ -108,28 +107,30 @@ export class TransactionCoordinator {
   async look<Reply>(
     transactionalId: string,
     reply: (transaction: Transaction | undefined) => Reply,
-    refuse: Refuse<NoInfer<Reply>>,
+    refuse: ErrorReply<NoInfer<Reply>>,
   ): Promise<Reply> {
     if (transactionalId === '') return refuse(ErrorCode.INVALID_REQUEST);
-    const runner = this.#shards.holding(transactionalId);
+    const runner = this.runtime.runnerFor(transactionalId);
     return runOn(runner, ({ byId }) => ({ reply: reply(byId.get(transactionalId)) }), refuse);
   }
 
   /** The ids of all the partitions that this node leads, committed or not. */
   *entries(): Iterable<[transactionalId: string, Transaction]> {
-    for (const { machine } of this.#shards.all()) yield* machine.byId;
+    for (const { machine } of this.runtime.loadedRunners()) yield* machine.byId;
   }
 
   /** A reply for each partition that this node leads. */
-  lookAtAll<Reply>(reply: (byId: ById) => Reply, refuse: Refuse<NoInfer<Reply>>): Promise<Reply[]> {
+  lookAtAll<Reply>(reply: (byId: ById) => Reply, refuse: ErrorReply<NoInfer<Reply>>): Promise<Reply[]> {
     return Promise.all(
-      this.#shards.all().map(async (runner) => runOn(runner, ({ byId }) => ({ reply: reply(byId) }), refuse)),
+      this.runtime
+        .allRunners()
+        .map(async (runner) => runOn(runner, ({ byId }) => ({ reply: reply(byId) }), refuse)),
     );
   }
 
   /** Aborts and expires at once what the timers would find overdue. */
   async catchUp(): Promise<void> {
-    const runners = this.#shards.all();
+    const runners = this.runtime.loadedRunners();
     await Promise.all(
       runners.flatMap(({ machine }) => machine.timedOut()).map((late) => this.#timeOut(...late)),
     );
@@ -143,7 +144,7 @@ export class TransactionCoordinator {
       );
   }
 
-  #load(partition: Partition): Runner<TransactionRecord, Transactions> {
+  #createRunner(partition: Partition): Runner<TransactionRecord, Transactions> {
     const { config, clock, logger, image, fail } = this.#options;
     const context = {
       config,
@@ -177,7 +178,7 @@ export class TransactionCoordinator {
     transactionalId: string,
     transaction: Transaction,
   ): Runner<TransactionRecord, Transactions> | undefined {
-    const runner = this.#shards.holding(transactionalId);
+    const runner = this.runtime.runnerFor(transactionalId);
     return runner?.machine.byId.get(transactionalId) === transaction ? runner : undefined;
   }
 

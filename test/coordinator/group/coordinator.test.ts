@@ -95,7 +95,7 @@ test('lost leadership answers held and later calls with 16', async () => {
   f.partition.holdCommits();
   const other = { groupId: 'other' };
   const held = [b.sync(), f.member(other).join(), f.member({ groupId: 'third' }).commit(1)];
-  f.groups.resign(0);
+  f.groups.runtime.onResignation(0);
   f.partition.releaseCommits('NOT_LEADER_OR_FOLLOWER');
   expect(await Promise.all(held)).toMatchObject([{ errorCode: 16 }, { errorCode: 16 }, 16]);
 
@@ -111,7 +111,7 @@ test('lost leadership answers held and later calls with 16', async () => {
 test('a new epoch on a partition that is led already keeps a rebalance going', async () => {
   const f = new Fixture();
   await f.gather(f.member());
-  f.groups.lead(f.partition as never);
+  f.elect();
   expect(await f.status()).toBe('CompletingRebalance 1');
 });
 

@@ -54,7 +54,11 @@ export class TestPeer implements Peer {
 class TestPartition {
   readonly index = 0;
   readonly stored: RecordBatch[] = [];
-  readonly log = { config: { maxMessageBytes: 1_048_588 }, endOffset: 0, batches: () => this.stored };
+  readonly log = {
+    config: { maxMessageBytes: 1_048_588 },
+    endOffset: 0,
+    batches: (fromOffset = 0) => this.stored.filter(({ lastOffset }) => lastOffset >= fromOffset),
+  };
   failWith: ErrorName | undefined;
   #held: ((error: KafkaError | undefined) => void)[] | undefined;
 
@@ -62,6 +66,7 @@ class TestPartition {
     if (this.failWith) throw new KafkaError(this.failWith);
     this.stored.push(batch);
     const baseOffset = this.log.endOffset;
+    batch.stamp(baseOffset, 0);
     this.log.endOffset += [...batch.records()].length;
     return { baseOffset };
   }
@@ -105,7 +110,13 @@ export class Fixture {
   }
 
   /** A new coordinator on the same log. */
-  restart(input: ConfigInput = { strict: this.#node.config.strict }) {
+  restart(input?: ConfigInput) {
+    this.beginRestart(input);
+    while (this.groups.runtime.isLoading) this.clock.runNext();
+  }
+
+  /** Like `restart`, but only the first slice of the log is loaded. Each `clock.runNext()` loads one more. */
+  beginRestart(input: ConfigInput = { strict: this.#node.config.strict }) {
     this.#node?.groups.close();
     const logger = {
       ...silentLogger,
@@ -114,7 +125,16 @@ export class Fixture {
     const parts = { config: resolveConfig(input), clock: this.clock, image: this.image, logger };
     const groups = new GroupCoordinator({ ...parts, random: realRandom });
     this.#node = { ...parts, groups, controller: { metadataOffset: 0 } } as Node;
-    this.groups.lead(this.partition as unknown as Partition);
+    this.elect();
+  }
+
+  elect() {
+    this.groups.runtime.onElection(this.partition as unknown as Partition, {
+      onLoaded() {},
+      onFailed(error) {
+        throw error;
+      },
+    });
   }
 
   addTopic(name: string, partitionCount: number): Topic {

@@ -2,7 +2,7 @@ import type { Node } from '../../../src/api/handler.ts';
 import { Broker } from '../../../src/broker/broker.ts';
 import { HostedController } from '../../../src/cluster/hosted-controller.ts';
 import { createTopics } from '../../../src/broker/initial-topics.ts';
-import type { Links } from '../../../src/broker/links.ts';
+import { type ClusterLinks, deployInLocalCluster } from '../../../src/cluster/local-deployment.ts';
 import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';
 import { CONTROLLER_ID, nodeConfig } from '../../../src/config/cluster.ts';
 import type { MetadataImage, PartitionState } from '../../../src/metadata/image.ts';
@@ -26,7 +26,7 @@ export class Machine {
   readonly data = new Directory();
   state: 'down' | 'starting' | 'up' | 'stopping' = 'down';
   process: Process | undefined;
-  links: Links | undefined;
+  links: ClusterLinks | undefined;
   broker: Broker | undefined;
   node: Node | undefined;
   /** What follows when its process dies. */
@@ -105,7 +105,10 @@ export class SimulatedCluster {
         host: process.host,
         logger: process.logger,
         net: new SimulatedNet(),
-        links: { ...links, serve: (dispatch) => (process.isDead ? undefined : links.serve!(dispatch)) },
+        deploy: deployInLocalCluster({
+          ...links,
+          serve: (dispatch) => (process.isDead ? undefined : links.serve(dispatch)),
+        }),
       });
       if (!process.isDead) Object.assign(machine, { state: 'up', broker, node: broker.node });
     } catch (error) {

@@ -3,7 +3,7 @@ import type { BrokerConfig } from '../../config/broker-config.ts';
 import { formatAddress } from '../../config/listeners.ts';
 import type { ControllerAddress } from '../../config/quorum.ts';
 import { escapeControls } from '../../host/wording.ts';
-import { type ActiveController, metadataFetch } from '../../controller-client/quorum/active.ts';
+import { type ActiveController, metadataFetch } from '../../controller-client/quorum/active-controller.ts';
 import { UserError } from '../../host/errors.ts';
 import { QUORUM_FEATURES } from '../../metadata/features.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
@@ -21,7 +21,7 @@ const refused = (message: string): UserError =>
   new UserError('OTTLA_REFUSED_BY_CLUSTER', escapeControls(message));
 
 /** A controller tells its cluster id only to those who may alter the cluster, but any broker whether its own is right. */
-export async function settleClusterId(
+export async function resolveClusterId(
   active: ActiveController,
   store: LogStore,
   config: BrokerConfig,

@@ -27,7 +27,7 @@ export interface Term {
   readonly patient: Channel;
 }
 
-export type Pace = 'brisk' | 'patient';
+export type Pace = 'short' | 'long';
 
 export interface Surroundings {
   readonly controllers: readonly ControllerAddress[];
@@ -130,7 +130,7 @@ export class ActiveController implements Channel {
         logger.info({ controller: leader.nodeId, epoch: leader.epoch }, 'Following the active controller');
       [this.#newestEpoch, this.#lastAddress] = [leader.epoch, address];
       this.#hasWarned = false;
-      const channels = { brisk: this.#dial(address, 'brisk'), patient: this.#dial(address, 'patient') };
+      const channels = { brisk: this.#dial(address, 'short'), patient: this.#dial(address, 'long') };
       return (this.#term = { ...leader, ...channels });
     } catch (error) {
       throw error instanceof AggregateError ? this.#noneFound(error.errors) : error;
@@ -160,7 +160,7 @@ export class ActiveController implements Channel {
     let [address, epoch] = [first, 0];
     for (let hop = 0; hop < 3 && !round.isOver && !this.#pacer.isStopped; hop++) {
       const where = formatAddress(address.host, address.port);
-      const channel = this.#dial(address, 'brisk');
+      const channel = this.#dial(address, 'short');
       round.asked.add(channel);
       const request = metadataFetch({ currentLeaderEpoch: epoch, lastFetchedEpoch: 0 }, 1);
       const { errorCode, responses, nodeEndpoints } = await channel.call(Fetch, request);

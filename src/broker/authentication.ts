@@ -12,15 +12,19 @@ import { oauthBearer } from '../security/sasl/oauth.ts';
 import { plain } from '../security/sasl/plain.ts';
 import { scram } from '../security/sasl/scram.ts';
 import { signedTokens, unsignedTokens } from '../security/sasl/tokens.ts';
+import type { Teardown } from './teardown.ts';
 
-/** A listener without SASL leads straight to `dispatch`. */
-export async function openEntrance(
+/**
+ * Sets up the SASL mechanisms of every listener, and returns the function that gives each new connection its
+ * dispatcher. On a SASL listener a connection must log in first. On any other listener it goes straight to `dispatch`.
+ */
+export async function setUpAuthentication(
   { config, image, clock, logger }: Node,
   random: Random,
   dispatch: Dispatch,
-  teardown: ((isSound: boolean) => void | Promise<void>)[],
+  teardown: Teardown,
 ): Promise<Entrance> {
-  async function open({ name, verifier }: SaslMechanism): Promise<Mechanism> {
+  async function createMechanism({ name, verifier }: SaslMechanism): Promise<Mechanism> {
     if (verifier.kind === 'plain') return plain(verifier.passwords);
     if (verifier.kind === 'unsigned') return oauthBearer(unsignedTokens(verifier));
     if (verifier.kind === 'signed') {
@@ -38,7 +42,7 @@ export async function openEntrance(
     if (!settings) continue;
     const offers = new Map<string, Offer>();
     for (const each of settings.mechanisms)
-      offers.set(each.name, { begin: await open(each), maxSessionMs: each.maxSessionMs });
+      offers.set(each.name, { begin: await createMechanism(each), maxSessionMs: each.maxSessionMs });
     gates.set(settings, { settings, offers, dispatch, clock, logger });
   }
   return ({ sasl }, connection) => {

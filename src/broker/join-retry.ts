@@ -7,23 +7,32 @@ import { Pacer } from '../host/pacer.ts';
 
 export const RETRY_MS = 50;
 
-export interface Joiner {
+export interface JoinContext {
   readonly nodeId: number;
   readonly config: BrokerConfig;
   readonly clock: Clock;
-  /** Once it settles, the start waits for the cluster no longer. */
+  /** When this promise settles, the start stops waiting for the cluster. */
   readonly stopRequest?: Promise<unknown> | undefined;
 }
 
-/** Gives true once it is done. It may give a refusal in place of false, to be thrown if the time runs out. */
-export type Step = () => Promise<boolean | KafkaError>;
+/**
+ * One attempt at a step of joining a cluster. It resolves to true when the step is done, and to false to be tried
+ * again. In place of false it may resolve to an error, which is thrown if the time has run out.
+ */
+export type JoinStep = () => Promise<boolean | KafkaError>;
 
-/** Repeats a step of joining a cluster until it gives true. Throws UserError if it is stopped, or the time runs out. */
-export async function persist({ nodeId, config, clock, stopRequest }: Joiner, step: Step): Promise<void> {
+/**
+ * Repeats a step of joining a cluster until it is done, also while the controller cannot be reached. Throws UserError
+ * if the broker is asked to stop, or when `initial.broker.registration.timeout.ms` has passed.
+ */
+export async function retryJoinStep(
+  { nodeId, config, clock, stopRequest }: JoinContext,
+  step: JoinStep,
+): Promise<void> {
   const deadlineMs = clock.monotonicMs() + config.get('initial.broker.registration.timeout.ms');
   const stopped = stopRequest?.then(() => 'stopped' as const);
   for (;;) {
-    const isLate = clock.monotonicMs() >= deadlineMs;
+    const isPastDeadline = clock.monotonicMs() >= deadlineMs;
     let problem = 'the controller keeps it fenced';
     try {
       const outcome = await (stopped ? Promise.race([stopped, step()]) : step());
@@ -33,12 +42,12 @@ export async function persist({ nodeId, config, clock, stopRequest }: Joiner, st
           `Node ${nodeId} was stopped before it had joined its cluster.`,
         );
       if (outcome === true) return;
-      if (outcome && isLate) throw outcome;
+      if (outcome && isPastDeadline) throw outcome;
     } catch (error) {
       if (!isUnreachable(error)) throw error;
       problem = error.message.replace(/\.$/, '');
     }
-    if (isLate) {
+    if (isPastDeadline) {
       const fix = config.quorum
         ? `check ${config.quorum.label}, the security settings of listener ${config.quorum.toControllers.listenerName}, and that most controllers run`
         : 'check that the controller runs and can be reached';

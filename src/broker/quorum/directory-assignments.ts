@@ -19,7 +19,7 @@ interface Assignment {
  * Tells the controller which directory holds a replica, where its metadata says otherwise: with several `log.dirs`,
  * or on a new disk. It elects no replica whose directory it takes for lost.
  */
-export class DirectoryReports {
+export class DirectoryAssignments {
   readonly #store: LogStore;
   readonly #controller: Channel;
   readonly #fail: (error: unknown) => void;
@@ -36,7 +36,7 @@ export class DirectoryReports {
   }
 
   /** Ends once the controller has been told, or could not be. Then it is told later. */
-  async review(topics: Iterable<Topic>, image: MetadataImage, brokerEpoch: bigint): Promise<void> {
+  async report(topics: Iterable<Topic>, image: MetadataImage, brokerEpoch: bigint): Promise<void> {
     if (!image.namesDirectories) return;
     for (const { id } of topics) this.#topicIds.add(id);
     if (this.#isBusy || this.#isClosed) return;
@@ -47,7 +47,7 @@ export class DirectoryReports {
     if (this.#isClosed) return;
     this.#timer = this.#store.context.clock.after(RETRY_MS, () => {
       this.#isBusy = false;
-      this.review([], image, brokerEpoch).catch(this.#fail);
+      this.report([], image, brokerEpoch).catch(this.#fail);
     });
   }
 

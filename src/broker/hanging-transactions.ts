@@ -43,7 +43,7 @@ function isMarked(log: Log, { producerId, startedMs, updatedMs }: Transaction): 
   return false;
 }
 
-export class StrandedTransactions {
+export class HangingTransactions {
   readonly #node: Node;
   readonly #fail: (error: unknown) => void;
   #isDone = false;
@@ -63,14 +63,14 @@ export class StrandedTransactions {
    * To be called in the step in which partitions become leaders, so that it comes before any marker or request. It has
    * work until it has once seen all of them, which a failing disk can put off.
    */
-  review(): void {
+  findAndAbort(): void {
     if (this.#isDone) return;
-    const { image, replicas, transactions, logger, nodeId } = this.#node;
+    const { image, replicas, groups, transactions, logger, nodeId } = this.#node;
     const known = new Map<bigint, [transactionalId: string, Transaction]>();
     for (const entry of transactions.entries()) known.set(entry[1].producerId, entry);
     const highestEpochs = new Map<string, number>();
     const stranded: string[] = [];
-    const knowsAll = !this.#mayMend || transactions.isWhole;
+    const knowsAll = this.#mayMend ? transactions.isWhole : !transactions.runtime.isLoading;
     let hasSeenAll = knowsAll;
     for (const topic of image.topics()) {
       const led = replicas.partitionsOf(topic.id).filter(({ isLeader }) => isLeader);
@@ -89,6 +89,11 @@ export class StrandedTransactions {
             if (isAhead && id !== undefined)
               highestEpochs.set(id, Math.max(entry.epoch, highestEpochs.get(id) ?? 0));
             if (!isStranded) continue;
+            if (topic.name === OFFSETS_TOPIC && groups.runtime.runnerAt(partition.index)?.isLoading) {
+              // A loading partition accepts no writes, and this check runs again when its load ends.
+              hasSeenAll = false;
+              continue;
+            }
             if (this.#mayMend) this.#abort(entry, topic, partition);
             stranded.push(partitionName({ topic: topic.name, index: partition.index }));
           }

@@ -1,0 +1,167 @@
+/** Creates the parts of a broker and wires them together. Nothing here touches the disk or the network. */
+import { DeletedTopics } from '../api/deleted-topics.ts';
+import type { Node } from '../api/handler.ts';
+import { ControllerClient } from '../controller-client/client.ts';
+import { MetadataFollower } from '../controller-client/metadata-follower.ts';
+import { Deliveries } from '../coordinator/group/deliveries.ts';
+import { createCoordinators, listCoordinators } from '../coordinator/table.ts';
+import type { MetadataImage, Topic } from '../metadata/image.ts';
+import { type Channel, type ChannelTo, LocalChannel } from '../network/channel.ts';
+import { type Dispatch, dispatcher, type RequestHooks } from '../network/dispatch.ts';
+import { throttled } from '../network/throttled-logger.ts';
+import { FetchSessions } from '../replica/fetch-sessions.ts';
+import { Replicas } from '../replica/replicas.ts';
+import { Replication } from '../replica/replication.ts';
+import { RetentionHolds } from '../replica/retention-holds.ts';
+import { authorizerOf } from '../security/authorizer.ts';
+import { Throttles } from '../security/throttles.ts';
+import { CoordinatorLeadership } from './coordinator-leadership.ts';
+import type { BrokerParts, Deployment, StartupContext } from './deployment.ts';
+import { MetadataListeners } from './metadata-listeners.ts';
+
+/** The channels from this broker to every broker. It reaches itself like any other, as for transaction markers. */
+class BrokerRoutes {
+  readonly #nodeId: number;
+  readonly #image: MetadataImage;
+  readonly #deployment: Deployment;
+  #toSelf: Channel | undefined;
+
+  constructor(nodeId: number, image: MetadataImage, deployment: Deployment) {
+    this.#nodeId = nodeId;
+    this.#image = image;
+    this.#deployment = deployment;
+  }
+
+  readonly channelTo: ChannelTo = (nodeId) => {
+    if (nodeId === this.#nodeId) return this.#toSelf;
+    const broker = this.#image.brokers.get(nodeId);
+    return broker && this.#deployment.channelTo(broker);
+  };
+
+  connectToSelf(dispatch: Dispatch): void {
+    this.#toSelf = new LocalChannel(dispatch);
+  }
+
+  close(): void {
+    this.#deployment.close();
+    this.#toSelf?.close();
+  }
+}
+
+/** What the replicas and the node are built on: the broker's view of the metadata, and its ways to other nodes. */
+interface ClusterAccess extends Pick<Node, 'image' | 'controller' | 'channelTo'> {
+  readonly metadataListeners: MetadataListeners;
+}
+
+/** While `retriesReadErrors` returns true, a failed read of the metadata log or of a coordinator's log is retried. */
+export function assembleParts(
+  context: StartupContext,
+  deployment: Deployment,
+  requestHooks: RequestHooks<Node> | undefined,
+  retriesReadErrors: () => boolean,
+): BrokerParts {
+  const { nodeId, clock, fail } = context;
+  const metadataListeners = new MetadataListeners();
+  const metadataFollower = new MetadataFollower(deployment.readMetadata, clock, retriesReadErrors);
+  const { image } = metadataFollower;
+  const controller = new ControllerClient(
+    nodeId,
+    deployment.controller,
+    metadataFollower,
+    () => metadataListeners.whenDurable(),
+    deployment.remoteController,
+  );
+  const routes = new BrokerRoutes(nodeId, image, deployment);
+  const access = { image, controller, channelTo: routes.channelTo, metadataListeners };
+
+  const { replicas, replication } = createReplicas(context, deployment, access);
+  const node = createNode(context, deployment, access, replicas);
+  const dispatch = dispatcher(deployment.handlers, node, requestHooks);
+  routes.connectToSelf(dispatch);
+
+  const coordinatorLeadership = new CoordinatorLeadership(node, retriesReadErrors, fail);
+  // The order matters. A coordinator must let go of a partition before its log is deleted, and can load a partition
+  // only after its replica has become the leader. The broker's form adds its own listeners after these.
+  metadataListeners.add(
+    { onChange: (topics) => node.deletedTopics.topicsChanged(topics, image) },
+    { onChange: (topics) => coordinatorLeadership.unloadDeletedTopics(topics) },
+    { onChange: (topics) => replicas.update(topics), whenDurable: () => replicas.settle() },
+    { onChange: (topics) => coordinatorLeadership.followLeadership(topics) },
+    ...listCoordinators(node).map(({ coordinator }) => ({
+      onChange: (topics: readonly Topic[]) => coordinator.topicsChanged?.(topics),
+    })),
+  );
+
+  async function close(): Promise<void> {
+    metadataFollower.stop();
+    routes.close();
+    coordinatorLeadership.unloadAll();
+    replicas.close();
+    await replication.close();
+    await replicas.checkpointed;
+  }
+  return { node, dispatch, metadataFollower, metadataListeners, coordinatorLeadership, close };
+}
+
+function createReplicas(
+  { nodeId, config, clock, logger, store, fail }: StartupContext,
+  { kafkaTopics }: Deployment,
+  { image, controller, channelTo, metadataListeners }: ClusterAccess,
+): { replicas: Replicas; replication: Replication } {
+  const replication = new Replication({
+    nodeId,
+    config,
+    clock,
+    logger: throttled(logger, clock),
+    image,
+    fail,
+    channelTo,
+    brokerEpoch: () => controller.brokerEpoch,
+    alterPartitions: (topics) => controller.alterPartitions(topics),
+    checkpoint: () => (replicas.checkpoint(), replicas.checkpointed),
+  });
+  const holds = new RetentionHolds(config, image, nodeId, kafkaTopics);
+  const replicas: Replicas = new Replicas(store, image, config, holds, replication, (topics) =>
+    metadataListeners.publish(topics),
+  );
+  return { replicas, replication };
+}
+
+function createNode(
+  { nodeId, config, clock, random, logger, store, fail, teardown }: StartupContext,
+  deployment: Deployment,
+  { image, controller, channelTo }: ClusterAccess,
+  replicas: Replicas,
+): Node {
+  const deliveries = config.policies.replacesDisconnectedMembers
+    ? (deployment.deliveries ?? new Deliveries())
+    : undefined;
+  if (deliveries) teardown.push(deliveries.attach(replicas));
+  const nextProducerId = (): Promise<bigint> => controller.nextProducerId();
+  return {
+    nodeId,
+    clusterId: store.clusterId,
+    config,
+    clock,
+    logger: throttled(logger, clock),
+    image,
+    ...createCoordinators({
+      config,
+      clock,
+      random,
+      logger,
+      image,
+      deliveries,
+      channelTo,
+      nextProducerId,
+      fail,
+    }),
+    deletedTopics: new DeletedTopics(),
+    replicas,
+    fetchSessions: new FetchSessions(config, clock, random),
+    authorizer: authorizerOf(config, image, logger, clock),
+    throttles: new Throttles(config, image, clock),
+    controller,
+    channelTo,
+  };
+}

@@ -1,0 +1,147 @@
+/**
+ * The start-up sequence of a broker, which Kafka has in `BrokerServer.startup`.
+ *
+ *   1. Bind the ports, so that a port in use fails the start before anything is written.
+ *   2. Lock the data directories.
+ *   3. Start or find the controller.
+ *   4. Create the parts of the broker.
+ *   5. Register with the controller, and replay the metadata log.
+ *   6. Open and recover the logs.
+ *   7. Get unfenced, and load the coordinators of the partitions that the broker now leads.
+ *   8. Create the topics that the configuration names.
+ *   9. Serve clients. Until now their connections have waited.
+ *
+ * Each phase adds the steps that undo it to the teardown, which runs them in reverse order. The phases that depend on
+ * the broker's form go through the interfaces in `deployment.ts`. A lone broker's start never waits for a timeout.
+ */
+import type { Node } from '../api/handler.ts';
+import type { BrokerConfig } from '../config/broker-config.ts';
+import { storedSecurityWarnings } from '../config/security/security-checks.ts';
+import type { Host } from '../host/host.ts';
+import type { Logger } from '../host/logger.ts';
+import type { Net } from '../host/net.ts';
+import type { RequestHooks } from '../network/dispatch.ts';
+import { type BoundListener, exposure, Listeners } from '../network/listeners.ts';
+import { Upkeep } from '../replica/upkeep.ts';
+import { LogStore } from '../storage/log-store.ts';
+import { assembleParts } from './assemble.ts';
+import { setUpAuthentication } from './authentication.ts';
+import type { BrokerParts, Deploy, Lifecycle, StartupContext } from './deployment.ts';
+import { createTopics } from './initial-topics.ts';
+import { type Address, advertisedPortWarnings, dialableAddress } from './parts.ts';
+import { registrationRequest } from './registration.ts';
+
+/** How the test kit, seeds and metrics attach to a broker. */
+export interface Hooks {
+  /** These hooks also see the requests that brokers send within the process. */
+  readonly requestHooks?: RequestHooks<Node>;
+  /** Runs when the broker has loaded everything, before any client is served. If it throws, the start fails. */
+  readonly prepare?: (node: Node) => Promise<void>;
+}
+
+interface StartupOptions extends Hooks, Pick<StartupContext, 'stopRequest' | 'fail' | 'teardown'> {
+  readonly config: BrokerConfig;
+  readonly host: Host;
+  readonly logger: Logger;
+  readonly net: Net;
+  readonly deploy: Deploy;
+}
+
+export interface RunningBroker {
+  readonly node: Node;
+  readonly upkeep: Upkeep;
+  readonly addresses: readonly Address[];
+}
+
+export async function startUp(options: StartupOptions): Promise<RunningBroker> {
+  const { config, host, fail, teardown } = options;
+  // A running broker retries a failed disk read. A broker that is starting or stopping fails, so that it cannot hang.
+  let isRunning = false;
+
+  const listeners = await bindListeners(options);
+  const context = lockDirectories(options);
+  const deployment = await options.deploy(context);
+
+  const parts = assembleParts(context, deployment, options.requestHooks, () => isRunning);
+  const { node } = parts;
+  const lifecycle = deployment.createLifecycle(parts);
+  const authentication = await setUpAuthentication(node, host.random, lifecycle.clientDispatch, teardown);
+  teardown.push((isClean) => closeParts(context, parts, isClean && lifecycle.hasWrittenDirectory));
+
+  await register(context, parts, lifecycle, listeners.bound);
+  await openLogs(context, parts, lifecycle);
+  await lifecycle.unfence();
+  await parts.coordinatorLeadership.whenLoaded();
+  await createTopics(node, config.topics);
+  await options.prepare?.(node);
+
+  const upkeep = new Upkeep(context.store.context, node.replicas, config, fail);
+  teardown.push(() => upkeep.close());
+  isRunning = true;
+  teardown.push(() => void (isRunning = false));
+  listeners.serve(authentication);
+  teardown.push(() => listeners.close());
+  lifecycle.onServing?.();
+  checkDiskBeforeStop(context);
+  return { node, upkeep, addresses: listeners.bound.map(dialableAddress) };
+}
+
+async function bindListeners(options: StartupOptions): Promise<Listeners> {
+  const { config, host, logger, net, fail, teardown } = options;
+  const listeners = new Listeners(net, config, { clock: host.clock, logger, fail });
+  teardown.push(() => listeners.close());
+  await listeners.bind();
+  return listeners;
+}
+
+function lockDirectories(options: StartupOptions): StartupContext {
+  const { config, host, logger, stopRequest, fail, teardown } = options;
+  const store = new LogStore(host, config, logger, fail);
+  teardown.push(() => store.unlock());
+  const { clock, random } = host;
+  return { nodeId: store.nodeId, config, clock, random, logger, store, stopRequest, fail, teardown };
+}
+
+/** Registers with the controller. The warnings come afterwards, because some are about settings in the metadata log. */
+async function register(
+  { nodeId, config, logger, store }: StartupContext,
+  { node }: BrokerParts,
+  lifecycle: Lifecycle,
+  listeners: readonly BoundListener[],
+): Promise<void> {
+  await lifecycle.register(registrationRequest(store, config, listeners));
+  const warnings = [
+    ...config.warnings,
+    ...storedSecurityWarnings(node.image.brokerSettings(nodeId)),
+    ...listeners.flatMap(advertisedPortWarnings),
+    ...listeners.flatMap(exposure),
+  ];
+  for (const warning of warnings) logger.warn({}, warning);
+}
+
+/** Opens the logs that the metadata image places on this broker. From then on the listeners get every metadata change. */
+async function openLogs(
+  { fail }: StartupContext,
+  { node, metadataFollower, metadataListeners }: BrokerParts,
+  lifecycle: Lifecycle,
+): Promise<void> {
+  await lifecycle.prepareDirectory?.();
+  await node.replicas.start();
+  metadataFollower.follow((topics) => metadataListeners.publish(topics)).catch(fail);
+}
+
+/** Closing the logs writes the clean shutdown marker. Without that, the next start recovers them as after a crash. */
+async function closeParts({ store }: StartupContext, parts: BrokerParts, closesLogs: boolean): Promise<void> {
+  await parts.close();
+  const { replicas, controller } = parts.node;
+  if (closesLogs) await store.closeLogs(replicas.highWatermarks(), controller.brokerEpoch);
+}
+
+/**
+ * Adds the first two steps of a stop. The first checks that the data directory is still this broker's. The second
+ * removes deleted files, because on a full disk the other steps need that space.
+ */
+function checkDiskBeforeStop({ store, teardown }: StartupContext): void {
+  teardown.push((isClean) => (isClean ? store.context.trash.empty() : undefined));
+  teardown.push(() => store.guard.patrol());
+}
