@@ -7,7 +7,7 @@ import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
 import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
 import { dynamicSettingProblem, MIN_ISR } from './dynamic-settings.ts';
-import { type Policies, resolvePolicies } from './policies.ts';
+import { type Policies, type PolicyInputs, resolvePolicies } from './policies.ts';
 import { HONOURED_SETTINGS } from './tables/honoured.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
 import { parseValue, renderValue } from './values.ts';
@@ -62,22 +62,21 @@ interface Layer {
   readonly texts: Texts;
 }
 
-type ResolvedFields = Pick<
-  BrokerConfig,
-  | 'strict'
-  | 'form'
-  | 'quorum'
-  | 'brokerCount'
-  | 'isBorrowed'
-  | 'maxMemoryBytes'
-  | 'nodeId'
-  | 'clusterId'
-  | 'logDirs'
-  | 'listeners'
-  | 'authorizer'
-  | 'topics'
-  | 'warnings'
->;
+type ResolvedFields = PolicyInputs &
+  Pick<
+    BrokerConfig,
+    | 'form'
+    | 'quorum'
+    | 'brokerCount'
+    | 'maxMemoryBytes'
+    | 'nodeId'
+    | 'clusterId'
+    | 'logDirs'
+    | 'listeners'
+    | 'authorizer'
+    | 'topics'
+    | 'warnings'
+  >;
 
 /**
  * A broker's settings, merged and validated. This is the counterpart of Kafka's `KafkaConfig` and

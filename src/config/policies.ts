@@ -24,7 +24,13 @@ export interface Policies {
   readonly acceptsPartialDirectory: boolean;
 }
 
-export function resolvePolicies({ strict, isBorrowed }: { strict: boolean; isBorrowed: boolean }): Policies {
+/** The fields of `BrokerConfig` that decide the policies. */
+export interface PolicyInputs {
+  readonly strict: boolean;
+  readonly isBorrowed: boolean;
+}
+
+export function resolvePolicies({ strict, isBorrowed }: PolicyInputs): Policies {
   const isDevProfile = !strict;
   return {
     awaitsAutoCreation: isDevProfile,
