@@ -8,8 +8,8 @@ import { type Handler, handler, type Node } from './handler.ts';
 const SOFTWARE_LABEL = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i;
 const NO_NODE = -1;
 
-function rangeOf({ key, request }: Handler['api']): ApiVersion {
-  // Produce is listed from v0, as by Kafka: librdkafka before 2.11.1 stops compressing if it is not.
+function versionRange({ key, request }: Handler['api']): ApiVersion {
+  // Like Kafka, Ottla advertises Produce from v0. Otherwise librdkafka before 2.11.1 turns compression off.
   return {
     apiKey: key,
     minVersion: key === Produce.key ? 0 : request.minVersion,
@@ -17,10 +17,10 @@ function rangeOf({ key, request }: Handler['api']): ApiVersion {
   };
 }
 
-function featuresOf({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
+function featureFields({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
   const features = [...featuresOfBroker(config)];
   return {
-    // Clients from before v4 fail on a range that starts at 0.
+    // Clients that send a version below 4 fail on a feature range that starts at 0.
     supportedFeatures: features
       .filter(([, { min }]) => min > 0 || version >= 4)
       .map(([name, { min, max }]) => ({ name, minVersion: min, maxVersion: max })),
@@ -31,22 +31,27 @@ function featuresOf({ config, image, controller }: Node, version: number): Init<
   };
 }
 
-/** ApiVersions v0-5. From v3 the client names its software; from v5 it may name the cluster and node that it expects. */
+/**
+ * ApiVersions v0-5. From v3 the client names its software. From v5 it may name the cluster and node that it expects.
+ */
 export function apiVersions(others: readonly Handler[]): Handler {
   const apiKeys = [ApiVersions, ...others.map(({ api }) => api)]
-    .map(rangeOf)
+    .map(versionRange)
     .sort((a, b) => a.apiKey - b.apiKey);
   const served = handler(ApiVersions, (request, { node, version }) => {
     const { clientSoftwareName, clientSoftwareVersion, clusterId, nodeId } = request;
-    const isLabelled =
+    const hasValidLabels =
       version < 3 || [clientSoftwareName, clientSoftwareVersion].every((text) => SOFTWARE_LABEL.test(text));
-    if (!isLabelled || (clusterId === null) !== (nodeId === NO_NODE))
+    if (!hasValidLabels || (clusterId === null) !== (nodeId === NO_NODE))
       return { errorCode: ErrorCode.INVALID_REQUEST };
     if (clusterId !== null && (clusterId !== node.clusterId || nodeId !== node.nodeId)) {
       return { errorCode: ErrorCode.REBOOTSTRAP_REQUIRED };
     }
-    return { apiKeys, ...featuresOf(node, version) };
+    return { apiKeys, ...featureFields(node, version) };
   });
-  const unknownVersionReply = { errorCode: ErrorCode.UNSUPPORTED_VERSION, apiKeys: [rangeOf(ApiVersions)] };
+  const unknownVersionReply = {
+    errorCode: ErrorCode.UNSUPPORTED_VERSION,
+    apiKeys: [versionRange(ApiVersions)],
+  };
   return { ...served, unknownVersionReply };
 }

@@ -6,24 +6,26 @@ import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-t
 import { isInternalTopic, OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import type { Node } from './handler.ts';
 
-/** Undefined for the topic of a coordinator that this broker lacks. */
-function specOf(name: string, { config, image }: Node): Init<CreatableTopic> | undefined {
-  // Kafka's controllers have defaults of their own, which a broker's outrank if it has any.
-  const own = (setting: 'num.partitions' | 'default.replication.factor'): number =>
+/** Returns the CreateTopics entry for a topic, or undefined for the topic of a coordinator that Ottla does not have. */
+function creatableTopic(name: string, { config, image }: Node): Init<CreatableTopic> | undefined {
+  // The value -1 selects the controller's default. Under Kafka's controllers, an explicit broker setting overrides it.
+  const explicitSetting = (setting: 'num.partitions' | 'default.replication.factor'): number =>
     config.quorum && config.isSet(setting) ? config.get(setting) : -1;
   if (!isInternalTopic(name))
     return {
       name,
-      numPartitions: own('num.partitions'),
-      replicationFactor: own('default.replication.factor'),
+      numPartitions: explicitSetting('num.partitions'),
+      replicationFactor: explicitSetting('default.replication.factor'),
     };
   if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return undefined;
   const prefix = name === OFFSETS_TOPIC ? 'offsets.topic' : 'transaction.state.log';
-  // Kafka asks for 3, and so has no groups or transactions on one node. In its clusters, more brokers may be on the way.
-  const isBinding = config.quorum && config.isSet(`${prefix}.replication.factor`);
+  // Kafka's default replication factor of 3 would leave a single broker without groups or transactions, so the factor
+  // is capped at the number of brokers. An explicit setting under Kafka's controllers is not capped, because more
+  // brokers may be about to join.
+  const isUncapped = config.quorum && config.isSet(`${prefix}.replication.factor`);
   const replicationFactor = Math.min(
     config.get(`${prefix}.replication.factor`),
-    isBinding ? Infinity : image.brokers.size,
+    isUncapped ? Infinity : image.brokers.size,
   );
   const settings = {
     'cleanup.policy': 'compact',
@@ -39,19 +41,20 @@ function specOf(name: string, { config, image }: Node): Init<CreatableTopic> | u
 }
 
 /**
- * Creates the topics that a request has asked about, and then makes its reply. In the dev profile that reply has
- * them. Under `--strict` it is the reply from before they existed, as Kafka's is, and the client asks again.
+ * Auto-creates topics, like Kafka's AutoTopicCreationManager, and returns the response that `buildResponse` builds. In
+ * the dev profile the response is built afterwards, so it includes the new topics. Under `--strict` it is built before
+ * they exist, as in Kafka, and the client retries.
  */
-export async function afterAutoCreation<Reply>(
+export async function afterAutoCreation<Response>(
   names: readonly string[],
   node: Node,
-  reply: () => Reply,
+  buildResponse: () => Response,
   sender?: Sender,
-): Promise<Reply> {
-  // The client asks again by itself, and a wait here would hold up its writes and reads on the same connection.
-  if (node.controller.isAbsent) return reply();
-  const early = node.config.policies.awaitsAutoCreation ? undefined : reply();
-  const topics = names.flatMap((name) => specOf(name, node) ?? []);
+): Promise<Response> {
+  // The client retries by itself. Waiting for the controller would block its other requests on this connection.
+  if (node.controller.isAbsent) return buildResponse();
+  const earlyResponse = node.config.policies.awaitsAutoCreation ? undefined : buildResponse();
+  const topics = names.flatMap((name) => creatableTopic(name, node) ?? []);
   const results = await node.controller
     .forward(CreateTopics, { topics }, undefined, sender)
     .catch(unanswered);
@@ -62,5 +65,5 @@ export async function afterAutoCreation<Reply>(
     const fields = { topic: failed[0].name, problem: failed[0].errorMessage, others: failed.length - 1 };
     node.logger.warn(fields, 'Could not create a topic on first use');
   }
-  return early ?? reply();
+  return earlyResponse ?? buildResponse();
 }

@@ -1,8 +1,11 @@
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 
-const MOST_NAMES = 10_000;
+const MAX_NAMES = 10_000;
 
-/** The names of the topics that this broker has seen deleted, and not created again. The oldest are forgotten first. */
+/**
+ * The names of topics that were deleted, and not created again, while this broker ran. Metadata uses them when it
+ * auto-creates a topic. Beyond MAX_NAMES, the oldest names are forgotten.
+ */
 export class DeletedTopics {
   readonly #names = new Set<string>();
 
@@ -10,14 +13,14 @@ export class DeletedTopics {
     return this.#names.has(name);
   }
 
-  /** The image has made, altered or removed these topics. */
+  /** Call it with the topics that were just created, changed or deleted in the metadata image. */
   topicsChanged(topics: readonly Topic[], image: MetadataImage): void {
     for (const { name } of topics) {
       if (image.topic(name)) this.#names.delete(name);
       else this.#names.add(name);
     }
     for (const name of this.#names) {
-      if (this.#names.size <= MOST_NAMES) break;
+      if (this.#names.size <= MAX_NAMES) break;
       this.#names.delete(name);
     }
   }

@@ -9,28 +9,35 @@ export interface Endpoint {
   readonly rack: string | null;
 }
 
-/** Where this client can reach a broker: at that broker's listener of the name on which the client came. */
-export function endpointOf(broker: BrokerState | undefined, { node, peer }: Context): Endpoint | undefined {
+/** Returns a broker's address on the listener that this client used, or undefined if it has no such listener. */
+export function brokerEndpoint(
+  broker: BrokerState | undefined,
+  { node, peer }: Context,
+): Endpoint | undefined {
   const registered = broker?.endPoints.find(({ name }) => name === peer.listenerName);
   if (!broker || !registered) return undefined;
   const listener = node.config.listeners.find(({ name }) => name === peer.listenerName);
-  // The nodes of a local cluster all listen on the same addresses.
-  const isHere = broker.brokerId === node.nodeId || node.config.form === 'local';
-  const followsClient = isHere && listener?.advertisedHost === undefined;
-  const host = followsClient ? peer.localAddress : registered.host;
+  // Without an advertised host, the client gets the address that it connected to. That works for this broker, and for
+  // every broker of a local cluster, because they all listen on the same addresses.
+  const sharesAddress = broker.brokerId === node.nodeId || node.config.form === 'local';
+  const usesConnectedAddress = sharesAddress && listener?.advertisedHost === undefined;
+  const host = usesConnectedAddress ? peer.localAddress : registered.host;
   return { nodeId: broker.brokerId, host, port: registered.port, rack: broker.rack };
 }
 
-/** The brokers that are up, and that have the listener on which this client came. */
-export function reachableIds({ node, peer }: Context): number[] {
+/** Returns the ids of the live brokers that have the listener that this client used. */
+export function reachableBrokerIds({ node, peer }: Context): number[] {
   return node.image
     .liveBrokers()
     .filter(({ endPoints }) => isInProcess(peer) || endPoints.some(({ name }) => name === peer.listenerName))
     .map(({ brokerId }) => brokerId);
 }
 
-/** Clients send admin requests there, and any broker forwards them. It must be one of those that the reply lists. */
-export function controllerIdOf(context: Context): number {
+/**
+ * Returns the controller id to report to clients, which send admin requests to it. Any broker can forward those, but
+ * the id must belong to a broker that the response lists.
+ */
+export function advertisedControllerId(context: Context): number {
   const { nodeId, image } = context.node;
-  return image.brokers.get(nodeId)?.fenced === false ? nodeId : (reachableIds(context)[0] ?? -1);
+  return image.brokers.get(nodeId)?.fenced === false ? nodeId : (reachableBrokerIds(context)[0] ?? -1);
 }

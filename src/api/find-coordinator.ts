@@ -9,52 +9,52 @@ import {
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import { accessOf } from './access.ts';
 import { afterAutoCreation } from './auto-create.ts';
-import { endpointOf } from './endpoints.ts';
+import { brokerEndpoint } from './endpoints.ts';
 import { denied } from './guards/guard.ts';
 import { type Context, handler } from './handler.ts';
 
-/** By key type. */
-const TOPICS = [OFFSETS_TOPIC, TRANSACTIONS_TOPIC];
-const KINDS = ['GROUP', 'TRANSACTIONAL_ID'] as const;
+/** The coordinator's internal topic and the ACL resource type, both indexed by key type. */
+const TOPIC_BY_KEY_TYPE = [OFFSETS_TOPIC, TRANSACTIONS_TOPIC];
+const RESOURCE_BY_KEY_TYPE = ['GROUP', 'TRANSACTIONAL_ID'] as const;
 const SHARE_KEY_TYPE = 2;
-const NOBODY = { nodeId: -1, host: '', port: -1 };
+const NO_NODE = { nodeId: -1, host: '', port: -1 };
 
 function locate(key: string, keyType: number, context: Context): Init<Coordinator> {
-  const topicName = TOPICS[keyType];
+  const topicName = TOPIC_BY_KEY_TYPE[keyType];
   if (topicName === undefined) {
     const errorMessage = keyType === SHARE_KEY_TYPE ? '' : `There is no coordinator of type ${keyType}.`;
-    return { key, ...NOBODY, errorCode: ErrorCode.INVALID_REQUEST, errorMessage };
+    return { key, ...NO_NODE, errorCode: ErrorCode.INVALID_REQUEST, errorMessage };
   }
   const { image } = context.node;
   const partitions = image.topic(topicName)?.partitions;
   const leader = partitions?.[coordinatorPartitionFor(key, partitions.length)]?.leader;
-  const endpoint = leader === undefined ? undefined : endpointOf(image.brokers.get(leader), context);
-  return { key, ...(endpoint ?? { ...NOBODY, errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE }) };
+  const endpoint = leader === undefined ? undefined : brokerEndpoint(image.brokers.get(leader), context);
+  return { key, ...(endpoint ?? { ...NO_NODE, errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE }) };
 }
 
-/** FindCoordinator v0-6. From v4 it takes many keys. The first call of each kind creates its internal topic. */
+/** FindCoordinator v0-6. From v4 it takes many keys. The first request for a key type creates its internal topic. */
 export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordinatorKeys }, context) => {
   const keys = context.version >= 4 ? coordinatorKeys : [key];
-  const [access, kind] = [accessOf(context), KINDS[keyType]];
+  const [access, kind] = [accessOf(context), RESOURCE_BY_KEY_TYPE[keyType]];
   const forbidden = new Set(
     access && kind ? keys.filter((each) => !access.permits('DESCRIBE', kind, each)) : [],
   );
   const denial = kind && denied(`${kind}_AUTHORIZATION_FAILED`, 'DESCRIBE');
-  const reply = (): Init<FindCoordinatorResponse> => {
+  const buildResponse = (): Init<FindCoordinatorResponse> => {
     if (context.version >= 4)
       return {
         coordinators: keys.map((each) =>
           forbidden.has(each)
-            ? { key: each, ...NOBODY, errorCode: denial?.errorCode }
+            ? { key: each, ...NO_NODE, errorCode: denial?.errorCode }
             : locate(each, keyType, context),
         ),
       };
-    if (forbidden.has(key)) return { ...NOBODY, ...denial };
+    if (forbidden.has(key)) return { ...NO_NODE, ...denial };
     const found = locate(key, keyType, context);
     return { errorMessage: found.errorCode ? 'The coordinator is not ready; ask again.' : 'NONE', ...found };
   };
-  const asked = keys.some((each) => !forbidden.has(each)) ? TOPICS[keyType] : undefined;
-  return asked && !context.node.image.topic(asked)
-    ? afterAutoCreation([asked], context.node, reply)
-    : reply();
+  const topicName = keys.some((each) => !forbidden.has(each)) ? TOPIC_BY_KEY_TYPE[keyType] : undefined;
+  return topicName && !context.node.image.topic(topicName)
+    ? afterAutoCreation([topicName], context.node, buildResponse)
+    : buildResponse();
 });

@@ -13,26 +13,26 @@ import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { Access } from '../security/authorizer.ts';
 import { accessOf, authorizedOperations, clusterOperations } from './access.ts';
 import { afterAutoCreation } from './auto-create.ts';
-import { controllerIdOf, endpointOf, reachableIds } from './endpoints.ts';
+import { advertisedControllerId, brokerEndpoint, reachableBrokerIds } from './endpoints.ts';
 import { type Context, handler, type Node } from './handler.ts';
 
-type TopicReply = Init<MetadataResponseTopic>;
+type TopicResponse = Init<MetadataResponseTopic>;
 
 /**
- * Metadata v0-13. A null list means all topics, and so does an empty one in v0. From v12 topics may be given by id,
- * and then names are ignored. This is the only request that creates topics on first use.
+ * Metadata v0-13. A null list means all topics, and so does an empty list in v0. From v12 topics may be given by id,
+ * and names are then ignored. This is the only request that auto-creates a user's topics.
  */
 export const metadata = handler(Metadata, (request, context) => {
   const { node, version } = context;
   const { topics } = request;
   const access = accessOf(context);
   if (topics === null || (version === 0 && topics.length === 0)) {
-    return reply(
+    return buildResponse(
       request,
       context,
       [...node.image.topics()]
         .filter(({ name }) => !access || access.has('DESCRIBE', 'TOPIC', name))
-        .map((topic) => describe(topic, request, context)),
+        .map((topic) => describeTopic(topic, request, context)),
     );
   }
 
@@ -51,58 +51,64 @@ export const metadata = handler(Metadata, (request, context) => {
       if (topic && access && !access.permits('DESCRIBE', 'TOPIC', topic.name))
         return { topicId, name: null, errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED };
       return topic
-        ? describe(topic, request, context)
+        ? describeTopic(topic, request, context)
         : { topicId, name: null, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
     });
-    return reply(request, context, found);
+    return buildResponse(request, context, found);
   }
 
   const names = [...new Set(topics.map(({ name }) => name ?? ''))];
   const mayCreate = request.allowAutoTopicCreation && node.config.get('auto.create.topics.enable');
-  const refused = access && refusalsOf(names, mayCreate, access, node);
-  // As in Kafka, the request that creates a deleted topic again is told that there is none. A client that checks its
-  // deletion would otherwise find the topic every time.
+  const unauthorized = access && authorizationErrors(names, mayCreate, access, node);
+  // As in Kafka, a request that auto-creates a deleted topic is told that the topic does not exist. Otherwise a client
+  // that checks whether its deletion has finished would find the topic every time.
   const deleted = new Map(
     names
       .filter((name) => node.deletedTopics.has(name))
       .map((name) => [name, describeByName(name, request, context)]),
   );
   const byName = (): Init<MetadataResponse> =>
-    reply(
+    buildResponse(
       request,
       context,
-      names.map((name) => refused?.get(name) ?? deleted.get(name) ?? describeByName(name, request, context)),
+      names.map(
+        (name) => unauthorized?.get(name) ?? deleted.get(name) ?? describeByName(name, request, context),
+      ),
     );
   const missing = mayCreate
-    ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name) && !refused?.has(name))
+    ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name) && !unauthorized?.has(name))
     : [];
   return missing.length > 0 ? afterAutoCreation(missing, node, byName, context) : byName();
 });
 
-/** A name that may not be described gets the same answer whether or not its topic exists. */
-function refusalsOf(
+/** Returns the errors for unauthorized names. A client without Describe cannot tell whether the topic exists. */
+function authorizationErrors(
   names: readonly string[],
   mayCreate: boolean,
   access: Access,
   { image }: Node,
-): Map<string, TopicReply> {
+): Map<string, TopicResponse> {
   const needsCreate = mayCreate && !access.has('CREATE', 'CLUSTER', CLUSTER_NAME);
   const errorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
-  const refused = new Map<string, TopicReply>();
+  const unauthorized = new Map<string, TopicResponse>();
   for (const name of names) {
-    if (!access.permits('DESCRIBE', 'TOPIC', name)) refused.set(name, { name, errorCode });
+    if (!access.permits('DESCRIBE', 'TOPIC', name)) unauthorized.set(name, { name, errorCode });
     else if (needsCreate && !image.topic(name) && !access.permits('CREATE', 'TOPIC', name))
-      refused.set(name, { name, errorCode, isInternal: isInternalTopic(name) });
+      unauthorized.set(name, { name, errorCode, isInternal: isInternalTopic(name) });
   }
-  return refused;
+  return unauthorized;
 }
 
-function reply(request: MetadataRequest, context: Context, topics: TopicReply[]): Init<MetadataResponse> {
+function buildResponse(
+  request: MetadataRequest,
+  context: Context,
+  topics: TopicResponse[],
+): Init<MetadataResponse> {
   const { image, clusterId } = context.node;
   return {
-    brokers: image.liveBrokers().flatMap((broker) => endpointOf(broker, context) ?? []),
+    brokers: image.liveBrokers().flatMap((broker) => brokerEndpoint(broker, context) ?? []),
     clusterId,
-    controllerId: controllerIdOf(context),
+    controllerId: advertisedControllerId(context),
     topics,
     clusterAuthorizedOperations: request.includeClusterAuthorizedOperations
       ? clusterOperations(context)
@@ -110,30 +116,34 @@ function reply(request: MetadataRequest, context: Context, topics: TopicReply[])
   };
 }
 
-function operationsOn(name: string, request: MetadataRequest, context: Context): number | undefined {
+function topicOperations(name: string, request: MetadataRequest, context: Context): number | undefined {
   return request.includeTopicAuthorizedOperations ? authorizedOperations('TOPIC', name, context) : undefined;
 }
 
-function describeByName(name: string, request: MetadataRequest, context: Context): TopicReply {
+function describeByName(name: string, request: MetadataRequest, context: Context): TopicResponse {
   const topic = context.node.image.topic(name);
-  if (topic) return describe(topic, request, context);
+  if (topic) return describeTopic(topic, request, context);
   return {
     name,
     errorCode: topicNameProblem(name)
       ? ErrorCode.INVALID_TOPIC_EXCEPTION
       : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
     isInternal: isInternalTopic(name),
-    topicAuthorizedOperations: operationsOn(name, request, context),
+    topicAuthorizedOperations: topicOperations(name, request, context),
   };
 }
 
-function describe({ name, id, partitions }: Topic, request: MetadataRequest, context: Context): TopicReply {
+function describeTopic(
+  { name, id, partitions }: Topic,
+  request: MetadataRequest,
+  context: Context,
+): TopicResponse {
   const { node, version } = context;
-  const reachable = reachableIds(context);
+  const reachable = reachableBrokerIds(context);
   const isOffline = (brokerId: number): boolean => !reachable.includes(brokerId);
-  // The clients of v0 look each replica up among the brokers.
+  // A v0 client looks every replica up in the list of brokers, so offline replicas are left out.
   const listed = (ids: number[]): number[] => (version === 0 ? ids.filter((each) => !isOffline(each)) : ids);
-  const codeOf = (leader: number, replicas: number[]): number => {
+  const partitionErrorCode = (leader: number, replicas: number[]): number => {
     if (!isOffline(leader))
       return version === 0 && replicas.some(isOffline) ? ErrorCode.REPLICA_NOT_AVAILABLE : ErrorCode.NONE;
     const isUp = node.image.brokers.get(leader)?.fenced === false;
@@ -143,9 +153,9 @@ function describe({ name, id, partitions }: Topic, request: MetadataRequest, con
     name,
     topicId: id,
     isInternal: isInternalTopic(name),
-    topicAuthorizedOperations: operationsOn(name, request, context),
+    topicAuthorizedOperations: topicOperations(name, request, context),
     partitions: partitions.map(({ partitionId, leader, leaderEpoch, replicas, isr }) => ({
-      errorCode: codeOf(leader, replicas),
+      errorCode: partitionErrorCode(leader, replicas),
       partitionIndex: partitionId,
       leaderId: isOffline(leader) ? NO_LEADER : leader,
       leaderEpoch,

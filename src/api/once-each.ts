@@ -1,11 +1,12 @@
 /**
- * Answers each distinct key of a request once. A few bytes can ask for a large answer, and ask for it again a million
- * times: the repeats then share one object, and the limit on a reply's size catches the rest.
+ * Returns a cache that computes the result for each distinct key of a request only once. A small request can ask for
+ * the same large result a million times. The repeats then share one object, and the limit on the size of a response
+ * stops the rest.
  */
-export function onceEach<Answer>(): (key: string, answer: () => Answer) => Answer {
-  const answers = new Map<string, Answer>();
-  return (key, answer) => {
-    if (!answers.has(key)) answers.set(key, answer());
-    return answers.get(key) as Answer;
+export function onceEach<Result>(): (key: string, compute: () => Result) => Result {
+  const results = new Map<string, Result>();
+  return (key, compute) => {
+    if (!results.has(key)) results.set(key, compute());
+    return results.get(key) as Result;
   };
 }

@@ -7,7 +7,7 @@ import { ANYONE, type Guarded, guarded, IN_HANDLER } from './guards/guard.ts';
 import * as topics from './guards/topics.ts';
 import { listOffsets } from './list-offsets.ts';
 import { metadata } from './metadata.ts';
-import { produce } from './produce.ts';
+import { produce } from './produce/produce.ts';
 import { loginHandlers } from './security/login.ts';
 import { quotaHandlers } from './security/quotas.ts';
 import { transactionHandlers } from './transaction/index.ts';
@@ -25,11 +25,11 @@ const SERVED: Guarded[] = [
   ...quotaHandlers,
 ];
 
-/** ApiVersions answers from the list that this gives, so nothing else can be advertised. */
+/** Returns the standard handlers, plus `more`. ApiVersions advertises exactly this list. */
 export function handlersWith(more: readonly Guarded[]): Guarded[] {
   const served = [...SERVED, ...more];
   return [...served, guarded(apiVersions(served), ANYONE)];
 }
 
-/** The requests that every broker serves, each with its check. */
+/** The requests that every broker serves, each with its authorization check, like Kafka's KafkaApis. */
 export const HANDLERS: readonly Guarded[] = handlersWith([]);

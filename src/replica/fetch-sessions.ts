@@ -1,4 +1,7 @@
-/** Incremental fetch sessions (KIP-227): the broker remembers a consumer's partitions, and both sides send only changes. */
+/**
+ * Incremental fetch sessions (KIP-227). The broker remembers which partitions a client fetches and what it last told
+ * the client about each, so that requests and responses list only what has changed.
+ */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Random } from '../host/random.ts';
@@ -6,11 +9,11 @@ import { KafkaError } from '../protocol/errors.ts';
 import type { FetchPartition, FetchRequest, FetchTopic } from '../protocol/messages/fetch.ts';
 import type { Peer } from '../network/peer.ts';
 
-/** Over all sessions, about 100 MiB. A consumer whose session does not fit goes on with full fetches. */
+/** The limit for all sessions together, about 100 MiB. A client whose session does not fit uses full fetches. */
 export const MAX_CACHED_PARTITIONS = 400_000;
-/** A session that was used more lately keeps its slot, unless its connection has closed. */
+/** A session can be evicted when it has been unused for this long, or when its connection has closed. */
 const EVICTABLE_AFTER_MS = 120_000;
-/** No topic has a longer name, and one that a client makes up must not cost more to keep. */
+/** The longest legal topic name. Longer names are not cached, so that invented names cannot use extra memory. */
 const MAX_NAME_LENGTH = 249;
 const MAX_EPOCH = 2 ** 31 - 1;
 
@@ -18,7 +21,7 @@ const NO_SESSION = 0;
 
 type TopicRef = Pick<FetchTopic, 'topic' | 'topicId'>;
 
-/** A partition that a consumer reads, and what it was last told of it. */
+/** A partition that a client fetches, with the offsets that the last response reported for it (-1 before that). */
 export interface Subscription {
   readonly from: TopicRef;
   wanted: FetchPartition;
@@ -36,24 +39,25 @@ export function subscriptionsIn({ topics }: FetchRequest): Subscription[] {
   return subscriptions;
 }
 
-const keyOf = ({ topic, topicId }: TopicRef, partition: number): string => `${partition} ${topic || topicId}`;
-const isKeepable = ({ topic }: TopicRef): boolean => topic.length <= MAX_NAME_LENGTH;
+const cacheKey = ({ topic, topicId }: TopicRef, partition: number): string =>
+  `${partition} ${topic || topicId}`;
+const isCacheable = ({ topic }: TopicRef): boolean => topic.length <= MAX_NAME_LENGTH;
 
 export class FetchSession {
   readonly id: number;
   readonly usesTopicIds: boolean;
-  /** What the next request must say. */
+  /** The session epoch that the next request must carry. */
   epoch = 1;
   peer: Peer;
-  usedMs: number;
-  /** In the order of reading. */
+  lastUsedMs: number;
+  /** The partitions, in the order in which a fetch reads them. */
   readonly #byKey = new Map<string, Subscription>();
 
   constructor(id: number, usesTopicIds: boolean, peer: Peer, nowMs: number) {
     this.id = id;
     this.usesTopicIds = usesTopicIds;
     this.peer = peer;
-    this.usedMs = nowMs;
+    this.lastUsedMs = nowMs;
   }
 
   get size(): number {
@@ -66,22 +70,23 @@ export class FetchSession {
 
   update(added: readonly Subscription[], forgotten: FetchRequest['forgottenTopicsData']): void {
     for (const subscription of added) {
-      const key = keyOf(subscription.from, subscription.wanted.partition);
+      const key = cacheKey(subscription.from, subscription.wanted.partition);
       const known = this.#byKey.get(key);
       if (known) known.wanted = subscription.wanted;
       else this.#byKey.set(key, subscription);
     }
-    for (const from of forgotten.filter(isKeepable))
-      for (const partition of from.partitions) this.#byKey.delete(keyOf(from, partition));
+    for (const from of forgotten.filter(isCacheable))
+      for (const partition of from.partitions) this.#byKey.delete(cacheKey(from, partition));
   }
 
-  /** For a partition that has returned records, so that a busy one cannot starve those behind it. */
+  /** Moves a partition that returned records to the end of the order, so that it cannot starve the others. */
   moveToBack(subscription: Subscription): void {
-    const key = keyOf(subscription.from, subscription.wanted.partition);
+    const key = cacheKey(subscription.from, subscription.wanted.partition);
     if (this.#byKey.delete(key)) this.#byKey.set(key, subscription);
   }
 }
 
+/** The fetch sessions of one broker. */
 export class FetchSessions {
   readonly #config: BrokerConfig;
   readonly #clock: Clock;
@@ -95,9 +100,9 @@ export class FetchSessions {
     this.#random = random;
   }
 
-  /** Gives the new session's id, or NO_SESSION if there is no room for it. */
+  /** Creates a session and returns its id. Returns NO_SESSION if the cache has no room. */
   open(subscriptions: readonly Subscription[], usesTopicIds: boolean, peer: Peer): number {
-    if (!subscriptions.every(({ from }) => isKeepable(from)) || !this.#makeRoom(1, subscriptions.length))
+    if (!subscriptions.every(({ from }) => isCacheable(from)) || !this.#evictToFit(1, subscriptions.length))
       return NO_SESSION;
     let id = NO_SESSION;
     while (id === NO_SESSION || this.#byId.has(id)) id = this.#random(4).readUInt32BE() >>> 1;
@@ -108,7 +113,10 @@ export class FetchSessions {
     return id;
   }
 
-  /** Applies a request's changes. Undefined if they leave no partition, which ends the session. Throws KafkaError. */
+  /**
+   * Applies an incremental request to its session, and returns the session. If no partition is left, it closes the
+   * session and returns undefined. Throws KafkaError.
+   */
   resume(request: FetchRequest, usesTopicIds: boolean, peer: Peer): FetchSession | undefined {
     const session = this.#byId.get(request.sessionId);
     if (!session) throw new KafkaError('FETCH_SESSION_ID_NOT_FOUND');
@@ -116,14 +124,14 @@ export class FetchSessions {
     if (session.usesTopicIds !== usesTopicIds) throw new KafkaError('FETCH_SESSION_TOPIC_ID_ERROR');
     session.epoch = (session.epoch % MAX_EPOCH) + 1;
     session.peer = peer;
-    session.usedMs = this.#clock.monotonicMs();
+    session.lastUsedMs = this.#clock.monotonicMs();
 
     const added = subscriptionsIn(request);
-    const canKeep = added.every(({ from }) => isKeepable(from));
+    const canCache = added.every(({ from }) => isCacheable(from));
     this.#partitionCount -= session.size;
-    if (canKeep) session.update(added, request.forgottenTopicsData);
+    if (canCache) session.update(added, request.forgottenTopicsData);
     this.#partitionCount += session.size;
-    if (!canKeep || !this.#makeRoom(0, 0)) {
+    if (!canCache || !this.#evictToFit(0, 0)) {
       this.close(session.id);
       throw new KafkaError('FETCH_SESSION_ID_NOT_FOUND');
     }
@@ -132,7 +140,7 @@ export class FetchSessions {
     return undefined;
   }
 
-  /** The session that a request continues, if any. It changes nothing. */
+  /** Returns the session that an incremental request belongs to, if any, without changing it. */
   continuedBy({ sessionId, sessionEpoch }: FetchRequest): FetchSession | undefined {
     return sessionEpoch > 0 ? this.#byId.get(sessionId) : undefined;
   }
@@ -142,13 +150,13 @@ export class FetchSessions {
     this.#byId.delete(id);
   }
 
-  #makeRoom(sessionCount: number, partitionCount: number): boolean {
+  #evictToFit(sessionCount: number, partitionCount: number): boolean {
     const hasRoom = (): boolean =>
       this.#byId.size + sessionCount <= this.#config.get('max.incremental.fetch.session.cache.slots') &&
       this.#partitionCount + partitionCount <= MAX_CACHED_PARTITIONS;
-    for (const { id, peer, usedMs } of this.#byId.values()) {
+    for (const { id, peer, lastUsedMs } of this.#byId.values()) {
       if (hasRoom()) break;
-      if (peer.isClosed || this.#clock.monotonicMs() - usedMs > EVICTABLE_AFTER_MS) this.close(id);
+      if (peer.isClosed || this.#clock.monotonicMs() - lastUsedMs > EVICTABLE_AFTER_MS) this.close(id);
     }
     return hasRoom();
   }

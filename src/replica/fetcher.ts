@@ -10,14 +10,15 @@ import {
   type FetchResponse,
 } from '../protocol/messages/fetch.ts';
 import { ListOffsets } from '../protocol/messages/list-offsets.ts';
-import { type Following, lastEpochOf, type RepairContext, takeAnswer } from './copying.ts';
+import { type FollowedPartition, lastFetchedEpoch, type RepairContext, takeAnswer } from './copying.ts';
 import type { Partition } from './partition.ts';
 
-/** A leader often learns of its role a moment after its followers, so the first retries come soon. */
+/** A leader often learns of its role just after its followers do, so the first retries come quickly. */
 const FIRST_BACKOFF_MS = 5;
+/** The timestamps with which ListOffsets asks for the log end offset and the log start offset. */
 const [LATEST, EARLIEST] = [-1, -2];
 
-export interface FetcherContext extends Omit<RepairContext, 'leaderRange'> {
+export interface FetcherContext extends Omit<RepairContext, 'fetchLeaderOffsets'> {
   readonly nodeId: number;
   readonly config: BrokerConfig;
   readonly clock: Clock;
@@ -26,22 +27,27 @@ export interface FetcherContext extends Omit<RepairContext, 'leaderRange'> {
   channelTo(nodeId: number): Channel | undefined;
 }
 
-interface Entry extends Following {
-  /** On the monotonic clock. Infinity while its log is being repaired. */
+interface PartitionFetchState extends FollowedPartition {
+  /** When the partition may be fetched again, on the monotonic clock. It is Infinity during a repair or a flush. */
   readyAtMs: number;
   backoffMs: number;
 }
 
-/** Copies, from one leader, all the partitions that this node follows there. One fetch is under way at a time. */
+/**
+ * Replicates all the partitions that this broker follows from one leader, like Kafka's ReplicaFetcherThread.
+ *
+ * The fetcher sends one Fetch request, applies the response (see follower-log.ts), and sends the next. A partition that
+ * fails is left out of the requests for a time, which doubles up to `replica.fetch.backoff.ms`.
+ */
 export class Fetcher {
   readonly #leaderId: number;
   readonly #context: FetcherContext;
   readonly #repairContext: RepairContext;
-  /** In the order of the next request. One that got records goes to the back, so that none starves. */
-  readonly #entries = new Map<Partition, Entry>();
+  /** The partitions, in the order of the next request. A partition that got records moves to the end, for fairness. */
+  readonly #states = new Map<Partition, PartitionFetchState>();
   readonly #repairs = new Set<Promise<void>>();
-  /** Counts the fetches. Only the answer to the latest is used. */
-  #round = 0;
+  /** The number of the latest fetch. Responses to earlier fetches are ignored. */
+  #fetchNumber = 0;
   #timer: Timer | undefined;
 
   constructor(leaderId: number, context: FetcherContext) {
@@ -51,45 +57,45 @@ export class Fetcher {
     this.#repairContext = {
       logger,
       checkpoint: () => context.checkpoint(),
-      leaderRange: async (following) => ({
-        startOffset: await this.#leaderOffset(following, EARLIEST),
-        endOffset: await this.#leaderOffset(following, LATEST),
+      fetchLeaderOffsets: async (followed) => ({
+        startOffset: await this.#fetchLeaderOffset(followed, EARLIEST),
+        endOffset: await this.#fetchLeaderOffset(followed, LATEST),
       }),
     };
   }
 
   follow(partition: Partition, topic: string, topicId: string, leaderEpoch: number): void {
-    if (this.#entries.get(partition)?.leaderEpoch === leaderEpoch) return;
-    this.drop(partition);
-    const entry = { partition, topic, topicId, leaderEpoch, isCurrent: true, readyAtMs: 0, backoffMs: 0 };
-    this.#entries.set(partition, entry);
+    if (this.#states.get(partition)?.leaderEpoch === leaderEpoch) return;
+    this.unfollow(partition);
+    const state = { partition, topic, topicId, leaderEpoch, isCurrent: true, readyAtMs: 0, backoffMs: 0 };
+    this.#states.set(partition, state);
     this.#fetchAfter(0);
   }
 
-  drop(partition: Partition): void {
-    const entry = this.#entries.get(partition);
-    if (entry) entry.isCurrent = false;
-    this.#entries.delete(partition);
+  unfollow(partition: Partition): void {
+    const state = this.#states.get(partition);
+    if (state) state.isCurrent = false;
+    this.#states.delete(partition);
   }
 
-  /** For when the way to the leader has just opened. */
+  /** Ends the backoff of all partitions. Call it when the leader may have become reachable again. */
   retryNow(): void {
-    const waiting = [...this.#entries.values()].filter(
+    const waiting = [...this.#states.values()].filter(
       ({ readyAtMs, backoffMs }) => backoffMs > 0 && readyAtMs < Infinity,
     );
-    for (const entry of waiting) entry.readyAtMs = entry.backoffMs = 0;
+    for (const state of waiting) state.readyAtMs = state.backoffMs = 0;
     if (waiting.length > 0) this.#fetchAfter(0);
   }
 
-  /** Ends once no repair is at a log. */
+  /** Stops fetching, and resolves when every running repair has ended. */
   async close(): Promise<void> {
-    for (const partition of this.#entries.keys()) this.drop(partition);
-    this.#round++;
+    for (const partition of this.#states.keys()) this.unfollow(partition);
+    this.#fetchNumber++;
     this.#timer?.cancel();
     await Promise.all(this.#repairs);
   }
 
-  /** A fetch that is still parked at the leader then is left to run out. */
+  /** Schedules the next fetch. If an earlier fetch is still waiting at the leader by then, it is abandoned. */
   #fetchAfter(delayMs: number): void {
     this.#timer?.cancel();
     this.#timer = this.#context.clock.after(delayMs, () => this.#fetch());
@@ -97,54 +103,57 @@ export class Fetcher {
 
   #fetch(): void {
     const { clock, fail } = this.#context;
-    const round = ++this.#round;
+    const fetchNumber = ++this.#fetchNumber;
     const nowMs = clock.monotonicMs();
-    const asked: Entry[] = [];
+    const ready: PartitionFetchState[] = [];
     let nextMs = Infinity;
-    for (const entry of this.#entries.values()) {
-      if (entry.readyAtMs <= nowMs) asked.push(entry);
-      else nextMs = Math.min(nextMs, entry.readyAtMs);
+    for (const state of this.#states.values()) {
+      if (state.readyAtMs <= nowMs) ready.push(state);
+      else nextMs = Math.min(nextMs, state.readyAtMs);
     }
     this.#timer?.cancel();
     if (nextMs < Infinity) this.#fetchAfter(nextMs - nowMs);
-    if (asked.length === 0 || this.#awaitsSyncs(asked)) return;
-    this.#call(this.#requestFor(asked))
+    if (ready.length === 0 || this.#postponeForFlush(ready)) return;
+    this.#call(this.#buildRequest(ready))
       .then((response) => {
-        if (round !== this.#round) return;
-        this.#take(asked, response);
-        // Calls within the process are promises alone. Without this turn of the event loop, in which the other
-        // connections are read, each write would cost a fetch of every partition.
+        if (fetchNumber !== this.#fetchNumber) return;
+        this.#processResponse(ready, response);
+        // A call within the process resolves without a turn of the event loop. The timer forces a turn, in which other
+        // connections are read. Without it, every single append would cause a fetch of all partitions.
         this.#fetchAfter(0);
       })
       .catch(fail);
   }
 
-  /** A fetch tells the leader that we have all before its offset, which under `flush.messages` means on disk. */
-  #awaitsSyncs(asked: readonly Entry[]): boolean {
-    const syncing = asked.filter(({ partition }) => partition.isSyncing);
-    if (syncing.length === 0) return false;
-    const flushed = Promise.all(syncing.map(({ partition }) => partition.log.flush()));
-    for (const entry of syncing) {
-      const { partition } = entry;
+  /**
+   * Postpones the fetch and returns true if a partition is waiting for a flush. A fetch tells the leader that the
+   * follower has every record below the fetch offset, and with `flush.messages` that must mean on disk.
+   */
+  #postponeForFlush(ready: readonly PartitionFetchState[]): boolean {
+    const flushing = ready.filter(({ partition }) => partition.hasPendingFlush);
+    if (flushing.length === 0) return false;
+    const flushed = Promise.all(flushing.map(({ partition }) => partition.log.flush()));
+    for (const state of flushing) {
+      const { partition } = state;
       const check = (): void => {
-        if (partition.isSyncing) throw partition.log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
+        if (partition.hasPendingFlush) throw partition.log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
       };
-      this.#await(entry, flushed.then(check));
+      this.#pauseUntil(state, flushed.then(check));
     }
     return true;
   }
 
-  #requestFor(asked: readonly Entry[]): Init<FetchRequest> {
+  #buildRequest(ready: readonly PartitionFetchState[]): Init<FetchRequest> {
     const { config, nodeId } = this.#context;
     const partitionMaxBytes = config.get('replica.fetch.max.bytes');
     const topics: { topicId: string; partitions: Init<FetchPartition>[] }[] = [];
-    for (const { partition, topicId, leaderEpoch } of asked) {
+    for (const { partition, topicId, leaderEpoch } of ready) {
       if (topics.at(-1)?.topicId !== topicId) topics.push({ topicId, partitions: [] });
       topics.at(-1)?.partitions.push({
         partition: partition.index,
         currentLeaderEpoch: leaderEpoch,
         fetchOffset: partition.log.endOffset,
-        lastFetchedEpoch: lastEpochOf(partition),
+        lastFetchedEpoch: lastFetchedEpoch(partition),
         logStartOffset: partition.log.startOffset,
         partitionMaxBytes,
       });
@@ -168,67 +177,72 @@ export class Fetcher {
     }
   }
 
-  #take(asked: readonly Entry[], response: FetchResponse | KafkaError): void {
+  #processResponse(ready: readonly PartitionFetchState[], response: FetchResponse | KafkaError): void {
     if (response instanceof KafkaError) {
-      for (const entry of asked) this.#backOff(entry, response);
+      for (const state of ready) this.#backOff(state, response);
       return;
     }
-    const byTopic = new Map<string, Entry[]>();
-    for (const entry of asked) {
-      const entries = byTopic.get(entry.topicId) ?? [];
-      byTopic.set(entry.topicId, entries);
-      entries[entry.partition.index] = entry;
+    const byTopic = new Map<string, PartitionFetchState[]>();
+    for (const state of ready) {
+      const states = byTopic.get(state.topicId) ?? [];
+      byTopic.set(state.topicId, states);
+      states[state.partition.index] = state;
     }
     for (const { topicId, partitions } of response.responses) {
-      for (const answer of partitions) {
-        const entry = byTopic.get(topicId)?.[answer.partitionIndex];
-        if (!entry?.isCurrent) continue;
+      for (const data of partitions) {
+        const state = byTopic.get(topicId)?.[data.partitionIndex];
+        if (!state?.isCurrent) continue;
         try {
-          const repair = takeAnswer(entry, answer, this.#repairContext);
-          if (repair) this.#await(entry, repair);
-          else entry.backoffMs = 0;
+          const repair = takeAnswer(state, data, this.#repairContext);
+          if (repair) this.#pauseUntil(state, repair);
+          else state.backoffMs = 0;
         } catch (error) {
-          this.#backOff(entry, refusal(error));
+          this.#backOff(state, refusal(error));
         }
-        if (answer.records?.length && this.#entries.delete(entry.partition))
-          this.#entries.set(entry.partition, entry);
+        if (data.records?.length && this.#states.delete(state.partition))
+          this.#states.set(state.partition, state);
       }
     }
   }
 
-  #await(entry: Entry, repair: Promise<void>): void {
-    entry.readyAtMs = Infinity;
+  /** Leaves a partition out of the fetches until its repair or flush has ended. */
+  #pauseUntil(state: PartitionFetchState, repair: Promise<void>): void {
+    state.readyAtMs = Infinity;
     const ended: Promise<void> = repair
       .then(
-        () => void (entry.readyAtMs = 0),
-        (error: unknown) => this.#backOff(entry, refusal(error)),
+        () => void (state.readyAtMs = 0),
+        (error: unknown) => this.#backOff(state, refusal(error)),
       )
-      .then(() => (this.#entries.size > 0 ? this.#fetchAfter(0) : undefined))
+      .then(() => (this.#states.size > 0 ? this.#fetchAfter(0) : undefined))
       .catch(this.#context.fail)
       .finally(() => this.#repairs.delete(ended));
     this.#repairs.add(ended);
   }
 
-  #backOff(entry: Entry, error: KafkaError): void {
+  #backOff(state: PartitionFetchState, error: KafkaError): void {
     const { config, clock, logger } = this.#context;
-    const longestMs = Math.max(FIRST_BACKOFF_MS, config.get('replica.fetch.backoff.ms'));
-    const before = entry.backoffMs;
-    entry.backoffMs = Math.min(longestMs, Math.max(FIRST_BACKOFF_MS, 2 * before));
-    entry.readyAtMs = clock.monotonicMs() + entry.backoffMs;
-    if (!entry.isCurrent || before === longestMs || entry.backoffMs < longestMs) return;
-    const { topic, partition } = entry;
+    const maxBackoffMs = Math.max(FIRST_BACKOFF_MS, config.get('replica.fetch.backoff.ms'));
+    const previousMs = state.backoffMs;
+    state.backoffMs = Math.min(maxBackoffMs, Math.max(FIRST_BACKOFF_MS, 2 * previousMs));
+    state.readyAtMs = clock.monotonicMs() + state.backoffMs;
+    // The warning is logged once, when the backoff first reaches its maximum.
+    if (!state.isCurrent || previousMs === maxBackoffMs || state.backoffMs < maxBackoffMs) return;
+    const { topic, partition } = state;
     logger.warn(
       { topic, partition: partition.index, leader: this.#leaderId, problem: error.message },
-      'Cannot copy a partition from its leader, and will keep trying',
+      'Cannot fetch a partition from its leader; retrying',
     );
   }
 
-  async #leaderOffset({ topic, partition, leaderEpoch }: Following, timestamp: number): Promise<number> {
+  async #fetchLeaderOffset(
+    { topic, partition, leaderEpoch }: FollowedPartition,
+    timestamp: number,
+  ): Promise<number> {
     const partitions = [{ partitionIndex: partition.index, currentLeaderEpoch: leaderEpoch, timestamp }];
     const request = { replicaId: this.#context.nodeId, topics: [{ name: topic, partitions }] };
-    const answer = (await this.#channel().call(ListOffsets, request)).topics[0]?.partitions[0];
-    if (!answer || answer.errorCode) throw new KafkaError(errorNameOf(answer?.errorCode ?? -1));
-    return Number(answer.offset);
+    const data = (await this.#channel().call(ListOffsets, request)).topics[0]?.partitions[0];
+    if (!data || data.errorCode) throw new KafkaError(errorNameOf(data?.errorCode ?? -1));
+    return Number(data.offset);
   }
 
   #channel(): Channel {

@@ -2,45 +2,61 @@ import type { MetadataImage, PartitionState } from '../metadata/image.ts';
 
 export const NO_BROKER_EPOCH = -1n;
 
-/** What a follower's fetch says of its log. */
+/** The state of a follower, as its latest Fetch request reported it. */
 export interface FollowerFetch {
   readonly brokerEpoch: bigint;
-  readonly startOffset: number;
-  readonly endOffset: number;
+  readonly logStartOffset: number;
+  /** The follower's log end offset. */
+  readonly fetchOffset: number;
 }
 
-/** A change of the ISR that the controller has yet to be seen to accept or refuse. */
-export interface Proposal {
+/** An ISR change that the leader has asked for, and whose outcome it does not know yet. */
+export interface PendingIsrChange {
+  /** The partition state that the change builds on. The controller rejects the change if that state is outdated. */
   readonly base: PartitionState;
   readonly members: readonly { readonly brokerId: number; readonly brokerEpoch: bigint }[];
 }
 
-/** What the leaders on one broker share. */
-export interface Leading {
+/** What a partition leader needs from its broker to maintain the ISR. */
+export interface IsrContext {
   readonly image: MetadataImage;
-  /** `replica.lag.time.max.ms`. */
+  /** The value of `replica.lag.time.max.ms`. */
   readonly maxLagMs: number;
-  /** `refused` is called only if the change has certainly not been made. Otherwise the image will show the outcome. */
-  propose(proposal: Proposal, isCurrent: () => boolean, refused: () => void): void;
+  /**
+   * Sends an ISR change to the controller, and retries while `isPending` returns true. `onRejected` is called only if
+   * the controller has certainly not made the change. In all other cases, the metadata image shows the outcome.
+   */
+  submitIsrChange(change: PendingIsrChange, isPending: () => boolean, onRejected: () => void): void;
 }
 
-interface Progress {
+/** What the leader knows about one follower. Kafka calls this ReplicaState. */
+interface FollowerState {
   fetch: FollowerFetch | undefined;
-  /** When it last had all that the leader had. */
-  caughtUpMs: number;
-  fetchedMs: number;
-  leaderEndThen: number;
+  /** The last time at which the follower had every record that the leader had. */
+  lastCaughtUpMs: number;
+  lastFetchMs: number;
+  lastFetchLeaderEndOffset: number;
 }
 
-/** A leader's view, within one leader epoch, of how far its followers are and which are in sync. */
+/**
+ * Tracks the followers of one partition during one leader epoch, and decides when the ISR shrinks and expands. In
+ * Kafka, this logic is in Partition and Replica.
+ *
+ * The ISR shrinks when a follower has not caught up with the leader's log end offset for `replica.lag.time.max.ms`. The
+ * ISR expands when a follower on an unfenced broker reaches the high watermark. The leader never changes the ISR
+ * itself. It sends an AlterPartition request (KIP-497), one change at a time, and the new ISR arrives in the metadata
+ * image. Until then, the high watermark waits for the members of both the old ISR and the new one, which Kafka calls
+ * the maximal ISR. A deposed leader can therefore commit nothing: its followers have stopped fetching from it, and the
+ * controller refuses to remove them from the ISR.
+ */
 export class Followers {
-  readonly #leading: Leading;
-  readonly #progress = new Map<number, Progress>();
+  readonly #context: IsrContext;
+  readonly #followers = new Map<number, FollowerState>();
   #state!: PartitionState;
-  #proposal: Proposal | undefined;
+  #pendingChange: PendingIsrChange | undefined;
 
-  constructor(leading: Leading, state: PartitionState, nowMs: number) {
-    this.#leading = leading;
+  constructor(context: IsrContext, state: PartitionState, nowMs: number) {
+    this.#context = context;
     this.update(state, nowMs);
   }
 
@@ -52,122 +68,141 @@ export class Followers {
     return this.#state.replicas.length;
   }
 
-  has(brokerId: number): boolean {
-    return this.#progress.has(brokerId);
+  /** Whether a fetch comes from an assigned replica, and from the current run of its broker. */
+  isCurrentFollower(brokerId: number, brokerEpoch: bigint): boolean {
+    return this.#followers.has(brokerId) && !this.#isStale(brokerId, brokerEpoch);
   }
 
+  /** Takes a new partition state from the metadata image. A new partition epoch ends the pending ISR change. */
   update(state: PartitionState, nowMs: number): void {
-    if (state.partitionEpoch !== this.#proposal?.base.partitionEpoch) this.#proposal = undefined;
+    if (state.partitionEpoch !== this.#pendingChange?.base.partitionEpoch) this.#pendingChange = undefined;
     this.#state = state;
-    for (const id of this.#progress.keys()) if (!state.replicas.includes(id)) this.#progress.delete(id);
+    for (const id of this.#followers.keys()) if (!state.replicas.includes(id)) this.#followers.delete(id);
     for (const id of state.replicas) {
-      if (id === state.leader || this.#progress.has(id)) continue;
-      const caughtUpMs = state.isr.includes(id) ? nowMs : -Infinity;
-      this.#progress.set(id, { fetch: undefined, caughtUpMs, fetchedMs: nowMs, leaderEndThen: Infinity });
+      if (id === state.leader || this.#followers.has(id)) continue;
+      const lastCaughtUpMs = state.isr.includes(id) ? nowMs : -Infinity;
+      this.#followers.set(id, {
+        fetch: undefined,
+        lastCaughtUpMs,
+        lastFetchMs: nowMs,
+        lastFetchLeaderEndOffset: Infinity,
+      });
     }
   }
 
   /**
-   * Whether the fetch comes from a process that has been replaced, and so says nothing of the replica. Only the image
-   * can tell: by the epochs of earlier fetches, one wrong request would shut the real follower out.
+   * Whether a fetch comes from an earlier run of the follower's broker (KIP-903), and so says nothing about the
+   * replica. The broker epoch is compared with the metadata image and not with earlier fetches. Otherwise, one request
+   * with too high an epoch would lock the real follower out.
    */
-  isStale(brokerId: number, brokerEpoch: bigint): boolean {
-    const known = this.#leading.image.brokers.get(brokerId)?.brokerEpoch ?? NO_BROKER_EPOCH;
+  #isStale(brokerId: number, brokerEpoch: bigint): boolean {
+    const known = this.#context.image.brokers.get(brokerId)?.brokerEpoch ?? NO_BROKER_EPOCH;
     return brokerEpoch !== NO_BROKER_EPOCH && brokerEpoch < known;
   }
 
-  /** A follower outside the ISR is proposed for it once it has reached `joinOffset`. */
-  noteFetch(
+  /** Records a follower's fetch. A follower outside the ISR is added to it once it has reached `joinOffset`. */
+  recordFetch(
     brokerId: number,
     fetch: FollowerFetch,
-    leaderEnd: number,
+    leaderEndOffset: number,
     joinOffset: number,
     nowMs: number,
   ): void {
-    const progress = this.#progress.get(brokerId);
-    if (!progress) return;
-    // Under steady writes no follower is ever at the very end, so having what was there at its last fetch counts.
-    if (fetch.endOffset >= leaderEnd) progress.caughtUpMs = nowMs;
-    else if (fetch.endOffset >= progress.leaderEndThen)
-      progress.caughtUpMs = Math.max(progress.caughtUpMs, progress.fetchedMs);
-    progress.fetch = fetch;
-    progress.fetchedMs = nowMs;
-    progress.leaderEndThen = leaderEnd;
+    const follower = this.#followers.get(brokerId);
+    if (!follower) return;
+    // Under steady writes, a follower never reaches the log end offset. It therefore counts as caught up as of its
+    // previous fetch if it now has everything that the leader had then.
+    if (fetch.fetchOffset >= leaderEndOffset) follower.lastCaughtUpMs = nowMs;
+    else if (fetch.fetchOffset >= follower.lastFetchLeaderEndOffset)
+      follower.lastCaughtUpMs = Math.max(follower.lastCaughtUpMs, follower.lastFetchMs);
+    follower.fetch = fetch;
+    follower.lastFetchMs = nowMs;
+    follower.lastFetchLeaderEndOffset = leaderEndOffset;
     const { isr } = this.#state;
-    if (isr.includes(brokerId) || fetch.endOffset < joinOffset || !this.#isEligible(brokerId)) return;
-    this.#propose([...isr, brokerId]);
-  }
-
-  /** One that has all may have met another proposal or its own fencing, and its fetch is now parked for a while. */
-  admitWaiting(leaderEnd: number, nowMs: number): void {
-    const { isr } = this.#state;
-    for (const [id, { fetch, fetchedMs }] of this.#progress) {
-      const hasAll = fetch?.endOffset === leaderEnd && nowMs - fetchedMs <= this.#leading.maxLagMs;
-      if (hasAll && !isr.includes(id) && this.#isEligible(id)) return this.#propose([...isr, id]);
-    }
-  }
-
-  dropLaggards(leaderEnd: number, nowMs: number): void {
-    const { isr } = this.#state;
-    const kept = isr.filter((id) => {
-      const progress = this.#progress.get(id);
-      return !progress || this.#keepsUp(progress, leaderEnd, nowMs);
-    });
-    if (kept.length < isr.length) this.#propose(kept);
+    if (isr.includes(brokerId) || fetch.fetchOffset < joinOffset || !this.#isIsrEligible(brokerId)) return;
+    this.#submitIsrChange([...isr, brokerId]);
   }
 
   /**
-   * The offset that all have reached who are in the ISR, or may be by now. One that keeps up and is about to join is
-   * waited for too, or under steady writes it would never get to the high watermark.
+   * Adds a fully caught-up follower to the ISR without waiting for its next fetch. Its last fetch may have arrived
+   * while another ISR change was pending or its broker was fenced, and that fetch now waits for new records.
    */
-  reachedOffset(leaderEnd: number, nowMs: number): number {
-    let reached = leaderEnd;
-    for (const [id, progress] of this.#progress) {
-      const counts =
+  maybeExpandIsr(leaderEndOffset: number, nowMs: number): void {
+    const { isr } = this.#state;
+    for (const [id, { fetch, lastFetchMs }] of this.#followers) {
+      const isAtLogEnd =
+        fetch?.fetchOffset === leaderEndOffset && nowMs - lastFetchMs <= this.#context.maxLagMs;
+      if (isAtLogEnd && !isr.includes(id) && this.#isIsrEligible(id))
+        return this.#submitIsrChange([...isr, id]);
+    }
+  }
+
+  /** Removes from the ISR every follower that has not caught up for `replica.lag.time.max.ms`. */
+  maybeShrinkIsr(leaderEndOffset: number, nowMs: number): void {
+    const { isr } = this.#state;
+    const kept = isr.filter((id) => {
+      const follower = this.#followers.get(id);
+      return !follower || this.#isCaughtUp(follower, leaderEndOffset, nowMs);
+    });
+    if (kept.length < isr.length) this.#submitIsrChange(kept);
+  }
+
+  /**
+   * Returns the lowest log end offset in the maximal ISR, which is the upper limit for the high watermark. A caught-up
+   * follower that is about to join the ISR counts too. Otherwise, under steady writes, it would never reach the high
+   * watermark.
+   */
+  reachedOffset(leaderEndOffset: number, nowMs: number): number {
+    let reached = leaderEndOffset;
+    for (const [id, follower] of this.#followers) {
+      const isAwaited =
         this.#state.isr.includes(id) ||
-        this.#proposal?.members.some(({ brokerId }) => brokerId === id) ||
-        (this.#keepsUp(progress, leaderEnd, nowMs) && this.#isEligible(id));
-      if (counts) reached = Math.min(reached, progress.fetch?.endOffset ?? 0);
+        this.#pendingChange?.members.some(({ brokerId }) => brokerId === id) ||
+        (this.#isCaughtUp(follower, leaderEndOffset, nowMs) && this.#isIsrEligible(id));
+      if (isAwaited) reached = Math.min(reached, follower.fetch?.fetchOffset ?? 0);
     }
     return reached;
   }
 
-  /** The lowest log start among the followers that are up. */
+  /** The lowest log start offset among the followers on unfenced brokers. */
   get lowestStartOffset(): number {
     let lowest = Infinity;
-    for (const [id, { fetch }] of this.#progress) {
-      if (this.#leading.image.brokers.get(id)?.fenced === false)
-        lowest = Math.min(lowest, fetch?.startOffset ?? 0);
+    for (const [id, { fetch }] of this.#followers) {
+      if (this.#context.image.brokers.get(id)?.fenced === false)
+        lowest = Math.min(lowest, fetch?.logStartOffset ?? 0);
     }
     return lowest;
   }
 
   close(): void {
-    this.#proposal = undefined;
+    this.#pendingChange = undefined;
   }
 
-  #keepsUp({ fetch, caughtUpMs }: Progress, leaderEnd: number, nowMs: number): boolean {
-    return fetch?.endOffset === leaderEnd || nowMs - caughtUpMs <= this.#leading.maxLagMs;
+  #isCaughtUp({ fetch, lastCaughtUpMs }: FollowerState, leaderEndOffset: number, nowMs: number): boolean {
+    return fetch?.fetchOffset === leaderEndOffset || nowMs - lastCaughtUpMs <= this.#context.maxLagMs;
   }
 
-  #isEligible(brokerId: number): boolean {
-    const broker = this.#leading.image.brokers.get(brokerId);
-    const epoch = this.#progress.get(brokerId)?.fetch?.brokerEpoch;
+  #isIsrEligible(brokerId: number): boolean {
+    const broker = this.#context.image.brokers.get(brokerId);
+    const epoch = this.#followers.get(brokerId)?.fetch?.brokerEpoch;
     if (!broker || broker.fenced || broker.inControlledShutdown) return false;
     return epoch === broker.brokerEpoch || epoch === NO_BROKER_EPOCH;
   }
 
-  /** One at a time. Each member goes with the epoch of the process that was seen to have the records. */
-  #propose(isr: readonly number[]): void {
-    if (this.#proposal) return;
+  /**
+   * Asks for a new ISR, unless a change is already pending. Each member is sent with the broker epoch of its last
+   * fetch, so that the controller rejects a broker that has restarted since and may have lost records (KIP-903).
+   */
+  #submitIsrChange(isr: readonly number[]): void {
+    if (this.#pendingChange) return;
     const members = isr.map((brokerId) => ({
       brokerId,
-      brokerEpoch: this.#progress.get(brokerId)?.fetch?.brokerEpoch ?? NO_BROKER_EPOCH,
+      brokerEpoch: this.#followers.get(brokerId)?.fetch?.brokerEpoch ?? NO_BROKER_EPOCH,
     }));
-    const proposal = (this.#proposal = { base: this.#state, members });
-    const isCurrent = (): boolean => this.#proposal === proposal;
-    this.#leading.propose(proposal, isCurrent, () => {
-      if (isCurrent()) this.#proposal = undefined;
+    const change = (this.#pendingChange = { base: this.#state, members });
+    const isPending = (): boolean => this.#pendingChange === change;
+    this.#context.submitIsrChange(change, isPending, () => {
+      if (isPending()) this.#pendingChange = undefined;
     });
   }
 }

@@ -1,219 +1,176 @@
-import type { Clock, Timer } from '../host/clock.ts';
+import type { Clock } from '../host/clock.ts';
 import type { PartitionState } from '../metadata/image.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { markerBatch, type TransactionEnd } from '../protocol/records/control.ts';
 import type { Appended, Log } from '../storage/log.ts';
 import type { Origin } from '../storage/producers.ts';
-import { type FollowerFetch, Followers, type Leading } from './followers.ts';
+import { FlushScheduler } from './flush-scheduler.ts';
+import { Followers, type IsrContext } from './followers.ts';
+import { type CommitCallback, Purgatory } from './purgatory.ts';
+import type { FetchIsolation, FollowerParams, ReadParams, ReadResult } from './read-params.ts';
 
-/** In a request: the client does not know the leader's epoch. */
-const ANY_EPOCH = -1;
+const NO_LEADER_EPOCH = -1;
 
-/** For a sync that could not begin, as when no descriptor is free. */
-const SYNC_RETRY_MS = 100;
-
-interface CommitWaiter {
-  readonly endOffset: number;
-  readonly settle: (error: KafkaError | undefined) => void;
-}
-
-/** This node's replica of one partition: its role, its high watermark and whoever waits on them. */
+/**
+ * This broker's replica of one partition, like Kafka's Partition. It owns the replica's role, the leader epoch, the
+ * high watermark and the last stable offset, and the requests that wait for them.
+ *
+ *   log start offset <= last stable offset <= high watermark <= log end offset
+ *
+ * Every method is synchronous, so a check and the change that depends on it need no lock.
+ */
 export class Partition {
   readonly index: number;
   readonly log: Log;
-  /** Settles once the sync that its opening called for, if any, has ended. */
+  /** Resolves when the flush that was needed on opening the log, if any, has ended. */
   readonly opened: Promise<void>;
-  /** Held by whoever changes its older segments across awaits: retention, the cleaner, or a truncation. */
+  /** True while retention, the log cleaner or a truncation changes segments across awaits. Only one of them may. */
   isBusy = false;
   readonly #clock: Clock;
-  /** Undefined unless this node leads. */
+  readonly #flusher: FlushScheduler;
+  readonly #purgatory = new Purgatory();
+  /** The leader epoch, while this broker is the leader. */
   #leaderEpoch: number | undefined;
-  /** Undefined unless this node leads, and other nodes have replicas. */
-  #followers: Followers | undefined;
-  /** Where the log ended when the present leader epoch began. */
-  #epochStartOffset = 0;
+  /** The log end offset at the moment when the current leader epoch began. */
+  #leaderEpochStartOffset = 0;
+  /** Defined while this broker is the leader and the partition has other replicas. */
+  #isr: Followers | undefined;
   #highWatermark: number;
-  /** `flush.messages` has asked for a sync up to here. Until that is done, only synced records count as committed. */
-  #syncOffset: number;
-  #flushTimer: Timer | undefined;
-  #flushDueMs = 0;
-  /** By rising offset. */
-  readonly #commitWaiters: CommitWaiter[] = [];
-  /** The last stable offset stays where it was until a marker is committed. Oldest first. */
-  readonly #holds: { readonly offset: number; readonly markerOffset: number }[] = [];
-  readonly #watchers = new Set<() => void>();
-  /** Followers' fetches, which wait for the log's end and not for the high watermark. */
-  readonly #endWatchers = new Set<() => void>();
+  /** The transaction markers at or above the high watermark, oldest first. See `lastStableOffset`. */
+  readonly #unreplicatedMarkers: { readonly firstUnstableOffset: number; readonly markerOffset: number }[] =
+    [];
 
-  /** `knownCommitted` is for a partition with other replicas. Of one without, all that the log holds is committed. */
-  constructor(index: number, log: Log, clock: Clock, knownCommitted = Infinity) {
+  /** Give `checkpointedHighWatermark` if the partition has other replicas. Otherwise the whole log is committed. */
+  constructor(index: number, log: Log, clock: Clock, checkpointedHighWatermark = Infinity) {
     this.index = index;
     this.log = log;
     this.#clock = clock;
-    // What a killed broker had appended may never have been synced, and a retry of it must not be acknowledged so.
-    const promisesSyncs = Math.min(log.config.flushMessages, log.config.flushMs) < Number.MAX_SAFE_INTEGER;
-    this.#syncOffset = promisesSyncs ? log.endOffset : log.recoveryPoint;
-    this.#highWatermark = Math.max(log.startOffset, Math.min(knownCommitted, this.#ownOffset));
-    this.opened = this.#owesSync ? this.#sync(knownCommitted) : Promise.resolve();
+    this.#flusher = new FlushScheduler(log, clock, {
+      isLeader: () => this.isLeader,
+      onFlushed: () => this.#maybeIncrementHighWatermark(),
+    });
+    const committedOffset = (): number =>
+      Math.min(checkpointedHighWatermark, this.#flusher.committableOffset);
+    this.#highWatermark = Math.max(log.startOffset, committedOffset());
+    this.opened = this.#flusher.needsFlush
+      ? this.#flusher.flush(() => this.#raiseHighWatermark(committedOffset()))
+      : Promise.resolve();
   }
 
   get isLeader(): boolean {
     return this.#leaderEpoch !== undefined;
   }
 
+  /** The current leader epoch, or -1 if this broker is not the leader. */
   get leaderEpoch(): number {
-    return this.#leaderEpoch ?? ANY_EPOCH;
+    return this.#leaderEpoch ?? NO_LEADER_EPOCH;
   }
 
-  /** Records below this offset are committed. Consumers see no others. */
+  /** Records below the high watermark are committed: every replica in the ISR has them. Consumers see no others. */
   get highWatermark(): number {
     return this.#highWatermark;
   }
 
-  /** `read_committed` consumers see no records from here on, because a transaction among them is open. */
+  /**
+   * The last stable offset (LSO, KIP-98), below which every transaction is decided. `read_committed` consumers read
+   * only up to it.
+   *
+   * It is the first offset of the oldest open transaction, or the high watermark if that is lower. A transaction counts
+   * as open until its marker is below the high watermark, because a leader change can still remove the marker before.
+   */
   get lastStableOffset(): number {
-    const held = Math.max(this.#holds[0]?.offset ?? Infinity, this.log.startOffset);
-    return Math.min(this.#highWatermark, held, this.log.firstUnstableOffset ?? Infinity);
+    const beforeMarkers = this.#unreplicatedMarkers[0]?.firstUnstableOffset ?? Infinity;
+    const { startOffset, firstUnstableOffset = Infinity } = this.log;
+    return Math.min(this.#highWatermark, Math.max(beforeMarkers, startOffset), firstUnstableOffset);
   }
 
-  /** Whether an append waits for the disk, as `flush.messages` can demand even under acks=1. */
-  get isSyncing(): boolean {
-    return this.log.recoveryPoint < this.#syncOffset;
+  /** The lowest log start offset among the live replicas. DeleteRecords waits for it (KIP-107). */
+  get lowWatermark(): number {
+    return Math.min(this.log.startOffset, this.#isr?.lowestStartOffset ?? Infinity);
+  }
+
+  /** Whether appended records wait for the flush that `flush.messages` requires. Even acks=1 waits for that. */
+  get hasPendingFlush(): boolean {
+    return this.#flusher.isPending;
   }
 
   get hasFollowers(): boolean {
-    return this.#followers !== undefined;
+    return this.#isr !== undefined;
   }
 
-  /** A new leader's high watermark may be behind one that clients have seen, until its followers have fetched. */
+  /**
+   * Whether this is a new leader whose high watermark has not reached the start of its leader epoch. Until it has, the
+   * high watermark may be lower than one that the previous leader reported to clients (KIP-207).
+   */
   get isCatchingUp(): boolean {
-    return this.#followers !== undefined && this.#highWatermark < this.#epochStartOffset;
+    return this.#isr !== undefined && this.#highWatermark < this.#leaderEpochStartOffset;
   }
 
-  /** Nothing is committed meanwhile. The minimum never exceeds the number of replicas. */
+  /**
+   * Whether the ISR is smaller than `min.insync.replicas`, capped at the replication factor. While it is, the high
+   * watermark does not advance (KIP-966).
+   */
   get lacksReplicas(): boolean {
-    const followers = this.#followers;
-    if (!followers) return false;
-    return followers.inSyncCount < Math.min(this.log.config.minInSyncReplicas, followers.replicaCount);
+    const isr = this.#isr;
+    return (
+      isr !== undefined && isr.inSyncCount < Math.min(this.log.config.minInSyncReplicas, isr.replicaCount)
+    );
   }
 
-  /** The lowest log start among the replicas that are up. */
-  get lowWatermark(): number {
-    return Math.min(this.log.startOffset, this.#followers?.lowestStartOffset ?? Infinity);
-  }
-
-  /** Call it again for each change of the partition's state. Without `shared`, this is its only replica. */
-  lead(leaderEpoch: number, shared?: { state: PartitionState; leading: Leading }): void {
+  /**
+   * Makes this replica the leader. Call it again whenever the partition's state changes. Omit `replicated` if this is
+   * the only replica.
+   */
+  lead(leaderEpoch: number, replicated?: { state: PartitionState; isrContext: IsrContext }): void {
     const isNewEpoch = leaderEpoch !== this.#leaderEpoch;
     if (isNewEpoch) {
       this.log.beginEpoch(leaderEpoch);
       this.#leaderEpoch = leaderEpoch;
-      this.#epochStartOffset = this.log.endOffset;
-      if (this.#owesSync) this.#syncAfter(SYNC_RETRY_MS);
+      this.#leaderEpochStartOffset = this.log.endOffset;
+      if (this.#flusher.needsFlush) this.#flusher.retrySoon();
     }
-    if (isNewEpoch || !shared) this.#forgetFollowers();
+    if (isNewEpoch || !replicated) this.#stopTrackingIsr();
     const nowMs = this.#clock.monotonicMs();
-    if (shared && this.#followers) this.#followers.update(shared.state, nowMs);
-    else if (shared) this.#followers = new Followers(shared.leading, shared.state, nowMs);
-    this.#advance();
-    if (isNewEpoch) this.#notifyAll();
+    if (replicated && this.#isr) this.#isr.update(replicated.state, nowMs);
+    else if (replicated) this.#isr = new Followers(replicated.isrContext, replicated.state, nowMs);
+    this.#maybeIncrementHighWatermark();
+    if (isNewEpoch) this.#purgatory.wakeAll();
   }
 
+  /** Gives up the leadership, if this replica has it. */
   resign(): void {
     this.#leaderEpoch = undefined;
-    this.#forgetFollowers();
-    this.#flushTimer?.cancel();
-    this.#flushTimer = undefined;
+    this.#stopTrackingIsr();
+    this.#flusher.cancelTimer();
     this.dismissWaiters();
   }
 
-  /** Sends those who wait here to look for the leader. */
-  dismissWaiters(): void {
-    this.#settleUpTo(Infinity, new KafkaError('NOT_LEADER_OR_FOLLOWER'));
-    this.#notifyAll();
+  /**
+   * Leader epoch fencing (KIP-320). A request names the leader epoch that its sender believes to be current, or -1 to
+   * skip the check. An older epoch gets FENCED_LEADER_EPOCH, and the sender must refresh its metadata. A newer epoch
+   * gets UNKNOWN_LEADER_EPOCH, because this broker's metadata is behind, and the sender retries.
+   */
+  checkCurrentLeaderEpoch(requestEpoch: number): void {
+    if (requestEpoch === NO_LEADER_EPOCH || requestEpoch === this.#leaderEpoch) return;
+    throw new KafkaError(requestEpoch < this.leaderEpoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
   }
 
-  /** Whether that broker, in that life of its, is a follower here. */
-  isFollowedBy(brokerId: number, brokerEpoch: bigint): boolean {
-    return this.#followers?.has(brokerId) === true && !this.#followers.isStale(brokerId, brokerEpoch);
-  }
-
-  /** For a fetch whose log agrees with ours up to its offset. */
-  noteFetch(brokerId: number, fetch: FollowerFetch): void {
-    const { lowWatermark } = this;
-    // Below the epoch's start there may be records that an earlier leader has committed.
-    const joinOffset = Math.max(this.#highWatermark, this.#epochStartOffset);
-    this.#followers?.noteFetch(brokerId, fetch, this.log.endOffset, joinOffset, this.#clock.monotonicMs());
-    this.#advance();
-    if (this.lowWatermark > lowWatermark) notify(this.#watchers);
-  }
-
-  reviewFollowers(): void {
-    const nowMs = this.#clock.monotonicMs();
-    this.#followers?.dropLaggards(this.log.endOffset, nowMs);
-    this.#followers?.admitWaiting(this.log.endOffset, nowMs);
-    this.#advance();
-    // A follower that is gone no longer holds the low watermark back.
-    notify(this.#watchers);
-  }
-
-  /** Hides the records before the offset, and tells the followers. */
-  advanceStart(offset: number): void {
-    this.log.advanceStart(offset);
-    notify(this.#endWatchers);
-  }
-
-  /** Refuses a client whose idea of the leader is older or newer than ours. */
-  checkEpoch(clientEpoch: number): void {
-    if (clientEpoch === ANY_EPOCH || clientEpoch === this.#leaderEpoch) return;
-    throw new KafkaError(clientEpoch < this.leaderEpoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
-  }
-
+  /** Appends a batch as the leader. The log keeps no reference to the batch's bytes. Throws KafkaError. */
   append(batch: RecordBatch, origin: Origin = 'client'): Appended {
     if (this.#leaderEpoch === undefined) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     const { log } = this;
     if (log.hasUnsyncedCut) throw log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     if (origin === 'coordinator' && this.lacksReplicas) throw new KafkaError('NOT_ENOUGH_REPLICAS');
-    const unstableOffset = batch.isControl ? log.firstUnstableOffset : undefined;
+    const firstUnstableOffset = batch.isControl ? log.firstUnstableOffset : undefined;
     const appended = log.append(batch, this.#leaderEpoch, origin);
-    this.#afterAppend(appended.baseOffset, unstableOffset);
-    if (this.#followers) notify(this.#endWatchers);
-    this.#advance();
+    this.#afterAppend(appended.baseOffset, firstUnstableOffset);
+    if (this.#isr) this.#purgatory.wakeFollowers();
+    this.#maybeIncrementHighWatermark();
     return appended;
   }
 
-  /** As a follower. */
-  appendCopy(batch: RecordBatch): void {
-    if (this.log.hasUnsyncedCut) void this.#sync();
-    const unstableOffset = batch.isControl ? this.log.firstUnstableOffset : undefined;
-    this.log.appendCopy(batch);
-    this.#afterAppend(batch.baseOffset, unstableOffset);
-  }
-
-  /** As a follower whose log agrees with its leader's. */
-  followMarks(highWatermark: number, startOffset: number): void {
-    this.#commit(Math.min(highWatermark, this.log.endOffset));
-    this.log.advanceStart(Math.min(startOffset, this.#highWatermark));
-  }
-
-  /** As a follower, before a truncation. */
-  distrustFrom(offset: number): void {
-    this.log.distrustFrom(offset);
-    this.#highWatermark = Math.max(this.log.startOffset, Math.min(this.#highWatermark, offset));
-  }
-
-  cutToward(offset: number): void {
-    this.log.cutToward(offset);
-    this.#afterCut();
-  }
-
-  restartAt(offset: number): void {
-    this.log.restartAt(offset);
-    this.#highWatermark = offset;
-    this.#afterCut();
-  }
-
+  /** Appends a transaction's commit or abort marker as the leader. Throws KafkaError. */
   appendMarker(end: TransactionEnd): Appended {
     const { producers, config } = this.log;
     producers.checkMarker(end);
@@ -221,115 +178,176 @@ export class Partition {
     return this.append(markerBatch(end, this.#clock.nowMs(), isLogAppendTime), 'coordinator');
   }
 
-  /** Calls back, perhaps at once, when all below the offset is committed, or with the reason why it will not be. */
-  whenCommitted(endOffset: number, settle: CommitWaiter['settle']): void {
-    if (endOffset <= this.#highWatermark) return settle(undefined);
-    if (this.log.failure) return settle(this.log.failure);
-    const before = this.#commitWaiters.findLastIndex((waiter) => waiter.endOffset <= endOffset);
-    this.#commitWaiters.splice(before + 1, 0, { endOffset, settle });
+  /**
+   * Reads batches as the leader, like Kafka's `Partition.fetchRecords`. Throws KafkaError.
+   *
+   * If the reader's last fetched epoch shows that its log has diverged from the leader's, the result has a diverging
+   * epoch and no records. Otherwise, a follower's fetch offset tells the leader how far that follower has replicated,
+   * so its read can expand the ISR and advance the high watermark.
+   */
+  read(params: ReadParams): ReadResult {
+    const { fetchOffset, isolation, follower, currentLeaderEpoch = -1, lastFetchedEpoch = -1 } = params;
+    const { log } = this;
+    if (currentLeaderEpoch >= 0) this.checkCurrentLeaderEpoch(currentLeaderEpoch);
+    if (follower && !this.#isr?.isCurrentFollower(follower.brokerId, follower.brokerEpoch))
+      throw new KafkaError(currentLeaderEpoch < 0 ? 'NOT_LEADER_OR_FOLLOWER' : 'UNKNOWN_LEADER_EPOCH');
+
+    if (fetchOffset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
+    if (lastFetchedEpoch >= 0) {
+      const epochEnd = log.epochs.endOf(lastFetchedEpoch, log.endOffset);
+      if (!epochEnd) throw new KafkaError('OFFSET_OUT_OF_RANGE');
+      if (epochEnd.epoch < lastFetchedEpoch || epochEnd.endOffset < fetchOffset)
+        return { records: undefined, divergingEpoch: epochEnd };
+    }
+    if (fetchOffset > log.endOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
+
+    if (follower && !follower.isRepeat) this.#updateFollowerFetchState(follower, fetchOffset);
+    const limits = {
+      ceilingOffset: this.readCeiling(isolation),
+      maxBytes: params.maxBytes,
+      atLeastOne: params.minOneBatch,
+      isFollower: follower !== undefined,
+    };
+    return {
+      records: log.read(fetchOffset, limits, isolation === 'TXN_COMMITTED'),
+      divergingEpoch: undefined,
+    };
   }
 
-  /** Settles a waiter that is still waiting, as timed out. */
-  giveUp(settle: CommitWaiter['settle']): void {
-    const at = this.#commitWaiters.findIndex((waiter) => waiter.settle === settle);
-    if (at >= 0) this.#commitWaiters.splice(at, 1)[0]?.settle(new KafkaError('REQUEST_TIMED_OUT'));
+  /** Returns the first offset that a reader with this isolation may not see. */
+  readCeiling(isolation: FetchIsolation): number {
+    if (isolation === 'LOG_END') return this.log.endOffset;
+    return isolation === 'TXN_COMMITTED' ? this.lastStableOffset : this.#highWatermark;
   }
 
-  /** The watcher is called whenever the role changes, and a watermark, or with `isFollower` the log's start or end. */
+  /** Raises the log start offset as the leader, and wakes the follower fetches so that they learn of it. */
+  advanceStart(offset: number): void {
+    this.log.advanceStart(offset);
+    this.#purgatory.wakeFollowers();
+  }
+
+  /** Shrinks or expands the ISR if that is due. It runs on a timer, and when a broker is fenced or unfenced. */
+  maybeUpdateIsr(): void {
+    const nowMs = this.#clock.monotonicMs();
+    this.#isr?.maybeShrinkIsr(this.log.endOffset, nowMs);
+    this.#isr?.maybeExpandIsr(this.log.endOffset, nowMs);
+    this.#maybeIncrementHighWatermark();
+    // The low watermark ignores fenced followers, so it may have risen.
+    this.#purgatory.wakeClients();
+  }
+
+  /** Appends a batch from the leader, with its offsets and leader epoch unchanged. */
+  appendAsFollower(batch: RecordBatch): void {
+    if (this.log.hasUnsyncedCut) void this.#flusher.flush();
+    const firstUnstableOffset = batch.isControl ? this.log.firstUnstableOffset : undefined;
+    this.log.appendCopy(batch);
+    this.#afterAppend(batch.baseOffset, firstUnstableOffset);
+  }
+
+  /** Adopts the leader's high watermark and log start offset. The follower's log must not have diverged. */
+  followMarks(highWatermark: number, logStartOffset: number): void {
+    this.#raiseHighWatermark(Math.min(highWatermark, this.log.endOffset));
+    this.log.advanceStart(Math.min(logStartOffset, this.#highWatermark));
+  }
+
+  /** Lowers the high watermark and the recovery point to `offset`, so that a checkpoint can precede a truncation. */
+  prepareTruncation(offset: number): void {
+    this.log.distrustFrom(offset);
+    this.#highWatermark = Math.max(this.log.startOffset, Math.min(this.#highWatermark, offset));
+  }
+
+  /** Truncates at most one segment of a follower's log. Repeat it until the log ends at or below `offset`. */
+  cutToward(offset: number): void {
+    this.log.cutToward(offset);
+    this.#afterTruncation();
+  }
+
+  /** Makes a follower's log, which must be empty, start at `offset`. */
+  restartAt(offset: number): void {
+    this.log.restartAt(offset);
+    this.#highWatermark = offset;
+    this.#afterTruncation();
+  }
+
+  /** Calls back, possibly at once, when the high watermark reaches `endOffset` or the wait fails. */
+  whenCommitted(endOffset: number, callback: CommitCallback): void {
+    if (endOffset <= this.#highWatermark) callback(undefined);
+    else if (this.log.failure) callback(this.log.failure);
+    else this.#purgatory.addWrite(endOffset, callback);
+  }
+
+  /** Fails a `whenCommitted` callback with REQUEST_TIMED_OUT, if it is still waiting. */
+  expireCommitWait(callback: CommitCallback): void {
+    this.#purgatory.expireWrite(callback);
+  }
+
+  /**
+   * Calls `watcher` whenever the replica's role changes. A client's watcher is also called when the high or low
+   * watermark moves, and a follower's watcher when the log start offset or log end offset moves.
+   */
   watch(watcher: () => void, isFollower = false): void {
-    (isFollower ? this.#endWatchers : this.#watchers).add(watcher);
+    this.#purgatory.watch(watcher, isFollower);
   }
 
   unwatch(watcher: () => void): void {
-    if (!this.#watchers.delete(watcher)) this.#endWatchers.delete(watcher);
+    this.#purgatory.unwatch(watcher);
   }
 
-  /** What this replica's own log holds, as far as `flush.messages` lets that count. */
-  get #ownOffset(): number {
-    return this.isSyncing ? this.log.recoveryPoint : this.log.endOffset;
+  /** Fails the waiting writes with NOT_LEADER_OR_FOLLOWER and wakes the waiting reads, so clients find the leader. */
+  dismissWaiters(): void {
+    this.#purgatory.failWrites(new KafkaError('NOT_LEADER_OR_FOLLOWER'));
+    this.#purgatory.wakeAll();
   }
 
-  #afterAppend(baseOffset: number, unstableOffset: number | undefined): void {
-    const { log } = this;
-    if (unstableOffset !== undefined) this.#holds.push({ offset: unstableOffset, markerOffset: baseOffset });
-    const { flushMessages, flushMs } = log.config;
-    if (log.endOffset - Math.max(this.#syncOffset, log.recoveryPoint) >= flushMessages) {
-      this.#syncOffset = log.endOffset;
-      void this.#sync();
-    } else if (flushMs < Number.MAX_SAFE_INTEGER) {
-      this.#syncAfter(flushMs);
-    }
+  #updateFollowerFetchState(
+    { brokerId, brokerEpoch, logStartOffset }: FollowerParams,
+    fetchOffset: number,
+  ): void {
+    const { lowWatermark } = this;
+    // An earlier leader may have committed anything below the start of this epoch, so a new ISR member needs it all.
+    const joinOffset = Math.max(this.#highWatermark, this.#leaderEpochStartOffset);
+    const fetch = { brokerEpoch, logStartOffset, fetchOffset };
+    this.#isr?.recordFetch(brokerId, fetch, this.log.endOffset, joinOffset, this.#clock.monotonicMs());
+    this.#maybeIncrementHighWatermark();
+    if (this.lowWatermark > lowWatermark) this.#purgatory.wakeClients();
   }
 
-  #afterCut(): void {
+  /** `firstUnstableOffset` is given only for a marker. It is the log's value from before the append. */
+  #afterAppend(baseOffset: number, firstUnstableOffset: number | undefined): void {
+    if (firstUnstableOffset !== undefined)
+      this.#unreplicatedMarkers.push({ firstUnstableOffset, markerOffset: baseOffset });
+    this.#flusher.afterAppend();
+  }
+
+  #afterTruncation(): void {
     const { endOffset } = this.log;
     this.#highWatermark = Math.min(this.#highWatermark, endOffset);
-    this.#syncOffset = Math.min(this.#syncOffset, endOffset);
-    while ((this.#holds.at(-1)?.markerOffset ?? -1) >= endOffset) this.#holds.pop();
+    this.#flusher.afterTruncation();
+    const markers = this.#unreplicatedMarkers;
+    while ((markers.at(-1)?.markerOffset ?? -1) >= endOffset) markers.pop();
   }
 
-  #forgetFollowers(): void {
-    this.#followers?.close();
-    this.#followers = undefined;
+  #stopTrackingIsr(): void {
+    this.#isr?.close();
+    this.#isr = undefined;
   }
 
-  get #owesSync(): boolean {
-    return this.isSyncing || this.log.hasUnsyncedCut;
-  }
-
-  #sync(knownCommitted = 0): Promise<void> {
-    const { log } = this;
-    const { endOffset } = log;
-    return log.flush().then(() => {
-      this.#commit(Math.min(knownCommitted, this.#ownOffset));
-      this.#advance();
-      if ((log.recoveryPoint < endOffset || log.hasUnsyncedCut) && !log.failure && this.isLeader)
-        this.#syncAfter(SYNC_RETRY_MS);
-    });
-  }
-
-  #syncAfter(delayMs: number): void {
-    const dueMs = this.#clock.monotonicMs() + delayMs;
-    if (this.#flushTimer && this.#flushDueMs <= dueMs) return;
-    this.#flushTimer?.cancel();
-    this.#flushDueMs = dueMs;
-    this.#flushTimer = this.#clock.after(delayMs, () => {
-      this.#flushTimer = undefined;
-      void this.#sync();
-    });
-  }
-
-  /** As the leader, commits what every replica in the ISR holds. */
-  #advance(): void {
+  /** Raises a leader's high watermark to the offset that the whole ISR has. If the log has failed, so do its writes. */
+  #maybeIncrementHighWatermark(): void {
     const { endOffset, failure } = this.log;
     if (this.isLeader && !this.lacksReplicas) {
-      const reached = this.#followers?.reachedOffset(endOffset, this.#clock.monotonicMs()) ?? endOffset;
-      this.#commit(Math.min(reached, this.#ownOffset));
+      const replicatedOffset = this.#isr?.reachedOffset(endOffset, this.#clock.monotonicMs()) ?? endOffset;
+      this.#raiseHighWatermark(Math.min(replicatedOffset, this.#flusher.committableOffset));
     }
-    if (failure) this.#settleUpTo(Infinity, failure);
+    if (failure) this.#purgatory.failWrites(failure);
   }
 
-  #commit(offset: number): void {
+  #raiseHighWatermark(offset: number): void {
     if (offset <= this.#highWatermark) return;
     this.#highWatermark = offset;
-    while (this.#holds[0] && this.#holds[0].markerOffset < offset) this.#holds.shift();
-    this.#settleUpTo(offset, undefined);
-    notify(this.#watchers);
+    const markers = this.#unreplicatedMarkers;
+    while (markers[0] && markers[0].markerOffset < offset) markers.shift();
+    this.#purgatory.completeWrites(offset);
+    this.#purgatory.wakeClients();
   }
-
-  #settleUpTo(endOffset: number, error: KafkaError | undefined): void {
-    // One at a time, since a callback may append and wait again.
-    while (this.#commitWaiters[0] && this.#commitWaiters[0].endOffset <= endOffset) {
-      this.#commitWaiters.shift()?.settle(error);
-    }
-  }
-
-  #notifyAll(): void {
-    notify(this.#watchers);
-    notify(this.#endWatchers);
-  }
-}
-
-function notify(watchers: ReadonlySet<() => void>): void {
-  for (const watcher of watchers) watcher();
 }

@@ -12,30 +12,37 @@ import { Partition } from './partition.ts';
 import type { Replication } from './replication.ts';
 import type { RetentionHolds } from './retention-holds.ts';
 
-/** For what a full or failing disk has kept from being opened or removed. */
+/** The delay before trying again to open or delete a log after a full or failing disk prevented it. */
 const RETRY_MS = 1000;
 
-type Hosted = Partition | KafkaError | undefined;
+/** A replica, or the error that kept its log from opening, or undefined if this broker has no such replica. */
+type HostedPartition = Partition | KafkaError | undefined;
 
-/** The partitions on this node. They follow the metadata image: nothing else makes or removes one. */
+/**
+ * The replicas on this broker. They are created and deleted only here, in response to changes in the metadata image.
+ * Unlike Kafka's ReplicaManager, this class does not append or read: handlers call the Partition themselves.
+ */
 export class Replicas {
-  /** This node knows that others lead its partitions by now, although its image does not say so. */
+  /**
+   * True while this broker is cut off from the controller of a local cluster. Other brokers have then taken over its
+   * partitions, although its own metadata image still names it as their leader.
+   */
   isCutOff = false;
   readonly #store: LogStore;
   readonly #image: MetadataImage;
   readonly #config: BrokerConfig;
   readonly #holds: RetentionHolds;
   readonly #replication: Replication;
-  /** By topic and index. A partition whose files could not be opened is held as the reason. */
-  readonly #hosted = new Map<Uuid, Hosted[]>();
-  /** Topics that are not in line with the image, because of the disk. */
-  readonly #unfinished = new Set<Uuid>();
+  /** The replicas, by topic id and partition index. */
+  readonly #hosted = new Map<Uuid, HostedPartition[]>();
+  /** Topics whose replicas do not match the metadata image yet, because of a disk error. */
+  readonly #topicsToRetry = new Set<Uuid>();
   readonly #retry: (topics: Topic[]) => void;
   #retryTimer: Timer | undefined;
   #checkpointed = Promise.resolve(true);
   #isClosed = false;
 
-  /** `retry` must pass the topics on to `update`, as for a change in the image. */
+  /** `retry` must pass its topics to `update`, in the same way as for a change in the metadata image. */
   constructor(
     store: LogStore,
     image: MetadataImage,
@@ -52,53 +59,58 @@ export class Replicas {
     this.#config = config;
   }
 
-  /** Whether the latest checkpoint succeeded, once it has ended. */
+  /** Resolves, when the latest checkpoint has ended, to whether it succeeded. */
   get checkpointed(): Promise<boolean> {
     return this.#checkpointed;
   }
 
-  /** Opens the logs that the image places here, and sets aside those that it does not. */
+  /** Opens the logs that the metadata image assigns to this broker, and sets aside all other partition directories. */
   async start(): Promise<void> {
     const { logger } = this.#store.context;
-    this.#followSettings();
+    this.#applyBrokerSettings();
     this.#holds.start(logger);
-    const missing = this.#namesOf(
+    const missing = this.#partitionNames(
       ({ name }, { partitionId: index, replicas }) =>
         replicas.includes(this.#store.nodeId) && !this.#store.holds({ topic: name, index }),
     );
-    // In a cluster they may have been made while this broker was down, and their leaders have the records.
+    // In a cluster, a missing partition is normal: it may have been created while this broker was down.
     if (missing.length > 0 && this.#config.form === 'lone')
       logger.warn(
         { partitions: missing },
         'These partitions are missing from the data directory, and start empty',
       );
-    for (const topic of this.#image.topics()) this.#place(topic);
+    for (const topic of this.#image.topics()) this.#applyTopic(topic);
     for (const partition of this.#store.unopenedPartitions()) {
       const topicId = this.#image.topic(partition.topic)?.id;
       if (topicId === undefined || !this.#hosted.get(topicId)?.[partition.index])
         this.#store.setAside(partition);
     }
-    const wasCut = this.all().some(({ log }) => log.hasUnsyncedCut);
+    const wasTruncated = this.all().some(({ log }) => log.hasUnsyncedCut);
     await Promise.all(this.all().map(({ opened }) => opened));
-    // After damage, the old recovery point may lie beyond a log's new end.
-    if (wasCut || this.#store.isHaunted) {
+    // After recovery has truncated a log, the checkpointed recovery point may lie beyond the new log end offset.
+    if (wasTruncated || this.#store.isHaunted) {
       this.checkpoint();
       await this.#checkpointed;
-      for (const topic of this.#takeUnfinished()) this.#place(topic);
+      for (const topic of this.#takeTopicsToRetry()) this.#applyTopic(topic);
     }
   }
 
-  /** The partition, if this node leads it. Otherwise it throws the client's error. A write that needs no other replica `mayBeLost`. */
-  leader(topic: Topic | undefined, index: number, mayBeLost = false): Partition {
+  /**
+   * Returns the partition if this broker is its leader, and otherwise throws the KafkaError for the client.
+   *
+   * Produce sets `allowsCutOff` for acks=0 and acks=1. A leader that is cut off still accepts such writes, and they may
+   * be lost.
+   */
+  leader(topic: Topic | undefined, index: number, allowsCutOff = false): Partition {
     if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
     const hosted = this.#hosted.get(topic.id)?.[index];
     if (hosted instanceof KafkaError) throw hosted;
-    if (!hosted?.isLeader || (this.isCutOff && !mayBeLost)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    if (!hosted?.isLeader || (this.isCutOff && !allowsCutOff)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     return hosted;
   }
 
-  /** Undefined where the disk cannot tell. Throws KafkaError. */
-  spaceIn(logDir: string): { totalBytes: number; usableBytes: number } | undefined {
+  /** Returns the size and free space of a log directory's volume, or undefined if unknown. Throws KafkaError. */
+  volumeSpace(logDir: string): { totalBytes: number; usableBytes: number } | undefined {
     const { disk, logger } = this.#store.context;
     try {
       return disk.space?.(logDir);
@@ -107,7 +119,7 @@ export class Replicas {
     }
   }
 
-  /** Whatever its role. */
+  /** Returns this broker's replica of a partition, whether it is the leader or a follower. */
   hosted(topicId: Uuid, index: number): Partition | undefined {
     const hosted = this.#hosted.get(topicId)?.[index];
     return hosted instanceof Partition ? hosted : undefined;
@@ -117,34 +129,35 @@ export class Replicas {
     return (this.#hosted.get(topicId) ?? []).filter((hosted) => hosted instanceof Partition);
   }
 
-  /** Brings the broker's settings, and the replicas of these topics, in line with the image. */
+  /** Updates the broker's dynamic settings, and the replicas of these topics, to match the metadata image. */
   update(topics: readonly Topic[]): void {
-    this.#followSettings();
-    // Deletions go first, because a new topic may have the same name.
+    this.#applyBrokerSettings();
+    // Deletions come first, because a new topic may have the name of a deleted one.
     const deleted = topics.filter(({ id }) => !this.#image.topicById(id) && this.#hosted.has(id));
-    for (const topic of deleted) this.#delete(topic);
-    for (const topic of topics) if (this.#image.topicById(topic.id)) this.#place(topic);
+    for (const topic of deleted) this.#deleteTopic(topic);
+    for (const topic of topics) if (this.#image.topicById(topic.id)) this.#applyTopic(topic);
     this.#replication.brokersChanged();
-    // Nor must a new topic inherit the old one's files or offsets after a crash.
+    // The checkpoint makes the deletions durable, so that after a crash a new topic cannot inherit the files or the
+    // checkpointed offsets of a deleted topic of the same name.
     if (this.#store.isHaunted) this.checkpoint();
   }
 
-  /** Has `retry` called for a topic that the disk has kept from being taken up. */
+  /** Schedules a call of `retry` for a topic that could not be loaded because of a disk error. */
   retryLater(topicId: Uuid): void {
-    this.#unfinished.add(topicId);
-    this.#armRetry();
+    this.#topicsToRetry.add(topicId);
+    this.#scheduleRetry();
   }
 
-  /** Begins one. See `checkpointed`. */
+  /** Starts writing the checkpoint files. `checkpointed` gives the result. */
   checkpoint(): void {
     if (this.#isClosed) return;
     this.#checkpointed = this.#store.checkpoint(this.highWatermarks()).then((hasSucceeded) => {
-      if (this.#store.isHaunted) this.#armRetry();
+      if (this.#store.isHaunted) this.#scheduleRetry();
       return hasSucceeded;
     });
   }
 
-  /** Ends once the deletions so far would survive a power cut, or the disk has refused that. */
+  /** Resolves when all partition deletions so far are durable, or when the checkpoint for them has failed. */
   async settle(): Promise<void> {
     if (this.#store.isHaunted) await this.#checkpointed;
   }
@@ -163,8 +176,8 @@ export class Replicas {
     return [...this.#hosted.keys()].flatMap((topicId) => this.partitionsOf(topicId));
   }
 
-  /** The names of the image's partitions that pass a test. */
-  #namesOf(test: (topic: Topic, partition: PartitionState) => boolean): string[] {
+  /** Returns the names, such as `orders-0`, of the partitions in the metadata image that pass `test`. */
+  #partitionNames(test: (topic: Topic, partition: PartitionState) => boolean): string[] {
     return [...this.#image.topics()].flatMap((topic) =>
       topic.partitions.flatMap((partition, index) =>
         test(topic, partition) ? partitionName({ topic: topic.name, index }) : [],
@@ -172,36 +185,37 @@ export class Replicas {
     );
   }
 
-  /** Each log inherits from the broker's settings, so the two change in one step. */
-  #followSettings(): void {
+  /** Applies the dynamic broker settings. Logs inherit defaults from them, so the logs are updated in the same step. */
+  #applyBrokerSettings(): void {
     if (!this.#config.overlay(this.#image.brokerSettings(this.#store.nodeId))) return;
     for (const topic of this.#image.topics()) {
       const partitions = this.partitionsOf(topic.id);
       if (partitions.length === 0) continue;
-      const config = this.#holds.configOf(topic);
+      const config = this.#holds.effectiveConfig(topic);
       for (const { log } of partitions) log.config = config;
     }
   }
 
-  #place(topic: Topic): void {
+  /** Opens or deletes this broker's replicas of a topic, and makes each a leader or a follower. */
+  #applyTopic(topic: Topic): void {
     const { name, id, partitions } = topic;
-    const config = this.#holds.configOf(topic);
+    const config = this.#holds.effectiveConfig(topic);
     const hosted = this.#hosted.get(id) ?? [];
     this.#hosted.set(id, hosted);
     for (const state of partitions) {
       const { partitionId: index, replicas } = state;
       if (!replicas.includes(this.#store.nodeId)) {
-        this.#remove(name, index, hosted);
+        this.#deleteReplica(name, index, hosted);
         continue;
       }
       try {
-        const known = hosted[index];
-        const partition = known instanceof Partition ? known : this.#open(name, state, config);
+        const existing = hosted[index];
+        const partition = existing instanceof Partition ? existing : this.#open(name, state, config);
         hosted[index] = partition;
         partition.log.config = config;
         this.#replication.assign(partition, name, state);
       } catch (error) {
-        // A log that opened stays, without a leader, until the next try.
+        // If the log did open, the replica is kept, but does not lead until a retry succeeds.
         const reason = refusal(error);
         if (!(hosted[index] instanceof Partition)) hosted[index] = reason;
         if (reason.errorName === 'KAFKA_STORAGE_ERROR') this.retryLater(id);
@@ -212,46 +226,46 @@ export class Replicas {
   #open(topic: string, state: PartitionState, config: TopicConfig): Partition {
     const { topicId, partitionId: index, replicas, directories } = state;
     const store = this.#store;
-    const isShared = replicas.length > 1;
+    const isReplicated = replicas.length > 1;
     const log = store.openLog(
       { topic, index },
       topicId,
       config,
       directories[replicas.indexOf(store.nodeId)],
-      isShared,
+      isReplicated,
     );
-    const knownCommitted = isShared ? store.storedHighWatermark({ topic, index }) : Infinity;
-    return new Partition(index, log, store.context.clock, knownCommitted);
+    const highWatermark = isReplicated ? store.storedHighWatermark({ topic, index }) : Infinity;
+    return new Partition(index, log, store.context.clock, highWatermark);
   }
 
-  #takeUnfinished(): Topic[] {
-    const topics = [...this.#unfinished].flatMap((id) => this.#image.topicById(id) ?? []);
-    this.#unfinished.clear();
+  #takeTopicsToRetry(): Topic[] {
+    const topics = [...this.#topicsToRetry].flatMap((id) => this.#image.topicById(id) ?? []);
+    this.#topicsToRetry.clear();
     return topics;
   }
 
-  #armRetry(): void {
+  #scheduleRetry(): void {
     if (this.#isClosed) return;
     this.#retryTimer ??= this.#store.context.clock.after(RETRY_MS, () => {
       this.#retryTimer = undefined;
-      this.#retry(this.#takeUnfinished());
+      this.#retry(this.#takeTopicsToRetry());
     });
   }
 
-  #delete({ name, id }: Topic): void {
+  #deleteTopic({ name, id }: Topic): void {
     const hosted = this.#hosted.get(id) ?? [];
-    for (const index of hosted.keys()) this.#remove(name, index, hosted);
+    for (const index of hosted.keys()) this.#deleteReplica(name, index, hosted);
     this.#hosted.delete(id);
   }
 
-  #remove(topic: string, index: number, hosted: Hosted[]): void {
-    const known = hosted[index];
-    if (!known) return;
+  #deleteReplica(topic: string, index: number, hosted: HostedPartition[]): void {
+    const existing = hosted[index];
+    if (!existing) return;
     hosted[index] = undefined;
-    if (known instanceof Partition) this.#replication.release(known);
+    if (existing instanceof Partition) this.#replication.release(existing);
     this.#store.deleteLog(
       { topic, index },
-      known instanceof Partition ? known.log.config.fileDeleteDelayMs : 0,
+      existing instanceof Partition ? existing.log.config.fileDeleteDelayMs : 0,
     );
   }
 }

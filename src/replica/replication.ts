@@ -1,76 +1,87 @@
 import type { Timer } from '../host/clock.ts';
 import { type MetadataImage, NO_LEADER, type PartitionState } from '../metadata/image.ts';
 import { Fetcher, type FetcherContext } from './fetcher.ts';
-import type { Leading, Proposal } from './followers.ts';
+import type { IsrContext, PendingIsrChange } from './followers.ts';
 import type { Partition } from './partition.ts';
-import { type AlterPartitions, Proposals } from './proposals.ts';
+import { type AlterPartitions, AlterPartitionManager } from './alter-partition-manager.ts';
 
 export interface ReplicationContext extends FetcherContext {
   readonly image: MetadataImage;
   readonly alterPartitions: AlterPartitions;
 }
 
-/** Gives each partition on this node its role, and runs what that role needs of other nodes. */
-export class Replication implements Leading {
+/**
+ * Makes each replica on this broker a leader or a follower, and runs the background work of both roles. Followers share
+ * one ReplicaFetcher for each leader. Leaders share the AlterPartitionManager, and a timer that checks for ISR
+ * shrinking twice in every `replica.lag.time.max.ms`, like Kafka's isr-expiration task.
+ */
+export class Replication implements IsrContext {
   readonly image: MetadataImage;
   readonly #context: ReplicationContext;
-  readonly #proposals: Proposals;
-  /** By leader. */
+  readonly #alterPartitionManager: AlterPartitionManager;
+  /** The fetchers, by the broker id of the leader. */
   readonly #fetchers = new Map<number, Fetcher>();
-  readonly #fetcherOf = new Map<Partition, Fetcher>();
-  /** Those that this node leads, and that have followers. */
-  readonly #led = new Set<Partition>();
+  readonly #fetcherByPartition = new Map<Partition, Fetcher>();
+  /** The partitions that this broker leads and that have followers. */
+  readonly #leaderPartitions = new Set<Partition>();
   #lagTimer: Timer | undefined;
   #isClosed = false;
 
   constructor(context: ReplicationContext) {
     this.image = context.image;
     this.#context = context;
-    this.#proposals = new Proposals(context.alterPartitions, context.clock, context.fail);
+    this.#alterPartitionManager = new AlterPartitionManager(
+      context.alterPartitions,
+      context.clock,
+      context.fail,
+    );
   }
 
   get maxLagMs(): number {
     return this.#context.config.get('replica.lag.time.max.ms');
   }
 
-  propose(proposal: Proposal, isCurrent: () => boolean, refused: () => void): void {
-    this.#proposals.add({ proposal, isCurrent, refused });
+  submitIsrChange(change: PendingIsrChange, isPending: () => boolean, onRejected: () => void): void {
+    this.#alterPartitionManager.add({ change, isPending, onRejected });
   }
 
-  /** Throws KafkaError if the disk keeps the partition from leading. */
+  /** Gives a replica the role that `state` names. Throws KafkaError if a disk error keeps it from becoming leader. */
   assign(partition: Partition, topic: string, state: PartitionState): void {
     const { leader, leaderEpoch, topicId, replicas } = state;
     const isLeader = leader === this.#context.nodeId;
     const fetcher = isLeader || leader === NO_LEADER || this.#isClosed ? undefined : this.#fetcherFor(leader);
-    if (fetcher !== this.#fetcherOf.get(partition)) this.#stopFollowing(partition);
-    if (isLeader && replicas.length > 1) this.#watchLag(partition);
-    else this.#led.delete(partition);
+    if (fetcher !== this.#fetcherByPartition.get(partition)) this.#stopFollowing(partition);
+    if (isLeader && replicas.length > 1) this.#trackLag(partition);
+    else this.#leaderPartitions.delete(partition);
     if (isLeader)
-      return partition.lead(leaderEpoch, replicas.length > 1 ? { state, leading: this } : undefined);
+      return partition.lead(leaderEpoch, replicas.length > 1 ? { state, isrContext: this } : undefined);
     partition.resign();
     if (!fetcher) return;
-    this.#fetcherOf.set(partition, fetcher);
+    this.#fetcherByPartition.set(partition, fetcher);
     fetcher.follow(partition, topic, topicId, leaderEpoch);
   }
 
-  /** For a partition that is no longer on this node. */
+  /** Stops replication for a replica that is being removed from this broker. */
   release(partition: Partition): void {
     this.#stopFollowing(partition);
-    this.#led.delete(partition);
+    this.#leaderPartitions.delete(partition);
     partition.resign();
   }
 
-  /** A broker that was fenced holds no high watermark back any longer, and one that is back can be fetched from. */
+  /**
+   * Reacts to brokers being fenced or unfenced. A fenced follower outside the ISR no longer holds back the high
+   * watermark, and a leader that has returned can be fetched from at once.
+   */
   brokersChanged(): void {
-    for (const partition of this.#led) partition.reviewFollowers();
+    for (const partition of this.#leaderPartitions) partition.maybeUpdateIsr();
     for (const fetcher of this.#fetchers.values()) fetcher.retryNow();
   }
 
-  /** Ends once no follower is at its log. */
+  /** Stops replication, and resolves when no follower is changing its log any more. */
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#lagTimer?.cancel();
-    this.#proposals.close();
+    this.#alterPartitionManager.close();
     await Promise.all([...this.#fetchers.values()].map((fetcher) => fetcher.close()));
   }
 
@@ -81,19 +92,19 @@ export class Replication implements Leading {
   }
 
   #stopFollowing(partition: Partition): void {
-    this.#fetcherOf.get(partition)?.drop(partition);
-    this.#fetcherOf.delete(partition);
+    this.#fetcherByPartition.get(partition)?.unfollow(partition);
+    this.#fetcherByPartition.delete(partition);
   }
 
-  #watchLag(partition: Partition): void {
-    this.#led.add(partition);
-    if (!this.#lagTimer && !this.#isClosed) this.#checkLagLater();
+  #trackLag(partition: Partition): void {
+    this.#leaderPartitions.add(partition);
+    if (!this.#lagTimer && !this.#isClosed) this.#scheduleLagCheck();
   }
 
-  #checkLagLater(): void {
+  #scheduleLagCheck(): void {
     this.#lagTimer = this.#context.clock.after(Math.max(1, this.maxLagMs / 2), () => {
-      this.#checkLagLater();
-      for (const partition of this.#led) partition.reviewFollowers();
+      this.#scheduleLagCheck();
+      for (const partition of this.#leaderPartitions) partition.maybeUpdateIsr();
     });
   }
 }

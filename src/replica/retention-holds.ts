@@ -8,16 +8,16 @@ import type { Uuid } from '../protocol/uuid.ts';
 const AGE_SETTINGS = ['log.retention.ms', 'log.retention.minutes', 'log.retention.hours'] as const;
 const LIMIT_SETTINGS = [...AGE_SETTINGS, 'log.retention.bytes'] as const;
 
-/** The settings by which a coordinator deletes the records of an internal topic. */
+/** For each internal topic, the setting that makes its coordinator expire records. */
 const EXPIRY_SETTINGS = [
   [OFFSETS_TOPIC, 'offsets.retention.minutes'],
   [TRANSACTIONS_TOPIC, 'transactional.id.expiration.ms'],
 ] as const;
 
-/** For each topic that Kafka has had, `storedLimitsOf` as it was when Ottla took the topic over. */
+/** Maps the id of each topic that Kafka has hosted to its `storedRetentionLimits` when Ottla took it over. */
 export type KafkaTopics = Readonly<Record<Uuid, string>>;
 
-/** The limits of retention that the metadata log gives a topic, as text that changes when one of them does. */
+/** Returns a topic's retention limits from the metadata log, as a string that changes whenever one of them does. */
 export function storedLimitsOf(image: MetadataImage, nodeId: number, topicName: string): string {
   const topic = image.configs(ResourceType.TOPIC, topicName);
   const brokerLimits = Object.values(image.brokerSettings(nodeId)).flatMap((settings: typeof topic) =>
@@ -27,13 +27,13 @@ export function storedLimitsOf(image: MetadataImage, nodeId: number, topicName: 
 }
 
 /**
- * Keeps Ottla from deleting Kafka's records on the strength of a default.
+ * Keeps Ottla from deleting records that Kafka wrote merely because of a default setting.
  *
- * Kafka stores a topic's own settings in the metadata log, but not those of its `server.properties`. It may have run
- * with `log.retention.ms=-1` or `log.cleanup.policy=compact`, and nothing in its directory says so. So retention deletes
- * from a topic that Kafka has had only by a limit that somebody set. It also needs a cleanup policy that somebody set,
- * unless that limit was given to Ottla, which shows that the user wants records to go. Committed offsets and
- * transactional ids likewise expire only by a setting.
+ * Kafka stores a topic's own settings in the metadata log, but not the settings of its `server.properties`. It may have
+ * run with `log.retention.ms=-1` or `log.cleanup.policy=compact`, and nothing in its directory shows that. So in a
+ * topic that Kafka has hosted, retention applies only limits that were set explicitly. The cleanup policy must be
+ * explicit too, unless the limit was given to Ottla, which shows that the user wants records deleted. In the same way,
+ * committed offsets and transactional ids expire only if their setting is explicit.
  */
 export class RetentionHolds {
   readonly #config: BrokerConfig;
@@ -41,7 +41,7 @@ export class RetentionHolds {
   readonly #nodeId: number;
   readonly #kafkaTopics: KafkaTopics | 'all';
 
-  /** Under Kafka's controllers, other brokers may write to `all` topics. */
+  /** `kafkaTopics` is `'all'` under Kafka's controllers, where a Kafka broker may write to any topic. */
   constructor(config: BrokerConfig, image: MetadataImage, nodeId: number, kafkaTopics: KafkaTopics | 'all') {
     this.#config = config;
     this.#image = image;
@@ -49,19 +49,22 @@ export class RetentionHolds {
     this.#kafkaTopics = kafkaTopics;
   }
 
-  /** The settings that the topic's logs run by. */
-  configOf(topic: Topic): TopicConfig {
-    const own = this.#image.configs(ResourceType.TOPIC, topic.name);
-    const config = resolveTopicConfig(this.#config, own);
+  /** Returns the effective settings for a topic's logs, with retention turned off where a hold applies. */
+  effectiveConfig(topic: Topic): TopicConfig {
+    const topicSettings = this.#image.configs(ResourceType.TOPIC, topic.name);
+    const config = resolveTopicConfig(this.#config, topicSettings);
     const missing = this.#missingSettings(topic);
     if (missing.includes('log.cleanup.policy')) return { ...config, retentionMs: -1, retentionBytes: -1 };
     return missing.includes('log.retention.ms') ? { ...config, retentionMs: -1 } : config;
   }
 
-  /** Call it once the image is read, and before any coordinator loads. It logs which settings would end the holds. */
+  /**
+   * Turns off the default expiry of Kafka's committed offsets and transactional ids, and logs which settings would end
+   * the holds. Call it after the metadata image is loaded, and before any coordinator loads.
+   */
   start(logger: Logger): void {
     const expiries = EXPIRY_SETTINGS.flatMap(([topicName, setting]) =>
-      this.#isKafkas(this.#image.topic(topicName)) && !this.#config.isSet(setting) ? setting : [],
+      this.#wasHostedByKafka(this.#image.topic(topicName)) && !this.#config.isSet(setting) ? setting : [],
     );
     this.#config.liftDefaults(expiries);
     const missing = [...this.#image.topics()].flatMap((topic) => this.#missingSettings(topic));
@@ -73,19 +76,21 @@ export class RetentionHolds {
     );
   }
 
-  #isKafkas(topic: Topic | undefined): boolean {
+  #wasHostedByKafka(topic: Topic | undefined): boolean {
     return this.#kafkaTopics === 'all' || (topic !== undefined && Object.hasOwn(this.#kafkaTopics, topic.id));
   }
 
-  /** The broker settings for want of which retention spares the topic. */
+  /** Returns the broker settings that must be set before retention fully applies to the topic. */
   #missingSettings(topic: Topic): SettingName[] {
-    if (!this.#isKafkas(topic) || isInternalTopic(topic.name)) return [];
+    if (!this.#wasHostedByKafka(topic) || isInternalTopic(topic.name)) return [];
     const config = this.#config;
-    const own = this.#image.configs(ResourceType.TOPIC, topic.name);
-    if (own.get('cleanup.policy')?.includes('delete') === false) return [];
-    const hasAge = own.has('retention.ms') || AGE_SETTINGS.some((name) => config.isSet(name));
+    const topicSettings = this.#image.configs(ResourceType.TOPIC, topic.name);
+    if (topicSettings.get('cleanup.policy')?.includes('delete') === false) return [];
+    const hasAge = topicSettings.has('retention.ms') || AGE_SETTINGS.some((name) => config.isSet(name));
     const hasPolicy =
-      own.has('cleanup.policy') || config.isSet('log.cleanup.policy') || this.#hasLimitFromUser(topic);
+      topicSettings.has('cleanup.policy') ||
+      config.isSet('log.cleanup.policy') ||
+      this.#hasLimitFromUser(topic);
     return [
       ...(hasAge ? [] : ['log.retention.ms' as const]),
       ...(hasPolicy ? [] : ['log.cleanup.policy' as const]),

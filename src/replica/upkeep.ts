@@ -6,12 +6,15 @@ import type { StorageContext } from '../storage/context.ts';
 import type { Partition } from './partition.ts';
 import type { Replicas } from './replicas.ts';
 
-/** A shorter interval would only spin. */
+/** The shortest interval of a periodic task. Anything shorter would be a busy loop. */
 const MIN_INTERVAL_MS = 10;
-/** What looking at one log's oldest segment, or deleting one, counts as in a slice of work. */
+/** The cost that the Pacer is charged for checking or deleting one segment, as a number of bytes processed. */
 const SEGMENT_COST_BYTES = 16 * 1024;
 
-/** What a broker does to its logs unasked: checkpoints, retention, compaction and the expiry of producers. */
+/**
+ * Runs the periodic tasks on a broker's logs: checkpoints, retention, compaction and producer id expiration. In Kafka,
+ * LogManager schedules most of these.
+ */
 export class Upkeep {
   readonly #context: StorageContext;
   readonly #replicas: Replicas;
@@ -20,15 +23,15 @@ export class Upkeep {
   readonly #cleaner: Cleaner;
   readonly #loops: Promise<void>[] = [];
   /**
-   * The cleaner's round and the retention check, while they run. A change of `cleanup.policy` hands a log from one to
-   * the other at any time, and they must never meet in it, so each marks its partitions busy.
+   * The cleaner rounds and retention checks that are running. A change of `cleanup.policy` can move a log from one to
+   * the other at any time. They must never work on the same log at once, so each sets `isBusy` on its partitions.
    */
-  readonly #works = new Set<Promise<unknown>>();
-  /** The cleaner's wait between rounds, which a new `log.cleaner.backoff.ms` cuts short. */
+  readonly #runningTasks = new Set<Promise<unknown>>();
+  /** The cleaner's sleep between rounds. A change of `log.cleaner.backoff.ms` interrupts it. */
   #backoff: Pacer | undefined;
   readonly #unwatch: () => void;
 
-  /** `fail` gets a bug. */
+  /** `fail` is called with any unexpected error from a task. */
   constructor(
     context: StorageContext,
     replicas: Replicas,
@@ -41,18 +44,18 @@ export class Upkeep {
     this.#pacer = new Pacer(context.clock);
     this.#cleaner = new Cleaner(context, this.#pacer, () => config.get('log.cleaner.dedupe.buffer.size'));
     this.#unwatch = config.watch('log.cleaner.backoff.ms', () => this.#backoff?.stop());
-    const keep = (loop: Promise<never>): void => {
+    const startLoop = (loop: Promise<never>): void => {
       this.#loops.push(
         loop.catch((error: unknown) => (error instanceof Interrupted ? undefined : fail(error))),
       );
     };
     const every = (intervalMs: number, task: () => void | Promise<void>, firstMs = intervalMs): void =>
-      keep(this.#repeat(firstMs, intervalMs, task));
+      startLoop(this.#repeat(firstMs, intervalMs, task));
 
     every(config.get('log.flush.offset.checkpoint.interval.ms'), () => replicas.checkpoint());
     if (config.form !== 'lone')
       every(config.get('replica.high.watermark.checkpoint.interval.ms'), () => replicas.checkpoint());
-    // The user is looking at old data, so none of it may go.
+    // When the user is inspecting a copy of old data, nothing may be deleted or compacted.
     if (!config.policies.expiresData) return;
     const retentionMs = config.get('log.retention.check.interval.ms');
     every(
@@ -60,31 +63,31 @@ export class Upkeep {
       () => this.#checkRetention(),
       config.policies.usesInitialTaskDelay ? config.get('log.initial.task.delay.ms') : retentionMs,
     );
-    if (config.get('log.cleaner.enable')) keep(this.#keepCompacting());
+    if (config.get('log.cleaner.enable')) startLoop(this.#runCleanerLoop());
     every(config.get('producer.id.expiration.check.interval.ms'), () => this.#expireProducers());
   }
 
-  /** Does at once all that its timers would find due. */
+  /** Runs producer id expiration, retention and compaction now, without waiting for their timers. */
   async catchUp(): Promise<void> {
     if (!this.#config.policies.expiresData) return;
-    await this.#idle();
+    await this.#waitUntilIdle();
     this.#expireProducers();
-    const compacted = this.#replicas.all().filter((partition) => this.#isCleaners(partition));
+    const compacted = this.#replicas.all().filter((partition) => this.#belongsToCleaner(partition));
     await Promise.all([
       this.#checkRetention(),
-      this.#cleanToPresentEnds(compacted, (free) => this.#compact(free)),
+      this.#cleanToCurrentEndOffsets(compacted, (available) => this.#compact(available)),
     ]);
   }
 
-  /** Rolls compacted logs and cleans them, however little of them is dirty. Throws KafkaError. */
+  /** Rolls compacted logs and cleans them, whatever their dirty ratio. Rejects with KafkaError. */
   async compactNow(partitions: readonly Partition[]): Promise<void> {
-    await this.#idle();
+    await this.#waitUntilIdle();
     for (const { log } of partitions) if (!log.isRetired) log.roll();
-    await this.#cleanToPresentEnds(partitions, (free) => this.#clean(free, true));
+    await this.#cleanToCurrentEndOffsets(partitions, (available) => this.#clean(available, true));
     this.#replicas.checkpoint();
   }
 
-  /** Work that is under way ends at its next slice, and the next start takes it up again. */
+  /** Stops all tasks. A running task ends at its next pause, and its work is resumed after the next start. */
   async close(): Promise<void> {
     this.#unwatch();
     this.#pacer.stop();
@@ -99,7 +102,7 @@ export class Upkeep {
     }
   }
 
-  async #keepCompacting(): Promise<never> {
+  async #runCleanerLoop(): Promise<never> {
     while (!this.#pacer.isStopped) {
       this.#backoff = new Pacer(this.#context.clock);
       try {
@@ -114,30 +117,31 @@ export class Upkeep {
 
   async #compactWhatIsDue(): Promise<void> {
     const compact = (partitions: Partition[]): Promise<boolean> => this.#compact(partitions);
-    while (await this.#workOn((partition) => this.#isCleaners(partition), compact))
+    while (await this.#runExclusively((partition) => this.#belongsToCleaner(partition), compact))
       await this.#pacer.sleep(0);
   }
 
   /**
-   * Repeats `clean` while it gets further, but does not chase a producer that goes on writing. A log gets one more pass
-   * once it is clean to its present end, for tombstones that need not be kept at all.
+   * Repeats `clean` while it makes progress, but only up to the log end offsets at the time of this call, so that a
+   * busy producer cannot keep it running. Each log then gets one more pass, which removes tombstones that are already
+   * due for deletion.
    */
-  async #cleanToPresentEnds(
+  async #cleanToCurrentEndOffsets(
     partitions: readonly Partition[],
-    clean: (free: Partition[]) => Promise<boolean>,
+    clean: (available: Partition[]) => Promise<boolean>,
   ): Promise<void> {
     const ends = new Map(partitions.map((partition) => [partition, partition.log.endOffset]));
-    const pass = (free: Partition[]): Promise<boolean> => {
-      for (const each of free) if ((each.log.cleanedOffset ?? 0) >= ends.get(each)!) ends.delete(each);
-      return clean(free);
+    const pass = (available: Partition[]): Promise<boolean> => {
+      for (const each of available) if ((each.log.cleanedOffset ?? 0) >= ends.get(each)!) ends.delete(each);
+      return clean(available);
     };
-    while (await this.#workOn((partition) => ends.has(partition), pass)) await this.#idle();
+    while (await this.#runExclusively((partition) => ends.has(partition), pass)) await this.#waitUntilIdle();
   }
 
   #checkRetention(): Promise<void> {
-    return this.#workOn(
-      (partition) => !this.#isCleaners(partition),
-      (partitions) => this.#retain(partitions),
+    return this.#runExclusively(
+      (partition) => !this.#belongsToCleaner(partition),
+      (partitions) => this.#applyRetention(partitions),
     );
   }
 
@@ -145,40 +149,47 @@ export class Upkeep {
     for (const { log } of this.#replicas.all()) log.expireProducers();
   }
 
-  async #idle(): Promise<void> {
-    while (this.#works.size > 0) await Promise.allSettled(this.#works);
+  async #waitUntilIdle(): Promise<void> {
+    while (this.#runningTasks.size > 0) await Promise.allSettled(this.#runningTasks);
   }
 
-  /** A swap that the disk cut short is the cleaner's to finish, whatever the policy has become. */
-  #isCleaners({ log }: Partition): boolean {
+  /**
+   * Whether a log belongs to the cleaner rather than to the retention check. The cleaner must also finish a segment
+   * swap that a disk error interrupted, even if the cleanup policy has changed since.
+   */
+  #belongsToCleaner({ log }: Partition): boolean {
     return (log.config.compact && this.#config.get('log.cleaner.enable')) || this.#cleaner.isSwapping(log);
   }
 
-  async #workOn<T>(
+  /** Runs `work` on the wanted partitions that are not busy, and marks them busy until it ends. */
+  async #runExclusively<T>(
     isWanted: (partition: Partition) => boolean,
     work: (partitions: Partition[]) => Promise<T>,
   ): Promise<T> {
     const partitions = this.#replicas.all().filter((each) => isWanted(each) && !each.isBusy);
     for (const partition of partitions) partition.isBusy = true;
     const working = work(partitions);
-    this.#works.add(working);
+    this.#runningTasks.add(working);
     try {
       return await working;
     } finally {
-      this.#works.delete(working);
+      this.#runningTasks.delete(working);
       for (const partition of partitions) partition.isBusy = false;
     }
   }
 
-  /** As in Kafka, the cleaner sees to the retention of compacted logs. Returns whether any log got further. */
+  /** Cleans logs and, as in Kafka, applies retention to them too. Resolves to whether the cleaner made progress. */
   async #compact(partitions: readonly Partition[]): Promise<boolean> {
     const hasAdvanced = await this.#clean(partitions);
     if (hasAdvanced) this.#replicas.checkpoint();
-    await this.#retain(partitions.filter(({ log }) => !this.#cleaner.isSwapping(log)));
+    await this.#applyRetention(partitions.filter(({ log }) => !this.#cleaner.isSwapping(log)));
     return hasAdvanced;
   }
 
-  /** In a cluster, recovery takes a gap beyond the stored recovery point for damage. So none is made there. */
+  /**
+   * Runs the cleaner. In a cluster, recovery treats an offset gap beyond the checkpointed recovery point as damage.
+   * Compaction leaves gaps, so there the logs are flushed and checkpointed first, and cleaned only up to that point.
+   */
   async #clean(partitions: readonly Partition[], isForced = false): Promise<boolean> {
     if (this.#config.form === 'lone') return this.#cleaner.clean(partitions, isForced);
     const rolled = partitions.filter(({ log }) => log.segments.all.length > 1);
@@ -191,13 +202,16 @@ export class Upkeep {
     return (await this.#checkpoint()) && this.#cleaner.clean(synced, isForced);
   }
 
-  /** In a cluster, recovery also takes it for damage if the first segment begins after the stored start. */
-  async #dropHiddenSegments({ log }: Partition): Promise<void> {
+  /**
+   * Deletes the segments that lie wholly below the log start offset. In a cluster, recovery treats a first segment that
+   * begins after the checkpointed log start offset as damage, so there a checkpoint is written first.
+   */
+  async #deleteSegmentsBelowStart({ log }: Partition): Promise<void> {
     let storedStart = this.#config.form === 'lone' ? Infinity : 0;
     for (let next; (next = log.segments.all[1]) && next.baseOffset <= log.startOffset;) {
       if (next.baseOffset > storedStart) {
         const { startOffset } = log;
-        // If this fails the oldest segment goes all the same, to make room for the next try.
+        // If the checkpoint fails, the oldest segment is still deleted, to free disk space for the next attempt.
         if (await this.#checkpoint()) storedStart = startOffset;
       }
       if (!(await log.dropHiddenSegmentSafely())) return;
@@ -210,17 +224,18 @@ export class Upkeep {
     return this.#replicas.checkpointed;
   }
 
-  async #retain(partitions: readonly Partition[]): Promise<void> {
+  async #applyRetention(partitions: readonly Partition[]): Promise<void> {
     for (const partition of partitions) {
       const { log } = partition;
-      // The log reports a failure, and the next check tries again. What is hidden by then goes in any case.
+      // The log reports its own errors, and the next check tries again. Segments that are already below the log start
+      // offset are deleted even if this step fails.
       try {
         if (!log.isRetired) log.applyRetention(partition.highWatermark, this.#context.clock.nowMs());
       } catch (error) {
         refusal(error);
       }
       try {
-        await this.#dropHiddenSegments(partition);
+        await this.#deleteSegmentsBelowStart(partition);
       } catch (error) {
         refusal(error);
       }

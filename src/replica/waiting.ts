@@ -1,9 +1,16 @@
+/**
+ * Delayed operations: the ways in which a request waits in the purgatory of a partition (see purgatory.ts). They take
+ * the place of Kafka's DelayedFetch, DelayedDeleteRecords and DelayedProduce.
+ */
 import type { Clock, Timer } from '../host/clock.ts';
 import type { Peer } from '../network/peer.ts';
 import type { KafkaError } from '../protocol/errors.ts';
 import type { Partition } from './partition.ts';
 
-/** Parks one waiter on all the partitions. True when one of them changed; false at the timeout or a disconnect. */
+/**
+ * Waits until any of the partitions changes (see `Partition.watch`), and then resolves to true. Resolves to false at
+ * the timeout, or when the client disconnects.
+ */
 export function changeIn(
   partitions: readonly Partition[],
   timeoutMs: number,
@@ -25,7 +32,10 @@ export function changeIn(
   });
 }
 
-/** As `whenCommitted`, with a timeout for the other replicas. The records stay after it, and may yet be committed. */
+/**
+ * Calls `done` when the high watermark reaches `endOffset`, or with an error. The timeout applies only if the partition
+ * has followers. After a timeout, the records stay in the log and may still be committed.
+ */
 export function whenCommittedWithin(
   partition: Partition,
   endOffset: number,
@@ -35,7 +45,7 @@ export function whenCommittedWithin(
 ): void {
   if (!partition.hasFollowers || endOffset <= partition.highWatermark)
     return partition.whenCommitted(endOffset, done);
-  const timer: Timer = clock.after(timeoutMs, () => partition.giveUp(settle));
+  const timer: Timer = clock.after(timeoutMs, () => partition.expireCommitWait(settle));
   const settle = (error: KafkaError | undefined): void => {
     timer.cancel();
     done(error);
@@ -43,7 +53,7 @@ export function whenCommittedWithin(
   partition.whenCommitted(endOffset, settle);
 }
 
-/** Ends early at a disconnect, so that no timer outlasts its broker. */
+/** Sleeps for `delayMs`, but wakes when the client disconnects, so that no timer outlives the broker. */
 export async function pause(delayMs: number, clock: Clock, peer: Peer): Promise<void> {
   await changeIn([], delayMs, clock, peer);
 }

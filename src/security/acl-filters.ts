@@ -13,7 +13,10 @@ function matchesPattern(
     : acl.resourceName === name || acl.resourceName === WILDCARD;
 }
 
-/** Every field is compared exactly, except that the pattern type MATCH finds all the rules that cover a name. */
+/**
+ * Returns the ACLs that match a filter. Fields are compared exactly, except that the pattern type MATCH finds every
+ * literal, prefixed and wildcard ACL that applies to the name (KIP-290).
+ */
 export function aclsMatching(acls: Acls, filter: DeleteAclsFilter): Acl[] {
   const { principalFilter, hostFilter } = filter;
   return [...(principalFilter === null ? acls.all() : acls.of(principalFilter))].filter(

@@ -1,4 +1,8 @@
-/** Kafka's StandardAuthorizer. A super user may do all. For others Deny wins, and then a rule must allow. */
+/**
+ * ACL authorization, with the rules of Kafka's StandardAuthorizer (KIP-801). A super user may do everything. For any
+ * other principal, a matching Deny ACL wins, and otherwise a matching Allow ACL is required. A resource without any ACL
+ * is open only if `allow.everyone.if.no.acl.found` is set.
+ */
 import type { AuthorizerSettings } from '../config/security/authorizer.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Clock } from '../host/clock.ts';
@@ -7,13 +11,13 @@ import { type Acl, AclResource, type Acls, Pattern, Permission, WILDCARD } from 
 import type { MetadataImage } from '../metadata/image.ts';
 import { isInProcess, type Peer } from '../network/peer.ts';
 import { throttled } from '../network/throttled-logger.ts';
-import { coversAddress, spelledOut } from './hosts.ts';
+import { hostMatches, toJavaAddress } from './hosts.ts';
 import { implies, Operation, type OperationName } from './operations.ts';
 
 export type ResourceKind = keyof typeof AclResource;
 
-const EVERY_USER = 'User:*';
-const LONGEST_LOGGED_NAME = 300;
+const WILDCARD_PRINCIPAL = 'User:*';
+const MAX_LOGGED_NAME_LENGTH = 300;
 
 const REASONS = {
   denied: 'a Deny rule matches',
@@ -23,7 +27,7 @@ const REASONS = {
 
 type Client = Pick<Peer, 'principal' | 'remoteAddress'>;
 
-/** What one principal may do from one host. It reads the rules at each question, so it is never out of date. */
+/** The ACL checks for one principal on one host. Each check reads the current ACLs, so nothing is cached. */
 export class Access {
   readonly #principal: string;
   readonly #host: string;
@@ -33,31 +37,32 @@ export class Access {
 
   constructor(peer: Client, acls: Acls, isOpenWithoutRules: boolean, logger: Logger) {
     this.#principal = peer.principal;
-    this.#host = spelledOut(peer.remoteAddress);
+    this.#host = toJavaAddress(peer.remoteAddress);
     this.#acls = acls;
     this.#isOpenWithoutRules = isOpenWithoutRules;
     this.#logger = logger;
   }
 
-  /** For listings, and for a right that another can stand in for. It logs nothing. */
+  /** Checks an operation without logging a denial. Use it to filter a list, or when another ACL could also suffice. */
   has(operation: OperationName, kind: ResourceKind, name: string): boolean {
-    return this.#objection(operation, kind, name) === undefined;
+    return this.#denialReason(operation, kind, name) === undefined;
   }
 
-  /** For what the client has asked for by name. A denial is logged. */
+  /** Checks an operation that the client has explicitly asked for, and logs a denial. */
   permits(operation: OperationName, kind: ResourceKind, name: string): boolean {
-    const reason = this.#objection(operation, kind, name);
-    if (reason !== undefined) this.#log(operation, `${kind}:${name.slice(0, LONGEST_LOGGED_NAME)}`, reason);
+    const reason = this.#denialReason(operation, kind, name);
+    if (reason !== undefined)
+      this.#log(operation, `${kind}:${name.slice(0, MAX_LOGGED_NAME_LENGTH)}`, reason);
     return reason === undefined;
   }
 
-  /** Whether there is any name of a topic that it may write to. A denial is logged. */
-  permitsSomeWrite(): boolean {
-    // No rule has the empty name, so this asks about a topic that only wildcards cover.
+  /** Whether the client may write to at least one topic name, which suffices for idempotence. Logs a denial. */
+  authorizeAnyTopicWrite(): boolean {
+    // No ACL has an empty name, so this checks a topic that only wildcard ACLs apply to.
     if (this.has('WRITE', 'TOPIC', '')) return true;
-    for (const principal of [this.#principal, EVERY_USER]) {
+    for (const principal of [this.#principal, WILDCARD_PRINCIPAL]) {
       for (const { resourceType, resourceName, patternType } of this.#acls.of(principal)) {
-        // A prefix stands for a longer name, which a literal Deny of the prefix itself does not reach.
+        // For a prefix, a longer name is checked, because a literal Deny of the prefix does not apply to longer names.
         const name = patternType === Pattern.PREFIXED ? `${resourceName}\0` : resourceName;
         const isCandidate = resourceType === AclResource.TOPIC && name !== WILDCARD;
         if (isCandidate && this.has('WRITE', 'TOPIC', name)) return true;
@@ -67,12 +72,13 @@ export class Access {
     return false;
   }
 
-  #objection(operation: OperationName, kind: ResourceKind, name: string): string | undefined {
+  /** Returns why the operation is denied, or undefined if it is allowed. */
+  #denialReason(operation: OperationName, kind: ResourceKind, name: string): string | undefined {
     const patterns = this.#acls.covering(AclResource[kind], name);
     if (patterns.length === 0) return this.#isOpenWithoutRules ? undefined : REASONS.noRules;
     let isAllowed = false;
     for (const byPrincipal of patterns) {
-      for (const principal of [this.#principal, EVERY_USER]) {
+      for (const principal of [this.#principal, WILDCARD_PRINCIPAL]) {
         for (const acl of byPrincipal.get(principal) ?? []) {
           if (!this.#applies(acl, operation)) continue;
           if (acl.permissionType !== Permission.ALLOW) return REASONS.denied;
@@ -84,11 +90,11 @@ export class Access {
   }
 
   #applies({ operation, permissionType, host }: Acl, wanted: OperationName): boolean {
-    const isAboutIt =
+    const matchesOperation =
       operation === Operation.ALL ||
       operation === Operation[wanted] ||
       (permissionType === Permission.ALLOW && implies(operation, wanted));
-    return isAboutIt && coversAddress(host, this.#host);
+    return matchesOperation && hostMatches(host, this.#host);
   }
 
   #log(operation: OperationName, resource: string, reason: string): void {
@@ -108,12 +114,12 @@ export class Authorizer {
     this.#logger = logger;
   }
 
-  /** Undefined for those who may do everything: super users, and the broker's own process. */
+  /** Returns undefined if the peer may do everything, because it is a super user or the broker's own process. */
   accessOf(peer: Peer): Access | undefined {
     return isInProcess(peer) ? undefined : this.accessOfClient(peer);
   }
 
-  /** For a client that need not have a Kafka connection, such as one of HTTP. Undefined for a super user. */
+  /** Returns the checks for any client, including an HTTP client. Returns undefined for a super user. */
   accessOfClient(client: Client): Access | undefined {
     const { superUsers, isOpenWithoutRules } = this.#settings;
     if (superUsers.has(client.principal)) return undefined;
@@ -121,6 +127,7 @@ export class Authorizer {
   }
 }
 
+/** Returns undefined if no authorizer is configured. */
 export function authorizerOf(
   config: BrokerConfig,
   image: MetadataImage,

@@ -1,6 +1,6 @@
 /**
- * HTTP Basic (RFC 7617) with the broker's own users, for every HTTP port. A name and a password are good here if one of
- * the broker's listeners would take them by PLAIN or SCRAM, so HTTP lets in nobody whom the broker would refuse.
+ * HTTP Basic authentication (RFC 7617) with the broker's own users, for every HTTP port. A user name and password are
+ * accepted only if one of the broker's listeners would accept them with PLAIN or SCRAM.
  */
 import { pbkdf2, timingSafeEqual } from 'node:crypto';
 import { promisify } from 'node:util';
@@ -13,13 +13,13 @@ import { throttled } from '../network/throttled-logger.ts';
 import { MIN_ITERATIONS, SCRAM_MECHANISMS, scramKeys, type ScramMechanism } from '../protocol/scram.ts';
 import { isSamePassword } from './sasl/plain.ts';
 
-/** The `WWW-Authenticate` header of a 401. */
+/** The `WWW-Authenticate` header of a 401 response. */
 export const BASIC_CHALLENGE = 'Basic realm="Ottla", charset="UTF-8"';
 
-/** Of the name that a client claims, in a log line. */
-const LONGEST_NAME = 200;
+/** A user name from a client is cut to this length in log lines. */
+const MAX_LOGGED_NAME_LENGTH = 200;
 
-/** Whether the broker asks who its clients are: by a login, by certificates, or for an authorizer. */
+/** Whether the broker uses SASL, client certificates or an authorizer. */
 export function isSecured({ listeners, authorizer }: BrokerConfig): boolean {
   return (
     authorizer !== undefined || listeners.some(({ sasl, tls }) => sasl || (tls && tls.clientAuth !== 'none'))
@@ -32,8 +32,14 @@ function parseBasic(authorization: string): { user: string; password: string } |
   return user === undefined || password === undefined ? undefined : { user, password };
 }
 
-/** The hashing runs in the thread pool, so that guesses do not hold up the broker's clients. */
-async function fitsCredential(scram: ScramMechanism, stored: Credential, password: string): Promise<boolean> {
+/**
+ * Checks a password against a SCRAM credential. It hashes in the thread pool, so that guessing cannot stall the broker.
+ */
+async function matchesCredential(
+  scram: ScramMechanism,
+  stored: Credential,
+  password: string,
+): Promise<boolean> {
   if (stored.iterations < MIN_ITERATIONS) return false;
   const { digest, keyBytes } = scram;
   const salted = await promisify(pbkdf2)(password, stored.salt, stored.iterations, keyBytes, digest);
@@ -41,16 +47,16 @@ async function fitsCredential(scram: ScramMechanism, stored: Credential, passwor
   return storedKey.length === stored.storedKey.length && timingSafeEqual(storedKey, stored.storedKey);
 }
 
-async function takesPassword(
+async function acceptsPassword(
   { name, verifier }: SaslMechanism,
   credentials: Credentials,
   user: string,
   password: string,
 ): Promise<boolean> {
-  // As on a listener, a stored credential outranks a given password.
+  // As on a listener, a SCRAM credential in the metadata log takes precedence over a password in the settings.
   const scram = SCRAM_MECHANISMS.find((each) => each.name === name);
   const stored = scram && credentials.get(user, scram.type);
-  if (stored) return fitsCredential(scram, stored, password);
+  if (stored) return matchesCredential(scram, stored, password);
   return 'passwords' in verifier && isSamePassword(password, verifier.passwords.get(user));
 }
 
@@ -61,7 +67,7 @@ export class BasicLogins {
   readonly #logger: Logger;
 
   constructor({ listeners }: BrokerConfig, clock: Clock, logger: Logger) {
-    // Where a listener also requires a client certificate, a password alone lets nobody in.
+    // A listener that also requires a client certificate is left out, because a password alone is not enough there.
     const logins = listeners.flatMap(({ sasl, tls }) => (sasl && tls?.clientAuth !== 'required' ? sasl : []));
     this.#mechanisms = logins
       .flatMap(({ mechanisms }) => mechanisms)
@@ -71,14 +77,14 @@ export class BasicLogins {
     this.#logger = throttled(logger, clock);
   }
 
-  /** False for a broker that knows its clients only by certificates or tokens. No request can log in then. */
+  /** False if the broker authenticates clients only by certificates or tokens. No HTTP request can then log in. */
   get hasPasswords(): boolean {
     return this.#mechanisms.length > 0;
   }
 
   /**
-   * The principal that an `Authorization` header proves, or undefined. `credentials` are those of the metadata image.
-   * As on a listener, a wrong login is logged, and its answer is held back to slow down guessing.
+   * Resolves to the principal that an `Authorization` header proves, or to undefined. `credentials` come from the
+   * metadata image. As on a listener, a failed login is logged, and its result is delayed to slow down guessing.
    */
   async principalOf(
     authorization: string | undefined,
@@ -89,9 +95,9 @@ export class BasicLogins {
     if (!login) return undefined;
     const { user, password } = login;
     for (const mechanism of this.#mechanisms)
-      if (await takesPassword(mechanism, credentials, user, password)) return `User:${user}`;
+      if (await acceptsPassword(mechanism, credentials, user, password)) return `User:${user}`;
     const fields = {
-      principal: `User:${user.slice(0, LONGEST_NAME)}`,
+      principal: `User:${user.slice(0, MAX_LOGGED_NAME_LENGTH)}`,
       client: clientAddress,
       mechanism: 'HTTP Basic',
       reason: 'unknown user or wrong password',

@@ -1,8 +1,8 @@
-/** Roughly what a meter takes beside its name, and what all may take: room for 16,000 that are busy at once. */
+/** The approximate memory of a meter without its name, and the limit for all meters: about 16,000 active ones. */
 const METER_BYTES = 1024;
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
 
-/** Rates are taken over `count` samples of `sizeMs` each. */
+/** A rate is measured over `count` samples of `sizeMs` each (`quota.window.num`, `quota.window.size.seconds`). */
 export interface Windows {
   readonly count: number;
   readonly sizeMs: number;
@@ -14,17 +14,17 @@ interface Sample {
   bytes: number;
 }
 
-/** The bytes that those who share a quota have moved lately. */
+/** Measures the recent byte rate of the clients that share one quota, like Kafka's Rate. */
 export class Meter {
   readonly #windows: Windows;
-  /** Oldest first. They start at least a window apart. */
+  /** The samples, oldest first. They start at least one window apart. */
   readonly #samples: Sample[] = [];
 
   constructor(windows: Windows) {
     this.#windows = windows;
   }
 
-  /** Counts the bytes, and gives how long a pause would bring the rate down to the limit. */
+  /** Records bytes, and returns the delay in milliseconds that would bring the rate back down to the quota. */
   record(bytes: number, bytesPerSecond: number, nowMs: number): number {
     const { count, sizeMs } = this.#windows;
     this.#expire(nowMs);
@@ -37,13 +37,13 @@ export class Meter {
     }
     const totalBytes = this.#samples.reduce((sum, sample) => sum + sample.bytes, 0);
     const seenMs = nowMs - (this.#samples[0]?.startMs ?? nowMs);
-    // A short history is padded with whole idle windows, or a client's first request would be an endless rate.
+    // A short history is padded with empty windows. Otherwise a client's first request would have an infinite rate.
     const spanMs = Math.max(seenMs, (count - 1) * sizeMs + (seenMs % sizeMs), 1);
     return Math.max(0, Math.round((totalBytes / bytesPerSecond) * 1000 - spanMs));
   }
 
-  /** For bytes that were just recorded, and then not sent. */
-  takeBack(bytes: number): void {
+  /** Removes bytes that were just recorded but will not be sent. */
+  unrecord(bytes: number): void {
     const latest = this.#samples.at(-1);
     if (latest) latest.bytes -= bytes;
   }
@@ -59,10 +59,13 @@ export class Meter {
   }
 }
 
-/** Meters by name. Clients choose their ids, so a new meter clears away the idle ones, and then the stalest. */
+/**
+ * Meters by name. Clients choose their own ids, so memory must be bounded: creating a meter evicts the idle ones, and
+ * then the least recently used ones if necessary.
+ */
 export class Meters {
   readonly #windows: Windows;
-  /** In the order of their last use. */
+  /** The meters, least recently used first. */
   readonly #byName = new Map<string, Meter>();
   #heldBytes = 0;
 
@@ -75,13 +78,13 @@ export class Meters {
   }
 
   use(name: string, nowMs: number): Meter {
-    const meter = this.#byName.get(name) ?? this.#make(name, nowMs);
+    const meter = this.#byName.get(name) ?? this.#create(name, nowMs);
     this.#byName.delete(name);
     this.#byName.set(name, meter);
     return meter;
   }
 
-  #make(name: string, nowMs: number): Meter {
+  #create(name: string, nowMs: number): Meter {
     this.#heldBytes += METER_BYTES + name.length;
     for (const [oldName, meter] of this.#byName) {
       if (this.#heldBytes <= MAX_HELD_BYTES && !meter.isIdle(nowMs)) break;

@@ -1,4 +1,4 @@
-/** The ACL operations, by their numbers on the wire. */
+/** The ACL operations, with their codes in the protocol. */
 export const Operation = {
   ALL: 2,
   READ: 3,
@@ -18,17 +18,17 @@ export const Operation = {
 
 export type OperationName = keyof typeof Operation;
 
-const ON_EVERYTHING = ['DESCRIBE', 'DESCRIBE_CONFIGS', 'ALTER_CONFIGS'] as const;
+const COMMON_OPERATIONS = ['DESCRIBE', 'DESCRIBE_CONFIGS', 'ALTER_CONFIGS'] as const;
 
 const OPERATIONS_BY_RESOURCE = {
-  TOPIC: [...ON_EVERYTHING, 'READ', 'WRITE', 'CREATE', 'DELETE', 'ALTER'],
-  GROUP: [...ON_EVERYTHING, 'READ', 'DELETE'],
-  CLUSTER: [...ON_EVERYTHING, 'CREATE', 'ALTER', 'CLUSTER_ACTION', 'IDEMPOTENT_WRITE'],
+  TOPIC: [...COMMON_OPERATIONS, 'READ', 'WRITE', 'CREATE', 'DELETE', 'ALTER'],
+  GROUP: [...COMMON_OPERATIONS, 'READ', 'DELETE'],
+  CLUSTER: [...COMMON_OPERATIONS, 'CREATE', 'ALTER', 'CLUSTER_ACTION', 'IDEMPOTENT_WRITE'],
 } as const;
 
 export type DescribedResource = keyof typeof OPERATIONS_BY_RESOURCE;
 
-/** The bit field of describe replies. */
+/** Builds the `authorizedOperations` bit field of a response (KIP-430). */
 export function operationBits(
   resource: DescribedResource,
   isAllowed: (operation: OperationName) => boolean,
@@ -38,7 +38,7 @@ export function operationBits(
   return bits;
 }
 
-/** Whether leave for one operation brings another with it. A denial brings none. */
+/** Whether an Allow ACL for the operation `allowed` also allows `wanted`. Deny ACLs imply nothing. */
 export function implies(allowed: number, wanted: OperationName): boolean {
   if (wanted === 'DESCRIBE_CONFIGS') return allowed === Operation.ALTER_CONFIGS;
   const { READ, WRITE, DELETE, ALTER } = Operation;

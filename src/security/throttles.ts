@@ -14,15 +14,16 @@ interface Client {
 
 interface Quota {
   readonly bytesPerSecond: number;
-  /** Clients with the same name here draw on one allowance. */
+  /** Clients with the same meter name share one quota. */
   readonly meterName: string;
 }
 
 /**
- * The most specific quota wins, and the user counts before the client id. A default gives each user or client id an
- * allowance of its own. As in Kafka, an empty client id matches no quota that speaks of client ids.
+ * Finds a client's quota. The most specific quota applies, and the user takes precedence over the client id. A default
+ * quota applies to each user or client id separately. As in Kafka, an empty client id matches no quota that has a
+ * client id part.
  */
-function quotaOf(limits: Limits, { peer, clientId }: Client): Quota | undefined {
+function findQuota(limits: Limits, { peer, clientId }: Client): Quota | undefined {
   if (limits.size === 0 || isInProcess(peer)) return undefined;
   const user = peer.principal.slice(peer.principal.indexOf(':') + 1);
   for (const userPart of [user, DEFAULT, UNNAMED]) {
@@ -36,13 +37,16 @@ function quotaOf(limits: Limits, { peer, clientId }: Client): Quota | undefined 
   return undefined;
 }
 
-/** The byte quotas at work. A client over its quota is told how long to pause, and is not read from for that long. */
+/**
+ * Enforces the byte rate quotas of producers and consumers (KIP-13), like Kafka's ClientQuotaManager. A client that
+ * exceeds its quota gets a throttle time in the response, and its connection is muted for that long (KIP-219).
+ */
 export class Throttles {
   readonly #image: MetadataImage;
   readonly #clock: Clock;
   readonly #windows: Windows;
-  readonly #produced: Meters;
-  readonly #fetched: Meters;
+  readonly #produceMeters: Meters;
+  readonly #fetchMeters: Meters;
 
   constructor(config: BrokerConfig, image: MetadataImage, clock: Clock) {
     this.#image = image;
@@ -51,39 +55,42 @@ export class Throttles {
       count: config.get('quota.window.num'),
       sizeMs: config.get('quota.window.size.seconds') * 1000,
     };
-    this.#produced = new Meters(this.#windows);
-    this.#fetched = new Meters(this.#windows);
+    this.#produceMeters = new Meters(this.#windows);
+    this.#fetchMeters = new Meters(this.#windows);
   }
 
-  /** Counts a Produce request, which takes effect whatever this says. Gives the reply's `throttleTimeMs`. */
+  /** Records a Produce request and returns its `throttleTimeMs`. The records are appended even if it is throttled. */
   produce(client: Client, requestBytes: number): number {
-    const quota = quotaOf(this.#image.quotas.producerByteRates, client);
+    const quota = findQuota(this.#image.quotas.producerByteRates, client);
     if (!quota) return 0;
     const nowMs = this.#clock.monotonicMs();
-    const meter = this.#produced.use(quota.meterName, nowMs);
-    return pause(client, meter.record(requestBytes, quota.bytesPerSecond, nowMs));
+    const meter = this.#produceMeters.use(quota.meterName, nowMs);
+    return mute(client, meter.record(requestBytes, quota.bytesPerSecond, nowMs));
   }
 
-  /** A larger Fetch reply would be over the quota even after any pause. Infinity for a client without a quota. */
+  /** Returns the largest Fetch response that fits the client's quota after any delay, or Infinity without a quota. */
   maxFetchBytes(client: Client): number {
-    const quota = quotaOf(this.#image.quotas.consumerByteRates, client);
+    const quota = findQuota(this.#image.quotas.consumerByteRates, client);
     const { count, sizeMs } = this.#windows;
     return quota ? Math.floor((quota.bytesPerSecond * (count - 1) * sizeMs) / 1000) : Infinity;
   }
 
-  /** Gives a Fetch reply's `throttleTimeMs`. Above 0 the reply must go out empty, and its bytes are not counted. */
+  /**
+   * Records a Fetch response and returns its `throttleTimeMs`. If that is above 0, the bytes are not recorded, and the
+   * response must be sent empty.
+   */
   fetch(client: Client, replyBytes: number): number {
-    const quota = quotaOf(this.#image.quotas.consumerByteRates, client);
+    const quota = findQuota(this.#image.quotas.consumerByteRates, client);
     if (!quota) return 0;
     const nowMs = this.#clock.monotonicMs();
-    const meter = this.#fetched.use(quota.meterName, nowMs);
+    const meter = this.#fetchMeters.use(quota.meterName, nowMs);
     const delayMs = meter.record(replyBytes, quota.bytesPerSecond, nowMs);
-    if (delayMs > 0) meter.takeBack(replyBytes);
-    return pause(client, delayMs);
+    if (delayMs > 0) meter.unrecord(replyBytes);
+    return mute(client, delayMs);
   }
 }
 
-function pause({ peer }: Client, delayMs: number): number {
+function mute({ peer }: Client, delayMs: number): number {
   const boundedMs = Math.min(delayMs, MAX_DELAY_MS);
   peer.mute(boundedMs);
   return boundedMs;

@@ -14,7 +14,7 @@ import { brokerOn } from '../support/broker.ts';
 import { logName, ROOT } from '../support/directories.ts';
 import { batchOf, copyOf, elapse, filesIn, namesIn, watchedDisk, writeFiles } from '../support/fixtures.ts';
 
-/** A disk that allows `limit.files` open files. */
+/** Creates a disk that allows at most `limit.files` open files. */
 function scarceDisk(limit) {
   let openCount = 0;
   return watchedDisk(new MemoryDisk(realClock), (operation, path) => {

@@ -5,7 +5,7 @@ import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { brokerOn } from '../support/broker.ts';
 import { batchOf, copyOf, elapse, namesIn } from '../support/fixtures.ts';
 
-/** Five records in three segments, of which the first three records are deleted. */
+/** Starts a broker with five records in three segments, and deletes the first three records. */
 async function afterDeletion(options) {
   const started = await brokerOn({ topics: { t: { 'segment.ms': '1', 'retention.ms': '-1' } }, ...options });
   for (const [timestamp, value] of ['a', 'b', 'c', 'd', 'e'].entries())

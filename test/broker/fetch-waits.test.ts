@@ -6,13 +6,13 @@ import { brokerOn } from '../support/broker.ts';
 const KAFKAJS = { assignor: 'RoundRobinAssigner' };
 const WAIT = { timeout: 20_000, interval: 1 };
 
-/** `waitMs` tells how long a fetch on the empty topic takes, on the broker's clock. */
+/** Starts a group member. The returned `waitMs` measures a fetch of an empty topic, on the broker's clock. */
 async function idleMember(memberOptions, { strict = false, joins = true } = {}) {
   const clock = new ManualClock();
   const overrides = { 'offsets.topic.num.partitions': 1, 'group.initial.rebalance.delay.ms': 0 };
   const { broker } = await brokerOn({ clock, strict, overrides, topics: { orders: {} } });
   const { host, port } = broker.addresses[0];
-  // Under --strict the first search for a coordinator fails.
+  // Under --strict the first FindCoordinator request fails.
   const member = await vi.waitFor(() => wireMember(`${host}:${port}`, memberOptions), WAIT);
   if (joins) {
     let errorCode;

@@ -13,7 +13,7 @@ import { brokerOn, rawClient } from '../support/broker.ts';
 import { logName } from '../support/directories.ts';
 import { batchOf, elapse, filesIn, namesIn, tempDir, watchedDisk, writeFiles } from '../support/fixtures.ts';
 
-/** A directory whose broker still runs, so that it is locked and calls for recovery. */
+/** Creates a data directory whose broker is still running, so the directory is locked and needs recovery. */
 async function inUse() {
   const { client, root } = await brokerOn({
     disk: realDisk,
@@ -84,7 +84,7 @@ test('a borrowed file takes any writes and cuts as a file of its own does, and t
   fc.assert(property, { seed: 2 });
 });
 
-/** More than is read at the start. */
+/** Returns a value that is larger than the part of a file that `from` reads at startup. */
 const long = (letter) => letter.repeat(20_000);
 
 async function owned(options = {}) {
@@ -100,7 +100,7 @@ async function replaceTopic(owner, value) {
   await owner.produce('t', [{ value }]);
 }
 
-/** On Windows no file is held open, and the read is refused. */
+/** On Windows, `from` holds no file open, so reading a replaced file fails. */
 const WHERE_FILES_ARE_HELD = { skip: process.platform === 'win32' };
 
 test.each([

@@ -11,7 +11,7 @@ import { appendRecords } from '../../src/admin/produce.ts';
 import { ROOT } from '../support/directories.ts';
 import { namesIn, watchedDisk } from '../support/fixtures.ts';
 
-/** Once it is filled, it takes no write for as long as it has a file of the topic `big`. */
+/** Creates a disk that, once `isFilled` is set, fails every write while it holds a file of the topic `big`. */
 function smallDisk() {
   const inner = new MemoryDisk(realClock);
   const holdsBig = (path = ROOT) =>

@@ -1,4 +1,4 @@
-/* Kafka's static settings are not in its directory, so its records must not go by Ottla's defaults. */
+/* Kafka's static settings are not in its directory, so Ottla's defaults must not delete its records. */
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -18,7 +18,7 @@ function fixture(release) {
   return dataDir;
 }
 
-/** Leaves the trace that each start of Kafka leaves. */
+/** Writes the `quorum-state` file, which Kafka updates at every start. */
 function asIfKafkaRan(dataDir, leaderEpoch) {
   const state = { leaderId: 1, leaderEpoch, votedId: -1, currentVoters: [{ voterId: 1 }], data_version: 0 };
   writeFileSync(join(dataDir, '__cluster_metadata-0', 'quorum-state'), JSON.stringify(state));

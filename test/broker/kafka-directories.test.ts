@@ -11,21 +11,21 @@ import { startBroker } from '../../src/index.ts';
 import { tempDir } from '../support/fixtures.ts';
 
 const RELEASES = ['2.8.2', '3.9.1', '4.4.0'];
-/** The fixtures' open transaction is long past its timeout, and would be aborted at the first look. */
+/** The fixtures' open transaction is long past its timeout, and would be aborted at the first check. */
 const NO_TIMEOUTS = { 'transaction.abort.timed.out.transaction.cleanup.interval.ms': 3_600_000 };
 
 function fixtureOf(release) {
   const folder = fileURLToPath(new URL(`../fixtures/kafka-${release}/`, import.meta.url));
   const served = JSON.parse(readFileSync(`${folder}served.json`, 'utf8'));
   for (const [key, topic] of Object.entries(served)) {
-    // Its topics' ids and settings were in ZooKeeper.
+    // Kafka 2.8.2 kept topic ids and settings in ZooKeeper.
     if (release === '2.8.2' && key.startsWith('topic '))
       Object.assign(topic, { topicId: expect.any(String), configs: expect.any(Array) });
   }
   return { data: `${folder}data`, served };
 }
 
-/** Gives what a broker serves at its start, and after a record has been added to each topic. */
+/** Returns what a broker serves at its start, and after a record has been added to each topic. */
 async function readWriteRead(options) {
   const broker = await startBroker({ ...options, config: NO_TIMEOUTS });
   const [host, port] = broker.brokers[0].split(':');

@@ -1,4 +1,4 @@
-/** A few bytes of a request can ask for much work, and can ask again a million times. */
+/** A small request can ask for expensive work a million times over. The broker must not repeat that work. */
 import { expect, test } from 'vitest';
 import { ConsumerGroupHeartbeat } from '../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts';
@@ -18,7 +18,7 @@ import { brokerOn, produceRequest } from '../support/broker.ts';
 const LONG = 'x'.repeat(32_760);
 const many = (length, make = (i) => i) => Array.from({ length }, (_, i) => make(i));
 
-/** By CPU time, which a busy machine does not stretch. */
+/** Asserts that a call is cheap. It measures CPU time, which does not grow on a busy machine. */
 async function cheaply(call) {
   const before = process.cpuUsage();
   const reply = await call();

@@ -69,7 +69,7 @@ describe('connections', () => {
   });
 
   test('a costly request lets another connection in before the next of its own', async () => {
-    // Each look at this clock takes a second, so every request is costly.
+    // Each reading of this clock advances it by a second, so every request counts as costly.
     const clock = new ManualClock();
     const { client, dial } = await brokerOn({ clock, topics: { t: {} } });
     let lateMs = 0;
@@ -90,7 +90,7 @@ describe('buffered bytes', () => {
   const LARGE = batchOf(['x'.repeat(900_000)]);
   const HALF_BYTES = 500_000;
   const BROKER = { resourceType: 4, resourceName: '1', configurationKeys: null };
-  /** Its reply is about 1 MiB. */
+  /** A DescribeConfigs request whose response is about 1 MiB. */
   const GREEDY = { resources: Array(60).fill(BROKER) };
 
   async function start(budgetBytes = -1) {

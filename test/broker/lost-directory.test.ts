@@ -12,7 +12,7 @@ import { batchOf, filesIn, tempDir } from '../support/fixtures.ts';
 
 const LOST = { code: 'OTTLA_DIRECTORY_LOST' };
 
-/** A lock is trusted for a millisecond. */
+/** Removes paths, and then sleeps past the millisecond for which the broker caches a check of its lock. */
 async function remove(...paths) {
   for (const path of paths) rmSync(path, { recursive: true });
   await setTimeout(5);

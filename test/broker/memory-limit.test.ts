@@ -9,7 +9,7 @@ import { rawClient } from '../support/broker.ts';
 import { batchOf, tempDir } from '../support/fixtures.ts';
 
 const MIB = 1024 ** 2;
-/** Ten of these fit in a MiB, and eleven do not. */
+/** Ten records with this value fit in one MiB, and eleven do not. */
 const VALUE = 'v'.repeat(100_000);
 const FULL = /KAFKA_STORAGE_ERROR: .* limit of \d MiB; delete a topic, raise --max-memory/;
 
@@ -19,7 +19,7 @@ async function started(options, start = startBroker) {
   return broker;
 }
 
-/** Gives the number of records that fitted. */
+/** Produces until the memory limit is reached, and returns how many records were stored. */
 async function fill(broker, topic) {
   for (let count = 0; count < 100; count++) {
     const error = await broker.produce(topic, [{ value: VALUE }]).then(

@@ -30,7 +30,7 @@ function clientOf(user, clientId, listenerName = 'PLAINTEXT') {
   return { peer, clientId };
 }
 
-/** In falling precedence, with whether the allowance is shared by alice's other apps, and by the app's other users. */
+/** Quota entities, highest precedence first, with whether other client ids and other users share the quota. */
 const LEVELS = [
   [{ user: 'alice', 'client-id': 'app' }, false, false],
   [{ user: 'alice', 'client-id': null }, false, false],

@@ -13,7 +13,7 @@ test('a follower lets the event loop turn between fetches, so that writes from m
       return { cancel: () => due.delete(task) };
     },
   };
-  // A leader that answers at once, five times.
+  // The leader responds at once to the first five fetches.
   const call = vi.fn(() =>
     call.mock.calls.length > 5 ? new Promise(() => {}) : Promise.resolve({ errorCode: 0, responses: [] }),
   );

@@ -12,7 +12,7 @@ import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts'
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { SaslAuthenticate } from '../../src/protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../src/protocol/messages/sasl-handshake.ts';
-import { coversAddress, spelledOut } from '../../src/security/hosts.ts';
+import { hostMatches, toJavaAddress } from '../../src/security/hosts.ts';
 import { brokerOn } from '../support/broker.ts';
 
 const ON = { 'authorizer.class.name': STANDARD_AUTHORIZER };
@@ -151,7 +151,7 @@ test.each([
   ['10.0.0.0/9', '10.127.255.255', true],
   ['10.0.0.0/9', '10.128.0.0', false],
 ])('the host %s and the address %s: %s', (host, address, covers) => {
-  expect(coversAddress(host, spelledOut(address))).toBe(covers);
+  expect(hostMatches(host, toJavaAddress(address))).toBe(covers);
 });
 
 test('the old authorizer’s name works as compose files have it, and a super user must be a principal', () => {

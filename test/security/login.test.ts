@@ -1,4 +1,4 @@
-/** What is Ottla's own about logins. Kafka's answers are in sasl-cases.test.ts. */
+/** SASL behaviour that is specific to Ottla. sasl-cases.test.ts checks the responses that must match Kafka's. */
 import { once } from 'node:events';
 import { pbkdf2Sync } from 'node:crypto';
 import { createServer } from 'node:http';
@@ -50,7 +50,7 @@ test('a refusal is one line with who, where from, how and why, and without the s
   await visit().scram({ name: 'x'.repeat(5000) });
   expect(refusals()).toMatchObject([
     { principal: 'User:carol', client: '127.0.0.1', mechanism: 'PLAIN', reason: 'wrong password' },
-    { principal: undefined, reason: 'its token is not in the form of PLAIN' },
+    { principal: undefined, reason: 'the message is not a valid PLAIN message' },
     { principal: expect.stringMatching(/^User:x{195}$/), mechanism: 'SCRAM-SHA-256' },
   ]);
   for (let count = 0; count < 12; count++) await visit().logIn('PLAIN', '\0carol\0hunter2');
@@ -84,7 +84,7 @@ test('a client has 10 s to log in, and one that did stays', async () => {
   clock.advance(1);
   expect(await slow.end()).toBe(CLOSED);
   expect(refusals()).toContainEqual(
-    expect.objectContaining({ mechanism: 'PLAIN', reason: 'it did not log in within 10 s' }),
+    expect.objectContaining({ mechanism: 'PLAIN', reason: 'the client did not log in within 10 s' }),
   );
   clock.advance(20_000);
   expect(await done.work()).toBe('served');
@@ -203,7 +203,7 @@ describe('a JWKS over HTTP', () => {
     await visitor.logIn('OAUTHBEARER', bearer(token));
     expect(await visitor.send(bearer(second.token({ azp: 'app' })))).toMatch(/^58 /);
     expect(started.refusals()).toMatchObject([
-      { reason: 'its token names no user in "azp"' },
+      { reason: 'the token names no user in "azp"' },
       { principal: 'User:app', reason: expect.stringContaining('"aud"') },
     ]);
     expect(JSON.stringify(started.lines)).not.toContain(token.split('.')[2]);
@@ -211,9 +211,9 @@ describe('a JWKS over HTTP', () => {
 
   test.each([
     [{ status: 404 }, 'HTTP status 404'],
-    [{ body: 'hunter2' }, 'it is no JSON with a list of "keys"'],
-    [{ body: ' '.repeat(2 ** 20 + 1) }, 'it is over 1048576 bytes'],
-    [{ isSilent: true }, 'no answer in time'],
+    [{ body: 'hunter2' }, 'the content is not JSON with a list of "keys"'],
+    [{ body: ' '.repeat(2 ** 20 + 1) }, 'the key set is larger than 1048576 bytes'],
+    [{ isSilent: true }, 'the request timed out'],
   ])('stops the start if it cannot be read (%#)', async (fault, problem) => {
     const clock = new ManualClock();
     const { state, overrides } = await issuer([]);

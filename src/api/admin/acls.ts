@@ -1,4 +1,7 @@
-/** The three ACL requests, v1-3. Web consoles ask at their start, and hide their ACL pages on SECURITY_DISABLED. */
+/**
+ * DescribeAcls, CreateAcls and DeleteAcls, all v1-3. Without an authorizer they return SECURITY_DISABLED, which web
+ * consoles check at startup to hide their ACL pages.
+ */
 import { refuseCreations, refuseFilters } from '../../controller/acls.ts';
 import type { Acl } from '../../metadata/acls.ts';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';
@@ -17,7 +20,8 @@ const disabled = (): KafkaError =>
   );
 
 function checkTypes(...codes: number[]): void {
-  if (codes.includes(UNKNOWN)) throw new MalformedError('a rule or a filter has the type 0, which is none');
+  if (codes.includes(UNKNOWN))
+    throw new MalformedError('an ACL or an ACL filter has a field with the value 0 (UNKNOWN)');
 }
 
 function checkFilter(filter: DeleteAclsFilter): void {

@@ -20,17 +20,18 @@ interface Alterations {
 
 type Reply = Init<AlterConfigsResponse>;
 
-const keyOf = ({ resourceType, resourceName }: Partial<Alterations['resources'][number]>): string =>
+const resourceKey = ({ resourceType, resourceName }: Partial<Alterations['resources'][number]>): string =>
   `${resourceType} ${resourceName}`;
 
-const isOfBroker = ({ resourceType }: Alterations['resources'][number]): boolean =>
+const isBrokerResource = ({ resourceType }: Alterations['resources'][number]): boolean =>
   resourceType === ResourceType.BROKER || resourceType === ResourceType.BROKER_LOGGER;
 
 /**
- * A controller of several brokers stores whatever it is sent for one of them. So the broker first tries the changes to
- * brokers' settings on its own image, and passes on only those that it could follow. Loggers never leave it.
+ * Creates a handler that validates broker settings locally before it forwards the request. The controller of a cluster
+ * stores a broker's settings without validating them, so the broker does a dry run on its own metadata image and
+ * forwards only the changes that pass. Changes to loggers are never forwarded.
  */
-function triedFirst<Request extends Alterations>(
+function validatingHandler<Request extends Alterations>(
   api: Api<Request, AlterConfigsResponse>,
   decide: (image: MetadataImage, request: Request, rules: AlterRules) => ControllerDecision<Reply>,
 ): Handler<Request, AlterConfigsResponse> {
@@ -39,25 +40,25 @@ function triedFirst<Request extends Alterations>(
     const forward = (resources: Request['resources']): Promise<AlterConfigsResponse> =>
       node.controller.forward(api, { ...request, resources } as Init<Request>, version, context);
     if (node.config.form === 'lone') return forward(request.resources);
-    const own = request.resources.filter(isOfBroker);
-    let trial: Reply;
+    const brokerResources = request.resources.filter(isBrokerResource);
+    let dryRun: Reply;
     try {
-      trial = decide(node.image, { ...request, resources: own, validateOnly: true }, node).reply;
+      dryRun = decide(node.image, { ...request, resources: brokerResources, validateOnly: true }, node).reply;
     } catch (error) {
       return refuseAlterations(refusal(error), request);
     }
-    const answered = (trial.responses ?? []).map((result) =>
+    const localResults = (dryRun.responses ?? []).map((result) =>
       result.errorCode || result.resourceType === ResourceType.BROKER_LOGGER ? result : undefined,
     );
-    const kept = new Set(own.filter((_, index) => answered[index]));
-    const { responses } = await forward(request.resources.filter((resource) => !kept.has(resource)));
-    // In the order of the request, which Kafka's controllers do not keep.
+    const notForwarded = new Set(brokerResources.filter((_, index) => localResults[index]));
+    const { responses } = await forward(request.resources.filter((resource) => !notForwarded.has(resource)));
+    // The results are returned in request order, which Kafka's controllers do not keep.
     const results = new Map(
-      [...responses, ...answered.flatMap((each) => each ?? [])].map((each) => [keyOf(each), each]),
+      [...responses, ...localResults.flatMap((each) => each ?? [])].map((each) => [resourceKey(each), each]),
     );
-    return { responses: request.resources.flatMap((resource) => results.get(keyOf(resource)) ?? []) };
+    return { responses: request.resources.flatMap((resource) => results.get(resourceKey(resource)) ?? []) };
   });
 }
 
-export const alterConfigs = triedFirst(AlterConfigs, replaceConfigs);
-export const incrementalAlterConfigs = triedFirst(IncrementalAlterConfigs, amendConfigs);
+export const alterConfigs = validatingHandler(AlterConfigs, replaceConfigs);
+export const incrementalAlterConfigs = validatingHandler(IncrementalAlterConfigs, amendConfigs);

@@ -15,13 +15,13 @@ interface Deletion {
   readonly offset: number;
 }
 
-function deleteBefore(name: string, index: number, wanted: bigint, { image, replicas }: Node): Deletion {
+function deleteBefore(name: string, index: number, requested: bigint, { image, replicas }: Node): Deletion {
   const partition = replicas.leader(image.topic(name), index);
   const { log, highWatermark } = partition;
   if (isInternalTopic(name)) throw new KafkaError('INVALID_TOPIC_EXCEPTION');
   if (log.config.compact && !log.config.cleanupPolicy.includes('delete'))
     throw new KafkaError('POLICY_VIOLATION');
-  const offset = wanted === HIGH_WATERMARK ? highWatermark : Number(wanted);
+  const offset = requested === HIGH_WATERMARK ? highWatermark : Number(requested);
   if (offset < 0 || offset > highWatermark) throw new KafkaError('OFFSET_OUT_OF_RANGE');
   partition.advanceStart(offset);
   return { partition, offset };
@@ -30,8 +30,8 @@ function deleteBefore(name: string, index: number, wanted: bigint, { image, repl
 const isPending = ({ partition, offset }: Deletion): boolean =>
   partition.isLeader && partition.lowWatermark < offset;
 
-/** Ends once every replica that is up has moved its start too, or at the deadline. */
-async function followed(
+/** Resolves when every live replica has raised its log start offset too, or at the deadline. */
+async function waitForLowWatermarks(
   deletions: Deletion[],
   deadlineMs: number,
   { node: { clock }, peer }: Context,
@@ -43,7 +43,7 @@ async function followed(
   }
 }
 
-function resultOf(outcome: Deletion | KafkaError, isSynced: boolean): Result {
+function partitionResult(outcome: Deletion | KafkaError, isSynced: boolean): Result {
   if (outcome instanceof KafkaError) return { lowWatermark: -1, errorCode: outcome.code };
   const { isLeader, lowWatermark } = outcome.partition;
   if (!isSynced) return { lowWatermark: -1, errorCode: ErrorCode.KAFKA_STORAGE_ERROR };
@@ -52,20 +52,20 @@ function resultOf(outcome: Deletion | KafkaError, isSynced: boolean): Result {
 }
 
 /**
- * DeleteRecords v0-2. It moves the log's start, at once and for good; whole segments go at the next retention check.
- * Of a partition that is listed twice, the last offset counts.
+ * DeleteRecords v0-2 (KIP-107). It raises the log start offset at once and durably. The segments below that offset are
+ * deleted at the next retention check. If a partition is listed twice, its last offset is used.
  */
 export const deleteRecords = handler(DeleteRecords, async ({ topics, timeoutMs }, context) => {
   const { node } = context;
-  const wanted = new Map<string, Map<number, bigint>>();
+  const requested = new Map<string, Map<number, bigint>>();
   for (const { name, partitions } of topics) {
     for (const { partitionIndex, offset } of partitions) {
-      wanted.set(name, (wanted.get(name) ?? new Map<number, bigint>()).set(partitionIndex, offset));
+      requested.set(name, (requested.get(name) ?? new Map<number, bigint>()).set(partitionIndex, offset));
     }
   }
   const deadlineMs = node.clock.monotonicMs() + timeoutMs;
   const deletions: Deletion[] = [];
-  const outcomes = [...wanted].map(([name, offsets]) => ({
+  const outcomes = [...requested].map(([name, offsets]) => ({
     name,
     partitions: [...offsets].map(([partitionIndex, offset]) => {
       try {
@@ -77,16 +77,16 @@ export const deleteRecords = handler(DeleteRecords, async ({ topics, timeoutMs }
       }
     }),
   }));
-  // Before the reply, so that no crash can bring the records back.
+  // The checkpoint is written before the response is sent, so that no crash can bring the records back.
   node.replicas.checkpoint();
   const isSynced = await node.replicas.checkpointed;
-  await followed(deletions, deadlineMs, context);
+  await waitForLowWatermarks(deletions, deadlineMs, context);
   return {
     topics: outcomes.map(({ name, partitions }) => ({
       name,
       partitions: partitions.map(({ partitionIndex, outcome }) => ({
         partitionIndex,
-        ...resultOf(outcome, isSynced),
+        ...partitionResult(outcome, isSynced),
       })),
     })),
   };

@@ -1,12 +1,14 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import { DescribeCluster } from '../../protocol/messages/describe-cluster.ts';
 import { clusterOperations } from '../access.ts';
-import { controllerIdOf, endpointOf } from '../endpoints.ts';
+import { advertisedControllerId, brokerEndpoint } from '../endpoints.ts';
 import { handler } from '../handler.ts';
 
 const EndpointType = { BROKER: 1, CONTROLLER: 2 } as const;
 
-/** DescribeCluster v0-2. From v1 the client says which kind of node it means to ask; from v2 it may see fenced ones. */
+/**
+ * DescribeCluster v0-2. From v1 the client names the endpoint type that it wants. From v2 it can list fenced brokers.
+ */
 export const describeCluster = handler(DescribeCluster, (request, context) => {
   const { image, clusterId } = context.node;
   if (request.endpointType !== EndpointType.BROKER) {
@@ -19,9 +21,9 @@ export const describeCluster = handler(DescribeCluster, (request, context) => {
   const listed = request.includeFencedBrokers ? [...image.brokers.values()] : image.liveBrokers();
   return {
     clusterId,
-    controllerId: controllerIdOf(context),
+    controllerId: advertisedControllerId(context),
     brokers: listed.flatMap((broker) => {
-      const endpoint = endpointOf(broker, context);
+      const endpoint = brokerEndpoint(broker, context);
       return endpoint ? { ...endpoint, brokerId: broker.brokerId, isFenced: broker.fenced } : [];
     }),
     clusterAuthorizedOperations: request.includeClusterAuthorizedOperations

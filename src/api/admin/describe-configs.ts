@@ -16,8 +16,8 @@ import { onceEach } from '../once-each.ts';
 
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 
-/** Throws KafkaError. Resources that must have the same settings get the same key. */
-function checkedKey(
+/** Validates a resource and returns its cache key. Resources with equal keys have equal settings. Throws KafkaError. */
+function validatedCacheKey(
   { resourceType, resourceName }: DescribeConfigsResource,
   { image, nodeId }: Node,
 ): string {
@@ -30,24 +30,30 @@ function checkedKey(
   } else {
     checkResourceName(resourceType, resourceName, nodeId);
   }
-  const hasOwn = image.configs(resourceType, resourceName).size > 0;
-  return `${resourceType} ${hasOwn ? resourceName : ''}`;
+  const hasOverrides = image.configs(resourceType, resourceName).size > 0;
+  return `${resourceType} ${hasOverrides ? resourceName : ''}`;
 }
 
-function settingsOf({ resourceType, resourceName }: DescribeConfigsResource, node: Node): DescribedSetting[] {
+function describeSettings(
+  { resourceType, resourceName }: DescribeConfigsResource,
+  node: Node,
+): DescribedSetting[] {
   const { image, nodeId, config } = node;
   const stored = image.configs(resourceType, resourceName);
   if (resourceType === ResourceType.TOPIC) return describeTopicConfig(config, stored);
   if (resourceType === ResourceType.GROUP) return describeGroupConfig(config, stored);
   if (resourceType === ResourceType.CLIENT_METRICS) return describeClientMetrics(stored);
-  // The log has one level, which is the embedding program's to set, and no named loggers.
+  // Ottla has no named loggers. It has one log level, which the embedding program sets.
   if (resourceType === ResourceType.BROKER_LOGGER) return [];
   return resourceName === ''
     ? config.describeClusterDefaults()
     : config.describe({ 'node.id': String(nodeId) });
 }
 
-/** DescribeConfigs v1-4. Any group or subscription has settings, whether or not it exists. A null or empty key list means all keys. */
+/**
+ * DescribeConfigs v1-4. Every group and client metrics subscription has settings, whether or not it exists. A null or
+ * empty list of keys means all keys.
+ */
 export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => {
   const hasUnknownType = resources.some(({ resourceType }) => !KNOWN_TYPES.has(resourceType));
   const described = onceEach<DescribeConfigsResourceResult[]>();
@@ -55,8 +61,8 @@ export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSyn
     const { resourceType, resourceName, configurationKeys } = resource;
     try {
       if (hasUnknownType) throw new KafkaError('INVALID_REQUEST', 'A resource has an unknown type.');
-      const all = described(checkedKey(resource, node), () =>
-        settingsOf(resource, node).map((setting) => ({
+      const all = described(validatedCacheKey(resource, node), () =>
+        describeSettings(resource, node).map((setting) => ({
           ...setting,
           synonyms: includeSynonyms ? setting.synonyms : [],
           documentation: null,

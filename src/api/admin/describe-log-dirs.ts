@@ -9,7 +9,7 @@ import {
 import type { Partition } from '../../replica/partition.ts';
 import { handler, type Node } from '../handler.ts';
 
-function wantedOf(
+function requestedPartitions(
   topics: DescribableLogDirTopic[] | null,
   { image, replicas }: Node,
 ): [string, Partition[]][] {
@@ -26,8 +26,8 @@ function wantedOf(
   });
 }
 
-function topicsIn(logDir: string, wanted: [string, Partition[]][]): Init<DescribeLogDirsTopic>[] {
-  return wanted.flatMap(([name, hosted]) => {
+function topicsIn(logDir: string, requested: [string, Partition[]][]): Init<DescribeLogDirsTopic>[] {
+  return requested.flatMap(([name, hosted]) => {
     const partitions = hosted
       .filter(({ log }) => dirname(log.directory) === logDir)
       .map(({ index, log }) => ({
@@ -39,14 +39,14 @@ function topicsIn(logDir: string, wanted: [string, Partition[]][]): Init<Describ
 }
 
 /**
- * DescribeLogDirs v1-5. A null list means all partitions, and one that is not here is left out. A size counts the
- * segments without their indexes.
+ * DescribeLogDirs v1-5. A null list means all partitions. Partitions that are not on this broker are left out. A
+ * partition's size counts its segments without their indexes.
  */
 export const describeLogDirs = handler(DescribeLogDirs, ({ topics }, { node }) => {
-  const wanted = wantedOf(topics, node);
+  const requested = requestedPartitions(topics, node);
   const results = node.config.logDirs.map((logDir) => {
     try {
-      return { logDir, topics: topicsIn(logDir, wanted), ...node.replicas.spaceIn(logDir) };
+      return { logDir, topics: topicsIn(logDir, requested), ...node.replicas.volumeSpace(logDir) };
     } catch (error) {
       return { logDir, errorCode: refusal(error).code };
     }

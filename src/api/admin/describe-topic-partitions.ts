@@ -8,7 +8,7 @@ import {
 } from '../../protocol/messages/describe-topic-partitions.ts';
 import { isInternalTopic, topicNameProblem } from '../../protocol/topic-name.ts';
 import { accessOf, authorizedOperations } from '../access.ts';
-import { reachableIds } from '../endpoints.ts';
+import { reachableBrokerIds } from '../endpoints.ts';
 import { handler } from '../handler.ts';
 
 function describePartition(
@@ -29,13 +29,13 @@ function describePartition(
 }
 
 /**
- * DescribeTopicPartitions v0. An empty list means all topics. They come sorted by name, a page of partitions at a
- * time, and the reply's cursor says where the next page starts.
+ * DescribeTopicPartitions v0. An empty list means all topics. The topics are sorted by name and returned in pages of
+ * partitions. The cursor in the response says where the next page starts.
  */
 export const describeTopicPartitions = handler(DescribeTopicPartitions, (request, context) => {
   const { image, config } = context.node;
   const access = accessOf(context);
-  const reachable = reachableIds(context);
+  const reachable = reachableBrokerIds(context);
   const { cursor, responsePartitionLimit } = request;
   const asked = request.topics.length > 0 ? request.topics : [...image.topics()];
   const names = new Set(asked.map(({ name }) => name));
@@ -47,16 +47,19 @@ export const describeTopicPartitions = handler(DescribeTopicPartitions, (request
   const forbidden = new Set(
     wanted.filter((name) => access && !access[isListing ? 'has' : 'permits']('DESCRIBE', 'TOPIC', name)),
   );
-  const refused = (isListing ? [] : [...forbidden]).map((name) => ({
+  const unauthorized = (isListing ? [] : [...forbidden]).map((name) => ({
     name,
     errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED,
   }));
   const topics: Init<DescribeTopicPartitionsResponseTopic>[] = [];
-  let room = Math.max(1, Math.min(responsePartitionLimit, config.get('max.request.partition.size.limit')));
+  let remaining = Math.max(
+    1,
+    Math.min(responsePartitionLimit, config.get('max.request.partition.size.limit')),
+  );
   for (const name of wanted.filter((each) => !forbidden.has(each)).sort()) {
-    if (room === 0)
-      return { topics: [...topics, ...refused], nextCursor: { topicName: name, partitionIndex: 0 } };
-    const known = {
+    if (remaining === 0)
+      return { topics: [...topics, ...unauthorized], nextCursor: { topicName: name, partitionIndex: 0 } };
+    const topicFields = {
       name,
       isInternal: isInternalTopic(name),
       topicAuthorizedOperations: authorizedOperations('TOPIC', name, context),
@@ -66,22 +69,22 @@ export const describeTopicPartitions = handler(DescribeTopicPartitions, (request
       const errorCode = topicNameProblem(name)
         ? ErrorCode.INVALID_TOPIC_EXCEPTION
         : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-      topics.push({ ...known, errorCode });
+      topics.push({ ...topicFields, errorCode });
       continue;
     }
     const start = name === cursor?.topicName ? cursor.partitionIndex : 0;
-    const page = topic.partitions.slice(start, start + room);
+    const page = topic.partitions.slice(start, start + remaining);
     topics.push({
-      ...known,
+      ...topicFields,
       topicId: topic.id,
       partitions: page.map((state) => describePartition(reachable, state)),
     });
-    if (start + room < topic.partitions.length)
+    if (start + remaining < topic.partitions.length)
       return {
-        topics: [...topics, ...refused],
-        nextCursor: { topicName: name, partitionIndex: start + room },
+        topics: [...topics, ...unauthorized],
+        nextCursor: { topicName: name, partitionIndex: start + remaining },
       };
-    room -= page.length;
+    remaining -= page.length;
   }
-  return { topics: [...topics, ...refused] };
+  return { topics: [...topics, ...unauthorized] };
 });

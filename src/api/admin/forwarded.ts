@@ -1,4 +1,4 @@
-/** Requests that the controller decides. The broker passes them on at the client's version. */
+/** Requests that the controller handles. The broker forwards them at the version that the client used. */
 import type { Api, Init } from '../../protocol/codec/schema.ts';
 import { type Handler, handler } from '../handler.ts';
 

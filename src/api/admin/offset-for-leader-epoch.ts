@@ -9,18 +9,18 @@ import { handler, type Node } from '../handler.ts';
 
 const NO_EPOCH = -1;
 
-function endOf(
+function epochEndOffset(
   name: string,
-  wanted: OffsetForLeaderPartition,
+  requested: OffsetForLeaderPartition,
   { image, replicas }: Node,
 ): Init<EpochEndOffset> {
-  const { partition: index, currentLeaderEpoch, leaderEpoch } = wanted;
+  const { partition: index, currentLeaderEpoch, leaderEpoch } = requested;
   try {
     const topic = image.topic(name);
-    const known = topic && replicas.hosted(topic.id, index) && topic.partitions[index]?.leaderEpoch;
-    // A follower also says whose idea of the leader is the older.
-    if (known !== undefined && currentLeaderEpoch !== NO_EPOCH && currentLeaderEpoch !== known)
-      throw new KafkaError(currentLeaderEpoch < known ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
+    const localEpoch = topic && replicas.hosted(topic.id, index) && topic.partitions[index]?.leaderEpoch;
+    // Leader epoch fencing comes before the check for leadership, so a follower also reports a mismatched epoch.
+    if (localEpoch !== undefined && currentLeaderEpoch !== NO_EPOCH && currentLeaderEpoch !== localEpoch)
+      throw new KafkaError(currentLeaderEpoch < localEpoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
     const partition = replicas.leader(topic, index);
     const { epochs, endOffset } = partition.log;
     const end = leaderEpoch === NO_EPOCH ? undefined : epochs.endOf(leaderEpoch, endOffset);
@@ -31,12 +31,12 @@ function endOf(
 }
 
 /**
- * OffsetForLeaderEpoch v2-4: where an epoch ends. After a restart, consumers ask this to learn whether what they had
- * read is still there. An epoch from the future gives -1 and no error.
+ * OffsetForLeaderEpoch v2-4 returns the end offset of a leader epoch. After a leader change or a restart, consumers use
+ * it to detect log truncation (KIP-320). An epoch from the future gets -1 and no error.
  */
 export const offsetForLeaderEpoch = handler(OffsetForLeaderEpoch, ({ topics }, { node }) => ({
   topics: topics.map(({ topic, partitions }) => ({
     topic,
-    partitions: partitions.map((partition) => endOf(topic, partition, node)),
+    partitions: partitions.map((partition) => epochEndOffset(topic, partition, node)),
   })),
 }));

@@ -1,10 +1,12 @@
-/** Requests about the nodes of a cluster under Kafka's controllers. Only its brokers load, and advertise, these. */
+/**
+ * Requests that change the members of a cluster under Kafka's controllers. Only its brokers load and advertise them.
+ */
 import { AddRaftVoter } from '../../protocol/messages/add-raft-voter.ts';
 import { RemoveRaftVoter } from '../../protocol/messages/remove-raft-voter.ts';
 import { UnregisterBroker } from '../../protocol/messages/unregister-broker.ts';
 import { UnregisterController } from '../../protocol/messages/unregister-controller.ts';
 import type { Api } from '../../protocol/codec/schema.ts';
-import { type Guarded, guarded, onCluster } from '../guards/guard.ts';
+import { type Guarded, guarded, clusterGuard } from '../guards/guard.ts';
 import { forwarded } from './forwarded.ts';
 
 const APIS: Api<unknown, { errorCode: number; errorMessage: string | null }>[] = [
@@ -17,6 +19,6 @@ const APIS: Api<unknown, { errorCode: number; errorMessage: string | null }>[] =
 export const quorumMemberHandlers: Guarded[] = APIS.map((api) =>
   guarded(
     forwarded(api),
-    onCluster('ALTER', (denial) => denial),
+    clusterGuard('ALTER', (denial) => denial),
   ),
 );

@@ -4,22 +4,23 @@ import { refusal } from '../../protocol/errors.ts';
 import { Fetch, type FetchResponse } from '../../protocol/messages/fetch.ts';
 import { changeIn } from '../../replica/waiting.ts';
 import { type Context, handler } from '../handler.ts';
-import { noteFetch, noteSent, waitMsOf } from './members.ts';
-import { FetchRead } from './read.ts';
-import { byTopic, isNews, nameLeaders, remember } from './response.ts';
-import { throttleTimeOf } from './throttle.ts';
+import { trackFetch, trackDelivery, memberWaitMs } from './members.ts';
+import { FetchReader } from './read.ts';
+import { groupByTopic, hasChanges, addLeaderHints, updateCachedOffsets } from './response.ts';
+import { recordFetchQuota } from './throttle.ts';
 
-/** The session epochs of a request that names all its partitions. Any other continues a session. */
-const SessionEpoch = { OPEN: 0, NONE: -1 } as const;
+/** The session epochs of a full fetch, which lists all its partitions. Any other epoch marks an incremental fetch. */
+const SessionEpoch = { INITIAL: 0, FINAL: -1 } as const;
 
 /**
- * Fetch v4-18; from v13 topics are given by id. It waits until `minBytes` are there, a partition has an error, or
- * `maxWaitMs` is over. From v7 it may open a session, whose later replies list only the partitions with news.
+ * Fetch v4-18. From v13 topics are given by id. The request waits until `minBytes` are available, a partition has an
+ * error, or `maxWaitMs` has passed. From v7 it may create a fetch session, whose later responses list only the
+ * partitions that have changed (KIP-227).
  */
 export const fetch = handler(Fetch, (request, context) => {
   const { node, peer, version } = context;
   const { sessionId, sessionEpoch } = request;
-  const isFull = sessionEpoch === SessionEpoch.OPEN || sessionEpoch === SessionEpoch.NONE;
+  const isFull = sessionEpoch === SessionEpoch.INITIAL || sessionEpoch === SessionEpoch.FINAL;
   let session: FetchSession | undefined;
   try {
     if (isFull) node.fetchSessions.close(sessionId);
@@ -27,57 +28,58 @@ export const fetch = handler(Fetch, (request, context) => {
   } catch (error) {
     return { errorCode: refusal(error).code };
   }
-  const read = new FetchRead(
+  const reader = new FetchReader(
     request,
     session?.subscriptions ?? (isFull ? subscriptionsIn(request) : []),
     context,
   );
 
   function respond(): Init<FetchResponse> {
-    const listed = session ? read.slots.filter(isNews) : read.slots;
-    const nodeEndpoints = nameLeaders(listed, context);
-    const responses = byTopic(listed);
-    const throttleTimeMs = read.quotaBytes === Infinity ? 0 : throttleTimeOf(responses, context);
-    // A throttled reply is empty: it opens no session, and an open one keeps its news for the next reply.
+    const listed = session ? reader.statuses.filter(hasChanges) : reader.statuses;
+    const nodeEndpoints = addLeaderHints(listed, context);
+    const responses = groupByTopic(listed);
+    const throttleTimeMs = reader.quotaBytes === Infinity ? 0 : recordFetchQuota(responses, context);
+    // A throttled response is empty. It creates no session, and an existing session reports its changes next time.
     if (throttleTimeMs > 0) return { throttleTimeMs, sessionId: session?.id ?? 0 };
-    if (read.followerId < 0) noteSent(read, request, context);
+    if (reader.followerId < 0) trackDelivery(reader, request, context);
     if (session) {
-      for (const slot of listed) {
-        remember(slot);
-        if (slot.sentBytes > 0) session.moveToBack(slot.subscription);
+      for (const status of listed) {
+        updateCachedOffsets(status);
+        if (status.sentBytes > 0) session.moveToBack(status.subscription);
       }
       return { sessionId, responses, nodeEndpoints };
     }
-    if (sessionEpoch !== SessionEpoch.OPEN) return { responses, nodeEndpoints };
+    if (sessionEpoch !== SessionEpoch.INITIAL) return { responses, nodeEndpoints };
     return {
-      sessionId: node.fetchSessions.open(read.slots.map(remember), version >= 13, peer),
+      sessionId: node.fetchSessions.open(reader.statuses.map(updateCachedOffsets), version >= 13, peer),
       responses,
       nodeEndpoints,
     };
   }
 
-  const isReady = read.attempt();
-  const client = read.followerId < 0 ? node.groups.deliveries?.readersOf(context.clientId) : undefined;
-  if (client) noteFetch(read, client, context);
+  const isReady = reader.attempt();
+  const client = reader.followerId < 0 ? node.groups.deliveries?.readersOf(context.clientId) : undefined;
+  if (client) trackFetch(reader, client, context);
   if (isReady || request.maxWaitMs <= 0) return respond();
-  const waitMs = client ? waitMsOf(request, read, client, context) : request.maxWaitMs;
-  return waitForMore(read, waitMs, context).then(respond);
+  const waitMs = client ? memberWaitMs(request, reader, client, context) : request.maxWaitMs;
+  return delayFetch(reader, waitMs, context).then(respond);
 });
 
-async function waitForMore(
-  read: FetchRead,
+/** Reads again after each change in a partition, until the fetch can complete. This is Kafka's DelayedFetch. */
+async function delayFetch(
+  reader: FetchReader,
   waitMs: number,
   { node: { clock }, peer }: Context,
 ): Promise<void> {
   const deadlineMs = clock.monotonicMs() + waitMs;
   for (;;) {
     const hasChanged = await changeIn(
-      read.partitions,
+      reader.partitions,
       deadlineMs - clock.monotonicMs(),
       clock,
       peer,
-      read.followerId >= 0,
+      reader.followerId >= 0,
     );
-    if (peer.isClosed || read.attempt() || !hasChanged || clock.monotonicMs() >= deadlineMs) return;
+    if (peer.isClosed || reader.attempt() || !hasChanged || clock.monotonicMs() >= deadlineMs) return;
   }
 }

@@ -1,64 +1,78 @@
-/** What a Fetch means to the members of groups in the dev profile. See coordinator/group/deliveries.ts. */
+/**
+ * In the dev profile, tells the group coordinator what each group member fetches and receives. The coordinator uses
+ * this to decide whether a disconnected member can be removed early.
+ */
 import type { ClientReaders, Readers } from '../../coordinator/group/deliveries.ts';
 import type { FetchRequest } from '../../protocol/messages/fetch.ts';
 import type { Context } from '../handler.ts';
-import { type FetchRead, READ_COMMITTED, type Slot } from './read.ts';
+import { consumerIsolation } from '../../replica/read-params.ts';
+import type { FetchReader, FetchPartitionStatus } from './read.ts';
 
-/** kafkajs sends no later version, and opens no fetch session. */
+/** kafkajs sends no higher version of Fetch, and uses no fetch session. */
 const KAFKAJS_FETCH_VERSION = 11;
 const NO_SESSION_EPOCH = -1;
 
-/** The lengths of a shortened wait. The longer one leaves time for a disconnect to end within half a second. */
+/** The shortened waits of a kafkajs member. Even the longer one lets `disconnect()` finish within half a second. */
 const ACTIVE_WAIT_MS = 100;
 const QUIET_WAIT_MS = 350;
 const QUIET_AFTER_MS = 500;
 
-function readersOf(client: ClientReaders, { topic, subscription }: Slot): Readers | undefined {
+function partitionReaders(
+  client: ClientReaders,
+  { topic, subscription }: FetchPartitionStatus,
+): Readers | undefined {
   return topic && client.get(topic.name)?.get(subscription.wanted.partition);
 }
 
-/** Notes that the connection reads these partitions. Call it after the first attempt. */
-export function noteFetch({ slots }: FetchRead, client: ClientReaders, { node, peer }: Context): void {
+/** Records that this connection fetches these partitions. Call it after the first read. */
+export function trackFetch({ statuses }: FetchReader, client: ClientReaders, { node, peer }: Context): void {
   const nowMs = node.clock.monotonicMs();
-  for (const slot of slots)
-    if (slot.partition) readersOf(client, slot)?.fetched(peer, slot.partition.log.endOffset, nowMs);
+  for (const status of statuses)
+    if (status.partition)
+      partitionReaders(client, status)?.fetched(peer, status.partition.log.endOffset, nowMs);
 }
 
-/** Notes the records that go out in the reply. */
-export function noteSent(read: FetchRead, request: FetchRequest, { node, peer, clientId }: Context): void {
-  // Looked up again, because a member may have got its partitions while the request waited.
+/** Records the offset ranges that the response delivers. */
+export function trackDelivery(
+  read: FetchReader,
+  request: FetchRequest,
+  { node, peer, clientId }: Context,
+): void {
+  // The readers are looked up again, because a member may have been assigned partitions while the fetch waited.
   const client = node.groups.deliveries?.readersOf(clientId);
   if (!client || peer.isClosed) return;
-  const [includesAborted, nowMs] = [request.isolationLevel !== READ_COMMITTED, node.clock.monotonicMs()];
-  for (const slot of read.slots) {
-    if (slot.sentBytes === 0) continue;
-    const startOffset = Number(slot.subscription.wanted.fetchOffset);
-    readersOf(client, slot)?.sent(startOffset, read.sentEndOffset(slot), includesAborted, nowMs);
+  const includesAborted = consumerIsolation(request.isolationLevel) !== 'TXN_COMMITTED';
+  const nowMs = node.clock.monotonicMs();
+  for (const status of read.statuses) {
+    if (status.sentBytes === 0) continue;
+    const startOffset = Number(status.subscription.wanted.fetchOffset);
+    partitionReaders(client, status)?.sent(startOffset, read.sentEndOffset(status), includesAborted, nowMs);
   }
 }
 
 /**
- * How long a fetch that found nothing waits. kafkajs lets its fetch run out before it disconnects, which takes 5 s
- * against Kafka, so the wait of a kafkajs member is shortened. It waits longer once its partitions have been quiet for a
- * while, so that an idle consumer costs little. Every other client gets its `maxWaitMs`: some take an early, empty
- * reply for a timeout.
+ * Returns how long a fetch that found no records should wait.
+ *
+ * kafkajs waits for its pending fetch before it disconnects, which takes 5 s against Kafka, so a kafkajs member gets a
+ * shorter wait. The wait grows once its partitions have been quiet for a while, so that an idle consumer costs little.
+ * Every other client gets its full `maxWaitMs`, because some treat an early, empty response as a timeout.
  */
-export function waitMsOf(
+export function memberWaitMs(
   { maxWaitMs, minBytes, sessionEpoch }: FetchRequest,
-  { slots }: FetchRead,
+  { statuses }: FetchReader,
   client: ClientReaders,
   { node, version }: Context,
 ): number {
   if (version !== KAFKAJS_FETCH_VERSION || sessionEpoch !== NO_SESSION_EPOCH || minBytes > 1)
     return maxWaitMs;
   let activeAtMs = -Infinity;
-  for (const slot of slots) {
-    const readers = readersOf(client, slot);
+  for (const status of statuses) {
+    const readers = partitionReaders(client, status);
     if (!readers?.mayBeKafkajs) return maxWaitMs;
     activeAtMs = Math.max(activeAtMs, readers.activeAtMs);
   }
   const nowMs = node.clock.monotonicMs();
   if (nowMs - activeAtMs < QUIET_AFTER_MS) return Math.min(maxWaitMs, ACTIVE_WAIT_MS);
-  // Quiet waits all end together, since waking the process costs more than answering a fetch.
+  // All quiet waits end at the same moment, because waking the process costs more than answering a fetch.
   return Math.min(maxWaitMs, QUIET_WAIT_MS - (Math.floor(nowMs) % QUIET_WAIT_MS));
 }

@@ -5,30 +5,33 @@ import type { Topic } from '../../metadata/image.ts';
 import type { Subscription } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
-import type { FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
+import type { FetchPartition, FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
 import type { Partition } from '../../replica/partition.ts';
+import { consumerIsolation, type FetchIsolation, type FollowerParams } from '../../replica/read-params.ts';
 import type { Access } from '../../security/authorizer.ts';
 import type { Read } from '../../storage/segments.ts';
 import { accessOf } from '../access.ts';
 import { onceEach } from '../once-each.ts';
 import type { Context } from '../handler.ts';
 
-export const READ_COMMITTED = 1;
-
-export interface Slot {
+/** The state of one partition within one Fetch request. */
+export interface FetchPartitionStatus {
   readonly subscription: Subscription;
-  /** Undefined also if the client may not read it. */
+  /** The topic, or undefined if it does not exist or the client may not read it. */
   readonly topic: Topic | undefined;
   readonly isForbidden: boolean;
-  answer: Init<PartitionData>;
+  response: Init<PartitionData>;
   sentBytes: number;
-  /** What the last attempt that was not refused read from, and what it found there. */
+  /** The partition and the records of the last read that had no error and no diverging epoch. */
   partition: Partition | undefined;
   read: Read | undefined;
 }
 
-/** One literal, since V8 gives `{ ...marks, records }` a new shape each time, and that slows all who read it. */
-function answerOf(
+/**
+ * Builds a partition's response as a single object literal. With a spread, V8 would give each response a new hidden
+ * class, which slows down all the code that reads them.
+ */
+function partitionResponse(
   { index, highWatermark, lastStableOffset, log }: Partition,
   records: FileRange[],
   abortedTransactions: Init<PartitionData>['abortedTransactions'],
@@ -45,10 +48,10 @@ function answerOf(
 }
 
 /**
- * A follower needs ClusterAction, and a consumer Read on each topic. Every request of a session is asked anew, so the
- * session itself gives no right. The name is undefined for an unknown id.
+ * Returns a test for whether a topic is unauthorized. A follower needs ClusterAction, and a consumer needs Read on each
+ * topic. Every request of a fetch session is authorized again. The name is undefined for an unknown topic id.
  */
-function forbiddenTo(access: Access, isFollower: boolean): (name: string | undefined) => boolean {
+function unauthorizedTopicTest(access: Access, isFollower: boolean): (name: string | undefined) => boolean {
   if (isFollower) {
     const isBroker = access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME);
     return () => !isBroker;
@@ -57,18 +60,20 @@ function forbiddenTo(access: Access, isFollower: boolean): (name: string | undef
   return (name) => name !== undefined && !once(name, () => access.permits('READ', 'TOPIC', name));
 }
 
-/** The reading of one Fetch request, which is done again each time that it is woken. */
-export class FetchRead {
-  /** Those that the last attempt read. */
+/** Reads the partitions of one Fetch request. A delayed fetch reads them again each time that it is woken. */
+export class FetchReader {
+  /** The partitions that the last attempt read, which a delayed fetch waits on. */
   partitions: Partition[] = [];
-  /** In the order of the reply: as asked, but with unknown ids next to last, and other refusals last. */
-  readonly slots: Slot[];
-  /** The most that the client's quota lets one reply hold: Infinity without a quota, and for a follower. */
+  /** The partitions in response order: existing ones as requested, then unknown topic ids, then all other errors. */
+  readonly statuses: FetchPartitionStatus[];
+  /** The largest response that the client's quota allows. It is Infinity without a quota, and for a follower. */
   readonly quotaBytes: number;
-  /** Negative for a consumer. */
+  /** The broker id of the follower, or a negative number for a consumer. */
   readonly followerId: number;
   readonly #request: FetchRequest;
   readonly #context: Context;
+  readonly #isolation: FetchIsolation;
+  /** How many of the partitions existed, and were authorized, when the request arrived. They come first. */
   readonly #knownCount: number;
   #isFirstAttempt = true;
 
@@ -77,63 +82,68 @@ export class FetchRead {
     this.#context = context;
     this.followerId = Math.max(request.replicaId, request.replicaState.replicaId);
     const isFollower = this.followerId >= 0;
+    this.#isolation = isFollower ? 'LOG_END' : consumerIsolation(request.isolationLevel);
     this.quotaBytes = isFollower ? Infinity : context.node.throttles.maxFetchBytes(context);
     const { image } = context.node;
     const access = accessOf(context);
-    const forbids = access && forbiddenTo(access, isFollower);
-    // A partition that is listed twice keeps its first place and its last offset.
-    const slots = new Map<object | string, Slot>();
-    // Unknown topics are numbered, or each partition's key would copy a name of any length.
+    const isUnauthorized = access && unauthorizedTopicTest(access, isFollower);
+    // A partition that is listed twice keeps its first position and its last fetch offset.
+    const statuses = new Map<object | string, FetchPartitionStatus>();
+    // Unknown topics get numbers. Otherwise the key of each partition would copy a name that can be very long.
     const numbers = new Map<string, number>();
-    const numberOf = (name: string): number => numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
+    const topicNumber = (name: string): number =>
+      numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
     for (const subscription of subscriptions) {
       const { from, wanted } = subscription;
       const found = context.version >= 13 ? image.topicById(from.topicId) : image.topic(from.topic);
-      const isForbidden = forbids !== undefined && forbids(context.version >= 13 ? found?.name : from.topic);
+      const isForbidden =
+        isUnauthorized !== undefined && isUnauthorized(context.version >= 13 ? found?.name : from.topic);
       const topic = isForbidden ? undefined : found;
       const key =
-        topic?.partitions[wanted.partition] ?? `${wanted.partition} ${numberOf(from.topic || from.topicId)}`;
-      slots.set(key, {
+        topic?.partitions[wanted.partition] ??
+        `${wanted.partition} ${topicNumber(from.topic || from.topicId)}`;
+      statuses.set(key, {
         subscription,
         topic,
         isForbidden,
-        answer: {},
+        response: {},
         sentBytes: 0,
         partition: undefined,
         read: undefined,
       });
     }
-    const [known, unknown]: [Slot[], Slot[]] = [[], []];
-    for (const [key, slot] of slots) (typeof key === 'string' ? unknown : known).push(slot);
-    const hasName = ({ topic, isForbidden }: Slot): number => Number(isForbidden || topic !== undefined);
+    const [known, unknown]: [FetchPartitionStatus[], FetchPartitionStatus[]] = [[], []];
+    for (const [key, status] of statuses) (typeof key === 'string' ? unknown : known).push(status);
+    const hasName = ({ topic, isForbidden }: FetchPartitionStatus): number =>
+      Number(isForbidden || topic !== undefined);
     if (context.version >= 13 && unknown.length > 1) unknown.sort((a, b) => hasName(a) - hasName(b));
-    this.slots = [...known, ...unknown];
+    this.statuses = [...known, ...unknown];
     this.#knownCount = known.length;
   }
 
-  /** Reads every partition. True if the reply is worth sending now. */
+  /** Reads every partition, and returns true if the response should be sent now. */
   attempt(): boolean {
     const { config } = this.#context.node;
     const maxBytes = Math.min(this.#request.maxBytes, config.get('fetch.max.bytes'), this.quotaBytes);
-    let [readBytes, availableBytes, hasNews] = [0, 0, this.#knownCount === 0];
+    let [readBytes, availableBytes, mustRespond] = [0, 0, this.#knownCount === 0];
     this.partitions = [];
-    for (const [place, slot] of this.slots.entries()) {
-      slot.sentBytes = 0;
+    for (const [position, status] of this.statuses.entries()) {
+      status.sentBytes = 0;
       try {
-        availableBytes += this.#read(slot, Math.max(0, maxBytes - readBytes), readBytes === 0);
-        readBytes += slot.sentBytes;
+        availableBytes += this.#read(status, Math.max(0, maxBytes - readBytes), readBytes === 0);
+        readBytes += status.sentBytes;
       } catch (error) {
-        slot.answer = this.#refused(slot, refusal(error), place < this.#knownCount);
-        // As in Kafka, a partition that was unknown from the start does not cut the wait for the others short.
-        hasNews ||= place < this.#knownCount;
+        status.response = this.#errorResponse(status, refusal(error), position < this.#knownCount);
+        // As in Kafka, a partition that was unknown from the start does not end the wait for the others.
+        mustRespond ||= position < this.#knownCount;
       }
     }
     this.#isFirstAttempt = false;
-    return hasNews || availableBytes >= Math.min(this.#request.minBytes, maxBytes);
+    return mustRespond || availableBytes >= Math.min(this.#request.minBytes, maxBytes);
   }
 
-  /** An offset above all the records in the slot's answer. If the log cannot tell, its end stands in. */
-  sentEndOffset({ partition, read }: Slot): number {
+  /** Returns an offset above all records in a partition's response. After a disk error, it uses the log end offset. */
+  sentEndOffset({ partition, read }: FetchPartitionStatus): number {
     try {
       return read?.endOffset() ?? 0;
     } catch (error) {
@@ -142,78 +152,67 @@ export class FetchRead {
     }
   }
 
-  /** Fills the slot, and gives the bytes that count towards `minBytes`. Infinity means that waiting would bring nothing. */
-  #read(slot: Slot, budgetBytes: number, isFirst: boolean): number {
-    const { wanted } = slot.subscription;
-    const partition = this.#leaderOf(slot);
-    const { log } = partition;
-    const isFollower = this.followerId >= 0;
-    const isCommittedOnly = !isFollower && this.#request.isolationLevel === READ_COMMITTED;
-    const offset = Number(wanted.fetchOffset);
-    if (offset < log.startOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
-    if (wanted.lastFetchedEpoch >= 0) {
-      const end = log.epochs.endOf(wanted.lastFetchedEpoch, log.endOffset);
-      if (!end) throw new KafkaError('OFFSET_OUT_OF_RANGE');
-      if (end.epoch < wanted.lastFetchedEpoch || end.endOffset < offset) {
-        slot.answer = { divergingEpoch: end, ...answerOf(partition, [], null) };
-        return Infinity;
-      }
-    }
-    if (offset > log.endOffset) throw new KafkaError('OFFSET_OUT_OF_RANGE');
-
-    if (isFollower && this.#isFirstAttempt) {
-      const brokerEpoch = this.#request.replicaState.replicaEpoch;
-      partition.noteFetch(this.followerId, {
-        brokerEpoch,
-        startOffset: Number(wanted.logStartOffset),
-        endOffset: offset,
-      });
+  /**
+   * Reads one partition into its status, and returns the bytes that count towards `minBytes`. Infinity means that the
+   * fetch must not wait. Throws KafkaError.
+   */
+  #read(status: FetchPartitionStatus, remainingBytes: number, minOneBatch: boolean): number {
+    const { wanted } = status.subscription;
+    const partition = this.#leaderPartition(status);
+    const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
+    const follower = this.#followerParams(wanted);
+    const { records, divergingEpoch } = partition.read({
+      fetchOffset: Number(wanted.fetchOffset),
+      isolation: this.#isolation,
+      maxBytes: Math.min(remainingBytes, partitionMaxBytes),
+      minOneBatch,
+      currentLeaderEpoch: wanted.currentLeaderEpoch,
+      lastFetchedEpoch: wanted.lastFetchedEpoch,
+      follower,
+    });
+    if (divergingEpoch) {
+      status.response = { divergingEpoch, ...partitionResponse(partition, [], null) };
+      return Infinity;
     }
 
     this.partitions.push(partition);
-    const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
-    const visibleOffset = isCommittedOnly ? partition.lastStableOffset : partition.highWatermark;
-    const ceilingOffset = isFollower ? log.endOffset : visibleOffset;
-    const limits = {
-      ceilingOffset,
-      maxBytes: Math.min(budgetBytes, partitionMaxBytes),
-      atLeastOne: isFirst,
-      isFollower,
-    };
-    const read = log.read(offset, limits, isCommittedOnly);
-    slot.partition = partition;
-    slot.read = read;
-    slot.answer = answerOf(
-      partition,
-      read ? [read.range] : [],
-      isCommittedOnly ? (read?.aborted ?? []) : null,
-    );
-    // A follower is told at once that records were deleted, since DeleteRecords waits for it.
-    if (!read)
-      return isFollower && !this.#isFirstAttempt && log.startOffset > wanted.logStartOffset ? Infinity : 0;
-    slot.sentBytes = read.range.length;
+    status.partition = partition;
+    status.read = records;
+    const abortedTransactions = this.#isolation === 'TXN_COMMITTED' ? (records?.aborted ?? []) : null;
+    status.response = partitionResponse(partition, records ? [records.range] : [], abortedTransactions);
+    // A waiting follower learns of a new log start offset at once, because DeleteRecords waits for the follower.
+    if (!records)
+      return follower?.isRepeat && partition.log.startOffset > follower.logStartOffset ? Infinity : 0;
+    status.sentBytes = records.range.length;
     const countedBytes =
-      read.availableBytes === Infinity ? Infinity : Math.min(read.availableBytes, partitionMaxBytes);
-    return Math.max(slot.sentBytes, countedBytes);
+      records.availableBytes === Infinity ? Infinity : Math.min(records.availableBytes, partitionMaxBytes);
+    return Math.max(status.sentBytes, countedBytes);
   }
 
-  #leaderOf({ topic, isForbidden, subscription: { wanted } }: Slot): Partition {
+  #leaderPartition({ topic, isForbidden, subscription: { wanted } }: FetchPartitionStatus): Partition {
     const { node, version } = this.#context;
     if (isForbidden) throw new KafkaError('TOPIC_AUTHORIZATION_FAILED');
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
-    const partition = node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
-    if (wanted.currentLeaderEpoch >= 0) partition.checkEpoch(wanted.currentLeaderEpoch);
-    if (
-      this.followerId >= 0 &&
-      !partition.isFollowedBy(this.followerId, this.#request.replicaState.replicaEpoch)
-    ) {
-      throw new KafkaError(wanted.currentLeaderEpoch < 0 ? 'NOT_LEADER_OR_FOLLOWER' : 'UNKNOWN_LEADER_EPOCH');
-    }
-    return partition;
+    // The topic is looked up again, because it may have been deleted while the fetch waited.
+    return node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
   }
 
-  #refused({ subscription: { wanted } }: Slot, error: KafkaError, wasKnown: boolean): Init<PartitionData> {
-    // Clients before v6 do not know that code, and retry this one.
+  #followerParams({ logStartOffset }: FetchPartition): FollowerParams | undefined {
+    if (this.followerId < 0) return undefined;
+    return {
+      brokerId: this.followerId,
+      brokerEpoch: this.#request.replicaState.replicaEpoch,
+      logStartOffset: Number(logStartOffset),
+      isRepeat: !this.#isFirstAttempt,
+    };
+  }
+
+  #errorResponse(
+    { subscription: { wanted } }: FetchPartitionStatus,
+    error: KafkaError,
+    wasKnown: boolean,
+  ): Init<PartitionData> {
+    // Clients before v6 do not know KAFKA_STORAGE_ERROR, but they retry NOT_LEADER_OR_FOLLOWER.
     const isUnknownCode = error.errorName === 'KAFKA_STORAGE_ERROR' && this.#context.version < 6;
     return {
       partitionIndex: wanted.partition,

@@ -5,51 +5,57 @@ import type { FetchableTopicResponse, PartitionData } from '../../protocol/messa
 import type { Endpoint } from '../endpoints.ts';
 import type { Context } from '../handler.ts';
 import { LeaderHints } from '../leader-hints.ts';
-import type { Slot } from './read.ts';
+import type { FetchPartitionStatus } from './read.ts';
 
-/** Keeps the slots' order, so a topic may come more than once. */
-export function byTopic(slots: readonly Slot[]): Init<FetchableTopicResponse>[] {
+/** Groups consecutive partitions by topic. The order is kept, so a topic may appear more than once. */
+export function groupByTopic(statuses: readonly FetchPartitionStatus[]): Init<FetchableTopicResponse>[] {
   const responses: { topic: string; topicId: string; partitions: Init<PartitionData>[] }[] = [];
-  for (const { subscription, answer } of slots) {
+  for (const { subscription, response } of statuses) {
     const { topic, topicId } = subscription.from;
     const last = responses.at(-1);
-    if (last?.topic === topic && last.topicId === topicId) last.partitions.push(answer);
-    else responses.push({ topic, topicId, partitions: [answer] });
+    if (last?.topic === topic && last.topicId === topicId) last.partitions.push(response);
+    else responses.push({ topic, topicId, partitions: [response] });
   }
   return responses;
 }
 
-/** From v16 a refusal names the leader. This adds that, and gives the addresses that go with it. */
-export function nameLeaders(slots: readonly Slot[], context: Context): Endpoint[] | undefined {
+/** From v16, adds the current leader to each leadership error, and returns those leaders' addresses (KIP-951). */
+export function addLeaderHints(
+  statuses: readonly FetchPartitionStatus[],
+  context: Context,
+): Endpoint[] | undefined {
   if (context.version < 16) return undefined;
   let hints: LeaderHints | undefined;
-  for (const slot of slots) {
-    const { errorCode } = slot.answer;
+  for (const status of statuses) {
+    const { errorCode } = status.response;
     if (errorCode !== ErrorCode.NOT_LEADER_OR_FOLLOWER && errorCode !== ErrorCode.FENCED_LEADER_EPOCH)
       continue;
     hints ??= new LeaderHints(context);
-    slot.answer = {
-      ...slot.answer,
-      currentLeader: hints.leaderOf(slot.topic, slot.subscription.wanted.partition),
+    status.response = {
+      ...status.response,
+      currentLeader: hints.currentLeader(status.topic, status.subscription.wanted.partition),
     };
   }
   return hints?.endpoints;
 }
 
-/** Whether a session's reply must list the partition. */
-export function isNews({ subscription, answer, sentBytes }: Slot): boolean {
+/** Whether an incremental fetch response must list the partition. */
+export function hasChanges({ subscription, response, sentBytes }: FetchPartitionStatus): boolean {
   return (
     sentBytes > 0 ||
-    Boolean(answer.errorCode) ||
-    answer.divergingEpoch !== undefined ||
-    answer.highWatermark !== subscription.highWatermark ||
-    answer.logStartOffset !== subscription.logStartOffset
+    Boolean(response.errorCode) ||
+    response.divergingEpoch !== undefined ||
+    response.highWatermark !== subscription.highWatermark ||
+    response.logStartOffset !== subscription.logStartOffset
   );
 }
 
-/** An error's watermark is -1, so the partition is listed once more when it has recovered. */
-export function remember({ subscription, answer }: Slot): Subscription {
-  subscription.highWatermark = Number(answer.highWatermark);
-  subscription.logStartOffset = Number(answer.logStartOffset ?? -1);
+/**
+ * Stores in the session what the response tells the client. An error has a high watermark of -1, so the partition is
+ * listed once more after it recovers.
+ */
+export function updateCachedOffsets({ subscription, response }: FetchPartitionStatus): Subscription {
+  subscription.highWatermark = Number(response.highWatermark);
+  subscription.logStartOffset = Number(response.logStartOffset ?? -1);
   return subscription;
 }

@@ -5,8 +5,8 @@ import { Fetch, type FetchableTopicResponse } from '../../protocol/messages/fetc
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { Context } from '../handler.ts';
 
-/** Puts a reply to the client's quota, and gives its `throttleTimeMs`. Measuring it reads no records. */
-export function throttleTimeOf(responses: Init<FetchableTopicResponse>[], context: Context): number {
+/** Charges a response to the client's quota, and returns its `throttleTimeMs`. Measuring it reads no records. */
+export function recordFetchQuota(responses: Init<FetchableTopicResponse>[], context: Context): number {
   const writer = new Writer();
   encodeTo(writer, Fetch.response, context.version, { responses });
   return context.node.throttles.fetch(context, SIZE_BYTES + writer.sizeBytes);

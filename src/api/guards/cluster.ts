@@ -1,4 +1,4 @@
-/** Requests that need one right on the cluster. */
+/** Guards for the requests that need a single operation on the cluster resource. */
 import { refuseElections } from '../../controller/elect-leaders.ts';
 import type {
   AlterClientQuotasRequest,
@@ -44,19 +44,19 @@ import type {
   UpdateFeaturesRequest,
   UpdateFeaturesResponse,
 } from '../../protocol/messages/update-features.ts';
-import { type Guard, onCluster } from './guard.ts';
+import { type Guard, clusterGuard } from './guard.ts';
 
-export const createAcls: Guard<CreateAclsRequest, CreateAclsResponse> = onCluster(
+export const createAcls: Guard<CreateAclsRequest, CreateAclsResponse> = clusterGuard(
   'ALTER',
   (denial, { creations }) => ({ results: creations.map(() => denial) }),
 );
 
-export const deleteAcls: Guard<DeleteAclsRequest, DeleteAclsResponse> = onCluster(
+export const deleteAcls: Guard<DeleteAclsRequest, DeleteAclsResponse> = clusterGuard(
   'ALTER',
   (denial, { filters }) => ({ filterResults: filters.map(() => denial) }),
 );
 
-export const describeAcls: Guard<DescribeAclsRequest, DescribeAclsResponse> = onCluster(
+export const describeAcls: Guard<DescribeAclsRequest, DescribeAclsResponse> = clusterGuard(
   'DESCRIBE',
   (denial) => denial,
 );
@@ -64,7 +64,7 @@ export const describeAcls: Guard<DescribeAclsRequest, DescribeAclsResponse> = on
 export const alterPartitionReassignments: Guard<
   AlterPartitionReassignmentsRequest,
   AlterPartitionReassignmentsResponse
-> = onCluster('ALTER', (denial, { topics }) => ({
+> = clusterGuard('ALTER', (denial, { topics }) => ({
   ...denial,
   responses: topics.map(({ name, partitions }) => ({
     name,
@@ -75,7 +75,7 @@ export const alterPartitionReassignments: Guard<
 export const listPartitionReassignments: Guard<
   ListPartitionReassignmentsRequest,
   ListPartitionReassignmentsResponse
-> = onCluster('DESCRIBE', (denial, { topics }) => ({
+> = clusterGuard('DESCRIBE', (denial, { topics }) => ({
   ...denial,
   topics: topics?.map(({ name, partitionIndexes }) => ({
     name,
@@ -83,35 +83,33 @@ export const listPartitionReassignments: Guard<
   })),
 }));
 
-export const electLeaders: Guard<ElectLeadersRequest, ElectLeadersResponse> = onCluster(
+export const electLeaders: Guard<ElectLeadersRequest, ElectLeadersResponse> = clusterGuard(
   'ALTER',
   refuseElections,
 );
 
-export const describeLogDirs: Guard<DescribeLogDirsRequest, DescribeLogDirsResponse> = onCluster(
+export const describeLogDirs: Guard<DescribeLogDirsRequest, DescribeLogDirsResponse> = clusterGuard(
   'DESCRIBE',
   (denial) => denial,
 );
 
-export const describeQuorum: Guard<DescribeQuorumRequest, DescribeQuorumResponse> = onCluster(
+export const describeQuorum: Guard<DescribeQuorumRequest, DescribeQuorumResponse> = clusterGuard(
   'DESCRIBE',
   (denial) => denial,
 );
 
-export const listConfigResources: Guard<ListConfigResourcesRequest, ListConfigResourcesResponse> = onCluster(
-  'DESCRIBE_CONFIGS',
-  (denial) => denial,
-);
+export const listConfigResources: Guard<ListConfigResourcesRequest, ListConfigResourcesResponse> =
+  clusterGuard('DESCRIBE_CONFIGS', (denial) => denial);
 
-export const updateFeatures: Guard<UpdateFeaturesRequest, UpdateFeaturesResponse> = onCluster(
+export const updateFeatures: Guard<UpdateFeaturesRequest, UpdateFeaturesResponse> = clusterGuard(
   'ALTER',
   (denial) => denial,
 );
 
 export const describeClientQuotas: Guard<DescribeClientQuotasRequest, DescribeClientQuotasResponse> =
-  onCluster('DESCRIBE_CONFIGS', ({ errorCode }) => ({ errorCode, errorMessage: null, entries: null }));
+  clusterGuard('DESCRIBE_CONFIGS', ({ errorCode }) => ({ errorCode, errorMessage: null, entries: null }));
 
-export const alterClientQuotas: Guard<AlterClientQuotasRequest, AlterClientQuotasResponse> = onCluster(
+export const alterClientQuotas: Guard<AlterClientQuotasRequest, AlterClientQuotasResponse> = clusterGuard(
   'ALTER_CONFIGS',
   (denial, { entries }) => ({ entries: entries.map(({ entity }) => ({ entity, ...denial })) }),
 );
@@ -119,7 +117,7 @@ export const alterClientQuotas: Guard<AlterClientQuotasRequest, AlterClientQuota
 export const describeUserScramCredentials: Guard<
   DescribeUserScramCredentialsRequest,
   DescribeUserScramCredentialsResponse
-> = onCluster('DESCRIBE', ({ errorCode }, { users }) => {
+> = clusterGuard('DESCRIBE', ({ errorCode }, { users }) => {
   const bare = { errorCode, errorMessage: null };
   return { ...bare, results: users?.map(() => bare) };
 });
@@ -127,7 +125,7 @@ export const describeUserScramCredentials: Guard<
 export const alterUserScramCredentials: Guard<
   AlterUserScramCredentialsRequest,
   AlterUserScramCredentialsResponse
-> = onCluster('ALTER', (denial, { deletions, upsertions }) => {
+> = clusterGuard('ALTER', (denial, { deletions, upsertions }) => {
   const users = new Set([...deletions, ...upsertions].map(({ name }) => name));
   return { results: [...users].sort().map((user) => ({ user, ...denial })) };
 });

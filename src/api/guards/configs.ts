@@ -1,4 +1,6 @@
-/** Requests for settings. Those of brokers, loggers and client metrics count as the cluster's. */
+/**
+ * Guards for the config requests. Broker, logger and client metrics settings are authorized on the cluster resource.
+ */
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import { ResourceType } from '../../metadata/image.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
@@ -9,21 +11,21 @@ import type {
 } from '../../protocol/messages/describe-configs.ts';
 import type { Access } from '../../security/authorizer.ts';
 import type { OperationName } from '../../security/operations.ts';
-import { type Denial, denied, type Gate, type Guard, inPlace } from './guard.ts';
+import { type Denial, denied, type Gate, type Guard, serveInOrder } from './guard.ts';
 
-interface Named {
+interface ConfigResource {
   readonly resourceType: number;
   readonly resourceName: string;
 }
 
-const isKnown = ({ resourceType }: Named): boolean =>
+const isKnown = ({ resourceType }: ConfigResource): boolean =>
   Object.values<number>(ResourceType).includes(resourceType);
 
-function refusalOf(
-  { resourceType, resourceName }: Named,
+function authorizationError(
+  { resourceType, resourceName }: ConfigResource,
   operation: OperationName,
   access: Access,
-): (Named & Denial) | undefined {
+): (ConfigResource & Denial) | undefined {
   const kind =
     resourceType === ResourceType.TOPIC ? 'TOPIC' : resourceType === ResourceType.GROUP ? 'GROUP' : 'CLUSTER';
   if (access.permits(operation, kind, kind === 'CLUSTER' ? CLUSTER_NAME : resourceName)) return undefined;
@@ -34,28 +36,30 @@ export const describeConfigs: Guard<DescribeConfigsRequest, DescribeConfigsRespo
   request,
   { access, serve },
 ) => {
-  // One unknown type fails them all.
+  // If any resource has an unknown type, the handler fails all of them.
   if (!request.resources.every(isKnown)) return serve(request);
-  const refusals = request.resources.map((resource) => refusalOf(resource, 'DESCRIBE_CONFIGS', access));
+  const refusals = request.resources.map((resource) =>
+    authorizationError(resource, 'DESCRIBE_CONFIGS', access),
+  );
   const resources = request.resources.filter((_, index) => !refusals[index]);
   const { results = [] } = await serve({ ...request, resources });
   return { results: [...results, ...refusals.filter((refusal) => refusal !== undefined)] };
 };
 
-/** Also for IncrementalAlterConfigs. */
-export async function alterConfigs<Request extends { resources: Named[] }>(
+/** Guards both AlterConfigs and IncrementalAlterConfigs. */
+export async function alterConfigs<Request extends { resources: ConfigResource[] }>(
   request: Request,
   { access, serve }: Gate<Request, AlterConfigsResponse>,
 ): Promise<Init<AlterConfigsResponse>> {
   return {
-    responses: await inPlace(
+    responses: await serveInOrder(
       request.resources,
       (resource) => {
-        const refusal = isKnown(resource) ? refusalOf(resource, 'ALTER_CONFIGS', access) : undefined;
-        const isBare =
+        const refusal = isKnown(resource) ? authorizationError(resource, 'ALTER_CONFIGS', access) : undefined;
+        const omitsMessage =
           resource.resourceType === ResourceType.BROKER ||
           resource.resourceType === ResourceType.BROKER_LOGGER;
-        return refusal && isBare ? { ...refusal, errorMessage: null } : refusal;
+        return refusal && omitsMessage ? { ...refusal, errorMessage: null } : refusal;
       },
       async (resources) => (await serve({ ...request, resources })).responses,
     ),

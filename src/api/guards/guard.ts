@@ -1,4 +1,8 @@
-/** A guard stands before a handler. It refuses a request, or serves the parts of it that the client has a right to. */
+/**
+ * A guard authorizes a request before its handler runs. It either rejects the whole request, or passes the authorized
+ * parts to the handler and adds errors for the other parts to the response. Guards are skipped if there is no
+ * authorizer, for super users, and for the broker's own calls.
+ */
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, type ErrorName } from '../../protocol/errors.ts';
@@ -9,7 +13,7 @@ import type { Context, Handler } from '../handler.ts';
 
 export interface Gate<Request, Response> extends Context {
   readonly access: Access;
-  /** Calls the handler, in this same step. */
+  /** Calls the handler synchronously, so that nothing can change between the authorization and the handler's start. */
   readonly serve: (request: Request) => Promise<Init<Response>>;
 }
 
@@ -18,12 +22,12 @@ export type Guard<Request, Response> = (
   gate: Gate<Request, Response>,
 ) => Init<Response> | Promise<Init<Response>>;
 
-/** For a request that needs no right. */
+/** Marks a request that needs no authorization. */
 export const ANYONE = 'anyone';
-/** For a handler that asks `accessOf` itself, because rights bear on each step of its work. */
+/** Marks a handler that authorizes by itself, because it is on a hot path or ACLs affect several of its steps. */
 export const IN_HANDLER = 'in handler';
 
-/** A handler that has declared its check. The table takes no other kind. */
+/** A handler together with its kind of authorization. The handler table accepts only these, so none is forgotten. */
 export interface Guarded extends Handler {
   readonly check: typeof ANYONE | typeof IN_HANDLER | 'guard';
 }
@@ -39,7 +43,7 @@ export function guarded<Request, Response>(
     handle(request: Request, context) {
       const access = accessOf(context);
       if (!access) return handler.handle(request, context);
-      // Only Produce ends without a reply, and it has no guard.
+      // Only Produce can end without a response, and Produce has no guard.
       const serve = async (allowed: Request): Promise<Init<Response>> =>
         handler.handle(allowed, context) as Init<Response> | Promise<Init<Response>>;
       return guard(request, { ...context, access, serve });
@@ -52,7 +56,7 @@ export interface Denial {
   readonly errorMessage: string;
 }
 
-/** For the replies that have a message. It tells the client no more than the code does, except which right it lacks. */
+/** Returns an authorization error with a message. The message reveals only which operation the client lacks. */
 export function denied(errorName: ErrorName, operation: OperationName): Denial {
   const resource = errorName.replace('_AUTHORIZATION_FAILED', '').replace('_', ' ').toLowerCase();
   return {
@@ -61,8 +65,8 @@ export function denied(errorName: ErrorName, operation: OperationName): Denial {
   };
 }
 
-/** The whole request needs one right on the cluster. */
-export function onCluster<Request, Response>(
+/** Creates a guard for a request that needs one operation on the cluster resource. */
+export function clusterGuard<Request, Response>(
   operation: OperationName,
   refuse: (denial: Denial, request: Request) => NoInfer<Init<Response>>,
 ): Guard<Request, Response> {
@@ -72,20 +76,23 @@ export function onCluster<Request, Response>(
       : refuse(denied('CLUSTER_AUTHORIZATION_FAILED', operation), request);
 }
 
-/** Those that pass, and the others. Each is asked about once. */
+/** Splits items into those that pass and those that do not. `passes` is called once for each item, as it may log. */
 export function split<Item>(items: readonly Item[], passes: (item: Item) => boolean): [Item[], Item[]] {
   const parts: [Item[], Item[]] = [[], []];
   for (const item of items) parts[passes(item) ? 0 : 1].push(item);
   return parts;
 }
 
-/** For replies in the request's order. `serve` must give one result for each item that was not refused. */
-export async function inPlace<Item, Result>(
+/**
+ * Serves the authorized items, and merges their results with the errors of the others, in request order. `serve` must
+ * return one result for each item that it is given.
+ */
+export async function serveInOrder<Item, Result>(
   items: readonly Item[],
-  refusalOf: (item: Item) => NoInfer<Result> | undefined,
+  authorizationError: (item: Item) => NoInfer<Result> | undefined,
   serve: (allowed: Item[]) => Promise<readonly Result[] | undefined>,
 ): Promise<Result[]> {
-  const refusals = items.map(refusalOf);
+  const refusals = items.map(authorizationError);
   const served = (await serve(items.filter((_, index) => !refusals[index]))) ?? [];
   let next = 0;
   return refusals.map((refusal) => refusal ?? served[next++]!);

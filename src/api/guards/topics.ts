@@ -1,4 +1,4 @@
-/** Requests about topics and their partitions. Each topic is refused on its own, whether or not it exists. */
+/** Guards for the topic requests. Each topic is authorized separately, whether or not it exists. */
 import { deletionKeyOf, wantedIn } from '../../controller/delete-topics.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
@@ -29,16 +29,16 @@ import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
 import type { Access } from '../../security/authorizer.ts';
 import type { Node } from '../handler.ts';
-import { denied, type Guard, inPlace, split } from './guard.ts';
+import { denied, type Guard, serveInOrder, split } from './guard.ts';
 
 const errorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
 
-/** The controller refuses a name that is given twice, and Kafka says so before it looks at rights. */
+/** Returns the names that are listed twice. As in Kafka, they skip authorization, and the controller rejects them. */
 function repeatedNames(topics: readonly { name: string }[]): ReadonlySet<string> {
   return repeatedIn(topics.map(({ name }) => name));
 }
 
-/** The new topic's settings are shown only to those who may describe them. */
+/** The response includes a new topic's settings only if the client has DescribeConfigs on it. */
 export const createTopics: Guard<CreateTopicsRequest, CreateTopicsResponse> = async (
   request,
   { access, serve },
@@ -59,7 +59,7 @@ export const createTopics: Guard<CreateTopicsRequest, CreateTopicsResponse> = as
   return { topics: [...shown, ...forbidden.map(({ name }) => ({ name, ...denial }))] };
 };
 
-function refusedDeletion(
+function deletionError(
   wanted: DeleteTopicState,
   access: Access,
   { image }: Node,
@@ -71,7 +71,7 @@ function refusedDeletion(
   const mayDescribe = access.has('DESCRIBE', 'TOPIC', name);
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'DELETE');
   if (access.permits('DELETE', 'TOPIC', name)) {
-    // Only a Deny of Describe parts the two rights, and it bars deletion by name alone.
+    // Delete implies Describe unless an ACL denies Describe. Such an ACL prevents deletion by name, but not by id.
     return wanted.name === null || access.permits('DESCRIBE', 'TOPIC', name)
       ? undefined
       : { ...wanted, ...denied('TOPIC_AUTHORIZATION_FAILED', 'DESCRIBE') };
@@ -82,7 +82,7 @@ function refusedDeletion(
     : { ...unknown, errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION };
 }
 
-/** Only those who may describe a topic learn its name from its id, or that it does not exist. */
+/** Only a client with Describe on a topic can learn the topic's name from its id, or that it does not exist. */
 export const deleteTopics: Guard<DeleteTopicsRequest, DeleteTopicsResponse> = async (
   request,
   { access, serve, node, version },
@@ -95,15 +95,15 @@ export const deleteTopics: Guard<DeleteTopicsRequest, DeleteTopicsResponse> = as
   const topics = all.filter((wanted) => {
     const isInvalid =
       repeated.has(deletionKeyOf(wanted)) || (wanted.name === null) === (wanted.topicId === ZERO_UUID);
-    const refusal = isInvalid ? undefined : refusedDeletion(wanted, access, node);
+    const refusal = isInvalid ? undefined : deletionError(wanted, access, node);
     if (refusal) refused.push(refusal);
     return !refusal;
   });
   const allowed = version >= 6 ? { topics } : { topicNames: topics.map(({ name }) => name ?? '') };
   const { responses = [] } = await serve({ ...request, ...allowed });
-  // Sorted, so that a topic's place in the reply tells nothing.
-  const keyOf = ({ name, topicId }: Init<DeletableTopicResult>): string => name ?? topicId ?? '';
-  return { responses: [...responses, ...refused].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)) };
+  // The results are sorted, so that a topic's position does not reveal whether it was authorized.
+  const sortKey = ({ name, topicId }: Init<DeletableTopicResult>): string => name ?? topicId ?? '';
+  return { responses: [...responses, ...refused].sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1)) };
 };
 
 export const createPartitions: Guard<CreatePartitionsRequest, CreatePartitionsResponse> = async (
@@ -129,7 +129,7 @@ export const deleteRecords: Guard<DeleteRecordsRequest, DeleteRecordsResponse> =
     name,
     partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, lowWatermark: -1, errorCode })),
   }));
-  // The handler syncs the disk, which a client without rights must not make it do.
+  // The handler syncs the disk, which an unauthorized client must not be able to trigger.
   const served = topics.length > 0 ? await serve({ ...request, topics }) : {};
   return { topics: [...(served.topics ?? []), ...refused] };
 };
@@ -167,7 +167,7 @@ export const describeProducers: Guard<DescribeProducersRequest, DescribeProducer
 ) => {
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'READ');
   return {
-    topics: await inPlace(
+    topics: await serveInOrder(
       request.topics,
       ({ name, partitionIndexes }) =>
         topicNameProblem(name) || access.permits('READ', 'TOPIC', name)

@@ -1,4 +1,4 @@
-/** Requests about producers and their transactions. */
+/** Guards for the requests about producers and transactions. */
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import type {
@@ -23,7 +23,7 @@ import type {
   WriteTxnMarkersResponse,
 } from '../../protocol/messages/write-txn-markers.ts';
 import { onceEach } from '../once-each.ts';
-import { type Guard, inPlace } from './guard.ts';
+import { type Guard, serveInOrder } from './guard.ts';
 
 const errorCode = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
 const CLUSTER_DENIED = ErrorCode.CLUSTER_AUTHORIZATION_FAILED;
@@ -35,7 +35,7 @@ export const initProducerId: Guard<InitProducerIdRequest, InitProducerIdResponse
   const { transactionalId } = request;
   const isAllowed =
     transactionalId === null
-      ? access.has('IDEMPOTENT_WRITE', 'CLUSTER', CLUSTER_NAME) || access.permitsSomeWrite()
+      ? access.has('IDEMPOTENT_WRITE', 'CLUSTER', CLUSTER_NAME) || access.authorizeAnyTopicWrite()
       : access.permits('WRITE', 'TRANSACTIONAL_ID', transactionalId);
   if (isAllowed) return serve(request);
   return {
@@ -58,7 +58,7 @@ export const addOffsetsToTxn: Guard<AddOffsetsToTxnRequest, AddOffsetsToTxnRespo
 export const endTxn: Guard<EndTxnRequest, EndTxnResponse> = (request, { access, serve }) =>
   access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId) ? serve(request) : { errorCode };
 
-/** Alter is enough, so that an operator can abort a hanging transaction. */
+/** Alter on the cluster is accepted as well as ClusterAction, so that an operator can abort a hanging transaction. */
 export const writeTxnMarkers: Guard<WriteTxnMarkersRequest, WriteTxnMarkersResponse> = (
   request,
   { access, serve },
@@ -78,12 +78,12 @@ export const writeTxnMarkers: Guard<WriteTxnMarkersRequest, WriteTxnMarkersRespo
   return { markers };
 };
 
-/** Topics that the client may not describe are left out. */
+/** The response leaves out the topics that the client may not describe. */
 export const describeTransactions: Guard<DescribeTransactionsRequest, DescribeTransactionsResponse> = async (
   request,
   { access, serve },
 ) => {
-  const states = await inPlace(
+  const states = await serveInOrder(
     request.transactionalIds,
     (transactionalId) =>
       access.permits('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId)

@@ -1,6 +1,6 @@
 /**
- * SaslHandshake v0-1 and SaslAuthenticate v0-2, where no login is due: after one, or on a listener without SASL.
- * A login itself never comes this far (security/sasl/login.ts).
+ * SaslHandshake v0-1 and SaslAuthenticate v0-2, when they are not expected: after authentication, or on a listener
+ * without SASL. The requests of a real authentication never reach a handler: see security/sasl/authenticator.ts.
  */
 import { ErrorCode } from '../../protocol/errors.ts';
 import { SaslAuthenticate } from '../../protocol/messages/sasl-authenticate.ts';

@@ -43,7 +43,7 @@ function matches(entity: readonly EntityData[], { entityType, matchType, match }
   return matchType === MatchType.ANY ? name !== UNNAMED : name === (match ?? DEFAULT);
 }
 
-/** DescribeClientQuotas v0-1. An entity must match every component, and if `strict`, have no other part. */
+/** DescribeClientQuotas v0-1. An entity must match every component. With `strict`, it must have no other parts. */
 const describeClientQuotas = handler(DescribeClientQuotas, ({ components, strict }, { node }) => {
   try {
     checkFilter(components);

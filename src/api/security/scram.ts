@@ -1,4 +1,7 @@
-/** DescribeUserScramCredentials v0 and AlterUserScramCredentials v0. Both know only the users of the metadata log. */
+/**
+ * DescribeUserScramCredentials v0 and AlterUserScramCredentials v0 (KIP-554). They cover only the users in the metadata
+ * log, and not those in the broker's settings.
+ */
 import type { Credentials } from '../../metadata/credentials.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';

@@ -4,9 +4,9 @@ import { addPartitions } from '../../coordinator/transaction/transitions.ts';
 import { AddOffsetsToTxn } from '../../protocol/messages/add-offsets-to-txn.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import { handler } from '../handler.ts';
-import { fencedAs } from './fenced.ts';
+import { downgradeFencedError } from './fenced.ts';
 
-/** AddOffsetsToTxn v0-4. It adds the group's partition of `__consumer_offsets`, which need not exist yet. */
+/** AddOffsetsToTxn v0-4. It adds the group's partition of `__consumer_offsets`, even before that topic exists. */
 export const addOffsetsToTxn = handler(AddOffsetsToTxn, async (request, { node, version }) => {
   const count =
     node.image.topic(OFFSETS_TOPIC)?.partitions.length ?? node.config.get('offsets.topic.num.partitions');
@@ -15,5 +15,5 @@ export const addOffsetsToTxn = handler(AddOffsetsToTxn, async (request, { node, 
     request.transactionalId,
     addPartitions(request, partitions, 0),
   );
-  return { errorCode: fencedAs(errorCode, version >= 2) };
+  return { errorCode: downgradeFencedError(errorCode, version >= 2) };
 });

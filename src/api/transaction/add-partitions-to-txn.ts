@@ -1,6 +1,7 @@
 /**
- * AddPartitionsToTxn v0-5. Clients send v0-3. From v4 it is a broker's request, for several transactions, and may only
- * verify. A transaction's partitions are added all or none: beside an unknown one, the rest are not attempted.
+ * AddPartitionsToTxn v0-5. Producers send v0-3. From v4 only brokers send it, for several transactions at once, and may
+ * ask only to verify (KIP-890). A transaction's partitions are added all or none: if one is unknown or unauthorized,
+ * the others get OPERATION_NOT_ATTEMPTED.
  */
 import { type Partitions, partitionsOf } from '../../coordinator/transaction/transaction.ts';
 import { addPartitions, verify } from '../../coordinator/transaction/transitions.ts';
@@ -15,25 +16,25 @@ import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Access } from '../../security/authorizer.ts';
 import { accessOf } from '../access.ts';
 import { type Context, handler } from '../handler.ts';
-import { fencedAs } from './fenced.ts';
+import { downgradeFencedError } from './fenced.ts';
 
-type ErrorCodeOf = (topic: string, index: number) => number;
+type ErrorCodeLookup = (topic: string, index: number) => number;
 
-function resultsFor(
+function topicResults(
   topics: Iterable<readonly [string, Iterable<number>]>,
-  errorCodeOf: ErrorCodeOf,
+  getErrorCode: ErrorCodeLookup,
 ): AddPartitionsToTxnTopicResult[] {
   return [...topics].map(([name, indexes]) => ({
     name,
     resultsByPartition: [...indexes].map((partitionIndex) => ({
       partitionIndex,
-      partitionErrorCode: errorCodeOf(name, partitionIndex),
+      partitionErrorCode: getErrorCode(name, partitionIndex),
     })),
   }));
 }
 
-function hasAny(partitions: Partitions, errorCodeOf: ErrorCodeOf): boolean {
-  return [...partitions].some(([topic, indexes]) => [...indexes].some((index) => errorCodeOf(topic, index)));
+function hasAnyError(partitions: Partitions, getErrorCode: ErrorCodeLookup): boolean {
+  return [...partitions].some(([topic, indexes]) => [...indexes].some((index) => getErrorCode(topic, index)));
 }
 
 async function add(
@@ -44,31 +45,31 @@ async function add(
   const asSent = request.topics.map(({ name, partitions }) => [name, partitions] as const);
   const partitions = partitionsOf(asSent);
   if (access && !access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId))
-    return resultsFor(asSent, () => ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
+    return topicResults(asSent, () => ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
   const forbidden = new Set(
     [...partitions.keys()].filter((topic) => access && !access.permits('WRITE', 'TOPIC', topic)),
   );
-  const faultOf: ErrorCodeOf = (topic, index) => {
+  const checkPartition: ErrorCodeLookup = (topic, index) => {
     if (forbidden.has(topic) || (version < 4 && isInternalTopic(topic)))
       return ErrorCode.TOPIC_AUTHORIZATION_FAILED;
     return image.topic(topic)?.partitions[index] ? ErrorCode.NONE : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
   };
-  if (hasAny(partitions, faultOf))
-    return resultsFor(
+  if (hasAnyError(partitions, checkPartition))
+    return topicResults(
       partitions,
-      (topic, index) => faultOf(topic, index) || ErrorCode.OPERATION_NOT_ATTEMPTED,
+      (topic, index) => checkPartition(topic, index) || ErrorCode.OPERATION_NOT_ATTEMPTED,
     );
 
   if (request.verifyOnly) {
     return transactions.look(
       request.transactionalId,
-      (current) => resultsFor(partitions, (topic, index) => verify(current, request, topic, index)),
-      (errorCode) => resultsFor(partitions, () => errorCode),
+      (current) => topicResults(partitions, (topic, index) => verify(current, request, topic, index)),
+      (errorCode) => topicResults(partitions, () => errorCode),
     );
   }
   const transition = addPartitions(request, partitions, version >= 4 ? 2 : 0);
   const { errorCode } = await transactions.change(request.transactionalId, transition);
-  return resultsFor(asSent, () => fencedAs(errorCode, version >= 2));
+  return topicResults(asSent, () => downgradeFencedError(errorCode, version >= 2));
 }
 
 export const addPartitionsToTxn = handler(AddPartitionsToTxn, async (request, context) => {

@@ -1,7 +1,13 @@
 /**
- * A transaction's first write to a partition is cleared with its coordinator, or no marker would ever end it, and
- * `read_committed` consumers would stop there for good. Older clients have added the partition themselves, and that is
- * only verified. In transaction version 2 the write adds it.
+ * Transaction verification (KIP-890), which Kafka does in ReplicaManager and AddPartitionsToTxnManager.
+ *
+ * Before a transaction's first write to a partition, the leader checks with the transaction coordinator that the
+ * partition belongs to the transaction. Otherwise no marker would ever end the write. The transaction would hang, and
+ * `read_committed` consumers would stop at it for ever. Older producers add the partition themselves, so the leader
+ * only verifies that. With transaction version 2, the leader's request adds the partition.
+ *
+ * The transaction can end while the coordinator is being asked. So the leader first takes a VerificationGuard from the
+ * partition's producer state. A marker invalidates the guard, and the guard is checked again just before the append.
  */
 import { quote } from '../../host/wording.ts';
 import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
@@ -23,114 +29,132 @@ import { pause } from '../../replica/waiting.ts';
 import type { Applicant } from '../../storage/producers.ts';
 import type { Context, Node } from '../handler.ts';
 
-export interface Writer extends ProducerEpoch {
+export interface TransactionalProducer extends ProducerEpoch {
   readonly transactionalId: string;
-  /** Transaction version 2. */
+  /** True under transaction version 2, where the write itself adds the partition to the transaction. */
   readonly addsPartitions: boolean;
-  /** Whether its request's version knows TRANSACTION_ABORTABLE. */
+  /** Whether the version of the producer's request supports the error TRANSACTION_ABORTABLE. */
   readonly knowsAbortable: boolean;
 }
 
-export interface Write {
+export interface PartitionWrite {
   readonly topic: string;
   readonly partition: Partition;
+  /** The base sequence of the batch. */
   readonly sequence: number;
 }
 
-export interface Admission {
-  /** Throws KafkaError, unless the producer may write there now. The append must follow in the same step. */
+/** The outcome of verifying the writes of one request. */
+export interface Verification {
+  /** Throws KafkaError unless the producer may write to the partition now. Append with no await in between. */
   check(partition: Partition): void;
 }
 
-const UNCHECKED: Admission = { check: () => {} };
+export const NO_VERIFICATION: Verification = { check: () => {} };
 
-/** It is a promise only if the coordinator must be asked. */
+/** Verifies a producer's writes. Returns a promise only if the transaction coordinator must be asked. */
 export function admit(
-  writer: Writer,
-  writes: readonly Write[],
+  producer: TransactionalProducer,
+  writes: readonly PartitionWrite[],
   context: Context,
   waitedMs = 0,
-): Admission | Promise<Admission> {
+): Verification | Promise<Verification> {
   const { node, peer } = context;
-  // No producer has such an id, and its batches would pass for those of no transaction.
-  const isPossible = writer.producerId >= 0n && writer.producerEpoch >= 0;
-  if (isPossible && !writer.addsPartitions && !node.config.get('transaction.partition.verification.enable'))
-    return UNCHECKED;
-  const verdicts = new Map<Partition, Applicant | KafkaError | undefined>();
-  const asked = new Map<Write, Applicant>();
+  // A negative producer id or epoch is always verified, and fails. Its batches would look non-transactional.
+  const hasValidId = producer.producerId >= 0n && producer.producerEpoch >= 0;
+  if (hasValidId && !producer.addsPartitions && !node.config.get('transaction.partition.verification.enable'))
+    return NO_VERIFICATION;
+  // The value is undefined for a partition in which the transaction is already open.
+  const guards = new Map<Partition, Applicant | KafkaError | undefined>();
+  const unverified = new Map<PartitionWrite, Applicant>();
   for (const write of writes) {
     const { partition, sequence } = write;
     try {
-      // In version 2 each transaction has an epoch of its own, and so starts at sequence 0.
-      const applicant = partition.log.producers.admit(
-        writer,
-        writer.addsPartitions ? 0 : sequence,
+      // Under transaction version 2, each transaction has its own producer epoch, and so starts at sequence 0.
+      const guard = partition.log.producers.admit(
+        producer,
+        producer.addsPartitions ? 0 : sequence,
         node.clock.nowMs(),
       );
-      verdicts.set(partition, applicant);
-      if (applicant) asked.set(write, applicant);
+      guards.set(partition, guard);
+      if (guard) unverified.set(write, guard);
     } catch (error) {
-      verdicts.set(partition, refusal(error));
+      guards.set(partition, refusal(error));
     }
   }
-  const admission = {
+  const verification = {
     check(partition: Partition): void {
-      const verdict = verdicts.get(partition);
-      if (verdict instanceof KafkaError) throw verdict;
-      // This node came to lead it only while the coordinator was being asked about others.
-      if (!verdicts.has(partition)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
-      if (!partition.log.producers.isAdmitted(writer, verdict))
-        throw new KafkaError('INVALID_TXN_STATE', 'The transaction ended while this write was on its way.');
+      const guardOrError = guards.get(partition);
+      if (guardOrError instanceof KafkaError) throw guardOrError;
+      // This broker became the partition's leader only while it was verifying the other partitions.
+      if (!guards.has(partition)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+      if (!partition.log.producers.isAdmitted(producer, guardOrError))
+        throw new KafkaError(
+          'INVALID_TXN_STATE',
+          'The transaction ended before this write could be appended.',
+        );
     },
   };
-  if (asked.size === 0) return admission;
+  if (unverified.size === 0) return verification;
   const leaderEpochs = writes.map(({ partition }) => partition.leaderEpoch);
-  return ask(writer, [...asked.keys()], node).then(async (errorCodeOf) => {
-    let isBusy = false;
-    for (const [write, applicant] of asked) {
-      // In version 2 a marker that came meanwhile may be that of the last transaction, so the write applies afresh.
-      const isOvertaken =
-        writer.addsPartitions && !write.partition.log.producers.isAdmitted(writer, applicant);
+  return askCoordinator(producer, [...unverified.keys()], node).then(async (getErrorCode) => {
+    let hasConcurrentTransaction = false;
+    for (const [write, guard] of unverified) {
+      // Under transaction version 2, a marker that arrived in the meantime may belong to the previous transaction, so
+      // the write is verified again.
+      const isGuardInvalid =
+        producer.addsPartitions && !write.partition.log.producers.isAdmitted(producer, guard);
       const errorCode =
-        errorCodeOf(write) || (isOvertaken ? ErrorCode.CONCURRENT_TRANSACTIONS : ErrorCode.NONE);
-      isBusy ||= errorCode === ErrorCode.CONCURRENT_TRANSACTIONS;
-      if (errorCode !== ErrorCode.NONE) verdicts.set(write.partition, toldTo(writer, errorNameOf(errorCode)));
+        getErrorCode(write) || (isGuardInvalid ? ErrorCode.CONCURRENT_TRANSACTIONS : ErrorCode.NONE);
+      hasConcurrentTransaction ||= errorCode === ErrorCode.CONCURRENT_TRANSACTIONS;
+      if (errorCode !== ErrorCode.NONE)
+        guards.set(write.partition, toProducerError(producer, errorNameOf(errorCode)));
     }
-    // Under another leader the log may have been cut, and with it the note of having asked.
-    const moved = writes.filter(({ partition }, place) => partition.leaderEpoch !== leaderEpochs[place]);
-    for (const { partition } of moved) verdicts.set(partition, new KafkaError('NOT_LEADER_OR_FOLLOWER'));
-    // The last transaction's markers are on their way.
+    // After a leader change, the log may have been truncated, which discards the guard.
+    const withNewLeader = writes.filter(
+      ({ partition }, position) => partition.leaderEpoch !== leaderEpochs[position],
+    );
+    for (const { partition } of withNewLeader)
+      guards.set(partition, new KafkaError('NOT_LEADER_OR_FOLLOWER'));
+    // CONCURRENT_TRANSACTIONS means that the previous transaction's markers are still being written. Under transaction
+    // version 2, the broker retries for a while on behalf of the producer.
     const mayWait = waitedMs < node.config.get('add.partitions.to.txn.retry.backoff.max.ms');
-    if (!isBusy || !writer.addsPartitions || !mayWait || moved.length > 0) return admission;
+    if (!hasConcurrentTransaction || !producer.addsPartitions || !mayWait || withNewLeader.length > 0)
+      return verification;
     const backoffMs = node.config.get('add.partitions.to.txn.retry.backoff.ms');
     await pause(backoffMs, node.clock, peer);
-    const stillLed = writes.filter(({ partition }) => partition.isLeader);
-    return admit(writer, stillLed, context, waitedMs + backoffMs);
+    const remaining = writes.filter(({ partition }) => partition.isLeader);
+    return admit(producer, remaining, context, waitedMs + backoffMs);
   });
 }
 
-function toldTo({ transactionalId, knowsAbortable }: Writer, errorName: ErrorName): KafkaError {
+/** Translates the transaction coordinator's error into one that the producer can handle. */
+function toProducerError(
+  { transactionalId, knowsAbortable }: TransactionalProducer,
+  errorName: ErrorName,
+): KafkaError {
   const id = quote(transactionalId);
   if (errorName === 'PRODUCER_FENCED')
     return new KafkaError(
       'INVALID_PRODUCER_EPOCH',
       `${id} has timed out, or another producer has taken it over.`,
     );
-  // The coordinator has yet to learn of another partition of this write. No producer retries that code.
+  // The coordinator does not know another partition of this request yet. No producer retries this error code.
   if (errorName === 'OPERATION_NOT_ATTEMPTED') return new KafkaError('COORDINATOR_NOT_AVAILABLE');
   if (errorName !== 'TRANSACTION_ABORTABLE') return new KafkaError(errorName);
   const detail = `The partition is not in the transaction of ${id}; abort it, and begin again.`;
   return knowsAbortable ? new KafkaError(errorName, detail) : new ExplainedError('INVALID_TXN_STATE', detail);
 }
 
-type ErrorCodeOf = (write: Write) => number;
+type ErrorCodeLookup = (write: PartitionWrite) => number;
 
-async function ask(
-  writer: Writer,
-  writes: readonly Write[],
+/** Sends AddPartitionsToTxn to the transaction coordinator, and resolves to a lookup of each write's error code. */
+async function askCoordinator(
+  producer: TransactionalProducer,
+  writes: readonly PartitionWrite[],
   { image, channelTo }: Node,
-): Promise<ErrorCodeOf> {
-  const { transactionalId, producerId, producerEpoch, addsPartitions } = writer;
+): Promise<ErrorCodeLookup> {
+  const { transactionalId, producerId, producerEpoch, addsPartitions } = producer;
   const states = image.topic(TRANSACTIONS_TOPIC)?.partitions;
   const leader = states?.[coordinatorPartitionFor(transactionalId, states.length)]?.leader;
   const channel = leader === undefined ? undefined : channelTo(leader);
@@ -139,9 +163,9 @@ async function ask(
   const byTopic = partitionsOf(writes.map(({ topic, partition }) => [topic, [partition.index]]));
   const topics = [...byTopic].map(([name, indexes]) => ({ name, partitions: [...indexes] }));
   const transactions = [{ transactionalId, producerId, producerEpoch, verifyOnly: !addsPartitions, topics }];
-  const reply = await channel.call(AddPartitionsToTxn, { transactions }).catch(unanswered);
-  if (!reply) return () => ErrorCode.NETWORK_EXCEPTION;
-  const { errorCode, resultsByTransaction } = reply;
+  const response = await channel.call(AddPartitionsToTxn, { transactions }).catch(unanswered);
+  if (!response) return () => ErrorCode.NETWORK_EXCEPTION;
+  const { errorCode, resultsByTransaction } = response;
   const codes = new Map<string, number>();
   for (const { name, resultsByPartition } of resultsByTransaction[0]?.topicResults ?? []) {
     for (const result of resultsByPartition)

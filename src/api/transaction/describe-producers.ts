@@ -28,14 +28,14 @@ function describe(name: string, partitionIndex: number, { image, replicas }: Nod
   }
 }
 
-/** DescribeProducers v0: what each partition knows of its idempotent and transactional producers. */
+/** DescribeProducers v0 (KIP-664). It lists the state of each partition's idempotent and transactional producers. */
 export const describeProducers = handler(DescribeProducers, ({ topics }, { node }) => {
   const once = onceEach<Init<PartitionResponse>>();
   return {
     topics: topics.map(({ name, partitionIndexes }) => ({
       name,
       partitions: partitionIndexes.map((index) =>
-        // The key would copy a made-up name, however long, for each index.
+        // Unknown topics are not cached, because each key would copy a name that can be very long.
         node.image.topic(name)
           ? once(`${index} ${name}`, () => describe(name, index, node))
           : describe(name, index, node),

@@ -24,7 +24,7 @@ function describe(transactionalId: string, transaction: Transaction | undefined)
   };
 }
 
-/** DescribeTransactions v0. */
+/** DescribeTransactions v0 (KIP-664). */
 export const describeTransactions = handler(DescribeTransactions, async ({ transactionalIds }, { node }) => {
   const once = onceEach<Promise<Init<TransactionState>>>();
   const states = transactionalIds.map((transactionalId) =>

@@ -2,11 +2,11 @@ import { NO_PRODUCER } from '../../coordinator/transaction/transaction.ts';
 import { end } from '../../coordinator/transaction/transitions.ts';
 import { EndTxn } from '../../protocol/messages/end-txn.ts';
 import { handler } from '../handler.ts';
-import { fencedAs } from './fenced.ts';
+import { downgradeFencedError } from './fenced.ts';
 
 /**
- * EndTxn v0-5. The reply comes once the outcome is in the coordinator's log, and the markers follow. v5 is transaction
- * version 2: its reply has the epoch for the next transaction.
+ * EndTxn v0-5. The response is sent once the outcome is in the transaction log, and the markers are written afterwards.
+ * v5 is transaction version 2, and its response has the producer epoch for the next transaction.
  */
 export const endTxn = handler(EndTxn, async (request, { node, version }) => {
   const transition = end(request, request.committed, version >= 5 ? 2 : 0);
@@ -15,5 +15,5 @@ export const endTxn = handler(EndTxn, async (request, { node, version }) => {
     transition,
   );
   const { producerId, producerEpoch } = producer;
-  return { errorCode: fencedAs(errorCode, version >= 2), producerId, producerEpoch };
+  return { errorCode: downgradeFencedError(errorCode, version >= 2), producerId, producerEpoch };
 });

@@ -1,8 +1,8 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 
-/** Clients that predate PRODUCER_FENCED take INVALID_PRODUCER_EPOCH for it. */
-export function fencedAs(errorCode: number, knowsFenced: boolean): number {
-  return errorCode === ErrorCode.PRODUCER_FENCED && !knowsFenced
+/** Replaces PRODUCER_FENCED with INVALID_PRODUCER_EPOCH for request versions that predate it (KIP-588). */
+export function downgradeFencedError(errorCode: number, supportsProducerFenced: boolean): number {
+  return errorCode === ErrorCode.PRODUCER_FENCED && !supportsProducerFenced
     ? ErrorCode.INVALID_PRODUCER_EPOCH
     : errorCode;
 }

@@ -1,14 +1,14 @@
 /**
- * InitProducerId v0-5. Without a transactional id, each call gives a new producer id. With one, it gives the next
- * epoch, which fences the last producer. An open transaction is aborted first, and the client is told to ask again.
- * From v3 a producer may name its id and epoch, to go on after an error.
+ * InitProducerId v0-5. Without a transactional id, each request gets a new producer id. With one, it gets the next
+ * producer epoch, which fences the previous producer. An open transaction is aborted first, and the client is told to
+ * retry. From v3 a producer may send its current id and epoch, to continue after an error (KIP-360).
  */
 import { NO_PRODUCER } from '../../coordinator/transaction/transaction.ts';
 import { initProducer, type Outcome } from '../../coordinator/transaction/transitions.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { InitProducerId, type InitProducerIdRequest } from '../../protocol/messages/init-producer-id.ts';
 import { handler, type Node } from '../handler.ts';
-import { fencedAs } from './fenced.ts';
+import { downgradeFencedError } from './fenced.ts';
 
 function decide(request: InitProducerIdRequest, { config, transactions }: Node): Outcome | Promise<Outcome> {
   const { transactionalId, transactionTimeoutMs: timeoutMs, producerId, producerEpoch } = request;
@@ -26,5 +26,5 @@ function decide(request: InitProducerIdRequest, { config, transactions }: Node):
 export const initProducerId = handler(InitProducerId, async (request, { node, version }) => {
   const { errorCode, producer = NO_PRODUCER } = await decide(request, node);
   const { producerId, producerEpoch } = producer;
-  return { errorCode: fencedAs(errorCode, version >= 4), producerId, producerEpoch };
+  return { errorCode: downgradeFencedError(errorCode, version >= 4), producerId, producerEpoch };
 });

@@ -1,6 +1,6 @@
 /**
- * ListTransactions v0-2. An id must pass every filter that is set: its state, its producer id, from v1 the time since
- * its last transaction began, and from v2 an RE2 pattern for the whole id.
+ * ListTransactions v0-2. A transactional id must pass every filter that is set: state, producer id, from v1 the time
+ * since its last transaction began, and from v2 an RE2 pattern that matches the whole id.
  */
 import { STATES, type Transaction } from '../../coordinator/transaction/transaction.ts';
 import { refusal } from '../../protocol/errors.ts';
@@ -9,8 +9,8 @@ import { compilePattern, STEPS_PER_SLICE } from '../../protocol/pattern.ts';
 import { pause } from '../../replica/waiting.ts';
 import { type Context, handler } from '../handler.ts';
 
-/** Throws KafkaError. */
-async function matching(
+/** Filters transactions by a pattern, and yields regularly to other requests. Rejects with KafkaError. */
+async function filterByPattern(
   text: string,
   listed: TransactionState[],
   { node, peer }: Context,
@@ -54,7 +54,7 @@ export const listTransactions = handler(ListTransactions, async (request, contex
   try {
     return {
       unknownStateFilters: [...states].filter((name) => !STATES.some((state) => state === name)),
-      transactionStates: pattern ? await matching(pattern, listed, context) : listed,
+      transactionStates: pattern ? await filterByPattern(pattern, listed, context) : listed,
     };
   } catch (error) {
     return { errorCode: refusal(error).code };

@@ -1,6 +1,6 @@
 /**
- * WriteTxnMarkers v1-2, from a coordinator or from `kafka-transactions.sh abort`. Partitions fail independently, and
- * the reply has one entry for each producer. v2 names the transaction version.
+ * WriteTxnMarkers v1-2, sent by a transaction coordinator or by `kafka-transactions.sh abort`. Partitions fail
+ * independently, and the response has one entry for each producer. v2 carries the transaction version.
  */
 import { ErrorCode, refusal } from '../../protocol/errors.ts';
 import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
@@ -17,9 +17,9 @@ async function write(end: TransactionEnd, topic: string, index: number, node: No
     const partition = node.replicas.leader(node.image.topic(topic), index);
     if (topic === OFFSETS_TOPIC) {
       const errorCode = await node.groups.endTransaction(index, end);
-      const isElsewhere =
+      const isNotCoordinator =
         errorCode === ErrorCode.NOT_COORDINATOR || errorCode === ErrorCode.COORDINATOR_NOT_AVAILABLE;
-      return isElsewhere ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode;
+      return isNotCoordinator ? ErrorCode.NOT_LEADER_OR_FOLLOWER : errorCode;
     }
     const { endOffset } = partition.appendMarker(end);
     const timeoutMs = node.config.get('request.timeout.ms');
@@ -43,7 +43,7 @@ export const writeTxnMarkers = handler(WriteTxnMarkers, async (request, { node }
         const results: Results = byProducer.get(marker.producerId) ?? new Map();
         const codes = results.get(name) ?? new Map<number, number>();
         byProducer.set(marker.producerId, results.set(name, codes));
-        // No producer has such an id, and the batch would pass for one without a producer.
+        // A marker with a negative producer id or epoch would look like a batch without a producer.
         const outcome =
           marker.producerId < 0n || marker.producerEpoch < 0
             ? Promise.resolve(ErrorCode.INVALID_REQUEST)

@@ -1,46 +1,48 @@
-export interface Refusal {
-  readonly kind: 'refused';
-  /** Who the client claimed to be, if it came that far. */
+/** The interface between the SASL authenticator and its mechanisms: PLAIN, SCRAM and OAUTHBEARER. */
+
+export interface AuthFailure {
+  readonly kind: 'failed';
+  /** The user name that the client claimed, if the exchange got that far. */
   readonly user: string | undefined;
-  /** For the log. It never holds a secret. */
+  /** The reason for the broker's log. It never contains a secret. */
   readonly reason: string;
-  /** For the client. Without it, the client hears only that its credentials are invalid. */
+  /** The message for the client. Without one, the client is told only that its credentials are invalid. */
   readonly message: string | undefined;
 }
 
-export interface Acceptance {
+export interface AuthSuccess {
   readonly kind: 'accepted';
   readonly user: string;
   readonly bytes: Buffer;
-  /** How long the credential is still good, if it ends. */
+  /** How long the credential remains valid, if it expires. */
   readonly lifetimeMs?: number;
 }
 
 export interface Challenge {
   readonly kind: 'challenge';
   readonly bytes: Buffer;
-  /** The login has failed, but the mechanism wants the client to confirm that it has heard so. */
-  readonly refusal?: Refusal;
+  /** Set if authentication has failed, but the mechanism requires the client to acknowledge the error first. */
+  readonly failure?: AuthFailure;
 }
 
-export type Step = Refusal | Acceptance | Challenge;
+export type Step = AuthFailure | AuthSuccess | Challenge;
 
-/** The broker's side of one login. It is not called again after a refusal or an acceptance. */
+/** The broker's side of one authentication. It takes each client token in turn, until it fails or succeeds. */
 export type Exchange = (token: string) => Step | Promise<Step>;
 
-/** Begins a login. */
+/** Starts a new authentication. */
 export type Mechanism = () => Exchange;
 
 export const NO_BYTES = Buffer.alloc(0);
 
-export function refused(user: string | undefined, reason: string, message?: string): Refusal {
-  return { kind: 'refused', user, reason, message };
+export function authFailure(user: string | undefined, reason: string, message?: string): AuthFailure {
+  return { kind: 'failed', user, reason, message };
 }
 
-export function refusedProxy(user: string): Refusal {
-  return refused(
+export function impersonationFailure(user: string): AuthFailure {
+  return authFailure(
     user,
-    'it asked to act as another user',
+    'the client asked to act as another user',
     'Authentication failed: Client requested an authorization id that is different from username',
   );
 }

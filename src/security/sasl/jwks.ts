@@ -13,8 +13,11 @@ export type KeySet = ReturnType<typeof createLocalJWKSet>;
 
 const TIMEOUT_MS = 5000;
 const MAX_BYTES = 1024 * 1024;
-/** Anyone can send a token of an unknown key. The issuer hears of that, or is retried after a failure, this seldom. */
-const PAUSE_MS = 10_000;
+/**
+ * The minimum time between two reloads that an unknown key or a failure causes. Anyone can send a token with an unknown
+ * key, and must not be able to flood the issuer that way.
+ */
+const MIN_RELOAD_INTERVAL_MS = 10_000;
 
 async function download(url: URL, signal: AbortSignal): Promise<AsyncIterable<Buffer>> {
   const { get } = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
@@ -35,26 +38,29 @@ async function readKeys(url: URL, signal: AbortSignal): Promise<KeySet> {
   let byteCount = 0;
   for await (const chunk of stream) {
     byteCount += chunk.length;
-    if (byteCount > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES} bytes`);
+    if (byteCount > MAX_BYTES) throw new Error(`the key set is larger than ${MAX_BYTES} bytes`);
     chunks.push(chunk);
   }
-  const { createLocalJWKSet: keySetOf } = jose();
+  const { createLocalJWKSet: createKeySet } = jose();
   try {
-    return keySetOf(JSON.parse(Buffer.concat(chunks).toString()) as JSONWebKeySet);
+    return createKeySet(JSON.parse(Buffer.concat(chunks).toString()) as JSONWebKeySet);
   } catch {
-    // JSON's own message would quote the text, which may be a private key that was named by mistake.
-    throw new Error('it is no JSON with a list of "keys"');
+    // The JSON parser's message would quote the text, which could be a private key that was configured by mistake.
+    throw new Error('the content is not JSON with a list of "keys"');
   }
 }
 
-/** An issuer's keys. They are read again when a login finds them old; if that fails, the last ones stay. */
+/**
+ * The JSON Web Key Set of a token issuer. It is reloaded when an authentication finds it outdated. If the reload fails,
+ * the previous keys stay in use.
+ */
 export class Jwks {
   readonly #source: JwksSource;
   readonly #clock: Clock;
   readonly #logger: Logger;
   #keys!: KeySet;
   #dueMs = 0;
-  #nextSearchMs = 0;
+  #nextForcedReloadMs = 0;
   #reading: Promise<void> | undefined;
   #cancel: AbortController | undefined;
 
@@ -78,11 +84,11 @@ export class Jwks {
     return this.#keys;
   }
 
-  /** For a token that no current key has signed: the issuer may have a new one. */
+  /** Reloads the keys for a token that no known key has signed, because the issuer may have added a key. */
   async latest(): Promise<KeySet> {
     const nowMs = this.#clock.monotonicMs();
-    if (nowMs >= this.#nextSearchMs) {
-      this.#nextSearchMs = nowMs + PAUSE_MS;
+    if (nowMs >= this.#nextForcedReloadMs) {
+      this.#nextForcedReloadMs = nowMs + MIN_RELOAD_INTERVAL_MS;
       await this.#refresh();
     }
     await this.#reading;
@@ -97,11 +103,14 @@ export class Jwks {
     return (this.#reading ??= this.#read().then((problem) => {
       this.#reading = undefined;
       if (problem !== undefined)
-        this.#logger.warn({ setting: this.#source.label, problem }, 'Kept the last keys of a JWKS');
+        this.#logger.warn(
+          { setting: this.#source.label, problem },
+          'Could not reload a JWKS, so its previous keys stay in use',
+        );
     }));
   }
 
-  /** Returns what went wrong. */
+  /** Loads the keys. Resolves to a description of the problem, or to undefined on success. */
   async #read(): Promise<string | undefined> {
     const { url, refreshMs } = this.#source;
     const isFile = url.protocol === 'file:';
@@ -112,8 +121,8 @@ export class Jwks {
       this.#dueMs = isFile ? 0 : this.#clock.monotonicMs() + refreshMs;
       return undefined;
     } catch (error) {
-      if (!isFile) this.#dueMs = Math.max(this.#dueMs, this.#clock.monotonicMs() + PAUSE_MS);
-      return cancel.signal.aborted ? 'no answer in time' : (systemErrorCode(error) ?? messageOf(error));
+      if (!isFile) this.#dueMs = Math.max(this.#dueMs, this.#clock.monotonicMs() + MIN_RELOAD_INTERVAL_MS);
+      return cancel.signal.aborted ? 'the request timed out' : (systemErrorCode(error) ?? messageOf(error));
     } finally {
       timer.cancel();
     }

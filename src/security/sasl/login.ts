@@ -1,10 +1,11 @@
 /**
- * One connection's way into a SASL listener.
+ * Authenticates one connection to a SASL listener, like Kafka's SaslServerAuthenticator.
  *
- *   ApiVersions (may be left out), SaslHandshake, tokens until the mechanism decides, then any request.
+ *   ApiVersions (optional) -> SaslHandshake -> tokens, until the mechanism decides -> any request
  *
- * After handshake v0 tokens are bare frames, and after v1 they are in SaslAuthenticate. A connection dispatches one
- * frame at a time, so what is sent behind a login waits for its outcome.
+ * After SaslHandshake v0 the tokens are raw frames. After v1 they are wrapped in SaslAuthenticate (KIP-152). If the
+ * session expires, the client can re-authenticate with another SaslHandshake (KIP-368). A connection dispatches one
+ * frame at a time, so requests that are pipelined behind an authentication wait for its outcome.
  */
 import type { SaslSettings } from '../../config/security/sasl.ts';
 import type { Clock, Timer } from '../../host/clock.ts';
@@ -19,23 +20,30 @@ import { encodeReply, readRequestBody, readRequestHeader, SIZE_BYTES } from '../
 import { ApiVersions } from '../../protocol/messages/api-versions.ts';
 import { SaslAuthenticate } from '../../protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../protocol/messages/sasl-handshake.ts';
-import { type Acceptance, type Exchange, type Mechanism, type Refusal, refused } from './exchange.ts';
+import {
+  type AuthSuccess,
+  type Exchange,
+  type Mechanism,
+  type AuthFailure,
+  authFailure,
+} from './exchange.ts';
 
 const LOGIN_TIMEOUT_MS = 10_000;
-/** The longest login has five: ApiVersions twice, the handshake and two tokens. */
+/** The longest authentication has five frames: ApiVersions twice, the handshake and two tokens. */
 const MAX_LOGIN_FRAMES = 8;
 const MIN_RELOGIN_INTERVAL_MS = 1000;
-/** Of what a client chose, in a log line or a message. */
-const LONGEST_TEXT = 200;
-/** In an ApiVersions reply, after the size and the correlation id. */
+/** Text from a client is cut to this length in log lines. */
+const MAX_TEXT_LENGTH = 200;
+/** The position of the error code in an ApiVersions response, after the size and the correlation id. */
 const ERROR_CODE_POSITION = 8;
 
+/** A mechanism that is enabled on a listener, with its `connections.max.reauth.ms`. */
 export interface Offer {
   readonly begin: Mechanism;
   readonly maxSessionMs: number | undefined;
 }
 
-/** What the connections of one listener share. */
+/** What all the connections of one SASL listener share. */
 export interface Gate {
   readonly settings: SaslSettings;
   readonly offers: ReadonlyMap<string, Offer>;
@@ -47,12 +55,12 @@ export interface Gate {
 interface Attempt {
   readonly offer: Offer;
   readonly exchange: Exchange;
-  readonly hasBareTokens: boolean;
+  readonly usesRawTokens: boolean;
 }
 
 interface Session {
   readonly mechanism: string | undefined;
-  /** On the monotonic clock. Undefined if it never ends. */
+  /** When the session expires, on the monotonic clock, or undefined if it never does. */
   readonly endMs: number | undefined;
 }
 
@@ -62,7 +70,7 @@ interface Call<Request, Response> {
   readonly reply: (response: Init<Response>) => Reply;
 }
 
-function keyOf(frame: Buffer): number | undefined {
+function readApiKey(frame: Buffer): number | undefined {
   return frame.length < 2 ? undefined : frame.readInt16BE(0);
 }
 
@@ -77,18 +85,18 @@ function readCall<Request, Response>(api: Api<Request, Response>, frame: Buffer)
   };
 }
 
-function bareFrame(bytes: Buffer): Reply {
+function rawFrame(bytes: Buffer): Reply {
   const size = Buffer.alloc(SIZE_BYTES);
   size.writeInt32BE(bytes.length);
   return [Buffer.concat([size, bytes])];
 }
 
 export class Login {
-  readonly #gate: Gate;
+  readonly #listener: Gate;
   readonly #connection: Connection;
-  /** The last login that succeeded. It lets requests through only while no other is under way. */
+  /** The last successful authentication. Requests pass only while no re-authentication is in progress. */
   #session: Session | undefined;
-  #isUnderWay = false;
+  #isAuthenticating = false;
   #deadline: Timer | undefined;
   #frameCount = 0;
   #hasVersions = false;
@@ -97,129 +105,134 @@ export class Login {
   #isLogged = false;
   #reloginAtMs = -Infinity;
 
-  constructor(gate: Gate, connection: Connection) {
-    this.#gate = gate;
+  constructor(listener: Gate, connection: Connection) {
+    this.#listener = listener;
     this.#connection = connection;
     this.#begin();
     connection.peer.onClose(() => this.#deadline?.cancel());
   }
 
   readonly dispatch: Dispatch = (frame, peer) => {
-    if (this.#isUnderWay) return this.#advance(frame);
+    if (this.#isAuthenticating) return this.#handleLoginFrame(frame);
     const endMs = this.#session?.endMs;
     if (endMs !== undefined) {
-      const nowMs = this.#gate.clock.monotonicMs();
-      if (keyOf(frame) === SaslHandshake.key && nowMs - this.#reloginAtMs >= MIN_RELOGIN_INTERVAL_MS) {
+      const nowMs = this.#listener.clock.monotonicMs();
+      if (readApiKey(frame) === SaslHandshake.key && nowMs - this.#reloginAtMs >= MIN_RELOGIN_INTERVAL_MS) {
         this.#reloginAtMs = nowMs;
         this.#begin();
-        return this.#advance(frame);
+        return this.#handleLoginFrame(frame);
       }
-      if (nowMs > endMs) return this.#drop('its session has ended, and it did not log in again');
+      if (nowMs > endMs)
+        return this.#disconnect('the session expired, and the client did not re-authenticate');
     }
-    return this.#gate.dispatch(frame, peer);
+    return this.#listener.dispatch(frame, peer);
   };
 
   #begin(): void {
-    const { clock, settings } = this.#gate;
-    this.#isUnderWay = true;
+    const { clock, settings } = this.#listener;
+    this.#isAuthenticating = true;
     this.#frameCount = 0;
     this.#connection.limitFrames({ bytes: settings.maxFrameBytes, setting: 'sasl.server.max.receive.size' });
     if (this.#connection.peer.isClosed) return;
     this.#deadline = clock.after(LOGIN_TIMEOUT_MS, () => {
-      this.#drop(`it did not log in within ${LOGIN_TIMEOUT_MS / 1000} s`);
+      this.#disconnect(`the client did not log in within ${LOGIN_TIMEOUT_MS / 1000} s`);
       this.#connection.close();
     });
   }
 
-  #advance(frame: Buffer): Reply | Promise<Reply> {
+  #handleLoginFrame(frame: Buffer): Reply | Promise<Reply> {
     if (++this.#frameCount > MAX_LOGIN_FRAMES)
-      return this.#drop('it sent too many requests before its login');
-    if (this.#attempt) return this.#takeToken(this.#attempt, frame);
-    const key = keyOf(frame);
-    if (key === SaslHandshake.key) return this.#shakeHands(frame);
-    if (key === ApiVersions.key && !this.#hasVersions) return this.#tellVersions(frame);
-    return this.#drop('it sent a request before its login; check that the client is set up for SASL');
+      return this.#disconnect('the client sent too many requests before logging in');
+    if (this.#attempt) return this.#handleToken(this.#attempt, frame);
+    const key = readApiKey(frame);
+    if (key === SaslHandshake.key) return this.#handleHandshake(frame);
+    if (key === ApiVersions.key && !this.#hasVersions) return this.#handleApiVersions(frame);
+    return this.#disconnect('the client sent a request before logging in; check that it is set up for SASL');
   }
 
-  async #tellVersions(frame: Buffer): Promise<Reply> {
-    const reply = await this.#gate.dispatch(frame, this.#connection.peer);
-    // A client that was refused may ask again, at another version.
+  async #handleApiVersions(frame: Buffer): Promise<Reply> {
+    const reply = await this.#listener.dispatch(frame, this.#connection.peer);
+    // After an error, the client may send ApiVersions again at another version.
     if (reply !== DISCONNECT && reply.length > 0)
       this.#hasVersions = joinChunks(reply).readInt16BE(ERROR_CODE_POSITION) === ErrorCode.NONE;
     return reply;
   }
 
-  #shakeHands(frame: Buffer): Reply | Promise<Reply> {
+  #handleHandshake(frame: Buffer): Reply | Promise<Reply> {
     const { request, version, reply } = readCall(SaslHandshake, frame);
-    const mechanisms = [...this.#gate.offers.keys()];
-    const offer = this.#gate.offers.get(request.mechanism);
+    const mechanisms = [...this.#listener.offers.keys()];
+    const offer = this.#listener.offers.get(request.mechanism);
     this.#mechanism = request.mechanism;
     if (!offer) {
-      return this.#refuse(
-        refused(undefined, `the listener offers only ${mechanisms.join(', ')}`),
+      return this.#fail(
+        authFailure(undefined, `the listener offers only ${mechanisms.join(', ')}`),
         reply({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms }),
       );
     }
-    this.#attempt = { offer, exchange: offer.begin(), hasBareTokens: version === 0 };
+    this.#attempt = { offer, exchange: offer.begin(), usesRawTokens: version === 0 };
     return reply({ mechanisms });
   }
 
-  async #takeToken({ offer, exchange, hasBareTokens }: Attempt, frame: Buffer): Promise<Reply> {
+  async #handleToken({ offer, exchange, usesRawTokens }: Attempt, frame: Buffer): Promise<Reply> {
     if (this.#session && this.#session.mechanism !== this.#mechanism)
-      return this.#refuse(refused(undefined, 'it logged in again by another mechanism'), []);
-    if (!hasBareTokens && keyOf(frame) !== SaslAuthenticate.key) return this.#refuseOutOfTurn(frame);
-    const call = hasBareTokens ? undefined : readCall(SaslAuthenticate, frame);
+      return this.#fail(authFailure(undefined, 'the client re-authenticated with a different mechanism'), []);
+    if (!usesRawTokens && readApiKey(frame) !== SaslAuthenticate.key)
+      return this.#failUnexpectedRequest(frame);
+    const call = usesRawTokens ? undefined : readCall(SaslAuthenticate, frame);
 
     let step = await exchange((call?.request.authBytes ?? frame).toString());
-    if (step.kind === 'accepted') step = this.#changeOfUser(step) ?? step;
-    if (step.kind === 'refused') {
+    if (step.kind === 'accepted') step = this.#checkSamePrincipal(step) ?? step;
+    if (step.kind === 'failed') {
       const errorMessage =
-        step.message?.slice(0, 3 * LONGEST_TEXT) ??
+        step.message?.slice(0, 3 * MAX_TEXT_LENGTH) ??
         `Authentication failed during ${this.#session ? 're-' : ''}authentication due to invalid credentials with SASL mechanism ${this.#mechanism}`;
       const errorCode = ErrorCode.SASL_AUTHENTICATION_FAILED;
-      return this.#refuse(step, call?.reply({ errorCode, errorMessage }) ?? []);
+      return this.#fail(step, call?.reply({ errorCode, errorMessage }) ?? []);
     }
-    if (step.kind === 'challenge' && step.refusal) this.#log(step.refusal);
-    const sessionLifetimeMs = step.kind === 'accepted' ? this.#admit(step, offer) : 0n;
-    return call?.reply({ authBytes: step.bytes, sessionLifetimeMs }) ?? bareFrame(step.bytes);
+    if (step.kind === 'challenge' && step.failure) this.#log(step.failure);
+    const sessionLifetimeMs = step.kind === 'accepted' ? this.#startSession(step, offer) : 0n;
+    return call?.reply({ authBytes: step.bytes, sessionLifetimeMs }) ?? rawFrame(step.bytes);
   }
 
-  #changeOfUser({ user }: Acceptance): Refusal | undefined {
+  #checkSamePrincipal({ user }: AuthSuccess): AuthFailure | undefined {
     const { principal } = this.#connection.peer;
     if (!this.#session || principal === `User:${user}`) return undefined;
     const message = `Cannot change principals during re-authentication from ${principal.replace(':', '.')}: User.${user}`;
-    return refused(user, 'the connection belongs to another user', message);
+    return authFailure(user, 'the connection belongs to another user', message);
   }
 
-  /** Returns the session's lifetime, or 0 if it has no end. */
-  #admit({ user, lifetimeMs = Infinity }: Acceptance, { maxSessionMs = Infinity }: Offer): bigint {
+  /** Starts the session, and returns its lifetime in milliseconds, or 0 if it does not expire. */
+  #startSession({ user, lifetimeMs = Infinity }: AuthSuccess, { maxSessionMs = Infinity }: Offer): bigint {
     const shorterMs = Math.min(lifetimeMs, maxSessionMs);
-    const hasEnd = shorterMs !== Infinity;
+    const expires = shorterMs !== Infinity;
     const sessionMs = Math.min(Math.max(0, Math.floor(shorterMs)), Number.MAX_SAFE_INTEGER);
-    const endMs = hasEnd ? this.#gate.clock.monotonicMs() + sessionMs : undefined;
+    const endMs = expires ? this.#listener.clock.monotonicMs() + sessionMs : undefined;
     this.#session = { mechanism: this.#mechanism, endMs };
-    this.#isUnderWay = false;
+    this.#isAuthenticating = false;
     this.#isLogged = false;
     this.#attempt = undefined;
     this.#deadline?.cancel();
     this.#connection.limitFrames(undefined);
     this.#connection.peer.principal = `User:${user}`;
-    return hasEnd ? BigInt(sessionMs) : 0n;
+    return expires ? BigInt(sessionMs) : 0n;
   }
 
-  #refuseOutOfTurn(frame: Buffer): Promise<Reply> {
+  #failUnexpectedRequest(frame: Buffer): Promise<Reply> {
     const errorCode = ErrorCode.ILLEGAL_SASL_STATE;
-    const key = keyOf(frame);
+    const key = readApiKey(frame);
     let reply: Reply = [];
     if (key === SaslHandshake.key) reply = readCall(SaslHandshake, frame).reply({ errorCode });
     if (key === ApiVersions.key) reply = readCall(ApiVersions, frame).reply({ errorCode });
-    return this.#refuse(refused(undefined, 'it sent another request in the middle of its login'), reply);
+    return this.#fail(
+      authFailure(undefined, 'the client sent another request in the middle of its login'),
+      reply,
+    );
   }
 
-  /** The answer is held back, which slows down guessing. Nothing more is read, and the connection closes behind it. */
-  #refuse(refusal: Refusal, reply: Reply): Promise<Reply> {
-    const { clock, settings } = this.#gate;
-    this.#log(refusal);
+  /** Sends the failure after a delay that slows down guessing (KIP-306), and closes. Nothing more is read. */
+  #fail(failure: AuthFailure, reply: Reply): Promise<Reply> {
+    const { clock, settings } = this.#listener;
+    this.#log(failure);
     this.#deadline?.cancel();
     return new Promise((resolve) => {
       const timer = clock.after(settings.failureDelayMs, () => this.#connection.closeWith(reply));
@@ -230,24 +243,24 @@ export class Login {
     });
   }
 
-  #drop(reason: string): Reply {
-    this.#log(refused(undefined, reason));
+  #disconnect(reason: string): Reply {
+    this.#log(authFailure(undefined, reason));
     return DISCONNECT;
   }
 
-  /** Once for a login, though a mechanism may take two steps to refuse it. */
-  #log({ user, reason }: Refusal): void {
+  /** Logs only the first failure of an authentication, because OAUTHBEARER reports a failure in two steps. */
+  #log({ user, reason }: AuthFailure): void {
     if (this.#isLogged) return;
     this.#isLogged = true;
     const { principal, remoteAddress, listenerName } = this.#connection.peer;
     const known = this.#session && principal;
     const fields = {
-      principal: (user === undefined ? known : `User:${user}`)?.slice(0, LONGEST_TEXT),
+      principal: (user === undefined ? known : `User:${user}`)?.slice(0, MAX_TEXT_LENGTH),
       client: remoteAddress,
       listener: listenerName,
-      mechanism: this.#mechanism?.slice(0, LONGEST_TEXT),
-      reason: reason.slice(0, LONGEST_TEXT),
+      mechanism: this.#mechanism?.slice(0, MAX_TEXT_LENGTH),
+      reason: reason.slice(0, MAX_TEXT_LENGTH),
     };
-    this.#gate.logger.warn(fields, 'Refused a login');
+    this.#listener.logger.warn(fields, 'Refused a login');
   }
 }

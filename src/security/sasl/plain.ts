@@ -1,15 +1,15 @@
 /** PLAIN (RFC 4616): one token, `authorization id NUL user NUL password`. */
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { type Mechanism, NO_BYTES, refused, refusedProxy, type Step } from './exchange.ts';
+import { type Mechanism, NO_BYTES, authFailure, impersonationFailure, type Step } from './exchange.ts';
 
-/** Digests are of one length, so that comparing them does not give a password's length away. */
-function digestOf(password: string): Buffer {
+/** Digests all have the same length, so comparing them does not reveal the length of a password. */
+function sha256(password: string): Buffer {
   return createHash('sha256').update(password).digest();
 }
 
-/** It takes as long for an unknown user, whose `expected` is undefined. */
+/** Compares passwords in constant time. That includes an unknown user, for whom `expected` is undefined. */
 export function isSamePassword(given: string, expected: string | undefined): boolean {
-  return timingSafeEqual(digestOf(given), digestOf(expected ?? '')) && expected !== undefined;
+  return timingSafeEqual(sha256(given), sha256(expected ?? '')) && expected !== undefined;
 }
 
 export function plain(passwords: ReadonlyMap<string, string>): Mechanism {
@@ -17,18 +17,19 @@ export function plain(passwords: ReadonlyMap<string, string>): Mechanism {
     const parts = token.split('\0', 4);
     if (parts.length !== 3) {
       const message = `Invalid SASL/PLAIN response: expected 3 tokens, got ${parts.length}`;
-      return refused(undefined, 'its token is not in the form of PLAIN', message);
+      return authFailure(undefined, 'the message is not a valid PLAIN message', message);
     }
-    const [actingAs, user, password] = parts as [string, string, string];
+    const [authorizationId, user, password] = parts as [string, string, string];
     if (user === '')
-      return refused(undefined, 'no user name', 'Authentication failed: username not specified');
-    if (password === '') return refused(user, 'no password', 'Authentication failed: password not specified');
+      return authFailure(undefined, 'no user name', 'Authentication failed: username not specified');
+    if (password === '')
+      return authFailure(user, 'no password', 'Authentication failed: password not specified');
     const expected = passwords.get(user);
     if (!isSamePassword(password, expected)) {
       const reason = expected === undefined ? 'unknown user' : 'wrong password';
-      return refused(user, reason, 'Authentication failed: Invalid username or password');
+      return authFailure(user, reason, 'Authentication failed: Invalid username or password');
     }
-    if (actingAs !== '' && actingAs !== user) return refusedProxy(user);
+    if (authorizationId !== '' && authorizationId !== user) return impersonationFailure(user);
     return { kind: 'accepted', user, bytes: NO_BYTES };
   }
 

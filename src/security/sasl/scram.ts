@@ -19,7 +19,7 @@ import {
   type ScramMechanism,
   unescapeSaslName,
 } from '../../protocol/scram.ts';
-import { type Exchange, type Mechanism, refused, refusedProxy, type Step } from './exchange.ts';
+import { type Exchange, type Mechanism, authFailure, impersonationFailure, type Step } from './exchange.ts';
 
 const CLIENT_FIRST = /^n,(?:a=([^,]+))?,((?:m=[^,]+,)?n=([^,]+),r=([!-+\--~]+)(,[^]*)?)$/;
 const CLIENT_FINAL = /^(c=([^,]*),r=([^,]+)(,[^]*)?),p=([^,]*)$/;
@@ -35,7 +35,7 @@ function isBase64(text: string): boolean {
   return text.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(text);
 }
 
-/** Each comes after a comma. */
+/** Whether the text is a list of zero or more `,name=value` extensions. */
 function areExtensions(text: string): boolean {
   return text
     .split(',')
@@ -43,6 +43,7 @@ function areExtensions(text: string): boolean {
     .every((each) => /^[A-Za-z]+=[^]/.test(each));
 }
 
+/** Returns the second step of the exchange, which checks the proof in the client's final message. */
 function proofCheck(
   mechanism: ScramMechanism,
   user: string,
@@ -53,19 +54,23 @@ function proofCheck(
   return (token) => {
     const [, signed, binding = '', echoed, extensions = '', proof = ''] = CLIENT_FINAL.exec(token) ?? [];
     if (signed === undefined || !isBase64(binding) || !isBase64(proof) || !areExtensions(extensions))
-      return refused(user, 'its last message is not in the form of SCRAM');
-    if (echoed !== nonce) return refused(user, 'it changed the nonce, as librdkafka before 2.6.1 does');
+      return authFailure(user, 'the final message is not a valid SCRAM message');
+    if (echoed !== nonce)
+      return authFailure(user, 'the client changed the nonce, as librdkafka before 2.6.1 does');
     const authMessage = `${firstMessages},${signed}`;
     const clientKey = maskWithSignature(mechanism, storedKey, authMessage, Buffer.from(proof, 'base64'));
     const claimedKey = scramHash(mechanism, clientKey);
     if (claimedKey.length !== storedKey.length || !timingSafeEqual(claimedKey, storedKey))
-      return refused(user, 'wrong password');
+      return authFailure(user, 'wrong password');
     const signature = scramHmac(mechanism, serverKey, authMessage);
     return { kind: 'accepted', user, bytes: Buffer.from(`v=${signature.toString('base64')}`) };
   };
 }
 
-/** A stored credential outranks a password. A password's keys are derived at its user's first login. */
+/**
+ * Creates a SCRAM mechanism. A credential in the metadata log takes precedence over a password in the settings. The
+ * keys for such a password are derived when its user first authenticates.
+ */
 export function scram(
   mechanism: ScramMechanism,
   stored: Credentials,
@@ -74,7 +79,7 @@ export function scram(
 ): Mechanism {
   const derived = new Map<string, Keys>();
 
-  function keysOf(user: string): Keys | undefined {
+  function findKeys(user: string): Keys | undefined {
     const known = stored.get(user, mechanism.type) ?? derived.get(user);
     const password = passwords.get(user);
     if (known || password === undefined) return known;
@@ -91,23 +96,26 @@ export function scram(
   return () => {
     let checkProof: Exchange | undefined;
 
-    function greet(token: string): Step {
-      const [, actingAs, bare, name = '', clientNonce, extensions = ''] = CLIENT_FIRST.exec(token) ?? [];
+    function handleClientFirst(token: string): Step {
+      const [, authorizationId, bare, name = '', clientNonce, extensions = ''] =
+        CLIENT_FIRST.exec(token) ?? [];
       if (bare === undefined || /=(?!2C|3D)/.test(name) || !areExtensions(extensions))
-        return refused(undefined, 'its first message is not in the form of SCRAM');
+        return authFailure(undefined, 'the first message is not a valid SCRAM message');
       const user = unescapeSaslName(name);
-      if (!isAscii(token)) return refused(user, "Kafka's SCRAM takes only ASCII names");
-      if (/,tokenauth=true(,|$)/i.test(extensions)) return refused(user, 'Ottla has no delegation tokens');
-      const keys = keysOf(user);
-      if (!keys) return refused(user, 'unknown user, or one without a credential for this mechanism');
-      if (actingAs !== undefined && actingAs !== user) return refusedProxy(user);
-      if (keys.iterations < MIN_ITERATIONS) return refused(user, 'its credential has too few iterations');
+      if (!isAscii(token)) return authFailure(user, "Kafka's SCRAM takes only ASCII names");
+      if (/,tokenauth=true(,|$)/i.test(extensions))
+        return authFailure(user, 'Ottla has no delegation tokens');
+      const keys = findKeys(user);
+      if (!keys) return authFailure(user, 'unknown user, or one without a credential for this mechanism');
+      if (authorizationId !== undefined && authorizationId !== user) return impersonationFailure(user);
+      if (keys.iterations < MIN_ITERATIONS)
+        return authFailure(user, "the user's credential has too few iterations");
       const nonce = clientNonce + random(RANDOM_BYTES).toString('hex');
       const challenge = `r=${nonce},s=${keys.salt.toString('base64')},i=${keys.iterations}`;
       checkProof = proofCheck(mechanism, user, keys, nonce, `${bare},${challenge}`);
       return { kind: 'challenge', bytes: Buffer.from(challenge) };
     }
 
-    return (token) => (checkProof ?? greet)(token);
+    return (token) => (checkProof ?? handleClientFirst)(token);
   };
 }

@@ -1,15 +1,18 @@
-/** A token's times are its issuer's, so they are held against the real date, which the test kit does not move. */
+/**
+ * Validates OAUTHBEARER tokens, both signed (KIP-768) and unsigned (KIP-255). The times in a token come from its
+ * issuer, so they are compared with the real clock, which the test kit does not move.
+ */
 import type { JWTPayload, JWTVerifyOptions } from 'jose';
 import type { SignedTokens, UnsignedTokens } from '../../config/security/oauth.ts';
 import { realClock } from '../../host/clock.ts';
 import { messageOf } from '../../host/errors.ts';
 import { jose } from './jose.ts';
 import type { Jwks, KeySet } from './jwks.ts';
-import type { BadToken, TokenCheck } from './oauth.ts';
+import type { InvalidToken, TokenValidator } from './oauth.ts';
 
-const NO_JWT: BadToken = { user: undefined, reason: 'its token is no JWT' };
+const NO_JWT: InvalidToken = { user: undefined, reason: 'the token is not a JWT' };
 
-/** Not yet checked. */
+/** Decodes a token without verifying it. Returns undefined if it is not a JWT. */
 function decode(token: string): { algorithm: unknown; claims: JWTPayload } | undefined {
   const { decodeJwt, decodeProtectedHeader } = jose();
   try {
@@ -24,7 +27,7 @@ function userIn(claims: JWTPayload, claim: string): string | undefined {
   return typeof user === 'string' && user.trim() !== '' ? user : undefined;
 }
 
-/** As in Kafka, a text is one scope, whatever blanks it has. */
+/** Returns the token's scopes. As in Kafka, a string claim is a single scope, even if it contains spaces. */
 function scopesIn(claims: JWTPayload, claim: string): string[] {
   const scopes: unknown[] = [claims[claim]].flat();
   return scopes.flatMap((scope) => (typeof scope === 'string' ? scope.trim() : []));
@@ -36,7 +39,7 @@ async function verify(token: string, keys: KeySet, options: JWTVerifyOptions): P
     await jwtVerify(token, keys, options);
   } catch (error) {
     if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
-    // The token does not say which key is its own.
+    // The token does not identify its key, so each candidate key is tried.
     for await (const key of error) {
       try {
         await jwtVerify(token, key, options);
@@ -49,15 +52,15 @@ async function verify(token: string, keys: KeySet, options: JWTVerifyOptions): P
   }
 }
 
-/** A key set holds public keys only, so `none` and the HMAC algorithms find no key. */
-export function signedTokens(settings: SignedTokens, jwks: Jwks): TokenCheck {
+/** Validates signed tokens. A key set holds only public keys, so `none` and the HMAC algorithms match no key. */
+export function signedTokens(settings: SignedTokens, jwks: Jwks): TokenValidator {
   const { issuer, audiences, skewMs, userClaim, scopeClaim } = settings;
   const { JWKSNoMatchingKey, JWSSignatureVerificationFailed } = jose().errors;
   return async (token) => {
     const { algorithm, claims } = decode(token) ?? {};
     if (!claims) return NO_JWT;
     const user = userIn(claims, userClaim)?.trim();
-    if (algorithm === 'none') return { user, reason: 'its token is unsigned' };
+    if (algorithm === 'none') return { user, reason: 'the token is unsigned' };
     const options = {
       issuer,
       audience: audiences,
@@ -72,13 +75,14 @@ export function signedTokens(settings: SignedTokens, jwks: Jwks): TokenCheck {
         await verify(token, await jwks.latest(), options);
       });
     } catch (error) {
-      // Any error: the library answers a key that is too short, or of the wrong kind, with a TypeError.
-      return { user, reason: `its token is invalid: ${messageOf(error)}` };
+      // Every kind of error is caught, because jose throws a TypeError for a key that is too short or of the wrong
+      // type.
+      return { user, reason: `the token is invalid: ${messageOf(error)}` };
     }
-    if (user === undefined) return { user, reason: `its token names no user in "${userClaim}"` };
+    if (user === undefined) return { user, reason: `the token names no user in "${userClaim}"` };
     const scopes = scopesIn(claims, scopeClaim);
     if (scopes.includes('') || new Set(scopes).size < scopes.length)
-      return { user, reason: `its token has a blank or repeated scope in "${scopeClaim}"` };
+      return { user, reason: `the token has a blank or repeated scope in "${scopeClaim}"` };
     return { user, lifetimeMs: 1000 * Math.floor(claims.exp ?? 0) - realClock.nowMs() };
   };
 }
@@ -88,7 +92,7 @@ export function unsignedTokens({
   skewMs,
   userClaim,
   scopeClaim,
-}: UnsignedTokens): TokenCheck {
+}: UnsignedTokens): TokenValidator {
   return (token) => {
     const { algorithm, claims } = decode(token) ?? {};
     if (!claims) return NO_JWT;
@@ -96,15 +100,15 @@ export function unsignedTokens({
     const { exp, iat = -Infinity } = claims;
     const nowMs = realClock.nowMs();
     if (algorithm !== 'none' || !token.endsWith('.'))
-      return { user, reason: 'its token is signed, and the listener has no JWKS' };
-    if (user === undefined) return { user, reason: `its token names no user in "${userClaim}"` };
+      return { user, reason: 'the token is signed, and the listener has no JWKS' };
+    if (user === undefined) return { user, reason: `the token names no user in "${userClaim}"` };
     if (typeof exp !== 'number' || typeof iat !== 'number' || exp <= iat)
-      return { user, reason: 'its token has no "exp" that is after its "iat"' };
-    if (1000 * iat > nowMs + skewMs) return { user, reason: 'its token was issued in the future' };
-    if (1000 * exp <= nowMs - skewMs) return { user, reason: 'its token has expired' };
+      return { user, reason: 'the token has no "exp" that is after its "iat"' };
+    if (1000 * iat > nowMs + skewMs) return { user, reason: 'the token was issued in the future' };
+    if (1000 * exp <= nowMs - skewMs) return { user, reason: 'the token has expired' };
     const scopes = scopesIn(claims, scopeClaim);
     if (!requiredScopes.every((scope) => scopes.includes(scope)))
-      return { user, reason: 'its token lacks a required scope', requiredScopes };
+      return { user, reason: 'the token lacks a required scope', requiredScopes };
     return { user, lifetimeMs: Math.round(1000 * exp) - nowMs };
   };
 }

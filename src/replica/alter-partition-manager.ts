@@ -2,12 +2,12 @@ import type { Clock, Timer } from '../host/clock.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, refusal } from '../protocol/errors.ts';
 import type { AlterPartitionResponse, TopicData } from '../protocol/messages/alter-partition.ts';
-import type { Proposal } from './followers.ts';
+import type { PendingIsrChange } from './followers.ts';
 
 const RETRY_MS = 50;
 
-/** The change has been made, or the controller's state has moved on. Either way the image will follow. */
-const SUPERSEDED: readonly number[] = [
+/** With these codes, the change was made or the partition state has changed. The metadata image will show which. */
+const SETTLED_CODES: readonly number[] = [
   ErrorCode.NONE,
   ErrorCode.FENCED_LEADER_EPOCH,
   ErrorCode.INVALID_UPDATE_VERSION,
@@ -15,23 +15,27 @@ const SUPERSEDED: readonly number[] = [
   ErrorCode.UNKNOWN_TOPIC_ID,
   ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
 ];
-const REFUSED: readonly number[] = [ErrorCode.INELIGIBLE_REPLICA, ErrorCode.OPERATION_NOT_ATTEMPTED];
+/** With these codes, the change was not made, and the leader may ask for another. */
+const REJECTED_CODES: readonly number[] = [ErrorCode.INELIGIBLE_REPLICA, ErrorCode.OPERATION_NOT_ATTEMPTED];
 
-/** Rejects with KafkaError if no answer came. */
+/** Sends an AlterPartition request. Rejects with KafkaError if no response arrives. */
 export type AlterPartitions = (topics: Init<TopicData>[]) => Promise<AlterPartitionResponse>;
 
-interface Entry {
-  readonly proposal: Proposal;
-  readonly isCurrent: () => boolean;
-  readonly refused: () => void;
+interface QueuedChange {
+  readonly change: PendingIsrChange;
+  readonly isPending: () => boolean;
+  readonly onRejected: () => void;
 }
 
-/** Takes the leaders' changes of ISR to the controller, many to a request, and repeats each until it has an answer. */
-export class Proposals {
+/**
+ * Sends the ISR changes of all leaders on this broker to the controller, batched into AlterPartition requests. A change
+ * whose outcome is unknown is sent again, because the controller may have made it.
+ */
+export class AlterPartitionManager {
   readonly #send: AlterPartitions;
   readonly #clock: Clock;
   readonly #fail: (error: unknown) => void;
-  #queue: Entry[] = [];
+  #queue: QueuedChange[] = [];
   #isSending = false;
   #timer: Timer | undefined;
   #isClosed = false;
@@ -42,7 +46,7 @@ export class Proposals {
     this.#fail = fail;
   }
 
-  add(entry: Entry): void {
+  add(entry: QueuedChange): void {
     this.#queue.push(entry);
     if (!this.#isSending) this.#sendAfter(0);
   }
@@ -54,31 +58,34 @@ export class Proposals {
 
   #sendAfter(delayMs: number): void {
     this.#isSending = true;
-    if (!this.#isClosed) this.#timer = this.#clock.after(delayMs, () => void this.#round().catch(this.#fail));
+    if (!this.#isClosed)
+      this.#timer = this.#clock.after(delayMs, () => void this.#sendQueued().catch(this.#fail));
   }
 
-  async #round(): Promise<void> {
-    const entries = this.#queue.splice(0).filter(({ isCurrent }) => isCurrent());
-    const codes = entries.length > 0 ? await this.#ask(entries.map(({ proposal }) => proposal)) : undefined;
-    let mustWait = false;
+  async #sendQueued(): Promise<void> {
+    const entries = this.#queue.splice(0).filter(({ isPending }) => isPending());
+    const codes =
+      entries.length > 0 ? await this.#sendRequest(entries.map(({ change }) => change)) : undefined;
+    let needsBackoff = false;
     for (const entry of entries) {
-      const { topicId, partitionId } = entry.proposal.base;
+      const { topicId, partitionId } = entry.change.base;
       const errorCode = codes?.get(`${topicId} ${partitionId}`) ?? ErrorCode.NETWORK_EXCEPTION;
-      if (SUPERSEDED.includes(errorCode)) continue;
-      mustWait = true;
-      if (REFUSED.includes(errorCode)) entry.refused();
+      if (SETTLED_CODES.includes(errorCode)) continue;
+      needsBackoff = true;
+      if (REJECTED_CODES.includes(errorCode)) entry.onRejected();
       else this.#queue.push(entry);
     }
-    if (mustWait || this.#queue.length > 0) this.#sendAfter(mustWait ? RETRY_MS : 0);
+    if (needsBackoff || this.#queue.length > 0) this.#sendAfter(needsBackoff ? RETRY_MS : 0);
     else this.#isSending = false;
   }
 
-  async #ask(proposals: readonly Proposal[]): Promise<Map<string, number> | undefined> {
+  /** Resolves to the error codes by topic id and partition, or to undefined if no response arrived. */
+  async #sendRequest(changes: readonly PendingIsrChange[]): Promise<Map<string, number> | undefined> {
     const topics = new Map<
       string,
       { topicId: string; partitions: Init<TopicData['partitions'][number]>[] }
     >();
-    for (const { base, members } of proposals) {
+    for (const { base, members } of changes) {
       const { topicId, partitionId: partitionIndex, leaderEpoch, partitionEpoch } = base;
       const topic = topics.get(topicId) ?? { topicId, partitions: [] };
       const newIsr = members.map(({ brokerId }) => brokerId);
