@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { realClock } from '../../src/host/clock.ts';
 import { systemError } from '../../src/host/errors.ts';
 import { readFile, withFile } from '../../src/host/files.ts';
@@ -13,6 +13,7 @@ import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { brokerOn } from '../support/broker.ts';
 import { logName, ROOT } from '../support/directories.ts';
 import { batchOf, copyOf, elapse, filesIn, namesIn, watchedDisk, writeFiles } from '../support/fixtures.ts';
+import { eventually } from './eventually.ts';
 
 /** Creates a disk that allows at most `limit.files` open files. */
 function scarceDisk(limit) {
@@ -48,7 +49,7 @@ test('writes and syncs go on once descriptors are free again', async () => {
   const idleTimers = clock.pendingTimers;
   limit.files = 0;
   const waiting = (await dial()).produce('synced', batchOf(['b']));
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers + 1));
+  await eventually(() => expect(clock.pendingTimers).toBe(idleTimers + 1));
   expect((await client.produce('t', batchOf(['refused']))).errorCode).toBe(56);
 
   limit.files = Infinity;
@@ -135,7 +136,7 @@ test('a sync that must be tried again does not wait for flush.ms', async () => {
   await client.produce('t', batchOf(['a']));
   limit.files = 0;
   const waiting = client.produce('t', batchOf(['b']));
-  await vi.waitFor(() => expect(lines).toHaveLength(1));
+  await eventually(() => expect(lines).toHaveLength(1));
   limit.files = Infinity;
   await elapse(clock, 100);
   expect((await waiting).errorCode).toBe(0);

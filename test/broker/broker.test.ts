@@ -12,6 +12,7 @@ import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts'
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
 import { batchOf, copyOf, namesIn, watchedDisk } from '../support/fixtures.ts';
+import { eventually } from './eventually.ts';
 
 const text = (disk, ...path) => String(readFile(disk, join(...path)));
 
@@ -82,7 +83,7 @@ test("a deleted topic's name is free at once, and its files go after the delay o
   expect(await restarted.client.values('t')).toEqual(['new']);
   expect(deleted(restarted.disk)).toEqual([]);
   clock.advance(60_000);
-  await vi.waitFor(() => expect(deleted(disk)).toEqual([]));
+  await eventually(() => expect(deleted(disk)).toEqual([]));
 });
 
 test('partitions that the metadata does not know are set aside whole, and foreign folders are left alone', async () => {
@@ -147,7 +148,7 @@ test('under flush.messages=1 a record is neither acknowledged nor served before 
   const { client, dial } = await brokerOn({ disk, topics: { t: { 'flush.messages': '1' } } });
   const acknowledged = vi.fn();
   const produced = client.produce('t', batchOf(['a']), 1).then(acknowledged);
-  await vi.waitFor(() => expect(release).toBeDefined());
+  await eventually(() => expect(release).toBeDefined());
   const reader = await dial();
   expect(await reader.values('t')).toEqual([]);
   expect(acknowledged).not.toHaveBeenCalled();
@@ -164,7 +165,7 @@ test('under flush.ms a record is synced that long after it came', async () => {
   const { client } = await brokerOn({ clock, disk, topics: { t: { 'flush.ms': '50' } } });
   await client.produce('t', batchOf(['a']));
   clock.advance(50);
-  await vi.waitFor(() => expect(synced).toEqual([50]));
+  await eventually(() => expect(synced).toEqual([50]));
 });
 
 test('on a disk that folds case, a topic cannot take the directory of another', async () => {
@@ -234,7 +235,7 @@ test('close leaves no timer, even with a fetch waiting and a deletion due', asyn
   await client.call(DeleteTopics, 5, { topicNames: ['u'] });
   const timers = clock.pendingTimers;
   void client.fetch('t', 0, { minBytes: 2, maxWaitMs: 20_000 });
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(timers + 1));
+  await eventually(() => expect(clock.pendingTimers).toBe(timers + 1));
   await broker.close();
   expect(clock.pendingTimers).toBe(0);
 });

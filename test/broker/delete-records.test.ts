@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { brokerOn } from '../support/broker.ts';
 import { batchOf, copyOf, elapse, namesIn } from '../support/fixtures.ts';
+import { eventually } from './eventually.ts';
 
 /** Starts a broker with five records in three segments, and deletes the first three records. */
 async function afterDeletion(options) {
@@ -41,7 +42,7 @@ test.each([
     await elapse(clock, 1);
     expect(logs()).toEqual(['0.log.deleted', '2.log', '4.log']);
     clock.advance(60_000);
-    await vi.waitFor(() => expect(logs()).toEqual(['2.log', '4.log']));
+    await eventually(() => expect(logs()).toEqual(['2.log', '4.log']));
     expect(await client.values('t', 3)).toEqual(['d', 'e']);
   },
 );

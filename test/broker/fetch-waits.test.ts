@@ -2,9 +2,9 @@ import { expect, test, vi } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { wireMember } from '../coordinator/group/wire-member.ts';
 import { brokerOn } from '../support/broker.ts';
+import { eventually } from './eventually.ts';
 
 const KAFKAJS = { assignor: 'RoundRobinAssigner' };
-const WAIT = { timeout: 20_000, interval: 1 };
 
 /** Starts a group member. The returned `waitMs` measures a fetch of an empty topic, on the broker's clock. */
 async function idleMember(memberOptions, { strict = false, joins = true } = {}) {
@@ -13,17 +13,17 @@ async function idleMember(memberOptions, { strict = false, joins = true } = {}) 
   const { broker } = await brokerOn({ clock, strict, overrides, topics: { orders: {} } });
   const { host, port } = broker.addresses[0];
   // Under --strict the first FindCoordinator request fails.
-  const member = await vi.waitFor(() => wireMember(`${host}:${port}`, memberOptions), WAIT);
+  const member = await eventually(() => wireMember(`${host}:${port}`, memberOptions));
   if (joins) {
     let errorCode;
     void member.join().then((code) => (errorCode = code));
-    await vi.waitFor(() => (clock.advance(0), expect(errorCode).toBe(0)), WAIT);
+    await eventually(() => (clock.advance(0), expect(errorCode).toBe(0)));
   }
 
   async function waitMs(fields = {}) {
     const after = vi.spyOn(clock, 'after');
     const fetched = member.fetch(0, { minBytes: 1, maxWaitMs: 5000, ...fields });
-    await vi.waitFor(() => expect(after).toHaveBeenCalled(), WAIT);
+    await eventually(() => expect(after).toHaveBeenCalled());
     const [[delayMs]] = after.mock.calls;
     after.mockRestore();
     clock.advance(delayMs);

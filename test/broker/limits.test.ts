@@ -18,6 +18,7 @@ import { ROOT } from '../cli/support.ts';
 import { bomb, BOMB_NAMES, produceToEach } from '../fuzz/bombs.ts';
 import { brokerOn, produceRequest, rawClient } from '../support/broker.ts';
 import { batchOf, tempDir } from '../support/fixtures.ts';
+import { eventually } from './eventually.ts';
 
 const MIB = 2 ** 20;
 
@@ -43,8 +44,6 @@ function watchedNet() {
   return { net, ends };
 }
 
-const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
-
 describe('connections', () => {
   test.each([
     ['max.connections', { 'max.connections': 2 }],
@@ -60,7 +59,7 @@ describe('connections', () => {
     expect([await isServed(client), await isServed(second)]).toEqual([true, true]);
     expect(lines).toMatchObject(Array(10).fill({ problem: expect.stringContaining(`raise ${name}`) }));
     second.socket.destroy();
-    await until(async () => expect(await isServed(await dial())).toBe(true));
+    await eventually(async () => expect(await isServed(await dial())).toBe(true));
   });
 
   test('an override without a count stops the start', async () => {
@@ -107,14 +106,14 @@ describe('buffered bytes', () => {
     async function sendHalf() {
       const client = await dial();
       client.socket.write(frame.subarray(0, HALF_BYTES));
-      await until(() => expect(client.end.readBytes > HALF_BYTES || client.socket.destroyed).toBe(true));
+      await eventually(() => expect(client.end.readBytes > HALF_BYTES || client.socket.destroyed).toBe(true));
       return client;
     }
     async function stopReading() {
       const client = await dial();
       client.socket.pause();
       client.socket.write(Buffer.concat(Array(40).fill(client.frame(DescribeConfigs, 4, GREEDY))));
-      await until(() => expect(client.end.socket.output.isBackedUp).toBe(true));
+      await eventually(() => expect(client.end.socket.output.isBackedUp).toBe(true));
       return client;
     }
     return { ...running, clock, frame, sendHalf, stopReading };
@@ -124,7 +123,7 @@ describe('buffered bytes', () => {
     const { client, lines, frame, sendHalf } = await start(2 * MIB);
     const senders = [];
     for (let index = 0; index < 8; index++) senders.push(await sendHalf());
-    await until(() => expect(senders.filter(({ socket }) => !socket.destroyed)).toHaveLength(4));
+    await eventually(() => expect(senders.filter(({ socket }) => !socket.destroyed)).toHaveLength(4));
     expect(lines).toMatchObject(
       Array(4).fill({ problem: expect.stringContaining('queued.max.request.bytes') }),
     );
@@ -147,7 +146,7 @@ describe('buffered bytes', () => {
     const { client, stopReading } = await start();
     const slow = await stopReading();
     slow.socket.write(Buffer.concat(Array(8).fill(slow.frame(Produce, 9, produceRequest('t', LARGE, 0)))));
-    await until(() => expect(slow.end.readBytes).toBeGreaterThan(256 * 1024));
+    await eventually(() => expect(slow.end.readBytes).toBeGreaterThan(256 * 1024));
     for (let turn = 0; turn < 20; turn++) expect(await isServed(client)).toBe(true);
     expect(slow.end.socket.output.heldBytes).toBeGreaterThan(MIB / 2);
     expect(slow.end.socket.output.heldBytes).toBeLessThan(2 * MIB);
@@ -224,7 +223,7 @@ test('under a low ulimit -n, more segments than that work beside a crowd of clie
     onTestFinished(() => void child.kill('SIGKILL'));
     const lines = [];
     createInterface(child.stdout).on('line', (line) => lines.push(JSON.parse(line)));
-    await until(() => expect(lines.some(({ startMs }) => startMs)).toBe(true));
+    await eventually(() => expect(lines.some(({ startMs }) => startMs)).toBe(true));
     const dial = () => rawClient(lines.find(({ startMs }) => startMs));
     const stop = async () => (child.kill(), (await once(child, 'close'))[0]);
     return { client: await dial(), dial, stop };

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { quotaEntry, quotaLines } from '../../compat/scenarios/support/quotas.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
@@ -12,6 +12,7 @@ import { Meters } from '../../src/security/meters.ts';
 import { Throttles } from '../../src/security/throttles.ts';
 import { brokerOn, produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
+import { eventually } from './eventually.ts';
 
 const MB = 1_000_000;
 
@@ -137,7 +138,7 @@ describe('a broker with quotas', () => {
   test('frees the place of a throttled client that leaves', async () => {
     const { client, dial } = await throttledClient({ 'max.connections': 1 });
     client.socket.destroy();
-    await vi.waitFor(async () => {
+    await eventually(async () => {
       const next = await dial();
       expect(await Promise.race([next.call(ApiVersions, 0, {}), next.closed])).toMatchObject({
         errorCode: 0,

@@ -4,13 +4,14 @@ import { pbkdf2Sync } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setImmediate as turn } from 'node:timers/promises';
 import { Kafka, logLevel } from 'kafkajs';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { AUDIENCE, ISSUER, SigningKey } from '../../compat/security/sasl/issuer.ts';
 import { bearer, CLOSED, Visitor } from '../../compat/security/sasl/visitor.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { AlterUserScramCredentials } from '../../src/protocol/messages/alter-user-scram-credentials.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { DescribeUserScramCredentials } from '../../src/protocol/messages/describe-user-scram-credentials.ts';
+import { eventually } from '../broker/eventually.ts';
 import { brokerOn } from '../support/broker.ts';
 
 const CAROL = '\0carol\0carol-secret';
@@ -66,7 +67,7 @@ test('a refusal is held back for connection.failed.authentication.delay.ms', asy
   const answer = visit()
     .logIn('PLAIN', '\0carol\0wrong')
     .then((text) => (told = text));
-  await vi.waitUntil(() => refusals().length > 0, { interval: 2 });
+  await eventually(() => expect(refusals()).not.toEqual([]));
   clock.advance(299);
   expect(await visit().logIn('PLAIN', CAROL)).toBe('ok');
   expect(told).toBeUndefined();
@@ -103,7 +104,7 @@ test('a stop leaves no timer of a login behind', async () => {
   const { broker, visit, refusals } = await secured({ clock, overrides });
   await visit().handshake('PLAIN');
   const refused = visit().logIn('PLAIN', '\0carol\0wrong');
-  await vi.waitUntil(() => refusals().length > 0, { interval: 2 });
+  await eventually(() => expect(refusals()).not.toEqual([]));
   await broker.close();
   expect(await refused).toBe(CLOSED);
   expect(clock.pendingTimers).toBe(0);

@@ -24,7 +24,7 @@ export interface FetchPartitionStatus {
   sentBytes: number;
   /** The partition and the records of the last read that had no error and no diverging epoch. */
   partition: Partition | undefined;
-  read: Read | undefined;
+  records: Read | undefined;
 }
 
 /**
@@ -109,7 +109,7 @@ export class FetchReader {
         response: {},
         sentBytes: 0,
         partition: undefined,
-        read: undefined,
+        records: undefined,
       });
     }
     const [known, unknown]: [FetchPartitionStatus[], FetchPartitionStatus[]] = [[], []];
@@ -143,9 +143,9 @@ export class FetchReader {
   }
 
   /** Returns an offset above all records in a partition's response. After a disk error, it uses the log end offset. */
-  sentEndOffset({ partition, read }: FetchPartitionStatus): number {
+  sentEndOffset({ partition, records }: FetchPartitionStatus): number {
     try {
-      return read?.endOffset() ?? 0;
+      return records?.endOffset() ?? 0;
     } catch (error) {
       if (systemErrorCode(error) === undefined) throw error;
       return partition?.log.endOffset ?? 0;
@@ -177,7 +177,7 @@ export class FetchReader {
 
     this.partitions.push(partition);
     status.partition = partition;
-    status.read = records;
+    status.records = records;
     const abortedTransactions = this.#isolation === 'TXN_COMMITTED' ? (records?.aborted ?? []) : null;
     status.response = partitionResponse(partition, records ? [records.range] : [], abortedTransactions);
     // A waiting follower learns of a new log start offset at once, because DeleteRecords waits for the follower.

@@ -95,7 +95,7 @@ function areComplete(results: (AppendResult | Promise<AppendResult>)[]): results
 
 /**
  * Validates and appends one partition's batch. Returns a promise only if the result must wait for the high watermark.
- * The order of the checks decides which error a request with several faults gets, and is the same as in Kafka.
+ * The order of the checks decides which error a request with several faults gets, so it must not change.
  */
 function append(
   { topic, error: topicError }: ProduceTopic,

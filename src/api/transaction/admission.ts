@@ -52,6 +52,9 @@ export interface Verification {
 
 export const NO_VERIFICATION: Verification = { check: () => {} };
 
+/** For each partition: its guard, the error of its write, or undefined if the transaction is already open there. */
+type Guards = Map<Partition, Applicant | KafkaError | undefined>;
+
 /** Verifies a producer's writes. Returns a promise only if the transaction coordinator must be asked. */
 export function admit(
   producer: TransactionalProducer,
@@ -60,52 +63,20 @@ export function admit(
   waitedMs = 0,
 ): Verification | Promise<Verification> {
   const { node, peer } = context;
+  const { config, clock } = node;
   // A negative producer id or epoch is always verified, and fails. Its batches would look non-transactional.
   const hasValidId = producer.producerId >= 0n && producer.producerEpoch >= 0;
-  if (hasValidId && !producer.addsPartitions && !node.config.get('transaction.partition.verification.enable'))
+  if (hasValidId && !producer.addsPartitions && !config.get('transaction.partition.verification.enable'))
     return NO_VERIFICATION;
-  // The value is undefined for a partition in which the transaction is already open.
-  const guards = new Map<Partition, Applicant | KafkaError | undefined>();
-  const unverified = new Map<PartitionWrite, Applicant>();
-  for (const write of writes) {
-    const { partition, sequence } = write;
-    try {
-      // Under transaction version 2, each transaction has its own producer epoch, and so starts at sequence 0.
-      const guard = partition.log.producers.admit(
-        producer,
-        producer.addsPartitions ? 0 : sequence,
-        node.clock.nowMs(),
-      );
-      guards.set(partition, guard);
-      if (guard) unverified.set(write, guard);
-    } catch (error) {
-      guards.set(partition, refusal(error));
-    }
-  }
-  const verification = {
-    check(partition: Partition): void {
-      const guardOrError = guards.get(partition);
-      if (guardOrError instanceof KafkaError) throw guardOrError;
-      // This broker became the partition's leader only while it was verifying the other partitions.
-      if (!guards.has(partition)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
-      if (!partition.log.producers.isAdmitted(producer, guardOrError))
-        throw new KafkaError(
-          'INVALID_TXN_STATE',
-          'The transaction ended before this write could be appended.',
-        );
-    },
-  };
+  const { guards, unverified } = takeGuards(producer, writes, clock.nowMs());
+  const verification = { check: (partition: Partition) => checkGuard(producer, partition, guards) };
   if (unverified.size === 0) return verification;
+
   const leaderEpochs = writes.map(({ partition }) => partition.leaderEpoch);
   return askCoordinator(producer, [...unverified.keys()], node).then(async (getErrorCode) => {
     let hasConcurrentTransaction = false;
     for (const [write, guard] of unverified) {
-      // Under transaction version 2, a marker that arrived in the meantime may belong to the previous transaction, so
-      // the write is verified again.
-      const isGuardInvalid =
-        producer.addsPartitions && !write.partition.log.producers.isAdmitted(producer, guard);
-      const errorCode =
-        getErrorCode(write) || (isGuardInvalid ? ErrorCode.CONCURRENT_TRANSACTIONS : ErrorCode.NONE);
+      const errorCode = getErrorCode(write) || checkForMarker(producer, write.partition, guard);
       hasConcurrentTransaction ||= errorCode === ErrorCode.CONCURRENT_TRANSACTIONS;
       if (errorCode !== ErrorCode.NONE)
         guards.set(write.partition, toProducerError(producer, errorNameOf(errorCode)));
@@ -116,16 +87,57 @@ export function admit(
     );
     for (const { partition } of withNewLeader)
       guards.set(partition, new KafkaError('NOT_LEADER_OR_FOLLOWER'));
+
     // CONCURRENT_TRANSACTIONS means that the previous transaction's markers are still being written. Under transaction
     // version 2, the broker retries for a while on behalf of the producer.
-    const mayWait = waitedMs < node.config.get('add.partitions.to.txn.retry.backoff.max.ms');
+    const mayWait = waitedMs < config.get('add.partitions.to.txn.retry.backoff.max.ms');
     if (!hasConcurrentTransaction || !producer.addsPartitions || !mayWait || withNewLeader.length > 0)
       return verification;
-    const backoffMs = node.config.get('add.partitions.to.txn.retry.backoff.ms');
-    await pause(backoffMs, node.clock, peer);
+    const backoffMs = config.get('add.partitions.to.txn.retry.backoff.ms');
+    await pause(backoffMs, clock, peer);
     const remaining = writes.filter(({ partition }) => partition.isLeader);
     return admit(producer, remaining, context, waitedMs + backoffMs);
   });
+}
+
+/** Takes a guard for each write that would open the transaction in its partition. Those writes are `unverified`. */
+function takeGuards(
+  producer: TransactionalProducer,
+  writes: readonly PartitionWrite[],
+  nowMs: number,
+): { guards: Guards; unverified: Map<PartitionWrite, Applicant> } {
+  const guards: Guards = new Map();
+  const unverified = new Map<PartitionWrite, Applicant>();
+  for (const write of writes) {
+    const { partition, sequence } = write;
+    try {
+      // Under transaction version 2, each transaction has its own producer epoch, and so starts at sequence 0.
+      const guard = partition.log.producers.admit(producer, producer.addsPartitions ? 0 : sequence, nowMs);
+      guards.set(partition, guard);
+      if (guard) unverified.set(write, guard);
+    } catch (error) {
+      guards.set(partition, refusal(error));
+    }
+  }
+  return { guards, unverified };
+}
+
+/**
+ * Under transaction version 2, a marker that arrived during the verification may belong to the previous transaction.
+ * That gives CONCURRENT_TRANSACTIONS, so that the write is verified again instead of failing.
+ */
+function checkForMarker(producer: TransactionalProducer, { log }: Partition, guard: Applicant): number {
+  const mustRetry = producer.addsPartitions && !log.producers.isAdmitted(producer, guard);
+  return mustRetry ? ErrorCode.CONCURRENT_TRANSACTIONS : ErrorCode.NONE;
+}
+
+function checkGuard(producer: TransactionalProducer, partition: Partition, guards: Guards): void {
+  const guardOrError = guards.get(partition);
+  if (guardOrError instanceof KafkaError) throw guardOrError;
+  // This broker became the partition's leader only while it was verifying the other partitions.
+  if (!guards.has(partition)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+  if (!partition.log.producers.isAdmitted(producer, guardOrError))
+    throw new KafkaError('INVALID_TXN_STATE', 'The transaction ended before this write could be appended.');
 }
 
 /** Translates the transaction coordinator's error into one that the producer can handle. */
