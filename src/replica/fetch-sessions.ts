@@ -23,7 +23,9 @@ type TopicRef = Pick<FetchTopic, 'topic' | 'topicId'>;
 
 /** A partition that a client fetches, with the offsets that the last response reported for it (-1 before that). */
 export interface Subscription {
+  /** The topic's name or id, as the client sent it. */
   readonly from: TopicRef;
+  /** The fetch offset and limits from the latest request that listed the partition. */
   wanted: FetchPartition;
   highWatermark: number;
   logStartOffset: number;

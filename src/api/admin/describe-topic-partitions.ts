@@ -44,9 +44,11 @@ export const describeTopicPartitions = handler(DescribeTopicPartitions, (request
 
   const wanted = [...names].filter((each) => each >= (cursor?.topicName ?? ''));
   const isListing = request.topics.length === 0;
-  const forbidden = new Set(
-    wanted.filter((name) => access && !access[isListing ? 'has' : 'permits']('DESCRIBE', 'TOPIC', name)),
-  );
+  // A denial is logged only for a topic that the client has named.
+  const mayDescribe = (name: string): boolean =>
+    !access ||
+    (isListing ? access.has('DESCRIBE', 'TOPIC', name) : access.permits('DESCRIBE', 'TOPIC', name));
+  const forbidden = new Set(wanted.filter((name) => !mayDescribe(name)));
   const unauthorized = (isListing ? [] : [...forbidden]).map((name) => ({
     name,
     errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED,
