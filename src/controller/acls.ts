@@ -1,4 +1,7 @@
-/** CreateAcls and DeleteAcls v1-3. Rules and filters fail independently. To make a rule again changes nothing. */
+/**
+ * CreateAcls and DeleteAcls v1-3, as in Kafka's AclControlManager. Each ACL and each filter succeeds or fails
+ * on its own. Creating an ACL that already exists succeeds and writes nothing.
+ */
 import { quote } from '../host/wording.ts';
 import type { Random } from '../host/random.ts';
 import { type Acl, AclResource, ANY, CLUSTER_NAME, Pattern, Permission } from '../metadata/acls.ts';
@@ -25,63 +28,65 @@ import { isRange } from '../security/hosts.ts';
 import { Operation } from '../security/operations.ts';
 import { type ControllerNode, decided } from './decided.ts';
 import type { ControllerDecision } from './state.ts';
+import { errorFields, MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
-const MAX_RULES_PER_REQUEST = 10_000;
-/** Filters times rules. It keeps one request from holding up all the others for more than a moment. */
+/**
+ * The limit on the number of filters times the number of ACLs in one DeleteAcls request. Matching is
+ * synchronous, so a larger request would block all other requests for too long.
+ */
 const MAX_COMPARISONS = 100_000_000;
 
-const isIn = (codes: object, code: number): boolean => Object.values(codes).includes(code);
-const resultOf = ({ code, detail }: KafkaError): { errorCode: number; errorMessage: string | null } => ({
-  errorCode: code,
-  errorMessage: detail,
-});
+const isKnownCode = (codes: object, code: number): boolean => Object.values(codes).includes(code);
 
 export function refuseCreations(error: KafkaError, request: CreateAclsRequest): Init<CreateAclsResponse> {
-  return { results: request.creations.map(() => resultOf(error)) };
+  return { results: request.creations.map(() => errorFields(error)) };
 }
 
 export function refuseFilters(error: KafkaError, { filters }: DeleteAclsRequest): Init<DeleteAclsResponse> {
-  return { filterResults: filters.map(() => resultOf(error)) };
+  return { filterResults: filters.map(() => errorFields(error)) };
 }
 
-function problemOf(rule: AclCreation): string | undefined {
-  const { resourceType, resourceName, principal, host } = rule;
-  if (!isIn(AclResource, resourceType)) return `There is no resource type ${resourceType}.`;
-  if (!isIn(Pattern, rule.resourcePatternType)) return 'The pattern type must be LITERAL or PREFIXED.';
-  if (!isIn(Operation, rule.operation)) return `There is no operation ${rule.operation}.`;
-  if (!isIn(Permission, rule.permissionType)) return 'The permission must be ALLOW or DENY.';
+function findAclProblem(acl: AclCreation): string | undefined {
+  const { resourceType, resourceName, principal, host } = acl;
+  if (!isKnownCode(AclResource, resourceType)) return `There is no resource type ${resourceType}.`;
+  if (!isKnownCode(Pattern, acl.resourcePatternType)) return 'The pattern type must be LITERAL or PREFIXED.';
+  if (!isKnownCode(Operation, acl.operation)) return `There is no operation ${acl.operation}.`;
+  if (!isKnownCode(Permission, acl.permissionType)) return 'The permission must be ALLOW or DENY.';
   if (resourceType === AclResource.CLUSTER && resourceName !== CLUSTER_NAME)
-    return `The cluster's name in a rule is always ${CLUSTER_NAME}.`;
+    return `In an ACL, the name of the cluster resource must be ${CLUSTER_NAME}.`;
   if (resourceName === '') return 'The resource has no name; use * for all.';
-  if (!principal.includes(':')) return `${quote(principal)} is no principal; write it as User:alice.`;
+  if (!principal.includes(':'))
+    return `${quote(principal)} is not a valid principal; write it like User:alice.`;
   return host === '' ? 'The host is empty; use * for all.' : undefined;
 }
 
-function check(rule: AclCreation, image: MetadataImage): void {
-  const problem = problemOf(rule);
+function validateNewAcl(acl: AclCreation, image: MetadataImage): void {
+  const problem = findAclProblem(acl);
   if (problem !== undefined) throw new KafkaError('INVALID_REQUEST', problem);
-  if (!rule.host.includes('/')) return;
+  if (!acl.host.includes('/')) return;
   if (image.feature('metadata.version') < MetadataLevel.HOST_RANGES) {
     throw new KafkaError(
       'UNSUPPORTED_VERSION',
-      `A range of hosts needs metadata.version ${MetadataLevel.HOST_RANGES} (4.4-IV1); upgrade that feature first.`,
+      `An address range as the host needs metadata.version ${MetadataLevel.HOST_RANGES} (4.4-IV1); upgrade that feature first.`,
     );
   }
-  if (!isRange(rule.host))
-    throw new KafkaError('INVALID_REQUEST', `${quote(rule.host)} is no range; write it as 10.0.0.0/8.`);
+  if (!isRange(acl.host))
+    throw new KafkaError(
+      'INVALID_REQUEST',
+      `${quote(acl.host)} is not a valid address range; write it like 10.0.0.0/8.`,
+    );
 }
 
-function exists({ acls }: MetadataImage, rule: AclCreation): boolean {
-  const similar = acls
-    .on(rule.resourceType, rule.resourcePatternType, rule.resourceName)
-    ?.get(rule.principal);
+function aclExists({ acls }: MetadataImage, acl: AclCreation): boolean {
+  const similar = acls.on(acl.resourceType, acl.resourcePatternType, acl.resourceName)?.get(acl.principal);
   return [...(similar ?? [])].some(
     ({ host, operation, permissionType }) =>
-      host === rule.host && operation === rule.operation && permissionType === rule.permissionType,
+      host === acl.host && operation === acl.operation && permissionType === acl.permissionType,
   );
 }
 
-function hasFilterCode({
+/** Returns whether the ACL uses ANY or MATCH, which are legal only in a filter. */
+function usesFilterOnlyCode({
   resourceType,
   resourcePatternType,
   operation,
@@ -96,39 +101,39 @@ function createAcls(
   { creations }: CreateAclsRequest,
   random: Random,
 ): ControllerDecision<Init<CreateAclsResponse>> {
-  // Kafka fails the whole request over it, with this code and no message.
-  if (creations.some(hasFilterCode)) throw new KafkaError('UNKNOWN_SERVER_ERROR');
+  // If any ACL uses ANY or MATCH, Kafka fails the whole request with this error code and no message.
+  if (creations.some(usesFilterOnlyCode)) throw new KafkaError('UNKNOWN_SERVER_ERROR');
   const records = new Map<string, MetadataRecord>();
-  const results = creations.map((rule) => {
+  const results = creations.map((acl) => {
     try {
-      check(rule, image);
+      validateNewAcl(acl, image);
     } catch (error) {
-      return resultOf(refusal(error));
+      return errorFields(refusal(error));
     }
-    if (!exists(image, rule)) {
-      const body = { ...rule, id: randomUuid(random), patternType: rule.resourcePatternType };
-      records.set(JSON.stringify(rule), metadataRecord('AccessControlEntryRecord', body));
+    if (!aclExists(image, acl)) {
+      const body = { ...acl, id: randomUuid(random), patternType: acl.resourcePatternType };
+      records.set(JSON.stringify(acl), metadataRecord('AccessControlEntryRecord', body));
     }
     return {};
   });
-  if (records.size > MAX_RULES_PER_REQUEST) {
-    const detail = `One request may make at most ${MAX_RULES_PER_REQUEST} rules; split it.`;
+  if (records.size > MAX_RECORDS_PER_USER_OP) {
+    const detail = `One request may create at most ${MAX_RECORDS_PER_USER_OP} ACLs; split it.`;
     throw new KafkaError('POLICY_VIOLATION', detail);
   }
   return { records: [...records.values()], reply: { results } };
 }
 
-function isKnown(filter: DeleteAclsFilter): boolean {
-  const fits = (codes: object, code: number): boolean => code === ANY || isIn(codes, code);
+function isValidFilter(filter: DeleteAclsFilter): boolean {
+  const isValidCode = (codes: object, code: number): boolean => code === ANY || isKnownCode(codes, code);
   return (
-    fits(AclResource, filter.resourceTypeFilter) &&
-    fits(Pattern, filter.patternTypeFilter) &&
-    fits(Operation, filter.operation) &&
-    fits(Permission, filter.permissionType)
+    isValidCode(AclResource, filter.resourceTypeFilter) &&
+    isValidCode(Pattern, filter.patternTypeFilter) &&
+    isValidCode(Operation, filter.operation) &&
+    isValidCode(Permission, filter.permissionType)
   );
 }
 
-/** A rule that two filters match is listed under both. */
+/** An ACL that matches two filters is removed once, but the response lists it under both filters. */
 function deleteAcls(
   { acls }: MetadataImage,
   { filters }: DeleteAclsRequest,
@@ -136,21 +141,27 @@ function deleteAcls(
   const tooMany = (): KafkaError =>
     new KafkaError(
       'INVALID_REQUEST',
-      `One request may remove at most ${MAX_RULES_PER_REQUEST} rules; use fewer or narrower filters.`,
+      `One request may delete at most ${MAX_RECORDS_PER_USER_OP} ACLs; use fewer or narrower filters.`,
     );
   if (filters.length * [...acls.all()].length > MAX_COMPARISONS) throw tooMany();
-  const doomed = new Set<Acl>();
+  const toRemove = new Set<Acl>();
   let listedCount = 0;
   const filterResults = filters.map((filter) => {
-    if (!isKnown(filter))
-      return resultOf(new KafkaError('INVALID_REQUEST', 'The filter has an unknown type; use 1 for any.'));
+    if (!isValidFilter(filter))
+      return errorFields(
+        new KafkaError(
+          'INVALID_REQUEST',
+          'The filter has an unknown resource type, pattern type, operation or permission; use ANY (1) to match all.',
+        ),
+      );
     const matchingAcls = aclsMatching(acls, filter);
-    for (const acl of matchingAcls) doomed.add(acl);
+    for (const acl of matchingAcls) toRemove.add(acl);
     listedCount += matchingAcls.length;
-    if (doomed.size > MAX_RULES_PER_REQUEST || listedCount > 10 * MAX_RULES_PER_REQUEST) throw tooMany();
+    if (toRemove.size > MAX_RECORDS_PER_USER_OP || listedCount > 10 * MAX_RECORDS_PER_USER_OP)
+      throw tooMany();
     return { errorMessage: null, matchingAcls: matchingAcls.map((acl) => ({ ...acl, errorMessage: null })) };
   });
-  const records = [...doomed].map(({ id }) => metadataRecord('RemoveAccessControlEntryRecord', { id }));
+  const records = [...toRemove].map(({ id }) => metadataRecord('RemoveAccessControlEntryRecord', { id }));
   return { records, reply: { filterResults } };
 }
 

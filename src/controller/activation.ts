@@ -1,4 +1,18 @@
-/** What the controller must write before all else, so that this one node can serve what is on its disk. */
+/**
+ * Controller activation: computes the records that the embedded controller writes at each start, before it
+ * serves any request. Kafka's counterpart is ActivationRecordsGenerator.
+ *
+ * A metadata transaction (KIP-868) that a crash left open is always aborted. The other records depend on what
+ * the data directory holds:
+ *
+ * - A new directory gets its feature levels, or the bootstrap records of `kafka-storage.sh format`.
+ * - Partitions without a metadata log get generated metadata (see adoption.ts).
+ * - A single broker that opens a directory of a larger cluster becomes the only replica of every partition,
+ *   and the other brokers are unregistered.
+ *
+ * Activation also refuses to start on a directory that Ottla would harm by writing to it. Most of these
+ * checks are skipped with `--from`, which never writes to the original directory.
+ */
 import { dirname } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { UserError } from '../host/errors.ts';
@@ -17,52 +31,58 @@ import { DamagedFileError } from '../storage/damage.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { partitionName } from '../storage/names.ts';
 import { adoptionRecords } from './adoption.ts';
-import { warnOfUnenforced } from './quotas.ts';
+import { warnAboutUnenforcedQuotas } from './quotas.ts';
 
-/** A stray folder such as `backup-20240101` must not become a topic of that many partitions. */
+/**
+ * The highest partition index that is adopted. Without this limit, an unrelated folder such as
+ * `backup-20240101` would become a topic with 20 million partitions.
+ */
 const MAX_ADOPTED_INDEX = 100_000;
 
-const LOOK_INSTEAD = 'or look at what is there with --from, which changes nothing';
+const OR_USE_FROM = 'or open the directory with --from, which changes nothing';
 
-const refuse = (message: string): UserError => new UserError('OTTLA_BAD_DIRECTORY', message);
+const badDirectory = (message: string): UserError => new UserError('OTTLA_BAD_DIRECTORY', message);
 
-/** Changes nothing. Throws UserError where serving the directory in place would harm it. */
+/**
+ * Returns the records to write at activation, without writing anything. Throws UserError if serving the
+ * directory in place would harm it.
+ */
 export function activationRecords(
   store: LogStore,
   config: BrokerConfig,
   stored: StoredMetadata,
 ): MetadataRecord[] {
   const { image } = stored;
-  if (!config.policies.acceptsPartialDirectory) refuseLostTopics(store, stored);
+  if (!config.policies.acceptsPartialDirectory) checkNoLostMetadata(store, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
-  if (image.level === undefined) return [...records, ...firstRecords(store, config, stored)];
+  if (image.level === undefined) return [...records, ...recordsForEmptyLog(store, config, stored)];
   if (config.form === 'local') {
-    refuseOtherSize(config, image);
+    checkClusterSize(config, image);
     return records;
   }
 
   const { nodeId } = store;
   const quotaKeys = [...image.quotas.all()].flatMap(({ values }) => [...values.keys()]);
-  warnOfUnenforced(quotaKeys, store.context.logger);
+  warnAboutUnenforcedQuotas(quotaKeys, store.context.logger);
   if (store.isFromZooKeeper === undefined) {
     store.context.logger.warn(
       { clusterId: store.clusterId },
-      'meta.properties is missing, and is made anew; restore it to keep the old cluster id',
+      'meta.properties is missing, so a new one is created; restore the old file to keep the old cluster id',
     );
   }
-  const shared = [...image.topics()]
+  const onOtherBrokers = [...image.topics()]
     .flatMap(({ partitions }) => partitions)
     .filter(({ replicas }) => replicas.some((id) => id !== nodeId));
   if (!config.policies.acceptsPartialDirectory) {
-    const otherId = [...stored.voterIds, ...(shared[0]?.replicas ?? [])].find((id) => id !== nodeId);
+    const otherId = [...stored.voterIds, ...(onOtherBrokers[0]?.replicas ?? [])].find((id) => id !== nodeId);
     if (otherId !== undefined) {
-      throw refuse(
-        `${store.metadataLogPath} is of a cluster with other nodes, such as ${otherId}, which it could not rejoin after Ottla wrote to it; open the directory with --from, which changes nothing.`,
+      throw badDirectory(
+        `${store.metadataLogPath} belongs to a cluster with other nodes, such as ${otherId}, and could not rejoin that cluster after Ottla wrote to it; open the directory with --from, which changes nothing.`,
       );
     }
-    refuseMissingDirectory(store, image);
+    checkLogDirectoriesPresent(store, image);
   }
-  for (const partition of shared) records.push(takeOver(partition, nodeId));
+  for (const partition of onOtherBrokers) records.push(makeSoleReplica(partition, nodeId));
   for (const { brokerId, brokerEpoch } of image.brokers.values()) {
     if (brokerId !== nodeId)
       records.push(metadataRecord('UnregisterBrokerRecord', { brokerId, brokerEpoch }));
@@ -70,7 +90,8 @@ export function activationRecords(
   return records;
 }
 
-function firstRecords(
+/** Returns the first records of a metadata log that has no `metadata.version` yet. */
+function recordsForEmptyLog(
   store: LogStore,
   config: BrokerConfig,
   { bootstrap }: StoredMetadata,
@@ -84,39 +105,46 @@ function firstRecords(
     .unopenedPartitions()
     .filter(({ path }) => store.context.disk.list(path).length > 0);
   if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : levels;
-  // Kafka would boot, and set every partition aside as stray.
+  // The directory was formatted for KRaft, so its metadata log has been lost. Kafka would start, and rename
+  // every partition directory as stray.
   if (store.isFromZooKeeper === false && !config.policies.acceptsPartialDirectory) {
-    throw refuse(
-      `The data directory has partitions, but no metadata in ${store.metadataLogPath}; restore that, set metadata.log.dir, ${LOOK_INSTEAD}.`,
+    throw badDirectory(
+      `The data directory has partitions, but no metadata in ${store.metadataLogPath}; restore that, set metadata.log.dir, ${OR_USE_FROM}.`,
     );
   }
-  const odd = partitions.find(({ index }) => index > MAX_ADOPTED_INDEX);
-  if (odd)
-    throw refuse(`${odd.path} would be partition ${odd.index} of a topic; rename it, or move it away.`);
+  const implausible = partitions.find(({ index }) => index > MAX_ADOPTED_INDEX);
+  if (implausible)
+    throw badDirectory(
+      `${implausible.path} would be partition ${implausible.index} of a topic; rename it, or move it away.`,
+    );
   const afterGap = partitions.find(
     ({ topic, index }) => index > 0 && !isInternalTopic(topic) && !store.holds({ topic, index: index - 1 }),
   );
   if (afterGap && !config.policies.acceptsPartialDirectory) {
-    throw refuse(
-      `${afterGap.path} is here without the partition before it, as on one broker of a cluster, which could not go back to that cluster; open the directory with --from, which changes nothing.`,
+    throw badDirectory(
+      `${afterGap.path} is here without the partition before it, so the directory seems to be one broker of a cluster, and could not rejoin that cluster after Ottla wrote to it; open the directory with --from, which changes nothing.`,
     );
   }
   store.context.logger.warn(
     { partitions: partitions.length },
-    'Adopting partitions that have no metadata log. Topic settings lived in ZooKeeper or with that log, and are not here: ' +
+    'Adopting partitions that have no metadata log. Their topic settings were in ZooKeeper or in that log, so they are unknown: ' +
       'each topic gets the defaults, but keeps its records for ever',
   );
   return [...levels, ...adoptionRecords(store, config, partitions)];
 }
 
-/** After a crash a torn end is normal, and so is the directory of a topic just deleted. After a clean stop, neither is. */
-function refuseLostTopics(store: LogStore, { image, tornTail }: StoredMetadata): void {
+/**
+ * Throws if the damaged end of the metadata log may have held the records of a partition that is on disk.
+ * After a crash, both a torn tail and the directory of a just-deleted topic are normal. After a clean
+ * shutdown, neither is normal, so together they mean that metadata was lost.
+ */
+function checkNoLostMetadata(store: LogStore, { image, tornTail }: StoredMetadata): void {
   if (!tornTail || !store.wasClosedCleanly || store.isFromZooKeeper !== false) return;
   const unknown = store
     .unopenedPartitions()
     .find(({ topic, index }) => !image.topic(topic)?.partitions[index]);
   if (!unknown) return;
-  const problem = `the metadata ends there, and does not know ${partitionName(unknown)}`;
+  const problem = `the readable metadata ends there, and has no record of ${partitionName(unknown)}`;
   throw new DamagedFileError(
     tornTail.path,
     tornTail.position,
@@ -125,30 +153,38 @@ function refuseLostTopics(store: LogStore, { image, tornTail }: StoredMetadata):
   );
 }
 
-/** A first start that was cut off may have registered only some of the brokers, but has made no topic. */
-function refuseOtherSize({ brokerCount, logDirs }: BrokerConfig, image: MetadataImage): void {
+/**
+ * Throws if a local cluster is opened with a different number of brokers than it was created with. Fewer
+ * registered brokers are accepted while there is no topic, because the first start may have been interrupted
+ * before all brokers had registered.
+ */
+function checkClusterSize({ brokerCount, logDirs }: BrokerConfig, image: MetadataImage): void {
   const topics = [...image.topics()];
   const size = Math.max(0, ...image.brokers.keys());
   if (size === brokerCount || (size < brokerCount && topics.length === 0)) return;
-  throw refuse(
+  throw badDirectory(
     `${dirname(logDirs[0]!)} holds a cluster of ${size}, and not of ${brokerCount}; open it with --brokers ${size} or startCluster({ size: ${size} }), or choose another directory.`,
   );
 }
 
-/** Going on would make those partitions anew, empty, beside the real ones. */
-function refuseMissingDirectory(store: LogStore, image: MetadataImage): void {
+/**
+ * Throws if one of the broker's log directories is missing, and a partition is missing too. The broker would
+ * otherwise create that partition again, empty, while its records are in the missing directory.
+ */
+function checkLogDirectoriesPresent(store: LogStore, image: MetadataImage): void {
   const knownIds = image.brokers.get(store.nodeId)?.logDirs ?? [];
   if (knownIds.every((id) => store.directoryIds.includes(id))) return;
   for (const { name: topic, partitions } of image.topics()) {
     const index = partitions.findIndex((_, each) => !store.holds({ topic, index: each }));
     if (index === -1) continue;
-    throw refuse(
-      `${partitionName({ topic, index })} is missing, and so is one of the ${knownIds.length} data directories that this broker had; name them all in log.dirs, ${LOOK_INSTEAD}.`,
+    throw badDirectory(
+      `${partitionName({ topic, index })} is missing, and so is one of the ${knownIds.length} data directories that this broker had; name them all in log.dirs, ${OR_USE_FROM}.`,
     );
   }
 }
 
-function takeOver(partition: PartitionState, nodeId: number): MetadataRecord {
+/** Makes this broker the partition's only replica. The broker is elected leader when it is unfenced. */
+function makeSoleReplica(partition: PartitionState, nodeId: number): MetadataRecord {
   const { topicId, partitionId, directories, eligibleLeaderReplicas, lastKnownElr } = partition;
   return metadataRecord('PartitionChangeRecord', {
     topicId,

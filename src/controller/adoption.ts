@@ -1,8 +1,11 @@
-/** Makes metadata for partitions that come without any, as from the days when it lived in ZooKeeper. */
+/**
+ * Adoption: generates metadata records for partition directories that have no metadata log, such as those of
+ * a broker that kept its metadata in ZooKeeper.
+ */
 import { dirname, join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { readFile, withFile } from '../host/files.ts';
-import { NO_LEADER, ResourceType, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
+import { NO_LEADER, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { isInternalTopic, OFFSETS_TOPIC } from '../protocol/topic-name.ts';
@@ -14,23 +17,39 @@ import { LEADER_EPOCHS_FILE, parseOffsetFileName } from '../storage/names.ts';
 import { readTopicId } from '../storage/partition-files.ts';
 import { decodeProducerSnapshot } from '../storage/producer-snapshot.ts';
 import { BatchScanner, LOOKUP_WINDOW_BYTES } from '../storage/scanner.ts';
+import { topicConfigRecord } from './topic-records.ts';
 
-/** ZooKeeper may have given ids to producers that never wrote here. */
+/**
+ * The number of producer ids to skip, because ZooKeeper may have allocated ids to producers that never wrote
+ * to these partitions.
+ */
 const PRODUCER_ID_MARGIN = 1_000_000n;
-/** No broker has counted this far. A larger id was made up by its client, and following it could overflow. */
-const MAX_COUNTED_PRODUCER_ID = 2n ** 62n;
+/**
+ * No broker has allocated a producer id this high. A higher id was invented by a client, and allocating ids
+ * after it could overflow an int64.
+ */
+const MAX_ALLOCATED_PRODUCER_ID = 2n ** 62n;
 
-/** What the real settings were is unknown, so nothing may be deleted on the strength of the defaults. */
+/**
+ * The configs of an adopted topic. Its original configs are unknown, so the broker's default retention must
+ * not delete any of its records.
+ */
 const KEEP_EVERYTHING = { 'retention.ms': '-1', 'retention.bytes': '-1', 'cleanup.policy': 'delete' };
 
-/** The highest leader epoch and producer id that a partition's files hold, or -1. */
-function survey({ disk }: StorageContext, directory: string): { leaderEpoch: number; producerId: bigint } {
+/**
+ * Returns the highest leader epoch and the highest producer id in a partition's files. Each is -1 if there is
+ * none.
+ */
+function findHighestIds(
+  { disk }: StorageContext,
+  directory: string,
+): { leaderEpoch: number; producerId: bigint } {
   const epochs = parseEpochCheckpoint(
     readFile(disk, join(directory, LEADER_EPOCHS_FILE))?.toString('latin1') ?? '',
   );
   const highest = { leaderEpoch: epochs?.at(-1)?.epoch ?? -1, producerId: -1n };
-  const see = (producerId: bigint): void => {
-    if (producerId > highest.producerId && producerId < MAX_COUNTED_PRODUCER_ID)
+  const trackProducerId = (producerId: bigint): void => {
+    if (producerId > highest.producerId && producerId < MAX_ALLOCATED_PRODUCER_ID)
       highest.producerId = producerId;
   };
   for (const { name } of disk.list(directory)) {
@@ -40,15 +59,16 @@ function survey({ disk }: StorageContext, directory: string): { leaderEpoch: num
         const scanner = new BatchScanner({ open: () => file }, 0, file.size(), LOOKUP_WINDOW_BYTES);
         for (let header; (header = scanner.next());) {
           highest.leaderEpoch = Math.max(highest.leaderEpoch, header.leaderEpoch);
-          if (header.hasProducerId) see(header.producerId);
+          if (header.hasProducerId) trackProducerId(header.producerId);
         }
       });
     } else if (kind === 'snapshot') {
       try {
         for (const { producerId } of decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0)))
-          see(producerId);
+          trackProducerId(producerId);
       } catch (error) {
-        // Opening the log reports it, and the batches have the same ids.
+        // A damaged producer snapshot is skipped here. Loading the log reports the damage, and the batches
+        // hold the same producer ids.
         if (!(error instanceof MalformedError)) throw error;
       }
     }
@@ -57,17 +77,25 @@ function survey({ disk }: StorageContext, directory: string): { leaderEpoch: num
 }
 
 /**
- * Groups are spread by this count, so it must be the old one. Without gaps it shows in the directories. With gaps
- * this was one broker of several, which need not hold the last partition.
+ * Infers a topic's partition count from the directories that are present. For `__consumer_offsets` the count
+ * must be the original one, because group ids are hashed by it. If the indexes have gaps, this was one broker
+ * of several and may not hold the last partition, so `offsets.topic.num.partitions` is used as a lower bound.
  */
-function partitionCountOf(topic: string, paths: ReadonlyMap<number, string>, config: BrokerConfig): number {
+function inferPartitionCount(
+  topic: string,
+  paths: ReadonlyMap<number, string>,
+  config: BrokerConfig,
+): number {
   const count = Math.max(...paths.keys()) + 1;
   return topic === OFFSETS_TOPIC && paths.size < count
     ? Math.max(count, config.get('offsets.topic.num.partitions'))
     : count;
 }
 
-/** Reads the header of every batch, once. Each partition is left without a leader, for the usual election. */
+/**
+ * Returns the records that describe the given partitions. This reads the header of every batch once. Each
+ * partition starts without a leader, and gets one when the broker is unfenced.
+ */
 export function adoptionRecords(
   store: LogStore,
   config: BrokerConfig,
@@ -85,27 +113,15 @@ export function adoptionRecords(
     const storedId = [...paths.values()].map((path) => readTopicId(context.disk, path)).find(Boolean);
     const topicId = storedId ?? randomUuid(context.random);
     records.push(metadataRecord('TopicRecord', { name, topicId }));
-    for (const [key, value] of Object.entries(
-      isInternalTopic(name) ? { 'cleanup.policy': 'compact' } : KEEP_EVERYTHING,
-    )) {
-      records.push(
-        metadataRecord('ConfigRecord', {
-          resourceType: ResourceType.TOPIC,
-          resourceName: name,
-          name: key,
-          value,
-        }),
-      );
-    }
-    for (
-      let partitionId = 0, count = partitionCountOf(name, paths, config);
-      partitionId < count;
-      partitionId++
-    ) {
+    const configs = isInternalTopic(name) ? { 'cleanup.policy': 'compact' } : KEEP_EVERYTHING;
+    for (const [key, value] of Object.entries(configs)) records.push(topicConfigRecord(name, key, value));
+    const partitionCount = inferPartitionCount(name, paths, config);
+    for (let partitionId = 0; partitionId < partitionCount; partitionId++) {
       const path = paths.get(partitionId);
-      const { leaderEpoch = -1, producerId = -1n } = path === undefined ? {} : survey(context, path);
+      const { leaderEpoch = -1, producerId = -1n } = path === undefined ? {} : findHighestIds(context, path);
       if (producerId > highestProducerId) highestProducerId = producerId;
-      // Left unassigned, Kafka would assign it at its start, in a race with its own registration.
+      // The log directory is assigned here (KIP-858). If it were left unassigned, Kafka would assign it
+      // during a later start, in a race with its own broker registration.
       const directoryId =
         directoryIds[path === undefined ? 0 : config.logDirs.indexOf(dirname(path))] ?? UNASSIGNED_DIRECTORY;
       const placement = {

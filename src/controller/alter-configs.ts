@@ -1,6 +1,7 @@
 /**
- * AlterConfigs v0-2 and IncrementalAlterConfigs v0-1. Each resource succeeds or fails on its own and as a whole, and
- * all that succeed are written as one batch.
+ * AlterConfigs v0-2 and IncrementalAlterConfigs v0-1 (KIP-339), as in Kafka's ConfigurationControlManager.
+ * Each resource is altered completely or not at all, independently of the other resources. The records of all
+ * successful resources are written as one batch.
  */
 import { hasEffect } from '../config/broker-settings.ts';
 import { MIN_ISR } from '../config/dynamic-settings.ts';
@@ -18,31 +19,29 @@ import type {
 } from '../protocol/messages/alter-configs.ts';
 import type { IncrementalAlterConfigsRequest } from '../protocol/messages/incremental-alter-configs.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
-import { applyEdits, checkEdits, type Edit, Operation } from './config-edits.ts';
+import { applyEdits, checkEdits, type ConfigEdit, Operation } from './config-edits.ts';
 import { configResource, type ConfigRules } from './config-resources.ts';
 import type { ControllerDecision } from './state.ts';
-
-/** Kafka's bound on the records of one decision. */
-export const MAX_RECORDS = 10_000;
+import { MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
 export interface AlterRules extends ConfigRules {
   readonly logger: Logger;
 }
 
-interface Named {
+interface ResourceId {
   readonly resourceType: number;
   readonly resourceName: string;
 }
 
-interface Alteration extends Named {
-  readonly configs: readonly Edit[];
+interface ResourceEdits extends ResourceId {
+  readonly configs: readonly ConfigEdit[];
 }
 
 type Changes = Map<string, string | null>;
 type Reply = Init<AlterConfigsResponse>;
 
-function resultOf(
-  { resourceType, resourceName }: Named,
+function resourceResponse(
+  { resourceType, resourceName }: ResourceId,
   error?: KafkaError,
 ): Init<AlterConfigsResourceResponse> {
   return {
@@ -53,11 +52,17 @@ function resultOf(
   };
 }
 
-export function refuseAlterations(error: KafkaError, { resources }: { resources: readonly Named[] }): Reply {
-  return { responses: resources.map((resource) => resultOf(resource, error)) };
+export function refuseAlterations(
+  error: KafkaError,
+  { resources }: { resources: readonly ResourceId[] },
+): Reply {
+  return { responses: resources.map((resource) => resourceResponse(resource, error)) };
 }
 
-/** A setting that the request leaves out goes back to its default. */
+/**
+ * Handles AlterConfigs, which replaces all configs of a resource. A config that the request omits returns to
+ * its default.
+ */
 export function replaceConfigs(
   image: MetadataImage,
   { resources, validateOnly }: AlterConfigsRequest,
@@ -67,10 +72,10 @@ export function replaceConfigs(
     ...resource,
     configs: resource.configs.map((setting) => ({ ...setting, configOperation: Operation.SET })),
   }));
-  return decide(image, alterations, validateOnly, rules, (alteration) => {
+  return alterResources(image, alterations, validateOnly, rules, (alteration) => {
     const { resourceType, resourceName, configs } = alteration;
     const kept = new Set(configs.map(({ name }) => name));
-    const known = storedOf(
+    const known = storedConfigNames(
       image,
       resourceType,
       configResource(image, resourceType, resourceName, rules).name,
@@ -82,25 +87,29 @@ export function replaceConfigs(
   });
 }
 
+/** Handles IncrementalAlterConfigs, which changes only the configs that the request names. */
 export function amendConfigs(
   image: MetadataImage,
   { resources, validateOnly }: IncrementalAlterConfigsRequest,
   rules: AlterRules,
 ): ControllerDecision<Reply> {
-  return decide(image, resources, validateOnly, rules, (alteration) => {
+  return alterResources(image, resources, validateOnly, rules, (alteration) => {
     if (alteration.resourceType !== ResourceType.BROKER_LOGGER) return alteration.configs;
     checkLoggers(alteration, rules.nodeId);
     return undefined;
   });
 }
 
-/** The cluster always has `min.insync.replicas`, stored or not. */
-function storedOf(image: MetadataImage, type: number, name: string): string[] {
+/**
+ * Returns the names of a resource's stored configs. As in Kafka 4, the cluster-wide default resource always
+ * counts as having `min.insync.replicas`, even if no value is stored.
+ */
+function storedConfigNames(image: MetadataImage, type: number, name: string): string[] {
   const names = new Set(image.configs(type, name).keys());
   return [...(type === ResourceType.BROKER && name === '' ? names.add(MIN_ISR) : names)];
 }
 
-function checkLoggers({ resourceType, resourceName, configs: [edit] }: Alteration, nodeId: number): void {
+function checkLoggers({ resourceType, resourceName, configs: [edit] }: ResourceEdits, nodeId: number): void {
   checkResourceName(resourceType, resourceName, nodeId);
   if (!edit) return;
   if (edit.configOperation > Operation.DELETE)
@@ -109,61 +118,73 @@ function checkLoggers({ resourceType, resourceName, configs: [edit] }: Alteratio
   throw new KafkaError('INVALID_CONFIG', detail);
 }
 
-/** `editsOf` gives undefined where there is nothing to store. */
-function decide(
+/**
+ * Implements both requests. `getEdits` returns a resource's edits, or undefined if nothing is to be stored
+ * for that resource.
+ */
+function alterResources(
   image: MetadataImage,
-  alterations: readonly Alteration[],
+  alterations: readonly ResourceEdits[],
   validateOnly: boolean,
   rules: AlterRules,
-  editsOf: (alteration: Alteration) => readonly Edit[] | undefined,
+  getEdits: (alteration: ResourceEdits) => readonly ConfigEdit[] | undefined,
 ): ControllerDecision<Reply> {
   const tooMany = (): KafkaError =>
     new KafkaError(
       'POLICY_VIOLATION',
-      `One request may alter at most ${MAX_RECORDS} resources or settings; split it.`,
+      `One request may alter at most ${MAX_RECORDS_PER_USER_OP} resources or settings; split it.`,
     );
-  if (alterations.length > MAX_RECORDS) throw tooMany();
-  // "1" and "+01" are one broker.
-  const keyOf = ({ resourceType, resourceName }: Named): string =>
+  if (alterations.length > MAX_RECORDS_PER_USER_OP) throw tooMany();
+  // The names "1" and "+01" mean the same broker, so they must get the same key.
+  const resourceKey = ({ resourceType, resourceName }: ResourceId): string =>
     `${resourceType}:${resourceType === ResourceType.BROKER ? resourceName.replace(/^\+?0*(?=\d)/, '') : resourceName}`;
-  const repeated = repeatedIn(alterations.map(keyOf));
+  const repeated = repeatedIn(alterations.map(resourceKey));
   const records: MetadataRecord[] = [];
-  const idle: string[] = [];
+  const ineffective: string[] = [];
   let changeCount = 0;
   const responses = alterations.map((alteration) => {
     const { resourceType } = alteration;
     try {
-      if (repeated.has(keyOf(alteration)))
+      if (repeated.has(resourceKey(alteration)))
         throw new KafkaError('INVALID_REQUEST', 'The request names this resource twice; keep one.');
       checkEdits(alteration.configs);
-      const edits = editsOf(alteration);
-      if (!edits) return resultOf(alteration);
-      const { resourceName, changes } = plan(image, alteration, edits, rules);
+      const edits = getEdits(alteration);
+      if (!edits) return resourceResponse(alteration);
+      const { resourceName, changes } = planChanges(image, alteration, edits, rules);
       changeCount += changes.size;
-      for (const [name, value] of validateOnly || changeCount > MAX_RECORDS ? [] : changes) {
+      for (const [name, value] of validateOnly || changeCount > MAX_RECORDS_PER_USER_OP ? [] : changes) {
         records.push(metadataRecord('ConfigRecord', { resourceType, resourceName, name, value }));
         if (name === MIN_ISR)
-          for (const record of forgetEligible(image, resourceType, resourceName)) records.push(record);
-        if (resourceType === ResourceType.BROKER && value !== null && !hasEffect(name)) idle.push(name);
+          for (const record of clearEligibleLeaderReplicas(image, resourceType, resourceName))
+            records.push(record);
+        if (resourceType === ResourceType.BROKER && value !== null && !hasEffect(name))
+          ineffective.push(name);
       }
-      return resultOf(alteration);
+      return resourceResponse(alteration);
     } catch (error) {
-      return resultOf(alteration, refusal(error));
+      return resourceResponse(alteration, refusal(error));
     }
   });
-  if (changeCount > MAX_RECORDS) throw tooMany();
+  if (changeCount > MAX_RECORDS_PER_USER_OP) throw tooMany();
   const settled = (error: KafkaError | undefined): undefined => {
-    if (!error && idle.length > 0)
-      rules.logger.warn({ settings: idle }, 'These settings are stored, but have no effect in Ottla');
+    if (!error && ineffective.length > 0)
+      rules.logger.warn({ settings: ineffective }, 'These settings are stored, but have no effect in Ottla');
   };
   return { records, reply: { responses }, settled };
 }
 
 /**
- * Under another minimum a leader may commit what the eligible replicas lack. A partition without a leader commits
- * nothing, and keeps its list: Kafka clears that too, and then only an unclean election can bring it back.
+ * Clears the eligible leader replicas (ELR, KIP-966) of the partitions that a change of `min.insync.replicas`
+ * affects. Under the new minimum, a leader may commit records that those replicas do not have.
+ *
+ * A partition without a leader commits nothing, so it keeps its ELR. Kafka clears the ELR in that case too,
+ * after which only an unclean election can bring the partition back.
  */
-function forgetEligible(image: MetadataImage, resourceType: number, name: string): MetadataRecord[] {
+function clearEligibleLeaderReplicas(
+  image: MetadataImage,
+  resourceType: number,
+  name: string,
+): MetadataRecord[] {
   const topics = resourceType === ResourceType.TOPIC ? [image.topic(name)] : [...image.topics()];
   return topics
     .flatMap((topic) => topic?.partitions ?? [])
@@ -173,18 +194,19 @@ function forgetEligible(image: MetadataImage, resourceType: number, name: string
     );
 }
 
-function plan(
+function planChanges(
   image: MetadataImage,
-  { resourceType, resourceName }: Named,
-  edits: readonly Edit[],
+  { resourceType, resourceName }: ResourceId,
+  edits: readonly ConfigEdit[],
   rules: ConfigRules,
 ): { resourceName: string; changes: Changes } {
   const resource = configResource(image, resourceType, resourceName, rules);
   const stored = image.configs(resourceType, resource.name);
   const settings = applyEdits(stored, edits, resource.definitionOf);
-  const asked: Changes = new Map(edits.map(({ name }) => [name, settings.get(name) ?? null]));
-  const changes = new Map([...asked].filter(([name, value]) => value !== (stored.get(name) ?? null)));
-  // The removal of a broker's setting can be refused although it is not stored.
-  resource.check(settings, resourceType === ResourceType.BROKER ? asked : changes);
+  const requested: Changes = new Map(edits.map(({ name }) => [name, settings.get(name) ?? null]));
+  const changes = new Map([...requested].filter(([name, value]) => value !== (stored.get(name) ?? null)));
+  // For a broker, unchanged configs are checked too: deleting a config can be an error even if that config is
+  // not stored.
+  resource.check(settings, resourceType === ResourceType.BROKER ? requested : changes);
   return { resourceName: resource.name, changes };
 }

@@ -1,4 +1,7 @@
-/** What the two requests that alter settings make of a resource's. Nothing here checks a value. */
+/**
+ * Applies the SET, DELETE, APPEND and SUBTRACT operations of AlterConfigs and IncrementalAlterConfigs to a
+ * resource's configs. The resulting values are validated in config-resources.ts.
+ */
 import { type Definition, SettingType } from '../config/definition.ts';
 import { quote } from '../host/wording.ts';
 import { KafkaError } from '../protocol/errors.ts';
@@ -6,16 +9,16 @@ import { repeatedIn } from '../protocol/repeated.ts';
 
 export const Operation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const;
 
-/** What a string of the metadata log can hold. */
+/** The longest string that a metadata record can hold. */
 const MAX_VALUE_BYTES = 32_767;
 
-export interface Edit {
+export interface ConfigEdit {
   readonly name: string;
   readonly value: string | null;
   readonly configOperation: number;
 }
 
-export function checkEdits(edits: readonly Edit[]): void {
+export function checkEdits(edits: readonly ConfigEdit[]): void {
   const [repeated] = repeatedIn(edits.map(({ name }) => name));
   if (repeated !== undefined)
     throw new KafkaError('INVALID_REQUEST', `The request names ${quote(repeated)} twice; keep one.`);
@@ -29,16 +32,19 @@ export function checkEdits(edits: readonly Edit[]): void {
   }
 }
 
-/** As in Kafka, a list that was never set starts from Kafka's default, and not from the broker's setting. */
-function editedList(
-  { name, value, configOperation }: Edit,
+/**
+ * Returns a list config's value after an APPEND or a SUBTRACT. As in Kafka, a list that was never set starts
+ * from its built-in default, not from the value that the broker has configured.
+ */
+function applyListEdit(
+  { name, value, configOperation }: ConfigEdit,
   current: string | undefined,
   definition: Definition | undefined,
 ): string {
   if (definition?.type !== SettingType.LIST)
     throw new KafkaError(
       'INVALID_CONFIG',
-      `${quote(name)} has no items to add or take away; set its whole value.`,
+      `${quote(name)} is not a list, so APPEND and SUBTRACT do not apply; set its whole value.`,
     );
   const items = (current ?? definition.defaultText ?? '').split(',').filter((item) => item !== '');
   const given = new Set(value?.split(',').filter((item) => item !== '' || value === ''));
@@ -49,10 +55,10 @@ function editedList(
   return edited.join(',');
 }
 
-/** Throws KafkaError. */
+/** Returns a copy of `base` with the edits applied. Throws KafkaError if an edit is not possible. */
 export function applyEdits(
   base: ReadonlyMap<string, string>,
-  edits: readonly Edit[],
+  edits: readonly ConfigEdit[],
   definitionOf?: (name: string) => Definition | undefined,
 ): Map<string, string> {
   const settings = new Map(base);
@@ -63,7 +69,7 @@ export function applyEdits(
       continue;
     }
     const text =
-      configOperation === Operation.SET ? value : editedList(edit, base.get(name), definitionOf?.(name));
+      configOperation === Operation.SET ? value : applyListEdit(edit, base.get(name), definitionOf?.(name));
     if (Buffer.byteLength(text) > MAX_VALUE_BYTES)
       throw new KafkaError(
         'INVALID_CONFIG',

@@ -1,4 +1,7 @@
-/** The kinds of resource that have settings, and what each accepts. */
+/**
+ * The types of config resource (topic, broker, group and client metrics), and how the configs of each type
+ * are validated.
+ */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { brokerDefinition } from '../config/broker-settings.ts';
 import { validateClientMetrics } from '../config/client-metrics.ts';
@@ -13,25 +16,37 @@ import { checkResourceName } from '../metadata/resources.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import { topicNameProblem } from '../protocol/topic-name.ts';
 
-/** A broker takes names that it does not know, so its table is no bound. Kafka has about 400. */
+/**
+ * The most dynamic configs that one broker may have. A broker accepts unknown config names, so nothing else
+ * limits their number. Kafka has about 400 broker configs.
+ */
 const MAX_BROKER_SETTINGS = 1000;
 
-type Texts = ReadonlyMap<string, string>;
+type ConfigValues = ReadonlyMap<string, string>;
 
 export interface ConfigRules {
   readonly config: BrokerConfig;
   readonly nodeId: number;
-  /** A controller of several brokers takes the settings of each. A broker takes only its own. */
+  /**
+   * True for the controller of a local cluster, which accepts configs for every registered broker. Otherwise
+   * only the configs of `nodeId` are accepted.
+   */
   readonly servesAll?: boolean;
 }
 
 export interface ConfigResource {
-  /** As the metadata spells it. */
+  /** The resource's name as it is stored in the metadata log. */
   readonly name: string;
-  /** For appending and subtracting, which Kafka allows only for topics and brokers. */
+  /**
+   * Looks up a config's definition for APPEND and SUBTRACT. Kafka allows these operations only for topics and
+   * brokers.
+   */
   readonly definitionOf?: (name: string) => Definition | undefined;
-  /** Checks the settings that it would have, of which `changes` are new. Null stands for a removal. Throws KafkaError. */
-  readonly check: (settings: Texts, changes: ReadonlyMap<string, string | null>) => void;
+  /**
+   * Validates the resource's configs, and throws KafkaError if they are invalid. `settings` holds all configs
+   * after the request. `changes` holds the configs that the request changes, with null for a deletion.
+   */
+  readonly check: (settings: ConfigValues, changes: ReadonlyMap<string, string | null>) => void;
 }
 
 function topicResource(image: MetadataImage, name: string, config: BrokerConfig): ConfigResource {
@@ -41,16 +56,24 @@ function topicResource(image: MetadataImage, name: string, config: BrokerConfig)
     check(settings, changes) {
       const problem = topicNameProblem(name);
       if (problem) throw new KafkaError('INVALID_TOPIC_EXCEPTION', problem);
-      // An older Kafka may have stored what is no longer legal, and that must not stand in the way of other changes.
-      const isLag = (key: string): boolean => key.endsWith('.compaction.lag.ms');
-      validateTopicConfig(config, new Map([...settings].filter(([key]) => changes.has(key) || isLag(key))));
+      // Only changed configs are validated, because a value that an older Kafka stored may no longer be legal
+      // and must not block other changes. The two compaction lags are always included, because they are
+      // checked against each other.
+      const isCompactionLag = (key: string): boolean => key.endsWith('.compaction.lag.ms');
+      validateTopicConfig(
+        config,
+        new Map([...settings].filter(([key]) => changes.has(key) || isCompactionLag(key))),
+      );
       if (!image.topic(name))
         throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION', `The topic '${name}' does not exist.`);
     },
   };
 }
 
-/** Kafka 4 keeps `min.insync.replicas` as a default of the cluster, and of no single broker. */
+/**
+ * As in Kafka 4, `min.insync.replicas` cannot be set for a single broker, and its cluster-wide default cannot
+ * be deleted.
+ */
 function checkMinIsr(isCluster: boolean, value: string | null | undefined): void {
   if (value === undefined || isCluster === (value !== null)) return;
   const detail = isCluster
@@ -59,7 +82,7 @@ function checkMinIsr(isCluster: boolean, value: string | null | undefined): void
   throw new KafkaError('INVALID_CONFIG', detail);
 }
 
-/** The empty name stands for the defaults of all brokers. */
+/** The empty resource name means the cluster-wide defaults for all brokers. */
 function brokerResource(image: MetadataImage, name: string, { config, nodeId }: ConfigRules): ConfigResource {
   const isCluster = name === '';
   return {
@@ -81,15 +104,16 @@ function brokerResource(image: MetadataImage, name: string, { config, nodeId }: 
   };
 }
 
-/** Throws KafkaError for a type or a name that no such resource has. */
+/** Returns the resource with this type and name. Throws KafkaError if the type or the name is invalid. */
 export function configResource(
   image: MetadataImage,
   type: number,
   name: string,
   rules: ConfigRules,
 ): ConfigResource {
-  const isOfOther = rules.servesAll && type === ResourceType.BROKER && image.brokers.has(Number(name));
-  const nodeId = isOfOther ? Number(name) : rules.nodeId;
+  const isRegisteredBroker =
+    rules.servesAll && type === ResourceType.BROKER && image.brokers.has(Number(name));
+  const nodeId = isRegisteredBroker ? Number(name) : rules.nodeId;
   if (type !== ResourceType.BROKER || name !== '') checkResourceName(type, name, nodeId);
   switch (type) {
     case ResourceType.TOPIC:

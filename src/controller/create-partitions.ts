@@ -1,4 +1,7 @@
-/** CreatePartitions v0-3. Each topic succeeds or fails on its own, and all that succeed are written as one batch. */
+/**
+ * CreatePartitions v0-3. Each topic succeeds or fails on its own, and the records of all successful topics
+ * are written as one batch.
+ */
 import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
@@ -11,22 +14,21 @@ import type {
 } from '../protocol/messages/create-partitions.ts';
 import { repeatedIn } from '../protocol/repeated.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
-import { checkRoom, refusedTopic } from './create-topics.ts';
-import { targetOf } from './elections.ts';
+import { checkPartitionLimit, topicErrorResult } from './create-topics.ts';
+import { targetReplicas } from './partition-assignment.ts';
 import {
-  badAssignment,
-  checkedReplicas,
-  countPartitions,
-  newPartition,
-  ringOf,
-  spreadReplicas,
-} from './placement.ts';
+  invalidAssignment,
+  validateNewPartitionReplicas,
+  brokerRing,
+  placeStriped,
+} from './replica-placer.ts';
 import type { ControllerDecision } from './state.ts';
+import { countPartitions, newPartitionRecord } from './topic-records.ts';
 
 type Reply = Init<CreatePartitionsResponse>;
 
-export function refuseGrowth(error: KafkaError, { topics }: CreatePartitionsRequest): Reply {
-  return { results: topics.map(({ name }) => refusedTopic(name, error)) };
+export function createPartitionsErrorResponse(error: KafkaError, { topics }: CreatePartitionsRequest): Reply {
+  return { results: topics.map(({ name }) => topicErrorResult(name, error)) };
 }
 
 export function createPartitions(
@@ -34,39 +36,39 @@ export function createPartitions(
   { topics, validateOnly }: CreatePartitionsRequest,
 ): ControllerDecision<Reply> {
   const repeated = repeatedIn(topics.map(({ name }) => name));
-  const single = topics.filter(({ name }) => !repeated.has(name));
-  const addedBy = ({ name, count }: CreatePartitionsTopic): number =>
+  const distinct = topics.filter(({ name }) => !repeated.has(name));
+  const countAdded = ({ name, count }: CreatePartitionsTopic): number =>
     Math.max(0, count - (image.topic(name)?.partitions.length ?? count));
-  if (single.reduce((sum, topic) => sum + addedBy(topic), 0) > MAX_PARTITIONS_PER_REQUEST) {
+  if (distinct.reduce((sum, topic) => sum + countAdded(topic), 0) > MAX_PARTITIONS_PER_REQUEST) {
     const detail = `One request may add at most ${MAX_PARTITIONS_PER_REQUEST} partitions; ask for fewer.`;
     throw new KafkaError('POLICY_VIOLATION', detail);
   }
 
-  const twice = new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
+  const duplicateError = new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
   const records: MetadataRecord[] = [];
   let partitionCount = countPartitions(image);
-  const results = single.map((wanted) => {
+  const results = distinct.map((requested) => {
     try {
-      const topic = image.topic(wanted.name);
+      const topic = image.topic(requested.name);
       if (!topic) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
-      const placement = placeAdded(image, topic, wanted);
-      checkRoom(topic.name, placement.length, partitionCount);
+      const placement = placeNewPartitions(image, topic, requested);
+      checkPartitionLimit(topic.name, placement.length, partitionCount);
       for (const [index, replicas] of placement.entries()) {
         const partition = { topicId: topic.id, partitionId: topic.partitions.length + index, replicas };
-        records.push(newPartition(image, partition, partitionCount++));
+        records.push(newPartitionRecord(image, partition, partitionCount++));
       }
       return { name: topic.name };
     } catch (error) {
-      return refusedTopic(wanted.name, refusal(error));
+      return topicErrorResult(requested.name, refusal(error));
     }
   });
   return {
     records: validateOnly ? [] : records,
-    reply: { results: [...[...repeated].map((name) => refusedTopic(name, twice)), ...results] },
+    reply: { results: [...[...repeated].map((name) => topicErrorResult(name, duplicateError)), ...results] },
   };
 }
 
-function placeAdded(
+function placeNewPartitions(
   image: MetadataImage,
   { name, partitions }: Topic,
   { count, assignments }: CreatePartitionsTopic,
@@ -77,24 +79,28 @@ function placeAdded(
       'INVALID_PARTITIONS',
       `Topic already has ${length} partition(s); ask for more than that.`,
     );
-  // Kafka allows it, and from its next start looks for most groups' offsets where they are not.
+  // Kafka allows more partitions for an internal topic. But after its next start, it hashes most groups to a
+  // different partition, and no longer finds their offsets.
   if (isInternalTopic(name)) {
-    const detail = `Keys are spread over ${name} by its count of partitions, so more would lose them; choose the count before the topic is made.`;
+    const detail = `Keys are hashed to the partitions of ${name} by its partition count, so existing keys would not be found after a change; set the count before the topic is created.`;
     throw new KafkaError('POLICY_VIOLATION', detail);
   }
-  const [first = [], last = []] = [partitions[0], partitions.at(-1)].map((each) => each && targetOf(each));
+  const [first = [], last = []] = [partitions[0], partitions.at(-1)].map(
+    (each) => each && targetReplicas(each),
+  );
   const replicaCount = first.length;
   if (assignments === null) {
-    // The leaders go on round the ring from where the topic stopped.
-    const ring = ringOf(image);
-    const turn = length - (length % ring.length) + ring.indexOf(last[0] ?? -1) + 1;
-    return spreadReplicas(image, turn, count - length, replicaCount);
+    // The round-robin placement continues with the broker after the preferred leader of the topic's last
+    // partition.
+    const ring = brokerRing(image);
+    const startIndex = length - (length % ring.length) + ring.indexOf(last[0] ?? -1) + 1;
+    return placeStriped(image, startIndex, count - length, replicaCount);
   }
   if (assignments.length !== count - length)
-    throw badAssignment(
-      `${count - length} new partitions need as many assignments, not ${assignments.length}.`,
+    throw invalidAssignment(
+      `${count - length} new partitions need one assignment each, but the request has ${assignments.length}.`,
     );
   return assignments.map(({ brokerIds }, index) =>
-    checkedReplicas(image, length + index, brokerIds, replicaCount),
+    validateNewPartitionReplicas(image, length + index, brokerIds, replicaCount),
   );
 }

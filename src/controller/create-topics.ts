@@ -1,8 +1,9 @@
+/** CreateTopics: validates each new topic, places its replicas, and returns its metadata records. */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { describeNewTopicConfig, validateTopicConfig } from '../config/topic-config.ts';
 import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import type { Random } from '../host/random.ts';
-import { type MetadataImage, ResourceType } from '../metadata/image.ts';
+import type { MetadataImage } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
@@ -12,43 +13,53 @@ import type {
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/messages/create-topics.ts';
+import { repeatedIn } from '../protocol/repeated.ts';
 import { METADATA_TOPIC, isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
-import { countPartitions, DEFAULT, newPartition, placeReplicas } from './placement.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
+import { countPartitions, newPartitionRecord, topicConfigRecord } from './topic-records.ts';
+import { placeReplicas, USE_DEFAULT } from './replica-placer.ts';
 import type { ControllerDecision } from './state.ts';
+import { errorFields } from './responses.ts';
 
-/** Each takes memory, a directory and time at every start. Those that a data directory brings are all served. */
+/**
+ * The most partitions that clients may create, because each partition costs memory, a directory, and time at
+ * every start. A data directory that already has more partitions is still served in full.
+ */
 export const MAX_PARTITIONS = 50_000;
 
 export interface TopicRules {
   readonly config: BrokerConfig;
   readonly random: Random;
-  /** Whether names that differ only in case would share a directory. */
+  /**
+   * True if the file system ignores letter case, so that topic names which differ only in case would share a
+   * directory.
+   */
   readonly foldsCase: boolean;
 }
 
-export function refusedTopic(name: string, { code, detail }: KafkaError): Init<CreatableTopicResult> {
-  return { name, errorCode: code, errorMessage: detail };
+export function topicErrorResult(name: string, error: KafkaError): Init<CreatableTopicResult> {
+  return { name, ...errorFields(error) };
 }
 
-/** Each topic succeeds or fails on its own, and all that succeed are written as one batch. */
+/**
+ * Each topic succeeds or fails on its own, and the records of all successful topics are written as one batch.
+ */
 export function createTopics(
   image: MetadataImage,
   { topics, validateOnly }: CreateTopicsRequest,
   rules: TopicRules,
 ): ControllerDecision<Init<CreateTopicsResponse>> {
   const defaultCount = rules.config.get('num.partitions');
-  const countOf = ({ assignments, numPartitions }: CreatableTopic): number =>
-    assignments.length || (numPartitions === DEFAULT ? defaultCount : Math.max(0, numPartitions));
-  if (topics.reduce((sum, topic) => sum + countOf(topic), 0) > MAX_PARTITIONS_PER_REQUEST) {
+  const requestedPartitionCount = ({ assignments, numPartitions }: CreatableTopic): number =>
+    assignments.length || (numPartitions === USE_DEFAULT ? defaultCount : Math.max(0, numPartitions));
+  if (topics.reduce((sum, topic) => sum + requestedPartitionCount(topic), 0) > MAX_PARTITIONS_PER_REQUEST) {
     const detail = `One request may create at most ${MAX_PARTITIONS_PER_REQUEST} partitions; ask for fewer.`;
     const error = new KafkaError('POLICY_VIOLATION', detail);
-    return { reply: { topics: topics.map(({ name }) => refusedTopic(name, error)) } };
+    return { reply: { topics: topics.map(({ name }) => topicErrorResult(name, error)) } };
   }
 
   const repeated = repeatedIn(topics.map(({ name }) => name));
-  const names = new TakenNames(image, rules.foldsCase);
+  const names = new TopicNameValidator(image, rules.foldsCase);
   const records: MetadataRecord[] = [];
   let partitionCount = countPartitions(image);
   const results = [...new Map(topics.map((topic) => [topic.name, topic])).values()].map((topic) => {
@@ -57,20 +68,23 @@ export function createTopics(
         throw new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
       names.check(topic.name);
       const created = createTopic(image, topic, rules, partitionCount);
-      checkRoom(topic.name, countOf(topic), partitionCount);
-      partitionCount += countOf(topic);
-      names.take(topic.name);
+      checkPartitionLimit(topic.name, requestedPartitionCount(topic), partitionCount);
+      partitionCount += requestedPartitionCount(topic);
+      names.reserve(topic.name);
       if (!validateOnly) records.push(...created.records);
       return created.result;
     } catch (error) {
-      return refusedTopic(topic.name, refusal(error));
+      return topicErrorResult(topic.name, refusal(error));
     }
   });
   return { records, reply: { topics: results } };
 }
 
-/** A full broker must still be able to serve groups and transactions. */
-export function checkRoom(name: string, wantedCount: number, partitionCount: number): void {
+/**
+ * Throws KafkaError if the new partitions would exceed MAX_PARTITIONS. Internal topics are exempt, so that a
+ * broker at the limit can still serve groups and transactions.
+ */
+export function checkPartitionLimit(name: string, wantedCount: number, partitionCount: number): void {
   if (isInternalTopic(name) || partitionCount + wantedCount <= MAX_PARTITIONS) return;
   throw new KafkaError(
     'POLICY_VIOLATION',
@@ -78,11 +92,14 @@ export function checkRoom(name: string, wantedCount: number, partitionCount: num
   );
 }
 
-/** The names that a new topic cannot have. */
-class TakenNames {
+/** Checks that a new topic's name is legal and does not collide with the name of another topic. */
+class TopicNameValidator {
   readonly #image: MetadataImage;
   readonly #foldsCase: boolean;
-  /** Kafka's metrics cannot tell "." from "_". As in Kafka, one request may still create both. */
+  /**
+   * Existing topics by their name with "." replaced by "_", because Kafka's metric names do not distinguish
+   * the two characters. As in Kafka, two colliding topics can still be created in the same request.
+   */
   readonly #byMetricName = new Map<string, string>();
   readonly #byLowerCase = new Map<string, string>();
 
@@ -91,12 +108,12 @@ class TakenNames {
     this.#foldsCase = foldsCase;
     for (const { name } of image.topics()) {
       this.#byMetricName.set(name.replaceAll('.', '_'), name);
-      this.take(name);
+      this.reserve(name);
     }
-    this.take(METADATA_TOPIC);
+    this.reserve(METADATA_TOPIC);
   }
 
-  take(name: string): void {
+  reserve(name: string): void {
     if (this.#foldsCase) this.#byLowerCase.set(name.toLowerCase(), name);
   }
 
@@ -105,12 +122,14 @@ class TakenNames {
       throw new KafkaError('INVALID_REQUEST', `${name} is reserved; choose another name.`);
     if (this.#image.topic(name))
       throw new KafkaError('TOPIC_ALREADY_EXISTS', `Topic '${name}' already exists.`);
-    const dotted = this.#byMetricName.get(name.replaceAll('.', '_'));
-    const cased = this.#byLowerCase.get(name.toLowerCase());
+    const metricCollision = this.#byMetricName.get(name.replaceAll('.', '_'));
+    const caseCollision = this.#byLowerCase.get(name.toLowerCase());
     const problem =
       topicNameProblem(name) ??
-      (dotted && `'${name}' differs from the topic '${dotted}' only in "." and "_"; choose another name.`) ??
-      (cased && `This disk cannot tell '${name}' from the topic '${cased}'; choose another name.`);
+      (metricCollision &&
+        `'${name}' differs from the topic '${metricCollision}' only in "." and "_"; choose another name.`) ??
+      (caseCollision &&
+        `'${name}' differs from the topic '${caseCollision}' only in letter case, which this disk ignores; choose another name.`);
     if (problem) throw new KafkaError('INVALID_TOPIC_EXCEPTION', problem);
   }
 }
@@ -127,23 +146,16 @@ function createTopic(
   const placement = placeReplicas(image, topic, {
     partitionCount: config.get('num.partitions'),
     replicationFactor: config.get('default.replication.factor'),
-    turn: partitionsBefore,
+    startIndex: partitionsBefore,
   });
 
   const topicId = randomUuid(random);
   const records = [metadataRecord('TopicRecord', { name, topicId })];
-  for (const [key, value] of settings) {
-    records.push(
-      metadataRecord('ConfigRecord', {
-        resourceType: ResourceType.TOPIC,
-        resourceName: name,
-        name: key,
-        value,
-      }),
-    );
-  }
+  for (const [key, value] of settings) records.push(topicConfigRecord(name, key, value));
   for (const [partitionId, replicas] of placement.entries()) {
-    records.push(newPartition(image, { topicId, partitionId, replicas }, partitionsBefore + partitionId));
+    records.push(
+      newPartitionRecord(image, { topicId, partitionId, replicas }, partitionsBefore + partitionId),
+    );
   }
 
   const configs = describeNewTopicConfig(config, settings as Map<string, string>);

@@ -1,3 +1,7 @@
+/**
+ * DeleteTopics: writes a RemoveTopicRecord for each topic. The brokers delete the directories when they
+ * replay that record.
+ */
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -10,26 +14,29 @@ import type {
 import { repeatedIn } from '../protocol/repeated.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { ControllerDecision } from './state.ts';
+import { errorFields } from './responses.ts';
 
-/** Before v6 a request has names only. */
+/**
+ * Returns the topics that a request names, for any version. Before v6 a request has only names, and no topic
+ * ids.
+ */
 export function wantedIn({ topics, topicNames }: DeleteTopicsRequest): DeleteTopicState[] {
   return [...topics, ...topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
 }
 
-export function refuseDeletions(request: DeleteTopicsRequest, error: KafkaError): Init<DeleteTopicsResponse> {
+export function deleteTopicsErrorResponse(
+  error: KafkaError,
+  request: DeleteTopicsRequest,
+): Init<DeleteTopicsResponse> {
   return {
-    responses: wantedIn(request).map((wanted) => ({
-      ...wanted,
-      errorCode: error.code,
-      errorMessage: error.detail,
-    })),
+    responses: wantedIn(request).map((requested) => ({ ...requested, ...errorFields(error) })),
   };
 }
 
 export const deletionKeyOf = ({ name, topicId }: DeleteTopicState): string =>
   name === null ? topicId : `${topicId} ${name}`;
 
-function find(image: MetadataImage, { name, topicId }: DeleteTopicState): Topic {
+function findTopic(image: MetadataImage, { name, topicId }: DeleteTopicState): Topic {
   if ((name === null) === (topicId === ZERO_UUID)) {
     throw new KafkaError('INVALID_REQUEST', 'Give a topic by its name or by its id, and not by both.');
   }
@@ -41,23 +48,22 @@ function find(image: MetadataImage, { name, topicId }: DeleteTopicState): Topic 
   );
 }
 
-/** A topic that a request names twice, in whichever way, gets one refusal and stays. */
+/** If a request names a topic twice, by name or by id, the topic is not deleted and gets a single error. */
 export function deleteTopics(
   image: MetadataImage,
   request: DeleteTopicsRequest,
 ): ControllerDecision<Init<DeleteTopicsResponse>> {
   const all = wantedIn(request);
   const repeated = repeatedIn(all.map(deletionKeyOf));
-  const distinct = new Map(all.map((wanted) => [deletionKeyOf(wanted), wanted]));
+  const distinct = new Map(all.map((requested) => [deletionKeyOf(requested), requested]));
   const responses = [];
   const found: Topic[] = [];
-  for (const [key, wanted] of distinct) {
+  for (const [key, requested] of distinct) {
     try {
       if (repeated.has(key)) throw new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
-      found.push(find(image, wanted));
+      found.push(findTopic(image, requested));
     } catch (error) {
-      const { code, detail } = refusal(error);
-      responses.push({ ...wanted, errorCode: code, errorMessage: detail });
+      responses.push({ ...requested, ...errorFields(refusal(error)) });
     }
   }
 
@@ -66,11 +72,8 @@ export function deleteTopics(
   for (const topic of new Set(found)) {
     const result = { name: topic.name, topicId: topic.id };
     if (foundTwice.has(topic)) {
-      const { code, detail } = new KafkaError(
-        'INVALID_REQUEST',
-        'The request gives this topic by name and by id.',
-      );
-      responses.push({ ...result, errorCode: code, errorMessage: detail });
+      const error = new KafkaError('INVALID_REQUEST', 'The request gives this topic by name and by id.');
+      responses.push({ ...result, ...errorFields(error) });
     } else {
       records.push(metadataRecord('RemoveTopicRecord', { topicId: topic.id }));
       responses.push(result);

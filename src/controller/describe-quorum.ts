@@ -8,13 +8,16 @@ import {
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import type { ControllerNode } from './decided.ts';
 
-/** DescribeQuorum v0-2: one voter, which leads, and the brokers of a cluster as observers. The request must name the metadata log and nothing else. */
+/**
+ * DescribeQuorum v0-2 (KIP-595). The embedded controller is the only voter and always the leader. The brokers
+ * of a local cluster are listed as observers. The request must name the metadata partition and no other.
+ */
 export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumRequest, DescribeQuorumResponse> = {
   api: DescribeQuorum,
   handle({ topics }, { node: { partition, clock, rules, runner, sessions, observers } }) {
     const [{ topicName, partitions } = { topicName: '', partitions: [] }] = topics;
-    const isAlone = topics.length === 1 && partitions.length === 1;
-    if (!isAlone || topicName !== METADATA_TOPIC || partitions[0]?.partitionIndex !== 0) {
+    const isSinglePartition = topics.length === 1 && partitions.length === 1;
+    if (!isSinglePartition || topicName !== METADATA_TOPIC || partitions[0]?.partitionIndex !== 0) {
       const unknown = {
         errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
         errorMessage: `Only the metadata log has a quorum; ask for partition 0 of ${METADATA_TOPIC} alone.`,
@@ -34,17 +37,18 @@ export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumReques
       lastFetchTimestamp: nowMs,
       lastCaughtUpTimestamp: nowMs,
     };
-    const following = [...runner.machine.image.brokers.keys()].flatMap((replicaId) => {
+    const observerStates = [...runner.machine.image.brokers.keys()].flatMap((replicaId) => {
       const progress = observers.progressOf(sessions?.peerOf(replicaId));
       if (!progress) return [];
       const { offset, fetchedMs, caughtUpMs } = progress;
-      // A fetch at the log's end is parked here, so its sender is up to date at this moment.
-      const isParked = offset >= highWatermark && sessions?.peerOf(replicaId)?.isClosed === false;
+      // A broker at the end of the log has a fetch waiting on this controller, so it counts as caught up
+      // right now.
+      const isWaitingAtEnd = offset >= highWatermark && sessions?.peerOf(replicaId)?.isClosed === false;
       return {
         replicaId,
         logEndOffset: offset,
-        lastFetchTimestamp: isParked ? nowMs : fetchedMs,
-        lastCaughtUpTimestamp: isParked ? nowMs : caughtUpMs,
+        lastFetchTimestamp: isWaitingAtEnd ? nowMs : fetchedMs,
+        lastCaughtUpTimestamp: isWaitingAtEnd ? nowMs : caughtUpMs,
       };
     });
     const quorum = {
@@ -52,7 +56,7 @@ export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumReques
       leaderEpoch,
       highWatermark,
       currentVoters: [voter],
-      observers: following,
+      observers: observerStates,
     };
     return { topics: [{ topicName, partitions: [quorum] }], nodes: [{ nodeId: rules.nodeId }] };
   },

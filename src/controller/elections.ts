@@ -1,4 +1,21 @@
-/** Who leads a partition, who is in sync or may still lead, and whether its move is over, after any change. */
+/**
+ * Leader election. Every change to a partition's leader, ISR or replicas is computed here, as in Kafka's
+ * PartitionChangeBuilder. The caller describes a change, such as a new ISR, and gets a PartitionChangeRecord
+ * that also holds the consequences of that change.
+ *
+ * The leader is the first available replica in this order:
+ *
+ * 1. An ISR member: the requested leader, then the current leader, then the others in replica order.
+ * 2. If the ISR is empty, one of the eligible leader replicas (ELR).
+ * 3. If the ISR and the ELR are both empty, the last known leader. This is an unclean election.
+ * 4. If `unclean.leader.election.enable` is set, any replica. This is an unclean election.
+ *
+ * If no replica qualifies, the partition has no leader.
+ *
+ * The ELR (KIP-966) holds replicas that are outside the ISR but have every committed record. While the ISR is
+ * below `min.insync.replicas`, the high watermark does not advance. So a replica that leaves the ISR at that
+ * time can still be elected safely, unless it later has an unclean shutdown.
+ */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { resolveTopicConfig, type TopicConfig } from '../config/topic-config.ts';
 import { ELIGIBLE_LEADERS_FEATURE } from '../metadata/features.ts';
@@ -10,35 +27,35 @@ import {
   type Topic,
 } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
-import { directoryOn } from './placement.ts';
+import { type Assignment, maybeCompleteReassignment } from './partition-assignment.ts';
+import { chooseLogDirectory } from './topic-records.ts';
 
-export const Recovery = { RECOVERED: 0, RECOVERING: 1 } as const;
+export const LeaderRecoveryState = { RECOVERED: 0, RECOVERING: 1 } as const;
 
-/** During a move, `replicas` holds the wanted ones in their order, and then those that are to go. */
-export interface Assignment {
-  readonly replicas: readonly number[];
-  readonly addingReplicas: readonly number[];
-  readonly removingReplicas: readonly number[];
-}
-
-export const AT_REST = { addingReplicas: [], removingReplicas: [] } as const;
-
-/** What it leaves out stays as it is. */
-export interface Wish {
-  /** Whether a broker may lead. By default, if it is active. */
-  readonly isUp?: (brokerId: number) => boolean;
+/**
+ * A change that a caller proposes for a partition. An omitted field keeps its current value or its default
+ * rule.
+ */
+export interface ProposedChange {
+  /** Returns whether a broker may be the leader. By default, any active broker may. */
+  readonly isAcceptableLeader?: (brokerId: number) => boolean;
   readonly isr?: readonly number[];
   readonly assignment?: Assignment;
-  /** It takes the present leader's place, if it is up and in sync. */
+  /**
+   * The broker that should replace the current leader. It is elected only if it is acceptable and in the ISR.
+   */
   readonly leader?: number | undefined;
-  /** Allows or forbids an unclean election, whatever the topic's setting. */
+  /** Allows or forbids an unclean election, overriding the topic's `unclean.leader.election.enable`. */
   readonly isUnclean?: boolean | undefined;
-  /** A broker that did not stop cleanly, and so may have lost records that it had acknowledged. */
-  readonly suspect?: number | undefined;
+  /**
+   * A broker that had an unclean shutdown. It may have lost records that it had acknowledged, so it is
+   * removed from the ELR.
+   */
+  readonly uncleanShutdownBroker?: number | undefined;
   readonly recovery?: number;
 }
 
-interface Outcome {
+interface ElectionResult {
   readonly leader: number;
   readonly isr: readonly number[];
   readonly eligible: readonly number[];
@@ -46,7 +63,10 @@ interface Outcome {
   readonly recovery: number;
 }
 
-/** The rules of one topic. Its settings are resolved at most once, and only if they are needed. */
+/**
+ * Builds PartitionChangeRecords for the partitions of one topic. The topic's config is resolved only when
+ * needed, and at most once.
+ */
 export class Elections {
   readonly #image: MetadataImage;
   readonly #brokerConfig: BrokerConfig;
@@ -66,30 +86,37 @@ export class Elections {
     ));
   }
 
-  /** Undefined if nothing changes. */
-  change(partition: PartitionState, wish: Wish): MetadataRecord | undefined {
+  /**
+   * Returns the record for the proposed change and its consequences, or undefined if the partition stays as
+   * it is.
+   */
+  change(partition: PartitionState, proposed: ProposedChange): MetadataRecord | undefined {
     const { topicId, partitionId, leader, leaderRecoveryState } = partition;
-    const { isUp = (id: number): boolean => isActive(this.#image, id) } = wish;
-    const { assignment, isr } = finishedIfDue(wish.assignment ?? partition, wish.isr ?? partition.isr);
+    const { isAcceptableLeader = (id: number): boolean => isActiveBroker(this.#image, id) } = proposed;
+    const { assignment, isr } = maybeCompleteReassignment(
+      proposed.assignment ?? partition,
+      proposed.isr ?? partition.isr,
+    );
     const { replicas, addingReplicas, removingReplicas } = assignment;
-    const isMoved = !isSame(replicas, partition.replicas);
-    const isSole = replicas.length === 1 && !isMoved;
+    const replicasChanged = !isSameList(replicas, partition.replicas);
+    const isSole = replicas.length === 1 && !replicasChanged;
     const next =
-      isSole && (replicas.every(isUp) || this.#brokerConfig.form === 'lone')
-        ? soleReplica(partition, isUp, wish)
-        : this.#next(partition, replicas, isr, isUp, wish);
-    // Naming the same leader starts a new epoch, in which a replica that was dropped can no longer fetch.
-    const hasDropped = partition.replicas.some((id) => !replicas.includes(id));
+      isSole && (replicas.every(isAcceptableLeader) || this.#brokerConfig.form === 'lone')
+        ? electSoleReplica(partition, isAcceptableLeader, proposed)
+        : this.#electLeader(partition, replicas, isr, isAcceptableLeader, proposed);
+    // When a replica is removed, the record names the leader even if the leader is unchanged. That bumps the
+    // leader epoch, so the removed replica can no longer fetch.
+    const removesReplica = partition.replicas.some((id) => !replicas.includes(id));
     const change = {
-      ...((next.leader !== leader || hasDropped) && { leader: next.leader }),
-      ...(!isSame(next.isr, partition.isr) && { isr: next.isr }),
-      ...(isMoved && { replicas, directories: this.#directoriesOf(partition, replicas) }),
-      ...(!isSame(addingReplicas, partition.addingReplicas) && { addingReplicas }),
-      ...(!isSame(removingReplicas, partition.removingReplicas) && { removingReplicas }),
-      ...(!isSame(next.eligible, partition.eligibleLeaderReplicas) && {
+      ...((next.leader !== leader || removesReplica) && { leader: next.leader }),
+      ...(!isSameList(next.isr, partition.isr) && { isr: next.isr }),
+      ...(replicasChanged && { replicas, directories: this.#assignDirectories(partition, replicas) }),
+      ...(!isSameList(addingReplicas, partition.addingReplicas) && { addingReplicas }),
+      ...(!isSameList(removingReplicas, partition.removingReplicas) && { removingReplicas }),
+      ...(!isSameList(next.eligible, partition.eligibleLeaderReplicas) && {
         eligibleLeaderReplicas: next.eligible,
       }),
-      ...(!isSame(next.lastKnown, partition.lastKnownElr) && { lastKnownElr: next.lastKnown }),
+      ...(!isSameList(next.lastKnown, partition.lastKnownElr) && { lastKnownElr: next.lastKnown }),
       ...(next.recovery !== leaderRecoveryState && { leaderRecoveryState: next.recovery }),
     };
     if (Object.keys(change).length === 0) return undefined;
@@ -97,126 +124,130 @@ export class Elections {
   }
 
   /**
-   * Nothing is committed while the ISR is below its minimum. So whoever leaves it then still has every committed record,
-   * and stays eligible to lead, unless it crashes.
+   * Chooses the leader, in the order that the top of this file lists, and computes the ISR and the ELR that
+   * go with that leader.
    */
-  #next(
+  #electLeader(
     partition: PartitionState,
     replicas: readonly number[],
     isr: readonly number[],
-    isUp: (brokerId: number) => boolean,
-    { leader: wanted, isUnclean, suspect, recovery }: Wish,
-  ): Outcome {
-    const { leader: before } = partition;
-    // An ISR that was emptied before the feature was switched off has nothing else to go by.
-    const hasEligible = this.#image.feature(ELIGIBLE_LEADERS_FEATURE) > 0 || partition.isr.length === 0;
-    const minimum = Math.min(this.settings.minInSyncReplicas, replicas.length);
-    const eligibleBeside = (members: readonly number[]): number[] => {
-      if (!hasEligible || members.length >= minimum) return [];
+    isAcceptableLeader: (brokerId: number) => boolean,
+    { leader: requestedLeader, isUnclean, uncleanShutdownBroker, recovery }: ProposedChange,
+  ): ElectionResult {
+    const { leader: currentLeader } = partition;
+    // An empty ISR means that the ELR feature was on when the ISR emptied. The ELR is then used even if the
+    // feature is now off, because nothing else says which replicas are safe to elect.
+    const usesElr = this.#image.feature(ELIGIBLE_LEADERS_FEATURE) > 0 || partition.isr.length === 0;
+    const minIsr = Math.min(this.settings.minInSyncReplicas, replicas.length);
+    const computeElr = (members: readonly number[]): number[] => {
+      if (!usesElr || members.length >= minIsr) return [];
       const known = [...(partition.eligibleLeaderReplicas ?? []), ...partition.isr];
       return replicas
-        .filter((id) => known.includes(id) && !members.includes(id) && id !== suspect)
+        .filter((id) => known.includes(id) && !members.includes(id) && id !== uncleanShutdownBroker)
         .sort((a, b) => a - b);
     };
-    const led = (leader: number, members: readonly number[]): Outcome => ({
+    const withLeader = (leader: number, members: readonly number[]): ElectionResult => ({
       leader,
       isr: members,
-      eligible: eligibleBeside(members),
+      eligible: computeElr(members),
       lastKnown: [],
       recovery: recovery ?? partition.leaderRecoveryState,
     });
-    const firstUp = (among: readonly number[]): number | undefined =>
-      replicas.find((id) => among.includes(id) && isUp(id));
+    const firstAcceptable = (among: readonly number[]): number | undefined =>
+      replicas.find((id) => among.includes(id) && isAcceptableLeader(id));
 
-    const inSync = [wanted ?? before, before, ...replicas].find((id) => isr.includes(id) && isUp(id));
-    if (inSync !== undefined) return led(inSync, isr);
-    const eligible = eligibleBeside(isr);
-    const safe = isr.length === 0 ? firstUp(eligible) : undefined;
-    if (safe !== undefined) return led(safe, [safe]);
+    const inSync = [requestedLeader ?? currentLeader, currentLeader, ...replicas].find(
+      (id) => isr.includes(id) && isAcceptableLeader(id),
+    );
+    if (inSync !== undefined) return withLeader(inSync, isr);
+    const eligible = computeElr(isr);
+    const fromElr = isr.length === 0 ? firstAcceptable(eligible) : undefined;
+    if (fromElr !== undefined) return withLeader(fromElr, [fromElr]);
 
-    const lastKnown = hasEligible ? lastLeaderOf(partition) : [];
-    const lastResort = isr.length === 0 && eligible.length === 0 ? firstUp(lastKnown) : undefined;
-    const mayLose = isUnclean ?? this.settings.uncleanLeaderElection;
-    const unclean = lastResort ?? (mayLose ? firstUp(replicas) : undefined);
+    const lastKnown = usesElr ? lastKnownLeader(partition) : [];
+    const lastLeader = isr.length === 0 && eligible.length === 0 ? firstAcceptable(lastKnown) : undefined;
+    const allowsUnclean = isUnclean ?? this.settings.uncleanLeaderElection;
+    const unclean = lastLeader ?? (allowsUnclean ? firstAcceptable(replicas) : undefined);
     if (unclean !== undefined)
-      return { leader: unclean, isr: [unclean], eligible: [], lastKnown: [], recovery: Recovery.RECOVERING };
-    // Without a list of the eligible, the ISR's last member stays in it, to be elected when it returns.
-    const kept = isr.length > 0 || hasEligible ? isr : partition.isr;
-    return { leader: NO_LEADER, isr: kept, eligible, lastKnown, recovery: partition.leaderRecoveryState };
+      return {
+        leader: unclean,
+        isr: [unclean],
+        eligible: [],
+        lastKnown: [],
+        recovery: LeaderRecoveryState.RECOVERING,
+      };
+    // Without the ELR feature, the ISR never becomes empty. Its last member stays in it, and is elected when
+    // that broker returns.
+    const remainingIsr = isr.length > 0 || usesElr ? isr : partition.isr;
+    return {
+      leader: NO_LEADER,
+      isr: remainingIsr,
+      eligible,
+      lastKnown,
+      recovery: partition.leaderRecoveryState,
+    };
   }
 
-  #directoriesOf(partition: PartitionState, replicas: readonly number[]): string[] | null {
+  #assignDirectories(partition: PartitionState, replicas: readonly number[]): string[] | null {
     if (!this.#image.namesDirectories) return null;
     return replicas.map(
       (id) =>
         partition.directories[partition.replicas.indexOf(id)] ??
-        directoryOn(this.#image, id, partition.partitionId),
+        chooseLogDirectory(this.#image, id, partition.partitionId),
     );
   }
 }
 
-/** The records of those partitions that `wishFor` has a wish for, and that it changes. */
-export function* changesOfAll(
+/**
+ * Calls `propose` for every partition in the cluster, and yields a record for each partition that changes.
+ * `propose` returns undefined to skip a partition.
+ */
+export function* buildPartitionChanges(
   image: MetadataImage,
   config: BrokerConfig,
-  wishFor: (partition: PartitionState) => Wish | undefined,
+  propose: (partition: PartitionState) => ProposedChange | undefined,
 ): Iterable<MetadataRecord> {
   for (const topic of image.topics()) {
-    const elections = new Elections(image, config, topic);
+    const builder = new Elections(image, config, topic);
     for (const partition of topic.partitions) {
-      const wish = wishFor(partition);
-      const record = wish && elections.change(partition, wish);
+      const proposed = propose(partition);
+      const record = proposed && builder.change(partition, proposed);
       if (record) yield record;
     }
   }
 }
 
-export function isMoving({ addingReplicas, removingReplicas }: Assignment): boolean {
-  return addingReplicas.length > 0 || removingReplicas.length > 0;
-}
-
-/** The replicas that the partition will have once its move is over. */
-export function targetOf({ replicas, removingReplicas }: Assignment): number[] {
-  return replicas.filter((id) => !removingReplicas.includes(id));
-}
-
-/** A move is over once the new replicas are in sync, and if it leaves fewer than there were, once all that stay are. */
-function finishedIfDue(
-  assignment: Assignment,
-  isr: readonly number[],
-): { assignment: Assignment; isr: readonly number[] } {
-  if (!isMoving(assignment)) return { assignment, isr };
-  const { addingReplicas, removingReplicas } = assignment;
-  const replicas = targetOf(assignment);
-  const awaited = addingReplicas.length < removingReplicas.length ? replicas : addingReplicas;
-  if (!awaited.every((id) => isr.includes(id))) return { assignment, isr };
-  return { assignment: { replicas, ...AT_REST }, isr: isr.filter((id) => replicas.includes(id)) };
-}
-
-/** One that lost its leader before there were lists of the eligible still has it in its ISR. */
-function lastLeaderOf({ leader, lastKnownElr, isr }: PartitionState): readonly number[] {
+/**
+ * Returns the current or last known leader, as the value for `lastKnownElr`. A partition that lost its leader
+ * before the ELR feature was enabled still has that leader in its ISR.
+ */
+function lastKnownLeader({ leader, lastKnownElr, isr }: PartitionState): readonly number[] {
   if (leader !== NO_LEADER) return [leader];
   return lastKnownElr?.length ? lastKnownElr : isr.slice(0, 1);
 }
 
-/** It has all that there is, so its election is clean even after a crash. A lone broker stays in the ISR when it stops. */
-function soleReplica(
+/**
+ * Elects the leader of a partition with one replica. No other replica can have more records, so the election
+ * is clean even after a crash. A broker that runs without a cluster stays in the ISR when it stops.
+ */
+function electSoleReplica(
   partition: PartitionState,
-  isUp: (brokerId: number) => boolean,
-  { recovery = partition.leaderRecoveryState }: Wish,
-): Outcome {
+  isAcceptableLeader: (brokerId: number) => boolean,
+  { recovery = partition.leaderRecoveryState }: ProposedChange,
+): ElectionResult {
   const { replicas, isr, eligibleLeaderReplicas, lastKnownElr } = partition;
   const [only = NO_LEADER] = replicas;
-  if (isUp(only)) return { leader: only, isr: replicas, eligible: [], lastKnown: [], recovery };
+  if (isAcceptableLeader(only)) return { leader: only, isr: replicas, eligible: [], lastKnown: [], recovery };
   const [eligible, lastKnown] = [eligibleLeaderReplicas ?? [], lastKnownElr ?? []];
   return { leader: NO_LEADER, isr, eligible, lastKnown, recovery };
 }
 
-function isSame(ids: readonly number[], others: readonly number[] | null): boolean {
+function isSameList(ids: readonly number[], others: readonly number[] | null): boolean {
   return ids.length === (others?.length ?? 0) && ids.every((id, index) => id === others?.[index]);
 }
 
-export function isActive(image: MetadataImage, brokerId: number): boolean {
+/** Returns whether a broker is registered, unfenced and not in controlled shutdown. */
+export function isActiveBroker(image: MetadataImage, brokerId: number): boolean {
   const broker = image.brokers.get(brokerId);
   return broker !== undefined && !broker.fenced && !broker.inControlledShutdown;
 }

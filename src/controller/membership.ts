@@ -1,13 +1,21 @@
-/** Brokers joining and leaving, and the elections that follow. */
+/**
+ * Broker registration, fencing and controlled shutdown (KIP-631). In Kafka, this is the work of
+ * ClusterControlManager and ReplicationControlManager.
+ *
+ * A fenced broker is hidden from clients, leads no partition and cannot join an ISR. A broker is fenced when
+ * it registers. A heartbeat unfences it once it has replayed the metadata log up to its own registration. It
+ * is fenced again when it asks to be, when it shuts down, or when its session expires (see
+ * BrokerHeartbeatManager).
+ *
+ * Fencing removes the broker from the ISRs and elects new leaders for its partitions. Unfencing tries to
+ * elect a leader for each partition that has none. These partition changes are written in the same batch as
+ * the change to the broker, so they are committed together.
+ */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { type BrokerState, type MetadataImage, NO_LEADER } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
-import type {
-  AllocateProducerIdsRequest,
-  AllocateProducerIdsResponse,
-} from '../protocol/messages/allocate-producer-ids.ts';
 import type {
   BrokerHeartbeatRequest,
   BrokerHeartbeatResponse,
@@ -16,17 +24,16 @@ import type {
   BrokerRegistrationRequest,
   BrokerRegistrationResponse,
 } from '../protocol/messages/broker-registration.ts';
-import { changesOfAll, isActive } from './elections.ts';
+import { buildPartitionChanges, isActiveBroker } from './elections.ts';
 import type { ControllerDecision } from './state.ts';
 
-const PRODUCER_ID_BLOCK = 1000;
-
-/** What holds for all the elections that a broker's coming or going calls for. */
+/** Options for the elections that follow the registration, fencing or unfencing of a broker. */
 export interface Caution {
+  /** Set to false to forbid unclean elections, even for topics that enable them. */
   isUnclean?: false | undefined;
 }
 
-function fencing({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): MetadataRecord {
+function fencingRecord({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): MetadataRecord {
   return metadataRecord('BrokerRegistrationChangeRecord', {
     brokerId,
     brokerEpoch,
@@ -34,31 +41,35 @@ function fencing({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean): Met
   });
 }
 
-/** The broker leads nothing and is in no ISR afterwards, but where it is the only one that could be elected again. */
-function departures(
+/**
+ * Returns the records that remove a broker from all leaderships and ISRs. The broker stays in an ISR only if
+ * it is the last member and no ELR records that it can be elected again.
+ */
+function removeFromLeadersAndIsrs(
   image: MetadataImage,
   config: BrokerConfig,
   brokerId: number,
-  caution: Caution,
-  suspect?: number,
+  options: Caution,
+  uncleanShutdownBroker?: number,
 ): Iterable<MetadataRecord> {
-  const isUp = (id: number): boolean => id !== brokerId && isActive(image, id);
-  return changesOfAll(image, config, ({ replicas, isr }) =>
+  const isAcceptableLeader = (id: number): boolean => id !== brokerId && isActiveBroker(image, id);
+  return buildPartitionChanges(image, config, ({ replicas, isr }) =>
     replicas.includes(brokerId)
-      ? { isUp, isr: isr.filter((id) => id !== brokerId), suspect, ...caution }
+      ? { isAcceptableLeader, isr: isr.filter((id) => id !== brokerId), uncleanShutdownBroker, ...options }
       : undefined,
   );
 }
 
-function arrivals(
+/** Returns the records that elect leaders for partitions without one, now that this broker is available. */
+function electLeadersAfterUnfencing(
   image: MetadataImage,
   config: BrokerConfig,
   brokerId: number,
-  caution: Caution,
+  options: Caution,
 ): Iterable<MetadataRecord> {
-  const isUp = (id: number): boolean => id === brokerId || isActive(image, id);
-  return changesOfAll(image, config, ({ leader }) =>
-    leader === NO_LEADER ? { isUp, ...caution } : undefined,
+  const isAcceptableLeader = (id: number): boolean => id === brokerId || isActiveBroker(image, id);
+  return buildPartitionChanges(image, config, ({ leader }) =>
+    leader === NO_LEADER ? { isAcceptableLeader, ...options } : undefined,
   );
 }
 
@@ -66,13 +77,17 @@ export function fence(
   image: MetadataImage,
   config: BrokerConfig,
   broker: BrokerState,
-  caution: Caution,
+  options: Caution,
 ): MetadataRecord[] {
-  return [...departures(image, config, broker.brokerId, caution), fencing(broker, true)];
+  return [...removeFromLeadersAndIsrs(image, config, broker.brokerId, options), fencingRecord(broker, true)];
 }
 
-/** A broker registers fenced. Its former self, if that was killed, is known to be gone: it held the same lock. */
-export function register(
+/**
+ * Handles BrokerRegistration. The broker starts out fenced. Unlike Kafka, the controller does not wait for
+ * the session of the broker's previous incarnation to expire. That process must be gone, because it held the
+ * lock on the same data directory.
+ */
+export function registerBroker(
   image: MetadataImage,
   config: BrokerConfig,
   {
@@ -85,13 +100,13 @@ export function register(
     previousBrokerEpoch,
   }: BrokerRegistrationRequest,
   nextOffset: number,
-  caution: Caution,
+  options: Caution,
 ): ControllerDecision<Init<BrokerRegistrationResponse>> {
-  const known = image.brokers.get(brokerId);
-  if (known?.incarnationId === incarnationId) return { reply: { brokerEpoch: known.brokerEpoch } };
-  const suspect = known?.brokerEpoch === previousBrokerEpoch ? undefined : brokerId;
-  const records = [...departures(image, config, brokerId, caution, suspect)];
-  // As in Kafka, the epoch is the offset of the registration.
+  const previous = image.brokers.get(brokerId);
+  if (previous?.incarnationId === incarnationId) return { reply: { brokerEpoch: previous.brokerEpoch } };
+  const uncleanShutdownBroker = previous?.brokerEpoch === previousBrokerEpoch ? undefined : brokerId;
+  const records = [...removeFromLeadersAndIsrs(image, config, brokerId, options, uncleanShutdownBroker)];
+  // As in Kafka, the broker epoch is the offset of the RegisterBrokerRecord.
   const brokerEpoch = nextOffset + records.length;
   const registration = {
     brokerId,
@@ -111,14 +126,15 @@ export function register(
 }
 
 /**
- * A broker stays fenced until it has followed the log to its own registration. One that stops hands over at once, and
- * in a cluster is marked, so that no heartbeat which was overtaken can bring it back.
+ * Handles BrokerHeartbeat. A broker stays fenced until it has replayed the metadata log up to its own
+ * registration. A broker that wants to shut down gives up its leaderships at once. In a local cluster it is
+ * also marked as in controlled shutdown, so that a delayed earlier heartbeat cannot unfence it.
  */
-export function heartbeat(
+export function processBrokerHeartbeat(
   image: MetadataImage,
   config: BrokerConfig,
   { brokerId, brokerEpoch, currentMetadataOffset, wantFence, wantShutDown }: BrokerHeartbeatRequest,
-  caution: Caution,
+  options: Caution,
 ): ControllerDecision<Init<BrokerHeartbeatResponse>> {
   const broker = image.brokers.get(brokerId);
   if (broker?.brokerEpoch !== brokerEpoch) return { reply: { errorCode: ErrorCode.STALE_BROKER_EPOCH } };
@@ -126,31 +142,16 @@ export function heartbeat(
   const isFenced = wantFence || wantShutDown || broker.inControlledShutdown || (broker.fenced && !isCaughtUp);
   const reply = { isCaughtUp, isFenced, shouldShutDown: wantShutDown };
   if (wantShutDown && !broker.inControlledShutdown && config.form !== 'lone') {
-    const mark = metadataRecord('BrokerRegistrationChangeRecord', {
+    const shutdownRecord = metadataRecord('BrokerRegistrationChangeRecord', {
       brokerId,
       brokerEpoch,
       inControlledShutdown: 1,
     });
-    return { records: [mark, ...fence(image, config, broker, caution)], reply };
+    return { records: [shutdownRecord, ...fence(image, config, broker, options)], reply };
   }
   if (isFenced === broker.fenced) return { reply };
   const records = isFenced
-    ? fence(image, config, broker, caution)
-    : [fencing(broker, false), ...arrivals(image, config, brokerId, caution)];
+    ? fence(image, config, broker, options)
+    : [fencingRecord(broker, false), ...electLeadersAfterUnfencing(image, config, brokerId, options)];
   return { records, reply };
-}
-
-export function allocateProducerIds(
-  image: MetadataImage,
-  { brokerId, brokerEpoch }: AllocateProducerIdsRequest,
-): ControllerDecision<Init<AllocateProducerIdsResponse>> {
-  if (image.brokers.get(brokerId)?.brokerEpoch !== brokerEpoch) {
-    return { reply: { errorCode: ErrorCode.STALE_BROKER_EPOCH } };
-  }
-  const producerIdStart = image.nextProducerId;
-  const nextProducerId = producerIdStart + BigInt(PRODUCER_ID_BLOCK);
-  return {
-    records: [metadataRecord('ProducerIdsRecord', { brokerId, brokerEpoch, nextProducerId })],
-    reply: { producerIdStart, producerIdLen: PRODUCER_ID_BLOCK },
-  };
 }

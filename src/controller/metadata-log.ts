@@ -12,10 +12,13 @@ import { Log } from '../storage/log.ts';
 import { parseOffsetFileName, QUORUM_STATE_FILE } from '../storage/names.ts';
 import { PartitionFiles, readTopicId } from '../storage/partition-files.ts';
 
-/** The most that Kafka's controllers fetch at once. */
+/** The largest batch in the metadata log. Kafka's controllers fetch at most this many bytes at once. */
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 
-/** `__cluster_metadata-0`, led by this node. Each append is synced before it counts as committed. */
+/**
+ * Opens `__cluster_metadata-0` with this node as its leader. Each append is synced to disk before it counts
+ * as committed.
+ */
 export function openMetadataLog(
   { context, metadataLogPath }: LogStore,
   brokerConfig: BrokerConfig,
@@ -33,14 +36,16 @@ export function openMetadataLog(
   disk.makeDirectory(metadataLogPath);
   const files = new PartitionFiles(disk, metadataLogPath);
   if (readTopicId(disk, metadataLogPath) === undefined) files.writeTopicId(METADATA_TOPIC_ID);
-  // A log that adds nothing to the snapshot may even end before it, so it starts anew at the snapshot's end.
+  // If the log has no records after the snapshot, it may even end before the snapshot does. The old segments
+  // are deleted, so that the log restarts at the snapshot's end offset.
   if (snapshot && bytesSinceSnapshot === 0) removeSegmentsBefore(snapshot.endOffset, disk, metadataLogPath);
 
-  // The checkpoint files do not cover this log, so it is checked whole at every start, as in Kafka.
+  // The offset checkpoint files do not cover the metadata log, so the whole log is recovered at every start,
+  // as in Kafka.
   const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: snapshot?.endOffset ?? 0 };
   const state = loadLog(context, files, known, config.indexIntervalBytes);
   const partition = new Partition(0, new Log(context, files, config, state), context.clock);
-  // A lone voter holds no election, so it stays in the epoch that the log has reached.
+  // The only voter needs no Raft election, so it continues in the log's latest epoch.
   partition.lead(Math.max(1, state.epochs.latest ?? 0, snapshot?.epoch ?? 0));
   writeQuorumState(disk, files, partition.leaderEpoch);
   return partition;
@@ -56,7 +61,10 @@ function removeSegmentsBefore(offset: number, disk: Disk, directory: string): vo
   }
 }
 
-/** Kafka warns if this file does not know the log's epoch. It names no leader, so that any quorum can hold an election. */
+/**
+ * Writes the `quorum-state` file if there is none, because Kafka logs a warning unless this file has the
+ * log's epoch. The file names no leader, so that any quorum of Kafka controllers can later hold an election.
+ */
 function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number): void {
   const path = join(files.directory, QUORUM_STATE_FILE);
   if (readJson(disk, path) !== undefined) return;

@@ -1,32 +1,38 @@
 import type { Clock } from '../host/clock.ts';
 import type { Peer } from '../network/peer.ts';
 
-/** A broker that is this slow holds no reply back any longer. */
-const PATIENCE_MS = 1000;
+/** The longest that a response waits for a slow broker to replay the metadata log. */
+const MAX_WAIT_MS = 1000;
 
-export interface Progress {
-  /** A broker fetches from an offset only once it has acted on all before it. */
+export interface ObserverProgress {
+  /**
+   * The broker's highest fetch offset. A broker fetches from an offset only after it has applied all earlier
+   * records.
+   */
   readonly offset: number;
   readonly fetchedMs: number;
-  /** -1 until it has been at the log's end. */
+  /** When the broker last fetched at the end of the log, or -1 if it never has. */
   readonly caughtUpMs: number;
 }
 
-/** How far each broker has followed the metadata log, by the connection on which it fetches and heartbeats. */
+/**
+ * Tracks how far each broker has replayed the metadata log. In KRaft's terms, the brokers are observers of
+ * that log. A broker is identified by the connection on which it fetches and sends heartbeats.
+ */
 export class Observers {
   readonly #clock: Clock;
-  readonly #progress = new WeakMap<Peer, Progress>();
+  readonly #progress = new WeakMap<Peer, ObserverProgress>();
   readonly #watchers = new Set<() => void>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  progressOf(peer: Peer | undefined): Progress | undefined {
+  progressOf(peer: Peer | undefined): ObserverProgress | undefined {
     return peer && this.#progress.get(peer);
   }
 
-  note(peer: Peer, offset: number, endOffset: number): void {
+  recordFetch(peer: Peer, offset: number, endOffset: number): void {
     const known = this.#progress.get(peer);
     const nowMs = this.#clock.nowMs();
     this.#progress.set(peer, {
@@ -37,7 +43,7 @@ export class Observers {
     for (const watcher of this.#watchers) watcher();
   }
 
-  /** Ends once each of them has reached the offset, or is gone. */
+  /** Resolves once each of the brokers has reached the offset or has disconnected, or after MAX_WAIT_MS. */
   async reach(peers: readonly Peer[], offset: number): Promise<void> {
     const isDone = (): boolean =>
       peers.every((peer) => peer.isClosed || (this.#progress.get(peer)?.offset ?? 0) >= offset);
@@ -50,7 +56,7 @@ export class Observers {
         resolve();
       };
       const watcher = (): void => (isDone() ? end() : undefined);
-      const timer = this.#clock.after(PATIENCE_MS, end);
+      const timer = this.#clock.after(MAX_WAIT_MS, end);
       const unwatches = peers.map((peer) => peer.onClose(watcher));
       this.#watchers.add(watcher);
     });

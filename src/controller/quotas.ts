@@ -1,8 +1,11 @@
-/** AlterClientQuotas v0-1. Entities fail independently, and each is changed whole or not at all. */
+/**
+ * AlterClientQuotas v0-1 (KIP-546), as in Kafka's ClientQuotaControlManager. Each entity is altered
+ * completely or not at all, independently of the other entities.
+ */
 import { isIP } from 'node:net';
 import { quote } from '../host/wording.ts';
 import type { Logger } from '../host/logger.ts';
-import { type ClientQuotas, ENTITY_TYPES, keyOf, partOf, UNNAMED } from '../metadata/quotas.ts';
+import { type ClientQuotas, ENTITY_TYPES, quotaEntityKey, partOf, UNNAMED } from '../metadata/quotas.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -15,34 +18,34 @@ import {
   type EntityData,
   type OpData,
 } from '../protocol/messages/alter-client-quotas.ts';
-import { MAX_RECORDS } from './alter-configs.ts';
 import { type ControllerNode, decided } from './decided.ts';
 import type { ControllerDecision } from './state.ts';
+import { errorFields, MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
 interface QuotaKey {
-  readonly isForAddresses?: true;
-  /** Set where the value must be a whole number. */
-  readonly maxWhole?: number;
+  readonly isForIp?: true;
+  /** The largest allowed value, for a quota that must be an integer. */
+  readonly maxInteger?: number;
   readonly isEnforced?: true;
 }
 
-const KEYS = new Map<string, QuotaKey>([
-  ['producer_byte_rate', { maxWhole: 2 ** 63, isEnforced: true }],
-  ['consumer_byte_rate', { maxWhole: 2 ** 63, isEnforced: true }],
+const QUOTA_KEYS = new Map<string, QuotaKey>([
+  ['producer_byte_rate', { maxInteger: 2 ** 63, isEnforced: true }],
+  ['consumer_byte_rate', { maxInteger: 2 ** 63, isEnforced: true }],
   ['request_percentage', {}],
   ['controller_mutation_rate', {}],
-  ['connection_creation_rate', { maxWhole: 2 ** 31 - 1, isForAddresses: true }],
+  ['connection_creation_rate', { maxInteger: 2 ** 31 - 1, isForIp: true }],
 ]);
 
-/** Kafka takes a value this little above a whole number for whole. */
-const WHOLE_WITHIN = 1e-6;
+/** Kafka treats a value as an integer if its fractional part is at most this large. */
+const INTEGER_TOLERANCE = 1e-6;
 
 type Reply = Init<AlterClientQuotasResponse>;
 
 const invalid = (detail: string): KafkaError => new KafkaError('INVALID_REQUEST', detail);
 
 function checkEntity(entity: EntityData[], quotas: ClientQuotas): void {
-  if (entity.length === 0) throw invalid('The quota is for nobody; name a user, a client-id or an ip.');
+  if (entity.length === 0) throw invalid('The entity is empty; name a user, a client-id or an ip.');
   for (const { entityType, entityName } of entity) {
     if (!ENTITY_TYPES.includes(entityType))
       throw invalid(`There is no entity type ${quote(entityType)}; use ${ENTITY_TYPES.join(', ')}.`);
@@ -52,26 +55,32 @@ function checkEntity(entity: EntityData[], quotas: ClientQuotas): void {
   const address = partOf(entity, 'ip');
   if (address === UNNAMED) return;
   if (entity.length > 1)
-    throw invalid('An ip cannot go with a user or a client-id; give it a quota of its own.');
-  // Kafka would look a name up. One that it has stored can still be changed and removed here.
+    throw invalid('An ip cannot be combined with a user or a client-id; give it a quota of its own.');
+  // Kafka also accepts a host name, which it resolves. Ottla accepts a host name only if a quota is already
+  // stored for it, so that the quota can be changed or removed.
   if (address !== null && (!isIP(address) || address.includes('%')) && !quotas.of(entity))
-    throw invalid(`${quote(address)} is no IP address; give one such as 192.0.2.7.`);
+    throw invalid(`${quote(address)} is not an IP address; give one such as 192.0.2.7.`);
 }
 
-function checkValue({ key, value }: OpData, isForAddresses: boolean): void {
-  const fits = (name: string): boolean =>
-    KEYS.has(name) && Boolean(KEYS.get(name)?.isForAddresses) === isForAddresses;
-  if (!fits(key))
-    throw invalid(`This entity has no quota ${quote(key)}; use ${[...KEYS.keys()].filter(fits).join(', ')}.`);
+function checkValue({ key, value }: OpData, isForIp: boolean): void {
+  const isAllowedKey = (name: string): boolean =>
+    QUOTA_KEYS.has(name) && Boolean(QUOTA_KEYS.get(name)?.isForIp) === isForIp;
+  if (!isAllowedKey(key))
+    throw invalid(
+      `This entity has no quota ${quote(key)}; use ${[...QUOTA_KEYS.keys()].filter(isAllowedKey).join(', ')}.`,
+    );
   if (!Number.isFinite(value) || value <= 0)
     throw invalid(`${key} is ${value}; give a finite number above 0.`);
-  const maxWhole = KEYS.get(key)?.maxWhole;
-  if (maxWhole !== undefined && (value > maxWhole || value % 1 > WHOLE_WITHIN))
-    throw invalid(`${key} is ${value}; give a whole number up to ${BigInt(maxWhole)}.`);
+  const maxInteger = QUOTA_KEYS.get(key)?.maxInteger;
+  if (maxInteger !== undefined && (value > maxInteger || value % 1 > INTEGER_TOLERANCE))
+    throw invalid(`${key} is ${value}; give a whole number up to ${BigInt(maxInteger)}.`);
 }
 
-/** The operations that change something. Throws KafkaError. */
-function changesIn(entity: EntityData[], ops: OpData[], quotas: ClientQuotas): OpData[] {
+/**
+ * Validates an entity's operations, and returns those that change a stored value. Throws KafkaError if any is
+ * invalid.
+ */
+function effectiveOps(entity: EntityData[], ops: OpData[], quotas: ClientQuotas): OpData[] {
   if (new Set(ops.map(({ key }) => key)).size < ops.length)
     throw invalid('A key is listed twice for this entity; list each once.');
   checkEntity(entity, quotas);
@@ -80,46 +89,48 @@ function changesIn(entity: EntityData[], ops: OpData[], quotas: ClientQuotas): O
   return ops.filter(({ key, value, remove }) => values?.get(key) !== (remove ? undefined : value));
 }
 
-export function warnOfUnenforced(keys: Iterable<string>, logger: Logger): void {
-  const unenforced = [...new Set(keys)].filter((key) => !KEYS.get(key)?.isEnforced);
+export function warnAboutUnenforcedQuotas(keys: Iterable<string>, logger: Logger): void {
+  const unenforced = [...new Set(keys)].filter((key) => !QUOTA_KEYS.get(key)?.isEnforced);
   if (unenforced.length > 0)
-    logger.warn({ keys: unenforced }, 'These quotas are kept for Kafka, but Ottla enforces only byte rates');
+    logger.warn({ keys: unenforced }, 'These quotas are stored, but Ottla enforces only byte rates');
 }
 
 function alterQuotas(
   { entries, validateOnly }: AlterClientQuotasRequest,
   { runner, rules }: ControllerNode,
 ): ControllerDecision<Reply> {
-  const answers = new Map<string, Init<AlterClientQuotasResponseEntryData>>();
+  const results = new Map<string, Init<AlterClientQuotasResponseEntryData>>();
   const records: MetadataRecord[] = [];
   const setKeys = new Set<string>();
   for (const entry of entries) {
-    // Of a type that is listed twice, the last name counts.
+    // If an entity lists the same type twice, the last name is used.
     const entity = [...new Map(entry.entity.map((part) => [part.entityType, part])).values()];
-    const id = keyOf(entity);
+    const id = quotaEntityKey(entity);
     try {
-      // As in Kafka, its first listing still takes effect.
-      if (answers.has(id)) throw invalid('This entity is listed twice; list each once.');
-      for (const { key, value, remove } of changesIn(entity, entry.ops, runner.machine.image.quotas)) {
+      // As in Kafka, an entity that is listed twice gets an error, but its first entry still takes effect.
+      if (results.has(id)) throw invalid('This entity is listed twice; list each once.');
+      for (const { key, value, remove } of effectiveOps(entity, entry.ops, runner.machine.image.quotas)) {
         records.push(metadataRecord('ClientQuotaRecord', { entity, key, value: remove ? 0 : value, remove }));
         if (!remove) setKeys.add(key);
       }
-      answers.set(id, { entity, errorMessage: null });
+      results.set(id, { entity, errorMessage: null });
     } catch (error) {
-      const { code, detail } = refusal(error);
-      answers.set(id, { entity, errorCode: code, errorMessage: detail });
+      results.set(id, { entity, ...errorFields(refusal(error)) });
     }
-    if (records.length > MAX_RECORDS)
-      throw new KafkaError('POLICY_VIOLATION', `The request changes over ${MAX_RECORDS} quotas; split it.`);
+    if (records.length > MAX_RECORDS_PER_USER_OP)
+      throw new KafkaError(
+        'POLICY_VIOLATION',
+        `The request changes over ${MAX_RECORDS_PER_USER_OP} quotas; split it.`,
+      );
   }
-  if (!validateOnly) warnOfUnenforced(setKeys, rules.logger);
-  return { records: validateOnly ? [] : records, reply: { entries: [...answers.values()] } };
+  if (!validateOnly) warnAboutUnenforcedQuotas(setKeys, rules.logger);
+  return { records: validateOnly ? [] : records, reply: { entries: [...results.values()] } };
 }
 
-export function refuseQuotas({ code, detail }: KafkaError, { entries }: AlterClientQuotasRequest): Reply {
-  return { entries: entries.map(({ entity }) => ({ entity, errorCode: code, errorMessage: detail })) };
+export function alterQuotasErrorResponse(error: KafkaError, { entries }: AlterClientQuotasRequest): Reply {
+  return { entries: entries.map(({ entity }) => ({ entity, ...errorFields(error) })) };
 }
 
 export const quotaHandlers: RequestHandler<ControllerNode>[] = [
-  decided(AlterClientQuotas, alterQuotas, refuseQuotas),
+  decided(AlterClientQuotas, alterQuotas, alterQuotasErrorResponse),
 ];

@@ -1,6 +1,8 @@
 /**
- * AlterPartitionReassignments v0-1 and ListPartitionReassignments v0. A move adds the new replicas at once, and drops the
- * old ones in the change of ISR that brings the new ones in.
+ * Partition reassignment (KIP-455): AlterPartitionReassignments v0-1 and ListPartitionReassignments v0.
+ *
+ * A reassignment adds the new replicas at once, and they start to fetch from the leader. The ISR change that
+ * brings the last of them into the ISR also removes the old replicas (see `maybeCompleteReassignment`).
  */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { MetadataImage, PartitionState } from '../metadata/image.ts';
@@ -15,43 +17,59 @@ import type {
   ListPartitionReassignmentsRequest,
   ListPartitionReassignmentsResponse,
 } from '../protocol/messages/list-partition-reassignments.ts';
-import { AT_REST, Elections, isActive, isMoving, targetOf, type Wish } from './elections.ts';
-import { badAssignment, checkBrokers } from './placement.ts';
+import { Elections, isActiveBroker, type ProposedChange } from './elections.ts';
+import { isReassigning, NOT_REASSIGNING, targetReplicas } from './partition-assignment.ts';
+import { invalidAssignment, validateReplicas } from './replica-placer.ts';
 import type { ControllerDecision } from './state.ts';
+import { errorFields } from './responses.ts';
 
 const without = (ids: readonly number[], others: readonly number[]): number[] =>
   ids.filter((id) => !others.includes(id));
-const rising = (ids: number[]): number[] => ids.sort((a, b) => a - b);
+const sortAscending = (ids: number[]): number[] => ids.sort((a, b) => a - b);
 
-/** It replaces a move that is under way. */
-function moveTo(state: PartitionState, target: number[], mayResize: boolean): Wish {
-  const { length } = targetOf(state);
-  if (!mayResize && target.length !== length) {
-    const detail = `The partition has ${length} replicas, not ${target.length}; name as many, or allow a change of the replication factor.`;
+/**
+ * Returns the change that starts a reassignment to `target`. It replaces any reassignment that is in
+ * progress.
+ */
+function startReassignment(
+  state: PartitionState,
+  target: number[],
+  allowsReplicationFactorChange: boolean,
+): ProposedChange {
+  const { length } = targetReplicas(state);
+  if (!allowsReplicationFactorChange && target.length !== length) {
+    const detail = `The partition has ${length} replicas, not ${target.length}; keep that number of replicas, or allow a change of the replication factor.`;
     throw new KafkaError('INVALID_REPLICATION_FACTOR', detail);
   }
-  const removingReplicas = rising(without(state.replicas, target));
-  const addingReplicas = rising(without(target, without(state.replicas, state.addingReplicas)));
+  const removingReplicas = sortAscending(without(state.replicas, target));
+  const addingReplicas = sortAscending(without(target, without(state.replicas, state.addingReplicas)));
   return { assignment: { replicas: [...target, ...removingReplicas], addingReplicas, removingReplicas } };
 }
 
-function cancellation(image: MetadataImage, state: PartitionState, elections: Elections): Wish {
-  if (!isMoving(state)) throw new KafkaError('NO_REASSIGNMENT_IN_PROGRESS');
+/**
+ * Returns the change that reverts a reassignment by dropping the adding replicas. If none of the original
+ * replicas is known to have all committed records, this requires `unclean.leader.election.enable`.
+ */
+function cancelReassignment(image: MetadataImage, state: PartitionState, builder: Elections): ProposedChange {
+  if (!isReassigning(state)) throw new KafkaError('NO_REASSIGNMENT_IN_PROGRESS');
   const replicas = without(state.replicas, state.addingReplicas);
-  const assignment = { replicas, ...AT_REST };
+  const assignment = { replicas, ...NOT_REASSIGNING };
   const isr = without(state.isr, state.addingReplicas);
   const isLeaderless = state.isr.length === 0;
-  const hasAll = (id: number): boolean => state.eligibleLeaderReplicas?.includes(id) === true;
-  if (isr.length > 0 || (isLeaderless && replicas.some(hasAll))) return { assignment, isr };
-  if (!elections.settings.uncleanLeaderElection)
-    throw badAssignment(
-      'None of the old replicas is in sync, so going back to them could lose records; wait for one, or set unclean.leader.election.enable.',
+  const isInElr = (id: number): boolean => state.eligibleLeaderReplicas?.includes(id) === true;
+  if (isr.length > 0 || (isLeaderless && replicas.some(isInElr))) return { assignment, isr };
+  if (!builder.settings.uncleanLeaderElection)
+    throw invalidAssignment(
+      'None of the old replicas is in sync, so cancelling the reassignment could lose records; wait for one, or set unclean.leader.election.enable.',
     );
-  const heir = replicas.find(hasAll) ?? replicas.find((id) => isActive(image, id));
-  return { assignment, isr: heir === undefined ? replicas.slice(0, 1) : [heir] };
+  const newLeader = replicas.find(isInElr) ?? replicas.find((id) => isActiveBroker(image, id));
+  return { assignment, isr: newLeader === undefined ? replicas.slice(0, 1) : [newLeader] };
 }
 
-/** Null replicas cancel a move. Of a partition that is named twice, the last wish that passes counts. */
+/**
+ * Handles AlterPartitionReassignments. Null replicas cancel a reassignment. If the request names a partition
+ * twice, the last valid entry is used.
+ */
 export function alterReassignments(
   image: MetadataImage,
   config: BrokerConfig,
@@ -60,21 +78,20 @@ export function alterReassignments(
   const changes = new Map<PartitionState, MetadataRecord | undefined>();
   const responses = topics.map(({ name, partitions }) => {
     const topic = image.topic(name);
-    const elections = topic && new Elections(image, config, topic);
+    const builder = topic && new Elections(image, config, topic);
     const results = partitions.map(({ partitionIndex, replicas }) => {
       try {
         const state = topic?.partitions[partitionIndex];
-        if (!elections || !state)
+        if (!builder || !state)
           throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION', 'There is no such topic or partition.');
-        if (replicas) checkBrokers(image, partitionIndex, replicas);
-        const wish = replicas
-          ? moveTo(state, replicas, allowReplicationFactorChange)
-          : cancellation(image, state, elections);
-        changes.set(state, elections.change(state, wish));
+        if (replicas) validateReplicas(image, partitionIndex, replicas);
+        const proposed = replicas
+          ? startReassignment(state, replicas, allowReplicationFactorChange)
+          : cancelReassignment(image, state, builder);
+        changes.set(state, builder.change(state, proposed));
         return { partitionIndex, errorMessage: null };
       } catch (error) {
-        const { code, detail } = refusal(error);
-        return { partitionIndex, errorCode: code, errorMessage: detail };
+        return { partitionIndex, ...errorFields(refusal(error)) };
       }
     });
     return { name, partitions: results };
@@ -85,23 +102,26 @@ export function alterReassignments(
   };
 }
 
-/** A null list means all topics. Unknown names are no error, and what is named twice is listed once. */
+/**
+ * Handles ListPartitionReassignments. A null `topics` means all topics. Unknown topics and partitions are
+ * ignored, and a partition that is named twice is listed once.
+ */
 export function listReassignments(
   image: MetadataImage,
   { topics }: ListPartitionReassignmentsRequest,
 ): Init<ListPartitionReassignmentsResponse> {
-  const wanted =
+  const requested =
     topics ??
     [...image.topics()].map(({ name, partitions }) => ({ name, partitionIndexes: [...partitions.keys()] }));
   const listed = new Set<PartitionState>();
-  const moving = wanted.flatMap(({ name, partitionIndexes }) => {
+  const reassigning = requested.flatMap(({ name, partitionIndexes }) => {
     const partitions = partitionIndexes.flatMap((partitionIndex) => {
       const state = image.topic(name)?.partitions[partitionIndex];
-      if (!state || !isMoving(state) || listed.has(state)) return [];
+      if (!state || !isReassigning(state) || listed.has(state)) return [];
       listed.add(state);
       return { ...state, partitionIndex };
     });
     return partitions.length > 0 ? { name, partitions } : [];
   });
-  return { errorMessage: null, topics: moving };
+  return { errorMessage: null, topics: reassigning };
 }

@@ -1,4 +1,7 @@
-/** How brokers follow the metadata: they fetch its log, and first its snapshot if the log no longer reaches back. */
+/**
+ * Serves the metadata log to brokers, with Fetch and FetchSnapshot (KIP-630). If a broker's fetch offset is
+ * below the log start offset, the response names the latest snapshot, and the broker fetches that first.
+ */
 import type { Clock } from '../host/clock.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
 import { ErrorCode } from '../protocol/errors.ts';
@@ -24,7 +27,7 @@ export const fetchMetadata: RequestHandler<MetadataSource, FetchRequest, FetchRe
   api: Fetch,
   async handle({ topics, maxWaitMs, maxBytes }, { node: { partition, snapshots, clock, observers }, peer }) {
     const offset = Number(topics[0]?.partitions[0]?.fetchOffset);
-    observers.note(peer, offset, partition.highWatermark);
+    observers.recordFetch(peer, offset, partition.highWatermark);
     if (offset >= partition.highWatermark && maxWaitMs > 0)
       await changeIn([partition], maxWaitMs, clock, peer);
     const { log, highWatermark } = partition;

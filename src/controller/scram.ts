@@ -1,6 +1,9 @@
-/** AlterUserScramCredentials v0. Users fail independently, and a request may name each only once. */
+/**
+ * AlterUserScramCredentials v0 (KIP-554), as in Kafka's ScramControlManager. Each user succeeds or fails
+ * independently, and a request may name each user only once.
+ */
 import type { MetadataImage } from '../metadata/image.ts';
-import type { MetadataRecord } from '../metadata/records.ts';
+import { MetadataLevel, type MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
 import { KafkaError, refusal } from '../protocol/errors.ts';
 import {
@@ -11,16 +14,13 @@ import {
 } from '../protocol/messages/alter-user-scram-credentials.ts';
 import { MAX_ITERATIONS, MIN_ITERATIONS, SCRAM_MECHANISMS, scramKeys } from '../protocol/scram.ts';
 import { type ControllerNode, decided } from './decided.ts';
-
-/** The metadata.version 3.5-IV2. */
-const FIRST_LEVEL_WITH_SCRAM = 11;
-const MAX_CHANGES = 10_000;
+import { MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
 type Change = ScramCredentialDeletion | ScramCredentialUpsertion;
 
-function recordOf(change: Change, image: MetadataImage): MetadataRecord {
+function credentialRecord(change: Change, image: MetadataImage): MetadataRecord {
   const { name, mechanism: type } = change;
-  if (image.feature('metadata.version') < FIRST_LEVEL_WITH_SCRAM)
+  if (image.feature('metadata.version') < MetadataLevel.SCRAM)
     throw new KafkaError('UNSUPPORTED_VERSION', 'The current metadata.version does not support SCRAM');
   if (name === '') throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Username must not be empty');
   const mechanism = SCRAM_MECHANISMS.find((each) => each.type === type);
@@ -33,7 +33,8 @@ function recordOf(change: Change, image: MetadataImage): MetadataRecord {
   const { salt, saltedPassword, iterations } = change;
   if (iterations < MIN_ITERATIONS) throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Too few iterations');
   if (iterations > MAX_ITERATIONS) throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Too many iterations');
-  // Java refuses an empty key. Anyone could compute the proof for it.
+  // Anyone could compute the proof for an empty salted password. Kafka returns this error code because Java
+  // rejects an empty HMAC key.
   if (saltedPassword.length === 0) throw new KafkaError('UNKNOWN_SERVER_ERROR');
   const { storedKey, serverKey } = scramKeys(mechanism, saltedPassword);
   return {
@@ -42,17 +43,17 @@ function recordOf(change: Change, image: MetadataImage): MetadataRecord {
   };
 }
 
-function resultOf(user: string, error: KafkaError | undefined): AlterUserScramCredentialsResult {
+function userResult(user: string, error: KafkaError | undefined): AlterUserScramCredentialsResult {
   return { user, errorCode: error?.code ?? 0, errorMessage: error?.detail ?? null };
 }
 
 const alterUserScramCredentials = decided(
   AlterUserScramCredentials,
   ({ deletions, upsertions }, { runner }) => {
-    if (deletions.length + upsertions.length > MAX_CHANGES)
+    if (deletions.length + upsertions.length > MAX_RECORDS_PER_USER_OP)
       throw new KafkaError(
         'POLICY_VIOLATION',
-        `One request may alter at most ${MAX_CHANGES} credentials; split it.`,
+        `One request may alter at most ${MAX_RECORDS_PER_USER_OP} credentials; split it.`,
       );
     const { image } = runner.machine;
     const records = new Map<string, MetadataRecord>();
@@ -65,17 +66,17 @@ const alterUserScramCredentials = decided(
             'DUPLICATE_RESOURCE',
             'A user credential cannot be altered twice in the same request',
           );
-        records.set(change.name, recordOf(change, image));
+        records.set(change.name, credentialRecord(change, image));
       } catch (error) {
         errors.set(change.name, refusal(error));
       }
     }
-    const results = [...records.keys(), ...errors.keys()].map((user) => resultOf(user, errors.get(user)));
+    const results = [...records.keys(), ...errors.keys()].map((user) => userResult(user, errors.get(user)));
     return { records: [...records.values()], reply: { results } };
   },
   (error, { deletions, upsertions }) => {
     const users = new Set([...deletions, ...upsertions].map(({ name }) => name));
-    return { results: [...users].sort().map((user) => resultOf(user, error)) };
+    return { results: [...users].sort().map((user) => userResult(user, error)) };
   },
 );
 

@@ -6,12 +6,17 @@ interface Session {
   readonly brokerEpoch: bigint;
   readonly peer: Peer | undefined;
   readonly unwatch: (() => void) | undefined;
-  silentTicks: number;
+  ticksSinceHeartbeat: number;
 }
 
 /**
- * Finds the brokers that have gone silent. They share this process's event loop, so silence is counted in ticks: a
- * breakpoint or a busy test stops the count along with the heartbeats. In the dev profile a lost connection is enough.
+ * Tracks each broker's heartbeats, and reports a broker for fencing when its session expires after
+ * `broker.session.timeout.ms`. Kafka's class has the same name.
+ *
+ * The brokers of a local cluster share the controller's event loop, so the time since a heartbeat is counted
+ * in timer ticks and not read from a clock. A breakpoint or a busy test then pauses the count together with
+ * the heartbeats, and no broker is fenced because of it. In the dev profile, a session also expires as soon
+ * as the broker's connection closes.
  */
 export class Sessions {
   readonly #config: BrokerConfig;
@@ -21,12 +26,12 @@ export class Sessions {
   #timer: Timer | undefined;
   #isClosed = false;
 
-  /** `expire` is called at each tick until the session is ended or renewed. */
+  /** `expire` is called for an expired session at every tick, until the session is ended or renewed. */
   constructor(config: BrokerConfig, clock: Clock, expire: (brokerId: number, brokerEpoch: bigint) => void) {
     this.#config = config;
     this.#clock = clock;
     this.#expire = expire;
-    this.#tickLater();
+    this.#scheduleTick();
   }
 
   renew(brokerId: number, brokerEpoch: bigint, peer?: Peer): void {
@@ -35,10 +40,10 @@ export class Sessions {
     const unwatch = this.#config.policies.fencesBrokersOnDisconnect
       ? peer?.onClose(() => this.#expire(brokerId, brokerEpoch))
       : undefined;
-    this.#sessions.set(brokerId, { brokerEpoch, peer, unwatch, silentTicks: 0 });
+    this.#sessions.set(brokerId, { brokerEpoch, peer, unwatch, ticksSinceHeartbeat: 0 });
   }
 
-  /** The connection of its last heartbeat. */
+  /** Returns the connection on which the broker sent its last heartbeat. */
   peerOf(brokerId: number): Peer | undefined {
     return this.#sessions.get(brokerId)?.peer;
   }
@@ -46,9 +51,9 @@ export class Sessions {
   isExpired(brokerId: number): boolean {
     const session = this.#sessions.get(brokerId);
     if (!session) return false;
-    const silentMs = (session.silentTicks - 1) * this.#tickMs;
+    const sinceHeartbeatMs = (session.ticksSinceHeartbeat - 1) * this.#tickMs;
     return (
-      silentMs >= this.#config.get('broker.session.timeout.ms') ||
+      sinceHeartbeatMs >= this.#config.get('broker.session.timeout.ms') ||
       (this.#config.policies.fencesBrokersOnDisconnect && session.peer?.isClosed === true)
     );
   }
@@ -68,11 +73,11 @@ export class Sessions {
     return Math.max(1, this.#config.get('broker.session.timeout.ms') / 8);
   }
 
-  #tickLater(): void {
+  #scheduleTick(): void {
     this.#timer = this.#clock.after(this.#tickMs, () => {
-      this.#tickLater();
+      this.#scheduleTick();
       for (const [brokerId, session] of this.#sessions) {
-        session.silentTicks++;
+        session.ticksSinceHeartbeat++;
         if (this.isExpired(brokerId)) this.#expire(brokerId, session.brokerEpoch);
       }
     });

@@ -12,12 +12,14 @@ import { KafkaError } from '../protocol/errors.ts';
 import type { StorageContext } from '../storage/context.ts';
 import type { Log } from '../storage/log.ts';
 
-/** A shorter log replays in a few milliseconds. */
+/** No snapshot is written for fewer new log bytes than this, because they replay in a few milliseconds. */
 const MIN_LOG_BYTES = 64 * 1024;
 
 /**
- * Replaces the metadata log's past with a snapshot once the log has outgrown the last one. So a start reads at most
- * about twice what the cluster holds, however long its history.
+ * Writes metadata snapshots (KIP-630) and deletes the log segments that they replace, like Kafka's
+ * SnapshotGenerator. A snapshot is due when the log since the last snapshot is larger than that snapshot, or
+ * reaches `metadata.log.max.record.bytes.between.snapshots`. So a start reads at most about twice the size of
+ * the current metadata, however long the cluster's history is.
  */
 export class Snapshots {
   readonly #context: StorageContext;
@@ -25,25 +27,31 @@ export class Snapshots {
   readonly #stored: StoredMetadata;
   readonly #maxLogBytes: number;
   #latest: StoredMetadata['snapshot'];
-  /** `log.appendedBytes` as it stood at the latest snapshot. It is negative for one from before this start. */
-  #appendedBytesThen: number;
+  /**
+   * The value of `log.appendedBytes` at the latest snapshot. It is negative if that snapshot was written
+   * before this start.
+   */
+  #appendedBytesAtSnapshot: number;
   #writing: Promise<void> | undefined;
 
-  /** `stored.image` is the controller's, which always stands at the log's end. */
+  /**
+   * `stored.image` must be the controller's own image, which always includes every record up to the log end
+   * offset.
+   */
   constructor(context: StorageContext, log: Log, stored: StoredMetadata, maxLogBytes: number) {
     this.#context = context;
     this.#log = log;
     this.#stored = stored;
     this.#maxLogBytes = maxLogBytes;
     this.#latest = stored.snapshot;
-    this.#appendedBytesThen = -stored.bytesSinceSnapshot;
+    this.#appendedBytesAtSnapshot = -stored.bytesSinceSnapshot;
   }
 
   get latest(): SnapshotId | undefined {
     return this.#latest;
   }
 
-  /** Undefined if a later snapshot has replaced it. */
+  /** Returns a snapshot's bytes, or undefined if a later snapshot has replaced it. */
   read(id: SnapshotId): Buffer | undefined {
     return readFile(this.#context.disk, join(this.#log.directory, snapshotFileName(id)));
   }
@@ -52,11 +60,17 @@ export class Snapshots {
     await this.#writing;
   }
 
-  /** Ends once a snapshot that was due has been written. It rejects only on a bug. */
+  /**
+   * Writes a snapshot if one is due, and resolves when it is written. A disk error is only logged, so the
+   * promise rejects only because of a bug.
+   */
   async writeIfDue(): Promise<void> {
     if (this.#writing) return;
     const dueBytes = Math.min(this.#maxLogBytes, Math.max(MIN_LOG_BYTES, this.#latest?.sizeBytes ?? 0));
-    if (this.#log.appendedBytes - this.#appendedBytesThen < dueBytes || this.#stored.image.isInTransaction)
+    if (
+      this.#log.appendedBytes - this.#appendedBytesAtSnapshot < dueBytes ||
+      this.#stored.image.isInTransaction
+    )
       return;
     await (this.#writing = this.#write()
       .catch((error: unknown) => {
@@ -66,16 +80,19 @@ export class Snapshots {
       .finally(() => (this.#writing = undefined)));
   }
 
-  /** Nothing is deleted before the snapshot, and the log up to it, would survive a power cut. */
+  /**
+   * Old segments and snapshots are deleted only after the new snapshot, and the log up to its end offset, are
+   * synced to disk.
+   */
   async #write(): Promise<void> {
     const [{ disk, clock }, log] = [this.#context, this.#log];
     const id = { endOffset: log.endOffset, epoch: log.epochs.latest ?? 0 };
     const { image, quorumRecords } = this.#stored;
     const bytes = encodeSnapshot(image, [...quorumRecords.values()], id.epoch, clock.nowMs());
-    this.#appendedBytesThen = log.appendedBytes;
+    this.#appendedBytesAtSnapshot = log.appendedBytes;
     log.roll();
     await log.flush();
-    // The log has reported why.
+    // The flush failed, and the log has already reported the error.
     if (log.recoveryPoint < id.endOffset) return;
 
     const path = join(log.directory, snapshotFileName(id));

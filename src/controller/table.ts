@@ -1,4 +1,4 @@
-/** Every request that the embedded controller serves. */
+/** The table of all requests that the embedded controller serves. */
 import type { RequestHandler } from '../network/dispatch.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
@@ -17,67 +17,65 @@ import { UpdateFeatures } from '../protocol/messages/update-features.ts';
 import { aclHandlers } from './acls.ts';
 import { amendConfigs, refuseAlterations, replaceConfigs } from './alter-configs.ts';
 import { alterPartition } from './alter-partition.ts';
-import { createPartitions, refuseGrowth } from './create-partitions.ts';
-import { createTopics, refusedTopic } from './create-topics.ts';
+import { createPartitions, createPartitionsErrorResponse } from './create-partitions.ts';
+import { createTopics, topicErrorResult } from './create-topics.ts';
 import { type ControllerNode, decided, hold, seenByAll, thenInCluster } from './decided.ts';
-import { deleteTopics, refuseDeletions } from './delete-topics.ts';
+import { deleteTopics, deleteTopicsErrorResponse } from './delete-topics.ts';
 import { describeQuorum } from './describe-quorum.ts';
-import { electLeaders, overdueElections, refuseElections } from './elect-leaders.ts';
-import { allocateProducerIds, heartbeat, register } from './membership.ts';
+import { electLeaders, electLeadersForOfflinePartitions, refuseElections } from './elect-leaders.ts';
+import { processBrokerHeartbeat, registerBroker } from './membership.ts';
+import { allocateProducerIds } from './producer-ids.ts';
 import { quotaHandlers } from './quotas.ts';
 import { alterReassignments, listReassignments } from './reassignments.ts';
 import { fetchMetadata, fetchSnapshot } from './replication.ts';
 import { scramHandlers } from './scram.ts';
-import { refuseUpdates, updateFeatures } from './update-features.ts';
+import { updateFeatures } from './update-features.ts';
+import { errorFields, topLevelError } from './responses.ts';
 
-const withCode = ({ code }: KafkaError): { errorCode: number } => ({ errorCode: code });
+const errorCodeOnly = ({ code }: KafkaError): { errorCode: number } => ({ errorCode: code });
 
-const wholly = ({ code, detail, message }: KafkaError): { errorCode: number; errorMessage: string } => ({
-  errorCode: code,
-  errorMessage: detail ?? message,
-});
-
-const OF_BROKERS: RequestHandler<ControllerNode>[] = [
+const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
   fetchMetadata,
   fetchSnapshot,
   decided(
     BrokerRegistration,
     (request, { runner, partition, rules, clusterId, caution }) => {
       if (request.clusterId !== clusterId) throw new KafkaError('INCONSISTENT_CLUSTER_ID');
-      return register(runner.machine.image, rules.config, request, partition.log.endOffset, caution);
+      return registerBroker(runner.machine.image, rules.config, request, partition.log.endOffset, caution);
     },
-    withCode,
+    errorCodeOnly,
   ),
   thenInCluster(
     decided(
       BrokerHeartbeat,
       (request, { runner, rules, sessions, caution }, _version, peer) => {
-        const decision = heartbeat(runner.machine.image, rules.config, request, caution);
+        const decision = processBrokerHeartbeat(runner.machine.image, rules.config, request, caution);
         if (!decision.reply.errorCode) sessions?.renew(request.brokerId, request.brokerEpoch, peer);
         return decision;
       },
-      withCode,
+      errorCodeOnly,
     ),
-    // A broker goes only once the others can tell its clients where to turn.
+    // The response to a controlled shutdown waits until the other brokers know the new leaders, so that they
+    // can redirect the clients.
     (node, { wantShutDown }) => (wantShutDown ? seenByAll(node) : undefined),
   ),
   decided(
     AlterPartition,
     (request, { runner, rules }) => alterPartition(runner.machine.image, rules.config, request),
-    withCode,
+    errorCodeOnly,
   ),
   decided(
     AllocateProducerIds,
     (request, { runner }) => allocateProducerIds(runner.machine.image, request),
-    withCode,
+    errorCodeOnly,
   ),
 ];
 
-const OF_CLIENTS: RequestHandler<ControllerNode>[] = [
+const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   decided(
     CreateTopics,
     (request, { runner, rules }) => createTopics(runner.machine.image, request, rules),
-    (error, { topics }) => ({ topics: topics.map(({ name }) => refusedTopic(name, error)) }),
+    (error, { topics }) => ({ topics: topics.map(({ name }) => topicErrorResult(name, error)) }),
   ),
   decided(
     DeleteTopics,
@@ -85,12 +83,12 @@ const OF_CLIENTS: RequestHandler<ControllerNode>[] = [
       if (rules.config.get('delete.topic.enable')) return deleteTopics(runner.machine.image, request);
       throw new KafkaError(version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED');
     },
-    (error, request) => refuseDeletions(request, error),
+    deleteTopicsErrorResponse,
   ),
   decided(
     CreatePartitions,
     (request, { runner }) => createPartitions(runner.machine.image, request),
-    refuseGrowth,
+    createPartitionsErrorResponse,
   ),
   thenInCluster(
     decided(
@@ -98,7 +96,7 @@ const OF_CLIENTS: RequestHandler<ControllerNode>[] = [
       (request, { runner, rules }) => replaceConfigs(runner.machine.image, request, rules),
       refuseAlterations,
     ),
-    (node) => hold(node, overdueElections),
+    (node) => hold(node, electLeadersForOfflinePartitions),
   ),
   thenInCluster(
     decided(
@@ -106,27 +104,27 @@ const OF_CLIENTS: RequestHandler<ControllerNode>[] = [
       (request, { runner, rules }) => amendConfigs(runner.machine.image, request, rules),
       refuseAlterations,
     ),
-    (node) => hold(node, overdueElections),
+    (node) => hold(node, electLeadersForOfflinePartitions),
   ),
   decided(
     UpdateFeatures,
     (request, { runner }, version) => updateFeatures(runner.machine.image, request, version),
-    refuseUpdates,
+    errorFields,
   ),
   decided(
     ElectLeaders,
     (request, { runner, rules }) => electLeaders(runner.machine.image, rules.config, request),
-    (error, request) => refuseElections(wholly(error), request),
+    (error, request) => refuseElections(topLevelError(error), request),
   ),
   decided(
     AlterPartitionReassignments,
     (request, { runner, rules }) => alterReassignments(runner.machine.image, rules.config, request),
-    wholly,
+    topLevelError,
   ),
   decided(
     ListPartitionReassignments,
     (request, { runner }) => ({ reply: listReassignments(runner.machine.image, request) }),
-    wholly,
+    topLevelError,
   ),
   describeQuorum,
   ...aclHandlers,
@@ -134,10 +132,14 @@ const OF_CLIENTS: RequestHandler<ControllerNode>[] = [
   ...quotaHandlers,
 ];
 
-/** In the dev profile a client can use on any broker what it has just changed. Kafka's brokers learn of it a moment later. */
+/**
+ * In the dev profile, the response to an admin request waits until every broker has replayed the change, so a
+ * client can use the change on any broker at once. Kafka's brokers learn of a change shortly after the
+ * response.
+ */
 export const HANDLERS: RequestHandler<ControllerNode>[] = [
-  ...OF_BROKERS,
-  ...OF_CLIENTS.map((handler) =>
+  ...BROKER_HANDLERS,
+  ...ADMIN_HANDLERS.map((handler) =>
     thenInCluster(handler, (node) =>
       node.rules.config.policies.awaitsMetadataPropagation ? seenByAll(node) : undefined,
     ),

@@ -1,6 +1,9 @@
-/** UpdateFeatures v0-2. All of a request's updates are made, or none. */
+/**
+ * UpdateFeatures v0-2 (KIP-584), as in Kafka's FeatureControlManager. Either all updates of a request are
+ * applied, or none is.
+ */
 import { quote } from '../host/wording.ts';
-import { ELIGIBLE_LEADERS_FEATURE, LACKED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
+import { ELIGIBLE_LEADERS_FEATURE, UNSUPPORTED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { MetadataLevel, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -12,46 +15,47 @@ const UpgradeType = { UPGRADE: 1, SAFE_DOWNGRADE: 2, UNSAFE_DOWNGRADE: 3 } as co
 
 type Reply = Init<UpdateFeaturesResponse>;
 
-export function refuseUpdates({ code, detail }: KafkaError): Reply {
-  return { errorCode: code, errorMessage: detail };
-}
-
-function problemOf(name: string, level: number, current: number, upgradeType: number): string | undefined {
+function findUpdateProblem(
+  name: string,
+  level: number,
+  current: number,
+  upgradeType: number,
+): string | undefined {
   if (upgradeType < UpgradeType.UPGRADE || upgradeType > UpgradeType.UNSAFE_DOWNGRADE)
     return `there is no upgrade type ${upgradeType}; use 1, 2 or 3`;
   const range = SUPPORTED_FEATURES.get(name);
   if (!range) {
-    // The tool names every feature of a release, also those that it leaves off.
-    if (LACKED_FEATURES.includes(name) && level === current) return undefined;
-    return `Ottla lacks that feature; use ${[...SUPPORTED_FEATURES.keys()].join(', ')}`;
+    // kafka-features.sh sends every feature of a release, including those whose level it does not change.
+    if (UNSUPPORTED_FEATURES.includes(name) && level === current) return undefined;
+    return `Ottla does not support that feature; use ${[...SUPPORTED_FEATURES.keys()].join(', ')}`;
   }
   if (level < range.min || level > range.max) return `use a level from ${range.min} to ${range.max}`;
   const isUpgrade = upgradeType === UpgradeType.UPGRADE;
-  if (level > current && !isUpgrade) return `it is at ${current}; ask for an upgrade`;
-  if (level < current && isUpgrade) return `it is at ${current}; ask for a downgrade`;
+  if (level > current && !isUpgrade) return `its current level is ${current}; ask for an upgrade`;
+  if (level < current && isUpgrade) return `its current level is ${current}; ask for a downgrade`;
   if (level < current && name === 'metadata.version')
-    return `the log may hold records that are newer; use at least ${current}`;
+    return `the metadata log may already hold records of a newer version; use at least ${current}`;
   return undefined;
 }
 
-/** Throws KafkaError. Of a feature that is listed twice, the last update counts. */
+/** Throws KafkaError if any update is invalid. If a feature is listed twice, the last update is used. */
 export function updateFeatures(
   image: MetadataImage,
   { featureUpdates, validateOnly }: UpdateFeaturesRequest,
   version: number,
 ): ControllerDecision<Reply> {
   const updates = [...new Map(featureUpdates.map((update) => [update.feature, update])).values()];
-  const levelOf = (name: string): number =>
+  const levelAfterUpdate = (name: string): number =>
     updates.find(({ feature }) => feature === name)?.maxVersionLevel ?? image.feature(name);
-  const isSwitchedOn = levelOf(ELIGIBLE_LEADERS_FEATURE) > image.feature(ELIGIBLE_LEADERS_FEATURE);
-  if (isSwitchedOn && levelOf('metadata.version') < MetadataLevel.ELIGIBLE_LEADERS) {
+  const enablesElr = levelAfterUpdate(ELIGIBLE_LEADERS_FEATURE) > image.feature(ELIGIBLE_LEADERS_FEATURE);
+  if (enablesElr && levelAfterUpdate('metadata.version') < MetadataLevel.ELIGIBLE_LEADERS) {
     const detail = `${ELIGIBLE_LEADERS_FEATURE} needs a newer metadata.version; raise that to ${MetadataLevel.ELIGIBLE_LEADERS} or more.`;
     throw new KafkaError('INVALID_UPDATE_VERSION', detail);
   }
   const records = updates.flatMap(
     ({ feature: name, maxVersionLevel: level, allowDowngrade, upgradeType }) => {
       const type = version === 0 && allowDowngrade ? UpgradeType.SAFE_DOWNGRADE : upgradeType;
-      const problem = problemOf(name, level, image.feature(name), type);
+      const problem = findUpdateProblem(name, level, image.feature(name), type);
       if (problem !== undefined)
         throw new KafkaError('INVALID_UPDATE_VERSION', `Cannot set ${quote(name)} to ${level}: ${problem}.`);
       return level === image.feature(name)

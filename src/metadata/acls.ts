@@ -4,7 +4,10 @@ import type { MetadataRecord } from './records.ts';
 
 export type Acl = Readonly<AccessControlEntryRecord>;
 
-/** By their numbers on the wire, as are the next two. In all three, and among operations, 1 is a filter's "any". */
+/**
+ * The wire codes of ACL resource types. The code 1 is ANY, as it is for pattern types, permission types and
+ * operations.
+ */
 export const AclResource = {
   TOPIC: 2,
   GROUP: 3,
@@ -17,14 +20,14 @@ export const Pattern = { MATCH: 2, LITERAL: 3, PREFIXED: 4 } as const;
 export const Permission = { DENY: 2, ALLOW: 3 } as const;
 export const ANY = 1;
 
-/** As a literal name or a host, it stands for all. */
+/** As a literal resource name, this matches every resource of the type. As a host, it matches every host. */
 export const WILDCARD = '*';
 export const CLUSTER_NAME = 'kafka-cluster';
 
-/** The rules of one resource pattern, by principal. Never empty. */
+/** The ACLs of one resource pattern, by principal. The map is never empty. */
 export type PatternRules = ReadonlyMap<string, ReadonlySet<Acl>>;
 
-const keyOf = (resourceType: number, patternType: number, name: string): string =>
+const patternKey = (resourceType: number, patternType: number, name: string): string =>
   `${resourceType} ${patternType} ${name}`;
 
 function addTo(sets: Map<string, Set<Acl>>, acl: Acl): Map<string, Set<Acl>> {
@@ -36,16 +39,22 @@ function removeFrom(sets: Map<string, Set<Acl>> | undefined, acl: Acl): void {
   if (set?.delete(acl) && set.size === 0) sets?.delete(acl.principal);
 }
 
-/** The access rules of the metadata log. */
+/** The ACLs in the metadata log, indexed for the authorizer's lookups. */
 export class Acls {
   readonly #byId = new Map<Uuid, Acl>();
   readonly #byPattern = new Map<string, Map<string, Set<Acl>>>();
   readonly #byPrincipal = new Map<string, Set<Acl>>();
-  /** How many prefix rules there are of each length, so that a lookup tries only those beginnings of a name. */
+  /**
+   * The number of PREFIXED ACLs for each prefix length. A lookup tries only the prefixes of a name that have
+   * one of these lengths.
+   */
   readonly #prefixLengths = new Map<number, number>();
   #changeCount = 0;
 
-  /** Whatever was worked out from the rules holds while this stays the same. */
+  /**
+   * Increases whenever an ACL is added or removed. A cached authorization result is valid while this count is
+   * unchanged.
+   */
   get changeCount(): number {
     return this.#changeCount;
   }
@@ -59,10 +68,13 @@ export class Acls {
   }
 
   on(resourceType: number, patternType: number, name: string): PatternRules | undefined {
-    return this.#byPattern.get(keyOf(resourceType, patternType, name));
+    return this.#byPattern.get(patternKey(resourceType, patternType, name));
   }
 
-  /** Of every pattern that takes in this resource. */
+  /**
+   * Returns the ACLs of every pattern that matches this resource: its literal name, the wildcard, and its
+   * prefixes.
+   */
   covering(resourceType: number, name: string): PatternRules[] {
     const found = [
       this.on(resourceType, Pattern.LITERAL, name),
@@ -76,21 +88,21 @@ export class Acls {
   add(acl: Acl): void {
     this.remove(acl.id);
     this.#byId.set(acl.id, acl);
-    const key = keyOf(acl.resourceType, acl.patternType, acl.resourceName);
+    const key = patternKey(acl.resourceType, acl.patternType, acl.resourceName);
     this.#byPattern.set(key, addTo(this.#byPattern.get(key) ?? new Map<string, Set<Acl>>(), acl));
     addTo(this.#byPrincipal, acl);
-    this.#count(acl, 1);
+    this.#countChange(acl, 1);
   }
 
   remove(id: Uuid): void {
     const acl = this.#byId.get(id);
     if (!acl) return;
     this.#byId.delete(id);
-    const key = keyOf(acl.resourceType, acl.patternType, acl.resourceName);
+    const key = patternKey(acl.resourceType, acl.patternType, acl.resourceName);
     removeFrom(this.#byPattern.get(key), acl);
     if (this.#byPattern.get(key)?.size === 0) this.#byPattern.delete(key);
     removeFrom(this.#byPrincipal, acl);
-    this.#count(acl, -1);
+    this.#countChange(acl, -1);
   }
 
   clear(): void {
@@ -101,7 +113,7 @@ export class Acls {
     for (const body of this.all()) yield { kind: 'AccessControlEntryRecord', body };
   }
 
-  #count({ patternType, resourceName: { length } }: Acl, change: number): void {
+  #countChange({ patternType, resourceName: { length } }: Acl, change: number): void {
     this.#changeCount++;
     if (patternType !== Pattern.PREFIXED) return;
     const count = (this.#prefixLengths.get(length) ?? 0) + change;

@@ -3,7 +3,7 @@ import type { MetadataRecord } from './records.ts';
 
 export type Credential = Readonly<UserScramCredentialRecord>;
 
-/** The SCRAM credentials of the metadata log: one for each user and mechanism. */
+/** The SCRAM credentials in the metadata log. There is at most one credential for each user and mechanism. */
 export class Credentials {
   readonly #byKey = new Map<string, Credential>();
 

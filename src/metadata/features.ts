@@ -9,8 +9,9 @@ export interface LevelRange {
 }
 
 /**
- * The features that Ottla has, and their levels. Clients take a feature for a promise, so one that a directory of
- * Kafka's has finalized and that is missing here, such as `share.version`, is kept for Kafka but never shown.
+ * The features (KIP-584) that Ottla supports, with their level ranges. Clients rely on every feature that a
+ * broker advertises. So if Kafka has finalized a feature that is not listed here, such as `share.version`,
+ * Ottla keeps it in the metadata log but never advertises it.
  */
 export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   [ELIGIBLE_LEADERS_FEATURE, { min: 0, max: 1 }],
@@ -19,7 +20,10 @@ export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   ['transaction.version', { min: 0, max: 2 }],
 ]);
 
-/** Under Kafka's controllers, a broker also follows a quorum whose voters change. */
+/**
+ * The features of a broker that runs under Kafka's controllers. Such a broker also supports a quorum whose
+ * voters change (KIP-853).
+ */
 export const QUORUM_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   ...SUPPORTED_FEATURES,
   ['kraft.version', { min: 0, max: 1 }],
@@ -29,12 +33,15 @@ export function featuresOfBroker({ quorum }: BrokerConfig): ReadonlyMap<string, 
   return quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES;
 }
 
-/** What a new cluster finalizes. Kafka's bootstrap puts `metadata.version` first too. */
+/**
+ * The feature levels that a new cluster finalizes. `metadata.version` comes first, as in Kafka's bootstrap
+ * records.
+ */
 export const INITIAL_FEATURES = [
   { name: 'metadata.version', featureLevel: MetadataLevel.WRITTEN },
   { name: 'group.version', featureLevel: 1 },
   { name: 'transaction.version', featureLevel: 2 },
 ] as const;
 
-/** Kafka 4.4.0's other features. */
-export const LACKED_FEATURES: readonly string[] = ['kraft.version', 'share.version', 'streams.version'];
+/** The features of Kafka 4.4.0 that are not in SUPPORTED_FEATURES. */
+export const UNSUPPORTED_FEATURES: readonly string[] = ['kraft.version', 'share.version', 'streams.version'];

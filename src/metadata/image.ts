@@ -12,12 +12,12 @@ import { ClientQuotas } from './quotas.ts';
 import { MetadataLevel, type MetadataRecord, metadataRecord } from './records.ts';
 
 export const NO_LEADER = -1;
-/** In a PartitionChangeRecord: the leader stays. */
-const SAME_LEADER = -2;
+/** The `leader` of a PartitionChangeRecord that does not change the leader. */
+const NO_LEADER_CHANGE = -2;
 
 export const NO_ELIGIBLE_LEADERS = { eligibleLeaderReplicas: [], lastKnownElr: [] } as const;
 
-/** Kafka's id for "the broker will choose among its directories". */
+/** The directory id of a replica whose broker has not yet chosen a log directory for it (KIP-858). */
 export const UNASSIGNED_DIRECTORY: Uuid = 'AAAAAAAAAAAAAAAAAAAAAQ';
 
 export const ResourceType = { TOPIC: 2, BROKER: 4, BROKER_LOGGER: 8, CLIENT_METRICS: 16, GROUP: 32 } as const;
@@ -28,13 +28,17 @@ export type BrokerState = Readonly<RegisterBrokerRecord>;
 export interface Topic {
   readonly name: string;
   readonly id: Uuid;
-  /** By index. */
+  /** The topic's partitions, by partition index. */
   readonly partitions: readonly PartitionState[];
 }
 
 const NO_CONFIGS: ReadonlyMap<string, string> = new Map();
 
-/** The cluster as the metadata log describes it. It changes only by replaying that log's records. */
+/**
+ * The cluster's brokers, topics, configs, features, ACLs, credentials and quotas, as the metadata log
+ * describes them. The image changes only by replaying that log's records. Unlike Kafka's immutable
+ * MetadataImage, it is updated in place, and `apply` collects the changed topics in place of a MetadataDelta.
+ */
 export class MetadataImage {
   readonly acls = new Acls();
   readonly credentials = new Credentials();
@@ -42,30 +46,38 @@ export class MetadataImage {
   readonly #brokers = new Map<number, BrokerState>();
   readonly #topicsByName = new Map<string, Topic>();
   readonly #topicsById = new Map<Uuid, Topic & { partitions: PartitionState[] }>();
-  /** By `type:name`. A resource's map is replaced, never changed, so a reader may keep one. */
+  /**
+   * The configs of each resource, keyed by `type:name`. A change replaces the resource's map, so a caller may
+   * keep a map that it has read.
+   */
   readonly #configs = new Map<string, ReadonlyMap<string, string>>();
   readonly #features = new Map<string, number>();
-  /** In their order, removals among them, so that Kafka replays them to the same end. */
+  /**
+   * The records of features that Ottla does not implement. They are kept in log order, including removals, so
+   * that Kafka reaches the same state when it replays a snapshot that Ottla wrote.
+   */
   readonly #carried: MetadataRecord[] = [];
   #nextProducerId = 0n;
-  /** The records of an unfinished metadata transaction, which count only once it ends. */
-  #staged: MetadataRecord[] | undefined;
+  /**
+   * The records of an open metadata transaction (KIP-868). They are applied only when the transaction ends.
+   */
+  #pendingTransaction: MetadataRecord[] | undefined;
 
   get brokers(): ReadonlyMap<number, BrokerState> {
     return this.#brokers;
   }
 
-  /** `metadata.version`. Undefined until a cluster's first record. */
+  /** The finalized `metadata.version`, or undefined if the cluster has not written its first records yet. */
   get level(): number | undefined {
     return this.#features.get('metadata.version');
   }
 
-  /** Those that the cluster has finalized, with their levels. */
+  /** The finalized features and their levels. */
   get features(): ReadonlyMap<string, number> {
     return this.#features;
   }
 
-  /** The level that the cluster has finalized, or 0. */
+  /** Returns a feature's finalized level, or 0 if the feature is not finalized. */
   feature(name: string): number {
     return this.#features.get(name) ?? 0;
   }
@@ -79,7 +91,7 @@ export class MetadataImage {
   }
 
   get isInTransaction(): boolean {
-    return this.#staged !== undefined;
+    return this.#pendingTransaction !== undefined;
   }
 
   topics(): Iterable<Topic> {
@@ -98,7 +110,7 @@ export class MetadataImage {
     return this.#configs.get(`${resourceType}:${name}`) ?? NO_CONFIGS;
   }
 
-  /** The names of the resources of one type that have a setting. */
+  /** Returns the names of the resources of this type that have at least one stored config. */
   configured(resourceType: number): string[] {
     const prefix = `${resourceType}:`;
     return [...this.#configs.keys()].flatMap((key) =>
@@ -113,12 +125,12 @@ export class MetadataImage {
     };
   }
 
-  /** The brokers that clients are told about. */
+  /** Returns the unfenced brokers, which are the brokers that clients are told about. */
   liveBrokers(): BrokerState[] {
     return [...this.#brokers.values()].filter((broker) => !broker.fenced);
   }
 
-  /** Records that build this image from nothing: the content of a snapshot. */
+  /** Yields the records that rebuild this image from an empty one. They are the content of a snapshot. */
   *records(): Iterable<MetadataRecord> {
     for (const [name, featureLevel] of this.#features)
       yield { kind: 'FeatureLevelRecord', body: { name, featureLevel } };
@@ -138,7 +150,7 @@ export class MetadataImage {
     yield* this.#carried;
   }
 
-  /** Empties the image, before a snapshot is replayed into it. */
+  /** Empties the image before a snapshot is replayed into it, and adds every removed topic to `changed`. */
   clear(changed: Set<Topic>): void {
     for (const topic of this.topics()) changed.add(topic);
     for (const map of [this.#brokers, this.#topicsByName, this.#topicsById, this.#configs, this.#features])
@@ -146,26 +158,26 @@ export class MetadataImage {
     for (const part of [this.acls, this.credentials, this.quotas]) part.clear();
     this.#carried.length = 0;
     this.#nextProducerId = 0n;
-    this.#staged = undefined;
+    this.#pendingTransaction = undefined;
   }
 
-  /** Adds to `changed` each topic that the record made, altered or removed. */
+  /** Replays one record, and adds each topic that the record creates, alters or removes to `changed`. */
   apply(record: MetadataRecord, changed?: Set<Topic>): void {
     if (record.kind === 'BeginTransactionRecord') {
-      this.#staged = [];
+      this.#pendingTransaction = [];
     } else if (record.kind === 'EndTransactionRecord' || record.kind === 'AbortTransactionRecord') {
-      const staged = record.kind === 'EndTransactionRecord' ? this.#staged : undefined;
-      this.#staged = undefined;
-      for (const each of staged ?? []) this.apply(each, changed);
-    } else if (this.#staged) {
-      this.#staged.push(record);
+      const pending = record.kind === 'EndTransactionRecord' ? this.#pendingTransaction : undefined;
+      this.#pendingTransaction = undefined;
+      for (const each of pending ?? []) this.apply(each, changed);
+    } else if (this.#pendingTransaction) {
+      this.#pendingTransaction.push(record);
     } else {
-      const topic = this.#change(record, changed);
+      const topic = this.#replay(record, changed);
       if (topic) changed?.add(topic);
     }
   }
 
-  #change({ kind, body }: MetadataRecord, changed?: Set<Topic>): Topic | undefined {
+  #replay({ kind, body }: MetadataRecord, changed?: Set<Topic>): Topic | undefined {
     switch (kind) {
       case 'TopicRecord': {
         const topic = { name: body.name, id: body.topicId, partitions: [] };
@@ -246,7 +258,7 @@ export class MetadataImage {
     const topic = this.#topicsById.get(change.topicId);
     const before = topic?.partitions[change.partitionId];
     if (!topic || !before) return undefined;
-    const isElection = change.leader !== SAME_LEADER;
+    const bumpsLeaderEpoch = change.leader !== NO_LEADER_CHANGE;
     topic.partitions[change.partitionId] = {
       ...before,
       replicas: change.replicas ?? before.replicas,
@@ -258,15 +270,16 @@ export class MetadataImage {
       lastKnownElr: change.lastKnownElr ?? before.lastKnownElr,
       leaderRecoveryState:
         change.leaderRecoveryState < 0 ? before.leaderRecoveryState : change.leaderRecoveryState,
-      leader: isElection ? change.leader : before.leader,
-      // The record carries no epochs: every reader of the log counts them, wrapping as Java's int does.
-      leaderEpoch: (before.leaderEpoch + (isElection ? 1 : 0)) | 0,
+      leader: bumpsLeaderEpoch ? change.leader : before.leader,
+      // A PartitionChangeRecord holds no epochs. Every reader of the log increments them itself, and they
+      // wrap around like a Java int.
+      leaderEpoch: (before.leaderEpoch + (bumpsLeaderEpoch ? 1 : 0)) | 0,
       partitionEpoch: (before.partitionEpoch + 1) | 0,
     };
     return topic;
   }
 
-  /** The empty name stands for all topics. */
+  /** Replays a ClearElrRecord. An empty topic name means all topics. */
   #clearEligibleLeaders(topicName: string, changed: Set<Topic> | undefined): void {
     const topics = topicName === '' ? this.topics() : [this.topic(topicName)];
     for (const topic of topics) {

@@ -8,35 +8,38 @@ export interface EntityQuotas {
 
 export const ENTITY_TYPES: readonly string[] = ['user', 'client-id', 'ip'];
 
-/** In place of a name: the quota is the default for all users, or for all client ids. */
+/**
+ * The entity name of a default quota, which applies to every user or client id without a quota of its own.
+ */
 export const DEFAULT = null;
-/** In place of a name: the quota does not speak of users, or of client ids. */
+/** Stands for the entity name if a quota's entity does not include that entity type at all. */
 export const UNNAMED = undefined;
 
-type Part = string | typeof DEFAULT | typeof UNNAMED;
-/** The values of one key, by user and then by client id. No inner map is empty. */
-export type Limits = Map<Part, Map<Part, number>>;
+type EntityName = string | typeof DEFAULT | typeof UNNAMED;
+/** The values of one quota key, by user and then by client id. No inner map is empty. */
+export type Limits = Map<EntityName, Map<EntityName, number>>;
 
-export function partOf(entity: readonly EntityData[], type: string): Part {
+export function partOf(entity: readonly EntityData[], type: string): EntityName {
   return entity.find(({ entityType }) => entityType === type)?.entityName;
 }
 
-export function keyOf(entity: readonly EntityData[]): string {
+/** Returns a map key for an entity that does not depend on the order of its components. */
+export function quotaEntityKey(entity: readonly EntityData[]): string {
   return JSON.stringify(
     entity.map(({ entityType, entityName }) => JSON.stringify([entityType, entityName])).sort(),
   );
 }
 
-function index(limits: Limits, { entity, value, remove }: ClientQuotaRecord): void {
+function updateIndex(limits: Limits, { entity, value, remove }: ClientQuotaRecord): void {
   const [user, clientId] = [partOf(entity, 'user'), partOf(entity, 'client-id')];
-  const byClientId = limits.get(user) ?? new Map<Part, number>();
+  const byClientId = limits.get(user) ?? new Map<EntityName, number>();
   if (remove) byClientId.delete(clientId);
   else byClientId.set(clientId, value);
   if (byClientId.size > 0) limits.set(user, byClientId);
   else limits.delete(user);
 }
 
-/** The client quotas of the metadata log. */
+/** The client quotas in the metadata log. The two byte rates have their own indexes, for throttling. */
 export class ClientQuotas {
   readonly producerByteRates: Limits = new Map();
   readonly consumerByteRates: Limits = new Map();
@@ -47,18 +50,18 @@ export class ClientQuotas {
   }
 
   of(entity: readonly EntityData[]): EntityQuotas['values'] | undefined {
-    return this.#byEntity.get(keyOf(entity))?.values;
+    return this.#byEntity.get(quotaEntityKey(entity))?.values;
   }
 
   apply(record: ClientQuotaRecord): void {
     const { entity, key, value, remove } = record;
-    if (key === 'producer_byte_rate') index(this.producerByteRates, record);
-    if (key === 'consumer_byte_rate') index(this.consumerByteRates, record);
-    const quotas = this.#byEntity.get(keyOf(entity)) ?? { entity, values: new Map() };
+    if (key === 'producer_byte_rate') updateIndex(this.producerByteRates, record);
+    if (key === 'consumer_byte_rate') updateIndex(this.consumerByteRates, record);
+    const quotas = this.#byEntity.get(quotaEntityKey(entity)) ?? { entity, values: new Map() };
     if (remove) quotas.values.delete(key);
     else quotas.values.set(key, value);
-    if (quotas.values.size > 0) this.#byEntity.set(keyOf(entity), quotas);
-    else this.#byEntity.delete(keyOf(entity));
+    if (quotas.values.size > 0) this.#byEntity.set(quotaEntityKey(entity), quotas);
+    else this.#byEntity.delete(quotaEntityKey(entity));
   }
 
   clear(): void {

@@ -1,5 +1,6 @@
 /**
- * The records of the metadata log. Keys are null.
+ * Encodes and decodes the records of the metadata log, like Kafka's MetadataRecordSerde. A record's key is
+ * null.
  *
  *   value: | uvarint frame version, 1 | uvarint type | uvarint version | flexible body |
  */
@@ -16,49 +17,61 @@ import type { Uuid } from '../protocol/uuid.ts';
 
 export const METADATA_TOPIC_ID: Uuid = 'AAAAAAAAAAAAAAAAAAAAAQ';
 
+/** The levels of the `metadata.version` feature that Ottla needs to tell apart. */
 export const MetadataLevel = {
-  /** 3.3-IV3, the oldest that Kafka 4 opens. */
+  /** 3.3-IV3 is the oldest version that Kafka 4 can open. */
   OLDEST: 7,
-  /** 3.7-IV2, from which records name data directories. */
+  /** From 3.5-IV2, the log may hold SCRAM credentials. */
+  SCRAM: 11,
+  /** From 3.7-IV2, records assign replicas to log directories (KIP-858). */
   DIRECTORIES: 17,
-  /** 4.0-IV1, from which records may list eligible leaders. */
+  /** From 4.0-IV1, partition records may list eligible leader replicas (KIP-966). */
   ELIGIBLE_LEADERS: 23,
-  /** 4.0-IV3, which a new cluster gets: the newest that every release of Kafka 4 boots on. */
+  /** A new cluster starts at 4.0-IV3, the newest version on which every release of Kafka 4 can start. */
   WRITTEN: 25,
-  /** 4.4-IV1, from which the host of a rule may be a range. */
+  /** From 4.4-IV1, the host of an ACL may be an address range. */
   HOST_RANGES: 32,
-  /** That of the Kafka release whose schemas we have. */
+  /** The newest version of the Kafka release from which Ottla's schemas were generated. */
   NEWEST: 33,
 } as const;
 
-const FRAME_VERSION = 1;
+export const METADATA_FRAME_VERSION = 1;
 
 type Kind = keyof typeof schemas;
 type Body<K extends Kind> = (typeof schemas)[K] extends StoredSchema<infer T> ? T : never;
 
 export type MetadataRecord =
   | { [K in Kind]: { readonly kind: K; readonly body: Body<K> } }[Kind]
-  /** The whole value of a record for a feature that we lack, such as a delegation token. It is kept for Kafka. */
+  /**
+   * The undecoded value of a record for a feature that Ottla does not implement, such as a delegation token.
+   * Ottla carries it into snapshots, so that Kafka still finds it.
+   */
   | { readonly kind: 'carried'; readonly body: Buffer };
 
-/** Sound bytes, from a later release of Kafka. */
+/** Thrown for a record that is not damaged, but was written by a newer Kafka release than Ottla knows. */
 export class NewerFormatError extends MalformedError {}
 
-/** The oldest version with room for the body. A log holds fields only if its level has them, so this suits any level. */
-function writtenVersion(kind: Kind, body: object): number {
-  const has = (field: string): boolean =>
+/**
+ * Returns the oldest record version that can hold the body's fields. The controller sets a field only if the
+ * cluster's `metadata.version` has it, so the result is valid for that `metadata.version`.
+ */
+function recordVersion(kind: Kind, body: object): number {
+  const hasItems = (field: string): boolean =>
     ((body as Record<string, unknown[] | null>)[field]?.length ?? 0) > 0;
-  const sets = (field: string): boolean => Boolean((body as Record<string, unknown>)[field]);
-  if (kind === 'RegisterBrokerRecord') return sets('cordonedLogDirs') ? 4 : has('logDirs') ? 3 : 1;
-  if (kind === 'BrokerRegistrationChangeRecord') return sets('inControlledShutdown') ? 1 : 0;
+  const isSet = (field: string): boolean => Boolean((body as Record<string, unknown>)[field]);
+  if (kind === 'RegisterBrokerRecord') return isSet('cordonedLogDirs') ? 4 : hasItems('logDirs') ? 3 : 1;
+  if (kind === 'BrokerRegistrationChangeRecord') return isSet('inControlledShutdown') ? 1 : 0;
   if (kind !== 'PartitionRecord' && kind !== 'PartitionChangeRecord') return 0;
-  return sets('eligibleLeaderReplicas') || sets('lastKnownElr') ? 2 : has('directories') ? 1 : 0;
+  return isSet('eligibleLeaderReplicas') || isSet('lastKnownElr') ? 2 : hasItems('directories') ? 1 : 0;
 }
 
-/** Gives the record just as a reader of the log will see it, defaults included. */
+/**
+ * Builds a metadata record. The body is encoded and decoded again, so it has exactly the values and defaults
+ * that a reader of the log will see.
+ */
 export function metadataRecord<K extends Kind>(kind: K, body: Init<Body<K>> & object): MetadataRecord {
   const schema: StoredSchema<unknown> = schemas[kind];
-  const version = writtenVersion(kind, body);
+  const version = recordVersion(kind, body);
   return { kind, body: decode(schema, version, encode(schema, version, body)) } as MetadataRecord;
 }
 
@@ -70,22 +83,26 @@ export const metadataFormat = {
   encode({ kind, body }: MetadataRecord): NewRecord {
     if (kind === 'carried') return { key: null, value: body };
     const schema: StoredSchema<unknown> = schemas[kind];
-    const version = writtenVersion(kind, body);
+    const version = recordVersion(kind, body);
     const writer = new Writer();
-    writer.uvarint(FRAME_VERSION);
+    writer.uvarint(METADATA_FRAME_VERSION);
     writer.uvarint(schema.type);
     writer.uvarint(version);
     encodeTo(writer, schema, version, body);
     return { key: null, value: writer.toBuffer() };
   },
 
-  /** Throws MalformedError, or its subclass NewerFormatError. */
+  /**
+   * Throws MalformedError for a damaged record, and its subclass NewerFormatError for a record of a newer
+   * Kafka.
+   */
   decode(record: LogRecord): MetadataRecord {
     const value = record.value ?? Buffer.alloc(0);
     const reader = new Reader(value);
     const [frameVersion, type, version] = [reader.uvarint(), reader.uvarint(), reader.uvarint()];
-    if (frameVersion < FRAME_VERSION) throw new MalformedError(`a record has frame version ${frameVersion}`);
-    if (frameVersion > FRAME_VERSION)
+    if (frameVersion < METADATA_FRAME_VERSION)
+      throw new MalformedError(`a record has frame version ${frameVersion}`);
+    if (frameVersion > METADATA_FRAME_VERSION)
       throw new NewerFormatError(`a record has frame version ${frameVersion}`);
     const schema = SCHEMAS_BY_TYPE.get(type);
     if (!schema) throw new NewerFormatError(`a record has the unknown type ${type}`);

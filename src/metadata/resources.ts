@@ -1,7 +1,10 @@
 import { KafkaError } from '../protocol/errors.ts';
 import { ResourceType } from './image.ts';
 
-/** Refuses the empty name, and for a broker or its loggers any but this node's id. */
+/**
+ * Validates the name of a config resource, and throws KafkaError if it is invalid. A broker or broker logger
+ * resource must be named with this node's id. Any other resource must have a name that is not empty.
+ */
 export function checkResourceName(resourceType: number, name: string, nodeId: number): void {
   if (resourceType === ResourceType.BROKER || resourceType === ResourceType.BROKER_LOGGER) {
     if (/^[+-]?\d+$/.test(name) && Number(name) === nodeId) return;

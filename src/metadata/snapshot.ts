@@ -1,6 +1,7 @@
 /**
- * `N-E.checkpoint`: the metadata as it stood before offset N, written in epoch E. It is a file of batches, numbered
- * from 0:
+ * The metadata snapshot format (KIP-630). The file `N-E.checkpoint` holds the metadata from before offset N,
+ * and E is the leader epoch of its last record. The file is a sequence of record batches whose offsets start
+ * at 0:
  *
  *   | control: header, and the quorum's version and voters if it has them | records ... | control: footer |
  */

@@ -1,4 +1,7 @@
-/** Reads the metadata log and its snapshot without changing a byte, so that a start can still be refused. */
+/**
+ * Loads the latest metadata snapshot, and the metadata log after it, into a MetadataImage. Nothing is
+ * written, so a start can still be refused with the data directory untouched.
+ */
 import { dirname, join } from 'node:path';
 import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
@@ -20,27 +23,36 @@ import { MetadataImage } from './image.ts';
 import { MetadataLevel, type MetadataRecord, metadataFormat, NewerFormatError } from './records.ts';
 import { parseSnapshotFileName, snapshotFileName, type SnapshotId } from './snapshot.ts';
 
-/** No cluster has counted this far, and counting on from here could overflow. */
+/**
+ * A higher next producer id is treated as damage. No cluster allocates this many ids, and allocating more
+ * could overflow an int64.
+ */
 const MAX_PRODUCER_ID = 2n ** 63n - 2n ** 40n;
 
 export interface StoredMetadata {
-  /** Its level is undefined if no cluster has run here. */
+  /** The replayed metadata. Its `metadata.version` is undefined if no cluster has run in this directory. */
   readonly image: MetadataImage;
-  /** The offset after the last record that the image holds. */
+  /** The offset after the last record that was replayed into the image. */
   nextOffset: number;
   snapshot: (SnapshotId & { readonly sizeBytes: number }) | undefined;
   bytesSinceSnapshot: number;
-  /** What `kafka-storage.sh format` left for the first controller to write. */
+  /** The bootstrap records that `kafka-storage.sh format` left for the first controller to write. */
   readonly bootstrap: MetadataRecord[];
-  /** The latest control records on the quorum's version and voters, by type. Every snapshot must repeat them. */
+  /**
+   * The latest KRaftVersion and Voters control records (KIP-853), by control type. Every new snapshot must
+   * repeat them.
+   */
   readonly quorumRecords: Map<number, NewRecord>;
-  /** Where the log stops being whole batches, if it does. */
+  /** The position at which the log's intact batches end, if incomplete or damaged bytes follow them. */
   tornTail?: { readonly path: string; readonly position: number };
-  /** As of the last election in the log. */
+  /** The ids of the quorum's voters, from the last LeaderChange record in the log. */
   voterIds: number[];
 }
 
-/** Throws DamagedFileError, and UserError for what is newer than we understand. A torn tail is left out. */
+/**
+ * Reads the metadata in a directory, and ignores a torn tail of the log. Throws DamagedFileError for any
+ * other damage, and UserError for metadata that a newer Kafka wrote.
+ */
 export function readStoredMetadata(disk: Disk, directory: string): StoredMetadata {
   const stored: StoredMetadata = {
     image: new MetadataImage(),
@@ -62,7 +74,8 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
     };
     stored.nextOffset = newest.endOffset;
   } else {
-    // Kafka 4.4 keeps its first records in snapshot 0, and earlier releases in a file of their own.
+    // Kafka 4.4 keeps the bootstrap records in the snapshot at offset 0. Earlier releases keep them in
+    // `bootstrap.checkpoint`.
     const paths = [
       newest && join(directory, snapshotFileName(newest)),
       join(dirname(directory), 'bootstrap.checkpoint'),
@@ -90,7 +103,10 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
   return stored;
 }
 
-/** Only at the end, since nothing promises the order of a topic's records. */
+/**
+ * Throws if a topic's partition indexes have a gap. This is checked after the whole replay, because a topic's
+ * PartitionRecords may come in any order.
+ */
 function checkPartitions(image: MetadataImage, directory: string): void {
   for (const { name, partitions } of image.topics()) {
     const missing = partitions.findIndex((partition) => !partition);
@@ -102,11 +118,12 @@ function checkPartitions(image: MetadataImage, directory: string): void {
   }
 }
 
+/** Passes each metadata record of a snapshot to `onRecord`, and returns the file's size in bytes. */
 function readSnapshot(
   disk: Disk,
   path: string,
   stored: StoredMetadata,
-  take: (record: MetadataRecord) => void,
+  onRecord: (record: MetadataRecord) => void,
 ): number {
   const bytes = readFile(disk, path) ?? Buffer.alloc(0);
   const fix =
@@ -116,7 +133,7 @@ function readSnapshot(
     if (!batch.isIntact()) throw new DamagedFileError(path, position, 'a batch fails its CRC', fix);
     readBatch(batch, path, position, (record) => {
       lastControlType = batch.isControl ? readControl(record, stored) : -1;
-      if (!batch.isControl) take(decodeKnown(record));
+      if (!batch.isControl) onRecord(decodeAndValidate(record));
     });
     position += batch.sizeBytes;
   }
@@ -129,9 +146,9 @@ function readSnapshot(
 function readSegment(segment: Segment, stored: StoredMetadata, nextBaseOffset: number): void {
   const isLast = nextBaseOffset === Infinity;
   const { path } = segment.file;
-  const checkContinues = (offset: number, position: number): void => {
+  const checkNoGap = (offset: number, position: number): void => {
     if (offset <= stored.nextOffset) return;
-    const problem = `the metadata goes on at offset ${offset}, and all from offset ${stored.nextOffset} up to there is missing`;
+    const problem = `the metadata continues at offset ${offset}, but the records from offset ${stored.nextOffset} up to there are missing`;
     throw new DamagedFileError(
       path,
       position,
@@ -139,23 +156,24 @@ function readSegment(segment: Segment, stored: StoredMetadata, nextBaseOffset: n
       'Restore the snapshot or segment before it from a copy.',
     );
   };
-  checkContinues(segment.baseOffset, 0);
+  checkNoGap(segment.baseOffset, 0);
   const { endPosition } = walkIntact(segment, 0, (batch, position) => {
     if (batch.lastOffset < stored.nextOffset) return;
     if (batch.lastOffset >= nextBaseOffset)
       throw new DamagedFileError(path, position, "a batch's offsets reach into the next segment");
-    checkContinues(batch.baseOffset, position);
+    checkNoGap(batch.baseOffset, position);
     readBatch(batch, path, position, (record) => {
       if (record.offset < stored.nextOffset) return;
       if (batch.isControl) readControl(record, stored);
-      else stored.image.apply(decodeKnown(record));
+      else stored.image.apply(decodeAndValidate(record));
     });
     stored.nextOffset = batch.lastOffset + 1;
     stored.bytesSinceSnapshot += batch.sizeBytes;
   });
   if (endPosition === segment.sizeBytes) return;
   stored.tornTail = { path, position: endPosition };
-  // A crash tears only the very end. Cutting anywhere else would forget topics that hold records.
+  // A crash can tear only the very end of the log. Truncating at any other position would forget topics that
+  // hold records.
   if (!isLast || nextIntactBatch(segment.file.open(), endPosition, segment.sizeBytes) !== undefined) {
     throw new DamagedFileError(path, endPosition, 'a batch is damaged, and more metadata follows it');
   }
@@ -179,15 +197,15 @@ function readBatch(
   }
 }
 
-function decodeKnown(stored: LogRecord): MetadataRecord {
+function decodeAndValidate(stored: LogRecord): MetadataRecord {
   const record = metadataFormat.decode(stored);
-  // Both become the name of a directory.
+  // The topic name and the partition index become a directory name, so both must be validated.
   const nameProblem = record.kind === 'TopicRecord' ? topicNameProblem(record.body.name) : undefined;
   if (nameProblem) throw new MalformedError("a topic's name is illegal");
   if (record.kind === 'PartitionRecord' && record.body.partitionId < 0)
-    throw new MalformedError(`a partition has the number ${record.body.partitionId}`);
+    throw new MalformedError(`a partition has the negative index ${record.body.partitionId}`);
   if (record.kind === 'ProducerIdsRecord' && record.body.nextProducerId > MAX_PRODUCER_ID)
-    throw new MalformedError(`the next producer id is ${record.body.nextProducerId}`);
+    throw new MalformedError(`the next producer id, ${record.body.nextProducerId}, is impossibly high`);
   if (record.kind === 'FeatureLevelRecord' && record.body.name === 'metadata.version') {
     const { featureLevel } = record.body;
     if (featureLevel > MetadataLevel.NEWEST) {
@@ -199,7 +217,7 @@ function decodeKnown(stored: LogRecord): MetadataRecord {
   return record;
 }
 
-/** Returns its type. */
+/** Stores what a control record says about the quorum, and returns the record's control type. */
 function readControl(record: LogRecord, stored: StoredMetadata): number {
   const type = controlTypeOf(record);
   const [key, value] = [Buffer.from(record.key ?? []), Buffer.from(record.value ?? [])];
@@ -207,7 +225,7 @@ function readControl(record: LogRecord, stored: StoredMetadata): number {
     throw new NewerFormatError(`a control record has the unknown type ${type}`);
   if (type >= ControlType.KRAFT_VERSION) stored.quorumRecords.set(type, { key, value });
   if (type === ControlType.LEADER_CHANGE) {
-    // Its first field is its own version.
+    // The first field of a LeaderChangeMessage is the message's own version.
     const { voters } = decode(LeaderChangeMessage, value.length < 2 ? 0 : value.readInt16BE(), value);
     stored.voterIds = voters.map(({ voterId }) => voterId);
   }

@@ -190,6 +190,6 @@ test('a torn end of the metadata log is cut, unless a clean stop and a partition
   expect((await describe(await brokerOn({ disk: writeFiles(torn(), partition) }))).topics).toEqual([]);
   const disk = writeFiles(torn(), { ...partition, [join(ROOT, '.kafka_cleanshutdown')]: '' });
   await expect(brokerOn({ disk })).rejects.toThrow(
-    /damaged at byte 91: the metadata ends there, and does not know t-0/,
+    /damaged at byte 91: the readable metadata ends there, and has no record of t-0/,
   );
 });

@@ -19,7 +19,7 @@ const CLUSTER = { resourceType: 4, resourceName: '' };
 const GROUP = { resourceType: 32, resourceName: 'g' };
 const NEVER_IDLE = { 'connections.max.idle.ms': -1 };
 
-/** Null deletes a setting. */
+/** Sends IncrementalAlterConfigs. A null value deletes the config. */
 async function alter(client, resource, settings) {
   const configs = Object.entries(settings).map(([name, value]) => ({
     name,
@@ -30,7 +30,7 @@ async function alter(client, resource, settings) {
     .responses[0];
 }
 
-/** The values that were set at run time. */
+/** Returns the resource's dynamic configs. */
 async function stored(client, resource) {
   const { results } = await client.call(DescribeConfigs, 4, {
     resources: [{ ...resource, configurationKeys: null }],
@@ -150,7 +150,7 @@ describe('the cleaner', () => {
   });
 
   test('keeps retention out of a log until its pass has ended', async () => {
-    // Large enough that the pass pauses between its slices.
+    // The records are large enough that the cleaner yields to the event loop during its pass.
     const overrides = { 'log.retention.check.interval.ms': 15_000 + 1 };
     const { clock, client } = await withKeys('compact', { overrides, count: 6, value: 'x'.repeat(600_000) });
     clock.advance(15_000);

@@ -14,7 +14,7 @@ import { batchOf, copyOf, tempDir, watchedDisk } from '../support/fixtures.ts';
 const grow = (client, count) =>
   client.call(CreatePartitions, 3, { topics: [{ name: 't', count, assignments: null }] });
 
-/** The indexes of the open logs, by directory. */
+/** Returns the partition indexes of the open logs, for each log directory. */
 async function hosted(client) {
   const { results } = await client.call(DescribeLogDirs, 5, { topics: null });
   return results.map(({ topics }) =>

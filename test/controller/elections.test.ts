@@ -1,12 +1,16 @@
-/** The controller's decisions, on an image alone. */
+/** Tests the controller's decisions against a MetadataImage, without a running broker. */
 import { describe, expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { amendConfigs } from '../../src/controller/alter-configs.ts';
 import { alterPartition } from '../../src/controller/alter-partition.ts';
 import { createPartitions } from '../../src/controller/create-partitions.ts';
 import { createTopics } from '../../src/controller/create-topics.ts';
-import { electLeaders, overdueElections, preferredElections } from '../../src/controller/elect-leaders.ts';
-import { fence, heartbeat, register } from '../../src/controller/membership.ts';
+import {
+  electLeaders,
+  electLeadersForOfflinePartitions,
+  preferredElections,
+} from '../../src/controller/elect-leaders.ts';
+import { fence, processBrokerHeartbeat, registerBroker } from '../../src/controller/membership.ts';
 import { alterReassignments, listReassignments } from '../../src/controller/reassignments.ts';
 import { updateFeatures } from '../../src/controller/update-features.ts';
 import { realRandom } from '../../src/host/random.ts';
@@ -23,12 +27,12 @@ const config = resolveConfig({ brokers: 3 });
 const rules = { config, nodeId: 0, random: realRandom, foldsCase: false, logger: keptLog().logger };
 const [MIN_ISR, UNCLEAN] = ['min.insync.replicas', 'unclean.leader.election.enable'];
 
-/** Brokers 1 to 4, or one for each rack, and the topic `t` with one partition on `replicas`. */
+/** Creates a cluster of brokers 1 to 4, or of one broker for each rack. Its topic `t` has one partition on `replicas`. */
 function world(replicas, settings = {}, { racks = [null, null, null, null], hasEligible = true } = {}) {
   const image = new MetadataImage();
   let offset = 0;
   const commit = ({ records = [], reply }) => {
-    // By way of the log's bytes, so that a field which its record's version lacks is missed.
+    // Each record is encoded and decoded, so a test fails if a field does not fit the record's version.
     for (const record of records) image.apply(metadataFormat.decode(metadataFormat.encode(record)));
     offset += records.length;
     config.overlay(image.brokerSettings(0));
@@ -40,7 +44,7 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
   const state = () => image.topic('t').partitions[0];
   const beat = (brokerId, fields) =>
     commit(
-      heartbeat(image, config, {
+      processBrokerHeartbeat(image, config, {
         brokerId,
         brokerEpoch: epochOf(brokerId),
         currentMetadataOffset: offset,
@@ -58,7 +62,7 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
       const [incarnationId, logDirs] = [randomUuid(realRandom), [`${'A'.repeat(19)}B${brokerId}A`]];
       const previousBrokerEpoch = isClean ? epochOf(brokerId) : -1n;
       const request = { brokerId, incarnationId, logDirs, rack: racks[brokerId - 1], previousBrokerEpoch };
-      commit(register(image, config, request, offset));
+      commit(registerBroker(image, config, request, offset));
       beat(brokerId);
     },
     fence: (...ids) => ids.forEach((id) => commit({ records: fence(image, config, image.brokers.get(id)) })),
@@ -104,7 +108,7 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
       );
       return errorNameOf(responses[0].partitions[0].errorCode ?? 0);
     },
-    /** Such as "1 of 312 isr 12 +3 -2". An empty list is left out. */
+    /** Formats the leader, replicas, ISR, and adding and removing replicas, as in "1 of 312 isr 12 +3 -2". */
     shown() {
       const {
         leader,
@@ -141,7 +145,7 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
   return w;
 }
 
-describe('brokers that come and go', () => {
+describe('broker fencing and unfencing', () => {
   test('the first replica in sync takes over, and only a new leader starts an epoch', () => {
     const w = world([1, 2, 3]);
     w.fence(2);
@@ -151,7 +155,7 @@ describe('brokers that come and go', () => {
     expect([w.shown(), w.state().leaderEpoch]).toEqual(['3 of 123 isr 3', 1]);
   });
 
-  test('one that left below the minimum may lead, and one that left above it may not', () => {
+  test('a replica that left the ISR below min.insync.replicas may lead, and one that left earlier may not', () => {
     const w = world([1, 2, 3], { [MIN_ISR]: '2' });
     w.fence(3, 2, 1);
     w.beat(3);
@@ -162,7 +166,7 @@ describe('brokers that come and go', () => {
     expect(w.shown()).toBe('2 of 123 isr 23');
   });
 
-  test('one that crashed is no longer eligible, and when all have, the last leader is taken', () => {
+  test('a replica that crashed leaves the ELR, and when all have crashed, the last known leader is elected', () => {
     const w = world([1, 2], { [MIN_ISR]: '2' });
     w.fence(1, 2);
     w.start(2);
@@ -171,13 +175,13 @@ describe('brokers that come and go', () => {
     expect(w.shown()).toBe('2 of 12 isr 2 unclean');
   });
 
-  test('one that restarts within its session loses the lead and its place in the ISR', () => {
+  test('a broker that restarts within its session loses the leadership and its place in the ISR', () => {
     const w = world([1, 2]);
     w.start(1);
     expect(w.shown()).toBe('2 of 12 isr 2');
   });
 
-  test('without eligible replicas, the last in sync is waited for', () => {
+  test('without the ELR feature, the partition waits for the last ISR member', () => {
     const w = world([1, 2], {}, { hasEligible: false });
     w.fence(2, 1);
     w.start(2);
@@ -186,7 +190,7 @@ describe('brokers that come and go', () => {
     expect(w.shown()).toBe('1 of 12 isr 1');
   });
 
-  test('switching the feature off strands no partition', () => {
+  test('switching the ELR feature off leaves no partition without a possible leader', () => {
     const w = world([1, 2]);
     w.fence(2, 1);
     w.feature(ELIGIBLE_LEADERS_FEATURE, 0);
@@ -194,7 +198,7 @@ describe('brokers that come and go', () => {
     expect(w.shown()).toBe('1 of 12 isr 1');
   });
 
-  test('the feature cannot be switched on where the metadata has no room for it', () => {
+  test('the ELR feature cannot be switched on under an older metadata.version', () => {
     const w = world([1], {}, { hasEligible: false });
     w.feature('metadata.version', 22);
     const on = { feature: ELIGIBLE_LEADERS_FEATURE, maxVersionLevel: 1, upgradeType: 1 };
@@ -203,7 +207,7 @@ describe('brokers that come and go', () => {
     expect(update(on, { ...on, feature: 'metadata.version', maxVersionLevel: 23 })).toHaveLength(2);
   });
 
-  test('a broker that has handed over stays fenced until it registers again', () => {
+  test('a broker in controlled shutdown stays fenced until it registers again', () => {
     const w = world([1, 2]);
     expect(w.beat(1, { wantShutDown: true })).toMatchObject({ shouldShutDown: true });
     expect([w.shown(), w.beat(1).isFenced]).toEqual(['2 of 12 isr 2', true]);
@@ -211,7 +215,7 @@ describe('brokers that come and go', () => {
     expect(w.propose([2, 1])).toBe('NONE');
   });
 
-  test('a heartbeat unfences neither a former life nor a broker that is behind', () => {
+  test('a heartbeat unfences neither an earlier incarnation nor a broker that is behind', () => {
     const w = world([1]);
     w.fence(1);
     expect(errorNameOf(w.beat(1, { brokerEpoch: 99n }).errorCode)).toBe('STALE_BROKER_EPOCH');
@@ -234,7 +238,7 @@ describe('brokers that come and go', () => {
     },
   );
 
-  test("Kafka's record that ends eligibility reports the topic, whose leader must learn the partition's epoch", () => {
+  test('a ClearElrRecord marks the topic as changed, so that its leader learns the new partition epoch', () => {
     const w = world([1, 2], { [MIN_ISR]: '2' });
     w.fence(2);
     const changed = new Set();
@@ -282,14 +286,20 @@ describe('elections on request', () => {
     ['a request', (w) => w.elect(1)],
     [
       'the setting',
-      (w) => (w.set(UNCLEAN, 'true'), w.commit({ records: overdueElections(w.image, config) })),
+      (w) => (
+        w.set(UNCLEAN, 'true'),
+        w.commit({ records: electLeadersForOfflinePartitions(w.image, config) })
+      ),
     ],
   ])('only %s makes a replica lead that is out of sync', (_, allow) => {
     const w = world([1, 2]);
     w.fence(2, 1);
     expect(w.elect(1)).toBe('ELIGIBLE_LEADERS_NOT_AVAILABLE');
     w.start(2);
-    expect([w.elect(0), overdueElections(w.image, config)]).toEqual(['PREFERRED_LEADER_NOT_AVAILABLE', []]);
+    expect([w.elect(0), electLeadersForOfflinePartitions(w.image, config)]).toEqual([
+      'PREFERRED_LEADER_NOT_AVAILABLE',
+      [],
+    ]);
     allow(w);
     expect(w.shown()).toBe('2 of 12 isr 2 unclean');
     w.start(1);
@@ -299,7 +309,7 @@ describe('elections on request', () => {
 });
 
 describe('reassignment', () => {
-  test('a move ends when its last new replica is in sync, and takes the lead along', () => {
+  test('a reassignment completes when its last adding replica is in sync, and moves the leader', () => {
     const w = world([1, 2]);
     w.move([4, 3]);
     w.propose([1, 2, 3]);
@@ -330,7 +340,7 @@ describe('reassignment', () => {
     expect(w.shown()).toBe('2 of 23 isr 23');
   });
 
-  test('a second move replaces the first, also one that keeps what was to go', () => {
+  test('a second reassignment replaces the first, even if it keeps a replica that was being removed', () => {
     const w = world([1, 2]);
     w.move([1, 3]);
     w.move([1, 4], false);
@@ -350,7 +360,7 @@ describe('reassignment', () => {
     expect([w.move(null), w.shown()]).toEqual(['NONE', '1 of 1 isr 1']);
   });
 
-  test('a partition that is moved while its only replica is down comes back with that', () => {
+  test('a partition that is reassigned while its only replica is down recovers when that replica returns', () => {
     const w = world([1]);
     w.fence(1);
     w.move([2]);
@@ -360,7 +370,7 @@ describe('reassignment', () => {
     expect(w.shown()).toBe('2 of 2 isr 2');
   });
 
-  test('a snapshot keeps a move, the eligible, the last leader and a handover', () => {
+  test('a snapshot keeps a reassignment, the ELR, the last known leader and a controlled shutdown', () => {
     const w = world([1, 2], { [MIN_ISR]: '2' });
     w.move([3, 1]);
     w.beat(2, { wantShutDown: true });

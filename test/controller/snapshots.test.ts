@@ -120,7 +120,7 @@ test.each([
   [
     'missing',
     (disk, path) => disk.remove(path),
-    /\.log is damaged at byte 0: .* from offset 0 up to there is missing. Restore/,
+    /\.log is damaged at byte 0: .* from offset 0 up to there are missing. Restore/,
   ],
 ])('a %s snapshot stops the start, with nothing changed', async (_, damage, message) => {
   const disk = clusterOf([level(21), ...topicRecords('a')]);
