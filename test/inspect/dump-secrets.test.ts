@@ -34,7 +34,7 @@ const SOUND = [
 const NEWER = framed(UserScramCredentialRecord, credential, 9);
 const MALFORMED = Buffer.concat([SOUND[0], Buffer.of(0)]);
 
-/** Runs a command beside a metadata log, and a copy of its sound records that has lost its directory. */
+/** Runs a command in a directory that has a metadata log, and a copy of its intact records outside any partition. */
 async function output(line) {
   const cwd = temporaryDirectory();
   const batchOf = (values) =>

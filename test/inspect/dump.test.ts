@@ -12,7 +12,7 @@ const LOG = `${FIRST}.log`;
 
 const dump = (cwd: string, ...args: string[]) => ottla(['dump', ...args], { cwd }).ended;
 
-/** Kafka's output was taken on Linux. */
+/** Adjusts text for the platform, because the expected output of kafka-dump-log.sh was recorded on Linux. */
 const portable = (text: string) =>
   text.replaceAll('\r\n', '\n').replace(/(?<=^Dumping .*)\\|(?<=^paid-0)\\/gm, '/');
 
@@ -240,7 +240,7 @@ test.each<[string, Buffer | string, RegExp]>([
   [
     `${FIRST}.index`,
     hex('00000001 0000004b 00000000 00000000 00000002 00000096'),
-    /byte 8: entries go on after zeros/,
+    /byte 8: more entries follow the zero padding/,
   ],
   [
     `${FIRST}.timeindex`,
@@ -248,13 +248,17 @@ test.each<[string, Buffer | string, RegExp]>([
     /byte 12: .*time 1023.*1002/,
   ],
   [`${FIRST}.txnindex`, Buffer.alloc(40), /byte 34: the last entry has 6 of 34 bytes/],
-  [`${FIRST}.txnindex`, Buffer.alloc(68, 'x'), /byte 0: this is no aborted transaction/],
+  [
+    `${FIRST}.txnindex`,
+    Buffer.alloc(68, 'x'),
+    /byte 0: this is not a valid entry for an aborted transaction/,
+  ],
   [`${FIRST}.snapshot`, hex('0001 00000000 00000000'), /byte 0: .*fails its CRC.*rebuilds it/],
-  ['leader-epoch-checkpoint', '0\n2\n0 0\n1 x\n', /byte 8: this line is no row/],
-  ['cleaner-offset-checkpoint', '0\n2\nt 0 5\n', /byte 2: the count/],
-  ['partition.metadata', 'version: 0\ntopic_id: AAAA', /byte 0: it should hold/],
+  ['leader-epoch-checkpoint', '0\n2\n0 0\n1 x\n', /byte 8: this line is not a valid checkpoint row/],
+  ['cleaner-offset-checkpoint', '0\n2\nt 0 5\n', /byte 2: the second line is not the count/],
+  ['partition.metadata', 'version: 0\ntopic_id: AAAA', /byte 0: the file should hold/],
   ['meta.properties', 'node.id=1\n\0\0', /byte 10: /],
-  ['quorum-state', '{"leaderId":', /byte 0: it should hold JSON/],
+  ['quorum-state', '{"leaderId":', /byte 0: the file should hold JSON/],
   ['notes.txt', 'hello', /byte 0: no file of a data directory/],
 ])('a bad %s gets one line, and the next file is still dumped', async (name, bytes, message) => {
   const { code, stdout, stderr } = await dump(

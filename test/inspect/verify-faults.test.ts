@@ -25,7 +25,7 @@ const EPOCHS = 'orders-0/leader-epoch-checkpoint';
 const TOPIC_ID = 'orders-0/partition.metadata';
 const RECOVERY_POINTS = 'recovery-point-offset-checkpoint';
 
-/** Replaces the metadata log with a snapshot of it, and gives the snapshot's name. */
+/** Replaces the metadata log with a snapshot of it, and returns the snapshot's name. */
 function snapshotMetadata(d: Directory): string {
   const { image, nextOffset } = readStoredMetadata(realDisk, d.path('__cluster_metadata-0'));
   const name = `__cluster_metadata-0/${snapshotFileName({ endOffset: nextOffset, epoch: 1 })}`;
@@ -35,7 +35,10 @@ function snapshotMetadata(d: Directory): string {
   return name;
 }
 
-/** Each plants one fault, and returns it. `at` holds the starts of the batches of segment 10, and its end. */
+/**
+ * Each function damages the directory in one way, and returns the fault that verify must report. `at` holds the
+ * byte position of each batch in segment 10, followed by that segment's size.
+ */
 const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof fault>> = {
   'a flipped record'(d, at) {
     d.flip(SEALED, at[1] + 65);
@@ -56,7 +59,7 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   'a torn tail'(d) {
     const at = d.starts(TAIL);
     d.resize(TAIL, at[5] - 3);
-    return fault(TAIL, at[4], /torn tail: the next start of Ottla cuts it and sets it aside/);
+    return fault(TAIL, at[4], /torn tail: the next start of Ottla truncates it and saves the bytes/);
   },
   'zeros behind the last batch'(d) {
     const end = d.read(TAIL).length;
@@ -86,7 +89,7 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   'a raised offset in the very last batch'(d) {
     const last = d.starts(TAIL)[4];
     d.edit(TAIL, (bytes) => bytes.writeBigInt64BE(60n, last));
-    return fault(TAIL, last, /has the log end at 30/);
+    return fault(TAIL, last, /says that the log ends at 30/);
   },
   'records that do not inflate, under a right CRC'(d, at) {
     d.edit(SEALED, (bytes) => new RecordBatch(bytes.subarray(at[1], at[2]).fill(7, 61)).seal());
@@ -103,11 +106,11 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   },
   'an index entry with a wrong position'(d) {
     d.flip(INDEX, 15);
-    return fault(INDEX, 8, /offset 15 at byte.*Delete this segment's \.index/);
+    return fault(INDEX, 8, /offset 15 to byte.*Delete this segment's \.index/);
   },
   'an index entry with the offset of an earlier batch'(d) {
     d.edit(INDEX, (bytes) => bytes.writeInt32BE(1, 8));
-    return fault(INDEX, 8, /offset 11 at byte/);
+    return fault(INDEX, 8, /offset 11 to byte/);
   },
   'a cut index'(d) {
     d.resize(INDEX, 19);
@@ -124,7 +127,7 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   },
   'a time index without its last entry'(d) {
     d.resize(TIMES, 36);
-    return fault(TIMES, 36, /largest time, 11009, is missing/);
+    return fault(TIMES, 36, /largest timestamp, 11009, is missing/);
   },
   'a missing time index'(d) {
     d.remove(TIMES);
@@ -144,7 +147,7 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   },
   'epochs that fall'(d) {
     d.write(EPOCHS, '0\n2\n0 0\n0 9\n');
-    return fault(EPOCHS, 8, /does not rise/);
+    return fault(EPOCHS, 8, /is out of order with the row before it/);
   },
   'an epoch ahead of the metadata'(d) {
     d.write(EPOCHS, '0\n2\n0 0\n9 30\n');
@@ -156,11 +159,11 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   },
   'a checkpoint with a bad row'(d) {
     d.write(RECOVERY_POINTS, '0\n2\norders 0 30\nidle zero 0\n');
-    return fault(RECOVERY_POINTS, 16, /no row/);
+    return fault(RECOVERY_POINTS, 16, /not a valid checkpoint row/);
   },
   'a checkpoint beyond the end of the log'(d) {
     d.write(RECOVERY_POINTS, '0\n2\nidle 0 0\norders 0 31\n');
-    return fault(RECOVERY_POINTS, 13, /reach offset 31, but .*20\.log ends before 30/);
+    return fault(RECOVERY_POINTS, 13, /reached offset 31, but .*20\.log ends before 30/);
   },
   'another topic id'(d) {
     d.write(TOPIC_ID, d.read('idle-0/partition.metadata'));
@@ -184,7 +187,7 @@ const PLANTS: Record<string, (d: Directory, at: number[]) => ReturnType<typeof f
   },
   'a foreign meta.properties'(d) {
     d.write('meta.properties', 'version=1\n\\u12');
-    return fault('meta.properties', 0, /^it .*restore it/);
+    return fault('meta.properties', 0, /^the file .*restore it/);
   },
   'no meta.properties'(d) {
     d.remove('meta.properties');
@@ -276,9 +279,9 @@ test('a damaged length is not read in one piece', () => {
 
 test('directories of different brokers, and a partition in two of them, are faults', async () => {
   const [first, second] = [await stoppedDirectory(), await stoppedDirectory()];
-  const texts = first.verify({ others: [second] }).faults.map(({ text }) => text);
+  const texts = first.verify({ otherFiles: [second] }).faults.map(({ text }) => text);
   expect(texts).toEqual(
-    [/is of cluster/, /same partition/, /same partition/, /same partition/].map((text) =>
+    [/belongs to cluster/, /same partition/, /same partition/, /same partition/].map((text) =>
       expect.stringMatching(text),
     ),
   );

@@ -120,7 +120,7 @@ test("partitions may lie in any of the broker's directories", async () => {
   const identity = String(first.read('meta.properties'));
   second.write('meta.properties', identity.replace(/directory.id=.*/, `directory.id=${'B'.repeat(21)}A`));
   fs.renameSync(first.path('orders-0'), second.path('orders-0'));
-  expect(first.verify({ others: [second] }).faults).toEqual([]);
+  expect(first.verify({ otherFiles: [second] }).faults).toEqual([]);
   expect(first.verify().faults).toMatchObject([{ text: expect.stringMatching(/orders-0 is missing/) }]);
 });
 
@@ -132,7 +132,7 @@ test('a node of a cluster needs only the partitions whose replicas name it', asy
   );
   directory.remove('idle-0');
   expect(directory.verify().faults).toMatchObject([
-    { file: 'orders-0', text: expect.stringMatching(/on \[1\], and this is node 2/) },
+    { file: 'orders-0', text: expect.stringMatching(/to \[1\], and this is node 2/) },
   ]);
   directory.remove('orders-0');
   expect(directory.verify().faults).toEqual([]);

@@ -41,7 +41,7 @@ export async function stoppedDirectory(): Promise<Directory> {
   return new Directory(root);
 }
 
-/** As Kafka 2.8 leaves one, with nothing but these segments in `orders-0`. */
+/** Creates a data directory as Kafka 2.8 leaves it, with only these segments in `orders-0`. */
 export function zooKeeperDirectory(segments: Record<number, Buffer[]>): Directory {
   const directory = new Directory(tempDir());
   directory.write('meta.properties', '#\ncluster.id=abc\nversion=0\nbroker.id=0\n');
@@ -51,7 +51,7 @@ export function zooKeeperDirectory(segments: Record<number, Buffer[]>): Director
   return directory;
 }
 
-/** Names are relative to the root, with forward slashes. */
+/** A data directory under test. File names are relative to its root, and use forward slashes. */
 export class Directory {
   readonly root: string;
 
@@ -90,7 +90,7 @@ export class Directory {
     fs.rmSync(this.path(name), { recursive: true });
   }
 
-  /** Where each batch of the file starts, and then where the last ends. */
+  /** Returns the byte position of each batch in the file, followed by the position after the last batch. */
   starts(name: string): number[] {
     let end = 0;
     return [0, ...[...batchesIn(this.read(name))].map((batch: RecordBatch) => (end += batch.sizeBytes))];
@@ -104,13 +104,13 @@ export class Directory {
       .sort();
   }
 
-  verify({ others = [] as Directory[], disk = realDisk as Disk } = {}) {
+  verify({ otherFiles = [] as Directory[], disk = realDisk as Disk } = {}) {
     const findings: Finding[] = [];
     const report = new Report((finding) => {
       findings.push({ ...finding, file: relative(this.root, finding.file).replaceAll('\\', '/') });
     });
     const progress = new Progress({ write() {} }, realClock);
-    const totals = verify([this.root, ...others.map(({ root }) => root)], { disk, report, progress });
+    const totals = verify([this.root, ...otherFiles.map(({ root }) => root)], { disk, report, progress });
     const [faults, notes] = ['fault', 'note'].map((kind) =>
       findings.filter(({ severity }) => severity === kind),
     );

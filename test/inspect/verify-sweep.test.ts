@@ -12,7 +12,7 @@ function dice(seed: number): (sides: number) => number {
   return (sides) => seeded.below(sides);
 }
 
-/** Makes one change at a time, and gives those that left the directory sound. */
+/** Applies one change at a time, and returns the changes for which verify reported no fault. */
 function unnoticed(directory: Directory, changesOf: (name: string, bytes: Buffer) => [number, Buffer][]) {
   const missed: { name: string; position: number }[] = [];
   let tried = 0;
@@ -57,7 +57,8 @@ test(
       return [...betweenBatches, ...anywhere].map((position) => [position, bytes.subarray(0, position)]);
     });
     expect(tried).toBeGreaterThan(200);
-    // The metadata log's lost end shows only in its time index, and so not if two batches share a millisecond.
+    // The metadata log is not asserted. Only its time index reveals a lost last batch, and it cannot do that if two
+    // batches have the same timestamp.
     expect(missed.filter(({ name }) => /^orders-0.*\.log$/.test(name))).toEqual([]);
   },
   TIMEOUT_MS,
@@ -67,11 +68,11 @@ test('it only reads, and closes what it opens, also in a damaged directory', asy
   const directory = await stoppedDirectory();
   for (const name of directory.files().filter((each) => each.endsWith('.log'))) directory.resize(name, 70);
   const calls: string[] = [];
-  const reading = {
+  const recordingDisk = {
     ...realDisk,
     open: (path, mode) => (calls.push(`mode ${mode}`), realDisk.open(path, mode)),
   };
-  const disk = watchedDisk(reading, (operation) => void calls.push(operation));
+  const disk = watchedDisk(recordingDisk, (operation) => void calls.push(operation));
   expect(directory.verify({ disk }).faults).not.toEqual([]);
   expect(new Set(calls)).toEqual(new Set(['list', 'stat', 'open', 'mode read', 'size', 'read', 'close']));
   const timesOf = (wanted: string) => calls.filter((call) => call === wanted).length;

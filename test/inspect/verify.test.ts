@@ -49,10 +49,10 @@ test.skipIf(process.platform === 'win32')('control bytes in a name are spelled o
 
 test.each<[string, (directory: Directory) => string[], RegExp]>([
   ['no path', () => [], /missing required argument/],
-  ['a missing path', (d) => [d.path('nope')], /nope is no data directory: it does not exist/],
+  ['a missing path', (d) => [d.path('nope')], /nope is not a data directory: it does not exist/],
   ['a file', (d) => [d.path('meta.properties')], /it is a file/],
   ['an empty directory', () => [tempDir()], /no meta\.properties and no partition/],
-  ['a partition', (d) => [d.path('orders-0')], /one partition's, so verify /],
+  ['a partition', (d) => [d.path('orders-0')], /one partition, so verify /],
   ['a second path that is wrong', (d) => [d.root, d.path('nope')], /does not exist/],
 ])('%s gets one line and exit code 1', async (_, pathsIn, message) => {
   const { code, stdout, stderr } = await ottla(['verify', ...pathsIn(await stoppedDirectory())]).ended;
@@ -61,7 +61,7 @@ test.each<[string, (directory: Directory) => string[], RegExp]>([
   expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
 });
 
-/** What is written during ten seconds of steady work. */
+/** Returns what Progress writes to this output during ten simulated seconds of steady work. */
 function progressOn(output: { isTTY?: boolean; columns?: number }): string[] {
   const written: string[] = [];
   let nowMs = 0;

@@ -10,10 +10,10 @@ import type { LogRecord } from '../../protocol/records/batch.ts';
 import { ControlType, controlTypeOf } from '../../protocol/records/control.ts';
 import { jacksonJson, readTree, type Tree } from './tree.ts';
 
-export interface Control {
+export interface ControlRecord {
   readonly name: string;
   readonly data: Tree;
-  /** As Kafka's tool words it. */
+  /** The control record as kafka-dump-log.sh prints it. */
   readonly text: string;
 }
 
@@ -25,8 +25,8 @@ const QUORUM_RECORDS = new Map<number, readonly [label: string, Schema<unknown>]
   [ControlType.KRAFT_VOTERS, ['KRaftVoters', VotersRecord]],
 ]);
 
-/** Throws MalformedError. */
-export function readControl(record: LogRecord): Control {
+/** Decodes a transaction marker or a KRaft control record. Throws MalformedError if the record is damaged. */
+export function decodeControlRecord(record: LogRecord): ControlRecord {
   const type = controlTypeOf(record);
   const name = Object.entries(ControlType).find(([, id]) => id === type)?.[0];
   if (name === undefined) return { name: 'UNKNOWN', data: { type }, text: `controlType: UNKNOWN(${type})` };
@@ -40,7 +40,7 @@ export function readControl(record: LogRecord): Control {
     const text = `endTxnMarker: ${name} coordinatorEpoch: ${coordinatorEpoch}`;
     return { name, data: { coordinatorEpoch }, text };
   }
-  // The version is the first field of the record itself.
+  // A KRaft control record has its version as its own first field, so decoding starts again at byte 0.
   const data = readTree(schema, Math.min(version, schema.maxVersion), new Reader(value));
   return { name, data, text: `${label} ${jacksonJson(data)}` };
 }

@@ -1,5 +1,9 @@
-/** Turns a record's key and value into what is shown of them. */
+/**
+ * Decodes the keys and values of records for display, like the message parsers of Kafka's DumpLogSegments.
+ */
+import { STATES } from '../../coordinator/transaction/transaction.ts';
 import { messageOf } from '../../host/errors.ts';
+import { METADATA_FRAME_VERSION } from '../../metadata/records.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
 import { hasVersion, type Schema, type StoredSchema } from '../../protocol/codec/schema.ts';
 import { MalformedError } from '../../protocol/errors.ts';
@@ -14,52 +18,43 @@ import * as shareState from '../../protocol/messages/share-state-records.ts';
 import * as streamsGroups from '../../protocol/messages/streams-group-records.ts';
 import * as transactions from '../../protocol/messages/transaction-records.ts';
 import type { LogRecord } from '../../protocol/records/batch.ts';
-import { type Branch, readTree, type Tree } from './tree.ts';
+import { type TreeObject, readTree, type Tree } from './tree.ts';
 
-export type Part = Buffer | Tree;
+export type DecodedPart = Buffer | Tree;
 
-export type Contents =
-  | { readonly key: Part; readonly value: Part; readonly nullIsDeletion?: true }
+export type DecodedRecord =
+  | { readonly key: DecodedPart; readonly value: DecodedPart; readonly isTombstone?: true }
   | {
-      /** What Kafka's tool prints in place of the record. */
-      readonly excuse: string;
+      /** The text that kafka-dump-log.sh prints in place of a record that it cannot decode. */
+      readonly placeholder: string;
       readonly inPlaceOf: 'key' | 'payload';
-      /** Unset for a record that may be sound, and only newer than we are. */
+      /**
+       * Why the record is malformed. It is not set if the record may be intact, and only of a newer type or
+       * version than Ottla knows.
+       */
       readonly problem?: string;
-      /** Its bytes may hold a secret, so they are not shown either. */
+      /** Set if the record's bytes may hold a secret, so that the raw bytes are not shown either. */
       readonly isHidden?: true;
     };
 
-export type Decoder = (record: LogRecord) => Contents;
+export type Decoder = (record: LogRecord) => DecodedRecord;
 
 const NO_BYTES = Buffer.alloc(0);
-export const METADATA_FRAME_VERSION = 1;
 
-const TRANSACTION_STATES = [
-  'Empty',
-  'Ongoing',
-  'PrepareCommit',
-  'PrepareAbort',
-  'CompleteCommit',
-  'CompleteAbort',
-  'Dead',
-  'PrepareEpochFence',
-];
-
-function excusing(inPlaceOf: 'key' | 'payload', decoder: Decoder): Decoder {
+function catchingMalformed(inPlaceOf: 'key' | 'payload', decoder: Decoder): Decoder {
   return (record) => {
     try {
       return decoder(record);
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       const problem = messageOf(error);
-      const excuse = `Error at ${inPlaceOf === 'key' ? 'offset ' : ''}${record.offset}, skipping. ${problem}`;
-      return { excuse, inPlaceOf, problem };
+      const placeholder = `Error at ${inPlaceOf === 'key' ? 'offset ' : ''}${record.offset}, skipping. ${problem}`;
+      return { placeholder, inPlaceOf, problem };
     }
   };
 }
 
-function byType(
+function schemasByType(
   modules: Record<string, StoredSchema<unknown>>[],
   suffix: string,
 ): Map<number, StoredSchema<unknown>> {
@@ -68,40 +63,46 @@ function byType(
 }
 
 /**
+ * Returns the decoder for a coordinator's internal topic. `expand` may replace fields of a decoded value with
+ * a more readable form.
+ *
  *   key:   | i16 type | body |
- *   value: | i16 version | body |, or null to delete the key
+ *   value: | i16 version | body |, or null for a tombstone
  */
 function coordinatorDecoder(
   modules: Record<string, StoredSchema<unknown>>[],
-  explain?: (data: Branch, schema: Schema<unknown>) => void,
+  expand?: (data: TreeObject, schema: Schema<unknown>) => void,
 ): Decoder {
-  const [keySchemas, valueSchemas] = [byType(modules, 'Key'), byType(modules, 'Value')];
-  return excusing('key', (record) => {
+  const [keySchemas, valueSchemas] = [schemasByType(modules, 'Key'), schemasByType(modules, 'Value')];
+  return catchingMalformed('key', (record) => {
     if (record.key === null) throw new MalformedError('it has no key');
     const keyReader = new Reader(record.key);
     const type = keyReader.int16();
     const [keySchema, valueSchema] = [keySchemas.get(type), valueSchemas.get(type)];
     if (!keySchema || !valueSchema)
       return {
-        excuse: `Unknown record type ${type} at offset ${record.offset}, skipping.`,
+        placeholder: `Unknown record type ${type} at offset ${record.offset}, skipping.`,
         inPlaceOf: 'key',
       };
     const key = { type: String(type), data: readTree(keySchema, keySchema.minVersion, keyReader) };
-    if (record.value === null) return { key, value: null, nullIsDeletion: true };
+    if (record.value === null) return { key, value: null, isTombstone: true };
 
     const version = new Reader(record.value).int16();
     if (!hasVersion(valueSchema, version)) {
       const reason = `Found an unknown record version ${version} for ${type} type`;
-      return { excuse: `Error at offset ${record.offset}, skipping. ${reason}`, inPlaceOf: 'key' };
+      return { placeholder: `Error at offset ${record.offset}, skipping. ${reason}`, inPlaceOf: 'key' };
     }
     const data = readTree(valueSchema, version, new Reader(record.value.subarray(2)));
-    explain?.(data, valueSchema);
+    expand?.(data, valueSchema);
     return { key, value: { version: String(version), data } };
   });
 }
 
-/** Clients choose these bytes, and the broker never checks them. Those that do not decode stay as base64. */
-function embedded(schema: Schema<unknown>, base64: string): Tree {
+/**
+ * Decodes a group member's subscription or assignment. Clients choose these bytes and the broker never
+ * validates them, so bytes that do not decode are left as base64.
+ */
+function decodeEmbedded(schema: Schema<unknown>, base64: string): Tree {
   try {
     const reader = new Reader(Buffer.from(base64, 'base64'));
     return readTree(schema, Math.max(0, Math.min(reader.int16(), schema.maxVersion)), reader);
@@ -111,23 +112,27 @@ function embedded(schema: Schema<unknown>, base64: string): Tree {
   }
 }
 
-function explainMembers(data: Branch, schema: Schema<unknown>): void {
+function expandMembers(data: TreeObject, schema: Schema<unknown>): void {
   if (schema !== classicGroups.GroupMetadataValue || data.protocolType !== 'consumer') return;
-  for (const member of data.members as Branch[]) {
-    member.subscription = embedded(ConsumerProtocolSubscription, member.subscription as string);
-    member.assignment = embedded(ConsumerProtocolAssignment, member.assignment as string);
+  for (const member of data.members as TreeObject[]) {
+    member.subscription = decodeEmbedded(ConsumerProtocolSubscription, member.subscription as string);
+    member.assignment = decodeEmbedded(ConsumerProtocolAssignment, member.assignment as string);
   }
 }
 
-function explainStatus(data: Branch): void {
+function expandTransactionStatus(data: TreeObject): void {
   const status = data.transactionStatus as number;
-  data.transactionStatus = TRANSACTION_STATES[status] ?? String(status);
+  data.transactionStatus = STATES[status] ?? String(status);
 }
 
-/** src/metadata/records.ts draws the frame. Its reader drops the version, and the kinds that a broker only carries. */
+/**
+ * Returns the decoder for the metadata log, whose record layout is described in metadata/records.ts. The
+ * decoder in that file is not used here, because it discards the record's version and does not decode the
+ * record types that Ottla only carries.
+ */
 function metadataDecoder(): Decoder {
-  const schemas = byType([metadata, carriedMetadata], 'Record');
-  return excusing('payload', ({ offset, value }) => {
+  const schemas = schemasByType([metadata, carriedMetadata], 'Record');
+  return catchingMalformed('payload', ({ offset, value }) => {
     const reader = new Reader(value ?? NO_BYTES);
     const frameVersion = reader.uvarint();
     if (frameVersion !== METADATA_FRAME_VERSION)
@@ -136,7 +141,7 @@ function metadataDecoder(): Decoder {
     const schema = schemas.get(type);
     if (!schema || !hasVersion(schema, version)) {
       const reason = schema ? `${schema.name} has no version ${version}` : `Unknown metadata id ${type}`;
-      return { excuse: `Error at ${offset}, skipping. ${reason}`, inPlaceOf: 'payload' };
+      return { placeholder: `Error at ${offset}, skipping. ${reason}`, inPlaceOf: 'payload' };
     }
     const data = readTree(schema, version, reader);
     if (reader.remaining > 0) throw new MalformedError(`${reader.remaining} bytes follow its last field`);
@@ -147,31 +152,31 @@ function metadataDecoder(): Decoder {
   });
 }
 
-/** By the topic whose records they read. */
-export const STORED_DECODERS = {
+/** The decoders for Kafka's internal topics, by topic name. */
+export const INTERNAL_TOPIC_DECODERS = {
   __consumer_offsets: coordinatorDecoder(
     [classicGroups, consumerGroups, shareGroups, streamsGroups],
-    explainMembers,
+    expandMembers,
   ),
-  __transaction_state: coordinatorDecoder([transactions], explainStatus),
+  __transaction_state: coordinatorDecoder([transactions], expandTransactionStatus),
   __share_group_state: coordinatorDecoder([shareState]),
   __cluster_metadata: metadataDecoder(),
 };
 
-export type ScalarDecoder = (bytes: Buffer) => Part;
+export type ScalarDecoder = (bytes: Buffer) => DecodedPart;
 
 const asBytes: ScalarDecoder = (bytes) => bytes;
 
-/** By the name of Kafka's class. */
+/** The decoders for `--key-decoder-class` and `--value-decoder-class`, by the name of Kafka's class. */
 export const SCALAR_DECODERS: ReadonlyMap<string, ScalarDecoder> = new Map<string, ScalarDecoder>([
   ['StringDecoder', asBytes],
   ['IntegerDecoder', (bytes) => new Reader(bytes).int32()],
   ['LongDecoder', (bytes) => new Reader(bytes).int64()],
 ]);
 
-export function plainDecoder(keyOf = asBytes, valueOf = asBytes): Decoder {
-  return excusing('payload', ({ key, value }) => ({
-    key: key && keyOf(key),
-    value: value && valueOf(value),
+export function plainDecoder(decodeKey = asBytes, decodeValue = asBytes): Decoder {
+  return catchingMalformed('payload', ({ key, value }) => ({
+    key: key && decodeKey(key),
+    value: value && decodeValue(value),
   }));
 }

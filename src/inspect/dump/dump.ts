@@ -1,25 +1,25 @@
-/** Walks the paths that the user named, and prints what their files hold. */
+/**
+ * The entry point of `ottla dump`, the counterpart of kafka-dump-log.sh. It walks the paths that the user
+ * named, and prints what their files hold.
+ */
 import { realpathSync } from 'node:fs';
 import { sep } from 'node:path';
 import { membersIn } from '../../broker/cluster-layout.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import { realDisk } from '../../host/real-disk.ts';
 import type { DumpFlags } from './flags.ts';
-import { readFile } from './files.ts';
+import { PARTITION_DIRECTORY, readFile } from './files.ts';
 import { hasLossyHeaderName, jsonLines } from './json.ts';
 import { type DumpOptions, dumpOptions } from './options.ts';
 import { Output } from '../../host/output.ts';
 import { textLines } from './text.ts';
 
-/** A partition's, also one that is deleted, stray or moving. */
-const PARTITION_DIRECTORY = /-\d+(\.[\da-f]{32}-\w+)?$/;
-
-/** As Java prints a path: without doubled separators, but with `.` and `..` left in. */
-function tidied(path: string): string {
+/** Normalizes a path as Java prints it: repeated separators are collapsed, but `.` and `..` are kept. */
+function normalizePath(path: string): string {
   return sep === '/' ? path.replace(/\/+/g, '/') : path.replaceAll('/', sep).replace(/(?<!^)\\+/g, sep);
 }
 
-function whyUnreadable(error: unknown): string {
+function describeReadError(error: unknown): string {
   const code = systemErrorCode(error);
   if (code === 'ENOENT' || code === 'ENOTDIR') return 'no such file or directory; check the path.';
   if (code === 'EACCES' || code === 'EPERM') return `${messageOf(error)}; dump it as a user who may read it.`;
@@ -27,7 +27,7 @@ function whyUnreadable(error: unknown): string {
 }
 
 class Dump {
-  isSound = true;
+  hasNoFaults = true;
   readonly #options: DumpOptions;
   readonly #output = new Output();
 
@@ -36,25 +36,25 @@ class Dump {
   }
 
   async run(): Promise<void> {
-    for (const path of this.#options.paths) await this.#path(tidied(path), []);
+    for (const path of this.#options.paths) await this.#dumpPath(normalizePath(path), []);
     await this.#output.flush();
   }
 
-  async #path(path: string, ancestors: readonly string[]): Promise<void> {
+  async #dumpPath(path: string, ancestors: readonly string[]): Promise<void> {
     if (this.#output.isClosed) return;
     try {
-      if (realDisk.stat(path)?.isDirectory) await this.#directory(path, ancestors);
-      else await this.#file(path);
+      if (realDisk.stat(path)?.isDirectory) await this.#dumpDirectory(path, ancestors);
+      else await this.#dumpFile(path);
     } catch (error) {
       if (systemErrorCode(error) === undefined) throw error;
-      this.isSound = false;
-      await this.#output.complain(`${path}: ${whyUnreadable(error)}`);
+      this.hasNoFaults = false;
+      await this.#output.complain(`${path}: ${describeReadError(error)}`);
     }
   }
 
-  async #directory(path: string, ancestors: readonly string[]): Promise<void> {
+  async #dumpDirectory(path: string, ancestors: readonly string[]): Promise<void> {
     const realPath = realpathSync(path);
-    // A link may lead back up.
+    // A symbolic link may point to a parent directory, which would cause endless recursion.
     if (ancestors.includes(realPath)) return;
     const entries = realDisk.list(path);
     if (entries.length === 0) await this.#output.complain(`${path}: the directory is empty.`);
@@ -64,21 +64,23 @@ class Dump {
         a.name.localeCompare(b.name, 'en', { numeric: true }),
     );
     for (const { name, isDirectory } of entries) {
-      const inner = tidied(path + sep + name);
+      const inner = normalizePath(path + sep + name);
       if (!isDirectory || PARTITION_DIRECTORY.test(name) || membersIn(realDisk, path).includes(name))
-        await this.#path(inner, [...ancestors, realPath]);
+        await this.#dumpPath(inner, [...ancestors, realPath]);
       else
-        await this.#output.complain(`${inner}: skipped, since it is no partition; name it to look inside.`);
+        await this.#output.complain(
+          `${inner}: skipped, since it is not a partition directory; name it on the command line to dump it.`,
+        );
     }
   }
 
-  async #file(path: string): Promise<void> {
+  async #dumpFile(path: string): Promise<void> {
     const output = this.#output;
     const { json, skipsRecordMetadata } = this.#options;
     let watchesHeaders = json;
     for (const finding of readFile(path, this.#options)) {
       if (finding.type === 'fault') {
-        this.isSound = false;
+        this.hasNoFaults = false;
         await output.complain(`${path}, byte ${finding.position}: ${finding.problem}. ${finding.advice}`);
       } else if (finding.type === 'note') await output.complain(`${path}: ${finding.text}`);
       else {
@@ -97,9 +99,9 @@ class Dump {
   }
 }
 
-/** Says whether all that it read was sound. */
+/** Dumps the paths, and returns true if every file was readable and undamaged. */
 export async function dump(operands: readonly string[], flags: DumpFlags): Promise<boolean> {
   const job = new Dump(dumpOptions(operands, flags));
   await job.run();
-  return job.isSound;
+  return job.hasNoFaults;
 }

@@ -1,13 +1,16 @@
-/** What the readers of files find. text.ts and json.ts each turn an entry into a line. */
+/** The items that the file readers yield. text.ts and json.ts format each Entry as lines of output. */
 import type { DiskFile } from '../../host/disk.ts';
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
 import type { EpochStart, PartitionOffset } from '../../storage/checkpoint.ts';
 import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
 import type { AbortedTransaction } from '../../storage/transaction-index.ts';
-import type { Control } from './control.ts';
-import type { Contents } from './decoders.ts';
+import type { ControlRecord } from './control.ts';
+import type { DecodedRecord } from './decoders.ts';
 
-/** A batch or record is a view of a reused buffer, so it is good only until the next entry is asked for. */
+/**
+ * An item to print. A batch or a record is a view of a reused buffer, so it is valid only until the next
+ * entry is requested.
+ */
 export type Entry =
   | { type: 'heading'; text: string }
   | { type: 'batch'; batch: RecordBatch; position: number; isValid: boolean }
@@ -22,13 +25,15 @@ export interface RecordEntry {
   type: 'record';
   batch: RecordBatch;
   record: LogRecord;
-  /** In magic 0 and 1 each record is a message with a CRC of its own. */
+  /**
+   * The record as a legacy message. In message formats v0 and v1, each record is a message with its own CRC.
+   */
   message?: RecordBatch;
-  control?: Control;
-  contents?: Contents;
+  control?: ControlRecord;
+  contents?: DecodedRecord;
 }
 
-/** Bad bytes. It goes to standard error, and makes the exit code 1. */
+/** Damage in a file. A fault is printed to standard error, and sets the exit code to 1. */
 export interface Fault {
   type: 'fault';
   position: number;
@@ -36,7 +41,7 @@ export interface Fault {
   advice: string;
 }
 
-/** Worth a line on standard error, though nothing is damaged. */
+/** Information that is printed to standard error. A note does not mean that anything is damaged. */
 export interface Note {
   type: 'note';
   text: string;
@@ -49,14 +54,17 @@ export function fault(position: number, problem: string, advice: string): Fault 
 }
 
 export interface OpenFile {
-  /** As it is printed. */
+  /** The path as it is printed in the output. */
   readonly path: string;
   readonly file: DiskFile;
-  /** Taken once, since a running broker may append meanwhile. */
+  /**
+   * The file's size when it was opened. It is read only once, because a running broker may append during the
+   * dump.
+   */
   readonly sizeBytes: number;
 }
 
-/** Fewer bytes if the file ends first. */
+/** Reads `wantedBytes` bytes at a position, or fewer if the file ends first. */
 export function readAt({ file, sizeBytes }: OpenFile, position: number, wantedBytes: number): Buffer {
   const target = Buffer.allocUnsafe(Math.max(0, Math.min(wantedBytes, sizeBytes - position)));
   return target.subarray(0, file.read(target, position));

@@ -1,9 +1,12 @@
-/** What both output formats work out from a batch or a producer's entry. */
+/**
+ * Values that both the text format and the JSON format derive from a batch or from a producer snapshot's
+ * entry.
+ */
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
 import { Attribute, CODEC_IDS } from '../../protocol/records/layout.ts';
 import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
 
-/** After 2^31 - 1 sequences go on from 0. */
+/** Producer sequence numbers wrap around to 0 after 2^31 - 1. */
 const SEQUENCE_COUNT = 2 ** 31;
 
 export function timestampTypeOf(batch: RecordBatch): string {
@@ -11,7 +14,10 @@ export function timestampTypeOf(batch: RecordBatch): string {
   return batch.isLogAppendTime ? 'LogAppendTime' : 'CreateTime';
 }
 
-/** Unlike `batch.compression`, it has a word for damaged bits. */
+/**
+ * Returns the name of the batch's compression codec. Unlike `batch.compression`, it returns "unknown" if the
+ * attribute bits are damaged.
+ */
 export function codecOf(batch: RecordBatch): string {
   return CODEC_IDS[batch.attributes & Attribute.codec] ?? 'unknown';
 }

@@ -1,8 +1,8 @@
-/** Tells a file's kind by its name, and hands it to that kind's reader. Files are only ever opened for reading. */
+/** Chooses the reader for a file by the file's name. Files are opened only for reading. */
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { realDisk } from '../../host/real-disk.ts';
-import { STORED_DECODERS } from './decoders.ts';
+import { INTERNAL_TOPIC_DECODERS } from './decoders.ts';
 import { fault, type Finding, type OpenFile } from './entries.ts';
 import { type IndexFormat, OFFSET_INDEX, readIndex, TIME_INDEX } from './indexes.ts';
 import { readLog } from './log.ts';
@@ -10,8 +10,13 @@ import type { DumpOptions } from './options.ts';
 import { readProducerSnapshot, readTransactionIndex } from './producers.ts';
 import { textReaderFor } from './text-files.ts';
 
-/** What a broker adds to the name of a file that it is writing, replacing or deleting, or has set aside. */
-const PASSING_SUFFIX = /(\.(deleted|cleaned|swap|part|tmp)|(\.\d+(-\d+)?)?\.damaged)+$/;
+/**
+ * The suffixes that a broker adds to a file's name while it writes, replaces or deletes the file, or after it
+ * has set damaged bytes aside.
+ */
+const TRANSIENT_SUFFIX = /(\.(deleted|cleaned|swap|part|tmp)|(\.\d+(-\d+)?)?\.damaged)+$/;
+/** Matches a partition directory's name and captures the topic. A deleted, stray or future partition has a suffix. */
+export const PARTITION_DIRECTORY = /^(.+?)-\d+(\.[\da-f]{32}-\w+)?$/;
 const KAFKA_TOOL_READS = /\.(log|checkpoint|index|timeindex|txnindex|snapshot)$/;
 
 type FileReader = (open: OpenFile, options: DumpOptions) => Iterable<Finding>;
@@ -25,17 +30,20 @@ function* withFile(path: string, read: (open: OpenFile) => Iterable<Finding>): G
   }
 }
 
-/** The directory of a deleted, stray or moving partition has more after its number. */
-function topicOf(path: string): string | undefined {
-  return /^(.+?)-\d+(\.[\da-f]{32}-\w+)?$/.exec(basename(dirname(resolve(path))))?.[1];
+/**
+ * Returns the topic of the partition directory that holds the file, or undefined if the file is in another
+ * directory.
+ */
+function topicOfFile(path: string): string | undefined {
+  return PARTITION_DIRECTORY.exec(basename(dirname(resolve(path))))?.[1];
 }
 
 function logReader(heading: string | undefined, ownTopic?: string): FileReader {
   return function* (open, options) {
     if (heading !== undefined) yield { type: 'heading', text: heading };
-    const topic = ownTopic ?? topicOf(open.path);
-    const decoder = Object.entries(STORED_DECODERS).find(([name]) => name === topic)?.[1];
-    const picksDecoder = decoder && !options.asKafka && !options.decoder;
+    const topic = ownTopic ?? topicOfFile(open.path);
+    const decoder = Object.entries(INTERNAL_TOPIC_DECODERS).find(([name]) => name === topic)?.[1];
+    const picksDecoder = decoder && !options.matchesKafkaTool && !options.decoder;
     yield* readLog(
       open,
       picksDecoder ? { ...options, decoder, showsRecords: true, showsContents: true } : options,
@@ -47,7 +55,7 @@ function logReader(heading: string | undefined, ownTopic?: string): FileReader {
 function indexReader(format: IndexFormat, stem: string, baseOffset: bigint | undefined): FileReader {
   return function* (open, options) {
     const index = { ...open, format, baseOffset: Number(baseOffset ?? 0) };
-    const suffix = PASSING_SUFFIX.exec(basename(open.path))?.[0] ?? '';
+    const suffix = TRANSIENT_SUFFIX.exec(basename(open.path))?.[0] ?? '';
     const segmentPath = join(dirname(open.path), `${stem}.log${suffix}`);
     if (baseOffset === undefined)
       yield { type: 'note', text: 'its name has no base offset, so the offsets shown count from 0.' };
@@ -85,18 +93,21 @@ function readerFor(name: string): FileReader | undefined {
   }
 }
 
-/** Throws the system's errors. */
+/** Yields the entries, faults and notes of one file. Throws the OS's error if the file cannot be read. */
 export function* readFile(path: string, options: DumpOptions): Generator<Finding> {
   yield { type: 'heading', text: `Dumping ${path}` };
   const name = basename(path);
-  const read = readerFor(name.replace(PASSING_SUFFIX, ''));
-  // Opening a named pipe would wait for ever.
+  const read = readerFor(name.replace(TRANSIENT_SUFFIX, ''));
+  // Only regular files are opened, because opening a named pipe would block forever.
   if (!statSync(path).isFile())
     yield fault(0, 'this is not a regular file', 'Copy its bytes to one, and dump that.');
   else if (!read) {
-    const advice = 'If it is a copy of one, give it back its ending, such as .log or .index.';
+    const advice = 'If it is a copy of such a file, restore its extension, such as .log or .index.';
     yield fault(0, 'no file of a data directory has such a name', advice);
-  } else if (options.asKafka && !KAFKA_TOOL_READS.test(name))
-    yield { type: 'note', text: "skipped, as by Kafka's tool; name it without --files to see it." };
+  } else if (options.matchesKafkaTool && !KAFKA_TOOL_READS.test(name))
+    yield {
+      type: 'note',
+      text: 'skipped, as kafka-dump-log.sh skips it; name it without --files to see it.',
+    };
   else yield* withFile(path, (open) => read(open, options));
 }

@@ -1,4 +1,7 @@
-/** All but `json` and `showSecrets` are kafka-dump-log.sh's. */
+/**
+ * The command-line flags of `ottla dump`. Except for `json` and `showSecrets`, they are the flags of
+ * kafka-dump-log.sh.
+ */
 export interface DumpFlags {
   json?: true;
   showSecrets?: true;

@@ -1,13 +1,18 @@
-/** Reads `.index` and `.timeindex` files, and checks their entries against the segment beside them. */
+/**
+ * Reads `.index` and `.timeindex` files, and checks their entries against the segment in the same directory.
+ */
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { BatchScanner, LOOKUP_WINDOW_BYTES } from '../../storage/scanner.ts';
 import { OFFSET_ENTRY_BYTES, TIME_ENTRY_BYTES } from '../../storage/segment-indexes.ts';
 import { type Entry, fault, type Finding, type OpenFile, readAt } from './entries.ts';
 import type { DumpOptions } from './options.ts';
 
-/** A whole number of entries of either size. */
+/** The read window is a multiple of both entry sizes, so that no entry spans two windows. */
 const WINDOW_BYTES = OFFSET_ENTRY_BYTES * TIME_ENTRY_BYTES * 1024;
-/** A foreign file is wrong in every entry, and each check may walk the segment. */
+/**
+ * Checking stops after this many faults. In the index of a different segment every entry is wrong, and each
+ * check may scan the whole segment.
+ */
 const MAX_FAULTS = 10;
 
 const REBUILD = "Stop the broker and delete this segment's .index and .timeindex; a start rebuilds them.";
@@ -45,8 +50,11 @@ export interface Index extends OpenFile {
   readonly segment: OpenFile | undefined;
 }
 
-/** An active index is padded with zeros. Kafka's tool takes the first entry for real even so. */
-function* entriesOf(index: Index): Generator<[position: number, IndexEntry]> {
+/**
+ * Yields an index's entries, and skips the zeros that pad an active segment's index. The first entry is
+ * yielded even if it is all zeros, because kafka-dump-log.sh prints it.
+ */
+function* readEntries(index: Index): Generator<[position: number, IndexEntry]> {
   const { format, baseOffset } = index;
   const zeros = Buffer.alloc(WINDOW_BYTES);
   const isZero = (bytes: Buffer): boolean => zeros.compare(bytes, 0, bytes.length, 0, bytes.length) === 0;
@@ -66,23 +74,33 @@ function orderProblem(
   previous: IndexEntry | undefined,
   baseOffset: number,
 ): string | undefined {
-  if (entry.offset < baseOffset) return `offset ${entry.offset} lies before the segment`;
+  if (entry.offset < baseOffset) return `offset ${entry.offset} is below the segment's base offset`;
   if (!previous) return undefined;
   if (entry.type === 'timeindex' && previous.type === 'timeindex' && entry.timestamp <= previous.timestamp)
     return `time ${entry.timestamp} follows ${previous.timestamp}`;
   return entry.offset < previous.offset ? `offset ${entry.offset} follows ${previous.offset}` : undefined;
 }
 
-/** Returns a function that says what the segment has against an entry. */
+/**
+ * Returns a function that checks an index entry against the segment, and describes the problem if they
+ * disagree.
+ */
 function segmentChecker(
   segment: OpenFile,
   maxMessageBytes: number,
 ): (entry: IndexEntry) => string | undefined {
   const source = { open: () => segment.file };
-  /** Where the last sound entry's batch starts. A time index has no positions, but its offsets rise. */
+  /**
+   * The position of the batch that matched the last valid time index entry. A time index has no positions,
+   * but its offsets increase, so the next search can start here.
+   */
   let resumeAt = 0;
 
-  function reach(offset: number, from: number, withinBytes: number): [RecordBatch | undefined, BatchScanner] {
+  function scanToOffset(
+    offset: number,
+    from: number,
+    withinBytes: number,
+  ): [RecordBatch | undefined, BatchScanner] {
     const scanner = new BatchScanner(source, from, segment.sizeBytes, LOOKUP_WINDOW_BYTES);
     let batch = scanner.next();
     while (batch && batch.lastOffset < offset && scanner.position - from < withinBytes)
@@ -93,12 +111,13 @@ function segmentChecker(
   return (entry) => {
     const { offset } = entry;
     if (entry.type === 'index') {
-      // A follower can index several batches as one: the last one's offset, at the first one's position.
-      const [batch] = entry.position < 0 ? [] : reach(offset, entry.position, maxMessageBytes);
+      // A follower can index several batches with one entry, which has the position of the first batch and
+      // the last offset of the last batch.
+      const [batch] = entry.position < 0 ? [] : scanToOffset(offset, entry.position, maxMessageBytes);
       if (batch?.lastOffset === offset) return undefined;
       return `the segment has no batch with last offset ${offset} at position ${entry.position}`;
     }
-    const [batch, scanner] = reach(offset, resumeAt, Infinity);
+    const [batch, scanner] = scanToOffset(offset, resumeAt, Infinity);
     if (!batch) return `the segment's readable batches end before offset ${offset}`;
     if (batch.maxTimestamp !== entry.timestamp)
       return `offset ${offset} is indexed with time ${entry.timestamp}, and its batch has ${batch.maxTimestamp}`;
@@ -107,27 +126,30 @@ function segmentChecker(
   };
 }
 
-function* cutEntry({ sizeBytes, format }: Index): Generator<Finding> {
-  const strayBytes = sizeBytes % format.entryBytes;
-  if (strayBytes === 0) return;
+function* checkPartialEntry({ sizeBytes, format }: Index): Generator<Finding> {
+  const partialBytes = sizeBytes % format.entryBytes;
+  if (partialBytes === 0) return;
   yield fault(
-    sizeBytes - strayBytes,
-    `the last entry has ${strayBytes} of ${format.entryBytes} bytes`,
+    sizeBytes - partialBytes,
+    `the last entry has ${partialBytes} of ${format.entryBytes} bytes`,
     REBUILD,
   );
 }
 
-/** Kafka's own quick test, which looks at the size and at the two ends. */
+/**
+ * Implements `--index-sanity-check`. Like Kafka's check, it looks only at the file size and at the first and
+ * last entries.
+ */
 function* checkSanity(index: Index): Generator<Finding> {
   const { format, baseOffset, sizeBytes } = index;
-  const findings = [...cutEntry(index)];
+  const findings = [...checkPartialEntry(index)];
   const lastAt = (Math.floor(sizeBytes / format.entryBytes) - 1) * format.entryBytes;
   if (lastAt >= 0) {
     const entryAt = (at: number): IndexEntry =>
       format.read(readAt(index, at, format.entryBytes), baseOffset, false);
     const [first, last] = [entryAt(0), entryAt(lastAt)];
     if (last.offset < baseOffset)
-      findings.push(fault(lastAt, 'the last offset lies before the segment', REBUILD));
+      findings.push(fault(lastAt, "the last offset is below the segment's base offset", REBUILD));
     if (first.type === 'timeindex' && last.type === 'timeindex' && last.timestamp < first.timestamp) {
       const advice = `That is normal while the file is padded, in a running or killed broker. Otherwise: ${REBUILD}`;
       findings.push(fault(lastAt, 'the last time is earlier than the first', advice));
@@ -141,31 +163,35 @@ export function* readIndex(index: Index, options: DumpOptions): Generator<Findin
   const { format, segment } = index;
   if (format === OFFSET_INDEX && index.sizeBytes < format.entryBytes) {
     yield { type: 'heading', text: `${index.path} is empty.` };
-    return yield* cutEntry(index);
+    return yield* checkPartialEntry(index);
   }
   if (options.indexMode === 'sanity') return yield* checkSanity(index);
   if (!segment)
-    yield { type: 'note', text: 'no segment lies beside it, so its entries are not checked against one.' };
+    yield {
+      type: 'note',
+      text: 'its segment is not in the same directory, so its entries are not checked against the segment.',
+    };
 
   const segmentProblem = segment && segmentChecker(segment, options.maxMessageBytes);
   let faultCount = 0;
-  let lastSound: IndexEntry | undefined;
+  let lastValid: IndexEntry | undefined;
   let expectedAt = 0;
-  for (const [position, entry] of entriesOf(index)) {
-    // Kafka's tool fails on the padding of an empty segment's index, and so never prints it.
+  for (const [position, entry] of readEntries(index)) {
+    // kafka-dump-log.sh fails on the padding of an empty segment's offset index, and so never prints that
+    // entry.
     if (entry.isPadding && entry.type === 'index' && segment?.sizeBytes === 0) continue;
     if (options.indexMode === 'print') yield entry;
     if (entry.isPadding || faultCount >= MAX_FAULTS) continue;
     const problem =
       position > expectedAt
-        ? 'entries go on after zeros'
-        : (orderProblem(entry, lastSound, index.baseOffset) ?? segmentProblem?.(entry));
-    if (problem === undefined) lastSound = entry;
+        ? 'more entries follow the zero padding'
+        : (orderProblem(entry, lastValid, index.baseOffset) ?? segmentProblem?.(entry));
+    if (problem === undefined) lastValid = entry;
     else {
       yield fault(expectedAt, problem, `If the segment itself dumps cleanly, the index is wrong. ${REBUILD}`);
       if (++faultCount === MAX_FAULTS) yield { type: 'note', text: 'its further entries are not checked.' };
     }
     expectedAt = position + format.entryBytes;
   }
-  yield* cutEntry(index);
+  yield* checkPartialEntry(index);
 }

@@ -1,4 +1,7 @@
-/** How Java spells values, where that differs from JavaScript. */
+/**
+ * Formats values as Java does where Java differs from JavaScript, so that the output matches
+ * kafka-dump-log.sh.
+ */
 import { isUtf8 } from 'node:buffer';
 
 const SURROGATE_LEAD = 0xed;
@@ -7,7 +10,10 @@ function isBetween(byte: number | undefined, lowest: number, highest: number): b
   return byte !== undefined && byte >= lowest && byte <= highest;
 }
 
-/** Both put U+FFFD for bad bytes. But Java puts one for an encoded surrogate, and Node one for each of its bytes. */
+/**
+ * Decodes UTF-8 as Java does. Both Java and Node replace invalid bytes with U+FFFD. But for an encoded
+ * surrogate, Java emits one U+FFFD, and Node emits one for each byte.
+ */
 export function javaText(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   let text = '';
@@ -28,7 +34,7 @@ export function javaDouble(value: number): string {
   return `${digits}${digits.includes('.') ? '' : '.0'}${exponent ? `E${Number(exponent)}` : ''}`;
 }
 
-/** Jackson's escapes have capital hex digits. */
+/** Quotes a JSON string as Java's Jackson library does, with upper-case hex digits in escapes. */
 export function jacksonString(text: string): string {
   return JSON.stringify(text).replace(/\\(?:u(00..)|.)/g, (escape, hex?: string) =>
     hex === undefined ? escape : `\\u${hex.toUpperCase()}`,

@@ -1,40 +1,43 @@
-/** Entries as one JSON object a line. The names of the fields are for good: docs/dump.md lists them. */
+/** Formats entries as JSON, one object per line. The field names are documented, and must not change. */
 import { isUtf8 } from 'node:buffer';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
 import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
-import type { Part } from './decoders.ts';
+import type { DecodedPart } from './decoders.ts';
 import type { Entry, RecordEntry } from './entries.ts';
 import { codecOf, deleteHorizonOf, firstSequenceOf, timestampTypeOf } from './fields.ts';
 import { HIDDEN } from './secrets.ts';
 
-/** jq and JavaScript would round a larger number, so it becomes a string. */
+/**
+ * Returns a string for an int64 outside the safe integer range, because jq and JavaScript would round such a
+ * number.
+ */
 function int64(value: bigint): number | string {
   return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 
-function jsonOf(part: Part): unknown {
+function toJsonValue(part: DecodedPart): unknown {
   if (Buffer.isBuffer(part)) return isUtf8(part) ? part.toString() : { base64: part.toString('base64') };
   if (typeof part === 'bigint') return int64(part);
   if (part === null || typeof part !== 'object' || 'toJSON' in part) return part;
-  if (Array.isArray(part)) return part.map(jsonOf);
-  return Object.fromEntries(Object.entries(part).map(([name, value]) => [name, jsonOf(value)]));
+  if (Array.isArray(part)) return part.map(toJsonValue);
+  return Object.fromEntries(Object.entries(part).map(([name, value]) => [name, toJsonValue(value)]));
 }
 
 function batchFields(batch: RecordBatch, position: number, isValid: boolean): object {
-  // An old compressed message does not say what it holds.
-  const isCounted = batch.magic === MAGIC || codecOf(batch) === 'none';
+  // The header of a compressed v0 or v1 message holds neither the base offset nor the record count.
+  const hasRecordCount = batch.magic === MAGIC || codecOf(batch) === 'none';
   return {
     position,
     size: batch.sizeBytes,
     magic: batch.magic,
-    baseOffset: isCounted ? batch.baseOffset : null,
+    baseOffset: hasRecordCount ? batch.baseOffset : null,
     lastOffset: batch.lastOffset,
-    count: isCounted ? batch.recordCount : null,
+    count: hasRecordCount ? batch.recordCount : null,
     compression: codecOf(batch),
     timestampType: timestampTypeOf(batch),
     maxTimestamp: int64(batch.maxTimestamp),
-    deleteHorizonMs: jsonOf(deleteHorizonOf(batch) ?? null),
+    deleteHorizonMs: toJsonValue(deleteHorizonOf(batch) ?? null),
     partitionLeaderEpoch: batch.leaderEpoch,
     producerId: int64(batch.producerId),
     producerEpoch: batch.producerEpoch,
@@ -50,12 +53,27 @@ function recordObject({ record, control, contents }: RecordEntry, file: string):
   const { offset } = record;
   const timestamp = int64(record.timestamp);
   if (control)
-    return { type: 'control', file, offset, timestamp, control: control.name, value: jsonOf(control.data) };
-  // What no decoder could read is shown as it is stored.
+    return {
+      type: 'control',
+      file,
+      offset,
+      timestamp,
+      control: control.name,
+      value: toJsonValue(control.data),
+    };
+  // A record that could not be decoded is shown as its raw bytes, unless those may hold a secret.
   const stored = contents && 'isHidden' in contents ? { key: null, value: HIDDEN } : record;
   const { key, value } = contents && 'key' in contents ? contents : stored;
-  const headers = record.headers.map((header) => ({ key: header.key, value: jsonOf(header.value) }));
-  return { type: 'record', file, offset, timestamp, key: jsonOf(key), value: jsonOf(value), headers };
+  const headers = record.headers.map((header) => ({ key: header.key, value: toJsonValue(header.value) }));
+  return {
+    type: 'record',
+    file,
+    offset,
+    timestamp,
+    key: toJsonValue(key),
+    value: toJsonValue(value),
+    headers,
+  };
 }
 
 function producerFields(producer: ProducerEntry): object {
@@ -71,7 +89,7 @@ function producerFields(producer: ProducerEntry): object {
   };
 }
 
-function objectsOf(entry: Entry, file: string): object[] {
+function toJsonObjects(entry: Entry, file: string): object[] {
   const { type } = entry;
   switch (type) {
     case 'heading':
@@ -101,10 +119,13 @@ function objectsOf(entry: Entry, file: string): object[] {
 }
 
 export function jsonLines(entry: Entry, file: string): string[] {
-  return objectsOf(entry, file).map((object) => JSON.stringify(object));
+  return toJsonObjects(entry, file).map((object) => JSON.stringify(object));
 }
 
-/** The protocol has headers' names as text, and they reach us decoded, with U+FFFD for any bad bytes. */
+/**
+ * Returns whether a header name may have been changed by decoding. Header names are decoded as UTF-8 before
+ * they reach the dump, with U+FFFD in place of invalid bytes.
+ */
 export function hasLossyHeaderName(entry: Entry): boolean {
   return entry.type === 'record' && entry.record.headers.some(({ key }) => key.includes('\ufffd'));
 }

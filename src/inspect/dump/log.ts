@@ -1,4 +1,7 @@
-/** Reads a file of batches: a segment, a metadata snapshot, or bytes that were set aside. */
+/**
+ * Reads a file of record batches: a segment, a metadata snapshot, or a `.damaged` file that recovery set
+ * aside.
+ */
 import { basename } from 'node:path';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
@@ -6,29 +9,36 @@ import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import { LegacyBatch, storedBatch } from '../../protocol/records/legacy.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
 import { hasRightCrc } from '../../storage/long-batch.ts';
-import { readControl } from './control.ts';
+import { decodeControlRecord } from './control.ts';
 import { type Decoder, plainDecoder } from './decoders.ts';
 import { fault, type Finding, type OpenFile, readAt, type RecordEntry } from './entries.ts';
 import type { DumpOptions } from './options.ts';
-import { hidingSecrets } from './secrets.ts';
+import { withSecretsHidden } from './secrets.ts';
 import { nextIntactBatch } from '../../storage/salvage.ts';
 
-/** A larger batch is loaded only for its records, and only once its CRC has vouched for its length. */
+/**
+ * A batch above this size is loaded into memory only if its records are needed, and only after its CRC has
+ * shown that its length is not damaged.
+ */
 const MAX_UNCHECKED_BYTES = 8 * 1024 * 1024;
 
 const RESTORE = 'Restore the file from a copy or another replica.';
 
-function* recordsOf(batch: RecordBatch, position: number, decoder: Decoder | undefined): Generator<Finding> {
+function* readRecords(
+  batch: RecordBatch,
+  position: number,
+  decoder: Decoder | undefined,
+): Generator<Finding> {
   try {
     const isWrapper = batch instanceof LegacyBatch && batch.compression !== 'none';
     const messages = isWrapper ? batch.innerMessages() : batch instanceof LegacyBatch ? [batch] : [];
     let index = 0;
     for (const record of batch.records()) {
       const entry: RecordEntry = { type: 'record', batch, record, message: messages[index++] };
-      if (batch.isControl) entry.control = readControl(record);
+      if (batch.isControl) entry.control = decodeControlRecord(record);
       else entry.contents = decoder?.(record);
       yield entry;
-      const problem = entry.contents && 'excuse' in entry.contents ? entry.contents.problem : undefined;
+      const problem = entry.contents && 'placeholder' in entry.contents ? entry.contents.problem : undefined;
       if (problem === undefined) continue;
       yield fault(
         position,
@@ -44,54 +54,60 @@ function* recordsOf(batch: RecordBatch, position: number, decoder: Decoder | und
   }
 }
 
-function whyNoBatch(open: OpenFile, position: number): string {
+function describeUnreadableBytes(open: OpenFile, position: number): string {
   const bytes = readAt(open, position, BATCH_HEADER_BYTES);
   const leftBytes = open.sizeBytes - position;
   const header = storedBatch(bytes);
   if (header) return `a batch declares ${header.sizeBytes} bytes, and the file has ${leftBytes} left`;
   if (bytes.every((byte) => byte === 0)) return 'there are zeros where a batch should start';
   return leftBytes < BATCH_HEADER_BYTES
-    ? `the last ${leftBytes} bytes are no whole batch`
+    ? `the last ${leftBytes} bytes are not a whole batch`
     : 'no batch starts here';
 }
 
-function* unreadableEnd(open: OpenFile, position: number, options: DumpOptions): Generator<Finding> {
+function* reportUnreadableEnd(open: OpenFile, position: number, options: DumpOptions): Generator<Finding> {
   if (options.maxBytes === undefined) {
     const text = `Found ${open.sizeBytes - position} invalid bytes at the end of ${basename(open.path)}`;
     yield { type: 'heading', text };
   }
   yield fault(
     position,
-    whyNoBatch(open, position),
+    describeUnreadableBytes(open, position),
     position === 0
       ? 'Nothing in the file is readable: check that it is a Kafka log, or restore it from a copy.'
-      : 'If a broker was killed or is still writing, this is a torn tail, which a start cuts off. Otherwise restore the file from a copy.',
+      : 'If a broker was killed or is still writing, this is a torn tail, which the next start truncates. Otherwise restore the file from a copy.',
   );
 }
 
-/** A batch's offset lies outside the CRC, so only its neighbours can show that it is wrong. */
+/**
+ * Describes what is wrong with a batch's offset, if anything. The CRC does not cover the base offset, so it
+ * can only be checked against the previous batch.
+ */
 function offsetProblem(batch: RecordBatch, previousOffset: number): string | undefined {
   if (!Number.isSafeInteger(batch.lastOffset))
-    return `the batch's offset field holds ${batch.bytes.readBigInt64BE(0)}, which no log reaches, and is shown rounded`;
+    return `the batch's offset field holds ${batch.bytes.readBigInt64BE(0)}, which is too large for any log, and is shown rounded`;
   if (batch.lastOffset > previousOffset) return undefined;
   return `offset ${batch.lastOffset} follows ${previousOffset}, so this batch or the one before has a wrong offset`;
 }
 
-function decoderOf(options: DumpOptions, isMetadataFile: boolean): Decoder | undefined {
+function chooseDecoder(options: DumpOptions, isMetadataFile: boolean): Decoder | undefined {
   if (!options.showsContents) return undefined;
   const decoder = options.decoder ?? plainDecoder();
-  return options.showsSecrets ? decoder : hidingSecrets(decoder, isMetadataFile);
+  return options.showsSecrets ? decoder : withSecretsHidden(decoder, isMetadataFile);
 }
 
 export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: boolean): Generator<Finding> {
-  const decoder = decoderOf(options, isMetadataFile);
+  const decoder = chooseDecoder(options, isMetadataFile);
   const { sizeBytes } = open;
   const limit = Math.min(options.maxBytes ?? Infinity, sizeBytes);
   const scanFrom = (position: number): BatchScanner =>
     new BatchScanner({ open: () => open.file }, position, sizeBytes, BULK_WINDOW_BYTES);
   let scanner = scanFrom(0);
   let previousOffset = -1;
-  /** The lower of the last two offsets, since one of them may be wrong. */
+  /**
+   * The lowest offset to accept when searching past damage. It is the lower of the last two batches' offsets,
+   * because one of them may be wrong.
+   */
   let minOffset = 0;
 
   for (;;) {
@@ -100,8 +116,12 @@ export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: b
     if (position >= limit || (header && position + header.sizeBytes > limit)) return;
     if (!header) {
       const next = nextIntactBatch(open.file, position + 1, sizeBytes, minOffset);
-      if (next === undefined) return yield* unreadableEnd(open, position, options);
-      yield fault(position, `${whyNoBatch(open, position)}; the dump goes on at byte ${next}`, RESTORE);
+      if (next === undefined) return yield* reportUnreadableEnd(open, position, options);
+      yield fault(
+        position,
+        `${describeUnreadableBytes(open, position)}; the dump goes on at byte ${next}`,
+        RESTORE,
+      );
       scanner = scanFrom(next);
       continue;
     }
@@ -126,6 +146,6 @@ export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: b
       yield fault(position, 'the batch fails its CRC, so what is shown of it may be wrong', RESTORE);
     }
     if (options.showsRecords && (isLoaded || isValid))
-      yield* recordsOf(isLoaded ? batch : scanner.whole(), position, decoder);
+      yield* readRecords(isLoaded ? batch : scanner.whole(), position, decoder);
   }
 }

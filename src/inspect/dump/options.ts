@@ -6,19 +6,19 @@ import {
   plainDecoder,
   SCALAR_DECODERS,
   type ScalarDecoder,
-  STORED_DECODERS,
+  INTERNAL_TOPIC_DECODERS,
 } from './decoders.ts';
 
 export interface DumpOptions {
   readonly paths: readonly string[];
-  /** With `--files`, nothing is printed that Kafka's tool would not print. */
-  readonly asKafka: boolean;
+  /** True with `--files`. The dump then prints nothing that kafka-dump-log.sh would not print. */
+  readonly matchesKafkaTool: boolean;
   readonly json: boolean;
   readonly showsRecords: boolean;
   readonly showsContents: boolean;
   readonly showsSecrets: boolean;
   readonly skipsRecordMetadata: boolean;
-  /** Undefined if the user named none. */
+  /** The decoder that the flags select, or undefined if they select none. */
   readonly decoder: Decoder | undefined;
   readonly maxBytes: number | undefined;
   readonly maxMessageBytes: number;
@@ -36,17 +36,20 @@ function scalarDecoder(flag: string, className: string | true | undefined): Scal
   );
 }
 
-/** Of several, the one that Kafka's tool would take. */
+/**
+ * Returns the decoder that the flags select. If they select several, the order of precedence is that of
+ * kafka-dump-log.sh.
+ */
 function namedDecoder(flags: DumpFlags): Decoder | undefined {
-  if (flags.offsetsDecoder) return STORED_DECODERS.__consumer_offsets;
-  if (flags.transactionLogDecoder) return STORED_DECODERS.__transaction_state;
-  if (flags.clusterMetadataDecoder) return STORED_DECODERS.__cluster_metadata;
+  if (flags.offsetsDecoder) return INTERNAL_TOPIC_DECODERS.__consumer_offsets;
+  if (flags.transactionLogDecoder) return INTERNAL_TOPIC_DECODERS.__transaction_state;
+  if (flags.clusterMetadataDecoder) return INTERNAL_TOPIC_DECODERS.__cluster_metadata;
   if (flags.remoteLogMetadataDecoder) {
     throw badSetting(
       '--remote-log-metadata-decoder prints Java objects, which needs a JVM; use kafka-dump-log.sh, or --json for the bytes.',
     );
   }
-  if (flags.shareGroupStateDecoder) return STORED_DECODERS.__share_group_state;
+  if (flags.shareGroupStateDecoder) return INTERNAL_TOPIC_DECODERS.__share_group_state;
   if (flags.keyDecoderClass === undefined && flags.valueDecoderClass === undefined) return undefined;
   return plainDecoder(
     scalarDecoder('--key-decoder-class', flags.keyDecoderClass),
@@ -61,7 +64,7 @@ export function dumpOptions(operands: readonly string[], flags: DumpFlags): Dump
   const showsContents = Boolean(flags.printDataLog ?? flags.json ?? decoder);
   return {
     paths,
-    asKafka: flags.files !== undefined,
+    matchesKafkaTool: flags.files !== undefined,
     json: flags.json ?? false,
     showsRecords: flags.deepIteration ?? showsContents,
     showsContents,

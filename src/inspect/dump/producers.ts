@@ -1,4 +1,6 @@
-/** Reads what a partition keeps about its producers: `.snapshot` and `.txnindex` files. */
+/**
+ * Reads a partition's producer snapshots (`.snapshot`) and its indexes of aborted transactions (`.txnindex`).
+ */
 import { MalformedError } from '../../protocol/errors.ts';
 import { decodeProducerSnapshot, type ProducerEntry } from '../../storage/producer-snapshot.ts';
 import {
@@ -8,7 +10,10 @@ import {
 } from '../../storage/transaction-index.ts';
 import { fault, type Finding, type OpenFile, readAt } from './entries.ts';
 
-/** Room for the million producers that the reader allows. A larger file fails its CRC. */
+/**
+ * The size of a snapshot with a million producers, which is the most that the decoder allows. A larger file
+ * is read only up to this size, and so fails its CRC check.
+ */
 const MAX_SNAPSHOT_BYTES = 46_000_010;
 const WINDOW_BYTES = ABORTED_ENTRY_BYTES * 4096;
 
@@ -21,14 +26,14 @@ export function* readProducerSnapshot(open: OpenFile): Generator<Finding> {
     producers = decodeProducerSnapshot(readAt(open, 0, MAX_SNAPSHOT_BYTES));
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
-    // One CRC covers the whole file, so the place of the damage is unknown.
-    const problem = `this is no sound producer snapshot (${error.message})`;
+    // One CRC covers the whole file, so the position of the damage is unknown.
+    const problem = `this is not a valid producer snapshot (${error.message})`;
     return yield fault(0, problem, 'Stop the broker and delete the file; a start rebuilds it from the log.');
   }
   for (const producer of producers) yield { type: 'producer', producer };
 }
 
-function isPossible({
+function isValidEntry({
   version,
   producerId,
   firstOffset,
@@ -45,18 +50,18 @@ function isPossible({
 
 export function* readTransactionIndex(open: OpenFile): Generator<Finding> {
   let position = 0;
-  let wasPossible = true;
+  let wasValid = true;
   for (let start = 0; start < open.sizeBytes; start += WINDOW_BYTES) {
     for (const transaction of decodeTransactionIndex(readAt(open, start, WINDOW_BYTES))) {
-      const possible = isPossible(transaction);
-      if (possible) yield { type: 'txnindex', transaction };
-      else if (wasPossible)
+      const isValid = isValidEntry(transaction);
+      if (isValid) yield { type: 'txnindex', transaction };
+      else if (wasValid)
         yield fault(
           position,
-          'this is no aborted transaction; the dump goes on at the next that is',
+          'this is not a valid entry for an aborted transaction; the dump goes on at the next valid entry',
           RESTORE_INDEX,
         );
-      wasPossible = possible;
+      wasValid = isValid;
       position += ABORTED_ENTRY_BYTES;
     }
   }

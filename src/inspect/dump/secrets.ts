@@ -1,18 +1,27 @@
 /**
- * Hides the secrets that the metadata log holds: SCRAM credentials, the ids of delegation tokens, and settings such as
- * passwords, keys and JAAS entries. Such a record is known by its bytes, so that neither a copy under another name nor
- * another decoder shows it.
+ * Hides the secrets in the metadata log: SCRAM credentials, the ids of delegation tokens, and configs such as
+ * passwords, keys and JAAS entries. A metadata record is recognized by its bytes, so its secrets stay hidden
+ * even if the file has been renamed or another decoder is selected.
  */
 import { shownText } from '../../config/broker-config.ts';
 import { withoutListener } from '../../config/broker-settings.ts';
-import { type Decoder, METADATA_FRAME_VERSION, STORED_DECODERS } from './decoders.ts';
-import type { Branch } from './tree.ts';
+import { ResourceType } from '../../metadata/image.ts';
+import { METADATA_FRAME_VERSION } from '../../metadata/records.ts';
+import { type Decoder, INTERNAL_TOPIC_DECODERS } from './decoders.ts';
+import type { TreeObject } from './tree.ts';
 
-/** As Kafka logs a password. */
+/** The text that replaces a secret. Kafka logs a password in the same way. */
 export const HIDDEN = '[hidden]';
 
-/** Topics, client metrics and groups. Any other type is a broker's, or may have been before it was damaged. */
-const OTHER_RESOURCES: readonly unknown[] = [2, 16, 32];
+/**
+ * The config resource types that are not brokers. Any other type is treated as a broker, because it may be a
+ * broker's type that was damaged.
+ */
+const NON_BROKER_RESOURCES: readonly unknown[] = [
+  ResourceType.TOPIC,
+  ResourceType.CLIENT_METRICS,
+  ResourceType.GROUP,
+];
 const SECRET_NAME = /password|passphrase|secret|jaas|credential|keystore\.key/i;
 const SECRET_FIELDS = new Map([
   ['USER_SCRAM_CREDENTIAL_RECORD', ['salt', 'storedKey', 'serverKey']],
@@ -20,28 +29,37 @@ const SECRET_FIELDS = new Map([
   ['REMOVE_DELEGATION_TOKEN_RECORD', ['tokenId']],
 ]);
 
-const decodeMetadata = STORED_DECODERS.__cluster_metadata;
+const decodeMetadata = INTERNAL_TOPIC_DECODERS.__cluster_metadata;
 
-/** A broker's setting is shown as DescribeConfigs shows it, which takes one of unknown type for a plugin's password. */
-function shownSetting({ resourceType, name, value }: Branch): Branch[string] {
+/**
+ * Returns the value to show for a ConfigRecord. A broker's config is hidden if DescribeConfigs would hide it.
+ * That includes any config of unknown type, which could be a plugin's password.
+ */
+function displayedConfigValue({ resourceType, name, value }: TreeObject): TreeObject[string] {
   if (typeof name !== 'string' || typeof value !== 'string') return null;
-  if (OTHER_RESOURCES.includes(resourceType)) return SECRET_NAME.test(name) ? HIDDEN : value;
+  if (NON_BROKER_RESOURCES.includes(resourceType)) return SECRET_NAME.test(name) ? HIDDEN : value;
   return shownText(withoutListener(name), value) ?? HIDDEN;
 }
 
-/** Undefined if the record has no secret. */
-function withoutSecrets(record: Branch): Branch | undefined {
-  const data = record.data as Branch;
+/**
+ * Returns a copy of a decoded metadata record with its secrets hidden, or undefined if the record has no
+ * secret.
+ */
+function withoutSecrets(record: TreeObject): TreeObject | undefined {
+  const data = record.data as TreeObject;
   if (record.type === 'CONFIG_RECORD') {
-    const value = shownSetting(data);
+    const value = displayedConfigValue(data);
     return value === data.value ? undefined : { ...record, data: { ...data, value } };
   }
   const hidden = SECRET_FIELDS.get(record.type as string)?.map((field): [string, string] => [field, HIDDEN]);
   return hidden && { ...record, data: { ...data, ...Object.fromEntries(hidden) } };
 }
 
-/** In a file that is known to hold metadata, a record that does not decode is hidden too, since it may be anything. */
-export function hidingSecrets(decoder: Decoder, isMetadataFile: boolean): Decoder {
+/**
+ * Wraps a decoder so that it hides secrets. In a file that is known to hold metadata, a record that does not
+ * decode is also hidden, because it could hold a secret.
+ */
+export function withSecretsHidden(decoder: Decoder, isMetadataFile: boolean): Decoder {
   const isDecoded = decoder === decodeMetadata;
   const holdsMetadata = isMetadataFile || isDecoded;
   return (record) => {
@@ -50,13 +68,15 @@ export function hidingSecrets(decoder: Decoder, isMetadataFile: boolean): Decode
     if (!holdsMetadata && !hasFrame) return contents;
 
     const metadata = isDecoded ? contents : decodeMetadata(record);
-    if ('excuse' in metadata) {
+    if ('placeholder' in metadata) {
       if (!holdsMetadata) return contents;
     } else {
-      const value = withoutSecrets(metadata.value as Branch);
+      const value = withoutSecrets(metadata.value as TreeObject);
       if (!value) return contents;
       if (isDecoded) return { key: null, value };
     }
-    return 'excuse' in contents ? { ...contents, isHidden: true } : { key: null, value: Buffer.from(HIDDEN) };
+    return 'placeholder' in contents
+      ? { ...contents, isHidden: true }
+      : { key: null, value: Buffer.from(HIDDEN) };
   };
 }

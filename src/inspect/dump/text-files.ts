@@ -1,4 +1,6 @@
-/** Reads the small text files of a data directory. They are shown as they are, and checked for their shape. */
+/**
+ * Reads the small text files of a data directory. Each file is printed unchanged, and its format is checked.
+ */
 import { parseEpochCheckpoint, parseOffsetCheckpoint } from '../../storage/checkpoint.ts';
 import {
   LEADER_EPOCHS_FILE,
@@ -7,6 +9,7 @@ import {
   TAKEOVER_FILE,
 } from '../../storage/names.ts';
 import { fault, type Finding, type OpenFile, readAt } from './entries.ts';
+import { locateCheckpointDamage } from '../checkpoint-damage.ts';
 
 const MAX_TEXT_BYTES = 16 * 1024 * 1024;
 const RESTORE = 'Restore the file from a copy.';
@@ -19,13 +22,14 @@ function textReader(findingsIn: (text: string) => Iterable<Finding>): TextReader
     const binaryAt = bytes.findIndex(
       (byte) => byte > 0x7e || (byte < 0x20 && !'\t\n\r'.includes(String.fromCharCode(byte))),
     );
-    // A comment in meta.properties holds a date, which a locale may spell with other letters.
+    // Non-ASCII bytes are allowed in a comment, because `meta.properties` has a comment with a date in the
+    // broker's locale.
     const isInComment = binaryAt >= 0 && bytes[bytes.lastIndexOf('\n', binaryAt) + 1] === '#'.charCodeAt(0);
     const readableBytes = binaryAt < 0 || isInComment ? bytes.length : binaryAt;
     const text = bytes.toString('latin1', 0, readableBytes);
     if (readableBytes === open.sizeBytes) return yield* findingsIn(text);
     yield { type: 'text', text };
-    yield fault(readableBytes, 'what follows is not the text that such a file holds', RESTORE);
+    yield fault(readableBytes, 'the file should hold only text, but has other data from here on', RESTORE);
   };
 }
 
@@ -34,19 +38,15 @@ function checkpointReader(parse: typeof parseEpochCheckpoint | typeof parseOffse
     const rows = parse(text);
     yield { type: 'text', text, rows };
     if (rows) return;
-    const [version, count, ...lines] = text.matchAll(/[^\r\n]+/g);
-    const badRow = lines.find(([line]) => !parse(`0\n1\n${line}\n`));
-    if (version?.[0] !== '0') yield fault(0, 'a checkpoint starts with its version, 0', RESTORE);
-    else if (badRow) yield fault(badRow.index, 'this line is no row of such a checkpoint', RESTORE);
-    else
-      yield fault(count?.index ?? text.length, `the count is not that of the ${lines.length} rows`, RESTORE);
+    const { position, problem } = locateCheckpointDamage(text, parse);
+    yield fault(position, problem, RESTORE);
   });
 }
 
-function shapeReader(shape: string, hasShape: (text: string) => boolean): TextReader {
+function formatCheckingReader(expected: string, isValid: (text: string) => boolean): TextReader {
   return textReader(function* (text) {
     yield { type: 'text', text };
-    if (!hasShape(text)) yield fault(0, `it should hold ${shape}`, RESTORE);
+    if (!isValid(text)) yield fault(0, `the file should hold ${expected}`, RESTORE);
   });
 }
 
@@ -65,17 +65,17 @@ export function textReaderFor(name: string): TextReader | undefined {
     case LEADER_EPOCHS_FILE:
       return checkpointReader(parseEpochCheckpoint);
     case PARTITION_METADATA_FILE:
-      return shapeReader('a version and a topic id', (text) =>
+      return formatCheckingReader('a version and a topic id', (text) =>
         /^version: 0\s+topic_id: [\w-]{22}\s*$/.test(text),
       );
     case 'meta.properties':
-      return shapeReader('a node.id or a broker.id', (text) =>
+      return formatCheckingReader('a node.id or a broker.id', (text) =>
         /^\s*(node|broker)\.id\s*=\s*-?\d+\s*$/m.test(text),
       );
     case QUORUM_STATE_FILE:
     case TAKEOVER_FILE:
     case '.kafka_cleanshutdown':
-      return shapeReader('JSON', isJsonOrEmpty);
+      return formatCheckingReader('JSON', isJsonOrEmpty);
     case '.lock':
       return textReader((text) => [{ type: 'text', text }]);
     default:

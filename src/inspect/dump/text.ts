@@ -1,8 +1,11 @@
-/** Entries in the words of kafka-dump-log.sh. Scripts parse these lines, so every space and capital counts. */
+/**
+ * Formats entries exactly as kafka-dump-log.sh does. Scripts parse these lines, so spacing and letter case
+ * must not change.
+ */
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
 import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
-import type { Contents, Part } from './decoders.ts';
+import type { DecodedRecord, DecodedPart } from './decoders.ts';
 import type { Entry, RecordEntry } from './entries.ts';
 import { codecOf, deleteHorizonOf, firstSequenceOf, sequenceOf, timestampTypeOf } from './fields.ts';
 import { javaText, optionalLong } from './java.ts';
@@ -33,20 +36,20 @@ function recordMetadata({ batch, record, message, control }: RecordEntry): strin
   );
 }
 
-function labelled(label: string, part: Part): string {
+function labelled(label: string, part: DecodedPart): string {
   return part === null ? '' : ` ${label}: ${Buffer.isBuffer(part) ? javaText(part) : jacksonJson(part)}`;
 }
 
-function recordContents(contents: Contents): string {
-  if ('excuse' in contents) return ` ${contents.inPlaceOf}: ${contents.excuse}`;
-  const value = contents.nullIsDeletion ? ' payload: <DELETE>' : labelled('payload', contents.value);
+function recordContents(contents: DecodedRecord): string {
+  if ('placeholder' in contents) return ` ${contents.inPlaceOf}: ${contents.placeholder}`;
+  const value = contents.isTombstone ? ' payload: <DELETE>' : labelled('payload', contents.value);
   return labelled('key', contents.key) + value;
 }
 
 function recordLine(entry: RecordEntry, skipsMetadata: boolean): string {
   const words =
     (skipsMetadata ? '' : recordMetadata(entry)) + (entry.contents ? recordContents(entry.contents) : '');
-  // A record of which nothing is shown still gets its line.
+  // If nothing of a record is shown, an empty line is still printed for it.
   return words === '' ? '' : `|${words}`;
 }
 

@@ -1,11 +1,14 @@
-/** A stored record as the JSON that Kafka's tool shows: its version's fields, less the tagged ones at their default. */
+/**
+ * Decodes a stored record into the JSON tree that kafka-dump-log.sh prints. The tree has the fields of the
+ * record's version, except for tagged fields that have their default value.
+ */
 import { decode } from '../../protocol/codec/codec.ts';
 import type { Reader } from '../../protocol/codec/reader.ts';
 import { type Field, type FieldType, includesVersion, type Schema } from '../../protocol/codec/schema.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
 import { jacksonString, javaDouble } from './java.ts';
 
-/** Java prints 1.0 where an integer would be 1. */
+/** Marks a float64 value, because Java prints a double as 1.0 where JavaScript would print 1. */
 class Double {
   readonly value: number;
 
@@ -18,8 +21,8 @@ class Double {
   }
 }
 
-export type Tree = null | boolean | number | bigint | string | Double | Tree[] | Branch;
-export interface Branch {
+export type Tree = null | boolean | number | bigint | string | Double | Tree[] | TreeObject;
+export interface TreeObject {
   [name: string]: Tree;
 }
 
@@ -34,29 +37,29 @@ function isDefault([, type, , options]: Field, value: unknown): boolean {
   return type === 'uuid' ? value === ZERO_UUID : !value;
 }
 
-function treeOf(type: FieldType, version: number, value: unknown): Tree {
+function valueToTree(type: FieldType, version: number, value: unknown): Tree {
   if (value === null) return null;
   if (Buffer.isBuffer(value)) return value.toString('base64');
   if (type === 'float64') return new Double(value as number);
   if (typeof type === 'string') return value as Tree;
-  if ('array' in type) return (value as unknown[]).map((item) => treeOf(type.array, version, item));
-  return branchOf(type.struct, version, value as Struct);
+  if ('array' in type) return (value as unknown[]).map((item) => valueToTree(type.array, version, item));
+  return structToTree(type.struct, version, value as Struct);
 }
 
-function branchOf(fields: readonly Field[], version: number, struct: Struct): Branch {
-  const branch: Branch = {};
+function structToTree(fields: readonly Field[], version: number, struct: Struct): TreeObject {
+  const branch: TreeObject = {};
   for (const field of fields) {
     const [name, type, versions, options] = field;
     if (!includesVersion(versions, version)) continue;
     if (options?.tag === undefined || !isDefault(field, struct[name]))
-      branch[name] = treeOf(type, version, struct[name]);
+      branch[name] = valueToTree(type, version, struct[name]);
   }
   return branch;
 }
 
-/** Throws MalformedError. */
-export function readTree(schema: Schema<unknown>, version: number, reader: Reader): Branch {
-  return branchOf(schema.fields, version, decode(schema, version, reader) as Struct);
+/** Decodes one record body into a tree. Throws MalformedError if the bytes do not match the schema. */
+export function readTree(schema: Schema<unknown>, version: number, reader: Reader): TreeObject {
+  return structToTree(schema.fields, version, decode(schema, version, reader) as Struct);
 }
 
 export function jacksonJson(tree: Tree): string {

@@ -9,32 +9,43 @@ import { controlTypeOf, markerIn } from '../../protocol/records/control.ts';
 import { RecordCursor } from '../../protocol/records/cursor.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
 
-/** What the checks need of a batch. It outlives the scanner's window. */
-export interface BatchFacts {
+/**
+ * The fields of a batch that the checks need. Unlike a RecordBatch, a summary stays valid after the scanner
+ * has reused its buffer.
+ */
+export interface BatchSummary {
   readonly position: number;
   readonly baseOffset: number;
   readonly lastOffset: number;
   readonly leaderEpoch: number;
   readonly maxTimestamp: bigint;
   readonly recordCount: number;
-  /** The producer, if the batch is part of a transaction or ends one. */
-  readonly transactionOf: bigint | undefined;
+  /** The producer id of a transactional batch or of a transaction marker, and otherwise undefined. */
+  readonly transactionalProducerId: bigint | undefined;
   readonly isControl: boolean;
-  /** Of the first record. Undefined also for a control batch that compaction has emptied. */
+  /**
+   * The control type of the first record. It is undefined for a data batch, and for a control batch that
+   * compaction has emptied.
+   */
   readonly controlType: number | undefined;
-  /** It inflates to more than we hold in memory, so only its CRC vouches for its records. */
+  /** True if the batch decompresses to more than the memory limit, so that only its CRC was checked. */
   readonly isTooLarge: boolean;
 }
 
-/** Something that is checked against a segment's batches, as they pass. */
-export interface Follower {
-  batch(batch: BatchFacts): void;
-  /** Some batches were lost here, so what refers to them cannot be judged. */
-  damage(): void;
+/** A check that is given each batch of a segment, in order. */
+export interface BatchVisitor {
+  onBatch(batch: BatchSummary): void;
+  /**
+   * Called where batches were unreadable or misplaced. Whatever refers to those batches cannot be checked.
+   */
+  onDamage(): void;
 }
 
-/** Walks the records of a batch whose CRC is right. Throws MalformedError, or KafkaError if its codec cannot load. */
-export function factsOf(batch: RecordBatch, position: number): BatchFacts {
+/**
+ * Parses every record of a batch that has passed its CRC check, and returns the batch's summary. Throws
+ * MalformedError for bad records, or KafkaError if the compression codec cannot be loaded.
+ */
+export function summarizeBatch(batch: RecordBatch, position: number): BatchSummary {
   let [baseOffset, recordCount] = [batch.lastOffset, 1];
   let controlType;
   let isTooLarge = false;
@@ -47,15 +58,15 @@ export function factsOf(batch: RecordBatch, position: number): BatchFacts {
       const records = [...batch.records()];
       [baseOffset, recordCount] = [records[0]?.offset ?? baseOffset, records.length];
       if (records.at(-1)?.offset !== batch.lastOffset)
-        throw new MalformedError(`Its last message does not have the offset ${batch.lastOffset}`);
+        throw new MalformedError(`The last message does not have the offset ${batch.lastOffset}`);
     }
   } catch (error) {
     if (!(error instanceof InflationLimitError)) throw error;
     isTooLarge = true;
   }
   const { lastOffset, leaderEpoch, maxTimestamp, isControl } = batch;
-  if (lastOffset < baseOffset) throw new MalformedError('Its last offset lies before its first');
-  const transactionOf = batch.isTransactional ? batch.producerId : undefined;
+  if (lastOffset < baseOffset) throw new MalformedError('The last offset is lower than the base offset');
+  const transactionalProducerId = batch.isTransactional ? batch.producerId : undefined;
   return {
     position,
     baseOffset,
@@ -63,7 +74,7 @@ export function factsOf(batch: RecordBatch, position: number): BatchFacts {
     leaderEpoch,
     maxTimestamp,
     recordCount,
-    transactionOf,
+    transactionalProducerId,
     isControl,
     controlType,
     isTooLarge,
@@ -71,7 +82,7 @@ export function factsOf(batch: RecordBatch, position: number): BatchFacts {
 }
 
 function walkRecords(batch: RecordBatch): void {
-  // Compaction can leave a bare header, which holds nothing to inflate.
+  // Compaction can leave a batch header without records, and then there is nothing to decompress.
   if (batch.recordCount === 0) return;
   const inflated = decompressBorrowed(batch.compression, batch.payload, MAX_INFLATED_BYTES);
   const cursor = new RecordCursor(inflated, batch.recordCount);
@@ -79,7 +90,7 @@ function walkRecords(batch: RecordBatch): void {
 }
 
 function firstControlType(batch: RecordBatch): number | undefined {
-  // For its check of a marker's value.
+  // This call throws if the batch is a transaction marker with a malformed value. Its result is not needed.
   markerIn(batch);
   const [record] = batch.records();
   return record && controlTypeOf(record);

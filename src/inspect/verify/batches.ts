@@ -1,4 +1,7 @@
-/** Walks a file of batches to its end, around any damage. */
+/**
+ * Reads every batch of a segment or a metadata snapshot. At damaged bytes it reports a fault, searches for
+ * the next intact batch, and continues there.
+ */
 import type { DiskFile, FileRange } from '../../host/disk.ts';
 import { MAX_INFLATED_BYTES } from '../../protocol/compression/index.ts';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';
@@ -6,22 +9,28 @@ import { BATCH_HEADER_BYTES, type RecordBatch } from '../../protocol/records/bat
 import { storedBatch } from '../../protocol/records/legacy.ts';
 import { nextIntactBatch } from '../../storage/salvage.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
-import { type BatchFacts, factsOf, type Follower } from './batch-facts.ts';
-import type { Context } from './context.ts';
+import { type BatchSummary, summarizeBatch, type BatchVisitor } from './batch-summary.ts';
+import type { VerifyContext } from './context.ts';
 import { firstNonZero } from './files.ts';
 import { count } from '../../host/wording.ts';
-import { RESTORE, byteSize, clause } from './wording.ts';
+import { RESTORE_FILE, formatBytes, asClause } from './wording.ts';
 
-const CUT_TAIL =
-  'This is a torn tail: the next start of Ottla cuts it and sets it aside in a .damaged file. Kafka cuts it only after an unclean stop.';
+const TORN_TAIL_ADVICE =
+  'This is a torn tail: the next start of Ottla truncates it and saves the bytes in a .damaged file. Kafka truncates it only after an unclean shutdown.';
 const RESTORE_BEFORE_START =
-  'Restore the file from a copy or a replica before the next start: a recovery ends the log here, and takes all that follows out of it.';
+  'Restore the file from a copy or a replica before the next start: log recovery would truncate the log here, and remove all later records from it.';
 
 export interface BatchFile {
   readonly path: string;
-  /** `tail` is the segment that was being written. */
-  readonly kind: 'sealed' | 'tail' | 'snapshot';
-  /** Whether a file of this size may end in the zeros that Kafka's `preallocate` wrote. */
+  /**
+   * `active` is the newest segment of a log, `sealed` is any older segment, and `snapshot` is a metadata
+   * snapshot.
+   */
+  readonly kind: 'sealed' | 'active' | 'snapshot';
+  /**
+   * Returns whether a file of this size may end in zeros that Kafka wrote because of the `preallocate`
+   * config.
+   */
   readonly mayBePreallocated?: (sizeBytes: number) => boolean;
 }
 
@@ -30,8 +39,8 @@ interface Damage {
   readonly problem: string;
 }
 
-/** Intact batches, one after another. */
-interface Run {
+/** A sequence of intact batches with no damaged bytes between them. */
+interface IntactRun {
   readonly position: number;
   readonly endPosition: number;
   readonly batchCount: number;
@@ -39,26 +48,31 @@ interface Run {
   readonly lastOffset: number | undefined;
 }
 
-export function walkBatches(context: Context, target: BatchFile, file: DiskFile, follower: Follower): void {
-  new BatchWalk(context, target, file, follower).walk();
+export function walkBatches(
+  context: VerifyContext,
+  target: BatchFile,
+  file: DiskFile,
+  visitor: BatchVisitor,
+): void {
+  new BatchWalk(context, target, file, visitor).walk();
 }
 
 class BatchWalk {
-  readonly #context: Context;
+  readonly #context: VerifyContext;
   readonly #target: BatchFile;
   readonly #file: DiskFile;
   readonly #source: FileRange['source'];
   readonly #sizeBytes: number;
-  readonly #follower: Follower;
+  readonly #visitor: BatchVisitor;
   #shownPosition = 0;
 
-  constructor(context: Context, target: BatchFile, file: DiskFile, follower: Follower) {
+  constructor(context: VerifyContext, target: BatchFile, file: DiskFile, visitor: BatchVisitor) {
     this.#context = context;
     this.#target = target;
     this.#file = file;
     this.#source = { open: () => file };
     this.#sizeBytes = file.size();
-    this.#follower = follower;
+    this.#visitor = visitor;
   }
 
   walk(): void {
@@ -69,69 +83,87 @@ class BatchWalk {
     while (position < sizeBytes) {
       const isZeros = firstNonZero(this.#file, position) === undefined;
       if (isZeros && mayBePreallocated?.(sizeBytes)) {
-        report.note(path, 'the rest is zeros, as a preallocated segment has until it is closed', position);
+        report.note(
+          path,
+          'the rest of the file is zeros, which is normal for a preallocated segment that has not been closed',
+          position,
+        );
         break;
       }
-      this.#follower.damage();
+      this.#visitor.onDamage();
       const problem = isZeros ? 'there are zeros in place of a batch' : this.#problemAt(position);
       const resumesAt = isZeros ? undefined : nextIntactBatch(this.#file, position + 1, sizeBytes);
       if (resumesAt === undefined) {
-        const fix = { tail: CUT_TAIL, sealed: RESTORE_BEFORE_START, snapshot: RESTORE }[kind];
+        const fix = { active: TORN_TAIL_ADVICE, sealed: RESTORE_BEFORE_START, snapshot: RESTORE_FILE }[kind];
         const rest = `nothing is intact in the ${count(sizeBytes - position, 'byte')} from here to the end`;
         report.fault(path, position, `${problem}, and ${rest}`, fix);
         break;
       }
       const run = this.#readRun(resumesAt);
-      this.#reportHole({ position, problem }, run);
+      this.#reportDamagedRange({ position, problem }, run);
       position = run.endPosition;
     }
     this.#showProgress(sizeBytes);
     totals.bytes += sizeBytes;
   }
 
-  #reportHole({ position, problem }: Damage, run: Run): void {
-    const behind = `behind ${count(run.position - position, 'damaged byte')}, ${count(run.batchCount, 'batch is', 'batches are')} intact from byte ${run.position}`;
+  #reportDamagedRange({ position, problem }: Damage, run: IntactRun): void {
+    const intact = `after ${count(run.position - position, 'damaged byte')}, ${count(run.batchCount, 'batch is', 'batches are')} intact from byte ${run.position}`;
     const offsets =
       run.firstOffset === undefined ? '' : `, with offsets ${run.firstOffset} to ${run.lastOffset}`;
-    const fix = this.#target.kind === 'snapshot' ? RESTORE : RESTORE_BEFORE_START;
-    this.#context.report.fault(this.#target.path, position, `${problem}; ${behind}${offsets}`, fix);
+    const fix = this.#target.kind === 'snapshot' ? RESTORE_FILE : RESTORE_BEFORE_START;
+    this.#context.report.fault(this.#target.path, position, `${problem}; ${intact}${offsets}`, fix);
   }
 
-  #readRun(position: number): Run {
+  #readRun(position: number): IntactRun {
     const scanner = new BatchScanner(this.#source, position, this.#sizeBytes, BULK_WINDOW_BYTES);
     let batchCount = 0;
     let firstOffset, lastOffset;
     for (let batch; (batch = scanner.nextIntact());) {
       batchCount++;
-      const facts = this.#parse(batch, scanner.position);
-      firstOffset ??= facts?.baseOffset;
-      lastOffset = facts?.lastOffset ?? lastOffset;
-      if (facts) this.#follower.batch(facts);
-      else this.#follower.damage();
+      const summary = this.#parse(batch, scanner.position);
+      firstOffset ??= summary?.baseOffset;
+      lastOffset = summary?.lastOffset ?? lastOffset;
+      if (summary) this.#visitor.onBatch(summary);
+      else this.#visitor.onDamage();
       if (scanner.position - this.#shownPosition >= BULK_WINDOW_BYTES) this.#showProgress(scanner.position);
     }
     this.#context.totals.batches += batchCount;
     return { position, endPosition: scanner.position, batchCount, firstOffset, lastOffset };
   }
 
-  #parse(batch: RecordBatch, position: number): BatchFacts | undefined {
+  #parse(batch: RecordBatch, position: number): BatchSummary | undefined {
     const { report, totals } = this.#context;
     const { path } = this.#target;
     try {
-      const facts = factsOf(batch, position);
-      totals.records += facts.recordCount;
-      if (facts.isTooLarge) {
-        const limit = byteSize(MAX_INFLATED_BYTES);
-        report.note(path, `the batch inflates to more than ${limit}, so only its CRC was checked`, position);
+      const summary = summarizeBatch(batch, position);
+      totals.records += summary.recordCount;
+      if (summary.isTooLarge) {
+        const limit = formatBytes(MAX_INFLATED_BYTES);
+        report.note(
+          path,
+          `the batch decompresses to more than ${limit}, so only its CRC was checked`,
+          position,
+        );
       }
-      return facts;
+      return summary;
     } catch (error) {
       if (error instanceof MalformedError) {
-        const problem = `the batch has the right CRC, but its records cannot be read: ${clause(error.message)}`;
-        report.fault(path, position, problem, 'It was written so, and consumers must seek past it.');
+        const problem = `the batch has the right CRC, but its records cannot be read: ${asClause(error.message)}`;
+        report.fault(
+          path,
+          position,
+          problem,
+          'The batch was already malformed when it was written; consumers must seek past it.',
+        );
       } else if (error instanceof KafkaError) {
-        const problem = `the batch could not be inflated: ${clause(error.message)}`;
-        report.fault(path, position, problem, 'Verify on a machine where its codec loads.');
+        const problem = `the batch could not be decompressed: ${asClause(error.message)}`;
+        report.fault(
+          path,
+          position,
+          problem,
+          'Verify on a machine where its compression codec can be loaded.',
+        );
       } else {
         throw error;
       }

@@ -2,7 +2,7 @@ import type { Disk } from '../../host/disk.ts';
 import type { Progress } from './progress.ts';
 import type { Report } from './report.ts';
 
-export interface Tools {
+export interface VerifyTools {
   readonly disk: Disk;
   readonly report: Report;
   readonly progress: Progress;
@@ -16,12 +16,12 @@ export interface Totals {
   bytes: number;
 }
 
-export interface Context extends Tools {
+export interface VerifyContext extends VerifyTools {
   readonly totals: Totals;
 }
 
-/** An offset or an epoch, with the place where it is written. */
-export interface Claim {
+/** An offset or a leader epoch, with the file and the byte position at which it is recorded. */
+export interface RecordedValue {
   readonly value: number;
   readonly file: string;
   readonly position: number | undefined;

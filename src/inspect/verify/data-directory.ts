@@ -1,4 +1,7 @@
-/** Finds what a data directory holds, by names and sizes alone. */
+/**
+ * Lists the partitions and files in a data directory. It uses only names and sizes, and reads no file's
+ * content.
+ */
 import { dirname, join, resolve } from 'node:path';
 import type { DirectoryEntry } from '../../host/disk.ts';
 import { systemErrorCode, UserError } from '../../host/errors.ts';
@@ -12,55 +15,60 @@ import {
   parsePartitionName,
   type TopicPartition,
 } from '../../storage/names.ts';
-import type { Tools } from './context.ts';
+import type { VerifyTools } from './context.ts';
 
 const CLEAN_MARKER = '.kafka_cleanshutdown';
 const BOOTSTRAP_FILE = 'bootstrap.checkpoint';
 
-const FATES = {
+const INACTIVE_PARTITIONS = {
   delete: 'a deleted partition, which the broker has yet to remove',
-  stray: 'a partition that was set aside because the metadata did not know it',
+  stray: 'a stray partition, which was renamed because it was not in the metadata',
   future: 'an unfinished copy of a partition that is moving between directories',
 };
 
-export interface LogDirectory extends TopicPartition {
+export interface PartitionDirectory extends TopicPartition {
   readonly name: string;
   readonly path: string;
-  /** Rising. */
+  /** For each type of file, the offsets in the file names, in increasing order. */
   readonly offsets: Record<OffsetFileKind, Set<number>>;
-  /** Paths, oldest first. */
+  /** The paths of the metadata snapshots, oldest first. */
   readonly metadataSnapshots: string[];
-  /** The names of all other entries. */
-  readonly others: string[];
-  /** Of the files that hold batches. */
+  /** The names of all other entries in the directory. */
+  readonly otherFiles: string[];
+  /** The total size of the segments and the metadata snapshots. */
   readonly sizeBytes: number;
 }
 
-export interface Survey {
+export interface DataDirectory {
   readonly path: string;
   readonly wasClosedCleanly: boolean;
-  /** The path of the snapshot in which Kafka 3 keeps a cluster's first records. */
+  /**
+   * The path of `bootstrap.checkpoint`, if it exists. Kafka releases before 4.4 keep a new cluster's first
+   * records there.
+   */
   readonly bootstrap: string | undefined;
-  readonly logs: LogDirectory[];
-  /** Directories that hold no live log, each with a remark. */
+  readonly logs: PartitionDirectory[];
+  /**
+   * The subdirectories that are not checked because they hold no live partition, each with the note to show.
+   */
   readonly skipped: { readonly path: string; readonly remark: string }[];
 }
 
 function notDataDirectory(path: string, reason: string): UserError {
-  return new UserError('OTTLA_BAD_DIRECTORY', `${path} is no data directory: ${reason}.`);
+  return new UserError('OTTLA_BAD_DIRECTORY', `${path} is not a data directory: ${reason}.`);
 }
 
 const byName = (a: DirectoryEntry, b: DirectoryEntry): number => (a.name < b.name ? -1 : 1);
 
-const isOfLog = ({ name }: DirectoryEntry): boolean =>
+const isPartitionFile = ({ name }: DirectoryEntry): boolean =>
   name.startsWith(PARTITION_METADATA_FILE) || !!parseOffsetFileName(name) || !!parseSnapshotFileName(name);
 
-/** Throws UserError for a path that is no data directory. */
-export function survey(tools: Tools, path: string): Survey {
+/** Returns the inventory of a data directory. Throws UserError if the path is not a data directory. */
+export function listDataDirectory(tools: VerifyTools, path: string): DataDirectory {
   const entries = listRoot(tools, path);
   const has = (wanted: string): boolean => entries.some(({ name }) => name === wanted);
   const isFormatted = has(IDENTITY_FILE);
-  const found: Survey = {
+  const found: DataDirectory = {
     path,
     wasClosedCleanly: has(CLEAN_MARKER),
     bootstrap: has(BOOTSTRAP_FILE) ? join(path, BOOTSTRAP_FILE) : undefined,
@@ -70,26 +78,32 @@ export function survey(tools: Tools, path: string): Survey {
   for (const { name } of entries.filter(({ isDirectory }) => isDirectory)) {
     const directory = join(path, name);
     const [fate, partition] = [fateOf(name), parsePartitionName(name)];
-    const files = partition && tools.report.reading(directory, () => tools.disk.list(directory));
+    const files = partition && tools.report.tryRead(directory, () => tools.disk.list(directory));
     if (fate) {
-      found.skipped.push({ path: directory, remark: `not checked: it is ${FATES[fate]}` });
-    } else if (partition && files && (files.some(isOfLog) || (files.length === 0 && isFormatted))) {
-      found.logs.push({ ...partition, name, path: directory, ...takeInventory(tools, directory, files) });
+      found.skipped.push({ path: directory, remark: `not checked: it is ${INACTIVE_PARTITIONS[fate]}` });
+    } else if (partition && files && (files.some(isPartitionFile) || (files.length === 0 && isFormatted))) {
+      found.logs.push({
+        ...partition,
+        name,
+        path: directory,
+        ...listPartitionFiles(tools, directory, files),
+      });
     } else if (!partition || files) {
-      const remark = 'not checked: it is no partition. Ottla skips it, but Kafka would not start with it';
+      const remark =
+        'not checked: it is not a partition directory. Ottla skips it, but Kafka would refuse to start';
       found.skipped.push({ path: directory, remark });
     }
   }
   if (isFormatted || found.logs.some(({ offsets }) => offsets.log.size > 0)) return found;
-  if (entries.some(isOfLog))
-    throw notDataDirectory(path, `it is one partition's, so verify ${dirname(resolve(path))}`);
+  if (entries.some(isPartitionFile))
+    throw notDataDirectory(path, `it is the directory of one partition, so verify ${dirname(resolve(path))}`);
   throw notDataDirectory(
     path,
     `it has no ${IDENTITY_FILE} and no partition; name one of the broker's log.dirs`,
   );
 }
 
-function listRoot({ disk }: Tools, path: string): DirectoryEntry[] {
+function listRoot({ disk }: VerifyTools, path: string): DirectoryEntry[] {
   try {
     return disk.list(path).sort(byName);
   } catch (error) {
@@ -100,19 +114,19 @@ function listRoot({ disk }: Tools, path: string): DirectoryEntry[] {
   }
 }
 
-function takeInventory(
-  { disk, report }: Tools,
+function listPartitionFiles(
+  { disk, report }: VerifyTools,
   directory: string,
   files: DirectoryEntry[],
-): Pick<LogDirectory, 'offsets' | 'metadataSnapshots' | 'others' | 'sizeBytes'> {
-  const offsets: LogDirectory['offsets'] = {
+): Pick<PartitionDirectory, 'offsets' | 'metadataSnapshots' | 'otherFiles' | 'sizeBytes'> {
+  const offsets: PartitionDirectory['offsets'] = {
     log: new Set(),
     index: new Set(),
     timeindex: new Set(),
     txnindex: new Set(),
     snapshot: new Set(),
   };
-  const inventory = { offsets, metadataSnapshots: [] as string[], others: [] as string[], sizeBytes: 0 };
+  const inventory = { offsets, metadataSnapshots: [] as string[], otherFiles: [] as string[], sizeBytes: 0 };
   for (const { name } of files.sort(byName)) {
     const path = join(directory, name);
     const file = parseOffsetFileName(name);
@@ -121,16 +135,16 @@ function takeInventory(
       report.fault(
         path,
         undefined,
-        'no log reaches the offset in its name',
-        'Give it its name back, or move it away.',
+        'the offset in the file name is too large for any log',
+        'Restore the original name, or move the file away.',
       );
       continue;
     }
     if (file) offsets[file.kind].add(file.offset);
     else if (isSnapshot) inventory.metadataSnapshots.push(path);
-    else inventory.others.push(name);
+    else inventory.otherFiles.push(name);
     if (file?.kind === 'log' || isSnapshot)
-      inventory.sizeBytes += report.reading(path, () => disk.stat(path))?.sizeBytes ?? 0;
+      inventory.sizeBytes += report.tryRead(path, () => disk.stat(path))?.sizeBytes ?? 0;
   }
   return inventory;
 }

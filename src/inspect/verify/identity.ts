@@ -1,16 +1,20 @@
-/** Checks each `meta.properties`, and that all of them describe one broker. */
+/** Checks each `meta.properties` file, and that all of these files describe the same broker. */
 import { join } from 'node:path';
 import { quote } from '../../host/wording.ts';
 import { UserError } from '../../host/errors.ts';
 import { IDENTITY_FILE, readIdentity, type StoredIdentity } from '../../storage/identity.ts';
-import type { Tools } from './context.ts';
+import type { VerifyTools } from './context.ts';
 import { readSmallFile } from './files.ts';
 
 const REWRITE = "Restore the file, or write it again with the broker's node.id and cluster.id.";
-const APART = 'Verify the directories of one broker together, and those of different brokers apart.';
+const VERIFY_SEPARATELY =
+  'Verify the directories of one broker together, and those of different brokers separately.';
 
 export interface BrokerIdentity {
-  /** Undefined if a file is missing or damaged, or the files disagree. */
+  /**
+   * The broker's node id. It is undefined if a `meta.properties` file is missing or damaged, or if the files
+   * disagree.
+   */
   readonly nodeId: number | undefined;
   readonly clusterId: string | undefined;
   readonly isFromZooKeeper: boolean;
@@ -21,9 +25,12 @@ interface IdentityFile extends StoredIdentity {
   readonly text: string;
 }
 
-/** `clusterId` is that of a local cluster's controller. */
+/**
+ * For a broker of a local cluster, `clusterId` is the controller's cluster id, and every file must have that
+ * id.
+ */
 export function checkIdentities(
-  tools: Tools,
+  tools: VerifyTools,
   directories: readonly string[],
   clusterId?: string,
 ): BrokerIdentity {
@@ -31,7 +38,7 @@ export function checkIdentities(
   const files = directories.flatMap((directory) => readIdentityFile(tools, directory) ?? []);
   for (const [index, file] of files.entries()) checkAgainstEarlier(tools, file, files.slice(0, index));
   for (const file of files.filter((each) => clusterId !== undefined && each.clusterId !== clusterId)) {
-    const problem = `it is not of the controller's cluster, ${quote(clusterId!)}`;
+    const problem = `the file's cluster.id is not the controller's, which is ${quote(clusterId!)}`;
     const fix =
       "Restore this node's directory, or move it away: the node then copies what other replicas have.";
     tools.report.fault(file.path, positionOf(file, /^cluster\.id/m), problem, fix);
@@ -47,11 +54,11 @@ function positionOf({ text }: IdentityFile, key: RegExp): number {
   return Math.max(0, text.search(key));
 }
 
-function readIdentityFile(tools: Tools, directory: string): IdentityFile | undefined {
+function readIdentityFile(tools: VerifyTools, directory: string): IdentityFile | undefined {
   const { disk, report } = tools;
   const path = join(directory, IDENTITY_FILE);
-  return report.reading(path, () => {
-    if (!disk.stat(path)) report.fault(path, undefined, 'it is missing', REWRITE);
+  return report.tryRead(path, () => {
+    if (!disk.stat(path)) report.fault(path, undefined, 'the file is missing', REWRITE);
     const bytes = readSmallFile(tools, path);
     if (!bytes) return undefined;
     try {
@@ -59,27 +66,37 @@ function readIdentityFile(tools: Tools, directory: string): IdentityFile | undef
       return identity && { ...identity, path, text: bytes.toString('latin1') };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      // The message starts with the path, and ends with the fix.
-      report.fault(path, 0, error.message.replace(path, 'it').replace(/\.$/, ''), '');
+      // The error's message starts with the path, which the report prints anyway, and already ends with the
+      // advice.
+      report.fault(path, 0, error.message.replace(path, 'the file').replace(/\.$/, ''), '');
       return undefined;
     }
   });
 }
 
-function checkAgainstEarlier({ report }: Tools, file: IdentityFile, earlier: readonly IdentityFile[]): void {
+function checkAgainstEarlier(
+  { report }: VerifyTools,
+  file: IdentityFile,
+  earlier: readonly IdentityFile[],
+): void {
   const [first] = earlier;
   if (!first) return;
   const { path, nodeId, clusterId, directoryId } = file;
   if (nodeId !== first.nodeId) {
-    const problem = `it is of node ${nodeId}, but ${first.path} is of node ${first.nodeId}`;
-    report.fault(path, positionOf(file, /^(node|broker)\.id/m), problem, APART);
+    const problem = `the file belongs to node ${nodeId}, but ${first.path} belongs to node ${first.nodeId}`;
+    report.fault(path, positionOf(file, /^(node|broker)\.id/m), problem, VERIFY_SEPARATELY);
   } else if (clusterId && first.clusterId && clusterId !== first.clusterId) {
-    const problem = `it is of cluster ${quote(clusterId)}, but ${first.path} is of ${quote(first.clusterId)}`;
-    report.fault(path, positionOf(file, /^cluster\.id/m), problem, APART);
+    const problem = `the file belongs to cluster ${quote(clusterId)}, but ${first.path} belongs to cluster ${quote(first.clusterId)}`;
+    report.fault(path, positionOf(file, /^cluster\.id/m), problem, VERIFY_SEPARATELY);
   }
-  const twin = earlier.find((other) => directoryId !== undefined && other.directoryId === directoryId);
-  if (twin) {
-    const problem = `it has the same directory.id as ${twin.path}`;
-    report.fault(path, positionOf(file, /^directory\.id/m), problem, 'If one is a copy, verify them apart.');
+  const duplicate = earlier.find((other) => directoryId !== undefined && other.directoryId === directoryId);
+  if (duplicate) {
+    const problem = `the file has the same directory.id as ${duplicate.path}`;
+    report.fault(
+      path,
+      positionOf(file, /^directory\.id/m),
+      problem,
+      'If one directory is a copy of the other, verify them separately.',
+    );
   }
 }

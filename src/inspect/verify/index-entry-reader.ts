@@ -1,40 +1,46 @@
 import type { DiskFile } from '../../host/disk.ts';
-import type { Tools } from './context.ts';
+import type { VerifyTools } from './context.ts';
 import { firstNonZero } from './files.ts';
 
 const WINDOW_ENTRIES = 2048;
 const NO_BYTES = Buffer.alloc(0);
 
-export interface EntryFormat<Entry> {
+export interface IndexEntryFormat<Entry> {
   readonly entryBytes: number;
   readonly decode: (bytes: Buffer) => Entry;
-  /** Whether Kafka fills the rest of such a file with zeros. */
+  /** True if Kafka preallocates this type of file, so that zeros may follow the last entry. */
   readonly isPadded: boolean;
-  /** What to do about any fault in such a file. */
+  /** The advice to show with any fault in this type of file. */
   readonly fix: string;
 }
 
-/** Steps through an index of any size. A missing one has no entries. */
-export class EntryReader<Entry> {
+/**
+ * Iterates over the fixed-size entries of an index file, and holds only a small window of the file in memory.
+ * A missing file has no entries.
+ */
+export class IndexEntryReader<Entry> {
   readonly path: string;
-  /** Undefined after the last. */
+  /** The current entry, or undefined after the last entry. */
   entry: Entry | undefined;
-  /** Of `entry`, or where the entries end. */
+  /**
+   * The byte position of the current entry. After the last entry, it is the position at which the entries
+   * end.
+   */
   position = 0;
   hasPadding = false;
   hasFault = false;
-  readonly #tools: Tools;
-  readonly #format: EntryFormat<Entry>;
+  readonly #tools: VerifyTools;
+  readonly #format: IndexEntryFormat<Entry>;
   #file: DiskFile | undefined;
   #window = NO_BYTES;
   #windowPosition = 0;
 
-  constructor(tools: Tools, path: string, exists: boolean, format: EntryFormat<Entry>) {
+  constructor(tools: VerifyTools, path: string, exists: boolean, format: IndexEntryFormat<Entry>) {
     this.#tools = tools;
     this.path = path;
     this.#format = format;
     if (!exists) return;
-    this.#guarded(() => {
+    this.#tryRead(() => {
       this.#file = tools.disk.open(path, 'read');
       this.#read(this.#file);
     });
@@ -43,7 +49,7 @@ export class EntryReader<Entry> {
   next(): void {
     this.position += this.#format.entryBytes;
     const file = this.#file;
-    if (file) this.#guarded(() => this.#read(file));
+    if (file) this.#tryRead(() => this.#read(file));
   }
 
   fault(problem: string, position = this.position): void {
@@ -56,9 +62,9 @@ export class EntryReader<Entry> {
     this.#file = undefined;
   }
 
-  #guarded(read: () => void): void {
+  #tryRead(read: () => void): void {
     this.entry = undefined;
-    const wasRead = this.#tools.report.reading(this.path, () => {
+    const wasRead = this.#tools.report.tryRead(this.path, () => {
       read();
       return true;
     });
@@ -80,16 +86,21 @@ export class EntryReader<Entry> {
     this.entry = decode(bytes);
   }
 
-  /** False if the zeros are a first entry with others behind it, as a time index has for a record of time 0. */
+  /**
+   * Checks the zeros at the current position, and returns whether they are padding. They are a real entry if
+   * they come first and another entry follows, as in a time index whose first record has timestamp 0.
+   */
   #readPadding(file: DiskFile): boolean {
     const { entryBytes } = this.#format;
-    const stray = firstNonZero(file, this.position);
-    if (this.position === 0 && stray !== undefined && stray < 2 * entryBytes) return false;
+    const nonZeroPosition = firstNonZero(file, this.position);
+    if (this.position === 0 && nonZeroPosition !== undefined && nonZeroPosition < 2 * entryBytes)
+      return false;
     this.hasPadding = true;
-    const oddBytes = file.size() % entryBytes;
-    if (stray !== undefined) this.fault(`data follows the zeros that start at byte ${this.position}`, stray);
-    else if (oddBytes > 0)
-      this.fault(`the file ends inside an entry of ${entryBytes} bytes`, file.size() - oddBytes);
+    const partialEntryBytes = file.size() % entryBytes;
+    if (nonZeroPosition !== undefined)
+      this.fault(`data follows the zeros that start at byte ${this.position}`, nonZeroPosition);
+    else if (partialEntryBytes > 0)
+      this.fault(`the file ends inside an entry of ${entryBytes} bytes`, file.size() - partialEntryBytes);
     return true;
   }
 }

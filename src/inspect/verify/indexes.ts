@@ -1,116 +1,132 @@
-/** Checks a segment's two sparse indexes, whose layout segment-indexes.ts draws, against its batches. */
+/**
+ * Checks a segment's offset index and time index against the segment's batches. storage/segment-indexes.ts
+ * describes their byte layout.
+ */
 import { NO_TIMESTAMP } from '../../protocol/records/layout.ts';
 import { OFFSET_ENTRY_BYTES, TIME_ENTRY_BYTES } from '../../storage/segment-indexes.ts';
-import type { BatchFacts, Follower } from './batch-facts.ts';
-import type { Tools } from './context.ts';
-import { EntryReader } from './entry-reader.ts';
-import { REINDEX } from './wording.ts';
+import type { BatchSummary, BatchVisitor } from './batch-summary.ts';
+import type { VerifyTools } from './context.ts';
+import { IndexEntryReader } from './index-entry-reader.ts';
+import { REBUILD_SEGMENT_INDEXES } from './wording.ts';
 
 export interface IndexOfSegment {
   readonly path: string;
   readonly exists: boolean;
   readonly baseOffset: number;
-  /** False where a broker may not have written the newest entries yet, and the next start indexes the segment anew. */
+  /**
+   * False if the broker may not have written the newest entries yet. The next start then rebuilds the
+   * segment's indexes.
+   */
   readonly isComplete: boolean;
 }
 
-export interface IndexCheck extends Follower {
-  /** Called after the segment's last batch. */
+export interface IndexCheck extends BatchVisitor {
+  /** Called after the segment's last batch, to check the entries that remain. */
   finish(): void;
   close(): void;
 }
 
 /**
- * An entry points at a batch's start, and names the offset at which that batch ends. A follower or the cleaner writes
- * several batches at once, and then names the end of the last of them. The oldest releases name the first offset.
+ * Checks a segment's `.index` file. An entry's position must be the start of a batch, and its offset is
+ * usually the last offset of that batch. Two other forms are also valid. A follower or the log cleaner
+ * appends several batches at once, and then indexes the last offset of the last of them. The oldest Kafka
+ * releases index the first offset.
  */
 export class OffsetIndexCheck implements IndexCheck {
-  readonly #entries: EntryReader<{ offset: number; position: number }>;
-  /** The current entry's position is a batch's start, and its offset is still to come. */
-  #isPlaced = false;
+  readonly #entries: IndexEntryReader<{ offset: number; position: number }>;
+  /**
+   * True once the current entry's position has matched the start of a batch, while its offset has not been
+   * reached yet.
+   */
+  #isPositionMatched = false;
   #followsDamage = false;
 
-  constructor(tools: Tools, { path, exists, baseOffset }: IndexOfSegment) {
-    this.#entries = new EntryReader(tools, path, exists, {
+  constructor(tools: VerifyTools, { path, exists, baseOffset }: IndexOfSegment) {
+    this.#entries = new IndexEntryReader(tools, path, exists, {
       entryBytes: OFFSET_ENTRY_BYTES,
       decode: (bytes) => ({ offset: baseOffset + bytes.readInt32BE(0), position: bytes.readInt32BE(4) }),
       isPadded: true,
-      fix: REINDEX,
+      fix: REBUILD_SEGMENT_INDEXES,
     });
   }
 
-  batch({ position, baseOffset, lastOffset }: BatchFacts): void {
+  onBatch({ position, baseOffset, lastOffset }: BatchSummary): void {
     const entries = this.#entries;
     for (let entry; (entry = entries.entry); entries.next()) {
-      this.#isPlaced ||= entry.position === position || (this.#followsDamage && entry.position < position);
+      this.#isPositionMatched ||=
+        entry.position === position || (this.#followsDamage && entry.position < position);
       const isOffsetToCome = entry.offset > lastOffset;
-      if (isOffsetToCome && (this.#isPlaced || entry.position > position)) break;
-      const isLost = this.#followsDamage && this.#isPlaced && entry.offset < baseOffset;
-      const isRight = this.#isPlaced && (entry.offset === lastOffset || entry.offset === baseOffset);
-      if (!isRight && !isLost) this.#refuse(entry);
-      this.#isPlaced = false;
+      if (isOffsetToCome && (this.#isPositionMatched || entry.position > position)) break;
+      const isLost = this.#followsDamage && this.#isPositionMatched && entry.offset < baseOffset;
+      const isValid = this.#isPositionMatched && (entry.offset === lastOffset || entry.offset === baseOffset);
+      if (!isValid && !isLost) this.#reportEntry(entry);
+      this.#isPositionMatched = false;
     }
     this.#followsDamage = false;
   }
 
-  damage(): void {
+  onDamage(): void {
     this.#followsDamage = true;
   }
 
   finish(): void {
     if (this.#followsDamage) return;
-    for (let entry; (entry = this.#entries.entry); this.#entries.next()) this.#refuse(entry);
+    for (let entry; (entry = this.#entries.entry); this.#entries.next()) this.#reportEntry(entry);
   }
 
   close(): void {
     this.#entries.close();
   }
 
-  #refuse({ offset, position }: { offset: number; position: number }): void {
+  #reportEntry({ offset, position }: { offset: number; position: number }): void {
     this.#entries.fault(
-      `the entry puts offset ${offset} at byte ${position} of the segment, where its batch does not start`,
+      `the entry maps offset ${offset} to byte ${position} of the segment, but that offset's batch does not start there`,
     );
   }
 }
 
-/** An entry holds the largest time so far, and an offset in the batch that has it. The last holds the segment's. */
+/**
+ * Checks a segment's `.timeindex` file. Each entry holds the largest timestamp so far, and an offset in the
+ * batch that has that timestamp. In a complete index, the last entry holds the largest timestamp of the
+ * segment.
+ */
 export class TimeIndexCheck implements IndexCheck {
-  readonly #tools: Tools;
+  readonly #tools: VerifyTools;
   readonly #index: IndexOfSegment;
-  readonly #entries: EntryReader<{ timestamp: bigint; offset: number }>;
+  readonly #entries: IndexEntryReader<{ timestamp: bigint; offset: number }>;
   #largestTime = NO_TIMESTAMP;
   #indexedTime = NO_TIMESTAMP;
   #followsDamage = false;
   #hasLostEntries = false;
 
-  constructor(tools: Tools, index: IndexOfSegment) {
+  constructor(tools: VerifyTools, index: IndexOfSegment) {
     this.#tools = tools;
     this.#index = index;
-    this.#entries = new EntryReader(tools, index.path, index.exists, {
+    this.#entries = new IndexEntryReader(tools, index.path, index.exists, {
       entryBytes: TIME_ENTRY_BYTES,
       decode: (bytes) => ({
         timestamp: bytes.readBigInt64BE(0),
         offset: index.baseOffset + bytes.readInt32BE(8),
       }),
       isPadded: true,
-      fix: REINDEX,
+      fix: REBUILD_SEGMENT_INDEXES,
     });
   }
 
-  batch({ baseOffset, lastOffset, maxTimestamp }: BatchFacts): void {
+  onBatch({ baseOffset, lastOffset, maxTimestamp }: BatchSummary): void {
     const entries = this.#entries;
     if (maxTimestamp > this.#largestTime) this.#largestTime = maxTimestamp;
     for (let entry; (entry = entries.entry) && entry.offset <= lastOffset; entries.next()) {
       const { timestamp, offset } = entry;
-      const claim = `the entry gives time ${timestamp} for offset ${offset}`;
+      const description = `the entry gives timestamp ${timestamp} for offset ${offset}`;
       if (offset < baseOffset) {
-        if (!this.#followsDamage) entries.fault(`${claim}, which is out of order or in no batch`);
+        if (!this.#followsDamage) entries.fault(`${description}, which is out of order or in no batch`);
       } else if (timestamp !== maxTimestamp) {
-        entries.fault(`${claim}, whose batch has ${maxTimestamp}`);
+        entries.fault(`${description}, whose batch has ${maxTimestamp}`);
       } else if (timestamp < this.#largestTime) {
-        entries.fault(`${claim}, but an earlier batch has ${this.#largestTime}`);
+        entries.fault(`${description}, but an earlier batch has ${this.#largestTime}`);
       } else if (timestamp <= this.#indexedTime) {
-        entries.fault(`${claim}, which is no later than the entry before it`);
+        entries.fault(`${description}, which is no later than the entry before it`);
       } else {
         this.#indexedTime = timestamp;
       }
@@ -118,7 +134,7 @@ export class TimeIndexCheck implements IndexCheck {
     this.#followsDamage = false;
   }
 
-  damage(): void {
+  onDamage(): void {
     this.#followsDamage = this.#hasLostEntries = true;
   }
 
@@ -128,15 +144,16 @@ export class TimeIndexCheck implements IndexCheck {
     for (let entry; (entry = entries.entry); entries.next())
       entries.fault(`the entry names offset ${entry.offset}, which is past the segment's last batch`);
     if (!this.#index.isComplete || !this.#index.exists || entries.hasFault || this.#hasLostEntries) return;
-    // A lone entry for time 0 at the base offset cannot be told from padding.
+    // A single entry for timestamp 0 at the base offset is all zeros, so it cannot be distinguished from
+    // padding.
     if (entries.hasPadding && this.#largestTime === 0n) return;
     if (this.#indexedTime < this.#largestTime) {
       entries.fault(
-        `the entry for the segment's largest time, ${this.#largestTime}, is missing, which misleads retention and searches by time`,
+        `the entry for the segment's largest timestamp, ${this.#largestTime}, is missing, so retention and lookups by timestamp can go wrong`,
       );
     } else if (entries.hasPadding && entries.position > 0) {
       const remark =
-        "a closed segment's time index is padded with zeros, so Kafka's retention would take the segment for expired; to prevent that, delete its .index and .timeindex";
+        "a closed segment's time index is padded with zeros, so Kafka's retention would treat the segment as expired; to prevent that, delete its .index and .timeindex";
       this.#tools.report.note(entries.path, remark, entries.position);
     }
   }

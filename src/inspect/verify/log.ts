@@ -1,74 +1,86 @@
-/** Checks the files of one partition's directory against each other. */
+/**
+ * Checks the files in one partition's directory against each other: segments, indexes, producer snapshots and
+ * leader epochs.
+ */
 import { join } from 'node:path';
 import { withFile } from '../../host/files.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
 import { LEADER_EPOCHS_FILE, type OffsetFileKind, offsetFileName } from '../../storage/names.ts';
 import { walkBatches } from './batches.ts';
-import type { Claim, Context } from './context.ts';
+import type { RecordedValue, VerifyContext } from './context.ts';
 import { EpochCheck } from './epochs.ts';
 import { type IndexOfSegment, OffsetIndexCheck, TimeIndexCheck } from './indexes.ts';
 import { OffsetCheck } from './offsets.ts';
 import { checkProducerSnapshot } from './producer-snapshots.ts';
-import type { LogDirectory } from './survey.ts';
+import type { PartitionDirectory } from './data-directory.ts';
 import { OpenTransactions, TransactionIndexCheck } from './transactions.ts';
 import { count } from '../../host/wording.ts';
-import { REINDEX } from './wording.ts';
+import { REBUILD_SEGMENT_INDEXES } from './wording.ts';
 
 const MIB = 1024 * 1024;
 
-/** What a deletion, a compaction or a replacement leaves when it is interrupted. */
+/** The suffixes of the files that an interrupted deletion, compaction or file replacement leaves behind. */
 const UNFINISHED = /\.(deleted|cleaned|swap|tmp|part)$/;
 
-export interface LogSetting {
+export interface LogCheckOptions {
   readonly wasClosedCleanly: boolean;
-  /** The data directory's checkpoints for this log. */
-  readonly checkpointed: readonly Claim[];
-  /** The topic's own `preallocate`. */
+  /** The offsets that the data directory's checkpoint files record for this log. */
+  readonly checkpointed: readonly RecordedValue[];
+  /** Whether the topic's own `preallocate` config is true. */
   readonly isPreallocated?: boolean;
 }
 
 export interface CheckedLog {
-  /** Whether any batch was lost or out of place. */
+  /** True if any batch was unreadable, missing or at a wrong offset. */
   readonly isDamaged: boolean;
-  readonly newestEpoch: Claim | undefined;
+  readonly newestEpoch: RecordedValue | undefined;
 }
 
-export function checkLog(context: Context, log: LogDirectory, setting: LogSetting): CheckedLog {
+export function checkLog(
+  context: VerifyContext,
+  log: PartitionDirectory,
+  options: LogCheckOptions,
+): CheckedLog {
   context.progress.begin(log.name);
   context.totals.logs++;
-  return new LogCheck(context, log, setting).check();
+  return new LogCheck(context, log, options).check();
 }
 
 class LogCheck {
-  readonly #context: Context;
-  readonly #log: LogDirectory;
-  readonly #setting: LogSetting;
+  readonly #context: VerifyContext;
+  readonly #log: PartitionDirectory;
+  readonly #options: LogCheckOptions;
   readonly #isMetadata: boolean;
-  /** Kafka recovers the metadata log at every start, so the clean marker says nothing of its indexes and its end. */
-  readonly #isClosed: boolean;
+  /**
+   * True if the indexes and the end of the log must be complete. This is never true for the metadata log,
+   * because Kafka recovers that log at every start, even after a clean shutdown.
+   */
+  readonly #mustBeComplete: boolean;
   readonly #epochs: EpochCheck;
   readonly #transactions = new OpenTransactions();
-  /** Offsets that the log has reached, by the word of other files. */
-  readonly #ends: Claim[];
+  /**
+   * The offsets that the log must have reached, according to the checkpoint files and the producer snapshots.
+   */
+  readonly #recordedEndOffsets: RecordedValue[];
 
-  constructor(context: Context, log: LogDirectory, setting: LogSetting) {
+  constructor(context: VerifyContext, log: PartitionDirectory, options: LogCheckOptions) {
     this.#context = context;
     this.#log = log;
-    this.#setting = setting;
+    this.#options = options;
     this.#isMetadata = log.topic === METADATA_TOPIC;
-    this.#isClosed = setting.wasClosedCleanly && !this.#isMetadata;
-    this.#epochs = new EpochCheck(context, join(log.path, LEADER_EPOCHS_FILE), setting.wasClosedCleanly);
+    this.#mustBeComplete = options.wasClosedCleanly && !this.#isMetadata;
+    this.#epochs = new EpochCheck(context, join(log.path, LEADER_EPOCHS_FILE), options.wasClosedCleanly);
     const snapshots = [...log.offsets.snapshot].map((value) => ({
       value,
       file: this.#pathOf(value, 'snapshot'),
       position: undefined,
     }));
-    this.#ends = [...setting.checkpointed, ...snapshots];
+    this.#recordedEndOffsets = [...options.checkpointed, ...snapshots];
   }
 
   check(): CheckedLog {
     const baseOffsets = [...this.#log.offsets.log];
-    let isDamaged = this.#checkOrphans();
+    let isDamaged = this.#checkOrphanedIndexes();
     let last: OffsetCheck | undefined;
     for (const [index, baseOffset] of baseOffsets.entries()) {
       last = this.#checkSegment(baseOffset, baseOffsets[index + 1]);
@@ -85,39 +97,45 @@ class LogCheck {
     const context = this.#context;
     const { disk, report } = context;
     const path = this.#pathOf(baseOffset, 'log');
-    const isTail = nextBaseOffset === undefined;
-    const isComplete = !isTail || this.#isClosed;
-    const indexOf = (kind: OffsetFileKind): IndexOfSegment => ({
+    const isActive = nextBaseOffset === undefined;
+    const isComplete = !isActive || this.#mustBeComplete;
+    const describeIndex = (kind: OffsetFileKind): IndexOfSegment => ({
       path: this.#pathOf(baseOffset, kind),
       exists: this.#log.offsets[kind].has(baseOffset),
       baseOffset,
       isComplete,
     });
-    const [offsetIndex, timeIndex] = [indexOf('index'), indexOf('timeindex')];
+    const [offsetIndex, timeIndex] = [describeIndex('index'), describeIndex('timeindex')];
     if (isComplete) this.#checkIndexesExist(offsetIndex, timeIndex);
     const indexes = [
       new OffsetIndexCheck(context, offsetIndex),
       new TimeIndexCheck(context, timeIndex),
-      new TransactionIndexCheck(context, indexOf('txnindex'), this.#transactions),
+      new TransactionIndexCheck(context, describeIndex('txnindex'), this.#transactions),
     ];
     const rules = {
       baseOffset,
       nextBaseOffset,
       allowsGaps: !this.#isMetadata,
-      ends: isTail ? this.#ends : [],
+      recordedEndOffsets: isActive ? this.#recordedEndOffsets : [],
     };
-    const offsets = new OffsetCheck(report, path, rules, [...indexes, this.#epochs.following(path)]);
-    // The broker's own `log.preallocate` is in no file here, but a tail that was torn is hardly ever of a round size.
+    const offsets = new OffsetCheck(report, path, rules, [...indexes, this.#epochs.visitorFor(path)]);
+    // The broker's `log.preallocate` setting is not stored in the data directory. So a size that is a whole
+    // number of MiB is also taken as preallocated, because a torn segment almost never has such a size.
     const mayBePreallocated = (sizeBytes: number): boolean =>
-      !isComplete && (this.#setting.isPreallocated === true || sizeBytes % MIB === 0);
+      !isComplete && (this.#options.isPreallocated === true || sizeBytes % MIB === 0);
     try {
-      const wasRead = report.reading(path, () =>
+      const wasRead = report.tryRead(path, () =>
         withFile(disk, path, 'read', (file) => {
-          walkBatches(context, { path, kind: isTail ? 'tail' : 'sealed', mayBePreallocated }, file, offsets);
+          walkBatches(
+            context,
+            { path, kind: isActive ? 'active' : 'sealed', mayBePreallocated },
+            file,
+            offsets,
+          );
           return true;
         }),
       );
-      if (!wasRead) offsets.damage();
+      if (!wasRead) offsets.onDamage();
       offsets.finish();
       for (const index of indexes) index.finish();
     } finally {
@@ -130,32 +148,35 @@ class LogCheck {
   #checkIndexesExist(offsetIndex: IndexOfSegment, timeIndex: IndexOfSegment): void {
     const { report } = this.#context;
     if (!offsetIndex.exists) {
-      report.note(offsetIndex.path, 'it is missing, and the next start rebuilds it');
+      report.note(offsetIndex.path, 'the file is missing, and the next start rebuilds it');
     } else if (!timeIndex.exists) {
       report.fault(
         timeIndex.path,
         undefined,
-        'it is missing, and Kafka would go on with an empty one',
-        REINDEX,
+        'the file is missing, and Kafka would continue with an empty time index',
+        REBUILD_SEGMENT_INDEXES,
       );
     }
   }
 
-  /** A gap between segments is legal, so an index that was left behind is the only trace of a lost one. */
-  #checkOrphans(): boolean {
+  /**
+   * Reports index files that have no segment, and returns whether a segment with records was lost. Offset
+   * gaps between segments are legal, so such an index is the only evidence of a lost segment.
+   */
+  #checkOrphanedIndexes(): boolean {
     const { disk, report } = this.#context;
-    const { offsets, others } = this.#log;
+    const { offsets, otherFiles } = this.#log;
     let isSegmentLost = false;
     for (const offset of new Set([...offsets.index, ...offsets.timeindex, ...offsets.txnindex])) {
       if (offsets.log.has(offset)) continue;
       const path = this.#pathOf(offset, 'log');
       const timeIndex = this.#pathOf(offset, 'timeindex');
-      const heldRecords = (report.reading(timeIndex, () => disk.stat(timeIndex))?.sizeBytes ?? 0) > 0;
-      const wasRenamed = others.some((name) => name.startsWith(offsetFileName(offset, 'log')));
+      const heldRecords = (report.tryRead(timeIndex, () => disk.stat(timeIndex))?.sizeBytes ?? 0) > 0;
+      const wasRenamed = otherFiles.some((name) => name.startsWith(offsetFileName(offset, 'log')));
       if (heldRecords && !wasRenamed) {
         isSegmentLost = true;
         const fix =
-          'Restore it from a copy or a replica, or delete its indexes to go on without its records.';
+          'Restore it from a copy or a replica, or delete its indexes to continue without its records.';
         report.fault(path, undefined, 'the segment is missing, though its indexes are there', fix);
       } else {
         report.note(path, 'only indexes are left of this segment, and the next start deletes them');
@@ -164,38 +185,44 @@ class LogCheck {
     return isSegmentLost;
   }
 
-  /** A log that was cut between two batches looks whole by itself. */
+  /**
+   * Checks the log end offset against the offsets that other files record. A log that was truncated between
+   * two batches shows no damage by itself.
+   */
   #checkEnd(endOffset: number, lastBaseOffset: number | undefined): void {
     const { report } = this.#context;
-    const { lastStart } = this.#epochs;
-    const claim = [...this.#ends, ...(lastStart ? [lastStart] : [])].find(({ value }) => value > endOffset);
-    if (!claim) return;
+    const { lastEpochStartOffset } = this.#epochs;
+    const beyondEnd = [
+      ...this.#recordedEndOffsets,
+      ...(lastEpochStartOffset ? [lastEpochStartOffset] : []),
+    ].find(({ value }) => value > endOffset);
+    if (!beyondEnd) return;
     const log = lastBaseOffset === undefined ? this.#log.path : this.#pathOf(lastBaseOffset, 'log');
-    const problem = `it has the log reach offset ${claim.value}, but ${log} ends before ${endOffset}`;
-    if (this.#isClosed) {
+    const problem = `the file says that the log reached offset ${beyondEnd.value}, but ${log} ends before ${endOffset}`;
+    if (this.#mustBeComplete) {
       const fix =
-        'The stop was clean, so records were lost or this file is wrong. Restore the partition from a copy or a replica.';
-      report.fault(claim.file, claim.position, problem, fix);
+        'The shutdown was clean, so records were lost or this file is wrong. Restore the partition from a copy or a replica.';
+      report.fault(beyondEnd.file, beyondEnd.position, problem, fix);
     } else {
       report.note(
-        claim.file,
+        beyondEnd.file,
         `${problem}; the file is stale, or the newest records were lost`,
-        claim.position,
+        beyondEnd.position,
       );
     }
   }
 
   #noteLeftovers(): void {
     const { report } = this.#context;
-    const { path, others } = this.#log;
-    const unfinished = others.filter((name) => UNFINISHED.test(name)).length;
+    const { path, otherFiles } = this.#log;
+    const unfinished = otherFiles.filter((name) => UNFINISHED.test(name)).length;
     if (unfinished > 0)
       report.note(
         path,
         `not checked: ${count(unfinished, 'file')} of an unfinished deletion, compaction or rewrite`,
       );
-    for (const name of others.filter((each) => each.endsWith('.damaged')))
-      report.note(join(path, name), 'not checked: a recovery set these bytes aside');
+    for (const name of otherFiles.filter((each) => each.endsWith('.damaged')))
+      report.note(join(path, name), 'not checked: log recovery saved these damaged bytes here');
   }
 
   #pathOf(offset: number, kind: OffsetFileKind): string {

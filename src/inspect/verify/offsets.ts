@@ -1,105 +1,114 @@
 import { offsetFileName } from '../../storage/names.ts';
 import { MAX_RELATIVE_OFFSET } from '../../storage/segment.ts';
-import type { BatchFacts, Follower } from './batch-facts.ts';
-import type { Claim } from './context.ts';
+import type { BatchSummary, BatchVisitor } from './batch-summary.ts';
+import type { RecordedValue } from './context.ts';
 import type { Report } from './report.ts';
-import { RESTORE } from './wording.ts';
+import { RESTORE_FILE } from './wording.ts';
 
 export interface OffsetRules {
   readonly baseOffset: number;
-  /** Of the next segment. */
+  /** The base offset of the next segment, if there is one. */
   readonly nextBaseOffset?: number;
-  /** Compaction leaves gaps, but never in the metadata. */
+  /** Whether offsets may have gaps. Compaction leaves gaps, but the metadata log is never compacted. */
   readonly allowsGaps: boolean;
-  /** Where other files say that the log once ended. Only for the newest segment, which no cleaner touches. */
-  readonly ends?: readonly Claim[];
+  /**
+   * The log end offsets that other files have recorded. They are given only for the active segment, which the
+   * log cleaner never rewrites.
+   */
+  readonly recordedEndOffsets?: readonly RecordedValue[];
 }
 
-const spanOf = (batch: BatchFacts): number => batch.lastOffset - batch.baseOffset + 1;
+const offsetCount = (batch: BatchSummary): number => batch.lastOffset - batch.baseOffset + 1;
 
 /**
- * Checks that offsets rise and fit the file, and passes on the batches that are in their place.
+ * Checks that the offsets of the batches increase and belong in this segment. Only the batches that pass are
+ * given to the other checks.
  *
- * No CRC covers a base offset. One that was raised looks like a gap, and shows only when the next batch falls behind
- * it. So each batch is held back until the next is known, and the fault goes to the one that is out of line.
+ * The CRC does not cover a batch's base offset. A base offset that damage has increased looks like a legal
+ * gap, until the next batch has a lower offset. So each batch is held back until the next batch is known, and
+ * the fault is then reported for the batch that does not fit.
  */
-export class OffsetCheck implements Follower {
-  /** Behind the last batch that was passed on. */
+export class OffsetCheck implements BatchVisitor {
+  /** The offset after the last batch that was passed to the other checks. */
   endOffset: number;
-  /** Whether any batch was lost or out of place. */
+  /** True if any batch was unreadable or at a wrong offset. */
   isDamaged = false;
   readonly #report: Report;
   readonly #path: string;
   readonly #rules: OffsetRules;
-  readonly #followers: readonly Follower[];
-  #held: BatchFacts | undefined;
+  readonly #visitors: readonly BatchVisitor[];
+  #held: BatchSummary | undefined;
   #followsDamage = false;
 
-  constructor(report: Report, path: string, rules: OffsetRules, followers: readonly Follower[]) {
+  constructor(report: Report, path: string, rules: OffsetRules, visitors: readonly BatchVisitor[]) {
     this.#report = report;
     this.#path = path;
     this.#rules = rules;
-    this.#followers = followers;
+    this.#visitors = visitors;
     this.endOffset = rules.baseOffset;
   }
 
-  batch(batch: BatchFacts): void {
+  onBatch(batch: BatchSummary): void {
     const held = this.#held;
-    if (held && batch.baseOffset <= held.lastOffset && batch.baseOffset >= this.endOffset + spanOf(held)) {
+    if (
+      held &&
+      batch.baseOffset <= held.lastOffset &&
+      batch.baseOffset >= this.endOffset + offsetCount(held)
+    ) {
       this.#held = undefined;
-      this.#refuse(held, `but the next batch starts at ${batch.baseOffset}`);
+      this.#reportMisplaced(held, `but the next batch starts at ${batch.baseOffset}`);
     }
-    this.#release();
-    const objection = this.#objectionTo(batch);
-    if (objection === undefined) this.#held = batch;
-    else this.#refuse(batch, objection);
+    this.#passOnHeldBatch();
+    const conflict = this.#findConflict(batch);
+    if (conflict === undefined) this.#held = batch;
+    else this.#reportMisplaced(batch, conflict);
   }
 
-  damage(): void {
-    this.#release();
+  onDamage(): void {
+    this.#passOnHeldBatch();
     this.isDamaged = this.#followsDamage = true;
-    for (const follower of this.#followers) follower.damage();
+    for (const visitor of this.#visitors) visitor.onDamage();
   }
 
   finish(): void {
     const held = this.#held;
     if (held && held.baseOffset > this.endOffset && !this.#followsDamage) {
-      const endWithoutGap = this.endOffset + spanOf(held);
-      const { ends = [] } = this.#rules;
-      const witness = ends.find(({ value }) => value === endWithoutGap);
-      if (witness && !ends.some(({ value }) => value === held.lastOffset + 1)) {
+      const endWithoutGap = this.endOffset + offsetCount(held);
+      const { recordedEndOffsets = [] } = this.#rules;
+      const recordedEnd = recordedEndOffsets.find(({ value }) => value === endWithoutGap);
+      if (recordedEnd && !recordedEndOffsets.some(({ value }) => value === held.lastOffset + 1)) {
         this.#held = undefined;
-        this.#refuse(held, `but ${witness.file} has the log end at ${endWithoutGap}`);
+        this.#reportMisplaced(held, `but ${recordedEnd.file} says that the log ends at ${endWithoutGap}`);
       }
     }
-    this.#release();
+    this.#passOnHeldBatch();
   }
 
-  #objectionTo({ baseOffset, lastOffset }: BatchFacts): string | undefined {
+  #findConflict({ baseOffset, lastOffset }: BatchSummary): string | undefined {
     const { baseOffset: fileOffset, nextBaseOffset = Infinity, allowsGaps } = this.#rules;
     if (baseOffset < fileOffset) return `but this file starts at ${fileOffset}`;
     if (baseOffset < this.endOffset) return `but the batch before it ends at ${this.endOffset - 1}`;
     if (lastOffset >= nextBaseOffset)
       return `but the next segment is ${offsetFileName(nextBaseOffset, 'log')}`;
     if (lastOffset - fileOffset > MAX_RELATIVE_OFFSET)
-      return `too far above this file's start at ${fileOffset}`;
+      return `which is too far above this file's start at ${fileOffset}`;
     if (!allowsGaps && !this.#followsDamage && baseOffset > this.endOffset)
       return `but ${this.endOffset} comes next, and metadata has no gaps`;
     return undefined;
   }
 
-  #refuse(batch: BatchFacts, objection: string): void {
-    const problem = `the batch has offsets ${batch.baseOffset} to ${batch.lastOffset}, ${objection}`;
-    this.#report.fault(this.#path, batch.position, problem, RESTORE);
-    this.damage();
+  #reportMisplaced(batch: BatchSummary, conflict: string): void {
+    const problem = `the batch has offsets ${batch.baseOffset} to ${batch.lastOffset}, ${conflict}`;
+    this.#report.fault(this.#path, batch.position, problem, RESTORE_FILE);
+    this.onDamage();
   }
 
-  #release(): void {
+  #passOnHeldBatch(): void {
     const held = this.#held;
     if (!held) return;
     this.#held = undefined;
     this.#followsDamage = false;
     this.endOffset = held.lastOffset + 1;
-    for (const follower of this.#followers) follower.batch(held);
+    for (const visitor of this.#visitors) visitor.onBatch(held);
   }
 }

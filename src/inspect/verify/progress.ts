@@ -1,9 +1,12 @@
 import { escapeControls } from '../../host/wording.ts';
-import { byteSize } from './wording.ts';
+import { formatBytes } from './wording.ts';
 import type { Clock } from '../../host/clock.ts';
 
 const REDRAW_MS = 100;
-/** In a file or a CI log each line stays, so a short run writes none. */
+/**
+ * The first interval between progress lines if the output is not a terminal. Lines in a file or a CI log
+ * cannot be erased, so a short run should print none.
+ */
 const LINE_MS = 2000;
 const LONGEST_LINE_MS = 30_000;
 const ERASE_LINE = '\r\x1b[K';
@@ -14,13 +17,16 @@ interface Output {
   write(text: string): unknown;
 }
 
-/** Driven by the work itself, which never yields to a timer. */
+/**
+ * Shows the progress of `ottla verify`. The checks are synchronous and no timer can fire during them, so they
+ * call `advance` to update the display.
+ */
 export class Progress {
   totalBytes = 0;
   readonly #output: Output;
   readonly #clock: Pick<Clock, 'monotonicMs'>;
   #doneBytes = 0;
-  #subject = '';
+  #currentName = '';
   #pauseMs: number;
   #dueMs: number;
   #isDrawn = false;
@@ -32,8 +38,8 @@ export class Progress {
     this.#dueMs = clock.monotonicMs() + (output.isTTY ? 0 : LINE_MS);
   }
 
-  begin(subject: string): void {
-    this.#subject = subject;
+  begin(name: string): void {
+    this.#currentName = name;
     this.advance(0);
   }
 
@@ -42,9 +48,9 @@ export class Progress {
     const nowMs = this.#clock.monotonicMs();
     if (nowMs < this.#dueMs) return;
     const percent = Math.min(100, Math.floor((100 * this.#doneBytes) / Math.max(1, this.totalBytes)));
-    const line = `Verifying: ${percent}% of ${byteSize(this.totalBytes)}, at ${escapeControls(this.#subject)}`;
+    const line = `Verifying: ${percent}% of ${formatBytes(this.totalBytes)}, at ${escapeControls(this.#currentName)}`;
     if (this.#output.isTTY) {
-      // A line that wraps cannot be erased.
+      // The line is cut to the terminal's width, because a line that wraps cannot be erased.
       this.#output.write(ERASE_LINE + line.slice(0, (this.#output.columns || 80) - 1));
       this.#isDrawn = true;
     } else {
@@ -54,7 +60,7 @@ export class Progress {
     this.#dueMs = nowMs + this.#pauseMs;
   }
 
-  /** Makes room on the terminal for another line. */
+  /** Erases the progress line, so that another line can be printed on the terminal. */
   clear(): void {
     if (this.#isDrawn) this.#output.write(ERASE_LINE);
     this.#isDrawn = false;

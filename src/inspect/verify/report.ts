@@ -1,18 +1,21 @@
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 
-/** One cause, such as a misnamed segment, can make a fault of every batch. */
+/**
+ * The most faults that are shown for one file. A single cause, such as a misnamed segment, can produce a
+ * fault for every batch.
+ */
 export const MAX_FAULTS_PER_FILE = 10;
 
 export interface Finding {
-  /** A note leaves the directory sound. */
+  /** A fault makes the verification fail. A note is only information. */
   readonly severity: 'fault' | 'note';
   readonly file: string;
-  /** Undefined where the finding is about a whole file or directory. */
+  /** The byte position in the file, or undefined if the finding is about a whole file or directory. */
   readonly position: number | undefined;
   readonly text: string;
 }
 
-/** Passes findings on as they come, and counts them. */
+/** Counts the faults, and passes each finding to `show` as soon as it is reported. */
 export class Report {
   faultCount = 0;
   readonly #show: (finding: Finding) => void;
@@ -38,8 +41,11 @@ export class Report {
     this.#show({ severity: 'note', file, position, text: `${remark}.` });
   }
 
-  /** A file that cannot be read is a fault, and no reason to leave the others unchecked. */
-  reading<T>(file: string, read: () => T): T | undefined {
+  /**
+   * Returns the result of `read`. If the OS cannot read the file, this reports a fault and returns undefined,
+   * so that the other files are still checked.
+   */
+  tryRead<T>(file: string, read: () => T): T | undefined {
     try {
       return read();
     } catch (error) {
@@ -48,8 +54,8 @@ export class Report {
       const fix =
         code === 'ENOENT'
           ? 'If a broker is running on this directory, stop it and verify again.'
-          : 'Check its permissions, its kind and the disk.';
-      this.fault(file, undefined, `it cannot be read (${messageOf(error)})`, fix);
+          : 'Check its permissions, its file type and the disk.';
+      this.fault(file, undefined, `the path cannot be read (${messageOf(error)})`, fix);
       return undefined;
     }
   }

@@ -1,6 +1,9 @@
-/** The command's output: findings and the verdict on standard output, progress on standard error. */
+/**
+ * Runs `ottla verify`. The findings and the verdict go to standard output, and the progress goes to standard
+ * error.
+ */
 import { count, escapeControls } from '../../host/wording.ts';
-import { byteSize } from './wording.ts';
+import { formatBytes } from './wording.ts';
 import { realClock } from '../../host/clock.ts';
 import { realDisk } from '../../host/real-disk.ts';
 import { Progress } from './progress.ts';
@@ -30,13 +33,14 @@ export async function runVerify(paths: readonly string[]): Promise<void> {
     count(totals.segments, 'segment'),
     count(totals.batches, 'batch', 'batches'),
     count(totals.records, 'record'),
-    byteSize(totals.bytes),
+    formatBytes(totals.bytes),
   ];
   const verdict =
     report.faultCount === 0
       ? 'Sound'
       : `Not sound: ${count(report.faultCount, 'fault')} in ${count(report.faultyFileCount, 'file')}`;
-  // The process ends soon after we return, and a pager may not have taken all the lines yet.
+  // Wait until the output is written. The process exits soon after this function returns, and a pager may not
+  // have read all lines yet.
   await new Promise((resolve) =>
     process.stdout.write(`${verdict}. Checked ${checked.join(', ')}.\n`, resolve),
   );
