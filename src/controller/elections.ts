@@ -52,6 +52,7 @@ export interface ProposedChange {
    * removed from the ELR.
    */
   readonly uncleanShutdownBroker?: number | undefined;
+  /** The new LeaderRecoveryState (KIP-704), with which a leader reports that it has recovered. */
   readonly recovery?: number;
 }
 

@@ -43,7 +43,7 @@ function fencingRecord({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean
 
 /**
  * Returns the records that remove a broker from all leaderships and ISRs. The broker stays in an ISR only if
- * it is the last member and no ELR records that it can be elected again.
+ * it is the last member, and either the ELR feature is off or the broker runs without a cluster.
  */
 function removeFromLeadersAndIsrs(
   image: MetadataImage,
@@ -73,6 +73,7 @@ function electLeadersAfterUnfencing(
   );
 }
 
+/** Returns the records that fence a broker, and that move its leaderships to other replicas. */
 export function fence(
   image: MetadataImage,
   config: BrokerConfig,
@@ -104,6 +105,7 @@ export function registerBroker(
 ): ControllerDecision<Init<BrokerRegistrationResponse>> {
   const previous = image.brokers.get(brokerId);
   if (previous?.incarnationId === incarnationId) return { reply: { brokerEpoch: previous.brokerEpoch } };
+  // A broker proves a clean shutdown by sending the epoch of its previous registration (KIP-966).
   const uncleanShutdownBroker = previous?.brokerEpoch === previousBrokerEpoch ? undefined : brokerId;
   const records = [...removeFromLeadersAndIsrs(image, config, brokerId, options, uncleanShutdownBroker)];
   // As in Kafka, the broker epoch is the offset of the RegisterBrokerRecord.

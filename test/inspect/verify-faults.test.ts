@@ -279,7 +279,7 @@ test('a damaged length is not read in one piece', () => {
 
 test('directories of different brokers, and a partition in two of them, are faults', async () => {
   const [first, second] = [await stoppedDirectory(), await stoppedDirectory()];
-  const texts = first.verify({ otherFiles: [second] }).faults.map(({ text }) => text);
+  const texts = first.verify({ others: [second] }).faults.map(({ text }) => text);
   expect(texts).toEqual(
     [/belongs to cluster/, /same partition/, /same partition/, /same partition/].map((text) =>
       expect.stringMatching(text),

@@ -120,7 +120,7 @@ test("partitions may lie in any of the broker's directories", async () => {
   const identity = String(first.read('meta.properties'));
   second.write('meta.properties', identity.replace(/directory.id=.*/, `directory.id=${'B'.repeat(21)}A`));
   fs.renameSync(first.path('orders-0'), second.path('orders-0'));
-  expect(first.verify({ otherFiles: [second] }).faults).toEqual([]);
+  expect(first.verify({ others: [second] }).faults).toEqual([]);
   expect(first.verify().faults).toMatchObject([{ text: expect.stringMatching(/orders-0 is missing/) }]);
 });
 

@@ -104,13 +104,13 @@ export class Directory {
       .sort();
   }
 
-  verify({ otherFiles = [] as Directory[], disk = realDisk as Disk } = {}) {
+  verify({ others = [] as Directory[], disk = realDisk as Disk } = {}) {
     const findings: Finding[] = [];
     const report = new Report((finding) => {
       findings.push({ ...finding, file: relative(this.root, finding.file).replaceAll('\\', '/') });
     });
     const progress = new Progress({ write() {} }, realClock);
-    const totals = verify([this.root, ...otherFiles.map(({ root }) => root)], { disk, report, progress });
+    const totals = verify([this.root, ...others.map(({ root }) => root)], { disk, report, progress });
     const [faults, notes] = ['fault', 'note'].map((kind) =>
       findings.filter(({ severity }) => severity === kind),
     );
