@@ -6,7 +6,7 @@ export function requireAddon(name: string): unknown {
   return createRequire(import.meta.url)(name);
 }
 
-/** For an addon that has a fallback: it may be absent, or have no build for this platform. */
+/** Loads an addon that has a fallback. Returns undefined if the addon is absent or has no build for this platform. */
 export function tryAddon(name: string): unknown {
   try {
     return requireAddon(name);
@@ -15,7 +15,7 @@ export function tryAddon(name: string): unknown {
   }
 }
 
-/** As `tryAddon`, for a file beside the package's entry point, which is not run. */
+/** Works like `tryAddon`, but loads a file relative to the package's entry point, without running the entry point. */
 export function tryAddonFile(name: string, relativePath: string): unknown {
   try {
     return requireAddon(join(createRequire(import.meta.url).resolve(name), '..', relativePath));
@@ -24,7 +24,7 @@ export function tryAddonFile(name: string, relativePath: string): unknown {
   }
 }
 
-/** Computes a value at the first call and keeps it. */
+/** Returns a function that computes the value at its first call, and returns the same value from then on. */
 export function once<T>(compute: () => T): () => T {
   let kept: { value: T } | undefined;
   return () => (kept ??= { value: compute() }).value;

@@ -1,11 +1,13 @@
 /**
- * Node accepts one connection a port in each turn of the event loop. A busy broker's turns are long, so new clients
- * would time out in the kernel's queue. Requests therefore wait while clients arrive, which keeps those turns short.
- * The state is the module's, since all brokers of a process share one loop.
+ * Gives new connections priority over requests while many clients connect at once.
+ *
+ * Node accepts only one connection per port in each turn of the event loop. A busy broker's turns are long, so new
+ * clients would time out in the kernel's queue. Requests therefore wait during a burst of accepts, which keeps the
+ * turns short. The state is at module level, because all the brokers in a process share one event loop.
  */
 import { realClock } from './clock.ts';
 
-/** So that a flood of connections cannot starve the clients that are in. */
+/** A burst ends after this many turns, so that a flood of new connections cannot starve the connected clients. */
 const MOST_TURNS = 64;
 
 let rush: Promise<void> | undefined;
@@ -27,7 +29,9 @@ export function noteArrival(): void {
   });
 }
 
-/** Undefined unless clients are arriving. It ends with the first turn that brings none. */
+/**
+ * Returns a promise while clients are connecting, or else undefined. It resolves after a turn without a new connection.
+ */
 export function rushOfArrivals(): Promise<void> | undefined {
   return rush;
 }

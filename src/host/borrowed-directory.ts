@@ -1,36 +1,39 @@
 /**
- * Captures a directory as it is at one moment, for `--from`, although its owner may be running.
+ * Captures a directory as it is at one moment, for `--from`, even while the broker that owns it is running.
  *
- * The owner deletes files, and puts new ones in their place. So a small file is read at once, and a larger one is held
- * open, which keeps its bytes after it has lost its name. Where a file cannot be held open, or its owner has changed
- * it in place, a read fails. No read gives other bytes than the file had at that moment.
+ * The owner may delete files and replace them. So a small file is read at once, and a larger file is held open, which
+ * keeps its bytes readable after it is deleted. A read fails if the owner has changed the file in place, or has
+ * replaced a file that could not be held open. A read never returns other bytes than the file had when it was captured.
  */
 import { join } from 'node:path';
 import { descriptorLimit } from './descriptor-limit.ts';
 import type { DirectoryEntry, Disk, DiskFile, FileStat } from './disk.ts';
 import { systemError, systemErrorCode } from './errors.ts';
 
-/** A file is recognised by this many bytes at its start and at its end. */
+/** To detect that a file has changed, this many bytes at its start and at its end are compared. */
 const SAMPLE_BYTES = 2048;
 const MAX_ATTEMPTS = 20;
 
-/** Connections may take half of `ulimit -n`. On Windows an open file would keep its owner from renaming the folder. */
+/**
+ * At most a quarter of `ulimit -n` is used, because connections may take half. On Windows no file is held open, because
+ * that would keep its owner from renaming the directory.
+ */
 const maxHeldFiles = (): number => (process.platform === 'win32' ? 0 : Math.min(4096, descriptorLimit() / 4));
 
 const changed = (path: string): Error =>
   systemError('ESTALE', 'read', `another program has changed ${path} since this broker began to read it`);
 
-/** The bytes that a file had when it was captured. Its owner may append to it. */
+/** The bytes that a file had when it was captured. The file's owner may append to it meanwhile. */
 export class OriginalFile {
   readonly sizeBytes: number;
   readonly modifiedMs: number;
   readonly #disk: Disk;
   readonly #path: string;
-  /** The whole file if it is small, or else its two ends. */
+  /** The whole file if it is small, or else its first and last `SAMPLE_BYTES`. */
   readonly #sample: Buffer;
   #held: DiskFile | undefined;
 
-  /** It holds the file open, unless the file is small, until `release`. */
+  /** Unless the file is small, it stays open until `release`. */
   constructor(disk: Disk, path: string, { sizeBytes, modifiedMs }: FileStat) {
     this.sizeBytes = sizeBytes;
     this.modifiedMs = modifiedMs;
@@ -58,7 +61,7 @@ export class OriginalFile {
     const file = this.#held ?? this.#reopen();
     try {
       const readBytes = file.read(target, position);
-      // Only now, since the file could change between a check and the read.
+      // The sample is checked after the read, because the file could change between an earlier check and the read.
       const sample = this.#readSample(file, Buffer.allocUnsafe(this.#sample.length));
       if (readBytes < target.length || !sample.equals(this.#sample)) throw changed(this.#path);
     } finally {
@@ -66,7 +69,7 @@ export class OriginalFile {
     }
   }
 
-  /** From now on, each read opens the file by its name. */
+  /** Closes the held file. Each later read opens the file by its path. */
   release(): void {
     this.#held?.close();
     this.#held = undefined;
@@ -101,8 +104,8 @@ export class Borrower {
   readonly #heldFiles: OriginalFile[] = [];
 
   /**
-   * Folders show as empty unless `enters` says otherwise, and so do all folders in those. Throws `ESTALE` if the
-   * directory changes during every attempt.
+   * Captures a directory and the subdirectories that `enters` accepts. Other subdirectories, and all deeper ones,
+   * appear empty. Throws `ESTALE` if the directory changes during every attempt.
    */
   capture(disk: Disk, path: string, enters: (name: string) => boolean): CapturedDirectory {
     const heldCount = this.#heldFiles.length;
@@ -132,7 +135,8 @@ export class Borrower {
       else if (stat) captured.set(name, this.#captureFile(disk, child, stat));
     }
 
-    // The files beside partitions are checkpoints. They are replaced often, and an older one does no harm.
+    // The files next to the partition directories are checkpoints. They are replaced often, and an older checkpoint
+    // does no harm, so they are left out of the comparison.
     const hasFolders = entries.some(({ name, isDirectory }) => isDirectory && enters(name));
     const identitiesIn = (listed: Entry[]): string =>
       listed
@@ -152,7 +156,10 @@ export class Borrower {
   }
 }
 
-/** Checkpoints and the internal topics refer to offsets in the other logs, so they go first and never run ahead. */
+/**
+ * Checkpoints and internal topics refer to offsets in the other logs. They are captured first, so that they never point
+ * past the end of a captured log.
+ */
 function rankOf({ name, isDirectory }: DirectoryEntry): number {
   if (!isDirectory) return 0;
   return name.startsWith('__') ? 1 : 2;

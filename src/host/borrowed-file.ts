@@ -3,8 +3,8 @@ import type { Clock } from './clock.ts';
 import { MemoryFile } from './memory-file.ts';
 
 /**
- * A file of another disk, which is only ever read. Its first `#borrowedBytes` come from there and the rest is in
- * memory, so appending to a large segment copies nothing.
+ * A copy-on-write view of a file on another disk, which is never written. The first `#borrowedBytes` come from the
+ * original file and the rest is in memory, so appending to a large segment copies nothing.
  */
 export class BorrowedFile extends MemoryFile {
   readonly #original: OriginalFile;

@@ -2,12 +2,15 @@ const SMALLEST_BITS = 16;
 const LARGEST_BITS = 21;
 const KEPT_PER_SIZE = 4;
 
-/** Large buffers for reuse. A fresh one costs page faults and collections: about twice the CPU per byte moved. */
+/**
+ * Keeps large buffers for reuse. New buffers cause page faults and garbage collection, which about doubles the CPU cost
+ * per byte.
+ */
 export class BufferPool {
-  /** By the power of two of their size. */
+  /** The free buffers, indexed by the base-2 logarithm of their size. */
   readonly #free: Buffer[][] = [];
 
-  /** Holds at least that many bytes, of old content. */
+  /** Returns a buffer of at least `byteCount` bytes. It is not zeroed, and may hold old data. */
   take(byteCount: number): Buffer {
     const bits = Math.max(SMALLEST_BITS, Math.ceil(Math.log2(byteCount)));
     if (bits > LARGEST_BITS) return Buffer.allocUnsafeSlow(byteCount);

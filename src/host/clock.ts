@@ -1,6 +1,7 @@
 /**
- * The broker may run inside a user's test, whose fake timers and fake Date must not reach it. Node's own functions
- * are captured at import. If they were faked even earlier, slower ones that no faker replaces stand in.
+ * The broker may run inside a user's test, and the test's fake timers and fake Date must not affect it. So Node's own
+ * functions are captured at import. If they were faked even before that, the clock uses slower ones that fake-timer
+ * libraries do not replace.
  */
 import { performance } from 'node:perf_hooks';
 import timers from 'node:timers';
@@ -10,20 +11,20 @@ export interface Timer {
 }
 
 export interface Clock {
-  /** Milliseconds since 1970, for what is stored. */
+  /** Returns the milliseconds since 1970. Use it for times that are stored. */
   nowMs(): number;
-  /** Never goes back, for deadlines. */
+  /** Returns a time that never goes back. Use it for deadlines. */
   monotonicMs(): number;
   /** Runs the task once, never before this call has returned. */
   after(delayMs: number, task: () => void): Timer;
 }
 
-/** Node fires a longer timer at once. */
+/** Node fires a timer at once if its delay is longer than this. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const { setTimeout, clearTimeout, setImmediate, clearImmediate } = timers;
 
-/** Node defines a timer's promise form by a getter. A fake has a plain value there, or nothing. */
+/** Whether the timer function is Node's own. Node defines its promisified form with a getter, and a fake does not. */
 function isNodes(timer: object): boolean {
   const promiseForm = Object.getOwnPropertyDescriptor(timer, Symbol.for('nodejs.util.promisify.custom'));
   return promiseForm !== undefined && 'get' in promiseForm;
@@ -40,7 +41,7 @@ function byCallback(delayMs: number, task: () => void): Timer {
 
 function byScheduler(delayMs: number, task: () => void): Timer {
   const { scheduler } = process.getBuiltinModule('node:timers/promises');
-  // node:test fakes `wait` on the object, and leaves its class alone.
+  // node:test fakes `wait` on the scheduler object, but not on its prototype.
   const real = Object.getPrototypeOf(scheduler) as typeof scheduler;
   const cancelled = new AbortController();
   const { signal } = cancelled;
@@ -63,7 +64,7 @@ function after(delayMs: number, task: () => void): Timer {
 function realDateNow(): () => number {
   if (/^function now\(\) {\s*\[native code]/.test(Function.prototype.toString.call(Date.now)))
     return Date.now;
-  // A new realm has a Date of its own.
+  // A new V8 context has its own Date, which is not faked.
   return process.getBuiltinModule('node:vm').runInNewContext('Date.now') as () => number;
 }
 

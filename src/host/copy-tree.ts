@@ -10,8 +10,8 @@ export interface Location {
 }
 
 /**
- * Copies a directory's entries of the wanted names, with their times, in one step. Between two disks in memory no bytes
- * are copied until they change.
+ * Copies the entries that `isWanted` accepts, with their modification times, in one synchronous step. Between two disks
+ * in memory, no bytes are copied until they change.
  */
 export function copyTree(
   from: Location,

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { once } from './addon.ts';
 
 /**
- * `ulimit -n`, as Node has raised it. Only Linux tells it cheaply, and elsewhere this is Infinity: macOS gives Node
- * 10,240 or more unless a user lowers that, and Windows has no such limit for sockets.
+ * Returns `ulimit -n`, after Node has raised it. Only Linux reports it cheaply, so elsewhere the result is Infinity.
+ * macOS gives Node 10,240 or more unless the user lowers that, and Windows has no such limit for sockets.
  */
 export const descriptorLimit = once((): number => {
   if (process.platform !== 'linux') return Infinity;

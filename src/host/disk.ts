@@ -1,40 +1,40 @@
 import { systemError } from './errors.ts';
 
 /**
- * Everything that the broker does to files. Failures are thrown as Node's system errors (`ENOENT`, `ENOSPC`).
+ * All the file operations of the broker. Failures are thrown as Node's system errors, such as `ENOENT` and `ENOSPC`.
  * Only syncing and bulk deletion are asynchronous, so that an append is one indivisible step.
  */
 export interface Disk {
   open(path: string, mode: OpenMode): DiskFile;
-  /** Undefined if nothing is there. */
+  /** Returns undefined if nothing exists at the path. */
   stat(path: string): FileStat | undefined;
   list(directory: string): DirectoryEntry[];
-  /** Makes missing parents too, and leaves an existing directory alone. */
+  /** Creates the directory and any missing parents. An existing directory is not an error. */
   makeDirectory(path: string): void;
-  /** Replaces a file at `to`. Close files first: Windows cannot move what is open. */
+  /** Replaces any file at `to`. Close the files first, because Windows cannot rename an open file. */
   rename(from: string, to: string): void;
-  /** A missing file is no error. */
+  /** Removes a file. A missing file is not an error. */
   remove(path: string): void;
   removeTree(path: string): Promise<void>;
-  /** Makes the directory's entries survive a power cut. */
+  /** Syncs the directory, so that the files created, renamed or removed in it stay so after a power cut. */
   syncDirectory(path: string): Promise<void>;
-  /** Takes the file's exclusive lock, or gives undefined if another broker holds it. */
+  /** Takes an exclusive lock on the file. Returns undefined if another broker holds the lock. */
   lock(path: string): DiskLock | undefined;
-  /** Of the volume that holds the path. A disk in memory has none. */
+  /** Returns the size and free space of the volume that holds the path. A disk in memory does not have this method. */
   space?(path: string): { totalBytes: number; usableBytes: number } | undefined;
-  /** Only a disk in memory has one. It is for writers to respect: the disk itself refuses nothing. */
+  /** Only a disk in memory can have a limit. Writers must check the limit, because the disk itself refuses nothing. */
   memoryLimit?(): MemoryLimit | undefined;
-  /** Lets go of whatever the disk itself holds open. */
+  /** Closes any files that the disk itself holds open. */
   close?(): void;
 }
 
 export interface MemoryLimit {
   readonly maxBytes: number;
-  /** What the disk's files hold in memory now. */
+  /** The bytes that the disk's files hold in memory now. */
   readonly heldBytes: number;
 }
 
-/** `write` reads too, and needs the file to exist. `create` makes it, or empties it. */
+/** `write` also allows reading, and needs an existing file. `create` creates the file, or empties an existing one. */
 export type OpenMode = 'read' | 'write' | 'create';
 
 export interface DirectoryEntry {
@@ -46,50 +46,52 @@ export interface FileStat {
   readonly isDirectory: boolean;
   readonly sizeBytes: number;
   readonly modifiedMs: number;
-  /** Tells this file from another that takes its name. Only a real disk gives one. */
+  /** The inode number, which tells this file from a later one with the same name. Only a real disk provides it. */
   readonly identity?: number;
 }
 
 export interface DiskLock {
-  /** Whether the path still leads to the file that was locked. Only a disk that other programs can reach has this. */
+  /** Whether the path still leads to the locked file. Only a disk that other programs can reach has this method. */
   isHeld?(): boolean;
-  /** Unlocks, and deletes the file unless told to keep it, or unless the path leads to another file by now. */
+  /**
+   * Unlocks the file and deletes it. The file stays if `keepsFile` is set, or if the path now leads to another file.
+   */
   release(keepsFile?: boolean): void;
 }
 
 export interface DiskFile {
-  /** The OS's descriptor, where there is one. */
+  /** The OS's file descriptor. A file in memory has none. */
   readonly fd: number | undefined;
   size(): number;
   /** Whether another program has deleted the file since it was opened. */
   isDeleted?(): boolean;
-  /** Fills `target`, unless the file ends first. Returns the bytes read. */
+  /** Fills `target`, unless the file ends first. Returns the number of bytes read. */
   read(target: Buffer, position: number): number;
-  /** Writes all of `bytes` or throws, perhaps after writing a part. */
+  /** Writes all of `bytes`, or throws. A failed write may have written some of the bytes. */
   write(bytes: Buffer, position: number): void;
   truncate(sizeBytes: number): void;
   setModified(timeMs: number): void;
-  /** The file must stay open until this settles. */
+  /** Runs fsync. The file must stay open until the promise settles. */
   sync(): Promise<void>;
   close(): void;
 }
 
-/** A stretch of a file, to be sent without passing through a buffer of its own. */
+/** A range of a file that is sent without first being copied into its own buffer, like Kafka's FileRecords. */
 export interface FileRange {
-  /** `open` gives a handle that is good until the caller next yields, and throws once the file is gone. */
+  /** `open` returns a handle that is valid until the caller next yields. It throws once the file is gone. */
   readonly source: { open(): DiskFile };
   readonly position: number;
   readonly length: number;
 }
 
-/** A piece of a reply. */
+/** A piece of an encoded response. */
 export type Chunk = Buffer | FileRange;
 
 export function isFileRange(chunk: Chunk): chunk is FileRange {
   return 'source' in chunk;
 }
 
-/** Puts the whole chunk into `target`, and returns its length. */
+/** Copies the whole chunk into `target`, and returns its length. */
 export function copyChunk(chunk: Chunk, target: Buffer, at: number): number {
   if (!isFileRange(chunk)) return chunk.copy(target, at);
   const readBytes = chunk.source.open().read(target.subarray(at, at + chunk.length), chunk.position);

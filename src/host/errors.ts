@@ -1,7 +1,7 @@
-/** A mistake that the user can mend. Its message is one line, with the cause and the fix. */
+/** A problem that the user can fix. The message is one line, and names the cause and the fix. */
 export class UserError extends Error {
   override readonly name = 'OttlaError';
-  /** Stable, for programs: `OTTLA_PORT_IN_USE`, `OTTLA_BAD_SETTING`. */
+  /** A stable code for programs to test, such as `OTTLA_PORT_IN_USE` or `OTTLA_BAD_SETTING`. */
   readonly code: `OTTLA_${string}`;
 
   constructor(code: `OTTLA_${string}`, message: string, options?: ErrorOptions) {
@@ -10,18 +10,23 @@ export class UserError extends Error {
   }
 }
 
-/** Guards against our own mistakes, never against input. A broken invariant stops the broker. */
+/**
+ * Asserts against bugs in the broker, and must never be used to validate input. A broken invariant stops the broker.
+ */
 export function invariant(holds: unknown, statement: string): asserts holds {
   if (!holds) throw new Error(`Broken invariant: ${statement}`);
 }
 
-/** `ENOENT` and the like, if the OS raised this error. Node's own errors fail `instanceof` inside Jest. */
+/**
+ * Returns the code, such as `ENOENT`, if the OS raised the error. It tests fields, because Node's own errors fail
+ * `instanceof` inside Jest.
+ */
 export function systemErrorCode(error: unknown): string | undefined {
   const { code, syscall } = (error ?? {}) as { code?: unknown; syscall?: unknown };
   return typeof code === 'string' && typeof syscall === 'string' ? code : undefined;
 }
 
-/** A passing shortage, after which nothing on disk is in doubt. */
+/** Whether the OS has run out of file descriptors. The shortage is temporary, and leaves the files on disk intact. */
 export function isOutOfDescriptors(error: unknown): boolean {
   return systemErrorCode(error) === 'EMFILE' || systemErrorCode(error) === 'ENFILE';
 }
@@ -31,7 +36,9 @@ export function messageOf(error: unknown): string {
   return typeof message === 'string' ? message : String(error);
 }
 
-/** An error shaped like the OS's, for a simulated disk and for a file that changed under us. */
+/**
+ * Creates an error that looks like one from the OS, for a simulated disk or a file that another program has changed.
+ */
 export function systemError(code: string, syscall: string, subject: string): Error {
   return Object.assign(new Error(`${code}: ${syscall}: ${subject}`), { code, syscall });
 }

@@ -5,17 +5,23 @@ import { realClock } from './clock.ts';
 import type { DiskLock } from './disk.ts';
 import { systemErrorCode } from './errors.ts';
 
-/** Takes the OS's lock on an open file. It and the lock of Kafka's JVM exclude each other. */
+/** Tries to take the OS's lock on an open file. This lock and the lock that Kafka's JVM takes exclude each other. */
 export type TryLock = (fd: number) => boolean;
 
-/** No other broker can take over a directory this fast, and so a busy broker is spared a `stat` for each write. */
+/**
+ * A successful check of the lock is reused for this long, which saves a busy broker one `stat` per write. No other
+ * broker can take over a directory this quickly.
+ */
 const TRUSTED_MS = 1;
 
 interface LockAddon {
   tryLock(fd: number, offset: number, length: number, isExclusive: boolean): void;
 }
 
-/** The pinned package's own loader reads 25 files to find its binary, which would be a tenth of a start. */
+/**
+ * Loads the addon's binary directly. The pinned package's own loader reads 25 files to find it, which would take a
+ * tenth of the start-up time.
+ */
 function nativeTryLock(): TryLock | null {
   const path = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
   const addon = tryAddonFile('fs-native-extensions', path) as LockAddon | undefined;
@@ -31,7 +37,10 @@ function nativeTryLock(): TryLock | null {
   };
 }
 
-/** When a process began, where the OS tells. In a container each run has the same pid, and this tells them apart. */
+/**
+ * Returns a process's start time, or '' if the OS does not report it. In a container every run has the same pid, and
+ * the start time tells the runs apart.
+ */
 function startOf(pid: number): string {
   try {
     const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
@@ -53,7 +62,10 @@ function isClaimLive(claim: string): boolean {
   }
 }
 
-/** Where the addon has no build, as on Alpine, the file names its holder. That keeps out Ottla, but not Kafka. */
+/**
+ * The fallback for platforms where the addon has no build, such as Alpine: the lock file names the process that holds
+ * it. This keeps out another Ottla, but not Kafka.
+ */
 function tryClaim(fd: number): boolean {
   if (isClaimLive(fs.readFileSync(fd, 'utf8'))) return false;
   fs.ftruncateSync(fd, 0);
@@ -61,7 +73,10 @@ function tryClaim(fd: number): boolean {
   return true;
 }
 
-/** Undefined if nothing is there, or the path cannot be followed. No other file can get the inode of an open one. */
+/**
+ * Returns the file's device and inode, or undefined if the path leads to no file. While a file is open, no other file
+ * can get its inode.
+ */
 function identityOf(path: string): string | undefined {
   try {
     const { dev, ino } = fs.statSync(path, { bigint: true });
@@ -71,11 +86,12 @@ function identityOf(path: string): string | undefined {
   }
 }
 
+/** Locks the file, and creates it if needed. Returns undefined if another broker holds the lock. */
 export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()): DiskLock | undefined {
   const fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT);
   let isHeld = false;
   try {
-    // A holder deletes the file as it lets go, and a lock on a deleted file keeps no one out.
+    // The previous holder deletes the file when it unlocks, and a lock on a deleted file keeps nobody out.
     isHeld = (tryLock ?? tryClaim)(fd) && fs.fstatSync(fd).nlink > 0;
   } catch (error) {
     // Windows reports a held lock as an error.

@@ -12,7 +12,7 @@ export function withFile<T>(disk: Disk, path: string, mode: OpenMode, use: (file
   }
 }
 
-/** Undefined if the file is missing. */
+/** Returns undefined if the file is missing. */
 export function readFile(disk: Disk, path: string): Buffer | undefined {
   const stat = disk.stat(path);
   if (!stat) return undefined;
@@ -23,7 +23,7 @@ export function readFile(disk: Disk, path: string): Buffer | undefined {
   );
 }
 
-/** Undefined if the file is missing, or holds no JSON. */
+/** Returns undefined if the file is missing, or is not valid JSON. */
 export function readJson(disk: Disk, path: string): unknown {
   const bytes = readFile(disk, path);
   try {
@@ -37,13 +37,16 @@ export function writeFile(disk: Disk, path: string, content: Buffer | string): v
   withFile(disk, path, 'create', (file) => file.write(Buffer.from(content), 0));
 }
 
-/** By rename, so that a killed process leaves the old content or the new one. Kafka exits on a mix. */
+/**
+ * Writes a temporary file and renames it, so that a killed process leaves either the old content or the new. Kafka
+ * would refuse to start on a half-written file.
+ */
 export function replaceFile(disk: Disk, path: string, content: Buffer | string): void {
   writeFile(disk, `${path}.tmp`, content);
   disk.rename(`${path}.tmp`, path);
 }
 
-/** Uses a handle of its own, which nothing else can close meanwhile. */
+/** Syncs the file through a separate handle, which the file cache cannot close during the sync. */
 export async function syncFile(disk: Disk, path: string): Promise<void> {
   const file = disk.open(path, 'write');
   try {

@@ -12,7 +12,7 @@ const discard: LogMethod = () => {};
 
 export const silentLogger: Logger = { debug: discard, info: discard, warn: discard, error: discard };
 
-/** Each of its lines also has these fields. */
+/** Returns a logger that adds the given fields to every line. */
 export function withFields(logger: Logger, added: object): Logger {
   const at =
     (level: keyof Logger): LogMethod =>

@@ -1,6 +1,6 @@
 import type { Clock, Timer } from './clock.ts';
 
-/** A clock that moves only when it is told to. */
+/** A clock for tests, which moves only when `advance` or `runNext` is called. */
 export class ManualClock implements Clock {
   readonly #startMs: number;
   readonly #timers = new Set<{ dueMs: number; task: () => void }>();
@@ -28,14 +28,14 @@ export class ManualClock implements Clock {
     return { cancel: () => void this.#timers.delete(timer) };
   }
 
-  /** Runs each timer that falls due at its own time, those set on the way included. */
+  /** Moves the clock forward, and runs each timer at its due time. This includes timers that those timers set. */
   advance(ms: number): void {
     const untilMs = this.#elapsedMs + ms;
     while (this.runNext(untilMs));
     this.#elapsedMs = untilMs;
   }
 
-  /** Moves to the earliest timer and runs it alone. False if none is due by then. */
+  /** Moves to the earliest timer and runs only that one. Returns false if no timer is due by `untilMs`. */
   runNext(untilMs: number = Infinity): boolean {
     let next;
     for (const timer of this.#timers) {

@@ -28,8 +28,8 @@ export class MemoryDisk implements Disk {
   }
 
   /**
-   * Shows a directory of another disk here, as it is now, without copying its large files. Changes stay in memory.
-   * Folders in it show as empty unless `enters` says otherwise, and so do all folders in those.
+   * Makes a directory of another disk appear on this disk, as it is now, without copying its large files. Changes stay
+   * in memory. Subdirectories appear empty unless `enters` accepts them, and deeper directories always appear empty.
    */
   borrow(disk: Disk, path: string, enters: (name: string) => boolean = () => true): void {
     const show = (captured: CapturedDirectory, directory: string): void => {
@@ -42,12 +42,12 @@ export class MemoryDisk implements Disk {
     show(this.#borrower.capture(disk, path, enters), path);
   }
 
-  /** A snapshot may go on reading borrowed files, which are then opened for each read. */
+  /** Closes the borrowed files. A snapshot may still read them, and each read then opens its file again. */
   close(): void {
     this.#borrower.close();
   }
 
-  /** Puts a fork of another disk's file here. */
+  /** Adds a copy-on-write copy of another memory disk's file at the path. */
   share(file: MemoryFile, path: string): void {
     this.#put(file.fork(this.#clock), path);
   }

@@ -9,17 +9,20 @@ export interface Meter {
   heldBytes: number;
 }
 
-/** A file's bytes, in pages, so that growing never copies more than one. What a page lacks reads as zeros. */
+/**
+ * A file in memory. Its bytes are kept in pages, so that growing copies at most one page. Bytes that were never written
+ * read as zeros.
+ */
 export class MemoryFile implements DiskFile {
   readonly fd = undefined;
   readonly #clock: Clock;
   #pages: Buffer[] = [];
-  /** The pages that no fork shares, and which may therefore be changed in place. */
+  /** The pages that are not shared with a fork, and that may therefore be changed in place. */
   #ownPages = new WeakSet<Buffer>();
   #sizeBytes: number;
   #modifiedMs: number;
   #meter: Meter | undefined;
-  /** This file's share of the meter. */
+  /** The bytes that this file has added to `#usage`. */
   #meteredBytes = 0;
 
   constructor(clock: Clock, sizeBytes = 0, modifiedMs: number = clock.nowMs()) {
@@ -36,7 +39,7 @@ export class MemoryFile implements DiskFile {
     return this.#sizeBytes;
   }
 
-  /** Moves the file to another disk's meter, or takes it off its meter once it is deleted. */
+  /** Counts the file's bytes in the given disk's usage instead of the previous one. A deleted file passes undefined. */
   countIn(meter: Meter | undefined): this {
     if (this.#meter) this.#meter.heldBytes -= this.#meteredBytes;
     this.#meter = meter;
@@ -94,7 +97,7 @@ export class MemoryFile implements DiskFile {
 
   close(): void {}
 
-  /** A file with the same bytes. The two share each page until one of them changes it. */
+  /** Returns a copy of the file. The two files share each page until one of them changes it. */
   fork(clock: Clock): MemoryFile {
     return this.shareWith(new MemoryFile(clock, this.#sizeBytes, this.#modifiedMs));
   }
@@ -110,7 +113,7 @@ export class MemoryFile implements DiskFile {
     this.countIn(this.#meter);
   }
 
-  /** Most files are tiny, so the first page grows by doubling. */
+  /** Returns a writable page of at least `neededBytes`. Most files are tiny, so the first page grows by doubling. */
   #pageWithRoom(index: number, neededBytes: number): Buffer {
     const page = this.#pages[index] ?? NO_BYTES;
     if (page.length >= neededBytes && this.#ownPages.has(page)) return page;

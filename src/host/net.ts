@@ -8,12 +8,12 @@ import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-inpu
 import { SocketOutput } from './socket-output.ts';
 import { type HandshakeWatcher, shakeHands, type TlsTerms } from './tls-handshake.ts';
 
-/** Taken at once, so that a user's fake timers cannot hold a socket open. */
+/** The function is captured at import, so that a user's fake timers cannot keep a socket from closing. */
 const { setImmediate } = process.getBuiltinModule('node:timers');
 
-/** What a socket tells its owner. */
+/** The callbacks through which a socket reports to its owner. */
 export interface Receiver extends Sink {
-  /** The output is no longer backed up, and wants a flush. */
+  /** Called when the output is no longer backed up. The receiver should then flush it. */
   drained(): void;
   closed(error: Error | undefined): void;
 }
@@ -23,24 +23,24 @@ export interface Socket {
   readonly output: Pick<SocketOutput, 'send' | 'flush' | 'isBackedUp' | 'heldBytes'>;
   pause(): void;
   resume(): void;
-  /** What a request that has just come should wait for, if new clients are being let in. */
+  /** Returns a promise that a new request should wait for, while a burst of new connections is being accepted. */
   rush?(): Promise<void> | undefined;
-  /** What the kernel has not taken yet is dropped. */
+  /** Closes the socket, and drops any output that the kernel has not taken yet. */
   close(): void;
 }
 
-/** An accepted socket, from which nothing is read before `open`. */
+/** A client's socket that is ready to be used. Nothing is read from it before `open`. */
 export interface Arrival {
   readonly remoteAddress: string;
-  /** Whom its certificate names, if it showed one. */
+  /** The principal from the client's TLS certificate, if it sent one. */
   readonly principal?: string | undefined;
   open(receiver: Receiver): Socket;
   refuse(): void;
 }
 
-/** An arrival as it comes from the port. */
+/** A client's socket as the port accepted it, before any TLS handshake. */
 export interface Accepted extends Arrival {
-  /** Begins a TLS handshake, which `refuse` ends. Call `open` when it has succeeded. */
+  /** Starts a TLS handshake. Call `open` after it has succeeded, or `refuse` to abort it. */
   secure(terms: TlsTerms, watcher: HandshakeWatcher): void;
 }
 
@@ -50,42 +50,45 @@ export interface Server {
   close(): Promise<void>;
 }
 
-/** The fast paths, which are used wherever they work. */
+/** Selects the fast paths for socket I/O. By default each is used wherever it works, and tests can turn them off. */
 export interface NetPaths {
   readonly readsInPlace: boolean;
   readonly loadSendfile: () => Sendfile | undefined;
 }
 
-/** An IPv4 client of a socket that is bound to `::` shows as `::ffff:127.0.0.1`. */
+/** Removes the prefix from an IPv4 address such as `::ffff:127.0.0.1`, which a socket that is bound to `::` reports. */
 export const plainAddress = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');
 
-/** Node may keep encrypted bytes until the end of this turn of the loop, and the last reply can be among them. */
+/**
+ * Closes a TLS socket at the end of this turn of the event loop. Node may buffer encrypted bytes until then, and the
+ * last response can be among them.
+ */
 function closeEncrypted(socket: net.Socket): void {
   socket.pause().end();
   setImmediate(() => socket.destroy());
 }
 
-/** A program on this machine answers at once. Windows can take seconds to report that none does. */
+/** A program on this machine accepts a connection at once, but Windows can take seconds to report that none listens. */
 const PROBE_TIMEOUT_MS = 250;
-/** The addresses at which clients on this machine reach a port that is bound on all addresses. */
+/** For each wildcard address, the loopback addresses at which local clients reach a port that is bound to it. */
 const LOOPBACKS_OF: Readonly<Record<string, string[]>> = {
   '0.0.0.0': ['127.0.0.1'],
   '::': ['127.0.0.1', '::1'],
 };
 
-/** Whether some program accepts connections there. Nothing is sent to it. */
+/** Whether some program accepts connections at the address. Nothing is sent to that program. */
 function isAnswered(host: string, port: number): Promise<boolean> {
   const socket = net.connect({ host, port, timeout: PROBE_TIMEOUT_MS });
   return new Promise<boolean>((resolve) => {
-    // A socket that is given the very port which it dials connects to itself.
+    // If the OS picks the target port as the local port, the socket connects to itself, and no program is listening.
     socket.on('connect', () => resolve(socket.localPort !== port));
     socket.on('error', () => resolve(false));
-    // If the event loop was busy, the timer is due first, and the connection shows later in the same turn.
+    // If the event loop was busy, the timeout fires first, and the `connect` event follows later in the same turn.
     socket.on('timeout', () => setImmediate(() => resolve(false)));
   }).finally(() => socket.destroy());
 }
 
-/** TCP, by the OS. */
+/** Listens for TCP connections through the OS. The simulations replace this class. */
 export class Net {
   readonly pool = new BufferPool();
   readonly #paths: NetPaths;
@@ -96,7 +99,10 @@ export class Net {
     this.#platform = platform;
   }
 
-  /** The address to bind for a name: IPv4 first, as Java chooses. Undefined if the name does not resolve. */
+  /**
+   * Resolves a host name to the address to bind, and prefers IPv4 as Java does. Returns undefined if it does not
+   * resolve.
+   */
   async resolve(host: string): Promise<string | undefined> {
     if (net.isIP(host)) return host;
     const { promises: dns } = process.getBuiltinModule('node:dns');
@@ -110,11 +116,11 @@ export class Net {
   }
 
   /**
-   * Every port of ours is bound here, HTTP ports too. It rejects with the system's error.
+   * Binds a port, or rejects with the system's error. All of Ottla's ports are bound here, including the HTTP ports.
    *
-   * Linux refuses to bind an address whose port another program holds on all addresses, as Docker does, and the other
-   * way round. macOS, the BSDs and Windows allow it, and the narrower socket then takes the other's clients. So there
-   * the port is dialled first, and one that answers counts as in use.
+   * Linux refuses to bind one address if another program holds the port on all addresses, as Docker does, and also the
+   * other way round. macOS, the BSDs and Windows allow it, and the more specific socket then takes the other program's
+   * clients. On those systems this method first connects to the port, and treats a port that accepts as in use.
    */
   async bind(server: net.Server, address: string, port: number): Promise<void> {
     if (this.#platform !== 'linux' && port !== 0) {
@@ -130,7 +136,8 @@ export class Net {
       noteArrival();
       accept(this.#accepted(socket));
     });
-    // Once it listens these are failed accepts, as when descriptors run out. They cost only that client its connection.
+    // Once the server listens, its errors are failed accepts, for example when descriptors run out. Each affects only
+    // one client.
     server.on('error', () => {});
     await this.bind(server, address, port);
     return {
@@ -158,7 +165,7 @@ export class Net {
       (this.#paths.readsInPlace && readInPlace(accepted, receiver)) || readByEvents(accepted, receiver);
     let failure: Error | undefined;
     socket.on('error', (error) => (failure = error));
-    // As with Kafka, a client that has stopped sending has left.
+    // As in Kafka, a client that closes its sending side is treated as disconnected.
     socket.on('end', () => socket.destroy());
     socket.on('close', () => receiver.closed(failure));
     return {

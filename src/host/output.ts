@@ -5,10 +5,10 @@ import { messageOf, systemErrorCode, UserError } from './errors.ts';
 
 const CHUNK_LENGTH = 32 * 1024;
 
-/** How a closed pipe or socket shows, by platform. */
+/** The error codes with which the various platforms report that the reader has closed a pipe or socket. */
 const READER_GONE = new Set(['EPIPE', 'ECONNRESET', 'ENOTCONN', 'EOF']);
 
-/** The process's, or a test's. */
+/** The standard streams of the process, or a test's replacements for them. */
 export interface Streams {
   readonly stdin: Readable & { readonly isTTY?: boolean; readonly fd?: number };
   readonly stdout: Writable & { readonly isTTY?: boolean };
@@ -19,15 +19,18 @@ function write(stream: Writable, chunk: string | Buffer): Promise<Error | null |
   return new Promise((resolve) => stream.write(chunk, resolve));
 }
 
-/** Gathers lines, and writes one chunk at a time. So a slow reader slows the command, and memory does not grow. */
+/**
+ * Buffers a command's output, and writes one chunk at a time. So a slow reader slows the command down, and memory use
+ * does not grow.
+ */
 export class Output {
-  /** Nobody reads any more, as after `| head`. */
+  /** Whether stdout takes no more output, for example because `| head` has exited. */
   isClosed = false;
   readonly isTerminal: boolean;
   readonly #streams: Streams;
   #pending: Buffer[] = [];
   #pendingBytes = 0;
-  /** Follows `#pending`. Text is encoded a chunk at a time, which costs less than a line at a time. */
+  /** The text that comes after `#pending`. It is encoded once per chunk, which is cheaper than once per line. */
   #text = '';
 
   constructor(streams: Streams = process) {
@@ -39,12 +42,14 @@ export class Output {
     return this.#pendingBytes + this.#text.length >= CHUNK_LENGTH;
   }
 
-  /** The escapes are JSON's too, so a JSON line keeps its meaning. */
+  /**
+   * Adds a line. On a terminal, control characters are escaped in JSON's syntax, so a line of JSON keeps its meaning.
+   */
   line(text: string): void {
     this.#text += (this.isTerminal ? escapeControls(text) : text) + EOL;
   }
 
-  /** As they are, so the caller must have made them safe for a terminal. */
+  /** Adds bytes without escaping them. The caller must make them safe for a terminal. */
   bytes(bytes: Buffer): void {
     this.#encodeText();
     this.#pending.push(bytes);
@@ -67,7 +72,7 @@ export class Output {
     );
   }
 
-  /** After the lines so far, so that on a terminal it stands where it belongs. */
+  /** Writes a message to stderr. It flushes stdout first, so that a terminal shows the two in the right order. */
   async complain(text: string): Promise<void> {
     await this.flush();
     if (!this.isClosed) await write(this.#streams.stderr, `ottla: ${escapeControls(text)}${EOL}`);

@@ -1,13 +1,16 @@
 import type { Clock } from './clock.ts';
 
-/** About 5 ms of work: a record counts as RECORD_COST, and its bytes one each. Counted, so that a run can be replayed. */
+/**
+ * The cost of one slice, which is about 5 ms of work. A record costs RECORD_COST plus one per byte. Work is counted and
+ * not timed, so that a simulation can be replayed exactly.
+ */
 const SLICE_COST = 1024 * 1024;
 const RECORD_COST = 512;
 
-/** Ends upkeep that is under way, because the broker stops or the log is gone. */
+/** Thrown to end background work, because the broker is stopping or the log has been closed. */
 export class Interrupted extends Error {}
 
-/** Cuts long work into slices, between which requests are served. */
+/** Splits long background work into slices, so that requests are served between them. */
 export class Pacer {
   readonly #clock: Clock;
   readonly #sleepers = new Set<() => void>();
@@ -22,13 +25,13 @@ export class Pacer {
     return this.#isStopped;
   }
 
-  /** Counts one record or batch. True if it is time to `sleep(0)`. */
+  /** Counts one record or batch. Returns true once the slice is used up, and the caller should then `sleep(0)`. */
   spend(byteCount: number): boolean {
     this.#spent += RECORD_COST + byteCount;
     return this.#spent >= SLICE_COST;
   }
 
-  /** Throws Interrupted, and at once, after `stop`. */
+  /** Waits for the delay, and starts a new slice. After `stop`, it throws Interrupted without waiting. */
   async sleep(delayMs: number): Promise<void> {
     if (!this.#isStopped) {
       await new Promise<void>((resolve) => {

@@ -1,9 +1,12 @@
 import { isOutOfDescriptors } from './errors.ts';
 
-/** Node's thread pool runs no more file operations than this at once, and each task may hold a descriptor. */
+/** Node's thread pool runs only this many file operations at once, and each running task may hold a file descriptor. */
 const WIDTH = 4;
 
-/** Runs every task, a few at a time. Once all have ended, it throws the gravest failure. */
+/**
+ * Runs every task, a few at a time. After all have ended, it throws the first failure. A shortage of file descriptors
+ * is thrown only if there is no other failure.
+ */
 export async function inParallel(tasks: readonly (() => Promise<void>)[]): Promise<void> {
   const queue = tasks.values();
   const failures: unknown[] = [];

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 
-/** Gives that many random bytes. */
+/** Returns `byteCount` random bytes. */
 export type Random = (byteCount: number) => Buffer;
 
 export const realRandom: Random = (byteCount) => randomBytes(byteCount);
 
-/** A version 4 UUID's 16 bytes. */
+/** Returns the 16 bytes of a random version 4 UUID. */
 export function randomUuidBytes(random: Random): Buffer {
   const bytes = random(16);
   bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x40, 6);

@@ -4,7 +4,7 @@ import type { Disk, DiskFile } from './disk.ts';
 import { systemErrorCode } from './errors.ts';
 import { lockFile } from './file-lock.ts';
 
-// Never append mode, which ignores the position of a write.
+// Append mode is never used, because it ignores the position of a write.
 const FLAGS = { read: 'r', write: 'r+', create: 'w+' } as const;
 
 class RealFile implements DiskFile {
@@ -99,13 +99,13 @@ export const realDisk: Disk = {
   removeTree: (path) => fs.promises.rm(path, { recursive: true, force: true }),
 
   async syncDirectory(path) {
-    // Windows cannot open a directory, and journals its entries by itself.
+    // Windows cannot open a directory, and its file system journals directory entries by itself.
     if (process.platform === 'win32') return;
     const directory = realDisk.open(path, 'read');
     try {
       await directory.sync();
     } catch (error) {
-      // Some network and container mounts have no such operation.
+      // Some network and container mounts do not support fsync on a directory.
       if (systemErrorCode(error) !== 'EINVAL' && systemErrorCode(error) !== 'ENOTSUP') throw error;
     } finally {
       directory.close();

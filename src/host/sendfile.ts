@@ -1,13 +1,13 @@
 import { once, tryAddon } from './addon.ts';
 
-/** Sends a stretch of a file to a socket inside the kernel. Returns the bytes that the socket took, or -1. */
+/** Copies a range of a file to a socket inside the kernel (zero-copy). Returns the number of bytes sent, or -1. */
 export type Sendfile = (socketFd: number, fileFd: number, position: number, length: number) => number;
 
 interface Koffi {
   load(path: null): { func(declaration: string): (...args: unknown[]) => number | bigint };
 }
 
-/** Undefined where koffi does not load, and outside 64-bit Linux, where the call takes other arguments. */
+/** Returns undefined if koffi does not load, or outside 64-bit Linux, where the system call takes other arguments. */
 export const loadSendfile = once((): Sendfile | undefined => {
   if (process.platform !== 'linux' || !process.arch.endsWith('64')) return undefined;
   try {

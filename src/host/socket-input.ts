@@ -2,7 +2,7 @@
 import net from 'node:net';
 
 export interface Sink {
-  /** Where the next bytes go. It is never empty, and stays untouched until they have come. */
+  /** Returns the buffer for the next read. It is never empty, and the sink must not touch it until `received`. */
   room(): Buffer;
   received(byteCount: number): void;
 }
@@ -15,7 +15,10 @@ export function isEncrypted(socket: net.Socket): boolean {
   return 'encrypted' in socket;
 }
 
-/** Windows has none. Nor has a TLS socket, since bytes written to the one beneath it would go out in the clear. */
+/**
+ * Returns the socket's file descriptor, or undefined on Windows. It also returns undefined for a TLS socket, because
+ * bytes written to the descriptor would be sent unencrypted.
+ */
 export function descriptorOf(socket: net.Socket): number | undefined {
   if (isEncrypted(socket)) return undefined;
   const fd = (socket as WithHandle)._handle?.fd;
@@ -23,9 +26,9 @@ export function descriptorOf(socket: net.Socket): number | undefined {
 }
 
 /**
- * Has the kernel copy straight into the sink, which takes a third less CPU than a fresh buffer per read. Node offers
- * `onread` only to a socket's maker, so this makes a new socket around the paused one's handle, and returns it.
- * Undefined for a TLS socket, or if this runtime's sockets are built otherwise.
+ * Lets the kernel copy straight into the sink's buffer, which takes a third less CPU than a new buffer per read. Node
+ * accepts `onread` only when a socket is constructed, so this builds and returns a new socket around the paused
+ * socket's handle. Returns undefined for a TLS socket, or if the runtime's sockets have no such handle.
  */
 export function readInPlace(accepted: net.Socket, sink: Sink): net.Socket | undefined {
   const handle = (accepted as WithHandle)._handle;
@@ -36,6 +39,7 @@ export function readInPlace(accepted: net.Socket, sink: Sink): net.Socket | unde
   return new net.Socket({ handle, onread, readable: true, writable: true } as net.SocketConstructorOpts);
 }
 
+/** The fallback for `readInPlace`: it copies the chunk of each `data` event into the sink. */
 export function readByEvents(socket: net.Socket, sink: Sink): net.Socket {
   socket.on('data', (chunk: Buffer) => {
     for (let done = 0; done < chunk.length && !socket.destroyed;) {
@@ -43,7 +47,8 @@ export function readByEvents(socket: net.Socket, sink: Sink): net.Socket {
       done += byteCount;
       sink.received(byteCount);
     }
-    // As Node does after a read in place. The sink then lets go of a buffer that it has finished with.
+    // Node makes this extra call after a read in place too. It lets the sink release a buffer that it has finished
+    // with.
     if (!socket.destroyed) sink.room();
   });
   return socket.resume();

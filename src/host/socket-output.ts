@@ -6,14 +6,17 @@ import { systemErrorCode } from './errors.ts';
 import type { Sendfile } from './sendfile.ts';
 import { descriptorOf } from './socket-input.ts';
 
-/** Taken at once, so that a user's test which stubs it later does not swallow the replies. */
+/** The function is captured at import, so that a user's test that stubs it later does not swallow the responses. */
 const { writeSync } = fs;
 
-/** Below this, one write of header and records together costs less than a write and a sendfile. */
+/** Below this size, one write of the header and records together costs less than a write plus a sendfile. */
 const SENDFILE_MIN_BYTES = 128 * 1024;
-/** The most that one write takes, and so the most memory that a client which stops reading can hold here. */
+/** The largest single write. It limits the file data that is held in memory for a client that stops reading. */
 const WRITE_BYTES = 512 * 1024;
-/** Handed to Node when sendfile finds the socket full, since only a write of Node's learns when there is room. */
+/**
+ * When sendfile finds the socket full, this many bytes are written through Node's stream, because only such a write
+ * gets a callback when the socket has room again.
+ */
 const PROBE_BYTES = 64 * 1024;
 
 function slice(chunk: Chunk, start: number, end: number): Chunk {
@@ -21,19 +24,21 @@ function slice(chunk: Chunk, start: number, end: number): Chunk {
   return { source: chunk.source, position: chunk.position + start, length: end - start };
 }
 
-/** Sends chunks in order, many in one write. A file range is read only when the socket has room for it. */
+/**
+ * Sends chunks in order, and combines many into one write. A file range is read only when the socket has room for it.
+ */
 export class SocketOutput {
   readonly #socket: net.Socket;
   readonly #pool: BufferPool;
   readonly #loadSendfile: () => Sendfile | undefined;
   readonly #onDrained: () => void;
   readonly #queue: Chunk[] = [];
-  /** The queue's first unsent chunk. */
+  /** The index of the first unsent chunk in the queue. */
   #head = 0;
   #queuedBytes = 0;
-  /** Of the buffers that were queued since all was last sent. A part that is left pins its whole buffer. */
+  /** The size of the buffers queued since everything was last sent. An unsent part keeps its whole buffer in memory. */
   #bufferBytes = 0;
-  /** Whether Node holds a write that the kernel has not taken whole, and the pooled buffer of that write. */
+  /** Whether Node holds a write that the kernel has not fully taken. `#pendingBuffer` is that write's pooled buffer. */
   #isWaiting = false;
   #lent: Buffer | undefined;
 
@@ -49,17 +54,17 @@ export class SocketOutput {
     this.#onDrained = onDrained;
   }
 
-  /** If so, send no more until `onDrained`. */
+  /** Whether the socket is full. The caller should then send nothing more until `onDrained` is called. */
   get isBackedUp(): boolean {
     return this.#isWaiting && !this.#socket.destroyed;
   }
 
-  /** The memory that unsent replies take. File ranges take none. */
+  /** The memory that unsent responses take. File ranges take none. */
   get heldBytes(): number {
     return this.isBackedUp ? this.#bufferBytes + (this.#lent?.length ?? 0) : 0;
   }
 
-  /** Corked: little is sent before `flush`. */
+  /** Queues the chunks. They are sent at the next `flush`, or as soon as `WRITE_BYTES` are queued. */
   send(chunks: readonly Chunk[]): void {
     if (!this.#socket.writable) return;
     if (this.#queuedBytes === 0 && !this.#isWaiting) this.#bufferBytes = 0;
@@ -77,7 +82,8 @@ export class SocketOutput {
       while (this.#queuedBytes > 0 && !this.#isWaiting && this.#socket.writable) this.#sendSome();
     } catch (error) {
       if (systemErrorCode(error) === undefined) throw error;
-      // The reply's size has been promised, so a file that went away leaves only this. The client asks again.
+      // The response's size is already fixed, so if a file is gone the connection has to close. The client then
+      // retries.
       this.#socket.destroy(error as Error);
     }
   }
@@ -111,7 +117,7 @@ export class SocketOutput {
     return sendfile && (() => sendfile(socketFd, fileFd, chunk.position, chunk.length));
   }
 
-  /** Writes the queue's next bytes through one pooled buffer. */
+  /** Copies the next bytes of the queue into one pooled buffer, and writes it. */
   #gather(byteCount: number): void {
     const buffer = this.#pool.take(byteCount);
     for (let filled = 0; filled < byteCount;) {
@@ -142,20 +148,23 @@ export class SocketOutput {
     else if (pooled) this.#pool.give(pooled);
   }
 
-  /** Gives the bytes that the kernel took. It spares a reply Node's stream, a request object and a callback. */
+  /**
+   * Writes straight to the file descriptor, and returns the number of bytes that the kernel took. This avoids the cost
+   * of Node's stream, its write request object and its callback.
+   */
   #writeAtOnce(bytes: Buffer): number {
     const fd = descriptorOf(this.#socket);
     if (fd === undefined) return 0;
     try {
-      // Under `jest.mock('fs')` it writes nothing, and gives undefined.
+      // Under `jest.mock('fs')`, `writeSync` writes nothing and returns undefined.
       return writeSync(fd, bytes) || 0;
     } catch {
-      // Node's own write waits for room, or reports the failure.
+      // The caller falls back to Node's stream, which waits for room or reports the failure.
       return 0;
     }
   }
 
-  /** Also called, late, for each write that went out at once. */
+  /** Node also calls this, later, for a write that completed at once. `#isWaiting` filters out those calls. */
   readonly #afterWrite = (error?: Error | null): void => {
     if (error || !this.#isWaiting || this.#socket.writableLength > 0) return;
     this.#isWaiting = false;

@@ -3,33 +3,43 @@ import type net from 'node:net';
 import type { SecureContext, TLSSocket } from 'node:tls';
 import { messageOf } from './errors.ts';
 
+/** The server's TLS context, and its `ssl.client.auth` setting. */
 export interface TlsTerms {
   readonly context: SecureContext;
   readonly clientAuth: 'required' | 'requested' | 'none';
 }
 
 export interface HandshakeFailure {
-  /** OpenSSL's, as `ERR_SSL_NO_SHARED_CIPHER` or `CERT_HAS_EXPIRED`. Undefined if the client just left. */
+  /**
+   * OpenSSL's code, such as `ERR_SSL_NO_SHARED_CIPHER` or `CERT_HAS_EXPIRED`. It is undefined if the client just
+   * disconnected.
+   */
   readonly code: string | undefined;
   readonly reason: string;
-  /** The client's, in DER, if that is what was refused. */
+  /** The client's certificate in DER, if the certificate was the reason for the failure. */
   readonly certificate?: Buffer;
-  /** False for a check of the port, which sends nothing. */
+  /** False if the client sent nothing, as a health check of the port does. */
   readonly hasSpoken: boolean;
 }
 
 export interface HandshakeWatcher {
-  /** `certificate` is the client's, in DER, and is trusted. */
+  /** Called on success. `certificate` is the client's verified certificate in DER, if it sent one. */
   secured(certificate: Buffer | undefined): void;
   failed(failure: HandshakeFailure): void;
 }
 
-/** What `tls.Server` asks to set `authorized`. That class cannot say which accepted socket an outcome belongs to. */
+/**
+ * The private API that `tls.Server` uses to set `authorized`. `tls.Server` itself is not used here, because it cannot
+ * say which accepted socket a handshake's result belongs to.
+ */
 interface Verifying {
   ssl: { verifyError(): (Error & { code: string }) | null };
 }
 
-/** Tells the watcher one outcome, later. Destroying the socket that it returns makes that a failure. */
+/**
+ * Starts the handshake, and later reports exactly one result to the listener. Destroying the returned socket makes the
+ * handshake fail.
+ */
 export function shakeHands(
   accepted: net.Socket,
   { context, clientAuth }: TlsTerms,

@@ -1,6 +1,6 @@
-/** Runs tasks one after another, in the order in which they came. */
+/** Runs asynchronous tasks one at a time, in the order in which they were submitted. */
 export class Turns {
-  /** It never rejects. */
+  /** Resolves when the last submitted task has ended. It never rejects. */
   #last: Promise<unknown> = Promise.resolve();
 
   take<T>(task: () => Promise<T>): Promise<T> {

@@ -2,7 +2,7 @@ import damerauLevenshtein from 'damerau-levenshtein';
 
 const LONGEST_QUOTE = 200;
 
-/** Spells out whatever could move a terminal's cursor, break the line, reorder it or hide in it. */
+/** Escapes every character that could move a terminal's cursor, break the line, reorder the text or be invisible. */
 export function escapeControls(text: string): string {
   return text.replace(
     // oxlint-disable-next-line no-control-regex
@@ -11,7 +11,7 @@ export function escapeControls(text: string): string {
   );
 }
 
-/** A user's text, fit to stand in a one-line message. */
+/** Quotes a user's text for a one-line message. It escapes control characters, and shortens long text. */
 export function quote(text: string): string {
   const shown = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text;
   return `"${escapeControls(shown)}"`;
@@ -21,12 +21,18 @@ export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount} ${amount === 1 ? one : many}`;
 }
 
-/** Two letters that have changed places count as one edit. Above 4 edits the result is only an estimate. */
+/**
+ * Returns the edit distance, in which swapping two adjacent letters is one edit. Above 4 the result is only an
+ * estimate.
+ */
 export function editDistance(from: string, to: string): number {
   return damerauLevenshtein(from, to).steps;
 }
 
-/** The known name that was probably meant, if one is close. Letter case and the kind of separator are free. */
+/**
+ * Returns the known name that was probably meant, if one is close. It ignores letter case, and treats `.`, `_` and `-`
+ * alike.
+ */
 export function closestName(name: string, known: Iterable<string>): string | undefined {
   const fold = (text: string): string => text.toLowerCase().replace(/[_-]/g, '.');
   const typed = fold(name);
@@ -42,7 +48,10 @@ export function closestName(name: string, known: Iterable<string>): string | und
   return best;
 }
 
-/** For a set too large to list: a close name, or else one that has the typed words in it, or else the least far. */
+/**
+ * Always suggests a name, for a set that is too large to list. It prefers a close name. Failing that, it favours a name
+ * that contains the typed text or is contained in it, and then the smallest edit distance.
+ */
 export function nearestName(name: string, known: readonly string[]): string | undefined {
   const letters = (text: string): string =>
     text

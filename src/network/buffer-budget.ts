@@ -2,15 +2,18 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Clock } from '../host/clock.ts';
 
 const DEFAULT_BUDGET_BYTES = 512 * 1024 * 1024;
-/** Up to this, a connection is not counted and so never closed for room. The cap on connections bounds the sum. */
+/**
+ * A connection that holds no more than this is not counted, so it is never closed to free memory. The limit on
+ * connections bounds the total of these bytes.
+ */
 export const FREE_BYTES = 32 * 1024;
-/** A client that takes longer over one request or reply is the first to go when room runs out. */
+/** A client that takes longer than this over one request or response is closed first when the budget is exceeded. */
 const PATIENCE_MS = 5000;
 
 export interface Holder {
-  /** Its request is parked, so the time that passes is ours, not the client's. */
+  /** Whether the broker is still working on the holder's request, so that the delay is not the client's fault. */
   readonly isWaitingForUs?: boolean;
-  /** Must give up its bytes. */
+  /** Tells the holder to free its bytes, which a connection does by closing. */
   evict(problem: string): void;
 }
 
@@ -21,16 +24,18 @@ export function budgetBytesOf(config: BrokerConfig): number {
 }
 
 /**
- * Bounds the bytes that all connections hold: requests that are unread or waiting, and replies that are unsent.
+ * Limits the bytes that all connections hold together: unread or waiting requests, and unsent responses. The limit is
+ * `queued.max.request.bytes`.
  *
- * Nobody ever waits for room, so parts of frames cannot deadlock and a stalled client cannot hold up another. Room is
- * made by closing connections: the slow ones, and then the largest. The one that began first is spared unless it is
- * slow, so that some request always gets through, even if the others come back at once.
+ * No connection ever waits for memory, so partly read requests cannot deadlock, and a stalled client cannot block
+ * another. Instead, the budget frees memory by closing connections: first the slow ones, and then the largest. The
+ * oldest holder is spared unless it is slow, so that some request always completes, even if the other clients reconnect
+ * at once.
  */
 export class BufferBudget {
   readonly #budgetBytes: number;
   readonly #clock: Clock;
-  /** Oldest first. */
+  /** The bytes of each counted holder, oldest holder first. */
   readonly #shares = new Map<Holder, { bytes: number; sinceMs: number }>();
   #totalBytes = 0;
 
@@ -39,14 +44,14 @@ export class BufferBudget {
     this.#clock = clock;
   }
 
-  /** Notes what a holder has now. It may evict anyone, that holder too. */
+  /** Records how many bytes the holder has now. This may evict any holder, including this one. */
   hold(holder: Holder, bytes: number): void {
     if (bytes <= FREE_BYTES) return this.release(holder);
     const share = this.#shares.get(holder) ?? { bytes: 0, sinceMs: this.#clock.monotonicMs() };
     this.#shares.set(holder, share);
     this.#totalBytes += bytes - share.bytes;
     share.bytes = bytes;
-    // One connection alone is bounded by the sizes of a frame and of a reply.
+    // A single connection is never evicted, because the size limits of a request and a response already bound it.
     while (this.#totalBytes > this.#budgetBytes && this.#shares.size > 1) this.#evictOne();
   }
 

@@ -5,19 +5,22 @@ import { decodeReply, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { DISCONNECT, type Dispatch } from './dispatch.ts';
 import { NO_LISTENER, OwnedPeer } from './peer.ts';
 
-/** Calls to one node, wherever it runs. They may overlap, and then take effect in any order. */
+/**
+ * Sends requests to one node, in this process or over the network. Calls may overlap, and then take effect in any
+ * order.
+ */
 export interface Channel {
-  /** Rejects with `NETWORK_EXCEPTION` if no answer comes. The request may have taken effect all the same. */
+  /** Rejects with `NETWORK_EXCEPTION` if no response arrives. The request may still have taken effect. */
   call<Request, Response>(
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response>;
-  /** Ends the calls that wait. */
+  /** Ends the calls that are still waiting for a response. */
   close(): void;
 }
 
-/** The way to a broker, if there is one now. */
+/** Returns the channel to a broker, or undefined if there is none at present. */
 export type ChannelTo = (nodeId: number) => Channel | undefined;
 
 export function unreachable(why: string): KafkaError {
@@ -28,13 +31,16 @@ export function isUnreachable(error: unknown): error is KafkaError {
   return error instanceof KafkaError && error.errorName === 'NETWORK_EXCEPTION';
 }
 
-/** For `catch`: a call that got no answer gives undefined. */
+/** A `catch` handler that turns `NETWORK_EXCEPTION` into undefined, and rethrows any other error. */
 export function unanswered(error: unknown): undefined {
   if (isUnreachable(error)) return undefined;
   throw error;
 }
 
-/** Calls to a node in this process. They pass through the codec, so both ends see just what a socket would carry. */
+/**
+ * A channel to a node in this process. Calls pass through the codec, so both ends see exactly what a socket would
+ * carry.
+ */
 export class LocalChannel implements Channel {
   readonly #dispatch: Dispatch;
   readonly #peer = new OwnedPeer(NO_LISTENER, '', '');

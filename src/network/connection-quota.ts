@@ -6,10 +6,10 @@ import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Net } from '../host/net.ts';
 import type { ConnectionContext } from './connection.ts';
 
-/** Kafka's default is no limit, under which clients can take every descriptor and leave the logs none. */
+/** Kafka's default is no limit. Clients could then take every file descriptor, and leave none for the logs. */
 const DEFAULT_MAX_CONNECTIONS = 8192;
 
-/** Counts connections, in all and by the client's address. */
+/** Enforces `max.connections`, `max.connections.per.ip` and its overrides. */
 export class ConnectionQuota {
   readonly #config: BrokerConfig;
   #overrides = new Map<string, number>();
@@ -21,8 +21,8 @@ export class ConnectionQuota {
   }
 
   /**
-   * As in Kafka, a host's name is looked up once, when the setting is read. Returns a problem for each entry that
-   * could not be used. Addresses apply before the first await.
+   * Reads the per-address overrides, and returns a problem for each entry that could not be used. As in Kafka, a host
+   * name is resolved once, when the setting is read. Entries with an IP address take effect before the first await.
    */
   async loadOverrides(net: Net): Promise<string[]> {
     const overrides = (this.#overrides = new Map<string, number>());
@@ -38,7 +38,7 @@ export class ConnectionQuota {
     return problems;
   }
 
-  /** Follows changes of the overrides. Returns what ends that. */
+  /** Reloads the overrides whenever the setting changes. Returns a function that stops watching. */
   watchOverrides(net: Net, { logger, fail }: Pick<ConnectionContext, 'logger' | 'fail'>): () => void {
     const report = (problems: string[]): void => {
       for (const problem of problems) logger.warn({ problem }, 'Ignoring a connection limit');
@@ -46,12 +46,12 @@ export class ConnectionQuota {
     const unwatch = this.#config.watch(OVERRIDES, () => void this.loadOverrides(net).then(report, fail));
     return () => {
       unwatch();
-      // Also ends the look-ups that are left.
+      // Replacing the map also makes a running `loadOverrides` skip its remaining lookups.
       this.#overrides = new Map();
     };
   }
 
-  /** Counts a new connection, or says why there is no room for it. */
+  /** Counts a new connection. If a limit is reached, it returns the reason for refusing the connection instead. */
   admit(address: string): string | undefined {
     const count = this.#counts.get(address) ?? 0;
     const override = this.#overrides.get(address);

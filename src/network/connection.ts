@@ -10,17 +10,21 @@ import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
 import type { FrameLimit, FrameReader } from './frame-reader.ts';
 import { OwnedPeer } from './peer.ts';
 
-/** While a request waits, reading goes on up to here, so that a disconnect is seen. */
+/** While a request waits, the connection keeps reading up to this many bytes, so that it notices a disconnect. */
 const MAX_WAITING_BYTES = 256 * 1024;
-/** A connection whose requests have taken this long lets the others be served before its next. */
+/** After a connection's requests have run for this long without a break, it yields to the other connections. */
 const TURN_MS = 25;
 
-/** How a socket fails when the client's side has closed it with bytes unread, as when its process is killed. */
+/**
+ * The errors of a socket that the client closed with bytes still unread, for example because its process was killed.
+ */
 const CLIENT_CLOSE_CODES = new Set<string | undefined>(['ECONNRESET', 'EPIPE']);
 
 const noReply = (): Reply => [];
 
-/** Gives the way into the broker for a new connection: on a SASL listener, that leads through a login. */
+/**
+ * Creates the function that handles a new connection's requests. On a SASL listener, that function authenticates first.
+ */
 export type Entrance = (listener: ListenerConfig, connection: Connection) => Dispatch;
 
 export interface ConnectionContext {
@@ -28,12 +32,15 @@ export interface ConnectionContext {
   readonly budget: BufferBudget;
   readonly clock: Clock;
   readonly logger: Logger;
-  /** A bug surfaced, so the broker must stop. */
+  /** Reports a bug, which stops the broker. */
   readonly fail: (error: unknown) => void;
   readonly forget: (connection: Connection) => void;
 }
 
-/** One client's socket. As in Kafka, its requests take effect and are answered one at a time, in order. */
+/**
+ * One client connection, like Kafka's KafkaChannel. As in Kafka, its requests take effect and are answered one at a
+ * time, in order.
+ */
 export class Connection implements Receiver, Holder {
   readonly peer: OwnedPeer;
   readonly #context: ConnectionContext;
@@ -42,10 +49,14 @@ export class Connection implements Receiver, Holder {
   readonly #dispatch: Dispatch;
   #isAnswering = false;
   #isPaused = false;
-  /** Closed from our side. When the client closes, the whole requests that it sent still take effect. */
+  /**
+   * Whether the broker closed the connection. If the client closes it, the complete requests that it sent still run.
+   */
   #isAborted = false;
   #activeAtMs: number;
-  /** The size of the request that waits, which stands for what it was decoded into. */
+  /**
+   * The encoded size of the waiting request, which serves as an estimate of the memory that the decoded request takes.
+   */
   #waitingBytes = 0;
   #isCounted = false;
   #nextTurn: Timer | undefined;
@@ -64,7 +75,7 @@ export class Connection implements Receiver, Holder {
     return this.peer.remoteAddress;
   }
 
-  /** On the monotonic clock. Undefined while the client waits for us. */
+  /** The monotonic time of the last activity. It is undefined while the client is waiting for the broker. */
   get idleSinceMs(): number | undefined {
     return this.#isAnswering ? undefined : this.#activeAtMs;
   }
@@ -118,13 +129,13 @@ export class Connection implements Receiver, Holder {
     this.peer.close();
   }
 
-  /** Closes behind a last reply. */
+  /** Sends a last response, and closes the connection. */
   closeWith(reply: Reply): void {
     this.#send(reply);
     this.close();
   }
 
-  /** A further bound on the frames from the next one on, or none. */
+  /** Sets a tighter size limit for the following requests. Passing undefined removes it. */
   limitFrames(limit: FrameLimit | undefined): void {
     this.#frames.limit(limit);
   }
@@ -134,6 +145,7 @@ export class Connection implements Receiver, Holder {
     this.close();
   }
 
+  /** Handles the buffered requests until one has to wait, the output is backed up, or no complete request is left. */
   #serve(): void {
     if (this.#isAborted) return;
     const { output } = this.#socket;
@@ -144,7 +156,8 @@ export class Connection implements Receiver, Holder {
       while (!this.#isAnswering && !this.#isAborted && !output.isBackedUp) {
         const frame = this.#frames.next();
         if (!frame) break;
-        // Its age in the budget counts from its last whole request.
+        // Each complete request resets the connection's age in the budget, so that a busy client does not count as
+        // slow.
         if (this.#isCounted) budget.release(this);
         const reply = this.#dispatch(frame, this.peer);
         if (reply instanceof Promise) {
@@ -166,6 +179,7 @@ export class Connection implements Receiver, Holder {
     this.#isPaused = mustPause;
   }
 
+  /** Reports the bytes that this connection holds to the BufferBudget. */
   #account(): void {
     if (this.#isAborted) return;
     const heldBytes = this.#frames.unreadBytes + this.#waitingBytes + this.#socket.output.heldBytes;
@@ -174,6 +188,7 @@ export class Connection implements Receiver, Holder {
     if (wasCounted || this.#isCounted) this.#context.budget.hold(this, heldBytes);
   }
 
+  /** Holds back the next request for the throttle time, or else until the next turn of the event loop. */
   #endTurn(): void {
     if (this.#isAborted) return;
     const delayMs = this.peer.muteMs;
@@ -185,7 +200,7 @@ export class Connection implements Receiver, Holder {
         resolve([]);
       };
       this.#nextTurn = this.#context.clock.after(delayMs, resume);
-      // A quota's delay may be days, and a client that has left must not keep its place for that long.
+      // A throttle time can be days long, and a client that has disconnected must not count as a connection until then.
       const stopWatching = delayMs > 0 ? this.peer.onClose(resume) : undefined;
     });
     this.#await(turn, 0);
@@ -212,7 +227,7 @@ export class Connection implements Receiver, Holder {
 
   #abort(error: unknown): void {
     if (isUnreachable(error)) {
-      // The client then tries another broker.
+      // Closing the connection makes the client try another broker.
       const fields = { client: this.peer.remoteAddress, problem: error.message };
       this.#context.logger.warn(
         fields,

@@ -2,20 +2,22 @@ import type { BufferPool } from '../host/buffer-pool.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { SIZE_BYTES } from '../protocol/frames.ts';
 
-/** A read may run this far past the frame that it completes. What it brings of the next may have to be moved. */
+/**
+ * A read may go this far past the end of the current frame. The bytes of the next frame may have to be copied later.
+ */
 const READ_AHEAD_BYTES = 64 * 1024;
-/** Room for a larger frame is made as its bytes arrive, not on the strength of its declared size. */
+/** For a frame larger than this, the buffer grows as the bytes arrive, because the declared size may be false. */
 const TRUSTED_BYTES = 1024 * 1024;
 
 export interface FrameLimit {
   readonly bytes: number;
-  /** The setting that it comes from. */
+  /** The name of the setting that the limit comes from, for the error message. */
   readonly setting: string;
 }
 
 /**
- * Cuts a connection's bytes into frames. All connections of a broker read into one shared buffer; a connection takes
- * a buffer of its own only while it has bytes left over from a read.
+ * Splits a connection's bytes into size-prefixed frames, like Kafka's NetworkReceive. All the connections of a broker
+ * read into one shared buffer. A connection takes its own buffer only while it has bytes left over from a read.
  */
 export class FrameReader {
   readonly #shared: Buffer;
@@ -38,12 +40,15 @@ export class FrameReader {
     return this.#end - this.#start;
   }
 
-  /** It can only tighten the usual limit. Undefined goes back to that. */
+  /** Sets a limit that applies if it is below `socket.request.max.bytes`. Passing undefined removes it. */
   limit(limit: FrameLimit | undefined): void {
     this.#limit = limit && limit.bytes < this.#usualLimit.bytes ? limit : this.#usualLimit;
   }
 
-  /** Where the next read goes. Call it before another connection reads: it clears out of the shared buffer. */
+  /**
+   * Returns the buffer for the next read. It also moves any unread bytes out of the shared buffer, so it must be called
+   * before another connection reads.
+   */
   room(): Buffer {
     const { unreadBytes } = this;
     if (unreadBytes === 0) {
@@ -54,7 +59,7 @@ export class FrameReader {
     const wantedBytes =
       missingBytes > 0 ? Math.min(missingBytes, Math.max(TRUSTED_BYTES, unreadBytes)) : SIZE_BYTES;
     const freeBytes = this.#buffer === this.#shared ? 0 : this.#buffer.length - this.#end;
-    // A few bytes of the next frame must not pin the buffer of a huge one.
+    // A few bytes of the next frame must not keep the buffer of a huge frame in memory.
     const isMostlySpent = this.#start > Math.max(2 * TRUSTED_BYTES, unreadBytes);
     if (isMostlySpent || freeBytes < Math.min(wantedBytes, TRUSTED_BYTES))
       this.#moveTo(this.#pool.take(unreadBytes + wantedBytes));
@@ -65,7 +70,10 @@ export class FrameReader {
     this.#end += byteCount;
   }
 
-  /** The next whole frame, less its size. It is a view, good until `room` is called. Throws MalformedError. */
+  /**
+   * Returns the next complete frame without its size prefix, if there is one. The result is a view that is valid until
+   * `room` is called. Throws MalformedError if the declared size is negative or above the limit.
+   */
   next(): Buffer | undefined {
     if (this.unreadBytes < SIZE_BYTES) return undefined;
     const frameBytes = this.#declaredBytes();

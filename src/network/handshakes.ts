@@ -28,7 +28,9 @@ function problemOf({ code = '', reason, certificate }: HandshakeFailure, protoco
   return "the client left before its end; check that it trusts the broker's certificate";
 }
 
-/** The TLS handshakes under way. Each ends in a secured arrival or in a closed socket, within a bounded time. */
+/**
+ * Tracks the TLS handshakes in progress. Each ends in a secured socket or a closed one within `HANDSHAKE_TIMEOUT_MS`.
+ */
 export class Handshakes {
   readonly #clock: Clock;
   readonly #logger: Logger;
@@ -39,7 +41,10 @@ export class Handshakes {
     this.#logger = logger;
   }
 
-  /** Calls back once, later: with undefined if the socket has been closed. */
+  /**
+   * Starts a handshake. It later calls `done` once, with the secured socket, or with undefined if the socket was
+   * closed.
+   */
   begin(
     listener: ListenerConfig,
     tls: TlsSettings,
@@ -62,7 +67,7 @@ export class Handshakes {
       failed: (failure) => abort(failure.hasSpoken ? problemOf(failure, listener.protocol) : undefined),
       secured: (certificate) => {
         let principal: string | undefined;
-        // With SASL, the login alone says who the client is.
+        // On a SASL listener, the principal comes from SASL authentication and not from the certificate.
         if (certificate && !listener.sasl) {
           const subject = subjectOf(certificate);
           if (subject === undefined) return abort('its certificate is not in DER; issue a new one');

@@ -20,7 +20,7 @@ export interface BoundListener {
   readonly port: number;
 }
 
-/** The warning for a listener that lets in anyone who can reach it, if other machines can. */
+/** Returns a warning if the listener requires no authentication and other machines can reach it. */
 export function exposure({ config, address, port }: BoundListener): string[] {
   if (isLoopback(address) || !isOpen(config)) return [];
   return [
@@ -47,8 +47,11 @@ function bindError(error: unknown, host: string, port: number): unknown {
 }
 
 /**
- * A broker's ports and connections. Ports are bound first of all, so that a taken one fails the start before anything
- * is written. Clients that come early wait, unread, until `serve`.
+ * A broker's listeners and client connections. It does the work of Kafka's SocketServer, with its Acceptor and
+ * Processor threads, on the event loop.
+ *
+ * The ports are bound first, so that a port in use fails the start before anything is written. Clients that connect
+ * before `serve` is called are accepted, but nothing is read from them until then.
  */
 export class Listeners {
   readonly bound: BoundListener[] = [];
@@ -109,7 +112,7 @@ export class Listeners {
 
   async close(): Promise<void> {
     const closed = this.#servers.splice(0).map((server) => server.close());
-    // Early clients become connections only to be closed like the rest.
+    // If the broker never served, the waiting sockets are turned into connections, so that the loop below closes them.
     if (!this.#serving) this.serve(() => () => []);
     this.#idleTimer?.cancel();
     this.#unwatch?.();
@@ -144,7 +147,7 @@ export class Listeners {
     this.#connections.add(new Connection(serving, listener, frames, arrival));
   }
 
-  /** Runs again when the next connection can be due. */
+  /** Closes the connections that exceed `connections.max.idle.ms`, and runs again when the next one could do so. */
   #closeIdle(): void {
     const maxIdleMs = this.#config.get('connections.max.idle.ms');
     if (maxIdleMs <= 0) return;

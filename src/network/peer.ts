@@ -1,38 +1,41 @@
-/** The other end of a request, as handlers and coordinators see it. */
+/** The client that sent a request, as handlers and coordinators see it. */
 export interface Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;
-  /** Who the client has proved to be, as `User:alice`. */
+  /** The authenticated principal, such as `User:alice`. */
   readonly principal: string;
   readonly isClosed: boolean;
-  /** The broker closed the connection, or the network lost it. That says nothing of whether the client still runs. */
+  /** Whether the broker closed the connection or the network lost it. In both cases the client may still be running. */
   readonly isClosedByBroker: boolean;
-  /** The connection's next request is left unread until this long after the reply to the present one. */
+  /** Throttles the connection: its next request is not handled until `delayMs` after the current response (KIP-219). */
   mute(delayMs: number): void;
-  /** Calls the listener once the connection is closed, never before this returns. The result cancels that. */
+  /**
+   * Calls the listener when the connection closes, but never synchronously. Returns a function that removes the
+   * listener.
+   */
   onClose(listener: () => void): () => void;
 }
 
 export const ANONYMOUS = 'User:ANONYMOUS';
 
-/** No configured listener can have this name. */
+/** The listener name of in-process calls. No configured listener can have this name. */
 export const NO_LISTENER = '';
 
-/** Whether the request came by a Channel, from the broker's own process. */
+/** Whether the request came through a LocalChannel, from the broker's own process. */
 export function isInProcess({ listenerName }: Peer): boolean {
   return listenerName === NO_LISTENER;
 }
 
-/** A Peer as its owner holds it. */
+/** A Peer with the writable state that its Connection or LocalChannel controls. */
 export class OwnedPeer implements Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;
   principal = ANONYMOUS;
-  /** What `mute` has asked for. The owner resets it. */
+  /** The longest delay that `mute` has asked for. The Connection resets it when it applies the delay. */
   muteMs = 0;
-  /** The owner sets it before `close`. */
+  /** The Connection sets this field before it calls `close`. */
   isClosedByBroker = false;
   readonly #listeners = new Set<() => void>();
   #isClosed = false;

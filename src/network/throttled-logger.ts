@@ -5,9 +5,9 @@ const WINDOW_MS = 60_000;
 const LINES_PER_WINDOW = 10;
 
 /**
- * For warnings that a client can cause at will. Each message gets a few lines a minute, and its next line after a gap
- * counts those that were `leftOut`, which only the debug level shows.
- * Messages are constants, so the map stays small.
+ * Limits the warnings that a client can cause at will. Each message is logged as a warning ten times a minute at most,
+ * and at debug level after that. The first warning of the next minute counts the demoted lines in `leftOut`. Messages
+ * are constant strings, so the map stays small.
  */
 export function throttled(logger: Logger, clock: Clock): Logger {
   const windows = new Map<string, { endMs: number; count: number }>();

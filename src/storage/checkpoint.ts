@@ -1,6 +1,6 @@
 /**
- * Kafka's checkpoint files are text: a line with the version, 0; a line with the count; then a row a line, its
- * fields apart by spaces. An empty file has no rows.
+ * Kafka's checkpoint files are text. The first line is the version, 0. The second line is the number of rows. Each
+ * further line is a row, with spaces between its fields. An empty file has no rows. Kafka's class is CheckpointFile.
  */
 import type { TopicPartition } from './names.ts';
 
@@ -8,7 +8,7 @@ export function formatCheckpoint(rows: readonly (readonly (string | number)[])[]
   return `0\n${rows.length}\n${rows.map((row) => `${row.join(' ')}\n`).join('')}`;
 }
 
-/** Undefined if the text is no checkpoint, or a row does not match. */
+/** Returns the fields of each row, or undefined if the header is wrong or a row does not match the pattern. */
 function parseCheckpoint(text: string, row: RegExp): string[][] | undefined {
   const lines = text.split(/\r?\n/).filter((line) => line !== '');
   if (lines.length === 0) return text === '' ? [] : undefined;
@@ -22,6 +22,7 @@ export interface PartitionOffset extends TopicPartition {
   readonly offset: number;
 }
 
+/** Parses rows of `topic partition offset`. Returns undefined if the file is damaged. */
 export function parseOffsetCheckpoint(text: string): PartitionOffset[] | undefined {
   return parseCheckpoint(text, /^\S+ \d{1,10} -?\d{1,16}$/)?.map(([topic = '', index, offset]) => ({
     topic,
@@ -35,6 +36,7 @@ export interface EpochStart {
   readonly startOffset: number;
 }
 
+/** Parses `leader-epoch-checkpoint`, whose rows are `epoch startOffset`. Returns undefined if the file is damaged. */
 export function parseEpochCheckpoint(text: string): EpochStart[] | undefined {
   const entries = parseCheckpoint(text, /^\d{1,10} \d{1,16}$/)?.map(([epoch, startOffset]) => ({
     epoch: Number(epoch),

@@ -3,7 +3,7 @@ import type { Logger } from '../host/logger.ts';
 import type { FileCache } from './file-cache.ts';
 import type { Trash } from './trash.ts';
 
-/** What all the logs of a broker share. */
+/** The services that all the logs of a broker share. */
 export interface StorageContext extends Host {
   readonly files: FileCache;
   readonly trash: Trash;

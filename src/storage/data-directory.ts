@@ -31,40 +31,52 @@ import { Turns } from '../host/turns.ts';
 
 const PROGRESS_INTERVAL_MS = 2000;
 
-/** A partition that has a directory here. Until its log is opened, it keeps what the checkpoints said. */
+/**
+ * A partition that has a directory here. It carries its offsets from the checkpoint files, so that they can be written
+ * back even if its log is never opened.
+ */
 interface Resident extends TopicPartition, Partial<Record<CheckpointKind, number>> {
   log?: Log;
-  /** A compaction was cut off in it. */
+  /** The last run stopped in the middle of a compaction, and left `.cleaned` or `.swap` files. */
   isSwapping?: boolean;
-  /** An opening failed halfway, so the clean marker no longer speaks for it. */
+  /** Loading the log failed halfway, so the log needs recovery even if the last shutdown was clean. */
   isHalfOpened?: boolean;
-  /** Its topic is deleted, and its files go this long after their directory could be renamed. */
+  /** Set once the topic is deleted. The files are removed this long after the directory has been renamed. */
   deleteDelayMs?: number;
 }
 
-/** One of `log.dirs`: its lock, its checkpoints, its clean marker and the partitions in it. */
+/**
+ * One directory of `log.dirs`, with its lock, its checkpoint files, its clean shutdown file and its partitions.
+ *
+ * The clean shutdown file tells the next start that no log needs recovery, so the order of fsyncs around it matters.
+ * `markInUse` removes the file and syncs the directory before any log is written. `close` syncs every log, then the
+ * checkpoints, and writes the file last.
+ *
+ * A deleted partition's name cannot be used again until `checkpoint` has synced the rename of its directory and the
+ * removal of its checkpoint rows. Otherwise, after a power cut, a new log could be loaded with the old log's offsets.
+ */
 export class DataDirectory {
   readonly path: string;
   readonly lock: DiskLock;
-  /** The deleted partitions and segments that the last run left. */
+  /** The partition directories and segment files that the last run renamed for deletion, but did not remove. */
   readonly leftovers: string[] = [];
   readonly #context: StorageContext;
   readonly #residents = new Map<string, Resident>();
   readonly #checkpoints: OffsetCheckpoints;
   readonly #turns = new Turns();
-  /** The names of partitions that are gone, but whose directory or checkpoint rows a crash could bring back. */
+  /** The names of deleted partitions whose directory or checkpoint rows could still come back after a crash. */
   readonly #haunted = new Set<string>();
-  /** Those above this one that may have gained an entry for it. */
+  /** The ancestor directories that may have gained an entry when this directory was created. */
   readonly #parents: string[];
-  /** The last checkpoint failed, perhaps after a rename. */
+  /** The last checkpoint failed, perhaps after it had renamed a file, so the next one must sync the directory. */
   #hasUnsyncedEntries = false;
   #wasClosedCleanly = false;
   #wasInUse = false;
   #progressDueMs: number | undefined;
-  /** A start that is refused leaves the directory as it was, the lock file of a killed broker included. */
+  /** A start that is refused leaves the directory as it was, even the lock file that a killed broker left behind. */
   #keepsLockFile: boolean;
 
-  /** Makes the directory if it is missing, and locks it. */
+  /** Creates the directory if it is missing, and locks it. */
   constructor(context: StorageContext, path: string) {
     this.#context = context;
     this.path = path;
@@ -92,19 +104,19 @@ export class DataDirectory {
     return this.#wasClosedCleanly;
   }
 
-  /** Whether `checkpoint` must succeed before some partition's name can be used again. */
+  /** Whether a partition has been deleted whose name cannot be used again until `checkpoint` succeeds. */
   get isHaunted(): boolean {
     return this.#haunted.size > 0;
   }
 
-  /** The broker's epoch at its last stop, if that was clean. It is there until `markInUse`. */
+  /** Returns the broker epoch in the clean shutdown file, if there is one. `markInUse` removes that file. */
   readCleanEpoch(): bigint | undefined {
     const text = readFile(this.#context.disk, join(this.path, CLEAN_MARKER))?.toString('latin1');
     const digits = /"brokerEpoch"\s*:\s*(\d{1,18})\b/.exec(text ?? '')?.[1];
     return digits === undefined ? undefined : BigInt(digits);
   }
 
-  /** As the checkpoint had it at the start. */
+  /** Returns the high watermark that the checkpoint file held when the broker started. */
   storedHighWatermark(partition: TopicPartition): number | undefined {
     return this.#residents.get(partitionName(partition))?.highWatermark;
   }
@@ -117,7 +129,7 @@ export class DataDirectory {
     return [...this.#residents.values()].filter((resident) => !resident.log);
   }
 
-  /** Reads what is here, and changes nothing. */
+  /** Finds the partitions and reads their checkpointed offsets. It writes nothing. */
   survey(): void {
     const { disk, logger } = this.#context;
     for (const { name, isDirectory } of disk.list(this.path)) {
@@ -145,12 +157,15 @@ export class DataDirectory {
     }
   }
 
-  /** From here on a crash calls for recovery, so the marker must be gone before anything is written. */
+  /**
+   * Removes the clean shutdown file, so that a crash from now on leads to recovery. It must finish before any log is
+   * written. It also completes the segment swaps that the last run left unfinished.
+   */
   async markInUse(): Promise<void> {
     const { disk } = this.#context;
     this.#keepsLockFile = false;
     if (this.#wasClosedCleanly) disk.remove(join(this.path, CLEAN_MARKER));
-    // A broker that was killed may have left renames unsynced, and this one builds on them.
+    // A broker that was killed may have left renames unsynced, and this run's writes depend on those renames.
     if (this.#wasClosedCleanly || this.#wasInUse) await disk.syncDirectory(this.path);
     for (const [name, { isSwapping }] of this.#residents) {
       const directory = join(this.path, name);
@@ -161,13 +176,16 @@ export class DataDirectory {
     }
   }
 
-  /** For logs whose settings are lost: any of them may have been compacted, so a gap in it is no sign of damage. */
+  /**
+   * Marks every log as possibly compacted, so that recovery does not treat a gap in its offsets as damage. The broker
+   * calls this when the topics' configs are lost.
+   */
   async allowGaps(): Promise<void> {
     for (const resident of this.#residents.values()) resident.cleanedOffset ??= 0;
     if (this.#residents.size > 0) await this.checkpoint(new Map());
   }
 
-  /** Makes the directory itself survive a power cut, as far as this user may open those above it. */
+  /** Syncs the parent directories, so that this directory survives a power cut. It skips those that it may not sync. */
   async syncParents(): Promise<void> {
     for (const parent of this.#parents) {
       await this.#context.disk.syncDirectory(parent).catch((error: unknown) => {
@@ -176,7 +194,10 @@ export class DataDirectory {
     }
   }
 
-  /** Opens the partition's log, or makes it. Another topic's of that name, or a foreign folder, is set aside first. */
+  /**
+   * Loads the partition's log, or creates it. If the directory of that name has another topic id, or is not a
+   * partition's directory, it is first renamed to `-stray`.
+   */
   openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, isShared = false): Log {
     const context = this.#context;
     const name = partitionName(partition);
@@ -211,20 +232,22 @@ export class DataDirectory {
     resident.isHalfOpened = false;
     resident.startOffset = state.startOffset > 0 ? state.startOffset : undefined;
     resident.log = new Log(context, files, config, state);
-    // A log that was cut may have lost what the cleaner had seen, and is then cleaned from its start.
+    // A truncated log may have lost records that the cleaner had seen, so the cleaner starts again from the beginning.
     if ((resident.cleanedOffset ?? Infinity) > state.endOffset) resident.cleanedOffset = undefined;
     resident.log.cleanedOffset = resident.cleanedOffset;
     return resident.log;
   }
 
-  /** If the rename fails, each checkpoint tries it again. */
+  /**
+   * Renames the partition's directory to `-delete` and schedules its removal. Each checkpoint retries a failed rename.
+   */
   delete(partition: TopicPartition, delayMs: number): void {
     const resident = this.#residents.get(partitionName(partition));
     if (resident) resident.deleteDelayMs = delayMs;
     this.#context.trash.removePartition(this.retire(partition, 'delete'), delayMs);
   }
 
-  /** Renames a partition's directory out of the way, and returns its new path. */
+  /** Closes the partition's log and renames its directory with a `-delete` or `-stray` suffix. Returns the new path. */
   retire(partition: TopicPartition, fate: Fate): string {
     const { disk, random, logger } = this.#context;
     const name = partitionName(partition);
@@ -243,7 +266,7 @@ export class DataDirectory {
     return path;
   }
 
-  /** Makes the checkpoints, and the going of partitions, survive a power cut. */
+  /** Writes the checkpoint files and syncs the directory, which also makes the deletions of partitions durable. */
   checkpoint(highWatermarks: ReadonlyMap<Log, number>): Promise<void> {
     const offsetOf = {
       recoveryPoint: (log: Log) => log.recoveryPoint,
@@ -258,7 +281,7 @@ export class DataDirectory {
       this.#hasUnsyncedEntries = true;
       const hasWritten = await this.#checkpoints.write((kind) =>
         [...this.#residents.values()].flatMap(({ topic, index, log, [kind]: known }) => {
-          // A truncation can take a log's start back to 0, which has no row.
+          // A log start offset of 0 has no row. Truncation can lower the offset to 0, and the old row must then go.
           const offset =
             log && kind === 'startOffset' ? offsetOf[kind](log) : ((log && offsetOf[kind](log)) ?? known);
           return offset === undefined ? [] : { topic, index, offset };
@@ -270,7 +293,10 @@ export class DataDirectory {
     });
   }
 
-  /** Closes the logs and writes the clean marker. Throws, and writes no marker, if the next start must recover a log. */
+  /**
+   * Closes the logs and writes the clean shutdown file. If the next start must recover any log, it throws and does not
+   * write the file.
+   */
   async close(highWatermarks: ReadonlyMap<Log, number>, brokerEpoch: bigint): Promise<void> {
     const { disk } = this.#context;
     const logs = [...this.#residents.values()].flatMap(({ log }) => log ?? []);
@@ -289,7 +315,7 @@ export class DataDirectory {
     this.lock.release(this.#keepsLockFile);
   }
 
-  /** One that fails again must not hold up the other partitions' checkpoints. */
+  /** A deletion that fails again is only logged, so that the other partitions are still checkpointed. */
   #retryDeletions(): void {
     for (const [name, resident] of this.#residents) {
       try {
@@ -300,7 +326,6 @@ export class DataDirectory {
     }
   }
 
-  /** Only a recovery that takes long says anything. */
   #showProgress({ file, sizeBytes }: Segment, position: number): void {
     const { clock, logger } = this.#context;
     this.#progressDueMs ??= clock.monotonicMs() + PROGRESS_INTERVAL_MS;
@@ -314,7 +339,6 @@ export class DataDirectory {
     );
   }
 
-  /** A folder that a user happened to name `notes-1` is not ours to rename. An empty one is a half-made partition. */
   #admit(partition: TopicPartition, path: string): boolean {
     const names = this.#context.disk.list(path).map(({ name }) => name);
     const isOurs = (name: string): boolean =>

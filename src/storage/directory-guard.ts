@@ -8,15 +8,15 @@ const PATROL_INTERVAL_MS = 1000;
 /**
  * Notices when a data directory is removed or replaced under a running broker.
  *
- * The OS lets a process go on writing to a deleted file, so the broker would acknowledge records that nobody can read
- * again. Its paths may also lead into the directory of another broker by now. So each write and each use of a path
- * first checks that the lock files are still the ones that this broker locked. Once a second, a patrol looks for losses
- * that leave the lock file in place, as `rm -rf data/*` does. After any loss, every check throws.
+ * The OS lets a process keep writing to a deleted file, so the broker would acknowledge records that nobody can read
+ * again. The broker's paths may also lead into another broker's directory by then. So each write and each use of a path
+ * first checks that the lock files are still the ones that this broker locked. Once a second, a wider check looks for
+ * losses that leave the lock file in place, such as `rm -rf data/*`. After any loss, every check throws.
  */
 export class DirectoryGuard {
   readonly #host: Host;
   readonly #fail: (error: UserError) => void;
-  /** By the path of their directory. A disk in memory has none, since nobody else can reach it. */
+  /** The locks, by the path of their directory. A disk in memory adds none, because no other program can reach it. */
   readonly #locks = new Map<string, Required<DiskLock>>();
   #findMissingFile: (() => string | undefined) | undefined;
   #loss: UserError | undefined;
@@ -32,21 +32,23 @@ export class DirectoryGuard {
     if (lock.isHeld) this.#locks.set(directory, lock as Required<DiskLock>);
   }
 
-  /** Throws as a failed file operation does, so that the caller refuses its request with `KAFKA_STORAGE_ERROR`. */
+  /** Throws the error of a failed file operation after a loss, so that the request fails with `KAFKA_STORAGE_ERROR`. */
   readonly check = (): void => {
     for (const [directory, lock] of this.#locks)
       if (!lock.isHeld()) this.#lose(`${directory} or its .lock file`);
     if (this.#loss) throw systemError('ENOENT', 'open', 'the data directory is gone');
   };
 
-  /** `findMissingFile` gives the path of a file that the broker relies on and that is gone. */
+  /**
+   * `findMissingFile` returns the path of a file that the broker relies on and that no longer exists, if there is one.
+   */
   startPatrol(findMissingFile: () => string | undefined): void {
     if (this.#locks.size === 0) return;
     this.#findMissingFile = findMissingFile;
     this.#patrolLater();
   }
 
-  /** Looks for a loss now. */
+  /** Checks the lock files and the other required files now, and calls `fail` if one is gone. */
   patrol(): void {
     try {
       this.check();

@@ -6,26 +6,29 @@ import { type Logger, silentLogger } from '../host/logger.ts';
 const MAX_CAPACITY = 512;
 const MIN_CAPACITY = 2;
 
-/** Connections may take half of `ulimit -n`, and Node needs some. Where that is unknown, the cache shrinks on meeting it. */
+/**
+ * The cache takes an eighth of `ulimit -n`, because connections may take half and Node needs some too. Where the limit
+ * is unknown, the cache shrinks when the OS runs out of file descriptors.
+ */
 const defaultCapacity = (): number =>
   Math.max(MIN_CAPACITY, Math.min(MAX_CAPACITY, Math.floor(descriptorLimit() / 8)));
 
 /**
- * Bounds the open handles of segments and indexes. A handle is used only until its holder next opens a file or yields,
- * so any may be closed then, and nobody needs a lease.
+ * Limits the number of open handles of segments and indexes. A caller uses a handle only until it opens another file or
+ * yields to the event loop. The cache may therefore close any handle at those points, and needs no reference counts.
  */
 export class FileCache {
   /**
-   * The given disk, with two additions. It calls `checkOwnership` before it opens or changes anything. And whatever
-   * finds no descriptor free gets a second try, after the cache has made way.
+   * The given disk, with two additions. It calls `checkOwnership` before it opens or changes anything. An operation
+   * that finds no free file descriptor is tried once more, after the cache has closed its handles.
    */
   readonly disk: Disk;
-  /** Throws if the data directory is no longer this broker's. */
+  /** Throws if the data directory has been removed or replaced since this broker locked it. */
   readonly checkOwnership: () => void;
-  /** For damage that a segment finds in its indexes, and works around. */
+  /** Segments use this logger to report a damaged index that they can work around. */
   readonly logger: Logger;
   #capacity: number;
-  /** Oldest first. */
+  /** The open files, oldest first. */
   readonly #open = new Set<CachedFile>();
 
   constructor(
@@ -65,7 +68,7 @@ export class FileCache {
     };
   }
 
-  /** Makes room for one more. A file that was used since it was last looked at here gets a second chance. */
+  /** Adds an open file, and closes old ones if the cache is full. A recently used file gets a second chance. */
   admit(file: CachedFile): void {
     for (const oldest of this.#open) {
       if (this.#open.size < this.#capacity) break;
@@ -80,13 +83,15 @@ export class FileCache {
     this.#open.delete(file);
   }
 
-  /** The path of a file that was written since the last call, and that another program has deleted. */
+  /** Returns the path of a file that was written since the last call and that another program has deleted, if any. */
   findDeleted(): string | undefined {
     for (const file of this.#open) if (file.wasWrittenInVain()) return file.path;
     return undefined;
   }
 
-  /** It stays smaller, so that sockets get descriptors too. */
+  /**
+   * Closes all handles if the OS is out of descriptors. The capacity stays lower, so that sockets get descriptors too.
+   */
   #makeWayOrThrow(error: unknown): void {
     if (!isOutOfDescriptors(error) || this.#open.size === 0) throw error;
     this.#capacity = Math.max(MIN_CAPACITY, this.#open.size >> 1);
@@ -94,7 +99,7 @@ export class FileCache {
   }
 }
 
-/** An existing file that is opened whenever it is needed. */
+/** An existing file that is opened on demand, and that the FileCache may close between uses. */
 export class CachedFile {
   #path: string;
   readonly #cache: FileCache;
@@ -113,7 +118,7 @@ export class CachedFile {
     return this.#path;
   }
 
-  /** A handle for reading, good until the caller next yields. */
+  /** Returns a handle for reading. The handle is valid until the caller opens another file or yields. */
   open(): DiskFile {
     this.#wasUsed = true;
     return this.#handle ?? this.#reopen(false);
@@ -132,6 +137,7 @@ export class CachedFile {
     return wasWritten && this.#handle?.isDeleted?.() === true;
   }
 
+  /** Returns whether the file was used since the last call. */
   takeUseMark(): boolean {
     const wasUsed = this.#wasUsed;
     this.#wasUsed = false;
@@ -151,7 +157,10 @@ export class CachedFile {
     this.#path = path;
   }
 
-  /** Closes for good. The path may soon be another file's, which a reply that is still queued must not read. */
+  /**
+   * Closes the file permanently. Another file may soon take the path, and a Fetch response that is still queued must
+   * not read that file.
+   */
   retire(): void {
     this.#isRetired = true;
     this.close();

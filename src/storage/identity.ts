@@ -1,4 +1,4 @@
-/** `meta.properties`, which says whose a data directory is. */
+/** Reads and writes `meta.properties`, which names the node and the cluster that a data directory belongs to. */
 import { join } from 'node:path';
 import { parseProperties } from '../config/properties.ts';
 import type { Disk } from '../host/disk.ts';
@@ -15,11 +15,11 @@ export interface Identity {
 }
 
 export interface StoredIdentity extends Partial<Identity> {
-  /** Version 0, which Kafka wrote while its metadata lived in ZooKeeper. */
+  /** The file has version 0, which Kafka wrote in ZooKeeper mode. */
   readonly isFromZooKeeper: boolean;
 }
 
-/** Undefined for a directory that was never formatted. Older releases of Kafka wrote no directory id. */
+/** Returns undefined if the directory was never formatted. Older releases of Kafka wrote no directory id. */
 export function readIdentity(disk: Disk, directory: string): StoredIdentity | undefined {
   const path = join(directory, IDENTITY_FILE);
   const bytes = readFile(disk, path);
@@ -50,7 +50,7 @@ export function readIdentity(disk: Disk, directory: string): StoredIdentity | un
   return { nodeId: Number(nodeId), clusterId, directoryId, isFromZooKeeper };
 }
 
-/** Synced before it takes its name, since nothing can make it again. */
+/** Syncs the file before renaming it into place, because nothing could rebuild it. The caller syncs the directory. */
 export async function writeIdentity(disk: Disk, directory: string, identity: Identity): Promise<void> {
   const path = join(directory, IDENTITY_FILE);
   const lines = [

@@ -5,21 +5,22 @@ const BLOCK_ENTRIES = 256;
 const NO_BYTES = Buffer.alloc(0);
 
 /**
- * A file of sorted entries of one size. Memory holds only the newest entries, the block last read and the first
- * entries of some others, so opening costs nothing and a large log costs little. A crash loses the newest entries,
- * and recovery makes them again.
+ * A file of sorted, fixed-size entries: the storage under an offset index or a time index (Kafka's AbstractIndex).
+ * Memory holds only the unwritten entries, the block that was read last, and the first entries of some other blocks. So
+ * opening an index needs no I/O, and a large log needs little memory. A crash loses the unwritten entries, and recovery
+ * rebuilds them.
  */
 export class IndexFile {
   readonly file: CachedFile;
   readonly #entryBytes: number;
-  /** Entries in the file, padding aside. Undefined until the first use. */
+  /** The number of entries in the file, not counting zero padding. It is undefined until the first use. */
   #storedCount: number | undefined;
   #isPadded = false;
   #pending = NO_BYTES;
   #pendingCount = 0;
   #block = NO_BYTES;
   #blockNumber = -1;
-  /** The first entry of each block that a search has passed through. With them, a search reads one block and not ten. */
+  /** The first entry of each block that a search has visited. With these, a search reads one block instead of ten. */
   readonly #firsts: Buffer[] = [];
 
   constructor(file: CachedFile, entryBytes: number, isNew: boolean) {
@@ -32,7 +33,7 @@ export class IndexFile {
     return this.#stored() + this.#pendingCount;
   }
 
-  /** The entry's bytes, good until the next call. */
+  /** Returns the entry's bytes, which are valid until the next call. */
   entry(index: number): Buffer {
     const pendingIndex = index - this.#stored();
     if (pendingIndex >= 0) return this.#slice(this.#pending, pendingIndex);
@@ -47,7 +48,7 @@ export class IndexFile {
     return this.#slice(this.#block, index % BLOCK_ENTRIES);
   }
 
-  /** The last entry that passes a test which a prefix of the entries pass. */
+  /** Finds the last entry that passes the test, by binary search. The entries that pass must come before all others. */
   findLast(passes: (entry: Buffer) => boolean): Buffer | undefined {
     const { count } = this;
     if (count === 0) return undefined;
@@ -65,7 +66,7 @@ export class IndexFile {
     return this.entry(end - 1);
   }
 
-  /** Returns the new entry's bytes, for the caller to fill. It does no I/O, so it cannot fail. */
+  /** Adds an entry and returns its bytes, for the caller to fill. It does no I/O, so it cannot fail. */
   append(): Buffer {
     if ((this.#pendingCount + 1) * this.#entryBytes > this.#pending.length) {
       const grown = Buffer.alloc(Math.max(4 * this.#entryBytes, 2 * this.#pending.length));
@@ -79,7 +80,7 @@ export class IndexFile {
     if (this.#pendingCount >= BLOCK_ENTRIES) this.persist();
   }
 
-  /** Makes the file hold exactly the entries. */
+  /** Writes the pending entries, and trims any padding from the file. */
   persist(): void {
     if (this.#pendingCount === 0 && !this.#isPadded) return;
     const storedBytes = this.#stored() * this.#entryBytes;
@@ -97,7 +98,7 @@ export class IndexFile {
   }
 
   #firstOf(blockNumber: number): Buffer {
-    // Not `Buffer.from`, whose copy would pin a slab of Node's pool.
+    // `Buffer.from` would copy into Node's shared pool, and the copy would keep a whole slab of the pool alive.
     return (this.#firsts[blockNumber] ??= Buffer.alloc(
       this.#entryBytes,
       this.entry(blockNumber * BLOCK_ENTRIES),
@@ -108,14 +109,15 @@ export class IndexFile {
     if (this.#storedCount !== undefined) return this.#storedCount;
     const sizeBytes = this.file.open().size();
     this.#storedCount = Math.floor(sizeBytes / this.#entryBytes);
-    // Kafka pads an active index with zeros. A real entry is all zeros only as the first of a time index.
+    // Kafka preallocates the active segment's indexes with zeros. The only real entry that can be all zeros is the
+    // first entry of a time index.
     if (this.#storedCount > 1) {
       const isReal = (index: number): boolean => this.entry(index).some(Boolean);
       let realCount;
       try {
         realCount = endOfPrefix(0, this.#storedCount, (index) => isReal(index) || (index === 0 && isReal(1)));
       } finally {
-        // After a failed read, the padding must not pass for entries.
+        // If a read fails, the count becomes undefined again, so that the padding is never taken for entries.
         this.#storedCount = realCount;
       }
     }
@@ -125,7 +127,7 @@ export class IndexFile {
   }
 }
 
-/** Of the indexes from `start` to before `end`, where those that pass end. */
+/** Returns the first index from `start` that fails the test, or `end` if all before `end` pass. */
 function endOfPrefix(start: number, end: number, passes: (index: number) => boolean): number {
   // Most lookups are for the newest records.
   if (start === end || passes(end - 1)) return end;

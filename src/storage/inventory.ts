@@ -1,4 +1,4 @@
-/** What a partition's directory holds, once a deletion or a compaction that was cut off has been seen through. */
+/** Lists the files of a partition's directory, after completing any deletion or compaction that a crash interrupted. */
 import { join } from 'node:path';
 import type { Disk } from '../host/disk.ts';
 import { withFile } from '../host/files.ts';
@@ -6,13 +6,14 @@ import type { StorageContext } from './context.ts';
 import { type OffsetFileKind, offsetFileName, parseOffsetFileName } from './names.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from './scanner.ts';
 
-/** The offsets in the names of each kind of file. */
+/** For each kind of file, the offsets in the names of the files that exist. */
 export type Inventory = Record<OffsetFileKind, Set<number>>;
 
 const INDEX_KINDS = ['index', 'timeindex', 'txnindex'] as const;
 
 export const isOfSwap = (name: string): boolean => /^\d{20}.*\.(cleaned|swap)$/.test(name);
 
+/** Also removes each index file whose `.log` file is missing. */
 export function takeInventory(context: StorageContext, directory: string): Inventory {
   const { disk } = context;
   const list = (): string[] => disk.list(directory).map(({ name }) => name);
@@ -39,9 +40,14 @@ export function takeInventory(context: StorageContext, directory: string): Inven
 }
 
 /**
- * Kafka writes a compacted segment as `.cleaned`, renames it `.swap` once it is whole, renames those that it replaces
- * `.deleted`, and drops the `.swap`. These steps see that through. Each can be cut off and taken again, and by a power
- * cut too if the directory is synced before each.
+ * Returns the steps that recover from a crash during a segment swap.
+ *
+ * Like Kafka, the cleaner writes a compacted segment with the suffix `.cleaned`, and renames it to `.swap` once it is
+ * complete. It then renames the replaced segments to `.deleted`, and finally drops the `.swap` suffix. Recovery
+ * therefore removes `.cleaned` files, and lets a complete `.swap` segment replace the segments that it covers.
+ *
+ * If the process is killed during any step, the next start can plan and run the steps again. The same holds for a power
+ * cut, provided that the caller syncs the directory before each step.
  */
 export function finishReplacements({ disk, logger }: StorageContext, directory: string): (() => void)[] {
   const names = disk.list(directory).flatMap(({ name }) => (/^\d{20}/.test(name) ? name : []));
@@ -50,7 +56,7 @@ export function finishReplacements({ disk, logger }: StorageContext, directory: 
   const contents = new Map(
     endingIn('.log.swap').map((name) => [name, readSwap(disk, join(directory, name))]),
   );
-  // One that is damaged must not take the place of a segment which is still there.
+  // A damaged `.swap` segment must not replace an original segment that still exists.
   const damaged = [...contents].flatMap(([name, { damageAt }]) =>
     damageAt !== undefined && names.includes(name.slice(0, -'.swap'.length)) ? name : [],
   );

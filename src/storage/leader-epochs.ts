@@ -1,7 +1,11 @@
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { type EpochStart, formatCheckpoint } from './checkpoint.ts';
 
-/** Where each leader epoch began. Epochs and offsets both rise strictly. */
+/**
+ * The start offset of each leader epoch in a log (KIP-101). A leader uses it to tell a follower where their logs
+ * diverge. Both the epochs and their start offsets increase strictly. The log stores the entries in
+ * `leader-epoch-checkpoint`.
+ */
 export class LeaderEpochs {
   #entries: readonly EpochStart[];
 
@@ -13,7 +17,11 @@ export class LeaderEpochs {
     return this.#entries.at(-1)?.epoch;
   }
 
-  /** An epoch that got no records gives way to the next, or on a follower to the one before it, which then goes on. */
+  /**
+   * Records that the epoch starts at the offset, and drops the entries that conflict with it. So an epoch without
+   * records is replaced by the next epoch. On a follower it can also be replaced by the previous epoch, which then
+   * continues.
+   */
   begin(epoch: number, startOffset: number): void {
     if (epoch < 0) return;
     const earlier = this.#entries.filter((entry) => entry.epoch <= epoch && entry.startOffset < startOffset);
@@ -21,14 +29,15 @@ export class LeaderEpochs {
   }
 
   /**
-   * Learns from a stored batch, and from where the one before it ends. A gap that compaction has left between them goes
-   * to the newer epoch: the older must not vouch for a follower's records there.
+   * Records the epoch of a stored batch, if the epoch is new. `afterOffset` is the end offset of the previous batch. A
+   * gap that compaction left between the two batches counts as part of the newer epoch. Otherwise a follower could keep
+   * records of the older epoch in that gap, although this log never had them.
    */
   observe(batch: RecordBatch, afterOffset: number): void {
     if (batch.leaderEpoch > (this.latest ?? -1)) this.begin(batch.leaderEpoch, afterOffset);
   }
 
-  /** Forgets what lies outside the log. The epoch that holds `startOffset` then begins there. */
+  /** Drops the entries outside the range of offsets. The epoch that contains `startOffset` then starts there. */
   clip(startOffset: number, endOffset: number): void {
     const first = this.#entries.findLast((entry) => entry.startOffset <= startOffset);
     const later = this.#entries.filter(
@@ -41,7 +50,10 @@ export class LeaderEpochs {
     return this.#entries.findLast((entry) => entry.startOffset <= offset)?.epoch;
   }
 
-  /** The newest epoch that is not after the given one, and where it ends. Undefined for an epoch from the future. */
+  /**
+   * Returns the largest known epoch that is not above the given one, and its end offset (KIP-279). Returns undefined if
+   * the given epoch is newer than every known epoch.
+   */
   endOf(epoch: number, logEndOffset: number): { epoch: number; endOffset: number } | undefined {
     if (epoch === this.latest) return { epoch, endOffset: logEndOffset };
     const next = this.#entries.find((entry) => entry.epoch > epoch);

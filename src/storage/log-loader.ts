@@ -1,4 +1,14 @@
-/** Turns a partition's directory, however it was left, into the state that a Log starts from. */
+/**
+ * Loads a partition's directory, and recovers it after a crash. Kafka's class is LogLoader.
+ *
+ * After a clean shutdown, the loader checks only the tail of the last segment. Otherwise it trusts what lies below the
+ * recovery point, because that was synced. From the segment that holds the last synced record onwards, it checks the
+ * CRC and offsets of every batch, and rebuilds the indexes. It truncates the log at the first damage, and keeps the
+ * removed bytes in `.damaged` files. Finally it fits the leader epoch cache to the log, and rebuilds the producer
+ * state.
+ *
+ * The loader syncs nothing. It reports its repairs in `LoadedLog.repair`, and the log's next flush makes them durable.
+ */
 import { join } from 'node:path';
 import { readFile } from '../host/files.ts';
 import { type EpochStart, parseEpochCheckpoint } from './checkpoint.ts';
@@ -14,33 +24,37 @@ import { Segment } from './segment.ts';
 import { removeSegment } from './truncation.ts';
 
 export interface LogState {
-  /** Oldest first, and never empty. */
+  /** The segments, oldest first. There is always at least one. */
   readonly segments: Segment[];
   readonly startOffset: number;
   readonly endOffset: number;
-  /** All before this offset has been synced. */
+  /** Every record below this offset has been synced to disk. */
   readonly recoveryPoint: number;
-  /** What loading did to the files. `cut` must be synced before any append, or what was cut could come back. */
+  /**
+   * How loading changed the files. After `truncated`, the log must be synced before any append, or a power cut could
+   * bring the removed records back.
+   */
   readonly repair?: 'reindexed' | 'cut';
   readonly epochs: LeaderEpochs;
   readonly producers: Producers;
 }
 
-/** What the data directory's own files say about a log. */
+/** What the data directory's checkpoint files and clean shutdown file say about a log. */
 export interface Checkpointed {
   readonly wasClosedCleanly: boolean;
   readonly recoveryPoint: number;
   readonly startOffset: number;
-  /** False if it was never compacted, so that a segment which ends short of the next has lost its tail. */
+  /** False if the log was never compacted. A segment that ends before the next one starts has then lost its tail. */
   readonly mayHaveGaps?: boolean;
   /**
-   * Other nodes have it too. A gap or a missing start beyond the recovery point is then a power cut's work, since in a
-   * cluster the checkpoints go ahead of compaction and retention. It must not pass for whole, or it could come to lead.
+   * Whether the partition has other replicas. In a cluster, the checkpoints are written before compaction and retention
+   * remove anything. So past the recovery point, a gap or a missing first segment can only come from a power cut.
+   * Recovery truncates the log there, because a replica with a hole could otherwise become the leader.
    */
   readonly isShared?: boolean;
 }
 
-/** Called for each batch that recovery reads. */
+/** Recovery calls this function for each batch that it reads. */
 type Progress = (segment: Segment, position: number) => void;
 
 export function emptyLog(context: StorageContext, files: PartitionFiles, offset: number): LogState {
@@ -68,7 +82,7 @@ export function loadLog(
   const segments = [...inventory.log]
     .sort((a, b) => a - b)
     .map((baseOffset) => new Segment(context.files, directory, baseOffset));
-  // The last run may never have synced these.
+  // The last run may never have synced these two files.
   for (const name of [PARTITION_METADATA_FILE, LEADER_EPOCHS_FILE]) files.noteEntry(join(directory, name));
   const removeSnapshots = (): void => {
     for (const offset of inventory.snapshot)
@@ -78,11 +92,11 @@ export function loadLog(
     checkpointed.isShared === true &&
     !checkpointed.wasClosedCleanly &&
     (segments[0]?.baseOffset ?? 0) > Math.max(checkpointed.recoveryPoint, checkpointed.startOffset);
-  // An empty segment in the place of the lost ones, after which recovery cuts the log.
+  // An empty segment stands in for the lost ones. Recovery then finds a gap after it, and truncates the log there.
   if (isBeheaded) segments.unshift(...emptyLog(context, files, checkpointed.startOffset).segments);
   const [first, last] = [segments[0], segments.at(-1)];
   if (!first || !last) {
-    // These speak of records that a power cut has taken with their segments.
+    // A power cut has taken all the segments, so the snapshots and leader epochs describe records that no longer exist.
     removeSnapshots();
     context.disk.remove(join(directory, LEADER_EPOCHS_FILE));
     const repair = inventory.snapshot.size > 0 ? 'reindexed' : undefined;
@@ -90,7 +104,7 @@ export function loadLog(
   }
 
   const storedEpochs = readFile(context.disk, join(directory, LEADER_EPOCHS_FILE))?.toString('latin1');
-  // A file that is torn within its last number would still parse.
+  // A file that is cut off inside its last number would still parse, so a file that ends in a digit counts as damaged.
   const epochStarts = /\d$/.test(storedEpochs ?? '') ? undefined : parseEpochCheckpoint(storedEpochs ?? '');
   if (!epochStarts)
     context.logger.warn({ file: join(directory, LEADER_EPOCHS_FILE) }, 'Rebuilding a damaged checkpoint');
@@ -108,7 +122,8 @@ export function loadLog(
   let hasCut = false;
   if (endOffset === undefined) {
     const syncedOffset = checkpointed.wasClosedCleanly ? Infinity : checkpointed.recoveryPoint;
-    // Not from one that begins right there: the roll that made it came after the sync, and wrote the indexes before it.
+    // If a segment starts exactly at the recovery point, the previous segment is checked too. The roll may have come
+    // after the sync, and it is the roll that writes the previous segment's indexes.
     checkedFrom = (segments.findLast(({ baseOffset }) => baseOffset < syncedOffset) ?? first).baseOffset;
     const loneGapsEndAt =
       checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
@@ -116,9 +131,10 @@ export function loadLog(
     const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
     ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
     hasCut = repair === 'cut';
-    // A start that was killed may have made a cut, and not synced it.
+    // An earlier start may have truncated the log, and been killed before it synced the truncation.
     if (context.disk.list(directory).some(({ name }) => name.endsWith('.damaged'))) repair = 'cut';
-    // It must not fall: a crash would then bring back a checkpoint that vouches for indexes which were written anew.
+    // The recovery point is lowered only if the log ends before it. If it were lowered further and then a crash
+    // restored the old checkpoint, that checkpoint would cover rebuilt indexes that were never synced.
     recoveryPoint = syncedOffset <= endOffset ? syncedOffset : checkedFrom;
   }
   for (const segment of segments) {
@@ -141,18 +157,19 @@ export function loadLog(
       fields,
       "log-start-offset-checkpoint has a start beyond the log's end; correct it there if it is wrong",
     );
-    // Only a crash can bring that about, so here it is the checkpoint that is wrong.
-    // Calling it a cut has it put right before anything is served.
+    // Only a crash can leave the log start offset past the log end offset, so after a clean shutdown the checkpoint is
+    // wrong. Reporting a truncation makes the broker rewrite the checkpoint before it serves requests.
     if (checkpointed.wasClosedCleanly && !hasCut) [startOffset, repair] = [first.baseOffset, 'cut'];
   }
-  // What it has lost may have ended transactions, and no leader can give it that again. So it forgets its producers.
+  // The lost records may have included transaction markers, which no leader can send again. So a replicated log starts
+  // empty, without its producer state.
   if (startOffset > endOffset && checkpointed.isShared) {
     for (const segment of segments) removeSegment({ context, files }, segment);
     removeSnapshots();
     files.writeEpochs(new LeaderEpochs());
     return { ...emptyLog(context, files, startOffset), recoveryPoint, repair: 'cut' };
   }
-  // A power cut took records that were deleted already. As in Kafka, their offsets are not given again.
+  // A power cut lost records that were already below the log start offset. As in Kafka, their offsets are not reused.
   if (startOffset > endOffset) {
     segments.push(...emptyLog(context, files, startOffset).segments);
     [endOffset, repair] = [startOffset, 'cut'];
@@ -172,9 +189,10 @@ export function loadLog(
 }
 
 /**
- * The stored leader epochs, and before them those that only the batches still tell. The file may be lost. It may also
- * have been cut to a new log start offset which a crash then undid, and a leader that lacks those epochs could not tell
- * a follower where their logs diverge. Messages of magic 0 or 1 have no epochs, and are not read through for them.
+ * Loads the stored leader epochs, and reads any earlier epochs from the batch headers. The checkpoint file may be lost.
+ * It may also have been trimmed to a new log start offset that a crash then undid. A leader that lacks those epochs
+ * could not tell a follower where their logs diverge. Messages of magic 0 or 1 have no leader epoch, so the scan of a
+ * segment stops at the first such message.
  */
 function loadEpochs(
   segments: readonly Segment[],
@@ -204,11 +222,11 @@ interface Recovery {
   readonly epochs: LeaderEpochs;
   readonly indexIntervalBytes: number;
   readonly onProgress: Progress | undefined;
-  /** A segment that begins after this offset must begin where the one before it ends. */
+  /** A segment that starts after this offset must start exactly where the previous segment ends. */
   readonly gapsEndAt: number;
 }
 
-/** Checks and indexes every segment from that base offset on, and ends the log at the first damage. */
+/** Checks and reindexes every segment from the base offset onwards, and truncates the log at the first damage. */
 function recoverFrom(
   baseOffset: number,
   { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt }: Recovery,

@@ -20,24 +20,24 @@ import { Trash } from './trash.ts';
 
 const DEFAULT_NODE_ID = 1;
 
-/** All of a broker's data directories. */
+/** Owns all the data directories of a broker, and opens, deletes and checkpoints the logs in them. */
 export class LogStore {
   readonly context: StorageContext;
   readonly nodeId: number;
-  /** Whether the settings or a directory give the cluster id. */
+  /** Whether the config or a `meta.properties` file gives the cluster id. If not, `clusterId` starts as a random id. */
   readonly knowsClusterId: boolean;
   readonly metadataLogPath: string;
   readonly guard: DirectoryGuard;
   #clusterId: string;
   readonly #config: BrokerConfig;
-  /** `log.dirs`, and then `metadata.log.dir` if that is another. */
+  /** The directories of `log.dirs`, followed by `metadata.log.dir` if that is a different directory. */
   readonly #directories: DataDirectory[] = [];
-  /** By path. */
+  /** The directory id of each directory, by its path. */
   readonly #directoryIds = new Map<string, Uuid>();
 
   /**
-   * Locks and reads the directories. Nothing in them changes before `beginWriting`. `fail` is called if another program
-   * removes or replaces one of them.
+   * Locks and reads the directories. Their contents do not change before `beginWriting`. `fail` is called if another
+   * program removes or replaces a directory.
    */
   constructor(host: Host, config: BrokerConfig, logger: Logger, fail: (error: UserError) => void) {
     this.guard = new DirectoryGuard(host, fail);
@@ -83,27 +83,29 @@ export class LogStore {
     return this.#clusterId;
   }
 
-  /** In place of a new one, before `format`. */
+  /** Replaces the random cluster id with the controller's. It must be called before `format`. */
   learnClusterId(clusterId: string): void {
     this.#clusterId = clusterId;
   }
 
-  /** Of the directory that holds a partition. */
+  /** Returns the id of the directory that holds the partition. */
   directoryIdOf(partition: TopicPartition): Uuid | undefined {
     return this.#directoryIds.get(this.#holderOf(partition)?.path ?? '');
   }
 
-  /** Of `log.dirs`, in their order. */
+  /** The ids of the directories in `log.dirs`, in the same order. */
   get directoryIds(): Uuid[] {
     return this.#config.logDirs.flatMap((path) => this.#directoryIds.get(path) ?? []);
   }
 
-  /** Whether `orders-0` and `Orders-0` would be one directory, as on macOS and Windows. */
+  /**
+   * Whether file names ignore letter case, as on macOS and Windows. `orders-0` and `Orders-0` are then one directory.
+   */
   get foldsCase(): boolean {
     return this.#directories.some(({ path }) => this.context.disk.stat(join(path, '.LOCK')));
   }
 
-  /** Whether Kafka ran on these directories while its metadata lived in ZooKeeper. Undefined if none is formatted. */
+  /** Whether Kafka last ran on these directories in ZooKeeper mode. It is undefined if no directory is formatted. */
   get isFromZooKeeper(): boolean | undefined {
     const identities = this.#directories.flatMap(({ path }) => readIdentity(this.context.disk, path) ?? []);
     return identities.length === 0 ? undefined : identities.some(({ isFromZooKeeper }) => isFromZooKeeper);
@@ -113,7 +115,10 @@ export class LogStore {
     return this.#directories.every(({ wasClosedCleanly }) => wasClosedCleanly);
   }
 
-  /** The epoch in which all the directories were closed cleanly, or -1. It lets the controller trust their logs. */
+  /**
+   * Returns the broker epoch in which all the directories were shut down cleanly, or -1. The broker registers with this
+   * epoch, so that the controller knows that its logs have lost no records (KIP-966).
+   */
   readCleanEpoch(): bigint {
     const [first, ...others] = this.#directories.map((directory) => directory.readCleanEpoch());
     return first !== undefined && others.every((epoch) => epoch === first) ? first : -1n;
@@ -123,12 +128,12 @@ export class LogStore {
     return this.#holderOf(partition)?.storedHighWatermark(partition) ?? 0;
   }
 
-  /** Whether a partition has gone since the last checkpoint. Its name cannot be used before the next. */
+  /** Whether a partition has been deleted since the last checkpoint. Its name cannot be reused before the next one. */
   get isHaunted(): boolean {
     return this.#directories.some(({ isHaunted }) => isHaunted);
   }
 
-  /** Partitions that have a directory, and whose log has not been opened. */
+  /** Returns the partitions that have a directory, but whose log has not been opened. */
   unopenedPartitions(): (TopicPartition & { readonly path: string })[] {
     return this.#directories.flatMap((directory) =>
       directory.unopenedPartitions().map(({ topic, index }) => ({
@@ -143,7 +148,10 @@ export class LogStore {
     return this.#holderOf(partition) !== undefined;
   }
 
-  /** Takes away the clean markers, and removes deleted data. On a full disk, the start needs the room that this makes. */
+  /**
+   * Removes the clean shutdown files, and then the data that the last run marked for deletion. On a full disk, the
+   * start needs the space that this frees.
+   */
   async beginWriting(): Promise<void> {
     for (const directory of this.#directories) {
       await directory.markInUse();
@@ -155,7 +163,10 @@ export class LogStore {
     for (const directory of this.#directories) await directory.allowGaps();
   }
 
-  /** Writes `meta.properties` where it is missing or of an older kind. From then on, its loss stops the broker. */
+  /**
+   * Writes `meta.properties` where it is missing, lacks a directory id, or dates from ZooKeeper mode. From then on, the
+   * broker stops if the file disappears.
+   */
   async format(): Promise<void> {
     const { disk, files } = this.context;
     for (const [path, directoryId] of this.#directoryIds) {
@@ -169,7 +180,10 @@ export class LogStore {
     this.guard.startPatrol(() => identityFiles.find((path) => !disk.stat(path)) ?? files.findDeleted());
   }
 
-  /** Opens a log where it lies, or makes it in the directory of that id, or else the emptiest. Throws `KAFKA_STORAGE_ERROR`. */
+  /**
+   * Opens the partition's log in the directory that holds it. A new log is created in the directory with the given id,
+   * or else in the one with the fewest partitions. Throws `KAFKA_STORAGE_ERROR` if the disk fails.
+   */
   openLog(
     partition: TopicPartition,
     topicId: Uuid,
@@ -191,12 +205,15 @@ export class LogStore {
     }
   }
 
-  /** The name is free at once, and the files go after the delay. */
+  /** Renames the partition's directory at once, and removes its files after the delay. */
   deleteLog(partition: TopicPartition, delayMs: number): void {
     this.#tryTo('delete a partition', () => this.#holderOf(partition)?.delete(partition, delayMs));
   }
 
-  /** Deletes the partitions that the last run died before deleting. Only a topic's id proves that a directory is such. */
+  /**
+   * Deletes the partitions of topics that were deleted before the last run could remove them. A directory is deleted
+   * only if its topic id is that of a deleted topic, because an unknown name alone proves nothing.
+   */
   async finishDeletions(
     isKnown: (topic: string) => boolean,
     deletedIds: () => ReadonlySet<Uuid>,
@@ -212,11 +229,12 @@ export class LogStore {
     for (const directory of this.#directories) if (directory.isHaunted) await directory.checkpoint(new Map());
   }
 
+  /** Renames the partition's directory to `-stray`. Its files are kept. */
   setAside(partition: TopicPartition): void {
     this.#tryTo('set a partition aside', () => this.#holderOf(partition)?.retire(partition, 'stray'));
   }
 
-  /** Whether it succeeded. It never rejects. */
+  /** Writes the checkpoint files of every directory. Returns whether all succeeded, and never rejects. */
   async checkpoint(highWatermarks: ReadonlyMap<Log, number>): Promise<boolean> {
     const results = await Promise.allSettled(
       this.#directories.map((each) => each.checkpoint(highWatermarks)),
@@ -226,7 +244,7 @@ export class LogStore {
     return results.every(({ status }) => status === 'fulfilled');
   }
 
-  /** Closes every directory that it can, and then throws UncleanStopError if one is left for the next start to recover. */
+  /** Closes every directory that it can. It then throws UncleanStopError if the next start must recover any of them. */
   async closeLogs(highWatermarks: ReadonlyMap<Log, number>, brokerEpoch: bigint): Promise<void> {
     await this.context.trash.empty();
     let uncleanStop: UncleanStopError | undefined;
@@ -239,7 +257,7 @@ export class LogStore {
     if (uncleanStop) throw uncleanStop;
   }
 
-  /** Lets go of every file, as it is. */
+  /** Closes every file without completing or syncing it, and releases the directory locks. */
   async unlock(): Promise<void> {
     this.guard.close();
     await this.context.trash.close();
@@ -265,7 +283,7 @@ export class LogStore {
     }
   }
 
-  /** The one value that the settings and all formatted directories give. */
+  /** Returns the node id or cluster id. Throws unless the config and all the formatted directories agree on it. */
   #agreedOn<Key extends 'nodeId' | 'clusterId'>(key: Key, label: string): BrokerConfig[Key] {
     let agreed = { value: this.#config[key], source: 'the settings give' };
     for (const { path } of this.#directories) {
@@ -280,7 +298,7 @@ export class LogStore {
     return agreed.value;
   }
 
-  /** For upkeep, which the next start or the next round makes up for. */
+  /** Runs a task and only logs its failure. The next checkpoint or the next start makes up for the failed task. */
   #tryTo(task: string, action: () => void): void {
     try {
       action();

@@ -20,26 +20,30 @@ import { cutOneSegment, type LogFiles, producersAfterCut, removeSegment } from '
 export interface Appended {
   readonly baseOffset: number;
   readonly endOffset: number;
-  /** The batch's largest time. For a retry, that of the stored batch. */
+  /** The largest timestamp in the batch. For a duplicate, it is the timestamp of the batch that was stored earlier. */
   readonly timestamp: bigint;
   readonly isRetry: boolean;
 }
 
-/** One partition's directory. Its methods report a disk's failure as `KAFKA_STORAGE_ERROR`. */
+/**
+ * The log of one partition: its segments, leader epochs and producer state, all in one directory. It covers Kafka's
+ * UnifiedLog and LocalLog, except that the high watermark belongs to the Partition. Its methods report a disk failure
+ * as `KAFKA_STORAGE_ERROR`.
+ */
 export class Log {
   config: TopicConfig;
-  /** The records before this offset have been compacted. Undefined if the cleaner has never been here. */
+  /** The records below this offset have been compacted. It is undefined if the cleaner has never run on this log. */
   cleanedOffset: number | undefined;
   readonly epochs: LeaderEpochs;
-  /** Outside storage/, only through the log's methods. */
+  /** Code outside storage/ may read the segments, but changes them only through the log's methods. */
   readonly segments: Segments;
-  /** Only the log applies batches to it, and replaces it after a cut. */
+  /** Only the log applies batches to the producer state. A truncation replaces the whole object. */
   producers: Producers;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
-  /** `segment.ms` counts from here if the active segment's first batch has no time. */
+  /** `segment.ms` counts from this time if the first batch of the active segment has no timestamp. */
   #activeSinceMs: number;
-  /** Whether the active segment's indexes and the producer snapshot on disk reach the log's end. */
+  /** Whether the active segment's index files and the producer snapshot on disk reach the log end offset. */
   #isSealed = true;
   #startOffset: number;
   #endOffset: number;
@@ -53,7 +57,7 @@ export class Log {
   /** The last sync could not begin, or recovery has written files since. */
   #isSyncOwed: boolean;
   #hasUnsyncedCut: boolean;
-  /** The file of epochs could not be written. */
+  /** The last write of `leader-epoch-checkpoint` failed, so the file must be written again. */
   #areEpochsOwed = false;
   #isRetired = false;
   /** A sync that began before the recovery point was last lowered must not raise it. */
@@ -78,27 +82,31 @@ export class Log {
     return this.#files.directory;
   }
 
+  /** The log start offset. Records below it are not served, even if their segment still exists. */
   get startOffset(): number {
     return this.#startOffset;
   }
 
-  /** The offset that the next record gets. */
+  /** The log end offset, which is the offset that the next record gets. */
   get endOffset(): number {
     return this.#endOffset;
   }
 
-  /** All before this offset survives a power cut. */
+  /** Every record below the recovery point has been synced, and survives a power cut. */
   get recoveryPoint(): number {
     return this.#recoveryPoint;
   }
 
-  /** Where the oldest open transaction begins, or the log's start if that is later. */
+  /**
+   * The first offset of the oldest open transaction, or the log start offset if that is higher. The last stable offset
+   * is the lower of this offset and the high watermark.
+   */
   get firstUnstableOffset(): number | undefined {
     const offset = this.producers.firstUnstableOffset;
     return offset === undefined ? undefined : Math.max(offset, this.#startOffset);
   }
 
-  /** Since the log was opened. */
+  /** The number of bytes appended since the log was opened. */
   get appendedBytes(): number {
     return this.#appendedBytes;
   }
@@ -107,7 +115,7 @@ export class Log {
     return this.#failure;
   }
 
-  /** Recovery or a truncation has cut records off, and a power cut could still bring them back among newer ones. */
+  /** Whether recovery or truncation has removed records that a power cut could still bring back among newer ones. */
   get hasUnsyncedCut(): boolean {
     return this.#hasUnsyncedCut;
   }
@@ -116,13 +124,17 @@ export class Log {
     return this.#isRetired;
   }
 
+  /** Records that a leader epoch starts at the log end offset. */
   beginEpoch(epoch: number): void {
     if (epoch === this.epochs.latest && !this.#areEpochsOwed) return;
     this.epochs.begin(epoch, this.#endOffset);
     this.#writeEpochs();
   }
 
-  /** Stamps the batch and writes it. If this throws, the log is as it was. */
+  /**
+   * Appends a batch as the leader, like Kafka's `appendAsLeader`. It assigns the offsets and the leader epoch, and
+   * checks the producer's epoch and sequence. A duplicate is not written again. If this throws, no record was appended.
+   */
   append(batch: RecordBatch, leaderEpoch: number, origin: Origin = 'client'): Appended {
     if (this.#failure) throw this.#failure;
     const { segmentBytes, indexIntervalBytes } = this.config;
@@ -133,7 +145,7 @@ export class Log {
     const baseOffset = this.#endOffset;
     batch.stamp(baseOffset, leaderEpoch);
     try {
-      // Kafka rolls before it looks at the producer, so a retry can start a segment too.
+      // Kafka rolls before it checks the producer state, so a duplicate batch can also start a new segment.
       if (this.#mustRoll(batch)) this.#roll();
       const repeated = batch.hasProducerId ? this.producers.check(batch, origin) : undefined;
       if (repeated) {
@@ -151,10 +163,12 @@ export class Log {
     return { baseOffset, endOffset: this.#endOffset, timestamp: batch.maxTimestamp, isRetry: false };
   }
 
-  /** Writes a leader's batch as it is. Compaction may have left a gap before it, which counts to its epoch. */
+  /**
+   * Appends a batch from the leader unchanged. A gap that compaction left before the batch counts as part of its epoch.
+   */
   appendCopy(batch: RecordBatch): void {
     if (this.#failure ?? this.#hasUnsyncedCut) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
-    // A message of magic 0 or 1 has no epoch.
+    // A message of magic 0 or 1 has no leader epoch.
     if (batch.leaderEpoch >= 0 && (batch.leaderEpoch !== this.epochs.latest || this.#areEpochsOwed)) {
       this.epochs.begin(batch.leaderEpoch, this.#endOffset);
       this.#writeEpochs();
@@ -171,14 +185,17 @@ export class Log {
     this.#note(batch);
   }
 
-  /** Stops vouching for what is about to be cut. */
+  /**
+   * Lowers the recovery point and the cleaner's offset before a truncation, so that the next checkpoint does not cover
+   * the records that will be written in place of the truncated ones.
+   */
   distrustFrom(offset: number): void {
     this.#loweringCount++;
     this.#recoveryPoint = Math.min(this.#recoveryPoint, offset);
     if ((this.cleanedOffset ?? 0) > offset) this.cleanedOffset = offset;
   }
 
-  /** One step of a truncation: see `cutOneSegment`. */
+  /** Takes one step of a truncation to the offset. truncation.ts describes the whole procedure. */
   cutToward(offset: number): void {
     this.#reshape((log) => {
       this.#endOffset = cutOneSegment(log, offset, this.config.indexIntervalBytes);
@@ -186,7 +203,7 @@ export class Log {
     });
   }
 
-  /** Moves a log that has been cut to nothing, up or down. */
+  /** Moves an empty log to a higher or lower offset. This is the last step of Kafka's `truncateFullyAndStartAt`. */
   restartAt(offset: number): void {
     this.#reshape((log) => {
       const empty = this.segments.active;
@@ -198,7 +215,10 @@ export class Log {
     });
   }
 
-  /** See `Segments.read`. With `listsAborted`, the result names the aborted transactions that reach into it. */
+  /**
+   * Reads whole batches, as `LogSegments.read` describes. With `listsAborted`, the result also lists the aborted
+   * transactions that overlap the batches, which a read_committed consumer needs.
+   */
   read(
     offset: number,
     limits: ReadLimits,
@@ -211,7 +231,10 @@ export class Log {
     });
   }
 
-  /** Every batch from an offset on, for a replay. Each is good only until the next. Damage is reported and skipped. */
+  /**
+   * Yields every batch from the offset onwards, for a replay. A batch is valid only until the next one is read. Damaged
+   * batches are logged and skipped.
+   */
   batches(fromOffset: number = this.#startOffset): Iterable<RecordBatch> {
     return this.segments.batches(fromOffset, (file, position) =>
       this.#context.logger.error(
@@ -221,17 +244,17 @@ export class Log {
     );
   }
 
-  /** The first record whose time reaches the target. */
+  /** Finds the first record whose timestamp is at or after the target. */
   findTime(target: bigint): TimeAndOffset | undefined {
     return this.#guard(() => this.segments.findTime(target, this.#startOffset));
   }
 
-  /** The first record with the largest time, which as in Kafka may lie before the log's start. */
+  /** Finds the first record with the largest timestamp. As in Kafka, the record may lie below the log start offset. */
   findLatestTime(): TimeAndOffset | undefined {
     return this.#guard(() => this.segments.findTime(this.segments.latestTimestamp(), 0));
   }
 
-  /** Hides the records before the offset. Their files go with `dropHiddenSegment`. */
+  /** Raises the log start offset. The segments below it stay on disk until `deleteSegmentBeforeStart` deletes them. */
   advanceStart(offset: number): void {
     if (offset <= this.#startOffset) return;
     this.#startOffset = offset;
@@ -239,19 +262,21 @@ export class Log {
     this.#writeEpochs();
   }
 
-  /** Moves the log's start past the segments that retention no longer keeps. */
+  /** Raises the log start offset past the segments that breach `retention.bytes` or `retention.ms`. */
   applyRetention(highWatermark: number, nowMs: number): void {
     if (this.#failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;
     const offset = this.#guard(() => retentionBoundary(this, highWatermark, nowMs));
     if (offset > this.#startOffset && offset === this.#endOffset) {
-      // The rolled segments first: on a full disk, the roll needs the room that they leave.
+      // The older segments expire before the roll. If the roll fails on a full disk, deleting them frees space for it.
       this.advanceStart(this.segments.active.baseOffset);
       this.roll();
     }
     this.advanceStart(offset);
   }
 
-  /** Deletes the oldest segment if it lies wholly before the log's start and is not the active one. */
+  /**
+   * Deletes the oldest segment if it lies wholly below the log start offset and is not active. Returns whether it did.
+   */
   dropHiddenSegment(): boolean {
     const [oldest, next] = this.segments.all;
     if (!oldest || !next || next.baseOffset > this.#startOffset) return false;
@@ -261,8 +286,11 @@ export class Log {
   }
 
   /**
-   * Like `dropHiddenSegment`, but no power cut can leave a hole, a log without its end, or a segment without its
-   * indexes. It needs no free space.
+   * Works like `deleteSegmentBeforeStart`, but is safe against a power cut, and needs no free disk space.
+   *
+   * The first flush makes the later segments durable, so the log cannot lose its end. Then only the `.log` file is
+   * renamed. The second flush makes that rename durable before the indexes or the next segment are touched. So a power
+   * cut can leave neither a segment without its indexes, nor a hole in the log.
    */
   async dropHiddenSegmentSafely(): Promise<boolean> {
     const [oldest, next] = this.segments.all;
@@ -271,16 +299,16 @@ export class Log {
     return (await this.#isFlushed()) && this.dropHiddenSegment();
   }
 
-  /** The first step of `discard`, which takes the segment from the next start's sight. */
+  /** Renames the segment's `.log` file to `.deleted`, after which the next start no longer loads the segment. */
   hide({ file }: Segment): void {
     if (file.path.endsWith('.deleted')) return;
     this.#files.noteEntry(file.path);
-    // An earlier segment of this name may still wait there.
+    // An earlier segment with the same base offset may still be waiting for removal under that name.
     this.#context.trash.forget(`${file.path}.deleted`);
     this.#guard(() => file.moveTo(`${file.path}.deleted`));
   }
 
-  /** Renames a segment's files for deletion after `file.delete.delay.ms`. */
+  /** Renames all the segment's files to `.deleted`, and removes them after `file.delete.delay.ms`. */
   discard(segment: Segment, keepsSnapshot: boolean): void {
     const { disk, trash } = this.#context;
     this.hide(segment);
@@ -291,7 +319,10 @@ export class Log {
     });
   }
 
-  /** Whether compaction must leave at least the batch's header: for its producer's sequence, or for the log's end. */
+  /**
+   * Whether compaction must keep the batch's header even if no record is left. The header is needed if it holds the log
+   * end offset, or the last sequence number or epoch of its producer.
+   */
   needsHeaderOf(batch: RecordBatch): boolean {
     return batch.lastOffset + 1 === this.#endOffset || (batch.hasProducerId && this.producers.isLast(batch));
   }
@@ -301,19 +332,22 @@ export class Log {
     this.producers.expire(clock.nowMs() - producerExpirationMs);
   }
 
-  /** Ends the active segment, unless it is empty. */
+  /** Starts a new active segment, unless the present one is empty. */
   roll(): void {
     if (this.segments.active.sizeBytes > 0) this.#guard(() => this.#roll());
   }
 
-  /** Completes the files as a clean stop does, but for syncing them. The log goes on. */
+  /**
+   * Writes the pending index entries and a producer snapshot, as a clean shutdown does, but syncs nothing. The log
+   * stays open.
+   */
   seal(): void {
     if (this.#failure) throw this.#failure;
     if (this.#areEpochsOwed) this.#writeEpochs();
     this.#guard(() => this.#seal());
   }
 
-  /** Syncs all that has been appended. It never rejects: look at `recoveryPoint` and `failure` afterwards. Callers share one sync. */
+  /** Syncs everything that has been appended. It never rejects, so check `recoveryPoint` and `failure` afterwards. */
   flush(): Promise<void> {
     return (this.#nextSync ??= this.#syncing.then(() => {
       this.#nextSync = undefined;
@@ -321,7 +355,7 @@ export class Log {
     }));
   }
 
-  /** Completes and syncs the files, unless they are so already. Throws if the next start must recover them. */
+  /** Seals and syncs the files if they need it, and closes them. Throws if the next start must recover the log. */
   async close(): Promise<void> {
     try {
       const isUnsynced = !this.#isSealed || this.#isSyncOwed || this.#recoveryPoint < this.#endOffset;
@@ -329,7 +363,7 @@ export class Log {
         if (this.#areEpochsOwed) this.#writeEpochs();
         if (!this.#failure) this.#guard(() => this.#seal());
       } finally {
-        // On a full disk too, since syncing the records needs no space.
+        // The flush runs even if sealing failed on a full disk, because syncing the records needs no space.
         await (isUnsynced ? this.flush() : (this.#nextSync ?? this.#syncing));
       }
       if (this.#failure ?? this.#isSyncOwed) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
@@ -338,7 +372,7 @@ export class Log {
     }
   }
 
-  /** Lets go of the files as they are. */
+  /** Closes the files permanently, without sealing or syncing them. */
   retire(): void {
     this.#isRetired = true;
     this.segments.retire();
@@ -373,7 +407,10 @@ export class Log {
     this.#appendedBytes += batch.sizeBytes;
   }
 
-  /** A change that fails halfway leaves the log to the next start's recovery. */
+  /**
+   * Runs a change that removes records, and then fits the recovery point, the leader epochs and the producer state to
+   * the new log end offset. If anything fails, the log takes no more writes, and the next start recovers it.
+   */
   #reshape(change: (log: LogFiles) => void): void {
     if (this.#failure) throw this.#failure;
     const log = { context: this.#context, files: this.#files, segments: this.segments };

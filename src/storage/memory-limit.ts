@@ -4,8 +4,9 @@ import type { StorageContext } from './context.ts';
 const MIB = 1024 ** 2;
 
 /**
- * Refuses a producer's batch that a broker in memory has no room for, with the error that a full disk gives. Nothing
- * else is refused, so that consumers can still commit, transactions can end, and a topic can be deleted to make room.
+ * Refuses a producer's batch if an in-memory broker has no room for it, with the same error code as a full disk. Other
+ * writes are never refused, so that consumers can still commit offsets, transactions can end, and a topic can be
+ * deleted to free memory.
  */
 export function checkMemoryLimit({ disk }: StorageContext, batchBytes: number): void {
   const memoryLimit = disk.memoryLimit?.();

@@ -1,4 +1,4 @@
-/** The names in a data directory. */
+/** The names of the files and directories in a data directory. */
 import { type Random, randomUuidBytes } from '../host/random.ts';
 import { topicNameProblem } from '../protocol/topic-name.ts';
 
@@ -6,7 +6,7 @@ export const PARTITION_METADATA_FILE = 'partition.metadata';
 export const CLEAN_MARKER = '.kafka_cleanshutdown';
 export const cleanMarkerText = (brokerEpoch: bigint): string => `{"version":0,"brokerEpoch":${brokerEpoch}}`;
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
-/** These two lie in the metadata log's directory. The second is Ottla's own, and Kafka ignores it. */
+/** This file and the next are in the metadata log's directory. The next is Ottla's own, and Kafka ignores it. */
 export const QUORUM_STATE_FILE = 'quorum-state';
 export const TAKEOVER_FILE = 'ottla-takeover.json';
 
@@ -38,7 +38,10 @@ export function parsePartitionName(name: string): TopicPartition | undefined {
   return topic === undefined || topicNameProblem(topic) ? undefined : { topic, index: Number(index) };
 }
 
-/** What becomes of a partition's directory: `delete` goes after a while, `stray` stays. */
+/**
+ * The suffix of a partition directory that is out of use. A `delete` directory is removed later, and a `stray` one is
+ * kept.
+ */
 export type Fate = 'delete' | 'stray';
 
 export function retiredPartitionName({ topic, index }: TopicPartition, fate: Fate, random: Random): string {
@@ -46,7 +49,10 @@ export function retiredPartitionName({ topic, index }: TopicPartition, fate: Fat
   return topic.slice(0, MAX_FILE_NAME_LENGTH - suffix.length) + suffix;
 }
 
-/** `future` is a copy that Kafka was making in another of its directories. */
+/**
+ * Returns the suffix of a partition directory's name. `future` marks a replica that Kafka was moving between its log
+ * directories.
+ */
 export function fateOf(name: string): Fate | 'future' | undefined {
   return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as Fate | 'future' | undefined;
 }

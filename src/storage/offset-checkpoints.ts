@@ -16,11 +16,11 @@ export const CHECKPOINT_FILES: readonly string[] = Object.values(FILE_NAMES);
 export type CheckpointKind = keyof typeof FILE_NAMES;
 export const CHECKPOINT_KINDS = Object.keys(FILE_NAMES) as CheckpointKind[];
 
-/** A data directory's four files of an offset per partition. */
+/** The four checkpoint files of a data directory. Each holds one offset per partition. */
 export class OffsetCheckpoints {
   readonly #context: StorageContext;
   readonly #directory: string;
-  /** What each file is known to hold. */
+  /** The last known content of each file, so that an unchanged file is not written again. */
   readonly #texts = new Map<CheckpointKind, string | undefined>();
 
   constructor(context: StorageContext, directory: string) {
@@ -42,8 +42,8 @@ export class OffsetCheckpoints {
   }
 
   /**
-   * Replaces the files that have changed, and says whether any had. Each is synced before it takes its name, or a
-   * power cut could leave neither the old rows nor the new. The caller syncs the directory.
+   * Replaces the files whose rows have changed, and returns whether there were any. Each file is synced before it is
+   * renamed into place, or a power cut could leave neither the old rows nor the new. The caller syncs the directory.
    */
   async write(rowsOf: (kind: CheckpointKind) => PartitionOffset[]): Promise<boolean> {
     const { disk } = this.#context;

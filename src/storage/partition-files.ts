@@ -10,13 +10,13 @@ import { encodeProducerSnapshot } from './producer-snapshot.ts';
 import type { Producers } from './producers.ts';
 import type { Segment } from './segment.ts';
 
-/** The id in a directory's `partition.metadata`, unless that is missing or unreadable. */
+/** Returns the topic id in a directory's `partition.metadata`, or undefined if the file is missing or malformed. */
 export function readTopicId(disk: Disk, directory: string): Uuid | undefined {
   const text = readFile(disk, join(directory, PARTITION_METADATA_FILE))?.toString('latin1');
   return /^version: 0\r?\ntopic_id: ([\w-]{22})\s*$/.exec(text ?? '')?.[1];
 }
 
-/** Writes a partition's small files, and remembers which of its files and entries the next sync must cover. */
+/** Writes a partition's small files, and tracks which of the partition's files the next sync must cover. */
 export class PartitionFiles {
   readonly directory: string;
   readonly #disk: Disk;
@@ -28,7 +28,10 @@ export class PartitionFiles {
     this.directory = directory;
   }
 
-  /** Whether a sync has failed in a way that leaves unknown what the disk holds. One that could not begin does not. */
+  /**
+   * Whether a sync has failed in a way that leaves the disk's contents unknown. A failure to open a file does not
+   * count, unless the file is gone.
+   */
   get isInDoubt(): boolean {
     return this.#isInDoubt;
   }
@@ -41,7 +44,9 @@ export class PartitionFiles {
     this.#replace(LEADER_EPOCHS_FILE, epochs.toCheckpoint());
   }
 
-  /** Not by rename: its CRC exposes a torn one, and the log can make it again. */
+  /**
+   * Writes a producer snapshot in place, without a rename. Its CRC exposes a torn write, and recovery can rebuild it.
+   */
   writeProducers(producers: Producers, endOffset: number): void {
     const path = join(this.directory, offsetFileName(endOffset, 'snapshot'));
     this.noteEntry(path);
@@ -58,16 +63,21 @@ export class PartitionFiles {
     this.noteEntry(segment.pathOf('txnindex'));
   }
 
-  /** The file was made, replaced or renamed. */
+  /**
+   * Notes that the file was created, replaced, renamed or removed, so that the next sync covers it and its directory.
+   */
   noteEntry(path: string): void {
     this.#unsynced.add(path);
   }
 
-  /** Syncs all that was noted, and the active segment's batches. If that fails, it all stays noted. */
+  /**
+   * Syncs the active segment's `.log` file and every marked file. If any file was marked, it also syncs the partition's
+   * directory and the data directory. After a failure, all the files stay marked.
+   */
   async sync(active: Segment): Promise<void> {
     const [disk, noted] = [this.#disk, [...this.#unsynced]];
     this.#unsynced.clear();
-    // A noted file may have been deleted since. The active segment cannot, unless the directory was taken from us.
+    // A marked file may have been deleted since. The active segment is missing only if another program removed it.
     const syncs = noted
       .filter((path) => path !== active.file.path)
       .map((path) => async () => disk.stat(path) && syncFile(disk, path));

@@ -1,4 +1,4 @@
-/** Rebuilds what a log knows of its producers and their transactions. */
+/** Rebuilds a log's producer state from a snapshot and the batches after it, like Kafka's `rebuildProducerState`. */
 import { join } from 'node:path';
 import { readFile } from '../host/files.ts';
 import { MalformedError } from '../protocol/errors.ts';
@@ -17,7 +17,10 @@ interface LoadedSegments {
   readonly recoveryPoint: number;
 }
 
-/** Starts from the newest snapshot that was synced and is sound, and replays the batches after it. */
+/**
+ * Loads the newest valid snapshot at or below the recovery point, and replays the batches after it. It writes a new
+ * snapshot for each replayed segment, and rebuilds the transaction indexes from the recovery point onwards.
+ */
 export function loadProducers(
   context: StorageContext,
   files: PartitionFiles,
@@ -38,7 +41,7 @@ export function loadProducers(
       }
       files.writeProducers(producers, segmentEnd);
     }
-    // A transaction index that was synced is kept: it knows first offsets that the log may have lost since.
+    // A synced transaction index is kept, because it may hold first offsets whose records have since been removed.
     if (segment.baseOffset < recoveryPoint) continue;
     segment.replaceAborted(aborted);
     if (aborted.length > 0) files.noteEntry(segment.pathOf('txnindex'));
@@ -46,7 +49,10 @@ export function loadProducers(
   return producers;
 }
 
-/** Also deletes the snapshots that are outside the log, or at neither a segment's base nor the last stop. */
+/**
+ * Loads the newest usable snapshot. It also deletes the snapshots that lie outside the log, and those that were written
+ * neither at a segment's base offset nor at the last shutdown.
+ */
 function newestSnapshot(
   { disk, logger, clock, producerExpirationMs }: StorageContext,
   directory: string,

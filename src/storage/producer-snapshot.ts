@@ -1,5 +1,5 @@
 /**
- * `N.snapshot`: what the log knew of its producers when it ended at offset N.
+ * `N.snapshot` holds the producer state of the log at the time when its log end offset was N.
  *
  *   | i16 version, 1 | u32 CRC-32C of the rest | i32 count | entries |
  *
@@ -26,7 +26,9 @@ export interface ProducerEntry {
   readonly transactionStart: number;
 }
 
-/** Kafka writes its producers as a Java HashMap yields them: by bucket, then by arrival. */
+/**
+ * Orders the entries as Kafka's Java HashMap does, by bucket and then by insertion, so that the bytes match Kafka's.
+ */
 function inHashMapOrder(entries: readonly ProducerEntry[]): ProducerEntry[] {
   let bucketCount = 16;
   while (entries.length > bucketCount * 0.75) bucketCount *= 2;
@@ -58,7 +60,7 @@ export function encodeProducerSnapshot(entries: readonly ProducerEntry[]): Buffe
   return bytes;
 }
 
-/** Throws MalformedError. */
+/** Throws MalformedError if the snapshot is damaged or has an unknown version. */
 export function decodeProducerSnapshot(bytes: Buffer): ProducerEntry[] {
   const reader = new Reader(bytes);
   const version = reader.int16();

@@ -4,7 +4,7 @@ import { markerIn, type ProducerEpoch, type TransactionEnd } from '../protocol/r
 import type { ProducerEntry } from './producer-snapshot.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
 
-/** A client may have this many batches in flight, and may send any of them again. */
+/** An idempotent producer may have this many batches in flight, and may retry any of them. */
 const REMEMBERED_BATCHES = 5;
 const SEQUENCE_COUNT = 2 ** 31;
 const MAX_EPOCH = 2 ** 15 - 1;
@@ -18,27 +18,40 @@ export interface StoredBatch {
 
 interface Producer {
   epoch: number;
-  /** Of this epoch, oldest first. */
+  /** The last batches of the current epoch, oldest first. */
   batches: StoredBatch[];
   timestamp: bigint;
   coordinatorEpoch: number;
 }
 
-/** A producer that is asking its coordinator whether it may begin a transaction here. A marker voids the answer. */
+/**
+ * Marks a producer whose first transactional write to this partition is being verified with the transaction coordinator
+ * (KIP-890). A transaction marker removes the guard. The write is then refused, so that it cannot land after its own
+ * marker and leave a hanging transaction.
+ */
 export interface Applicant {
   epoch: number;
-  /** If its first batch is turned away, the ones in flight behind it must not pass for the first. */
+  /** The lowest sequence seen. If that batch is refused, a later batch in flight must not be accepted as the first. */
   firstSequence: number;
   readonly sinceMs: number;
 }
 
-/** Batches that a coordinator writes for a producer have no sequence. */
+/** Who wrote a batch. The batches that a coordinator writes on behalf of a producer have no sequence numbers. */
 export type Origin = 'client' | 'coordinator';
 
-/** The epochs and sequences that make a partition's producers idempotent, and their open transactions. */
+/**
+ * The state of the idempotent and transactional producers of one partition (KIP-98).
+ *
+ * For each producer id it keeps the epoch and the last five batches. A batch with an older epoch is refused, which is
+ * producer fencing. A batch that repeats one of the five is a duplicate, and gets the original offsets. Any other batch
+ * must have the next sequence number.
+ *
+ * It also keeps the first offset of each open transaction. The lowest of these is the first unstable offset, which
+ * limits the last stable offset, and so what read_committed consumers can read.
+ */
 export class Producers {
   readonly #byId = new Map<bigint, Producer>();
-  /** The first offset of each open transaction, oldest first. */
+  /** The first offset of each open transaction, by producer id. The map's insertion order is oldest first. */
   readonly #transactionStarts = new Map<bigint, number>();
   readonly #applicants = new Map<bigint, Applicant>();
 
@@ -62,12 +75,15 @@ export class Producers {
     }
   }
 
-  /** Where the oldest open transaction begins. */
+  /** The first offset of the oldest open transaction, or undefined if no transaction is open. */
   get firstUnstableOffset(): number | undefined {
     return this.#transactionStarts.size === 0 ? undefined : this.#transactionStarts.values().next().value;
   }
 
-  /** Undefined if the producer has a transaction open here already. Throws if it is fenced. */
+  /**
+   * Returns the guard for a write that the transaction coordinator must verify, or undefined if the producer already
+   * has an open transaction here. Throws `INVALID_PRODUCER_EPOCH` if the producer is fenced.
+   */
   admit(producer: ProducerEpoch, sequence: number, nowMs: number): Applicant | undefined {
     const { producerId, producerEpoch: epoch } = producer;
     if (this.#unfenced(producer)?.epoch === epoch && this.#transactionStarts.has(producerId))
@@ -79,13 +95,19 @@ export class Producers {
     return applicant;
   }
 
-  /** Whether no marker has come since `admit`, or the producer has begun its transaction by another request. */
+  /**
+   * Whether the write may be appended: either no marker has removed its guard since `maybeStartVerification`, or
+   * another request has opened the producer's transaction here.
+   */
   isAdmitted({ producerId, producerEpoch }: ProducerEpoch, applicant: Applicant | undefined): boolean {
     if (applicant && this.#applicants.get(producerId) === applicant) return true;
     return this.#transactionStarts.has(producerId) && this.#byId.get(producerId)?.epoch === producerEpoch;
   }
 
-  /** Throws if the marker is from a coordinator that has been replaced, or is late for its transaction. */
+  /**
+   * Throws if the marker comes from a fenced coordinator or a fenced producer epoch, or if it arrives after the
+   * producer has begun its next transaction.
+   */
   checkMarker(end: TransactionEnd): void {
     const { producerId, producerEpoch, coordinatorEpoch } = end;
     const producer = this.#unfenced(end);
@@ -104,13 +126,16 @@ export class Producers {
     }
   }
 
-  /** Throws if the batch may not come next. Returns the stored batch that it repeats, if it is a retry. */
+  /**
+   * Checks the batch's producer epoch and sequence, and throws if it may not be appended. If the batch is a duplicate,
+   * it returns the metadata of the original.
+   */
   check(batch: RecordBatch, origin: Origin): StoredBatch | undefined {
     const { producerId, producerEpoch, baseSequence, lastSequence, lastOffsetDelta } = batch;
     const producer = this.#unfenced(batch);
     if (origin === 'coordinator') return undefined;
     if (!producer) {
-      // Its earlier batches may have expired, so an unknown producer may start anywhere.
+      // An unknown producer may start at any sequence, because its earlier state may have expired.
       const first = this.#applicants.get(producerId)?.firstSequence ?? baseSequence;
       if (baseSequence > first) throw outOfOrder(batch, first);
       return undefined;
@@ -128,8 +153,9 @@ export class Producers {
   }
 
   /**
-   * Takes in a batch that is in the log, and returns the transaction that it aborts, if any. It refuses nothing, since
-   * recovery replays through it. A header is enough, except of a control batch.
+   * Updates the state for a batch that is in the log, and returns the transaction that the batch aborts, if any. It
+   * never refuses a batch, because recovery also replays through it. It needs only the header, except for a control
+   * batch.
    */
   apply(batch: RecordBatch): AbortedTransaction | undefined {
     const {
@@ -150,7 +176,10 @@ export class Producers {
     return undefined;
   }
 
-  /** Whether the batch is all that shows its producer's sequence, or else its epoch. */
+  /**
+   * Whether the batch is its producer's last data batch. If the producer has none in its current epoch, a marker of
+   * that epoch counts instead.
+   */
   isLast(batch: RecordBatch): boolean {
     const producer = this.#byId.get(batch.producerId);
     const last = producer?.batches.at(-1);
@@ -159,7 +188,7 @@ export class Producers {
       : batch.isControl && batch.producerEpoch === producer?.epoch;
   }
 
-  /** Forgets the producers whose last batch is dated no later than that, unless they have a transaction open. */
+  /** Removes the producers whose last timestamp is at or before the time, unless they have an open transaction. */
   expire(timeMs: number): this {
     for (const [producerId, { timestamp }] of this.#byId) {
       if (timestamp <= timeMs && !this.#transactionStarts.has(producerId)) this.#byId.delete(producerId);
@@ -179,6 +208,9 @@ export class Producers {
     }));
   }
 
+  /**
+   * Returns the producer's entry, if any. Throws if the given epoch is older, which means that the producer is fenced.
+   */
   #unfenced({ producerId, producerEpoch }: ProducerEpoch): Producer | undefined {
     const producer = this.#byId.get(producerId);
     if (!producer || producerEpoch >= producer.epoch) return producer;

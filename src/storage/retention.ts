@@ -1,9 +1,11 @@
 import type { Log } from './log.ts';
 
 /**
- * The offset before which whole segments are due to go, by Kafka's rules: first those before the log's start, then the
- * oldest for as long as `retention.bytes` would still be left, then the oldest whose newest record is past
- * `retention.ms`. The active segment is no exception to the last two, unless it is empty.
+ * Returns the new log start offset under Kafka's retention rules, which delete only whole segments, oldest first.
+ *
+ * Segments below the present log start offset are not counted. A segment expires if the log would still hold
+ * `retention.bytes` without it. After those, a segment expires if its largest timestamp is older than `retention.ms`.
+ * The active segment can expire too, unless it is empty. A segment that reaches past the high watermark never expires.
  */
 export function retentionBoundary(log: Log, highWatermark: number, nowMs: number): number {
   const { cleanupPolicy, retentionBytes, retentionMs } = log.config;

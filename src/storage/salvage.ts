@@ -1,4 +1,4 @@
-/** Finds the next batch after damage, without trusting a length field enough to allocate for it. */
+/** Searches for the next intact batch after damaged bytes. It never allocates memory for an untrusted length field. */
 import type { DiskFile } from '../host/disk.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { At, BATCH_HEADER_BYTES, MAGIC, readInt64 } from '../protocol/records/layout.ts';
@@ -6,12 +6,12 @@ import { storedBatch } from '../protocol/records/legacy.ts';
 import { BULK_WINDOW_BYTES } from './scanner.ts';
 import { hasRightCrc } from './long-batch.ts';
 
-/** By magic. */
+/** The position of the key's length in a message of magic 0 and of magic 1. */
 const LEGACY_KEY_AT = [18, 26];
-/** No log gets this far, and nearly all random bytes do. */
+/** No real log reaches this offset, but nearly any eight random bytes exceed it. */
 const IMPLAUSIBLE_OFFSET = 2 ** 48;
 
-/** Cheap tests that leave few CRCs to compute. */
+/** Rejects most false headers with cheap tests, so that few CRCs have to be computed. */
 function isPlausible(file: DiskFile, position: number, header: RecordBatch): boolean {
   const keyAt = LEGACY_KEY_AT[header.magic];
   if (keyAt === undefined) {
@@ -27,7 +27,10 @@ function isPlausible(file: DiskFile, position: number, header: RecordBatch): boo
   );
 }
 
-/** Where the first intact batch starts, in `from` up to `before`. `minOffset` rules out a batch in a record's value. */
+/**
+ * Returns the position of the first intact batch that starts at or after `from` and before `before`, if any.
+ * `minOffset` helps to rule out a batch that is only embedded in a record's value.
+ */
 export function nextIntactBatch(
   file: DiskFile,
   from: number,

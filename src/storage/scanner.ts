@@ -3,17 +3,17 @@ import { BATCH_HEADER_BYTES, RecordBatch } from '../protocol/records/batch.ts';
 import { storedBatch } from '../protocol/records/legacy.ts';
 import { hasRightCrc } from './long-batch.ts';
 
-/** For a lookup, which an index entry has brought close. Small enough to come from Node's buffer pool. */
+/** The read size for a lookup that starts at an index entry. It is small enough to come from Node's buffer pool. */
 export const LOOKUP_WINDOW_BYTES = 4000;
-/** For reading a segment through. */
+/** The read size for scanning a whole segment. */
 export const BULK_WINDOW_BYTES = 256 * 1024;
 
-/** A batch that claims more is checked before it is loaded. */
+/** If a batch claims to be larger than this, its CRC is checked before the batch is loaded into memory. */
 const TRUSTED_BYTES = 4 * 1024 * 1024;
 
 const NO_BYTES = Buffer.alloc(0);
 
-/** Walks the batches of a file through one reused window, so a batch is good only until the next call. */
+/** Iterates over the batches of a file. It reuses one buffer, so a batch is valid only until the next call. */
 export class BatchScanner {
   readonly #source: FileRange['source'];
   readonly #endPosition: number;
@@ -32,17 +32,19 @@ export class BatchScanner {
     this.#windowBytes = windowBytes;
   }
 
-  /** Where the current batch starts. Once `next` gives nothing, it is where the whole batches end. */
+  /**
+   * The position of the current batch. After `next` returns undefined, it is the position where the whole batches end.
+   */
   get position(): number {
     return this.#position;
   }
 
-  /** Whether `next` stopped short of the end, at bytes that are no batch. */
+  /** Whether `next` stopped before the end, at bytes that are not a batch. */
   get isStuck(): boolean {
     return this.#batchBytes === 0 && this.#position < this.#endPosition;
   }
 
-  /** Steps to the next batch, and gives its header alone. */
+  /** Moves to the next batch, and returns only its header. Returns undefined at the end or at damage. */
   next(): RecordBatch | undefined {
     this.#position += this.#batchBytes;
     this.#batchBytes = 0;
@@ -53,13 +55,13 @@ export class BatchScanner {
     return header;
   }
 
-  /** The current batch with its records. The header that `next` gave is no longer good. */
+  /** Returns the current batch with its records. The header that `next` returned is no longer valid afterwards. */
   whole(): RecordBatch {
     const bytes = this.#view(this.#batchBytes);
     return storedBatch(bytes) ?? new RecordBatch(bytes);
   }
 
-  /** Steps to the next batch, and gives it whole if its CRC is right. A damaged length costs no memory. */
+  /** Moves to the next batch, and returns it with its records if its CRC is valid. A damaged length costs no memory. */
   nextIntact(): RecordBatch | undefined {
     const header = this.next();
     if (!header) return undefined;
@@ -69,7 +71,7 @@ export class BatchScanner {
     return batch.isIntact() ? batch : undefined;
   }
 
-  /** The bytes at the current position, fewer if the file ends first. */
+  /** Returns `wantedBytes` from the current position, or fewer if the file ends first. */
   #view(wantedBytes: number): Buffer {
     const leftBytes = this.#endPosition - this.#position;
     if (leftBytes <= 0) return NO_BYTES;

@@ -1,5 +1,6 @@
 /**
- * A segment's two sparse indexes. Offsets are stored less the segment's base offset.
+ * A segment's two sparse indexes, Kafka's OffsetIndex and TimeIndex. Offsets are stored relative to the segment's base
+ * offset.
  *
  *   .index      | i32 a batch's last offset | i32 that batch's position |
  *   .timeindex  | i64 the largest time so far | i32 the last offset of the batch that has it |
@@ -16,9 +17,9 @@ interface TimeEntry {
   readonly offset: number;
 }
 
-/** A record that a search by time found. */
+/** The result of a search by timestamp. */
 export interface TimeAndOffset extends TimeEntry {
-  /** Its batch's, since the epoch checkpoint does not reach below the log's start. */
+  /** The leader epoch in the record's batch. The leader epoch cache has no entries below the log start offset. */
   readonly leaderEpoch: number;
 }
 
@@ -26,9 +27,11 @@ export class SegmentIndexes {
   readonly #baseOffset: number;
   readonly #offsets: IndexFile;
   readonly #times: IndexFile;
-  /** The largest time in the segment. Undefined until it is read from the time index, whose last entry it is. */
+  /**
+   * The largest timestamp in the segment and its offset. It is loaded at first use from the time index's last entry.
+   */
   #latest: TimeEntry | undefined;
-  /** The time index's last time. Undefined until it is read. */
+  /** The timestamp of the time index's last entry. It is loaded at first use. */
   #indexedTimestamp: bigint | undefined;
   #bytesSinceEntry = 0;
 
@@ -54,7 +57,10 @@ export class SegmentIndexes {
     return (this.#latest ??= this.#lastTimeEntry());
   }
 
-  /** Whether an index has reached `segment.index.bytes`. The time index keeps a slot for the entry of `seal`. */
+  /**
+   * Whether an index has reached `segment.index.bytes`. The time index reserves one slot for the entry that `seal`
+   * adds.
+   */
   isFull(maxBytes: number): boolean {
     return (
       this.#offsets.count >= Math.floor(maxBytes / OFFSET_ENTRY_BYTES) ||
@@ -62,7 +68,7 @@ export class SegmentIndexes {
     );
   }
 
-  /** Does now whatever I/O the next `add` would need, so that a batch is never written and then not indexed. */
+  /** Does any I/O that the next `add` would need, so that indexing cannot fail after the batch has been written. */
   prepare(): void {
     this.#latest ??= this.#lastTimeEntry();
     this.#indexedTimestamp ??= this.#lastTimeEntry().timestamp;
@@ -83,7 +89,10 @@ export class SegmentIndexes {
     this.#bytesSinceEntry += batch.sizeBytes;
   }
 
-  /** Completes the files, at a roll, a clean stop or the end of a recovery. */
+  /**
+   * Indexes the largest timestamp and writes all pending entries. It runs at a roll, a clean shutdown and after
+   * recovery.
+   */
   seal(): void {
     this.#indexLatestTime();
     this.#bytesSinceEntry = 0;
@@ -91,18 +100,18 @@ export class SegmentIndexes {
     this.#times.persist();
   }
 
-  /** The start of a batch at or before the one that holds the offset. */
+  /** Returns the position of the batch that holds the offset, or of an earlier batch. */
   positionForOffset(offset: number): number {
     const relative = offset - this.#baseOffset;
     return this.#offsets.findLast((entry) => entry.readInt32BE(0) <= relative)?.readInt32BE(4) ?? 0;
   }
 
-  /** The start of a batch, at or before the position. */
+  /** Returns the last indexed batch position that is not after the given position. */
   positionAtMost(position: number): number {
     return this.#offsets.findLast((entry) => entry.readInt32BE(4) <= position)?.readInt32BE(4) ?? 0;
   }
 
-  /** An offset in or before the first batch whose time reaches the target. */
+  /** Returns an offset in or before the first batch whose largest timestamp is at or after the target. */
   offsetForTime(timestamp: bigint): number {
     const entry = this.#times.findLast((each) => each.readBigInt64BE(0) <= timestamp);
     return this.#baseOffset + (entry?.readInt32BE(8) ?? 0);

@@ -11,8 +11,9 @@ export interface IntactPart {
 }
 
 /**
- * Walks a segment from a batch's start for as long as CRCs hold and offsets rise. The CRC does not cover the base
- * offset, so that needs a check of its own. Gaps between offsets are legal, because compaction leaves them.
+ * Scans a segment from a batch's position for as long as the CRCs are valid and the offsets increase. The CRC does not
+ * cover the base offset, so the offsets need their own check. Gaps between offsets are legal, because compaction leaves
+ * them.
  */
 export function walkIntact(
   segment: Segment,
@@ -22,7 +23,7 @@ export function walkIntact(
   const scanner = segment.scan(position, BULK_WINDOW_BYTES);
   let endOffset = segment.baseOffset;
   for (let batch; (batch = scanner.nextIntact());) {
-    // A compressed message of magic 0 or 1 tells its first offset only when it is inflated.
+    // The first offset of a compressed message of magic 0 or 1 is known only after decompression.
     const firstOffset = batch.magic === MAGIC ? batch.baseOffset : batch.lastOffset;
     if (firstOffset < endOffset || batch.lastOffset < firstOffset) break;
     if (batch.lastOffset - segment.baseOffset > MAX_RELATIVE_OFFSET) break;
@@ -32,7 +33,10 @@ export function walkIntact(
   return { endPosition: scanner.position, endOffset };
 }
 
-/** The end offset of a segment that was closed cleanly, or undefined if its tail or its indexes say otherwise. */
+/**
+ * Returns the end offset of a segment that was closed cleanly. Returns undefined if the segment's tail is damaged or
+ * disagrees with its indexes, in which case the segment needs recovery.
+ */
 export function soundEndOffset(segment: Segment): number | undefined {
   if (segment.sizeBytes === 0 && segment.indexes.isEmpty) return segment.baseOffset;
   const position = segment.indexes.positionForOffset(Infinity);
@@ -47,7 +51,10 @@ export function soundEndOffset(segment: Segment): number | undefined {
     : undefined;
 }
 
-/** Makes the indexes anew from the batches, as far as those are intact. The `.log` file is left as it is. */
+/**
+ * Rebuilds the offset index and the time index from the batches, up to the first damage. The `.log` file is not
+ * changed.
+ */
 export function reindex(
   segment: Segment,
   intervalBytes: number,
@@ -64,7 +71,7 @@ export function reindex(
   return intact;
 }
 
-/** Kafka ignores a file with this ending. */
+/** Returns an unused path with the suffix `.damaged`, which Kafka ignores. */
 function asidePath({ disk }: StorageContext, segment: Segment, position: number): string {
   for (let attempt = 0; ; attempt++) {
     const path = `${segment.file.path}.${position}${attempt === 0 ? '' : `-${attempt}`}.damaged`;
@@ -73,8 +80,8 @@ function asidePath({ disk }: StorageContext, segment: Segment, position: number)
 }
 
 /**
- * Ends the log at `position` in `segment`. What follows may hold intact records, so it is set aside, not deleted.
- * Returns the files that hold it.
+ * Truncates the log at `position` in `segment`. The removed bytes may include intact records, so they are kept in
+ * `.damaged` files. Returns the paths of those files.
  */
 export function cutLog(
   context: StorageContext,
@@ -83,7 +90,8 @@ export function cutLog(
   laterSegments: readonly Segment[],
 ): string[] {
   const { disk } = context;
-  // The newest goes first, and the damage last: a crash on the way leaves a log with no hole, to be cut again.
+  // The newest segment goes first and the damaged bytes go last. A crash in between then leaves no hole, and the next
+  // recovery finds the same damage.
   const keptIn = laterSegments.toReversed().map((later) => {
     const path = asidePath(context, later, 0);
     later.retire();
@@ -103,7 +111,7 @@ export function cutLog(
   return keptIn.toReversed();
 }
 
-/** As the rest of a segment does that Kafka has preallocated. */
+/** Whether the rest of the segment is zeros, as in a segment that Kafka has preallocated. */
 function holdsOnlyZeros(segment: Segment, position: number): boolean {
   const [window, zeros] = [Buffer.allocUnsafe(BULK_WINDOW_BYTES), Buffer.alloc(BULK_WINDOW_BYTES)];
   for (let at = position, count; (count = segment.file.open().read(window, at)) > 0; at += count) {

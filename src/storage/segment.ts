@@ -15,12 +15,12 @@ import {
   encodeTransactionIndex,
 } from './transaction-index.ts';
 
-/** An index stores an offset as an i32 above the segment's base. */
+/** An index stores an offset as an int32 relative to the segment's base offset. */
 export const MAX_RELATIVE_OFFSET = 2 ** 31 - 1;
 
 type Suffix = '' | '.cleaned' | '.swap' | '.deleted';
 
-/** One `.log` file with its indexes. It touches no file before it is used. */
+/** One `.log` file with its offset, time and transaction indexes. It opens no file until it is used. */
 export class Segment {
   readonly baseOffset: number;
   readonly file: CachedFile;
@@ -30,17 +30,20 @@ export class Segment {
   #indexes: SegmentIndexes;
   #sizeBytes: number | undefined;
   #firstTimestamp: bigint | undefined;
-  /** The batch last appended. A consumer that keeps up asks for just that, and is spared a search and two reads. */
+  /**
+   * The base offset and position of the last appended batch. A consumer that keeps up asks for exactly this batch, so
+   * its fetch needs no index search and saves two reads.
+   */
   #newestOffset = -1;
   #newestPosition = 0;
-  /** The file may hold a part of a batch beyond `#sizeBytes`. */
+  /** A write failed, so the file may hold part of a batch beyond `#sizeBytes`. */
   #hasFailedWrite = false;
   #hasReportedIndex = false;
   #aborted: AbortedTransaction[] | undefined;
-  /** `#aborted` has entries that its file lacks. After a crash, recovery finds them again. */
+  /** `#aborted` has entries that are not in the `.txnindex` file yet. After a crash, recovery finds them again. */
   #areAbortsOwed = false;
 
-  /** Compaction makes a segment under a suffix, and renames it into place. */
+  /** The cleaner creates a segment with a suffix, and later renames it into place. */
   constructor(files: FileCache, directory: string, baseOffset: number, suffix: Suffix = '') {
     this.#files = files;
     this.#directory = directory;
@@ -50,9 +53,9 @@ export class Segment {
     this.#indexes = this.#openIndexes(false);
   }
 
-  /** Makes its files, empty. */
+  /** Creates the segment's files, empty. */
   create(): this {
-    // Indexes first: if this fails halfway, what is left is no segment.
+    // The indexes are created first. If this fails halfway, no `.log` file exists, so no segment is loaded later.
     this.emptyIndexes();
     this.#files.disk.open(this.file.path, 'create').close();
     this.#sizeBytes = 0;
@@ -68,7 +71,7 @@ export class Segment {
     return (this.#sizeBytes ??= this.file.open().size());
   }
 
-  /** The largest time in the first batch, from which `segment.ms` counts. -1 if there is none. */
+  /** The largest timestamp in the first batch, from which `segment.ms` counts. It is -1 if there is none. */
   get firstTimestamp(): bigint {
     return (this.#firstTimestamp ??= this.scan(0).next()?.maxTimestamp) ?? -1n;
   }
@@ -77,18 +80,23 @@ export class Segment {
     return this.#files.disk.stat(this.file.path)?.modifiedMs ?? 0;
   }
 
-  /** The time by which it ages: its newest record's, or its file's if no record has one. */
+  /**
+   * The largest record timestamp, or the file's modification time if no record has one. Retention counts from this
+   * time.
+   */
   get newestMs(): number {
     const { timestamp } = this.#indexes.latest;
     return timestamp >= 0n ? Number(timestamp) : this.modifiedMs;
   }
 
-  /** The transactions whose abort marker lies here. */
+  /** The transactions whose abort marker is in this segment. */
   get aborted(): readonly AbortedTransaction[] {
     return this.#loadAborted();
   }
 
-  /** For the marker that was just appended. It does no I/O. */
+  /**
+   * Adds the transaction of the abort marker that was just appended. It does no I/O, because `append` loaded the index.
+   */
   addAborted(transaction: AbortedTransaction): void {
     this.#loadAborted().push(transaction);
     this.#areAbortsOwed = true;
@@ -99,7 +107,7 @@ export class Segment {
     const path = this.pathOf('txnindex');
     const bytes = readFile(this.#files.disk, path) ?? Buffer.alloc(0);
     const entries = decodeTransactionIndex(bytes);
-    // Guessing would show aborted records to read_committed consumers.
+    // A damaged index is an error, because a guess could show aborted records to read_committed consumers.
     const bad = entries.findIndex(
       ({ version, firstOffset, lastOffset }) =>
         version !== 0 || firstOffset > lastOffset || lastOffset < this.baseOffset,
@@ -121,7 +129,7 @@ export class Segment {
     return join(this.#directory, offsetFileName(this.baseOffset, kind) + this.#suffix);
   }
 
-  /** Of the files that it has. */
+  /** Returns the paths of the segment's files that exist, with the `.log` file first. */
   paths(): string[] {
     const paths = [this.file, ...this.#indexes.files].map(({ path }) => path);
     return [...paths, this.pathOf('txnindex')].filter((path) => this.#files.disk.stat(path));
@@ -131,7 +139,7 @@ export class Segment {
     return new BatchScanner(this.file, position, this.sizeBytes, windowBytes);
   }
 
-  /** If this throws, the segment is as it was. */
+  /** Writes and indexes the batch. If this throws, the segment is unchanged. */
   append(batch: RecordBatch, indexIntervalBytes: number): void {
     const position = this.sizeBytes;
     this.#indexes.prepare();
@@ -152,14 +160,16 @@ export class Segment {
     this.#indexes.add(batch, position, indexIntervalBytes);
   }
 
-  /** Completes the files, at a roll or a clean stop. */
+  /** Writes the pending entries of all three indexes. It runs at a roll and at a clean shutdown. */
   seal(): void {
     this.#cutFailedWrite();
     this.#indexes.seal();
     if (this.#areAbortsOwed) this.replaceAborted(this.#loadAborted());
   }
 
-  /** Cuts bytes that the indexes do not know. */
+  /**
+   * Truncates only the `.log` file. The caller must see to it that the indexes have no entries for the removed bytes.
+   */
   truncate(sizeBytes: number): void {
     this.file.openForWriting().truncate(sizeBytes);
     this.#sizeBytes = sizeBytes;
@@ -175,7 +185,10 @@ export class Segment {
     this.#indexes = this.#openIndexes(true);
   }
 
-  /** The start of a batch at or before the one that holds the offset. A wrong index entry costs a scan, and no records. */
+  /**
+   * Returns the position of the batch that holds the offset, or of an earlier batch. If the index entry is wrong, it
+   * returns 0, so a damaged index costs a longer scan but loses no records.
+   */
   positionBefore(offset: number): number {
     const position = this.#indexes.positionForOffset(offset);
     if (position === 0) return 0;
@@ -185,7 +198,10 @@ export class Segment {
     return 0;
   }
 
-  /** `newestMs`, checked against the batches, for a caller who is about to delete on the strength of it. */
+  /**
+   * Returns `largestTimestampMs` after checking the time index against the batches. Retention calls this before it
+   * deletes the segment, so that a damaged index cannot expire records early.
+   */
   confirmedNewestMs(): number {
     const { timestamp, offset } = this.#indexes.latest;
     const newestFrom = (position: number, count = Infinity): bigint => {
@@ -202,7 +218,7 @@ export class Segment {
     return newest >= 0n ? Number(newest) : this.modifiedMs;
   }
 
-  /** Where the batch that holds the offset starts, or else the next batch. At worst, the segment's end. */
+  /** Returns the position of the batch that holds the offset, or else of the next batch, or else the segment's size. */
   positionOf(offset: number): number {
     if (offset <= this.baseOffset) return 0;
     if (offset === this.#newestOffset) return this.#newestPosition;
@@ -212,7 +228,10 @@ export class Segment {
     return this.#checkedPosition(scanner);
   }
 
-  /** Whole batches from `position` on, none past `endPosition`. With `atLeastOne`, the first may exceed `maxBytes`. */
+  /**
+   * Returns the range of whole batches from `position` that fits in `maxBytes` and does not pass `endPosition`. With
+   * `atLeastOne`, the first batch is included even if it exceeds `maxBytes`.
+   */
   range(position: number, endPosition: number, maxBytes: number, atLeastOne: boolean): FileRange {
     const limit = position + maxBytes;
     if (endPosition <= limit) return { source: this.file, position, length: endPosition - position };
@@ -222,12 +241,12 @@ export class Segment {
       const isOwed = atLeastOne && scanner.position === position;
       if (scanner.position + header.sizeBytes > limit && !isOwed) break;
     }
-    // Whatever lies before damage is still served. The read that starts at the damage reports it.
+    // The batches before any damage are still served. Only the read that starts at the damage reports it.
     const end = scanner.position === position ? this.#checkedPosition(scanner) : scanner.position;
     return { source: this.file, position, length: end - position };
   }
 
-  /** The first record at or after `fromOffset` whose time reaches the target. */
+  /** Finds the first record at or after `fromOffset` whose timestamp is at or after the target. */
   findTime(target: bigint, fromOffset: number): TimeAndOffset | undefined {
     if (this.#indexes.latest.timestamp < target) return undefined;
     const nearOffset = Math.max(fromOffset, this.#indexes.offsetForTime(target));
@@ -243,7 +262,7 @@ export class Segment {
     return undefined;
   }
 
-  /** The scanner's position, unless it ran into damage. */
+  /** Returns the scanner's position. Throws DamagedFileError if the scanner stopped at damage. */
   #checkedPosition(scanner: BatchScanner): number {
     if (scanner.isStuck)
       throw new DamagedFileError(this.file.path, scanner.position, 'no batch starts there');
@@ -251,8 +270,9 @@ export class Segment {
   }
 
   /**
-   * A reply that is on its way follows the files. After a failure, call it again. The log goes first, since a start
-   * removes indexes that have none, and finishes a swap whose log is in place.
+   * Changes the suffix of all the segment's files. A queued Fetch response still reads them under their new names.
+   * After a failure, call it again. The `.log` file is renamed first, because recovery removes indexes that have no
+   * `.log` file, and completes a swap whose `.log` file is in place.
    */
   rename(suffix: Suffix): void {
     const { disk } = this.#files;
@@ -265,13 +285,13 @@ export class Segment {
     this.#suffix = suffix;
   }
 
-  /** Whether the range holds nothing but headers that compaction has emptied. */
+  /** Whether the range holds only batches from which compaction has removed every record. */
   isHollow({ position, length }: FileRange): boolean {
     if (length === 0 || length % BATCH_HEADER_BYTES !== 0) return false;
     return (this.firstRecordsFrom(position) ?? Infinity) >= position + length;
   }
 
-  /** Where the first batch that has records starts, from that position on. */
+  /** Returns the position of the first batch that has records, at or after the given position. */
   firstRecordsFrom(position: number): number | undefined {
     const scanner = this.scan(position);
     for (let header; (header = scanner.next());) {

@@ -8,24 +8,26 @@ import type { Segment } from './segment.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
 
 export interface ReadLimits {
-  /** Only batches below this offset are read. */
+  /**
+   * Only batches below this offset are read. It is the log end offset, the high watermark or the last stable offset.
+   */
   readonly ceilingOffset: number;
   readonly maxBytes: number;
-  /** The first batch comes whatever its size. */
+  /** Whether the first batch is returned even if it exceeds `maxBytes`. Kafka calls this `minOneMessage`. */
   readonly atLeastOne: boolean;
-  /** It needs emptied batches too, for their producers' sequences. */
+  /** A follower also needs the batches that compaction has emptied, because they carry their producers' sequences. */
   readonly isFollower?: boolean;
 }
 
 export interface Read {
   readonly range: FileRange;
-  /** What there is to read without `maxBytes`. Infinity if that goes on in another segment. */
+  /** The bytes that could be read without the `maxBytes` limit. It is Infinity if they continue in another segment. */
   readonly availableBytes: number;
-  /** An offset above all in the range, and in or before the next batch. */
+  /** Returns an offset that is above every offset in the range, and in or before the next batch. */
   endOffset(): number;
 }
 
-/** A log's segments, oldest first, and the lookups that go across them. There is always one. */
+/** A log's segments, oldest first, and the lookups that span them. A log always has at least one segment. */
 export class Segments {
   readonly #all: Segment[];
 
@@ -41,12 +43,12 @@ export class Segments {
     return this.#all.at(-1) as Segment;
   }
 
-  /** The segment that holds the offset, or would. */
+  /** Returns the last segment whose base offset is at or below the offset, or else the first segment. */
   holding(offset: number): Segment {
     return this.#all[this.#indexFor(offset)] as Segment;
   }
 
-  /** From the one that holds the first offset, those that begin before the second. */
+  /** Returns the segment that holds `fromOffset`, and the later segments that start below `toOffset`. */
   between(fromOffset: number, toOffset: number): Segment[] {
     if (fromOffset >= toOffset) return [];
     return this.#all.slice(
@@ -59,7 +61,7 @@ export class Segments {
     this.#all.push(segment);
   }
 
-  /** Takes out a run of segments, and puts others in their place. */
+  /** Removes consecutive segments, and inserts the replacements in their place. */
   replace(run: readonly Segment[], ...replacements: Segment[]): void {
     const index = this.#all.indexOf(run[0] as Segment);
     invariant(
@@ -74,8 +76,8 @@ export class Segments {
   }
 
   /**
-   * Whole batches of one segment, from the one that holds the offset. kafkajs cannot step over a reply of only emptied
-   * batches, so such a read goes on to the next record, if there is one.
+   * Reads whole batches from one segment, starting with the batch that holds the offset. kafkajs cannot advance past a
+   * response that has only empty batches, so a consumer's read skips those if a later batch has records.
    */
   read(offset: number, limits: ReadLimits, logEndOffset: number): Read | undefined {
     const { ceilingOffset, maxBytes, atLeastOne } = limits;
@@ -105,8 +107,8 @@ export class Segments {
   }
 
   /**
-   * The aborted transactions that reach into a read from that offset. A marker may lie many segments on.
-   * They come by first offset, because kafkajs looks only at the head of the list.
+   * Returns the aborted transactions that overlap a read from the offset. A transaction's marker may be many segments
+   * later. The result is sorted by first offset, because kafkajs looks only at the head of the list.
    */
   abortedIn(offset: number, read: Read): AbortedTransaction[] {
     const found = [];
@@ -150,13 +152,13 @@ export class Segments {
     return this.#all.map((segment) => segment.indexes.latest.timestamp).reduce((a, b) => (b > a ? b : a));
   }
 
-  /** The segment that would hold the offset. */
+  /** Returns the array index of the segment that `floorSegment` describes. */
   #indexFor(offset: number): number {
     return Math.max(0, countBelow(this.#all, ({ baseOffset }) => baseOffset <= offset) - 1);
   }
 }
 
-/** The length of the prefix that passes the test. */
+/** Counts the leading items that pass the test, by binary search. The items that pass must come before all others. */
 function countBelow<T>(items: readonly T[], isBelow: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {

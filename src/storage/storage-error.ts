@@ -3,7 +3,9 @@ import type { Logger } from '../host/logger.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 import { DamagedFileError } from './damage.ts';
 
-/** Logs a failing disk or damaged data, and gives the error for the client. Anything else is a bug, and is thrown. */
+/**
+ * Logs a disk failure or damaged data, and returns the error for the client. Any other error is a bug, and is rethrown.
+ */
 export function storageError(error: unknown, directory: string, logger: Logger): KafkaError {
   const isDamage = error instanceof DamagedFileError || error instanceof MalformedError;
   const code = systemErrorCode(error);
@@ -19,7 +21,7 @@ export function storageError(error: unknown, directory: string, logger: Logger):
     : new KafkaError('KAFKA_STORAGE_ERROR', `The broker's disk failed with ${code}.`, { cause: error });
 }
 
-/** A stop has left the logs for the next start to recover. Whoever makes this error has logged its cause. */
+/** A shutdown has left logs that the next start must recover. The code that creates this error has logged its cause. */
 export class UncleanStopError extends UserError {
   constructor(cause: unknown) {
     const problem = messageOf(cause).replace(/\.$/, '');

@@ -1,5 +1,5 @@
 /**
- * `N.txnindex`: the transactions whose abort marker lies in segment N, in the markers' order.
+ * `N.txnindex` lists the transactions whose abort marker is in segment N, in the order of their markers.
  *
  *   | i16 version, 0 | i64 producer id | i64 first offset | i64 the marker's offset | i64 last stable offset then |
  */
@@ -12,11 +12,13 @@ export interface AbortedTransaction {
   readonly producerId: bigint;
   readonly firstOffset: number;
   readonly lastOffset: number;
-  /** No transaction that began before this offset was still open, so a search for those can end here. */
+  /**
+   * The last stable offset after the abort. Every transaction that began below it had ended, so a search can stop here.
+   */
   readonly lastStableOffset: number;
 }
 
-/** Reads the whole entries, and checks nothing. */
+/** Decodes the complete entries without validating them, and ignores a partial entry at the end. */
 export function decodeTransactionIndex(bytes: Buffer): AbortedTransaction[] {
   return Array.from({ length: Math.floor(bytes.length / ABORTED_ENTRY_BYTES) }, (_, index) => {
     const at = index * ABORTED_ENTRY_BYTES;

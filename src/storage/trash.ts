@@ -13,11 +13,14 @@ interface Waiting {
   readonly closeFiles: (() => void) | undefined;
 }
 
-/** Removes, in the background, what has been renamed for deletion. Whatever a kill leaves, the next start removes. */
+/**
+ * Removes, in the background, the files and directories that have been renamed for deletion. If the process is killed
+ * first, the next start removes them.
+ */
 export class Trash {
   readonly #host: Host;
   readonly #logger: Logger;
-  /** By the first of each one's paths. */
+  /** The scheduled removals, each under the first of its paths. */
   readonly #waiting = new Map<string | undefined, Waiting>();
   #removing: Promise<void> = Promise.resolve();
 
@@ -26,7 +29,7 @@ export class Trash {
     this.#logger = logger;
   }
 
-  /** Ends once the paths are gone, or the failure is logged. */
+  /** Resolves once the paths are gone. A failure is logged, and does not reject. */
   remove(paths: readonly string[]): Promise<void> {
     for (const path of paths) {
       this.#removing = this.#removing
@@ -43,7 +46,10 @@ export class Trash {
     this.#waiting.set(paths[0], { paths, timer, closeFiles });
   }
 
-  /** Nothing reads a deleted partition, so its directory does not wait out the delay where room is scarce. */
+  /**
+   * Schedules the removal of a deleted partition's directory. Nothing reads it any more, so the delay is skipped if the
+   * broker has a memory limit or the disk is nearly full.
+   */
   removePartition(path: string, delayMs: number): void {
     const { disk } = this.#host;
     const usableBytes = disk.space?.(dirname(path))?.usableBytes ?? Infinity;
@@ -51,7 +57,9 @@ export class Trash {
     else this.removeLater([path], delayMs);
   }
 
-  /** Closes the files that wait under this path, and leaves them to whoever is about to replace them. */
+  /**
+   * Cancels the removal that is scheduled under this path, and closes its files, so that the caller can replace them.
+   */
   forget(path: string | undefined): void {
     const waiting = this.#waiting.get(path);
     this.#waiting.delete(path);
@@ -59,7 +67,7 @@ export class Trash {
     waiting?.closeFiles?.();
   }
 
-  /** Removes all that waits, and ends once it is gone. */
+  /** Starts every scheduled removal now, and resolves once all have finished. */
   empty(): Promise<void> {
     for (const { paths } of this.#waiting.values()) this.#removeWaiting(paths);
     return this.#removing;

@@ -1,4 +1,16 @@
-/** Takes from a follower's log what its leader does not have. */
+/**
+ * Truncation removes from a follower's log the records that its leader does not have (Kafka's `truncateTo`).
+ *
+ * The follower drives it in steps, so that a power cut at any point leaves a log without holes:
+ *
+ * 1. It calls `UnifiedLog.lowerCheckpointsTo` and writes the checkpoint files. Otherwise the old recovery point would
+ *    cover the unsynced records that are later written at the same offsets.
+ * 2. It calls `UnifiedLog.truncateOneSegment` and flushes the log, and repeats this until the log is short enough. Each
+ *    call removes or shortens only the newest segment.
+ *
+ * The log refuses appends from the leader until the last step is synced, because a power cut could otherwise mix
+ * removed records with new ones.
+ */
 import { join } from 'node:path';
 import type { StorageContext } from './context.ts';
 import { offsetFileName, parseOffsetFileName } from './names.ts';
@@ -17,14 +29,15 @@ export interface LogFiles {
 
 export function removeSegment({ context, files }: Omit<LogFiles, 'segments'>, segment: Segment): void {
   segment.retire();
-  // The log goes first: a start removes indexes that have none.
+  // The `.log` file is removed first, because recovery cleans up indexes that have no `.log` file.
   for (const path of segment.paths()) context.disk.remove(path);
   files.noteEntry(segment.file.path);
 }
 
 /**
- * Removes the newest segment if it lies wholly beyond the offset, or else cuts it before the batch that holds the
- * offset. Returns the log's new end. Each step must be synced before the next, or a power cut could leave a hole.
+ * Removes the newest segment if it lies wholly above the offset. Otherwise it truncates that segment before the batch
+ * that holds the offset. Returns the new log end offset. Each step must be synced before the next, or a power cut could
+ * leave a hole.
  */
 export function cutOneSegment(log: LogFiles, offset: number, indexIntervalBytes: number): number {
   const { context, files, segments } = log;
@@ -36,7 +49,7 @@ export function cutOneSegment(log: LogFiles, offset: number, indexIntervalBytes:
     return Math.min(newest.baseOffset, lastOffsetIn(segments.active) + 1);
   }
   const [position, aborted] = [newest.positionOf(offset), newest.aborted];
-  // A reply that is on its way must not send what is written there next.
+  // The segment gets a new object, so that a queued Fetch response cannot send the bytes that are written there next.
   newest.retire();
   const cut = new Segment(context.files, files.directory, newest.baseOffset);
   segments.replace([newest], cut);
@@ -54,7 +67,7 @@ function lastOffsetIn(segment: Segment): number {
   return lastOffset;
 }
 
-/** The producers as they stood at the log's new end. Snapshots of what is gone are removed. */
+/** Rebuilds the producer state at the new log end offset, and removes the snapshots that lie outside the log. */
 export function producersAfterCut(log: LogFiles, startOffset: number, endOffset: number): Producers {
   const { context, files, segments } = log;
   const kept = new Set<number>();

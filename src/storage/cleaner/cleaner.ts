@@ -12,13 +12,19 @@ export interface Cleanable {
   readonly lastStableOffset: number;
 }
 
-/** Compacts logs one at a time, the dirtiest first. */
+/**
+ * Compacts logs one at a time, the dirtiest first. Kafka's classes are LogCleaner and LogCleanerManager.
+ *
+ * Compaction keeps only the latest record of each key. For each log, `planCleaning` chooses the range of offsets, a
+ * CleaningPass writes new segments without the superseded records, and a SegmentSwap renames each new segment into
+ * place. The work runs on the event loop in short slices, so requests are served meanwhile.
+ */
 export class Cleaner {
   readonly #context: StorageContext;
   readonly #pacer: Pacer;
   readonly #keyMapBytes: () => number;
   readonly #unfinished = new WeakMap<Log, Swap>();
-  /** Left as they are until the next start. */
+  /** The uncleanable logs, in which a pass has found damage. The cleaner skips them until the broker restarts. */
   readonly #damaged = new WeakSet<Log>();
 
   constructor(context: StorageContext, pacer: Pacer, keyMapBytes: () => number) {
@@ -27,12 +33,12 @@ export class Cleaner {
     this.#keyMapBytes = keyMapBytes;
   }
 
-  /** Whether nothing else may touch the log's segments. */
+  /** Whether the log has an unfinished segment swap. Only the cleaner may then change the log's segments. */
   isSwapping(log: Log): boolean {
     return this.#unfinished.has(log);
   }
 
-  /** Gives each log that is due one pass. Returns whether any got further. */
+  /** Runs one pass over each log that is due for compaction. Returns whether any log made progress. */
   async clean(candidates: readonly Cleanable[], isForced = false): Promise<boolean> {
     const due: { log: Log; plan: Plan }[] = [];
     for (const { log, lastStableOffset } of candidates) {
@@ -49,7 +55,7 @@ export class Cleaner {
     let hasAdvanced = false;
     for (const { log, plan } of due.sort((a, b) => b.plan.dirtyRatio - a.plan.dirtyRatio)) {
       await this.#attempt(log, async () => {
-        // The policy may have changed while the log waited for its turn.
+        // `cleanup.policy` may have changed while other logs were being compacted.
         if (!log.config.compact) return;
         const pass = new Pass(this.#context, log, this.#pacer, plan, this.#keyMapBytes());
         try {
@@ -66,7 +72,7 @@ export class Cleaner {
     return hasAdvanced;
   }
 
-  /** A disk's failure is logged, and the next round tries again. */
+  /** Runs the work and logs a failure. After a disk error the next round tries again, but after damage it does not. */
   async #attempt(log: Log, work: () => Promise<void>): Promise<void> {
     try {
       this.#checkGoesOn(log);

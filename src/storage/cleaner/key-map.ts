@@ -5,18 +5,19 @@ const SLOT_BYTES = 4 * DIGEST_WORDS + 8;
 const LOAD_FACTOR = 0.9;
 
 /**
- * The latest offset of each key, in a fixed budget of memory. A key is known by 128 bits of its SHA-256, so its length
- * costs nothing, and no client can make two keys collide and have one's records deleted.
+ * Maps each key to its latest offset, within a fixed amount of memory, like Kafka's SkimpyOffsetMap. The map stores 128
+ * bits of a key's SHA-256 instead of the key. So long keys cost no extra memory, and a client cannot craft a colliding
+ * key to have another key's records deleted.
  */
 export class KeyMap {
   readonly #digests: Int32Array;
-  /** One more than the offset, so that 0 is a free slot. */
+  /** Each slot holds the offset plus one, so that 0 marks a free slot. */
   readonly #offsets: Float64Array;
   readonly #capacity: number;
   readonly #digest = new Int32Array(DIGEST_WORDS);
   #size = 0;
 
-  /** It takes less than its budget if that is enough for `maxKeys`. */
+  /** The map allocates less than `budgetBytes` if less is enough for `maxKeys`. */
   constructor(budgetBytes: number, maxKeys: number) {
     const budgetKeys = Math.max(1, Math.floor(Math.floor(budgetBytes / SLOT_BYTES) * LOAD_FACTOR));
     this.#capacity = Math.min(budgetKeys, maxKeys + 1);
@@ -29,7 +30,7 @@ export class KeyMap {
     return this.#size >= this.#capacity;
   }
 
-  /** Only while it is not full. */
+  /** The caller must first check that the map is not full. */
   set(key: Buffer, offset: number): void {
     const slot = this.#slotOf(key);
     if (this.#offsets[slot] === 0) this.#size++;
@@ -37,15 +38,15 @@ export class KeyMap {
     this.#offsets[slot] = offset + 1;
   }
 
-  /** -1 for a key that it lacks. */
+  /** Returns the key's latest offset, or -1 if the key is not in the map. */
   get(key: Buffer): number {
     return (this.#offsets[this.#slotOf(key)] as number) - 1;
   }
 
-  /** The key's slot, or the free one where it belongs. It leaves the key's digest in `#digest`. */
+  /** Returns the key's slot, or the free slot where the key belongs. It leaves the key's digest in `#digest`. */
   #slotOf(key: Buffer): number {
     const [digest, digests] = [this.#digest, this.#digests];
-    // A string is cheaper to make than a Buffer.
+    // A string is cheaper to allocate than a Buffer.
     const text = hash('sha256', key, 'binary');
     for (let at = 0; at < 4 * DIGEST_WORDS; at++)
       digest[at >> 2] = ((digest[at >> 2] as number) << 8) | text.charCodeAt(at);

@@ -18,7 +18,18 @@ const LONG_MAX = 2n ** 63n - 1n;
 
 const bytesOf = ({ key, value }: LogRecord): number => (key?.length ?? 0) + (value?.length ?? 0);
 
-/** One compaction of one log. It reads only segments that have rolled, so appends and fetches go on between its slices. */
+/**
+ * One compaction of one log. Kafka's class is Cleaner.
+ *
+ * The pass first reads the dirty range, and builds an OffsetMap from each key to its latest offset. It then rewrites
+ * the log from its first segment to the end of the mapped range, one group of segments at a time. The rewrite drops
+ * superseded records, records without a key, and the records of aborted transactions.
+ *
+ * A tombstone stays until its batch's delete horizon, which the first pass that keeps it sets to `delete.retention.ms`
+ * from then (KIP-534). A transaction marker gets a delete horizon once none of its transaction's batches is left.
+ *
+ * The pass never reads the active segment, so appends and fetches continue between its slices of work.
+ */
 export class Pass {
   readonly #context: StorageContext;
   readonly #log: Log;
@@ -26,7 +37,9 @@ export class Pass {
   readonly #plan: Plan;
   readonly #keys: KeyMap;
   readonly #nowMs: number;
-  /** The key map covers the dirty records below this offset. It falls short of the plan's end if the map fills up. */
+  /**
+   * The offset map covers the dirty records below this offset. It stops short of the plan's end if the map fills up.
+   */
   #mappedOffset: number;
   #swap: Swap | undefined;
 
@@ -40,15 +53,15 @@ export class Pass {
     this.#mappedOffset = plan.firstDirtyOffset;
   }
 
-  /** The swap that a failure cut short. It must be finished before the log's segments change again. */
+  /** The swap that a failure interrupted, if any. It must be finished before the log's segments change again. */
   get unfinishedSwap(): Swap | undefined {
     return this.#swap;
   }
 
-  /** Returns the offset up to which the log is now clean, or undefined if it could not begin. */
+  /** Returns the offset up to which the log is now clean, or undefined if the log could not be flushed first. */
   async run(): Promise<number | undefined> {
     const log = this.#log;
-    // A record may go only once the one that supersedes it would survive a power cut.
+    // A record may be removed only after the record that supersedes it has been synced to disk.
     await log.flush();
     this.#checkGoesOn();
     if (log.recoveryPoint < this.#plan.endOffset) return undefined;
@@ -84,7 +97,10 @@ export class Pass {
     this.#mappedOffset = endOffset;
   }
 
-  /** Runs of segments that would fit in one even if nothing were removed. Each run becomes one. */
+  /**
+   * Groups consecutive segments that would fit in one segment even if nothing were removed, as Kafka's
+   * `groupSegmentsBySize` does. Each group is rewritten as one segment.
+   */
   #groups(): Segment[][] {
     const { segments, config } = this.#log;
     const all = segments.between(0, this.#mappedOffset);
@@ -107,7 +123,7 @@ export class Pass {
     return groups.map(({ members }) => members);
   }
 
-  /** Writes what survives of the segments into one `.cleaned` segment, and syncs it. */
+  /** Writes the retained batches of the group into one `.cleaned` segment, and syncs its files. */
   async #rewrite(group: readonly Segment[], fates: TransactionFates): Promise<Segment> {
     const [{ disk, files }, log] = [this.#context, this.#log];
     const cleaned = new Segment(files, log.directory, (group[0] as Segment).baseOffset, '.cleaned');
@@ -123,20 +139,20 @@ export class Pass {
       }
       cleaned.seal();
       cleaned.replaceAborted(indexEntries);
-      // Retention goes by this time where records have none.
+      // Retention uses the file's modification time if the records have no timestamps.
       cleaned.file.openForWriting().setModified((group.at(-1) as Segment).modifiedMs);
       await inParallel(cleaned.paths().map((path) => () => syncFile(disk, path)));
       this.#checkGoesOn();
       return cleaned;
     } catch (error) {
       cleaned.retire();
-      // Once the log is retired, the path may be another topic's.
+      // Once the log is closed, its paths may belong to a new topic of the same name.
       if (!log.isRetired) for (const path of cleaned.paths()) disk.remove(path);
       throw error;
     }
   }
 
-  /** The batch itself, a smaller one, or nothing. */
+  /** Returns the batch itself, a copy with only the retained records, or undefined if the whole batch is removed. */
   async #thin(
     batch: RecordBatch,
     fates: TransactionFates,
@@ -159,7 +175,7 @@ export class Pass {
     }
     if (survivors.length === 0)
       return this.#log.needsHeaderOf(batch) ? thinnedBatch(batch, [], undefined) : undefined;
-    // Consumers get `delete.retention.ms` from this pass on to see a tombstone or a spent marker.
+    // Consumers get `delete.retention.ms` from now to read a tombstone, or a marker whose transaction has no data left.
     const startsHorizon =
       deleteHorizon === undefined && (isSpent || survivors.some(({ value }) => value === null));
     if (!startsHorizon) return isWhole ? batch : thinnedBatch(batch, survivors, deleteHorizon);
@@ -182,7 +198,10 @@ export class Pass {
   }
 }
 
-/** Damage ends the pass: rewriting would give a bad batch a good CRC, or drop what lies behind it. */
+/**
+ * Throws at a damaged batch, which ends the pass. A rewrite would give the damaged batch a valid CRC, or drop the
+ * batches after it.
+ */
 function* intactBatches(segment: Segment, fromOffset: number): Iterable<RecordBatch> {
   const scanner = segment.scan(segment.positionOf(fromOffset), BULK_WINDOW_BYTES);
   for (let batch; (batch = scanner.nextIntact());) yield batch;

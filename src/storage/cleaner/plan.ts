@@ -1,12 +1,15 @@
 import type { Log } from '../log.ts';
 import type { Segment } from '../segment.ts';
 
-/** The stretch of a log whose keys a pass reads. All before its end is then rewritten without what they supersede. */
+/** The dirty range of a log, whose keys a pass reads. The pass then rewrites all segments before the range's end. */
 export interface Plan {
   readonly firstDirtyOffset: number;
-  /** A segment's base: the active one's, or that of the first which is too young or holds an open transaction. */
+  /**
+   * The first uncleanable offset. It is the base offset of the active segment, or of an earlier segment that holds the
+   * last stable offset or is younger than `min.compaction.lag.ms`.
+   */
   readonly endOffset: number;
-  /** The share of dirty bytes in all that would be rewritten. */
+  /** The dirty bytes, as a share of all the bytes that the pass would read. */
   readonly dirtyRatio: number;
 }
 
@@ -14,8 +17,9 @@ const bytesOf = (segments: readonly Segment[]): number =>
   segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 
 /**
- * Undefined unless the log is dirty enough, or has kept a record uncompacted for `max.compaction.lag.ms`. A forced pass
- * runs even over a clean log, whose tombstones may be due.
+ * Returns a plan if the log's dirty ratio exceeds `min.cleanable.dirty.ratio`, or if a record has stayed uncompacted
+ * for `max.compaction.lag.ms` (KIP-354). A forced pass runs even on a clean log, because its tombstones may have
+ * expired.
  */
 export function planCleaning(
   log: Log,

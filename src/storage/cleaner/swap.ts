@@ -3,29 +3,39 @@ import type { Log } from '../log.ts';
 import type { Segment } from '../segment.ts';
 
 /**
- * Puts a cleaned segment in the place of those that it was made from, by Kafka's sequence of renames. A start undoes the
- * first step and finishes the others, so each is synced before the next.
+ * Replaces a group of segments with the cleaned segment that was written from them. It uses the same renames as Kafka's
+ * `LocalLog.replaceSegments`, so either broker can recover from a crash in the middle:
+ *
+ * 1. The cleaned segment is renamed from `.cleaned` to `.swap`.
+ * 2. The old segments are renamed to `.deleted`.
+ * 3. The cleaned segment loses its `.swap` suffix.
+ *
+ * After a crash before step 1, recovery removes the cleaned segment. After a later crash, it completes the swap (see
+ * `swapRecoverySteps`). The directory is synced between the steps, because a power cut could otherwise keep a later
+ * rename and lose an earlier one.
  */
 export class Swap {
   readonly #steps: (() => void | Promise<void>)[];
   readonly #segments: readonly Segment[];
 
-  /** The cleaned segment's files are whole and synced. */
+  /** The files of the cleaned segment must be complete and synced. */
   constructor({ disk }: StorageContext, log: Log, cleaned: Segment, replaced: readonly Segment[]) {
     this.#segments = [cleaned, ...replaced];
     const syncDirectory = (): Promise<void> => disk.syncDirectory(log.directory);
     this.#steps = [
-      // Or an index might outlive its cleaned log, and be taken for the old one's.
+      // Without this sync, a power cut could keep a new index but lose its `.log` file, and recovery would use the
+      // index for the old segment.
       syncDirectory,
       () => cleaned.rename('.swap'),
       syncDirectory,
       () => log.segments.replace(replaced, cleaned),
       ...replaced.map((segment) => () => log.hide(segment)),
       syncDirectory,
-      // The producer snapshot at the first one's base stays true.
+      // The producer snapshot at the first segment's base offset stays valid, so it is kept.
       ...replaced.map((segment, index) => () => log.discard(segment, index === 0)),
       syncDirectory,
-      // The log alone first: beside a `.log.swap`, a start takes indexes without a suffix for the old ones.
+      // The `.log` file is renamed and synced first. While a `.log.swap` file exists, recovery takes the indexes
+      // without a suffix for those of the old segment, and deletes them.
       () => cleaned.file.moveTo(cleaned.file.path.slice(0, -'.swap'.length)),
       syncDirectory,
       () => cleaned.rename(''),
@@ -33,7 +43,9 @@ export class Swap {
     ];
   }
 
-  /** There is no way back: after a failure, call it again, and it goes on from the step that failed. */
+  /**
+   * Runs the remaining steps. A swap cannot be rolled back: after a failure, call this again to retry the failed step.
+   */
   async carryOut(checkGoesOn: () => void): Promise<void> {
     try {
       for (let step; (step = this.#steps[0]); this.#steps.shift()) {
@@ -41,7 +53,8 @@ export class Swap {
         await step();
       }
     } catch (error) {
-      // Midway, neither the log nor the trash holds some of them, and a stop would leave those open.
+      // During the swap, some segments belong to neither the log nor the trash, so a shutdown would not close their
+      // files.
       for (const { file, indexes } of this.#segments)
         for (const each of [file, ...indexes.files]) each.close();
       throw error;

@@ -13,8 +13,9 @@ import { RecordWriter } from '../../protocol/records/writer.ts';
 const KEPT_ATTRIBUTES = Attribute.logAppendTime | Attribute.transactional | Attribute.control;
 
 /**
- * What is left of a batch. It keeps its offsets, so that its producer's sequences still add up, and its codec unless it
- * is empty. An old message becomes magic 2. A delete horizon takes the place of the base timestamp.
+ * Rebuilds a batch with only the retained records. The batch keeps its base offset and last offset, so that the
+ * producer's sequence numbers stay valid. It keeps its compression unless it is empty. A message of magic 0 or 1
+ * becomes magic 2. A delete horizon is stored in place of the base timestamp (KIP-534).
  */
 export function thinnedBatch(
   original: RecordBatch,

@@ -2,11 +2,16 @@ import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { markerIn } from '../../protocol/records/control.ts';
 import type { AbortedTransaction } from '../transaction-index.ts';
 
-/** Follows transactions through one reading of a log. Batches must come in their order. */
+/**
+ * Tracks transactions during one read of a log, so that the cleaner knows which batches are aborted and which markers
+ * are no longer needed. Batches must be passed in offset order. Kafka's class has the same name.
+ */
 export class TransactionFates {
-  /** By producer, newest first, so that those which have ended can be popped. */
+  /**
+   * The aborted transactions of each producer id, newest first, so that those which the read has passed can be popped.
+   */
   readonly #aborted = new Map<bigint, AbortedTransaction[]>();
-  /** The producers that have had a batch since their last marker. */
+  /** The ids of the producers that have had a transactional batch since their last marker. */
   readonly #withData = new Set<bigint>();
 
   constructor(aborted: readonly AbortedTransaction[]) {
@@ -17,7 +22,7 @@ export class TransactionFates {
     }
   }
 
-  /** For a batch of data. */
+  /** Notes a data batch, and returns whether it belongs to an aborted transaction. */
   isAborted(batch: RecordBatch): boolean {
     if (!batch.isTransactional) return false;
     this.#withData.add(batch.producerId);
@@ -25,8 +30,8 @@ export class TransactionFates {
   }
 
   /**
-   * For a control batch. A marker is spent once none of its transaction's batches is left. Until then an abort must
-   * stay in the transaction index too.
+   * Notes a control batch. A marker becomes discardable once none of its transaction's batches is left in the log.
+   * Until then, an abort marker must also keep its entry in the transaction index, which is returned as `indexEntry`.
    */
   end(batch: RecordBatch): { isSpent: boolean; indexEntry?: AbortedTransaction } {
     const marker = markerIn(batch);
