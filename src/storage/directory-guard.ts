@@ -3,7 +3,7 @@ import { systemError, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { DiskLock } from '../host/disk.ts';
 
-const PATROL_INTERVAL_MS = 1000;
+const CHECK_INTERVAL_MS = 1000;
 
 /**
  * Notices when a data directory is removed or replaced under a running broker.
@@ -35,17 +35,17 @@ export class DirectoryGuard {
   /** Throws the error of a failed file operation after a loss, so that the request fails with `KAFKA_STORAGE_ERROR`. */
   readonly check = (): void => {
     for (const [directory, lock] of this.#locks)
-      if (!lock.isHeld()) this.#lose(`${directory} or its .lock file`);
+      if (!lock.isHeld()) this.#reportLoss(`${directory} or its .lock file`);
     if (this.#loss) throw systemError('ENOENT', 'open', 'the data directory is gone');
   };
 
   /**
    * `findMissingFile` returns the path of a file that the broker relies on and that no longer exists, if there is one.
    */
-  startPatrol(findMissingFile: () => string | undefined): void {
+  startPeriodicCheck(findMissingFile: () => string | undefined): void {
     if (this.#locks.size === 0) return;
     this.#findMissingFile = findMissingFile;
-    this.#patrolLater();
+    this.#scheduleCheck();
   }
 
   /** Checks the lock files and the other required files now, and calls `fail` if one is gone. */
@@ -56,21 +56,21 @@ export class DirectoryGuard {
       return;
     }
     const path = this.#findMissingFile?.();
-    if (path !== undefined) this.#lose(path);
+    if (path !== undefined) this.#reportLoss(path);
   }
 
   close(): void {
     this.#timer?.cancel();
   }
 
-  #patrolLater(): void {
-    this.#timer = this.#host.clock.after(PATROL_INTERVAL_MS, () => {
+  #scheduleCheck(): void {
+    this.#timer = this.#host.clock.after(CHECK_INTERVAL_MS, () => {
       this.patrol();
-      if (!this.#loss) this.#patrolLater();
+      if (!this.#loss) this.#scheduleCheck();
     });
   }
 
-  #lose(what: string): void {
+  #reportLoss(what: string): void {
     if (this.#loss) return;
     this.#loss = new UserError(
       'OTTLA_DIRECTORY_LOST',

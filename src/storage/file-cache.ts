@@ -39,29 +39,29 @@ export class FileCache {
   ) {
     this.logger = logger;
     this.checkOwnership = checkOwnership;
-    const owned = (): Disk => (checkOwnership(), disk);
+    const checkedDisk = (): Disk => (checkOwnership(), disk);
     this.#capacity = capacity;
-    const retried = <T>(action: () => T): T => {
+    const withRetry = <T>(action: () => T): T => {
       try {
         return action();
       } catch (error) {
-        this.#makeWayOrThrow(error);
+        this.#shrinkOrThrow(error);
         return action();
       }
     };
     this.disk = {
-      open: (path, mode) => retried(() => owned().open(path, mode)),
-      list: (directory) => retried(() => disk.list(directory)),
+      open: (path, mode) => withRetry(() => checkedDisk().open(path, mode)),
+      list: (directory) => withRetry(() => disk.list(directory)),
       syncDirectory: (path) =>
         disk.syncDirectory(path).catch((error: unknown) => {
-          this.#makeWayOrThrow(error);
+          this.#shrinkOrThrow(error);
           return disk.syncDirectory(path);
         }),
       stat: (path) => disk.stat(path),
-      makeDirectory: (path) => owned().makeDirectory(path),
-      rename: (from, to) => owned().rename(from, to),
-      remove: (path) => owned().remove(path),
-      removeTree: async (path) => owned().removeTree(path),
+      makeDirectory: (path) => checkedDisk().makeDirectory(path),
+      rename: (from, to) => checkedDisk().rename(from, to),
+      remove: (path) => checkedDisk().remove(path),
+      removeTree: async (path) => checkedDisk().removeTree(path),
       lock: (path) => disk.lock(path),
       space: (path) => disk.space?.(path),
       memoryLimit: () => disk.memoryLimit?.(),
@@ -69,11 +69,11 @@ export class FileCache {
   }
 
   /** Adds an open file, and closes old ones if the cache is full. A recently used file gets a second chance. */
-  admit(file: CachedFile): void {
+  add(file: CachedFile): void {
     for (const oldest of this.#open) {
       if (this.#open.size < this.#capacity) break;
       this.#open.delete(oldest);
-      if (oldest.takeUseMark()) this.#open.add(oldest);
+      if (oldest.clearUsedFlag()) this.#open.add(oldest);
       else oldest.close();
     }
     this.#open.add(file);
@@ -85,14 +85,14 @@ export class FileCache {
 
   /** Returns the path of a file that was written since the last call and that another program has deleted, if any. */
   findDeleted(): string | undefined {
-    for (const file of this.#open) if (file.wasWrittenInVain()) return file.path;
+    for (const file of this.#open) if (file.wasDeletedAfterWrite()) return file.path;
     return undefined;
   }
 
   /**
    * Closes all handles if the OS is out of descriptors. The capacity stays lower, so that sockets get descriptors too.
    */
-  #makeWayOrThrow(error: unknown): void {
+  #shrinkOrThrow(error: unknown): void {
     if (!isOutOfDescriptors(error) || this.#open.size === 0) throw error;
     this.#capacity = Math.max(MIN_CAPACITY, this.#open.size >> 1);
     for (const file of this.#open) file.close();
@@ -131,14 +131,14 @@ export class CachedFile {
   }
 
   /** Whether the file was written since the last call, and has been deleted. */
-  wasWrittenInVain(): boolean {
+  wasDeletedAfterWrite(): boolean {
     const wasWritten = this.#wasWritten;
     this.#wasWritten = false;
     return wasWritten && this.#handle?.isDeleted?.() === true;
   }
 
   /** Returns whether the file was used since the last call. */
-  takeUseMark(): boolean {
+  clearUsedFlag(): boolean {
     const wasUsed = this.#wasUsed;
     this.#wasUsed = false;
     return wasUsed;
@@ -170,7 +170,7 @@ export class CachedFile {
     if (this.#isRetired) throw systemError('ENOENT', 'open', this.path);
     this.close();
     this.#handle = this.#cache.disk.open(this.path, writable ? 'write' : 'read');
-    this.#cache.admit(this);
+    this.#cache.add(this);
     this.#isWritable = writable;
     return this.#handle;
   }

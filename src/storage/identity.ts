@@ -8,13 +8,13 @@ import { type Uuid, ZERO_UUID } from '../protocol/uuid.ts';
 
 export const IDENTITY_FILE = 'meta.properties';
 
-export interface Identity {
+export interface MetaProperties {
   readonly nodeId: number;
   readonly clusterId: string;
   readonly directoryId: Uuid;
 }
 
-export interface StoredIdentity extends Partial<Identity> {
+export interface StoredIdentity extends Partial<MetaProperties> {
   /** The file has version 0, which Kafka wrote in ZooKeeper mode. */
   readonly isFromZooKeeper: boolean;
 }
@@ -29,7 +29,7 @@ export function readIdentity(disk: Disk, directory: string): StoredIdentity | un
   try {
     properties = parseProperties(bytes);
   } catch {
-    throw refuse('is no properties file; restore it, or choose another data directory');
+    throw refuse('is not a properties file; restore it, or choose another data directory');
   }
   const get = (key: string): string | undefined => properties.get(key)?.trim();
   const version = Number(get('version'));
@@ -51,13 +51,13 @@ export function readIdentity(disk: Disk, directory: string): StoredIdentity | un
 }
 
 /** Syncs the file before renaming it into place, because nothing could rebuild it. The caller syncs the directory. */
-export async function writeIdentity(disk: Disk, directory: string, identity: Identity): Promise<void> {
+export async function writeMetaProperties(disk: Disk, directory: string, ids: MetaProperties): Promise<void> {
   const path = join(directory, IDENTITY_FILE);
   const lines = [
     '#',
-    `cluster.id=${identity.clusterId}`,
-    `directory.id=${identity.directoryId}`,
-    `node.id=${identity.nodeId}`,
+    `cluster.id=${ids.clusterId}`,
+    `directory.id=${ids.directoryId}`,
+    `node.id=${ids.nodeId}`,
     'version=1',
   ];
   writeFile(disk, `${path}.tmp`, `${lines.join('\n')}\n`);

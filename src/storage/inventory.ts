@@ -11,7 +11,7 @@ export type Inventory = Record<OffsetFileKind, Set<number>>;
 
 const INDEX_KINDS = ['index', 'timeindex', 'txnindex'] as const;
 
-export const isOfSwap = (name: string): boolean => /^\d{20}.*\.(cleaned|swap)$/.test(name);
+export const isCompactionFile = (name: string): boolean => /^\d{20}.*\.(cleaned|swap)$/.test(name);
 
 /** Also removes each index file whose `.log` file is missing. */
 export function takeInventory(context: StorageContext, directory: string): Inventory {
@@ -19,7 +19,7 @@ export function takeInventory(context: StorageContext, directory: string): Inven
   const list = (): string[] => disk.list(directory).map(({ name }) => name);
   let names = list();
   if (names.some((name) => /^\d{20}.*\.(deleted|cleaned|swap)$/.test(name))) {
-    for (const step of finishReplacements(context, directory)) step();
+    for (const step of swapRecoverySteps(context, directory)) step();
     names = list();
   }
 
@@ -49,7 +49,7 @@ export function takeInventory(context: StorageContext, directory: string): Inven
  * If the process is killed during any step, the next start can plan and run the steps again. The same holds for a power
  * cut, provided that the caller syncs the directory before each step.
  */
-export function finishReplacements({ disk, logger }: StorageContext, directory: string): (() => void)[] {
+export function swapRecoverySteps({ disk, logger }: StorageContext, directory: string): (() => void)[] {
   const names = disk.list(directory).flatMap(({ name }) => (/^\d{20}/.test(name) ? name : []));
   const endingIn = (suffix: string): string[] => names.filter((name) => name.endsWith(suffix));
   const isLog = (name: string): boolean => name.endsWith('.log.swap');
@@ -76,11 +76,11 @@ export function finishReplacements({ disk, logger }: StorageContext, directory: 
     disk.rename(file, `${file}.damaged`);
     logger.warn(
       { file, position: contents.get(name)?.damageAt },
-      'Set aside a damaged compacted segment, and kept those that it was to replace',
+      'Set aside a damaged compacted segment, and kept the segments that it would have replaced',
     );
   };
-  const remove = (doomed: readonly string[]): void => {
-    for (const name of doomed) disk.remove(join(directory, name));
+  const remove = (obsolete: readonly string[]): void => {
+    for (const name of obsolete) disk.remove(join(directory, name));
   };
   return [
     () => remove(unfinishedSwaps.filter((name) => !damaged.includes(name))),

@@ -19,11 +19,11 @@ import { LEADER_EPOCHS_FILE, offsetFileName, PARTITION_METADATA_FILE } from './n
 import type { PartitionFiles } from './partition-files.ts';
 import { loadProducers } from './producer-loader.ts';
 import { Producers } from './producers.ts';
-import { cutLog, reindex, soundEndOffset } from './segment-recovery.ts';
+import { truncateAtDamage, rebuildIndexes, verifiedEndOffset } from './segment-recovery.ts';
 import { Segment } from './segment.ts';
 import { removeSegment } from './truncation.ts';
 
-export interface LogState {
+export interface LoadedLog {
   /** The segments, oldest first. There is always at least one. */
   readonly segments: Segment[];
   readonly startOffset: number;
@@ -34,13 +34,13 @@ export interface LogState {
    * How loading changed the files. After `truncated`, the log must be synced before any append, or a power cut could
    * bring the removed records back.
    */
-  readonly repair?: 'reindexed' | 'cut';
+  readonly repair?: 'reindexed' | 'truncated';
   readonly epochs: LeaderEpochs;
   readonly producers: Producers;
 }
 
 /** What the data directory's checkpoint files and clean shutdown file say about a log. */
-export interface Checkpointed {
+export interface CheckpointedState {
   readonly wasClosedCleanly: boolean;
   readonly recoveryPoint: number;
   readonly startOffset: number;
@@ -57,7 +57,7 @@ export interface Checkpointed {
 /** Recovery calls this function for each batch that it reads. */
 type Progress = (segment: Segment, position: number) => void;
 
-export function emptyLog(context: StorageContext, files: PartitionFiles, offset: number): LogState {
+export function emptyLog(context: StorageContext, files: PartitionFiles, offset: number): LoadedLog {
   const segment = new Segment(context.files, files.directory, offset).create();
   files.noteEntry(segment.file.path);
   return {
@@ -73,10 +73,10 @@ export function emptyLog(context: StorageContext, files: PartitionFiles, offset:
 export function loadLog(
   context: StorageContext,
   files: PartitionFiles,
-  checkpointed: Checkpointed,
+  checkpointed: CheckpointedState,
   indexIntervalBytes: number,
   onProgress?: Progress,
-): LogState {
+): LoadedLog {
   const { directory } = files;
   const inventory = takeInventory(context, directory);
   const segments = [...inventory.log]
@@ -88,12 +88,12 @@ export function loadLog(
     for (const offset of inventory.snapshot)
       context.disk.remove(join(directory, offsetFileName(offset, 'snapshot')));
   };
-  const isBeheaded =
+  const hasLostFirstSegments =
     checkpointed.isShared === true &&
     !checkpointed.wasClosedCleanly &&
     (segments[0]?.baseOffset ?? 0) > Math.max(checkpointed.recoveryPoint, checkpointed.startOffset);
   // An empty segment stands in for the lost ones. Recovery then finds a gap after it, and truncates the log there.
-  if (isBeheaded) segments.unshift(...emptyLog(context, files, checkpointed.startOffset).segments);
+  if (hasLostFirstSegments) segments.unshift(...emptyLog(context, files, checkpointed.startOffset).segments);
   const [first, last] = [segments[0], segments.at(-1)];
   if (!first || !last) {
     // A power cut has taken all the segments, so the snapshots and leader epochs describe records that no longer exist.
@@ -116,23 +116,23 @@ export function loadLog(
   const isIndexed = ({ baseOffset }: Segment): boolean =>
     inventory.index.has(baseOffset) && inventory.timeindex.has(baseOffset);
 
-  let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? soundEndOffset(last) : undefined;
+  let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? verifiedEndOffset(last) : undefined;
   let [checkedFrom, recoveryPoint] = [endOffset ?? 0, endOffset ?? 0];
-  let repair: LogState['repair'];
-  let hasCut = false;
+  let repair: LoadedLog['repair'];
+  let wasTruncated = false;
   if (endOffset === undefined) {
     const syncedOffset = checkpointed.wasClosedCleanly ? Infinity : checkpointed.recoveryPoint;
     // If a segment starts exactly at the recovery point, the previous segment is checked too. The roll may have come
     // after the sync, and it is the roll that writes the previous segment's indexes.
     checkedFrom = (segments.findLast(({ baseOffset }) => baseOffset < syncedOffset) ?? first).baseOffset;
-    const loneGapsEndAt =
+    const unreplicatedGapsEndAt =
       checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
-    const gapsEndAt = checkpointed.isShared ? syncedOffset : loneGapsEndAt;
+    const gapsEndAt = checkpointed.isShared ? syncedOffset : unreplicatedGapsEndAt;
     const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
     ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
-    hasCut = repair === 'cut';
+    wasTruncated = repair === 'truncated';
     // An earlier start may have truncated the log, and been killed before it synced the truncation.
-    if (context.disk.list(directory).some(({ name }) => name.endsWith('.damaged'))) repair = 'cut';
+    if (context.disk.list(directory).some(({ name }) => name.endsWith('.damaged'))) repair = 'truncated';
     // The recovery point is lowered only if the log ends before it. If it were lowered further and then a crash
     // restored the old checkpoint, that checkpoint would cover rebuilt indexes that were never synced.
     recoveryPoint = syncedOffset <= endOffset ? syncedOffset : checkedFrom;
@@ -140,14 +140,14 @@ export function loadLog(
   for (const segment of segments) {
     if (segment.baseOffset >= checkedFrom || isIndexed(segment)) continue;
     context.logger.warn({ file: segment.file.path }, 'Rebuilding a missing index');
-    reindex(segment, indexIntervalBytes);
-    files.noteSealed(segment);
+    rebuildIndexes(segment, indexIntervalBytes);
+    files.markSegmentUnsynced(segment);
     repair ??= 'reindexed';
   }
-  if (checkpointed.recoveryPoint > endOffset && !hasCut) {
+  if (checkpointed.recoveryPoint > endOffset && !wasTruncated) {
     context.logger.warn(
       { file: last.file.path, position: last.sizeBytes, endOffset, syncedOffset: checkpointed.recoveryPoint },
-      'The log ends before records that were synced, and their offsets will be given again; stop and restore its files from a copy to have them back',
+      "The log ends before records that were synced, and their offsets will be reused; to get them back, stop the broker and restore the log's files from a copy",
     );
   }
   let startOffset = Math.max(first.baseOffset, checkpointed.startOffset);
@@ -159,7 +159,8 @@ export function loadLog(
     );
     // Only a crash can leave the log start offset past the log end offset, so after a clean shutdown the checkpoint is
     // wrong. Reporting a truncation makes the broker rewrite the checkpoint before it serves requests.
-    if (checkpointed.wasClosedCleanly && !hasCut) [startOffset, repair] = [first.baseOffset, 'cut'];
+    if (checkpointed.wasClosedCleanly && !wasTruncated)
+      [startOffset, repair] = [first.baseOffset, 'truncated'];
   }
   // The lost records may have included transaction markers, which no leader can send again. So a replicated log starts
   // empty, without its producer state.
@@ -167,12 +168,12 @@ export function loadLog(
     for (const segment of segments) removeSegment({ context, files }, segment);
     removeSnapshots();
     files.writeEpochs(new LeaderEpochs());
-    return { ...emptyLog(context, files, startOffset), recoveryPoint, repair: 'cut' };
+    return { ...emptyLog(context, files, startOffset), recoveryPoint, repair: 'truncated' };
   }
   // A power cut lost records that were already below the log start offset. As in Kafka, their offsets are not reused.
   if (startOffset > endOffset) {
     segments.push(...emptyLog(context, files, startOffset).segments);
-    [endOffset, repair] = [startOffset, 'cut'];
+    [endOffset, repair] = [startOffset, 'truncated'];
   }
 
   epochs.clip(startOffset, endOffset);
@@ -230,29 +231,29 @@ interface Recovery {
 function recoverFrom(
   baseOffset: number,
   { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt }: Recovery,
-): Required<Pick<LogState, 'endOffset' | 'repair'>> {
+): Required<Pick<LoadedLog, 'endOffset' | 'repair'>> {
   let endOffset = baseOffset;
   for (const [index, segment] of segments.entries()) {
     if (segment.baseOffset < baseOffset) continue;
-    const intact = reindex(segment, indexIntervalBytes, (batch, position) => {
+    const intact = rebuildIndexes(segment, indexIntervalBytes, (batch, position) => {
       epochs.observe(batch, endOffset);
       endOffset = batch.lastOffset + 1;
       onProgress?.(segment, position);
     });
-    files.noteSealed(segment);
+    files.markSegmentUnsynced(segment);
     endOffset = intact.endOffset;
     const hasLostTail = (segments[index + 1]?.baseOffset ?? 0) > Math.max(endOffset, gapsEndAt);
     if (intact.endPosition === segment.sizeBytes && !hasLostTail) continue;
 
-    const keptIn = cutLog(context, segment, intact.endPosition, segments.splice(index + 1));
+    const keptIn = truncateAtDamage(context, segment, intact.endPosition, segments.splice(index + 1));
     for (const path of keptIn) files.noteEntry(path);
     context.logger.warn(
       { file: segment.file.path, position: intact.endPosition, endOffset, keptIn },
       keptIn.length > 0
-        ? 'Cut the log at a torn or damaged batch, and set the rest aside'
-        : 'Cut zeros from the end of the log',
+        ? 'Truncated the log at a torn or damaged batch, and set the rest aside'
+        : 'Truncated zeros from the end of the log',
     );
-    return { endOffset, repair: 'cut' };
+    return { endOffset, repair: 'truncated' };
   }
   return { endOffset, repair: 'reindexed' };
 }

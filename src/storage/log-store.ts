@@ -11,7 +11,7 @@ import type { StorageContext } from './context.ts';
 import { DataDirectory } from './data-directory.ts';
 import { DirectoryGuard } from './directory-guard.ts';
 import { FileCache } from './file-cache.ts';
-import { IDENTITY_FILE, readIdentity, writeIdentity } from './identity.ts';
+import { IDENTITY_FILE, readIdentity, writeMetaProperties } from './identity.ts';
 import type { Log } from './log.ts';
 import { partitionName, type TopicPartition } from './names.ts';
 import { readTopicId } from './partition-files.ts';
@@ -61,8 +61,8 @@ export class LogStore {
         this.#directories.push(directory);
         this.guard.watch(path, directory.lock);
       }
-      this.nodeId = this.#agreedOn('nodeId', 'node.id') ?? DEFAULT_NODE_ID;
-      const clusterId = this.#agreedOn('clusterId', 'cluster id');
+      this.nodeId = this.#resolveId('nodeId', 'node.id') ?? DEFAULT_NODE_ID;
+      const clusterId = this.#resolveId('clusterId', 'cluster id');
       this.knowsClusterId = clusterId !== undefined;
       this.#clusterId = clusterId ?? randomUuid(host.random);
       for (const directory of this.#directories) {
@@ -70,9 +70,9 @@ export class LogStore {
           directory.path,
           readIdentity(host.disk, directory.path)?.directoryId ?? randomUuid(host.random),
         );
-        directory.survey();
+        directory.scan();
       }
-      this.#refuseTwins();
+      this.#refuseDuplicatePartitions();
     } catch (error) {
       for (const directory of this.#directories) directory.unlock();
       throw error;
@@ -90,7 +90,7 @@ export class LogStore {
 
   /** Returns the id of the directory that holds the partition. */
   directoryIdOf(partition: TopicPartition): Uuid | undefined {
-    return this.#directoryIds.get(this.#holderOf(partition)?.path ?? '');
+    return this.#directoryIds.get(this.#directoryOf(partition)?.path ?? '');
   }
 
   /** The ids of the directories in `log.dirs`, in the same order. */
@@ -125,7 +125,7 @@ export class LogStore {
   }
 
   storedHighWatermark(partition: TopicPartition): number {
-    return this.#holderOf(partition)?.storedHighWatermark(partition) ?? 0;
+    return this.#directoryOf(partition)?.storedHighWatermark(partition) ?? 0;
   }
 
   /** Whether a partition has been deleted since the last checkpoint. Its name cannot be reused before the next one. */
@@ -145,7 +145,7 @@ export class LogStore {
   }
 
   holds(partition: TopicPartition): boolean {
-    return this.#holderOf(partition) !== undefined;
+    return this.#directoryOf(partition) !== undefined;
   }
 
   /**
@@ -155,7 +155,7 @@ export class LogStore {
   async beginWriting(): Promise<void> {
     for (const directory of this.#directories) {
       await directory.markInUse();
-      await this.context.trash.remove(directory.leftovers);
+      await this.context.trash.remove(directory.pathsToDelete);
     }
   }
 
@@ -173,11 +173,13 @@ export class LogStore {
       const stored = readIdentity(disk, path);
       if (stored?.directoryId !== undefined && !stored.isFromZooKeeper) continue;
       await this.#directories.find((directory) => directory.path === path)?.syncParents();
-      await writeIdentity(disk, path, { nodeId: this.nodeId, clusterId: this.clusterId, directoryId });
+      await writeMetaProperties(disk, path, { nodeId: this.nodeId, clusterId: this.clusterId, directoryId });
       await disk.syncDirectory(path);
     }
     const identityFiles = this.#directories.map(({ path }) => join(path, IDENTITY_FILE));
-    this.guard.startPatrol(() => identityFiles.find((path) => !disk.stat(path)) ?? files.findDeleted());
+    this.guard.startPeriodicCheck(
+      () => identityFiles.find((path) => !disk.stat(path)) ?? files.findDeleted(),
+    );
   }
 
   /**
@@ -192,7 +194,7 @@ export class LogStore {
     isShared = false,
   ): Log {
     const directory =
-      this.#holderOf(partition) ??
+      this.#directoryOf(partition) ??
       this.#directories.find(({ path }) => this.#directoryIds.get(path) === directoryId) ??
       this.#directories
         .slice(0, this.#config.logDirs.length)
@@ -207,7 +209,7 @@ export class LogStore {
 
   /** Renames the partition's directory at once, and removes its files after the delay. */
   deleteLog(partition: TopicPartition, delayMs: number): void {
-    this.#tryTo('delete a partition', () => this.#holderOf(partition)?.delete(partition, delayMs));
+    this.#tryTo('delete a partition', () => this.#directoryOf(partition)?.delete(partition, delayMs));
   }
 
   /**
@@ -223,7 +225,7 @@ export class LogStore {
     const ids = deletedIds();
     for (const { path, ...partition } of unknown) {
       const id = readTopicId(this.context.disk, path);
-      if (id !== undefined && ids.has(id)) this.#holderOf(partition)?.delete(partition, 0);
+      if (id !== undefined && ids.has(id)) this.#directoryOf(partition)?.delete(partition, 0);
     }
     await this.context.trash.empty();
     for (const directory of this.#directories) if (directory.isHaunted) await directory.checkpoint(new Map());
@@ -231,7 +233,9 @@ export class LogStore {
 
   /** Renames the partition's directory to `-stray`. Its files are kept. */
   setAside(partition: TopicPartition): void {
-    this.#tryTo('set a partition aside', () => this.#holderOf(partition)?.retire(partition, 'stray'));
+    this.#tryTo('set a partition aside', () =>
+      this.#directoryOf(partition)?.renameWithSuffix(partition, 'stray'),
+    );
   }
 
   /** Writes the checkpoint files of every directory. Returns whether all succeeded, and never rejects. */
@@ -240,7 +244,7 @@ export class LogStore {
       this.#directories.map((each) => each.checkpoint(highWatermarks)),
     );
     for (const result of results)
-      if (result.status === 'rejected') this.#complain('write the checkpoints', result.reason);
+      if (result.status === 'rejected') this.#logFailure('write the checkpoints', result.reason);
     return results.every(({ status }) => status === 'fulfilled');
   }
 
@@ -250,7 +254,7 @@ export class LogStore {
     let uncleanStop: UncleanStopError | undefined;
     for (const directory of this.#directories) {
       await directory.close(highWatermarks, brokerEpoch).catch((error: unknown) => {
-        this.#complain(`close ${directory.path} cleanly`, error);
+        this.#logFailure(`close ${directory.path} cleanly`, error);
         uncleanStop ??= new UncleanStopError(error);
       });
     }
@@ -265,26 +269,26 @@ export class LogStore {
       this.#tryTo('unlock a data directory', () => directory.unlock());
   }
 
-  #holderOf(partition: TopicPartition): DataDirectory | undefined {
+  #directoryOf(partition: TopicPartition): DataDirectory | undefined {
     return this.#directories.find((directory) => directory.holds(partition));
   }
 
-  #refuseTwins(): void {
+  #refuseDuplicatePartitions(): void {
     if (this.#directories.length === 1) return;
     const paths = new Map<string, string>();
     for (const { path, ...partition } of this.unopenedPartitions()) {
-      const twin = paths.get(partitionName(partition));
-      if (twin)
+      const duplicate = paths.get(partitionName(partition));
+      if (duplicate)
         throw new UserError(
           'OTTLA_BAD_DIRECTORY',
-          `${twin} and ${path} are the same partition; move one of them away.`,
+          `${duplicate} and ${path} are the same partition; move one of them away.`,
         );
       paths.set(partitionName(partition), path);
     }
   }
 
   /** Returns the node id or cluster id. Throws unless the config and all the formatted directories agree on it. */
-  #agreedOn<Key extends 'nodeId' | 'clusterId'>(key: Key, label: string): BrokerConfig[Key] {
+  #resolveId<Key extends 'nodeId' | 'clusterId'>(key: Key, label: string): BrokerConfig[Key] {
     let agreed = { value: this.#config[key], source: 'the settings give' };
     for (const { path } of this.#directories) {
       const value = readIdentity(this.context.disk, path)?.[key] as BrokerConfig[Key];
@@ -303,11 +307,11 @@ export class LogStore {
     try {
       action();
     } catch (error) {
-      this.#complain(task, error);
+      this.#logFailure(task, error);
     }
   }
 
-  #complain(task: string, error: unknown): void {
+  #logFailure(task: string, error: unknown): void {
     this.context.logger.error({ problem: messageOf(error) }, `Could not ${task}`);
   }
 }

@@ -4,18 +4,19 @@ import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { StorageContext } from './context.ts';
 import type { LeaderEpochs } from './leader-epochs.ts';
-import type { LogState } from './log-loader.ts';
+import { LogFlusher } from './log-flusher.ts';
+import type { LoadedLog } from './log-loader.ts';
 import { checkMemoryLimit } from './memory-limit.ts';
 import { offsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import type { Origin, Producers } from './producers.ts';
-import { retentionBoundary } from './retention.ts';
+import { retentionStartOffset } from './retention.ts';
 import type { TimeAndOffset } from './segment-indexes.ts';
 import { MAX_RELATIVE_OFFSET, Segment } from './segment.ts';
 import { type Read, type ReadLimits, Segments } from './segments.ts';
 import { storageError } from './storage-error.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
-import { cutOneSegment, type LogFiles, producersAfterCut, removeSegment } from './truncation.ts';
+import { truncateNewestSegment, type LogFiles, reloadProducerState, removeSegment } from './truncation.ts';
 
 export interface Appended {
   readonly baseOffset: number;
@@ -41,29 +42,19 @@ export class Log {
   producers: Producers;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
+  readonly #flusher: LogFlusher;
   /** `segment.ms` counts from this time if the first batch of the active segment has no timestamp. */
   #activeSinceMs: number;
   /** Whether the active segment's index files and the producer snapshot on disk reach the log end offset. */
   #isSealed = true;
   #startOffset: number;
   #endOffset: number;
-  #recoveryPoint: number;
   #appendedBytes = 0;
-  /** The sync that is running, and the one that waits for it. Neither rejects. */
-  #syncing: Promise<void> = Promise.resolve();
-  #nextSync: Promise<void> | undefined;
-  /** Set once it is unknown what the disk holds. Nothing is written from then on, and the next start recovers. */
-  #failure: KafkaError | undefined;
-  /** The last sync could not begin, or recovery has written files since. */
-  #isSyncOwed: boolean;
-  #hasUnsyncedCut: boolean;
   /** The last write of `leader-epoch-checkpoint` failed, so the file must be written again. */
-  #areEpochsOwed = false;
+  #hasUnwrittenEpochs = false;
   #isRetired = false;
-  /** A sync that began before the recovery point was last lowered must not raise it. */
-  #loweringCount = 0;
 
-  constructor(context: StorageContext, files: PartitionFiles, config: TopicConfig, state: LogState) {
+  constructor(context: StorageContext, files: PartitionFiles, config: TopicConfig, state: LoadedLog) {
     this.#context = context;
     this.#files = files;
     this.config = config;
@@ -73,9 +64,7 @@ export class Log {
     this.#activeSinceMs = context.clock.nowMs();
     this.#startOffset = state.startOffset;
     this.#endOffset = state.endOffset;
-    this.#recoveryPoint = state.recoveryPoint;
-    this.#isSyncOwed = state.repair !== undefined;
-    this.#hasUnsyncedCut = state.repair === 'cut';
+    this.#flusher = new LogFlusher(context, files, this, state);
   }
 
   get directory(): string {
@@ -94,7 +83,7 @@ export class Log {
 
   /** Every record below the recovery point has been synced, and survives a power cut. */
   get recoveryPoint(): number {
-    return this.#recoveryPoint;
+    return this.#flusher.recoveryPoint;
   }
 
   /**
@@ -111,22 +100,24 @@ export class Log {
     return this.#appendedBytes;
   }
 
+  /** The error after which the log takes no more writes, because it is unknown what the disk holds. */
   get failure(): KafkaError | undefined {
-    return this.#failure;
+    return this.#flusher.failure;
   }
 
   /** Whether recovery or truncation has removed records that a power cut could still bring back among newer ones. */
   get hasUnsyncedCut(): boolean {
-    return this.#hasUnsyncedCut;
+    return this.#flusher.hasUnsyncedCut;
   }
 
+  /** Whether the log's files have been closed permanently, at a shutdown or because the partition was removed. */
   get isRetired(): boolean {
     return this.#isRetired;
   }
 
   /** Records that a leader epoch starts at the log end offset. */
   beginEpoch(epoch: number): void {
-    if (epoch === this.epochs.latest && !this.#areEpochsOwed) return;
+    if (epoch === this.epochs.latest && !this.#hasUnwrittenEpochs) return;
     this.epochs.begin(epoch, this.#endOffset);
     this.#writeEpochs();
   }
@@ -136,7 +127,7 @@ export class Log {
    * checks the producer's epoch and sequence. A duplicate is not written again. If this throws, no record was appended.
    */
   append(batch: RecordBatch, leaderEpoch: number, origin: Origin = 'client'): Appended {
-    if (this.#failure) throw this.#failure;
+    if (this.failure) throw this.failure;
     const { segmentBytes, indexIntervalBytes } = this.config;
     if (batch.sizeBytes > segmentBytes) {
       const detail = `The batch has ${batch.sizeBytes} bytes, and segment.bytes is ${segmentBytes}.`;
@@ -146,10 +137,10 @@ export class Log {
     batch.stamp(baseOffset, leaderEpoch);
     try {
       // Kafka rolls before it checks the producer state, so a duplicate batch can also start a new segment.
-      if (this.#mustRoll(batch)) this.#roll();
-      const repeated = batch.hasProducerId ? this.producers.check(batch, origin) : undefined;
-      if (repeated) {
-        const { lastOffset, offsetDelta, timestamp } = repeated;
+      if (this.#shouldRoll(batch)) this.#roll();
+      const duplicate = batch.hasProducerId ? this.producers.check(batch, origin) : undefined;
+      if (duplicate) {
+        const { lastOffset, offsetDelta, timestamp } = duplicate;
         return { baseOffset: lastOffset - offsetDelta, endOffset: lastOffset + 1, timestamp, isRetry: true };
       }
       if (origin === 'client') checkMemoryLimit(this.#context, batch.sizeBytes);
@@ -159,7 +150,7 @@ export class Log {
       if (error instanceof KafkaError) throw error;
       throw this.#storageError(error);
     }
-    this.#note(batch);
+    this.#onAppended(batch);
     return { baseOffset, endOffset: this.#endOffset, timestamp: batch.maxTimestamp, isRetry: false };
   }
 
@@ -167,22 +158,22 @@ export class Log {
    * Appends a batch from the leader unchanged. A gap that compaction left before the batch counts as part of its epoch.
    */
   appendCopy(batch: RecordBatch): void {
-    if (this.#failure ?? this.#hasUnsyncedCut) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
+    if (this.failure ?? this.hasUnsyncedCut) throw this.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     // A message of magic 0 or 1 has no leader epoch.
-    if (batch.leaderEpoch >= 0 && (batch.leaderEpoch !== this.epochs.latest || this.#areEpochsOwed)) {
+    if (batch.leaderEpoch >= 0 && (batch.leaderEpoch !== this.epochs.latest || this.#hasUnwrittenEpochs)) {
       this.epochs.begin(batch.leaderEpoch, this.#endOffset);
       this.#writeEpochs();
     }
     try {
-      const isOutOfReach = batch.lastOffset - this.#endOffset > MAX_RELATIVE_OFFSET;
-      if (isOutOfReach || this.#mustRoll(batch))
-        this.#roll(isOutOfReach ? batch.baseOffset : this.#endOffset);
+      const overflowsIndex = batch.lastOffset - this.#endOffset > MAX_RELATIVE_OFFSET;
+      if (overflowsIndex || this.#shouldRoll(batch))
+        this.#roll(overflowsIndex ? batch.baseOffset : this.#endOffset);
       this.#isSealed = false;
       this.segments.active.append(batch, this.config.indexIntervalBytes);
     } catch (error) {
       throw this.#storageError(error);
     }
-    this.#note(batch);
+    this.#onAppended(batch);
   }
 
   /**
@@ -190,22 +181,21 @@ export class Log {
    * the records that will be written in place of the truncated ones.
    */
   distrustFrom(offset: number): void {
-    this.#loweringCount++;
-    this.#recoveryPoint = Math.min(this.#recoveryPoint, offset);
+    this.#flusher.lowerRecoveryPoint(offset);
     if ((this.cleanedOffset ?? 0) > offset) this.cleanedOffset = offset;
   }
 
   /** Takes one step of a truncation to the offset. truncation.ts describes the whole procedure. */
   cutToward(offset: number): void {
-    this.#reshape((log) => {
-      this.#endOffset = cutOneSegment(log, offset, this.config.indexIntervalBytes);
+    this.#removeRecords((log) => {
+      this.#endOffset = truncateNewestSegment(log, offset, this.config.indexIntervalBytes);
       this.#startOffset = Math.min(this.#startOffset, this.#endOffset);
     });
   }
 
   /** Moves an empty log to a higher or lower offset. This is the last step of Kafka's `truncateFullyAndStartAt`. */
   restartAt(offset: number): void {
-    this.#reshape((log) => {
+    this.#removeRecords((log) => {
       const empty = this.segments.active;
       removeSegment(log, empty);
       this.segments.replace([empty], new Segment(this.#context.files, this.directory, offset).create());
@@ -225,9 +215,14 @@ export class Log {
     listsAborted = false,
   ): (Read & { aborted: AbortedTransaction[] }) | undefined {
     if (offset >= limits.ceilingOffset) return undefined;
-    return this.#guard(() => {
+    return this.#withStorageErrors(() => {
       const read = this.segments.read(offset, limits, this.#endOffset);
-      return read && { aborted: listsAborted ? this.segments.abortedIn(offset, read) : [], ...read };
+      return (
+        read && {
+          aborted: listsAborted ? this.segments.collectAbortedTransactions(offset, read) : [],
+          ...read,
+        }
+      );
     });
   }
 
@@ -239,19 +234,19 @@ export class Log {
     return this.segments.batches(fromOffset, (file, position) =>
       this.#context.logger.error(
         { file, position },
-        'Skipped a damaged batch; restore the file from a copy to have it back',
+        'Skipped a damaged batch; restore the file from a copy to get it back',
       ),
     );
   }
 
   /** Finds the first record whose timestamp is at or after the target. */
   findTime(target: bigint): TimeAndOffset | undefined {
-    return this.#guard(() => this.segments.findTime(target, this.#startOffset));
+    return this.#withStorageErrors(() => this.segments.findTime(target, this.#startOffset));
   }
 
   /** Finds the first record with the largest timestamp. As in Kafka, the record may lie below the log start offset. */
   findLatestTime(): TimeAndOffset | undefined {
-    return this.#guard(() => this.segments.findTime(this.segments.latestTimestamp(), 0));
+    return this.#withStorageErrors(() => this.segments.findTime(this.segments.latestTimestamp(), 0));
   }
 
   /** Raises the log start offset. The segments below it stay on disk until `deleteSegmentBeforeStart` deletes them. */
@@ -264,8 +259,8 @@ export class Log {
 
   /** Raises the log start offset past the segments that breach `retention.bytes` or `retention.ms`. */
   applyRetention(highWatermark: number, nowMs: number): void {
-    if (this.#failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;
-    const offset = this.#guard(() => retentionBoundary(this, highWatermark, nowMs));
+    if (this.failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;
+    const offset = this.#withStorageErrors(() => retentionStartOffset(this, highWatermark, nowMs));
     if (offset > this.#startOffset && offset === this.#endOffset) {
       // The older segments expire before the roll. If the roll fails on a full disk, deleting them frees space for it.
       this.advanceStart(this.segments.active.baseOffset);
@@ -280,7 +275,7 @@ export class Log {
   dropHiddenSegment(): boolean {
     const [oldest, next] = this.segments.all;
     if (!oldest || !next || next.baseOffset > this.#startOffset) return false;
-    this.discard(oldest, false);
+    this.scheduleSegmentDeletion(oldest, false);
     this.segments.replace([oldest]);
     return true;
   }
@@ -294,25 +289,25 @@ export class Log {
    */
   async dropHiddenSegmentSafely(): Promise<boolean> {
     const [oldest, next] = this.segments.all;
-    if (!oldest || !next || next.baseOffset > this.#startOffset || !(await this.#isFlushed())) return false;
-    this.hide(oldest);
-    return (await this.#isFlushed()) && this.dropHiddenSegment();
+    if (!oldest || !next || next.baseOffset > this.#startOffset || !(await this.#tryFlush())) return false;
+    this.markSegmentDeleted(oldest);
+    return (await this.#tryFlush()) && this.dropHiddenSegment();
   }
 
   /** Renames the segment's `.log` file to `.deleted`, after which the next start no longer loads the segment. */
-  hide({ file }: Segment): void {
+  markSegmentDeleted({ file }: Segment): void {
     if (file.path.endsWith('.deleted')) return;
     this.#files.noteEntry(file.path);
     // An earlier segment with the same base offset may still be waiting for removal under that name.
-    this.#context.trash.forget(`${file.path}.deleted`);
-    this.#guard(() => file.moveTo(`${file.path}.deleted`));
+    this.#context.trash.cancelRemoval(`${file.path}.deleted`);
+    this.#withStorageErrors(() => file.moveTo(`${file.path}.deleted`));
   }
 
   /** Renames all the segment's files to `.deleted`, and removes them after `file.delete.delay.ms`. */
-  discard(segment: Segment, keepsSnapshot: boolean): void {
+  scheduleSegmentDeletion(segment: Segment, keepsSnapshot: boolean): void {
     const { disk, trash } = this.#context;
-    this.hide(segment);
-    this.#guard(() => {
+    this.markSegmentDeleted(segment);
+    this.#withStorageErrors(() => {
       segment.rename('.deleted');
       if (!keepsSnapshot) disk.remove(join(this.directory, offsetFileName(segment.baseOffset, 'snapshot')));
       trash.removeLater(segment.paths(), this.config.fileDeleteDelayMs, () => segment.retire());
@@ -323,10 +318,14 @@ export class Log {
    * Whether compaction must keep the batch's header even if no record is left. The header is needed if it holds the log
    * end offset, or the last sequence number or epoch of its producer.
    */
-  needsHeaderOf(batch: RecordBatch): boolean {
-    return batch.lastOffset + 1 === this.#endOffset || (batch.hasProducerId && this.producers.isLast(batch));
+  mustRetainEmptyBatch(batch: RecordBatch): boolean {
+    return (
+      batch.lastOffset + 1 === this.#endOffset ||
+      (batch.hasProducerId && this.producers.isLastBatchOfProducer(batch))
+    );
   }
 
+  /** Removes the state of the producers that have been idle for `producer.id.expiration.ms`. */
   expireProducers(): void {
     const { clock, producerExpirationMs } = this.#context;
     this.producers.expire(clock.nowMs() - producerExpirationMs);
@@ -334,7 +333,7 @@ export class Log {
 
   /** Starts a new active segment, unless the present one is empty. */
   roll(): void {
-    if (this.segments.active.sizeBytes > 0) this.#guard(() => this.#roll());
+    if (this.segments.active.sizeBytes > 0) this.#withStorageErrors(() => this.#roll());
   }
 
   /**
@@ -342,31 +341,29 @@ export class Log {
    * stays open.
    */
   seal(): void {
-    if (this.#failure) throw this.#failure;
-    if (this.#areEpochsOwed) this.#writeEpochs();
-    this.#guard(() => this.#seal());
+    if (this.failure) throw this.failure;
+    if (this.#hasUnwrittenEpochs) this.#writeEpochs();
+    this.#withStorageErrors(() => this.#seal());
   }
 
   /** Syncs everything that has been appended. It never rejects, so check `recoveryPoint` and `failure` afterwards. */
   flush(): Promise<void> {
-    return (this.#nextSync ??= this.#syncing.then(() => {
-      this.#nextSync = undefined;
-      return (this.#syncing = this.#sync());
-    }));
+    return this.#flusher.flush();
   }
 
   /** Seals and syncs the files if they need it, and closes them. Throws if the next start must recover the log. */
   async close(): Promise<void> {
     try {
-      const isUnsynced = !this.#isSealed || this.#isSyncOwed || this.#recoveryPoint < this.#endOffset;
+      const isUnsynced = !this.#isSealed || this.#flusher.needsSync || this.recoveryPoint < this.#endOffset;
       try {
-        if (this.#areEpochsOwed) this.#writeEpochs();
-        if (!this.#failure) this.#guard(() => this.#seal());
+        if (this.#hasUnwrittenEpochs) this.#writeEpochs();
+        if (!this.failure) this.#withStorageErrors(() => this.#seal());
       } finally {
         // The flush runs even if sealing failed on a full disk, because syncing the records needs no space.
-        await (isUnsynced ? this.flush() : (this.#nextSync ?? this.#syncing));
+        await (isUnsynced ? this.flush() : this.#flusher.idle());
       }
-      if (this.#failure ?? this.#isSyncOwed) throw this.#failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
+      if (this.failure ?? this.#flusher.needsSync)
+        throw this.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
     } finally {
       this.retire();
     }
@@ -378,29 +375,12 @@ export class Log {
     this.segments.retire();
   }
 
-  async #sync(): Promise<void> {
-    if (this.#failure || this.#isRetired) return;
-    const [endOffset, loweringCount] = [this.#endOffset, this.#loweringCount];
-    try {
-      await this.#files.sync(this.segments.active);
-      if (loweringCount !== this.#loweringCount) return;
-      this.#isSyncOwed = this.#hasUnsyncedCut = false;
-      this.#recoveryPoint = endOffset;
-    } catch (error) {
-      if (this.#isRetired) return;
-      const failure = this.#storageError(error);
-      // A sync that failed is never tried again: the OS may have dropped the pages, and would then report success.
-      if (this.#files.isInDoubt) this.#failure = failure;
-      else this.#isSyncOwed = true;
-    }
-  }
-
-  async #isFlushed(): Promise<boolean> {
+  async #tryFlush(): Promise<boolean> {
     await this.flush();
-    return !this.#failure && !this.#isSyncOwed && !this.#isRetired;
+    return !this.failure && !this.#flusher.needsSync && !this.#isRetired;
   }
 
-  #note(batch: RecordBatch): void {
+  #onAppended(batch: RecordBatch): void {
     const aborted = batch.hasProducerId ? this.producers.apply(batch) : undefined;
     if (aborted) this.segments.active.addAborted(aborted);
     this.#endOffset = batch.lastOffset + 1;
@@ -411,49 +391,36 @@ export class Log {
    * Runs a change that removes records, and then fits the recovery point, the leader epochs and the producer state to
    * the new log end offset. If anything fails, the log takes no more writes, and the next start recovers it.
    */
-  #reshape(change: (log: LogFiles) => void): void {
-    if (this.#failure) throw this.#failure;
+  #removeRecords(change: (log: LogFiles) => void): void {
+    if (this.failure) throw this.failure;
     const log = { context: this.#context, files: this.#files, segments: this.segments };
-    this.#hasUnsyncedCut = true;
+    this.#flusher.hasUnsyncedCut = true;
     this.#isSealed = false;
     try {
       change(log);
       this.distrustFrom(this.#endOffset);
       this.epochs.clip(this.#startOffset, this.#endOffset - 1);
       this.#files.writeEpochs(this.epochs);
-      this.producers = producersAfterCut(log, this.segments.all[0]?.baseOffset ?? 0, this.#endOffset);
+      this.producers = reloadProducerState(log, this.segments.all[0]?.baseOffset ?? 0, this.#endOffset);
     } catch (error) {
-      throw (this.#failure = this.#storageError(error));
+      throw (this.#flusher.failure = this.#storageError(error));
     }
   }
 
   #writeEpochs(): void {
-    this.#areEpochsOwed = true;
-    this.#guard(() => this.#files.writeEpochs(this.epochs));
-    this.#areEpochsOwed = false;
+    this.#hasUnwrittenEpochs = true;
+    this.#withStorageErrors(() => this.#files.writeEpochs(this.epochs));
+    this.#hasUnwrittenEpochs = false;
   }
 
-  #mustRoll(batch: RecordBatch): boolean {
-    const active = this.segments.active;
-    if (active.sizeBytes === 0) return false;
-    const { segmentBytes, segmentMs, segmentIndexBytes, compact, maxCompactionLagMs } = this.config;
-    const { firstTimestamp } = active;
-    const ageMs =
-      firstTimestamp >= 0n
-        ? batch.maxTimestamp - firstTimestamp
-        : this.#context.clock.nowMs() - this.#activeSinceMs;
-    return (
-      active.sizeBytes + batch.sizeBytes > segmentBytes ||
-      ageMs > (compact ? Math.min(segmentMs, maxCompactionLagMs) : segmentMs) ||
-      active.indexes.isFull(segmentIndexBytes) ||
-      batch.lastOffset - active.baseOffset > MAX_RELATIVE_OFFSET
-    );
+  #shouldRoll(batch: RecordBatch): boolean {
+    return this.segments.active.shouldRoll(batch, this.config, this.#context.clock, this.#activeSinceMs);
   }
 
   #seal(): void {
     if (this.#isSealed) return;
     this.segments.active.seal();
-    this.#files.noteSealed(this.segments.active);
+    this.#files.markSegmentUnsynced(this.segments.active);
     if (this.#endOffset > 0) this.#files.writeProducers(this.producers, this.#endOffset);
     this.#isSealed = true;
   }
@@ -466,7 +433,7 @@ export class Log {
     void this.flush();
   }
 
-  #guard<T>(action: () => T): T {
+  #withStorageErrors<T>(action: () => T): T {
     try {
       return action();
     } catch (error) {

@@ -42,10 +42,14 @@ export function parsePartitionName(name: string): TopicPartition | undefined {
  * The suffix of a partition directory that is out of use. A `delete` directory is removed later, and a `stray` one is
  * kept.
  */
-export type Fate = 'delete' | 'stray';
+export type DirectorySuffix = 'delete' | 'stray';
 
-export function retiredPartitionName({ topic, index }: TopicPartition, fate: Fate, random: Random): string {
-  const suffix = `-${index}.${randomUuidBytes(random).toString('hex')}-${fate}`;
+export function suffixedPartitionName(
+  { topic, index }: TopicPartition,
+  directorySuffix: DirectorySuffix,
+  random: Random,
+): string {
+  const suffix = `-${index}.${randomUuidBytes(random).toString('hex')}-${directorySuffix}`;
   return topic.slice(0, MAX_FILE_NAME_LENGTH - suffix.length) + suffix;
 }
 
@@ -53,6 +57,6 @@ export function retiredPartitionName({ topic, index }: TopicPartition, fate: Fat
  * Returns the suffix of a partition directory's name. `future` marks a replica that Kafka was moving between its log
  * directories.
  */
-export function fateOf(name: string): Fate | 'future' | undefined {
-  return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as Fate | 'future' | undefined;
+export function fateOf(name: string): DirectorySuffix | 'future' | undefined {
+  return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as DirectorySuffix | 'future' | undefined;
 }

@@ -21,7 +21,7 @@ export class PartitionFiles {
   readonly directory: string;
   readonly #disk: Disk;
   readonly #unsynced = new Set<string>();
-  #isInDoubt = false;
+  #hasFailedSync = false;
 
   constructor(disk: Disk, directory: string) {
     this.#disk = disk;
@@ -32,8 +32,8 @@ export class PartitionFiles {
    * Whether a sync has failed in a way that leaves the disk's contents unknown. A failure to open a file does not
    * count, unless the file is gone.
    */
-  get isInDoubt(): boolean {
-    return this.#isInDoubt;
+  get hasFailedSync(): boolean {
+    return this.#hasFailedSync;
   }
 
   writeTopicId(topicId: Uuid): void {
@@ -58,7 +58,7 @@ export class PartitionFiles {
     }
   }
 
-  noteSealed(segment: Segment): void {
+  markSegmentUnsynced(segment: Segment): void {
     for (const file of [segment.file, ...segment.indexes.files]) this.noteEntry(file.path);
     this.noteEntry(segment.pathOf('txnindex'));
   }
@@ -87,16 +87,18 @@ export class PartitionFiles {
       syncs.push(() => disk.syncDirectory(join(this.directory, '..')));
     }
     try {
-      await inParallel(syncs.map((sync) => () => sync().catch((error: unknown) => this.#judge(error))));
+      await inParallel(
+        syncs.map((sync) => () => sync().catch((error: unknown) => this.#noteSyncFailure(error))),
+      );
     } catch (error) {
       for (const path of noted) this.#unsynced.add(path);
       throw error;
     }
   }
 
-  #judge(error: unknown): never {
+  #noteSyncFailure(error: unknown): never {
     const { syscall = '' } = error as { syscall?: string };
-    this.#isInDoubt ||= !['open', 'stat'].includes(syscall) || systemErrorCode(error) === 'ENOENT';
+    this.#hasFailedSync ||= !['open', 'stat'].includes(syscall) || systemErrorCode(error) === 'ENOENT';
     throw error;
   }
 

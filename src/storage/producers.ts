@@ -5,21 +5,21 @@ import type { ProducerEntry } from './producer-snapshot.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
 
 /** An idempotent producer may have this many batches in flight, and may retry any of them. */
-const REMEMBERED_BATCHES = 5;
+const NUM_BATCHES_TO_RETAIN = 5;
 const SEQUENCE_COUNT = 2 ** 31;
 const MAX_EPOCH = 2 ** 15 - 1;
 
-export interface StoredBatch {
+export interface BatchMetadata {
   readonly lastSequence: number;
   readonly lastOffset: number;
   readonly offsetDelta: number;
   readonly timestamp: bigint;
 }
 
-interface Producer {
+interface ProducerStateEntry {
   epoch: number;
   /** The last batches of the current epoch, oldest first. */
-  batches: StoredBatch[];
+  batches: BatchMetadata[];
   timestamp: bigint;
   coordinatorEpoch: number;
 }
@@ -50,10 +50,10 @@ export type Origin = 'client' | 'coordinator';
  * limits the last stable offset, and so what read_committed consumers can read.
  */
 export class Producers {
-  readonly #byId = new Map<bigint, Producer>();
+  readonly #byId = new Map<bigint, ProducerStateEntry>();
   /** The first offset of each open transaction, by producer id. The map's insertion order is oldest first. */
   readonly #transactionStarts = new Map<bigint, number>();
-  readonly #applicants = new Map<bigint, Applicant>();
+  readonly #verificationGuards = new Map<bigint, Applicant>();
 
   constructor(entries: readonly ProducerEntry[] = []) {
     for (const {
@@ -86,21 +86,25 @@ export class Producers {
    */
   admit(producer: ProducerEpoch, sequence: number, nowMs: number): Applicant | undefined {
     const { producerId, producerEpoch: epoch } = producer;
-    if (this.#unfenced(producer)?.epoch === epoch && this.#transactionStarts.has(producerId))
+    if (this.#getUnlessFenced(producer)?.epoch === epoch && this.#transactionStarts.has(producerId))
       return undefined;
-    const applicant = this.#applicants.get(producerId) ?? { epoch, firstSequence: sequence, sinceMs: nowMs };
-    this.#applicants.set(producerId, applicant);
-    if (epoch > applicant.epoch || (epoch === applicant.epoch && sequence < applicant.firstSequence))
-      Object.assign(applicant, { epoch, firstSequence: sequence });
-    return applicant;
+    const guard = this.#verificationGuards.get(producerId) ?? {
+      epoch,
+      firstSequence: sequence,
+      sinceMs: nowMs,
+    };
+    this.#verificationGuards.set(producerId, guard);
+    if (epoch > guard.epoch || (epoch === guard.epoch && sequence < guard.firstSequence))
+      Object.assign(guard, { epoch, firstSequence: sequence });
+    return guard;
   }
 
   /**
    * Whether the write may be appended: either no marker has removed its guard since `maybeStartVerification`, or
    * another request has opened the producer's transaction here.
    */
-  isAdmitted({ producerId, producerEpoch }: ProducerEpoch, applicant: Applicant | undefined): boolean {
-    if (applicant && this.#applicants.get(producerId) === applicant) return true;
+  isAdmitted({ producerId, producerEpoch }: ProducerEpoch, guard: Applicant | undefined): boolean {
+    if (guard && this.#verificationGuards.get(producerId) === guard) return true;
     return this.#transactionStarts.has(producerId) && this.#byId.get(producerId)?.epoch === producerEpoch;
   }
 
@@ -110,7 +114,7 @@ export class Producers {
    */
   checkMarker(end: TransactionEnd): void {
     const { producerId, producerEpoch, coordinatorEpoch } = end;
-    const producer = this.#unfenced(end);
+    const producer = this.#getUnlessFenced(end);
     if (!producer) return;
     const isOfNextTransaction =
       end.transactionVersion >= 2 &&
@@ -121,7 +125,7 @@ export class Producers {
       throw new KafkaError('INVALID_PRODUCER_EPOCH', detail);
     }
     if (coordinatorEpoch < producer.coordinatorEpoch) {
-      const detail = `The marker has coordinator epoch ${coordinatorEpoch}, after one with ${producer.coordinatorEpoch}.`;
+      const detail = `The marker has coordinator epoch ${coordinatorEpoch}, but an earlier marker had ${producer.coordinatorEpoch}.`;
       throw new KafkaError('TRANSACTION_COORDINATOR_FENCED', detail);
     }
   }
@@ -130,13 +134,13 @@ export class Producers {
    * Checks the batch's producer epoch and sequence, and throws if it may not be appended. If the batch is a duplicate,
    * it returns the metadata of the original.
    */
-  check(batch: RecordBatch, origin: Origin): StoredBatch | undefined {
+  check(batch: RecordBatch, origin: Origin): BatchMetadata | undefined {
     const { producerId, producerEpoch, baseSequence, lastSequence, lastOffsetDelta } = batch;
-    const producer = this.#unfenced(batch);
+    const producer = this.#getUnlessFenced(batch);
     if (origin === 'coordinator') return undefined;
     if (!producer) {
       // An unknown producer may start at any sequence, because its earlier state may have expired.
-      const first = this.#applicants.get(producerId)?.firstSequence ?? baseSequence;
+      const first = this.#verificationGuards.get(producerId)?.firstSequence ?? baseSequence;
       if (baseSequence > first) throw outOfOrder(batch, first);
       return undefined;
     }
@@ -147,7 +151,10 @@ export class Producers {
     const expected = ((batches.at(-1)?.lastSequence ?? -1) + 1) % SEQUENCE_COUNT;
     if (baseSequence !== expected && producer.epoch !== -1) throw outOfOrder(batch, expected);
     if (!batch.isTransactional && this.#transactionStarts.has(producerId)) {
-      throw new KafkaError('INVALID_TXN_STATE', `Producer ${producerId} has a transaction open here.`);
+      throw new KafkaError(
+        'INVALID_TXN_STATE',
+        `Producer ${producerId} sent a non-transactional batch while its transaction is open on this partition.`,
+      );
     }
     return undefined;
   }
@@ -166,12 +173,12 @@ export class Producers {
       maxTimestamp: timestamp,
     } = batch;
     if (batch.isControl) return this.#endTransaction(batch);
-    const { batches } = this.#seen(batch);
+    const { batches } = this.#updateEntry(batch);
     batches.push({ lastSequence, lastOffset, offsetDelta, timestamp });
-    if (batches.length > REMEMBERED_BATCHES) batches.shift();
+    if (batches.length > NUM_BATCHES_TO_RETAIN) batches.shift();
     if (batch.isTransactional && !this.#transactionStarts.has(producerId)) {
       this.#transactionStarts.set(producerId, batch.baseOffset);
-      this.#applicants.delete(producerId);
+      this.#verificationGuards.delete(producerId);
     }
     return undefined;
   }
@@ -180,7 +187,7 @@ export class Producers {
    * Whether the batch is its producer's last data batch. If the producer has none in its current epoch, a marker of
    * that epoch counts instead.
    */
-  isLast(batch: RecordBatch): boolean {
+  isLastBatchOfProducer(batch: RecordBatch): boolean {
     const producer = this.#byId.get(batch.producerId);
     const last = producer?.batches.at(-1);
     return last
@@ -193,8 +200,8 @@ export class Producers {
     for (const [producerId, { timestamp }] of this.#byId) {
       if (timestamp <= timeMs && !this.#transactionStarts.has(producerId)) this.#byId.delete(producerId);
     }
-    for (const [producerId, { sinceMs }] of this.#applicants) {
-      if (sinceMs <= timeMs) this.#applicants.delete(producerId);
+    for (const [producerId, { sinceMs }] of this.#verificationGuards) {
+      if (sinceMs <= timeMs) this.#verificationGuards.delete(producerId);
     }
     return this;
   }
@@ -211,14 +218,18 @@ export class Producers {
   /**
    * Returns the producer's entry, if any. Throws if the given epoch is older, which means that the producer is fenced.
    */
-  #unfenced({ producerId, producerEpoch }: ProducerEpoch): Producer | undefined {
+  #getUnlessFenced({ producerId, producerEpoch }: ProducerEpoch): ProducerStateEntry | undefined {
     const producer = this.#byId.get(producerId);
     if (!producer || producerEpoch >= producer.epoch) return producer;
-    const detail = `Producer ${producerId} sent epoch ${producerEpoch}, but has reached ${producer.epoch}.`;
+    const detail = `Producer ${producerId} sent epoch ${producerEpoch}, but is fenced by epoch ${producer.epoch}.`;
     throw new KafkaError('INVALID_PRODUCER_EPOCH', detail);
   }
 
-  #seen({ producerId, producerEpoch: epoch, maxTimestamp: timestamp }: RecordBatch): Producer {
+  #updateEntry({
+    producerId,
+    producerEpoch: epoch,
+    maxTimestamp: timestamp,
+  }: RecordBatch): ProducerStateEntry {
     let producer = this.#byId.get(producerId);
     if (!producer) {
       producer = { epoch, batches: [], timestamp, coordinatorEpoch: -1 };
@@ -234,10 +245,10 @@ export class Producers {
     const marker = markerIn(batch);
     if (!marker) return undefined;
     const { producerId, lastOffset } = batch;
-    this.#seen(batch).coordinatorEpoch = marker.coordinatorEpoch;
+    this.#updateEntry(batch).coordinatorEpoch = marker.coordinatorEpoch;
     const firstOffset = this.#transactionStarts.get(producerId);
     this.#transactionStarts.delete(producerId);
-    this.#applicants.delete(producerId);
+    this.#verificationGuards.delete(producerId);
     if (marker.isCommit || firstOffset === undefined) return undefined;
     const lastStableOffset = this.firstUnstableOffset ?? lastOffset + 1;
     return { version: 0, producerId, firstOffset, lastOffset, lastStableOffset };
@@ -245,6 +256,6 @@ export class Producers {
 }
 
 function outOfOrder({ producerId, baseSequence }: RecordBatch, expected: number): KafkaError {
-  const detail = `Producer ${producerId} sent sequence ${baseSequence}, but ${expected} comes next.`;
+  const detail = `Producer ${producerId} sent sequence ${baseSequence}, but the next expected sequence is ${expected}.`;
   return new KafkaError('OUT_OF_ORDER_SEQUENCE_NUMBER', detail);
 }

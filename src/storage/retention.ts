@@ -1,4 +1,13 @@
-import type { Log } from './log.ts';
+import type { TopicConfig } from '../config/topic-config.ts';
+import type { Segment } from './segment.ts';
+import type { Segments } from './segments.ts';
+
+interface RetainedLog {
+  readonly config: TopicConfig;
+  readonly segments: Segments;
+  readonly startOffset: number;
+  readonly endOffset: number;
+}
 
 /**
  * Returns the new log start offset under Kafka's retention rules, which delete only whole segments, oldest first.
@@ -7,12 +16,12 @@ import type { Log } from './log.ts';
  * `retention.bytes` without it. After those, a segment expires if its largest timestamp is older than `retention.ms`.
  * The active segment can expire too, unless it is empty. A segment that reaches past the high watermark never expires.
  */
-export function retentionBoundary(log: Log, highWatermark: number, nowMs: number): number {
+export function retentionStartOffset(log: RetainedLog, highWatermark: number, nowMs: number): number {
   const { cleanupPolicy, retentionBytes, retentionMs } = log.config;
   const segments = log.segments.between(log.startOffset, Infinity);
   let count = 0;
   const endOf = (index: number): number => segments[index + 1]?.baseOffset ?? log.endOffset;
-  const dropWhile = (isDue: (segment: (typeof segments)[number]) => boolean): void => {
+  const dropWhile = (isDue: (segment: Segment) => boolean): void => {
     for (let segment; (segment = segments[count]); count++) {
       if (endOf(count) > highWatermark || endOf(count) === segment.baseOffset || !isDue(segment)) break;
     }
@@ -25,7 +34,8 @@ export function retentionBoundary(log: Log, highWatermark: number, nowMs: number
   if (cleanupPolicy.includes('delete') && retentionMs >= 0)
     dropWhile(
       (segment) =>
-        nowMs - segment.newestMs > retentionMs && nowMs - segment.confirmedNewestMs() > retentionMs,
+        nowMs - segment.largestTimestampMs > retentionMs &&
+        nowMs - segment.verifiedLargestTimestampMs() > retentionMs,
     );
   return count === 0 ? log.startOffset : endOf(count - 1);
 }

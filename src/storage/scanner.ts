@@ -9,7 +9,7 @@ export const LOOKUP_WINDOW_BYTES = 4000;
 export const BULK_WINDOW_BYTES = 256 * 1024;
 
 /** If a batch claims to be larger than this, its CRC is checked before the batch is loaded into memory. */
-const TRUSTED_BYTES = 4 * 1024 * 1024;
+const MAX_UNCHECKED_BATCH_BYTES = 4 * 1024 * 1024;
 
 const NO_BYTES = Buffer.alloc(0);
 
@@ -40,7 +40,7 @@ export class BatchScanner {
   }
 
   /** Whether `next` stopped before the end, at bytes that are not a batch. */
-  get isStuck(): boolean {
+  get isAtDamage(): boolean {
     return this.#batchBytes === 0 && this.#position < this.#endPosition;
   }
 
@@ -65,7 +65,10 @@ export class BatchScanner {
   nextIntact(): RecordBatch | undefined {
     const header = this.next();
     if (!header) return undefined;
-    if (header.sizeBytes > TRUSTED_BYTES && !hasRightCrc(this.#source.open(), this.#position, header))
+    if (
+      header.sizeBytes > MAX_UNCHECKED_BATCH_BYTES &&
+      !hasRightCrc(this.#source.open(), this.#position, header)
+    )
       return undefined;
     const batch = this.whole();
     return batch.isIntact() ? batch : undefined;

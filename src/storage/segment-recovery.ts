@@ -37,7 +37,7 @@ export function walkIntact(
  * Returns the end offset of a segment that was closed cleanly. Returns undefined if the segment's tail is damaged or
  * disagrees with its indexes, in which case the segment needs recovery.
  */
-export function soundEndOffset(segment: Segment): number | undefined {
+export function verifiedEndOffset(segment: Segment): number | undefined {
   if (segment.sizeBytes === 0 && segment.indexes.isEmpty) return segment.baseOffset;
   const position = segment.indexes.positionForOffset(Infinity);
   if (position < 0 || position >= segment.sizeBytes) return undefined;
@@ -55,7 +55,7 @@ export function soundEndOffset(segment: Segment): number | undefined {
  * Rebuilds the offset index and the time index from the batches, up to the first damage. The `.log` file is not
  * changed.
  */
-export function reindex(
+export function rebuildIndexes(
   segment: Segment,
   intervalBytes: number,
   visit?: (batch: RecordBatch, position: number) => void,
@@ -72,7 +72,7 @@ export function reindex(
 }
 
 /** Returns an unused path with the suffix `.damaged`, which Kafka ignores. */
-function asidePath({ disk }: StorageContext, segment: Segment, position: number): string {
+function damagedFilePath({ disk }: StorageContext, segment: Segment, position: number): string {
   for (let attempt = 0; ; attempt++) {
     const path = `${segment.file.path}.${position}${attempt === 0 ? '' : `-${attempt}`}.damaged`;
     if (!disk.stat(path)) return path;
@@ -83,7 +83,7 @@ function asidePath({ disk }: StorageContext, segment: Segment, position: number)
  * Truncates the log at `position` in `segment`. The removed bytes may include intact records, so they are kept in
  * `.damaged` files. Returns the paths of those files.
  */
-export function cutLog(
+export function truncateAtDamage(
   context: StorageContext,
   segment: Segment,
   position: number,
@@ -93,14 +93,14 @@ export function cutLog(
   // The newest segment goes first and the damaged bytes go last. A crash in between then leaves no hole, and the next
   // recovery finds the same damage.
   const keptIn = laterSegments.toReversed().map((later) => {
-    const path = asidePath(context, later, 0);
+    const path = damagedFilePath(context, later, 0);
     later.retire();
     disk.rename(later.file.path, path);
     for (const kind of ['index', 'timeindex', 'txnindex'] as const) disk.remove(later.pathOf(kind));
     return path;
   });
   if (!holdsOnlyZeros(segment, position)) {
-    keptIn.push(asidePath(context, segment, position));
+    keptIn.push(damagedFilePath(context, segment, position));
     copyRange(
       disk,
       { source: segment.file, position, length: segment.sizeBytes - position },

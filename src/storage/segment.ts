@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import type { TopicConfig } from '../config/topic-config.ts';
+import type { Clock } from '../host/clock.ts';
 import type { FileRange } from '../host/disk.ts';
 import { readFile, replaceFile } from '../host/files.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
@@ -38,10 +40,10 @@ export class Segment {
   #newestPosition = 0;
   /** A write failed, so the file may hold part of a batch beyond `#sizeBytes`. */
   #hasFailedWrite = false;
-  #hasReportedIndex = false;
+  #hasReportedBadIndex = false;
   #aborted: AbortedTransaction[] | undefined;
   /** `#aborted` has entries that are not in the `.txnindex` file yet. After a crash, recovery finds them again. */
-  #areAbortsOwed = false;
+  #hasUnwrittenAborts = false;
 
   /** The cleaner creates a segment with a suffix, and later renames it into place. */
   constructor(files: FileCache, directory: string, baseOffset: number, suffix: Suffix = '') {
@@ -84,7 +86,7 @@ export class Segment {
    * The largest record timestamp, or the file's modification time if no record has one. Retention counts from this
    * time.
    */
-  get newestMs(): number {
+  get largestTimestampMs(): number {
     const { timestamp } = this.#indexes.latest;
     return timestamp >= 0n ? Number(timestamp) : this.modifiedMs;
   }
@@ -99,7 +101,7 @@ export class Segment {
    */
   addAborted(transaction: AbortedTransaction): void {
     this.#loadAborted().push(transaction);
-    this.#areAbortsOwed = true;
+    this.#hasUnwrittenAborts = true;
   }
 
   #loadAborted(): AbortedTransaction[] {
@@ -112,9 +114,9 @@ export class Segment {
       ({ version, firstOffset, lastOffset }) =>
         version !== 0 || firstOffset > lastOffset || lastOffset < this.baseOffset,
     );
-    const soundBytes = (bad === -1 ? entries.length : bad) * ABORTED_ENTRY_BYTES;
-    if (soundBytes < bytes.length)
-      throw new DamagedFileError(path, soundBytes, 'no entry starts there', REBUILD_INDEXES);
+    const validBytes = (bad === -1 ? entries.length : bad) * ABORTED_ENTRY_BYTES;
+    if (validBytes < bytes.length)
+      throw new DamagedFileError(path, validBytes, 'no entry starts there', REBUILD_INDEXES);
     return (this.#aborted = entries);
   }
 
@@ -122,7 +124,7 @@ export class Segment {
     if (entries.length === 0) this.#files.disk.remove(this.pathOf('txnindex'));
     else replaceFile(this.#files.disk, this.pathOf('txnindex'), encodeTransactionIndex(entries));
     this.#aborted = entries;
-    this.#areAbortsOwed = false;
+    this.#hasUnwrittenAborts = false;
   }
 
   pathOf(kind: OffsetFileKind): string {
@@ -139,18 +141,35 @@ export class Segment {
     return new BatchScanner(this.file, position, this.sizeBytes, windowBytes);
   }
 
+  /**
+   * Whether the batch must go into a new segment. The segment's age is measured in record time. If its first batch has
+   * no timestamp, the age is measured on the clock from `activeSinceMs`.
+   */
+  shouldRoll(batch: RecordBatch, config: TopicConfig, clock: Clock, activeSinceMs: number): boolean {
+    if (this.sizeBytes === 0) return false;
+    const { segmentBytes, segmentMs, segmentIndexBytes, compact, maxCompactionLagMs } = config;
+    const { firstTimestamp } = this;
+    const ageMs = firstTimestamp >= 0n ? batch.maxTimestamp - firstTimestamp : clock.nowMs() - activeSinceMs;
+    return (
+      this.sizeBytes + batch.sizeBytes > segmentBytes ||
+      ageMs > (compact ? Math.min(segmentMs, maxCompactionLagMs) : segmentMs) ||
+      this.#indexes.isFull(segmentIndexBytes) ||
+      batch.lastOffset - this.baseOffset > MAX_RELATIVE_OFFSET
+    );
+  }
+
   /** Writes and indexes the batch. If this throws, the segment is unchanged. */
   append(batch: RecordBatch, indexIntervalBytes: number): void {
     const position = this.sizeBytes;
     this.#indexes.prepare();
     if (batch.isControl) this.#loadAborted();
-    this.#cutFailedWrite();
+    this.#truncateFailedWrite();
     const file = this.file.openForWriting();
     try {
       file.write(batch.bytes, position);
     } catch (error) {
       this.#hasFailedWrite = true;
-      this.#cutFailedWrite();
+      this.#truncateFailedWrite();
       throw error;
     }
     this.#sizeBytes = position + batch.bytes.length;
@@ -162,9 +181,9 @@ export class Segment {
 
   /** Writes the pending entries of all three indexes. It runs at a roll and at a clean shutdown. */
   seal(): void {
-    this.#cutFailedWrite();
+    this.#truncateFailedWrite();
     this.#indexes.seal();
-    if (this.#areAbortsOwed) this.replaceAborted(this.#loadAborted());
+    if (this.#hasUnwrittenAborts) this.replaceAborted(this.#loadAborted());
   }
 
   /**
@@ -194,7 +213,7 @@ export class Segment {
     if (position === 0) return 0;
     const header = position > 0 ? this.scan(position, 0).next() : undefined;
     if (header && header.lastOffset >= this.baseOffset && header.lastOffset <= offset) return position;
-    this.#distrust('index', { offset, position });
+    this.#reportBadIndex('index', { offset, position });
     return 0;
   }
 
@@ -202,7 +221,7 @@ export class Segment {
    * Returns `largestTimestampMs` after checking the time index against the batches. Retention calls this before it
    * deletes the segment, so that a damaged index cannot expire records early.
    */
-  confirmedNewestMs(): number {
+  verifiedLargestTimestampMs(): number {
     const { timestamp, offset } = this.#indexes.latest;
     const newestFrom = (position: number, count = Infinity): bigint => {
       const scanner = this.scan(position);
@@ -212,8 +231,9 @@ export class Segment {
       return newest;
     };
     const isInItsBatch = timestamp < 0n || newestFrom(this.positionOf(offset), 1) === timestamp;
-    if (isInItsBatch && newestFrom(this.positionBefore(Infinity)) <= timestamp) return this.newestMs;
-    this.#distrust('timeindex', { offset });
+    if (isInItsBatch && newestFrom(this.positionBefore(Infinity)) <= timestamp)
+      return this.largestTimestampMs;
+    this.#reportBadIndex('timeindex', { offset });
     const newest = newestFrom(0);
     return newest >= 0n ? Number(newest) : this.modifiedMs;
   }
@@ -238,8 +258,8 @@ export class Segment {
     const near = this.#indexes.positionAtMost(limit);
     const scanner = this.scan(near > position && this.scan(near, 0).next() ? near : position);
     for (let header; (header = scanner.next());) {
-      const isOwed = atLeastOne && scanner.position === position;
-      if (scanner.position + header.sizeBytes > limit && !isOwed) break;
+      const isRequired = atLeastOne && scanner.position === position;
+      if (scanner.position + header.sizeBytes > limit && !isRequired) break;
     }
     // The batches before any damage are still served. Only the read that starts at the damage reports it.
     const end = scanner.position === position ? this.#checkedPosition(scanner) : scanner.position;
@@ -264,7 +284,7 @@ export class Segment {
 
   /** Returns the scanner's position. Throws DamagedFileError if the scanner stopped at damage. */
   #checkedPosition(scanner: BatchScanner): number {
-    if (scanner.isStuck)
+    if (scanner.isAtDamage)
       throw new DamagedFileError(this.file.path, scanner.position, 'no batch starts there');
     return scanner.position;
   }
@@ -286,13 +306,13 @@ export class Segment {
   }
 
   /** Whether the range holds only batches from which compaction has removed every record. */
-  isHollow({ position, length }: FileRange): boolean {
+  hasOnlyEmptyBatches({ position, length }: FileRange): boolean {
     if (length === 0 || length % BATCH_HEADER_BYTES !== 0) return false;
-    return (this.firstRecordsFrom(position) ?? Infinity) >= position + length;
+    return (this.findNonEmptyBatch(position) ?? Infinity) >= position + length;
   }
 
   /** Returns the position of the first batch that has records, at or after the given position. */
-  firstRecordsFrom(position: number): number | undefined {
+  findNonEmptyBatch(position: number): number | undefined {
     const scanner = this.scan(position);
     for (let header; (header = scanner.next());) {
       if (header.magic !== MAGIC || header.recordCount > 0) return scanner.position;
@@ -304,16 +324,16 @@ export class Segment {
     for (const file of [this.file, ...this.#indexes.files]) file.retire();
   }
 
-  #distrust(kind: OffsetFileKind, fields: object): void {
-    if (this.#hasReportedIndex) return;
-    this.#hasReportedIndex = true;
+  #reportBadIndex(kind: OffsetFileKind, fields: object): void {
+    if (this.#hasReportedBadIndex) return;
+    this.#hasReportedBadIndex = true;
     this.#files.logger.warn(
       { file: this.pathOf(kind), ...fields },
       'An index disagrees with its segment, which is read without it; stop the broker and delete the index to have it rebuilt',
     );
   }
 
-  #cutFailedWrite(): void {
+  #truncateFailedWrite(): void {
     if (this.#hasFailedWrite) this.truncate(this.sizeBytes);
     this.#hasFailedWrite = false;
   }

@@ -44,7 +44,7 @@ export class Segments {
   }
 
   /** Returns the last segment whose base offset is at or below the offset, or else the first segment. */
-  holding(offset: number): Segment {
+  floorSegment(offset: number): Segment {
     return this.#all[this.#indexFor(offset)] as Segment;
   }
 
@@ -81,7 +81,7 @@ export class Segments {
    */
   read(offset: number, limits: ReadLimits, logEndOffset: number): Read | undefined {
     const { ceilingOffset, maxBytes, atLeastOne } = limits;
-    let hollow: Read | undefined;
+    let emptyRead: Read | undefined;
     for (let index = this.#indexFor(offset); index < this.#all.length; index++) {
       const segment = this.#all[index] as Segment;
       if (segment.baseOffset >= ceilingOffset) break;
@@ -98,19 +98,19 @@ export class Segments {
             (next < endPosition ? segment.scan(next).next()?.lastOffset : undefined) ??
             Math.min(segmentEnd, ceilingOffset),
         };
-        if (limits.isFollower || !segment.isHollow(range)) return read;
-        hollow ??= read;
-        position = segment.firstRecordsFrom(next) ?? endPosition;
+        if (limits.isFollower || !segment.hasOnlyEmptyBatches(range)) return read;
+        emptyRead ??= read;
+        position = segment.findNonEmptyBatch(next) ?? endPosition;
       }
     }
-    return hollow;
+    return emptyRead;
   }
 
   /**
    * Returns the aborted transactions that overlap a read from the offset. A transaction's marker may be many segments
    * later. The result is sorted by first offset, because kafkajs looks only at the head of the list.
    */
-  abortedIn(offset: number, read: Read): AbortedTransaction[] {
+  collectAbortedTransactions(offset: number, read: Read): AbortedTransaction[] {
     const found = [];
     let endOffset;
     search: for (let index = this.#indexFor(offset); index < this.#all.length; index++) {

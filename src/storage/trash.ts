@@ -7,7 +7,7 @@ import type { Logger } from '../host/logger.ts';
 /** With less free space than this, a disk counts as full. */
 const LOW_SPACE_BYTES = 64 * 1024 * 1024;
 
-interface Waiting {
+interface ScheduledRemoval {
   readonly paths: readonly string[];
   readonly timer: Timer;
   readonly closeFiles: (() => void) | undefined;
@@ -21,7 +21,7 @@ export class Trash {
   readonly #host: Host;
   readonly #logger: Logger;
   /** The scheduled removals, each under the first of its paths. */
-  readonly #waiting = new Map<string | undefined, Waiting>();
+  readonly #scheduled = new Map<string | undefined, ScheduledRemoval>();
   #removing: Promise<void> = Promise.resolve();
 
   constructor(host: Host, logger: Logger) {
@@ -42,8 +42,8 @@ export class Trash {
   }
 
   removeLater(paths: readonly string[], delayMs: number, closeFiles?: () => void): void {
-    const timer = this.#host.clock.after(delayMs, () => this.#removeWaiting(paths));
-    this.#waiting.set(paths[0], { paths, timer, closeFiles });
+    const timer = this.#host.clock.after(delayMs, () => this.#removeScheduled(paths));
+    this.#scheduled.set(paths[0], { paths, timer, closeFiles });
   }
 
   /**
@@ -60,26 +60,26 @@ export class Trash {
   /**
    * Cancels the removal that is scheduled under this path, and closes its files, so that the caller can replace them.
    */
-  forget(path: string | undefined): void {
-    const waiting = this.#waiting.get(path);
-    this.#waiting.delete(path);
-    waiting?.timer.cancel();
-    waiting?.closeFiles?.();
+  cancelRemoval(path: string | undefined): void {
+    const removal = this.#scheduled.get(path);
+    this.#scheduled.delete(path);
+    removal?.timer.cancel();
+    removal?.closeFiles?.();
   }
 
   /** Starts every scheduled removal now, and resolves once all have finished. */
   empty(): Promise<void> {
-    for (const { paths } of this.#waiting.values()) this.#removeWaiting(paths);
+    for (const { paths } of this.#scheduled.values()) this.#removeScheduled(paths);
     return this.#removing;
   }
 
   async close(): Promise<void> {
-    for (const path of this.#waiting.keys()) this.forget(path);
+    for (const path of this.#scheduled.keys()) this.cancelRemoval(path);
     await this.#removing;
   }
 
-  #removeWaiting(paths: readonly string[]): void {
-    this.forget(paths[0]);
+  #removeScheduled(paths: readonly string[]): void {
+    this.cancelRemoval(paths[0]);
     void this.remove(paths);
   }
 }

@@ -17,7 +17,7 @@ import { offsetFileName, parseOffsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { loadProducers } from './producer-loader.ts';
 import type { Producers } from './producers.ts';
-import { reindex } from './segment-recovery.ts';
+import { rebuildIndexes } from './segment-recovery.ts';
 import { Segment } from './segment.ts';
 import type { Segments } from './segments.ts';
 
@@ -39,7 +39,7 @@ export function removeSegment({ context, files }: Omit<LogFiles, 'segments'>, se
  * that holds the offset. Returns the new log end offset. Each step must be synced before the next, or a power cut could
  * leave a hole.
  */
-export function cutOneSegment(log: LogFiles, offset: number, indexIntervalBytes: number): number {
+export function truncateNewestSegment(log: LogFiles, offset: number, indexIntervalBytes: number): number {
   const { context, files, segments } = log;
   const newest = segments.active;
   if (newest.baseOffset > offset && segments.all.length > 1) {
@@ -51,12 +51,12 @@ export function cutOneSegment(log: LogFiles, offset: number, indexIntervalBytes:
   const [position, aborted] = [newest.positionOf(offset), newest.aborted];
   // The segment gets a new object, so that a queued Fetch response cannot send the bytes that are written there next.
   newest.retire();
-  const cut = new Segment(context.files, files.directory, newest.baseOffset);
-  segments.replace([newest], cut);
-  cut.truncate(position);
-  const { endOffset } = reindex(cut, indexIntervalBytes);
-  cut.replaceAborted(aborted.filter(({ lastOffset }) => lastOffset < endOffset));
-  files.noteSealed(cut);
+  const truncated = new Segment(context.files, files.directory, newest.baseOffset);
+  segments.replace([newest], truncated);
+  truncated.truncate(position);
+  const { endOffset } = rebuildIndexes(truncated, indexIntervalBytes);
+  truncated.replaceAborted(aborted.filter(({ lastOffset }) => lastOffset < endOffset));
+  files.markSegmentUnsynced(truncated);
   return endOffset;
 }
 
@@ -68,7 +68,7 @@ function lastOffsetIn(segment: Segment): number {
 }
 
 /** Rebuilds the producer state at the new log end offset, and removes the snapshots that lie outside the log. */
-export function producersAfterCut(log: LogFiles, startOffset: number, endOffset: number): Producers {
+export function reloadProducerState(log: LogFiles, startOffset: number, endOffset: number): Producers {
   const { context, files, segments } = log;
   const kept = new Set<number>();
   for (const { name } of context.disk.list(files.directory)) {

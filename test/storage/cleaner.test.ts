@@ -96,7 +96,7 @@ test('a thinned batch keeps its offsets and codec, and an emptied last one its s
     compression: 'none',
     producerId: 7n,
   });
-  // Alone it would be a reply that kafkajs cannot step over.
+  // A response with only the empty batch would leave kafkajs stuck.
   const { records } = await client.fetch('t', 3, { maxBytes: 1 });
   expect([...batchesIn(records)].map(({ baseOffset }) => baseOffset)).toEqual([4]);
 });

@@ -9,7 +9,7 @@ const segment = (values, baseOffset) =>
     baseOffset,
   );
 const OLD = { '0.log': segment('ab', 0), '2.log': segment('cd', 2), '4.log': segment('e', 4) };
-/** What compaction made of the first two segments. */
+/** The segment that compaction wrote to replace the first two. */
 const compacted = Buffer.concat([segment('b', 1), segment('d', 3)]);
 
 test.each([

@@ -8,7 +8,7 @@ const BATCH_BYTES = batchOf(['a']).sizeBytes;
 const sequenced = (value, baseSequence) =>
   batchOf([value], { producerId: 9n, producerEpoch: 0, baseSequence, timestamp: 1000 + baseSequence });
 
-/** Two batches a segment, and an index entry for each second one. */
+/** Each segment holds two batches, and every second batch has an index entry. */
 async function stopped(values) {
   const files = partitionDirectory({ segmentBytes: 2 * BATCH_BYTES, indexIntervalBytes: 0 });
   const log = files.open();
@@ -31,7 +31,7 @@ test.each([false, true])(
       const log = files.open({ wasClosedCleanly });
       // Zeros alone are not worth keeping, and a preallocated segment has a gigabyte of them.
       expect(aside(files, 2, BATCH_BYTES)).toEqual(torn.some(Boolean) ? torn : undefined);
-      // The lost batch is no retry, although the snapshot of the stop knew it.
+      // The lost batch is not a duplicate, although the producer snapshot from the shutdown listed it.
       expect(log.append(sequenced('D', 3), 0)).toMatchObject({ baseOffset: 3, isRetry: false });
       expect(valuesOf(log).join('')).toBe('abcD');
     }

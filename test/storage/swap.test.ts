@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Swap } from '../../src/storage/cleaner/swap.ts';
+import { SegmentSwap } from '../../src/storage/cleaner/swap.ts';
 import { FileCache } from '../../src/storage/file-cache.ts';
 import { Segment } from '../../src/storage/segment.ts';
 import { batchOf, watchedDisk } from '../support/fixtures.ts';
@@ -23,9 +23,9 @@ test.each([0, 1, 2, 3, 4, 5])('a stop after %i steps of a swap leaves no file op
   const stopInTime = () => {
     if (steps-- === 0) throw new Error('stopped');
   };
-  await expect(new Swap({ disk }, log, cleaned, [log.segments.all[0]]).carryOut(stopInTime)).rejects.toThrow(
-    'stopped',
-  );
+  await expect(
+    new SegmentSwap({ disk }, log, cleaned, [log.segments.all[0]]).run(stopInTime),
+  ).rejects.toThrow('stopped');
   await log.close();
   expect(open.size).toBe(0);
 });

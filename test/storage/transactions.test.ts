@@ -14,7 +14,7 @@ const within = (producerId) => ({ producerId, producerEpoch: 0, baseSequence: 0,
 const data = (producerId) => batchOf(['v'], within(producerId));
 const COMMITTED = { isolationLevel: 1 };
 
-/** 1 aborts [0, 5], 2 aborts [1, 2], 3 commits [3, 4], and 4 is open from 7. No index was kept. */
+/** Producer 1 aborts offsets 0 to 5, 2 aborts 1 to 2, 3 commits 3 to 4, and 4 is open from 7. There is no index file. */
 function transactional() {
   return clusterOf([level(21), ...topicRecords('t')], {
     [logName('t-0')]: segmentOf([data(1n), data(2n), markerOf(2n, false), data(3n)]),

@@ -1,4 +1,4 @@
-/** A follower's log: what it copies, what it cuts, and what a crash leaves of either. */
+/** Tests how a follower's log appends and truncates, and what a crash leaves of either. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -6,7 +6,7 @@ import { realClock } from '../../src/host/clock.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
 import { takeAnswer } from '../../src/replica/copying.ts';
 import { Partition } from '../../src/replica/partition.ts';
-import { thinnedBatch } from '../../src/storage/cleaner/thinned-batch.ts';
+import { buildRetainedBatch } from '../../src/storage/cleaner/retained-batch.ts';
 import { batchOf, markerOf, watchedDisk } from '../support/fixtures.ts';
 import { batchesOf, partitionDirectory, valuesOf } from './open-log.ts';
 
@@ -188,7 +188,7 @@ test("a follower is given a batch that compaction has emptied, which holds its p
   const log = partitionDirectory().open();
   copy(
     log,
-    thinnedBatch(batchOf(['a'], { producerId: 1n, producerEpoch: 0, baseSequence: 0 }), [], undefined),
+    buildRetainedBatch(batchOf(['a'], { producerId: 1n, producerEpoch: 0, baseSequence: 0 }), [], undefined),
     0,
   );
   copy(log, batchOf(['b']), 0);

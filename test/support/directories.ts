@@ -1,4 +1,4 @@
-/** Data directories as another broker might have left them, written by hand into memory. */
+/** Builds data directories in memory, in the states in which another broker might have left them. */
 import { join, resolve } from 'node:path';
 import { realClock } from '../../src/host/clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
@@ -14,7 +14,7 @@ export const IDENTITY = 'version=1\nnode.id=1\ncluster.id=MkU3OEVBNTcwNTJENDM2Qk
 
 export const logName = (partition, offset = 0) => `${partition}/${offsetFileName(offset, 'log')}`;
 
-/** `files` are by their paths inside the directory. */
+/** Returns a disk with the given files. The keys of `files` are paths relative to the data directory. */
 export function directoryOf(files) {
   const entries = Object.entries(files).map(([name, content]) => [join(ROOT, name), content]);
   return writeFiles(new MemoryDisk(realClock), Object.fromEntries(entries));
@@ -23,7 +23,7 @@ export function directoryOf(files) {
 export const level = (featureLevel) =>
   metadataRecord('FeatureLevelRecord', { name: 'metadata.version', featureLevel });
 
-/** A topic with these replicas for each partition. */
+/** Returns the metadata records of a topic that has one partition for each list of replicas. */
 export function topicRecords(name, replicaLists = [[1]], topicId = TOPIC_ID) {
   const partitions = replicaLists.map((replicas, partitionId) =>
     metadataRecord('PartitionRecord', {
@@ -38,7 +38,7 @@ export function topicRecords(name, replicaLists = [[1]], topicId = TOPIC_ID) {
   return [metadataRecord('TopicRecord', { name, topicId }), ...partitions];
 }
 
-/** A batch for each record. A Buffer stands for a record with that value. */
+/** Returns a metadata segment with one batch per record. A Buffer stands for a record with that value. */
 export function metadataSegment(records) {
   const encode = (record) =>
     Buffer.isBuffer(record) ? { key: null, value: record } : metadataFormat.encode(record);

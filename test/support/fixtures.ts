@@ -62,7 +62,7 @@ export function markerOf(producerId, isCommit) {
   });
 }
 
-/** Batches as a segment holds them, from that offset on. */
+/** Assigns the batches consecutive offsets from `baseOffset`, and returns the bytes of a segment that holds them. */
 export function segmentOf(batches, baseOffset = 0, leaderEpoch = 0) {
   let offset = baseOffset;
   for (const batch of batches) {
@@ -78,7 +78,7 @@ export const namesIn = (disk, path) =>
     .map(({ name }) => name)
     .sort();
 
-/** Every file below a directory, by its path. */
+/** Returns the content of every file below a directory, keyed by path. */
 export function filesIn(disk, path) {
   return Object.fromEntries(
     disk
@@ -99,10 +99,10 @@ export function writeFiles(disk, files) {
   return disk;
 }
 
-/** What a kill would leave: the files as they are now, on a disk with no lock. */
+/** Copies the files to a new disk without a lock, which is what a killed broker would leave behind. */
 export const copyOf = (disk, path) => writeFiles(new MemoryDisk(realClock), filesIn(disk, path));
 
-/** Moves a manual clock, and lets what that sets off in memory run to its end, slice by slice. */
+/** Advances a manual clock, and runs the in-memory background work that this triggers until its last slice. */
 export async function elapse(clock, ms) {
   clock.advance(ms);
   for (let hasSlice = true; hasSlice;) {

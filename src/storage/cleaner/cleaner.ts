@@ -3,9 +3,9 @@ import type { StorageContext } from '../context.ts';
 import type { Log } from '../log.ts';
 import { storageError } from '../storage-error.ts';
 import { Interrupted, type Pacer } from '../../host/pacer.ts';
-import { Pass } from './pass.ts';
-import { type Plan, planCleaning } from './plan.ts';
-import type { Swap } from './swap.ts';
+import { CleaningPass } from './pass.ts';
+import { type CleaningPlan, planCleaning } from './plan.ts';
+import type { SegmentSwap } from './swap.ts';
 
 export interface Cleanable {
   readonly log: Log;
@@ -22,30 +22,30 @@ export interface Cleanable {
 export class Cleaner {
   readonly #context: StorageContext;
   readonly #pacer: Pacer;
-  readonly #keyMapBytes: () => number;
-  readonly #unfinished = new WeakMap<Log, Swap>();
+  readonly #offsetMapBytes: () => number;
+  readonly #unfinishedSwaps = new WeakMap<Log, SegmentSwap>();
   /** The uncleanable logs, in which a pass has found damage. The cleaner skips them until the broker restarts. */
-  readonly #damaged = new WeakSet<Log>();
+  readonly #uncleanable = new WeakSet<Log>();
 
-  constructor(context: StorageContext, pacer: Pacer, keyMapBytes: () => number) {
+  constructor(context: StorageContext, pacer: Pacer, offsetMapBytes: () => number) {
     this.#context = context;
     this.#pacer = pacer;
-    this.#keyMapBytes = keyMapBytes;
+    this.#offsetMapBytes = offsetMapBytes;
   }
 
   /** Whether the log has an unfinished segment swap. Only the cleaner may then change the log's segments. */
   isSwapping(log: Log): boolean {
-    return this.#unfinished.has(log);
+    return this.#unfinishedSwaps.has(log);
   }
 
   /** Runs one pass over each log that is due for compaction. Returns whether any log made progress. */
   async clean(candidates: readonly Cleanable[], isForced = false): Promise<boolean> {
-    const due: { log: Log; plan: Plan }[] = [];
+    const due: { log: Log; plan: CleaningPlan }[] = [];
     for (const { log, lastStableOffset } of candidates) {
-      if (log.segments.all.length === 1 || this.#damaged.has(log)) continue;
+      if (log.segments.all.length === 1 || this.#uncleanable.has(log)) continue;
       await this.#attempt(log, async () => {
-        await this.#unfinished.get(log)?.carryOut(() => this.#checkGoesOn(log));
-        this.#unfinished.delete(log);
+        await this.#unfinishedSwaps.get(log)?.run(() => this.#throwIfInterrupted(log));
+        this.#unfinishedSwaps.delete(log);
         const plan =
           log.config.compact && planCleaning(log, lastStableOffset, this.#context.clock.nowMs(), isForced);
         if (plan) due.push({ log, plan });
@@ -57,7 +57,7 @@ export class Cleaner {
       await this.#attempt(log, async () => {
         // `cleanup.policy` may have changed while other logs were being compacted.
         if (!log.config.compact) return;
-        const pass = new Pass(this.#context, log, this.#pacer, plan, this.#keyMapBytes());
+        const pass = new CleaningPass(this.#context, log, this.#pacer, plan, this.#offsetMapBytes());
         try {
           const cleanedOffset = await pass.run();
           if (cleanedOffset === undefined) return;
@@ -65,7 +65,7 @@ export class Cleaner {
           log.cleanedOffset = cleanedOffset;
           this.#context.logger.debug({ directory: log.directory, cleanedOffset }, 'Compacted a log');
         } finally {
-          if (pass.unfinishedSwap) this.#unfinished.set(log, pass.unfinishedSwap);
+          if (pass.unfinishedSwap) this.#unfinishedSwaps.set(log, pass.unfinishedSwap);
         }
       });
     }
@@ -75,17 +75,17 @@ export class Cleaner {
   /** Runs the work and logs a failure. After a disk error the next round tries again, but after damage it does not. */
   async #attempt(log: Log, work: () => Promise<void>): Promise<void> {
     try {
-      this.#checkGoesOn(log);
+      this.#throwIfInterrupted(log);
       await work();
     } catch (error) {
       if (error instanceof Interrupted || log.isRetired) return;
       const { errorName } =
         error instanceof KafkaError ? error : storageError(error, log.directory, this.#context.logger);
-      if (errorName !== 'KAFKA_STORAGE_ERROR') this.#damaged.add(log);
+      if (errorName !== 'KAFKA_STORAGE_ERROR') this.#uncleanable.add(log);
     }
   }
 
-  #checkGoesOn(log: Log): void {
+  #throwIfInterrupted(log: Log): void {
     if (log.isRetired || this.#pacer.isStopped) throw new Interrupted();
   }
 }

@@ -7,12 +7,12 @@ import type { Log } from '../log.ts';
 import { BULK_WINDOW_BYTES } from '../scanner.ts';
 import { MAX_RELATIVE_OFFSET, Segment } from '../segment.ts';
 import type { AbortedTransaction } from '../transaction-index.ts';
-import { KeyMap } from './key-map.ts';
+import { OffsetMap } from './offset-map.ts';
 import { Interrupted, type Pacer } from '../../host/pacer.ts';
-import type { Plan } from './plan.ts';
-import { Swap } from './swap.ts';
-import { thinnedBatch } from './thinned-batch.ts';
-import { TransactionFates } from './transactions.ts';
+import type { CleaningPlan } from './plan.ts';
+import { SegmentSwap } from './swap.ts';
+import { buildRetainedBatch } from './retained-batch.ts';
+import { CleanedTransactionMetadata } from './cleaned-transaction-metadata.ts';
 
 const LONG_MAX = 2n ** 63n - 1n;
 
@@ -30,31 +30,31 @@ const bytesOf = ({ key, value }: LogRecord): number => (key?.length ?? 0) + (val
  *
  * The pass never reads the active segment, so appends and fetches continue between its slices of work.
  */
-export class Pass {
+export class CleaningPass {
   readonly #context: StorageContext;
   readonly #log: Log;
   readonly #pacer: Pacer;
-  readonly #plan: Plan;
-  readonly #keys: KeyMap;
+  readonly #plan: CleaningPlan;
+  readonly #offsetMap: OffsetMap;
   readonly #nowMs: number;
   /**
    * The offset map covers the dirty records below this offset. It stops short of the plan's end if the map fills up.
    */
   #mappedOffset: number;
-  #swap: Swap | undefined;
+  #swap: SegmentSwap | undefined;
 
-  constructor(context: StorageContext, log: Log, pacer: Pacer, plan: Plan, keyMapBytes: number) {
+  constructor(context: StorageContext, log: Log, pacer: Pacer, plan: CleaningPlan, offsetMapBytes: number) {
     this.#context = context;
     this.#log = log;
     this.#pacer = pacer;
     this.#plan = plan;
-    this.#keys = new KeyMap(keyMapBytes, plan.endOffset - plan.firstDirtyOffset);
+    this.#offsetMap = new OffsetMap(offsetMapBytes, plan.endOffset - plan.firstDirtyOffset);
     this.#nowMs = context.clock.nowMs();
     this.#mappedOffset = plan.firstDirtyOffset;
   }
 
   /** The swap that a failure interrupted, if any. It must be finished before the log's segments change again. */
-  get unfinishedSwap(): Swap | undefined {
+  get unfinishedSwap(): SegmentSwap | undefined {
     return this.#swap;
   }
 
@@ -63,29 +63,29 @@ export class Pass {
     const log = this.#log;
     // A record may be removed only after the record that supersedes it has been synced to disk.
     await log.flush();
-    this.#checkGoesOn();
+    this.#throwIfInterrupted();
     if (log.recoveryPoint < this.#plan.endOffset) return undefined;
 
     const aborted = log.segments.all.flatMap((segment) => segment.aborted);
-    await this.#mapKeys(new TransactionFates(aborted));
-    const fates = new TransactionFates(aborted);
-    for (const group of this.#groups()) {
-      this.#swap = new Swap(this.#context, log, await this.#rewrite(group, fates), group);
-      await this.#swap.carryOut(() => this.#checkGoesOn());
+    await this.#buildOffsetMap(new CleanedTransactionMetadata(aborted));
+    const transactions = new CleanedTransactionMetadata(aborted);
+    for (const group of this.#groupSegmentsBySize()) {
+      this.#swap = new SegmentSwap(this.#context, log, await this.#cleanSegments(group, transactions), group);
+      await this.#swap.run(() => this.#throwIfInterrupted());
       this.#swap = undefined;
     }
     return this.#mappedOffset;
   }
 
-  async #mapKeys(fates: TransactionFates): Promise<void> {
+  async #buildOffsetMap(transactions: CleanedTransactionMetadata): Promise<void> {
     const { firstDirtyOffset, endOffset } = this.#plan;
     for (const segment of this.#log.segments.between(firstDirtyOffset, endOffset)) {
       for (const batch of intactBatches(segment, firstDirtyOffset)) {
-        const counts = !batch.isControl && !fates.isAborted(batch);
-        for (const record of counts ? batch.records() : []) {
+        const isLiveData = !batch.isControl && !transactions.isAborted(batch);
+        for (const record of isLiveData ? batch.records() : []) {
           if (record.key !== null && record.offset >= firstDirtyOffset) {
-            if (this.#keys.isFull) return;
-            this.#keys.set(record.key, record.offset);
+            if (this.#offsetMap.isFull) return;
+            this.#offsetMap.set(record.key, record.offset);
             this.#mappedOffset = record.offset + 1;
           }
           if (this.#pacer.spend(bytesOf(record))) await this.#pause();
@@ -101,7 +101,7 @@ export class Pass {
    * Groups consecutive segments that would fit in one segment even if nothing were removed, as Kafka's
    * `groupSegmentsBySize` does. Each group is rewritten as one segment.
    */
-  #groups(): Segment[][] {
+  #groupSegmentsBySize(): Segment[][] {
     const { segments, config } = this.#log;
     const all = segments.between(0, this.#mappedOffset);
     const limits = [config.segmentBytes, config.segmentIndexBytes, config.segmentIndexBytes];
@@ -124,7 +124,10 @@ export class Pass {
   }
 
   /** Writes the retained batches of the group into one `.cleaned` segment, and syncs its files. */
-  async #rewrite(group: readonly Segment[], fates: TransactionFates): Promise<Segment> {
+  async #cleanSegments(
+    group: readonly Segment[],
+    transactions: CleanedTransactionMetadata,
+  ): Promise<Segment> {
     const [{ disk, files }, log] = [this.#context, this.#log];
     const cleaned = new Segment(files, log.directory, (group[0] as Segment).baseOffset, '.cleaned');
     try {
@@ -132,8 +135,8 @@ export class Pass {
       const indexEntries: AbortedTransaction[] = [];
       for (const segment of group) {
         for (const batch of intactBatches(segment, 0)) {
-          const left = await this.#thin(batch, fates, indexEntries);
-          if (left) cleaned.append(left, log.config.indexIntervalBytes);
+          const filtered = await this.#filterBatch(batch, transactions, indexEntries);
+          if (filtered) cleaned.append(filtered, log.config.indexIntervalBytes);
           if (this.#pacer.spend(batch.sizeBytes)) await this.#pause();
         }
       }
@@ -142,7 +145,7 @@ export class Pass {
       // Retention uses the file's modification time if the records have no timestamps.
       cleaned.file.openForWriting().setModified((group.at(-1) as Segment).modifiedMs);
       await inParallel(cleaned.paths().map((path) => () => syncFile(disk, path)));
-      this.#checkGoesOn();
+      this.#throwIfInterrupted();
       return cleaned;
     } catch (error) {
       cleaned.retire();
@@ -153,47 +156,49 @@ export class Pass {
   }
 
   /** Returns the batch itself, a copy with only the retained records, or undefined if the whole batch is removed. */
-  async #thin(
+  async #filterBatch(
     batch: RecordBatch,
-    fates: TransactionFates,
+    transactions: CleanedTransactionMetadata,
     indexEntries: AbortedTransaction[],
   ): Promise<RecordBatch | undefined> {
     const deleteHorizon = batch.hasDeleteHorizon ? batch.baseTimestamp : undefined;
     const isPastHorizon = deleteHorizon !== undefined && deleteHorizon <= this.#nowMs;
-    const { isSpent, indexEntry } = batch.isControl
-      ? fates.end(batch)
-      : { isSpent: false, indexEntry: undefined };
+    const { isDiscardable, indexEntry } = batch.isControl
+      ? transactions.onControlBatch(batch)
+      : { isDiscardable: false, indexEntry: undefined };
     if (indexEntry) indexEntries.push(indexEntry);
-    const isVoid = batch.isControl ? isSpent && isPastHorizon : fates.isAborted(batch);
+    const discardsAllRecords = batch.isControl
+      ? isDiscardable && isPastHorizon
+      : transactions.isAborted(batch);
 
-    const survivors = [];
+    const retained = [];
     let isWhole = true;
-    for (const record of isVoid ? [] : batch.records()) {
-      if (batch.isControl || this.#survives(record, isPastHorizon)) survivors.push(record);
+    for (const record of discardsAllRecords ? [] : batch.records()) {
+      if (batch.isControl || this.#shouldRetainRecord(record, isPastHorizon)) retained.push(record);
       else isWhole = false;
       if (this.#pacer.spend(bytesOf(record))) await this.#pause();
     }
-    if (survivors.length === 0)
-      return this.#log.needsHeaderOf(batch) ? thinnedBatch(batch, [], undefined) : undefined;
+    if (retained.length === 0)
+      return this.#log.mustRetainEmptyBatch(batch) ? buildRetainedBatch(batch, [], undefined) : undefined;
     // Consumers get `delete.retention.ms` from now to read a tombstone, or a marker whose transaction has no data left.
     const startsHorizon =
-      deleteHorizon === undefined && (isSpent || survivors.some(({ value }) => value === null));
-    if (!startsHorizon) return isWhole ? batch : thinnedBatch(batch, survivors, deleteHorizon);
+      deleteHorizon === undefined && (isDiscardable || retained.some(({ value }) => value === null));
+    if (!startsHorizon) return isWhole ? batch : buildRetainedBatch(batch, retained, deleteHorizon);
     const horizon = BigInt(this.#nowMs) + BigInt(this.#log.config.deleteRetentionMs);
-    return thinnedBatch(batch, survivors, horizon > LONG_MAX ? LONG_MAX : horizon);
+    return buildRetainedBatch(batch, retained, horizon > LONG_MAX ? LONG_MAX : horizon);
   }
 
-  #survives({ offset, key, value }: LogRecord, isPastHorizon: boolean): boolean {
+  #shouldRetainRecord({ offset, key, value }: LogRecord, isPastHorizon: boolean): boolean {
     if (offset >= this.#mappedOffset) return true;
-    return key !== null && (value !== null || !isPastHorizon) && offset >= this.#keys.get(key);
+    return key !== null && (value !== null || !isPastHorizon) && offset >= this.#offsetMap.get(key);
   }
 
   async #pause(): Promise<void> {
     await this.#pacer.sleep(0);
-    this.#checkGoesOn();
+    this.#throwIfInterrupted();
   }
 
-  #checkGoesOn(): void {
+  #throwIfInterrupted(): void {
     if (this.#log.isRetired || this.#pacer.isStopped) throw new Interrupted();
   }
 }

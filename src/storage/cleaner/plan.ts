@@ -2,7 +2,7 @@ import type { Log } from '../log.ts';
 import type { Segment } from '../segment.ts';
 
 /** The dirty range of a log, whose keys a pass reads. The pass then rewrites all segments before the range's end. */
-export interface Plan {
+export interface CleaningPlan {
   readonly firstDirtyOffset: number;
   /**
    * The first uncleanable offset. It is the base offset of the active segment, or of an earlier segment that holds the
@@ -26,16 +26,16 @@ export function planCleaning(
   lastStableOffset: number,
   nowMs: number,
   isForced = false,
-): Plan | undefined {
+): CleaningPlan | undefined {
   const { segments, config } = log;
   const firstDirtyOffset = Math.max(log.startOffset, log.cleanedOffset ?? 0);
   const dirty = segments.between(firstDirtyOffset, segments.active.baseOffset);
   const young =
     config.minCompactionLagMs > 0
-      ? dirty.find((segment) => segment.newestMs > nowMs - config.minCompactionLagMs)
+      ? dirty.find((segment) => segment.largestTimestampMs > nowMs - config.minCompactionLagMs)
       : undefined;
   const limit = Math.min(lastStableOffset, (young ?? segments.active).baseOffset);
-  const endOffset = segments.holding(limit).baseOffset;
+  const endOffset = segments.floorSegment(limit).baseOffset;
   const dirtyBytes = bytesOf(segments.between(firstDirtyOffset, endOffset));
   if (isForced && endOffset >= firstDirtyOffset && endOffset > log.startOffset)
     return { firstDirtyOffset, endOffset, dirtyRatio: 1 };

@@ -14,7 +14,7 @@ import type { Segment } from '../segment.ts';
  * `swapRecoverySteps`). The directory is synced between the steps, because a power cut could otherwise keep a later
  * rename and lose an earlier one.
  */
-export class Swap {
+export class SegmentSwap {
   readonly #steps: (() => void | Promise<void>)[];
   readonly #segments: readonly Segment[];
 
@@ -29,10 +29,10 @@ export class Swap {
       () => cleaned.rename('.swap'),
       syncDirectory,
       () => log.segments.replace(replaced, cleaned),
-      ...replaced.map((segment) => () => log.hide(segment)),
+      ...replaced.map((segment) => () => log.markSegmentDeleted(segment)),
       syncDirectory,
       // The producer snapshot at the first segment's base offset stays valid, so it is kept.
-      ...replaced.map((segment, index) => () => log.discard(segment, index === 0)),
+      ...replaced.map((segment, index) => () => log.scheduleSegmentDeletion(segment, index === 0)),
       syncDirectory,
       // The `.log` file is renamed and synced first. While a `.log.swap` file exists, recovery takes the indexes
       // without a suffix for those of the old segment, and deletes them.
@@ -46,10 +46,10 @@ export class Swap {
   /**
    * Runs the remaining steps. A swap cannot be rolled back: after a failure, call this again to retry the failed step.
    */
-  async carryOut(checkGoesOn: () => void): Promise<void> {
+  async run(throwIfInterrupted: () => void): Promise<void> {
     try {
       for (let step; (step = this.#steps[0]); this.#steps.shift()) {
-        checkGoesOn();
+        throwIfInterrupted();
         await step();
       }
     } catch (error) {

@@ -17,17 +17,17 @@ const KEPT_ATTRIBUTES = Attribute.logAppendTime | Attribute.transactional | Attr
  * producer's sequence numbers stay valid. It keeps its compression unless it is empty. A message of magic 0 or 1
  * becomes magic 2. A delete horizon is stored in place of the base timestamp (KIP-534).
  */
-export function thinnedBatch(
+export function buildRetainedBatch(
   original: RecordBatch,
-  survivors: readonly LogRecord[],
+  retained: readonly LogRecord[],
   deleteHorizon: bigint | undefined,
 ): RecordBatch {
   const { baseOffset } = original;
-  const isEmpty = survivors.length === 0;
-  const baseTimestamp = isEmpty ? NO_TIMESTAMP : (deleteHorizon ?? (survivors[0] as LogRecord).timestamp);
+  const isEmpty = retained.length === 0;
+  const baseTimestamp = isEmpty ? NO_TIMESTAMP : (deleteHorizon ?? (retained[0] as LogRecord).timestamp);
   let maxTimestamp = isEmpty ? original.maxTimestamp : NO_TIMESTAMP;
   const writer = new RecordWriter(BATCH_HEADER_BYTES);
-  for (const record of survivors) {
+  for (const record of retained) {
     if (record.timestamp > maxTimestamp) maxTimestamp = record.timestamp;
     writer.append(record, record.offset - baseOffset, BigInt.asIntN(64, record.timestamp - baseTimestamp));
   }
@@ -51,7 +51,7 @@ export function thinnedBatch(
   bytes.writeBigInt64BE(original.producerId, At.producerId);
   bytes.writeInt16BE(original.producerEpoch, At.producerEpoch);
   bytes.writeInt32BE(original.baseSequence, At.baseSequence);
-  bytes.writeInt32BE(survivors.length, At.recordCount);
+  bytes.writeInt32BE(retained.length, At.recordCount);
   const batch = new RecordBatch(bytes);
   batch.stamp(baseOffset, original.leaderEpoch);
   batch.seal();

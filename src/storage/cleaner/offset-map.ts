@@ -9,7 +9,7 @@ const LOAD_FACTOR = 0.9;
  * bits of a key's SHA-256 instead of the key. So long keys cost no extra memory, and a client cannot craft a colliding
  * key to have another key's records deleted.
  */
-export class KeyMap {
+export class OffsetMap {
   readonly #digests: Int32Array;
   /** Each slot holds the offset plus one, so that 0 marks a free slot. */
   readonly #offsets: Float64Array;

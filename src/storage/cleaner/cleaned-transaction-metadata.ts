@@ -6,13 +6,13 @@ import type { AbortedTransaction } from '../transaction-index.ts';
  * Tracks transactions during one read of a log, so that the cleaner knows which batches are aborted and which markers
  * are no longer needed. Batches must be passed in offset order. Kafka's class has the same name.
  */
-export class TransactionFates {
+export class CleanedTransactionMetadata {
   /**
    * The aborted transactions of each producer id, newest first, so that those which the read has passed can be popped.
    */
   readonly #aborted = new Map<bigint, AbortedTransaction[]>();
   /** The ids of the producers that have had a transactional batch since their last marker. */
-  readonly #withData = new Set<bigint>();
+  readonly #producersWithData = new Set<bigint>();
 
   constructor(aborted: readonly AbortedTransaction[]) {
     for (const transaction of aborted.toReversed()) {
@@ -25,7 +25,7 @@ export class TransactionFates {
   /** Notes a data batch, and returns whether it belongs to an aborted transaction. */
   isAborted(batch: RecordBatch): boolean {
     if (!batch.isTransactional) return false;
-    this.#withData.add(batch.producerId);
+    this.#producersWithData.add(batch.producerId);
     return this.#abortedAt(batch) !== undefined;
   }
 
@@ -33,11 +33,11 @@ export class TransactionFates {
    * Notes a control batch. A marker becomes discardable once none of its transaction's batches is left in the log.
    * Until then, an abort marker must also keep its entry in the transaction index, which is returned as `indexEntry`.
    */
-  end(batch: RecordBatch): { isSpent: boolean; indexEntry?: AbortedTransaction } {
+  onControlBatch(batch: RecordBatch): { isDiscardable: boolean; indexEntry?: AbortedTransaction } {
     const marker = markerIn(batch);
-    if (!marker) return { isSpent: batch.recordCount === 0 };
-    if (!this.#withData.delete(batch.producerId)) return { isSpent: true };
-    return { isSpent: false, indexEntry: marker.isCommit ? undefined : this.#abortedAt(batch) };
+    if (!marker) return { isDiscardable: batch.recordCount === 0 };
+    if (!this.#producersWithData.delete(batch.producerId)) return { isDiscardable: true };
+    return { isDiscardable: false, indexEntry: marker.isCommit ? undefined : this.#abortedAt(batch) };
   }
 
   #abortedAt({ producerId, lastOffset }: RecordBatch): AbortedTransaction | undefined {
