@@ -20,7 +20,7 @@ const MAX_ATTEMPTS = 20;
  */
 const maxHeldFiles = (): number => (process.platform === 'win32' ? 0 : Math.min(4096, descriptorLimit() / 4));
 
-const changed = (path: string): Error =>
+const fileChangedError = (path: string): Error =>
   systemError('ESTALE', 'read', `another program has changed ${path} since this broker began to read it`);
 
 /** The bytes that a file had when it was captured. The file's owner may append to it meanwhile. */
@@ -63,7 +63,7 @@ export class OriginalFile {
       const readBytes = file.read(target, position);
       // The sample is checked after the read, because the file could change between an earlier check and the read.
       const sample = this.#readSample(file, Buffer.allocUnsafe(this.#sample.length));
-      if (readBytes < target.length || !sample.equals(this.#sample)) throw changed(this.#path);
+      if (readBytes < target.length || !sample.equals(this.#sample)) throw fileChangedError(this.#path);
     } finally {
       if (file !== this.#held) file.close();
     }
@@ -83,14 +83,14 @@ export class OriginalFile {
     try {
       return this.#disk.open(this.#path, 'read');
     } catch (error) {
-      throw systemErrorCode(error) === 'ENOENT' ? changed(this.#path) : error;
+      throw systemErrorCode(error) === 'ENOENT' ? fileChangedError(this.#path) : error;
     }
   }
 
   #readSample(file: DiskFile, sample: Buffer): Buffer {
     const [head, tail] = [sample.subarray(0, SAMPLE_BYTES), sample.subarray(SAMPLE_BYTES)];
     if (file.read(head, 0) + file.read(tail, this.sizeBytes - tail.length) < sample.length)
-      throw changed(this.#path);
+      throw fileChangedError(this.#path);
     return sample;
   }
 }
@@ -100,7 +100,7 @@ type Entry = DirectoryEntry & { readonly stat: FileStat | undefined };
 export type CapturedDirectory = Map<string, OriginalFile | CapturedDirectory>;
 
 /** Captures directories, and owns the files that are held open for them. */
-export class Borrower {
+export class DirectoryCapturer {
   readonly #heldFiles: OriginalFile[] = [];
 
   /**
@@ -115,7 +115,7 @@ export class Borrower {
       } catch (error) {
         for (const file of this.#heldFiles.splice(heldCount)) file.release();
         if (!['ENOENT', 'ESTALE'].includes(systemErrorCode(error) ?? '')) throw error;
-        if (attempt === MAX_ATTEMPTS) throw changed(path);
+        if (attempt === MAX_ATTEMPTS) throw fileChangedError(path);
       }
     }
   }
@@ -127,7 +127,7 @@ export class Borrower {
   #captureOnce(disk: Disk, path: string, enters: (name: string) => boolean): CapturedDirectory {
     const list = (): Entry[] =>
       disk.list(path).map((entry) => ({ ...entry, stat: disk.stat(join(path, entry.name)) }));
-    const entries = list().sort((one, other) => rankOf(one) - rankOf(other));
+    const entries = list().sort((one, other) => captureOrder(one) - captureOrder(other));
     const captured: CapturedDirectory = new Map();
     for (const { name, isDirectory, stat } of entries) {
       const child = join(path, name);
@@ -144,7 +144,7 @@ export class Borrower {
         .map(({ name, stat }) => `${name} ${stat?.identity}`)
         .sort()
         .join('/');
-    if (identitiesIn(list()) !== identitiesIn(entries)) throw changed(path);
+    if (identitiesIn(list()) !== identitiesIn(entries)) throw fileChangedError(path);
     return captured;
   }
 
@@ -160,7 +160,7 @@ export class Borrower {
  * Checkpoints and internal topics refer to offsets in the other logs. They are captured first, so that they never point
  * past the end of a captured log.
  */
-function rankOf({ name, isDirectory }: DirectoryEntry): number {
+function captureOrder({ name, isDirectory }: DirectoryEntry): number {
   if (!isDirectory) return 0;
   return name.startsWith('__') ? 1 : 2;
 }

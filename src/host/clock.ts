@@ -25,12 +25,12 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const { setTimeout, clearTimeout, setImmediate, clearImmediate } = timers;
 
 /** Whether the timer function is Node's own. Node defines its promisified form with a getter, and a fake does not. */
-function isNodes(timer: object): boolean {
+function isNativeTimer(timer: object): boolean {
   const promiseForm = Object.getOwnPropertyDescriptor(timer, Symbol.for('nodejs.util.promisify.custom'));
   return promiseForm !== undefined && 'get' in promiseForm;
 }
 
-function byCallback(delayMs: number, task: () => void): Timer {
+function scheduleByCallback(delayMs: number, task: () => void): Timer {
   if (delayMs <= 0) {
     const immediate = setImmediate(task);
     return { cancel: () => clearImmediate(immediate) };
@@ -39,7 +39,7 @@ function byCallback(delayMs: number, task: () => void): Timer {
   return { cancel: () => clearTimeout(timeout) };
 }
 
-function byScheduler(delayMs: number, task: () => void): Timer {
+function scheduleByScheduler(delayMs: number, task: () => void): Timer {
   const { scheduler } = process.getBuiltinModule('node:timers/promises');
   // node:test fakes `wait` on the scheduler object, but not on its prototype.
   const real = Object.getPrototypeOf(scheduler) as typeof scheduler;
@@ -53,7 +53,8 @@ function byScheduler(delayMs: number, task: () => void): Timer {
   return { cancel: () => cancelled.abort() };
 }
 
-const schedule = isNodes(setTimeout) && isNodes(setImmediate) ? byCallback : byScheduler;
+const schedule =
+  isNativeTimer(setTimeout) && isNativeTimer(setImmediate) ? scheduleByCallback : scheduleByScheduler;
 
 function after(delayMs: number, task: () => void): Timer {
   if (delayMs <= LONGEST_TIMER_MS) return schedule(delayMs, task);

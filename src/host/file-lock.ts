@@ -12,7 +12,7 @@ export type TryLock = (fd: number) => boolean;
  * A successful check of the lock is reused for this long, which saves a busy broker one `stat` per write. No other
  * broker can take over a directory this quickly.
  */
-const TRUSTED_MS = 1;
+const LOCK_CHECK_CACHE_MS = 1;
 
 interface LockAddon {
   tryLock(fd: number, offset: number, length: number, isExclusive: boolean): void;
@@ -41,7 +41,7 @@ function nativeTryLock(): TryLock | null {
  * Returns a process's start time, or '' if the OS does not report it. In a container every run has the same pid, and
  * the start time tells the runs apart.
  */
-function startOf(pid: number): string {
+function processStartTime(pid: number): string {
   try {
     const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
     return stat.slice(stat.lastIndexOf(')')).split(' ')[20] ?? '';
@@ -50,11 +50,11 @@ function startOf(pid: number): string {
   }
 }
 
-const claimOf = (pid: number): string => `${pid} ${hostname()} ${startOf(pid)}`;
+const formatClaim = (pid: number): string => `${pid} ${hostname()} ${processStartTime(pid)}`;
 
 function isClaimLive(claim: string): boolean {
   const pid = parseInt(claim);
-  if (!(pid > 0) || claim !== claimOf(pid)) return false;
+  if (!(pid > 0) || claim !== formatClaim(pid)) return false;
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -69,7 +69,7 @@ function isClaimLive(claim: string): boolean {
 function tryClaim(fd: number): boolean {
   if (isClaimLive(fs.readFileSync(fd, 'utf8'))) return false;
   fs.ftruncateSync(fd, 0);
-  fs.writeSync(fd, claimOf(process.pid), 0);
+  fs.writeSync(fd, formatClaim(process.pid), 0);
   return true;
 }
 
@@ -107,7 +107,7 @@ export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()
       const nowMs = realClock.monotonicMs();
       if (nowMs < trustedUntilMs) return true;
       if (identityOf(path) !== identity) return false;
-      trustedUntilMs = nowMs + TRUSTED_MS;
+      trustedUntilMs = nowMs + LOCK_CHECK_CACHE_MS;
       return true;
     },
     release(keepsFile = false): void {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { Borrower, type CapturedDirectory } from './borrowed-directory.ts';
+import { DirectoryCapturer, type CapturedDirectory } from './borrowed-directory.ts';
 import { BorrowedFile } from './borrowed-file.ts';
 import type { Clock } from './clock.ts';
 import type { DirectoryEntry, Disk, DiskFile, DiskLock, FileStat, MemoryLimit, OpenMode } from './disk.ts';
 import { systemError } from './errors.ts';
-import { MemoryFile, type Meter } from './memory-file.ts';
+import { MemoryFile, type MemoryUsage } from './memory-file.ts';
 
 type Directory = Map<string, Directory | MemoryFile>;
 
@@ -15,16 +15,16 @@ export class MemoryDisk implements Disk {
   readonly #clock: Clock;
   readonly #root: Directory = new Map();
   readonly #locked = new Set<DiskFile>();
-  readonly #meter: Meter & MemoryLimit;
-  readonly #borrower = new Borrower();
+  readonly #usage: MemoryUsage & MemoryLimit;
+  readonly #capturer = new DirectoryCapturer();
 
   constructor(clock: Clock, maxBytes = Infinity) {
     this.#clock = clock;
-    this.#meter = { heldBytes: 0, maxBytes };
+    this.#usage = { heldBytes: 0, maxBytes };
   }
 
   memoryLimit(): MemoryLimit | undefined {
-    return this.#meter.maxBytes < Infinity ? this.#meter : undefined;
+    return this.#usage.maxBytes < Infinity ? this.#usage : undefined;
   }
 
   /**
@@ -39,12 +39,12 @@ export class MemoryDisk implements Disk {
         else this.#put(new BorrowedFile(this.#clock, entry), join(directory, name));
       }
     };
-    show(this.#borrower.capture(disk, path, enters), path);
+    show(this.#capturer.capture(disk, path, enters), path);
   }
 
   /** Closes the borrowed files. A snapshot may still read them, and each read then opens its file again. */
   close(): void {
-    this.#borrower.close();
+    this.#capturer.close();
   }
 
   /** Adds a copy-on-write copy of another memory disk's file at the path. */
@@ -53,14 +53,14 @@ export class MemoryDisk implements Disk {
   }
 
   open(path: string, mode: OpenMode): DiskFile {
-    const { parent, name } = this.#place(path, 'open');
+    const { parent, name } = this.#locate(path, 'open');
     const found = parent.get(name);
     if (found instanceof MemoryFile) {
       if (mode === 'create') found.truncate(0);
       return found;
     }
     if (found || mode !== 'create') throw systemError(found ? 'EISDIR' : 'ENOENT', 'open', path);
-    const file = new MemoryFile(this.#clock).countIn(this.#meter);
+    const file = new MemoryFile(this.#clock).trackUsageIn(this.#usage);
     parent.set(name, file);
     return file;
   }
@@ -88,13 +88,13 @@ export class MemoryDisk implements Disk {
   }
 
   rename(from: string, to: string): void {
-    const source = this.#place(from, 'rename');
-    const target = this.#place(to, 'rename');
+    const source = this.#locate(from, 'rename');
+    const target = this.#locate(to, 'rename');
     const entry = source.parent.get(source.name);
     if (!entry) throw systemError('ENOENT', 'rename', from);
     if (target.parent.get(target.name) instanceof Map) throw systemError('EISDIR', 'rename', to);
     source.parent.delete(source.name);
-    uncount(target.parent.get(target.name));
+    releaseUsage(target.parent.get(target.name));
     target.parent.set(target.name, entry);
   }
 
@@ -130,7 +130,7 @@ export class MemoryDisk implements Disk {
     return found;
   }
 
-  #place(path: string, syscall: string): { parent: Directory; name: string } {
+  #locate(path: string, syscall: string): { parent: Directory; name: string } {
     const names = namesIn(path);
     const name = names.pop();
     const parent = this.#find(names);
@@ -140,19 +140,19 @@ export class MemoryDisk implements Disk {
 
   #unlink(path: string): void {
     if (!this.stat(path)) return;
-    const { parent, name } = this.#place(path, 'unlink');
-    uncount(parent.get(name));
+    const { parent, name } = this.#locate(path, 'unlink');
+    releaseUsage(parent.get(name));
     parent.delete(name);
   }
 
   #put(file: MemoryFile, path: string): void {
-    const { parent, name } = this.#place(path, 'open');
-    uncount(parent.get(name));
-    parent.set(name, file.countIn(this.#meter));
+    const { parent, name } = this.#locate(path, 'open');
+    releaseUsage(parent.get(name));
+    parent.set(name, file.trackUsageIn(this.#usage));
   }
 }
 
-function uncount(entry: Directory | MemoryFile | undefined): void {
-  if (entry instanceof MemoryFile) entry.countIn(undefined);
-  else for (const child of entry?.values() ?? []) uncount(child);
+function releaseUsage(entry: Directory | MemoryFile | undefined): void {
+  if (entry instanceof MemoryFile) entry.trackUsageIn(undefined);
+  else for (const child of entry?.values() ?? []) releaseUsage(child);
 }

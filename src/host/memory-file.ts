@@ -5,7 +5,7 @@ const PAGE_BYTES = 64 * 1024;
 const NO_BYTES = Buffer.alloc(0);
 
 /** The sum of `heldBytes` over the files of one disk. */
-export interface Meter {
+export interface MemoryUsage {
   heldBytes: number;
 }
 
@@ -21,9 +21,9 @@ export class MemoryFile implements DiskFile {
   #ownPages = new WeakSet<Buffer>();
   #sizeBytes: number;
   #modifiedMs: number;
-  #meter: Meter | undefined;
+  #usage: MemoryUsage | undefined;
   /** The bytes that this file has added to `#usage`. */
-  #meteredBytes = 0;
+  #countedBytes = 0;
 
   constructor(clock: Clock, sizeBytes = 0, modifiedMs: number = clock.nowMs()) {
     this.#clock = clock;
@@ -40,11 +40,11 @@ export class MemoryFile implements DiskFile {
   }
 
   /** Counts the file's bytes in the given disk's usage instead of the previous one. A deleted file passes undefined. */
-  countIn(meter: Meter | undefined): this {
-    if (this.#meter) this.#meter.heldBytes -= this.#meteredBytes;
-    this.#meter = meter;
-    this.#meteredBytes = this.heldBytes;
-    if (meter) meter.heldBytes += this.#meteredBytes;
+  trackUsageIn(usage: MemoryUsage | undefined): this {
+    if (this.#usage) this.#usage.heldBytes -= this.#countedBytes;
+    this.#usage = usage;
+    this.#countedBytes = this.heldBytes;
+    if (usage) usage.heldBytes += this.#countedBytes;
     return this;
   }
 
@@ -110,7 +110,7 @@ export class MemoryFile implements DiskFile {
 
   #noteChange(): void {
     this.#modifiedMs = this.#clock.nowMs();
-    this.countIn(this.#meter);
+    this.trackUsageIn(this.#usage);
   }
 
   /** Returns a writable page of at least `neededBytes`. Most files are tiny, so the first page grows by doubling. */

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import { noteArrival, rushOfArrivals } from './arrivals.ts';
+import { noteAcceptedConnection, currentAcceptBurst } from './accept-burst.ts';
 import { BufferPool } from './buffer-pool.ts';
 import { systemError, systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
 import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-input.ts';
 import { SocketOutput } from './socket-output.ts';
-import { type HandshakeWatcher, shakeHands, type TlsTerms } from './tls-handshake.ts';
+import { type HandshakeListener, startTlsHandshake, type TlsTerms } from './tls-handshake.ts';
 
 /** The function is captured at import, so that a user's fake timers cannot keep a socket from closing. */
 const { setImmediate } = process.getBuiltinModule('node:timers');
@@ -24,7 +24,7 @@ export interface Socket {
   pause(): void;
   resume(): void;
   /** Returns a promise that a new request should wait for, while a burst of new connections is being accepted. */
-  rush?(): Promise<void> | undefined;
+  acceptBurst?(): Promise<void> | undefined;
   /** Closes the socket, and drops any output that the kernel has not taken yet. */
   close(): void;
 }
@@ -41,7 +41,7 @@ export interface Arrival {
 /** A client's socket as the port accepted it, before any TLS handshake. */
 export interface Accepted extends Arrival {
   /** Starts a TLS handshake. Call `open` after it has succeeded, or `refuse` to abort it. */
-  secure(terms: TlsTerms, watcher: HandshakeWatcher): void;
+  secure(terms: TlsTerms, listener: HandshakeListener): void;
 }
 
 export interface Server {
@@ -51,7 +51,7 @@ export interface Server {
 }
 
 /** Selects the fast paths for socket I/O. By default each is used wherever it works, and tests can turn them off. */
-export interface NetPaths {
+export interface FastPaths {
   readonly readsInPlace: boolean;
   readonly loadSendfile: () => Sendfile | undefined;
 }
@@ -77,7 +77,7 @@ const LOOPBACKS_OF: Readonly<Record<string, string[]>> = {
 };
 
 /** Whether some program accepts connections at the address. Nothing is sent to that program. */
-function isAnswered(host: string, port: number): Promise<boolean> {
+function acceptsConnections(host: string, port: number): Promise<boolean> {
   const socket = net.connect({ host, port, timeout: PROBE_TIMEOUT_MS });
   return new Promise<boolean>((resolve) => {
     // If the OS picks the target port as the local port, the socket connects to itself, and no program is listening.
@@ -91,11 +91,11 @@ function isAnswered(host: string, port: number): Promise<boolean> {
 /** Listens for TCP connections through the OS. The simulations replace this class. */
 export class Net {
   readonly pool = new BufferPool();
-  readonly #paths: NetPaths;
+  readonly #fastPaths: FastPaths;
   readonly #platform: NodeJS.Platform;
 
-  constructor(paths: NetPaths = { readsInPlace: true, loadSendfile }, platform = process.platform) {
-    this.#paths = paths;
+  constructor(fastPaths: FastPaths = { readsInPlace: true, loadSendfile }, platform = process.platform) {
+    this.#fastPaths = fastPaths;
     this.#platform = platform;
   }
 
@@ -125,16 +125,16 @@ export class Net {
   async bind(server: net.Server, address: string, port: number): Promise<void> {
     if (this.#platform !== 'linux' && port !== 0) {
       const hosts = LOOPBACKS_OF[address] ?? [address];
-      const answers = await Promise.all(hosts.map((host) => isAnswered(host, port)));
+      const answers = await Promise.all(hosts.map((host) => acceptsConnections(host, port)));
       if (answers.includes(true)) throw systemError('EADDRINUSE', 'listen', `${address} port ${port}`);
     }
     await once(server.listen({ host: address, port, exclusive: true }), 'listening');
   }
 
-  async listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
+  async listen(address: string, port: number, accept: (socket: Accepted) => void): Promise<Server> {
     const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
-      noteArrival();
-      accept(this.#accepted(socket));
+      noteAcceptedConnection();
+      accept(this.#wrapAccepted(socket));
     });
     // Once the server listens, its errors are failed accepts, for example when descriptors run out. Each affects only
     // one client.
@@ -147,14 +147,14 @@ export class Net {
     };
   }
 
-  #accepted(plain: net.Socket): Accepted {
+  #wrapAccepted(plain: net.Socket): Accepted {
     let socket = plain;
     return {
       remoteAddress: plainAddress(plain.remoteAddress),
       open: (receiver) => this.#open(socket, receiver),
       refuse: () => void socket.destroy(),
-      secure: (terms, watcher) => {
-        socket = shakeHands(plain, terms, watcher);
+      secure: (terms, listener) => {
+        socket = startTlsHandshake(plain, terms, listener);
       },
     };
   }
@@ -162,7 +162,7 @@ export class Net {
   #open(accepted: net.Socket, receiver: Receiver): Socket {
     const localAddress = plainAddress(accepted.localAddress);
     const socket =
-      (this.#paths.readsInPlace && readInPlace(accepted, receiver)) || readByEvents(accepted, receiver);
+      (this.#fastPaths.readsInPlace && readInPlace(accepted, receiver)) || readByEvents(accepted, receiver);
     let failure: Error | undefined;
     socket.on('error', (error) => (failure = error));
     // As in Kafka, a client that closes its sending side is treated as disconnected.
@@ -170,10 +170,10 @@ export class Net {
     socket.on('close', () => receiver.closed(failure));
     return {
       localAddress,
-      output: new SocketOutput(socket, this.pool, this.#paths.loadSendfile, () => receiver.drained()),
+      output: new SocketOutput(socket, this.pool, this.#fastPaths.loadSendfile, () => receiver.drained()),
       pause: () => void socket.pause(),
       resume: () => void socket.resume(),
-      rush: rushOfArrivals,
+      acceptBurst: currentAcceptBurst,
       close: () => (isEncrypted(socket) ? closeEncrypted(socket) : void socket.destroy()),
     };
   }

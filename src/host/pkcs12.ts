@@ -4,6 +4,7 @@
  */
 import type * as Forge from 'node-forge';
 import { once, requireAddon } from './addon.ts';
+import { decodeDer, encodeDer } from './asn1.ts';
 
 export interface Pkcs12 {
   /** The private keys, as PKCS #8 in DER. */
@@ -12,7 +13,7 @@ export interface Pkcs12 {
   readonly certificates: { der: Buffer; isEntry: boolean }[];
 }
 
-const library = once(() => {
+const loadForge = once(() => {
   const forge = requireAddon('node-forge') as typeof Forge;
   // keytool marks a trusted certificate with this attribute. node-forge drops attributes that it has no name for.
   forge.pki.oids['2.16.840.1.113894.746875.1.1'] = 'trustedKeyUsage';
@@ -21,9 +22,8 @@ const library = once(() => {
 
 /** Throws node-forge's errors, whose messages contain no secrets. */
 export function readPkcs12(bytes: Buffer, password: string): Pkcs12 {
-  const { asn1, pkcs12, pki } = library();
-  const encoded = (value: Forge.asn1.Asn1): Buffer => Buffer.from(asn1.toDer(value).getBytes(), 'latin1');
-  const { safeContents } = pkcs12.pkcs12FromAsn1(asn1.fromDer(bytes.toString('latin1')), password);
+  const { pkcs12, pki } = loadForge();
+  const { safeContents } = pkcs12.pkcs12FromAsn1(decodeDer(bytes), password);
   const store: Pkcs12 = { keys: [], certificates: [] };
   // node-forge parses RSA keys and certificates, and returns the others as unparsed ASN.1.
   for (const { type, key, cert, asn1: unparsed, attributes } of safeContents.flatMap(
@@ -31,9 +31,9 @@ export function readPkcs12(bytes: Buffer, password: string): Pkcs12 {
   )) {
     if (type === pki.oids.certBag) {
       const isEntry = 'trustedKeyUsage' in attributes || 'localKeyId' in attributes;
-      store.certificates.push({ der: encoded(cert ? pki.certificateToAsn1(cert) : unparsed), isEntry });
+      store.certificates.push({ der: encodeDer(cert ? pki.certificateToAsn1(cert) : unparsed), isEntry });
     } else {
-      store.keys.push(encoded(key ? pki.wrapRsaPrivateKey(pki.privateKeyToAsn1(key)) : unparsed));
+      store.keys.push(encodeDer(key ? pki.wrapRsaPrivateKey(pki.privateKeyToAsn1(key)) : unparsed));
     }
   }
   return store;

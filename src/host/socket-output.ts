@@ -40,7 +40,7 @@ export class SocketOutput {
   #bufferBytes = 0;
   /** Whether Node holds a write that the kernel has not fully taken. `#pendingBuffer` is that write's pooled buffer. */
   #isWaiting = false;
-  #lent: Buffer | undefined;
+  #pendingBuffer: Buffer | undefined;
 
   constructor(
     socket: net.Socket,
@@ -61,7 +61,7 @@ export class SocketOutput {
 
   /** The memory that unsent responses take. File ranges take none. */
   get heldBytes(): number {
-    return this.isBackedUp ? this.#bufferBytes + (this.#lent?.length ?? 0) : 0;
+    return this.isBackedUp ? this.#bufferBytes + (this.#pendingBuffer?.length ?? 0) : 0;
   }
 
   /** Queues the chunks. They are sent at the next `flush`, or as soon as `WRITE_BYTES` are queued. */
@@ -94,7 +94,7 @@ export class SocketOutput {
     if (sendfile) {
       const sentBytes = Math.max(0, sendfile());
       this.#consume(sentBytes);
-      if (sentBytes < first.length) this.#gather(Math.min(PROBE_BYTES, this.#queuedBytes));
+      if (sentBytes < first.length) this.#writeCombined(Math.min(PROBE_BYTES, this.#queuedBytes));
     } else if (!isFileRange(first) && first.length === this.#queuedBytes) {
       this.#consume(first.length);
       this.#write(first, undefined);
@@ -105,7 +105,7 @@ export class SocketOutput {
         if (index > this.#head && this.#sendfileFor(chunk)) break;
         byteCount += chunk.length;
       }
-      this.#gather(Math.min(byteCount, WRITE_BYTES));
+      this.#writeCombined(Math.min(byteCount, WRITE_BYTES));
     }
   }
 
@@ -118,7 +118,7 @@ export class SocketOutput {
   }
 
   /** Copies the next bytes of the queue into one pooled buffer, and writes it. */
-  #gather(byteCount: number): void {
+  #writeCombined(byteCount: number): void {
     const buffer = this.#pool.take(byteCount);
     for (let filled = 0; filled < byteCount;) {
       const chunk = this.#queue[this.#head] as Chunk;
@@ -144,7 +144,7 @@ export class SocketOutput {
       this.#socket.write(bytes.subarray(sentBytes), this.#afterWrite);
       this.#isWaiting = this.#socket.writableLength > 0;
     }
-    if (this.#isWaiting) this.#lent = pooled;
+    if (this.#isWaiting) this.#pendingBuffer = pooled;
     else if (pooled) this.#pool.give(pooled);
   }
 
@@ -168,8 +168,8 @@ export class SocketOutput {
   readonly #afterWrite = (error?: Error | null): void => {
     if (error || !this.#isWaiting || this.#socket.writableLength > 0) return;
     this.#isWaiting = false;
-    if (this.#lent) this.#pool.give(this.#lent);
-    this.#lent = undefined;
+    if (this.#pendingBuffer) this.#pool.give(this.#pendingBuffer);
+    this.#pendingBuffer = undefined;
     this.#onDrained();
   };
 }

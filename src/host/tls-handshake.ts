@@ -19,10 +19,10 @@ export interface HandshakeFailure {
   /** The client's certificate in DER, if the certificate was the reason for the failure. */
   readonly certificate?: Buffer;
   /** False if the client sent nothing, as a health check of the port does. */
-  readonly hasSpoken: boolean;
+  readonly hasSentBytes: boolean;
 }
 
-export interface HandshakeWatcher {
+export interface HandshakeListener {
   /** Called on success. `certificate` is the client's verified certificate in DER, if it sent one. */
   secured(certificate: Buffer | undefined): void;
   failed(failure: HandshakeFailure): void;
@@ -40,10 +40,10 @@ interface Verifying {
  * Starts the handshake, and later reports exactly one result to the listener. Destroying the returned socket makes the
  * handshake fail.
  */
-export function shakeHands(
+export function startTlsHandshake(
   accepted: net.Socket,
   { context, clientAuth }: TlsTerms,
-  watcher: HandshakeWatcher,
+  listener: HandshakeListener,
 ): TLSSocket {
   const socket = new (process.getBuiltinModule('node:tls').TLSSocket)(accepted, {
     isServer: true,
@@ -55,9 +55,9 @@ export function shakeHands(
   const fail = (code: string | undefined, reason: string, certificate?: Buffer): void => {
     if (isSettled) return;
     isSettled = true;
-    const hasSpoken = code?.startsWith('ERR_SSL') || accepted.bytesRead > 0;
+    const hasSentBytes = code?.startsWith('ERR_SSL') || accepted.bytesRead > 0;
     socket.destroy();
-    watcher.failed({ code, reason, certificate, hasSpoken });
+    listener.failed({ code, reason, certificate, hasSentBytes });
   };
   socket.on('error', (error: Error & { code?: string; reason?: string }) =>
     fail(error.code, error.reason ?? messageOf(error)),
@@ -71,7 +71,7 @@ export function shakeHands(
       if (error) return fail(error.code, error.message, certificate);
     }
     isSettled = true;
-    watcher.secured(certificate);
+    listener.secured(certificate);
   });
   return socket;
 }

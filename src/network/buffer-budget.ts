@@ -6,18 +6,18 @@ const DEFAULT_BUDGET_BYTES = 512 * 1024 * 1024;
  * A connection that holds no more than this is not counted, so it is never closed to free memory. The limit on
  * connections bounds the total of these bytes.
  */
-export const FREE_BYTES = 32 * 1024;
+export const UNCOUNTED_BYTES = 32 * 1024;
 /** A client that takes longer than this over one request or response is closed first when the budget is exceeded. */
-const PATIENCE_MS = 5000;
+const SLOW_CLIENT_MS = 5000;
 
-export interface Holder {
+export interface BufferHolder {
   /** Whether the broker is still working on the holder's request, so that the delay is not the client's fault. */
-  readonly isWaitingForUs?: boolean;
+  readonly isWaitingForBroker?: boolean;
   /** Tells the holder to free its bytes, which a connection does by closing. */
   evict(problem: string): void;
 }
 
-export function budgetBytesOf(config: BrokerConfig): number {
+export function maxBufferedBytes(config: BrokerConfig): number {
   const configured = config.get('queued.max.request.bytes');
   if (configured > 0) return configured;
   return Math.max(DEFAULT_BUDGET_BYTES, 2 * config.get('socket.request.max.bytes'));
@@ -36,7 +36,7 @@ export class BufferBudget {
   readonly #budgetBytes: number;
   readonly #clock: Clock;
   /** The bytes of each counted holder, oldest holder first. */
-  readonly #shares = new Map<Holder, { bytes: number; sinceMs: number }>();
+  readonly #shares = new Map<BufferHolder, { bytes: number; sinceMs: number }>();
   #totalBytes = 0;
 
   constructor(budgetBytes: number, clock: Clock) {
@@ -45,8 +45,8 @@ export class BufferBudget {
   }
 
   /** Records how many bytes the holder has now. This may evict any holder, including this one. */
-  hold(holder: Holder, bytes: number): void {
-    if (bytes <= FREE_BYTES) return this.release(holder);
+  hold(holder: BufferHolder, bytes: number): void {
+    if (bytes <= UNCOUNTED_BYTES) return this.release(holder);
     const share = this.#shares.get(holder) ?? { bytes: 0, sinceMs: this.#clock.monotonicMs() };
     this.#shares.set(holder, share);
     this.#totalBytes += bytes - share.bytes;
@@ -55,7 +55,7 @@ export class BufferBudget {
     while (this.#totalBytes > this.#budgetBytes && this.#shares.size > 1) this.#evictOne();
   }
 
-  release(holder: Holder): void {
+  release(holder: BufferHolder): void {
     const share = this.#shares.get(holder);
     if (!share) return;
     this.#shares.delete(holder);
@@ -64,14 +64,14 @@ export class BufferBudget {
 
   #evictOne(): void {
     const shares = [...this.#shares];
-    const oldest = shares.find(([holder]) => !holder.isWaitingForUs);
+    const oldest = shares.find(([holder]) => !holder.isWaitingForBroker);
     const others = shares.filter((share) => share !== (oldest ?? shares[0]));
-    const isSlow = oldest && this.#clock.monotonicMs() - oldest[1].sinceMs > PATIENCE_MS;
+    const isSlow = oldest && this.#clock.monotonicMs() - oldest[1].sinceMs > SLOW_CLIENT_MS;
     const [holder, { bytes }] = isSlow ? oldest : others.reduce((a, b) => (a[1].bytes > b[1].bytes ? a : b));
     this.release(holder);
     holder.evict(
-      `it held ${bytes} bytes of requests and replies, and all connections may hold ${this.#budgetBytes}; ` +
-        'mend the client if it has stalled, or raise queued.max.request.bytes',
+      `it held ${bytes} bytes of requests and replies, and all connections together may hold ${this.#budgetBytes}; ` +
+        'fix the client if it has stalled, or raise queued.max.request.bytes',
     );
   }
 }

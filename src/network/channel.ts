@@ -56,7 +56,7 @@ export class LocalChannel implements Channel {
   ): Promise<Response> {
     const frame = encodeRequest(api, { version, correlationId: 0, clientId: null }, request);
     const chunks = await this.#dispatch(frame.subarray(SIZE_BYTES), this.#peer);
-    if (chunks === DISCONNECT) throw unreachable('The node hung up.');
+    if (chunks === DISCONNECT) throw unreachable('The node closed the connection.');
     return decodeReply(api, version, joinChunks(chunks).subarray(SIZE_BYTES)).response;
   }
 

@@ -10,7 +10,7 @@ import type { ConnectionContext } from './connection.ts';
 const DEFAULT_MAX_CONNECTIONS = 8192;
 
 /** Enforces `max.connections`, `max.connections.per.ip` and its overrides. */
-export class ConnectionQuota {
+export class ConnectionQuotas {
   readonly #config: BrokerConfig;
   #overrides = new Map<string, number>();
   readonly #counts = new Map<string, number>();

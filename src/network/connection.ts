@@ -4,7 +4,7 @@ import { systemErrorCode } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Arrival, Receiver, Socket } from '../host/net.ts';
 import { MalformedError } from '../protocol/errors.ts';
-import { type BufferBudget, FREE_BYTES, type Holder } from './buffer-budget.ts';
+import { type BufferBudget, UNCOUNTED_BYTES, type BufferHolder } from './buffer-budget.ts';
 import { isUnreachable } from './channel.ts';
 import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
 import type { FrameLimit, FrameReader } from './frame-reader.ts';
@@ -28,7 +28,7 @@ const noReply = (): Reply => [];
 export type Entrance = (listener: ListenerConfig, connection: Connection) => Dispatch;
 
 export interface ConnectionContext {
-  readonly entrance: Entrance;
+  readonly createDispatch: Entrance;
   readonly budget: BufferBudget;
   readonly clock: Clock;
   readonly logger: Logger;
@@ -41,7 +41,7 @@ export interface ConnectionContext {
  * One client connection, like Kafka's KafkaChannel. As in Kafka, its requests take effect and are answered one at a
  * time, in order.
  */
-export class Connection implements Receiver, Holder {
+export class Connection implements Receiver, BufferHolder {
   readonly peer: OwnedPeer;
   readonly #context: ConnectionContext;
   readonly #frames: FrameReader;
@@ -61,14 +61,14 @@ export class Connection implements Receiver, Holder {
   #isCounted = false;
   #nextTurn: Timer | undefined;
 
-  constructor(context: ConnectionContext, listener: ListenerConfig, frames: FrameReader, arrival: Arrival) {
+  constructor(context: ConnectionContext, listener: ListenerConfig, frames: FrameReader, incoming: Arrival) {
     this.#context = context;
     this.#frames = frames;
     this.#activeAtMs = context.clock.monotonicMs();
-    this.#socket = arrival.open(this);
-    this.peer = new OwnedPeer(listener.name, this.#socket.localAddress, arrival.remoteAddress);
-    if (arrival.principal !== undefined) this.peer.principal = arrival.principal;
-    this.#dispatch = context.entrance(listener, this);
+    this.#socket = incoming.open(this);
+    this.peer = new OwnedPeer(listener.name, this.#socket.localAddress, incoming.remoteAddress);
+    if (incoming.principal !== undefined) this.peer.principal = incoming.principal;
+    this.#dispatch = context.createDispatch(listener, this);
   }
 
   get remoteAddress(): string {
@@ -80,7 +80,7 @@ export class Connection implements Receiver, Holder {
     return this.#isAnswering ? undefined : this.#activeAtMs;
   }
 
-  get isWaitingForUs(): boolean {
+  get isWaitingForBroker(): boolean {
     return this.#isAnswering && !this.#socket.output.isBackedUp;
   }
 
@@ -90,8 +90,8 @@ export class Connection implements Receiver, Holder {
 
   received(byteCount: number): void {
     this.#frames.received(byteCount);
-    const rush = this.#isAnswering ? undefined : this.#socket.rush?.();
-    if (rush) this.#await(rush.then(noReply), 0);
+    const acceptBurst = this.#isAnswering ? undefined : this.#socket.acceptBurst?.();
+    if (acceptBurst) this.#await(acceptBurst.then(noReply), 0);
     this.#serve();
   }
 
@@ -107,7 +107,7 @@ export class Connection implements Receiver, Holder {
           fields,
           "Closed a connection, because its reply's records could not be read",
         );
-      else this.#context.logger.debug(fields, 'Lost a client');
+      else this.#context.logger.debug(fields, 'Lost the connection to a client');
     }
     if (error && !this.peer.isClosed)
       this.peer.isClosedByBroker = !CLIENT_CLOSE_CODES.has(systemErrorCode(error));
@@ -168,7 +168,7 @@ export class Connection implements Receiver, Holder {
         }
       }
       output.flush();
-      this.#account();
+      this.#updateBudget();
     } catch (error) {
       return this.#abort(error);
     }
@@ -180,11 +180,11 @@ export class Connection implements Receiver, Holder {
   }
 
   /** Reports the bytes that this connection holds to the BufferBudget. */
-  #account(): void {
+  #updateBudget(): void {
     if (this.#isAborted) return;
     const heldBytes = this.#frames.unreadBytes + this.#waitingBytes + this.#socket.output.heldBytes;
     const wasCounted = this.#isCounted;
-    this.#isCounted = heldBytes > FREE_BYTES;
+    this.#isCounted = heldBytes > UNCOUNTED_BYTES;
     if (wasCounted || this.#isCounted) this.#context.budget.hold(this, heldBytes);
   }
 

@@ -7,7 +7,7 @@ import { SIZE_BYTES } from '../protocol/frames.ts';
  */
 const READ_AHEAD_BYTES = 64 * 1024;
 /** For a frame larger than this, the buffer grows as the bytes arrive, because the declared size may be false. */
-const TRUSTED_BYTES = 1024 * 1024;
+const MAX_PREALLOCATED_BYTES = 1024 * 1024;
 
 export interface FrameLimit {
   readonly bytes: number;
@@ -22,7 +22,7 @@ export interface FrameLimit {
 export class FrameReader {
   readonly #shared: Buffer;
   readonly #pool: BufferPool;
-  readonly #usualLimit: FrameLimit;
+  readonly #defaultLimit: FrameLimit;
   #limit: FrameLimit;
   #buffer: Buffer;
   #start = 0;
@@ -31,8 +31,8 @@ export class FrameReader {
   constructor(shared: Buffer, pool: BufferPool, maxFrameBytes: number) {
     this.#shared = shared;
     this.#pool = pool;
-    this.#usualLimit = { bytes: maxFrameBytes, setting: 'socket.request.max.bytes' };
-    this.#limit = this.#usualLimit;
+    this.#defaultLimit = { bytes: maxFrameBytes, setting: 'socket.request.max.bytes' };
+    this.#limit = this.#defaultLimit;
     this.#buffer = shared;
   }
 
@@ -42,7 +42,7 @@ export class FrameReader {
 
   /** Sets a limit that applies if it is below `socket.request.max.bytes`. Passing undefined removes it. */
   limit(limit: FrameLimit | undefined): void {
-    this.#limit = limit && limit.bytes < this.#usualLimit.bytes ? limit : this.#usualLimit;
+    this.#limit = limit && limit.bytes < this.#defaultLimit.bytes ? limit : this.#defaultLimit;
   }
 
   /**
@@ -57,11 +57,11 @@ export class FrameReader {
     }
     const missingBytes = unreadBytes < SIZE_BYTES ? 0 : SIZE_BYTES + this.#declaredBytes() - unreadBytes;
     const wantedBytes =
-      missingBytes > 0 ? Math.min(missingBytes, Math.max(TRUSTED_BYTES, unreadBytes)) : SIZE_BYTES;
+      missingBytes > 0 ? Math.min(missingBytes, Math.max(MAX_PREALLOCATED_BYTES, unreadBytes)) : SIZE_BYTES;
     const freeBytes = this.#buffer === this.#shared ? 0 : this.#buffer.length - this.#end;
     // A few bytes of the next frame must not keep the buffer of a huge frame in memory.
-    const isMostlySpent = this.#start > Math.max(2 * TRUSTED_BYTES, unreadBytes);
-    if (isMostlySpent || freeBytes < Math.min(wantedBytes, TRUSTED_BYTES))
+    const isMostlySpent = this.#start > Math.max(2 * MAX_PREALLOCATED_BYTES, unreadBytes);
+    if (isMostlySpent || freeBytes < Math.min(wantedBytes, MAX_PREALLOCATED_BYTES))
       this.#moveTo(this.#pool.take(unreadBytes + wantedBytes));
     return this.#buffer.subarray(this.#end, this.#end + wantedBytes + READ_AHEAD_BYTES);
   }

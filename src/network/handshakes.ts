@@ -2,36 +2,36 @@ import type { ListenerConfig } from '../config/broker-config.ts';
 import type { TlsSettings } from '../config/security/tls.ts';
 import { quote } from '../host/wording.ts';
 import type { Clock } from '../host/clock.ts';
-import { subjectOf } from '../host/distinguished-name.ts';
+import { formatSubject } from '../host/distinguished-name.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Accepted, Arrival } from '../host/net.ts';
 import type { HandshakeFailure } from '../host/tls-handshake.ts';
 
 export const HANDSHAKE_TIMEOUT_MS = 10_000;
 
-function problemOf({ code = '', reason, certificate }: HandshakeFailure, protocol: string): string {
+function describeFailure({ code = '', reason, certificate }: HandshakeFailure, protocol: string): string {
   if (certificate) {
     const fix = /EXPIRED|NOT_YET|PURPOSE/.test(code)
       ? 'issue a new one'
       : "add its issuer to the broker's trust store";
-    return `its certificate for ${quote(subjectOf(certificate) ?? '')} is refused (${reason}); ${fix}`;
+    return `its certificate for ${quote(formatSubject(certificate) ?? '')} is refused (${reason}); ${fix}`;
   }
   if (/WRONG_VERSION_NUMBER|UNKNOWN_PROTOCOL|PACKET_LENGTH_TOO_LONG|HTTP/.test(code))
     return `the client does not speak TLS; set its security.protocol to ${protocol}`;
   if (code.endsWith('DID_NOT_RETURN_A_CERTIFICATE'))
     return 'the client showed no certificate, and ssl.client.auth is required; give it one from an issuer in the trust store';
   if (/ALERT_(UNKNOWN_CA|.*CERTIFICATE)/.test(code))
-    return `the client refused the broker's certificate (${reason}); have it trust the issuer, and dial a name in the certificate`;
+    return `the client refused the broker's certificate (${reason}); make it trust the issuer, and connect to a name in the certificate`;
   if (/UNSUPPORTED_PROTOCOL|NO_SHARED|VERSION_TOO_LOW/.test(code))
     return `${reason}; compare the client's ssl.enabled.protocols and ssl.cipher.suites with the broker's`;
   if (code.startsWith('ERR_SSL')) return reason;
-  return "the client left before its end; check that it trusts the broker's certificate";
+  return "the client left before the handshake ended; check that it trusts the broker's certificate";
 }
 
 /**
  * Tracks the TLS handshakes in progress. Each ends in a secured socket or a closed one within `HANDSHAKE_TIMEOUT_MS`.
  */
-export class Handshakes {
+export class TlsHandshakes {
   readonly #clock: Clock;
   readonly #logger: Logger;
   readonly #aborts = new Set<() => void>();
@@ -64,12 +64,13 @@ export class Handshakes {
     );
     this.#aborts.add(abort);
     accepted.secure(tls, {
-      failed: (failure) => abort(failure.hasSpoken ? problemOf(failure, listener.protocol) : undefined),
+      failed: (failure) =>
+        abort(failure.hasSentBytes ? describeFailure(failure, listener.protocol) : undefined),
       secured: (certificate) => {
         let principal: string | undefined;
         // On a SASL listener, the principal comes from SASL authentication and not from the certificate.
         if (certificate && !listener.sasl) {
-          const subject = subjectOf(certificate);
+          const subject = formatSubject(certificate);
           if (subject === undefined) return abort('its certificate is not in DER; issue a new one');
           const name = tls.nameOf(subject);
           if (name === undefined)

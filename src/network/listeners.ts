@@ -5,11 +5,11 @@ import { badSetting } from '../config/errors.ts';
 import type { Timer } from '../host/clock.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
 import type { Accepted, Arrival, Net, Server } from '../host/net.ts';
-import { BufferBudget, budgetBytesOf } from './buffer-budget.ts';
-import { ConnectionQuota } from './connection-quota.ts';
+import { BufferBudget, maxBufferedBytes } from './buffer-budget.ts';
+import { ConnectionQuotas } from './connection-quota.ts';
 import { Connection, type ConnectionContext, type Entrance } from './connection.ts';
 import { FrameReader } from './frame-reader.ts';
-import { Handshakes } from './handshakes.ts';
+import { TlsHandshakes } from './handshakes.ts';
 import { throttled } from './throttled-logger.ts';
 
 const SHARED_READ_BYTES = 128 * 1024;
@@ -58,11 +58,11 @@ export class Listeners {
   readonly #net: Net;
   readonly #config: BrokerConfig;
   readonly #context: Context;
-  readonly #quota: ConnectionQuota;
-  readonly #handshakes: Handshakes;
+  readonly #quota: ConnectionQuotas;
+  readonly #handshakes: TlsHandshakes;
   readonly #servers: Server[] = [];
   readonly #connections = new Set<Connection>();
-  readonly #early: { listener: ListenerConfig; arrival: Accepted }[] = [];
+  readonly #waitingSockets: { listener: ListenerConfig; incoming: Accepted }[] = [];
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
   #serving: ConnectionContext | undefined;
   #idleTimer: Timer | undefined;
@@ -72,8 +72,8 @@ export class Listeners {
     this.#net = net;
     this.#config = config;
     this.#context = { ...context, logger: throttled(context.logger, context.clock) };
-    this.#quota = new ConnectionQuota(config);
-    this.#handshakes = new Handshakes(this.#context);
+    this.#quota = new ConnectionQuotas(config);
+    this.#handshakes = new TlsHandshakes(this.#context);
   }
 
   async bind(): Promise<void> {
@@ -88,25 +88,25 @@ export class Listeners {
         throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
       }
       const server = await this.#net
-        .listen(address, port, (arrival) => this.#accept(config, arrival))
+        .listen(address, port, (incoming) => this.#accept(config, incoming))
         .catch((error: unknown) => Promise.reject(bindError(error, address, port)));
       this.#servers.push(server);
       this.bound.push({ config, address, port: server.port });
     }
   }
 
-  serve(entrance: Entrance): void {
-    const budget = new BufferBudget(budgetBytesOf(this.#config), this.#context.clock);
+  serve(createDispatch: Entrance): void {
+    const budget = new BufferBudget(maxBufferedBytes(this.#config), this.#context.clock);
     this.#serving = {
       ...this.#context,
-      entrance,
+      createDispatch,
       budget,
       forget: (connection) => {
         budget.release(connection);
         if (this.#connections.delete(connection)) this.#quota.release(connection.remoteAddress);
       },
     };
-    for (const { listener, arrival } of this.#early.splice(0)) this.#open(listener, arrival);
+    for (const { listener, incoming } of this.#waitingSockets.splice(0)) this.#open(listener, incoming);
     this.#closeIdle();
   }
 
@@ -121,30 +121,30 @@ export class Listeners {
     await Promise.all(closed);
   }
 
-  #accept(listener: ListenerConfig, arrival: Accepted): void {
-    const problem = this.#quota.admit(arrival.remoteAddress);
-    if (problem === undefined) return this.#open(listener, arrival);
-    this.#context.logger.warn({ client: arrival.remoteAddress, problem }, 'Refused a connection');
-    arrival.refuse();
+  #accept(listener: ListenerConfig, incoming: Accepted): void {
+    const problem = this.#quota.admit(incoming.remoteAddress);
+    if (problem === undefined) return this.#open(listener, incoming);
+    this.#context.logger.warn({ client: incoming.remoteAddress, problem }, 'Refused a connection');
+    incoming.refuse();
   }
 
-  #open(listener: ListenerConfig, arrival: Accepted): void {
+  #open(listener: ListenerConfig, incoming: Accepted): void {
     const serving = this.#serving;
-    if (!serving) return void this.#early.push({ listener, arrival });
-    if (!listener.tls) return this.#connect(serving, listener, arrival);
-    this.#handshakes.begin(listener, listener.tls, arrival, (secured) => {
+    if (!serving) return void this.#waitingSockets.push({ listener, incoming });
+    if (!listener.tls) return this.#connect(serving, listener, incoming);
+    this.#handshakes.begin(listener, listener.tls, incoming, (secured) => {
       if (secured) this.#connect(serving, listener, secured);
-      else this.#quota.release(arrival.remoteAddress);
+      else this.#quota.release(incoming.remoteAddress);
     });
   }
 
-  #connect(serving: ConnectionContext, listener: ListenerConfig, arrival: Arrival): void {
+  #connect(serving: ConnectionContext, listener: ListenerConfig, incoming: Arrival): void {
     const frames = new FrameReader(
       this.#sharedBuffer,
       this.#net.pool,
       this.#config.get('socket.request.max.bytes'),
     );
-    this.#connections.add(new Connection(serving, listener, frames, arrival));
+    this.#connections.add(new Connection(serving, listener, frames, incoming));
   }
 
   /** Closes the connections that exceed `connections.max.idle.ms`, and runs again when the next one could do so. */

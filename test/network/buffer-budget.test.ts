@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
-import { BufferBudget, FREE_BYTES } from '../../src/network/buffer-budget.ts';
+import { BufferBudget, UNCOUNTED_BYTES } from '../../src/network/buffer-budget.ts';
 
 const MIB = 2 ** 20;
 
@@ -36,7 +36,7 @@ test('one that has stalled goes before a larger one that is new, however it tric
 test('one alone may exceed the budget, and those that hold little are never evicted', () => {
   const { clock, evicted, hold } = budgetOf(10);
   hold('done', 5);
-  hold('done', FREE_BYTES / MIB);
+  hold('done', UNCOUNTED_BYTES / MIB);
   clock.advance(5001);
   hold('huge', 50);
   expect(evicted).toEqual([]);
@@ -45,7 +45,7 @@ test('one alone may exceed the budget, and those that hold little are never evic
 test('a client whose request is parked is not taken for a slow one', () => {
   const [clock, evicted] = [new ManualClock(), []];
   const budget = new BufferBudget(1_000_000, clock);
-  const holder = (name, isWaitingForUs) => ({ isWaitingForUs, evict: () => evicted.push(name) });
+  const holder = (name, isWaitingForBroker) => ({ isWaitingForBroker, evict: () => evicted.push(name) });
   budget.hold(holder('parked', true), 40_000);
   clock.advance(6000);
   for (const name of ['first', 'second']) budget.hold(holder(name, false), 500_000);

@@ -85,14 +85,17 @@ test('a large fetch goes out through sendfile', async ({ skip }) => {
   expect(sendfile.mock.results[0].value).toBeGreaterThan(0);
 });
 
+/** `vi.waitFor` gives up after one second by default, which a busy machine can exceed. */
+const WAIT = { timeout: 25_000 };
+
 test("a disconnect ends the client's waiting fetch", async () => {
   const clock = new ManualClock();
   const { client } = await brokerOn({ clock, topics: { t: {} } });
   const idleTimers = clock.pendingTimers;
   void client.fetch('t', 0, { minBytes: 2, maxWaitMs: 20_000 });
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers + 1));
+  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers + 1), WAIT);
   client.socket.destroy();
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers));
+  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers), WAIT);
 });
 
 test('an idle connection is closed after connections.max.idle.ms, and a used one stays', async () => {

@@ -1,4 +1,4 @@
-/** macOS and Windows bind an address whose port another program holds on all addresses. These tests act that out. */
+/** macOS and Windows bind an address whose port another program holds on all addresses. These tests simulate that. */
 import { once } from 'node:events';
 import { createServer, Server } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -10,7 +10,7 @@ import { startBroker, startCluster } from '../../src/index.ts';
 
 const IN_USE = { code: 'OTTLA_PORT_IN_USE' };
 
-/** Gives the port of another program. Binding it then succeeds, on a free port of loopback in its place. */
+/** Returns a port that another server holds. `listen` is mocked to succeed, by binding a free loopback port instead. */
 async function heldPort() {
   const holder = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
   await once(holder, 'listening');

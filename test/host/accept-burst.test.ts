@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { noteArrival, rushOfArrivals } from '../../src/host/arrivals.ts';
+import { noteAcceptedConnection, currentAcceptBurst } from '../../src/host/accept-burst.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { brokerOn } from '../support/broker.ts';
 
@@ -19,13 +19,13 @@ test('clients that connect together do not each wait for a round of the busy one
 });
 
 test('requests get their turn though clients never stop arriving', async () => {
-  noteArrival();
-  const rush = rushOfArrivals();
+  noteAcceptedConnection();
+  const acceptBurst = currentAcceptBurst();
   let turns = 0;
-  for (; turns < 1000 && rushOfArrivals() === rush; turns++) {
-    noteArrival();
+  for (; turns < 1000 && currentAcceptBurst() === acceptBurst; turns++) {
+    noteAcceptedConnection();
     await setImmediate();
   }
   expect(turns).toBe(64);
-  await rush;
+  await acceptBurst;
 });

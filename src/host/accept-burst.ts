@@ -8,20 +8,20 @@
 import { realClock } from './clock.ts';
 
 /** A burst ends after this many turns, so that a flood of new connections cannot starve the connected clients. */
-const MOST_TURNS = 64;
+const MAX_BURST_TURNS = 64;
 
-let rush: Promise<void> | undefined;
-let hasNewcomer = false;
+let acceptBurst: Promise<void> | undefined;
+let hasNewConnection = false;
 
-export function noteArrival(): void {
-  hasNewcomer = true;
-  rush ??= new Promise((resolve) => {
+export function noteAcceptedConnection(): void {
+  hasNewConnection = true;
+  acceptBurst ??= new Promise((resolve) => {
     const review = (turn: number): void => {
-      if (hasNewcomer && turn < MOST_TURNS) {
-        hasNewcomer = false;
+      if (hasNewConnection && turn < MAX_BURST_TURNS) {
+        hasNewConnection = false;
         realClock.after(0, () => review(turn + 1));
       } else {
-        rush = undefined;
+        acceptBurst = undefined;
         resolve();
       }
     };
@@ -32,6 +32,6 @@ export function noteArrival(): void {
 /**
  * Returns a promise while clients are connecting, or else undefined. It resolves after a turn without a new connection.
  */
-export function rushOfArrivals(): Promise<void> | undefined {
-  return rush;
+export function currentAcceptBurst(): Promise<void> | undefined {
+  return acceptBurst;
 }
