@@ -1,7 +1,9 @@
 /** Formats a certificate's subject as Java's `X500Principal.getName()` does. ACLs hold principals in that form. */
 import { type Asn1, decodeDer, encodeDer, loadAsn1 } from './asn1.ts';
 
-/** RFC 2253 has keywords only for these attributes. Any other, even an e-mail address, is an OID with a value in hex. */
+/**
+ * RFC 2253 has keywords only for these attributes. Any other, even an e-mail address, is an OID with a value in hex.
+ */
 const KEYWORDS: Readonly<Record<string, string>> = {
   '2.5.4.3': 'CN',
   '2.5.4.6': 'C',
@@ -14,7 +16,10 @@ const KEYWORDS: Readonly<Record<string, string>> = {
   '0.9.2342.19200300.100.1.25': 'DC',
 };
 
-/** The tags of the types that Java shows as text: UTF8String, PrintableString, T61String, IA5String, GeneralString and BMPString. */
+/**
+ * The tags of the types that Java shows as text: UTF8String, PrintableString, T61String, IA5String, GeneralString and
+ * BMPString.
+ */
 const TEXT_TAGS: readonly number[] = [0x0c, 0x13, 0x14, 0x16, 0x1b, 0x1e];
 
 function childOf(parent: Asn1, index: number): Asn1 {

@@ -59,7 +59,8 @@ function createKeyOwner(title: string): KeyOwner {
   const pair = crypto.generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const publicKey = pair.publicKey.export({ type: 'spki', format: 'der' });
   const keyId = crypto.createHash('sha256').update(publicKey).digest().subarray(0, 16);
-  // The name includes part of the key id, because clients find an issuer by name and may trust several of these at once.
+  // The name includes part of the key id, because clients find an issuer by name and may trust several of these at
+  // once.
   const commonName = value('UTF8', Buffer.from(`${title} ${keyId.toString('hex', 0, 4)}`));
   const name = sequence(value('SET', [sequence(oid(Oid.COMMON_NAME), commonName)]));
   return { name, keyId, publicKey: decodeDer(publicKey), privateKey: pair.privateKey };
@@ -99,7 +100,9 @@ function issue(subject: KeyOwner, issuer: KeyOwner, extensions: Asn1[]): string 
   return new crypto.X509Certificate(encodeDer(certificate)).toString();
 }
 
-/** The process has one certificate authority, so that a client's trust still holds after a broker restarts or is forked. */
+/**
+ * The process has one certificate authority, so that a client's trust still holds after a broker restarts or is forked.
+ */
 const authority = once(() => {
   const owner = createKeyOwner('Ottla throwaway CA');
   const keyCertSign = value('BITSTRING', Buffer.of(2, 0b0000_0100));
@@ -126,7 +129,10 @@ function alternativeName(host: string): Asn1 {
   return tagged(7, family === 4 ? Buffer.from(host.split('.').map(Number)) : ipv6Bytes(host));
 }
 
-/** Returns a server key and certificate for the host names and addresses, and the CA certificate that clients must trust. */
+/**
+ * Returns a server key and certificate for the host names and addresses, and the CA certificate that clients must
+ * trust.
+ */
 export function throwawayCertificate(hosts: readonly string[]): {
   key: string;
   chain: string[];

@@ -187,7 +187,7 @@ export class DataDirectory {
    * Loads the partition's log, or creates it. If the directory of that name has another topic id, or is not a
    * partition's directory, it is first renamed to `-stray`.
    */
-  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, isShared = false): Log {
+  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, isReplicated = false): Log {
     const context = this.#context;
     const name = partitionName(partition);
     const files = new PartitionFiles(context.disk, join(this.path, name));
@@ -214,7 +214,7 @@ export class DataDirectory {
     const { recoveryPoint = 0, startOffset = 0, cleanedOffset, hasFailedLoad } = stored;
     const wasClosedCleanly = this.#wasClosedCleanly && !hasFailedLoad;
     const mayHaveGaps = config.compact || cleanedOffset !== undefined;
-    const checkpointed = { wasClosedCleanly, recoveryPoint, startOffset, mayHaveGaps, isShared };
+    const checkpointed = { wasClosedCleanly, recoveryPoint, startOffset, mayHaveGaps, isReplicated };
     stored.hasFailedLoad = true;
     const state = found
       ? loadLog(context, files, checkpointed, config.indexIntervalBytes, (segment, position) =>

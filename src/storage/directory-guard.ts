@@ -22,7 +22,7 @@ export class DirectoryGuard {
   #loss: UserError | undefined;
   #timer: Timer | undefined;
 
-  /** `fail` is called once, at the first loss. */
+  /** `fail` is called once, when the guard first finds that a directory or a required file is gone. */
   constructor(host: Host, fail: (error: UserError) => void) {
     this.#host = host;
     this.#fail = fail;

@@ -15,7 +15,9 @@ import {
 export interface DirectoryScan {
   readonly hasCleanShutdownFile: boolean;
   readonly hasSubdirectories: boolean;
-  /** The partitions other than the metadata log. A partition with `.cleaned` or `.swap` files has an unfinished swap. */
+  /**
+   * The partitions other than the metadata log. A partition with `.cleaned` or `.swap` files has an unfinished swap.
+   */
   readonly partitions: (TopicPartition & { readonly hasUnfinishedSwap: boolean })[];
   /** The partition directories and segment files that the last run renamed for deletion, but did not remove. */
   readonly pathsToDelete: string[];

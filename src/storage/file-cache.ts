@@ -107,7 +107,7 @@ export class CachedFile {
   #isWritable = false;
   #wasUsed = false;
   #wasWritten = false;
-  #isRetired = false;
+  #isClosed = false;
 
   constructor(cache: FileCache, path: string) {
     this.#cache = cache;
@@ -162,12 +162,12 @@ export class CachedFile {
    * not read that file.
    */
   retire(): void {
-    this.#isRetired = true;
+    this.#isClosed = true;
     this.close();
   }
 
   #reopen(writable: boolean): DiskFile {
-    if (this.#isRetired) throw systemError('ENOENT', 'open', this.path);
+    if (this.#isClosed) throw systemError('ENOENT', 'open', this.path);
     this.close();
     this.#handle = this.#cache.disk.open(this.path, writable ? 'write' : 'read');
     this.#cache.add(this);

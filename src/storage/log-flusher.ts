@@ -35,7 +35,9 @@ export class LogFlusher {
   /** The running sync, and the sync that waits for it. Neither promise rejects. */
   #currentSync: Promise<void> = Promise.resolve();
   #nextSync: Promise<void> | undefined;
-  /** Counts the calls of `lowerRecoveryPoint`. A sync that started before such a call must not raise the recovery point. */
+  /**
+   * Counts the calls of `lowerRecoveryPoint`. A sync that started before such a call must not raise the recovery point.
+   */
   #loweringCount = 0;
 
   constructor(context: StorageContext, files: PartitionFiles, log: FlushedLog, loaded: LoadedLog) {
@@ -51,7 +53,9 @@ export class LogFlusher {
     return this.#recoveryPoint;
   }
 
-  /** Whether a sync is due even without new records, because the last one could not start or recovery has written files. */
+  /**
+   * Whether a sync is due even without new records, because the last one could not start or recovery has written files.
+   */
   get needsSync(): boolean {
     return this.#needsSync;
   }

@@ -51,7 +51,7 @@ export interface CheckpointedState {
    * remove anything. So past the recovery point, a gap or a missing first segment can only come from a power cut.
    * Recovery truncates the log there, because a replica with a hole could otherwise become the leader.
    */
-  readonly isShared?: boolean;
+  readonly isReplicated?: boolean;
 }
 
 /** Recovery calls this function for each batch that it reads. */
@@ -89,7 +89,7 @@ export function loadLog(
       context.disk.remove(join(directory, offsetFileName(offset, 'snapshot')));
   };
   const hasLostFirstSegments =
-    checkpointed.isShared === true &&
+    checkpointed.isReplicated === true &&
     !checkpointed.wasClosedCleanly &&
     (segments[0]?.baseOffset ?? 0) > Math.max(checkpointed.recoveryPoint, checkpointed.startOffset);
   // An empty segment stands in for the lost ones. Recovery then finds a gap after it, and truncates the log there.
@@ -127,7 +127,7 @@ export function loadLog(
     checkedFrom = (segments.findLast(({ baseOffset }) => baseOffset < syncedOffset) ?? first).baseOffset;
     const unreplicatedGapsEndAt =
       checkpointed.mayHaveGaps === false ? Math.max(syncedOffset, checkpointed.startOffset) : Infinity;
-    const gapsEndAt = checkpointed.isShared ? syncedOffset : unreplicatedGapsEndAt;
+    const gapsEndAt = checkpointed.isReplicated ? syncedOffset : unreplicatedGapsEndAt;
     const recovery = { context, files, segments, epochs, indexIntervalBytes, onProgress, gapsEndAt };
     ({ endOffset, repair } = recoverFrom(checkedFrom, recovery));
     wasTruncated = repair === 'truncated';
@@ -164,7 +164,7 @@ export function loadLog(
   }
   // The lost records may have included transaction markers, which no leader can send again. So a replicated log starts
   // empty, without its producer state.
-  if (startOffset > endOffset && checkpointed.isShared) {
+  if (startOffset > endOffset && checkpointed.isReplicated) {
     for (const segment of segments) removeSegment({ context, files }, segment);
     removeSnapshots();
     files.writeEpochs(new LeaderEpochs());

@@ -191,7 +191,7 @@ export class LogStore {
     topicId: Uuid,
     config: TopicConfig,
     directoryId: Uuid | undefined,
-    isShared = false,
+    isReplicated = false,
   ): Log {
     const directory =
       this.#directoryOf(partition) ??
@@ -200,7 +200,7 @@ export class LogStore {
         .slice(0, this.#config.logDirs.length)
         .reduce((best, each) => (each.partitionCount < best.partitionCount ? each : best));
     try {
-      return directory.openLog(partition, topicId, config, isShared);
+      return directory.openLog(partition, topicId, config, isReplicated);
     } catch (error) {
       if (error instanceof KafkaError) throw error;
       throw storageError(error, join(directory.path, partitionName(partition)), this.context.logger);

@@ -52,7 +52,7 @@ export class Log {
   #appendedBytes = 0;
   /** The last write of `leader-epoch-checkpoint` failed, so the file must be written again. */
   #hasUnwrittenEpochs = false;
-  #isRetired = false;
+  #isClosed = false;
 
   constructor(context: StorageContext, files: PartitionFiles, config: TopicConfig, state: LoadedLog) {
     this.#context = context;
@@ -112,7 +112,7 @@ export class Log {
 
   /** Whether the log's files have been closed permanently, at a shutdown or because the partition was removed. */
   get isRetired(): boolean {
-    return this.#isRetired;
+    return this.#isClosed;
   }
 
   /** Records that a leader epoch starts at the log end offset. */
@@ -371,13 +371,13 @@ export class Log {
 
   /** Closes the files permanently, without sealing or syncing them. */
   retire(): void {
-    this.#isRetired = true;
+    this.#isClosed = true;
     this.segments.retire();
   }
 
   async #tryFlush(): Promise<boolean> {
     await this.flush();
-    return !this.failure && !this.#flusher.needsSync && !this.#isRetired;
+    return !this.failure && !this.#flusher.needsSync && !this.#isClosed;
   }
 
   #onAppended(batch: RecordBatch): void {

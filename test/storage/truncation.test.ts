@@ -162,7 +162,7 @@ test.each([
   ({ lost, recoveryPoint, kept }) => {
     const { files } = fourSegments();
     files.disk.remove(files.pathOf(lost, 'log'));
-    const log = files.open({ recoveryPoint, mayHaveGaps: true, isShared: true });
+    const log = files.open({ recoveryPoint, mayHaveGaps: true, isReplicated: true });
     expect([log.startOffset, log.endOffset]).toEqual(kept);
   },
 );
@@ -170,7 +170,7 @@ test.each([
 test('a replica that has lost deleted records keeps no transaction open that they may have ended', () => {
   const { files } = fourSegments();
   files.disk.remove(files.pathOf(5, 'log'));
-  const log = files.open({ startOffset: 7, isShared: true });
+  const log = files.open({ startOffset: 7, isReplicated: true });
   expect([log.startOffset, log.endOffset, log.firstUnstableOffset]).toEqual([7, 7, undefined]);
   expect([files.offsetsOf('log'), files.offsetsOf('snapshot')]).toEqual([[7], []]);
 });
