@@ -13,7 +13,7 @@ import type { Authorizer } from '../security/authorizer.ts';
 import type { Throttles } from '../security/throttles.ts';
 import type { DeletedTopics } from './deleted-topics.ts';
 
-/** The parts of a broker that requests act on. */
+/** The parts of a broker that request handlers act on. It includes one field for each row of `coordinator/table.ts`. */
 export interface Node extends Coordinators {
   readonly nodeId: number;
   readonly clusterId: string;
@@ -24,7 +24,7 @@ export interface Node extends Coordinators {
   readonly deletedTopics: DeletedTopics;
   readonly replicas: Replicas;
   readonly fetchSessions: FetchSessions;
-  /** Undefined when every client may do everything. */
+  /** The authorizer is undefined if none is configured, and then every client may do everything. */
   readonly authorizer: Authorizer | undefined;
   readonly throttles: Throttles;
   readonly controller: ControllerClient;
@@ -34,6 +34,7 @@ export interface Node extends Coordinators {
 export type Context = RequestContext<Node>;
 export type Handler<Request = unknown, Response = unknown> = RequestHandler<Node, Request, Response>;
 
+/** Pairs an API with the function that handles its requests, and infers the request and response types from the API. */
 export function handler<Request, Response>(
   api: Api<Request, Response>,
   handle: Handler<Request, NoInfer<Response>>['handle'],

@@ -1,7 +1,13 @@
 /**
- * A power cut may take the end of `__transaction_state` and leave that of other logs, or the other way round. Then a
- * partition can hold a transaction that nobody will end, or that another's commit would end, or an epoch that fences
- * its own producer. Kafka leaves these to its operator. This needs every log at hand, so it holds only for a cluster of one.
+ * Finds and aborts the hanging transactions that a power cut leaves on a lone broker.
+ *
+ * A power cut may lose the end of `__transaction_state` and keep the end of other logs, or the other way round. A
+ * partition can then hold an open transaction that no coordinator will end, which blocks its last stable offset for
+ * good. It can also hold one that the commit of a later transaction would wrongly commit, or a producer epoch above the
+ * coordinator's, which fences the rightful producer.
+ *
+ * Kafka leaves these cases to its operator, with `kafka-transactions.sh` (KIP-664). Repairing them needs every log in
+ * one place, so only a lone broker does it.
  */
 import type { Node } from '../api/handler.ts';
 import { includes, isPrepared, type Transaction } from '../coordinator/transaction/transaction.ts';
@@ -15,26 +21,30 @@ import type { Log } from '../storage/log.ts';
 import { partitionName } from '../storage/names.ts';
 import type { ProducerEntry } from '../storage/producer-snapshot.ts';
 
-/** Whether what the producer has open in that partition is this transaction, or will be aborted along with it. */
-function willEnd(
+/**
+ * Whether the coordinator's `transaction` will correctly end what the producer has open in this partition. That is so
+ * if the open records belong to this transaction, or if they will be aborted along with it.
+ */
+function willBeEnded(
   transaction: Transaction,
   entry: ProducerEntry,
   topic: string,
   partition: Partition,
 ): boolean {
   if (!includes(transaction.partitions, topic, partition.index)) return false;
-  const hasRaisedEpoch = isPrepared(transaction) && transaction.version >= 2;
-  const ownEpoch = transaction.producerEpoch - (hasRaisedEpoch ? 1 : 0);
-  if (transaction.state === 'PrepareAbort') return entry.epoch <= ownEpoch;
-  if (entry.epoch !== ownEpoch) return false;
-  return transaction.state === 'Ongoing' || hasRaisedEpoch || !isMarked(partition.log, transaction);
+  const hasBumpedEpoch = isPrepared(transaction) && transaction.version >= 2;
+  const transactionEpoch = transaction.producerEpoch - (hasBumpedEpoch ? 1 : 0);
+  if (transaction.state === 'PrepareAbort') return entry.epoch <= transactionEpoch;
+  if (entry.epoch !== transactionEpoch) return false;
+  return transaction.state === 'Ongoing' || hasBumpedEpoch || !hasMarker(partition.log, transaction);
 }
 
 /**
- * In version 1 transactions share an epoch, so only its time shows that a marker is this one's. That of the one before
- * is no later than this one's start.
+ * Whether the log already holds this transaction's marker. In transaction version 1, consecutive transactions share a
+ * producer epoch, so only the timestamp tells their markers apart. The previous transaction's marker is no later than
+ * the start of this one.
  */
-function isMarked(log: Log, { producerId, startedMs, updatedMs }: Transaction): boolean {
+function hasMarker(log: Log, { producerId, startedMs, updatedMs }: Transaction): boolean {
   const sinceMs = BigInt(Math.max(updatedMs, startedMs + 1));
   const first = log.findTime(sinceMs);
   for (const batch of first ? log.batches(first.offset) : []) {
@@ -53,71 +63,84 @@ export class HangingTransactions {
     this.#fail = fail;
   }
 
-  /** For a directory whose coordinators may be elsewhere, as when it is one broker's of many. */
-  get #mayMend(): boolean {
+  /**
+   * Transactions are only reported, and not aborted, if their coordinator may be elsewhere. That is the case when the
+   * directory is one broker's share of a cluster.
+   */
+  get #mayAbort(): boolean {
     const { config, image } = this.#node;
     return !config.policies.acceptsPartialDirectory && image.topic(TRANSACTIONS_TOPIC) !== undefined;
   }
 
   /**
-   * To be called in the step in which partitions become leaders, so that it comes before any marker or request. It has
-   * work until it has once seen all of them, which a failing disk can put off.
+   * Checks the open transactions of every partition against the transaction coordinator.
+   *
+   * Call this in the same synchronous step in which partitions become leaders or a coordinator finishes loading, so
+   * that it runs before any marker or request. It does nothing once a call has checked all partitions. A long load or a
+   * failing disk can delay that.
    */
   findAndAbort(): void {
     if (this.#isDone) return;
     const { image, replicas, groups, transactions, logger, nodeId } = this.#node;
-    const known = new Map<bigint, [transactionalId: string, Transaction]>();
-    for (const entry of transactions.entries()) known.set(entry[1].producerId, entry);
+    const coordinatorState = new Map<bigint, [transactionalId: string, Transaction]>();
+    for (const entry of transactions.entries()) coordinatorState.set(entry[1].producerId, entry);
     const highestEpochs = new Map<string, number>();
-    const stranded: string[] = [];
-    const knowsAll = this.#mayMend ? transactions.isWhole : !transactions.runtime.isLoading;
-    let hasSeenAll = knowsAll;
+    const hanging: string[] = [];
+    const knowsAllTransactions = this.#mayAbort
+      ? transactions.isFullyLoaded
+      : !transactions.runtime.isLoading;
+    let hasCheckedAll = knowsAllTransactions;
     for (const topic of image.topics()) {
       const led = replicas.partitionsOf(topic.id).filter(({ isLeader }) => isLeader);
-      hasSeenAll &&= led.length === topic.partitions.filter((each) => each.replicas.includes(nodeId)).length;
+      hasCheckedAll &&=
+        led.length === topic.partitions.filter((each) => each.replicas.includes(nodeId)).length;
       for (const partition of led) {
         try {
           for (const entry of partition.log.producers.toEntries()) {
-            // It has had no transaction here, and may be another producer that made up the same id.
+            // This producer has had no transaction in this partition. It may be an unrelated producer that made up the
+            // same id.
             if (entry.transactionStart < 0 && entry.coordinatorEpoch < 0) continue;
-            const [id, transaction] = known.get(entry.producerId) ?? [];
-            const isStranded =
+            const [id, transaction] = coordinatorState.get(entry.producerId) ?? [];
+            const isHanging =
               entry.transactionStart >= 0 &&
-              (transaction ? !willEnd(transaction, entry, topic.name, partition) : knowsAll);
-            // A producer that went on would commit what is left of its transaction.
-            const isAhead = transaction && entry.epoch >= transaction.producerEpoch + (isStranded ? 0 : 1);
-            if (isAhead && id !== undefined)
+              (transaction ? !willBeEnded(transaction, entry, topic.name, partition) : knowsAllTransactions);
+            // The producer of an aborted transaction must be fenced, or it would go on and commit the rest of that
+            // transaction. So must one whose epoch in this partition is above the coordinator's.
+            const needsFencing =
+              transaction && entry.epoch >= transaction.producerEpoch + (isHanging ? 0 : 1);
+            if (needsFencing && id !== undefined)
               highestEpochs.set(id, Math.max(entry.epoch, highestEpochs.get(id) ?? 0));
-            if (!isStranded) continue;
+            if (!isHanging) continue;
             if (topic.name === OFFSETS_TOPIC && groups.runtime.runnerAt(partition.index)?.isLoading) {
               // A loading partition accepts no writes, and this check runs again when its load ends.
-              hasSeenAll = false;
+              hasCheckedAll = false;
               continue;
             }
-            if (this.#mayMend) this.#abort(entry, topic, partition);
-            stranded.push(partitionName({ topic: topic.name, index: partition.index }));
+            if (this.#mayAbort) this.#abort(entry, topic, partition);
+            hanging.push(partitionName({ topic: topic.name, index: partition.index }));
           }
         } catch (error) {
           if (systemErrorCode(error) === undefined) refusal(error);
-          // Until then it must take no marker and no batch, which would pass for part of that transaction.
+          // Until the retry, the partition must accept no marker or batch, which would become part of the hanging
+          // transaction.
           partition.resign();
           replicas.retryLater(topic.id);
-          hasSeenAll = false;
+          hasCheckedAll = false;
         }
       }
     }
-    this.#isDone = hasSeenAll;
-    if (this.#mayMend) for (const each of highestEpochs) this.#fence(...each).catch(this.#fail);
-    if (stranded.length === 0 || !(this.#mayMend || hasSeenAll)) return;
+    this.#isDone = hasCheckedAll;
+    if (this.#mayAbort) for (const each of highestEpochs) this.#fenceProducer(...each).catch(this.#fail);
+    if (hanging.length === 0 || !(this.#mayAbort || hasCheckedAll)) return;
     logger.warn(
-      { partitions: stranded },
-      this.#mayMend
+      { partitions: hanging },
+      this.#mayAbort
         ? 'Aborted transactions that their coordinator no longer knows, as after a power cut'
         : 'A transaction is open here that no coordinator knows, and read_committed consumers stop at it; end it with kafka-transactions.sh abort',
     );
   }
 
-  /** Throws KafkaError if the marker is not written. */
+  /** Writes an abort marker. Throws KafkaError if the write fails. */
   #abort(
     { producerId, epoch, coordinatorEpoch }: ProducerEntry,
     { name }: Topic,
@@ -136,7 +159,11 @@ export class HangingTransactions {
     else if (outcome !== ErrorCode.NONE) throw new KafkaError(errorNameOf(outcome));
   }
 
-  async #fence(transactionalId: string, epoch: number): Promise<void> {
+  /**
+   * Raises the coordinator's producer epoch above `epoch`. If that cannot be written, the whole check is repeated
+   * later.
+   */
+  async #fenceProducer(transactionalId: string, epoch: number): Promise<void> {
     const { image, replicas, transactions } = this.#node;
     const { errorCode } = await transactions.change(transactionalId, fenceAbove(epoch));
     const topic = image.topic(TRANSACTIONS_TOPIC);

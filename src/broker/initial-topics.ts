@@ -6,21 +6,24 @@ import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
 
-/** Those that do not exist yet. Throws UserError. */
+/**
+ * Creates those of the given topics that do not exist yet, in as many CreateTopics requests as the controller's limit
+ * on partitions requires. Throws UserError if the controller refuses one.
+ */
 export async function createTopics(
   { config, image, controller }: Node,
   specs: readonly TopicSpec[],
 ): Promise<void> {
   const requests: Init<CreatableTopic>[][] = [];
-  let room = 0;
+  let partitionsLeft = 0;
   for (const spec of specs) {
     const { name, partitions = config.get('num.partitions'), config: settings } = spec;
     if (image.topic(name)) continue;
-    if (partitions > room) {
+    if (partitions > partitionsLeft) {
       requests.push([]);
-      room = MAX_PARTITIONS_PER_REQUEST;
+      partitionsLeft = MAX_PARTITIONS_PER_REQUEST;
     }
-    room -= partitions;
+    partitionsLeft -= partitions;
     const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value }));
     requests.at(-1)?.push({
       name,
@@ -31,7 +34,7 @@ export async function createTopics(
   }
   for (const topics of requests) {
     const refused = (await controller.forward(CreateTopics, { topics })).topics.find(
-      // Another broker of the cluster may have been given the same topics.
+      // Another broker of a Kafka cluster may have been configured to create the same topics.
       ({ errorCode }) => errorCode && !(config.quorum && errorCode === ErrorCode.TOPIC_ALREADY_EXISTS),
     );
     if (!refused) continue;

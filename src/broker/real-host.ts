@@ -16,15 +16,18 @@ import {
 } from './cluster-layout.ts';
 import { startError } from './start-error.ts';
 
-/** The host of a real run. Borrowed directories are seen through a disk in memory, which takes every write. */
+/**
+ * Returns the clock, disk and source of random numbers for a run that is not a simulation. With `--from`, the
+ * directories are read through a disk in memory. That disk takes every write, so the originals never change.
+ */
 export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock = realClock): Host {
   const random = realRandom;
   if (!isInMemory && !config.isBorrowed) return { clock, random, disk: realDisk };
   const disk = new MemoryDisk(clock, config.maxMemoryBytes);
   try {
-    for (const path of config.isBorrowed ? borrowedBy(config) : []) {
+    for (const path of config.isBorrowed ? directoriesToBorrow(config) : []) {
       checkIsDataDirectory(path);
-      // Others, such as lost+found, may be closed to this user.
+      // Only partition directories are read. Others, such as lost+found, may not be readable by this user.
       disk.borrow(realDisk, path, (name) => parsePartitionName(name) !== undefined);
     }
   } catch (error) {
@@ -34,7 +37,7 @@ export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock
   return { clock, random, disk };
 }
 
-function borrowedBy(config: BrokerConfig): Iterable<string> {
+function directoriesToBorrow(config: BrokerConfig): Iterable<string> {
   if (config.form === 'local') {
     checkClusterDirectory(realDisk, config);
     return config.logDirs.flatMap((path) => membersIn(realDisk, path).map((name) => join(path, name)));

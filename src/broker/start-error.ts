@@ -2,11 +2,11 @@ import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 import { isUnreachable } from '../network/channel.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 
-const ACCESS = 'give this user access there, or choose another data directory; --from needs only to read';
+const ACCESS_FIX = 'give this user access there, or choose another data directory; --from needs only to read';
 
-const FIXES: Record<string, string> = {
-  EACCES: ACCESS,
-  EPERM: ACCESS,
+const FIXES_BY_ERROR_CODE: Record<string, string> = {
+  EACCES: ACCESS_FIX,
+  EPERM: ACCESS_FIX,
   EROFS: 'choose a data directory that can be written, or only read this one with --from',
   ENOSPC: 'free some space, or choose another data directory',
   EDQUOT: 'free some space, or choose another data directory',
@@ -14,7 +14,10 @@ const FIXES: Record<string, string> = {
   EMFILE: 'raise the limit on open files (ulimit -n)',
 };
 
-/** Turns what the disk and its content can do to a start into one line. A bug stays as it is, with its stack. */
+/**
+ * Turns a failure of the start into a one-line UserError that names the fix, if the cause is the disk, its content or
+ * an unreachable controller. Any other error is a bug, and is returned unchanged with its stack.
+ */
 export function startError(error: unknown): unknown {
   const cause = error instanceof KafkaError ? (error.cause ?? error) : error;
   if (cause instanceof UserError) return cause;
@@ -25,7 +28,8 @@ export function startError(error: unknown): unknown {
   const code = systemErrorCode(cause);
   if (code === undefined && !(cause instanceof MalformedError) && !(cause instanceof KafkaError))
     return error;
-  const fix = (code && FIXES[code]) ?? 'check the data directory and its free space, or choose another';
+  const fix =
+    (code && FIXES_BY_ERROR_CODE[code]) ?? 'check the data directory and its free space, or choose another';
   return new UserError(
     'OTTLA_BAD_DIRECTORY',
     `Cannot use the data directory (${messageOf(cause)}); ${fix}.`,

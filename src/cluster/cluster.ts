@@ -12,7 +12,7 @@ import { Switchboard } from './switchboard.ts';
 import { Pacer } from '../host/pacer.ts';
 import { Turns } from '../host/turns.ts';
 import { Broker } from '../broker/broker.ts';
-import { checkClusterDirectory, checkNodeDirectories, trustIn } from '../broker/cluster-layout.ts';
+import { checkClusterDirectory, checkNodeDirectories, logReliability } from '../broker/cluster-layout.ts';
 import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from '../broker/initial-topics.ts';
@@ -20,23 +20,28 @@ import type { Address } from '../broker/parts.ts';
 import type { Hooks } from '../broker/startup.ts';
 import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
 import { deployInLocalCluster } from './local-deployment.ts';
-import { isAllCopied, underWay } from './settling.ts';
+import { isFullyReplicated, pendingChanges } from './settling.ts';
 import { startError } from '../broker/start-error.ts';
 
-const LOOK_MS = 2;
-/** Counted in looks, so that a breakpoint or a busy machine only makes it longer. */
-const MOST_LOOKS = 15_000;
-const MOST_LOOKS_AT_STOP = 1000;
+const POLL_MS = 2;
+/** Timeouts are counted in polls and not in time, so a breakpoint or a busy machine cannot make them expire early. */
+const MAX_SETTLE_POLLS = 15_000;
+const MAX_DRAIN_POLLS = 1000;
 
 export interface ClusterOptions extends Omit<Hooks, 'prepare'> {
-  /** That of the whole cluster. */
+  /** The configuration of the whole cluster, from which each node's is derived. */
   readonly config: BrokerConfig;
   readonly host: Host;
-  /** Gives a node a host of its own, and is asked before each of its starts. The controller runs on `host`. */
+  /**
+   * Gives each node its own clock and disk. It is called before each start of a node. The controller runs on `host`.
+   */
   readonly hostOf?: (nodeId: number) => Host;
   readonly logger: Logger;
   readonly net?: Net;
-  /** In the order of the nodes, for a caller that keeps them from one cluster to the next, and releases them. */
+  /**
+   * The nodes' ports, ordered by node id. A caller passes these to keep the ports from one cluster to the next, and
+   * must then release them itself.
+   */
   readonly ports?: readonly HeldPorts[];
   readonly switchboard?: Switchboard;
   /** Runs once, when all nodes are up and before any client is served. If it throws, the start fails. */
@@ -46,23 +51,23 @@ export interface ClusterOptions extends Omit<Hooks, 'prepare'> {
 interface Member {
   readonly id: number;
   readonly ports: HeldPorts;
-  /** Of its starts and stops. */
+  /** Runs this node's starts and stops one after another. */
   readonly turns: Turns;
-  /** Undefined from the moment that it begins to stop. */
+  /** The running broker. This is undefined from the moment that the node begins to stop. */
   broker: Broker | undefined;
-  /** That of its present life, or of its last. */
+  /** The running broker, or the last one that ran if the node is down. */
   latest: Broker | undefined;
 }
 
-/** Several brokers and their controller in this process. A bug in any of them stops them all. */
+/** A local cluster: several brokers and their controller in this process. A bug in any of them stops them all. */
 export class Cluster {
-  /** Settles once all has stopped, with the error if a broken invariant stopped it. */
+  /** Resolves once the cluster has stopped. Its value is the error, if a failure stopped it. */
   readonly stopped: Promise<Error | undefined>;
-  /** It isolates nodes, and lets them rejoin. */
+  /** The network between the nodes, through which a node can be isolated and reconnected. */
   readonly switchboard: Switchboard;
   readonly #options: ClusterOptions;
   readonly #members: readonly Member[];
-  #hosted: HostedController | undefined;
+  #hostedController: HostedController | undefined;
   #markStopped!: (failure: Error | undefined) => void;
   #failure: Error | undefined;
   #uncleanStop: Error | undefined;
@@ -82,7 +87,10 @@ export class Cluster {
     this.stopped = new Promise((resolve) => (this.#markStopped = resolve));
   }
 
-  /** Ends once every replica is in sync. A start that fails leaves nothing open. A user's mistake is a UserError. */
+  /**
+   * Starts a cluster, and resolves once every replica is in the ISR. A start that fails leaves nothing open, and a
+   * user's mistake is thrown as a UserError.
+   */
   static async start(options: ClusterOptions): Promise<Cluster> {
     const cluster = new Cluster(options);
     try {
@@ -97,15 +105,15 @@ export class Cluster {
   }
 
   get clusterId(): string {
-    return this.#hosted!.clusterId;
+    return this.#hostedController!.clusterId;
   }
 
-  /** The controller's, which is ahead of any node's. */
+  /** The controller's metadata image, which is never behind a node's. */
   get image(): MetadataImage {
-    return this.#hosted!.controller.image;
+    return this.#hostedController!.controller.image;
   }
 
-  /** What went wrong while the cluster stopped, if anything did. */
+  /** The error that kept the stop from being clean, if there was one. */
   get uncleanStop(): Error | undefined {
     return this.#uncleanStop;
   }
@@ -114,38 +122,38 @@ export class Cluster {
     return this.#members.map(({ id }) => id);
   }
 
-  /** Those that are up, isolated or not. */
+  /** The brokers that are running, whether they are isolated or not. */
   get brokers(): Broker[] {
     return this.#members.flatMap(({ broker }) => broker ?? []);
   }
 
-  /** Those that are up and not isolated. */
+  /** The brokers that are running and not isolated. */
   get connected(): Broker[] {
     return this.brokers.filter(({ nodeId }) => !this.switchboard.isIsolated(nodeId));
   }
 
-  /** Of every node. One that is down is as it was left, and only its state in memory may be read. */
+  /** All nodes, including those that are down. Of a node that is down, only the state in memory may be read. */
   get latestNodes(): Node[] {
     return this.#members.flatMap(({ latest }) => latest?.node ?? []);
   }
 
-  /** Undefined while it is down. */
+  /** Returns undefined while the node is down. */
   broker(nodeId: number): Broker | undefined {
     return this.#members[nodeId - 1]?.broker;
   }
 
-  /** They stay the same for the cluster's life. */
+  /** Returns the addresses of a node's listeners, which stay the same through its restarts. */
   addressesOf(nodeId: number): readonly Address[] {
     return this.#member(nodeId).latest?.addresses ?? [];
   }
 
-  /** Ends once the node is unfenced. If it fails, the node stays down. A node that is up is left alone. */
+  /** Starts a node that is down, and resolves once it is unfenced. If the start fails, the node stays down. */
   startNode(nodeId: number): Promise<void> {
     const member = this.#member(nodeId);
     return member.turns.take(async () => {
       if (member.broker || this.#closing) return;
       try {
-        await this.#launch(member);
+        await this.#startMember(member);
       } catch (error) {
         await member.ports.release();
         throw error;
@@ -153,40 +161,45 @@ export class Cluster {
     });
   }
 
-  /** The node hands over what it leads, and closes its logs. */
+  /** Stops a node with a controlled shutdown: its leaderships move to other nodes, and it closes its logs. */
   stopNode(nodeId: number): Promise<void> {
-    return this.#takeDown(this.#member(nodeId), true, true);
+    return this.#stopMember(this.#member(nodeId), true, true);
   }
 
-  /** The node says nothing, and leaves its logs as a killed process would. */
+  /** Stops a node without telling the controller, and leaves its logs as a killed process would. */
   killNode(nodeId: number): Promise<void> {
-    return this.#takeDown(this.#member(nodeId), false, true);
+    return this.#stopMember(this.#member(nodeId), false, true);
   }
 
   /**
-   * Ends once the connected nodes agree with the controller on who is up and who leads, and each is in every ISR that
-   * it can join. Throws UserError if that does not come about.
+   * Resolves once the connected nodes agree with the controller on which brokers are fenced and who leads, every
+   * coordinator is loaded, and each connected node is in every ISR that it can join. Throws UserError if that takes too
+   * long.
    */
   async settled(): Promise<void> {
     const { config, host } = this.#options;
     const pacer = new Pacer(host.clock);
-    for (let looks = 0; !this.#closing && !this.#failure;) {
-      const [pending] = underWay(this.image, this.#connectedNodes, config.policies.fencesBrokersOnDisconnect);
+    for (let polls = 0; !this.#closing && !this.#failure;) {
+      const [pending] = pendingChanges(
+        this.image,
+        this.#connectedNodes,
+        config.policies.fencesBrokersOnDisconnect,
+      );
       if (pending === undefined) return;
-      if (looks === MOST_LOOKS)
+      if (polls === MAX_SETTLE_POLLS)
         throw new UserError('OTTLA_TIMEOUT', `The cluster did not settle: ${pending}; its log may say why.`);
       // A coordinator's load always ends, however long its log is, so that time does not count.
-      if (!this.#connectedNodes.some(isAnyCoordinatorLoading)) looks++;
-      await pacer.sleep(LOOK_MS);
+      if (!this.#connectedNodes.some(isAnyCoordinatorLoading)) polls++;
+      await pacer.sleep(POLL_MS);
     }
   }
 
-  /** No node hands over, since all are going. */
+  /** Stops the cluster cleanly. There is no controlled shutdown, because no node would be left to take over. */
   close(): Promise<void> {
     return (this.#closing ??= this.#stop(true));
   }
 
-  /** Stops, and leaves all as a killed process would. */
+  /** Stops the cluster, and leaves all logs as a killed process would. */
   kill(): Promise<void> {
     return (this.#closing ??= this.#stop(false));
   }
@@ -195,20 +208,20 @@ export class Cluster {
     const { config, host, logger, prepare } = this.#options;
     checkClusterDirectory(host.disk, config);
     checkNodeDirectories((id) => this.#diskOf(id), config);
-    for (const member of this.#members) await this.#bind(member);
-    this.#hosted = await HostedController.start({
+    for (const member of this.#members) await this.#reservePorts(member);
+    this.#hostedController = await HostedController.start({
       config,
       host,
       logger: withFields(logger, { node: CONTROLLER_ID }),
       switchboard: this.switchboard,
       fail: (error) => this.#fail(error),
     });
-    const { controller } = this.#hosted;
+    const { controller } = this.#hostedController;
     controller.holdUncleanElections(true);
-    for (const member of this.#inStartOrder()) await this.#launch(member);
+    for (const member of this.#inStartOrder()) await this.#startMember(member);
     controller.holdUncleanElections(false);
     await this.settled();
-    // Or all would stay with the node that came last.
+    // Without this election of preferred leaders, the node that started last would keep all leaderships.
     await controller.rebalance();
     await createTopics(this.brokers[0]!.node, config.topics);
     await this.settled();
@@ -216,11 +229,16 @@ export class Cluster {
     for (const { ports } of this.#members) ports.resume();
   }
 
-  /** A node leaves its ISRs as it registers, and the last to leave one becomes its leader. So the soundest comes last. */
+  /**
+   * Orders the nodes so that the one with the most reliable logs starts last. A node that registers is removed from its
+   * ISRs, and the last node to be removed from an ISR becomes that partition's leader.
+   */
   #inStartOrder(): Member[] {
     const { config } = this.#options;
-    const trust = this.#members.map(({ id }) => trustIn(this.#diskOf(id), nodeConfig(config, id)));
-    return this.#members.toSorted((one, other) => trust[one.id - 1]! - trust[other.id - 1]!);
+    const reliability = this.#members.map(({ id }) =>
+      logReliability(this.#diskOf(id), nodeConfig(config, id)),
+    );
+    return this.#members.toSorted((one, other) => reliability[one.id - 1]! - reliability[other.id - 1]!);
   }
 
   #diskOf(id: number): Disk {
@@ -228,19 +246,29 @@ export class Cluster {
     return ((id === CONTROLLER_ID ? undefined : hostOf?.(id)) ?? host).disk;
   }
 
-  /** Any replica that is in sync may lead after the next start, so even a write with acks=1 must have reached them all. */
+  /**
+   * Waits until the followers in each ISR have all of their leader's records. Any of them may lead after the next
+   * start, and then even a write with acks=1 must not be lost.
+   */
   async #drain(): Promise<void> {
     const pacer = new Pacer(this.#options.host.clock);
-    for (let looks = 0; looks < MOST_LOOKS_AT_STOP && !isAllCopied(this.image, this.#connectedNodes); looks++)
-      await pacer.sleep(LOOK_MS);
+    for (
+      let polls = 0;
+      polls < MAX_DRAIN_POLLS && !isFullyReplicated(this.image, this.#connectedNodes);
+      polls++
+    )
+      await pacer.sleep(POLL_MS);
   }
 
   get #connectedNodes(): Node[] {
     return this.connected.map(({ node }) => node);
   }
 
-  /** First of all, so that a taken port fails the start before anything is written. */
-  async #bind({ id, ports }: Member): Promise<void> {
+  /**
+   * Binds a node's ports and holds them. This comes first, so that a port in use fails the start before anything is
+   * written.
+   */
+  async #reservePorts({ id, ports }: Member): Promise<void> {
     const { config, host, logger } = this.#options;
     ports.pause();
     const fail = (error: unknown): void => this.#fail(error);
@@ -248,21 +276,21 @@ export class Cluster {
     await listeners.bind().finally(() => listeners.close());
   }
 
-  async #launch(member: Member): Promise<void> {
+  async #startMember(member: Member): Promise<void> {
     const { config, host, hostOf, logger, requestHooks } = this.#options;
     const broker = await Broker.start({
       config: nodeConfig(config, member.id, this.clusterId),
       host: hostOf?.(member.id) ?? host,
       logger: withFields(logger, { node: member.id }),
       net: member.ports,
-      deploy: deployInLocalCluster(this.#hosted!.linksOf(member.id)),
+      deploy: deployInLocalCluster(this.#hostedController!.linksOf(member.id)),
       requestHooks,
     });
     member.broker = member.latest = broker;
     void broker.stopped.then((failure) => failure && this.#fail(failure));
   }
 
-  #takeDown(member: Member, isOrderly: boolean, freesPorts: boolean): Promise<void> {
+  #stopMember(member: Member, isOrderly: boolean, freesPorts: boolean): Promise<void> {
     return member.turns.take(async () => {
       const { broker, ports } = member;
       member.broker = undefined;
@@ -273,11 +301,11 @@ export class Cluster {
 
   async #stop(isOrderly: boolean): Promise<void> {
     if (isOrderly && this.#hasStarted && !this.#failure) await this.#drain();
-    this.#hosted?.disband();
+    this.#hostedController?.beginClusterStop();
     const freesPorts = !this.#options.ports;
     const { brokers } = this;
-    await Promise.all(this.#members.map((member) => this.#takeDown(member, isOrderly, freesPorts)));
-    const controllerProblem = await this.#hosted?.close();
+    await Promise.all(this.#members.map((member) => this.#stopMember(member, isOrderly, freesPorts)));
+    const controllerProblem = await this.#hostedController?.close();
     this.#uncleanStop = brokers.find(({ uncleanStop }) => uncleanStop)?.uncleanStop ?? controllerProblem;
     this.#markStopped(this.#failure);
   }
@@ -285,7 +313,7 @@ export class Cluster {
   #fail(error: unknown): void {
     if (this.#closing || this.#failure) return;
     this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
-    // During the start, that reports it.
+    // During the start, `start` reports the failure and closes the cluster.
     if (this.#hasStarted) void this.close();
   }
 

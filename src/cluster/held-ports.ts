@@ -1,18 +1,21 @@
 import { type Accepted, Net, type Server } from '../host/net.ts';
 
-interface Door {
-  /** Undefined between two brokers. */
-  accept: ((arrival: Accepted) => void) | undefined;
+interface AcceptQueue {
+  /** The running broker's callback. It is undefined while no broker listens on the port. */
+  accept: ((connection: Accepted) => void) | undefined;
   readonly waiting: Accepted[];
 }
 
-/** Keeps a broker's ports bound through its restarts, so that a parallel test cannot take them. Clients wait meanwhile. */
+/**
+ * Keeps a broker's ports bound through its restarts, so that a test that runs in parallel cannot take them. Connections
+ * that arrive while no broker listens wait in a queue.
+ */
 export class HeldPorts extends Net {
   readonly #net: Net;
-  /** In the order of the listeners. */
-  readonly #held: { server: Server; door: Door }[] = [];
-  /** They outlast a release, so that a port which was picked once is bound again. */
-  readonly #numbers: number[] = [];
+  /** The bound ports, in the order of the broker's listeners. */
+  readonly #held: { server: Server; queue: AcceptQueue }[] = [];
+  /** The port numbers are remembered after `release`, so that a port which the OS picked once is bound again. */
+  readonly #portNumbers: number[] = [];
   #isPaused = false;
 
   constructor(net = new Net()) {
@@ -24,51 +27,55 @@ export class HeldPorts extends Net {
     return this.#net.resolve(host);
   }
 
-  override async listen(address: string, port: number, accept: (arrival: Accepted) => void): Promise<Server> {
-    const { server, door } =
-      this.#held.find((each) => !each.door.accept) ?? (await this.#hold(address, port));
-    door.accept = accept;
-    this.#admit(door);
-    return { address, port: server.port, close: async () => (door.accept = undefined) };
+  override async listen(
+    address: string,
+    port: number,
+    accept: (connection: Accepted) => void,
+  ): Promise<Server> {
+    const { server, queue } =
+      this.#held.find((each) => !each.queue.accept) ?? (await this.#hold(address, port));
+    queue.accept = accept;
+    this.#deliver(queue);
+    return { address, port: server.port, close: async () => (queue.accept = undefined) };
   }
 
-  /** Until `resume`, new clients wait even if a broker listens. */
+  /** Makes new connections wait until `resume`, even if a broker listens. */
   pause(): void {
     this.#isPaused = true;
   }
 
   resume(): void {
     this.#isPaused = false;
-    for (const { door } of this.#held) this.#admit(door);
+    for (const { queue } of this.#held) this.#deliver(queue);
   }
 
-  /** Connections are refused until the next `listen`. */
+  /** Unbinds the ports. Connections are refused until the next `listen`. */
   async release(): Promise<void> {
-    const closing = this.#held.splice(0).map(({ server, door }) => {
-      for (const arrival of door.waiting.splice(0)) arrival.refuse();
+    const closing = this.#held.splice(0).map(({ server, queue }) => {
+      for (const connection of queue.waiting.splice(0)) connection.refuse();
       return server.close();
     });
     await Promise.all(closing);
   }
 
-  #admit({ accept, waiting }: Door): void {
-    if (accept && !this.#isPaused) for (const arrival of waiting.splice(0)) accept(arrival);
+  #deliver({ accept, waiting }: AcceptQueue): void {
+    if (accept && !this.#isPaused) for (const connection of waiting.splice(0)) accept(connection);
   }
 
-  async #hold(address: string, port: number): Promise<{ server: Server; door: Door }> {
-    const door: Door = { accept: undefined, waiting: [] };
+  async #hold(address: string, port: number): Promise<{ server: Server; queue: AcceptQueue }> {
+    const queue: AcceptQueue = { accept: undefined, waiting: [] };
     const index = this.#held.length;
-    const server = await this.#net.listen(address, this.#numbers[index] ?? port, (arrival) => {
-      door.waiting.push(arrival);
-      this.#admit(door);
+    const server = await this.#net.listen(address, this.#portNumbers[index] ?? port, (connection) => {
+      queue.waiting.push(connection);
+      this.#deliver(queue);
     });
-    this.#numbers[index] = server.port;
-    this.#held.push({ server, door });
-    return { server, door };
+    this.#portNumbers[index] = server.port;
+    this.#held.push({ server, queue });
+    return { server, queue };
   }
 }
 
-/** For a broker that no client is to reach. */
+/** A network that binds nothing, for a broker that no client needs to reach. */
 export class NoPorts extends Net {
   override async listen(address: string, port: number): Promise<Server> {
     return { address, port, close: async () => {} };

@@ -7,30 +7,30 @@ import type { Logger } from '../host/logger.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Switchboard } from './switchboard.ts';
 import { LogStore } from '../storage/log-store.ts';
-import { deletedPartitionsIn } from '../broker/cluster-layout.ts';
+import { deletedPartitionDirectories } from '../broker/cluster-layout.ts';
 import { startEmbeddedController } from '../broker/embedded-controller.ts';
 import type { ClusterLinks } from './local-deployment.ts';
 import { startError } from '../broker/start-error.ts';
 import { catchTaskErrors, tearDown, type Teardown } from '../broker/teardown.ts';
 
 export interface HostedOptions {
-  /** That of the whole cluster. */
+  /** The configuration of the whole cluster, from which the controller's is derived. */
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
   readonly switchboard: Switchboard;
-  /** Gets a bug, after which the cluster must be closed. */
+  /** Is called with an error that the controller cannot recover from. The caller must then close the cluster. */
   readonly fail: (error: unknown) => void;
 }
 
-/** The controller of a local cluster. It has a directory of its own, and outlives any broker. */
+/** The controller of a local cluster. It has its own directory, and keeps running while brokers stop and start. */
 export class HostedController {
   readonly clusterId: string;
   readonly controller: Controller;
   readonly #options: HostedOptions;
   readonly #teardown: Teardown;
   readonly #deliveries = new Deliveries();
-  #isDisbanding = false;
+  #isClusterStopping = false;
 
   private constructor(options: HostedOptions, clusterId: string, controller: Controller, teardown: Teardown) {
     this.#options = options;
@@ -39,7 +39,7 @@ export class HostedController {
     this.#teardown = teardown;
   }
 
-  /** A start that fails leaves nothing open. */
+  /** Starts the controller. A start that fails leaves nothing open. */
   static async start(options: HostedOptions): Promise<HostedController> {
     const { host, logger, switchboard, fail } = options;
     const config = controllerConfig(options.config);
@@ -47,8 +47,9 @@ export class HostedController {
     try {
       const store = new LogStore({ ...host, clock: catchTaskErrors(host.clock, fail) }, config, logger, fail);
       teardown.push(() => store.unlock());
-      // The nodes share this disk, and would remove their deleted partitions only after the controller has written.
-      await store.context.trash.remove(deletedPartitionsIn(host.disk, options.config));
+      // The nodes share this disk, which may be full. Their deleted partitions are removed now, because the controller
+      // must write before any node starts.
+      await store.context.trash.remove(deletedPartitionDirectories(host.disk, options.config));
       const controller = await startEmbeddedController(store, config, fail, teardown);
       switchboard.plug(CONTROLLER_ID, controller.dispatch);
       teardown.push(
@@ -62,7 +63,7 @@ export class HostedController {
     }
   }
 
-  /** For one life of a broker. */
+  /** Returns the links for one run of a broker, from its start to its stop. */
   linksOf(nodeId: number): ClusterLinks {
     const { switchboard } = this.#options;
     const channels = new Map<number, Channel>();
@@ -83,7 +84,7 @@ export class HostedController {
       kafkaTopics: this.controller.kafkaTopics,
       deletedTopicIds: () => this.controller.deletedTopicIds(),
       deliveries: this.#deliveries,
-      isClusterStopping: () => this.#isDisbanding,
+      isClusterStopping: () => this.#isClusterStopping,
       close() {
         if (isClosed) return;
         isClosed = true;
@@ -93,13 +94,15 @@ export class HostedController {
     };
   }
 
-  /** From now on brokers stop without leaving their ISRs, so that the next start can rely on any of them. */
-  disband(): void {
-    this.#isDisbanding = true;
+  /**
+   * From now on brokers stop without being fenced or leaving their ISRs, so that the next start can elect any of them.
+   */
+  beginClusterStop(): void {
+    this.#isClusterStopping = true;
     this.controller.stopWatching();
   }
 
-  /** Gives an error if the stop was not clean. */
+  /** Stops the controller. Resolves to an error if the stop was not clean. */
   close(): Promise<Error | undefined> {
     return tearDown(this.#teardown, () => true, this.#options.logger);
   }

@@ -1,4 +1,4 @@
-/** One broker or a local cluster, for the callers that run either. */
+/** A service is either one broker or a local cluster. This file is for the callers that can run both. */
 import { Broker, type BrokerOptions } from '../broker/broker.ts';
 import { Cluster, type ClusterOptions } from './cluster.ts';
 import type { Address } from '../broker/parts.ts';
@@ -8,7 +8,7 @@ export type Service = Broker | Cluster;
 
 export interface ServiceOptions
   extends Omit<BrokerOptions, 'deploy' | 'prepare'>, Pick<ClusterOptions, 'ports'> {
-  /** Runs when all is loaded, before any client is served. If it throws, the start fails. */
+  /** Runs when everything is loaded, before any client is served. If it throws, the start fails. */
   readonly prepare?: (view: View) => Promise<void>;
 }
 
@@ -19,14 +19,14 @@ export function startService({ ports, prepare: given, ...options }: ServiceOptio
     : Broker.start({ ...options, net: ports?.[0] ?? options.net, prepare });
 }
 
-/** Those that are up. */
+/** Returns the brokers that are running. */
 export const brokersOf = (service: Service): Broker[] =>
   service instanceof Cluster ? service.brokers : [service];
 
 export const viewOf = (service: Service): View =>
   new View(service instanceof Cluster ? service : service.node);
 
-/** For each node, up or down, those of its listeners. */
+/** Returns the listeners' addresses for each node, whether it is running or not. */
 export function addressesOf(service: Service): (readonly Address[])[] {
   return service instanceof Cluster
     ? service.nodeIds.map((id) => service.addressesOf(id))

@@ -1,14 +1,17 @@
-/** Whether a local cluster has finished with its last change. */
+/** Checks whether a local cluster has finished reacting to its last change, such as a node's start or stop. */
 import type { Node } from '../api/handler.ts';
 import { listCoordinators } from '../coordinator/table.ts';
 import type { MetadataImage, PartitionState, Topic } from '../metadata/image.ts';
 import { partitionName } from '../storage/names.ts';
 
 /**
- * What is still under way, each as a clause for a message. `image` is the controller's, and `nodes` are those that can
- * reach it. In strict mode the others stay in place for a whole session, so nothing that they hold up counts.
+ * Yields each change that has not finished, as a clause for an error message. `image` is the controller's, and `nodes`
+ * are the nodes that can reach the controller.
+ *
+ * Unless `fencesOnDisconnect` is set, a node that is down or isolated stays unfenced until its session expires.
+ * Whatever waits only for that is not counted as pending.
  */
-export function* underWay(
+export function* pendingChanges(
   image: MetadataImage,
   nodes: readonly Node[],
   fencesOnDisconnect: boolean,
@@ -20,7 +23,7 @@ export function* underWay(
     for (const node of nodes) {
       const known = node.image.brokers.get(brokerId);
       if (known?.brokerEpoch !== brokerEpoch || known.fenced !== fenced)
-        yield `node ${node.nodeId} has not heard the latest of node ${brokerId}`;
+        yield `node ${node.nodeId} has not yet replayed the latest state of node ${brokerId}`;
     }
   }
   for (const { nodeId, replicas } of nodes)
@@ -29,10 +32,10 @@ export function* underWay(
     for (const { topic, coordinator } of listCoordinators(node))
       if (coordinator.runtime.isLoading) yield `node ${node.nodeId} is loading ${topic}`;
   for (const topic of image.topics())
-    for (const state of topic.partitions) yield* underWayIn(topic, state, byId);
+    for (const state of topic.partitions) yield* pendingPartitionChanges(topic, state, byId);
 }
 
-function* underWayIn(
+function* pendingPartitionChanges(
   topic: Topic,
   state: PartitionState,
   nodes: ReadonlyMap<number, Node>,
@@ -41,7 +44,7 @@ function* underWayIn(
   const name = (): string => partitionName({ topic: topic.name, index });
   for (const { nodeId, image } of nodes.values()) {
     if (image.topicById(topic.id)?.partitions[index]?.partitionEpoch !== partitionEpoch)
-      yield `node ${nodeId} has not heard the latest of ${name()}`;
+      yield `node ${nodeId} has not yet replayed the latest state of ${name()}`;
   }
   const partition = nodes.get(leader)?.replicas.hosted(topic.id, index);
   if (!partition) return;
@@ -51,8 +54,8 @@ function* underWayIn(
     yield `the high watermark of ${name()} has not caught up`;
 }
 
-/** Whether all that the leaders among these nodes hold is also with the followers among them that are in sync. */
-export function isAllCopied(image: MetadataImage, nodes: readonly Node[]): boolean {
+/** Whether, for every partition, all the ISR members among `nodes` have the same log end offset. */
+export function isFullyReplicated(image: MetadataImage, nodes: readonly Node[]): boolean {
   return [...image.topics()].every(({ id, partitions }) =>
     partitions.every(({ partitionId, isr }) => {
       const inSync = nodes.filter(({ nodeId }) => isr.includes(nodeId));

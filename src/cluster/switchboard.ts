@@ -3,20 +3,28 @@ import type { Api, Init } from '../protocol/codec/schema.ts';
 import { type Channel, LocalChannel, unreachable } from '../network/channel.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 
-/** What a connection is between two processes: it lasts until it is cut, and a new one takes its place. */
-interface Line {
+/**
+ * Stands for a TCP connection between two nodes. It lasts until it is closed, and the next call then opens a new one.
+ */
+interface Connection {
   readonly from: number;
   readonly to: number;
-  /** Undefined once the line has ended. Its caller still holds the line, and must not keep a stopped node in memory. */
+  /**
+   * This is undefined once the connection is closed. The caller may still hold the connection, and that must not keep a
+   * stopped node in memory.
+   */
   channel: LocalChannel | undefined;
-  readonly waiting: Set<(error: Error) => void>;
+  /** The `reject` function of each call that waits for its response. */
+  readonly pendingCalls: Set<(error: Error) => void>;
 }
 
-/** The network between the nodes of a cluster in one process. */
+/**
+ * The network between the nodes of a local cluster. Requests are encoded as for a socket, but stay within the process.
+ */
 export class Switchboard {
   readonly #dispatches = new Map<number, Dispatch>();
   readonly #isolated = new Set<number>();
-  readonly #lines = new Set<Line>();
+  readonly #connections = new Set<Connection>();
 
   plug(nodeId: number, dispatch: Dispatch): void {
     this.#dispatches.set(nodeId, dispatch);
@@ -40,81 +48,86 @@ export class Switchboard {
     return this.#isolated.has(nodeId);
   }
 
-  /** Undefined while that node is down or isolated. */
+  /** Returns undefined while that node is down or isolated. */
   dispatchOf(nodeId: number): Dispatch | undefined {
     return this.#isolated.has(nodeId) ? undefined : this.#dispatches.get(nodeId);
   }
 
   channel(from: number, to: number): Channel {
-    let line: Line | undefined;
+    let connection: Connection | undefined;
     let isClosed = false;
     return {
       call: async (api, request, version) => {
         if (isClosed) throw unreachable('This node is stopping.');
-        if (!line?.channel) line = this.#connect(from, to);
-        return this.#call(line, api, request, version);
+        if (!connection?.channel) connection = this.#connect(from, to);
+        return this.#call(connection, api, request, version);
       },
       close: () => {
         isClosed = true;
-        if (line) this.#end(line);
+        if (connection) this.#close(connection);
       },
     };
   }
 
-  /** Ends the lines that match. Their calls fail, and each end sees the other go. */
+  /** Closes the connections that match. Their pending calls fail, and the receiving node sees its peer disconnect. */
   protected cut(matches: (from: number, to: number) => boolean): void {
-    for (const line of this.#lines) if (matches(line.from, line.to)) this.#end(line);
+    for (const connection of this.#connections)
+      if (matches(connection.from, connection.to)) this.#close(connection);
   }
 
-  /** Awaited before each request and each reply. A simulation delays them here, or loses them by rejecting. */
+  /**
+   * This hook is awaited before each request and each response is delivered. A simulation overrides it to delay
+   * messages, or to lose them by rejecting.
+   */
   protected transit(_from: number, _to: number): Promise<void> | undefined {
     return undefined;
   }
 
-  #connect(from: number, to: number): Line {
+  #connect(from: number, to: number): Connection {
     const dispatch = this.#dispatches.get(to);
     if (!dispatch) throw unreachable(`Node ${to} is down.`);
     if (this.#isolated.has(from) || this.#isolated.has(to)) throw unreachable(`Node ${to} is out of reach.`);
-    const line = {
+    const connection = {
       from,
       to,
       channel: new LocalChannel(dispatch),
-      waiting: new Set<(error: Error) => void>(),
+      pendingCalls: new Set<(error: Error) => void>(),
     };
-    this.#lines.add(line);
-    return line;
+    this.#connections.add(connection);
+    return connection;
   }
 
   #call<Request, Response>(
-    line: Line,
+    connection: Connection,
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version: number | undefined,
   ): Promise<Response> {
     const exchange = async (): Promise<Response> => {
-      await this.transit(line.from, line.to);
-      if (!line.channel) throw lost(line);
-      const response = await line.channel.call(api, request, version).catch((error: unknown) => {
-        // As on a socket, whose sender hangs up when a reply's file is gone.
-        throw systemErrorCode(error) === undefined ? error : lost(line);
+      await this.transit(connection.from, connection.to);
+      if (!connection.channel) throw connectionLost(connection);
+      const response = await connection.channel.call(api, request, version).catch((error: unknown) => {
+        // A segment file of the response could not be read. A real broker closes the socket in that case.
+        throw systemErrorCode(error) === undefined ? error : connectionLost(connection);
       });
-      await this.transit(line.to, line.from);
+      await this.transit(connection.to, connection.from);
       return response;
     };
     return new Promise((resolve, reject) => {
-      line.waiting.add(reject);
+      connection.pendingCalls.add(reject);
       void exchange()
         .then(resolve, reject)
-        .finally(() => line.waiting.delete(reject));
+        .finally(() => connection.pendingCalls.delete(reject));
     });
   }
 
-  #end(line: Line): void {
-    this.#lines.delete(line);
-    for (const reject of line.waiting) reject(lost(line));
-    line.channel?.close();
-    line.channel = undefined;
+  #close(connection: Connection): void {
+    this.#connections.delete(connection);
+    for (const reject of connection.pendingCalls) reject(connectionLost(connection));
+    connection.channel?.close();
+    connection.channel = undefined;
   }
 }
 
-const lost = ({ to }: Line): Error => unreachable(`The connection to node ${to} was lost.`);
+const connectionLost = ({ to }: Connection): Error =>
+  unreachable(`The connection to node ${to} was connectionLost.`);

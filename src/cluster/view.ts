@@ -8,13 +8,13 @@ import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
 import type { Cluster } from './cluster.ts';
 
-/** Why a partition cannot be used now. */
+/** The reason why a partition or a coordinator cannot be used now. */
 export interface Outage {
-  /** A clause for a message. */
+  /** The reason, worded as a clause of an error message. */
   readonly reason: string;
-  /** It will end by itself, as a failover does. */
+  /** Whether the outage will end by itself, as a failover or a coordinator's load does. */
   readonly isPassing: boolean;
-  /** What to do, where a local cluster's own calls are no help. */
+  /** What the user should do. The default is to try again, or to start or rejoin a node of the local cluster. */
   readonly fix?: string;
 }
 
@@ -22,169 +22,199 @@ export class OutageError extends UserError {
   readonly isPassing: boolean;
 
   constructor({ reason, isPassing, fix }: Outage) {
-    const usual = isPassing ? 'try again' : 'start() or rejoin() one of its nodes';
-    super('OTTLA_NO_LEADER', `The ${reason}; ${fix ?? usual}.`);
+    const defaultFix = isPassing ? 'try again' : 'start() or rejoin() one of its nodes';
+    super('OTTLA_NO_LEADER', `The ${reason}; ${fix ?? defaultFix}.`);
     this.isPassing = isPassing;
   }
 }
 
-/** One broker or a whole cluster, as seen from outside: each partition is on its leader, and each group on its coordinator. */
+/**
+ * Reads the state of one broker or of a whole local cluster directly, without requests. It finds each partition on its
+ * leader, and each group on its coordinator. The test kit, seeds and metrics are built on it.
+ */
 export class View {
   readonly image: MetadataImage;
   readonly #cluster: Cluster | undefined;
-  readonly #only: Node | undefined;
+  /** Set if this is the view of one broker. Otherwise `#cluster` is set. */
+  readonly #singleNode: Node | undefined;
 
   constructor(subject: Node | Cluster) {
     this.image = subject.image;
     if ('switchboard' in subject) this.#cluster = subject;
-    else this.#only = subject;
+    else this.#singleNode = subject;
   }
 
-  /** Those that are up and unfenced. One that is isolated and fenced still takes itself for a leader. */
+  /**
+   * The nodes that are running and unfenced. A node that is isolated and fenced is left out, because it still believes
+   * that it is a leader.
+   */
   get nodes(): Node[] {
-    if (this.#only) return [this.#only];
-    return this.#cluster!.brokers.flatMap(({ nodeId }) => this.#serving(nodeId) ?? []);
+    if (this.#singleNode) return [this.#singleNode];
+    return this.#cluster!.brokers.flatMap(({ nodeId }) => this.#unfencedNode(nodeId) ?? []);
   }
 
   get downIds(): number[] {
     return this.#cluster?.nodeIds.filter((id) => !this.#cluster!.broker(id)) ?? [];
   }
 
-  /** One to ask of the controller through. Throws UserError. */
+  /** A live broker that can forward requests to the controller. Throws UserError if there is none. */
   get entry(): Node {
-    const node = this.#only ?? this.#cluster!.connected[0]?.node;
+    const node = this.#singleNode ?? this.#cluster!.connected[0]?.node;
     if (node) return node;
     throw new UserError('OTTLA_NO_LEADER', 'Every node is down or isolated; start() or rejoin() one.');
   }
 
-  /** Ends once every node has followed what was asked through `entry`. */
+  /**
+   * Resolves once every connected node has caught up with the controller, as after a request through `forwardingNode`.
+   */
   async settled(): Promise<void> {
     await this.#cluster?.settled();
   }
 
   nodeLeading({ partitions }: Topic, index: number): Node | undefined {
-    return this.#only ?? this.#serving(partitions[index]?.leader ?? NO_LEADER);
+    return this.#singleNode ?? this.#unfencedNode(partitions[index]?.leader ?? NO_LEADER);
   }
 
-  /** The leader's replica. */
+  /** Returns the leader's replica of a partition, or undefined if no running node leads it. */
   partition(topic: Topic, index: number): Partition | undefined {
     const partition = this.nodeLeading(topic, index)?.replicas.hosted(topic.id, index);
-    return this.#only || partition?.isLeader ? partition : undefined;
+    return this.#singleNode || partition?.isLeader ? partition : undefined;
   }
 
-  /** Those that have a leader. */
+  /** Returns the leader's replica of each of the topic's partitions that has a leader. */
   partitionsOf(topic: Topic): Partition[] {
     return topic.partitions.flatMap((_, index) => this.partition(topic, index) ?? []);
   }
 
-  /** Also those of nodes that are down, as they were left. */
+  /**
+   * Returns all replicas of a partition. The replicas of nodes that are down are included, as they were at the stop.
+   */
   replicasOf({ id }: Topic, index: number): Partition[] {
     const nodes = this.#cluster?.latestNodes ?? this.nodes;
     return nodes.flatMap(({ replicas }) => replicas.hosted(id, index) ?? []);
   }
 
+  /** Returns the ids of the groups in all the coordinator partitions that are loaded. */
   groupIds(): string[] {
     return [...new Set(this.nodes.flatMap(({ groups }) => groups.groupIds()))];
   }
 
-  /** For a look at state that may not be committed yet. */
+  /**
+   * Returns the state machine that holds a group. Its state may not be committed yet. The result is also undefined
+   * while the coordinator is loading, so check `coordinatorOutage` before concluding that a group does not exist.
+   */
   machineFor(groupId: string): Groups | undefined {
-    const home = this.#homeOf(groupId);
-    return home && this.nodeLeading(...home)?.groups.machineFor(groupId);
+    const location = this.#coordinatorPartition(groupId);
+    return location && this.nodeLeading(...location)?.groups.machineFor(groupId);
   }
 
-  /** Undefined if `machineFor` shows just what is committed. */
+  /** Returns undefined if the group's coordinator is loaded and all of its state is committed. */
   coordinatorOutage(groupId: string): Outage | undefined {
-    const home = this.#homeOf(groupId);
-    if (!home) return undefined;
-    const partition = this.partition(...home);
-    const outage = this.outage(...home);
+    const location = this.#coordinatorPartition(groupId);
+    if (!location) return undefined;
+    const partition = this.partition(...location);
+    const outage = this.outage(...location);
     if (outage || !partition) return outage;
     // The load is under way, or it has failed on a disk error and will be retried.
     if (partition.isLeader && !this.machineFor(groupId))
       return { reason: `partition ${OFFSETS_TOPIC}-${partition.index} is being loaded`, isPassing: true };
-    if (this.#only?.config.form === 'lone' || partition.highWatermark >= partition.log.endOffset)
+    if (this.#singleNode?.config.form === 'lone' || partition.highWatermark >= partition.log.endOffset)
       return undefined;
     // The coordinator applies a record before it is committed, and a failover could still undo it.
     const reason = `partition ${OFFSETS_TOPIC}-${partition.index} has writes that its followers lack`;
-    return this.writeOutage(...home) ?? { reason, isPassing: !partition.lacksReplicas };
+    return this.writeOutage(...location) ?? { reason, isPassing: !partition.lacksReplicas };
   }
 
   outages(topic: Topic): Outage[] {
     return topic.partitions.flatMap((_, index) => this.outage(topic, index) ?? []);
   }
 
-  /** Undefined if a consumer could read all that is committed there. A lone broker has none. */
+  /**
+   * Returns undefined if a consumer could now read all the committed records of the partition, as it always can on a
+   * lone broker.
+   */
   outage(topic: Topic, index: number): Outage | undefined {
     const state = topic.partitions[index];
-    if (this.#only?.config.form === 'lone' || !state) return undefined;
+    if (this.#singleNode?.config.form === 'lone' || !state) return undefined;
     const name = `partition ${partitionName({ topic: topic.name, index })}`;
     const { leader, replicas } = state;
-    if (this.#only && leader !== this.#only.nodeId) return outOfSight(name, leader);
+    if (this.#singleNode && leader !== this.#singleNode.nodeId) return ledElsewhere(name, leader);
     if (leader === NO_LEADER) {
-      const states = replicas.map((id) => `node ${id} is ${this.#absence(id) ?? 'out of sync'}`);
+      const states = replicas.map((id) => `node ${id} is ${this.#whyUnreachable(id) ?? 'out of sync'}`);
       return { reason: `${name} has no leader (${states.join(', ')})`, isPassing: false };
     }
     const partition = this.partition(topic, index);
     if (partition && (!partition.isCatchingUp || partition.lacksReplicas)) return undefined;
-    return this.#awaitedFencing(name, state) ?? { reason: `${name} is changing its leader`, isPassing: true };
+    return this.#pendingFencing(name, state) ?? { reason: `${name} is changing its leader`, isPassing: true };
   }
 
-  /** Undefined if a write with acks=all would be answered at once. */
+  /** Returns undefined if a write with acks=all would be answered at once. */
   writeOutage(topic: Topic, index: number): Outage | undefined {
     const state = topic.partitions[index];
     if (!state) return undefined;
     const name = `partition ${partitionName({ topic: topic.name, index })}`;
-    return this.outage(topic, index) ?? this.#awaitedFencing(name, state);
+    return this.outage(topic, index) ?? this.#pendingFencing(name, state);
   }
 
-  /** Tells the followers that are in sync of their leaders' high watermarks, as the answers to their fetches soon would. */
+  /** Passes each leader's high watermark to its followers in the ISR, as their next fetch responses would. */
   shareWatermarks(): void {
-    if (this.#only) return;
+    if (this.#singleNode) return;
     for (const topic of this.image.topics()) {
       for (const { partitionId: index, isr, leader } of topic.partitions) {
-        const source = this.#absence(leader) ? undefined : this.partition(topic, index);
+        const leaderReplica = this.#whyUnreachable(leader) ? undefined : this.partition(topic, index);
         for (const id of isr) {
-          const copy = this.#absence(id) ? undefined : this.#serving(id)?.replicas.hosted(topic.id, index);
-          if (source && copy && !copy.isLeader && !copy.isBusy) copy.followMarks(source.highWatermark, 0);
+          const follower = this.#whyUnreachable(id)
+            ? undefined
+            : this.#unfencedNode(id)?.replicas.hosted(topic.id, index);
+          if (leaderReplica && follower && !follower.isLeader && !follower.isBusy)
+            follower.followMarks(leaderReplica.highWatermark, 0);
         }
       }
     }
   }
 
-  #awaitedFencing(name: string, { isr }: PartitionState): Outage | undefined {
-    const id = isr.find((each) => this.#absence(each));
+  /**
+   * Returns an outage if an ISR member is down or isolated but not fenced yet. The high watermark cannot advance until
+   * it is.
+   */
+  #pendingFencing(name: string, { isr }: PartitionState): Outage | undefined {
+    const id = isr.find((each) => this.#whyUnreachable(each));
     if (id === undefined) return undefined;
-    const reason = `${name} waits for node ${id}, which is ${this.#absence(id)}, to be fenced after broker.session.timeout.ms`;
+    const reason = `${name} waits for node ${id}, which is ${this.#whyUnreachable(id)}, to be fenced after broker.session.timeout.ms`;
     return { reason, isPassing: true };
   }
 
-  #homeOf(groupId: string): [Topic, number] | undefined {
+  /**
+   * Returns the partition of `__consumer_offsets` that holds a group, or undefined if that topic does not exist yet.
+   */
+  #coordinatorPartition(groupId: string): [Topic, number] | undefined {
     const topic = this.image.topic(OFFSETS_TOPIC);
     const count = topic?.partitions.length;
     return topic && count ? [topic, coordinatorPartitionFor(groupId, count)] : undefined;
   }
 
-  #serving(nodeId: number): Node | undefined {
+  #unfencedNode(nodeId: number): Node | undefined {
     return this.image.brokers.get(nodeId)?.fenced === false ? this.#cluster?.broker(nodeId)?.node : undefined;
   }
 
-  #absence(nodeId: number): string | undefined {
+  #whyUnreachable(nodeId: number): string | undefined {
     if (!this.#cluster) return undefined;
     if (!this.#cluster.broker(nodeId)) return 'down';
     return this.#cluster.switchboard.isIsolated(nodeId) ? 'isolated' : undefined;
   }
 }
 
-/** For a broker under Kafka's controllers, whose peers are other processes. */
-function outOfSight(name: string, leader: number): Outage {
+/**
+ * The outage of a partition that another broker of a Kafka cluster leads. That broker's state cannot be read from here.
+ */
+function ledElsewhere(name: string, leader: number): Outage {
   if (leader === NO_LEADER)
     return { reason: `${name} has no leader`, isPassing: false, fix: 'start one of its brokers' };
   const reason = `${name} is led by broker ${leader}, and the test kit sees only this broker`;
   return { reason, isPassing: false, fix: 'use a Kafka client, or startCluster()' };
 }
 
-/** Throws the first that will not pass, or else the first. */
+/** Throws OutageError if there is any outage. One that will not end by itself is reported in preference. */
 export function refuseOutages(outages: readonly (Outage | undefined)[]): void {
   const outage = outages.find((each) => each?.isPassing === false) ?? outages.find(Boolean);
   if (outage) throw new OutageError(outage);

@@ -16,13 +16,13 @@ import {
 import { Turns } from '../host/turns.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
 
-/** The client whose request is passed on. */
+/** The client on whose behalf a request is forwarded to the controller. */
 export interface Sender {
   readonly peer: Peer;
   readonly clientId: string | null;
 }
 
-/** Takes a request to the controller. Without a sender it is the broker's own. */
+/** Sends a request to the controller. Without a `sender`, it is the broker's own request. */
 export type Forward = <Request, Response>(
   api: Api<Request, Response>,
   request: Init<NoInfer<Request>>,
@@ -30,40 +30,45 @@ export type Forward = <Request, Response>(
   sender?: Sender,
 ) => Promise<Response>;
 
-/** The way to controllers in other processes. */
+/** The part of talking to the controller that differs when the controllers are Kafka's own, in other processes. */
 export interface RemoteController {
   readonly forward: Forward;
-  /** Whether none is known to be active now. */
+  /** Whether the broker knows of no active controller at the moment. */
   isAbsent(): boolean;
 }
 
-function succeeded<Response extends { errorCode: number }>(response: Response): Response {
+function throwOnError<Response extends { errorCode: number }>(response: Response): Response {
   if (response.errorCode !== 0) throw new KafkaError(errorNameOf(response.errorCode));
   return response;
 }
 
-/** A broker's side of its dealings with the controller. */
+/**
+ * Sends a broker's requests to the controller: registration, heartbeats, ISR changes, producer id blocks, and the admin
+ * requests that it forwards for clients.
+ */
 export class ControllerClient {
   readonly #brokerId: number;
   readonly #channel: Channel;
   readonly #remote: RemoteController | undefined;
   readonly #follower: MetadataFollower;
-  readonly #settle: () => Promise<void>;
+  readonly #whenDurable: () => Promise<void>;
+  /** Runs forwarded requests one at a time. */
   readonly #turns = new Turns();
   #brokerEpoch = -1n;
+  /** The unused part of this broker's block of producer ids. `end` is exclusive. */
   #producerIds = { next: 0n, end: 0n };
   #allocating: Promise<void> | undefined;
 
-  /** `settle` ends once the broker's disk has followed its image. */
+  /** `whenDurable` must resolve once the broker's disk reflects its metadata image. */
   constructor(
     brokerId: number,
     channel: Channel,
     follower: MetadataFollower,
-    settle: () => Promise<void>,
+    whenDurable: () => Promise<void>,
     remote?: RemoteController,
   ) {
     this.#remote = remote;
-    this.#settle = settle;
+    this.#whenDurable = whenDurable;
     this.#brokerId = brokerId;
     this.#channel = channel;
     this.#follower = follower;
@@ -73,19 +78,22 @@ export class ControllerClient {
     return this.#brokerEpoch;
   }
 
-  /** Whether a forwarded request would now have to wait for an election. */
+  /** Whether there is no active controller, so that a forwarded request would have to wait for an election. */
   get isAbsent(): boolean {
     return this.#remote?.isAbsent() === true;
   }
 
-  /** How far this broker has followed the metadata log. */
+  /** The offset of the last metadata record that this broker has replayed. */
   get metadataOffset(): number {
     return this.#follower.offset;
   }
 
   /**
-   * The reply waits for this broker's image, so that a client can use at once what it has just created. So does the
-   * next request, so that no topic is made while a power cut could bring back the files of its deleted namesake.
+   * Forwards a request, and resolves only after this broker has replayed its effects. A client can therefore use a
+   * topic as soon as it has created it.
+   *
+   * The next forwarded request waits as well. Otherwise a topic could be created while a power cut could still bring
+   * back the files of a deleted topic of the same name.
    */
   forward<Request, Response>(
     api: Api<Request, Response>,
@@ -101,28 +109,30 @@ export class ControllerClient {
     });
   }
 
-  /** Once this ends, the broker and its disk have followed all that the controller had committed when it began. */
+  /** Resolves once the broker's image and disk reflect all the metadata that was committed when this was called. */
   async catchUp(): Promise<void> {
     await this.#follower.catchUp();
-    await this.#settle();
+    await this.#whenDurable();
   }
 
   async register(request: Init<BrokerRegistrationRequest>): Promise<void> {
     const response = await this.#channel.call(BrokerRegistration, { ...request, brokerId: this.#brokerId });
-    this.#brokerEpoch = succeeded(response).brokerEpoch;
+    this.#brokerEpoch = throwOnError(response).brokerEpoch;
     await this.catchUp();
   }
 
-  /** Asks to be unfenced, or to give up all that this broker leads. */
+  /** Sends one BrokerHeartbeat, which asks to be unfenced, or with `wantShutDown` for a controlled shutdown. */
   heartbeat(wantShutDown: boolean): Promise<BrokerHeartbeatResponse> {
     const currentMetadataOffset = this.metadataOffset;
     return this.#channel.call(BrokerHeartbeat, { ...this.#identity(), currentMetadataOffset, wantShutDown });
   }
 
-  /** For a lone broker, whose controller always answers and always agrees, unless its disk fails. */
+  /**
+   * Unfences or fences a lone broker with one heartbeat. Its embedded controller always agrees, unless the disk fails.
+   */
   async setServing(isServing: boolean): Promise<void> {
     await this.#turns.take(async () => {
-      succeeded(await this.heartbeat(!isServing));
+      throwOnError(await this.heartbeat(!isServing));
       await this.catchUp();
     });
   }
@@ -131,7 +141,10 @@ export class ControllerClient {
     return this.#channel.call(AlterPartition, { ...this.#identity(), topics });
   }
 
-  /** An id that no producer of this cluster has had. Throws KafkaError. */
+  /**
+   * Returns a producer id that this cluster has never used. The controller hands out ids in blocks (KIP-730). Throws
+   * KafkaError if a new block is needed and cannot be had.
+   */
   async nextProducerId(): Promise<bigint> {
     while (this.#producerIds.next === this.#producerIds.end) {
       await (this.#allocating ??= this.#allocate().finally(() => (this.#allocating = undefined)));
@@ -140,7 +153,7 @@ export class ControllerClient {
   }
 
   async #allocate(): Promise<void> {
-    const block = succeeded(await this.#channel.call(AllocateProducerIds, this.#identity()));
+    const block = throwOnError(await this.#channel.call(AllocateProducerIds, this.#identity()));
     this.#producerIds = {
       next: block.producerIdStart,
       end: block.producerIdStart + BigInt(block.producerIdLen),

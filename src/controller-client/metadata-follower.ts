@@ -9,10 +9,10 @@ import type { Uuid } from '../protocol/uuid.ts';
 import { Interrupted, Pacer } from '../host/pacer.ts';
 import type { MetadataReader, Position } from './metadata-reader.ts';
 
-const RETRY_MS = 500;
+const READ_RETRY_MS = 500;
 const RECONNECT_MS = 50;
 
-function decoded(record: LogRecord): MetadataRecord {
+function decodeRecord(record: LogRecord): MetadataRecord {
   try {
     return metadataFormat.decode(record);
   } catch (error) {
@@ -24,10 +24,13 @@ function decoded(record: LogRecord): MetadataRecord {
   }
 }
 
-/** Builds a broker's image by fetching the committed metadata log from the controller. */
+/**
+ * Builds a broker's metadata image by replaying the committed metadata log, which it fetches from the controller.
+ * Kafka's counterpart is the MetadataLoader.
+ */
 export class MetadataFollower {
   readonly image = new MetadataImage();
-  /** The topics whose removal it has read before `follow`. */
+  /** The topics whose deletion was replayed before `follow` was called. */
   readonly deletedTopicIds = new Set<Uuid>();
   readonly #read: MetadataReader;
   readonly #pacer: Pacer;
@@ -42,22 +45,25 @@ export class MetadataFollower {
     this.#read = read;
   }
 
-  /** Of the last record in the image. */
+  /** The offset of the last record in the image. */
   get offset(): number {
     return this.#next.offset - 1;
   }
 
-  /** Once this ends, the image holds all that the controller had committed when it began. */
+  /** Resolves once the image holds all the records that were committed when this was called. */
   async catchUp(): Promise<void> {
-    while ((await this.#fetchPatiently(false)) > this.#next.offset);
+    while ((await this.#fetchWithRetry(false)) > this.#next.offset);
   }
 
-  /** Follows until `stop`, and reports each step, with the topics that it made, altered or removed. */
+  /**
+   * Keeps fetching until `stop`. After each change it calls `onChange` with the topics that were created, altered or
+   * deleted.
+   */
   async follow(onChange: (topics: Topic[]) => void): Promise<void> {
     this.#onChange = onChange;
     while (this.#onChange) {
       try {
-        await this.#fetchPatiently(true);
+        await this.#fetchWithRetry(true);
       } catch (error) {
         if (!isUnreachable(error)) throw error;
         await this.#sleep(RECONNECT_MS);
@@ -70,18 +76,21 @@ export class MetadataFollower {
     this.#pacer.stop();
   }
 
-  /** After a failed read it gives Infinity, so that the caller asks again. */
-  async #fetchPatiently(mayWait: boolean): Promise<number> {
+  /**
+   * Returns the high watermark. After a failed read that is to be retried it returns Infinity, so that `catchUp`
+   * fetches again.
+   */
+  async #fetchWithRetry(mayWait: boolean): Promise<number> {
     try {
       return await this.#fetch(mayWait);
     } catch (error) {
       const cause = error instanceof KafkaError ? error.cause : error;
       if (systemErrorCode(cause) === undefined || !this.#retriesReadErrors()) throw error;
     }
-    return (await this.#sleep(RETRY_MS)) ? Infinity : this.#next.offset;
+    return (await this.#sleep(READ_RETRY_MS)) ? Infinity : this.#next.offset;
   }
 
-  /** False after `stop`. */
+  /** Returns false if the follower was stopped. */
   async #sleep(delayMs: number): Promise<boolean> {
     try {
       await this.#pacer.sleep(delayMs);
@@ -92,7 +101,9 @@ export class MetadataFollower {
     }
   }
 
-  /** Returns the high watermark. Fetches may overlap, so records that have been applied are skipped. */
+  /**
+   * Fetches once, and returns the high watermark. Fetches may overlap, so records that are already applied are skipped.
+   */
   async #fetch(mayWait: boolean): Promise<number> {
     const { highWatermark, batches, snapshotEnd } = await this.#read(this.#next, mayWait);
     const changed = new Set<Topic>();
@@ -101,30 +112,33 @@ export class MetadataFollower {
       this.image.clear(changed);
       for (const batch of batches) this.#apply(batch, 0, changed);
       this.#next = snapshotEnd;
-      // Of a topic that was there before and after, only the new form counts.
+      // A topic that exists both before and after the snapshot is reported once, in its new state.
       this.#report(new Set([...changed].map((topic) => this.image.topicById(topic.id) ?? topic)));
     } else {
-      let hasNews = false;
+      let hasChanges = false;
       for (const batch of batches) {
         if (batch.lastOffset < this.#next.offset) continue;
-        if (this.#apply(batch, this.#next.offset, changed)) hasNews = true;
+        if (this.#apply(batch, this.#next.offset, changed)) hasChanges = true;
         this.#next = { offset: batch.lastOffset + 1, epoch: batch.leaderEpoch };
       }
-      if (hasNews) this.#report(changed);
+      if (hasChanges) this.#report(changed);
     }
     return highWatermark;
   }
 
-  /** Whether it held anything. An idle quorum writes a record without meaning twice a second. */
+  /**
+   * Applies a batch, and returns whether it held anything but NoOpRecords. An idle quorum writes those twice a second
+   * (KIP-835).
+   */
   #apply(batch: RecordBatch, fromOffset: number, changed: Set<Topic>): boolean {
-    let hasNews = false;
+    let hasChanges = false;
     for (const stored of batch.isControl ? [] : batch.records()) {
       if (stored.offset < fromOffset) continue;
-      const record = decoded(stored);
+      const record = decodeRecord(stored);
       this.image.apply(record, changed);
-      hasNews ||= record.kind !== 'NoOpRecord';
+      hasChanges ||= record.kind !== 'NoOpRecord';
     }
-    return hasNews;
+    return hasChanges;
   }
 
   #report(changed: ReadonlySet<Topic>): void {

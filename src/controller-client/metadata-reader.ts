@@ -8,37 +8,37 @@ import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 
 export const FETCH_BYTES = 8 * 1024 * 1024;
 
-/** A place in the metadata log: the next offset, and the epoch of the record before it. */
+/** A position in the metadata log: the offset of the next record, and the leader epoch of the record before it. */
 export interface Position {
   readonly offset: number;
   readonly epoch: number;
 }
 
 export interface Committed {
-  /** Reading on from below this offset will give more. */
+  /** If the reader's next offset is below this one, another read will return more records. */
   readonly highWatermark: number;
   readonly batches: readonly RecordBatch[];
-  /** If it is given, the batches are a snapshot of all before it. */
+  /** If this is set, `batches` are a snapshot of the whole log before this position. */
   readonly snapshotEnd?: Position;
 }
 
-/** Gives what has been committed from a position on. It may wait for that if `mayWait`, and calls may overlap. */
+/** Reads committed records from a position on. With `mayWait` it may wait for new records. Calls may overlap. */
 export type MetadataReader = (from: Position, mayWait: boolean) => Promise<Committed>;
 
-const POLL_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 
-/** From Ottla's own controller, which serves only what is committed, and a snapshot in one piece. */
+/** Reads from Ottla's embedded controller, which serves only committed records, and serves a snapshot in one piece. */
 export function embeddedReader(channel: Channel): MetadataReader {
   return async ({ offset }, mayWait) => {
     const topics = [
       { topicId: METADATA_TOPIC_ID, partitions: [{ fetchOffset: offset, partitionMaxBytes: FETCH_BYTES }] },
     ];
-    const maxWaitMs = mayWait ? POLL_MS : 0;
+    const maxWaitMs = mayWait ? MAX_WAIT_MS : 0;
     const { responses } = await channel.call(Fetch, { maxWaitMs, maxBytes: FETCH_BYTES, topics });
-    const answer = responses[0]?.partitions[0];
-    invariant(answer, 'the controller answers for the metadata log');
-    const { records, snapshotId } = answer;
-    const highWatermark = Number(answer.highWatermark);
+    const partition = responses[0]?.partitions[0];
+    invariant(partition, 'the controller answers for the metadata log');
+    const { records, snapshotId } = partition;
+    const highWatermark = Number(partition.highWatermark);
     if (snapshotId.endOffset < 0n)
       return records?.length
         ? { highWatermark, batches: [...batchesIn(records)] }
@@ -46,7 +46,7 @@ export function embeddedReader(channel: Channel): MetadataReader {
 
     const request = { topics: [{ name: METADATA_TOPIC, partitions: [{ snapshotId }] }] };
     const bytes = (await channel.call(FetchSnapshot, request)).topics[0]?.partitions[0]?.unalignedRecords;
-    // A later snapshot has replaced this one, and the next fetch names that.
+    // A newer snapshot has replaced this one. The next fetch will name the newer one.
     if (!bytes?.length) return { highWatermark, batches: [] };
     const snapshotEnd = { offset: Number(snapshotId.endOffset), epoch: snapshotId.epoch };
     return { highWatermark, batches: [...batchesIn(bytes)], snapshotEnd };

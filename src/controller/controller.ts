@@ -22,15 +22,18 @@ import { Snapshots } from './snapshots.ts';
 import { ControllerState } from './state.ts';
 import { HANDLERS } from './table.ts';
 
-/** The embedded controller: the only writer of the metadata log. Brokers reach it in Kafka's own requests. */
+/**
+ * The embedded controller, which is the only writer of the metadata log. Brokers reach it with Kafka's own requests. It
+ * corresponds to Kafka's QuorumController in a quorum of one voter.
+ */
 export class Controller {
   readonly dispatch: Dispatch;
-  /** The topics that Kafka has had in this directory. */
+  /** The topics that existed while Kafka ran on this directory, and so may hold records that Kafka wrote. */
   readonly kafkaTopics: KafkaTopics;
   readonly #node: ControllerNode;
   #rebalanceTimer: Timer | undefined;
 
-  /** Goes on from what `readStoredMetadata` found, and takes over its image. */
+  /** Continues from the state that `readStoredMetadata` has read, and takes ownership of its image. */
   constructor(
     store: LogStore,
     config: BrokerConfig,
@@ -70,7 +73,7 @@ export class Controller {
       sessions:
         config.form === 'lone'
           ? undefined
-          : new Sessions(config, clock, (id, epoch) => void this.#expire(id, epoch).catch(fail)),
+          : new Sessions(config, clock, (id, epoch) => void this.#fenceExpiredBroker(id, epoch).catch(fail)),
       rules: {
         config,
         nodeId: store.nodeId,
@@ -81,10 +84,13 @@ export class Controller {
       },
     };
     this.dispatch = dispatcher(HANDLERS, this.#node);
-    if (config.form !== 'lone' && config.get('auto.leader.rebalance.enable')) this.#rebalanceLater(fail);
+    if (config.form !== 'lone' && config.get('auto.leader.rebalance.enable')) this.#scheduleRebalance(fail);
   }
 
-  /** Commits the records of `activationRecords`. */
+  /**
+   * Commits the records that `activationRecords` built, and starts a session for each broker that is unfenced in the
+   * log.
+   */
   async activate(records: readonly MetadataRecord[]): Promise<void> {
     await this.#node.partition.opened;
     await this.#node.runner.run(() => ({ records, reply: undefined }));
@@ -92,45 +98,51 @@ export class Controller {
       this.#node.sessions?.renew(brokerId, brokerEpoch);
   }
 
-  /** Ahead of the brokers' by what is not committed yet. */
+  /** The controller's metadata image. Unlike a broker's image, it includes records that are not committed yet. */
   get image(): MetadataImage {
     return this.#node.runner.machine.image;
   }
 
-  /** Ends once all that has been asked of the controller so far is committed or refused. */
+  /** Resolves once every request that the controller has received so far is committed or has failed. */
   settled(): Promise<void> {
     return this.#node.turns.take(async () => {});
   }
 
-  /** From now on no broker is fenced for its silence, and no leader is moved back. */
+  /** Stops the timers. From now on no broker is fenced for missing heartbeats, and no preferred leader is elected. */
   stopWatching(): void {
     this.#node.sessions?.close();
     this.#rebalanceTimer?.cancel();
   }
 
-  /** For while a whole cluster starts, when the replica that has every record may be only a moment away. */
+  /**
+   * Suspends or resumes unclean leader elections. They are suspended while a whole cluster starts, because the replica
+   * that has all the records may be about to register.
+   */
   holdUncleanElections(areHeld: boolean): void {
     this.#node.caution.isUnclean = areHeld ? false : undefined;
   }
 
-  /** Gives each partition back to its first replica, if that is in sync. */
+  /** Runs a preferred leader election: each partition's first replica becomes its leader, if it is in the ISR. */
   rebalance(): Promise<void> {
     return hold(this.#node, preferredElections);
   }
 
-  #rebalanceLater(fail: (error: unknown) => void): void {
+  #scheduleRebalance(fail: (error: unknown) => void): void {
     const { clock, rules } = this.#node;
     this.#rebalanceTimer = clock.after(
       1000 * rules.config.get('leader.imbalance.check.interval.seconds'),
       () => {
-        this.#rebalanceLater(fail);
+        this.#scheduleRebalance(fail);
         this.rebalance().catch(fail);
       },
     );
   }
 
-  /** If the record cannot be written, the next tick tries again. */
-  async #expire(brokerId: number, brokerEpoch: bigint): Promise<void> {
+  /**
+   * Fences a broker whose session has expired. If the records cannot be written, the next check of the sessions tries
+   * again.
+   */
+  async #fenceExpiredBroker(brokerId: number, brokerEpoch: bigint): Promise<void> {
     const { sessions, rules } = this.#node;
     await inTurn(this.#node, () => {
       const broker = this.image.brokers.get(brokerId);
@@ -141,7 +153,7 @@ export class Controller {
     }).catch(refusal);
   }
 
-  /** Of the topics that were deleted since the last snapshot. */
+  /** Returns the ids of the topics that were deleted since the last snapshot. */
   deletedTopicIds(): Set<Uuid> {
     const ids = new Set<Uuid>();
     for (const batch of this.#node.partition.log.batches()) {

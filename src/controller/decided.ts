@@ -1,3 +1,4 @@
+/** How the embedded controller runs its decisions: one at a time, each committed before the next begins. */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Runner } from '../coordinator/runtime/runner.ts';
 import type { MetadataImage } from '../metadata/image.ts';
@@ -15,18 +16,22 @@ import type { MetadataSource } from './replication.ts';
 import type { Sessions } from './sessions.ts';
 import type { ControllerDecision, ControllerState } from './state.ts';
 
+/** The parts of the embedded controller that its request handlers act on. */
 export interface ControllerNode extends MetadataSource {
   readonly runner: Runner<MetadataRecord, ControllerState>;
   readonly rules: TopicRules & AlterRules;
-  /** With one unsynced batch at most, a power cut can tear only the log's very end, and any other damage is no crash. */
+  /**
+   * Runs decisions one at a time, so that the metadata log has at most one batch that is not synced. A power cut can
+   * therefore tear only the last batch, and recovery can treat damage anywhere else as corruption.
+   */
   readonly turns: Turns;
   readonly clusterId: string;
   readonly caution: Caution;
-  /** A lone broker has none: it lives and dies with its controller. */
+  /** The brokers' heartbeat sessions. A lone broker's controller has none, because the two start and stop together. */
   readonly sessions: Sessions | undefined;
 }
 
-/** Carries out a decision in its turn. Rejects with KafkaError. */
+/** Runs a decision after all earlier ones, and resolves once it is committed. Rejects with KafkaError if it is not. */
 export function inTurn<Reply>(
   node: ControllerNode,
   decide: () => ControllerDecision<Reply>,
@@ -39,7 +44,10 @@ export function inTurn<Reply>(
   });
 }
 
-/** A request that is one decision. `refuse` makes the reply when that throws, or when its records are not written. */
+/**
+ * Builds the handler of a request that is a single decision. `refuse` builds the response if `decide` throws a
+ * KafkaError, or if the records cannot be written.
+ */
 export function decided<Request, Response>(
   api: Api<Request, Response>,
   decide: (
@@ -54,7 +62,8 @@ export function decided<Request, Response>(
     api,
     async handle(request, { node, version, peer }) {
       try {
-        // A deletion's record must outlast its directories, or a start after a crash would take them for strays.
+        // No snapshot follows DeleteTopics. The RemoveTopicRecord must stay in the log until the topic's directories
+        // are gone, or a start after a crash would set them aside as unknown partitions.
         return await inTurn(node, () => decide(request, node, version, peer), api.key !== DeleteTopics.key);
       } catch (error) {
         return refuse(refusal(error), request);
@@ -63,7 +72,7 @@ export function decided<Request, Response>(
   };
 }
 
-/** Ends once every live broker has acted on all that is committed now. */
+/** Resolves once every unfenced broker has replayed all the records that are committed now. */
 export async function seenByAll({ runner, sessions, observers, partition }: ControllerNode): Promise<void> {
   const peers = runner.machine.image
     .liveBrokers()
@@ -71,7 +80,7 @@ export async function seenByAll({ runner, sessions, observers, partition }: Cont
   await observers.reach(peers, partition.highWatermark);
 }
 
-/** In a cluster, the reply waits for a further step. */
+/** Wraps a handler so that, in a local cluster, its response also waits for `step`. A lone broker skips the step. */
 export function thenInCluster<Request, Response>(
   handler: RequestHandler<ControllerNode, Request, Response>,
   step: (node: ControllerNode, request: Request) => Promise<void> | undefined,
@@ -86,7 +95,10 @@ export function thenInCluster<Request, Response>(
   };
 }
 
-/** For elections that no request waits for. If their records cannot be written, they are held the next time. */
+/**
+ * Runs leader elections that no request waits for. If their records cannot be written, the next such run finds them
+ * again.
+ */
 export async function hold(
   node: ControllerNode,
   elections: (image: MetadataImage, config: BrokerConfig) => MetadataRecord[],

@@ -6,25 +6,30 @@ import type { MetadataRecord } from '../metadata/records.ts';
 
 export type ControllerDecision<Reply> = Decision<MetadataRecord, Reply>;
 
-/** The controller's own image, which runs ahead of the brokers' by what is not committed yet. */
+/**
+ * The controller's state machine. Its image is ahead of the brokers' images by the records that are not committed yet.
+ */
 export class ControllerState implements StateMachine<MetadataRecord> {
   readonly image: MetadataImage;
 
   readonly #ownConfig: BrokerConfig | undefined;
 
-  /** A controller that shares no broker's settings lays the cluster's over its own. */
+  /**
+   * A local cluster's controller passes `ownConfig`, which is then kept up to date with the cluster's dynamic broker
+   * settings. A lone broker's controller shares the broker's configuration, which the broker updates.
+   */
   constructor(image: MetadataImage, ownConfig: BrokerConfig | undefined) {
     this.image = image;
     this.#ownConfig = ownConfig;
-    this.#followSettings();
+    this.#applyDynamicSettings();
   }
 
   apply(record: MetadataRecord): void {
     this.image.apply(record);
-    if (record.kind === 'ConfigRecord') this.#followSettings();
+    if (record.kind === 'ConfigRecord') this.#applyDynamicSettings();
   }
 
-  #followSettings(): void {
+  #applyDynamicSettings(): void {
     this.#ownConfig?.overlay(this.image.brokerSettings(CONTROLLER_ID));
   }
 }

@@ -5,7 +5,7 @@ import { AssignReplicasToDirs } from '../../protocol/messages/assign-replicas-to
 import type { Uuid } from '../../protocol/uuid.ts';
 import type { LogStore } from '../../storage/log-store.ts';
 
-/** The controller takes no more in one request. */
+/** The most assignments that Kafka's controller accepts in one AssignReplicasToDirs request. */
 const MAX_ASSIGNMENTS = 2250;
 const RETRY_MS = 1000;
 
@@ -16,17 +16,18 @@ interface Assignment {
 }
 
 /**
- * Tells the controller which directory holds a replica, where its metadata says otherwise: with several `log.dirs`,
- * or on a new disk. It elects no replica whose directory it takes for lost.
+ * Tells the controller which log directory holds each replica (KIP-858), like Kafka's AssignmentsManager. The metadata
+ * can name the wrong directory if `log.dirs` has several, or if a disk was replaced. That matters because the
+ * controller never elects a replica whose directory it believes to be offline.
  */
 export class DirectoryAssignments {
   readonly #store: LogStore;
   readonly #controller: Channel;
   readonly #fail: (error: unknown) => void;
-  /** Topics to look at. One stays until the image agrees with the disk. */
+  /** The topics to check. A topic stays here until the metadata image agrees with the disk. */
   readonly #topicIds = new Set<Uuid>();
   #timer: Timer | undefined;
-  #isBusy = false;
+  #isReporting = false;
   #isClosed = false;
 
   constructor(store: LogStore, controller: Channel, fail: (error: unknown) => void) {
@@ -35,18 +36,21 @@ export class DirectoryAssignments {
     this.#controller = controller;
   }
 
-  /** Ends once the controller has been told, or could not be. Then it is told later. */
+  /**
+   * Resolves once the requests have been answered or have failed. They are repeated until the image agrees with the
+   * disk.
+   */
   async report(topics: Iterable<Topic>, image: MetadataImage, brokerEpoch: bigint): Promise<void> {
     if (!image.namesDirectories) return;
     for (const { id } of topics) this.#topicIds.add(id);
-    if (this.#isBusy || this.#isClosed) return;
-    const assignments = [...this.#topicIds].flatMap((id) => this.#misplacedIn(id, image));
+    if (this.#isReporting || this.#isClosed) return;
+    const assignments = [...this.#topicIds].flatMap((id) => this.#unreportedIn(id, image));
     if (assignments.length === 0) return;
-    this.#isBusy = true;
+    this.#isReporting = true;
     while (assignments.length > 0) await this.#send(assignments.splice(0, MAX_ASSIGNMENTS), brokerEpoch);
     if (this.#isClosed) return;
     this.#timer = this.#store.context.clock.after(RETRY_MS, () => {
-      this.#isBusy = false;
+      this.#isReporting = false;
       this.report([], image, brokerEpoch).catch(this.#fail);
     });
   }
@@ -56,12 +60,13 @@ export class DirectoryAssignments {
     this.#timer?.cancel();
   }
 
-  #misplacedIn(topicId: Uuid, image: MetadataImage): Assignment[] {
+  #unreportedIn(topicId: Uuid, image: MetadataImage): Assignment[] {
     const topic = image.topicById(topicId);
     const found = topic?.partitions.flatMap(({ partitionId: index, replicas, directories }) => {
-      const place = replicas.indexOf(this.#store.nodeId);
-      const directoryId = place < 0 ? undefined : this.#store.directoryIdOf({ topic: topic.name, index });
-      return directoryId && directoryId !== directories[place]
+      const replicaIndex = replicas.indexOf(this.#store.nodeId);
+      const directoryId =
+        replicaIndex < 0 ? undefined : this.#store.directoryIdOf({ topic: topic.name, index });
+      return directoryId && directoryId !== directories[replicaIndex]
         ? { topicId, partitionIndex: index, directoryId }
         : [];
     });

@@ -1,4 +1,6 @@
-/** What is checked before a broker registers with Kafka's controllers, whose own refusals name no cause. */
+/**
+ * The checks that a broker makes before it registers with Kafka's controllers, whose own errors do not name the cause.
+ */
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { formatAddress } from '../../config/listeners.ts';
 import type { ControllerAddress } from '../../config/quorum.ts';
@@ -15,12 +17,17 @@ import { Fetch } from '../../protocol/messages/fetch.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
 import type { LogStore } from '../../storage/log-store.ts';
 
+/** The endpoint type with which DescribeCluster asks about controllers (KIP-919). */
 const CONTROLLER_ENDPOINTS = 2;
 
 const refused = (message: string): UserError =>
   new UserError('OTTLA_REFUSED_BY_CLUSTER', escapeControls(message));
 
-/** A controller tells its cluster id only to those who may alter the cluster, but any broker whether its own is right. */
+/**
+ * Checks the broker's cluster id against the controllers', or adopts their id if the broker has none. A controller
+ * answers DescribeCluster only for a user who may alter the cluster. A Fetch with a wrong cluster id gets
+ * INCONSISTENT_CLUSTER_ID for any broker, so a known id is checked that way.
+ */
 export async function resolveClusterId(
   active: ActiveController,
   store: LogStore,
@@ -33,16 +40,16 @@ export async function resolveClusterId(
   }
   const { errorCode, clusterId } = await active.call(DescribeCluster, { endpointType: CONTROLLER_ENDPOINTS });
   if (store.knowsClusterId) {
-    const theirs = errorCode ? 'another' : `the cluster id ${clusterId}`;
+    const controllersId = errorCode ? 'another' : `the cluster id ${clusterId}`;
     const isFormatted = store.isFromZooKeeper !== undefined;
     const [source, fix] = isFormatted
       ? [`${config.logDirs[0]} has`, 'give this broker a directory of that cluster, or an empty one']
       : ['CLUSTER_ID gives', 'correct it'];
     throw refused(
-      `${source} the cluster id ${store.clusterId}, but the controllers have ${theirs}; check ${label}, or ${fix}.`,
+      `${source} the cluster id ${store.clusterId}, but the controllers have ${controllersId}; check ${label}, or ${fix}.`,
     );
   }
-  // A new quorum answers so until it has written its first records.
+  // A new quorum also gives this error until it has written its first records, so it is retried.
   if (errorCode === ErrorCode.UNSUPPORTED_VERSION)
     throw unreachable(
       'The controllers do not tell their cluster id; below metadata.version 3.7, set CLUSTER_ID.',
@@ -55,14 +62,16 @@ export async function resolveClusterId(
   store.learnClusterId(clusterId);
 }
 
-/** The controllers would let a broker register under one of their own ids. */
+/**
+ * Refuses a node id that a controller has. Kafka's controllers would let a broker register under one of their own ids.
+ */
 export async function checkNodeId(
   active: ActiveController,
   nodeId: number,
   controllers: readonly ControllerAddress[],
 ): Promise<void> {
   const topics = [{ topicName: METADATA_TOPIC, partitions: [{ partitionIndex: 0 }] }];
-  // A user who may not describe the cluster learns no voters here.
+  // If this broker's user may not describe the cluster, the response lists no voters.
   const voters =
     (await active.call(DescribeQuorum, { topics })).topics[0]?.partitions[0]?.currentVoters ?? [];
   const ids = [await active.term(), ...controllers].map((each) => each.nodeId);
@@ -70,20 +79,21 @@ export async function checkNodeId(
     throw refused(`A controller has the node id ${nodeId}; set node.id to one that no other node has.`);
 }
 
+/** Throws UserError if the cluster has finalized a feature level (KIP-584) above what Ottla supports. */
 export function checkFeatures(image: MetadataImage, [first]: readonly ControllerAddress[]): void {
   if (image.level === undefined) throw unreachable('The controllers have not written their first records.');
-  const lacked = [...image.features].flatMap(([name, level]) => {
+  const unsupported = [...image.features].flatMap(([name, level]) => {
     const max = QUORUM_FEATURES.get(name)?.max ?? 0;
     return level > max ? [{ name, level, max }] : [];
   });
-  if (lacked.length === 0 || !first) return;
-  const found = lacked.map(({ name, level }) => `${name}=${level}`).join(' and ');
-  if (lacked.some(({ name }) => name === 'metadata.version')) {
+  if (unsupported.length === 0 || !first) return;
+  const found = unsupported.map(({ name, level }) => `${name}=${level}`).join(' and ');
+  if (unsupported.some(({ name }) => name === 'metadata.version')) {
     throw refused(
       `The cluster has finalized ${found}, which is newer than Kafka 4.4's; use a newer Ottla, or give --release-version 4.4 to kafka-storage.sh format for a new cluster.`,
     );
   }
-  const flags = lacked.map(({ name, max }) => `--feature ${name}=${max}`).join(' ');
+  const flags = unsupported.map(({ name, max }) => `--feature ${name}=${max}`).join(' ');
   throw refused(
     `The cluster has finalized ${found}, which Ottla lacks; if no client uses that, run kafka-features.sh --bootstrap-controller ${formatAddress(first.host, first.port)} downgrade ${flags}, or give the same --feature flags to kafka-storage.sh format for a new cluster.`,
   );

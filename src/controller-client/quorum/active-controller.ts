@@ -14,68 +14,85 @@ import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
 import { Pacer } from '../../host/pacer.ts';
 
 const [FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS] = [20, 250];
-/** An election takes less, and is no news. */
-const QUIET_MS = 1000;
+/** A normal election takes less time than this, so a shorter gap without an active controller is not logged. */
+const WARN_AFTER_MS = 1000;
 
-/** One controller, for as long as it leads in one epoch. */
+/** One controller's time as the leader of the quorum, which lasts for one leader epoch. */
 export interface Term {
   readonly epoch: number;
   readonly nodeId: number;
-  /** For fetches and heartbeats, which fail soon if the controller is silent. */
-  readonly brisk: Channel;
-  /** For the rest, which may wait long for a commit. */
-  readonly patient: Channel;
+  /** The channel for fetches and heartbeats, whose calls fail soon if the controller is silent. */
+  readonly shortTimeout: Channel;
+  /** The channel for all other requests, which may have to wait long for a commit. */
+  readonly longTimeout: Channel;
 }
 
-export type Pace = 'short' | 'long';
+export type TimeoutClass = 'short' | 'long';
 
-export interface Surroundings {
+export interface ActiveControllerOptions {
   readonly controllers: readonly ControllerAddress[];
   readonly clock: Clock;
   readonly logger: Logger;
-  readonly dial: (address: Address, use: Pace) => Channel;
+  readonly dial: (address: Address, timeout: TimeoutClass) => Channel;
 }
 
-/** Without a replica id, so that the leader does not count it as progress. */
+/**
+ * Builds a Fetch of the metadata log. It has no replica id, so the leader does not record it as an observer's progress.
+ */
 export function metadataFetch(partition: Init<FetchPartition>, maxBytes: number): Init<FetchRequest> {
   const partitions = [{ ...partition, partitionMaxBytes: maxBytes }];
   return { maxBytes, topics: [{ topic: METADATA_TOPIC, topicId: METADATA_TOPIC_ID, partitions }] };
 }
 
-const errorCodeIn = (response: unknown): number | undefined => (response as { errorCode?: number }).errorCode;
+const topLevelErrorCode = (response: unknown): number | undefined =>
+  (response as { errorCode?: number }).errorCode;
 
-/** Calls to whichever of Kafka's controllers is active. One that fails is not repeated, but the next looks anew. */
+/**
+ * A channel to whichever of Kafka's controllers is the active one, that is, the leader of the KRaft quorum (KIP-595).
+ *
+ * The active controller is found by sending a Fetch of the metadata log to every known controller. A call that fails is
+ * not repeated here, but it makes the next call search again.
+ */
 export class ActiveController implements Channel {
-  readonly #surroundings: Surroundings;
+  readonly #options: ActiveControllerOptions;
   readonly #pacer: Pacer;
-  readonly #open = new Set<Channel>();
+  readonly #openChannels = new Set<Channel>();
   #term: Term | undefined;
   #search: Promise<Term> | undefined;
-  /** The voters of a dynamic quorum can change, until none of those in the settings is left. */
+  /**
+   * The address of the last active controller, which each search also tries. The voters of a dynamic quorum (KIP-853)
+   * can change until none of the configured ones is left.
+   */
   #lastAddress: Address | undefined;
   #newestEpoch = 0;
   #backoffMs = 0;
   #lostAtMs: number;
   #hasWarned = false;
 
-  constructor(surroundings: Surroundings) {
-    this.#surroundings = surroundings;
-    this.#pacer = new Pacer(surroundings.clock);
-    this.#lostAtMs = surroundings.clock.monotonicMs();
+  constructor(options: ActiveControllerOptions) {
+    this.#options = options;
+    this.#pacer = new Pacer(options.clock);
+    this.#lostAtMs = options.clock.monotonicMs();
   }
 
-  /** For how long none has been known. Infinity after `close`. */
+  /** How long the broker has been without an active controller: 0 while it has one, and Infinity after `close`. */
   get absentMs(): number {
     if (this.#pacer.isStopped) return Infinity;
-    return this.#term ? 0 : this.#surroundings.clock.monotonicMs() - this.#lostAtMs;
+    return this.#term ? 0 : this.#options.clock.monotonicMs() - this.#lostAtMs;
   }
 
-  /** Rejects with `NETWORK_EXCEPTION` if one round of asking finds none. */
+  /**
+   * Returns the current term, and searches for it if necessary. Rejects with NETWORK_EXCEPTION if one round of asking
+   * finds no leader.
+   */
   async term(): Promise<Term> {
     return this.#term ?? (this.#search ??= this.#find().finally(() => (this.#search = undefined)));
   }
 
-  /** Runs an exchange with it. If that ends in `NETWORK_EXCEPTION`, the term's other calls end too. */
+  /**
+   * Runs some calls to the active controller. If they fail with NETWORK_EXCEPTION, the term is given up, and all other
+   * calls in it fail too.
+   */
   async during<Result>(exchange: (term: Term) => Promise<Result>): Promise<Result> {
     const term = await this.term();
     try {
@@ -84,8 +101,8 @@ export class ActiveController implements Channel {
       if (isUnreachable(error) && this.#term === term) {
         this.#term = undefined;
         this.#backoffMs = FIRST_BACKOFF_MS;
-        this.#lostAtMs = this.#surroundings.clock.monotonicMs();
-        this.#hangUp(term.brisk, term.patient);
+        this.#lostAtMs = this.#options.clock.monotonicMs();
+        this.#closeChannels(term.shortTimeout, term.longTimeout);
       }
       throw error;
     }
@@ -96,24 +113,28 @@ export class ActiveController implements Channel {
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    const response = await this.during(async ({ brisk, patient, nodeId }) => {
-      const reply = await (api.key === BrokerHeartbeat.key ? brisk : patient).call(api, request, version);
-      if (errorCodeIn(reply) !== ErrorCode.NOT_CONTROLLER) return reply;
+    const response = await this.during(async ({ shortTimeout, longTimeout, nodeId }) => {
+      const reply = await (api.key === BrokerHeartbeat.key ? shortTimeout : longTimeout).call(
+        api,
+        request,
+        version,
+      );
+      if (topLevelErrorCode(reply) !== ErrorCode.NOT_CONTROLLER) return reply;
       throw unreachable(`Controller ${nodeId} is not active.`);
     });
-    if (errorCodeIn(response) !== ErrorCode.REQUEST_TIMED_OUT) return response;
+    if (topLevelErrorCode(response) !== ErrorCode.REQUEST_TIMED_OUT) return response;
     throw unreachable('The active controller is too busy to answer.');
   }
 
   close(): void {
     this.#pacer.stop();
     this.#term = undefined;
-    this.#hangUp(...this.#open);
+    this.#closeChannels(...this.#openChannels);
   }
 
-  /** Asks all at once, so that a silent one holds nothing up. */
+  /** Asks all controllers in parallel, so that one that does not answer causes no delay. */
   async #find(): Promise<Term> {
-    const { controllers, logger } = this.#surroundings;
+    const { controllers, logger } = this.#options;
     await this.#pacer.sleep(this.#backoffMs).catch(() => {
       throw unreachable('This node is stopping.');
     });
@@ -123,37 +144,43 @@ export class ActiveController implements Channel {
     const round = { asked, isOver: false };
     try {
       const { address, ...leader } = await Promise.any(
-        [...addresses.values()].map((each) => this.#leaderBy(each, round)),
+        [...addresses.values()].map((each) => this.#findLeaderThrough(each, round)),
       );
       if (this.#pacer.isStopped) throw new AggregateError([unreachable('This node is stopping.')]);
       if (leader.epoch > this.#newestEpoch || this.#hasWarned)
         logger.info({ controller: leader.nodeId, epoch: leader.epoch }, 'Following the active controller');
       [this.#newestEpoch, this.#lastAddress] = [leader.epoch, address];
       this.#hasWarned = false;
-      const channels = { brisk: this.#dial(address, 'short'), patient: this.#dial(address, 'long') };
+      const channels = {
+        shortTimeout: this.#dial(address, 'short'),
+        longTimeout: this.#dial(address, 'long'),
+      };
       return (this.#term = { ...leader, ...channels });
     } catch (error) {
-      throw error instanceof AggregateError ? this.#noneFound(error.errors) : error;
+      throw error instanceof AggregateError ? this.#searchError(error.errors) : error;
     } finally {
       round.isOver = true;
-      this.#hangUp(...asked);
+      this.#closeChannels(...asked);
     }
   }
 
-  #noneFound(errors: unknown[]): unknown {
+  #searchError(errors: unknown[]): unknown {
     const other = errors.find((error) => !isUnreachable(error));
     if (other) return other;
     const problem = [...new Set(errors.filter(isUnreachable).map(({ message }) => message))].join(' ');
     this.#backoffMs = Math.min(LONGEST_BACKOFF_MS, Math.max(FIRST_BACKOFF_MS, 2 * this.#backoffMs));
-    if (!this.#hasWarned && this.absentMs >= QUIET_MS && !this.#pacer.isStopped) {
+    if (!this.#hasWarned && this.absentMs >= WARN_AFTER_MS && !this.#pacer.isStopped) {
       this.#hasWarned = true;
-      this.#surroundings.logger.warn({ problem }, 'No active controller answers; still trying');
+      this.#options.logger.warn({ problem }, 'No active controller answers; still trying');
     }
     return unreachable(problem);
   }
 
-  /** Any controller names the leader and its epoch, but may be behind. Only the leader serves a fetch in that epoch. */
-  async #leaderBy(
+  /**
+   * Finds the leader, beginning at one controller. Any controller names a leader and an epoch, but may be out of date.
+   * The proof is a successful fetch in that epoch, which only the leader serves.
+   */
+  async #findLeaderThrough(
     first: Address,
     round: { readonly asked: Set<Channel>; readonly isOver: boolean },
   ): Promise<{ address: Address; nodeId: number; epoch: number }> {
@@ -164,17 +191,18 @@ export class ActiveController implements Channel {
       round.asked.add(channel);
       const request = metadataFetch({ currentLeaderEpoch: epoch, lastFetchedEpoch: 0 }, 1);
       const { errorCode, responses, nodeEndpoints } = await channel.call(Fetch, request);
-      const answer = responses[0]?.partitions[0];
-      checkIsLetIn(where, errorCode || answer?.errorCode, this.#lastAddress === undefined);
-      if (!answer) throw unreachable(`${where} answers ${errorNameOf(errorCode)}.`);
-      const { leaderId: nodeId, leaderEpoch } = answer.currentLeader;
+      const partition = responses[0]?.partitions[0];
+      checkListener(where, errorCode || partition?.errorCode, this.#lastAddress === undefined);
+      if (!partition) throw unreachable(`${where} answers ${errorNameOf(errorCode)}.`);
+      const { leaderId: nodeId, leaderEpoch } = partition.currentLeader;
       if (leaderEpoch < this.#newestEpoch)
         throw unreachable(`${where} is in epoch ${leaderEpoch}, but the quorum has been in a later one.`);
       if (nodeId < 0) break;
-      if (answer.errorCode === ErrorCode.NONE) return { address, nodeId, epoch };
-      // It is asked again before the address that it gives, which may be good only within the controllers' network.
+      if (partition.errorCode === ErrorCode.NONE) return { address, nodeId, epoch };
+      // The same controller is first asked again in the new epoch, because it may be the leader itself. The address
+      // that it gives for the leader may work only inside the controllers' network.
       if (leaderEpoch === epoch) {
-        const candidates = [...this.#surroundings.controllers, ...nodeEndpoints];
+        const candidates = [...this.#options.controllers, ...nodeEndpoints];
         address = candidates.find((each) => each.nodeId === nodeId) ?? address;
       }
       epoch = leaderEpoch;
@@ -182,22 +210,25 @@ export class ActiveController implements Channel {
     throw unreachable(`${formatAddress(first.host, first.port)} knows of no active controller.`);
   }
 
-  #dial(address: Address, use: Pace): Channel {
-    const channel = this.#surroundings.dial(address, use);
-    this.#open.add(channel);
+  #dial(address: Address, timeout: TimeoutClass): Channel {
+    const channel = this.#options.dial(address, timeout);
+    this.#openChannels.add(channel);
     return channel;
   }
 
-  #hangUp(...channels: Channel[]): void {
+  #closeChannels(...channels: Channel[]): void {
     for (const channel of channels) {
-      this.#open.delete(channel);
+      this.#openChannels.delete(channel);
       channel.close();
     }
   }
 }
 
-/** Once a controller has been found, a wrong address among the others must not stop the broker at the next election. */
-function checkIsLetIn(where: string, errorCode: number | undefined, isFirstSearch: boolean): void {
+/**
+ * Throws if the address is a broker's listener, or if the controller denies this broker access. A wrong address is
+ * fatal only in the first search. Later it must not stop a running broker at the next election.
+ */
+function checkListener(where: string, errorCode: number | undefined, isFirstSearch: boolean): void {
   if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {
     throw unreachable(
       `${where} denies this broker's user ClusterAction on the cluster; add it to the controllers' super.users.`,

@@ -1,4 +1,7 @@
-/** A client's request, passed on to Kafka's controller, which checks the client's rights and quota itself. */
+/**
+ * Forwards a client's request to Kafka's controller in an Envelope (KIP-590). The Envelope carries the client's
+ * principal and address, so the controller applies the client's own ACLs and quota.
+ */
 import { isUnreachable, unreachable } from '../../network/channel.ts';
 import type { Peer } from '../../network/peer.ts';
 import { encodeTo } from '../../protocol/codec/codec.ts';
@@ -12,7 +15,9 @@ import { addressBytes } from '../../security/hosts.ts';
 import type { Forward, Sender } from '../client.ts';
 import type { ActiveController } from './active-controller.ts';
 
-/** `| i16 version | body |`, as Kafka's default principal builder reads it. */
+/**
+ * Serializes a principal as `| i16 version | DefaultPrincipalData |`, which Kafka's DefaultKafkaPrincipalBuilder reads.
+ */
 function principalBytes({ principal }: Peer): Buffer {
   const colon = principal.indexOf(':');
   const writer = new Writer();
@@ -24,7 +29,8 @@ function principalBytes({ principal }: Peer): Buffer {
   return writer.toBuffer();
 }
 
-async function enveloped<Request, Response>(
+/** Resolves to the forwarded request's response, or to the Envelope's error code if it has no response. */
+async function callInEnvelope<Request, Response>(
   active: ActiveController,
   api: Api<Request, Response>,
   request: Init<NoInfer<Request>>,
@@ -44,22 +50,21 @@ async function enveloped<Request, Response>(
   }
 }
 
-/** It outlasts an election by asking again, until no controller has answered for `patienceMs`. */
-export function envelopeForwarder(
-  active: ActiveController,
-  patienceMs: number,
-  nowMs: () => number,
-): Forward {
+/**
+ * Returns a `Forward` that retries through an election of a new controller. It gives up when the request is `timeoutMs`
+ * old, when no controller has been active for that long, or when the client has disconnected.
+ */
+export function envelopeForwarder(active: ActiveController, timeoutMs: number, nowMs: () => number): Forward {
   return async (api, request, version, sender) => {
-    const deadlineMs = nowMs() + patienceMs;
+    const deadlineMs = nowMs() + timeoutMs;
     for (;;) {
       let outcome;
       try {
         if (!sender?.peer.remoteAddress) return await active.call(api, request, version);
-        outcome = await enveloped(active, api, request, version ?? api.request.maxVersion, sender);
+        outcome = await callInEnvelope(active, api, request, version ?? api.request.maxVersion, sender);
       } catch (error) {
-        const isHopeless = active.absentMs >= patienceMs || nowMs() >= deadlineMs || sender?.peer.isClosed;
-        if (!isUnreachable(error) || isHopeless) throw error;
+        const shouldGiveUp = active.absentMs >= timeoutMs || nowMs() >= deadlineMs || sender?.peer.isClosed;
+        if (!isUnreachable(error) || shouldGiveUp) throw error;
         continue;
       }
       if (typeof outcome !== 'number') return outcome;

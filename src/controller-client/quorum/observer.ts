@@ -1,7 +1,9 @@
 /**
- * Reads the metadata log as an observer of Kafka's quorum. The leader also serves records that are not committed, and
- * that the next leader may drop. None of those is kept: each read starts where the committed ones ended, so there is
- * never anything to take back, and a log that differs there is another log.
+ * Reads the metadata log as an observer of Kafka's KRaft quorum (KIP-595), that is, as a replica that does not vote.
+ *
+ * The leader also serves records that are not committed yet, and that the next leader may drop. This reader discards
+ * them, and starts each read at the end of the committed records. So it never has to truncate. If the leader reports a
+ * diverging epoch all the same, its log is a different one, as after the controllers were formatted again.
  */
 import { UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
@@ -16,9 +18,12 @@ import type { Uuid } from '../../protocol/uuid.ts';
 import { type Committed, FETCH_BYTES, type MetadataReader, type Position } from '../metadata-reader.ts';
 import { type ActiveController, metadataFetch, type Term } from './active-controller.ts';
 
-/** As Kafka's own. Controllers before 4.1 tell of a commit only when a fetch runs out. */
+/**
+ * The same wait as in Kafka's own Raft client. Controllers before Kafka 4.1 report a new high watermark only when this
+ * wait ends.
+ */
 export const FETCH_MAX_WAIT_MS = 500;
-const SNAPSHOT_PIECE_BYTES = 1024 * 1024;
+const SNAPSHOT_CHUNK_BYTES = 1024 * 1024;
 
 export interface Observer {
   readonly clusterId: string;
@@ -27,16 +32,19 @@ export interface Observer {
   readonly logger: Logger;
 }
 
-interface Asking {
+interface FetchOptions {
   readonly from: Position;
   readonly maxWaitMs: number;
-  /** The leader answers at once if its own is higher. */
+  /** The high watermark that this broker knows. The leader answers at once if its own is higher. */
   readonly highWatermark: number;
-  /** Whether the quorum's tools should show this as the broker's progress. The leader expects that never to go back. */
-  readonly isProgress: boolean;
+  /**
+   * Whether the leader should record the fetch offset as this broker's progress, which DescribeQuorum shows. The leader
+   * expects that offset never to go back.
+   */
+  readonly reportsProgress: boolean;
 }
 
-function check({ nodeId }: Term, errorCode: number): void {
+function throwOnError({ nodeId }: Term, errorCode: number): void {
   if (errorCode) throw unreachable(`Controller ${nodeId} answers ${errorNameOf(errorCode)}.`);
 }
 
@@ -46,8 +54,8 @@ function intactBatches(bytes: Buffer | null, { nodeId }: Term): RecordBatch[] {
   throw unreachable(`Controller ${nodeId} sends metadata that fails its CRC.`);
 }
 
-async function fetch(term: Term, observer: Observer, asking: Asking): Promise<PartitionData> {
-  const { from, maxWaitMs, highWatermark, isProgress } = asking;
+async function fetch(term: Term, observer: Observer, options: FetchOptions): Promise<PartitionData> {
+  const { from, maxWaitMs, highWatermark, reportsProgress } = options;
   const partition = {
     currentLeaderEpoch: term.epoch,
     fetchOffset: from.offset,
@@ -55,66 +63,67 @@ async function fetch(term: Term, observer: Observer, asking: Asking): Promise<Pa
     replicaDirectoryId: observer.directoryId,
     highWatermark,
   };
-  const replicaId = isProgress ? observer.nodeId : -1;
-  const { errorCode, responses } = await term.brisk.call(Fetch, {
+  const replicaId = reportsProgress ? observer.nodeId : -1;
+  const { errorCode, responses } = await term.shortTimeout.call(Fetch, {
     ...metadataFetch(partition, FETCH_BYTES),
     clusterId: observer.clusterId,
     replicaId,
     replicaState: { replicaId },
     maxWaitMs,
   });
-  if (errorCode === ErrorCode.INCONSISTENT_CLUSTER_ID) throw otherCluster('has another cluster id');
-  const answer = responses[0]?.partitions[0];
-  check(term, errorCode || (answer?.errorCode ?? ErrorCode.UNKNOWN_SERVER_ERROR));
-  return answer as PartitionData;
+  if (errorCode === ErrorCode.INCONSISTENT_CLUSTER_ID) throw otherClusterError('has another cluster id');
+  const partitionData = responses[0]?.partitions[0];
+  throwOnError(term, errorCode || (partitionData?.errorCode ?? ErrorCode.UNKNOWN_SERVER_ERROR));
+  return partitionData as PartitionData;
 }
 
-function otherCluster(how: string): UserError {
+function otherClusterError(how: string): UserError {
   return new UserError(
     'OTTLA_REFUSED_BY_CLUSTER',
     `The active controller ${how} than before, as after a new format; restore its directory, or start this broker again.`,
   );
 }
 
-/** Undefined if a later snapshot has replaced it. */
-async function download(
+/** Downloads a snapshot in chunks (KIP-630). Returns undefined if a newer snapshot has replaced it. */
+async function fetchSnapshot(
   term: Term,
   { clusterId }: Observer,
   snapshotId: Init<SnapshotId>,
 ): Promise<Buffer | undefined> {
-  const pieces: Buffer[] = [];
+  const chunks: Buffer[] = [];
   for (let position = 0; ;) {
     const partitions = [{ currentLeaderEpoch: term.epoch, snapshotId, position }];
-    const { errorCode, topics } = await term.brisk.call(FetchSnapshot, {
+    const { errorCode, topics } = await term.shortTimeout.call(FetchSnapshot, {
       clusterId,
-      maxBytes: SNAPSHOT_PIECE_BYTES,
+      maxBytes: SNAPSHOT_CHUNK_BYTES,
       topics: [{ name: METADATA_TOPIC, partitions }],
     });
-    const answer = topics[0]?.partitions[0];
-    if (answer?.errorCode === ErrorCode.SNAPSHOT_NOT_FOUND) return undefined;
-    check(term, errorCode || (answer?.errorCode ?? 0));
-    if (!answer?.unalignedRecords?.length)
+    const partitionData = topics[0]?.partitions[0];
+    if (partitionData?.errorCode === ErrorCode.SNAPSHOT_NOT_FOUND) return undefined;
+    throwOnError(term, errorCode || (partitionData?.errorCode ?? 0));
+    if (!partitionData?.unalignedRecords?.length)
       throw unreachable(`Controller ${term.nodeId} cuts a snapshot short.`);
-    pieces.push(answer.unalignedRecords);
-    position += answer.unalignedRecords.length;
-    if (position >= answer.size) return Buffer.concat(pieces);
+    chunks.push(partitionData.unalignedRecords);
+    position += partitionData.unalignedRecords.length;
+    if (position >= partitionData.size) return Buffer.concat(chunks);
   }
 }
 
 async function read(term: Term, observer: Observer, from: Position, mayWait: boolean): Promise<Committed> {
-  const asking = {
+  const options = {
     from,
     maxWaitMs: mayWait ? FETCH_MAX_WAIT_MS : 0,
     highWatermark: from.offset,
-    isProgress: mayWait,
+    reportsProgress: mayWait,
   };
-  const answer = await fetch(term, observer, asking);
-  const { snapshotId, divergingEpoch } = answer;
-  // A new leader knows none until it has committed a record of its own, and a caller who catches up must wait for that.
-  const known = Number(answer.highWatermark);
-  const highWatermark = known < 0 ? Infinity : known;
+  const partitionData = await fetch(term, observer, options);
+  const { snapshotId, divergingEpoch } = partitionData;
+  // A new leader has no high watermark until it has committed a record in its own epoch. Infinity makes a caller that
+  // is catching up read again until then.
+  const leaderHighWatermark = Number(partitionData.highWatermark);
+  const highWatermark = leaderHighWatermark < 0 ? Infinity : leaderHighWatermark;
   if (snapshotId.endOffset >= 0n) {
-    const bytes = await download(term, observer, snapshotId);
+    const bytes = await fetchSnapshot(term, observer, snapshotId);
     if (!bytes) return { highWatermark: Infinity, batches: [] };
     const snapshotEnd = { offset: Number(snapshotId.endOffset), epoch: snapshotId.epoch };
     observer.logger.info(
@@ -124,19 +133,20 @@ async function read(term: Term, observer: Observer, from: Position, mayWait: boo
     return { highWatermark, batches: intactBatches(bytes, term), snapshotEnd };
   }
   if (divergingEpoch.endOffset >= 0n)
-    throw otherCluster(`has another metadata log below offset ${from.offset}`);
+    throw otherClusterError(`has another metadata log below offset ${from.offset}`);
 
-  const fetched = intactBatches(answer.records, term);
-  const batches = fetched.filter(({ lastOffset }) => lastOffset < known);
+  const fetched = intactBatches(partitionData.records, term);
+  const batches = fetched.filter(({ lastOffset }) => lastOffset < leaderHighWatermark);
   const last = fetched.at(-1);
-  if (last && batches.length === 0 && (mayWait || known < 0)) {
-    // Asking again from the same place would be answered at once. This only waits for the commit.
+  if (last && batches.length === 0 && (mayWait || leaderHighWatermark < 0)) {
+    // Only uncommitted records came back, and fetching them again would return at once. This fetch from their end only
+    // waits for the commit, and its response is not used.
     const tail = { offset: last.lastOffset + 1, epoch: last.leaderEpoch };
     await fetch(term, observer, {
       from: tail,
       maxWaitMs: FETCH_MAX_WAIT_MS,
-      highWatermark: known,
-      isProgress: false,
+      highWatermark: leaderHighWatermark,
+      reportsProgress: false,
     });
   }
   return { highWatermark, batches };

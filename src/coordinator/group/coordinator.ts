@@ -25,14 +25,20 @@ export interface GroupCoordinatorOptions {
   readonly random: Random;
   readonly logger: Logger;
   readonly image: MetadataImage;
-  /** Undefined under `--strict`. */
+  /**
+   * The account of the records sent to group members. It is undefined unless the policy `replacesDisconnectedMembers`
+   * is on.
+   */
   readonly deliveries: Deliveries | undefined;
 }
 
-type Shard = Runner<GroupRecord, Groups>;
+type GroupRunner = Runner<GroupRecord, Groups>;
 type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
 
-/** Keeps a state machine for each partition of `__consumer_offsets` that this node leads, and routes to them. */
+/**
+ * The group coordinator, like Kafka's GroupCoordinatorService. It keeps a `Groups` state machine for each partition of
+ * `__consumer_offsets` that this broker leads, and routes each request to the one that holds its group.
+ */
 export class GroupCoordinator {
   readonly runtime: CoordinatorRuntime<GroupRecord, Groups>;
   readonly settings: ConsumerSettings;
@@ -40,7 +46,7 @@ export class GroupCoordinator {
   readonly #options: GroupCoordinatorOptions;
   readonly #topics: TopicWatch;
   /** The topics that were deleted while a partition was loading. Their offsets are deleted when the load ends. */
-  readonly #deletedDuringLoad = new WeakMap<Shard, Topic[]>();
+  readonly #deletedDuringLoad = new WeakMap<GroupRunner, Topic[]>();
 
   constructor(options: GroupCoordinatorOptions) {
     this.#options = options;
@@ -52,10 +58,10 @@ export class GroupCoordinator {
       image: options.image,
       clock: options.clock,
       createRunner: (partition) => this.#createRunner(partition),
-      onLoaded: (shard) => {
-        this.#deleteOffsetsOfTopics(shard, this.#deletedDuringLoad.get(shard) ?? []);
-        this.#deletedDuringLoad.delete(shard);
-        this.#forgetLostTopics(shard);
+      onLoaded: (runner) => {
+        this.#deleteOffsetsOfTopics(runner, this.#deletedDuringLoad.get(runner) ?? []);
+        this.#deletedDuringLoad.delete(runner);
+        this.#deleteOffsetsOfUnknownTopics(runner);
       },
     });
   }
@@ -64,30 +70,38 @@ export class GroupCoordinator {
     this.runtime.close();
   }
 
-  /** Decides on the machine that holds the group. The reply is a promise only if it must wait for a commit. */
+  /**
+   * Runs a decision on the state machine that holds the group. The result is a promise only if it must wait for a
+   * commit.
+   */
   run<Reply>(
     groupId: string,
     decide: Decide<Reply>,
-    refuse: ErrorReply<NoInfer<Reply>>,
+    errorReply: ErrorReply<NoInfer<Reply>>,
   ): Reply | Promise<Reply> {
-    return runOn(this.runtime.runnerFor(groupId), decide, refuse);
+    return runOn(this.runtime.runnerFor(groupId), decide, errorReply);
   }
 
-  runOnAll<Reply>(decide: Decide<Reply>, refuse: ErrorReply<NoInfer<Reply>>): Promise<Reply[]> {
-    return Promise.all(this.runtime.allRunners().map(async (shard) => runOn(shard, decide, refuse)));
+  /** Runs a decision on every partition that this broker leads. A partition that is loading gives its `errorReply`. */
+  runOnAll<Reply>(decide: Decide<Reply>, errorReply: ErrorReply<NoInfer<Reply>>): Promise<Reply[]> {
+    return Promise.all(this.runtime.allRunners().map(async (runner) => runOn(runner, decide, errorReply)));
   }
 
-  /** For a look at state that may not be committed yet. A client's reply comes from `run`. */
+  /**
+   * Returns the state machine that holds the group, or undefined if this broker is not its coordinator or is still
+   * loading. The state may not be committed yet, so replies to clients must come from `run`.
+   */
   machineFor(groupId: string): Groups | undefined {
     const runner = this.runtime.runnerFor(groupId);
     return runner?.isLoading ? undefined : runner?.machine;
   }
 
+  /** Returns the ids of the groups in the partitions that are loaded. */
   groupIds(): string[] {
     return this.runtime.loadedRunners().flatMap(({ machine }) => machine.all().map(({ id }) => id));
   }
 
-  /** Writes a marker to a partition of `__consumer_offsets`, and gives the error code. */
+  /** Writes a transaction marker to a partition of `__consumer_offsets`, and returns the error code. */
   endTransaction(index: number, marker: TransactionEnd): number | Promise<number> {
     const decision: GroupDecision<number> = { marker, reply: ErrorCode.NONE };
     return runOn(
@@ -102,22 +116,25 @@ export class GroupCoordinator {
   }
 
   /**
-   * For a call that the machine answers when it is ready, as in a rebalance. A closed connection ends the call at
-   * once, so that nothing holds on to it, although the group still counts the call as made.
+   * Runs a request that the state machine answers later, such as a JoinGroup or SyncGroup that waits for a rebalance.
+   *
+   * If the connection closes, the promise resolves at once, so that nothing keeps the request in memory. The group
+   * still counts the request as received.
    */
   park<Reply extends { readonly errorCode?: number }>(
     groupId: string,
     peer: Peer,
     decide: (groups: Groups, answer: Answer<Reply>) => Effect,
-    refuse: ErrorReply<Reply>,
+    errorReply: ErrorReply<Reply>,
   ): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      const stopWatching = peer.onClose(() => resolve(refuse(ErrorCode.NETWORK_EXCEPTION)));
+      const stopWatching = peer.onClose(() => resolve(errorReply(ErrorCode.NETWORK_EXCEPTION)));
       const end = (reply: Reply): void => {
         stopWatching();
         resolve(reply);
       };
-      // An answer may follow from records that are not committed, so it is held as any reply is.
+      // An early answer may depend on records that are not committed yet, so it is held back until the decision is
+      // committed.
       let isHeld = true;
       let held: Reply | undefined;
       const answer = (reply: Reply): void => (isHeld ? void (held ??= reply) : end(reply));
@@ -128,34 +145,37 @@ export class GroupCoordinator {
       const decided = this.run(
         groupId,
         (groups) => decide(groups, answer) ?? { reply: undefined },
-        (errorCode) => end(held?.errorCode ? held : refuse(errorCode)),
+        (errorCode) => end(held?.errorCode ? held : errorReply(errorCode)),
       );
       if (decided instanceof Promise) decided.then(release, reject);
       else release();
     });
   }
 
-  /** The image has made, altered or removed these topics. */
+  /**
+   * The metadata image has created, altered or deleted these topics. A deleted topic's committed offsets are deleted
+   * too.
+   */
   topicsChanged(topics: readonly Topic[]): void {
     this.#topics.changed(topics);
     const deleted = topics.filter(({ id }) => !this.#options.image.topicById(id));
     if (deleted.length === 0) return;
-    for (const shard of this.runtime.allRunners()) {
-      if (!shard.isLoading) this.#deleteOffsetsOfTopics(shard, deleted);
-      else this.#deletedDuringLoad.set(shard, [...(this.#deletedDuringLoad.get(shard) ?? []), ...deleted]);
+    for (const runner of this.runtime.allRunners()) {
+      if (!runner.isLoading) this.#deleteOffsetsOfTopics(runner, deleted);
+      else this.#deletedDuringLoad.set(runner, [...(this.#deletedDuringLoad.get(runner) ?? []), ...deleted]);
     }
   }
 
-  #deleteOffsetsOfTopics(shard: Shard, topics: readonly Topic[]): void {
-    const { offsets, staged } = shard.machine;
+  #deleteOffsetsOfTopics(runner: GroupRunner, topics: readonly Topic[]): void {
+    const { offsets, staged } = runner.machine;
     const tombstones = topics.flatMap(({ name, id }) => [
       ...offsets.tombstonesForTopic(name, id),
       ...staged.tombstones(({ key, value }) => key.topic === name && value !== null && belongsTo(value, id)),
     ]);
-    this.#forget(shard, tombstones);
+    this.#writeTombstones(runner, tombstones);
   }
 
-  #createRunner(partition: Partition): Shard {
+  #createRunner(partition: Partition): GroupRunner {
     const { config, clock, image, random, logger, deliveries } = this.#options;
     const shared = {
       config,
@@ -175,26 +195,30 @@ export class GroupCoordinator {
     );
   }
 
-  /** A broker that died just after it deleted a topic has left the topic's offsets behind. */
-  #forgetLostTopics(shard: Shard): void {
+  /**
+   * Deletes the offsets of topics that no longer exist. A coordinator that crashed just after a topic was deleted
+   * leaves them behind.
+   */
+  #deleteOffsetsOfUnknownTopics(runner: GroupRunner): void {
     const { config, image } = this.#options;
-    // A borrowed directory may have come without its metadata, and then its topics have new ids.
+    // A directory opened with `--from` may lack its metadata log. Its topics then have new ids, and no stored id would
+    // match.
     if (config.policies.acceptsPartialDirectory) return;
-    const { offsets, skipped } = shard.machine;
+    const { offsets, skipped } = runner.machine;
     const lost = [...offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
-    this.#forget(
-      shard,
+    this.#writeTombstones(
+      runner,
       lost.filter(({ key }) => !skipped.has(key.group)),
     );
   }
 
-  #forget(shard: Shard, tombstones: readonly OffsetRecord[]): void {
+  #writeTombstones(runner: GroupRunner, tombstones: readonly OffsetRecord[]): void {
     const warn = (errorCode: number): void =>
       this.#options.logger.warn(
-        { partition: shard.partition.index, errorCode },
+        { partition: runner.partition.index, errorCode },
         'Could not delete the committed offsets of a deleted topic',
       );
-    for (const records of inBatches(tombstones, shard.partition.log.config.maxMessageBytes))
-      void runOn(shard, (): GroupDecision => ({ records, reply: undefined }), warn);
+    for (const records of inBatches(tombstones, runner.partition.log.config.maxMessageBytes))
+      void runOn(runner, (): GroupDecision => ({ records, reply: undefined }), warn);
   }
 }

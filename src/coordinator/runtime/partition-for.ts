@@ -5,9 +5,11 @@ export function javaHashCode(text: string): number {
   return hash;
 }
 
-/** The partition of an internal topic that holds a group id or a transactional id. */
+/**
+ * Returns the partition of an internal topic that holds a group id or a transactional id, like Kafka's `partitionFor`.
+ */
 export function coordinatorPartitionFor(key: string, partitionCount: number): number {
   const hash = javaHashCode(key);
-  // The lowest int32 has no absolute value in Java, and Kafka counts it as 0.
+  // The lowest int32 has no absolute value in Java, and Kafka's `Utils.abs` returns 0 for it.
   return hash === -(2 ** 31) ? 0 : Math.abs(hash) % partitionCount;
 }

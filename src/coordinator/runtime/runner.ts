@@ -76,14 +76,17 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     }
   }
 
-  /** For reading. It may hold changes that are not committed yet, so a client's reply comes from `run`. */
+  /**
+   * The state machine, for reading only. It may hold changes that are not committed yet, so replies to clients must
+   * come from `run`.
+   */
   get machine(): Machine {
     return this.#machine;
   }
 
   /**
-   * Carries out a decision, and gives its reply: at once, if nothing is left to commit.
-   * A failed append, lost leadership or a timeout is a `KafkaError`, thrown or as a rejection.
+   * Executes a decision and returns its reply. The result is a promise only if the reply must wait for a commit. A
+   * failed append, a loss of leadership or a timeout is a KafkaError, which is either thrown or a rejection.
    */
   run<Reply>(decide: (machine: Machine) => Decision<Record, Reply>): Reply | Promise<Reply> {
     if (this.#state === 'closed') throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
@@ -99,7 +102,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       notify?.(error);
     };
     const isWrite = decision.marker !== undefined || Boolean(decision.records?.length);
-    this.#carryOut(decision, done, isWrite ? undefined : timeoutMs);
+    this.#execute(decision, done, isWrite ? undefined : timeoutMs);
     if (outcome?.error) throw outcome.error;
     if (outcome) return decision.reply;
     return new Promise((resolve, reject) => {
@@ -153,7 +156,13 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     }
   }
 
-  #carryOut(
+  /**
+   * Appends the decision's records or marker, applies them, and calls `done` once the log up to there is committed.
+   *
+   * `timeoutMs` is passed only for a decision that writes nothing. Written records stay applied whatever happens to
+   * their reply, so their `settled` callback must keep waiting for the commit.
+   */
+  #execute(
     decision: Decision<Record, unknown>,
     done?: (error: KafkaError | undefined) => void,
     timeoutMs?: number,
@@ -185,7 +194,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     try {
       encoded = records.map((record) => {
         const stored = this.#format.encode(record);
-        // Each key repeats its group's id, so a small request can ask for gigabytes.
+        // Check the size record by record. Each key repeats its group id, so a small request can expand to gigabytes.
         sizeBytes += (stored.key?.length ?? 0) + (stored.value?.length ?? 0);
         if (sizeBytes > maxMessageBytes) throw new KafkaError('MESSAGE_TOO_LARGE');
         return stored;
@@ -206,7 +215,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
 
   /** Executes a decision that no request waits for. */
   #executeFollowUp(decision: Decision<Record> | undefined): void {
-    if (decision && this.#state === 'active') this.#carryOut(decision);
+    if (decision && this.#state === 'active') this.#execute(decision);
   }
 
   /** A timer that is set during the load starts only afterwards, or it would decide on a part of the log. */

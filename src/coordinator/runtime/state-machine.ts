@@ -1,44 +1,64 @@
+/** The contract between a coordinator's state machine and the `Runner` that runs it on a partition's log. */
 import type { Timer } from '../../host/clock.ts';
 import type { KafkaError } from '../../protocol/errors.ts';
 import type { LogRecord } from '../../protocol/records/batch.ts';
 import type { NewRecord } from '../../protocol/records/builder.ts';
 import type { ProducerEpoch, TransactionEnd } from '../../protocol/records/control.ts';
 
-/** What a machine wants done about a request or a deadline. */
+/**
+ * A state machine's answer to a request or a timer: the records to write, and the reply. Kafka calls this a
+ * CoordinatorResult.
+ */
 export interface Decision<Record, Reply = void> {
-  /** Appended as one batch and applied, or neither. */
+  /** The records are appended as one batch and then applied. If the append fails, none of them is applied. */
   readonly records?: readonly Record[];
-  /** The records belong to this producer's transaction. */
+  /** If this is set, the records are written as part of this producer's transaction. */
   readonly producer?: ProducerEpoch;
-  /** In place of records: the end of a transaction that has written here. */
+  /** A commit or abort marker to write instead of records, for a transaction that has written to this partition. */
   readonly marker?: TransactionEnd;
-  /** Held until all that the machine has seen so far is committed. */
+  /** The reply is held back until every record that the machine has applied so far is committed. */
   readonly reply: Reply;
-  /** How long the reply may be held for other replicas, if not as long as the machine's others. */
+  /** How long this reply may wait for the followers. The default is the machine's `commitTimeoutMs`. */
   readonly timeoutMs?: number;
   /**
-   * Called once, at that same moment, or with the error if the records were not written or leadership was lost.
-   * Records stay applied when their reply times out, so only a decision without any hears of a timeout.
-   * This is where parked calls are answered. What it returns is carried out as a further decision.
+   * Is called once, when the records are committed, or with the error if they were not written or leadership was lost.
+   * Requests that wait in the machine, such as a JoinGroup, are answered here. A decision that it returns is executed
+   * next.
+   *
+   * Records stay applied when their reply times out, so only a decision without records is told of a timeout.
    */
   readonly settled?: (error: KafkaError | undefined) => Decision<Record> | undefined;
 }
 
-/** Owns the state of one log partition. It never awaits and does no I/O. */
+/**
+ * Holds the state of one partition of a log, like Kafka's CoordinatorShard. A state machine never awaits and does no
+ * I/O.
+ */
 export interface StateMachine<Record> {
-  /** How long a reply may be held for other replicas. */
+  /** How long a reply may wait for the followers before it fails with a timeout. */
   readonly commitTimeoutMs?: number;
-  /** The only writer of durable state, live and at restart alike. It refuses nothing. */
+  /**
+   * Applies one record, like Kafka's `replay`. This is the only method that changes durable state, during a load and
+   * afterwards alike. It must accept every record.
+   */
   apply(record: Record, offset: number, transactionalProducerId?: bigint): void;
-  /** The marker for the records that were applied with this producer's id. */
+  /** Commits or aborts the records that were applied with this producer id. */
   endTransaction?(producerId: bigint, isCommit: boolean): void;
-  /** The log has been replayed: rebuild soft state, such as deadlines. */
+  /**
+   * Is called once the whole log has been replayed, to rebuild the state that is not stored, such as session deadlines.
+   */
   loaded?(): Decision<Record> | undefined;
-  /** The machine is dropped: answer parked calls, and let go of connections. */
+  /**
+   * Is called when the machine is dropped, even if its load has not ended. It answers waiting requests and releases
+   * connections.
+   */
   unloaded?(): void;
 }
 
-/** A machine's way to time, and to act when no request has come. Nothing runs after the machine is dropped. */
+/**
+ * A state machine's clock and timers. Timers start only once the log is loaded, and none fires after the machine is
+ * dropped.
+ */
 export interface Scheduler<Record> {
   nowMs(): number;
   monotonicMs(): number;
@@ -47,6 +67,6 @@ export interface Scheduler<Record> {
 
 export interface RecordFormat<Record> {
   encode(record: Record): NewRecord;
-  /** Undefined for a record that means nothing to this machine. It stays in the log. */
+  /** Returns undefined for a record that this machine ignores. The record stays in the log. */
   decode(record: LogRecord): Record | undefined;
 }

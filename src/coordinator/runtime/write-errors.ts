@@ -1,6 +1,9 @@
 import { ErrorCode, type KafkaError } from '../../protocol/errors.ts';
 
-/** Clients of a coordinator know nothing of the partition behind it, so its troubles are told as the coordinator's. */
+/**
+ * Translates an error of the partition behind a coordinator into an error that the coordinator's clients understand,
+ * like Kafka's CoordinatorOperationExceptionHelper.
+ */
 export function coordinatorErrorCode(error: KafkaError): number {
   switch (error.errorName) {
     case 'NOT_LEADER_OR_FOLLOWER':
@@ -11,7 +14,7 @@ export function coordinatorErrorCode(error: KafkaError): number {
     case 'NOT_ENOUGH_REPLICAS_AFTER_APPEND':
     case 'REQUEST_TIMED_OUT':
       return ErrorCode.COORDINATOR_NOT_AVAILABLE;
-    // A client would take this for a fault of its own connection, and look for its coordinator again.
+    // A client would take NETWORK_EXCEPTION for a failure of its own connection, and look up its coordinator again.
     case 'NETWORK_EXCEPTION':
       return ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
     case 'MESSAGE_TOO_LARGE':

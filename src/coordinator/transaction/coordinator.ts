@@ -21,7 +21,7 @@ import {
   type Transition,
 } from './transitions.ts';
 
-/** For markers and a last record that could not be written. */
+/** The wait before markers, or the record that completes a transaction, are written again after a failure. */
 const RETRY_MS = 100;
 
 export interface TransactionCoordinatorOptions {
@@ -30,21 +30,29 @@ export interface TransactionCoordinatorOptions {
   readonly logger: Logger;
   readonly image: MetadataImage;
   readonly channelTo: ChannelTo;
-  /** Throws KafkaError. */
+  /** Returns an unused producer id. Throws KafkaError if the controller cannot allocate one. */
   readonly nextProducerId: () => Promise<bigint>;
-  /** For a bug in work that no request waits for. */
+  /** Is called with a bug in background work, which has no request to fail. */
   readonly fail: (error: unknown) => void;
 }
 
-type ById = ReadonlyMap<string, Transaction>;
+type TransactionsById = ReadonlyMap<string, Transaction>;
 
-/** Routes requests to the partitions of `__transaction_state`, and sees each decided transaction through to its end. */
+/**
+ * The transaction coordinator (KIP-98), like Kafka's class of the same name. It routes each request to the partition of
+ * `__transaction_state` that holds its transactional id.
+ *
+ * A transaction ends in two phases. First a PrepareCommit or PrepareAbort record is committed, which fixes the outcome
+ * and answers the client. Then the coordinator sends a marker to each of the transaction's partitions, retries until
+ * all are written, and writes the CompleteCommit or CompleteAbort record. A new coordinator repeats the second phase
+ * for every prepared transaction that it loads. `transitions.ts` has the rules, including the fencing of producers.
+ */
 export class TransactionCoordinator {
   readonly runtime: CoordinatorRuntime<TransactionRecord, Transactions>;
   readonly #options: TransactionCoordinatorOptions;
   readonly #retries = new Set<Timer>();
-  /** First attempts at the markers of decided transactions. None rejects. */
-  readonly #finishing = new Set<Promise<void>>();
+  /** The first attempts to complete prepared transactions that are still running. None of these promises rejects. */
+  readonly #completing = new Set<Promise<void>>();
 
   constructor(options: TransactionCoordinatorOptions) {
     this.#options = options;
@@ -57,7 +65,7 @@ export class TransactionCoordinator {
   }
 
   /** Whether every partition of `__transaction_state` is loaded here. */
-  get isWhole(): boolean {
+  get isFullyLoaded(): boolean {
     return (
       this.runtime.loadedRunners().length === this.#options.image.topic(TRANSACTIONS_TOPIC)?.partitions.length
     );
@@ -69,12 +77,12 @@ export class TransactionCoordinator {
     this.#retries.clear();
   }
 
-  /** Ends once the outcome is committed. */
+  /** Applies a transition to a transactional id, and resolves once its outcome is committed. */
   async change(transactionalId: string, transition: Transition): Promise<Outcome> {
     if (transactionalId === '') return { errorCode: ErrorCode.INVALID_REQUEST };
     const { clock, image } = this.#options;
     for (let newProducerId: bigint | undefined; ;) {
-      const circumstances = {
+      const context = {
         nowMs: clock.nowMs(),
         clusterVersion: image.feature('transaction.version'),
         newProducerId,
@@ -82,7 +90,7 @@ export class TransactionCoordinator {
       const result = await runOn(
         this.runtime.runnerFor(transactionalId),
         (machine) =>
-          machine.carryOut(transactionalId, transition(machine.byId.get(transactionalId), circumstances)),
+          machine.toDecision(transactionalId, transition(machine.byId.get(transactionalId), context)),
         (errorCode) => ({ errorCode }),
       );
       if (result !== NEEDS_PRODUCER_ID) return result;
@@ -92,49 +100,55 @@ export class TransactionCoordinator {
     }
   }
 
-  /** An id that no producer has had, at epoch 0. */
+  /** Allocates a new producer id, with epoch 0. */
   async newProducer(): Promise<Outcome> {
     try {
       const producerId = await this.#options.nextProducerId();
       return { errorCode: ErrorCode.NONE, producer: { producerId, producerEpoch: 0 } };
     } catch (error) {
       refusal(error);
-      // The one refusal that every client retries.
+      // This is the only error code that every client retries here.
       return { errorCode: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS };
     }
   }
 
+  /** Builds a reply from a transactional id's state, and resolves once that state is committed. */
   async look<Reply>(
     transactionalId: string,
     reply: (transaction: Transaction | undefined) => Reply,
-    refuse: ErrorReply<NoInfer<Reply>>,
+    errorReply: ErrorReply<NoInfer<Reply>>,
   ): Promise<Reply> {
-    if (transactionalId === '') return refuse(ErrorCode.INVALID_REQUEST);
+    if (transactionalId === '') return errorReply(ErrorCode.INVALID_REQUEST);
     const runner = this.runtime.runnerFor(transactionalId);
-    return runOn(runner, ({ byId }) => ({ reply: reply(byId.get(transactionalId)) }), refuse);
+    return runOn(runner, ({ byId }) => ({ reply: reply(byId.get(transactionalId)) }), errorReply);
   }
 
-  /** The ids of all the partitions that this node leads, committed or not. */
+  /** Yields the transactional ids of all loaded partitions, with state that may not be committed yet. */
   *entries(): Iterable<[transactionalId: string, Transaction]> {
     for (const { machine } of this.runtime.loadedRunners()) yield* machine.byId;
   }
 
-  /** A reply for each partition that this node leads. */
-  lookAtAll<Reply>(reply: (byId: ById) => Reply, refuse: ErrorReply<NoInfer<Reply>>): Promise<Reply[]> {
+  /** Builds one reply for each partition that this broker leads. A partition that is loading gives its `errorReply`. */
+  lookAtAll<Reply>(
+    reply: (byId: TransactionsById) => Reply,
+    errorReply: ErrorReply<NoInfer<Reply>>,
+  ): Promise<Reply[]> {
     return Promise.all(
       this.runtime
         .allRunners()
-        .map(async (runner) => runOn(runner, ({ byId }) => ({ reply: reply(byId) }), refuse)),
+        .map(async (runner) => runOn(runner, ({ byId }) => ({ reply: reply(byId) }), errorReply)),
     );
   }
 
-  /** Aborts and expires at once what the timers would find overdue. */
+  /** Aborts timed-out transactions and expires idle transactional ids now, without waiting for the periodic checks. */
   async catchUp(): Promise<void> {
     const runners = this.runtime.loadedRunners();
     await Promise.all(
-      runners.flatMap(({ machine }) => machine.timedOut()).map((late) => this.#timeOut(...late)),
+      runners
+        .flatMap(({ machine }) => machine.timedOut())
+        .map((timedOut) => this.#abortTimedOut(...timedOut)),
     );
-    await Promise.all(this.#finishing);
+    await Promise.all(this.#completing);
     if (!this.#options.config.policies.expiresData) return;
     for (const runner of runners)
       await runOn(
@@ -149,22 +163,25 @@ export class TransactionCoordinator {
     const context = {
       config,
       maxBatchBytes: () => partition.log.config.maxMessageBytes,
-      // Not within the Runner's step, which may be the load of one partition among many.
+      // Markers are sent in a later microtask, because the current step may still be loading other partitions.
       onPrepared: (id: string, prepared: Transaction) => {
-        const finishing: Promise<void> = Promise.resolve()
-          .then(() => this.#finish(id, prepared, prepared.partitions))
+        const completing: Promise<void> = Promise.resolve()
+          .then(() => this.#complete(id, prepared, prepared.partitions))
           .catch(fail)
-          .finally(() => this.#finishing.delete(finishing));
-        this.#finishing.add(finishing);
+          .finally(() => this.#completing.delete(completing));
+        this.#completing.add(completing);
       },
-      onTimedOut: (id: string, ongoing: Transaction) => void this.#timeOut(id, ongoing).catch(fail),
+      onTimedOut: (id: string, ongoing: Transaction) => void this.#abortTimedOut(id, ongoing).catch(fail),
     };
     const format = transactionRecordFormat(image, logger, partition.index);
     return new Runner(partition, format, clock, (scheduler) => new Transactions({ ...context, scheduler }));
   }
 
-  /** If this fails, the next look at the timeouts finds the transaction again. */
-  async #timeOut(transactionalId: string, ongoing: Transaction): Promise<void> {
+  /**
+   * Aborts a timed-out transaction and fences its producer. If this fails, the next periodic check finds the
+   * transaction again.
+   */
+  async #abortTimedOut(transactionalId: string, ongoing: Transaction): Promise<void> {
     const { next } = await this.change(transactionalId, ifStill(ongoing, fence));
     if (!next) return;
     this.#options.logger.warn(
@@ -173,8 +190,11 @@ export class TransactionCoordinator {
     );
   }
 
-  /** The runner that still holds this very state. After a change of leader, the new one does the work again. */
-  #holderOf(
+  /**
+   * Returns the runner if it still holds this same state object. If leadership has moved, the new coordinator repeats
+   * the work.
+   */
+  #runnerIfUnchanged(
     transactionalId: string,
     transaction: Transaction,
   ): Runner<TransactionRecord, Transactions> | undefined {
@@ -182,9 +202,13 @@ export class TransactionCoordinator {
     return runner?.machine.byId.get(transactionalId) === transaction ? runner : undefined;
   }
 
-  async #finish(transactionalId: string, prepared: Transaction, unmarked: Partitions): Promise<void> {
+  /**
+   * Sends the markers of a prepared transaction, and then writes its Complete record. It retries until both have
+   * succeeded.
+   */
+  async #complete(transactionalId: string, prepared: Transaction, withoutMarker: Partitions): Promise<void> {
     const { clock, image, channelTo, fail } = this.#options;
-    const runner = this.#holderOf(transactionalId, prepared);
+    const runner = this.#runnerIfUnchanged(transactionalId, prepared);
     if (!runner) return;
     const end = {
       producerId: prepared.producerId,
@@ -193,18 +217,18 @@ export class TransactionCoordinator {
       coordinatorEpoch: runner.partition.leaderEpoch,
       transactionVersion: prepared.version,
     };
-    const left = await writeMarkers(end, unmarked, image, channelTo);
-    if (left.size === 0) {
+    const remaining = await writeMarkers(end, withoutMarker, image, channelTo);
+    if (remaining.size === 0) {
       const next = completed(prepared, clock.nowMs());
       await this.change(
         transactionalId,
         ifStill(prepared, () => ({ errorCode: ErrorCode.NONE, next })),
       );
     }
-    if (!this.#holderOf(transactionalId, prepared)) return;
+    if (!this.#runnerIfUnchanged(transactionalId, prepared)) return;
     const timer = clock.after(RETRY_MS, () => {
       this.#retries.delete(timer);
-      this.#finish(transactionalId, prepared, left).catch(fail);
+      this.#complete(transactionalId, prepared, remaining).catch(fail);
     });
     this.#retries.add(timer);
   }

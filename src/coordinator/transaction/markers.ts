@@ -5,12 +5,19 @@ import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
 import type { TransactionEnd } from '../../protocol/records/control.ts';
 import { type Partitions, partitionsOf } from './transaction.ts';
 
-/** A partition that has seen a later epoch of the producer holds nothing open that this marker could end. */
+/**
+ * Markers that get these codes are not sent again. A partition that has seen a later producer epoch has no open
+ * transaction that this marker could end.
+ */
 const FINAL_CODES: readonly number[] = [ErrorCode.NONE, ErrorCode.INVALID_PRODUCER_EPOCH];
 
 type Entry = readonly [topic: string, indexes: number[]];
 
-/** Asks each partition's leader once, and returns the partitions that still lack the marker. A deleted one needs none. */
+/**
+ * Sends one WriteTxnMarkers request to each leader of the given partitions, like Kafka's
+ * TransactionMarkerChannelManager. Returns the partitions that still lack the marker. A partition that has been deleted
+ * needs none.
+ */
 export async function writeMarkers(
   { producerId, producerEpoch, isCommit, coordinatorEpoch, transactionVersion }: TransactionEnd,
   partitions: Partitions,
@@ -34,7 +41,7 @@ export async function writeMarkers(
     coordinatorEpoch,
     transactionVersion,
   };
-  const left = [...byLeader].map(async ([leader, entries]): Promise<Entry[]> => {
+  const remaining = [...byLeader].map(async ([leader, entries]): Promise<Entry[]> => {
     const topics = [...partitionsOf(entries)].map(([name, indexes]) => ({
       name,
       partitionIndexes: [...indexes],
@@ -50,5 +57,5 @@ export async function writeMarkers(
       ),
     ]);
   });
-  return partitionsOf((await Promise.all(left)).flat());
+  return partitionsOf((await Promise.all(remaining)).flat());
 }

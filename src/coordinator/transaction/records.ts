@@ -1,4 +1,6 @@
-/** The records of `__transaction_state`: a transactional id, and all its state or null. */
+/**
+ * The records of `__transaction_state`. The key is a transactional id, and the value is its whole state or a tombstone.
+ */
 import type { Logger } from '../../host/logger.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
 import { decode } from '../../protocol/codec/codec.ts';
@@ -33,7 +35,7 @@ function encodeValue(transaction: Transaction, version: number): Buffer {
   });
 }
 
-function transactionIn(value: TransactionLogValue): Transaction {
+function fromLogValue(value: TransactionLogValue): Transaction {
   const state = STATES[value.transactionStatus];
   if (!state || state === 'Dead' || state === 'PrepareEpochFence')
     throw new MalformedError(`No stored transaction has the state ${value.transactionStatus}`);
@@ -53,7 +55,10 @@ function transactionIn(value: TransactionLogValue): Transaction {
   };
 }
 
-/** One unreadable record costs a warning, and not every transaction of its partition. */
+/**
+ * A record that cannot be decoded is skipped with a warning, so that the other transactions of its partition still
+ * load.
+ */
 export function transactionRecordFormat(
   image: MetadataImage,
   logger: Logger,
@@ -62,7 +67,7 @@ export function transactionRecordFormat(
   return {
     encode: ({ transactionalId, value }) => ({
       key: prefixed(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId }),
-      // Until the feature is on, a release that knows only version 0 may have to read this.
+      // While `transaction.version` is 0, an older Kafka that knows only value version 0 may have to read this record.
       value: value && encodeValue(value, Math.min(1, image.feature('transaction.version'))),
     }),
     decode({ key, value, offset }) {
@@ -71,7 +76,7 @@ export function transactionRecordFormat(
         const reader = new Reader(key);
         if (reader.int16() !== TransactionLogKey.type) return undefined;
         const stored = decodeValue(TransactionLogValue, value);
-        return { ...decode(TransactionLogKey, 0, reader), value: stored && transactionIn(stored) };
+        return { ...decode(TransactionLogKey, 0, reader), value: stored && fromLogValue(stored) };
       } catch (error) {
         if (!(error instanceof MalformedError)) throw error;
         logger.warn(

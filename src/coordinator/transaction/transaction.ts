@@ -1,6 +1,9 @@
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
 
-/** By their numbers in the log. Kafka never stores the last two, but a listing may ask for them. */
+/**
+ * The states of a transaction, each at the index by which the log stores it. Kafka never stores the last two, but a
+ * ListTransactions request may filter by them.
+ */
 export const STATES = [
   'Empty',
   'Ongoing',
@@ -20,21 +23,29 @@ export type Partitions = ReadonlyMap<string, ReadonlySet<number>>;
 export const NO_PARTITIONS: Partitions = new Map();
 export const NO_PRODUCER: ProducerEpoch = { producerId: -1n, producerEpoch: -1 };
 
-/** What the coordinator knows of a transactional id. A change makes a new object. */
+/** The coordinator's state for one transactional id. It is immutable: each change creates a new object. */
 export interface Transaction extends ProducerEpoch {
   readonly state: State;
-  /** The producer id before the last change. It differs only just after the epochs of an id have run out. */
+  /**
+   * The producer id before the last change. It differs from `producerId` only just after an id's epochs were exhausted.
+   */
   readonly previousProducerId: bigint;
-  /** The id that takes over once this prepared transaction is complete, or -1. */
+  /** The producer id that replaces an exhausted one once this prepared transaction is complete, or -1. */
   readonly nextProducerId: bigint;
-  /** The epoch with which the producer may repeat its last InitProducerId, or -1. Kafka does not store it. */
+  /**
+   * The previous producer epoch, with which the producer may retry its last InitProducerId (KIP-360), or -1. Like
+   * Kafka, Ottla does not store it in the log.
+   */
   readonly lastEpoch: number;
   readonly timeoutMs: number;
   readonly partitions: Partitions;
-  /** -1 before the first transaction of an epoch. */
+  /** When the transaction began, or -1 if there has been none since InitProducerId. */
   readonly startedMs: number;
   readonly updatedMs: number;
-  /** The client's transaction version: 2 if each transaction ends its epoch (KIP-890), or else 0. */
+  /**
+   * The client's transaction version: 2 if the producer epoch is bumped at the end of each transaction (KIP-890), or
+   * else 0.
+   */
   readonly version: number;
 }
 
@@ -50,7 +61,10 @@ export function includes(partitions: Partitions, topic: string, index: number): 
   return partitions.get(topic)?.has(index) ?? false;
 }
 
-/** A topic may come more than once. One without partitions is left out. */
+/**
+ * Groups partition indexes by topic. A topic may appear more than once in the input, and one without partitions is left
+ * out.
+ */
 export function partitionsOf(topics: Iterable<readonly [string, Iterable<number>]>): Partitions {
   const partitions = new Map<string, Set<number>>();
   for (const [topic, indexes] of topics) {

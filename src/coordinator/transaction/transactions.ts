@@ -6,23 +6,30 @@ import type { TransactionRecord } from './records.ts';
 import { isPrepared, isUnderWay, type Transaction } from './transaction.ts';
 import { NEEDS_PRODUCER_ID, type Result } from './transitions.ts';
 
-/** More than a tombstone takes beside its id. */
+/** An upper bound for the size of a tombstone, apart from its transactional id. */
 const TOMBSTONE_OVERHEAD_BYTES = 24;
 
-/** Kafka answers a request that writes nothing at once, from what is committed. */
+/**
+ * How long a request that writes nothing waits for earlier records to be committed. Kafka has no such setting, because
+ * it answers such a request at once from committed state.
+ */
 const READ_TIMEOUT_MS = 5000;
 
 export interface TransactionsContext {
   readonly config: BrokerConfig;
   readonly scheduler: Scheduler<TransactionRecord>;
-  /** The largest batch that the partition takes now. */
+  /** Returns the size of the largest batch that the partition currently accepts. */
   readonly maxBatchBytes: () => number;
-  /** Its outcome is committed in the log, and its markers are due. */
+  /** Is called when a transaction's Prepare record is committed, so that its markers must be sent. */
   readonly onPrepared: (transactionalId: string, transaction: Transaction) => void;
   readonly onTimedOut: (transactionalId: string, transaction: Transaction) => void;
 }
 
-/** The transactional ids of one partition of `__transaction_state`. Timers run only while they have work to watch. */
+/**
+ * The state machine for one partition of `__transaction_state`, like a partition's cache in Kafka's
+ * TransactionStateManager. Its two periodic checks run only while there are ongoing transactions, or ids that could
+ * expire.
+ */
 export class Transactions implements StateMachine<TransactionRecord> {
   readonly commitTimeoutMs = READ_TIMEOUT_MS;
   readonly #context: TransactionsContext;
@@ -39,8 +46,8 @@ export class Transactions implements StateMachine<TransactionRecord> {
     return this.#byId;
   }
 
-  /** Stores what a transition has decided. */
-  carryOut(transactionalId: string, result: Result): Decision<TransactionRecord, Result> {
+  /** Turns the result of a transition into a decision that writes the new state, if there is one. */
+  toDecision(transactionalId: string, result: Result): Decision<TransactionRecord, Result> {
     const value = result === NEEDS_PRODUCER_ID ? undefined : result.next;
     if (!value) return { reply: result };
     return {
@@ -48,7 +55,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
       reply: result,
       timeoutMs: value.timeoutMs,
       settled: (error) => {
-        this.#watch();
+        this.#startTimers();
         if (!error && isPrepared(value)) this.#context.onPrepared(transactionalId, value);
         return undefined;
       },
@@ -64,7 +71,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
 
   loaded(): Decision<TransactionRecord> {
     const prepared = [...this.#byId].filter(([, transaction]) => isPrepared(transaction));
-    this.#watch();
+    this.#startTimers();
     return {
       reply: undefined,
       settled: (error) => {
@@ -74,9 +81,10 @@ export class Transactions implements StateMachine<TransactionRecord> {
     };
   }
 
-  #watch(): void {
+  #startTimers(): void {
     const { config, scheduler } = this.#context;
-    // As in Kafka, a transaction outlives its timeout until the next look, and apps with short timeouts rely on that.
+    // As in Kafka, a transaction that has timed out stays open until the next check. Apps with short timeouts rely on
+    // that.
     if (!this.#timeoutTimer && this.#ongoing.size > 0) {
       const intervalMs = config.get('transaction.abort.timed.out.transaction.cleanup.interval.ms');
       this.#timeoutTimer = scheduler.after(intervalMs, () => this.#reportTimeouts());
@@ -85,7 +93,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
       const intervalMs = config.get('transaction.remove.expired.transaction.cleanup.interval.ms');
       this.#expiryTimer = scheduler.after(intervalMs, () => {
         this.#expiryTimer = undefined;
-        this.#watch();
+        this.#startTimers();
         return this.expire();
       });
     }
@@ -94,7 +102,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
   #reportTimeouts(): undefined {
     this.#timeoutTimer = undefined;
     for (const each of this.timedOut()) this.#context.onTimedOut(...each);
-    this.#watch();
+    this.#startTimers();
   }
 
   timedOut(): [transactionalId: string, Transaction][] {
@@ -102,7 +110,11 @@ export class Transactions implements StateMachine<TransactionRecord> {
     return [...this.#ongoing].filter(([, { startedMs, timeoutMs }]) => startedMs + timeoutMs < nowMs);
   }
 
-  /** One batch of tombstones for idle ids. The next follows after other requests have had a turn. */
+  /**
+   * Decides on one batch of tombstones for the transactional ids that have been idle for
+   * `transactional.id.expiration.ms`. If more ids are left, the next batch follows after other requests have been
+   * served.
+   */
   expire(): Decision<TransactionRecord> | undefined {
     const { config, scheduler, maxBatchBytes } = this.#context;
     const idleSinceMs = scheduler.nowMs() - config.get('transactional.id.expiration.ms');

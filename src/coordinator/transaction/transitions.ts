@@ -1,10 +1,16 @@
 /**
- * How requests change a transactional id. These functions only decide.
+ * How requests change the state of a transactional id. These functions are pure: they return the next state and store
+ * nothing.
  *
  *   Empty --add--> Ongoing --end--> PrepareCommit or PrepareAbort --markers--> CompleteCommit or CompleteAbort
  *
- * A complete transaction is as good as Empty. InitProducerId and a timeout abort an Ongoing one under a higher epoch,
- * which fences its producer. In version 2 every end raises the epoch, so a late batch cannot slip into the next one.
+ * From a Complete state, the next transaction begins as it does from Empty.
+ *
+ * Producer fencing (KIP-98) keeps an old instance of a producer, a zombie, from writing. Each InitProducerId bumps the
+ * producer epoch, and a request with any other epoch gets PRODUCER_FENCED. InitProducerId and a timeout abort an
+ * Ongoing transaction with markers of a higher epoch, which fences the producer in the partitions too. In transaction
+ * version 2 (KIP-890) every commit or abort bumps the epoch, so a delayed batch cannot become part of the next
+ * transaction.
  */
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
@@ -17,95 +23,122 @@ import {
   type Transaction,
 } from './transaction.ts';
 
-/** The highest epoch that a producer gets. The one above it is left for the marker that fences it. */
-const LAST_EPOCH = 32766;
+/**
+ * The highest epoch that a producer is given. The epoch above it, the largest int16, is kept for the marker that fences
+ * the producer.
+ */
+const MAX_PRODUCER_EPOCH = 32766;
 
-export interface Circumstances {
+export interface TransitionContext {
   readonly nowMs: number;
-  /** `transaction.version`, by which the coordinator aborts on its own. */
+  /** The cluster's `transaction.version`, which applies when the coordinator aborts a transaction by itself. */
   readonly clusterVersion: number;
-  /** Given only after a transition has asked for it. */
+  /** An unused producer id. It is present only after the transition has returned NEEDS_PRODUCER_ID. */
   readonly newProducerId: bigint | undefined;
 }
 
 export interface Outcome {
   readonly errorCode: number;
-  /** To be stored, also beside an error. */
+  /** The new state to store. There may be one even if `errorCode` is an error. */
   readonly next?: Transaction;
-  /** What the producer goes on with. */
+  /** The producer id and epoch that the producer must use from now on. */
   readonly producer?: ProducerEpoch;
 }
 
-/** Getting an id may take a call to the controller, so the transition is then decided afresh. */
+/**
+ * A transition returns this to ask for a new producer id. Allocating one may take a request to the controller, so the
+ * transition is then run again on the state at that time.
+ */
 export const NEEDS_PRODUCER_ID = Symbol('needs a producer id');
 
 export type Result = Outcome | typeof NEEDS_PRODUCER_ID;
-export type Transition = (current: Transaction | undefined, circumstances: Circumstances) => Result;
+export type Transition = (current: Transaction | undefined, context: TransitionContext) => Result;
 
 const DONE: Outcome = { errorCode: ErrorCode.NONE };
 const FENCED: Outcome = { errorCode: ErrorCode.PRODUCER_FENCED };
-const BUSY: Outcome = { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS };
+const CONCURRENT: Outcome = { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS };
 const WRONG_ID: Outcome = { errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING };
 const WRONG_STATE: Outcome = { errorCode: ErrorCode.INVALID_TXN_STATE };
 
-function changed(current: Transaction, updatedMs: number, changes: Partial<Transaction>): Transaction {
+function withChanges(current: Transaction, updatedMs: number, changes: Partial<Transaction>): Transaction {
   return { ...current, previousProducerId: current.producerId, updatedMs, ...changes };
 }
 
-/** `claimed` is what a producer has, if it wants only a new epoch for itself after an error. */
-export function initProducer(timeoutMs: number, claimed: ProducerEpoch | undefined): Transition {
-  return (current, circumstances) => {
-    const { nowMs, newProducerId } = circumstances;
-    const afresh = { state: 'Empty', timeoutMs, partitions: NO_PARTITIONS, startedMs: -1 } as const;
+/**
+ * The transition for InitProducerId. `expected` is the producer's current id and epoch, which it sends if it only wants
+ * to bump its own epoch after an error (KIP-360).
+ */
+export function initProducer(timeoutMs: number, expected: ProducerEpoch | undefined): Transition {
+  return (current, context) => {
+    const { nowMs, newProducerId } = context;
+    const emptyState = { state: 'Empty', timeoutMs, partitions: NO_PARTITIONS, startedMs: -1 } as const;
     const granted = (next: Transaction): Outcome => ({ ...DONE, next, producer: next });
     if (!current) {
       if (newProducerId === undefined) return NEEDS_PRODUCER_ID;
       const ids = { producerId: newProducerId, previousProducerId: newProducerId, nextProducerId: -1n };
-      return granted({ ...afresh, ...ids, producerEpoch: 0, lastEpoch: -1, updatedMs: nowMs, version: 0 });
+      return granted({
+        ...emptyState,
+        ...ids,
+        producerEpoch: 0,
+        lastEpoch: -1,
+        updatedMs: nowMs,
+        version: 0,
+      });
     }
 
-    if (claimed && claimed.producerId !== current.producerId && !hasRunOut(claimed, current)) return FENCED;
-    if (isPrepared(current)) return BUSY;
+    if (expected && expected.producerId !== current.producerId && !isExhaustedPreviousId(expected, current))
+      return FENCED;
+    if (isPrepared(current)) return CONCURRENT;
     if (current.state === 'Ongoing') {
-      const aborted = fence(current, circumstances);
-      return aborted === NEEDS_PRODUCER_ID ? aborted : { ...BUSY, next: aborted.next };
+      const aborted = fence(current, context);
+      return aborted === NEEDS_PRODUCER_ID ? aborted : { ...CONCURRENT, next: aborted.next };
     }
-    if (claimed && claimed.producerEpoch !== current.producerEpoch) {
-      return claimed.producerEpoch === current.lastEpoch ? granted(changed(current, nowMs, afresh)) : FENCED;
+    if (expected && expected.producerEpoch !== current.producerEpoch) {
+      return expected.producerEpoch === current.lastEpoch
+        ? granted(withChanges(current, nowMs, emptyState))
+        : FENCED;
     }
-    const lastEpoch = claimed?.producerEpoch ?? -1;
-    if (current.producerEpoch < LAST_EPOCH)
+    const lastEpoch = expected?.producerEpoch ?? -1;
+    if (current.producerEpoch < MAX_PRODUCER_EPOCH)
       return granted(
-        changed(current, nowMs, { ...afresh, lastEpoch, producerEpoch: current.producerEpoch + 1 }),
+        withChanges(current, nowMs, { ...emptyState, lastEpoch, producerEpoch: current.producerEpoch + 1 }),
       );
     if (newProducerId === undefined) return NEEDS_PRODUCER_ID;
     return granted(
-      changed(current, nowMs, { ...afresh, lastEpoch, producerId: newProducerId, producerEpoch: 0 }),
+      withChanges(current, nowMs, { ...emptyState, lastEpoch, producerId: newProducerId, producerEpoch: 0 }),
     );
   };
 }
 
-/** Whether the producer has missed the reply that replaced its id. */
-function hasRunOut({ producerId, producerEpoch }: ProducerEpoch, current: Transaction): boolean {
-  return producerId === current.previousProducerId && producerEpoch >= LAST_EPOCH;
+/**
+ * Whether the producer still uses an id whose epochs are exhausted, because it missed the response that replaced that
+ * id.
+ */
+function isExhaustedPreviousId({ producerId, producerEpoch }: ProducerEpoch, current: Transaction): boolean {
+  return producerId === current.previousProducerId && producerEpoch >= MAX_PRODUCER_EPOCH;
 }
 
-/** Whether the producer already uses the id that is stored as its own once the markers are written. */
-function isAhead({ producerId }: ProducerEpoch, current: Transaction): boolean {
+/**
+ * Whether the producer already uses its next id, which becomes the stored one only when the markers have been written.
+ */
+function usesNextProducerId({ producerId }: ProducerEpoch, current: Transaction): boolean {
   return isPrepared(current) && current.nextProducerId >= 0n && producerId === current.nextProducerId;
 }
 
-/** The transaction, if this producer may add to it now. */
-function openTo(producer: ProducerEpoch, current: Transaction | undefined): Transaction | Outcome {
-  if (current && isAhead(producer, current)) return BUSY;
+/** Returns the transaction if this producer may add partitions to it now. Otherwise it returns the error. */
+function checkProducer(producer: ProducerEpoch, current: Transaction | undefined): Transaction | Outcome {
+  if (current && usesNextProducerId(producer, current)) return CONCURRENT;
   if (current?.producerId !== producer.producerId) return WRONG_ID;
   if (current.producerEpoch !== producer.producerEpoch) return FENCED;
-  return isPrepared(current) ? BUSY : current;
+  return isPrepared(current) ? CONCURRENT : current;
 }
 
+/**
+ * The transition for AddPartitionsToTxn and AddOffsetsToTxn. The first partition that is added begins the transaction.
+ */
 export function addPartitions(producer: ProducerEpoch, added: Partitions, version: number): Transition {
   return (known, { nowMs }) => {
-    const current = openTo(producer, known);
+    const current = checkProducer(producer, known);
     if ('errorCode' in current) return current;
     const isOngoing = current.state === 'Ongoing';
     const hasAll = [...added].every(([topic, indexes]) =>
@@ -114,44 +147,52 @@ export function addPartitions(producer: ProducerEpoch, added: Partitions, versio
     if (isOngoing && hasAll) return DONE;
     const partitions = partitionsOf([...current.partitions, ...added]);
     const startedMs = isOngoing ? current.startedMs : nowMs;
-    return { ...DONE, next: changed(current, nowMs, { state: 'Ongoing', partitions, startedMs, version }) };
+    return {
+      ...DONE,
+      next: withChanges(current, nowMs, { state: 'Ongoing', partitions, startedMs, version }),
+    };
   };
 }
 
-/** The error code for a producer's write to one partition. */
+/**
+ * Verifies that a partition is in the producer's transaction before the producer writes to it (KIP-890), and returns
+ * the error code.
+ */
 export function verify(
   known: Transaction | undefined,
   producer: ProducerEpoch,
   topic: string,
   index: number,
 ): number {
-  const current = openTo(producer, known);
+  const current = checkProducer(producer, known);
   if ('errorCode' in current) return current.errorCode;
   return includes(current.partitions, topic, index) ? ErrorCode.NONE : ErrorCode.TRANSACTION_ABORTABLE;
 }
 
+/** The transition for EndTxn. */
 export function end(producer: ProducerEpoch, isCommit: boolean, version: number): Transition {
-  return (current, circumstances) => {
+  return (current, context) => {
     if (!current) return WRONG_ID;
-    if (isAhead(producer, current)) return BUSY;
+    if (usesNextProducerId(producer, current)) return CONCURRENT;
     const isComplete = current.state === 'CompleteCommit' || current.state === 'CompleteAbort';
     const hasNewId =
-      version >= 2 && isComplete && current.producerEpoch === 0 && hasRunOut(producer, current);
+      version >= 2 && isComplete && current.producerEpoch === 0 && isExhaustedPreviousId(producer, current);
     if (current.producerId !== producer.producerId && !hasNewId) return WRONG_ID;
 
     const hasEnded = isComplete || isPrepared(current);
-    // Clients send EndTxn again after a lost reply, and then with the epoch that the transaction had.
+    // A client retries EndTxn after a lost response. The retry carries the epoch from before the bump of version 2.
     const endedEpoch = version >= 2 ? current.producerEpoch - 1 : current.producerEpoch;
     if (hasNewId || (hasEnded && producer.producerEpoch === endedEpoch)) {
       if (current.state.endsWith('Commit') !== isCommit) return WRONG_STATE;
-      return isComplete ? { ...DONE, producer: current } : BUSY;
+      return isComplete ? { ...DONE, producer: current } : CONCURRENT;
     }
     if (producer.producerEpoch !== current.producerEpoch) return FENCED;
-    // The producer has gone on to its next transaction, while the markers of the last are still on their way.
-    if (isPrepared(current)) return BUSY;
-    // In version 2 a client cannot know whether its first write has arrived, so it may abort what never began.
+    // The producer has begun its next transaction, while the markers of the previous one are still being written.
+    if (isPrepared(current)) return CONCURRENT;
+    // In version 2 a client cannot know whether its first write has arrived, so it may abort a transaction that never
+    // began.
     if (current.state !== 'Ongoing' && (isCommit || version < 2)) return WRONG_STATE;
-    return prepare(current, isCommit, version, circumstances);
+    return prepare(current, isCommit, version, context);
   };
 }
 
@@ -159,33 +200,33 @@ function prepare(
   current: Transaction,
   isCommit: boolean,
   version: number,
-  { nowMs, newProducerId }: Circumstances,
+  { nowMs, newProducerId }: TransitionContext,
 ): Result {
-  const runsOut = version >= 2 && current.producerEpoch >= LAST_EPOCH;
-  if (runsOut && newProducerId === undefined) return NEEDS_PRODUCER_ID;
-  const next = changed(current, nowMs, {
+  const isEpochExhausted = version >= 2 && current.producerEpoch >= MAX_PRODUCER_EPOCH;
+  if (isEpochExhausted && newProducerId === undefined) return NEEDS_PRODUCER_ID;
+  const next = withChanges(current, nowMs, {
     state: isCommit ? 'PrepareCommit' : 'PrepareAbort',
     startedMs: current.state === 'Ongoing' ? current.startedMs : nowMs,
-    nextProducerId: (runsOut ? newProducerId : undefined) ?? -1n,
+    nextProducerId: (isEpochExhausted ? newProducerId : undefined) ?? -1n,
     version,
-    ...(version >= 2 && { producerEpoch: raised(current), lastEpoch: current.producerEpoch }),
+    ...(version >= 2 && { producerEpoch: bumpedEpoch(current), lastEpoch: current.producerEpoch }),
   });
   return { ...DONE, next, producer: completed(next, nowMs) };
 }
 
-function raised({ producerEpoch }: Transaction): number {
-  return Math.min(producerEpoch, LAST_EPOCH) + 1;
+function bumpedEpoch({ producerEpoch }: Transaction): number {
+  return Math.min(producerEpoch, MAX_PRODUCER_EPOCH) + 1;
 }
 
-/** Aborts an Ongoing transaction under an epoch that its producer does not have. */
-export function fence(current: Transaction, circumstances: Circumstances): Result {
-  if (circumstances.clusterVersion >= 2) return prepare(current, false, 2, circumstances);
-  return prepare({ ...current, producerEpoch: raised(current), lastEpoch: -1 }, false, 0, circumstances);
+/** Fences the producer of an Ongoing transaction, by aborting the transaction with a higher producer epoch. */
+export function fence(current: Transaction, context: TransitionContext): Result {
+  if (context.clusterVersion >= 2) return prepare(current, false, 2, context);
+  return prepare({ ...current, producerEpoch: bumpedEpoch(current), lastEpoch: -1 }, false, 0, context);
 }
 
-/** A prepared transaction, once all its markers are written. */
+/** Returns the state that follows a prepared transaction once all its markers are written. */
 export function completed(prepared: Transaction, nowMs: number): Transaction {
-  return changed(prepared, nowMs, {
+  return withChanges(prepared, nowMs, {
     state: prepared.state === 'PrepareCommit' ? 'CompleteCommit' : 'CompleteAbort',
     partitions: NO_PARTITIONS,
     nextProducerId: -1n,
@@ -193,22 +234,25 @@ export function completed(prepared: Transaction, nowMs: number): Transaction {
   });
 }
 
-/** For a coordinator that has lost records, and so does not know what a producer did under that epoch. */
+/**
+ * Fences a producer by raising the epoch above `seenEpoch`. This is for a coordinator that has lost records in a power
+ * cut, and so does not know what the producer did in that epoch.
+ */
 export function fenceAbove(seenEpoch: number): Transition {
-  // In version 2, with only one more, the producer's EndTxn would pass for a repeat and succeed.
-  const producerEpoch = Math.min(seenEpoch + 2, LAST_EPOCH + 1);
-  return (current, circumstances) => {
+  // The epoch rises by two. If it rose by one, in version 2 the producer's EndTxn would look like a retry and succeed.
+  const producerEpoch = Math.min(seenEpoch + 2, MAX_PRODUCER_EPOCH + 1);
+  return (current, context) => {
     if (!current || current.producerEpoch >= producerEpoch) return DONE;
-    const ahead = changed(current, circumstances.nowMs, { producerEpoch, lastEpoch: -1 });
-    if (current.state === 'Ongoing') return fence(ahead, circumstances);
+    const ahead = withChanges(current, context.nowMs, { producerEpoch, lastEpoch: -1 });
+    if (current.state === 'Ongoing') return fence(ahead, context);
     return { ...DONE, next: ahead };
   };
 }
 
-/** For the coordinator's own changes, which are void if another has come first. */
+/** Runs a transition that the coordinator has begun by itself, unless the state has changed since it was `expected`. */
 export function ifStill(
   expected: Transaction,
-  transition: (current: Transaction, circumstances: Circumstances) => Result,
+  transition: (current: Transaction, context: TransitionContext) => Result,
 ): Transition {
-  return (current, circumstances) => (current === expected ? transition(current, circumstances) : DONE);
+  return (current, context) => (current === expected ? transition(current, context) : DONE);
 }
