@@ -64,8 +64,8 @@ export class HangingTransactions {
   }
 
   /**
-   * Transactions are only reported, and not aborted, if their coordinator may be elsewhere. That is the case when the
-   * directory is one broker's share of a cluster.
+   * Hanging transactions are only reported, and not aborted, if their coordinator may be elsewhere. That is the case
+   * when the directory may be one broker's share of a cluster, or has no `__transaction_state`.
    */
   get #mayAbort(): boolean {
     const { config, image } = this.#node;

@@ -217,9 +217,9 @@ export class Cluster {
       fail: (error) => this.#fail(error),
     });
     const { controller } = this.#hostedController;
-    controller.holdUncleanElections(true);
+    controller.suspendUncleanElections(true);
     for (const member of this.#inStartOrder()) await this.#startMember(member);
-    controller.holdUncleanElections(false);
+    controller.suspendUncleanElections(false);
     await this.settled();
     // Without this election of preferred leaders, the node that started last would keep all leaderships.
     await controller.rebalance();
@@ -283,7 +283,7 @@ export class Cluster {
       host: hostOf?.(member.id) ?? host,
       logger: withFields(logger, { node: member.id }),
       net: member.ports,
-      deploy: deployInLocalCluster(this.#hostedController!.linksOf(member.id)),
+      deploy: deployInLocalCluster(this.#hostedController!.createLinks(member.id)),
       requestHooks,
     });
     member.broker = member.latest = broker;

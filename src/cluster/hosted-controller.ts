@@ -51,10 +51,10 @@ export class HostedController {
       // must write before any node starts.
       await store.context.trash.remove(deletedPartitionDirectories(host.disk, options.config));
       const controller = await startEmbeddedController(store, config, fail, teardown);
-      switchboard.plug(CONTROLLER_ID, controller.dispatch);
+      switchboard.addNode(CONTROLLER_ID, controller.dispatch);
       teardown.push(
-        () => switchboard.unplug(CONTROLLER_ID),
-        () => controller.stopWatching(),
+        () => switchboard.removeNode(CONTROLLER_ID),
+        () => controller.stopTimers(),
       );
       return new HostedController(options, store.clusterId, controller, teardown);
     } catch (error) {
@@ -64,7 +64,7 @@ export class HostedController {
   }
 
   /** Returns the links for one run of a broker, from its start to its stop. */
-  linksOf(nodeId: number): ClusterLinks {
+  createLinks(nodeId: number): ClusterLinks {
     const { switchboard } = this.#options;
     const channels = new Map<number, Channel>();
     let isClosed = false;
@@ -78,9 +78,9 @@ export class HostedController {
       channelTo: ({ brokerId }) => (isClosed ? undefined : channelTo(brokerId)),
       otherNodeDispatch: () => {
         const other = this.controller.image.liveBrokers().find(({ brokerId }) => brokerId !== nodeId);
-        return other && switchboard.dispatchOf(other.brokerId);
+        return other && switchboard.connectedDispatch(other.brokerId);
       },
-      serve: (dispatch) => switchboard.plug(nodeId, dispatch),
+      serve: (dispatch) => switchboard.addNode(nodeId, dispatch),
       kafkaTopics: this.controller.kafkaTopics,
       deletedTopicIds: () => this.controller.deletedTopicIds(),
       deliveries: this.#deliveries,
@@ -88,7 +88,7 @@ export class HostedController {
       close() {
         if (isClosed) return;
         isClosed = true;
-        switchboard.unplug(nodeId);
+        switchboard.removeNode(nodeId);
         for (const channel of channels.values()) channel.close();
       },
     };
@@ -99,7 +99,7 @@ export class HostedController {
    */
   beginClusterStop(): void {
     this.#isClusterStopping = true;
-    this.controller.stopWatching();
+    this.controller.stopTimers();
   }
 
   /** Stops the controller. Resolves to an error if the stop was not clean. */

@@ -26,18 +26,18 @@ export class Switchboard {
   readonly #isolated = new Set<number>();
   readonly #connections = new Set<Connection>();
 
-  plug(nodeId: number, dispatch: Dispatch): void {
+  addNode(nodeId: number, dispatch: Dispatch): void {
     this.#dispatches.set(nodeId, dispatch);
   }
 
-  unplug(nodeId: number): void {
+  removeNode(nodeId: number): void {
     this.#dispatches.delete(nodeId);
-    this.cut((_from, to) => to === nodeId);
+    this.closeConnections((_from, to) => to === nodeId);
   }
 
   isolate(nodeId: number): void {
     this.#isolated.add(nodeId);
-    this.cut((from, to) => from === nodeId || to === nodeId);
+    this.closeConnections((from, to) => from === nodeId || to === nodeId);
   }
 
   rejoin(nodeId: number): void {
@@ -49,7 +49,7 @@ export class Switchboard {
   }
 
   /** Returns undefined while that node is down or isolated. */
-  dispatchOf(nodeId: number): Dispatch | undefined {
+  connectedDispatch(nodeId: number): Dispatch | undefined {
     return this.#isolated.has(nodeId) ? undefined : this.#dispatches.get(nodeId);
   }
 
@@ -70,7 +70,7 @@ export class Switchboard {
   }
 
   /** Closes the connections that match. Their pending calls fail, and the receiving node sees its peer disconnect. */
-  protected cut(matches: (from: number, to: number) => boolean): void {
+  protected closeConnections(matches: (from: number, to: number) => boolean): void {
     for (const connection of this.#connections)
       if (matches(connection.from, connection.to)) this.#close(connection);
   }
@@ -79,7 +79,7 @@ export class Switchboard {
    * This hook is awaited before each request and each response is delivered. A simulation overrides it to delay
    * messages, or to lose them by rejecting.
    */
-  protected transit(_from: number, _to: number): Promise<void> | undefined {
+  protected beforeDelivery(_from: number, _to: number): Promise<void> | undefined {
     return undefined;
   }
 
@@ -104,13 +104,13 @@ export class Switchboard {
     version: number | undefined,
   ): Promise<Response> {
     const exchange = async (): Promise<Response> => {
-      await this.transit(connection.from, connection.to);
+      await this.beforeDelivery(connection.from, connection.to);
       if (!connection.channel) throw connectionLost(connection);
       const response = await connection.channel.call(api, request, version).catch((error: unknown) => {
         // A segment file of the response could not be read. A real broker closes the socket in that case.
         throw systemErrorCode(error) === undefined ? error : connectionLost(connection);
       });
-      await this.transit(connection.to, connection.from);
+      await this.beforeDelivery(connection.to, connection.from);
       return response;
     };
     return new Promise((resolve, reject) => {

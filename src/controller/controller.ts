@@ -12,7 +12,7 @@ import type { Uuid } from '../protocol/uuid.ts';
 import type { KafkaTopics } from '../replica/retention-holds.ts';
 import type { LogStore } from '../storage/log-store.ts';
 import { Turns } from '../host/turns.ts';
-import { type ControllerNode, hold, inTurn } from './decided.ts';
+import { type ControllerNode, hold, runDecision } from './decided.ts';
 import { preferredElections } from './elect-leaders.ts';
 import { fence } from './membership.ts';
 import { openMetadataLog } from './metadata-log.ts';
@@ -109,7 +109,7 @@ export class Controller {
   }
 
   /** Stops the timers. From now on no broker is fenced for missing heartbeats, and no preferred leader is elected. */
-  stopWatching(): void {
+  stopTimers(): void {
     this.#node.sessions?.close();
     this.#rebalanceTimer?.cancel();
   }
@@ -118,8 +118,8 @@ export class Controller {
    * Suspends or resumes unclean leader elections. They are suspended while a whole cluster starts, because the replica
    * that has all the records may be about to register.
    */
-  holdUncleanElections(areHeld: boolean): void {
-    this.#node.caution.isUnclean = areHeld ? false : undefined;
+  suspendUncleanElections(isSuspended: boolean): void {
+    this.#node.caution.isUnclean = isSuspended ? false : undefined;
   }
 
   /** Runs a preferred leader election: each partition's first replica becomes its leader, if it is in the ISR. */
@@ -144,7 +144,7 @@ export class Controller {
    */
   async #fenceExpiredBroker(brokerId: number, brokerEpoch: bigint): Promise<void> {
     const { sessions, rules } = this.#node;
-    await inTurn(this.#node, () => {
+    await runDecision(this.#node, () => {
       const broker = this.image.brokers.get(brokerId);
       if (!sessions?.isExpired(brokerId)) return { reply: undefined };
       if (broker?.brokerEpoch !== brokerEpoch || broker.fenced) return { reply: sessions.end(brokerId) };
@@ -167,7 +167,7 @@ export class Controller {
 
   async close(): Promise<void> {
     const { runner, partition, snapshots } = this.#node;
-    this.stopWatching();
+    this.stopTimers();
     runner.close();
     await snapshots.idle();
     partition.resign();

@@ -32,7 +32,7 @@ export interface ControllerNode extends MetadataSource {
 }
 
 /** Runs a decision after all earlier ones, and resolves once it is committed. Rejects with KafkaError if it is not. */
-export function inTurn<Reply>(
+export function runDecision<Reply>(
   node: ControllerNode,
   decide: () => ControllerDecision<Reply>,
   maySnapshot = true,
@@ -64,7 +64,11 @@ export function decided<Request, Response>(
       try {
         // No snapshot follows DeleteTopics. The RemoveTopicRecord must stay in the log until the topic's directories
         // are gone, or a start after a crash would set them aside as unknown partitions.
-        return await inTurn(node, () => decide(request, node, version, peer), api.key !== DeleteTopics.key);
+        return await runDecision(
+          node,
+          () => decide(request, node, version, peer),
+          api.key !== DeleteTopics.key,
+        );
       } catch (error) {
         return refuse(refusal(error), request);
       }
@@ -104,7 +108,7 @@ export async function hold(
   elections: (image: MetadataImage, config: BrokerConfig) => MetadataRecord[],
 ): Promise<void> {
   const { runner, rules } = node;
-  await inTurn(node, () => ({
+  await runDecision(node, () => ({
     records: elections(runner.machine.image, rules.config),
     reply: undefined,
   })).catch(refusal);

@@ -24,17 +24,17 @@ import { batchOf, keptLog } from '../support/fixtures.ts';
 
 const { BROKER, BROKER_LOGGER, TOPIC } = ResourceType;
 
-/** `hold(from, to)` may give a promise, for which a message on that way then waits. */
+/** If `hold(from, to)` returns a promise, a message in that direction waits for it. */
 class HoldingSwitchboard extends Switchboard {
   hold = () => undefined;
-  transit(from, to) {
+  beforeDelivery(from, to) {
     return this.hold(from, to);
   }
 }
 
 const eventually = (check) => vi.waitFor(check, { interval: 2, timeout: 20_000 });
 
-/** Three brokers, and the topic `t` with one partition on `replicas`, which holds "a" and "b". */
+/** Starts three brokers and the topic `t`, whose one partition is on `replicas` and holds "a" and "b". */
 async function clusterWith(replicas, { clock = realClock, ...input } = {}) {
   const [disk, switchboard] = [new MemoryDisk(realClock), new HoldingSwitchboard()];
   const config = resolveConfig({ brokers: 3, port: 0, dataDir: '/data', ...input });

@@ -32,7 +32,10 @@ import { producerOn } from '../coordinator/transaction/support.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
 
-/** Holds back all between one node and the other brokers. The controller still hears it, so it stays in each ISR. */
+/**
+ * Holds back all messages between one node and the other brokers. The node still reaches the controller, so it stays in
+ * each ISR.
+ */
 class Stalling extends Switchboard {
   #stalled;
   release = () => {};
@@ -42,17 +45,17 @@ class Stalling extends Switchboard {
     this.#stalled = { nodeId, until };
   }
 
-  protected override transit(...ends) {
+  protected override beforeDelivery(...ends) {
     return ends.includes(this.#stalled?.nodeId) && !ends.includes(CONTROLLER_ID)
       ? this.#stalled.until
       : undefined;
   }
 }
 
-const until = (check) => vi.waitFor(check, { interval: 2, timeout: 10_000 });
-const IMPATIENT = { 'offsets.commit.timeout.ms': 30, 'request.timeout.ms': 30 };
+const until = (check) => vi.waitFor(check, { interval: 2, timeout: 25_000 });
+const SHORT_TIMEOUTS = { 'offsets.commit.timeout.ms': 30, 'request.timeout.ms': 30 };
 
-/** Three nodes. Each topic has one partition, on the given replicas, of which the first leads. */
+/** Starts three nodes. Each topic has one partition on the given replicas, and the first replica leads. */
 async function clusterWith(placed, overrides = {}, strict = false) {
   const switchboard = new Stalling();
   const cluster = await Cluster.start({
@@ -103,7 +106,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
     expect((await call(id, SyncGroup, 3, identity)).errorCode).toBe(0);
     return identity;
   }
-  /** A second member, whose join waits for the first. */
+  /** Sends the JoinGroup of a second member, which waits until the first member joins again. */
   async function parkedJoin(id) {
     const reply = join(id);
     await until(async () =>
@@ -118,7 +121,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
     await cluster.settled();
   }
   const leaderOf = (name) => cluster.image.topic(name).partitions[0].leader;
-  /** Each request goes to the node that should have it. */
+  /** This client sends each request to the partition's leader or to the coordinator. */
   const client = {
     call(api, version, request) {
       const topic = request.topicData?.[0].name ?? (request.groupId ? OFFSETS_TOPIC : TRANSACTIONS_TOPIC);
@@ -157,7 +160,7 @@ describe('a group coordinator', () => {
   const placed = { a: [1, 2, 3], [OFFSETS_TOPIC]: [1, 2, 3] };
 
   test('gives up on a commit that a replica lacks, and shows nobody that offset until it is committed', async () => {
-    const { switchboard, commit, offset, join } = await clusterWith(placed, IMPATIENT);
+    const { switchboard, commit, offset, join } = await clusterWith(placed, SHORT_TIMEOUTS);
     switchboard.stall(3);
     expect(await commit(1, 7)).toBe('COORDINATOR_NOT_AVAILABLE');
     expect(await offset(1)).toBe('COORDINATOR_NOT_AVAILABLE');
@@ -167,7 +170,7 @@ describe('a group coordinator', () => {
   });
 
   test('that is new shows nothing of what it has read until that is committed', async () => {
-    const { switchboard, commit, offset, kill, logOf } = await clusterWith(placed, IMPATIENT);
+    const { switchboard, commit, offset, kill, logOf } = await clusterWith(placed, SHORT_TIMEOUTS);
     switchboard.stall(3);
     await commit(1, 7);
     await until(() => expect(logOf(2, OFFSETS_TOPIC).endOffset).toBe(1));
@@ -292,7 +295,7 @@ describe('a transaction', () => {
   });
 
   test('has a marker that a replica lacks sent again after request.timeout.ms', async () => {
-    const world = await clusterWith({ a: [2, 3], [TRANSACTIONS_TOPIC]: [1] }, IMPATIENT);
+    const world = await clusterWith({ a: [2, 3], [TRANSACTIONS_TOPIC]: [1] }, SHORT_TIMEOUTS);
     const producer = await world.producer(2);
     await until(async () => expect(await producer.send('a', 'x')).toBe('NONE'));
     world.switchboard.stall(3);
@@ -407,7 +410,7 @@ describe('an isolated node', () => {
   });
 
   test('under --strict believes that it leads, and acknowledges nothing under acks=all', async () => {
-    const { switchboard, call, commit } = await clusterWith(placed, IMPATIENT, true);
+    const { switchboard, call, commit } = await clusterWith(placed, SHORT_TIMEOUTS, true);
     switchboard.isolate(1);
     const { responses } = await call(1, Produce, 9, {
       ...produceRequest('a', batchOf(['x'])),

@@ -14,7 +14,7 @@ export const portOf = (address) => Number(address.split(':').at(-1));
 
 export const dialNode = (address) => rawClient({ host: '127.0.0.1', port: portOf(address) });
 
-/** What one node says of the brokers, and of a topic's first partition. */
+/** Returns what one node's Metadata response says about the brokers and about a topic's first partition. */
 export async function metadataFrom(address, name = 'orders') {
   const { brokers, topics } = await (await dialNode(address)).call(Metadata, 12, { topics: [{ name }] });
   const [{ leaderId, isrNodes }] = topics[0].partitions;

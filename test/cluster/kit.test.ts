@@ -17,7 +17,8 @@ test('groups, offsets and waits follow their leaders through each node being cut
     await cluster.node(id).isolate();
     if (id > 1)
       expect(await cluster.offsets('billing')).toMatchObject(spread(id).map(() => ({ committed: id - 1 })));
-    // Also last of all: kafkajs spins for ever if it is disconnected while it takes in a change of the brokers.
+    // This also runs after the last change, because kafkajs loops forever if it is disconnected while it handles a
+    // change of brokers.
     await cluster.produce('orders', spread(id));
     await cluster.waitForGroup('billing', { until: 'caught-up', ...PATIENT });
   }

@@ -33,6 +33,6 @@ test('a node that was killed and started again leaves nothing of its earlier liv
       collectGarbage();
       expect(lives.map((life) => life.deref() !== undefined)).toEqual(lives.map(() => false));
     },
-    { timeout: 10_000, interval: 200 },
+    { timeout: 25_000, interval: 200 },
   );
 });

@@ -16,8 +16,8 @@ const contentOf = (path) =>
 test.each([false, true])(
   'a restart with crash %s brings back every node, leader and record',
   async (crash) => {
-    // Node 1 starts first, and an unclean election would give it what it has missed.
-    // And no follower may need a second fetch to get into the ISR.
+    // Node 1 starts first, and an unclean election would make it the leader of records that it has missed. The long
+    // fetch wait checks that no follower needs a second fetch to join the ISR.
     const config = { 'unclean.leader.election.enable': true, 'replica.fetch.wait.max.ms': 600_000 };
     const { cluster, values } = await clusterOn({ config, topics: { orders: 3 } });
     const leaders = () => [0, 1, 2].map((partition) => cluster.leaderOf('orders', partition));

@@ -23,17 +23,17 @@ export function topicBatch(name: string, baseOffset: number, leaderEpoch: number
   return buildBatch([record], { timestamp: 0, baseOffset, leaderEpoch }).bytes;
 }
 
-/** Its id is also its port. */
+/** A fake controller, whose node id is also its port. */
 export class FakeController {
   readonly id: number;
   state: 'up' | 'down' | 'silent' | 'broker' = 'up';
   leaderId = 1;
   epoch = 1;
-  /** A topic for each offset, with its epoch. */
+  /** The metadata log. Each offset holds one TopicRecord, given as the topic's name and the leader epoch. */
   log: [name: string, epoch: number][] = [];
   highWatermark = 0;
   snapshot: { endOffset: number; epoch: number; bytes: Buffer } | undefined;
-  /** Called where a real one would park a fetch. */
+  /** Is called where a real controller would hold a fetch until there are new records. */
   onPark = (): void => {};
   onPiece = (): void => {};
   onEnvelope = (_request): object => ({});
@@ -86,7 +86,7 @@ export class FakeController {
   }
 }
 
-/** Three controllers, of which 1 leads, and a broker's follower that knows of those in `seeds`. */
+/** Creates three controllers with 1 as the leader, and a metadata follower that is configured with those in `seeds`. */
 export function fakeQuorum(seeds = [1, 2, 3]) {
   const nodes = [1, 2, 3].map((id) => new FakeController(id)) as [
     FakeController,

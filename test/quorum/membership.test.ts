@@ -10,7 +10,9 @@ import { KafkaError } from '../../src/protocol/errors.ts';
 
 const [OLD_DISK, NEW_DISK] = ['BBBBBBBBBBBBBBBBBBBBBA', 'CCCCCCCCCCCCCCCCCCCCCA'];
 
-/** Node 4 is registered on the old disk. The controller gives the answers in turn, and each wait takes a second. */
+/**
+ * Node 4 is registered with the old disk. The controller gives the `answers` in order, and each wait takes one second.
+ */
 function member(answers: unknown[]): BrokerLifecycleManager {
   let nowMs = 0;
   const clock = {

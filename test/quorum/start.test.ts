@@ -24,7 +24,11 @@ async function listening(onConnection) {
 test('controllers that do not answer fail the start with their address, and nothing is written', async () => {
   const { address } = await listening((socket) => socket.destroy());
   const dataDir = temporaryDirectory();
-  const config = { ...joining(address), 'initial.broker.registration.timeout.ms': 50 };
+  const config = {
+    ...joining(address),
+    'initial.broker.registration.timeout.ms': 50,
+    'controller.quorum.request.timeout.ms': 25_000,
+  };
   await expect(startBroker({ dataDir, config })).rejects.toMatchObject({
     code: 'OTTLA_NO_CONTROLLER',
     message: expect.stringContaining(
@@ -43,7 +47,8 @@ const PEM = (name: string) => join(ROOT, 'test/fixtures/tls', `${name}.pem`);
 const TOKEN =
   'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="node";';
 
-// Only a node that has let this one in shows that it is a broker.
+// The error "is a broker's listener" proves that the login succeeded, because only then does the other node answer a
+// Fetch.
 test.for([
   ['alice', 'ca', "is a broker's listener"],
   ['stranger', 'ca', 'could not join'],
@@ -73,6 +78,7 @@ test.for([
       'listener.name.safe.ssl.keystore.location': PEM(key),
       'ssl.truststore.location': PEM(trusted),
       'initial.broker.registration.timeout.ms': 0,
+      'controller.quorum.request.timeout.ms': 25_000,
     };
     await expect(startBroker({ config })).rejects.toThrow(outcome);
   },

@@ -1,4 +1,4 @@
-/** Reads everything back as a client, and holds it against the model. */
+/** Reads everything back as a client, and compares it with the model. */
 import assert from 'node:assert/strict';
 import { errorNameOf } from '../../src/protocol/errors.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
@@ -8,30 +8,30 @@ import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import type { Dice } from '../../compat/harness/dice.ts';
-import type { Life } from './life.ts';
+import type { BrokerProcess } from './broker-process.ts';
 import { GROUPS, type Model } from './model.ts';
 import type { Observed } from './partition-model.ts';
 import { TOPICS as TRANSACTIONAL_TOPICS } from './transactions/model.ts';
 
 const EARLIEST = -2;
 
-export async function audit(life: Life, model: Model, dice: Dice): Promise<void> {
-  await auditTopics(life, model);
+export async function audit(broker: BrokerProcess, model: Model, dice: Dice): Promise<void> {
+  await auditTopics(broker, model);
   for (const { name, partitions } of model.topics.values()) {
     if (name === OFFSETS_TOPIC) continue;
     for (const [index, partition] of partitions.entries()) {
-      const reader = new PartitionReader(life, name, index);
+      const reader = new PartitionReader(broker, name, index);
       const observed = await reader.readAll();
-      partition.reconcile(observed, model.wasPowerCut, life.clock.nowMs());
+      partition.reconcile(observed, model.wasPowerCut, broker.clock.nowMs());
       await reader.checkLookups(observed, dice);
     }
   }
-  if (model.topics.has(OFFSETS_TOPIC)) await auditCommits(life, model);
+  if (model.topics.has(OFFSETS_TOPIC)) await auditCommits(broker, model);
   model.wasPowerCut = false;
 }
 
-async function auditTopics(life: Life, { topics }: Model): Promise<void> {
-  const listed = (await life.call(Metadata, 12, { topics: null }))!.topics;
+async function auditTopics(broker: BrokerProcess, { topics }: Model): Promise<void> {
+  const listed = (await broker.call(Metadata, 12, { topics: null }))!.topics;
   for (const { name, topicId, partitions } of listed) {
     if (TRANSACTIONAL_TOPICS.includes(name!)) continue;
     const topic = topics.get(name!);
@@ -47,13 +47,13 @@ async function auditTopics(life: Life, { topics }: Model): Promise<void> {
   }
 }
 
-async function auditCommits(life: Life, model: Model): Promise<void> {
+async function auditCommits(broker: BrokerProcess, model: Model): Promise<void> {
   const topics = [...model.topics.values()].map(({ name, id }) => ({
     name,
     topicId: id,
     partitionIndexes: [0],
   }));
-  const reply = await life.call(OffsetFetch, 8, {
+  const reply = await broker.call(OffsetFetch, 8, {
     groups: GROUPS.map((groupId) => ({ groupId, topics })),
   });
   for (const { groupId, errorCode, topics: answers } of reply!.groups) {
@@ -67,12 +67,12 @@ async function auditCommits(life: Life, model: Model): Promise<void> {
 }
 
 export class PartitionReader {
-  readonly #life: Life;
+  readonly #broker: BrokerProcess;
   readonly #topic: string;
   readonly #index: number;
 
-  constructor(life: Life, topic: string, index: number) {
-    this.#life = life;
+  constructor(broker: BrokerProcess, topic: string, index: number) {
+    this.#broker = broker;
     this.#topic = topic;
     this.#index = index;
   }
@@ -89,7 +89,7 @@ export class PartitionReader {
     }
   }
 
-  /** These go through the indexes, which a read from the start does not. */
+  /** Looks records up by offset and by time. These lookups use the indexes, which a read from the start does not. */
   async checkLookups({ records }: Observed, dice: Dice): Promise<void> {
     if (records.length === 0) return;
     const { offset, id } = dice.pick(records);
@@ -103,13 +103,13 @@ export class PartitionReader {
 
   async #offsetFor(timestamp: number): Promise<number> {
     const topics = [{ name: this.#topic, partitions: [{ partitionIndex: this.#index, timestamp }] }];
-    const reply = await this.#life.call(ListOffsets, 7, { replicaId: -1, topics });
+    const reply = await this.#broker.call(ListOffsets, 7, { replicaId: -1, topics });
     return Number(this.#succeeded(reply!.topics[0]!.partitions[0]!).offset);
   }
 
   async #fetch(fetchOffset: number, partitionMaxBytes: number) {
     const partitions = [{ partition: this.#index, fetchOffset, partitionMaxBytes }];
-    const reply = await this.#life.call(Fetch, 12, { topics: [{ topic: this.#topic, partitions }] });
+    const reply = await this.#broker.call(Fetch, 12, { topics: [{ topic: this.#topic, partitions }] });
     assert(reply, `${this.#topic}-${this.#index} cannot be read: the connection closed`);
     const answer = this.#succeeded(reply.responses[0]!.partitions[0]!);
     const records = [];

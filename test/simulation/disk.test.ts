@@ -8,7 +8,7 @@ import { Directory } from './inodes.ts';
 
 const at = (name) => sep + name;
 
-/** Every state that a power cut leaves after the steps, over many seeds. */
+/** Returns every state that a power cut after the steps leaves, over many seeds. */
 function outcomes(steps) {
   const found = new Set<string>();
   for (let seed = 0; seed < 1000; seed++) {

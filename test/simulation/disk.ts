@@ -5,16 +5,19 @@ import { systemError } from '../../src/host/errors.ts';
 import type { Dice } from '../../compat/harness/dice.ts';
 import { Directory, File } from './inodes.ts';
 
-/** `grow` needs free space, and `change` does not. */
+/** What an operation does to the disk. `grow` needs free space, and `change` does not. */
 type Effect = 'read' | 'change' | 'grow' | 'sync';
 
 /** One process's view of the files. The process can die at any operation, and any operation can fail. */
 export class SimulatedDisk implements Disk {
-  /** Counted in operations other than reads, since to die at a read is to die before the next of those. */
+  /**
+   * The number of operations until the process dies. Reads do not count, since dying at one equals dying before the
+   * next write.
+   */
   diesIn = Infinity;
-  /** Counted in all operations. */
+  /** The number of operations, reads included, until one fails. */
   failsIn = Infinity;
-  /** `EIO` hits one operation. `ENOSPC` fills the disk, until `isFull` is set back. */
+  /** `EIO` fails one operation. `ENOSPC` fills the disk until `isFull` is reset. */
   failsWith: 'EIO' | 'ENOSPC' = 'EIO';
   /** Says whether a read of this file fails with `EIO`. */
   failsRead: ((path: string) => boolean) | undefined;
@@ -27,7 +30,7 @@ export class SimulatedDisk implements Disk {
   readonly #clock: Clock;
   readonly #dice: Dice;
   readonly #trace: ((line: string) => void) | undefined;
-  /** Syncs and removals of trees, which end when `finishOne` picks them. */
+  /** The syncs and recursive removals that are in progress. Each ends when `finishOne` picks it. */
   readonly #running: (() => void)[] = [];
 
   constructor(root: Directory, clock: Clock, dice: Dice, trace?: (line: string) => void) {
@@ -142,7 +145,7 @@ export class SimulatedDisk implements Disk {
         try {
           this.#begin('grow', 'write', path);
         } catch (error) {
-          // Never all of it: only a write that has ended can have done that.
+          // A failed write may leave some of its bytes in the file, but never all of them.
           if (!wasDead && bytes.length > 1 && this.#dice.oneIn(2))
             change(position, bytes.subarray(0, this.#dice.between(1, bytes.length - 1)));
           throw error;
@@ -158,7 +161,7 @@ export class SimulatedDisk implements Disk {
     };
   }
 
-  /** Throws if the operation is not to happen. */
+  /** Counts an operation, and throws if the process is dead or the operation is due to fail. */
   #begin(effect: Effect, syscall: string, subject: string): void {
     if (!this.isDead && effect !== 'read' && --this.diesIn <= 0) {
       this.isDead = true;

@@ -16,7 +16,7 @@ export function auditFiles(disk: Disk, directory: string): void {
   assert(faults.length === 0, `verify finds ${faults.join('\n')}`);
 }
 
-/** Directories that were set aside although they show whose they are. */
+/** Counts the stray directories that were set aside although they have a topic id. */
 export function countStrays(disk: Disk, directory: string): number {
   const strays = disk.list(directory).filter(({ name }) => name.endsWith('-stray'));
   return strays.filter(({ name }) => readTopicId(disk, join(directory, name))).length;

@@ -3,7 +3,7 @@ import type { Dice } from '../../compat/harness/dice.ts';
 
 const NO_BYTES: Buffer = Buffer.alloc(0);
 
-/** A state, as programs see it and as the medium holds it, with the changes that lead from the second to the first. */
+/** A file's or directory's state as programs see it, its durable state, and the unsynced changes between the two. */
 abstract class Inode<State, Change> {
   current: State;
   #durable: State;
@@ -20,7 +20,10 @@ abstract class Inode<State, Change> {
     this.#unsynced.push(change);
   }
 
-  /** A sync covers only what came before it began, and only once the returned function has ended it. */
+  /**
+   * Begins a sync. Calling the returned function completes it, which makes durable only the changes from before it
+   * began.
+   */
   beginSync(): () => void {
     const count = this.#syncedCount + this.#unsynced.length;
     return () => {
@@ -44,7 +47,7 @@ abstract class Inode<State, Change> {
   protected abstract some(changes: Change[], which: 'first' | 'any', dice: Dice): Change[];
 }
 
-/** Without bytes, it sets the file's size to `position`. */
+/** A write. Without `bytes`, the change sets the file's size to `position`. */
 interface FileChange {
   readonly position: number;
   readonly bytes?: Buffer;
@@ -66,12 +69,15 @@ export class File extends Inode<Buffer, FileChange> {
     return changed;
   }
 
-  /** A content is never changed in place. */
+  /** No copy is needed, because a file's content is never changed in place. */
   protected copy(content: Buffer): Buffer {
     return content;
   }
 
-  /** A write may be torn, or be there in size alone. Truncations keep their place among the writes. */
+  /**
+   * Picks the changes that survive. A write may be torn, or may leave only zeros. Truncations keep their order among
+   * the writes.
+   */
   protected some(changes: FileChange[], which: 'first' | 'any', dice: Dice): FileChange[] {
     const reached = changes.slice(0, dice.between(1, changes.length));
     return reached.flatMap((change, index) => {
@@ -112,7 +118,7 @@ export class Directory extends Inode<Entries, EntryChange> {
     return new Map(entries);
   }
 
-  /** POSIX orders nothing here. Only changes to one name keep their order, since each needs the one before it. */
+  /** Picks the changes that survive. POSIX promises no order, so only the changes to one name keep theirs. */
   protected some(changes: EntryChange[], which: 'first' | 'any', dice: Dice): EntryChange[] {
     if (which === 'first') return changes.slice(0, dice.between(0, changes.length));
     const stuck = new Set<string>();

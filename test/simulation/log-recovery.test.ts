@@ -1,4 +1,4 @@
-/** States that the simulation reaches only now and then, made on purpose. */
+/** These tests build on purpose some states that the simulation reaches only rarely. */
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { systemError } from '../../src/host/errors.ts';
@@ -8,7 +8,7 @@ import { partitionDirectory, valuesOf } from '../storage/open-log.ts';
 import { batchOf } from '../support/fixtures.ts';
 import { inFiles } from './planted-faults.ts';
 
-/** `a` and `b` in the first segment, and the rest in the second. */
+/** Builds a log with `a` and `b` in the first segment, and the other values in the second. */
 function twoSegments(rest = ['c'], settings = {}) {
   const partition = partitionDirectory(settings);
   const log = partition.open();

@@ -45,10 +45,10 @@ export class TopicModel {
   readonly name: string;
   readonly settings: Settings;
   readonly partitions: PartitionModel[];
-  /** By group, for partition 0. */
+  /** Each group's committed offset in partition 0. */
   readonly commits = new Map(GROUPS.map((group) => [group, new CommitModel()]));
   id: string | undefined;
-  /** Its creation or deletion has had no clear answer. */
+  /** Whether the topic's creation or deletion has had no clear response. */
   isInDoubt = true;
 
   constructor(name: string, partitionCount: number, settings: Settings) {
@@ -61,11 +61,11 @@ export class TopicModel {
   }
 }
 
-/** All that the broker's clients have been told. */
+/** Everything that the broker has told its clients. */
 export class Model {
   readonly topics = new Map<string, TopicModel>();
   readonly producerIds = new Set<bigint>();
-  /** Since the last audit. */
+  /** Whether there has been a power cut since the last audit. */
   wasPowerCut = false;
   /** Whether the whole broker runs with `log.flush.interval.messages=1`. */
   readonly isSynced: boolean;
@@ -75,12 +75,12 @@ export class Model {
     this.isSynced = isSynced;
   }
 
-  /** Rises with each call. */
+  /** Returns a number that is higher with each call. */
   unique(): number {
     return ++this.#counter;
   }
 
-  /** After a clean stop. */
+  /** Marks everything acknowledged as durable, as it is after a clean stop. */
   markDurable(): void {
     for (const { partitions, commits } of this.topics.values()) {
       for (const partition of partitions) partition.durableOffset = partition.endOffset;

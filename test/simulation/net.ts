@@ -3,10 +3,10 @@ import { type Arrival, Net, type Receiver, type Server, type Socket } from '../.
 
 const ADDRESS = '127.0.0.1';
 
-/** Connections without sockets, so that nothing but the seed decides what happens when. */
+/** Connections without sockets, so that only the seed decides the order of events. */
 export class SimulatedNet extends Net {
   #accept: ((arrival: Arrival) => void) | undefined;
-  readonly #idle: Line[] = [];
+  readonly #idle: SimulatedConnection[] = [];
 
   override resolve(): Promise<string> {
     return Promise.resolve(ADDRESS);
@@ -17,17 +17,17 @@ export class SimulatedNet extends Net {
     return Promise.resolve({ address, port, close: () => Promise.resolve() });
   }
 
-  /** Sends a frame on a connection that nothing else uses meanwhile. Gives undefined if that closes first. */
+  /** Sends a request on an idle connection. Resolves to undefined if the connection closes before the response. */
   async exchange(frame: Buffer): Promise<Buffer | undefined> {
-    let line = this.#idle.pop();
-    if (!line?.isOpen) this.#accept!((line = new Line()));
-    const reply = await line.exchange(frame);
-    this.#idle.push(line);
+    let connection = this.#idle.pop();
+    if (!connection?.isOpen) this.#accept!((connection = new SimulatedConnection()));
+    const reply = await connection.exchange(frame);
+    this.#idle.push(connection);
     return reply;
   }
 }
 
-class Line implements Arrival {
+class SimulatedConnection implements Arrival {
   readonly remoteAddress = ADDRESS;
   isOpen = true;
   #receiver!: Receiver;
@@ -47,7 +47,7 @@ class Line implements Arrival {
       try {
         this.#answer(joinChunks(chunks));
       } catch {
-        // As a socket's output does when a file range cannot be read.
+        // A real socket is also closed when a file range cannot be read.
         close();
       }
     };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 
 export interface SentRecord {
-  /** Unique. It travels in a header, since a tombstone has no value. */
+  /** The record's unique id. It is sent in a header, because a tombstone has no value. */
   readonly id: string;
   readonly key: string;
   readonly value: string | null;
@@ -23,29 +23,31 @@ export interface Observed {
 
 interface Stored extends SentRecord {
   readonly batch: SentBatch;
-  /** A power cut may have taken it out of the middle of a compacted log. */
+  /** Whether a power cut may have removed this record from the middle of a compacted log. */
   mayBeGone?: boolean;
 }
 
 export type Settings = Readonly<Record<string, string>>;
 
-/** What one partition must hold and may hold, from nothing but what its clients were told. */
+/** What one partition must hold and what it may hold, derived only from what its clients were told. */
 export class PartitionModel {
   readonly name: string;
   /** An idempotent producer, with the last batch that it sent. */
   producer: { readonly id: bigint; sequence: number; last?: SentBatch; isAnswered: boolean } | undefined;
   isProducerBusy = false;
-  /** All before this was acknowledged or seen. */
+  /** Every record before this offset was acknowledged or has been read. */
   endOffset = 0;
-  /** All before this survives a power cut. */
+  /** Every record before this offset must survive a power cut. */
   durableOffset = 0;
-  /** The highest log start that DeleteRecords was asked for, that it acknowledged, and that any reply gave. */
+  /**
+   * The highest log start offset that DeleteRecords asked for, that it acknowledged, and that any response reported.
+   */
   readonly start = { asked: 0, acknowledged: 0, seen: 0 };
-  /** Sent, and neither acknowledged nor refused. */
+  /** The batches that were sent, and neither acknowledged nor refused. */
   readonly inDoubt = new Set<SentBatch>();
   readonly #settings: Settings;
   readonly #isCompacted: boolean;
-  /** By offset. */
+  /** The records that the partition has stored, indexed by offset. */
   readonly #stored: (Stored | undefined)[] = [];
 
   constructor(name: string, settings: Settings) {
@@ -55,7 +57,7 @@ export class PartitionModel {
   }
 
   acknowledge(batch: SentBatch, baseOffset: number): void {
-    // A log forgets a producer along with its records.
+    // A log forgets a producer when its records are deleted, and may then store a retry again.
     const isForgotten = batch.baseOffset === undefined || batch.baseOffset < this.start.seen;
     assert(
       isForgotten || batch.baseOffset === baseOffset,
@@ -67,7 +69,7 @@ export class PartitionModel {
     this.durableOffset = Math.max(this.durableOffset, endOffset + 1 - this.#setting('flush.messages'));
   }
 
-  /** Checks what is there, and then takes it as the truth. */
+  /** Checks what a consumer has read against the model, and then adopts it as the model's state. */
   reconcile(observed: Observed, wasPowerCut: boolean, nowMs: number): void {
     const { startOffset, endOffset, records } = observed;
     const owedOffset = wasPowerCut ? this.durableOffset : this.endOffset;
@@ -75,9 +77,9 @@ export class PartitionModel {
     this.#checkRecords(observed);
     const { acknowledged } = this.start;
     assert(startOffset >= acknowledged, `${this.name} starts at ${startOffset}, before ${acknowledged}`);
-    // A first segment that was never synced can be lost alone, which no recovery can tell from retention's work.
+    // If the first segment was never synced, it alone can be lost. Recovery cannot tell that from retention.
     if (wasPowerCut && this.durableOffset === 0) this.start.seen = Math.max(this.start.seen, startOffset);
-    // Retention may have come before this look, and did not see what the power cut had taken.
+    // Retention may have run before this audit, without seeing the records that the power cut had removed.
     for (const stored of this.#isCompacted ? this.#stored.slice(owedOffset, startOffset) : [])
       if (stored) stored.mayBeGone = true;
     this.noteStart(startOffset, nowMs);
@@ -89,11 +91,11 @@ export class PartitionModel {
       const stored = this.#stored[offset];
       if (!stored || present.has(offset)) continue;
       stored.mayBeGone = true;
-      // Its sequence may no longer follow on the log's.
+      // The producer's next sequence number may no longer follow the last one in the log.
       this.producer = undefined;
     }
     this.#stored.length = endOffset;
-    // A batch may have been stored, and be out of sight before anyone saw it.
+    // A batch in doubt may have been stored, and then deleted or compacted before anyone read it.
     if (!this.#stored.includes(undefined)) this.inDoubt.clear();
     this.endOffset = endOffset;
     if (wasPowerCut) this.durableOffset = endOffset;
@@ -127,14 +129,14 @@ export class PartitionModel {
     }
   }
 
-  /** Only DeleteRecords and retention may move the log's start. */
+  /** Checks a new log start offset, which only DeleteRecords and retention may advance. */
   noteStart(startOffset: number, nowMs: number): void {
     const { asked, seen } = this.start;
     if (startOffset <= seen) return;
     this.start.seen = startOffset;
     const dropped = this.#stored.slice(Math.max(asked, seen), startOffset);
     const expiredMs = nowMs - this.#setting('retention.ms');
-    // A segment's age is that of the records which compaction has left in it.
+    // A segment's age comes from the records that compaction has left in it.
     const isReplaced = ({ key }: Stored, offset: number): boolean =>
       this.#isCompacted && this.#stored.findLastIndex((other) => other?.key === key) > offset;
     const young = dropped.filter(

@@ -1,4 +1,4 @@
-/** Disks that make a sound broker act as one with a bug would. The simulation must catch each. */
+/** Disks that make a correct broker behave like one with a bug. The simulation must catch each of them. */
 import type { Disk, DiskFile } from '../../src/host/disk.ts';
 
 type Tamper = (disk: Disk) => Disk;
@@ -76,7 +76,7 @@ export const PLANTED_FAULTS: Record<string, { tamper: Tamper; symptom: RegExp; n
         try {
           file.write(bytes, position);
         } catch {
-          // The fault.
+          // This is the planted fault: the error is swallowed.
         }
       },
     })),

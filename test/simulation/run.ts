@@ -3,8 +3,11 @@ import { parseArgs } from 'node:util';
 import { simulateCluster } from './cluster/simulation.ts';
 import { simulate, type Tally } from './simulation.ts';
 
-/** A shorter run of the cluster may miss a rare kind of event by chance. */
-const TELLING_SEED_COUNT = 100;
+/**
+ * From this many seeds on, a cluster run must include every kind of event. A shorter run may miss a rare kind by
+ * chance.
+ */
+const MIN_SEEDS_FOR_COVERAGE = 100;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -17,7 +20,7 @@ if (![count, seed].every(Number.isSafeInteger) || count < 1 || seed < 0) {
   process.exit(2);
 }
 
-// The disk's errors are many, and their stacks are dear. A replay has them.
+// The simulated disk throws many errors, and their stack traces are expensive. A replay with --trace keeps them.
 if (!values.trace) Error.stackTraceLimit = 0;
 
 const trace = values.trace ? console.log : undefined;
@@ -48,7 +51,7 @@ async function runCluster(): Promise<void> {
   };
   const { counts, missing } = await simulateCluster(count, seed, { trace, onSeed });
   for (const [kind, times] of counts) console.log(`${String(times).padStart(9)} ${kind}`);
-  if (count >= TELLING_SEED_COUNT && missing.length > 0)
+  if (count >= MIN_SEEDS_FOR_COVERAGE && missing.length > 0)
     throw new Error(`There were no ${missing.join(', and no ')}`);
   console.log(`Passed ${count} seeds in ${timeTaken()}`);
 }

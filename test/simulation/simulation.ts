@@ -1,4 +1,7 @@
-/** One seed: a data directory, and a row of brokers on it that mostly end badly. */
+/**
+ * The simulation of a lone broker. Each seed runs a series of broker processes on one data directory, and most of them
+ * crash.
+ */
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import type { Disk } from '../../src/host/disk.ts';
@@ -7,13 +10,13 @@ import { audit, PartitionReader } from './audit.ts';
 import { Dice } from '../../compat/harness/dice.ts';
 import { auditFiles, countStrays } from './files-audit.ts';
 import { Directory } from './inodes.ts';
-import { DIED, Life, type Machine } from './life.ts';
+import { DIED, BrokerProcess, type Machine } from './broker-process.ts';
 import { Model } from './model.ts';
 import { brokerConfig, FLUSH_MS } from './settings.ts';
 import { TransactionalClients } from './transactions/clients.ts';
 import { Workload } from './workload.ts';
 
-/** More would only make each audit longer. */
+/** More crashes for each seed would only make each audit longer. */
 export const CRASHES_PER_SEED = 25;
 
 export interface Options {
@@ -25,7 +28,7 @@ export interface Options {
 export class Tally {
   kills = 0;
   powerCuts = 0;
-  /** Of the kills and power cuts. */
+  /** How many of the kills and power cuts came during a start. */
   duringStart = 0;
   cleanStops = 0;
   failedOperations = 0;
@@ -37,7 +40,7 @@ export class Tally {
   }
 }
 
-/** Runs seeds from that one up, until there have been that many crashes. */
+/** Runs consecutive seeds from `firstSeed` until there have been `crashCount` crashes. */
 export async function simulate(crashCount: number, firstSeed: number, options: Options = {}): Promise<Tally> {
   const tally = new Tally();
   for (let seed = firstSeed; tally.crashes < crashCount; seed++) {
@@ -58,10 +61,12 @@ class Simulation {
   readonly #dice: Dice;
   readonly #tally: Tally;
   readonly #model: Model;
-  /** In odd seeds. Every other one of those syncs each write. */
+  /** Only odd seeds have transactional clients. Every second odd seed also syncs each write. */
   readonly #transactional: TransactionalClients | undefined;
   #strayCount = 0;
-  /** Since the last audit. A deletion that the disk refused, and then a crash, may leave a stray directory. */
+  /**
+   * Whether the disk has failed since the last audit. A failed deletion and then a crash may leave a stray directory.
+   */
   #hasDiskFailed = false;
   #nowMs = 1_700_000_000_000;
 
@@ -77,9 +82,9 @@ class Simulation {
   async run(): Promise<void> {
     const [dice, tally] = [this.#dice, this.#tally];
     for (const goal = tally.crashes + CRASHES_PER_SEED; tally.crashes < goal;) {
-      const life = this.#newLife();
+      const broker = this.#newProcess();
       try {
-        await this.#live(life);
+        await this.#runProcess(broker);
         if (dice.oneIn(2)) this.#cutPower();
       } catch (error) {
         if (error !== DIED) throw error;
@@ -90,12 +95,12 @@ class Simulation {
           this.#cutPower();
         }
       }
-      life.disk.isDead = true;
-      this.#hasDiskFailed ||= life.disk.failureCount > 0;
-      tally.failedOperations += life.disk.failureCount;
-      this.#nowMs = life.clock.nowMs() + dice.between(1, 300);
+      broker.disk.isDead = true;
+      this.#hasDiskFailed ||= broker.disk.failureCount > 0;
+      tally.failedOperations += broker.disk.failureCount;
+      this.#nowMs = broker.clock.nowMs() + dice.between(1, 300);
     }
-    const last = this.#newLife();
+    const last = this.#newProcess();
     await last.start();
     await this.#audit(last);
     await this.#transactional?.abandon(last);
@@ -103,9 +108,9 @@ class Simulation {
     await this.#stop(last);
   }
 
-  #newLife(): Life {
+  #newProcess(): BrokerProcess {
     this.#machine.trace?.('START');
-    return new Life(this.#machine, this.#nowMs);
+    return new BrokerProcess(this.#machine, this.#nowMs);
   }
 
   #cutPower(): void {
@@ -116,44 +121,46 @@ class Simulation {
   }
 
   /** Returns if the broker stopped or did not start, and throws DIED if it crashed. */
-  async #live(life: Life): Promise<void> {
-    const [dice, { disk }] = [this.#dice, life];
+  async #runProcess(broker: BrokerProcess): Promise<void> {
+    const [dice, { disk }] = [this.#dice, broker];
     if (dice.oneIn(2)) disk.diesIn = dice.between(1, dice.pick([30, 90]));
-    if (dice.oneIn(12)) this.#planFailure(life, 300);
+    if (dice.oneIn(12)) this.#planFailure(broker, 300);
     try {
-      if (!(await life.start())) return;
+      if (!(await broker.start())) return;
     } catch (error) {
       if (error === DIED) this.#tally.duringStart++;
       throw error;
     }
-    await life.heal();
-    if (disk.hasFailedSync) return life.stop();
-    await this.#audit(life);
+    await broker.heal();
+    if (disk.hasFailedSync) return broker.stop();
+    await this.#audit(broker);
 
     disk.diesIn = dice.between(1, dice.pick([20, 100, 300]));
-    const workload = new Workload(life, this.#model, dice, this.#machine.trace);
+    const workload = new Workload(broker, this.#model, dice, this.#machine.trace);
     while (!disk.hasFailedSync && !dice.oneIn(30)) {
-      if (dice.oneIn(15)) await this.#comeThroughFailure(life, workload);
-      else await this.#work(life, workload);
+      if (dice.oneIn(15)) await this.#workThroughDiskFailure(broker, workload);
+      else await this.#work(broker, workload);
     }
-    if (dice.oneIn(6)) this.#planFailure(life, 60);
+    if (dice.oneIn(6)) this.#planFailure(broker, 60);
     if (dice.oneIn(2)) disk.diesIn = Infinity;
-    await this.#stop(life);
+    await this.#stop(broker);
   }
 
-  async #work(life: Life, workload: Workload): Promise<void> {
+  async #work(broker: BrokerProcess, workload: Workload): Promise<void> {
     const dice = this.#dice;
-    // Beside transactions the others work less, so that most crashes fall on those.
+    // When there are transactional clients the others work less, so that most crashes interrupt a transaction.
     const hasTurn = !this.#transactional || dice.oneIn(3);
-    await life.until(Promise.all([hasTurn ? workload.round() : undefined, this.#transactional?.round(life)]));
-    if (dice.oneIn(8) && !life.isTroubled) await this.#awaitFlushes(life);
-    else if (dice.oneIn(2)) await life.pass(dice.between(0, 500), dice.between(0, 20));
+    await broker.until(
+      Promise.all([hasTurn ? workload.round() : undefined, this.#transactional?.round(broker)]),
+    );
+    if (dice.oneIn(8) && !broker.mayRefuse) await this.#awaitFlushes(broker);
+    else if (dice.oneIn(2)) await broker.pass(dice.between(0, 500), dice.between(0, 20));
   }
 
-  /** What `flush.ms` promises holds once that time has passed and the disk has done its work. */
-  async #awaitFlushes(life: Life): Promise<void> {
-    await life.pass(FLUSH_MS);
-    if (life.isTroubled) return;
+  /** Waits for `flush.ms` and for the disk. The records of topics with that setting must be durable afterwards. */
+  async #awaitFlushes(broker: BrokerProcess): Promise<void> {
+    await broker.pass(FLUSH_MS);
+    if (broker.mayRefuse) return;
     for (const { name, settings, partitions, commits } of this.#model.topics.values()) {
       if (settings['flush.ms'] && name !== OFFSETS_TOPIC)
         for (const partition of partitions) partition.durableOffset = partition.endOffset;
@@ -162,52 +169,52 @@ class Simulation {
     }
   }
 
-  #planFailure({ disk }: Life, withinOperations: number): void {
+  #planFailure({ disk }: BrokerProcess, withinOperations: number): void {
     disk.failsWith = this.#dice.pick(['EIO', 'ENOSPC'] as const);
     disk.failsIn = this.#dice.between(1, withinOperations);
   }
 
-  async #comeThroughFailure(life: Life, workload: Workload): Promise<void> {
+  async #workThroughDiskFailure(broker: BrokerProcess, workload: Workload): Promise<void> {
     const { topics } = this.#model;
     const readable = [...topics.values()].filter(({ isInDoubt }) => !isInDoubt);
-    this.#planFailure(life, 40);
-    for (let rounds = this.#dice.between(1, 4); rounds > 0; rounds--) await this.#work(life, workload);
-    for (const topic of life.disk.isFull ? readable : []) {
+    this.#planFailure(broker, 40);
+    for (let rounds = this.#dice.between(1, 4); rounds > 0; rounds--) await this.#work(broker, workload);
+    for (const topic of broker.disk.isFull ? readable : []) {
       if (topic.name === OFFSETS_TOPIC || topics.get(topic.name) !== topic || topic.isInDoubt) continue;
       for (const [index, partition] of topic.partitions.entries()) {
-        const observed = await life.until(new PartitionReader(life, topic.name, index).readAll());
-        partition.reconcile(observed, false, life.clock.nowMs());
+        const observed = await broker.until(new PartitionReader(broker, topic.name, index).readAll());
+        partition.reconcile(observed, false, broker.clock.nowMs());
       }
     }
-    await life.heal();
-    if (life.disk.hasFailedSync) return;
-    await this.#audit(life);
-    await life.until(workload.touchAll());
+    await broker.heal();
+    if (broker.disk.hasFailedSync) return;
+    await this.#audit(broker);
+    await broker.until(workload.touchAll());
   }
 
-  async #audit(life: Life): Promise<void> {
-    const { diesIn } = life.disk;
-    life.disk.diesIn = Infinity;
-    await life.until(audit(life, this.#model, this.#dice));
-    await this.#transactional?.audit(life);
-    const strayCount = countStrays(life.disk, this.#machine.config.logDirs[0]!);
+  async #audit(broker: BrokerProcess): Promise<void> {
+    const { diesIn } = broker.disk;
+    broker.disk.diesIn = Infinity;
+    await broker.until(audit(broker, this.#model, this.#dice));
+    await this.#transactional?.audit(broker);
+    const strayCount = countStrays(broker.disk, this.#machine.config.logDirs[0]!);
     assert(
       strayCount <= this.#strayCount || this.#hasDiskFailed,
       'a deleted topic is kept for ever as a stray',
     );
     [this.#strayCount, this.#hasDiskFailed] = [strayCount, false];
-    life.disk.diesIn = diesIn;
+    broker.disk.diesIn = diesIn;
     this.#tally.audits++;
   }
 
-  async #stop(life: Life): Promise<void> {
+  async #stop(broker: BrokerProcess): Promise<void> {
     this.#machine.trace?.('STOP');
-    await life.stop();
-    life.disk.failsIn = Infinity;
-    if (life.isTroubled) return;
+    await broker.stop();
+    broker.disk.failsIn = Infinity;
+    if (broker.mayRefuse) return;
     this.#tally.cleanStops++;
     this.#model.markDurable();
     this.#transactional?.model.markDurable();
-    auditFiles(life.disk, this.#machine.config.logDirs[0]!);
+    auditFiles(broker.disk, this.#machine.config.logDirs[0]!);
   }
 }

@@ -14,7 +14,7 @@ import { Produce } from '../../src/protocol/messages/produce.ts';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { keptLog } from './fixtures.ts';
 
-/** A broker whose host the test chooses, with a client on it. */
+/** Starts a lone broker on the disk, clock and network that the test chooses, and connects a raw client to it. */
 export async function brokerOn({
   disk = new MemoryDisk(realClock),
   clock = realClock,
@@ -31,7 +31,7 @@ export async function brokerOn({
   return { broker, disk, lines, notes, dial, client: await dial(), root: config.logDirs[0] };
 }
 
-/** `tls` holds the options of Node's `tls.connect`. */
+/** Connects a client that sends single requests over one socket. `tls` holds the options for Node's `tls.connect`. */
 export async function rawClient({ host, port, tls }) {
   const socket = tls
     ? connectTls({ host, port, ...tls }).setNoDelay()

@@ -93,7 +93,7 @@ export class ActiveController implements Channel {
    * Runs some calls to the active controller. If they fail with NETWORK_EXCEPTION, the term is given up, and all other
    * calls in it fail too.
    */
-  async during<Result>(exchange: (term: Term) => Promise<Result>): Promise<Result> {
+  async withTerm<Result>(exchange: (term: Term) => Promise<Result>): Promise<Result> {
     const term = await this.term();
     try {
       return await exchange(term);
@@ -113,7 +113,7 @@ export class ActiveController implements Channel {
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    const response = await this.during(async ({ shortTimeout, longTimeout, nodeId }) => {
+    const response = await this.withTerm(async ({ shortTimeout, longTimeout, nodeId }) => {
       const reply = await (api.key === BrokerHeartbeat.key ? shortTimeout : longTimeout).call(
         api,
         request,

@@ -153,5 +153,5 @@ async function read(term: Term, observer: Observer, from: Position, mayWait: boo
 }
 
 export function observerReader(active: ActiveController, observer: Observer): MetadataReader {
-  return (from, mayWait) => active.during((term) => read(term, observer, from, mayWait));
+  return (from, mayWait) => active.withTerm((term) => read(term, observer, from, mayWait));
 }

@@ -14,8 +14,8 @@ import type { Partitions, Transaction } from './transaction.ts';
 import { Transactions } from './transactions.ts';
 import {
   completed,
-  fence,
-  ifStill,
+  fenceProducer,
+  ifUnchanged,
   NEEDS_PRODUCER_ID,
   type Outcome,
   type Transition,
@@ -182,7 +182,7 @@ export class TransactionCoordinator {
    * transaction again.
    */
   async #abortTimedOut(transactionalId: string, ongoing: Transaction): Promise<void> {
-    const { next } = await this.change(transactionalId, ifStill(ongoing, fence));
+    const { next } = await this.change(transactionalId, ifUnchanged(ongoing, fenceProducer));
     if (!next) return;
     this.#options.logger.warn(
       { transactionalId, timeoutMs: ongoing.timeoutMs },
@@ -222,7 +222,7 @@ export class TransactionCoordinator {
       const next = completed(prepared, clock.nowMs());
       await this.change(
         transactionalId,
-        ifStill(prepared, () => ({ errorCode: ErrorCode.NONE, next })),
+        ifUnchanged(prepared, () => ({ errorCode: ErrorCode.NONE, next })),
       );
     }
     if (!this.#runnerIfUnchanged(transactionalId, prepared)) return;

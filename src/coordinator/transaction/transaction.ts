@@ -53,7 +53,7 @@ export function isPrepared({ state }: Transaction): boolean {
   return state === 'PrepareCommit' || state === 'PrepareAbort';
 }
 
-export function isUnderWay(transaction: Transaction): boolean {
+export function isInProgress(transaction: Transaction): boolean {
   return transaction.state === 'Ongoing' || isPrepared(transaction);
 }
 

@@ -3,7 +3,7 @@ import type { Timer } from '../../host/clock.ts';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import type { Decision, Scheduler, StateMachine } from '../runtime/state-machine.ts';
 import type { TransactionRecord } from './records.ts';
-import { isPrepared, isUnderWay, type Transaction } from './transaction.ts';
+import { isPrepared, isInProgress, type Transaction } from './transaction.ts';
 import { NEEDS_PRODUCER_ID, type Result } from './transitions.ts';
 
 /** An upper bound for the size of a tombstone, apart from its transactional id. */
@@ -121,7 +121,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
     const records: TransactionRecord[] = [];
     let roomBytes = maxBatchBytes() - BATCH_HEADER_BYTES;
     for (const [transactionalId, transaction] of this.#byId) {
-      if (isUnderWay(transaction) || transaction.updatedMs > idleSinceMs) continue;
+      if (isInProgress(transaction) || transaction.updatedMs > idleSinceMs) continue;
       roomBytes -= Buffer.byteLength(transactionalId) + TOMBSTONE_OVERHEAD_BYTES;
       if (roomBytes < 0 && records.length > 0) break;
       records.push({ transactionalId, value: null });

@@ -90,7 +90,7 @@ export function initProducer(timeoutMs: number, expected: ProducerEpoch | undefi
       return FENCED;
     if (isPrepared(current)) return CONCURRENT;
     if (current.state === 'Ongoing') {
-      const aborted = fence(current, context);
+      const aborted = fenceProducer(current, context);
       return aborted === NEEDS_PRODUCER_ID ? aborted : { ...CONCURRENT, next: aborted.next };
     }
     if (expected && expected.producerEpoch !== current.producerEpoch) {
@@ -219,7 +219,7 @@ function bumpedEpoch({ producerEpoch }: Transaction): number {
 }
 
 /** Fences the producer of an Ongoing transaction, by aborting the transaction with a higher producer epoch. */
-export function fence(current: Transaction, context: TransitionContext): Result {
+export function fenceProducer(current: Transaction, context: TransitionContext): Result {
   if (context.clusterVersion >= 2) return prepare(current, false, 2, context);
   return prepare({ ...current, producerEpoch: bumpedEpoch(current), lastEpoch: -1 }, false, 0, context);
 }
@@ -244,13 +244,13 @@ export function fenceAbove(seenEpoch: number): Transition {
   return (current, context) => {
     if (!current || current.producerEpoch >= producerEpoch) return DONE;
     const ahead = withChanges(current, context.nowMs, { producerEpoch, lastEpoch: -1 });
-    if (current.state === 'Ongoing') return fence(ahead, context);
+    if (current.state === 'Ongoing') return fenceProducer(ahead, context);
     return { ...DONE, next: ahead };
   };
 }
 
 /** Runs a transition that the coordinator has begun by itself, unless the state has changed since it was `expected`. */
-export function ifStill(
+export function ifUnchanged(
   expected: Transaction,
   transition: (current: Transaction, context: TransitionContext) => Result,
 ): Transition {

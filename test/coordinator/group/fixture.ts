@@ -1,4 +1,7 @@
-/** The group requests on one partition of `__consumer_offsets`, with the clock and the commits in the test's hands. */
+/**
+ * Runs the group request handlers on one partition of `__consumer_offsets`. The test controls the clock and the
+ * commits.
+ */
 import { expect, onTestFinished } from 'vitest';
 import { groupHandlers } from '../../../src/api/group/index.ts';
 import type { Node } from '../../../src/api/handler.ts';
@@ -109,7 +112,7 @@ export class Fixture {
     return this.#node.groups;
   }
 
-  /** A new coordinator on the same log. */
+  /** Starts a new coordinator on the same log, and loads all of it. */
   restart(input?: ConfigInput) {
     this.beginRestart(input);
     while (this.groups.runtime.isLoading) this.clock.runNext();
@@ -154,7 +157,7 @@ export class Fixture {
     this.groups.topicsChanged([topic]);
   }
 
-  /** At the newest version unless told otherwise, and through the codec both ways. */
+  /** Calls a handler, at the newest version by default. The request and the response both pass through the codec. */
   async call<Request, Response>(
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
@@ -170,13 +173,13 @@ export class Fixture {
     return (await this.call(DescribeGroups, { groups: [groupId] }, { version: 5 })).groups[0]!;
   }
 
-  /** Such as "Stable 2". */
+  /** Returns the group's state and its number of members, such as "Stable 2". */
   async status() {
     const { groupState, members } = await this.describe();
     return `${groupState} ${members.length}`;
   }
 
-  /** Such as `{ 'orders-0': 5n }`. */
+  /** Returns the group's committed offsets, such as `{ 'orders-0': 5n }`. */
   async offsets(groupId = GROUP) {
     const { topics } = await this.call(OffsetFetch, { groupId, topics: null }, { version: 7 });
     const entries = topics.flatMap(({ name, partitions }) =>
@@ -189,7 +192,10 @@ export class Fixture {
     return new TestMember(this, fields);
   }
 
-  /** Takes the members of a new group to generation 1, where the first leads and nobody has synced. */
+  /**
+   * Joins the members to a new group. It ends in generation 1, with the first member as the leader and no SyncGroup
+   * yet.
+   */
   async gather(...members: TestMember[]) {
     const joins = members.map((member) => member.join());
     this.clock.advance(this.#node.config.strict ? Math.min(members.length, 2) * 3000 : 0);
@@ -220,7 +226,9 @@ export class TestMember {
     return { groupId, groupInstanceId, memberId, generationId };
   }
 
-  /** By default at a version where one call is enough. It has reached the group when this returns. */
+  /**
+   * Sends JoinGroup, by default at a version that needs no second request. The group has the request when this returns.
+   */
   async join(version = this.#fields.groupInstanceId ? 9 : 3) {
     const request = {
       ...this.#identity,
@@ -236,7 +244,7 @@ export class TestMember {
     return reply;
   }
 
-  /** Assigns "share 0", "share 1" and so on. */
+  /** Sends SyncGroup, which assigns "share 0", "share 1" and so on to the given members. */
   sync(members: TestMember[] = []) {
     const assignments = members.map(({ memberId }, i) => ({
       memberId,
@@ -261,7 +269,7 @@ export class TestMember {
   }
 }
 
-/** Whether a call is still unanswered once all that is ready has run. */
+/** Resolves to true if a call is still unanswered after all pending microtasks have run. */
 export function isHeld(call: Promise<unknown>): Promise<boolean> {
   return Promise.race([
     call.then(() => false),

@@ -48,7 +48,7 @@ test('idle ids expire, in as many batches as it takes, and one with an open tran
   }
 });
 
-/** A broker whose only transactional id gets its last epoch from the next InitProducerId. */
+/** Starts a broker whose only transactional id gets the highest producer epoch from the next InitProducerId. */
 async function nearlyRunOut(extraRecords = []) {
   const world = await started();
   const { producerId } = await producerOn(world, 2);

@@ -17,7 +17,7 @@ import { batchOf, copyOf, watchedDisk } from '../../support/fixtures.ts';
 
 const FEW_PARTITIONS = { 'offsets.topic.num.partitions': 1, 'transaction.state.log.num.partitions': 1 };
 
-/** A broker with the topics a and b and a manual clock. `hooks.before` sees each file operation. */
+/** Starts a broker with the topics a and b and a manual clock. `hooks.before` is called before each file operation. */
 export async function started({
   clock = new ManualClock(),
   files = new MemoryDisk(clock),
@@ -35,7 +35,7 @@ export async function started({
   });
   for (const keyType of [0, 1]) await client.call(FindCoordinator, 3, { key: 'k', keyType });
 
-  /** What read_committed is sent: values, and markers with their epochs. */
+  /** Returns what a read_committed fetch receives: the values, and the markers with their producer epochs. */
   async function read(topic) {
     const { records } = await client.fetch(topic, 0, { isolationLevel: 1 });
     return [...batchesIn(records)].map((batch) =>
@@ -60,7 +60,7 @@ export async function started({
   return { broker, client, clock, files, hooks, lines, root, read, describe, offset, copy, restart };
 }
 
-/** A producer of that transaction version. Assign to `world` to have it go on with another broker. */
+/** Creates a producer of the given transaction version. Assign to its `world` to move it to another broker. */
 export async function producerOn(world, version, transactionalId = 'id') {
   const sequences = new Map();
   const self = { world, producerId: -1n, producerEpoch: -1 };

@@ -14,7 +14,10 @@ export class Admin {
 
   readonly #leastReplicas: number | undefined;
 
-  /** Without `leastReplicas`, it moves no replicas. With 1, it also changes min.insync.replicas. */
+  /**
+   * Without `leastReplicas`, the operator reassigns no replicas. If it is 1, the operator also changes
+   * min.insync.replicas.
+   */
   constructor(client: Client, ledgers: readonly Ledger[], leastReplicas: number | undefined) {
     this.#leastReplicas = leastReplicas;
     this.#client = client;
@@ -52,7 +55,7 @@ export class Admin {
     if (reply?.responses[0]?.errorCode === 0) world.tally.add('changes of min.insync.replicas');
   }
 
-  /** To any brokers in any order, or back from a move. */
+  /** Reassigns a partition to random brokers in a random order, or cancels its reassignment. */
   async #move({ topic: name, index: partitionIndex }: Ledger, leastReplicas: number): Promise<void> {
     const { world, machines } = this.#client.cluster;
     const { dice } = world;

@@ -11,14 +11,15 @@ const REQUEST_TIMEOUT_MS = 900;
 const PRODUCE_TIMEOUT_MS = 500;
 const LONGEST_BACKOFF_MS = 200;
 
-/** What Kafka's clients answer by asking again. */
+/** The errors that Kafka's clients retry. */
 const RETRIABLE = new Set([
   'no reply',
   'CONCURRENT_TRANSACTIONS',
   'COORDINATOR_LOAD_IN_PROGRESS',
   'COORDINATOR_NOT_AVAILABLE',
   'FENCED_LEADER_EPOCH',
-  // While a new leader syncs what it cut as a follower, or a replica that came back waits for its name.
+  // A new leader gives this while it syncs a truncation that it made as a follower. So does a replica that was
+  // reassigned back while its old directory is still being removed.
   'KAFKA_STORAGE_ERROR',
   'NETWORK_EXCEPTION',
   'NOT_COORDINATOR',
@@ -34,7 +35,10 @@ const RETRIABLE = new Set([
 
 export type Answered<Answer> = Answer & { readonly error: string };
 
-/** What all clients do. One stays with a leader until that fails it, and then believes any broker's metadata, if newer. */
+/**
+ * The routing and retries that all simulated clients share. After a failure, a client takes any broker's metadata that
+ * is not older than its own.
+ */
 export class Client {
   readonly cluster: SimulatedCluster;
   readonly name: string;
@@ -43,21 +47,21 @@ export class Client {
   readonly #id: number;
   readonly #routes = new Map<string, PartitionState>();
 
-  /** The id is its address in the network, above those of the nodes. */
+  /** `id` is the client's address in the simulated network. It must be above all node ids. */
   constructor(cluster: SimulatedCluster, id: number, name = `client ${id}`) {
     this.cluster = cluster;
     this.#id = id;
     this.name = name;
   }
 
-  /** On a connection of its own. Undefined without a reply. */
+  /** Sends a request on a new connection. Resolves to undefined if no response comes in time. */
   async call<Request, Response>(
     nodeId: number,
     api: Api<Request, Response>,
     version: number,
     request: Init<NoInfer<Request>>,
   ): Promise<Response | undefined> {
-    // The switchboard knows a broker before its listeners serve.
+    // A starting broker is on the switchboard before its listeners serve, and a client must not reach it yet.
     if (!this.cluster.machine(nodeId)?.node) return undefined;
     const channel = this.cluster.network.channel(this.#id, nodeId);
     const timer = this.cluster.world.clock.after(REQUEST_TIMEOUT_MS, () => channel.close());
@@ -78,8 +82,8 @@ export class Client {
     return (await this.call(nodeId, Produce, version, request))?.responses[0]!.partitionResponses[0];
   }
 
-  /** Asks the partition's leader until the answer is final: no error, or one of those that are `expected`. */
-  async persist<Answer extends { errorCode: number }>(
+  /** Retries a request at the partition's leader until it succeeds, or fails with one of the `expected` errors. */
+  async retryAtLeader<Answer extends { errorCode: number }>(
     what: string,
     place: Place,
     ask: (route: PartitionState) => Promise<Answer | undefined>,

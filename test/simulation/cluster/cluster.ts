@@ -19,7 +19,7 @@ export interface Place {
   readonly index: number;
 }
 
-/** A computer, whose files outlast the processes on it. */
+/** A simulated machine, whose files outlast the processes that run on it. */
 export class Machine {
   readonly id: number;
   readonly root = new Directory();
@@ -29,7 +29,7 @@ export class Machine {
   links: ClusterLinks | undefined;
   broker: Broker | undefined;
   node: Node | undefined;
-  /** What follows when its process dies. */
+  /** How the machine's process dies at its next crash. */
   fate: 'kill' | 'power cut' = 'kill';
 
   constructor(id: number) {
@@ -56,13 +56,13 @@ export class SimulatedCluster {
     const all = [this.controllerMachine, ...this.machines];
     world.observers.push(() => {
       for (const machine of all) {
-        if (machine.state !== 'down' && machine.process!.isDead) this.#bury(machine);
-        if (machine.state !== 'down') machine.process!.tendDisk();
+        if (machine.state !== 'down' && machine.process!.isDead) this.#onProcessDeath(machine);
+        if (machine.state !== 'down') machine.process!.scheduleDiskWork();
       }
     });
   }
 
-  /** The controller's, which is ahead of every broker's. */
+  /** The controller's metadata image, which is never behind a broker's. */
   get image(): MetadataImage {
     return this.#hosted.controller.image;
   }
@@ -93,12 +93,12 @@ export class SimulatedCluster {
     this.controllerMachine.state = 'up';
   }
 
-  /** It may never end, if the process dies first. */
+  /** The promise never settles if the process dies first. */
   async start(id: number): Promise<void> {
     const machine = this.machine(id);
     machine.links?.close();
     const process = this.#newProcess(machine);
-    const links = (machine.links = this.#hosted.linksOf(id));
+    const links = (machine.links = this.#hosted.createLinks(id));
     try {
       const broker = await Broker.start({
         config: nodeConfig(this.#config, id, this.#hosted.clusterId),
@@ -116,7 +116,7 @@ export class SimulatedCluster {
     }
   }
 
-  /** It may never end, if the process dies first. */
+  /** The promise never settles if the process dies first. */
   async stop(id: number): Promise<void> {
     const machine = this.machine(id);
     const process = machine.process!;
@@ -129,18 +129,18 @@ export class SimulatedCluster {
     process.checkLeaks();
   }
 
-  /** At once, or at that many changes to its files from now. */
+  /** Crashes a machine now, or after `inOperations` more changes to its files. */
   crash(machine: Machine, fate: Machine['fate'], inOperations = 0): void {
     machine.fate = fate;
     if (inOperations > 0) {
       machine.process!.disk.diesIn = inOperations;
     } else {
       machine.process!.disk.isDead = true;
-      this.#bury(machine);
+      this.#onProcessDeath(machine);
     }
   }
 
-  /** Stops every node, and has `ottla verify` hold one broker's directory against the controller's. */
+  /** Stops every node, and has `ottla verify` compare one broker's directory with the controller's. */
   async close(verifiedId: number): Promise<void> {
     const running = this.machines.filter(({ state }) => state === 'up');
     await this.world.finish('the last stop', Promise.all(running.map(({ id }) => this.stop(id))));
@@ -161,13 +161,13 @@ export class SimulatedCluster {
   }
 
   /** The OS closes a killed process's connections. After a power cut, the others may not notice for a while. */
-  #bury(machine: Machine): void {
+  #onProcessDeath(machine: Machine): void {
     const { clock, dice, tally, trace } = this.world;
     const { id, fate, links } = machine;
     trace?.(`${fate.toUpperCase()} ${id}`);
     Object.assign(machine, { state: 'down', broker: undefined, node: undefined });
     if (fate === 'power cut') machine.root.cutPower(dice);
-    if (!links) return this.network.unplug(id);
+    if (!links) return this.network.removeNode(id);
     tally.add(fate === 'kill' ? 'kills' : 'power cuts');
     clock.after(fate === 'kill' ? 0 : dice.pick([0, 1000]), () => links.close());
   }

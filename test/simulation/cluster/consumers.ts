@@ -12,7 +12,10 @@ import type { Ledger } from './ledger.ts';
 
 const [LATEST, EARLIEST] = [-1, -2];
 
-/** Returns the next offset. With `aborted`, it leaves out what a `read_committed` consumer would. */
+/**
+ * Checks fetched records against the ledger, and returns the next offset. With `aborted`, it also checks what a
+ * `read_committed` consumer would skip.
+ */
 export function checkShown(
   who: string,
   ledger: Ledger,
@@ -32,7 +35,8 @@ export function checkShown(
     const entry = ledger.entries[batch.baseOffset]!;
     const isSkipped = skipped.has(batch.producerId);
     const taken = isSkipped ? 'aborted' : 'committed';
-    // A broker that starts counts the markers beyond its high watermark too. Their coordinator's decision is committed.
+    // A broker that has restarted also counts the markers above its high watermark. That is safe, because their
+    // coordinator's decision is committed.
     if (entry.fate === 'open' && entry.offset < ledger.recoveredOffset) entry.foreseen ??= taken;
     const fate = entry.foreseen ?? entry.fate;
     if (fate !== taken)
@@ -69,7 +73,7 @@ export class Consumer {
     const client = this.#client;
     const { dice, tally } = client.cluster.world;
     const fetchOffset = this.#positions.get(ledger) ?? 0;
-    const answer = await client.persist(
+    const answer = await client.retryAtLeader(
       `fetch ${ledger.name}@${fetchOffset}`,
       ledger,
       async ({ leader, leaderEpoch: currentLeaderEpoch }) => {
@@ -94,7 +98,7 @@ export class Consumer {
 
   async #offsetFor(ledger: Ledger, timestamp: number): Promise<number> {
     const what = `list ${ledger.name} at ${timestamp}`;
-    const { offset } = await this.#client.persist(what, ledger, async ({ leader, leaderEpoch }) => {
+    const { offset } = await this.#client.retryAtLeader(what, ledger, async ({ leader, leaderEpoch }) => {
       const partitions = [{ partitionIndex: ledger.index, currentLeaderEpoch: leaderEpoch, timestamp }];
       const reply = await this.#client.call(leader, ListOffsets, 7, {
         replicaId: -1,
@@ -107,14 +111,17 @@ export class Consumer {
   }
 }
 
-/** As in Kafka, a coordinator that does not know of its successor answers from the past, so such a one is not asked. */
+/**
+ * Reads a group's committed offset. As in Kafka, a deposed coordinator answers with stale state, so only the current
+ * one is asked.
+ */
 export async function committedOffset(
   client: Client,
   groupId: string,
   { topic, index }: Place,
 ): Promise<number> {
   const place = client.coordinatorOf(OFFSETS_TOPIC, groupId);
-  const answer = await client.persist(`read the offset of ${groupId}`, place, async ({ leader }) => {
+  const answer = await client.retryAtLeader(`read the offset of ${groupId}`, place, async ({ leader }) => {
     const { cluster } = client;
     if (cluster.replicaOn(leader, place)?.leaderEpoch !== cluster.stateOf(place).leaderEpoch)
       return undefined;
@@ -142,7 +149,7 @@ export class Committer {
     if (dice.oneIn(2)) return this.audit();
     const partitions = [{ partitionIndex: this.#place.index, committedOffset: ++this.#offset }];
     const request = { groupId: client.name, topics: [{ name: this.#place.topic, partitions }] };
-    await client.persist(
+    await client.retryAtLeader(
       `commit ${this.#offset}`,
       client.coordinatorOf(OFFSETS_TOPIC, client.name),
       async ({ leader }) => (await client.call(leader, OffsetCommit, 8, request))?.topics[0]!.partitions[0],

@@ -4,16 +4,16 @@ import { parsePartitionName } from '../../../src/storage/names.ts';
 import type { Machine, Place, SimulatedCluster } from './cluster.ts';
 import type { Hazard } from './settings.ts';
 
-/** Does harm to a cluster, as much as the hazard allows. Each harm ends by itself, and they overlap. */
+/** Injects the faults that the seed's `Hazard` allows. Each fault ends by itself, and several may overlap. */
 export class Faults {
-  /** No machine is started again. */
+  /** Once this is set, no machine is restarted. */
   isClosing = false;
   readonly #cluster: SimulatedCluster;
   readonly #hazard: Hazard;
   readonly #places: readonly Place[];
   /** Under `one power cut`: the machine that has crashed, and is not back in every ISR yet. */
-  #wounded: Machine | undefined;
-  /** Those whose next start has its timer. */
+  #recovering: Machine | undefined;
+  /** The machines whose restart is already scheduled. */
   readonly #restarting = new Set<Machine>();
   #isOver = false;
 
@@ -24,7 +24,10 @@ export class Faults {
     cluster.world.observers.push(() => this.#restartLater());
   }
 
-  /** Often just after a leader or an ISR has changed, when the nodes do not agree yet. */
+  /**
+   * Waits for the time of the next fault. That is often just after a leader or an ISR has changed, while the nodes
+   * still disagree.
+   */
   async awaitMoment(): Promise<void> {
     const cluster = this.#cluster;
     const { world } = cluster;
@@ -39,7 +42,7 @@ export class Faults {
     await world.pass(dice.between(0, 20));
   }
 
-  async strike(): Promise<void> {
+  async injectOne(): Promise<void> {
     const { world, network } = this.#cluster;
     const { dice } = world;
     const victim = this.#victim();
@@ -70,7 +73,7 @@ export class Faults {
     if (!process!.isDead) this.#cluster.world.tally.add('clean stops');
   }
 
-  /** Mostly a leader. */
+  /** Picks the machine for the next fault, which is usually a leader. */
   #victim(): Machine {
     const cluster = this.#cluster;
     const { dice } = cluster.world;
@@ -80,10 +83,10 @@ export class Faults {
 
   #crash(wanted: Machine): void {
     const { dice } = this.#cluster.world;
-    if (this.#wounded && this.#hasRecovered(this.#wounded)) this.#wounded = undefined;
-    const machine = this.#wounded ?? wanted;
+    if (this.#recovering && this.#hasRecovered(this.#recovering)) this.#recovering = undefined;
+    const machine = this.#recovering ?? wanted;
     if (machine.state === 'down') return;
-    if (this.#hazard === 'one power cut') this.#wounded = machine;
+    if (this.#hazard === 'one power cut') this.#recovering = machine;
     this.#cluster.crash(machine, this.#fate(), dice.oneIn(2) ? 0 : dice.between(1, dice.pick([5, 40])));
   }
 
@@ -100,7 +103,7 @@ export class Faults {
     );
   }
 
-  /** As when the one process of a local cluster dies. */
+  /** Crashes all nodes together, as when the single process of a local cluster dies. */
   async #crashAll(): Promise<void> {
     const cluster = this.#cluster;
     const fate = this.#fate();
@@ -110,7 +113,10 @@ export class Faults {
     await cluster.startController();
   }
 
-  /** From everyone, from the controller, from the other brokers or from one of them; both ways, or one. */
+  /**
+   * Cuts a node off from all nodes, from the controller, from the other brokers or from one of them, in one direction
+   * or both.
+   */
   #split(id: number): void {
     const { world, network, machines } = this.#cluster;
     const { dice, clock } = world;
@@ -130,8 +136,9 @@ export class Faults {
   }
 
   /**
-   * For a while, some reads fail in the segments of each partition's leader, so a coordinator that moves meanwhile loads
-   * a failing log. Followers are spared: a failure within a truncation takes the log offline until the next start.
+   * Makes some reads of each leader's segments fail for a while, so that a coordinator which moves meanwhile loads a
+   * failing log. Followers are left out, because a failure during a truncation takes the log offline until the next
+   * start.
    */
   #failReads(): void {
     const { world, machines } = this.#cluster;
@@ -170,7 +177,11 @@ export class Faults {
         this.#restarting.delete(machine);
         if (cluster.controllerMachine.state !== 'up' || this.isClosing) return;
         void cluster.start(machine.id);
-        if (this.#isOver || !dice.oneIn(8) || (this.#hazard === 'one power cut' && machine !== this.#wounded))
+        if (
+          this.#isOver ||
+          !dice.oneIn(8) ||
+          (this.#hazard === 'one power cut' && machine !== this.#recovering)
+        )
           return;
         cluster.crash(machine, this.#fate(), dice.between(1, 80));
       });

@@ -5,34 +5,37 @@ import type { Place } from './cluster.ts';
 
 export interface Entry {
   readonly offset: number;
-  /** The whole batch that it came in. */
+  /** The whole batch that holds the record. */
   readonly batch: Buffer;
   readonly key: string | undefined;
   readonly value: string | undefined;
-  /** `plain` outside a transaction. */
+  /** What became of the record. It is `plain` if it belongs to no transaction. */
   fate: 'plain' | 'marker' | 'open' | 'committed' | 'aborted';
-  /** What a `read_committed` consumer took it for while it was still open. */
+  /** The outcome that a `read_committed` consumer was shown while the record's marker was not committed yet. */
   foreseen?: 'committed' | 'aborted';
 }
 
-/** One partition's committed records, as they were when a high watermark first passed them. Nothing may differ later. */
+/**
+ * One partition's committed records, as they were when a high watermark first passed them. No replica may differ from
+ * them later.
+ */
 export class Ledger implements Place {
   readonly topic: string;
   readonly index: number;
   readonly name: string;
-  /** By offset. */
+  /** The committed records, indexed by offset. */
   readonly entries: Entry[] = [];
-  /** How far retention or DeleteRecords may have moved the log's start. */
+  /** The highest log start offset that retention or DeleteRecords is allowed to have set. */
   deletableOffset = 0;
-  /** The furthest that any replica's start has moved. */
+  /** The highest log start offset that any replica has had. */
   deletedOffset = 0;
-  /** When a node last led it without knowing that it had been deposed. */
+  /** The last time at which a deposed leader still believed that it led the partition. */
   deposedLeaderMs = -1;
-  /** The furthest that a replica's log reached when it was opened. */
+  /** The highest log end offset that a replica has had when its log was opened. */
   recoveredOffset = 0;
   readonly #isCompacted: boolean;
   readonly #open = new Map<bigint, Entry[]>();
-  /** By key, the offset of the last record that counts. */
+  /** For each key, the offset of its latest record that is neither open nor aborted. */
   readonly #latest = new Map<string | undefined, number>();
 
   constructor({ topic, index }: Place, isCompacted: boolean) {
@@ -46,7 +49,10 @@ export class Ledger implements Place {
     return this.entries.length;
   }
 
-  /** For the batch that a replica has next from that offset on, below its high watermark. */
+  /**
+   * Takes a replica's next batch below its high watermark. A new batch is added to the ledger, and a known one is
+   * checked.
+   */
   admit(who: string, fromOffset: number, batch: RecordBatch): void {
     if (batch.baseOffset !== this.endOffset) return this.check(who, fromOffset, batch);
     this.checkGap(who, fromOffset, batch.baseOffset);
@@ -75,7 +81,10 @@ export class Ledger implements Place {
     }
   }
 
-  /** The batch must be the committed one, byte for byte but for compaction, and the next from that offset on. */
+  /**
+   * Checks that a batch is the next committed one from `fromOffset`. Except for compaction, it must match byte for
+   * byte.
+   */
   check(who: string, fromOffset: number, batch: RecordBatch): void {
     const { baseOffset, lastOffset } = batch;
     if (lastOffset >= this.endOffset)

@@ -1,11 +1,11 @@
-/** Changes that make a sound broker act as one with a bug would. The simulation must catch each. */
+/** Patches that make a correct broker behave like one with a bug. The simulation must catch each of them. */
 import { Elections } from '../../../src/controller/elections.ts';
 import { Fetcher } from '../../../src/replica/fetcher.ts';
 import { Followers } from '../../../src/replica/followers.ts';
 import { Partition } from '../../../src/replica/partition.ts';
 import { LeaderEpochs } from '../../../src/storage/leader-epochs.ts';
 
-/** Gives the function that takes the fault out again. */
+/** Patches a method or a getter, and returns the function that restores it. */
 function replace(prototype, name: string, change): () => void {
   const original = Object.getOwnPropertyDescriptor(prototype, name)!;
   const slot = original.get ? 'get' : 'value';

@@ -14,14 +14,17 @@ const COUNTED_LINES: [RegExp, Kind][] = [
   [/^Compacted a log/, 'compactions'],
 ];
 
-/** One life of a node. Once its disk is dead, so is it: no timer of its runs, and nothing that it says is heard. */
+/**
+ * One process of a node. It is dead once its disk is: then none of its timers runs, and none of its messages is
+ * delivered.
+ */
 export class Process {
   readonly name: string;
   readonly disk: SimulatedDisk;
   readonly host: Host;
   readonly logger: Logger;
 
-  /** The longest that a sync takes. */
+  /** The longest time that a sync takes. */
   syncMs: number;
   readonly #world: World;
   #isDiskWorking = false;
@@ -39,7 +42,7 @@ export class Process {
       trace?.(`${name} logs: ${message} ${JSON.stringify(fields)}`);
       for (const [pattern, kind] of COUNTED_LINES) if (pattern.test(message)) tally.add(kind);
     };
-    // Only reads fail here, so a sound broker has no other error to report.
+    // Only reads fail in this simulation, so any other logged error is a bug.
     const error = (fields: { err?: Error; problem?: string }, message: string): void => {
       if (!fields.err && fields.problem?.startsWith('EIO: read')) return log(fields, message);
       const detail = fields.err?.stack ?? JSON.stringify(fields);
@@ -52,7 +55,7 @@ export class Process {
     return this.disk.isDead;
   }
 
-  /** After a clean stop. */
+  /** Checks that a clean stop has left no timer and no open file. */
   checkLeaks(): void {
     assert(this.#pendingTimers === 0, `${this.name} has stopped, and leaves ${this.#pendingTimers} timers`);
     assert(
@@ -61,8 +64,8 @@ export class Process {
     );
   }
 
-  /** Has the disk end, in a while, one of the syncs that wait. */
-  tendDisk(): void {
+  /** Schedules the completion of one of the disk's pending syncs. */
+  scheduleDiskWork(): void {
     if (this.#isDiskWorking || !this.disk.isBusy) return;
     const { clock, dice } = this.#world;
     this.#isDiskWorking = true;

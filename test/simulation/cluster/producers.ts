@@ -16,7 +16,7 @@ import type { Entry, Ledger } from './ledger.ts';
 const TIMEOUT_MS = 2500;
 const TIMED_OUT = ['PRODUCER_FENCED', 'INVALID_PRODUCER_EPOCH', 'INVALID_TXN_STATE', 'TRANSACTION_ABORTABLE'];
 
-/** Idempotent, with `acks=all`. Each value is its name and a rising number. */
+/** An idempotent producer with `acks=all`. Each value is the producer's name and a rising number. */
 export class Producer {
   protected readonly client: Client;
   protected readonly ledgers: readonly Ledger[];
@@ -38,11 +38,16 @@ export class Producer {
     }
     const request = { transactionalId: null };
     this.become(
-      await client.persist('init', ledger, ({ leader }) => client.call(leader, InitProducerId, 4, request)),
+      await client.retryAtLeader('init', ledger, ({ leader }) =>
+        client.call(leader, InitProducerId, 4, request),
+      ),
     );
   }
 
-  /** As in Kafka, a replica knows nothing of a batch that was deleted before it could copy it, and takes its retry. */
+  /**
+   * Checks for duplicates and reordering. As in Kafka, a replica accepts the retry of a batch that was deleted before
+   * it could copy it.
+   */
   audit(): Promise<void> | void {
     const prefix = `${this.client.name}#`;
     for (const { name, entries, deletedOffset } of this.ledgers) {
@@ -64,7 +69,7 @@ export class Producer {
     this.#sequences.clear();
   }
 
-  /** Gives the batch's first record as it was committed, or undefined after a refusal that was `expected`. */
+  /** Produces a batch. Returns its first record from the ledger, or undefined after an error that was `expected`. */
   protected async write(
     ledger: Ledger,
     options?: { version: number; transactionalId: string },
@@ -84,7 +89,12 @@ export class Producer {
       endOffsetThen = ledger.endOffset;
       return client.produce(leader, ledger, bytes, options);
     };
-    const answer = await client.persist(`produce ${values[0]} to ${ledger.name}`, ledger, ask, expected);
+    const answer = await client.retryAtLeader(
+      `produce ${values[0]} to ${ledger.name}`,
+      ledger,
+      ask,
+      expected,
+    );
     if (answer.errorCode) return undefined;
     const baseOffset = Number(answer.baseOffset);
     for (const [index, value] of values.entries()) {
@@ -103,31 +113,31 @@ interface Transaction {
   readonly sinceMs: number;
   readonly written: Entry[];
   stagedOffset?: number;
-  /** Undefined while only the logs can tell. */
+  /** The transaction's outcome. It is undefined if the commit got an error, so that only the logs can tell. */
   fate: 'committed' | 'aborted' | undefined;
 }
 
-/** Its name is its transactional id, and the group whose offsets it commits. */
+/** A transactional producer. Its name is both its transactional id and the group whose offsets it commits. */
 export class TransactionalProducer extends Producer {
   readonly #version: 1 | 2;
-  /** Its coordinator's partition. */
-  readonly #home: Ledger;
+  /** The partition of `__transaction_state` that holds this producer's transactional id. */
+  readonly #coordinatorPartition: Ledger;
   readonly #transactions: Transaction[] = [];
 
-  constructor(client: Client, ledgers: readonly Ledger[], version: 1 | 2, home: Ledger) {
+  constructor(client: Client, ledgers: readonly Ledger[], version: 1 | 2, coordinatorPartition: Ledger) {
     super(client, ledgers);
     this.#version = version;
-    this.#home = home;
+    this.#coordinatorPartition = coordinatorPartition;
   }
 
-  /** One transaction. It may be left open, for the next instance or the timeout to abort. */
+  /** Runs one transaction. It may be left open, to be aborted by the next InitProducerId or by the timeout. */
   override async act(): Promise<void> {
     const { client } = this;
     const { dice, clock } = client.cluster.world;
     if (!this.identity) {
       const request = { transactionalId: client.name, transactionTimeoutMs: TIMEOUT_MS };
       this.become(
-        await client.persist('init', this.#home, ({ leader }) =>
+        await client.retryAtLeader('init', this.#coordinatorPartition, ({ leader }) =>
           client.call(leader, InitProducerId, 4, request),
         ),
       );
@@ -139,7 +149,7 @@ export class TransactionalProducer extends Producer {
       isGoing = await this.#write(transaction, dice.pick(this.ledgers));
     const { retryCount } = client;
     if (isGoing && dice.oneIn(3)) isGoing = await this.#stage(transaction);
-    // In version 1 only a new epoch keeps a late copy of that request out of the next transaction.
+    // In version 1, only a new epoch keeps a delayed copy of a retried request out of the next transaction.
     const mayHaveStraggler = this.#version === 1 && client.retryCount > retryCount;
     isGoing &&= !dice.oneIn(10) && (await this.#end(transaction, !dice.oneIn(3)));
     if (!isGoing || mayHaveStraggler) this.identity = undefined;
@@ -165,10 +175,14 @@ export class TransactionalProducer extends Producer {
     return { transactionalId: this.client.name, ...this.identity! };
   }
 
-  /** A transaction may be refused after its timeout or, as in Kafka, by a coordinator that does not know of its successor. */
+  /**
+   * Returns the errors that are allowed now. A transaction may be refused after its timeout or, as in Kafka, by a
+   * deposed coordinator.
+   */
   readonly #excuses = (): string[] => {
     const { sinceMs } = this.#transactions.at(-1)!;
-    if (this.#home.deposedLeaderMs >= sinceMs) return [...TIMED_OUT, 'INVALID_PRODUCER_ID_MAPPING'];
+    if (this.#coordinatorPartition.deposedLeaderMs >= sinceMs)
+      return [...TIMED_OUT, 'INVALID_PRODUCER_ID_MAPPING'];
     return this.client.cluster.world.clock.nowMs() - sinceMs > TIMEOUT_MS ? TIMED_OUT : [];
   };
 
@@ -178,7 +192,8 @@ export class TransactionalProducer extends Producer {
     ask: (leader: number) => Promise<{ errorCode: number } | undefined>,
   ): Promise<boolean> {
     return (
-      (await this.client.persist(what, place, ({ leader }) => ask(leader), this.#excuses)).errorCode === 0
+      (await this.client.retryAtLeader(what, place, ({ leader }) => ask(leader), this.#excuses)).errorCode ===
+      0
     );
   }
 
@@ -195,7 +210,8 @@ export class TransactionalProducer extends Producer {
         reply && { errorCode: reply.resultsByTopicV3AndBelow[0]!.resultsByPartition[0]!.partitionErrorCode }
       );
     };
-    if (this.#version === 1 && !(await this.#ask(`add ${ledger.name}`, this.#home, add))) return false;
+    if (this.#version === 1 && !(await this.#ask(`add ${ledger.name}`, this.#coordinatorPartition, add)))
+      return false;
     // As in Kafka, a replica that has only a producer's marker, and none of its deleted batches, expects sequence 0.
     const excuses = (): string[] => [
       ...this.#excuses(),
@@ -223,15 +239,16 @@ export class TransactionalProducer extends Producer {
     const stage = async (leader: number) =>
       (await client.call(leader, TxnOffsetCommit, this.#version === 1 ? 3 : 5, request))?.topics[0]!
         .partitions[0];
-    if (this.#version === 1 && !(await this.#ask('add offsets', this.#home, add))) return false;
+    if (this.#version === 1 && !(await this.#ask('add offsets', this.#coordinatorPartition, add)))
+      return false;
     return this.#ask(`stage offset ${offset}`, client.coordinatorOf(OFFSETS_TOPIC, client.name), stage);
   }
 
   async #end(transaction: Transaction, committed: boolean): Promise<boolean> {
     const request = { ...this.#fields, committed };
-    const answer = await this.client.persist(
+    const answer = await this.client.retryAtLeader(
       committed ? 'commit' : 'abort',
-      this.#home,
+      this.#coordinatorPartition,
       ({ leader }) => this.client.call(leader, EndTxn, this.#version === 1 ? 3 : 5, request),
       this.#excuses,
     );

@@ -1,4 +1,4 @@
-/** What Kafka's rules promise and what they do not, each in the shortest story that shows it. */
+/** What Kafka's replication protocol guarantees and what it does not, each in the shortest scenario that shows it. */
 import { expect, test } from 'vitest';
 import { errorNameOf } from '../../../src/protocol/errors.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
@@ -12,7 +12,10 @@ import { World } from './world.ts';
 
 const PLACE = { topic: 't', index: 0 };
 
-/** Three brokers and one partition, which holds `a`. In the strict profile, so that only silence fences a broker. */
+/**
+ * Starts three brokers and one partition, which holds `a`. The profile is strict, so only an expired session fences a
+ * broker.
+ */
 async function open(config = {}, settings = {}) {
   const world = new World(1);
   const cluster = new SimulatedCluster(world, clusterConfig(3, true, settings), 3);
@@ -44,7 +47,9 @@ async function open(config = {}, settings = {}) {
       }
     },
     kill: (id) => cluster.crash(cluster.machine(id), 'kill'),
-    /** Until the controller's state passes the test, and the brokers have had time to hear of it. */
+    /**
+     * Waits until the partition's state in the controller passes the test, and the brokers have had time to replay it.
+     */
     until: async (isReached) => {
       await world.until(() => (isReached(cluster.stateOf(PLACE)) ? undefined : 'the state is never reached'));
       await world.pass(50);
@@ -116,7 +121,8 @@ test('too few in-sync replicas give NOT_ENOUGH_REPLICAS and store nothing, and a
     'min.insync.replicas': '2',
   });
   split(leader, followers);
-  // Only a record that they lack makes followers lag. It times out as in Kafka 4, which commits nothing below the minimum.
+  // Followers lag only once there is a record that they lack. The write times out, because Kafka 4 commits nothing
+  // below min.insync.replicas.
   expect(await produce(leader, 'b')).toBe('REQUEST_TIMED_OUT');
   await until(({ isr }) => isr.length === 1);
   expect(await produce(leader, 'c')).toBe('NOT_ENOUGH_REPLICAS');

@@ -1,18 +1,22 @@
-/** Settings under which sessions end, followers lag, and segments roll and go, all within a second or so. */
+/** Settings under which sessions end, followers lag, and segments roll and are deleted, all within a second or so. */
 import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import type { Dice } from '../../../compat/harness/dice.ts';
 
 /**
- * The crashes under which Kafka's rules promise to keep all that was committed.
+ * The kinds of crashes that a seed injects. Under the first three, Kafka's protocol promises to keep every committed
+ * record.
  *
- * - `kills`: any number at once, since the OS keeps what was written.
- * - `one power cut`: with min.insync.replicas=2, no other broker may crash until that one is back in every ISR. Even a
- *   kill would cost the other its eligibility, and the last known leader would be elected, whatever it has lost.
- * - `any power cuts`: with flush.messages=1.
+ * `kills`: any number of killed processes at once, because the OS keeps what they wrote.
  *
- * Under `anything`, with power cuts at will and unclean elections, they promise none of it.
+ * `one power cut`: with min.insync.replicas=2, no other broker may crash until that one is back in every ISR. Even a
+ * kill would remove the other broker from the eligible leader replicas (KIP-966), and the last known leader would be
+ * elected, whatever it has lost.
+ *
+ * `any power cuts`: any number of power cuts, with flush.messages=1.
+ *
+ * `anything`: any power cuts and unclean elections, under which committed records may be lost.
  */
 export type Hazard = 'kills' | 'one power cut' | 'any power cuts' | 'anything';
 

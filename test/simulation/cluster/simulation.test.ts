@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { PLANTED_FAULTS } from './planted-faults.ts';
 import { simulateCluster } from './simulation.ts';
 
-// Lost connections are many, and their stacks are dear.
+// The simulation loses many connections, and the stack traces of those errors are expensive.
 const { stackTraceLimit } = Error;
 beforeAll(() => void (Error.stackTraceLimit = 0));
 afterAll(() => void (Error.stackTraceLimit = stackTraceLimit));
@@ -11,7 +11,7 @@ const PATIENCE = { timeout: 120_000 };
 const MOST_SEEDS = 100;
 
 test('a slice of the cluster simulation keeps every promise', PATIENCE, async () => {
-  // Each hazard once.
+  // These four seeds cover each hazard once.
   const { counts } = await simulateCluster(4, 11);
   for (const kind of [
     'elections',

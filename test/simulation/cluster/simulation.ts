@@ -1,4 +1,7 @@
-/** One seed: a cluster at work under a row of faults, which must then settle with every promise kept. */
+/**
+ * The simulation of a cluster. Each seed runs clients under a series of faults. The cluster must then settle, with
+ * every guarantee kept.
+ */
 import { inspect } from 'node:util';
 import { isInternalTopic, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import { Admin } from './admin.ts';
@@ -24,7 +27,7 @@ export interface Options {
 
 interface Actor {
   act(): Promise<void>;
-  /** Once the cluster has settled. */
+  /** Runs the actor's final checks, once the cluster has settled. */
   audit?(): Promise<void> | void;
 }
 
@@ -64,7 +67,7 @@ async function runSeed(seed: number, world: World): Promise<void> {
     () => cluster.controllerMachine.state === 'up' && watches.forEach((watch) => watch.look()),
   );
 
-  const actors = actorsOf(cluster, ledgers, hazard);
+  const actors = createActors(cluster, ledgers, hazard);
   let isWorking = true;
   const work = Promise.all(
     actors.map(async ([actor, restMs]) => {
@@ -74,7 +77,7 @@ async function runSeed(seed: number, world: World): Promise<void> {
   const faults = new Faults(cluster, hazard, ledgers);
   for (let count = 0; count < FAULTS_PER_SEED; count++) {
     await faults.awaitMoment();
-    await faults.strike();
+    await faults.injectOne();
   }
   await world.pass(dice.between(0, 1000));
   faults.end();
@@ -94,14 +97,14 @@ async function runSeed(seed: number, world: World): Promise<void> {
   await cluster.close(dice.between(1, size));
 }
 
-/** Each with the longest that it rests between two acts. */
-function actorsOf(
+/** Returns the seed's clients, each with the longest pause between two of its actions. */
+function createActors(
   cluster: SimulatedCluster,
   all: readonly Ledger[],
   hazard: Hazard,
 ): [Actor, restMs: number][] {
   const ledgers = all.filter(({ topic }) => !isInternalTopic(topic));
-  const home = all.find(({ topic }) => topic === TRANSACTIONS_TOPIC)!;
+  const coordinatorPartition = all.find(({ topic }) => topic === TRANSACTIONS_TOPIC)!;
   let id = 100;
   const client = (name: string): Client => new Client(cluster, id++, name);
   const { dice } = cluster.world;
@@ -118,8 +121,8 @@ function actorsOf(
   return [
     [new Producer(client('first'), ledgers), 250],
     [new Producer(client('second'), ledgers), 400],
-    [new TransactionalProducer(client(`app-v${version}`), ledgers, version, home), 600],
-    [new TransactionalProducer(client('other-app-v2'), ledgers, 2, home), 2000],
+    [new TransactionalProducer(client(`app-v${version}`), ledgers, version, coordinatorPartition), 600],
+    [new TransactionalProducer(client('other-app-v2'), ledgers, 2, coordinatorPartition), 2000],
     [new Consumer(client('uncommitted'), ledgers, false), 300],
     [new Consumer(client('committed'), ledgers, true), 300],
     [new Committer(client('group'), ledgers[0]!), 600],

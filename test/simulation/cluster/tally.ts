@@ -1,4 +1,4 @@
-/** What the seeds really did. A run fails if one of these never happened. */
+/** The kinds of events that the seeds are meant to produce. A long run fails if one of them never happened. */
 export const KINDS = [
   'kills',
   'power cuts',

@@ -1,4 +1,7 @@
-/** For seeds in which Kafka's rules allow any loss. All that is left to promise is that the replicas agree in the end. */
+/**
+ * For seeds in which Kafka's protocol allows records to be lost. The only guarantee left is that the replicas agree in
+ * the end.
+ */
 import assert from 'node:assert/strict';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import type { Client } from './client.ts';
@@ -48,7 +51,8 @@ export class FinalWatch extends Watch {
           count++;
         }
       }
-      // As in Kafka, one replica may have compacted a record away for a later one that an unclean election then took.
+      // As in Kafka, a replica may have compacted a record away in favour of a later one, which an unclean election
+      // then removed.
       assert(
         log.config.compact || count === log.endOffset - fromOffset,
         `a replica of ${ledger.name} has a hole`,

@@ -24,7 +24,7 @@ export class Visitor {
   async #heartbeat(memberEpoch: number, fields = {}): Promise<void> {
     const client = this.#client;
     const request = { groupId: client.name, memberId: 'visitor', memberEpoch, ...fields };
-    await client.persist(
+    await client.retryAtLeader(
       `heartbeat in epoch ${memberEpoch}`,
       client.coordinatorOf(OFFSETS_TOPIC, client.name),
       ({ leader }) => client.call(leader, ConsumerGroupHeartbeat, 1, request),

@@ -9,13 +9,13 @@ import type { Ledger } from './ledger.ts';
 
 const MAX_BYTES = 1 << 20;
 
-/** Looks into every replica of one partition after every step of the world, and holds it against the ledger. */
+/** Inspects every replica of one partition after every step of the simulation, and compares it with the ledger. */
 export class Watch {
   protected readonly cluster: SimulatedCluster;
   protected readonly ledger: Ledger;
-  /** By node: its replica in its present life, and how far that has been compared. */
+  /** For each node id, the replica in its current process, and the offset up to which it has been compared. */
   readonly #seen: ({ replica: Partition; offset: number } | undefined)[] = [];
-  /** By node, how much of the ledger it had when it was last seen. */
+  /** For each node id, the replica's high watermark when it was last inspected. */
   readonly #heldOffsets: number[] = [];
   #state: PartitionState;
 
@@ -36,7 +36,10 @@ export class Watch {
     }
   }
 
-  /** Undefined once the ISR is full, and all its members have and show everything. */
+  /**
+   * Says what has not settled yet. Returns undefined once the ISR is full and every replica's last stable offset is at
+   * the end of the ledger.
+   */
   unsettled(): string | undefined {
     const { name } = this.ledger;
     const { replicas, isr, leader, addingReplicas, removingReplicas } = this.#state;
@@ -53,7 +56,10 @@ export class Watch {
     return undefined;
   }
 
-  /** Reads each replica once more from its start, as a `read_committed` consumer would if that one led. */
+  /**
+   * Reads each replica again from its log start offset, as a `read_committed` consumer would if that replica were the
+   * leader.
+   */
   audit(): void {
     const ledger = this.ledger;
     for (const id of this.#state.replicas) {
@@ -93,7 +99,8 @@ export class Watch {
         maxBytes: MAX_BYTES,
         atLeastOne: true,
       });
-      // Compaction may have taken all up to there, and what follows will show whether it might.
+      // Compaction may have removed all records up to the high watermark. The next batch will show whether that was
+      // allowed.
       if (!read) break;
       for (const batch of batchesIn(joinChunks([read.range]))) {
         ledger.admit(process!.name, seen.offset, batch);

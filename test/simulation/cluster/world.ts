@@ -4,15 +4,18 @@ import { ManualClock } from '../../../src/host/manual-clock.ts';
 import { Dice } from '../../../compat/harness/dice.ts';
 import { Tally } from './tally.ts';
 
-/** The time, chance and event loop that all nodes and clients of one seed share. */
+/** The clock, the random numbers and the event loop that all nodes and clients of one seed share. */
 export class World {
   readonly clock = new ManualClock();
   readonly dice: Dice;
   readonly tally: Tally;
   readonly trace: ((line: string) => void) | undefined;
-  /** Run after each timer and the promises that it settled. They throw what they find. */
+  /** These checks run after each timer and the promises that it settled. They throw if they find a problem. */
   readonly observers: (() => void)[] = [];
-  /** The observers read through the brokers' own file handles, and must not meet the faults that are meant for those. */
+  /**
+   * Whether the checks are running. They read through the brokers' own file handles, and must not get the injected read
+   * errors.
+   */
   isObserving = false;
   #failure: { error: unknown } | undefined;
 
@@ -41,8 +44,11 @@ export class World {
     return this.finish('time', this.sleep(ms));
   }
 
-  /** Runs one timer after another, until nothing is amiss. What is still amiss after `limitMs` is thrown. */
-  until(amiss: () => string | undefined, limitMs = 20_000): Promise<void> {
+  /**
+   * Runs one timer after another until `findProblem` returns undefined. A problem that is still there after `limitMs`
+   * is thrown.
+   */
+  until(findProblem: () => string | undefined, limitMs = 20_000): Promise<void> {
     const deadlineMs = this.clock.monotonicMs() + limitMs;
     return new Promise((resolve, reject) => {
       const turn = (): void => {
@@ -50,7 +56,7 @@ export class World {
           if (this.#failure) throw this.#failure.error;
           this.isObserving = true;
           for (const observer of this.observers) observer();
-          const problem = amiss();
+          const problem = findProblem();
           this.isObserving = false;
           if (problem === undefined) return resolve();
           assert(this.clock.runNext(deadlineMs), problem);

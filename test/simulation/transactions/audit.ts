@@ -1,4 +1,4 @@
-/** Reads as a `read_committed` consumer, and holds what it is shown against the transactions' model. */
+/** Reads as a `read_committed` consumer, and compares what it receives with the model of the transactions. */
 import assert from 'node:assert/strict';
 import { errorNameOf } from '../../../src/protocol/errors.ts';
 import {
@@ -11,7 +11,7 @@ import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { batchesIn } from '../../../src/protocol/records/batch.ts';
 import { markerIn } from '../../../src/protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
-import type { Life } from '../life.ts';
+import type { BrokerProcess } from '../broker-process.ts';
 import { COMPACTED, PARTITIONS, type Place, PLAIN, type TransactionsModel } from './model.ts';
 
 const EARLIEST = -2;
@@ -22,20 +22,20 @@ interface Shown {
   readonly stableOffset: number;
   /** The producer whose open transaction holds the last stable offset back, if its first batch is still there. */
   readonly holder: bigint | 'unknown' | undefined;
-  /** By id. */
+  /** The records that the consumer received, by their ids. */
   readonly records: Map<string, { offset: number; key: string }>;
 }
 
 /** Returns how many transactions are open. */
 export async function auditTransactions(
-  life: Life,
+  broker: BrokerProcess,
   model: TransactionsModel,
   transactionalIds: string[],
   hasGroups: boolean,
 ): Promise<number> {
-  const open = await openOnceMarked(life, transactionalIds);
+  const open = await openOnceMarked(broker, transactionalIds);
   for (const place of PARTITIONS) {
-    const shown = await life.until(read(life, place));
+    const shown = await broker.until(read(broker, place));
     const holders = open.filter(({ topics }) =>
       topics.some(({ topic, partitions }) => topic === place.topic && partitions.includes(place.index)),
     );
@@ -47,7 +47,7 @@ export async function auditTransactions(
     checkRecords(model, place, shown);
   }
   for (const id of hasGroups ? transactionalIds : []) {
-    const offset = await life.until(stableOffsetOf(life, id));
+    const offset = await broker.until(stableOffsetOf(broker, id));
     const topics = open.find(({ transactionalId }) => transactionalId === id)?.topics ?? [];
     if (offset !== undefined) checkOffset(model, id, offset);
     else
@@ -63,17 +63,20 @@ export async function auditTransactions(
   return open.length;
 }
 
-async function openOnceMarked(life: Life, transactionalIds: string[]): Promise<TransactionState[]> {
+async function openOnceMarked(
+  broker: BrokerProcess,
+  transactionalIds: string[],
+): Promise<TransactionState[]> {
   for (let round = 0; ; round++) {
-    const { transactionStates } = (await life.until(
-      life.call(DescribeTransactions, 0, { transactionalIds }),
+    const { transactionStates } = (await broker.until(
+      broker.call(DescribeTransactions, 0, { transactionalIds }),
     ))!;
     for (const { errorCode } of transactionStates)
       assert.match(errorNameOf(errorCode), /^NONE$|ID_NOT_FOUND$/);
     if (!transactionStates.some(({ transactionState }) => transactionState.startsWith('Prepare')))
       return transactionStates.filter(({ transactionState }) => transactionState === 'Ongoing');
     assert(round < MARKER_ROUNDS, 'a transaction hangs before its markers');
-    await life.pass(round === 0 ? 0 : 100);
+    await broker.pass(round === 0 ? 0 : 100);
   }
 }
 
@@ -90,7 +93,8 @@ function checkRecords(
       if (where !== place) continue;
       if (unexplained.delete(id)) {
         transaction.settle('committed', name);
-        // An epoch of its own tells it from its neighbours, unless a gap in a compacted log has taken its marker.
+        // In version 2 each transaction has its own epoch, so no other commit can include it. Only a gap in a compacted
+        // log can lose its marker.
         if (transaction.version === 2 && place.topic === PLAIN)
           assert(transaction.wasCommitSent, `${transaction.name} was never committed, but is in ${name}`);
       } else if (offset !== undefined && offset >= startOffset && offset < stableOffset) {
@@ -113,10 +117,10 @@ function checkOffset(model: TransactionsModel, id: string, offset: number): void
   }
 }
 
-/** Undefined while a transaction has one staged. */
-async function stableOffsetOf(life: Life, groupId: string): Promise<number | undefined> {
+/** Returns the group's committed offset, or undefined while a transaction has a pending commit for it. */
+async function stableOffsetOf(broker: BrokerProcess, groupId: string): Promise<number | undefined> {
   const topics = [{ name: PLAIN, partitionIndexes: [0] }];
-  const reply = await life.call(OffsetFetch, 7, { groupId, topics, requireStable: true });
+  const reply = await broker.call(OffsetFetch, 7, { groupId, topics, requireStable: true });
   assert.equal(errorNameOf(reply!.errorCode), 'NONE');
   const { errorCode, committedOffset } = reply!.topics[0]!.partitions[0]!;
   if (errorNameOf(errorCode) === 'UNSTABLE_OFFSET_COMMIT') return undefined;
@@ -124,21 +128,22 @@ async function stableOffsetOf(life: Life, groupId: string): Promise<number | und
   return Number(committedOffset);
 }
 
-async function read(life: Life, { topic, index }: Place): Promise<Shown> {
+async function read(broker: BrokerProcess, { topic, index }: Place): Promise<Shown> {
   const fetch = async (fetchOffset: number, isolationLevel: number) => {
     const partitions = [{ partition: index, fetchOffset, partitionMaxBytes: 1 << 20 }];
-    const reply = await life.call(Fetch, 12, { isolationLevel, topics: [{ topic, partitions }] });
+    const reply = await broker.call(Fetch, 12, { isolationLevel, topics: [{ topic, partitions }] });
     const answer = reply!.responses[0]!.partitions[0]!;
     assert(answer.errorCode === 0, `${topic}-${index} cannot be read: ${errorNameOf(answer.errorCode)}`);
     return answer;
   };
   const topics = [{ name: topic, partitions: [{ partitionIndex: index, timestamp: EARLIEST }] }];
-  const listed = await life.call(ListOffsets, 7, { replicaId: -1, topics });
+  const listed = await broker.call(ListOffsets, 7, { replicaId: -1, topics });
   const startOffset = Number(listed!.topics[0]!.partitions[0]!.offset);
   const records: Shown['records'] = new Map();
   for (let offset = startOffset; ;) {
     const [from, answer] = [offset, await fetch(offset, 1)];
-    // As Java's consumer does it: a producer's batches are skipped from a listed offset up to its next abort marker.
+    // Like Java's consumer, skip a producer's batches from an aborted transaction's first offset up to its next abort
+    // marker.
     const aborts = answer.abortedTransactions!.toSorted((a, b) => Number(a.firstOffset - b.firstOffset));
     const skipped = new Set<bigint>();
     for (const batch of batchesIn(answer.records!)) {
@@ -153,7 +158,7 @@ async function read(life: Life, { topic, index }: Place): Promise<Shown> {
     }
     if (offset > from) continue;
     const stableOffset = Number(answer.lastStableOffset);
-    // With nothing open, a record that is not there is not on its way either.
+    // No transaction is open, so a record that is missing now will never appear.
     if (stableOffset === Number(answer.highWatermark))
       return { startOffset, stableOffset: Infinity, holder: undefined, records };
     const [first] = stableOffset > startOffset ? batchesIn((await fetch(stableOffset, 0)).records!) : [];

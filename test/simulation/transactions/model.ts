@@ -12,11 +12,11 @@ export const PARTITIONS = [
 export type Place = (typeof PARTITIONS)[number];
 
 export interface Write {
-  /** Unique, and the record's value. */
+  /** The write's unique id, which is also the record's value. */
   readonly id: string;
   readonly key: string;
   readonly place: Place;
-  /** Once it is acknowledged. */
+  /** The record's offset, once it is acknowledged. */
   offset?: number;
 }
 
@@ -27,12 +27,15 @@ export class TransactionModel {
   readonly transactionalId: string;
   readonly version: 1 | 2;
   readonly writes: Write[] = [];
-  /** What it commits for the group that is named after its transactional id. */
+  /** The offset that the transaction commits, for the group that is named after its transactional id. */
   staged: { readonly offset: number; isAcknowledged: boolean } | undefined;
   wasCommitSent = false;
-  /** A power cut may have taken any part of it, or of the coordinator's state that it began on. */
-  isShaken = false;
-  /** An audit has found it ended everywhere, and then a clean stop has synced that. */
+  /** Whether a power cut may have lost a part of the transaction, or of the coordinator's state that it began on. */
+  mayBeDamaged = false;
+  /**
+   * This is `ended` once an audit has found the transaction ended everywhere, and `synced` after a clean stop has
+   * followed.
+   */
   durability: 'none' | 'ended' | 'synced' = 'none';
   #fate: Fate | undefined;
 
@@ -46,9 +49,9 @@ export class TransactionModel {
     return this.#fate !== undefined;
   }
 
-  /** All that clients are told and shown of one transaction must agree. */
+  /** Records an outcome that a client has observed. All observations of one transaction must agree. */
   settle(fate: Fate, witness: string): void {
-    if (this.isShaken) return;
+    if (this.mayBeDamaged) return;
     assert(
       fate === 'aborted' || this.wasCommitSent,
       `${this.name} was never committed, but is in ${witness}`,
@@ -57,15 +60,18 @@ export class TransactionModel {
   }
 }
 
-/** All that transactional producers have been told. */
+/** Everything that the transactional producers have been told. */
 export class TransactionsModel {
   /** Whether the broker syncs every write before it acknowledges it. */
   readonly isSynced: boolean;
   readonly createdTopics = new Set<string>();
-  /** Oldest first. */
+  /** All transactions, oldest first. */
   readonly all: TransactionModel[] = [];
-  /** Those whose producer may be out of step with the coordinator, until it is initialized again. */
-  readonly shakenIds = new Set<string>();
+  /**
+   * The transactional ids whose producer may disagree with the coordinator after a power cut, until its next
+   * InitProducerId.
+   */
+  readonly outOfSyncIds = new Set<string>();
 
   constructor(isSynced: boolean) {
     this.isSynced = isSynced;
@@ -73,18 +79,18 @@ export class TransactionsModel {
 
   begin(name: string, transactionalId: string, version: 1 | 2): TransactionModel {
     const transaction = new TransactionModel(name, transactionalId, version);
-    transaction.isShaken = this.shakenIds.has(transactionalId);
+    transaction.mayBeDamaged = this.outOfSyncIds.has(transactionalId);
     this.all.push(transaction);
     return transaction;
   }
 
   cutPower(transactionalIds: readonly string[]): void {
     if (this.isSynced) return;
-    for (const id of transactionalIds) this.shakenIds.add(id);
-    for (const transaction of this.all) transaction.isShaken ||= transaction.durability !== 'synced';
+    for (const id of transactionalIds) this.outOfSyncIds.add(id);
+    for (const transaction of this.all) transaction.mayBeDamaged ||= transaction.durability !== 'synced';
   }
 
-  /** After a clean stop. */
+  /** Marks the ended transactions as durable, as they are after a clean stop. */
   markDurable(): void {
     for (const transaction of this.all)
       if (transaction.durability === 'ended') transaction.durability = 'synced';

@@ -1,4 +1,7 @@
-/** A transactional producer that outlives brokers. As real ones do, it repeats a request until it has a clear answer. */
+/**
+ * A transactional producer that keeps running through broker restarts. Like a real one, it retries until it has a clear
+ * response.
+ */
 import assert from 'node:assert/strict';
 import { errorNameOf } from '../../../src/protocol/errors.ts';
 import { AddOffsetsToTxn } from '../../../src/protocol/messages/add-offsets-to-txn.ts';
@@ -10,7 +13,7 @@ import { TxnOffsetCommit } from '../../../src/protocol/messages/txn-offset-commi
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import type { ProducerEpoch } from '../../../src/protocol/records/control.ts';
 import type { Dice } from '../../../compat/harness/dice.ts';
-import type { Life } from '../life.ts';
+import type { BrokerProcess } from '../broker-process.ts';
 import {
   PARTITIONS,
   type Place,
@@ -36,12 +39,12 @@ const OUT_OF_STEP = [...TIMED_OUT, 'INVALID_PRODUCER_ID_MAPPING', 'OUT_OF_ORDER_
 
 interface Request {
   readonly what: string;
-  /** Gives the error code, or undefined if the connection closed. */
-  send(life: Life): Promise<number | undefined>;
+  /** Resolves to the error code, or to undefined if the connection closed. */
+  send(broker: BrokerProcess): Promise<number | undefined>;
   refused?(): void;
 }
 
-export interface Surroundings {
+export interface ProducerContext {
   readonly model: TransactionsModel;
   readonly dice: Dice;
   readonly unique: () => number;
@@ -51,27 +54,27 @@ export interface Surroundings {
 export class Producer {
   readonly transactionalId: string;
   readonly #version: 1 | 2;
-  readonly #around: Surroundings;
+  readonly #context: ProducerContext;
   readonly #sequences = new Map<Place, number>();
   #identity: ProducerEpoch = { producerId: -1n, producerEpoch: -1 };
   #timeoutMs = 0;
   #open: { readonly transaction: TransactionModel; readonly sinceMs: number } | undefined;
   #queue: Request[];
 
-  constructor(transactionalId: string, version: 1 | 2, around: Surroundings) {
+  constructor(transactionalId: string, version: 1 | 2, context: ProducerContext) {
     this.transactionalId = transactionalId;
     this.#version = version;
-    this.#around = around;
+    this.#context = context;
     this.#queue = [this.#init()];
   }
 
   /** Sends the requests of one action, up to the first that must be repeated. */
-  async act(life: Life, hasGroups: boolean): Promise<void> {
-    const { dice, model, trace } = this.#around;
+  async act(broker: BrokerProcess, hasGroups: boolean): Promise<void> {
+    const { dice, model, trace } = this.#context;
     if (dice.oneIn(30)) this.#queue = [this.#init()];
-    if (this.#queue.length === 0) this.#queue = this.#plan(life, hasGroups);
+    if (this.#queue.length === 0) this.#queue = this.#plan(broker, hasGroups);
     for (let request; (request = this.#queue[0]);) {
-      const errorCode = await request.send(life);
+      const errorCode = await request.send(broker);
       const error = errorCode === undefined ? 'no reply' : errorNameOf(errorCode);
       const what = `${request.what} of ${this.transactionalId}`;
       trace?.(`${what} (${this.#identity.producerId}, epoch ${this.#identity.producerEpoch}): ${error}`);
@@ -80,20 +83,20 @@ export class Producer {
         continue;
       }
       if (error === 'no reply' || error === 'CONCURRENT_TRANSACTIONS') return;
-      if (life.isTroubled && DISK_ERRORS.includes(error)) return;
-      const isLate = this.#open && life.clock.nowMs() - this.#open.sinceMs > this.#timeoutMs;
-      const excuses = model.shakenIds.has(this.transactionalId) ? OUT_OF_STEP : isLate ? TIMED_OUT : [];
+      if (broker.mayRefuse && DISK_ERRORS.includes(error)) return;
+      const isLate = this.#open && broker.clock.nowMs() - this.#open.sinceMs > this.#timeoutMs;
+      const excuses = model.outOfSyncIds.has(this.transactionalId) ? OUT_OF_STEP : isLate ? TIMED_OUT : [];
       assert(request.refused && excuses.includes(error), `${what} was refused with ${error}`);
       request.refused();
       this.#queue = [this.#init()];
     }
   }
 
-  #plan(life: Life, hasGroups: boolean): Request[] {
-    const { dice, model, unique } = this.#around;
-    const [id, nowMs] = [this.transactionalId, life.clock.nowMs()];
+  #plan(broker: BrokerProcess, hasGroups: boolean): Request[] {
+    const { dice, model, unique } = this.#context;
+    const [id, nowMs] = [this.transactionalId, broker.clock.nowMs()];
     if (this.#open && dice.oneIn(3)) return [this.#end(this.#open.transaction, !dice.oneIn(3))];
-    if (!this.#open && model.shakenIds.has(id) && dice.oneIn(2)) return [this.#init()];
+    if (!this.#open && model.outOfSyncIds.has(id) && dice.oneIn(2)) return [this.#init()];
     this.#open ??= { transaction: model.begin(`transaction ${unique()}`, id, this.#version), sinceMs: nowMs };
     const { transaction } = this.#open;
     const requests =
@@ -113,20 +116,20 @@ export class Producer {
     this.#sequences.clear();
   }
 
-  /** As a new instance of the app, after which the old one tries to commit. */
+  /** Initializes a new instance of the producer, and then checks that the old instance is fenced and cannot commit. */
   #init(): Request {
-    const { dice, model } = this.#around;
-    const send = async (life: Life): Promise<number | undefined> => {
+    const { dice, model } = this.#context;
+    const send = async (broker: BrokerProcess): Promise<number | undefined> => {
       const [old, { transactionalId }] = [this.#fields, this];
       const transactionTimeoutMs = dice.oneIn(4) ? SHORT_TIMEOUT_MS : LONG_TIMEOUT_MS;
-      const reply = await life.call(InitProducerId, 4, { transactionalId, transactionTimeoutMs });
+      const reply = await broker.call(InitProducerId, 4, { transactionalId, transactionTimeoutMs });
       if (reply?.errorCode !== 0) return reply?.errorCode;
-      const [left, wasShaken] = [this.#open?.transaction, model.shakenIds.delete(transactionalId)];
+      const [left, wasOutOfSync] = [this.#open?.transaction, model.outOfSyncIds.delete(transactionalId)];
       [this.#open, this.#timeoutMs] = [undefined, transactionTimeoutMs];
       this.#become(reply);
       if (left && !left.wasCommitSent) left.settle('aborted', 'a takeover');
-      if (left && !wasShaken) {
-        const late = await life.call(EndTxn, this.#version === 1 ? 3 : 5, { ...old, committed: true });
+      if (left && !wasOutOfSync) {
+        const late = await broker.call(EndTxn, this.#version === 1 ? 3 : 5, { ...old, committed: true });
         assert(late?.errorCode !== 0, `${left.name} was committed by a fenced producer`);
       }
       return 0;
@@ -135,7 +138,7 @@ export class Producer {
   }
 
   #write(transaction: TransactionModel, place: Place, timestamp: number): Request[] {
-    const { dice, unique } = this.#around;
+    const { dice, unique } = this.#context;
     const { transactionalId, producerId, producerEpoch } = this.#fields;
     const { topic: name, index } = place;
     const write: Write = { id: String(unique()), key: `k${dice.between(0, dice.oneIn(4) ? 20 : 3)}`, place };
@@ -148,8 +151,8 @@ export class Producer {
       baseSequence,
       isTransactional: true,
     });
-    const add = async (life: Life): Promise<number | undefined> => {
-      const reply = await life.call(AddPartitionsToTxn, 3, {
+    const add = async (broker: BrokerProcess): Promise<number | undefined> => {
+      const reply = await broker.call(AddPartitionsToTxn, 3, {
         v3AndBelowTransactionalId: transactionalId,
         v3AndBelowProducerId: producerId,
         v3AndBelowProducerEpoch: producerEpoch,
@@ -157,9 +160,9 @@ export class Producer {
       });
       return reply?.resultsByTopicV3AndBelow[0]!.resultsByPartition[0]!.partitionErrorCode;
     };
-    const produce = async (life: Life): Promise<number | undefined> => {
+    const produce = async (broker: BrokerProcess): Promise<number | undefined> => {
       const topicData = [{ name, partitionData: [{ index, records: bytes }] }];
-      const reply = await life.call(Produce, this.#version === 1 ? 9 : 12, {
+      const reply = await broker.call(Produce, this.#version === 1 ? 9 : 12, {
         transactionalId,
         acks: -1,
         topicData,
@@ -175,25 +178,31 @@ export class Producer {
   }
 
   #stage(transaction: TransactionModel): Request[] {
-    const staged = (transaction.staged = { offset: this.#around.unique(), isAcknowledged: false as boolean });
+    const staged = (transaction.staged = {
+      offset: this.#context.unique(),
+      isAcknowledged: false as boolean,
+    });
     const fields = { ...this.#fields, groupId: this.transactionalId };
     const topics = [{ name: PLAIN, partitions: [{ partitionIndex: 0, committedOffset: staged.offset }] }];
-    const commit = async (life: Life): Promise<number | undefined> => {
-      const reply = await life.call(TxnOffsetCommit, this.#version === 1 ? 3 : 5, { ...fields, topics });
+    const commit = async (broker: BrokerProcess): Promise<number | undefined> => {
+      const reply = await broker.call(TxnOffsetCommit, this.#version === 1 ? 3 : 5, { ...fields, topics });
       const errorCode = reply?.topics[0]!.partitions[0]!.errorCode;
       staged.isAcknowledged = errorCode === 0;
       return errorCode;
     };
     return [
-      { what: 'add offsets', send: async (life) => (await life.call(AddOffsetsToTxn, 3, fields))?.errorCode },
+      {
+        what: 'add offsets',
+        send: async (broker) => (await broker.call(AddOffsetsToTxn, 3, fields))?.errorCode,
+      },
       { what: `stage ${staged.offset} in ${transaction.name}`, send: commit },
     ];
   }
 
   #end(transaction: TransactionModel, committed: boolean): Request {
-    const send = async (life: Life): Promise<number | undefined> => {
+    const send = async (broker: BrokerProcess): Promise<number | undefined> => {
       transaction.wasCommitSent = committed;
-      const reply = await life.call(EndTxn, this.#version === 1 ? 3 : 5, { ...this.#fields, committed });
+      const reply = await broker.call(EndTxn, this.#version === 1 ? 3 : 5, { ...this.#fields, committed });
       if (reply?.errorCode !== 0) return reply?.errorCode;
       transaction.settle(committed ? 'committed' : 'aborted', 'the reply to its end');
       this.#open = undefined;

@@ -20,18 +20,20 @@ export interface Machine {
   readonly config: BrokerConfig;
   readonly dice: Dice;
   readonly trace: ((line: string) => void) | undefined;
-  /** Stands between the broker and the disk, to plant a fault. */
+  /** Wraps the broker's disk, to plant a fault. */
   readonly tamper: ((disk: Disk) => Disk) | undefined;
 }
 
-/** Unwinds whatever was going on when the process died. */
+/** Is thrown to unwind the simulation's current step when the process dies. */
 export const DIED = Symbol('died');
 
-/** One process of the broker, from its start to its death or its stop. It also plays the event loop's part. */
-export class Life {
+/** One process of the broker, from its start to its crash or its stop. This class also acts as its event loop. */
+export class BrokerProcess {
   readonly clock: ManualClock;
   readonly disk: SimulatedDisk;
-  /** The disk has failed, and the broker has not had its time to get over that. */
+  /**
+   * The number of disk failures that the broker has had time to recover from. Any later one lets it refuse requests.
+   */
   #excusedFailures = 0;
   readonly #machine: Machine;
   readonly #net = new SimulatedNet();
@@ -44,12 +46,15 @@ export class Life {
     this.disk = new SimulatedDisk(machine.root, this.clock, machine.dice, machine.trace);
   }
 
-  /** Whether a request may be refused. After a failed sync a log takes no writes until the next start. */
-  get isTroubled(): boolean {
+  /**
+   * Whether the broker may refuse requests because of a disk failure. After a failed sync, a log accepts no writes
+   * until the next start.
+   */
+  get mayRefuse(): boolean {
     return this.disk.failureCount > this.#excusedFailures || this.disk.hasFailedSync;
   }
 
-  /** False if a failing disk made the broker refuse to start. */
+  /** Returns false if a failing disk made the broker refuse to start. */
   async start(): Promise<boolean> {
     const { config, dice, trace, tamper } = this.#machine;
     const log = (fields: object, message: string): void => {
@@ -63,7 +68,7 @@ export class Life {
     } catch (error) {
       if (
         error instanceof UserError &&
-        this.isTroubled &&
+        this.mayRefuse &&
         /EIO|ENOSPC|KAFKA_STORAGE_ERROR/.test(error.message)
       )
         return false;
@@ -77,7 +82,7 @@ export class Life {
     return this.until(this.#broker!.close());
   }
 
-  /** Undefined if the connection closed. It never settles if the process dies first. */
+  /** Sends a request. Resolves to undefined if the connection closed, and never settles if the process dies first. */
   async call<Request, Response>(
     api: Api<Request, Response>,
     version: number,
@@ -86,11 +91,14 @@ export class Life {
     const frame = encodeRequest(api, { version, correlationId: 0, clientId: null }, request);
     const reply = await this.#net.exchange(frame);
     if (this.disk.isDead) return new Promise(() => {});
-    assert(reply || this.isTroubled, `${api.name} lost its connection`);
+    assert(reply || this.mayRefuse, `${api.name} lost its connection`);
     return reply && decodeReply(api, version, reply.subarray(SIZE_BYTES)).response;
   }
 
-  /** Ends the disk's work, in any order, and lets time pass, until the promise settles. Other work may be left running. */
+  /**
+   * Completes disk operations in random order and advances the clock, until the promise settles. Other work may be left
+   * unfinished.
+   */
   async until<T>(promise: Promise<T>): Promise<T> {
     let isSettled = false;
     const note = (): boolean => (isSettled = true);
@@ -107,7 +115,7 @@ export class Life {
     }
   }
 
-  /** Lets time pass, and then up to that many steps of the work in the background. */
+  /** Advances the clock, and then runs at most `steps` steps of background work. */
   async pass(ms: number, steps = Infinity): Promise<void> {
     this.clock.advance(ms);
     for (let idleTurns = 0; idleTurns < 2 && steps > 0; steps--) {
@@ -119,11 +127,11 @@ export class Life {
     await this.#turn();
   }
 
-  /** Makes room, and gives the broker time to notice. From then on it must refuse nothing. */
+  /** Ends the disk's failures, and gives the broker time to recover. From then on it must refuse no request. */
   async heal(): Promise<void> {
     this.disk.isFull = false;
     this.disk.failsIn = Infinity;
-    if (!this.isTroubled) return;
+    if (!this.mayRefuse) return;
     await this.pass(0);
     for (let round = 0; round < 3; round++) await this.pass(1000);
     this.#excusedFailures = this.disk.failureCount;
