@@ -5,7 +5,8 @@ import { watchedDisk } from '../support/fixtures.ts';
 import { type Directory, stoppedDirectory } from './verify-support.ts';
 
 const SEED = 4;
-const TIMEOUT_MS = 120_000;
+/** The sweeps run verify thousands of times. That takes seconds of CPU time, but minutes on a loaded machine. */
+const TIMEOUT_MS = 900_000;
 
 function dice(seed: number): (sides: number) => number {
   const seeded = new Dice(seed);
