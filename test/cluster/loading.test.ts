@@ -48,7 +48,7 @@ async function committedOffset(client) {
 
 /** Calls `before` ahead of each slice after the first in a load of these topics. If it returns true, that slice makes no progress. */
 function watchLaterSlices(topics, before) {
-  const { batches } = Log.prototype;
+  const { value: batches } = Object.getOwnPropertyDescriptor(Log.prototype, 'batches');
   const spy = vi.spyOn(Log.prototype, 'batches').mockImplementation(function (fromOffset) {
     const isWatched = fromOffset > 0 && [topics].flat().some((topic) => this.directory.includes(topic));
     if (!isWatched || !before()) return batches.call(this, fromOffset);
