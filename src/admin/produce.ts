@@ -14,7 +14,9 @@ import { buildBatch } from '../protocol/records/builder.ts';
 import { RecordsError, validateProducedBatch } from '../protocol/records/validate.ts';
 import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
-import { existingTopic, partitionsPhrase, plain } from './names.ts';
+import { requireTopic, partitionRangeClause } from './local/topics.ts';
+import { quoteIfNeeded } from './names.ts';
+import { recordSizeUpperBound } from './records.ts';
 
 export interface RecordPlace {
   topic: string;
@@ -34,9 +36,6 @@ export interface NewMessage {
 /** A producer's default, so that a consumer gets batches of the usual size. */
 const BATCH_BYTES = 16 * 1024;
 const REPLICATION_TIMEOUT_MS = 30_000;
-/** More than a record, or a header, takes beside its contents. */
-const RECORD_OVERHEAD_BYTES = 36;
-const HEADER_OVERHEAD_BYTES = 10;
 
 interface Draft {
   readonly node: Node;
@@ -98,12 +97,12 @@ function lackOfReplicas({ name }: Topic, { index }: Partition): UserError {
 
 async function topicFor(name: string, view: View): Promise<Topic> {
   const problem = isInternalTopic(name) ? 'Only the broker writes there.' : topicNameProblem(name);
-  if (problem) throw badOption(`Cannot produce to ${plain(name)}: ${problem}`);
+  if (problem) throw badOption(`Cannot produce to ${quoteIfNeeded(name)}: ${problem}`);
   if (!view.image.topic(name) && view.entry.config.get('auto.create.topics.enable')) {
     await afterAutoCreation([name], view.entry, () => {});
     await view.settled();
   }
-  return existingTopic(name, view);
+  return requireTopic(name, view);
 }
 
 function draftsOf(messages: readonly NewMessage[], topic: Topic, view: View): Draft[] {
@@ -116,12 +115,12 @@ function draftsOf(messages: readonly NewMessage[], topic: Topic, view: View): Dr
     const number =
       message.partition ?? (key ? partitionForKey(key, count) : (keyless ??= shortest(topic, view)));
     if (number >= count)
-      throw badOption(`Record ${index} is for partition ${number}, but ${partitionsPhrase(topic)}.`);
+      throw badOption(`Record ${index} is for partition ${number}, but ${partitionRangeClause(topic)}.`);
     if (!open.has(number)) refuseOutages([view.writeOutage(topic, number)]);
     const node = view.nodeLeading(topic, number)!;
     const partition = node.replicas.leader(topic, number);
     if (partition.lacksReplicas) throw lackOfReplicas(topic, partition);
-    const sizeBytes = mostBytesOf(message);
+    const sizeBytes = recordSizeUpperBound(message);
     let draft = open.get(number);
     if (!draft || draft.sizeBytes + sizeBytes > Math.min(BATCH_BYTES, partition.log.config.maxMessageBytes)) {
       draft = { node, partition, indexes: [], sizeBytes: BATCH_HEADER_BYTES };
@@ -141,14 +140,6 @@ function shortest(topic: Topic, view: View): number {
     return partition?.isLeader ? partition.log.endOffset : Infinity;
   });
   return ends.indexOf(ends.reduce((a, b) => Math.min(a, b)));
-}
-
-function mostBytesOf({ key, value, headers }: NewMessage): number {
-  return headers.reduce(
-    (sum, header) =>
-      sum + HEADER_OVERHEAD_BYTES + Buffer.byteLength(header.key) + (header.value?.length ?? 0),
-    RECORD_OVERHEAD_BYTES + (key?.length ?? 0) + (value?.length ?? 0),
-  );
 }
 
 async function send(

@@ -1,25 +1,27 @@
 import { connect, type Socket } from 'node:net';
 import { formatAddress, isLoopback } from '../config/listeners.ts';
-import { messageOf, UserError } from '../host/errors.ts';
+import { messageOf } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { decodeReply, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
-import { ConnectionError } from './errors.ts';
+import { ClientError, type ClientErrorKind, ConnectionError } from './errors.ts';
 import { logIn } from './login.ts';
 import type { ClientSecurity, Login } from './security.ts';
-import { certificateError, connectTls, identityFix } from './tls.ts';
+import { certificateError, connectTls } from './tls.ts';
 
 const CLIENT_ID = 'ottla';
 const OPEN_TIMEOUT_MS = 4000;
-/** How long a request may ask a broker to work on it. */
+/** The value for the `timeoutMs` field of the requests that have one. */
 export const BROKER_TIMEOUT_MS = 10_000;
-const SILENCE_TIMEOUT_MS = BROKER_TIMEOUT_MS + 5000;
-/** The greetings of HTTP, TLS and SSH all read as sizes far above this. */
-const MAX_FIRST_REPLY_BYTES = 64 * 1024;
-const MAX_REPLY_BYTES = 1024 * 1024 * 1024;
-/** The part of a session's lifetime after which the next call logs in again. */
-const RENEWAL_POINT = 0.8;
+const IDLE_TIMEOUT_MS = BROKER_TIMEOUT_MS + 5000;
+/**
+ * The limit for the first response. The first bytes of an HTTP, TLS or SSH server read as a far larger size.
+ */
+const MAX_FIRST_RESPONSE_BYTES = 64 * 1024;
+const MAX_RESPONSE_BYTES = 1024 * 1024 * 1024;
+/** After this fraction of a SASL session's lifetime, the next call re-authenticates first (KIP-368). */
+const REAUTHENTICATION_POINT = 0.8;
 
 const NOT_TLS = 'it does not answer in TLS';
 const NOT_KAFKA = "it does not answer in Kafka's protocol";
@@ -39,59 +41,76 @@ export interface Address {
 }
 
 export interface ConnectionOptions {
-  /** By API key: the newest version that the caller can fill in, where that is not the codec's newest. */
-  readonly newestVersions: ReadonlyMap<number, number>;
-  /** What the user should do if the connection fails. */
-  readonly fix: string;
+  /** The highest version that the caller can send, by API key. Other APIs use the codec's highest version. */
+  readonly maxVersions?: ReadonlyMap<number, number>;
+  /** Whether the address came from the cluster's metadata, and not from the user. It decides an error's kind. */
+  readonly isAdvertised?: boolean;
   readonly security: ClientSecurity;
   readonly clientId?: string;
-  /** How long a call waits for the next byte. */
+  /** A call fails if no byte arrives for this long. */
   readonly silenceMs?: number;
 }
 
-interface Call {
-  /** Throws MalformedError. */
+interface InFlightRequest {
+  /** Decodes the response and resolves the call. Throws MalformedError. */
   accept(frame: Buffer): void;
   reject(error: Error): void;
 }
 
-/** A socket to one broker. Calls may overlap, and are answered in order. After a failure every call rejects. */
+/**
+ * A connection to one broker. Calls may overlap, and are answered in order. After the connection has failed,
+ * every call rejects with the same error.
+ */
 export class Connection {
-  /** As `host:port`. */
+  /** The broker's address, as `host:port`. */
   readonly address: string;
-  /** Resolves once the broker has said which versions it has, and has taken the login. Calls wait for that by themselves. */
+  /**
+   * Resolves once the broker has answered ApiVersions and has accepted the login. `call` waits for this
+   * itself.
+   */
   readonly opened: Promise<void>;
   readonly #options: Required<ConnectionOptions>;
   readonly #socket: Socket;
-  readonly #calls: Call[] = [];
+  readonly #inFlight: InFlightRequest[] = [];
   #versions: ReadonlyMap<number, ApiVersion> | undefined;
   #failure: Error | undefined;
-  /** How far the connection has come, which tells why a broker hung up. */
-  #stage: 'handshake' | 'greeting' | 'greeted' | 'served';
-  /** No request may come between those of a login. */
-  #renewal: Promise<void> | undefined;
-  #renewAtMs = Infinity;
+  /**
+   * The step that the connection has yet to complete. It helps to explain why a broker closed the connection.
+   */
+  #stage: 'tls-handshake' | 'api-versions' | 'first-request' | 'ready';
+  /**
+   * The re-authentication in progress. Calls wait for it, because no other request may interrupt a SASL
+   * exchange.
+   */
+  #reauthentication: Promise<void> | undefined;
+  #reauthenticateAtMs = Infinity;
   #nextCorrelationId = 0;
   #unread: Buffer[] = [];
   #unreadBytes = 0;
 
   constructor({ host, port }: Address, options: ConnectionOptions) {
     this.address = formatAddress(host, port);
-    this.#options = { clientId: CLIENT_ID, silenceMs: SILENCE_TIMEOUT_MS, ...options };
+    this.#options = {
+      maxVersions: new Map(),
+      clientId: CLIENT_ID,
+      isAdvertised: false,
+      silenceMs: IDLE_TIMEOUT_MS,
+      ...options,
+    };
     const { tls } = options.security;
-    this.#stage = tls ? 'handshake' : 'greeting';
+    this.#stage = tls ? 'tls-handshake' : 'api-versions';
     this.#socket = (tls ? connectTls(host, port, tls) : connect({ host, port, noDelay: true }))
-      .on('secureConnect', () => (this.#stage = 'greeting'))
+      .on('secureConnect', () => (this.#stage = 'api-versions'))
       .on('data', (chunk: Buffer) => this.#receive(chunk))
       .on('timeout', () => this.#fail(`it was silent for ${this.#options.silenceMs / 1000} s`))
       .on('error', (error: NodeJS.ErrnoException) => {
-        const refusal = tls && certificateError(this.address, this.#socket, error, tls);
-        if (refusal) this.#end(refusal);
+        const certificateFailure = tls && certificateError(this.address, this.#socket, error, tls);
+        if (certificateFailure) this.#closeWith(certificateFailure);
         else this.#fail(SOCKET_FAILURES[error.code ?? ''] ?? error.code ?? messageOf(error));
       })
       .on('close', () => this.#fail(CLOSED));
-    this.opened = this.#greet();
-    // The failure reaches whoever calls.
+    this.opened = this.#open();
+    // Each call reports a failure to open, so it must not count as an unhandled rejection here.
     this.opened.catch(() => {});
   }
 
@@ -101,10 +120,10 @@ export class Connection {
 
   async supports(api: Api<unknown, unknown>): Promise<boolean> {
     await this.opened;
-    return this.#sharedVersion(api) !== undefined;
+    return this.#highestCommonVersion(api) !== undefined;
   }
 
-  /** The default version is the newest that both ends have. */
+  /** Sends a request. By default it uses the highest version that both the client and the broker support. */
   async call<Request, Response>(
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
@@ -112,44 +131,46 @@ export class Connection {
   ): Promise<Response> {
     await this.opened;
     const { login } = this.#options.security;
-    if (login && performance.now() >= this.#renewAtMs) this.#renewal ??= this.#renew(login);
-    if (this.#renewal) await this.#renewal;
-    const response = await this.#send(api, request, version ?? this.#versionOf(api));
-    this.#stage = 'served';
+    if (login && performance.now() >= this.#reauthenticateAtMs)
+      this.#reauthentication ??= this.#reauthenticate(login);
+    if (this.#reauthentication) await this.#reauthentication;
+    const response = await this.#send(api, request, version ?? this.#requireVersion(api));
+    this.#stage = 'ready';
     return response;
   }
 
   close(): void {
-    this.#fail('the connection was given up');
+    this.#fail('the client closed the connection');
   }
 
-  async #greet(): Promise<void> {
+  async #open(): Promise<void> {
     const timer = setTimeout(() => this.#fail(`no answer in ${OPEN_TIMEOUT_MS / 1000} s`), OPEN_TIMEOUT_MS);
     try {
-      // Every broker has version 0, and the later ones add nothing that we use.
+      // Every broker supports ApiVersions v0, and the later versions add nothing that this client uses.
       const { apiKeys } = await this.#send(ApiVersions, {}, 0);
       this.#versions = new Map(apiKeys.map((each) => [each.apiKey, each]));
     } finally {
       clearTimeout(timer);
     }
-    this.#stage = 'greeted';
+    this.#stage = 'first-request';
     const { login } = this.#options.security;
-    if (login) await this.#logIn(login).catch((error: unknown) => Promise.reject(this.#end(error as Error)));
+    if (login)
+      await this.#logIn(login).catch((error: unknown) => Promise.reject(this.#closeWith(error as Error)));
   }
 
   /**
-   * PLAIN and OAUTHBEARER send the secret itself. Each connection is judged by the address that it has reached, since
-   * a name can resolve to anything, and a broker on loopback can advertise one that is not.
+   * PLAIN and OAUTHBEARER send the secret itself, so without TLS they are allowed only on loopback. The check
+   * uses the IP address of each connection, because a host name can resolve to anything, and a broker on
+   * loopback can advertise an address that is not on loopback.
    */
   #refuseCleartext({ mechanism }: Login): void {
     const { tls, allowsCleartext } = this.#options.security;
     if (tls || allowsCleartext || mechanism.startsWith('SCRAM')) return;
     if (isLoopback(this.#socket.remoteAddress ?? '')) return;
-    const [secret, other] =
-      mechanism === 'PLAIN' ? ['password', ', choose a SCRAM with --mechanism'] : ['token', ''];
-    throw new UserError(
-      'OTTLA_CLEARTEXT_LOGIN',
-      `Not logging in to ${this.address} by ${mechanism}, since without TLS anyone on the network could read the ${secret}; add --tls or --ca-file${other}, or accept that with --allow-cleartext.`,
+    const secret = mechanism === 'PLAIN' ? 'password' : 'token';
+    throw new ClientError(
+      `cleartext-${secret}`,
+      `Not logging in to ${this.address} by ${mechanism}, since without TLS anyone on the network could read the ${secret}`,
     );
   }
 
@@ -157,37 +178,41 @@ export class Connection {
     this.#refuseCleartext(login);
     const startMs = performance.now();
     const lifetimeMs = await logIn(this.address, login, (api, request) =>
-      this.#send(api, request, this.#versionOf(api)),
+      this.#send(api, request, this.#requireVersion(api)),
     );
-    this.#renewAtMs = startMs + RENEWAL_POINT * lifetimeMs;
+    this.#reauthenticateAtMs = startMs + REAUTHENTICATION_POINT * lifetimeMs;
   }
 
-  async #renew(login: Login): Promise<void> {
+  async #reauthenticate(login: Login): Promise<void> {
     try {
       await this.#logIn(login);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      // Kafka also refuses a renewal that comes too soon. A new connection shows whether the login is still good.
-      throw this.#end(new ConnectionError(this.address, error.message));
+      if (!(error instanceof ClientError)) throw error;
+      // Kafka also refuses a re-authentication that comes too soon. A ConnectionError is retried on a new
+      // connection, which shows whether the credentials are still valid.
+      throw this.#closeWith(new ConnectionError('reauthentication-failed', this.address, error.problem));
     } finally {
-      this.#renewal = undefined;
+      this.#reauthentication = undefined;
     }
   }
 
-  #versionOf(api: Api<unknown, unknown>): number {
-    const version = this.#sharedVersion(api);
+  #requireVersion(api: Api<unknown, unknown>): number {
+    const version = this.#highestCommonVersion(api);
     if (version !== undefined) return version;
-    throw new UserError(
-      'OTTLA_UNSUPPORTED_BROKER',
-      `${this.address} serves no version of ${api.name} that Ottla sends; name a broker of Kafka 2.8 or later, and not a controller.`,
+    throw new ClientError(
+      'unsupported-broker',
+      `${this.address} serves no version of ${api.name} that Ottla sends`,
     );
   }
 
-  #sharedVersion({ key, request }: Api<unknown, unknown>): number | undefined {
-    const theirs = this.#versions?.get(key);
-    if (!theirs) return undefined;
-    const newest = Math.min(theirs.maxVersion, this.#options.newestVersions.get(key) ?? request.maxVersion);
-    return newest >= Math.max(theirs.minVersion, request.minVersion) ? newest : undefined;
+  #highestCommonVersion({ key, request }: Api<unknown, unknown>): number | undefined {
+    const brokerRange = this.#versions?.get(key);
+    if (!brokerRange) return undefined;
+    const highest = Math.min(
+      brokerRange.maxVersion,
+      this.#options.maxVersions.get(key) ?? request.maxVersion,
+    );
+    return highest >= Math.max(brokerRange.minVersion, request.minVersion) ? highest : undefined;
   }
 
   #send<Request, Response>(
@@ -203,10 +228,10 @@ export class Connection {
     return new Promise((resolve, reject) => {
       const accept = (frame: Buffer): void => {
         const reply = decodeReply(api, version, frame);
-        if (reply.correlationId !== correlationId) throw new MalformedError('a reply to another request');
+        if (reply.correlationId !== correlationId) throw new MalformedError('a response to another request');
         resolve(reply.response);
       };
-      this.#calls.push({ accept, reject });
+      this.#inFlight.push({ accept, reject });
     });
   }
 
@@ -214,23 +239,26 @@ export class Connection {
     this.#unread.push(chunk);
     this.#unreadBytes += chunk.length;
     try {
-      for (let frame; (frame = this.#nextFrame()); this.#calls.shift()) {
-        const [call] = this.#calls;
-        if (!call) throw new MalformedError('a reply to no request');
+      for (let frame; (frame = this.#nextFrame()); this.#inFlight.shift()) {
+        const [call] = this.#inFlight;
+        if (!call) throw new MalformedError('a response to no request');
         call.accept(frame);
       }
-      if (this.#calls.length === 0) this.#socket.setTimeout(0);
+      if (this.#inFlight.length === 0) this.#socket.setTimeout(0);
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       this.#fail(NOT_KAFKA);
     }
   }
 
-  /** Less its size. Its bytes are never reused, so the records in a reply stay good. */
+  /**
+   * Returns the next complete frame without its size field, if there is one. The frame's memory is never
+   * reused, so the records in a response stay valid.
+   */
   #nextFrame(): Buffer | undefined {
     if (this.#unreadBytes < SIZE_BYTES) return undefined;
     const frameBytes = Buffer.concat(this.#unread, SIZE_BYTES).readUInt32BE();
-    if (frameBytes > (this.#versions ? MAX_REPLY_BYTES : MAX_FIRST_REPLY_BYTES))
+    if (frameBytes > (this.#versions ? MAX_RESPONSE_BYTES : MAX_FIRST_RESPONSE_BYTES))
       throw new MalformedError('an impossible size');
     const end = SIZE_BYTES + frameBytes;
     if (this.#unreadBytes < end) return undefined;
@@ -240,37 +268,37 @@ export class Connection {
     return bytes.subarray(SIZE_BYTES, end);
   }
 
-  /** Kafka hangs up without a word on a client that lacks TLS, a certificate or a login. */
-  #fixFor(reason: string): string {
-    const { fix, security } = this.#options;
+  /**
+   * Kafka closes the connection without an error if a client lacks TLS, a certificate or a login. The stage at
+   * which that happens shows which of them is the likely cause.
+   */
+  #failureKind(reason: string): ClientErrorKind {
+    const { isAdvertised, security } = this.#options;
     const { tls, login } = security;
-    const isShutOut =
-      reason === NOT_KAFKA || reason === NOT_TLS || (reason === CLOSED && this.#calls.length > 0);
-    if (!isShutOut || this.#stage === 'served') return fix;
-    if (this.#stage === 'handshake') return 'check that a broker runs there with TLS, or connect without';
-    if (this.#stage === 'greeted')
-      return login ? 'its log may say why' : 'if it asks for a login, add --user or --command-config';
-    const need = tls
-      ? `if it asks who the client is, ${identityFix(tls)}`
-      : 'if it has TLS, add --tls or --ca-file';
-    return `check that a broker runs there, and ${need}`;
+    const isRejected =
+      reason === NOT_KAFKA || reason === NOT_TLS || (reason === CLOSED && this.#inFlight.length > 0);
+    if (!isRejected || this.#stage === 'ready')
+      return isAdvertised ? 'advertised-address-unreachable' : 'bootstrap-address-unreachable';
+    if (this.#stage === 'tls-handshake') return 'rejected-in-tls-handshake';
+    if (this.#stage === 'first-request') return login ? 'rejected-with-login' : 'rejected-without-login';
+    if (!tls) return 'rejected-without-tls';
+    return tls.identity ? 'rejected-with-certificate' : 'rejected-without-certificate';
   }
 
   #fail(reason: string): void {
     const { address } = this;
-    this.#end(
-      new ConnectionError(
-        address,
-        `Cannot reach a broker at ${address}: ${reason}; ${this.#fixFor(reason)}.`,
-      ),
+    this.#closeWith(
+      new ConnectionError(this.#failureKind(reason), address, `Cannot reach ${address}: ${reason}`),
     );
   }
 
-  /** Gives the first failure. */
-  #end(failure: Error): Error {
+  /**
+   * Closes the socket and rejects the requests in flight. Returns the first failure that the connection had.
+   */
+  #closeWith(failure: Error): Error {
     this.#failure ??= failure;
     this.#socket.destroy();
-    for (const call of this.#calls.splice(0)) call.reject(this.#failure);
+    for (const call of this.#inFlight.splice(0)) call.reject(this.#failure);
     return this.#failure;
   }
 }

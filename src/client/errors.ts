@@ -1,8 +1,96 @@
+/**
+ * The client's errors. A message states only the cause, because the fix depends on who uses the client: a command
+ * has flags, and a broker has settings. The caller chooses its advice by the error's `kind`, as
+ * cli/client/advice.ts does.
+ */
 import { UserError } from '../host/errors.ts';
 import { ErrorCode, type ErrorName, errorNameOf } from '../protocol/errors.ts';
 
-/** What a broker says while a leader or a coordinator is being made, loaded or moved. */
-const PASSING: ReadonlySet<ErrorName> = new Set<ErrorName>([
+/** Each kind of error, with the stable code that it has as a UserError. */
+const CODES = {
+  'bootstrap-address-unreachable': 'OTTLA_UNREACHABLE',
+  'advertised-address-unreachable': 'OTTLA_UNREACHABLE',
+  // Kafka closes the connection without an error if a client lacks TLS, a certificate or a login. These kinds
+  // say how far the connection had come, which is the only evidence of the cause.
+  'rejected-in-tls-handshake': 'OTTLA_UNREACHABLE',
+  'rejected-without-tls': 'OTTLA_UNREACHABLE',
+  'rejected-without-certificate': 'OTTLA_UNREACHABLE',
+  'rejected-with-certificate': 'OTTLA_UNREACHABLE',
+  'rejected-without-login': 'OTTLA_UNREACHABLE',
+  'rejected-with-login': 'OTTLA_UNREACHABLE',
+  'reauthentication-failed': 'OTTLA_UNREACHABLE',
+
+  'certificate-for-other-host': 'OTTLA_UNTRUSTED',
+  'certificate-out-of-date': 'OTTLA_UNTRUSTED',
+  'certificate-issuer-unknown': 'OTTLA_UNTRUSTED',
+  'client-certificate-required': 'OTTLA_LOGIN_FAILED',
+  'client-certificate-refused': 'OTTLA_LOGIN_FAILED',
+
+  'password-missing': 'OTTLA_BAD_SETTING',
+  'cleartext-password': 'OTTLA_CLEARTEXT_LOGIN',
+  'cleartext-token': 'OTTLA_CLEARTEXT_LOGIN',
+  'sasl-not-enabled': 'OTTLA_LOGIN_FAILED',
+  'mechanism-not-enabled': 'OTTLA_LOGIN_FAILED',
+  'password-refused': 'OTTLA_LOGIN_FAILED',
+  'token-refused': 'OTTLA_LOGIN_FAILED',
+  'scram-broker-unproven': 'OTTLA_LOGIN_FAILED',
+  'scram-iterations-out-of-range': 'OTTLA_LOGIN_FAILED',
+  'token-file-unreadable': 'OTTLA_LOGIN_FAILED',
+  'token-file-malformed': 'OTTLA_LOGIN_FAILED',
+  'token-endpoint-unreachable': 'OTTLA_LOGIN_FAILED',
+  'token-endpoint-refused': 'OTTLA_LOGIN_FAILED',
+
+  'unsupported-broker': 'OTTLA_UNSUPPORTED_BROKER',
+  'incomplete-response': 'OTTLA_BAD_REPLY',
+  'error-without-message': 'OTTLA_REFUSED',
+  'error-with-message': 'OTTLA_REFUSED',
+  'cluster-not-authorized': 'OTTLA_REFUSED',
+  'group-not-authorized': 'OTTLA_REFUSED',
+  'topic-not-authorized': 'OTTLA_REFUSED',
+
+  'unknown-topic': 'OTTLA_UNKNOWN_TOPIC',
+  'unknown-partition': 'OTTLA_UNKNOWN_PARTITION',
+  'topic-exists': 'OTTLA_TOPIC_EXISTS',
+  'offset-past-end': 'OTTLA_BAD_OFFSET',
+  'offset-deleted': 'OTTLA_BAD_OFFSET',
+  'unreadable-batch': 'OTTLA_UNREADABLE_BATCH',
+  'unknown-group': 'OTTLA_UNKNOWN_GROUP',
+  'unsupported-group-type': 'OTTLA_UNKNOWN_GROUP',
+  'group-has-members': 'OTTLA_GROUP_IS_LIVE',
+  'group-has-no-offsets': 'OTTLA_NO_OFFSETS',
+  'eviction-unsupported': 'OTTLA_REFUSED',
+} as const;
+
+export type ClientErrorKind = keyof typeof CODES;
+
+export class ClientError extends UserError {
+  readonly kind: ClientErrorKind;
+  /** The message without its final full stop, so that a caller can append advice. */
+  readonly problem: string;
+  /** An existing name that is close to a name that was not found, as it should be printed. */
+  readonly suggestion: string | undefined;
+
+  constructor(kind: ClientErrorKind, problem: string, suggestion?: string) {
+    super(CODES[kind], problem.endsWith('?') ? problem : `${problem}.`);
+    this.kind = kind;
+    this.problem = problem;
+    this.suggestion = suggestion;
+  }
+}
+
+/** A connection could not be opened, or closed before a response arrived. */
+export class ConnectionError extends ClientError {
+  /** The broker's address, as `host:port`. */
+  readonly address: string;
+
+  constructor(kind: ClientErrorKind, address: string, problem: string) {
+    super(kind, problem);
+    this.address = address;
+  }
+}
+
+/** The errors that a broker returns while a leader or a coordinator is being created, loaded or moved. */
+const RETRIABLE: ReadonlySet<ErrorName> = new Set<ErrorName>([
   'COORDINATOR_LOAD_IN_PROGRESS',
   'COORDINATOR_NOT_AVAILABLE',
   'FENCED_LEADER_EPOCH',
@@ -22,47 +110,40 @@ const PASSING: ReadonlySet<ErrorName> = new Set<ErrorName>([
   'UNKNOWN_TOPIC_OR_PARTITION',
 ]);
 
-/** What the user lacks a right to. */
-const FORBIDDEN: Partial<Record<ErrorName, string>> = {
-  CLUSTER_AUTHORIZATION_FAILED: 'the cluster',
-  GROUP_AUTHORIZATION_FAILED: 'the group',
-  TOPIC_AUTHORIZATION_FAILED: 'the topic',
+const AUTHORIZATION_KINDS: Partial<Record<ErrorName, ClientErrorKind>> = {
+  CLUSTER_AUTHORIZATION_FAILED: 'cluster-not-authorized',
+  GROUP_AUTHORIZATION_FAILED: 'group-not-authorized',
+  TOPIC_AUTHORIZATION_FAILED: 'topic-not-authorized',
 };
 
-/** A connection could not be made, or ended before its reply. */
-export class ConnectionError extends UserError {
-  /** As `host:port`. */
-  readonly address: string;
+/** A response contained an error code. */
+export class ResponseError extends ClientError {
+  readonly isRetriable: boolean;
 
-  constructor(address: string, message: string) {
-    super('OTTLA_UNREACHABLE', message);
-    this.address = address;
-  }
-}
-
-/** An error code in a reply. */
-export class Refusal extends UserError {
-  readonly isPassing: boolean;
-
-  /** `action` completes "Cannot ...". */
-  constructor(action: string, errorCode: number, detail?: string | null) {
+  /** `action` completes the sentence "Cannot ...". `errorMessage` is the broker's own text. */
+  constructor(action: string, errorCode: number, errorMessage?: string | null) {
     const name = errorNameOf(errorCode);
-    const forbidden =
-      FORBIDDEN[name] && `this user lacks the right; log in as another, or add an ACL for ${FORBIDDEN[name]}`;
-    const reason = forbidden ?? detail;
-    const said = reason ? `: ${reason.replace(/[^.?]$/, '$&.')}` : '; its log may say why.';
-    super('OTTLA_REFUSED', `Cannot ${action}. The broker answers ${name}${said}`);
-    this.isPassing = PASSING.has(name);
+    const authorizationKind = AUTHORIZATION_KINDS[name];
+    const detail = authorizationKind ? 'this user is not authorized' : errorMessage?.replace(/\.$/, '');
+    super(
+      authorizationKind ?? (detail ? 'error-with-message' : 'error-without-message'),
+      `Cannot ${action}. The broker answers ${name}${detail ? `: ${detail}` : ''}`,
+    );
+    this.isRetriable = RETRIABLE.has(name);
   }
 }
 
-export function check(action: string, result: { errorCode: number; errorMessage?: string | null }): void {
-  if (result.errorCode !== ErrorCode.NONE) throw new Refusal(action, result.errorCode, result.errorMessage);
+/** Throws ResponseError if a response, or an entry of one, has an error code. */
+export function throwIfError(
+  action: string,
+  { errorCode, errorMessage }: { errorCode: number; errorMessage?: string | null },
+): void {
+  if (errorCode !== ErrorCode.NONE) throw new ResponseError(action, errorCode, errorMessage);
 }
 
-/** A reply's entry for the one thing that its request named. */
-export function sole<T>(entries: readonly T[]): T {
+/** Returns the entry of a response whose request named only one topic, group or resource. */
+export function onlyEntry<T>(entries: readonly T[]): T {
   const [entry] = entries;
   if (entry !== undefined) return entry;
-  throw new UserError('OTTLA_BAD_REPLY', "The broker's reply leaves out what was asked for; see its log.");
+  throw new ClientError('incomplete-response', "The broker's response leaves out what was requested");
 }

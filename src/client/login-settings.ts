@@ -1,13 +1,14 @@
-/** A login as the settings of Kafka's own client ask for it. */
+/** Builds a SASL login from the `sasl.*` settings of Kafka's Java client. */
 import { fileURLToPath } from 'node:url';
 import { parseJaasEntry } from '../config/security/jaas.ts';
 import type { Settings } from '../config/settings.ts';
 import { badSetting, unsupportedSetting } from '../config/errors.ts';
 import { quote } from '../host/wording.ts';
+import { ClientError } from './errors.ts';
 import { type Login, PASSWORD_MECHANISMS, type TokenLogin } from './security.ts';
-import { grantedToken, tokenInFile, unsignedToken } from './tokens.ts';
+import { requestToken, readTokenFile, createUnsignedToken } from './tokens.ts';
 
-type Options = ReadonlyMap<string, string>;
+type JaasOptions = ReadonlyMap<string, string>;
 
 const JAAS = 'sasl.jaas.config';
 const HANDLER = 'sasl.login.callback.handler.class';
@@ -15,19 +16,21 @@ const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
 const RETRIEVER = 'sasl.oauthbearer.jwt.retriever.class';
 const UNSIGNED_LIFETIME_SECONDS = 3600;
 
-/** The options whose names start so, by the rest of their names. */
-function prefixed(options: Options, prefix: string): [string, string][] {
+/** Returns the options whose names start with `prefix`, with the prefix removed from the names. */
+function optionsWithPrefix(options: JaasOptions, prefix: string): [string, string][] {
   return [...options].flatMap(([name, value]) =>
     name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
   );
 }
 
-function unsignedSource(options: Options): TokenLogin['token'] {
+function unsignedTokenSource(options: JaasOptions): TokenLogin['token'] {
   const claims = Object.fromEntries<unknown>([
-    ...prefixed(options, 'unsecuredLoginStringClaim_'),
-    ...prefixed(options, 'unsecuredLoginNumberClaim_').map(([name, text]) => [name, Number(text)] as const),
-    // A list's first character is its separator.
-    ...prefixed(options, 'unsecuredLoginListClaim_').map(
+    ...optionsWithPrefix(options, 'unsecuredLoginStringClaim_'),
+    ...optionsWithPrefix(options, 'unsecuredLoginNumberClaim_').map(
+      ([name, text]) => [name, Number(text)] as const,
+    ),
+    // The first character of a list claim is the list's separator.
+    ...optionsWithPrefix(options, 'unsecuredLoginListClaim_').map(
       ([name, text]) => [name, text.split(text.charAt(0)).slice(1)] as const,
     ),
   ]);
@@ -38,12 +41,16 @@ function unsignedSource(options: Options): TokenLogin['token'] {
   const lifetime = options.get('unsecuredLoginLifetimeSeconds') ?? String(UNSIGNED_LIFETIME_SECONDS);
   if (!/^\d+$/.test(lifetime))
     throw badSetting(`unsecuredLoginLifetimeSeconds in ${JAAS} is not a whole number; make it one.`);
-  return () => Promise.resolve(unsignedToken(claims, Number(lifetime)));
+  return () => Promise.resolve(createUnsignedToken(claims, Number(lifetime)));
 }
 
-function endpointSource(endpoint: string, settings: Settings, options: Options): TokenLogin['token'] {
+function endpointTokenSource(
+  endpoint: string,
+  settings: Settings,
+  options: JaasOptions,
+): TokenLogin['token'] {
   const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
-  if (url?.protocol === 'file:' && url.host === '') return async () => tokenInFile(fileURLToPath(url));
+  if (url?.protocol === 'file:' && url.host === '') return async () => readTokenFile(fileURLToPath(url));
   if ((url?.protocol !== 'https:' && url?.protocol !== 'http:') || url.username || url.password)
     throw badSetting(
       `${ENDPOINT} cannot be used; give a URL without a password that starts with https://, http:// or file:///.`,
@@ -62,10 +69,14 @@ function endpointSource(endpoint: string, settings: Settings, options: Options):
     clientSecret: credential('secret', 'clientSecret'),
     scope: settings.text('sasl.oauthbearer.scope') ?? options.get('scope'),
   };
-  return () => grantedToken(url, credentials);
+  return () => requestToken(url, credentials);
 }
 
-function refuseClass(settings: Settings, name: string, known?: RegExp): void {
+/**
+ * Throws if the setting names a Java class, except one that matches `known`, whose behaviour is built in
+ * here.
+ */
+function rejectCustomClass(settings: Settings, name: string, known?: RegExp): void {
   const text = settings.text(name);
   if (text === undefined || known?.test(text)) return;
   throw unsupportedSetting(
@@ -73,43 +84,62 @@ function refuseClass(settings: Settings, name: string, known?: RegExp): void {
   );
 }
 
-function tokenLogin(settings: Settings, options: Options): TokenLogin {
-  refuseClass(settings, HANDLER, /^org\.apache\.kafka\..*\.OAuthBearer(Unsecured)?LoginCallbackHandler$/);
-  refuseClass(settings, RETRIEVER, /^org\.apache\.kafka\..*\.(Default|ClientCredentials|File)JwtRetriever$/);
+function tokenLogin(settings: Settings, options: JaasOptions): TokenLogin {
+  rejectCustomClass(
+    settings,
+    HANDLER,
+    /^org\.apache\.kafka\..*\.OAuthBearer(Unsecured)?LoginCallbackHandler$/,
+  );
+  rejectCustomClass(
+    settings,
+    RETRIEVER,
+    /^org\.apache\.kafka\..*\.(Default|ClientCredentials|File)JwtRetriever$/,
+  );
   const endpoint = settings.text(ENDPOINT);
   return {
     mechanism: 'OAUTHBEARER',
-    token: endpoint ? endpointSource(endpoint, settings, options) : unsignedSource(options),
-    extensions: new Map(prefixed(options, endpoint ? 'extension_' : 'unsecuredLoginExtension_')),
+    token: endpoint ? endpointTokenSource(endpoint, settings, options) : unsignedTokenSource(options),
+    extensions: new Map(optionsWithPrefix(options, endpoint ? 'extension_' : 'unsecuredLoginExtension_')),
   };
 }
 
-/** `given` stands in for the name and the password of the settings. */
-export function loginIn(settings: Settings, given?: readonly [user: string, password: string]): Login {
-  const jaas = given ? undefined : settings.text(JAAS);
-  return loginWith(settings, jaas === undefined ? new Map() : parseJaasEntry(jaas, JAAS).options, given);
+/**
+ * Reads the login from the settings. If `override` gives a name and a password, `sasl.jaas.config` is
+ * ignored.
+ */
+export function loginFromSettings(
+  settings: Settings,
+  override?: readonly [user: string, password: string],
+): Login {
+  const jaas = override ? undefined : settings.text(JAAS);
+  return loginWith(settings, jaas === undefined ? new Map() : parseJaasEntry(jaas, JAAS).options, override);
 }
 
-/** `options` are those of the JAAS entry. */
-export function loginWith(settings: Settings, options: Options, given?: readonly [string, string]): Login {
-  const typed = settings.text('sasl.mechanism') ?? 'PLAIN';
-  if (typed === 'OAUTHBEARER' && !given) return tokenLogin(settings, options);
+/** Builds the login for the settings' `sasl.mechanism` from the options of a parsed JAAS entry. */
+export function loginWith(
+  settings: Settings,
+  options: JaasOptions,
+  override?: readonly [string, string],
+): Login {
+  const mechanismName = settings.text('sasl.mechanism') ?? 'PLAIN';
+  if (mechanismName === 'OAUTHBEARER' && !override) return tokenLogin(settings, options);
 
-  const mechanism = PASSWORD_MECHANISMS.find((each) => each === typed);
+  const mechanism = PASSWORD_MECHANISMS.find((each) => each === mechanismName);
   if (!mechanism) {
-    const known = [...PASSWORD_MECHANISMS, ...(given ? [] : ['OAUTHBEARER'])].join(', ');
+    const known = [...PASSWORD_MECHANISMS, ...(override ? [] : ['OAUTHBEARER'])].join(', ');
     throw unsupportedSetting(
-      `sasl.mechanism cannot be ${quote(typed)}${given ? ' with --user' : ''}; use one of ${known}.`,
+      `sasl.mechanism cannot be ${quote(mechanismName)}${override ? ' with a name and a password' : ''}; use one of ${known}.`,
     );
   }
-  if (!given) refuseClass(settings, HANDLER);
+  if (!override) rejectCustomClass(settings, HANDLER);
   if (options.get('tokenauth')?.toLowerCase() === 'true')
     throw unsupportedSetting(
       `${JAAS} has a delegation token, which Ottla cannot log in with; use a user's password.`,
     );
-  const [user, password] = given ?? [options.get('username'), options.get('password')];
+  const [user, password] = override ?? [options.get('username'), options.get('password')];
   if (user && password) return { mechanism, user, password };
-  throw badSetting(
-    `${mechanism} needs a name and a password; add --user, or username and password to ${JAAS}.`,
+  throw new ClientError(
+    'password-missing',
+    `${mechanism} needs a name and a password, and ${JAAS} lacks the username or the password option`,
   );
 }

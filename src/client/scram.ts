@@ -1,4 +1,4 @@
-/** The client's side of SCRAM (RFC 5802), in which the broker too must show that it knows the password. */
+/** The client's side of SCRAM (RFC 5802, KIP-84). The broker too must prove that it knows the password. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import {
   escapeSaslName,
@@ -9,41 +9,44 @@ import {
   scramHmac,
   scramKeys,
 } from '../protocol/scram.ts';
-import type { PasswordLogin } from './security.ts';
+import type { LoginFailure, PasswordLogin } from './security.ts';
 
-/** Far above what Kafka stores, and still no more than a second's work. */
-const MOST_ITERATIONS = 1_000_000;
-/** No channel binding, and no other user to act as. */
-const HEADER = 'n,,';
-const IMPOSTOR = 'check that this address is the broker that you mean';
+/** This limit is far above the iteration counts that Kafka stores, and still costs no more than a second. */
+export const MAX_SCRAM_ITERATIONS = 1_000_000;
+/** This header asks for no channel binding and no authorization identity. */
+const GS2_HEADER = 'n,,';
 
-/** `say` sends a message and gives the broker's. The result is why the broker cannot be trusted, if so. */
+/**
+ * Runs the exchange. `sendMessage` sends a SCRAM message and returns the broker's answer. Returns a failure
+ * if the broker cannot be trusted, and undefined on success.
+ */
 export async function scramExchange(
   { mechanism: name, user, password }: PasswordLogin,
-  say: (message: string) => Promise<string>,
-): Promise<string | undefined> {
+  sendMessage: (message: string) => Promise<string>,
+): Promise<LoginFailure | undefined> {
   const mechanism = SCRAM_MECHANISMS.find((each) => each.name === name)!;
-  const ownNonce = randomBytes(24).toString('hex');
-  const first = `n=${escapeSaslName(user)},r=${ownNonce}`;
-  const challenge = await say(HEADER + first);
+  const clientNonce = randomBytes(24).toString('hex');
+  const clientFirstBare = `n=${escapeSaslName(user)},r=${clientNonce}`;
+  const serverFirst = await sendMessage(GS2_HEADER + clientFirstBare);
 
-  const [, nonce = '', salt = '', count] = /^r=([^,]+),s=([^,]+),i=(\d+)(?:,|$)/.exec(challenge) ?? [];
-  if (!nonce.startsWith(ownNonce)) return `the broker's challenge is not for this login; ${IMPOSTOR}`;
+  const [, nonce = '', salt = '', count] = /^r=([^,]+),s=([^,]+),i=(\d+)(?:,|$)/.exec(serverFirst) ?? [];
+  if (!nonce.startsWith(clientNonce))
+    return { kind: 'scram-broker-unproven', why: "the broker's challenge is not for this login" };
   const iterations = Number(count);
-  if (iterations < MIN_ITERATIONS || iterations > MOST_ITERATIONS)
-    return `the broker asks for ${iterations} iterations; store the password with ${MIN_ITERATIONS} to ${MOST_ITERATIONS}`;
+  if (iterations < MIN_ITERATIONS || iterations > MAX_SCRAM_ITERATIONS)
+    return { kind: 'scram-iterations-out-of-range', why: `the broker asks for ${iterations} iterations` };
 
   const keys = scramKeys(
     mechanism,
     saltPassword(mechanism, password, Buffer.from(salt, 'base64'), iterations),
   );
-  const final = `c=${Buffer.from(HEADER).toString('base64')},r=${nonce}`;
-  const signed = [first, challenge, final].join();
-  const proof = maskWithSignature(mechanism, keys.storedKey, signed, keys.clientKey);
-  const verdict = await say(`${final},p=${proof.toString('base64')}`);
+  const clientFinalWithoutProof = `c=${Buffer.from(GS2_HEADER).toString('base64')},r=${nonce}`;
+  const authMessage = [clientFirstBare, serverFirst, clientFinalWithoutProof].join();
+  const proof = maskWithSignature(mechanism, keys.storedKey, authMessage, keys.clientKey);
+  const serverFinal = await sendMessage(`${clientFinalWithoutProof},p=${proof.toString('base64')}`);
 
-  const signature = Buffer.from(/^v=([^,]*)/.exec(verdict)?.[1] ?? '', 'base64');
-  const expected = scramHmac(mechanism, keys.serverKey, signed);
+  const signature = Buffer.from(/^v=([^,]*)/.exec(serverFinal)?.[1] ?? '', 'base64');
+  const expected = scramHmac(mechanism, keys.serverKey, authMessage);
   if (signature.length === expected.length && timingSafeEqual(signature, expected)) return undefined;
-  return `the broker did not show that it knows the password; ${IMPOSTOR}`;
+  return { kind: 'scram-broker-unproven', why: 'the broker did not show that it knows the password' };
 }

@@ -1,21 +1,22 @@
 import type { SecureContextOptions } from 'node:tls';
+import type { ClientErrorKind } from './errors.ts';
 
-/** How a connection proves who is at each end. Without either part it is plaintext, and anonymous. */
+/** How a connection authenticates each side. With neither `tls` nor `login`, it is plaintext and anonymous. */
 export interface ClientSecurity {
   readonly tls?: ClientTls | undefined;
   readonly login?: Login | undefined;
-  /** Whether the user has asked for a password or a token to be sent without TLS, even beyond loopback. */
+  /** Whether a password or a token may be sent without TLS to an address that is not loopback. */
   readonly allowsCleartext?: boolean;
 }
 
 export interface ClientTls {
-  /** The certificates to trust, as PEM. By default, Node's public authorities. */
+  /** The certificates to trust, as PEM. The default is Node's list of public authorities. */
   readonly ca?: string | undefined;
   /** The client's own certificate chain and key, as PEM. */
   readonly identity?: { readonly cert: string; readonly key: string } | undefined;
-  /** Whether the broker's certificate must name the host that was dialled. */
+  /** Whether the broker's certificate must name the host that the client connected to. */
   readonly checksHost: boolean;
-  /** By default, Node's. */
+  /** The allowed TLS versions and ciphers. The defaults are Node's. */
   readonly versions?: Pick<SecureContextOptions, 'minVersion' | 'maxVersion' | 'ciphers'>;
 }
 
@@ -30,9 +31,15 @@ export interface PasswordLogin {
 
 export interface TokenLogin {
   readonly mechanism: 'OAUTHBEARER';
-  /** Called for each login, so that a session is never renewed with a token that has run out. */
+  /** Returns a token. It is called for each login, so that re-authentication never uses an expired token. */
   readonly token: () => Promise<string>;
   readonly extensions: ReadonlyMap<string, string>;
 }
 
 export type Login = PasswordLogin | TokenLogin;
+
+export interface LoginFailure {
+  readonly kind: ClientErrorKind;
+  /** A clause that completes the message "Cannot log in to ...:". */
+  readonly why: string;
+}

@@ -1,74 +1,72 @@
-import { UserError } from '../host/errors.ts';
 import { type Channel, unreachable } from '../network/channel.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { type Address, Connection } from './connection.ts';
+import { ClientError } from './errors.ts';
 import type { ClientSecurity } from './security.ts';
 
-/** For each API. Calls beyond these queue on the connection that has the fewest. */
-const MAX_CONNECTIONS = 16;
+/** When an API has this many busy connections, a further call queues on the one with the fewest calls. */
+const MAX_CONNECTIONS_PER_API = 16;
 
 export interface Dialling {
   readonly security: ClientSecurity;
   readonly clientId: string;
-  /** A call fails once the node has been silent for so long. */
+  /** A call fails if no byte arrives from the node for this long. */
   readonly silenceMs: number;
 }
 
-interface Line {
+interface PooledConnection {
   readonly connection: Connection;
   callCount: number;
 }
 
 /**
- * Calls to a node in another process. A node serves a connection's requests one at a time, so overlapping calls get a
- * connection each, and those of one API never wait for those of another.
+ * A Channel to a node in another process. A node handles the requests of one connection one at a time, so
+ * each overlapping call gets its own connection. Each API has its own pool, so calls never wait for another
+ * API's.
  */
 export class SocketChannel implements Channel {
   readonly address: Address;
-  readonly #dialling: Dialling;
-  /** By API key. */
-  readonly #lines = new Map<number, Line[]>();
+  readonly #options: Dialling;
+  /** The connections, by API key. */
+  readonly #pools = new Map<number, PooledConnection[]>();
   #isClosed = false;
 
-  constructor({ host, port }: Address, dialling: Dialling) {
+  constructor({ host, port }: Address, options: Dialling) {
     this.address = { host, port };
-    this.#dialling = dialling;
+    this.#options = options;
   }
 
-  /** The default version is the newest that both ends have. */
+  /** Sends a request. By default it uses the highest version that both nodes support. */
   async call<Request, Response>(
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    if (this.#isClosed) throw unreachable('The connection was given up.');
-    const line = this.#lineFor(api.key);
-    line.callCount++;
+    if (this.#isClosed) throw unreachable('The channel is closed.');
+    const pooled = this.#chooseConnection(api.key);
+    pooled.callCount++;
     try {
-      return await line.connection.call(api, request, version);
+      return await pooled.connection.call(api, request, version);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      // The fix that ends such a message names the flags of a command.
-      throw unreachable(`${error.message.replace(/; [^;]*$/, '').replace('a broker at ', '')}.`);
+      throw error instanceof ClientError ? unreachable(error.message) : error;
     } finally {
-      line.callCount--;
+      pooled.callCount--;
     }
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const lines of this.#lines.values()) for (const { connection } of lines) connection.close();
-    this.#lines.clear();
+    for (const pool of this.#pools.values()) for (const { connection } of pool) connection.close();
+    this.#pools.clear();
   }
 
-  #lineFor(apiKey: number): Line {
-    const lines = (this.#lines.get(apiKey) ?? []).filter(({ connection }) => !connection.isClosed);
-    this.#lines.set(apiKey, lines);
-    const [freest] = lines.toSorted((one, other) => one.callCount - other.callCount);
-    if (freest && (freest.callCount === 0 || lines.length >= MAX_CONNECTIONS)) return freest;
-    const options = { ...this.#dialling, newestVersions: new Map<number, number>(), fix: '' };
-    const line = { connection: new Connection(this.address, options), callCount: 0 };
-    lines.push(line);
-    return line;
+  #chooseConnection(apiKey: number): PooledConnection {
+    const pool = (this.#pools.get(apiKey) ?? []).filter(({ connection }) => !connection.isClosed);
+    this.#pools.set(apiKey, pool);
+    const [leastBusy] = pool.toSorted((one, other) => one.callCount - other.callCount);
+    if (leastBusy && (leastBusy.callCount === 0 || pool.length >= MAX_CONNECTIONS_PER_API)) return leastBusy;
+    const pooled = { connection: new Connection(this.address, this.#options), callCount: 0 };
+    pool.push(pooled);
+    return pooled;
   }
 }

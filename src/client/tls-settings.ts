@@ -1,4 +1,4 @@
-/** TLS as the settings of Kafka's own client ask for it. */
+/** Builds the client's TLS options from the `ssl.*` settings of Kafka's Java client. */
 import { readKeyStore, readTrustStore } from '../config/security/key-stores.ts';
 import type { Settings } from '../config/settings.ts';
 import type { StoreSettings } from '../config/security/store-sources.ts';
@@ -15,7 +15,7 @@ export function tlsIn(settings: Settings): ClientTls {
   return {
     ca: readTrustStore(stores)?.join(''),
     identity: identity && { key: identity.key, cert: identity.chain.join('') },
-    // Only a setting that is there and empty turns the check off.
+    // As in Kafka, the host name check is off only if the setting is present and empty.
     checksHost: settings.get(HOST_CHECK)?.text.trim() !== '',
   };
 }

@@ -1,10 +1,10 @@
-/** The client's side of TLS: dialling, and what a failed handshake means. */
+/** The client's side of TLS: opening a connection, and explaining a failed handshake. */
 import { isIP, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { UserError } from '../host/errors.ts';
+import { ClientError, type ClientErrorKind } from './errors.ts';
 import type { ClientTls } from './security.ts';
 
-/** What a broker says of a client's certificate, or of the lack of one. */
+/** Matches the TLS alerts with which a broker refuses a client's certificate, or a client without one. */
 const REFUSED_BY_BROKER = /^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA)/;
 
 export function connectTls(
@@ -17,50 +17,58 @@ export function connectTls(
     .connect({
       host,
       port,
-      // Proxies route by this name, and an address is not allowed there.
+      // Proxies route by this name (SNI). TLS does not allow an IP address in it.
       servername: isIP(host) ? undefined : host,
       ca,
       ...identity,
       ...versions,
-      // Java trusts whatever is in a trust store, whether it is a root or not.
+      // Java trusts every certificate in a trust store, even one that is not a root.
       allowPartialTrustChain: ca !== undefined,
-      // Or NODE_TLS_REJECT_UNAUTHORIZED could hand a password to anyone.
+      // This is explicit so that NODE_TLS_REJECT_UNAUTHORIZED=0 cannot send a password to an unverified
+      // broker.
       rejectUnauthorized: true,
       ...(checksHost ? {} : { checkServerIdentity: () => undefined }),
     })
     .setNoDelay();
 }
 
-/** What to do about a broker that does not take this client's certificate. */
-export function identityFix({ identity }: ClientTls): string {
-  return identity
-    ? "check that its trust store has the issuer of the client's certificate"
-    : 'give a client certificate by ssl.keystore.location in --command-config';
-}
-
-function distrust(code: string | undefined, { ca }: ClientTls): string {
+function describeUntrusted(
+  code: string | undefined,
+  { ca }: ClientTls,
+): [kind: ClientErrorKind, why: string] {
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')
-    return 'it is for another host; use a name that it has, or leave ssl.endpoint.identification.algorithm empty in --command-config';
+    return ['certificate-for-other-host', 'it is for another host'];
   if (code === 'CERT_HAS_EXPIRED' || code === 'CERT_NOT_YET_VALID')
-    return "it is not valid today; renew it, or check this machine's clock";
-  return ca === undefined
-    ? "no public authority has signed it; name its issuer's PEM file with --ca-file"
-    : `none of the given authorities has signed it (${code}); name its issuer's PEM file with --ca-file`;
+    return ['certificate-out-of-date', 'it is not valid today'];
+  const why =
+    ca === undefined
+      ? 'no public authority has signed it'
+      : `none of the given authorities has signed it (${code})`;
+  return ['certificate-issuer-unknown', why];
 }
 
-/** For a socket's error that is about a certificate. Trying again would not help. */
+/**
+ * Returns an error if a socket failed because of the broker's certificate or the client's, and undefined
+ * otherwise. The error is not a ConnectionError, because a retry would not help.
+ */
 export function certificateError(
   address: string,
   socket: Socket,
   { code }: NodeJS.ErrnoException,
   tls: ClientTls,
-): UserError | undefined {
-  if ((socket as TLSSocket).authorizationError as unknown)
-    return new UserError(
-      'OTTLA_UNTRUSTED',
-      `Cannot trust the certificate of ${address}: ${distrust(code, tls)}.`,
-    );
+): ClientError | undefined {
+  if ((socket as TLSSocket).authorizationError as unknown) {
+    const [kind, why] = describeUntrusted(code, tls);
+    return new ClientError(kind, `Cannot trust the certificate of ${address}: ${why}`);
+  }
   if (!REFUSED_BY_BROKER.test(code ?? '')) return undefined;
-  const problem = tls.identity ? "refuses the client's certificate" : 'asks who the client is';
-  return new UserError('OTTLA_LOGIN_FAILED', `The broker at ${address} ${problem}; ${identityFix(tls)}.`);
+  return tls.identity
+    ? new ClientError(
+        'client-certificate-refused',
+        `The broker at ${address} refuses the client's certificate`,
+      )
+    : new ClientError(
+        'client-certificate-required',
+        `The broker at ${address} requires a client certificate`,
+      );
 }

@@ -1,7 +1,11 @@
-/** The ways in which Kafka's own client comes by a token for OAUTHBEARER. */
+/**
+ * The sources of OAUTHBEARER tokens that Kafka's Java client has: an unsigned token (KIP-255), a file, or an
+ * OAuth token endpoint (KIP-768).
+ */
 import { readFile } from 'node:fs/promises';
 import { quote } from '../host/wording.ts';
-import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
+import { messageOf, systemErrorCode } from '../host/errors.ts';
+import { ClientError, type ClientErrorKind } from './errors.ts';
 
 const ENDPOINT_TIMEOUT_MS = 10_000;
 
@@ -11,33 +15,35 @@ export interface ClientCredentials {
   readonly scope: string | undefined;
 }
 
-function noToken(source: string, why: string): UserError {
-  return new UserError('OTTLA_LOGIN_FAILED', `Cannot get a token from ${quote(source)}: ${why}.`);
+function tokenError(kind: ClientErrorKind, source: string, why: string): ClientError {
+  return new ClientError(kind, `Cannot get a token from ${quote(source)}: ${why}`);
 }
 
-/** Anything else could pass for more of the SASL message. */
+/**
+ * Checks the syntax of a bearer token. Other characters could be read as further fields of the SASL message.
+ */
 const isToken = (text: unknown): text is string => typeof text === 'string' && /^[\w.~+/-]+=*$/.test(text);
 
-export function unsignedToken(claims: object, lifetimeSeconds: number): string {
+export function createUnsignedToken(claims: object, lifetimeSeconds: number): string {
   const iat = Date.now() / 1000;
   const part = (fields: object): string => Buffer.from(JSON.stringify(fields)).toString('base64url');
   return `${part({ alg: 'none' })}.${part({ ...claims, iat, exp: iat + lifetimeSeconds })}.`;
 }
 
-export async function tokenInFile(path: string): Promise<string> {
+export async function readTokenFile(path: string): Promise<string> {
   const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    throw noToken(path, `it cannot be read (${systemErrorCode(error)}); check the path`);
+    throw tokenError('token-file-unreadable', path, `it cannot be read (${systemErrorCode(error)})`);
   });
   if (isToken(text.trim())) return text.trim();
-  throw noToken(path, 'it holds something else; put only the token there');
+  throw tokenError('token-file-malformed', path, 'it holds something other than a token');
 }
 
-/** OAuth's client credentials grant. */
-export async function grantedToken(
+/** Requests a token from an OAuth token endpoint, with the client credentials grant. */
+export async function requestToken(
   url: URL,
   { clientId, clientSecret, scope }: ClientCredentials,
 ): Promise<string> {
-  // The rest of a URL may hold a secret.
+  // Error messages leave out the URL's query, which may contain a secret.
   const source = url.origin + url.pathname;
   const response = await fetch(url, {
     method: 'POST',
@@ -49,19 +55,17 @@ export async function grantedToken(
     redirect: 'manual',
     signal: AbortSignal.timeout(ENDPOINT_TIMEOUT_MS),
   }).catch((error: unknown) => {
-    throw noToken(
-      source,
-      `${messageOf((error as Error).cause ?? error)}; check sasl.oauthbearer.token.endpoint.url`,
-    );
+    throw tokenError('token-endpoint-unreachable', source, messageOf((error as Error).cause ?? error));
   });
   const body = (await response.json().catch(() => null)) as {
     access_token?: unknown;
     error?: unknown;
   } | null;
   if (response.ok && isToken(body?.access_token)) return body.access_token;
-  const said = typeof body?.error === 'string' ? ` with ${quote(body.error)}` : '';
-  throw noToken(
+  const errorText = typeof body?.error === 'string' ? ` with ${quote(body.error)}` : '';
+  throw tokenError(
+    'token-endpoint-refused',
     source,
-    `it answers ${response.status}${said}, and no token; check the URL, the client's id and its secret`,
+    `it answers ${response.status}${errorText}, and no token`,
   );
 }

@@ -1,3 +1,12 @@
+/**
+ * Turns a request frame into a response frame: decodes the request, calls the handler of its API, and encodes
+ * the result. Kafka's matching code is `KafkaApis.handle`.
+ *
+ * Two kinds of hooks can take part. Observers only watch, as the metrics and the test kit do. The interceptor
+ * can change what happens, and exists for injected faults.
+ *
+ *   decode -> observers -> interceptor -> handler -> `onHandled` -> (waiting) -> encode -> `onOutcome`
+ */
 import type { Chunk } from '../host/disk.ts';
 import { Reader } from '../protocol/codec/reader.ts';
 import { type Api, hasVersion, type Init } from '../protocol/codec/schema.ts';
@@ -5,9 +14,9 @@ import { MalformedError } from '../protocol/errors.ts';
 import { encodeReply, readRequestBody, readRequestHeader } from '../protocol/frames.ts';
 import type { Peer } from './peer.ts';
 
-/** Sends nothing, as acks=0 asks. */
+/** A handler returns this to send no response, as for a Produce request with acks=0. */
 export const NO_REPLY = Symbol('no reply');
-/** Closes the connection in place of a reply. */
+/** A handler returns this to close the connection instead of sending a response. */
 export const DISCONNECT = Symbol('disconnect');
 
 export type Outcome<Response> = Init<Response> | typeof NO_REPLY | typeof DISCONNECT;
@@ -17,63 +26,153 @@ export interface RequestContext<Node> {
   readonly peer: Peer;
   readonly version: number;
   readonly clientId: string | null;
-  /** Of the request, with its header. */
+  /** The size of the request, including its header but not the frame's 4-byte size field. */
   readonly sizeBytes: number;
 }
 
 export interface RequestHandler<Node, Request = unknown, Response = unknown> {
   readonly api: Api<Request, Response>;
   /**
-   * Refusals go in the reply: anything thrown is a bug, and stops the broker.
-   * A request's `records` are views into the read buffer, so they must be used before the first await.
+   * A handler reports errors as error codes in its response. Anything that it throws is a bug, and stops the
+   * broker. A request's `records` are views into the read buffer, so they must be used before the first await.
    */
   handle(request: Request, context: RequestContext<Node>): Outcome<Response> | Promise<Outcome<Response>>;
-  /** Sent at version 0 for a version that is not served. Without it, such a request closes the connection. */
+  /**
+   * The response to a request of an unsupported version, which is encoded as version 0. If a handler has no
+   * such response, a request of an unsupported version closes the connection.
+   */
   readonly unknownVersionReply?: Init<Response>;
 }
 
-/** The chunks to send, which may be none. */
+/** The chunks of an encoded response. The list is empty if no response is sent. */
 export type Reply = readonly Chunk[] | typeof DISCONNECT;
 
-/** Answers one frame. Throws, or rejects with, MalformedError if the frame is no request that is served. */
+/** Answers one frame. Throws, or rejects with, MalformedError if the frame is not a supported request. */
 export type Dispatch = (frame: Buffer, peer: Peer) => Reply | Promise<Reply>;
 
+/** A request as observers and the interceptor get it. */
+export interface DecodedRequest<Node> {
+  readonly api: Api<unknown, unknown>;
+  readonly correlationId: number;
+  /**
+   * The request's fields. Its `records` are valid only until the first await. Observers get undefined for a
+   * request of an unsupported version that is answered with `unknownVersionReply`.
+   */
+  readonly body: unknown;
+  readonly context: RequestContext<Node>;
+}
+
+/**
+ * Is called for each request, before the interceptor and the handler, including the requests that come from the
+ * broker's own process. An observer that wants to follow the request returns a listener for it. Observers and
+ * their listeners must not throw, and must not change the request or the response.
+ */
+export type RequestObserver<Node> = (request: DecodedRequest<Node>) => RequestListener | undefined;
+
+/** Follows one request for an observer. */
+export interface RequestListener {
+  /**
+   * Is called when the handler has returned, even if its response is still pending, as that of a waiting Fetch
+   * is. The interceptor can delay this call, or prevent it by answering the request itself.
+   */
+  onHandled?(): void;
+  /**
+   * Is called once, when the result is ready to be sent. `outcome` is the response, NO_REPLY or DISCONNECT.
+   * `responseBytes` includes the frame's size field, and is 0 if nothing is sent.
+   */
+  onOutcome?(outcome: Outcome<unknown>, responseBytes: number): void;
+}
+
+/**
+ * Runs instead of the handler, and returns an outcome or the promise of one. It may call `handle` at once, later,
+ * with another body, or never.
+ */
+export type RequestInterceptor<Node> = (
+  request: DecodedRequest<Node>,
+  handle: (body: unknown) => unknown,
+) => unknown;
+
 export interface RequestHooks<Node> {
-  readonly wrapHandler?: (handler: RequestHandler<Node>) => RequestHandler<Node>;
-  readonly wrapDispatch?: (dispatch: Dispatch) => Dispatch;
+  readonly observers?: readonly RequestObserver<Node>[];
+  readonly interceptor?: RequestInterceptor<Node>;
 }
 
 export function dispatcher<Node>(
   handlers: readonly RequestHandler<Node>[],
   node: Node,
-  hooks: RequestHooks<Node> = {},
+  hooks?: RequestHooks<Node>,
 ): Dispatch {
-  const byKey = new Map(
-    handlers.map((handler) => [handler.api.key, hooks.wrapHandler?.(handler) ?? handler]),
-  );
-  const dispatch: Dispatch = (frame, peer) => {
+  const byKey = new Map(handlers.map((handler) => [handler.api.key, handler]));
+  return (frame, peer) => {
     const reader = new Reader(frame);
     const { apiKey, version, correlationId, clientId } = readRequestHeader(reader);
     const handler = byKey.get(apiKey);
     if (!handler) throw new MalformedError(`API key ${apiKey} is not served`);
     const { api, unknownVersionReply } = handler;
+    const context = { node, peer, version, clientId, sizeBytes: frame.length };
     if (!hasVersion(api.request, version)) {
-      if (unknownVersionReply) return encodeReply(api, 0, correlationId, unknownVersionReply);
+      if (unknownVersionReply) {
+        const request = { api, correlationId, body: undefined, context };
+        return encodeAndNotify(request, 0, unknownVersionReply, notifyObservers(request, hooks));
+      }
       const { minVersion, maxVersion } = api.request;
       throw new MalformedError(`${api.name} v${version} is not served; use v${minVersion} to v${maxVersion}`);
     }
-    const toReply = (outcome: unknown): Reply => {
-      if (outcome === DISCONNECT) return outcome;
-      return outcome === NO_REPLY ? [] : encodeReply(api, version, correlationId, outcome);
-    };
-    const outcome = handler.handle(readRequestBody(api, version, reader), {
-      node,
-      peer,
-      version,
-      clientId,
-      sizeBytes: frame.length,
-    });
-    return outcome instanceof Promise ? outcome.then(toReply) : toReply(outcome);
+    const body = readRequestBody(api, version, reader);
+    if (hooks) return dispatchWithHooks(handler, { api, correlationId, body, context }, hooks);
+    const outcome = handler.handle(body, context);
+    return outcome instanceof Promise
+      ? outcome.then((ready) => encodeOutcome(api, version, correlationId, ready))
+      : encodeOutcome(api, version, correlationId, outcome);
   };
-  return hooks.wrapDispatch?.(dispatch) ?? dispatch;
+}
+
+function encodeOutcome(
+  api: Api<unknown, unknown>,
+  version: number,
+  correlationId: number,
+  outcome: unknown,
+): Reply {
+  if (outcome === DISCONNECT) return outcome;
+  return outcome === NO_REPLY ? [] : encodeReply(api, version, correlationId, outcome);
+}
+
+/** As without hooks, a request that does not wait allocates no promise. */
+function dispatchWithHooks<Node>(
+  handler: RequestHandler<Node>,
+  request: DecodedRequest<Node>,
+  hooks: RequestHooks<Node>,
+): Reply | Promise<Reply> {
+  const { body, context } = request;
+  const listeners = notifyObservers(request, hooks);
+  const handle = (bodyToHandle: unknown): unknown => {
+    const outcome = handler.handle(bodyToHandle, context);
+    for (const listener of listeners) listener.onHandled?.();
+    return outcome;
+  };
+  const outcome = hooks.interceptor ? hooks.interceptor(request, handle) : handle(body);
+  return outcome instanceof Promise
+    ? outcome.then((ready) => encodeAndNotify(request, context.version, ready, listeners))
+    : encodeAndNotify(request, context.version, outcome, listeners);
+}
+
+function notifyObservers<Node>(request: DecodedRequest<Node>, hooks?: RequestHooks<Node>): RequestListener[] {
+  const listeners: RequestListener[] = [];
+  for (const observer of hooks?.observers ?? []) {
+    const listener = observer(request);
+    if (listener) listeners.push(listener);
+  }
+  return listeners;
+}
+
+function encodeAndNotify(
+  { api, correlationId }: DecodedRequest<unknown>,
+  version: number,
+  outcome: unknown,
+  listeners: readonly RequestListener[],
+): Reply {
+  const reply = encodeOutcome(api, version, correlationId, outcome);
+  const responseBytes = reply === DISCONNECT ? 0 : reply.reduce((sum, chunk) => sum + chunk.length, 0);
+  for (const listener of listeners) listener.onOutcome?.(outcome, responseBytes);
+  return reply;
 }

@@ -3,12 +3,14 @@
  * member. Several groups of one app often share that id. A connection is therefore put down to a group only if no other
  * could have made it, and the remaining connections must be enough for all the groups that could have.
  */
+import type { MemberDescription } from '../admin/groups.ts';
+import { committedOffset } from '../admin/local/group-offsets.ts';
 import type { Context } from '../api/handler.ts';
 import type { View } from '../cluster/view.ts';
 import type { Subscription } from '../replica/fetch-sessions.ts';
+import type { Topic } from '../metadata/image.ts';
 import type { Peer } from '../network/peer.ts';
 import { partitionName, type TopicPartition } from '../storage/names.ts';
-import { committedOffset, type MemberView } from './group-view.ts';
 
 interface Seat {
   readonly groupId: string;
@@ -80,15 +82,14 @@ export class Consumers {
       const log = topic && node.replicas.hosted(topic.id, wanted.partition)?.log;
       // Out of range, it is about to choose another start.
       if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
-      const partition = { topic: topic.name, index: wanted.partition };
-      const name = partitionName(partition);
-      if (!fetcher.fetchedAt.has(name)) this.#noteFirstFetch(fetcher, partition, offset);
+      const name = partitionName({ topic: topic.name, index: wanted.partition });
+      if (!fetcher.fetchedAt.has(name)) this.#noteFirstFetch(fetcher, topic, wanted.partition, offset);
       fetcher.fetchedAt.set(name, now);
     }
   }
 
   /** Since the member got its assignment. */
-  hasFetched(groupId: string, { memberId, clientId }: MemberView, partition: TopicPartition): boolean {
+  hasFetched(groupId: string, { memberId, clientId }: MemberDescription, partition: TopicPartition): boolean {
     const name = partitionName(partition);
     const recent = this.#fetchersOf(
       name,
@@ -121,15 +122,15 @@ export class Consumers {
     return fetcher;
   }
 
-  #noteFirstFetch(fetcher: Fetcher, partition: TopicPartition, offset: number): void {
-    const name = partitionName(partition);
+  #noteFirstFetch(fetcher: Fetcher, topic: Topic, index: number, offset: number): void {
+    const name = partitionName({ topic: topic.name, index });
     const claimants =
       fetcher.groupId === undefined ? this.#claimants(name, fetcher.clientId) : [fetcher.groupId];
     const [groupId] = claimants;
     if (groupId === undefined || claimants.length > 1) return;
     fetcher.groupId = groupId;
     const view = this.#view();
-    if (view?.machineFor(groupId) && committedOffset(groupId, partition, view) === null)
+    if (view?.machineFor(groupId) && committedOffset(groupId, topic, index, view) === null)
       this.#histories.get(groupId)?.starts.set(name, offset);
   }
 

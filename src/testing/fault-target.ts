@@ -1,13 +1,14 @@
 /** The topics of a request, and failing some of them while the rest are served. */
-import type { Context, Handler } from '../api/handler.ts';
+import type { Context, Node } from '../api/handler.ts';
 import type { Fields } from '../config/shapes.ts';
 import { ResourceType } from '../metadata/image.ts';
-import { DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
+import { type DecodedRequest, DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
 import { FetchSession, subscriptionsIn } from '../replica/fetch-sessions.ts';
+import type { Api } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import type { FetchRequest } from '../protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
-import { errorReply, listFieldOf, listIn } from './error-reply.ts';
+import { errorReply, listFieldOf, listIn } from './error-response.ts';
 
 /** Their requests list topics, and their replies have an error for each. */
 export const TOPIC_APIS: ReadonlySet<string> = new Set([
@@ -57,7 +58,8 @@ function isAbout(entry: unknown, topic: string, context: Context): boolean {
 
 /** A request as a fault sees it. */
 export class Target {
-  readonly #handler: Handler;
+  readonly #api: Api<unknown, unknown>;
+  readonly #handle: (body: unknown) => unknown;
   readonly #request: Fields;
   readonly #context: Context;
   /** Its topics, or whatever else it lists. */
@@ -65,9 +67,11 @@ export class Target {
   /** The reply has more than topics: the brokers, or the session. */
   readonly #isRead: boolean;
 
-  constructor(handler: Handler, request: Fields, context: Context) {
-    const { name } = handler.api;
-    this.#handler = handler;
+  constructor({ api, body, context }: DecodedRequest<Node>, handle: (body: unknown) => unknown) {
+    const { name } = api;
+    const request = body as Fields;
+    this.#api = api;
+    this.#handle = handle;
     this.#request = request;
     this.#context = context;
     this.#isRead = name === 'Fetch' || name === 'Metadata';
@@ -85,18 +89,17 @@ export class Target {
   }
 
   async fail(code: number, topic: string | undefined): Promise<unknown> {
-    const [handler, request, context] = [this.#handler, this.#request, this.#context];
+    const [api, request, context] = [this.#api, this.#request, this.#context];
     if (this.#isRead && OF_THE_WHOLE.has(code)) return { errorCode: code };
     const isStruck = (entry: unknown): boolean => topic === undefined || isAbout(entry, topic, context);
-    const failed = errorReply(handler.api.response, context.version, this.#entries.filter(isStruck), code);
+    const failed = errorReply(api.response, context.version, this.#entries.filter(isStruck), code);
     const spared = this.#entries.filter((entry) => !isStruck(entry));
     // As with any failure under acks=0, the connection closes.
     if (spared.length === 0 && !this.#isRead) return request.acks === 0 ? DISCONNECT : failed;
 
     // A fetch is handled whole, to keep its session in step.
-    const rest =
-      handler.api.name === 'Fetch' ? { maxWaitMs: 0 } : { [listFieldOf(request) || 'topics']: spared };
-    const served = await handler.handle({ ...request, ...rest }, context);
+    const rest = api.name === 'Fetch' ? { maxWaitMs: 0 } : { [listFieldOf(request) || 'topics']: spared };
+    const served = await this.#handle({ ...request, ...rest });
     if (served === NO_REPLY || served === DISCONNECT) return DISCONNECT;
     const field = listFieldOf(failed);
     const others = (((served as Fields)[field] ?? []) as unknown[]).filter((entry) => !isStruck(entry));

@@ -1,12 +1,12 @@
-import type { Context, Handler, Node } from '../api/handler.ts';
+import type { Context, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
 import { badOption, type Fields, oneOf, optional, optionsOf, wholeNumber } from '../config/shapes.ts';
-import { DISCONNECT } from '../network/dispatch.ts';
+import { type DecodedRequest, DISCONNECT, type RequestInterceptor } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
 import { ErrorCode, type ErrorName } from '../protocol/errors.ts';
 import type { ProduceRequest } from '../protocol/messages/produce.ts';
 import { Target, TOPIC_APIS } from './fault-target.ts';
-import { plain } from '../admin/names.ts';
+import { quoteIfNeeded } from '../admin/names.ts';
 import type { Fault } from './types.ts';
 
 const EFFECTS = ['error', 'delayMs', 'disconnect'];
@@ -90,43 +90,37 @@ export class Faults {
   /** Clauses for the message of a wait that has timed out. */
   *inForce(): Generator<string> {
     for (const { api, topic, hits } of new Set([...this.#armed, ...this.#releases.values()])) {
-      const of = topic === undefined ? '' : ` for ${plain(topic)}`;
+      const of = topic === undefined ? '' : ` for ${quoteIfNeeded(topic)}`;
       if (hits > 0)
         yield `an injected fault has struck ${api}${of} ${hits} time${hits === 1 ? '' : 's'}, and still holds`;
     }
   }
 
-  wrap(handler: Handler): Handler {
-    return {
-      ...handler,
-      handle: (request, context) =>
-        this.#armed.size === 0 || isInProcess(context.peer)
-          ? handler.handle(request, context)
-          : this.#handle(handler, request as Fields, context),
-    };
-  }
+  /** Applies the first fault that matches a client's request. Requests from the broker's own process never match. */
+  readonly interceptor: RequestInterceptor<Node> = (request, handle) =>
+    this.#armed.size === 0 || isInProcess(request.context.peer)
+      ? handle(request.body)
+      : this.#intercept(request, handle);
 
-  #handle(handler: Handler, request: Fields, context: Context): unknown {
+  #intercept(request: DecodedRequest<Node>, handle: (body: unknown) => unknown): unknown {
+    const { body, context } = request;
     const candidates = [...this.#armed].filter(
-      ({ api, clientId = context.clientId }) => api === handler.api.name && clientId === context.clientId,
+      ({ api, clientId = context.clientId }) => api === request.api.name && clientId === context.clientId,
     );
-    if (candidates.length === 0) return handler.handle(request, context);
-    const target = new Target(handler, request, context);
+    if (candidates.length === 0) return handle(body);
+    const target = new Target(request, handle);
     const rule = candidates.find(
       ({ topic, error }) =>
         (topic === undefined || target.isAbout(topic)) && (!error || target.canFail(ErrorCode[error])),
     );
-    if (!rule) return handler.handle(request, context);
+    if (!rule) return handle(body);
     if (++rule.hits === rule.times) this.#armed.delete(rule);
 
     if (rule.error) return target.fail(ErrorCode[rule.error], rule.topic);
     if (rule.disconnect === 'before') return DISCONNECT;
-    if (rule.disconnect === 'after')
-      return Promise.resolve(handler.handle(request, context)).then(() => DISCONNECT);
-    if (rule.api === 'Produce') keepRecords(request as unknown as ProduceRequest);
-    return this.#delay(rule, context).then(() =>
-      this.#isUp(context.node) ? handler.handle(request, context) : DISCONNECT,
-    );
+    if (rule.disconnect === 'after') return Promise.resolve(handle(body)).then(() => DISCONNECT);
+    if (rule.api === 'Produce') keepRecords(body as ProduceRequest);
+    return this.#delay(rule, context).then(() => (this.#isUp(context.node) ? handle(body) : DISCONNECT));
   }
 
   #delay(rule: Rule, { node, peer }: Context): Promise<void> {

@@ -4,15 +4,13 @@ import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
 import type { Consumers } from './consumers.ts';
-import {
-  committedOffset,
-  disconnectedCount,
-  type GroupView,
-  groupViewOf,
-  type MemberView,
-} from './group-view.ts';
-import { namesSeen, plain } from '../admin/names.ts';
-import { committedRecords, type Horizon } from './records.ts';
+import { partitionOwners } from '../admin/groups.ts';
+import { nonNegativeLag, partitionLag } from '../admin/lag.ts';
+import { committedOffset, committedTopics } from '../admin/local/group-offsets.ts';
+import { describeGroup, disconnectedMemberCount, type LocalGroupDescription } from '../admin/local/groups.ts';
+import { readCommitted } from '../admin/local/records.ts';
+import { listNames, quoteIfNeeded } from '../admin/names.ts';
+import type { Horizon } from './records.ts';
 import type { TopicMismatches } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
 
@@ -27,7 +25,8 @@ export class GroupProgress {
   readonly #consumers: Consumers;
   readonly #horizon: Horizon;
   readonly #mismatches: TopicMismatches;
-  readonly #group: GroupView | undefined;
+  readonly #group: LocalGroupDescription | undefined;
+  #owners: ReturnType<typeof partitionOwners> | undefined;
 
   constructor(
     groupId: string,
@@ -38,11 +37,11 @@ export class GroupProgress {
   ) {
     this.#mismatches = mismatches;
     this.#groupId = groupId;
-    this.#name = plain(groupId);
+    this.#name = quoteIfNeeded(groupId);
     this.#view = view;
     this.#consumers = consumers;
     this.#horizon = horizon;
-    this.#group = groupViewOf(groupId, view);
+    this.#group = describeGroup(groupId, view);
   }
 
   offsets(): GroupOffset[] {
@@ -51,13 +50,9 @@ export class GroupProgress {
     return this.#partitionsOf(topicNames).map(({ topic, partition }) => {
       const { index, highWatermark: end, log } = partition;
       const committed = this.#committedIn(topic, partition);
-      return {
-        topic: topic.name,
-        partition: index,
-        committed,
-        end,
-        lag: Math.max(0, end - (committed ?? log.startOffset)),
-      };
+      // Unlike Kafka's tool, the kit counts the whole log as lag until the group's first commit.
+      const lag = partitionLag({ topic: topic.name, index }, committed ?? log.startOffset, end);
+      return { topic: topic.name, partition: index, committed, end, lag: nonNegativeLag(lag) };
     });
   }
 
@@ -71,11 +66,11 @@ export class GroupProgress {
     const onlyCommits = found?.protocolType === '';
     if (!found || (onlyCommits && (until !== 'caught-up' || this.#seemsMistyped()))) {
       const others = this.#otherGroupIds();
-      return yield `${group} never joined; groups seen: ${namesSeen(this.#groupId, others)}`;
+      return yield `${group} never joined; groups seen: ${listNames(this.#groupId, others)}`;
     }
     const { state, protocolType, members } = found;
     if (protocolType !== 'consumer' && !onlyCommits)
-      return yield `${group} is of type ${plain(protocolType)}, and no group of consumers`;
+      return yield `${group} is of type ${quoteIfNeeded(protocolType)}, and no group of consumers`;
     const count = `${members.length} member${members.length === 1 ? '' : 's'}`;
     if (wanted !== undefined && members.length !== wanted)
       return yield `${group} has ${count}, and not ${wanted}`;
@@ -96,7 +91,7 @@ export class GroupProgress {
 
   /** For a wait that has timed out. A member without a connection may be what holds the group up. */
   *absences(): Reasons {
-    const count = disconnectedCount(this.#groupId, this.#view);
+    const count = disconnectedMemberCount(this.#groupId, this.#view);
     if (count === 0) return;
     const [members, its] =
       count === 1 ? ['1 member', 'its process has'] : [`${count} members`, 'their processes have'];
@@ -134,14 +129,14 @@ export class GroupProgress {
     return this.#mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
   }
 
-  *#unfetched({ members }: GroupView): Reasons {
+  *#unfetched({ members }: LocalGroupDescription): Reasons {
     for (const member of members) {
       const left = member.partitions.filter(
         (each) => !this.#consumers.hasFetched(this.#groupId, member, each),
       );
       if (left.length === 0) continue;
-      const names = namesSeen('', left.map(partitionName));
-      yield `client ${plain(member.clientId)} of group ${this.#name} has not fetched ${names} since its assignment; it may be paused`;
+      const names = listNames('', left.map(partitionName));
+      yield `client ${quoteIfNeeded(member.clientId)} of group ${this.#name} has not fetched ${names} since its assignment; it may be paused`;
     }
   }
 
@@ -164,17 +159,14 @@ export class GroupProgress {
     }
   }
 
-  #committedIn({ name }: Topic, { index }: Partition): number | null {
-    return committedOffset(this.#groupId, { topic: name, index }, this.#view);
+  #committedIn(topic: Topic, { index }: Partition): number | null {
+    return committedOffset(this.#groupId, topic, index, this.#view);
   }
 
   /** Undefined unless a record lies at or after the commit. Markers and aborted records are none. */
   #behindIn(topic: Topic, partition: Partition): string | undefined {
     const committed = this.#committedIn(topic, partition);
-    const [unread] = committedRecords(
-      partition,
-      Math.max(committed ?? 0, this.#horizon.of(topic, partition)),
-    );
+    const [unread] = readCommitted(partition, Math.max(committed ?? 0, this.#horizon.of(topic, partition)));
     if (!unread) return undefined;
     const name = partitionName({ topic: topic.name, index: partition.index });
     if (this.#isUnassigned(topic, partition))
@@ -184,9 +176,9 @@ export class GroupProgress {
   }
 
   #isUnassigned({ name }: Topic, { index }: Partition): boolean {
-    const holds = ({ partitions }: MemberView): boolean =>
-      partitions.some((each) => each.topic === name && each.index === index);
-    return this.#group?.state === 'Stable' && !this.#group.members.some(holds);
+    if (this.#group?.state !== 'Stable') return false;
+    this.#owners ??= partitionOwners(this.#group);
+    return !this.#owners.get(name)?.has(index);
   }
 
   /** Undefined unless the group began in the partition after a record that it has never read. */
@@ -198,7 +190,7 @@ export class GroupProgress {
     for (let reach = 1, from = start; from > first; reach *= 8) {
       from = Math.max(first, start - reach);
       let last;
-      for (const { offset } of committedRecords(partition, from)) {
+      for (const { offset } of readCommitted(partition, from)) {
         if (offset >= start) break;
         last = offset;
       }
@@ -218,7 +210,7 @@ export class GroupProgress {
   }
 
   #topicsCommitted(): Iterable<string> {
-    return this.#view.machineFor(this.#groupId)?.offsets.of(this.#groupId).keys() ?? [];
+    return committedTopics(this.#groupId, this.#view);
   }
 
   #outages(topicNames: readonly string[]): Outage[] {

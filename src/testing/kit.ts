@@ -7,20 +7,27 @@ import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType
 import { certificatesToTrust } from '../config/security/trust.ts';
 import { Consumers } from './consumers.ts';
 import { type Encoding, ENCODINGS, messagesOf, type ShownRecord } from './contents.ts';
-import { evict } from './evict.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
-import { existingTopic, firstFew } from '../admin/names.ts';
-import { observer } from './observe.ts';
+import { evictMembers } from '../admin/local/groups.ts';
+import { requireTopic } from '../admin/local/topics.ts';
+import { createObserver } from './observer.ts';
 import { appendRecords } from '../admin/produce.ts';
 import { Horizon } from './records.ts';
 import { DataSnapshot } from './snapshot.ts';
-import { Subject } from './subject.ts';
+import { Subject } from './service-under-test.ts';
 import { catchUp, compact } from './time.ts';
 import { TopicMismatches } from './topic-mismatch.ts';
 import type { TestKit } from './types.ts';
-import { type Condition, DEFAULT_TIMEOUT_MS, letClosesArrive, timeoutHere, Waits } from './waits.ts';
+import {
+  type Condition,
+  DEFAULT_TIMEOUT_MS,
+  firstFew,
+  letClosesArrive,
+  timeoutHere,
+  Waits,
+} from './waits.ts';
 
 /** A thousand years. */
 const LONGEST_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
@@ -43,10 +50,10 @@ export async function startWithKit(
   const mismatches = new TopicMismatches();
   const faults: Faults = new Faults((node) => subject.isUp(node));
   const waits: Waits = new Waits(() => (subject.checkOpen(), subject.view));
-  const observed = observer(consumers, mismatches, waits.changed);
+  const observer = createObserver(consumers, mismatches, waits.changed);
   const subject: Subject = new Subject(
     options,
-    { wrapHandler: (handler) => faults.wrap(observed(handler)) },
+    { observers: [observer], interceptor: faults.interceptor },
     waits.changed,
   );
   const addresses = addressesOf(await subject.start());
@@ -79,7 +86,7 @@ export async function startWithKit(
       horizon,
     );
     return subject.use((_, view) => {
-      refuseOutages(view.outages(existingTopic(name, view)));
+      refuseOutages(view.outages(requireTopic(name, view)));
       return all.atLeast(0, view) ?? [];
     });
   }
@@ -153,7 +160,12 @@ export async function startWithKit(
 
     async evict(groupId) {
       required('The group id', groupId);
-      return subject.use((_, view) => evict(groupId, view)).finally(waits.changed);
+      return subject
+        .use(async (_, view) => {
+          await letClosesArrive();
+          return evictMembers(groupId, view);
+        })
+        .finally(waits.changed);
     },
 
     async clear(...[topic]: unknown[]) {

@@ -4,8 +4,10 @@ import { badOption } from '../config/shapes.ts';
 import { escapeControls } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { type Encoding, shown, type ShownRecord } from './contents.ts';
-import { absenceOf, firstFew } from '../admin/names.ts';
-import { committedRecords, type Horizon } from './records.ts';
+import { readCommitted } from '../admin/local/records.ts';
+import { missingTopicClause } from '../admin/local/topics.ts';
+import type { Horizon } from './records.ts';
+import { firstFew } from './waits.ts';
 
 const LONGEST_SAMPLE = 120;
 
@@ -52,7 +54,7 @@ export class MatchingRecords {
   /** Clauses for a message. */
   *shortfalls(count: number, view: View): Generator<string> {
     const topic = view.image.topic(this.#topicName);
-    if (!topic) return yield absenceOf(this.#topicName, view);
+    if (!topic) return yield missingTopicClause(this.#topicName, view);
     const last = this.#lastRejected;
     const rejectedCount = this.#progress.reduce((sum, each) => sum + each.rejectedCount, 0);
     const others = last
@@ -87,7 +89,7 @@ export class MatchingRecords {
         const nextOffset = this.#horizon.of(topic, partition);
         progress = this.#progress[index] = { leaderEpoch, matches: [], nextOffset, rejectedCount: 0 };
       }
-      for (const stored of committedRecords(partition, progress.nextOffset)) {
+      for (const stored of readCommitted(partition, progress.nextOffset)) {
         const record = shown(topic.name, index, stored, this.#encoding);
         if (this.#passes(record)) {
           progress.matches.push(record);

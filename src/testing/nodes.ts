@@ -4,8 +4,8 @@ import { View } from '../cluster/view.ts';
 import { badOption, required, wholeNumber, wrongType } from '../config/shapes.ts';
 import { UserError } from '../host/errors.ts';
 import { NO_LEADER } from '../metadata/image.ts';
-import { existingTopic, partitionsPhrase } from '../admin/names.ts';
-import type { Subject } from './subject.ts';
+import { requireTopic, partitionRangeClause } from '../admin/local/topics.ts';
+import type { Subject } from './service-under-test.ts';
 import type { ClusterNode } from './types.ts';
 
 interface ClusterKit {
@@ -42,10 +42,10 @@ export function clusterKit(subject: Subject): ClusterKit {
       subject.checkOpen();
       const { view } = subject;
       if (!view) throw new UserError('OTTLA_NO_LEADER', 'The cluster is restarting; await that first.');
-      const topic = existingTopic(name, view);
+      const topic = requireTopic(name, view);
       const state = topic.partitions[index];
       if (state) return state.leader;
-      throw badOption(`There is no partition ${index}: ${partitionsPhrase(topic)}.`);
+      throw badOption(`There is no partition ${index}: ${partitionRangeClause(topic)}.`);
     },
 
     node(given) {

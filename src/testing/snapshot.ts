@@ -22,7 +22,7 @@ import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
 import { CLEAN_MARKER, cleanMarkerText, partitionName } from '../storage/names.ts';
 import { CHECKPOINT_FILES } from '../storage/offset-checkpoints.ts';
-import { Inheritance } from './inheritance.ts';
+import { Inheritance } from './inherited-config.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import type { Snapshot } from './types.ts';
 

@@ -4,8 +4,8 @@ import { refuseOutages, type View } from '../cluster/view.ts';
 import { badOption } from '../config/shapes.ts';
 import { realClock, type Timer } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
-import { existingTopic, firstFew } from '../admin/names.ts';
-import { DEFAULT_TIMEOUT_MS } from './waits.ts';
+import { requireTopic } from '../admin/local/topics.ts';
+import { DEFAULT_TIMEOUT_MS, firstFew } from './waits.ts';
 
 /** Does at once what a later date has made due. */
 export async function catchUp(service: Service, view: View): Promise<void> {
@@ -48,7 +48,7 @@ function* unwritable(view: View): Generator<string> {
 
 /** On each replica, so that a failover brings no old value back. */
 export async function compact(service: Service, view: View, name: string): Promise<void> {
-  const topic = existingTopic(name, view);
+  const topic = requireTopic(name, view);
   refuseOutages(view.outages(topic));
   if (!view.partitionsOf(topic).every(({ log }) => log.config.compact))
     throw badOption(`Topic ${name} is not compacted; give it the setting 'cleanup.policy': 'compact'.`);

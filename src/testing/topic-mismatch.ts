@@ -6,7 +6,7 @@ import type { View } from '../cluster/view.ts';
 import { closestName, editDistance } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
-import { namesSeen } from '../admin/names.ts';
+import { listNames } from '../admin/names.ts';
 import { Horizon } from './records.ts';
 
 function hasRecordsSince(horizon: Horizon, topic: Topic, view: View): boolean {
@@ -68,7 +68,7 @@ export class TopicMismatches {
       .filter((name) => !isInternalTopic(name) && !read.includes(name) && isWritten(name));
     if (others.length === 0) return undefined;
     const clause = (empty: string[], written: string[], fix: string): string =>
-      `group ${group} reads ${namesSeen(written[0]!, empty)}, where nothing was written, and not ${namesSeen(empty[0]!, written)}, where records were; correct the topic's name, or ${fix}`;
+      `group ${group} reads ${listNames(written[0]!, empty)}, where nothing was written, and not ${listNames(empty[0]!, written)}, where records were; correct the topic's name, or ${fix}`;
 
     const taken = readByAnyone();
     const unread = others.filter((name) => !taken.has(name));

@@ -5,6 +5,15 @@ import { UserError } from '../host/errors.ts';
 /** Under the 5 s after which test runners give up, so that the reason is seen. */
 export const DEFAULT_TIMEOUT_MS = 4000;
 
+const MAX_REASONS = 3;
+
+/** Takes as many reasons as a message should list. Later reasons of a generator are never computed. */
+export function firstFew(reasons: Iterable<string>): string[] {
+  const few = [];
+  for (const reason of reasons) if (few.push(reason) === MAX_REASONS) break;
+  return few;
+}
+
 export interface Condition<T> {
   /** Undefined while it does not hold. */
   readonly check: (view: View) => T | undefined;

@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { expose } from '../../src/http/metrics/exposition.ts';
+import { formatMetrics } from '../../src/http/metrics/exposition.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
@@ -39,6 +39,7 @@ test('/metrics counts what clients did, and /health says that they are served', 
       'ottla_request_duration_seconds_count{api="Produce"} 3',
       `ottla_log_size_bytes{topic="orders",partition="0"} ${3 * batch.sizeBytes}`,
       'ottla_log_end_offset{topic="orders",partition="0"} 3',
+      'ottla_high_watermark{topic="orders",partition="0"} 3',
       String.raw`ottla_group_lag{group="a\"b\\c\n} 1",topic="orders",partition="0"} 2`,
     ]),
   );
@@ -55,7 +56,7 @@ test('a label has no control character, and different names keep different label
     value: 1,
   }));
   expect(
-    expose([{ name: 'lag', type: 'gauge', help: '', samples }])
+    formatMetrics([{ name: 'lag', type: 'gauge', help: '', samples }])
       .split('\n')
       .slice(2, -1),
   ).toEqual([

@@ -25,15 +25,12 @@ async function start(overrides, { clock = realClock, disk = new MemoryDisk(clock
   const config = resolveConfig({ dataDir: '/data', topics, overrides, ...input });
   const { lines, logger } = keptLog();
   let principal;
-  const wrapDispatch = (dispatch) => (frame, peer) => {
-    principal = peer.principal;
-    return dispatch(frame, peer);
-  };
+  const notePrincipal = ({ context }) => void (principal = context.peer.principal);
   const broker = await Broker.start({
     config,
     host: { clock, disk, random: realRandom },
     logger,
-    requestHooks: { wrapDispatch },
+    requestHooks: { observers: [notePrincipal] },
   });
   onTestFinished(() => broker.close());
   const [address] = broker.addresses;

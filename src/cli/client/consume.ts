@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { type Reading, readTopic } from '../../client/consumer.ts';
-import type { TopicRecord } from '../../client/fetched.ts';
+import { type ReadOptions, readTopic } from '../../admin/remote/consumer.ts';
+import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
 import { escapeControls } from '../../host/wording.ts';
 import { formatRecord } from './record-json.ts';
 import type { Session } from './session.ts';
@@ -9,7 +9,7 @@ const TAB = Buffer.from('\t');
 const NEWLINE = Buffer.from('\n');
 const NULL = Buffer.from('null');
 
-interface ConsumeFlags extends Omit<Reading, 'topic'> {
+interface ConsumeFlags extends Omit<ReadOptions, 'topic'> {
   max?: number;
   keys?: true;
   headers?: true;

@@ -1,7 +1,7 @@
 /** What `topics`, `produce`, `consume` and `groups` take alike. Every start loads this file, so it imports little. */
 import { Command, Option } from 'commander';
 import type { Address } from '../../client/connection.ts';
-import type { Position } from '../../client/offsets.ts';
+import type { Position } from '../../admin/remote/offsets.ts';
 import { PASSWORD_MECHANISMS, type PasswordMechanism } from '../../client/security.ts';
 import { badSetting } from '../../config/errors.ts';
 import { closestName, quote } from '../../host/wording.ts';

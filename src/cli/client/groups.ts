@@ -1,6 +1,13 @@
-import { commitMoves, lagsOf, planReset } from '../../client/group-offsets.ts';
-import { deleteGroup, evictMembers, findGroup, listGroups, noSuchGroup } from '../../client/groups.ts';
-import type { Position } from '../../client/offsets.ts';
+import { totalLag } from '../../admin/lag.ts';
+import { commitOffsetChanges, listLags, planReset } from '../../admin/remote/group-offsets.ts';
+import {
+  deleteGroup,
+  evictMembers,
+  describeGroup,
+  listGroups,
+  unknownGroupError,
+} from '../../admin/remote/groups.ts';
+import type { Position } from '../../admin/remote/offsets.ts';
 import { count, quote } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 import { printResult, printRows, printTable } from './table.ts';
@@ -18,10 +25,10 @@ export async function list(session: Session): Promise<void> {
 
 export async function describe(session: Session, name: string): Promise<void> {
   const { cluster, output, flags } = session;
-  const group = await findGroup(cluster, name);
-  if (!group) throw await noSuchGroup(cluster, name);
-  const offsets = await lagsOf(cluster, group);
-  const lag = offsets.reduce((sum, each) => sum + Math.max(0, each.lag ?? 0), 0);
+  const group = await describeGroup(cluster, name);
+  if (!group) throw await unknownGroupError(cluster, name);
+  const offsets = await listLags(cluster, group);
+  const lag = totalLag(offsets);
   const members = group.members.map(({ memberId, clientId, host }) => ({ memberId, clientId, host }));
   if (flags.json) return output.line(JSON.stringify({ ...group, members, lag, offsets }));
 
@@ -38,15 +45,15 @@ export async function describe(session: Session, name: string): Promise<void> {
 
 export async function reset(session: Session<ResetFlags>, group: string): Promise<void> {
   const { cluster, output, flags } = session;
-  const moves = await planReset(cluster, group, { ...flags, topics: flags.topic });
-  if (!flags.dryRun) await commitMoves(cluster, group, moves);
-  printRows(session, ['topic', 'partition', 'previous', 'offset'], moves);
+  const changes = await planReset(cluster, group, { ...flags, topics: flags.topic });
+  if (!flags.dryRun) await commitOffsetChanges(cluster, group, changes);
+  printRows(session, ['topic', 'partition', 'previous', 'offset'], changes);
   if (flags.dryRun && !flags.json) output.line('This was a dry run, and nothing has changed.');
 }
 
 export async function evict(session: Session, group: string): Promise<void> {
   const { cluster, flags, output } = session;
-  if (!(await findGroup(cluster, group))) throw await noSuchGroup(cluster, group);
+  if (!(await describeGroup(cluster, group))) throw await unknownGroupError(cluster, group);
   const evicted = await evictMembers(cluster, group);
   const sentence =
     evicted.length === 0

@@ -35,8 +35,6 @@ class LineSplitter {
   #unfinishedBytes = 0;
   #isFirst = true;
   #isAfterCr = false;
-  /** It only checks the bytes, and it remembers a character that a read has cut in two. */
-  readonly #decoder = new TextDecoder('utf-8', { fatal: true });
   readonly #keySeparator: string;
 
   constructor(keySeparator: string) {
@@ -57,17 +55,21 @@ class LineSplitter {
     const tail = chunk.subarray(start);
     this.#unfinished.push(tail);
     this.#unfinishedBytes += tail.length;
-    this.#requireText(chunk);
+    this.#requireUtf8();
+    this.#refuseControlBytes(chunk);
     if (this.#unfinishedBytes > MAX_RECORD_BYTES)
       throw new BadLine('it is over 100 MiB long; put each record on a line', this.#lines.length);
-    // If the read ends within a character, only the next one shows whether it was text.
-    return isUtf8(tail) ? this.#lines.splice(0) : [];
+    // An unfinished line that is not UTF-8 so far may only be cut within a character. The lines that were read with
+    // its start are held back until it ends, when it can be checked.
+    return isUtf8(this.#unfinished[0]!) ? this.#lines.splice(0) : [];
   }
 
+  /** Returns the remaining lines at the end of the input. */
   end(): Buffer[] {
-    this.#requireText(undefined);
     const last = this.#finish(Buffer.alloc(0));
-    return last.length > 0 ? [...this.#lines, last] : this.#lines;
+    if (last.length > 0) this.#lines.push(last);
+    this.#requireUtf8();
+    return this.#lines;
   }
 
   #finish(tail: Buffer): Buffer {
@@ -77,23 +79,19 @@ class LineSplitter {
     return hasBom ? line.subarray(BOM.length) : line;
   }
 
-  /** `chunk` is undefined at the end of the input. */
-  #requireText(chunk: Buffer | undefined): void {
-    const firstBad = (isBad: (line: Buffer) => boolean): number => {
-      const index = this.#lines.findIndex(isBad);
-      return index < 0 ? this.#lines.length : index;
-    };
-    let text: string;
-    try {
-      text = this.#decoder.decode(chunk, { stream: chunk !== undefined });
-    } catch {
-      const index = firstBad((line) => !isUtf8(line));
-      throw notText('bytes that are not UTF-8', index);
-    }
-    const control = text.match(BINARY_CONTROLS)?.find((each) => !this.#keySeparator.includes(each));
+  #requireUtf8(): void {
+    const index = this.#lines.findIndex((line) => !isUtf8(line));
+    if (index >= 0) throw notText('bytes that are not UTF-8', index);
+  }
+
+  #refuseControlBytes(chunk: Buffer): void {
+    // Latin-1 gives one character for each byte, and UTF-8 uses the control bytes only for themselves.
+    const controls = chunk.toString('latin1').match(BINARY_CONTROLS);
+    const control = controls?.find((each) => !this.#keySeparator.includes(each));
     if (control === undefined) return;
-    const index = firstBad((line) => line.includes(control));
-    throw notText(`the control byte 0x${Buffer.from(control).toString('hex')}`, index);
+    const index = this.#lines.findIndex((line) => line.includes(control));
+    const hex = Buffer.from(control).toString('hex');
+    throw notText(`the control byte 0x${hex}`, index < 0 ? this.#lines.length : index);
   }
 }
 

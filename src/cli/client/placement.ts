@@ -6,9 +6,9 @@
  * cluster is another topic too, and may have more or fewer partitions.
  */
 import type { Cluster } from '../../client/cluster.ts';
-import { readTopic } from '../../client/consumer.ts';
-import { Refusal } from '../../client/errors.ts';
-import { LATEST, listOffsets } from '../../client/offsets.ts';
+import { readTopic } from '../../admin/remote/consumer.ts';
+import { ResponseError } from '../../client/errors.ts';
+import { LATEST, listOffsets } from '../../admin/remote/offsets.ts';
 import { partitionForKey } from '../../protocol/partitioner.ts';
 import type { Origin } from './record-json.ts';
 
@@ -48,7 +48,7 @@ export class Placement {
       return true;
     } catch (error) {
       // This user may write to the topic and not read it, so the name is all that there is to go by.
-      if (error instanceof Refusal && !error.isPassing) return true;
+      if (error instanceof ResponseError && !error.isRetriable) return true;
       throw error;
     }
   }

@@ -1,8 +1,9 @@
 import { fstatSync } from 'node:fs';
-import { type OutgoingRecord, Producer } from '../../client/producer.ts';
+import { type OutgoingRecord, Producer } from '../../admin/remote/producer.ts';
 import { badSetting } from '../../config/errors.ts';
 import { count, quote } from '../../host/wording.ts';
 import { UserError } from '../../host/errors.ts';
+import { withAdvice } from './advice.ts';
 import type { ClientFlags, Pair } from './flags.ts';
 import { BadLine, linesOf } from './lines.ts';
 import { Placement } from './placement.ts';
@@ -46,9 +47,14 @@ function recordOf(line: Buffer, flags: ProduceFlags): InputRecord | undefined {
 }
 
 /** Says how much is stored, after a bad line. `nextLine` is the first that was not sent. */
-function badLineError({ message, withheldCount }: BadLine, nextLine: number, storedCount: number): UserError {
+function badLineError(
+  { message, withheldCount }: BadLine,
+  nextLine: number,
+  acknowledgedCount: number,
+): UserError {
   const first = withheldCount > 0 ? `line ${nextLine}` : 'it';
-  const stored = storedCount > 0 ? `Only the lines before ${first} were stored.` : 'Nothing was stored.';
+  const stored =
+    acknowledgedCount > 0 ? `Only the lines before ${first} were stored.` : 'Nothing was stored.';
   return new UserError(
     'OTTLA_BAD_RECORD',
     `Cannot produce line ${nextLine + withheldCount}: ${message}. ${stored}`,
@@ -71,12 +77,13 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
     try {
       await producer?.flush();
       firstUnstoredLine = lineNumber;
-    } catch (error) {
+    } catch (thrown) {
+      const error = withAdvice(thrown);
       if (!(error instanceof UserError)) throw error;
-      const stored = count(producer?.storedCount ?? 0, 'record');
+      const stored = count(producer?.acknowledgedCount ?? 0, 'record');
       throw new UserError(
         error.code,
-        `${error.message} It confirmed ${stored}; lines from ${firstUnstoredLine} on are in doubt.`,
+        `${error.message} The broker acknowledged ${stored}; lines from ${firstUnstoredLine} on may or may not be stored.`,
       );
     }
   }
@@ -91,7 +98,7 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
           // Where a record was says nothing about the key that --key gives it.
           if (record.origin && flags.key === undefined)
             record.partition ??= await placement.partitionFor(record.key, record.origin);
-          const problem = producer.problemWith(record);
+          const problem = producer.findProblem(record);
           if (problem) throw new BadLine(problem);
           // Whoever copies a record has not chosen its time.
           if (!hasNotedAge && record.origin && producer.isPastRetention(record)) {
@@ -110,7 +117,7 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
   } catch (error) {
     if (!(error instanceof BadLine)) throw error;
     await flush();
-    throw badLineError(error, lineNumber, producer?.storedCount ?? 0);
+    throw badLineError(error, lineNumber, producer?.acknowledgedCount ?? 0);
   }
   return producer;
 }
@@ -121,7 +128,7 @@ async function produceFile(session: Session<ProduceFlags>, topic: string, path: 
     await output.complain(`All that you type becomes one record of ${topic}. End with Ctrl-D.`);
   const record = withFlags({ key: null, value: await readRecordFile(path, stdin) }, flags);
   const producer = await Producer.open(cluster, topic);
-  const problem = producer.problemWith(record);
+  const problem = producer.findProblem(record);
   if (problem) throw badFile(path, problem);
   producer.add(record);
   await producer.flush();
@@ -139,6 +146,6 @@ export async function produce(session: Session<ProduceFlags>, topic: string): Pr
     flags.file === undefined
       ? await produceLines(session, topic)
       : await produceFile(session, topic, flags.file);
-  const records = producer?.storedCount ?? 0;
+  const records = producer?.acknowledgedCount ?? 0;
   printResult(session, { topic, records }, `Produced ${count(records, 'record')} to ${topic}.`);
 }

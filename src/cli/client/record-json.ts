@@ -1,11 +1,11 @@
 /** A record as a line of JSON: what `consume --json` prints and `produce --json` reads. docs/commands.md has the shape. */
 import { isUtf8 } from 'node:buffer';
-import type { TopicRecord } from '../../client/fetched.ts';
-import type { OutgoingRecord } from '../../client/producer.ts';
+import { fromBase64 } from '@exodus/bytes/base64.js';
+import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
+import type { OutgoingRecord } from '../../admin/remote/producer.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
 import { headersByName } from '../../protocol/records/headers.ts';
-import { fromBase64, hasHalfPair } from '../../host/lossless.ts';
 import { BadLine } from './lines.ts';
 import { repeatedName } from './repeated-name.ts';
 
@@ -54,19 +54,22 @@ function isObject(value: unknown): value is Record<string, unknown> {
 function bytesOf(what: string, json: unknown): Buffer | null {
   if (json === null) return null;
   if (typeof json === 'string') {
-    if (hasHalfPair(json)) throw new BadLine(`${what} has half of a surrogate pair; use {"base64": "..."}`);
+    if (!json.isWellFormed())
+      throw new BadLine(`${what} has half of a surrogate pair; use {"base64": "..."}`);
     return Buffer.from(json);
   }
   if (!isObject(json) || typeof json.base64 !== 'string' || Object.keys(json).length > 1)
     throw new BadLine(`${what} must be a string, null or {"base64": "..."}; put other JSON inside a string`);
-  const bytes = fromBase64(json.base64);
-  if (!bytes) throw new BadLine(`${what} is not valid base64`);
-  return bytes;
+  try {
+    return fromBase64(json.base64, { format: 'buffer' });
+  } catch {
+    throw new BadLine(`${what} is not valid base64; use the standard alphabet, without spaces`);
+  }
 }
 
 function headersOf(json: unknown): RecordHeader[] {
   if (!isObject(json)) throw new BadLine('"headers" must be an object, as in {"trace": "7f"}');
-  if (Object.keys(json).some(hasHalfPair))
+  if (Object.keys(json).some((name) => !name.isWellFormed()))
     throw new BadLine("a header's name has half of a surrogate pair; rename it");
   return Object.entries(json).flatMap(([key, values]) =>
     [values].flat().map((value) => ({ key, value: bytesOf(`header ${quote(key)}`, value) })),

@@ -22,19 +22,21 @@ export function connected<Flags, Argument>(
   return async function (argument) {
     const { Cluster } = await import('../../client/cluster.ts');
     const { Output } = await import('../../host/output.ts');
-    const { destinationOf } = await import('./destination.ts');
+    const { withAdvice } = await import('./advice.ts');
+    const { resolveConnectionSettings } = await import('./connection-settings.ts');
     const work = await load();
     const flags = this.optsWithGlobals() as Flags & ClientFlags;
+    const hasBootstrapFlag = this.getOptionValueSourceWithGlobals('bootstrapServer') === 'cli';
     const output = new Output(streams);
-    const { seeds, security } = destinationOf(
-      flags,
-      this.getOptionValueSourceWithGlobals('bootstrapServer') === 'cli',
-    );
-    const cluster = await Cluster.connect(seeds, security);
+    let cluster: Cluster | undefined;
     try {
+      const { bootstrapServers, security } = resolveConnectionSettings(flags, hasBootstrapFlag);
+      cluster = await Cluster.connect(bootstrapServers, security);
       await work({ cluster, output, stdin: streams.stdin, flags }, argument);
+    } catch (error) {
+      throw withAdvice(error);
     } finally {
-      cluster.close();
+      cluster?.close();
       await output.flush();
     }
   };

@@ -1,4 +1,10 @@
-import { createTopic, deleteTopic, describeTopic, listTopics, type NewTopic } from '../../client/topics.ts';
+import {
+  createTopic,
+  deleteTopic,
+  describeTopic,
+  listTopics,
+  type NewTopic,
+} from '../../admin/remote/topics.ts';
 import { count, escapeControls } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 import { printResult, printRows, printTable } from './table.ts';

@@ -10,7 +10,7 @@ export interface Sample {
   readonly value: number;
 }
 
-export interface Family {
+export interface MetricFamily {
   readonly name: string;
   readonly type: 'counter' | 'gauge' | 'histogram';
   readonly help: string;
@@ -35,7 +35,7 @@ function sampleLine(name: string, { suffix, labels, value }: Sample): string {
   return `${name}${suffix ?? ''}{${pairs.join(',')}} ${value}\n`;
 }
 
-export function expose(families: readonly Family[]): string {
+export function formatMetrics(families: readonly MetricFamily[]): string {
   const texts = families.map(({ name, type, help, samples }) => {
     const lines = samples.map((sample) => sampleLine(name, sample));
     return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join('')}`;

@@ -12,9 +12,9 @@ import type { Logger } from '../../host/logger.ts';
 import { Net, plainAddress } from '../../host/net.ts';
 import { type Access, authorizerOf } from '../../security/authorizer.ts';
 import { BASIC_CHALLENGE, BasicLogins, isSecured } from '../../security/http-basic.ts';
-import { CONTENT_TYPE, expose } from './exposition.ts';
-import { gauges } from './gauges.ts';
-import { Traffic } from './traffic.ts';
+import { CONTENT_TYPE, formatMetrics } from './exposition.ts';
+import { readGauges } from './gauges.ts';
+import { RequestMetrics } from './request-metrics.ts';
 
 /** Scrapers must not take the descriptors that logs and clients need. */
 const MAX_CONNECTIONS = 64;
@@ -50,7 +50,7 @@ function send(
 
 /** It lasts until the process ends, so that it can say when the broker is not serving. */
 export class MetricsServer {
-  readonly traffic = new Traffic();
+  readonly traffic = new RequestMetrics();
   /** Set for as long as the broker serves clients. */
   view: View | undefined;
   readonly #server = createServer();
@@ -139,6 +139,11 @@ export class MetricsServer {
   }
 
   async #sendMetrics(response: ServerResponse, view: View, access: Access | undefined): Promise<void> {
-    send(response, 200, expose([...this.traffic.families(), ...(await gauges(view, access))]), CONTENT_TYPE);
+    send(
+      response,
+      200,
+      formatMetrics([...this.traffic.families(), ...(await readGauges(view, access))]),
+      CONTENT_TYPE,
+    );
   }
 }

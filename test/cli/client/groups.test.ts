@@ -152,5 +152,5 @@ test('evict says why it removes nobody on a broker that answers as Kafka does', 
   const { broker, out, fails } = await served();
   await out('groups reset billing --topic orders --to 1');
   broker.inject({ api: 'LeaveGroup', error: 'UNKNOWN_MEMBER_ID' });
-  expect(await fails('groups evict billing')).toMatch(/this broker is Apache Kafka.*Nobody was removed/);
+  expect(await fails('groups evict billing')).toMatch(/this broker is Apache Kafka.*No member was removed/);
 });

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Cluster } from '../../../src/client/cluster.ts';
-import { loginIn } from '../../../src/client/login-settings.ts';
+import { loginFromSettings } from '../../../src/client/login-settings.ts';
 import { scramExchange } from '../../../src/client/scram.ts';
 import { Settings } from '../../../src/config/settings.ts';
 import { brokerOn } from '../../support/broker.ts';
@@ -261,16 +261,16 @@ test.each([
     message.startsWith('n,,')
       ? challenge(message.split('r=')[1])
       : `v=${Buffer.alloc(32).toString('base64')}`;
-  expect(await scramExchange({ mechanism: 'SCRAM-SHA-256', user: 'a', password: 'b' }, say)).toContain(
-    problem,
-  );
+  expect(await scramExchange({ mechanism: 'SCRAM-SHA-256', user: 'a', password: 'b' }, say)).toMatchObject({
+    why: expect.stringContaining(problem),
+  });
 });
 
 function tokenLogin(options, more = {}) {
   const settings = new Settings();
   const all = { 'sasl.mechanism': 'OAUTHBEARER', 'sasl.jaas.config': `M required ${options};`, ...more };
   for (const [name, value] of Object.entries(all)) settings.add({ name, text: value, rank: 1, label: name });
-  return loginIn(settings);
+  return loginFromSettings(settings);
 }
 
 test('an unsigned token has the claims of the JAAS options', async () => {
@@ -286,7 +286,9 @@ test('a token comes from a file, or from an endpoint for client credentials', as
   const from = (url, options = '') =>
     tokenLogin(options, { 'sasl.oauthbearer.token.endpoint.url': url }).token();
   expect(await from(pathToFileURL(saved('a.b.c\n')).href)).toBe('a.b.c');
-  await expect(from(pathToFileURL(saved('{"a": 1}')).href)).rejects.toThrow('put only the token there');
+  await expect(from(pathToFileURL(saved('{"a": 1}')).href)).rejects.toMatchObject({
+    kind: 'token-file-malformed',
+  });
 
   const server = createServer((request, response) => void answer(request, response));
   async function answer(request, response) {

@@ -1,6 +1,8 @@
 /** Tells the kit of the requests by which consumers come and read. */
-import type { Context, Handler } from '../api/handler.ts';
+import { decodeAssignedPartitions, topicPartitions } from '../admin/groups.ts';
+import type { Context, Node } from '../api/handler.ts';
 import { type Subscription, subscriptionsIn } from '../replica/fetch-sessions.ts';
+import type { RequestObserver } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { ConsumerGroupHeartbeat } from '../protocol/messages/consumer-group-heartbeat.ts';
@@ -9,7 +11,6 @@ import { JoinGroup } from '../protocol/messages/join-group.ts';
 import { Metadata, type MetadataRequest } from '../protocol/messages/metadata.ts';
 import { SyncGroup } from '../protocol/messages/sync-group.ts';
 import type { Consumers } from './consumers.ts';
-import { partitionsInAssignment, partitionsOfTopic } from './group-view.ts';
 import type { TopicMismatches } from './topic-mismatch.ts';
 
 type Note<Request = unknown, Response = unknown> = (
@@ -27,13 +28,14 @@ function notesFor(consumers: Consumers): Map<number, Note> {
   return new Map([
     on(JoinGroup, ({ groupId }, { memberId = '' }, context) => consumers.joined(groupId, memberId, context)),
     on(SyncGroup, ({ groupId, memberId }, { assignment }, context) =>
-      consumers.assigned(groupId, memberId, assignment ? partitionsInAssignment(assignment) : [], context),
+      consumers.assigned(groupId, memberId, assignment ? decodeAssignedPartitions(assignment) : [], context),
     ),
     on(ConsumerGroupHeartbeat, ({ groupId }, { memberId, assignment }, context) => {
       if (!memberId || !assignment) return;
-      const assigned = (assignment.topicPartitions ?? []).flatMap(({ topicId = '', partitions = [] }) =>
-        partitionsOfTopic(context.node.image, topicId, partitions),
-      );
+      const assigned = (assignment.topicPartitions ?? []).flatMap(({ topicId = '', partitions = [] }) => {
+        const topic = context.node.image.topicById(topicId);
+        return topic ? topicPartitions(topic.name, partitions) : [];
+      });
       consumers.assigned(groupId, memberId, assigned, context);
     }),
   ]);
@@ -58,33 +60,29 @@ function watchAutoCreation(
   };
 }
 
-/** `changed` is called as each request comes, and again at a reply that had to wait. */
-export function observer(
+/** Returns the kit's request observer. It calls `onChange` after each handler, and again at each outcome. */
+export function createObserver(
   consumers: Consumers,
   mismatches: TopicMismatches,
-  changed: () => void,
-): (handler: Handler) => Handler {
+  onChange: () => void,
+): RequestObserver<Node> {
   const notes = notesFor(consumers);
-  return (handler) => {
-    const note = notes.get(handler.api.key);
-    const handle: Handler['handle'] = (request, context) => {
-      const noteCreated =
-        handler.api.key === Metadata.key
-          ? watchAutoCreation(request as MetadataRequest, context, mismatches)
-          : undefined;
-      const answered = (outcome: unknown): unknown => {
+  return ({ api, body, context }) => {
+    const noteCreated =
+      api.key === Metadata.key ? watchAutoCreation(body as MetadataRequest, context, mismatches) : undefined;
+    return {
+      onHandled() {
+        // A Fetch counts before its response, since it may wait a long time for records.
+        if (api.key === Fetch.key && !isInProcess(context.peer))
+          consumers.fetched(subscriptionsOf(body as FetchRequest, context), context);
+        onChange();
+      },
+      onOutcome(outcome) {
         noteCreated?.();
-        if (note && !(outcome as { errorCode?: number }).errorCode) note(request, outcome, context);
-        changed();
-        return outcome;
-      };
-      const outcome = handler.handle(request, context);
-      if (handler.api.key === Fetch.key && !isInProcess(context.peer))
-        consumers.fetched(subscriptionsOf(request as FetchRequest, context), context);
-      if (!(outcome instanceof Promise)) return answered(outcome);
-      changed();
-      return outcome.then(answered);
+        const isSuccess = typeof outcome === 'object' && !(outcome as { errorCode?: number }).errorCode;
+        if (isSuccess) notes.get(api.key)?.(body, outcome, context);
+        onChange();
+      },
     };
-    return { ...handler, handle };
   };
 }

@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../host/errors.ts';
-import { ErrorCode } from '../protocol/errors.ts';
-import { CreateTopics } from '../protocol/messages/create-topics.ts';
-import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { CreateTopics } from '../../protocol/messages/create-topics.ts';
+import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
 import {
   DescribeConfigs,
   type DescribeConfigsResourceResult,
-} from '../protocol/messages/describe-configs.ts';
-import { Metadata } from '../protocol/messages/metadata.ts';
-import type { Cluster } from './cluster.ts';
-import { BROKER_TIMEOUT_MS, type Connection } from './connection.ts';
-import { check, ConnectionError, sole } from './errors.ts';
+} from '../../protocol/messages/describe-configs.ts';
+import { Metadata } from '../../protocol/messages/metadata.ts';
+import type { Cluster } from '../../client/cluster.ts';
+import { BROKER_TIMEOUT_MS, type Connection } from '../../client/connection.ts';
+import { ClientError, throwIfError, ConnectionError, onlyEntry } from '../../client/errors.ts';
+import { compareNames } from '../names.ts';
+import type { TopicDescription, TopicListing } from '../topics.ts';
 import { EARLIEST, LATEST, listOffsets } from './offsets.ts';
 
 const TOPIC_RESOURCE = 2;
@@ -19,40 +20,14 @@ const BROKER_DEFAULT = -1;
 const SPREAD_TIMEOUT_MS = 5000;
 const SPREAD_POLL_MS = 25;
 
-export interface TopicSummary {
-  readonly topic: string;
-  readonly partitions: number;
-  readonly replicas: number;
-}
-
-/** A partition without a leader has nulls. */
-export interface PartitionDescription {
-  readonly partition: number;
-  readonly leader: number | null;
-  readonly replicas: number[];
-  readonly isr: number[];
-  readonly start: number | null;
-  readonly end: number | null;
-}
-
-export interface TopicDescription {
-  readonly topic: string;
-  /** Only what is set on the topic itself. */
-  readonly config: Record<string, string | null>;
-  readonly partitions: PartitionDescription[];
-}
-
 export interface NewTopic {
   readonly partitions?: number;
   readonly replicas?: number;
   readonly config?: readonly (readonly [name: string, value: string])[];
 }
 
-/** By code unit, so that no locale changes the order. */
-export const compareNames = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
-
-export async function listTopics(cluster: Cluster, withInternal: boolean): Promise<TopicSummary[]> {
-  const { topics } = await cluster.retrying(() => cluster.metadata(null));
+export async function listTopics(cluster: Cluster, withInternal: boolean): Promise<TopicListing[]> {
+  const { topics } = await cluster.withRetries(() => cluster.metadata(null));
   return topics
     .filter(({ isInternal }) => withInternal || !isInternal)
     .map(({ name, partitions }) => ({
@@ -64,22 +39,27 @@ export async function listTopics(cluster: Cluster, withInternal: boolean): Promi
 }
 
 /** None, for a user who may use the topic but not see its settings. */
-export function topicSettings(cluster: Cluster, topic: string): Promise<DescribeConfigsResourceResult[]> {
-  return cluster.retrying(async () => {
+export function describeTopicConfigs(
+  cluster: Cluster,
+  topic: string,
+): Promise<DescribeConfigsResourceResult[]> {
+  return cluster.withRetries(async () => {
     const resources = [{ resourceType: TOPIC_RESOURCE, resourceName: topic, configurationKeys: null }];
-    const result = sole((await (await cluster.anyBroker()).call(DescribeConfigs, { resources })).results);
+    const result = onlyEntry(
+      (await (await cluster.anyBroker()).call(DescribeConfigs, { resources })).results,
+    );
     if (result.errorCode === ErrorCode.TOPIC_AUTHORIZATION_FAILED) return [];
-    check(`read the settings of ${topic}`, result);
+    throwIfError(`read the settings of ${topic}`, result);
     return result.configs;
   });
 }
 
 export async function describeTopic(cluster: Cluster, topic: string): Promise<TopicDescription> {
-  const { partitions } = await cluster.retrying(() => cluster.topic(topic));
+  const { partitions } = await cluster.withRetries(() => cluster.topic(topic));
   const led = partitions.filter(({ leaderId }) => leaderId >= 0).map(({ partitionIndex }) => partitionIndex);
   const starts = await listOffsets(cluster, { topic, partitions: led }, EARLIEST);
   const ends = await listOffsets(cluster, { topic, partitions: led }, LATEST);
-  const own = (await topicSettings(cluster, topic))
+  const own = (await describeTopicConfigs(cluster, topic))
     .filter(({ configSource }) => configSource === SET_ON_TOPIC)
     .sort((a, b) => compareNames(a.name, b.name));
   return {
@@ -103,7 +83,7 @@ async function awaitSpread(cluster: Cluster, name: string, shouldExist: boolean)
   async function poll(broker: Connection): Promise<void> {
     try {
       while (performance.now() < deadlineMs) {
-        const { errorCode } = sole((await broker.call(Metadata, request)).topics);
+        const { errorCode } = onlyEntry((await broker.call(Metadata, request)).topics);
         if ((errorCode === ErrorCode.NONE) === shouldExist) return;
         await sleep(SPREAD_POLL_MS);
       }
@@ -115,19 +95,19 @@ async function awaitSpread(cluster: Cluster, name: string, shouldExist: boolean)
   await Promise.all(cluster.brokers().map(poll));
 }
 
-export async function createTopic(cluster: Cluster, name: string, wanted: NewTopic): Promise<TopicSummary> {
+export async function createTopic(cluster: Cluster, name: string, wanted: NewTopic): Promise<TopicListing> {
   const topic = {
     name,
     numPartitions: wanted.partitions ?? BROKER_DEFAULT,
     replicationFactor: wanted.replicas ?? BROKER_DEFAULT,
     configs: wanted.config?.map(([key, value]) => ({ name: key, value })),
   };
-  const created = await cluster.retrying(async () => {
+  const created = await cluster.withRetries(async () => {
     const request = { topics: [topic], timeoutMs: BROKER_TIMEOUT_MS };
-    const result = sole((await (await cluster.controller()).call(CreateTopics, request)).topics);
+    const result = onlyEntry((await (await cluster.controller()).call(CreateTopics, request)).topics);
     if (result.errorCode === ErrorCode.TOPIC_ALREADY_EXISTS)
-      throw new UserError('OTTLA_TOPIC_EXISTS', `Topic ${name} exists already; use it, or delete it first.`);
-    check(`create topic ${name}`, result);
+      throw new ClientError('topic-exists', `Topic ${name} exists already`);
+    throwIfError(`create topic ${name}`, result);
     return result;
   });
   await awaitSpread(cluster, name, true);
@@ -135,19 +115,20 @@ export async function createTopic(cluster: Cluster, name: string, wanted: NewTop
 }
 
 export async function deleteTopic(cluster: Cluster, name: string): Promise<void> {
-  await cluster.retrying(async () => {
+  await cluster.withRetries(async () => {
     const request = { topicNames: [name], timeoutMs: BROKER_TIMEOUT_MS };
-    const result = sole((await (await cluster.controller()).call(DeleteTopics, request)).responses);
-    if (result.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) throw await cluster.noSuchTopic(name);
-    check(`delete topic ${name}`, result);
+    const result = onlyEntry((await (await cluster.controller()).call(DeleteTopics, request)).responses);
+    if (result.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+      throw await cluster.unknownTopicError(name);
+    throwIfError(`delete topic ${name}`, result);
   });
   await awaitSpread(cluster, name, false);
 }
 
 /** Has the broker make a topic that is missing, as it would for any producer. Kafka says "unknown" whether or not it will. */
 export async function autoCreateTopic(cluster: Cluster, name: string): Promise<void> {
-  const { topics } = await cluster.retrying(() => cluster.metadata([name], true));
-  const { errorCode } = sole(topics);
+  const { topics } = await cluster.withRetries(() => cluster.metadata([name], true));
+  const { errorCode } = onlyEntry(topics);
   if (errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || errorCode === ErrorCode.LEADER_NOT_AVAILABLE)
     await awaitSpread(cluster, name, true);
 }

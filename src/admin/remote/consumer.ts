@@ -1,12 +1,11 @@
 /** Reads a topic's committed records. It joins no group and commits nothing. */
-import { UserError } from '../host/errors.ts';
-import { ErrorCode } from '../protocol/errors.ts';
-import { Fetch, type PartitionData } from '../protocol/messages/fetch.ts';
-import type { Cluster } from './cluster.ts';
-import { wholeBatches } from '../protocol/records/legacy.ts';
-import { check } from './errors.ts';
-import { committedRecords, type TopicRecord, unreadable } from './fetched.ts';
-import { Isolation, locate, partitionsOf, type Position } from './offsets.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { Fetch, type PartitionData } from '../../protocol/messages/fetch.ts';
+import type { Cluster } from '../../client/cluster.ts';
+import { wholeBatches } from '../../protocol/records/legacy.ts';
+import { ClientError, throwIfError } from '../../client/errors.ts';
+import { fetchedRecords, type TopicRecord, unreadableBatchError } from './fetched-records.ts';
+import { Isolation, locate, partitionIndexes, type Position } from './offsets.ts';
 
 const PARTITION_BYTES = 1024 * 1024;
 const REPLY_BYTES = 16 * PARTITION_BYTES;
@@ -14,7 +13,7 @@ const REPLY_BYTES = 16 * PARTITION_BYTES;
 const IDLE_WAIT_MS = 250;
 const NEW_PARTITIONS_CHECK_MS = 2000;
 
-export interface Reading {
+export interface ReadOptions {
   readonly topic: string;
   readonly partition?: number;
   readonly from: Position;
@@ -33,25 +32,25 @@ async function fetchFrom(
 ): Promise<PartitionData[]> {
   const fetched = new Map<number, PartitionData>();
   const limits = { maxWaitMs, minBytes: 1, maxBytes: REPLY_BYTES, isolationLevel: Isolation.COMMITTED };
-  await cluster.retrying(() =>
-    cluster.onLeaders(topic, offsets.keys(), async (leader, own) => {
+  await cluster.withRetries(() =>
+    cluster.forEachLeader(topic, offsets.keys(), async (leader, own) => {
       const partitions = own.map((partition) => ({
         partition,
         fetchOffset: offsets.get(partition),
         partitionMaxBytes: PARTITION_BYTES,
       }));
       const reply = await leader.call(Fetch, { ...limits, topics: [{ topic, partitions }] });
-      check(`read ${topic}`, reply);
+      throwIfError(`read ${topic}`, reply);
       // A reply that a quota holds back has no topics.
       for (const data of reply.responses[0]?.partitions ?? []) {
         const name = `${topic}-${data.partitionIndex}`;
         if (data.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
-          throw new UserError(
-            'OTTLA_BAD_OFFSET',
-            `${name} no longer has offset ${offsets.get(data.partitionIndex)}: records were deleted meanwhile. Run the command again.`,
+          throw new ClientError(
+            'offset-deleted',
+            `${name} no longer has offset ${offsets.get(data.partitionIndex)}, because records were deleted during the read`,
           );
         }
-        check(`read ${name}`, data);
+        throwIfError(`read ${name}`, data);
         fetched.set(data.partitionIndex, data);
       }
     }),
@@ -68,7 +67,7 @@ function unpack(
 ): [Iterable<TopicRecord>, number] {
   const batches = wholeBatches(data.records);
   const next = (batches.at(-1)?.lastOffset ?? -1) + 1;
-  return [committedRecords(topic, data, batches, offset, end), Math.min(end, Math.max(offset, next))];
+  return [fetchedRecords(topic, data, batches, offset, end), Math.min(end, Math.max(offset, next))];
 }
 
 async function* readSpan(
@@ -84,7 +83,7 @@ async function* readSpan(
     const [records, next] = unpack(topic, data, offset, end);
     // The first batch of a reply is always whole, whatever its size.
     if (next === offset && data.records?.length)
-      throw unreadable(topic, partition, offset, 'no batch is there');
+      throw unreadableBatchError(topic, partition, offset, 'no batch is there');
     // Compaction has taken all that was left.
     if (next === offset && data.lastStableOffset >= end) return;
     yield records;
@@ -92,7 +91,11 @@ async function* readSpan(
   }
 }
 
-async function* follow(cluster: Cluster, { topic, partition }: Reading, offsets: Map<number, number>): Lots {
+async function* follow(
+  cluster: Cluster,
+  { topic, partition }: ReadOptions,
+  offsets: Map<number, number>,
+): Lots {
   let checkedMs = performance.now();
   for (let isIdle = false; ;) {
     const fetched = await fetchFrom(cluster, topic, offsets, isIdle ? IDLE_WAIT_MS : 0);
@@ -108,17 +111,17 @@ async function* follow(cluster: Cluster, { topic, partition }: Reading, offsets:
       yield records;
     }
     if (partition === undefined && performance.now() - checkedMs >= NEW_PARTITIONS_CHECK_MS) {
-      await cluster.retrying(() => cluster.metadata([topic]));
-      for (const each of await partitionsOf(cluster, topic)) if (!offsets.has(each)) offsets.set(each, 0);
+      await cluster.withRetries(() => cluster.metadata([topic]));
+      for (const each of await partitionIndexes(cluster, topic)) if (!offsets.has(each)) offsets.set(each, 0);
       checkedMs = performance.now();
     }
   }
 }
 
 /** What is there now comes a partition at a time, so the same topic always reads the same. */
-export async function* readTopic(cluster: Cluster, reading: Reading): Lots {
+export async function* readTopic(cluster: Cluster, reading: ReadOptions): Lots {
   const { topic } = reading;
-  const partitions = await partitionsOf(cluster, topic, reading.partition);
+  const partitions = await partitionIndexes(cluster, topic, reading.partition);
   const spans = await locate(
     cluster,
     { topic, partitions, isolationLevel: Isolation.COMMITTED },

@@ -1,10 +1,9 @@
-/** Counts clients' requests, their bytes and their latency, by API. */
+/** Counts clients' requests, their bytes and their latency, by API. Kafka's matching class is `RequestMetrics`. */
 import type { Node } from '../../api/handler.ts';
-import { HANDLERS } from '../../api/table.ts';
-import { DISCONNECT, type Dispatch, type Reply, type RequestHooks } from '../../network/dispatch.ts';
+import type { DecodedRequest, RequestHooks, RequestListener } from '../../network/dispatch.ts';
 import { isInProcess } from '../../network/peer.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
-import type { Family, Sample } from './exposition.ts';
+import type { MetricFamily, Sample } from './exposition.ts';
 
 /** From an append in memory to a JoinGroup that waits out a session. */
 const BOUNDS_SECONDS = [
@@ -26,7 +25,7 @@ const BOUNDS_SECONDS = [
   Infinity,
 ];
 
-class Tally {
+class ApiMetrics {
   readonly api: string;
   requests = 0;
   requestBytes = 0;
@@ -39,12 +38,10 @@ class Tally {
     this.api = api;
   }
 
-  replied(reply: Reply, startMs: number): Reply {
-    const seconds = (performance.now() - startMs) / 1000;
+  recordResponse(responseBytes: number, seconds: number): void {
+    this.responseBytes += responseBytes;
     this.#seconds += seconds;
     this.#buckets[BOUNDS_SECONDS.findIndex((bound) => seconds <= bound)]!++;
-    if (reply !== DISCONNECT) for (const chunk of reply) this.responseBytes += chunk.length;
-    return reply;
   }
 
   histogram(): Sample[] {
@@ -62,38 +59,37 @@ class Tally {
   }
 }
 
-export class Traffic {
-  /** Only the APIs that are served, so that no client can add a series. */
-  readonly #byKey = new Map(HANDLERS.map(({ api }) => [api.key, new Tally(api.name)]));
+export class RequestMetrics {
+  /** Observers see only the APIs that the broker serves, so a client cannot add other series. */
+  readonly #byApiKey = new Map<number, ApiMetrics>();
 
-  readonly hooks: RequestHooks<Node> = { wrapDispatch: (dispatch) => this.counted(dispatch) };
+  /** The hooks to start each broker with. */
+  readonly hooks: RequestHooks<Node> = { observers: [(request) => this.#observe(request)] };
 
-  /** A request that need not wait still allocates no promise. */
-  counted(dispatch: Dispatch): Dispatch {
-    return (frame, peer) => {
-      const tally = frame.length < 2 || isInProcess(peer) ? undefined : this.#byKey.get(frame.readInt16BE(0));
-      if (!tally) return dispatch(frame, peer);
-      tally.requests++;
-      tally.requestBytes += SIZE_BYTES + frame.length;
-      const startMs = performance.now();
-      const reply = dispatch(frame, peer);
-      return reply instanceof Promise
-        ? reply.then((ready) => tally.replied(ready, startMs))
-        : tally.replied(reply, startMs);
+  #observe({ api, context }: DecodedRequest<Node>): RequestListener | undefined {
+    if (isInProcess(context.peer)) return undefined;
+    let metrics = this.#byApiKey.get(api.key);
+    if (!metrics) this.#byApiKey.set(api.key, (metrics = new ApiMetrics(api.name)));
+    metrics.requests++;
+    metrics.requestBytes += SIZE_BYTES + context.sizeBytes;
+    const startMs = performance.now();
+    return {
+      onOutcome: (_, responseBytes) =>
+        metrics.recordResponse(responseBytes, (performance.now() - startMs) / 1000),
     };
   }
 
-  families(): Family[] {
-    const used = [...this.#byKey.values()].filter(({ requests }) => requests > 0);
+  families(): MetricFamily[] {
+    const used = [...this.#byApiKey.values()];
     const counter = (
       name: string,
       help: string,
       field: 'requests' | 'requestBytes' | 'responseBytes',
-    ): Family => ({
+    ): MetricFamily => ({
       name,
       type: 'counter',
       help,
-      samples: used.map((tally) => ({ labels: { api: tally.api }, value: tally[field] })),
+      samples: used.map((metrics) => ({ labels: { api: metrics.api }, value: metrics[field] })),
     });
     return [
       counter('ottla_requests_total', 'Requests received from clients.', 'requests'),
@@ -103,7 +99,7 @@ export class Traffic {
         name: 'ottla_request_duration_seconds',
         type: 'histogram',
         help: 'Time from a whole request to its reply being ready, waits included.',
-        samples: used.flatMap((tally) => tally.histogram()),
+        samples: used.flatMap((metrics) => metrics.histogram()),
       },
     ];
   }

@@ -1,6 +1,6 @@
 /** Where a command connects, and as whom: its flags, over its client.properties. */
 import type { Address } from '../../client/connection.ts';
-import { loginIn } from '../../client/login-settings.ts';
+import { loginFromSettings } from '../../client/login-settings.ts';
 import type { ClientSecurity } from '../../client/security.ts';
 import { tlsIn } from '../../client/tls-settings.ts';
 import { PROTOCOLS } from '../../config/listener-settings.ts';
@@ -37,10 +37,10 @@ function protocolIn(settings: Settings): string {
 }
 
 /** `isAddressTyped` says that `-b` is not just its default. */
-export function destinationOf(
+export function resolveConnectionSettings(
   flags: ClientFlags,
   isAddressTyped: boolean,
-): { seeds: Address[]; security: ClientSecurity } {
+): { bootstrapServers: Address[]; security: ClientSecurity } {
   const settings = settingsOf(flags);
   refusePlaceholders(
     settings,
@@ -54,12 +54,12 @@ export function destinationOf(
   const listed = isAddressTyped ? undefined : settings.text('bootstrap.servers');
   return {
     // As in Kafka's client, a protocol before an address says nothing.
-    seeds: listed
+    bootstrapServers: listed
       ? parseAddresses('bootstrap.servers', listed.replace(/\w+:\/\//g, ''))
       : flags.bootstrapServer,
     security: {
       tls: hasTls ? tlsIn(settings) : undefined,
-      login: hasLogin ? loginIn(settings, flags.user) : undefined,
+      login: hasLogin ? loginFromSettings(settings, flags.user) : undefined,
       allowsCleartext: flags.allowCleartext ?? namesCleartext,
     },
   };

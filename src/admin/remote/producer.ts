@@ -1,21 +1,19 @@
-import { ErrorCode } from '../protocol/errors.ts';
-import { InitProducerId } from '../protocol/messages/init-producer-id.ts';
-import { Produce } from '../protocol/messages/produce.ts';
-import { partitionForKey } from '../protocol/partitioner.ts';
-import { BATCH_HEADER_BYTES, type RecordBatch } from '../protocol/records/batch.ts';
-import { buildBatch, type NewRecord } from '../protocol/records/builder.ts';
-import type { ProducerEpoch } from '../protocol/records/control.ts';
-import type { Cluster } from './cluster.ts';
-import { BROKER_TIMEOUT_MS } from './connection.ts';
-import { check, sole } from './errors.ts';
-import { partitionProblem, partitionsOf } from './offsets.ts';
-import { autoCreateTopic, topicSettings } from './topics.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { InitProducerId } from '../../protocol/messages/init-producer-id.ts';
+import { Produce } from '../../protocol/messages/produce.ts';
+import { partitionForKey } from '../../protocol/partitioner.ts';
+import { BATCH_HEADER_BYTES, type RecordBatch } from '../../protocol/records/batch.ts';
+import { buildBatch, type NewRecord } from '../../protocol/records/builder.ts';
+import type { ProducerEpoch } from '../../protocol/records/control.ts';
+import type { Cluster } from '../../client/cluster.ts';
+import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
+import { throwIfError, onlyEntry } from '../../client/errors.ts';
+import { recordSizeUpperBound } from '../records.ts';
+import { partitionProblem, partitionIndexes } from './offsets.ts';
+import { autoCreateTopic, describeTopicConfigs } from './topics.ts';
 
 const ALL_REPLICAS = -1;
 const FULL_REQUEST_BYTES = 512 * 1024;
-/** The most that lengths and deltas can take. */
-const RECORD_FRAMING_BYTES = 36;
-const HEADER_FRAMING_BYTES = 10;
 
 export interface OutgoingRecord extends NewRecord {
   partition?: number;
@@ -37,17 +35,10 @@ function retentionMsOf(settings: ReadonlyMap<string, string | null>): number {
   return isDeleting && keepsTimes && retentionMs >= 0 ? retentionMs : Infinity;
 }
 
-function bytesAtMost({ key, value, headers = [] }: NewRecord): number {
-  let bytes = RECORD_FRAMING_BYTES + (key?.length ?? 0) + (value?.length ?? 0);
-  for (const header of headers)
-    bytes += HEADER_FRAMING_BYTES + Buffer.byteLength(header.key) + (header.value?.length ?? 0);
-  return bytes;
-}
-
 /** Writes to one topic. It is idempotent, with one batch in flight for a partition, so a retry neither repeats nor reorders. */
 export class Producer {
   /** How many records the brokers have acknowledged. */
-  storedCount = 0;
+  acknowledgedCount = 0;
   readonly #cluster: Cluster;
   readonly #target: Target;
   readonly #identity: ProducerEpoch;
@@ -66,13 +57,15 @@ export class Producer {
 
   static async open(cluster: Cluster, topic: string): Promise<Producer> {
     await autoCreateTopic(cluster, topic);
-    const partitionCount = (await partitionsOf(cluster, topic)).length;
-    const settings = new Map((await topicSettings(cluster, topic)).map(({ name, value }) => [name, value]));
+    const partitionCount = (await partitionIndexes(cluster, topic)).length;
+    const settings = new Map(
+      (await describeTopicConfigs(cluster, topic)).map(({ name, value }) => [name, value]),
+    );
     const maxBatchBytes = Number(settings.get('max.message.bytes') ?? Infinity);
     const isCompacted = settings.get('cleanup.policy')?.includes('compact') ?? false;
-    const { producerId, producerEpoch } = await cluster.retrying(async () => {
+    const { producerId, producerEpoch } = await cluster.withRetries(async () => {
       const reply = await (await cluster.anyBroker()).call(InitProducerId, { transactionalId: null });
-      check('get a producer id', reply);
+      throwIfError('get a producer id', reply);
       return reply;
     });
     const target = {
@@ -95,10 +88,10 @@ export class Producer {
   }
 
   /** Why the broker would refuse the record. It refuses whole batches, and would not say which record was at fault. */
-  problemWith(record: OutgoingRecord): string | undefined {
+  findProblem(record: OutgoingRecord): string | undefined {
     const { topic, partitionCount, maxBatchBytes, isCompacted } = this.#target;
     if (isCompacted && record.key === null) return `${topic} is compacted, so give each record a key`;
-    if (BATCH_HEADER_BYTES + bytesAtMost(record) > maxBatchBytes) {
+    if (BATCH_HEADER_BYTES + recordSizeUpperBound(record) > maxBatchBytes) {
       const { sizeBytes } = buildBatch([record], { timestamp: 0 });
       if (sizeBytes > maxBatchBytes)
         return `it takes ${sizeBytes} bytes, and max.message.bytes of ${topic} is ${maxBatchBytes}; shorten it, or raise that`;
@@ -110,7 +103,7 @@ export class Producer {
   /** If not, flush first. An empty queue has room for any record. */
   hasRoomFor(record: OutgoingRecord): boolean {
     const roomBytes = Math.min(FULL_REQUEST_BYTES, this.#target.maxBatchBytes - BATCH_HEADER_BYTES);
-    return this.#queuedBytes === 0 || this.#queuedBytes + bytesAtMost(record) <= roomBytes;
+    return this.#queuedBytes === 0 || this.#queuedBytes + recordSizeUpperBound(record) <= roomBytes;
   }
 
   add(record: OutgoingRecord): void {
@@ -119,27 +112,27 @@ export class Producer {
       record.partition ??
       (record.key ? partitionForKey(record.key, partitionCount) : this.#keylessCount++ % partitionCount);
     if (!this.#queued.get(partition)?.push(record)) this.#queued.set(partition, [record]);
-    this.#queuedBytes += bytesAtMost(record);
+    this.#queuedBytes += recordSizeUpperBound(record);
   }
 
   async flush(): Promise<void> {
     if (this.#queuedBytes === 0) return;
     const { topic } = this.#target;
     const unsent = this.#takeBatches();
-    await this.#cluster.retrying(() =>
-      this.#cluster.onLeaders(topic, unsent.keys(), async (leader, own) => {
+    await this.#cluster.withRetries(() =>
+      this.#cluster.forEachLeader(topic, unsent.keys(), async (leader, own) => {
         const partitionData = own.map((index) => ({ index, records: unsent.get(index)?.bytes }));
         const { responses } = await leader.call(Produce, {
           acks: ALL_REPLICAS,
           timeoutMs: BROKER_TIMEOUT_MS,
           topicData: [{ name: topic, partitionData }],
         });
-        const results = sole(responses).partitionResponses;
+        const results = onlyEntry(responses).partitionResponses;
         for (const { index } of results.filter(({ errorCode }) => errorCode === ErrorCode.NONE)) {
-          this.storedCount += unsent.get(index)?.recordCount ?? 0;
+          this.acknowledgedCount += unsent.get(index)?.recordCount ?? 0;
           unsent.delete(index);
         }
-        for (const result of results) check(`produce to ${topic}-${result.index}`, result);
+        for (const result of results) throwIfError(`produce to ${topic}-${result.index}`, result);
       }),
     );
   }

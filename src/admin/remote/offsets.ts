@@ -1,9 +1,8 @@
 /** Places in a topic's partitions. */
-import { UserError } from '../host/errors.ts';
-import { ListOffsets } from '../protocol/messages/list-offsets.ts';
-import type { Cluster } from './cluster.ts';
-import { BROKER_TIMEOUT_MS } from './connection.ts';
-import { check, sole } from './errors.ts';
+import { ListOffsets } from '../../protocol/messages/list-offsets.ts';
+import type { Cluster } from '../../client/cluster.ts';
+import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
+import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
 
 export const EARLIEST = -2;
 export const LATEST = -1;
@@ -34,11 +33,11 @@ export function partitionProblem(topic: string, partition: number, count: number
 }
 
 /** All of a topic's partitions, or the one that is named. */
-export async function partitionsOf(cluster: Cluster, topic: string, only?: number): Promise<number[]> {
-  const { partitions } = await cluster.retrying(() => cluster.topic(topic));
+export async function partitionIndexes(cluster: Cluster, topic: string, only?: number): Promise<number[]> {
+  const { partitions } = await cluster.withRetries(() => cluster.topic(topic));
   if (only === undefined) return partitions.map(({ partitionIndex }) => partitionIndex);
   const problem = partitionProblem(topic, only, partitions.length);
-  if (problem) throw new UserError('OTTLA_UNKNOWN_PARTITION', `Topic ${problem}.`);
+  if (problem) throw new ClientError('unknown-partition', `Topic ${problem}`);
   return [only];
 }
 
@@ -49,16 +48,16 @@ export async function listOffsets(
   timestamp: number,
 ): Promise<Map<number, number>> {
   const offsets = new Map<number, number>();
-  await cluster.retrying(() =>
-    cluster.onLeaders(topic, partitions, async (leader, own) => {
+  await cluster.withRetries(() =>
+    cluster.forEachLeader(topic, partitions, async (leader, own) => {
       const { topics } = await leader.call(ListOffsets, {
         replicaId: CONSUMER,
         isolationLevel,
         timeoutMs: BROKER_TIMEOUT_MS,
         topics: [{ name: topic, partitions: own.map((partitionIndex) => ({ partitionIndex, timestamp })) }],
       });
-      for (const found of sole(topics).partitions) {
-        check(`find an offset of ${topic}-${found.partitionIndex}`, found);
+      for (const found of onlyEntry(topics).partitions) {
+        throwIfError(`find an offset of ${topic}-${found.partitionIndex}`, found);
         offsets.set(found.partitionIndex, Number(found.offset));
       }
     }),
@@ -75,9 +74,9 @@ export async function locate(cluster: Cluster, selection: Selection, position: P
 
   const furthest = [...ends.values()].reduce((a, b) => Math.max(a, b), 0);
   if (wanted > furthest) {
-    throw new UserError(
-      'OTTLA_BAD_OFFSET',
-      `Offset ${wanted} is past the end of ${selection.topic}, which is ${furthest}; use a lower one, or put @ before a time in milliseconds.`,
+    throw new ClientError(
+      'offset-past-end',
+      `Offset ${wanted} is past the end of ${selection.topic}, which is ${furthest}`,
     );
   }
   return selection.partitions.map((partition) => {

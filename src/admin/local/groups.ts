@@ -1,0 +1,56 @@
+/**
+ * Reads groups from the state of the coordinators in this process, and evicts members. A coordinator applies a record
+ * before the record is committed, so a caller that must not see such state checks `View.coordinatorOutage` first.
+ */
+import { refuseOutages, type View } from '../../cluster/view.ts';
+import { evictDisconnected } from '../../coordinator/group/evict.ts';
+import { countDisconnectedMembers, summarizeGroup } from '../../coordinator/group/summary.ts';
+import { UserError } from '../../host/errors.ts';
+import { errorNameOf } from '../../protocol/errors.ts';
+import type { GroupDescription } from '../groups.ts';
+import { listNames, quoteIfNeeded } from '../names.ts';
+
+/** A group's description, with what only its coordinator knows. */
+export interface LocalGroupDescription extends GroupDescription {
+  /** The protocol type, such as `consumer`. It is empty if offsets were committed and no member ever joined. */
+  readonly protocolType: string;
+  /** The subscribed topics. A topic that was created after the last rebalance is here, but in no assignment. */
+  readonly subscribed: Iterable<string>;
+  /** Whether the first rebalance is waiting for `group.initial.rebalance.delay.ms` to pass. */
+  readonly isInInitialDelay: boolean;
+}
+
+/** Returns undefined if the group does not exist, or if its coordinator is not available. */
+export function describeGroup(groupId: string, view: View): LocalGroupDescription | undefined {
+  const groups = view.machineFor(groupId);
+  const type = groups?.get(groupId)?.type;
+  const summary = groups && summarizeGroup(groups, groupId);
+  return type && summary && { group: groupId, type, ...summary };
+}
+
+/** Counts the group's members that have no open connection to their coordinator. */
+export function disconnectedMemberCount(groupId: string, view: View): number {
+  const groups = view.machineFor(groupId);
+  return groups ? countDisconnectedMembers(groups, groupId) : 0;
+}
+
+/** Removes the members that have no open connection to their coordinator, and returns their ids. Throws UserError. */
+export async function evictMembers(groupId: string, view: View): Promise<string[]> {
+  refuseOutages([view.coordinatorOutage(groupId)]);
+  const name = quoteIfNeeded(groupId);
+  const machine = view.machineFor(groupId);
+  const coordinator = view.nodes.find(({ groups }) => groups.machineFor(groupId) === machine);
+  if (!coordinator || !machine?.get(groupId)) {
+    const seen = listNames(groupId, view.groupIds());
+    throw new UserError('OTTLA_UNKNOWN_GROUP', `No group is named ${name}; groups seen: ${seen}.`);
+  }
+  const evicted = await coordinator.groups.run(
+    groupId,
+    (groups) => evictDisconnected(groups, groupId),
+    (errorCode) => {
+      const problem = `The coordinator of group ${name} could not store the eviction (${errorNameOf(errorCode)})`;
+      throw new UserError('OTTLA_REFUSED', `${problem}; the broker's log may say why.`);
+    },
+  );
+  return evicted.map(({ memberId }) => memberId);
+}

@@ -1,0 +1,139 @@
+/** Groups and their members, in the classic protocol and that of KIP-848. */
+import { closestName, quote } from '../../host/wording.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { EVICT_MEMBER_ID } from '../../protocol/evict.ts';
+import { ConsumerGroupDescribe } from '../../protocol/messages/consumer-group-describe.ts';
+import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
+import { DescribeGroups } from '../../protocol/messages/describe-groups.ts';
+import { LeaveGroup } from '../../protocol/messages/leave-group.ts';
+import { ListGroups } from '../../protocol/messages/list-groups.ts';
+import type { Cluster } from '../../client/cluster.ts';
+import type { Connection } from '../../client/connection.ts';
+import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
+import {
+  decodeAssignedPartitions,
+  type GroupDescription,
+  type GroupListing,
+  type MemberDescription,
+  topicPartitions,
+} from '../groups.ts';
+import { compareNames } from '../names.ts';
+
+interface RemoteMemberDescription extends MemberDescription {
+  readonly host: string;
+}
+
+type RemoteGroupDescription = GroupDescription<RemoteMemberDescription>;
+
+/** Lists the groups of all brokers, sorted by id. */
+export function listGroups(cluster: Cluster): Promise<GroupListing[]> {
+  return cluster.withRetries(async () => {
+    await cluster.metadata([]);
+    const replies = await Promise.all(cluster.brokers().map((broker) => broker.call(ListGroups, {})));
+    for (const reply of replies) throwIfError('list the groups', reply);
+    // While a group moves, two brokers may list it.
+    const byId = new Map(replies.flatMap(({ groups }) => groups).map((each) => [each.groupId, each]));
+    return [...byId.values()]
+      .map((each) => ({
+        group: each.groupId,
+        type: each.groupType.toLowerCase() || 'classic',
+        state: each.groupState,
+      }))
+      .sort((a, b) => compareNames(a.group, b.group));
+  });
+}
+
+/** Returns the error for a group that `describeGroup` did not find. A share or Streams group is only listed. */
+export async function unknownGroupError(cluster: Cluster, group: string): Promise<ClientError> {
+  const types = new Map((await listGroups(cluster)).map((each) => [each.group, each.type]));
+  const closest = closestName(group, types.keys());
+  if (closest === group)
+    return new ClientError('unsupported-group-type', `${quote(group)} is a ${types.get(group)} group`);
+  return new ClientError('unknown-group', `No group is named ${quote(group)}`, closest && quote(closest));
+}
+
+export function groupHasMembersError(group: string, action: string): ClientError {
+  return new ClientError('group-has-members', `Cannot ${action} group ${quote(group)} while it has members`);
+}
+
+async function classicGroup(
+  coordinator: Connection,
+  group: string,
+): Promise<RemoteGroupDescription | undefined> {
+  const found = onlyEntry((await coordinator.call(DescribeGroups, { groups: [group] })).groups);
+  if (found.errorCode === ErrorCode.GROUP_ID_NOT_FOUND) return undefined;
+  throwIfError(`describe group ${quote(group)}`, found);
+  // How Kafka before 4.0 says that there is none.
+  if (found.groupState === 'Dead') return undefined;
+  const members = found.members.map(({ memberId, clientId, clientHost, memberAssignment }) => ({
+    memberId,
+    clientId,
+    host: clientHost,
+    partitions: found.protocolType === 'consumer' ? decodeAssignedPartitions(memberAssignment) : [],
+  }));
+  return { group, type: 'classic', state: found.groupState, members };
+}
+
+async function consumerGroup(
+  coordinator: Connection,
+  group: string,
+): Promise<RemoteGroupDescription | undefined> {
+  if (!(await coordinator.supports(ConsumerGroupDescribe))) return undefined;
+  const found = onlyEntry((await coordinator.call(ConsumerGroupDescribe, { groupIds: [group] })).groups);
+  // The second comes from a broker that has the protocol turned off.
+  if (found.errorCode === ErrorCode.GROUP_ID_NOT_FOUND || found.errorCode === ErrorCode.UNSUPPORTED_VERSION)
+    return undefined;
+  throwIfError(`describe group ${quote(group)}`, found);
+  const members = found.members.map(({ memberId, clientId, clientHost, assignment }) => ({
+    memberId,
+    clientId,
+    host: clientHost,
+    partitions: assignment.topicPartitions.flatMap((each) =>
+      topicPartitions(each.topicName, each.partitions),
+    ),
+  }));
+  return { group, type: 'consumer', state: found.groupState, members };
+}
+
+export function describeGroup(cluster: Cluster, group: string): Promise<RemoteGroupDescription | undefined> {
+  return cluster.withRetries(async () => {
+    const coordinator = await cluster.coordinator(group);
+    const found = (await consumerGroup(coordinator, group)) ?? (await classicGroup(coordinator, group));
+    return (
+      found && { ...found, members: found.members.toSorted((a, b) => compareNames(a.memberId, b.memberId)) }
+    );
+  });
+}
+
+/** Ends the sessions of the members that have no connection, and gives their ids. Only Ottla can do this. */
+export function evictMembers(cluster: Cluster, group: string): Promise<string[]> {
+  return cluster.withRetries(async () => {
+    const coordinator = await cluster.coordinator(group);
+    const request = { groupId: group, memberId: EVICT_MEMBER_ID, members: [{ memberId: EVICT_MEMBER_ID }] };
+    const reply = await coordinator.call(LeaveGroup, request);
+    const action = `evict members of group ${quote(group)}`;
+    // Before v3 the member's error is the reply's.
+    const outcome = reply.errorCode === ErrorCode.NONE ? onlyEntry(reply.members) : reply;
+    if (outcome.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) {
+      throw new ClientError(
+        'eviction-unsupported',
+        `Cannot ${action}: this broker is Apache Kafka or an older Ottla, which cannot tell which members have no connection. No member was removed`,
+      );
+    }
+    throwIfError(action, outcome);
+    return reply.members
+      .slice(1)
+      .map(({ memberId }) => memberId)
+      .sort(compareNames);
+  });
+}
+
+export function deleteGroup(cluster: Cluster, group: string): Promise<void> {
+  return cluster.withRetries(async () => {
+    const coordinator = await cluster.coordinator(group);
+    const result = onlyEntry((await coordinator.call(DeleteGroups, { groupsNames: [group] })).results);
+    if (result.errorCode === ErrorCode.GROUP_ID_NOT_FOUND) throw await unknownGroupError(cluster, group);
+    if (result.errorCode === ErrorCode.NON_EMPTY_GROUP) throw groupHasMembersError(group, 'delete');
+    throwIfError(`delete group ${quote(group)}`, result);
+  });
+}
