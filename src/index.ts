@@ -1,4 +1,5 @@
-// The published types are made from this file and testing/types.ts, so nothing that it exports may name another's type.
+// The published types are built from this file and testing/types.ts only, so the exports here must not refer
+// to a type from any other file.
 import { readLibraryOptions } from './config/library-options.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
@@ -7,49 +8,75 @@ import type { ClusterNode, Snapshot, TestKit } from './testing/types.ts';
 export type * from './testing/types.ts';
 
 export interface BrokerOptions {
-  /** Where to keep the data, in Kafka's own layout. Without it the data is in memory, and gone after `close()`. */
+  /**
+   * The directory to keep the data in, in Kafka's own layout. Without it, the data is in memory and is lost
+   * at `close()`.
+   */
   dataDir?: string | undefined;
-  /** A snapshot, or a data directory of Kafka's or Ottla's, to start from. It is left untouched: writes stay in memory. */
+  /**
+   * A snapshot, or the path of a data directory of Kafka or Ottla, to start from. The source is never
+   * changed: new writes stay in memory.
+   */
   from?: Snapshot | string | undefined;
-  /** The most record data to hold in memory, past which writes are refused. By default, 1 GiB. */
+  /** The limit for record data in memory. Writes beyond it are refused. The default is 1 GiB. */
   maxMemoryBytes?: number | undefined;
-  /** By default, a free one. */
+  /** The port to listen on. By default a free port is chosen, which `brokers` then shows. */
   port?: number | undefined;
-  /** The address to listen on. By default, 127.0.0.1. */
+  /** The address to listen on. The default is 127.0.0.1. */
   host?: string | undefined;
-  /** Kafka's exact defaults and timing, in place of the dev profile. */
+  /**
+   * Uses Kafka's exact defaults and timing. Without it, the broker uses the dev profile, which is tuned for
+   * quick tests.
+   */
   strict?: boolean | undefined;
-  /** Serves TLS, with a throwaway certificate unless `config` names a key store. Clients must trust `broker.ca`. */
+  /**
+   * Serves TLS. Unless `config` names a key store, a temporary certificate is generated, and clients must
+   * trust `broker.ca`.
+   */
   tls?: boolean | undefined;
-  /** Lets in only these users, by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512: `{ alice: 'secret' }`. */
+  /**
+   * Requires a SASL login as one of these users, with PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512. Each key is a
+   * user's name, and its value is the password: `{ alice: 'secret' }`.
+   */
   users?: Record<string, string> | undefined;
-  /** Kafka's broker settings: `{ 'num.partitions': 3 }`. */
+  /** Kafka's broker settings, by name: `{ 'num.partitions': 3 }`. */
   config?: Record<string, string | number | boolean | undefined> | undefined;
-  /** Topics to create unless they exist, each with its number of partitions or with more: `{ orders: 3 }`. */
+  /**
+   * Topics to create at the start, unless they exist. Give each a number of partitions, as in `{ orders: 3
+   * }`, or an object with `partitions`, `replicas` and `config`.
+   */
   topics?:
     | Record<
         string,
         | number
         | {
             partitions?: number | undefined;
-            /** By default, one on each broker, up to 3. */
+            /** The replication factor. The default is one replica on each broker, up to 3. */
             replicas?: number | undefined;
-            /** Kafka's topic settings: `{ 'cleanup.policy': 'compact' }`. */
+            /** Kafka's topic settings, by name: `{ 'cleanup.policy': 'compact' }`. */
             config?: Record<string, string | number | boolean | undefined> | undefined;
           }
       >
     | undefined;
-  /** A pino logger. By default nothing is logged. */
+  /** A logger with pino's methods. By default nothing is logged. */
   logger?: Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void> | undefined;
 }
 
+/** A broker that runs in this process, together with the test kit's methods. */
 export interface RunningBroker extends TestKit {
-  /** What to give a client as its bootstrap servers: `['127.0.0.1:53124']`. */
+  /** The addresses to give a client as its bootstrap servers: `['127.0.0.1:53124']`. */
   readonly brokers: string[];
-  /** What clients must trust, as PEM: `ssl: { ca: broker.ca }`. It is empty unless the certificate is a throwaway one. */
+  /**
+   * The certificate that TLS clients must trust, as PEM: `ssl: { ca: broker.ca }`. It is empty unless the
+   * broker generated its own certificate.
+   */
   readonly ca: string;
-  /** Disconnects clients, and frees the port and the directory. It rejects if a fault had stopped the broker, or the stop was not clean. */
+  /**
+   * Stops the broker: disconnects its clients, and releases the port and the data directory. It rejects if an
+   * internal failure had already stopped the broker, or if the shutdown was not clean.
+   */
   close(): Promise<void>;
+  /** Does the same as `close()`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void>;
 }
 
@@ -59,19 +86,32 @@ export async function startBroker(options?: BrokerOptions): Promise<RunningBroke
 }
 
 export interface ClusterOptions extends BrokerOptions {
-  /** The number of brokers. By default 3, or a snapshot's. Their ids run from 1, and their ports from `port` if that is given. */
+  /**
+   * The number of brokers. The default is 3, or the size of the snapshot in `from`. Node ids start at 1. If
+   * `port` is given, the brokers listen on consecutive ports from there.
+   */
   size?: number | undefined;
 }
 
-/** Its `brokers` lists every node, up or down, in the order of their ids. */
+/**
+ * A cluster that runs in this process. Its `brokers` lists every node in the order of the ids, even one that
+ * is down.
+ */
 export interface RunningCluster extends RunningBroker {
-  /** The id of the node that leads the partition, as the controller has it, or -1 if none does. */
+  /**
+   * Returns the id of the partition's leader according to the controller, or -1 if the partition has no
+   * leader.
+   */
   leaderOf(topic: string, partition: number): number;
+  /** Returns the controls of one broker, which can kill, stop, start and isolate it. Ids start at 1. */
   node(id: number): ClusterNode;
 }
 
-/** Starts several brokers in this process, each with its own port and directory, under a controller that outlives them. */
+/**
+ * Starts several brokers in this process, each with its own port and data. Their controller is separate from
+ * them, so it keeps running when a test stops brokers.
+ */
 export async function startCluster(options?: ClusterOptions): Promise<RunningCluster> {
-  const { kit, subject } = await startWithKit(readLibraryOptions(options, 'startCluster'));
-  return { ...kit, ...clusterKit(subject) };
+  const { kit, underTest } = await startWithKit(readLibraryOptions(options, 'startCluster'));
+  return { ...kit, ...clusterKit(underTest) };
 }

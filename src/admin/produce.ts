@@ -1,4 +1,7 @@
-/** Stores records by the broker's own Produce request, so that every check on a client's records applies. */
+/**
+ * Appends records to a topic of the brokers in this process. It sends real Produce requests over a Channel,
+ * so the records pass every check that a client's records would.
+ */
 import { afterAutoCreation } from '../api/auto-create.ts';
 import type { Node } from '../api/handler.ts';
 import { refuseOutages, type View } from '../cluster/view.ts';
@@ -33,69 +36,76 @@ export interface NewMessage {
   readonly timestamp: number | undefined;
 }
 
-/** A producer's default, so that a consumer gets batches of the usual size. */
+/** The default `batch.size` of Kafka's producer, so that consumers get batches of the usual size. */
 const BATCH_BYTES = 16 * 1024;
 const REPLICATION_TIMEOUT_MS = 30_000;
 
-interface Draft {
+interface PendingBatch {
   readonly node: Node;
   readonly partition: Partition;
-  /** Places in the caller's list. */
+  /** The positions of the batch's records in the caller's list. */
   readonly indexes: number[];
   sizeBytes: number;
 }
 
-/** All records are checked before any is stored. Throws UserError. */
+/**
+ * Appends the records with acks=all, and returns where each was stored, in the same order. All batches are
+ * validated before the first is sent. Throws UserError.
+ */
 export async function appendRecords(
   view: View,
   topicName: string,
-  messages: readonly NewMessage[],
+  newRecords: readonly NewMessage[],
 ): Promise<RecordPlace[]> {
-  const topic = await topicFor(topicName, view);
+  const topic = await findOrCreateTopic(topicName, view);
   const nowMs = view.entry.clock.nowMs();
   const places: RecordPlace[] = [];
-  let current: Draft | undefined;
+  let current: PendingBatch | undefined;
   try {
-    const batches = draftsOf(messages, topic, view).map((draft) => {
-      current = draft;
+    const encoded = groupIntoBatches(newRecords, topic, view).map((batch) => {
+      current = batch;
       const { bytes } = buildBatch(
-        draft.indexes.map((index) => messages[index] as NewMessage),
+        batch.indexes.map((index) => newRecords[index] as NewMessage),
         { timestamp: nowMs },
       );
-      validateProducedBatch(Buffer.from(bytes), draft.partition.log.config, nowMs);
-      return { draft, bytes };
+      validateProducedBatch(Buffer.from(bytes), batch.partition.log.config, nowMs);
+      return { batch, bytes };
     });
-    for (const { draft, bytes } of batches) {
-      current = draft;
-      const partition = draft.partition.index;
-      const { baseOffset, logAppendTimeMs } = await send(draft.node, topic, partition, bytes);
-      for (const [delta, index] of draft.indexes.entries()) {
-        const timestamp = logAppendTimeMs >= 0 ? logAppendTimeMs : (messages[index]?.timestamp ?? nowMs);
+    for (const { batch, bytes } of encoded) {
+      current = batch;
+      const partition = batch.partition.index;
+      const { baseOffset, logAppendTimeMs } = await sendProduce(batch.node, topic, partition, bytes);
+      for (const [delta, index] of batch.indexes.entries()) {
+        const timestamp = logAppendTimeMs >= 0 ? logAppendTimeMs : (newRecords[index]?.timestamp ?? nowMs);
         places[index] = { topic: topicName, partition, offset: baseOffset + delta, timestamp };
       }
     }
   } catch (error) {
-    throw refused(topicName, current, refusal(error));
+    throw refusedRecordError(topicName, current, refusal(error));
   }
   return places;
 }
 
-function refused(topicName: string, draft: Draft | undefined, error: KafkaError): UserError {
+function refusedRecordError(
+  topicName: string,
+  batch: PendingBatch | undefined,
+  error: KafkaError,
+): UserError {
   const first = error instanceof RecordsError ? error.recordErrors[0] : undefined;
-  const index = draft?.indexes[first?.batchIndex ?? 0] ?? 0;
+  const index = batch?.indexes[first?.batchIndex ?? 0] ?? 0;
   const detail = (first?.batchIndexErrorMessage ?? error.detail)?.replace(/\.$/, '');
   const message = `Topic ${topicName} refused record ${index} with ${error.errorName}${detail ? `: ${detail}` : ''}.`;
   return new UserError('OTTLA_REFUSED', message, { cause: error });
 }
 
-function lackOfReplicas({ name }: Topic, { index }: Partition): UserError {
+function notEnoughReplicasError({ name }: Topic, { index }: Partition): UserError {
   return new UserError(
     'OTTLA_REFUSED',
-    `Topic ${name} refused the records with NOT_ENOUGH_REPLICAS: partition ${index} has fewer in sync than min.insync.replicas; start() or rejoin() one of its nodes.`,
+    `Topic ${name} refused the records with NOT_ENOUGH_REPLICAS: partition ${index} has fewer in-sync replicas than min.insync.replicas; start() or rejoin() one of its nodes.`,
   );
 }
 
-async function topicFor(name: string, view: View): Promise<Topic> {
+async function findOrCreateTopic(name: string, view: View): Promise<Topic> {
   const problem = isInternalTopic(name) ? 'Only the broker writes there.' : topicNameProblem(name);
   if (problem) throw badOption(`Cannot produce to ${quoteIfNeeded(name)}: ${problem}`);
   if (!view.image.topic(name) && view.entry.config.get('auto.create.topics.enable')) {
@@ -105,36 +115,42 @@ async function topicFor(name: string, view: View): Promise<Topic> {
   return requireTopic(name, view);
 }
 
-function draftsOf(messages: readonly NewMessage[], topic: Topic, view: View): Draft[] {
+function groupIntoBatches(newRecords: readonly NewMessage[], topic: Topic, view: View): PendingBatch[] {
   const count = topic.partitions.length;
-  const drafts: Draft[] = [];
-  const open = new Map<number, Draft>();
-  let keyless: number | undefined;
-  for (const [index, message] of messages.entries()) {
-    const { key } = message;
-    const number =
-      message.partition ?? (key ? partitionForKey(key, count) : (keyless ??= shortest(topic, view)));
-    if (number >= count)
-      throw badOption(`Record ${index} is for partition ${number}, but ${partitionRangeClause(topic)}.`);
-    if (!open.has(number)) refuseOutages([view.writeOutage(topic, number)]);
-    const node = view.nodeLeading(topic, number)!;
-    const partition = node.replicas.leader(topic, number);
-    if (partition.lacksReplicas) throw lackOfReplicas(topic, partition);
-    const sizeBytes = recordSizeUpperBound(message);
-    let draft = open.get(number);
-    if (!draft || draft.sizeBytes + sizeBytes > Math.min(BATCH_BYTES, partition.log.config.maxMessageBytes)) {
-      draft = { node, partition, indexes: [], sizeBytes: BATCH_HEADER_BYTES };
-      open.set(number, draft);
-      drafts.push(draft);
+  const batches: PendingBatch[] = [];
+  const openBatches = new Map<number, PendingBatch>();
+  let keylessPartition: number | undefined;
+  for (const [index, record] of newRecords.entries()) {
+    const { key } = record;
+    const partitionIndex =
+      record.partition ??
+      (key ? partitionForKey(key, count) : (keylessPartition ??= shortestPartition(topic, view)));
+    if (partitionIndex >= count)
+      throw badOption(
+        `Record ${index} is for partition ${partitionIndex}, but ${partitionRangeClause(topic)}.`,
+      );
+    if (!openBatches.has(partitionIndex)) refuseOutages([view.writeOutage(topic, partitionIndex)]);
+    const node = view.nodeLeading(topic, partitionIndex)!;
+    const partition = node.replicas.leader(topic, partitionIndex);
+    if (partition.lacksReplicas) throw notEnoughReplicasError(topic, partition);
+    const sizeBytes = recordSizeUpperBound(record);
+    let batch = openBatches.get(partitionIndex);
+    if (!batch || batch.sizeBytes + sizeBytes > Math.min(BATCH_BYTES, partition.log.config.maxMessageBytes)) {
+      batch = { node, partition, indexes: [], sizeBytes: BATCH_HEADER_BYTES };
+      openBatches.set(partitionIndex, batch);
+      batches.push(batch);
     }
-    draft.indexes.push(index);
-    draft.sizeBytes += sizeBytes;
+    batch.indexes.push(index);
+    batch.sizeBytes += sizeBytes;
   }
-  return drafts;
+  return batches;
 }
 
-/** It spreads calls over the partitions that have a leader, and in the same way in every run. */
-function shortest(topic: Topic, view: View): number {
+/**
+ * Chooses the partition for records without a key: the one with the lowest log end offset, among those that
+ * have a leader. This spreads successive calls over the partitions, and in the same way in every run.
+ */
+function shortestPartition(topic: Topic, view: View): number {
   const ends = topic.partitions.map((_, index) => {
     const partition = view.partition(topic, index);
     return partition?.isLeader ? partition.log.endOffset : Infinity;
@@ -142,7 +158,7 @@ function shortest(topic: Topic, view: View): number {
   return ends.indexOf(ends.reduce((a, b) => Math.min(a, b)));
 }
 
-async function send(
+async function sendProduce(
   node: Node,
   { id: topicId }: Topic,
   index: number,

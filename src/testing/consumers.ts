@@ -1,7 +1,11 @@
 /**
- * Who has fetched what. A Fetch names no group, and comes on a connection of its own, so only the client id ties it to a
- * member. Several groups of one app often share that id. A connection is therefore put down to a group only if no other
- * could have made it, and the remaining connections must be enough for all the groups that could have.
+ * Tracks which group members have fetched which partitions, for `waitForGroup`.
+ *
+ * A Fetch request names no group, and comes on a different connection than the group's requests. Only the
+ * client id links it to a member, and several groups of one app often share a client id. A fetching
+ * connection is therefore attributed to a group only if no other group could own it. Otherwise a group counts
+ * as having fetched a partition only when there are enough unattributed connections for all the groups that
+ * could own them.
  */
 import type { MemberDescription } from '../admin/groups.ts';
 import { committedOffset } from '../admin/local/group-offsets.ts';
@@ -12,96 +16,108 @@ import type { Topic } from '../metadata/image.ts';
 import type { Peer } from '../network/peer.ts';
 import { partitionName, type TopicPartition } from '../storage/names.ts';
 
-interface Seat {
+interface TrackedMember {
   readonly groupId: string;
   readonly clientId: string;
   readonly peer: Peer;
-  /** By name. */
+  /** The names of the member's assigned partitions. */
   readonly partitions: ReadonlySet<string>;
-  /** On the count of events. Infinity from a join until its assignment. */
+  /**
+   * The event number of the member's latest assignment. It is Infinity between a join and the next
+   * assignment.
+   */
   readonly assignedAt: number;
 }
 
-interface Fetcher {
+interface FetchConnection {
   readonly clientId: string;
+  /** The group that the connection has been attributed to, if any. */
   groupId?: string | undefined;
-  /** By partition name. */
+  /** The event number of the latest fetch, by partition name. */
   readonly fetchedAt: Map<string, number>;
 }
 
-interface History {
-  /** Of its latest assignments. */
+interface GroupHistory {
+  /** The topics of the group's latest assignments. */
   topics: ReadonlySet<string>;
-  /** The offset at which it began, by the name of each partition for which it had no commit. */
-  readonly starts: Map<string, number>;
+  /**
+   * The group's first fetch offset in each partition in which it had no committed offset, by partition name.
+   */
+  readonly startOffsets: Map<string, number>;
 }
 
-const seatKey = (groupId: string, memberId: string): string => `${groupId.length} ${groupId}${memberId}`;
+const memberKey = (groupId: string, memberId: string): string => `${groupId.length} ${groupId}${memberId}`;
 
 export class Consumers {
-  /** Both last as long as their connections. */
-  readonly #seats = new Map<string, Seat>();
-  readonly #fetchers = new Map<Peer, Fetcher>();
-  readonly #histories = new Map<string, History>();
+  /** An entry in either of these two maps is removed when its connection closes. */
+  readonly #members = new Map<string, TrackedMember>();
+  readonly #fetchConnections = new Map<Peer, FetchConnection>();
+  readonly #histories = new Map<string, GroupHistory>();
   readonly #view: () => View | undefined;
-  #events = 0;
+  /** Numbers the assignments and the fetches, so that their order can be compared. */
+  #eventCount = 0;
 
-  /** `view` gives undefined during a restart. */
+  /** `view` returns undefined during a restart. */
   constructor(view: () => View | undefined) {
     this.#view = view;
   }
 
-  historyOf(groupId: string): Readonly<History> | undefined {
+  groupHistory(groupId: string): Readonly<GroupHistory> | undefined {
     return this.#histories.get(groupId);
   }
 
-  forget(): void {
+  clearHistory(): void {
     this.#histories.clear();
   }
 
-  joined(groupId: string, memberId: string, context: Context): void {
-    const { partitions = new Set<string>() } = this.#seats.get(seatKey(groupId, memberId)) ?? {};
-    this.#seat(groupId, memberId, partitions, Infinity, context);
+  onJoin(groupId: string, memberId: string, context: Context): void {
+    const { partitions = new Set<string>() } = this.#members.get(memberKey(groupId, memberId)) ?? {};
+    this.#trackMember(groupId, memberId, partitions, Infinity, context);
   }
 
-  assigned(groupId: string, memberId: string, partitions: readonly TopicPartition[], context: Context): void {
-    this.#seat(groupId, memberId, new Set(partitions.map(partitionName)), ++this.#events, context);
+  onAssignment(
+    groupId: string,
+    memberId: string,
+    partitions: readonly TopicPartition[],
+    context: Context,
+  ): void {
+    this.#trackMember(groupId, memberId, new Set(partitions.map(partitionName)), ++this.#eventCount, context);
     if (partitions.length === 0) return;
-    const history = this.#histories.get(groupId) ?? { topics: new Set(), starts: new Map() };
-    const isAlone = [...this.#seats.values()].filter((seat) => seat.groupId === groupId).length === 1;
+    const history = this.#histories.get(groupId) ?? { topics: new Set(), startOffsets: new Map() };
+    const isAlone = [...this.#members.values()].filter((member) => member.groupId === groupId).length === 1;
     history.topics = new Set([...(isAlone ? [] : history.topics), ...partitions.map(({ topic }) => topic)]);
     this.#histories.set(groupId, history);
   }
 
-  fetched(subscriptions: Iterable<Subscription>, { node, peer, clientId, version }: Context): void {
-    const fetcher = this.#fetchers.get(peer) ?? this.#meet(peer, clientId ?? '');
-    const now = ++this.#events;
+  onFetch(subscriptions: Iterable<Subscription>, { node, peer, clientId, version }: Context): void {
+    const connection = this.#fetchConnections.get(peer) ?? this.#trackConnection(peer, clientId ?? '');
+    const now = ++this.#eventCount;
     for (const { from, wanted } of subscriptions) {
       const topic = version >= 13 ? node.image.topicById(from.topicId) : node.image.topic(from.topic);
       const offset = Number(wanted.fetchOffset);
       const log = topic && node.replicas.hosted(topic.id, wanted.partition)?.log;
-      // Out of range, it is about to choose another start.
+      // A consumer that fetches out of range is about to reset its offset, so its position is not fixed yet.
       if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
       const name = partitionName({ topic: topic.name, index: wanted.partition });
-      if (!fetcher.fetchedAt.has(name)) this.#noteFirstFetch(fetcher, topic, wanted.partition, offset);
-      fetcher.fetchedAt.set(name, now);
+      if (!connection.fetchedAt.has(name)) this.#noteFirstFetch(connection, topic, wanted.partition, offset);
+      connection.fetchedAt.set(name, now);
     }
   }
 
-  /** Since the member got its assignment. */
+  /** Whether the member has fetched the partition since it got its assignment. */
   hasFetched(groupId: string, { memberId, clientId }: MemberDescription, partition: TopicPartition): boolean {
     const name = partitionName(partition);
-    const recent = this.#fetchersOf(
+    const recent = this.#connectionsThatFetched(
       name,
       clientId,
-      this.#seats.get(seatKey(groupId, memberId))?.assignedAt ?? 0,
+      this.#members.get(memberKey(groupId, memberId))?.assignedAt ?? 0,
     );
-    if (recent.some((fetcher) => fetcher.groupId === groupId)) return true;
-    const rivals = this.#claimants(name, clientId).filter((each) => each !== groupId);
-    return recent.filter((fetcher) => fetcher.groupId === undefined).length > rivals.length;
+    if (recent.some((connection) => connection.groupId === groupId)) return true;
+    const otherCandidates = this.#candidateGroups(name, clientId).filter((each) => each !== groupId);
+    return recent.filter((connection) => connection.groupId === undefined).length > otherCandidates.length;
   }
 
-  #seat(
+  #trackMember(
     groupId: string,
     memberId: string,
     partitions: ReadonlySet<string>,
@@ -109,45 +125,52 @@ export class Consumers {
     context: Context,
   ): void {
     const { peer, clientId } = context;
-    const key = seatKey(groupId, memberId);
-    const isWatched = this.#seats.get(key)?.peer === peer;
-    this.#seats.set(key, { groupId, clientId: clientId ?? '', peer, partitions, assignedAt });
-    if (!isWatched) peer.onClose(() => this.#seats.get(key)?.peer === peer && this.#seats.delete(key));
+    const key = memberKey(groupId, memberId);
+    const isWatched = this.#members.get(key)?.peer === peer;
+    this.#members.set(key, { groupId, clientId: clientId ?? '', peer, partitions, assignedAt });
+    if (!isWatched) peer.onClose(() => this.#members.get(key)?.peer === peer && this.#members.delete(key));
   }
 
-  #meet(peer: Peer, clientId: string): Fetcher {
-    const fetcher = { clientId, fetchedAt: new Map<string, number>() };
-    this.#fetchers.set(peer, fetcher);
-    peer.onClose(() => this.#fetchers.delete(peer));
-    return fetcher;
+  #trackConnection(peer: Peer, clientId: string): FetchConnection {
+    const connection = { clientId, fetchedAt: new Map<string, number>() };
+    this.#fetchConnections.set(peer, connection);
+    peer.onClose(() => this.#fetchConnections.delete(peer));
+    return connection;
   }
 
-  #noteFirstFetch(fetcher: Fetcher, topic: Topic, index: number, offset: number): void {
+  #noteFirstFetch(connection: FetchConnection, topic: Topic, index: number, offset: number): void {
     const name = partitionName({ topic: topic.name, index });
-    const claimants =
-      fetcher.groupId === undefined ? this.#claimants(name, fetcher.clientId) : [fetcher.groupId];
-    const [groupId] = claimants;
-    if (groupId === undefined || claimants.length > 1) return;
-    fetcher.groupId = groupId;
+    const candidates =
+      connection.groupId === undefined
+        ? this.#candidateGroups(name, connection.clientId)
+        : [connection.groupId];
+    const [groupId] = candidates;
+    if (groupId === undefined || candidates.length > 1) return;
+    connection.groupId = groupId;
     const view = this.#view();
     if (view?.machineFor(groupId) && committedOffset(groupId, topic, index, view) === null)
-      this.#histories.get(groupId)?.starts.set(name, offset);
+      this.#histories.get(groupId)?.startOffsets.set(name, offset);
   }
 
-  #fetchersOf(name: string, clientId: string, since: number): Fetcher[] {
-    return [...this.#fetchers.values()].filter(
-      (fetcher) => fetcher.clientId === clientId && (fetcher.fetchedAt.get(name) ?? -1) > since,
+  #connectionsThatFetched(name: string, clientId: string, since: number): FetchConnection[] {
+    return [...this.#fetchConnections.values()].filter(
+      (connection) => connection.clientId === clientId && (connection.fetchedAt.get(name) ?? -1) > since,
     );
   }
 
-  /** The groups in which that client has the partition, and is not known to have fetched it. */
-  #claimants(name: string, clientId: string): string[] {
-    const seats = [...this.#seats.values()].filter(
-      (seat) =>
-        seat.clientId === clientId &&
-        seat.partitions.has(name) &&
-        !this.#fetchersOf(name, clientId, seat.assignedAt).some(({ groupId }) => groupId === seat.groupId),
+  /**
+   * Returns the groups that have assigned the partition to this client id, and are not known to have fetched
+   * it since.
+   */
+  #candidateGroups(name: string, clientId: string): string[] {
+    const members = [...this.#members.values()].filter(
+      (member) =>
+        member.clientId === clientId &&
+        member.partitions.has(name) &&
+        !this.#connectionsThatFetched(name, clientId, member.assignedAt).some(
+          ({ groupId }) => groupId === member.groupId,
+        ),
     );
-    return [...new Set(seats.map(({ groupId }) => groupId))];
+    return [...new Set(members.map(({ groupId }) => groupId))];
   }
 }

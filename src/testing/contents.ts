@@ -1,4 +1,4 @@
-/** Records as users write and read them. */
+/** Converts between the records that the kit's users write and read, and the records that the broker stores. */
 import { isUtf8 } from 'node:buffer';
 import { badOption, entriesOf, knownFields, wholeNumber, wrongType } from '../config/shapes.ts';
 import { quote } from '../host/wording.ts';
@@ -9,13 +9,13 @@ import type { StoredRecord } from './types.ts';
 
 export const ENCODINGS = ['utf8', 'buffer'] as const;
 export type Encoding = (typeof ENCODINGS)[number];
-export type ShownRecord = StoredRecord<string | Buffer>;
+export type DecodedRecord = StoredRecord<string | Buffer>;
 
-/** With `topic` and `offset`, what `records()` gave can be produced again. */
+/** `topic` and `offset` are accepted so that the result of `records()` can be produced again. */
 const FIELD_NAMES = ['key', 'value', 'headers', 'partition', 'timestamp', 'topic', 'offset'];
 
-/** A copy, since the caller may reuse its buffer before our turn comes. */
-function bytesOf(what: string, content: unknown): Buffer | null {
+/** Returns a copy, because the caller may reuse its buffer before the queued `produce` call runs. */
+function copyBytes(what: string, content: unknown): Buffer | null {
   if (content === null || content === undefined) return null;
   if (typeof content === 'string') return Buffer.from(content);
   if (!ArrayBuffer.isView(content))
@@ -23,7 +23,7 @@ function bytesOf(what: string, content: unknown): Buffer | null {
   return Buffer.from(new Uint8Array(content.buffer, content.byteOffset, content.byteLength));
 }
 
-function messageOf(record: unknown, index: number, topic: string): NewMessage {
+function parseRecord(record: unknown, index: number, topic: string): NewMessage {
   const owner = `Record ${index}`;
   const of = (field: string): string => `The ${field} of record ${index}`;
   const fields = knownFields(
@@ -35,15 +35,16 @@ function messageOf(record: unknown, index: number, topic: string): NewMessage {
     throw badOption(`${owner} has no value; pass one, or null for a tombstone.`);
   const headers = entriesOf(of('headers field'), fields.headers, 'an object by name').flatMap(
     ([key, values]) =>
-      [values].flat().map((value) => ({ key, value: bytesOf(of(`header ${quote(key)}`), value) })),
+      [values].flat().map((value) => ({ key, value: copyBytes(of(`header ${quote(key)}`), value) })),
   );
-  const key = bytesOf(of('key'), fields.key);
+  const key = copyBytes(of('key'), fields.key);
   const partition = wholeNumber(of('partition'), fields.partition, 0);
-  // Its partition in the topic that it was read from says nothing of where its key belongs in this one.
+  // A record that was read from another topic goes to the partition of its key, whichever partition it was in
+  // there.
   const isFromOtherTopic = fields.topic !== undefined && fields.topic !== topic;
   return {
     key,
-    value: bytesOf(of('value'), fields.value),
+    value: copyBytes(of('value'), fields.value),
     headers,
     partition: key && isFromOtherTopic ? undefined : partition,
     timestamp: wholeNumber(of('timestamp'), fields.timestamp, -1),
@@ -53,20 +54,28 @@ function messageOf(record: unknown, index: number, topic: string): NewMessage {
 export function messagesOf(records: unknown, topic: string): NewMessage[] {
   if (!Array.isArray(records))
     throw wrongType('The list of records', records, "an array such as [{ value: 'paid' }]");
-  return Array.from(records, (record, index) => messageOf(record, index, topic));
+  return Array.from(records, (record, index) => parseRecord(record, index, topic));
 }
 
-/** It keeps nothing of the record's buffers. Bytes that are not UTF-8 stay bytes, since decoding would change them. */
-export function shown(topic: string, partition: number, record: LogRecord, encoding: Encoding): ShownRecord {
-  const show = (bytes: Buffer | null): string | Buffer | null =>
+/**
+ * Returns a record for the user, which shares no memory with the log. Bytes that are not UTF-8 stay a Buffer,
+ * because decoding would change them.
+ */
+export function decodeRecord(
+  topic: string,
+  partition: number,
+  record: LogRecord,
+  encoding: Encoding,
+): DecodedRecord {
+  const decode = (bytes: Buffer | null): string | Buffer | null =>
     bytes && (encoding === 'buffer' || !isUtf8(bytes) ? Buffer.from(bytes) : bytes.toString());
   return {
     topic,
     partition,
     offset: record.offset,
     timestamp: Number(record.timestamp),
-    key: show(record.key),
-    value: show(record.value),
-    headers: headersByName(record.headers, show),
+    key: decode(record.key),
+    value: decode(record.value),
+    headers: headersByName(record.headers, decode),
   };
 }

@@ -1,4 +1,4 @@
-/** The topics of a request, and failing some of them while the rest are served. */
+/** Finds the topics of any request, and fails some of them while the others are handled as usual. */
 import type { Context, Node } from '../api/handler.ts';
 import type { Fields } from '../config/shapes.ts';
 import { ResourceType } from '../metadata/image.ts';
@@ -8,9 +8,9 @@ import type { Api } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import type { FetchRequest } from '../protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
-import { errorReply, listFieldOf, listIn } from './error-response.ts';
+import { errorResponse, listFieldName, listedEntries } from './error-response.ts';
 
-/** Their requests list topics, and their replies have an error for each. */
+/** The APIs whose requests list topics, and whose responses have an error code for each topic. */
 export const TOPIC_APIS: ReadonlySet<string> = new Set([
   'AddPartitionsToTxn',
   'AlterConfigs',
@@ -36,19 +36,22 @@ export const TOPIC_APIS: ReadonlySet<string> = new Set([
   'WriteTxnMarkers',
 ]);
 
-/** Kafka gives these for a Fetch or a Metadata request as a whole, and all others for its topics. */
-const OF_THE_WHOLE: ReadonlySet<number> = new Set([
+/**
+ * In a Fetch or Metadata response, Kafka returns these errors at the top level, and all others for each
+ * topic.
+ */
+const TOP_LEVEL_ERRORS: ReadonlySet<number> = new Set([
   ErrorCode.FETCH_SESSION_ID_NOT_FOUND,
   ErrorCode.INVALID_FETCH_SESSION_EPOCH,
   ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR,
   ErrorCode.REBOOTSTRAP_REQUIRED,
 ]);
 
-function isAbout(entry: unknown, topic: string, context: Context): boolean {
+function namesTopic(entry: unknown, topic: string, context: Context): boolean {
   if (typeof entry === 'string') return entry === topic;
   const { name, topic: alias, topicId, resourceType, resourceName, topics } = entry as Fields;
   if (resourceType !== undefined) return resourceType === ResourceType.TOPIC && resourceName === topic;
-  if (Array.isArray(topics)) return topics.some((each) => isAbout(each, topic, context));
+  if (Array.isArray(topics)) return topics.some((each) => namesTopic(each, topic, context));
   return (
     name === topic ||
     alias === topic ||
@@ -56,16 +59,19 @@ function isAbout(entry: unknown, topic: string, context: Context): boolean {
   );
 }
 
-/** A request as a fault sees it. */
-export class Target {
+/** A request that an injected fault may apply to. */
+export class FaultTarget {
   readonly #api: Api<unknown, unknown>;
   readonly #handle: (body: unknown) => unknown;
   readonly #request: Fields;
   readonly #context: Context;
-  /** Its topics, or whatever else it lists. */
+  /** The entries of the request's main list, which are usually topics. */
   readonly #entries: readonly unknown[];
-  /** The reply has more than topics: the brokers, or the session. */
-  readonly #isRead: boolean;
+  /**
+   * These two responses hold more than topics (the fetch session, or the brokers), so the handler must always
+   * run.
+   */
+  readonly #isFetchOrMetadata: boolean;
 
   constructor({ api, body, context }: DecodedRequest<Node>, handle: (body: unknown) => unknown) {
     const { name } = api;
@@ -74,54 +80,65 @@ export class Target {
     this.#handle = handle;
     this.#request = request;
     this.#context = context;
-    this.#isRead = name === 'Fetch' || name === 'Metadata';
+    this.#isFetchOrMetadata = name === 'Fetch' || name === 'Metadata';
     if (name === 'Fetch') this.#entries = fetchedTopics(request as unknown as FetchRequest, context);
-    else this.#entries = name === 'Metadata' ? describedTopics(request, context) : listIn(request);
+    else this.#entries = name === 'Metadata' ? describedTopics(request, context) : listedEntries(request);
   }
 
-  isAbout(topic: string): boolean {
-    return this.#entries.some((entry) => isAbout(entry, topic, this.#context));
+  namesTopic(topic: string): boolean {
+    return this.#entries.some((entry) => namesTopic(entry, topic, this.#context));
   }
 
-  /** False for a Fetch or a Metadata request without topics, whose reply has no place for the error. */
+  /**
+   * Returns false for a Fetch or Metadata request without topics, whose response has no place for a topic's
+   * error.
+   */
   canFail(code: number): boolean {
-    return !this.#isRead || OF_THE_WHOLE.has(code) || this.#entries.length > 0;
+    return !this.#isFetchOrMetadata || TOP_LEVEL_ERRORS.has(code) || this.#entries.length > 0;
   }
 
+  /** Returns an outcome in which `topic` has the error code. If `topic` is undefined, every entry has it. */
   async fail(code: number, topic: string | undefined): Promise<unknown> {
     const [api, request, context] = [this.#api, this.#request, this.#context];
-    if (this.#isRead && OF_THE_WHOLE.has(code)) return { errorCode: code };
-    const isStruck = (entry: unknown): boolean => topic === undefined || isAbout(entry, topic, context);
-    const failed = errorReply(api.response, context.version, this.#entries.filter(isStruck), code);
-    const spared = this.#entries.filter((entry) => !isStruck(entry));
-    // As with any failure under acks=0, the connection closes.
-    if (spared.length === 0 && !this.#isRead) return request.acks === 0 ? DISCONNECT : failed;
+    if (this.#isFetchOrMetadata && TOP_LEVEL_ERRORS.has(code)) return { errorCode: code };
+    const isAffected = (entry: unknown): boolean => topic === undefined || namesTopic(entry, topic, context);
+    const failed = errorResponse(api.response, context.version, this.#entries.filter(isAffected), code);
+    const unaffected = this.#entries.filter((entry) => !isAffected(entry));
+    // A Produce request with acks=0 has no response, so any error closes the connection, as in Kafka.
+    if (unaffected.length === 0 && !this.#isFetchOrMetadata) return request.acks === 0 ? DISCONNECT : failed;
 
-    // A fetch is handled whole, to keep its session in step.
-    const rest = api.name === 'Fetch' ? { maxWaitMs: 0 } : { [listFieldOf(request) || 'topics']: spared };
+    // A Fetch is handled with all its topics, so that its fetch session stays the same as the client's.
+    const rest =
+      api.name === 'Fetch' ? { maxWaitMs: 0 } : { [listFieldName(request) || 'topics']: unaffected };
     const served = await this.#handle({ ...request, ...rest });
     if (served === NO_REPLY || served === DISCONNECT) return DISCONNECT;
-    const field = listFieldOf(failed);
-    const others = (((served as Fields)[field] ?? []) as unknown[]).filter((entry) => !isStruck(entry));
-    return { ...(served as Fields), [field]: [...listIn(failed), ...(spared.length > 0 ? others : [])] };
+    const field = listFieldName(failed);
+    const others = (((served as Fields)[field] ?? []) as unknown[]).filter((entry) => !isAffected(entry));
+    return {
+      ...(served as Fields),
+      [field]: [...listedEntries(failed), ...(unaffected.length > 0 ? others : [])],
+    };
   }
 }
 
 function describedTopics(request: Fields, { node, version }: Context): unknown[] {
-  const isForAll = request.topics === null || (version === 0 && listIn(request).length === 0);
+  const isForAll = request.topics === null || (version === 0 && listedEntries(request).length === 0);
   return isForAll
     ? [...node.image.topics()].map(({ name }) => ({ name, topicId: ZERO_UUID }))
-    : listIn(request);
+    : listedEntries(request);
 }
 
-/** With those that its session holds, before the handler has applied the request to it. */
+/**
+ * Returns the topics that a Fetch reads, including those in its fetch session (KIP-227). The handler has not
+ * applied the request to the session yet, so this applies it to a copy.
+ */
 function fetchedTopics(request: FetchRequest, { node, peer }: Context): unknown[] {
   const session = node.fetchSessions.continuedBy(request);
-  const trial = new FetchSession(0, false, peer, 0);
+  const sessionCopy = new FetchSession(0, false, peer, 0);
   const known = Array.from(session?.subscriptions ?? [], (subscription) => ({ ...subscription }));
-  trial.update([...known, ...subscriptionsIn(request)], request.forgottenTopicsData);
+  sessionCopy.update([...known, ...subscriptionsIn(request)], request.forgottenTopicsData);
   const topics = new Map<string, { topic: string; topicId: string; partitions: unknown[] }>();
-  for (const { from, wanted } of trial.subscriptions) {
+  for (const { from, wanted } of sessionCopy.subscriptions) {
     const entry = topics.get(from.topic || from.topicId) ?? { partitions: [], ...from };
     entry.partitions.push(wanted);
     topics.set(from.topic || from.topicId, entry);

@@ -1,11 +1,11 @@
 import type { Context, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
-import { badOption, type Fields, oneOf, optional, optionsOf, wholeNumber } from '../config/shapes.ts';
+import { badOption, oneOf, optional, optionsOf, wholeNumber } from '../config/shapes.ts';
 import { type DecodedRequest, DISCONNECT, type RequestInterceptor } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
 import { ErrorCode, type ErrorName } from '../protocol/errors.ts';
 import type { ProduceRequest } from '../protocol/messages/produce.ts';
-import { Target, TOPIC_APIS } from './fault-target.ts';
+import { FaultTarget, TOPIC_APIS } from './fault-target.ts';
 import { quoteIfNeeded } from '../admin/names.ts';
 import type { Fault } from './types.ts';
 
@@ -22,7 +22,7 @@ interface Rule {
   hits: number;
 }
 
-function ruleOf(options: unknown): Rule {
+function parseRule(options: unknown): Rule {
   const fields = optionsOf('inject', options, ['api', 'topic', 'clientId', 'times', ...EFFECTS]);
   const api = oneOf(
     'The api option',
@@ -31,7 +31,7 @@ function ruleOf(options: unknown): Rule {
   );
   if (api === undefined) throw badOption("inject needs an api, such as 'Produce'.");
   if (EFFECTS.filter((name) => name in fields).length !== 1)
-    throw badOption('inject needs just one of error, delayMs and disconnect.');
+    throw badOption('inject needs exactly one of error, delayMs and disconnect.');
   const topic = optional('The topic option', fields.topic, 'string');
   if (topic !== undefined && !TOPIC_APIS.has(api))
     throw badOption(`${api} cannot be chosen by topic; leave that out, or choose by clientId.`);
@@ -50,76 +50,82 @@ function ruleOf(options: unknown): Rule {
 }
 
 /** A Produce request's records are views into the read buffer, which the next read overwrites. */
-function keepRecords({ topicData }: ProduceRequest): void {
+function copyRecords({ topicData }: ProduceRequest): void {
   for (const { partitionData } of topicData)
     for (const data of partitionData) data.records &&= Buffer.from(data.records);
 }
 
-/** The faults that a test has set. While there is none, a request pays for one comparison. */
+/** The faults that a test has injected. While there are none, they cost a request only one comparison. */
 export class Faults {
-  /** Those that may still strike, oldest first. */
-  readonly #armed = new Set<Rule>();
-  /** Each ends a delay. */
-  readonly #releases = new Map<() => void, Rule>();
+  /** The rules that can still apply, in the order in which they were added. */
+  readonly #activeRules = new Set<Rule>();
+  /** For each delayed request, the function that ends its delay, and the rule that caused the delay. */
+  readonly #delayedRequests = new Map<() => void, Rule>();
   readonly #isUp: (node: Node) => boolean;
 
-  /** While `isUp` is false that node is stopping, and a delayed request is lost. */
+  /**
+   * `isUp` returns false once a node has begun to stop. A request that was delayed on that node is then
+   * dropped.
+   */
   constructor(isUp: (node: Node) => boolean) {
     this.#isUp = isUp;
   }
 
   add(options: unknown): Fault {
-    const rule = ruleOf(options);
-    this.#armed.add(rule);
+    const rule = parseRule(options);
+    this.#activeRules.add(rule);
     return {
       get hits() {
         return rule.hits;
       },
       remove: () => {
-        this.#armed.delete(rule);
-        for (const [release, owner] of this.#releases) if (owner === rule) release();
+        this.#activeRules.delete(rule);
+        for (const [release, owner] of this.#delayedRequests) if (owner === rule) release();
       },
     };
   }
 
   clear(): void {
-    this.#armed.clear();
-    for (const release of this.#releases.keys()) release();
+    this.#activeRules.clear();
+    for (const release of this.#delayedRequests.keys()) release();
   }
 
-  /** Clauses for the message of a wait that has timed out. */
-  *inForce(): Generator<string> {
-    for (const { api, topic, hits } of new Set([...this.#armed, ...this.#releases.values()])) {
+  /**
+   * Describes the faults that have applied and are still active, for the message of a wait that has timed
+   * out.
+   */
+  *describeActive(): Generator<string> {
+    for (const { api, topic, hits } of new Set([...this.#activeRules, ...this.#delayedRequests.values()])) {
       const of = topic === undefined ? '' : ` for ${quoteIfNeeded(topic)}`;
       if (hits > 0)
-        yield `an injected fault has struck ${api}${of} ${hits} time${hits === 1 ? '' : 's'}, and still holds`;
+        yield `an injected fault has affected ${api}${of} ${hits} time${hits === 1 ? '' : 's'}, and is still active`;
     }
   }
 
   /** Applies the first fault that matches a client's request. Requests from the broker's own process never match. */
   readonly interceptor: RequestInterceptor<Node> = (request, handle) =>
-    this.#armed.size === 0 || isInProcess(request.context.peer)
+    this.#activeRules.size === 0 || isInProcess(request.context.peer)
       ? handle(request.body)
       : this.#intercept(request, handle);
 
   #intercept(request: DecodedRequest<Node>, handle: (body: unknown) => unknown): unknown {
     const { body, context } = request;
-    const candidates = [...this.#armed].filter(
+    const candidates = [...this.#activeRules].filter(
       ({ api, clientId = context.clientId }) => api === request.api.name && clientId === context.clientId,
     );
     if (candidates.length === 0) return handle(body);
-    const target = new Target(request, handle);
+    const target = new FaultTarget(request, handle);
     const rule = candidates.find(
       ({ topic, error }) =>
-        (topic === undefined || target.isAbout(topic)) && (!error || target.canFail(ErrorCode[error])),
+        (topic === undefined || target.namesTopic(topic)) && (!error || target.canFail(ErrorCode[error])),
     );
     if (!rule) return handle(body);
-    if (++rule.hits === rule.times) this.#armed.delete(rule);
+    if (++rule.hits === rule.times) this.#activeRules.delete(rule);
 
     if (rule.error) return target.fail(ErrorCode[rule.error], rule.topic);
     if (rule.disconnect === 'before') return DISCONNECT;
     if (rule.disconnect === 'after') return Promise.resolve(handle(body)).then(() => DISCONNECT);
-    if (rule.api === 'Produce') keepRecords(body as ProduceRequest);
+    if (rule.api === 'Produce') copyRecords(body as ProduceRequest);
     return this.#delay(rule, context).then(() => (this.#isUp(context.node) ? handle(body) : DISCONNECT));
   }
 
@@ -128,12 +134,12 @@ export class Faults {
       const release = (): void => {
         timer.cancel();
         stopWatching();
-        this.#releases.delete(release);
+        this.#delayedRequests.delete(release);
         resolve();
       };
       const timer = node.clock.after(rule.delayMs ?? 0, release);
       const stopWatching = peer.onClose(release);
-      this.#releases.set(release, rule);
+      this.#delayedRequests.set(release, rule);
     });
   }
 }

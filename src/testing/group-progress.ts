@@ -11,20 +11,23 @@ import { describeGroup, disconnectedMemberCount, type LocalGroupDescription } fr
 import { readCommitted } from '../admin/local/records.ts';
 import { listNames, quoteIfNeeded } from '../admin/names.ts';
 import type { Horizon } from './records.ts';
-import type { TopicMismatches } from './topic-mismatch.ts';
+import type { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
 
-/** Each is a clause for a message. They are worked out one by one, since a check needs only the first. */
+/** Reasons are clauses for an error message. They are computed lazily, because a check needs only the first. */
 type Reasons = Generator<string>;
 
-/** How far a group has come at this moment, and if it is not there yet, why. */
+/**
+ * Decides whether a group has reached the state that `waitForGroup` waits for, and explains why not. An
+ * instance shows one moment, so a new one is created for each check.
+ */
 export class GroupProgress {
   readonly #groupId: string;
   readonly #name: string;
   readonly #view: View;
   readonly #consumers: Consumers;
-  readonly #horizon: Horizon;
-  readonly #mismatches: TopicMismatches;
+  readonly #baseline: Horizon;
+  readonly #mismatches: TopicMismatchDetector;
   readonly #group: LocalGroupDescription | undefined;
   #owners: ReturnType<typeof partitionOwners> | undefined;
 
@@ -32,37 +35,37 @@ export class GroupProgress {
     groupId: string,
     view: View,
     consumers: Consumers,
-    horizon: Horizon,
-    mismatches: TopicMismatches,
+    baseline: Horizon,
+    mismatches: TopicMismatchDetector,
   ) {
     this.#mismatches = mismatches;
     this.#groupId = groupId;
     this.#name = quoteIfNeeded(groupId);
     this.#view = view;
     this.#consumers = consumers;
-    this.#horizon = horizon;
+    this.#baseline = baseline;
     this.#group = describeGroup(groupId, view);
   }
 
   offsets(): GroupOffset[] {
     const topicNames = [...this.#topicsRead(), ...this.#topicsCommitted()];
     refuseOutages(this.#outages(topicNames));
-    return this.#partitionsOf(topicNames).map(({ topic, partition }) => {
+    return this.#leaderPartitions(topicNames).map(({ topic, partition }) => {
       const { index, highWatermark: end, log } = partition;
-      const committed = this.#committedIn(topic, partition);
+      const committed = this.#committedOffset(topic, partition);
       // Unlike Kafka's tool, the kit counts the whole log as lag until the group's first commit.
       const lag = partitionLag({ topic: topic.name, index }, committed ?? log.startOffset, end);
       return { topic: topic.name, partition: index, committed, end, lag: nonNegativeLag(lag) };
     });
   }
 
-  /** None if the wait is over. */
+  /** Yields the reasons why the wait is not over. If it yields nothing, the wait is over. */
   *shortfalls({ until, members: wanted }: GroupWait): Reasons {
     const found = this.#group;
     const group = `group ${this.#name}`;
     const outages = this.#outages(this.#topicsRead());
     if (outages.length > 0) return yield* outages.map(({ reason }) => reason);
-    // Consumers that assign their own partitions commit without joining.
+    // Consumers that assign partitions to themselves commit offsets without joining the group.
     const onlyCommits = found?.protocolType === '';
     if (!found || (onlyCommits && (until !== 'caught-up' || this.#seemsMistyped()))) {
       const others = this.#otherGroupIds();
@@ -70,7 +73,7 @@ export class GroupProgress {
     }
     const { state, protocolType, members } = found;
     if (protocolType !== 'consumer' && !onlyCommits)
-      return yield `${group} is of type ${quoteIfNeeded(protocolType)}, and no group of consumers`;
+      return yield `${group} has the protocol type ${quoteIfNeeded(protocolType)}, so it is not a group of consumers`;
     const count = `${members.length} member${members.length === 1 ? '' : 's'}`;
     if (wanted !== undefined && members.length !== wanted)
       return yield `${group} has ${count}, and not ${wanted}`;
@@ -78,19 +81,21 @@ export class GroupProgress {
     if (found.isInInitialDelay)
       return yield `${group} is waiting out group.initial.rebalance.delay.ms; lower that, or raise timeoutMs`;
     if (state !== 'Empty' && state !== 'Stable')
-      return yield `${group} is still rebalancing (${state}) with ${count}; one may be busy, or gone without leaving`;
-    if (state === 'Empty' && this.#partitionsOf(this.#topicsRead()).length === 0)
+      return yield `${group} is still rebalancing (${state}) with ${count}; a member may be busy, or may have died without leaving`;
+    if (state === 'Empty' && this.#leaderPartitions(this.#topicsRead()).length === 0)
       return yield `${group} has no member now, and no commit that shows what it reads`;
     if (state === 'Stable' && members.every(({ partitions }) => partitions.length === 0))
-      return yield this.#mismatch() ?? `${group} was assigned no partition; check that its topics exist`;
-    if (until !== 'caught-up') return yield* this.#unfetched(found);
-    yield* this.#unread();
-    const mismatch = this.#mismatch();
+      return yield (
+        this.#mismatchReason() ?? `${group} was assigned no partition; check that its topics exist`
+      );
+    if (until !== 'caught-up') return yield* this.#unfetchedReasons(found);
+    yield* this.#unreadReasons();
+    const mismatch = this.#mismatchReason();
     if (mismatch) yield mismatch;
   }
 
-  /** For a wait that has timed out. A member without a connection may be what holds the group up. */
-  *absences(): Reasons {
+  /** Explains a timeout: a member that has no connection may be what blocks the group. */
+  *disconnectedMemberHints(): Reasons {
     const count = disconnectedMemberCount(this.#groupId, this.#view);
     if (count === 0) return;
     const [members, its] =
@@ -98,14 +103,17 @@ export class GroupProgress {
     yield `group ${this.#name} keeps ${members} with no connection until the session times out; if ${its} ended, call evict(${quote(this.#groupId)})`;
   }
 
-  /** For a wait on the records that this group's app may have been meant to write. */
-  *suspicions(): Reasons {
+  /**
+   * Explains a timeout of `waitForRecords`. This group's app may be the one that should have written the
+   * records, so this yields signs that the group has not processed its input.
+   */
+  *likelyCauses(): Reasons {
     if (!this.#group?.members.length || this.#group.protocolType !== 'consumer') return;
-    yield* this.absences();
-    const mismatch = this.#mismatch();
+    yield* this.disconnectedMemberHints();
+    const mismatch = this.#mismatchReason();
     if (mismatch) yield mismatch;
-    for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
-      const reason = this.#skippedIn(topic, partition) ?? this.#behindIn(topic, partition);
+    for (const { topic, partition } of this.#leaderPartitions(this.#topicsRead())) {
+      const reason = this.#skippedReason(topic, partition) ?? this.#behindReason(topic, partition);
       if (reason) yield reason;
     }
   }
@@ -114,22 +122,25 @@ export class GroupProgress {
     return this.#view.groupIds().filter((each) => each !== this.#groupId);
   }
 
-  /** Its commits show no record read, as when a tool has made them, and there is a group of nearly the same name. */
+  /**
+   * Whether the group id looks like a typing mistake: its commits show no record read, as when a tool has set
+   * them, and another group has nearly the same id.
+   */
   #seemsMistyped(): boolean {
-    const partitions = this.#partitionsOf([...this.#topicsCommitted()]);
-    if (partitions.some(({ topic, partition }) => this.#committedIn(topic, partition))) return false;
+    const partitions = this.#leaderPartitions([...this.#topicsCommitted()]);
+    if (partitions.some(({ topic, partition }) => this.#committedOffset(topic, partition))) return false;
     return closestName(this.#groupId, this.#otherGroupIds()) !== undefined;
   }
 
-  #mismatch(): string | undefined {
+  #mismatchReason(): string | undefined {
     const view = this.#view;
-    const topicsOf = (groupId: string): string[] =>
-      new GroupProgress(groupId, view, this.#consumers, this.#horizon, this.#mismatches).#topicsRead();
-    const readByAnyone = (): Set<string> => new Set(view.groupIds().flatMap(topicsOf));
+    const topicsReadBy = (groupId: string): string[] =>
+      new GroupProgress(groupId, view, this.#consumers, this.#baseline, this.#mismatches).#topicsRead();
+    const readByAnyone = (): Set<string> => new Set(view.groupIds().flatMap(topicsReadBy));
     return this.#mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
   }
 
-  *#unfetched({ members }: LocalGroupDescription): Reasons {
+  *#unfetchedReasons({ members }: LocalGroupDescription): Reasons {
     for (const member of members) {
       const left = member.partitions.filter(
         (each) => !this.#consumers.hasFetched(this.#groupId, member, each),
@@ -140,16 +151,17 @@ export class GroupProgress {
     }
   }
 
-  *#unread(): Reasons {
-    // That default is longer than the default wait.
+  *#unreadReasons(): Reasons {
+    // The clients' default commit interval of 5 s is longer than the kit's default timeout.
     let hint = '; a client may commit only every 5 s, unless auto.commit.interval.ms is lowered';
     const { downIds } = this.#view;
     if (downIds.length > 0)
-      hint += `; if node ${downIds.join(' or ')} was its coordinator, kafkajs commits nothing for up to a minute, unless that is started again`;
-    for (const { topic, partition } of this.#partitionsOf(this.#topicsRead())) {
-      const behind = this.#behindIn(topic, partition);
+      hint += `; if node ${downIds.join(' or ')} was its coordinator, kafkajs commits nothing for up to a minute, unless that node is started again`;
+    for (const { topic, partition } of this.#leaderPartitions(this.#topicsRead())) {
+      const behind = this.#behindReason(topic, partition);
       if (!behind) continue;
-      const skipped = this.#committedIn(topic, partition) === null && this.#skippedIn(topic, partition);
+      const skipped =
+        this.#committedOffset(topic, partition) === null && this.#skippedReason(topic, partition);
       if (skipped) yield skipped;
       else if (this.#group?.state !== 'Stable' || this.#isUnassigned(topic, partition)) yield behind;
       else {
@@ -159,14 +171,20 @@ export class GroupProgress {
     }
   }
 
-  #committedIn(topic: Topic, { index }: Partition): number | null {
+  #committedOffset(topic: Topic, { index }: Partition): number | null {
     return committedOffset(this.#groupId, topic, index, this.#view);
   }
 
-  /** Undefined unless a record lies at or after the commit. Markers and aborted records are none. */
-  #behindIn(topic: Topic, partition: Partition): string | undefined {
-    const committed = this.#committedIn(topic, partition);
-    const [unread] = readCommitted(partition, Math.max(committed ?? 0, this.#horizon.of(topic, partition)));
+  /**
+   * Returns a reason if the partition has a record at or after the group's committed offset, and undefined
+   * otherwise. Transaction markers and aborted records do not count.
+   */
+  #behindReason(topic: Topic, partition: Partition): string | undefined {
+    const committed = this.#committedOffset(topic, partition);
+    const [unread] = readCommitted(
+      partition,
+      Math.max(committed ?? 0, this.#baseline.startOffset(topic, partition)),
+    );
     if (!unread) return undefined;
     const name = partitionName({ topic: topic.name, index: partition.index });
     if (this.#isUnassigned(topic, partition))
@@ -181,14 +199,14 @@ export class GroupProgress {
     return !this.#owners.get(name)?.has(index);
   }
 
-  /** Undefined unless the group began in the partition after a record that it has never read. */
-  #skippedIn(topic: Topic, partition: Partition): string | undefined {
+  /** Returns a reason if the group started in the partition after a record that it has therefore never read. */
+  #skippedReason(topic: Topic, partition: Partition): string | undefined {
     const name = partitionName({ topic: topic.name, index: partition.index });
-    const start = this.#consumers.historyOf(this.#groupId)?.starts.get(name) ?? 0;
-    const first = Math.max(this.#horizon.of(topic, partition), partition.log.startOffset);
-    // From ever further back, since the record just before the start is usually the one.
-    for (let reach = 1, from = start; from > first; reach *= 8) {
-      from = Math.max(first, start - reach);
+    const start = this.#consumers.groupHistory(this.#groupId)?.startOffsets.get(name) ?? 0;
+    const first = Math.max(this.#baseline.startOffset(topic, partition), partition.log.startOffset);
+    // Look back in growing steps, because the wanted record is usually the one just before the start offset.
+    for (let lookback = 1, from = start; from > first; lookback *= 8) {
+      from = Math.max(first, start - lookback);
       let last;
       for (const { offset } of readCommitted(partition, from)) {
         if (offset >= start) break;
@@ -200,13 +218,16 @@ export class GroupProgress {
     return undefined;
   }
 
-  /** Of its members, or else of those that it had last, or else those that it has committed in. */
+  /**
+   * Returns the topics that the group reads. For a stable group these are its members' topics. Otherwise they
+   * are the topics of its last assignments or, if it had none, the topics that it has committed in.
+   */
   #topicsRead(): string[] {
     if (this.#group?.state === 'Stable') {
       const { members, subscribed } = this.#group;
       return [...subscribed, ...members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic))];
     }
-    return [...(this.#consumers.historyOf(this.#groupId)?.topics ?? this.#topicsCommitted())];
+    return [...(this.#consumers.groupHistory(this.#groupId)?.topics ?? this.#topicsCommitted())];
   }
 
   #topicsCommitted(): Iterable<string> {
@@ -214,20 +235,25 @@ export class GroupProgress {
   }
 
   #outages(topicNames: readonly string[]): Outage[] {
-    const own = this.#view.coordinatorOutage(this.#groupId);
-    if (own)
-      return [{ ...own, reason: `group ${this.#name} waits for its coordinator, since ${own.reason}` }];
-    return this.#topicsOf(topicNames).flatMap((topic) => this.#view.outages(topic));
+    const coordinatorOutage = this.#view.coordinatorOutage(this.#groupId);
+    if (coordinatorOutage)
+      return [
+        {
+          ...coordinatorOutage,
+          reason: `group ${this.#name} waits for its coordinator, since ${coordinatorOutage.reason}`,
+        },
+      ];
+    return this.#existingTopics(topicNames).flatMap((topic) => this.#view.outages(topic));
   }
 
-  #topicsOf(names: readonly string[]): Topic[] {
+  #existingTopics(names: readonly string[]): Topic[] {
     return [...new Set(this.#group ? names : [])]
       .sort()
       .flatMap((name) => this.#view.image.topic(name) ?? []);
   }
 
-  #partitionsOf(topicNames: readonly string[]): { topic: Topic; partition: Partition }[] {
-    return this.#topicsOf(topicNames).flatMap((topic) =>
+  #leaderPartitions(topicNames: readonly string[]): { topic: Topic; partition: Partition }[] {
+    return this.#existingTopics(topicNames).flatMap((topic) =>
       this.#view.partitionsOf(topic).map((partition) => ({ topic, partition })),
     );
   }

@@ -1,13 +1,17 @@
-/** What a fork takes from the broker of its snapshot: every setting but those of place, so it is no more open. */
+/**
+ * The configuration that a fork, which is a broker started from a snapshot, inherits from the snapshot's
+ * broker. It inherits every setting except addresses and directories, so a fork of a secured broker is
+ * secured too.
+ */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { ConfigInput } from '../config/input.ts';
 
 type Overrides = NonNullable<ConfigInput['overrides']>;
 
-const OF_PLACE =
+const LOCATION_SETTINGS =
   /^(?!listener\.name\.).*listener|^log\.dirs?$|^metadata\.log\.dir$|^(advertised\.)?(host\.name|port)$/;
-const OF_CONNECTIONS = /^(listener|ssl|sasl|security)\./;
-const NAMING_LISTENERS = ['listeners', 'advertised.listeners'];
+const CONNECTION_SETTINGS = /^(listener|ssl|sasl|security)\./;
+const LISTENER_SETTINGS = ['listeners', 'advertised.listeners'];
 const PROTOCOL_MAP = 'listener.security.protocol.map';
 
 function without(pattern: RegExp, overrides: Overrides = {}): Overrides {
@@ -15,17 +19,20 @@ function without(pattern: RegExp, overrides: Overrides = {}): Overrides {
 }
 
 const namesListeners = ({ overrides = {} }: ConfigInput): boolean =>
-  NAMING_LISTENERS.some((name) => name in overrides);
+  LISTENER_SETTINGS.some((name) => name in overrides);
 
-export class Inheritance {
+export class InheritedConfig {
   readonly #input: ConfigInput;
-  /** Of the listeners that settings named, if any of them is secured. */
+  /**
+   * The names of the listeners, if the settings defined them and at least one is secured. Otherwise it is
+   * empty.
+   */
   readonly #listenerNames: string[];
 
-  /** `path` is where a fork finds the data. */
+  /** `path` is the directory in which a fork finds the data. */
   constructor({ strict, isBorrowed, listeners }: BrokerConfig, input: ConfigInput, path: string) {
     const isSecured = listeners.some(({ protocol }) => protocol !== 'PLAINTEXT');
-    const overrides = without(OF_PLACE, input.overrides);
+    const overrides = without(LOCATION_SETTINGS, input.overrides);
     if (isSecured && input.overrides?.[PROTOCOL_MAP]) overrides[PROTOCOL_MAP] = input.overrides[PROTOCOL_MAP];
     this.#listenerNames = isSecured && namesListeners(input) ? listeners.map(({ name }) => name) : [];
     const { brokers, maxMemoryBytes, tls, users } = input;
@@ -40,14 +47,14 @@ export class Inheritance {
     };
   }
 
-  /** For a broker that takes no connections, and so needs no keys. */
+  /** The configuration for a broker that accepts no connections, and so needs no keys or users. */
   get withoutConnections(): ConfigInput {
-    const overrides = without(OF_CONNECTIONS, this.#input.overrides);
+    const overrides = without(CONNECTION_SETTINGS, this.#input.overrides);
     return { ...this.#input, tls: undefined, users: undefined, overrides };
   }
 
-  /** What the fork was given outranks what it inherits. */
-  under(own: ConfigInput): ConfigInput {
+  /** Merges in the fork's own options, which override the inherited ones. */
+  mergeWith(own: ConfigInput): ConfigInput {
     const { dataDir, from, ...inherited } = this.#input;
     const { strict = inherited.strict, tls = inherited.tls, users = inherited.users } = own;
     const overrides = { ...inherited.overrides, ...own.overrides };

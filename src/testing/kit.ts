@@ -1,4 +1,7 @@
-/** What `startBroker` and `startCluster` give. This file checks the kit's arguments, and joins its parts. */
+/**
+ * Builds the test kit that `startBroker` and `startCluster` return. This file checks the arguments of the
+ * kit's methods, and connects the kit's parts.
+ */
 import { addressesOf } from '../cluster/service.ts';
 import { refuseOutages, type View } from '../cluster/view.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
@@ -6,7 +9,7 @@ import { formatAddress } from '../config/listeners.ts';
 import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType } from '../config/shapes.ts';
 import { certificatesToTrust } from '../config/security/trust.ts';
 import { Consumers } from './consumers.ts';
-import { type Encoding, ENCODINGS, messagesOf, type ShownRecord } from './contents.ts';
+import { type Encoding, ENCODINGS, messagesOf, type DecodedRecord } from './contents.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
@@ -16,21 +19,21 @@ import { createObserver } from './observer.ts';
 import { appendRecords } from '../admin/produce.ts';
 import { Horizon } from './records.ts';
 import { DataSnapshot } from './snapshot.ts';
-import { Subject } from './service-under-test.ts';
-import { catchUp, compact } from './time.ts';
-import { TopicMismatches } from './topic-mismatch.ts';
+import { ServiceUnderTest } from './service-under-test.ts';
+import { runDueWork, compact } from './time.ts';
+import { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { TestKit } from './types.ts';
 import {
   type Condition,
   DEFAULT_TIMEOUT_MS,
   firstFew,
-  letClosesArrive,
-  timeoutHere,
+  waitForSocketCloses,
+  createTimeoutError,
   Waits,
 } from './waits.ts';
 
-/** A thousand years. */
-const LONGEST_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
+/** The limit for the sum of all `advanceTime` calls, which is a thousand years. */
+const MAX_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
 
 interface BrokerWithKit extends TestKit {
   readonly brokers: string[];
@@ -39,28 +42,28 @@ interface BrokerWithKit extends TestKit {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
-const encodingOf = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
+const parseEncoding = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
 
-/** The kit's methods need no `this`, so they can be destructured. */
+/** Starts the broker or the cluster. The kit's methods do not use `this`, so users can destructure them. */
 export async function startWithKit(
   options: LibraryOptions,
-): Promise<{ kit: BrokerWithKit; subject: Subject }> {
-  const consumers: Consumers = new Consumers(() => subject.view);
-  const horizon = new Horizon();
-  const mismatches = new TopicMismatches();
-  const faults: Faults = new Faults((node) => subject.isUp(node));
-  const waits: Waits = new Waits(() => (subject.checkOpen(), subject.view));
+): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest }> {
+  const consumers: Consumers = new Consumers(() => underTest.view);
+  const baseline = new Horizon();
+  const mismatches = new TopicMismatchDetector();
+  const faults: Faults = new Faults((node) => underTest.isUp(node));
+  const waits: Waits = new Waits(() => (underTest.checkOpen(), underTest.view));
   const observer = createObserver(consumers, mismatches, waits.changed);
-  const subject: Subject = new Subject(
+  const underTest: ServiceUnderTest = new ServiceUnderTest(
     options,
     { observers: [observer], interceptor: faults.interceptor },
     waits.changed,
   );
-  const addresses = addressesOf(await subject.start());
-  mismatches.beginTest(subject.view!);
+  const addresses = addressesOf(await underTest.start());
+  mismatches.beginTest(underTest.view!);
 
-  const progressOf = (groupId: string, view: View): GroupProgress =>
-    new GroupProgress(groupId, view, consumers, horizon, mismatches);
+  const groupProgress = (groupId: string, view: View): GroupProgress =>
+    new GroupProgress(groupId, view, consumers, baseline, mismatches);
 
   async function wait<T>(
     check: Condition<T>['check'],
@@ -71,27 +74,27 @@ export async function startWithKit(
       timeout === Infinity
         ? Infinity
         : (wholeNumber('The timeoutMs option', timeout, 0) ?? DEFAULT_TIMEOUT_MS);
-    const failure = timeoutHere();
-    const explain = (view: View): string => [...reasons(view), ...faults.inForce()].join('; ');
-    // After the calls that came before it, such as a clear() that was not awaited.
-    await subject.use(() => {});
+    const failure = createTimeoutError();
+    const explain = (view: View): string => [...reasons(view), ...faults.describeActive()].join('; ');
+    // The wait begins after the kit's earlier calls have finished, such as a clear() that was not awaited.
+    await underTest.use(() => {});
     return waits.until({ check, explain }, timeoutMs, failure);
   }
 
-  async function records(topic: unknown, given: unknown): Promise<ShownRecord[]> {
+  async function records(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
     const name = required('The topic', topic);
     const all = new MatchingRecords(
       name,
-      encodingOf(optionsOf('records', given, ['encoding']).encoding),
-      horizon,
+      parseEncoding(optionsOf('records', given, ['encoding']).encoding),
+      baseline,
     );
-    return subject.use((_, view) => {
+    return underTest.use((_, view) => {
       refuseOutages(view.outages(requireTopic(name, view)));
-      return all.atLeast(0, view) ?? [];
+      return all.matchesIfAtLeast(0, view) ?? [];
     });
   }
 
-  async function waitForRecords(topic: unknown, given: unknown): Promise<ShownRecord[]> {
+  async function waitForRecords(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
     const { where, ...fields } = optionsOf('waitForRecords', given, [
       'count',
       'where',
@@ -104,25 +107,25 @@ export async function startWithKit(
     const name = required('The topic', topic);
     const matching = new MatchingRecords(
       name,
-      encodingOf(fields.encoding),
-      horizon,
+      parseEncoding(fields.encoding),
+      baseline,
       where as (() => unknown) | undefined,
     );
-    function* suspicions(view: View): Generator<string> {
-      for (const groupId of view.groupIds()) yield* progressOf(groupId, view).suspicions();
+    function* likelyCauses(view: View): Generator<string> {
+      for (const groupId of view.groupIds()) yield* groupProgress(groupId, view).likelyCauses();
     }
     return wait(
-      (view) => matching.atLeast(count, view),
-      (view) => [...matching.shortfalls(count, view), ...firstFew(suspicions(view))],
+      (view) => matching.matchesIfAtLeast(count, view),
+      (view) => [...matching.shortfalls(count, view), ...firstFew(likelyCauses(view))],
       fields.timeoutMs,
     );
   }
 
-  const close = (): Promise<void> => subject.close();
+  const close = (): Promise<void> => underTest.close();
 
   const kit: BrokerWithKit = {
     brokers: addresses.map(([first]) => formatAddress(first!.host, first!.port)),
-    ca: certificatesToTrust(subject.config),
+    ca: certificatesToTrust(underTest.config),
     close,
     [Symbol.asyncDispose]: close,
     records: records as TestKit['records'],
@@ -130,12 +133,14 @@ export async function startWithKit(
 
     async produce(topic, given) {
       const name = required('The topic', topic);
-      const messages = messagesOf(given, name);
-      return subject.use(async (_, view) => {
-        // Records that went to the fetch of a consumer that was just killed would count as in its hands.
-        await letClosesArrive();
-        mismatches.produced(name, view);
-        return appendRecords(view, name, messages);
+      const newRecords = messagesOf(given, name);
+      return underTest.use(async (_, view) => {
+        // A consumer may have just been killed. If its waiting Fetch got these records before the broker
+        // noticed the close, the broker would assume that it is processing them, and would keep it in its
+        // group.
+        await waitForSocketCloses();
+        mismatches.onProduce(name, view);
+        return appendRecords(view, name, newRecords);
       });
     },
 
@@ -145,79 +150,79 @@ export async function startWithKit(
       const until = oneOf('The until option', fields.until, ['consuming', 'caught-up']);
       const members = wholeNumber('The members option', fields.members, until === 'caught-up' ? 0 : 1);
       const shortfalls = (view: View): Generator<string> =>
-        progressOf(groupId, view).shortfalls({ until, members });
+        groupProgress(groupId, view).shortfalls({ until, members });
       await wait(
         (view) => shortfalls(view).next().done || undefined,
-        (view) => [...firstFew(shortfalls(view)), ...progressOf(groupId, view).absences()],
+        (view) => [...firstFew(shortfalls(view)), ...groupProgress(groupId, view).disconnectedMemberHints()],
         fields.timeoutMs,
       );
     },
 
     async offsets(groupId) {
       required('The group id', groupId);
-      return subject.use((_, view) => progressOf(groupId, view).offsets());
+      return underTest.use((_, view) => groupProgress(groupId, view).offsets());
     },
 
     async evict(groupId) {
       required('The group id', groupId);
-      return subject
+      return underTest
         .use(async (_, view) => {
-          await letClosesArrive();
+          await waitForSocketCloses();
           return evictMembers(groupId, view);
         })
         .finally(waits.changed);
     },
 
     async clear(...[topic]: unknown[]) {
-      // Other values pass, since `beforeEach(broker.clear)` gives it the runner's context.
+      // Only a string is refused, because `beforeEach(broker.clear)` passes the test runner's context.
       if (typeof topic === 'string') throw badOption('clear() is for all topics; leave out the name.');
       faults.clear();
-      await subject.change((_, view) => {
-        horizon.moveToEnds(view);
+      await underTest.change((_, view) => {
+        baseline.moveToLogEnds(view);
         mismatches.beginTest(view);
       });
     },
 
-    snapshot: () => subject.snapshot(),
+    snapshot: () => underTest.snapshot(),
 
     async restore(snapshot) {
       const checked = DataSnapshot.from('The snapshot', snapshot, 'what `await broker.snapshot()` gave');
-      await subject.restore(
+      await underTest.restore(
         checked,
         () => {
           faults.clear();
-          horizon.reset();
-          consumers.forget();
+          baseline.reset();
+          consumers.clearHistory();
         },
         (view) => mismatches.beginTest(view),
       );
     },
 
     inject(fault) {
-      subject.checkOpen();
+      underTest.checkOpen();
       return faults.add(fault);
     },
 
     async advanceTime(ms) {
       const shiftMs = wholeNumber('The time to advance by', ms, 0);
       if (shiftMs === undefined) throw wrongType('The time to advance by', ms, 'a number of milliseconds');
-      await subject.change(async (service, view) => {
-        if (subject.clock.shiftMs + shiftMs > LONGEST_SHIFT_MS)
-          throw badOption(`advanceTime goes no further than ${LONGEST_SHIFT_MS} ms in all; pass less.`);
-        subject.clock.shiftMs += shiftMs;
-        await catchUp(service, view);
+      await underTest.change(async (service, view) => {
+        if (underTest.clock.shiftMs + shiftMs > MAX_SHIFT_MS)
+          throw badOption(`advanceTime can add at most ${MAX_SHIFT_MS} ms in total; pass a smaller time.`);
+        underTest.clock.shiftMs += shiftMs;
+        await runDueWork(service, view);
       });
     },
 
     async compact(topic) {
       const name = required('The topic', topic);
-      await subject.change((service, view) => compact(service, view, name));
+      await underTest.change((service, view) => compact(service, view, name));
     },
 
     async restart(given) {
       const { crash } = optionsOf('restart', given, ['crash']);
-      await subject.restart(optional('The crash option', crash, 'boolean') ?? false);
+      await underTest.restart(optional('The crash option', crash, 'boolean') ?? false);
     },
   };
-  return { kit, subject };
+  return { kit, underTest };
 }

@@ -1,11 +1,11 @@
-/** The calls that only a cluster has. */
+/** The kit's methods that only a cluster has: `leaderOf` and `node`. */
 import type { Cluster } from '../cluster/cluster.ts';
 import { View } from '../cluster/view.ts';
 import { badOption, required, wholeNumber, wrongType } from '../config/shapes.ts';
 import { UserError } from '../host/errors.ts';
 import { NO_LEADER } from '../metadata/image.ts';
 import { requireTopic, partitionRangeClause } from '../admin/local/topics.ts';
-import type { Subject } from './service-under-test.ts';
+import type { ServiceUnderTest } from './service-under-test.ts';
 import type { ClusterNode } from './types.ts';
 
 interface ClusterKit {
@@ -13,7 +13,7 @@ interface ClusterKit {
   node(id: unknown): ClusterNode;
 }
 
-function checkedId(id: unknown, size: number): number {
+function parseNodeId(id: unknown, size: number): number {
   const fix = `an id from 1 to ${size}`;
   if (typeof id !== 'number') throw wrongType('The node id', id, fix);
   if (Number.isInteger(id) && id >= 1 && id <= size) return id;
@@ -21,26 +21,28 @@ function checkedId(id: unknown, size: number): number {
   throw badOption(`The cluster has no node ${id}${meaning}; use ${fix}.`);
 }
 
-/** `subject` must run a cluster. */
-export function clusterKit(subject: Subject): ClusterKit {
-  const { brokerCount, policies } = subject.config;
+/** Returns the cluster's extra methods. `underTest` must run a cluster, and not a single broker. */
+export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
+  const { brokerCount, policies } = underTest.config;
 
-  const settling = (work: (cluster: Cluster) => void | Promise<void>) => (): Promise<void> =>
-    subject.change(async (service) => {
+  const runAndSettle = (work: (cluster: Cluster) => void | Promise<void>) => (): Promise<void> =>
+    underTest.change(async (service) => {
       const cluster = service as Cluster;
-      // Or a new leader that lacks replicas would hide, or not, what was acknowledged just before.
+      // Followers learn the high watermark one Fetch late. If one became the leader below
+      // min.insync.replicas, it could not advance it, and timing would decide whether the last acknowledged
+      // records are visible.
       if (policies.fencesBrokersOnDisconnect) new View(cluster).shareWatermarks();
       await work(cluster);
       await cluster.settled();
-      subject.checkOpen();
+      underTest.checkOpen();
     });
 
   return {
     leaderOf(topicName, partition) {
       const [name, index] = [required('The topic', topicName), wholeNumber('The partition', partition, 0)];
       if (index === undefined) throw wrongType('The partition', partition, 'its number, such as 0');
-      subject.checkOpen();
-      const { view } = subject;
+      underTest.checkOpen();
+      const { view } = underTest;
       if (!view) throw new UserError('OTTLA_NO_LEADER', 'The cluster is restarting; await that first.');
       const topic = requireTopic(name, view);
       const state = topic.partitions[index];
@@ -49,22 +51,22 @@ export function clusterKit(subject: Subject): ClusterKit {
     },
 
     node(given) {
-      const id = checkedId(given, brokerCount);
+      const id = parseNodeId(given, brokerCount);
       const takeDown = (how: 'killNode' | 'stopNode'): (() => Promise<void>) =>
-        settling(async (cluster) => {
+        runAndSettle(async (cluster) => {
           await cluster[how](id);
           cluster.switchboard.rejoin(id);
         });
       return {
         kill: takeDown('killNode'),
         stop: takeDown('stopNode'),
-        start: settling((cluster) => cluster.startNode(id)),
-        isolate: settling((cluster) => {
+        start: runAndSettle((cluster) => cluster.startNode(id)),
+        isolate: runAndSettle((cluster) => {
           if (!cluster.broker(id))
             throw new UserError('OTTLA_NODE_DOWN', `Node ${id} is down; start() it before you isolate it.`);
           cluster.switchboard.isolate(id);
         }),
-        rejoin: settling((cluster) => cluster.switchboard.rejoin(id)),
+        rejoin: runAndSettle((cluster) => cluster.switchboard.rejoin(id)),
       };
     },
   };

@@ -1,4 +1,7 @@
-/** Tells the kit of the requests by which consumers come and read. */
+/**
+ * Watches requests for the kit: consumers that join a group, get an assignment or fetch, and auto-created
+ * topics.
+ */
 import { decodeAssignedPartitions, topicPartitions } from '../admin/groups.ts';
 import type { Context, Node } from '../api/handler.ts';
 import { type Subscription, subscriptionsIn } from '../replica/fetch-sessions.ts';
@@ -11,24 +14,32 @@ import { JoinGroup } from '../protocol/messages/join-group.ts';
 import { Metadata, type MetadataRequest } from '../protocol/messages/metadata.ts';
 import { SyncGroup } from '../protocol/messages/sync-group.ts';
 import type { Consumers } from './consumers.ts';
-import type { TopicMismatches } from './topic-mismatch.ts';
+import type { TopicMismatchDetector } from './topic-mismatch.ts';
 
-type Note<Request = unknown, Response = unknown> = (
+type ResponseHandler<Request = unknown, Response = unknown> = (
   request: Request,
-  reply: Init<Response>,
+  response: Init<Response>,
   context: Context,
 ) => void;
 
-function on<Request, Response>(api: Api<Request, Response>, note: Note<Request, Response>): [number, Note] {
-  return [api.key, note as Note];
+function on<Request, Response>(
+  api: Api<Request, Response>,
+  handler: ResponseHandler<Request, Response>,
+): [number, ResponseHandler] {
+  return [api.key, handler as ResponseHandler];
 }
 
-/** By API key, for replies without an error. */
-function notesFor(consumers: Consumers): Map<number, Note> {
+/** Returns a handler for the successful responses of each group API, by API key. */
+function groupResponseHandlers(consumers: Consumers): Map<number, ResponseHandler> {
   return new Map([
-    on(JoinGroup, ({ groupId }, { memberId = '' }, context) => consumers.joined(groupId, memberId, context)),
+    on(JoinGroup, ({ groupId }, { memberId = '' }, context) => consumers.onJoin(groupId, memberId, context)),
     on(SyncGroup, ({ groupId, memberId }, { assignment }, context) =>
-      consumers.assigned(groupId, memberId, assignment ? decodeAssignedPartitions(assignment) : [], context),
+      consumers.onAssignment(
+        groupId,
+        memberId,
+        assignment ? decodeAssignedPartitions(assignment) : [],
+        context,
+      ),
     ),
     on(ConsumerGroupHeartbeat, ({ groupId }, { memberId, assignment }, context) => {
       if (!memberId || !assignment) return;
@@ -36,37 +47,40 @@ function notesFor(consumers: Consumers): Map<number, Note> {
         const topic = context.node.image.topicById(topicId);
         return topic ? topicPartitions(topic.name, partitions) : [];
       });
-      consumers.assigned(groupId, memberId, assigned, context);
+      consumers.onAssignment(groupId, memberId, assigned, context);
     }),
   ]);
 }
 
-/** All that a fetch reads, once its handler has brought the session up to date. */
-function subscriptionsOf(request: FetchRequest, { node }: Context): Iterable<Subscription> {
+/** Returns all partitions that a Fetch reads. The Fetch handler must have updated the fetch session already. */
+function fetchedPartitions(request: FetchRequest, { node }: Context): Iterable<Subscription> {
   const session = node.fetchSessions.continuedBy(request);
   return session?.subscriptions ?? subscriptionsIn(request);
 }
 
-/** Notes the topics that the request creates, once it has been answered. */
+/**
+ * Notes the requested topics that are missing. The returned function, called at the response, reports those
+ * that exist by then as auto-created.
+ */
 function watchAutoCreation(
   request: MetadataRequest,
   { node }: Context,
-  mismatches: TopicMismatches,
+  mismatches: TopicMismatchDetector,
 ): () => void {
   const asked = request.allowAutoTopicCreation ? (request.topics ?? []) : [];
   const missing = asked.flatMap(({ name }) => (name === null || node.image.topic(name) ? [] : name));
   return () => {
-    for (const name of missing) if (node.image.topic(name)) mismatches.autoCreated(name);
+    for (const name of missing) if (node.image.topic(name)) mismatches.onAutoCreate(name);
   };
 }
 
 /** Returns the kit's request observer. It calls `onChange` after each handler, and again at each outcome. */
 export function createObserver(
   consumers: Consumers,
-  mismatches: TopicMismatches,
+  mismatches: TopicMismatchDetector,
   onChange: () => void,
 ): RequestObserver<Node> {
-  const notes = notesFor(consumers);
+  const handlers = groupResponseHandlers(consumers);
   return ({ api, body, context }) => {
     const noteCreated =
       api.key === Metadata.key ? watchAutoCreation(body as MetadataRequest, context, mismatches) : undefined;
@@ -74,13 +88,13 @@ export function createObserver(
       onHandled() {
         // A Fetch counts before its response, since it may wait a long time for records.
         if (api.key === Fetch.key && !isInProcess(context.peer))
-          consumers.fetched(subscriptionsOf(body as FetchRequest, context), context);
+          consumers.onFetch(fetchedPartitions(body as FetchRequest, context), context);
         onChange();
       },
       onOutcome(outcome) {
         noteCreated?.();
         const isSuccess = typeof outcome === 'object' && !(outcome as { errorCode?: number }).errorCode;
-        if (isSuccess) notes.get(api.key)?.(body, outcome, context);
+        if (isSuccess) handlers.get(api.key)?.(body, outcome, context);
         onChange();
       },
     };

@@ -1,33 +1,38 @@
 /**
- * A restore takes the count of producer ids back, but a live producer keeps its id. Were that given out again, the
- * broker would take one producer's batches for repeats of the other's, and drop them without an error.
+ * Keeps producer ids unique across `restore()`. A restore resets the producer id counter, but a running
+ * producer keeps its id. If the broker gave that id out again, it would treat one producer's batches as
+ * duplicates of the other's, and drop them without an error.
  */
 import { Cluster } from '../cluster/cluster.ts';
 import type { Service } from '../cluster/service.ts';
 import type { View } from '../cluster/view.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
 
-/** A snapshot that is further behind is another cluster's, and its ids stay far from these. */
-const MOST_PASSED = 100_000n;
-const MOST_PASSED_IN_BLOCKS = 10_000_000n;
+/**
+ * Ids are skipped only up to these limits. A snapshot whose counter is further behind comes from another
+ * cluster, and its ids stay far from those in use.
+ */
+const MAX_SKIPPED_IDS = 100_000n;
+const MAX_SKIPPED_IDS_IN_BLOCKS = 10_000_000n;
 
-/** Gives the step that takes a later broker past all the ids that this one has given out. */
-export async function passingProducerIds(earlier: Service): Promise<(later: View) => Promise<void>> {
-  if (earlier instanceof Cluster) return passingBlocks(earlier.image.nextProducerId);
+/** Returns a function that makes the restored broker skip all the producer ids that `earlier` has given out. */
+export async function prepareProducerIdSkip(earlier: Service): Promise<(later: View) => Promise<void>> {
+  if (earlier instanceof Cluster) return skipBlocks(earlier.image.nextProducerId);
   const { node } = earlier;
-  const unused = node.image.nextProducerId === 0n ? 0n : await node.controller.nextProducerId();
+  const firstUnusedId = node.image.nextProducerId === 0n ? 0n : await node.controller.nextProducerId();
   return async ({ image, entry: { controller } }) => {
-    const behind = unused - image.nextProducerId;
-    for (let left = behind > MOST_PASSED ? 0n : behind; left > 0n; left--) await controller.nextProducerId();
+    const behind = firstUnusedId - image.nextProducerId;
+    for (let left = behind > MAX_SKIPPED_IDS ? 0n : behind; left > 0n; left--)
+      await controller.nextProducerId();
   };
 }
 
-/** Each node has drawn blocks of its own, so all of those are passed whole. */
-function passingBlocks(unused: bigint): (later: View) => Promise<void> {
+/** In a cluster each node has allocated its own blocks of ids, so whole blocks are skipped. */
+function skipBlocks(firstUnusedId: bigint): (later: View) => Promise<void> {
   return async ({ image, entry: { nodeId, controller } }) => {
-    if (unused - image.nextProducerId > MOST_PASSED_IN_BLOCKS) return;
+    if (firstUnusedId - image.nextProducerId > MAX_SKIPPED_IDS_IN_BLOCKS) return;
     const request = { brokerId: nodeId, brokerEpoch: controller.brokerEpoch };
-    while (image.nextProducerId < unused)
+    while (image.nextProducerId < firstUnusedId)
       if ((await controller.forward(AllocateProducerIds, request)).errorCode) return;
   };
 }

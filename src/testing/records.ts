@@ -2,40 +2,49 @@ import type { View } from '../cluster/view.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 
-interface Mark {
+interface LogEnd {
   readonly offset: number;
   readonly epoch: number;
 }
 
-/** Where the kit's view of each partition begins: `clear()` hides what lies before. */
+/**
+ * The offset in each partition from which records count. `clear()` moves it to the log end offset, which
+ * hides the earlier records from the kit without deleting them.
+ */
 export class Horizon {
-  /** Rises whenever what was read before no longer holds. */
+  /** Increases at every change, so that readers know when to discard what they have cached. */
   version = 0;
-  /** By topic id, then by partition: the end that each replica had, since any may come to lead. */
-  readonly #marks = new Map<string, Mark[][]>();
+  /**
+   * The log end that each replica had, by topic id and then by partition. Any replica may become the leader
+   * later.
+   */
+  readonly #logEnds = new Map<string, LogEnd[][]>();
 
-  /** A failover may have cut off what lay before a mark, and put later records in its place. */
-  of({ id }: Topic, { index, log }: Partition): number {
-    const offsets = (this.#marks.get(id)?.[index] ?? []).map(({ offset, epoch }) =>
+  /**
+   * Returns the first offset that counts. A failover may have truncated the log below a recorded end and
+   * written new records there, so each end is limited to the end offset of its leader epoch.
+   */
+  startOffset({ id }: Topic, { index, log }: Partition): number {
+    const offsets = (this.#logEnds.get(id)?.[index] ?? []).map(({ offset, epoch }) =>
       Math.min(offset, log.epochs.endOf(epoch, offset)?.endOffset ?? offset),
     );
     return Math.max(0, ...offsets);
   }
 
-  moveToEnds(view: View): void {
+  moveToLogEnds(view: View): void {
     this.reset();
     for (const topic of view.image.topics()) {
-      const marks = topic.partitions.map((_, index) =>
+      const logEnds = topic.partitions.map((_, index) =>
         view
           .replicasOf(topic, index)
           .map(({ log }) => ({ offset: log.endOffset, epoch: log.epochs.latest ?? -1 })),
       );
-      this.#marks.set(topic.id, marks);
+      this.#logEnds.set(topic.id, logEnds);
     }
   }
 
   reset(): void {
-    this.#marks.clear();
+    this.#logEnds.clear();
     this.version++;
   }
 }

@@ -17,16 +17,19 @@ import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { Pacer } from '../host/pacer.ts';
 import { Turns } from '../host/turns.ts';
-import { passingProducerIds } from './producer-ids.ts';
+import { prepareProducerIdSkip } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
-import { DataSnapshot, onlyDirectoryOf, ownEntries } from './snapshot.ts';
+import { DataSnapshot, singleDataDirectory, brokerEntries } from './snapshot.ts';
 import { DEFAULT_TIMEOUT_MS, nextLoopTurn } from './waits.ts';
 
-const USUAL_SIZE = 3;
+const DEFAULT_CLUSTER_SIZE = 3;
 const RETRY_MS = 5;
 
-/** The broker or cluster under test, through its restarts. Calls take turns, so none meets one that is half stopped. */
-export class Subject {
+/**
+ * The broker or the cluster under test, across its restarts and restores. It keeps the ports, the disk and
+ * the clock. Calls run one at a time, so that none sees a broker that is half stopped.
+ */
+export class ServiceUnderTest {
   readonly clock: ShiftedClock;
   readonly #input: ConfigInput;
   #config: BrokerConfig;
@@ -37,11 +40,13 @@ export class Subject {
   readonly #ports: HeldPorts[];
   readonly #turns = new Turns();
   #service: Service | undefined;
-  /** Why there will be no broker again. */
-  #end: Error | undefined;
+  /** The reason why the service has stopped permanently. It is undefined until then. */
+  #endReason: Error | undefined;
   #closing: Promise<void> | undefined;
 
-  /** `onChange` is called when a broker has started or has stopped for good, and after each of its timers. */
+  /**
+   * `onChange` is called when a broker has started or has stopped permanently, and after each of its timers.
+   */
   constructor(
     { input, isCluster, logger = silentLogger, snapshot: given }: LibraryOptions,
     hooks: RequestHooks<Node>,
@@ -49,9 +54,9 @@ export class Subject {
   ) {
     const expected = 'the path of a data directory, or what `await broker.snapshot()` gave';
     const snapshot = given === undefined ? undefined : DataSnapshot.from('The from option', given, expected);
-    const brokers = isCluster ? (input.brokers ?? snapshot?.size ?? USUAL_SIZE) : undefined;
+    const brokers = isCluster ? (input.brokers ?? snapshot?.size ?? DEFAULT_CLUSTER_SIZE) : undefined;
     snapshot?.checkSize(brokers);
-    this.#input = { ...(snapshot?.inheritance.under(input) ?? input), brokers };
+    this.#input = { ...(snapshot?.inheritedConfig.mergeWith(input) ?? input), brokers };
     this.#config = resolveConfig({ ...this.#input, defaultPort: 0 });
     this.#ports = Array.from({ length: this.#config.brokerCount }, () => new HeldPorts());
     this.#logger = logger;
@@ -68,65 +73,82 @@ export class Subject {
     }
   }
 
-  /** Without the settings that are stored. */
+  /** The static configuration, without the dynamic settings that are stored in the metadata log. */
   get config(): BrokerConfig {
     return this.#config;
   }
 
-  /** Undefined during a restart. */
+  /** A view of the running brokers, or undefined during a restart. */
   get view(): View | undefined {
     return this.#service && viewOf(this.#service);
   }
 
-  /** False from the moment that this life of a node begins to end. */
+  /**
+   * Whether the node is running. This is false from the moment that it begins to stop. A restart creates a
+   * new `Node`.
+   */
   isUp(node: Node): boolean {
-    return !this.#end && !!this.#service && brokersOf(this.#service).some((broker) => broker.node === node);
+    return (
+      !this.#endReason && !!this.#service && brokersOf(this.#service).some((broker) => broker.node === node)
+    );
   }
 
-  /** Throws once the broker has stopped for good. */
+  /** Throws if the service has stopped permanently. */
   checkOpen(): void {
-    if (this.#end) throw this.#end;
+    if (this.#endReason) throw this.#endReason;
   }
 
-  /** If it fails, all is closed. */
+  /**
+   * Starts the service. If that fails, the ports and the disk are released, and the service is stopped
+   * permanently.
+   */
   async start(prepare?: ServiceOptions['prepare']): Promise<Service> {
     const service = await startService({
-      // A broker lays its stored settings over the config, so each gets its own.
+      // A broker applies its dynamic settings to the config object, so each start gets a new copy.
       config: this.#config.under(NOTHING_STORED),
       host: this.#host,
       logger: this.#logger,
       ports: this.#ports,
       prepare,
       requestHooks: this.#hooks,
-    }).catch((error: unknown) => this.#giveUp(error));
+    }).catch((error: unknown) => this.#endAndThrow(error));
     this.#service = service;
-    // Only the first start creates them, or a restart would bring back a topic that the test has deleted.
+    // Only the first start creates the configured topics. Otherwise a restart would bring back a deleted
+    // topic.
     if (this.#config.topics.length > 0) this.#config = this.#config.with({ topics: [] });
     void service.stopped.then((failure) => failure && this.#endWith(failure));
     this.#onChange();
     return service;
   }
 
-  /** Work that meets a failover is run again once that is over, so it must look for outages before it changes anything. */
+  /**
+   * Runs `work` after all earlier calls have finished. If it throws a temporary OutageError, as during a
+   * failover, it is run again. So `work` must check for outages before it changes anything.
+   */
   async use<T>(work: (service: Service, view: View) => T | Promise<T>): Promise<T> {
-    const patienceMs = this.#config.get('broker.session.timeout.ms') * 1.25 + DEFAULT_TIMEOUT_MS;
+    const retryTimeoutMs = this.#config.get('broker.session.timeout.ms') * 1.25 + DEFAULT_TIMEOUT_MS;
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
       try {
         return await this.#turns.take(async () => {
-          // Most calls need no I/O, so a test that polls with them would otherwise starve its app and its own timeout.
+          // Most calls do no I/O. Without this turn of the event loop, a test that polls with them would
+          // starve its app and its own timeout.
           await nextLoopTurn();
           this.checkOpen();
           return work(this.#service!, viewOf(this.#service!));
         });
       } catch (error) {
-        if (!(error instanceof OutageError && error.isPassing) || waitedMs >= patienceMs) throw error;
+        if (!(error instanceof OutageError && error.isPassing) || waitedMs >= retryTimeoutMs) throw error;
       }
-      // Out of turn, since a node's start may be what ends it.
+      // The sleep is outside the queue of calls, because a queued call that starts a node may be what ends
+      // the outage.
       await new Pacer(realClock).sleep(RETRY_MS);
     }
   }
 
-  /** For calls that change a broker by no request. */
+  /**
+   * Like `use`, for work that changes a broker without a request. The kit's waits are checked again
+   * afterwards.
+   */
   change(work: (service: Service, view: View) => void | Promise<void>): Promise<void> {
     return this.use(work).finally(this.#onChange);
   }
@@ -144,28 +166,34 @@ export class Subject {
     );
   }
 
-  /** `forget` is called between the two brokers, and `restored` before the next call has its turn. */
-  restore(snapshot: DataSnapshot, forget: () => void, restored: (view: View) => void): Promise<void> {
+  /**
+   * Restarts the service on the snapshot's data. `onStopped` is called while no broker runs, and `onRestored`
+   * after the start, before any other call runs.
+   */
+  restore(snapshot: DataSnapshot, onStopped: () => void, onRestored: (view: View) => void): Promise<void> {
     return this.use(async (service) => {
       const { disk } = this.#host;
-      const path = onlyDirectoryOf(this.#config);
+      const path = singleDataDirectory(this.#config);
       snapshot.checkSize(this.#input.brokers);
       snapshot.checkNodeId(this.#config.nodeId);
-      const passProducerIds = await passingProducerIds(service);
+      const skipProducerIds = await prepareProducerIdSkip(service);
       await this.#stop(service, true);
       try {
-        for (const name of ownEntries(service)) await disk.removeTree(join(path, name));
+        for (const name of brokerEntries(service)) await disk.removeTree(join(path, name));
         snapshot.copyTo({ disk, path });
       } catch (error) {
-        await this.#giveUp(error);
+        await this.#endAndThrow(error);
       }
       this.clock.shiftMs = snapshot.shiftMs;
-      forget();
-      restored(viewOf(await this.start(passProducerIds)));
+      onStopped();
+      onRestored(viewOf(await this.start(skipProducerIds)));
     });
   }
 
-  /** Rejects if a fault had stopped the broker, or the stop was not clean: with no logger, nothing else may have told the user. */
+  /**
+   * Stops the service permanently. Rejects if a failure had stopped the broker, or if the shutdown was not
+   * clean, because without a logger the user may not learn of it in any other way.
+   */
   close(): Promise<void> {
     return (this.#closing ??= this.#turns.take(async () => {
       const service = this.#service;
@@ -184,13 +212,13 @@ export class Subject {
     await (isCrash ? service.kill() : service.close());
   }
 
-  async #giveUp(error: unknown): Promise<never> {
+  async #endAndThrow(error: unknown): Promise<never> {
     await this.#endWith(error as Error);
     throw error;
   }
 
   async #endWith(reason: Error): Promise<void> {
-    this.#end ??= reason;
+    this.#endReason ??= reason;
     this.#host.disk.close?.();
     this.#onChange();
     await Promise.all(this.#ports.map((ports) => ports.release()));

@@ -22,15 +22,21 @@ import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { IDENTITY_FILE } from '../storage/identity.ts';
 import { CLEAN_MARKER, cleanMarkerText, partitionName } from '../storage/names.ts';
 import { CHECKPOINT_FILES } from '../storage/offset-checkpoints.ts';
-import { Inheritance } from './inherited-config.ts';
+import { InheritedConfig } from './inherited-config.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import type { Snapshot } from './types.ts';
 
-/** Opening a lock file and closing it again would give up the lock. */
-const PASSING_NAME = /\.deleted$|^\.lock$|\.[\da-f]{32}-delete$/;
+/**
+ * Matches what a snapshot leaves out: files and directories that await deletion, and the lock file. Opening
+ * the lock file and closing it again would release the broker's lock.
+ */
+const TRANSIENT_NAME = /\.deleted$|^\.lock$|\.[\da-f]{32}-delete$/;
 
-/** What the broker keeps in its directory. All else there is the user's. */
-export function ownEntries(service: Service): Set<string> {
+/**
+ * Returns the names of the broker's own entries in its data directory. Any other entry there belongs to the
+ * user.
+ */
+export function brokerEntries(service: Service): Set<string> {
   if (service instanceof Cluster)
     return new Set([CONTROLLER_DIRECTORY, ...service.nodeIds.map(nodeDirectory)]);
   return new Set([
@@ -43,7 +49,7 @@ export function ownEntries(service: Service): Set<string> {
   ]);
 }
 
-export function onlyDirectoryOf(config: BrokerConfig): string {
+export function singleDataDirectory(config: BrokerConfig): string {
   if (config.quorum)
     throw badOption("A snapshot cannot hold the state of Kafka's controllers; leave out process.roles.");
   const [path, ...others] = new Set([config.logDirs, config.get('metadata.log.dir') ?? []].flat());
@@ -61,13 +67,19 @@ function checkFitsInMemory(nodes: readonly Node[], { maxMemoryBytes }: BrokerCon
   );
 }
 
-/** A cleanly stopped data directory in memory, which nothing writes to again. */
+/**
+ * A snapshot is a data directory in memory, in the state of a clean shutdown. It never changes after `take`.
+ *
+ * `take` seals the logs and copies the directory while the broker runs. A temporary broker then removes the
+ * groups' members from the copy, so a broker that starts from it has no log to recover and no session to wait
+ * for.
+ */
 export class DataSnapshot implements Snapshot {
-  /** Of a cluster. Undefined for a lone broker's. */
+  /** The number of brokers in the cluster, or undefined for a snapshot of a single broker. */
   readonly size: number | undefined;
   readonly shiftMs: number;
-  /** For a broker on a disk that holds a copy at `path`. */
-  readonly inheritance: Inheritance;
+  /** The configuration for a broker whose disk holds a copy of the snapshot at `path`. */
+  readonly inheritedConfig: InheritedConfig;
   readonly #nodeId: number | undefined;
   readonly #location: Location;
 
@@ -77,7 +89,7 @@ export class DataSnapshot implements Snapshot {
     this.#nodeId = service instanceof Cluster ? undefined : service.nodeId;
     this.shiftMs = shiftMs;
     this.#location = { disk: new MemoryDisk(new ShiftedClock(shiftMs)), path };
-    this.inheritance = new Inheritance(config, input, path);
+    this.inheritedConfig = new InheritedConfig(config, input, path);
   }
 
   static async take(
@@ -87,7 +99,7 @@ export class DataSnapshot implements Snapshot {
     input: ConfigInput,
     shiftMs: number,
   ): Promise<DataSnapshot> {
-    const source = { disk, path: onlyDirectoryOf(config) };
+    const source = { disk, path: singleDataDirectory(config) };
     const snapshot = new DataSnapshot(service, config, input, shiftMs);
     const copy = snapshot.#location;
     const nodes = brokersOf(service).map(({ node }) => node);
@@ -95,15 +107,16 @@ export class DataSnapshot implements Snapshot {
     for (const { replicas } of nodes) replicas.checkpoint();
     for (const { replicas } of nodes) await replicas.checkpointed;
 
-    // In one step, so that all logs are of the same moment. Sealed, they open without being read.
+    // There is no await from here until the copy is complete, so all logs are copied at the same moment. A
+    // sealed log can be opened without recovery.
     for (const { log } of nodes.flatMap(({ replicas }) => replicas.all())) log.seal();
-    const entries = ownEntries(service);
-    copyTree(source, copy, (name, depth) => (depth === 0 ? entries.has(name) : !PASSING_NAME.test(name)));
-    for (const { config: own, controller } of nodes) {
-      const directory = join(copy.path, relative(source.path, own.logDirs[0]!));
+    const entries = brokerEntries(service);
+    copyTree(source, copy, (name, depth) => (depth === 0 ? entries.has(name) : !TRANSIENT_NAME.test(name)));
+    for (const { config: nodeConfig, controller } of nodes) {
+      const directory = join(copy.path, relative(source.path, nodeConfig.logDirs[0]!));
       writeFile(copy.disk, join(directory, CLEAN_MARKER), cleanMarkerText(controller.brokerEpoch));
     }
-    await snapshot.#settle();
+    await snapshot.#removeGroupMembers();
     return snapshot;
   }
 
@@ -112,7 +125,10 @@ export class DataSnapshot implements Snapshot {
     throw wrongType(what, value, expected);
   }
 
-  /** `size` is that of the cluster which is to run on it, or undefined for a lone broker. */
+  /**
+   * Throws unless the snapshot fits. `size` is the size of the cluster to run on it, or undefined for a
+   * single broker.
+   */
   checkSize(size: number | undefined): void {
     if (size === this.size) return;
     throw badOption(
@@ -147,17 +163,17 @@ export class DataSnapshot implements Snapshot {
     try {
       this.copyTo({ disk: realDisk, path });
     } catch (error) {
-      // Half a snapshot would boot, and lack records.
+      // Remove the partial copy, because a broker would start on it and silently lack records.
       for (const { name } of realDisk.stat(path) ? this.#location.disk.list(this.path) : [])
         await realDisk.removeTree(join(path, name));
       throw error;
     }
   }
 
-  /** A broker runs on the copy for a moment. Its stop is a clean one, and no fork has to wait out the groups' members. */
-  async #settle(): Promise<void> {
+  /** Runs a broker without ports on the copy, removes all group members, and shuts that broker down cleanly. */
+  async #removeGroupMembers(): Promise<void> {
     const host = { disk: this.#location.disk, clock: new ShiftedClock(this.shiftMs), random: realRandom };
-    const config = resolveConfig(this.inheritance.withoutConnections);
+    const config = resolveConfig(this.inheritedConfig.withoutConnections);
     const service = await startService({ config, host, logger: silentLogger, net: new NoPorts() });
     try {
       for (const { groups } of brokersOf(service).map(({ node }) => node)) {

@@ -1,4 +1,4 @@
-/** What `advanceTime` and `compact` ask of every node. */
+/** The work that the kit's `advanceTime` and `compact` run on every broker. */
 import { brokersOf, type Service } from '../cluster/service.ts';
 import { refuseOutages, type View } from '../cluster/view.ts';
 import { badOption } from '../config/shapes.ts';
@@ -7,9 +7,12 @@ import { UserError } from '../host/errors.ts';
 import { requireTopic } from '../admin/local/topics.ts';
 import { DEFAULT_TIMEOUT_MS, firstFew } from './waits.ts';
 
-/** Does at once what a later date has made due. */
-export async function catchUp(service: Service, view: View): Promise<void> {
-  // First, since an open transaction holds compaction back.
+/**
+ * Runs the periodic work that a later date has made due: transaction timeouts, expiry, retention and
+ * compaction.
+ */
+export async function runDueWork(service: Service, view: View): Promise<void> {
+  // Transactions time out before the logs are cleaned, because compaction stops at an open transaction.
   const expiries = view.nodes.map(async ({ transactions, groups }) => {
     await transactions.catchUp();
     await groups.runOnAll(
@@ -17,36 +20,39 @@ export async function catchUp(service: Service, view: View): Promise<void> {
       () => {},
     );
   });
-  await unlessStuck(Promise.all(expiries), view);
+  await rejectIfBlocked(Promise.all(expiries), view);
   view.shareWatermarks();
   for (const { upkeep } of brokersOf(service)) await upkeep.catchUp();
 }
 
-/** A marker waits for as long as its partition cannot be written, and only a later call of the test can end that. */
-async function unlessStuck(work: Promise<unknown>, view: View): Promise<void> {
+/**
+ * Rejects if `work` takes long while a partition cannot be written. A transaction marker waits for as long as
+ * that lasts, and only a later call of the test could end it, so the test would hang.
+ */
+async function rejectIfBlocked(work: Promise<unknown>, view: View): Promise<void> {
   let timer: Timer | undefined;
-  const stuck = new Promise<never>((_, reject) => {
+  const blocked = new Promise<never>((_, reject) => {
     timer = realClock.after(DEFAULT_TIMEOUT_MS, () => {
-      const why = firstFew(unwritable(view)).join('; ');
-      const message = `The time has moved, but transactions that it ends cannot finish yet: ${why}.`;
+      const why = firstFew(unwritablePartitionReasons(view)).join('; ');
+      const message = `The time was advanced, but the transactions that timed out cannot be aborted yet: ${why}.`;
       if (why) reject(new UserError('OTTLA_TIMEOUT', message));
     });
   });
-  await Promise.race([work, stuck]).finally(() => timer?.cancel());
+  await Promise.race([work, blocked]).finally(() => timer?.cancel());
 }
 
-function* unwritable(view: View): Generator<string> {
+function* unwritablePartitionReasons(view: View): Generator<string> {
   for (const topic of view.image.topics()) {
     for (const index of topic.partitions.keys()) {
       const outage = view.writeOutage(topic, index);
       if (outage) yield outage.reason;
       else if (view.partition(topic, index)?.lacksReplicas)
-        yield `partition ${topic.name}-${index} has fewer replicas in sync than min.insync.replicas`;
+        yield `partition ${topic.name}-${index} has fewer in-sync replicas than min.insync.replicas`;
     }
   }
 }
 
-/** On each replica, so that a failover brings no old value back. */
+/** Compacts every replica of the topic, so that a failover does not bring old values back. */
 export async function compact(service: Service, view: View, name: string): Promise<void> {
   const topic = requireTopic(name, view);
   refuseOutages(view.outages(topic));

@@ -1,6 +1,7 @@
 /**
- * A group that reads the wrong topic has nothing to commit, so it would be 'caught-up' at once, and a test that nothing
- * happens would pass without having tested anything. This finds the topic that the group was meant to read.
+ * Detects a group that seems to read the wrong topic, and finds the topic that it was meant to read. Such a
+ * group has nothing to commit, so it would be 'caught-up' at once, and a test that expects no output would
+ * pass without having tested anything.
  */
 import type { View } from '../cluster/view.ts';
 import { closestName, editDistance } from '../host/wording.ts';
@@ -9,48 +10,59 @@ import { isInternalTopic } from '../protocol/topic-name.ts';
 import { listNames } from '../admin/names.ts';
 import { Horizon } from './records.ts';
 
-function hasRecordsSince(horizon: Horizon, topic: Topic, view: View): boolean {
-  return view.partitionsOf(topic).some((each) => each.highWatermark > horizon.of(topic, each));
+function hasRecordsSince(baseline: Horizon, topic: Topic, view: View): boolean {
+  return view.partitionsOf(topic).some((each) => each.highWatermark > baseline.startOffset(topic, each));
 }
 
 /**
- * Whether two names differ as by a slip of the hand: in letter case, in separators, or by one letter of a word. Topics
- * that belong together differ by more, or in a short tag or a number: `orders-eu` and `orders-us`, `stage1` and `stage2`.
+ * Whether two names differ only as a typing mistake would make them: in letter case, in separators, or by one
+ * letter of a word. Related topics differ by more, or in a short tag or a number, as `orders-eu` and
+ * `orders-us` or `stage1` and `stage2` do.
  */
 function isMisspelt(name: string, other: string): boolean {
-  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
-  const [words, otherWords] = [wordsOf(name), wordsOf(other)];
+  const splitWords = (text: string): string[] => text.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
+  const [words, otherWords] = [splitWords(name), splitWords(other)];
   const [text, otherText] = [words.join(''), otherWords.join('')];
   if (text === otherText) return true;
-  const tagsOf = (all: string[]): string => all.filter((word) => !/^[a-z]{3}/.test(word)).join();
-  if (tagsOf(words) !== tagsOf(otherWords) || Math.abs(text.length - otherText.length) > 1) return false;
+  const shortTags = (all: string[]): string => all.filter((word) => !/^[a-z]{3}/.test(word)).join();
+  if (shortTags(words) !== shortTags(otherWords) || Math.abs(text.length - otherText.length) > 1)
+    return false;
   return editDistance(text, otherText) === 1;
 }
 
-export class TopicMismatches {
-  /** What was there at the start, at `clear()` or at `restore()` is no part of the present test. */
+export class TopicMismatchDetector {
+  /**
+   * The log ends at the start, or at the last `clear()` or `restore()`. Earlier records belong to another
+   * test.
+   */
   readonly #testStart = new Horizon();
-  /** The topics that the kit's `produce` has written to since then. */
+  /** The topics that the kit's `produce` has written to in the current test. */
   readonly #produced = new Set<string>();
-  /** The topics that were created by their first use, and not on purpose. */
+  /** The topics that were auto-created by their first use, and not created explicitly. */
   readonly #autoCreated = new Set<string>();
 
   beginTest(view: View): void {
-    this.#testStart.moveToEnds(view);
+    this.#testStart.moveToLogEnds(view);
     this.#produced.clear();
   }
 
-  /** Call it before the records are stored. */
-  produced(name: string, view: View): void {
-    if (!view.image.topic(name)) this.autoCreated(name);
+  /**
+   * Notes a call of the kit's `produce`. Call this before the records are stored, while a new topic is still
+   * missing.
+   */
+  onProduce(name: string, view: View): void {
+    if (!view.image.topic(name)) this.onAutoCreate(name);
     this.#produced.add(name);
   }
 
-  autoCreated(name: string): void {
+  onAutoCreate(name: string): void {
     this.#autoCreated.add(name);
   }
 
-  /** A clause for a message, or undefined. `readByAnyone` gives the topics of all groups. */
+  /**
+   * Returns a clause that explains the suspected mismatch, or undefined if there is none. `read` lists the
+   * topics of this group, and `readByAnyone` returns the topics of all groups.
+   */
   find(
     group: string,
     read: readonly string[],
@@ -70,21 +82,25 @@ export class TopicMismatches {
     const clause = (empty: string[], written: string[], fix: string): string =>
       `group ${group} reads ${listNames(written[0]!, empty)}, where nothing was written, and not ${listNames(empty[0]!, written)}, where records were; correct the topic's name, or ${fix}`;
 
-    const taken = readByAnyone();
-    const unread = others.filter((name) => !taken.has(name));
+    const readByAnyGroup = readByAnyone();
+    const unread = others.filter((name) => !readByAnyGroup.has(name));
     const hasInput = read.some(isWritten);
 
-    // A name that nobody chose on purpose, beside nearly the same name. The mistake may be the app's or the test's.
+    // First case: the group reads an empty topic, a topic with nearly the same name has records, and one of
+    // the two was never created explicitly. The mistake may be in the app or in the test.
     const unplanned = idle.filter((name) => this.#isUnplanned(name, view));
-    const strays = unread.filter((name) => this.#autoCreated.has(name));
+    const unreadAutoCreated = unread.filter((name) => this.#autoCreated.has(name));
     for (const name of idle) {
-      const meant = (unplanned.includes(name) ? others : strays).find((other) => isMisspelt(name, other));
-      if (meant) return clause([name], [meant], 'name both in the topics option');
+      const intended = (unplanned.includes(name) ? others : unreadAutoCreated).find((other) =>
+        isMisspelt(name, other),
+      );
+      if (intended) return clause([name], [intended], 'name both in the topics option');
     }
 
-    // The group has had nothing at all to read, and the test's records went where no group reads.
+    // Second case: the group has had nothing at all to read, and records went to a topic that no group reads.
     if (hasInput) return undefined;
-    // Once some group has had records, what a client wrote elsewhere may be that group's output.
+    // If another group has had input, the records that a client wrote to an unread topic may be that group's
+    // output.
     const mayBeOutput = unread.length < others.length;
     const isSuspect = (name: string): boolean =>
       this.#produced.has(name) ||
@@ -95,6 +111,7 @@ export class TopicMismatches {
       : undefined;
   }
 
+  /** Whether the topic is missing, or was auto-created and has never had a record. */
   #isUnplanned(name: string, view: View): boolean {
     const topic = view.image.topic(name);
     if (!topic) return true;

@@ -1,27 +1,31 @@
-// The published types are made from this file and index.ts, so it imports nothing.
+// The published types are built from this file and index.ts only, so this file must import nothing.
 
-/** Node's `Buffer`, also for a project without Node's types. */
+/** Node's `Buffer`, or `Uint8Array` in a project that does not have Node's types. */
 export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer Type } }
   ? Type
   : Uint8Array;
 
+/** A key, a value or a header's value. A string is stored as UTF-8. */
 export type Content = string | Uint8Array | null;
 
+/** A record to pass to `produce()`. */
 export interface NewRecord {
   key?: Content | undefined;
-  /** Null is a tombstone. */
+  /** The record's value. Null makes the record a tombstone. */
   value: Content;
-  /** An array repeats the name. */
+  /** The headers, by name. An array gives one header of that name for each of its values. */
   headers?: Record<string, Content | readonly Content[] | undefined> | undefined;
   /**
-   * By default the key's, as Kafka hashes it. One call's records without a key stay together. It is ignored for a record
-   * with a key that `records()` gave for another topic.
+   * The partition to write to. By default it follows from the key's hash, as in Kafka's producer, and all
+   * records of one call that have no key go to one partition. If you pass a record that `records()` returned
+   * for another topic, and it has a key, its partition is ignored.
    */
   partition?: number | undefined;
-  /** In milliseconds since 1970. By default, the broker's time. */
+  /** The timestamp, in milliseconds since 1970. The default is the broker's current time. */
   timestamp?: number | undefined;
 }
 
+/** Where a record is stored, and its timestamp in milliseconds since 1970. */
 export interface RecordPlace {
   topic: string;
   partition: number;
@@ -30,136 +34,219 @@ export interface RecordPlace {
 }
 
 /**
- * A key, value or header that is not UTF-8 is a Buffer even without `encoding: 'buffer'`, so `Buffer.from(record.value)`
- * always gives the stored bytes. For binary data, pass that option to get the right type too.
+ * A record that was read from a topic. A key, value or header that is not UTF-8 is returned as a Buffer even
+ * without `encoding: 'buffer'`, so `Buffer.from(record.value)` always gives the stored bytes. For binary
+ * data, pass that option so that the type is right too.
  */
 export interface StoredRecord<Value = string> extends RecordPlace {
   key: Value | null;
   value: Value | null;
-  /** A repeated name has an array. */
+  /** The headers, by name. A name that occurs more than once has an array of its values. */
   headers: Record<string, Value | null | (Value | null)[]>;
 }
 
+/** The options of `waitForRecords()`. */
 export interface RecordsWait<Value = string> {
-  /** By default, 1. */
+  /** The number of matching records to wait for. The default is 1. */
   count?: number | undefined;
+  /** Only records for which this returns a truthy value match. The function must not be async. */
   where?: ((record: StoredRecord<Value>) => unknown) | undefined;
-  /** By default, 4,000. */
+  /** How long to wait before rejecting with an explanation. The default is 4,000 ms. */
   timeoutMs?: number | undefined;
 }
 
+/** The options of `waitForGroup()`. */
 export interface GroupWait {
   /**
-   * `consuming`, the default: every member has fetched each of its partitions, so their start offsets are fixed.
-   * `caught-up`: the group has committed all that there is to read, and does not seem to read the wrong topic.
+   * The state to wait for.
+   *
+   * `'consuming'`, the default: every member has fetched each of its partitions, so the group will see every
+   * record that is produced from now on.
+   *
+   * `'caught-up'`: the group has committed its offsets past all readable records, and does not seem to be
+   * reading the wrong topic.
    */
   until?: 'consuming' | 'caught-up' | undefined;
-  /** Exactly so many. By default, any number. */
+  /** Also waits until the group has exactly this many members. By default any number will do. */
   members?: number | undefined;
-  /** By default, 4,000. */
+  /** How long to wait before rejecting with an explanation. The default is 4,000 ms. */
   timeoutMs?: number | undefined;
 }
 
+/** A group's progress in one partition. */
 export interface GroupOffset {
   topic: string;
   partition: number;
+  /** The group's committed offset, or null before its first commit. */
   committed: number | null;
+  /** The partition's high watermark. */
   end: number;
-  /** From the commit, or else the log's start, to its end. As in Kafka's tools, transaction markers count. */
+  /**
+   * The number of offsets from the committed offset to `end`, or from the log start offset if nothing is
+   * committed. As in Kafka's tools, transaction markers count.
+   */
   lag: number;
 }
 
-/** Give one of `error`, `delayMs` and `disconnect`. */
+/**
+ * The requests that a fault applies to, and its effect. Give exactly one of `error`, `delayMs` and
+ * `disconnect`.
+ */
 export interface FaultOptions {
-  /** Kafka's name for the request: `'Produce'`, `'Fetch'`, `'OffsetCommit'`. */
+  /** Kafka's name of the request, such as `'Produce'`, `'Fetch'` or `'OffsetCommit'`. */
   api: string;
-  /** Only requests that name this topic. With `error`, their other topics are served as usual. */
+  /**
+   * Applies only to requests that name this topic. With `error`, a request's other topics are handled as
+   * usual.
+   */
   topic?: string | undefined;
+  /** Applies only to requests with this client id. */
   clientId?: string | undefined;
-  /** By default, until it is removed. */
+  /** The number of requests to apply the fault to. By default it applies until it is removed. */
   times?: number | undefined;
-  /** Kafka's name for the error that is answered in place of handling: `'NOT_LEADER_OR_FOLLOWER'`. */
+  /**
+   * Answers with this error instead of handling the request. Use Kafka's name, such as
+   * `'NOT_LEADER_OR_FOLLOWER'`.
+   */
   error?: string | undefined;
-  /** The request is handled this much later, or once the fault is removed or the client has hung up. */
+  /**
+   * Delays the handling of the request. The delay ends early if the fault is removed or the client
+   * disconnects.
+   */
   delayMs?: number | undefined;
-  /** With `after`, the request takes effect and its reply is lost. */
+  /**
+   * Closes the connection. With `'before'` the request is not handled. With `'after'` it takes effect, and
+   * only its response is lost.
+   */
   disconnect?: 'before' | 'after' | undefined;
 }
 
+/** A fault that `inject()` has added. */
 export interface Fault {
-  /** The requests that it has struck. */
+  /** The number of requests that the fault has been applied to. */
   readonly hits: number;
+  /** Removes the fault. Requests that it is delaying are handled at once. */
   remove(): void;
 }
 
-/** A broker's data at one moment: records, offsets, groups without their members, transactions and settings. */
+/**
+ * A copy of a broker's data at one moment: records, offsets, transactions, settings, and groups without their
+ * members.
+ */
 export interface Snapshot {
-  /** Writes a data directory that Ottla and Apache Kafka boot on. The directory must be new or empty. */
+  /**
+   * Writes the snapshot as a data directory on which Ottla or Apache Kafka can start. The directory must be
+   * new or empty.
+   */
   save(directory: string): Promise<void>;
 }
 
-/** It answers from the broker's own state, so the app under test may use any client. */
+/** Methods for tests. They read the broker's own state, so the app under test can use any Kafka client. */
 export interface TestKit {
-  /** Stores the records, and gives their places in the same order. A missing topic is created as for a client. */
+  /**
+   * Stores the records, and returns where each was stored, in the same order. A missing topic is
+   * auto-created, as it would be for a client.
+   */
   produce(topic: string, records: readonly NewRecord[]): Promise<RecordPlace[]>;
-  /** The committed records, by partition and offset. It rejects if the topic does not exist. */
+  /**
+   * Returns the records that a `read_committed` consumer would see, sorted by partition and offset. It
+   * rejects if the topic does not exist.
+   */
   records(topic: string, options?: { encoding?: 'utf8' | undefined }): Promise<StoredRecord[]>;
+  /** Returns the topic's committed records, with keys, values and headers as Buffers. */
   records(topic: string, options: { encoding: 'buffer' }): Promise<StoredRecord<Bytes>[]>;
-  /** All the matches, once there are `count`. Records that are there already match, and a missing topic is awaited. */
+  /**
+   * Waits until the topic has `count` matching records, and returns all that match. Records that were stored
+   * before the call count too. If the topic does not exist yet, it waits for the topic.
+   */
   waitForRecords(
     topic: string,
     options?: RecordsWait & { encoding?: 'utf8' | undefined },
   ): Promise<StoredRecord[]>;
+  /** Waits for matching records, and returns their keys, values and headers as Buffers. */
   waitForRecords(
     topic: string,
     options: RecordsWait<Bytes> & { encoding: 'buffer' },
   ): Promise<StoredRecord<Bytes>[]>;
+  /**
+   * Waits until a consumer group is consuming, or has caught up. On a timeout, the error says what is
+   * missing.
+   */
   waitForGroup(groupId: string, options?: GroupWait): Promise<void>;
-  /** For each partition of the topics that the group reads or has committed in. Empty for an unknown group. */
+  /**
+   * Returns the group's committed offset and lag in each partition of the topics that it reads or has
+   * committed in. The list is empty for an unknown group.
+   */
   offsets(groupId: string): Promise<GroupOffset[]>;
   /**
-   * Ends the sessions of the group's members that have no connection to their coordinator, and gives their ids. Call it
-   * when you know that a consumer has died: one that had records in hand otherwise keeps its partitions, as in Kafka.
+   * Removes the group's members that have no connection to their coordinator, and returns their ids. Call it
+   * when you know that a consumer has died. As in Kafka, a consumer that died while it processed records
+   * otherwise keeps its partitions until its session times out.
    */
   evict(groupId: string): Promise<string[]>;
-  /** The kit forgets earlier records and faults. Logs and clients stay. */
+  /**
+   * Hides all existing records from the kit's methods, and removes all faults. Call it between tests. Nothing
+   * is deleted from the logs, and clients stay connected.
+   */
   clear(): Promise<void>;
 
-  /** A fork of it, `startBroker({ from: snapshot })`, also takes this broker's `config` and `strict`. */
+  /**
+   * Takes a snapshot, for `restore()` or for `startBroker({ from: snapshot })`. A broker that starts from the
+   * snapshot also inherits this broker's `config` and `strict`.
+   */
   snapshot(): Promise<Snapshot>;
   /**
-   * Replaces all data, also in a `dataDir`, and removes faults. The port stays, and clients are disconnected. An
-   * idempotent or transactional producer that has written since the snapshot may be refused until it is made anew.
+   * Replaces all data with the snapshot's, even in a `dataDir`, and removes all faults. The port stays the
+   * same, and clients are disconnected. An idempotent or transactional producer that has written since the
+   * snapshot may be refused until you create a new one.
    */
   restore(snapshot: Snapshot): Promise<void>;
 
-  /** Of the faults that match a request, the oldest strikes. The kit's own calls are never struck. */
+  /**
+   * Makes matching requests fail, wait or lose their connection. If several faults match a request, the one
+   * that was added first applies. Faults never apply to the kit's own methods.
+   */
   inject(fault: FaultOptions): Fault;
 
   /**
-   * Moves the broker's date on for good, and applies retention, transaction timeouts and expiry. Live members stay.
-   * A broker that started `from` a directory keeps all its records.
+   * Moves the broker's clock forward permanently, and at once applies retention, transaction timeouts and
+   * expiry. Group members do not time out because of it. A broker that started `from` a directory keeps all
+   * its records.
    */
   advanceTime(ms: number): Promise<void>;
-  /** Rolls and cleans a compacted topic now. */
+  /**
+   * Compacts a topic now, including its active segments. The topic's `cleanup.policy` must include `compact`.
+   */
   compact(topic: string): Promise<void>;
-  /** On the same port and data. With `crash`, nothing is written at the stop, and the logs are recovered. */
+  /**
+   * Restarts the broker with the same port and data. With `crash: true`, the broker writes nothing as it
+   * stops, and recovers its logs as it starts.
+   */
   restart(options?: { crash?: boolean | undefined }): Promise<void>;
 }
 
 /**
- * One broker of a cluster. Each call resolves once the connected nodes all show its outcome, so a test needs no sleep.
- * With `strict`, `kill` and `isolate` resolve at once, and the failover follows after `broker.session.timeout.ms`.
- * A call that finds its work done already does nothing.
+ * One broker of a cluster. Each method resolves once all connected nodes show its result, so a test needs no
+ * sleep. With `strict`, `kill()` and `isolate()` resolve at once, and the failover follows after
+ * `broker.session.timeout.ms`. A method does nothing if the node is already in that state.
  */
 export interface ClusterNode {
-  /** As by SIGKILL: nothing is handed over or written, and its port refuses connections. */
+  /**
+   * Stops the node as SIGKILL would: it hands over no leadership and writes nothing, and its port refuses
+   * connections.
+   */
   kill(): Promise<void>;
-  /** A controlled shutdown. */
+  /** Stops the node with a controlled shutdown, which first moves its leaderships to other nodes. */
   stop(): Promise<void>;
-  /** On the same port and data. It resolves once the node is back in every ISR that has a leader. */
+  /**
+   * Starts the node with the same port and data. It resolves once the node is back in every ISR that has a
+   * leader.
+   */
   start(): Promise<void>;
-  /** Cuts it off from the other nodes and the controller, until it rejoins or goes down. Clients still reach it. */
+  /**
+   * Cuts the node off from the other nodes and the controller, until it rejoins or stops. Clients can still
+   * reach it.
+   */
   isolate(): Promise<void>;
   /** Ends the isolation. It resolves once the node is back in every ISR that has a leader. */
   rejoin(): Promise<void>;

@@ -2,7 +2,7 @@ import type { View } from '../cluster/view.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 
-/** Under the 5 s after which test runners give up, so that the reason is seen. */
+/** This is below the 5 s after which test runners give up, so that the user sees the kit's explanation. */
 export const DEFAULT_TIMEOUT_MS = 4000;
 
 const MAX_REASONS = 3;
@@ -15,44 +15,53 @@ export function firstFew(reasons: Iterable<string>): string[] {
 }
 
 export interface Condition<T> {
-  /** Undefined while it does not hold. */
+  /** Returns the wait's result, or undefined while the condition does not hold. */
   readonly check: (view: View) => T | undefined;
   readonly explain: (view: View) => string;
 }
 
-/** Conditions that are checked again after whatever may have changed the broker. */
+/**
+ * The kit's pending waits. They do not poll: each is checked again after anything that may have changed a
+ * broker.
+ */
 export class Waits {
-  /** Gives undefined during a restart, and throws once the broker is gone. */
+  /** Returns undefined during a restart, and throws once the broker has stopped permanently. */
   readonly #view: () => View | undefined;
-  readonly #looks = new Set<() => void>();
-  #isDue = false;
+  readonly #checks = new Set<() => void>();
+  #isCheckScheduled = false;
 
   constructor(view: () => View | undefined) {
     this.#view = view;
   }
 
-  /** A user's `where` never runs within one of the broker's steps. */
+  /**
+   * Schedules a check of all waits. The check runs in a microtask, so that a user's `where` function never
+   * runs in the middle of a broker's synchronous step.
+   */
   readonly changed = (): void => {
-    if (this.#isDue || this.#looks.size === 0) return;
-    this.#isDue = true;
+    if (this.#isCheckScheduled || this.#checks.size === 0) return;
+    this.#isCheckScheduled = true;
     void Promise.resolve().then(() => {
-      this.#isDue = false;
-      for (const look of this.#looks) look();
+      this.#isCheckScheduled = false;
+      for (const evaluate of this.#checks) evaluate();
     });
   };
 
-  /** `failure` comes from `timeoutHere`. */
+  /**
+   * Resolves once the condition holds. On a timeout it rejects with `failure`, which comes from
+   * `createTimeoutError`.
+   */
   until<T>({ check, explain }: Condition<T>, timeoutMs: number, failure: UserError): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      const look = (isLast = false): void => {
+      const evaluate = (hasTimedOut = false): void => {
         try {
           const view = this.#view();
           const result = view && check(view);
-          if (result === undefined && !isLast) return;
+          if (result === undefined && !hasTimedOut) return;
           if (result !== undefined) resolve(result);
           else
             reject(
-              worded(
+              withMessage(
                 failure,
                 `Timed out after ${timeoutMs} ms: ${view ? explain(view) : 'the broker is restarting'}.`,
               ),
@@ -61,34 +70,37 @@ export class Waits {
           reject(error);
         }
         timer.cancel();
-        this.#looks.delete(look);
+        this.#checks.delete(evaluate);
       };
-      const timer = realClock.after(timeoutMs, () => look(true));
-      this.#looks.add(look);
-      look();
+      const timer = realClock.after(timeoutMs, () => evaluate(true));
+      this.#checks.add(evaluate);
+      evaluate();
     });
   }
 }
 
-/** Lets timers fire and sockets be read. */
+/** Waits for one turn of the event loop, in which timers fire and sockets are read. */
 export function nextLoopTurn(): Promise<void> {
   return new Promise((resolve) => void realClock.after(0, resolve));
 }
 
 /**
- * Lets the broker learn of the sockets that have just closed. One turn reads a socket's last request, the next reads
- * its end, and the third reports its close.
+ * Waits until the broker has noticed the sockets that have just closed. That takes three turns of the event
+ * loop: one reads a socket's last request, the next reads its end, and the third reports its close.
  */
-export async function letClosesArrive(): Promise<void> {
+export async function waitForSocketCloses(): Promise<void> {
   for (let turn = 0; turn < 3; turn++) await nextLoopTurn();
 }
 
-/** Made before the first await, so that its stack shows the test's line. */
-export function timeoutHere(): UserError {
+/**
+ * Creates a wait's timeout error in advance. Call it before the first await, so that its stack shows the
+ * test's line.
+ */
+export function createTimeoutError(): UserError {
   return new UserError('OTTLA_TIMEOUT', '');
 }
 
-function worded(error: UserError, message: string): UserError {
+function withMessage(error: UserError, message: string): UserError {
   const frames = error.stack?.slice(error.stack.indexOf('\n')) ?? '';
   return Object.assign(error, { message, stack: `${error.name}: ${message}${frames}` });
 }

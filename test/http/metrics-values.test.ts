@@ -15,9 +15,9 @@ import { produceRequest, rawClient } from '../support/broker.ts';
 
 test('the log end offset moves on while the ISR is too small for the high watermark to follow', async () => {
   const topics = { orders: { partitions: 1, replicas: 2, config: { 'min.insync.replicas': 2 } } };
-  const { kit, subject } = await startWithKit(readLibraryOptions({ size: 2, topics }, 'startCluster'));
+  const { kit, underTest } = await startWithKit(readLibraryOptions({ size: 2, topics }, 'startCluster'));
   onTestFinished(() => kit.close());
-  const cluster = clusterKit(subject);
+  const cluster = clusterKit(underTest);
   await kit.produce('orders', [{ value: 'replicated' }]);
   const leader = cluster.leaderOf('orders', 0);
   await cluster.node(3 - leader).stop();
@@ -27,7 +27,7 @@ test('the log end offset moves on while the ISR is too small for the high waterm
   const batch = buildBatch([{ key: null, value: Buffer.from('leader only') }], { timestamp: Date.now() });
   await client.call(Produce, 9, { ...produceRequest('orders', batch), acks: 1 });
 
-  expect(formatMetrics(await readGauges(subject.view, undefined)).split('\n')).toEqual(
+  expect(formatMetrics(await readGauges(underTest.view, undefined)).split('\n')).toEqual(
     expect.arrayContaining([
       'ottla_log_end_offset{topic="orders",partition="0"} 2',
       'ottla_high_watermark{topic="orders",partition="0"} 1',

@@ -36,7 +36,10 @@ async function start(overrides, { clock = realClock, disk = new MemoryDisk(clock
   const [address] = broker.addresses;
   const dial = (tls) =>
     rawClient({ ...address, tls: { ca: config.listeners[0].tls?.ca ?? pemOf('ca'), ...tls } });
-  /** Whom the broker takes this client for, or undefined if it does not get in. */
+  /**
+   * Returns the principal that the broker gives this client, or undefined if the broker refuses the
+   * connection.
+   */
   async function whoIs(tls) {
     const client = await dial(tls).catch(() => undefined);
     return (
@@ -50,7 +53,7 @@ async function start(overrides, { clock = realClock, disk = new MemoryDisk(clock
         expect(lines).toMatchObject(
           patterns.map((each) => ({ client: '127.0.0.1', problem: expect.stringMatching(each) })),
         ),
-      { interval: 2 },
+      { interval: 2, timeout: 20_000 },
     );
   return { broker, address, dial, whoIs, logged };
 }

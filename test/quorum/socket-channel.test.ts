@@ -46,9 +46,11 @@ test('a call fails when its node goes, and a later one connects again', async ()
 });
 
 test('silence, an API that the node lacks and a refused login each fail the call with their cause', async () => {
-  const { channel } = await setUp({ silenceMs: 100 });
+  const { channel } = await setUp();
   await expect(channel.call(BrokerHeartbeat, {})).rejects.toThrow(/serves no version of BrokerHeartbeat/);
-  await expect(channel.call(Fetch, fetchOf(60_000), 12)).rejects.toThrow(/: it was silent for 0.1 s\.$/);
+
+  const { channel: impatient } = await setUp({ silenceMs: 100 });
+  await expect(impatient.call(Fetch, fetchOf(60_000), 12)).rejects.toThrow(/: it was silent for 0.1 s\.$/);
 
   const security = { login: { mechanism: 'PLAIN', user: 'node', password: 'wrong' } };
   const { channel: refused } = await setUp({ users: { node: 'right' }, security });
@@ -56,4 +58,12 @@ test('silence, an API that the node lacks and a refused login each fail the call
     ...UNREACHABLE,
     message: expect.stringMatching(/^Cannot log in to .* as "node" by PLAIN/),
   });
+});
+
+test("an error keeps the broker's whole text, and has no advice for the command line", async () => {
+  const security = { login: { mechanism: 'PLAIN', user: 'a; b', password: 'wrong' } };
+  const { channel } = await setUp({ users: { node: 'right' }, security });
+  await expect(channel.call(Metadata, {})).rejects.toThrow(
+    / as "a; b" by PLAIN: the broker answers "[^"]+"\.$/,
+  );
 });

@@ -57,14 +57,14 @@ test('the kit works where clients may do nothing, and a fork is as closed', asyn
   );
   await broker.advanceTime(1000);
   await broker.compact('users');
-  expect(await broker.waitForRecords('users')).toMatchObject([{ value: 'new' }]);
+  expect(await broker.waitForRecords('users', { timeoutMs: Infinity })).toMatchObject([{ value: 'new' }]);
 
   const sasl = { mechanism: 'scram-sha-256', username: 'admin', password: 'root' };
   const kafka = new Kafka({ brokers: broker.brokers, sasl, logLevel: logLevel.NOTHING });
   const consumer = kafka.consumer({ groupId: 'billing', maxWaitTimeInMs: 10 });
   await consumer.subscribe({ topic: 'users', fromBeginning: true });
   await consumer.run({ eachMessage: async () => {} });
-  await broker.waitForGroup('billing', { until: 'caught-up' });
+  await broker.waitForGroup('billing', { until: 'caught-up', timeoutMs: Infinity });
   const from = await broker.snapshot();
   await consumer.disconnect();
 

@@ -22,7 +22,7 @@ export async function kitOn(options = {}, start = startBroker) {
       kafkaAs(clientId).producer({ createPartitioner: Partitioners.DefaultPartitioner, retry, ...settings }),
     );
 
-  /** `seen` has the values that it has read. */
+  /** Starts a consumer. Its `seen` property lists the values that it has read. */
   async function consumer(
     groupId,
     { topic = 'orders', fromBeginning = false, maxWaitTimeInMs = 5000, ...running } = {},
@@ -49,15 +49,18 @@ export async function kitOn(options = {}, start = startBroker) {
 
 export const valued = (...values) => values.map((value) => ({ value }));
 
-/** The message with which a call fails. */
+/** Returns the message with which a call fails. */
 export const failure = (promise) =>
   promise.then(
     () => 'it succeeded',
     ({ message }) => message,
   );
 
-/** For a wait that must not be over yet, or whose explanation is wanted. */
+/** The options for a wait that must not be over yet, or whose explanation the test wants to read. */
 export const NOW = { timeoutMs: 0 };
 
 /** Test runs share their cores, and only a hang should fail a wait. */
 export const PATIENT = { timeoutMs: 20_000 };
+
+/** The same limit for `expect.poll` and `vi.waitFor`, whose default is one second. */
+export const POLL = { timeout: PATIENT.timeoutMs, interval: 5 };

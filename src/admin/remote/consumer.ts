@@ -1,16 +1,18 @@
-/** Reads a topic's committed records. It joins no group and commits nothing. */
+/** Reads a topic over the wire as a `read_committed` consumer. It joins no group and commits no offsets. */
 import { ErrorCode } from '../../protocol/errors.ts';
 import { Fetch, type PartitionData } from '../../protocol/messages/fetch.ts';
 import type { Cluster } from '../../client/cluster.ts';
 import { wholeBatches } from '../../protocol/records/legacy.ts';
 import { ClientError, throwIfError } from '../../client/errors.ts';
 import { fetchedRecords, type TopicRecord, unreadableBatchError } from './fetched-records.ts';
-import { Isolation, locate, partitionIndexes, type Position } from './offsets.ts';
+import { IsolationLevel, resolvePosition, partitionIndexes, type Position } from './offsets.ts';
 
-const PARTITION_BYTES = 1024 * 1024;
-const REPLY_BYTES = 16 * PARTITION_BYTES;
-/** A round waits for every leader, so an idle one can delay the others' records by this much. */
-const IDLE_WAIT_MS = 250;
+const MAX_PARTITION_FETCH_BYTES = 1024 * 1024;
+const FETCH_MAX_BYTES = 16 * MAX_PARTITION_FETCH_BYTES;
+/**
+ * Each round of fetches waits for every leader, so an idle leader can delay the others' records by this much.
+ */
+const FETCH_MAX_WAIT_MS = 250;
 const NEW_PARTITIONS_CHECK_MS = 2000;
 
 export interface ReadOptions {
@@ -20,10 +22,10 @@ export interface ReadOptions {
   readonly follow?: boolean;
 }
 
-/** The records of one fetch. Nothing more is fetched until the next lot is asked for. */
-type Lots = AsyncGenerator<Iterable<TopicRecord>>;
+/** Yields one partition's records from one Fetch response at a time. The next Fetch is sent only on demand. */
+type FetchResults = AsyncGenerator<Iterable<TopicRecord>>;
 
-/** `offsets` are by partition. */
+/** Sends one Fetch request to each leader. `offsets` has the fetch offset for each partition. */
 async function fetchFrom(
   cluster: Cluster,
   topic: string,
@@ -31,18 +33,23 @@ async function fetchFrom(
   maxWaitMs: number,
 ): Promise<PartitionData[]> {
   const fetched = new Map<number, PartitionData>();
-  const limits = { maxWaitMs, minBytes: 1, maxBytes: REPLY_BYTES, isolationLevel: Isolation.COMMITTED };
+  const limits = {
+    maxWaitMs,
+    minBytes: 1,
+    maxBytes: FETCH_MAX_BYTES,
+    isolationLevel: IsolationLevel.READ_COMMITTED,
+  };
   await cluster.withRetries(() =>
-    cluster.forEachLeader(topic, offsets.keys(), async (leader, own) => {
-      const partitions = own.map((partition) => ({
+    cluster.forEachLeader(topic, offsets.keys(), async (leader, leaderPartitions) => {
+      const partitions = leaderPartitions.map((partition) => ({
         partition,
         fetchOffset: offsets.get(partition),
-        partitionMaxBytes: PARTITION_BYTES,
+        partitionMaxBytes: MAX_PARTITION_FETCH_BYTES,
       }));
-      const reply = await leader.call(Fetch, { ...limits, topics: [{ topic, partitions }] });
-      throwIfError(`read ${topic}`, reply);
-      // A reply that a quota holds back has no topics.
-      for (const data of reply.responses[0]?.partitions ?? []) {
+      const response = await leader.call(Fetch, { ...limits, topics: [{ topic, partitions }] });
+      throwIfError(`read ${topic}`, response);
+      // The response to a throttled Fetch has no topics.
+      for (const data of response.responses[0]?.partitions ?? []) {
         const name = `${topic}-${data.partitionIndex}`;
         if (data.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
           throw new ClientError(
@@ -58,7 +65,7 @@ async function fetchFrom(
   return [...fetched.values()];
 }
 
-/** The records, and the offset to fetch next. */
+/** Returns the fetched records from `offset` up to `end`, and the offset to fetch next. */
 function unpack(
   topic: string,
   data: PartitionData,
@@ -70,42 +77,43 @@ function unpack(
   return [fetchedRecords(topic, data, batches, offset, end), Math.min(end, Math.max(offset, next))];
 }
 
-async function* readSpan(
+async function* readRange(
   cluster: Cluster,
   topic: string,
   partition: number,
   from: number,
   end: number,
-): Lots {
+): FetchResults {
   for (let offset = from; offset < end;) {
-    const [data] = await fetchFrom(cluster, topic, new Map([[partition, offset]]), IDLE_WAIT_MS);
+    const [data] = await fetchFrom(cluster, topic, new Map([[partition, offset]]), FETCH_MAX_WAIT_MS);
     if (!data) continue;
     const [records, next] = unpack(topic, data, offset, end);
-    // The first batch of a reply is always whole, whatever its size.
+    // A broker always sends the first batch whole, whatever its size (KIP-74), so these bytes are damaged.
     if (next === offset && data.records?.length)
       throw unreadableBatchError(topic, partition, offset, 'no batch is there');
-    // Compaction has taken all that was left.
+    // Compaction has removed all the remaining records of the range.
     if (next === offset && data.lastStableOffset >= end) return;
     yield records;
     offset = next;
   }
 }
 
-async function* follow(
+async function* followTopic(
   cluster: Cluster,
   { topic, partition }: ReadOptions,
   offsets: Map<number, number>,
-): Lots {
+): FetchResults {
   let checkedMs = performance.now();
   for (let isIdle = false; ;) {
-    const fetched = await fetchFrom(cluster, topic, offsets, isIdle ? IDLE_WAIT_MS : 0);
+    const fetched = await fetchFrom(cluster, topic, offsets, isIdle ? FETCH_MAX_WAIT_MS : 0);
     isIdle = true;
     for (const data of fetched) {
       const offset = offsets.get(data.partitionIndex) ?? 0;
       const [records, next] = unpack(topic, data, offset, Infinity);
       if (next === offset) continue;
       isIdle = false;
-      // A broker fills its reply in the order of the request, so a busy partition goes to the back.
+      // A broker fills its response in the order of the request. A partition that returned records moves to
+      // the end of that order, so that it cannot starve the others.
       offsets.delete(data.partitionIndex);
       offsets.set(data.partitionIndex, next);
       yield records;
@@ -118,17 +126,20 @@ async function* follow(
   }
 }
 
-/** What is there now comes a partition at a time, so the same topic always reads the same. */
-export async function* readTopic(cluster: Cluster, reading: ReadOptions): Lots {
-  const { topic } = reading;
-  const partitions = await partitionIndexes(cluster, topic, reading.partition);
-  const spans = await locate(
+/**
+ * Reads the existing records one partition after another, so that the same topic always gives the same order.
+ * With `follow`, it then yields new records as they arrive, also from partitions that are added later.
+ */
+export async function* readTopic(cluster: Cluster, options: ReadOptions): FetchResults {
+  const { topic } = options;
+  const partitions = await partitionIndexes(cluster, topic, options.partition);
+  const ranges = await resolvePosition(
     cluster,
-    { topic, partitions, isolationLevel: Isolation.COMMITTED },
-    reading.from,
+    { topic, partitions, isolationLevel: IsolationLevel.READ_COMMITTED },
+    options.from,
   );
-  for (const { partition, offset, end } of spans) yield* readSpan(cluster, topic, partition, offset, end);
-  if (!reading.follow) return;
-  const reached = spans.map(({ partition, offset, end }) => [partition, Math.max(offset, end)] as const);
-  yield* follow(cluster, reading, new Map(reached));
+  for (const { partition, offset, end } of ranges) yield* readRange(cluster, topic, partition, offset, end);
+  if (!options.follow) return;
+  const reached = ranges.map(({ partition, offset, end }) => [partition, Math.max(offset, end)] as const);
+  yield* followTopic(cluster, options, new Map(reached));
 }

@@ -1,4 +1,4 @@
-/** How far a group has read, and moving that. */
+/** Reads a group's committed offsets and lag over the wire, and resets its offsets. */
 import { quote } from '../../host/wording.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { OffsetCommit } from '../../protocol/messages/offset-commit.ts';
@@ -9,7 +9,13 @@ import { type GroupDescription, partitionOwners } from '../groups.ts';
 import { type PartitionLag, partitionLag } from '../lag.ts';
 import { compareNames } from '../names.ts';
 import { describeGroup, groupHasMembersError, unknownGroupError } from './groups.ts';
-import { LATEST, listOffsets, locate, partitionIndexes, type Position } from './offsets.ts';
+import {
+  LATEST_TIMESTAMP,
+  listOffsets,
+  resolvePosition,
+  partitionIndexes,
+  type Position,
+} from './offsets.ts';
 
 export interface AssignedPartitionLag extends PartitionLag {
   /** The member to which the partition is assigned, or null if there is none. */
@@ -18,7 +24,7 @@ export interface AssignedPartitionLag extends PartitionLag {
 
 export interface ResetOptions {
   readonly to: Position;
-  /** The default is each topic in which the group has an offset. */
+  /** The topics to reset. The default is every topic in which the group has a committed offset. */
   readonly topics?: readonly string[];
   readonly partition?: number;
 }
@@ -30,23 +36,24 @@ export interface OffsetChange {
   readonly offset: number;
 }
 
-/** By topic, then by partition. */
+/** A value for each partition, by topic name and then by partition index. */
 type ByPartition<T> = Map<string, Map<number, T>>;
 
-function put<T>(map: ByPartition<T>, topic: string, partition: number, value: T): void {
+function setByPartition<T>(map: ByPartition<T>, topic: string, partition: number, value: T): void {
   map.set(topic, (map.get(topic) ?? new Map<number, T>()).set(partition, value));
 }
 
-function committedOffsets(cluster: Cluster, groupId: string): Promise<ByPartition<number>> {
+function fetchCommittedOffsets(cluster: Cluster, groupId: string): Promise<ByPartition<number>> {
   const action = `read the offsets of group ${quote(groupId)}`;
   return cluster.withRetries(async () => {
-    const reply = await (await cluster.coordinator(groupId)).call(OffsetFetch, { groupId, topics: null });
-    throwIfError(action, reply);
+    const response = await (await cluster.coordinator(groupId)).call(OffsetFetch, { groupId, topics: null });
+    throwIfError(action, response);
     const offsets: ByPartition<number> = new Map();
-    for (const { name, partitions } of reply.topics) {
+    for (const { name, partitions } of response.topics) {
       for (const each of partitions) {
         throwIfError(action, each);
-        if (each.committedOffset >= 0) put(offsets, name, each.partitionIndex, Number(each.committedOffset));
+        if (each.committedOffset >= 0)
+          setByPartition(offsets, name, each.partitionIndex, Number(each.committedOffset));
       }
     }
     return offsets;
@@ -55,23 +62,23 @@ function committedOffsets(cluster: Cluster, groupId: string): Promise<ByPartitio
 
 /** Returns the lag in each partition that has a committed offset or is assigned to a member, sorted by partition. */
 export async function listLags(cluster: Cluster, group: GroupDescription): Promise<AssignedPartitionLag[]> {
-  const offsets = await committedOffsets(cluster, group.group);
+  const offsets = await fetchCommittedOffsets(cluster, group.group);
   const owners = partitionOwners(group);
   const names = [...new Set([...offsets.keys(), ...owners.keys()])].sort(compareNames);
   const { topics } = await cluster.withRetries(() => cluster.metadata(names));
 
   const lags: AssignedPartitionLag[] = [];
   for (const topic of names) {
-    const known = new Set([...(offsets.get(topic)?.keys() ?? []), ...(owners.get(topic)?.keys() ?? [])]);
+    const indexes = new Set([...(offsets.get(topic)?.keys() ?? []), ...(owners.get(topic)?.keys() ?? [])]);
     const states = topics.find(({ name }) => name === topic)?.partitions ?? [];
-    const partitions = [...known].filter((index) => (states[index]?.leaderId ?? -1) >= 0);
-    const ends =
-      partitions.length > 0 ? await listOffsets(cluster, { topic, partitions }, LATEST) : undefined;
-    for (const index of [...known].sort((a, b) => a - b)) {
+    const partitions = [...indexes].filter((index) => (states[index]?.leaderId ?? -1) >= 0);
+    const highWatermarks =
+      partitions.length > 0 ? await listOffsets(cluster, { topic, partitions }, LATEST_TIMESTAMP) : undefined;
+    for (const index of [...indexes].sort((a, b) => a - b)) {
       const lag = partitionLag(
         { topic, index },
         offsets.get(topic)?.get(index) ?? null,
-        ends?.get(index) ?? null,
+        highWatermarks?.get(index) ?? null,
       );
       lags.push({ ...lag, memberId: owners.get(topic)?.get(index) ?? null });
     }
@@ -79,7 +86,10 @@ export async function listLags(cluster: Cluster, group: GroupDescription): Promi
   return lags;
 }
 
-/** Changes nothing. With its topics named, a group need not exist yet. */
+/**
+ * Computes the new offsets of a reset, and commits nothing. If `topics` is given, the group need not exist
+ * yet.
+ */
 export async function planReset(
   cluster: Cluster,
   group: string,
@@ -88,7 +98,7 @@ export async function planReset(
   const found = await describeGroup(cluster, group);
   if (!found && !reset.topics) throw await unknownGroupError(cluster, group);
   if (found?.members.length) throw groupHasMembersError(group, 'reset');
-  const offsets = await committedOffsets(cluster, group);
+  const offsets = await fetchCommittedOffsets(cluster, group);
   const topics = [...new Set(reset.topics ?? offsets.keys())].sort(compareNames);
   if (topics.length === 0)
     throw new ClientError('group-has-no-offsets', `Group ${quote(group)} has no offsets`);
@@ -96,7 +106,7 @@ export async function planReset(
   const changes: OffsetChange[] = [];
   for (const topic of topics) {
     const partitions = await partitionIndexes(cluster, topic, reset.partition);
-    for (const { partition, offset } of await locate(cluster, { topic, partitions }, reset.to))
+    for (const { partition, offset } of await resolvePosition(cluster, { topic, partitions }, reset.to))
       changes.push({ topic, partition, previous: offsets.get(topic)?.get(partition) ?? null, offset });
   }
   return changes;
@@ -108,15 +118,18 @@ export function commitOffsetChanges(
   changes: readonly OffsetChange[],
 ): Promise<void> {
   const offsets: ByPartition<number> = new Map();
-  for (const { topic, partition, offset } of changes) put(offsets, topic, partition, offset);
-  const topics = [...offsets].map(([name, own]) => ({
+  for (const { topic, partition, offset } of changes) setByPartition(offsets, topic, partition, offset);
+  const topics = [...offsets].map(([name, partitionOffsets]) => ({
     name,
-    partitions: [...own].map(([partitionIndex, committedOffset]) => ({ partitionIndex, committedOffset })),
+    partitions: [...partitionOffsets].map(([partitionIndex, committedOffset]) => ({
+      partitionIndex,
+      committedOffset,
+    })),
   }));
   return cluster.withRetries(async () => {
-    const reply = await (await cluster.coordinator(groupId)).call(OffsetCommit, { groupId, topics });
-    for (const result of reply.topics.flatMap(({ partitions }) => partitions)) {
-      // A member has joined since the plan was made.
+    const response = await (await cluster.coordinator(groupId)).call(OffsetCommit, { groupId, topics });
+    for (const result of response.topics.flatMap(({ partitions }) => partitions)) {
+      // A member has joined the group since `planReset` found it empty.
       if (result.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) throw groupHasMembersError(groupId, 'reset');
       throwIfError(`reset group ${quote(groupId)}`, result);
     }

@@ -1,4 +1,7 @@
-/** Groups and their members, in the classic protocol and that of KIP-848. */
+/**
+ * Lists, describes and deletes groups over the wire, for the classic protocol and the consumer protocol
+ * (KIP-848).
+ */
 import { closestName, quote } from '../../host/wording.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { EVICT_MEMBER_ID } from '../../protocol/evict.ts';
@@ -29,10 +32,10 @@ type RemoteGroupDescription = GroupDescription<RemoteMemberDescription>;
 export function listGroups(cluster: Cluster): Promise<GroupListing[]> {
   return cluster.withRetries(async () => {
     await cluster.metadata([]);
-    const replies = await Promise.all(cluster.brokers().map((broker) => broker.call(ListGroups, {})));
-    for (const reply of replies) throwIfError('list the groups', reply);
-    // While a group moves, two brokers may list it.
-    const byId = new Map(replies.flatMap(({ groups }) => groups).map((each) => [each.groupId, each]));
+    const responses = await Promise.all(cluster.brokers().map((broker) => broker.call(ListGroups, {})));
+    for (const response of responses) throwIfError('list the groups', response);
+    // While a group moves to another coordinator, two brokers may list it.
+    const byId = new Map(responses.flatMap(({ groups }) => groups).map((each) => [each.groupId, each]));
     return [...byId.values()]
       .map((each) => ({
         group: each.groupId,
@@ -56,14 +59,14 @@ export function groupHasMembersError(group: string, action: string): ClientError
   return new ClientError('group-has-members', `Cannot ${action} group ${quote(group)} while it has members`);
 }
 
-async function classicGroup(
+async function describeClassicGroup(
   coordinator: Connection,
   group: string,
 ): Promise<RemoteGroupDescription | undefined> {
   const found = onlyEntry((await coordinator.call(DescribeGroups, { groups: [group] })).groups);
   if (found.errorCode === ErrorCode.GROUP_ID_NOT_FOUND) return undefined;
   throwIfError(`describe group ${quote(group)}`, found);
-  // How Kafka before 4.0 says that there is none.
+  // Before version 4.0, Kafka reports a group that does not exist as Dead.
   if (found.groupState === 'Dead') return undefined;
   const members = found.members.map(({ memberId, clientId, clientHost, memberAssignment }) => ({
     memberId,
@@ -74,13 +77,13 @@ async function classicGroup(
   return { group, type: 'classic', state: found.groupState, members };
 }
 
-async function consumerGroup(
+async function describeConsumerGroup(
   coordinator: Connection,
   group: string,
 ): Promise<RemoteGroupDescription | undefined> {
   if (!(await coordinator.supports(ConsumerGroupDescribe))) return undefined;
   const found = onlyEntry((await coordinator.call(ConsumerGroupDescribe, { groupIds: [group] })).groups);
-  // The second comes from a broker that has the protocol turned off.
+  // A broker on which the consumer protocol is turned off returns UNSUPPORTED_VERSION.
   if (found.errorCode === ErrorCode.GROUP_ID_NOT_FOUND || found.errorCode === ErrorCode.UNSUPPORTED_VERSION)
     return undefined;
   throwIfError(`describe group ${quote(group)}`, found);
@@ -95,25 +98,32 @@ async function consumerGroup(
   return { group, type: 'consumer', state: found.groupState, members };
 }
 
+/**
+ * Describes a classic or a consumer group, with its members sorted by id. Returns undefined if there is none.
+ */
 export function describeGroup(cluster: Cluster, group: string): Promise<RemoteGroupDescription | undefined> {
   return cluster.withRetries(async () => {
     const coordinator = await cluster.coordinator(group);
-    const found = (await consumerGroup(coordinator, group)) ?? (await classicGroup(coordinator, group));
+    const found =
+      (await describeConsumerGroup(coordinator, group)) ?? (await describeClassicGroup(coordinator, group));
     return (
       found && { ...found, members: found.members.toSorted((a, b) => compareNames(a.memberId, b.memberId)) }
     );
   });
 }
 
-/** Ends the sessions of the members that have no connection, and gives their ids. Only Ottla can do this. */
+/**
+ * Removes the members that have no connection to their coordinator, and returns their ids. The request is a
+ * LeaveGroup with a reserved member id, which only Ottla understands.
+ */
 export function evictMembers(cluster: Cluster, group: string): Promise<string[]> {
   return cluster.withRetries(async () => {
     const coordinator = await cluster.coordinator(group);
     const request = { groupId: group, memberId: EVICT_MEMBER_ID, members: [{ memberId: EVICT_MEMBER_ID }] };
-    const reply = await coordinator.call(LeaveGroup, request);
+    const response = await coordinator.call(LeaveGroup, request);
     const action = `evict members of group ${quote(group)}`;
-    // Before v3 the member's error is the reply's.
-    const outcome = reply.errorCode === ErrorCode.NONE ? onlyEntry(reply.members) : reply;
+    // Before LeaveGroup v3, a member's error is the top-level error of the response.
+    const outcome = response.errorCode === ErrorCode.NONE ? onlyEntry(response.members) : response;
     if (outcome.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) {
       throw new ClientError(
         'eviction-unsupported',
@@ -121,7 +131,7 @@ export function evictMembers(cluster: Cluster, group: string): Promise<string[]>
       );
     }
     throwIfError(action, outcome);
-    return reply.members
+    return response.members
       .slice(1)
       .map(({ memberId }) => memberId)
       .sort(compareNames);

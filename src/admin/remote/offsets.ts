@@ -1,38 +1,45 @@
-/** Places in a topic's partitions. */
+/** Finds offsets in a topic's partitions, with ListOffsets requests. */
 import { ListOffsets } from '../../protocol/messages/list-offsets.ts';
 import type { Cluster } from '../../client/cluster.ts';
 import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
 import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
 
-export const EARLIEST = -2;
-export const LATEST = -1;
-const CONSUMER = -1;
+export const EARLIEST_TIMESTAMP = -2;
+export const LATEST_TIMESTAMP = -1;
+const CONSUMER_REPLICA_ID = -1;
 
-export const Isolation = { UNCOMMITTED: 0, COMMITTED: 1 } as const;
+export const IsolationLevel = { READ_UNCOMMITTED: 0, READ_COMMITTED: 1 } as const;
 
-/** A negative offset counts back from the end. */
+/** A place in a partition, as a user names it. A negative offset counts back from the partition's end. */
 export type Position = 'earliest' | 'latest' | { readonly offset: number } | { readonly timeMs: number };
 
-export interface Selection {
+export interface PartitionSelection {
   readonly topic: string;
   readonly partitions: readonly number[];
-  /** The default is UNCOMMITTED. COMMITTED ends a partition at its first open transaction. */
+  /**
+   * With READ_UNCOMMITTED, the default, a partition ends at its high watermark. With READ_COMMITTED it ends
+   * at its last stable offset.
+   */
   readonly isolationLevel?: number;
 }
 
-/** From a position to the end of its partition. */
-export interface Span {
+/** The offsets from `offset` up to the partition's `end`, which is not included. */
+export interface OffsetRange {
   readonly partition: number;
   readonly offset: number;
   readonly end: number;
 }
 
+/**
+ * Returns a clause for an error message if a topic of `count` partitions lacks the partition, and undefined
+ * otherwise.
+ */
 export function partitionProblem(topic: string, partition: number, count: number): string | undefined {
   if (partition < count) return undefined;
   return `${topic} has no partition ${partition}, only ${count === 1 ? '0' : `0 to ${count - 1}`}`;
 }
 
-/** All of a topic's partitions, or the one that is named. */
+/** Returns the indexes of all the topic's partitions, or just `only`, after checking that it exists. */
 export async function partitionIndexes(cluster: Cluster, topic: string, only?: number): Promise<number[]> {
   const { partitions } = await cluster.withRetries(() => cluster.topic(topic));
   if (only === undefined) return partitions.map(({ partitionIndex }) => partitionIndex);
@@ -41,20 +48,28 @@ export async function partitionIndexes(cluster: Cluster, topic: string, only?: n
   return [only];
 }
 
-/** By partition. A time that no record reaches gives -1. */
+/**
+ * Returns each partition's offset for the timestamp. The offset is -1 if no record has that or a later
+ * timestamp.
+ */
 export async function listOffsets(
   cluster: Cluster,
-  { topic, partitions, isolationLevel }: Selection,
+  { topic, partitions, isolationLevel }: PartitionSelection,
   timestamp: number,
 ): Promise<Map<number, number>> {
   const offsets = new Map<number, number>();
   await cluster.withRetries(() =>
-    cluster.forEachLeader(topic, partitions, async (leader, own) => {
+    cluster.forEachLeader(topic, partitions, async (leader, leaderPartitions) => {
       const { topics } = await leader.call(ListOffsets, {
-        replicaId: CONSUMER,
+        replicaId: CONSUMER_REPLICA_ID,
         isolationLevel,
         timeoutMs: BROKER_TIMEOUT_MS,
-        topics: [{ name: topic, partitions: own.map((partitionIndex) => ({ partitionIndex, timestamp })) }],
+        topics: [
+          {
+            name: topic,
+            partitions: leaderPartitions.map((partitionIndex) => ({ partitionIndex, timestamp })),
+          },
+        ],
       });
       for (const found of onlyEntry(topics).partitions) {
         throwIfError(`find an offset of ${topic}-${found.partitionIndex}`, found);
@@ -65,18 +80,26 @@ export async function listOffsets(
   return offsets;
 }
 
-/** Partitions differ in length, so an offset that one lacks becomes its nearest. One that is past them all is a mistake. */
-export async function locate(cluster: Cluster, selection: Selection, position: Position): Promise<Span[]> {
+/**
+ * Turns a position into an offset range in each partition. Partitions differ in length, so an offset outside
+ * one partition becomes that partition's nearest offset. An offset past the end of every partition is an
+ * error.
+ */
+export async function resolvePosition(
+  cluster: Cluster,
+  selection: PartitionSelection,
+  position: Position,
+): Promise<OffsetRange[]> {
   const isTime = typeof position === 'object' && 'timeMs' in position;
-  const starts = await listOffsets(cluster, selection, isTime ? position.timeMs : EARLIEST);
-  const ends = await listOffsets(cluster, selection, LATEST);
+  const starts = await listOffsets(cluster, selection, isTime ? position.timeMs : EARLIEST_TIMESTAMP);
+  const ends = await listOffsets(cluster, selection, LATEST_TIMESTAMP);
   const wanted = typeof position === 'object' && 'offset' in position ? position.offset : 0;
 
-  const furthest = [...ends.values()].reduce((a, b) => Math.max(a, b), 0);
-  if (wanted > furthest) {
+  const highestEnd = [...ends.values()].reduce((a, b) => Math.max(a, b), 0);
+  if (wanted > highestEnd) {
     throw new ClientError(
       'offset-past-end',
-      `Offset ${wanted} is past the end of ${selection.topic}, which is ${furthest}`,
+      `Offset ${wanted} is past the end of ${selection.topic}, which is ${highestEnd}`,
     );
   }
   return selection.partitions.map((partition) => {

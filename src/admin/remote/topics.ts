@@ -1,3 +1,4 @@
+/** Lists, describes, creates and deletes topics over the wire. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
@@ -12,13 +13,13 @@ import { BROKER_TIMEOUT_MS, type Connection } from '../../client/connection.ts';
 import { ClientError, throwIfError, ConnectionError, onlyEntry } from '../../client/errors.ts';
 import { compareNames } from '../names.ts';
 import type { TopicDescription, TopicListing } from '../topics.ts';
-import { EARLIEST, LATEST, listOffsets } from './offsets.ts';
+import { EARLIEST_TIMESTAMP, LATEST_TIMESTAMP, listOffsets } from './offsets.ts';
 
 const TOPIC_RESOURCE = 2;
-const SET_ON_TOPIC = 1;
+const DYNAMIC_TOPIC_CONFIG = 1;
 const BROKER_DEFAULT = -1;
-const SPREAD_TIMEOUT_MS = 5000;
-const SPREAD_POLL_MS = 25;
+const PROPAGATION_TIMEOUT_MS = 5000;
+const PROPAGATION_POLL_MS = 25;
 
 export interface NewTopic {
   readonly partitions?: number;
@@ -38,7 +39,10 @@ export async function listTopics(cluster: Cluster, withInternal: boolean): Promi
     .sort((a, b) => compareNames(a.topic, b.topic));
 }
 
-/** None, for a user who may use the topic but not see its settings. */
+/**
+ * Returns all the topic's settings. Returns none if the user may not describe them, since it may still use
+ * the topic.
+ */
 export function describeTopicConfigs(
   cluster: Cluster,
   topic: string,
@@ -56,15 +60,17 @@ export function describeTopicConfigs(
 
 export async function describeTopic(cluster: Cluster, topic: string): Promise<TopicDescription> {
   const { partitions } = await cluster.withRetries(() => cluster.topic(topic));
-  const led = partitions.filter(({ leaderId }) => leaderId >= 0).map(({ partitionIndex }) => partitionIndex);
-  const starts = await listOffsets(cluster, { topic, partitions: led }, EARLIEST);
-  const ends = await listOffsets(cluster, { topic, partitions: led }, LATEST);
-  const own = (await describeTopicConfigs(cluster, topic))
-    .filter(({ configSource }) => configSource === SET_ON_TOPIC)
+  const withLeader = partitions
+    .filter(({ leaderId }) => leaderId >= 0)
+    .map(({ partitionIndex }) => partitionIndex);
+  const starts = await listOffsets(cluster, { topic, partitions: withLeader }, EARLIEST_TIMESTAMP);
+  const ends = await listOffsets(cluster, { topic, partitions: withLeader }, LATEST_TIMESTAMP);
+  const overrides = (await describeTopicConfigs(cluster, topic))
+    .filter(({ configSource }) => configSource === DYNAMIC_TOPIC_CONFIG)
     .sort((a, b) => compareNames(a.name, b.name));
   return {
     topic,
-    config: Object.fromEntries(own.map(({ name, value }) => [name, value])),
+    config: Object.fromEntries(overrides.map(({ name, value }) => [name, value])),
     partitions: partitions.map(({ partitionIndex, leaderId, replicaNodes, isrNodes }) => ({
       partition: partitionIndex,
       leader: leaderId < 0 ? null : leaderId,
@@ -76,31 +82,35 @@ export async function describeTopic(cluster: Cluster, topic: string): Promise<To
   };
 }
 
-/** Kafka's controller answers before the brokers have heard, and the user's next command may ask any of them. */
-async function awaitSpread(cluster: Cluster, name: string, shouldExist: boolean): Promise<void> {
-  const deadlineMs = performance.now() + SPREAD_TIMEOUT_MS;
+/**
+ * Waits until every broker's metadata shows that the topic exists, or that it is gone, and gives up silently
+ * after a timeout. Kafka's controller answers before the brokers know of a change, and the next command may
+ * ask any broker.
+ */
+async function waitForPropagation(cluster: Cluster, name: string, shouldExist: boolean): Promise<void> {
+  const deadlineMs = performance.now() + PROPAGATION_TIMEOUT_MS;
   const request = { topics: [{ name }], allowAutoTopicCreation: false };
   async function poll(broker: Connection): Promise<void> {
     try {
       while (performance.now() < deadlineMs) {
         const { errorCode } = onlyEntry((await broker.call(Metadata, request)).topics);
         if ((errorCode === ErrorCode.NONE) === shouldExist) return;
-        await sleep(SPREAD_POLL_MS);
+        await sleep(PROPAGATION_POLL_MS);
       }
     } catch (error) {
-      // The change is made, whether or not this broker is up.
+      // The controller has made the change, even if this broker is down.
       if (!(error instanceof ConnectionError)) throw error;
     }
   }
   await Promise.all(cluster.brokers().map(poll));
 }
 
-export async function createTopic(cluster: Cluster, name: string, wanted: NewTopic): Promise<TopicListing> {
+export async function createTopic(cluster: Cluster, name: string, options: NewTopic): Promise<TopicListing> {
   const topic = {
     name,
-    numPartitions: wanted.partitions ?? BROKER_DEFAULT,
-    replicationFactor: wanted.replicas ?? BROKER_DEFAULT,
-    configs: wanted.config?.map(([key, value]) => ({ name: key, value })),
+    numPartitions: options.partitions ?? BROKER_DEFAULT,
+    replicationFactor: options.replicas ?? BROKER_DEFAULT,
+    configs: options.config?.map(([key, value]) => ({ name: key, value })),
   };
   const created = await cluster.withRetries(async () => {
     const request = { topics: [topic], timeoutMs: BROKER_TIMEOUT_MS };
@@ -110,7 +120,7 @@ export async function createTopic(cluster: Cluster, name: string, wanted: NewTop
     throwIfError(`create topic ${name}`, result);
     return result;
   });
-  await awaitSpread(cluster, name, true);
+  await waitForPropagation(cluster, name, true);
   return { topic: name, partitions: created.numPartitions, replicas: created.replicationFactor };
 }
 
@@ -122,13 +132,16 @@ export async function deleteTopic(cluster: Cluster, name: string): Promise<void>
       throw await cluster.unknownTopicError(name);
     throwIfError(`delete topic ${name}`, result);
   });
-  await awaitSpread(cluster, name, false);
+  await waitForPropagation(cluster, name, false);
 }
 
-/** Has the broker make a topic that is missing, as it would for any producer. Kafka says "unknown" whether or not it will. */
+/**
+ * Asks the broker to auto-create the topic if it is missing, as any producer does. Kafka reports an unknown
+ * topic whether or not it is creating it, so the only way to find out is to wait.
+ */
 export async function autoCreateTopic(cluster: Cluster, name: string): Promise<void> {
   const { topics } = await cluster.withRetries(() => cluster.metadata([name], true));
   const { errorCode } = onlyEntry(topics);
   if (errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || errorCode === ErrorCode.LEADER_NOT_AVAILABLE)
-    await awaitSpread(cluster, name, true);
+    await waitForPropagation(cluster, name, true);
 }

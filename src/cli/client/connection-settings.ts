@@ -1,4 +1,4 @@
-/** Where a command connects, and as whom: its flags, over its client.properties. */
+/** Decides where a command connects and how it logs in. Flags override the file given by `--command-config`. */
 import type { Address } from '../../client/connection.ts';
 import { loginFromSettings } from '../../client/login-settings.ts';
 import type { ClientSecurity } from '../../client/security.ts';
@@ -12,55 +12,59 @@ import { badSetting } from '../../config/errors.ts';
 import { quote } from '../../host/wording.ts';
 import { type ClientFlags, parseAddresses } from './flags.ts';
 
-function settingsOf({ commandConfig, mechanism, caFile }: ClientFlags): Settings {
+function collectSettings({ commandConfig, mechanism, caFile }: ClientFlags): Settings {
   const settings = new Settings();
   if (commandConfig !== undefined) {
     const bytes = readStoreFile({ text: commandConfig, label: '--command-config' });
     for (const [name, text] of parseProperties(bytes))
       settings.add({ name, text, rank: Rank.FILE, label: name });
   }
-  const flagged = (label: string, name: string, text: string): void =>
+  const addFlag = (label: string, name: string, text: string): void =>
     settings.add({ name, text, rank: Rank.OVERRIDE, label });
-  if (mechanism) flagged('--mechanism', 'sasl.mechanism', mechanism);
+  if (mechanism) addFlag('--mechanism', 'sasl.mechanism', mechanism);
   if (caFile !== undefined) {
-    flagged('--ca-file', 'ssl.truststore.location', caFile);
-    flagged('--ca-file', 'ssl.truststore.certificates', '');
+    addFlag('--ca-file', 'ssl.truststore.location', caFile);
+    addFlag('--ca-file', 'ssl.truststore.certificates', '');
   }
   return settings;
 }
 
-function protocolIn(settings: Settings): string {
-  const typed = settings.text('security.protocol') ?? 'PLAINTEXT';
-  const protocol = PROTOCOLS.find((each) => each === typed.toUpperCase());
+function readSecurityProtocol(settings: Settings): string {
+  const text = settings.text('security.protocol') ?? 'PLAINTEXT';
+  const protocol = PROTOCOLS.find((each) => each === text.toUpperCase());
   if (protocol) return protocol;
-  throw badSetting(`security.protocol cannot be ${quote(typed)}; use one of ${PROTOCOLS.join(', ')}.`);
+  throw badSetting(`security.protocol cannot be ${quote(text)}; use one of ${PROTOCOLS.join(', ')}.`);
 }
 
-/** `isAddressTyped` says that `-b` is not just its default. */
+/**
+ * `hasBootstrapFlag` says that the user gave `-b`. If not, the file's `bootstrap.servers` overrides the
+ * flag's default.
+ */
 export function resolveConnectionSettings(
   flags: ClientFlags,
-  isAddressTyped: boolean,
+  hasBootstrapFlag: boolean,
 ): { bootstrapServers: Address[]; security: ClientSecurity } {
-  const settings = settingsOf(flags);
+  const settings = collectSettings(flags);
   refusePlaceholders(
     settings,
     (name) => /^(ssl|security)\./.test(name) || (name.startsWith('sasl.') && !flags.user),
   );
-  const protocol = protocolIn(settings);
+  const protocol = readSecurityProtocol(settings);
   const hasTls = protocol.endsWith('SSL') || flags.tls || flags.caFile !== undefined;
   const hasLogin = protocol.startsWith('SASL') || flags.user || flags.mechanism;
-  // Kafka's own default mechanism is Kerberos, so a file that names none has not asked for PLAIN.
-  const namesCleartext = protocol === 'SASL_PLAINTEXT' && settings.text('sasl.mechanism') !== undefined;
-  const listed = isAddressTyped ? undefined : settings.text('bootstrap.servers');
+  // Kafka's default mechanism is GSSAPI, so a file that names no mechanism has not agreed to send PLAIN in
+  // cleartext.
+  const asksForCleartext = protocol === 'SASL_PLAINTEXT' && settings.text('sasl.mechanism') !== undefined;
+  const serversInFile = hasBootstrapFlag ? undefined : settings.text('bootstrap.servers');
   return {
-    // As in Kafka's client, a protocol before an address says nothing.
-    bootstrapServers: listed
-      ? parseAddresses('bootstrap.servers', listed.replace(/\w+:\/\//g, ''))
+    // As in Kafka's client, a prefix such as `SASL_SSL://` before an address is ignored.
+    bootstrapServers: serversInFile
+      ? parseAddresses('bootstrap.servers', serversInFile.replace(/\w+:\/\//g, ''))
       : flags.bootstrapServer,
     security: {
       tls: hasTls ? tlsIn(settings) : undefined,
       login: hasLogin ? loginFromSettings(settings, flags.user) : undefined,
-      allowsCleartext: flags.allowCleartext ?? namesCleartext,
+      allowsCleartext: flags.allowCleartext ?? asksForCleartext,
     },
   };
 }

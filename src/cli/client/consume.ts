@@ -16,22 +16,28 @@ interface ConsumeFlags extends Omit<ReadOptions, 'topic'> {
   offsets?: true;
 }
 
-function forTerminal(bytes: Buffer): Buffer {
+/**
+ * Escapes control characters. If the bytes are not UTF-8, every byte outside printable ASCII is shown as
+ * `\xff`.
+ */
+function escapeForTerminal(bytes: Buffer): Buffer {
   if (isUtf8(bytes)) return Buffer.from(escapeControls(bytes.toString()));
   const hex = (character: string): string => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
   return Buffer.from(bytes.toString('latin1').replace(/[^ -~]/g, hex));
 }
 
-function timeOf(timestamp: bigint): string {
+function formatTimestamp(timestamp: bigint): string {
   const date = new Date(Number(timestamp));
   return timestamp < 0n || Number.isNaN(date.getTime()) ? String(timestamp) : date.toISOString();
 }
 
-function columnsOf(record: TopicRecord, flags: ConsumeFlags): Buffer[] {
+function recordColumns(record: TopicRecord, flags: ConsumeFlags): Buffer[] {
   const columns: Buffer[] = [];
   if (flags.offsets)
     columns.push(
-      ...[record.partition, record.offset, timeOf(record.timestamp)].map((each) => Buffer.from(`${each}`)),
+      ...[record.partition, record.offset, formatTimestamp(record.timestamp)].map((each) =>
+        Buffer.from(`${each}`),
+      ),
     );
   if (flags.headers) {
     const parts = record.headers.flatMap(({ key, value }, index) => [
@@ -45,11 +51,11 @@ function columnsOf(record: TopicRecord, flags: ConsumeFlags): Buffer[] {
   return columns;
 }
 
-function print({ output, flags }: Session<ConsumeFlags>, record: TopicRecord): void {
+function printRecord({ output, flags }: Session<ConsumeFlags>, record: TopicRecord): void {
   if (flags.json) return output.line(formatRecord(record));
-  for (const [index, column] of columnsOf(record, flags).entries()) {
+  for (const [index, column] of recordColumns(record, flags).entries()) {
     if (index > 0) output.bytes(TAB);
-    output.bytes(output.isTerminal ? forTerminal(column) : column);
+    output.bytes(output.isTerminal ? escapeForTerminal(column) : column);
   }
   output.bytes(NEWLINE);
 }
@@ -57,13 +63,14 @@ function print({ output, flags }: Session<ConsumeFlags>, record: TopicRecord): v
 export async function consume(session: Session<ConsumeFlags>, topic: string): Promise<void> {
   const { cluster, output, flags } = session;
   let remaining = flags.max ?? Infinity;
-  let watchesNames = flags.json ?? flags.headers ?? false;
+  let shouldCheckHeaderNames = flags.json ?? flags.headers ?? false;
   for await (const records of readTopic(cluster, { ...flags, topic })) {
     for (const record of records) {
-      print(session, record);
-      // The protocol has headers' names as text, and they reach us decoded.
-      if (watchesNames && record.headers.some(({ key }) => key.includes('\ufffd'))) {
-        watchesNames = false;
+      printRecord(session, record);
+      // Header names are strings in Kafka's protocol, so they are already decoded and their original bytes
+      // are lost.
+      if (shouldCheckHeaderNames && record.headers.some(({ key }) => key.includes('\ufffd'))) {
+        shouldCheckHeaderNames = false;
         await output.complain(
           `A header's name at offset ${record.offset} of ${topic}-${record.partition} has U+FFFD, which may stand for bytes that are not UTF-8.`,
         );

@@ -1,4 +1,7 @@
-/** What `topics`, `produce`, `consume` and `groups` take alike. Every start loads this file, so it imports little. */
+/**
+ * The flags and argument parsers that `topics`, `produce`, `consume` and `groups` share. This file is loaded
+ * even to start a broker, so it must import little.
+ */
 import { Command, Option } from 'commander';
 import type { Address } from '../../client/connection.ts';
 import type { Position } from '../../admin/remote/offsets.ts';
@@ -37,7 +40,7 @@ export function parseAddresses(what: string, text: string): Address[] {
     const [, v6, name, digits] =
       /^(?:plaintext:\/\/)?(?:\[([\w:.%]+)\]|([\w.-]+))(?::(\d+))?$/i.exec(entry.trim()) ?? [];
     const [host, port] = [v6 ?? name, Number(digits ?? DEFAULT_PORT)];
-    // The OS would take a bare port for an IP address.
+    // A host of only digits is refused: it is probably a port, and the OS would read it as an IP address.
     if (host !== undefined && !/^\d+$/.test(host) && port >= 1 && port <= 65_535) return { host, port };
     throw badSetting(
       `${what} cannot be ${quote(text)}; write host:port, as in localhost:9092, with commas between several.`,
@@ -53,23 +56,34 @@ function parseMechanism(text: string): PasswordMechanism {
   );
 }
 
-export function clientCommand(name: string, jsonHelp = 'print one JSON object a line'): Command {
+export function clientCommand(name: string, jsonHelp = 'print one JSON object per line'): Command {
   return new Command(name)
     .addOption(
-      new Option('-b, --bootstrap-server <host:port>', 'the broker to ask, or several with commas')
+      new Option('-b, --bootstrap-server <host:port>', 'address of a broker, or several separated by commas')
         .argParser((text) => parseAddresses('-b', text))
         .default([{ host: '127.0.0.1', port: DEFAULT_PORT }], `127.0.0.1:${DEFAULT_PORT}`),
     )
     .option('--json', jsonHelp)
-    .option('--tls', 'connect by TLS')
-    .option('--ca-file <file>', 'connect by TLS, and trust the certificates in this PEM file')
-    .option('--user <name:password>', `log in. A bare name takes $${PASSWORD_VARIABLE}`, parseUser)
-    .option('--mechanism <name>', `${PASSWORD_MECHANISMS.join(', ')} (default: PLAIN)`, parseMechanism)
-    .option('--allow-cleartext', 'send a password or a token without TLS, even to another machine')
-    .option('--command-config <file>', "Kafka's client.properties, for TLS and the login; flags outrank it");
+    .option('--tls', 'connect with TLS')
+    .option('--ca-file <file>', 'connect with TLS, and trust the certificates in this PEM file')
+    .option(
+      '--user <name:password>',
+      `log in with SASL; without :password, it is read from $${PASSWORD_VARIABLE}`,
+      parseUser,
+    )
+    .option(
+      '--mechanism <name>',
+      `SASL mechanism: ${PASSWORD_MECHANISMS.join(', ')} (default: PLAIN)`,
+      parseMechanism,
+    )
+    .option('--allow-cleartext', 'allow a password or a token to go to another machine without TLS')
+    .option('--command-config <file>', "Kafka's client.properties, for TLS and SASL; flags override it");
 }
 
-/** The default subcommand. It is also handed any mistyped one, which Commander would call an argument too many. */
+/**
+ * Adds `list` as the default subcommand. A mistyped subcommand reaches it as an argument, so it suggests the
+ * right name. Commander would only report too many arguments.
+ */
 export function listCommand(parent: Command): Command {
   return parent
     .command('list', { isDefault: true })
@@ -77,16 +91,17 @@ export function listCommand(parent: Command): Command {
     .hook('preAction', ({ args: [word] }) => {
       if (word === undefined) return;
       const names = parent.commands.map((command) => command.name());
-      const meant = closestName(word, names);
-      const fix = meant && meant !== word ? `did you mean ${meant}?` : `use one of ${names.join(', ')}.`;
+      const closest = closestName(word, names);
+      const fix =
+        closest && closest !== word ? `did you mean ${closest}?` : `use one of ${names.join(', ')}.`;
       throw badSetting(`ottla ${parent.name()} cannot take ${quote(word)} there; ${fix}`);
     });
 }
 
-export function wholeNumber(flag: string, least: number, most: number): (text: string) => number {
+export function wholeNumber(flag: string, min: number, max: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw badSetting(`${flag} cannot be ${quote(text)}; use a whole number from ${least} to ${most}.`);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw badSetting(`${flag} cannot be ${quote(text)}; use a whole number from ${min} to ${max}.`);
   };
 }
 
@@ -98,7 +113,10 @@ export function parseTopic(name: string): string {
   return name;
 }
 
-/** Node decodes arguments as UTF-8 and puts U+FFFD for any other bytes, so what was typed is lost. */
+/**
+ * Refuses an argument that contains U+FFFD. Node puts that character in place of bytes that are not UTF-8, so
+ * the original bytes are lost.
+ */
 export function intact(what: string, text: string): string {
   if (!text.includes('\ufffd')) return text;
   throw badSetting(
@@ -106,7 +124,7 @@ export function intact(what: string, text: string): string {
   );
 }
 
-/** For text that goes into a request as a string. */
+/** Refuses text that is too long for a string in Kafka's protocol, whose length is an int16. */
 export function bounded(what: string, text: string): string {
   if (Buffer.byteLength(text) <= MAX_NAME_BYTES) return text;
   throw badSetting(`${what} is too long; shorten it to ${MAX_NAME_BYTES} bytes or fewer.`);
@@ -114,6 +132,7 @@ export function bounded(what: string, text: string): string {
 
 export type Pair = [name: string, value: string];
 
+/** Returns a parser for a flag that takes `name=value` and may be repeated. */
 export function pairs(flag: string, example: string): (text: string, earlier?: Pair[]) => Pair[] {
   return (text, earlier = []) => {
     const equals = bounded(flag, text).indexOf('=');
@@ -122,26 +141,29 @@ export function pairs(flag: string, example: string): (text: string, earlier?: P
   };
 }
 
-/** NaN for anything else. `Date.parse` alone would guess at much else, and take 30 February for a day in March. */
-function isoTimeMs(text: string): number {
+/**
+ * Parses an ISO 8601 date or time, and returns NaN for anything else. `Date.parse` alone would guess at other
+ * formats, and would read 30 February as a day in March.
+ */
+function parseIsoTimeMs(text: string): number {
   const [, day, time = '00:00', zone = ''] =
     /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i.exec(text) ?? [];
   if (day === undefined || new Date(day).getUTCDate() !== Number(day.slice(-2))) return NaN;
   return Date.parse(`${day}T${time}${zone.toUpperCase()}`);
 }
 
-function timeMsOf(text: string): number {
+function parseTimeMs(text: string): number {
   if (/^@\d{1,15}$/.test(text)) return Number(text.slice(1));
   const [, amount, unit] = /^(\d{1,9})([smhd])$/.exec(text) ?? [];
-  return unit ? Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS] : isoTimeMs(text);
+  return unit ? Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS] : parseIsoTimeMs(text);
 }
 
 export function position(flag: string): (text: string) => Position {
   return (text) => {
     if (text === 'earliest' || text === 'latest') return text;
     if (/^(\d{1,15}|-[1-9]\d{0,14})$/.test(text)) return { offset: Number(text) };
-    const timeMs = timeMsOf(text);
-    // To a broker, negative times have meanings of their own.
+    const timeMs = parseTimeMs(text);
+    // In a ListOffsets request, negative timestamps have special meanings.
     if (!Number.isNaN(timeMs)) return { timeMs: Math.max(0, timeMs) };
     throw badSetting(
       `${flag} cannot be ${quote(text)}; use earliest, latest, an offset, an age such as 15m, or a time such as 2026-03-01T12:00:00Z.`,

@@ -57,7 +57,7 @@ export async function evict(session: Session, group: string): Promise<void> {
   const evicted = await evictMembers(cluster, group);
   const sentence =
     evicted.length === 0
-      ? `Group ${quote(group)} has no member without a connection, so nobody was evicted.`
+      ? `Group ${quote(group)} has no member without a connection, so none was evicted.`
       : `Evicted ${count(evicted.length, 'member')} of group ${quote(group)}.`;
   printResult(session, { group, evicted }, sentence);
   if (flags.json || evicted.length === 0) return;

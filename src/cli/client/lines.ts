@@ -1,17 +1,20 @@
-/** Cuts the input of `produce` into lines, and refuses input that is not text. */
+/** Splits the input of `produce` into lines, and refuses input that is not text. */
 import { isUtf8 } from 'node:buffer';
 
 const LF = 0x0a;
 const CR = 0x0d;
 const BOM = Buffer.from('\ufeff');
-/** Kafka's default limit for a whole request. */
+/** The default of Kafka's `socket.request.max.bytes`. No larger record could be sent. */
 export const MAX_RECORD_BYTES = 100 * 1024 * 1024;
-/** All but the tab, the line ends, the form feed and the escape of coloured logs. Protobuf and Avro are full of them. */
+/**
+ * The control characters that mark input as binary: all except tab, LF, CR, form feed, and the escape that
+ * coloured logs use. Protobuf and Avro data are full of them.
+ */
 // oxlint-disable-next-line no-control-regex
 const BINARY_CONTROLS = /[\0-\x08\x0b\x0e-\x1a\x1c-\x1f]/g;
 
-/** Why a line of input cannot become a record, as a clause. */
-export class BadLine extends Error {
+/** A line of input cannot become a record. The message is a clause that says why, and how to fix it. */
+export class BadLineError extends Error {
   /** How many lines before this one are not stored either, because they came in the same read. */
   readonly withheldCount: number;
 
@@ -21,16 +24,17 @@ export class BadLine extends Error {
   }
 }
 
-function notText(what: string, withheldCount: number): BadLine {
-  return new BadLine(
+function notTextError(what: string, withheldCount: number): BadLineError {
+  return new BadLineError(
     `it is not text (it has ${what}); use --file to store the input as one record, byte for byte, or save it as UTF-8`,
     withheldCount,
   );
 }
 
 class LineSplitter {
-  /** The complete lines that have not been taken yet. */
+  /** The complete lines that have not been returned yet. */
   #lines: Buffer[] = [];
+  /** The pieces of the line that has not ended yet, one from each read. */
   #unfinished: Buffer[] = [];
   #unfinishedBytes = 0;
   #isFirst = true;
@@ -41,13 +45,13 @@ class LineSplitter {
     this.#keySeparator = keySeparator;
   }
 
-  /** Gives the lines that are ready to be stored. */
+  /** Takes the bytes of one read, and returns the lines that are ready to be stored. */
   read(chunk: Buffer): Buffer[] {
     let start = 0;
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at];
       if (byte === CR || byte === LF) {
-        if (byte === CR || !this.#isAfterCr) this.#lines.push(this.#finish(chunk.subarray(start, at)));
+        if (byte === CR || !this.#isAfterCr) this.#lines.push(this.#finishLine(chunk.subarray(start, at)));
         start = at + 1;
       }
       this.#isAfterCr = byte === CR;
@@ -58,7 +62,7 @@ class LineSplitter {
     this.#requireUtf8();
     this.#refuseControlBytes(chunk);
     if (this.#unfinishedBytes > MAX_RECORD_BYTES)
-      throw new BadLine('it is over 100 MiB long; put each record on a line', this.#lines.length);
+      throw new BadLineError('it is over 100 MiB long; put each record on a line', this.#lines.length);
     // An unfinished line that is not UTF-8 so far may only be cut within a character. The lines that were read with
     // its start are held back until it ends, when it can be checked.
     return isUtf8(this.#unfinished[0]!) ? this.#lines.splice(0) : [];
@@ -66,13 +70,13 @@ class LineSplitter {
 
   /** Returns the remaining lines at the end of the input. */
   end(): Buffer[] {
-    const last = this.#finish(Buffer.alloc(0));
+    const last = this.#finishLine(Buffer.alloc(0));
     if (last.length > 0) this.#lines.push(last);
     this.#requireUtf8();
     return this.#lines;
   }
 
-  #finish(tail: Buffer): Buffer {
+  #finishLine(tail: Buffer): Buffer {
     const line = this.#unfinishedBytes > 0 ? Buffer.concat([...this.#unfinished, tail]) : tail;
     const hasBom = this.#isFirst && line.subarray(0, BOM.length).equals(BOM);
     [this.#unfinished, this.#unfinishedBytes, this.#isFirst] = [[], 0, false];
@@ -81,7 +85,7 @@ class LineSplitter {
 
   #requireUtf8(): void {
     const index = this.#lines.findIndex((line) => !isUtf8(line));
-    if (index >= 0) throw notText('bytes that are not UTF-8', index);
+    if (index >= 0) throw notTextError('bytes that are not UTF-8', index);
   }
 
   #refuseControlBytes(chunk: Buffer): void {
@@ -91,16 +95,17 @@ class LineSplitter {
     if (control === undefined) return;
     const index = this.#lines.findIndex((line) => line.includes(control));
     const hex = Buffer.from(control).toString('hex');
-    throw notText(`the control byte 0x${hex}`, index < 0 ? this.#lines.length : index);
+    throw notTextError(`the control byte 0x${hex}`, index < 0 ? this.#lines.length : index);
   }
 }
 
 /**
- * The lines that each read completes, as bytes, without their endings. As for Kafka's console producer, an LF, a CRLF
- * and a lone CR each end a line, and the last line needs no ending. A read that is not text gives none of its lines,
- * since a binary record would be cut at its first 0x0a. The key separator may be a control character. Throws BadLine.
+ * Yields the lines that each read completes, as bytes and without their line endings. As in Kafka's console
+ * producer, LF, CRLF and a lone CR each end a line, and the last line needs no ending. If a read is not text,
+ * none of its lines is yielded, because they could be pieces of a binary record that was split at its 0x0a
+ * bytes. The key separator may be a control character. Throws BadLineError.
  */
-export async function* linesOf(input: AsyncIterable<Buffer>, keySeparator = ''): AsyncGenerator<Buffer[]> {
+export async function* readLines(input: AsyncIterable<Buffer>, keySeparator = ''): AsyncGenerator<Buffer[]> {
   const splitter = new LineSplitter(keySeparator);
   for await (const chunk of input) yield splitter.read(chunk);
   yield splitter.end();

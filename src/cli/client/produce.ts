@@ -5,9 +5,9 @@ import { count, quote } from '../../host/wording.ts';
 import { UserError } from '../../host/errors.ts';
 import { withAdvice } from './advice.ts';
 import type { ClientFlags, Pair } from './flags.ts';
-import { BadLine, linesOf } from './lines.ts';
-import { Placement } from './placement.ts';
-import { badFile, readRecordFile } from './record-file.ts';
+import { BadLineError, readLines } from './lines.ts';
+import { PartitionChooser } from './placement.ts';
+import { badFileError, readRecordFile } from './record-file.ts';
 import { type InputRecord, parseRecord } from './record-json.ts';
 import type { Session } from './session.ts';
 import { printResult } from './table.ts';
@@ -24,31 +24,40 @@ interface ProduceFlags extends ClientFlags {
 function splitLine(line: Buffer, separator: string | undefined): OutgoingRecord {
   if (separator === undefined) return { key: null, value: line };
   const at = line.indexOf(separator);
-  if (at < 0) throw new BadLine(`it has no ${quote(separator)}; put one between its key and its value`);
+  if (at < 0) throw new BadLineError(`it has no ${quote(separator)}; put one between its key and its value`);
   return { key: line.subarray(0, at), value: line.subarray(at + Buffer.byteLength(separator)) };
 }
 
-/** A flag outranks the line. */
-function withFlags(record: InputRecord, flags: ProduceFlags): InputRecord {
-  const asked = flags.partition ?? (flags.keepPartitions ? record.origin?.partition : undefined);
+/**
+ * Applies the flags to a record. `--key` and `--partition` override the line, and `--header` adds to its
+ * headers.
+ */
+function applyFlags(record: InputRecord, flags: ProduceFlags): InputRecord {
+  const partitionFromFlags = flags.partition ?? (flags.keepPartitions ? record.origin?.partition : undefined);
   const added = flags.header?.map(([key, value]) => ({ key, value: Buffer.from(value) }));
   if (flags.key !== undefined) record.key = Buffer.from(flags.key);
   if (added) record.headers = [...(record.headers ?? []), ...added];
-  record.partition = asked ?? record.partition;
+  record.partition = partitionFromFlags ?? record.partition;
   return record;
 }
 
-/** A blank line has none where it could not be one: among JSON, or without the key separator. */
-function recordOf(line: Buffer, flags: ProduceFlags): InputRecord | undefined {
+/**
+ * Returns the record of a line. Returns undefined for a blank line that cannot be a record: one in JSON
+ * input, or one that lacks the key separator.
+ */
+function parseLine(line: Buffer, flags: ProduceFlags): InputRecord | undefined {
   const { json, keySeparator } = flags;
   const mayBeSkipped = keySeparator === undefined ? json : !line.includes(keySeparator);
   if (mayBeSkipped && line.every((byte) => byte <= 0x20)) return undefined;
-  return withFlags(json ? parseRecord(line) : splitLine(line, keySeparator), flags);
+  return applyFlags(json ? parseRecord(line) : splitLine(line, keySeparator), flags);
 }
 
-/** Says how much is stored, after a bad line. `nextLine` is the first that was not sent. */
-function badLineError(
-  { message, withheldCount }: BadLine,
+/**
+ * Builds the error for a bad line, which also says what was stored. `nextLine` is the first line that was not
+ * sent.
+ */
+function describeBadLine(
+  { message, withheldCount }: BadLineError,
   nextLine: number,
   acknowledgedCount: number,
 ): UserError {
@@ -61,15 +70,15 @@ function badLineError(
   );
 }
 
-/** Lines go out as they come in. At a bad one, none after it is stored, so the user can go on from there. */
+/** Sends lines as they are read. No line after a bad one is stored, so the user can resume from that line. */
 async function produceLines(session: Session<ProduceFlags>, topic: string): Promise<Producer | undefined> {
   const { cluster, output, stdin, flags } = session;
   if (stdin.isTTY)
     await output.complain(`Each line becomes a record of ${topic}. End with Ctrl-D or Ctrl-C.`);
-  // Opened at the first record, so that bad or empty input makes no topic.
+  // The producer is opened at the first record, so that bad or empty input does not create the topic.
   let producer: Producer | undefined;
-  let placement: Placement | undefined;
-  let hasNotedAge = false;
+  let chooser: PartitionChooser | undefined;
+  let hasWarnedOfRetention = false;
   let lineNumber = 1;
   let firstUnstoredLine = 1;
 
@@ -89,20 +98,20 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
   }
 
   try {
-    for await (const lines of linesOf(stdin, flags.keySeparator)) {
+    for await (const lines of readLines(stdin, flags.keySeparator)) {
       for (const line of lines) {
-        const record = recordOf(line, flags);
+        const record = parseLine(line, flags);
         if (record) {
           producer ??= await Producer.open(cluster, topic);
-          placement ??= new Placement(cluster, topic, producer.partitionCount);
-          // Where a record was says nothing about the key that --key gives it.
+          chooser ??= new PartitionChooser(cluster, topic, producer.partitionCount);
+          // If --key replaces the key, the record's source partition is irrelevant.
           if (record.origin && flags.key === undefined)
-            record.partition ??= await placement.partitionFor(record.key, record.origin);
+            record.partition ??= await chooser.partitionFor(record.key, record.origin);
           const problem = producer.findProblem(record);
-          if (problem) throw new BadLine(problem);
-          // Whoever copies a record has not chosen its time.
-          if (!hasNotedAge && record.origin && producer.isPastRetention(record)) {
-            hasNotedAge = true;
+          if (problem) throw new BadLineError(problem);
+          // A copied record keeps its old timestamp, which the user may not expect, so warn once.
+          if (!hasWarnedOfRetention && record.origin && producer.isPastRetention(record)) {
+            hasWarnedOfRetention = true;
             await output.complain(
               `The record of line ${lineNumber} is older than retention.ms of ${topic}, so the broker may soon delete the copy; raise that setting, or leave out "timestamp".`,
             );
@@ -115,9 +124,9 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
       await flush();
     }
   } catch (error) {
-    if (!(error instanceof BadLine)) throw error;
+    if (!(error instanceof BadLineError)) throw error;
     await flush();
-    throw badLineError(error, lineNumber, producer?.acknowledgedCount ?? 0);
+    throw describeBadLine(error, lineNumber, producer?.acknowledgedCount ?? 0);
   }
   return producer;
 }
@@ -126,10 +135,10 @@ async function produceFile(session: Session<ProduceFlags>, topic: string, path: 
   const { cluster, output, stdin, flags } = session;
   if (path === '-' && stdin.isTTY)
     await output.complain(`All that you type becomes one record of ${topic}. End with Ctrl-D.`);
-  const record = withFlags({ key: null, value: await readRecordFile(path, stdin) }, flags);
+  const record = applyFlags({ key: null, value: await readRecordFile(path, stdin) }, flags);
   const producer = await Producer.open(cluster, topic);
   const problem = producer.findProblem(record);
-  if (problem) throw badFile(path, problem);
+  if (problem) throw badFileError(path, problem);
   producer.add(record);
   await producer.flush();
   return producer;
@@ -139,7 +148,7 @@ export async function produce(session: Session<ProduceFlags>, topic: string): Pr
   const { stdin, flags } = session;
   if (flags.keepPartitions && !flags.json)
     throw badSetting('--keep-partitions is for the lines of consume --json; add --json, or leave it out.');
-  // Node would pass it off as empty input.
+  // Node would read a directory on standard input as empty input.
   if ((flags.file ?? '-') === '-' && stdin.fd !== undefined && fstatSync(stdin.fd).isDirectory())
     throw new UserError('OTTLA_BAD_RECORD', 'The input is a directory; give a file.');
   const producer =

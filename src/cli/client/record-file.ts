@@ -9,13 +9,19 @@ const FILE_PROBLEMS: Readonly<Record<string, string>> = {
   EISDIR: 'it is a directory; name one file in it',
 };
 
-/** `problem` is a clause with its fix. */
-export function badFile(path: string, problem: string): UserError {
+/**
+ * Builds the error for a file that cannot be produced. `problem` is a clause that gives the cause and the
+ * fix.
+ */
+export function badFileError(path: string, problem: string): UserError {
   const name = path === '-' ? 'standard input' : quote(path);
   return new UserError('OTTLA_BAD_RECORD', `Cannot produce ${name}: ${problem}. Nothing was stored.`);
 }
 
-/** The path `-` is standard input. A pipe or a device has no size, so the bytes are counted as they come. */
+/**
+ * Reads the file, or standard input for `-`. A pipe or a device has no size, so the limit is checked while
+ * reading.
+ */
 export async function readRecordFile(path: string, stdin: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
@@ -23,13 +29,13 @@ export async function readRecordFile(path: string, stdin: AsyncIterable<Buffer>)
     const input: AsyncIterable<Buffer> = path === '-' ? stdin : createReadStream(path);
     for await (const chunk of input) {
       sizeBytes += chunk.length;
-      if (sizeBytes > MAX_RECORD_BYTES) throw badFile(path, 'it is over 100 MiB long; split it');
+      if (sizeBytes > MAX_RECORD_BYTES) throw badFileError(path, 'it is over 100 MiB long; split it');
       chunks.push(chunk);
     }
   } catch (error) {
     const code = systemErrorCode(error);
     if (code === undefined) throw error;
-    throw badFile(path, FILE_PROBLEMS[code] ?? `it cannot be read (${code}); check its permissions`);
+    throw badFileError(path, FILE_PROBLEMS[code] ?? `it cannot be read (${code}); check its permissions`);
   }
   return Buffer.concat(chunks);
 }

@@ -1,4 +1,7 @@
-/** A record as a line of JSON: what `consume --json` prints and `produce --json` reads. docs/commands.md has the shape. */
+/**
+ * Converts between a record and the line of JSON that `consume --json` prints and `produce --json` reads. The
+ * reference page of the commands documents the format.
+ */
 import { isUtf8 } from 'node:buffer';
 import { fromBase64 } from '@exodus/bytes/base64.js';
 import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
@@ -6,40 +9,52 @@ import type { OutgoingRecord } from '../../admin/remote/producer.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
 import { headersByName } from '../../protocol/records/headers.ts';
-import { BadLine } from './lines.ts';
-import { repeatedName } from './repeated-name.ts';
+import { BadLineError } from './lines.ts';
+import { findRepeatedName } from './repeated-name.ts';
 
 const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'];
-const AS_VALUES = 'to send each line as it is, leave out --json';
+const WITHOUT_JSON_HINT = 'to send each line as it is, leave out --json';
 
-/** Times from 1973 on have these sizes in seconds, and in microseconds. In milliseconds they lie between the two. */
-const SECONDS = { least: 1e8, below: 1e11 };
-const LEAST_MICROSECONDS = 1e14;
+/**
+ * These bounds recognize a timestamp in the wrong unit. For dates from 1973 on, a count of seconds is in the
+ * first range, a count of microseconds is above the second bound, and a count of milliseconds lies between
+ * them.
+ */
+const LIKELY_SECONDS = { min: 1e8, below: 1e11 };
+const MIN_LIKELY_MICROSECONDS = 1e14;
 
-/** Where a record was read. */
-export interface Origin {
+/** The topic, partition and offset from which `consume --json` read a record. */
+export interface RecordOrigin {
   readonly topic: string;
   readonly partition: number;
   readonly offset: number | undefined;
 }
 
 export interface InputRecord extends OutgoingRecord {
-  /** A line that names a topic has this in place of `partition`. */
-  origin?: Origin;
+  /**
+   * If the line names a topic, its partition is here and not in `partition`, since it may not apply to this
+   * topic.
+   */
+  origin?: RecordOrigin;
 }
 
 type JsonBytes = string | { base64: string } | null;
 
-function jsonOf(bytes: Buffer | null): JsonBytes {
+function bytesToJson(bytes: Buffer | null): JsonBytes {
   if (bytes === null) return null;
   return isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString('base64') };
 }
 
 export function formatRecord(record: TopicRecord): string {
   const { topic, partition, offset } = record;
-  const headers = headersByName(record.headers, jsonOf);
-  const [timestamp, key, value] = [Number(record.timestamp), jsonOf(record.key), jsonOf(record.value)];
-  // An object groups the values of one name, and puts names that are numbers first.
+  const headers = headersByName(record.headers, bytesToJson);
+  const [timestamp, key, value] = [
+    Number(record.timestamp),
+    bytesToJson(record.key),
+    bytesToJson(record.value),
+  ];
+  // A JSON object groups the values of a repeated name, and lists numeric names first. If that changes the
+  // order of the headers, `headerOrder` records the original order.
   const printed = Object.entries(headers).flatMap(([name, values]) => [values].flat().map(() => name));
   const names = record.headers.map((header) => header.key);
   const headerOrder = names.some((name, index) => name !== printed[index]) ? names : undefined;
@@ -50,37 +65,45 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Other JSON is refused, since parsing has already rounded its numbers. */
-function bytesOf(what: string, json: unknown): Buffer | null {
+/**
+ * Accepts a string, null or `{"base64": ...}`. Other JSON is refused, because parsing may have rounded its
+ * numbers.
+ */
+function parseBytes(what: string, json: unknown): Buffer | null {
   if (json === null) return null;
   if (typeof json === 'string') {
     if (!json.isWellFormed())
-      throw new BadLine(`${what} has half of a surrogate pair; use {"base64": "..."}`);
+      throw new BadLineError(`${what} has half of a surrogate pair; use {"base64": "..."}`);
     return Buffer.from(json);
   }
   if (!isObject(json) || typeof json.base64 !== 'string' || Object.keys(json).length > 1)
-    throw new BadLine(`${what} must be a string, null or {"base64": "..."}; put other JSON inside a string`);
+    throw new BadLineError(
+      `${what} must be a string, null or {"base64": "..."}; put other JSON inside a string`,
+    );
   try {
     return fromBase64(json.base64, { format: 'buffer' });
   } catch {
-    throw new BadLine(`${what} is not valid base64; use the standard alphabet, without spaces`);
+    throw new BadLineError(`${what} is not valid base64; use the standard alphabet, without spaces`);
   }
 }
 
-function headersOf(json: unknown): RecordHeader[] {
-  if (!isObject(json)) throw new BadLine('"headers" must be an object, as in {"trace": "7f"}');
+function parseHeaders(json: unknown): RecordHeader[] {
+  if (!isObject(json)) throw new BadLineError('"headers" must be an object, as in {"trace": "7f"}');
   if (Object.keys(json).some((name) => !name.isWellFormed()))
-    throw new BadLine("a header's name has half of a surrogate pair; rename it");
+    throw new BadLineError("a header's name has half of a surrogate pair; rename it");
   return Object.entries(json).flatMap(([key, values]) =>
-    [values].flat().map((value) => ({ key, value: bytesOf(`header ${quote(key)}`, value) })),
+    [values].flat().map((value) => ({ key, value: parseBytes(`header ${quote(key)}`, value) })),
   );
 }
 
-/** A script may have changed `headers` since: a name that is gone is passed over, and new headers come last. */
-function inOrder(headers: RecordHeader[], order: unknown): RecordHeader[] {
+/**
+ * Sorts the headers as `headerOrder` says. A script may have edited the headers since they were printed, so a
+ * name without a header is ignored, and headers that are not named come last.
+ */
+function applyHeaderOrder(headers: RecordHeader[], order: unknown): RecordHeader[] {
   if (order === undefined || order === null) return headers;
   if (!Array.isArray(order) || order.some((name) => typeof name !== 'string'))
-    throw new BadLine('"headerOrder" must be an array of names, as in ["a", "b", "a"]');
+    throw new BadLineError('"headerOrder" must be an array of names, as in ["a", "b", "a"]');
   const byName = new Map<unknown, RecordHeader[]>();
   for (const header of headers.toReversed())
     if (!byName.get(header.key)?.push(header)) byName.set(header.key, [header]);
@@ -88,61 +111,67 @@ function inOrder(headers: RecordHeader[], order: unknown): RecordHeader[] {
   return [...new Set([...named, ...headers])];
 }
 
-function numberOf(field: string, json: unknown, least: number): number | undefined {
+function parseWholeNumber(field: string, json: unknown, min: number): number | undefined {
   if (json === undefined || json === null) return undefined;
-  if (typeof json === 'number' && Number.isSafeInteger(json) && json >= least) return json;
-  throw new BadLine(`"${field}" must be a whole number, ${least} or more`);
+  if (typeof json === 'number' && Number.isSafeInteger(json) && json >= min) return json;
+  throw new BadLineError(`"${field}" must be a whole number, ${min} or more`);
 }
 
-/** Retention would delete a record that is dated in seconds at its next check, and never one in microseconds. */
-function timestampOf(json: unknown): number | undefined {
-  if (typeof json === 'number' && json >= SECONDS.least && json < SECONDS.below)
-    throw new BadLine(
+/**
+ * Refuses a timestamp that seems to be in the wrong unit. Retention would delete a record dated in seconds at
+ * its next check, and would never delete one dated in microseconds.
+ */
+function parseTimestamp(json: unknown): number | undefined {
+  if (typeof json === 'number' && json >= LIKELY_SECONDS.min && json < LIKELY_SECONDS.below)
+    throw new BadLineError(
       `"timestamp" is ${json}, which looks like seconds, and Kafka counts milliseconds; multiply it by 1000, or leave it out`,
     );
-  if (typeof json === 'number' && json >= LEAST_MICROSECONDS)
-    throw new BadLine(
+  if (typeof json === 'number' && json >= MIN_LIKELY_MICROSECONDS)
+    throw new BadLineError(
       `"timestamp" looks like microseconds or nanoseconds, and Kafka counts milliseconds; divide it, or leave it out`,
     );
-  // -1 is Kafka's mark of a record without a time.
-  return numberOf('timestamp', json, -1);
+  // In Kafka, -1 means that a record has no timestamp.
+  return parseWholeNumber('timestamp', json, -1);
 }
 
-function placeOf(json: Record<string, unknown>): Pick<InputRecord, 'partition' | 'origin'> {
+function parsePartitionFields(json: Record<string, unknown>): Pick<InputRecord, 'partition' | 'origin'> {
   const { topic, offset } = json;
-  const partition = numberOf('partition', json.partition, 0);
+  const partition = parseWholeNumber('partition', json.partition, 0);
   if (partition === undefined || typeof topic !== 'string') return { partition };
   const isOffset = typeof offset === 'number' && Number.isSafeInteger(offset) && offset >= 0;
   return { origin: { topic, partition, offset: isOffset ? offset : undefined } };
 }
 
-function objectIn(line: Buffer): Record<string, unknown> {
+function parseObject(line: Buffer): Record<string, unknown> {
   try {
     const json: unknown = JSON.parse(line.toString());
     if (isObject(json)) return json;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
   }
-  throw new BadLine(`it is not a JSON object such as {"key": "a", "value": "b"}; ${AS_VALUES}`);
+  throw new BadLineError(`it is not a JSON object such as {"key": "a", "value": "b"}; ${WITHOUT_JSON_HINT}`);
 }
 
-/** The line must be UTF-8. Throws BadLine. */
+/** Parses a line of JSON, which the caller has checked to be UTF-8. Throws BadLineError. */
 export function parseRecord(line: Buffer): InputRecord {
-  const json = objectIn(line);
-  const repeated = repeatedName(line.toString());
+  const json = parseObject(line);
+  const repeated = findRepeatedName(line.toString());
   if (repeated !== undefined)
-    throw new BadLine(`it has ${quote(repeated)} twice; keep one, or give a repeated header an array`);
+    throw new BadLineError(`it has ${quote(repeated)} twice; keep one, or give a repeated header an array`);
   const unknown = Object.keys(json).find((field) => !FIELDS.includes(field));
   if (unknown !== undefined) {
-    const meant = closestName(unknown, FIELDS);
-    throw new BadLine(`a record has no field ${quote(unknown)}; ${meant ? `write "${meant}"` : AS_VALUES}`);
+    const closest = closestName(unknown, FIELDS);
+    throw new BadLineError(
+      `a record has no field ${quote(unknown)}; ${closest ? `write "${closest}"` : WITHOUT_JSON_HINT}`,
+    );
   }
-  if (json.value === undefined) throw new BadLine('it has no "value"; give it one, or null for a tombstone');
+  if (json.value === undefined)
+    throw new BadLineError('it has no "value"; give it one, or null for a tombstone');
   return {
-    key: bytesOf('"key"', json.key ?? null),
-    value: bytesOf('"value"', json.value),
-    headers: inOrder(headersOf(json.headers ?? {}), json.headerOrder),
-    timestamp: timestampOf(json.timestamp),
-    ...placeOf(json),
+    key: parseBytes('"key"', json.key ?? null),
+    value: parseBytes('"value"', json.value),
+    headers: applyHeaderOrder(parseHeaders(json.headers ?? {}), json.headerOrder),
+    timestamp: parseTimestamp(json.timestamp),
+    ...parsePartitionFields(json),
   };
 }

@@ -1,9 +1,13 @@
-/** The first name that one object of `json` has twice. `JSON.parse` would keep only its last value. The JSON must be valid. */
-export function repeatedName(json: string): string | undefined {
+/**
+ * Returns the first name that occurs twice in one object of `json`, which must be valid JSON. `JSON.parse`
+ * would silently keep only the last value of that name.
+ */
+export function findRepeatedName(json: string): string | undefined {
   const openObjects: Set<string>[] = [];
   let isInString = false;
   let [stringStart, stringEnd] = [0, 0];
-  // Not a pattern for whole strings, which would run out of stack on a long one.
+  // The pattern matches single tokens, because a pattern for a whole string overflows the stack on a long
+  // one.
   for (const { 0: token, index } of json.matchAll(/\\.|["{}:]/g)) {
     if (token === '"') {
       isInString = !isInString;

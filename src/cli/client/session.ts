@@ -3,7 +3,7 @@ import type { Cluster } from '../../client/cluster.ts';
 import type { Output, Streams } from '../../host/output.ts';
 import type { ClientFlags } from './flags.ts';
 
-/** What a command works with. */
+/** The connection, the streams and the flags that a client command runs with. */
 export interface Session<Flags = unknown> {
   readonly cluster: Cluster;
   readonly output: Output;
@@ -12,15 +12,16 @@ export interface Session<Flags = unknown> {
 }
 
 /**
- * An action for Commander, which connects and then gives `work` the command's first argument. The client and the work
- * are loaded late, so that starting a broker does not pay for them.
+ * Returns a Commander action that connects to the cluster, and then runs the function that `load` returns
+ * with the command's first argument. The client and that function are imported only then, so that they do not
+ * slow a broker's start.
  */
 export function connected<Flags, Argument>(
   streams: Streams,
   load: () => Promise<(session: Session<Flags>, argument: Argument) => Promise<void>>,
 ): (this: Command, argument: Argument) => Promise<void> {
   return async function (argument) {
-    const { Cluster } = await import('../../client/cluster.ts');
+    const client = await import('../../client/cluster.ts');
     const { Output } = await import('../../host/output.ts');
     const { withAdvice } = await import('./advice.ts');
     const { resolveConnectionSettings } = await import('./connection-settings.ts');
@@ -31,7 +32,7 @@ export function connected<Flags, Argument>(
     let cluster: Cluster | undefined;
     try {
       const { bootstrapServers, security } = resolveConnectionSettings(flags, hasBootstrapFlag);
-      cluster = await Cluster.connect(bootstrapServers, security);
+      cluster = await client.Cluster.connect(bootstrapServers, security);
       await work({ cluster, output, stdin: streams.stdin, flags }, argument);
     } catch (error) {
       throw withAdvice(error);

@@ -3,10 +3,15 @@ import type { Session } from './session.ts';
 
 type Cell = string | number | readonly number[] | null;
 
-/** Escaped also in a pipe, since a line break in a name would pass for another row. */
-const textOf = (cell: Cell): string => escapeControls(String(cell ?? '')) || '-';
+/**
+ * Control characters are escaped even in a pipe, because a line break in a name would look like another row.
+ */
+const formatCell = (cell: Cell): string => escapeControls(String(cell ?? '')) || '-';
 
-/** The columns are the rows' fields, with headings such as MEMBER-ID for `memberId`. Numbers align to the right. */
+/**
+ * Prints a column for each field, with a heading such as MEMBER-ID for `memberId`. Numbers are aligned to the
+ * right.
+ */
 export function printTable<Field extends string>(
   { output }: Session,
   fields: readonly Field[],
@@ -14,7 +19,7 @@ export function printTable<Field extends string>(
 ): void {
   const columns = fields.map((field) => {
     const heading = field.replace(/[A-Z]/g, '-$&').toUpperCase();
-    const texts = [heading, ...rows.map((row) => textOf(row[field]))];
+    const texts = [heading, ...rows.map((row) => formatCell(row[field]))];
     const width = texts.reduce((widest, { length }) => Math.max(widest, length), 0);
     const isNumeric = rows.some((row) => typeof row[field] === 'number');
     return texts.map((text) => (isNumeric ? text.padStart(width) : text.padEnd(width)));
@@ -25,7 +30,7 @@ export function printTable<Field extends string>(
   }
 }
 
-/** A table, or with `--json` an object a line. */
+/** Prints the rows as a table, or with `--json` as one object per line. */
 export function printRows<Field extends string>(
   session: Session,
   fields: readonly Field[],
@@ -35,7 +40,7 @@ export function printRows<Field extends string>(
   else printTable(session, fields, rows);
 }
 
-/** A sentence, or with `--json` its facts. */
-export function printResult({ output, flags }: Session, facts: object, sentence: string): void {
-  output.line(flags.json ? JSON.stringify(facts) : sentence);
+/** Prints the sentence, or with `--json` the same result as an object. */
+export function printResult({ output, flags }: Session, fields: object, sentence: string): void {
+  output.line(flags.json ? JSON.stringify(fields) : sentence);
 }

@@ -1,10 +1,10 @@
-/** Prometheus' text format, version 0.0.4. */
+/** Writes metrics in Prometheus' text exposition format, version 0.0.4. */
 import { escapeControls } from '../../host/wording.ts';
 
 export const CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
 
 export interface Sample {
-  /** For the parts of a histogram. */
+  /** A histogram's samples add this suffix to the metric's name. */
   readonly suffix?: '_bucket' | '_sum' | '_count';
   readonly labels: Readonly<Record<string, string | number>>;
   readonly value: number;
@@ -18,11 +18,12 @@ export interface MetricFamily {
 }
 
 /**
- * The format has escapes only for the backslash, the quote and the line feed. Clients choose a group's name, so any other
- * control character is spelled out within the value, as `\u001b`. A backslash that would read as such a spelling is
- * spelled out too, since two groups with one label would make a scraper drop samples.
+ * The format has escapes only for the backslash, the double quote and the line feed. Clients choose the names
+ * of groups, so any other control character is written into the value as text, such as `\u001b`. A backslash
+ * that would look like the start of such text is written as `\u005c`. Otherwise two groups could get the same
+ * label, and a scraper would drop samples.
  */
-function escaped(value: string | number): string {
+function escapeLabelValue(value: string | number): string {
   return String(value)
     .replace(/\\(?=u[\da-f]{4})/g, '\\u005c')
     .split('\n')
@@ -31,7 +32,7 @@ function escaped(value: string | number): string {
 }
 
 function sampleLine(name: string, { suffix, labels, value }: Sample): string {
-  const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(text)}"`);
+  const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escapeLabelValue(text)}"`);
   return `${name}${suffix ?? ''}{${pairs.join(',')}} ${value}\n`;
 }
 

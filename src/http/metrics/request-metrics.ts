@@ -5,8 +5,8 @@ import { isInProcess } from '../../network/peer.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { MetricFamily, Sample } from './exposition.ts';
 
-/** From an append in memory to a JoinGroup that waits out a session. */
-const BOUNDS_SECONDS = [
+/** The histogram's buckets reach from an append in memory to a JoinGroup that waits for a session timeout. */
+const BUCKET_BOUNDS_SECONDS = [
   0.0001,
   0.00025,
   0.0005,
@@ -30,9 +30,12 @@ class ApiMetrics {
   requests = 0;
   requestBytes = 0;
   responseBytes = 0;
-  #seconds = 0;
-  /** Each reply is in one bucket only. They are summed when they are read. */
-  readonly #buckets = BOUNDS_SECONDS.map(() => 0);
+  #totalSeconds = 0;
+  /**
+   * Each response is counted in one bucket only. `histogram` turns the counts into Prometheus' cumulative
+   * ones.
+   */
+  readonly #buckets = BUCKET_BOUNDS_SECONDS.map(() => 0);
 
   constructor(api: string) {
     this.api = api;
@@ -40,20 +43,20 @@ class ApiMetrics {
 
   recordResponse(responseBytes: number, seconds: number): void {
     this.responseBytes += responseBytes;
-    this.#seconds += seconds;
-    this.#buckets[BOUNDS_SECONDS.findIndex((bound) => seconds <= bound)]!++;
+    this.#totalSeconds += seconds;
+    this.#buckets[BUCKET_BOUNDS_SECONDS.findIndex((bound) => seconds <= bound)]!++;
   }
 
   histogram(): Sample[] {
     const { api } = this;
     let count = 0;
-    const buckets = BOUNDS_SECONDS.map((bound, index): Sample => {
+    const buckets = BUCKET_BOUNDS_SECONDS.map((bound, index): Sample => {
       count += this.#buckets[index]!;
       return { suffix: '_bucket', labels: { api, le: bound === Infinity ? '+Inf' : bound }, value: count };
     });
     return [
       ...buckets,
-      { suffix: '_sum', labels: { api }, value: this.#seconds },
+      { suffix: '_sum', labels: { api }, value: this.#totalSeconds },
       { suffix: '_count', labels: { api }, value: count },
     ];
   }
@@ -94,11 +97,11 @@ export class RequestMetrics {
     return [
       counter('ottla_requests_total', 'Requests received from clients.', 'requests'),
       counter('ottla_request_bytes_total', 'Bytes received from clients.', 'requestBytes'),
-      counter('ottla_response_bytes_total', 'Bytes of the replies to clients.', 'responseBytes'),
+      counter('ottla_response_bytes_total', 'Bytes of the responses to clients.', 'responseBytes'),
       {
         name: 'ottla_request_duration_seconds',
         type: 'histogram',
-        help: 'Time from a whole request to its reply being ready, waits included.',
+        help: 'Time from decoding a request until its response is ready, including waits.',
         samples: used.flatMap((metrics) => metrics.histogram()),
       },
     ];

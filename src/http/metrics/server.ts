@@ -1,4 +1,4 @@
-/** `--metrics-port`: /health and /metrics over HTTP. */
+/** Serves /health and /metrics over HTTP, on the port that `--metrics-port` names. */
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { View } from '../../cluster/view.ts';
@@ -16,9 +16,9 @@ import { CONTENT_TYPE, formatMetrics } from './exposition.ts';
 import { readGauges } from './gauges.ts';
 import { RequestMetrics } from './request-metrics.ts';
 
-/** Scrapers must not take the descriptors that logs and clients need. */
+/** This limit keeps scrapers from using up the file descriptors that logs and clients need. */
 const MAX_CONNECTIONS = 64;
-const IDLE_MS = 30_000;
+const IDLE_TIMEOUT_MS = 30_000;
 
 const NOT_SERVING = 'The broker is starting or stopping.\n';
 const LOG_IN = 'The broker is secured; log in as one of its users, by HTTP Basic.\n';
@@ -48,10 +48,10 @@ function send(
   response.writeHead(status, { ...headers, 'x-content-type-options': 'nosniff' }).end(body);
 }
 
-/** It lasts until the process ends, so that it can say when the broker is not serving. */
+/** The server runs until the process ends, so that it can answer 503 while the broker starts or stops. */
 export class MetricsServer {
   readonly traffic = new RequestMetrics();
-  /** Set for as long as the broker serves clients. */
+  /** The owner sets this while the broker serves clients, and clears it when the broker begins to stop. */
   view: View | undefined;
   readonly #server = createServer();
   readonly #config: BrokerConfig;
@@ -63,22 +63,22 @@ export class MetricsServer {
     this.#logger = logger;
     this.#logins = new BasicLogins(config, realClock, logger);
     this.#server.maxConnections = MAX_CONNECTIONS;
-    this.#server.timeout = IDLE_MS;
+    this.#server.timeout = IDLE_TIMEOUT_MS;
     this.#server.on('request', (request: IncomingMessage, response: ServerResponse) => {
-      this.#answer(request, response).catch((error: unknown) => {
+      this.#handleRequest(request, response).catch((error: unknown) => {
         logger.error({ err: error }, 'Could not gather the metrics');
         send(response, 500, "The metrics could not be gathered; see the broker's log.\n");
       });
     });
-    // Once it listens these are failed accepts, which cost only that scraper its connection.
+    // Once the server listens, an error is a failed accept, which affects only that one connection.
     this.#server.on('error', () => {});
   }
 
-  /** On `--host`, whatever the `listeners` setting binds. */
+  /** Listens on the address of `--host`, regardless of the addresses in the `listeners` setting. */
   static async listen(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
     const { listeners, brokerCount } = config;
     if (listeners.some(({ port: first }) => first !== 0 && port >= first && port < first + brokerCount))
-      throw badSetting(`Port ${port} is the one for Kafka clients; choose another --metrics-port.`);
+      throw badSetting(`Port ${port} is already used for Kafka clients; choose another --metrics-port.`);
     const host = listeners[0]!.fallbackHost;
     const net = new Net();
     const address = await net.resolve(host);
@@ -100,13 +100,13 @@ export class MetricsServer {
     return (this.#server.address() as AddressInfo).port;
   }
 
-  /** One that this machine can dial. */
+  /** A URL of the metrics that works from this machine, even if the server is bound to all addresses. */
   get url(): string {
     const { address, port } = this.#server.address() as AddressInfo;
     return `http://${formatAddress(dialableHost(address), port)}/metrics`;
   }
 
-  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #handleRequest(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, url = '' } = request;
     const [path] = url.split('?', 1);
     if (path !== '/health' && path !== '/metrics') return send(response, 404, 'Try /metrics or /health.\n');
@@ -129,8 +129,10 @@ export class MetricsServer {
   }
 
   /**
-   * The bound address decides, and not the client's, since a proxy makes every client look local. A request for another
-   * host has come to a port on loopback through a proxy too, or from a web page whose name now resolves to 127.0.0.1.
+   * A secured broker needs a login unless the server is bound to loopback and the Host header names loopback
+   * too. The client's address is not used, because a proxy makes every client look local. A request with
+   * another Host header has come through a proxy, or from a web page whose name now resolves to 127.0.0.1
+   * (DNS rebinding).
    */
   #needsLogin({ headers }: IncomingMessage): boolean {
     const { address } = this.#server.address() as AddressInfo;

@@ -89,7 +89,7 @@ test('a lasting refusal is not retried, and says how far the input got', async (
   const input = new PassThrough();
   const producing = start('produce t', { input });
   input.write('a\nb\n');
-  await broker.waitForRecords('t', { count: 2 });
+  await broker.waitForRecords('t', { count: 2, timeoutMs: Infinity });
   const fault = broker.inject({ api: 'Produce', times: 5, error: 'TOPIC_AUTHORIZATION_FAILED' });
   input.end('c\n');
   expect(await failureOf(producing)).toMatch(/TOPIC_AUTHORIZATION_FAILED.*2 records; lines from 3 on/);

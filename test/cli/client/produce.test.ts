@@ -217,3 +217,12 @@ test.skipIf(process.platform === 'win32')('a directory is not taken for empty in
   onTestFinished(() => closeSync(fd));
   expect(await fails('produce t', Object.assign(Readable.from([]), { fd }))).toMatch('is a directory');
 });
+
+test('lines that were read with the start of a line that is not UTF-8 are withheld, however long that line is', async () => {
+  const { fails, lines } = await serve();
+  const reads = ['a\n', 'b\n\xe9', 'more', '\nc\n'].map((text) => Buffer.from(text, 'latin1'));
+  expect(await fails('produce t', Readable.from(reads))).toMatch(
+    /line 3: .*not UTF-8.*Only the lines before line 2 were stored/,
+  );
+  expect(await lines('consume t')).toEqual(['a']);
+});

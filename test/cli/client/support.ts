@@ -49,7 +49,7 @@ export function run(args, { input = '', isTTY = false, write } = {}) {
   return { ended, printed, bytes: () => Buffer.concat(written.stdout) };
 }
 
-/** The one line of a command that must fail. */
+/** Returns the one line of error output of a command that must fail. */
 export async function failureOf({ ended }) {
   const { code, stderr } = await ended;
   expect(stderr).toMatch(/^ottla: \P{Cc}+\n$/u);
