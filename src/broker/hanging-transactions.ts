@@ -10,6 +10,7 @@
  * one place, so only a lone broker does it.
  */
 import type { Node } from '../api/handler.ts';
+import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
 import { includes, isPrepared, type Transaction } from '../coordinator/transaction/transaction.ts';
 import { fenceAbove } from '../coordinator/transaction/transitions.ts';
 import { systemErrorCode } from '../host/errors.ts';
@@ -56,6 +57,8 @@ function hasMarker(log: Log, { producerId, startedMs, updatedMs }: Transaction):
 export class HangingTransactions {
   readonly #node: Node;
   readonly #fail: (error: unknown) => void;
+  /** For each transactional id whose producer must be fenced, the highest epoch that a partition has seen. */
+  readonly #epochsToFence = new Map<string, number>();
   #isDone = false;
 
   constructor(node: Node, fail: (error: unknown) => void) {
@@ -84,12 +87,11 @@ export class HangingTransactions {
     const { image, replicas, groups, transactions, logger, nodeId } = this.#node;
     const coordinatorState = new Map<bigint, [transactionalId: string, Transaction]>();
     for (const entry of transactions.entries()) coordinatorState.set(entry[1].producerId, entry);
-    const highestEpochs = new Map<string, number>();
     const hanging: string[] = [];
     const knowsAllTransactions = this.#mayAbort
       ? transactions.isFullyLoaded
       : !transactions.runtime.isLoading;
-    let hasCheckedAll = knowsAllTransactions;
+    let hasCheckedAll = knowsAllTransactions && !groups.runtime.isLoading;
     for (const topic of image.topics()) {
       const led = replicas.partitionsOf(topic.id).filter(({ isLeader }) => isLeader);
       hasCheckedAll &&=
@@ -109,13 +111,10 @@ export class HangingTransactions {
             const needsFencing =
               transaction && entry.epoch >= transaction.producerEpoch + (isHanging ? 0 : 1);
             if (needsFencing && id !== undefined)
-              highestEpochs.set(id, Math.max(entry.epoch, highestEpochs.get(id) ?? 0));
+              this.#epochsToFence.set(id, Math.max(entry.epoch, this.#epochsToFence.get(id) ?? 0));
             if (!isHanging) continue;
-            if (topic.name === OFFSETS_TOPIC && groups.runtime.runnerAt(partition.index)?.isLoading) {
-              // A loading partition accepts no writes, and this check runs again when its load ends.
-              hasCheckedAll = false;
-              continue;
-            }
+            // A loading partition accepts no writes, and this check runs again when its load ends.
+            if (topic.name === OFFSETS_TOPIC && groups.runtime.runnerAt(partition.index)?.isLoading) continue;
             if (this.#mayAbort) this.#abort(entry, topic, partition);
             hanging.push(partitionName({ topic: topic.name, index: partition.index }));
           }
@@ -130,7 +129,7 @@ export class HangingTransactions {
       }
     }
     this.#isDone = hasCheckedAll;
-    if (this.#mayAbort) for (const each of highestEpochs) this.#fenceProducer(...each).catch(this.#fail);
+    this.#fenceProducers();
     if (hanging.length === 0 || !(this.#mayAbort || hasCheckedAll)) return;
     logger.warn(
       { partitions: hanging },
@@ -138,6 +137,16 @@ export class HangingTransactions {
         ? 'Aborted transactions that their coordinator no longer knows, as after a power cut'
         : 'A transaction is open here that no coordinator knows, and read_committed consumers stop at it; end it with kafka-transactions.sh abort',
     );
+  }
+
+  /**
+   * Fencing waits until no coordinator is loading. It raises the epoch of a prepared transaction, and the check after
+   * the next load would then take that transaction's own records for hanging ones.
+   */
+  #fenceProducers(): void {
+    if (!this.#mayAbort || isAnyCoordinatorLoading(this.#node)) return;
+    for (const each of this.#epochsToFence) this.#fenceProducer(...each).catch(this.#fail);
+    this.#epochsToFence.clear();
   }
 
   /** Writes an abort marker. Throws KafkaError if the write fails. */

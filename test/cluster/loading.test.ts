@@ -174,3 +174,25 @@ test.each([OFFSETS_TOPIC, TRANSACTIONS_TOPIC])(
     expect(await next.read('b')).toEqual(['kept', 'commit 1']);
   },
 );
+
+test('a commit whose marker a power cut took from a long offsets log is finished, although its producer is fenced', async () => {
+  const world = await started({ overrides: LARGE_METADATA });
+  await fillOffsets(world.client, 'other');
+  const producer = await producerOn(world, 2);
+  await producer.commitOffset(7);
+  const paths = [OFFSETS_TOPIC, TRANSACTIONS_TOPIC].map((topic) => join(world.root, logName(`${topic}-0`)));
+  let beforeMarker;
+  world.hooks.before = (operation, path) => {
+    if (operation === 'write' && path === paths[0])
+      beforeMarker ??= Object.fromEntries(
+        paths.map((each) => [each, Buffer.from(readFile(world.files, each))]),
+      );
+  };
+  await producer.end(true);
+  await world.describe();
+  expect(await producer.send('a', 'undecided')).toBe('NONE');
+
+  const next = await restartWithSlices(world, writeFiles(world.copy(), beforeMarker));
+  expect((await next.describe()).transactionState).toBe('CompleteCommit');
+  expect([await next.offset(), await next.read('a')]).toEqual([7, ['undecided', 'abort 1']]);
+});
