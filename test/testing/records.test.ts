@@ -248,3 +248,22 @@ test.each([
   for (let count = 0; count < 100 && !hasRun; count++) await poll(broker);
   expect(hasRun).toBe(true);
 });
+
+test("a transaction that was aborted before clear() does not hide its producer's later ones", async () => {
+  const { broker, producer, values } = await kitOn({ topics: { orders: 1 } });
+  const client = await producer({ transactionalId: 'tx' });
+  async function transact(value, end) {
+    const transaction = await client.transaction();
+    await transaction.send({ topic: 'orders', messages: valued(value) });
+    await transaction[end]();
+  }
+  await transact('aborted early', 'abort');
+  await transact('committed early', 'commit');
+  await broker.waitForRecords('orders', PATIENT);
+  await broker.clear();
+  await transact('first', 'commit');
+  await transact('aborted', 'abort');
+  await transact('second', 'commit');
+  await broker.waitForRecords('orders', { count: 2, ...PATIENT });
+  expect(await values()).toEqual(['first', 'second']);
+});
