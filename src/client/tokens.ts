@@ -3,6 +3,7 @@
  * OAuth token endpoint (KIP-768).
  */
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../host/text.ts';
 import { quote } from '../host/wording.ts';
 import { messageOf, systemErrorCode } from '../host/errors.ts';
 import { ClientError, type ClientErrorKind } from './errors.ts';
@@ -31,7 +32,7 @@ export function createUnsignedToken(claims: object, lifetimeSeconds: number): st
 }
 
 export async function readTokenFile(path: string): Promise<string> {
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+  const text = await readFile(path).then(decodeText, (error: unknown) => {
     throw tokenError('token-file-unreadable', path, `it cannot be read (${systemErrorCode(error)})`);
   });
   if (isToken(text.trim())) return text.trim();

@@ -248,6 +248,6 @@ export interface ClusterNode {
    * reach it.
    */
   isolate(): Promise<void>;
-  /** Ends the isolation. It resolves once the node is back in every ISR that has a leader. */
+  /** Reconnects an isolated node. It resolves once the node is back in every ISR that has a leader. */
   rejoin(): Promise<void>;
 }
