@@ -1,11 +1,11 @@
 /**
- * ConsumerGroupDescribe v0-1. Groups fail independently, and one that is named twice is described twice. A classic
- * group is GROUP_ID_NOT_FOUND, upon which clients ask DescribeGroups.
+ * ConsumerGroupDescribe v0-1 (KIP-848). Each group has its own error code, and a group that is named twice is described
+ * twice. A classic group gets GROUP_ID_NOT_FOUND, and clients then fall back to DescribeGroups.
  *
- * v1 tells each member's protocol.
+ * v1 adds the protocol that each member uses.
  */
-import { notAConsumerGroup } from '../../coordinator/group/consumer/heartbeat.ts';
-import { description } from '../../coordinator/group/consumer/views.ts';
+import { describeConsumerGroup } from '../../coordinator/group/consumer/describe.ts';
+import { consumerGroupNotFound, findConsumerGroup } from '../../coordinator/group/consumer/group.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
@@ -28,12 +28,15 @@ export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (reque
     return node.groups.run<Init<DescribedGroup>>(
       groupId,
       (groups) => {
-        const group = groups.consumerGroup(groupId);
+        const group = findConsumerGroup(groups, groupId);
         if (group)
           return {
-            reply: { ...description(group.stored, groups.context), authorizedOperations: operations },
+            reply: {
+              ...describeConsumerGroup(group.stored, groups.context),
+              authorizedOperations: operations,
+            },
           };
-        const { code, detail } = notAConsumerGroup(groups, groupId);
+        const { code, detail } = consumerGroupNotFound(groups, groupId);
         return { reply: { groupId, errorCode: code, errorMessage: detail } };
       },
       (errorCode) => ({ groupId, errorCode }),

@@ -1,8 +1,8 @@
 /**
- * DeleteGroups v0-3. An empty group goes with all its offsets. Groups fail independently, and one that is named
- * twice is answered once.
+ * DeleteGroups v0-3 deletes empty groups together with their offsets. Each group has its own error code, and a group
+ * that is named twice appears once in the response.
  *
- * v3 has room for a message, which stays null.
+ * v3 adds an error message, which this broker leaves null.
  */
 import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
 import { handler } from '../handler.ts';

@@ -1,10 +1,11 @@
 /**
- * DescribeGroups v0-6. Groups fail independently, and one that is named twice is described twice.
+ * DescribeGroups v0-6 describes classic groups. Each group has its own error code, and a group that is named twice is
+ * described twice. A group that does not exist or has another type is reported as Dead.
  *
- * A group that is unknown, or not a classic one, is Dead, and from v6 also GROUP_ID_NOT_FOUND.
- * v3 adds authorized operations, v4 instance ids.
+ * v3 adds authorized operations, and v4 adds instance ids. From v6 a Dead group also gets GROUP_ID_NOT_FOUND.
  */
-import { description } from '../../coordinator/group/classic/views.ts';
+import { findClassicGroup } from '../../coordinator/group/classic/group.ts';
+import { describeClassicGroup } from '../../coordinator/group/classic/views.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { type DescribedGroup, DescribeGroups } from '../../protocol/messages/describe-groups.ts';
@@ -29,8 +30,8 @@ export const describeGroups = handler(DescribeGroups, async (request, context) =
     const described = await node.groups.run(
       groupId,
       (groups) => {
-        const group = groups.get(groupId);
-        return { reply: group?.type === 'classic' ? description(group) : unknownGroup(groupId, version) };
+        const group = findClassicGroup(groups, groupId);
+        return { reply: group ? describeClassicGroup(group) : unknownGroup(groupId, version) };
       },
       (errorCode) => ({ groupId, errorCode }),
     );

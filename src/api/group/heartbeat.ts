@@ -1,9 +1,9 @@
 /**
- * Heartbeat v0-4. It renews a member's session, and is how the member learns of a rebalance.
+ * Heartbeat v0-4 renews a classic member's session. The response also tells the member when a rebalance has started.
  *
  * v3 adds static members.
  */
-import { heartbeat as renew } from '../../coordinator/group/classic/heartbeat.ts';
+import { classicGroupHeartbeat } from '../../coordinator/group/classic-requests.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { Heartbeat } from '../../protocol/messages/heartbeat.ts';
 import { handler } from '../handler.ts';
@@ -12,7 +12,7 @@ export const heartbeat = handler(Heartbeat, (request, context) => {
   if (request.groupId === '') return { errorCode: ErrorCode.INVALID_GROUP_ID };
   return context.node.groups.run(
     request.groupId,
-    (groups) => ({ reply: { errorCode: renew(groups, request, context) } }),
+    (groups) => ({ reply: { errorCode: classicGroupHeartbeat(groups, request, context) } }),
     (errorCode) => ({ errorCode }),
   );
 });

@@ -1,10 +1,12 @@
 /**
- * LeaveGroup v0-5. Those who stay rebalance at once.
+ * LeaveGroup v0-5. The remaining members rebalance at once.
  *
- * Before v3 it names one member, whose error is the reply's. From v3 it names any number, each with its own error,
- * and a static member may be named by its instance id alone. One reserved member id carries `ottla groups evict`.
+ * Before v3 the request names one member, and the response has that member's error code. From v3 it names any number of
+ * members, each gets its own error code, and a static member may be named by its instance id alone.
+ *
+ * `ottla groups evict` sends the reserved id `EVICT_MEMBER_ID`, which removes every member that has no connection.
  */
-import { leaveGroup as leave } from '../../coordinator/group/classic/leave.ts';
+import { classicGroupLeave } from '../../coordinator/group/classic-requests.ts';
 import { evictDisconnected } from '../../coordinator/group/evict.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
@@ -22,7 +24,8 @@ export const leaveGroup = handler(LeaveGroup, ({ groupId, memberId, members }, {
         const eviction = evictDisconnected(groups, groupId);
         return { ...eviction, reply: { members: [...members, ...eviction.reply] } };
       }
-      const decision = leave(groups, groupId, isBatch ? members : [{ memberId, groupInstanceId: null }]);
+      const leaving = isBatch ? members : [{ memberId, groupInstanceId: null }];
+      const decision = classicGroupLeave(groups, groupId, leaving);
       const results = decision.reply;
       return { ...decision, reply: isBatch ? { members: results } : { errorCode: results[0]?.errorCode } };
     },

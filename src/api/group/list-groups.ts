@@ -1,22 +1,22 @@
 /**
- * ListGroups v0-5. It lists the groups that this node coordinates.
+ * ListGroups v0-5 lists the groups that this broker coordinates.
  *
- * v4 filters by state and v5 by type. Both filters ignore letter case, an empty one lets all through, and an
- * unknown name matches nothing.
+ * v4 adds a filter by state, and v5 a filter by type. Both ignore letter case. An empty filter matches every group, and
+ * an unknown name matches none.
  */
 import { ErrorCode } from '../../protocol/errors.ts';
 import { type ListedGroup, ListGroups } from '../../protocol/messages/list-groups.ts';
 import { handler } from '../handler.ts';
 
-function filter(names: readonly string[]): (name: string) => boolean {
+function nameFilter(names: readonly string[]): (name: string) => boolean {
   const wanted = new Set(names.map((name) => name.toLowerCase()));
   return (name) => wanted.size === 0 || wanted.has(name.toLowerCase());
 }
 
 export const listGroups = handler(ListGroups, async ({ statesFilter, typesFilter }, { node }) => {
-  const wantsState = filter(statesFilter.map((state) => state.trim()));
-  const wantsType = filter(typesFilter);
-  const parts = await node.groups.runOnAll<ListedGroup[] | number>(
+  const matchesState = nameFilter(statesFilter.map((state) => state.trim()));
+  const matchesType = nameFilter(typesFilter);
+  const results = await node.groups.runOnAll<ListedGroup[] | number>(
     (groups) => ({
       reply: groups
         .all()
@@ -26,11 +26,13 @@ export const listGroups = handler(ListGroups, async ({ statesFilter, typesFilter
           groupState: state,
           groupType: type,
         }))
-        .filter(({ groupState, groupType }) => wantsState(groupState) && wantsType(groupType)),
+        .filter(({ groupState, groupType }) => matchesState(groupState) && matchesType(groupType)),
     }),
-    // The groups of a partition that has moved are its new leader's to list.
+    // If this broker has lost a partition of `__consumer_offsets`, the new leader lists its groups.
     (errorCode) => (errorCode === ErrorCode.NOT_COORDINATOR ? [] : errorCode),
   );
-  const errorCode = parts.find((part) => typeof part === 'number');
-  return errorCode ? { errorCode } : { groups: parts.filter((part) => typeof part !== 'number').flat() };
+  const errorCode = results.find((result) => typeof result === 'number');
+  return errorCode
+    ? { errorCode }
+    : { groups: results.filter((result) => typeof result !== 'number').flat() };
 });

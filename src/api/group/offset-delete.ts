@@ -1,10 +1,10 @@
 /**
- * OffsetDelete v0. A partition fails alone if it is unknown, or if a member of the group subscribes to its topic. One
- * without an offset succeeds. A group of anything but consumers must be empty. Unknown partitions come first.
+ * OffsetDelete v0 (KIP-496). A partition gets its own error if it does not exist, or if a member of the group subscribes
+ * to its topic. Deleting an offset that does not exist succeeds. If the group's members are not consumers, the group must
+ * be empty. The response lists unknown partitions first.
  */
-import { subscribedTopics } from '../../coordinator/group/classic/subscriptions.ts';
 import type { GroupDecision } from '../../coordinator/group/context.ts';
-import type { Group, Groups } from '../../coordinator/group/groups.ts';
+import type { Group, GroupStore } from '../../coordinator/group/group.ts';
 import { offsetTombstone } from '../../coordinator/group/tombstones.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
@@ -19,12 +19,12 @@ import {
 import { handler } from '../handler.ts';
 import { mergeByTopic } from './store-offsets.ts';
 
-type Reply = Init<OffsetDeleteResponse>;
+type Response = Init<OffsetDeleteResponse>;
 
-/** Consumers whose subscriptions cannot be read may be using any topic. */
-function usesTopic(group: Group): (name: string) => boolean {
+/** If the consumers' subscriptions cannot be decoded, every topic counts as subscribed. */
+function subscriptionTest(group: Group): (name: string) => boolean {
   if (group.protocolType !== 'consumer') return () => false;
-  const topics = group.type === 'consumer' ? group.stored.subscribedTopics() : subscribedTopics(group);
+  const topics = group.subscribedTopics();
   return (name) => topics?.has(name) ?? true;
 }
 
@@ -43,22 +43,25 @@ function resolveTopics(
   return { known, unknown };
 }
 
-function answered(
+function topicResponse(
   { name, partitions }: OffsetDeleteRequestTopic,
   errorCode: number,
 ): OffsetDeleteResponseTopic {
   return { name, partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })) };
 }
 
-function deleteOffsets(groups: Groups, { groupId, topics }: OffsetDeleteRequest): GroupDecision<Reply> {
+function deleteOffsets(
+  groups: GroupStore,
+  { groupId, topics }: OffsetDeleteRequest,
+): GroupDecision<Response> {
   const group = groups.get(groupId);
   if (!group) return { reply: { errorCode: ErrorCode.GROUP_ID_NOT_FOUND } };
   if (group.protocolType !== 'consumer' && group.state !== 'Empty')
     return { reply: { errorCode: ErrorCode.NON_EMPTY_GROUP } };
 
   const { known, unknown } = resolveTopics(topics, groups.context.image);
-  const isUsed = usesTopic(group);
-  const records = mergeByTopic(known.filter(({ name }) => !isUsed(name)))
+  const isSubscribed = subscriptionTest(group);
+  const records = mergeByTopic(known.filter(({ name }) => !isSubscribed(name)))
     .flatMap(({ name, partitions }) =>
       [...new Set(partitions.map((each) => each.partitionIndex))].map((index) =>
         offsetTombstone(groupId, name, index),
@@ -69,18 +72,18 @@ function deleteOffsets(groups: Groups, { groupId, topics }: OffsetDeleteRequest)
         groups.offsets.of(groupId).get(key.topic)?.has(key.partition) || groups.staged.has({ key }),
     );
   const results = known.map((topic) =>
-    answered(topic, isUsed(topic.name) ? ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC : ErrorCode.NONE),
+    topicResponse(topic, isSubscribed(topic.name) ? ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC : ErrorCode.NONE),
   );
-  const refused = unknown.map((topic) => answered(topic, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
+  const failed = unknown.map((topic) => topicResponse(topic, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION));
   return {
     records,
-    reply: { topics: refused.length > 0 ? mergeByTopic([...refused, ...results]) : results },
+    reply: { topics: failed.length > 0 ? mergeByTopic([...failed, ...results]) : results },
   };
 }
 
 export const offsetDelete = handler(OffsetDelete, (request, { node }) => {
   if (request.groupId === '') return { errorCode: ErrorCode.INVALID_GROUP_ID };
-  return node.groups.run<Reply>(
+  return node.groups.run<Response>(
     request.groupId,
     (groups) => deleteOffsets(groups, request),
     (errorCode) => ({ errorCode }),

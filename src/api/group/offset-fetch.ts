@@ -1,13 +1,12 @@
 /**
- * OffsetFetch v1-10. A partition without a committed offset gives -1 and no error, even if its group or topic is
- * unknown.
+ * OffsetFetch v1-10. A partition without a committed offset gets offset -1 and no error, even if its group or its topic
+ * does not exist.
  *
  * v1 repeats a group's error on each partition. From v2 a null topic list asks for all the group's offsets. v5 adds
- * leader epochs. From v7 `requireStable` refuses an offset that an open transaction has committed, with
- * UNSTABLE_OFFSET_COMMIT. v8 takes several groups. From v9 a member of a consumer group must give its exact epoch.
- * v10 names topics by id: unknown ids come last, as UNKNOWN_TOPIC_ID.
+ * leader epochs. From v7, with `requireStable`, a partition that has a pending offset in an open transaction gets
+ * UNSTABLE_OFFSET_COMMIT (KIP-447). v8 takes several groups. From v9 a member of a consumer group must give its exact
+ * member epoch. v10 names topics by id, and the response lists unknown ids last with UNKNOWN_TOPIC_ID.
  */
-import { checkFetch } from '../../coordinator/group/consumer/fencing.ts';
 import type { Groups } from '../../coordinator/group/groups.ts';
 import { belongsTo, type CommittedOffset, type GroupOffsets } from '../../coordinator/group/offsets.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
@@ -24,7 +23,7 @@ import { accessOf } from '../access.ts';
 import { type Context, handler } from '../handler.ts';
 import { onceEach } from '../once-each.ts';
 
-function partitionReply(
+function partitionResponse(
   partitionIndex: number,
   committed: CommittedOffset | undefined,
   errorCode: number = ErrorCode.NONE,
@@ -38,12 +37,12 @@ function partitionReply(
   };
 }
 
-function refusedTopic(topic: OffsetFetchRequestTopics, errorCode: number): OffsetFetchResponseTopics {
-  const partitions = topic.partitionIndexes.map((index) => partitionReply(index, undefined, errorCode));
+function topicErrorResponse(topic: OffsetFetchRequestTopics, errorCode: number): OffsetFetchResponseTopics {
+  const partitions = topic.partitionIndexes.map((index) => partitionResponse(index, undefined, errorCode));
   return { name: topic.name, topicId: topic.topicId, partitions };
 }
 
-function allOffsets(offsets: GroupOffsets, context: Context): OffsetFetchResponseTopics[] {
+function fetchAllOffsets(offsets: GroupOffsets, context: Context): OffsetFetchResponseTopics[] {
   const { node, version } = context;
   const access = accessOf(context);
   return [...offsets]
@@ -54,12 +53,12 @@ function allOffsets(offsets: GroupOffsets, context: Context): OffsetFetchRespons
       partitions: [...partitions]
         .filter(([, committed]) => belongsTo(committed, node.image.topic(name)?.id ?? ZERO_UUID))
         .sort(([a], [b]) => a - b)
-        .map(([index, committed]) => partitionReply(index, committed)),
+        .map(([index, committed]) => partitionResponse(index, committed)),
     }))
     .filter(({ topicId }) => version < 10 || topicId !== ZERO_UUID);
 }
 
-function namedOffsets(
+function fetchOffsets(
   offsets: GroupOffsets,
   topics: readonly OffsetFetchRequestTopics[],
   context: Context,
@@ -67,37 +66,38 @@ function namedOffsets(
   const { node, version } = context;
   const access = accessOf(context);
   const known = [];
-  const refused = [];
+  const failed = [];
   for (const topic of topics) {
     const { topicId, partitionIndexes } = topic;
     const name = version >= 10 ? node.image.topicById(topicId)?.name : topic.name;
     if (name === undefined) {
-      refused.push(refusedTopic(topic, ErrorCode.UNKNOWN_TOPIC_ID));
+      failed.push(topicErrorResponse(topic, ErrorCode.UNKNOWN_TOPIC_ID));
       continue;
     }
     if (access && !access.permits('DESCRIBE', 'TOPIC', name)) {
-      refused.push(refusedTopic(topic, ErrorCode.TOPIC_AUTHORIZATION_FAILED));
+      failed.push(topicErrorResponse(topic, ErrorCode.TOPIC_AUTHORIZATION_FAILED));
       continue;
     }
-    // The disk may have refused the tombstones for an earlier topic of this name.
+    // Offsets of a deleted topic with the same name remain if their tombstones could not be written.
     const currentId = node.image.topic(name)?.id ?? ZERO_UUID;
     const partitions = partitionIndexes.map((index) => {
       const committed = offsets.get(name)?.get(index);
-      return partitionReply(index, committed && belongsTo(committed, currentId) ? committed : undefined);
+      return partitionResponse(index, committed && belongsTo(committed, currentId) ? committed : undefined);
     });
     known.push({ name, topicId, partitions });
   }
-  return [...known, ...refused];
+  return [...known, ...failed];
 }
 
-function withoutUnstable(
+function failUnstableOffsets(
   topic: OffsetFetchResponseTopics,
   group: string,
-  { staged }: Groups,
+  groups: Groups,
 ): OffsetFetchResponseTopics {
   const partitions = topic.partitions.map((reply) =>
-    !reply.errorCode && staged.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
-      ? partitionReply(reply.partitionIndex, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT)
+    !reply.errorCode &&
+    groups.staged.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
+      ? partitionResponse(reply.partitionIndex, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT)
       : reply,
   );
   return { ...topic, partitions };
@@ -109,27 +109,26 @@ async function fetchGroup(
   once: ReturnType<typeof onceEach<OffsetFetchResponseTopics[]>>,
   context: Context,
 ): Promise<OffsetFetchResponseGroup> {
-  function refuse(errorCode: number): OffsetFetchResponseGroup {
+  function groupErrorResponse(errorCode: number): OffsetFetchResponseGroup {
     const repeatedOn = context.version < 2 && topics ? topics : [];
-    return { groupId, topics: repeatedOn.map((topic) => refusedTopic(topic, errorCode)), errorCode };
+    return { groupId, topics: repeatedOn.map((topic) => topicErrorResponse(topic, errorCode)), errorCode };
   }
   if (accessOf(context)?.permits('DESCRIBE', 'GROUP', groupId) === false)
-    return refuse(ErrorCode.GROUP_AUTHORIZATION_FAILED);
+    return groupErrorResponse(ErrorCode.GROUP_AUTHORIZATION_FAILED);
   return context.node.groups.run<OffsetFetchResponseGroup>(
     groupId,
     (groups) => {
-      const group = groups.consumerGroup(groupId);
-      const errorCode = group ? checkFetch(group.stored, memberId, memberEpoch) : ErrorCode.NONE;
+      const errorCode = groups.get(groupId)?.validateOffsetFetch(memberId, memberEpoch) ?? ErrorCode.NONE;
       if (errorCode !== ErrorCode.NONE) return { reply: { groupId, topics: [], errorCode } };
       const offsets = groups.offsets.of(groupId);
-      const stable = (found: OffsetFetchResponseTopics[]): OffsetFetchResponseTopics[] =>
-        requireStable ? found.map((topic) => withoutUnstable(topic, groupId, groups)) : found;
-      const shown = topics
-        ? stable(namedOffsets(offsets, topics, context))
-        : once(groupId, () => stable(allOffsets(offsets, context)));
-      return { reply: { groupId, topics: shown, errorCode } };
+      const checkStable = (found: OffsetFetchResponseTopics[]): OffsetFetchResponseTopics[] =>
+        requireStable ? found.map((topic) => failUnstableOffsets(topic, groupId, groups)) : found;
+      const fetched = topics
+        ? checkStable(fetchOffsets(offsets, topics, context))
+        : once(groupId, () => checkStable(fetchAllOffsets(offsets, context)));
+      return { reply: { groupId, topics: fetched, errorCode } };
     },
-    refuse,
+    groupErrorResponse,
   );
 }
 
@@ -137,7 +136,7 @@ export const offsetFetch = handler(OffsetFetch, async (request, context) => {
   const { requireStable } = request;
   const once = onceEach<OffsetFetchResponseTopics[]>();
   if (context.version >= 8) {
-    const groups = request.groups.map((asked) => fetchGroup(asked, requireStable, once, context));
+    const groups = request.groups.map((group) => fetchGroup(group, requireStable, once, context));
     return { groups: await Promise.all(groups) };
   }
   const topics = request.topics?.map((topic) => ({ ...topic, topicId: ZERO_UUID })) ?? null;

@@ -1,8 +1,9 @@
 /**
- * What OffsetCommit and TxnOffsetCommit share. An unknown partition, or one with too much metadata, fails alone. The
- * others are stored as one batch, or share the group's error. Unknown partitions come first in the reply.
+ * The code that OffsetCommit and TxnOffsetCommit share. A partition gets its own error if it does not exist or its
+ * metadata is too large. The other offsets are stored in one batch, so they succeed or fail together. The response lists
+ * unknown partitions first.
  */
-import { NO_EXPIRY, type OffsetRecord } from '../../coordinator/group/records.ts';
+import { NO_EXPIRY, type OffsetRecord } from '../../coordinator/group/record-types.ts';
 import type { Topic } from '../../metadata/image.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import type {
@@ -13,7 +14,7 @@ import type {
 import type { Node } from '../handler.ts';
 
 type OffsetsRequest = Pick<OffsetCommitRequest, 'groupId' | 'topics'> & { readonly retentionTimeMs?: bigint };
-type Reply = { topics: OffsetCommitResponseTopic[] };
+type Response = { topics: OffsetCommitResponseTopic[] };
 
 interface KnownTopic {
   readonly topic: Topic;
@@ -45,7 +46,7 @@ function resolveTopics(
   return { known, unknown };
 }
 
-/** Joins the entries of each topic, in the place of its first. */
+/** Merges all entries for the same topic into one, at the position of the first. */
 export function mergeByTopic<Entry extends { name: string; topicId?: string; partitions: unknown[] }>(
   entries: readonly Entry[],
 ): Entry[] {
@@ -73,7 +74,7 @@ function offsetRecord(
       leaderEpoch: partition.committedLeaderEpoch,
       metadata: partition.committedMetadata ?? '',
       commitTimestamp: nowMs,
-      // The sum wraps, as Java's does, when a client asks for the longest retention.
+      // If a client asks for a retention near `Long.MAX_VALUE`, the sum overflows in the same way as in Java.
       expireTimestamp:
         retentionTimeMs === DEFAULT_RETENTION ? NO_EXPIRY : BigInt.asIntN(64, nowMs + retentionTimeMs),
       topicId: topic.id,
@@ -81,38 +82,40 @@ function offsetRecord(
   };
 }
 
-/** `store` gives the error code that the records share. */
+/** Builds the offset records and the response. `store` writes the records and returns one error code for all of them. */
 export function storeOffsets(
   request: OffsetsRequest,
   byId: boolean,
   node: Node,
   store: (records: OffsetRecord[]) => number | Promise<number>,
-): Reply | Promise<Reply> {
+): Response | Promise<Response> {
   const { config, clock } = node;
   const { known, unknown } = resolveTopics(request, byId, node);
   if (known.length === 0) return { topics: mergeByTopic(unknown) };
 
   // Despite the setting's name, Kafka counts UTF-16 code units.
   const maxMetadataLength = config.get('offset.metadata.max.bytes');
-  const fits = ({ committedMetadata }: OffsetCommitRequestPartition): boolean =>
+  const isMetadataValid = ({ committedMetadata }: OffsetCommitRequestPartition): boolean =>
     (committedMetadata?.length ?? 0) <= maxMetadataLength;
   const nowMs = BigInt(clock.nowMs());
   const records = known.flatMap(({ topic, partitions }) =>
-    partitions.filter(fits).map((partition) => offsetRecord(request, topic, partition, nowMs)),
+    partitions.filter(isMetadataValid).map((partition) => offsetRecord(request, topic, partition, nowMs)),
   );
 
-  function reply(groupErrorCode: number): Reply {
+  function buildResponse(groupErrorCode: number): Response {
     const topics = known.map(({ topic, partitions }) => ({
       name: topic.name,
       topicId: topic.id,
       partitions: partitions.map((partition) => ({
         partitionIndex: partition.partitionIndex,
-        errorCode: groupErrorCode || (fits(partition) ? ErrorCode.NONE : ErrorCode.OFFSET_METADATA_TOO_LARGE),
+        errorCode:
+          groupErrorCode ||
+          (isMetadataValid(partition) ? ErrorCode.NONE : ErrorCode.OFFSET_METADATA_TOO_LARGE),
       })),
     }));
     return { topics: unknown.length > 0 ? mergeByTopic([...unknown, ...topics]) : topics };
   }
 
   const errorCode = store(records);
-  return typeof errorCode === 'number' ? reply(errorCode) : errorCode.then(reply);
+  return typeof errorCode === 'number' ? buildResponse(errorCode) : errorCode.then(buildResponse);
 }

@@ -1,10 +1,11 @@
 /**
- * SyncGroup v0-5. The leader brings the assignment, and each member's call is held until that is in the log.
+ * SyncGroup v0-5. The group's leader sends the assignment. Each member's response is delayed until that assignment is
+ * committed to the log.
  *
- * v3 adds static members. v5 must name the protocol and its type, and they must be the group's.
+ * v3 adds static members. From v5 the request must give the protocol type and name, and both must match the group's.
  */
-import type { SyncReply } from '../../coordinator/group/classic/member.ts';
-import { syncGroup as sync } from '../../coordinator/group/classic/sync.ts';
+import { classicGroupSync } from '../../coordinator/group/classic-requests.ts';
+import type { SyncResponse } from '../../coordinator/group/group.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { SyncGroup } from '../../protocol/messages/sync-group.ts';
 import { handler } from '../handler.ts';
@@ -13,10 +14,10 @@ export const syncGroup = handler(SyncGroup, (request, context) => {
   if (context.version >= 5 && (request.protocolType === null || request.protocolName === null))
     return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL };
   if (request.groupId === '') return { errorCode: ErrorCode.INVALID_GROUP_ID };
-  return context.node.groups.park<SyncReply>(
+  return context.node.groups.park<SyncResponse>(
     request.groupId,
     context.peer,
-    (groups, answer) => sync(groups, request, context, answer),
+    (groups, respond) => classicGroupSync(groups, { request, caller: context, respond }),
     (errorCode) => ({ errorCode }),
   );
 });

@@ -1,9 +1,11 @@
 /**
- * TxnOffsetCommit v0-6. The offsets are staged, and count once the producer's transaction commits. From v3 the
- * group's member is checked. v5 is transaction version 2, and needs no AddOffsetsToTxn. v6 names topics by id.
+ * TxnOffsetCommit v0-6. The offsets stay pending until the producer's transaction commits.
+ *
+ * From v3 the request names a member of the group, and the coordinator validates it (KIP-447). v5 belongs to transaction
+ * version 2 (KIP-890), so the producer needs no AddOffsetsToTxn first. v6 names topics by id.
  */
 import { commitOffsets } from '../../coordinator/group/commit.ts';
-import type { OffsetRecord } from '../../coordinator/group/records.ts';
+import type { OffsetRecord } from '../../coordinator/group/record-types.ts';
 import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
 import { coordinatorErrorCode } from '../../coordinator/runtime/write-errors.ts';
 import { ErrorCode, refusal } from '../../protocol/errors.ts';
@@ -13,7 +15,7 @@ import { type Context, handler } from '../handler.ts';
 import { admit } from '../transaction/admission.ts';
 import { storeOffsets } from './store-offsets.ts';
 
-async function stage(
+async function verifyAndCommit(
   request: TxnOffsetCommitRequest,
   records: OffsetRecord[],
   context: Context,
@@ -37,7 +39,7 @@ async function stage(
     admission.check(node.replicas.leader(node.image.topic(OFFSETS_TOPIC), index));
   } catch (error) {
     const errorCode = coordinatorErrorCode(refusal(error));
-    // Clients of that age do not retry the other code.
+    // Clients that send v0 or v1 do not retry after COORDINATOR_LOAD_IN_PROGRESS.
     const isUnknownCode = errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS && version < 2;
     return isUnknownCode ? ErrorCode.COORDINATOR_NOT_AVAILABLE : errorCode;
   }
@@ -49,5 +51,7 @@ async function stage(
 }
 
 export const txnOffsetCommit = handler(TxnOffsetCommit, (request, context) =>
-  storeOffsets(request, context.version >= 6, context.node, (records) => stage(request, records, context)),
+  storeOffsets(request, context.version >= 6, context.node, (records) =>
+    verifyAndCommit(request, records, context),
+  ),
 );

@@ -1,4 +1,4 @@
-/** Requests about groups and their offsets. */
+/** Authorizes the requests about groups and their offsets. */
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
@@ -38,23 +38,23 @@ import { denied, type Gate, type Guard, split } from './guard.ts';
 const errorCode = ErrorCode.GROUP_AUTHORIZATION_FAILED;
 const TOPIC_DENIED = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
 
-/** The calls of a member of a classic group. */
-function member<Request extends { groupId: string }, Response>(
-  refusal: NoInfer<Init<Response>>,
+/** Creates the guard for a classic member's request, which needs READ on the group. */
+function requireGroupRead<Request extends { groupId: string }, Response>(
+  deniedResponse: NoInfer<Init<Response>>,
 ): Guard<Request, Response> {
   return (request, { access, serve }) =>
-    access.permits('READ', 'GROUP', request.groupId) ? serve(request) : refusal;
+    access.permits('READ', 'GROUP', request.groupId) ? serve(request) : deniedResponse;
 }
 
-export const joinGroup: Guard<JoinGroupRequest, JoinGroupResponse> = member({
+export const joinGroup: Guard<JoinGroupRequest, JoinGroupResponse> = requireGroupRead({
   errorCode,
   protocolName: null,
 });
-export const syncGroup: Guard<SyncGroupRequest, SyncGroupResponse> = member({ errorCode });
-export const heartbeat: Guard<HeartbeatRequest, HeartbeatResponse> = member({ errorCode });
-export const leaveGroup: Guard<LeaveGroupRequest, LeaveGroupResponse> = member({ errorCode });
+export const syncGroup: Guard<SyncGroupRequest, SyncGroupResponse> = requireGroupRead({ errorCode });
+export const heartbeat: Guard<HeartbeatRequest, HeartbeatResponse> = requireGroupRead({ errorCode });
+export const leaveGroup: Guard<LeaveGroupRequest, LeaveGroupResponse> = requireGroupRead({ errorCode });
 
-/** What a pattern matches is held to the members' rights by the coordinator. */
+/** This guard checks the topics that a member names. The coordinator checks those that a regular expression matches. */
 export const consumerGroupHeartbeat: Guard<ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse> = (
   request,
   { access, serve, node },
@@ -67,7 +67,7 @@ export const consumerGroupHeartbeat: Guard<ConsumerGroupHeartbeatRequest, Consum
     : { errorCode: TOPIC_DENIED };
 };
 
-/** A group that is assigned a topic that the client may not describe is refused as a whole. */
+/** A whole group gets TOPIC_AUTHORIZATION_FAILED if the client may not describe one of its assigned topics. */
 export const consumerGroupDescribe: Guard<
   ConsumerGroupDescribeRequest,
   ConsumerGroupDescribeResponse
@@ -126,7 +126,7 @@ interface ListedTopic {
   readonly partitions: readonly { partitionIndex: number }[];
 }
 
-function refusedTopics(topics: readonly ListedTopic[], code: number): OffsetCommitResponseTopic[] {
+function topicErrorResponses(topics: readonly ListedTopic[], code: number): OffsetCommitResponseTopic[] {
   return topics.map(({ name, topicId = ZERO_UUID, partitions }) => ({
     name,
     topicId,
@@ -134,28 +134,28 @@ function refusedTopics(topics: readonly ListedTopic[], code: number): OffsetComm
   }));
 }
 
-async function commit<Request extends { groupId: string; topics: ListedTopic[] }>(
+async function authorizeCommit<Request extends { groupId: string; topics: ListedTopic[] }>(
   request: Request,
   byId: boolean,
   { access, serve, node }: Gate<Request, OffsetCommitResponse>,
 ): Promise<Init<OffsetCommitResponse>> {
   if (!access.permits('READ', 'GROUP', request.groupId))
-    return { topics: refusedTopics(request.topics, errorCode) };
+    return { topics: topicErrorResponses(request.topics, errorCode) };
   const [topics, forbidden] = split(request.topics, ({ name, topicId = ZERO_UUID }) => {
     const known = byId ? node.image.topicById(topicId)?.name : name;
     return known === undefined || access.permits('READ', 'TOPIC', known);
   });
   const served = (await serve({ ...request, topics })).topics ?? [];
-  return { topics: [...mergeByTopic(refusedTopics(forbidden, TOPIC_DENIED)), ...served] };
+  return { topics: [...mergeByTopic(topicErrorResponses(forbidden, TOPIC_DENIED)), ...served] };
 }
 
 export const offsetCommit: Guard<OffsetCommitRequest, OffsetCommitResponse> = (request, gate) =>
-  commit(request, gate.version >= 10, gate);
+  authorizeCommit(request, gate.version >= 10, gate);
 
 export const txnOffsetCommit: Guard<TxnOffsetCommitRequest, TxnOffsetCommitResponse> = (request, gate) =>
   gate.access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)
-    ? commit(request, gate.version >= 6, gate)
-    : { topics: refusedTopics(request.topics, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED) };
+    ? authorizeCommit(request, gate.version >= 6, gate)
+    : { topics: topicErrorResponses(request.topics, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED) };
 
 export const offsetDelete: Guard<OffsetDeleteRequest, OffsetDeleteResponse> = async (
   request,
@@ -165,5 +165,5 @@ export const offsetDelete: Guard<OffsetDeleteRequest, OffsetDeleteResponse> = as
   const [topics, forbidden] = split(request.topics, ({ name }) => access.permits('READ', 'TOPIC', name));
   const reply = await serve({ ...request, topics });
   if (reply.errorCode) return reply;
-  return { topics: [...mergeByTopic(refusedTopics(forbidden, TOPIC_DENIED)), ...(reply.topics ?? [])] };
+  return { topics: [...mergeByTopic(topicErrorResponses(forbidden, TOPIC_DENIED)), ...(reply.topics ?? [])] };
 };

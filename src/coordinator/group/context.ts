@@ -7,34 +7,35 @@ import type { Decision, Scheduler } from '../runtime/state-machine.ts';
 import type { ConsumerSettings } from './consumer/settings.ts';
 import type { TopicWatch } from './consumer/topics.ts';
 import type { Deliveries } from './deliveries.ts';
-import type { GroupRecord } from './records.ts';
+import type { GroupRecord } from './record-types.ts';
 
+/** The records to append and the response to send. Kafka calls this a `CoordinatorResult`. */
 export type GroupDecision<Reply = void> = Decision<GroupRecord, Reply>;
 
-/** What a change of soft state leaves for the Runner to do, which is mostly nothing. */
+/** The result of a timer or of a change in memory. It is undefined if there are no records to append. */
 export type Effect = GroupDecision | undefined;
 
-/** What the groups of one partition share. */
+/** The services that all the groups in one partition of `__consumer_offsets` share. */
 export interface GroupContext {
   readonly config: BrokerConfig;
   readonly settings: ConsumerSettings;
   readonly image: MetadataImage;
   readonly topics: TopicWatch;
-  /** Undefined under `--strict`. */
+  /** Only the dev profile tracks the records that members fetch, so this is undefined under `--strict`. */
   readonly deliveries: Deliveries | undefined;
   readonly scheduler: Scheduler<GroupRecord>;
   readonly random: Random;
   readonly logger: Logger;
-  /** The largest batch that the partition takes now. */
+  /** Returns the partition's current `max.message.bytes`. */
   readonly maxBatchBytes: () => number;
 }
 
-/** Who sent a request. */
+/** The connection and the header of a request. Kafka calls this a `RequestContext`. */
 export interface Caller {
   readonly peer: Peer;
   readonly version: number;
   readonly clientId: string | null;
 }
 
-/** Ends a call that may be parked. Only its first use counts. */
-export type Answer<Reply> = (reply: Reply) => void;
+/** Sends the response to a request that may wait, such as a JoinGroup. Calls after the first have no effect. */
+export type Answer<Reply> = (response: Reply) => void;

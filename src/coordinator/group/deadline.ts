@@ -1,23 +1,26 @@
 import type { Timer } from '../../host/clock.ts';
 import type { Effect, GroupContext } from './context.ts';
 
-/** A time that can be moved. Putting it off, as each heartbeat does, touches no timer. */
+/**
+ * A timeout that is cheap to extend. Each heartbeat extends one, and that only stores the new due time. If the timer
+ * then fires before the due time, it is scheduled again for the rest.
+ */
 export class Deadline {
   readonly #scheduler: GroupContext['scheduler'];
-  readonly #onPassed: () => Effect;
+  readonly #onExpired: () => Effect;
   #dueMs = 0;
-  /** Fires at `#timerDueMs`, which is never after `#dueMs`. */
+  /** The timer fires at `#timerDueMs`, which is never later than `#dueMs`. */
   #timer: Timer | undefined;
   #timerDueMs = 0;
 
-  constructor(scheduler: GroupContext['scheduler'], onPassed: () => Effect) {
+  constructor(scheduler: GroupContext['scheduler'], onExpired: () => Effect) {
     this.#scheduler = scheduler;
-    this.#onPassed = onPassed;
+    this.#onExpired = onExpired;
   }
 
   set(delayMs: number): void {
     this.#dueMs = this.#scheduler.monotonicMs() + delayMs;
-    if (!this.#timer || this.#dueMs < this.#timerDueMs) this.#arm(delayMs);
+    if (!this.#timer || this.#dueMs < this.#timerDueMs) this.#schedule(delayMs);
   }
 
   cancel(): void {
@@ -25,14 +28,14 @@ export class Deadline {
     this.#timer = undefined;
   }
 
-  #arm(delayMs: number): void {
+  #schedule(delayMs: number): void {
     this.cancel();
     this.#timerDueMs = this.#dueMs;
     this.#timer = this.#scheduler.after(delayMs, () => {
       this.#timer = undefined;
-      const leftMs = this.#dueMs - this.#scheduler.monotonicMs();
-      if (leftMs <= 0) return this.#onPassed();
-      this.#arm(leftMs);
+      const remainingMs = this.#dueMs - this.#scheduler.monotonicMs();
+      if (remainingMs <= 0) return this.#onExpired();
+      this.#schedule(remainingMs);
       return undefined;
     });
   }

@@ -1,49 +1,55 @@
 /**
- * What the members of groups have been sent. The dev profile replaces a member that has gone without waiting for its
- * session to end, which is safe only if the member cannot still be working on records that its successor would get.
+ * Tracks which records the members of groups have fetched. Only the dev profile does this, and Kafka has no equivalent.
  *
- * A Fetch names no group, and usually comes on a connection of its own. So records count as sent to every member that
- * has the request's client id and is assigned the partition. Where groups share a client id this may count too much,
- * and then a member keeps its session as it does in Kafka. The nodes of a local cluster share one `Deliveries`, because
- * a partition's leader is often not the group's coordinator.
+ * The dev profile removes a disconnected member without waiting for its session timeout (see session.ts). That is safe
+ * only if the member cannot still be processing records that its partitions' next owner would fetch again. The Fetch
+ * handler therefore notes here which offsets it has sent, and outstanding.ts compares them with the committed offsets.
+ *
+ * A Fetch request does not name a group or a member, and it usually arrives on a separate connection. Records therefore
+ * count as sent to every member that has the request's client id and is assigned the partition. If several groups share
+ * a client id, this may count too many records. The member then keeps its whole session, as it does in Kafka.
+ *
+ * All brokers of a local cluster share one `Deliveries`, because a partition's leader is often not the coordinator.
  */
 import type { Peer } from '../../network/peer.ts';
+import type { Uuid } from '../../protocol/uuid.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { Replicas } from '../../replica/replicas.ts';
-import type { Uuid } from '../../protocol/uuid.ts';
 
-/** One member's account of one partition. It was sent no record outside `[startOffset, endOffset)`. */
+/** The records of one partition that one member may have fetched. All of them are in `[startOffset, endOffset)`. */
 export interface Delivery {
   readonly topic: string;
   readonly index: number;
   readonly member: { readonly isConnected: boolean; readonly mayBeKafkajs: boolean };
   startOffset: number;
-  /** Infinity if the member had the partition before this coordinator knew it, until the partition is fetched again. */
+  /** If the member owned the partition before tracking began, this is Infinity until the partition is fetched again. */
   endOffset: number;
-  /** Whether any of it went to a `read_uncommitted` fetch, which also hands aborted records to the app. */
+  /** True if any of the records went to a `read_uncommitted` fetch, whose client also processes aborted records. */
   includesAborted: boolean;
 }
 
-/** When a member got the partition, on the count of its fetches. */
-interface Tenure {
+/** A member's ownership of a partition. Its times are values of `Readers.#fetchCount`. */
+interface Ownership {
   readonly assignedAt: number;
-  /** Other members account for the connections that were fetching the partition by then. */
-  readonly hasNewConnection: boolean;
+  /** True if all connections that fetched before the assignment belong to other members, so this one needs a new one. */
+  readonly needsNewConnection: boolean;
 }
 
-/** The members and the connections that read one partition under one client id. */
+/** The members and the fetch connections that read one partition with one client id. */
 export class Readers {
-  /** When records were last sent, or a connection first fetched. On the monotonic clock. */
+  /** The last time that records were sent or a new connection fetched, on the monotonic clock. */
   activeAtMs = 0;
-  readonly #owners = new Map<Delivery, Tenure>();
-  /** The partition was revoked from these. If that came just after the assignment, librdkafka goes on fetching it. */
+  readonly #owners = new Map<Delivery, Ownership>();
+  /** The members that lost the partition. librdkafka keeps fetching one that is revoked just after it was assigned. */
   readonly #formerOwners = new Set<Delivery>();
-  /** Each connection, with the count at its first and its latest fetch. Closed ones go when a new one comes. */
+  /** Each connection that has fetched, with the values of `#fetchCount` at its first and its latest fetch. */
   readonly #connections = new Map<Peer, { readonly firstAt: number; latestAt: number }>();
+  /** The number of fetches so far. It serves as a logical clock that orders fetches and assignments. */
   #fetchCount = 0;
-  /** The latest fetch of the connections that have been taken out of `#connections`. */
+  /** The latest fetch of any closed connection that has been removed from `#connections`. */
   #latestClosedAt = 0;
-  #hasOpenEnd = false;
+  /** True if an owner's `endOffset` may still be Infinity. */
+  #hasUnknownEndOffset = false;
 
   get isEmpty(): boolean {
     return this.#owners.size === 0 && this.#formerOwners.size === 0;
@@ -54,15 +60,15 @@ export class Readers {
     return false;
   }
 
-  /** Changes nothing if the member has the partition already. */
+  /** Makes the delivery's member an owner of the partition. This does nothing if it is already an owner. */
   assign(delivery: Delivery): void {
     if (this.#owners.has(delivery)) return;
-    this.#dropClosed();
-    const isReloaded = delivery.endOffset === Infinity;
-    const isFirstTime = !this.#formerOwners.delete(delivery) && !isReloaded;
-    const hasNewConnection = isFirstTime && this.#connections.size <= this.#connectedCount();
-    this.#owners.set(delivery, { assignedAt: this.#fetchCount, hasNewConnection });
-    this.#hasOpenEnd ||= isReloaded;
+    this.#removeClosedConnections();
+    const hasUnknownEndOffset = delivery.endOffset === Infinity;
+    const isFirstAssignment = !this.#formerOwners.delete(delivery) && !hasUnknownEndOffset;
+    const needsNewConnection = isFirstAssignment && this.#connections.size <= this.#countConnectedMembers();
+    this.#owners.set(delivery, { assignedAt: this.#fetchCount, needsNewConnection });
+    this.#hasUnknownEndOffset ||= hasUnknownEndOffset;
   }
 
   revoke(delivery: Delivery): void {
@@ -74,6 +80,7 @@ export class Readers {
     this.#formerOwners.delete(delivery);
   }
 
+  /** Notes that a connection has asked for the partition, whether or not it gets any records. */
   fetched(peer: Peer, logEndOffset: number, nowMs: number): void {
     const count = ++this.#fetchCount;
     const known = this.#connections.get(peer);
@@ -81,14 +88,15 @@ export class Readers {
       known.latestAt = count;
     } else {
       this.activeAtMs = nowMs;
-      this.#dropClosed();
+      this.#removeClosedConnections();
       this.#connections.set(peer, { firstAt: count, latestAt: count });
     }
-    if (!this.#hasOpenEnd) return;
-    this.#hasOpenEnd = false;
+    if (!this.#hasUnknownEndOffset) return;
+    this.#hasUnknownEndOffset = false;
     for (const each of this.#owners.keys()) if (each.endOffset === Infinity) each.endOffset = logEndOffset;
   }
 
+  /** Adds the offsets of a Fetch response to the delivery of every owner that could have sent the request. */
   sent(startOffset: number, endOffset: number, includesAborted: boolean, nowMs: number): void {
     this.activeAtMs = nowMs;
     for (const each of this.#owners.keys()) {
@@ -100,24 +108,25 @@ export class Readers {
   }
 
   /**
-   * Whether an open connection may belong to a member that has none to its coordinator. Even one that could does not,
-   * if another that could have been the member's has closed, and the connected members account for all the rest.
+   * Returns true if an open fetch connection may belong to a member that has no connection to its coordinator. Any
+   * connection that has fetched since the member's assignment is a candidate. The result is still false if one candidate
+   * has closed and there are enough connected members to own all the open ones.
    */
   mayBeFetching(delivery: Delivery): boolean {
-    const tenure = this.#owners.get(delivery);
-    if (!tenure) return false;
-    this.#dropClosed();
-    const { assignedAt, hasNewConnection } = tenure;
+    const ownership = this.#owners.get(delivery);
+    if (!ownership) return false;
+    this.#removeClosedConnections();
+    const { assignedAt, needsNewConnection } = ownership;
     const open = [...this.#connections.values()].filter(({ latestAt }) => latestAt > assignedAt);
-    if (!open.some(({ firstAt }) => !hasNewConnection || firstAt > assignedAt)) return false;
-    return this.#latestClosedAt <= assignedAt || open.length > this.#connectedCount();
+    if (!open.some(({ firstAt }) => !needsNewConnection || firstAt > assignedAt)) return false;
+    return this.#latestClosedAt <= assignedAt || open.length > this.#countConnectedMembers();
   }
 
-  #connectedCount(): number {
+  #countConnectedMembers(): number {
     return [...this.#owners.keys(), ...this.#formerOwners].filter(({ member }) => member.isConnected).length;
   }
 
-  #dropClosed(): void {
+  #removeClosedConnections(): void {
     for (const [peer, { latestAt }] of this.#connections) {
       if (!peer.isClosed) continue;
       this.#connections.delete(peer);
@@ -126,35 +135,37 @@ export class Readers {
   }
 }
 
-/** By topic name, then by partition. No inner map is empty. */
+/** The readers that have one client id, by topic name and then by partition. No inner map is empty. */
 export type ClientReaders = Map<string, Map<number, Readers>>;
 
 export class Deliveries {
-  /** No inner map is empty. */
   readonly #byClientId = new Map<string, ClientReaders>();
-  readonly #nodes = new Set<Replicas>();
+  readonly #brokers = new Set<Replicas>();
 
-  /** Lets coordinators look into a node's logs, until the result is called. */
+  /** Lets all coordinators read the logs of this broker. Returns a function that detaches the broker again. */
   attach(replicas: Replicas): () => void {
-    this.#nodes.add(replicas);
-    return () => void this.#nodes.delete(replicas);
+    this.#brokers.add(replicas);
+    return () => void this.#brokers.delete(replicas);
   }
 
-  /** Undefined if no node in this process leads the partition. An isolated node may still take itself for the leader. */
-  leaderOf(topicId: Uuid, index: number, leaderEpoch: number): Partition | undefined {
-    for (const replicas of this.#nodes) {
+  /**
+   * Returns the partition's leader, or undefined if no broker in this process leads it. The leader epoch rules out an
+   * isolated broker that has not learned of its replacement.
+   */
+  findLeader(topicId: Uuid, index: number, leaderEpoch: number): Partition | undefined {
+    for (const replicas of this.#brokers) {
       const partition = replicas.hosted(topicId, index);
       if (partition?.isLeader && partition.leaderEpoch >= leaderEpoch) return partition;
     }
     return undefined;
   }
 
-  /** Undefined unless a member with this client id has had a partition. */
+  /** Returns undefined unless a current member with this client id has been assigned a partition. */
   readersOf(clientId: string | null): ClientReaders | undefined {
     return this.#byClientId.get(clientId ?? '');
   }
 
-  open(clientId: string, delivery: Delivery): Readers {
+  startTracking(clientId: string, delivery: Delivery): Readers {
     const topics: ClientReaders = this.#byClientId.get(clientId) ?? new Map();
     const partitions = topics.get(delivery.topic) ?? new Map<number, Readers>();
     const readers = partitions.get(delivery.index) ?? new Readers();
@@ -163,7 +174,7 @@ export class Deliveries {
     return readers;
   }
 
-  close(clientId: string, delivery: Delivery): void {
+  stopTracking(clientId: string, delivery: Delivery): void {
     const topics = this.#byClientId.get(clientId);
     const partitions = topics?.get(delivery.topic);
     const readers = partitions?.get(delivery.index);

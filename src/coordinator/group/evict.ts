@@ -1,32 +1,24 @@
-import type { Identity } from './classic/member.ts';
-import { leaveGroup } from './classic/leave.ts';
-import { removeMembers } from './consumer/leave.ts';
+/** Removes members at a user's request, for `ottla groups evict` and the test kit. Kafka has no such operation. */
 import type { GroupDecision } from './context.ts';
-import type { Group, Groups } from './groups.ts';
+import type { GroupStore, MemberConnection } from './group.ts';
+import type { MemberIdentity } from './member-identity.ts';
 
-/** The members, static ones too, that have no open connection to their coordinator. */
-export function disconnectedMembers(group: Group): Identity[] {
-  if (group.type === 'consumer') {
-    return [...group.stored.members]
-      .filter(([memberId]) => !group.presence(memberId)?.session.isConnected)
-      .map(([memberId, { instanceId }]) => ({ memberId, groupInstanceId: instanceId }));
-  }
-  return group.roster
-    .members()
-    .filter(({ session }) => !session.isConnected)
+export function listDisconnectedMembers(members: readonly MemberConnection[]): MemberIdentity[] {
+  return members
+    .filter(({ isConnected }) => !isConnected)
     .map(({ memberId, groupInstanceId }) => ({ memberId, groupInstanceId }));
 }
 
-/** Ends their sessions, as if they had left, and replies with who they were. This works in both profiles. */
-export function evictDisconnected(groups: Groups, groupId: string): GroupDecision<Identity[]> {
+/**
+ * Removes every member that has no open connection to its coordinator, as if it had sent LeaveGroup. This includes
+ * static members, and also works under `--strict`. The reply lists the removed members.
+ */
+export function evictDisconnected(groups: GroupStore, groupId: string): GroupDecision<MemberIdentity[]> {
   const group = groups.get(groupId);
   if (!group) return { reply: [] };
-  const evicted = disconnectedMembers(group);
-  // A member id that was handed out and never used holds up a rebalance too.
-  const pending = [...(group.type === 'classic' ? group.roster.pending : [])]
-    .filter(([, session]) => !session.isConnected)
-    .map(([memberId]) => ({ memberId, groupInstanceId: null }));
-  const decision = leaveGroup(groups, groupId, [...evicted, ...pending]);
+  const evicted = listDisconnectedMembers(group.listMembers());
+  // A rebalance also waits for pending members, so they are removed too. The reply does not list them.
+  const decision = group.leave([...evicted, ...listDisconnectedMembers(group.listPendingMembers())]);
   return {
     ...decision,
     reply: evicted,
@@ -41,11 +33,8 @@ export function evictDisconnected(groups: Groups, groupId: string): GroupDecisio
   };
 }
 
-/** Removes every member, as if it had left. */
-export function removeAllMembers(groups: Groups, groupId: string): GroupDecision<unknown> {
+/** Removes every member of the group, as if each had sent LeaveGroup. */
+export function removeAllMembers(groups: GroupStore, groupId: string): GroupDecision<unknown> {
   const group = groups.get(groupId);
-  if (!group || group.state === 'Empty') return { reply: undefined };
-  return group.type === 'consumer'
-    ? removeMembers(groups, group, [...group.stored.members.keys()])
-    : leaveGroup(groups, groupId, group.roster.members());
+  return group && group.state !== 'Empty' ? group.leave(group.listMembers()) : { reply: undefined };
 }

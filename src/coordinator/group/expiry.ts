@@ -1,83 +1,68 @@
 /**
- * Expiry of committed offsets, and of the groups that are left with nothing.
+ * Deletes expired offsets (KIP-211), and then the empty groups that have no offsets left. Each group's
+ * `offsetExpirationCondition` chooses a row of this table.
  *
- *   The group                     Offsets that can expire        Retention counts from
- *   has never had a member        all                            the commit
- *   is Empty                      all                            when it emptied
- *   is Stable, and of consumers   those of unsubscribed topics   the commit
- *   is on the consumer protocol   those of unsubscribed topics   the commit
- *   is anything else              none
+ *   The group                               Offsets that can expire        Retention counts from
+ *   classic, has never had a member         all                            the commit
+ *   classic, Empty                          all                            the time it became Empty
+ *   classic, Stable, members are consumers  those of unsubscribed topics   the commit
+ *   classic, in any other case              none
+ *   consumer                                those of unsubscribed topics   the commit
  *
- * A commit's own expiry time replaces the last column only.
+ * If a commit set its own retention time (OffsetCommit v2-4), that replaces only the last column.
  */
 import type { Timer } from '../../host/clock.ts';
-import { subscribedTopics } from './classic/subscriptions.ts';
 import type { Effect } from './context.ts';
-import type { Group, Groups } from './groups.ts';
-import { NO_EXPIRY } from './records.ts';
+import type { Group, GroupStore } from './group.ts';
+import { NO_EXPIRY } from './record-types.ts';
 import { inBatches, offsetTombstone, type Tombstone } from './tombstones.ts';
 
-const NO_TOPICS: ReadonlySet<string> = new Set();
-
-/** Undefined if no offset can expire. */
-function topicsInUse(group: Group): ReadonlySet<string> | undefined {
-  if (group.type === 'consumer') return group.stored.subscribedTopics();
-  if (group.state === 'Empty') return NO_TOPICS;
-  return group.state === 'Stable' ? subscribedTopics(group) : undefined;
-}
-
-function emptiedAtMs(group: Group): number | undefined {
-  if (group.type === 'consumer' || group.state !== 'Empty' || group.protocolType === '') return undefined;
-  // Old records of a group have no time.
-  return group.stateSinceMs >= 0 ? group.stateSinceMs : undefined;
-}
-
-/** The group's own tombstones are last, so that a crash between two batches leaves no offset without its group. */
-function* expiredIn(groups: Groups, group: Group): Iterable<Tombstone> {
-  const inUse = topicsInUse(group);
-  if (!inUse || groups.skipped.has(group.id)) return;
+/** Yields the group's own tombstones last, so that a crash between two batches leaves no offset without its group. */
+function* expirationTombstones(groups: GroupStore, group: Group): Iterable<Tombstone> {
+  const condition = group.offsetExpirationCondition();
+  if (!condition || groups.skipped.has(group.id)) return;
 
   const { config, scheduler } = groups.context;
   const nowMs = scheduler.nowMs();
   const retentionMs = config.get('offsets.retention.minutes') * 60_000;
-  const emptiedMs = emptiedAtMs(group);
-  let keepsOffsets = false;
+  let hasOffsetsLeft = false;
   for (const [topic, partitions] of groups.offsets.of(group.id)) {
     for (const [partition, { commitTimestamp, expireTimestamp }] of partitions) {
-      const dueMs =
+      const expiresAtMs =
         expireTimestamp === NO_EXPIRY
-          ? (emptiedMs ?? Number(commitTimestamp)) + retentionMs
+          ? (condition.emptySinceMs ?? Number(commitTimestamp)) + retentionMs
           : expireTimestamp;
-      const tombstone = nowMs >= dueMs && !inUse.has(topic) && offsetTombstone(group.id, topic, partition);
+      const isExpired = nowMs >= expiresAtMs && !condition.subscribedTopics.has(topic);
+      const tombstone = isExpired && offsetTombstone(group.id, topic, partition);
       if (tombstone && !groups.staged.has(tombstone)) yield tombstone;
-      else keepsOffsets = true;
+      else hasOffsetsLeft = true;
     }
   }
-  // A client that was just given a member id is about to join.
-  const isAwaited = group.type === 'classic' && group.roster.pending.size > 0;
-  if (group.state === 'Empty' && !keepsOffsets && !isAwaited && !groups.staged.hasGroup(group.id))
-    yield* group.tombstones();
+  if (group.state !== 'Empty' || hasOffsetsLeft || groups.staged.hasGroup(group.id)) return;
+  // A pending member has just received its member id and is about to join.
+  if (group.listPendingMembers().length === 0) yield* group.createTombstones();
 }
 
-/** Looks through one partition's groups at an interval, for as long as it has any. */
-export class Expiry {
-  readonly #groups: Groups;
+/** Checks the groups of one partition every `offsets.retention.check.interval.ms`, while the partition has groups. */
+export class OffsetExpiration {
+  readonly #groups: GroupStore;
   #timer: Timer | undefined;
 
-  constructor(groups: Groups) {
+  constructor(groups: GroupStore) {
     this.#groups = groups;
   }
 
   start(): void {
     const { config } = this.#groups.context;
     if (this.#timer || !config.policies.expiresData) return;
-    this.#after(Number(config.get('offsets.retention.check.interval.ms')), () =>
-      this.#writeBatch(this.#groups.all()),
+    this.#schedule(Number(config.get('offsets.retention.check.interval.ms')), () =>
+      this.#expireNextBatch(this.#groups.all()),
     );
   }
 
-  lookNow(): Effect {
-    return this.#timer && this.#writeBatch(this.#groups.all());
+  /** Runs a check at once. This does nothing unless the periodic check is running. */
+  checkNow(): Effect {
+    return this.#timer && this.#expireNextBatch(this.#groups.all());
   }
 
   stop(): void {
@@ -85,7 +70,7 @@ export class Expiry {
     this.#timer = undefined;
   }
 
-  #after(delayMs: number, decide: () => Effect): void {
+  #schedule(delayMs: number, decide: () => Effect): void {
     this.stop();
     this.#timer = this.#groups.context.scheduler.after(delayMs, () => {
       this.#timer = undefined;
@@ -94,17 +79,20 @@ export class Expiry {
     });
   }
 
-  /** Requests are served between two batches, so each is decided afresh. `left` keeps the groups still to see. */
-  #writeBatch(left: Group[]): Effect {
+  /**
+   * Writes one batch of tombstones, and removes the groups that it has finished from `remaining`. The broker serves
+   * requests between two batches, so each batch is computed from the current state.
+   */
+  #expireNextBatch(remaining: Group[]): Effect {
     const groups = this.#groups;
     const { logger, maxBatchBytes } = groups.context;
-    function* expired(): Iterable<Tombstone> {
-      for (let group; (group = left.at(-1)); left.pop()) {
-        // It may have been deleted and made anew since the last batch.
-        if (groups.get(group.id) === group) yield* expiredIn(groups, group);
+    function* tombstones(): Iterable<Tombstone> {
+      for (let group; (group = remaining.at(-1)); remaining.pop()) {
+        // The group may have been deleted, or deleted and created again, since the last batch.
+        if (groups.get(group.id) === group) yield* expirationTombstones(groups, group);
       }
     }
-    const [records] = inBatches(expired(), maxBatchBytes());
+    const [records] = inBatches(tombstones(), maxBatchBytes());
     if (!records) return undefined;
     return {
       records,
@@ -115,7 +103,7 @@ export class Expiry {
           return undefined;
         }
         logger.debug({ tombstones: records.length }, 'Expired committed offsets and empty groups');
-        if (left.length > 0 && this.#timer) this.#after(0, () => this.#writeBatch(left));
+        if (remaining.length > 0 && this.#timer) this.#schedule(0, () => this.#expireNextBatch(remaining));
         return undefined;
       },
     };

@@ -1,37 +1,29 @@
 import { ErrorCode } from '../../protocol/errors.ts';
-import type { GroupMetadataValue } from '../../protocol/messages/group-records.ts';
 import type { StateMachine } from '../runtime/state-machine.ts';
-import { ClassicGroup } from './classic/group.ts';
-import { ConsumerGroup } from './consumer/group.ts';
-import type { ConsumerRecord } from './consumer/records.ts';
 import type { GroupContext, GroupDecision } from './context.ts';
-import { Expiry } from './expiry.ts';
+import { OffsetExpiration } from './expiry.ts';
+import { groupTypeByName, SIMPLE_GROUP_TYPE } from './group-types.ts';
+import type { Group, GroupStore } from './group.ts';
 import { Offsets } from './offsets.ts';
-import type { ClassicGroupRecord, GroupRecord, OffsetRecord } from './records.ts';
+import { PendingOffsets } from './pending-offsets.ts';
+import type { GroupMetadataRecord, GroupRecord, OffsetRecord } from './record-types.ts';
 import { SkippedRecords } from './skipped-records.ts';
-import { StagedOffsets } from './staged-offsets.ts';
-
-export type Group = ClassicGroup | ConsumerGroup;
 
 /**
- * The groups and offsets of one partition of `__consumer_offsets`.
+ * The groups and offsets of one partition of `__consumer_offsets`. This matches Kafka's `GroupCoordinatorShard`.
  *
- * The log learns of a classic group only when it is made, gets its assignment or empties. All that happens in
- * between is soft state, so a new leader starts from the last such record and members simply join again.
- * A consumer group is all in the log. An id belongs to the kind of group that has its latest record.
+ * Applying records creates and deletes groups, so a failed write leaves no group behind. A group id belongs to the
+ * group type that wrote its latest record. No timer starts before `loaded` is called, because a timer that fired
+ * during the load would decide from only a part of the log.
  */
-export class Groups implements StateMachine<GroupRecord> {
+export class Groups implements StateMachine<GroupRecord>, GroupStore {
   readonly context: GroupContext;
   readonly offsets = new Offsets();
-  readonly staged = new StagedOffsets();
+  readonly staged = new PendingOffsets();
   readonly skipped = new SkippedRecords();
-  /** Durable: each classic group's last record, or null for a group that has only committed offsets. */
-  readonly #stored = new Map<string, GroupMetadataValue | null>();
-  /** Soft: the classic groups as they are now. */
-  readonly #live = new Map<string, ClassicGroup>();
-  readonly #consumerGroups = new Map<string, ConsumerGroup>();
-  readonly #expiry = new Expiry(this);
-  #isLoaded = false;
+  readonly #groups = new Map<string, Group>();
+  readonly #expiration = new OffsetExpiration(this);
+  #isLoading = true;
 
   constructor(context: GroupContext) {
     this.context = context;
@@ -42,132 +34,105 @@ export class Groups implements StateMachine<GroupRecord> {
   }
 
   get(groupId: string): Group | undefined {
-    return this.#live.get(groupId) ?? this.consumerGroup(groupId);
-  }
-
-  consumerGroup(groupId: string): ConsumerGroup | undefined {
-    return this.#consumerGroups.get(groupId);
+    return this.#groups.get(groupId);
   }
 
   all(): Group[] {
-    return [...this.#live.values(), ...this.#consumerGroups.values()];
+    return [...this.#groups.values()];
   }
 
-  /** Makes a classic group. The caller then writes the group's first record, and calls `dropIfUnwritten` if that fails. */
-  create(groupId: string): ClassicGroup {
-    const group = new ClassicGroup(groupId, this.context, this.offsets);
-    this.#live.set(groupId, group);
-    this.#expiry.start();
-    return group;
+  /** Creates a simple group, which has no members and no record of its own, unless the id is in use. */
+  ensureGroupExists(groupId: string): void {
+    if (this.#groups.has(groupId)) return;
+    const group = SIMPLE_GROUP_TYPE.create(groupId, this);
+    this.#add(group);
+    if (!this.#isLoading) group.onLoaded();
   }
 
-  dropIfUnwritten(groupId: string, errorCode: number): void {
-    if (!this.#stored.has(groupId)) this.#drop(groupId, errorCode);
-  }
-
-  /** Does not wait for the next look at expired offsets. */
+  /** Checks for expired offsets now, without waiting for `offsets.retention.check.interval.ms`. */
   expireNow(): GroupDecision {
-    return this.#expiry.lookNow() ?? { reply: undefined };
+    return this.#expiration.checkNow() ?? { reply: undefined };
   }
 
+  /** Deletes an empty group with its committed and pending offsets. The reply is the error code. */
   delete(groupId: string): GroupDecision<number> {
     const group = this.get(groupId);
     if (!group) return { reply: ErrorCode.GROUP_ID_NOT_FOUND };
     if (group.state !== 'Empty') return { reply: ErrorCode.NON_EMPTY_GROUP };
     const committed = this.offsets.of(groupId);
-    const staged = this.staged.tombstones(
+    const pending = this.staged.tombstones(
       ({ key }) => key.group === groupId && !committed.get(key.topic)?.has(key.partition),
     );
     return {
-      records: [...this.offsets.tombstonesForGroup(groupId), ...staged, ...group.tombstones()],
+      records: [...this.offsets.tombstonesForGroup(groupId), ...pending, ...group.createTombstones()],
       reply: ErrorCode.NONE,
     };
   }
 
-  apply(record: GroupRecord, offset: number, transactionalProducerId?: bigint): void {
-    const groupId = record.key.group;
-    if (record.kind === 'skipped') {
-      this.skipped.apply(record);
-    } else if (record.kind === 'offset') {
-      if (transactionalProducerId === undefined) this.#commit(record, offset);
-      else this.staged.add(transactionalProducerId, record, offset);
-      const hasGroup = this.#stored.has(groupId) || this.#consumerGroups.has(groupId);
-      if (record.value && !hasGroup) this.#stored.set(groupId, null);
-    } else if (record.kind === 'consumer') {
-      this.#applyConsumer(record);
-    } else {
-      this.#applyClassic(record);
+  apply(record: GroupRecord, logOffset: number, transactionalProducerId?: bigint): void {
+    switch (record.kind) {
+      case 'offset':
+        if (transactionalProducerId === undefined) this.#applyOffset(record, logOffset);
+        else this.staged.add(transactionalProducerId, record, logOffset);
+        if (record.value) this.ensureGroupExists(record.key.group);
+        return;
+      case 'group':
+        this.#applyGroupMetadata(record);
+        return record.onApplied?.();
+      case 'skipped':
+        return this.skipped.apply(record);
     }
   }
 
   endTransaction(producerId: bigint, isCommit: boolean): void {
-    const staged = this.staged.take(producerId);
-    if (isCommit) for (const { record, offset } of staged) this.#commit(record, offset);
+    const pending = this.staged.removeProducer(producerId);
+    if (isCommit) for (const { record, logOffset } of pending) this.#applyOffset(record, logOffset);
   }
 
   loaded(): undefined {
-    for (const [groupId, value] of this.#stored) {
-      const group = this.create(groupId);
-      if (value) group.restore(value);
-    }
-    for (const group of this.#consumerGroups.values()) group.resume();
-    // Kafka deletes a group, and keeps its offsets, when it moves to a protocol whose records we skip.
-    for (const groupId of this.offsets.groupIds()) if (!this.get(groupId)) this.create(groupId);
-    this.#isLoaded = true;
+    // When Kafka converts a group to a type whose records are skipped here, it deletes the group and keeps its offsets.
+    for (const groupId of this.offsets.groupIds()) this.ensureGroupExists(groupId);
+    this.#isLoading = false;
+    for (const group of this.#groups.values()) group.onLoaded();
+    if (this.#groups.size > 0) this.#expiration.start();
   }
 
   unloaded(): void {
-    for (const groupId of this.#live.keys()) this.#drop(groupId, ErrorCode.NOT_COORDINATOR);
-    for (const groupId of this.#consumerGroups.keys()) this.#dropConsumerGroup(groupId);
+    for (const group of this.#groups.values()) group.close(ErrorCode.NOT_COORDINATOR);
+    this.#groups.clear();
+    this.#expiration.stop();
   }
 
-  #applyClassic({ key: { group: groupId }, value }: ClassicGroupRecord): void {
-    if (!value) return this.#deleteClassic(groupId);
-    this.#stored.set(groupId, value);
-    // Only a consumer group that has just become a classic one is written before it is made.
-    if (this.#isLoaded && !this.#live.has(groupId)) this.create(groupId).restore(value);
-    this.#dropConsumerGroup(groupId);
-  }
-
-  #applyConsumer(record: ConsumerRecord): void {
-    const groupId = record.key.group;
-    if (record.part === 'epoch' && !record.value) return this.#dropConsumerGroup(groupId);
-    let group = this.consumerGroup(groupId);
-    if (!group) {
-      // Compaction may leave a tombstone after the rest of its group has gone.
-      if (!record.value) return;
-      group = new ConsumerGroup(groupId, this);
-      this.#consumerGroups.set(groupId, group);
-      this.#deleteClassic(groupId);
-      this.#expiry.start();
-    }
-    group.stored.apply(record);
-    if (this.#isLoaded) group.follow(record);
-  }
-
-  /** Calls are parked only in a group with members, which is deleted only to become a consumer group. */
-  #deleteClassic(groupId: string): void {
-    this.#stored.delete(groupId);
-    this.#drop(groupId, ErrorCode.REBALANCE_IN_PROGRESS);
-  }
-
-  #commit(record: OffsetRecord, offset: number): void {
-    this.staged.dropOlder(record, offset);
+  #applyOffset(record: OffsetRecord, logOffset: number): void {
+    this.staged.supersedeOlder(record, logOffset);
     this.offsets.apply(record);
   }
 
-  #drop(groupId: string, errorCode: number): void {
-    this.#live.get(groupId)?.close(errorCode);
-    this.#live.delete(groupId);
-    this.#stopExpiryIfIdle();
+  #applyGroupMetadata(record: GroupMetadataRecord): void {
+    const type = groupTypeByName(record.groupType);
+    const existing = this.get(record.key.group);
+    if (existing?.type === type.name) {
+      if (type.isGroupTombstone(record)) this.#remove(existing);
+      else existing.apply(record, this.#isLoading);
+      return;
+    }
+    // Compaction may leave a tombstone in the log after the other records of its group are gone.
+    if (!record.value) return;
+    if (existing) this.#remove(existing);
+    const group = type.create(record.key.group, this);
+    this.#add(group);
+    group.apply(record, this.#isLoading);
   }
 
-  #dropConsumerGroup(groupId: string): void {
-    this.consumerGroup(groupId)?.close();
-    if (this.#consumerGroups.delete(groupId)) this.#stopExpiryIfIdle();
+  #add(group: Group): void {
+    this.#groups.set(group.id, group);
+    if (!this.#isLoading) this.#expiration.start();
   }
 
-  #stopExpiryIfIdle(): void {
-    if (this.#live.size === 0 && this.#consumerGroups.size === 0) this.#expiry.stop();
+  #remove(group: Group): void {
+    // A group with waiting requests is deleted only when it changes its type, so its members must rejoin.
+    group.close(ErrorCode.REBALANCE_IN_PROGRESS);
+    this.#groups.delete(group.id);
+    if (this.#groups.size === 0) this.#expiration.stop();
   }
 }

@@ -1,22 +1,25 @@
 import type { OffsetCommitValue } from '../../protocol/messages/group-records.ts';
-import { offsetTombstone } from './tombstones.ts';
 import { type Uuid, ZERO_UUID } from '../../protocol/uuid.ts';
-import type { OffsetRecord } from './records.ts';
+import type { OffsetRecord } from './record-types.ts';
+import { offsetTombstone } from './tombstones.ts';
 
 export type CommittedOffset = Readonly<OffsetCommitValue>;
-/** By topic name, then by partition. */
+/** The committed offsets of one group, by topic name and then by partition. */
 export type GroupOffsets = ReadonlyMap<string, ReadonlyMap<number, CommittedOffset>>;
 
 const NO_OFFSETS: GroupOffsets = new Map();
 
-/** False if the offset was committed for an earlier topic of the same name. Old records have no id to tell by. */
+/**
+ * Returns false if the offset was committed for a deleted topic that had the same name. An offset from an older record
+ * version has no topic id, and matches any topic.
+ */
 export function belongsTo(offset: CommittedOffset, topicId: Uuid): boolean {
   return offset.topicId === topicId || offset.topicId === ZERO_UUID || topicId === ZERO_UUID;
 }
 
-/** The committed offsets in one partition of `__consumer_offsets`. */
+/** The committed offsets in one partition of `__consumer_offsets`. Kafka keeps them in its `OffsetMetadataManager`. */
 export class Offsets {
-  /** No inner map is ever empty. */
+  /** The offsets by group id, topic name and partition. No inner map is empty. */
   readonly #byGroup = new Map<string, Map<string, Map<number, CommittedOffset>>>();
 
   groupIds(): Iterable<string> {
@@ -45,7 +48,10 @@ export class Offsets {
     }
   }
 
-  /** An offset without a topic id proves nothing: its topic may have lived on another node of an adopted cluster. */
+  /**
+   * Yields a tombstone for each offset whose topic id no longer exists. An offset without a topic id is kept, because
+   * its topic may have been on another broker of the cluster that this data directory came from.
+   */
   *tombstonesForLostTopics(exists: (id: Uuid) => boolean): Iterable<OffsetRecord> {
     for (const [groupId, topics] of this.#byGroup) {
       for (const [name, partitions] of topics) {

@@ -1,3 +1,9 @@
+/**
+ * Decides whether a disconnected member may still be processing records. Only the dev profile does this, and Kafka has
+ * no equivalent. A member has outstanding work if it has fetched records that its group has not committed, or if it may
+ * still be fetching. The group does not remove such a member early, because the next owner of its partitions would
+ * process the same records at the same time. Whenever the broker cannot tell, it assumes that there is such work.
+ */
 import { systemErrorCode } from '../../host/errors.ts';
 import { KafkaError } from '../../protocol/errors.ts';
 import type { Log } from '../../storage/log.ts';
@@ -8,19 +14,27 @@ import { belongsTo, type GroupOffsets } from './offsets.ts';
 
 export type NamedPartitions = readonly { readonly topic: string; readonly partitions: Iterable<number> }[];
 
-/** The assignors of Java, librdkafka and the Go and Python clients. kafkajs has its own, and so has NestJS. */
+/** The assignor names of the Java, librdkafka, Go and Python clients. kafkajs and NestJS use other names. */
 const STANDARD_ASSIGNORS = new Set(['range', 'roundrobin', 'sticky', 'cooperative-sticky']);
 
-export interface Recipient {
-  /** A static member's next process may have another. */
+export interface TrackedMember {
+  /** Returns the member's current client id, which can change when a static member restarts. */
   readonly clientId: () => string;
-  /** Without those that an open transaction has staged. */
-  readonly committed: () => GroupOffsets;
+  /** Returns the group's committed offsets, without the pending offsets of open transactions. */
+  readonly committedOffsets: () => GroupOffsets;
   readonly isConnected: () => boolean;
 }
 
-/** Whether an app would be handed a record from `[fromOffset, endOffset)`. A log that cannot be read may hold one. */
-function hasRecords(log: Log, fromOffset: number, endOffset: number, includesAborted: boolean): boolean {
+/**
+ * Returns true if `[fromOffset, endOffset)` has a record that a consumer would pass to its application. Transaction
+ * markers do not count, and aborted records count only with `includesAborted`. A read error also returns true.
+ */
+function hasConsumableRecords(
+  log: Log,
+  fromOffset: number,
+  endOffset: number,
+  includesAborted: boolean,
+): boolean {
   const ceilingOffset = Math.min(endOffset, log.endOffset);
   try {
     const read = log.read(
@@ -44,97 +58,100 @@ function hasRecords(log: Log, fromOffset: number, endOffset: number, includesAbo
   }
 }
 
-/** The work that one member may have in hand: the records that it was sent, and that its group has not committed. */
-export class Outstanding {
+/** Tracks the outstanding work of one member. */
+export class OutstandingWork {
+  /** True if the member uses the classic protocol with an assignor that is not a standard one, as kafkajs does. */
   mayBeKafkajs = false;
   readonly #context: GroupContext;
   readonly #deliveries: Deliveries;
-  readonly #recipient: Recipient;
-  /** By partition name. A revoked partition stays, since its records may still be in hand. */
-  readonly #accounts = new Map<string, { readonly delivery: Delivery; readonly readers: Readers }>();
-  /** The member was assigned something other than partitions, as a worker of Kafka Connect is. */
+  readonly #member: TrackedMember;
+  /** The tracked partitions by name. A revoked partition stays, because the member may still be processing its records. */
+  readonly #partitions = new Map<string, { readonly delivery: Delivery; readonly readers: Readers }>();
+  /** True if the member was assigned something other than partitions, as a Kafka Connect worker is. */
   #hasOpaqueAssignment = false;
-  /** Under which its accounts are open. */
+  /** The client id under which the partitions are registered in `Deliveries`. */
   #clientId = '';
 
-  constructor(context: GroupContext, deliveries: Deliveries, recipient: Recipient) {
+  constructor(context: GroupContext, deliveries: Deliveries, member: TrackedMember) {
     this.#context = context;
     this.#deliveries = deliveries;
-    this.#recipient = recipient;
+    this.#member = member;
   }
 
   get isConnected(): boolean {
-    return this.#recipient.isConnected();
+    return this.#member.isConnected();
   }
 
-  /** With `isReloaded`, the member had these partitions before, and may have been sent any of their records. */
-  assign(assigned: NamedPartitions, isReloaded: boolean, classicAssignor?: string): void {
-    const clientId = this.#recipient.clientId();
-    if (clientId !== this.#clientId) this.end();
+  /** If `hasUntrackedFetches` is true, the member already owned these partitions and may have fetched any record. */
+  setAssignment(assigned: NamedPartitions, hasUntrackedFetches: boolean, classicAssignor?: string): void {
+    const clientId = this.#member.clientId();
+    if (clientId !== this.#clientId) this.clear();
     this.#clientId = clientId;
     this.mayBeKafkajs = classicAssignor !== undefined && !STANDARD_ASSIGNORS.has(classicAssignor);
-    const [startOffset, endOffset] = isReloaded ? [0, Infinity] : [Infinity, 0];
+    const [startOffset, endOffset] = hasUntrackedFetches ? [0, Infinity] : [Infinity, 0];
     const names = new Set<string>();
     for (const { topic, partitions } of assigned) {
       for (const index of partitions) {
-        // A classic leader may assign anything, and a partition that does not exist must cost no memory.
+        // The leader of a classic group can assign partitions that do not exist. Tracking them would waste memory.
         if (!this.#context.image.topic(topic)?.partitions[index]) continue;
         const name = partitionName({ topic, index });
-        const delivery = this.#accounts.get(name)?.delivery ?? {
+        const delivery = this.#partitions.get(name)?.delivery ?? {
           topic,
           index,
           member: this,
           startOffset,
           endOffset,
-          includesAborted: isReloaded,
+          includesAborted: hasUntrackedFetches,
         };
-        this.#accounts.set(name, { delivery, readers: this.#deliveries.open(clientId, delivery) });
+        this.#partitions.set(name, { delivery, readers: this.#deliveries.startTracking(clientId, delivery) });
         names.add(name);
       }
     }
-    for (const [name, { delivery, readers }] of this.#accounts)
+    for (const [name, { delivery, readers }] of this.#partitions)
       if (!names.has(name)) readers.revoke(delivery);
   }
 
-  assignOpaque(): void {
+  setOpaqueAssignment(): void {
     this.#hasOpaqueAssignment = true;
   }
 
-  /** A clause for a message. Undefined if the member can have no work in hand. */
-  find(): string | undefined {
+  /** Describes the member's outstanding work for a log message. Returns undefined if it certainly has none. */
+  describe(): string | undefined {
     if (this.#hasOpaqueAssignment)
-      return 'it is not a consumer, so the broker cannot tell what it has in hand';
-    for (const [name, { delivery, readers }] of this.#accounts) {
-      if (this.#isUncommitted(delivery)) return `it may have records of ${name} that it has not committed`;
+      return 'it is not a consumer, so the broker cannot tell what it is working on';
+    for (const [name, { delivery, readers }] of this.#partitions) {
+      if (this.#hasUncommittedRecords(delivery))
+        return `it may have records of ${name} that it has not committed`;
       if (readers.mayBeFetching(delivery)) return `it may still be fetching ${name}`;
     }
     return undefined;
   }
 
-  end(): void {
-    for (const { delivery } of this.#accounts.values()) this.#deliveries.close(this.#clientId, delivery);
-    this.#accounts.clear();
+  clear(): void {
+    for (const { delivery } of this.#partitions.values())
+      this.#deliveries.stopTracking(this.#clientId, delivery);
+    this.#partitions.clear();
   }
 
-  #isUncommitted(delivery: Delivery): boolean {
+  #hasUncommittedRecords(delivery: Delivery): boolean {
     const { config, image } = this.#context;
     const topic = image.topic(delivery.topic);
     const state = topic?.partitions[delivery.index];
     if (!topic || !state) return false;
-    const log = this.#deliveries.leaderOf(topic.id, delivery.index, state.leaderEpoch)?.log;
-    // Under Kafka's controllers, the other replicas are in processes whose fetches this broker does not see.
-    const isUnseen = config.quorum && (!log || state.replicas.length > 1);
-    const { startOffset, endOffset, includesAborted } = isUnseen
+    const log = this.#deliveries.findLeader(topic.id, delivery.index, state.leaderEpoch)?.log;
+    // In a cluster with Kafka's controllers, other replicas run in other processes, and their fetches are not tracked.
+    const isUntracked = config.quorum && (!log || state.replicas.length > 1);
+    const { startOffset, endOffset, includesAborted } = isUntracked
       ? { startOffset: 0, endOffset: Infinity, includesAborted: true }
       : delivery;
-    const stored = this.#recipient.committed().get(topic.name)?.get(delivery.index);
+    const committed = this.#member.committedOffsets().get(topic.name)?.get(delivery.index);
     const fromOffset = Math.max(
       startOffset,
-      stored && belongsTo(stored, topic.id) ? Number(stored.offset) : 0,
+      committed && belongsTo(committed, topic.id) ? Number(committed.offset) : 0,
     );
     if (fromOffset >= endOffset) return false;
     if (!log) return true;
-    // Records that were deleted after they were sent cannot go to a successor.
-    return hasRecords(log, Math.max(fromOffset, log.startOffset), endOffset, includesAborted);
+    // The partition's next owner cannot fetch records below the log start offset, so they do not count.
+    return hasConsumableRecords(log, Math.max(fromOffset, log.startOffset), endOffset, includesAborted);
   }
 }

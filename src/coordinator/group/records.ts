@@ -1,8 +1,8 @@
 /**
- * The records of `__consumer_offsets`.
+ * Encodes and decodes the records of `__consumer_offsets`. This matches Kafka's `GroupCoordinatorRecordSerde`.
  *
  *   key:   i16 type, then the key's fields
- *   value: i16 version, then the value's fields; or null, which deletes the key
+ *   value: i16 version, then the value's fields; or null for a tombstone
  */
 import { invariant } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
@@ -11,7 +11,6 @@ import { Reader } from '../../protocol/codec/reader.ts';
 import { MalformedError } from '../../protocol/errors.ts';
 import {
   GroupMetadataKey,
-  GroupMetadataValue,
   LegacyOffsetCommitKey,
   OffsetCommitKey,
   OffsetCommitValue,
@@ -19,63 +18,20 @@ import {
 import type { NewRecord } from '../../protocol/records/builder.ts';
 import { decodeValue, prefixed } from '../runtime/prefixed.ts';
 import type { RecordFormat } from '../runtime/state-machine.ts';
-import {
-  type ConsumerRecord,
-  consumerRecord,
-  type Part,
-  PART_BY_KEY_TYPE,
-  PART_SCHEMAS,
-  type PartValues,
-} from './consumer/records.ts';
+import { groupTypeByKeyType, groupTypeByName } from './group-types.ts';
+import { type GroupRecord, NO_EXPIRY, type SkippedRecord } from './record-types.ts';
 
-export interface OffsetRecord {
-  readonly kind: 'offset';
-  readonly key: OffsetCommitKey;
-  readonly value: OffsetCommitValue | null;
-}
-
-export interface ClassicGroupRecord {
-  readonly kind: 'classic-group';
-  readonly key: GroupMetadataKey;
-  readonly value: GroupMetadataValue | null;
-}
-
-/** Stands for a record of a group that we cannot read. It is never written. */
-export interface SkippedRecord {
-  readonly kind: 'skipped';
-  /** `id` is the whole stored key. */
-  readonly key: { readonly group: string; readonly id: string };
-  readonly isTombstone: boolean;
-}
-
-export type GroupRecord = OffsetRecord | ClassicGroupRecord | ConsumerRecord | SkippedRecord;
-
-export const NO_EXPIRY = -1n;
+export type { GroupRecord, OffsetRecord } from './record-types.ts';
 
 const KEY_TYPE_BYTES = 2;
-const CLASSIC_GROUP_VERSION = 3;
 const OFFSET_VERSION = 4;
-/** The only version with room for an expiry time. */
+/** Version 1 is the only version of `OffsetCommitValue` that has an expire timestamp. */
 const EXPIRING_OFFSET_VERSION = 1;
-
-function encodeConsumerRecord({ part, key: { group, name }, value }: ConsumerRecord): NewRecord {
-  const [keySchema, valueSchema] = PART_SCHEMAS[part];
-  return {
-    key: prefixed(keySchema.type, keySchema, 0, { groupId: group, memberId: name, regularExpression: name }),
-    value: value && prefixed(0, valueSchema, 0, value),
-  };
-}
 
 function encodeRecord(record: GroupRecord): NewRecord {
   invariant(record.kind !== 'skipped', 'a skipped record is never written');
-  if (record.kind === 'consumer') return encodeConsumerRecord(record);
-  const { kind, key, value } = record;
-  if (kind === 'classic-group') {
-    return {
-      key: prefixed(GroupMetadataKey.type, GroupMetadataKey, 0, key),
-      value: value && prefixed(CLASSIC_GROUP_VERSION, GroupMetadataValue, CLASSIC_GROUP_VERSION, value),
-    };
-  }
+  if (record.kind === 'group') return groupTypeByName(record.groupType).encodeRecord(record);
+  const { key, value } = record;
   const version = value?.expireTimestamp === NO_EXPIRY ? OFFSET_VERSION : EXPIRING_OFFSET_VERSION;
   return {
     key: prefixed(OffsetCommitKey.type, OffsetCommitKey, 0, key),
@@ -83,8 +39,8 @@ function encodeRecord(record: GroupRecord): NewRecord {
   };
 }
 
-/** Every type of key starts as a classic group's does, with the group's id. */
-function skippedRecord(key: Buffer, value: Buffer | null): SkippedRecord | undefined {
+/** Reads only the group id, which is the first field of every type of key. Returns undefined if that fails too. */
+function decodeAsSkipped(key: Buffer, value: Buffer | null): SkippedRecord | undefined {
   try {
     const { group } = decode(GroupMetadataKey, 0, new Reader(key.subarray(KEY_TYPE_BYTES)));
     return { kind: 'skipped', key: { group, id: key.toString('latin1') }, isTombstone: value === null };
@@ -94,39 +50,20 @@ function skippedRecord(key: Buffer, value: Buffer | null): SkippedRecord | undef
   }
 }
 
-function decodeConsumerRecord(part: Part, key: Reader, value: Buffer | null): ConsumerRecord {
-  const [keySchema, valueSchema] = PART_SCHEMAS[part];
-  const { groupId, memberId, regularExpression } = decode(keySchema, 0, key);
-  const fields = decodeValue(valueSchema, value) as PartValues[Part] | null;
-  return consumerRecord(groupId, part, memberId ?? regularExpression ?? '', fields);
-}
-
 function decodeRecord(keyBytes: Buffer, value: Buffer | null): GroupRecord | undefined {
   const key = new Reader(keyBytes);
-  const type = key.int16();
-  const part = PART_BY_KEY_TYPE.get(type);
-  if (part) return decodeConsumerRecord(part, key, value);
-  switch (type) {
-    // The legacy key and value have the layout of their successors' version 0.
-    case LegacyOffsetCommitKey.type:
-    case OffsetCommitKey.type:
-      return {
-        kind: 'offset',
-        key: decode(OffsetCommitKey, 0, key),
-        value: decodeValue(OffsetCommitValue, value),
-      };
-    case GroupMetadataKey.type:
-      return {
-        kind: 'classic-group',
-        key: decode(GroupMetadataKey, 0, key),
-        value: decodeValue(GroupMetadataValue, value),
-      };
-    default:
-      return skippedRecord(keyBytes, value);
-  }
+  const keyType = key.int16();
+  // The legacy offset key and value have the same layout as version 0 of the current ones.
+  if (keyType === OffsetCommitKey.type || keyType === LegacyOffsetCommitKey.type)
+    return {
+      kind: 'offset',
+      key: decode(OffsetCommitKey, 0, key),
+      value: decodeValue(OffsetCommitValue, value),
+    };
+  return groupTypeByKeyType(keyType)?.decodeRecord(keyType, key, value) ?? decodeAsSkipped(keyBytes, value);
 }
 
-/** One unreadable record costs a warning, and not every group of its partition. */
+/** The format skips an unreadable record with a warning, so that the other groups of the partition still load. */
 export function groupRecordFormat(logger: Logger, partition: number): RecordFormat<GroupRecord> {
   return {
     encode: encodeRecord,
@@ -140,7 +77,7 @@ export function groupRecordFormat(logger: Logger, partition: number): RecordForm
           { partition, offset, reason: error.message },
           'Skipped an unreadable record in __consumer_offsets',
         );
-        return skippedRecord(key, value);
+        return decodeAsSkipped(key, value);
       }
     },
   };

@@ -1,122 +1,137 @@
+/**
+ * A group member's session. In Kafka, and under `--strict`, a member that stops without leaving stays in its group
+ * until its session timeout passes. A developer who kills a consumer and starts it again has to wait that long.
+ *
+ * The dev profile avoids this wait by also watching the member's connections to its coordinator. The group may
+ * remove a member early if its client closed all of those connections, and if the member has no outstanding work
+ * (see outstanding.ts). Such a member is called abandoned. In every other case the member keeps its whole session.
+ */
 import type { Peer } from '../../network/peer.ts';
 import type { Effect, GroupContext } from './context.ts';
 import { Deadline } from './deadline.ts';
-import { Outstanding, type Recipient } from './outstanding.ts';
+import { OutstandingWork, type TrackedMember } from './outstanding.ts';
 
-/** kafka-go answers a call to join again by closing its connection, and joins on a new one. */
-const REDIAL_GRACE_MS = 2000;
+/** When kafka-go is told to rejoin, it closes its connection and joins on a new one. It gets this long to do so. */
+const RECONNECT_GRACE_MS = 2000;
 
-/** How a member came to have no connection. Only the first is a sign that its process has ended. */
-type Absence = 'closedByClient' | 'closedByBroker' | 'reloaded';
+/** The reason why a member has no connection. Only `closedByClient` suggests that its process has ended. */
+type DisconnectCause = 'closedByClient' | 'closedByBroker' | 'loadedFromLog';
 
-const PROVES_NOTHING = {
+const REASONS_TO_KEEP = {
   closedByBroker: 'its client did not close the connection, and may still be running',
-  reloaded: 'it has not called since its coordinator loaded the group, and may still be running',
+  loadedFromLog: 'it has sent no request since its coordinator loaded the group, and may still be running',
 };
 
-export interface SessionEvents {
-  readonly expired: () => Effect;
-  /** The member's last connection has closed. This is called only in the dev profile. */
-  readonly disconnected: () => Effect;
+export interface SessionListener {
+  readonly onExpired: () => Effect;
+  /** The session calls this after the member's last connection has closed, and only in the dev profile. */
+  readonly onDisconnected: () => Effect;
 }
 
-/** Tells whether a member is still there: by its deadline and, in the dev profile, by its connections. */
 export class Session {
-  /** The member has been told to join again, and has not done so yet. */
-  isCalledBack = false;
-  /** Undefined under `--strict`, and for a member id that is only reserved. */
-  readonly outstanding: Outstanding | undefined;
+  /** True from the time the member receives REBALANCE_IN_PROGRESS until it rejoins. */
+  isRejoinExpected = false;
+  /** This is undefined under `--strict`, and for a pending member, which has no assignment. */
+  readonly outstandingWork: OutstandingWork | undefined;
   readonly #context: GroupContext;
-  readonly #expiry: Deadline;
-  /** A deadline, because only the Runner can carry out what follows from a closed connection. */
-  readonly #grace: Deadline | undefined;
-  /** Each connection, with the function that stops watching it. Under `--strict` a closed one stays until the next comes. */
+  readonly #expiration: Deadline;
+  /** Calls `onDisconnected`. It is a timer because the Runner carries out only the decisions of requests and timers. */
+  readonly #disconnectTimer: Deadline | undefined;
+  /**
+   * The member's connections, each with the function that removes its close listener. Under `--strict` there are no
+   * listeners, and a closed connection stays in the map until the member uses a new one.
+   */
   readonly #connections = new Map<Peer, (() => void) | undefined>();
-  #lastClose: Absence = 'closedByClient';
-  #absence: Absence | undefined;
-  #isReported = false;
+  #lastCloseCause: DisconnectCause = 'closedByClient';
+  #disconnectCause: DisconnectCause | undefined;
+  #hasWarned = false;
 
-  constructor(context: GroupContext, events: SessionEvents, member?: Omit<Recipient, 'isConnected'>) {
+  constructor(context: GroupContext, listener: SessionListener, member?: Omit<TrackedMember, 'isConnected'>) {
     const { config, scheduler, deliveries } = context;
     this.#context = context;
-    this.#expiry = new Deadline(scheduler, events.expired);
+    this.#expiration = new Deadline(scheduler, listener.onExpired);
     if (!config.policies.replacesDisconnectedMembers) return;
-    this.#grace = new Deadline(scheduler, () => {
-      this.#absence = this.#lastClose;
-      return events.disconnected();
+    this.#disconnectTimer = new Deadline(scheduler, () => {
+      this.#disconnectCause = this.#lastCloseCause;
+      return listener.onDisconnected();
     });
     if (member && deliveries)
-      this.outstanding = new Outstanding(context, deliveries, {
+      this.outstandingWork = new OutstandingWork(context, deliveries, {
         ...member,
         isConnected: () => this.isConnected,
       });
   }
 
-  /** Whether a connection on which the member has called its coordinator is open. */
+  /** True if any connection on which the member has sent a request to its coordinator is still open. */
   get isConnected(): boolean {
     for (const peer of this.#connections.keys()) if (!peer.isClosed) return true;
     return false;
   }
 
-  /** The member has no connection, and is not just redialling. Never so under `--strict`. */
-  get isAbsent(): boolean {
-    return this.#absence !== undefined;
+  /** True if the member has no connection and its time to reconnect has passed. It is always false under `--strict`. */
+  get isDisconnected(): boolean {
+    return this.#disconnectCause !== undefined;
   }
 
-  /** Its client has closed all its connections with no work in hand, so the dev profile may replace it at once. */
+  /** True if the client closed all its connections with no outstanding work, so the group may remove the member now. */
   get isAbandoned(): boolean {
-    return this.#absence === 'closedByClient' && this.outstanding?.find() === undefined;
+    return this.#disconnectCause === 'closedByClient' && this.outstandingWork?.describe() === undefined;
   }
 
   renew(timeoutMs: number): void {
-    this.#expiry.set(timeoutMs);
+    this.#expiration.set(timeoutMs);
   }
 
-  /** The member was read from the log, and its connections were to an earlier coordinator. */
-  markReloaded(): void {
-    if (this.#grace) this.#absence = 'reloaded';
+  /** Notes that the member was loaded from the log, so this coordinator has not seen any of its connections. */
+  markLoadedFromLog(): void {
+    if (this.#disconnectTimer) this.#disconnectCause = 'loadedFromLog';
   }
 
-  seenOn(peer: Peer): void {
+  /** Notes that the member has sent a request on this connection. */
+  trackConnection(peer: Peer): void {
     if (this.#connections.has(peer)) return;
-    if (peer.isClosed) return this.#forget(peer);
-    if (!this.#grace) {
+    if (peer.isClosed) return this.#onConnectionClosed(peer);
+    if (!this.#disconnectTimer) {
       for (const each of this.#connections.keys()) if (each.isClosed) this.#connections.delete(each);
       return void this.#connections.set(peer, undefined);
     }
-    this.#absence = undefined;
-    this.#isReported = false;
-    this.#grace.cancel();
-    const stopWatching = peer.onClose(() => this.#forget(peer));
-    this.#connections.set(peer, stopWatching);
+    this.#disconnectCause = undefined;
+    this.#hasWarned = false;
+    this.#disconnectTimer.cancel();
+    const removeListener = peer.onClose(() => this.#onConnectionClosed(peer));
+    this.#connections.set(peer, removeListener);
   }
 
-  /** Other members wait for this one. If it is absent, the log says once why it stays, and how to end that. */
-  reportIfAbsent(group: string, member: string, isStatic: boolean): void {
-    if (this.#absence === undefined || this.#isReported) return;
-    const doubt =
-      this.#absence === 'closedByClient' ? this.outstanding?.find() : PROVES_NOTHING[this.#absence];
-    const reason = doubt ?? (isStatic ? 'it is a static member' : undefined);
+  /**
+   * The group calls this when other members wait for this member. If the member is disconnected, this logs one warning
+   * that says why the member is kept and how to remove it.
+   */
+  warnIfDisconnected(group: string, member: string, isStatic: boolean): void {
+    const cause = this.#disconnectCause;
+    if (cause === undefined || this.#hasWarned) return;
+    const reasonToKeep =
+      cause === 'closedByClient' ? this.outstandingWork?.describe() : REASONS_TO_KEEP[cause];
+    const reason = reasonToKeep ?? (isStatic ? 'it is a static member' : undefined);
     if (reason === undefined) return;
-    this.#isReported = true;
+    this.#hasWarned = true;
     this.#context.logger.warn(
       { group, member, reason },
       'A group waits for a member that has no connection, until its session times out. If its process has ended, run `ottla groups evict GROUP`, or call broker.evict(group) in a test',
     );
   }
 
-  end(): void {
-    this.#expiry.cancel();
-    this.#grace?.cancel();
-    this.outstanding?.end();
-    for (const stopWatching of this.#connections.values()) stopWatching?.();
+  close(): void {
+    this.#expiration.cancel();
+    this.#disconnectTimer?.cancel();
+    this.outstandingWork?.clear();
+    for (const removeListener of this.#connections.values()) removeListener?.();
     this.#connections.clear();
   }
 
-  #forget(peer: Peer): void {
+  #onConnectionClosed(peer: Peer): void {
     this.#connections.delete(peer);
     if (this.#connections.size > 0) return;
-    this.#lastClose = peer.isClosedByBroker ? 'closedByBroker' : 'closedByClient';
-    this.#grace?.set(this.isCalledBack ? REDIAL_GRACE_MS : 0);
+    this.#lastCloseCause = peer.isClosedByBroker ? 'closedByBroker' : 'closedByClient';
+    this.#disconnectTimer?.set(this.isRejoinExpected ? RECONNECT_GRACE_MS : 0);
   }
 }

@@ -1,11 +1,11 @@
-import type { SkippedRecord } from './records.ts';
+import type { SkippedRecord } from './record-types.ts';
 
 /**
- * The groups that have records which we do not read, such as Kafka's share and streams groups. Such a group
- * looks empty and idle here, whatever it is to Kafka, so nothing of it is deleted unless a user asks.
+ * Remembers the groups that have records which this broker cannot read, such as Kafka's share and Streams groups. Such a
+ * group looks empty here even if it is active in Kafka, so the group and its offsets never expire.
  */
 export class SkippedRecords {
-  /** No set is ever empty. */
+  /** The stored keys that have no tombstone yet, by group id. No set is empty. */
   readonly #keysByGroup = new Map<string, Set<string>>();
 
   has(groupId: string): boolean {

@@ -1,21 +1,16 @@
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
-import type { ConsumerRecord } from './consumer/records.ts';
-import type { ClassicGroupRecord, OffsetRecord } from './records.ts';
+import type { GroupMetadataRecord, OffsetRecord } from './record-types.ts';
 
-export type Tombstone = OffsetRecord | ClassicGroupRecord | ConsumerRecord;
+export type Tombstone = OffsetRecord | GroupMetadataRecord;
 
-/** More than a tombstone takes beside its names: the record's framing, the key's type, lengths and partition. */
+/** An upper bound for the size of a tombstone without its strings: the framing, key type, lengths and partition. */
 const OVERHEAD_BYTES = 32;
 
 export function offsetTombstone(group: string, topic: string, partition: number): OffsetRecord {
   return { kind: 'offset', key: { group, topic, partition }, value: null };
 }
 
-export function groupTombstone(group: string): ClassicGroupRecord {
-  return { kind: 'classic-group', key: { group }, value: null };
-}
-
-/** Takes from `tombstones` only as far as the batch that is asked for, and one more. */
+/** Splits tombstones into batches of at most `maxBytes`. It reads only one tombstone beyond the batch that it yields. */
 export function* inBatches(tombstones: Iterable<Tombstone>, maxBytes: number): Iterable<Tombstone[]> {
   let batch: Tombstone[] = [];
   let sizeBytes = BATCH_HEADER_BYTES;

@@ -1,323 +1,145 @@
-/**
- * A classic group, and the phases of its rebalance.
- *
- *   Empty ──join──▶ PreparingRebalance ──all joined──▶ CompletingRebalance ──leader synced──▶ Stable
- *     ▲                 │        ▲                              │                               │
- *     └──nobody left────┘        └──────── a member comes, goes or changes its protocols ───────┘
- */
-import type { Peer } from '../../../network/peer.ts';
+import { classicAssignment } from '../../../protocol/classic-assignment.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
-import { timeOf } from '../../runtime/prefixed.ts';
-import type { Effect, GroupContext } from '../context.ts';
-import { Deadline } from '../deadline.ts';
-import type { Offsets } from '../offsets.ts';
-import type { ClassicGroupRecord } from '../records.ts';
-import { Session } from '../session.ts';
-import { groupTombstone } from '../tombstones.ts';
-import { type Client, type Identity, Member, NO_BYTES, type Terms } from './member.ts';
-import { electProtocol } from './protocols.ts';
-import { Roster } from './roster.ts';
-import { groupRecord, joinReply } from './views.ts';
+import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
+import { isTransactionWithoutMember } from '../commit-request.ts';
+import type { Caller, GroupDecision } from '../context.ts';
+import type {
+  CommitRequest,
+  Group,
+  GroupStore,
+  GroupSummary,
+  MemberConnection,
+  OffsetExpirationCondition,
+} from '../group.ts';
+import type { MemberIdentity } from '../member-identity.ts';
+import type { OffsetRecord } from '../record-types.ts';
+import { ClassicMembership } from './membership.ts';
+import { decodeSubscribedTopics } from './protocols.ts';
+import { CLASSIC, type ClassicGroupRecord, classicRecord } from './records.ts';
 
-export type GroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' | 'Stable' | 'Dead';
+const NO_TOPICS: ReadonlySet<string> = new Set();
 
-/** How long a first join may stay parked. Its client may be long gone, and cannot heartbeat to show otherwise. */
-const NEW_MEMBER_TIMEOUT_MS = 300_000;
-/** Clients choose the rebalance timeout, and one of 0 must not make a waiting group spin. */
-const SHORTEST_RETRY_MS = 100;
-/** An absent member's work may end by no request of its own, as when a transaction commits its offsets. */
-const ABSENCE_CHECK_MS = 250;
+/**
+ * A group that uses the classic protocol, in which the members' leader computes the assignment. This matches Kafka's
+ * `ClassicGroup`. The base class runs the rebalances, and this class adds the rest of the `Group` interface.
+ */
+export class ClassicGroup extends ClassicMembership implements Group {
+  readonly type = CLASSIC;
+  /** The last value that was replayed. It is kept only until `onLoaded` restores the group from it. */
+  #replayedValue: GroupMetadataValue | null = null;
+  #isLoaded = false;
 
-/** A static member keeps its place for its next process. */
-const isReplaceable = ({ groupInstanceId, session }: Member): boolean =>
-  groupInstanceId === null && session.isAbandoned;
-
-export class ClassicGroup {
-  readonly type = 'classic';
-  readonly id: string;
-  readonly context: GroupContext;
-  readonly roster = new Roster();
-  /** Empty for a group that has only ever stored offsets. It outlasts the members. */
-  protocolType = '';
-  #protocolName: string | null = null;
-  #generation = 0;
-  #subscriptions: readonly Buffer[] | undefined;
-  #state: GroupState = 'Empty';
-  #stateSinceMs: number;
-  /** When the joins, and after them the syncs, must be in. */
-  readonly #phaseEnd: Deadline;
-  /** Set while a first rebalance waits for more members, so that starting many consumers takes only one. */
-  #initialDelay: { leftMs: number; sawNewMember: boolean } | undefined;
-  /** Runs while a rebalance waits for a member that is absent. */
-  readonly #absenceCheck: Deadline;
-  readonly #offsets: Offsets;
-
-  constructor(id: string, context: GroupContext, offsets: Offsets) {
-    this.#offsets = offsets;
-    this.id = id;
-    this.context = context;
-    this.#stateSinceMs = context.scheduler.nowMs();
-    this.#phaseEnd = new Deadline(context.scheduler, () => this.#onPhaseEnd());
-    this.#absenceCheck = new Deadline(context.scheduler, () => this.#checkAbsent());
+  apply({ value }: ClassicGroupRecord, isLoading: boolean): void {
+    // A loaded group builds its records from its state in memory, so they hold nothing new for it.
+    if (this.#isLoaded) return;
+    this.#replayedValue = value;
+    if (!isLoading) this.onLoaded();
   }
 
-  get state(): GroupState {
-    return this.#state;
+  onLoaded(): void {
+    this.#isLoaded = true;
+    if (this.#replayedValue) this.restore(this.#replayedValue);
+    this.#replayedValue = null;
   }
 
-  get stateSinceMs(): number {
-    return this.#stateSinceMs;
+  createTombstones(): ClassicGroupRecord[] {
+    return [classicRecord(this.id, null)];
   }
 
-  get isInInitialDelay(): boolean {
-    return this.#initialDelay !== undefined;
+  /** A valid OffsetCommit from a member also renews its session, as a heartbeat does. */
+  validateOffsetCommit(request: CommitRequest, _records: readonly OffsetRecord[], caller: Caller): number {
+    const { generationIdOrMemberEpoch: generationId, producer } = request;
+    // Admin tools, and consumers that assign their partitions manually, commit without being members.
+    if (generationId < 0 && (this.state === 'Empty' || isTransactionWithoutMember(request)))
+      return ErrorCode.NONE;
+    const member = this.members.validate(request);
+    if (typeof member === 'number') return member;
+    // A TxnOffsetCommit arrives on the producer's connection, which does not show that the consumer is alive.
+    if (!producer) member.session.trackConnection(caller.peer);
+    if (generationId !== this.generationId) return ErrorCode.ILLEGAL_GENERATION;
+    if (producer) return ErrorCode.NONE;
+    // The member has the new generation id, but it has not received its assignment yet.
+    if (this.state === 'CompletingRebalance') return ErrorCode.REBALANCE_IN_PROGRESS;
+    member.renewSession();
+    return ErrorCode.NONE;
   }
 
-  get generation(): number {
-    return this.#generation;
+  validateOffsetFetch(): number {
+    return ErrorCode.NONE;
   }
 
-  get protocolName(): string | null {
-    return this.#protocolName;
-  }
-
-  /** The members' metadata as the last generation began. Undefined before the first. */
-  get subscriptions(): readonly Buffer[] | undefined {
-    return this.#subscriptions;
-  }
-
-  tombstones(): ClassicGroupRecord[] {
-    return [groupTombstone(this.id)];
-  }
-
-  /** Takes up where the group's last record left off. Every member gets a whole session to call again. */
-  restore(stored: GroupMetadataValue): void {
-    this.protocolType = stored.protocolType;
-    this.#protocolName = stored.protocol;
-    this.#generation = stored.generation;
-    if (stored.protocolType !== '') this.#subscriptions = stored.members.map((each) => each.subscription);
-    this.#state = stored.members.length > 0 ? 'Stable' : 'Empty';
-    this.#stateSinceMs = timeOf(stored.currentStateTimestamp);
-    for (const each of stored.members) {
-      const { clientId, clientHost, sessionTimeout, rebalanceTimeout } = each;
-      const terms = {
-        protocols: [{ name: stored.protocol ?? '', metadata: each.subscription }],
-        sessionTimeoutMs: sessionTimeout,
-        rebalanceTimeoutMs: rebalanceTimeout === -1 ? sessionTimeout : rebalanceTimeout,
-      };
-      const member = this.#enrol(each, { clientId, clientHost }, terms);
-      member.assign(each.assignment, this, true);
-      member.renewSession();
-      member.session.markReloaded();
-      if (member.memberId === stored.leader) this.roster.leader = member;
+  offsetExpirationCondition(): OffsetExpirationCondition | undefined {
+    if (this.state === 'Empty') {
+      // A simple group has no protocol type, and record versions before 2 have no state timestamp.
+      const hasEmptyTime = this.protocolType !== '' && this.stateTimestampMs >= 0;
+      return { subscribedTopics: NO_TOPICS, emptySinceMs: hasEmptyTime ? this.stateTimestampMs : undefined };
     }
-    if (this.roster.size > this.context.config.get('group.max.size'))
-      this.#prepare('it has more members than group.max.size');
+    const subscribedTopics = this.state === 'Stable' ? this.subscribedTopics() : undefined;
+    return subscribedTopics && { subscribedTopics };
   }
 
-  close(errorCode: number): void {
-    this.#enter('Dead');
-    this.#phaseEnd.cancel();
-    this.#absenceCheck.cancel();
-    this.roster.clear(errorCode);
+  /** Returns the topics that the members subscribed to at the start of the current generation. */
+  subscribedTopics(): ReadonlySet<string> | undefined {
+    if (this.protocolType !== 'consumer' || !this.subscriptions) return undefined;
+    return decodeSubscribedTopics(this.subscriptions);
   }
 
-  /** Keeps a member id for the client that was just given it. */
-  reserve(memberId: string, timeoutMs: number, peer: Peer): void {
-    const expired = (): Effect => {
-      this.roster.removePending(memberId);
-      return this.advance();
-    };
-    const session = new Session(this.context, { expired, disconnected: () => this.advance() });
-    session.renew(timeoutMs);
-    session.seenOn(peer);
-    this.roster.addPending(memberId, session);
+  listMembers(): MemberConnection[] {
+    return this.members.all().map(({ memberId, groupInstanceId, session }) => ({
+      memberId,
+      groupInstanceId,
+      isConnected: session.isConnected,
+    }));
   }
 
-  admit(identity: Identity, client: Client, terms: Terms): Member {
-    const member = this.#enrol(identity, client, terms);
-    member.isNew = true;
-    member.session.renew(NEW_MEMBER_TIMEOUT_MS);
-    if (this.#initialDelay) this.#initialDelay.sawNewMember = true;
-    return member;
+  listPendingMembers(): MemberConnection[] {
+    return [...this.members.pending].map(([memberId, { isConnected }]) => ({
+      memberId,
+      groupInstanceId: null,
+      isConnected,
+    }));
   }
 
-  /** Starts a rebalance, unless one is gathering joins already. */
-  rebalance(reason: string): Effect {
-    if (this.#state !== 'PreparingRebalance') this.#prepare(reason);
-    return this.advance();
+  /** The remaining members rebalance once, however many members leave. */
+  leave(members: readonly MemberIdentity[]): GroupDecision<MemberResponse[]> {
+    const reply = members.map(({ memberId, groupInstanceId }) => ({
+      memberId,
+      groupInstanceId,
+      errorCode: this.#removeLeavingMember({ memberId, groupInstanceId }),
+    }));
+    const hasAnyLeft = reply.some(({ errorCode }) => errorCode === ErrorCode.NONE);
+    if (!hasAnyLeft || this.state === 'Empty') return { reply };
+    return { ...this.maybePrepareRebalance('a member left'), reply };
   }
 
-  /** Starts the next generation if a rebalance has nobody left to wait for. */
-  advance(): Effect {
-    if (this.#state !== 'PreparingRebalance') return undefined;
-    for (const [memberId, session] of this.roster.pending) {
-      if (session.isAbandoned) this.roster.removePending(memberId);
-    }
-    // Also one that has joined: the new generation would only wait for its sync.
-    this.#evict(isReplaceable, 'its connections closed');
-    this.#watchAbsent();
-    if (this.#initialDelay || this.roster.pending.size > 0) return undefined;
-    return this.roster.members().every((member) => member.join.isWaiting) ? this.#endJoins() : undefined;
+  summarize(): GroupSummary {
+    const { state, protocolType, isInInitialDelay } = this;
+    const members = this.members.all().map(({ memberId, client, assignment }) => ({
+      memberId,
+      clientId: client.clientId,
+      partitions: (protocolType === 'consumer' ? classicAssignment(assignment) : []).flatMap(
+        ({ topic, partitions }) => partitions.map((index) => ({ topic, index })),
+      ),
+    }));
+    return { state, protocolType, members, subscribed: this.subscribedTopics() ?? [], isInInitialDelay };
   }
 
-  /** The leader's assignment is in the log. */
-  stabilize(): void {
-    this.#enter('Stable');
-    this.context.logger.info(
-      { group: this.id, generation: this.#generation, members: this.roster.size },
-      'Group is stable',
-    );
+  #removeLeavingMember(identity: MemberIdentity): number {
+    if (this.members.removePending(identity.memberId)) return ErrorCode.NONE;
+    // An admin client removes a static member by its instance id alone.
+    const member =
+      identity.memberId === ''
+        ? (this.members.getStatic(identity.groupInstanceId) ?? ErrorCode.UNKNOWN_MEMBER_ID)
+        : this.members.validate(identity);
+    if (typeof member === 'number') return member;
+    this.members.remove(member);
+    return ErrorCode.NONE;
   }
+}
 
-  #enter(state: GroupState): void {
-    this.#state = state;
-    this.#stateSinceMs = this.context.scheduler.nowMs();
-  }
-
-  #rebalanceTimeoutMs(): number {
-    return this.roster.members().reduce((most, { terms }) => Math.max(most, terms.rebalanceTimeoutMs), 0);
-  }
-
-  #enrol(identity: Identity, client: Client, terms: Terms): Member {
-    const session = new Session(
-      this.context,
-      { expired: () => this.#onExpired(member), disconnected: () => this.#onDisconnected() },
-      { clientId: () => client.clientId, committed: () => this.#offsets.of(this.id) },
-    );
-    const member: Member = new Member(identity, client, terms, session);
-    this.roster.add(member);
-    return member;
-  }
-
-  /** True if it removed anyone. */
-  #evict(isOut: (member: Member) => boolean, reason: string): boolean {
-    const evicted = this.roster.members().filter(isOut);
-    for (const member of evicted) {
-      this.context.logger.info({ group: this.id, member: member.memberId, reason }, 'Evicted a member');
-      this.roster.remove(member);
-    }
-    return evicted.length > 0;
-  }
-
-  #prepare(reason: string): void {
-    this.context.logger.debug({ group: this.id, reason }, 'Group is rebalancing');
-    for (const member of this.roster.members()) {
-      member.owesSync = false;
-      if (this.#state !== 'CompletingRebalance') continue;
-      member.assignment = NO_BYTES;
-      member.answerSync({ errorCode: ErrorCode.REBALANCE_IN_PROGRESS });
-    }
-    if (this.#state === 'Empty') {
-      const delayMs = this.context.config.get('group.initial.rebalance.delay.ms');
-      this.#initialDelay = { leftMs: this.#rebalanceTimeoutMs() - delayMs, sawNewMember: false };
-      this.#phaseEnd.set(delayMs);
-    } else {
-      this.#phaseEnd.set(this.#rebalanceTimeoutMs());
-    }
-    this.#enter('PreparingRebalance');
-  }
-
-  #endJoins(): Effect {
-    const { roster } = this;
-    this.#initialDelay = undefined;
-    this.#evict(
-      (member) => !member.join.isWaiting && member.groupInstanceId === null,
-      'it did not join again within the rebalance timeout',
-    );
-    if (roster.size === 0) return this.#becomeEmpty();
-
-    const members = roster.members();
-    const leader = roster.leader?.join.isWaiting ? roster.leader : members.find(({ join }) => join.isWaiting);
-    if (!leader) {
-      // Only absent static members are left. One of them returns, or their sessions run out.
-      this.#phaseEnd.set(Math.max(this.#rebalanceTimeoutMs(), SHORTEST_RETRY_MS));
-      return undefined;
-    }
-
-    this.#phaseEnd.set(this.#rebalanceTimeoutMs());
-    roster.leader = leader;
-    this.#generation = (this.#generation + 1) | 0;
-    this.#protocolName = electProtocol(members);
-    this.#subscriptions = members.map((member) => member.metadata(this.#protocolName) ?? NO_BYTES);
-    this.#enter('CompletingRebalance');
-    for (const member of members) {
-      member.isNew = false;
-      member.owesSync = true;
-      member.renewSession();
-      member.join.answer(joinReply(this, member));
-    }
-    return undefined;
-  }
-
-  #becomeEmpty(): Effect {
-    this.#phaseEnd.cancel();
-    this.#generation = (this.#generation + 1) | 0;
-    this.#protocolName = null;
-    this.#subscriptions = [];
-    this.#enter('Empty');
-    return {
-      records: [groupRecord(this)],
-      reply: undefined,
-      settled: (error) => {
-        // The old members would come back at the next start, and leave again when their sessions end.
-        if (error)
-          this.context.logger.warn(
-            { group: this.id, error: error.errorName },
-            'Could not store an empty group',
-          );
-        return undefined;
-      },
-    };
-  }
-
-  #onPhaseEnd(): Effect {
-    if (this.#state !== 'PreparingRebalance') {
-      const evicted = this.#evict(
-        (member) => member.owesSync,
-        'it did not sync within the rebalance timeout',
-      );
-      return evicted ? this.rebalance('a member did not sync') : undefined;
-    }
-    const delay = this.#initialDelay;
-    if (!delay?.sawNewMember || delay.leftMs <= 0) return this.#endJoins();
-    const delayMs = Math.min(this.context.config.get('group.initial.rebalance.delay.ms'), delay.leftMs);
-    this.#initialDelay = { leftMs: delay.leftMs - delayMs, sawNewMember: false };
-    this.#phaseEnd.set(delayMs);
-    return undefined;
-  }
-
-  #onExpired(member: Member): Effect {
-    if (!member.isNew && (member.join.isWaiting || member.sync.isWaiting)) return undefined;
-    this.#evict((each) => each === member, 'its session timed out');
-    return this.rebalance('a session timed out');
-  }
-
-  /** A settled group is left alone: the member may only be reconnecting, and nobody waits for it. */
-  #onDisconnected(): Effect {
-    const evicted = this.#evict(
-      (member) => member.owesSync && isReplaceable(member),
-      'its connections closed',
-    );
-    this.#watchAbsent();
-    return evicted ? this.rebalance('a member went away before its sync') : this.advance();
-  }
-
-  #awaitedAbsent(): Member[] {
-    const isJoinDue = this.#state === 'PreparingRebalance';
-    return this.roster
-      .members()
-      .filter(({ session, owesSync }) => session.isAbsent && (isJoinDue || owesSync));
-  }
-
-  #watchAbsent(): void {
-    if (this.#awaitedAbsent().length > 0) this.#absenceCheck.set(ABSENCE_CHECK_MS);
-  }
-
-  #checkAbsent(): Effect {
-    for (const { session, memberId, groupInstanceId } of this.#awaitedAbsent())
-      session.reportIfAbsent(this.id, memberId, groupInstanceId !== null);
-    return this.#onDisconnected();
-  }
+/** Returns undefined if the group does not exist or has another type. */
+export function findClassicGroup(groups: GroupStore, groupId: string): ClassicGroup | undefined {
+  const group = groups.get(groupId);
+  return group instanceof ClassicGroup ? group : undefined;
 }

@@ -1,20 +1,16 @@
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { HeartbeatRequest } from '../../../protocol/messages/heartbeat.ts';
-import { heartbeatInConsumerGroup } from '../consumer/classic-calls.ts';
 import type { Caller } from '../context.ts';
-import type { Groups } from '../groups.ts';
+import type { ClassicGroup } from './group.ts';
 
-/** Renews the member's session, and gives the reply's error code. */
-export function heartbeat(groups: Groups, request: HeartbeatRequest, caller: Caller): number {
-  const group = groups.get(request.groupId);
-  if (!group) return ErrorCode.UNKNOWN_MEMBER_ID;
-  if (group.type === 'consumer') return heartbeatInConsumerGroup(group, request, caller);
-  const member = group.roster.identify(request);
+/** Renews the member's session, and returns the response's error code. REBALANCE_IN_PROGRESS tells it to rejoin. */
+export function heartbeat(group: ClassicGroup, request: HeartbeatRequest, caller: Caller): number {
+  const member = group.members.validate(request);
   if (typeof member === 'number') return member;
-  member.session.seenOn(caller.peer);
-  if (request.generationId !== group.generation) return ErrorCode.ILLEGAL_GENERATION;
+  member.session.trackConnection(caller.peer);
+  if (request.generationId !== group.generationId) return ErrorCode.ILLEGAL_GENERATION;
   member.renewSession();
   if (group.state !== 'PreparingRebalance') return ErrorCode.NONE;
-  member.session.isCalledBack = true;
+  member.session.isRejoinExpected = true;
   return ErrorCode.REBALANCE_IN_PROGRESS;
 }

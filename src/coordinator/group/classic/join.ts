@@ -1,162 +1,199 @@
+/**
+ * Handles JoinGroup for a classic group. Every response goes through the call's `respond` function: at once for an
+ * error or a retry, and otherwise when the join phase completes. The return value holds only the records to append.
+ */
+import { invariant } from '../../../host/errors.ts';
+import { type Random, randomUuidBytes } from '../../../host/random.ts';
 import { MAX_STRING_BYTES } from '../../../protocol/codec/reader.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
-import { joinConsumerGroup } from '../consumer/classic-calls.ts';
-import type { Answer, Caller, Effect } from '../context.ts';
-import type { Groups } from '../groups.ts';
 import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
-import type { ClassicGroup } from './group.ts';
-import { clientOf, FIRST_VERSION_WITH_PENDING_IDS, newMemberId } from './identity.ts';
-import type { JoinReply, Member, Terms } from './member.ts';
-import { electProtocol, firstShared, sameProtocols } from './protocols.ts';
-import { groupRecord, joinReply } from './views.ts';
+import type { Effect } from '../context.ts';
+import type { GroupStore, JoinCall } from '../group.ts';
+import { clientInfo } from '../member-identity.ts';
+import { type ClassicGroup, findClassicGroup } from './group.ts';
+import type { ClassicMember, JoinSettings } from './member.ts';
+import { areProtocolsEqual, hasCommonProtocol, selectProtocol } from './protocols.ts';
+import { newGroupRecord } from './records.ts';
+import { groupMetadataRecord, joinResponse } from './views.ts';
 
-export interface Join {
-  readonly request: JoinGroupRequest;
-  readonly caller: Caller;
-  readonly answer: Answer<JoinReply>;
-}
-
+const FIRST_VERSION_WITH_MEMBER_ID_REQUIRED = 4;
 const FIRST_VERSION_WITH_SKIP_ASSIGNMENT = 9;
 
-function refuse({ request, answer }: Join, errorCode: number, memberId = request.memberId): undefined {
-  answer({ errorCode, memberId });
+/** From JoinGroup v4 on, a new dynamic member first asks for a member id, so that a retry adds no member (KIP-394). */
+export function requiresKnownMemberId({ request, caller }: JoinCall): boolean {
+  return request.groupInstanceId === null && caller.version >= FIRST_VERSION_WITH_MEMBER_ID_REQUIRED;
 }
 
-function termsOf({ request: { protocols, sessionTimeoutMs, rebalanceTimeoutMs } }: Join): Terms {
+function generateMemberId(prefix: string, random: Random): string {
+  const hex = randomUuidBytes(random).toString('hex');
+  return `${prefix}-${hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}`;
+}
+
+function respondWithError(
+  { request, respond }: JoinCall,
+  errorCode: number,
+  memberId = request.memberId,
+): undefined {
+  respond({ errorCode, memberId });
+}
+
+function joinSettings({ protocols, sessionTimeoutMs, rebalanceTimeoutMs }: JoinGroupRequest): JoinSettings {
   return { protocols, sessionTimeoutMs, rebalanceTimeoutMs };
 }
 
-function park(member: Member, join: Join): void {
-  member.terms = termsOf(join);
-  member.session.seenOn(join.caller.peer);
-  member.session.isCalledBack = false;
-  member.join.park(join.answer);
+function updateMemberAndHoldJoin(member: ClassicMember, { request, caller, respond }: JoinCall): void {
+  member.settings = joinSettings(request);
+  member.session.trackConnection(caller.peer);
+  member.session.isRejoinExpected = false;
+  member.delayedJoin.hold(respond);
 }
 
-/** In a rebalance only those who have joined count, which is how a group that is too large shrinks. */
-function hasRoom({ roster, state, context }: ClassicGroup, member: Member | undefined): boolean {
+/**
+ * Enforces `group.max.size` (KIP-389). In the join phase only the members that have joined count, so a group that is
+ * over the limit shrinks to it.
+ */
+function acceptsJoiningMember(
+  { members, state, context }: ClassicGroup,
+  member: ClassicMember | undefined,
+): boolean {
   const maxSize = context.config.get('group.max.size');
-  if (roster.size < maxSize) return true;
+  if (members.size < maxSize) return true;
   if (state !== 'PreparingRebalance') return member !== undefined;
-  return member?.join.isWaiting || roster.members().filter(({ join }) => join.isWaiting).length < maxSize;
+  return member?.hasJoined || members.all().filter((each) => each.hasJoined).length < maxSize;
 }
 
-function isCompatible(group: ClassicGroup, { protocolType, protocols }: JoinGroupRequest): boolean {
-  const isTypeRight = group.state === 'Empty' ? protocolType !== '' : protocolType === group.protocolType;
-  return isTypeRight && firstShared(protocols, group.roster.members()) !== undefined;
+function supportsProtocols(group: ClassicGroup, { protocolType, protocols }: JoinGroupRequest): boolean {
+  const isTypeValid = group.state === 'Empty' ? protocolType !== '' : protocolType === group.protocolType;
+  return isTypeValid && hasCommonProtocol(protocols, group.members.all());
 }
 
-function addMember(group: ClassicGroup, memberId: string, join: Join): Effect {
-  const { groupInstanceId, protocolType } = join.request;
-  group.protocolType = protocolType;
-  park(group.admit({ memberId, groupInstanceId }, clientOf(join.caller), termsOf(join)), join);
-  return group.rebalance('a member joined');
+function addMemberAndRebalance(group: ClassicGroup, memberId: string, call: JoinCall): Effect {
+  const { request, caller } = call;
+  group.protocolType = request.protocolType;
+  const identity = { memberId, groupInstanceId: request.groupInstanceId };
+  updateMemberAndHoldJoin(group.addNewMember(identity, clientInfo(caller), joinSettings(request)), call);
+  return group.maybePrepareRebalance('a member joined');
 }
 
-/** A static member's new process takes over its place, with no rebalance if the assignment still holds. */
-function replaceStaticMember(group: ClassicGroup, member: Member, memberId: string, join: Join): Effect {
-  const { roster } = group;
-  const before = { memberId: member.memberId, terms: member.terms, leaderId: roster.leader?.memberId };
-  member.refuseCalls(ErrorCode.FENCED_INSTANCE_ID, member.memberId);
-  roster.rename(member, memberId);
+/**
+ * Gives a restarted static member a new member id, which fences its previous process (KIP-345). The member keeps its
+ * assignment without a rebalance if the group is Stable and the selected protocol does not change.
+ *
+ * The id changes before the record is committed, so that any later record of the group also has the new id. If the
+ * write fails, the change is reverted, as it is in Kafka.
+ */
+function replaceStaticMember(
+  group: ClassicGroup,
+  member: ClassicMember,
+  memberId: string,
+  call: JoinCall,
+): Effect {
+  const { members } = group;
+  const previous = {
+    memberId: member.memberId,
+    settings: member.settings,
+    leaderId: members.leader?.memberId,
+  };
+  member.failDelayedRequests(ErrorCode.FENCED_INSTANCE_ID, member.memberId);
+  members.changeMemberId(member, memberId);
   member.isNew = false;
-  // Before the terms change: in Kafka, the new session timeout counts only from the next heartbeat or commit.
+  // This uses the old session timeout. In Kafka, the new one applies only from the next heartbeat or commit.
   member.renewSession();
-  park(member, join);
-  // Before Stable, the leader may be assigning partitions to the old id.
-  if (group.state !== 'Stable' || electProtocol(roster.members()) !== group.protocolName)
-    return group.rebalance('a static member returned');
+  updateMemberAndHoldJoin(member, call);
+  // If the group is not Stable yet, the leader may be assigning partitions to the old member id.
+  if (
+    group.state !== 'Stable' ||
+    selectProtocol(members.all().map((each) => each.settings)) !== group.protocolName
+  )
+    return group.maybePrepareRebalance('a static member returned');
 
   return {
-    records: [groupRecord(group)],
+    records: [groupMetadataRecord(group)],
     reply: undefined,
     settled(error) {
-      // A rebalance that began meanwhile answers the call.
-      if (group.state !== 'Stable' || !member.join.holds(join.answer)) return undefined;
-      const reply = joinReply(group, member);
-      // An older client that saw itself as the leader would compute an assignment that nobody takes.
-      const asFollower = { ...reply, leader: before.leaderId, members: [] };
+      // If a rebalance has started since the write, that rebalance sends the response.
+      if (group.state !== 'Stable' || !member.delayedJoin.holds(call.respond)) return undefined;
+      const response = joinResponse(group, member);
+      // Before v9 (KIP-814), a client that saw itself as the leader would compute an assignment that the group ignores.
+      const asFollower = { ...response, leader: previous.leaderId, members: [] };
       if (error) {
-        roster.rename(member, before.memberId);
-        member.terms = before.terms;
-        member.join.answer({ ...asFollower, memberId: '', errorCode: coordinatorErrorCode(error) });
-      } else if (join.caller.version >= FIRST_VERSION_WITH_SKIP_ASSIGNMENT) {
-        member.join.answer({ ...reply, skipAssignment: member === roster.leader });
+        members.changeMemberId(member, previous.memberId);
+        member.settings = previous.settings;
+        member.delayedJoin.complete({ ...asFollower, memberId: '', errorCode: coordinatorErrorCode(error) });
+      } else if (call.caller.version >= FIRST_VERSION_WITH_SKIP_ASSIGNMENT) {
+        member.delayedJoin.complete({ ...response, skipAssignment: member === members.leader });
       } else {
-        member.join.answer(asFollower);
+        member.delayedJoin.complete(asFollower);
       }
       return undefined;
     },
   };
 }
 
-function joinWithoutId(group: ClassicGroup, join: Join): Effect {
-  const { request, caller } = join;
-  const memberId = newMemberId(request.groupInstanceId ?? caller.clientId ?? '', group.context.random);
-  // Such a member would make the leader's reply, and the group's record, impossible to encode.
-  if (Buffer.byteLength(memberId) > MAX_STRING_BYTES) return refuse(join, ErrorCode.UNKNOWN_SERVER_ERROR);
-  const returning = group.roster.staticMember(request.groupInstanceId);
-  if (returning) return replaceStaticMember(group, returning, memberId, join);
-  if (request.groupInstanceId !== null || caller.version < FIRST_VERSION_WITH_PENDING_IDS)
-    return addMember(group, memberId, join);
-  group.reserve(memberId, request.sessionTimeoutMs, caller.peer);
-  return refuse(join, ErrorCode.MEMBER_ID_REQUIRED, memberId);
+function joinNewMember(group: ClassicGroup, call: JoinCall): Effect {
+  const { request, caller } = call;
+  const memberId = generateMemberId(request.groupInstanceId ?? caller.clientId ?? '', group.context.random);
+  // A longer member id could not be encoded in the leader's response or in the group's record.
+  if (Buffer.byteLength(memberId) > MAX_STRING_BYTES)
+    return respondWithError(call, ErrorCode.UNKNOWN_SERVER_ERROR);
+  const staticMember = group.members.getStatic(request.groupInstanceId);
+  if (staticMember) return replaceStaticMember(group, staticMember, memberId, call);
+  if (!requiresKnownMemberId(call)) return addMemberAndRebalance(group, memberId, call);
+  group.addPendingMember(memberId, request.sessionTimeoutMs, caller.peer);
+  return respondWithError(call, ErrorCode.MEMBER_ID_REQUIRED, memberId);
 }
 
-function joinWithId(group: ClassicGroup, join: Join): Effect {
-  const { request } = join;
-  if (group.roster.pending.has(request.memberId)) {
-    // Pending ids are given only to dynamic members.
-    if (request.groupInstanceId !== null) return refuse(join, ErrorCode.UNKNOWN_SERVER_ERROR, '');
-    return addMember(group, request.memberId, join);
+function joinExistingMember(group: ClassicGroup, call: JoinCall): Effect {
+  const { request, caller, respond } = call;
+  if (group.members.pending.has(request.memberId)) {
+    // Only dynamic members are ever pending.
+    if (request.groupInstanceId !== null) return respondWithError(call, ErrorCode.UNKNOWN_SERVER_ERROR, '');
+    return addMemberAndRebalance(group, request.memberId, call);
   }
-  const member = group.roster.identify(request);
-  if (typeof member === 'number') return refuse(join, member);
+  const member = group.members.validate(request);
+  if (typeof member === 'number') return respondWithError(call, member);
 
-  // A join with nothing new follows a lost reply. But a stable group's leader joins to have the group assigned anew.
+  // A JoinGroup with unchanged protocols is a retry after a lost response. The exception is the leader of a Stable
+  // group, which rejoins in order to compute a new assignment.
   const mayBeRetry =
-    group.state === 'CompletingRebalance' || (group.state === 'Stable' && member !== group.roster.leader);
-  if (mayBeRetry && sameProtocols(member.terms.protocols, request.protocols)) {
-    member.session.seenOn(join.caller.peer);
-    join.answer(joinReply(group, member));
+    group.state === 'CompletingRebalance' || (group.state === 'Stable' && member !== group.members.leader);
+  if (mayBeRetry && areProtocolsEqual(member.settings.protocols, request.protocols)) {
+    member.session.trackConnection(caller.peer);
+    respond(joinResponse(group, member));
     return undefined;
   }
-  park(member, join);
-  return group.rebalance('a member joined again');
+  updateMemberAndHoldJoin(member, call);
+  return group.maybePrepareRebalance('a member joined again');
 }
 
-function joinExisting(group: ClassicGroup, join: Join): Effect {
-  const { memberId } = join.request;
-  const member = group.roster.member(memberId);
-  if (!hasRoom(group, member)) {
-    if (member) group.roster.remove(member);
-    group.roster.removePending(memberId);
-    refuse(join, ErrorCode.GROUP_MAX_SIZE_REACHED, '');
-    return group.advance();
+export function join(group: ClassicGroup, call: JoinCall): Effect {
+  const { memberId } = call.request;
+  const member = group.members.get(memberId);
+  if (!acceptsJoiningMember(group, member)) {
+    if (member) group.members.remove(member);
+    group.members.removePending(memberId);
+    respondWithError(call, ErrorCode.GROUP_MAX_SIZE_REACHED, '');
+    return group.maybeCompleteJoin();
   }
-  if (!isCompatible(group, join.request)) return refuse(join, ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
-  return memberId === '' ? joinWithoutId(group, join) : joinWithId(group, join);
+  if (!supportsProtocols(group, call.request))
+    return respondWithError(call, ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
+  return memberId === '' ? joinNewMember(group, call) : joinExistingMember(group, call);
 }
 
-export function joinGroup(groups: Groups, join: Join): Effect {
-  const { groupId, memberId } = join.request;
-  const known = groups.get(groupId);
-  if (known?.type === 'classic') return joinExisting(known, join);
-  if (known && known.state !== 'Empty') return joinConsumerGroup(groups, known, join);
-  if (memberId !== '') return refuse(join, ErrorCode.UNKNOWN_MEMBER_ID);
-
-  // As in Kafka, the group is stored empty, and also when this first join is refused. An empty consumer group gives way.
-  const group = groups.create(groupId);
-  const records = [...(known?.tombstones() ?? []), groupRecord(group)];
-  // A first join always ends on a timer, so it has no effect to carry out.
-  joinExisting(group, join);
-  return {
-    records,
-    reply: undefined,
-    settled(error) {
-      if (error) groups.dropIfUnwritten(groupId, coordinatorErrorCode(error));
-      return undefined;
-    },
+/**
+ * Writes an empty classic group, and handles the JoinGroup as soon as that record is applied. As in Kafka, the group is
+ * created even if the join is then rejected. The same batch deletes any empty group of another type with this id.
+ */
+export function createGroupAndJoin(groups: GroupStore, call: JoinCall): Effect {
+  const { groupId, memberId } = call.request;
+  if (memberId !== '') return respondWithError(call, ErrorCode.UNKNOWN_MEMBER_ID);
+  const onApplied = (): void => {
+    const group = findClassicGroup(groups, groupId);
+    invariant(group !== undefined, 'applying the record of a classic group creates the group');
+    // The first join of a group always completes on a timer, so it returns no records.
+    join(group, call);
   };
+  const record = { ...newGroupRecord(groupId, groups.context.scheduler.nowMs()), onApplied };
+  return { records: [...(groups.get(groupId)?.createTombstones() ?? []), record], reply: undefined };
 }

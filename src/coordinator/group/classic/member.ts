@@ -1,110 +1,107 @@
 import { classicAssignment } from '../../../protocol/classic-assignment.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
-import type { Init } from '../../../protocol/codec/schema.ts';
-import type { JoinGroupRequest, JoinGroupResponse } from '../../../protocol/messages/join-group.ts';
-import type { SyncGroupResponse } from '../../../protocol/messages/sync-group.ts';
+import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
 import type { Answer } from '../context.ts';
+import type { JoinResponse, SyncResponse } from '../group.ts';
+import type { ClientInfo, MemberIdentity } from '../member-identity.ts';
 import type { Session } from '../session.ts';
 
-export type JoinReply = Init<JoinGroupResponse>;
-export type SyncReply = Init<SyncGroupResponse>;
-
-/** What a member states anew with each join. */
-export type Terms = Readonly<Pick<JoinGroupRequest, 'protocols' | 'sessionTimeoutMs' | 'rebalanceTimeoutMs'>>;
-
-export interface Identity {
-  readonly memberId: string;
-  /** Set for a static member, which keeps its place across restarts. */
-  readonly groupInstanceId: string | null;
-}
-
-export interface Client {
-  readonly clientId: string;
-  readonly clientHost: string;
-}
+/** The settings that a member sends again in each JoinGroup. */
+export type JoinSettings = Readonly<
+  Pick<JoinGroupRequest, 'protocols' | 'sessionTimeoutMs' | 'rebalanceTimeoutMs'>
+>;
 
 export const NO_BYTES = Buffer.alloc(0);
 
-/** A place for one call that waits for the rest of the group. */
-class Parked<Reply extends { readonly errorCode?: number }> {
-  #answer: Answer<Reply> | undefined;
+/** Holds at most one request of a member while that request waits for the rest of the group. */
+class DelayedResponse<Response extends { readonly errorCode?: number }> {
+  #respond: Answer<Response> | undefined;
 
   get isWaiting(): boolean {
-    return this.#answer !== undefined;
+    return this.#respond !== undefined;
   }
 
-  holds(answer: Answer<Reply>): boolean {
-    return this.#answer === answer;
+  holds(respond: Answer<Response>): boolean {
+    return this.#respond === respond;
   }
 
-  /** A call that waits already is sent away: left unanswered, it would block its connection for good. */
-  park(answer: Answer<Reply>): void {
-    this.answer({ errorCode: ErrorCode.REBALANCE_IN_PROGRESS } as Reply);
-    this.#answer = answer;
+  /** A request that is already waiting gets REBALANCE_IN_PROGRESS. Without a response it would block its connection. */
+  hold(respond: Answer<Response>): void {
+    this.complete({ errorCode: ErrorCode.REBALANCE_IN_PROGRESS } as Response);
+    this.#respond = respond;
   }
 
-  answer(reply: Reply): void {
-    const answer = this.#answer;
-    this.#answer = undefined;
-    answer?.(reply);
+  complete(response: Response): void {
+    const respond = this.#respond;
+    this.#respond = undefined;
+    respond?.(response);
   }
 }
 
-export class Member implements Identity {
-  /** A static member gets a new one each time that it returns. Only the roster changes it. */
+/** A member of a classic group. This matches Kafka's `ClassicGroupMember`. */
+export class ClassicMember implements MemberIdentity {
+  /** A static member gets a new id each time its process restarts. Only `MemberTable.changeMemberId` may change it. */
   memberId: string;
   readonly groupInstanceId: string | null;
-  readonly client: Client;
+  readonly client: ClientInfo;
   readonly session: Session;
-  readonly join = new Parked<JoinReply>();
-  readonly sync = new Parked<SyncReply>();
-  terms: Terms;
+  readonly delayedJoin = new DelayedResponse<JoinResponse>();
+  readonly delayedSync = new DelayedResponse<SyncResponse>();
+  settings: JoinSettings;
   assignment: Buffer = NO_BYTES;
-  /** Not yet part of any generation. */
+  /** True until the member is part of its first generation. */
   isNew = false;
-  /** Part of this generation, and has not asked for its assignment. */
-  owesSync = false;
+  /** True if the member is part of the current generation and has not sent its SyncGroup yet. */
+  isSyncPending = false;
 
-  constructor(identity: Identity, client: Client, terms: Terms, session: Session) {
+  constructor(identity: MemberIdentity, client: ClientInfo, settings: JoinSettings, session: Session) {
     this.memberId = identity.memberId;
     this.groupInstanceId = identity.groupInstanceId;
     this.client = client;
-    this.terms = terms;
+    this.settings = settings;
     this.session = session;
   }
 
-  /** Opaque to the broker. Undefined if the member does not offer that protocol. */
-  metadata(protocolName: string | null): Buffer | undefined {
-    return this.terms.protocols.find(({ name }) => name === protocolName)?.metadata;
+  get hasJoined(): boolean {
+    return this.delayedJoin.isWaiting;
   }
 
-  /** With `isReloaded`, the member had this assignment under an earlier coordinator. */
-  assign(
+  /** Returns the bytes that the member sent for a protocol, or undefined if it does not support that protocol. */
+  metadata(protocolName: string | null): Buffer | undefined {
+    return this.settings.protocols.find(({ name }) => name === protocolName)?.metadata;
+  }
+
+  /** `isLoadedFromLog` is true if the member received this assignment from an earlier coordinator. */
+  setAssignment(
     assignment: Buffer,
     group: { readonly protocolType: string; readonly protocolName: string | null },
-    isReloaded: boolean,
+    isLoadedFromLog: boolean,
   ): void {
     this.assignment = assignment;
-    const { outstanding } = this.session;
+    const { outstandingWork } = this.session;
     if (group.protocolType === 'consumer')
-      outstanding?.assign(classicAssignment(assignment), isReloaded, group.protocolName ?? '');
-    else if (assignment.length > 0) outstanding?.assignOpaque();
+      outstandingWork?.setAssignment(
+        classicAssignment(assignment),
+        isLoadedFromLog,
+        group.protocolName ?? '',
+      );
+    else if (assignment.length > 0) outstandingWork?.setOpaqueAssignment();
   }
 
   renewSession(): void {
-    this.session.renew(this.terms.sessionTimeoutMs);
+    this.session.renew(this.settings.sessionTimeoutMs);
   }
 
-  /** A member cannot heartbeat while its call is parked, so its session starts again with the answer. */
-  answerSync(reply: SyncReply): void {
-    if (!this.sync.isWaiting) return;
-    if (reply.errorCode === ErrorCode.REBALANCE_IN_PROGRESS) this.session.isCalledBack = true;
-    this.sync.answer(reply);
+  /** A member cannot heartbeat while its SyncGroup waits, so its session restarts when the response is sent. */
+  completeSync(response: SyncResponse): void {
+    if (!this.delayedSync.isWaiting) return;
+    if (response.errorCode === ErrorCode.REBALANCE_IN_PROGRESS) this.session.isRejoinExpected = true;
+    this.delayedSync.complete(response);
     this.renewSession();
   }
 
-  refuseCalls(errorCode: number, memberId: string): void {
-    this.join.answer({ errorCode, memberId });
-    this.sync.answer({ errorCode });
+  failDelayedRequests(errorCode: number, memberId: string): void {
+    this.delayedJoin.complete({ errorCode, memberId });
+    this.delayedSync.complete({ errorCode });
   }
 }

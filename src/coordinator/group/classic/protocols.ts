@@ -1,35 +1,56 @@
-/** How the members of a classic group agree on a protocol, such as a consumer's assignor. */
+/** The members of a classic group must agree on one protocol. For consumers, the protocol is the assignor's name. */
 import { invariant } from '../../../host/errors.ts';
-import { inJavaOrder } from '../java-order.ts';
-import type { Member, Terms } from './member.ts';
+import { decode } from '../../../protocol/codec/codec.ts';
+import { Reader } from '../../../protocol/codec/reader.ts';
+import { MalformedError } from '../../../protocol/errors.ts';
+import { ConsumerProtocolSubscription } from '../../../protocol/messages/consumer-protocol.ts';
+import { inJavaHashMapOrder } from '../java-order.ts';
+import type { ClassicMember, JoinSettings } from './member.ts';
 
-type Protocols = Terms['protocols'];
+export type Protocols = JoinSettings['protocols'];
 
-/** The first of the offered protocols that every member has too. */
-export function firstShared(offered: Protocols, members: readonly Member[]): string | undefined {
-  return offered.find(({ name }) => members.every((member) => member.metadata(name)))?.name;
+/** Returns true if at least one of the protocols is supported by every member. */
+export function hasCommonProtocol(protocols: Protocols, members: readonly ClassicMember[]): boolean {
+  return protocols.some(({ name }) => members.every((member) => member.metadata(name)));
 }
 
-export function sameProtocols(a: Protocols, b: Protocols): boolean {
+export function areProtocolsEqual(a: Protocols, b: Protocols): boolean {
   return (
     a.length === b.length &&
     a.every(({ name, metadata }, i) => name === b[i]?.name && metadata.equals(b[i].metadata))
   );
 }
 
-/** Each member votes for its favourite among the protocols that all have. */
-export function electProtocol(members: readonly Pick<Member, 'terms'>[]): string {
-  const offers = new Map<string, number>();
-  for (const { terms } of members) {
-    for (const name of new Set(terms.protocols.map((protocol) => protocol.name)))
-      offers.set(name, (offers.get(name) ?? 0) + 1);
+/** Each member votes for the first of its protocols that all members support. The protocol with the most votes wins. */
+export function selectProtocol(members: readonly JoinSettings[]): string {
+  const supporters = new Map<string, number>();
+  for (const { protocols } of members) {
+    for (const name of new Set(protocols.map((protocol) => protocol.name)))
+      supporters.set(name, (supporters.get(name) ?? 0) + 1);
   }
   const votes = new Map<string, number>();
-  for (const { terms } of members) {
-    const choice = terms.protocols.find(({ name }) => offers.get(name) === members.length);
+  for (const { protocols } of members) {
+    const choice = protocols.find(({ name }) => supporters.get(name) === members.length);
     if (choice) votes.set(choice.name, (votes.get(choice.name) ?? 0) + 1);
   }
-  const [winner] = inJavaOrder([...votes], ([name]) => name).sort(([, a], [, b]) => b - a);
+  const [winner] = inJavaHashMapOrder([...votes], ([name]) => name).sort(([, a], [, b]) => b - a);
   invariant(winner !== undefined, 'the members of a group share a protocol');
   return winner[0];
+}
+
+/** Returns all the topics in the consumers' protocol metadata, or undefined if any of that metadata is malformed. */
+export function decodeSubscribedTopics(subscriptions: readonly Buffer[]): ReadonlySet<string> | undefined {
+  const topics = new Set<string>();
+  try {
+    for (const subscription of subscriptions) {
+      const reader = new Reader(subscription);
+      // The version is skipped. Later versions only append fields, so version 0 can read the topics of all of them.
+      reader.int16();
+      for (const topic of decode(ConsumerProtocolSubscription, 0, reader).topics) topics.add(topic);
+    }
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
+  return topics;
 }

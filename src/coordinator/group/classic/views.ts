@@ -1,21 +1,33 @@
-/** A classic group as its members, its describers and the log see it. */
+/** Builds the responses and the record that show a classic group's current state. */
 import type { Init } from '../../../protocol/codec/schema.ts';
 import type { DescribedGroup } from '../../../protocol/messages/describe-groups.ts';
-import type { ClassicGroupRecord } from '../records.ts';
-import type { ClassicGroup } from './group.ts';
-import { type JoinReply, type Member, NO_BYTES, type SyncReply } from './member.ts';
+import type { JoinResponse, SyncResponse } from '../group.ts';
+import type { MemberTable } from './member-table.ts';
+import { type ClassicMember, NO_BYTES } from './member.ts';
+import { type ClassicGroupRecord, classicRecord } from './records.ts';
 
-/** Only the leader, who computes the assignment, is told of the other members. */
-export function joinReply(group: ClassicGroup, member: Member): JoinReply {
-  const { protocolType, protocolName, roster } = group;
-  const members = member === roster.leader ? roster.members() : [];
+export type ClassicGroupState = 'Empty' | 'PreparingRebalance' | 'CompletingRebalance' | 'Stable' | 'Dead';
+
+export interface ClassicGroupView {
+  readonly id: string;
+  readonly state: ClassicGroupState;
+  readonly stateTimestampMs: number;
+  readonly generationId: number;
+  readonly protocolType: string;
+  readonly protocolName: string | null;
+  readonly members: MemberTable;
+}
+
+/** Only the leader's response lists the members, because the leader computes the assignment. */
+export function joinResponse(group: ClassicGroupView, member: ClassicMember): JoinResponse {
+  const { generationId, protocolType, protocolName, members } = group;
   return {
-    generationId: group.generation,
+    generationId,
     protocolType,
     protocolName,
-    leader: roster.leader?.memberId,
+    leader: members.leader?.memberId,
     memberId: member.memberId,
-    members: members.map((each) => ({
+    members: (member === members.leader ? members.all() : []).map((each) => ({
       memberId: each.memberId,
       groupInstanceId: each.groupInstanceId,
       metadata: each.metadata(protocolName),
@@ -23,19 +35,22 @@ export function joinReply(group: ClassicGroup, member: Member): JoinReply {
   };
 }
 
-export function syncReply({ protocolType, protocolName }: ClassicGroup, { assignment }: Member): SyncReply {
+export function syncResponse(
+  { protocolType, protocolName }: ClassicGroupView,
+  { assignment }: ClassicMember,
+): SyncResponse {
   return { protocolType, protocolName, assignment };
 }
 
-/** The protocol, and the members' metadata for it, are shown only once they are settled. */
-export function description(group: ClassicGroup): Init<DescribedGroup> {
+/** DescribeGroups shows the protocol name and the members' metadata only while the group is Stable. */
+export function describeClassicGroup(group: ClassicGroupView): Init<DescribedGroup> {
   const protocolName = group.state === 'Stable' ? group.protocolName : null;
   return {
     groupId: group.id,
     groupState: group.state,
     protocolType: group.protocolType,
     protocolData: protocolName ?? '',
-    members: group.roster.members().map((member) => ({
+    members: group.members.all().map((member) => ({
       memberId: member.memberId,
       groupInstanceId: member.groupInstanceId,
       ...member.client,
@@ -45,25 +60,24 @@ export function description(group: ClassicGroup): Init<DescribedGroup> {
   };
 }
 
-export function groupRecord(
-  group: ClassicGroup,
-  assignmentOf = (member: Member): Buffer => member.assignment,
+export function groupMetadataRecord(
+  group: ClassicGroupView,
+  getAssignment = (member: ClassicMember): Buffer => member.assignment,
 ): ClassicGroupRecord {
-  const value = {
+  return classicRecord(group.id, {
     protocolType: group.protocolType,
-    generation: group.generation,
+    generation: group.generationId,
     protocol: group.protocolName,
-    leader: group.roster.leader?.memberId ?? null,
-    currentStateTimestamp: BigInt(group.stateSinceMs),
-    members: group.roster.members().map((member) => ({
+    leader: group.members.leader?.memberId ?? null,
+    currentStateTimestamp: BigInt(group.stateTimestampMs),
+    members: group.members.all().map((member) => ({
       memberId: member.memberId,
       groupInstanceId: member.groupInstanceId,
       ...member.client,
-      rebalanceTimeout: member.terms.rebalanceTimeoutMs,
-      sessionTimeout: member.terms.sessionTimeoutMs,
+      rebalanceTimeout: member.settings.rebalanceTimeoutMs,
+      sessionTimeout: member.settings.sessionTimeoutMs,
       subscription: member.metadata(group.protocolName) ?? NO_BYTES,
-      assignment: assignmentOf(member),
+      assignment: getAssignment(member),
     })),
-  };
-  return { kind: 'classic-group', key: { group: group.id }, value };
+  });
 }

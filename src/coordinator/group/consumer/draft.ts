@@ -1,109 +1,51 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { GroupContext } from '../context.ts';
-import type { GroupRecord } from '../records.ts';
+import { type Assignment, toPartitionList } from '../modern/assignment.ts';
+import type { TargetAssignment } from '../modern/assignor.ts';
+import { Draft } from '../modern/draft.ts';
+import type { CurrentAssignment } from '../modern/member.ts';
 import { preferredAssignor } from './assignors/index.ts';
-import { type Progress, storedProgress, type Subscription } from './member.ts';
-import { type Assignment, listOf, NO_ASSIGNMENT } from './partitions.ts';
-import { consumerRecord, type Part, type PartValues } from './records.ts';
-import type { StoredGroup } from './stored.ts';
+import { type ConsumerGroupMember, writeCurrentAssignment } from './member.ts';
+import { consumerGroupRecord, type Part, type PartValues } from './records.ts';
+import type { ConsumerGroupState } from './state.ts';
 
-/**
- * A decision in the making. Each step sees the group as the earlier steps' records will leave it, but on a copy, so a
- * refusal or a failed write at any point leaves nothing to undo. A heartbeat that changes nothing copies nothing.
- */
-export class Draft {
-  readonly context: GroupContext;
-  readonly records: GroupRecord[] = [];
-  readonly before: StoredGroup;
-  #group: StoredGroup;
-
-  constructor(group: StoredGroup, context: GroupContext) {
-    this.before = group;
-    this.#group = group;
-    this.context = context;
+/** A `Draft` that writes the records of a consumer group. */
+export class ConsumerGroupDraft extends Draft<ConsumerGroupMember, ConsumerGroupState> {
+  setMember(memberId: string, member: ConsumerGroupMember | null): void {
+    this.#write('member', memberId, member);
   }
 
-  get group(): StoredGroup {
-    return this.#group;
+  setTargetAssignment(memberId: string, target: Assignment | null): void {
+    this.#write('target', memberId, target && { topicPartitions: toPartitionList(target) });
   }
 
-  write<P extends Part>(part: P, name: string, value: PartValues[P] | null): void {
-    if (this.#group === this.before) this.#group = this.before.copy();
-    const record = consumerRecord(this.#group.id, part, name, value);
-    this.records.push(record);
-    this.#group.apply(record);
+  setCurrentAssignment(memberId: string, current: CurrentAssignment | null): void {
+    this.#write('current', memberId, current && writeCurrentAssignment(current));
   }
 
-  setTarget(memberId: string, target: Assignment): void {
-    this.write('target', memberId, { topicPartitions: listOf(target) });
+  setGroupEpoch(epoch: number, metadataHash: bigint): void {
+    this.#write('epoch', '', { epoch, metadataHash });
   }
 
-  setProgress(memberId: string, progress: Progress): void {
-    this.write('current', memberId, storedProgress(progress));
+  setAssignmentEpoch(assignmentEpoch: number, timestampMs: number): void {
+    this.#write('assignmentEpoch', '', { assignmentEpoch, assignmentTimestamp: BigInt(timestampMs) });
   }
 
-  subscribe(memberId: string, subscription: Subscription): void {
-    const before = this.#group.members.get(memberId);
-    if (isDeepStrictEqual(before, subscription)) return;
-    this.write('member', memberId, subscription);
-    this.#dropUnusedPatterns([before]);
+  setResolvedRegex(regex: string, resolved: PartValues['pattern'] | null): void {
+    this.#write('pattern', regex, resolved);
   }
 
-  /** The others share the partitions out at the next epoch. */
-  remove(memberIds: readonly string[]): void {
-    const gone = memberIds.map((memberId) => this.#group.members.get(memberId));
-    for (const memberId of memberIds) this.#erase(memberId);
-    this.#dropUnusedPatterns(gone);
-    this.#raiseEpoch(this.#metadataHash());
-    if (this.#group.members.size === 0)
-      this.write('assignmentEpoch', '', { assignmentEpoch: this.#group.epoch, assignmentTimestamp: 0n });
+  override maybeBumpGroupEpoch(isForced: boolean): void {
+    super.maybeBumpGroupEpoch(isForced);
+    if (this.group.hasLegacyTopicsRecord) this.#write('topics', '', null);
   }
 
-  /** A static member's new process takes over its partitions, and the rest of the group sees no change. */
-  replace(oldId: string, newId: string): void {
-    const group = this.#group;
-    const [member, target, progress] = [
-      group.members.get(oldId),
-      group.targetOf(oldId),
-      group.progressOf(oldId),
-    ];
-    this.#erase(oldId);
-    this.write('member', newId, member ?? null);
-    this.setTarget(newId, target);
-    this.setProgress(newId, { ...progress, epoch: 0, previousEpoch: 0 });
-  }
-
-  /** Starts an epoch if one is due anyway, or if a subscribed topic has come, gone or grown. */
-  updateEpoch(isDue: boolean): void {
-    const metadataHash = this.#metadataHash();
-    if (isDue || metadataHash !== this.#group.metadataHash) this.#raiseEpoch(metadataHash);
-    if (this.#group.hasTopicsRecord) this.write('topics', '', null);
-  }
-
-  /** Computes the targets for the group's epoch, unless the last were computed too short a time ago. */
-  updateTargets(): void {
-    const { id, epoch, assignmentEpoch, assignedAtMs } = this.#group;
-    if (assignmentEpoch >= epoch) return;
-    const { scheduler, settings } = this.context;
-    const [nowMs, intervalMs] = [scheduler.nowMs(), settings.assignmentIntervalMs(id)];
-    if (intervalMs > 0 && assignedAtMs > 0 && nowMs < assignedAtMs + intervalMs) return;
-
-    const targets = this.#assign();
-    for (const memberId of this.#group.members.keys()) {
-      const target = targets.get(memberId) ?? NO_ASSIGNMENT;
-      if (!isDeepStrictEqual(target, this.#group.targets.get(memberId))) this.setTarget(memberId, target);
-    }
-    this.write('assignmentEpoch', '', { assignmentEpoch: epoch, assignmentTimestamp: BigInt(nowMs) });
-  }
-
-  #assign(): ReadonlyMap<string, Assignment> {
-    const group = this.#group;
+  protected computeTargetAssignment(): TargetAssignment {
+    const { group } = this;
     const { image, settings } = this.context;
     const members = [...group.members].map(([id, member]) => ({
       id,
       instanceId: member.instanceId,
-      topicNames: group.topicsOf(member),
-      target: group.targetOf(id),
+      topicNames: group.memberTopics(member),
+      target: group.targetAssignment(id),
     }));
     const topics = [...group.subscribedTopics()].sort().flatMap((name) => {
       const topic = image.topic(name);
@@ -112,22 +54,19 @@ export class Draft {
     return preferredAssignor(group, settings.assignors).assign(members, topics);
   }
 
-  #erase(memberId: string): void {
-    for (const part of ['current', 'target', 'member'] as const) this.write(part, memberId, null);
+  protected assignmentIntervalMs(): number {
+    return this.context.settings.assignmentIntervalMs(this.group.id);
   }
 
-  #dropUnusedPatterns(former: readonly (Subscription | undefined)[]): void {
-    const texts = new Set(former.flatMap((member) => member?.subscribedTopicRegex || []));
-    if (texts.size === 0) return;
-    const inUse = this.#group.subscribedPatterns();
-    for (const text of texts) if (!inUse.has(text)) this.write('pattern', text, null);
+  /** Deletes the resolved regular expressions that no member subscribes to any more. */
+  protected override onSubscriptionsRemoved(former: readonly ConsumerGroupMember[]): void {
+    const regexes = new Set(former.flatMap((member) => member.subscribedTopicRegex || []));
+    if (regexes.size === 0) return;
+    const subscribed = this.group.subscribedRegexes();
+    for (const regex of regexes) if (!subscribed.has(regex)) this.setResolvedRegex(regex, null);
   }
 
-  #metadataHash(): bigint {
-    return this.context.topics.hashOf(this.#group.subscribedTopics());
-  }
-
-  #raiseEpoch(metadataHash: bigint): void {
-    this.write('epoch', '', { epoch: this.#group.epoch + 1, metadataHash });
+  #write<P extends Part>(part: P, name: string, value: PartValues[P] | null): void {
+    this.append(consumerGroupRecord(this.group.id, part, name, value));
   }
 }

@@ -1,180 +1,144 @@
+import { ErrorCode, KafkaError, refusal } from '../../../protocol/errors.ts';
+import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
+import type { Caller, GroupDecision } from '../context.ts';
+import type { CommitRequest, Group, GroupStore } from '../group.ts';
+import type { MemberIdentity } from '../member-identity.ts';
+import { ModernGroup } from '../modern/group.ts';
+import { MemberState } from '../modern/member.ts';
+import type { OffsetRecord } from '../record-types.ts';
+import { ConsumerGroupDraft } from './draft.ts';
+import { validateMember } from './member-validation.ts';
+import { canDowngrade, downgrade } from './migration/downgrade.ts';
+import { validateOffsetCommit, validateOffsetFetch } from './offset-validation.ts';
+import { CONSUMER, type ConsumerGroupRecord } from './records.ts';
+import { RegexResolver } from './regex-resolver.ts';
+import { ConsumerGroupState } from './state.ts';
+
 /**
- * A group on the consumer protocol (KIP-848). The coordinator assigns the partitions, and each member moves to its
- * target through its own heartbeats, with no pause for the whole group. Every step is in the log.
+ * A group that uses the consumer protocol (KIP-848), like Kafka's `ConsumerGroup`. The coordinator computes a target
+ * assignment. Each member moves towards its own target through its heartbeats, so the group as a whole never pauses.
+ * Every step is written to the log.
  */
-import type { Peer } from '../../../network/peer.ts';
-import type { Effect } from '../context.ts';
-import type { Groups } from '../groups.ts';
-import { removeMembers } from './leave.ts';
-import { MemberState } from './member.ts';
-import { PatternScanner } from './patterns.ts';
-import { Presence } from './presence.ts';
-import type { ConsumerRecord } from './records.ts';
-import { type ConsumerGroupState, StoredGroup } from './stored.ts';
-
-const EVICTION_RETRY_MS = 1000;
-
-/** The stored group, with the soft state that follows from it. */
-export class ConsumerGroup {
-  readonly type = 'consumer';
+export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroupRecord> implements Group {
+  readonly type = CONSUMER;
   readonly protocolType = 'consumer';
-  readonly id: string;
-  readonly stored: StoredGroup;
-  readonly scanner: PatternScanner;
-  /** The count of changes to topics at which the stored hash was last found true. */
-  checkedAtChanges = -1;
-  readonly #groups: Groups;
-  readonly #presences = new Map<string, Presence>();
-  /** When the last of its records was applied, on the monotonic clock. */
-  #changedAtMs: number;
-  /** Kept between records, because finding the state takes a look at every member. */
-  #isStable: boolean | undefined;
+  readonly regexResolver: RegexResolver;
 
-  constructor(id: string, groups: Groups) {
-    this.id = id;
-    this.#groups = groups;
-    this.#changedAtMs = groups.context.scheduler.monotonicMs();
-    this.stored = new StoredGroup(id);
-    this.scanner = new PatternScanner(this.stored, groups.context);
+  constructor(id: string, groups: GroupStore) {
+    super(new ConsumerGroupState(id), groups);
+    this.regexResolver = new RegexResolver(this.stored, groups.context);
   }
 
-  get state(): ConsumerGroupState {
+  get state(): string {
     return this.stored.state;
   }
 
-  /** For how long the group has been stable, with no change. */
-  get quietMs(): number {
-    this.#isStable ??= this.state === 'Stable';
-    return this.#isStable ? this.#groups.context.scheduler.monotonicMs() - this.#changedAtMs : 0;
+  override close(): void {
+    this.regexResolver.stop();
+    super.close();
   }
 
-  presence(memberId: string): Presence | undefined {
-    return this.#presences.get(memberId);
+  createTombstones(): ConsumerGroupRecord[] {
+    return this.stored.createTombstones();
   }
 
-  /** The members without a static place whose clients have closed their connections with no work in hand. */
-  abandoned(): string[] {
-    return [...this.#presences.keys()].filter(
-      (memberId) => !this.#isStatic(memberId) && this.presence(memberId)?.session.isAbandoned,
-    );
+  validateOffsetCommit(request: CommitRequest, records: readonly OffsetRecord[], caller: Caller): number {
+    return validateOffsetCommit(this.stored, request, records, caller);
   }
 
-  /** A member has joined, and gets none of the partitions that absent members hold. */
-  reportAbsent(): void {
-    for (const [memberId, { session }] of this.#presences)
-      session.reportIfAbsent(this.id, memberId, this.#isStatic(memberId));
+  validateOffsetFetch(memberId: string | null, memberEpoch: number): number {
+    return validateOffsetFetch(this.stored, memberId, memberEpoch);
   }
 
-  renew(memberId: string, peer?: Peer): void {
+  /** Admin clients use LeaveGroup to remove members of either protocol, and may name one by its instance id alone. */
+  leave(members: readonly MemberIdentity[]): GroupDecision<MemberResponse[]> {
+    const leavingIds: string[] = [];
+    const reply = members.map(({ memberId, groupInstanceId }) => {
+      const id = memberId || (this.stored.staticMemberId(groupInstanceId) ?? '');
+      try {
+        validateMember(this.stored, id, groupInstanceId);
+      } catch (error) {
+        return { memberId, groupInstanceId, errorCode: refusal(error).code };
+      }
+      leavingIds.push(id);
+      return { memberId, groupInstanceId, errorCode: ErrorCode.NONE };
+    });
+    return leavingIds.length > 0 ? { ...this.removeMembers(leavingIds), reply } : { reply };
+  }
+
+  /** If all the remaining members use the classic protocol, the group is converted to a classic group. */
+  removeMembers(memberIds: readonly string[]): GroupDecision {
+    const { groups, stored } = this;
+    const draft = new ConsumerGroupDraft(stored, groups.context);
+    const leaving = new Set(memberIds);
+    const remaining = [...stored.members].filter(([memberId]) => !leaving.has(memberId));
+    if (canDowngrade(remaining, groups.context)) return downgrade(groups, draft, remaining, 'a member left');
+    draft.removeMembers([...leaving]);
+    return { records: draft.records, reply: undefined };
+  }
+
+  protected sessionTimeoutMs(memberId: string): number {
     const classic = this.stored.members.get(memberId)?.classicMemberMetadata;
-    const timeoutMs = classic?.sessionTimeoutMs ?? this.#groups.context.settings.sessionTimeoutMs(this.id);
-    const session = this.presence(memberId)?.session;
-    session?.renew(timeoutMs);
-    if (peer) session?.seenOn(peer);
+    return classic?.sessionTimeoutMs ?? this.groups.context.settings.sessionTimeoutMs(this.id);
   }
 
-  /** After a replay. Every member gets a whole session to call again. */
-  resume(): void {
-    for (const memberId of this.stored.members.keys()) {
-      this.#enrol(memberId).markReloaded();
-      this.#timeRevocation(memberId);
-      this.#noteAssignment(memberId, true);
-    }
+  protected onMemberLoaded(memberId: string): void {
+    this.#updateRevocationTimeout(memberId);
+    this.#trackAssignment(memberId, true);
   }
 
-  /** Keeps the deadlines in step with a record that was just applied. */
-  follow({ part, key: { name: memberId }, value }: ConsumerRecord): void {
-    this.#changedAtMs = this.#groups.context.scheduler.monotonicMs();
-    this.#isStable = undefined;
+  protected onRecordApplied({ part, key: { name: memberId }, value }: ConsumerGroupRecord): void {
     if (part === 'current') {
-      this.#timeRevocation(memberId);
-      // A classic member that has not called yet comes from the classic group that this one has replaced.
+      this.#updateRevocationTimeout(memberId);
+      // A classic member without a connection comes from an upgrade, so its earlier fetches are unknown to this group.
       const isClassic = Boolean(this.stored.members.get(memberId)?.classicMemberMetadata);
-      this.#noteAssignment(memberId, isClassic && !this.presence(memberId)?.session.isConnected);
-    } else if (part === 'member' && value === null) {
-      this.presence(memberId)?.end();
-      this.#presences.delete(memberId);
-    } else if (part === 'member' && !this.#presences.has(memberId)) {
-      this.#enrol(memberId);
+      this.#trackAssignment(memberId, isClassic && !this.timers(memberId)?.session.isConnected);
     } else if (part === 'member') {
-      this.#noteAssignment(memberId, false);
+      if (value === null) this.stopTimers(memberId);
+      else if (this.timers(memberId)) this.#trackAssignment(memberId, false);
+      else this.startTimers(memberId);
     }
   }
 
-  tombstones(): ConsumerRecord[] {
-    return this.stored.tombstones();
-  }
-
-  close(): void {
-    this.scanner.stop();
-    for (const presence of this.#presences.values()) presence.end();
-    this.#presences.clear();
-  }
-
-  #isStatic(memberId: string): boolean {
-    return this.stored.members.get(memberId)?.instanceId !== null;
-  }
-
-  #enrol(memberId: string): Presence {
-    const { context, offsets } = this.#groups;
-    const presence = new Presence(
-      context,
-      { evict: (reason) => this.#evict(memberId, reason), absent: () => this.#onAbsent(memberId) },
-      {
-        clientId: () => this.stored.members.get(memberId)?.clientId ?? '',
-        committed: () => offsets.of(this.id),
-      },
-    );
-    this.#presences.set(memberId, presence);
-    this.renew(memberId);
-    return presence;
-  }
-
-  #noteAssignment(memberId: string, isReloaded: boolean): void {
-    const outstanding = this.presence(memberId)?.session.outstanding;
-    if (!outstanding) return;
-    const { assigned, revoking } = this.stored.progressOf(memberId);
-    const held = [...assigned, ...revoking].flatMap(([topicId, epochs]) => {
-      const topic = this.#groups.context.image.topicById(topicId)?.name;
+  /** Tells the dev profile which partitions the member may be fetching. */
+  #trackAssignment(memberId: string, hasUntrackedFetches: boolean): void {
+    const outstandingWork = this.timers(memberId)?.session.outstandingWork;
+    if (!outstandingWork) return;
+    const { assigned, pendingRevocation } = this.stored.currentAssignment(memberId);
+    const owned = [...assigned, ...pendingRevocation].flatMap(([topicId, epochs]) => {
+      const topic = this.groups.context.image.topicById(topicId)?.name;
       return topic === undefined ? [] : { topic, partitions: epochs.keys() };
     });
     const assignor = this.stored.members.get(memberId)?.classicMemberMetadata?.supportedProtocols[0]?.name;
-    outstanding.assign(held, isReloaded, assignor);
+    outstandingWork.setAssignment(owned, hasUntrackedFetches, assignor);
   }
 
-  /** An absent member is left alone unless another is there to take its partitions. */
-  #onAbsent(memberId: string): Effect {
-    const session = this.presence(memberId)?.session;
-    if (![...this.#presences.values()].some((each) => each.session.isConnected)) return undefined;
-    const isStatic = this.#isStatic(memberId);
-    if (!isStatic && session?.isAbandoned) return this.#evict(memberId, 'its connections closed');
-    session?.reportIfAbsent(this.id, memberId, isStatic);
-    return undefined;
-  }
-
-  #timeRevocation(memberId: string): void {
+  /** A member on the consumer protocol is fenced if it does not revoke its partitions within its rebalance timeout. */
+  #updateRevocationTimeout(memberId: string): void {
     const member = this.stored.members.get(memberId);
-    const { state, epoch } = this.stored.progressOf(memberId);
-    if (member && !member.classicMemberMetadata && state === MemberState.REVOKING && epoch > 0)
-      this.presence(memberId)?.demand('give up its partitions', member.rebalanceTimeoutMs);
-    else this.presence(memberId)?.release('give up its partitions');
+    const { state, memberEpoch } = this.stored.currentAssignment(memberId);
+    const timers = this.timers(memberId);
+    if (
+      member &&
+      !member.classicMemberMetadata &&
+      state === MemberState.UNREVOKED_PARTITIONS &&
+      memberEpoch > 0
+    )
+      timers?.scheduleRebalanceTimeout('revoke its partitions', member.rebalanceTimeoutMs);
+    else timers?.cancelRebalanceTimeout('revoke its partitions');
   }
+}
 
-  #evict(memberId: string, reason: string): Effect {
-    const { logger } = this.#groups.context;
-    const removal = removeMembers(this.#groups, this, [memberId]);
-    return {
-      ...removal,
-      settled: (error) => {
-        const fields = { group: this.id, member: memberId, reason };
-        if (error) {
-          logger.warn({ ...fields, error: error.errorName }, 'Could not evict a member; will try again');
-          this.presence(memberId)?.retry(EVICTION_RETRY_MS);
-        } else {
-          logger.info(fields, 'Evicted a member');
-        }
-        return removal.settled?.(error);
-      },
-    };
-  }
+/** Returns undefined if the group does not exist or has another type. */
+export function findConsumerGroup(groups: GroupStore, groupId: string): ConsumerGroup | undefined {
+  const group = groups.get(groupId);
+  return group instanceof ConsumerGroup ? group : undefined;
+}
+
+export function consumerGroupNotFound(groups: GroupStore, groupId: string): KafkaError {
+  const exists = groups.get(groupId) !== undefined || groups.skipped.has(groupId);
+  return new KafkaError(
+    'GROUP_ID_NOT_FOUND',
+    exists ? 'The group with this id is not a consumer group.' : 'There is no group with this id.',
+  );
 }

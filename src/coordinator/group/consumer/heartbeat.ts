@@ -1,3 +1,14 @@
+/**
+ * Handles ConsumerGroupHeartbeat (KIP-848). A heartbeat that joins or stays takes the same steps as in Kafka's
+ * `GroupMetadataManager`:
+ *
+ *   1. Validate the member, and update its subscription.
+ *   2. Increase the group epoch if the subscriptions or the subscribed topics have changed.
+ *   3. Compute a new target assignment if the group epoch is ahead of the assignment epoch.
+ *   4. Reconcile this member's current assignment with its target.
+ *
+ * All steps write to a draft, so a step that throws a `KafkaError` leaves the group unchanged.
+ */
 import { isDeepStrictEqual } from 'node:util';
 import type { Init } from '../../../protocol/codec/schema.ts';
 import { KafkaError } from '../../../protocol/errors.ts';
@@ -8,93 +19,103 @@ import type {
 import { compilePattern } from '../../../protocol/pattern.ts';
 import { randomUuid } from '../../../protocol/uuid.ts';
 import type { Access } from '../../../security/authorizer.ts';
-import { clientOf } from '../classic/identity.ts';
 import type { Caller, GroupDecision } from '../context.ts';
-import type { Groups } from '../groups.ts';
-import { preferredAssignor } from './assignors/index.ts';
-import { Draft } from './draft.ts';
-import type { ConsumerGroup } from './group.ts';
-import { checkIdentity, checkRoom } from './identity.ts';
-import { removeMembers } from './leave.ts';
+import type { GroupStore } from '../group.ts';
+import { clientInfo } from '../member-identity.ts';
 import {
-  AWAY_EPOCH,
-  JOIN_EPOCH,
-  NO_SUBSCRIPTION,
-  type Progress,
-  sortedNames,
-  type Subscription,
-} from './member.ts';
-import { upgrade } from './migration.ts';
-import { assignmentOf, holdingsAt, holdsAll, listOf, NO_HOLDINGS } from './partitions.ts';
-import { narrowPattern } from './patterns.ts';
-import { reconcile } from './reconcile.ts';
-import { StoredGroup } from './stored.ts';
+  containsAll,
+  NO_PARTITIONS,
+  toPartitionList,
+  withEpoch,
+  withoutEpochs,
+} from '../modern/assignment.ts';
+import {
+  type CurrentAssignment,
+  JOIN_GROUP_MEMBER_EPOCH,
+  LEAVE_GROUP_STATIC_MEMBER_EPOCH,
+} from '../modern/member.ts';
+import { preferredAssignor } from './assignors/index.ts';
+import { ConsumerGroupDraft } from './draft.ts';
+import { type ConsumerGroup, consumerGroupNotFound, findConsumerGroup } from './group.ts';
+import { throwIfGroupIsFull, validateMember } from './member-validation.ts';
+import { type ConsumerGroupMember, NEW_MEMBER, normalizeTopicNames } from './member.ts';
+import { upgradeIfClassic } from './migration/upgrade.ts';
+import { maybeReconcile } from './reconcile.ts';
+import { removeUnauthorizedTopics } from './regex-resolver.ts';
+import { ConsumerGroupState } from './state.ts';
 
 type Request = ConsumerGroupHeartbeatRequest;
-export type HeartbeatReply = Init<ConsumerGroupHeartbeatResponse>;
+export type HeartbeatResponse = Init<ConsumerGroupHeartbeatResponse>;
 
-export function notAConsumerGroup(groups: Groups, groupId: string): KafkaError {
-  const exists = groups.get(groupId) !== undefined || groups.skipped.has(groupId);
-  return new KafkaError(
-    'GROUP_ID_NOT_FOUND',
-    exists ? 'The group with this id is not a consumer group.' : 'There is no group with this id.',
-  );
-}
-
-function draftFor(groups: Groups, groupId: string): Draft {
-  const group = groups.get(groupId);
-  if (group?.type === 'consumer') return new Draft(group.stored, groups.context);
-  // Kafka could not load a share or streams group that also had a consumer group's records.
-  if (groups.skipped.has(groupId)) throw notAConsumerGroup(groups, groupId);
-  const draft = new Draft(new StoredGroup(groupId), groups.context);
-  if (group) upgrade(draft, group);
+/** Starts the draft of a new consumer group. If a classic group has this id, the draft converts it. */
+function draftNewGroup(groups: GroupStore, groupId: string): ConsumerGroupDraft {
+  // Skipped records may belong to a share or Streams group. Kafka could not load it if it also had consumer group records.
+  if (groups.skipped.has(groupId)) throw consumerGroupNotFound(groups, groupId);
+  const draft = new ConsumerGroupDraft(new ConsumerGroupState(groupId), groups.context);
+  const existing = groups.get(groupId);
+  if (existing && !upgradeIfClassic(draft, existing)) throw consumerGroupNotFound(groups, groupId);
   return draft;
 }
 
-/** The previous epoch passes if the member can only have missed the reply that raised it. */
-function checkEpoch({ epoch, previousEpoch, assigned }: Progress, request: Request): void {
-  const { memberEpoch, topicPartitions } = request;
-  if (memberEpoch === epoch) return;
-  const isRetry = memberEpoch < epoch && memberEpoch === previousEpoch;
-  if (isRetry && topicPartitions && holdsAll(assigned, topicPartitions)) return;
+/**
+ * Fences a member with a wrong epoch. The previous epoch is accepted if the member owns only partitions that are still
+ * assigned to it, because the response that carried the new epoch may have been lost.
+ */
+function validateMemberEpoch(current: CurrentAssignment, { memberEpoch, topicPartitions }: Request): void {
+  if (memberEpoch === current.memberEpoch) return;
+  const isRetry = memberEpoch < current.memberEpoch && memberEpoch === current.previousMemberEpoch;
+  if (isRetry && topicPartitions && containsAll(current.assigned, topicPartitions)) return;
   throw new KafkaError(
     'FENCED_MEMBER_EPOCH',
-    `The member is at epoch ${epoch}, not ${memberEpoch}. It must give up its partitions and join again.`,
+    `The member is at epoch ${current.memberEpoch}, not ${memberEpoch}. It must give up its partitions and join again.`,
   );
 }
 
-function takeStaticPlace(draft: Draft, live: ConsumerGroup | undefined, request: Request): void {
+/**
+ * Lets a joining static member replace the member that has its instance id. That member must have left, use the classic
+ * protocol, or have been abandoned by its client.
+ */
+function maybeReplaceStaticMember(
+  draft: ConsumerGroupDraft,
+  existing: ConsumerGroup | undefined,
+  request: Request,
+): void {
   const { group } = draft;
-  const holderId = group.staticMemberId(request.instanceId, request.memberId);
-  if (holderId === undefined) return;
-  const isFree =
-    group.progressOf(holderId).epoch === AWAY_EPOCH ||
-    group.members.get(holderId)?.classicMemberMetadata ||
-    live?.presence(holderId)?.session.isAbandoned;
-  if (!isFree) {
-    live?.presence(holderId)?.session.reportIfAbsent(group.id, holderId, true);
+  const previousId = group.staticMemberId(request.instanceId, request.memberId);
+  if (previousId === undefined) return;
+  const session = existing?.timers(previousId)?.session;
+  const isReleased =
+    group.currentAssignment(previousId).memberEpoch === LEAVE_GROUP_STATIC_MEMBER_EPOCH ||
+    group.members.get(previousId)?.classicMemberMetadata ||
+    session?.isAbandoned;
+  if (!isReleased) {
+    session?.warnIfDisconnected(group.id, previousId, true);
     throw new KafkaError(
       'UNRELEASED_INSTANCE_ID',
       'A member with this instance id is still in the group. Close it, or wait for its session to end. If its process has ended, run `ottla groups evict GROUP`.',
     );
   }
-  draft.replace(holderId, request.memberId);
+  draft.replaceStaticMember(previousId, request.memberId);
 }
 
-/** In the dev profile, a process that was killed with no work in hand and started again does not wait for its old session. */
-function evictAbandoned(draft: Draft, live: ConsumerGroup | undefined, joinerId: string): void {
-  const ghosts = live?.abandoned().filter((memberId) => memberId !== joinerId) ?? [];
-  if (ghosts.length > 0) draft.remove(ghosts);
+/** In the dev profile, this lets a consumer that was killed and restarted join without waiting for its old session. */
+function removeAbandonedMembers(
+  draft: ConsumerGroupDraft,
+  existing: ConsumerGroup | undefined,
+  joiningId: string,
+): void {
+  const abandoned = existing?.abandonedMemberIds().filter((memberId) => memberId !== joiningId) ?? [];
+  if (abandoned.length > 0) draft.removeMembers(abandoned);
 }
 
-/** A field that is left out keeps its value. */
-function subscriptionOf(request: Request, caller: Caller, before: Subscription): Subscription {
+/** A field that the request leaves null keeps its previous value. */
+function mergeMember(before: ConsumerGroupMember, request: Request, caller: Caller): ConsumerGroupMember {
   const { subscribedTopicNames: names, rebalanceTimeoutMs } = request;
   return {
     instanceId: request.instanceId ?? before.instanceId,
     rackId: request.rackId ?? before.rackId,
-    ...clientOf(caller),
-    subscribedTopicNames: names ? sortedNames(names) : before.subscribedTopicNames,
+    ...clientInfo(caller),
+    subscribedTopicNames: names ? normalizeTopicNames(names) : before.subscribedTopicNames,
     subscribedTopicRegex: request.subscribedTopicRegex ?? before.subscribedTopicRegex,
     rebalanceTimeoutMs: rebalanceTimeoutMs === -1 ? before.rebalanceTimeoutMs : rebalanceTimeoutMs,
     serverAssignor: request.serverAssignor ?? before.serverAssignor,
@@ -102,103 +123,115 @@ function subscriptionOf(request: Request, caller: Caller, before: Subscription):
   };
 }
 
-function resubscribe(
-  draft: Draft,
+function updateSubscription(
+  draft: ConsumerGroupDraft,
   request: Request,
   caller: Caller,
-): { hasResubscribed: boolean; isEpochDue: boolean } {
+): { hasSubscriptionChanged: boolean; needsNewEpoch: boolean } {
   const { group, context } = draft;
-  const before = group.members.get(request.memberId) ?? NO_SUBSCRIPTION;
-  const after = subscriptionOf(request, caller, before);
-  const pattern = after.subscribedTopicRegex;
+  const before = group.members.get(request.memberId) ?? NEW_MEMBER;
+  const after = mergeMember(before, request, caller);
+  const regex = after.subscribedTopicRegex;
   const hasNewNames = !isDeepStrictEqual(before.subscribedTopicNames, after.subscribedTopicNames);
-  const hasNewPattern = pattern !== before.subscribedTopicRegex;
-  if (hasNewPattern && pattern && !group.subscribedPatterns().has(pattern)) compilePattern(pattern);
-  const chosen = (): object => preferredAssignor(draft.group, context.settings.assignors);
-  const lastAssignor = after.serverAssignor === before.serverAssignor ? undefined : chosen();
+  const hasNewRegex = regex !== before.subscribedTopicRegex;
+  // Compiling throws if the regular expression is invalid.
+  if (hasNewRegex && regex && !group.subscribedRegexes().has(regex)) compilePattern(regex);
+  const groupAssignor = (): object => preferredAssignor(draft.group, context.settings.assignors);
+  const assignorBefore = after.serverAssignor === before.serverAssignor ? undefined : groupAssignor();
 
-  draft.subscribe(request.memberId, after);
-  // A pattern that is yet to be matched starts its epoch when the scan ends.
-  const knowsNewTopics = hasNewPattern && (!pattern || draft.group.patterns.has(pattern));
+  draft.updateMember(request.memberId, after);
+  // A regular expression that is not resolved yet increases the group epoch later, when the resolver stores its topics.
+  const hasNewResolvedRegex = hasNewRegex && (!regex || draft.group.resolvedRegexes.has(regex));
+  const hasNewAssignor = assignorBefore !== undefined && assignorBefore !== groupAssignor();
   return {
-    hasResubscribed: hasNewNames || hasNewPattern,
-    isEpochDue: hasNewNames || knowsNewTopics || (lastAssignor !== undefined && lastAssignor !== chosen()),
+    hasSubscriptionChanged: hasNewNames || hasNewRegex,
+    needsNewEpoch: hasNewNames || hasNewResolvedRegex || hasNewAssignor,
   };
 }
 
-/** A member that has lost track sends every field again, and is then told its assignment again. */
-function isFull(request: Request): boolean {
-  const subscribes = request.subscribedTopicNames !== null || request.subscribedTopicRegex !== null;
-  return subscribes && request.rebalanceTimeoutMs !== -1 && request.topicPartitions !== null;
+/** A client sends all fields when it joins and after an error. The response then repeats the member's assignment. */
+function isFullRequest(request: Request): boolean {
+  const hasSubscription = request.subscribedTopicNames !== null || request.subscribedTopicRegex !== null;
+  return hasSubscription && request.rebalanceTimeoutMs !== -1 && request.topicPartitions !== null;
 }
 
-function leave(groups: Groups, group: ConsumerGroup, request: Request): GroupDecision<HeartbeatReply> {
+function leave(group: ConsumerGroup, request: Request): GroupDecision<HeartbeatResponse> {
   const { memberId, memberEpoch } = request;
-  checkIdentity(group.stored, memberId, request.instanceId);
+  validateMember(group.stored, memberId, request.instanceId);
   const reply = { memberId, memberEpoch };
-  if (memberEpoch !== AWAY_EPOCH) return { ...removeMembers(groups, group, [memberId]), reply };
+  if (memberEpoch !== LEAVE_GROUP_STATIC_MEMBER_EPOCH) return { ...group.removeMembers([memberId]), reply };
 
-  const draft = new Draft(group.stored, groups.context);
-  const progress = group.stored.progressOf(memberId);
-  // Its successor starts at epoch 0, and may commit for these partitions from then on.
-  const assigned = holdingsAt(assignmentOf(progress.assigned), JOIN_EPOCH);
-  draft.setProgress(memberId, { ...progress, epoch: AWAY_EPOCH, assigned, revoking: NO_HOLDINGS });
+  const draft = new ConsumerGroupDraft(group.stored, group.groups.context);
+  const current = group.stored.currentAssignment(memberId);
+  // The static member's next process starts at epoch 0, and must be able to commit for these partitions from then on.
+  const assigned = withEpoch(withoutEpochs(current.assigned), JOIN_GROUP_MEMBER_EPOCH);
+  draft.setCurrentAssignment(memberId, {
+    ...current,
+    memberEpoch,
+    assigned,
+    pendingRevocation: NO_PARTITIONS,
+  });
   return { records: draft.records, reply };
 }
 
-/** Joins, stays or leaves, by the request's epoch. A refusal is thrown, and changes nothing. */
+/** The request's member epoch says whether the member joins, stays or leaves. A rejection is thrown as a `KafkaError`. */
 export function heartbeat(
-  groups: Groups,
-  given: Request,
+  groups: GroupStore,
+  received: Request,
   caller: Caller,
   metadataOffset: number,
   access?: Access,
-): GroupDecision<HeartbeatReply> {
-  const { random, settings, topics } = groups.context;
-  const { groupId, memberEpoch, instanceId } = given;
-  const live = groups.consumerGroup(groupId);
-  if (memberEpoch !== JOIN_EPOCH && !live) throw notAConsumerGroup(groups, groupId);
-  if (memberEpoch < JOIN_EPOCH && live) return leave(groups, live, given);
+): GroupDecision<HeartbeatResponse> {
+  const { context } = groups;
+  const { groupId, instanceId } = received;
+  const existing = findConsumerGroup(groups, groupId);
+  const isJoining = received.memberEpoch === JOIN_GROUP_MEMBER_EPOCH;
+  if (!isJoining && !existing) throw consumerGroupNotFound(groups, groupId);
+  if (received.memberEpoch < JOIN_GROUP_MEMBER_EPOCH && existing) return leave(existing, received);
 
-  const memberId = given.memberId || randomUuid(random);
-  const request = { ...given, memberId };
-  const draft = draftFor(groups, groupId);
-  if (memberEpoch === JOIN_EPOCH) evictAbandoned(draft, live, memberId);
-  checkRoom(draft, memberId, instanceId);
-  if (memberEpoch === JOIN_EPOCH) {
-    takeStaticPlace(draft, live, request);
+  const memberId = received.memberId || randomUuid(context.random);
+  const request = { ...received, memberId };
+  const draft = existing ? new ConsumerGroupDraft(existing.stored, context) : draftNewGroup(groups, groupId);
+  if (isJoining) removeAbandonedMembers(draft, existing, memberId);
+  throwIfGroupIsFull(draft, memberId, instanceId);
+  if (isJoining) {
+    maybeReplaceStaticMember(draft, existing, request);
   } else {
-    checkIdentity(draft.group, memberId, instanceId);
-    checkEpoch(draft.group.progressOf(memberId), request);
+    validateMember(draft.group, memberId, instanceId);
+    validateMemberEpoch(draft.group.currentAssignment(memberId), request);
   }
 
-  const { changes } = topics;
-  const { assigned: assignedBefore } = draft.group.progressOf(memberId);
-  const { hasResubscribed, isEpochDue } = resubscribe(draft, request, caller);
-  const isNarrowed = access !== undefined && narrowPattern(draft, memberId, access);
-  if (isEpochDue || isNarrowed || live?.checkedAtChanges !== changes)
-    draft.updateEpoch(isEpochDue || isNarrowed);
-  draft.updateTargets();
-  reconcile(draft, memberId, request.topicPartitions, hasResubscribed || isNarrowed);
+  const { changeCount } = context.topics;
+  const assignedBefore = draft.group.currentAssignment(memberId).assigned;
+  const { hasSubscriptionChanged, needsNewEpoch } = updateSubscription(draft, request, caller);
+  const hasLostTopics = access !== undefined && removeUnauthorizedTopics(draft, memberId, access);
+  if (needsNewEpoch || hasLostTopics || existing?.hashVerifiedAtChangeCount !== changeCount)
+    draft.maybeBumpGroupEpoch(needsNewEpoch || hasLostTopics);
+  draft.maybeUpdateTargetAssignment();
+  maybeReconcile(draft, memberId, request.topicPartitions, hasSubscriptionChanged || hasLostTopics);
 
-  const { epoch, assigned } = draft.group.progressOf(memberId);
-  const isNews = isFull(request) || !isDeepStrictEqual(assigned, assignedBefore);
-  const quietMs = draft.records.length === 0 ? (live?.quietMs ?? 0) : 0;
+  const { memberEpoch, assigned } = draft.group.currentAssignment(memberId);
+  const sendsAssignment = isFullRequest(request) || !isDeepStrictEqual(assigned, assignedBefore);
+  const stableForMs = draft.records.length === 0 ? (existing?.stableForMs ?? 0) : 0;
   return {
     records: draft.records,
     reply: {
       memberId,
-      memberEpoch: epoch,
-      heartbeatIntervalMs: settings.heartbeatIntervalMs(groupId, draft.group.members.size, quietMs),
-      assignment: isNews ? { topicPartitions: listOf(assignmentOf(assigned)) } : null,
+      memberEpoch,
+      heartbeatIntervalMs: context.settings.heartbeatIntervalMs(
+        groupId,
+        draft.group.members.size,
+        stableForMs,
+      ),
+      assignment: sendsAssignment ? { topicPartitions: toPartitionList(withoutEpochs(assigned)) } : null,
     },
     settled(error) {
-      const group = error ? undefined : groups.consumerGroup(groupId);
+      const group = error ? undefined : findConsumerGroup(groups, groupId);
       if (!group) return undefined;
-      group.checkedAtChanges = changes;
-      group.renew(memberId, caller.peer);
-      if (memberEpoch === JOIN_EPOCH) group.reportAbsent();
-      group.scanner.refresh(memberId, metadataOffset, access);
+      group.hashVerifiedAtChangeCount = changeCount;
+      group.renewSession(memberId, caller.peer);
+      if (isJoining) group.warnOfDisconnectedMembers();
+      group.regexResolver.maybeRefresh(memberId, metadataOffset, access);
       return undefined;
     },
   };

@@ -1,112 +1,142 @@
 /**
- * Moves one member a step towards its target.
+ * Reconciliation moves one member's current assignment one step towards its target assignment (KIP-848). This matches
+ * Kafka's `CurrentAssignmentBuilder`.
  *
- *   STABLE ──loses partitions──▶ REVOKING ──has given them up──▶ AWAITING ──others have too──▶ STABLE
+ *   STABLE ──must revoke──▶ UNREVOKED_PARTITIONS ──has revoked──▶ UNRELEASED_PARTITIONS ──others have revoked──▶ STABLE
  *
- * A step with nothing to do is passed over. A member is given a partition only when no other member holds it.
+ * A member skips any state in which it has nothing to wait for. It is given a partition only after the previous owner
+ * has revoked that partition, so no partition ever has two owners.
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { MetadataImage } from '../../../metadata/image.ts';
 import { KafkaError } from '../../../protocol/errors.ts';
 import type { Uuid } from '../../../protocol/uuid.ts';
-import type { Draft } from './draft.ts';
-import { MemberState, NO_SUBSCRIPTION, type Progress } from './member.ts';
 import {
-  hold,
-  type Holdings,
-  holdsAny,
-  NO_HOLDINGS,
-  type OpenHoldings,
+  addPartition,
+  containsAny,
+  type MutablePartitionEpochs,
+  NO_PARTITIONS,
+  type PartitionEpochs,
   type PartitionList,
-} from './partitions.ts';
-import type { StoredGroup } from './stored.ts';
+} from '../modern/assignment.ts';
+import { type CurrentAssignment, MemberState } from '../modern/member.ts';
+import type { ConsumerGroupDraft } from './draft.ts';
+import { NEW_MEMBER } from './member.ts';
+import type { ConsumerGroupState } from './state.ts';
 
-/** What the member says that it has. Null means the same as last time. */
-type Owned = PartitionList | null;
+/** The partitions that a member reports as owned. Null means that they have not changed since its last heartbeat. */
+type OwnedPartitions = PartitionList | null;
 
-const mayOwn = (holdings: Holdings, owned: Owned): boolean =>
-  holdings.size > 0 && (owned === null || holdsAny(holdings, owned));
+const mayOwnAny = (partitions: PartitionEpochs, owned: OwnedPartitions): boolean =>
+  partitions.size > 0 && (owned === null || containsAny(partitions, owned));
 
-function subscribedIds(group: StoredGroup, memberId: string, image: MetadataImage): ReadonlySet<Uuid> {
-  const names = group.topicsOf(group.members.get(memberId) ?? NO_SUBSCRIPTION);
+function subscribedTopicIds(
+  group: ConsumerGroupState,
+  memberId: string,
+  image: MetadataImage,
+): ReadonlySet<Uuid> {
+  const names = group.memberTopics(group.members.get(memberId) ?? NEW_MEMBER);
   return new Set([...names].flatMap((name) => image.topic(name)?.id ?? []));
 }
 
-function split(
-  holdings: Holdings,
-  keeps: (topicId: Uuid, partition: number) => boolean,
-): [kept: OpenHoldings, lost: OpenHoldings] {
-  const [kept, lost]: [OpenHoldings, OpenHoldings] = [new Map(), new Map()];
-  for (const [topicId, epochs] of holdings) {
+function splitPartitions(
+  partitions: PartitionEpochs,
+  isKept: (topicId: Uuid, partition: number) => boolean,
+): [kept: MutablePartitionEpochs, toRevoke: MutablePartitionEpochs] {
+  const kept: MutablePartitionEpochs = new Map();
+  const toRevoke: MutablePartitionEpochs = new Map();
+  for (const [topicId, epochs] of partitions) {
     for (const [partition, epoch] of epochs)
-      hold(keeps(topicId, partition) ? kept : lost, topicId, partition, epoch);
+      addPartition(isKept(topicId, partition) ? kept : toRevoke, topicId, partition, epoch);
   }
-  return [kept, lost];
+  return [kept, toRevoke];
 }
 
-/** Topics that the member no longer wants are taken from it at once, with no wait for a new target. */
-function dropUnsubscribed(progress: Progress, topicIds: ReadonlySet<Uuid>, owned: Owned): Progress {
-  const [assigned, revoking] = split(progress.assigned, (topicId) => topicIds.has(topicId));
-  if (revoking.size === 0) return progress;
-  for (const [topicId, epochs] of progress.revoking)
-    for (const [partition, epoch] of epochs) hold(revoking, topicId, partition, epoch);
-  const next = { ...progress, previousEpoch: progress.epoch, assigned };
-  return mayOwn(revoking, owned) ? { ...next, state: MemberState.REVOKING, revoking } : next;
+/** Revokes the topics that the member no longer subscribes to, without waiting for a new target assignment. */
+function revokeUnsubscribedTopics(
+  current: CurrentAssignment,
+  topicIds: ReadonlySet<Uuid>,
+  owned: OwnedPartitions,
+): CurrentAssignment {
+  const [assigned, pendingRevocation] = splitPartitions(current.assigned, (topicId) => topicIds.has(topicId));
+  if (pendingRevocation.size === 0) return current;
+  for (const [topicId, epochs] of current.pendingRevocation)
+    for (const [partition, epoch] of epochs) addPartition(pendingRevocation, topicId, partition, epoch);
+  const next = { ...current, previousMemberEpoch: current.memberEpoch, assigned };
+  return mayOwnAny(pendingRevocation, owned)
+    ? { ...next, state: MemberState.UNREVOKED_PARTITIONS, pendingRevocation }
+    : next;
 }
 
-function approachTarget(
-  group: StoredGroup,
+function computeNextAssignment(
+  group: ConsumerGroupState,
   memberId: string,
   topicIds: ReadonlySet<Uuid>,
-  owned: Owned,
-): Progress {
-  const { epoch: previousEpoch, assigned: before } = group.progressOf(memberId);
+  owned: OwnedPartitions,
+): CurrentAssignment {
+  const current = group.currentAssignment(memberId);
+  const previousMemberEpoch = current.memberEpoch;
   const target = new Map(
-    [...group.targetOf(memberId)]
+    [...group.targetAssignment(memberId)]
       .filter(([topicId]) => topicIds.has(topicId))
       .map(([topicId, partitions]) => [topicId, new Set(partitions)]),
   );
-  const [assigned, revoking] = split(before, (topicId, each) => target.get(topicId)?.has(each) ?? false);
-  if (mayOwn(revoking, owned))
-    return { epoch: previousEpoch, previousEpoch, state: MemberState.REVOKING, assigned, revoking };
+  const [assigned, pendingRevocation] = splitPartitions(
+    current.assigned,
+    (topicId, partition) => target.get(topicId)?.has(partition) ?? false,
+  );
+  if (mayOwnAny(pendingRevocation, owned))
+    return {
+      ...current,
+      previousMemberEpoch,
+      state: MemberState.UNREVOKED_PARTITIONS,
+      assigned,
+      pendingRevocation,
+    };
 
-  const epoch = group.assignmentEpoch;
+  const memberEpoch = group.assignmentEpoch;
   let state: number = MemberState.STABLE;
   for (const [topicId, partitions] of target) {
     const missing = [...partitions].filter((partition) => !assigned.get(topicId)?.has(partition));
     if (missing.length === 0) continue;
-    const taken = group.heldByOthers(memberId, topicId);
+    const unreleased = group.partitionsOwnedByOthers(memberId, topicId);
     for (const partition of missing) {
-      if (taken.has(partition)) state = MemberState.AWAITING;
-      else hold(assigned, topicId, partition, epoch);
+      if (unreleased.has(partition)) state = MemberState.UNRELEASED_PARTITIONS;
+      else addPartition(assigned, topicId, partition, memberEpoch);
     }
   }
-  return { epoch, previousEpoch, state, assigned, revoking: NO_HOLDINGS };
+  return { memberEpoch, previousMemberEpoch, state, assigned, pendingRevocation: NO_PARTITIONS };
 }
 
-export function reconcile(draft: Draft, memberId: string, owned: Owned, hasResubscribed: boolean): void {
+/** Writes the member's next current assignment to the draft, if it differs from the present one. */
+export function maybeReconcile(
+  draft: ConsumerGroupDraft,
+  memberId: string,
+  owned: OwnedPartitions,
+  hasSubscriptionChanged: boolean,
+): void {
   const { group, context } = draft;
-  const progress = group.progressOf(memberId);
-  // A later release of Kafka may have stored a state that we do not know.
-  if (!Object.values<number>(MemberState).includes(progress.state) && owned?.length !== 0)
+  const current = group.currentAssignment(memberId);
+  // A later release of Kafka may have stored a state that is unknown here. The member must then rejoin with no partitions.
+  if (!Object.values<number>(MemberState).includes(current.state) && owned?.length !== 0)
     throw new KafkaError('FENCED_MEMBER_EPOCH', 'The member’s state is unknown. It must join again.');
 
-  const isRevoking = progress.state === MemberState.REVOKING;
-  const staysAtEpoch = isRevoking
-    ? owned === null || holdsAny(progress.revoking, owned)
-    : group.isReconciled(memberId);
-  if (staysAtEpoch && !hasResubscribed) return;
-  const topicIds = subscribedIds(group, memberId, context.image);
+  const staysAtEpoch =
+    current.state === MemberState.UNREVOKED_PARTITIONS
+      ? owned === null || containsAny(current.pendingRevocation, owned)
+      : group.isReconciled(memberId);
+  if (staysAtEpoch && !hasSubscriptionChanged) return;
+  const topicIds = subscribedTopicIds(group, memberId, context.image);
   const next = staysAtEpoch
-    ? dropUnsubscribed(progress, topicIds, owned)
-    : approachTarget(group, memberId, topicIds, owned);
-  if (!isDeepStrictEqual(next, progress)) draft.setProgress(memberId, next);
+    ? revokeUnsubscribedTopics(current, topicIds, owned)
+    : computeNextAssignment(group, memberId, topicIds, owned);
+  if (!isDeepStrictEqual(next, current)) draft.setCurrentAssignment(memberId, next);
 }
 
-/** Whether another member still holds a partition of this one's target. */
-export function waitsForOthers(group: StoredGroup, memberId: string): boolean {
-  return [...group.targetOf(memberId)].some(([topicId, partitions]) => {
-    const taken = group.heldByOthers(memberId, topicId);
-    return partitions.some((partition) => taken.has(partition));
+/** Returns true if another member still owns a partition of this member's target assignment. */
+export function isWaitingOnUnreleasedPartition(group: ConsumerGroupState, memberId: string): boolean {
+  return [...group.targetAssignment(memberId)].some(([topicId, partitions]) => {
+    const unreleased = group.partitionsOwnedByOthers(memberId, topicId);
+    return partitions.some((partition) => unreleased.has(partition));
   });
 }

@@ -1,17 +1,18 @@
 /**
- * Tells consumer groups when their topics have changed. A group stores a hash of them, and it must be Kafka's own,
- * or the group would rebalance whenever its directory changed hands.
+ * Computes the metadata hash by which a group detects that its subscribed topics have changed (KIP-1101). A group stores
+ * the hash in the log. It must equal Kafka's hash, or the group would rebalance whenever its data directory moved between
+ * Kafka and Ottla. The hash is XXH3 over these bytes:
  *
  *   topic:  u8 0, the id as two i64, text name, i32 partition count,
  *           and for each partition: i32 index, and for each rack, sorted: i32 length, text rack
  *   text:   UTF-16 code units, then their i32 count
  *   group:  the i64 hashes of its topics, sorted by name
  *
- * All is little-endian.
+ * All numbers and code units are little-endian.
  */
 import type { MetadataImage, Topic } from '../../../metadata/image.ts';
 import type { Uuid } from '../../../protocol/uuid.ts';
-import { xxh3 } from './xxh3.ts';
+import { xxh3 } from '../modern/xxh3.ts';
 
 function int32(value: number): Buffer {
   const bytes = Buffer.alloc(4);
@@ -32,36 +33,37 @@ function topicHash({ id, name, partitions }: Topic, image: MetadataImage): bigin
 
 export class TopicWatch {
   readonly #image: MetadataImage;
-  /** Every topic that was seen, with its hash if a group has asked for it since the topic last changed. */
+  /** Each known topic with its cached hash. The hash is undefined until a group needs it after the topic's last change. */
   readonly #hashes = new Map<Uuid, bigint | undefined>();
-  #changes = 0;
-  #creations = 0;
+  #changeCount = 0;
+  #creationCount = 0;
 
   constructor(image: MetadataImage) {
     this.#image = image;
   }
 
-  /** Rises with any change to a topic. */
-  get changes(): number {
-    return this.#changes;
+  /** The number of times that any topic has been created, changed or deleted. */
+  get changeCount(): number {
+    return this.#changeCount;
   }
 
-  /** Rises with each new topic. */
-  get creations(): number {
-    return this.#creations;
+  /** The number of topics that have been created. */
+  get creationCount(): number {
+    return this.#creationCount;
   }
 
+  /** Invalidates the cached hashes of topics that the metadata image has created, changed or deleted. */
   changed(topics: readonly Topic[]): void {
     for (const { id } of topics) {
-      this.#changes++;
+      this.#changeCount++;
       const wasKnown = this.#hashes.delete(id);
       if (!this.#image.topicById(id)) continue;
-      if (!wasKnown) this.#creations++;
+      if (!wasKnown) this.#creationCount++;
       this.#hashes.set(id, undefined);
     }
   }
 
-  /** Of those among the names that exist. */
+  /** Returns the metadata hash of a group that subscribes to these topics. Topics that do not exist are ignored. */
   hashOf(names: Iterable<string>): bigint {
     const topics = [...names].sort().flatMap((name) => this.#image.topic(name) ?? []);
     if (topics.length === 0) return 0n;

@@ -1,28 +1,27 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type {
-  AssignedTopic,
-  Assignee,
-} from '../../../../src/coordinator/group/consumer/assignors/assignor.ts';
+import type { AssignorTopic, AssignorMember } from '../../../../src/coordinator/group/modern/assignor.ts';
 import { range } from '../../../../src/coordinator/group/consumer/assignors/range.ts';
 import { uniform } from '../../../../src/coordinator/group/consumer/assignors/uniform.ts';
-import type { Assignment } from '../../../../src/coordinator/group/consumer/partitions.ts';
+import type { Assignment } from '../../../../src/coordinator/group/modern/assignment.ts';
 
 const NAMES = ['a', 'b', 'c', 'd'];
 const RUNS = { seed: 848, numRuns: 100 };
 
-const topicsOf = (counts: number[]): AssignedTopic[] =>
+const createTopics = (counts: number[]): AssignorTopic[] =>
   counts.map((partitionCount, i) => ({ name: NAMES[i]!, id: NAMES[i]!, partitionCount }));
-const member = (id: string, names: string[], target: Assignment = new Map()): Assignee => ({
+const member = (id: string, names: string[], target: Assignment = new Map()): AssignorMember => ({
   id,
   instanceId: null,
   topicNames: new Set(names),
   target,
 });
-const cards = (assignment?: Assignment) =>
+const partitionNames = (assignment?: Assignment) =>
   [...(assignment ?? [])].flatMap(([id, partitions]) => partitions.map((each) => `${id}${each}`));
 
-const someTopics = fc.array(fc.integer({ min: 1, max: 20 }), { minLength: 4, maxLength: 4 }).map(topicsOf);
+const someTopics = fc
+  .array(fc.integer({ min: 1, max: 20 }), { minLength: 4, maxLength: 4 })
+  .map(createTopics);
 /** With any earlier targets, also such as a classic leader could have left: overlapping, or out of range. */
 const someMembers = fc
   .array(
@@ -43,7 +42,7 @@ test.each([uniform, range])(
         const wanted = topics
           .filter(({ name }) => members.some(({ topicNames }) => topicNames.has(name)))
           .flatMap(({ id, partitionCount }) => Array.from({ length: partitionCount }, (_, i) => `${id}${i}`));
-        expect([...result.values()].flatMap(cards).sort()).toEqual(wanted.sort());
+        expect([...result.values()].flatMap(partitionNames).sort()).toEqual(wanted.sort());
         expect(
           members.every(({ id, topicNames }) =>
             [...result.get(id)!.keys()].every((key) => topicNames.has(key)),
@@ -61,7 +60,7 @@ test('uniform leaves no partition that could go to a member with two fewer', () 
   fc.assert(
     fc.property(someMembers, someTopics, (members, topics) => {
       const result = uniform.assign(members, topics);
-      const size = (id: string) => cards(result.get(id)).length;
+      const size = (id: string) => partitionNames(result.get(id)).length;
       const gaps = members.flatMap(({ id }) =>
         members
           .filter(({ topicNames }) => [...result.get(id)!.keys()].some((name) => topicNames.has(name)))
@@ -86,7 +85,7 @@ test('with like subscriptions, uniform moves only a newcomer’s or a leaver’s
       const grown = after(ids, first);
       const shrunk = after(ids.slice(0, -1), grown);
       const isWithin = (part?: Assignment, whole?: Assignment) =>
-        cards(part).every((card) => cards(whole).includes(card));
+        partitionNames(part).every((name) => partitionNames(whole).includes(name));
       expect(ids.slice(1).every((id) => isWithin(grown.get(id), first.get(id)))).toBe(true);
       expect(ids.slice(0, -1).every((id) => isWithin(grown.get(id), shrunk.get(id)))).toBe(true);
     }),
@@ -95,8 +94,8 @@ test('with like subscriptions, uniform moves only a newcomer’s or a leaver’s
 });
 
 test('range splits topics of one size alike, with the longer runs first', () => {
-  const result = range.assign([member('z', NAMES), member('y', NAMES)], topicsOf([3, 3]));
-  expect([cards(result.get('y')), cards(result.get('z'))]).toEqual([
+  const result = range.assign([member('z', NAMES), member('y', NAMES)], createTopics([3, 3]));
+  expect([partitionNames(result.get('y')), partitionNames(result.get('z'))]).toEqual([
     ['a0', 'a1', 'b0', 'b1'],
     ['a2', 'b2'],
   ]);

@@ -1,29 +1,34 @@
 import type { Uuid } from '../../../../protocol/uuid.ts';
-import type { Assignee, Assignor } from './assignor.ts';
+import type { Assignor, AssignorMember } from '../../modern/assignor.ts';
 
-/** Static members come first and by instance id, so that a restart does not move their partitions. */
-function byRank(a: Assignee, b: Assignee): number {
+/** Sorts static members first and by instance id, so that restarting one does not move its partitions. */
+function compareMembers(a: AssignorMember, b: AssignorMember): number {
   if ((a.instanceId === null) !== (b.instanceId === null)) return a.instanceId === null ? 1 : -1;
   return (a.instanceId ?? a.id) < (b.instanceId ?? b.id) ? -1 : 1;
 }
 
-/** Cuts each topic into one run for each subscriber, so that topics of the same size are split alike. */
+/**
+ * Gives each subscriber of a topic one contiguous range of its partitions, like Kafka's `RangeAssignor`. Topics with the
+ * same partition count and the same subscribers are split in the same way, which keeps them co-partitioned.
+ */
 export const range: Assignor = {
   name: 'range',
   assign(members, topics) {
-    const ranked = members.toSorted(byRank).map((member) => ({ member, runs: new Map<Uuid, number[]>() }));
+    const sorted = members
+      .toSorted(compareMembers)
+      .map((member) => ({ member, ranges: new Map<Uuid, number[]>() }));
     for (const { name, id, partitionCount } of topics) {
-      const subscribers = ranked.filter(({ member }) => member.topicNames.has(name));
+      const subscribers = sorted.filter(({ member }) => member.topicNames.has(name));
       let next = 0;
-      for (const [i, { runs }] of subscribers.entries()) {
+      for (const [i, { ranges }] of subscribers.entries()) {
         const length = Math.ceil((partitionCount - next) / (subscribers.length - i));
         if (length > 0)
-          runs.set(
+          ranges.set(
             id,
             Array.from({ length }, () => next++),
           );
       }
     }
-    return new Map(ranked.map(({ member, runs }) => [member.id, runs]));
+    return new Map(sorted.map(({ member, ranges }) => [member.id, ranges]));
   },
 };

@@ -1,23 +1,27 @@
-/** Evens out the number of partitions that members have, over all topics, and moves few to get there. */
+/**
+ * The uniform assignor gives the members nearly equal numbers of partitions, counted over all topics. It is sticky: it
+ * moves few partitions from their previous owners. Like Kafka's `UniformAssignor`, it has one algorithm for homogeneous
+ * subscriptions, where all members subscribe to the same topics, and another for heterogeneous ones.
+ */
 import type { Uuid } from '../../../../protocol/uuid.ts';
-import { inJavaOrder } from '../../java-order.ts';
-import { type Assignment, assignmentFrom } from '../partitions.ts';
-import type { AssignedTopic, Assignee, Assignor } from './assignor.ts';
+import { inJavaHashMapOrder } from '../../java-order.ts';
+import { type Assignment, toAssignment } from '../../modern/assignment.ts';
+import type { Assignor, AssignorMember, AssignorTopic } from '../../modern/assignor.ts';
 
-/** Each pass leaves the group better balanced, and real subscriptions need two or three. */
-const MAX_PASSES = 32;
+/** Each pass over the topics improves the balance. Realistic subscriptions need only two or three passes. */
+const MAX_BALANCING_PASSES = 32;
 
-/** One member's partitions, while they are dealt. */
-class Hand {
-  readonly member: Assignee;
+/** One member's partitions while the assignment is being built. */
+class MemberAssignment {
+  readonly member: AssignorMember;
   size = 0;
   readonly #byTopic = new Map<Uuid, number[]>();
 
-  constructor(member: Assignee) {
+  constructor(member: AssignorMember) {
     this.member = member;
   }
 
-  has(topicId: Uuid): boolean {
+  hasTopic(topicId: Uuid): boolean {
     return Boolean(this.#byTopic.get(topicId)?.length);
   }
 
@@ -28,92 +32,113 @@ class Hand {
     this.size++;
   }
 
-  /** The last to come is the first to go, since it may not have been the member's before. */
-  passTo(other: Hand, topicId: Uuid): void {
+  /** Moves the topic's most recently added partition, because the member is least likely to have owned it before. */
+  moveOneTo(other: MemberAssignment, topicId: Uuid): void {
     const partition = this.#byTopic.get(topicId)?.pop();
     if (partition === undefined) return;
     this.size--;
     other.add(topicId, partition);
   }
 
-  assignment(): Assignment {
-    return assignmentFrom([...this.#byTopic].map(([topicId, partitions]) => ({ topicId, partitions })));
+  build(): Assignment {
+    return toAssignment([...this.#byTopic].map(([topicId, partitions]) => ({ topicId, partitions })));
   }
 }
 
-type Card = readonly [topicId: Uuid, partition: number];
+type TopicIdPartition = readonly [topicId: Uuid, partition: number];
 
-/** The part of its last target that a member could keep. */
-function keepable({ target, topicNames }: Assignee, topics: readonly AssignedTopic[]): Card[] {
+/** Returns the partitions of a member's previous target that still exist and that the member still subscribes to. */
+function validPreviousPartitions(
+  { target, topicNames }: AssignorMember,
+  topics: readonly AssignorTopic[],
+): TopicIdPartition[] {
   return topics.flatMap(({ id, name, partitionCount }) => {
     const partitions = (topicNames.has(name) && target.get(id)) || [];
-    return partitions.filter((each) => each >= 0 && each < partitionCount).map((each): Card => [id, each]);
+    return partitions
+      .filter((each) => each >= 0 && each < partitionCount)
+      .map((each): TopicIdPartition => [id, each]);
   });
 }
 
-/** A group that came from the classic protocol has whatever its leader assigned, even one partition twice. */
-function takeStock(
-  hands: readonly Hand[],
-  topics: readonly AssignedTopic[],
-): { kept: Card[][]; free: Card[] } {
-  const free = new Map(
+/**
+ * Splits all partitions into those that each member may keep and those that have no owner. After an upgrade, the
+ * previous targets come from a classic leader, which may have assigned a partition twice. The first member keeps it.
+ */
+function splitByPreviousOwner(
+  assignments: readonly MemberAssignment[],
+  topics: readonly AssignorTopic[],
+): { kept: TopicIdPartition[][]; unassigned: TopicIdPartition[] } {
+  const unowned = new Map(
     topics.map(({ id, partitionCount }) => [id, new Set(Array.from({ length: partitionCount }).keys())]),
   );
-  const kept = hands.map(({ member }) =>
-    keepable(member, topics).filter(([id, partition]) => free.get(id)?.delete(partition)),
+  const kept = assignments.map(({ member }) =>
+    validPreviousPartitions(member, topics).filter(([id, partition]) => unowned.get(id)?.delete(partition)),
   );
-  return { kept, free: [...free].flatMap(([id, left]) => [...left].map((each): Card => [id, each])) };
+  const unassigned = [...unowned].flatMap(([id, indexes]) =>
+    [...indexes].map((each): TopicIdPartition => [id, each]),
+  );
+  return { kept, unassigned };
 }
 
-/** When all want the same topics, each member's share is known ahead, and only what exceeds it moves. */
-function dealAlike(hands: readonly Hand[], topics: readonly AssignedTopic[]): void {
-  const { kept, free } = takeStock(hands, topics);
+/** With homogeneous subscriptions each member's quota is known in advance, and only partitions above it are moved. */
+function assignHomogeneous(assignments: readonly MemberAssignment[], topics: readonly AssignorTopic[]): void {
+  const { kept, unassigned } = splitByPreviousOwner(assignments, topics);
   const total = topics.reduce((sum, { partitionCount }) => sum + partitionCount, 0);
-  const least = Math.floor(total / hands.length);
-  let extras = total % hands.length;
-  const shares = hands.map((hand, i) => {
-    const cards = kept[i] ?? [];
-    // The odd partitions stay with those who have them. The last members take any that remain.
-    const hasExtra = extras > 0 && (cards.length > least || hands.length - i <= extras);
-    if (hasExtra) extras--;
-    const share = hasExtra ? least + 1 : least;
-    for (const card of cards) {
-      if (hand.size < share) hand.add(...card);
-      else free.push(card);
+  const minQuota = Math.floor(total / assignments.length);
+  let extraCount = total % assignments.length;
+  const quotas = assignments.map((assignment, i) => {
+    const previous = kept[i] ?? [];
+    // Members that already have more than the minimum quota keep an extra partition. The last members take the rest.
+    const hasExtra = extraCount > 0 && (previous.length > minQuota || assignments.length - i <= extraCount);
+    if (hasExtra) extraCount--;
+    const quota = hasExtra ? minQuota + 1 : minQuota;
+    for (const partition of previous) {
+      if (assignment.size < quota) assignment.add(...partition);
+      else unassigned.push(partition);
     }
-    return { hand, share };
+    return { assignment, quota };
   });
   let next = 0;
-  for (const { hand, share } of shares)
-    for (let card; hand.size < share && (card = free[next]); next++) hand.add(...card);
+  for (const { assignment, quota } of quotas)
+    for (let partition; assignment.size < quota && (partition = unassigned[next]); next++)
+      assignment.add(...partition);
 }
 
-const bySize = (a: Hand, b: Hand): number => a.size - b.size;
-const smallest = (hands: readonly Hand[]): Hand => hands.reduce((a, b) => (b.size < a.size ? b : a));
-const largest = (hands: readonly Hand[]): Hand => hands.reduce((a, b) => (b.size >= a.size ? b : a));
+const bySize = (a: MemberAssignment, b: MemberAssignment): number => a.size - b.size;
+const leastLoaded = (all: readonly MemberAssignment[]): MemberAssignment =>
+  all.reduce((a, b) => (b.size < a.size ? b : a));
+const mostLoaded = (all: readonly MemberAssignment[]): MemberAssignment =>
+  all.reduce((a, b) => (b.size >= a.size ? b : a));
 
-/** Moves a topic's partitions until no holder has two more than another subscriber. True if any moved. */
-function level(topicId: Uuid, subscribers: readonly Hand[]): boolean {
-  const hands = subscribers.toSorted(bySize);
+/**
+ * Moves a topic's partitions until none of its owners has two partitions more, in total, than another subscriber.
+ * Returns true if it moved any.
+ */
+function balanceTopic(topicId: Uuid, subscribers: readonly MemberAssignment[]): boolean {
+  const sorted = subscribers.toSorted(bySize);
   for (let hasMoved = false; ; hasMoved = true) {
-    const holders = hands.filter((hand) => hand.has(topicId));
-    if (holders.length === 0) return hasMoved;
-    const [from, to] = [largest(holders), smallest(hands)];
+    const owners = sorted.filter((each) => each.hasTopic(topicId));
+    if (owners.length === 0) return hasMoved;
+    const [from, to] = [mostLoaded(owners), leastLoaded(sorted)];
     if (from.size - to.size < 2) return hasMoved;
-    from.passTo(to, topicId);
+    from.moveOneTo(to, topicId);
   }
 }
 
-function dealMixed(hands: readonly Hand[], topics: readonly AssignedTopic[]): void {
-  const { kept, free } = takeStock(hands, topics);
-  for (const [i, hand] of hands.entries()) for (const card of kept[i] ?? []) hand.add(...card);
+function assignHeterogeneous(
+  assignments: readonly MemberAssignment[],
+  topics: readonly AssignorTopic[],
+): void {
+  const { kept, unassigned } = splitByPreviousOwner(assignments, topics);
+  for (const [i, assignment] of assignments.entries())
+    for (const partition of kept[i] ?? []) assignment.add(...partition);
 
-  // Topics that leave the least choice go first, and the others fill in around them.
-  const rounds = topics
+  // Topics with the most partitions per subscriber are assigned first, so that the other topics can even out the load.
+  const sortedTopics = topics
     .map((topic) => ({
       ...topic,
-      subscribers: hands.filter(({ member }) => member.topicNames.has(topic.name)),
-      undealt: [] as number[],
+      subscribers: assignments.filter(({ member }) => member.topicNames.has(topic.name)),
+      toAssign: [] as number[],
     }))
     .filter(({ subscribers }) => subscribers.length > 0)
     .sort(
@@ -121,23 +146,25 @@ function dealMixed(hands: readonly Hand[], topics: readonly AssignedTopic[]): vo
         b.partitionCount / b.subscribers.length - a.partitionCount / a.subscribers.length ||
         a.subscribers.length - b.subscribers.length,
     );
-  const byTopic = new Map(rounds.map((round) => [round.id, round]));
-  for (const [topicId, partition] of free) byTopic.get(topicId)?.undealt.push(partition);
-  for (const { id, subscribers, undealt } of rounds) {
-    const order = subscribers.toSorted(bySize);
-    for (const partition of undealt) smallest(order).add(id, partition);
+  const byTopicId = new Map(sortedTopics.map((topic) => [topic.id, topic]));
+  for (const [topicId, partition] of unassigned) byTopicId.get(topicId)?.toAssign.push(partition);
+  for (const { id, subscribers, toAssign } of sortedTopics) {
+    const sorted = subscribers.toSorted(bySize);
+    for (const partition of toAssign) leastLoaded(sorted).add(id, partition);
   }
-  for (let pass = 0, hasMoved = true; hasMoved && pass < MAX_PASSES; pass++)
-    hasMoved = rounds.map(({ id, subscribers }) => level(id, subscribers)).includes(true);
+  for (let pass = 0, hasMoved = true; hasMoved && pass < MAX_BALANCING_PASSES; pass++)
+    hasMoved = sortedTopics.map(({ id, subscribers }) => balanceTopic(id, subscribers)).includes(true);
 }
 
 export const uniform: Assignor = {
   name: 'uniform',
   assign(members, topics) {
-    const hands = inJavaOrder(members, ({ id }) => id).map((member) => new Hand(member));
-    const areAlike = members.every(({ topicNames }) => topics.every(({ name }) => topicNames.has(name)));
-    if (areAlike) dealAlike(hands, topics);
-    else dealMixed(hands, topics);
-    return new Map(hands.map((hand) => [hand.member.id, hand.assignment()]));
+    const assignments = inJavaHashMapOrder(members, ({ id }) => id).map(
+      (member) => new MemberAssignment(member),
+    );
+    const isHomogeneous = members.every(({ topicNames }) => topics.every(({ name }) => topicNames.has(name)));
+    if (isHomogeneous) assignHomogeneous(assignments, topics);
+    else assignHeterogeneous(assignments, topics);
+    return new Map(assignments.map((each) => [each.member.id, each.build()]));
   },
 };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { xxh3 } from '../../../../src/coordinator/group/consumer/xxh3.ts';
+import { xxh3 } from '../../../../src/coordinator/group/modern/xxh3.ts';
 
 test('each range of lengths hashes as the reference library does', () => {
   const known = new Map([

@@ -2,14 +2,14 @@ import type { MetadataImage } from '../../../metadata/image.ts';
 import type { Init } from '../../../protocol/codec/schema.ts';
 import type { DescribedGroup, Member } from '../../../protocol/messages/consumer-group-describe.ts';
 import type { GroupContext } from '../context.ts';
+import { type Assignment, withoutEpochs } from '../modern/assignment.ts';
 import { preferredAssignor } from './assignors/index.ts';
-import { type Assignment, assignmentOf } from './partitions.ts';
-import type { StoredGroup } from './stored.ts';
+import type { ConsumerGroupState } from './state.ts';
 
 const MemberType = { CLASSIC: 0, CONSUMER: 1 } as const;
 
-/** Lists the assignments one after the other within each topic. Deleted topics are left out. */
-function named(image: MetadataImage, ...assignments: Assignment[]): Init<Member['assignment']> {
+/** Concatenates the assignments within each topic, and adds the topics' names. Deleted topics are left out. */
+function describeAssignments(image: MetadataImage, ...assignments: Assignment[]): Init<Member['assignment']> {
   const topicIds = new Set(assignments.flatMap((assignment) => [...assignment.keys()]));
   return {
     topicPartitions: [...topicIds].flatMap((topicId) => {
@@ -20,27 +20,30 @@ function named(image: MetadataImage, ...assignments: Assignment[]): Init<Member[
   };
 }
 
-/** A member's assignment includes what it has yet to give up. */
-export function description(group: StoredGroup, { image, settings }: GroupContext): Init<DescribedGroup> {
+/** In the description, a member's assignment includes the partitions that the member has not revoked yet. */
+export function describeConsumerGroup(
+  group: ConsumerGroupState,
+  { image, settings }: GroupContext,
+): Init<DescribedGroup> {
   return {
     groupId: group.id,
     groupState: group.state,
-    groupEpoch: group.epoch,
+    groupEpoch: group.groupEpoch,
     assignmentEpoch: group.assignmentEpoch,
     assignorName: preferredAssignor(group, settings.assignors).name,
     members: [...group.members].map(([memberId, member]) => {
-      const { epoch, assigned, revoking } = group.progressOf(memberId);
+      const { memberEpoch, assigned, pendingRevocation } = group.currentAssignment(memberId);
       return {
         memberId,
         instanceId: member.instanceId,
         rackId: member.rackId,
-        memberEpoch: epoch,
+        memberEpoch,
         clientId: member.clientId,
         clientHost: member.clientHost,
         subscribedTopicNames: member.subscribedTopicNames,
         subscribedTopicRegex: member.subscribedTopicRegex,
-        assignment: named(image, assignmentOf(assigned), assignmentOf(revoking)),
-        targetAssignment: named(image, group.targetOf(memberId)),
+        assignment: describeAssignments(image, withoutEpochs(assigned), withoutEpochs(pendingRevocation)),
+        targetAssignment: describeAssignments(image, group.targetAssignment(memberId)),
         memberType: member.classicMemberMetadata ? MemberType.CLASSIC : MemberType.CONSUMER,
       };
     }),

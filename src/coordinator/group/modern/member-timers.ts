@@ -1,0 +1,93 @@
+import type { Effect, GroupContext } from '../context.ts';
+import { Deadline } from '../deadline.ts';
+import type { TrackedMember } from '../outstanding.ts';
+import { Session } from '../session.ts';
+
+/**
+ * A step that a member must take within its rebalance timeout. The text appears in the log if the member is fenced.
+ * Only a member that uses the classic protocol has to rejoin or sync.
+ */
+export type RebalanceStep = 'revoke its partitions' | 'rejoin' | 'sync';
+
+/** A client that has only lost its connection gets this long to reconnect. */
+const RECONNECT_GRACE_MS = 2000;
+
+export interface MemberTimersListener {
+  /** A timeout has passed, and the group must remove the member. */
+  readonly onTimeout: (reason: string) => Effect;
+  /** In the dev profile, the timers call this every two seconds while the member has no connection. */
+  readonly onStillDisconnected: () => Effect;
+}
+
+/** The session and the rebalance timeouts of one member. They exist only in memory, and restart after a load. */
+export class MemberTimers {
+  readonly session: Session;
+  readonly #scheduler: GroupContext['scheduler'];
+  readonly #listener: MemberTimersListener;
+  readonly #disconnectedCheck: Deadline;
+  readonly #rebalanceTimeouts = new Map<RebalanceStep, Deadline>();
+
+  constructor(
+    context: GroupContext,
+    listener: MemberTimersListener,
+    member: Omit<TrackedMember, 'isConnected'>,
+  ) {
+    const { scheduler } = context;
+    this.#scheduler = scheduler;
+    this.#listener = listener;
+    this.#disconnectedCheck = new Deadline(scheduler, () => this.#checkDisconnected());
+    this.session = new Session(
+      context,
+      {
+        onExpired: () => listener.onTimeout('its session timed out'),
+        onDisconnected: () => this.#scheduleDisconnectedCheck(),
+      },
+      member,
+    );
+  }
+
+  markLoadedFromLog(): void {
+    this.session.markLoadedFromLog();
+    if (this.session.isDisconnected) this.#scheduleDisconnectedCheck();
+  }
+
+  hasRebalanceTimeout(step: RebalanceStep): boolean {
+    return this.#rebalanceTimeouts.has(step);
+  }
+
+  scheduleRebalanceTimeout(step: RebalanceStep, timeoutMs: number): void {
+    this.cancelRebalanceTimeout(step);
+    const deadline = new Deadline(this.#scheduler, () =>
+      this.#listener.onTimeout(`it did not ${step} within the rebalance timeout`),
+    );
+    this.#rebalanceTimeouts.set(step, deadline);
+    deadline.set(timeoutMs);
+  }
+
+  cancelRebalanceTimeout(step: RebalanceStep): void {
+    this.#rebalanceTimeouts.get(step)?.cancel();
+    this.#rebalanceTimeouts.delete(step);
+  }
+
+  /** Makes the session and all rebalance timeouts expire after `delayMs`, so that a failed removal is tried again. */
+  expireAfter(delayMs: number): void {
+    this.session.renew(delayMs);
+    for (const deadline of this.#rebalanceTimeouts.values()) deadline.set(delayMs);
+  }
+
+  close(): void {
+    this.session.close();
+    this.#disconnectedCheck.cancel();
+    for (const step of this.#rebalanceTimeouts.keys()) this.cancelRebalanceTimeout(step);
+  }
+
+  #scheduleDisconnectedCheck(): undefined {
+    this.#disconnectedCheck.set(RECONNECT_GRACE_MS);
+  }
+
+  #checkDisconnected(): Effect {
+    if (!this.session.isDisconnected) return undefined;
+    this.#scheduleDisconnectedCheck();
+    return this.#listener.onStillDisconnected();
+  }
+}
