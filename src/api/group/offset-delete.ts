@@ -1,7 +1,7 @@
 /**
- * OffsetDelete v0 (KIP-496). A partition gets its own error if it does not exist, or if a member of the group subscribes
- * to its topic. Deleting an offset that does not exist succeeds. If the group's members are not consumers, the group must
- * be empty. The response lists unknown partitions first.
+ * OffsetDelete v0 (KIP-496). A partition gets its own error if it does not exist, or if a member of the group
+ * subscribes to its topic. Deleting an offset that does not exist succeeds. If the group's members are not consumers,
+ * the group must be empty. The response lists unknown partitions first.
  */
 import type { GroupDecision } from '../../coordinator/group/context.ts';
 import type { Group, GroupStore } from '../../coordinator/group/group.ts';

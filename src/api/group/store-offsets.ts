@@ -1,7 +1,7 @@
 /**
  * The code that OffsetCommit and TxnOffsetCommit share. A partition gets its own error if it does not exist or its
- * metadata is too large. The other offsets are stored in one batch, so they succeed or fail together. The response lists
- * unknown partitions first.
+ * metadata is too large. The other offsets are stored in one batch, so they succeed or fail together. The response
+ * lists unknown partitions first.
  */
 import { NO_EXPIRY, type OffsetRecord } from '../../coordinator/group/record-types.ts';
 import type { Topic } from '../../metadata/image.ts';
@@ -82,7 +82,9 @@ function offsetRecord(
   };
 }
 
-/** Builds the offset records and the response. `store` writes the records and returns one error code for all of them. */
+/**
+ * Builds the offset records and the response. `store` writes the records and returns one error code for all of them.
+ */
 export function storeOffsets(
   request: OffsetsRequest,
   byId: boolean,

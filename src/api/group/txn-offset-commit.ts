@@ -1,8 +1,8 @@
 /**
  * TxnOffsetCommit v0-6. The offsets stay pending until the producer's transaction commits.
  *
- * From v3 the request names a member of the group, and the coordinator validates it (KIP-447). v5 belongs to transaction
- * version 2 (KIP-890), so the producer needs no AddOffsetsToTxn first. v6 names topics by id.
+ * From v3 the request names a member of the group, and the coordinator validates it (KIP-447). v5 belongs to
+ * transaction version 2 (KIP-890), so the producer needs no AddOffsetsToTxn first. v6 names topics by id.
  */
 import { commitOffsets } from '../../coordinator/group/commit.ts';
 import type { OffsetRecord } from '../../coordinator/group/record-types.ts';

@@ -31,7 +31,9 @@ export interface Delivery {
 /** A member's ownership of a partition. Its times are values of `Readers.#fetchCount`. */
 interface Ownership {
   readonly assignedAt: number;
-  /** True if all connections that fetched before the assignment belong to other members, so this one needs a new one. */
+  /**
+   * True if all connections that fetched before the assignment belong to other members, so this one needs a new one.
+   */
   readonly needsNewConnection: boolean;
 }
 
@@ -109,8 +111,8 @@ export class Readers {
 
   /**
    * Returns true if an open fetch connection may belong to a member that has no connection to its coordinator. Any
-   * connection that has fetched since the member's assignment is a candidate. The result is still false if one candidate
-   * has closed and there are enough connected members to own all the open ones.
+   * connection that has fetched since the member's assignment is a candidate. The result is still false if one
+   * candidate has closed and there are enough connected members to own all the open ones.
    */
   mayBeFetching(delivery: Delivery): boolean {
     const ownership = this.#owners.get(delivery);

@@ -66,7 +66,7 @@ export interface GroupType<G extends Group = Group, R extends GroupMetadataRecor
   isGroupTombstone(record: R): boolean;
   /** Creates a group without members. The caller then applies the group's records to it. */
   create(groupId: string, groups: GroupStore): G;
-  /** A group type leaves this out if it does not accept members that use the classic protocol. */
+  /** The handlers for members that use the classic protocol. A group type that accepts no such members has none. */
   readonly classicProtocol?: ClassicProtocol<G>;
 }
 
@@ -131,7 +131,9 @@ export interface GroupSummary {
   /** The protocol type is empty if the group has committed offsets but has never had a member. */
   readonly protocolType: string;
   readonly members: readonly MemberSummary[];
-  /** The subscribed topics. A topic that was created after the last rebalance is listed here but is not assigned yet. */
+  /**
+   * The subscribed topics. A topic that was created after the last rebalance is listed here but is not assigned yet.
+   */
   readonly subscribed: Iterable<string>;
   /** True while a first rebalance waits for `group.initial.rebalance.delay.ms`. */
   readonly isInInitialDelay: boolean;

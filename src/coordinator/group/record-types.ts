@@ -15,8 +15,8 @@ export interface GroupMetadataRecord {
   readonly key: { readonly group: string };
   readonly value: object | null;
   /**
-   * The coordinator that writes the record calls this right after applying it, before any other request runs. A change
-   * in memory that is made here needs no undoing if the append fails. The function is not stored.
+   * The coordinator that writes the record calls this function right after applying it, before any other request. A
+   * change in memory that is made here needs no undoing if the append fails. The function is not stored.
    */
   readonly onApplied?: () => void;
 }

@@ -31,11 +31,11 @@ export interface SessionListener {
 export class Session {
   /** True from the time the member receives REBALANCE_IN_PROGRESS until it rejoins. */
   isRejoinExpected = false;
-  /** This is undefined under `--strict`, and for a pending member, which has no assignment. */
+  /** Outstanding work is not tracked under `--strict`, or for a pending member, which has no assignment. */
   readonly outstandingWork: OutstandingWork | undefined;
   readonly #context: GroupContext;
   readonly #expiration: Deadline;
-  /** Calls `onDisconnected`. It is a timer because the Runner carries out only the decisions of requests and timers. */
+  /** This timer calls `onDisconnected`. A close listener cannot, because only requests and timers can write records. */
   readonly #disconnectTimer: Deadline | undefined;
   /**
    * The member's connections, each with the function that removes its close listener. Under `--strict` there are no

@@ -1,8 +1,8 @@
 import type { SkippedRecord } from './record-types.ts';
 
 /**
- * Remembers the groups that have records which this broker cannot read, such as Kafka's share and Streams groups. Such a
- * group looks empty here even if it is active in Kafka, so the group and its offsets never expire.
+ * Remembers the groups that have records which this broker cannot read, such as Kafka's share and Streams groups.
+ * Such a group looks empty here even if it is active in Kafka, so the group and its offsets never expire.
  */
 export class SkippedRecords {
   /** The stored keys that have no tombstone yet, by group id. No set is empty. */

@@ -10,7 +10,9 @@ export function offsetTombstone(group: string, topic: string, partition: number)
   return { kind: 'offset', key: { group, topic, partition }, value: null };
 }
 
-/** Splits tombstones into batches of at most `maxBytes`. It reads only one tombstone beyond the batch that it yields. */
+/**
+ * Splits tombstones into batches of at most `maxBytes`. It reads only one tombstone beyond the batch that it yields.
+ */
 export function* inBatches(tombstones: Iterable<Tombstone>, maxBytes: number): Iterable<Tombstone[]> {
   let batch: Tombstone[] = [];
   let sizeBytes = BATCH_HEADER_BYTES;

@@ -11,7 +11,7 @@ import { wireMember } from './wire-member.ts';
 const FEW_PARTITIONS = { 'offsets.topic.num.partitions': 1, 'transaction.state.log.num.partitions': 1 };
 const WAIT = { timeout: PATIENT.timeoutMs, interval: 5 };
 
-/** A broker, and a first member that has joined. */
+/** Starts a broker, and joins a first member to the group. */
 async function joined(memberOptions, { start = kitOn, ...options } = {}) {
   const { lines, logger } = keptLog();
   const kit = await start({ topics: { orders: 1 }, config: FEW_PARTITIONS, logger, ...options });
@@ -19,7 +19,7 @@ async function joined(memberOptions, { start = kitOn, ...options } = {}) {
     wireMember(address, { ...memberOptions, ...more });
   const first = await member();
   expect(await first.join()).toBe(0);
-  /** Whether the first member is still in the group once another has come. */
+  /** Joins another member, and returns true if the first member is still in the group. */
   const isKept = async (address) =>
     (await (await member({}, address)).membersAfterJoin()).ids.includes(first.id);
   return { ...kit, lines, member, first, isKept };
@@ -64,7 +64,7 @@ describe.each(['classic', 'consumer'])('a member on the %s protocol', (protocol)
   test('is not charged with a record that the kit produces just after it was killed', async () => {
     const { broker, first, isKept } = await joined({ protocol });
     await first.fetch(0);
-    // The broker has yet to read this request, and the close behind it.
+    // When the kit produces, the broker has not yet read this request or seen the connection close.
     void first.fetch(0, { minBytes: 1, maxWaitMs: 60_000 }).catch(() => {});
     const closed = first.close();
     await broker.produce('orders', valued('a'));
@@ -194,7 +194,7 @@ test.each([true, false])(
   async (hasFetched) => {
     const { broker, first, member } = await joined({ protocol: 'consumer' });
     await first.fetch(0);
-    // librdkafka does so if the partition is revoked just after it was assigned.
+    // librdkafka keeps fetching a partition that is revoked just after it was assigned.
     await first.heartbeat({ subscribedTopicNames: [], topicPartitions: [] });
     const killed = await member();
     await killed.join();
@@ -234,7 +234,7 @@ test('a kafkajs member whose sockets close in its handler is the only one to han
   const socketFactory = ({ host, port, onConnect }) =>
     sockets[sockets.push(connect({ host, port }, onConnect)) - 1];
   const kafka = new Kafka({ brokers: broker.brokers, logLevel: logLevel.NOTHING, socketFactory });
-  const slow = kafka.consumer({ groupId: 'billing', heartbeatInterval: 50 });
+  const slow = kafka.consumer({ groupId: 'billing', heartbeatInterval: 50, sessionTimeout: 60_000 });
   let finish;
   onTestFinished(() => (finish?.(), slow.disconnect()));
   await slow.subscribe({ topic: 'orders', fromBeginning: true });
@@ -245,7 +245,7 @@ test('a kafkajs member whose sockets close in its handler is the only one to han
   const second = consumer('billing', { fromBeginning: true, maxWaitTimeInMs: 20 });
   const client = await admin();
   const state = async () => (await client.describeGroups(['billing'])).groups[0];
-  await vi.waitFor(async () => expect((await state()).members.length).toBe(2), { ...WAIT, timeout: 5000 });
+  await vi.waitFor(async () => expect((await state()).members.length).toBe(2), WAIT);
   finish();
   const { seen } = await second;
   await broker.waitForGroup('billing', { until: 'caught-up', ...PATIENT });

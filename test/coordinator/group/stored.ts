@@ -1,4 +1,4 @@
-/** Keys and values of `__consumer_offsets`, as another broker would have left them. */
+/** Builds keys and values of `__consumer_offsets`, as another broker would have written them. */
 import { encode } from '../../../src/protocol/codec/codec.ts';
 import {
   GroupMetadataKey,

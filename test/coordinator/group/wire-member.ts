@@ -1,4 +1,7 @@
-/** A consumer of `orders-0` in raw requests. Like a real one, it has one connection to its coordinator and one to fetch on. */
+/**
+ * Acts as a consumer of `orders-0` with raw requests. Like a real consumer, it has one connection to its coordinator
+ * and another for fetching.
+ */
 import { expect } from 'vitest';
 import { encode } from '../../../src/protocol/codec/codec.ts';
 import { ApiVersions } from '../../../src/protocol/messages/api-versions.ts';
@@ -24,7 +27,7 @@ const ASSIGNMENT = embedded(ConsumerProtocolAssignment, {
 
 let memberCount = 0;
 
-/** `address` is that of any broker that is up. `protocol` is `classic` or `consumer`. */
+/** `address` may name any running broker. `protocol` is `classic` or `consumer`. */
 export async function wireMember(address, options = {}) {
   const { protocol = 'classic', groupId = 'billing', instanceId = null } = options;
   const { assignor = 'range', protocolType = 'consumer' } = options;
@@ -32,7 +35,10 @@ export async function wireMember(address, options = {}) {
   const seed = await rawClient({ host, port: Number(port) });
   let epoch = 0;
 
-  /** A round trip takes a turn of the event loop, and a close needs a few to reach the coordinator. */
+  /**
+   * Waits for several round trips, because a closed socket needs a few turns of the event loop to reach the
+   * coordinator.
+   */
   async function letClosesArrive() {
     for (let turn = 0; turn < 4; turn++) await seed.call(ApiVersions, 0, {});
   }
@@ -50,7 +56,7 @@ export async function wireMember(address, options = {}) {
     coordinator,
     leader,
 
-    /** Gives the error code, once the member has its assignment. */
+    /** Joins the group, waits for the assignment, and returns the error code. */
     async join() {
       if (protocol === 'consumer') {
         const fields = { rebalanceTimeoutMs: 60_000, subscribedTopicNames: ['orders'], topicPartitions: [] };
@@ -70,7 +76,7 @@ export async function wireMember(address, options = {}) {
       return (await coordinator.call(SyncGroup, 2, request)).errorCode;
     },
 
-    /** Takes the place of a member whose connections are gone, as its own client does after a reconnect. */
+    /** Continues with the id and the epoch of a disconnected member, as its client does after it reconnects. */
     async resume(earlier) {
       [member.id, epoch] = [earlier.id, earlier.epoch()];
       expect(await member.heartbeat()).toBe(0);
@@ -105,7 +111,7 @@ export async function wireMember(address, options = {}) {
       await letClosesArrive();
     },
 
-    /** The ids of the group's members, once this one's join has reached the coordinator. */
+    /** Sends this member's join, and returns the group's member ids once the coordinator has received it. */
     async membersAfterJoin() {
       const joining = member.join();
       if (protocol === 'consumer') await joining;

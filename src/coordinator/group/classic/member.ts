@@ -71,7 +71,7 @@ export class ClassicMember implements MemberIdentity {
     return this.settings.protocols.find(({ name }) => name === protocolName)?.metadata;
   }
 
-  /** `isLoadedFromLog` is true if the member received this assignment from an earlier coordinator. */
+  /** Sets the assignment. `isLoadedFromLog` is true if the member already received it from an earlier coordinator. */
   setAssignment(
     assignment: Buffer,
     group: { readonly protocolType: string; readonly protocolName: string | null },

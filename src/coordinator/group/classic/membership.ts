@@ -52,7 +52,7 @@ export class ClassicMembership implements ClassicGroupView {
   #stateTimestampMs: number;
   /** The deadline for the JoinGroup requests in the join phase, and for the SyncGroup requests after it. */
   readonly #phaseDeadline: Deadline;
-  /** This is set while an empty group's first rebalance waits for more members to join (KIP-134). */
+  /** The initial delay is set while an empty group's first rebalance waits for more members to join (KIP-134). */
   #initialDelay: { remainingMs: number; hasNewMember: boolean } | undefined;
   /** This timer runs while a rebalance waits for a disconnected member. */
   readonly #disconnectedCheck: Deadline;
@@ -296,7 +296,9 @@ export class ClassicMembership implements ClassicGroupView {
     return this.maybePrepareRebalance('a session timed out');
   }
 
-  /** A disconnect starts no rebalance after the member has synced. The member may reconnect, and no one waits for it. */
+  /**
+   * A disconnect starts no rebalance after the member has synced. The member may reconnect, and no one waits for it.
+   */
   #onMemberDisconnected(): Effect {
     const hasRemoved = this.#removeMembers(
       (member) => member.isSyncPending && canRemoveEarly(member),

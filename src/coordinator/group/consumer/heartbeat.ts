@@ -49,7 +49,8 @@ export type HeartbeatResponse = Init<ConsumerGroupHeartbeatResponse>;
 
 /** Starts the draft of a new consumer group. If a classic group has this id, the draft converts it. */
 function draftNewGroup(groups: GroupStore, groupId: string): ConsumerGroupDraft {
-  // Skipped records may belong to a share or Streams group. Kafka could not load it if it also had consumer group records.
+  // Skipped records may belong to a share or Streams group. Kafka could not load it if it also had consumer group
+  // records.
   if (groups.skipped.has(groupId)) throw consumerGroupNotFound(groups, groupId);
   const draft = new ConsumerGroupDraft(new ConsumerGroupState(groupId), groups.context);
   const existing = groups.get(groupId);
@@ -174,7 +175,9 @@ function leave(group: ConsumerGroup, request: Request): GroupDecision<HeartbeatR
   return { records: draft.records, reply };
 }
 
-/** The request's member epoch says whether the member joins, stays or leaves. A rejection is thrown as a `KafkaError`. */
+/**
+ * The request's member epoch says whether the member joins, stays or leaves. A rejection is thrown as a `KafkaError`.
+ */
 export function heartbeat(
   groups: GroupStore,
   received: Request,

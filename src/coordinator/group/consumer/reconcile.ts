@@ -117,7 +117,8 @@ export function maybeReconcile(
 ): void {
   const { group, context } = draft;
   const current = group.currentAssignment(memberId);
-  // A later release of Kafka may have stored a state that is unknown here. The member must then rejoin with no partitions.
+  // A later release of Kafka may have stored a state that is unknown here. The member must then rejoin with no
+  // partitions.
   if (!Object.values<number>(MemberState).includes(current.state) && owned?.length !== 0)
     throw new KafkaError('FENCED_MEMBER_EPOCH', 'The member’s state is unknown. It must join again.');
 

@@ -67,12 +67,16 @@ export function removeUnauthorizedTopics(
   return true;
 }
 
-/** Members with the same regular expression share one result, so it has only the topics that all of them may describe. */
+/**
+ * Members with the same regular expression share one result, so it has only the topics that all of them may describe.
+ */
 export class RegexResolver {
   readonly #group: ConsumerGroupState;
   readonly #context: GroupContext;
   #timer: Timer | undefined;
-  /** The permissions of each member that has a regular expression, as of its last heartbeat. Super users are left out. */
+  /**
+   * The permissions of each member that has a regular expression, as of its last heartbeat. Super users are left out.
+   */
   readonly #accessByMember = new Map<string, Access>();
   /** Counts the removals from `#accessByMember`. Each removal may let a regular expression match more topics. */
   #removedAccessCount = 0;

@@ -1,7 +1,7 @@
 /**
- * Computes the metadata hash by which a group detects that its subscribed topics have changed (KIP-1101). A group stores
- * the hash in the log. It must equal Kafka's hash, or the group would rebalance whenever its data directory moved between
- * Kafka and Ottla. The hash is XXH3 over these bytes:
+ * Computes the metadata hash by which a group detects that its subscribed topics have changed (KIP-1101). A group
+ * stores the hash in the log. It must equal Kafka's hash, or the group would rebalance whenever its data directory
+ * moved between Kafka and Ottla. The hash is XXH3 over these bytes:
  *
  *   topic:  u8 0, the id as two i64, text name, i32 partition count,
  *           and for each partition: i32 index, and for each rack, sorted: i32 length, text rack
@@ -33,7 +33,10 @@ function topicHash({ id, name, partitions }: Topic, image: MetadataImage): bigin
 
 export class TopicWatch {
   readonly #image: MetadataImage;
-  /** Each known topic with its cached hash. The hash is undefined until a group needs it after the topic's last change. */
+  /**
+   * Each known topic with its cached hash. The hash is undefined until a group needs it after the topic's last
+   * change.
+   */
   readonly #hashes = new Map<Uuid, bigint | undefined>();
   #changeCount = 0;
   #creationCount = 0;

@@ -81,7 +81,9 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
       this.setGroupEpoch(this.#group.groupEpoch + 1, metadataHash);
   }
 
-  /** Computes a target assignment if the group epoch is ahead of the last one and the assignment interval has passed. */
+  /**
+   * Computes a target assignment if the group epoch is ahead of the last one and the assignment interval has passed.
+   */
   maybeUpdateTargetAssignment(): void {
     const { groupEpoch, assignmentEpoch, assignmentTimestampMs: lastMs } = this.#group;
     if (assignmentEpoch >= groupEpoch) return;

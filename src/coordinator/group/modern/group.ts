@@ -21,7 +21,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
   readonly #timers = new Map<string, MemberTimers>();
   /** The time at which the group's last record was applied, on the monotonic clock. */
   #lastChangeMs: number;
-  /** This is cached between records, because computing the state visits every member. */
+  /** Whether the group is stable is cached between records, because computing the state visits every member. */
   #isStable: boolean | undefined;
 
   constructor(stored: State, groups: GroupStore) {

@@ -4,7 +4,9 @@ import { NO_PARTITIONS, type PartitionEpochs } from './assignment.ts';
 export const JOIN_GROUP_MEMBER_EPOCH = 0;
 /** A heartbeat with this member epoch leaves the group. */
 export const LEAVE_GROUP_MEMBER_EPOCH = -1;
-/** A static member leaves with this epoch when it will restart. The group keeps its assignment until its session ends. */
+/**
+ * A static member leaves with this epoch when it will restart. The group keeps its assignment until its session ends.
+ */
 export const LEAVE_GROUP_STATIC_MEMBER_EPOCH = -2;
 
 /** The metadata that a member has in every group type that uses member epochs. */
@@ -27,7 +29,7 @@ export const MemberState = {
 export interface CurrentAssignment {
   readonly memberEpoch: number;
   readonly previousMemberEpoch: number;
-  /** This is a `MemberState`, unless a later release of Kafka has stored a state that is unknown here. */
+  /** The state is a `MemberState`, unless a later release of Kafka has stored a state that is unknown here. */
   readonly state: number;
   readonly assigned: PartitionEpochs;
   readonly pendingRevocation: PartitionEpochs;

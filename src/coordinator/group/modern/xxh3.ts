@@ -1,4 +1,7 @@
-/** Computes the 64-bit XXH3 hash with seed 0, which Kafka uses for a group's metadata hash. Inputs need 4 bytes or more. */
+/**
+ * Computes the 64-bit XXH3 hash with seed 0, which Kafka uses for a group's metadata hash. Inputs need 4 bytes or
+ * more.
+ */
 import { invariant } from '../../../host/errors.ts';
 
 const SECRET = Buffer.from(

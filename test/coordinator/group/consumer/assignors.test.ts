@@ -22,7 +22,7 @@ const partitionNames = (assignment?: Assignment) =>
 const someTopics = fc
   .array(fc.integer({ min: 1, max: 20 }), { minLength: 4, maxLength: 4 })
   .map(createTopics);
-/** With any earlier targets, also such as a classic leader could have left: overlapping, or out of range. */
+/** The members' previous targets may overlap or be out of range, because a classic leader can assign anything. */
 const someMembers = fc
   .array(
     fc.tuple(

@@ -11,12 +11,18 @@ type Fields = Init<ConsumerGroupHeartbeatRequest>;
 
 export const DEV = { strict: false };
 
-/** Its calls give "3: orders-0" for an epoch and what it then owns, or "error 25". */
+/**
+ * A member that uses the consumer protocol. Each call returns its epoch and partitions, as in "3: orders-0", or an
+ * error, as in "error 25".
+ */
 export class TestConsumer {
   peer = new TestPeer();
   epoch = 0;
   owned: TopicPartitions[] = [];
-  /** It may go on reading a partition that was taken from it, until it reports the partition gone. */
+  /**
+   * The partitions that the member may be reading. A revoked partition stays here until a heartbeat reports it as
+   * revoked.
+   */
   inUse = new Set<string>();
   intervalMs = 0;
   readonly #fixture: Fixture;
@@ -75,7 +81,7 @@ export async function memberIds(f: Fixture) {
   return (await described(f)).members.map(({ memberId }) => memberId).sort();
 }
 
-/** Two members with a partition of `orders` each, at epoch 3. */
+/** Creates two members that each own one partition of `orders` at epoch 3. */
 export async function settledPair(f: Fixture, fields: Fields = {}) {
   const [a, b] = [new TestConsumer(f, 'a', fields), new TestConsumer(f, 'b')];
   await a.join();

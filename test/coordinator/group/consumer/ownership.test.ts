@@ -10,7 +10,10 @@ const SUBSCRIPTIONS = [
   { subscribedTopicNames: [], subscribedTopicRegex: 'users|late' },
 ];
 
-/** Keeps each key's last record, as the cleaner does. Tombstones go only after a further delay. */
+/**
+ * Keeps each key's last record, as the log cleaner does. The cleaner keeps tombstones for a while, so both cases
+ * occur.
+ */
 function compact(f: Fixture, keepsTombstones: boolean) {
   const records = f.partition.stored.flatMap((batch) => [...batch.records()]);
   const last = new Map(records.map((record) => [record.key!.toString('hex'), record]));

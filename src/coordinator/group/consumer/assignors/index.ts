@@ -7,7 +7,9 @@ import { uniform } from './uniform.ts';
 /** If two assignors get the same number of votes, Kafka picks the one that comes first in this list. */
 const BUILT_IN = [uniform, range];
 
-/** Accepts short names and Kafka's class names. Any other name refers to a Java plugin, and is ignored with a warning. */
+/**
+ * Accepts short names and Kafka's class names. Any other name refers to a Java plugin, and is ignored with a warning.
+ */
 export function resolveAssignors(names: readonly string[], logger: Logger): Assignor[] {
   const known = names.flatMap((text) => {
     const short = /^org\.apache\.kafka\.coordinator\.group\.assignor\.(\w+)Assignor$/.exec(text)?.[1];

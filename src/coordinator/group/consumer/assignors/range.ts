@@ -8,8 +8,8 @@ function compareMembers(a: AssignorMember, b: AssignorMember): number {
 }
 
 /**
- * Gives each subscriber of a topic one contiguous range of its partitions, like Kafka's `RangeAssignor`. Topics with the
- * same partition count and the same subscribers are split in the same way, which keeps them co-partitioned.
+ * Gives each subscriber of a topic one contiguous range of its partitions, like Kafka's `RangeAssignor`. Topics with
+ * the same partition count and the same subscribers are split in the same way, which keeps them co-partitioned.
  */
 export const range: Assignor = {
   name: 'range',

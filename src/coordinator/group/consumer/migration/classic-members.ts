@@ -119,7 +119,10 @@ function validateClassicMember({ stored }: ConsumerGroup, request: HeartbeatRequ
   return member;
 }
 
-/** Starts the member's rebalance timeout unless it is running, and returns the error code that makes the member rejoin. */
+/**
+ * Starts the member's rebalance timeout unless it is running, and returns the error code that makes the member
+ * rejoin.
+ */
 function requestRejoin(group: ConsumerGroup, memberId: string, member: ConsumerGroupMember): number {
   const timers = group.timers(memberId);
   if (!timers?.hasRebalanceTimeout('rejoin'))
@@ -156,7 +159,7 @@ function heartbeat(group: ConsumerGroup, request: HeartbeatRequest, caller: Call
   return mustRejoin ? requestRejoin(group, memberId, member) : ErrorCode.NONE;
 }
 
-/** The functions above throw a `KafkaError` to reject a request. This runs one, and passes its error code to `reject`. */
+/** Runs a request handler. If it rejects the request by throwing a `KafkaError`, the error code goes to `reject`. */
 function catchRejection<T>(handle: () => T, reject: (errorCode: number) => T): T {
   try {
     return handle();

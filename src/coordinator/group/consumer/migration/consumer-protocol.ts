@@ -12,7 +12,9 @@ import { ConsumerProtocolAssignment } from '../../../../protocol/messages/consum
 import type { TopicPartition } from '../../../../protocol/messages/consumer-protocol.ts';
 import type { Assignment, PartitionList } from '../../modern/assignment.ts';
 
-/** Returns undefined if the bytes are malformed. Versions only append fields, so an unknown one is read as the latest. */
+/**
+ * Returns undefined if the bytes are malformed. Versions only append fields, so an unknown one is read as the latest.
+ */
 export function deserialize<T>(schema: Schema<T>, bytes: Buffer): T | undefined {
   try {
     const reader = new Reader(bytes);
