@@ -13,6 +13,9 @@ export const heartbeat = handler(Heartbeat, (request, context) => {
   return context.node.groups.run(
     request.groupId,
     (groups) => ({ reply: { errorCode: classicGroupHeartbeat(groups, request, context) } }),
-    (errorCode) => ({ errorCode }),
+    // As in Kafka, a loading coordinator accepts every heartbeat. Clients do not retry COORDINATOR_LOAD_IN_PROGRESS here.
+    (errorCode) => ({
+      errorCode: errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS ? ErrorCode.NONE : errorCode,
+    }),
   );
 });

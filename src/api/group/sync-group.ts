@@ -18,6 +18,10 @@ export const syncGroup = handler(SyncGroup, (request, context) => {
     request.groupId,
     context.peer,
     (groups, respond) => classicGroupSync(groups, { request, caller: context, respond }),
-    (errorCode) => ({ errorCode }),
+    // As in Kafka, a loading coordinator has lost the rebalance that was under way, so the member must join again.
+    (errorCode) => ({
+      errorCode:
+        errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS ? ErrorCode.REBALANCE_IN_PROGRESS : errorCode,
+    }),
   );
 });
