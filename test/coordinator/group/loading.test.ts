@@ -53,6 +53,17 @@ test('a long log loads in slices, and is neither served nor shown until the last
   expect(await f.offsets()).toEqual({});
 });
 
+test('during a load a heartbeat succeeds, a join is retried, and a sync is sent back to join', async () => {
+  const { f } = await withLongLog();
+  f.beginRestart();
+  const member = f.member();
+  expect([
+    await member.heartbeat(),
+    (await member.join()).errorCode,
+    (await member.sync()).errorCode,
+  ]).toEqual([ErrorCode.NONE, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, ErrorCode.REBALANCE_IN_PROGRESS]);
+});
+
 test('a marker for a loading partition gets an error that the transaction coordinator retries', async () => {
   const { f } = await withLongLog();
   f.beginRestart();
