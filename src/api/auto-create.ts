@@ -1,9 +1,10 @@
 import type { Sender } from '../controller-client/client.ts';
+import { COORDINATOR_DEFINITIONS } from '../coordinator/table.ts';
 import { unanswered } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
-import { isInternalTopic, OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
+import { isInternalTopic } from '../protocol/topic-name.ts';
 import type { Node } from './handler.ts';
 
 /** Returns the CreateTopics entry for a topic, or undefined for the topic of a coordinator that Ottla does not have. */
@@ -17,8 +18,9 @@ function creatableTopic(name: string, { config, image }: Node): Init<CreatableTo
       numPartitions: explicitSetting('num.partitions'),
       replicationFactor: explicitSetting('default.replication.factor'),
     };
-  if (name !== OFFSETS_TOPIC && name !== TRANSACTIONS_TOPIC) return undefined;
-  const prefix = name === OFFSETS_TOPIC ? 'offsets.topic' : 'transaction.state.log';
+  const coordinator = COORDINATOR_DEFINITIONS.find(({ topic }) => topic === name);
+  if (!coordinator) return undefined;
+  const prefix = coordinator.settingsPrefix;
   // Kafka's default replication factor of 3 would leave a single broker without groups or transactions, so the factor
   // is capped at the number of brokers. An explicit setting under Kafka's controllers is not capped, because more
   // brokers may be about to join.
@@ -27,15 +29,7 @@ function creatableTopic(name: string, { config, image }: Node): Init<CreatableTo
     config.get(`${prefix}.replication.factor`),
     isUncapped ? Infinity : image.brokers.size,
   );
-  const settings = {
-    'cleanup.policy': 'compact',
-    'compression.type': name === OFFSETS_TOPIC ? 'producer' : 'uncompressed',
-    'segment.bytes': config.get(`${prefix}.segment.bytes`),
-    ...(name === TRANSACTIONS_TOPIC && {
-      'min.insync.replicas': Math.min(config.get('transaction.state.log.min.isr'), replicationFactor),
-      'unclean.leader.election.enable': false,
-    }),
-  };
+  const settings = coordinator.topicSettings(config, replicationFactor);
   const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value: String(value) }));
   return { name, numPartitions: config.get(`${prefix}.num.partitions`), replicationFactor, configs };
 }

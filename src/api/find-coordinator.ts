@@ -1,4 +1,5 @@
 import { coordinatorPartitionFor } from '../coordinator/runtime/partition-for.ts';
+import { COORDINATOR_DEFINITIONS, type CoordinatorDefinition } from '../coordinator/table.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import {
@@ -6,21 +7,20 @@ import {
   FindCoordinator,
   type FindCoordinatorResponse,
 } from '../protocol/messages/find-coordinator.ts';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import { accessOf } from './access.ts';
 import { afterAutoCreation } from './auto-create.ts';
 import { brokerEndpoint } from './endpoints.ts';
 import { denied } from './guards/guard.ts';
 import { type Context, handler } from './handler.ts';
 
-/** The coordinator's internal topic and the ACL resource type, both indexed by key type. */
-const TOPIC_BY_KEY_TYPE = [OFFSETS_TOPIC, TRANSACTIONS_TOPIC];
-const RESOURCE_BY_KEY_TYPE = ['GROUP', 'TRANSACTIONAL_ID'] as const;
 const SHARE_KEY_TYPE = 2;
 const NO_NODE = { nodeId: -1, host: '', port: -1 };
 
+const coordinatorOfType = (keyType: number): CoordinatorDefinition | undefined =>
+  COORDINATOR_DEFINITIONS.find((each) => each.keyType === keyType);
+
 function locate(key: string, keyType: number, context: Context): Init<Coordinator> {
-  const topicName = TOPIC_BY_KEY_TYPE[keyType];
+  const topicName = coordinatorOfType(keyType)?.topic;
   if (topicName === undefined) {
     const errorMessage = keyType === SHARE_KEY_TYPE ? '' : `There is no coordinator of type ${keyType}.`;
     return { key, ...NO_NODE, errorCode: ErrorCode.INVALID_REQUEST, errorMessage };
@@ -35,11 +35,12 @@ function locate(key: string, keyType: number, context: Context): Init<Coordinato
 /** FindCoordinator v0-6. From v4 it takes many keys. The first request for a key type creates its internal topic. */
 export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordinatorKeys }, context) => {
   const keys = context.version >= 4 ? coordinatorKeys : [key];
-  const [access, kind] = [accessOf(context), RESOURCE_BY_KEY_TYPE[keyType]];
+  const [access, coordinator] = [accessOf(context), coordinatorOfType(keyType)];
   const forbidden = new Set(
-    access && kind ? keys.filter((each) => !access.permits('DESCRIBE', kind, each)) : [],
+    access && coordinator ? keys.filter((each) => !access.permits(...coordinator.requiredAccess(each))) : [],
   );
-  const denial = kind && denied(`${kind}_AUTHORIZATION_FAILED`, 'DESCRIBE');
+  const [operation, kind] = coordinator?.requiredAccess(key) ?? [];
+  const denial = operation && kind && denied(`${kind}_AUTHORIZATION_FAILED`, operation);
   const buildResponse = (): Init<FindCoordinatorResponse> => {
     if (context.version >= 4)
       return {
@@ -53,7 +54,7 @@ export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordin
     const found = locate(key, keyType, context);
     return { errorMessage: found.errorCode ? 'The coordinator is not ready; ask again.' : 'NONE', ...found };
   };
-  const topicName = keys.some((each) => !forbidden.has(each)) ? TOPIC_BY_KEY_TYPE[keyType] : undefined;
+  const topicName = keys.some((each) => !forbidden.has(each)) ? coordinator?.topic : undefined;
   return topicName && !context.node.image.topic(topicName)
     ? afterAutoCreation([topicName], context.node, buildResponse)
     : buildResponse();

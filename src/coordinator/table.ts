@@ -3,10 +3,13 @@
  *
  * To add a coordinator, write a class that implements `Coordinator` in a folder of its own, and add a row to
  * `COORDINATORS`. The broker then creates it, exposes it to handlers as `node.<row name>`, loads and unloads its
- * partitions as leadership moves, and waits for it at the start.
+ * partitions as leadership moves, and waits for it at the start. FindCoordinator routes its keys and creates its topic.
  */
+import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Topic } from '../metadata/image.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
+import type { ResourceKind } from '../security/authorizer.ts';
+import type { OperationName } from '../security/operations.ts';
 import { GroupCoordinator, type GroupCoordinatorOptions } from './group/coordinator.ts';
 import type { PartitionLoader } from './runtime/runtime.ts';
 import { TransactionCoordinator, type TransactionCoordinatorOptions } from './transaction/coordinator.ts';
@@ -23,19 +26,54 @@ export interface Coordinator {
 /** What the broker offers to every coordinator. */
 export type CoordinatorOptions = GroupCoordinatorOptions & TransactionCoordinatorOptions;
 
+/** Every prefix for which the broker supports the setting `<prefix>.num.partitions`. */
+type InternalTopicPrefix<Name = Parameters<BrokerConfig['get']>[0]> =
+  Name extends `${infer Prefix}.num.partitions` ? Prefix : never;
+
 export interface CoordinatorDefinition {
   /** The internal topic that holds the coordinator's state. */
   readonly topic: string;
+  /** The key type by which FindCoordinator asks for this coordinator. */
+  readonly keyType: number;
+  /** The permission that a client needs to find the coordinator of a key. */
+  readonly requiredAccess: (
+    key: string,
+  ) => [OperationName, Exclude<ResourceKind, 'USER'>, resourceName: string];
+  /** The prefix of the broker settings `<prefix>.num.partitions` and `<prefix>.replication.factor` for the topic. */
+  readonly settingsPrefix: InternalTopicPrefix;
+  /** The settings with which the topic is created. */
+  readonly topicSettings: (
+    config: BrokerConfig,
+    replicationFactor: number,
+  ) => Record<string, string | number | boolean>;
   readonly create: (options: CoordinatorOptions) => Coordinator;
 }
 
 const COORDINATORS = {
   groups: {
     topic: OFFSETS_TOPIC,
+    keyType: 0,
+    requiredAccess: (groupId) => ['DESCRIBE', 'GROUP', groupId],
+    settingsPrefix: 'offsets.topic',
+    topicSettings: (config) => ({
+      'cleanup.policy': 'compact',
+      'compression.type': 'producer',
+      'segment.bytes': config.get('offsets.topic.segment.bytes'),
+    }),
     create: (options) => new GroupCoordinator(options),
   },
   transactions: {
     topic: TRANSACTIONS_TOPIC,
+    keyType: 1,
+    requiredAccess: (transactionalId) => ['DESCRIBE', 'TRANSACTIONAL_ID', transactionalId],
+    settingsPrefix: 'transaction.state.log',
+    topicSettings: (config, replicationFactor) => ({
+      'cleanup.policy': 'compact',
+      'compression.type': 'uncompressed',
+      'segment.bytes': config.get('transaction.state.log.segment.bytes'),
+      'min.insync.replicas': Math.min(config.get('transaction.state.log.min.isr'), replicationFactor),
+      'unclean.leader.election.enable': false,
+    }),
     create: (options) => new TransactionCoordinator(options),
   },
 } satisfies Record<string, CoordinatorDefinition>;
@@ -46,6 +84,8 @@ type CoordinatorName = keyof typeof COORDINATORS;
 export type Coordinators = {
   readonly [Name in CoordinatorName]: ReturnType<(typeof COORDINATORS)[Name]['create']>;
 };
+
+export const COORDINATOR_DEFINITIONS: readonly CoordinatorDefinition[] = Object.values(COORDINATORS);
 
 const NAMES = Object.keys(COORDINATORS) as CoordinatorName[];
 
