@@ -11,7 +11,7 @@ import { type Dispatch, dispatcher, type RequestHooks } from '../network/dispatc
 import { throttled } from '../network/throttled-logger.ts';
 import { FetchSessions } from '../replica/fetch-sessions.ts';
 import { Replicas } from '../replica/replicas.ts';
-import { Replication } from '../replica/replication.ts';
+import type { ReplicationContext } from '../replica/replication.ts';
 import { RetentionHolds } from '../replica/retention-holds.ts';
 import { authorizerOf } from '../security/authorizer.ts';
 import { Throttles } from '../security/throttles.ts';
@@ -74,7 +74,7 @@ export function assembleParts(
   const routes = new BrokerRoutes(nodeId, image, deployment);
   const access = { image, controller, channelTo: routes.channelTo, metadataListeners };
 
-  const { replicas, replication } = createReplicas(context, deployment, access);
+  const replicas = createReplicas(context, deployment, access);
   const node = createNode(context, deployment, access, replicas);
   const dispatch = dispatcher(deployment.handlers, node, requestHooks);
   routes.connectToSelf(dispatch);
@@ -96,9 +96,7 @@ export function assembleParts(
     metadataFollower.stop();
     routes.close();
     coordinatorLeadership.unloadAll();
-    replicas.close();
-    await replication.close();
-    await replicas.checkpointed;
+    await replicas.close();
   }
   return { node, dispatch, metadataFollower, metadataListeners, coordinatorLeadership, close };
 }
@@ -107,8 +105,8 @@ function createReplicas(
   { nodeId, config, clock, logger, store, fail }: StartupContext,
   { kafkaTopics }: Deployment,
   { image, controller, channelTo, metadataListeners }: ClusterAccess,
-): { replicas: Replicas; replication: Replication } {
-  const replication = new Replication({
+): Replicas {
+  const replication: Omit<ReplicationContext, 'checkpoint'> = {
     nodeId,
     config,
     clock,
@@ -118,13 +116,11 @@ function createReplicas(
     channelTo,
     brokerEpoch: () => controller.brokerEpoch,
     alterPartitions: (topics) => controller.alterPartitions(topics),
-    checkpoint: () => (replicas.checkpoint(), replicas.checkpointed),
-  });
+  };
   const holds = new RetentionHolds(config, image, nodeId, kafkaTopics);
-  const replicas: Replicas = new Replicas(store, image, config, holds, replication, (topics) =>
+  return new Replicas(store, image, config, holds, replication, (topics) =>
     metadataListeners.publish(topics),
   );
-  return { replicas, replication };
 }
 
 function createNode(

@@ -67,9 +67,8 @@ export class Isolation {
     if (!this.#parts || this.#parts.node.replicas.isCutOff) return;
     const { replicas, logger } = this.#parts.node;
     logger.warn({}, 'Cut off from the controller, so clients are sent to the other nodes');
-    replicas.isCutOff = true;
     this.#parts.coordinatorLeadership.unloadAll();
-    for (const partition of replicas.all()) partition.dismissWaiters();
+    replicas.suspendLeadership();
   }
 
   #onControllerReached(): void {
@@ -84,7 +83,7 @@ export class Isolation {
   /** Catches up on the metadata, and then publishes every topic so that the coordinators load their partitions again. */
   async #resume({ node: { controller, replicas, image } }: BrokerParts): Promise<void> {
     await controller.catchUp();
-    replicas.isCutOff = false;
+    replicas.resumeLeadership();
     this.#parts?.metadataListeners.publish([...image.topics()]);
   }
 }

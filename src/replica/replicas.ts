@@ -9,7 +9,7 @@ import type { Log } from '../storage/log.ts';
 import { partitionName } from '../storage/names.ts';
 import { storageError } from '../storage/storage-error.ts';
 import { Partition } from './partition.ts';
-import type { Replication } from './replication.ts';
+import { Replication, type ReplicationContext } from './replication.ts';
 import type { RetentionHolds } from './retention-holds.ts';
 
 /** The delay before trying again to open or delete a log after a full or failing disk prevented it. */
@@ -27,7 +27,7 @@ export class Replicas {
    * True while this broker is cut off from the controller of a local cluster. Other brokers have then taken over its
    * partitions, although its own metadata image still names it as their leader.
    */
-  isCutOff = false;
+  #isCutOff = false;
   readonly #store: LogStore;
   readonly #image: MetadataImage;
   readonly #config: BrokerConfig;
@@ -48,10 +48,14 @@ export class Replicas {
     image: MetadataImage,
     config: BrokerConfig,
     holds: RetentionHolds,
-    replication: Replication,
+    replicationContext: Omit<ReplicationContext, 'checkpoint'>,
     retry: (topics: Topic[]) => void,
   ) {
-    this.#replication = replication;
+    const checkpoint = (): Promise<boolean> => {
+      this.checkpoint();
+      return this.#checkpointed;
+    };
+    this.#replication = new Replication({ ...replicationContext, checkpoint });
     this.#holds = holds;
     this.#retry = retry;
     this.#store = store;
@@ -162,10 +166,27 @@ export class Replicas {
     if (this.#store.isHaunted) await this.#checkpointed;
   }
 
-  close(): void {
+  /** Resigns every partition at once, and resolves when no follower or checkpoint is writing any more. */
+  async close(): Promise<void> {
     this.#isClosed = true;
     this.#retryTimer?.cancel();
     for (const partition of this.all()) partition.resign();
+    await this.#replication.close();
+    await this.#checkpointed;
+  }
+
+  get isCutOff(): boolean {
+    return this.#isCutOff;
+  }
+
+  /** Until `resumeLeadership`, requests for this broker's partitions, waiting ones included, get NOT_LEADER_OR_FOLLOWER. */
+  suspendLeadership(): void {
+    this.#isCutOff = true;
+    for (const partition of this.all()) partition.dismissWaiters();
+  }
+
+  resumeLeadership(): void {
+    this.#isCutOff = false;
   }
 
   highWatermarks(): Map<Log, number> {
