@@ -25,7 +25,7 @@ export function describeGroup(groupId: string, view: View): LocalGroupDescriptio
   const groups = view.machineFor(groupId);
   const type = groups?.get(groupId)?.type;
   const summary = groups && summarizeGroup(groups, groupId);
-  return type && summary && { group: groupId, type, ...summary };
+  return type === undefined ? undefined : summary && { group: groupId, type, ...summary };
 }
 
 /** Counts the group's members that have no open connection to their coordinator. */

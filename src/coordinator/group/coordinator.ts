@@ -16,7 +16,8 @@ import type { Answer, Effect, GroupDecision } from './context.ts';
 import type { Deliveries } from './deliveries.ts';
 import { Groups } from './groups.ts';
 import { belongsTo } from './offsets.ts';
-import { type GroupRecord, groupRecordFormat, type OffsetRecord } from './records.ts';
+import type { GroupRecord, OffsetRecord } from './record-types.ts';
+import { groupRecordFormat } from './records.ts';
 import { inBatches } from './tombstones.ts';
 
 export interface GroupCoordinatorOptions {
@@ -167,10 +168,12 @@ export class GroupCoordinator {
   }
 
   #deleteOffsetsOfTopics(runner: GroupRunner, topics: readonly Topic[]): void {
-    const { offsets, staged } = runner.machine;
+    const { machine } = runner;
     const tombstones = topics.flatMap(({ name, id }) => [
-      ...offsets.tombstonesForTopic(name, id),
-      ...staged.tombstones(({ key, value }) => key.topic === name && value !== null && belongsTo(value, id)),
+      ...machine.offsets.tombstonesForTopic(name, id),
+      ...machine.staged.tombstones(
+        ({ key, value }) => key.topic === name && value !== null && belongsTo(value, id),
+      ),
     ]);
     this.#writeTombstones(runner, tombstones);
   }
@@ -204,11 +207,11 @@ export class GroupCoordinator {
     // A directory opened with `--from` may lack its metadata log. Its topics then have new ids, and no stored id would
     // match.
     if (config.policies.acceptsPartialDirectory) return;
-    const { offsets, skipped } = runner.machine;
-    const lost = [...offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
+    const { machine } = runner;
+    const lost = [...machine.offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
     this.#writeTombstones(
       runner,
-      lost.filter(({ key }) => !skipped.has(key.group)),
+      lost.filter(({ key }) => !machine.skipped.has(key.group)),
     );
   }
 

@@ -22,7 +22,7 @@ import type { SkippedRecords } from './skipped-records.ts';
 export interface Group {
   readonly id: string;
   /** The name of the group's `GroupType`. */
-  readonly type: 'classic' | 'consumer' | 'share' | 'streams';
+  readonly type: string;
   /** The state that ListGroups reports. Every group type uses `Empty` for a group without members. */
   readonly state: string;
   readonly protocolType: string;

@@ -21,8 +21,6 @@ import type { RecordFormat } from '../runtime/state-machine.ts';
 import { groupTypeByKeyType, groupTypeByName } from './group-types.ts';
 import { type GroupRecord, NO_EXPIRY, type SkippedRecord } from './record-types.ts';
 
-export type { GroupRecord, OffsetRecord } from './record-types.ts';
-
 const KEY_TYPE_BYTES = 2;
 const OFFSET_VERSION = 4;
 /** Version 1 is the only version of `OffsetCommitValue` that has an expire timestamp. */

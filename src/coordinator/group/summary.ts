@@ -2,8 +2,6 @@
 import { listDisconnectedMembers } from './evict.ts';
 import type { GroupStore, GroupSummary } from './group.ts';
 
-export type { GroupSummary, MemberSummary } from './group.ts';
-
 export function summarizeGroup(groups: GroupStore, groupId: string): GroupSummary | undefined {
   return groups.get(groupId)?.summarize();
 }
