@@ -231,7 +231,7 @@ test("the controller judges a forwarded request by the client's name, and its us
   );
   const [alice, root] = ['alice', 'root'].map((user) => {
     const security = { login: { mechanism: 'SCRAM-SHA-256', user, password: 'p' } } as const;
-    return new Connection(cluster.address(1, 'inner'), { security, newestVersions: new Map(), fix: '' });
+    return new Connection(cluster.address(1, 'inner'), { security });
   }) as [Connection, Connection];
   const create = async (connection: Connection, name: string): Promise<number | undefined> => {
     const topics = [{ name, numPartitions: 1, replicationFactor: 3 }];
