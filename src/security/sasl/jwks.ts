@@ -43,7 +43,7 @@ async function readKeys(url: URL, signal: AbortSignal): Promise<KeySet> {
   }
   const { createLocalJWKSet: createKeySet } = jose();
   try {
-    return createKeySet(JSON.parse(Buffer.concat(chunks).toString()) as JSONWebKeySet);
+    return createKeySet(JSON.parse(decodeText(Buffer.concat(chunks))) as JSONWebKeySet);
   } catch {
     // The JSON parser's message would quote the text, which could be a private key that was configured by mistake.
     throw new Error('the content is not JSON with a list of "keys"');
