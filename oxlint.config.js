@@ -50,7 +50,7 @@ export default {
   rules: {
     eqeqeq: 'error',
     'prefer-const': 'error',
-    'import/no-cycle': ['error', { ignoreTypes: true }],
+    'import/no-cycle': ['error', { ignoreTypes: false }],
     'import/namespace': ['error', { allowComputed: true }],
     'typescript/no-explicit-any': 'error',
     'typescript/no-misused-promises': 'error',

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { type Address, CLIENT_ID, withWire } from '../compat/harness/wire.ts';
-import { decodeReply, encodeRequest } from '../src/protocol/frames.ts';
+import { decodeResponse, encodeRequest } from '../src/protocol/frames.ts';
 import { Fetch } from '../src/protocol/messages/fetch.ts';
 import { Produce } from '../src/protocol/messages/produce.ts';
 import { batchesIn } from '../src/protocol/records/batch.ts';
@@ -38,7 +38,7 @@ export function lightRate(
     let lastOffset: bigint | undefined;
     for (let [sent, answered] = [0, 0]; answered < batches; answered++) {
       for (; sent < Math.min(batches, answered + IN_FLIGHT); sent++) wire.write(frame);
-      const { responses } = decodeReply(Produce, VERSION, await wire.read()).response;
+      const { responses } = decodeResponse(Produce, VERSION, await wire.read()).response;
       const { errorCode, baseOffset } = responses[0]!.partitionResponses[0]!;
       assert.equal(errorCode, 0, 'A batch was refused');
       if (lastOffset !== undefined) assert.equal(baseOffset, lastOffset + BigInt(recordsPerBatch));

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import v8 from 'node:v8';
 import { build, type Metafile } from 'esbuild';
-import { cachePathOf, compileBundle } from '../src/cli/code-cache.ts';
+import { codeCachePath, compileBundle } from '../src/cli/code-cache.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
@@ -61,7 +61,7 @@ function publishWithBytecode(body: string): string {
   v8.setFlagsFromString('--no-lazy');
   const script = compileBundle(path.join(dist, name), Buffer.alloc(0));
   v8.setFlagsFromString('--lazy');
-  publish(cachePathOf(name), script.createCachedData());
+  publish(codeCachePath(name), script.createCachedData());
   return name;
 }
 
@@ -120,6 +120,6 @@ const launcher = await bundle('src/cli/launcher.ts', { BUNDLE_NAME: JSON.stringi
 publish('cli.cjs', `#!/usr/bin/env node\n${launcher.code}`, 0o755);
 fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
 for (const name of fs.readdirSync(dist)) {
-  if (name.startsWith('main-') && name !== mainName && name !== cachePathOf(mainName))
+  if (name.startsWith('main-') && name !== mainName && name !== codeCachePath(mainName))
     fs.rmSync(path.join(dist, name));
 }

@@ -38,7 +38,7 @@ export interface TopicContents {
 export type Contents = Record<string, unknown> & Record<`topic ${string}`, TopicContents>;
 
 /** Returns the complete batches of any magic. Kafka may end a response with a partial batch. */
-function wholeBatches(bytes: Buffer): RecordBatch[] {
+function completeBatches(bytes: Buffer): RecordBatch[] {
   const batches = [];
   for (let next; (next = storedBatch(bytes)) && next.sizeBytes <= bytes.length;) {
     batches.push(storedBatch(bytes.subarray(0, next.sizeBytes))!);
@@ -53,7 +53,7 @@ export async function readBatches(t: Context, topic: Topic, partition = 0): Prom
   let fetchOffset = Number((await listOffset(t, topic, -2, { partitionIndex: partition })).offset);
   while (fetchOffset < end) {
     const { errorCode, records } = await fetch(t, topic, { partition, fetchOffset });
-    const batches = wholeBatches(records ?? Buffer.alloc(0));
+    const batches = completeBatches(records ?? Buffer.alloc(0));
     assert.ok(
       batches.length > 0,
       `${topic.name}-${partition} gave error ${errorCode} and no batch at ${fetchOffset}`,
@@ -76,7 +76,7 @@ async function nextRecordsEnd(
   fetchOffset: number,
 ): Promise<number | undefined> {
   const { records } = await fetch(t, topic, { partition, fetchOffset, partitionMaxBytes: 1 });
-  const [first] = wholeBatches(records!);
+  const [first] = completeBatches(records!);
   return first?.recordCount === 0
     ? nextRecordsEnd(t, topic, partition, first.lastOffset + 1)
     : first?.lastOffset;
@@ -96,7 +96,7 @@ async function readPartition(t: Context, topic: Topic, partition: number): Promi
   for (let fetchOffset = start; fetchOffset < end; fetchOffset += Math.ceil((end - start) / PROBES)) {
     byOffset.push(await nextRecordsEnd(t, topic, partition, fetchOffset));
     const committed = await fetch(t, topic, { partition, fetchOffset }, { isolationLevel: READ_COMMITTED });
-    const lastOffset = wholeBatches(committed.records!).at(-1)?.lastOffset ?? -1;
+    const lastOffset = completeBatches(committed.records!).at(-1)?.lastOffset ?? -1;
     // A broker may also name transactions that begin after the batches that it sends.
     const skipped = committed.abortedTransactions!.filter(({ firstOffset }) => firstOffset <= lastOffset);
     aborted.push([`to ${lastOffset}`, ...skipped.map((one) => `${one.producerId} from ${one.firstOffset}`)]);

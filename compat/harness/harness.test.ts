@@ -1,6 +1,6 @@
 /** The suite's own checks must be able to fail. */
 import { expect, test } from 'vitest';
-import { encodeReply } from '../../src/protocol/frames.ts';
+import { encodeResponse } from '../../src/protocol/frames.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { ALLOWED } from '../allowed/index.ts';
 import { chooseLauncher } from '../kafka/launch.ts';
@@ -64,7 +64,7 @@ test('no allowed difference covers a whole reply, or a value that nobody foresaw
 });
 
 test('a reply fails with unread bytes, a number in a long form, or the wrong correlation id', () => {
-  const frame = Buffer.concat(encodeReply(Metadata, 12, 7, {}) as Buffer[]).subarray(4);
+  const frame = Buffer.concat(encodeResponse(Metadata, 12, 7, {}) as Buffer[]).subarray(4);
   const withEnd = (...bytes: number[]) => Buffer.concat([frame.subarray(0, -1), Buffer.from(bytes)]);
   expect(checkedReply(Metadata, 12, 7, withEnd(0)).topics).toEqual([]);
   expect(() => checkedReply(Metadata, 12, 7, withEnd(0, 0))).toThrow('bytes after its last field');

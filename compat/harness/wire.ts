@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { connect, type Socket } from 'node:net';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
-import { decodeReply, encodeReply, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
+import { decodeResponse, encodeResponse, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 
 export interface Address {
   readonly host: string;
@@ -24,10 +24,10 @@ export function checkedReply<Response>(
   frame: Buffer,
 ): Response {
   const label = `The ${api.name} v${version} reply`;
-  const decoded = decodeReply(api, version, frame);
+  const decoded = decodeResponse(api, version, frame);
   assert.equal(decoded.correlationId, correlationId, `${label} has another request's correlation id`);
   assert.equal(decoded.unreadBytes, 0, `${label} has bytes after its last field`);
-  const chunks = encodeReply(api, version, correlationId, decoded.response as Init<Response>) as Buffer[];
+  const chunks = encodeResponse(api, version, correlationId, decoded.response as Init<Response>) as Buffer[];
   assert.ok(Buffer.concat(chunks).subarray(SIZE_BYTES).equals(frame), `${label} re-encodes to other bytes`);
   return decoded.response;
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
-import { Cluster } from '../../src/client/cluster.ts';
+import { ClusterClient } from '../../src/client/cluster-client.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { runOttla } from '../ottla/launch.ts';
 import { byCommands } from './clients/commands.ts';
@@ -17,7 +17,7 @@ const trip = async (way) => byCommands(site, { way, topic: await site.newTopic()
 
 test.concurrent('a connection outlasts its session', async () => {
   const [host, port] = site.addresses.BRIEF.split(':');
-  const cluster = await Cluster.connect([{ host, port: Number(port) }], {
+  const cluster = await ClusterClient.connect([{ host, port: Number(port) }], {
     tls: { ca: readFileSync(fixture('ca.pem'), 'utf8'), checksHost: true },
     login: { mechanism: 'PLAIN', user: 'alice', password: PASSWORD },
   });

@@ -3,7 +3,7 @@
  * and the same whether it was read over the wire or from a coordinator's state. Kafka's matching class is
  * `ConsumerGroupDescription`.
  */
-import { classicAssignment } from '../protocol/classic-assignment.ts';
+import { decodeClassicAssignment } from '../protocol/classic-assignment.ts';
 import type { TopicPartition } from '../storage/names.ts';
 
 export interface GroupListing {
@@ -32,7 +32,9 @@ export function topicPartitions(topic: string, indexes: readonly number[]): Topi
 
 /** Decodes a classic member's assignment. Returns no partitions if the bytes are not a consumer's assignment. */
 export function decodeAssignedPartitions(assignment: Buffer): TopicPartition[] {
-  return classicAssignment(assignment).flatMap(({ topic, partitions }) => topicPartitions(topic, partitions));
+  return decodeClassicAssignment(assignment).flatMap(({ topic, partitions }) =>
+    topicPartitions(topic, partitions),
+  );
 }
 
 /** Returns the id of the member to which each partition is assigned, by topic and then by partition. */

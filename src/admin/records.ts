@@ -1,7 +1,7 @@
 /** What reading and writing records have in common, over the wire and on a broker's own logs. */
 import type { LogRecord, RecordBatch } from '../protocol/records/batch.ts';
 import type { NewRecord } from '../protocol/records/builder.ts';
-import { markerIn } from '../protocol/records/control.ts';
+import { readMarker } from '../protocol/records/control.ts';
 
 /** An aborted transaction, as a Fetch response or a segment's transaction index lists it. */
 interface AbortedTransactionStart {
@@ -33,7 +33,7 @@ export function* filterCommitted(
       abortingProducers.add(next.producerId);
     const isAborting = batch.isTransactional && abortingProducers.has(batch.producerId);
     if (batch.isControl) {
-      if (isAborting && markerIn(batch)?.isCommit === false) abortingProducers.delete(batch.producerId);
+      if (isAborting && readMarker(batch)?.isCommit === false) abortingProducers.delete(batch.producerId);
     } else if (!isAborting) {
       for (const record of batch.records()) {
         if (record.offset >= endOffset) return;

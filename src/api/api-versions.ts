@@ -1,4 +1,4 @@
-import { featuresOfBroker } from '../metadata/features.ts';
+import { supportedFeatures } from '../metadata/features.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type ApiVersion, ApiVersions, type ApiVersionsResponse } from '../protocol/messages/api-versions.ts';
@@ -18,7 +18,7 @@ function versionRange({ key, request }: Handler['api']): ApiVersion {
 }
 
 function featureFields({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
-  const features = [...featuresOfBroker(config)];
+  const features = [...supportedFeatures(config)];
   return {
     // Clients that send a version below 4 fail on a feature range that starts at 0.
     supportedFeatures: features
@@ -26,7 +26,11 @@ function featureFields({ config, image, controller }: Node, version: number): In
       .map(([name, { min, max }]) => ({ name, minVersion: min, maxVersion: max })),
     finalizedFeaturesEpoch: BigInt(controller.metadataOffset),
     finalizedFeatures: features
-      .map(([name]) => ({ name, minVersionLevel: image.feature(name), maxVersionLevel: image.feature(name) }))
+      .map(([name]) => ({
+        name,
+        minVersionLevel: image.featureLevel(name),
+        maxVersionLevel: image.featureLevel(name),
+      }))
       .filter(({ maxVersionLevel }) => maxVersionLevel > 0),
   };
 }

@@ -1,6 +1,6 @@
 import type { Sender } from '../controller-client/client.ts';
 import { COORDINATOR_DEFINITIONS } from '../coordinator/table.ts';
-import { unanswered } from '../network/channel.ts';
+import { ignoreUnreachable } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
@@ -39,7 +39,7 @@ function creatableTopic(name: string, { config, image }: Node): Init<CreatableTo
  * the dev profile the response is built afterwards, so it includes the new topics. Under `--strict` it is built before
  * they exist, as in Kafka, and the client retries.
  */
-export async function afterAutoCreation<Response>(
+export async function autoCreateAndRespond<Response>(
   names: readonly string[],
   node: Node,
   buildResponse: () => Response,
@@ -51,7 +51,7 @@ export async function afterAutoCreation<Response>(
   const topics = names.flatMap((name) => creatableTopic(name, node) ?? []);
   const results = await node.controller
     .forward(CreateTopics, { topics }, undefined, sender)
-    .catch(unanswered);
+    .catch(ignoreUnreachable);
   const failed = (results?.topics ?? []).filter(
     ({ errorCode }) => errorCode && errorCode !== ErrorCode.TOPIC_ALREADY_EXISTS,
   );

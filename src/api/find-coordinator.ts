@@ -7,8 +7,8 @@ import {
   FindCoordinator,
   type FindCoordinatorResponse,
 } from '../protocol/messages/find-coordinator.ts';
-import { accessOf } from './access.ts';
-import { afterAutoCreation } from './auto-create.ts';
+import { accessFor } from './access.ts';
+import { autoCreateAndRespond } from './auto-create.ts';
 import { brokerEndpoint } from './endpoints.ts';
 import { denied } from './guards/guard.ts';
 import { type Context, handler } from './handler.ts';
@@ -35,9 +35,11 @@ function locate(key: string, keyType: number, context: Context): Init<Coordinato
 /** FindCoordinator v0-6. From v4 it takes many keys. The first request for a key type creates its internal topic. */
 export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordinatorKeys }, context) => {
   const keys = context.version >= 4 ? coordinatorKeys : [key];
-  const [access, coordinator] = [accessOf(context), coordinatorOfType(keyType)];
+  const [access, coordinator] = [accessFor(context), coordinatorOfType(keyType)];
   const forbidden = new Set(
-    access && coordinator ? keys.filter((each) => !access.permits(...coordinator.requiredAccess(each))) : [],
+    access && coordinator
+      ? keys.filter((each) => !access.authorize(...coordinator.requiredAccess(each)))
+      : [],
   );
   const [operation, kind] = coordinator?.requiredAccess(key) ?? [];
   const denial = operation && kind && denied(`${kind}_AUTHORIZATION_FAILED`, operation);
@@ -56,6 +58,6 @@ export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordin
   };
   const topicName = keys.some((each) => !forbidden.has(each)) ? coordinator?.topic : undefined;
   return topicName && !context.node.image.topic(topicName)
-    ? afterAutoCreation([topicName], context.node, buildResponse)
+    ? autoCreateAndRespond([topicName], context.node, buildResponse)
     : buildResponse();
 });

@@ -4,13 +4,13 @@ import type { ControllerClient } from '../controller-client/client.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import type { ChannelTo } from '../network/channel.ts';
+import type { ChannelLookup } from '../network/channel.ts';
 import type { RequestContext, RequestHandler } from '../network/dispatch.ts';
-import type { FetchSessions } from '../replica/fetch-sessions.ts';
+import type { FetchSessionCache } from '../replica/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
-import type { Replicas } from '../replica/replicas.ts';
+import type { ReplicaManager } from '../replica/replica-manager.ts';
 import type { Authorizer } from '../security/authorizer.ts';
-import type { Throttles } from '../security/throttles.ts';
+import type { QuotaManager } from '../security/quota-manager.ts';
 import type { DeletedTopics } from './deleted-topics.ts';
 
 /** The parts of a broker that request handlers act on. It includes one field for each row of `coordinator/table.ts`. */
@@ -22,13 +22,13 @@ export interface Node extends Coordinators {
   readonly logger: Logger;
   readonly image: MetadataImage;
   readonly deletedTopics: DeletedTopics;
-  readonly replicas: Replicas;
-  readonly fetchSessions: FetchSessions;
+  readonly replicas: ReplicaManager;
+  readonly fetchSessions: FetchSessionCache;
   /** The authorizer is undefined if none is configured, and then every client may do everything. */
   readonly authorizer: Authorizer | undefined;
-  readonly throttles: Throttles;
+  readonly quotaManager: QuotaManager;
   readonly controller: ControllerClient;
-  readonly channelTo: ChannelTo;
+  readonly channelTo: ChannelLookup;
 }
 
 export type Context = RequestContext<Node>;

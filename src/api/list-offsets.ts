@@ -1,5 +1,5 @@
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../protocol/messages/list-offsets.ts';
 import type { Partition } from '../replica/partition.ts';
 import { consumerIsolation } from '../replica/read-params.ts';
@@ -39,7 +39,10 @@ function lookUp(
   }
   // Ottla has no tiered storage.
   if (target < SpecialTimestamp.MAX_TIMESTAMP) return {};
-  const found = target === SpecialTimestamp.MAX_TIMESTAMP ? log.findLatestTime() : log.findTime(target);
+  const found =
+    target === SpecialTimestamp.MAX_TIMESTAMP
+      ? log.findOffsetOfMaxTimestamp()
+      : log.findOffsetByTimestamp(target);
   return found && found.offset < ceilingOffset ? found : {};
 }
 
@@ -65,11 +68,11 @@ export const listOffsets = handler(
           // A new leader's high watermark may be behind the previous leader's. A result that depends on it is withheld,
           // so that consumers never see offsets go backwards (KIP-207).
           const dependsOnHighWatermark = timestamp === SpecialTimestamp.LATEST || found.offset === undefined;
-          if (replicaId === CONSUMER && partition.isCatchingUp && dependsOnHighWatermark)
+          if (replicaId === CONSUMER && partition.hasStaleHighWatermark && dependsOnHighWatermark)
             throw new KafkaError(version >= 5 ? 'OFFSET_NOT_AVAILABLE' : 'LEADER_NOT_AVAILABLE');
           results.set(partitionIndex, { partitionIndex, ...found });
         } catch (error) {
-          results.set(partitionIndex, { partitionIndex, errorCode: refusal(error).code });
+          results.set(partitionIndex, { partitionIndex, errorCode: asKafkaError(error).code });
         }
       }
     }

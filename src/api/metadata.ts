@@ -11,8 +11,8 @@ import {
 import { isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { Access } from '../security/authorizer.ts';
-import { accessOf, authorizedOperations, clusterOperations } from './access.ts';
-import { afterAutoCreation } from './auto-create.ts';
+import { accessFor, authorizedOperations, clusterOperations } from './access.ts';
+import { autoCreateAndRespond } from './auto-create.ts';
 import { advertisedControllerId, brokerEndpoint, reachableBrokerIds } from './endpoints.ts';
 import { type Context, handler, type Node } from './handler.ts';
 
@@ -25,13 +25,13 @@ type TopicResponse = Init<MetadataResponseTopic>;
 export const metadata = handler(Metadata, (request, context) => {
   const { node, version } = context;
   const { topics } = request;
-  const access = accessOf(context);
+  const access = accessFor(context);
   if (topics === null || (version === 0 && topics.length === 0)) {
     return buildResponse(
       request,
       context,
       [...node.image.topics()]
-        .filter(({ name }) => !access || access.has('DESCRIBE', 'TOPIC', name))
+        .filter(({ name }) => !access || access.isAllowed('DESCRIBE', 'TOPIC', name))
         .map((topic) => describeTopic(topic, request, context)),
     );
   }
@@ -48,7 +48,7 @@ export const metadata = handler(Metadata, (request, context) => {
   if (ids.size > 0) {
     const found = [...ids].map((topicId) => {
       const topic = node.image.topicById(topicId);
-      if (topic && access && !access.permits('DESCRIBE', 'TOPIC', topic.name))
+      if (topic && access && !access.authorize('DESCRIBE', 'TOPIC', topic.name))
         return { topicId, name: null, errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED };
       return topic
         ? describeTopic(topic, request, context)
@@ -78,7 +78,7 @@ export const metadata = handler(Metadata, (request, context) => {
   const missing = mayCreate
     ? names.filter((name) => !node.image.topic(name) && !topicNameProblem(name) && !unauthorized?.has(name))
     : [];
-  return missing.length > 0 ? afterAutoCreation(missing, node, byName, context) : byName();
+  return missing.length > 0 ? autoCreateAndRespond(missing, node, byName, context) : byName();
 });
 
 /** Returns the errors for unauthorized names. A client without Describe cannot tell whether the topic exists. */
@@ -88,12 +88,12 @@ function authorizationErrors(
   access: Access,
   { image }: Node,
 ): Map<string, TopicResponse> {
-  const needsCreate = mayCreate && !access.has('CREATE', 'CLUSTER', CLUSTER_NAME);
+  const needsCreate = mayCreate && !access.isAllowed('CREATE', 'CLUSTER', CLUSTER_NAME);
   const errorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
   const unauthorized = new Map<string, TopicResponse>();
   for (const name of names) {
-    if (!access.permits('DESCRIBE', 'TOPIC', name)) unauthorized.set(name, { name, errorCode });
-    else if (needsCreate && !image.topic(name) && !access.permits('CREATE', 'TOPIC', name))
+    if (!access.authorize('DESCRIBE', 'TOPIC', name)) unauthorized.set(name, { name, errorCode });
+    else if (needsCreate && !image.topic(name) && !access.authorize('CREATE', 'TOPIC', name))
       unauthorized.set(name, { name, errorCode, isInternal: isInternalTopic(name) });
   }
   return unauthorized;

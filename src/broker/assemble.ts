@@ -6,15 +6,15 @@ import { MetadataFollower } from '../controller-client/metadata-follower.ts';
 import { Deliveries } from '../coordinator/group/deliveries.ts';
 import { createCoordinators, listCoordinators } from '../coordinator/table.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
-import { type Channel, type ChannelTo, LocalChannel } from '../network/channel.ts';
+import { type Channel, type ChannelLookup, LocalChannel } from '../network/channel.ts';
 import { type Dispatch, dispatcher, type RequestHooks } from '../network/dispatch.ts';
-import { throttled } from '../network/throttled-logger.ts';
-import { FetchSessions } from '../replica/fetch-sessions.ts';
-import { Replicas } from '../replica/replicas.ts';
+import { throttledLogger } from '../network/throttled-logger.ts';
+import { FetchSessionCache } from '../replica/fetch-sessions.ts';
+import { ReplicaManager } from '../replica/replica-manager.ts';
 import type { ReplicationContext } from '../replica/replication.ts';
 import { RetentionHolds } from '../replica/retention-holds.ts';
-import { authorizerOf } from '../security/authorizer.ts';
-import { Throttles } from '../security/throttles.ts';
+import { createAuthorizer } from '../security/authorizer.ts';
+import { QuotaManager } from '../security/quota-manager.ts';
 import { CoordinatorLeadership } from './coordinator-leadership.ts';
 import type { BrokerParts, Deployment, StartupContext } from './deployment.ts';
 import { MetadataListeners } from './metadata-listeners.ts';
@@ -32,7 +32,7 @@ class BrokerRoutes {
     this.#deployment = deployment;
   }
 
-  readonly channelTo: ChannelTo = (nodeId) => {
+  readonly channelTo: ChannelLookup = (nodeId) => {
     if (nodeId === this.#nodeId) return this.#toSelf;
     const broker = this.#image.brokers.get(nodeId);
     return broker && this.#deployment.channelTo(broker);
@@ -105,12 +105,12 @@ function createReplicas(
   { nodeId, config, clock, logger, store, fail }: StartupContext,
   { kafkaTopics }: Deployment,
   { image, controller, channelTo, metadataListeners }: ClusterAccess,
-): Replicas {
+): ReplicaManager {
   const replication: Omit<ReplicationContext, 'checkpoint'> = {
     nodeId,
     config,
     clock,
-    logger: throttled(logger, clock),
+    logger: throttledLogger(logger, clock),
     image,
     fail,
     channelTo,
@@ -118,7 +118,7 @@ function createReplicas(
     alterPartitions: (topics) => controller.alterPartitions(topics),
   };
   const holds = new RetentionHolds(config, image, nodeId, kafkaTopics);
-  return new Replicas(store, image, config, holds, replication, (topics) =>
+  return new ReplicaManager(store, image, config, holds, replication, (topics) =>
     metadataListeners.publish(topics),
   );
 }
@@ -127,7 +127,7 @@ function createNode(
   { nodeId, config, clock, random, logger, store, fail, teardown }: StartupContext,
   deployment: Deployment,
   { image, controller, channelTo }: ClusterAccess,
-  replicas: Replicas,
+  replicas: ReplicaManager,
 ): Node {
   const deliveries = config.policies.replacesDisconnectedMembers
     ? (deployment.deliveries ?? new Deliveries())
@@ -139,7 +139,7 @@ function createNode(
     clusterId: store.clusterId,
     config,
     clock,
-    logger: throttled(logger, clock),
+    logger: throttledLogger(logger, clock),
     image,
     ...createCoordinators({
       config,
@@ -154,9 +154,9 @@ function createNode(
     }),
     deletedTopics: new DeletedTopics(),
     replicas,
-    fetchSessions: new FetchSessions(config, clock, random),
-    authorizer: authorizerOf(config, image, logger, clock),
-    throttles: new Throttles(config, image, clock),
+    fetchSessions: new FetchSessionCache(config, clock, random),
+    authorizer: createAuthorizer(config, image, logger, clock),
+    quotaManager: new QuotaManager(config, image, clock),
     controller,
     channelTo,
   };

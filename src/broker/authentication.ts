@@ -2,12 +2,16 @@ import type { Node } from '../api/handler.ts';
 import type { SaslMechanism, SaslSettings } from '../config/security/sasl.ts';
 import { invariant } from '../host/errors.ts';
 import type { Random } from '../host/random.ts';
-import type { Entrance } from '../network/connection.ts';
+import type { DispatchFactory } from '../network/connection.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 import { SCRAM_MECHANISMS } from '../protocol/scram.ts';
 import type { Mechanism } from '../security/sasl/exchange.ts';
 import { Jwks } from '../security/sasl/jwks.ts';
-import { type Gate, Login, type Offer } from '../security/sasl/login.ts';
+import {
+  type SaslListener,
+  SaslServerAuthenticator,
+  type EnabledMechanism,
+} from '../security/sasl/authenticator.ts';
 import { oauthBearer } from '../security/sasl/oauth.ts';
 import { plain } from '../security/sasl/plain.ts';
 import { scram } from '../security/sasl/scram.ts';
@@ -23,7 +27,7 @@ export async function setUpAuthentication(
   random: Random,
   dispatch: Dispatch,
   teardown: Teardown,
-): Promise<Entrance> {
+): Promise<DispatchFactory> {
   async function createMechanism({ name, verifier }: SaslMechanism): Promise<Mechanism> {
     if (verifier.kind === 'plain') return plain(verifier.passwords);
     if (verifier.kind === 'unsigned') return oauthBearer(unsignedTokens(verifier));
@@ -37,10 +41,10 @@ export async function setUpAuthentication(
     return scram(mechanism, image.credentials, verifier.passwords, random);
   }
 
-  const gates = new Map<SaslSettings, Gate>();
+  const gates = new Map<SaslSettings, SaslListener>();
   for (const { sasl: settings } of config.listeners) {
     if (!settings) continue;
-    const offers = new Map<string, Offer>();
+    const offers = new Map<string, EnabledMechanism>();
     for (const each of settings.mechanisms)
       offers.set(each.name, { begin: await createMechanism(each), maxSessionMs: each.maxSessionMs });
     gates.set(settings, { settings, offers, dispatch, clock, logger });
@@ -49,6 +53,6 @@ export async function setUpAuthentication(
     if (!sasl) return dispatch;
     const gate = gates.get(sasl);
     invariant(gate !== undefined, 'every SASL listener has a gate');
-    return new Login(gate, connection).dispatch;
+    return new SaslServerAuthenticator(gate, connection).dispatch;
   };
 }

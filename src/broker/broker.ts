@@ -4,11 +4,11 @@ import { messageOf, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
-import type { Upkeep } from '../replica/upkeep.ts';
+import type { LogMaintenance } from '../replica/log-maintenance.ts';
 import { refuseClusterDirectory } from './cluster-layout.ts';
 import type { Deploy } from './deployment.ts';
 import { deployAlone } from './lone-deployment.ts';
-import type { Address } from './parts.ts';
+import type { Address } from './addresses.ts';
 import { startError } from './start-error.ts';
 import { type Hooks, type RunningBroker, startUp } from './startup.ts';
 import { catchTaskErrors, tearDown, type Teardown } from './teardown.ts';
@@ -94,8 +94,8 @@ export class Broker {
     return this.#running.node;
   }
 
-  get upkeep(): Upkeep {
-    return this.#running.upkeep;
+  get logMaintenance(): LogMaintenance {
+    return this.#running.logMaintenance;
   }
 
   /** The error that kept the stop from being clean, if there was one. */

@@ -11,12 +11,21 @@ import {
   CONTROLLER_ID,
   controllerConfig,
   nodeConfig,
-  nodeIdsOf,
+  localBrokerIds,
 } from '../config/cluster.ts';
 import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
-import { IDENTITY_FILE, readIdentity, type StoredIdentity } from '../storage/identity.ts';
-import { CLEAN_MARKER, fateOf, parseOffsetFileName, parsePartitionName } from '../storage/names.ts';
+import {
+  META_PROPERTIES_FILE,
+  readMetaProperties,
+  type StoredMetaProperties,
+} from '../storage/meta-properties.ts';
+import {
+  CLEAN_SHUTDOWN_FILE,
+  parseDirectorySuffix,
+  parseOffsetFileName,
+  parsePartitionName,
+} from '../storage/names.ts';
 
 const NODE_DIRECTORY = /^node-[1-9]\d*$/;
 
@@ -31,13 +40,13 @@ function directoriesIn(disk: Disk, path: string): string[] {
 }
 
 const isFormatted = (disk: Disk, path: string): boolean =>
-  disk.stat(path)?.isDirectory === true && disk.stat(join(path, IDENTITY_FILE)) !== undefined;
+  disk.stat(path)?.isDirectory === true && disk.stat(join(path, META_PROPERTIES_FILE)) !== undefined;
 
 /**
  * Returns the names of the controller's and the nodes' directories in `path`, ordered by node id with the controller
  * first. Returns none if `path` is not a local cluster's directory.
  */
-export function membersIn(disk: Disk, path: string): string[] {
+export function memberDirectoriesIn(disk: Disk, path: string): string[] {
   if (isFormatted(disk, path)) return [];
   return directoriesIn(disk, path)
     .filter((name) => isMemberName(name) && isFormatted(disk, join(path, name)))
@@ -45,10 +54,10 @@ export function membersIn(disk: Disk, path: string): string[] {
 }
 
 /** Returns the local cluster's directory if `path` is the directory of its controller or of one of its nodes. */
-export function clusterAround(disk: Disk, path: string): string | undefined {
+export function enclosingClusterDirectory(disk: Disk, path: string): string | undefined {
   if (!isMemberName(basename(resolve(path))) || !isFormatted(disk, path)) return undefined;
   const parent = join(path, '..');
-  const members = membersIn(disk, parent);
+  const members = memberDirectoriesIn(disk, parent);
   return members.length > 1 && members[0] === CONTROLLER_DIRECTORY ? parent : undefined;
 }
 
@@ -60,15 +69,15 @@ export function holdsOneBroker(disk: Disk, path: string): boolean {
 }
 
 /** Throws UserError if a lone broker is about to open a local cluster's directory, or to write to a part of one. */
-export function refuseClusterDirectory(disk: Disk, { logDirs, isBorrowed }: BrokerConfig): void {
+export function refuseClusterDirectory(disk: Disk, { logDirs, isScratchCopy }: BrokerConfig): void {
   for (const path of logDirs) {
-    const members = membersIn(disk, path);
+    const members = memberDirectoriesIn(disk, path);
     const count = members.filter((name) => name !== CONTROLLER_DIRECTORY).length;
     if (members.length > 0)
       throw badDirectory(
         `${path} holds a local cluster; open it with --brokers ${count} or startCluster({ size: ${count} }), or choose another directory.`,
       );
-    if (!isBorrowed && clusterAround(disk, path) !== undefined)
+    if (!isScratchCopy && enclosingClusterDirectory(disk, path) !== undefined)
       throw badDirectory(
         `${path} is a part of the local cluster in ${dirname(path)}; open that with --brokers or startCluster(), or look at this part with --from.`,
       );
@@ -76,14 +85,14 @@ export function refuseClusterDirectory(disk: Disk, { logDirs, isBorrowed }: Brok
 }
 
 /** Throws UserError if a local cluster is about to open a directory that it cannot use. */
-export function checkClusterDirectory(disk: Disk, { logDirs, isBorrowed }: BrokerConfig): void {
+export function checkClusterDirectory(disk: Disk, { logDirs, isScratchCopy }: BrokerConfig): void {
   for (const [index, path] of logDirs.entries()) {
     if (holdsOneBroker(disk, path))
       throw badDirectory(
         `${path} holds one broker's data, and no local cluster's; open it without --brokers or with startBroker(), or choose another directory.`,
       );
-    const members = membersIn(disk, path);
-    if (isBorrowed && members.length === 0)
+    const members = memberDirectoriesIn(disk, path);
+    if (isScratchCopy && members.length === 0)
       throw badDirectory(
         `${path} holds no local cluster; name the directory that has controller and node-1 in it.`,
       );
@@ -99,11 +108,11 @@ export function checkClusterDirectory(disk: Disk, { logDirs, isBorrowed }: Broke
  * its own start, but by then the controller and the earlier nodes would have written to their directories.
  */
 export function checkNodeDirectories(diskOf: (id: number) => Disk, config: BrokerConfig): void {
-  const identityIn = (id: number, path: string): StoredIdentity | undefined =>
-    isFormatted(diskOf(id), path) ? readIdentity(diskOf(id), path) : undefined;
+  const identityIn = (id: number, path: string): StoredMetaProperties | undefined =>
+    isFormatted(diskOf(id), path) ? readMetaProperties(diskOf(id), path) : undefined;
   const controllerPath = controllerConfig(config).logDirs[0]!;
   const expectedClusterId = identityIn(CONTROLLER_ID, controllerPath)?.clusterId;
-  for (const id of nodeIdsOf(config)) {
+  for (const id of localBrokerIds(config)) {
     for (const path of nodeConfig(config, id).logDirs) {
       const { nodeId = id, clusterId = expectedClusterId } = identityIn(id, path) ?? {};
       const fix = `put node ${id}'s own directory there, or move this one away and the node copies what the others have`;
@@ -118,10 +127,12 @@ export function checkNodeDirectories(diskOf: (id: number) => Disk, config: Broke
 
 /** Returns the directories of deleted partitions that the nodes' last run had not removed yet. */
 export function deletedPartitionDirectories(disk: Disk, config: BrokerConfig): string[] {
-  return nodeIdsOf(config)
+  return localBrokerIds(config)
     .flatMap((id) => nodeConfig(config, id).logDirs)
     .flatMap((path) =>
-      directoriesIn(disk, path).flatMap((name) => (fateOf(name) === 'delete' ? join(path, name) : [])),
+      directoriesIn(disk, path).flatMap((name) =>
+        parseDirectorySuffix(name) === 'delete' ? join(path, name) : [],
+      ),
     );
 }
 
@@ -130,5 +141,5 @@ export function deletedPartitionDirectories(disk: Disk, config: BrokerConfig): s
  */
 export function logReliability(disk: Disk, { logDirs }: BrokerConfig): number {
   if (!logDirs.every((path) => isFormatted(disk, path))) return 0;
-  return logDirs.every((path) => disk.stat(join(path, CLEAN_MARKER))) ? 2 : 1;
+  return logDirs.every((path) => disk.stat(join(path, CLEAN_SHUTDOWN_FILE))) ? 2 : 1;
 }

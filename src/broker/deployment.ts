@@ -22,7 +22,7 @@ import type { Dispatch } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
 import type { KafkaTopics } from '../replica/retention-holds.ts';
-import type { LogStore } from '../storage/log-store.ts';
+import type { LogManager } from '../storage/log-manager.ts';
 import type { CoordinatorLeadership } from './coordinator-leadership.ts';
 import type { MetadataListeners } from './metadata-listeners.ts';
 import type { Teardown } from './teardown.ts';
@@ -34,7 +34,7 @@ export interface StartupContext {
   readonly clock: Clock;
   readonly random: Random;
   readonly logger: Logger;
-  readonly store: LogStore;
+  readonly store: LogManager;
   /** When this promise settles, the start stops waiting for the cluster. */
   readonly stopRequest: Promise<unknown> | undefined;
   /** Stops the broker because of an error that it cannot recover from. */

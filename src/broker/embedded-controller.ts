@@ -5,13 +5,13 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { activationRecords } from '../controller/activation.ts';
 import { Controller } from '../controller/controller.ts';
-import { recordTakeover } from '../controller/takeover.ts';
+import { recordKafkaTopics } from '../controller/kafka-topics.ts';
 import { readStoredMetadata } from '../metadata/stored.ts';
-import type { LogStore } from '../storage/log-store.ts';
+import type { LogManager } from '../storage/log-manager.ts';
 import type { Teardown } from './teardown.ts';
 
 export async function startEmbeddedController(
-  store: LogStore,
+  store: LogManager,
   config: BrokerConfig,
   fail: (error: unknown) => void,
   teardown: Teardown,
@@ -22,11 +22,12 @@ export async function startEmbeddedController(
 
   // Nothing has been written so far, so a directory that is refused above is left untouched.
   await store.beginWriting();
-  if (stored.image.level === undefined || config.policies.acceptsPartialDirectory) await store.allowGaps();
+  if (stored.image.metadataVersion === undefined || config.policies.acceptsPartialDirectory)
+    await store.allowOffsetGaps();
   // The segments before the latest snapshot are about to be deleted, and a killed broker may not have synced the
   // snapshot's directory entry.
   if (stored.snapshot && stored.bytesSinceSnapshot === 0) await disk.syncDirectory(store.metadataLogPath);
-  const kafkaTopics = await recordTakeover(store, stored, activation);
+  const kafkaTopics = await recordKafkaTopics(store, stored, activation);
   const controller = new Controller(store, config, stored, kafkaTopics, fail);
   teardown.push(() => controller.close());
   await controller.activate(activation);

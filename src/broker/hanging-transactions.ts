@@ -11,28 +11,28 @@
  */
 import type { Node } from '../api/handler.ts';
 import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
-import { includes, isPrepared, type Transaction } from '../coordinator/transaction/transaction.ts';
-import { fenceAbove } from '../coordinator/transaction/transitions.ts';
+import { hasPartition, isPrepared, type TransactionMetadata } from '../coordinator/transaction/metadata.ts';
+import { fenceProducerAbove } from '../coordinator/transaction/transitions.ts';
 import { systemErrorCode } from '../host/errors.ts';
 import type { Topic } from '../metadata/image.ts';
-import { ErrorCode, errorNameOf, KafkaError, refusal } from '../protocol/errors.ts';
+import { ErrorCode, errorNameOf, KafkaError, asKafkaError } from '../protocol/errors.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
-import type { Log } from '../storage/log.ts';
+import type { UnifiedLog } from '../storage/unified-log.ts';
 import { partitionName } from '../storage/names.ts';
-import type { ProducerEntry } from '../storage/producer-snapshot.ts';
+import type { ProducerSnapshotEntry } from '../storage/producer-snapshot.ts';
 
 /**
  * Whether the coordinator's `transaction` will correctly end what the producer has open in this partition. That is so
  * if the open records belong to this transaction, or if they will be aborted along with it.
  */
 function willBeEnded(
-  transaction: Transaction,
-  entry: ProducerEntry,
+  transaction: TransactionMetadata,
+  entry: ProducerSnapshotEntry,
   topic: string,
   partition: Partition,
 ): boolean {
-  if (!includes(transaction.partitions, topic, partition.index)) return false;
+  if (!hasPartition(transaction.partitions, topic, partition.index)) return false;
   const hasBumpedEpoch = isPrepared(transaction) && transaction.version >= 2;
   const transactionEpoch = transaction.producerEpoch - (hasBumpedEpoch ? 1 : 0);
   if (transaction.state === 'PrepareAbort') return entry.epoch <= transactionEpoch;
@@ -45,9 +45,9 @@ function willBeEnded(
  * producer epoch, so only the timestamp tells their markers apart. The previous transaction's marker is no later than
  * the start of this one.
  */
-function hasMarker(log: Log, { producerId, startedMs, updatedMs }: Transaction): boolean {
+function hasMarker(log: UnifiedLog, { producerId, startedMs, updatedMs }: TransactionMetadata): boolean {
   const sinceMs = BigInt(Math.max(updatedMs, startedMs + 1));
-  const first = log.findTime(sinceMs);
+  const first = log.findOffsetByTimestamp(sinceMs);
   for (const batch of first ? log.batches(first.offset) : []) {
     if (batch.isControl && batch.producerId === producerId && batch.maxTimestamp >= sinceMs) return true;
   }
@@ -85,7 +85,7 @@ export class HangingTransactions {
   findAndAbort(): void {
     if (this.#isDone) return;
     const { image, replicas, groups, transactions, logger, nodeId } = this.#node;
-    const coordinatorState = new Map<bigint, [transactionalId: string, Transaction]>();
+    const coordinatorState = new Map<bigint, [transactionalId: string, TransactionMetadata]>();
     for (const entry of transactions.entries()) coordinatorState.set(entry[1].producerId, entry);
     const hanging: string[] = [];
     const knowsAllTransactions = this.#mayAbort
@@ -119,7 +119,7 @@ export class HangingTransactions {
             hanging.push(partitionName({ topic: topic.name, index: partition.index }));
           }
         } catch (error) {
-          if (systemErrorCode(error) === undefined) refusal(error);
+          if (systemErrorCode(error) === undefined) asKafkaError(error);
           // Until the retry, the partition must accept no marker or batch, which would become part of the hanging
           // transaction.
           partition.resign();
@@ -151,7 +151,7 @@ export class HangingTransactions {
 
   /** Writes an abort marker. Throws KafkaError if the write fails. */
   #abort(
-    { producerId, epoch, coordinatorEpoch }: ProducerEntry,
+    { producerId, epoch, coordinatorEpoch }: ProducerSnapshotEntry,
     { name }: Topic,
     partition: Partition,
   ): void {
@@ -174,7 +174,7 @@ export class HangingTransactions {
    */
   async #fenceProducer(transactionalId: string, epoch: number): Promise<void> {
     const { image, replicas, transactions } = this.#node;
-    const { errorCode } = await transactions.change(transactionalId, fenceAbove(epoch));
+    const { errorCode } = await transactions.runTransition(transactionalId, fenceProducerAbove(epoch));
     const topic = image.topic(TRANSACTIONS_TOPIC);
     if (errorCode === ErrorCode.NONE || !topic) return;
     this.#isDone = false;

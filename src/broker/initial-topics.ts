@@ -1,6 +1,6 @@
 import type { Node } from '../api/handler.ts';
 import type { TopicSpec } from '../config/broker-config.ts';
-import { MAX_PARTITIONS_PER_REQUEST, replicaCountOf } from '../config/topic-specs.ts';
+import { MAX_PARTITIONS_PER_REQUEST, resolveReplicationFactor } from '../config/topic-specs.ts';
 import { UserError } from '../host/errors.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../protocol/errors.ts';
@@ -28,7 +28,7 @@ export async function createTopics(
     requests.at(-1)?.push({
       name,
       numPartitions: partitions,
-      replicationFactor: replicaCountOf(spec, image.brokers.size),
+      replicationFactor: resolveReplicationFactor(spec, image.brokers.size),
       configs,
     });
   }

@@ -4,9 +4,9 @@ import type { ControllerClient } from '../controller-client/client.ts';
 import { UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { unanswered } from '../network/channel.ts';
+import { ignoreUnreachable } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, type ErrorName, errorNameOf, KafkaError, refusal } from '../protocol/errors.ts';
+import { ErrorCode, type ErrorName, errorNameOf, KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
 import { Interrupted, Pacer } from '../host/pacer.ts';
 import { type JoinContext, retryJoinStep, RETRY_MS, type JoinStep } from './join-retry.ts';
@@ -61,7 +61,7 @@ export class BrokerLifecycleManager {
         await controller.register(request);
         return true;
       } catch (error) {
-        if (!quorum || refusal(error).errorName !== 'DUPLICATE_BROKER_REGISTRATION') throw error;
+        if (!quorum || asKafkaError(error).errorName !== 'DUPLICATE_BROKER_REGISTRATION') throw error;
         // A killed broker keeps its id until its session expires. If the id was registered with our own directory, keep
         // trying beyond our session timeout, because the controllers may be configured with a longer one.
         const isOwnEarlierRun = image.brokers
@@ -108,8 +108,8 @@ export class BrokerLifecycleManager {
     this.stopHeartbeats();
     const deadlineMs = clock.monotonicMs() + config.get('broker.session.timeout.ms');
     for (;;) {
-      const reply = await controller.heartbeat(true).catch(unanswered);
-      if (reply?.shouldShutDown) return controller.catchUp().catch(unanswered);
+      const reply = await controller.heartbeat(true).catch(ignoreUnreachable);
+      if (reply?.shouldShutDown) return controller.catchUp().catch(ignoreUnreachable);
       // Without an answer, only a broker under Kafka's controllers tries again, because they may be in an election.
       if ((reply ? reply.errorCode : !quorum) || clock.monotonicMs() >= deadlineMs) break;
       await new Pacer(clock).sleep(RETRY_MS);
@@ -140,7 +140,7 @@ export class BrokerLifecycleManager {
         if (!(error instanceof Interrupted)) throw error;
       }
       if (!this.#sendsHeartbeats) return;
-      const reply = await controller.heartbeat(false).catch(unanswered);
+      const reply = await controller.heartbeat(false).catch(ignoreUnreachable);
       if (this.#sendsHeartbeats && reply?.errorCode === ErrorCode.STALE_BROKER_EPOCH)
         throw new UserError(
           'OTTLA_REFUSED_BY_CLUSTER',
@@ -152,7 +152,7 @@ export class BrokerLifecycleManager {
 
   async #retry(step: JoinStep): Promise<void> {
     await retryJoinStep(this.#options, step).catch((error: unknown) => {
-      throw this.#registrationError(refusal(error));
+      throw this.#registrationError(asKafkaError(error));
     });
   }
 

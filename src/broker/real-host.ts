@@ -6,12 +6,12 @@ import type { Host } from '../host/host.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { realDisk } from '../host/real-disk.ts';
-import { IDENTITY_FILE } from '../storage/identity.ts';
+import { META_PROPERTIES_FILE } from '../storage/meta-properties.ts';
 import { parsePartitionName } from '../storage/names.ts';
 import {
   checkClusterDirectory,
   holdsOneBroker,
-  membersIn,
+  memberDirectoriesIn,
   refuseClusterDirectory,
 } from './cluster-layout.ts';
 import { startError } from './start-error.ts';
@@ -22,10 +22,10 @@ import { startError } from './start-error.ts';
  */
 export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock = realClock): Host {
   const random = realRandom;
-  if (!isInMemory && !config.isBorrowed) return { clock, random, disk: realDisk };
+  if (!isInMemory && !config.isScratchCopy) return { clock, random, disk: realDisk };
   const disk = new MemoryDisk(clock, config.maxMemoryBytes);
   try {
-    for (const path of config.isBorrowed ? directoriesToBorrow(config) : []) {
+    for (const path of config.isScratchCopy ? directoriesToBorrow(config) : []) {
       checkIsDataDirectory(path);
       // Only partition directories are read. Others, such as lost+found, may not be readable by this user.
       disk.borrow(realDisk, path, (name) => parsePartitionName(name) !== undefined);
@@ -40,7 +40,9 @@ export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock
 function directoriesToBorrow(config: BrokerConfig): Iterable<string> {
   if (config.form === 'local') {
     checkClusterDirectory(realDisk, config);
-    return config.logDirs.flatMap((path) => membersIn(realDisk, path).map((name) => join(path, name)));
+    return config.logDirs.flatMap((path) =>
+      memberDirectoriesIn(realDisk, path).map((name) => join(path, name)),
+    );
   }
   refuseClusterDirectory(realDisk, config);
   return new Set([...config.logDirs, config.get('metadata.log.dir') ?? []].flat());
@@ -49,7 +51,7 @@ function directoriesToBorrow(config: BrokerConfig): Iterable<string> {
 function checkIsDataDirectory(path: string): void {
   if (holdsOneBroker(realDisk, path)) return;
   const problem = realDisk.stat(path)?.isDirectory
-    ? `has no ${IDENTITY_FILE} and no partitions`
+    ? `has no ${META_PROPERTIES_FILE} and no partitions`
     : 'is not a directory';
   throw new UserError(
     'OTTLA_BAD_DIRECTORY',

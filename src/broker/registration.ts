@@ -1,15 +1,15 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { PROTOCOLS } from '../config/listener-settings.ts';
-import { featuresOfBroker } from '../metadata/features.ts';
-import type { BoundListener } from '../network/listeners.ts';
+import { supportedFeatures } from '../metadata/features.ts';
+import type { BoundListener } from '../network/socket-server.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
 import { randomUuid } from '../protocol/uuid.ts';
-import type { LogStore } from '../storage/log-store.ts';
+import type { LogManager } from '../storage/log-manager.ts';
 
 /** Builds the BrokerRegistration request (KIP-631), in which this broker describes itself to the controller. */
 export function registrationRequest(
-  store: LogStore,
+  store: LogManager,
   config: BrokerConfig,
   bound: readonly BoundListener[],
 ): Init<BrokerRegistrationRequest> {
@@ -23,13 +23,13 @@ export function registrationRequest(
       port: listener.advertisedPort ?? port,
       securityProtocol: PROTOCOLS.indexOf(listener.protocol),
     })),
-    features: [...featuresOfBroker(config)].map(([name, { min, max }]) => ({
+    features: [...supportedFeatures(config)].map(([name, { min, max }]) => ({
       name,
       minSupportedVersion: min,
       maxSupportedVersion: max,
     })),
     rack: config.get('broker.rack'),
     logDirs: directoryIds,
-    previousBrokerEpoch: store.readCleanEpoch(),
+    previousBrokerEpoch: store.readCleanShutdownEpoch(),
   };
 }

@@ -16,19 +16,19 @@
  */
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { storedSecurityWarnings } from '../config/security/security-checks.ts';
+import { dynamicSecurityWarnings } from '../config/security/security-checks.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Net } from '../host/net.ts';
 import type { RequestHooks } from '../network/dispatch.ts';
-import { type BoundListener, exposure, Listeners } from '../network/listeners.ts';
-import { Upkeep } from '../replica/upkeep.ts';
-import { LogStore } from '../storage/log-store.ts';
+import { type BoundListener, openListenerWarnings, SocketServer } from '../network/socket-server.ts';
+import { LogMaintenance } from '../replica/log-maintenance.ts';
+import { LogManager } from '../storage/log-manager.ts';
 import { assembleParts } from './assemble.ts';
 import { setUpAuthentication } from './authentication.ts';
 import type { BrokerParts, Deploy, Lifecycle, StartupContext } from './deployment.ts';
 import { createTopics } from './initial-topics.ts';
-import { type Address, advertisedPortWarnings, dialableAddress } from './parts.ts';
+import { type Address, advertisedPortWarnings, dialableAddress } from './addresses.ts';
 import { registrationRequest } from './registration.ts';
 
 /** How the test kit, seeds and metrics attach to a broker. */
@@ -49,7 +49,7 @@ interface StartupOptions extends Hooks, Pick<StartupContext, 'stopRequest' | 'fa
 
 export interface RunningBroker {
   readonly node: Node;
-  readonly upkeep: Upkeep;
+  readonly logMaintenance: LogMaintenance;
   readonly addresses: readonly Address[];
 }
 
@@ -75,20 +75,20 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   await createTopics(node, config.topics);
   await options.prepare?.(node);
 
-  const upkeep = new Upkeep(context.store.context, node.replicas, config, fail);
-  teardown.push(() => upkeep.close());
+  const logMaintenance = new LogMaintenance(context.store.context, node.replicas, config, fail);
+  teardown.push(() => logMaintenance.close());
   isRunning = true;
   teardown.push(() => void (isRunning = false));
   listeners.serve(authentication);
   teardown.push(() => listeners.close());
   lifecycle.onServing?.();
   checkDiskBeforeStop(context);
-  return { node, upkeep, addresses: listeners.bound.map(dialableAddress) };
+  return { node, logMaintenance, addresses: listeners.bound.map(dialableAddress) };
 }
 
-async function bindListeners(options: StartupOptions): Promise<Listeners> {
+async function bindListeners(options: StartupOptions): Promise<SocketServer> {
   const { config, host, logger, net, fail, teardown } = options;
-  const listeners = new Listeners(net, config, { clock: host.clock, logger, fail });
+  const listeners = new SocketServer(net, config, { clock: host.clock, logger, fail });
   teardown.push(() => listeners.close());
   await listeners.bind();
   return listeners;
@@ -96,7 +96,7 @@ async function bindListeners(options: StartupOptions): Promise<Listeners> {
 
 function lockDirectories(options: StartupOptions): StartupContext {
   const { config, host, logger, stopRequest, fail, teardown } = options;
-  const store = new LogStore(host, config, logger, fail);
+  const store = new LogManager(host, config, logger, fail);
   teardown.push(() => store.unlock());
   const { clock, random } = host;
   return { nodeId: store.nodeId, config, clock, random, logger, store, stopRequest, fail, teardown };
@@ -112,9 +112,9 @@ async function register(
   await lifecycle.register(registrationRequest(store, config, listeners));
   const warnings = [
     ...config.warnings,
-    ...storedSecurityWarnings(node.image.brokerSettings(nodeId)),
+    ...dynamicSecurityWarnings(node.image.brokerSettings(nodeId)),
     ...listeners.flatMap(advertisedPortWarnings),
-    ...listeners.flatMap(exposure),
+    ...listeners.flatMap(openListenerWarnings),
   ];
   for (const warning of warnings) logger.warn({}, warning);
 }
@@ -143,5 +143,5 @@ async function closeParts({ store }: StartupContext, parts: BrokerParts, closesL
  */
 function checkDiskBeforeStop({ store, teardown }: StartupContext): void {
   teardown.push((isClean) => (isClean ? store.context.trash.empty() : undefined));
-  teardown.push(() => store.guard.patrol());
+  teardown.push(() => store.guard.checkForLoss());
 }

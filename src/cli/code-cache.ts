@@ -9,13 +9,13 @@ import { Script } from 'node:vm';
 /**
  * The name includes the platform, because V8 rejects bytecode from another V8 version but not from another processor.
  */
-export function cachePathOf(bundlePath: string): string {
+export function codeCachePath(bundlePath: string): string {
   return `${bundlePath}.${process.platform}-${process.arch}-${process.version}.cache`;
 }
 
 function readCache(bundlePath: string): Buffer | undefined {
   try {
-    return readFileSync(cachePathOf(bundlePath));
+    return readFileSync(codeCachePath(bundlePath));
   } catch {
     // The package was built with another Node version or on another platform. It still works, but starts a little
     // slower.

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Address } from '../broker/parts.ts';
+import type { Address } from '../broker/addresses.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { formatAddress } from '../config/listeners.ts';
 import type { LogFormat } from './logging.ts';
@@ -21,8 +21,10 @@ export interface Ready {
 export function logReadyLine(logger: Logger, format: LogFormat, ready: Ready): void {
   const { config, addresses, nodeId, clusterId, metrics, caFile } = ready;
   const directories = config.logDirs.join(',');
-  const dataDir = ready.isInMemory || config.isBorrowed ? null : directories;
-  const data = config.isBorrowed ? `from ${directories}, which stays untouched` : `in ${dataDir ?? 'memory'}`;
+  const dataDir = ready.isInMemory || config.isScratchCopy ? null : directories;
+  const data = config.isScratchCopy
+    ? `from ${directories}, which stays untouched`
+    : `in ${dataDir ?? 'memory'}`;
   const listeners = addresses[0]!;
   const { host, port } = listeners[0]!;
   const startMs = Math.round(process.uptime() * 1000);

@@ -102,7 +102,12 @@ async function startLoggedBroker(
 ): Promise<Running> {
   // These modules are loaded late, so that --help, usage errors and other commands do not wait for the broker's code.
   const { createLogger } = await import('./logging.ts');
-  const { addressesOf, brokersOf, startService, viewOf } = await import('../cluster/service.ts');
+  const {
+    allNodeAddresses: nodeAddresses,
+    runningBrokers,
+    startService,
+    createView,
+  } = await import('../cluster/service.ts');
   const { realHost } = await import('../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
@@ -129,11 +134,11 @@ async function startLoggedBroker(
     logger,
     prepare,
     stopRequest: stopRequested,
-    requestHooks: metrics?.traffic.hooks,
+    requestHooks: metrics?.requestMetrics.hooks,
   });
-  if (metrics) metrics.view = viewOf(service);
-  const { nodeId, clusterId } = brokersOf(service)[0]!;
-  const addresses = addressesOf(service);
+  if (metrics) metrics.view = createView(service);
+  const { nodeId, clusterId } = runningBrokers(service)[0]!;
+  const addresses = nodeAddresses(service);
   logReadyLine(logger, format, { config, isInMemory, addresses, nodeId, clusterId, metrics, caFile });
   return { service, logger, metrics };
 }

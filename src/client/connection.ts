@@ -3,7 +3,7 @@ import { formatAddress, isLoopback } from '../config/listeners.ts';
 import { messageOf } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
-import { decodeReply, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
+import { decodeResponse, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
 import { ClientError, type ClientErrorKind, ConnectionError } from './errors.ts';
 import { logIn } from './login.ts';
@@ -48,7 +48,7 @@ export interface ConnectionOptions {
   readonly security: ClientSecurity;
   readonly clientId?: string;
   /** A call fails if no byte arrives for this long. */
-  readonly silenceMs?: number;
+  readonly idleTimeoutMs?: number;
 }
 
 interface InFlightRequest {
@@ -94,7 +94,7 @@ export class Connection {
       maxVersions: new Map(),
       clientId: CLIENT_ID,
       isAdvertised: false,
-      silenceMs: IDLE_TIMEOUT_MS,
+      idleTimeoutMs: IDLE_TIMEOUT_MS,
       ...options,
     };
     const { tls } = options.security;
@@ -102,7 +102,7 @@ export class Connection {
     this.#socket = (tls ? connectTls(host, port, tls) : connect({ host, port, noDelay: true }))
       .on('secureConnect', () => (this.#stage = 'api-versions'))
       .on('data', (chunk: Buffer) => this.#receive(chunk))
-      .on('timeout', () => this.#fail(`it was silent for ${this.#options.silenceMs / 1000} s`))
+      .on('timeout', () => this.#fail(`it was silent for ${this.#options.idleTimeoutMs / 1000} s`))
       .on('error', (error: NodeJS.ErrnoException) => {
         const certificateFailure = tls && certificateError(this.address, this.#socket, error, tls);
         if (certificateFailure) this.#closeWith(certificateFailure);
@@ -222,12 +222,12 @@ export class Connection {
   ): Promise<Response> {
     if (this.#failure) return Promise.reject(this.#failure);
     const correlationId = this.#nextCorrelationId++ | 0;
-    const { clientId, silenceMs } = this.#options;
+    const { clientId, idleTimeoutMs } = this.#options;
     this.#socket.write(encodeRequest(api, { version, correlationId, clientId }, request));
-    this.#socket.setTimeout(silenceMs);
+    this.#socket.setTimeout(idleTimeoutMs);
     return new Promise((resolve, reject) => {
       const accept = (frame: Buffer): void => {
-        const reply = decodeReply(api, version, frame);
+        const reply = decodeResponse(api, version, frame);
         if (reply.correlationId !== correlationId) throw new MalformedError('a response to another request');
         resolve(reply.response);
       };

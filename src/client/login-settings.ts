@@ -112,11 +112,15 @@ export function loginFromSettings(
   override?: readonly [user: string, password: string],
 ): Login {
   const jaas = override ? undefined : settings.text(JAAS);
-  return loginWith(settings, jaas === undefined ? new Map() : parseJaasEntry(jaas, JAAS).options, override);
+  return loginFromJaasOptions(
+    settings,
+    jaas === undefined ? new Map() : parseJaasEntry(jaas, JAAS).options,
+    override,
+  );
 }
 
 /** Builds the login for the settings' `sasl.mechanism` from the options of a parsed JAAS entry. */
-export function loginWith(
+export function loginFromJaasOptions(
   settings: Settings,
   options: JaasOptions,
   override?: readonly [string, string],

@@ -1,4 +1,4 @@
-import { type Channel, unreachable } from '../network/channel.ts';
+import { type Channel, unreachableError } from '../network/channel.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { type Address, Connection } from './connection.ts';
 import { ClientError } from './errors.ts';
@@ -7,11 +7,11 @@ import type { ClientSecurity } from './security.ts';
 /** When an API has this many busy connections, a further call queues on the one with the fewest calls. */
 const MAX_CONNECTIONS_PER_API = 16;
 
-export interface Dialling {
+export interface SocketChannelOptions {
   readonly security: ClientSecurity;
   readonly clientId: string;
   /** A call fails if no byte arrives from the node for this long. */
-  readonly silenceMs: number;
+  readonly idleTimeoutMs: number;
 }
 
 interface PooledConnection {
@@ -26,12 +26,12 @@ interface PooledConnection {
  */
 export class SocketChannel implements Channel {
   readonly address: Address;
-  readonly #options: Dialling;
+  readonly #options: SocketChannelOptions;
   /** The connections, by API key. */
   readonly #pools = new Map<number, PooledConnection[]>();
   #isClosed = false;
 
-  constructor({ host, port }: Address, options: Dialling) {
+  constructor({ host, port }: Address, options: SocketChannelOptions) {
     this.address = { host, port };
     this.#options = options;
   }
@@ -42,13 +42,13 @@ export class SocketChannel implements Channel {
     request: Init<NoInfer<Request>>,
     version?: number,
   ): Promise<Response> {
-    if (this.#isClosed) throw unreachable('The channel is closed.');
+    if (this.#isClosed) throw unreachableError('The channel is closed.');
     const pooled = this.#chooseConnection(api.key);
     pooled.callCount++;
     try {
       return await pooled.connection.call(api, request, version);
     } catch (error) {
-      throw error instanceof ClientError ? unreachable(error.message) : error;
+      throw error instanceof ClientError ? unreachableError(error.message) : error;
     } finally {
       pooled.callCount--;
     }

@@ -6,7 +6,7 @@ import type { ClientTls } from './security.ts';
 
 const HOST_CHECK = 'ssl.endpoint.identification.algorithm';
 
-export function tlsIn(settings: Settings): ClientTls {
+export function tlsFromSettings(settings: Settings): ClientTls {
   const stores: StoreSettings = (name) => {
     const text = settings.text(name);
     return text === undefined ? undefined : { text, label: settings.label(name) };

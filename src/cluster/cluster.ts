@@ -1,22 +1,22 @@
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { CONTROLLER_ID, nodeConfig, nodeIdsOf } from '../config/cluster.ts';
+import { CONTROLLER_ID, nodeConfig, localBrokerIds } from '../config/cluster.ts';
 import type { Disk } from '../host/disk.ts';
 import { messageOf, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import { type Logger, withFields } from '../host/logger.ts';
 import type { Net } from '../host/net.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { Listeners } from '../network/listeners.ts';
+import { SocketServer } from '../network/socket-server.ts';
 import { Switchboard } from './switchboard.ts';
 import { Pacer } from '../host/pacer.ts';
-import { Turns } from '../host/turns.ts';
+import { SerialQueue } from '../host/serial-queue.ts';
 import { Broker } from '../broker/broker.ts';
 import { checkClusterDirectory, checkNodeDirectories, logReliability } from '../broker/cluster-layout.ts';
 import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from '../broker/initial-topics.ts';
-import type { Address } from '../broker/parts.ts';
+import type { Address } from '../broker/addresses.ts';
 import type { Hooks } from '../broker/startup.ts';
 import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
 import { deployInLocalCluster } from './local-deployment.ts';
@@ -52,7 +52,7 @@ interface Member {
   readonly id: number;
   readonly ports: HeldPorts;
   /** Runs this node's starts and stops one after another. */
-  readonly turns: Turns;
+  readonly turns: SerialQueue;
   /** The running broker. This is undefined from the moment that the node begins to stop. */
   broker: Broker | undefined;
   /** The running broker, or the last one that ran if the node is down. */
@@ -77,10 +77,10 @@ export class Cluster {
   private constructor(options: ClusterOptions) {
     this.#options = options;
     this.switchboard = options.switchboard ?? new Switchboard();
-    this.#members = nodeIdsOf(options.config).map((id) => ({
+    this.#members = localBrokerIds(options.config).map((id) => ({
       id,
       ports: options.ports?.[id - 1] ?? new HeldPorts(options.net),
-      turns: new Turns(),
+      turns: new SerialQueue(),
       broker: undefined,
       latest: undefined,
     }));
@@ -143,14 +143,14 @@ export class Cluster {
   }
 
   /** Returns the addresses of a node's listeners, which stay the same through its restarts. */
-  addressesOf(nodeId: number): readonly Address[] {
+  nodeAddresses(nodeId: number): readonly Address[] {
     return this.#member(nodeId).latest?.addresses ?? [];
   }
 
   /** Starts a node that is down, and resolves once it is unfenced. If the start fails, the node stays down. */
   startNode(nodeId: number): Promise<void> {
     const member = this.#member(nodeId);
-    return member.turns.take(async () => {
+    return member.turns.run(async () => {
       if (member.broker || this.#closing) return;
       try {
         await this.#startMember(member);
@@ -272,7 +272,7 @@ export class Cluster {
     const { config, host, logger } = this.#options;
     ports.pause();
     const fail = (error: unknown): void => this.#fail(error);
-    const listeners = new Listeners(ports, nodeConfig(config, id), { clock: host.clock, logger, fail });
+    const listeners = new SocketServer(ports, nodeConfig(config, id), { clock: host.clock, logger, fail });
     await listeners.bind().finally(() => listeners.close());
   }
 
@@ -291,7 +291,7 @@ export class Cluster {
   }
 
   #stopMember(member: Member, isOrderly: boolean, freesPorts: boolean): Promise<void> {
-    return member.turns.take(async () => {
+    return member.turns.run(async () => {
       const { broker, ports } = member;
       member.broker = undefined;
       await (isOrderly ? broker?.close() : broker?.kill());

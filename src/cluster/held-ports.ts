@@ -1,9 +1,9 @@
-import { type Accepted, Net, type Server } from '../host/net.ts';
+import { type AcceptedSocket, Net, type Server } from '../host/net.ts';
 
 interface AcceptQueue {
   /** The running broker's callback. It is undefined while no broker listens on the port. */
-  accept: ((connection: Accepted) => void) | undefined;
-  readonly waiting: Accepted[];
+  accept: ((connection: AcceptedSocket) => void) | undefined;
+  readonly waiting: AcceptedSocket[];
 }
 
 /**
@@ -30,7 +30,7 @@ export class HeldPorts extends Net {
   override async listen(
     address: string,
     port: number,
-    accept: (connection: Accepted) => void,
+    accept: (connection: AcceptedSocket) => void,
   ): Promise<Server> {
     const { server, queue } =
       this.#held.find((each) => !each.queue.accept) ?? (await this.#hold(address, port));

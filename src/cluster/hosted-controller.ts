@@ -6,7 +6,7 @@ import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Channel } from '../network/channel.ts';
 import type { Switchboard } from './switchboard.ts';
-import { LogStore } from '../storage/log-store.ts';
+import { LogManager } from '../storage/log-manager.ts';
 import { deletedPartitionDirectories } from '../broker/cluster-layout.ts';
 import { startEmbeddedController } from '../broker/embedded-controller.ts';
 import type { ClusterLinks } from './local-deployment.ts';
@@ -45,7 +45,12 @@ export class HostedController {
     const config = controllerConfig(options.config);
     const teardown: Teardown = [];
     try {
-      const store = new LogStore({ ...host, clock: catchTaskErrors(host.clock, fail) }, config, logger, fail);
+      const store = new LogManager(
+        { ...host, clock: catchTaskErrors(host.clock, fail) },
+        config,
+        logger,
+        fail,
+      );
       teardown.push(() => store.unlock());
       // The nodes share this disk, which may be full. Their deleted partitions are removed now, because the controller
       // must write before any node starts.

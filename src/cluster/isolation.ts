@@ -6,7 +6,7 @@
  * cannot know that, and its clients wait for their timeouts.
  */
 import type { BrokerParts } from '../broker/deployment.ts';
-import { type Channel, isUnreachable, unanswered } from '../network/channel.ts';
+import { type Channel, isUnreachable, ignoreUnreachable } from '../network/channel.ts';
 import { DISCONNECT, type Dispatch } from '../network/dispatch.ts';
 import { DescribeCluster } from '../protocol/messages/describe-cluster.ts';
 import { DescribeTopicPartitions } from '../protocol/messages/describe-topic-partitions.ts';
@@ -75,7 +75,7 @@ export class Isolation {
     if (!this.#parts?.node.replicas.isCutOff || this.#isCatchingUp) return;
     this.#isCatchingUp = true;
     this.#resume(this.#parts)
-      .catch(unanswered)
+      .catch(ignoreUnreachable)
       .catch(this.#fail)
       .finally(() => (this.#isCatchingUp = false));
   }

@@ -1,7 +1,7 @@
 /** A service is either one broker or a local cluster. This file is for the callers that can run both. */
 import { Broker, type BrokerOptions } from '../broker/broker.ts';
 import { Cluster, type ClusterOptions } from './cluster.ts';
-import type { Address } from '../broker/parts.ts';
+import type { Address } from '../broker/addresses.ts';
 import { View } from './view.ts';
 
 export type Service = Broker | Cluster;
@@ -20,15 +20,15 @@ export function startService({ ports, prepare: given, ...options }: ServiceOptio
 }
 
 /** Returns the brokers that are running. */
-export const brokersOf = (service: Service): Broker[] =>
+export const runningBrokers = (service: Service): Broker[] =>
   service instanceof Cluster ? service.brokers : [service];
 
-export const viewOf = (service: Service): View =>
+export const createView = (service: Service): View =>
   new View(service instanceof Cluster ? service : service.node);
 
 /** Returns the listeners' addresses for each node, whether it is running or not. */
-export function addressesOf(service: Service): (readonly Address[])[] {
+export function allNodeAddresses(service: Service): (readonly Address[])[] {
   return service instanceof Cluster
-    ? service.nodeIds.map((id) => service.addressesOf(id))
+    ? service.nodeIds.map((id) => service.nodeAddresses(id))
     : [service.addresses];
 }

@@ -50,7 +50,7 @@ function* pendingPartitionChanges(
   if (!partition) return;
   const lagging = replicas.find((id) => nodes.has(id) && !isr.includes(id));
   if (lagging !== undefined) yield `node ${lagging} is not in the ISR of ${name()}`;
-  if (partition.isCatchingUp && !partition.lacksReplicas && isr.every((id) => nodes.has(id)))
+  if (partition.hasStaleHighWatermark && !partition.isUnderMinIsr && isr.every((id) => nodes.has(id)))
     yield `the high watermark of ${name()} has not caught up`;
 }
 

@@ -1,6 +1,6 @@
 import { systemErrorCode } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
-import { type Channel, LocalChannel, unreachable } from '../network/channel.ts';
+import { type Channel, LocalChannel, unreachableError } from '../network/channel.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 
 /**
@@ -58,7 +58,7 @@ export class Switchboard {
     let isClosed = false;
     return {
       call: async (api, request, version) => {
-        if (isClosed) throw unreachable('This node is stopping.');
+        if (isClosed) throw unreachableError('This node is stopping.');
         if (!connection?.channel) connection = this.#connect(from, to);
         return this.#call(connection, api, request, version);
       },
@@ -85,8 +85,9 @@ export class Switchboard {
 
   #connect(from: number, to: number): Connection {
     const dispatch = this.#dispatches.get(to);
-    if (!dispatch) throw unreachable(`Node ${to} is down.`);
-    if (this.#isolated.has(from) || this.#isolated.has(to)) throw unreachable(`Node ${to} is out of reach.`);
+    if (!dispatch) throw unreachableError(`Node ${to} is down.`);
+    if (this.#isolated.has(from) || this.#isolated.has(to))
+      throw unreachableError(`Node ${to} is out of reach.`);
     const connection = {
       from,
       to,
@@ -130,4 +131,4 @@ export class Switchboard {
 }
 
 const connectionLost = ({ to }: Connection): Error =>
-  unreachable(`The connection to node ${to} was connectionLost.`);
+  unreachableError(`The connection to node ${to} was connectionLost.`);

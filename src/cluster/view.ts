@@ -53,12 +53,12 @@ export class View {
     return this.#cluster!.brokers.flatMap(({ nodeId }) => this.#unfencedNode(nodeId) ?? []);
   }
 
-  get downIds(): number[] {
+  get downNodeIds(): number[] {
     return this.#cluster?.nodeIds.filter((id) => !this.#cluster!.broker(id)) ?? [];
   }
 
   /** A live broker that can forward requests to the controller. Throws UserError if there is none. */
-  get entry(): Node {
+  get forwardingNode(): Node {
     const node = this.#singleNode ?? this.#cluster!.connected[0]?.node;
     if (node) return node;
     throw new UserError('OTTLA_NO_LEADER', 'Every node is down or isolated; start() or rejoin() one.');
@@ -71,25 +71,25 @@ export class View {
     await this.#cluster?.settled();
   }
 
-  nodeLeading({ partitions }: Topic, index: number): Node | undefined {
+  leaderNode({ partitions }: Topic, index: number): Node | undefined {
     return this.#singleNode ?? this.#unfencedNode(partitions[index]?.leader ?? NO_LEADER);
   }
 
   /** Returns the leader's replica of a partition, or undefined if no running node leads it. */
   partition(topic: Topic, index: number): Partition | undefined {
-    const partition = this.nodeLeading(topic, index)?.replicas.hosted(topic.id, index);
+    const partition = this.leaderNode(topic, index)?.replicas.hosted(topic.id, index);
     return this.#singleNode || partition?.isLeader ? partition : undefined;
   }
 
   /** Returns the leader's replica of each of the topic's partitions that has a leader. */
-  partitionsOf(topic: Topic): Partition[] {
+  leaderReplicas(topic: Topic): Partition[] {
     return topic.partitions.flatMap((_, index) => this.partition(topic, index) ?? []);
   }
 
   /**
    * Returns all replicas of a partition. The replicas of nodes that are down are included, as they were at the stop.
    */
-  replicasOf({ id }: Topic, index: number): Partition[] {
+  allReplicas({ id }: Topic, index: number): Partition[] {
     const nodes = this.#cluster?.latestNodes ?? this.nodes;
     return nodes.flatMap(({ replicas }) => replicas.hosted(id, index) ?? []);
   }
@@ -103,9 +103,9 @@ export class View {
    * Returns the state machine that holds a group. Its state may not be committed yet. The result is also undefined
    * while the coordinator is loading, so check `coordinatorOutage` before concluding that a group does not exist.
    */
-  machineFor(groupId: string): Groups | undefined {
+  stateMachineFor(groupId: string): Groups | undefined {
     const location = this.#coordinatorPartition(groupId);
-    return location && this.nodeLeading(...location)?.groups.machineFor(groupId);
+    return location && this.leaderNode(...location)?.groups.stateMachineFor(groupId);
   }
 
   /** Returns undefined if the group's coordinator is loaded and all of its state is committed. */
@@ -116,13 +116,13 @@ export class View {
     const outage = this.outage(...location);
     if (outage || !partition) return outage;
     // The load is under way, or it has failed on a disk error and will be retried.
-    if (partition.isLeader && !this.machineFor(groupId))
+    if (partition.isLeader && !this.stateMachineFor(groupId))
       return { reason: `partition ${OFFSETS_TOPIC}-${partition.index} is being loaded`, isPassing: true };
     if (this.#singleNode?.config.form === 'lone' || partition.highWatermark >= partition.log.endOffset)
       return undefined;
     // The coordinator applies a record before it is committed, and a failover could still undo it.
     const reason = `partition ${OFFSETS_TOPIC}-${partition.index} has writes that its followers lack`;
-    return this.writeOutage(...location) ?? { reason, isPassing: !partition.lacksReplicas };
+    return this.writeOutage(...location) ?? { reason, isPassing: !partition.isUnderMinIsr };
   }
 
   outages(topic: Topic): Outage[] {
@@ -144,7 +144,7 @@ export class View {
       return { reason: `${name} has no leader (${states.join(', ')})`, isPassing: false };
     }
     const partition = this.partition(topic, index);
-    if (partition && (!partition.isCatchingUp || partition.lacksReplicas)) return undefined;
+    if (partition && (!partition.hasStaleHighWatermark || partition.isUnderMinIsr)) return undefined;
     return this.#pendingFencing(name, state) ?? { reason: `${name} is changing its leader`, isPassing: true };
   }
 
@@ -157,7 +157,7 @@ export class View {
   }
 
   /** Passes each leader's high watermark to its followers in the ISR, as their next fetch responses would. */
-  shareWatermarks(): void {
+  propagateHighWatermarks(): void {
     if (this.#singleNode) return;
     for (const topic of this.image.topics()) {
       for (const { partitionId: index, isr, leader } of topic.partitions) {
@@ -167,7 +167,7 @@ export class View {
             ? undefined
             : this.#unfencedNode(id)?.replicas.hosted(topic.id, index);
           if (leaderReplica && follower && !follower.isLeader && !follower.isBusy)
-            follower.followMarks(leaderReplica.highWatermark, 0);
+            follower.updateFromLeader(leaderReplica.highWatermark, 0);
         }
       }
     }
@@ -215,7 +215,7 @@ function ledElsewhere(name: string, leader: number): Outage {
 }
 
 /** Throws OutageError if there is any outage. One that will not end by itself is reported in preference. */
-export function refuseOutages(outages: readonly (Outage | undefined)[]): void {
+export function throwOnOutage(outages: readonly (Outage | undefined)[]): void {
   const outage = outages.find((each) => each?.isPassing === false) ?? outages.find(Boolean);
   if (outage) throw new OutageError(outage);
 }

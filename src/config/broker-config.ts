@@ -8,12 +8,12 @@ import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
 import { dynamicSettingProblem, MIN_ISR } from './dynamic-settings.ts';
 import { type Policies, type PolicyInputs, resolvePolicies } from './policies.ts';
-import { HONOURED_SETTINGS } from './tables/honoured.ts';
+import { SUPPORTED_SETTINGS } from './tables/supported.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
 import { parseValue, renderValue } from './values.ts';
 
-export type SettingName = keyof typeof HONOURED_SETTINGS;
-export type SettingValue<Name extends SettingName> = Required<(typeof HONOURED_SETTINGS)[Name]>['parsed'];
+export type SettingName = keyof typeof SUPPORTED_SETTINGS;
+export type SettingValue<Name extends SettingName> = Required<(typeof SUPPORTED_SETTINGS)[Name]>['parsed'];
 
 export interface ListenerConfig {
   name: string;
@@ -39,7 +39,7 @@ export interface TopicSpec {
   /** The replication factor. If this is undefined, the topic gets one replica on each broker, up to `maxReplicas`. */
   replicas?: number | undefined;
   /** The highest replication factor to choose when `replicas` is undefined. The default is 3. */
-  mostReplicas?: number | undefined;
+  maxReplicas?: number | undefined;
   config: Record<string, string>;
 }
 
@@ -47,14 +47,14 @@ export interface TopicSpec {
 type Texts = ReadonlyMap<string, string>;
 
 /** The dynamic broker settings (KIP-226), which admin requests change and the metadata log stores. */
-export interface StoredSettings {
+export interface DynamicSettings {
   /** The cluster-wide defaults. */
   readonly cluster: Texts;
   /** The settings for this broker only. */
   readonly own: Texts;
 }
 
-export const NOTHING_STORED: StoredSettings = { cluster: new Map(), own: new Map() };
+export const NO_DYNAMIC_SETTINGS: DynamicSettings = { cluster: new Map(), own: new Map() };
 
 /** The settings that come from one `ConfigSource`. */
 interface Layer {
@@ -103,7 +103,7 @@ export class BrokerConfig {
    * Whether the log directories were given with `--from`. The broker then keeps its writes in memory, leaves the
    * directories untouched, and lets none of their records expire.
    */
-  readonly isBorrowed: boolean;
+  readonly isScratchCopy: boolean;
   /** The limit on record data held in memory, summed over all nodes. Data on disk does not count. */
   readonly maxMemoryBytes: number;
   /** This is undefined if the user set no id. The broker then uses the id stored in its data directory, or else 1. */
@@ -119,7 +119,7 @@ export class BrokerConfig {
   readonly warnings: string[];
 
   readonly #staticTexts: Texts;
-  #dynamic = NOTHING_STORED;
+  #dynamic = NO_DYNAMIC_SETTINGS;
   #unlimitedByDefault: readonly SettingName[] = [];
   /**
    * In order of precedence: this broker's dynamic settings, the cluster's dynamic defaults, and the static settings.
@@ -130,13 +130,13 @@ export class BrokerConfig {
   readonly #watchers = new Set<() => void>();
 
   /** `texts` holds the static settings, which the caller must already have validated. */
-  constructor(texts: Texts, fields: ResolvedFields, dynamic = NOTHING_STORED) {
+  constructor(texts: Texts, fields: ResolvedFields, dynamic = NO_DYNAMIC_SETTINGS) {
     this.strict = fields.strict;
     this.policies = resolvePolicies(fields);
     this.form = fields.form;
     this.quorum = fields.quorum;
     this.brokerCount = fields.brokerCount;
-    this.isBorrowed = fields.isBorrowed;
+    this.isScratchCopy = fields.isScratchCopy;
     this.maxMemoryBytes = fields.maxMemoryBytes;
     this.nodeId = fields.nodeId;
     this.clusterId = fields.clusterId;
@@ -171,7 +171,7 @@ export class BrokerConfig {
   }
 
   /** Makes `get` return Infinity for each of these limits that is not set. DescribeConfigs still shows the defaults. */
-  liftDefaults(names: readonly SettingName[]): void {
+  makeDefaultsUnlimited(names: readonly SettingName[]): void {
     this.#unlimitedByDefault = names;
     if (names.length > 0) this.#merge(this.#dynamic);
   }
@@ -185,7 +185,7 @@ export class BrokerConfig {
    * Applies the dynamic settings from the metadata log, and notifies the watchers. Returns false if they are the ones
    * that already apply.
    */
-  overlay(dynamic: StoredSettings): boolean {
+  applyDynamicSettings(dynamic: DynamicSettings): boolean {
     if (dynamic.cluster === this.#dynamic.cluster && dynamic.own === this.#dynamic.own) return false;
     this.#merge(dynamic);
     for (const watcher of this.#watchers) watcher();
@@ -193,7 +193,7 @@ export class BrokerConfig {
   }
 
   /** Returns a copy that has other dynamic settings, so that a change can be validated before it is applied. */
-  under(dynamic: StoredSettings): BrokerConfig {
+  withDynamicSettings(dynamic: DynamicSettings): BrokerConfig {
     return new BrokerConfig(this.#staticTexts, this, dynamic);
   }
 
@@ -244,13 +244,13 @@ export class BrokerConfig {
     return [...(layers[0]?.texts ?? [])].map(([name, text]) =>
       describeSetting(
         name,
-        shownText(name, text),
+        redactSettingValue(name, text),
         listSynonyms(layers, name).filter(({ source }) => source === ConfigSource.CLUSTER_DEFAULT),
       ),
     );
   }
 
-  #merge(dynamic: StoredSettings): void {
+  #merge(dynamic: DynamicSettings): void {
     const staticLayer = { source: ConfigSource.STATIC_BROKER, texts: this.#staticTexts };
     // A new Kafka cluster stores its static min.insync.replicas as the cluster-wide default, so Ottla reports the same.
     const minIsr = [MIN_ISR, describedValue([staticLayer], MIN_ISR) as string] as const;
@@ -263,7 +263,7 @@ export class BrokerConfig {
       },
       staticLayer,
     ];
-    for (const [name, definition] of Object.entries(HONOURED_SETTINGS)) {
+    for (const [name, definition] of Object.entries(SUPPORTED_SETTINGS)) {
       const text = findText(this.#layers, name) ?? definition.defaultText;
       this.#values.set(name, text === null ? null : parseValue(definition, text));
     }
@@ -302,7 +302,7 @@ function isPublic(definition: Definition | undefined): definition is Definition 
 }
 
 /** Returns a broker setting's value in a form that is safe to show. Returns null for a sensitive setting. */
-export function shownText(name: string, text: string): string | null {
+export function redactSettingValue(name: string, text: string): string | null {
   if (!isPublic(brokerDefinition(name))) return null;
   // A URL can have a password before its host.
   return name.endsWith('.url') ? text.replace(/\/\/[^/]*@/, '//[hidden]@') : text;
@@ -312,7 +312,9 @@ function describedValue(layers: readonly Layer[], name: string): string | null {
   const definition = brokerDefinition(name);
   if (!isPublic(definition)) return null;
   const text = findText(layers, name);
-  return text === undefined ? definition.defaultText : shownText(name, renderValue(definition, text));
+  return text === undefined
+    ? definition.defaultText
+    : redactSettingValue(name, renderValue(definition, text));
 }
 
 /** Returns the names of a setting in all its units, such as `log.retention.ms` and `.hours`, in order of precedence. */
@@ -329,7 +331,7 @@ function listSynonyms(layers: readonly Layer[], name: string): Synonym[] {
     for (const each of names) {
       const text = texts.get(each);
       if (text === undefined) continue;
-      synonyms.push({ name: each, value: shownText(each, text), source });
+      synonyms.push({ name: each, value: redactSettingValue(each, text), source });
     }
   }
   for (const each of names) {

@@ -2,15 +2,15 @@
  * Looks up broker settings by name: their definitions, whether any Kafka knows them, and whether Ottla acts on them.
  */
 import { type Definition, lookUp } from './definition.ts';
-import { HONOURED_SETTINGS, NODE_SETTINGS } from './tables/honoured.ts';
-import { IGNORED_SETTINGS } from './tables/inert.ts';
+import { SUPPORTED_SETTINGS, NODE_SETTINGS } from './tables/supported.ts';
+import { IGNORED_SETTINGS } from './tables/ignored.ts';
 import { SUPPORTED_SECURITY_SETTINGS, SECURITY_SETTINGS } from './tables/security.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
 import { closestName } from '../host/wording.ts';
 
 type Table = Readonly<Record<string, Definition>>;
 
-const TABLES: readonly Table[] = [HONOURED_SETTINGS, NODE_SETTINGS, IGNORED_SETTINGS, SECURITY_SETTINGS];
+const TABLES: readonly Table[] = [SUPPORTED_SETTINGS, NODE_SETTINGS, IGNORED_SETTINGS, SECURITY_SETTINGS];
 
 /**
  * The predecessors of `listeners` and `advertised.listeners`. Kafka 3 removed them, but compose files still use them.
@@ -80,7 +80,7 @@ export function isBrokerSetting(name: string): boolean {
  * Returns `x` for `listener.name.<listener>.x` and `listener.name.<listener>.<mechanism>.x`. Any other name is returned
  * unchanged.
  */
-export function withoutListener(name: string): string {
+export function stripListenerPrefix(name: string): string {
   if (!name.startsWith('listener.name.')) return name;
   // A listener's name can contain dots, so try each suffix. No setting's name has more than eight parts.
   const parts = name.split('.').slice(3).slice(-8);
@@ -89,14 +89,14 @@ export function withoutListener(name: string): string {
 }
 
 export function isSupportedSecuritySetting(name: string): boolean {
-  const plain = withoutListener(name);
+  const plain = stripListenerPrefix(name);
   return SUPPORTED_SECURITY_SETTINGS.some((pattern) => pattern.test(plain));
 }
 
 /** Whether Ottla acts on the setting, and does not just validate and describe it. */
 export function hasEffect(name: string): boolean {
   return (
-    Object.hasOwn(HONOURED_SETTINGS, name) ||
+    Object.hasOwn(SUPPORTED_SETTINGS, name) ||
     Object.hasOwn(NODE_SETTINGS, name) ||
     OLD_ADDRESS_SETTINGS.includes(name) ||
     isSupportedSecuritySetting(name)

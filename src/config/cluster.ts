@@ -9,12 +9,12 @@ import { badSetting } from './errors.ts';
 /** The node id of a local cluster's controller. Broker ids start at 1. */
 export const CONTROLLER_ID = 0;
 /** A local cluster is limited in size, because all its brokers share one thread. */
-export const MOST_BROKERS = 32;
+export const MAX_BROKERS = 32;
 export const CONTROLLER_DIRECTORY = 'controller';
 
 export const nodeDirectory = (nodeId: number): string => `node-${nodeId}`;
 
-export function nodeIdsOf({ brokerCount }: BrokerConfig): number[] {
+export function localBrokerIds({ brokerCount }: BrokerConfig): number[] {
   return Array.from({ length: brokerCount }, (_, index) => index + 1);
 }
 

@@ -1,6 +1,6 @@
 import { quote } from '../host/wording.ts';
 
-export const OVERRIDES = 'max.connections.per.ip.overrides';
+export const CONNECTION_OVERRIDES = 'max.connections.per.ip.overrides';
 
 export interface ConnectionOverride {
   readonly text: string;
@@ -21,5 +21,5 @@ export function connectionOverrides(list: string): ConnectionOverride[] {
 }
 
 export function overrideProblem(entry: string): string {
-  return `${OVERRIDES} cannot hold ${quote(entry)}; use a host that resolves and a count, as in 127.0.0.1:200.`;
+  return `${CONNECTION_OVERRIDES} cannot hold ${quote(entry)}; use a host that resolves and a count, as in 127.0.0.1:200.`;
 }

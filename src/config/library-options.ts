@@ -1,18 +1,18 @@
 /** Reads the options of `startBroker` and `startCluster`. */
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
-import { MOST_BROKERS } from './cluster.ts';
+import { MAX_BROKERS } from './cluster.ts';
 import type { ConfigInput } from './input.ts';
 import {
   badOption,
-  entriesOf,
+  objectEntries,
   type Fields,
   knownFields,
   optional,
   required,
   wholeNumber,
   wrongType,
-} from './shapes.ts';
+} from './argument-checks.ts';
 import { quote } from '../host/wording.ts';
 
 const OPTION_NAMES = [
@@ -30,22 +30,28 @@ const OPTION_NAMES = [
 ];
 
 function readSettings(what: string, settings: unknown): Record<string, string> {
-  const entries = entriesOf(what, settings, "an object of Kafka's settings by name").map(([name, value]) => {
-    if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
-      return [name, String(value)] as const;
-    throw wrongType(
-      `The setting ${quote(name)}`,
-      value,
-      'a string, a number or a boolean; a list is a string with commas',
-    );
-  });
+  const entries = objectEntries(what, settings, "an object of Kafka's settings by name").map(
+    ([name, value]) => {
+      if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+        return [name, String(value)] as const;
+      throw wrongType(
+        `The setting ${quote(name)}`,
+        value,
+        'a string, a number or a boolean; a list is a string with commas',
+      );
+    },
+  );
   return Object.fromEntries(entries);
 }
 
 function readTopic([name, topic]: [string, unknown]): TopicSpec {
   if (typeof topic === 'number') return { name, partitions: topic, config: {} };
   const subject = `Topic ${quote(name)}`;
-  const entries = entriesOf(subject, topic, 'a number of partitions, or { partitions, replicas, config }');
+  const entries = objectEntries(
+    subject,
+    topic,
+    'a number of partitions, or { partitions, replicas, config }',
+  );
   const { partitions, replicas, config } = knownFields(subject, entries, [
     'partitions',
     'replicas',
@@ -61,7 +67,7 @@ function readTopic([name, topic]: [string, unknown]): TopicSpec {
 
 function readUsers(users: unknown): Map<string, string> | undefined {
   if (users === undefined) return undefined;
-  entriesOf('The users option', users, "an object of passwords by name, such as { alice: 'secret' }");
+  objectEntries('The users option', users, "an object of passwords by name, such as { alice: 'secret' }");
   // Undefined passwords are checked too, because one may come from an environment variable that is not set.
   const entries = Object.entries(users as Fields).map(([name, given]) => {
     const password = required(`The password of user ${quote(name)}`, given);
@@ -76,8 +82,8 @@ function readUsers(users: unknown): Map<string, string> | undefined {
 
 function readSize(given: unknown): number | undefined {
   const size = optional('The size option', given, 'number');
-  if (size === undefined || (Number.isInteger(size) && size >= 1 && size <= MOST_BROKERS)) return size;
-  throw badOption(`The size option is ${size}; pass a whole number from 1 to ${MOST_BROKERS}.`);
+  if (size === undefined || (Number.isInteger(size) && size >= 1 && size <= MAX_BROKERS)) return size;
+  throw badOption(`The size option is ${size}; pass a whole number from 1 to ${MAX_BROKERS}.`);
 }
 
 function readLogger(logger: unknown): Logger | undefined {
@@ -105,7 +111,11 @@ export function readLibraryOptions(
   options: unknown,
   caller: 'startBroker' | 'startCluster' = 'startBroker',
 ): LibraryOptions {
-  const entries = entriesOf(`${caller}'s argument`, options, 'an object of options, such as { port: 9092 }');
+  const entries = objectEntries(
+    `${caller}'s argument`,
+    options,
+    'an object of options, such as { port: 9092 }',
+  );
   const isCluster = caller === 'startCluster';
   const fields = knownFields(caller, entries, isCluster ? ['size', ...OPTION_NAMES] : OPTION_NAMES);
   const { from } = fields;
@@ -125,7 +135,9 @@ export function readLibraryOptions(
       tls: optional('The tls option', fields.tls, 'boolean'),
       users: readUsers(fields.users),
       overrides: readSettings('The config option', fields.config),
-      topics: entriesOf('The topics option', fields.topics, 'an object such as { orders: 3 }').map(readTopic),
+      topics: objectEntries('The topics option', fields.topics, 'an object such as { orders: 3 }').map(
+        readTopic,
+      ),
     },
     isCluster,
     logger: readLogger(fields.logger),

@@ -27,10 +27,10 @@ export interface Policies {
 /** The fields of `BrokerConfig` that decide the policies. */
 export interface PolicyInputs {
   readonly strict: boolean;
-  readonly isBorrowed: boolean;
+  readonly isScratchCopy: boolean;
 }
 
-export function resolvePolicies({ strict, isBorrowed }: PolicyInputs): Policies {
+export function resolvePolicies({ strict, isScratchCopy }: PolicyInputs): Policies {
   const isDevProfile = !strict;
   return {
     awaitsAutoCreation: isDevProfile,
@@ -39,7 +39,7 @@ export function resolvePolicies({ strict, isBorrowed }: PolicyInputs): Policies 
     replacesDisconnectedMembers: isDevProfile,
     shortensGroupIntervals: isDevProfile,
     usesInitialTaskDelay: strict,
-    expiresData: !isBorrowed,
-    acceptsPartialDirectory: isBorrowed,
+    expiresData: !isScratchCopy,
+    acceptsPartialDirectory: isScratchCopy,
   };
 }

@@ -1,5 +1,5 @@
 /** The resolved settings of a broker that joins a cluster under Kafka's own KRaft controllers. */
-import type { Outward } from './security/outward.ts';
+import type { OutboundSettings } from './security/outbound.ts';
 
 export interface ControllerAddress {
   /** The id is undefined for an address from `controller.quorum.bootstrap.servers`. */
@@ -12,6 +12,6 @@ export interface QuorumSettings {
   readonly controllers: readonly ControllerAddress[];
   /** The setting or variable that lists the controllers, for use in messages. */
   readonly label: string;
-  readonly toControllers: Outward;
-  readonly toBrokers: Outward;
+  readonly toControllers: OutboundSettings;
+  readonly toBrokers: OutboundSettings;
 }

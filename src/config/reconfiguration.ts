@@ -2,7 +2,7 @@
  * Validates a dynamic change of a broker's settings against the rules that involve several settings or the old value.
  */
 import type { BrokerConfig } from './broker-config.ts';
-import { connectionOverrides, OVERRIDES, overrideProblem } from './connection-overrides.ts';
+import { connectionOverrides, CONNECTION_OVERRIDES, overrideProblem } from './connection-overrides.ts';
 import { illegalTopicDefault, topicConfigProblem } from './topic-config.ts';
 
 /**
@@ -29,11 +29,11 @@ function threadProblem(before: BrokerConfig, after: BrokerConfig): string | unde
 }
 
 function connectionProblem(config: BrokerConfig): string | undefined {
-  const overrides = connectionOverrides(config.get(OVERRIDES));
+  const overrides = connectionOverrides(config.get(CONNECTION_OVERRIDES));
   const malformed = overrides.find(({ host }) => host === undefined);
   if (malformed) return overrideProblem(malformed.text);
   if (config.get('max.connections.per.ip') === 0 && !overrides.some(({ count }) => count > 0))
-    return `max.connections.per.ip of 0 would block every client; allow some addresses with ${OVERRIDES}.`;
+    return `max.connections.per.ip of 0 would block every client; allow some addresses with ${CONNECTION_OVERRIDES}.`;
   return undefined;
 }
 

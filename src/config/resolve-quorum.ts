@@ -4,7 +4,7 @@ import type { ConfigInput } from './input.ts';
 import { ListenerSettings } from './listener-settings.ts';
 import { parseHost, isBrokerOnly, isLoopback, MAX_PORT, listenerSettings } from './listeners.ts';
 import type { ControllerAddress, QuorumSettings } from './quorum.ts';
-import { type Outward, resolveOutbound } from './security/outward.ts';
+import { type OutboundSettings, resolveOutbound } from './security/outbound.ts';
 import type { Settings } from './settings.ts';
 import { badSetting, unsupportedSetting } from './errors.ts';
 import { quote } from '../host/wording.ts';
@@ -114,7 +114,7 @@ export function resolveQuorum(
       `Listener ${interBroker.name} is on loopback, where brokers of other machines cannot reach it; name this machine in listeners.`,
     );
   }
-  const outbound = (listener: ListenerSettings, mechanism: string): Outward =>
+  const outbound = (listener: ListenerSettings, mechanism: string): OutboundSettings =>
     resolveOutbound(listener, `sasl.mechanism.${mechanism}.protocol`, settings, input, warnings);
   return {
     controllers,

@@ -7,7 +7,7 @@ import {
   isBrokerSetting,
   isSupportedSecuritySetting,
   suggestBrokerSetting,
-  withoutListener,
+  stripListenerPrefix,
 } from './broker-settings.ts';
 import { checkLocalCluster } from './cluster.ts';
 import { environmentClusterId, environmentSettings } from './environment.ts';
@@ -74,7 +74,9 @@ function syntaxHint(text: string): string {
 
 function checkValues(settings: Settings): void {
   for (const { name, text, label } of settings.all()) {
-    const overridden = isSupportedSecuritySetting(name) ? brokerDefinition(withoutListener(name)) : undefined;
+    const overridden = isSupportedSecuritySetting(name)
+      ? brokerDefinition(stripListenerPrefix(name))
+      : undefined;
     // When a setting has a listener's prefix, Kafka accepts its choices in any letter case.
     const definition = brokerDefinition(name) ?? (overridden && { ...overridden, ignoreCase: true });
     // Any text is a valid password, so this message never shows one.
@@ -209,7 +211,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     form: quorum ? 'quorum' : input.brokers === undefined ? 'lone' : 'local',
     quorum,
     brokerCount,
-    isBorrowed: fromDirs !== undefined,
+    isScratchCopy: fromDirs !== undefined,
     maxMemoryBytes: input.maxMemoryBytes ?? defaultMaxMemoryBytes(),
     nodeId,
     clusterId: environmentClusterId(environment),

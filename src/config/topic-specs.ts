@@ -23,8 +23,8 @@ function environmentTopics(environment: Environment): TopicSpec[] {
       );
     }
     const config: Record<string, string> = policy ? { 'cleanup.policy': policy } : {};
-    const mostReplicas = Number(replicas) || undefined;
-    return { name, partitions: partitions ? Number(partitions) : undefined, mostReplicas, config };
+    const maxReplicas = Number(replicas) || undefined;
+    return { name, partitions: partitions ? Number(partitions) : undefined, maxReplicas, config };
   });
 }
 
@@ -45,11 +45,11 @@ const DEFAULT_MAX_REPLICAS = 3;
 /** The replication factor is an int16 on the wire. */
 const MAX_REPLICATION_FACTOR = 32_767;
 
-export function replicaCountOf(
-  { replicas, mostReplicas = DEFAULT_MAX_REPLICAS }: TopicSpec,
+export function resolveReplicationFactor(
+  { replicas, maxReplicas = DEFAULT_MAX_REPLICAS }: TopicSpec,
   brokerCount: number,
 ): number {
-  return replicas ?? Math.min(brokerCount, mostReplicas);
+  return replicas ?? Math.min(brokerCount, maxReplicas);
 }
 
 /** Checks a replication factor. Under Kafka's controllers the number of brokers is not known here, so they check it. */

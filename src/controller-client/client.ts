@@ -1,4 +1,4 @@
-import { type Channel, unanswered } from '../network/channel.ts';
+import { type Channel, ignoreUnreachable } from '../network/channel.ts';
 import type { Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { errorNameOf, KafkaError } from '../protocol/errors.ts';
@@ -13,7 +13,7 @@ import {
   BrokerRegistration,
   type BrokerRegistrationRequest,
 } from '../protocol/messages/broker-registration.ts';
-import { Turns } from '../host/turns.ts';
+import { SerialQueue } from '../host/serial-queue.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
 
 /** The client on whose behalf a request is forwarded to the controller. */
@@ -53,7 +53,7 @@ export class ControllerClient {
   readonly #follower: MetadataFollower;
   readonly #whenDurable: () => Promise<void>;
   /** Runs forwarded requests one at a time. */
-  readonly #turns = new Turns();
+  readonly #turns = new SerialQueue();
   #brokerEpoch = -1n;
   /** The unused part of this broker's block of producer ids. `end` is exclusive. */
   #producerIds = { next: 0n, end: 0n };
@@ -101,10 +101,10 @@ export class ControllerClient {
     version?: number,
     sender?: Sender,
   ): Promise<Response> {
-    return this.#turns.take(async () => {
+    return this.#turns.run(async () => {
       const response = await (this.#remote?.forward(api, request, version, sender) ??
         this.#channel.call(api, request, version));
-      await this.catchUp().catch(unanswered);
+      await this.catchUp().catch(ignoreUnreachable);
       return response;
     });
   }
@@ -131,7 +131,7 @@ export class ControllerClient {
    * Unfences or fences a lone broker with one heartbeat. Its embedded controller always agrees, unless the disk fails.
    */
   async setServing(isServing: boolean): Promise<void> {
-    await this.#turns.take(async () => {
+    await this.#turns.run(async () => {
       throwOnError(await this.heartbeat(!isServing));
       await this.catchUp();
     });

@@ -4,12 +4,19 @@
  */
 import { quote } from '../host/wording.ts';
 import type { Random } from '../host/random.ts';
-import { type Acl, AclResource, ANY, CLUSTER_NAME, Pattern, Permission } from '../metadata/acls.ts';
+import {
+  type Acl,
+  AclResourceType,
+  ANY,
+  CLUSTER_NAME,
+  PatternType,
+  AclPermissionType,
+} from '../metadata/acls.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { MetadataLevel, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
+import { MetadataVersion, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import {
   type AclCreation,
   CreateAcls,
@@ -24,9 +31,9 @@ import {
 } from '../protocol/messages/delete-acls.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import { aclsMatching } from '../security/acl-filters.ts';
-import { isRange } from '../security/hosts.ts';
+import { isCidrRange } from '../security/hosts.ts';
 import { Operation } from '../security/operations.ts';
-import { type ControllerNode, decided } from './decided.ts';
+import { type ControllerNode, decisionHandler } from './decisions.ts';
 import type { ControllerDecision } from './state.ts';
 import { errorFields, MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
@@ -38,21 +45,28 @@ const MAX_COMPARISONS = 100_000_000;
 
 const isKnownCode = (codes: object, code: number): boolean => Object.values(codes).includes(code);
 
-export function refuseCreations(error: KafkaError, request: CreateAclsRequest): Init<CreateAclsResponse> {
+export function createAclsErrorResponse(
+  error: KafkaError,
+  request: CreateAclsRequest,
+): Init<CreateAclsResponse> {
   return { results: request.creations.map(() => errorFields(error)) };
 }
 
-export function refuseFilters(error: KafkaError, { filters }: DeleteAclsRequest): Init<DeleteAclsResponse> {
+export function deleteAclsErrorResponse(
+  error: KafkaError,
+  { filters }: DeleteAclsRequest,
+): Init<DeleteAclsResponse> {
   return { filterResults: filters.map(() => errorFields(error)) };
 }
 
 function findAclProblem(acl: AclCreation): string | undefined {
   const { resourceType, resourceName, principal, host } = acl;
-  if (!isKnownCode(AclResource, resourceType)) return `There is no resource type ${resourceType}.`;
-  if (!isKnownCode(Pattern, acl.resourcePatternType)) return 'The pattern type must be LITERAL or PREFIXED.';
+  if (!isKnownCode(AclResourceType, resourceType)) return `There is no resource type ${resourceType}.`;
+  if (!isKnownCode(PatternType, acl.resourcePatternType))
+    return 'The pattern type must be LITERAL or PREFIXED.';
   if (!isKnownCode(Operation, acl.operation)) return `There is no operation ${acl.operation}.`;
-  if (!isKnownCode(Permission, acl.permissionType)) return 'The permission must be ALLOW or DENY.';
-  if (resourceType === AclResource.CLUSTER && resourceName !== CLUSTER_NAME)
+  if (!isKnownCode(AclPermissionType, acl.permissionType)) return 'The permission must be ALLOW or DENY.';
+  if (resourceType === AclResourceType.CLUSTER && resourceName !== CLUSTER_NAME)
     return `In an ACL, the name of the cluster resource must be ${CLUSTER_NAME}.`;
   if (resourceName === '') return 'The resource has no name; use * for all.';
   if (!principal.includes(':'))
@@ -64,13 +78,13 @@ function validateNewAcl(acl: AclCreation, image: MetadataImage): void {
   const problem = findAclProblem(acl);
   if (problem !== undefined) throw new KafkaError('INVALID_REQUEST', problem);
   if (!acl.host.includes('/')) return;
-  if (image.feature('metadata.version') < MetadataLevel.HOST_RANGES) {
+  if (image.featureLevel('metadata.version') < MetadataVersion.HOST_RANGES) {
     throw new KafkaError(
       'UNSUPPORTED_VERSION',
-      `An address range as the host needs metadata.version ${MetadataLevel.HOST_RANGES} (4.4-IV1); upgrade that feature first.`,
+      `An address range as the host needs metadata.version ${MetadataVersion.HOST_RANGES} (4.4-IV1); upgrade that feature first.`,
     );
   }
-  if (!isRange(acl.host))
+  if (!isCidrRange(acl.host))
     throw new KafkaError(
       'INVALID_REQUEST',
       `${quote(acl.host)} is not a valid address range; write it like 10.0.0.0/8.`,
@@ -78,7 +92,9 @@ function validateNewAcl(acl: AclCreation, image: MetadataImage): void {
 }
 
 function aclExists({ acls }: MetadataImage, acl: AclCreation): boolean {
-  const similar = acls.on(acl.resourceType, acl.resourcePatternType, acl.resourceName)?.get(acl.principal);
+  const similar = acls
+    .forPattern(acl.resourceType, acl.resourcePatternType, acl.resourceName)
+    ?.get(acl.principal);
   return [...(similar ?? [])].some(
     ({ host, operation, permissionType }) =>
       host === acl.host && operation === acl.operation && permissionType === acl.permissionType,
@@ -93,7 +109,7 @@ function usesFilterOnlyCode({
   permissionType,
 }: AclCreation): boolean {
   const codes = [resourceType, resourcePatternType, operation, permissionType];
-  return codes.includes(ANY) || resourcePatternType === Pattern.MATCH;
+  return codes.includes(ANY) || resourcePatternType === PatternType.MATCH;
 }
 
 function createAcls(
@@ -108,7 +124,7 @@ function createAcls(
     try {
       validateNewAcl(acl, image);
     } catch (error) {
-      return errorFields(refusal(error));
+      return errorFields(asKafkaError(error));
     }
     if (!aclExists(image, acl)) {
       const body = { ...acl, id: randomUuid(random), patternType: acl.resourcePatternType };
@@ -126,10 +142,10 @@ function createAcls(
 function isValidFilter(filter: DeleteAclsFilter): boolean {
   const isValidCode = (codes: object, code: number): boolean => code === ANY || isKnownCode(codes, code);
   return (
-    isValidCode(AclResource, filter.resourceTypeFilter) &&
-    isValidCode(Pattern, filter.patternTypeFilter) &&
+    isValidCode(AclResourceType, filter.resourceTypeFilter) &&
+    isValidCode(PatternType, filter.patternTypeFilter) &&
     isValidCode(Operation, filter.operation) &&
-    isValidCode(Permission, filter.permissionType)
+    isValidCode(AclPermissionType, filter.permissionType)
   );
 }
 
@@ -166,10 +182,14 @@ function deleteAcls(
 }
 
 export const aclHandlers: RequestHandler<ControllerNode>[] = [
-  decided(
+  decisionHandler(
     CreateAcls,
     (request, { runner, rules }) => createAcls(runner.machine.image, request, rules.random),
-    refuseCreations,
+    createAclsErrorResponse,
   ),
-  decided(DeleteAcls, (request, { runner }) => deleteAcls(runner.machine.image, request), refuseFilters),
+  decisionHandler(
+    DeleteAcls,
+    (request, { runner }) => deleteAcls(runner.machine.image, request),
+    deleteAclsErrorResponse,
+  ),
 ];

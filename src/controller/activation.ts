@@ -28,7 +28,7 @@ import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { DamagedFileError } from '../storage/damage.ts';
-import type { LogStore } from '../storage/log-store.ts';
+import type { LogManager } from '../storage/log-manager.ts';
 import { partitionName } from '../storage/names.ts';
 import { adoptionRecords } from './adoption.ts';
 import { warnAboutUnenforcedQuotas } from './quotas.ts';
@@ -48,14 +48,14 @@ const badDirectory = (message: string): UserError => new UserError('OTTLA_BAD_DI
  * directory in place would harm it.
  */
 export function activationRecords(
-  store: LogStore,
+  store: LogManager,
   config: BrokerConfig,
   stored: StoredMetadata,
 ): MetadataRecord[] {
   const { image } = stored;
   if (!config.policies.acceptsPartialDirectory) checkNoLostMetadata(store, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
-  if (image.level === undefined) return [...records, ...recordsForEmptyLog(store, config, stored)];
+  if (image.metadataVersion === undefined) return [...records, ...recordsForEmptyLog(store, config, stored)];
   if (config.form === 'local') {
     checkClusterSize(config, image);
     return records;
@@ -92,7 +92,7 @@ export function activationRecords(
 
 /** Returns the first records of a metadata log that has no `metadata.version` yet. */
 function recordsForEmptyLog(
-  store: LogStore,
+  store: LogManager,
   config: BrokerConfig,
   { bootstrap }: StoredMetadata,
 ): MetadataRecord[] {
@@ -138,7 +138,7 @@ function recordsForEmptyLog(
  * After a crash, both a torn tail and the directory of a just-deleted topic are normal. After a clean
  * shutdown, neither is normal, so together they mean that metadata was lost.
  */
-function checkNoLostMetadata(store: LogStore, { image, tornTail }: StoredMetadata): void {
+function checkNoLostMetadata(store: LogManager, { image, tornTail }: StoredMetadata): void {
   if (!tornTail || !store.wasClosedCleanly || store.isFromZooKeeper !== false) return;
   const unknown = store
     .unopenedPartitions()
@@ -171,7 +171,7 @@ function checkClusterSize({ brokerCount, logDirs }: BrokerConfig, image: Metadat
  * Throws if one of the broker's log directories is missing, and a partition is missing too. The broker would
  * otherwise create that partition again, empty, while its records are in the missing directory.
  */
-function checkLogDirectoriesPresent(store: LogStore, image: MetadataImage): void {
+function checkLogDirectoriesPresent(store: LogManager, image: MetadataImage): void {
   const knownIds = image.brokers.get(store.nodeId)?.logDirs ?? [];
   if (knownIds.every((id) => store.directoryIds.includes(id))) return;
   for (const { name: topic, partitions } of image.topics()) {

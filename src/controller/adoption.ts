@@ -12,7 +12,7 @@ import { isInternalTopic, OFFSETS_TOPIC } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import { parseEpochCheckpoint } from '../storage/checkpoint.ts';
 import type { StorageContext } from '../storage/context.ts';
-import type { LogStore } from '../storage/log-store.ts';
+import type { LogManager } from '../storage/log-manager.ts';
 import { LEADER_EPOCHS_FILE, parseOffsetFileName } from '../storage/names.ts';
 import { readTopicId } from '../storage/partition-files.ts';
 import { decodeProducerSnapshot } from '../storage/producer-snapshot.ts';
@@ -97,9 +97,9 @@ function inferPartitionCount(
  * partition starts without a leader, and gets one when the broker is unfenced.
  */
 export function adoptionRecords(
-  store: LogStore,
+  store: LogManager,
   config: BrokerConfig,
-  partitions: ReturnType<LogStore['unopenedPartitions']>,
+  partitions: ReturnType<LogManager['unopenedPartitions']>,
 ): MetadataRecord[] {
   const { context, nodeId, directoryIds } = store;
   const topics = new Map<string, Map<number, string>>();

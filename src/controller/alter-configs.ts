@@ -11,20 +11,20 @@ import { type MetadataImage, NO_ELIGIBLE_LEADERS, NO_LEADER, ResourceType } from
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import { checkResourceName } from '../metadata/resources.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type {
   AlterConfigsRequest,
   AlterConfigsResourceResponse,
   AlterConfigsResponse,
 } from '../protocol/messages/alter-configs.ts';
 import type { IncrementalAlterConfigsRequest } from '../protocol/messages/incremental-alter-configs.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
-import { applyEdits, checkEdits, type ConfigEdit, Operation } from './config-edits.ts';
-import { configResource, type ConfigRules } from './config-resources.ts';
+import { findDuplicates } from '../protocol/duplicates.ts';
+import { applyEdits, checkEdits, type ConfigEdit, AlterConfigOp } from './config-edits.ts';
+import { configResource, type ConfigValidationContext } from './config-resources.ts';
 import type { ControllerDecision } from './state.ts';
 import { MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
-export interface AlterRules extends ConfigRules {
+export interface AlterConfigsContext extends ConfigValidationContext {
   readonly logger: Logger;
 }
 
@@ -52,7 +52,7 @@ function resourceResponse(
   };
 }
 
-export function refuseAlterations(
+export function alterConfigsErrorResponse(
   error: KafkaError,
   { resources }: { resources: readonly ResourceId[] },
 ): Reply {
@@ -63,14 +63,14 @@ export function refuseAlterations(
  * Handles AlterConfigs, which replaces all configs of a resource. A config that the request omits returns to
  * its default.
  */
-export function replaceConfigs(
+export function decideAlterConfigs(
   image: MetadataImage,
   { resources, validateOnly }: AlterConfigsRequest,
-  rules: AlterRules,
+  rules: AlterConfigsContext,
 ): ControllerDecision<Reply> {
   const alterations = resources.map((resource) => ({
     ...resource,
-    configs: resource.configs.map((setting) => ({ ...setting, configOperation: Operation.SET })),
+    configs: resource.configs.map((setting) => ({ ...setting, configOperation: AlterConfigOp.SET })),
   }));
   return alterResources(image, alterations, validateOnly, rules, (alteration) => {
     const { resourceType, resourceName, configs } = alteration;
@@ -82,16 +82,16 @@ export function replaceConfigs(
     );
     const removals = known
       .filter((name) => !kept.has(name))
-      .map((name) => ({ name, value: null, configOperation: Operation.DELETE }));
+      .map((name) => ({ name, value: null, configOperation: AlterConfigOp.DELETE }));
     return [...configs, ...removals];
   });
 }
 
 /** Handles IncrementalAlterConfigs, which changes only the configs that the request names. */
-export function amendConfigs(
+export function decideIncrementalAlterConfigs(
   image: MetadataImage,
   { resources, validateOnly }: IncrementalAlterConfigsRequest,
-  rules: AlterRules,
+  rules: AlterConfigsContext,
 ): ControllerDecision<Reply> {
   return alterResources(image, resources, validateOnly, rules, (alteration) => {
     if (alteration.resourceType !== ResourceType.BROKER_LOGGER) return alteration.configs;
@@ -112,7 +112,7 @@ function storedConfigNames(image: MetadataImage, type: number, name: string): st
 function checkLoggers({ resourceType, resourceName, configs: [edit] }: ResourceEdits, nodeId: number): void {
   checkResourceName(resourceType, resourceName, nodeId);
   if (!edit) return;
-  if (edit.configOperation > Operation.DELETE)
+  if (edit.configOperation > AlterConfigOp.DELETE)
     throw new KafkaError('INVALID_REQUEST', "A logger's level is not a list; set or delete it.");
   const detail = `Ottla has no logger ${quote(edit.name)}; choose the level at the start, with --log-level.`;
   throw new KafkaError('INVALID_CONFIG', detail);
@@ -126,7 +126,7 @@ function alterResources(
   image: MetadataImage,
   alterations: readonly ResourceEdits[],
   validateOnly: boolean,
-  rules: AlterRules,
+  rules: AlterConfigsContext,
   getEdits: (alteration: ResourceEdits) => readonly ConfigEdit[] | undefined,
 ): ControllerDecision<Reply> {
   const tooMany = (): KafkaError =>
@@ -138,7 +138,7 @@ function alterResources(
   // The names "1" and "+01" mean the same broker, so they must get the same key.
   const resourceKey = ({ resourceType, resourceName }: ResourceId): string =>
     `${resourceType}:${resourceType === ResourceType.BROKER ? resourceName.replace(/^\+?0*(?=\d)/, '') : resourceName}`;
-  const repeated = repeatedIn(alterations.map(resourceKey));
+  const repeated = findDuplicates(alterations.map(resourceKey));
   const records: MetadataRecord[] = [];
   const ineffective: string[] = [];
   let changeCount = 0;
@@ -162,7 +162,7 @@ function alterResources(
       }
       return resourceResponse(alteration);
     } catch (error) {
-      return resourceResponse(alteration, refusal(error));
+      return resourceResponse(alteration, asKafkaError(error));
     }
   });
   if (changeCount > MAX_RECORDS_PER_USER_OP) throw tooMany();
@@ -198,7 +198,7 @@ function planChanges(
   image: MetadataImage,
   { resourceType, resourceName }: ResourceId,
   edits: readonly ConfigEdit[],
-  rules: ConfigRules,
+  rules: ConfigValidationContext,
 ): { resourceName: string; changes: Changes } {
   const resource = configResource(image, resourceType, resourceName, rules);
   const stored = image.configs(resourceType, resource.name);

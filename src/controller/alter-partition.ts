@@ -12,14 +12,14 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import type { MetadataImage, PartitionState } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, KafkaError, refusal } from '../protocol/errors.ts';
+import { ErrorCode, KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type {
   AlterPartitionRequest,
   AlterPartitionResponse,
   PartitionData,
 } from '../protocol/messages/alter-partition.ts';
-import { NO_BROKER_EPOCH } from '../replica/followers.ts';
-import { Elections, isActiveBroker, LeaderRecoveryState } from './elections.ts';
+import { NO_BROKER_EPOCH } from '../replica/isr-tracker.ts';
+import { PartitionChangeBuilder, isActiveBroker, LeaderRecoveryState } from './partition-change-builder.ts';
 import type { ControllerDecision } from './state.ts';
 
 /**
@@ -67,7 +67,7 @@ export function alterPartition(
   const records: MetadataRecord[] = [];
   const results = topics.map(({ topicId, partitions }) => {
     const topic = image.topicById(topicId);
-    const builder = topic && new Elections(image, config, topic);
+    const builder = topic && new PartitionChangeBuilder(image, config, topic);
     const partitionResults = partitions.map((requested) => {
       const { partitionIndex, leaderRecoveryState: recovery } = requested;
       try {
@@ -84,7 +84,7 @@ export function alterPartition(
           record?.kind === 'PartitionChangeRecord' && record.body.replicas?.includes(brokerId) === false;
         return { partitionIndex, errorCode: isLeaderRemoved ? ErrorCode.NEW_LEADER_ELECTED : ErrorCode.NONE };
       } catch (error) {
-        return { partitionIndex, errorCode: refusal(error).code };
+        return { partitionIndex, errorCode: asKafkaError(error).code };
       }
     });
     return { topicId, partitions: partitionResults };

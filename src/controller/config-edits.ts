@@ -5,9 +5,9 @@
 import { type Definition, SettingType } from '../config/definition.ts';
 import { quote } from '../host/wording.ts';
 import { KafkaError } from '../protocol/errors.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
+import { findDuplicates } from '../protocol/duplicates.ts';
 
-export const Operation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const;
+export const AlterConfigOp = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const;
 
 /** The longest string that a metadata record can hold. */
 const MAX_VALUE_BYTES = 32_767;
@@ -19,13 +19,13 @@ export interface ConfigEdit {
 }
 
 export function checkEdits(edits: readonly ConfigEdit[]): void {
-  const [repeated] = repeatedIn(edits.map(({ name }) => name));
+  const [repeated] = findDuplicates(edits.map(({ name }) => name));
   if (repeated !== undefined)
     throw new KafkaError('INVALID_REQUEST', `The request names ${quote(repeated)} twice; keep one.`);
   for (const { name, value, configOperation } of edits) {
-    if (value === null && configOperation !== Operation.DELETE)
+    if (value === null && configOperation !== AlterConfigOp.DELETE)
       throw new KafkaError('INVALID_REQUEST', `${quote(name)} is null; give it a value, or delete it.`);
-    if (configOperation < Operation.SET || configOperation > Operation.SUBTRACT) {
+    if (configOperation < AlterConfigOp.SET || configOperation > AlterConfigOp.SUBTRACT) {
       const detail = `There is no operation ${configOperation}; use 0 to 3: set, delete, append or subtract.`;
       throw new KafkaError('INVALID_REQUEST', detail);
     }
@@ -49,7 +49,7 @@ function applyListEdit(
   const items = (current ?? definition.defaultText ?? '').split(',').filter((item) => item !== '');
   const given = new Set(value?.split(',').filter((item) => item !== '' || value === ''));
   const edited =
-    configOperation === Operation.APPEND
+    configOperation === AlterConfigOp.APPEND
       ? [...new Set([...items, ...given])]
       : items.filter((item) => !given.has(item));
   return edited.join(',');
@@ -64,12 +64,14 @@ export function applyEdits(
   const settings = new Map(base);
   for (const edit of edits) {
     const { name, value, configOperation } = edit;
-    if (configOperation === Operation.DELETE || value === null) {
+    if (configOperation === AlterConfigOp.DELETE || value === null) {
       settings.delete(name);
       continue;
     }
     const text =
-      configOperation === Operation.SET ? value : applyListEdit(edit, base.get(name), definitionOf?.(name));
+      configOperation === AlterConfigOp.SET
+        ? value
+        : applyListEdit(edit, base.get(name), definitionOf?.(name));
     if (Buffer.byteLength(text) > MAX_VALUE_BYTES)
       throw new KafkaError(
         'INVALID_CONFIG',

@@ -24,14 +24,14 @@ const MAX_BROKER_SETTINGS = 1000;
 
 type ConfigValues = ReadonlyMap<string, string>;
 
-export interface ConfigRules {
+export interface ConfigValidationContext {
   readonly config: BrokerConfig;
   readonly nodeId: number;
   /**
    * True for the controller of a local cluster, which accepts configs for every registered broker. Otherwise
    * only the configs of `nodeId` are accepted.
    */
-  readonly servesAll?: boolean;
+  readonly acceptsAllBrokerConfigs?: boolean;
 }
 
 export interface ConfigResource {
@@ -83,7 +83,11 @@ function checkMinIsr(isCluster: boolean, value: string | null | undefined): void
 }
 
 /** The empty resource name means the cluster-wide defaults for all brokers. */
-function brokerResource(image: MetadataImage, name: string, { config, nodeId }: ConfigRules): ConfigResource {
+function brokerResource(
+  image: MetadataImage,
+  name: string,
+  { config, nodeId }: ConfigValidationContext,
+): ConfigResource {
   const isCluster = name === '';
   return {
     name: isCluster ? name : String(nodeId),
@@ -97,7 +101,10 @@ function brokerResource(image: MetadataImage, name: string, { config, nodeId }: 
       for (const [key, text] of changes) if (text !== null) problem ??= dynamicSettingProblem(key, text);
       const stored = image.brokerSettings(nodeId);
       const wanted = isCluster ? { ...stored, cluster: settings } : { ...stored, own: settings };
-      problem ??= reconfigurationProblem(config.under(stored), config.under(wanted));
+      problem ??= reconfigurationProblem(
+        config.withDynamicSettings(stored),
+        config.withDynamicSettings(wanted),
+      );
       if (problem !== undefined) throw new KafkaError('INVALID_REQUEST', problem);
       checkMinIsr(isCluster, changes.get(MIN_ISR));
     },
@@ -109,10 +116,10 @@ export function configResource(
   image: MetadataImage,
   type: number,
   name: string,
-  rules: ConfigRules,
+  rules: ConfigValidationContext,
 ): ConfigResource {
   const isRegisteredBroker =
-    rules.servesAll && type === ResourceType.BROKER && image.brokers.has(Number(name));
+    rules.acceptsAllBrokerConfigs && type === ResourceType.BROKER && image.brokers.has(Number(name));
   const nodeId = isRegisteredBroker ? Number(name) : rules.nodeId;
   if (type !== ResourceType.BROKER || name !== '') checkResourceName(type, name, nodeId);
   switch (type) {

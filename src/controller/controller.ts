@@ -6,21 +6,21 @@ import type { MetadataImage } from '../metadata/image.ts';
 import { type MetadataRecord, metadataFormat } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { type Dispatch, dispatcher } from '../network/dispatch.ts';
-import { throttled } from '../network/throttled-logger.ts';
-import { refusal } from '../protocol/errors.ts';
+import { throttledLogger } from '../network/throttled-logger.ts';
+import { asKafkaError } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { KafkaTopics } from '../replica/retention-holds.ts';
-import type { LogStore } from '../storage/log-store.ts';
-import { Turns } from '../host/turns.ts';
-import { type ControllerNode, hold, runDecision } from './decided.ts';
-import { preferredElections } from './elect-leaders.ts';
-import { fence } from './membership.ts';
+import type { LogManager } from '../storage/log-manager.ts';
+import { SerialQueue } from '../host/serial-queue.ts';
+import { type ControllerNode, runElections, runDecision } from './decisions.ts';
+import { electPreferredLeaders } from './elect-leaders.ts';
+import { fenceBroker } from './cluster-control.ts';
 import { openMetadataLog } from './metadata-log.ts';
-import { Observers } from './observers.ts';
-import { Sessions } from './sessions.ts';
-import { Snapshots } from './snapshots.ts';
+import { MetadataObservers } from './metadata-observers.ts';
+import { BrokerHeartbeatManager } from './broker-heartbeat-manager.ts';
+import { SnapshotGenerator } from './snapshot-generator.ts';
 import { ControllerState } from './state.ts';
-import { HANDLERS } from './table.ts';
+import { CONTROLLER_HANDLERS } from './handlers.ts';
 
 /**
  * The embedded controller, which is the only writer of the metadata log. Brokers reach it with Kafka's own requests. It
@@ -35,7 +35,7 @@ export class Controller {
 
   /** Continues from the state that `readStoredMetadata` has read, and takes ownership of its image. */
   constructor(
-    store: LogStore,
+    store: LogManager,
     config: BrokerConfig,
     stored: StoredMetadata,
     kafkaTopics: KafkaTopics,
@@ -55,7 +55,7 @@ export class Controller {
     );
     // The stored image already holds the whole log, so this slice replays nothing and completes the load.
     runner.loadSlice();
-    const snapshots = new Snapshots(
+    const snapshots = new SnapshotGenerator(
       store.context,
       log,
       stored,
@@ -66,24 +66,28 @@ export class Controller {
       snapshots,
       runner,
       clock,
-      observers: new Observers(clock),
-      turns: new Turns(),
+      observers: new MetadataObservers(clock),
+      turns: new SerialQueue(),
       clusterId: store.clusterId,
-      caution: {},
+      electionOptions: {},
       sessions:
         config.form === 'lone'
           ? undefined
-          : new Sessions(config, clock, (id, epoch) => void this.#fenceExpiredBroker(id, epoch).catch(fail)),
+          : new BrokerHeartbeatManager(
+              config,
+              clock,
+              (id, epoch) => void this.#fenceExpiredBroker(id, epoch).catch(fail),
+            ),
       rules: {
         config,
         nodeId: store.nodeId,
-        servesAll: config.form !== 'lone',
-        logger: throttled(logger, clock),
+        acceptsAllBrokerConfigs: config.form !== 'lone',
+        logger: throttledLogger(logger, clock),
         random,
         foldsCase: store.foldsCase,
       },
     };
-    this.dispatch = dispatcher(HANDLERS, this.#node);
+    this.dispatch = dispatcher(CONTROLLER_HANDLERS, this.#node);
     if (config.form !== 'lone' && config.get('auto.leader.rebalance.enable')) this.#scheduleRebalance(fail);
   }
 
@@ -105,7 +109,7 @@ export class Controller {
 
   /** Resolves once every request that the controller has received so far is committed or has failed. */
   settled(): Promise<void> {
-    return this.#node.turns.take(async () => {});
+    return this.#node.turns.run(async () => {});
   }
 
   /** Stops the timers. From now on no broker is fenced for missing heartbeats, and no preferred leader is elected. */
@@ -119,12 +123,12 @@ export class Controller {
    * that has all the records may be about to register.
    */
   suspendUncleanElections(isSuspended: boolean): void {
-    this.#node.caution.isUnclean = isSuspended ? false : undefined;
+    this.#node.electionOptions.isUnclean = isSuspended ? false : undefined;
   }
 
   /** Runs a preferred leader election: each partition's first replica becomes its leader, if it is in the ISR. */
   rebalance(): Promise<void> {
-    return hold(this.#node, preferredElections);
+    return runElections(this.#node, electPreferredLeaders);
   }
 
   #scheduleRebalance(fail: (error: unknown) => void): void {
@@ -149,8 +153,11 @@ export class Controller {
       if (!sessions?.isExpired(brokerId)) return { reply: undefined };
       if (broker?.brokerEpoch !== brokerEpoch || broker.fenced) return { reply: sessions.end(brokerId) };
       rules.logger.info({ nodeId: brokerId }, 'Fencing a broker that is out of reach');
-      return { records: fence(this.image, rules.config, broker, this.#node.caution), reply: undefined };
-    }).catch(refusal);
+      return {
+        records: fenceBroker(this.image, rules.config, broker, this.#node.electionOptions),
+        reply: undefined,
+      };
+    }).catch(asKafkaError);
   }
 
   /** Returns the ids of the topics that were deleted since the last snapshot. */

@@ -6,13 +6,13 @@ import { MAX_PARTITIONS_PER_REQUEST } from '../config/topic-specs.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type {
   CreatePartitionsRequest,
   CreatePartitionsResponse,
   CreatePartitionsTopic,
 } from '../protocol/messages/create-partitions.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
+import { findDuplicates } from '../protocol/duplicates.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { checkPartitionLimit, topicErrorResult } from './create-topics.ts';
 import { targetReplicas } from './partition-assignment.ts';
@@ -35,7 +35,7 @@ export function createPartitions(
   image: MetadataImage,
   { topics, validateOnly }: CreatePartitionsRequest,
 ): ControllerDecision<Reply> {
-  const repeated = repeatedIn(topics.map(({ name }) => name));
+  const repeated = findDuplicates(topics.map(({ name }) => name));
   const distinct = topics.filter(({ name }) => !repeated.has(name));
   const countAdded = ({ name, count }: CreatePartitionsTopic): number =>
     Math.max(0, count - (image.topic(name)?.partitions.length ?? count));
@@ -59,7 +59,7 @@ export function createPartitions(
       }
       return { name: topic.name };
     } catch (error) {
-      return topicErrorResult(requested.name, refusal(error));
+      return topicErrorResult(requested.name, asKafkaError(error));
     }
   });
   return {

@@ -6,14 +6,14 @@ import type { Random } from '../host/random.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type {
   CreatableTopic,
   CreatableTopicResult,
   CreateTopicsRequest,
   CreateTopicsResponse,
 } from '../protocol/messages/create-topics.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
+import { findDuplicates } from '../protocol/duplicates.ts';
 import { METADATA_TOPIC, isInternalTopic, topicNameProblem } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import { countPartitions, newPartitionRecord, topicConfigRecord } from './topic-records.ts';
@@ -27,7 +27,7 @@ import { errorFields } from './responses.ts';
  */
 export const MAX_PARTITIONS = 50_000;
 
-export interface TopicRules {
+export interface TopicCreationContext {
   readonly config: BrokerConfig;
   readonly random: Random;
   /**
@@ -47,7 +47,7 @@ export function topicErrorResult(name: string, error: KafkaError): Init<Creatabl
 export function createTopics(
   image: MetadataImage,
   { topics, validateOnly }: CreateTopicsRequest,
-  rules: TopicRules,
+  rules: TopicCreationContext,
 ): ControllerDecision<Init<CreateTopicsResponse>> {
   const defaultCount = rules.config.get('num.partitions');
   const requestedPartitionCount = ({ assignments, numPartitions }: CreatableTopic): number =>
@@ -58,7 +58,7 @@ export function createTopics(
     return { reply: { topics: topics.map(({ name }) => topicErrorResult(name, error)) } };
   }
 
-  const repeated = repeatedIn(topics.map(({ name }) => name));
+  const repeated = findDuplicates(topics.map(({ name }) => name));
   const names = new TopicNameValidator(image, rules.foldsCase);
   const records: MetadataRecord[] = [];
   let partitionCount = countPartitions(image);
@@ -74,7 +74,7 @@ export function createTopics(
       if (!validateOnly) records.push(...created.records);
       return created.result;
     } catch (error) {
-      return topicErrorResult(topic.name, refusal(error));
+      return topicErrorResult(topic.name, asKafkaError(error));
     }
   });
   return { records, reply: { topics: results } };
@@ -137,7 +137,7 @@ class TopicNameValidator {
 function createTopic(
   image: MetadataImage,
   topic: CreatableTopic,
-  { config, random }: TopicRules,
+  { config, random }: TopicCreationContext,
   partitionsBefore: number,
 ): { records: MetadataRecord[]; result: Init<CreatableTopicResult> } {
   const { name } = topic;

@@ -5,13 +5,13 @@
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type {
   DeleteTopicsRequest,
   DeleteTopicsResponse,
   DeleteTopicState,
 } from '../protocol/messages/delete-topics.ts';
-import { repeatedIn } from '../protocol/repeated.ts';
+import { findDuplicates } from '../protocol/duplicates.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { ControllerDecision } from './state.ts';
 import { errorFields } from './responses.ts';
@@ -20,7 +20,7 @@ import { errorFields } from './responses.ts';
  * Returns the topics that a request names, for any version. Before v6 a request has only names, and no topic
  * ids.
  */
-export function wantedIn({ topics, topicNames }: DeleteTopicsRequest): DeleteTopicState[] {
+export function topicsToDelete({ topics, topicNames }: DeleteTopicsRequest): DeleteTopicState[] {
   return [...topics, ...topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
 }
 
@@ -29,11 +29,11 @@ export function deleteTopicsErrorResponse(
   request: DeleteTopicsRequest,
 ): Init<DeleteTopicsResponse> {
   return {
-    responses: wantedIn(request).map((requested) => ({ ...requested, ...errorFields(error) })),
+    responses: topicsToDelete(request).map((requested) => ({ ...requested, ...errorFields(error) })),
   };
 }
 
-export const deletionKeyOf = ({ name, topicId }: DeleteTopicState): string =>
+export const topicDeletionKey = ({ name, topicId }: DeleteTopicState): string =>
   name === null ? topicId : `${topicId} ${name}`;
 
 function findTopic(image: MetadataImage, { name, topicId }: DeleteTopicState): Topic {
@@ -53,9 +53,9 @@ export function deleteTopics(
   image: MetadataImage,
   request: DeleteTopicsRequest,
 ): ControllerDecision<Init<DeleteTopicsResponse>> {
-  const all = wantedIn(request);
-  const repeated = repeatedIn(all.map(deletionKeyOf));
-  const distinct = new Map(all.map((requested) => [deletionKeyOf(requested), requested]));
+  const all = topicsToDelete(request);
+  const repeated = findDuplicates(all.map(topicDeletionKey));
+  const distinct = new Map(all.map((requested) => [topicDeletionKey(requested), requested]));
   const responses = [];
   const found: Topic[] = [];
   for (const [key, requested] of distinct) {
@@ -63,11 +63,11 @@ export function deleteTopics(
       if (repeated.has(key)) throw new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
       found.push(findTopic(image, requested));
     } catch (error) {
-      responses.push({ ...requested, ...errorFields(refusal(error)) });
+      responses.push({ ...requested, ...errorFields(asKafkaError(error)) });
     }
   }
 
-  const foundTwice = repeatedIn(found);
+  const foundTwice = findDuplicates(found);
   const records: MetadataRecord[] = [];
   for (const topic of new Set(found)) {
     const result = { name: topic.name, topicId: topic.id };

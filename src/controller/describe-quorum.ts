@@ -6,7 +6,7 @@ import {
   type DescribeQuorumResponse,
 } from '../protocol/messages/describe-quorum.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
-import type { ControllerNode } from './decided.ts';
+import type { ControllerNode } from './decisions.ts';
 
 /**
  * DescribeQuorum v0-2 (KIP-595). The embedded controller is the only voter and always the leader. The brokers
@@ -38,12 +38,13 @@ export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumReques
       lastCaughtUpTimestamp: nowMs,
     };
     const observerStates = [...runner.machine.image.brokers.keys()].flatMap((replicaId) => {
-      const progress = observers.progressOf(sessions?.peerOf(replicaId));
+      const progress = observers.progressOf(sessions?.heartbeatConnection(replicaId));
       if (!progress) return [];
       const { offset, fetchedMs, caughtUpMs } = progress;
       // A broker at the end of the log has a fetch waiting on this controller, so it counts as caught up
       // right now.
-      const isWaitingAtEnd = offset >= highWatermark && sessions?.peerOf(replicaId)?.isClosed === false;
+      const isWaitingAtEnd =
+        offset >= highWatermark && sessions?.heartbeatConnection(replicaId)?.isClosed === false;
       return {
         replicaId,
         logEndOffset: offset,

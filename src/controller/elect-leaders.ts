@@ -9,7 +9,12 @@ import type { MetadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, KafkaError } from '../protocol/errors.ts';
 import type { ElectLeadersRequest, ElectLeadersResponse } from '../protocol/messages/elect-leaders.ts';
-import { buildPartitionChanges, Elections, isActiveBroker, type ProposedChange } from './elections.ts';
+import {
+  buildPartitionChanges,
+  PartitionChangeBuilder,
+  isActiveBroker,
+  type ProposedChange,
+} from './partition-change-builder.ts';
 import type { ControllerDecision } from './state.ts';
 
 const ElectionType = { PREFERRED: 0, UNCLEAN: 1 } as const;
@@ -39,7 +44,10 @@ const NO_REPLICA: ElectionResult = {
   errorMessage: 'Every replica is down; start one.',
 };
 
-export function refuseElections(result: ElectionResult, { topicPartitions }: ElectLeadersRequest): Reply {
+export function electLeadersErrorResponse(
+  result: ElectionResult,
+  { topicPartitions }: ElectLeadersRequest,
+): Reply {
   return {
     errorCode: result.errorCode,
     replicaElectionResults: topicPartitions?.map(({ topic, partitions }) => ({
@@ -86,7 +94,8 @@ export function electLeaders(
     if (isUnclean && !state.replicas.some((id) => isActiveBroker(image, id))) return NO_REPLICA;
     const proposed = isUnclean ? { isUnclean } : proposePreferredLeader(image, state);
     const record =
-      proposed && (records.get(state) ?? new Elections(image, config, topic).change(state, proposed));
+      proposed &&
+      (records.get(state) ?? new PartitionChangeBuilder(image, config, topic).change(state, proposed));
     if (!record) return NO_PREFERRED;
     records.set(state, record);
     return ELECTED;
@@ -105,7 +114,7 @@ export function electLeaders(
 }
 
 /** Moves each leadership back to the preferred replica where possible, for `auto.leader.rebalance.enable`. */
-export function preferredElections(image: MetadataImage, config: BrokerConfig): MetadataRecord[] {
+export function electPreferredLeaders(image: MetadataImage, config: BrokerConfig): MetadataRecord[] {
   return [...buildPartitionChanges(image, config, (partition) => proposePreferredLeader(image, partition))];
 }
 

@@ -7,8 +7,8 @@ import { METADATA_TOPIC_ID } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { Partition } from '../replica/partition.ts';
 import { loadLog } from '../storage/log-loader.ts';
-import type { LogStore } from '../storage/log-store.ts';
-import { Log } from '../storage/log.ts';
+import type { LogManager } from '../storage/log-manager.ts';
+import { UnifiedLog } from '../storage/unified-log.ts';
 import { parseOffsetFileName, QUORUM_STATE_FILE } from '../storage/names.ts';
 import { PartitionFiles, readTopicId } from '../storage/partition-files.ts';
 
@@ -20,7 +20,7 @@ const MAX_BATCH_BYTES = 8 * 1024 * 1024;
  * as committed.
  */
 export function openMetadataLog(
-  { context, metadataLogPath }: LogStore,
+  { context, metadataLogPath }: LogManager,
   brokerConfig: BrokerConfig,
   { snapshot, bytesSinceSnapshot }: StoredMetadata,
 ): Partition {
@@ -44,9 +44,9 @@ export function openMetadataLog(
   // as in Kafka.
   const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: snapshot?.endOffset ?? 0 };
   const state = loadLog(context, files, known, config.indexIntervalBytes);
-  const partition = new Partition(0, new Log(context, files, config, state), context.clock);
+  const partition = new Partition(0, new UnifiedLog(context, files, config, state), context.clock);
   // The only voter needs no Raft election, so it continues in the log's latest epoch.
-  partition.lead(Math.max(1, state.epochs.latest ?? 0, snapshot?.epoch ?? 0));
+  partition.makeLeader(Math.max(1, state.epochs.latest ?? 0, snapshot?.epoch ?? 0));
   writeQuorumState(disk, files, partition.leaderEpoch);
   return partition;
 }
@@ -77,5 +77,5 @@ function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number
     currentVoters: [],
   };
   replaceFile(disk, path, JSON.stringify({ ...state, data_version: 0 }));
-  files.noteEntry(path);
+  files.markUnsynced(path);
 }

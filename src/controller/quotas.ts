@@ -5,11 +5,17 @@
 import { isIP } from 'node:net';
 import { quote } from '../host/wording.ts';
 import type { Logger } from '../host/logger.ts';
-import { type ClientQuotas, ENTITY_TYPES, quotaEntityKey, partOf, UNNAMED } from '../metadata/quotas.ts';
+import {
+  type ClientQuotas,
+  ENTITY_TYPES,
+  quotaEntityKey,
+  findEntityName,
+  UNSPECIFIED,
+} from '../metadata/quotas.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import {
   AlterClientQuotas,
   type AlterClientQuotasRequest,
@@ -18,7 +24,7 @@ import {
   type EntityData,
   type OpData,
 } from '../protocol/messages/alter-client-quotas.ts';
-import { type ControllerNode, decided } from './decided.ts';
+import { type ControllerNode, decisionHandler } from './decisions.ts';
 import type { ControllerDecision } from './state.ts';
 import { errorFields, MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
@@ -52,13 +58,13 @@ function checkEntity(entity: EntityData[], quotas: ClientQuotas): void {
     if (entityName === '')
       throw invalid(`The ${entityType} is empty; name one, or give null for the default.`);
   }
-  const address = partOf(entity, 'ip');
-  if (address === UNNAMED) return;
+  const address = findEntityName(entity, 'ip');
+  if (address === UNSPECIFIED) return;
   if (entity.length > 1)
     throw invalid('An ip cannot be combined with a user or a client-id; give it a quota of its own.');
   // Kafka also accepts a host name, which it resolves. Ottla accepts a host name only if a quota is already
   // stored for it, so that the quota can be changed or removed.
-  if (address !== null && (!isIP(address) || address.includes('%')) && !quotas.of(entity))
+  if (address !== null && (!isIP(address) || address.includes('%')) && !quotas.forEntity(entity))
     throw invalid(`${quote(address)} is not an IP address; give one such as 192.0.2.7.`);
 }
 
@@ -84,8 +90,8 @@ function effectiveOps(entity: EntityData[], ops: OpData[], quotas: ClientQuotas)
   if (new Set(ops.map(({ key }) => key)).size < ops.length)
     throw invalid('A key is listed twice for this entity; list each once.');
   checkEntity(entity, quotas);
-  for (const op of ops) if (!op.remove) checkValue(op, partOf(entity, 'ip') !== UNNAMED);
-  const values = quotas.of(entity);
+  for (const op of ops) if (!op.remove) checkValue(op, findEntityName(entity, 'ip') !== UNSPECIFIED);
+  const values = quotas.forEntity(entity);
   return ops.filter(({ key, value, remove }) => values?.get(key) !== (remove ? undefined : value));
 }
 
@@ -115,7 +121,7 @@ function alterQuotas(
       }
       results.set(id, { entity, errorMessage: null });
     } catch (error) {
-      results.set(id, { entity, ...errorFields(refusal(error)) });
+      results.set(id, { entity, ...errorFields(asKafkaError(error)) });
     }
     if (records.length > MAX_RECORDS_PER_USER_OP)
       throw new KafkaError(
@@ -132,5 +138,5 @@ export function alterQuotasErrorResponse(error: KafkaError, { entries }: AlterCl
 }
 
 export const quotaHandlers: RequestHandler<ControllerNode>[] = [
-  decided(AlterClientQuotas, alterQuotas, alterQuotasErrorResponse),
+  decisionHandler(AlterClientQuotas, alterQuotas, alterQuotasErrorResponse),
 ];

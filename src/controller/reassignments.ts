@@ -8,7 +8,7 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import type { MetadataImage, PartitionState } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type {
   AlterPartitionReassignmentsRequest,
   AlterPartitionReassignmentsResponse,
@@ -17,7 +17,7 @@ import type {
   ListPartitionReassignmentsRequest,
   ListPartitionReassignmentsResponse,
 } from '../protocol/messages/list-partition-reassignments.ts';
-import { Elections, isActiveBroker, type ProposedChange } from './elections.ts';
+import { PartitionChangeBuilder, isActiveBroker, type ProposedChange } from './partition-change-builder.ts';
 import { isReassigning, NOT_REASSIGNING, targetReplicas } from './partition-assignment.ts';
 import { invalidAssignment, validateReplicas } from './replica-placer.ts';
 import type { ControllerDecision } from './state.ts';
@@ -50,7 +50,11 @@ function startReassignment(
  * Returns the change that reverts a reassignment by dropping the adding replicas. If none of the original
  * replicas is known to have all committed records, this requires `unclean.leader.election.enable`.
  */
-function cancelReassignment(image: MetadataImage, state: PartitionState, builder: Elections): ProposedChange {
+function cancelReassignment(
+  image: MetadataImage,
+  state: PartitionState,
+  builder: PartitionChangeBuilder,
+): ProposedChange {
   if (!isReassigning(state)) throw new KafkaError('NO_REASSIGNMENT_IN_PROGRESS');
   const replicas = without(state.replicas, state.addingReplicas);
   const assignment = { replicas, ...NOT_REASSIGNING };
@@ -78,7 +82,7 @@ export function alterReassignments(
   const changes = new Map<PartitionState, MetadataRecord | undefined>();
   const responses = topics.map(({ name, partitions }) => {
     const topic = image.topic(name);
-    const builder = topic && new Elections(image, config, topic);
+    const builder = topic && new PartitionChangeBuilder(image, config, topic);
     const results = partitions.map(({ partitionIndex, replicas }) => {
       try {
         const state = topic?.partitions[partitionIndex];
@@ -91,7 +95,7 @@ export function alterReassignments(
         changes.set(state, builder.change(state, proposed));
         return { partitionIndex, errorMessage: null };
       } catch (error) {
-        return { partitionIndex, ...errorFields(refusal(error)) };
+        return { partitionIndex, ...errorFields(asKafkaError(error)) };
       }
     });
     return { name, partitions: results };

@@ -3,9 +3,9 @@
  * independently, and a request may name each user only once.
  */
 import type { MetadataImage } from '../metadata/image.ts';
-import { MetadataLevel, type MetadataRecord } from '../metadata/records.ts';
+import { MetadataVersion, type MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
-import { KafkaError, refusal } from '../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import {
   AlterUserScramCredentials,
   type AlterUserScramCredentialsResult,
@@ -13,14 +13,14 @@ import {
   type ScramCredentialUpsertion,
 } from '../protocol/messages/alter-user-scram-credentials.ts';
 import { MAX_ITERATIONS, MIN_ITERATIONS, SCRAM_MECHANISMS, scramKeys } from '../protocol/scram.ts';
-import { type ControllerNode, decided } from './decided.ts';
+import { type ControllerNode, decisionHandler } from './decisions.ts';
 import { MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
 type Change = ScramCredentialDeletion | ScramCredentialUpsertion;
 
 function credentialRecord(change: Change, image: MetadataImage): MetadataRecord {
   const { name, mechanism: type } = change;
-  if (image.feature('metadata.version') < MetadataLevel.SCRAM)
+  if (image.featureLevel('metadata.version') < MetadataVersion.SCRAM)
     throw new KafkaError('UNSUPPORTED_VERSION', 'The current metadata.version does not support SCRAM');
   if (name === '') throw new KafkaError('UNACCEPTABLE_CREDENTIAL', 'Username must not be empty');
   const mechanism = SCRAM_MECHANISMS.find((each) => each.type === type);
@@ -47,7 +47,7 @@ function userResult(user: string, error: KafkaError | undefined): AlterUserScram
   return { user, errorCode: error?.code ?? 0, errorMessage: error?.detail ?? null };
 }
 
-const alterUserScramCredentials = decided(
+const alterUserScramCredentials = decisionHandler(
   AlterUserScramCredentials,
   ({ deletions, upsertions }, { runner }) => {
     if (deletions.length + upsertions.length > MAX_RECORDS_PER_USER_OP)
@@ -68,7 +68,7 @@ const alterUserScramCredentials = decided(
           );
         records.set(change.name, credentialRecord(change, image));
       } catch (error) {
-        errors.set(change.name, refusal(error));
+        errors.set(change.name, asKafkaError(error));
       }
     }
     const results = [...records.keys(), ...errors.keys()].map((user) => userResult(user, errors.get(user)));

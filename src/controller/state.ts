@@ -30,6 +30,6 @@ export class ControllerState implements StateMachine<MetadataRecord> {
   }
 
   #applyDynamicSettings(): void {
-    this.#ownConfig?.overlay(this.image.brokerSettings(CONTROLLER_ID));
+    this.#ownConfig?.applyDynamicSettings(this.image.brokerSettings(CONTROLLER_ID));
   }
 }

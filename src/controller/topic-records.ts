@@ -36,7 +36,7 @@ export function newPartitionRecord(
   ordinal: number,
 ): MetadataRecord {
   const isr = partition.replicas.filter((id) => !image.brokers.get(id)?.fenced);
-  const directories = (image.namesDirectories ? partition.replicas : []).map((id) =>
+  const directories = (image.supportsDirectoryAssignment ? partition.replicas : []).map((id) =>
     chooseLogDirectory(image, id, ordinal),
   );
   const state = { isr, directories, leader: isr[0], leaderEpoch: 0, partitionEpoch: 0 };

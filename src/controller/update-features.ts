@@ -5,7 +5,7 @@
 import { quote } from '../host/wording.ts';
 import { ELIGIBLE_LEADERS_FEATURE, UNSUPPORTED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { MetadataLevel, metadataRecord } from '../metadata/records.ts';
+import { MetadataVersion, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { UpdateFeaturesRequest, UpdateFeaturesResponse } from '../protocol/messages/update-features.ts';
@@ -46,19 +46,20 @@ export function updateFeatures(
 ): ControllerDecision<Reply> {
   const updates = [...new Map(featureUpdates.map((update) => [update.feature, update])).values()];
   const levelAfterUpdate = (name: string): number =>
-    updates.find(({ feature }) => feature === name)?.maxVersionLevel ?? image.feature(name);
-  const enablesElr = levelAfterUpdate(ELIGIBLE_LEADERS_FEATURE) > image.feature(ELIGIBLE_LEADERS_FEATURE);
-  if (enablesElr && levelAfterUpdate('metadata.version') < MetadataLevel.ELIGIBLE_LEADERS) {
-    const detail = `${ELIGIBLE_LEADERS_FEATURE} needs a newer metadata.version; raise that to ${MetadataLevel.ELIGIBLE_LEADERS} or more.`;
+    updates.find(({ feature }) => feature === name)?.maxVersionLevel ?? image.featureLevel(name);
+  const enablesElr =
+    levelAfterUpdate(ELIGIBLE_LEADERS_FEATURE) > image.featureLevel(ELIGIBLE_LEADERS_FEATURE);
+  if (enablesElr && levelAfterUpdate('metadata.version') < MetadataVersion.ELIGIBLE_LEADERS) {
+    const detail = `${ELIGIBLE_LEADERS_FEATURE} needs a newer metadata.version; raise that to ${MetadataVersion.ELIGIBLE_LEADERS} or more.`;
     throw new KafkaError('INVALID_UPDATE_VERSION', detail);
   }
   const records = updates.flatMap(
     ({ feature: name, maxVersionLevel: level, allowDowngrade, upgradeType }) => {
       const type = version === 0 && allowDowngrade ? UpgradeType.SAFE_DOWNGRADE : upgradeType;
-      const problem = findUpdateProblem(name, level, image.feature(name), type);
+      const problem = findUpdateProblem(name, level, image.featureLevel(name), type);
       if (problem !== undefined)
         throw new KafkaError('INVALID_UPDATE_VERSION', `Cannot set ${quote(name)} to ${level}: ${problem}.`);
-      return level === image.feature(name)
+      return level === image.featureLevel(name)
         ? []
         : metadataRecord('FeatureLevelRecord', { name, featureLevel: level });
     },

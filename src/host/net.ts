@@ -6,7 +6,7 @@ import { systemError, systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
 import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-input.ts';
 import { SocketOutput } from './socket-output.ts';
-import { type HandshakeListener, startTlsHandshake, type TlsTerms } from './tls-handshake.ts';
+import { type HandshakeListener, startTlsHandshake, type TlsServerOptions } from './tls-handshake.ts';
 
 /** The function is captured at import, so that a user's fake timers cannot keep a socket from closing. */
 const { setImmediate } = process.getBuiltinModule('node:timers');
@@ -30,7 +30,7 @@ export interface Socket {
 }
 
 /** A client's socket that is ready to be used. Nothing is read from it before `open`. */
-export interface Arrival {
+export interface IncomingSocket {
   readonly remoteAddress: string;
   /** The principal from the client's TLS certificate, if it sent one. */
   readonly principal?: string | undefined;
@@ -39,9 +39,9 @@ export interface Arrival {
 }
 
 /** A client's socket as the port accepted it, before any TLS handshake. */
-export interface Accepted extends Arrival {
+export interface AcceptedSocket extends IncomingSocket {
   /** Starts a TLS handshake. Call `open` after it has succeeded, or `refuse` to abort it. */
-  secure(terms: TlsTerms, listener: HandshakeListener): void;
+  secure(terms: TlsServerOptions, listener: HandshakeListener): void;
 }
 
 export interface Server {
@@ -131,7 +131,7 @@ export class Net {
     await once(server.listen({ host: address, port, exclusive: true }), 'listening');
   }
 
-  async listen(address: string, port: number, accept: (socket: Accepted) => void): Promise<Server> {
+  async listen(address: string, port: number, accept: (socket: AcceptedSocket) => void): Promise<Server> {
     const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
       noteAcceptedConnection();
       accept(this.#wrapAccepted(socket));
@@ -147,7 +147,7 @@ export class Net {
     };
   }
 
-  #wrapAccepted(plain: net.Socket): Accepted {
+  #wrapAccepted(plain: net.Socket): AcceptedSocket {
     let socket = plain;
     return {
       remoteAddress: plainAddress(plain.remoteAddress),

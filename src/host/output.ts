@@ -73,7 +73,7 @@ export class Output {
   }
 
   /** Writes a message to stderr. It flushes stdout first, so that a terminal shows the two in the right order. */
-  async complain(text: string): Promise<void> {
+  async printError(text: string): Promise<void> {
     await this.flush();
     if (!this.isClosed) await write(this.#streams.stderr, `ottla: ${escapeControls(text)}${EOL}`);
   }

@@ -4,7 +4,7 @@ import type { SecureContext, TLSSocket } from 'node:tls';
 import { messageOf } from './errors.ts';
 
 /** The server's TLS context, and its `ssl.client.auth` setting. */
-export interface TlsTerms {
+export interface TlsServerOptions {
   readonly context: SecureContext;
   readonly clientAuth: 'required' | 'requested' | 'none';
 }
@@ -42,7 +42,7 @@ interface Verifying {
  */
 export function startTlsHandshake(
   accepted: net.Socket,
-  { context, clientAuth }: TlsTerms,
+  { context, clientAuth }: TlsServerOptions,
   listener: HandshakeListener,
 ): TLSSocket {
   const socket = new (process.getBuiltinModule('node:tls').TLSSocket)(accepted, {

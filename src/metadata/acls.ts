@@ -8,7 +8,7 @@ export type Acl = Readonly<AccessControlEntryRecord>;
  * The wire codes of ACL resource types. The code 1 is ANY, as it is for pattern types, permission types and
  * operations.
  */
-export const AclResource = {
+export const AclResourceType = {
   TOPIC: 2,
   GROUP: 3,
   CLUSTER: 4,
@@ -16,8 +16,8 @@ export const AclResource = {
   DELEGATION_TOKEN: 6,
   USER: 7,
 } as const;
-export const Pattern = { MATCH: 2, LITERAL: 3, PREFIXED: 4 } as const;
-export const Permission = { DENY: 2, ALLOW: 3 } as const;
+export const PatternType = { MATCH: 2, LITERAL: 3, PREFIXED: 4 } as const;
+export const AclPermissionType = { DENY: 2, ALLOW: 3 } as const;
 export const ANY = 1;
 
 /** As a literal resource name, this matches every resource of the type. As a host, it matches every host. */
@@ -25,7 +25,7 @@ export const WILDCARD = '*';
 export const CLUSTER_NAME = 'kafka-cluster';
 
 /** The ACLs of one resource pattern, by principal. The map is never empty. */
-export type PatternRules = ReadonlyMap<string, ReadonlySet<Acl>>;
+export type AclsByPrincipal = ReadonlyMap<string, ReadonlySet<Acl>>;
 
 const patternKey = (resourceType: number, patternType: number, name: string): string =>
   `${resourceType} ${patternType} ${name}`;
@@ -63,11 +63,11 @@ export class Acls {
     return this.#byId.values();
   }
 
-  of(principal: string): Iterable<Acl> {
+  forPrincipal(principal: string): Iterable<Acl> {
     return this.#byPrincipal.get(principal) ?? [];
   }
 
-  on(resourceType: number, patternType: number, name: string): PatternRules | undefined {
+  forPattern(resourceType: number, patternType: number, name: string): AclsByPrincipal | undefined {
     return this.#byPattern.get(patternKey(resourceType, patternType, name));
   }
 
@@ -75,13 +75,14 @@ export class Acls {
    * Returns the ACLs of every pattern that matches this resource: its literal name, the wildcard, and its
    * prefixes.
    */
-  covering(resourceType: number, name: string): PatternRules[] {
+  matchingResource(resourceType: number, name: string): AclsByPrincipal[] {
     const found = [
-      this.on(resourceType, Pattern.LITERAL, name),
-      this.on(resourceType, Pattern.LITERAL, WILDCARD),
+      this.forPattern(resourceType, PatternType.LITERAL, name),
+      this.forPattern(resourceType, PatternType.LITERAL, WILDCARD),
     ];
     for (const length of this.#prefixLengths.keys())
-      if (length <= name.length) found.push(this.on(resourceType, Pattern.PREFIXED, name.slice(0, length)));
+      if (length <= name.length)
+        found.push(this.forPattern(resourceType, PatternType.PREFIXED, name.slice(0, length)));
     return found.filter((rules) => rules !== undefined);
   }
 
@@ -115,7 +116,7 @@ export class Acls {
 
   #countChange({ patternType, resourceName: { length } }: Acl, change: number): void {
     this.#changeCount++;
-    if (patternType !== Pattern.PREFIXED) return;
+    if (patternType !== PatternType.PREFIXED) return;
     const count = (this.#prefixLengths.get(length) ?? 0) + change;
     if (count > 0) this.#prefixLengths.set(length, count);
     else this.#prefixLengths.delete(length);

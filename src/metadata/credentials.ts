@@ -1,21 +1,21 @@
 import type { UserScramCredentialRecord } from '../protocol/messages/metadata-records.ts';
 import type { MetadataRecord } from './records.ts';
 
-export type Credential = Readonly<UserScramCredentialRecord>;
+export type ScramCredential = Readonly<UserScramCredentialRecord>;
 
 /** The SCRAM credentials in the metadata log. There is at most one credential for each user and mechanism. */
-export class Credentials {
-  readonly #byKey = new Map<string, Credential>();
+export class ScramCredentials {
+  readonly #byKey = new Map<string, ScramCredential>();
 
-  all(): Iterable<Credential> {
+  all(): Iterable<ScramCredential> {
     return this.#byKey.values();
   }
 
-  get(name: string, mechanism: number): Credential | undefined {
+  get(name: string, mechanism: number): ScramCredential | undefined {
     return this.#byKey.get(`${mechanism}:${name}`);
   }
 
-  set(credential: Credential): void {
+  set(credential: ScramCredential): void {
     this.#byKey.set(`${credential.mechanism}:${credential.name}`, credential);
   }
 

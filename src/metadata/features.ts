@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { MetadataLevel } from './records.ts';
+import { MetadataVersion } from './records.ts';
 
 export const ELIGIBLE_LEADERS_FEATURE = 'eligible.leader.replicas.version';
 
@@ -16,7 +16,7 @@ export interface LevelRange {
 export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   [ELIGIBLE_LEADERS_FEATURE, { min: 0, max: 1 }],
   ['group.version', { min: 0, max: 1 }],
-  ['metadata.version', { min: MetadataLevel.OLDEST, max: MetadataLevel.NEWEST }],
+  ['metadata.version', { min: MetadataVersion.OLDEST, max: MetadataVersion.NEWEST }],
   ['transaction.version', { min: 0, max: 2 }],
 ]);
 
@@ -29,7 +29,7 @@ export const QUORUM_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   ['kraft.version', { min: 0, max: 1 }],
 ]);
 
-export function featuresOfBroker({ quorum }: BrokerConfig): ReadonlyMap<string, LevelRange> {
+export function supportedFeatures({ quorum }: BrokerConfig): ReadonlyMap<string, LevelRange> {
   return quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES;
 }
 
@@ -38,7 +38,7 @@ export function featuresOfBroker({ quorum }: BrokerConfig): ReadonlyMap<string, 
  * records.
  */
 export const INITIAL_FEATURES = [
-  { name: 'metadata.version', featureLevel: MetadataLevel.WRITTEN },
+  { name: 'metadata.version', featureLevel: MetadataVersion.INITIAL },
   { name: 'group.version', featureLevel: 1 },
   { name: 'transaction.version', featureLevel: 2 },
 ] as const;

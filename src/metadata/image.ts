@@ -1,4 +1,4 @@
-import type { StoredSettings } from '../config/broker-config.ts';
+import type { DynamicSettings } from '../config/broker-config.ts';
 import type {
   ConfigRecord,
   PartitionChangeRecord,
@@ -7,9 +7,9 @@ import type {
 } from '../protocol/messages/metadata-records.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import { Acls } from './acls.ts';
-import { Credentials } from './credentials.ts';
+import { ScramCredentials } from './credentials.ts';
 import { ClientQuotas } from './quotas.ts';
-import { MetadataLevel, type MetadataRecord, metadataRecord } from './records.ts';
+import { MetadataVersion, type MetadataRecord, metadataRecord } from './records.ts';
 
 export const NO_LEADER = -1;
 /** The `leader` of a PartitionChangeRecord that does not change the leader. */
@@ -41,7 +41,7 @@ const NO_CONFIGS: ReadonlyMap<string, string> = new Map();
  */
 export class MetadataImage {
   readonly acls = new Acls();
-  readonly credentials = new Credentials();
+  readonly credentials = new ScramCredentials();
   readonly quotas = new ClientQuotas();
   readonly #brokers = new Map<number, BrokerState>();
   readonly #topicsByName = new Map<string, Topic>();
@@ -68,7 +68,7 @@ export class MetadataImage {
   }
 
   /** The finalized `metadata.version`, or undefined if the cluster has not written its first records yet. */
-  get level(): number | undefined {
+  get metadataVersion(): number | undefined {
     return this.#features.get('metadata.version');
   }
 
@@ -78,12 +78,12 @@ export class MetadataImage {
   }
 
   /** Returns a feature's finalized level, or 0 if the feature is not finalized. */
-  feature(name: string): number {
+  featureLevel(name: string): number {
     return this.#features.get(name) ?? 0;
   }
 
-  get namesDirectories(): boolean {
-    return (this.level ?? 0) >= MetadataLevel.DIRECTORIES;
+  get supportsDirectoryAssignment(): boolean {
+    return (this.metadataVersion ?? 0) >= MetadataVersion.DIRECTORIES;
   }
 
   get nextProducerId(): bigint {
@@ -111,14 +111,14 @@ export class MetadataImage {
   }
 
   /** Returns the names of the resources of this type that have at least one stored config. */
-  configured(resourceType: number): string[] {
+  configuredResourceNames(resourceType: number): string[] {
     const prefix = `${resourceType}:`;
     return [...this.#configs.keys()].flatMap((key) =>
       key.startsWith(prefix) ? key.slice(prefix.length) : [],
     );
   }
 
-  brokerSettings(nodeId: number): StoredSettings {
+  brokerSettings(nodeId: number): DynamicSettings {
     return {
       cluster: this.configs(ResourceType.BROKER, ''),
       own: this.configs(ResourceType.BROKER, String(nodeId)),

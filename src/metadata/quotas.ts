@@ -11,15 +11,15 @@ export const ENTITY_TYPES: readonly string[] = ['user', 'client-id', 'ip'];
 /**
  * The entity name of a default quota, which applies to every user or client id without a quota of its own.
  */
-export const DEFAULT = null;
+export const DEFAULT_ENTITY = null;
 /** Stands for the entity name if a quota's entity does not include that entity type at all. */
-export const UNNAMED = undefined;
+export const UNSPECIFIED = undefined;
 
-type EntityName = string | typeof DEFAULT | typeof UNNAMED;
+type EntityName = string | typeof DEFAULT_ENTITY | typeof UNSPECIFIED;
 /** The values of one quota key, by user and then by client id. No inner map is empty. */
-export type Limits = Map<EntityName, Map<EntityName, number>>;
+export type QuotaLimits = Map<EntityName, Map<EntityName, number>>;
 
-export function partOf(entity: readonly EntityData[], type: string): EntityName {
+export function findEntityName(entity: readonly EntityData[], type: string): EntityName {
   return entity.find(({ entityType }) => entityType === type)?.entityName;
 }
 
@@ -30,8 +30,8 @@ export function quotaEntityKey(entity: readonly EntityData[]): string {
   );
 }
 
-function updateIndex(limits: Limits, { entity, value, remove }: ClientQuotaRecord): void {
-  const [user, clientId] = [partOf(entity, 'user'), partOf(entity, 'client-id')];
+function updateIndex(limits: QuotaLimits, { entity, value, remove }: ClientQuotaRecord): void {
+  const [user, clientId] = [findEntityName(entity, 'user'), findEntityName(entity, 'client-id')];
   const byClientId = limits.get(user) ?? new Map<EntityName, number>();
   if (remove) byClientId.delete(clientId);
   else byClientId.set(clientId, value);
@@ -41,15 +41,15 @@ function updateIndex(limits: Limits, { entity, value, remove }: ClientQuotaRecor
 
 /** The client quotas in the metadata log. The two byte rates have their own indexes, for throttling. */
 export class ClientQuotas {
-  readonly producerByteRates: Limits = new Map();
-  readonly consumerByteRates: Limits = new Map();
+  readonly producerByteRates: QuotaLimits = new Map();
+  readonly consumerByteRates: QuotaLimits = new Map();
   readonly #byEntity = new Map<string, EntityQuotas & { values: Map<string, number> }>();
 
   all(): Iterable<EntityQuotas> {
     return this.#byEntity.values();
   }
 
-  of(entity: readonly EntityData[]): EntityQuotas['values'] | undefined {
+  forEntity(entity: readonly EntityData[]): EntityQuotas['values'] | undefined {
     return this.#byEntity.get(quotaEntityKey(entity))?.values;
   }
 

@@ -18,7 +18,7 @@ import type { Uuid } from '../protocol/uuid.ts';
 export const METADATA_TOPIC_ID: Uuid = 'AAAAAAAAAAAAAAAAAAAAAQ';
 
 /** The levels of the `metadata.version` feature that Ottla needs to tell apart. */
-export const MetadataLevel = {
+export const MetadataVersion = {
   /** 3.3-IV3 is the oldest version that Kafka 4 can open. */
   OLDEST: 7,
   /** From 3.5-IV2, the log may hold SCRAM credentials. */
@@ -28,7 +28,7 @@ export const MetadataLevel = {
   /** From 4.0-IV1, partition records may list eligible leader replicas (KIP-966). */
   ELIGIBLE_LEADERS: 23,
   /** A new cluster starts at 4.0-IV3, the newest version on which every release of Kafka 4 can start. */
-  WRITTEN: 25,
+  INITIAL: 25,
   /** From 4.4-IV1, the host of an ACL may be an address range. */
   HOST_RANGES: 32,
   /** The newest version of the Kafka release from which Ottla's schemas were generated. */

@@ -16,11 +16,11 @@ import { topicNameProblem } from '../protocol/topic-name.ts';
 import { DamagedFileError } from '../storage/damage.ts';
 import { FileCache } from '../storage/file-cache.ts';
 import { parseOffsetFileName } from '../storage/names.ts';
-import { nextIntactBatch } from '../storage/salvage.ts';
-import { walkIntact } from '../storage/segment-recovery.ts';
-import { Segment } from '../storage/segment.ts';
+import { findNextIntactBatch } from '../storage/find-intact-batch.ts';
+import { scanIntactBatches } from '../storage/segment-recovery.ts';
+import { LogSegment } from '../storage/log-segment.ts';
 import { MetadataImage } from './image.ts';
-import { MetadataLevel, type MetadataRecord, metadataFormat, NewerFormatError } from './records.ts';
+import { MetadataVersion, type MetadataRecord, metadataFormat, NewerFormatError } from './records.ts';
 import { parseSnapshotFileName, snapshotFileName, type SnapshotId } from './snapshot.ts';
 
 /**
@@ -92,11 +92,11 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
     .flatMap((file) => (file?.kind === 'log' ? file.offset : []));
   const files = new FileCache(disk);
   for (const [index, baseOffset] of baseOffsets.entries()) {
-    const segment = new Segment(files, directory, baseOffset);
+    const segment = new LogSegment(files, directory, baseOffset);
     try {
       readSegment(segment, stored, baseOffsets[index + 1] ?? Infinity);
     } finally {
-      segment.retire();
+      segment.closePermanently();
     }
   }
   checkPartitions(stored.image, directory);
@@ -143,7 +143,7 @@ function readSnapshot(
   return bytes.length;
 }
 
-function readSegment(segment: Segment, stored: StoredMetadata, nextBaseOffset: number): void {
+function readSegment(segment: LogSegment, stored: StoredMetadata, nextBaseOffset: number): void {
   const isLast = nextBaseOffset === Infinity;
   const { path } = segment.file;
   const checkNoGap = (offset: number, position: number): void => {
@@ -157,7 +157,7 @@ function readSegment(segment: Segment, stored: StoredMetadata, nextBaseOffset: n
     );
   };
   checkNoGap(segment.baseOffset, 0);
-  const { endPosition } = walkIntact(segment, 0, (batch, position) => {
+  const { endPosition } = scanIntactBatches(segment, 0, (batch, position) => {
     if (batch.lastOffset < stored.nextOffset) return;
     if (batch.lastOffset >= nextBaseOffset)
       throw new DamagedFileError(path, position, "a batch's offsets reach into the next segment");
@@ -174,7 +174,7 @@ function readSegment(segment: Segment, stored: StoredMetadata, nextBaseOffset: n
   stored.tornTail = { path, position: endPosition };
   // A crash can tear only the very end of the log. Truncating at any other position would forget topics that
   // hold records.
-  if (!isLast || nextIntactBatch(segment.file.open(), endPosition, segment.sizeBytes) !== undefined) {
+  if (!isLast || findNextIntactBatch(segment.file.open(), endPosition, segment.sizeBytes) !== undefined) {
     throw new DamagedFileError(path, endPosition, 'a batch is damaged, and more metadata follows it');
   }
 }
@@ -208,9 +208,9 @@ function decodeAndValidate(stored: LogRecord): MetadataRecord {
     throw new MalformedError(`the next producer id, ${record.body.nextProducerId}, is impossibly high`);
   if (record.kind === 'FeatureLevelRecord' && record.body.name === 'metadata.version') {
     const { featureLevel } = record.body;
-    if (featureLevel > MetadataLevel.NEWEST) {
+    if (featureLevel > MetadataVersion.NEWEST) {
       throw new NewerFormatError(
-        `metadata.version is ${featureLevel}, and ${MetadataLevel.NEWEST} is the newest known`,
+        `metadata.version is ${featureLevel}, and ${MetadataVersion.NEWEST} is the newest known`,
       );
     }
   }

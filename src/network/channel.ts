@@ -1,9 +1,9 @@
 import { joinChunks } from '../host/disk.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { KafkaError } from '../protocol/errors.ts';
-import { decodeReply, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
+import { decodeResponse, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { DISCONNECT, type Dispatch } from './dispatch.ts';
-import { NO_LISTENER, OwnedPeer } from './peer.ts';
+import { NO_LISTENER, MutablePeer } from './peer.ts';
 
 /**
  * Sends requests to one node, in this process or over the network. Calls may overlap, and then take effect in any
@@ -21,9 +21,9 @@ export interface Channel {
 }
 
 /** Returns the channel to a broker, or undefined if there is none at present. */
-export type ChannelTo = (nodeId: number) => Channel | undefined;
+export type ChannelLookup = (nodeId: number) => Channel | undefined;
 
-export function unreachable(why: string): KafkaError {
+export function unreachableError(why: string): KafkaError {
   return new KafkaError('NETWORK_EXCEPTION', why);
 }
 
@@ -32,7 +32,7 @@ export function isUnreachable(error: unknown): error is KafkaError {
 }
 
 /** A `catch` handler that turns `NETWORK_EXCEPTION` into undefined, and rethrows any other error. */
-export function unanswered(error: unknown): undefined {
+export function ignoreUnreachable(error: unknown): undefined {
   if (isUnreachable(error)) return undefined;
   throw error;
 }
@@ -43,7 +43,7 @@ export function unanswered(error: unknown): undefined {
  */
 export class LocalChannel implements Channel {
   readonly #dispatch: Dispatch;
-  readonly #peer = new OwnedPeer(NO_LISTENER, '', '');
+  readonly #peer = new MutablePeer(NO_LISTENER, '', '');
 
   constructor(dispatch: Dispatch) {
     this.#dispatch = dispatch;
@@ -56,8 +56,8 @@ export class LocalChannel implements Channel {
   ): Promise<Response> {
     const frame = encodeRequest(api, { version, correlationId: 0, clientId: null }, request);
     const chunks = await this.#dispatch(frame.subarray(SIZE_BYTES), this.#peer);
-    if (chunks === DISCONNECT) throw unreachable('The node closed the connection.');
-    return decodeReply(api, version, joinChunks(chunks).subarray(SIZE_BYTES)).response;
+    if (chunks === DISCONNECT) throw unreachableError('The node closed the connection.');
+    return decodeResponse(api, version, joinChunks(chunks).subarray(SIZE_BYTES)).response;
   }
 
   close(): void {

@@ -1,6 +1,10 @@
 import { isIP } from 'node:net';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { connectionOverrides, OVERRIDES, overrideProblem } from '../config/connection-overrides.ts';
+import {
+  connectionOverrides,
+  CONNECTION_OVERRIDES,
+  overrideProblem,
+} from '../config/connection-overrides.ts';
 import { INT_MAX } from '../config/definition.ts';
 import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Net } from '../host/net.ts';
@@ -26,7 +30,7 @@ export class ConnectionQuotas {
    */
   async loadOverrides(net: Net): Promise<string[]> {
     const overrides = (this.#overrides = new Map<string, number>());
-    const entries = connectionOverrides(this.#config.get(OVERRIDES));
+    const entries = connectionOverrides(this.#config.get(CONNECTION_OVERRIDES));
     for (const { host, count } of entries) if (host && isIP(host)) overrides.set(host, count);
     const problems = [];
     for (const { text, host, count } of entries) {
@@ -43,7 +47,10 @@ export class ConnectionQuotas {
     const report = (problems: string[]): void => {
       for (const problem of problems) logger.warn({ problem }, 'Ignoring a connection limit');
     };
-    const unwatch = this.#config.watch(OVERRIDES, () => void this.loadOverrides(net).then(report, fail));
+    const unwatch = this.#config.watch(
+      CONNECTION_OVERRIDES,
+      () => void this.loadOverrides(net).then(report, fail),
+    );
     return () => {
       unwatch();
       // Replacing the map also makes a running `loadOverrides` skip its remaining lookups.
@@ -56,7 +63,7 @@ export class ConnectionQuotas {
     const count = this.#counts.get(address) ?? 0;
     const override = this.#overrides.get(address);
     if (count >= (override ?? this.#config.get('max.connections.per.ip'))) {
-      const setting = override === undefined ? 'max.connections.per.ip' : OVERRIDES;
+      const setting = override === undefined ? 'max.connections.per.ip' : CONNECTION_OVERRIDES;
       return `its address has ${count} connections; close some, or raise ${setting}`;
     }
     if (this.#total >= this.#maxConnections())

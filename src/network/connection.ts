@@ -2,13 +2,13 @@ import type { ListenerConfig } from '../config/broker-config.ts';
 import type { Clock, Timer } from '../host/clock.ts';
 import { systemErrorCode } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
-import type { Arrival, Receiver, Socket } from '../host/net.ts';
+import type { IncomingSocket, Receiver, Socket } from '../host/net.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { type BufferBudget, UNCOUNTED_BYTES, type BufferHolder } from './buffer-budget.ts';
 import { isUnreachable } from './channel.ts';
 import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
 import type { FrameLimit, FrameReader } from './frame-reader.ts';
-import { OwnedPeer } from './peer.ts';
+import { MutablePeer } from './peer.ts';
 
 /** While a request waits, the connection keeps reading up to this many bytes, so that it notices a disconnect. */
 const MAX_WAITING_BYTES = 256 * 1024;
@@ -25,10 +25,10 @@ const noReply = (): Reply => [];
 /**
  * Creates the function that handles a new connection's requests. On a SASL listener, that function authenticates first.
  */
-export type Entrance = (listener: ListenerConfig, connection: Connection) => Dispatch;
+export type DispatchFactory = (listener: ListenerConfig, connection: Connection) => Dispatch;
 
 export interface ConnectionContext {
-  readonly createDispatch: Entrance;
+  readonly createDispatch: DispatchFactory;
   readonly budget: BufferBudget;
   readonly clock: Clock;
   readonly logger: Logger;
@@ -42,7 +42,7 @@ export interface ConnectionContext {
  * time, in order.
  */
 export class Connection implements Receiver, BufferHolder {
-  readonly peer: OwnedPeer;
+  readonly peer: MutablePeer;
   readonly #context: ConnectionContext;
   readonly #frames: FrameReader;
   readonly #socket: Socket;
@@ -61,12 +61,17 @@ export class Connection implements Receiver, BufferHolder {
   #isCounted = false;
   #nextTurn: Timer | undefined;
 
-  constructor(context: ConnectionContext, listener: ListenerConfig, frames: FrameReader, incoming: Arrival) {
+  constructor(
+    context: ConnectionContext,
+    listener: ListenerConfig,
+    frames: FrameReader,
+    incoming: IncomingSocket,
+  ) {
     this.#context = context;
     this.#frames = frames;
     this.#activeAtMs = context.clock.monotonicMs();
     this.#socket = incoming.open(this);
-    this.peer = new OwnedPeer(listener.name, this.#socket.localAddress, incoming.remoteAddress);
+    this.peer = new MutablePeer(listener.name, this.#socket.localAddress, incoming.remoteAddress);
     if (incoming.principal !== undefined) this.peer.principal = incoming.principal;
     this.#dispatch = context.createDispatch(listener, this);
   }

@@ -11,7 +11,7 @@ import type { Chunk } from '../host/disk.ts';
 import { Reader } from '../protocol/codec/reader.ts';
 import { type Api, hasVersion, type Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
-import { encodeReply, readRequestBody, readRequestHeader } from '../protocol/frames.ts';
+import { encodeResponse, readRequestBody, readRequestHeader } from '../protocol/frames.ts';
 import type { Peer } from './peer.ts';
 
 /** A handler returns this to send no response, as for a Produce request with acks=0. */
@@ -134,7 +134,7 @@ function encodeOutcome(
   outcome: unknown,
 ): Reply {
   if (outcome === DISCONNECT) return outcome;
-  return outcome === NO_REPLY ? [] : encodeReply(api, version, correlationId, outcome);
+  return outcome === NO_REPLY ? [] : encodeResponse(api, version, correlationId, outcome);
 }
 
 /** As without hooks, a request that does not wait allocates no promise. */

@@ -4,7 +4,7 @@ import { quote } from '../host/wording.ts';
 import type { Clock } from '../host/clock.ts';
 import { formatSubject } from '../host/distinguished-name.ts';
 import type { Logger } from '../host/logger.ts';
-import type { Accepted, Arrival } from '../host/net.ts';
+import type { AcceptedSocket, IncomingSocket } from '../host/net.ts';
 import type { HandshakeFailure } from '../host/tls-handshake.ts';
 
 export const HANDSHAKE_TIMEOUT_MS = 10_000;
@@ -48,8 +48,8 @@ export class TlsHandshakes {
   begin(
     listener: ListenerConfig,
     tls: TlsSettings,
-    accepted: Accepted,
-    done: (secured: Arrival | undefined) => void,
+    accepted: AcceptedSocket,
+    done: (secured: IncomingSocket | undefined) => void,
   ): void {
     const abort = (problem?: string): void => {
       if (!this.#aborts.delete(abort)) return;
@@ -72,7 +72,7 @@ export class TlsHandshakes {
         if (certificate && !listener.sasl) {
           const subject = formatSubject(certificate);
           if (subject === undefined) return abort('its certificate is not in DER; issue a new one');
-          const name = tls.nameOf(subject);
+          const name = tls.principalName(subject);
           if (name === undefined)
             return abort(
               `no rule of ssl.principal.mapping.rules fits ${quote(subject)}; add one, or DEFAULT`,

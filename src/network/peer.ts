@@ -28,7 +28,7 @@ export function isInProcess({ listenerName }: Peer): boolean {
 }
 
 /** A Peer with the writable state that its Connection or LocalChannel controls. */
-export class OwnedPeer implements Peer {
+export class MutablePeer implements Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;

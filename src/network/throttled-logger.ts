@@ -9,7 +9,7 @@ const LINES_PER_WINDOW = 10;
  * and at debug level after that. The first warning of the next minute counts the demoted lines in `leftOut`. Messages
  * are constant strings, so the map stays small.
  */
-export function throttled(logger: Logger, clock: Clock): Logger {
+export function throttledLogger(logger: Logger, clock: Clock): Logger {
   const windows = new Map<string, { endMs: number; count: number }>();
   return {
     debug: (fields, message) => logger.debug(fields, message),

@@ -9,7 +9,7 @@ const VERSION_BYTES = 2;
  * these bytes, so they may be empty, as during a rebalance, or in another format. The result is then empty. Version 0
  * is read, because later versions only add fields at the end.
  */
-export function classicAssignment(bytes: Buffer): TopicPartition[] {
+export function decodeClassicAssignment(bytes: Buffer): TopicPartition[] {
   try {
     return decode(ConsumerProtocolAssignment, 0, bytes.subarray(VERSION_BYTES)).assignedPartitions;
   } catch (error) {

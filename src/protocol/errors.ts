@@ -178,7 +178,7 @@ export class KafkaError extends Error {
 export class ExplainedError extends KafkaError {}
 
 /** Returns a caught KafkaError, and rethrows anything else, so that a bug is never reported as an error code. */
-export function refusal(error: unknown): KafkaError {
+export function asKafkaError(error: unknown): KafkaError {
   if (error instanceof KafkaError) return error;
   throw error;
 }

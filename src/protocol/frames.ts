@@ -58,7 +58,7 @@ export function readRequestBody<Request>(
 }
 
 /** Returns a complete frame, including its size field. */
-export function encodeReply<Response>(
+export function encodeResponse<Response>(
   api: Api<unknown, Response>,
   version: number,
   correlationId: number,
@@ -94,7 +94,7 @@ export function encodeRequest<Request>(
 }
 
 /** Decodes a response. `frame` must begin after the size field. */
-export function decodeReply<Response>(
+export function decodeResponse<Response>(
   api: Api<unknown, Response>,
   version: number,
   frame: Buffer,

@@ -1,8 +1,8 @@
 import type { Clock, Timer } from '../host/clock.ts';
 import type { Init } from '../protocol/codec/schema.ts';
-import { ErrorCode, refusal } from '../protocol/errors.ts';
+import { ErrorCode, asKafkaError } from '../protocol/errors.ts';
 import type { AlterPartitionResponse, TopicData } from '../protocol/messages/alter-partition.ts';
-import type { PendingIsrChange } from './followers.ts';
+import type { PendingIsrChange } from './isr-tracker.ts';
 
 const RETRY_MS = 50;
 
@@ -106,7 +106,7 @@ export class AlterPartitionManager {
         ),
       );
     } catch (error) {
-      refusal(error);
+      asKafkaError(error);
       return undefined;
     }
   }

@@ -22,7 +22,7 @@ const NO_SESSION = 0;
 type TopicRef = Pick<FetchTopic, 'topic' | 'topicId'>;
 
 /** A partition that a client fetches, with the offsets that the last response reported for it (-1 before that). */
-export interface Subscription {
+export interface CachedPartition {
   /** The topic's name or id, as the client sent it. */
   readonly from: TopicRef;
   /** The fetch offset and limits from the latest request that listed the partition. */
@@ -31,7 +31,7 @@ export interface Subscription {
   logStartOffset: number;
 }
 
-export function subscriptionsIn({ topics }: FetchRequest): Subscription[] {
+export function partitionsInRequest({ topics }: FetchRequest): CachedPartition[] {
   const subscriptions = [];
   for (const { topic, topicId, partitions } of topics) {
     const from = { topic, topicId };
@@ -53,7 +53,7 @@ export class FetchSession {
   peer: Peer;
   lastUsedMs: number;
   /** The partitions, in the order in which a fetch reads them. */
-  readonly #byKey = new Map<string, Subscription>();
+  readonly #byKey = new Map<string, CachedPartition>();
 
   constructor(id: number, usesTopicIds: boolean, peer: Peer, nowMs: number) {
     this.id = id;
@@ -66,11 +66,11 @@ export class FetchSession {
     return this.#byKey.size;
   }
 
-  get subscriptions(): Iterable<Subscription> {
+  get partitions(): Iterable<CachedPartition> {
     return this.#byKey.values();
   }
 
-  update(added: readonly Subscription[], forgotten: FetchRequest['forgottenTopicsData']): void {
+  update(added: readonly CachedPartition[], forgotten: FetchRequest['forgottenTopicsData']): void {
     for (const subscription of added) {
       const key = cacheKey(subscription.from, subscription.wanted.partition);
       const known = this.#byKey.get(key);
@@ -82,14 +82,14 @@ export class FetchSession {
   }
 
   /** Moves a partition that returned records to the end of the order, so that it cannot starve the others. */
-  moveToBack(subscription: Subscription): void {
+  moveToBack(subscription: CachedPartition): void {
     const key = cacheKey(subscription.from, subscription.wanted.partition);
     if (this.#byKey.delete(key)) this.#byKey.set(key, subscription);
   }
 }
 
 /** The fetch sessions of one broker. */
-export class FetchSessions {
+export class FetchSessionCache {
   readonly #config: BrokerConfig;
   readonly #clock: Clock;
   readonly #random: Random;
@@ -103,7 +103,7 @@ export class FetchSessions {
   }
 
   /** Creates a session and returns its id. Returns NO_SESSION if the cache has no room. */
-  open(subscriptions: readonly Subscription[], usesTopicIds: boolean, peer: Peer): number {
+  open(subscriptions: readonly CachedPartition[], usesTopicIds: boolean, peer: Peer): number {
     if (!subscriptions.every(({ from }) => isCacheable(from)) || !this.#evictToFit(1, subscriptions.length))
       return NO_SESSION;
     let id = NO_SESSION;
@@ -128,7 +128,7 @@ export class FetchSessions {
     session.peer = peer;
     session.lastUsedMs = this.#clock.monotonicMs();
 
-    const added = subscriptionsIn(request);
+    const added = partitionsInRequest(request);
     const canCache = added.every(({ from }) => isCacheable(from));
     this.#partitionCount -= session.size;
     if (canCache) session.update(added, request.forgottenTopicsData);
@@ -143,7 +143,7 @@ export class FetchSessions {
   }
 
   /** Returns the session that an incremental request belongs to, if any, without changing it. */
-  continuedBy({ sessionId, sessionEpoch }: FetchRequest): FetchSession | undefined {
+  findSession({ sessionId, sessionEpoch }: FetchRequest): FetchSession | undefined {
     return sessionEpoch > 0 ? this.#byId.get(sessionId) : undefined;
   }
 

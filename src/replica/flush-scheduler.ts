@@ -1,5 +1,5 @@
 import type { Clock, Timer } from '../host/clock.ts';
-import type { Log } from '../storage/log.ts';
+import type { UnifiedLog } from '../storage/unified-log.ts';
 
 /** The delay before another attempt at a flush that could not start, for example for lack of a file descriptor. */
 const RETRY_MS = 100;
@@ -18,7 +18,7 @@ interface FlushListener {
  * watermark waits for it instead: while such a flush is pending, only flushed records can be committed.
  */
 export class FlushScheduler {
-  readonly #log: Log;
+  readonly #log: UnifiedLog;
   readonly #clock: Clock;
   readonly #listener: FlushListener;
   /** The log must be flushed up to this offset. */
@@ -26,7 +26,7 @@ export class FlushScheduler {
   #timer: Timer | undefined;
   #timerDueMs = 0;
 
-  constructor(log: Log, clock: Clock, listener: FlushListener) {
+  constructor(log: UnifiedLog, clock: Clock, listener: FlushListener) {
     this.#log = log;
     this.#clock = clock;
     this.#listener = listener;
@@ -43,7 +43,7 @@ export class FlushScheduler {
 
   /** Whether records or a truncation are waiting for a flush. */
   get needsFlush(): boolean {
-    return this.isPending || this.#log.hasUnsyncedCut;
+    return this.isPending || this.#log.hasUnsyncedTruncation;
   }
 
   /** The log end offset, or the recovery point while a required flush is pending. */
@@ -72,7 +72,7 @@ export class FlushScheduler {
     return log.flush().then(() => {
       onFlushed?.();
       this.#listener.onFlushed();
-      const isIncomplete = log.recoveryPoint < endOffset || log.hasUnsyncedCut;
+      const isIncomplete = log.recoveryPoint < endOffset || log.hasUnsyncedTruncation;
       if (isIncomplete && !log.failure && this.#listener.isLeader()) this.retrySoon();
     });
   }

@@ -3,10 +3,10 @@ import type { PartitionState } from '../metadata/image.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { markerBatch, type TransactionEnd } from '../protocol/records/control.ts';
-import type { Appended, Log } from '../storage/log.ts';
-import type { Origin } from '../storage/producers.ts';
+import type { LogAppendInfo, UnifiedLog } from '../storage/unified-log.ts';
+import type { AppendOrigin } from '../storage/producer-state-manager.ts';
 import { FlushScheduler } from './flush-scheduler.ts';
-import { Followers, type IsrContext } from './followers.ts';
+import { IsrTracker, type IsrContext } from './isr-tracker.ts';
 import { type CommitCallback, Purgatory } from './purgatory.ts';
 import type { FetchIsolation, FollowerParams, ReadParams, ReadResult } from './read-params.ts';
 
@@ -22,7 +22,7 @@ const NO_LEADER_EPOCH = -1;
  */
 export class Partition {
   readonly index: number;
-  readonly log: Log;
+  readonly log: UnifiedLog;
   /** Resolves when the flush that was needed on opening the log, if any, has ended. */
   readonly opened: Promise<void>;
   /** True while retention, the log cleaner or a truncation changes segments across awaits. Only one of them may. */
@@ -35,14 +35,14 @@ export class Partition {
   /** The log end offset at the moment when the current leader epoch began. */
   #leaderEpochStartOffset = 0;
   /** Defined while this broker is the leader and the partition has other replicas. */
-  #isr: Followers | undefined;
+  #isr: IsrTracker | undefined;
   #highWatermark: number;
   /** The transaction markers at or above the high watermark, oldest first. See `lastStableOffset`. */
   readonly #unreplicatedMarkers: { readonly firstUnstableOffset: number; readonly markerOffset: number }[] =
     [];
 
   /** Give `checkpointedHighWatermark` if the partition has other replicas. Otherwise the whole log is committed. */
-  constructor(index: number, log: Log, clock: Clock, checkpointedHighWatermark = Infinity) {
+  constructor(index: number, log: UnifiedLog, clock: Clock, checkpointedHighWatermark = Infinity) {
     this.index = index;
     this.log = log;
     this.#clock = clock;
@@ -103,7 +103,7 @@ export class Partition {
    * Whether this is a new leader whose high watermark has not reached the start of its leader epoch. Until it has, the
    * high watermark may be lower than one that the previous leader reported to clients (KIP-207).
    */
-  get isCatchingUp(): boolean {
+  get hasStaleHighWatermark(): boolean {
     return this.#isr !== undefined && this.#highWatermark < this.#leaderEpochStartOffset;
   }
 
@@ -111,7 +111,7 @@ export class Partition {
    * Whether the ISR is smaller than `min.insync.replicas`, capped at the replication factor. While it is, the high
    * watermark does not advance (KIP-966).
    */
-  get lacksReplicas(): boolean {
+  get isUnderMinIsr(): boolean {
     const isr = this.#isr;
     return (
       isr !== undefined && isr.inSyncCount < Math.min(this.log.config.minInSyncReplicas, isr.replicaCount)
@@ -122,10 +122,10 @@ export class Partition {
    * Makes this replica the leader. Call it again whenever the partition's state changes. Omit `replicated` if this is
    * the only replica.
    */
-  lead(leaderEpoch: number, replicated?: { state: PartitionState; isrContext: IsrContext }): void {
+  makeLeader(leaderEpoch: number, replicated?: { state: PartitionState; isrContext: IsrContext }): void {
     const isNewEpoch = leaderEpoch !== this.#leaderEpoch;
     if (isNewEpoch) {
-      this.log.beginEpoch(leaderEpoch);
+      this.log.assignEpochStartOffset(leaderEpoch);
       this.#leaderEpoch = leaderEpoch;
       this.#leaderEpochStartOffset = this.log.endOffset;
       if (this.#flusher.needsFlush) this.#flusher.retrySoon();
@@ -133,7 +133,7 @@ export class Partition {
     if (isNewEpoch || !replicated) this.#stopTrackingIsr();
     const nowMs = this.#clock.monotonicMs();
     if (replicated && this.#isr) this.#isr.update(replicated.state, nowMs);
-    else if (replicated) this.#isr = new Followers(replicated.isrContext, replicated.state, nowMs);
+    else if (replicated) this.#isr = new IsrTracker(replicated.isrContext, replicated.state, nowMs);
     this.#maybeIncrementHighWatermark();
     if (isNewEpoch) this.#purgatory.wakeAll();
   }
@@ -143,7 +143,7 @@ export class Partition {
     this.#leaderEpoch = undefined;
     this.#stopTrackingIsr();
     this.#flusher.cancelTimer();
-    this.dismissWaiters();
+    this.abortDelayedOperations();
   }
 
   /**
@@ -157,11 +157,11 @@ export class Partition {
   }
 
   /** Appends a batch as the leader. The log keeps no reference to the batch's bytes. Throws KafkaError. */
-  append(batch: RecordBatch, origin: Origin = 'client'): Appended {
+  append(batch: RecordBatch, origin: AppendOrigin = 'client'): LogAppendInfo {
     if (this.#leaderEpoch === undefined) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     const { log } = this;
-    if (log.hasUnsyncedCut) throw log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
-    if (origin === 'coordinator' && this.lacksReplicas) throw new KafkaError('NOT_ENOUGH_REPLICAS');
+    if (log.hasUnsyncedTruncation) throw log.failure ?? new KafkaError('KAFKA_STORAGE_ERROR');
+    if (origin === 'coordinator' && this.isUnderMinIsr) throw new KafkaError('NOT_ENOUGH_REPLICAS');
     const firstUnstableOffset = batch.isControl ? log.firstUnstableOffset : undefined;
     const appended = log.append(batch, this.#leaderEpoch, origin);
     this.#afterAppend(appended.baseOffset, firstUnstableOffset);
@@ -171,7 +171,7 @@ export class Partition {
   }
 
   /** Appends a transaction's commit or abort marker as the leader. Throws KafkaError. */
-  appendMarker(end: TransactionEnd): Appended {
+  appendMarker(end: TransactionEnd): LogAppendInfo {
     const { producers, config } = this.log;
     producers.checkMarker(end);
     const isLogAppendTime = config.messageTimestampType === 'LogAppendTime';
@@ -221,8 +221,8 @@ export class Partition {
   }
 
   /** Raises the log start offset as the leader, and wakes the follower fetches so that they learn of it. */
-  advanceStart(offset: number): void {
-    this.log.advanceStart(offset);
+  maybeIncrementLogStartOffset(offset: number): void {
+    this.log.maybeIncrementLogStartOffset(offset);
     this.#purgatory.wakeFollowers();
   }
 
@@ -238,33 +238,33 @@ export class Partition {
 
   /** Appends a batch from the leader, with its offsets and leader epoch unchanged. */
   appendAsFollower(batch: RecordBatch): void {
-    if (this.log.hasUnsyncedCut) void this.#flusher.flush();
+    if (this.log.hasUnsyncedTruncation) void this.#flusher.flush();
     const firstUnstableOffset = batch.isControl ? this.log.firstUnstableOffset : undefined;
-    this.log.appendCopy(batch);
+    this.log.appendAsFollower(batch);
     this.#afterAppend(batch.baseOffset, firstUnstableOffset);
   }
 
   /** Adopts the leader's high watermark and log start offset. The follower's log must not have diverged. */
-  followMarks(highWatermark: number, logStartOffset: number): void {
+  updateFromLeader(highWatermark: number, logStartOffset: number): void {
     this.#raiseHighWatermark(Math.min(highWatermark, this.log.endOffset));
-    this.log.advanceStart(Math.min(logStartOffset, this.#highWatermark));
+    this.log.maybeIncrementLogStartOffset(Math.min(logStartOffset, this.#highWatermark));
   }
 
   /** Lowers the high watermark and the recovery point to `offset`, so that a checkpoint can precede a truncation. */
   prepareTruncation(offset: number): void {
-    this.log.distrustFrom(offset);
+    this.log.lowerCheckpointsTo(offset);
     this.#highWatermark = Math.max(this.log.startOffset, Math.min(this.#highWatermark, offset));
   }
 
   /** Truncates at most one segment of a follower's log. Repeat it until the log ends at or below `offset`. */
-  cutToward(offset: number): void {
-    this.log.cutToward(offset);
+  truncateOneSegment(offset: number): void {
+    this.log.truncateOneSegment(offset);
     this.#afterTruncation();
   }
 
   /** Makes a follower's log, which must be empty, start at `offset`. */
   restartAt(offset: number): void {
-    this.log.restartAt(offset);
+    this.log.startEmptyLogAt(offset);
     this.#highWatermark = offset;
     this.#afterTruncation();
   }
@@ -294,7 +294,7 @@ export class Partition {
   }
 
   /** Fails the waiting writes with NOT_LEADER_OR_FOLLOWER and wakes the waiting reads, so clients find the leader. */
-  dismissWaiters(): void {
+  abortDelayedOperations(): void {
     this.#purgatory.failWrites(new KafkaError('NOT_LEADER_OR_FOLLOWER'));
     this.#purgatory.wakeAll();
   }
@@ -335,7 +335,7 @@ export class Partition {
   /** Raises a leader's high watermark to the offset that the whole ISR has. If the log has failed, so do its writes. */
   #maybeIncrementHighWatermark(): void {
     const { endOffset, failure } = this.log;
-    if (this.isLeader && !this.lacksReplicas) {
+    if (this.isLeader && !this.isUnderMinIsr) {
       const replicatedOffset = this.#isr?.reachedOffset(endOffset, this.#clock.monotonicMs()) ?? endOffset;
       this.#raiseHighWatermark(Math.min(replicatedOffset, this.#flusher.committableOffset));
     }

@@ -1,5 +1,5 @@
 /** The argument and the result of `Partition.read`. They are independent of any request's schema. */
-import type { Log } from '../storage/log.ts';
+import type { UnifiedLog } from '../storage/unified-log.ts';
 
 /**
  * How far a reader may read, as in Kafka's FetchIsolation. A follower reads up to the log end offset, a consumer up to
@@ -38,7 +38,7 @@ export interface ReadParams {
 
 export interface ReadResult {
   /** The batches, with their aborted transactions under TXN_COMMITTED. Undefined if there is nothing to return. */
-  readonly records: ReturnType<Log['read']>;
+  readonly records: ReturnType<UnifiedLog['read']>;
   /**
    * Set if the reader's log has diverged from the leader's. It gives the leader's latest epoch that is not above
    * `lastFetchedEpoch`, and the offset at which that epoch ends.

@@ -1,7 +1,7 @@
 import type { Timer } from '../host/clock.ts';
 import { type MetadataImage, NO_LEADER, type PartitionState } from '../metadata/image.ts';
-import { Fetcher, type FetcherContext } from './fetcher.ts';
-import type { IsrContext, PendingIsrChange } from './followers.ts';
+import { ReplicaFetcher, type FetcherContext } from './replica-fetcher.ts';
+import type { IsrContext, PendingIsrChange } from './isr-tracker.ts';
 import type { Partition } from './partition.ts';
 import { type AlterPartitions, AlterPartitionManager } from './alter-partition-manager.ts';
 
@@ -20,8 +20,8 @@ export class Replication implements IsrContext {
   readonly #context: ReplicationContext;
   readonly #alterPartitionManager: AlterPartitionManager;
   /** The fetchers, by the broker id of the leader. */
-  readonly #fetchers = new Map<number, Fetcher>();
-  readonly #fetcherByPartition = new Map<Partition, Fetcher>();
+  readonly #fetchers = new Map<number, ReplicaFetcher>();
+  readonly #fetcherByPartition = new Map<Partition, ReplicaFetcher>();
   /** The partitions that this broker leads and that have followers. */
   readonly #leaderPartitions = new Set<Partition>();
   #lagTimer: Timer | undefined;
@@ -54,7 +54,7 @@ export class Replication implements IsrContext {
     if (isLeader && replicas.length > 1) this.#trackLag(partition);
     else this.#leaderPartitions.delete(partition);
     if (isLeader)
-      return partition.lead(leaderEpoch, replicas.length > 1 ? { state, isrContext: this } : undefined);
+      return partition.makeLeader(leaderEpoch, replicas.length > 1 ? { state, isrContext: this } : undefined);
     partition.resign();
     if (!fetcher) return;
     this.#fetcherByPartition.set(partition, fetcher);
@@ -85,8 +85,8 @@ export class Replication implements IsrContext {
     await Promise.all([...this.#fetchers.values()].map((fetcher) => fetcher.close()));
   }
 
-  #fetcherFor(leader: number): Fetcher {
-    const fetcher = this.#fetchers.get(leader) ?? new Fetcher(leader, this.#context);
+  #fetcherFor(leader: number): ReplicaFetcher {
+    const fetcher = this.#fetchers.get(leader) ?? new ReplicaFetcher(leader, this.#context);
     this.#fetchers.set(leader, fetcher);
     return fetcher;
   }

@@ -18,7 +18,7 @@ const EXPIRY_SETTINGS = [
 export type KafkaTopics = Readonly<Record<Uuid, string>>;
 
 /** Returns a topic's retention limits from the metadata log, as a string that changes whenever one of them does. */
-export function storedLimitsOf(image: MetadataImage, nodeId: number, topicName: string): string {
+export function storedRetentionLimits(image: MetadataImage, nodeId: number, topicName: string): string {
   const topic = image.configs(ResourceType.TOPIC, topicName);
   const brokerLimits = Object.values(image.brokerSettings(nodeId)).flatMap((settings: typeof topic) =>
     LIMIT_SETTINGS.map((name) => settings.get(name)),
@@ -66,7 +66,7 @@ export class RetentionHolds {
     const expiries = EXPIRY_SETTINGS.flatMap(([topicName, setting]) =>
       this.#wasHostedByKafka(this.#image.topic(topicName)) && !this.#config.isSet(setting) ? setting : [],
     );
-    this.#config.liftDefaults(expiries);
+    this.#config.makeDefaultsUnlimited(expiries);
     const missing = [...this.#image.topics()].flatMap((topic) => this.#missingSettings(topic));
     const settings = [...new Set([...missing, ...expiries])].join(', ');
     if (settings === '' || !this.#config.policies.expiresData) return;
@@ -100,6 +100,6 @@ export class RetentionHolds {
   #hasLimitFromUser({ id, name }: Topic): boolean {
     if (LIMIT_SETTINGS.some((setting) => this.#config.isSetAtStart(setting)) || this.#kafkaTopics === 'all')
       return true;
-    return this.#kafkaTopics[id] !== storedLimitsOf(this.#image, this.#nodeId, name);
+    return this.#kafkaTopics[id] !== storedRetentionLimits(this.#image, this.#nodeId, name);
   }
 }

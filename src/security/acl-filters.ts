@@ -1,14 +1,14 @@
-import { type Acl, type Acls, ANY, Pattern, WILDCARD } from '../metadata/acls.ts';
+import { type Acl, type Acls, ANY, PatternType, WILDCARD } from '../metadata/acls.ts';
 import type { DeleteAclsFilter } from '../protocol/messages/delete-acls.ts';
 
 function matchesPattern(
   { patternTypeFilter, resourceNameFilter: name }: DeleteAclsFilter,
   acl: Acl,
 ): boolean {
-  if (patternTypeFilter !== Pattern.MATCH)
+  if (patternTypeFilter !== PatternType.MATCH)
     return [ANY, acl.patternType].includes(patternTypeFilter) && (name === null || name === acl.resourceName);
   if (name === null) return true;
-  return acl.patternType === Pattern.PREFIXED
+  return acl.patternType === PatternType.PREFIXED
     ? name.startsWith(acl.resourceName)
     : acl.resourceName === name || acl.resourceName === WILDCARD;
 }
@@ -19,7 +19,7 @@ function matchesPattern(
  */
 export function aclsMatching(acls: Acls, filter: DeleteAclsFilter): Acl[] {
   const { principalFilter, hostFilter } = filter;
-  return [...(principalFilter === null ? acls.all() : acls.of(principalFilter))].filter(
+  return [...(principalFilter === null ? acls.all() : acls.forPrincipal(principalFilter))].filter(
     (acl) =>
       (filter.resourceTypeFilter === ANY || filter.resourceTypeFilter === acl.resourceType) &&
       (filter.operation === ANY || filter.operation === acl.operation) &&

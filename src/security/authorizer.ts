@@ -7,14 +7,21 @@ import type { AuthorizerSettings } from '../config/security/authorizer.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
-import { type Acl, AclResource, type Acls, Pattern, Permission, WILDCARD } from '../metadata/acls.ts';
+import {
+  type Acl,
+  AclResourceType,
+  type Acls,
+  PatternType,
+  AclPermissionType,
+  WILDCARD,
+} from '../metadata/acls.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { isInProcess, type Peer } from '../network/peer.ts';
-import { throttled } from '../network/throttled-logger.ts';
+import { throttledLogger } from '../network/throttled-logger.ts';
 import { hostMatches, toJavaAddress } from './hosts.ts';
 import { implies, Operation, type OperationName } from './operations.ts';
 
-export type ResourceKind = keyof typeof AclResource;
+export type ResourceKind = keyof typeof AclResourceType;
 
 const WILDCARD_PRINCIPAL = 'User:*';
 const MAX_LOGGED_NAME_LENGTH = 300;
@@ -35,21 +42,21 @@ export class Access {
   readonly #isOpenWithoutRules: boolean;
   readonly #logger: Logger;
 
-  constructor(peer: Client, acls: Acls, isOpenWithoutRules: boolean, logger: Logger) {
+  constructor(peer: Client, acls: Acls, allowEveryoneIfNoAclFound: boolean, logger: Logger) {
     this.#principal = peer.principal;
     this.#host = toJavaAddress(peer.remoteAddress);
     this.#acls = acls;
-    this.#isOpenWithoutRules = isOpenWithoutRules;
+    this.#isOpenWithoutRules = allowEveryoneIfNoAclFound;
     this.#logger = logger;
   }
 
   /** Checks an operation without logging a denial. Use it to filter a list, or when another ACL could also suffice. */
-  has(operation: OperationName, kind: ResourceKind, name: string): boolean {
+  isAllowed(operation: OperationName, kind: ResourceKind, name: string): boolean {
     return this.#denialReason(operation, kind, name) === undefined;
   }
 
   /** Checks an operation that the client has explicitly asked for, and logs a denial. */
-  permits(operation: OperationName, kind: ResourceKind, name: string): boolean {
+  authorize(operation: OperationName, kind: ResourceKind, name: string): boolean {
     const reason = this.#denialReason(operation, kind, name);
     if (reason !== undefined)
       this.#log(operation, `${kind}:${name.slice(0, MAX_LOGGED_NAME_LENGTH)}`, reason);
@@ -59,13 +66,13 @@ export class Access {
   /** Whether the client may write to at least one topic name, which suffices for idempotence. Logs a denial. */
   authorizeAnyTopicWrite(): boolean {
     // No ACL has an empty name, so this checks a topic that only wildcard ACLs apply to.
-    if (this.has('WRITE', 'TOPIC', '')) return true;
+    if (this.isAllowed('WRITE', 'TOPIC', '')) return true;
     for (const principal of [this.#principal, WILDCARD_PRINCIPAL]) {
-      for (const { resourceType, resourceName, patternType } of this.#acls.of(principal)) {
+      for (const { resourceType, resourceName, patternType } of this.#acls.forPrincipal(principal)) {
         // For a prefix, a longer name is checked, because a literal Deny of the prefix does not apply to longer names.
-        const name = patternType === Pattern.PREFIXED ? `${resourceName}\0` : resourceName;
-        const isCandidate = resourceType === AclResource.TOPIC && name !== WILDCARD;
-        if (isCandidate && this.has('WRITE', 'TOPIC', name)) return true;
+        const name = patternType === PatternType.PREFIXED ? `${resourceName}\0` : resourceName;
+        const isCandidate = resourceType === AclResourceType.TOPIC && name !== WILDCARD;
+        if (isCandidate && this.isAllowed('WRITE', 'TOPIC', name)) return true;
       }
     }
     this.#log('WRITE', 'any TOPIC', REASONS.notAllowed);
@@ -74,14 +81,14 @@ export class Access {
 
   /** Returns why the operation is denied, or undefined if it is allowed. */
   #denialReason(operation: OperationName, kind: ResourceKind, name: string): string | undefined {
-    const patterns = this.#acls.covering(AclResource[kind], name);
+    const patterns = this.#acls.matchingResource(AclResourceType[kind], name);
     if (patterns.length === 0) return this.#isOpenWithoutRules ? undefined : REASONS.noRules;
     let isAllowed = false;
     for (const byPrincipal of patterns) {
       for (const principal of [this.#principal, WILDCARD_PRINCIPAL]) {
         for (const acl of byPrincipal.get(principal) ?? []) {
           if (!this.#applies(acl, operation)) continue;
-          if (acl.permissionType !== Permission.ALLOW) return REASONS.denied;
+          if (acl.permissionType !== AclPermissionType.ALLOW) return REASONS.denied;
           isAllowed = true;
         }
       }
@@ -93,7 +100,7 @@ export class Access {
     const matchesOperation =
       operation === Operation.ALL ||
       operation === Operation[wanted] ||
-      (permissionType === Permission.ALLOW && implies(operation, wanted));
+      (permissionType === AclPermissionType.ALLOW && implies(operation, wanted));
     return matchesOperation && hostMatches(host, this.#host);
   }
 
@@ -115,24 +122,24 @@ export class Authorizer {
   }
 
   /** Returns undefined if the peer may do everything, because it is a super user or the broker's own process. */
-  accessOf(peer: Peer): Access | undefined {
-    return isInProcess(peer) ? undefined : this.accessOfClient(peer);
+  accessFor(peer: Peer): Access | undefined {
+    return isInProcess(peer) ? undefined : this.accessForClient(peer);
   }
 
   /** Returns the checks for any client, including an HTTP client. Returns undefined for a super user. */
-  accessOfClient(client: Client): Access | undefined {
-    const { superUsers, isOpenWithoutRules } = this.#settings;
+  accessForClient(client: Client): Access | undefined {
+    const { superUsers, allowEveryoneIfNoAclFound } = this.#settings;
     if (superUsers.has(client.principal)) return undefined;
-    return new Access(client, this.#acls, isOpenWithoutRules, this.#logger);
+    return new Access(client, this.#acls, allowEveryoneIfNoAclFound, this.#logger);
   }
 }
 
 /** Returns undefined if no authorizer is configured. */
-export function authorizerOf(
+export function createAuthorizer(
   config: BrokerConfig,
   image: MetadataImage,
   logger: Logger,
   clock: Clock,
 ): Authorizer | undefined {
-  return config.authorizer && new Authorizer(config.authorizer, image.acls, throttled(logger, clock));
+  return config.authorizer && new Authorizer(config.authorizer, image.acls, throttledLogger(logger, clock));
 }

@@ -38,7 +38,7 @@ function parseCidr(host: string): { address: string; prefixBits: number } | unde
     : undefined;
 }
 
-export function isRange(host: string): boolean {
+export function isCidrRange(host: string): boolean {
   return parseCidr(host) !== undefined;
 }
 

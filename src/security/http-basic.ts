@@ -8,8 +8,8 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import type { SaslMechanism } from '../config/security/sasl.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
-import type { Credential, Credentials } from '../metadata/credentials.ts';
-import { throttled } from '../network/throttled-logger.ts';
+import type { ScramCredential, ScramCredentials } from '../metadata/credentials.ts';
+import { throttledLogger } from '../network/throttled-logger.ts';
 import { MIN_ITERATIONS, SCRAM_MECHANISMS, scramKeys, type ScramMechanism } from '../protocol/scram.ts';
 import { isSamePassword } from './sasl/plain.ts';
 
@@ -37,7 +37,7 @@ function parseBasic(authorization: string): { user: string; password: string } |
  */
 async function matchesCredential(
   scram: ScramMechanism,
-  stored: Credential,
+  stored: ScramCredential,
   password: string,
 ): Promise<boolean> {
   if (stored.iterations < MIN_ITERATIONS) return false;
@@ -49,7 +49,7 @@ async function matchesCredential(
 
 async function acceptsPassword(
   { name, verifier }: SaslMechanism,
-  credentials: Credentials,
+  credentials: ScramCredentials,
   user: string,
   password: string,
 ): Promise<boolean> {
@@ -74,7 +74,7 @@ export class BasicLogins {
       .filter(({ verifier }) => 'passwords' in verifier);
     this.#failureDelayMs = Math.max(0, ...logins.map(({ failureDelayMs }) => failureDelayMs));
     this.#clock = clock;
-    this.#logger = throttled(logger, clock);
+    this.#logger = throttledLogger(logger, clock);
   }
 
   /** False if the broker authenticates clients only by certificates or tokens. No HTTP request can then log in. */
@@ -86,9 +86,9 @@ export class BasicLogins {
    * Resolves to the principal that an `Authorization` header proves, or to undefined. `credentials` come from the
    * metadata image. As on a listener, a failed login is logged, and its result is delayed to slow down guessing.
    */
-  async principalOf(
+  async authenticate(
     authorization: string | undefined,
-    credentials: Credentials,
+    credentials: ScramCredentials,
     clientAddress: string,
   ): Promise<string | undefined> {
     const login = parseBasic(authorization ?? '');

@@ -31,13 +31,13 @@ export function parseOffsetCheckpoint(text: string): PartitionOffset[] | undefin
   }));
 }
 
-export interface EpochStart {
+export interface EpochEntry {
   readonly epoch: number;
   readonly startOffset: number;
 }
 
 /** Parses `leader-epoch-checkpoint`, whose rows are `epoch startOffset`. Returns undefined if the file is damaged. */
-export function parseEpochCheckpoint(text: string): EpochStart[] | undefined {
+export function parseEpochCheckpoint(text: string): EpochEntry[] | undefined {
   const entries = parseCheckpoint(text, /^\d{1,10} \d{1,16}$/)?.map(([epoch, startOffset]) => ({
     epoch: Number(epoch),
     startOffset: Number(startOffset),

@@ -4,17 +4,17 @@ import type { DiskLock } from '../host/disk.ts';
 import { systemErrorCode, UserError } from '../host/errors.ts';
 import { readFile, writeFile } from '../host/files.ts';
 import { inParallel } from '../host/parallel.ts';
-import { Turns } from '../host/turns.ts';
+import { SerialQueue } from '../host/serial-queue.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { StorageContext } from './context.ts';
 import { scanDataDirectory } from './directory-scan.ts';
 import { swapRecoverySteps } from './inventory.ts';
 import { emptyLog, loadLog } from './log-loader.ts';
-import { Log } from './log.ts';
+import { UnifiedLog } from './unified-log.ts';
 import {
-  CLEAN_MARKER,
-  cleanMarkerText,
+  CLEAN_SHUTDOWN_FILE,
+  formatCleanShutdownFile,
   type DirectorySuffix,
   PARTITION_METADATA_FILE,
   partitionName,
@@ -23,7 +23,7 @@ import {
 } from './names.ts';
 import { CHECKPOINT_KINDS, type CheckpointKind, OffsetCheckpoints } from './offset-checkpoints.ts';
 import { PartitionFiles, readTopicId } from './partition-files.ts';
-import type { Segment } from './segment.ts';
+import type { LogSegment } from './log-segment.ts';
 import { storageError } from './storage-error.ts';
 
 const PROGRESS_INTERVAL_MS = 2000;
@@ -33,7 +33,7 @@ const PROGRESS_INTERVAL_MS = 2000;
  * back even if its log is never opened.
  */
 interface StoredPartition extends TopicPartition, Partial<Record<CheckpointKind, number>> {
-  log?: Log;
+  log?: UnifiedLog;
   /** The last run stopped in the middle of a compaction, and left `.cleaned` or `.swap` files. */
   hasUnfinishedSwap?: boolean;
   /** Loading the log failed halfway, so the log needs recovery even if the last shutdown was clean. */
@@ -58,7 +58,7 @@ export class DataDirectory {
   readonly #context: StorageContext;
   readonly #partitions = new Map<string, StoredPartition>();
   readonly #checkpoints: OffsetCheckpoints;
-  readonly #checkpointQueue = new Turns();
+  readonly #checkpointQueue = new SerialQueue();
   /** The names of deleted partitions whose directory or checkpoint rows could still come back after a crash. */
   readonly #uncheckpointedDeletions = new Set<string>();
   /** The ancestor directories that may have gained an entry when this directory was created. */
@@ -106,13 +106,13 @@ export class DataDirectory {
   }
 
   /** Whether a partition has been deleted whose name cannot be used again until `checkpoint` succeeds. */
-  get isHaunted(): boolean {
+  get hasUncheckpointedDeletions(): boolean {
     return this.#uncheckpointedDeletions.size > 0;
   }
 
   /** Returns the broker epoch in the clean shutdown file, if there is one. `markInUse` removes that file. */
-  readCleanEpoch(): bigint | undefined {
-    const text = readFile(this.#context.disk, join(this.path, CLEAN_MARKER))?.toString('latin1');
+  readCleanShutdownEpoch(): bigint | undefined {
+    const text = readFile(this.#context.disk, join(this.path, CLEAN_SHUTDOWN_FILE))?.toString('latin1');
     const digits = /"brokerEpoch"\s*:\s*(\d{1,18})\b/.exec(text ?? '')?.[1];
     return digits === undefined ? undefined : BigInt(digits);
   }
@@ -153,7 +153,7 @@ export class DataDirectory {
   async markInUse(): Promise<void> {
     const { disk } = this.#context;
     this.#keepsLockFile = false;
-    if (this.#wasClosedCleanly) disk.remove(join(this.path, CLEAN_MARKER));
+    if (this.#wasClosedCleanly) disk.remove(join(this.path, CLEAN_SHUTDOWN_FILE));
     // A broker that was killed may have left renames unsynced, and this run's writes depend on those renames.
     if (this.#wasClosedCleanly || this.#wasInUse) await disk.syncDirectory(this.path);
     for (const [name, { hasUnfinishedSwap }] of this.#partitions) {
@@ -169,7 +169,7 @@ export class DataDirectory {
    * Marks every log as possibly compacted, so that recovery does not treat a gap in its offsets as damage. The broker
    * calls this when the topics' configs are lost.
    */
-  async allowGaps(): Promise<void> {
+  async allowOffsetGaps(): Promise<void> {
     for (const stored of this.#partitions.values()) stored.cleanedOffset ??= 0;
     if (this.#partitions.size > 0) await this.checkpoint(new Map());
   }
@@ -187,7 +187,7 @@ export class DataDirectory {
    * Loads the partition's log, or creates it. If the directory of that name has another topic id, or is not a
    * partition's directory, it is first renamed to `-stray`.
    */
-  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, isReplicated = false): Log {
+  openLog(partition: TopicPartition, topicId: Uuid, config: TopicConfig, isReplicated = false): UnifiedLog {
     const context = this.#context;
     const name = partitionName(partition);
     const files = new PartitionFiles(context.disk, join(this.path, name));
@@ -223,7 +223,7 @@ export class DataDirectory {
       : emptyLog(context, files, 0);
     stored.hasFailedLoad = false;
     stored.startOffset = state.startOffset > 0 ? state.startOffset : undefined;
-    stored.log = new Log(context, files, config, state);
+    stored.log = new UnifiedLog(context, files, config, state);
     // A truncated log may have lost records that the cleaner had seen, so the cleaner starts again from the beginning.
     if ((stored.cleanedOffset ?? Infinity) > state.endOffset) stored.cleanedOffset = undefined;
     stored.log.cleanedOffset = stored.cleanedOffset;
@@ -245,7 +245,7 @@ export class DataDirectory {
     const name = partitionName(partition);
     const path = join(this.path, suffixedPartitionName(partition, suffix, random));
     const stored = this.#partitions.get(name);
-    stored?.log?.retire();
+    stored?.log?.closePermanently();
     if (stored && suffix === 'delete') this.#uncheckpointedDeletions.add(name);
     if (stored) stored.log = undefined;
     if (disk.stat(join(this.path, name))) disk.rename(join(this.path, name), path);
@@ -259,14 +259,14 @@ export class DataDirectory {
   }
 
   /** Writes the checkpoint files and syncs the directory, which also makes the deletions of partitions durable. */
-  checkpoint(highWatermarks: ReadonlyMap<Log, number>): Promise<void> {
+  checkpoint(highWatermarks: ReadonlyMap<UnifiedLog, number>): Promise<void> {
     const offsetOf = {
-      recoveryPoint: (log: Log) => log.recoveryPoint,
-      cleanedOffset: (log: Log) => log.cleanedOffset,
-      highWatermark: (log: Log) => highWatermarks.get(log),
-      startOffset: (log: Log) => (log.startOffset > 0 ? log.startOffset : undefined),
+      recoveryPoint: (log: UnifiedLog) => log.recoveryPoint,
+      cleanedOffset: (log: UnifiedLog) => log.cleanedOffset,
+      highWatermark: (log: UnifiedLog) => highWatermarks.get(log),
+      startOffset: (log: UnifiedLog) => (log.startOffset > 0 ? log.startOffset : undefined),
     };
-    return this.#checkpointQueue.take(async () => {
+    return this.#checkpointQueue.run(async () => {
       this.#retryDeletions();
       const deleted = [...this.#uncheckpointedDeletions].filter((name) => !this.#partitions.has(name));
       const wasUnsynced = this.#hasUnsyncedEntries;
@@ -289,7 +289,7 @@ export class DataDirectory {
    * Closes the logs and writes the clean shutdown file. If the next start must recover any log, it throws and does not
    * write the file.
    */
-  async close(highWatermarks: ReadonlyMap<Log, number>, brokerEpoch: bigint): Promise<void> {
+  async close(highWatermarks: ReadonlyMap<UnifiedLog, number>, brokerEpoch: bigint): Promise<void> {
     const { disk } = this.#context;
     const logs = [...this.#partitions.values()].flatMap(({ log }) => log ?? []);
     await inParallel(logs.map((log) => () => log.close()));
@@ -298,12 +298,12 @@ export class DataDirectory {
     const unchecked = unopened.find(({ hasFailedLoad }) => hasFailedLoad || !this.#wasClosedCleanly);
     if (unchecked)
       throw new KafkaError('KAFKA_STORAGE_ERROR', `The log of ${partitionName(unchecked)} was never opened.`);
-    writeFile(disk, join(this.path, CLEAN_MARKER), cleanMarkerText(brokerEpoch));
+    writeFile(disk, join(this.path, CLEAN_SHUTDOWN_FILE), formatCleanShutdownFile(brokerEpoch));
     await disk.syncDirectory(this.path);
   }
 
   unlock(): void {
-    for (const { log } of this.#partitions.values()) log?.retire();
+    for (const { log } of this.#partitions.values()) log?.closePermanently();
     this.lock.release(this.#keepsLockFile);
   }
 
@@ -319,7 +319,7 @@ export class DataDirectory {
   }
 
   /** Logs the progress of a recovery, but only once it has run for `PROGRESS_INTERVAL_MS`. */
-  #logRecoveryProgress({ file, sizeBytes }: Segment, position: number): void {
+  #logRecoveryProgress({ file, sizeBytes }: LogSegment, position: number): void {
     const { clock, logger } = this.#context;
     this.#progressDueMs ??= clock.monotonicMs() + PROGRESS_INTERVAL_MS;
     if (clock.monotonicMs() < this.#progressDueMs) return;

@@ -49,7 +49,7 @@ export class DirectoryGuard {
   }
 
   /** Checks the lock files and the other required files now, and calls `fail` if one is gone. */
-  patrol(): void {
+  checkForLoss(): void {
     try {
       this.check();
     } catch {
@@ -65,7 +65,7 @@ export class DirectoryGuard {
 
   #scheduleCheck(): void {
     this.#timer = this.#host.clock.after(CHECK_INTERVAL_MS, () => {
-      this.patrol();
+      this.checkForLoss();
       if (!this.#loss) this.#scheduleCheck();
     });
   }

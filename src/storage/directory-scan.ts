@@ -4,8 +4,8 @@ import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import type { StorageContext } from './context.ts';
 import { isCompactionFile } from './inventory.ts';
 import {
-  CLEAN_MARKER,
-  fateOf,
+  CLEAN_SHUTDOWN_FILE,
+  parseDirectorySuffix,
   LEADER_EPOCHS_FILE,
   PARTITION_METADATA_FILE,
   parsePartitionName,
@@ -29,14 +29,14 @@ const isPartitionFile = (name: string): boolean =>
 export function scanDataDirectory({ disk, logger }: StorageContext, path: string): DirectoryScan {
   const entries = disk.list(path);
   const scan: DirectoryScan = {
-    hasCleanShutdownFile: entries.some(({ name }) => name === CLEAN_MARKER),
+    hasCleanShutdownFile: entries.some(({ name }) => name === CLEAN_SHUTDOWN_FILE),
     hasSubdirectories: entries.some(({ isDirectory }) => isDirectory),
     partitions: [],
     pathsToDelete: [],
   };
   for (const { name } of entries.filter(({ isDirectory }) => isDirectory)) {
     const directory = join(path, name);
-    const [suffix, partition] = [fateOf(name), parsePartitionName(name)];
+    const [suffix, partition] = [parseDirectorySuffix(name), parsePartitionName(name)];
     if (suffix === 'delete') scan.pathsToDelete.push(directory);
     if (suffix === 'future')
       logger.warn({ directory }, 'Skipping a copy of a partition that Kafka left unfinished');

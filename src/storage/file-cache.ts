@@ -161,7 +161,7 @@ export class CachedFile {
    * Closes the file permanently. Another file may soon take the path, and a Fetch response that is still queued must
    * not read that file.
    */
-  retire(): void {
+  closePermanently(): void {
     this.#isClosed = true;
     this.close();
   }

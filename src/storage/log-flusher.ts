@@ -2,13 +2,13 @@ import type { KafkaError } from '../protocol/errors.ts';
 import type { StorageContext } from './context.ts';
 import type { LoadedLog } from './log-loader.ts';
 import type { PartitionFiles } from './partition-files.ts';
-import type { Segments } from './segments.ts';
+import type { LogSegments } from './log-segments.ts';
 import { storageError } from './storage-error.ts';
 
 interface FlushedLog {
-  readonly segments: Segments;
+  readonly segments: LogSegments;
   readonly endOffset: number;
-  readonly isRetired: boolean;
+  readonly isClosed: boolean;
 }
 
 /**
@@ -26,7 +26,7 @@ export class LogFlusher {
   /** Set once it is unknown what the disk holds. Nothing is written to the log from then on. */
   failure: KafkaError | undefined;
   /** Whether records have been removed that a power cut could still bring back. */
-  hasUnsyncedCut: boolean;
+  hasUnsyncedTruncation: boolean;
   readonly #context: StorageContext;
   readonly #files: PartitionFiles;
   readonly #log: FlushedLog;
@@ -46,7 +46,7 @@ export class LogFlusher {
     this.#log = log;
     this.#recoveryPoint = loaded.recoveryPoint;
     this.#needsSync = loaded.repair !== undefined;
-    this.hasUnsyncedCut = loaded.repair === 'truncated';
+    this.hasUnsyncedTruncation = loaded.repair === 'truncated';
   }
 
   get recoveryPoint(): number {
@@ -79,15 +79,15 @@ export class LogFlusher {
 
   async #sync(): Promise<void> {
     const log = this.#log;
-    if (this.failure || log.isRetired) return;
+    if (this.failure || log.isClosed) return;
     const [endOffset, loweringCount] = [log.endOffset, this.#loweringCount];
     try {
       await this.#files.sync(log.segments.active);
       if (loweringCount !== this.#loweringCount) return;
-      this.#needsSync = this.hasUnsyncedCut = false;
+      this.#needsSync = this.hasUnsyncedTruncation = false;
       this.#recoveryPoint = endOffset;
     } catch (error) {
-      if (log.isRetired) return;
+      if (log.isClosed) return;
       const failure = storageError(error, this.#files.directory, this.#context.logger);
       if (this.#files.hasFailedSync) this.failure = failure;
       else this.#needsSync = true;

@@ -11,21 +11,21 @@
  */
 import { join } from 'node:path';
 import { readFile } from '../host/files.ts';
-import { type EpochStart, parseEpochCheckpoint } from './checkpoint.ts';
+import { type EpochEntry, parseEpochCheckpoint } from './checkpoint.ts';
 import type { StorageContext } from './context.ts';
 import { takeInventory } from './inventory.ts';
-import { LeaderEpochs } from './leader-epochs.ts';
+import { LeaderEpochFileCache } from './leader-epoch-file-cache.ts';
 import { LEADER_EPOCHS_FILE, offsetFileName, PARTITION_METADATA_FILE } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { loadProducers } from './producer-loader.ts';
-import { Producers } from './producers.ts';
+import { ProducerStateManager } from './producer-state-manager.ts';
 import { truncateAtDamage, rebuildIndexes, verifiedEndOffset } from './segment-recovery.ts';
-import { Segment } from './segment.ts';
+import { LogSegment } from './log-segment.ts';
 import { removeSegment } from './truncation.ts';
 
 export interface LoadedLog {
   /** The segments, oldest first. There is always at least one. */
-  readonly segments: Segment[];
+  readonly segments: LogSegment[];
   readonly startOffset: number;
   readonly endOffset: number;
   /** Every record below this offset has been synced to disk. */
@@ -35,8 +35,8 @@ export interface LoadedLog {
    * bring the removed records back.
    */
   readonly repair?: 'reindexed' | 'truncated';
-  readonly epochs: LeaderEpochs;
-  readonly producers: Producers;
+  readonly epochs: LeaderEpochFileCache;
+  readonly producers: ProducerStateManager;
 }
 
 /** What the data directory's checkpoint files and clean shutdown file say about a log. */
@@ -55,18 +55,18 @@ export interface CheckpointedState {
 }
 
 /** Recovery calls this function for each batch that it reads. */
-type Progress = (segment: Segment, position: number) => void;
+type Progress = (segment: LogSegment, position: number) => void;
 
 export function emptyLog(context: StorageContext, files: PartitionFiles, offset: number): LoadedLog {
-  const segment = new Segment(context.files, files.directory, offset).create();
-  files.noteEntry(segment.file.path);
+  const segment = new LogSegment(context.files, files.directory, offset).create();
+  files.markUnsynced(segment.file.path);
   return {
     segments: [segment],
     startOffset: offset,
     endOffset: offset,
     recoveryPoint: offset,
-    epochs: new LeaderEpochs(),
-    producers: new Producers(),
+    epochs: new LeaderEpochFileCache(),
+    producers: new ProducerStateManager(),
   };
 }
 
@@ -81,9 +81,9 @@ export function loadLog(
   const inventory = takeInventory(context, directory);
   const segments = [...inventory.log]
     .sort((a, b) => a - b)
-    .map((baseOffset) => new Segment(context.files, directory, baseOffset));
+    .map((baseOffset) => new LogSegment(context.files, directory, baseOffset));
   // The last run may never have synced these two files.
-  for (const name of [PARTITION_METADATA_FILE, LEADER_EPOCHS_FILE]) files.noteEntry(join(directory, name));
+  for (const name of [PARTITION_METADATA_FILE, LEADER_EPOCHS_FILE]) files.markUnsynced(join(directory, name));
   const removeSnapshots = (): void => {
     for (const offset of inventory.snapshot)
       context.disk.remove(join(directory, offsetFileName(offset, 'snapshot')));
@@ -113,7 +113,7 @@ export function loadLog(
     epochStarts ?? [],
     Math.max(first.baseOffset, checkpointed.startOffset),
   );
-  const isIndexed = ({ baseOffset }: Segment): boolean =>
+  const isIndexed = ({ baseOffset }: LogSegment): boolean =>
     inventory.index.has(baseOffset) && inventory.timeindex.has(baseOffset);
 
   let endOffset = checkpointed.wasClosedCleanly && isIndexed(last) ? verifiedEndOffset(last) : undefined;
@@ -167,7 +167,7 @@ export function loadLog(
   if (startOffset > endOffset && checkpointed.isReplicated) {
     for (const segment of segments) removeSegment({ context, files }, segment);
     removeSnapshots();
-    files.writeEpochs(new LeaderEpochs());
+    files.writeEpochs(new LeaderEpochFileCache());
     return { ...emptyLog(context, files, startOffset), recoveryPoint, repair: 'truncated' };
   }
   // A power cut lost records that were already below the log start offset. As in Kafka, their offsets are not reused.
@@ -196,13 +196,13 @@ export function loadLog(
  * segment stops at the first such message.
  */
 function loadEpochs(
-  segments: readonly Segment[],
-  stored: readonly EpochStart[],
+  segments: readonly LogSegment[],
+  stored: readonly EpochEntry[],
   startOffset: number,
-): LeaderEpochs {
+): LeaderEpochFileCache {
   const storedFrom = stored[0]?.startOffset ?? Infinity;
-  if (storedFrom <= startOffset) return new LeaderEpochs(stored);
-  const epochs = new LeaderEpochs();
+  if (storedFrom <= startOffset) return new LeaderEpochFileCache(stored);
+  const epochs = new LeaderEpochFileCache();
   let endOffset = segments[0]?.baseOffset ?? 0;
   for (const segment of segments) {
     if (segment.baseOffset >= storedFrom) break;
@@ -219,8 +219,8 @@ function loadEpochs(
 interface Recovery {
   readonly context: StorageContext;
   readonly files: PartitionFiles;
-  readonly segments: Segment[];
-  readonly epochs: LeaderEpochs;
+  readonly segments: LogSegment[];
+  readonly epochs: LeaderEpochFileCache;
   readonly indexIntervalBytes: number;
   readonly onProgress: Progress | undefined;
   /** A segment that starts after this offset must start exactly where the previous segment ends. */
@@ -246,7 +246,7 @@ function recoverFrom(
     if (intact.endPosition === segment.sizeBytes && !hasLostTail) continue;
 
     const keptIn = truncateAtDamage(context, segment, intact.endPosition, segments.splice(index + 1));
-    for (const path of keptIn) files.noteEntry(path);
+    for (const path of keptIn) files.markUnsynced(path);
     context.logger.warn(
       { file: segment.file.path, position: intact.endPosition, endOffset, keptIn },
       keptIn.length > 0

@@ -3,8 +3,9 @@ import { type Random, randomUuidBytes } from '../host/random.ts';
 import { topicNameProblem } from '../protocol/topic-name.ts';
 
 export const PARTITION_METADATA_FILE = 'partition.metadata';
-export const CLEAN_MARKER = '.kafka_cleanshutdown';
-export const cleanMarkerText = (brokerEpoch: bigint): string => `{"version":0,"brokerEpoch":${brokerEpoch}}`;
+export const CLEAN_SHUTDOWN_FILE = '.kafka_cleanshutdown';
+export const formatCleanShutdownFile = (brokerEpoch: bigint): string =>
+  `{"version":0,"brokerEpoch":${brokerEpoch}}`;
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
 /** This file and the next are in the metadata log's directory. The next is Ottla's own, and Kafka ignores it. */
 export const QUORUM_STATE_FILE = 'quorum-state';
@@ -57,6 +58,6 @@ export function suffixedPartitionName(
  * Returns the suffix of a partition directory's name. `future` marks a replica that Kafka was moving between its log
  * directories.
  */
-export function fateOf(name: string): DirectorySuffix | 'future' | undefined {
+export function parseDirectorySuffix(name: string): DirectorySuffix | 'future' | undefined {
   return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as DirectorySuffix | 'future' | undefined;
 }

@@ -4,11 +4,11 @@ import { systemErrorCode } from '../host/errors.ts';
 import { readFile, replaceFile, syncFile, writeFile } from '../host/files.ts';
 import { inParallel } from '../host/parallel.ts';
 import type { Uuid } from '../protocol/uuid.ts';
-import type { LeaderEpochs } from './leader-epochs.ts';
+import type { LeaderEpochFileCache } from './leader-epoch-file-cache.ts';
 import { LEADER_EPOCHS_FILE, offsetFileName, PARTITION_METADATA_FILE } from './names.ts';
 import { encodeProducerSnapshot } from './producer-snapshot.ts';
-import type { Producers } from './producers.ts';
-import type { Segment } from './segment.ts';
+import type { ProducerStateManager } from './producer-state-manager.ts';
+import type { LogSegment } from './log-segment.ts';
 
 /** Returns the topic id in a directory's `partition.metadata`, or undefined if the file is missing or malformed. */
 export function readTopicId(disk: Disk, directory: string): Uuid | undefined {
@@ -40,16 +40,16 @@ export class PartitionFiles {
     this.#replace(PARTITION_METADATA_FILE, `version: 0\ntopic_id: ${topicId}`);
   }
 
-  writeEpochs(epochs: LeaderEpochs): void {
+  writeEpochs(epochs: LeaderEpochFileCache): void {
     this.#replace(LEADER_EPOCHS_FILE, epochs.toCheckpoint());
   }
 
   /**
    * Writes a producer snapshot in place, without a rename. Its CRC exposes a torn write, and recovery can rebuild it.
    */
-  writeProducers(producers: Producers, endOffset: number): void {
+  writeProducers(producers: ProducerStateManager, endOffset: number): void {
     const path = join(this.directory, offsetFileName(endOffset, 'snapshot'));
-    this.noteEntry(path);
+    this.markUnsynced(path);
     try {
       writeFile(this.#disk, path, encodeProducerSnapshot(producers.toEntries()));
     } catch (error) {
@@ -58,15 +58,15 @@ export class PartitionFiles {
     }
   }
 
-  markSegmentUnsynced(segment: Segment): void {
-    for (const file of [segment.file, ...segment.indexes.files]) this.noteEntry(file.path);
-    this.noteEntry(segment.pathOf('txnindex'));
+  markSegmentUnsynced(segment: LogSegment): void {
+    for (const file of [segment.file, ...segment.indexes.files]) this.markUnsynced(file.path);
+    this.markUnsynced(segment.pathOf('txnindex'));
   }
 
   /**
    * Notes that the file was created, replaced, renamed or removed, so that the next sync covers it and its directory.
    */
-  noteEntry(path: string): void {
+  markUnsynced(path: string): void {
     this.#unsynced.add(path);
   }
 
@@ -74,7 +74,7 @@ export class PartitionFiles {
    * Syncs the active segment's `.log` file and every marked file. If any file was marked, it also syncs the partition's
    * directory and the data directory. After a failure, all the files stay marked.
    */
-  async sync(active: Segment): Promise<void> {
+  async sync(active: LogSegment): Promise<void> {
     const [disk, noted] = [this.#disk, [...this.#unsynced]];
     this.#unsynced.clear();
     // A marked file may have been deleted since. The active segment is missing only if another program removed it.
@@ -105,6 +105,6 @@ export class PartitionFiles {
   #replace(name: string, content: string): void {
     const path = join(this.directory, name);
     replaceFile(this.#disk, path, content);
-    this.noteEntry(path);
+    this.markUnsynced(path);
   }
 }

@@ -6,12 +6,12 @@ import type { StorageContext } from './context.ts';
 import { offsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { decodeProducerSnapshot } from './producer-snapshot.ts';
-import { Producers } from './producers.ts';
-import type { Segment } from './segment.ts';
+import { ProducerStateManager } from './producer-state-manager.ts';
+import type { LogSegment } from './log-segment.ts';
 import type { AbortedTransaction } from './transaction-index.ts';
 
 interface LoadedSegments {
-  readonly segments: readonly Segment[];
+  readonly segments: readonly LogSegment[];
   readonly startOffset: number;
   readonly endOffset: number;
   readonly recoveryPoint: number;
@@ -26,7 +26,7 @@ export function loadProducers(
   files: PartitionFiles,
   log: LoadedSegments,
   snapshotOffsets: ReadonlySet<number>,
-): Producers {
+): ProducerStateManager {
   const { segments, endOffset, recoveryPoint } = log;
   const { offset: fromOffset, producers } = newestSnapshot(context, files.directory, log, snapshotOffsets);
   for (const [index, segment] of segments.entries()) {
@@ -44,7 +44,7 @@ export function loadProducers(
     // A synced transaction index is kept, because it may hold first offsets whose records have since been removed.
     if (segment.baseOffset < recoveryPoint) continue;
     segment.replaceAborted(aborted);
-    if (aborted.length > 0) files.noteEntry(segment.pathOf('txnindex'));
+    if (aborted.length > 0) files.markUnsynced(segment.pathOf('txnindex'));
   }
   return producers;
 }
@@ -58,7 +58,7 @@ function newestSnapshot(
   directory: string,
   { segments, startOffset, endOffset, recoveryPoint }: LoadedSegments,
   offsets: ReadonlySet<number>,
-): { offset: number; producers: Producers } {
+): { offset: number; producers: ProducerStateManager } {
   const baseOffsets = new Set(segments.map((segment) => segment.baseOffset));
   const newestFirst = [...offsets].sort((a, b) => b - a);
   let newest;
@@ -71,9 +71,9 @@ function newestSnapshot(
       try {
         newest = {
           offset,
-          producers: new Producers(decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0))).expire(
-            clock.nowMs() - producerExpirationMs,
-          ),
+          producers: new ProducerStateManager(
+            decodeProducerSnapshot(readFile(disk, path) ?? Buffer.alloc(0)),
+          ).expire(clock.nowMs() - producerExpirationMs),
         };
       } catch (error) {
         if (!(error instanceof MalformedError)) throw error;
@@ -86,5 +86,5 @@ function newestSnapshot(
     }
     if (!isUseful || offset < startOffset) disk.remove(path);
   }
-  return newest ?? { offset: segments[0]?.baseOffset ?? 0, producers: new Producers() };
+  return newest ?? { offset: segments[0]?.baseOffset ?? 0, producers: new ProducerStateManager() };
 }

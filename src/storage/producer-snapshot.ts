@@ -15,7 +15,7 @@ const VERSION = 1;
 const CRC_AT = 2;
 const ENTRIES_AT = 6;
 
-export interface ProducerEntry {
+export interface ProducerSnapshotEntry {
   readonly producerId: bigint;
   readonly epoch: number;
   readonly lastSequence: number;
@@ -29,7 +29,7 @@ export interface ProducerEntry {
 /**
  * Orders the entries as Kafka's Java HashMap does, by bucket and then by insertion, so that the bytes match Kafka's.
  */
-function inHashMapOrder(entries: readonly ProducerEntry[]): ProducerEntry[] {
+function inHashMapOrder(entries: readonly ProducerSnapshotEntry[]): ProducerSnapshotEntry[] {
   let bucketCount = 16;
   while (entries.length > bucketCount * 0.75) bucketCount *= 2;
   return entries
@@ -41,7 +41,7 @@ function inHashMapOrder(entries: readonly ProducerEntry[]): ProducerEntry[] {
     .map(({ entry }) => entry);
 }
 
-export function encodeProducerSnapshot(entries: readonly ProducerEntry[]): Buffer {
+export function encodeProducerSnapshot(entries: readonly ProducerSnapshotEntry[]): Buffer {
   const writer = new Writer();
   writer.int16(VERSION);
   writer.int32(0);
@@ -61,7 +61,7 @@ export function encodeProducerSnapshot(entries: readonly ProducerEntry[]): Buffe
 }
 
 /** Throws MalformedError if the snapshot is damaged or has an unknown version. */
-export function decodeProducerSnapshot(bytes: Buffer): ProducerEntry[] {
+export function decodeProducerSnapshot(bytes: Buffer): ProducerSnapshotEntry[] {
   const reader = new Reader(bytes);
   const version = reader.int16();
   if (version !== VERSION) throw new MalformedError(`its version is ${version}, not ${VERSION}`);

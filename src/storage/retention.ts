@@ -1,10 +1,10 @@
 import type { TopicConfig } from '../config/topic-config.ts';
-import type { Segment } from './segment.ts';
-import type { Segments } from './segments.ts';
+import type { LogSegment } from './log-segment.ts';
+import type { LogSegments } from './log-segments.ts';
 
 interface RetainedLog {
   readonly config: TopicConfig;
-  readonly segments: Segments;
+  readonly segments: LogSegments;
   readonly startOffset: number;
   readonly endOffset: number;
 }
@@ -21,7 +21,7 @@ export function retentionStartOffset(log: RetainedLog, highWatermark: number, no
   const segments = log.segments.between(log.startOffset, Infinity);
   let count = 0;
   const endOf = (index: number): number => segments[index + 1]?.baseOffset ?? log.endOffset;
-  const dropWhile = (isDue: (segment: Segment) => boolean): void => {
+  const dropWhile = (isDue: (segment: LogSegment) => boolean): void => {
     for (let segment; (segment = segments[count]); count++) {
       if (endOf(count) > highWatermark || endOf(count) === segment.baseOffset || !isDue(segment)) break;
     }

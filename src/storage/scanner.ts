@@ -1,7 +1,7 @@
 import type { FileRange } from '../host/disk.ts';
 import { BATCH_HEADER_BYTES, RecordBatch } from '../protocol/records/batch.ts';
 import { storedBatch } from '../protocol/records/legacy.ts';
-import { hasRightCrc } from './long-batch.ts';
+import { hasValidCrc } from './batch-crc.ts';
 
 /** The read size for a lookup that starts at an index entry. It is small enough to come from Node's buffer pool. */
 export const LOOKUP_WINDOW_BYTES = 4000;
@@ -67,7 +67,7 @@ export class BatchScanner {
     if (!header) return undefined;
     if (
       header.sizeBytes > MAX_UNCHECKED_BATCH_BYTES &&
-      !hasRightCrc(this.#source.open(), this.#position, header)
+      !hasValidCrc(this.#source.open(), this.#position, header)
     )
       return undefined;
     const batch = this.whole();

@@ -3,7 +3,7 @@ import type { RecordBatch } from '../protocol/records/batch.ts';
 import { MAGIC } from '../protocol/records/layout.ts';
 import type { StorageContext } from './context.ts';
 import { BULK_WINDOW_BYTES } from './scanner.ts';
-import { MAX_RELATIVE_OFFSET, type Segment } from './segment.ts';
+import { MAX_RELATIVE_OFFSET, type LogSegment } from './log-segment.ts';
 
 export interface IntactPart {
   readonly endPosition: number;
@@ -15,8 +15,8 @@ export interface IntactPart {
  * cover the base offset, so the offsets need their own check. Gaps between offsets are legal, because compaction leaves
  * them.
  */
-export function walkIntact(
-  segment: Segment,
+export function scanIntactBatches(
+  segment: LogSegment,
   position: number,
   visit?: (batch: RecordBatch, position: number) => void,
 ): IntactPart {
@@ -37,13 +37,13 @@ export function walkIntact(
  * Returns the end offset of a segment that was closed cleanly. Returns undefined if the segment's tail is damaged or
  * disagrees with its indexes, in which case the segment needs recovery.
  */
-export function verifiedEndOffset(segment: Segment): number | undefined {
+export function verifiedEndOffset(segment: LogSegment): number | undefined {
   if (segment.sizeBytes === 0 && segment.indexes.isEmpty) return segment.baseOffset;
   const position = segment.indexes.positionForOffset(Infinity);
   if (position < 0 || position >= segment.sizeBytes) return undefined;
   const { latest } = segment.indexes;
   let isTimeIndexed = true;
-  const { endPosition, endOffset } = walkIntact(segment, position, (batch) => {
+  const { endPosition, endOffset } = scanIntactBatches(segment, position, (batch) => {
     isTimeIndexed &&= batch.maxTimestamp <= latest.timestamp;
   });
   return endPosition === segment.sizeBytes && isTimeIndexed && latest.offset < endOffset
@@ -56,13 +56,13 @@ export function verifiedEndOffset(segment: Segment): number | undefined {
  * changed.
  */
 export function rebuildIndexes(
-  segment: Segment,
+  segment: LogSegment,
   intervalBytes: number,
   visit?: (batch: RecordBatch, position: number) => void,
 ): IntactPart {
   segment.emptyIndexes();
   const { indexes } = segment;
-  const intact = walkIntact(segment, 0, (batch, position) => {
+  const intact = scanIntactBatches(segment, 0, (batch, position) => {
     indexes.prepare();
     indexes.add(batch, position, intervalBytes);
     visit?.(batch, position);
@@ -72,7 +72,7 @@ export function rebuildIndexes(
 }
 
 /** Returns an unused path with the suffix `.damaged`, which Kafka ignores. */
-function damagedFilePath({ disk }: StorageContext, segment: Segment, position: number): string {
+function damagedFilePath({ disk }: StorageContext, segment: LogSegment, position: number): string {
   for (let attempt = 0; ; attempt++) {
     const path = `${segment.file.path}.${position}${attempt === 0 ? '' : `-${attempt}`}.damaged`;
     if (!disk.stat(path)) return path;
@@ -85,16 +85,16 @@ function damagedFilePath({ disk }: StorageContext, segment: Segment, position: n
  */
 export function truncateAtDamage(
   context: StorageContext,
-  segment: Segment,
+  segment: LogSegment,
   position: number,
-  laterSegments: readonly Segment[],
+  laterSegments: readonly LogSegment[],
 ): string[] {
   const { disk } = context;
   // The newest segment goes first and the damaged bytes go last. A crash in between then leaves no hole, and the next
   // recovery finds the same damage.
   const keptIn = laterSegments.toReversed().map((later) => {
     const path = damagedFilePath(context, later, 0);
-    later.retire();
+    later.closePermanently();
     disk.rename(later.file.path, path);
     for (const kind of ['index', 'timeindex', 'txnindex'] as const) disk.remove(later.pathOf(kind));
     return path;
@@ -112,7 +112,7 @@ export function truncateAtDamage(
 }
 
 /** Whether the rest of the segment is zeros, as in a segment that Kafka has preallocated. */
-function holdsOnlyZeros(segment: Segment, position: number): boolean {
+function holdsOnlyZeros(segment: LogSegment, position: number): boolean {
   const [window, zeros] = [Buffer.allocUnsafe(BULK_WINDOW_BYTES), Buffer.alloc(BULK_WINDOW_BYTES)];
   for (let at = position, count; (count = segment.file.open().read(window, at)) > 0; at += count) {
     if (window.compare(zeros, 0, count, 0, count) !== 0) return false;

@@ -16,22 +16,22 @@ import type { StorageContext } from './context.ts';
 import { offsetFileName, parseOffsetFileName } from './names.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { loadProducers } from './producer-loader.ts';
-import type { Producers } from './producers.ts';
+import type { ProducerStateManager } from './producer-state-manager.ts';
 import { rebuildIndexes } from './segment-recovery.ts';
-import { Segment } from './segment.ts';
-import type { Segments } from './segments.ts';
+import { LogSegment } from './log-segment.ts';
+import type { LogSegments } from './log-segments.ts';
 
 export interface LogFiles {
   readonly context: StorageContext;
   readonly files: PartitionFiles;
-  readonly segments: Segments;
+  readonly segments: LogSegments;
 }
 
-export function removeSegment({ context, files }: Omit<LogFiles, 'segments'>, segment: Segment): void {
-  segment.retire();
+export function removeSegment({ context, files }: Omit<LogFiles, 'segments'>, segment: LogSegment): void {
+  segment.closePermanently();
   // The `.log` file is removed first, because recovery cleans up indexes that have no `.log` file.
   for (const path of segment.paths()) context.disk.remove(path);
-  files.noteEntry(segment.file.path);
+  files.markUnsynced(segment.file.path);
 }
 
 /**
@@ -50,8 +50,8 @@ export function truncateNewestSegment(log: LogFiles, offset: number, indexInterv
   }
   const [position, aborted] = [newest.positionOf(offset), newest.aborted];
   // The segment gets a new object, so that a queued Fetch response cannot send the bytes that are written there next.
-  newest.retire();
-  const truncated = new Segment(context.files, files.directory, newest.baseOffset);
+  newest.closePermanently();
+  const truncated = new LogSegment(context.files, files.directory, newest.baseOffset);
   segments.replace([newest], truncated);
   truncated.truncate(position);
   const { endOffset } = rebuildIndexes(truncated, indexIntervalBytes);
@@ -60,7 +60,7 @@ export function truncateNewestSegment(log: LogFiles, offset: number, indexInterv
   return endOffset;
 }
 
-function lastOffsetIn(segment: Segment): number {
+function lastOffsetIn(segment: LogSegment): number {
   const scanner = segment.scan(segment.positionBefore(Infinity));
   let lastOffset = segment.baseOffset - 1;
   for (let header; (header = scanner.next());) lastOffset = header.lastOffset;
@@ -68,7 +68,11 @@ function lastOffsetIn(segment: Segment): number {
 }
 
 /** Rebuilds the producer state at the new log end offset, and removes the snapshots that lie outside the log. */
-export function reloadProducerState(log: LogFiles, startOffset: number, endOffset: number): Producers {
+export function reloadProducerState(
+  log: LogFiles,
+  startOffset: number,
+  endOffset: number,
+): ProducerStateManager {
   const { context, files, segments } = log;
   const kept = new Set<number>();
   for (const { name } of context.disk.list(files.directory)) {
@@ -79,7 +83,7 @@ export function reloadProducerState(log: LogFiles, startOffset: number, endOffse
     } else {
       const path = join(files.directory, offsetFileName(file.offset, 'snapshot'));
       context.disk.remove(path);
-      files.noteEntry(path);
+      files.markUnsynced(path);
     }
   }
   const loaded = { segments: segments.all, startOffset, endOffset, recoveryPoint: Infinity };

@@ -5,7 +5,7 @@
  * A request and its response list the same topics, partitions or groups. So each list in the response that
  * can carry an error code gets one entry for each entry of the request's list at the same depth.
  */
-import type { Fields } from '../config/shapes.ts';
+import type { Fields } from '../config/argument-checks.ts';
 import { type Field, type FieldType, includesVersion, type Schema } from '../protocol/codec/schema.ts';
 
 const ERROR_FIELDS = new Set(['errorCode', 'partitionErrorCode']);

@@ -1,9 +1,9 @@
 /** Finds the topics of any request, and fails some of them while the others are handled as usual. */
 import type { Context, Node } from '../api/handler.ts';
-import type { Fields } from '../config/shapes.ts';
+import type { Fields } from '../config/argument-checks.ts';
 import { ResourceType } from '../metadata/image.ts';
 import { type DecodedRequest, DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
-import { FetchSession, subscriptionsIn } from '../replica/fetch-sessions.ts';
+import { FetchSession, partitionsInRequest } from '../replica/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import type { FetchRequest } from '../protocol/messages/fetch.ts';
@@ -133,12 +133,12 @@ function describedTopics(request: Fields, { node, version }: Context): unknown[]
  * applied the request to the session yet, so this applies it to a copy.
  */
 function fetchedTopics(request: FetchRequest, { node, peer }: Context): unknown[] {
-  const session = node.fetchSessions.continuedBy(request);
+  const session = node.fetchSessions.findSession(request);
   const sessionCopy = new FetchSession(0, false, peer, 0);
-  const known = Array.from(session?.subscriptions ?? [], (subscription) => ({ ...subscription }));
-  sessionCopy.update([...known, ...subscriptionsIn(request)], request.forgottenTopicsData);
+  const known = Array.from(session?.partitions ?? [], (subscription) => ({ ...subscription }));
+  sessionCopy.update([...known, ...partitionsInRequest(request)], request.forgottenTopicsData);
   const topics = new Map<string, { topic: string; topicId: string; partitions: unknown[] }>();
-  for (const { from, wanted } of sessionCopy.subscriptions) {
+  for (const { from, wanted } of sessionCopy.partitions) {
     const entry = topics.get(from.topic || from.topicId) ?? { partitions: [], ...from };
     entry.partitions.push(wanted);
     topics.set(from.topic || from.topicId, entry);

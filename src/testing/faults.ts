@@ -1,6 +1,6 @@
 import type { Context, Node } from '../api/handler.ts';
 import { HANDLERS } from '../api/table.ts';
-import { badOption, oneOf, optional, optionsOf, wholeNumber } from '../config/shapes.ts';
+import { badOption, oneOf, optional, readOptionsArgument, wholeNumber } from '../config/argument-checks.ts';
 import { type DecodedRequest, DISCONNECT, type RequestInterceptor } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
 import { ErrorCode, type ErrorName } from '../protocol/errors.ts';
@@ -23,7 +23,7 @@ interface Rule {
 }
 
 function parseRule(options: unknown): Rule {
-  const fields = optionsOf('inject', options, ['api', 'topic', 'clientId', 'times', ...EFFECTS]);
+  const fields = readOptionsArgument('inject', options, ['api', 'topic', 'clientId', 'times', ...EFFECTS]);
   const api = oneOf(
     'The api option',
     fields.api,

@@ -1,16 +1,16 @@
-import { type Outage, refuseOutages, type View } from '../cluster/view.ts';
+import { type Outage, throwOnOutage, type View } from '../cluster/view.ts';
 import { closestName, quote } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
-import type { Consumers } from './consumers.ts';
+import type { ConsumerTracker } from './consumer-tracker.ts';
 import { partitionOwners } from '../admin/groups.ts';
 import { nonNegativeLag, partitionLag } from '../admin/lag.ts';
 import { committedOffset, committedTopics } from '../admin/local/group-offsets.ts';
 import { describeGroup, disconnectedMemberCount, type LocalGroupDescription } from '../admin/local/groups.ts';
 import { readCommitted } from '../admin/local/records.ts';
 import { listNames, quoteIfNeeded } from '../admin/names.ts';
-import type { Horizon } from './records.ts';
+import type { OffsetBaseline } from './offset-baseline.ts';
 import type { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
 
@@ -25,8 +25,8 @@ export class GroupProgress {
   readonly #groupId: string;
   readonly #name: string;
   readonly #view: View;
-  readonly #consumers: Consumers;
-  readonly #baseline: Horizon;
+  readonly #consumers: ConsumerTracker;
+  readonly #baseline: OffsetBaseline;
   readonly #mismatches: TopicMismatchDetector;
   readonly #group: LocalGroupDescription | undefined;
   #owners: ReturnType<typeof partitionOwners> | undefined;
@@ -34,8 +34,8 @@ export class GroupProgress {
   constructor(
     groupId: string,
     view: View,
-    consumers: Consumers,
-    baseline: Horizon,
+    consumers: ConsumerTracker,
+    baseline: OffsetBaseline,
     mismatches: TopicMismatchDetector,
   ) {
     this.#mismatches = mismatches;
@@ -49,7 +49,7 @@ export class GroupProgress {
 
   offsets(): GroupOffset[] {
     const topicNames = [...this.#topicsRead(), ...this.#topicsCommitted()];
-    refuseOutages(this.#outages(topicNames));
+    throwOnOutage(this.#outages(topicNames));
     return this.#leaderPartitions(topicNames).map(({ topic, partition }) => {
       const { index, highWatermark: end, log } = partition;
       const committed = this.#committedOffset(topic, partition);
@@ -60,7 +60,7 @@ export class GroupProgress {
   }
 
   /** Yields the reasons why the wait is not over. If it yields nothing, the wait is over. */
-  *shortfalls({ until, members: wanted }: GroupWait): Reasons {
+  *unmetConditions({ until, members: wanted }: GroupWait): Reasons {
     const found = this.#group;
     const group = `group ${this.#name}`;
     const outages = this.#outages(this.#topicsRead());
@@ -154,9 +154,9 @@ export class GroupProgress {
   *#unreadReasons(): Reasons {
     // The clients' default commit interval of 5 s is longer than the kit's default timeout.
     let hint = '; a client may commit only every 5 s, unless auto.commit.interval.ms is lowered';
-    const { downIds } = this.#view;
-    if (downIds.length > 0)
-      hint += `; if node ${downIds.join(' or ')} was its coordinator, kafkajs commits nothing for up to a minute, unless that node is started again`;
+    const { downNodeIds } = this.#view;
+    if (downNodeIds.length > 0)
+      hint += `; if node ${downNodeIds.join(' or ')} was its coordinator, kafkajs commits nothing for up to a minute, unless that node is started again`;
     for (const { topic, partition } of this.#leaderPartitions(this.#topicsRead())) {
       const behind = this.#behindReason(topic, partition);
       if (!behind) continue;
@@ -254,7 +254,7 @@ export class GroupProgress {
 
   #leaderPartitions(topicNames: readonly string[]): { topic: Topic; partition: Partition }[] {
     return this.#existingTopics(topicNames).flatMap((topic) =>
-      this.#view.partitionsOf(topic).map((partition) => ({ topic, partition })),
+      this.#view.leaderReplicas(topic).map((partition) => ({ topic, partition })),
     );
   }
 }

@@ -30,7 +30,7 @@ export class InheritedConfig {
   readonly #listenerNames: string[];
 
   /** `path` is the directory in which a fork finds the data. */
-  constructor({ strict, isBorrowed, listeners }: BrokerConfig, input: ConfigInput, path: string) {
+  constructor({ strict, isScratchCopy, listeners }: BrokerConfig, input: ConfigInput, path: string) {
     const isSecured = listeners.some(({ protocol }) => protocol !== 'PLAINTEXT');
     const overrides = without(LOCATION_SETTINGS, input.overrides);
     if (isSecured && input.overrides?.[PROTOCOL_MAP]) overrides[PROTOCOL_MAP] = input.overrides[PROTOCOL_MAP];
@@ -43,7 +43,7 @@ export class InheritedConfig {
       tls,
       users,
       overrides,
-      ...(isBorrowed ? { from: [path] } : { dataDir: path }),
+      ...(isScratchCopy ? { from: [path] } : { dataDir: path }),
     };
   }
 

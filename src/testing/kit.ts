@@ -2,22 +2,30 @@
  * Builds the test kit that `startBroker` and `startCluster` return. This file checks the arguments of the
  * kit's methods, and connects the kit's parts.
  */
-import { addressesOf } from '../cluster/service.ts';
-import { refuseOutages, type View } from '../cluster/view.ts';
+import { allNodeAddresses } from '../cluster/service.ts';
+import { throwOnOutage, type View } from '../cluster/view.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
 import { formatAddress } from '../config/listeners.ts';
-import { badOption, oneOf, optional, optionsOf, required, wholeNumber, wrongType } from '../config/shapes.ts';
+import {
+  badOption,
+  oneOf,
+  optional,
+  readOptionsArgument,
+  required,
+  wholeNumber,
+  wrongType,
+} from '../config/argument-checks.ts';
 import { certificatesToTrust } from '../config/security/trust.ts';
-import { Consumers } from './consumers.ts';
-import { type Encoding, ENCODINGS, messagesOf, type DecodedRecord } from './contents.ts';
+import { ConsumerTracker } from './consumer-tracker.ts';
+import { type Encoding, ENCODINGS, parseRecords, type DecodedRecord } from './user-records.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { MatchingRecords } from './matching-records.ts';
 import { evictMembers } from '../admin/local/groups.ts';
 import { requireTopic } from '../admin/local/topics.ts';
 import { createObserver } from './observer.ts';
-import { appendRecords } from '../admin/produce.ts';
-import { Horizon } from './records.ts';
+import { appendRecords } from '../admin/local/produce.ts';
+import { OffsetBaseline } from './offset-baseline.ts';
 import { DataSnapshot } from './snapshot.ts';
 import { ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
@@ -48,8 +56,8 @@ const parseEncoding = (value: unknown): Encoding => oneOf('The encoding option',
 export async function startWithKit(
   options: LibraryOptions,
 ): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest }> {
-  const consumers: Consumers = new Consumers(() => underTest.view);
-  const baseline = new Horizon();
+  const consumers: ConsumerTracker = new ConsumerTracker(() => underTest.view);
+  const baseline = new OffsetBaseline();
   const mismatches = new TopicMismatchDetector();
   const faults: Faults = new Faults((node) => underTest.isUp(node));
   const waits: Waits = new Waits(() => (underTest.checkOpen(), underTest.view));
@@ -59,7 +67,7 @@ export async function startWithKit(
     { observers: [observer], interceptor: faults.interceptor },
     waits.changed,
   );
-  const addresses = addressesOf(await underTest.start());
+  const addresses = allNodeAddresses(await underTest.start());
   mismatches.beginTest(underTest.view!);
 
   const groupProgress = (groupId: string, view: View): GroupProgress =>
@@ -85,17 +93,17 @@ export async function startWithKit(
     const name = required('The topic', topic);
     const all = new MatchingRecords(
       name,
-      parseEncoding(optionsOf('records', given, ['encoding']).encoding),
+      parseEncoding(readOptionsArgument('records', given, ['encoding']).encoding),
       baseline,
     );
     return underTest.use((_, view) => {
-      refuseOutages(view.outages(requireTopic(name, view)));
+      throwOnOutage(view.outages(requireTopic(name, view)));
       return all.matchesIfAtLeast(0, view) ?? [];
     });
   }
 
   async function waitForRecords(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
-    const { where, ...fields } = optionsOf('waitForRecords', given, [
+    const { where, ...fields } = readOptionsArgument('waitForRecords', given, [
       'count',
       'where',
       'timeoutMs',
@@ -116,7 +124,7 @@ export async function startWithKit(
     }
     return wait(
       (view) => matching.matchesIfAtLeast(count, view),
-      (view) => [...matching.shortfalls(count, view), ...firstFew(likelyCauses(view))],
+      (view) => [...matching.unmetConditions(count, view), ...firstFew(likelyCauses(view))],
       fields.timeoutMs,
     );
   }
@@ -133,7 +141,7 @@ export async function startWithKit(
 
     async produce(topic, given) {
       const name = required('The topic', topic);
-      const newRecords = messagesOf(given, name);
+      const newRecords = parseRecords(given, name);
       return underTest.use(async (_, view) => {
         // A consumer may have just been killed. If its waiting Fetch got these records before the broker
         // noticed the close, the broker would assume that it is processing them, and would keep it in its
@@ -146,14 +154,17 @@ export async function startWithKit(
 
     async waitForGroup(groupId, given) {
       required('The group id', groupId);
-      const fields = optionsOf('waitForGroup', given, ['until', 'members', 'timeoutMs']);
+      const fields = readOptionsArgument('waitForGroup', given, ['until', 'members', 'timeoutMs']);
       const until = oneOf('The until option', fields.until, ['consuming', 'caught-up']);
       const members = wholeNumber('The members option', fields.members, until === 'caught-up' ? 0 : 1);
-      const shortfalls = (view: View): Generator<string> =>
-        groupProgress(groupId, view).shortfalls({ until, members });
+      const unmetConditions = (view: View): Generator<string> =>
+        groupProgress(groupId, view).unmetConditions({ until, members });
       await wait(
-        (view) => shortfalls(view).next().done || undefined,
-        (view) => [...firstFew(shortfalls(view)), ...groupProgress(groupId, view).disconnectedMemberHints()],
+        (view) => unmetConditions(view).next().done || undefined,
+        (view) => [
+          ...firstFew(unmetConditions(view)),
+          ...groupProgress(groupId, view).disconnectedMemberHints(),
+        ],
         fields.timeoutMs,
       );
     },
@@ -220,7 +231,7 @@ export async function startWithKit(
     },
 
     async restart(given) {
-      const { crash } = optionsOf('restart', given, ['crash']);
+      const { crash } = readOptionsArgument('restart', given, ['crash']);
       await underTest.restart(optional('The crash option', crash, 'boolean') ?? false);
     },
   };

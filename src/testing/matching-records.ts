@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { View } from '../cluster/view.ts';
-import { badOption } from '../config/shapes.ts';
+import { badOption } from '../config/argument-checks.ts';
 import { escapeControls } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
-import { type Encoding, decodeRecord, type DecodedRecord } from './contents.ts';
+import { type Encoding, decodeRecord, type DecodedRecord } from './user-records.ts';
 import { readCommitted } from '../admin/local/records.ts';
 import { missingTopicClause } from '../admin/local/topics.ts';
-import type { Horizon } from './records.ts';
+import type { OffsetBaseline } from './offset-baseline.ts';
 import { firstFew } from './waits.ts';
 
 const MAX_SAMPLE_LENGTH = 120;
@@ -27,7 +27,7 @@ export class MatchingRecords {
   readonly #topicName: string;
   readonly #encoding: Encoding;
   readonly #where: (record: DecodedRecord) => unknown;
-  readonly #baseline: Horizon;
+  readonly #baseline: OffsetBaseline;
   /**
    * The topic id and the baseline's version that the scans belong to. If either changes, the scans are
    * discarded.
@@ -40,7 +40,7 @@ export class MatchingRecords {
   constructor(
     topicName: string,
     encoding: Encoding,
-    baseline: Horizon,
+    baseline: OffsetBaseline,
     where: (record: DecodedRecord) => unknown = () => true,
   ) {
     this.#topicName = topicName;
@@ -58,7 +58,7 @@ export class MatchingRecords {
   }
 
   /** Yields the reasons why there are fewer than `count` matches, as clauses for an error message. */
-  *shortfalls(count: number, view: View): Generator<string> {
+  *unmetConditions(count: number, view: View): Generator<string> {
     const topic = view.image.topic(this.#topicName);
     if (!topic) return yield missingTopicClause(this.#topicName, view);
     const last = this.#lastRejected;
@@ -68,8 +68,8 @@ export class MatchingRecords {
       : '';
     yield `topic ${topic.name} has ${this.#matchCount} of ${count} awaited record${count === 1 ? '' : 's'}${others}`;
     yield* firstFew(view.outages(topic).map(({ reason }) => reason));
-    const partitions = view.partitionsOf(topic);
-    const underMinIsr = partitions.find(({ lacksReplicas }) => lacksReplicas);
+    const partitions = view.leaderReplicas(topic);
+    const underMinIsr = partitions.find(({ isUnderMinIsr }) => isUnderMinIsr);
     if (underMinIsr)
       yield `${topic.name}-${underMinIsr.index} has fewer in-sync replicas than min.insync.replicas, so its high watermark does not advance`;
     const withOpenTransaction = partitions.find(
@@ -93,7 +93,7 @@ export class MatchingRecords {
     const scanKey = `${topic.id} ${this.#baseline.version}`;
     if (scanKey !== this.#scanKey)
       [this.#scanKey, this.#scans, this.#lastRejected] = [scanKey, [], undefined];
-    for (const partition of view.partitionsOf(topic)) {
+    for (const partition of view.leaderReplicas(topic)) {
       const { index, lastStableOffset, leaderEpoch } = partition;
       let scan = this.#scans[index];
       if (scan?.leaderEpoch !== leaderEpoch) {

@@ -1,7 +1,7 @@
 /** The kit's methods that only a cluster has: `leaderOf` and `node`. */
 import type { Cluster } from '../cluster/cluster.ts';
 import { View } from '../cluster/view.ts';
-import { badOption, required, wholeNumber, wrongType } from '../config/shapes.ts';
+import { badOption, required, wholeNumber, wrongType } from '../config/argument-checks.ts';
 import { UserError } from '../host/errors.ts';
 import { NO_LEADER } from '../metadata/image.ts';
 import { requireTopic, partitionRangeClause } from '../admin/local/topics.ts';
@@ -31,7 +31,7 @@ export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
       // Followers learn the high watermark one Fetch late. If one became the leader below
       // min.insync.replicas, it could not advance it, and timing would decide whether the last acknowledged
       // records are visible.
-      if (policies.fencesBrokersOnDisconnect) new View(cluster).shareWatermarks();
+      if (policies.fencesBrokersOnDisconnect) new View(cluster).propagateHighWatermarks();
       await work(cluster);
       await cluster.settled();
       underTest.checkOpen();

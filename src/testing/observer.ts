@@ -4,7 +4,7 @@
  */
 import { decodeAssignedPartitions, topicPartitions } from '../admin/groups.ts';
 import type { Context, Node } from '../api/handler.ts';
-import { type Subscription, subscriptionsIn } from '../replica/fetch-sessions.ts';
+import { type CachedPartition, partitionsInRequest } from '../replica/fetch-sessions.ts';
 import type { RequestObserver } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
@@ -13,7 +13,7 @@ import { Fetch, type FetchRequest } from '../protocol/messages/fetch.ts';
 import { JoinGroup } from '../protocol/messages/join-group.ts';
 import { Metadata, type MetadataRequest } from '../protocol/messages/metadata.ts';
 import { SyncGroup } from '../protocol/messages/sync-group.ts';
-import type { Consumers } from './consumers.ts';
+import type { ConsumerTracker } from './consumer-tracker.ts';
 import type { TopicMismatchDetector } from './topic-mismatch.ts';
 
 type ResponseHandler<Request = unknown, Response = unknown> = (
@@ -30,7 +30,7 @@ function on<Request, Response>(
 }
 
 /** Returns a handler for the successful responses of each group API, by API key. */
-function groupResponseHandlers(consumers: Consumers): Map<number, ResponseHandler> {
+function groupResponseHandlers(consumers: ConsumerTracker): Map<number, ResponseHandler> {
   return new Map([
     on(JoinGroup, ({ groupId }, { memberId = '' }, context) => consumers.onJoin(groupId, memberId, context)),
     on(SyncGroup, ({ groupId, memberId }, { assignment }, context) =>
@@ -53,9 +53,9 @@ function groupResponseHandlers(consumers: Consumers): Map<number, ResponseHandle
 }
 
 /** Returns all partitions that a Fetch reads. The Fetch handler must have updated the fetch session already. */
-function fetchedPartitions(request: FetchRequest, { node }: Context): Iterable<Subscription> {
-  const session = node.fetchSessions.continuedBy(request);
-  return session?.subscriptions ?? subscriptionsIn(request);
+function fetchedPartitions(request: FetchRequest, { node }: Context): Iterable<CachedPartition> {
+  const session = node.fetchSessions.findSession(request);
+  return session?.partitions ?? partitionsInRequest(request);
 }
 
 /**
@@ -76,7 +76,7 @@ function watchAutoCreation(
 
 /** Returns the kit's request observer. It calls `onChange` after each handler, and again at each outcome. */
 export function createObserver(
-  consumers: Consumers,
+  consumers: ConsumerTracker,
   mismatches: TopicMismatchDetector,
   onChange: () => void,
 ): RequestObserver<Node> {

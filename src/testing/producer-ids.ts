@@ -20,7 +20,7 @@ export async function prepareProducerIdSkip(earlier: Service): Promise<(later: V
   if (earlier instanceof Cluster) return skipBlocks(earlier.image.nextProducerId);
   const { node } = earlier;
   const firstUnusedId = node.image.nextProducerId === 0n ? 0n : await node.controller.nextProducerId();
-  return async ({ image, entry: { controller } }) => {
+  return async ({ image, forwardingNode: { controller } }) => {
     const behind = firstUnusedId - image.nextProducerId;
     for (let left = behind > MAX_SKIPPED_IDS ? 0n : behind; left > 0n; left--)
       await controller.nextProducerId();
@@ -29,7 +29,7 @@ export async function prepareProducerIdSkip(earlier: Service): Promise<(later: V
 
 /** In a cluster each node has allocated its own blocks of ids, so whole blocks are skipped. */
 function skipBlocks(firstUnusedId: bigint): (later: View) => Promise<void> {
-  return async ({ image, entry: { nodeId, controller } }) => {
+  return async ({ image, forwardingNode: { nodeId, controller } }) => {
     if (firstUnusedId - image.nextProducerId > MAX_SKIPPED_IDS_IN_BLOCKS) return;
     const request = { brokerId: nodeId, brokerEpoch: controller.brokerEpoch };
     while (image.nextProducerId < firstUnusedId)

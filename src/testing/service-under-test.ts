@@ -3,9 +3,15 @@ import type { Node } from '../api/handler.ts';
 import { HeldPorts } from '../cluster/held-ports.ts';
 import type { RequestHooks } from '../network/dispatch.ts';
 import { realHost } from '../broker/real-host.ts';
-import { brokersOf, type Service, type ServiceOptions, startService, viewOf } from '../cluster/service.ts';
+import {
+  runningBrokers,
+  type Service,
+  type ServiceOptions,
+  startService,
+  createView,
+} from '../cluster/service.ts';
 import { OutageError, type View } from '../cluster/view.ts';
-import { type BrokerConfig, NOTHING_STORED } from '../config/broker-config.ts';
+import { type BrokerConfig, NO_DYNAMIC_SETTINGS } from '../config/broker-config.ts';
 import type { ConfigInput } from '../config/input.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
 import { resolveConfig } from '../config/resolve.ts';
@@ -16,7 +22,7 @@ import { type Logger, silentLogger } from '../host/logger.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { Pacer } from '../host/pacer.ts';
-import { Turns } from '../host/turns.ts';
+import { SerialQueue } from '../host/serial-queue.ts';
 import { prepareProducerIdSkip } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, singleDataDirectory, brokerEntries } from './snapshot.ts';
@@ -38,7 +44,7 @@ export class ServiceUnderTest {
   readonly #hooks: RequestHooks<Node>;
   readonly #onChange: () => void;
   readonly #ports: HeldPorts[];
-  readonly #turns = new Turns();
+  readonly #turns = new SerialQueue();
   #service: Service | undefined;
   /** The reason why the service has stopped permanently. It is undefined until then. */
   #endReason: Error | undefined;
@@ -80,7 +86,7 @@ export class ServiceUnderTest {
 
   /** A view of the running brokers, or undefined during a restart. */
   get view(): View | undefined {
-    return this.#service && viewOf(this.#service);
+    return this.#service && createView(this.#service);
   }
 
   /**
@@ -89,7 +95,9 @@ export class ServiceUnderTest {
    */
   isUp(node: Node): boolean {
     return (
-      !this.#endReason && !!this.#service && brokersOf(this.#service).some((broker) => broker.node === node)
+      !this.#endReason &&
+      !!this.#service &&
+      runningBrokers(this.#service).some((broker) => broker.node === node)
     );
   }
 
@@ -105,7 +113,7 @@ export class ServiceUnderTest {
   async start(prepare?: ServiceOptions['prepare']): Promise<Service> {
     const service = await startService({
       // A broker applies its dynamic settings to the config object, so each start gets a new copy.
-      config: this.#config.under(NOTHING_STORED),
+      config: this.#config.withDynamicSettings(NO_DYNAMIC_SETTINGS),
       host: this.#host,
       logger: this.#logger,
       ports: this.#ports,
@@ -129,12 +137,12 @@ export class ServiceUnderTest {
     const retryTimeoutMs = this.#config.get('broker.session.timeout.ms') * 1.25 + DEFAULT_TIMEOUT_MS;
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
       try {
-        return await this.#turns.take(async () => {
+        return await this.#turns.run(async () => {
           // Most calls do no I/O. Without this turn of the event loop, a test that polls with them would
           // starve its app and its own timeout.
           await nextLoopTurn();
           this.checkOpen();
-          return work(this.#service!, viewOf(this.#service!));
+          return work(this.#service!, createView(this.#service!));
         });
       } catch (error) {
         if (!(error instanceof OutageError && error.isPassing) || waitedMs >= retryTimeoutMs) throw error;
@@ -186,7 +194,7 @@ export class ServiceUnderTest {
       }
       this.clock.shiftMs = snapshot.shiftMs;
       onStopped();
-      onRestored(viewOf(await this.start(skipProducerIds)));
+      onRestored(createView(await this.start(skipProducerIds)));
     });
   }
 
@@ -195,7 +203,7 @@ export class ServiceUnderTest {
    * clean, because without a logger the user may not learn of it in any other way.
    */
   close(): Promise<void> {
-    return (this.#closing ??= this.#turns.take(async () => {
+    return (this.#closing ??= this.#turns.run(async () => {
       const service = this.#service;
       if (service) await this.#stop(service, false);
       const what = this.#config.form === 'local' ? 'cluster' : 'broker';

@@ -2,12 +2,12 @@ import { basename, join, relative, resolve } from 'node:path';
 import type { Node } from '../api/handler.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { NoPorts } from '../cluster/held-ports.ts';
-import { brokersOf, type Service, startService } from '../cluster/service.ts';
+import { runningBrokers, type Service, startService } from '../cluster/service.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_DIRECTORY, nodeDirectory } from '../config/cluster.ts';
 import type { ConfigInput } from '../config/input.ts';
 import { resolveConfig } from '../config/resolve.ts';
-import { badOption, required, wrongType } from '../config/shapes.ts';
+import { badOption, required, wrongType } from '../config/argument-checks.ts';
 import { quote } from '../host/wording.ts';
 import { removeAllMembers } from '../coordinator/group/evict.ts';
 import { copyTree, type Location } from '../host/copy-tree.ts';
@@ -19,8 +19,8 @@ import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { realDisk } from '../host/real-disk.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
-import { IDENTITY_FILE } from '../storage/identity.ts';
-import { CLEAN_MARKER, cleanMarkerText, partitionName } from '../storage/names.ts';
+import { META_PROPERTIES_FILE } from '../storage/meta-properties.ts';
+import { CLEAN_SHUTDOWN_FILE, formatCleanShutdownFile, partitionName } from '../storage/names.ts';
 import { CHECKPOINT_FILES } from '../storage/offset-checkpoints.ts';
 import { InheritedConfig } from './inherited-config.ts';
 import { ShiftedClock } from './shifted-clock.ts';
@@ -43,8 +43,8 @@ export function brokerEntries(service: Service): Set<string> {
     ...service.node.replicas.all().map(({ log }) => basename(log.directory)),
     partitionName({ topic: METADATA_TOPIC, index: 0 }),
     ...CHECKPOINT_FILES,
-    CLEAN_MARKER,
-    IDENTITY_FILE,
+    CLEAN_SHUTDOWN_FILE,
+    META_PROPERTIES_FILE,
     'bootstrap.checkpoint',
   ]);
 }
@@ -102,7 +102,7 @@ export class DataSnapshot implements Snapshot {
     const source = { disk, path: singleDataDirectory(config) };
     const snapshot = new DataSnapshot(service, config, input, shiftMs);
     const copy = snapshot.#location;
-    const nodes = brokersOf(service).map(({ node }) => node);
+    const nodes = runningBrokers(service).map(({ node }) => node);
     if (!disk.memoryLimit?.()) checkFitsInMemory(nodes, config);
     for (const { replicas } of nodes) replicas.checkpoint();
     for (const { replicas } of nodes) await replicas.checkpointed;
@@ -114,7 +114,11 @@ export class DataSnapshot implements Snapshot {
     copyTree(source, copy, (name, depth) => (depth === 0 ? entries.has(name) : !TRANSIENT_NAME.test(name)));
     for (const { config: nodeConfig, controller } of nodes) {
       const directory = join(copy.path, relative(source.path, nodeConfig.logDirs[0]!));
-      writeFile(copy.disk, join(directory, CLEAN_MARKER), cleanMarkerText(controller.brokerEpoch));
+      writeFile(
+        copy.disk,
+        join(directory, CLEAN_SHUTDOWN_FILE),
+        formatCleanShutdownFile(controller.brokerEpoch),
+      );
     }
     await snapshot.#removeGroupMembers();
     return snapshot;
@@ -176,7 +180,7 @@ export class DataSnapshot implements Snapshot {
     const config = resolveConfig(this.inheritedConfig.withoutConnections);
     const service = await startService({ config, host, logger: silentLogger, net: new NoPorts() });
     try {
-      for (const { groups } of brokersOf(service).map(({ node }) => node)) {
+      for (const { groups } of runningBrokers(service).map(({ node }) => node)) {
         for (const groupId of groups.groupIds()) {
           await groups.run(
             groupId,

@@ -1,7 +1,7 @@
 /** The work that the kit's `advanceTime` and `compact` run on every broker. */
-import { brokersOf, type Service } from '../cluster/service.ts';
-import { refuseOutages, type View } from '../cluster/view.ts';
-import { badOption } from '../config/shapes.ts';
+import { runningBrokers, type Service } from '../cluster/service.ts';
+import { throwOnOutage, type View } from '../cluster/view.ts';
+import { badOption } from '../config/argument-checks.ts';
 import { realClock, type Timer } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 import { requireTopic } from '../admin/local/topics.ts';
@@ -14,15 +14,15 @@ import { DEFAULT_TIMEOUT_MS, firstFew } from './waits.ts';
 export async function runDueWork(service: Service, view: View): Promise<void> {
   // Transactions time out before the logs are cleaned, because compaction stops at an open transaction.
   const expiries = view.nodes.map(async ({ transactions, groups }) => {
-    await transactions.catchUp();
+    await transactions.runPeriodicChecks();
     await groups.runOnAll(
       (machine) => machine.expireNow(),
       () => {},
     );
   });
   await rejectIfBlocked(Promise.all(expiries), view);
-  view.shareWatermarks();
-  for (const { upkeep } of brokersOf(service)) await upkeep.catchUp();
+  view.propagateHighWatermarks();
+  for (const { logMaintenance } of runningBrokers(service)) await logMaintenance.catchUp();
 }
 
 /**
@@ -46,7 +46,7 @@ function* unwritablePartitionReasons(view: View): Generator<string> {
     for (const index of topic.partitions.keys()) {
       const outage = view.writeOutage(topic, index);
       if (outage) yield outage.reason;
-      else if (view.partition(topic, index)?.lacksReplicas)
+      else if (view.partition(topic, index)?.isUnderMinIsr)
         yield `partition ${topic.name}-${index} has fewer in-sync replicas than min.insync.replicas`;
     }
   }
@@ -55,11 +55,13 @@ function* unwritablePartitionReasons(view: View): Generator<string> {
 /** Compacts every replica of the topic, so that a failover does not bring old values back. */
 export async function compact(service: Service, view: View, name: string): Promise<void> {
   const topic = requireTopic(name, view);
-  refuseOutages(view.outages(topic));
-  if (!view.partitionsOf(topic).every(({ log }) => log.config.compact))
+  throwOnOutage(view.outages(topic));
+  if (!view.leaderReplicas(topic).every(({ log }) => log.config.compact))
     throw badOption(`Topic ${name} is not compacted; give it the setting 'cleanup.policy': 'compact'.`);
-  view.shareWatermarks();
-  for (const { node, upkeep } of brokersOf(service)) {
-    await upkeep.compactNow(node.replicas.partitionsOf(topic.id).filter(({ log }) => log.config.compact));
+  view.propagateHighWatermarks();
+  for (const { node, logMaintenance } of runningBrokers(service)) {
+    await logMaintenance.compactNow(
+      node.replicas.partitionsOf(topic.id).filter(({ log }) => log.config.compact),
+    );
   }
 }

@@ -8,10 +8,10 @@ import { closestName, editDistance } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { listNames } from '../admin/names.ts';
-import { Horizon } from './records.ts';
+import { OffsetBaseline } from './offset-baseline.ts';
 
-function hasRecordsSince(baseline: Horizon, topic: Topic, view: View): boolean {
-  return view.partitionsOf(topic).some((each) => each.highWatermark > baseline.startOffset(topic, each));
+function hasRecordsSince(baseline: OffsetBaseline, topic: Topic, view: View): boolean {
+  return view.leaderReplicas(topic).some((each) => each.highWatermark > baseline.startOffset(topic, each));
 }
 
 /**
@@ -35,7 +35,7 @@ export class TopicMismatchDetector {
    * The log ends at the start, or at the last `clear()` or `restore()`. Earlier records belong to another
    * test.
    */
-  readonly #testStart = new Horizon();
+  readonly #testStart = new OffsetBaseline();
   /** The topics that the kit's `produce` has written to in the current test. */
   readonly #produced = new Set<string>();
   /** The topics that were auto-created by their first use, and not created explicitly. */
@@ -115,6 +115,6 @@ export class TopicMismatchDetector {
   #isUnplanned(name: string, view: View): boolean {
     const topic = view.image.topic(name);
     if (!topic) return true;
-    return this.#autoCreated.has(name) && view.partitionsOf(topic).every(({ log }) => log.endOffset === 0);
+    return this.#autoCreated.has(name) && view.leaderReplicas(topic).every(({ log }) => log.endOffset === 0);
   }
 }

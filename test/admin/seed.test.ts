@@ -126,7 +126,7 @@ test('an old record stays, unless the seed sets a retention', async () => {
   const { broker, lines } = await seeded(
     `topics:\n  kept: { ${records} }\n  lost: { config: { retention.ms: 60000 }, ${records} }\n  new: { records: [a] }`,
   );
-  await broker.upkeep.catchUp();
+  await broker.logMaintenance.catchUp();
 
   const client = await rawClient(broker.addresses[0]);
   expect(await client.values('kept')).toEqual(['old']);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { brokersOf, startService, viewOf } from '../../src/cluster/service.ts';
+import { runningBrokers, startService, createView } from '../../src/cluster/service.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { systemError } from '../../src/host/errors.ts';
@@ -7,7 +7,7 @@ import { silentLogger } from '../../src/host/logger.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
-import { appendRecords } from '../../src/admin/produce.ts';
+import { appendRecords } from '../../src/admin/local/produce.ts';
 import { ROOT } from '../support/directories.ts';
 import { namesIn, watchedDisk } from '../support/fixtures.ts';
 
@@ -38,9 +38,9 @@ async function start(disk, brokers) {
 async function withBigTopic(disk, brokers) {
   const service = await start(disk, brokers);
   for (const name of ['big', 'small'])
-    await appendRecords(viewOf(service), name, [{ key: null, value: Buffer.from('v'), headers: [] }]);
+    await appendRecords(createView(service), name, [{ key: null, value: Buffer.from('v'), headers: [] }]);
   const deleteBig = () =>
-    brokersOf(service)[0].node.controller.forward(DeleteTopics, { topics: [{ name: 'big' }] });
+    runningBrokers(service)[0].node.controller.forward(DeleteTopics, { topics: [{ name: 'big' }] });
   return { service, deleteBig };
 }
 
@@ -65,8 +65,8 @@ test.each(FORMS)('%s starts on a full disk where a kill has left a deleted topic
   await service.kill();
   state.isFilled = true;
   expect(state.holdsBig()).toBe(true);
-  const view = viewOf(await start(disk, brokers));
-  expect(view.partitionsOf(view.image.topic('small'))[0].highWatermark).toBe(1);
+  const view = createView(await start(disk, brokers));
+  expect(view.leaderReplicas(view.image.topic('small'))[0].highWatermark).toBe(1);
 });
 
 test('a disk that is nearly full has its room back without the delay', async () => {

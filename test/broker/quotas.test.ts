@@ -3,13 +3,13 @@ import { quotaEntry, quotaLines } from '../../compat/scenarios/support/quotas.ts
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
-import { NO_LISTENER, OwnedPeer } from '../../src/network/peer.ts';
+import { NO_LISTENER, MutablePeer } from '../../src/network/peer.ts';
 import { AlterClientQuotas } from '../../src/protocol/messages/alter-client-quotas.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { DescribeClientQuotas } from '../../src/protocol/messages/describe-client-quotas.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { Meters } from '../../src/security/meters.ts';
-import { Throttles } from '../../src/security/throttles.ts';
+import { QuotaManager } from '../../src/security/quota-manager.ts';
 import { brokerOn, produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
 import { eventually } from './eventually.ts';
@@ -22,11 +22,11 @@ function throttlesWith(overrides = {}) {
     const { entity, ops } = quotaEntry(names, values);
     for (const op of ops) image.quotas.apply({ entity, ...op });
   }
-  return { set, clock, throttles: new Throttles(resolveConfig({ overrides }), image, clock) };
+  return { set, clock, quotaManager: new QuotaManager(resolveConfig({ overrides }), image, clock) };
 }
 
 function clientOf(user, clientId, listenerName = 'PLAINTEXT') {
-  const peer = new OwnedPeer(listenerName, '', '');
+  const peer = new MutablePeer(listenerName, '', '');
   peer.principal = `User:${user}`;
   return { peer, clientId };
 }
@@ -45,52 +45,52 @@ const LEVELS = [
 
 describe('throttles', () => {
   test('the most specific quota applies, and the next one once it is removed', () => {
-    const { set, throttles } = throttlesWith();
+    const { set, quotaManager } = throttlesWith();
     for (const [index, [entity]] of LEVELS.entries()) set(entity, { consumer_byte_rate: index + 1 });
     const seen = LEVELS.map(([entity]) => {
-      const maxBytes = throttles.maxFetchBytes(clientOf('alice', 'app'));
+      const maxBytes = quotaManager.maxFetchBytes(clientOf('alice', 'app'));
       set(entity, { consumer_byte_rate: null });
       return maxBytes;
     });
     expect(seen).toEqual([10, 20, 30, 40, 50, 60, 70, 80]);
-    expect(throttles.maxFetchBytes(clientOf('alice', 'app'))).toBe(Infinity);
+    expect(quotaManager.maxFetchBytes(clientOf('alice', 'app'))).toBe(Infinity);
   });
 
   test.each(LEVELS)('under %j, other apps share: %s; other users share: %s', (entity, byApps, byUsers) => {
-    const { set, throttles } = throttlesWith();
+    const { set, quotaManager } = throttlesWith();
     set(entity, { producer_byte_rate: 1000 });
-    expect(throttles.produce(clientOf('alice', 'app'), 10_500)).toBe(500);
-    expect(throttles.produce(clientOf('alice', 'app'), 100)).toBe(600);
-    expect(throttles.produce(clientOf('alice', 'other'), 1) > 0).toBe(byApps);
-    expect(throttles.produce(clientOf('bob', 'app'), 1) > 0).toBe(byUsers);
+    expect(quotaManager.produce(clientOf('alice', 'app'), 10_500)).toBe(500);
+    expect(quotaManager.produce(clientOf('alice', 'app'), 100)).toBe(600);
+    expect(quotaManager.produce(clientOf('alice', 'other'), 1) > 0).toBe(byApps);
+    expect(quotaManager.produce(clientOf('bob', 'app'), 1) > 0).toBe(byUsers);
   });
 
   test('the broker’s own process is never held back', () => {
-    const { set, throttles } = throttlesWith();
+    const { set, quotaManager } = throttlesWith();
     set({ user: null }, { producer_byte_rate: 1 });
-    expect(throttles.produce(clientOf('ANONYMOUS', null, NO_LISTENER), MB)).toBe(0);
-    expect(throttles.produce(clientOf('ANONYMOUS', null), 100 * MB)).toBe(2 ** 31 - 1);
+    expect(quotaManager.produce(clientOf('ANONYMOUS', null, NO_LISTENER), MB)).toBe(0);
+    expect(quotaManager.produce(clientOf('ANONYMOUS', null), 100 * MB)).toBe(2 ** 31 - 1);
   });
 
   test('the window settings decide the first burst, and what is older counts no more', () => {
-    const { set, clock, throttles } = throttlesWith({
+    const { set, clock, quotaManager } = throttlesWith({
       'quota.window.num': 3,
       'quota.window.size.seconds': 2,
     });
     set({ user: null }, { producer_byte_rate: 1000 });
-    expect(throttles.produce(clientOf('alice', 'app'), 9000)).toBe(5000);
+    expect(quotaManager.produce(clientOf('alice', 'app'), 9000)).toBe(5000);
     clock.advance(5999);
-    expect(throttles.produce(clientOf('alice', 'app'), 0)).toBe(3001);
+    expect(quotaManager.produce(clientOf('alice', 'app'), 0)).toBe(3001);
     clock.advance(1);
-    expect(throttles.produce(clientOf('alice', 'app'), 4000)).toBe(0);
+    expect(quotaManager.produce(clientOf('alice', 'app'), 4000)).toBe(0);
   });
 
   test.each(['produce', 'fetch'])('a client that pauses as told may %s at its quota', (kind) => {
-    const { set, clock, throttles } = throttlesWith();
+    const { set, clock, quotaManager } = throttlesWith();
     set({ user: 'alice' }, { producer_byte_rate: MB, consumer_byte_rate: MB });
     let bytes = 0;
     while (clock.monotonicMs() < 330_000) {
-      const delayMs = throttles[kind](clientOf('alice', 'app'), 100_000);
+      const delayMs = quotaManager[kind](clientOf('alice', 'app'), 100_000);
       if (clock.monotonicMs() >= 30_000 && (kind === 'produce' || delayMs === 0)) bytes += 100_000;
       clock.advance(delayMs + 1);
     }

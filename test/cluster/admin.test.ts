@@ -41,7 +41,7 @@ async function clusterWith(replicas, { clock = realClock, ...input } = {}) {
   const host = { clock, disk, random: realRandom };
   const cluster = await Cluster.start({ config, host, logger: keptLog().logger, switchboard });
   onTestFinished(() => cluster.close());
-  const on = (id) => rawClient(cluster.addressesOf(id)[0]);
+  const on = (id) => rawClient(cluster.nodeAddresses(id)[0]);
   const call = async (id, api, request, version = api.request.maxVersion) =>
     (await on(id)).call(api, version, request);
   const create = (id, name, brokerIds) =>

@@ -26,7 +26,7 @@ import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { SyncGroup } from '../../src/protocol/messages/sync-group.ts';
 import { WriteTxnMarkers } from '../../src/protocol/messages/write-txn-markers.ts';
-import { markerIn } from '../../src/protocol/records/control.ts';
+import { readMarker } from '../../src/protocol/records/control.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { producerOn } from '../coordinator/transaction/support.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
@@ -69,7 +69,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
     await cluster.close();
     expect(await cluster.stopped).toBeUndefined();
   });
-  const dial = (id) => rawClient(cluster.addressesOf(id)[0]);
+  const dial = (id) => rawClient(cluster.nodeAddresses(id)[0]);
   const call = async (id, ...args) => (await dial(id)).call(...args);
   const topics = Object.entries(placed).map(([name, brokerIds]) => ({
     name,
@@ -149,7 +149,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
     parkedJoin,
     producer: (version) => producerOn({ client, clock: realClock }, version),
     markers: (id, name) =>
-      [...logOf(id, name).batches()].filter(({ isControl }) => isControl).map((batch) => markerIn(batch)),
+      [...logOf(id, name).batches()].filter(({ isControl }) => isControl).map((batch) => readMarker(batch)),
     state: async () =>
       (await client.call(DescribeTransactions, 0, { transactionalIds: ['id'] })).transactionStates[0]
         .transactionState,
@@ -346,7 +346,7 @@ test('internal topics that are made while a node is down have it as a replica, a
 test('a node that does not lead names the leader and its address, to producers from v10 and consumers from v16', async () => {
   const { cluster, call, kill } = await clusterWith({ a: [1, 2, 3] });
   await kill(1);
-  const { host, port } = cluster.addressesOf(2)[0];
+  const { host, port } = cluster.nodeAddresses(2)[0];
   const nodeEndpoints = [{ nodeId: 2, host, port, rack: null }];
   const currentLeader = { leaderId: 2, leaderEpoch: 1 };
   expect(await call(3, Produce, 10, produceRequest('a', batchOf(['x'])))).toMatchObject({

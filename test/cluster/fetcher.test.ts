@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { silentLogger } from '../../src/host/logger.ts';
-import { Fetcher } from '../../src/replica/fetcher.ts';
+import { ReplicaFetcher } from '../../src/replica/replica-fetcher.ts';
 
 test('a follower lets the event loop turn between fetches, so that writes from many connections share one', async () => {
   const due = new Set();
@@ -17,7 +17,7 @@ test('a follower lets the event loop turn between fetches, so that writes from m
   const call = vi.fn(() =>
     call.mock.calls.length > 5 ? new Promise(() => {}) : Promise.resolve({ errorCode: 0, responses: [] }),
   );
-  const fetcher = new Fetcher(1, {
+  const fetcher = new ReplicaFetcher(1, {
     nodeId: 2,
     config: resolveConfig({ brokers: 3, port: 0, dataDir: '/data' }),
     clock,

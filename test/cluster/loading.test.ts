@@ -16,7 +16,7 @@ import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts'
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
-import { Log } from '../../src/storage/log.ts';
+import { UnifiedLog } from '../../src/storage/unified-log.ts';
 import { producerOn, started } from '../coordinator/transaction/support.ts';
 import { rawClient } from '../support/broker.ts';
 import { logName } from '../support/directories.ts';
@@ -48,8 +48,8 @@ async function committedOffset(client) {
 
 /** Calls `before` ahead of each slice after the first in a load of these topics. If it returns true, that slice makes no progress. */
 function watchLaterSlices(topics, before) {
-  const { value: batches } = Object.getOwnPropertyDescriptor(Log.prototype, 'batches');
-  const spy = vi.spyOn(Log.prototype, 'batches').mockImplementation(function (fromOffset) {
+  const { value: batches } = Object.getOwnPropertyDescriptor(UnifiedLog.prototype, 'batches');
+  const spy = vi.spyOn(UnifiedLog.prototype, 'batches').mockImplementation(function (fromOffset) {
     const isWatched = fromOffset > 0 && [topics].flat().some((topic) => this.directory.includes(topic));
     if (!isWatched || !before()) return batches.call(this, fromOffset);
     // This empty batch ends where the last slice ended, and is large enough to use up the slice.
@@ -79,10 +79,10 @@ async function clusterWithLongLogs() {
   }));
   await cluster.broker(1).node.controller.forward(CreateTopics, { topics });
   await cluster.settled();
-  const first = await rawClient(cluster.addressesOf(1)[0]);
+  const first = await rawClient(cluster.nodeAddresses(1)[0]);
   await fillOffsets(first);
   await fillTransactions(first);
-  return { cluster, lines, client: await rawClient(cluster.addressesOf(2)[0]) };
+  return { cluster, lines, client: await rawClient(cluster.nodeAddresses(2)[0]) };
 }
 
 const until = (check) => vi.waitFor(check, { interval: 5, timeout: 25_000 });

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { readKeyStore, readTrustStore } from '../../src/config/security/key-stores.ts';
 import { parsePrincipalRules } from '../../src/config/security/principal-rules.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
-import { storedSecurityWarnings } from '../../src/config/security/security-checks.ts';
+import { dynamicSecurityWarnings } from '../../src/config/security/security-checks.ts';
 import { PASSWORD, pemOf, SSL, storePath } from '../../compat/security/certificates.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { refusalOf } from './refusal.ts';
@@ -156,7 +156,7 @@ test("a compose file's variables name the stores and their passwords, which are 
     KAFKA_LISTENER_NAME_MY_HOST_SSL_PRINCIPAL_MAPPING_RULES: 'RULE:CN=(.*)/$1/',
   };
   const config = resolveConfig({ environment });
-  expect(config.listeners.map(({ tls }) => [tls.clientAuth, tls.nameOf('CN=a'), tls.ca])).toEqual([
+  expect(config.listeners.map(({ tls }) => [tls.clientAuth, tls.principalName('CN=a'), tls.ca])).toEqual([
     ['none', 'CN=a', undefined],
     ['required', 'a', undefined],
   ]);
@@ -220,7 +220,7 @@ test('security settings that Kafka stored at run time are named, without their v
     ['listener.name.ssl.ssl.key.password', PASSWORD],
     ['num.io.threads', '4'],
   ]);
-  expect(storedSecurityWarnings({ cluster: new Map(), own })).toEqual([
+  expect(dynamicSecurityWarnings({ cluster: new Map(), own })).toEqual([
     expect.stringMatching(/there: listener.name.ssl.ssl.key.password; set them at the start.$/),
   ]);
 });

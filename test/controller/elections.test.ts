@@ -1,16 +1,16 @@
 /** Tests the controller's decisions against a MetadataImage, without a running broker. */
 import { describe, expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.ts';
-import { amendConfigs } from '../../src/controller/alter-configs.ts';
+import { decideIncrementalAlterConfigs } from '../../src/controller/alter-configs.ts';
 import { alterPartition } from '../../src/controller/alter-partition.ts';
 import { createPartitions } from '../../src/controller/create-partitions.ts';
 import { createTopics } from '../../src/controller/create-topics.ts';
 import {
   electLeaders,
   electLeadersForOfflinePartitions,
-  preferredElections,
+  electPreferredLeaders,
 } from '../../src/controller/elect-leaders.ts';
-import { fence, processBrokerHeartbeat, registerBroker } from '../../src/controller/membership.ts';
+import { fenceBroker, processBrokerHeartbeat, registerBroker } from '../../src/controller/cluster-control.ts';
 import { alterReassignments, listReassignments } from '../../src/controller/reassignments.ts';
 import { updateFeatures } from '../../src/controller/update-features.ts';
 import { realRandom } from '../../src/host/random.ts';
@@ -35,7 +35,7 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
     // Each record is encoded and decoded, so a test fails if a field does not fit the record's version.
     for (const record of records) image.apply(metadataFormat.decode(metadataFormat.encode(record)));
     offset += records.length;
-    config.overlay(image.brokerSettings(0));
+    config.applyDynamicSettings(image.brokerSettings(0));
     return reply;
   };
   const feature = (name, featureLevel) =>
@@ -65,7 +65,8 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
       commit(registerBroker(image, config, request, offset));
       beat(brokerId);
     },
-    fence: (...ids) => ids.forEach((id) => commit({ records: fence(image, config, image.brokers.get(id)) })),
+    fence: (...ids) =>
+      ids.forEach((id) => commit({ records: fenceBroker(image, config, image.brokers.get(id)) })),
     create(name, numPartitions, replicationFactor, more) {
       const topic = { name, numPartitions, replicationFactor, assignments: [], configs: [], ...more };
       const [{ errorCode }] = commit(createTopics(image, { topics: [topic] }, rules)).topics;
@@ -75,7 +76,9 @@ function world(replicas, settings = {}, { racks = [null, null, null, null], hasE
     set(name, value, resourceType = ResourceType.TOPIC) {
       const resourceName = resourceType === ResourceType.TOPIC ? 't' : '';
       const resources = [{ resourceType, resourceName, configs: [{ name, value, configOperation: 0 }] }];
-      expect(commit(amendConfigs(image, { resources }, rules)).responses[0].errorCode).toBeUndefined();
+      expect(
+        commit(decideIncrementalAlterConfigs(image, { resources }, rules)).responses[0].errorCode,
+      ).toBeUndefined();
     },
     propose(isr, { brokerId = state().leader, epochs = {}, ...fields } = {}) {
       const { topicId, leaderEpoch, partitionEpoch } = state();
@@ -273,7 +276,7 @@ describe('elections on request', () => {
       '',
     ]);
     w.start(1);
-    expect([w.elect(0, null), preferredElections(w.image, config)]).toEqual([
+    expect([w.elect(0, null), electPreferredLeaders(w.image, config)]).toEqual([
       'PREFERRED_LEADER_NOT_AVAILABLE',
       [],
     ]);

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { resolveConfig } from '../../src/config/resolve.ts';
-import { prefixed } from '../../src/coordinator/runtime/prefixed.ts';
+import { encodeWithPrefix } from '../../src/coordinator/runtime/record-codec.ts';
 import { once } from '../../src/host/addon.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
@@ -90,7 +90,7 @@ function mutateTransactions(dice: Dice, segment: Buffer): Buffer {
       const body = decode(TransactionLogValue, version, value.subarray(2));
       if (same.oneIn(2)) body.transactionStatus = same.below(6);
       mutateValue(same, TransactionLogValue.fields, body);
-      return { key, value: prefixed(version, TransactionLogValue, version, body) };
+      return { key, value: encodeWithPrefix(version, TransactionLogValue, version, body) };
     });
     const changed = buildBatch(records, { timestamp: batch.maxTimestamp });
     changed.stamp(batch.baseOffset, batch.leaderEpoch);

@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { errorNameOf } from '../../src/protocol/errors.ts';
-import { decodeReply, encodeRequest } from '../../src/protocol/frames.ts';
+import { decodeResponse, encodeRequest } from '../../src/protocol/frames.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { rawBatch } from '../protocol/records/raw-batch.ts';
 import { bomb, BOMB_NAMES, produceToEach } from './bombs.ts';
@@ -34,7 +34,7 @@ function producer(port: number) {
   });
   async function produce(request: object): Promise<string[]> {
     socket.write(encodeRequest(Produce, { version: 9, correlationId: 0, clientId: null }, request));
-    const { response } = decodeReply(Produce, 9, await new Promise((resolve) => waiting.push(resolve)));
+    const { response } = decodeResponse(Produce, 9, await new Promise((resolve) => waiting.push(resolve)));
     return response.responses[0].partitionResponses.map(({ errorCode }) => errorNameOf(errorCode));
   }
   return { socket, produce };

@@ -6,14 +6,14 @@ import { BufferPool } from '../../src/host/buffer-pool.ts';
 import { type Disk, joinChunks } from '../../src/host/disk.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
-import type { Arrival, Receiver } from '../../src/host/net.ts';
-import { decodeReply, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
+import type { IncomingSocket, Receiver } from '../../src/host/net.ts';
+import { decodeResponse, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import { NOW_MS } from './batches.ts';
 import type { Dice } from '../../compat/harness/dice.ts';
 import { fenced } from './oracles.ts';
 
 /** Both ends of a connection. */
-export class Wire implements Arrival {
+export class Wire implements IncomingSocket {
   readonly remoteAddress = '127.0.0.1';
   readonly replies: Buffer[] = [];
   isClosed = false;
@@ -49,7 +49,7 @@ export class Wire implements Arrival {
 
 export class Subject {
   readonly clock = new ManualClock(NOW_MS);
-  #accept: (arrival: Arrival) => void;
+  #accept: (arrival: IncomingSocket) => void;
   #broker: Broker;
 
   /** Runs `use` on a started broker and stops it. Throws if it stopped as for a bug, or wrote where it must not. */
@@ -109,6 +109,6 @@ export class Subject {
     const reply = await this.replyOn(wire);
     if (!reply && !wire.isClosed) throw new Error(`A hang: ${api.name} got no reply`);
     wire.close();
-    return reply && decodeReply(api, version, reply).response;
+    return reply && decodeResponse(api, version, reply).response;
   }
 }

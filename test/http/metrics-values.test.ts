@@ -4,7 +4,7 @@ import { formatMetrics } from '../../src/http/metrics/exposition.ts';
 import { readGauges } from '../../src/http/metrics/gauges.ts';
 import { RequestMetrics } from '../../src/http/metrics/request-metrics.ts';
 import { dispatcher } from '../../src/network/dispatch.ts';
-import { OwnedPeer } from '../../src/network/peer.ts';
+import { MutablePeer } from '../../src/network/peer.ts';
 import { encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { UnregisterBroker } from '../../src/protocol/messages/unregister-broker.ts';
@@ -39,7 +39,7 @@ test("a request that is served only under Kafka's controllers is counted", () =>
   const metrics = new RequestMetrics();
   const dispatch = dispatcher([{ api: UnregisterBroker, handle: () => ({}) }], {}, metrics.hooks);
   const frame = encodeRequest(UnregisterBroker, { version: 0, correlationId: 1, clientId: 'tool' }, {});
-  const chunks = dispatch(frame.subarray(SIZE_BYTES), new OwnedPeer('PLAINTEXT', '', ''));
+  const chunks = dispatch(frame.subarray(SIZE_BYTES), new MutablePeer('PLAINTEXT', '', ''));
   expect(formatMetrics(metrics.families()).split('\n')).toEqual(
     expect.arrayContaining([
       'ottla_requests_total{api="UnregisterBroker"} 1',

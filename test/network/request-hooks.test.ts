@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { DISCONNECT, dispatcher, NO_REPLY } from '../../src/network/dispatch.ts';
-import { OwnedPeer } from '../../src/network/peer.ts';
+import { MutablePeer } from '../../src/network/peer.ts';
 import { encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { Heartbeat } from '../../src/protocol/messages/heartbeat.ts';
 
-const peer = new OwnedPeer('PLAINTEXT', '127.0.0.1', '127.0.0.1');
+const peer = new MutablePeer('PLAINTEXT', '127.0.0.1', '127.0.0.1');
 const frameOf = (api, body) =>
   encodeRequest(api, { version: 0, correlationId: 7, clientId: 'app' }, body).subarray(SIZE_BYTES);
 const heartbeat = frameOf(Heartbeat, { groupId: 'g' });

@@ -1,11 +1,11 @@
 import { expect, test, vi } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
-import { throttled } from '../../src/network/throttled-logger.ts';
+import { throttledLogger } from '../../src/network/throttled-logger.ts';
 import { keptLog } from '../support/fixtures.ts';
 
 test('a flood of one warning gives ten lines a minute, hides no other, and is counted afterwards', () => {
   const [clock, { lines, logger }] = [new ManualClock(), keptLog()];
-  const limited = throttled(logger, clock);
+  const limited = throttledLogger(logger, clock);
   for (let index = 0; index < 1000; index++) limited.warn({}, 'flood');
   limited.warn({}, 'other');
   clock.advance(60_000);
@@ -17,7 +17,7 @@ test('a flood of one warning gives ten lines a minute, hides no other, and is co
 test('the debug level has each warning that was left out', () => {
   const { logger } = keptLog();
   const debug = vi.fn();
-  const limited = throttled({ ...logger, debug }, new ManualClock());
+  const limited = throttledLogger({ ...logger, debug }, new ManualClock());
   for (let index = 0; index <= 10; index++) limited.warn({ index }, 'flood');
   expect(debug.mock.calls).toEqual([[{ index: 10 }, 'flood']]);
 });

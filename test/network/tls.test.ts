@@ -10,7 +10,7 @@ import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { realDisk } from '../../src/host/real-disk.ts';
 import { HANDSHAKE_TIMEOUT_MS } from '../../src/network/handshakes.ts';
-import { exposure } from '../../src/network/listeners.ts';
+import { openListenerWarnings } from '../../src/network/socket-server.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
@@ -222,7 +222,7 @@ test.each([
   [{ users: new Map([['a', 'b']]) }, '0.0.0.0', false],
 ])('only an open listener beyond loopback gets a warning (%#)', (input, address, isWarned) => {
   const [config] = resolveConfig(input).listeners;
-  expect(exposure({ config, address, port: 1 })).toEqual(
+  expect(openListenerWarnings({ config, address, port: 1 })).toEqual(
     isWarned ? [expect.stringContaining('anyone who can reach it')] : [],
   );
 });

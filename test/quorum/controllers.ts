@@ -6,7 +6,7 @@ import { observerReader } from '../../src/controller-client/quorum/observer.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { metadataFormat, metadataRecord } from '../../src/metadata/records.ts';
-import { LocalChannel, unreachable } from '../../src/network/channel.ts';
+import { LocalChannel, unreachableError } from '../../src/network/channel.ts';
 import { dispatcher } from '../../src/network/dispatch.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { Envelope } from '../../src/protocol/messages/envelope.ts';
@@ -102,7 +102,7 @@ export function fakeQuorum(seeds = [1, 2, 3]) {
       const channel = new LocalChannel(node.dispatch);
       return {
         async call(api, request, version) {
-          if (node.state === 'down') throw unreachable(`Controller ${port} is down.`);
+          if (node.state === 'down') throw unreachableError(`Controller ${port} is down.`);
           return node.state === 'silent' ? new Promise(() => {}) : channel.call(api, request, version);
         },
         close: () => channel.close(),

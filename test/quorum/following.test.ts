@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { afterAutoCreation } from '../../src/api/auto-create.ts';
+import { autoCreateAndRespond } from '../../src/api/auto-create.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ControllerClient } from '../../src/controller-client/client.ts';
 import { envelopeForwarder } from '../../src/controller-client/quorum/envelope.ts';
@@ -7,9 +7,9 @@ import { joinChunks } from '../../src/host/disk.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { metadataRecord } from '../../src/metadata/records.ts';
 import { encodeSnapshot } from '../../src/metadata/snapshot.ts';
-import { OwnedPeer } from '../../src/network/peer.ts';
+import { MutablePeer } from '../../src/network/peer.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
-import { encodeReply, SIZE_BYTES } from '../../src/protocol/frames.ts';
+import { encodeResponse, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { Envelope } from '../../src/protocol/messages/envelope.ts';
 import { fakeQuorum } from './controllers.ts';
@@ -102,7 +102,7 @@ test('a log that differs in what was committed stops the broker', async () => {
 
 test('a forwarded request names its client, outlasts an election, and fails once no controller is left', async () => {
   const { nodes, active, elect } = fakeQuorum();
-  const peer = Object.assign(new OwnedPeer('CLIENT', '', '::1'), { principal: 'User:a:b' });
+  const peer = Object.assign(new MutablePeer('CLIENT', '', '::1'), { principal: 'User:a:b' });
   const send = (patienceMs: number) =>
     envelopeForwarder(active, patienceMs, () => performance.now())(DeleteTopics, {}, 5, {
       peer,
@@ -112,7 +112,7 @@ test('a forwarded request names its client, outlasts an election, and fails once
   nodes[0].onEnvelope = () => (elect(2, 2), { errorCode: ErrorCode.NOT_CONTROLLER });
   nodes[1].onEnvelope = (request) => {
     envelope = request;
-    const reply = encodeReply(DeleteTopics, 5, 0, { responses: [{ name: 'gone' }] });
+    const reply = encodeResponse(DeleteTopics, 5, 0, { responses: [{ name: 'gone' }] });
     return { responseData: joinChunks(reply).subarray(SIZE_BYTES) };
   };
   expect((await send(60_000)).responses).toMatchObject([{ name: 'gone' }]);
@@ -130,7 +130,7 @@ test('while no controller is active, a request about an unknown topic does not w
   const remote = { forward, isAbsent: () => active.absentMs > 0 };
   const controller = new ControllerClient(9, active, follower, async () => {}, remote);
   const node = { controller, config: resolveConfig(), image: follower.image };
-  const ask = () => afterAutoCreation(['new'], node as never, () => 'reply');
+  const ask = () => autoCreateAndRespond(['new'], node as never, () => 'reply');
   await follower.catchUp();
   expect([await ask(), asked.splice(0)]).toEqual(['reply', ['CreateTopics']]);
 

@@ -1,18 +1,18 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../../src/cluster/cluster.ts';
-import { refuseOutages, View } from '../../src/cluster/view.ts';
+import { throwOnOutage, View } from '../../src/cluster/view.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
-import { Consumers } from '../../src/testing/consumers.ts';
-import { messagesOf } from '../../src/testing/contents.ts';
+import { ConsumerTracker } from '../../src/testing/consumer-tracker.ts';
+import { parseRecords } from '../../src/testing/user-records.ts';
 import { GroupProgress } from '../../src/testing/group-progress.ts';
 import { MatchingRecords } from '../../src/testing/matching-records.ts';
-import { appendRecords } from '../../src/admin/produce.ts';
-import { Horizon } from '../../src/testing/records.ts';
+import { appendRecords } from '../../src/admin/local/produce.ts';
+import { OffsetBaseline } from '../../src/testing/offset-baseline.ts';
 import { rawClient } from '../support/broker.ts';
 
 // One node of a local cluster, seen alone, stands in for a broker under Kafka's controllers.
@@ -23,7 +23,7 @@ test('the kit of one broker among others names what is led elsewhere, and does n
   const host = { clock: realClock, disk: new MemoryDisk(realClock), random: realRandom };
   const cluster = await Cluster.start({ config, host, logger: silentLogger });
   onTestFinished(() => cluster.close());
-  await (await rawClient(cluster.addressesOf(1)[0])).call(FindCoordinator, 3, { key: 'g' });
+  await (await rawClient(cluster.nodeAddresses(1)[0])).call(FindCoordinator, 3, { key: 'g' });
   await cluster.settled();
   const viewFrom = (id) => new View(cluster.broker(id).node);
   const topic = cluster.image.topic('t');
@@ -31,14 +31,23 @@ test('the kit of one broker among others names what is led elsewhere, and does n
   const view = viewFrom(own);
   const reason = `partition t-0 is led by broker ${other}, and the test kit sees only this broker`;
 
-  expect(() => refuseOutages(view.outages(topic))).toThrow(`The ${reason}; use a Kafka client`);
-  expect([...new MatchingRecords('t', 'utf8', new Horizon()).shortfalls(1, view)]).toContain(reason);
-  await expect(appendRecords(view, 't', messagesOf([{ value: 'a', partition: 0 }]))).rejects.toThrow(reason);
-  expect(await appendRecords(view, 't', messagesOf([{ value: 'a' }]))).toMatchObject([{ partition: 1 }]);
+  expect(() => throwOnOutage(view.outages(topic))).toThrow(`The ${reason}; use a Kafka client`);
+  expect([...new MatchingRecords('t', 'utf8', new OffsetBaseline()).unmetConditions(1, view)]).toContain(
+    reason,
+  );
+  await expect(appendRecords(view, 't', parseRecords([{ value: 'a', partition: 0 }]))).rejects.toThrow(
+    reason,
+  );
+  expect(await appendRecords(view, 't', parseRecords([{ value: 'a' }]))).toMatchObject([{ partition: 1 }]);
 
   const coordinator = cluster.image.topic('__consumer_offsets').partitions[0].leader;
   const offsetsFrom = (id) =>
-    new GroupProgress('g', viewFrom(id), new Consumers(() => undefined), new Horizon()).offsets();
+    new GroupProgress(
+      'g',
+      viewFrom(id),
+      new ConsumerTracker(() => undefined),
+      new OffsetBaseline(),
+    ).offsets();
   expect(offsetsFrom(coordinator)).toEqual([]);
   expect(() => offsetsFrom(3 - coordinator)).toThrow(`__consumer_offsets-0 is led by broker ${coordinator}`);
 });

@@ -5,7 +5,7 @@ import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { metadataRecord } from '../../src/metadata/records.ts';
-import { unreachable } from '../../src/network/channel.ts';
+import { unreachableError } from '../../src/network/channel.ts';
 import { KafkaError } from '../../src/protocol/errors.ts';
 
 const [OLD_DISK, NEW_DISK] = ['BBBBBBBBBBBBBBBBBBBBBA', 'CCCCCCCCCCCCCCCCCCCCCA'];
@@ -54,11 +54,11 @@ test('an id that is in use is awaited for a session, and for longer if this dire
 });
 
 test('a stop waits out an election for its handover, but no longer than a session', async () => {
-  const election = [unreachable('None is active.'), { errorCode: 0 }, { shouldShutDown: true }];
+  const election = [unreachableError('None is active.'), { errorCode: 0 }, { shouldShutDown: true }];
   await member(election).controlledShutdown();
   expect(election).toEqual([]);
 
-  const outage = Array.from({ length: 100 }, () => unreachable('None is active.'));
+  const outage = Array.from({ length: 100 }, () => unreachableError('None is active.'));
   await member(outage).controlledShutdown();
   expect(outage).toHaveLength(90);
 });

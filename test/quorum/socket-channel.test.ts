@@ -13,7 +13,7 @@ const fetchOf = (maxWaitMs: number) => ({
 });
 
 async function setUp({
-  silenceMs = 60_000,
+  idleTimeoutMs = 60_000,
   users = undefined as Record<string, string> | undefined,
   security = {},
 } = {}) {
@@ -21,7 +21,7 @@ async function setUp({
   const [host, port] = broker.brokers[0]!.split(':');
   const channel = new SocketChannel(
     { host: host!, port: Number(port) },
-    { security, clientId: 'x', silenceMs },
+    { security, clientId: 'x', idleTimeoutMs },
   );
   onTestFinished(() => (channel.close(), broker.close()));
   return { broker, channel };
@@ -49,7 +49,7 @@ test('silence, an API that the node lacks and a refused login each fail the call
   const { channel } = await setUp();
   await expect(channel.call(BrokerHeartbeat, {})).rejects.toThrow(/serves no version of BrokerHeartbeat/);
 
-  const { channel: impatient } = await setUp({ silenceMs: 100 });
+  const { channel: impatient } = await setUp({ idleTimeoutMs: 100 });
   await expect(impatient.call(Fetch, fetchOf(60_000), 12)).rejects.toThrow(/: it was silent for 0.1 s\.$/);
 
   const security = { login: { mechanism: 'PLAIN', user: 'node', password: 'wrong' } };

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { checkFeatures } from '../../src/broker/quorum/join-checks.ts';
 import { startBroker } from '../../src/index.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
-import { MetadataLevel, metadataRecord } from '../../src/metadata/records.ts';
+import { MetadataVersion, metadataRecord } from '../../src/metadata/records.ts';
 import { ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
 
 const joining = (address: string) => ({
@@ -99,7 +99,7 @@ test.skipIf(process.platform === 'win32')(
 );
 
 test.for([
-  ['metadata.version', MetadataLevel.NEWEST + 1, 'use a newer Ottla'],
+  ['metadata.version', MetadataVersion.NEWEST + 1, 'use a newer Ottla'],
   ['transaction.version', 3, '--bootstrap-controller c:1 downgrade --feature transaction.version=2'],
   ['later.version', 1, '--feature later.version=0'],
 ] as const)('a cluster with %s=%d is refused with the fix', ([name, featureLevel, fix]) => {

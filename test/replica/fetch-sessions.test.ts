@@ -2,8 +2,12 @@ import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { realRandom } from '../../src/host/random.ts';
-import { FetchSessions, MAX_CACHED_PARTITIONS, subscriptionsIn } from '../../src/replica/fetch-sessions.ts';
-import { OwnedPeer } from '../../src/network/peer.ts';
+import {
+  FetchSessionCache,
+  MAX_CACHED_PARTITIONS,
+  partitionsInRequest,
+} from '../../src/replica/fetch-sessions.ts';
+import { MutablePeer } from '../../src/network/peer.ts';
 
 const topicsOf = (count, topic = 't') => [
   { topic, partitions: Array.from({ length: count }, (_, partition) => ({ partition })) },
@@ -12,10 +16,10 @@ const topicsOf = (count, topic = 't') => [
 function cacheOf(slots) {
   const clock = new ManualClock();
   const config = resolveConfig({ overrides: { 'max.incremental.fetch.session.cache.slots': slots } });
-  const sessions = new FetchSessions(config, clock, realRandom);
+  const sessions = new FetchSessionCache(config, clock, realRandom);
   function open(topics = topicsOf(1)) {
-    const peer = new OwnedPeer('', '', '');
-    const sessionId = sessions.open(subscriptionsIn({ topics }), false, peer);
+    const peer = new MutablePeer('', '', '');
+    const sessionId = sessions.open(partitionsInRequest({ topics }), false, peer);
     let sessionEpoch = 0;
     const resume = (more = []) =>
       sessions.resume(

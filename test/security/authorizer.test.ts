@@ -162,7 +162,7 @@ test('the old authorizer’s name works as compose files have it, and a super us
   };
   expect(resolveConfig({ environment }).authorizer).toEqual({
     superUsers: new Set(['User:CN=a,O=b', 'User:admin']),
-    isOpenWithoutRules: true,
+    allowEveryoneIfNoAclFound: true,
   });
   expect(() => resolveConfig({ overrides: { ...ON, 'super.users': 'admin' } })).toThrow(
     /User:alice;User:bob/,

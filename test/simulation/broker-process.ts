@@ -6,7 +6,7 @@ import type { Disk } from '../../src/host/disk.ts';
 import { UserError } from '../../src/host/errors.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
-import { decodeReply, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
+import { decodeResponse, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import type { Dice } from '../../compat/harness/dice.ts';
 import { SimulatedDisk } from './disk.ts';
 import type { Directory } from './inodes.ts';
@@ -92,7 +92,7 @@ export class BrokerProcess {
     const reply = await this.#net.exchange(frame);
     if (this.disk.isDead) return new Promise(() => {});
     assert(reply || this.mayRefuse, `${api.name} lost its connection`);
-    return reply && decodeReply(api, version, reply.subarray(SIZE_BYTES)).response;
+    return reply && decodeResponse(api, version, reply.subarray(SIZE_BYTES)).response;
   }
 
   /**

@@ -22,7 +22,7 @@ test('a segment that rolled right at the recovery point gets its indexes again',
   const partition = twoSegments();
   partition.change(0, 'timeindex', (file) => file.truncate(0));
   const log = partition.open({ recoveryPoint: 2 });
-  expect([log.findTime(5n)?.offset, log.recoveryPoint]).toEqual([0, 2]);
+  expect([log.findOffsetByTimestamp(5n)?.offset, log.recoveryPoint]).toEqual([0, 2]);
 });
 
 test.each([
@@ -40,9 +40,9 @@ test('a cut must be synced before an append, also if the start that made it was 
   partition.change(0, 'log', (file) => file.truncate(file.size() - 1));
   partition.open();
   const log = partition.open();
-  expect([valuesOf(log), log.hasUnsyncedCut]).toEqual([['a'], true]);
+  expect([valuesOf(log), log.hasUnsyncedTruncation]).toEqual([['a'], true]);
   await log.flush();
-  expect(log.hasUnsyncedCut).toBe(false);
+  expect(log.hasUnsyncedTruncation).toBe(false);
 });
 
 test('producer snapshots go if every segment is lost', () => {

@@ -1,18 +1,18 @@
 import { joinChunks } from '../../src/host/disk.ts';
-import { type Arrival, Net, type Receiver, type Server, type Socket } from '../../src/host/net.ts';
+import { type IncomingSocket, Net, type Receiver, type Server, type Socket } from '../../src/host/net.ts';
 
 const ADDRESS = '127.0.0.1';
 
 /** Connections without sockets, so that only the seed decides the order of events. */
 export class SimulatedNet extends Net {
-  #accept: ((arrival: Arrival) => void) | undefined;
+  #accept: ((arrival: IncomingSocket) => void) | undefined;
   readonly #idle: SimulatedConnection[] = [];
 
   override resolve(): Promise<string> {
     return Promise.resolve(ADDRESS);
   }
 
-  override listen(address: string, port: number, accept: (arrival: Arrival) => void): Promise<Server> {
+  override listen(address: string, port: number, accept: (arrival: IncomingSocket) => void): Promise<Server> {
     this.#accept = accept;
     return Promise.resolve({ address, port, close: () => Promise.resolve() });
   }
@@ -27,7 +27,7 @@ export class SimulatedNet extends Net {
   }
 }
 
-class SimulatedConnection implements Arrival {
+class SimulatedConnection implements IncomingSocket {
   readonly remoteAddress = ADDRESS;
   isOpen = true;
   #receiver!: Receiver;

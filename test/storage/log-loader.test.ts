@@ -87,7 +87,7 @@ test('indexes that are padded with zeros, as Kafka leaves active ones, still fin
   for (const kind of ['index', 'timeindex'])
     for (const offset of [0, 2]) files.change(offset, kind, (file) => file.truncate(12_000));
   const log = files.open({ wasClosedCleanly: true });
-  expect([1000n, 1001n, 1002n, 1003n, 1004n].map((time) => log.findTime(time)?.offset)).toEqual([
+  expect([1000n, 1001n, 1002n, 1003n, 1004n].map((time) => log.findOffsetByTimestamp(time)?.offset)).toEqual([
     0,
     1,
     2,
@@ -131,10 +131,10 @@ test('leader epochs come back with the records when a crash undoes a move of the
   const files = partitionDirectory();
   const log = files.open();
   for (const epoch of [0, 2, 2, 3]) {
-    log.beginEpoch(epoch);
+    log.assignEpochStartOffset(epoch);
     log.append(batchOf(['a']), epoch);
   }
-  log.advanceStart(2);
+  log.maybeIncrementLogStartOffset(2);
   expect(log.epochs.toCheckpoint()).toBe('0\n2\n2 2\n3 3\n');
   const { startOffset, epochs } = files.open();
   expect([startOffset, epochs.toCheckpoint()]).toEqual([0, '0\n3\n0 0\n2 1\n3 3\n']);

@@ -9,7 +9,7 @@ import { realRandom } from '../../src/host/random.ts';
 import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { FileCache } from '../../src/storage/file-cache.ts';
 import { loadLog } from '../../src/storage/log-loader.ts';
-import { Log } from '../../src/storage/log.ts';
+import { UnifiedLog } from '../../src/storage/unified-log.ts';
 import { offsetFileName } from '../../src/storage/names.ts';
 import { PartitionFiles } from '../../src/storage/partition-files.ts';
 import { Trash } from '../../src/storage/trash.ts';
@@ -45,8 +45,13 @@ export function partitionDirectory(settings = {}, { wrap = (disk) => disk, handl
       context.trash = new Trash(context, logger);
       const files = new PartitionFiles(used, directory);
       const known = { wasClosedCleanly: false, recoveryPoint: 0, startOffset: 0, ...checkpointed };
-      const log = new Log(context, files, config, loadLog(context, files, known, config.indexIntervalBytes));
-      if (leads) log.beginEpoch(log.epochs.latest ?? 0);
+      const log = new UnifiedLog(
+        context,
+        files,
+        config,
+        loadLog(context, files, known, config.indexIntervalBytes),
+      );
+      if (leads) log.assignEpochStartOffset(log.epochs.latest ?? 0);
       return log;
     },
     read: (offset, kind) => readFile(disk, pathOf(offset, kind)),

@@ -29,7 +29,7 @@ test.each([
   const log = files.open();
   for (const timestamp of timestamps) log.append(batchOf(['a'], { timestamp }), 0);
   log.applyRetention(log.endOffset, 100);
-  while (log.dropHiddenSegment());
+  while (log.deleteSegmentBeforeStart());
   expect([files.offsetsOf('log'), log.startOffset, log.endOffset]).toEqual([
     left,
     left[0],

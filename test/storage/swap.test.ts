@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { SegmentSwap } from '../../src/storage/cleaner/swap.ts';
 import { FileCache } from '../../src/storage/file-cache.ts';
-import { Segment } from '../../src/storage/segment.ts';
+import { LogSegment } from '../../src/storage/log-segment.ts';
 import { batchOf, watchedDisk } from '../support/fixtures.ts';
 import { partitionDirectory } from './open-log.ts';
 
@@ -18,7 +18,7 @@ test.each([0, 1, 2, 3, 4, 5])('a stop after %i steps of a swap leaves no file op
   log.roll();
   await log.flush();
   const disk = wrap(files.disk);
-  const cleaned = new Segment(new FileCache(disk), log.directory, 0, '.cleaned').create();
+  const cleaned = new LogSegment(new FileCache(disk), log.directory, 0, '.cleaned').create();
   cleaned.append(batchOf(['a']), 0);
   const stopInTime = () => {
     if (steps-- === 0) throw new Error('stopped');

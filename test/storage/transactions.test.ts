@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { groupRecordFormat } from '../../src/coordinator/group/records.ts';
+import { groupRecordFormat } from '../../src/coordinator/group/record-format.ts';
 import { writeFile } from '../../src/host/files.ts';
 import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { realClock } from '../../src/host/clock.ts';
 import { readFile, writeFile } from '../../src/host/files.ts';
-import { takeAnswer } from '../../src/replica/copying.ts';
+import { processPartitionData } from '../../src/replica/follower-log.ts';
 import { Partition } from '../../src/replica/partition.ts';
 import { buildRetainedBatch } from '../../src/storage/cleaner/retained-batch.ts';
 import { batchOf, markerOf, watchedDisk } from '../support/fixtures.ts';
@@ -19,7 +19,7 @@ const inTransaction = (producerId, baseSequence) => ({
 
 function copy(log, batch, leaderEpoch, offset = log.endOffset) {
   batch.stamp(offset, leaderEpoch);
-  log.appendCopy(batch);
+  log.appendAsFollower(batch);
 }
 
 /**
@@ -49,7 +49,7 @@ function fourSegments(options) {
 
 async function cut(log, offset) {
   while (log.endOffset > offset) {
-    log.cutToward(offset);
+    log.truncateOneSegment(offset);
     await log.flush();
   }
 }
@@ -101,7 +101,7 @@ test('after a cut, the retry of a batch that was cut is stored, and that of one 
 test('a cut within a batch takes the whole batch, and nothing is copied until it is synced', async () => {
   const log = partitionDirectory().open();
   for (const values of [['a'], ['b', 'c']]) copy(log, batchOf(values), 0);
-  log.cutToward(2);
+  log.truncateOneSegment(2);
   expect(() => copy(log, batchOf(['d']), 1)).toThrow(
     expect.objectContaining({ errorName: 'KAFKA_STORAGE_ERROR' }),
   );
@@ -137,7 +137,7 @@ test('a kill at any step of a cut leaves a log that is whole up to some offset, 
 test('an epoch goes on after a later one that got no records', () => {
   const log = partitionDirectory().open();
   copy(log, batchOf(['a']), 1);
-  log.beginEpoch(2);
+  log.assignEpochStartOffset(2);
   copy(log, batchOf(['b']), 1);
   expect(log.epochs.toCheckpoint()).toBe('0\n1\n1 0\n');
 });
@@ -211,7 +211,7 @@ test.each(['magic0-0', 'magic1-0'])('a follower copies the old messages of %s as
     records,
   };
   const epoch = log.epochs.latest;
-  expect(takeAnswer({ partition }, answer, {})).toBeUndefined();
+  expect(processPartitionData({ partition }, answer, {})).toBeUndefined();
   expect(log.endOffset).toBe(name === 'magic0-0' ? 36 : 24);
   expect(Buffer.concat(Array.from(log.batches(), ({ bytes }) => Buffer.from(bytes)))).toEqual(records);
   expect(log.epochs.latest).toBe(epoch);

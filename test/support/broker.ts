@@ -7,7 +7,7 @@ import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
-import { decodeReply, encodeRequest } from '../../src/protocol/frames.ts';
+import { decodeResponse, encodeRequest } from '../../src/protocol/frames.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
@@ -59,7 +59,7 @@ export async function rawClient({ host, port, tls }) {
     encodeRequest(api, { version, correlationId: 7, clientId: 'test' }, request);
   const reply = (api, version) =>
     new Promise((resolve) => waiting.push(resolve)).then(
-      (bytes) => decodeReply(api, version, bytes).response,
+      (bytes) => decodeResponse(api, version, bytes).response,
     );
   function call(api, version, request) {
     socket.write(frame(api, version, request));

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
-import { Cleaner } from '../../src/storage/cleaner/cleaner.ts';
+import { LogCleaner } from '../../src/storage/cleaner/log-cleaner.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { failure, kitOn, PATIENT, valued } from './support.ts';
 
@@ -127,9 +127,9 @@ test.each([
     { key: 'a', value: 'old' },
     { key: 'a', value: 'new' },
   ]);
-  const { clean } = Object.getOwnPropertyDescriptors(Cleaner.prototype);
+  const { clean } = Object.getOwnPropertyDescriptors(LogCleaner.prototype);
   let passes = 0;
-  const spy = vi.spyOn(Cleaner.prototype, 'clean').mockImplementation(function (candidates, isForced) {
+  const spy = vi.spyOn(LogCleaner.prototype, 'clean').mockImplementation(function (candidates, isForced) {
     passes += candidates.length;
     for (const partition of passes < 20 ? candidates : []) {
       partition.append(

@@ -2,7 +2,7 @@
 import { expect } from 'vitest';
 import { errorNameOf } from '../../../src/protocol/errors.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
-import { markerIn } from '../../../src/protocol/records/control.ts';
+import { readMarker } from '../../../src/protocol/records/control.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { batchesOf } from '../../scenarios/support/batches.ts';
 import { createLog, fetch, only } from '../../scenarios/support/requests.ts';
@@ -100,7 +100,7 @@ export class Transfers {
     return batchesOf(reply).flatMap((batch) => {
       if (reply.abortedTransactions!.some(({ firstOffset }) => Number(firstOffset) === batch.baseOffset))
         skipped.add(batch.producerId);
-      if (batch.isControl && !markerIn(batch)!.isCommit) skipped.delete(batch.producerId);
+      if (batch.isControl && !readMarker(batch)!.isCommit) skipped.delete(batch.producerId);
       if (batch.isControl || skipped.has(batch.producerId)) return [];
       return [...batch.records()].map(({ value }) => String(value));
     });

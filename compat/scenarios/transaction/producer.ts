@@ -43,8 +43,8 @@ const VERSIONS = {
  * Kafka verifies the writes of many producers in one call, and chooses all their error codes for the version of the
  * first. So a request is sent again for as long as it gets the code that is meant for other versions.
  */
-export function isOwnWording(errorCode: number, knowsAbortable: boolean): boolean {
-  return errorCode !== (knowsAbortable ? 48 : 120);
+export function isOwnWording(errorCode: number, supportsAbortableError: boolean): boolean {
+  return errorCode !== (supportsAbortableError ? 48 : 120);
 }
 
 /** A scenario that starts once every partition of `__transaction_state` is loaded. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Fetch, type PartitionData } from '../../../src/protocol/messages/fetch.ts';
-import { markerIn } from '../../../src/protocol/records/control.ts';
+import { readMarker } from '../../../src/protocol/records/control.ts';
 import { batch, batchesOf } from '../support/batches.ts';
 import { append, createLog, fetch, fetchRequest, FOREVER_MS, listOffset, only } from '../support/requests.ts';
 import { Producer, READ_COMMITTED, transactional } from './producer.ts';
@@ -9,7 +9,7 @@ import { Producer, READ_COMMITTED, transactional } from './producer.ts';
 export function contentsOf(partition: PartitionData): string[] {
   return batchesOf(partition).map((one) => {
     if (!one.isControl) return [...one.records()].map(({ value }) => String(value)).join('+');
-    return `${markerIn(one)?.isCommit ? 'commit' : 'abort'} ${one.producerEpoch}`;
+    return `${readMarker(one)?.isCommit ? 'commit' : 'abort'} ${one.producerEpoch}`;
   });
 }
 

@@ -4,7 +4,7 @@
  * requests come first, so the later responses show that they changed nothing.
  */
 import assert from 'node:assert/strict';
-import { onceEach } from '../../../src/api/once-each.ts';
+import { memoizeByKey } from '../../../src/api/memoize.ts';
 import type { Api, Init } from '../../../src/protocol/codec/schema.ts';
 import type { OperationName } from '../../../src/security/operations.ts';
 import type { Context, Topic } from '../../harness/context.ts';
@@ -125,7 +125,7 @@ export function rights<Request, Response>(
     }
 
     // Building a request can take several calls, so a request that was refused is reused.
-    const once = onceEach<ReturnType<typeof requestOf>>();
+    const once = memoizeByKey<ReturnType<typeof requestOf>>();
     const refusable: typeof requestOf = (world) => once(String(world.version), () => requestOf(world));
     // With no rights at all, the first rule is the one that is missed.
     const lacks = rules.map((rule) => ({

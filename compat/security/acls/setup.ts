@@ -1,7 +1,13 @@
 /** Brokers with an authorizer and many users, and a scenario's way to give those users rules. */
 import assert from 'node:assert/strict';
 import { STANDARD_AUTHORIZER } from '../../../src/config/security/authorizer.ts';
-import { AclResource, ANY, CLUSTER_NAME, Pattern, Permission } from '../../../src/metadata/acls.ts';
+import {
+  AclResourceType,
+  ANY,
+  CLUSTER_NAME,
+  PatternType,
+  AclPermissionType,
+} from '../../../src/metadata/acls.ts';
 import { type AclCreation, CreateAcls } from '../../../src/protocol/messages/create-acls.ts';
 import { DeleteAcls, type DeleteAclsFilter } from '../../../src/protocol/messages/delete-acls.ts';
 import { DescribeAcls } from '../../../src/protocol/messages/describe-acls.ts';
@@ -51,8 +57,8 @@ export async function securedTarget(
 /** An ACL that allows the operation on a literal name from any host, unless `rest` says otherwise. */
 export type Rule = readonly [OperationName, ResourceKind, name?: string, rest?: Partial<AclCreation>];
 
-export const DENY = { permissionType: Permission.DENY };
-export const PREFIXED = { resourcePatternType: Pattern.PREFIXED };
+export const DENY = { permissionType: AclPermissionType.DENY };
+export const PREFIXED = { resourcePatternType: PatternType.PREFIXED };
 
 export const ANY_RULE: DeleteAclsFilter = {
   resourceTypeFilter: ANY,
@@ -69,13 +75,13 @@ export function creationOf(
   [operation, kind, resourceName = CLUSTER_NAME, rest]: Rule,
 ): AclCreation {
   return {
-    resourceType: AclResource[kind],
+    resourceType: AclResourceType[kind],
     resourceName,
-    resourcePatternType: Pattern.LITERAL,
+    resourcePatternType: PatternType.LITERAL,
     principal,
     host: '*',
     operation: Operation[operation],
-    permissionType: Permission.ALLOW,
+    permissionType: AclPermissionType.ALLOW,
     ...rest,
   };
 }

@@ -1,6 +1,6 @@
 /** Reads committed offsets and lag from the state of the coordinators and the leaders in this process. */
 import type { View } from '../../cluster/view.ts';
-import { belongsTo, type CommittedOffset, type Offsets } from '../../coordinator/group/offsets.ts';
+import { matchesTopicId, type CommittedOffset, type Offsets } from '../../coordinator/group/offsets.ts';
 import type { Topic } from '../../metadata/image.ts';
 import { type PartitionLag, partitionLag } from '../lag.ts';
 
@@ -10,22 +10,25 @@ export interface GroupPartitionLag extends PartitionLag {
 
 /** A negative offset means that nothing is committed. A commit for a deleted topic of the same name is ignored. */
 function usableOffset(commit: CommittedOffset | undefined, topic: Topic): number | null {
-  return commit && commit.offset >= 0n && belongsTo(commit, topic.id) ? Number(commit.offset) : null;
+  return commit && commit.offset >= 0n && matchesTopicId(commit, topic.id) ? Number(commit.offset) : null;
 }
 
 /** Returns null if the group has no committed offset in the partition, or if its coordinator is not available. */
 export function committedOffset(groupId: string, topic: Topic, index: number, view: View): number | null {
-  return usableOffset(view.machineFor(groupId)?.offsets.of(groupId).get(topic.name)?.get(index), topic);
+  return usableOffset(
+    view.stateMachineFor(groupId)?.offsets.forGroup(groupId).get(topic.name)?.get(index),
+    topic,
+  );
 }
 
 /** Returns the names of the topics in which the group has committed offsets. */
 export function committedTopics(groupId: string, view: View): Iterable<string> {
-  return view.machineFor(groupId)?.offsets.of(groupId).keys() ?? [];
+  return view.stateMachineFor(groupId)?.offsets.forGroup(groupId).keys() ?? [];
 }
 
 function* lagsOfAllGroups(offsets: Offsets, view: View): Generator<GroupPartitionLag> {
   for (const group of offsets.groupIds()) {
-    for (const [name, commits] of offsets.of(group)) {
+    for (const [name, commits] of offsets.forGroup(group)) {
       const topic = view.image.topic(name);
       if (!topic) continue;
       for (const [index, commit] of commits) {

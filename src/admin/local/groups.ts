@@ -2,7 +2,7 @@
  * Reads groups from the state of the coordinators in this process, and evicts members. A coordinator applies a record
  * before the record is committed, so a caller that must not see such state checks `View.coordinatorOutage` first.
  */
-import { refuseOutages, type View } from '../../cluster/view.ts';
+import { throwOnOutage, type View } from '../../cluster/view.ts';
 import { evictDisconnected } from '../../coordinator/group/evict.ts';
 import { countDisconnectedMembers, summarizeGroup } from '../../coordinator/group/summary.ts';
 import { UserError } from '../../host/errors.ts';
@@ -22,7 +22,7 @@ export interface LocalGroupDescription extends GroupDescription {
 
 /** Returns undefined if the group does not exist, or if its coordinator is not available. */
 export function describeGroup(groupId: string, view: View): LocalGroupDescription | undefined {
-  const groups = view.machineFor(groupId);
+  const groups = view.stateMachineFor(groupId);
   const type = groups?.get(groupId)?.type;
   const summary = groups && summarizeGroup(groups, groupId);
   return type === undefined ? undefined : summary && { group: groupId, type, ...summary };
@@ -30,16 +30,16 @@ export function describeGroup(groupId: string, view: View): LocalGroupDescriptio
 
 /** Counts the group's members that have no open connection to their coordinator. */
 export function disconnectedMemberCount(groupId: string, view: View): number {
-  const groups = view.machineFor(groupId);
+  const groups = view.stateMachineFor(groupId);
   return groups ? countDisconnectedMembers(groups, groupId) : 0;
 }
 
 /** Removes the members that have no open connection to their coordinator, and returns their ids. Throws UserError. */
 export async function evictMembers(groupId: string, view: View): Promise<string[]> {
-  refuseOutages([view.coordinatorOutage(groupId)]);
+  throwOnOutage([view.coordinatorOutage(groupId)]);
   const name = quoteIfNeeded(groupId);
-  const machine = view.machineFor(groupId);
-  const coordinator = view.nodes.find(({ groups }) => groups.machineFor(groupId) === machine);
+  const machine = view.stateMachineFor(groupId);
+  const coordinator = view.nodes.find(({ groups }) => groups.stateMachineFor(groupId) === machine);
   if (!coordinator || !machine?.get(groupId)) {
     const seen = listNames(groupId, view.groupIds());
     throw new UserError('OTTLA_UNKNOWN_GROUP', `No group is named ${name}; groups seen: ${seen}.`);

@@ -18,7 +18,7 @@ export interface LocalPartitionDescription extends PartitionDescription {
 
 /** Describes the topic's partitions whose leader is in this process. */
 export function describePartitions(topic: Topic, view: View): LocalPartitionDescription[] {
-  return view.partitionsOf(topic).map(({ index, log, highWatermark }) => {
+  return view.leaderReplicas(topic).map(({ index, log, highWatermark }) => {
     const { leader, replicas, isr } = topic.partitions[index]!;
     return {
       partition: index,

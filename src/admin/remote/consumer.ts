@@ -1,8 +1,8 @@
 /** Reads a topic over the wire as a `read_committed` consumer. It joins no group and commits no offsets. */
 import { ErrorCode } from '../../protocol/errors.ts';
 import { Fetch, type PartitionData } from '../../protocol/messages/fetch.ts';
-import type { Cluster } from '../../client/cluster.ts';
-import { wholeBatches } from '../../protocol/records/legacy.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
+import { completeBatches } from '../../protocol/records/legacy.ts';
 import { ClientError, throwIfError } from '../../client/errors.ts';
 import { fetchedRecords, type TopicRecord, unreadableBatchError } from './fetched-records.ts';
 import { IsolationLevel, resolvePosition, partitionIndexes, type Position } from './offsets.ts';
@@ -27,7 +27,7 @@ type FetchResults = AsyncGenerator<Iterable<TopicRecord>>;
 
 /** Sends one Fetch request to each leader. `offsets` has the fetch offset for each partition. */
 async function fetchFrom(
-  cluster: Cluster,
+  cluster: ClusterClient,
   topic: string,
   offsets: ReadonlyMap<number, number>,
   maxWaitMs: number,
@@ -72,13 +72,13 @@ function unpack(
   offset: number,
   end: number,
 ): [Iterable<TopicRecord>, number] {
-  const batches = wholeBatches(data.records);
+  const batches = completeBatches(data.records);
   const next = (batches.at(-1)?.lastOffset ?? -1) + 1;
   return [fetchedRecords(topic, data, batches, offset, end), Math.min(end, Math.max(offset, next))];
 }
 
 async function* readRange(
-  cluster: Cluster,
+  cluster: ClusterClient,
   topic: string,
   partition: number,
   from: number,
@@ -99,7 +99,7 @@ async function* readRange(
 }
 
 async function* followTopic(
-  cluster: Cluster,
+  cluster: ClusterClient,
   { topic, partition }: ReadOptions,
   offsets: Map<number, number>,
 ): FetchResults {
@@ -130,7 +130,7 @@ async function* followTopic(
  * Reads the existing records one partition after another, so that the same topic always gives the same order.
  * With `follow`, it then yields new records as they arrive, also from partitions that are added later.
  */
-export async function* readTopic(cluster: Cluster, options: ReadOptions): FetchResults {
+export async function* readTopic(cluster: ClusterClient, options: ReadOptions): FetchResults {
   const { topic } = options;
   const partitions = await partitionIndexes(cluster, topic, options.partition);
   const ranges = await resolvePosition(

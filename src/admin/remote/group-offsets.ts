@@ -3,7 +3,7 @@ import { quote } from '../../host/wording.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { OffsetCommit } from '../../protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../protocol/messages/offset-fetch.ts';
-import type { Cluster } from '../../client/cluster.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
 import { ClientError, throwIfError } from '../../client/errors.ts';
 import { type GroupDescription, partitionOwners } from '../groups.ts';
 import { type PartitionLag, partitionLag } from '../lag.ts';
@@ -43,7 +43,7 @@ function setByPartition<T>(map: ByPartition<T>, topic: string, partition: number
   map.set(topic, (map.get(topic) ?? new Map<number, T>()).set(partition, value));
 }
 
-function fetchCommittedOffsets(cluster: Cluster, groupId: string): Promise<ByPartition<number>> {
+function fetchCommittedOffsets(cluster: ClusterClient, groupId: string): Promise<ByPartition<number>> {
   const action = `read the offsets of group ${quote(groupId)}`;
   return cluster.withRetries(async () => {
     const response = await (await cluster.coordinator(groupId)).call(OffsetFetch, { groupId, topics: null });
@@ -61,7 +61,10 @@ function fetchCommittedOffsets(cluster: Cluster, groupId: string): Promise<ByPar
 }
 
 /** Returns the lag in each partition that has a committed offset or is assigned to a member, sorted by partition. */
-export async function listLags(cluster: Cluster, group: GroupDescription): Promise<AssignedPartitionLag[]> {
+export async function listLags(
+  cluster: ClusterClient,
+  group: GroupDescription,
+): Promise<AssignedPartitionLag[]> {
   const offsets = await fetchCommittedOffsets(cluster, group.group);
   const owners = partitionOwners(group);
   const names = [...new Set([...offsets.keys(), ...owners.keys()])].sort(compareNames);
@@ -91,7 +94,7 @@ export async function listLags(cluster: Cluster, group: GroupDescription): Promi
  * yet.
  */
 export async function planReset(
-  cluster: Cluster,
+  cluster: ClusterClient,
   group: string,
   reset: ResetOptions,
 ): Promise<OffsetChange[]> {
@@ -113,7 +116,7 @@ export async function planReset(
 }
 
 export function commitOffsetChanges(
-  cluster: Cluster,
+  cluster: ClusterClient,
   groupId: string,
   changes: readonly OffsetChange[],
 ): Promise<void> {

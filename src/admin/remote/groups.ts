@@ -10,7 +10,7 @@ import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../../protocol/messages/describe-groups.ts';
 import { LeaveGroup } from '../../protocol/messages/leave-group.ts';
 import { ListGroups } from '../../protocol/messages/list-groups.ts';
-import type { Cluster } from '../../client/cluster.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
 import type { Connection } from '../../client/connection.ts';
 import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
 import {
@@ -29,7 +29,7 @@ interface RemoteMemberDescription extends MemberDescription {
 type RemoteGroupDescription = GroupDescription<RemoteMemberDescription>;
 
 /** Lists the groups of all brokers, sorted by id. */
-export function listGroups(cluster: Cluster): Promise<GroupListing[]> {
+export function listGroups(cluster: ClusterClient): Promise<GroupListing[]> {
   return cluster.withRetries(async () => {
     await cluster.metadata([]);
     const responses = await Promise.all(cluster.brokers().map((broker) => broker.call(ListGroups, {})));
@@ -47,7 +47,7 @@ export function listGroups(cluster: Cluster): Promise<GroupListing[]> {
 }
 
 /** Returns the error for a group that `describeGroup` did not find. A share or Streams group is only listed. */
-export async function unknownGroupError(cluster: Cluster, group: string): Promise<ClientError> {
+export async function unknownGroupError(cluster: ClusterClient, group: string): Promise<ClientError> {
   const types = new Map((await listGroups(cluster)).map((each) => [each.group, each.type]));
   const closest = closestName(group, types.keys());
   if (closest === group)
@@ -101,7 +101,10 @@ async function describeConsumerGroup(
 /**
  * Describes a classic or a consumer group, with its members sorted by id. Returns undefined if there is none.
  */
-export function describeGroup(cluster: Cluster, group: string): Promise<RemoteGroupDescription | undefined> {
+export function describeGroup(
+  cluster: ClusterClient,
+  group: string,
+): Promise<RemoteGroupDescription | undefined> {
   return cluster.withRetries(async () => {
     const coordinator = await cluster.coordinator(group);
     const found =
@@ -116,7 +119,7 @@ export function describeGroup(cluster: Cluster, group: string): Promise<RemoteGr
  * Removes the members that have no connection to their coordinator, and returns their ids. The request is a
  * LeaveGroup with a reserved member id, which only Ottla understands.
  */
-export function evictMembers(cluster: Cluster, group: string): Promise<string[]> {
+export function evictMembers(cluster: ClusterClient, group: string): Promise<string[]> {
   return cluster.withRetries(async () => {
     const coordinator = await cluster.coordinator(group);
     const request = { groupId: group, memberId: EVICT_MEMBER_ID, members: [{ memberId: EVICT_MEMBER_ID }] };
@@ -138,7 +141,7 @@ export function evictMembers(cluster: Cluster, group: string): Promise<string[]>
   });
 }
 
-export function deleteGroup(cluster: Cluster, group: string): Promise<void> {
+export function deleteGroup(cluster: ClusterClient, group: string): Promise<void> {
   return cluster.withRetries(async () => {
     const coordinator = await cluster.coordinator(group);
     const result = onlyEntry((await coordinator.call(DeleteGroups, { groupsNames: [group] })).results);

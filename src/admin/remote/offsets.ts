@@ -1,6 +1,6 @@
 /** Finds offsets in a topic's partitions, with ListOffsets requests. */
 import { ListOffsets } from '../../protocol/messages/list-offsets.ts';
-import type { Cluster } from '../../client/cluster.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
 import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
 import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
 
@@ -40,7 +40,11 @@ export function partitionProblem(topic: string, partition: number, count: number
 }
 
 /** Returns the indexes of all the topic's partitions, or just `only`, after checking that it exists. */
-export async function partitionIndexes(cluster: Cluster, topic: string, only?: number): Promise<number[]> {
+export async function partitionIndexes(
+  cluster: ClusterClient,
+  topic: string,
+  only?: number,
+): Promise<number[]> {
   const { partitions } = await cluster.withRetries(() => cluster.topic(topic));
   if (only === undefined) return partitions.map(({ partitionIndex }) => partitionIndex);
   const problem = partitionProblem(topic, only, partitions.length);
@@ -53,7 +57,7 @@ export async function partitionIndexes(cluster: Cluster, topic: string, only?: n
  * timestamp.
  */
 export async function listOffsets(
-  cluster: Cluster,
+  cluster: ClusterClient,
   { topic, partitions, isolationLevel }: PartitionSelection,
   timestamp: number,
 ): Promise<Map<number, number>> {
@@ -86,7 +90,7 @@ export async function listOffsets(
  * error.
  */
 export async function resolvePosition(
-  cluster: Cluster,
+  cluster: ClusterClient,
   selection: PartitionSelection,
   position: Position,
 ): Promise<OffsetRange[]> {

@@ -5,7 +5,7 @@ import { partitionForKey } from '../../protocol/partitioner.ts';
 import { BATCH_HEADER_BYTES, type RecordBatch } from '../../protocol/records/batch.ts';
 import { buildBatch, type NewRecord } from '../../protocol/records/builder.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
-import type { Cluster } from '../../client/cluster.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
 import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
 import { throwIfError, onlyEntry } from '../../client/errors.ts';
 import { recordSizeUpperBound } from '../records.ts';
@@ -42,7 +42,7 @@ function effectiveRetentionMs(settings: ReadonlyMap<string, string | null>): num
 export class Producer {
   /** How many records the brokers have acknowledged. */
   acknowledgedCount = 0;
-  readonly #cluster: Cluster;
+  readonly #cluster: ClusterClient;
   readonly #properties: TopicProperties;
   readonly #producerIdAndEpoch: ProducerEpoch;
   /** The sequence number of the next record, by partition. */
@@ -52,14 +52,18 @@ export class Producer {
   #queuedBytes = 0;
   #keylessCount = 0;
 
-  private constructor(cluster: Cluster, properties: TopicProperties, producerIdAndEpoch: ProducerEpoch) {
+  private constructor(
+    cluster: ClusterClient,
+    properties: TopicProperties,
+    producerIdAndEpoch: ProducerEpoch,
+  ) {
     this.#cluster = cluster;
     this.#properties = properties;
     this.#producerIdAndEpoch = producerIdAndEpoch;
   }
 
   /** Gets a producer id and the topic's settings. A missing topic is auto-created if the broker allows that. */
-  static async open(cluster: Cluster, topic: string): Promise<Producer> {
+  static async open(cluster: ClusterClient, topic: string): Promise<Producer> {
     await autoCreateTopic(cluster, topic);
     const partitionCount = (await partitionIndexes(cluster, topic)).length;
     const settings = new Map(

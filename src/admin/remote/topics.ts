@@ -8,7 +8,7 @@ import {
   type DescribeConfigsResourceResult,
 } from '../../protocol/messages/describe-configs.ts';
 import { Metadata } from '../../protocol/messages/metadata.ts';
-import type { Cluster } from '../../client/cluster.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
 import { BROKER_TIMEOUT_MS, type Connection } from '../../client/connection.ts';
 import { ClientError, throwIfError, ConnectionError, onlyEntry } from '../../client/errors.ts';
 import { compareNames } from '../names.ts';
@@ -27,7 +27,7 @@ export interface NewTopic {
   readonly config?: readonly (readonly [name: string, value: string])[];
 }
 
-export async function listTopics(cluster: Cluster, withInternal: boolean): Promise<TopicListing[]> {
+export async function listTopics(cluster: ClusterClient, withInternal: boolean): Promise<TopicListing[]> {
   const { topics } = await cluster.withRetries(() => cluster.metadata(null));
   return topics
     .filter(({ isInternal }) => withInternal || !isInternal)
@@ -44,7 +44,7 @@ export async function listTopics(cluster: Cluster, withInternal: boolean): Promi
  * the topic.
  */
 export function describeTopicConfigs(
-  cluster: Cluster,
+  cluster: ClusterClient,
   topic: string,
 ): Promise<DescribeConfigsResourceResult[]> {
   return cluster.withRetries(async () => {
@@ -58,7 +58,7 @@ export function describeTopicConfigs(
   });
 }
 
-export async function describeTopic(cluster: Cluster, topic: string): Promise<TopicDescription> {
+export async function describeTopic(cluster: ClusterClient, topic: string): Promise<TopicDescription> {
   const { partitions } = await cluster.withRetries(() => cluster.topic(topic));
   const withLeader = partitions
     .filter(({ leaderId }) => leaderId >= 0)
@@ -87,7 +87,7 @@ export async function describeTopic(cluster: Cluster, topic: string): Promise<To
  * after a timeout. Kafka's controller answers before the brokers know of a change, and the next command may
  * ask any broker.
  */
-async function waitForPropagation(cluster: Cluster, name: string, shouldExist: boolean): Promise<void> {
+async function waitForPropagation(cluster: ClusterClient, name: string, shouldExist: boolean): Promise<void> {
   const deadlineMs = performance.now() + PROPAGATION_TIMEOUT_MS;
   const request = { topics: [{ name }], allowAutoTopicCreation: false };
   async function poll(broker: Connection): Promise<void> {
@@ -105,7 +105,11 @@ async function waitForPropagation(cluster: Cluster, name: string, shouldExist: b
   await Promise.all(cluster.brokers().map(poll));
 }
 
-export async function createTopic(cluster: Cluster, name: string, options: NewTopic): Promise<TopicListing> {
+export async function createTopic(
+  cluster: ClusterClient,
+  name: string,
+  options: NewTopic,
+): Promise<TopicListing> {
   const topic = {
     name,
     numPartitions: options.partitions ?? BROKER_DEFAULT,
@@ -124,7 +128,7 @@ export async function createTopic(cluster: Cluster, name: string, options: NewTo
   return { topic: name, partitions: created.numPartitions, replicas: created.replicationFactor };
 }
 
-export async function deleteTopic(cluster: Cluster, name: string): Promise<void> {
+export async function deleteTopic(cluster: ClusterClient, name: string): Promise<void> {
   await cluster.withRetries(async () => {
     const request = { topicNames: [name], timeoutMs: BROKER_TIMEOUT_MS };
     const result = onlyEntry((await (await cluster.controller()).call(DeleteTopics, request)).responses);
@@ -139,7 +143,7 @@ export async function deleteTopic(cluster: Cluster, name: string): Promise<void>
  * Asks the broker to auto-create the topic if it is missing, as any producer does. Kafka reports an unknown
  * topic whether or not it is creating it, so the only way to find out is to wait.
  */
-export async function autoCreateTopic(cluster: Cluster, name: string): Promise<void> {
+export async function autoCreateTopic(cluster: ClusterClient, name: string): Promise<void> {
   const { topics } = await cluster.withRetries(() => cluster.metadata([name], true));
   const { errorCode } = onlyEntry(topics);
   if (errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || errorCode === ErrorCode.LEADER_NOT_AVAILABLE)

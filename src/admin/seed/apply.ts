@@ -4,12 +4,12 @@
  */
 import type { Node } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
-import { MAX_PARTITIONS_PER_REQUEST, replicaCountOf } from '../../config/topic-specs.ts';
+import { MAX_PARTITIONS_PER_REQUEST, resolveReplicationFactor } from '../../config/topic-specs.ts';
 import type { Logger } from '../../host/logger.ts';
 import { errorNameOf } from '../../protocol/errors.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
-import { appendRecords } from '../produce.ts';
+import { appendRecords } from '../local/produce.ts';
 import { checkRecords, seedTopicSettings, firstExpiredRecord, partitionCount } from './check.ts';
 import type { SeedTopic } from './read.ts';
 import { badSeed } from './source.ts';
@@ -19,7 +19,7 @@ async function createTopics(node: Node, topics: readonly SeedTopic[], validateOn
   const wanted = topics.map((topic) => ({
     name: topic.name,
     numPartitions: partitionCount(node.config, topic),
-    replicationFactor: replicaCountOf(topic, node.image.brokers.size),
+    replicationFactor: resolveReplicationFactor(topic, node.image.brokers.size),
     configs: Object.entries({
       ...seedTopicSettings(topic),
       ...(topic.records.length > 0 && UNFINISHED_MARK),
@@ -58,7 +58,7 @@ async function deleteTopics(node: Node, topics: readonly SeedTopic[]): Promise<v
  * result.
  */
 export async function applySeed(view: View, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
-  const node = view.entry;
+  const node = view.forwardingNode;
   const nowMs = node.clock.nowMs();
   const needsSeeding = ({ name }: SeedTopic): boolean => {
     const topic = node.image.topic(name);

@@ -3,7 +3,7 @@ import type { BrokerConfig } from '../../config/broker-config.ts';
 import { resolveTopicConfig, type TopicConfig, topicConfigProblem } from '../../config/topic-config.ts';
 import { checkTopic } from '../../config/topic-specs.ts';
 import { UserError } from '../../host/errors.ts';
-import { refusal } from '../../protocol/errors.ts';
+import { asKafkaError } from '../../protocol/errors.ts';
 import { buildBatch } from '../../protocol/records/builder.ts';
 import { RecordsError, validateProducedBatch } from '../../protocol/records/validate.ts';
 import type { SeedRecord, SeedTopic } from './read.ts';
@@ -52,7 +52,7 @@ function recordProblem(record: SeedRecord, rules: TopicConfig, nowMs: number): s
     validateProducedBatch(bytes, rules, nowMs);
     return undefined;
   } catch (error) {
-    if (!(error instanceof RecordsError)) return refusal(error).message;
+    if (!(error instanceof RecordsError)) return asKafkaError(error).message;
     return `${error.recordErrors[0]?.batchIndexErrorMessage}; change it, or that setting in the topic's config.`;
   }
 }

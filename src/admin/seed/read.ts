@@ -2,11 +2,11 @@
 import type { TopicSpec } from '../../config/broker-config.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/cursor.ts';
-import type { NewMessage } from '../produce.ts';
+import type { RecordToAppend } from '../local/produce.ts';
 import { badSeed, type Place, readSeedText } from './source.ts';
 import { type Item, parseTree, refuseTextCutByComment, toJson } from './tree.ts';
 
-export type SeedRecord = NewMessage & { readonly place: Place };
+export type SeedRecord = RecordToAppend & { readonly place: Place };
 
 export interface SeedTopic extends TopicSpec {
   readonly place: Place;
@@ -177,7 +177,7 @@ function mergeTopic(topic: SeedTopic, other: TopicSpec | undefined): SeedTopic {
   return {
     ...topic,
     partitions,
-    mostReplicas: other.mostReplicas,
+    maxReplicas: other.maxReplicas,
     config: { ...other.config, ...topic.config },
   };
 }

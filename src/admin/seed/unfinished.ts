@@ -7,7 +7,7 @@
  */
 import type { Node } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
-import { Operation } from '../../controller/config-edits.ts';
+import { AlterConfigOp } from '../../controller/config-edits.ts';
 import { inParallel } from '../../host/parallel.ts';
 import { ResourceType, type Topic } from '../../metadata/image.ts';
 import { errorNameOf, KafkaError } from '../../protocol/errors.ts';
@@ -39,7 +39,7 @@ export async function markFinished(view: View, topics: readonly SeedTopic[]): Pr
   if (topics.length === 0) return;
   const logs = topics
     .flatMap(({ name }) => view.image.topic(name) ?? [])
-    .flatMap((topic) => topic.partitions.flatMap((_, index) => view.replicasOf(topic, index)))
+    .flatMap((topic) => topic.partitions.flatMap((_, index) => view.allReplicas(topic, index)))
     .flatMap(({ log }) => (log.endOffset > 0 ? log : []));
   await inParallel(logs.map((log) => () => log.flush()));
   for (const { failure } of logs) if (failure) throw failure;
@@ -47,9 +47,11 @@ export async function markFinished(view: View, topics: readonly SeedTopic[]): Pr
   const resources = topics.map(({ name, config: { [MARK_NAME]: value = null } }) => ({
     resourceType: ResourceType.TOPIC,
     resourceName: name,
-    configs: [{ name: MARK_NAME, value, configOperation: value === null ? Operation.DELETE : Operation.SET }],
+    configs: [
+      { name: MARK_NAME, value, configOperation: value === null ? AlterConfigOp.DELETE : AlterConfigOp.SET },
+    ],
   }));
-  const { responses } = await view.entry.controller.forward(IncrementalAlterConfigs, { resources });
+  const { responses } = await view.forwardingNode.controller.forward(IncrementalAlterConfigs, { resources });
   const refused = responses.find(({ errorCode }) => errorCode);
   if (refused) throw new KafkaError(errorNameOf(refused.errorCode), refused.errorMessage ?? undefined);
 }

@@ -2,7 +2,7 @@
  * DescribeAcls, CreateAcls and DeleteAcls, all v1-3. Without an authorizer they return SECURITY_DISABLED, which web
  * consoles check at startup to hide their ACL pages.
  */
-import { refuseCreations, refuseFilters } from '../../controller/acls.ts';
+import { createAclsErrorResponse, deleteAclsErrorResponse } from '../../controller/acls.ts';
 import type { Acl } from '../../metadata/acls.ts';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';
 import { CreateAcls } from '../../protocol/messages/create-acls.ts';
@@ -47,7 +47,7 @@ export const createAcls = handler(CreateAcls, (request, context) => {
     checkTypes(rule.resourceType, rule.resourcePatternType, rule.operation, rule.permissionType);
   return node.authorizer
     ? node.controller.forward(CreateAcls, request, version, context)
-    : refuseCreations(disabled(), request);
+    : createAclsErrorResponse(disabled(), request);
 });
 
 export const deleteAcls = handler(DeleteAcls, (request, context) => {
@@ -55,5 +55,5 @@ export const deleteAcls = handler(DeleteAcls, (request, context) => {
   request.filters.forEach(checkFilter);
   return node.authorizer
     ? node.controller.forward(DeleteAcls, request, version, context)
-    : refuseFilters(disabled(), request);
+    : deleteAclsErrorResponse(disabled(), request);
 });

@@ -1,14 +1,14 @@
 /** AlterConfigs v0-2 and IncrementalAlterConfigs v0-1. */
 import {
-  type AlterRules,
-  amendConfigs,
-  refuseAlterations,
-  replaceConfigs,
+  type AlterConfigsContext,
+  decideIncrementalAlterConfigs,
+  alterConfigsErrorResponse,
+  decideAlterConfigs,
 } from '../../controller/alter-configs.ts';
 import type { ControllerDecision } from '../../controller/state.ts';
 import { type MetadataImage, ResourceType } from '../../metadata/image.ts';
 import type { Api, Init } from '../../protocol/codec/schema.ts';
-import { refusal } from '../../protocol/errors.ts';
+import { asKafkaError } from '../../protocol/errors.ts';
 import { AlterConfigs, type AlterConfigsResponse } from '../../protocol/messages/alter-configs.ts';
 import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alter-configs.ts';
 import { type Handler, handler } from '../handler.ts';
@@ -33,7 +33,7 @@ const isBrokerResource = ({ resourceType }: Alterations['resources'][number]): b
  */
 function validatingHandler<Request extends Alterations>(
   api: Api<Request, AlterConfigsResponse>,
-  decide: (image: MetadataImage, request: Request, rules: AlterRules) => ControllerDecision<Reply>,
+  decide: (image: MetadataImage, request: Request, rules: AlterConfigsContext) => ControllerDecision<Reply>,
 ): Handler<Request, AlterConfigsResponse> {
   return handler(api, async (request, context): Promise<Reply> => {
     const { node, version } = context;
@@ -45,7 +45,7 @@ function validatingHandler<Request extends Alterations>(
     try {
       dryRun = decide(node.image, { ...request, resources: brokerResources, validateOnly: true }, node).reply;
     } catch (error) {
-      return refuseAlterations(refusal(error), request);
+      return alterConfigsErrorResponse(asKafkaError(error), request);
     }
     const localResults = (dryRun.responses ?? []).map((result) =>
       result.errorCode || result.resourceType === ResourceType.BROKER_LOGGER ? result : undefined,
@@ -60,5 +60,8 @@ function validatingHandler<Request extends Alterations>(
   });
 }
 
-export const alterConfigs = validatingHandler(AlterConfigs, replaceConfigs);
-export const incrementalAlterConfigs = validatingHandler(IncrementalAlterConfigs, amendConfigs);
+export const alterConfigs = validatingHandler(AlterConfigs, decideAlterConfigs);
+export const incrementalAlterConfigs = validatingHandler(
+  IncrementalAlterConfigs,
+  decideIncrementalAlterConfigs,
+);

@@ -1,9 +1,9 @@
 import type { Init } from '../../protocol/codec/schema.ts';
-import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
+import { ErrorCode, KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import { DeleteRecords, type DeleteRecordsPartitionResult } from '../../protocol/messages/delete-records.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
-import { changeIn } from '../../replica/waiting.ts';
+import { waitForPartitionChange } from '../../replica/delayed-operations.ts';
 import { type Context, handler, type Node } from '../handler.ts';
 
 const HIGH_WATERMARK = -1n;
@@ -23,7 +23,7 @@ function deleteBefore(name: string, index: number, requested: bigint, { image, r
     throw new KafkaError('POLICY_VIOLATION');
   const offset = requested === HIGH_WATERMARK ? highWatermark : Number(requested);
   if (offset < 0 || offset > highWatermark) throw new KafkaError('OFFSET_OUT_OF_RANGE');
-  partition.advanceStart(offset);
+  partition.maybeIncrementLogStartOffset(offset);
   return { partition, offset };
 }
 
@@ -39,7 +39,8 @@ async function waitForLowWatermarks(
   for (;;) {
     const pending = deletions.filter(isPending).map(({ partition }) => partition);
     const leftMs = deadlineMs - clock.monotonicMs();
-    if (pending.length === 0 || leftMs <= 0 || !(await changeIn(pending, leftMs, clock, peer))) return;
+    if (pending.length === 0 || leftMs <= 0 || !(await waitForPartitionChange(pending, leftMs, clock, peer)))
+      return;
   }
 }
 
@@ -73,7 +74,7 @@ export const deleteRecords = handler(DeleteRecords, async ({ topics, timeoutMs }
         deletions.push(outcome);
         return { partitionIndex, outcome };
       } catch (error) {
-        return { partitionIndex, outcome: refusal(error) };
+        return { partitionIndex, outcome: asKafkaError(error) };
       }
     }),
   }));

@@ -4,7 +4,7 @@ import { describeGroupConfig } from '../../config/group-config.ts';
 import { describeTopicConfig } from '../../config/topic-config.ts';
 import { ResourceType } from '../../metadata/image.ts';
 import { checkResourceName } from '../../metadata/resources.ts';
-import { KafkaError, refusal } from '../../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import {
   DescribeConfigs,
   type DescribeConfigsResource,
@@ -12,7 +12,7 @@ import {
 } from '../../protocol/messages/describe-configs.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { handler, type Node } from '../handler.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
 
@@ -56,7 +56,7 @@ function describeSettings(
  */
 export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => {
   const hasUnknownType = resources.some(({ resourceType }) => !KNOWN_TYPES.has(resourceType));
-  const described = onceEach<DescribeConfigsResourceResult[]>();
+  const described = memoizeByKey<DescribeConfigsResourceResult[]>();
   const results = resources.map((resource) => {
     const { resourceType, resourceName, configurationKeys } = resource;
     try {
@@ -75,7 +75,7 @@ export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSyn
         configs: keys.size === 0 ? all : all.filter(({ name }) => keys.has(name)),
       };
     } catch (error) {
-      const { code, detail } = refusal(error);
+      const { code, detail } = asKafkaError(error);
       return { resourceType, resourceName, errorCode: code, errorMessage: detail };
     }
   });

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { Init } from '../../protocol/codec/schema.ts';
-import { refusal } from '../../protocol/errors.ts';
+import { asKafkaError } from '../../protocol/errors.ts';
 import {
   type DescribableLogDirTopic,
   DescribeLogDirs,
@@ -48,7 +48,7 @@ export const describeLogDirs = handler(DescribeLogDirs, ({ topics }, { node }) =
     try {
       return { logDir, topics: topicsIn(logDir, requested), ...node.replicas.volumeSpace(logDir) };
     } catch (error) {
-      return { logDir, errorCode: refusal(error).code };
+      return { logDir, errorCode: asKafkaError(error).code };
     }
   });
   return { results };

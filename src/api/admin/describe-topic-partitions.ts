@@ -7,7 +7,7 @@ import {
   type DescribeTopicPartitionsResponseTopic,
 } from '../../protocol/messages/describe-topic-partitions.ts';
 import { isInternalTopic, topicNameProblem } from '../../protocol/topic-name.ts';
-import { accessOf, authorizedOperations } from '../access.ts';
+import { accessFor, authorizedOperations } from '../access.ts';
 import { reachableBrokerIds } from '../endpoints.ts';
 import { handler } from '../handler.ts';
 
@@ -34,7 +34,7 @@ function describePartition(
  */
 export const describeTopicPartitions = handler(DescribeTopicPartitions, (request, context) => {
   const { image, config } = context.node;
-  const access = accessOf(context);
+  const access = accessFor(context);
   const reachable = reachableBrokerIds(context);
   const { cursor, responsePartitionLimit } = request;
   const asked = request.topics.length > 0 ? request.topics : [...image.topics()];
@@ -47,7 +47,7 @@ export const describeTopicPartitions = handler(DescribeTopicPartitions, (request
   // A denial is logged only for a topic that the client has named.
   const mayDescribe = (name: string): boolean =>
     !access ||
-    (isListing ? access.has('DESCRIBE', 'TOPIC', name) : access.permits('DESCRIBE', 'TOPIC', name));
+    (isListing ? access.isAllowed('DESCRIBE', 'TOPIC', name) : access.authorize('DESCRIBE', 'TOPIC', name));
   const forbidden = new Set(wanted.filter((name) => !mayDescribe(name)));
   const unauthorized = (isListing ? [] : [...forbidden]).map((name) => ({
     name,

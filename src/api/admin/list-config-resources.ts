@@ -12,7 +12,7 @@ function resourceNames(image: MetadataImage, type: number): string[] {
   if (type === TOPIC) return [...image.topics()].map(({ name }) => name);
   if (type === BROKER || type === BROKER_LOGGER)
     return image.liveBrokers().map(({ brokerId }) => String(brokerId));
-  return image.configured(type);
+  return image.configuredResourceNames(type);
 }
 
 /**

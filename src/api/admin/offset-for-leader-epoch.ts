@@ -1,5 +1,5 @@
 import type { Init } from '../../protocol/codec/schema.ts';
-import { KafkaError, refusal } from '../../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import {
   type EpochEndOffset,
   OffsetForLeaderEpoch,
@@ -26,7 +26,7 @@ function epochEndOffset(
     const end = leaderEpoch === NO_EPOCH ? undefined : epochs.endOf(leaderEpoch, endOffset);
     return { partition: index, leaderEpoch: end?.epoch, endOffset: end?.endOffset };
   } catch (error) {
-    return { partition: index, errorCode: refusal(error).code };
+    return { partition: index, errorCode: asKafkaError(error).code };
   }
 }
 

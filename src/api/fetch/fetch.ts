@@ -1,8 +1,8 @@
-import { type FetchSession, subscriptionsIn } from '../../replica/fetch-sessions.ts';
+import { type FetchSession, partitionsInRequest } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
-import { refusal } from '../../protocol/errors.ts';
+import { asKafkaError } from '../../protocol/errors.ts';
 import { Fetch, type FetchResponse } from '../../protocol/messages/fetch.ts';
-import { changeIn } from '../../replica/waiting.ts';
+import { waitForPartitionChange } from '../../replica/delayed-operations.ts';
 import { type Context, handler } from '../handler.ts';
 import { trackFetch, trackDelivery, memberWaitMs } from './members.ts';
 import { FetchReader } from './read.ts';
@@ -26,11 +26,11 @@ export const fetch = handler(Fetch, (request, context) => {
     if (isFull) node.fetchSessions.close(sessionId);
     else session = node.fetchSessions.resume(request, version >= 13, peer);
   } catch (error) {
-    return { errorCode: refusal(error).code };
+    return { errorCode: asKafkaError(error).code };
   }
   const reader = new FetchReader(
     request,
-    session?.subscriptions ?? (isFull ? subscriptionsIn(request) : []),
+    session?.partitions ?? (isFull ? partitionsInRequest(request) : []),
     context,
   );
 
@@ -58,7 +58,8 @@ export const fetch = handler(Fetch, (request, context) => {
   }
 
   const isReady = reader.attempt();
-  const client = reader.followerId < 0 ? node.groups.deliveries?.readersOf(context.clientId) : undefined;
+  const client =
+    reader.followerId < 0 ? node.groups.deliveries?.readersForClient(context.clientId) : undefined;
   if (client) trackFetch(reader, client, context);
   if (isReady || request.maxWaitMs <= 0) return respond();
   const waitMs = client ? memberWaitMs(request, reader, client, context) : request.maxWaitMs;
@@ -73,7 +74,7 @@ async function delayFetch(
 ): Promise<void> {
   const deadlineMs = clock.monotonicMs() + waitMs;
   for (;;) {
-    const hasChanged = await changeIn(
+    const hasChanged = await waitForPartitionChange(
       reader.partitions,
       deadlineMs - clock.monotonicMs(),
       clock,

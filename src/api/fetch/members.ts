@@ -29,7 +29,7 @@ export function trackFetch({ statuses }: FetchReader, client: ClientReaders, { n
   const nowMs = node.clock.monotonicMs();
   for (const status of statuses)
     if (status.partition)
-      partitionReaders(client, status)?.fetched(peer, status.partition.log.endOffset, nowMs);
+      partitionReaders(client, status)?.recordFetch(peer, status.partition.log.endOffset, nowMs);
 }
 
 /** Records the offset ranges that the response delivers. */
@@ -39,14 +39,19 @@ export function trackDelivery(
   { node, peer, clientId }: Context,
 ): void {
   // The readers are looked up again, because a member may have been assigned partitions while the fetch waited.
-  const client = node.groups.deliveries?.readersOf(clientId);
+  const client = node.groups.deliveries?.readersForClient(clientId);
   if (!client || peer.isClosed) return;
   const includesAborted = consumerIsolation(request.isolationLevel) !== 'TXN_COMMITTED';
   const nowMs = node.clock.monotonicMs();
   for (const status of read.statuses) {
     if (status.sentBytes === 0) continue;
     const startOffset = Number(status.subscription.wanted.fetchOffset);
-    partitionReaders(client, status)?.sent(startOffset, read.sentEndOffset(status), includesAborted, nowMs);
+    partitionReaders(client, status)?.recordSent(
+      startOffset,
+      read.sentEndOffset(status),
+      includesAborted,
+      nowMs,
+    );
   }
 }
 

@@ -2,21 +2,21 @@ import type { FileRange } from '../../host/disk.ts';
 import { systemErrorCode } from '../../host/errors.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Topic } from '../../metadata/image.ts';
-import type { Subscription } from '../../replica/fetch-sessions.ts';
+import type { CachedPartition } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
-import { ErrorCode, KafkaError, refusal } from '../../protocol/errors.ts';
+import { ErrorCode, KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import type { FetchPartition, FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { consumerIsolation, type FetchIsolation, type FollowerParams } from '../../replica/read-params.ts';
 import type { Access } from '../../security/authorizer.ts';
-import type { Read } from '../../storage/segments.ts';
-import { accessOf } from '../access.ts';
-import { onceEach } from '../once-each.ts';
+import type { LogRead } from '../../storage/log-segments.ts';
+import { accessFor } from '../access.ts';
+import { memoizeByKey } from '../memoize.ts';
 import type { Context } from '../handler.ts';
 
 /** The state of one partition within one Fetch request. */
 export interface FetchPartitionStatus {
-  readonly subscription: Subscription;
+  readonly subscription: CachedPartition;
   /** The topic, or undefined if it does not exist or the client may not read it. */
   readonly topic: Topic | undefined;
   readonly isForbidden: boolean;
@@ -24,7 +24,7 @@ export interface FetchPartitionStatus {
   sentBytes: number;
   /** The partition and the records of the last read that had no error and no diverging epoch. */
   partition: Partition | undefined;
-  records: Read | undefined;
+  records: LogRead | undefined;
 }
 
 /**
@@ -53,11 +53,11 @@ function partitionResponse(
  */
 function unauthorizedTopicTest(access: Access, isFollower: boolean): (name: string | undefined) => boolean {
   if (isFollower) {
-    const isBroker = access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME);
+    const isBroker = access.authorize('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME);
     return () => !isBroker;
   }
-  const once = onceEach<boolean>();
-  return (name) => name !== undefined && !once(name, () => access.permits('READ', 'TOPIC', name));
+  const once = memoizeByKey<boolean>();
+  return (name) => name !== undefined && !once(name, () => access.authorize('READ', 'TOPIC', name));
 }
 
 /** Reads the partitions of one Fetch request. A delayed fetch reads them again each time that it is woken. */
@@ -77,15 +77,15 @@ export class FetchReader {
   readonly #knownCount: number;
   #isFirstAttempt = true;
 
-  constructor(request: FetchRequest, subscriptions: Iterable<Subscription>, context: Context) {
+  constructor(request: FetchRequest, subscriptions: Iterable<CachedPartition>, context: Context) {
     this.#request = request;
     this.#context = context;
     this.followerId = Math.max(request.replicaId, request.replicaState.replicaId);
     const isFollower = this.followerId >= 0;
     this.#isolation = isFollower ? 'LOG_END' : consumerIsolation(request.isolationLevel);
-    this.quotaBytes = isFollower ? Infinity : context.node.throttles.maxFetchBytes(context);
+    this.quotaBytes = isFollower ? Infinity : context.node.quotaManager.maxFetchBytes(context);
     const { image } = context.node;
-    const access = accessOf(context);
+    const access = accessFor(context);
     const isUnauthorized = access && unauthorizedTopicTest(access, isFollower);
     // A partition that is listed twice keeps its first position and its last fetch offset.
     const statuses = new Map<object | string, FetchPartitionStatus>();
@@ -133,7 +133,7 @@ export class FetchReader {
         availableBytes += this.#read(status, Math.max(0, maxBytes - readBytes), readBytes === 0);
         readBytes += status.sentBytes;
       } catch (error) {
-        status.response = this.#errorResponse(status, refusal(error), position < this.#knownCount);
+        status.response = this.#errorResponse(status, asKafkaError(error), position < this.#knownCount);
         // As in Kafka, a partition that was unknown from the start does not end the wait for the others.
         mustRespond ||= position < this.#knownCount;
       }

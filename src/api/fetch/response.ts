@@ -1,4 +1,4 @@
-import type { Subscription } from '../../replica/fetch-sessions.ts';
+import type { CachedPartition } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { FetchableTopicResponse, PartitionData } from '../../protocol/messages/fetch.ts';
@@ -54,7 +54,7 @@ export function hasChanges({ subscription, response, sentBytes }: FetchPartition
  * Stores in the session what the response tells the client. An error has a high watermark of -1, so the partition is
  * listed once more after it recovers.
  */
-export function updateCachedOffsets({ subscription, response }: FetchPartitionStatus): Subscription {
+export function updateCachedOffsets({ subscription, response }: FetchPartitionStatus): CachedPartition {
   subscription.highWatermark = Number(response.highWatermark);
   subscription.logStartOffset = Number(response.logStartOffset ?? -1);
   return subscription;

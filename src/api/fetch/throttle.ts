@@ -9,5 +9,5 @@ import type { Context } from '../handler.ts';
 export function recordFetchQuota(responses: Init<FetchableTopicResponse>[], context: Context): number {
   const writer = new Writer();
   encodeTo(writer, Fetch.response, context.version, { responses });
-  return context.node.throttles.fetch(context, SIZE_BYTES + writer.sizeBytes);
+  return context.node.quotaManager.fetch(context, SIZE_BYTES + writer.sizeBytes);
 }

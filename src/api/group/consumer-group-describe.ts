@@ -14,7 +14,7 @@ import {
 } from '../../protocol/messages/consumer-group-describe.ts';
 import { authorizedOperations } from '../access.ts';
 import { handler } from '../handler.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 
 export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (request, context) => {
   const { node } = context;
@@ -43,7 +43,7 @@ export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (reque
     );
   }
 
-  const once = onceEach<Promise<Init<DescribedGroup>>>();
+  const once = memoizeByKey<Promise<Init<DescribedGroup>>>();
   return {
     groups: await Promise.all(request.groupIds.map((groupId) => once(groupId, () => describe(groupId)))),
   };

@@ -13,12 +13,12 @@ import {
   LEAVE_GROUP_MEMBER_EPOCH,
   LEAVE_GROUP_STATIC_MEMBER_EPOCH,
 } from '../../coordinator/group/modern/member.ts';
-import { KafkaError, refusal } from '../../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import {
   ConsumerGroupHeartbeat,
   type ConsumerGroupHeartbeatRequest,
 } from '../../protocol/messages/consumer-group-heartbeat.ts';
-import { accessOf } from '../access.ts';
+import { accessFor } from '../access.ts';
 import { handler } from '../handler.ts';
 
 /** This follows Java's `String.trim`, which also treats control characters as white space. */
@@ -81,9 +81,9 @@ export const consumerGroupHeartbeat = handler(ConsumerGroupHeartbeat, (request, 
     request.groupId,
     (machine) => {
       try {
-        return heartbeat(machine, request, context, controller.metadataOffset, accessOf(context));
+        return heartbeat(machine, request, context, controller.metadataOffset, accessFor(context));
       } catch (error) {
-        return { reply: errorResponse(refusal(error)) };
+        return { reply: errorResponse(asKafkaError(error)) };
       }
     },
     (errorCode) => ({ errorCode }),

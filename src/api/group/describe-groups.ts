@@ -11,7 +11,7 @@ import { ErrorCode } from '../../protocol/errors.ts';
 import { type DescribedGroup, DescribeGroups } from '../../protocol/messages/describe-groups.ts';
 import { authorizedOperations } from '../access.ts';
 import { handler } from '../handler.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 
 function unknownGroup(groupId: string, version: number): Init<DescribedGroup> {
   const dead = { groupId, groupState: 'Dead' };
@@ -39,7 +39,7 @@ export const describeGroups = handler(DescribeGroups, async (request, context) =
     return { ...described, authorizedOperations: authorizedOperations('GROUP', groupId, context) };
   }
 
-  const once = onceEach<Promise<Init<DescribedGroup>>>();
+  const once = memoizeByKey<Promise<Init<DescribedGroup>>>();
   return {
     groups: await Promise.all(request.groups.map((groupId) => once(groupId, () => describe(groupId)))),
   };

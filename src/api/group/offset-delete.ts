@@ -69,7 +69,8 @@ function deleteOffsets(
     )
     .filter(
       ({ key }) =>
-        groups.offsets.of(groupId).get(key.topic)?.has(key.partition) || groups.staged.has({ key }),
+        groups.offsets.forGroup(groupId).get(key.topic)?.has(key.partition) ||
+        groups.pendingOffsets.has({ key }),
     );
   const results = known.map((topic) =>
     topicResponse(topic, isSubscribed(topic.name) ? ErrorCode.GROUP_SUBSCRIBED_TO_TOPIC : ErrorCode.NONE),

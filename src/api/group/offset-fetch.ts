@@ -8,7 +8,7 @@
  * member epoch. v10 names topics by id, and the response lists unknown ids last with UNKNOWN_TOPIC_ID.
  */
 import type { Groups } from '../../coordinator/group/groups.ts';
-import { belongsTo, type CommittedOffset, type GroupOffsets } from '../../coordinator/group/offsets.ts';
+import { matchesTopicId, type CommittedOffset, type GroupOffsets } from '../../coordinator/group/offsets.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
   OffsetFetch,
@@ -19,9 +19,9 @@ import {
   type OffsetFetchResponseTopics,
 } from '../../protocol/messages/offset-fetch.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
-import { accessOf } from '../access.ts';
+import { accessFor } from '../access.ts';
 import { type Context, handler } from '../handler.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 
 function partitionResponse(
   partitionIndex: number,
@@ -44,14 +44,14 @@ function topicErrorResponse(topic: OffsetFetchRequestTopics, errorCode: number):
 
 function fetchAllOffsets(offsets: GroupOffsets, context: Context): OffsetFetchResponseTopics[] {
   const { node, version } = context;
-  const access = accessOf(context);
+  const access = accessFor(context);
   return [...offsets]
-    .filter(([name]) => !access || access.has('DESCRIBE', 'TOPIC', name))
+    .filter(([name]) => !access || access.isAllowed('DESCRIBE', 'TOPIC', name))
     .map(([name, partitions]) => ({
       name,
       topicId: node.image.topic(name)?.id ?? ZERO_UUID,
       partitions: [...partitions]
-        .filter(([, committed]) => belongsTo(committed, node.image.topic(name)?.id ?? ZERO_UUID))
+        .filter(([, committed]) => matchesTopicId(committed, node.image.topic(name)?.id ?? ZERO_UUID))
         .sort(([a], [b]) => a - b)
         .map(([index, committed]) => partitionResponse(index, committed)),
     }))
@@ -64,7 +64,7 @@ function fetchOffsets(
   context: Context,
 ): OffsetFetchResponseTopics[] {
   const { node, version } = context;
-  const access = accessOf(context);
+  const access = accessFor(context);
   const known = [];
   const failed = [];
   for (const topic of topics) {
@@ -74,7 +74,7 @@ function fetchOffsets(
       failed.push(topicErrorResponse(topic, ErrorCode.UNKNOWN_TOPIC_ID));
       continue;
     }
-    if (access && !access.permits('DESCRIBE', 'TOPIC', name)) {
+    if (access && !access.authorize('DESCRIBE', 'TOPIC', name)) {
       failed.push(topicErrorResponse(topic, ErrorCode.TOPIC_AUTHORIZATION_FAILED));
       continue;
     }
@@ -82,7 +82,10 @@ function fetchOffsets(
     const currentId = node.image.topic(name)?.id ?? ZERO_UUID;
     const partitions = partitionIndexes.map((index) => {
       const committed = offsets.get(name)?.get(index);
-      return partitionResponse(index, committed && belongsTo(committed, currentId) ? committed : undefined);
+      return partitionResponse(
+        index,
+        committed && matchesTopicId(committed, currentId) ? committed : undefined,
+      );
     });
     known.push({ name, topicId, partitions });
   }
@@ -96,7 +99,7 @@ function failUnstableOffsets(
 ): OffsetFetchResponseTopics {
   const partitions = topic.partitions.map((reply) =>
     !reply.errorCode &&
-    groups.staged.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
+    groups.pendingOffsets.has({ key: { group, topic: topic.name, partition: reply.partitionIndex } })
       ? partitionResponse(reply.partitionIndex, undefined, ErrorCode.UNSTABLE_OFFSET_COMMIT)
       : reply,
   );
@@ -106,21 +109,21 @@ function failUnstableOffsets(
 async function fetchGroup(
   { groupId, memberId, memberEpoch, topics }: OffsetFetchRequestGroup,
   requireStable: boolean,
-  once: ReturnType<typeof onceEach<OffsetFetchResponseTopics[]>>,
+  once: ReturnType<typeof memoizeByKey<OffsetFetchResponseTopics[]>>,
   context: Context,
 ): Promise<OffsetFetchResponseGroup> {
   function groupErrorResponse(errorCode: number): OffsetFetchResponseGroup {
     const repeatedOn = context.version < 2 && topics ? topics : [];
     return { groupId, topics: repeatedOn.map((topic) => topicErrorResponse(topic, errorCode)), errorCode };
   }
-  if (accessOf(context)?.permits('DESCRIBE', 'GROUP', groupId) === false)
+  if (accessFor(context)?.authorize('DESCRIBE', 'GROUP', groupId) === false)
     return groupErrorResponse(ErrorCode.GROUP_AUTHORIZATION_FAILED);
   return context.node.groups.run<OffsetFetchResponseGroup>(
     groupId,
     (groups) => {
       const errorCode = groups.get(groupId)?.validateOffsetFetch(memberId, memberEpoch) ?? ErrorCode.NONE;
       if (errorCode !== ErrorCode.NONE) return { reply: { groupId, topics: [], errorCode } };
-      const offsets = groups.offsets.of(groupId);
+      const offsets = groups.offsets.forGroup(groupId);
       const checkStable = (found: OffsetFetchResponseTopics[]): OffsetFetchResponseTopics[] =>
         requireStable ? found.map((topic) => failUnstableOffsets(topic, groupId, groups)) : found;
       const fetched = topics
@@ -134,7 +137,7 @@ async function fetchGroup(
 
 export const offsetFetch = handler(OffsetFetch, async (request, context) => {
   const { requireStable } = request;
-  const once = onceEach<OffsetFetchResponseTopics[]>();
+  const once = memoizeByKey<OffsetFetchResponseTopics[]>();
   if (context.version >= 8) {
     const groups = request.groups.map((group) => fetchGroup(group, requireStable, once, context));
     return { groups: await Promise.all(groups) };

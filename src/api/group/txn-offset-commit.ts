@@ -8,11 +8,11 @@ import { commitOffsets } from '../../coordinator/group/commit.ts';
 import type { OffsetRecord } from '../../coordinator/group/record-types.ts';
 import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
 import { coordinatorErrorCode } from '../../coordinator/runtime/write-errors.ts';
-import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import { TxnOffsetCommit, type TxnOffsetCommitRequest } from '../../protocol/messages/txn-offset-commit.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import { type Context, handler } from '../handler.ts';
-import { admit } from '../transaction/admission.ts';
+import { verifyTransaction } from '../transaction/verification.ts';
 import { storeOffsets } from './store-offsets.ts';
 
 async function verifyAndCommit(
@@ -33,12 +33,12 @@ async function verifyAndCommit(
       ...producer,
       transactionalId,
       addsPartitions: version >= 5,
-      knowsAbortable: version >= 4,
+      supportsAbortableError: version >= 4,
     };
-    const admission = await admit(writer, [write], context);
+    const admission = await verifyTransaction(writer, [write], context);
     admission.check(node.replicas.leader(node.image.topic(OFFSETS_TOPIC), index));
   } catch (error) {
-    const errorCode = coordinatorErrorCode(refusal(error));
+    const errorCode = coordinatorErrorCode(asKafkaError(error));
     // Clients that send v0 or v1 do not retry after COORDINATOR_LOAD_IN_PROGRESS.
     const isUnknownCode = errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS && version < 2;
     return isUnknownCode ? ErrorCode.COORDINATOR_NOT_AVAILABLE : errorCode;

@@ -1,5 +1,5 @@
 /** Guards for the requests that need a single operation on the cluster resource. */
-import { refuseElections } from '../../controller/elect-leaders.ts';
+import { electLeadersErrorResponse } from '../../controller/elect-leaders.ts';
 import type {
   AlterClientQuotasRequest,
   AlterClientQuotasResponse,
@@ -85,7 +85,7 @@ export const listPartitionReassignments: Guard<
 
 export const electLeaders: Guard<ElectLeadersRequest, ElectLeadersResponse> = clusterGuard(
   'ALTER',
-  refuseElections,
+  electLeadersErrorResponse,
 );
 
 export const describeLogDirs: Guard<DescribeLogDirsRequest, DescribeLogDirsResponse> = clusterGuard(

@@ -11,7 +11,7 @@ import type {
 } from '../../protocol/messages/describe-configs.ts';
 import type { Access } from '../../security/authorizer.ts';
 import type { OperationName } from '../../security/operations.ts';
-import { type Denial, denied, type Gate, type Guard, serveInOrder } from './guard.ts';
+import { type Denial, denied, type GuardContext, type Guard, serveInOrder } from './guard.ts';
 
 interface ConfigResource {
   readonly resourceType: number;
@@ -28,7 +28,7 @@ function authorizationError(
 ): (ConfigResource & Denial) | undefined {
   const kind =
     resourceType === ResourceType.TOPIC ? 'TOPIC' : resourceType === ResourceType.GROUP ? 'GROUP' : 'CLUSTER';
-  if (access.permits(operation, kind, kind === 'CLUSTER' ? CLUSTER_NAME : resourceName)) return undefined;
+  if (access.authorize(operation, kind, kind === 'CLUSTER' ? CLUSTER_NAME : resourceName)) return undefined;
   return { resourceType, resourceName, ...denied(`${kind}_AUTHORIZATION_FAILED`, operation) };
 }
 
@@ -49,7 +49,7 @@ export const describeConfigs: Guard<DescribeConfigsRequest, DescribeConfigsRespo
 /** Guards both AlterConfigs and IncrementalAlterConfigs. */
 export async function alterConfigs<Request extends { resources: ConfigResource[] }>(
   request: Request,
-  { access, serve }: Gate<Request, AlterConfigsResponse>,
+  { access, serve }: GuardContext<Request, AlterConfigsResponse>,
 ): Promise<Init<AlterConfigsResponse>> {
   return {
     responses: await serveInOrder(

@@ -32,8 +32,8 @@ import type {
 } from '../../protocol/messages/txn-offset-commit.ts';
 import { type Uuid, ZERO_UUID } from '../../protocol/uuid.ts';
 import { mergeByTopic } from '../group/store-offsets.ts';
-import { onceEach } from '../once-each.ts';
-import { denied, type Gate, type Guard, split } from './guard.ts';
+import { memoizeByKey } from '../memoize.ts';
+import { denied, type GuardContext, type Guard, split } from './guard.ts';
 
 const errorCode = ErrorCode.GROUP_AUTHORIZATION_FAILED;
 const TOPIC_DENIED = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
@@ -43,7 +43,7 @@ function requireGroupRead<Request extends { groupId: string }, Response>(
   deniedResponse: NoInfer<Init<Response>>,
 ): Guard<Request, Response> {
   return (request, { access, serve }) =>
-    access.permits('READ', 'GROUP', request.groupId) ? serve(request) : deniedResponse;
+    access.authorize('READ', 'GROUP', request.groupId) ? serve(request) : deniedResponse;
 }
 
 export const joinGroup: Guard<JoinGroupRequest, JoinGroupResponse> = requireGroupRead({
@@ -60,9 +60,9 @@ export const consumerGroupHeartbeat: Guard<ConsumerGroupHeartbeatRequest, Consum
   { access, serve, node },
 ) => {
   if (!node.groups.settings.isEnabled) return serve(request);
-  if (!access.permits('READ', 'GROUP', request.groupId)) return { errorCode };
+  if (!access.authorize('READ', 'GROUP', request.groupId)) return { errorCode };
   const names = request.subscribedTopicNames ?? [];
-  return names.every((name) => access.permits('DESCRIBE', 'TOPIC', name))
+  return names.every((name) => access.authorize('DESCRIBE', 'TOPIC', name))
     ? serve(request)
     : { errorCode: TOPIC_DENIED };
 };
@@ -73,14 +73,14 @@ export const consumerGroupDescribe: Guard<
   ConsumerGroupDescribeResponse
 > = async (request, { access, serve, node }) => {
   if (!node.groups.settings.isEnabled) return serve(request);
-  const [groupIds, forbidden] = split(request.groupIds, (id) => access.permits('DESCRIBE', 'GROUP', id));
+  const [groupIds, forbidden] = split(request.groupIds, (id) => access.authorize('DESCRIBE', 'GROUP', id));
   const { groups = [] } = await serve({ ...request, groupIds });
   const isVisible = ({ members = [] }: (typeof groups)[number]): boolean =>
     members
       .flatMap(({ assignment, targetAssignment }) => [assignment, targetAssignment])
       .flatMap((assignment) => assignment?.topicPartitions ?? [])
-      .every(({ topicName = '' }) => access.permits('DESCRIBE', 'TOPIC', topicName));
-  const once = onceEach<boolean>();
+      .every(({ topicName = '' }) => access.authorize('DESCRIBE', 'TOPIC', topicName));
+  const once = memoizeByKey<boolean>();
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'DESCRIBE');
   const shown = groups.map((group) =>
     once(group.groupId ?? '', () => isVisible(group)) ? group : { groupId: group.groupId, ...denial },
@@ -92,7 +92,7 @@ export const describeGroups: Guard<DescribeGroupsRequest, DescribeGroupsResponse
   request,
   { access, serve },
 ) => {
-  const [groups, forbidden] = split(request.groups, (id) => access.permits('DESCRIBE', 'GROUP', id));
+  const [groups, forbidden] = split(request.groups, (id) => access.authorize('DESCRIBE', 'GROUP', id));
   const served = (await serve({ ...request, groups })).groups ?? [];
   return { groups: [...forbidden.map((groupId) => ({ groupId, errorCode })), ...served] };
 };
@@ -102,10 +102,10 @@ export const listGroups: Guard<ListGroupsRequest, ListGroupsResponse> = async (
   { access, serve },
 ) => {
   const reply = await serve(request);
-  if (access.has('DESCRIBE', 'CLUSTER', CLUSTER_NAME)) return reply;
+  if (access.isAllowed('DESCRIBE', 'CLUSTER', CLUSTER_NAME)) return reply;
   return {
     ...reply,
-    groups: reply.groups?.filter(({ groupId = '' }) => access.has('DESCRIBE', 'GROUP', groupId)),
+    groups: reply.groups?.filter(({ groupId = '' }) => access.isAllowed('DESCRIBE', 'GROUP', groupId)),
   };
 };
 
@@ -114,7 +114,7 @@ export const deleteGroups: Guard<DeleteGroupsRequest, DeleteGroupsResponse> = as
   { access, serve },
 ) => {
   const [groupsNames, forbidden] = split([...new Set(request.groupsNames)], (id) =>
-    access.permits('DELETE', 'GROUP', id),
+    access.authorize('DELETE', 'GROUP', id),
   );
   const { results = [] } = await serve({ groupsNames });
   return { results: [...results, ...forbidden.map((groupId) => ({ groupId, errorCode }))] };
@@ -137,13 +137,13 @@ function topicErrorResponses(topics: readonly ListedTopic[], code: number): Offs
 async function authorizeCommit<Request extends { groupId: string; topics: ListedTopic[] }>(
   request: Request,
   byId: boolean,
-  { access, serve, node }: Gate<Request, OffsetCommitResponse>,
+  { access, serve, node }: GuardContext<Request, OffsetCommitResponse>,
 ): Promise<Init<OffsetCommitResponse>> {
-  if (!access.permits('READ', 'GROUP', request.groupId))
+  if (!access.authorize('READ', 'GROUP', request.groupId))
     return { topics: topicErrorResponses(request.topics, errorCode) };
   const [topics, forbidden] = split(request.topics, ({ name, topicId = ZERO_UUID }) => {
     const known = byId ? node.image.topicById(topicId)?.name : name;
-    return known === undefined || access.permits('READ', 'TOPIC', known);
+    return known === undefined || access.authorize('READ', 'TOPIC', known);
   });
   const served = (await serve({ ...request, topics })).topics ?? [];
   return { topics: [...mergeByTopic(topicErrorResponses(forbidden, TOPIC_DENIED)), ...served] };
@@ -153,7 +153,7 @@ export const offsetCommit: Guard<OffsetCommitRequest, OffsetCommitResponse> = (r
   authorizeCommit(request, gate.version >= 10, gate);
 
 export const txnOffsetCommit: Guard<TxnOffsetCommitRequest, TxnOffsetCommitResponse> = (request, gate) =>
-  gate.access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)
+  gate.access.authorize('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)
     ? authorizeCommit(request, gate.version >= 6, gate)
     : { topics: topicErrorResponses(request.topics, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED) };
 
@@ -161,8 +161,8 @@ export const offsetDelete: Guard<OffsetDeleteRequest, OffsetDeleteResponse> = as
   request,
   { access, serve },
 ) => {
-  if (!access.permits('DELETE', 'GROUP', request.groupId)) return { errorCode };
-  const [topics, forbidden] = split(request.topics, ({ name }) => access.permits('READ', 'TOPIC', name));
+  if (!access.authorize('DELETE', 'GROUP', request.groupId)) return { errorCode };
+  const [topics, forbidden] = split(request.topics, ({ name }) => access.authorize('READ', 'TOPIC', name));
   const reply = await serve({ ...request, topics });
   if (reply.errorCode) return reply;
   return { topics: [...mergeByTopic(topicErrorResponses(forbidden, TOPIC_DENIED)), ...(reply.topics ?? [])] };

@@ -8,10 +8,10 @@ import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, type ErrorName } from '../../protocol/errors.ts';
 import type { Access } from '../../security/authorizer.ts';
 import type { OperationName } from '../../security/operations.ts';
-import { accessOf } from '../access.ts';
+import { accessFor } from '../access.ts';
 import type { Context, Handler } from '../handler.ts';
 
-export interface Gate<Request, Response> extends Context {
+export interface GuardContext<Request, Response> extends Context {
   readonly access: Access;
   /** Calls the handler synchronously, so that nothing can change between the authorization and the handler's start. */
   readonly serve: (request: Request) => Promise<Init<Response>>;
@@ -19,7 +19,7 @@ export interface Gate<Request, Response> extends Context {
 
 export type Guard<Request, Response> = (
   request: Request,
-  gate: Gate<Request, Response>,
+  gate: GuardContext<Request, Response>,
 ) => Init<Response> | Promise<Init<Response>>;
 
 /** Marks a request that needs no authorization. */
@@ -41,7 +41,7 @@ export function guarded<Request, Response>(
     ...handler,
     check: 'guard',
     handle(request: Request, context) {
-      const access = accessOf(context);
+      const access = accessFor(context);
       if (!access) return handler.handle(request, context);
       // Only Produce can end without a response, and Produce has no guard.
       const serve = async (allowed: Request): Promise<Init<Response>> =>
@@ -71,7 +71,7 @@ export function clusterGuard<Request, Response>(
   refuse: (denial: Denial, request: Request) => NoInfer<Init<Response>>,
 ): Guard<Request, Response> {
   return (request, { access, serve }) =>
-    access.permits(operation, 'CLUSTER', CLUSTER_NAME)
+    access.authorize(operation, 'CLUSTER', CLUSTER_NAME)
       ? serve(request)
       : refuse(denied('CLUSTER_AUTHORIZATION_FAILED', operation), request);
 }

@@ -1,5 +1,5 @@
 /** Guards for the topic requests. Each topic is authorized separately, whether or not it exists. */
-import { deletionKeyOf, wantedIn } from '../../controller/delete-topics.ts';
+import { topicDeletionKey, topicsToDelete } from '../../controller/delete-topics.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
@@ -24,7 +24,7 @@ import type {
   OffsetForLeaderEpochRequest,
   OffsetForLeaderEpochResponse,
 } from '../../protocol/messages/offset-for-leader-epoch.ts';
-import { repeatedIn } from '../../protocol/repeated.ts';
+import { findDuplicates } from '../../protocol/duplicates.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
 import type { Access } from '../../security/authorizer.ts';
@@ -35,7 +35,7 @@ const errorCode = ErrorCode.TOPIC_AUTHORIZATION_FAILED;
 
 /** Returns the names that are listed twice. As in Kafka, they skip authorization, and the controller rejects them. */
 function repeatedNames(topics: readonly { name: string }[]): ReadonlySet<string> {
-  return repeatedIn(topics.map(({ name }) => name));
+  return findDuplicates(topics.map(({ name }) => name));
 }
 
 /** The response includes a new topic's settings only if the client has DescribeConfigs on it. */
@@ -43,16 +43,16 @@ export const createTopics: Guard<CreateTopicsRequest, CreateTopicsResponse> = as
   request,
   { access, serve },
 ) => {
-  const mayCreateAll = access.has('CREATE', 'CLUSTER', CLUSTER_NAME);
+  const mayCreateAll = access.isAllowed('CREATE', 'CLUSTER', CLUSTER_NAME);
   const repeated = repeatedNames(request.topics);
   const [topics, forbidden] = split(
     request.topics,
-    ({ name }) => mayCreateAll || repeated.has(name) || access.permits('CREATE', 'TOPIC', name),
+    ({ name }) => mayCreateAll || repeated.has(name) || access.authorize('CREATE', 'TOPIC', name),
   );
   const served = (await serve({ ...request, topics })).topics ?? [];
   const shown = served.map((result) => {
     const { name = '', topicId, errorMessage } = result;
-    const isShown = result.errorCode || access.has('DESCRIBE_CONFIGS', 'TOPIC', name);
+    const isShown = result.errorCode || access.isAllowed('DESCRIBE_CONFIGS', 'TOPIC', name);
     return isShown ? result : { name, topicId, errorMessage, topicConfigErrorCode: errorCode };
   });
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'CREATE');
@@ -68,11 +68,11 @@ function deletionError(
   const name = wanted.name ?? topic?.name;
   const unknown = { ...wanted, errorMessage: 'There is no such topic.' };
   if (name === undefined) return { ...unknown, errorCode: ErrorCode.UNKNOWN_TOPIC_ID };
-  const mayDescribe = access.has('DESCRIBE', 'TOPIC', name);
+  const mayDescribe = access.isAllowed('DESCRIBE', 'TOPIC', name);
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'DELETE');
-  if (access.permits('DELETE', 'TOPIC', name)) {
+  if (access.authorize('DELETE', 'TOPIC', name)) {
     // Delete implies Describe unless an ACL denies Describe. Such an ACL prevents deletion by name, but not by id.
-    return wanted.name === null || access.permits('DESCRIBE', 'TOPIC', name)
+    return wanted.name === null || access.authorize('DESCRIBE', 'TOPIC', name)
       ? undefined
       : { ...wanted, ...denied('TOPIC_AUTHORIZATION_FAILED', 'DESCRIBE') };
   }
@@ -87,14 +87,14 @@ export const deleteTopics: Guard<DeleteTopicsRequest, DeleteTopicsResponse> = as
   request,
   { access, serve, node, version },
 ) => {
-  if (!node.config.get('delete.topic.enable') || access.has('DELETE', 'CLUSTER', CLUSTER_NAME))
+  if (!node.config.get('delete.topic.enable') || access.isAllowed('DELETE', 'CLUSTER', CLUSTER_NAME))
     return serve(request);
-  const all = wantedIn(request);
-  const repeated = repeatedIn(all.map(deletionKeyOf));
+  const all = topicsToDelete(request);
+  const repeated = findDuplicates(all.map(topicDeletionKey));
   const refused: Init<DeletableTopicResult>[] = [];
   const topics = all.filter((wanted) => {
     const isInvalid =
-      repeated.has(deletionKeyOf(wanted)) || (wanted.name === null) === (wanted.topicId === ZERO_UUID);
+      repeated.has(topicDeletionKey(wanted)) || (wanted.name === null) === (wanted.topicId === ZERO_UUID);
     const refusal = isInvalid ? undefined : deletionError(wanted, access, node);
     if (refusal) refused.push(refusal);
     return !refusal;
@@ -113,7 +113,7 @@ export const createPartitions: Guard<CreatePartitionsRequest, CreatePartitionsRe
   const repeated = repeatedNames(request.topics);
   const [topics, forbidden] = split(
     request.topics,
-    ({ name }) => repeated.has(name) || access.permits('ALTER', 'TOPIC', name),
+    ({ name }) => repeated.has(name) || access.authorize('ALTER', 'TOPIC', name),
   );
   const { results = [] } = await serve({ ...request, topics });
   const [twice, rest] = split(results, ({ name = '' }) => repeated.has(name));
@@ -124,7 +124,7 @@ export const deleteRecords: Guard<DeleteRecordsRequest, DeleteRecordsResponse> =
   request,
   { access, serve },
 ) => {
-  const [topics, forbidden] = split(request.topics, ({ name }) => access.permits('DELETE', 'TOPIC', name));
+  const [topics, forbidden] = split(request.topics, ({ name }) => access.authorize('DELETE', 'TOPIC', name));
   const refused = forbidden.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, lowWatermark: -1, errorCode })),
@@ -138,7 +138,9 @@ export const listOffsets: Guard<ListOffsetsRequest, ListOffsetsResponse> = async
   request,
   { access, serve },
 ) => {
-  const [topics, forbidden] = split(request.topics, ({ name }) => access.permits('DESCRIBE', 'TOPIC', name));
+  const [topics, forbidden] = split(request.topics, ({ name }) =>
+    access.authorize('DESCRIBE', 'TOPIC', name),
+  );
   const refused = forbidden.map(({ name, partitions }) => ({
     name,
     partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, errorCode })),
@@ -150,9 +152,9 @@ export const offsetForLeaderEpoch: Guard<OffsetForLeaderEpochRequest, OffsetForL
   request,
   { access, serve },
 ) => {
-  if (access.has('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME)) return serve(request);
+  if (access.isAllowed('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME)) return serve(request);
   const [topics, forbidden] = split(request.topics, ({ topic }) =>
-    access.permits('DESCRIBE', 'TOPIC', topic),
+    access.authorize('DESCRIBE', 'TOPIC', topic),
   );
   const refused = forbidden.map(({ topic, partitions }) => ({
     topic,
@@ -170,7 +172,7 @@ export const describeProducers: Guard<DescribeProducersRequest, DescribeProducer
     topics: await serveInOrder(
       request.topics,
       ({ name, partitionIndexes }) =>
-        topicNameProblem(name) || access.permits('READ', 'TOPIC', name)
+        topicNameProblem(name) || access.authorize('READ', 'TOPIC', name)
           ? undefined
           : { name, partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex, ...denial })) },
       async (topics) => (await serve({ topics })).topics,

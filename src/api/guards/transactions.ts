@@ -22,7 +22,7 @@ import type {
   WriteTxnMarkersRequest,
   WriteTxnMarkersResponse,
 } from '../../protocol/messages/write-txn-markers.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 import { type Guard, serveInOrder } from './guard.ts';
 
 const errorCode = ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
@@ -35,8 +35,8 @@ export const initProducerId: Guard<InitProducerIdRequest, InitProducerIdResponse
   const { transactionalId } = request;
   const isAllowed =
     transactionalId === null
-      ? access.has('IDEMPOTENT_WRITE', 'CLUSTER', CLUSTER_NAME) || access.authorizeAnyTopicWrite()
-      : access.permits('WRITE', 'TRANSACTIONAL_ID', transactionalId);
+      ? access.isAllowed('IDEMPOTENT_WRITE', 'CLUSTER', CLUSTER_NAME) || access.authorizeAnyTopicWrite()
+      : access.authorize('WRITE', 'TRANSACTIONAL_ID', transactionalId);
   if (isAllowed) return serve(request);
   return {
     errorCode: transactionalId === null ? CLUSTER_DENIED : errorCode,
@@ -49,14 +49,14 @@ export const addOffsetsToTxn: Guard<AddOffsetsToTxnRequest, AddOffsetsToTxnRespo
   request,
   { access, serve },
 ) => {
-  if (!access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)) return { errorCode };
-  return access.permits('READ', 'GROUP', request.groupId)
+  if (!access.authorize('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)) return { errorCode };
+  return access.authorize('READ', 'GROUP', request.groupId)
     ? serve(request)
     : { errorCode: ErrorCode.GROUP_AUTHORIZATION_FAILED };
 };
 
 export const endTxn: Guard<EndTxnRequest, EndTxnResponse> = (request, { access, serve }) =>
-  access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId) ? serve(request) : { errorCode };
+  access.authorize('WRITE', 'TRANSACTIONAL_ID', request.transactionalId) ? serve(request) : { errorCode };
 
 /** Alter on the cluster is accepted as well as ClusterAction, so that an operator can abort a hanging transaction. */
 export const writeTxnMarkers: Guard<WriteTxnMarkersRequest, WriteTxnMarkersResponse> = (
@@ -64,8 +64,8 @@ export const writeTxnMarkers: Guard<WriteTxnMarkersRequest, WriteTxnMarkersRespo
   { access, serve },
 ) => {
   if (
-    access.has('ALTER', 'CLUSTER', CLUSTER_NAME) ||
-    access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME)
+    access.isAllowed('ALTER', 'CLUSTER', CLUSTER_NAME) ||
+    access.authorize('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME)
   )
     return serve(request);
   const markers = request.markers.map(({ producerId, topics }) => ({
@@ -86,17 +86,17 @@ export const describeTransactions: Guard<DescribeTransactionsRequest, DescribeTr
   const states = await serveInOrder(
     request.transactionalIds,
     (transactionalId) =>
-      access.permits('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId)
+      access.authorize('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId)
         ? undefined
         : { transactionalId, errorCode },
     async (transactionalIds) => (await serve({ transactionalIds })).transactionStates,
   );
-  const once = onceEach<(typeof states)[number]>();
+  const once = memoizeByKey<(typeof states)[number]>();
   return {
     transactionStates: states.map((state) =>
       once(state.transactionalId ?? '', () => ({
         ...state,
-        topics: state.topics?.filter(({ topic = '' }) => access.has('DESCRIBE', 'TOPIC', topic)),
+        topics: state.topics?.filter(({ topic = '' }) => access.isAllowed('DESCRIBE', 'TOPIC', topic)),
       })),
     ),
   };
@@ -108,7 +108,7 @@ export const listTransactions: Guard<ListTransactionsRequest, ListTransactionsRe
 ) => {
   const reply = await serve(request);
   const transactionStates = reply.transactionStates?.filter(({ transactionalId = '' }) =>
-    access.has('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId),
+    access.isAllowed('DESCRIBE', 'TRANSACTIONAL_ID', transactionalId),
   );
   return { ...reply, transactionStates };
 };

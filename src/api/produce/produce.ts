@@ -15,20 +15,20 @@
  */
 import type { Clock } from '../../host/clock.ts';
 import { DISCONNECT, NO_REPLY, type Outcome } from '../../network/dispatch.ts';
-import { KafkaError, refusal } from '../../protocol/errors.ts';
+import { KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import {
   type PartitionProduceData,
   Produce,
   type ProduceRequest,
   type ProduceResponse,
 } from '../../protocol/messages/produce.ts';
-import { Inflation } from '../../protocol/records/inflation.ts';
+import { DecompressionBudget } from '../../protocol/records/decompression-budget.ts';
 import { checkProducedShape, validateProducedBatch } from '../../protocol/records/validate.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
-import { whenCommittedWithin } from '../../replica/waiting.ts';
+import { whenCommittedWithin } from '../../replica/delayed-operations.ts';
 import { type Context, handler } from '../handler.ts';
-import type { Verification } from '../transaction/admission.ts';
+import type { Verification } from '../transaction/verification.ts';
 import { type AppendResult, buildResponse, failedAppend } from './response.ts';
 import {
   authorizeTopics,
@@ -47,7 +47,7 @@ interface AppendParams {
   readonly timeoutMs: number;
   readonly verification: Verification;
   /** Limits how many bytes the whole request may decompress to. */
-  readonly inflation: Inflation;
+  readonly inflation: DecompressionBudget;
 }
 
 export const produce = handler(Produce, (request, context) => {
@@ -70,11 +70,11 @@ function appendAndWait(
   verification: Verification,
   context: Context,
 ): Outcome<ProduceResponse> | Promise<Outcome<ProduceResponse>> {
-  const params = { acks, timeoutMs, verification, inflation: new Inflation() };
+  const params = { acks, timeoutMs, verification, inflation: new DecompressionBudget() };
   const results = topics.map((topic) =>
     topic.partitionData.map((data) => append(topic, data, params, context)),
   );
-  const throttleTimeMs = context.node.throttles.produce(context, context.sizeBytes);
+  const throttleTimeMs = context.node.quotaManager.produce(context, context.sizeBytes);
 
   if (!results.every(areComplete)) {
     const completions = results.map((ofTopic) =>
@@ -117,7 +117,7 @@ function append(
     const leader = node.replicas.leader(topic, index, acks !== Acks.ALL);
     if (isTransactional(records)) verification.check(leader);
     partition = leader;
-    if (acks === Acks.ALL && leader.lacksReplicas) throw new KafkaError('NOT_ENOUGH_REPLICAS');
+    if (acks === Acks.ALL && leader.isUnderMinIsr) throw new KafkaError('NOT_ENOUGH_REPLICAS');
     const batch = validateProducedBatch(records, leader.log.config, node.clock.nowMs(), inflation);
 
     const { baseOffset, endOffset, timestamp, isRetry } = leader.append(batch);
@@ -134,7 +134,7 @@ function append(
     if (!mustWait || endOffset <= leader.highWatermark) return result;
     return waitForCommit(leader, endOffset, result, timeoutMs, node.clock);
   } catch (thrown) {
-    const error = refusal(thrown);
+    const error = asKafkaError(thrown);
     if (error.detail !== null)
       node.logger.warn(
         { topic: topic?.name, partition: index, clientId, problem: error.detail },

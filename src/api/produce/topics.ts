@@ -3,7 +3,7 @@ import type { Topic } from '../../metadata/image.ts';
 import { KafkaError } from '../../protocol/errors.ts';
 import type { PartitionProduceData, TopicProduceData } from '../../protocol/messages/produce.ts';
 import { At, Attribute, BATCH_HEADER_BYTES, MAGIC } from '../../protocol/records/layout.ts';
-import { accessOf } from '../access.ts';
+import { accessFor } from '../access.ts';
 import type { Context } from '../handler.ts';
 
 /** One topic of a Produce request. */
@@ -57,20 +57,20 @@ export function authorizeTopics(
   transactionalId: string | null,
   context: Context,
 ): void {
-  const access = accessOf(context);
+  const access = accessFor(context);
   if (!access) return;
   const hasTransaction = topics.some(({ partitionData }) =>
     partitionData.some(({ records }) => isTransactional(records)),
   );
   if (
     hasTransaction &&
-    (transactionalId === null || !access.permits('WRITE', 'TRANSACTIONAL_ID', transactionalId))
+    (transactionalId === null || !access.authorize('WRITE', 'TRANSACTIONAL_ID', transactionalId))
   )
     return failAll(topics, new KafkaError('TRANSACTIONAL_ID_AUTHORIZATION_FAILED'));
   for (const each of topics) {
     const name = context.version >= 13 ? each.topic?.name : each.name;
     if (name === undefined) each.error = new KafkaError('UNKNOWN_TOPIC_ID');
-    else if (!access.permits('WRITE', 'TOPIC', name))
+    else if (!access.authorize('WRITE', 'TOPIC', name))
       each.error = new KafkaError('TOPIC_AUTHORIZATION_FAILED');
   }
 }

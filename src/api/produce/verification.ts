@@ -1,9 +1,14 @@
 /** The third step of a Produce request. See transaction/verification.ts for how transaction verification works. */
-import { type ErrorName, ExplainedError, KafkaError, refusal } from '../../protocol/errors.ts';
+import { type ErrorName, ExplainedError, KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import { RecordBatch } from '../../protocol/records/batch.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Context } from '../handler.ts';
-import { admit, NO_VERIFICATION, type PartitionWrite, type Verification } from '../transaction/admission.ts';
+import {
+  verifyTransaction,
+  NO_VERIFICATION,
+  type PartitionWrite,
+  type Verification,
+} from '../transaction/verification.ts';
 import { failAll, isTransactional, type ProduceTopic } from './topics.ts';
 
 /** A producer does not expect these errors from Produce, and might treat them as problems of the partition. */
@@ -46,7 +51,7 @@ export function verifyBatches(
         });
       } catch (thrown) {
         // This broker does not lead the partition. The append step checks that again, and reports the error.
-        refusal(thrown);
+        asKafkaError(thrown);
       }
     }
   }
@@ -59,9 +64,9 @@ export function verifyBatches(
     producerId,
     producerEpoch,
     addsPartitions,
-    knowsAbortable: version >= 11,
+    supportsAbortableError: version >= 11,
   };
-  const verification = admit(producer, writes, context);
+  const verification = verifyTransaction(producer, writes, context);
   return verification instanceof Promise
     ? verification.then((verified) => withRetriableErrors(verified, addsPartitions))
     : verification;
@@ -89,7 +94,7 @@ function withRetriableErrors(verification: Verification, addsPartitions: boolean
       try {
         verification.check(partition);
       } catch (error) {
-        const { errorName } = refusal(error);
+        const { errorName } = asKafkaError(error);
         const isConcurrent = errorName === 'CONCURRENT_TRANSACTIONS' && !addsPartitions;
         if (!isConcurrent && !COORDINATOR_ERRORS.includes(errorName)) throw error;
         throw new ExplainedError(

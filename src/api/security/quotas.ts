@@ -1,6 +1,6 @@
 import { quote } from '../../host/wording.ts';
-import { DEFAULT, ENTITY_TYPES, partOf, UNNAMED } from '../../metadata/quotas.ts';
-import { KafkaError, refusal } from '../../protocol/errors.ts';
+import { DEFAULT_ENTITY, ENTITY_TYPES, findEntityName, UNSPECIFIED } from '../../metadata/quotas.ts';
+import { KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import { AlterClientQuotas } from '../../protocol/messages/alter-client-quotas.ts';
 import {
   type ComponentData,
@@ -39,8 +39,8 @@ function checkFilter(components: readonly ComponentData[]): void {
 }
 
 function matches(entity: readonly EntityData[], { entityType, matchType, match }: ComponentData): boolean {
-  const name = partOf(entity, entityType);
-  return matchType === MatchType.ANY ? name !== UNNAMED : name === (match ?? DEFAULT);
+  const name = findEntityName(entity, entityType);
+  return matchType === MatchType.ANY ? name !== UNSPECIFIED : name === (match ?? DEFAULT_ENTITY);
 }
 
 /** DescribeClientQuotas v0-1. An entity must match every component. With `strict`, it must have no other parts. */
@@ -48,7 +48,7 @@ const describeClientQuotas = handler(DescribeClientQuotas, ({ components, strict
   try {
     checkFilter(components);
   } catch (error) {
-    const { code, detail } = refusal(error);
+    const { code, detail } = asKafkaError(error);
     return { errorCode: code, errorMessage: detail, entries: null };
   }
   const entries = [...node.image.quotas.all()]

@@ -2,7 +2,7 @@
  * DescribeUserScramCredentials v0 and AlterUserScramCredentials v0 (KIP-554). They cover only the users in the metadata
  * log, and not those in the broker's settings.
  */
-import type { Credentials } from '../../metadata/credentials.ts';
+import type { ScramCredentials } from '../../metadata/credentials.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { AlterUserScramCredentials } from '../../protocol/messages/alter-user-scram-credentials.ts';
@@ -10,14 +10,14 @@ import {
   DescribeUserScramCredentials,
   type DescribeUserScramCredentialsResult,
 } from '../../protocol/messages/describe-user-scram-credentials.ts';
-import { repeatedIn } from '../../protocol/repeated.ts';
+import { findDuplicates } from '../../protocol/duplicates.ts';
 import { SCRAM_MECHANISMS } from '../../protocol/scram.ts';
 import { forwarded } from '../admin/forwarded.ts';
 import * as cluster from '../guards/cluster.ts';
 import { type Guarded, guarded } from '../guards/guard.ts';
 import { handler } from '../handler.ts';
 
-function describe(user: string, credentials: Credentials): Init<DescribeUserScramCredentialsResult> {
+function describe(user: string, credentials: ScramCredentials): Init<DescribeUserScramCredentialsResult> {
   const credentialInfos = SCRAM_MECHANISMS.flatMap(({ type }) => {
     const credential = credentials.get(user, type);
     return credential ? { mechanism: type, iterations: credential.iterations } : [];
@@ -30,7 +30,7 @@ function describe(user: string, credentials: Credentials): Init<DescribeUserScra
 const describeUserScramCredentials = handler(DescribeUserScramCredentials, ({ users }, { node }) => {
   const { credentials } = node.image;
   const asked = (users ?? []).map(({ name }) => name);
-  const twice = repeatedIn(asked);
+  const twice = findDuplicates(asked);
   const names = asked.length > 0 ? asked : [...credentials.all()].map(({ name }) => name);
   const results = [...new Set(names)].map((user) => {
     if (!twice.has(user)) return describe(user, credentials);

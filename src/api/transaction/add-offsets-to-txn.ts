@@ -1,6 +1,6 @@
 import { coordinatorPartitionFor } from '../../coordinator/runtime/partition-for.ts';
-import { partitionsOf } from '../../coordinator/transaction/transaction.ts';
-import { addPartitions } from '../../coordinator/transaction/transitions.ts';
+import { groupPartitionsByTopic } from '../../coordinator/transaction/metadata.ts';
+import { addPartitionsTransition } from '../../coordinator/transaction/transitions.ts';
 import { AddOffsetsToTxn } from '../../protocol/messages/add-offsets-to-txn.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import { handler } from '../handler.ts';
@@ -10,10 +10,12 @@ import { downgradeFencedError } from './fenced.ts';
 export const addOffsetsToTxn = handler(AddOffsetsToTxn, async (request, { node, version }) => {
   const count =
     node.image.topic(OFFSETS_TOPIC)?.partitions.length ?? node.config.get('offsets.topic.num.partitions');
-  const partitions = partitionsOf([[OFFSETS_TOPIC, [coordinatorPartitionFor(request.groupId, count)]]]);
-  const { errorCode } = await node.transactions.change(
+  const partitions = groupPartitionsByTopic([
+    [OFFSETS_TOPIC, [coordinatorPartitionFor(request.groupId, count)]],
+  ]);
+  const { errorCode } = await node.transactions.runTransition(
     request.transactionalId,
-    addPartitions(request, partitions, 0),
+    addPartitionsTransition(request, partitions, 0),
   );
   return { errorCode: downgradeFencedError(errorCode, version >= 2) };
 });

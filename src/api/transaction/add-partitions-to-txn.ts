@@ -3,8 +3,11 @@
  * ask only to verify (KIP-890). A transaction's partitions are added all or none: if one is unknown or unauthorized,
  * the others get OPERATION_NOT_ATTEMPTED.
  */
-import { type Partitions, partitionsOf } from '../../coordinator/transaction/transaction.ts';
-import { addPartitions, verify } from '../../coordinator/transaction/transitions.ts';
+import { type Partitions, groupPartitionsByTopic } from '../../coordinator/transaction/metadata.ts';
+import {
+  addPartitionsTransition,
+  verifyPartitionInTransaction,
+} from '../../coordinator/transaction/transitions.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
@@ -14,7 +17,7 @@ import {
 } from '../../protocol/messages/add-partitions-to-txn.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Access } from '../../security/authorizer.ts';
-import { accessOf } from '../access.ts';
+import { accessFor } from '../access.ts';
 import { type Context, handler } from '../handler.ts';
 import { downgradeFencedError } from './fenced.ts';
 
@@ -43,11 +46,11 @@ async function add(
   access?: Access,
 ): Promise<AddPartitionsToTxnTopicResult[]> {
   const asSent = request.topics.map(({ name, partitions }) => [name, partitions] as const);
-  const partitions = partitionsOf(asSent);
-  if (access && !access.permits('WRITE', 'TRANSACTIONAL_ID', request.transactionalId))
+  const partitions = groupPartitionsByTopic(asSent);
+  if (access && !access.authorize('WRITE', 'TRANSACTIONAL_ID', request.transactionalId))
     return topicResults(asSent, () => ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
   const forbidden = new Set(
-    [...partitions.keys()].filter((topic) => access && !access.permits('WRITE', 'TOPIC', topic)),
+    [...partitions.keys()].filter((topic) => access && !access.authorize('WRITE', 'TOPIC', topic)),
   );
   const checkPartition: ErrorCodeLookup = (topic, index) => {
     if (forbidden.has(topic) || (version < 4 && isInternalTopic(topic)))
@@ -61,21 +64,24 @@ async function add(
     );
 
   if (request.verifyOnly) {
-    return transactions.look(
+    return transactions.read(
       request.transactionalId,
-      (current) => topicResults(partitions, (topic, index) => verify(current, request, topic, index)),
+      (current) =>
+        topicResults(partitions, (topic, index) =>
+          verifyPartitionInTransaction(current, request, topic, index),
+        ),
       (errorCode) => topicResults(partitions, () => errorCode),
     );
   }
-  const transition = addPartitions(request, partitions, version >= 4 ? 2 : 0);
-  const { errorCode } = await transactions.change(request.transactionalId, transition);
+  const transition = addPartitionsTransition(request, partitions, version >= 4 ? 2 : 0);
+  const { errorCode } = await transactions.runTransition(request.transactionalId, transition);
   return topicResults(asSent, () => downgradeFencedError(errorCode, version >= 2));
 }
 
 export const addPartitionsToTxn = handler(AddPartitionsToTxn, async (request, context) => {
-  const access = accessOf(context);
+  const access = accessFor(context);
   if (context.version >= 4) {
-    if (access && !access.permits('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME))
+    if (access && !access.authorize('CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME))
       return { errorCode: ErrorCode.CLUSTER_AUTHORIZATION_FAILED };
     const results = request.transactions.map(async (transaction) => ({
       transactionalId: transaction.transactionalId,

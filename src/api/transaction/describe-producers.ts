@@ -1,9 +1,9 @@
 import type { Init } from '../../protocol/codec/schema.ts';
-import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import { DescribeProducers, type PartitionResponse } from '../../protocol/messages/describe-producers.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { handler, type Node } from '../handler.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 
 function describe(name: string, partitionIndex: number, { image, replicas }: Node): Init<PartitionResponse> {
   const topic = image.topic(name);
@@ -24,13 +24,13 @@ function describe(name: string, partitionIndex: number, { image, replicas }: Nod
     }));
     return { partitionIndex, activeProducers };
   } catch (error) {
-    return { partitionIndex, errorCode: refusal(error).code };
+    return { partitionIndex, errorCode: asKafkaError(error).code };
   }
 }
 
 /** DescribeProducers v0 (KIP-664). It lists the state of each partition's idempotent and transactional producers. */
 export const describeProducers = handler(DescribeProducers, ({ topics }, { node }) => {
-  const once = onceEach<Init<PartitionResponse>>();
+  const once = memoizeByKey<Init<PartitionResponse>>();
   return {
     topics: topics.map(({ name, partitionIndexes }) => ({
       name,

@@ -1,4 +1,4 @@
-import { ascending, type Transaction } from '../../coordinator/transaction/transaction.ts';
+import { sortedIndexes, type TransactionMetadata } from '../../coordinator/transaction/metadata.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import {
@@ -6,9 +6,12 @@ import {
   type TransactionState,
 } from '../../protocol/messages/describe-transactions.ts';
 import { handler } from '../handler.ts';
-import { onceEach } from '../once-each.ts';
+import { memoizeByKey } from '../memoize.ts';
 
-function describe(transactionalId: string, transaction: Transaction | undefined): Init<TransactionState> {
+function describe(
+  transactionalId: string,
+  transaction: TransactionMetadata | undefined,
+): Init<TransactionState> {
   if (!transaction) return { transactionalId, errorCode: ErrorCode.TRANSACTIONAL_ID_NOT_FOUND };
   return {
     transactionalId,
@@ -19,17 +22,17 @@ function describe(transactionalId: string, transaction: Transaction | undefined)
     producerEpoch: transaction.producerEpoch,
     topics: [...transaction.partitions].map(([topic, indexes]) => ({
       topic,
-      partitions: ascending(indexes),
+      partitions: sortedIndexes(indexes),
     })),
   };
 }
 
 /** DescribeTransactions v0 (KIP-664). */
 export const describeTransactions = handler(DescribeTransactions, async ({ transactionalIds }, { node }) => {
-  const once = onceEach<Promise<Init<TransactionState>>>();
+  const once = memoizeByKey<Promise<Init<TransactionState>>>();
   const states = transactionalIds.map((transactionalId) =>
     once(transactionalId, () =>
-      node.transactions.look(
+      node.transactions.read(
         transactionalId,
         (transaction) => describe(transactionalId, transaction),
         (errorCode) => ({ transactionalId, errorCode }),

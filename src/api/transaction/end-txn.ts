@@ -1,5 +1,5 @@
-import { NO_PRODUCER } from '../../coordinator/transaction/transaction.ts';
-import { end } from '../../coordinator/transaction/transitions.ts';
+import { NO_PRODUCER } from '../../coordinator/transaction/metadata.ts';
+import { endTxnTransition } from '../../coordinator/transaction/transitions.ts';
 import { EndTxn } from '../../protocol/messages/end-txn.ts';
 import { handler } from '../handler.ts';
 import { downgradeFencedError } from './fenced.ts';
@@ -9,8 +9,8 @@ import { downgradeFencedError } from './fenced.ts';
  * v5 is transaction version 2, and its response has the producer epoch for the next transaction.
  */
 export const endTxn = handler(EndTxn, async (request, { node, version }) => {
-  const transition = end(request, request.committed, version >= 5 ? 2 : 0);
-  const { errorCode, producer = NO_PRODUCER } = await node.transactions.change(
+  const transition = endTxnTransition(request, request.committed, version >= 5 ? 2 : 0);
+  const { errorCode, producer = NO_PRODUCER } = await node.transactions.runTransition(
     request.transactionalId,
     transition,
   );

@@ -3,8 +3,8 @@
  * producer epoch, which fences the previous producer. An open transaction is aborted first, and the client is told to
  * retry. From v3 a producer may send its current id and epoch, to continue after an error (KIP-360).
  */
-import { NO_PRODUCER } from '../../coordinator/transaction/transaction.ts';
-import { initProducer, type Outcome } from '../../coordinator/transaction/transitions.ts';
+import { NO_PRODUCER } from '../../coordinator/transaction/metadata.ts';
+import { initProducerIdTransition, type Outcome } from '../../coordinator/transaction/transitions.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { InitProducerId, type InitProducerIdRequest } from '../../protocol/messages/init-producer-id.ts';
 import { handler, type Node } from '../handler.ts';
@@ -14,12 +14,12 @@ function decide(request: InitProducerIdRequest, { config, transactions }: Node):
   const { transactionalId, transactionTimeoutMs: timeoutMs, producerId, producerEpoch } = request;
   if ((producerId === -1n) !== (producerEpoch === -1) || transactionalId === '')
     return { errorCode: ErrorCode.INVALID_REQUEST };
-  if (transactionalId === null) return transactions.newProducer();
+  if (transactionalId === null) return transactions.allocateProducerId();
   if (timeoutMs <= 0 || timeoutMs > config.get('transaction.max.timeout.ms'))
     return { errorCode: ErrorCode.INVALID_TRANSACTION_TIMEOUT };
-  return transactions.change(
+  return transactions.runTransition(
     transactionalId,
-    initProducer(timeoutMs, producerId === -1n ? undefined : request),
+    initProducerIdTransition(timeoutMs, producerId === -1n ? undefined : request),
   );
 }
 

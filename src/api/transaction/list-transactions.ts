@@ -2,11 +2,11 @@
  * ListTransactions v0-2. A transactional id must pass every filter that is set: state, producer id, from v1 the time
  * since its last transaction began, and from v2 an RE2 pattern that matches the whole id.
  */
-import { STATES, type Transaction } from '../../coordinator/transaction/transaction.ts';
-import { refusal } from '../../protocol/errors.ts';
+import { TRANSACTION_STATES, type TransactionMetadata } from '../../coordinator/transaction/metadata.ts';
+import { asKafkaError } from '../../protocol/errors.ts';
 import { ListTransactions, type TransactionState } from '../../protocol/messages/list-transactions.ts';
 import { compilePattern, STEPS_PER_SLICE } from '../../protocol/pattern.ts';
-import { pause } from '../../replica/waiting.ts';
+import { sleepUnlessClosed } from '../../replica/delayed-operations.ts';
 import { type Context, handler } from '../handler.ts';
 
 /** Filters transactions by a pattern, and yields regularly to other requests. Rejects with KafkaError. */
@@ -24,7 +24,7 @@ async function filterByPattern(
     if (steps < STEPS_PER_SLICE) continue;
     if (peer.isClosed) break;
     steps = 0;
-    await pause(0, node.clock, peer);
+    await sleepUnlessClosed(0, node.clock, peer);
   }
   return found;
 }
@@ -33,12 +33,12 @@ export const listTransactions = handler(ListTransactions, async (request, contex
   const { clock, transactions } = context.node;
   const [states, producerIds] = [new Set(request.stateFilters), new Set(request.producerIdFilters)];
   const nowMs = clock.nowMs();
-  const passes = ([, { state, producerId, startedMs }]: [string, Transaction]): boolean =>
+  const passes = ([, { state, producerId, startedMs }]: [string, TransactionMetadata]): boolean =>
     (states.size === 0 || states.has(state)) &&
     (producerIds.size === 0 || producerIds.has(producerId)) &&
     (request.durationFilter < 0n || nowMs - startedMs > request.durationFilter);
 
-  const lists = await transactions.lookAtAll<TransactionState[] | number>(
+  const lists = await transactions.readAll<TransactionState[] | number>(
     (byId) =>
       [...byId].filter(passes).map(([transactionalId, { producerId, state }]) => ({
         transactionalId,
@@ -53,10 +53,10 @@ export const listTransactions = handler(ListTransactions, async (request, contex
   const { transactionalIdPattern: pattern } = request;
   try {
     return {
-      unknownStateFilters: [...states].filter((name) => !STATES.some((state) => state === name)),
+      unknownStateFilters: [...states].filter((name) => !TRANSACTION_STATES.some((state) => state === name)),
       transactionStates: pattern ? await filterByPattern(pattern, listed, context) : listed,
     };
   } catch (error) {
-    return { errorCode: refusal(error).code };
+    return { errorCode: asKafkaError(error).code };
   }
 });

@@ -2,11 +2,11 @@
  * WriteTxnMarkers v1-2, sent by a transaction coordinator or by `kafka-transactions.sh abort`. Partitions fail
  * independently, and the response has one entry for each producer. v2 carries the transaction version.
  */
-import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
 import type { TransactionEnd } from '../../protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
-import { whenCommittedWithin } from '../../replica/waiting.ts';
+import { whenCommittedWithin } from '../../replica/delayed-operations.ts';
 import { handler, type Node } from '../handler.ts';
 
 /** Error codes by topic and partition. */
@@ -29,7 +29,7 @@ async function write(end: TransactionEnd, topic: string, index: number, node: No
       ),
     );
   } catch (error) {
-    return refusal(error).code;
+    return asKafkaError(error).code;
   }
 }
 

@@ -1,34 +1,34 @@
 /** The sockets that a broker opens to Kafka's controllers and to the other brokers. */
-import { loginWith } from '../../client/login-settings.ts';
-import { type Dialling, SocketChannel } from '../../client/socket-channel.ts';
-import { tlsIn } from '../../client/tls-settings.ts';
-import type { Outward } from '../../config/security/outward.ts';
+import { loginFromJaasOptions } from '../../client/login-settings.ts';
+import { type SocketChannelOptions, SocketChannel } from '../../client/socket-channel.ts';
+import { tlsFromSettings } from '../../client/tls-settings.ts';
+import type { OutboundSettings } from '../../config/security/outbound.ts';
 import type { BrokerState } from '../../metadata/image.ts';
 import type { Channel } from '../../network/channel.ts';
 
-/** A call on a connection with these options fails if the other side sends nothing for `silenceMs`. */
+/** A call on a connection with these options fails if the other side sends nothing for `idleTimeoutMs`. */
 export function connectionOptions(
-  { settings, tlsVersions, jaasOptions }: Outward,
+  { settings, tlsVersions, jaasOptions }: OutboundSettings,
   nodeId: number,
-  silenceMs: number,
-): Dialling {
+  idleTimeoutMs: number,
+): SocketChannelOptions {
   const security = {
-    tls: tlsVersions && { ...tlsIn(settings), versions: tlsVersions },
-    login: jaasOptions && loginWith(settings, jaasOptions),
+    tls: tlsVersions && { ...tlsFromSettings(settings), versions: tlsVersions },
+    login: jaasOptions && loginFromJaasOptions(settings, jaasOptions),
     // The operator has chosen both the security protocol and the SASL mechanism, so a login without TLS is intended.
     allowsCleartext: true,
   };
-  return { security, clientId: `ottla-${nodeId}`, silenceMs };
+  return { security, clientId: `ottla-${nodeId}`, idleTimeoutMs };
 }
 
 /** Keeps one channel to each other broker, at the address that the broker has registered for the inter-broker listener. */
 export class BrokerChannels {
   readonly #listenerName: string;
-  readonly #options: Dialling;
+  readonly #options: SocketChannelOptions;
   readonly #channels = new Map<number, SocketChannel>();
   #isClosed = false;
 
-  constructor(listenerName: string, options: Dialling) {
+  constructor(listenerName: string, options: SocketChannelOptions) {
     this.#listenerName = listenerName;
     this.#options = options;
   }

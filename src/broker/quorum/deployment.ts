@@ -73,7 +73,8 @@ function createActiveController(
     controllers,
     clock,
     logger: store.context.logger,
-    dial: (address, timeout) => new SocketChannel(address, { ...options, silenceMs: timeoutsMs[timeout] }),
+    dial: (address, timeout) =>
+      new SocketChannel(address, { ...options, idleTimeoutMs: timeoutsMs[timeout] }),
   });
 }
 

@@ -1,9 +1,9 @@
 import type { Timer } from '../../host/clock.ts';
 import type { MetadataImage, Topic } from '../../metadata/image.ts';
-import { type Channel, unanswered } from '../../network/channel.ts';
+import { type Channel, ignoreUnreachable } from '../../network/channel.ts';
 import { AssignReplicasToDirs } from '../../protocol/messages/assign-replicas-to-dirs.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
-import type { LogStore } from '../../storage/log-store.ts';
+import type { LogManager } from '../../storage/log-manager.ts';
 
 /** The most assignments that Kafka's controller accepts in one AssignReplicasToDirs request. */
 const MAX_ASSIGNMENTS = 2250;
@@ -21,7 +21,7 @@ interface Assignment {
  * controller never elects a replica whose directory it believes to be offline.
  */
 export class DirectoryAssignments {
-  readonly #store: LogStore;
+  readonly #store: LogManager;
   readonly #controller: Channel;
   readonly #fail: (error: unknown) => void;
   /** The topics to check. A topic stays here until the metadata image agrees with the disk. */
@@ -30,7 +30,7 @@ export class DirectoryAssignments {
   #isReporting = false;
   #isClosed = false;
 
-  constructor(store: LogStore, controller: Channel, fail: (error: unknown) => void) {
+  constructor(store: LogManager, controller: Channel, fail: (error: unknown) => void) {
     this.#fail = fail;
     this.#store = store;
     this.#controller = controller;
@@ -41,7 +41,7 @@ export class DirectoryAssignments {
    * disk.
    */
   async report(topics: Iterable<Topic>, image: MetadataImage, brokerEpoch: bigint): Promise<void> {
-    if (!image.namesDirectories) return;
+    if (!image.supportsDirectoryAssignment) return;
     for (const { id } of topics) this.#topicIds.add(id);
     if (this.#isReporting || this.#isClosed) return;
     const assignments = [...this.#topicIds].flatMap((id) => this.#unreportedIn(id, image));
@@ -82,6 +82,6 @@ export class DirectoryAssignments {
         .map(({ topicId, partitionIndex }) => ({ topicId, partitions: [{ partitionIndex }] })),
     }));
     const request = { brokerId: this.#store.nodeId, brokerEpoch, directories };
-    await this.#controller.call(AssignReplicasToDirs, request).catch(unanswered);
+    await this.#controller.call(AssignReplicasToDirs, request).catch(ignoreUnreachable);
   }
 }

@@ -9,13 +9,13 @@ import { type ActiveController, metadataFetch } from '../../controller-client/qu
 import { UserError } from '../../host/errors.ts';
 import { QUORUM_FEATURES } from '../../metadata/features.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
-import { unreachable } from '../../network/channel.ts';
+import { unreachableError } from '../../network/channel.ts';
 import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
 import { DescribeCluster } from '../../protocol/messages/describe-cluster.ts';
 import { DescribeQuorum } from '../../protocol/messages/describe-quorum.ts';
 import { Fetch } from '../../protocol/messages/fetch.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
-import type { LogStore } from '../../storage/log-store.ts';
+import type { LogManager } from '../../storage/log-manager.ts';
 
 /** The endpoint type with which DescribeCluster asks about controllers (KIP-919). */
 const CONTROLLER_ENDPOINTS = 2;
@@ -30,7 +30,7 @@ const refused = (message: string): UserError =>
  */
 export async function resolveClusterId(
   active: ActiveController,
-  store: LogStore,
+  store: LogManager,
   config: BrokerConfig,
   label: string,
 ): Promise<void> {
@@ -51,7 +51,7 @@ export async function resolveClusterId(
   }
   // A new quorum also gives this error until it has written its first records, so it is retried.
   if (errorCode === ErrorCode.UNSUPPORTED_VERSION)
-    throw unreachable(
+    throw unreachableError(
       'The controllers do not tell their cluster id; below metadata.version 3.7, set CLUSTER_ID.',
     );
   if (errorCode || !/^[!-~]+$/.test(clusterId) || clusterId.includes('\\')) {
@@ -81,7 +81,8 @@ export async function checkNodeId(
 
 /** Throws UserError if the cluster has finalized a feature level (KIP-584) above what Ottla supports. */
 export function checkFeatures(image: MetadataImage, [first]: readonly ControllerAddress[]): void {
-  if (image.level === undefined) throw unreachable('The controllers have not written their first records.');
+  if (image.metadataVersion === undefined)
+    throw unreachableError('The controllers have not written their first records.');
   const unsupported = [...image.features].flatMap(([name, level]) => {
     const max = QUORUM_FEATURES.get(name)?.max ?? 0;
     return level > max ? [{ name, level, max }] : [];

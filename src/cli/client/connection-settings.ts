@@ -2,7 +2,7 @@
 import type { Address } from '../../client/connection.ts';
 import { loginFromSettings } from '../../client/login-settings.ts';
 import type { ClientSecurity } from '../../client/security.ts';
-import { tlsIn } from '../../client/tls-settings.ts';
+import { tlsFromSettings } from '../../client/tls-settings.ts';
 import { PROTOCOLS } from '../../config/listener-settings.ts';
 import { parseProperties } from '../../config/properties.ts';
 import { refusePlaceholders } from '../../config/security/security-checks.ts';
@@ -62,7 +62,7 @@ export function resolveConnectionSettings(
       ? parseAddresses('bootstrap.servers', serversInFile.replace(/\w+:\/\//g, ''))
       : flags.bootstrapServer,
     security: {
-      tls: hasTls ? tlsIn(settings) : undefined,
+      tls: hasTls ? tlsFromSettings(settings) : undefined,
       login: hasLogin ? loginFromSettings(settings, flags.user) : undefined,
       allowsCleartext: flags.allowCleartext ?? asksForCleartext,
     },

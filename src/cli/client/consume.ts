@@ -71,7 +71,7 @@ export async function consume(session: Session<ConsumeFlags>, topic: string): Pr
       // are lost.
       if (shouldCheckHeaderNames && record.headers.some(({ key }) => key.includes('\ufffd'))) {
         shouldCheckHeaderNames = false;
-        await output.complain(
+        await output.printError(
           `A header's name at offset ${record.offset} of ${topic}-${record.partition} has U+FFFD, which may stand for bytes that are not UTF-8.`,
         );
       }

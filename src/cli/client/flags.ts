@@ -16,7 +16,7 @@ const MAX_NAME_BYTES = 32_767;
 export const MAX_INT32 = 2 ** 31 - 1;
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-export const POSITIONS = `
+export const POSITIONS_HELP = `
 Positions:
   earliest, latest      the start or the end of each partition
   42, -10               an offset, or that many before the end
@@ -98,14 +98,14 @@ export function listCommand(parent: Command): Command {
     });
 }
 
-export function wholeNumber(flag: string, min: number, max: number): (text: string) => number {
+export function wholeNumberParser(flag: string, min: number, max: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw badSetting(`${flag} cannot be ${quote(text)}; use a whole number from ${min} to ${max}.`);
   };
 }
 
-export const parsePartition = wholeNumber('--partition', 0, MAX_INT32);
+export const parsePartition = wholeNumberParser('--partition', 0, MAX_INT32);
 
 export function parseTopic(name: string): string {
   const problem = topicNameProblem(name);
@@ -117,7 +117,7 @@ export function parseTopic(name: string): string {
  * Refuses an argument that contains U+FFFD. Node puts that character in place of bytes that are not UTF-8, so
  * the original bytes are lost.
  */
-export function intact(what: string, text: string): string {
+export function requireUtf8Argument(what: string, text: string): string {
   if (!text.includes('\ufffd')) return text;
   throw badSetting(
     `${what} has U+FFFD, or bytes that are not UTF-8; use UTF-8, or put such a record in the input of --json.`,
@@ -125,7 +125,7 @@ export function intact(what: string, text: string): string {
 }
 
 /** Refuses text that is too long for a string in Kafka's protocol, whose length is an int16. */
-export function bounded(what: string, text: string): string {
+export function requireProtocolString(what: string, text: string): string {
   if (Buffer.byteLength(text) <= MAX_NAME_BYTES) return text;
   throw badSetting(`${what} is too long; shorten it to ${MAX_NAME_BYTES} bytes or fewer.`);
 }
@@ -133,9 +133,9 @@ export function bounded(what: string, text: string): string {
 export type Pair = [name: string, value: string];
 
 /** Returns a parser for a flag that takes `name=value` and may be repeated. */
-export function pairs(flag: string, example: string): (text: string, earlier?: Pair[]) => Pair[] {
+export function nameValueParser(flag: string, example: string): (text: string, earlier?: Pair[]) => Pair[] {
   return (text, earlier = []) => {
-    const equals = bounded(flag, text).indexOf('=');
+    const equals = requireProtocolString(flag, text).indexOf('=');
     if (equals < 1) throw badSetting(`${flag} takes name=value, as in ${flag} ${example}.`);
     return [...earlier, [text.slice(0, equals), text.slice(equals + 1)]];
   };
@@ -158,7 +158,7 @@ function parseTimeMs(text: string): number {
   return unit ? Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS] : parseIsoTimeMs(text);
 }
 
-export function position(flag: string): (text: string) => Position {
+export function positionParser(flag: string): (text: string) => Position {
   return (text) => {
     if (text === 'earliest' || text === 'latest') return text;
     if (/^(\d{1,15}|-[1-9]\d{0,14})$/.test(text)) return { offset: Number(text) };

@@ -6,7 +6,7 @@ import { UserError } from '../../host/errors.ts';
 import { withAdvice } from './advice.ts';
 import type { ClientFlags, Pair } from './flags.ts';
 import { BadLineError, readLines } from './lines.ts';
-import { PartitionChooser } from './placement.ts';
+import { PartitionChooser } from './partition-chooser.ts';
 import { badFileError, readRecordFile } from './record-file.ts';
 import { type InputRecord, parseRecord } from './record-json.ts';
 import type { Session } from './session.ts';
@@ -74,7 +74,7 @@ function describeBadLine(
 async function produceLines(session: Session<ProduceFlags>, topic: string): Promise<Producer | undefined> {
   const { cluster, output, stdin, flags } = session;
   if (stdin.isTTY)
-    await output.complain(`Each line becomes a record of ${topic}. End with Ctrl-D or Ctrl-C.`);
+    await output.printError(`Each line becomes a record of ${topic}. End with Ctrl-D or Ctrl-C.`);
   // The producer is opened at the first record, so that bad or empty input does not create the topic.
   let producer: Producer | undefined;
   let chooser: PartitionChooser | undefined;
@@ -112,7 +112,7 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
           // A copied record keeps its old timestamp, which the user may not expect, so warn once.
           if (!hasWarnedOfRetention && record.origin && producer.isPastRetention(record)) {
             hasWarnedOfRetention = true;
-            await output.complain(
+            await output.printError(
               `The record of line ${lineNumber} is older than retention.ms of ${topic}, so the broker may soon delete the copy; raise that setting, or leave out "timestamp".`,
             );
           }
@@ -134,7 +134,7 @@ async function produceLines(session: Session<ProduceFlags>, topic: string): Prom
 async function produceFile(session: Session<ProduceFlags>, topic: string, path: string): Promise<Producer> {
   const { cluster, output, stdin, flags } = session;
   if (path === '-' && stdin.isTTY)
-    await output.complain(`All that you type becomes one record of ${topic}. End with Ctrl-D.`);
+    await output.printError(`All that you type becomes one record of ${topic}. End with Ctrl-D.`);
   const record = applyFlags({ key: null, value: await readRecordFile(path, stdin) }, flags);
   const producer = await Producer.open(cluster, topic);
   const problem = producer.findProblem(record);

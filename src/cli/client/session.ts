@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { Cluster } from '../../client/cluster.ts';
+import type { ClusterClient } from '../../client/cluster-client.ts';
 import type { Output, Streams } from '../../host/output.ts';
 import type { ClientFlags } from './flags.ts';
 
 /** The connection, the streams and the flags that a client command runs with. */
 export interface Session<Flags = unknown> {
-  readonly cluster: Cluster;
+  readonly cluster: ClusterClient;
   readonly output: Output;
   readonly stdin: Streams['stdin'];
   readonly flags: Flags & ClientFlags;
@@ -16,12 +16,12 @@ export interface Session<Flags = unknown> {
  * with the command's first argument. The client and that function are imported only then, so that they do not
  * slow a broker's start.
  */
-export function connected<Flags, Argument>(
+export function clientAction<Flags, Argument>(
   streams: Streams,
   load: () => Promise<(session: Session<Flags>, argument: Argument) => Promise<void>>,
 ): (this: Command, argument: Argument) => Promise<void> {
   return async function (argument) {
-    const client = await import('../../client/cluster.ts');
+    const client = await import('../../client/cluster-client.ts');
     const { Output } = await import('../../host/output.ts');
     const { withAdvice } = await import('./advice.ts');
     const { resolveConnectionSettings } = await import('./connection-settings.ts');
@@ -29,10 +29,10 @@ export function connected<Flags, Argument>(
     const flags = this.optsWithGlobals() as Flags & ClientFlags;
     const hasBootstrapFlag = this.getOptionValueSourceWithGlobals('bootstrapServer') === 'cli';
     const output = new Output(streams);
-    let cluster: Cluster | undefined;
+    let cluster: ClusterClient | undefined;
     try {
       const { bootstrapServers, security } = resolveConnectionSettings(flags, hasBootstrapFlag);
-      cluster = await client.Cluster.connect(bootstrapServers, security);
+      cluster = await client.ClusterClient.connect(bootstrapServers, security);
       await work({ cluster, output, stdin: streams.stdin, flags }, argument);
     } catch (error) {
       throw withAdvice(error);

@@ -4,11 +4,11 @@ import {
   MAX_INT32,
   parsePartition,
   parseTopic,
-  position,
-  POSITIONS,
-  wholeNumber,
+  positionParser,
+  POSITIONS_HELP,
+  wholeNumberParser,
 } from '../client/flags.ts';
-import { connected } from '../client/session.ts';
+import { clientAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
@@ -25,15 +25,15 @@ export function consumeCommand(streams: Streams): Command {
     .argument('<topic>', 'the topic to read', parseTopic)
     .addOption(
       new Option('--from <position>', 'the position to start reading at')
-        .argParser(position('--from'))
+        .argParser(positionParser('--from'))
         .default('earliest', 'earliest'),
     )
     .option('-f, --follow', 'keep waiting for new records, until Ctrl-C')
     .option('-p, --partition <number>', 'read only this partition', parsePartition)
-    .option('-n, --max <count>', 'exit after this many records', wholeNumber('--max', 1, MAX_INT32))
+    .option('-n, --max <count>', 'exit after this many records', wholeNumberParser('--max', 1, MAX_INT32))
     .option('--offsets', "print each record's partition, offset and timestamp")
     .option('--headers', "print each record's headers")
     .option('--keys', "print each record's key")
-    .addHelpText('after', `${POSITIONS}\n${EXAMPLES}`)
-    .action(connected(streams, async () => (await import('../client/consume.ts')).consume));
+    .addHelpText('after', `${POSITIONS_HELP}\n${EXAMPLES}`)
+    .action(clientAction(streams, async () => (await import('../client/consume.ts')).consume));
 }

@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { badSetting } from '../../config/errors.ts';
 import {
-  bounded,
+  requireProtocolString,
   clientCommand,
   listCommand,
   parsePartition,
   parseTopic,
-  position,
-  POSITIONS,
+  positionParser,
+  POSITIONS_HELP,
 } from '../client/flags.ts';
-import { connected } from '../client/session.ts';
+import { clientAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
@@ -26,7 +26,7 @@ const load = (): Promise<typeof import('../client/groups.ts')> => import('../cli
 
 function parseGroup(name: string): string {
   if (name === '') throw badSetting("A group's name cannot be empty; run ottla groups to list the names.");
-  return bounded("The group's name", name);
+  return requireProtocolString("The group's name", name);
 }
 
 const addTopic = (name: string, names: string[] = []): string[] => [...names, parseTopic(name)];
@@ -37,17 +37,21 @@ export function groupsCommand(streams: Streams): Command {
     .addHelpText('afterAll', EXAMPLES);
   listCommand(groups)
     .description('list the groups (the default)')
-    .action(connected(streams, async () => (await load()).list));
+    .action(clientAction(streams, async () => (await load()).list));
   groups
     .command('describe')
     .description("show a group's members, and its lag in each partition")
     .argument('<group>', 'the group id', parseGroup)
-    .action(connected(streams, async () => (await load()).describe));
+    .action(clientAction(streams, async () => (await load()).describe));
   groups
     .command('reset')
     .description('reset the committed offsets of a group that has no members')
     .argument('<group>', 'the group id', parseGroup)
-    .requiredOption('--to <position>', 'the position at which the consumers will resume', position('--to'))
+    .requiredOption(
+      '--to <position>',
+      'the position at which the consumers will resume',
+      positionParser('--to'),
+    )
     .option(
       '--topic <name>',
       'reset only this topic; repeatable (default: every topic with committed offsets)',
@@ -55,17 +59,17 @@ export function groupsCommand(streams: Streams): Command {
     )
     .option('-p, --partition <number>', 'reset only this partition', parsePartition)
     .option('--dry-run', 'show the new offsets without committing them')
-    .addHelpText('after', POSITIONS)
-    .action(connected(streams, async () => (await load()).reset));
+    .addHelpText('after', POSITIONS_HELP)
+    .action(clientAction(streams, async () => (await load()).reset));
   groups
     .command('delete')
     .description('delete a group that has no members, with its committed offsets')
     .argument('<group>', 'the group id', parseGroup)
-    .action(connected(streams, async () => (await load()).remove));
+    .action(clientAction(streams, async () => (await load()).remove));
   groups
     .command('evict')
     .description('remove disconnected members without waiting for their session timeout')
     .argument('<group>', 'the group id', parseGroup)
-    .action(connected(streams, async () => (await load()).evict));
+    .action(clientAction(streams, async () => (await load()).evict));
   return groups;
 }

@@ -1,7 +1,14 @@
 import { type Command, Option } from 'commander';
 import { badSetting } from '../../config/errors.ts';
-import { clientCommand, intact, type Pair, pairs, parsePartition, parseTopic } from '../client/flags.ts';
-import { connected } from '../client/session.ts';
+import {
+  clientCommand,
+  requireUtf8Argument,
+  type Pair,
+  nameValueParser,
+  parsePartition,
+  parseTopic,
+} from '../client/flags.ts';
+import { clientAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
@@ -18,11 +25,11 @@ function parseSeparator(text: string): string {
       '--key-separator cannot be empty; give the text that ends the key, as in --key-separator :',
     );
   // `\t` stands for a tab, because a real tab is hard to type in a shell.
-  return text === '\\t' ? '\t' : intact('--key-separator', text);
+  return text === '\\t' ? '\t' : requireUtf8Argument('--key-separator', text);
 }
 
 function addHeader(text: string, earlier?: Pair[]): Pair[] {
-  return pairs('--header', 'source=shop')(intact('--header', text), earlier);
+  return nameValueParser('--header', 'source=shop')(requireUtf8Argument('--header', text), earlier);
 }
 
 function parseFilePath(path: string, earlier: string | undefined): string {
@@ -39,7 +46,7 @@ export function produceCommand(streams: Streams): Command {
         .argParser(parseFilePath)
         .conflicts(['json', 'keySeparator']),
     )
-    .option('-k, --key <key>', 'the key of every record', (text) => intact('--key', text))
+    .option('-k, --key <key>', 'the key of every record', (text) => requireUtf8Argument('--key', text))
     .addOption(
       new Option('--key-separator <text>', 'split each line into key and value at this text; \\t is a tab')
         .argParser(parseSeparator)
@@ -58,5 +65,5 @@ export function produceCommand(streams: Streams): Command {
       ).conflicts('partition'),
     )
     .addHelpText('after', EXAMPLES)
-    .action(connected(streams, async () => (await import('../client/produce.ts')).produce));
+    .action(clientAction(streams, async () => (await import('../client/produce.ts')).produce));
 }

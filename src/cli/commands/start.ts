@@ -1,7 +1,7 @@
 /** The flags and help text of `ottla start`. */
 import { Command, Option } from 'commander';
 import type { TopicSpec } from '../../config/broker-config.ts';
-import { MOST_BROKERS } from '../../config/cluster.ts';
+import { MAX_BROKERS } from '../../config/cluster.ts';
 import { badSetting } from '../../config/errors.ts';
 import { parseMemorySize } from '../../config/memory-size.ts';
 import { quote } from '../../host/wording.ts';
@@ -16,9 +16,9 @@ function parsePort(flag: string, text: string): number {
 }
 
 function parseBrokers(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST_BROKERS) return Number(text);
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_BROKERS) return Number(text);
   throw badSetting(
-    `--brokers cannot be ${quote(text)}; use the number of brokers to run, from 1 to ${MOST_BROKERS}.`,
+    `--brokers cannot be ${quote(text)}; use the number of brokers to run, from 1 to ${MAX_BROKERS}.`,
   );
 }
 

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
-import { clientCommand, listCommand, MAX_INT32, pairs, parseTopic, wholeNumber } from '../client/flags.ts';
-import { connected } from '../client/session.ts';
+import {
+  clientCommand,
+  listCommand,
+  MAX_INT32,
+  nameValueParser,
+  parseTopic,
+  wholeNumberParser,
+} from '../client/flags.ts';
+import { clientAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
@@ -21,12 +28,12 @@ export function topicsCommand(streams: Streams): Command {
   listCommand(topics)
     .description('list the topics (the default)')
     .option('--all', 'include internal topics, such as __consumer_offsets')
-    .action(connected(streams, async () => (await load()).list));
+    .action(clientAction(streams, async () => (await load()).list));
   topics
     .command('describe')
     .description("show a topic's settings, and each partition's leader and offsets")
     .argument('<topic>', 'the topic name', parseTopic)
-    .action(connected(streams, async () => (await load()).describe));
+    .action(clientAction(streams, async () => (await load()).describe));
   topics
     .command('create')
     .description('create a topic')
@@ -34,23 +41,23 @@ export function topicsCommand(streams: Streams): Command {
     .option(
       '--partitions <count>',
       "the number of partitions (default: the broker's num.partitions)",
-      wholeNumber('--partitions', 1, MAX_INT32),
+      wholeNumberParser('--partitions', 1, MAX_INT32),
     )
     .option(
       '--replicas <count>',
       "the replication factor (default: the broker's default.replication.factor)",
-      wholeNumber('--replicas', 1, 32_767),
+      wholeNumberParser('--replicas', 1, 32_767),
     )
     .option(
       '--config <name=value>',
       "set one of Kafka's topic settings; repeatable",
-      pairs('--config', 'retention.ms=60000'),
+      nameValueParser('--config', 'retention.ms=60000'),
     )
-    .action(connected(streams, async () => (await load()).create));
+    .action(clientAction(streams, async () => (await load()).create));
   topics
     .command('delete')
     .description('delete a topic and its records')
     .argument('<topic>', 'the topic name', parseTopic)
-    .action(connected(streams, async () => (await load()).remove));
+    .action(clientAction(streams, async () => (await load()).remove));
   return topics;
 }

@@ -5,7 +5,7 @@ import { quote } from '../../host/wording.ts';
 export interface AuthorizerSettings {
   readonly superUsers: ReadonlySet<string>;
   /** Whether everyone may access a resource that has no ACLs. */
-  readonly isOpenWithoutRules: boolean;
+  readonly allowEveryoneIfNoAclFound: boolean;
 }
 
 export const STANDARD_AUTHORIZER = 'org.apache.kafka.metadata.authorizer.StandardAuthorizer';
@@ -51,6 +51,6 @@ export function resolveAuthorizer(settings: Settings, warnings: string[]): Autho
     );
   return {
     superUsers: readSuperUsers(settings, warnings),
-    isOpenWithoutRules: allowIfNoAcl.toLowerCase() === 'true',
+    allowEveryoneIfNoAclFound: allowIfNoAcl.toLowerCase() === 'true',
   };
 }

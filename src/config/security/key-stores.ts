@@ -4,7 +4,7 @@
  */
 import type { KeyObject, X509Certificate } from 'node:crypto';
 import path from 'node:path';
-import { toPem } from '../../host/der.ts';
+import { toPem } from '../../host/pem.ts';
 import { messageOf } from '../../host/errors.ts';
 import { type Pkcs12, readPkcs12 } from '../../host/pkcs12.ts';
 import { decodeText } from '../../host/text.ts';

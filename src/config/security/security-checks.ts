@@ -1,6 +1,6 @@
 /** Finds security settings that would silently have no effect, and turns them into errors or warnings. */
-import type { ListenerConfig, StoredSettings } from '../broker-config.ts';
-import { isSupportedSecuritySetting, withoutListener } from '../broker-settings.ts';
+import type { ListenerConfig, DynamicSettings } from '../broker-config.ts';
+import { isSupportedSecuritySetting, stripListenerPrefix } from '../broker-settings.ts';
 import type { SecurityInput } from './input.ts';
 import { javaProperty } from './jaas-file.ts';
 import { listenerPrefixes } from '../listener-settings.ts';
@@ -47,14 +47,14 @@ export function refuseRevocationChecks(
  * Warns about each listener that needs no login although users were given, because the settings can add such listeners.
  */
 export function openListenerWarnings({ users }: SecurityInput, listeners: ListenerConfig[]): string[] {
-  return (users ? listeners.filter(isOpen) : []).map(
+  return (users ? listeners.filter(allowsAnonymous) : []).map(
     ({ name }) =>
       `Users are given, but listener ${name} asks for no login, so anyone can connect to it; give it SASL, or remove it.`,
   );
 }
 
 /** Whether a client can use the listener with neither a SASL login nor a client certificate. */
-export function isOpen({ sasl, tls }: ListenerConfig): boolean {
+export function allowsAnonymous({ sasl, tls }: ListenerConfig): boolean {
   return !sasl && tls?.clientAuth !== 'required';
 }
 
@@ -86,7 +86,7 @@ export function isUnusedSecuritySetting(
   hasAuthorizer: boolean,
 ): boolean {
   if (!isSupportedSecuritySetting(name)) return false;
-  const plain = withoutListener(name);
+  const plain = stripListenerPrefix(name);
   if (!/^(ssl|sasl|connections?)\./.test(plain)) return !hasAuthorizer;
   const isTlsSetting = plain.startsWith('ssl.');
   return !listeners.some(({ name: listenerName, tls, sasl }) => {
@@ -104,7 +104,7 @@ export function isUnusedSecuritySetting(
  * Warns about dynamic security settings in a directory that Kafka wrote. Kafka would apply them over the static
  * settings, but Ottla does not.
  */
-export function storedSecurityWarnings({ cluster, own }: StoredSettings): string[] {
+export function dynamicSecurityWarnings({ cluster, own }: DynamicSettings): string[] {
   const names = [...new Set([...cluster.keys(), ...own.keys()])].filter(isSupportedSecuritySetting).sort();
   if (names.length === 0) return [];
   return [

@@ -2,7 +2,7 @@
 import type { SecureContext, SecureContextOptions } from 'node:tls';
 import { messageOf } from '../../host/errors.ts';
 import { throwawayCertificate } from '../../host/throwaway-certificate.ts';
-import type { TlsTerms } from '../../host/tls-handshake.ts';
+import type { TlsServerOptions } from '../../host/tls-handshake.ts';
 import type { SecurityInput } from './input.ts';
 import { type Identity, readKeyStore, readTrustStore } from './key-stores.ts';
 import type { ListenerSettings } from '../listener-settings.ts';
@@ -11,19 +11,19 @@ import { storeSettings } from './store-sources.ts';
 import { resolveVersions } from './tls-versions.ts';
 import { badSetting } from '../errors.ts';
 
-export interface TlsSettings extends TlsTerms {
+export interface TlsSettings extends TlsServerOptions {
   /**
    * The certificate that clients must trust, in PEM. This is defined only if the listener has a throwaway certificate.
    */
   readonly ca: string | undefined;
-  readonly nameOf: PrincipalRule;
+  readonly principalName: PrincipalRule;
 }
 
 const CLIENT_AUTH = 'ssl.client.auth';
 const RULES = 'ssl.principal.mapping.rules';
 
-function resolveClientAuth(listener: ListenerSettings, warnings: string[]): TlsTerms['clientAuth'] {
-  const mode = (listener.text(CLIENT_AUTH)?.toLowerCase() ?? 'none') as TlsTerms['clientAuth'];
+function resolveClientAuth(listener: ListenerSettings, warnings: string[]): TlsServerOptions['clientAuth'] {
+  const mode = (listener.text(CLIENT_AUTH)?.toLowerCase() ?? 'none') as TlsServerOptions['clientAuth'];
   if (mode === 'none' || !listener.hasSasl || listener.prefixed(CLIENT_AUTH)) return mode;
   warnings.push(
     `As in Kafka, ${listener.label(CLIENT_AUTH)} does not apply to the SASL_SSL listener ${listener.name}; set listener.name.${listener.name.toLowerCase()}.${CLIENT_AUTH} if it should.`,
@@ -91,6 +91,6 @@ export function resolveTls(
     context: createContext(listener, { ...keys, ...resolveVersions(listener, warnings) }),
     clientAuth,
     ca: throwaway?.ca,
-    nameOf: parsePrincipalRules(listener.label(RULES), listener.text(RULES) ?? 'DEFAULT'),
+    principalName: parsePrincipalRules(listener.label(RULES), listener.text(RULES) ?? 'DEFAULT'),
   };
 }

@@ -5,7 +5,7 @@ import type { Clock } from '../../host/clock.ts';
 import { UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
 import { METADATA_TOPIC_ID } from '../../metadata/records.ts';
-import { type Channel, isUnreachable, unreachable } from '../../network/channel.ts';
+import { type Channel, isUnreachable, unreachableError } from '../../network/channel.ts';
 import type { Api, Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
 import { BrokerHeartbeat } from '../../protocol/messages/broker-heartbeat.ts';
@@ -120,10 +120,10 @@ export class ActiveController implements Channel {
         version,
       );
       if (topLevelErrorCode(reply) !== ErrorCode.NOT_CONTROLLER) return reply;
-      throw unreachable(`Controller ${nodeId} is not active.`);
+      throw unreachableError(`Controller ${nodeId} is not active.`);
     });
     if (topLevelErrorCode(response) !== ErrorCode.REQUEST_TIMED_OUT) return response;
-    throw unreachable('The active controller is too busy to answer.');
+    throw unreachableError('The active controller is too busy to answer.');
   }
 
   close(): void {
@@ -136,7 +136,7 @@ export class ActiveController implements Channel {
   async #find(): Promise<Term> {
     const { controllers, logger } = this.#options;
     await this.#pacer.sleep(this.#backoffMs).catch(() => {
-      throw unreachable('This node is stopping.');
+      throw unreachableError('This node is stopping.');
     });
     const known = [...controllers, ...(this.#lastAddress ? [this.#lastAddress] : [])];
     const addresses = new Map(known.map((each) => [formatAddress(each.host, each.port), each]));
@@ -146,7 +146,7 @@ export class ActiveController implements Channel {
       const { address, ...leader } = await Promise.any(
         [...addresses.values()].map((each) => this.#findLeaderThrough(each, round)),
       );
-      if (this.#pacer.isStopped) throw new AggregateError([unreachable('This node is stopping.')]);
+      if (this.#pacer.isStopped) throw new AggregateError([unreachableError('This node is stopping.')]);
       if (leader.epoch > this.#newestEpoch || this.#hasWarned)
         logger.info({ controller: leader.nodeId, epoch: leader.epoch }, 'Following the active controller');
       [this.#newestEpoch, this.#lastAddress] = [leader.epoch, address];
@@ -173,7 +173,7 @@ export class ActiveController implements Channel {
       this.#hasWarned = true;
       this.#options.logger.warn({ problem }, 'No active controller answers; still trying');
     }
-    return unreachable(problem);
+    return unreachableError(problem);
   }
 
   /**
@@ -193,10 +193,12 @@ export class ActiveController implements Channel {
       const { errorCode, responses, nodeEndpoints } = await channel.call(Fetch, request);
       const partition = responses[0]?.partitions[0];
       checkListener(where, errorCode || partition?.errorCode, this.#lastAddress === undefined);
-      if (!partition) throw unreachable(`${where} answers ${errorNameOf(errorCode)}.`);
+      if (!partition) throw unreachableError(`${where} answers ${errorNameOf(errorCode)}.`);
       const { leaderId: nodeId, leaderEpoch } = partition.currentLeader;
       if (leaderEpoch < this.#newestEpoch)
-        throw unreachable(`${where} is in epoch ${leaderEpoch}, but the quorum has been in a later one.`);
+        throw unreachableError(
+          `${where} is in epoch ${leaderEpoch}, but the quorum has been in a later one.`,
+        );
       if (nodeId < 0) break;
       if (partition.errorCode === ErrorCode.NONE) return { address, nodeId, epoch };
       // The same controller is first asked again in the new epoch, because it may be the leader itself. The address
@@ -207,7 +209,7 @@ export class ActiveController implements Channel {
       }
       epoch = leaderEpoch;
     }
-    throw unreachable(`${formatAddress(first.host, first.port)} knows of no active controller.`);
+    throw unreachableError(`${formatAddress(first.host, first.port)} knows of no active controller.`);
   }
 
   #dial(address: Address, timeout: TimeoutClass): Channel {
@@ -230,12 +232,12 @@ export class ActiveController implements Channel {
  */
 function checkListener(where: string, errorCode: number | undefined, isFirstSearch: boolean): void {
   if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {
-    throw unreachable(
+    throw unreachableError(
       `${where} denies this broker's user ClusterAction on the cluster; add it to the controllers' super.users.`,
     );
   }
   if (errorCode === ErrorCode.UNKNOWN_TOPIC_ID || errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
     const problem = `${where} is a broker's listener, and no controller's; name the port of a controller's listener, which is often 9093.`;
-    throw isFirstSearch ? new UserError('OTTLA_BAD_SETTING', problem) : unreachable(problem);
+    throw isFirstSearch ? new UserError('OTTLA_BAD_SETTING', problem) : unreachableError(problem);
   }
 }

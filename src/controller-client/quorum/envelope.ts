@@ -2,13 +2,13 @@
  * Forwards a client's request to Kafka's controller in an Envelope (KIP-590). The Envelope carries the client's
  * principal and address, so the controller applies the client's own ACLs and quota.
  */
-import { isUnreachable, unreachable } from '../../network/channel.ts';
+import { isUnreachable, unreachableError } from '../../network/channel.ts';
 import type { Peer } from '../../network/peer.ts';
 import { encodeTo } from '../../protocol/codec/codec.ts';
 import type { Api, Init } from '../../protocol/codec/schema.ts';
 import { Writer } from '../../protocol/codec/writer.ts';
 import { errorNameOf, MalformedError } from '../../protocol/errors.ts';
-import { decodeReply, encodeRequest, SIZE_BYTES } from '../../protocol/frames.ts';
+import { decodeResponse, encodeRequest, SIZE_BYTES } from '../../protocol/frames.ts';
 import { Envelope } from '../../protocol/messages/envelope.ts';
 import { DefaultPrincipalData } from '../../protocol/messages/principal.ts';
 import { addressBytes } from '../../security/hosts.ts';
@@ -44,9 +44,9 @@ async function callInEnvelope<Request, Response>(
   });
   if (errorCode || !responseData) return errorCode;
   try {
-    return decodeReply(api, version, responseData).response;
+    return decodeResponse(api, version, responseData).response;
   } catch (error) {
-    throw error instanceof MalformedError ? unreachable(`The controller's reply is malformed.`) : error;
+    throw error instanceof MalformedError ? unreachableError(`The controller's reply is malformed.`) : error;
   }
 }
 
@@ -68,7 +68,7 @@ export function envelopeForwarder(active: ActiveController, timeoutMs: number, n
         continue;
       }
       if (typeof outcome !== 'number') return outcome;
-      throw unreachable(`The controller answers a forwarded ${api.name} with ${errorNameOf(outcome)}.`);
+      throw unreachableError(`The controller answers a forwarded ${api.name} with ${errorNameOf(outcome)}.`);
     }
   };
 }

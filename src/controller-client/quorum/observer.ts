@@ -7,7 +7,7 @@
  */
 import { UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
-import { unreachable } from '../../network/channel.ts';
+import { unreachableError } from '../../network/channel.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
 import { FetchSnapshot } from '../../protocol/messages/fetch-snapshot.ts';
@@ -45,13 +45,13 @@ interface FetchOptions {
 }
 
 function throwOnError({ nodeId }: Term, errorCode: number): void {
-  if (errorCode) throw unreachable(`Controller ${nodeId} answers ${errorNameOf(errorCode)}.`);
+  if (errorCode) throw unreachableError(`Controller ${nodeId} answers ${errorNameOf(errorCode)}.`);
 }
 
 function intactBatches(bytes: Buffer | null, { nodeId }: Term): RecordBatch[] {
   const batches = bytes ? [...batchesIn(bytes)] : [];
   if (batches.every((batch) => batch.isIntact())) return batches;
-  throw unreachable(`Controller ${nodeId} sends metadata that fails its CRC.`);
+  throw unreachableError(`Controller ${nodeId} sends metadata that fails its CRC.`);
 }
 
 async function fetch(term: Term, observer: Observer, options: FetchOptions): Promise<PartitionData> {
@@ -102,7 +102,7 @@ async function fetchSnapshot(
     if (partitionData?.errorCode === ErrorCode.SNAPSHOT_NOT_FOUND) return undefined;
     throwOnError(term, errorCode || (partitionData?.errorCode ?? 0));
     if (!partitionData?.unalignedRecords?.length)
-      throw unreachable(`Controller ${term.nodeId} cuts a snapshot short.`);
+      throw unreachableError(`Controller ${term.nodeId} cuts a snapshot short.`);
     chunks.push(partitionData.unalignedRecords);
     position += partitionData.unalignedRecords.length;
     if (position >= partitionData.size) return Buffer.concat(chunks);

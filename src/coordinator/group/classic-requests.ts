@@ -6,12 +6,12 @@ import { ErrorCode } from '../../protocol/errors.ts';
 import type { HeartbeatRequest } from '../../protocol/messages/heartbeat.ts';
 import type { MemberResponse } from '../../protocol/messages/leave-group.ts';
 import { createGroupAndJoin } from './classic/join.ts';
-import type { Caller, Effect, GroupDecision } from './context.ts';
+import type { Caller, OptionalDecision, GroupDecision } from './context.ts';
 import { groupTypeByName } from './group-types.ts';
 import type { GroupStore, JoinCall, SyncCall } from './group.ts';
 import type { MemberIdentity } from './member-identity.ts';
 
-export function classicGroupJoin(groups: GroupStore, call: JoinCall): Effect {
+export function classicGroupJoin(groups: GroupStore, call: JoinCall): OptionalDecision {
   const group = groups.get(call.request.groupId);
   if (!group) return createGroupAndJoin(groups, call);
   const protocol = groupTypeByName(group.type).classicProtocol;
@@ -20,7 +20,7 @@ export function classicGroupJoin(groups: GroupStore, call: JoinCall): Effect {
   return undefined;
 }
 
-export function classicGroupSync(groups: GroupStore, call: SyncCall): Effect {
+export function classicGroupSync(groups: GroupStore, call: SyncCall): OptionalDecision {
   const group = groups.get(call.request.groupId);
   const protocol = group && groupTypeByName(group.type).classicProtocol;
   if (protocol) return protocol.sync(group, call);

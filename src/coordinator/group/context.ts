@@ -5,7 +5,7 @@ import type { MetadataImage } from '../../metadata/image.ts';
 import type { Peer } from '../../network/peer.ts';
 import type { Decision, Scheduler } from '../runtime/state-machine.ts';
 import type { ConsumerSettings } from './consumer/settings.ts';
-import type { TopicWatch } from './consumer/topics.ts';
+import type { TopicHashes } from './modern/topic-hashes.ts';
 import type { Deliveries } from './deliveries.ts';
 import type { GroupRecord } from './record-types.ts';
 
@@ -13,14 +13,14 @@ import type { GroupRecord } from './record-types.ts';
 export type GroupDecision<Reply = void> = Decision<GroupRecord, Reply>;
 
 /** The result of a timer or of a change in memory. It is undefined if there are no records to append. */
-export type Effect = GroupDecision | undefined;
+export type OptionalDecision = GroupDecision | undefined;
 
 /** The services that all the groups in one partition of `__consumer_offsets` share. */
 export interface GroupContext {
   readonly config: BrokerConfig;
   readonly settings: ConsumerSettings;
   readonly image: MetadataImage;
-  readonly topics: TopicWatch;
+  readonly topics: TopicHashes;
   /** Only the dev profile tracks the records that members fetch, so this is undefined under `--strict`. */
   readonly deliveries: Deliveries | undefined;
   readonly scheduler: Scheduler<GroupRecord>;
@@ -38,4 +38,4 @@ export interface Caller {
 }
 
 /** Sends the response to a request that may wait, such as a JoinGroup. Calls after the first have no effect. */
-export type Answer<Reply> = (response: Reply) => void;
+export type ResponseCallback<Reply> = (response: Reply) => void;

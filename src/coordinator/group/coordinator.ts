@@ -11,14 +11,14 @@ import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runtime/runner.ts';
 import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
 import { ConsumerSettings } from './consumer/settings.ts';
-import { TopicWatch } from './consumer/topics.ts';
-import type { Answer, Effect, GroupDecision } from './context.ts';
+import { TopicHashes } from './modern/topic-hashes.ts';
+import type { ResponseCallback, OptionalDecision, GroupDecision } from './context.ts';
 import type { Deliveries } from './deliveries.ts';
 import { Groups } from './groups.ts';
-import { belongsTo } from './offsets.ts';
+import { matchesTopicId } from './offsets.ts';
 import type { GroupRecord, OffsetRecord } from './record-types.ts';
-import { groupRecordFormat } from './records.ts';
-import { inBatches } from './tombstones.ts';
+import { groupRecordFormat } from './record-format.ts';
+import { splitIntoBatches } from './tombstones.ts';
 
 export interface GroupCoordinatorOptions {
   readonly config: BrokerConfig;
@@ -45,7 +45,7 @@ export class GroupCoordinator {
   readonly settings: ConsumerSettings;
   readonly deliveries: Deliveries | undefined;
   readonly #options: GroupCoordinatorOptions;
-  readonly #topics: TopicWatch;
+  readonly #topics: TopicHashes;
   /** The topics that were deleted while a partition was loading. Their offsets are deleted when the load ends. */
   readonly #deletedDuringLoad = new WeakMap<GroupRunner, Topic[]>();
 
@@ -53,7 +53,7 @@ export class GroupCoordinator {
     this.#options = options;
     this.deliveries = options.deliveries;
     this.settings = new ConsumerSettings(options.config, options.image, options.logger);
-    this.#topics = new TopicWatch(options.image);
+    this.#topics = new TopicHashes(options.image);
     this.runtime = new CoordinatorRuntime({
       topic: OFFSETS_TOPIC,
       image: options.image,
@@ -92,7 +92,7 @@ export class GroupCoordinator {
    * Returns the state machine that holds the group, or undefined if this broker is not its coordinator or is still
    * loading. The state may not be committed yet, so replies to clients must come from `run`.
    */
-  machineFor(groupId: string): Groups | undefined {
+  stateMachineFor(groupId: string): Groups | undefined {
     const runner = this.runtime.runnerFor(groupId);
     return runner?.isLoading ? undefined : runner?.machine;
   }
@@ -125,7 +125,7 @@ export class GroupCoordinator {
   park<Reply extends { readonly errorCode?: number }>(
     groupId: string,
     peer: Peer,
-    decide: (groups: Groups, answer: Answer<Reply>) => Effect,
+    decide: (groups: Groups, answer: ResponseCallback<Reply>) => OptionalDecision,
     errorReply: ErrorReply<Reply>,
   ): Promise<Reply> {
     return new Promise((resolve, reject) => {
@@ -158,7 +158,7 @@ export class GroupCoordinator {
    * too.
    */
   topicsChanged(topics: readonly Topic[]): void {
-    this.#topics.changed(topics);
+    this.#topics.onTopicsChanged(topics);
     const deleted = topics.filter(({ id }) => !this.#options.image.topicById(id));
     if (deleted.length === 0) return;
     for (const runner of this.runtime.allRunners()) {
@@ -171,8 +171,8 @@ export class GroupCoordinator {
     const { machine } = runner;
     const tombstones = topics.flatMap(({ name, id }) => [
       ...machine.offsets.tombstonesForTopic(name, id),
-      ...machine.staged.tombstones(
-        ({ key, value }) => key.topic === name && value !== null && belongsTo(value, id),
+      ...machine.pendingOffsets.tombstones(
+        ({ key, value }) => key.topic === name && value !== null && matchesTopicId(value, id),
       ),
     ]);
     this.#writeTombstones(runner, tombstones);
@@ -208,10 +208,10 @@ export class GroupCoordinator {
     // match.
     if (config.policies.acceptsPartialDirectory) return;
     const { machine } = runner;
-    const lost = [...machine.offsets.tombstonesForLostTopics((id) => image.topicById(id) !== undefined)];
+    const lost = [...machine.offsets.tombstonesForUnknownTopics((id) => image.topicById(id) !== undefined)];
     this.#writeTombstones(
       runner,
-      lost.filter(({ key }) => !machine.skipped.has(key.group)),
+      lost.filter(({ key }) => !machine.skippedRecords.has(key.group)),
     );
   }
 
@@ -221,7 +221,7 @@ export class GroupCoordinator {
         { partition: runner.partition.index, errorCode },
         'Could not delete the committed offsets of a deleted topic',
       );
-    for (const records of inBatches(tombstones, runner.partition.log.config.maxMessageBytes))
+    for (const records of splitIntoBatches(tombstones, runner.partition.log.config.maxMessageBytes))
       void runOn(runner, (): GroupDecision => ({ records, reply: undefined }), warn);
   }
 }

@@ -1,5 +1,5 @@
 import type { Timer } from '../../host/clock.ts';
-import type { Effect, GroupContext } from './context.ts';
+import type { OptionalDecision, GroupContext } from './context.ts';
 
 /**
  * A timeout that is cheap to extend. Each heartbeat extends one, and that only stores the new due time. If the timer
@@ -7,13 +7,13 @@ import type { Effect, GroupContext } from './context.ts';
  */
 export class Deadline {
   readonly #scheduler: GroupContext['scheduler'];
-  readonly #onExpired: () => Effect;
+  readonly #onExpired: () => OptionalDecision;
   #dueMs = 0;
   /** The timer fires at `#timerDueMs`, which is never later than `#dueMs`. */
   #timer: Timer | undefined;
   #timerDueMs = 0;
 
-  constructor(scheduler: GroupContext['scheduler'], onExpired: () => Effect) {
+  constructor(scheduler: GroupContext['scheduler'], onExpired: () => OptionalDecision) {
     this.#scheduler = scheduler;
     this.#onExpired = onExpired;
   }

@@ -14,7 +14,7 @@
 import type { Peer } from '../../network/peer.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
 import type { Partition } from '../../replica/partition.ts';
-import type { Replicas } from '../../replica/replicas.ts';
+import type { ReplicaManager } from '../../replica/replica-manager.ts';
 
 /** The records of one partition that one member may have fetched. All of them are in `[startOffset, endOffset)`. */
 export interface Delivery {
@@ -83,7 +83,7 @@ export class Readers {
   }
 
   /** Notes that a connection has asked for the partition, whether or not it gets any records. */
-  fetched(peer: Peer, logEndOffset: number, nowMs: number): void {
+  recordFetch(peer: Peer, logEndOffset: number, nowMs: number): void {
     const count = ++this.#fetchCount;
     const known = this.#connections.get(peer);
     if (known) {
@@ -99,7 +99,7 @@ export class Readers {
   }
 
   /** Adds the offsets of a Fetch response to the delivery of every owner that could have sent the request. */
-  sent(startOffset: number, endOffset: number, includesAborted: boolean, nowMs: number): void {
+  recordSent(startOffset: number, endOffset: number, includesAborted: boolean, nowMs: number): void {
     this.activeAtMs = nowMs;
     for (const each of this.#owners.keys()) {
       if (!each.member.isConnected && !this.mayBeFetching(each)) continue;
@@ -142,10 +142,10 @@ export type ClientReaders = Map<string, Map<number, Readers>>;
 
 export class Deliveries {
   readonly #byClientId = new Map<string, ClientReaders>();
-  readonly #brokers = new Set<Replicas>();
+  readonly #brokers = new Set<ReplicaManager>();
 
   /** Lets all coordinators read the logs of this broker. Returns a function that detaches the broker again. */
-  attach(replicas: Replicas): () => void {
+  attach(replicas: ReplicaManager): () => void {
     this.#brokers.add(replicas);
     return () => void this.#brokers.delete(replicas);
   }
@@ -163,7 +163,7 @@ export class Deliveries {
   }
 
   /** Returns undefined unless a current member with this client id has been assigned a partition. */
-  readersOf(clientId: string | null): ClientReaders | undefined {
+  readersForClient(clientId: string | null): ClientReaders | undefined {
     return this.#byClientId.get(clientId ?? '');
   }
 

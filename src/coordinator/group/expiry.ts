@@ -12,21 +12,21 @@
  * If a commit set its own retention time (OffsetCommit v2-4), that replaces only the last column.
  */
 import type { Timer } from '../../host/clock.ts';
-import type { Effect } from './context.ts';
+import type { OptionalDecision } from './context.ts';
 import type { Group, GroupStore } from './group.ts';
 import { NO_EXPIRY } from './record-types.ts';
-import { inBatches, offsetTombstone, type Tombstone } from './tombstones.ts';
+import { splitIntoBatches, offsetTombstone, type Tombstone } from './tombstones.ts';
 
 /** Yields the group's own tombstones last, so that a crash between two batches leaves no offset without its group. */
 function* expirationTombstones(groups: GroupStore, group: Group): Iterable<Tombstone> {
   const condition = group.offsetExpirationCondition();
-  if (!condition || groups.skipped.has(group.id)) return;
+  if (!condition || groups.skippedRecords.has(group.id)) return;
 
   const { config, scheduler } = groups.context;
   const nowMs = scheduler.nowMs();
   const retentionMs = config.get('offsets.retention.minutes') * 60_000;
   let hasOffsetsLeft = false;
-  for (const [topic, partitions] of groups.offsets.of(group.id)) {
+  for (const [topic, partitions] of groups.offsets.forGroup(group.id)) {
     for (const [partition, { commitTimestamp, expireTimestamp }] of partitions) {
       const expiresAtMs =
         expireTimestamp === NO_EXPIRY
@@ -34,11 +34,11 @@ function* expirationTombstones(groups: GroupStore, group: Group): Iterable<Tombs
           : expireTimestamp;
       const isExpired = nowMs >= expiresAtMs && !condition.subscribedTopics.has(topic);
       const tombstone = isExpired && offsetTombstone(group.id, topic, partition);
-      if (tombstone && !groups.staged.has(tombstone)) yield tombstone;
+      if (tombstone && !groups.pendingOffsets.has(tombstone)) yield tombstone;
       else hasOffsetsLeft = true;
     }
   }
-  if (group.state !== 'Empty' || hasOffsetsLeft || groups.staged.hasGroup(group.id)) return;
+  if (group.state !== 'Empty' || hasOffsetsLeft || groups.pendingOffsets.hasGroup(group.id)) return;
   // A pending member has just received its member id and is about to join.
   if (group.listPendingMembers().length === 0) yield* group.createTombstones();
 }
@@ -61,7 +61,7 @@ export class OffsetExpiration {
   }
 
   /** Runs a check at once. This does nothing unless the periodic check is running. */
-  checkNow(): Effect {
+  checkNow(): OptionalDecision {
     return this.#timer && this.#expireNextBatch(this.#groups.all());
   }
 
@@ -70,7 +70,7 @@ export class OffsetExpiration {
     this.#timer = undefined;
   }
 
-  #schedule(delayMs: number, decide: () => Effect): void {
+  #schedule(delayMs: number, decide: () => OptionalDecision): void {
     this.stop();
     this.#timer = this.#groups.context.scheduler.after(delayMs, () => {
       this.#timer = undefined;
@@ -83,7 +83,7 @@ export class OffsetExpiration {
    * Writes one batch of tombstones, and removes the groups that it has finished from `remaining`. The broker serves
    * requests between two batches, so each batch is computed from the current state.
    */
-  #expireNextBatch(remaining: Group[]): Effect {
+  #expireNextBatch(remaining: Group[]): OptionalDecision {
     const groups = this.#groups;
     const { logger, maxBatchBytes } = groups.context;
     function* tombstones(): Iterable<Tombstone> {
@@ -92,7 +92,7 @@ export class OffsetExpiration {
         if (groups.get(group.id) === group) yield* expirationTombstones(groups, group);
       }
     }
-    const [records] = inBatches(tombstones(), maxBatchBytes());
+    const [records] = splitIntoBatches(tombstones(), maxBatchBytes());
     if (!records) return undefined;
     return {
       records,

@@ -11,7 +11,7 @@ import type { SyncGroupRequest, SyncGroupResponse } from '../../protocol/message
 import type { NewRecord } from '../../protocol/records/builder.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
 import type { TopicPartition } from '../../storage/names.ts';
-import type { Answer, Caller, Effect, GroupContext, GroupDecision } from './context.ts';
+import type { ResponseCallback, Caller, OptionalDecision, GroupContext, GroupDecision } from './context.ts';
 import type { MemberIdentity } from './member-identity.ts';
 import type { Offsets } from './offsets.ts';
 import type { PendingOffsets } from './pending-offsets.ts';
@@ -74,16 +74,16 @@ export interface GroupType<G extends Group = Group, R extends GroupMetadataRecor
 export interface GroupStore {
   readonly context: GroupContext;
   readonly offsets: Offsets;
-  readonly staged: PendingOffsets;
-  readonly skipped: SkippedRecords;
+  readonly pendingOffsets: PendingOffsets;
+  readonly skippedRecords: SkippedRecords;
   get(groupId: string): Group | undefined;
   all(): Group[];
 }
 
 /** The handlers for the requests that a member sends if it uses the classic protocol. */
 export interface ClassicProtocol<G extends Group> {
-  join(group: G, call: JoinCall): Effect;
-  sync(group: G, call: SyncCall): Effect;
+  join(group: G, call: JoinCall): OptionalDecision;
+  sync(group: G, call: SyncCall): OptionalDecision;
   /** Returns the response's error code. */
   heartbeat(group: G, request: HeartbeatRequest, caller: Caller): number;
 }
@@ -92,7 +92,7 @@ export interface ClassicProtocol<G extends Group> {
 interface DelayedCall<Request, Response> {
   readonly request: Request;
   readonly caller: Caller;
-  readonly respond: Answer<Response>;
+  readonly respond: ResponseCallback<Response>;
 }
 
 export type JoinResponse = Init<JoinGroupResponse>;

@@ -19,8 +19,8 @@ import { SkippedRecords } from './skipped-records.ts';
 export class Groups implements StateMachine<GroupRecord>, GroupStore {
   readonly context: GroupContext;
   readonly offsets = new Offsets();
-  readonly staged = new PendingOffsets();
-  readonly skipped = new SkippedRecords();
+  readonly pendingOffsets = new PendingOffsets();
+  readonly skippedRecords = new SkippedRecords();
   readonly #groups = new Map<string, Group>();
   readonly #expiration = new OffsetExpiration(this);
   #isLoading = true;
@@ -59,8 +59,8 @@ export class Groups implements StateMachine<GroupRecord>, GroupStore {
     const group = this.get(groupId);
     if (!group) return { reply: ErrorCode.GROUP_ID_NOT_FOUND };
     if (group.state !== 'Empty') return { reply: ErrorCode.NON_EMPTY_GROUP };
-    const committed = this.offsets.of(groupId);
-    const pending = this.staged.tombstones(
+    const committed = this.offsets.forGroup(groupId);
+    const pending = this.pendingOffsets.tombstones(
       ({ key }) => key.group === groupId && !committed.get(key.topic)?.has(key.partition),
     );
     return {
@@ -73,19 +73,19 @@ export class Groups implements StateMachine<GroupRecord>, GroupStore {
     switch (record.kind) {
       case 'offset':
         if (transactionalProducerId === undefined) this.#applyOffset(record, logOffset);
-        else this.staged.add(transactionalProducerId, record, logOffset);
+        else this.pendingOffsets.add(transactionalProducerId, record, logOffset);
         if (record.value) this.ensureGroupExists(record.key.group);
         return;
       case 'group':
         this.#applyGroupMetadata(record);
         return record.onApplied?.();
       case 'skipped':
-        return this.skipped.apply(record);
+        return this.skippedRecords.apply(record);
     }
   }
 
   endTransaction(producerId: bigint, isCommit: boolean): void {
-    const pending = this.staged.removeProducer(producerId);
+    const pending = this.pendingOffsets.removeProducer(producerId);
     if (isCommit) for (const { record, logOffset } of pending) this.#applyOffset(record, logOffset);
   }
 
@@ -104,7 +104,7 @@ export class Groups implements StateMachine<GroupRecord>, GroupStore {
   }
 
   #applyOffset(record: OffsetRecord, logOffset: number): void {
-    this.staged.supersedeOlder(record, logOffset);
+    this.pendingOffsets.supersedeOlder(record, logOffset);
     this.offsets.apply(record);
   }
 

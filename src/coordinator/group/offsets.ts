@@ -13,7 +13,7 @@ const NO_OFFSETS: GroupOffsets = new Map();
  * Returns false if the offset was committed for a deleted topic that had the same name. An offset from an older record
  * version has no topic id, and matches any topic.
  */
-export function belongsTo(offset: CommittedOffset, topicId: Uuid): boolean {
+export function matchesTopicId(offset: CommittedOffset, topicId: Uuid): boolean {
   return offset.topicId === topicId || offset.topicId === ZERO_UUID || topicId === ZERO_UUID;
 }
 
@@ -26,7 +26,7 @@ export class Offsets {
     return this.#byGroup.keys();
   }
 
-  of(groupId: string): GroupOffsets {
+  forGroup(groupId: string): GroupOffsets {
     return this.#byGroup.get(groupId) ?? NO_OFFSETS;
   }
 
@@ -43,7 +43,7 @@ export class Offsets {
   }
 
   *tombstonesForGroup(groupId: string): Iterable<OffsetRecord> {
-    for (const [topic, partitions] of this.of(groupId)) {
+    for (const [topic, partitions] of this.forGroup(groupId)) {
       for (const partition of partitions.keys()) yield offsetTombstone(groupId, topic, partition);
     }
   }
@@ -52,7 +52,7 @@ export class Offsets {
    * Yields a tombstone for each offset whose topic id no longer exists. An offset without a topic id is kept, because
    * its topic may have been on another broker of the cluster that this data directory came from.
    */
-  *tombstonesForLostTopics(exists: (id: Uuid) => boolean): Iterable<OffsetRecord> {
+  *tombstonesForUnknownTopics(exists: (id: Uuid) => boolean): Iterable<OffsetRecord> {
     for (const [groupId, topics] of this.#byGroup) {
       for (const [name, partitions] of topics) {
         for (const [partition, { topicId }] of partitions) {
@@ -65,7 +65,7 @@ export class Offsets {
   *tombstonesForTopic(name: string, id: Uuid): Iterable<OffsetRecord> {
     for (const [groupId, topics] of this.#byGroup) {
       for (const [partition, offset] of topics.get(name) ?? []) {
-        if (belongsTo(offset, id)) yield offsetTombstone(groupId, name, partition);
+        if (matchesTopicId(offset, id)) yield offsetTombstone(groupId, name, partition);
       }
     }
   }

@@ -6,11 +6,11 @@
  */
 import { systemErrorCode } from '../../host/errors.ts';
 import { KafkaError } from '../../protocol/errors.ts';
-import type { Log } from '../../storage/log.ts';
+import type { UnifiedLog } from '../../storage/unified-log.ts';
 import { partitionName } from '../../storage/names.ts';
 import type { GroupContext } from './context.ts';
 import type { Deliveries, Delivery, Readers } from './deliveries.ts';
-import { belongsTo, type GroupOffsets } from './offsets.ts';
+import { matchesTopicId, type GroupOffsets } from './offsets.ts';
 
 export type NamedPartitions = readonly { readonly topic: string; readonly partitions: Iterable<number> }[];
 
@@ -30,7 +30,7 @@ export interface TrackedMember {
  * markers do not count, and aborted records count only with `includesAborted`. A read error also returns true.
  */
 function hasConsumableRecords(
-  log: Log,
+  log: UnifiedLog,
   fromOffset: number,
   endOffset: number,
   includesAborted: boolean,
@@ -150,7 +150,7 @@ export class OutstandingWork {
     const committed = this.#member.committedOffsets().get(topic.name)?.get(delivery.index);
     const fromOffset = Math.max(
       startOffset,
-      committed && belongsTo(committed, topic.id) ? Number(committed.offset) : 0,
+      committed && matchesTopicId(committed, topic.id) ? Number(committed.offset) : 0,
     );
     if (fromOffset >= endOffset) return false;
     if (!log) return true;

@@ -7,7 +7,7 @@
  * (see outstanding.ts). Such a member is called abandoned. In every other case the member keeps its whole session.
  */
 import type { Peer } from '../../network/peer.ts';
-import type { Effect, GroupContext } from './context.ts';
+import type { OptionalDecision, GroupContext } from './context.ts';
 import { Deadline } from './deadline.ts';
 import { OutstandingWork, type TrackedMember } from './outstanding.ts';
 
@@ -23,9 +23,9 @@ const REASONS_TO_KEEP = {
 };
 
 export interface SessionListener {
-  readonly onExpired: () => Effect;
+  readonly onExpired: () => OptionalDecision;
   /** The session calls this after the member's last connection has closed, and only in the dev profile. */
-  readonly onDisconnected: () => Effect;
+  readonly onDisconnected: () => OptionalDecision;
 }
 
 export class Session {

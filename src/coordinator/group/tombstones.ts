@@ -13,7 +13,7 @@ export function offsetTombstone(group: string, topic: string, partition: number)
 /**
  * Splits tombstones into batches of at most `maxBytes`. It reads only one tombstone beyond the batch that it yields.
  */
-export function* inBatches(tombstones: Iterable<Tombstone>, maxBytes: number): Iterable<Tombstone[]> {
+export function* splitIntoBatches(tombstones: Iterable<Tombstone>, maxBytes: number): Iterable<Tombstone[]> {
   let batch: Tombstone[] = [];
   let sizeBytes = BATCH_HEADER_BYTES;
   for (const record of tombstones) {

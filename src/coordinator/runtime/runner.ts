@@ -1,12 +1,12 @@
 import type { Clock, Timer } from '../../host/clock.ts';
 import { invariant } from '../../host/errors.ts';
 import { Pacer } from '../../host/pacer.ts';
-import { KafkaError, MalformedError, refusal } from '../../protocol/errors.ts';
+import { KafkaError, MalformedError, asKafkaError } from '../../protocol/errors.ts';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { buildBatch } from '../../protocol/records/builder.ts';
-import { markerIn, type ProducerEpoch } from '../../protocol/records/control.ts';
+import { readMarker, type ProducerEpoch } from '../../protocol/records/control.ts';
 import type { Partition } from '../../replica/partition.ts';
-import { whenCommittedWithin } from '../../replica/waiting.ts';
+import { whenCommittedWithin } from '../../replica/delayed-operations.ts';
 import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
 
 /** A timer that the state machine has asked for. `timer` stays undefined until the partition is loaded. */
@@ -145,7 +145,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   #replayBatch(batch: RecordBatch, pacer: Pacer): void {
     const producerId = batch.isTransactional ? batch.producerId : undefined;
     if (batch.isControl) {
-      const marker = markerIn(batch);
+      const marker = readMarker(batch);
       if (marker && producerId !== undefined) this.#machine.endTransaction?.(producerId, marker.isCommit);
       return;
     }
@@ -178,7 +178,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       else if (records.length > 0)
         offset = this.partition.append(this.#encode(records, producer), 'coordinator').baseOffset;
     } catch (error) {
-      return settle(refusal(error));
+      return settle(asKafkaError(error));
     }
     if (marker) this.#machine.endTransaction?.(marker.producerId, marker.isCommit);
     else for (const record of records) this.#machine.apply(record, offset++, producer?.producerId);

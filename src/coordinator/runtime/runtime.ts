@@ -1,6 +1,6 @@
 import type { Clock, Timer } from '../../host/clock.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
-import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { coordinatorPartitionFor } from './partition-for.ts';
 import type { Runner } from './runner.ts';
@@ -21,7 +21,7 @@ export function runOn<Record, Machine extends StateMachine<Record>, Reply>(
 ): Reply | Promise<Reply> {
   if (!runner) return errorReply(ErrorCode.NOT_COORDINATOR);
   if (runner.isLoading) return errorReply(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
-  const onFailure = (error: unknown): Reply => errorReply(coordinatorErrorCode(refusal(error)));
+  const onFailure = (error: unknown): Reply => errorReply(coordinatorErrorCode(asKafkaError(error)));
   try {
     const reply = runner.run(decide);
     return reply instanceof Promise ? reply.catch(onFailure) : reply;

@@ -2,18 +2,18 @@ import type { BrokerConfig } from '../../config/broker-config.ts';
 import type { Clock, Timer } from '../../host/clock.ts';
 import type { Logger } from '../../host/logger.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
-import type { ChannelTo } from '../../network/channel.ts';
-import { ErrorCode, refusal } from '../../protocol/errors.ts';
+import type { ChannelLookup } from '../../network/channel.ts';
+import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runtime/runner.ts';
 import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
 import { writeMarkers } from './markers.ts';
 import { type TransactionRecord, transactionRecordFormat } from './records.ts';
-import type { Partitions, Transaction } from './transaction.ts';
+import type { Partitions, TransactionMetadata } from './metadata.ts';
 import { Transactions } from './transactions.ts';
 import {
-  completed,
+  completeTransaction,
   fenceProducer,
   ifUnchanged,
   NEEDS_PRODUCER_ID,
@@ -29,14 +29,14 @@ export interface TransactionCoordinatorOptions {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly image: MetadataImage;
-  readonly channelTo: ChannelTo;
+  readonly channelTo: ChannelLookup;
   /** Returns an unused producer id. Throws KafkaError if the controller cannot allocate one. */
   readonly nextProducerId: () => Promise<bigint>;
   /** Is called with a bug in background work, which has no request to fail. */
   readonly fail: (error: unknown) => void;
 }
 
-type TransactionsById = ReadonlyMap<string, Transaction>;
+type TransactionsById = ReadonlyMap<string, TransactionMetadata>;
 
 /**
  * The transaction coordinator (KIP-98), like Kafka's class of the same name. It routes each request to the partition of
@@ -78,13 +78,13 @@ export class TransactionCoordinator {
   }
 
   /** Applies a transition to a transactional id, and resolves once its outcome is committed. */
-  async change(transactionalId: string, transition: Transition): Promise<Outcome> {
+  async runTransition(transactionalId: string, transition: Transition): Promise<Outcome> {
     if (transactionalId === '') return { errorCode: ErrorCode.INVALID_REQUEST };
     const { clock, image } = this.#options;
     for (let newProducerId: bigint | undefined; ;) {
       const context = {
         nowMs: clock.nowMs(),
-        clusterVersion: image.feature('transaction.version'),
+        clusterVersion: image.featureLevel('transaction.version'),
         newProducerId,
       };
       const result = await runOn(
@@ -94,28 +94,28 @@ export class TransactionCoordinator {
         (errorCode) => ({ errorCode }),
       );
       if (result !== NEEDS_PRODUCER_ID) return result;
-      const allocated = await this.newProducer();
+      const allocated = await this.allocateProducerId();
       if (!allocated.producer) return allocated;
       newProducerId = allocated.producer.producerId;
     }
   }
 
   /** Allocates a new producer id, with epoch 0. */
-  async newProducer(): Promise<Outcome> {
+  async allocateProducerId(): Promise<Outcome> {
     try {
       const producerId = await this.#options.nextProducerId();
       return { errorCode: ErrorCode.NONE, producer: { producerId, producerEpoch: 0 } };
     } catch (error) {
-      refusal(error);
+      asKafkaError(error);
       // This is the only error code that every client retries here.
       return { errorCode: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS };
     }
   }
 
   /** Builds a reply from a transactional id's state, and resolves once that state is committed. */
-  async look<Reply>(
+  async read<Reply>(
     transactionalId: string,
-    reply: (transaction: Transaction | undefined) => Reply,
+    reply: (transaction: TransactionMetadata | undefined) => Reply,
     errorReply: ErrorReply<NoInfer<Reply>>,
   ): Promise<Reply> {
     if (transactionalId === '') return errorReply(ErrorCode.INVALID_REQUEST);
@@ -124,12 +124,12 @@ export class TransactionCoordinator {
   }
 
   /** Yields the transactional ids of all loaded partitions, with state that may not be committed yet. */
-  *entries(): Iterable<[transactionalId: string, Transaction]> {
+  *entries(): Iterable<[transactionalId: string, TransactionMetadata]> {
     for (const { machine } of this.runtime.loadedRunners()) yield* machine.byId;
   }
 
   /** Builds one reply for each partition that this broker leads. A partition that is loading gives its `errorReply`. */
-  lookAtAll<Reply>(
+  readAll<Reply>(
     reply: (byId: TransactionsById) => Reply,
     errorReply: ErrorReply<NoInfer<Reply>>,
   ): Promise<Reply[]> {
@@ -141,7 +141,7 @@ export class TransactionCoordinator {
   }
 
   /** Aborts timed-out transactions and expires idle transactional ids now, without waiting for the periodic checks. */
-  async catchUp(): Promise<void> {
+  async runPeriodicChecks(): Promise<void> {
     const runners = this.runtime.loadedRunners();
     await Promise.all(
       runners
@@ -164,14 +164,15 @@ export class TransactionCoordinator {
       config,
       maxBatchBytes: () => partition.log.config.maxMessageBytes,
       // Markers are sent in a later microtask, because the current step may still be loading other partitions.
-      onPrepared: (id: string, prepared: Transaction) => {
+      onPrepared: (id: string, prepared: TransactionMetadata) => {
         const completing: Promise<void> = Promise.resolve()
           .then(() => this.#complete(id, prepared, prepared.partitions))
           .catch(fail)
           .finally(() => this.#completing.delete(completing));
         this.#completing.add(completing);
       },
-      onTimedOut: (id: string, ongoing: Transaction) => void this.#abortTimedOut(id, ongoing).catch(fail),
+      onTimedOut: (id: string, ongoing: TransactionMetadata) =>
+        void this.#abortTimedOut(id, ongoing).catch(fail),
     };
     const format = transactionRecordFormat(image, logger, partition.index);
     return new Runner(partition, format, clock, (scheduler) => new Transactions({ ...context, scheduler }));
@@ -181,8 +182,8 @@ export class TransactionCoordinator {
    * Aborts a timed-out transaction and fences its producer. If this fails, the next periodic check finds the
    * transaction again.
    */
-  async #abortTimedOut(transactionalId: string, ongoing: Transaction): Promise<void> {
-    const { next } = await this.change(transactionalId, ifUnchanged(ongoing, fenceProducer));
+  async #abortTimedOut(transactionalId: string, ongoing: TransactionMetadata): Promise<void> {
+    const { next } = await this.runTransition(transactionalId, ifUnchanged(ongoing, fenceProducer));
     if (!next) return;
     this.#options.logger.warn(
       { transactionalId, timeoutMs: ongoing.timeoutMs },
@@ -196,7 +197,7 @@ export class TransactionCoordinator {
    */
   #runnerIfUnchanged(
     transactionalId: string,
-    transaction: Transaction,
+    transaction: TransactionMetadata,
   ): Runner<TransactionRecord, Transactions> | undefined {
     const runner = this.runtime.runnerFor(transactionalId);
     return runner?.machine.byId.get(transactionalId) === transaction ? runner : undefined;
@@ -206,7 +207,11 @@ export class TransactionCoordinator {
    * Sends the markers of a prepared transaction, and then writes its Complete record. It retries until both have
    * succeeded.
    */
-  async #complete(transactionalId: string, prepared: Transaction, withoutMarker: Partitions): Promise<void> {
+  async #complete(
+    transactionalId: string,
+    prepared: TransactionMetadata,
+    withoutMarker: Partitions,
+  ): Promise<void> {
     const { clock, image, channelTo, fail } = this.#options;
     const runner = this.#runnerIfUnchanged(transactionalId, prepared);
     if (!runner) return;
@@ -219,8 +224,8 @@ export class TransactionCoordinator {
     };
     const remaining = await writeMarkers(end, withoutMarker, image, channelTo);
     if (remaining.size === 0) {
-      const next = completed(prepared, clock.nowMs());
-      await this.change(
+      const next = completeTransaction(prepared, clock.nowMs());
+      await this.runTransition(
         transactionalId,
         ifUnchanged(prepared, () => ({ errorCode: ErrorCode.NONE, next })),
       );

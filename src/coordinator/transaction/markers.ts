@@ -1,9 +1,9 @@
 import type { MetadataImage } from '../../metadata/image.ts';
-import { type ChannelTo, unanswered } from '../../network/channel.ts';
+import { type ChannelLookup, ignoreUnreachable } from '../../network/channel.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { WriteTxnMarkers } from '../../protocol/messages/write-txn-markers.ts';
 import type { TransactionEnd } from '../../protocol/records/control.ts';
-import { type Partitions, partitionsOf } from './transaction.ts';
+import { type Partitions, groupPartitionsByTopic } from './metadata.ts';
 
 /**
  * Markers that get these codes are not sent again. A partition that has seen a later producer epoch has no open
@@ -22,7 +22,7 @@ export async function writeMarkers(
   { producerId, producerEpoch, isCommit, coordinatorEpoch, transactionVersion }: TransactionEnd,
   partitions: Partitions,
   image: MetadataImage,
-  channelTo: ChannelTo,
+  channelTo: ChannelLookup,
 ): Promise<Partitions> {
   const byLeader = new Map<number, Entry[]>();
   for (const [topic, indexes] of partitions) {
@@ -42,13 +42,13 @@ export async function writeMarkers(
     transactionVersion,
   };
   const remaining = [...byLeader].map(async ([leader, entries]): Promise<Entry[]> => {
-    const topics = [...partitionsOf(entries)].map(([name, indexes]) => ({
+    const topics = [...groupPartitionsByTopic(entries)].map(([name, indexes]) => ({
       name,
       partitionIndexes: [...indexes],
     }));
     const reply = await channelTo(leader)
       ?.call(WriteTxnMarkers, { markers: [{ ...marker, topics }] })
-      .catch(unanswered);
+      .catch(ignoreUnreachable);
     if (!reply?.markers[0]) return entries;
     return reply.markers[0].topics.map(({ name, partitions: results }) => [
       name,
@@ -57,5 +57,5 @@ export async function writeMarkers(
       ),
     ]);
   });
-  return partitionsOf((await Promise.all(remaining)).flat());
+  return groupPartitionsByTopic((await Promise.all(remaining)).flat());
 }

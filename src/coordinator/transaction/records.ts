@@ -7,27 +7,32 @@ import { decode } from '../../protocol/codec/codec.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
 import { MalformedError } from '../../protocol/errors.ts';
 import { TransactionLogKey, TransactionLogValue } from '../../protocol/messages/transaction-records.ts';
-import { decodeValue, prefixed, timeOf } from '../runtime/prefixed.ts';
+import { decodeValue, encodeWithPrefix, timestampToNumber } from '../runtime/record-codec.ts';
 import type { RecordFormat } from '../runtime/state-machine.ts';
-import { ascending, partitionsOf, STATES, type Transaction } from './transaction.ts';
+import {
+  sortedIndexes,
+  groupPartitionsByTopic,
+  TRANSACTION_STATES,
+  type TransactionMetadata,
+} from './metadata.ts';
 
 export interface TransactionRecord {
   readonly transactionalId: string;
-  readonly value: Transaction | null;
+  readonly value: TransactionMetadata | null;
 }
 
-function encodeValue(transaction: Transaction, version: number): Buffer {
+function encodeValue(transaction: TransactionMetadata, version: number): Buffer {
   const partitions = [...transaction.partitions].map(([topic, indexes]) => ({
     topic,
-    partitionIds: ascending(indexes),
+    partitionIds: sortedIndexes(indexes),
   }));
-  return prefixed(version, TransactionLogValue, version, {
+  return encodeWithPrefix(version, TransactionLogValue, version, {
     producerId: transaction.producerId,
     previousProducerId: transaction.previousProducerId,
     nextProducerId: transaction.nextProducerId,
     producerEpoch: transaction.producerEpoch,
     transactionTimeoutMs: transaction.timeoutMs,
-    transactionStatus: STATES.indexOf(transaction.state),
+    transactionStatus: TRANSACTION_STATES.indexOf(transaction.state),
     transactionPartitions: transaction.state === 'Empty' ? null : partitions,
     transactionLastUpdateTimestampMs: transaction.updatedMs,
     transactionStartTimestampMs: transaction.startedMs,
@@ -35,8 +40,8 @@ function encodeValue(transaction: Transaction, version: number): Buffer {
   });
 }
 
-function fromLogValue(value: TransactionLogValue): Transaction {
-  const state = STATES[value.transactionStatus];
+function fromLogValue(value: TransactionLogValue): TransactionMetadata {
+  const state = TRANSACTION_STATES[value.transactionStatus];
   if (!state || state === 'Dead' || state === 'PrepareEpochFence')
     throw new MalformedError(`No stored transaction has the state ${value.transactionStatus}`);
   const topics = value.transactionPartitions ?? [];
@@ -48,9 +53,9 @@ function fromLogValue(value: TransactionLogValue): Transaction {
     nextProducerId: value.nextProducerId,
     lastEpoch: -1,
     timeoutMs: value.transactionTimeoutMs,
-    partitions: partitionsOf(topics.map(({ topic, partitionIds }) => [topic, partitionIds])),
-    startedMs: timeOf(value.transactionStartTimestampMs),
-    updatedMs: timeOf(value.transactionLastUpdateTimestampMs),
+    partitions: groupPartitionsByTopic(topics.map(({ topic, partitionIds }) => [topic, partitionIds])),
+    startedMs: timestampToNumber(value.transactionStartTimestampMs),
+    updatedMs: timestampToNumber(value.transactionLastUpdateTimestampMs),
     version: value.clientTransactionVersion,
   };
 }
@@ -66,9 +71,9 @@ export function transactionRecordFormat(
 ): RecordFormat<TransactionRecord> {
   return {
     encode: ({ transactionalId, value }) => ({
-      key: prefixed(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId }),
+      key: encodeWithPrefix(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId }),
       // While `transaction.version` is 0, an older Kafka that knows only value version 0 may have to read this record.
-      value: value && encodeValue(value, Math.min(1, image.feature('transaction.version'))),
+      value: value && encodeValue(value, Math.min(1, image.featureLevel('transaction.version'))),
     }),
     decode({ key, value, offset }) {
       if (key === null) return undefined;

@@ -3,7 +3,7 @@ import type { Timer } from '../../host/clock.ts';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import type { Decision, Scheduler, StateMachine } from '../runtime/state-machine.ts';
 import type { TransactionRecord } from './records.ts';
-import { isPrepared, isInProgress, type Transaction } from './transaction.ts';
+import { isPrepared, isInProgress, type TransactionMetadata } from './metadata.ts';
 import { NEEDS_PRODUCER_ID, type Result } from './transitions.ts';
 
 /** An upper bound for the size of a tombstone, apart from its transactional id. */
@@ -21,8 +21,8 @@ export interface TransactionsContext {
   /** Returns the size of the largest batch that the partition currently accepts. */
   readonly maxBatchBytes: () => number;
   /** Is called when a transaction's Prepare record is committed, so that its markers must be sent. */
-  readonly onPrepared: (transactionalId: string, transaction: Transaction) => void;
-  readonly onTimedOut: (transactionalId: string, transaction: Transaction) => void;
+  readonly onPrepared: (transactionalId: string, transaction: TransactionMetadata) => void;
+  readonly onTimedOut: (transactionalId: string, transaction: TransactionMetadata) => void;
 }
 
 /**
@@ -33,8 +33,8 @@ export interface TransactionsContext {
 export class Transactions implements StateMachine<TransactionRecord> {
   readonly commitTimeoutMs = READ_TIMEOUT_MS;
   readonly #context: TransactionsContext;
-  readonly #byId = new Map<string, Transaction>();
-  readonly #ongoing = new Map<string, Transaction>();
+  readonly #byId = new Map<string, TransactionMetadata>();
+  readonly #ongoing = new Map<string, TransactionMetadata>();
   #timeoutTimer: Timer | undefined;
   #expiryTimer: Timer | undefined;
 
@@ -42,7 +42,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
     this.#context = context;
   }
 
-  get byId(): ReadonlyMap<string, Transaction> {
+  get byId(): ReadonlyMap<string, TransactionMetadata> {
     return this.#byId;
   }
 
@@ -105,7 +105,7 @@ export class Transactions implements StateMachine<TransactionRecord> {
     this.#startTimers();
   }
 
-  timedOut(): [transactionalId: string, Transaction][] {
+  timedOut(): [transactionalId: string, TransactionMetadata][] {
     const nowMs = this.#context.scheduler.nowMs();
     return [...this.#ongoing].filter(([, { startedMs, timeoutMs }]) => startedMs + timeoutMs < nowMs);
   }

@@ -15,13 +15,13 @@
 import { ErrorCode } from '../../protocol/errors.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
 import {
-  includes,
+  hasPartition,
   isPrepared,
   NO_PARTITIONS,
   type Partitions,
-  partitionsOf,
-  type Transaction,
-} from './transaction.ts';
+  groupPartitionsByTopic,
+  type TransactionMetadata,
+} from './metadata.ts';
 
 /**
  * The highest epoch that a producer is given. The epoch above it, the largest int16, is kept for the marker that fences
@@ -40,7 +40,7 @@ export interface TransitionContext {
 export interface Outcome {
   readonly errorCode: number;
   /** The new state to store. There may be one even if `errorCode` is an error. */
-  readonly next?: Transaction;
+  readonly next?: TransactionMetadata;
   /** The producer id and epoch that the producer must use from now on. */
   readonly producer?: ProducerEpoch;
 }
@@ -52,7 +52,7 @@ export interface Outcome {
 export const NEEDS_PRODUCER_ID = Symbol('needs a producer id');
 
 export type Result = Outcome | typeof NEEDS_PRODUCER_ID;
-export type Transition = (current: Transaction | undefined, context: TransitionContext) => Result;
+export type Transition = (current: TransactionMetadata | undefined, context: TransitionContext) => Result;
 
 const DONE: Outcome = { errorCode: ErrorCode.NONE };
 const FENCED: Outcome = { errorCode: ErrorCode.PRODUCER_FENCED };
@@ -60,7 +60,11 @@ const CONCURRENT: Outcome = { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS };
 const WRONG_ID: Outcome = { errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING };
 const WRONG_STATE: Outcome = { errorCode: ErrorCode.INVALID_TXN_STATE };
 
-function withChanges(current: Transaction, updatedMs: number, changes: Partial<Transaction>): Transaction {
+function withChanges(
+  current: TransactionMetadata,
+  updatedMs: number,
+  changes: Partial<TransactionMetadata>,
+): TransactionMetadata {
   return { ...current, previousProducerId: current.producerId, updatedMs, ...changes };
 }
 
@@ -68,11 +72,11 @@ function withChanges(current: Transaction, updatedMs: number, changes: Partial<T
  * The transition for InitProducerId. `expected` is the producer's current id and epoch, which it sends if it only wants
  * to bump its own epoch after an error (KIP-360).
  */
-export function initProducer(timeoutMs: number, expected: ProducerEpoch | undefined): Transition {
+export function initProducerIdTransition(timeoutMs: number, expected: ProducerEpoch | undefined): Transition {
   return (current, context) => {
     const { nowMs, newProducerId } = context;
     const emptyState = { state: 'Empty', timeoutMs, partitions: NO_PARTITIONS, startedMs: -1 } as const;
-    const granted = (next: Transaction): Outcome => ({ ...DONE, next, producer: next });
+    const granted = (next: TransactionMetadata): Outcome => ({ ...DONE, next, producer: next });
     if (!current) {
       if (newProducerId === undefined) return NEEDS_PRODUCER_ID;
       const ids = { producerId: newProducerId, previousProducerId: newProducerId, nextProducerId: -1n };
@@ -114,19 +118,25 @@ export function initProducer(timeoutMs: number, expected: ProducerEpoch | undefi
  * Whether the producer still uses an id whose epochs are exhausted, because it missed the response that replaced that
  * id.
  */
-function isExhaustedPreviousId({ producerId, producerEpoch }: ProducerEpoch, current: Transaction): boolean {
+function isExhaustedPreviousId(
+  { producerId, producerEpoch }: ProducerEpoch,
+  current: TransactionMetadata,
+): boolean {
   return producerId === current.previousProducerId && producerEpoch >= MAX_PRODUCER_EPOCH;
 }
 
 /**
  * Whether the producer already uses its next id, which becomes the stored one only when the markers have been written.
  */
-function usesNextProducerId({ producerId }: ProducerEpoch, current: Transaction): boolean {
+function usesNextProducerId({ producerId }: ProducerEpoch, current: TransactionMetadata): boolean {
   return isPrepared(current) && current.nextProducerId >= 0n && producerId === current.nextProducerId;
 }
 
 /** Returns the transaction if this producer may add partitions to it now. Otherwise it returns the error. */
-function checkProducer(producer: ProducerEpoch, current: Transaction | undefined): Transaction | Outcome {
+function checkProducer(
+  producer: ProducerEpoch,
+  current: TransactionMetadata | undefined,
+): TransactionMetadata | Outcome {
   if (current && usesNextProducerId(producer, current)) return CONCURRENT;
   if (current?.producerId !== producer.producerId) return WRONG_ID;
   if (current.producerEpoch !== producer.producerEpoch) return FENCED;
@@ -136,16 +146,20 @@ function checkProducer(producer: ProducerEpoch, current: Transaction | undefined
 /**
  * The transition for AddPartitionsToTxn and AddOffsetsToTxn. The first partition that is added begins the transaction.
  */
-export function addPartitions(producer: ProducerEpoch, added: Partitions, version: number): Transition {
+export function addPartitionsTransition(
+  producer: ProducerEpoch,
+  added: Partitions,
+  version: number,
+): Transition {
   return (known, { nowMs }) => {
     const current = checkProducer(producer, known);
     if ('errorCode' in current) return current;
     const isOngoing = current.state === 'Ongoing';
     const hasAll = [...added].every(([topic, indexes]) =>
-      [...indexes].every((index) => includes(current.partitions, topic, index)),
+      [...indexes].every((index) => hasPartition(current.partitions, topic, index)),
     );
     if (isOngoing && hasAll) return DONE;
-    const partitions = partitionsOf([...current.partitions, ...added]);
+    const partitions = groupPartitionsByTopic([...current.partitions, ...added]);
     const startedMs = isOngoing ? current.startedMs : nowMs;
     return {
       ...DONE,
@@ -158,19 +172,19 @@ export function addPartitions(producer: ProducerEpoch, added: Partitions, versio
  * Verifies that a partition is in the producer's transaction before the producer writes to it (KIP-890), and returns
  * the error code.
  */
-export function verify(
-  known: Transaction | undefined,
+export function verifyPartitionInTransaction(
+  known: TransactionMetadata | undefined,
   producer: ProducerEpoch,
   topic: string,
   index: number,
 ): number {
   const current = checkProducer(producer, known);
   if ('errorCode' in current) return current.errorCode;
-  return includes(current.partitions, topic, index) ? ErrorCode.NONE : ErrorCode.TRANSACTION_ABORTABLE;
+  return hasPartition(current.partitions, topic, index) ? ErrorCode.NONE : ErrorCode.TRANSACTION_ABORTABLE;
 }
 
 /** The transition for EndTxn. */
-export function end(producer: ProducerEpoch, isCommit: boolean, version: number): Transition {
+export function endTxnTransition(producer: ProducerEpoch, isCommit: boolean, version: number): Transition {
   return (current, context) => {
     if (!current) return WRONG_ID;
     if (usesNextProducerId(producer, current)) return CONCURRENT;
@@ -197,7 +211,7 @@ export function end(producer: ProducerEpoch, isCommit: boolean, version: number)
 }
 
 function prepare(
-  current: Transaction,
+  current: TransactionMetadata,
   isCommit: boolean,
   version: number,
   { nowMs, newProducerId }: TransitionContext,
@@ -211,21 +225,21 @@ function prepare(
     version,
     ...(version >= 2 && { producerEpoch: bumpedEpoch(current), lastEpoch: current.producerEpoch }),
   });
-  return { ...DONE, next, producer: completed(next, nowMs) };
+  return { ...DONE, next, producer: completeTransaction(next, nowMs) };
 }
 
-function bumpedEpoch({ producerEpoch }: Transaction): number {
+function bumpedEpoch({ producerEpoch }: TransactionMetadata): number {
   return Math.min(producerEpoch, MAX_PRODUCER_EPOCH) + 1;
 }
 
 /** Fences the producer of an Ongoing transaction, by aborting the transaction with a higher producer epoch. */
-export function fenceProducer(current: Transaction, context: TransitionContext): Result {
+export function fenceProducer(current: TransactionMetadata, context: TransitionContext): Result {
   if (context.clusterVersion >= 2) return prepare(current, false, 2, context);
   return prepare({ ...current, producerEpoch: bumpedEpoch(current), lastEpoch: -1 }, false, 0, context);
 }
 
 /** Returns the state that follows a prepared transaction once all its markers are written. */
-export function completed(prepared: Transaction, nowMs: number): Transaction {
+export function completeTransaction(prepared: TransactionMetadata, nowMs: number): TransactionMetadata {
   return withChanges(prepared, nowMs, {
     state: prepared.state === 'PrepareCommit' ? 'CompleteCommit' : 'CompleteAbort',
     partitions: NO_PARTITIONS,
@@ -238,7 +252,7 @@ export function completed(prepared: Transaction, nowMs: number): Transaction {
  * Fences a producer by raising the epoch above `seenEpoch`. This is for a coordinator that has lost records in a power
  * cut, and so does not know what the producer did in that epoch.
  */
-export function fenceAbove(seenEpoch: number): Transition {
+export function fenceProducerAbove(seenEpoch: number): Transition {
   // The epoch rises by two. If it rose by one, in version 2 the producer's EndTxn would look like a retry and succeed.
   const producerEpoch = Math.min(seenEpoch + 2, MAX_PRODUCER_EPOCH + 1);
   return (current, context) => {
@@ -251,8 +265,8 @@ export function fenceAbove(seenEpoch: number): Transition {
 
 /** Runs a transition that the coordinator has begun by itself, unless the state has changed since it was `expected`. */
 export function ifUnchanged(
-  expected: Transaction,
-  transition: (current: Transaction, context: TransitionContext) => Result,
+  expected: TransactionMetadata,
+  transition: (current: TransactionMetadata, context: TransitionContext) => Result,
 ): Transition {
   return (current, context) => (current === expected ? transition(current, context) : DONE);
 }

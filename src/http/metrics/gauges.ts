@@ -9,8 +9,8 @@ import type { MetricFamily, Sample } from './exposition.ts';
 /** As in Metadata and OffsetFetch responses, a user sees only the topics and groups that it may describe. */
 function mayDescribe(access: Access, { labels: { topic, group } }: Sample): boolean {
   return (
-    access.has('DESCRIBE', 'TOPIC', String(topic)) &&
-    (group === undefined || access.has('DESCRIBE', 'GROUP', String(group)))
+    access.isAllowed('DESCRIBE', 'TOPIC', String(topic)) &&
+    (group === undefined || access.isAllowed('DESCRIBE', 'GROUP', String(group)))
   );
 }
 

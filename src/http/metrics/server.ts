@@ -10,7 +10,7 @@ import { realClock } from '../../host/clock.ts';
 import { systemErrorCode, UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
 import { Net, plainAddress } from '../../host/net.ts';
-import { type Access, authorizerOf } from '../../security/authorizer.ts';
+import { type Access, createAuthorizer } from '../../security/authorizer.ts';
 import { BASIC_CHALLENGE, BasicLogins, isSecured } from '../../security/http-basic.ts';
 import { CONTENT_TYPE, formatMetrics } from './exposition.ts';
 import { readGauges } from './gauges.ts';
@@ -50,7 +50,7 @@ function send(
 
 /** The server runs until the process ends, so that it can answer 503 while the broker starts or stops. */
 export class MetricsServer {
-  readonly traffic = new RequestMetrics();
+  readonly requestMetrics = new RequestMetrics();
   /** The owner sets this while the broker serves clients, and clears it when the broker begins to stop. */
   view: View | undefined;
   readonly #server = createServer();
@@ -120,12 +120,12 @@ export class MetricsServer {
     const { image } = this.view;
     const remoteAddress = plainAddress(request.socket.remoteAddress);
     const { authorization } = request.headers;
-    const principal = await this.#logins.principalOf(authorization, image.credentials, remoteAddress);
+    const principal = await this.#logins.authenticate(authorization, image.credentials, remoteAddress);
     if (principal === undefined)
       return send(response.setHeader('www-authenticate', BASIC_CHALLENGE), 401, LOG_IN);
     if (!this.view) return send(response, 503, NOT_SERVING);
-    const authorizer = authorizerOf(this.#config, image, this.#logger, realClock);
-    await this.#sendMetrics(response, this.view, authorizer?.accessOfClient({ principal, remoteAddress }));
+    const authorizer = createAuthorizer(this.#config, image, this.#logger, realClock);
+    await this.#sendMetrics(response, this.view, authorizer?.accessForClient({ principal, remoteAddress }));
   }
 
   /**
@@ -144,7 +144,7 @@ export class MetricsServer {
     send(
       response,
       200,
-      formatMetrics([...this.traffic.families(), ...(await readGauges(view, access))]),
+      formatMetrics([...this.requestMetrics.families(), ...(await readGauges(view, access))]),
       CONTENT_TYPE,
     );
   }

@@ -1,7 +1,7 @@
 /**
  * Decodes the keys and values of records for display, like the message parsers of Kafka's DumpLogSegments.
  */
-import { STATES } from '../../coordinator/transaction/transaction.ts';
+import { TRANSACTION_STATES } from '../../coordinator/transaction/metadata.ts';
 import { messageOf } from '../../host/errors.ts';
 import { METADATA_FRAME_VERSION } from '../../metadata/records.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
@@ -122,7 +122,7 @@ function expandMembers(data: TreeObject, schema: Schema<unknown>): void {
 
 function expandTransactionStatus(data: TreeObject): void {
   const status = data.transactionStatus as number;
-  data.transactionStatus = STATES[status] ?? String(status);
+  data.transactionStatus = TRANSACTION_STATES[status] ?? String(status);
 }
 
 /**

@@ -4,7 +4,7 @@
  */
 import { realpathSync } from 'node:fs';
 import { sep } from 'node:path';
-import { membersIn } from '../../broker/cluster-layout.ts';
+import { memberDirectoriesIn } from '../../broker/cluster-layout.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import { realDisk } from '../../host/real-disk.ts';
 import type { DumpFlags } from './flags.ts';
@@ -48,7 +48,7 @@ class Dump {
     } catch (error) {
       if (systemErrorCode(error) === undefined) throw error;
       this.hasNoFaults = false;
-      await this.#output.complain(`${path}: ${describeReadError(error)}`);
+      await this.#output.printError(`${path}: ${describeReadError(error)}`);
     }
   }
 
@@ -57,7 +57,7 @@ class Dump {
     // A symbolic link may point to a parent directory, which would cause endless recursion.
     if (ancestors.includes(realPath)) return;
     const entries = realDisk.list(path);
-    if (entries.length === 0) await this.#output.complain(`${path}: the directory is empty.`);
+    if (entries.length === 0) await this.#output.printError(`${path}: the directory is empty.`);
     entries.sort(
       (a, b) =>
         Number(a.isDirectory) - Number(b.isDirectory) ||
@@ -65,10 +65,14 @@ class Dump {
     );
     for (const { name, isDirectory } of entries) {
       const inner = normalizePath(path + sep + name);
-      if (!isDirectory || PARTITION_DIRECTORY.test(name) || membersIn(realDisk, path).includes(name))
+      if (
+        !isDirectory ||
+        PARTITION_DIRECTORY.test(name) ||
+        memberDirectoriesIn(realDisk, path).includes(name)
+      )
         await this.#dumpPath(inner, [...ancestors, realPath]);
       else
-        await this.#output.complain(
+        await this.#output.printError(
           `${inner}: skipped, since it is not a partition directory; name it on the command line to dump it.`,
         );
     }
@@ -81,14 +85,14 @@ class Dump {
     for (const finding of readFile(path, this.#options)) {
       if (finding.type === 'fault') {
         this.hasNoFaults = false;
-        await output.complain(`${path}, byte ${finding.position}: ${finding.problem}. ${finding.advice}`);
-      } else if (finding.type === 'note') await output.complain(`${path}: ${finding.text}`);
+        await output.printError(`${path}, byte ${finding.position}: ${finding.problem}. ${finding.advice}`);
+      } else if (finding.type === 'note') await output.printError(`${path}: ${finding.text}`);
       else {
         for (const line of json ? jsonLines(finding, path) : textLines(finding, skipsRecordMetadata))
           output.line(line);
         if (watchesHeaders && hasLossyHeaderName(finding)) {
           watchesHeaders = false;
-          await output.complain(
+          await output.printError(
             `${path}: a header's name shows U+FFFD, which may stand for bytes that are not UTF-8.`,
           );
         }

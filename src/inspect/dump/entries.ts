@@ -1,8 +1,8 @@
 /** The items that the file readers yield. text.ts and json.ts format each Entry as lines of output. */
 import type { DiskFile } from '../../host/disk.ts';
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
-import type { EpochStart, PartitionOffset } from '../../storage/checkpoint.ts';
-import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
+import type { EpochEntry, PartitionOffset } from '../../storage/checkpoint.ts';
+import type { ProducerSnapshotEntry } from '../../storage/producer-snapshot.ts';
 import type { AbortedTransaction } from '../../storage/transaction-index.ts';
 import type { ControlRecord } from './control.ts';
 import type { DecodedRecord } from './decoders.ts';
@@ -18,8 +18,8 @@ export type Entry =
   | { type: 'index'; offset: number; position: number; isPadding: boolean }
   | { type: 'timeindex'; timestamp: bigint; offset: number; isPadding: boolean }
   | { type: 'txnindex'; transaction: AbortedTransaction }
-  | { type: 'producer'; producer: ProducerEntry }
-  | { type: 'text'; text: string; rows?: readonly (PartitionOffset | EpochStart)[] };
+  | { type: 'producer'; producer: ProducerSnapshotEntry }
+  | { type: 'text'; text: string; rows?: readonly (PartitionOffset | EpochEntry)[] };
 
 export interface RecordEntry {
   type: 'record';

@@ -4,7 +4,7 @@
  */
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
 import { Attribute, CODEC_IDS } from '../../protocol/records/layout.ts';
-import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
+import type { ProducerSnapshotEntry } from '../../storage/producer-snapshot.ts';
 
 /** Producer sequence numbers wrap around to 0 after 2^31 - 1. */
 const SEQUENCE_COUNT = 2 ** 31;
@@ -31,6 +31,6 @@ export function sequenceOf(batch: RecordBatch, record: LogRecord): number {
   return baseSequence === -1 ? -1 : (baseSequence + (record.offset - batch.baseOffset)) % SEQUENCE_COUNT;
 }
 
-export function firstSequenceOf({ lastSequence, offsetDelta }: ProducerEntry): number {
+export function firstSequenceOf({ lastSequence, offsetDelta }: ProducerSnapshotEntry): number {
   return lastSequence - offsetDelta + (lastSequence < offsetDelta ? SEQUENCE_COUNT : 0);
 }

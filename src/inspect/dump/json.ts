@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
-import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
+import type { ProducerSnapshotEntry } from '../../storage/producer-snapshot.ts';
 import type { DecodedPart } from './decoders.ts';
 import type { Entry, RecordEntry } from './entries.ts';
 import { codecOf, deleteHorizonOf, firstSequenceOf, timestampTypeOf } from './fields.ts';
@@ -76,7 +76,7 @@ function recordObject({ record, control, contents }: RecordEntry, file: string):
   };
 }
 
-function producerFields(producer: ProducerEntry): object {
+function producerFields(producer: ProducerSnapshotEntry): object {
   return {
     producerId: int64(producer.producerId),
     producerEpoch: producer.epoch,

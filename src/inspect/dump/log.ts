@@ -8,13 +8,13 @@ import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import { LegacyBatch, storedBatch } from '../../protocol/records/legacy.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
-import { hasRightCrc } from '../../storage/long-batch.ts';
+import { hasValidCrc } from '../../storage/batch-crc.ts';
 import { decodeControlRecord } from './control.ts';
 import { type Decoder, plainDecoder } from './decoders.ts';
 import { fault, type Finding, type OpenFile, readAt, type RecordEntry } from './entries.ts';
 import type { DumpOptions } from './options.ts';
 import { withSecretsHidden } from './secrets.ts';
-import { nextIntactBatch } from '../../storage/salvage.ts';
+import { findNextIntactBatch } from '../../storage/find-intact-batch.ts';
 
 /**
  * A batch above this size is loaded into memory only if its records are needed, and only after its CRC has
@@ -115,7 +115,7 @@ export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: b
     const { position } = scanner;
     if (position >= limit || (header && position + header.sizeBytes > limit)) return;
     if (!header) {
-      const next = nextIntactBatch(open.file, position + 1, sizeBytes, minOffset);
+      const next = findNextIntactBatch(open.file, position + 1, sizeBytes, minOffset);
       if (next === undefined) return yield* reportUnreadableEnd(open, position, options);
       yield fault(
         position,
@@ -128,7 +128,7 @@ export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: b
 
     const isLoaded = header.sizeBytes <= MAX_UNCHECKED_BYTES;
     const batch = isLoaded ? scanner.whole() : header;
-    const isValid = isLoaded ? batch.isIntact() : hasRightCrc(open.file, position, batch);
+    const isValid = isLoaded ? batch.isIntact() : hasValidCrc(open.file, position, batch);
     yield { type: 'batch', batch, position, isValid };
     if (isValid) {
       const problem = offsetProblem(batch, previousOffset);
@@ -136,7 +136,7 @@ export function* readLog(open: OpenFile, options: DumpOptions, isMetadataFile: b
       minOffset = Math.max(0, Math.min(previousOffset, batch.lastOffset));
       if (Number.isSafeInteger(batch.lastOffset)) previousOffset = batch.lastOffset;
     } else {
-      const next = nextIntactBatch(open.file, position + 1, position + batch.sizeBytes, minOffset);
+      const next = findNextIntactBatch(open.file, position + 1, position + batch.sizeBytes, minOffset);
       if (next !== undefined) {
         const problem = `the batch's length of ${batch.sizeBytes} bytes is wrong; the dump goes on at byte ${next}`;
         yield fault(position, problem, RESTORE);

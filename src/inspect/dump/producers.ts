@@ -2,7 +2,7 @@
  * Reads a partition's producer snapshots (`.snapshot`) and its indexes of aborted transactions (`.txnindex`).
  */
 import { MalformedError } from '../../protocol/errors.ts';
-import { decodeProducerSnapshot, type ProducerEntry } from '../../storage/producer-snapshot.ts';
+import { decodeProducerSnapshot, type ProducerSnapshotEntry } from '../../storage/producer-snapshot.ts';
 import {
   ABORTED_ENTRY_BYTES,
   type AbortedTransaction,
@@ -21,7 +21,7 @@ const RESTORE_INDEX =
   'Restore the file from a copy: without it, read_committed consumers get aborted records.';
 
 export function* readProducerSnapshot(open: OpenFile): Generator<Finding> {
-  let producers: ProducerEntry[];
+  let producers: ProducerSnapshotEntry[];
   try {
     producers = decodeProducerSnapshot(readAt(open, 0, MAX_SNAPSHOT_BYTES));
   } catch (error) {

@@ -3,8 +3,8 @@
  * passwords, keys and JAAS entries. A metadata record is recognized by its bytes, so its secrets stay hidden
  * even if the file has been renamed or another decoder is selected.
  */
-import { shownText } from '../../config/broker-config.ts';
-import { withoutListener } from '../../config/broker-settings.ts';
+import { redactSettingValue } from '../../config/broker-config.ts';
+import { stripListenerPrefix } from '../../config/broker-settings.ts';
 import { ResourceType } from '../../metadata/image.ts';
 import { METADATA_FRAME_VERSION } from '../../metadata/records.ts';
 import { type Decoder, INTERNAL_TOPIC_DECODERS } from './decoders.ts';
@@ -38,7 +38,7 @@ const decodeMetadata = INTERNAL_TOPIC_DECODERS.__cluster_metadata;
 function displayedConfigValue({ resourceType, name, value }: TreeObject): TreeObject[string] {
   if (typeof name !== 'string' || typeof value !== 'string') return null;
   if (NON_BROKER_RESOURCES.includes(resourceType)) return SECRET_NAME.test(name) ? HIDDEN : value;
-  return shownText(withoutListener(name), value) ?? HIDDEN;
+  return redactSettingValue(stripListenerPrefix(name), value) ?? HIDDEN;
 }
 
 /**

@@ -4,7 +4,7 @@
  */
 import type { RecordBatch } from '../../protocol/records/batch.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
-import type { ProducerEntry } from '../../storage/producer-snapshot.ts';
+import type { ProducerSnapshotEntry } from '../../storage/producer-snapshot.ts';
 import type { DecodedRecord, DecodedPart } from './decoders.ts';
 import type { Entry, RecordEntry } from './entries.ts';
 import { codecOf, deleteHorizonOf, firstSequenceOf, sequenceOf, timestampTypeOf } from './fields.ts';
@@ -53,7 +53,7 @@ function recordLine(entry: RecordEntry, skipsMetadata: boolean): string {
   return words === '' ? '' : `|${words}`;
 }
 
-function producerLine(producer: ProducerEntry): string {
+function producerLine(producer: ProducerSnapshotEntry): string {
   const { transactionStart, timestamp } = producer;
   const state =
     `producerId: ${producer.producerId} producerEpoch: ${producer.epoch} coordinatorEpoch: ${producer.coordinatorEpoch} ` +

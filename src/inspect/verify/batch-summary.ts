@@ -1,11 +1,11 @@
 import {
   decompressBorrowed,
-  InflationLimitError,
-  MAX_INFLATED_BYTES,
+  DecompressionLimitError,
+  MAX_DECOMPRESSED_BYTES,
 } from '../../protocol/compression/index.ts';
 import { MalformedError } from '../../protocol/errors.ts';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
-import { controlTypeOf, markerIn } from '../../protocol/records/control.ts';
+import { controlTypeOf, readMarker } from '../../protocol/records/control.ts';
 import { RecordCursor } from '../../protocol/records/cursor.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
 
@@ -61,7 +61,7 @@ export function summarizeBatch(batch: RecordBatch, position: number): BatchSumma
         throw new MalformedError(`The last message does not have the offset ${batch.lastOffset}`);
     }
   } catch (error) {
-    if (!(error instanceof InflationLimitError)) throw error;
+    if (!(error instanceof DecompressionLimitError)) throw error;
     isTooLarge = true;
   }
   const { lastOffset, leaderEpoch, maxTimestamp, isControl } = batch;
@@ -84,14 +84,14 @@ export function summarizeBatch(batch: RecordBatch, position: number): BatchSumma
 function walkRecords(batch: RecordBatch): void {
   // Compaction can leave a batch header without records, and then there is nothing to decompress.
   if (batch.recordCount === 0) return;
-  const inflated = decompressBorrowed(batch.compression, batch.payload, MAX_INFLATED_BYTES);
+  const inflated = decompressBorrowed(batch.compression, batch.payload, MAX_DECOMPRESSED_BYTES);
   const cursor = new RecordCursor(inflated, batch.recordCount);
   while (cursor.next());
 }
 
 function firstControlType(batch: RecordBatch): number | undefined {
   // This call throws if the batch is a transaction marker with a malformed value. Its result is not needed.
-  markerIn(batch);
+  readMarker(batch);
   const [record] = batch.records();
   return record && controlTypeOf(record);
 }

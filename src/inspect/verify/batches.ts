@@ -3,11 +3,11 @@
  * the next intact batch, and continues there.
  */
 import type { DiskFile, FileRange } from '../../host/disk.ts';
-import { MAX_INFLATED_BYTES } from '../../protocol/compression/index.ts';
+import { MAX_DECOMPRESSED_BYTES } from '../../protocol/compression/index.ts';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';
 import { BATCH_HEADER_BYTES, type RecordBatch } from '../../protocol/records/batch.ts';
 import { storedBatch } from '../../protocol/records/legacy.ts';
-import { nextIntactBatch } from '../../storage/salvage.ts';
+import { findNextIntactBatch } from '../../storage/find-intact-batch.ts';
 import { BatchScanner, BULK_WINDOW_BYTES } from '../../storage/scanner.ts';
 import { type BatchSummary, summarizeBatch, type BatchVisitor } from './batch-summary.ts';
 import type { VerifyContext } from './context.ts';
@@ -92,7 +92,7 @@ class BatchWalk {
       }
       this.#visitor.onDamage();
       const problem = isZeros ? 'there are zeros in place of a batch' : this.#problemAt(position);
-      const resumesAt = isZeros ? undefined : nextIntactBatch(this.#file, position + 1, sizeBytes);
+      const resumesAt = isZeros ? undefined : findNextIntactBatch(this.#file, position + 1, sizeBytes);
       if (resumesAt === undefined) {
         const fix = { active: TORN_TAIL_ADVICE, sealed: RESTORE_BEFORE_START, snapshot: RESTORE_FILE }[kind];
         const rest = `nothing is intact in the ${count(sizeBytes - position, 'byte')} from here to the end`;
@@ -139,7 +139,7 @@ class BatchWalk {
       const summary = summarizeBatch(batch, position);
       totals.records += summary.recordCount;
       if (summary.isTooLarge) {
-        const limit = formatBytes(MAX_INFLATED_BYTES);
+        const limit = formatBytes(MAX_DECOMPRESSED_BYTES);
         report.note(
           path,
           `the batch decompresses to more than ${limit}, so only its CRC was checked`,

@@ -6,9 +6,9 @@ import { dirname, join, resolve } from 'node:path';
 import type { DirectoryEntry } from '../../host/disk.ts';
 import { systemErrorCode, UserError } from '../../host/errors.ts';
 import { parseSnapshotFileName } from '../../metadata/snapshot.ts';
-import { IDENTITY_FILE } from '../../storage/identity.ts';
+import { META_PROPERTIES_FILE } from '../../storage/meta-properties.ts';
 import {
-  fateOf,
+  parseDirectorySuffix,
   type OffsetFileKind,
   PARTITION_METADATA_FILE,
   parseOffsetFileName,
@@ -17,7 +17,7 @@ import {
 } from '../../storage/names.ts';
 import type { VerifyTools } from './context.ts';
 
-const CLEAN_MARKER = '.kafka_cleanshutdown';
+const CLEAN_SHUTDOWN_FILE = '.kafka_cleanshutdown';
 const BOOTSTRAP_FILE = 'bootstrap.checkpoint';
 
 const INACTIVE_PARTITIONS = {
@@ -67,17 +67,17 @@ const isPartitionFile = ({ name }: DirectoryEntry): boolean =>
 export function listDataDirectory(tools: VerifyTools, path: string): DataDirectory {
   const entries = listRoot(tools, path);
   const has = (wanted: string): boolean => entries.some(({ name }) => name === wanted);
-  const isFormatted = has(IDENTITY_FILE);
+  const isFormatted = has(META_PROPERTIES_FILE);
   const found: DataDirectory = {
     path,
-    wasClosedCleanly: has(CLEAN_MARKER),
+    wasClosedCleanly: has(CLEAN_SHUTDOWN_FILE),
     bootstrap: has(BOOTSTRAP_FILE) ? join(path, BOOTSTRAP_FILE) : undefined,
     logs: [],
     skipped: [],
   };
   for (const { name } of entries.filter(({ isDirectory }) => isDirectory)) {
     const directory = join(path, name);
-    const [fate, partition] = [fateOf(name), parsePartitionName(name)];
+    const [fate, partition] = [parseDirectorySuffix(name), parsePartitionName(name)];
     const files = partition && tools.report.tryRead(directory, () => tools.disk.list(directory));
     if (fate) {
       found.skipped.push({ path: directory, remark: `not checked: it is ${INACTIVE_PARTITIONS[fate]}` });
@@ -99,7 +99,7 @@ export function listDataDirectory(tools: VerifyTools, path: string): DataDirecto
     throw notDataDirectory(path, `it is the directory of one partition, so verify ${dirname(resolve(path))}`);
   throw notDataDirectory(
     path,
-    `it has no ${IDENTITY_FILE} and no partition; name one of the broker's log.dirs`,
+    `it has no ${META_PROPERTIES_FILE} and no partition; name one of the broker's log.dirs`,
   );
 }
 

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type EpochStart, parseEpochCheckpoint } from '../../storage/checkpoint.ts';
+import { type EpochEntry, parseEpochCheckpoint } from '../../storage/checkpoint.ts';
 import type { BatchSummary, BatchVisitor } from './batch-summary.ts';
 import { readCheckpoint } from './checkpoints.ts';
 import type { RecordedValue, VerifyTools } from './context.ts';
@@ -12,7 +12,7 @@ const RESTORE_EITHER =
 /** The leader epoch that Kafka writes if it knows none. Messages of format v0 and v1 also show this epoch. */
 const NO_EPOCH = -1;
 
-type Entry = EpochStart & { readonly position: number };
+type Entry = EpochEntry & { readonly position: number };
 
 /** Checks a log's `leader-epoch-checkpoint` (KIP-101) against the leader epochs in the log's batches. */
 export class EpochCheck {

@@ -2,7 +2,11 @@
 import { join } from 'node:path';
 import { quote } from '../../host/wording.ts';
 import { UserError } from '../../host/errors.ts';
-import { IDENTITY_FILE, readIdentity, type StoredIdentity } from '../../storage/identity.ts';
+import {
+  META_PROPERTIES_FILE,
+  readMetaProperties,
+  type StoredMetaProperties,
+} from '../../storage/meta-properties.ts';
 import type { VerifyTools } from './context.ts';
 import { readSmallFile } from './files.ts';
 
@@ -20,7 +24,7 @@ export interface BrokerIdentity {
   readonly isFromZooKeeper: boolean;
 }
 
-interface IdentityFile extends StoredIdentity {
+interface IdentityFile extends StoredMetaProperties {
   readonly path: string;
   readonly text: string;
 }
@@ -56,13 +60,13 @@ function positionOf({ text }: IdentityFile, key: RegExp): number {
 
 function readIdentityFile(tools: VerifyTools, directory: string): IdentityFile | undefined {
   const { disk, report } = tools;
-  const path = join(directory, IDENTITY_FILE);
+  const path = join(directory, META_PROPERTIES_FILE);
   return report.tryRead(path, () => {
     if (!disk.stat(path)) report.fault(path, undefined, 'the file is missing', REWRITE);
     const bytes = readSmallFile(tools, path);
     if (!bytes) return undefined;
     try {
-      const identity = readIdentity(disk, directory);
+      const identity = readMetaProperties(disk, directory);
       return identity && { ...identity, path, text: bytes.toString('latin1') };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -1,5 +1,5 @@
 import { offsetFileName } from '../../storage/names.ts';
-import { MAX_RELATIVE_OFFSET } from '../../storage/segment.ts';
+import { MAX_RELATIVE_OFFSET } from '../../storage/log-segment.ts';
 import type { BatchSummary, BatchVisitor } from './batch-summary.ts';
 import type { RecordedValue } from './context.ts';
 import type { Report } from './report.ts';

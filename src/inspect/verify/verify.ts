@@ -2,11 +2,11 @@
  * The entry point of `ottla verify`: runs all checks on the given data directories. No check writes anything.
  */
 import { basename, join, resolve } from 'node:path';
-import { clusterAround, membersIn } from '../../broker/cluster-layout.ts';
+import { enclosingClusterDirectory, memberDirectoriesIn } from '../../broker/cluster-layout.ts';
 import { CONTROLLER_DIRECTORY, nodeDirectory } from '../../config/cluster.ts';
 import { type MetadataImage, ResourceType } from '../../metadata/image.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
-import { IDENTITY_FILE } from '../../storage/identity.ts';
+import { META_PROPERTIES_FILE } from '../../storage/meta-properties.ts';
 import { MetadataConsistencyCheck } from './metadata-consistency.ts';
 import { readOffsetCheckpoints } from './checkpoints.ts';
 import type { VerifyContext, VerifyTools, Totals } from './context.ts';
@@ -43,14 +43,14 @@ export function verify(paths: readonly string[], tools: VerifyTools): Totals {
  */
 function groupPathsByNode({ disk }: VerifyTools, paths: readonly string[]): string[][] {
   const members = paths.flatMap((path) => {
-    const names = membersIn(disk, path);
+    const names = memberDirectoriesIn(disk, path);
     if (names.length > 0) return names.map((name) => join(path, name));
-    const cluster = clusterAround(disk, path);
+    const cluster = enclosingClusterDirectory(disk, path);
     return cluster === undefined ? [] : [join(cluster, CONTROLLER_DIRECTORY), path];
   });
   if (members.length === 0) return [[...paths]];
   const pathsByNode = new Map<string, string[]>();
-  const otherPaths = paths.filter((path) => membersIn(disk, path).length === 0);
+  const otherPaths = paths.filter((path) => memberDirectoriesIn(disk, path).length === 0);
   for (const path of new Map([...members, ...otherPaths].map((each) => [resolve(each), each])).values()) {
     const name = basename(resolve(path));
     pathsByNode.set(name, [...(pathsByNode.get(name) ?? []), path]);
@@ -63,12 +63,12 @@ function checkNodesPresent(
   image: MetadataImage | undefined,
   path: string,
 ): void {
-  const found = membersIn(disk, path);
+  const found = memberDirectoriesIn(disk, path);
   if (found.length === 0) return;
   for (const name of [...(image?.brokers.keys() ?? [])].map(nodeDirectory)) {
     const fix = 'Restore it. Otherwise that node starts empty, and copies what other replicas have.';
     if (!found.includes(name))
-      report.fault(path, undefined, `${name} is missing, or has no ${IDENTITY_FILE}`, fix);
+      report.fault(path, undefined, `${name} is missing, or has no ${META_PROPERTIES_FILE}`, fix);
   }
 }
 
@@ -154,7 +154,7 @@ function readImage(
     report.note(path, 'the partitions are not compared with the metadata, because the metadata has faults');
     return undefined;
   }
-  if (image?.level !== undefined) return image;
+  if (image?.metadataVersion !== undefined) return image;
   if (identity.isFromZooKeeper) {
     report.note(path, 'the metadata was in ZooKeeper, so the partitions are not compared with it');
   } else if (directories.some(({ logs }) => !logs.every(isMetadata))) {

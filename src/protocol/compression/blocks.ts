@@ -1,5 +1,5 @@
 import { once } from '../../host/addon.ts';
-import { InflationLimitError } from './codec.ts';
+import { DecompressionLimitError } from './codec.ts';
 
 const REUSED_BYTES = 4 * 1024 * 1024;
 
@@ -10,7 +10,7 @@ const REUSED_BYTES = 4 * 1024 * 1024;
 const reused = once(() => Buffer.allocUnsafeSlow(REUSED_BYTES));
 
 /** Collects the decompressed blocks of one snappy or LZ4 stream, up to a limit on their total size. */
-export class InflatedBlocks {
+export class DecompressedBlocks {
   readonly #maxBytes: number;
   #bytes: Buffer | undefined;
   #length = 0;
@@ -23,7 +23,7 @@ export class InflatedBlocks {
 
   /** Throws InflationLimitError if a block of this size would exceed the limit. */
   expect(blockBytes: number): void {
-    if (this.#length + blockBytes > this.#maxBytes) throw new InflationLimitError(this.#maxBytes);
+    if (this.#length + blockBytes > this.#maxBytes) throw new DecompressionLimitError(this.#maxBytes);
   }
 
   add(block: Buffer): void {

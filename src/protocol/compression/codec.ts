@@ -11,7 +11,7 @@ export interface Codec {
 }
 
 /** The data may be valid, but it decompresses to more bytes than the caller allows. */
-export class InflationLimitError extends MalformedError {
+export class DecompressionLimitError extends MalformedError {
   constructor(maxBytes: number, subject = 'The records') {
     super(`${subject} inflate to more than ${maxBytes} bytes`);
   }

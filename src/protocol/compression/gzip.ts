@@ -5,7 +5,7 @@
  */
 import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { MalformedError } from '../errors.ts';
-import { type Codec, InflationLimitError, undecodable } from './codec.ts';
+import { type Codec, DecompressionLimitError, undecodable } from './codec.ts';
 
 const MIN_MEMBER_BYTES = 20;
 const MAX_CHUNK_BYTES = 4 * 1024 * 1024;
@@ -24,9 +24,9 @@ export const gzip: Codec = {
       inflated = gunzipSync(bytes, { maxOutputLength, chunkSize: chunkBytes(bytes) });
     } catch (error) {
       const isTooLarge = (error as { code?: unknown }).code === 'ERR_BUFFER_TOO_LARGE';
-      throw isTooLarge ? new InflationLimitError(maxBytes) : undecodable('gzip', error);
+      throw isTooLarge ? new DecompressionLimitError(maxBytes) : undecodable('gzip', error);
     }
-    if (inflated.length > maxBytes) throw new InflationLimitError(maxBytes);
+    if (inflated.length > maxBytes) throw new DecompressionLimitError(maxBytes);
     return inflated;
   },
 };

@@ -1,10 +1,10 @@
-import { InflationLimitError } from './codec.ts';
+import { DecompressionLimitError } from './codec.ts';
 import { gzip } from './gzip.ts';
 import { lz4 } from './lz4.ts';
 import { snappy } from './snappy.ts';
 import { zstd } from './zstd.ts';
 
-export { InflationLimitError };
+export { DecompressionLimitError };
 
 export type Compression = 'none' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
 
@@ -12,7 +12,7 @@ export type Compression = 'none' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
  * The limit on the decompressed size of any batch, including a stored one. A batch is decompressed in one piece, so
  * this bounds the memory that it takes.
  */
-export const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
+export const MAX_DECOMPRESSED_BYTES = 256 * 1024 * 1024;
 
 const CODECS = { gzip, snappy, lz4, zstd } as const;
 

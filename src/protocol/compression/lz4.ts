@@ -16,7 +16,7 @@
  */
 import { once, tryAddon } from '../../host/addon.ts';
 import { MalformedError } from '../errors.ts';
-import { InflatedBlocks } from './blocks.ts';
+import { DecompressedBlocks } from './blocks.ts';
 import { type Codec, undecodable } from './codec.ts';
 import { type BlockCodec, portableLz4 } from './portable.ts';
 import { xxhash32 } from './xxhash32.ts';
@@ -52,7 +52,7 @@ export const lz4: Codec = {
   inflate(bytes, maxBytes) {
     const frame = new FrameReader(bytes);
     const { flags, maxBlockBytes } = readHeader(frame);
-    const blocks = new InflatedBlocks(maxBytes);
+    const blocks = new DecompressedBlocks(maxBytes);
     for (let word = frame.uint32(); word % STORED !== 0; word = frame.uint32()) {
       const block = frame.take(word % STORED);
       if (block.length > maxBlockBytes) {

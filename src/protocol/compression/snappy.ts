@@ -7,7 +7,7 @@
  */
 import { once, tryAddon } from '../../host/addon.ts';
 import { MalformedError } from '../errors.ts';
-import { InflatedBlocks } from './blocks.ts';
+import { DecompressedBlocks } from './blocks.ts';
 import { type Codec, undecodable } from './codec.ts';
 import { type BlockCodec, portableSnappy } from './portable.ts';
 
@@ -32,7 +32,7 @@ export const snappy: Codec = {
   },
 
   inflate(bytes, maxBytes) {
-    const blocks = new InflatedBlocks(maxBytes);
+    const blocks = new DecompressedBlocks(maxBytes);
     if (isStreamHeader(bytes, 0)) inflateStream(bytes, blocks);
     else inflateBlock(bytes, blocks);
     return blocks.joined();
@@ -47,7 +47,7 @@ function isStreamHeader(bytes: Buffer, at: number): boolean {
   );
 }
 
-function inflateStream(bytes: Buffer, blocks: InflatedBlocks): void {
+function inflateStream(bytes: Buffer, blocks: DecompressedBlocks): void {
   let at = 0;
   while (at < bytes.length) {
     if (isStreamHeader(bytes, at)) {
@@ -63,7 +63,7 @@ function inflateStream(bytes: Buffer, blocks: InflatedBlocks): void {
   }
 }
 
-function inflateBlock(block: Buffer, blocks: InflatedBlocks): void {
+function inflateBlock(block: Buffer, blocks: DecompressedBlocks): void {
   // The declared size is checked first, because the addon allocates whatever the block declares.
   const declaredBytes = declaredSize(block);
   if (declaredBytes > block.length * MAX_RATIO) {

@@ -9,7 +9,7 @@
 import { once } from '../../host/addon.ts';
 import { invariant } from '../../host/errors.ts';
 import { MalformedError } from '../errors.ts';
-import { type Codec, InflationLimitError } from './codec.ts';
+import { type Codec, DecompressionLimitError } from './codec.ts';
 import { ZstdInstance, type ZstdResult } from './zstd-wasm.ts';
 
 const DEFAULT_LEVEL = 3;
@@ -49,7 +49,7 @@ export const zstd: Codec = {
       if (result !== OUT_OF_ROOM) {
         throw new MalformedError(`The zstd data does not inflate: libzstd reports error ${result}`);
       }
-      if (room === maxBytes) throw new InflationLimitError(maxBytes);
+      if (room === maxBytes) throw new DecompressionLimitError(maxBytes);
     }
   },
 };

@@ -1,4 +1,4 @@
-import { type Compression, decompress, MAX_INFLATED_BYTES } from '../compression/index.ts';
+import { type Compression, decompress, MAX_DECOMPRESSED_BYTES } from '../compression/index.ts';
 import { crc32c } from '../crc32c.ts';
 import { MalformedError } from '../errors.ts';
 import { RecordCursor, type RecordHeader } from './cursor.ts';
@@ -166,7 +166,7 @@ export class RecordBatch {
   *records(): Iterable<LogRecord> {
     // Compaction can leave a batch with only its header, and then there is nothing to decompress.
     if (this.recordCount === 0) return;
-    const inflated = decompress(this.compression, this.payload, MAX_INFLATED_BYTES);
+    const inflated = decompress(this.compression, this.payload, MAX_DECOMPRESSED_BYTES);
     yield* this.recordsFrom(inflated);
   }
 

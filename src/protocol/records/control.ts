@@ -43,7 +43,7 @@ export interface Marker {
  * Returns the transaction marker in a control batch. Returns undefined if the batch has another control type, or if
  * compaction has emptied it. Throws MalformedError.
  */
-export function markerIn(controlBatch: RecordBatch): Marker | undefined {
+export function readMarker(controlBatch: RecordBatch): Marker | undefined {
   const [record] = controlBatch.records();
   const type = record && controlTypeOf(record);
   if (type !== ControlType.ABORT && type !== ControlType.COMMIT) return undefined;

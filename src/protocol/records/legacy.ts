@@ -15,7 +15,7 @@
  */
 import { crc32 } from 'node:zlib';
 import { Reader } from '../codec/reader.ts';
-import { decompress, MAX_INFLATED_BYTES } from '../compression/index.ts';
+import { decompress, MAX_DECOMPRESSED_BYTES } from '../compression/index.ts';
 import { withFixedHeaderChecksum } from '../compression/lz4.ts';
 import { MalformedError } from '../errors.ts';
 import { type LogRecord, RecordBatch } from './batch.ts';
@@ -43,7 +43,7 @@ export function storedBatch(bytes: Buffer): RecordBatch | undefined {
  * Returns the complete batches of any magic in a Fetch response. The response may end with a partial batch, which the
  * next fetch returns in full.
  */
-export function wholeBatches(bytes: Buffer | null): RecordBatch[] {
+export function completeBatches(bytes: Buffer | null): RecordBatch[] {
   const batches: RecordBatch[] = [];
   for (let rest = bytes ?? Buffer.alloc(0); ;) {
     const sizeBytes = storedBatch(rest)?.sizeBytes ?? Infinity;
@@ -124,7 +124,7 @@ export class LegacyBatch extends RecordBatch {
   innerMessages(): LegacyBatch[] {
     const value = this.#record().value ?? Buffer.alloc(0);
     const packed = this.magic === 0 && this.compression === 'lz4' ? withFixedHeaderChecksum(value) : value;
-    const inflated = decompress(this.compression, packed, MAX_INFLATED_BYTES);
+    const inflated = decompress(this.compression, packed, MAX_DECOMPRESSED_BYTES);
     const messages = [];
     for (let position = 0; position < inflated.length;) {
       const header = storedBatch(inflated.subarray(position));

@@ -2,10 +2,10 @@
  * Validates produced batches, as Kafka's LogValidator does. The checks are in Kafka's order, because a batch with
  * several faults gets the error code of the first.
  */
-import { type Compression, InflationLimitError, MAX_INFLATED_BYTES } from '../compression/index.ts';
+import { type Compression, DecompressionLimitError, MAX_DECOMPRESSED_BYTES } from '../compression/index.ts';
 import { KafkaError, MalformedError } from '../errors.ts';
 import { RecordBatch } from './batch.ts';
-import { Inflation } from './inflation.ts';
+import { DecompressionBudget } from './decompression-budget.ts';
 import { At, Attribute, CODEC_IDS, readInt64 } from './layout.ts';
 import { recompress } from './recompress.ts';
 import { checkRecords } from './record-checks.ts';
@@ -14,7 +14,7 @@ import { onlyBatch } from './shape.ts';
 
 export { type RecordError, RecordsError } from './record-checks.ts';
 export { checkProducedShape } from './shape.ts';
-export { type BatchRules, MAX_INFLATED_BYTES };
+export { type BatchRules, MAX_DECOMPRESSED_BYTES };
 
 /**
  * The attributes that are kept when the broker changes a batch's max timestamp. Kafka then clears the bits that it does
@@ -31,7 +31,7 @@ export function validateProducedBatch(
   records: Buffer | null,
   rules: BatchRules,
   nowMs: number,
-  inflation = new Inflation(),
+  inflation = new DecompressionBudget(),
 ): RecordBatch {
   const batch = new RecordBatch(onlyBatch(records, true));
   checkEnvelope(batch, rules);
@@ -41,7 +41,7 @@ export function validateProducedBatch(
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
     // The code is not CORRUPT_MESSAGE, because the CRC was correct and clients would retry the same bytes.
-    const errorName = error instanceof InflationLimitError ? 'MESSAGE_TOO_LARGE' : 'INVALID_RECORD';
+    const errorName = error instanceof DecompressionLimitError ? 'MESSAGE_TOO_LARGE' : 'INVALID_RECORD';
     throw new KafkaError(errorName, error.message, { cause: error });
   }
 }
@@ -82,7 +82,7 @@ function acceptRecords(
   batch: RecordBatch,
   rules: BatchRules,
   nowMs: number,
-  inflation: Inflation,
+  inflation: DecompressionBudget,
 ): RecordBatch {
   const source = batch.compression;
   const target = targetCodec(source, rules);

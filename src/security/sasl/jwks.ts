@@ -7,6 +7,7 @@ import { badSetting } from '../../config/errors.ts';
 import type { Clock } from '../../host/clock.ts';
 import { messageOf, systemErrorCode } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
+import { decodeText } from '../../host/text.ts';
 import { jose } from './jose.ts';
 
 export type KeySet = ReturnType<typeof createLocalJWKSet>;

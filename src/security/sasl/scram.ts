@@ -8,7 +8,7 @@
  */
 import { timingSafeEqual } from 'node:crypto';
 import type { Random } from '../../host/random.ts';
-import type { Credential, Credentials } from '../../metadata/credentials.ts';
+import type { ScramCredential, ScramCredentials } from '../../metadata/credentials.ts';
 import {
   maskWithSignature,
   MIN_ITERATIONS,
@@ -25,7 +25,7 @@ const CLIENT_FIRST = /^n,(?:a=([^,]+))?,((?:m=[^,]+,)?n=([^,]+),r=([!-+\--~]+)(,
 const CLIENT_FINAL = /^(c=([^,]*),r=([^,]+)(,[^]*)?),p=([^,]*)$/;
 const RANDOM_BYTES = 18;
 
-type Keys = Pick<Credential, 'salt' | 'iterations' | 'storedKey' | 'serverKey'>;
+type Keys = Pick<ScramCredential, 'salt' | 'iterations' | 'storedKey' | 'serverKey'>;
 
 function isAscii(text: string): boolean {
   return !/[\0\x80-\uffff]/.test(text); // oxlint-disable-line no-control-regex
@@ -73,7 +73,7 @@ function proofCheck(
  */
 export function scram(
   mechanism: ScramMechanism,
-  stored: Credentials,
+  stored: ScramCredentials,
   passwords: ReadonlyMap<string, string>,
   random: Random,
 ): Mechanism {

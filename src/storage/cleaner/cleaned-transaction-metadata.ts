@@ -1,5 +1,5 @@
 import type { RecordBatch } from '../../protocol/records/batch.ts';
-import { markerIn } from '../../protocol/records/control.ts';
+import { readMarker } from '../../protocol/records/control.ts';
 import type { AbortedTransaction } from '../transaction-index.ts';
 
 /**
@@ -34,7 +34,7 @@ export class CleanedTransactionMetadata {
    * Until then, an abort marker must also keep its entry in the transaction index, which is returned as `indexEntry`.
    */
   onControlBatch(batch: RecordBatch): { isDiscardable: boolean; indexEntry?: AbortedTransaction } {
-    const marker = markerIn(batch);
+    const marker = readMarker(batch);
     if (!marker) return { isDiscardable: batch.recordCount === 0 };
     if (!this.#producersWithData.delete(batch.producerId)) return { isDiscardable: true };
     return { isDiscardable: false, indexEntry: marker.isCommit ? undefined : this.#abortedAt(batch) };

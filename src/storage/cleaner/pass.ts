@@ -3,9 +3,9 @@ import { inParallel } from '../../host/parallel.ts';
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
 import type { StorageContext } from '../context.ts';
 import { DamagedFileError } from '../damage.ts';
-import type { Log } from '../log.ts';
+import type { UnifiedLog } from '../unified-log.ts';
 import { BULK_WINDOW_BYTES } from '../scanner.ts';
-import { MAX_RELATIVE_OFFSET, Segment } from '../segment.ts';
+import { MAX_RELATIVE_OFFSET, LogSegment } from '../log-segment.ts';
 import type { AbortedTransaction } from '../transaction-index.ts';
 import { OffsetMap } from './offset-map.ts';
 import { Interrupted, type Pacer } from '../../host/pacer.ts';
@@ -32,7 +32,7 @@ const bytesOf = ({ key, value }: LogRecord): number => (key?.length ?? 0) + (val
  */
 export class CleaningPass {
   readonly #context: StorageContext;
-  readonly #log: Log;
+  readonly #log: UnifiedLog;
   readonly #pacer: Pacer;
   readonly #plan: CleaningPlan;
   readonly #offsetMap: OffsetMap;
@@ -43,7 +43,13 @@ export class CleaningPass {
   #mappedOffset: number;
   #swap: SegmentSwap | undefined;
 
-  constructor(context: StorageContext, log: Log, pacer: Pacer, plan: CleaningPlan, offsetMapBytes: number) {
+  constructor(
+    context: StorageContext,
+    log: UnifiedLog,
+    pacer: Pacer,
+    plan: CleaningPlan,
+    offsetMapBytes: number,
+  ) {
     this.#context = context;
     this.#log = log;
     this.#pacer = pacer;
@@ -101,11 +107,11 @@ export class CleaningPass {
    * Groups consecutive segments that would fit in one segment even if nothing were removed, as Kafka's
    * `groupSegmentsBySize` does. Each group is rewritten as one segment.
    */
-  #groupSegmentsBySize(): Segment[][] {
+  #groupSegmentsBySize(): LogSegment[][] {
     const { segments, config } = this.#log;
     const all = segments.between(0, this.#mappedOffset);
     const limits = [config.segmentBytes, config.segmentIndexBytes, config.segmentIndexBytes];
-    const groups: { members: Segment[]; sizes: number[] }[] = [];
+    const groups: { members: LogSegment[]; sizes: number[] }[] = [];
     for (const [index, segment] of all.entries()) {
       const own = [segment.sizeBytes, ...segment.indexes.sizesBytes];
       const last = groups.at(-1);
@@ -125,11 +131,11 @@ export class CleaningPass {
 
   /** Writes the retained batches of the group into one `.cleaned` segment, and syncs its files. */
   async #cleanSegments(
-    group: readonly Segment[],
+    group: readonly LogSegment[],
     transactions: CleanedTransactionMetadata,
-  ): Promise<Segment> {
+  ): Promise<LogSegment> {
     const [{ disk, files }, log] = [this.#context, this.#log];
-    const cleaned = new Segment(files, log.directory, (group[0] as Segment).baseOffset, '.cleaned');
+    const cleaned = new LogSegment(files, log.directory, (group[0] as LogSegment).baseOffset, '.cleaned');
     try {
       cleaned.create();
       const indexEntries: AbortedTransaction[] = [];
@@ -143,14 +149,14 @@ export class CleaningPass {
       cleaned.seal();
       cleaned.replaceAborted(indexEntries);
       // Retention uses the file's modification time if the records have no timestamps.
-      cleaned.file.openForWriting().setModified((group.at(-1) as Segment).modifiedMs);
+      cleaned.file.openForWriting().setModified((group.at(-1) as LogSegment).modifiedMs);
       await inParallel(cleaned.paths().map((path) => () => syncFile(disk, path)));
       this.#throwIfInterrupted();
       return cleaned;
     } catch (error) {
-      cleaned.retire();
+      cleaned.closePermanently();
       // Once the log is closed, its paths may belong to a new topic of the same name.
-      if (!log.isRetired) for (const path of cleaned.paths()) disk.remove(path);
+      if (!log.isClosed) for (const path of cleaned.paths()) disk.remove(path);
       throw error;
     }
   }
@@ -199,7 +205,7 @@ export class CleaningPass {
   }
 
   #throwIfInterrupted(): void {
-    if (this.#log.isRetired || this.#pacer.isStopped) throw new Interrupted();
+    if (this.#log.isClosed || this.#pacer.isStopped) throw new Interrupted();
   }
 }
 
@@ -207,7 +213,7 @@ export class CleaningPass {
  * Throws at a damaged batch, which ends the pass. A rewrite would give the damaged batch a valid CRC, or drop the
  * batches after it.
  */
-function* intactBatches(segment: Segment, fromOffset: number): Iterable<RecordBatch> {
+function* intactBatches(segment: LogSegment, fromOffset: number): Iterable<RecordBatch> {
   const scanner = segment.scan(segment.positionOf(fromOffset), BULK_WINDOW_BYTES);
   for (let batch; (batch = scanner.nextIntact());) yield batch;
   if (scanner.position < segment.sizeBytes) {

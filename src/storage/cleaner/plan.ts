@@ -1,5 +1,5 @@
-import type { Log } from '../log.ts';
-import type { Segment } from '../segment.ts';
+import type { UnifiedLog } from '../unified-log.ts';
+import type { LogSegment } from '../log-segment.ts';
 
 /** The dirty range of a log, whose keys a pass reads. The pass then rewrites all segments before the range's end. */
 export interface CleaningPlan {
@@ -13,7 +13,7 @@ export interface CleaningPlan {
   readonly dirtyRatio: number;
 }
 
-const bytesOf = (segments: readonly Segment[]): number =>
+const bytesOf = (segments: readonly LogSegment[]): number =>
   segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 
 /**
@@ -22,7 +22,7 @@ const bytesOf = (segments: readonly Segment[]): number =>
  * expired.
  */
 export function planCleaning(
-  log: Log,
+  log: UnifiedLog,
   lastStableOffset: number,
   nowMs: number,
   isForced = false,

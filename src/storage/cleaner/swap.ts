@@ -1,6 +1,6 @@
 import type { StorageContext } from '../context.ts';
-import type { Log } from '../log.ts';
-import type { Segment } from '../segment.ts';
+import type { UnifiedLog } from '../unified-log.ts';
+import type { LogSegment } from '../log-segment.ts';
 
 /**
  * Replaces a group of segments with the cleaned segment that was written from them. It uses the same renames as Kafka's
@@ -16,10 +16,15 @@ import type { Segment } from '../segment.ts';
  */
 export class SegmentSwap {
   readonly #steps: (() => void | Promise<void>)[];
-  readonly #segments: readonly Segment[];
+  readonly #segments: readonly LogSegment[];
 
   /** The files of the cleaned segment must be complete and synced. */
-  constructor({ disk }: StorageContext, log: Log, cleaned: Segment, replaced: readonly Segment[]) {
+  constructor(
+    { disk }: StorageContext,
+    log: UnifiedLog,
+    cleaned: LogSegment,
+    replaced: readonly LogSegment[],
+  ) {
     this.#segments = [cleaned, ...replaced];
     const syncDirectory = (): Promise<void> => disk.syncDirectory(log.directory);
     this.#steps = [

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Cluster } from '../../../src/client/cluster.ts';
+import { ClusterClient } from '../../../src/client/cluster-client.ts';
 import { loginFromSettings } from '../../../src/client/login-settings.ts';
 import { scramExchange } from '../../../src/client/scram.ts';
 import { Settings } from '../../../src/config/settings.ts';
@@ -93,7 +93,7 @@ test('a bearer token is held back as a password is', async () => {
   const port = Number(address.split(':')[1]);
   seemRemote(address);
   const login = tokenLogin('unsecuredLoginStringClaim_sub=alice');
-  await expect(Cluster.connect([{ host: '127.0.0.1', port }], { login })).rejects.toThrow(
+  await expect(ClusterClient.connect([{ host: '127.0.0.1', port }], { login })).rejects.toThrow(
     'could read the token',
   );
 });

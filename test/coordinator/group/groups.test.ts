@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { Groups } from '../../../src/coordinator/group/groups.ts';
-import { groupRecordFormat } from '../../../src/coordinator/group/records.ts';
+import { groupRecordFormat } from '../../../src/coordinator/group/record-format.ts';
 import { silentLogger } from '../../../src/host/logger.ts';
 import { TestConsumer } from './consumer/consumers.ts';
 import { Fixture, GROUP } from './fixture.ts';
@@ -11,7 +11,7 @@ test('no group starts a timer until the whole log has been replayed', async () =
   await f.settle(f.member({ groupId: 'classic' }));
   await f.member({ groupId: 'simple' }).commit(1);
 
-  const { context } = f.groups.machineFor(GROUP)!;
+  const { context } = f.groups.stateMachineFor(GROUP)!;
   const after = vi.fn(() => ({ cancel() {} }));
   const groups = new Groups({ ...context, scheduler: { ...context.scheduler, after } });
   const format = groupRecordFormat(silentLogger, 0);

@@ -41,7 +41,7 @@ test('a long log loads in slices, and is neither served nor shown until the last
   for (; f.groups.runtime.isLoading; laterSlices++) {
     expect(await fetchError(f)).toBe(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
     expect((await f.call(ListGroups, {})).errorCode).toBe(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS);
-    expect([f.groups.machineFor(GROUP), f.groups.groupIds()]).toEqual([undefined, []]);
+    expect([f.groups.stateMachineFor(GROUP), f.groups.groupIds()]).toEqual([undefined, []]);
     expect(f.clock.pendingTimers, "only the next slice's timer").toBe(1);
     f.clock.runNext();
   }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prefixed } from '../../../src/coordinator/runtime/prefixed.ts';
+import { encodeWithPrefix } from '../../../src/coordinator/runtime/record-codec.ts';
 import { transactionRecordFormat } from '../../../src/coordinator/transaction/records.ts';
-import { NO_PARTITIONS } from '../../../src/coordinator/transaction/transaction.ts';
+import { NO_PARTITIONS } from '../../../src/coordinator/transaction/metadata.ts';
 import { readFile } from '../../../src/host/files.ts';
 import {
   TransactionLogKey,
@@ -64,7 +64,7 @@ async function nearlyRunOut(extraRecords = []) {
     updatedMs: world.clock.nowMs(),
     version: 0,
   };
-  const record = transactionRecordFormat({ feature: () => 2 }).encode({ transactionalId: 'id', value });
+  const record = transactionRecordFormat({ featureLevel: () => 2 }).encode({ transactionalId: 'id', value });
   const segment = segmentOf([buildBatch([record, ...extraRecords], { timestamp: 1 })]);
   return world.restart(
     writeFiles(world.copy(), { [join(world.root, logName('__transaction_state-0'))]: segment }),
@@ -147,9 +147,9 @@ test('a stored time of the largest int64 can be described', async () => {
     transactionStartTimestampMs: 2n ** 63n - 1n,
     transactionLastUpdateTimestampMs: 2n ** 63n - 1n,
   };
-  const key = prefixed(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId: 'late' });
+  const key = encodeWithPrefix(TransactionLogKey.type, TransactionLogKey, 0, { transactionalId: 'late' });
   const world = await nearlyRunOut([
-    { key, value: prefixed(0, TransactionLogValue, 0, { ...times, transactionPartitions: null }) },
+    { key, value: encodeWithPrefix(0, TransactionLogValue, 0, { ...times, transactionPartitions: null }) },
   ]);
   expect((await world.describe('late')).transactionStartTimeMs).toBe(BigInt(Number.MAX_SAFE_INTEGER));
 });

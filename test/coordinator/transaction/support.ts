@@ -11,7 +11,7 @@ import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
 import { TxnOffsetCommit } from '../../../src/protocol/messages/txn-offset-commit.ts';
 import { batchesIn } from '../../../src/protocol/records/batch.ts';
-import { markerIn } from '../../../src/protocol/records/control.ts';
+import { readMarker } from '../../../src/protocol/records/control.ts';
 import { brokerOn, produceRequest } from '../../support/broker.ts';
 import { batchOf, copyOf, watchedDisk } from '../../support/fixtures.ts';
 
@@ -40,7 +40,7 @@ export async function started({
     const { records } = await client.fetch(topic, 0, { isolationLevel: 1 });
     return [...batchesIn(records)].map((batch) =>
       batch.isControl
-        ? `${markerIn(batch).isCommit ? 'commit' : 'abort'} ${batch.producerEpoch}`
+        ? `${readMarker(batch).isCommit ? 'commit' : 'abort'} ${batch.producerEpoch}`
         : String([...batch.records()][0].value),
     );
   }

@@ -10,7 +10,7 @@ import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../../src/host/memory-disk.ts';
 import {
-  decodeReply,
+  decodeResponse,
   encodeRequest,
   SIZE_BYTES,
   readRequestBody,
@@ -136,7 +136,7 @@ function checkReply(frame: Buffer, reply: Buffer, memory: Memory): string {
   const { api } = HANDLERS.find((each) => each.api.key === frame.readInt16BE(4));
   const asked = frame.readInt16BE(6);
   const version = asked >= api.request.minVersion && asked <= api.request.maxVersion ? asked : 0;
-  const { correlationId, response, unreadBytes } = decodeReply(api, version, reply);
+  const { correlationId, response, unreadBytes } = decodeResponse(api, version, reply);
   if (unreadBytes > 0 || correlationId !== frame.readInt32BE(8))
     throw new Error(`The reply to ${api.name} v${asked} does not follow its schema`);
   memory.learn(response);

@@ -1,7 +1,7 @@
 /** server.properties, from its bytes to a broker that runs on it. The sockets are simulated, so nothing is bound. */
 import { parseProperties } from '../../../src/config/properties.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
-import { HONOURED_SETTINGS, NODE_SETTINGS } from '../../../src/config/tables/honoured.ts';
+import { SUPPORTED_SETTINGS, NODE_SETTINGS } from '../../../src/config/tables/supported.ts';
 import { UserError } from '../../../src/host/errors.ts';
 import type { Dice } from '../../../compat/harness/dice.ts';
 import { diskOf } from '../directories.ts';
@@ -10,7 +10,7 @@ import { allow } from '../oracles.ts';
 import { Subject } from '../subject.ts';
 import { exercise } from './exercise.ts';
 
-const NAMES = Object.keys({ ...HONOURED_SETTINGS, ...NODE_SETTINGS });
+const NAMES = Object.keys({ ...SUPPORTED_SETTINGS, ...NODE_SETTINGS });
 const SOUND = `# A single node
 process.roles=broker,controller
 node.id = 1

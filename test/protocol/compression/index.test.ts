@@ -6,7 +6,7 @@ import {
   compress,
   decompress,
   decompressBorrowed,
-  InflationLimitError,
+  DecompressionLimitError,
 } from '../../../src/protocol/compression/index.ts';
 import { xxhash32 } from '../../../src/protocol/compression/xxhash32.ts';
 import { MalformedError } from '../../../src/protocol/errors.ts';
@@ -54,7 +54,7 @@ describe.each(['gzip', 'snappy', 'lz4', 'zstd'] as const)('%s', (codec) => {
   test.each([1, 100, 200_000])('holds %i bytes to the cap exactly', (length) => {
     const compressed = compress(codec, Buffer.alloc(length));
     expect(decompress(codec, compressed, length).length).toBe(length);
-    expect(() => decompress(codec, compressed, length - 1)).toThrow(InflationLimitError);
+    expect(() => decompress(codec, compressed, length - 1)).toThrow(DecompressionLimitError);
   });
 
   test('returns bytes that later calls leave alone', () => {
@@ -87,7 +87,7 @@ describe.each(['gzip', 'snappy', 'lz4', 'zstd'] as const)('%s', (codec) => {
 test.each(['gzip', 'snappy', 'zstd'] as const)('joined %s streams read as one, under one cap', (codec) => {
   const joined = join(fixture(`kafka.${codec}`), compress(codec, Buffer.from('end')));
   expectSame(decompress(codec, joined, MIB), join(TEXT, Buffer.from('end')));
-  expect(() => decompress(codec, joined, TEXT.length + 2)).toThrow(InflationLimitError);
+  expect(() => decompress(codec, joined, TEXT.length + 2)).toThrow(DecompressionLimitError);
 });
 
 test.each([
@@ -108,7 +108,7 @@ describe('snappy framing', () => {
 
   test('a declared size is doubted before anything is allocated for it', () => {
     expect(() => decompress('snappy', hex('ffffff7f 00 61'), 512 * MIB)).toThrow(/cannot hold/);
-    expect(() => decompress('snappy', hex('40 ffffff'), 63)).toThrow(InflationLimitError);
+    expect(() => decompress('snappy', hex('40 ffffff'), 63)).toThrow(DecompressionLimitError);
   });
 
   test('version 0 is refused', () => {
@@ -178,7 +178,7 @@ describe('zstd framing', () => {
 
   test('a bomb leaves no large heap behind', () => {
     const bomb = join(...Array<Buffer>(100).fill(compress('zstd', Buffer.alloc(MIB))));
-    expect(() => decompress('zstd', bomb, 48 * MIB)).toThrow(InflationLimitError);
+    expect(() => decompress('zstd', bomb, 48 * MIB)).toThrow(DecompressionLimitError);
     const { buffer: heap } = decompressBorrowed('zstd', fixture('kafka.zstd'), 48 * MIB);
     expect(heap.byteLength).toBeLessThanOrEqual(32 * MIB);
   });

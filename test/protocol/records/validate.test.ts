@@ -7,7 +7,7 @@ import { MAX_RECORD_ERRORS } from '../../../src/protocol/records/record-checks.t
 import {
   type BatchRules,
   checkProducedShape,
-  MAX_INFLATED_BYTES,
+  MAX_DECOMPRESSED_BYTES,
   RecordsError,
   validateProducedBatch,
 } from '../../../src/protocol/records/validate.ts';
@@ -93,7 +93,7 @@ test('the max timestamp is exact for a base and deltas of any width', () => {
 
 test('a bomb is refused as too large', () => {
   const mebibyte = compress('zstd', Buffer.alloc(2 ** 20));
-  const payload = Buffer.concat(Array<Buffer>(MAX_INFLATED_BYTES / 2 ** 20 + 1).fill(mebibyte));
+  const payload = Buffer.concat(Array<Buffer>(MAX_DECOMPRESSED_BYTES / 2 ** 20 + 1).fill(mebibyte));
   expect(thrownBy(() => produce(rawBatch({ codec: 'zstd', payload })))).toMatchObject({ code: 10 });
 });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import type { PartitionState } from '../../../src/metadata/image.ts';
-import { unanswered } from '../../../src/network/channel.ts';
+import { ignoreUnreachable } from '../../../src/network/channel.ts';
 import type { Api, Init } from '../../../src/protocol/codec/schema.ts';
 import { errorNameOf } from '../../../src/protocol/errors.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
@@ -65,7 +65,7 @@ export class Client {
     if (!this.cluster.machine(nodeId)?.node) return undefined;
     const channel = this.cluster.network.channel(this.#id, nodeId);
     const timer = this.cluster.world.clock.after(REQUEST_TIMEOUT_MS, () => channel.close());
-    const response = await channel.call(api, request, version).catch(unanswered);
+    const response = await channel.call(api, request, version).catch(ignoreUnreachable);
     timer.cancel();
     channel.close();
     return response;

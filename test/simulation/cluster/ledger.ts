@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { RecordBatch } from '../../../src/protocol/records/batch.ts';
-import { markerIn } from '../../../src/protocol/records/control.ts';
+import { readMarker } from '../../../src/protocol/records/control.ts';
 import type { Place } from './cluster.ts';
 
 export interface Entry {
@@ -73,7 +73,7 @@ export class Ledger implements Place {
     if (!isControl) return;
     this.#open.delete(producerId);
     for (const entry of open) {
-      entry.fate = markerIn(batch)!.isCommit ? 'committed' : 'aborted';
+      entry.fate = readMarker(batch)!.isCommit ? 'committed' : 'aborted';
       if (entry.foreseen && entry.foreseen !== entry.fate)
         assert.fail(`${this.name}@${entry.offset} was shown as ${entry.foreseen}, and is ${entry.fate}`);
       if (entry.fate === 'committed' && entry.offset > (this.#latest.get(entry.key) ?? -1))

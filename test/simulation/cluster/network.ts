@@ -1,4 +1,4 @@
-import { unreachable } from '../../../src/network/channel.ts';
+import { unreachableError } from '../../../src/network/channel.ts';
 import { Switchboard } from '../../../src/cluster/switchboard.ts';
 import type { Process } from './process.ts';
 import type { World } from './world.ts';
@@ -59,7 +59,7 @@ export class Network extends Switchboard {
     return new Promise((resolve, reject) => {
       const lose = (): void => {
         tally.add('lost messages');
-        reject(unreachable('The message was lost.'));
+        reject(unreachableError('The message was lost.'));
       };
       const arrive = (): void => {
         if (!this.#blocked.has(direction) && !this.processes.get(to)?.isDead) resolve();

@@ -1,9 +1,9 @@
 /** Patches that make a correct broker behave like one with a bug. The simulation must catch each of them. */
-import { Elections } from '../../../src/controller/elections.ts';
-import { Fetcher } from '../../../src/replica/fetcher.ts';
-import { Followers } from '../../../src/replica/followers.ts';
+import { PartitionChangeBuilder } from '../../../src/controller/partition-change-builder.ts';
+import { ReplicaFetcher } from '../../../src/replica/replica-fetcher.ts';
+import { IsrTracker } from '../../../src/replica/isr-tracker.ts';
 import { Partition } from '../../../src/replica/partition.ts';
-import { LeaderEpochs } from '../../../src/storage/leader-epochs.ts';
+import { LeaderEpochFileCache } from '../../../src/storage/leader-epoch-file-cache.ts';
 
 /** Patches a method or a getter, and returns the function that restores it. */
 function replace(prototype, name: string, change): () => void {
@@ -22,33 +22,37 @@ export const PLANTED_FAULTS: Record<string, { plant: () => () => void; symptom: 
   'a follower truncates to its high watermark': {
     plant() {
       const epochs = new WeakMap<Partition, number>();
-      return replace(Fetcher.prototype, 'follow', (_, follow, partition: Partition, ...rest: number[]) => {
-        const { log, highWatermark, isBusy } = partition;
-        if (epochs.get(partition) !== rest[2] && !isBusy && log.endOffset > highWatermark) {
-          while (log.endOffset > highWatermark) partition.cutToward(highWatermark);
-          void log.flush();
-        }
-        epochs.set(partition, rest[2]!);
-        follow(partition, ...rest);
-      });
+      return replace(
+        ReplicaFetcher.prototype,
+        'follow',
+        (_, follow, partition: Partition, ...rest: number[]) => {
+          const { log, highWatermark, isBusy } = partition;
+          if (epochs.get(partition) !== rest[2] && !isBusy && log.endOffset > highWatermark) {
+            while (log.endOffset > highWatermark) partition.truncateOneSegment(highWatermark);
+            void log.flush();
+          }
+          epochs.set(partition, rest[2]!);
+          follow(partition, ...rest);
+        },
+      );
     },
     symptom: LOSS,
   },
   'a leader commits without its followers': {
-    plant: () => replace(Followers.prototype, 'reachedOffset', (_, __, leaderEnd: number) => leaderEnd),
+    plant: () => replace(IsrTracker.prototype, 'reachedOffset', (_, __, leaderEnd: number) => leaderEnd),
     symptom: LOSS,
   },
 
   'the controller elects a replica from outside the ISR': {
     plant: () =>
-      replace(Elections.prototype, 'change', (_, change, state, wish) =>
+      replace(PartitionChangeBuilder.prototype, 'change', (_, change, state, wish) =>
         change(state, { ...wish, isUnclean: true }),
       ),
     symptom: LOSS,
   },
   'a leader does not tell a follower where their logs part': {
     plant: () =>
-      replace(LeaderEpochs.prototype, 'endOf', (_, __, epoch: number, endOffset: number) => ({
+      replace(LeaderEpochFileCache.prototype, 'endOf', (_, __, epoch: number, endOffset: number) => ({
         epoch,
         endOffset,
       })),

@@ -106,7 +106,7 @@ test("a replica's stored start goes back to 0 with its log, after an unclean ele
   const [heir, other] = followers;
   await world.finish('a stop', Promise.all(followers.map((id) => cluster.stop(id))));
   cluster.machine(heir).data.current.get(`node-${heir}`).current.delete('t-0');
-  cluster.replicaOn(leader, PLACE).advanceStart(1);
+  cluster.replicaOn(leader, PLACE).maybeIncrementLogStartOffset(1);
   await world.finish('a stop', cluster.stop(leader));
   await world.finish('a start', cluster.start(heir));
   await until((state) => state.leader === heir);

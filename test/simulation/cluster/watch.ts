@@ -31,7 +31,7 @@ export class Watch {
     if (state !== this.#state) this.#count(this.#state, (this.#state = state));
     for (const machine of cluster.machines) {
       const replica = machine.node?.replicas.hosted(state.topicId, ledger.index);
-      if (replica && !replica.log.isRetired) this.lookAt(machine, replica);
+      if (replica && !replica.log.isClosed) this.lookAt(machine, replica);
       else if (!state.replicas.includes(machine.id)) this.#heldOffsets[machine.id] = 0;
     }
   }

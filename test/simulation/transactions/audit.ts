@@ -9,7 +9,7 @@ import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { ListOffsets } from '../../../src/protocol/messages/list-offsets.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { batchesIn } from '../../../src/protocol/records/batch.ts';
-import { markerIn } from '../../../src/protocol/records/control.ts';
+import { readMarker } from '../../../src/protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import type { BrokerProcess } from '../broker-process.ts';
 import { COMPACTED, PARTITIONS, type Place, PLAIN, type TransactionsModel } from './model.ts';
@@ -149,7 +149,7 @@ async function read(broker: BrokerProcess, { topic, index }: Place): Promise<Sho
     for (const batch of batchesIn(answer.records!)) {
       offset = batch.lastOffset + 1;
       while (aborts[0] && aborts[0].firstOffset < offset) skipped.add(aborts.shift()!.producerId);
-      if (batch.isControl && markerIn(batch)?.isCommit === false) skipped.delete(batch.producerId);
+      if (batch.isControl && readMarker(batch)?.isCommit === false) skipped.delete(batch.producerId);
       if (batch.isControl || skipped.has(batch.producerId)) continue;
       for (const { key, value } of batch.records()) {
         assert(!records.has(String(value)), `${topic}-${index} has record ${String(value)} twice`);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { PART_BY_KEY_TYPE, PART_SCHEMAS } from '../../../../src/coordinator/group/consumer/records.ts';
-import { TopicWatch } from '../../../../src/coordinator/group/consumer/topics.ts';
+import { TopicHashes } from '../../../../src/coordinator/group/modern/topic-hashes.ts';
 import { MetadataImage } from '../../../../src/metadata/image.ts';
 import { metadataRecord } from '../../../../src/metadata/records.ts';
 import { decode } from '../../../../src/protocol/codec/codec.ts';
@@ -31,7 +31,7 @@ function ourHash(...topics: [Topic, number][]): bigint {
     for (let partitionId = 0; partitionId < partitionCount; partitionId++)
       image.apply(metadataRecord('PartitionRecord', { topicId, partitionId }));
   }
-  return new TopicWatch(image).hashOf(topics.map(([{ name }]) => name));
+  return new TopicHashes(image).computeGroupHash(topics.map(([{ name }]) => name));
 }
 
 /**

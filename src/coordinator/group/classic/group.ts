@@ -1,4 +1,4 @@
-import { classicAssignment } from '../../../protocol/classic-assignment.ts';
+import { decodeClassicAssignment } from '../../../protocol/classic-assignment.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
 import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
@@ -118,7 +118,7 @@ export class ClassicGroup extends ClassicMembership implements Group {
     const members = this.members.all().map(({ memberId, client, assignment }) => ({
       memberId,
       clientId: client.clientId,
-      partitions: (protocolType === 'consumer' ? classicAssignment(assignment) : []).flatMap(
+      partitions: (protocolType === 'consumer' ? decodeClassicAssignment(assignment) : []).flatMap(
         ({ topic, partitions }) => partitions.map((index) => ({ topic, index })),
       ),
     }));

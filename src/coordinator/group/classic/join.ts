@@ -8,7 +8,7 @@ import { MAX_STRING_BYTES } from '../../../protocol/codec/reader.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
 import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
-import type { Effect } from '../context.ts';
+import type { OptionalDecision } from '../context.ts';
 import type { GroupStore, JoinCall } from '../group.ts';
 import { clientInfo } from '../member-identity.ts';
 import { type ClassicGroup, findClassicGroup } from './group.ts';
@@ -68,7 +68,7 @@ function supportsProtocols(group: ClassicGroup, { protocolType, protocols }: Joi
   return isTypeValid && hasCommonProtocol(protocols, group.members.all());
 }
 
-function addMemberAndRebalance(group: ClassicGroup, memberId: string, call: JoinCall): Effect {
+function addMemberAndRebalance(group: ClassicGroup, memberId: string, call: JoinCall): OptionalDecision {
   const { request, caller } = call;
   group.protocolType = request.protocolType;
   const identity = { memberId, groupInstanceId: request.groupInstanceId };
@@ -88,7 +88,7 @@ function replaceStaticMember(
   member: ClassicMember,
   memberId: string,
   call: JoinCall,
-): Effect {
+): OptionalDecision {
   const { members } = group;
   const previous = {
     memberId: member.memberId,
@@ -131,7 +131,7 @@ function replaceStaticMember(
   };
 }
 
-function joinNewMember(group: ClassicGroup, call: JoinCall): Effect {
+function joinNewMember(group: ClassicGroup, call: JoinCall): OptionalDecision {
   const { request, caller } = call;
   const memberId = generateMemberId(request.groupInstanceId ?? caller.clientId ?? '', group.context.random);
   // A longer member id could not be encoded in the leader's response or in the group's record.
@@ -144,7 +144,7 @@ function joinNewMember(group: ClassicGroup, call: JoinCall): Effect {
   return respondWithError(call, ErrorCode.MEMBER_ID_REQUIRED, memberId);
 }
 
-function joinExistingMember(group: ClassicGroup, call: JoinCall): Effect {
+function joinExistingMember(group: ClassicGroup, call: JoinCall): OptionalDecision {
   const { request, caller, respond } = call;
   if (group.members.pending.has(request.memberId)) {
     // Only dynamic members are ever pending.
@@ -167,7 +167,7 @@ function joinExistingMember(group: ClassicGroup, call: JoinCall): Effect {
   return group.maybePrepareRebalance('a member joined again');
 }
 
-export function join(group: ClassicGroup, call: JoinCall): Effect {
+export function join(group: ClassicGroup, call: JoinCall): OptionalDecision {
   const { memberId } = call.request;
   const member = group.members.get(memberId);
   if (!acceptsJoiningMember(group, member)) {
@@ -185,7 +185,7 @@ export function join(group: ClassicGroup, call: JoinCall): Effect {
  * Writes an empty classic group, and handles the JoinGroup as soon as that record is applied. As in Kafka, the group is
  * created even if the join is then rejected. The same batch deletes any empty group of another type with this id.
  */
-export function createGroupAndJoin(groups: GroupStore, call: JoinCall): Effect {
+export function createGroupAndJoin(groups: GroupStore, call: JoinCall): OptionalDecision {
   const { groupId, memberId } = call.request;
   if (memberId !== '') return respondWithError(call, ErrorCode.UNKNOWN_MEMBER_ID);
   const onApplied = (): void => {

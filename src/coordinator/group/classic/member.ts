@@ -1,7 +1,7 @@
-import { classicAssignment } from '../../../protocol/classic-assignment.ts';
+import { decodeClassicAssignment } from '../../../protocol/classic-assignment.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
-import type { Answer } from '../context.ts';
+import type { ResponseCallback } from '../context.ts';
 import type { JoinResponse, SyncResponse } from '../group.ts';
 import type { ClientInfo, MemberIdentity } from '../member-identity.ts';
 import type { Session } from '../session.ts';
@@ -15,18 +15,18 @@ export const NO_BYTES = Buffer.alloc(0);
 
 /** Holds at most one request of a member while that request waits for the rest of the group. */
 class DelayedResponse<Response extends { readonly errorCode?: number }> {
-  #respond: Answer<Response> | undefined;
+  #respond: ResponseCallback<Response> | undefined;
 
   get isWaiting(): boolean {
     return this.#respond !== undefined;
   }
 
-  holds(respond: Answer<Response>): boolean {
+  holds(respond: ResponseCallback<Response>): boolean {
     return this.#respond === respond;
   }
 
   /** A request that is already waiting gets REBALANCE_IN_PROGRESS. Without a response it would block its connection. */
-  hold(respond: Answer<Response>): void {
+  hold(respond: ResponseCallback<Response>): void {
     this.complete({ errorCode: ErrorCode.REBALANCE_IN_PROGRESS } as Response);
     this.#respond = respond;
   }
@@ -81,7 +81,7 @@ export class ClassicMember implements MemberIdentity {
     const { outstandingWork } = this.session;
     if (group.protocolType === 'consumer')
       outstandingWork?.setAssignment(
-        classicAssignment(assignment),
+        decodeClassicAssignment(assignment),
         isLoadedFromLog,
         group.protocolName ?? '',
       );

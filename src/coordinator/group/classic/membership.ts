@@ -16,8 +16,8 @@
 import type { Peer } from '../../../network/peer.ts';
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
-import { timeOf } from '../../runtime/prefixed.ts';
-import type { Effect, GroupContext } from '../context.ts';
+import { timestampToNumber } from '../../runtime/record-codec.ts';
+import type { OptionalDecision, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
 import type { ClientInfo, MemberIdentity } from '../member-identity.ts';
 import type { Offsets } from '../offsets.ts';
@@ -98,7 +98,7 @@ export class ClassicMembership implements ClassicGroupView {
 
   /** Reserves a member id until its client joins with it or `timeoutMs` passes (KIP-394). */
   addPendingMember(memberId: string, timeoutMs: number, peer: Peer): void {
-    const onExpired = (): Effect => {
+    const onExpired = (): OptionalDecision => {
       this.members.removePending(memberId);
       return this.maybeCompleteJoin();
     };
@@ -117,13 +117,13 @@ export class ClassicMembership implements ClassicGroupView {
   }
 
   /** Starts the join phase unless the group is already in it, and completes the phase if all members have joined. */
-  maybePrepareRebalance(reason: string): Effect {
+  maybePrepareRebalance(reason: string): OptionalDecision {
     if (this.#state !== 'PreparingRebalance') this.#prepareRebalance(reason);
     return this.maybeCompleteJoin();
   }
 
   /** Starts the next generation if the group is in the join phase and has no member left to wait for. */
-  maybeCompleteJoin(): Effect {
+  maybeCompleteJoin(): OptionalDecision {
     if (this.#state !== 'PreparingRebalance') return undefined;
     for (const [memberId, session] of this.members.pending) {
       if (session.isAbandoned) this.members.removePending(memberId);
@@ -151,7 +151,7 @@ export class ClassicMembership implements ClassicGroupView {
     this.#generationId = stored.generation;
     if (stored.protocolType !== '') this.subscriptions = stored.members.map((each) => each.subscription);
     this.#state = stored.members.length > 0 ? 'Stable' : 'Empty';
-    this.#stateTimestampMs = timeOf(stored.currentStateTimestamp);
+    this.#stateTimestampMs = timestampToNumber(stored.currentStateTimestamp);
     for (const each of stored.members) {
       const { clientId, clientHost, sessionTimeout, rebalanceTimeout } = each;
       const settings = {
@@ -182,7 +182,7 @@ export class ClassicMembership implements ClassicGroupView {
     const session = new Session(
       this.context,
       { onExpired: () => this.#onSessionExpired(member), onDisconnected: () => this.#onMemberDisconnected() },
-      { clientId: () => client.clientId, committedOffsets: () => this.#offsets.of(this.id) },
+      { clientId: () => client.clientId, committedOffsets: () => this.#offsets.forGroup(this.id) },
     );
     const member: ClassicMember = new ClassicMember(identity, client, settings, session);
     this.members.add(member);
@@ -217,7 +217,7 @@ export class ClassicMembership implements ClassicGroupView {
     this.#transitionTo('PreparingRebalance');
   }
 
-  #completeJoin(): Effect {
+  #completeJoin(): OptionalDecision {
     this.#initialDelay = undefined;
     this.#removeMembers(
       (member) => !member.hasJoined && member.groupInstanceId === null,
@@ -250,7 +250,7 @@ export class ClassicMembership implements ClassicGroupView {
     return undefined;
   }
 
-  #transitionToEmpty(): Effect {
+  #transitionToEmpty(): OptionalDecision {
     this.#phaseDeadline.cancel();
     this.#generationId = (this.#generationId + 1) | 0;
     this.#protocolName = null;
@@ -272,7 +272,7 @@ export class ClassicMembership implements ClassicGroupView {
   }
 
   /** Extends the initial delay if a member joined during it, up to the rebalance timeout. Otherwise the phase ends. */
-  #onJoinTimeout(): Effect {
+  #onJoinTimeout(): OptionalDecision {
     const delay = this.#initialDelay;
     if (!delay?.hasNewMember || delay.remainingMs <= 0) return this.#completeJoin();
     const delayMs = Math.min(this.context.config.get('group.initial.rebalance.delay.ms'), delay.remainingMs);
@@ -281,7 +281,7 @@ export class ClassicMembership implements ClassicGroupView {
     return undefined;
   }
 
-  #onSyncTimeout(): Effect {
+  #onSyncTimeout(): OptionalDecision {
     const hasRemoved = this.#removeMembers(
       (member) => member.isSyncPending,
       'it did not sync within the rebalance timeout',
@@ -289,7 +289,7 @@ export class ClassicMembership implements ClassicGroupView {
     return hasRemoved ? this.maybePrepareRebalance('a member did not sync') : undefined;
   }
 
-  #onSessionExpired(member: ClassicMember): Effect {
+  #onSessionExpired(member: ClassicMember): OptionalDecision {
     // A member cannot heartbeat while its request waits. Only a new member has a time limit for that wait.
     if (!member.isNew && (member.hasJoined || member.delayedSync.isWaiting)) return undefined;
     this.#removeMembers((each) => each === member, 'its session timed out');
@@ -299,7 +299,7 @@ export class ClassicMembership implements ClassicGroupView {
   /**
    * A disconnect starts no rebalance after the member has synced. The member may reconnect, and no one waits for it.
    */
-  #onMemberDisconnected(): Effect {
+  #onMemberDisconnected(): OptionalDecision {
     const hasRemoved = this.#removeMembers(
       (member) => member.isSyncPending && canRemoveEarly(member),
       'its connections closed',
@@ -321,7 +321,7 @@ export class ClassicMembership implements ClassicGroupView {
     if (this.#disconnectedMembersInRebalance().length > 0) this.#disconnectedCheck.set(DISCONNECTED_CHECK_MS);
   }
 
-  #checkDisconnectedMembers(): Effect {
+  #checkDisconnectedMembers(): OptionalDecision {
     for (const { session, memberId, groupInstanceId } of this.#disconnectedMembersInRebalance())
       session.warnIfDisconnected(this.id, memberId, groupInstanceId !== null);
     return this.#onMemberDisconnected();

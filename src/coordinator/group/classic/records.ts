@@ -3,7 +3,7 @@ import { decode } from '../../../protocol/codec/codec.ts';
 import type { Reader } from '../../../protocol/codec/reader.ts';
 import { GroupMetadataKey, GroupMetadataValue } from '../../../protocol/messages/group-records.ts';
 import type { NewRecord } from '../../../protocol/records/builder.ts';
-import { decodeValue, prefixed } from '../../runtime/prefixed.ts';
+import { decodeValue, encodeWithPrefix } from '../../runtime/record-codec.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
 
 export const CLASSIC = 'classic';
@@ -32,8 +32,8 @@ export function newGroupRecord(groupId: string, nowMs: number): ClassicGroupReco
 
 export function encodeClassicRecord({ key, value }: ClassicGroupRecord): NewRecord {
   return {
-    key: prefixed(GroupMetadataKey.type, GroupMetadataKey, 0, key),
-    value: value && prefixed(VALUE_VERSION, GroupMetadataValue, VALUE_VERSION, value),
+    key: encodeWithPrefix(GroupMetadataKey.type, GroupMetadataKey, 0, key),
+    value: value && encodeWithPrefix(VALUE_VERSION, GroupMetadataValue, VALUE_VERSION, value),
   };
 }
 

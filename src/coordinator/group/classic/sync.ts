@@ -1,7 +1,7 @@
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { SyncGroupRequest } from '../../../protocol/messages/sync-group.ts';
 import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
-import type { Effect } from '../context.ts';
+import type { OptionalDecision } from '../context.ts';
 import type { SyncCall } from '../group.ts';
 import type { ClassicGroup } from './group.ts';
 import { type ClassicMember, NO_BYTES } from './member.ts';
@@ -11,7 +11,10 @@ import { groupMetadataRecord, syncResponse } from './views.ts';
  * Writes the leader's assignment to the log, and sends it to the members only after the write is committed. A member
  * that the leader left out gets an empty assignment.
  */
-function storeAssignment(group: ClassicGroup, { assignments, generationId }: SyncGroupRequest): Effect {
+function storeAssignment(
+  group: ClassicGroup,
+  { assignments, generationId }: SyncGroupRequest,
+): OptionalDecision {
   const byMemberId = new Map(assignments.map(({ memberId, assignment }) => [memberId, assignment]));
   const getAssignment = (member: ClassicMember): Buffer => byMemberId.get(member.memberId) ?? NO_BYTES;
   return {
@@ -52,7 +55,7 @@ function validateSync(
 }
 
 /** Handles a SyncGroup. The request waits for the leader's assignment unless the group is already Stable. */
-export function sync(group: ClassicGroup, { request, caller, respond }: SyncCall): Effect {
+export function sync(group: ClassicGroup, { request, caller, respond }: SyncCall): OptionalDecision {
   const member = group.members.validate(request);
   if (typeof member === 'number') {
     respond({ errorCode: member });

@@ -1,4 +1,4 @@
-import { ErrorCode, KafkaError, refusal } from '../../../protocol/errors.ts';
+import { ErrorCode, KafkaError, asKafkaError } from '../../../protocol/errors.ts';
 import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
 import type { Caller, GroupDecision } from '../context.ts';
 import type { CommitRequest, Group, GroupStore } from '../group.ts';
@@ -58,7 +58,7 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
       try {
         validateMember(this.stored, id, groupInstanceId);
       } catch (error) {
-        return { memberId, groupInstanceId, errorCode: refusal(error).code };
+        return { memberId, groupInstanceId, errorCode: asKafkaError(error).code };
       }
       leavingIds.push(id);
       return { memberId, groupInstanceId, errorCode: ErrorCode.NONE };
@@ -136,7 +136,7 @@ export function findConsumerGroup(groups: GroupStore, groupId: string): Consumer
 }
 
 export function consumerGroupNotFound(groups: GroupStore, groupId: string): KafkaError {
-  const exists = groups.get(groupId) !== undefined || groups.skipped.has(groupId);
+  const exists = groups.get(groupId) !== undefined || groups.skippedRecords.has(groupId);
   return new KafkaError(
     'GROUP_ID_NOT_FOUND',
     exists ? 'The group with this id is not a consumer group.' : 'There is no group with this id.',

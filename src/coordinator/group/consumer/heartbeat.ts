@@ -51,7 +51,7 @@ export type HeartbeatResponse = Init<ConsumerGroupHeartbeatResponse>;
 function draftNewGroup(groups: GroupStore, groupId: string): ConsumerGroupDraft {
   // Skipped records may belong to a share or Streams group. Kafka could not load it if it also had consumer group
   // records.
-  if (groups.skipped.has(groupId)) throw consumerGroupNotFound(groups, groupId);
+  if (groups.skippedRecords.has(groupId)) throw consumerGroupNotFound(groups, groupId);
   const draft = new ConsumerGroupDraft(new ConsumerGroupState(groupId), groups.context);
   const existing = groups.get(groupId);
   if (existing && !upgradeIfClassic(draft, existing)) throw consumerGroupNotFound(groups, groupId);

@@ -5,7 +5,7 @@ import type { Reader } from '../../../protocol/codec/reader.ts';
 import type { StoredSchema } from '../../../protocol/codec/schema.ts';
 import * as stored from '../../../protocol/messages/consumer-group-records.ts';
 import type { NewRecord } from '../../../protocol/records/builder.ts';
-import { decodeValue, prefixed } from '../../runtime/prefixed.ts';
+import { decodeValue, encodeWithPrefix } from '../../runtime/record-codec.ts';
 
 export const CONSUMER = 'consumer';
 
@@ -74,8 +74,12 @@ export function encodeConsumerGroupRecord({
 }: ConsumerGroupRecord): NewRecord {
   const [keySchema, valueSchema] = PART_SCHEMAS[part];
   return {
-    key: prefixed(keySchema.type, keySchema, 0, { groupId: group, memberId: name, regularExpression: name }),
-    value: value && prefixed(0, valueSchema, 0, value),
+    key: encodeWithPrefix(keySchema.type, keySchema, 0, {
+      groupId: group,
+      memberId: name,
+      regularExpression: name,
+    }),
+    value: value && encodeWithPrefix(0, valueSchema, 0, value),
   };
 }
 

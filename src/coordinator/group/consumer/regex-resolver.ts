@@ -3,10 +3,10 @@
  * log. A heartbeat starts the work. The matching runs in slices, and the broker serves requests between two slices.
  */
 import type { Timer } from '../../../host/clock.ts';
-import { refusal } from '../../../protocol/errors.ts';
+import { asKafkaError } from '../../../protocol/errors.ts';
 import { compilePattern, STEPS_PER_SLICE } from '../../../protocol/pattern.ts';
 import type { Access } from '../../../security/authorizer.ts';
-import type { Effect, GroupContext } from '../context.ts';
+import type { OptionalDecision, GroupContext } from '../context.ts';
 import { ConsumerGroupDraft } from './draft.ts';
 import type { ConsumerGroupState } from './state.ts';
 
@@ -34,7 +34,7 @@ function* resolveRegexes(
       const subscribers = subscribersAccess(regex);
       let steps = 0;
       for (const name of topicNames) {
-        if (matches(name) && subscribers.every((access) => access.has('DESCRIBE', 'TOPIC', name)))
+        if (matches(name) && subscribers.every((access) => access.isAllowed('DESCRIBE', 'TOPIC', name)))
           topics.push(name);
         steps += matches.size * name.length + subscribers.length * STEPS_PER_AUTHORIZATION;
         if (steps < STEPS_PER_SLICE) continue;
@@ -42,7 +42,7 @@ function* resolveRegexes(
         yield;
       }
     } catch (error) {
-      onInvalid(refusal(error).message);
+      onInvalid(asKafkaError(error).message);
     }
     yield;
   }
@@ -61,7 +61,7 @@ export function removeUnauthorizedTopics(
   const regex = draft.group.members.get(memberId)?.subscribedTopicRegex;
   const resolved = regex ? draft.group.resolvedRegexes.get(regex) : undefined;
   if (!regex || !resolved) return false;
-  const topics = resolved.topics.filter((name) => access.has('DESCRIBE', 'TOPIC', name));
+  const topics = resolved.topics.filter((name) => access.isAllowed('DESCRIBE', 'TOPIC', name));
   if (topics.length === resolved.topics.length) return false;
   draft.setResolvedRegex(regex, { ...resolved, topics });
   return true;
@@ -119,7 +119,7 @@ export class RegexResolver {
     const slices = resolveRegexes(this.#group.subscribedRegexes(), topicNames, subscribersAccess, (reason) =>
       logger.warn({ group: this.#group.id, reason }, 'A subscribed pattern matches no topics'),
     );
-    const runSlice = (): Effect => {
+    const runSlice = (): OptionalDecision => {
       const { done, value } = slices.next();
       this.#timer = done ? undefined : scheduler.after(0, runSlice);
       return done ? this.#store(value, metadataOffset, startedMs, changeCount) : undefined;
@@ -142,7 +142,12 @@ export class RegexResolver {
     }
   }
 
-  #store(resolved: TopicsByRegex, metadataOffset: number, startedMs: number, changeCount: number): Effect {
+  #store(
+    resolved: TopicsByRegex,
+    metadataOffset: number,
+    startedMs: number,
+    changeCount: number,
+  ): OptionalDecision {
     const draft = new ConsumerGroupDraft(this.#group, this.#context);
     const subscribed = this.#group.subscribedRegexes();
     let hasChanged = false;

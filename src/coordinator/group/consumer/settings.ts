@@ -30,7 +30,7 @@ export class ConsumerSettings {
 
   get isEnabled(): boolean {
     const protocols = this.#config.get('group.coordinator.rebalance.protocols');
-    return protocols.includes('consumer') && this.#image.feature('group.version') >= 1;
+    return protocols.includes('consumer') && this.#image.featureLevel('group.version') >= 1;
   }
 
   allowsMigration(migration: 'UPGRADE' | 'DOWNGRADE'): boolean {

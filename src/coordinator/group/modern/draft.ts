@@ -101,7 +101,7 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
   }
 
   computeMetadataHash(): bigint {
-    return this.context.topics.hashOf(this.#group.subscribedTopics());
+    return this.context.topics.computeGroupHash(this.#group.subscribedTopics());
   }
 
   protected append(record: GroupMetadataRecord): void {

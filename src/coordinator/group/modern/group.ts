@@ -1,5 +1,5 @@
 import type { Peer } from '../../../network/peer.ts';
-import type { Effect, GroupDecision } from '../context.ts';
+import type { OptionalDecision, GroupDecision } from '../context.ts';
 import type { GroupStore, GroupSummary, MemberConnection, OffsetExpirationCondition } from '../group.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
 import { MemberTimers } from './member-timers.ts';
@@ -135,7 +135,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
       },
       {
         clientId: () => this.stored.members.get(memberId)?.clientId ?? '',
-        committedOffsets: () => offsets.of(this.id),
+        committedOffsets: () => offsets.forGroup(this.id),
       },
     );
     this.#timers.set(memberId, timers);
@@ -153,7 +153,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
   }
 
   /** A disconnected member is removed early only if a connected member can take over its partitions. */
-  #onStillDisconnected(memberId: string): Effect {
+  #onStillDisconnected(memberId: string): OptionalDecision {
     if (![...this.#timers.values()].some((each) => each.session.isConnected)) return undefined;
     const session = this.timers(memberId)?.session;
     const isStatic = this.#isStatic(memberId);
@@ -162,7 +162,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     return undefined;
   }
 
-  #fenceMember(memberId: string, reason: string): Effect {
+  #fenceMember(memberId: string, reason: string): OptionalDecision {
     const { logger } = this.groups.context;
     const removal = this.removeMembers([memberId]);
     return {

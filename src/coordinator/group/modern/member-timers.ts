@@ -1,4 +1,4 @@
-import type { Effect, GroupContext } from '../context.ts';
+import type { OptionalDecision, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
 import type { TrackedMember } from '../outstanding.ts';
 import { Session } from '../session.ts';
@@ -14,9 +14,9 @@ const RECONNECT_GRACE_MS = 2000;
 
 export interface MemberTimersListener {
   /** A timeout has passed, and the group must remove the member. */
-  readonly onTimeout: (reason: string) => Effect;
+  readonly onTimeout: (reason: string) => OptionalDecision;
   /** In the dev profile, the timers call this every two seconds while the member has no connection. */
-  readonly onStillDisconnected: () => Effect;
+  readonly onStillDisconnected: () => OptionalDecision;
 }
 
 /** The session and the rebalance timeouts of one member. They exist only in memory, and restart after a load. */
@@ -85,7 +85,7 @@ export class MemberTimers {
     this.#disconnectedCheck.set(RECONNECT_GRACE_MS);
   }
 
-  #checkDisconnected(): Effect {
+  #checkDisconnected(): OptionalDecision {
     if (!this.session.isDisconnected) return undefined;
     this.#scheduleDisconnectedCheck();
     return this.#listener.onStillDisconnected();

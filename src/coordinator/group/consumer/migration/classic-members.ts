@@ -4,14 +4,14 @@
  * SyncGroup fetches the resulting assignment. No member is the leader, because the coordinator computes the assignment.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { ErrorCode, KafkaError, refusal } from '../../../../protocol/errors.ts';
+import { ErrorCode, KafkaError, asKafkaError } from '../../../../protocol/errors.ts';
 import { ConsumerProtocolSubscription } from '../../../../protocol/messages/consumer-protocol.ts';
 import type { HeartbeatRequest } from '../../../../protocol/messages/heartbeat.ts';
 import { randomUuid } from '../../../../protocol/uuid.ts';
 import { coordinatorErrorCode } from '../../../runtime/write-errors.ts';
 import { createGroupAndJoin, requiresKnownMemberId } from '../../classic/join.ts';
 import { NO_BYTES } from '../../classic/member.ts';
-import type { Caller, Effect, GroupDecision } from '../../context.ts';
+import type { Caller, OptionalDecision, GroupDecision } from '../../context.ts';
 import type { ClassicProtocol, JoinCall, SyncCall, SyncResponse } from '../../group.ts';
 import { clientInfo } from '../../member-identity.ts';
 import { type PartitionList, withoutEpochs } from '../../modern/assignment.ts';
@@ -53,7 +53,7 @@ function updateSubscription(
   };
 }
 
-function join(group: ConsumerGroup, call: JoinCall): Effect {
+function join(group: ConsumerGroup, call: JoinCall): OptionalDecision {
   const { request, caller, respond } = call;
   const { groupInstanceId, protocolType, protocols } = request;
   const { groups, stored } = group;
@@ -164,7 +164,7 @@ function catchRejection<T>(handle: () => T, reject: (errorCode: number) => T): T
   try {
     return handle();
   } catch (error) {
-    return reject(refusal(error).code);
+    return reject(asKafkaError(error).code);
   }
 }
 

@@ -1,0 +1,164 @@
+import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
+import { formatAddress, isLoopback } from '../config/listeners.ts';
+import { allowsAnonymous } from '../config/security/security-checks.ts';
+import { badSetting } from '../config/errors.ts';
+import type { Timer } from '../host/clock.ts';
+import { systemErrorCode, UserError } from '../host/errors.ts';
+import type { AcceptedSocket, IncomingSocket, Net, Server } from '../host/net.ts';
+import { BufferBudget, maxBufferedBytes } from './buffer-budget.ts';
+import { ConnectionQuotas } from './connection-quota.ts';
+import { Connection, type ConnectionContext, type DispatchFactory } from './connection.ts';
+import { FrameReader } from './frame-reader.ts';
+import { TlsHandshakes } from './handshakes.ts';
+import { throttledLogger } from './throttled-logger.ts';
+
+const SHARED_READ_BYTES = 128 * 1024;
+
+export interface BoundListener {
+  readonly config: ListenerConfig;
+  readonly address: string;
+  readonly port: number;
+}
+
+/** Returns a warning if the listener requires no authentication and other machines can reach it. */
+export function openListenerWarnings({ config, address, port }: BoundListener): string[] {
+  if (isLoopback(address) || !allowsAnonymous(config)) return [];
+  return [
+    `Listener ${config.name} on ${formatAddress(address, port)} asks for no login, so anyone who can reach it gets in; bind it to 127.0.0.1, or require SASL or a client certificate.`,
+  ];
+}
+
+type Context = Pick<ConnectionContext, 'clock' | 'logger' | 'fail'>;
+
+function bindError(error: unknown, host: string, port: number): unknown {
+  const where = formatAddress(host, port);
+  const code = systemErrorCode(error);
+  if (code === undefined) return error;
+  if (code === 'EADDRINUSE') {
+    const fix = 'stop the program that holds it, or choose another port (0 picks a free one)';
+    return new UserError('OTTLA_PORT_IN_USE', `Port ${port} is in use at ${where}; ${fix}.`, {
+      cause: error,
+    });
+  }
+  const fix = code === 'EACCES' ? 'choose a port above 1023' : 'choose an address that this machine has';
+  return new UserError('OTTLA_CANNOT_LISTEN', `Cannot listen on ${where} (${code}); ${fix}.`, {
+    cause: error,
+  });
+}
+
+/**
+ * A broker's listeners and client connections. It does the work of Kafka's SocketServer, with its Acceptor and
+ * Processor threads, on the event loop.
+ *
+ * The ports are bound first, so that a port in use fails the start before anything is written. Clients that connect
+ * before `serve` is called are accepted, but nothing is read from them until then.
+ */
+export class SocketServer {
+  readonly bound: BoundListener[] = [];
+  readonly #net: Net;
+  readonly #config: BrokerConfig;
+  readonly #context: Context;
+  readonly #quota: ConnectionQuotas;
+  readonly #handshakes: TlsHandshakes;
+  readonly #servers: Server[] = [];
+  readonly #connections = new Set<Connection>();
+  readonly #waitingSockets: { listener: ListenerConfig; incoming: AcceptedSocket }[] = [];
+  readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
+  #serving: ConnectionContext | undefined;
+  #idleTimer: Timer | undefined;
+  #unwatch: (() => void) | undefined;
+
+  constructor(net: Net, config: BrokerConfig, context: Context) {
+    this.#net = net;
+    this.#config = config;
+    this.#context = { ...context, logger: throttledLogger(context.logger, context.clock) };
+    this.#quota = new ConnectionQuotas(config);
+    this.#handshakes = new TlsHandshakes(this.#context);
+  }
+
+  async bind(): Promise<void> {
+    const [badOverride] = await this.#quota.loadOverrides(this.#net);
+    if (badOverride !== undefined) throw badSetting(badOverride);
+    this.#unwatch = this.#quota.watchOverrides(this.#net, this.#context);
+    for (const config of this.#config.listeners) {
+      const { host, fallbackHost, port } = config;
+      const address = (await this.#net.resolve(host)) ?? (await this.#net.resolve(fallbackHost));
+      if (address === undefined) {
+        const problem = `The host ${JSON.stringify(fallbackHost)} does not resolve`;
+        throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
+      }
+      const server = await this.#net
+        .listen(address, port, (incoming) => this.#accept(config, incoming))
+        .catch((error: unknown) => Promise.reject(bindError(error, address, port)));
+      this.#servers.push(server);
+      this.bound.push({ config, address, port: server.port });
+    }
+  }
+
+  serve(createDispatch: DispatchFactory): void {
+    const budget = new BufferBudget(maxBufferedBytes(this.#config), this.#context.clock);
+    this.#serving = {
+      ...this.#context,
+      createDispatch,
+      budget,
+      forget: (connection) => {
+        budget.release(connection);
+        if (this.#connections.delete(connection)) this.#quota.release(connection.remoteAddress);
+      },
+    };
+    for (const { listener, incoming } of this.#waitingSockets.splice(0)) this.#open(listener, incoming);
+    this.#closeIdle();
+  }
+
+  async close(): Promise<void> {
+    const closed = this.#servers.splice(0).map((server) => server.close());
+    // If the broker never served, the waiting sockets are turned into connections, so that the loop below closes them.
+    if (!this.#serving) this.serve(() => () => []);
+    this.#idleTimer?.cancel();
+    this.#unwatch?.();
+    this.#handshakes.close();
+    for (const connection of this.#connections) connection.close();
+    await Promise.all(closed);
+  }
+
+  #accept(listener: ListenerConfig, incoming: AcceptedSocket): void {
+    const problem = this.#quota.admit(incoming.remoteAddress);
+    if (problem === undefined) return this.#open(listener, incoming);
+    this.#context.logger.warn({ client: incoming.remoteAddress, problem }, 'Refused a connection');
+    incoming.refuse();
+  }
+
+  #open(listener: ListenerConfig, incoming: AcceptedSocket): void {
+    const serving = this.#serving;
+    if (!serving) return void this.#waitingSockets.push({ listener, incoming });
+    if (!listener.tls) return this.#connect(serving, listener, incoming);
+    this.#handshakes.begin(listener, listener.tls, incoming, (secured) => {
+      if (secured) this.#connect(serving, listener, secured);
+      else this.#quota.release(incoming.remoteAddress);
+    });
+  }
+
+  #connect(serving: ConnectionContext, listener: ListenerConfig, incoming: IncomingSocket): void {
+    const frames = new FrameReader(
+      this.#sharedBuffer,
+      this.#net.pool,
+      this.#config.get('socket.request.max.bytes'),
+    );
+    this.#connections.add(new Connection(serving, listener, frames, incoming));
+  }
+
+  /** Closes the connections that exceed `connections.max.idle.ms`, and runs again when the next one could do so. */
+  #closeIdle(): void {
+    const maxIdleMs = this.#config.get('connections.max.idle.ms');
+    if (maxIdleMs <= 0) return;
+    const { clock } = this.#context;
+    const nowMs = clock.monotonicMs();
+    let delayMs = maxIdleMs;
+    for (const connection of this.#connections) {
+      const leftMs = (connection.idleSinceMs ?? nowMs) + maxIdleMs - nowMs;
+      if (leftMs <= 0) connection.close();
+      else delayMs = Math.min(delayMs, leftMs);
+    }
+    this.#idleTimer = clock.after(delayMs, () => this.#closeIdle());
+  }
+}

@@ -1,0 +1,269 @@
+/**
+ * Authenticates one connection to a SASL listener, like Kafka's SaslServerAuthenticator.
+ *
+ *   ApiVersions (optional) -> SaslHandshake -> tokens, until the mechanism decides -> any request
+ *
+ * After SaslHandshake v0 the tokens are raw frames. After v1 they are wrapped in SaslAuthenticate (KIP-152). If the
+ * session expires, the client can re-authenticate with another SaslHandshake (KIP-368). A connection dispatches one
+ * frame at a time, so requests that are pipelined behind an authentication wait for its outcome.
+ */
+import type { SaslSettings } from '../../config/security/sasl.ts';
+import type { Clock, Timer } from '../../host/clock.ts';
+import { joinChunks } from '../../host/disk.ts';
+import type { Logger } from '../../host/logger.ts';
+import type { Connection } from '../../network/connection.ts';
+import { DISCONNECT, type Dispatch, type Reply } from '../../network/dispatch.ts';
+import { Reader } from '../../protocol/codec/reader.ts';
+import { type Api, hasVersion, type Init } from '../../protocol/codec/schema.ts';
+import { ErrorCode, MalformedError } from '../../protocol/errors.ts';
+import { encodeResponse, readRequestBody, readRequestHeader, SIZE_BYTES } from '../../protocol/frames.ts';
+import { ApiVersions } from '../../protocol/messages/api-versions.ts';
+import { SaslAuthenticate } from '../../protocol/messages/sasl-authenticate.ts';
+import { SaslHandshake } from '../../protocol/messages/sasl-handshake.ts';
+import {
+  type AuthSuccess,
+  type Exchange,
+  type Mechanism,
+  type AuthFailure,
+  authFailure,
+} from './exchange.ts';
+
+const LOGIN_TIMEOUT_MS = 10_000;
+/** The longest authentication has five frames: ApiVersions twice, the handshake and two tokens. */
+const MAX_LOGIN_FRAMES = 8;
+const MIN_RELOGIN_INTERVAL_MS = 1000;
+/** Text from a client is cut to this length in log lines. */
+const MAX_TEXT_LENGTH = 200;
+/** The position of the error code in an ApiVersions response, after the size and the correlation id. */
+const ERROR_CODE_POSITION = 8;
+
+/** A mechanism that is enabled on a listener, with its `connections.max.reauth.ms`. */
+export interface EnabledMechanism {
+  readonly begin: Mechanism;
+  readonly maxSessionMs: number | undefined;
+}
+
+/** What all the connections of one SASL listener share. */
+export interface SaslListener {
+  readonly settings: SaslSettings;
+  readonly offers: ReadonlyMap<string, EnabledMechanism>;
+  readonly dispatch: Dispatch;
+  readonly clock: Clock;
+  readonly logger: Logger;
+}
+
+interface Attempt {
+  readonly offer: EnabledMechanism;
+  readonly exchange: Exchange;
+  readonly usesRawTokens: boolean;
+}
+
+interface Session {
+  readonly mechanism: string | undefined;
+  /** When the session expires, on the monotonic clock, or undefined if it never does. */
+  readonly endMs: number | undefined;
+}
+
+interface Call<Request, Response> {
+  readonly request: Request;
+  readonly version: number;
+  readonly reply: (response: Init<Response>) => Reply;
+}
+
+function readApiKey(frame: Buffer): number | undefined {
+  return frame.length < 2 ? undefined : frame.readInt16BE(0);
+}
+
+function readCall<Request, Response>(api: Api<Request, Response>, frame: Buffer): Call<Request, Response> {
+  const reader = new Reader(frame);
+  const { version, correlationId } = readRequestHeader(reader);
+  if (!hasVersion(api.request, version)) throw new MalformedError(`${api.name} v${version} is not served`);
+  return {
+    request: readRequestBody(api, version, reader),
+    version,
+    reply: (response) => encodeResponse(api, version, correlationId, response),
+  };
+}
+
+function rawFrame(bytes: Buffer): Reply {
+  const size = Buffer.alloc(SIZE_BYTES);
+  size.writeInt32BE(bytes.length);
+  return [Buffer.concat([size, bytes])];
+}
+
+export class SaslServerAuthenticator {
+  readonly #listener: SaslListener;
+  readonly #connection: Connection;
+  /** The last successful authentication. Requests pass only while no re-authentication is in progress. */
+  #session: Session | undefined;
+  #isAuthenticating = false;
+  #deadline: Timer | undefined;
+  #frameCount = 0;
+  #hasVersions = false;
+  #mechanism: string | undefined;
+  #attempt: Attempt | undefined;
+  #isLogged = false;
+  #reloginAtMs = -Infinity;
+
+  constructor(listener: SaslListener, connection: Connection) {
+    this.#listener = listener;
+    this.#connection = connection;
+    this.#begin();
+    connection.peer.onClose(() => this.#deadline?.cancel());
+  }
+
+  readonly dispatch: Dispatch = (frame, peer) => {
+    if (this.#isAuthenticating) return this.#handleLoginFrame(frame);
+    const endMs = this.#session?.endMs;
+    if (endMs !== undefined) {
+      const nowMs = this.#listener.clock.monotonicMs();
+      if (readApiKey(frame) === SaslHandshake.key && nowMs - this.#reloginAtMs >= MIN_RELOGIN_INTERVAL_MS) {
+        this.#reloginAtMs = nowMs;
+        this.#begin();
+        return this.#handleLoginFrame(frame);
+      }
+      if (nowMs > endMs)
+        return this.#disconnect('the session expired, and the client did not re-authenticate');
+    }
+    return this.#listener.dispatch(frame, peer);
+  };
+
+  #begin(): void {
+    const { clock, settings } = this.#listener;
+    this.#isAuthenticating = true;
+    this.#frameCount = 0;
+    this.#connection.limitFrames({ bytes: settings.maxFrameBytes, setting: 'sasl.server.max.receive.size' });
+    if (this.#connection.peer.isClosed) return;
+    this.#deadline = clock.after(LOGIN_TIMEOUT_MS, () => {
+      this.#disconnect(`the client did not log in within ${LOGIN_TIMEOUT_MS / 1000} s`);
+      this.#connection.close();
+    });
+  }
+
+  #handleLoginFrame(frame: Buffer): Reply | Promise<Reply> {
+    if (++this.#frameCount > MAX_LOGIN_FRAMES)
+      return this.#disconnect('the client sent too many requests before logging in');
+    if (this.#attempt) return this.#handleToken(this.#attempt, frame);
+    const key = readApiKey(frame);
+    if (key === SaslHandshake.key) return this.#handleHandshake(frame);
+    if (key === ApiVersions.key && !this.#hasVersions) return this.#handleApiVersions(frame);
+    return this.#disconnect('the client sent a request before logging in; check that it is set up for SASL');
+  }
+
+  async #handleApiVersions(frame: Buffer): Promise<Reply> {
+    const reply = await this.#listener.dispatch(frame, this.#connection.peer);
+    // After an error, the client may send ApiVersions again at another version.
+    if (reply !== DISCONNECT && reply.length > 0)
+      this.#hasVersions = joinChunks(reply).readInt16BE(ERROR_CODE_POSITION) === ErrorCode.NONE;
+    return reply;
+  }
+
+  #handleHandshake(frame: Buffer): Reply | Promise<Reply> {
+    const { request, version, reply } = readCall(SaslHandshake, frame);
+    const mechanisms = [...this.#listener.offers.keys()];
+    const offer = this.#listener.offers.get(request.mechanism);
+    this.#mechanism = request.mechanism;
+    if (!offer) {
+      return this.#fail(
+        authFailure(undefined, `the listener offers only ${mechanisms.join(', ')}`),
+        reply({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms }),
+      );
+    }
+    this.#attempt = { offer, exchange: offer.begin(), usesRawTokens: version === 0 };
+    return reply({ mechanisms });
+  }
+
+  async #handleToken({ offer, exchange, usesRawTokens }: Attempt, frame: Buffer): Promise<Reply> {
+    if (this.#session && this.#session.mechanism !== this.#mechanism)
+      return this.#fail(authFailure(undefined, 'the client re-authenticated with a different mechanism'), []);
+    if (!usesRawTokens && readApiKey(frame) !== SaslAuthenticate.key)
+      return this.#failUnexpectedRequest(frame);
+    const call = usesRawTokens ? undefined : readCall(SaslAuthenticate, frame);
+
+    let step = await exchange((call?.request.authBytes ?? frame).toString());
+    if (step.kind === 'accepted') step = this.#checkSamePrincipal(step) ?? step;
+    if (step.kind === 'failed') {
+      const errorMessage =
+        step.message?.slice(0, 3 * MAX_TEXT_LENGTH) ??
+        `Authentication failed during ${this.#session ? 're-' : ''}authentication due to invalid credentials with SASL mechanism ${this.#mechanism}`;
+      const errorCode = ErrorCode.SASL_AUTHENTICATION_FAILED;
+      return this.#fail(step, call?.reply({ errorCode, errorMessage }) ?? []);
+    }
+    if (step.kind === 'challenge' && step.failure) this.#log(step.failure);
+    const sessionLifetimeMs = step.kind === 'accepted' ? this.#startSession(step, offer) : 0n;
+    return call?.reply({ authBytes: step.bytes, sessionLifetimeMs }) ?? rawFrame(step.bytes);
+  }
+
+  #checkSamePrincipal({ user }: AuthSuccess): AuthFailure | undefined {
+    const { principal } = this.#connection.peer;
+    if (!this.#session || principal === `User:${user}`) return undefined;
+    const message = `Cannot change principals during re-authentication from ${principal.replace(':', '.')}: User.${user}`;
+    return authFailure(user, 'the connection belongs to another user', message);
+  }
+
+  /** Starts the session, and returns its lifetime in milliseconds, or 0 if it does not expire. */
+  #startSession(
+    { user, lifetimeMs = Infinity }: AuthSuccess,
+    { maxSessionMs = Infinity }: EnabledMechanism,
+  ): bigint {
+    const shorterMs = Math.min(lifetimeMs, maxSessionMs);
+    const expires = shorterMs !== Infinity;
+    const sessionMs = Math.min(Math.max(0, Math.floor(shorterMs)), Number.MAX_SAFE_INTEGER);
+    const endMs = expires ? this.#listener.clock.monotonicMs() + sessionMs : undefined;
+    this.#session = { mechanism: this.#mechanism, endMs };
+    this.#isAuthenticating = false;
+    this.#isLogged = false;
+    this.#attempt = undefined;
+    this.#deadline?.cancel();
+    this.#connection.limitFrames(undefined);
+    this.#connection.peer.principal = `User:${user}`;
+    return expires ? BigInt(sessionMs) : 0n;
+  }
+
+  #failUnexpectedRequest(frame: Buffer): Promise<Reply> {
+    const errorCode = ErrorCode.ILLEGAL_SASL_STATE;
+    const key = readApiKey(frame);
+    let reply: Reply = [];
+    if (key === SaslHandshake.key) reply = readCall(SaslHandshake, frame).reply({ errorCode });
+    if (key === ApiVersions.key) reply = readCall(ApiVersions, frame).reply({ errorCode });
+    return this.#fail(
+      authFailure(undefined, 'the client sent another request in the middle of its login'),
+      reply,
+    );
+  }
+
+  /** Sends the failure after a delay that slows down guessing (KIP-306), and closes. Nothing more is read. */
+  #fail(failure: AuthFailure, reply: Reply): Promise<Reply> {
+    const { clock, settings } = this.#listener;
+    this.#log(failure);
+    this.#deadline?.cancel();
+    return new Promise((resolve) => {
+      const timer = clock.after(settings.failureDelayMs, () => this.#connection.closeWith(reply));
+      this.#connection.peer.onClose(() => {
+        timer.cancel();
+        resolve(DISCONNECT);
+      });
+    });
+  }
+
+  #disconnect(reason: string): Reply {
+    this.#log(authFailure(undefined, reason));
+    return DISCONNECT;
+  }
+
+  /** Logs only the first failure of an authentication, because OAUTHBEARER reports a failure in two steps. */
+  #log({ user, reason }: AuthFailure): void {
+    if (this.#isLogged) return;
+    this.#isLogged = true;
+    const { principal, remoteAddress, listenerName } = this.#connection.peer;
+    const known = this.#session && principal;
+    const fields = {
+      principal: (user === undefined ? known : `User:${user}`)?.slice(0, MAX_TEXT_LENGTH),
+      client: remoteAddress,
+      listener: listenerName,
+      mechanism: this.#mechanism?.slice(0, MAX_TEXT_LENGTH),
+      reason: reason.slice(0, MAX_TEXT_LENGTH),
+    };
+    this.#listener.logger.warn(fields, 'Refused a login');
+  }
+}

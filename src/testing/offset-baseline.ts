@@ -1,0 +1,50 @@
+import type { View } from '../cluster/view.ts';
+import type { Topic } from '../metadata/image.ts';
+import type { Partition } from '../replica/partition.ts';
+
+interface LogEnd {
+  readonly offset: number;
+  readonly epoch: number;
+}
+
+/**
+ * The offset in each partition from which records count. `clear()` moves it to the log end offset, which
+ * hides the earlier records from the kit without deleting them.
+ */
+export class OffsetBaseline {
+  /** Increases at every change, so that readers know when to discard what they have cached. */
+  version = 0;
+  /**
+   * The log end that each replica had, by topic id and then by partition. Any replica may become the leader
+   * later.
+   */
+  readonly #logEnds = new Map<string, LogEnd[][]>();
+
+  /**
+   * Returns the first offset that counts. A failover may have truncated the log below a recorded end and
+   * written new records there, so each end is limited to the end offset of its leader epoch.
+   */
+  startOffset({ id }: Topic, { index, log }: Partition): number {
+    const offsets = (this.#logEnds.get(id)?.[index] ?? []).map(({ offset, epoch }) =>
+      Math.min(offset, log.epochs.endOf(epoch, offset)?.endOffset ?? offset),
+    );
+    return Math.max(0, ...offsets);
+  }
+
+  moveToLogEnds(view: View): void {
+    this.reset();
+    for (const topic of view.image.topics()) {
+      const logEnds = topic.partitions.map((_, index) =>
+        view
+          .allReplicas(topic, index)
+          .map(({ log }) => ({ offset: log.endOffset, epoch: log.epochs.latest ?? -1 })),
+      );
+      this.#logEnds.set(topic.id, logEnds);
+    }
+  }
+
+  reset(): void {
+    this.#logEnds.clear();
+    this.version++;
+  }
+}
