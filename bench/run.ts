@@ -45,7 +45,7 @@ function parseRounds(text: string): number {
 }
 
 const program = new Command('npm run bench --')
-  .description('Measures Ottla and Apache Kafka side by side. See docs/performance.md.')
+  .description('Measures Ottla and Apache Kafka side by side. See docs/internals/performance.md.')
   .option('--only <names>', `some of ${NAMES.join(',')}`, parseOnly)
   .option('--rounds <count>', 'just so many rounds, without running Kafka against itself', parseRounds)
   .option('--quick', 'one round and 2% of the data, to see that it works')

@@ -50,7 +50,9 @@ async function topicsOn(disk: MemoryDisk) {
 }
 
 test("the manual's seed is served from the first request, and a restart adds nothing", async () => {
-  const [, example] = /```yaml\n([^`]*)```/.exec(readFileSync(path.join(ROOT, 'docs/seed.md'), 'utf8'));
+  const [, example] = /```yaml\n([^`]*)```/.exec(
+    readFileSync(path.join(ROOT, 'docs/reference/seeds.md'), 'utf8'),
+  );
   const args = ['--port', '0', '--seed', seedFile(example), '--topic', 'orders', '--topic', 'other:2'];
   const cwd = temporaryDirectory();
   for (const news of ['Seeded', 'Not seeding']) {
