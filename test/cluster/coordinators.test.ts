@@ -279,7 +279,7 @@ describe('a transaction', () => {
     const { producerId, producerEpoch } = await world.producer(2);
     const batch = batchOf(['x'], { producerId, producerEpoch, baseSequence: 0, isTransactional: true });
     const topicData = ['a', 'b'].flatMap((name) => produceRequest(name, batch).topicData);
-    const asked = vi.spyOn(world.logOf(2, 'a').producers, 'admit');
+    const asked = vi.spyOn(world.logOf(2, 'a').producers, 'maybeStartVerification');
     world.switchboard.stall(1);
     const reply = world.call(2, Produce, 12, {
       transactionalId: 'id',

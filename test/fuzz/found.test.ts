@@ -22,7 +22,7 @@ test.each([
   ['a topic whose name leads out of the directory', topicRecords('../outside'), 'is illegal'],
   ['a gap among the partitions', [...topicRecords('t'), partition(2)], 'lacks partition 1'],
   ['the highest partition', [...topicRecords('t'), partition(2 ** 31 - 1)], 'lacks partition 1'],
-  ['a negative partition', [...topicRecords('t'), partition(-1)], 'the number -1'],
+  ['a negative partition', [...topicRecords('t'), partition(-1)], 'the negative index -1'],
   [
     'no producer ids left',
     [metadataRecord('ProducerIdsRecord', { nextProducerId: 2n ** 63n - 1n })],

@@ -47,7 +47,7 @@ interface AppendParams {
   readonly timeoutMs: number;
   readonly verification: Verification;
   /** Limits how many bytes the whole request may decompress to. */
-  readonly inflation: DecompressionBudget;
+  readonly decompressionBudget: DecompressionBudget;
 }
 
 export const produce = handler(Produce, (request, context) => {
@@ -70,7 +70,7 @@ function appendAndWait(
   verification: Verification,
   context: Context,
 ): Outcome<ProduceResponse> | Promise<Outcome<ProduceResponse>> {
-  const params = { acks, timeoutMs, verification, inflation: new DecompressionBudget() };
+  const params = { acks, timeoutMs, verification, decompressionBudget: new DecompressionBudget() };
   const results = topics.map((topic) =>
     topic.partitionData.map((data) => append(topic, data, params, context)),
   );
@@ -100,7 +100,7 @@ function areComplete(results: (AppendResult | Promise<AppendResult>)[]): results
 function append(
   { topic, error: topicError }: ProduceTopic,
   { index, records }: PartitionProduceData,
-  { acks, timeoutMs, verification, inflation }: AppendParams,
+  { acks, timeoutMs, verification, decompressionBudget }: AppendParams,
   { node, version, clientId }: Context,
 ): AppendResult | Promise<AppendResult> {
   // An error reports the log start offset only if it occurs after this variable is set.
@@ -118,7 +118,7 @@ function append(
     if (isTransactional(records)) verification.check(leader);
     partition = leader;
     if (acks === Acks.ALL && leader.isUnderMinIsr) throw new KafkaError('NOT_ENOUGH_REPLICAS');
-    const batch = validateProducedBatch(records, leader.log.config, node.clock.nowMs(), inflation);
+    const batch = validateProducedBatch(records, leader.log.config, node.clock.nowMs(), decompressionBudget);
 
     const { baseOffset, endOffset, timestamp, isRetry } = leader.append(batch);
     const logAppendTimeMs = batch.isLogAppendTime || isRetry ? timestamp : -1;

@@ -31,13 +31,13 @@ export function validateProducedBatch(
   records: Buffer | null,
   rules: BatchRules,
   nowMs: number,
-  inflation = new DecompressionBudget(),
+  budget = new DecompressionBudget(),
 ): RecordBatch {
   const batch = new RecordBatch(onlyBatch(records, true));
   checkEnvelope(batch, rules);
   checkHeader(batch);
   try {
-    return acceptRecords(batch, rules, nowMs, inflation);
+    return acceptRecords(batch, rules, nowMs, budget);
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
     // The code is not CORRUPT_MESSAGE, because the CRC was correct and clients would retry the same bytes.
@@ -82,11 +82,11 @@ function acceptRecords(
   batch: RecordBatch,
   rules: BatchRules,
   nowMs: number,
-  inflation: DecompressionBudget,
+  budget: DecompressionBudget,
 ): RecordBatch {
   const source = batch.compression;
   const target = targetCodec(source, rules);
-  const inflated = inflation.inflate(source, batch.payload, rules.maxMessageBytes);
+  const inflated = budget.inflate(source, batch.payload, rules.maxMessageBytes);
   const { maxTimestamp, isConsecutive } = checkRecords(batch, inflated, rules, nowMs);
 
   let accepted = batch;
