@@ -83,3 +83,12 @@ test('every link in the package leads to a packed file', { timeout: 120_000 }, (
   expect(packed).toContain('README.md');
   expect(findDeadLinks(cwd, packed)).toEqual([]);
 });
+
+test.each(['CONTRIBUTING.md', 'docs/internals/architecture.md', 'docs/internals/code-tour.md'])(
+  'every source file that %s names exists',
+  (page) => {
+    const files = listFiles(ROOT).map((file) => `/${file}`);
+    const named = readWithoutCodeBlocks(path.join(ROOT, page)).match(/(?<=`)[\w/-]+\.ts(?=`)/g);
+    expect(named.filter((name) => !files.some((file) => file.endsWith(`/${name}`)))).toEqual([]);
+  },
+);
