@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { HANG_MS, WAIT_MS } from './test/support/time-limit.ts';
 
 /** These replace or reload modules, so each needs a process of its own. */
 const ISOLATED = [
@@ -24,9 +25,9 @@ export default defineConfig({
   test: {
     // Much of the time goes to waiting for sockets and child processes, so no core need be left free.
     maxWorkers: availableParallelism() + 1,
-    // Generous, because a timeout only has to end a hang: speed is measured in bench/.
-    testTimeout: 30_000,
-    hookTimeout: 30_000,
+    testTimeout: HANG_MS,
+    hookTimeout: HANG_MS,
+    expect: { poll: { timeout: WAIT_MS, interval: 5 } },
     sequence: { sequencer: LongestFirst },
     projects: [
       // Importing the source anew for each file would take a quarter of the run.

@@ -1,12 +1,6 @@
 /** The scenarios of compat/ on brokers in this process. Their assertions hold Kafka's values, so no Java is needed. */
 import { afterAll, beforeAll, describe, test, vi } from 'vitest';
-import {
-  bySettings,
-  loadScenarios,
-  reasonToSkip,
-  runScenario,
-  SCENARIO_TIMEOUT_MS,
-} from '../compat/harness/scenario.ts';
+import { bySettings, loadScenarios, reasonToSkip, runScenario } from '../compat/harness/scenario.ts';
 import { newRunPrefix, prepareTarget, type Target } from '../compat/harness/target.ts';
 import { startBroker } from '../src/index.ts';
 
@@ -30,7 +24,7 @@ for (const kind of ['dev', 'strict'] as const) {
       afterAll(() => broker?.close());
 
       for (const scenario of scenarios) {
-        test(scenario.name, { timeout: 2 * SCENARIO_TIMEOUT_MS }, async ({ skip }) => {
+        test(scenario.name, async ({ skip }) => {
           const reason = scenario.slow ?? reasonToSkip(scenario, kind);
           if (reason) skip(reason);
           const { failure } = await runScenario(scenario, target, prefix);

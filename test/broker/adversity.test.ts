@@ -13,7 +13,7 @@ import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import { brokerOn } from '../support/broker.ts';
 import { logName, ROOT } from '../support/directories.ts';
 import { batchOf, copyOf, elapse, filesIn, namesIn, watchedDisk, writeFiles } from '../support/fixtures.ts';
-import { eventually } from './eventually.ts';
+import { eventually } from '../support/eventually.ts';
 
 /** Creates a disk that allows at most `limit.files` open files. */
 function scarceDisk(limit) {

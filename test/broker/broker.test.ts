@@ -12,7 +12,7 @@ import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts'
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
 import { batchOf, copyOf, namesIn, watchedDisk } from '../support/fixtures.ts';
-import { eventually } from './eventually.ts';
+import { eventually } from '../support/eventually.ts';
 
 const text = (disk, ...path) => String(readFile(disk, join(...path)));
 

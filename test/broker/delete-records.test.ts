@@ -4,7 +4,7 @@ import { ManualClock } from '../../src/host/manual-clock.ts';
 import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { brokerOn } from '../support/broker.ts';
 import { batchOf, copyOf, elapse, namesIn } from '../support/fixtures.ts';
-import { eventually } from './eventually.ts';
+import { eventually } from '../support/eventually.ts';
 
 /** Starts a broker with five records in three segments, and deletes the first three records. */
 async function afterDeletion(options) {

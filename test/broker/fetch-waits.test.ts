@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { wireMember } from '../coordinator/group/wire-member.ts';
 import { brokerOn } from '../support/broker.ts';
-import { eventually } from './eventually.ts';
+import { eventually } from '../support/eventually.ts';
 
 const KAFKAJS = { assignor: 'RoundRobinAssigner' };
 

@@ -18,7 +18,7 @@ import { ROOT } from '../cli/support.ts';
 import { bomb, BOMB_NAMES, produceToEach } from '../fuzz/bombs.ts';
 import { brokerOn, produceRequest, rawClient } from '../support/broker.ts';
 import { batchOf, tempDir } from '../support/fixtures.ts';
-import { eventually } from './eventually.ts';
+import { eventually } from '../support/eventually.ts';
 
 const MIB = 2 ** 20;
 

@@ -12,7 +12,7 @@ import { Meters } from '../../src/security/meters.ts';
 import { QuotaManager } from '../../src/security/quota-manager.ts';
 import { brokerOn, produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
-import { eventually } from './eventually.ts';
+import { eventually } from '../support/eventually.ts';
 
 const MB = 1_000_000;
 

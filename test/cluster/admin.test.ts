@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
@@ -21,6 +21,7 @@ import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetForLeaderEpoch } from '../../src/protocol/messages/offset-for-leader-epoch.ts';
 import { rawClient } from '../support/broker.ts';
 import { batchOf, keptLog } from '../support/fixtures.ts';
+import { eventually } from '../support/eventually.ts';
 
 const { BROKER, BROKER_LOGGER, TOPIC } = ResourceType;
 
@@ -31,8 +32,6 @@ class HoldingSwitchboard extends Switchboard {
     return this.hold(from, to);
   }
 }
-
-const eventually = (check) => vi.waitFor(check, { interval: 2, timeout: 20_000 });
 
 /** Starts three brokers and the topic `t`, whose one partition is on `replicas` and holds "a" and "b". */
 async function clusterWith(replicas, { clock = realClock, ...input } = {}) {

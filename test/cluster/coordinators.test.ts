@@ -31,6 +31,7 @@ import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name
 import { producerOn } from '../coordinator/transaction/support.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
+import { eventually } from '../support/eventually.ts';
 
 /**
  * Holds back all messages between one node and the other brokers. The node still reaches the controller, so it stays in
@@ -52,7 +53,6 @@ class Stalling extends Switchboard {
   }
 }
 
-const until = (check) => vi.waitFor(check, { interval: 2, timeout: 25_000 });
 const SHORT_TIMEOUTS = { 'offsets.commit.timeout.ms': 30, 'request.timeout.ms': 30 };
 
 /** Starts three nodes. Each topic has one partition on the given replicas, and the first replica leads. */
@@ -109,7 +109,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
   /** Sends the JoinGroup of a second member, which waits until the first member joins again. */
   async function parkedJoin(id) {
     const reply = join(id);
-    await until(async () =>
+    await eventually(async () =>
       expect((await call(id, DescribeGroups, 5, { groups: ['g'] })).groups[0].members).toHaveLength(2),
     );
     return { reply };
@@ -117,7 +117,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
   async function reassign(name, replicas) {
     const request = { topics: [{ name, partitions: [{ partitionIndex: 0, replicas }] }] };
     await cluster.connected[0].node.controller.forward(AlterPartitionReassignments, request);
-    await until(() => expect(cluster.image.topic(name).partitions[0].replicas).toEqual(replicas));
+    await eventually(() => expect(cluster.image.topic(name).partitions[0].replicas).toEqual(replicas));
     await cluster.settled();
   }
   const leaderOf = (name) => cluster.image.topic(name).partitions[0].leader;
@@ -130,7 +130,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
   };
   async function kill(id) {
     await cluster.killNode(id);
-    await until(() => {
+    await eventually(() => {
       for (const { node } of cluster.connected) expect(node.image.brokers.get(id).fenced).toBe(true);
     });
   }
@@ -166,18 +166,18 @@ describe('a group coordinator', () => {
     expect(await offset(1)).toBe('COORDINATOR_NOT_AVAILABLE');
     expect(errorNameOf((await join(1)).errorCode)).toBe('COORDINATOR_NOT_AVAILABLE');
     switchboard.release();
-    await until(async () => expect(await offset(1)).toBe(7));
+    await eventually(async () => expect(await offset(1)).toBe(7));
   });
 
   test('that is new shows nothing of what it has read until that is committed', async () => {
     const { switchboard, commit, offset, kill, logOf } = await clusterWith(placed, SHORT_TIMEOUTS);
     switchboard.stall(3);
     await commit(1, 7);
-    await until(() => expect(logOf(2, OFFSETS_TOPIC).endOffset).toBe(1));
+    await eventually(() => expect(logOf(2, OFFSETS_TOPIC).endOffset).toBe(1));
     await kill(1);
     expect(await offset(2)).toBe('COORDINATOR_NOT_AVAILABLE');
     switchboard.release();
-    await until(async () => expect(await offset(2)).toBe(7));
+    await eventually(async () => expect(await offset(2)).toBe(7));
   });
 
   test('with too few replicas in sync refuses a commit, and stores nothing', async () => {
@@ -225,13 +225,13 @@ describe.each([1, 2])('in transaction version %i', (version) => {
     const { endOffset } = logOf(1, TRANSACTIONS_TOPIC);
     switchboard.stall(3);
     void producer.end(true);
-    await until(() => expect(logOf(2, TRANSACTIONS_TOPIC).endOffset).toBe(endOffset + 1));
+    await eventually(() => expect(logOf(2, TRANSACTIONS_TOPIC).endOffset).toBe(endOffset + 1));
     await kill(1);
     await setImmediate();
     expect(markers(2, 'a')).toEqual([]);
 
     switchboard.release();
-    await until(async () => expect(await state()).toBe('CompleteCommit'));
+    await eventually(async () => expect(await state()).toBe('CompleteCommit'));
     expect(markers(2, 'a')).toEqual([{ isCommit: true, coordinatorEpoch: 1 }]);
     expect(await producer.end(true)).toBe('NONE');
     const { producerId, producerEpoch } = producer;
@@ -254,10 +254,10 @@ describe.each([1, 2])('in transaction version %i', (version) => {
     for (const name of ['a', 'b']) expect(await producer.send(name, 'x')).toBe('NONE');
     await kill(3);
     expect(await producer.end(true)).toBe('NONE');
-    await until(() => expect(markers(2, 'a')).toHaveLength(1));
+    await eventually(() => expect(markers(2, 'a')).toHaveLength(1));
     expect(await state()).toBe('PrepareCommit');
     await cluster.startNode(3);
-    await until(async () => expect(await state()).toBe('CompleteCommit'));
+    await eventually(async () => expect(await state()).toBe('CompleteCommit'));
     expect([...markers(2, 'a'), ...markers(3, 'b')].map(({ isCommit }) => isCommit)).toEqual([true, true]);
   });
 });
@@ -287,7 +287,7 @@ describe('a transaction', () => {
       timeoutMs: 30_000,
       topicData,
     });
-    await until(() => expect(asked).toHaveBeenCalled());
+    await eventually(() => expect(asked).toHaveBeenCalled());
     await world.kill(3);
     world.switchboard.release();
     const errors = (await reply).responses.map((each) => errorNameOf(each.partitionResponses[0].errorCode));
@@ -297,13 +297,13 @@ describe('a transaction', () => {
   test('has a marker that a replica lacks sent again after request.timeout.ms', async () => {
     const world = await clusterWith({ a: [2, 3], [TRANSACTIONS_TOPIC]: [1] }, SHORT_TIMEOUTS);
     const producer = await world.producer(2);
-    await until(async () => expect(await producer.send('a', 'x')).toBe('NONE'));
+    await eventually(async () => expect(await producer.send('a', 'x')).toBe('NONE'));
     world.switchboard.stall(3);
     expect(await producer.end(true)).toBe('NONE');
-    await until(() => expect(world.markers(2, 'a').length).toBeGreaterThan(1));
+    await eventually(() => expect(world.markers(2, 'a').length).toBeGreaterThan(1));
     expect(await world.state()).toBe('PrepareCommit');
     world.switchboard.release();
-    await until(async () => expect(await world.state()).toBe('CompleteCommit'));
+    await eventually(async () => expect(await world.state()).toBe('CompleteCommit'));
   });
 });
 
@@ -372,7 +372,7 @@ describe('an isolated node', () => {
     switchboard.stall(3);
     const written = (await dial(1)).produce('a', batchOf(['x']));
     const fetched = (await dial(1)).fetch('a', 0, { minBytes: 1000, maxWaitMs: 60_000 });
-    await until(() => expect(logOf(1, 'a').endOffset).toBe(1));
+    await eventually(() => expect(logOf(1, 'a').endOffset).toBe(1));
     switchboard.isolate(1);
     const errorsOf = async (...replies) =>
       (await Promise.all(replies)).map(({ errorCode }) => errorNameOf(errorCode));
@@ -387,7 +387,7 @@ describe('an isolated node', () => {
       await errorsOf(client.produce('a', batchOf(['y'])), client.produce('a', batchOf(['z']), 1)),
     ).toEqual(['NOT_LEADER_OR_FOLLOWER', 'NONE']);
     expect(await commit(1, 7)).toBe('NOT_COORDINATOR');
-    await until(async () => {
+    await eventually(async () => {
       const { brokers, topics } = await client.call(Metadata, 12, { topics: [{ name: 'a' }] });
       expect([brokers.length, topics[0].partitions[0].leaderId]).toEqual([2, 2]);
     });

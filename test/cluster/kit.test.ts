@@ -1,5 +1,5 @@
 import { Kafka, logLevel } from 'kafkajs';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { batchOf } from '../support/fixtures.ts';
 import { failure, NOW, PATIENT, valued } from '../testing/support.ts';
 import { clusterOn, dialNode, metadataFrom, portOf } from './kit-support.ts';
@@ -107,7 +107,7 @@ test('a delayed request is lost with its node', async () => {
   const fault = cluster.inject({ api: 'Produce', delayMs: 60_000 });
   const client = await dialNode(cluster.brokers[id - 1]);
   void client.produce('orders', batchOf(['late']));
-  await vi.waitUntil(() => fault.hits === 1, { interval: 1, timeout: PATIENT.timeoutMs });
+  await expect.poll(() => fault.hits).toBe(1);
   await cluster.node(id).stop();
   await cluster.node(id).start();
   expect(await values()).toEqual([]);

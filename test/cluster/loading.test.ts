@@ -21,6 +21,7 @@ import { producerOn, started } from '../coordinator/transaction/support.ts';
 import { rawClient } from '../support/broker.ts';
 import { logName } from '../support/directories.ts';
 import { batchOf, keptLog, writeFiles } from '../support/fixtures.ts';
+import { eventually } from '../support/eventually.ts';
 
 /** Each of these commits or ids takes 30 KB in the log, so that they add up to several slices. */
 const LARGE_RECORDS = 100;
@@ -85,8 +86,6 @@ async function clusterWithLongLogs() {
   return { cluster, lines, client: await rawClient(cluster.nodeAddresses(2)[0]) };
 }
 
-const until = (check) => vi.waitFor(check, { interval: 5, timeout: 25_000 });
-
 test('during a long load other requests are served, and the cluster and its view wait for the coordinator', async () => {
   const { cluster, client } = await clusterWithLongLogs();
   let isHeld = true;
@@ -95,7 +94,7 @@ test('during a long load other requests are served, and the cluster and its view
   let hasSettled = false;
   const settled = cluster.settled().then(() => (hasSettled = true));
 
-  await until(async () => expect(await committedOffset(client)).toBe('COORDINATOR_LOAD_IN_PROGRESS'));
+  await eventually(async () => expect(await committedOffset(client)).toBe('COORDINATOR_LOAD_IN_PROGRESS'));
   const init = () => client.call(InitProducerId, 5, { transactionalId: 'id', transactionTimeoutMs: 60_000 });
   expect(errorNameOf((await init()).errorCode)).toBe('COORDINATOR_LOAD_IN_PROGRESS');
   expect((await client.produce('a', batchOf(['served']))).errorCode).toBe(0);
@@ -120,7 +119,7 @@ test('a running broker loads a partition again after a later slice could not be 
     if (failures-- > 0) throw systemError('EIO', 'read', 'a segment');
   });
   await cluster.stopNode(1);
-  await until(async () => expect(await committedOffset(client)).toBe(LARGE_RECORDS));
+  await eventually(async () => expect(await committedOffset(client)).toBe(LARGE_RECORDS));
   expect(lines.filter(({ level }) => level === 'error')).toMatchObject([
     { problem: expect.stringContaining('EIO') },
   ]);

@@ -1,12 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
+import { eventually } from '../support/eventually.ts';
 
 setFlagsFromString('--expose-gc');
 const collectGarbage = runInNewContext('gc');
@@ -28,11 +29,8 @@ test('a node that was killed and started again leaves nothing of its earlier liv
     await cluster.startNode(id);
     await cluster.settled();
   }
-  await vi.waitFor(
-    () => {
-      collectGarbage();
-      expect(lives.map((life) => life.deref() !== undefined)).toEqual(lives.map(() => false));
-    },
-    { timeout: 25_000, interval: 200 },
-  );
+  await eventually(() => {
+    collectGarbage();
+    expect(lives.map((life) => life.deref() !== undefined)).toEqual(lives.map(() => false));
+  }, 200);
 });

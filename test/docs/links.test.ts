@@ -68,7 +68,7 @@ test('every link in the repository leads to a file and a heading', () => {
   expect(findDeadLinks(ROOT, listFiles(ROOT))).toEqual([]);
 });
 
-test('every link in the package leads to a packed file', { timeout: 120_000 }, () => {
+test('every link in the package leads to a packed file', () => {
   // npm packs a copy without scripts, because `prepare` would rebuild dist/ while other tests use it.
   const cwd = temporaryDirectory();
   const filter = (source: string) => !GENERATED.has(path.basename(source));

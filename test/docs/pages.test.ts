@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { node, ROOT, temporaryDirectory } from '../cli/support.ts';
 import { blocksIn, blocksOf, PAGES, SHELL_GUIDES } from '../../compat/usage/blocks.ts';
 import { createKafkaCopy } from './kafka-copy.ts';
+import { WAIT_MS } from '../support/time-limit.ts';
 
 const BLOCKS = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
 
@@ -47,12 +48,12 @@ test('every block has a way to be run', () => {
   expect(FILES.filter(({ name }) => !name.endsWith('.test.ts') && !isImported(name))).toEqual([]);
 });
 
-test('the TypeScript blocks pass, and their types check', { timeout: 120_000 }, async () => {
+test('the TypeScript blocks pass, and their types check', async () => {
   const cwd = projectOfBlocks();
   await createKafkaCopy(cwd);
   const tool = (script: string, ...args: string[]) =>
     node([path.join(ROOT, 'node_modules', script), ...args], { cwd, env: { NO_COLOR: '1' } }).ended;
-  const flags = ['--pool=threads', '--no-isolate', '--maxWorkers=1', '--testTimeout=30000'];
+  const flags = ['--pool=threads', '--no-isolate', '--maxWorkers=1', `--testTimeout=${WAIT_MS}`];
 
   const { code, stdout, stderr } = await tool('vitest/vitest.mjs', 'run', ...flags);
   expect(code, stdout + stderr).toBe(0);

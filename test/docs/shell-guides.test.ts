@@ -18,30 +18,26 @@ npx() {
 }
 `;
 
-test.skipIf(process.platform === 'win32').each(SHELL_GUIDES)(
-  '%s works',
-  { timeout: 120_000 },
-  async (page) => {
-    const cwd = temporaryDirectory();
-    await createKafkaCopy(cwd);
-    const env = { PATH: process.env.PATH, NODE: process.execPath, ROOT, ADDRESS: '' };
-    let output = '';
-    for (const { language, code } of blocksOf(page)) {
-      if (language === 'yaml') {
-        // A file's block opens with its name, as a comment.
-        writeFileSync(path.join(cwd, /^# (\S+)/.exec(code)![1]), code);
-      } else if (language === 'text') {
-        expect(output).toBe(code);
-      } else if (code.startsWith('npx ottla --')) {
-        const broker = ottla([...code.trim().split(' ').slice(2), '--port', '0'], { cwd });
-        env.ADDRESS = JSON.parse(await broker.line('is ready')).address;
-      } else if (language === 'sh' && !code.startsWith('npm ')) {
-        // compat/usage/shell-blocks.test.ts runs the npm commands, which need a registry.
-        const script = PRELUDE + code.replaceAll('staging:9092', env.ADDRESS);
-        output = (await promisify(execFile)('bash', ['-ec', script], { cwd, env })).stdout;
-        expect(output, code).not.toBe('');
-      }
+test.skipIf(process.platform === 'win32').each(SHELL_GUIDES)('%s works', async (page) => {
+  const cwd = temporaryDirectory();
+  await createKafkaCopy(cwd);
+  const env = { PATH: process.env.PATH, NODE: process.execPath, ROOT, ADDRESS: '' };
+  let output = '';
+  for (const { language, code } of blocksOf(page)) {
+    if (language === 'yaml') {
+      // A file's block opens with its name, as a comment.
+      writeFileSync(path.join(cwd, /^# (\S+)/.exec(code)![1]), code);
+    } else if (language === 'text') {
+      expect(output).toBe(code);
+    } else if (code.startsWith('npx ottla --')) {
+      const broker = ottla([...code.trim().split(' ').slice(2), '--port', '0'], { cwd });
+      env.ADDRESS = JSON.parse(await broker.line('is ready')).address;
+    } else if (language === 'sh' && !code.startsWith('npm ')) {
+      // compat/usage/shell-blocks.test.ts runs the npm commands, which need a registry.
+      const script = PRELUDE + code.replaceAll('staging:9092', env.ADDRESS);
+      output = (await promisify(execFile)('bash', ['-ec', script], { cwd, env })).stdout;
+      expect(output, code).not.toBe('');
     }
-    expect(env.ADDRESS).not.toBe('');
-  },
-);
+  }
+  expect(env.ADDRESS).not.toBe('');
+});

@@ -293,7 +293,7 @@ test('whichever byte of a file is flipped, the dump ends with messages of its ow
     ).toEqual([]);
     expect(code).toBe(1);
   }
-}, 60_000);
+});
 
 test.each<[string[], RegExp]>([
   [[], /Name a file or directory/],

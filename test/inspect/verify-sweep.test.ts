@@ -5,8 +5,6 @@ import { watchedDisk } from '../support/fixtures.ts';
 import { type Directory, stoppedDirectory } from './verify-support.ts';
 
 const SEED = 4;
-/** The sweeps run verify thousands of times. That takes seconds of CPU time, but minutes on a loaded machine. */
-const TIMEOUT_MS = 900_000;
 
 function dice(seed: number): (sides: number) => number {
   const seeded = new Dice(seed);
@@ -29,41 +27,33 @@ function unnoticed(directory: Directory, changesOf: (name: string, bytes: Buffer
   return { missed, tried };
 }
 
-test(
-  'a flipped bit in any byte of any file never crashes it, and in a segment or a snapshot is always found',
-  async () => {
-    const roll = dice(SEED);
-    const { missed, tried } = unnoticed(await stoppedDirectory(), (_, bytes) =>
-      [...bytes].map((byte, position) => [
-        position,
-        Buffer.from(bytes).fill(byte ^ (1 << roll(8)), position, position + 1),
-      ]),
-    );
-    expect(tried).toBeGreaterThan(2000);
-    expect(missed.filter(({ name }) => /\.(log|snapshot)$|orders-0.partition\.metadata$/.test(name))).toEqual(
-      [],
-    );
-  },
-  TIMEOUT_MS,
-);
+test('a flipped bit in any byte of any file never crashes it, and in a segment or a snapshot is always found', async () => {
+  const roll = dice(SEED);
+  const { missed, tried } = unnoticed(await stoppedDirectory(), (_, bytes) =>
+    [...bytes].map((byte, position) => [
+      position,
+      Buffer.from(bytes).fill(byte ^ (1 << roll(8)), position, position + 1),
+    ]),
+  );
+  expect(tried).toBeGreaterThan(2000);
+  expect(missed.filter(({ name }) => /\.(log|snapshot)$|orders-0.partition\.metadata$/.test(name))).toEqual(
+    [],
+  );
+});
 
-test(
-  "a cut at any batch or any other byte never crashes it, and in a partition's segment is always found",
-  async () => {
-    const [directory, roll] = [await stoppedDirectory(), dice(SEED)];
-    const { missed, tried } = unnoticed(directory, (name, bytes) => {
-      if (bytes.length === 0) return [];
-      const betweenBatches = name.endsWith('.log') ? directory.starts(name).slice(0, -1) : [0];
-      const anywhere = Array.from({ length: 12 }, () => roll(bytes.length));
-      return [...betweenBatches, ...anywhere].map((position) => [position, bytes.subarray(0, position)]);
-    });
-    expect(tried).toBeGreaterThan(200);
-    // The metadata log is not asserted. Only its time index reveals a lost last batch, and it cannot do that if two
-    // batches have the same timestamp.
-    expect(missed.filter(({ name }) => /^orders-0.*\.log$/.test(name))).toEqual([]);
-  },
-  TIMEOUT_MS,
-);
+test("a cut at any batch or any other byte never crashes it, and in a partition's segment is always found", async () => {
+  const [directory, roll] = [await stoppedDirectory(), dice(SEED)];
+  const { missed, tried } = unnoticed(directory, (name, bytes) => {
+    if (bytes.length === 0) return [];
+    const betweenBatches = name.endsWith('.log') ? directory.starts(name).slice(0, -1) : [0];
+    const anywhere = Array.from({ length: 12 }, () => roll(bytes.length));
+    return [...betweenBatches, ...anywhere].map((position) => [position, bytes.subarray(0, position)]);
+  });
+  expect(tried).toBeGreaterThan(200);
+  // The metadata log is not asserted. Only its time index reveals a lost last batch, and it cannot do that if two
+  // batches have the same timestamp.
+  expect(missed.filter(({ name }) => /^orders-0.*\.log$/.test(name))).toEqual([]);
+});
 
 test('it only reads, and closes what it opens, also in a damaged directory', async () => {
   const directory = await stoppedDirectory();

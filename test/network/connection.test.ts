@@ -7,6 +7,7 @@ import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { brokerOn, produceRequest } from '../support/broker.ts';
 import { batchOf, tempDir } from '../support/fixtures.ts';
+import { eventually } from '../support/eventually.ts';
 
 const large = (index) => String(index).padEnd(900_000, `<${index}>`);
 const LARGE_VALUES = Array.from({ length: 12 }, (_, index) => large(index));
@@ -85,17 +86,14 @@ test('a large fetch goes out through sendfile', async ({ skip }) => {
   expect(sendfile.mock.results[0].value).toBeGreaterThan(0);
 });
 
-/** `vi.waitFor` gives up after one second by default, which a busy machine can exceed. */
-const WAIT = { timeout: 25_000 };
-
 test("a disconnect ends the client's waiting fetch", async () => {
   const clock = new ManualClock();
   const { client } = await brokerOn({ clock, topics: { t: {} } });
   const idleTimers = clock.pendingTimers;
   void client.fetch('t', 0, { minBytes: 2, maxWaitMs: 20_000 });
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers + 1), WAIT);
+  await eventually(() => expect(clock.pendingTimers).toBe(idleTimers + 1));
   client.socket.destroy();
-  await vi.waitFor(() => expect(clock.pendingTimers).toBe(idleTimers), WAIT);
+  await eventually(() => expect(clock.pendingTimers).toBe(idleTimers));
 });
 
 test('an idle connection is closed after connections.max.idle.ms, and a used one stays', async () => {

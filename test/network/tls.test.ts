@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Broker } from '../../src/broker/broker.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { realClock } from '../../src/host/clock.ts';
@@ -16,6 +16,7 @@ import { Produce } from '../../src/protocol/messages/produce.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
 import { PASSWORD, pemOf, SSL, storePath } from '../../compat/security/certificates.ts';
 import { batchOf, keptLog, tempDir } from '../support/fixtures.ts';
+import { eventually } from '../support/eventually.ts';
 
 const as = (name) => ({ key: pemOf(name), cert: pemOf(name) });
 const REQUIRED = { ...SSL, 'ssl.client.auth': 'required' };
@@ -48,12 +49,10 @@ async function start(overrides, { clock = realClock, disk = new MemoryDisk(clock
     );
   }
   const logged = (...patterns) =>
-    vi.waitFor(
-      () =>
-        expect(lines).toMatchObject(
-          patterns.map((each) => ({ client: '127.0.0.1', problem: expect.stringMatching(each) })),
-        ),
-      { interval: 2, timeout: 20_000 },
+    eventually(() =>
+      expect(lines).toMatchObject(
+        patterns.map((each) => ({ client: '127.0.0.1', problem: expect.stringMatching(each) })),
+      ),
     );
   return { broker, address, dial, whoIs, logged };
 }

@@ -11,8 +11,8 @@ import { ManualClock } from '../../src/host/manual-clock.ts';
 import { AlterUserScramCredentials } from '../../src/protocol/messages/alter-user-scram-credentials.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { DescribeUserScramCredentials } from '../../src/protocol/messages/describe-user-scram-credentials.ts';
-import { eventually } from '../broker/eventually.ts';
 import { brokerOn } from '../support/broker.ts';
+import { eventually } from '../support/eventually.ts';
 
 const CAROL = '\0carol\0carol-secret';
 

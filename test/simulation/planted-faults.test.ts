@@ -6,7 +6,6 @@ const SEED_COUNT = 80;
 
 test.each(Object.entries(PLANTED_FAULTS))(
   'the simulation notices if %s',
-  { timeout: 300_000 },
   async (_, { tamper, symptom, needsTransactions }) => {
     // A fault has other symptoms too, and which of them a seed meets first changes with the broker's code.
     let message = '';

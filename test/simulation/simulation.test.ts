@@ -1,14 +1,12 @@
 import { expect, test } from 'vitest';
 import { simulate } from './simulation.ts';
 
-const PATIENCE_MS = 120_000;
-
-test('a slice of the simulation keeps every promise', { timeout: PATIENCE_MS }, async () => {
+test('a slice of the simulation keeps every promise', async () => {
   const tally = await simulate(150, 1);
   for (const [kind, count] of Object.entries(tally)) expect(count, kind).toBeGreaterThan(0);
 });
 
-test('a seed replays exactly', { timeout: PATIENCE_MS }, async () => {
+test('a seed replays exactly', async () => {
   const traceOf = async (seed) => {
     const lines = [];
     await simulate(1, seed, { trace: (line) => lines.push(line) });

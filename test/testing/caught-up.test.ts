@@ -1,7 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
-import { failure, kitOn, NOW, PATIENT, POLL, valued } from './support.ts';
+import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
+import { eventually } from '../support/eventually.ts';
 
 const CAUGHT_UP = { until: 'caught-up', ...PATIENT };
 const CAUGHT_UP_NOW = { until: 'caught-up', ...NOW };
@@ -59,12 +60,10 @@ test.each([
 test("a group is not 'caught-up' after the test misspells its topic, even if other records were read", async () => {
   const { broker } = await reading({ orders: 1, payments: 1 }, { shipping: /^(orders|payments)$/ });
   for (const topic of ['order', 'payments']) await broker.produce(topic, valued('x'));
-  await vi.waitFor(
-    async () =>
-      expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toMatch(
-        /reads orders,.*not order,/,
-      ),
-    POLL,
+  await eventually(async () =>
+    expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toMatch(
+      /reads orders,.*not order,/,
+    ),
   );
 });
 

@@ -8,7 +8,7 @@ import { Produce } from '../../src/protocol/messages/produce.ts';
 import { TOPIC_APIS } from '../../src/testing/fault-target.ts';
 import { produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
-import { failure, kitOn, NOW, PATIENT, POLL, valued } from './support.ts';
+import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
 
 const TOPICS = { topics: { orders: 1, audit: 1 } };
 const send = (client, value) => client.send({ topic: 'orders', messages: valued(value) });
@@ -63,7 +63,7 @@ test('a delayed request keeps its records while others are read, and goes on at 
   const fault = broker.inject({ api: 'Produce', topic: 'orders', delayMs: 60_000 });
   const [slow, other] = [await dial(), await dial()];
   const answered = slow.produce('orders', batchOf(['delayed']));
-  await expect.poll(() => fault.hits, POLL).toBe(1);
+  await expect.poll(() => fault.hits).toBe(1);
   await other.produce('audit', batchOf(['x'.repeat(500)]));
   expect(await other.values('orders')).toEqual([]);
   await broker.clear();
@@ -78,7 +78,7 @@ test('a short delay ends by itself, and a long one is lost with its broker', asy
   const client = await dial();
   await client.produce('orders', batchOf(['short']));
   void client.produce('orders', batchOf(['long']));
-  await expect.poll(() => long.hits, POLL).toBe(1);
+  await expect.poll(() => long.hits).toBe(1);
   await broker.restart();
   expect(await values()).toEqual(['short']);
 });

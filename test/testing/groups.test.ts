@@ -4,7 +4,7 @@ import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
 import { JoinGroup } from '../../src/protocol/messages/join-group.ts';
-import { failure, kitOn, NOW, PATIENT, POLL, valued } from './support.ts';
+import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
 
 const CAUGHT_UP = { until: 'caught-up', ...PATIENT };
 const JOINING = {
@@ -185,7 +185,7 @@ test("a timeout names a first rebalance's delay, and a fork's group that has lef
   await client.call(FindCoordinator, 3, { key: 'billing' });
   client.call(JoinGroup, 3, JOINING).catch(() => {});
   await expect
-    .poll(() => failure(broker.waitForGroup('billing', NOW)), POLL)
+    .poll(() => failure(broker.waitForGroup('billing', NOW)))
     .toContain('is waiting out group.initial.rebalance.delay.ms');
 
   const origin = await kitOn({ topics: { orders: 1 } });

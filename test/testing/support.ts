@@ -2,6 +2,7 @@ import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { onTestFinished } from 'vitest';
 import { startBroker } from '../../src/index.ts';
 import { rawClient } from '../support/broker.ts';
+import { WAIT_MS } from '../support/time-limit.ts';
 
 const retry = { initialRetryTime: 10, maxRetryTime: 100, retries: 10 };
 
@@ -59,8 +60,5 @@ export const failure = (promise) =>
 /** The options for a wait that must not be over yet, or whose explanation the test wants to read. */
 export const NOW = { timeoutMs: 0 };
 
-/** Test runs share their cores, and only a hang should fail a wait. */
-export const PATIENT = { timeoutMs: 20_000 };
-
-/** The same limit for `expect.poll` and `vi.waitFor`, whose default is one second. */
-export const POLL = { timeout: PATIENT.timeoutMs, interval: 5 };
+/** The options for a wait that must succeed. The kit's default timeout would fail it on a busy machine. */
+export const PATIENT = { timeoutMs: WAIT_MS };

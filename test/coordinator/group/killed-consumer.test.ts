@@ -7,8 +7,6 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startBroker } from '../../../src/index.ts';
 
 const CONSUMER = fileURLToPath(new URL('consumer.js', import.meta.url));
-/** This is far shorter than the consumer's session, so the test fails if the second consumer waits for that session. */
-const TEST_TIMEOUT_MS = 120_000;
 
 /** Runs a consumer up to its first commit, kills it, and returns the values that it has read. */
 async function consumeAndDie(address: string): Promise<string[]> {
@@ -25,20 +23,16 @@ async function consumeAndDie(address: string): Promise<string[]> {
   return values;
 }
 
-test(
-  'a kafkajs consumer that is killed and started again resumes without waiting out its old session',
-  { timeout: TEST_TIMEOUT_MS },
-  async () => {
-    const broker = await startBroker({ topics: { orders: 1 } });
-    onTestFinished(() => broker.close());
-    const kafka = new kafkajs.Kafka({ brokers: broker.brokers, logLevel: kafkajs.logLevel.NOTHING });
-    const producer = kafka.producer();
-    await producer.connect();
-    onTestFinished(() => producer.disconnect());
+test('a kafkajs consumer that is killed and started again resumes without waiting out its old session', async () => {
+  const broker = await startBroker({ topics: { orders: 1 } });
+  onTestFinished(() => broker.close());
+  const kafka = new kafkajs.Kafka({ brokers: broker.brokers, logLevel: kafkajs.logLevel.NOTHING });
+  const producer = kafka.producer();
+  await producer.connect();
+  onTestFinished(() => producer.disconnect());
 
-    await producer.send({ topic: 'orders', messages: [{ value: 'first' }] });
-    expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['first']);
-    await producer.send({ topic: 'orders', messages: [{ value: 'second' }] });
-    expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['second']);
-  },
-);
+  await producer.send({ topic: 'orders', messages: [{ value: 'first' }] });
+  expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['first']);
+  await producer.send({ topic: 'orders', messages: [{ value: 'second' }] });
+  expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['second']);
+});

@@ -1,15 +1,15 @@
 /** The dev profile replaces a member that has gone only if that cannot make two members handle one record. */
 import { connect } from 'node:net';
 import { Kafka, logLevel } from 'kafkajs';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { Heartbeat } from '../../../src/protocol/messages/heartbeat.ts';
 import { clusterOn } from '../../cluster/kit-support.ts';
 import { keptLog } from '../../support/fixtures.ts';
 import { failure, kitOn, NOW, PATIENT, valued } from '../../testing/support.ts';
 import { wireMember } from './wire-member.ts';
+import { eventually } from '../../support/eventually.ts';
 
 const FEW_PARTITIONS = { 'offsets.topic.num.partitions': 1, 'transaction.state.log.num.partitions': 1 };
-const WAIT = { timeout: PATIENT.timeoutMs, interval: 5 };
 
 /** Starts a broker, and joins a first member to the group. */
 async function joined(memberOptions, { start = kitOn, ...options } = {}) {
@@ -37,7 +37,7 @@ describe.each(['classic', 'consumer'])('a member on the %s protocol', (protocol)
 
     expect(await failure(broker.waitForGroup('billing', NOW))).toContain('call evict("billing")');
     expect(await failure(broker.waitForRecords('shipments', NOW))).toContain('call evict("billing")');
-    await vi.waitFor(() => expect(lines).toHaveLength(1), WAIT);
+    await eventually(() => expect(lines).toHaveLength(1));
     expect(lines[0]).toMatchObject({
       group: 'billing',
       member: first.id,
@@ -154,9 +154,8 @@ test('a transaction’s marker and aborted records are nothing to commit', async
     await transaction.send({ topic: 'orders', messages: valued(end) });
     await transaction[end]();
   }
-  await vi.waitFor(
-    async () => expect((await first.fetch(0, { isolationLevel: 1 })).lastStableOffset).toBe(4n),
-    WAIT,
+  await eventually(async () =>
+    expect((await first.fetch(0, { isolationLevel: 1 })).lastStableOffset).toBe(4n),
   );
   await first.commit(1);
   await first.close();
@@ -216,7 +215,7 @@ test('a member that is not a consumer keeps its session, since the broker cannot
 test('evict takes a static member under --strict too, spares a connected one, and refuses an unknown group', async () => {
   const config = { ...FEW_PARTITIONS, 'group.initial.rebalance.delay.ms': 0 };
   const { broker, dial } = await kitOn({ strict: true, topics: { orders: 1 }, config });
-  await vi.waitFor(() => wireMember(broker.brokers[0]), WAIT);
+  await eventually(() => wireMember(broker.brokers[0]));
   const member = await wireMember(broker.brokers[0], { instanceId: 'one' });
   await member.join();
   expect(await broker.evict('billing')).toEqual([]);
@@ -239,13 +238,13 @@ test('a kafkajs member whose sockets close in its handler is the only one to han
   onTestFinished(() => (finish?.(), slow.disconnect()));
   await slow.subscribe({ topic: 'orders', fromBeginning: true });
   await slow.run({ eachMessage: () => new Promise((resolve) => (finish = resolve)) });
-  await vi.waitFor(() => expect(finish).toBeDefined(), WAIT);
+  await eventually(() => expect(finish).toBeDefined());
 
   await Promise.all(sockets.map((socket) => new Promise((resolve) => socket.end().on('close', resolve))));
   const second = consumer('billing', { fromBeginning: true, maxWaitTimeInMs: 20 });
   const client = await admin();
   const state = async () => (await client.describeGroups(['billing'])).groups[0];
-  await vi.waitFor(async () => expect((await state()).members.length).toBe(2), WAIT);
+  await eventually(async () => expect((await state()).members.length).toBe(2));
   finish();
   const { seen } = await second;
   await broker.waitForGroup('billing', { until: 'caught-up', ...PATIENT });

@@ -133,9 +133,7 @@ test("compaction keeps the coordinator's log small", async () => {
       .filter(({ name }) => name.endsWith('.log'))
       .reduce((sum, { name }) => sum + readFile(world.files, join(directory, name)).length, 0);
   expect(logBytes()).toBeGreaterThan(3 * 2 ** 20);
-  await expect
-    .poll(() => elapse(world.clock, 15_000).then(logBytes), { timeout: 20_000 })
-    .toBeLessThan(2 ** 20);
+  await expect.poll(() => elapse(world.clock, 15_000).then(logBytes)).toBeLessThan(2 ** 20);
   expect(await (await world.restart()).describe(id)).toMatchObject({
     transactionState: 'CompleteCommit',
     producerEpoch: 40,

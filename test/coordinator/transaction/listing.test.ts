@@ -14,7 +14,7 @@ test('a costly pattern is matched in slices, between which others are served', a
   let listed;
   const listing = world.client.call(ListTransactions, 2, { transactionalIdPattern: 'x{900}|b*' });
   void listing.then((reply) => (listed = reply));
-  await expect.poll(() => world.clock.pendingTimers, { timeout: 25_000 }).toBe(timers + 1);
+  await expect.poll(() => world.clock.pendingTimers).toBe(timers + 1);
   expect([(await other.call(ApiVersions, 0, {})).errorCode, listed]).toEqual([0, undefined]);
   for (const _ of ids) await elapse(world.clock, 0);
   expect((await listing).transactionStates.map(({ transactionalId }) => transactionalId)).toEqual([ids[1]]);

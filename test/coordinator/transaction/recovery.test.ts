@@ -197,7 +197,7 @@ test("in version 2, a write that waits for the last transaction's marker is take
   world.hooks.before = () => {};
   const timers = world.clock.pendingTimers;
   const sent = producer.send('a', 'y');
-  await expect.poll(() => world.clock.pendingTimers, { timeout: 25_000 }).toBeGreaterThan(timers);
+  await expect.poll(() => world.clock.pendingTimers).toBeGreaterThan(timers);
   for (const ms of [10, 10]) await elapse(world.clock, ms);
   expect([await sent, await producer.end(true)]).toEqual(['NONE', 'NONE']);
   expect(await world.read('a')).toEqual(['x', 'commit 1', 'y', 'commit 2']);
@@ -254,5 +254,5 @@ test('read_committed waits for a marker’s sync, where the topic promises one',
   await producer.end(true);
   expect([(await world.describe()).transactionState, await world.read('a')]).toEqual(['PrepareCommit', []]);
   release();
-  await expect.poll(() => world.read('a'), { timeout: 25_000 }).toEqual(['x', 'commit 1']);
+  await expect.poll(() => world.read('a')).toEqual(['x', 'commit 1']);
 });

@@ -7,10 +7,9 @@ const { stackTraceLimit } = Error;
 beforeAll(() => void (Error.stackTraceLimit = 0));
 afterAll(() => void (Error.stackTraceLimit = stackTraceLimit));
 
-const PATIENCE = { timeout: 120_000 };
 const MOST_SEEDS = 100;
 
-test('a slice of the cluster simulation keeps every promise', PATIENCE, async () => {
+test('a slice of the cluster simulation keeps every promise', async () => {
   // These four seeds cover each hazard once.
   const { counts } = await simulateCluster(4, 11);
   for (const kind of [
@@ -24,7 +23,7 @@ test('a slice of the cluster simulation keeps every promise', PATIENCE, async ()
     expect(counts.get(kind), kind).toBeGreaterThan(0);
 });
 
-test('a seed of the cluster replays exactly', PATIENCE, async () => {
+test('a seed of the cluster replays exactly', async () => {
   const traceOf = async () => {
     const lines = [];
     await simulateCluster(1, 2, { trace: (line) => lines.push(line) });
@@ -37,7 +36,6 @@ test('a seed of the cluster replays exactly', PATIENCE, async () => {
 
 test.each(Object.entries(PLANTED_FAULTS))(
   'the cluster simulation notices if %s',
-  PATIENCE,
   async (_, { plant, symptom }) => {
     onTestFinished(plant());
     // A fault has other symptoms too, and which of them a seed meets first changes with the broker's code.
