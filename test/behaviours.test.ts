@@ -1,4 +1,7 @@
-/** The scenarios of compat/ on brokers in this process. Their assertions hold Kafka's values, so no Java is needed. */
+/**
+ * Runs the scenarios of compat/ on brokers in this process. Their assertions contain Kafka's values, so no Java is
+ * needed.
+ */
 import { afterAll, beforeAll, describe, test, vi } from 'vitest';
 import { bySettings, loadScenarios, reasonToSkip, runScenario } from '../compat/harness/scenario.ts';
 import { newRunPrefix, prepareTarget, type Target } from '../compat/harness/target.ts';

@@ -5,14 +5,17 @@ import { join } from 'node:path';
 import { afterAll, inject } from 'vitest';
 import { ROOT, succeed } from './shell.ts';
 
-/** It lasts as long as the test file. Outside the checkout, nothing can come from our own node_modules. */
+/**
+ * Creates a directory that lasts as long as the test file. It is outside the checkout, so nothing in it can resolve to
+ * the checkout's node_modules.
+ */
 export function scratchDirectory(): string {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'ottla-usage-')));
   afterAll(() => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
   return directory;
 }
 
-/** Copies what a clone would have of one of our folders, with the changes that are not committed yet. */
+/** Copies the files that a clone would have in this folder, including changes that are not committed yet. */
 export function copySources(folder: string, target: string): void {
   const cwd = join(ROOT, folder);
   const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];

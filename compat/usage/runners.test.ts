@@ -1,4 +1,6 @@
-/** Ottla inside other people's test runs. Each case is a test file that fakes time its way and runs exercise.js. */
+/**
+ * Runs Ottla inside other test runners. Each case is a test file that fakes time in its own way, and runs exercise.js.
+ */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';

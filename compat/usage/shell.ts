@@ -4,7 +4,9 @@ import { resolve } from 'node:path';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 
-/** What the npm and the vitest around us have set, and a developer's own Kafka. A user's shell has none of it. */
+/**
+ * Matches the variables that npm, vitest or a developer's own Kafka set-up have added. A user's shell has none of them.
+ */
 const OURS = /^(npm_(?!config_(registry|cache)$)|VITEST|KAFKA_|CLUSTER_ID$|NODE_ENV$|TEST$|FORCE_COLOR$)/;
 
 export const USER_ENV = {
@@ -16,7 +18,7 @@ export const USER_ENV = {
 
 export interface Outcome {
   readonly exitCode: number | null;
-  /** Both streams. */
+  /** Standard output and standard error together. */
   readonly output: string;
 }
 
@@ -30,7 +32,7 @@ export async function run(line: string, cwd: string): Promise<Outcome> {
   return { exitCode, output };
 }
 
-/** Gives what it printed. */
+/** Runs a command line that must succeed, and returns its output. */
 export async function succeed(line: string, cwd: string): Promise<string> {
   const { exitCode, output } = await run(line, cwd);
   if (exitCode !== 0) throw new Error(`"${line}" ended with ${exitCode}:\n${output}`);

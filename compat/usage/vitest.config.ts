@@ -8,7 +8,7 @@ export default defineConfig({
   test: {
     include: ['*.test.ts'],
     globalSetup: 'pack.ts',
-    // The projects keep their runners' own timeouts, which a second project at once could use up.
+    // The projects keep their test runners' default timeouts, which they could exceed if two ran at once.
     fileParallelism: false,
     testTimeout: 300_000,
     hookTimeout: 300_000,

@@ -1,4 +1,4 @@
-/** Sound batches of every magic, and damage to them that keeps lengths, CRCs and compression right. */
+/** Generates valid batches of every magic, and damages them while keeping their lengths, CRCs and compression valid. */
 import { crc32 } from 'node:zlib';
 import { compress, decompress } from '../../src/protocol/compression/index.ts';
 import { crc32c } from '../../src/protocol/crc32c.ts';
@@ -53,7 +53,7 @@ export function legacyBatch(dice: Dice): Buffer {
   return legacyMessage(magic, codecId, inner.length - 1, compress(CODEC_IDS[codecId], plain));
 }
 
-/** Puts the length and the CRC right, in place. */
+/** Corrects the batch's length and CRC in place. */
 function repaired(bytes: Buffer): Buffer {
   if (bytes.length < At.attributes) return bytes;
   bytes.writeInt32BE(bytes.length - BATCH_PREFIX_BYTES, At.length);

@@ -1,4 +1,4 @@
-/** Batches of about 1 MB at most that inflate as far as their codec allows, or say that they do. */
+/** Batches of at most about 1 MB that decompress to as much as their codec allows, or declare that they do. */
 import { gzipSync } from 'node:zlib';
 import { compress } from '../../src/protocol/compression/index.ts';
 import { rawBatch } from '../protocol/records/raw-batch.ts';
@@ -24,7 +24,7 @@ function lz4Frame(): Buffer {
   return Buffer.concat([frame.subarray(0, 7), fitting(frame.subarray(7, -4)), frame.subarray(-4)]);
 }
 
-/** By name: the codec, and a maker of the payload. */
+/** For each bomb's name, its codec and a function that builds its payload. */
 const PAYLOADS = {
   'gzip, 1 GB': ['gzip', () => fitting(gzipSync(Buffer.alloc(8 * MIB), { level: 9 }))],
   'zstd, 1 GiB': ['zstd', () => zstdFrame(1024 * MIB)],

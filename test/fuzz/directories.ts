@@ -1,4 +1,7 @@
-/** Sound data directories, and damage to one file of a kind. A directory is its files by their relative paths. */
+/**
+ * Generates valid data directories, and damages one file of a chosen kind. A directory is a map from relative paths to
+ * bytes.
+ */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -31,7 +34,7 @@ function kafkaDirectory(version: string): Files {
   return new Map(files.map((name) => [name, readFileSync(join(root, name))]));
 }
 
-/** Kafka's directories have few index entries. This has three segments that are full of them. */
+/** The directories that Kafka wrote have few index entries, so this one has three segments with many. */
 async function ownDirectory(): Promise<Files> {
   const dice = new Dice('own directory');
   const settings = { 'segment.ms': '8000', 'index.interval.bytes': '1', 'cleanup.policy': 'delete' };
@@ -120,7 +123,7 @@ export const FILE_KINDS: Record<string, [RegExp, (dice: Dice, sound: Buffer) => 
   'meta.properties': [/^meta\.properties$/, mutateText],
 };
 
-/** A directory with one damaged file, whose name it gives too. */
+/** Returns a directory with one damaged file, and that file's name. */
 export async function damagedDirectory(dice: Dice, kind: string): Promise<{ files: Files; name: string }> {
   const [pattern, mutate] = FILE_KINDS[kind];
   const candidates = (await soundDirectories())

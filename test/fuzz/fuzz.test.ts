@@ -8,7 +8,7 @@ import { node, ROOT } from '../cli/support.ts';
 import { Dice } from '../../compat/harness/dice.ts';
 import { TARGETS } from './targets/index.ts';
 
-/** As `npm run fuzz -- --seed quick --target NAME --round N` does. */
+/** Runs a fuzz target as `npm run fuzz -- --seed quick --target NAME --round N` does. */
 async function play(name: string, roundCount = 1): Promise<string[]> {
   const outcomes: string[] = [];
   const target = TARGETS[name];
@@ -33,7 +33,7 @@ test('a seed replays the same outcomes, and those are not all alike', async () =
 
 test('fuzzed requests get as far as the end of a transaction, and an incremental fetch', async () => {
   const missing = new Set(['ended a transaction', 'went on in a session']);
-  // Which seed gets there changes with each API that is added.
+  // Several seeds are tried, because the seed that reaches an outcome changes with each API that is added.
   for (let seed = 1; seed <= 20 && missing.size > 0; seed++)
     for (const outcome of await play('requests', seed)) missing.delete(outcome);
   expect([...missing]).toEqual([]);

@@ -1,4 +1,4 @@
-/** Changes to bytes and text that know nothing of a format but where programs tend to go wrong. */
+/** Mutations of bytes and text. They know no format, and only aim at the places where programs tend to fail. */
 import type { Dice } from '../../compat/harness/dice.ts';
 
 export const EDGES = [0n, 7n, 8n, 15n, 16n, 31n, 32n, 53n, 63n].flatMap((bits) => {

@@ -1,15 +1,18 @@
-/** What counts as a failure, a hang aside: see watchdog.ts for that. */
+/** The checks that decide whether a fuzzed input has found a fault. Hangs are detected by watchdog.ts. */
 import { resolve, sep } from 'node:path';
 import type { Disk } from '../../src/host/disk.ts';
 
-/** Passes on a fault unless it is of a documented kind. */
+/** Rethrows an error unless it is of one of these documented kinds. */
 export function allow(error: unknown, ...kinds: (new (...args: never[]) => Error)[]): void {
   if (!kinds.some((kind) => error instanceof kind)) throw error;
 }
 
 const CHANGES = ['makeDirectory', 'rename', 'remove', 'removeTree', 'lock'];
 
-/** A disk that notes each change outside `roots`. It does not throw, because the broker might swallow that. */
+/**
+ * Wraps a disk to record every change outside `roots`. It does not throw at once, because the broker might swallow the
+ * error.
+ */
 export function fenced(disk: Disk, roots: readonly string[]): { disk: Disk; check: () => void } {
   const trespasses: string[] = [];
   const isInside = (path: string) =>

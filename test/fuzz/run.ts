@@ -25,7 +25,7 @@ if (!(count > 0 && firstRound >= 0) || (only !== undefined && !Object.hasOwn(TAR
   process.exit(2);
 }
 
-// Stacks are much of what a refusal costs, and a replay shows them.
+// Stack traces are much of the cost of each rejected input, so they are captured only in a replay.
 if (values.round === undefined) Error.stackTraceLimit = 0;
 
 const watchdog = startWatchdog(PATIENCE_MS);

@@ -52,7 +52,10 @@ export class Subject {
   #accept: (arrival: IncomingSocket) => void;
   #broker: Broker;
 
-  /** Runs `use` on a started broker and stops it. Throws if it stopped as for a bug, or wrote where it must not. */
+  /**
+   * Runs `use` on a started broker, and stops it. Throws if the broker stopped because of a bug, or wrote outside its
+   * directory.
+   */
   static async run(dice: Dice, config: BrokerConfig, disk: Disk, use: (subject: Subject) => Promise<void>) {
     const subject = new Subject();
     const fence = fenced(disk, [...config.logDirs, config.get('metadata.log.dir') ?? []].flat());
@@ -95,14 +98,14 @@ export class Subject {
     await settle();
   }
 
-  /** The next reply. Undefined if the connection closed, or none came while a little time passed. */
+  /** Returns the next response, or undefined if the connection closed or none came within `patience` turns. */
   async replyOn(wire: Wire, patience = 50): Promise<Buffer | undefined> {
     for (let turn = 0; turn < patience && wire.replies.length === 0 && !wire.isClosed; turn++)
       await this.pass(turn === 0 ? 0 : 100);
     return wire.replies.shift();
   }
 
-  /** For a request that waits for nothing. Undefined if the connection closed. */
+  /** Sends a request that the broker answers without waiting. Returns undefined if the connection closed. */
   async call(api, version: number, request: object) {
     const wire = this.dial();
     wire.write(encodeRequest(api, { version, correlationId: 1, clientId: 'fuzz' }, request));

@@ -11,7 +11,7 @@ import { batchesOf, partitionDirectory, valuesOf } from './open-log.ts';
 
 const CLEAN = { wasClosedCleanly: true, recoveryPoint: 6 };
 
-/** Segments 0 and 5, with an index entry for every batch but the first. */
+/** Builds a stopped log with the segments 0 and 5, and an index entry for every batch but the first. */
 async function stopped() {
   const files = partitionDirectory({
     segmentBytes: 5 * batchOf(['a']).sizeBytes,

@@ -6,7 +6,10 @@ import { WAIT_MS } from '../support/time-limit.ts';
 
 const retry = { initialRetryTime: 10, maxRetryTime: 100, retries: 10 };
 
-/** A broker with ways to reach it. Clients are disconnected before it closes. */
+/**
+ * Starts a broker, and returns it with functions that create its clients. The clients are disconnected before it
+ * closes.
+ */
 export async function kitOn(options = {}, start = startBroker) {
   const broker = await start(options);
   onTestFinished(() => broker.close());

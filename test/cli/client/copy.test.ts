@@ -4,7 +4,7 @@ import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import { jsonLines, serve } from './support.ts';
 
 const KEYS = ['a', 'b', 'c', 'd', 'e', 'f'];
-/** Where Kafka's hash puts them among three partitions. */
+/** The partition that Kafka's default partitioner gives each key, among three partitions. */
 const HASHED = { a: [1], b: [2], c: [1], d: [2], e: [2], f: [0] };
 const keyed = (partitionOf) => KEYS.map((key, index) => ({ key, value: key, partition: partitionOf(index) }));
 

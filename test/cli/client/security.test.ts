@@ -49,7 +49,7 @@ test.each(['PLAIN', 'scram-sha-256', 'SCRAM-SHA-512'])(
   },
 );
 
-/** The sockets stay on loopback. Those to this port only report an address beyond it. */
+/** Makes the sockets to this port report a remote address. They really stay on loopback. */
 function seemRemote(address) {
   const port = Number(address.split(':')[1]);
   const emit = Reflect.get(Socket.prototype, 'emit');

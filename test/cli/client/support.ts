@@ -12,7 +12,10 @@ function overrideExits(command) {
   command.exitOverride().commands.forEach(overrideExits);
 }
 
-/** Runs a command line in this process. `input` is text, bytes or a stream. `write` stands in for the reader. */
+/**
+ * Runs a command line in this process. `input` is text, bytes or a stream. `write` replaces the reader of standard
+ * output.
+ */
 export function run(args, { input = '', isTTY = false, write } = {}) {
   const written = { stdout: [], stderr: [] };
   const events = new EventEmitter();
@@ -57,7 +60,10 @@ export async function failureOf({ ended }) {
   return stderr;
 }
 
-/** A broker, and ways to run commands against it. A command is a list of words, or one string of them. */
+/**
+ * Starts a broker, and returns functions that run commands against it. A command is a list of words, or one string of
+ * them.
+ */
 export async function serve(options = {}) {
   const config = { 'offsets.topic.num.partitions': 1, 'transaction.state.log.num.partitions': 1 };
   const broker = await startBroker({ ...options, config: { ...config, ...options.config } });

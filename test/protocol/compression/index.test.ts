@@ -15,7 +15,10 @@ import { hex } from '../records/raw-batch.ts';
 
 const MIB = 1024 * 1024;
 
-/** What every fixture holds. kafka.* come from Kafka 4.4.0's compressors, the rest from the lz4 and zstd tools. */
+/**
+ * The content of every fixture. Kafka 4.4.0's compressors made the kafka.* files, and the lz4 and zstd tools made the
+ * rest.
+ */
 const TEXT = Buffer.from(
   Array.from({ length: 7000 }, (_, n) => `record ${n % 7}\n`)
     .join('')

@@ -36,7 +36,8 @@ describe.each([
     let refusals = 0;
     const property = fc.property(contents, fc.nat(), fc.nat(255), fc.nat(5), (bytes, at, byte, cut) => {
       const whole = addon.compressSync(Buffer.concat([bytes, Buffer.alloc(200, 'ab')]));
-      // The framing checks the declared size before either sees it.
+      // The declared size is left intact, because the framing code checks it before either implementation sees the
+      // block.
       whole[sizeBytes + (at % (whole.length - sizeBytes))] = byte;
       const block = cut === 0 ? whole.subarray(0, -1) : whole;
       const outcome = outcomeOf(portable, block);

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import { hex, LONG_MAX, LONG_MIN, NOW_MS } from './raw-batch.ts';
 
-/** From Kafka 4.4.0's MemoryRecords. */
+/** Kafka 4.4.0's MemoryRecords built these batches. */
 const KAFKA = {
   plain:
     '00000000000000000000003affffffff02e99b8dd80000000000000000018bcfe568000000018bcfe56800ffffffffffffffffffffffffffff0000000110000000026b027600',

@@ -11,9 +11,9 @@ export interface Edge {
   batch: () => Buffer;
   rules?: Partial<BatchRules>;
   version?: number;
-  /** The records that the refusal names. */
+  /** The indexes of the records that the error names. */
   indexes?: number[];
-  /** Our code, where we choose to differ. */
+  /** Ottla's error code, if it differs from Kafka's on purpose. */
   ours?: number;
 }
 
@@ -98,7 +98,7 @@ const header = [
 const structure = (['none', 'gzip'] as const).flatMap((codec) => {
   const each = (name: string, code: number, batch: RawBatch, extras?: Extras) =>
     edge(`${name} (${codec})`, code, { ...batch, codec }, extras);
-  // Kafka skims a compressed batch, and so stores records whose length its own consumer rejects.
+  // Kafka checks a compressed batch only in part, and so stores records whose length its own consumer rejects.
   const [skimmed, stricter] = codec === 'none' ? [87, {}] : [0, { ours: 87 }];
   return [
     each('null and empty keys and values', 0, {

@@ -13,7 +13,7 @@ export function mutationsOf(original: Buffer): fc.Arbitrary<Buffer> {
   });
 }
 
-/** What `action` throws, or undefined. */
+/** Returns what `action` throws, or undefined if it does not throw. */
 export function thrownBy(action: () => unknown): unknown {
   try {
     action();

@@ -67,7 +67,7 @@ export interface RawBatch {
   leaderEpoch?: number;
   magic?: number;
   crc?: number;
-  /** Joined with the codec's bits. */
+  /** These bits are combined with the codec's. */
   attributes?: number;
   lastOffsetDelta?: number;
   baseTimestamp?: bigint;
