@@ -1,4 +1,4 @@
-import type { Sender } from '../controller-client/client.ts';
+import type { OriginalClient } from '../controller-client/client.ts';
 import { COORDINATOR_DEFINITIONS } from '../coordinator/table.ts';
 import { ignoreUnreachable } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -43,7 +43,7 @@ export async function autoCreateAndRespond<Response>(
   names: readonly string[],
   node: Node,
   buildResponse: () => Response,
-  sender?: Sender,
+  sender?: OriginalClient,
 ): Promise<Response> {
   // The client retries by itself. Waiting for the controller would block its other requests on this connection.
   if (node.controller.isAbsent) return buildResponse();

@@ -26,14 +26,9 @@ const FIRST_VERSION_WITH = new Map<bigint, number>([
 ]);
 
 /** Finds the offset for a timestamp. If no record matches, the result is empty, which is sent as -1. */
-function lookUp(
-  partition: Partition,
-  target: bigint,
-  ceilingOffset: number,
-): Init<ListOffsetsPartitionResponse> {
+function lookUp(partition: Partition, target: bigint, maxOffset: number): Init<ListOffsetsPartitionResponse> {
   const { log } = partition;
-  if (target === SpecialTimestamp.LATEST)
-    return { offset: ceilingOffset, leaderEpoch: partition.leaderEpoch };
+  if (target === SpecialTimestamp.LATEST) return { offset: maxOffset, leaderEpoch: partition.leaderEpoch };
   if (target === SpecialTimestamp.EARLIEST || target === SpecialTimestamp.EARLIEST_LOCAL) {
     return { offset: log.startOffset, leaderEpoch: log.epochs.epochAt(log.startOffset) };
   }
@@ -43,7 +38,7 @@ function lookUp(
     target === SpecialTimestamp.MAX_TIMESTAMP
       ? log.findOffsetOfMaxTimestamp()
       : log.findOffsetByTimestamp(target);
-  return found && found.offset < ceilingOffset ? found : {};
+  return found && found.offset < maxOffset ? found : {};
 }
 
 /** ListOffsets v1-11. A timestamp finds the first record at or after that time. Negative timestamps are special. */
@@ -64,7 +59,7 @@ export const listOffsets = handler(
           const partition = node.replicas.leader(node.image.topic(name), partitionIndex);
           partition.checkCurrentLeaderEpoch(currentLeaderEpoch);
           const isolation = replicaId === CONSUMER ? consumerIsolation(isolationLevel) : 'LOG_END';
-          const found = lookUp(partition, timestamp, partition.readCeiling(isolation));
+          const found = lookUp(partition, timestamp, partition.maxReadableOffset(isolation));
           // A new leader's high watermark may be behind the previous leader's. A result that depends on it is withheld,
           // so that consumers never see offsets go backwards (KIP-207).
           const dependsOnHighWatermark = timestamp === SpecialTimestamp.LATEST || found.offset === undefined;

@@ -3,7 +3,7 @@ import { DeletedTopics } from '../api/deleted-topics.ts';
 import type { Node } from '../api/handler.ts';
 import { ControllerClient } from '../controller-client/client.ts';
 import { MetadataFollower } from '../controller-client/metadata-follower.ts';
-import { Deliveries } from '../coordinator/group/deliveries.ts';
+import { DeliveryTracker } from '../coordinator/group/deliveries.ts';
 import { createCoordinators, listCoordinators } from '../coordinator/table.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import { type Channel, type ChannelLookup, LocalChannel } from '../network/channel.ts';
@@ -102,7 +102,7 @@ export function assembleParts(
 }
 
 function createReplicas(
-  { nodeId, config, clock, logger, store, fail }: StartupContext,
+  { nodeId, config, clock, logger, logManager, fail }: StartupContext,
   { kafkaTopics }: Deployment,
   { image, controller, channelTo, metadataListeners }: ClusterAccess,
 ): ReplicaManager {
@@ -118,25 +118,25 @@ function createReplicas(
     alterPartitions: (topics) => controller.alterPartitions(topics),
   };
   const holds = new RetentionHolds(config, image, nodeId, kafkaTopics);
-  return new ReplicaManager(store, image, config, holds, replication, (topics) =>
+  return new ReplicaManager(logManager, image, config, holds, replication, (topics) =>
     metadataListeners.publish(topics),
   );
 }
 
 function createNode(
-  { nodeId, config, clock, random, logger, store, fail, teardown }: StartupContext,
+  { nodeId, config, clock, random, logger, logManager, fail, teardown }: StartupContext,
   deployment: Deployment,
   { image, controller, channelTo }: ClusterAccess,
   replicas: ReplicaManager,
 ): Node {
   const deliveries = config.policies.replacesDisconnectedMembers
-    ? (deployment.deliveries ?? new Deliveries())
+    ? (deployment.deliveries ?? new DeliveryTracker())
     : undefined;
   if (deliveries) teardown.push(deliveries.attach(replicas));
   const nextProducerId = (): Promise<bigint> => controller.nextProducerId();
   return {
     nodeId,
-    clusterId: store.clusterId,
+    clusterId: logManager.clusterId,
     config,
     clock,
     logger: throttledLogger(logger, clock),

@@ -41,18 +41,21 @@ export async function setUpAuthentication(
     return scram(mechanism, image.credentials, verifier.passwords, random);
   }
 
-  const gates = new Map<SaslSettings, SaslListener>();
+  const saslListeners = new Map<SaslSettings, SaslListener>();
   for (const { sasl: settings } of config.listeners) {
     if (!settings) continue;
-    const offers = new Map<string, EnabledMechanism>();
+    const enabledMechanisms = new Map<string, EnabledMechanism>();
     for (const each of settings.mechanisms)
-      offers.set(each.name, { begin: await createMechanism(each), maxSessionMs: each.maxSessionMs });
-    gates.set(settings, { settings, offers, dispatch, clock, logger });
+      enabledMechanisms.set(each.name, {
+        begin: await createMechanism(each),
+        maxSessionMs: each.maxSessionMs,
+      });
+    saslListeners.set(settings, { settings, enabledMechanisms, dispatch, clock, logger });
   }
   return ({ sasl }, connection) => {
     if (!sasl) return dispatch;
-    const gate = gates.get(sasl);
-    invariant(gate !== undefined, 'every SASL listener has a gate');
-    return new SaslServerAuthenticator(gate, connection).dispatch;
+    const listener = saslListeners.get(sasl);
+    invariant(listener !== undefined, 'every SASL listener has been set up');
+    return new SaslServerAuthenticator(listener, connection).dispatch;
   };
 }

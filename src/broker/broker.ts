@@ -6,25 +6,25 @@ import type { Logger } from '../host/logger.ts';
 import { Net } from '../host/net.ts';
 import type { LogMaintenance } from '../replica/log-maintenance.ts';
 import { refuseClusterDirectory } from './cluster-layout.ts';
-import type { Deploy } from './deployment.ts';
+import type { DeploymentFactory } from './deployment.ts';
 import { deployAlone } from './lone-deployment.ts';
 import type { Address } from './addresses.ts';
 import { startError } from './start-error.ts';
-import { type Hooks, type RunningBroker, startUp } from './startup.ts';
+import { type BrokerHooks, type RunningBroker, startUp } from './startup.ts';
 import { catchTaskErrors, tearDown, type Teardown } from './teardown.ts';
 
-export interface BrokerOptions extends Hooks {
+export interface BrokerOptions extends BrokerHooks {
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
   readonly net?: Net;
   /** A local cluster passes this for each of its nodes. Otherwise the configuration decides the broker's form. */
-  readonly deploy?: Deploy;
+  readonly deploy?: DeploymentFactory;
   /** When this promise settles, a start that is waiting for its cluster fails with the code OTTLA_INTERRUPTED. */
   readonly stopRequest?: Promise<unknown>;
 }
 
-const deployByConfig: Deploy = async (context) => {
+const deployByConfig: DeploymentFactory = async (context) => {
   const { quorum } = context.config;
   if (!quorum) return deployAlone(context);
   const { deployUnderQuorum } = await import('./quorum/deployment.ts');

@@ -37,12 +37,12 @@ export abstract class ClusterLifecycle implements Lifecycle {
 
   /** This is the first write to the directory, so a broker that the cluster refuses leaves its directory untouched. */
   async prepareDirectory(): Promise<void> {
-    const { store } = this.context;
+    const { logManager } = this.context;
     this.#hasWrittenDirectory = true;
-    await store.beginWriting();
-    await store.format();
+    await logManager.beginWriting();
+    await logManager.format();
     // No topic name counts as known, because a topic may have been deleted and created again while the broker was down.
-    await store.finishDeletions(
+    await logManager.finishDeletions(
       () => false,
       () => this.deletedTopicIds(),
     );

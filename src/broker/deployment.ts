@@ -12,7 +12,7 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import type { RemoteController } from '../controller-client/client.ts';
 import type { MetadataFollower } from '../controller-client/metadata-follower.ts';
 import type { MetadataReader } from '../controller-client/metadata-reader.ts';
-import type { Deliveries } from '../coordinator/group/deliveries.ts';
+import type { DeliveryTracker } from '../coordinator/group/deliveries.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Random } from '../host/random.ts';
@@ -34,7 +34,7 @@ export interface StartupContext {
   readonly clock: Clock;
   readonly random: Random;
   readonly logger: Logger;
-  readonly store: LogManager;
+  readonly logManager: LogManager;
   /** When this promise settles, the start stops waiting for the cluster. */
   readonly stopRequest: Promise<unknown> | undefined;
   /** Stops the broker because of an error that it cannot recover from. */
@@ -54,7 +54,7 @@ export interface BrokerParts {
 }
 
 /** Starts or finds the controller. Throws UserError if the broker cannot use it. */
-export type Deploy = (context: StartupContext) => Deployment | Promise<Deployment>;
+export type DeploymentFactory = (context: StartupContext) => Deployment | Promise<Deployment>;
 
 /** How one run of a broker, from its start to its stop, reaches its controller and the other brokers. */
 export interface Deployment {
@@ -67,7 +67,7 @@ export interface Deployment {
   /** The topics that may hold records which a Kafka broker wrote. */
   readonly kafkaTopics: KafkaTopics | 'all';
   /** The nodes of a local cluster share one account of the records that they have sent to group members. */
-  readonly deliveries?: Deliveries;
+  readonly deliveries?: DeliveryTracker;
   /** Returns the channel to another broker, or undefined if there is none now. */
   channelTo(broker: BrokerState): Channel | undefined;
   createLifecycle(parts: BrokerParts): Lifecycle;

@@ -1,5 +1,5 @@
 /**
- * Starts the controller in this process. For a lone broker `store` is the broker's own data directory, and for a local
+ * Starts the controller in this process. For a lone broker `logManager` is the broker's own data directory, and for a local
  * cluster it is a directory of the controller's own.
  */
 import type { BrokerConfig } from '../config/broker-config.ts';
@@ -11,31 +11,32 @@ import type { LogManager } from '../storage/log-manager.ts';
 import type { Teardown } from './teardown.ts';
 
 export async function startEmbeddedController(
-  store: LogManager,
+  logManager: LogManager,
   config: BrokerConfig,
   fail: (error: unknown) => void,
   teardown: Teardown,
 ): Promise<Controller> {
-  const { disk } = store.context;
-  const stored = readStoredMetadata(disk, store.metadataLogPath);
-  const activation = activationRecords(store, config, stored);
+  const { disk } = logManager.context;
+  const stored = readStoredMetadata(disk, logManager.metadataLogPath);
+  const activation = activationRecords(logManager, config, stored);
 
   // Nothing has been written so far, so a directory that is refused above is left untouched.
-  await store.beginWriting();
+  await logManager.beginWriting();
   if (stored.image.metadataVersion === undefined || config.policies.acceptsPartialDirectory)
-    await store.allowOffsetGaps();
+    await logManager.allowOffsetGaps();
   // The segments before the latest snapshot are about to be deleted, and a killed broker may not have synced the
   // snapshot's directory entry.
-  if (stored.snapshot && stored.bytesSinceSnapshot === 0) await disk.syncDirectory(store.metadataLogPath);
-  const kafkaTopics = await recordKafkaTopics(store, stored, activation);
-  const controller = new Controller(store, config, stored, kafkaTopics, fail);
+  if (stored.snapshot && stored.bytesSinceSnapshot === 0)
+    await disk.syncDirectory(logManager.metadataLogPath);
+  const kafkaTopics = await recordKafkaTopics(logManager, stored, activation);
+  const controller = new Controller(logManager, config, stored, kafkaTopics, fail);
   teardown.push(() => controller.close());
   await controller.activate(activation);
   // The directory is formatted only now, so that an interrupted adoption starts over at the next start.
-  await store.format();
+  await logManager.format();
   // This must come before the broker registers. Registering can trigger a snapshot, and a snapshot has no record of
   // which topics were deleted.
-  await store.finishDeletions(
+  await logManager.finishDeletions(
     (name) => controller.image.topic(name) !== undefined,
     () => controller.deletedTopicIds(),
   );

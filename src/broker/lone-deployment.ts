@@ -10,8 +10,8 @@ import { startEmbeddedController } from './embedded-controller.ts';
 import { HangingTransactions } from './hanging-transactions.ts';
 
 export async function deployAlone(context: StartupContext): Promise<Deployment> {
-  const { store, config, fail, teardown } = context;
-  const controller = await startEmbeddedController(store, config, fail, teardown);
+  const { logManager, config, fail, teardown } = context;
+  const controller = await startEmbeddedController(logManager, config, fail, teardown);
   const channel = new LocalChannel(controller.dispatch);
   return {
     controller: channel,

@@ -9,11 +9,11 @@ import type { LogManager } from '../storage/log-manager.ts';
 
 /** Builds the BrokerRegistration request (KIP-631), in which this broker describes itself to the controller. */
 export function registrationRequest(
-  store: LogManager,
+  logManager: LogManager,
   config: BrokerConfig,
   bound: readonly BoundListener[],
 ): Init<BrokerRegistrationRequest> {
-  const { clusterId, directoryIds, context } = store;
+  const { clusterId, directoryIds, context } = logManager;
   return {
     clusterId,
     incarnationId: randomUuid(context.random),
@@ -30,6 +30,6 @@ export function registrationRequest(
     })),
     rack: config.get('broker.rack'),
     logDirs: directoryIds,
-    previousBrokerEpoch: store.readCleanShutdownEpoch(),
+    previousBrokerEpoch: logManager.readCleanShutdownEpoch(),
   };
 }

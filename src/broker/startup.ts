@@ -26,25 +26,25 @@ import { LogMaintenance } from '../replica/log-maintenance.ts';
 import { LogManager } from '../storage/log-manager.ts';
 import { assembleParts } from './assemble.ts';
 import { setUpAuthentication } from './authentication.ts';
-import type { BrokerParts, Deploy, Lifecycle, StartupContext } from './deployment.ts';
+import type { BrokerParts, DeploymentFactory, Lifecycle, StartupContext } from './deployment.ts';
 import { createTopics } from './initial-topics.ts';
 import { type Address, advertisedPortWarnings, dialableAddress } from './addresses.ts';
 import { registrationRequest } from './registration.ts';
 
 /** How the test kit, seeds and metrics attach to a broker. */
-export interface Hooks {
+export interface BrokerHooks {
   /** These hooks also see the requests that brokers send within the process. */
   readonly requestHooks?: RequestHooks<Node>;
   /** Runs when the broker has loaded everything, before any client is served. If it throws, the start fails. */
   readonly prepare?: (node: Node) => Promise<void>;
 }
 
-interface StartupOptions extends Hooks, Pick<StartupContext, 'stopRequest' | 'fail' | 'teardown'> {
+interface StartupOptions extends BrokerHooks, Pick<StartupContext, 'stopRequest' | 'fail' | 'teardown'> {
   readonly config: BrokerConfig;
   readonly host: Host;
   readonly logger: Logger;
   readonly net: Net;
-  readonly deploy: Deploy;
+  readonly deploy: DeploymentFactory;
 }
 
 export interface RunningBroker {
@@ -58,7 +58,7 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   // A running broker retries a failed disk read. A broker that is starting or stopping fails, so that it cannot hang.
   let isRunning = false;
 
-  const listeners = await bindListeners(options);
+  const socketServer = await bindListeners(options);
   const context = lockDirectories(options);
   const deployment = await options.deploy(context);
 
@@ -68,48 +68,58 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   const authentication = await setUpAuthentication(node, host.random, lifecycle.clientDispatch, teardown);
   teardown.push((isClean) => closeParts(context, parts, isClean && lifecycle.hasWrittenDirectory));
 
-  await register(context, parts, lifecycle, listeners.bound);
+  await register(context, parts, lifecycle, socketServer.bound);
   await openLogs(context, parts, lifecycle);
   await lifecycle.unfence();
   await parts.coordinatorLeadership.whenLoaded();
   await createTopics(node, config.topics);
   await options.prepare?.(node);
 
-  const logMaintenance = new LogMaintenance(context.store.context, node.replicas, config, fail);
+  const logMaintenance = new LogMaintenance(context.logManager.context, node.replicas, config, fail);
   teardown.push(() => logMaintenance.close());
   isRunning = true;
   teardown.push(() => void (isRunning = false));
-  listeners.serve(authentication);
-  teardown.push(() => listeners.close());
+  socketServer.serve(authentication);
+  teardown.push(() => socketServer.close());
   lifecycle.onServing?.();
   checkDiskBeforeStop(context);
-  return { node, logMaintenance, addresses: listeners.bound.map(dialableAddress) };
+  return { node, logMaintenance, addresses: socketServer.bound.map(dialableAddress) };
 }
 
 async function bindListeners(options: StartupOptions): Promise<SocketServer> {
   const { config, host, logger, net, fail, teardown } = options;
-  const listeners = new SocketServer(net, config, { clock: host.clock, logger, fail });
-  teardown.push(() => listeners.close());
-  await listeners.bind();
-  return listeners;
+  const socketServer = new SocketServer(net, config, { clock: host.clock, logger, fail });
+  teardown.push(() => socketServer.close());
+  await socketServer.bind();
+  return socketServer;
 }
 
 function lockDirectories(options: StartupOptions): StartupContext {
   const { config, host, logger, stopRequest, fail, teardown } = options;
-  const store = new LogManager(host, config, logger, fail);
-  teardown.push(() => store.unlock());
+  const logManager = new LogManager(host, config, logger, fail);
+  teardown.push(() => logManager.unlock());
   const { clock, random } = host;
-  return { nodeId: store.nodeId, config, clock, random, logger, store, stopRequest, fail, teardown };
+  return {
+    nodeId: logManager.nodeId,
+    config,
+    clock,
+    random,
+    logger,
+    logManager,
+    stopRequest,
+    fail,
+    teardown,
+  };
 }
 
 /** Registers with the controller. The warnings come afterwards, because some are about settings in the metadata log. */
 async function register(
-  { nodeId, config, logger, store }: StartupContext,
+  { nodeId, config, logger, logManager }: StartupContext,
   { node }: BrokerParts,
   lifecycle: Lifecycle,
   listeners: readonly BoundListener[],
 ): Promise<void> {
-  await lifecycle.register(registrationRequest(store, config, listeners));
+  await lifecycle.register(registrationRequest(logManager, config, listeners));
   const warnings = [
     ...config.warnings,
     ...dynamicSecurityWarnings(node.image.brokerSettings(nodeId)),
@@ -119,7 +129,7 @@ async function register(
   for (const warning of warnings) logger.warn({}, warning);
 }
 
-/** Opens the logs that the metadata image places on this broker. From then on the listeners get every metadata change. */
+/** Opens the logs that the metadata image places on this broker. Then it starts to publish metadata changes. */
 async function openLogs(
   { fail }: StartupContext,
   { node, metadataFollower, metadataListeners }: BrokerParts,
@@ -131,17 +141,21 @@ async function openLogs(
 }
 
 /** Closing the logs writes the clean shutdown marker. Without that, the next start recovers them as after a crash. */
-async function closeParts({ store }: StartupContext, parts: BrokerParts, closesLogs: boolean): Promise<void> {
+async function closeParts(
+  { logManager }: StartupContext,
+  parts: BrokerParts,
+  closesLogs: boolean,
+): Promise<void> {
   await parts.close();
   const { replicas, controller } = parts.node;
-  if (closesLogs) await store.closeLogs(replicas.highWatermarks(), controller.brokerEpoch);
+  if (closesLogs) await logManager.closeLogs(replicas.highWatermarks(), controller.brokerEpoch);
 }
 
 /**
  * Adds the first two steps of a stop. The first checks that the data directory is still this broker's. The second
  * removes deleted files, because on a full disk the other steps need that space.
  */
-function checkDiskBeforeStop({ store, teardown }: StartupContext): void {
-  teardown.push((isClean) => (isClean ? store.context.trash.empty() : undefined));
-  teardown.push(() => store.guard.checkForLoss());
+function checkDiskBeforeStop({ logManager, teardown }: StartupContext): void {
+  teardown.push((isClean) => (isClean ? logManager.context.trash.empty() : undefined));
+  teardown.push(() => logManager.guard.checkForLoss());
 }

@@ -5,7 +5,7 @@ import { formatAddress } from '../config/listeners.ts';
 import type { LogFormat } from './logging.ts';
 import type { MetricsServer } from '../http/metrics/server.ts';
 
-export interface Ready {
+export interface ReadyLineInfo {
   readonly config: BrokerConfig;
   readonly isInMemory: boolean;
   /** The addresses of the listeners, for each node. */
@@ -18,7 +18,7 @@ export interface Ready {
 }
 
 /** Logs the "ready" line, which tells people and scripts where the broker listens. */
-export function logReadyLine(logger: Logger, format: LogFormat, ready: Ready): void {
+export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLineInfo): void {
   const { config, addresses, nodeId, clusterId, metrics, caFile } = ready;
   const directories = config.logDirs.join(',');
   const dataDir = ready.isInMemory || config.isScratchCopy ? null : directories;

@@ -17,7 +17,7 @@ import { HeldPorts } from './held-ports.ts';
 import { HostedController } from './hosted-controller.ts';
 import { createTopics } from '../broker/initial-topics.ts';
 import type { Address } from '../broker/addresses.ts';
-import type { Hooks } from '../broker/startup.ts';
+import type { BrokerHooks } from '../broker/startup.ts';
 import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
 import { deployInLocalCluster } from './local-deployment.ts';
 import { isFullyReplicated, pendingChanges } from './settling.ts';
@@ -28,7 +28,7 @@ const POLL_MS = 2;
 const MAX_SETTLE_POLLS = 15_000;
 const MAX_DRAIN_POLLS = 1000;
 
-export interface ClusterOptions extends Omit<Hooks, 'prepare'> {
+export interface ClusterOptions extends Omit<BrokerHooks, 'prepare'> {
   /** The configuration of the whole cluster, from which each node's is derived. */
   readonly config: BrokerConfig;
   readonly host: Host;
@@ -52,7 +52,7 @@ interface Member {
   readonly id: number;
   readonly ports: HeldPorts;
   /** Runs this node's starts and stops one after another. */
-  readonly turns: SerialQueue;
+  readonly queue: SerialQueue;
   /** The running broker. This is undefined from the moment that the node begins to stop. */
   broker: Broker | undefined;
   /** The running broker, or the last one that ran if the node is down. */
@@ -80,7 +80,7 @@ export class Cluster {
     this.#members = localBrokerIds(options.config).map((id) => ({
       id,
       ports: options.ports?.[id - 1] ?? new HeldPorts(options.net),
-      turns: new SerialQueue(),
+      queue: new SerialQueue(),
       broker: undefined,
       latest: undefined,
     }));
@@ -150,7 +150,7 @@ export class Cluster {
   /** Starts a node that is down, and resolves once it is unfenced. If the start fails, the node stays down. */
   startNode(nodeId: number): Promise<void> {
     const member = this.#member(nodeId);
-    return member.turns.run(async () => {
+    return member.queue.run(async () => {
       if (member.broker || this.#closing) return;
       try {
         await this.#startMember(member);
@@ -272,8 +272,8 @@ export class Cluster {
     const { config, host, logger } = this.#options;
     ports.pause();
     const fail = (error: unknown): void => this.#fail(error);
-    const listeners = new SocketServer(ports, nodeConfig(config, id), { clock: host.clock, logger, fail });
-    await listeners.bind().finally(() => listeners.close());
+    const socketServer = new SocketServer(ports, nodeConfig(config, id), { clock: host.clock, logger, fail });
+    await socketServer.bind().finally(() => socketServer.close());
   }
 
   async #startMember(member: Member): Promise<void> {
@@ -291,7 +291,7 @@ export class Cluster {
   }
 
   #stopMember(member: Member, isOrderly: boolean, freesPorts: boolean): Promise<void> {
-    return member.turns.run(async () => {
+    return member.queue.run(async () => {
       const { broker, ports } = member;
       member.broker = undefined;
       await (isOrderly ? broker?.close() : broker?.kill());

@@ -1,7 +1,7 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { CONTROLLER_ID, controllerConfig } from '../config/cluster.ts';
 import type { Controller } from '../controller/controller.ts';
-import { Deliveries } from '../coordinator/group/deliveries.ts';
+import { DeliveryTracker } from '../coordinator/group/deliveries.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
 import type { Channel } from '../network/channel.ts';
@@ -29,7 +29,7 @@ export class HostedController {
   readonly controller: Controller;
   readonly #options: HostedOptions;
   readonly #teardown: Teardown;
-  readonly #deliveries = new Deliveries();
+  readonly #deliveries = new DeliveryTracker();
   #isClusterStopping = false;
 
   private constructor(options: HostedOptions, clusterId: string, controller: Controller, teardown: Teardown) {
@@ -45,23 +45,23 @@ export class HostedController {
     const config = controllerConfig(options.config);
     const teardown: Teardown = [];
     try {
-      const store = new LogManager(
+      const logManager = new LogManager(
         { ...host, clock: catchTaskErrors(host.clock, fail) },
         config,
         logger,
         fail,
       );
-      teardown.push(() => store.unlock());
+      teardown.push(() => logManager.unlock());
       // The nodes share this disk, which may be full. Their deleted partitions are removed now, because the controller
       // must write before any node starts.
-      await store.context.trash.remove(deletedPartitionDirectories(host.disk, options.config));
-      const controller = await startEmbeddedController(store, config, fail, teardown);
+      await logManager.context.trash.remove(deletedPartitionDirectories(host.disk, options.config));
+      const controller = await startEmbeddedController(logManager, config, fail, teardown);
       switchboard.addNode(CONTROLLER_ID, controller.dispatch);
       teardown.push(
         () => switchboard.removeNode(CONTROLLER_ID),
         () => controller.stopTimers(),
       );
-      return new HostedController(options, store.clusterId, controller, teardown);
+      return new HostedController(options, logManager.clusterId, controller, teardown);
     } catch (error) {
       await tearDown(teardown, () => false, logger);
       throw startError(error);

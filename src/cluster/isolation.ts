@@ -22,7 +22,7 @@ const PROXIED_API_KEYS = new Set(
   [Metadata, FindCoordinator, DescribeCluster, DescribeTopicPartitions, InitProducerId].map(({ key }) => key),
 );
 
-export class Isolation {
+export class IsolationHandler {
   /** The channel to the controller. The outcome of each call on it tells whether the node is cut off. */
   readonly controller: Channel;
   /** Set only between `start` and `stop`. */

@@ -1,11 +1,11 @@
 /** A broker as a node of a local cluster. It reaches the controller and the other nodes through the `Switchboard`. */
 import { HANDLERS } from '../api/table.ts';
 import { ClusterLifecycle } from '../broker/cluster-lifecycle.ts';
-import type { BrokerParts, Deploy, Deployment, StartupContext } from '../broker/deployment.ts';
+import type { BrokerParts, DeploymentFactory, Deployment, StartupContext } from '../broker/deployment.ts';
 import { embeddedReader } from '../controller-client/metadata-reader.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 import type { Uuid } from '../protocol/uuid.ts';
-import { Isolation } from './isolation.ts';
+import { IsolationHandler } from './isolation.ts';
 
 /** What a local cluster gives to one run of one of its nodes. */
 export interface ClusterLinks extends Pick<
@@ -22,11 +22,11 @@ export interface ClusterLinks extends Pick<
   isClusterStopping(): boolean;
 }
 
-export function deployInLocalCluster(links: ClusterLinks): Deploy {
+export function deployInLocalCluster(links: ClusterLinks): DeploymentFactory {
   return (context) => {
     context.teardown.push(() => links.close());
     const isolation = context.config.policies.fencesBrokersOnDisconnect
-      ? new Isolation(links.controller, context.fail)
+      ? new IsolationHandler(links.controller, context.fail)
       : undefined;
     const controller = isolation?.controller ?? links.controller;
     return {
@@ -44,13 +44,13 @@ export function deployInLocalCluster(links: ClusterLinks): Deploy {
 
 class LocalLifecycle extends ClusterLifecycle {
   readonly #links: ClusterLinks;
-  readonly #isolation: Isolation | undefined;
+  readonly #isolation: IsolationHandler | undefined;
 
   constructor(
     context: StartupContext,
     parts: BrokerParts,
     links: ClusterLinks,
-    isolation: Isolation | undefined,
+    isolation: IsolationHandler | undefined,
   ) {
     super(context, parts);
     this.#links = links;

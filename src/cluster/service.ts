@@ -13,7 +13,8 @@ export interface ServiceOptions
 }
 
 export function startService({ ports, prepare: given, ...options }: ServiceOptions): Promise<Service> {
-  const prepare = given && ((subject: ConstructorParameters<typeof View>[0]) => given(new View(subject)));
+  const prepare =
+    given && ((nodeOrCluster: ConstructorParameters<typeof View>[0]) => given(new View(nodeOrCluster)));
   return options.config.form === 'local'
     ? Cluster.start({ ...options, ports, prepare })
     : Broker.start({ ...options, net: ports?.[0] ?? options.net, prepare });

@@ -38,10 +38,10 @@ export class View {
   /** Set if this is the view of one broker. Otherwise `#cluster` is set. */
   readonly #singleNode: Node | undefined;
 
-  constructor(subject: Node | Cluster) {
-    this.image = subject.image;
-    if ('switchboard' in subject) this.#cluster = subject;
-    else this.#singleNode = subject;
+  constructor(nodeOrCluster: Node | Cluster) {
+    this.image = nodeOrCluster.image;
+    if ('switchboard' in nodeOrCluster) this.#cluster = nodeOrCluster;
+    else this.#singleNode = nodeOrCluster;
   }
 
   /**

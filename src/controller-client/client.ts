@@ -17,7 +17,7 @@ import { SerialQueue } from '../host/serial-queue.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
 
 /** The client on whose behalf a request is forwarded to the controller. */
-export interface Sender {
+export interface OriginalClient {
   readonly peer: Peer;
   readonly clientId: string | null;
 }
@@ -27,7 +27,7 @@ export type Forward = <Request, Response>(
   api: Api<Request, Response>,
   request: Init<NoInfer<Request>>,
   version?: number,
-  sender?: Sender,
+  sender?: OriginalClient,
 ) => Promise<Response>;
 
 /** The part of talking to the controller that differs when the controllers are Kafka's own, in other processes. */
@@ -53,7 +53,7 @@ export class ControllerClient {
   readonly #follower: MetadataFollower;
   readonly #whenDurable: () => Promise<void>;
   /** Runs forwarded requests one at a time. */
-  readonly #turns = new SerialQueue();
+  readonly #queue = new SerialQueue();
   #brokerEpoch = -1n;
   /** The unused part of this broker's block of producer ids. `end` is exclusive. */
   #producerIds = { next: 0n, end: 0n };
@@ -99,9 +99,9 @@ export class ControllerClient {
     api: Api<Request, Response>,
     request: Init<NoInfer<Request>>,
     version?: number,
-    sender?: Sender,
+    sender?: OriginalClient,
   ): Promise<Response> {
-    return this.#turns.run(async () => {
+    return this.#queue.run(async () => {
       const response = await (this.#remote?.forward(api, request, version, sender) ??
         this.#channel.call(api, request, version));
       await this.catchUp().catch(ignoreUnreachable);
@@ -131,7 +131,7 @@ export class ControllerClient {
    * Unfences or fences a lone broker with one heartbeat. Its embedded controller always agrees, unless the disk fails.
    */
   async setServing(isServing: boolean): Promise<void> {
-    await this.#turns.run(async () => {
+    await this.#queue.run(async () => {
       throwOnError(await this.heartbeat(!isServing));
       await this.catchUp();
     });

@@ -14,7 +14,7 @@ export interface Position {
   readonly epoch: number;
 }
 
-export interface Committed {
+export interface CommittedBatches {
   /** If the reader's next offset is below this one, another read will return more records. */
   readonly highWatermark: number;
   readonly batches: readonly RecordBatch[];
@@ -23,7 +23,7 @@ export interface Committed {
 }
 
 /** Reads committed records from a position on. With `mayWait` it may wait for new records. Calls may overlap. */
-export type MetadataReader = (from: Position, mayWait: boolean) => Promise<Committed>;
+export type MetadataReader = (from: Position, mayWait: boolean) => Promise<CommittedBatches>;
 
 const MAX_WAIT_MS = 60_000;
 

@@ -184,7 +184,8 @@ function deleteAcls(
 export const aclHandlers: RequestHandler<ControllerNode>[] = [
   decisionHandler(
     CreateAcls,
-    (request, { runner, rules }) => createAcls(runner.machine.image, request, rules.random),
+    (request, { runner, decisionContext }) =>
+      createAcls(runner.machine.image, request, decisionContext.random),
     createAclsErrorResponse,
   ),
   decisionHandler(

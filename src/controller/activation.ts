@@ -48,25 +48,26 @@ const badDirectory = (message: string): UserError => new UserError('OTTLA_BAD_DI
  * directory in place would harm it.
  */
 export function activationRecords(
-  store: LogManager,
+  logManager: LogManager,
   config: BrokerConfig,
   stored: StoredMetadata,
 ): MetadataRecord[] {
   const { image } = stored;
-  if (!config.policies.acceptsPartialDirectory) checkNoLostMetadata(store, stored);
+  if (!config.policies.acceptsPartialDirectory) checkNoLostMetadata(logManager, stored);
   const records = image.isInTransaction ? [metadataRecord('AbortTransactionRecord', {})] : [];
-  if (image.metadataVersion === undefined) return [...records, ...recordsForEmptyLog(store, config, stored)];
+  if (image.metadataVersion === undefined)
+    return [...records, ...recordsForEmptyLog(logManager, config, stored)];
   if (config.form === 'local') {
     checkClusterSize(config, image);
     return records;
   }
 
-  const { nodeId } = store;
+  const { nodeId } = logManager;
   const quotaKeys = [...image.quotas.all()].flatMap(({ values }) => [...values.keys()]);
-  warnAboutUnenforcedQuotas(quotaKeys, store.context.logger);
-  if (store.isFromZooKeeper === undefined) {
-    store.context.logger.warn(
-      { clusterId: store.clusterId },
+  warnAboutUnenforcedQuotas(quotaKeys, logManager.context.logger);
+  if (logManager.isFromZooKeeper === undefined) {
+    logManager.context.logger.warn(
+      { clusterId: logManager.clusterId },
       'meta.properties is missing, so a new one is created; restore the old file to keep the old cluster id',
     );
   }
@@ -77,10 +78,10 @@ export function activationRecords(
     const otherId = [...stored.voterIds, ...(onOtherBrokers[0]?.replicas ?? [])].find((id) => id !== nodeId);
     if (otherId !== undefined) {
       throw badDirectory(
-        `${store.metadataLogPath} belongs to a cluster with other nodes, such as ${otherId}, and could not rejoin that cluster after Ottla wrote to it; open the directory with --from, which changes nothing.`,
+        `${logManager.metadataLogPath} belongs to a cluster with other nodes, such as ${otherId}, and could not rejoin that cluster after Ottla wrote to it; open the directory with --from, which changes nothing.`,
       );
     }
-    checkLogDirectoriesPresent(store, image);
+    checkLogDirectoriesPresent(logManager, image);
   }
   for (const partition of onOtherBrokers) records.push(makeSoleReplica(partition, nodeId));
   for (const { brokerId, brokerEpoch } of image.brokers.values()) {
@@ -92,7 +93,7 @@ export function activationRecords(
 
 /** Returns the first records of a metadata log that has no `metadata.version` yet. */
 function recordsForEmptyLog(
-  store: LogManager,
+  logManager: LogManager,
   config: BrokerConfig,
   { bootstrap }: StoredMetadata,
 ): MetadataRecord[] {
@@ -101,15 +102,15 @@ function recordsForEmptyLog(
   const levels = [...INITIAL_FEATURES, ...eligibleLeaders].map((feature) =>
     metadataRecord('FeatureLevelRecord', feature),
   );
-  const partitions = store
+  const partitions = logManager
     .unopenedPartitions()
-    .filter(({ path }) => store.context.disk.list(path).length > 0);
+    .filter(({ path }) => logManager.context.disk.list(path).length > 0);
   if (partitions.length === 0) return bootstrap.length > 0 ? bootstrap : levels;
   // The directory was formatted for KRaft, so its metadata log has been lost. Kafka would start, and rename
   // every partition directory as stray.
-  if (store.isFromZooKeeper === false && !config.policies.acceptsPartialDirectory) {
+  if (logManager.isFromZooKeeper === false && !config.policies.acceptsPartialDirectory) {
     throw badDirectory(
-      `The data directory has partitions, but no metadata in ${store.metadataLogPath}; restore that, set metadata.log.dir, ${OR_USE_FROM}.`,
+      `The data directory has partitions, but no metadata in ${logManager.metadataLogPath}; restore that, set metadata.log.dir, ${OR_USE_FROM}.`,
     );
   }
   const implausible = partitions.find(({ index }) => index > MAX_ADOPTED_INDEX);
@@ -118,19 +119,20 @@ function recordsForEmptyLog(
       `${implausible.path} would be partition ${implausible.index} of a topic; rename it, or move it away.`,
     );
   const afterGap = partitions.find(
-    ({ topic, index }) => index > 0 && !isInternalTopic(topic) && !store.holds({ topic, index: index - 1 }),
+    ({ topic, index }) =>
+      index > 0 && !isInternalTopic(topic) && !logManager.holds({ topic, index: index - 1 }),
   );
   if (afterGap && !config.policies.acceptsPartialDirectory) {
     throw badDirectory(
       `${afterGap.path} is here without the partition before it, so the directory seems to be one broker of a cluster, and could not rejoin that cluster after Ottla wrote to it; open the directory with --from, which changes nothing.`,
     );
   }
-  store.context.logger.warn(
+  logManager.context.logger.warn(
     { partitions: partitions.length },
     'Adopting partitions that have no metadata log. Their topic settings were in ZooKeeper or in that log, so they are unknown: ' +
       'each topic gets the defaults, but keeps its records for ever',
   );
-  return [...levels, ...adoptionRecords(store, config, partitions)];
+  return [...levels, ...adoptionRecords(logManager, config, partitions)];
 }
 
 /**
@@ -138,9 +140,9 @@ function recordsForEmptyLog(
  * After a crash, both a torn tail and the directory of a just-deleted topic are normal. After a clean
  * shutdown, neither is normal, so together they mean that metadata was lost.
  */
-function checkNoLostMetadata(store: LogManager, { image, tornTail }: StoredMetadata): void {
-  if (!tornTail || !store.wasClosedCleanly || store.isFromZooKeeper !== false) return;
-  const unknown = store
+function checkNoLostMetadata(logManager: LogManager, { image, tornTail }: StoredMetadata): void {
+  if (!tornTail || !logManager.wasClosedCleanly || logManager.isFromZooKeeper !== false) return;
+  const unknown = logManager
     .unopenedPartitions()
     .find(({ topic, index }) => !image.topic(topic)?.partitions[index]);
   if (!unknown) return;
@@ -171,11 +173,11 @@ function checkClusterSize({ brokerCount, logDirs }: BrokerConfig, image: Metadat
  * Throws if one of the broker's log directories is missing, and a partition is missing too. The broker would
  * otherwise create that partition again, empty, while its records are in the missing directory.
  */
-function checkLogDirectoriesPresent(store: LogManager, image: MetadataImage): void {
-  const knownIds = image.brokers.get(store.nodeId)?.logDirs ?? [];
-  if (knownIds.every((id) => store.directoryIds.includes(id))) return;
+function checkLogDirectoriesPresent(logManager: LogManager, image: MetadataImage): void {
+  const knownIds = image.brokers.get(logManager.nodeId)?.logDirs ?? [];
+  if (knownIds.every((id) => logManager.directoryIds.includes(id))) return;
   for (const { name: topic, partitions } of image.topics()) {
-    const index = partitions.findIndex((_, each) => !store.holds({ topic, index: each }));
+    const index = partitions.findIndex((_, each) => !logManager.holds({ topic, index: each }));
     if (index === -1) continue;
     throw badDirectory(
       `${partitionName({ topic, index })} is missing, and so is one of the ${knownIds.length} data directories that this broker had; name them all in log.dirs, ${OR_USE_FROM}.`,

@@ -97,11 +97,11 @@ function inferPartitionCount(
  * partition starts without a leader, and gets one when the broker is unfenced.
  */
 export function adoptionRecords(
-  store: LogManager,
+  logManager: LogManager,
   config: BrokerConfig,
   partitions: ReturnType<LogManager['unopenedPartitions']>,
 ): MetadataRecord[] {
-  const { context, nodeId, directoryIds } = store;
+  const { context, nodeId, directoryIds } = logManager;
   const topics = new Map<string, Map<number, string>>();
   for (const { topic, index, path } of partitions) {
     topics.set(topic, (topics.get(topic) ?? new Map<number, string>()).set(index, path));

@@ -66,19 +66,19 @@ export function alterConfigsErrorResponse(
 export function decideAlterConfigs(
   image: MetadataImage,
   { resources, validateOnly }: AlterConfigsRequest,
-  rules: AlterConfigsContext,
+  context: AlterConfigsContext,
 ): ControllerDecision<Reply> {
   const alterations = resources.map((resource) => ({
     ...resource,
     configs: resource.configs.map((setting) => ({ ...setting, configOperation: AlterConfigOp.SET })),
   }));
-  return alterResources(image, alterations, validateOnly, rules, (alteration) => {
+  return alterResources(image, alterations, validateOnly, context, (alteration) => {
     const { resourceType, resourceName, configs } = alteration;
     const kept = new Set(configs.map(({ name }) => name));
     const known = storedConfigNames(
       image,
       resourceType,
-      configResource(image, resourceType, resourceName, rules).name,
+      configResource(image, resourceType, resourceName, context).name,
     );
     const removals = known
       .filter((name) => !kept.has(name))
@@ -91,11 +91,11 @@ export function decideAlterConfigs(
 export function decideIncrementalAlterConfigs(
   image: MetadataImage,
   { resources, validateOnly }: IncrementalAlterConfigsRequest,
-  rules: AlterConfigsContext,
+  context: AlterConfigsContext,
 ): ControllerDecision<Reply> {
-  return alterResources(image, resources, validateOnly, rules, (alteration) => {
+  return alterResources(image, resources, validateOnly, context, (alteration) => {
     if (alteration.resourceType !== ResourceType.BROKER_LOGGER) return alteration.configs;
-    checkLoggers(alteration, rules.nodeId);
+    checkLoggers(alteration, context.nodeId);
     return undefined;
   });
 }
@@ -126,7 +126,7 @@ function alterResources(
   image: MetadataImage,
   alterations: readonly ResourceEdits[],
   validateOnly: boolean,
-  rules: AlterConfigsContext,
+  context: AlterConfigsContext,
   getEdits: (alteration: ResourceEdits) => readonly ConfigEdit[] | undefined,
 ): ControllerDecision<Reply> {
   const tooMany = (): KafkaError =>
@@ -150,7 +150,7 @@ function alterResources(
       checkEdits(alteration.configs);
       const edits = getEdits(alteration);
       if (!edits) return resourceResponse(alteration);
-      const { resourceName, changes } = planChanges(image, alteration, edits, rules);
+      const { resourceName, changes } = planChanges(image, alteration, edits, context);
       changeCount += changes.size;
       for (const [name, value] of validateOnly || changeCount > MAX_RECORDS_PER_USER_OP ? [] : changes) {
         records.push(metadataRecord('ConfigRecord', { resourceType, resourceName, name, value }));
@@ -168,7 +168,10 @@ function alterResources(
   if (changeCount > MAX_RECORDS_PER_USER_OP) throw tooMany();
   const settled = (error: KafkaError | undefined): undefined => {
     if (!error && ineffective.length > 0)
-      rules.logger.warn({ settings: ineffective }, 'These settings are stored, but have no effect in Ottla');
+      context.logger.warn(
+        { settings: ineffective },
+        'These settings are stored, but have no effect in Ottla',
+      );
   };
   return { records, reply: { responses }, settled };
 }
@@ -198,9 +201,9 @@ function planChanges(
   image: MetadataImage,
   { resourceType, resourceName }: ResourceId,
   edits: readonly ConfigEdit[],
-  rules: ConfigValidationContext,
+  context: ConfigValidationContext,
 ): { resourceName: string; changes: Changes } {
-  const resource = configResource(image, resourceType, resourceName, rules);
+  const resource = configResource(image, resourceType, resourceName, context);
   const stored = image.configs(resourceType, resource.name);
   const settings = applyEdits(stored, edits, resource.definitionOf);
   const requested: Changes = new Map(edits.map(({ name }) => [name, settings.get(name) ?? null]));

@@ -116,22 +116,22 @@ export function configResource(
   image: MetadataImage,
   type: number,
   name: string,
-  rules: ConfigValidationContext,
+  context: ConfigValidationContext,
 ): ConfigResource {
   const isRegisteredBroker =
-    rules.acceptsAllBrokerConfigs && type === ResourceType.BROKER && image.brokers.has(Number(name));
-  const nodeId = isRegisteredBroker ? Number(name) : rules.nodeId;
+    context.acceptsAllBrokerConfigs && type === ResourceType.BROKER && image.brokers.has(Number(name));
+  const nodeId = isRegisteredBroker ? Number(name) : context.nodeId;
   if (type !== ResourceType.BROKER || name !== '') checkResourceName(type, name, nodeId);
   switch (type) {
     case ResourceType.TOPIC:
-      return topicResource(image, name, rules.config);
+      return topicResource(image, name, context.config);
     case ResourceType.BROKER:
-      return brokerResource(image, name, { config: rules.config, nodeId });
+      return brokerResource(image, name, { config: context.config, nodeId });
     case ResourceType.GROUP:
       return {
         name,
         check(settings) {
-          const problem = groupConfigProblem(rules.config, settings);
+          const problem = groupConfigProblem(context.config, settings);
           if (problem !== undefined) throw new KafkaError('INVALID_CONFIG', problem);
         },
       };

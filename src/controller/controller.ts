@@ -35,15 +35,15 @@ export class Controller {
 
   /** Continues from the state that `readStoredMetadata` has read, and takes ownership of its image. */
   constructor(
-    store: LogManager,
+    logManager: LogManager,
     config: BrokerConfig,
     stored: StoredMetadata,
     kafkaTopics: KafkaTopics,
     fail: (error: unknown) => void,
   ) {
     this.kafkaTopics = kafkaTopics;
-    const { clock, random, logger } = store.context;
-    const partition = openMetadataLog(store, config, stored);
+    const { clock, random, logger } = logManager.context;
+    const partition = openMetadataLog(logManager, config, stored);
     const { log } = partition;
     invariant(log.endOffset === stored.nextOffset, 'the metadata log ends where its reader stopped');
     const runner = new Runner(
@@ -56,7 +56,7 @@ export class Controller {
     // The stored image already holds the whole log, so this slice replays nothing and completes the load.
     runner.loadSlice();
     const snapshots = new SnapshotGenerator(
-      store.context,
+      logManager.context,
       log,
       stored,
       config.get('metadata.log.max.record.bytes.between.snapshots'),
@@ -67,10 +67,10 @@ export class Controller {
       runner,
       clock,
       observers: new MetadataObservers(clock),
-      turns: new SerialQueue(),
-      clusterId: store.clusterId,
+      queue: new SerialQueue(),
+      clusterId: logManager.clusterId,
       electionOptions: {},
-      sessions:
+      heartbeatManager:
         config.form === 'lone'
           ? undefined
           : new BrokerHeartbeatManager(
@@ -78,13 +78,13 @@ export class Controller {
               clock,
               (id, epoch) => void this.#fenceExpiredBroker(id, epoch).catch(fail),
             ),
-      rules: {
+      decisionContext: {
         config,
-        nodeId: store.nodeId,
+        nodeId: logManager.nodeId,
         acceptsAllBrokerConfigs: config.form !== 'lone',
         logger: throttledLogger(logger, clock),
         random,
-        foldsCase: store.foldsCase,
+        foldsCase: logManager.foldsCase,
       },
     };
     this.dispatch = dispatcher(CONTROLLER_HANDLERS, this.#node);
@@ -99,7 +99,7 @@ export class Controller {
     await this.#node.partition.opened;
     await this.#node.runner.run(() => ({ records, reply: undefined }));
     for (const { brokerId, brokerEpoch } of this.image.liveBrokers())
-      this.#node.sessions?.renew(brokerId, brokerEpoch);
+      this.#node.heartbeatManager?.renew(brokerId, brokerEpoch);
   }
 
   /** The controller's metadata image. Unlike a broker's image, it includes records that are not committed yet. */
@@ -109,12 +109,12 @@ export class Controller {
 
   /** Resolves once every request that the controller has received so far is committed or has failed. */
   settled(): Promise<void> {
-    return this.#node.turns.run(async () => {});
+    return this.#node.queue.run(async () => {});
   }
 
   /** Stops the timers. From now on no broker is fenced for missing heartbeats, and no preferred leader is elected. */
   stopTimers(): void {
-    this.#node.sessions?.close();
+    this.#node.heartbeatManager?.close();
     this.#rebalanceTimer?.cancel();
   }
 
@@ -132,9 +132,9 @@ export class Controller {
   }
 
   #scheduleRebalance(fail: (error: unknown) => void): void {
-    const { clock, rules } = this.#node;
+    const { clock, decisionContext } = this.#node;
     this.#rebalanceTimer = clock.after(
-      1000 * rules.config.get('leader.imbalance.check.interval.seconds'),
+      1000 * decisionContext.config.get('leader.imbalance.check.interval.seconds'),
       () => {
         this.#scheduleRebalance(fail);
         this.rebalance().catch(fail);
@@ -147,14 +147,15 @@ export class Controller {
    * again.
    */
   async #fenceExpiredBroker(brokerId: number, brokerEpoch: bigint): Promise<void> {
-    const { sessions, rules } = this.#node;
+    const { heartbeatManager, decisionContext } = this.#node;
     await runDecision(this.#node, () => {
       const broker = this.image.brokers.get(brokerId);
-      if (!sessions?.isExpired(brokerId)) return { reply: undefined };
-      if (broker?.brokerEpoch !== brokerEpoch || broker.fenced) return { reply: sessions.end(brokerId) };
-      rules.logger.info({ nodeId: brokerId }, 'Fencing a broker that is out of reach');
+      if (!heartbeatManager?.isExpired(brokerId)) return { reply: undefined };
+      if (broker?.brokerEpoch !== brokerEpoch || broker.fenced)
+        return { reply: heartbeatManager.end(brokerId) };
+      decisionContext.logger.info({ nodeId: brokerId }, 'Fencing a broker that is out of reach');
       return {
-        records: fenceBroker(this.image, rules.config, broker, this.#node.electionOptions),
+        records: fenceBroker(this.image, decisionContext.config, broker, this.#node.electionOptions),
         reply: undefined,
       };
     }).catch(asKafkaError);

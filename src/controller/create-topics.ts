@@ -47,9 +47,9 @@ export function topicErrorResult(name: string, error: KafkaError): Init<Creatabl
 export function createTopics(
   image: MetadataImage,
   { topics, validateOnly }: CreateTopicsRequest,
-  rules: TopicCreationContext,
+  context: TopicCreationContext,
 ): ControllerDecision<Init<CreateTopicsResponse>> {
-  const defaultCount = rules.config.get('num.partitions');
+  const defaultCount = context.config.get('num.partitions');
   const requestedPartitionCount = ({ assignments, numPartitions }: CreatableTopic): number =>
     assignments.length || (numPartitions === USE_DEFAULT ? defaultCount : Math.max(0, numPartitions));
   if (topics.reduce((sum, topic) => sum + requestedPartitionCount(topic), 0) > MAX_PARTITIONS_PER_REQUEST) {
@@ -59,7 +59,7 @@ export function createTopics(
   }
 
   const repeated = findDuplicates(topics.map(({ name }) => name));
-  const names = new TopicNameValidator(image, rules.foldsCase);
+  const names = new TopicNameValidator(image, context.foldsCase);
   const records: MetadataRecord[] = [];
   let partitionCount = countPartitions(image);
   const results = [...new Map(topics.map((topic) => [topic.name, topic])).values()].map((topic) => {
@@ -67,7 +67,7 @@ export function createTopics(
       if (repeated.has(topic.name))
         throw new KafkaError('INVALID_REQUEST', 'The request names this topic twice.');
       names.check(topic.name);
-      const created = createTopic(image, topic, rules, partitionCount);
+      const created = createTopic(image, topic, context, partitionCount);
       checkPartitionLimit(topic.name, requestedPartitionCount(topic), partitionCount);
       partitionCount += requestedPartitionCount(topic);
       names.reserve(topic.name);

@@ -19,16 +19,16 @@ import type { ControllerDecision, ControllerState } from './state.ts';
 /** The parts of the embedded controller that its request handlers act on. */
 export interface ControllerNode extends MetadataFetchContext {
   readonly runner: Runner<MetadataRecord, ControllerState>;
-  readonly rules: TopicCreationContext & AlterConfigsContext;
+  readonly decisionContext: TopicCreationContext & AlterConfigsContext;
   /**
    * Runs decisions one at a time, so that the metadata log has at most one batch that is not synced. A power cut can
    * therefore tear only the last batch, and recovery can treat damage anywhere else as corruption.
    */
-  readonly turns: SerialQueue;
+  readonly queue: SerialQueue;
   readonly clusterId: string;
   readonly electionOptions: ElectionOptions;
   /** The brokers' heartbeat sessions. A lone broker's controller has none, because the two start and stop together. */
-  readonly sessions: BrokerHeartbeatManager | undefined;
+  readonly heartbeatManager: BrokerHeartbeatManager | undefined;
 }
 
 /** Runs a decision after all earlier ones, and resolves once it is committed. Rejects with KafkaError if it is not. */
@@ -37,7 +37,7 @@ export function runDecision<Reply>(
   decide: () => ControllerDecision<Reply>,
   maySnapshot = true,
 ): Promise<Reply> {
-  return node.turns.run(async () => {
+  return node.queue.run(async () => {
     const reply = await node.runner.run(decide);
     if (maySnapshot) await node.snapshots.writeIfDue();
     return reply;
@@ -79,13 +79,13 @@ export function decisionHandler<Request, Response>(
 /** Resolves once every unfenced broker has replayed all the records that are committed now. */
 export async function awaitMetadataPropagation({
   runner,
-  sessions,
+  heartbeatManager,
   observers,
   partition,
 }: ControllerNode): Promise<void> {
   const peers = runner.machine.image
     .liveBrokers()
-    .flatMap(({ brokerId }) => sessions?.heartbeatConnection(brokerId) ?? []);
+    .flatMap(({ brokerId }) => heartbeatManager?.heartbeatConnection(brokerId) ?? []);
   await observers.waitForOffset(peers, partition.highWatermark);
 }
 
@@ -98,7 +98,7 @@ export function withClusterStep<Request, Response>(
     api: handler.api,
     async handle(request, context) {
       const reply = await handler.handle(request, context);
-      if (context.node.sessions) await step(context.node, request);
+      if (context.node.heartbeatManager) await step(context.node, request);
       return reply;
     },
   };
@@ -112,9 +112,9 @@ export async function runElections(
   node: ControllerNode,
   elections: (image: MetadataImage, config: BrokerConfig) => MetadataRecord[],
 ): Promise<void> {
-  const { runner, rules } = node;
+  const { runner, decisionContext } = node;
   await runDecision(node, () => ({
-    records: elections(runner.machine.image, rules.config),
+    records: elections(runner.machine.image, decisionContext.config),
     reply: undefined,
   })).catch(asKafkaError);
 }

@@ -14,7 +14,7 @@ import type { ControllerNode } from './decisions.ts';
  */
 export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumRequest, DescribeQuorumResponse> = {
   api: DescribeQuorum,
-  handle({ topics }, { node: { partition, clock, rules, runner, sessions, observers } }) {
+  handle({ topics }, { node: { partition, clock, decisionContext, runner, heartbeatManager, observers } }) {
     const [{ topicName, partitions } = { topicName: '', partitions: [] }] = topics;
     const isSinglePartition = topics.length === 1 && partitions.length === 1;
     if (!isSinglePartition || topicName !== METADATA_TOPIC || partitions[0]?.partitionIndex !== 0) {
@@ -32,19 +32,19 @@ export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumReques
     const { leaderEpoch, highWatermark, log } = partition;
     const nowMs = clock.nowMs();
     const voter = {
-      replicaId: rules.nodeId,
+      replicaId: decisionContext.nodeId,
       logEndOffset: log.endOffset,
       lastFetchTimestamp: nowMs,
       lastCaughtUpTimestamp: nowMs,
     };
     const observerStates = [...runner.machine.image.brokers.keys()].flatMap((replicaId) => {
-      const progress = observers.progressOf(sessions?.heartbeatConnection(replicaId));
+      const progress = observers.progressOf(heartbeatManager?.heartbeatConnection(replicaId));
       if (!progress) return [];
       const { offset, fetchedMs, caughtUpMs } = progress;
       // A broker at the end of the log has a fetch waiting on this controller, so it counts as caught up
       // right now.
       const isWaitingAtEnd =
-        offset >= highWatermark && sessions?.heartbeatConnection(replicaId)?.isClosed === false;
+        offset >= highWatermark && heartbeatManager?.heartbeatConnection(replicaId)?.isClosed === false;
       return {
         replicaId,
         logEndOffset: offset,
@@ -53,12 +53,12 @@ export const describeQuorum: RequestHandler<ControllerNode, DescribeQuorumReques
       };
     });
     const quorum = {
-      leaderId: rules.nodeId,
+      leaderId: decisionContext.nodeId,
       leaderEpoch,
       highWatermark,
       currentVoters: [voter],
       observers: observerStates,
     };
-    return { topics: [{ topicName, partitions: [quorum] }], nodes: [{ nodeId: rules.nodeId }] };
+    return { topics: [{ topicName, partitions: [quorum] }], nodes: [{ nodeId: decisionContext.nodeId }] };
   },
 };

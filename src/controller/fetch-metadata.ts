@@ -33,7 +33,7 @@ export const fetchMetadata: RequestHandler<MetadataFetchContext, FetchRequest, F
     const { log, highWatermark } = partition;
     if (offset < log.startOffset)
       return { responses: [{ partitions: [{ highWatermark, snapshotId: snapshots.latest }] }] };
-    const limits = { ceilingOffset: highWatermark, maxBytes, atLeastOne: true };
+    const limits = { maxOffset: highWatermark, maxBytes, minOneBatch: true };
     const read = peer.isClosed ? undefined : log.read(offset, limits);
     return { responses: [{ partitions: [{ highWatermark, records: read ? [read.range] : [] }] }] };
   },

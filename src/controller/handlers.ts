@@ -53,11 +53,11 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
   fetchSnapshot,
   decisionHandler(
     BrokerRegistration,
-    (request, { runner, partition, rules, clusterId, electionOptions }) => {
+    (request, { runner, partition, decisionContext, clusterId, electionOptions }) => {
       if (request.clusterId !== clusterId) throw new KafkaError('INCONSISTENT_CLUSTER_ID');
       return registerBroker(
         runner.machine.image,
-        rules.config,
+        decisionContext.config,
         request,
         partition.log.endOffset,
         electionOptions,
@@ -68,9 +68,14 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
   withClusterStep(
     decisionHandler(
       BrokerHeartbeat,
-      (request, { runner, rules, sessions, electionOptions }, _version, peer) => {
-        const decision = processBrokerHeartbeat(runner.machine.image, rules.config, request, electionOptions);
-        if (!decision.reply.errorCode) sessions?.renew(request.brokerId, request.brokerEpoch, peer);
+      (request, { runner, decisionContext, heartbeatManager, electionOptions }, _version, peer) => {
+        const decision = processBrokerHeartbeat(
+          runner.machine.image,
+          decisionContext.config,
+          request,
+          electionOptions,
+        );
+        if (!decision.reply.errorCode) heartbeatManager?.renew(request.brokerId, request.brokerEpoch, peer);
         return decision;
       },
       errorCodeOnly,
@@ -81,7 +86,8 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
   ),
   decisionHandler(
     AlterPartition,
-    (request, { runner, rules }) => alterPartition(runner.machine.image, rules.config, request),
+    (request, { runner, decisionContext }) =>
+      alterPartition(runner.machine.image, decisionContext.config, request),
     errorCodeOnly,
   ),
   decisionHandler(
@@ -94,13 +100,14 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
 const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   decisionHandler(
     CreateTopics,
-    (request, { runner, rules }) => createTopics(runner.machine.image, request, rules),
+    (request, { runner, decisionContext }) => createTopics(runner.machine.image, request, decisionContext),
     (error, { topics }) => ({ topics: topics.map(({ name }) => topicErrorResult(name, error)) }),
   ),
   decisionHandler(
     DeleteTopics,
-    (request, { runner, rules }, version) => {
-      if (rules.config.get('delete.topic.enable')) return deleteTopics(runner.machine.image, request);
+    (request, { runner, decisionContext }, version) => {
+      if (decisionContext.config.get('delete.topic.enable'))
+        return deleteTopics(runner.machine.image, request);
       throw new KafkaError(version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED');
     },
     deleteTopicsErrorResponse,
@@ -113,7 +120,8 @@ const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   withClusterStep(
     decisionHandler(
       AlterConfigs,
-      (request, { runner, rules }) => decideAlterConfigs(runner.machine.image, request, rules),
+      (request, { runner, decisionContext }) =>
+        decideAlterConfigs(runner.machine.image, request, decisionContext),
       alterConfigsErrorResponse,
     ),
     (node) => runElections(node, electLeadersForOfflinePartitions),
@@ -121,7 +129,8 @@ const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   withClusterStep(
     decisionHandler(
       IncrementalAlterConfigs,
-      (request, { runner, rules }) => decideIncrementalAlterConfigs(runner.machine.image, request, rules),
+      (request, { runner, decisionContext }) =>
+        decideIncrementalAlterConfigs(runner.machine.image, request, decisionContext),
       alterConfigsErrorResponse,
     ),
     (node) => runElections(node, electLeadersForOfflinePartitions),
@@ -133,12 +142,14 @@ const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   ),
   decisionHandler(
     ElectLeaders,
-    (request, { runner, rules }) => electLeaders(runner.machine.image, rules.config, request),
+    (request, { runner, decisionContext }) =>
+      electLeaders(runner.machine.image, decisionContext.config, request),
     (error, request) => electLeadersErrorResponse(topLevelError(error), request),
   ),
   decisionHandler(
     AlterPartitionReassignments,
-    (request, { runner, rules }) => alterReassignments(runner.machine.image, rules.config, request),
+    (request, { runner, decisionContext }) =>
+      alterReassignments(runner.machine.image, decisionContext.config, request),
     topLevelError,
   ),
   decisionHandler(
@@ -161,7 +172,9 @@ export const CONTROLLER_HANDLERS: RequestHandler<ControllerNode>[] = [
   ...BROKER_HANDLERS,
   ...ADMIN_HANDLERS.map((handler) =>
     withClusterStep(handler, (node) =>
-      node.rules.config.policies.awaitsMetadataPropagation ? awaitMetadataPropagation(node) : undefined,
+      node.decisionContext.config.policies.awaitsMetadataPropagation
+        ? awaitMetadataPropagation(node)
+        : undefined,
     ),
   ),
 ];

@@ -103,7 +103,7 @@ export function warnAboutUnenforcedQuotas(keys: Iterable<string>, logger: Logger
 
 function alterQuotas(
   { entries, validateOnly }: AlterClientQuotasRequest,
-  { runner, rules }: ControllerNode,
+  { runner, decisionContext }: ControllerNode,
 ): ControllerDecision<Reply> {
   const results = new Map<string, Init<AlterClientQuotasResponseEntryData>>();
   const records: MetadataRecord[] = [];
@@ -129,7 +129,7 @@ function alterQuotas(
         `The request changes over ${MAX_RECORDS_PER_USER_OP} quotas; split it.`,
       );
   }
-  if (!validateOnly) warnAboutUnenforcedQuotas(setKeys, rules.logger);
+  if (!validateOnly) warnAboutUnenforcedQuotas(setKeys, decisionContext.logger);
   return { records: validateOnly ? [] : records, reply: { entries: [...results.values()] } };
 }
 

@@ -41,7 +41,7 @@ export interface IncomingSocket {
 /** A client's socket as the port accepted it, before any TLS handshake. */
 export interface AcceptedSocket extends IncomingSocket {
   /** Starts a TLS handshake. Call `open` after it has succeeded, or `refuse` to abort it. */
-  secure(terms: TlsServerOptions, listener: HandshakeListener): void;
+  secure(options: TlsServerOptions, listener: HandshakeListener): void;
 }
 
 export interface Server {
@@ -153,8 +153,8 @@ export class Net {
       remoteAddress: plainAddress(plain.remoteAddress),
       open: (receiver) => this.#open(socket, receiver),
       refuse: () => void socket.destroy(),
-      secure: (terms, listener) => {
-        socket = startTlsHandshake(plain, terms, listener);
+      secure: (options, listener) => {
+        socket = startTlsHandshake(plain, options, listener);
       },
     };
   }

@@ -64,7 +64,7 @@ export class SocketServer {
   readonly #connections = new Set<Connection>();
   readonly #waitingSockets: { listener: ListenerConfig; incoming: AcceptedSocket }[] = [];
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
-  #serving: ConnectionContext | undefined;
+  #connectionContext: ConnectionContext | undefined;
   #idleTimer: Timer | undefined;
   #unwatch: (() => void) | undefined;
 
@@ -97,7 +97,7 @@ export class SocketServer {
 
   serve(createDispatch: DispatchFactory): void {
     const budget = new BufferBudget(maxBufferedBytes(this.#config), this.#context.clock);
-    this.#serving = {
+    this.#connectionContext = {
       ...this.#context,
       createDispatch,
       budget,
@@ -113,7 +113,7 @@ export class SocketServer {
   async close(): Promise<void> {
     const closed = this.#servers.splice(0).map((server) => server.close());
     // If the broker never served, the waiting sockets are turned into connections, so that the loop below closes them.
-    if (!this.#serving) this.serve(() => () => []);
+    if (!this.#connectionContext) this.serve(() => () => []);
     this.#idleTimer?.cancel();
     this.#unwatch?.();
     this.#handshakes.close();
@@ -129,22 +129,22 @@ export class SocketServer {
   }
 
   #open(listener: ListenerConfig, incoming: AcceptedSocket): void {
-    const serving = this.#serving;
-    if (!serving) return void this.#waitingSockets.push({ listener, incoming });
-    if (!listener.tls) return this.#connect(serving, listener, incoming);
+    const connectionContext = this.#connectionContext;
+    if (!connectionContext) return void this.#waitingSockets.push({ listener, incoming });
+    if (!listener.tls) return this.#connect(connectionContext, listener, incoming);
     this.#handshakes.begin(listener, listener.tls, incoming, (secured) => {
-      if (secured) this.#connect(serving, listener, secured);
+      if (secured) this.#connect(connectionContext, listener, secured);
       else this.#quota.release(incoming.remoteAddress);
     });
   }
 
-  #connect(serving: ConnectionContext, listener: ListenerConfig, incoming: IncomingSocket): void {
+  #connect(connectionContext: ConnectionContext, listener: ListenerConfig, incoming: IncomingSocket): void {
     const frames = new FrameReader(
       this.#sharedBuffer,
       this.#net.pool,
       this.#config.get('socket.request.max.bytes'),
     );
-    this.#connections.add(new Connection(serving, listener, frames, incoming));
+    this.#connections.add(new Connection(connectionContext, listener, frames, incoming));
   }
 
   /** Closes the connections that exceed `connections.max.idle.ms`, and runs again when the next one could do so. */

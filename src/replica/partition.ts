@@ -203,9 +203,9 @@ export class Partition {
 
     if (follower && !follower.isRepeat) this.#updateFollowerFetchState(follower, fetchOffset);
     const limits = {
-      ceilingOffset: this.readCeiling(isolation),
+      maxOffset: this.maxReadableOffset(isolation),
       maxBytes: params.maxBytes,
-      atLeastOne: params.minOneBatch,
+      minOneBatch: params.minOneBatch,
       isFollower: follower !== undefined,
     };
     return {
@@ -215,7 +215,7 @@ export class Partition {
   }
 
   /** Returns the first offset that a reader with this isolation may not see. */
-  readCeiling(isolation: FetchIsolation): number {
+  maxReadableOffset(isolation: FetchIsolation): number {
     if (isolation === 'LOG_END') return this.log.endOffset;
     return isolation === 'TXN_COMMITTED' ? this.lastStableOffset : this.#highWatermark;
   }

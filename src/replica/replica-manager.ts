@@ -28,7 +28,7 @@ export class ReplicaManager {
    * partitions, although its own metadata image still names it as their leader.
    */
   #isCutOff = false;
-  readonly #store: LogManager;
+  readonly #logManager: LogManager;
   readonly #image: MetadataImage;
   readonly #config: BrokerConfig;
   readonly #holds: RetentionHolds;
@@ -44,7 +44,7 @@ export class ReplicaManager {
 
   /** `retry` must pass its topics to `update`, in the same way as for a change in the metadata image. */
   constructor(
-    store: LogManager,
+    logManager: LogManager,
     image: MetadataImage,
     config: BrokerConfig,
     holds: RetentionHolds,
@@ -58,7 +58,7 @@ export class ReplicaManager {
     this.#replication = new Replication({ ...replicationContext, checkpoint });
     this.#holds = holds;
     this.#retry = retry;
-    this.#store = store;
+    this.#logManager = logManager;
     this.#image = image;
     this.#config = config;
   }
@@ -70,12 +70,12 @@ export class ReplicaManager {
 
   /** Opens the logs that the metadata image assigns to this broker, and sets aside all other partition directories. */
   async start(): Promise<void> {
-    const { logger } = this.#store.context;
+    const { logger } = this.#logManager.context;
     this.#applyBrokerSettings();
     this.#holds.start(logger);
     const missing = this.#partitionNames(
       ({ name }, { partitionId: index, replicas }) =>
-        replicas.includes(this.#store.nodeId) && !this.#store.holds({ topic: name, index }),
+        replicas.includes(this.#logManager.nodeId) && !this.#logManager.holds({ topic: name, index }),
     );
     // In a cluster, a missing partition is normal: it may have been created while this broker was down.
     if (missing.length > 0 && this.#config.form === 'lone')
@@ -84,15 +84,15 @@ export class ReplicaManager {
         'These partitions are missing from the data directory, and start empty',
       );
     for (const topic of this.#image.topics()) this.#applyTopic(topic);
-    for (const partition of this.#store.unopenedPartitions()) {
+    for (const partition of this.#logManager.unopenedPartitions()) {
       const topicId = this.#image.topic(partition.topic)?.id;
       if (topicId === undefined || !this.#hosted.get(topicId)?.[partition.index])
-        this.#store.setAside(partition);
+        this.#logManager.setAside(partition);
     }
     const wasTruncated = this.all().some(({ log }) => log.hasUnsyncedTruncation);
     await Promise.all(this.all().map(({ opened }) => opened));
     // After recovery has truncated a log, the checkpointed recovery point may lie beyond the new log end offset.
-    if (wasTruncated || this.#store.hasUncheckpointedDeletions) {
+    if (wasTruncated || this.#logManager.hasUncheckpointedDeletions) {
       this.checkpoint();
       await this.#checkpointed;
       for (const topic of this.#takeTopicsToRetry()) this.#applyTopic(topic);
@@ -115,7 +115,7 @@ export class ReplicaManager {
 
   /** Returns the size and free space of a log directory's volume, or undefined if unknown. Throws KafkaError. */
   volumeSpace(logDir: string): { totalBytes: number; usableBytes: number } | undefined {
-    const { disk, logger } = this.#store.context;
+    const { disk, logger } = this.#logManager.context;
     try {
       return disk.space?.(logDir);
     } catch (error) {
@@ -143,7 +143,7 @@ export class ReplicaManager {
     this.#replication.brokersChanged();
     // The checkpoint makes the deletions durable, so that after a crash a new topic cannot inherit the files or the
     // checkpointed offsets of a deleted topic of the same name.
-    if (this.#store.hasUncheckpointedDeletions) this.checkpoint();
+    if (this.#logManager.hasUncheckpointedDeletions) this.checkpoint();
   }
 
   /** Schedules a call of `retry` for a topic that could not be loaded because of a disk error. */
@@ -155,15 +155,15 @@ export class ReplicaManager {
   /** Starts writing the checkpoint files. `checkpointed` gives the result. */
   checkpoint(): void {
     if (this.#isClosed) return;
-    this.#checkpointed = this.#store.checkpoint(this.highWatermarks()).then((hasSucceeded) => {
-      if (this.#store.hasUncheckpointedDeletions) this.#scheduleRetry();
+    this.#checkpointed = this.#logManager.checkpoint(this.highWatermarks()).then((hasSucceeded) => {
+      if (this.#logManager.hasUncheckpointedDeletions) this.#scheduleRetry();
       return hasSucceeded;
     });
   }
 
   /** Resolves when all partition deletions so far are durable, or when the checkpoint for them has failed. */
   async settle(): Promise<void> {
-    if (this.#store.hasUncheckpointedDeletions) await this.#checkpointed;
+    if (this.#logManager.hasUncheckpointedDeletions) await this.#checkpointed;
   }
 
   /** Resigns every partition at once, and resolves when no follower or checkpoint is writing any more. */
@@ -208,7 +208,7 @@ export class ReplicaManager {
 
   /** Applies the dynamic broker settings. Logs inherit defaults from them, so the logs are updated in the same step. */
   #applyBrokerSettings(): void {
-    if (!this.#config.applyDynamicSettings(this.#image.brokerSettings(this.#store.nodeId))) return;
+    if (!this.#config.applyDynamicSettings(this.#image.brokerSettings(this.#logManager.nodeId))) return;
     for (const topic of this.#image.topics()) {
       const partitions = this.partitionsOf(topic.id);
       if (partitions.length === 0) continue;
@@ -225,7 +225,7 @@ export class ReplicaManager {
     this.#hosted.set(id, hosted);
     for (const state of partitions) {
       const { partitionId: index, replicas } = state;
-      if (!replicas.includes(this.#store.nodeId)) {
+      if (!replicas.includes(this.#logManager.nodeId)) {
         this.#deleteReplica(name, index, hosted);
         continue;
       }
@@ -246,17 +246,17 @@ export class ReplicaManager {
 
   #open(topic: string, state: PartitionState, config: TopicConfig): Partition {
     const { topicId, partitionId: index, replicas, directories } = state;
-    const store = this.#store;
+    const logManager = this.#logManager;
     const isReplicated = replicas.length > 1;
-    const log = store.openLog(
+    const log = logManager.openLog(
       { topic, index },
       topicId,
       config,
-      directories[replicas.indexOf(store.nodeId)],
+      directories[replicas.indexOf(logManager.nodeId)],
       isReplicated,
     );
-    const highWatermark = isReplicated ? store.storedHighWatermark({ topic, index }) : Infinity;
-    return new Partition(index, log, store.context.clock, highWatermark);
+    const highWatermark = isReplicated ? logManager.storedHighWatermark({ topic, index }) : Infinity;
+    return new Partition(index, log, logManager.context.clock, highWatermark);
   }
 
   #takeTopicsToRetry(): Topic[] {
@@ -267,7 +267,7 @@ export class ReplicaManager {
 
   #scheduleRetry(): void {
     if (this.#isClosed) return;
-    this.#retryTimer ??= this.#store.context.clock.after(RETRY_MS, () => {
+    this.#retryTimer ??= this.#logManager.context.clock.after(RETRY_MS, () => {
       this.#retryTimer = undefined;
       this.#retry(this.#takeTopicsToRetry());
     });
@@ -284,7 +284,7 @@ export class ReplicaManager {
     if (!existing) return;
     hosted[index] = undefined;
     if (existing instanceof Partition) this.#replication.release(existing);
-    this.#store.deleteLog(
+    this.#logManager.deleteLog(
       { topic, index },
       existing instanceof Partition ? existing.log.config.fileDeleteDelayMs : 0,
     );

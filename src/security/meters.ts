@@ -3,7 +3,7 @@ const METER_BYTES = 1024;
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
 
 /** A rate is measured over `count` samples of `sizeMs` each (`quota.window.num`, `quota.window.size.seconds`). */
-export interface Windows {
+export interface QuotaWindows {
   readonly count: number;
   readonly sizeMs: number;
 }
@@ -16,11 +16,11 @@ interface Sample {
 
 /** Measures the recent byte rate of the clients that share one quota, like Kafka's Rate. */
 export class Meter {
-  readonly #windows: Windows;
+  readonly #windows: QuotaWindows;
   /** The samples, oldest first. They start at least one window apart. */
   readonly #samples: Sample[] = [];
 
-  constructor(windows: Windows) {
+  constructor(windows: QuotaWindows) {
     this.#windows = windows;
   }
 
@@ -64,12 +64,12 @@ export class Meter {
  * then the least recently used ones if necessary.
  */
 export class Meters {
-  readonly #windows: Windows;
+  readonly #windows: QuotaWindows;
   /** The meters, least recently used first. */
   readonly #byName = new Map<string, Meter>();
   #heldBytes = 0;
 
-  constructor(windows: Windows) {
+  constructor(windows: QuotaWindows) {
     this.#windows = windows;
   }
 

@@ -3,7 +3,7 @@ import type { Clock } from '../host/clock.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { DEFAULT_ENTITY, type QuotaLimits, UNSPECIFIED } from '../metadata/quotas.ts';
 import { isInProcess, type Peer } from '../network/peer.ts';
-import { Meters, type Windows } from './meters.ts';
+import { Meters, type QuotaWindows } from './meters.ts';
 
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
@@ -47,7 +47,7 @@ function findQuota(limits: QuotaLimits, { peer, clientId }: Client): Quota | und
 export class QuotaManager {
   readonly #image: MetadataImage;
   readonly #clock: Clock;
-  readonly #windows: Windows;
+  readonly #windows: QuotaWindows;
   readonly #produceMeters: Meters;
   readonly #fetchMeters: Meters;
 

@@ -250,15 +250,15 @@ export class LogSegment {
 
   /**
    * Returns the range of whole batches from `position` that fits in `maxBytes` and does not pass `endPosition`. With
-   * `atLeastOne`, the first batch is included even if it exceeds `maxBytes`.
+   * `minOneBatch`, the first batch is included even if it exceeds `maxBytes`.
    */
-  range(position: number, endPosition: number, maxBytes: number, atLeastOne: boolean): FileRange {
+  range(position: number, endPosition: number, maxBytes: number, minOneBatch: boolean): FileRange {
     const limit = position + maxBytes;
     if (endPosition <= limit) return { source: this.file, position, length: endPosition - position };
     const near = this.#indexes.positionAtMost(limit);
     const scanner = this.scan(near > position && this.scan(near, 0).next() ? near : position);
     for (let header; (header = scanner.next());) {
-      const isRequired = atLeastOne && scanner.position === position;
+      const isRequired = minOneBatch && scanner.position === position;
       if (scanner.position + header.sizeBytes > limit && !isRequired) break;
     }
     // The batches before any damage are still served. Only the read that starts at the damage reports it.

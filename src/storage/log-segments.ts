@@ -11,10 +11,10 @@ export interface ReadLimits {
   /**
    * Only batches below this offset are read. It is the log end offset, the high watermark or the last stable offset.
    */
-  readonly ceilingOffset: number;
+  readonly maxOffset: number;
   readonly maxBytes: number;
   /** Whether the first batch is returned even if it exceeds `maxBytes`. Kafka calls this `minOneMessage`. */
-  readonly atLeastOne: boolean;
+  readonly minOneBatch: boolean;
   /** A follower also needs the batches that compaction has emptied, because they carry their producers' sequences. */
   readonly isFollower?: boolean;
 }
@@ -80,23 +80,23 @@ export class LogSegments {
    * response that has only empty batches, so a consumer's read skips those if a later batch has records.
    */
   read(offset: number, limits: ReadLimits, logEndOffset: number): LogRead | undefined {
-    const { ceilingOffset, maxBytes, atLeastOne } = limits;
+    const { maxOffset, maxBytes, minOneBatch } = limits;
     let emptyRead: LogRead | undefined;
     for (let index = this.#indexFor(offset); index < this.#all.length; index++) {
       const segment = this.#all[index] as LogSegment;
-      if (segment.baseOffset >= ceilingOffset) break;
+      if (segment.baseOffset >= maxOffset) break;
       const segmentEnd = this.#all[index + 1]?.baseOffset ?? logEndOffset;
-      const endPosition = ceilingOffset < segmentEnd ? segment.positionOf(ceilingOffset) : segment.sizeBytes;
+      const endPosition = maxOffset < segmentEnd ? segment.positionOf(maxOffset) : segment.sizeBytes;
       // Compaction can leave nothing between the offset and its segment's end.
       for (let position = segment.positionOf(offset); position < endPosition;) {
-        const range = segment.range(position, endPosition, maxBytes, atLeastOne);
+        const range = segment.range(position, endPosition, maxBytes, minOneBatch);
         const next = position + range.length;
         const read = {
           range,
-          availableBytes: segmentEnd < ceilingOffset ? Infinity : endPosition - position,
+          availableBytes: segmentEnd < maxOffset ? Infinity : endPosition - position,
           endOffset: () =>
             (next < endPosition ? segment.scan(next).next()?.lastOffset : undefined) ??
-            Math.min(segmentEnd, ceilingOffset),
+            Math.min(segmentEnd, maxOffset),
         };
         if (limits.isFollower || !segment.hasOnlyEmptyBatches(range)) return read;
         emptyRead ??= read;

@@ -75,14 +75,14 @@ export class PartitionFiles {
    * directory and the data directory. After a failure, all the files stay marked.
    */
   async sync(active: LogSegment): Promise<void> {
-    const [disk, noted] = [this.#disk, [...this.#unsynced]];
+    const [disk, marked] = [this.#disk, [...this.#unsynced]];
     this.#unsynced.clear();
     // A marked file may have been deleted since. The active segment is missing only if another program removed it.
-    const syncs = noted
+    const syncs = marked
       .filter((path) => path !== active.file.path)
       .map((path) => async () => disk.stat(path) && syncFile(disk, path));
     syncs.push(() => syncFile(disk, active.file.path));
-    if (noted.length > 0) {
+    if (marked.length > 0) {
       syncs.push(() => disk.syncDirectory(this.directory));
       syncs.push(() => disk.syncDirectory(join(this.directory, '..')));
     }
@@ -91,7 +91,7 @@ export class PartitionFiles {
         syncs.map((sync) => () => sync().catch((error: unknown) => this.#noteSyncFailure(error))),
       );
     } catch (error) {
-      for (const path of noted) this.#unsynced.add(path);
+      for (const path of marked) this.#unsynced.add(path);
       throw error;
     }
   }

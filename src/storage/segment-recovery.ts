@@ -5,7 +5,7 @@ import type { StorageContext } from './context.ts';
 import { BULK_WINDOW_BYTES } from './scanner.ts';
 import { MAX_RELATIVE_OFFSET, type LogSegment } from './log-segment.ts';
 
-export interface IntactPart {
+export interface IntactPrefix {
   readonly endPosition: number;
   readonly endOffset: number;
 }
@@ -19,7 +19,7 @@ export function scanIntactBatches(
   segment: LogSegment,
   position: number,
   visit?: (batch: RecordBatch, position: number) => void,
-): IntactPart {
+): IntactPrefix {
   const scanner = segment.scan(position, BULK_WINDOW_BYTES);
   let endOffset = segment.baseOffset;
   for (let batch; (batch = scanner.nextIntact());) {
@@ -59,7 +59,7 @@ export function rebuildIndexes(
   segment: LogSegment,
   intervalBytes: number,
   visit?: (batch: RecordBatch, position: number) => void,
-): IntactPart {
+): IntactPrefix {
   segment.emptyIndexes();
   const { indexes } = segment;
   const intact = scanIntactBatches(segment, 0, (batch, position) => {

@@ -215,7 +215,7 @@ export class UnifiedLog {
     limits: ReadLimits,
     listsAborted = false,
   ): (LogRead & { aborted: AbortedTransaction[] }) | undefined {
-    if (offset >= limits.ceilingOffset) return undefined;
+    if (offset >= limits.maxOffset) return undefined;
     return this.#withStorageErrors(() => {
       const read = this.segments.read(offset, limits, this.#endOffset);
       return (

@@ -44,7 +44,7 @@ export class ServiceUnderTest {
   readonly #hooks: RequestHooks<Node>;
   readonly #onChange: () => void;
   readonly #ports: HeldPorts[];
-  readonly #turns = new SerialQueue();
+  readonly #queue = new SerialQueue();
   #service: Service | undefined;
   /** The reason why the service has stopped permanently. It is undefined until then. */
   #endReason: Error | undefined;
@@ -137,7 +137,7 @@ export class ServiceUnderTest {
     const retryTimeoutMs = this.#config.get('broker.session.timeout.ms') * 1.25 + DEFAULT_TIMEOUT_MS;
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
       try {
-        return await this.#turns.run(async () => {
+        return await this.#queue.run(async () => {
           // Most calls do no I/O. Without this turn of the event loop, a test that polls with them would
           // starve its app and its own timeout.
           await nextLoopTurn();
@@ -203,7 +203,7 @@ export class ServiceUnderTest {
    * clean, because without a logger the user may not learn of it in any other way.
    */
   close(): Promise<void> {
-    return (this.#closing ??= this.#turns.run(async () => {
+    return (this.#closing ??= this.#queue.run(async () => {
       const service = this.#service;
       if (service) await this.#stop(service, false);
       const what = this.#config.form === 'local' ? 'cluster' : 'broker';

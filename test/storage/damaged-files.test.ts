@@ -39,7 +39,7 @@ test('no flipped bit in an index makes a read skip or cut a batch', async () => 
   const files = await stopped();
   for (const log of bitFlips(files, 'index')) {
     for (let offset = 0; offset < 4; offset++) {
-      const read = log.read(offset, { ceilingOffset: 6, maxBytes: 150 });
+      const read = log.read(offset, { maxOffset: 6, maxBytes: 150 });
       expect([batchesOf(read).map(({ baseOffset }) => baseOffset), read.range.length]).toEqual([
         [offset, offset + 1],
         138,

@@ -44,6 +44,6 @@ test('a read in a gap that compaction left goes on to the next batch, across seg
     [files.pathOf(5, 'log')]: '',
     [files.pathOf(7, 'log')]: segment('z', 9),
   });
-  const { range } = files.open().read(2, { ceilingOffset: 10, maxBytes: 1000 });
+  const { range } = files.open().read(2, { maxOffset: 10, maxBytes: 1000 });
   expect(range).toMatchObject({ source: { path: files.pathOf(7, 'log') }, position: 0 });
 });

@@ -94,7 +94,7 @@ test('indexes that are padded with zeros, as Kafka leaves active ones, still fin
     3,
     undefined,
   ]);
-  expect(log.read(1, { ceilingOffset: 4, maxBytes: 1000 }).range.position).toBe(BATCH_BYTES);
+  expect(log.read(1, { maxOffset: 4, maxBytes: 1000 }).range.position).toBe(BATCH_BYTES);
 });
 
 test.each([

@@ -193,7 +193,7 @@ test("a follower is given a batch that compaction has emptied, which holds its p
   );
   copy(log, batchOf(['b']), 0);
   const firstOffsetFor = (isFollower) =>
-    batchesOf(log.read(0, { ceilingOffset: 2, maxBytes: 1, atLeastOne: true, isFollower }))[0].baseOffset;
+    batchesOf(log.read(0, { maxOffset: 2, maxBytes: 1, minOneBatch: true, isFollower }))[0].baseOffset;
   expect([firstOffsetFor(true), firstOffsetFor(false)]).toEqual([0, 1]);
 });
 

@@ -52,7 +52,7 @@ test('reads and time lookups agree with a plain list, with two open files, also 
   const query = fc.record({
     offset: fc.nat(),
     maxBytes: fc.nat(1500),
-    atLeastOne: fc.boolean(),
+    minOneBatch: fc.boolean(),
     time: fc.nat(520),
   });
   const layout = fc.record({
@@ -78,7 +78,7 @@ test('reads and time lookups agree with a plain list, with two open files, also 
       if (end !== 'open') log = files.open({ wasClosedCleanly: end === 'stop' });
       const bases = new Set(files.offsetsOf('log'));
 
-      for (const { maxBytes, atLeastOne, time, ...rest } of queries) {
+      for (const { maxBytes, minOneBatch, time, ...rest } of queries) {
         const offset = rest.offset % (log.endOffset + 1);
         const expected = [];
         let sizeBytes = 0;
@@ -87,12 +87,12 @@ test('reads and time lookups agree with a plain list, with two open files, also 
           if (
             expected.length > 0
               ? sizeBytes > maxBytes || bases.has(each.baseOffset)
-              : sizeBytes > maxBytes && !atLeastOne
+              : sizeBytes > maxBytes && !minOneBatch
           )
             break;
           expected.push(each.baseOffset);
         }
-        const read = batchesOf(log.read(offset, { ceilingOffset: log.endOffset, maxBytes, atLeastOne }));
+        const read = batchesOf(log.read(offset, { maxOffset: log.endOffset, maxBytes, minOneBatch }));
         expect(read.map(({ baseOffset }) => baseOffset)).toEqual(expected);
         expect(log.findOffsetByTimestamp(BigInt(time))?.offset).toBe(
           model.find((each) => each.maxTimestamp >= time)?.baseOffset,
@@ -106,11 +106,11 @@ test('reads and time lookups agree with a plain list, with two open files, also 
 test('a read stops below its ceiling', () => {
   const log = partitionDirectory().open();
   for (let count = 0; count < 3; count++) log.append(hundred(), 0);
-  expect(log.read(1, { ceilingOffset: 4, maxBytes: 1000 })).toMatchObject({
+  expect(log.read(1, { maxOffset: 4, maxBytes: 1000 })).toMatchObject({
     range: { position: 0, length: 200 },
     availableBytes: 200,
   });
-  expect(log.read(4, { ceilingOffset: 4, maxBytes: 1000 })).toBeUndefined();
+  expect(log.read(4, { maxOffset: 4, maxBytes: 1000 })).toBeUndefined();
 });
 
 test("a snapshot lists producers in the order of Java's HashMap", async () => {

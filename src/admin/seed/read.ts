@@ -3,14 +3,14 @@ import type { TopicSpec } from '../../config/broker-config.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/cursor.ts';
 import type { RecordToAppend } from '../local/produce.ts';
-import { badSeed, type Place, readSeedText } from './source.ts';
-import { type Item, parseTree, refuseTextCutByComment, toJson } from './tree.ts';
+import { badSeed, type SourceLocation, readSeedText } from './source.ts';
+import { type SeedNode, parseTree, refuseTextCutByComment, toJson } from './tree.ts';
 
-export type SeedRecord = RecordToAppend & { readonly place: Place };
+export type SeedRecord = RecordToAppend & { readonly place: SourceLocation };
 
 export interface SeedTopic extends TopicSpec {
-  readonly place: Place;
-  readonly settingPlaces: ReadonlyMap<string, Place>;
+  readonly place: SourceLocation;
+  readonly settingPlaces: ReadonlyMap<string, SourceLocation>;
   readonly records: readonly SeedRecord[];
 }
 
@@ -19,9 +19,9 @@ const RECORD_FIELDS = ['key', 'value', 'headers', 'partition', 'timestamp'] as c
 const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[-+]\d\d:?\d\d)$/;
 
 /** Copies only the position of an item, so that the parsed tree can be garbage collected. */
-const copyPlace = ({ path, line }: Place): Place => ({ path, line });
+const copyPlace = ({ path, line }: SourceLocation): SourceLocation => ({ path, line });
 
-function wrongValue(what: string, item: Item, expected: string): Error {
+function wrongValue(what: string, item: SeedNode, expected: string): Error {
   const found =
     item.kind === 'text'
       ? quote(item.text)
@@ -29,7 +29,7 @@ function wrongValue(what: string, item: Item, expected: string): Error {
   return badSeed(item, `${what} cannot be ${found}; use ${expected}.`);
 }
 
-function readMap(what: string, item: Item | undefined, expected: string): [string, Item][] {
+function readMap(what: string, item: SeedNode | undefined, expected: string): [string, SeedNode][] {
   if (item === undefined || item.kind === 'null') return [];
   if (item.kind !== 'map') throw wrongValue(what, item, expected);
   return [...item.fields];
@@ -38,10 +38,10 @@ function readMap(what: string, item: Item | undefined, expected: string): [strin
 /** Reads a map that may have only the given fields. A field whose value is null counts as absent. */
 function readFields<Name extends string>(
   what: string,
-  item: Item,
+  item: SeedNode,
   names: readonly Name[],
-): Partial<Record<Name, Item>> {
-  const fields: Partial<Record<string, Item>> = {};
+): Partial<Record<Name, SeedNode>> {
+  const fields: Partial<Record<string, SeedNode>> = {};
   for (const [name, field] of readMap(what, item, `a map with ${names.join(', ')}`)) {
     if (!names.includes(name as Name)) {
       const suggestion = closestName(name, names);
@@ -55,12 +55,12 @@ function readFields<Name extends string>(
   return fields;
 }
 
-function wholeNumber(what: string, item: Item, expected = 'a whole number'): number {
+function wholeNumber(what: string, item: SeedNode, expected = 'a whole number'): number {
   if (item.kind === 'text' && /^\d{1,15}(\.0+)?$/.test(item.text)) return Number(item.text);
   throw wrongValue(what, item, expected);
 }
 
-function readTimestamp(item: Item): number {
+function readTimestamp(item: SeedNode): number {
   const [, day, time, zone] = (item.kind === 'text' && ZONED_TIME.exec(item.text)) || [];
   const timestamp = Date.parse(`${day}T${time}${zone}`);
   // Date.parse reads 30 February as a day in March, so check that the date has not changed.
@@ -72,7 +72,7 @@ function readTimestamp(item: Item): number {
   );
 }
 
-function requireWellFormed(text: string, place: Place): string {
+function requireWellFormed(text: string, place: SourceLocation): string {
   if (text.isWellFormed()) return text;
   throw badSeed(
     place,
@@ -80,13 +80,13 @@ function requireWellFormed(text: string, place: Place): string {
   );
 }
 
-function readBytes(item: Item | undefined): Buffer | null {
+function readBytes(item: SeedNode | undefined): Buffer | null {
   if (item === undefined || item.kind === 'null') return null;
   if (item.kind === 'bytes') return item.bytes;
   return Buffer.from(item.kind === 'text' ? requireWellFormed(item.text, item) : toJson(item));
 }
 
-function readHeaders(item: Item | undefined): RecordHeader[] {
+function readHeaders(item: SeedNode | undefined): RecordHeader[] {
   return readMap('headers', item, 'a map of names and values, with a list for a repeated name').flatMap(
     ([key, values]) =>
       (values.kind === 'list' ? values.items : [values]).map((each) => ({
@@ -96,7 +96,7 @@ function readHeaders(item: Item | undefined): RecordHeader[] {
   );
 }
 
-function readRecord(item: Item): SeedRecord {
+function readRecord(item: SeedNode): SeedRecord {
   refuseTextCutByComment(item);
   if (item.kind === 'null')
     throw wrongValue('A record', item, 'value: null for a tombstone, or remove the item');
@@ -106,7 +106,7 @@ function readRecord(item: Item): SeedRecord {
       `${quote(item.text)} lacks a plain space after its colon; add one, or, if the whole text is the value, put value: before it.`,
     );
   const fields = item.kind === 'text' ? { value: item } : readFields('A record', item, RECORD_FIELDS);
-  const { key, value, headers, partition, timestamp }: Partial<Record<string, Item>> = fields;
+  const { key, value, headers, partition, timestamp }: Partial<Record<string, SeedNode>> = fields;
   return {
     place: copyPlace(item),
     key: readBytes(key),
@@ -117,7 +117,7 @@ function readRecord(item: Item): SeedRecord {
   };
 }
 
-function settingText(name: string, item: Item): string {
+function settingText(name: string, item: SeedNode): string {
   const texts = (item.kind === 'list' ? item.items : [item]).map((each) => {
     if (each.kind === 'text') return each.text;
     throw wrongValue(`The setting ${quote(name)}`, each, 'text or a number');
@@ -127,8 +127,8 @@ function settingText(name: string, item: Item): string {
 
 function readTopic(
   name: string,
-  place: Place,
-  { partitions, replicas, config, records }: Partial<Record<string, Item>>,
+  place: SourceLocation,
+  { partitions, replicas, config, records }: Partial<Record<string, SeedNode>>,
 ): SeedTopic {
   const settings = readMap('config', config, "a map of Kafka's topic settings, as retention.ms: 60000");
   if (records && records.kind !== 'list') throw wrongValue('records', records, 'a list');
@@ -143,19 +143,19 @@ function readTopic(
   };
 }
 
-function readTopicInMap([name, item]: [string, Item]): SeedTopic {
+function readTopicInMap([name, item]: [string, SeedNode]): SeedTopic {
   if (item.kind === 'text') return readTopic(name, item, { partitions: item });
   return readTopic(name, item, readFields(`The topic ${quote(name)}`, item, TOPIC_FIELDS));
 }
 
-function readTopicInList(item: Item): SeedTopic {
+function readTopicInList(item: SeedNode): SeedTopic {
   if (item.kind === 'text') return readTopic(item.text, item, {});
   const fields = readFields('A topic in a list', item, ['name', ...TOPIC_FIELDS]);
   if (fields.name?.kind !== 'text') throw badSeed(item, 'This topic has no name; add one, as name: orders.');
   return readTopic(fields.name.text, item, fields);
 }
 
-function readTopics(root: Item): SeedTopic[] {
+function readTopics(root: SeedNode): SeedTopic[] {
   const stray = root.kind === 'map' ? root.fields.get('records') : undefined;
   if (stray) throw badSeed(stray, 'records belong to a topic; move them under its name in topics.');
   const { topics } = readFields('A seed', root, ['topics']);

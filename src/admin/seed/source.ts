@@ -7,12 +7,12 @@ import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 /** The size of a seed is limited, because the YAML parser needs up to 200 times the file's size in memory. */
 export const MAX_SEED_MIB = 8;
 
-export interface Place {
+export interface SourceLocation {
   readonly path: string;
   readonly line: number;
 }
 
-export function badSeed({ path, line }: Place, problem: string): UserError {
+export function badSeed({ path, line }: SourceLocation, problem: string): UserError {
   return new UserError('OTTLA_BAD_SEED', `${path}, line ${line}: ${problem}`);
 }
 

@@ -4,18 +4,18 @@ import type * as Yaml from 'yaml';
 import { quote } from '../../host/wording.ts';
 import { requireAddon } from '../../host/addon.ts';
 import { isUndecoded, NOT_UTF8 } from '../../host/text.ts';
-import { badSeed, MAX_SEED_MIB, type Place } from './source.ts';
+import { badSeed, MAX_SEED_MIB, type SourceLocation } from './source.ts';
 
 type Content =
   | { readonly kind: 'null' }
   /** `json` is the scalar's form when it is part of a map or list that is stored as JSON. */
   | { readonly kind: 'text'; readonly text: string; readonly json: string }
   | { readonly kind: 'bytes'; readonly bytes: Buffer }
-  | { readonly kind: 'list'; readonly items: readonly Item[] }
-  | { readonly kind: 'map'; readonly fields: ReadonlyMap<string, Item> };
+  | { readonly kind: 'list'; readonly items: readonly SeedNode[] }
+  | { readonly kind: 'map'; readonly fields: ReadonlyMap<string, SeedNode> };
 
 /** A node of the tree. The line of a map's field is the line of its name. */
-export type Item = Place &
+export type SeedNode = SourceLocation &
   Content & {
     /** Whether the scalar is unquoted and followed by a comment that may have been meant as text, as in `order #12`. */
     readonly isCutByComment?: boolean;
@@ -46,7 +46,7 @@ function describeSyntaxError({ code, message }: Yaml.YAMLError, isJson: boolean)
 }
 
 /** Decodes a `!!binary` value. Blanks are ignored, and padding is optional. */
-function decodeBinary(base64: string, place: Place): Buffer {
+function decodeBinary(base64: string, place: SourceLocation): Buffer {
   try {
     return fromBase64(base64.replace(/\s/g, '').replace(/={1,2}$/, ''), { format: 'buffer' });
   } catch {
@@ -57,7 +57,7 @@ function decodeBinary(base64: string, place: Place): Buffer {
 class TreeReader {
   readonly #yaml = requireAddon('yaml') as typeof Yaml;
   readonly #lines = new this.#yaml.LineCounter();
-  readonly #anchors = new Map<string, { item: Item; size: number }>();
+  readonly #anchors = new Map<string, { item: SeedNode; size: number }>();
   readonly #path: string;
   readonly #text: string;
   /** The number of characters that the aliases read so far add when they are expanded. */
@@ -68,7 +68,7 @@ class TreeReader {
     this.#text = text;
   }
 
-  read(): Item {
+  read(): SeedNode {
     const isJson = /\.json$/i.test(this.#path);
     const { contents, errors, warnings } = this.#yaml.parseDocument(this.#text, {
       schema: isJson ? 'json' : 'core',
@@ -95,11 +95,11 @@ class TreeReader {
     return contents ? this.#item(contents) : { ...this.#place(0), kind: 'null' };
   }
 
-  #place(offset: number): Place {
+  #place(offset: number): SourceLocation {
     return { path: this.#path, line: Math.max(1, this.#lines.linePos(offset).line) };
   }
 
-  #item(node: Yaml.ParsedNode): Item {
+  #item(node: Yaml.ParsedNode): SeedNode {
     const [start, end] = node.range;
     const place = this.#place(start);
     if (this.#yaml.isAlias(node)) return this.#aliased(node.source, place);
@@ -114,7 +114,7 @@ class TreeReader {
     return item;
   }
 
-  #aliased(name: string, place: Place): Item {
+  #aliased(name: string, place: SourceLocation): SeedNode {
     const anchor = this.#anchors.get(name);
     if (!anchor) throw badSeed(place, `No anchor above is named ${quote(name)}; ${QUOTE_IT}.`);
     this.#addedSize += anchor.size;
@@ -123,7 +123,7 @@ class TreeReader {
     return { ...anchor.item, ...place };
   }
 
-  #content(node: Exclude<Yaml.ParsedNode, Yaml.Alias>, place: Place): Content {
+  #content(node: Exclude<Yaml.ParsedNode, Yaml.Alias>, place: SourceLocation): Content {
     if (this.#yaml.isScalar(node)) return this.#scalar(node, place);
     if (this.#yaml.isMap(node)) return { kind: 'map', fields: this.#fields(node.items) };
     if (node.items.some((each) => this.#yaml.isPair(each)))
@@ -139,7 +139,7 @@ class TreeReader {
       throw badSeed({ path: this.#path, line: this.#place(start).line + badIndex }, `This ${NOT_UTF8}.`);
   }
 
-  #scalar(node: Yaml.Scalar.Parsed, place: Place): Content {
+  #scalar(node: Yaml.Scalar.Parsed, place: SourceLocation): Content {
     this.#requireDecoded(node);
     const { value, source } = node;
     if (value === null) return { kind: 'null' };
@@ -150,8 +150,8 @@ class TreeReader {
     return { kind: 'text', text: source, json: isNumber ? source : JSON.stringify(source) };
   }
 
-  #fields(pairs: Yaml.YAMLMap.Parsed['items']): Map<string, Item> {
-    const fields = new Map<string, Item>();
+  #fields(pairs: Yaml.YAMLMap.Parsed['items']): Map<string, SeedNode> {
+    const fields = new Map<string, SeedNode>();
     for (const { key, value } of pairs) {
       const place = this.#place(key.range[0]);
       if (!this.#yaml.isScalar(key)) throw badSeed(place, `YAML reads { and [ as a structure; ${QUOTE_IT}.`);
@@ -167,19 +167,19 @@ class TreeReader {
 }
 
 /** Applies YAML's merge key, `<<: *defaults`. The map's own fields take precedence over the merged ones. */
-function merge(item: Item, fields: Map<string, Item>): void {
+function merge(item: SeedNode, fields: Map<string, SeedNode>): void {
   for (const map of item.kind === 'list' ? item.items : [item]) {
     if (map.kind !== 'map') throw badSeed(map, '<< merges only maps; write <<: *anchor.');
     for (const [name, field] of map.fields) if (!fields.has(name)) fields.set(name, field);
   }
 }
 
-export function parseTree(path: string, text: string): Item {
+export function parseTree(path: string, text: string): SeedNode {
   return new TreeReader(path, text).read();
 }
 
 /** Throws if an unquoted `#` may have cut off part of a text. It is called for records, which are stored as typed. */
-export function refuseTextCutByComment(item: Item): void {
+export function refuseTextCutByComment(item: SeedNode): void {
   if (item.isCutByComment)
     throw badSeed(
       item,
@@ -190,7 +190,7 @@ export function refuseTextCutByComment(item: Item): void {
 }
 
 /** Returns an item as compact JSON. Fields keep the file's order, and numbers keep their exact digits. */
-export function toJson(item: Item): string {
+export function toJson(item: SeedNode): string {
   switch (item.kind) {
     case 'null':
       return 'null';

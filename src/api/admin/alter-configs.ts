@@ -33,7 +33,7 @@ const isBrokerResource = ({ resourceType }: Alterations['resources'][number]): b
  */
 function validatingHandler<Request extends Alterations>(
   api: Api<Request, AlterConfigsResponse>,
-  decide: (image: MetadataImage, request: Request, rules: AlterConfigsContext) => ControllerDecision<Reply>,
+  decide: (image: MetadataImage, request: Request, context: AlterConfigsContext) => ControllerDecision<Reply>,
 ): Handler<Request, AlterConfigsResponse> {
   return handler(api, async (request, context): Promise<Reply> => {
     const { node, version } = context;

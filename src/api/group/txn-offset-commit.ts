@@ -35,8 +35,8 @@ async function verifyAndCommit(
       addsPartitions: version >= 5,
       supportsAbortableError: version >= 4,
     };
-    const admission = await verifyTransaction(writer, [write], context);
-    admission.check(node.replicas.leader(node.image.topic(OFFSETS_TOPIC), index));
+    const verification = await verifyTransaction(writer, [write], context);
+    verification.check(node.replicas.leader(node.image.topic(OFFSETS_TOPIC), index));
   } catch (error) {
     const errorCode = coordinatorErrorCode(asKafkaError(error));
     // Clients that send v0 or v1 do not retry after COORDINATOR_LOAD_IN_PROGRESS.

@@ -149,12 +149,12 @@ async function authorizeCommit<Request extends { groupId: string; topics: Listed
   return { topics: [...mergeByTopic(topicErrorResponses(forbidden, TOPIC_DENIED)), ...served] };
 }
 
-export const offsetCommit: Guard<OffsetCommitRequest, OffsetCommitResponse> = (request, gate) =>
-  authorizeCommit(request, gate.version >= 10, gate);
+export const offsetCommit: Guard<OffsetCommitRequest, OffsetCommitResponse> = (request, context) =>
+  authorizeCommit(request, context.version >= 10, context);
 
-export const txnOffsetCommit: Guard<TxnOffsetCommitRequest, TxnOffsetCommitResponse> = (request, gate) =>
-  gate.access.authorize('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)
-    ? authorizeCommit(request, gate.version >= 6, gate)
+export const txnOffsetCommit: Guard<TxnOffsetCommitRequest, TxnOffsetCommitResponse> = (request, context) =>
+  context.access.authorize('WRITE', 'TRANSACTIONAL_ID', request.transactionalId)
+    ? authorizeCommit(request, context.version >= 6, context)
     : { topics: topicErrorResponses(request.topics, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED) };
 
 export const offsetDelete: Guard<OffsetDeleteRequest, OffsetDeleteResponse> = async (

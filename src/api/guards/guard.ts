@@ -19,7 +19,7 @@ export interface GuardContext<Request, Response> extends Context {
 
 export type Guard<Request, Response> = (
   request: Request,
-  gate: GuardContext<Request, Response>,
+  context: GuardContext<Request, Response>,
 ) => Init<Response> | Promise<Init<Response>>;
 
 /** Marks a request that needs no authorization. */

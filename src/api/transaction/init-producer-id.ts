@@ -4,13 +4,19 @@
  * retry. From v3 a producer may send its current id and epoch, to continue after an error (KIP-360).
  */
 import { NO_PRODUCER } from '../../coordinator/transaction/metadata.ts';
-import { initProducerIdTransition, type Outcome } from '../../coordinator/transaction/transitions.ts';
+import {
+  initProducerIdTransition,
+  type TransitionOutcome,
+} from '../../coordinator/transaction/transitions.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { InitProducerId, type InitProducerIdRequest } from '../../protocol/messages/init-producer-id.ts';
 import { handler, type Node } from '../handler.ts';
 import { downgradeFencedError } from './fenced.ts';
 
-function decide(request: InitProducerIdRequest, { config, transactions }: Node): Outcome | Promise<Outcome> {
+function decide(
+  request: InitProducerIdRequest,
+  { config, transactions }: Node,
+): TransitionOutcome | Promise<TransitionOutcome> {
   const { transactionalId, transactionTimeoutMs: timeoutMs, producerId, producerEpoch } = request;
   if ((producerId === -1n) !== (producerEpoch === -1) || transactionalId === '')
     return { errorCode: ErrorCode.INVALID_REQUEST };

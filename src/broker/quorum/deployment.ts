@@ -23,15 +23,15 @@ export async function deployUnderQuorum(
   context: StartupContext,
   quorum: QuorumSettings,
 ): Promise<Deployment> {
-  const { nodeId, config, clock, store, fail, teardown } = context;
-  const { logger } = store.context;
+  const { nodeId, config, clock, logManager, fail, teardown } = context;
+  const { logger } = logManager.context;
   const timeoutMs = config.get('request.timeout.ms');
   const active = createActiveController(context, quorum);
   const brokers = new BrokerChannels(
     quorum.toBrokers.listenerName,
     connectionOptions(quorum.toBrokers, nodeId, timeoutMs + config.get('replica.fetch.wait.max.ms')),
   );
-  const assignments = new DirectoryAssignments(store, active, fail);
+  const assignments = new DirectoryAssignments(logManager, active, fail);
   const close = (): void => {
     assignments.close();
     active.close();
@@ -40,11 +40,16 @@ export async function deployUnderQuorum(
   teardown.push(close);
 
   await retryJoinStep(context, async () => {
-    await resolveClusterId(active, store, config, quorum.label);
+    await resolveClusterId(active, logManager, config, quorum.label);
     await checkNodeId(active, nodeId, quorum.controllers);
     return true;
   });
-  const observer = { clusterId: store.clusterId, nodeId, directoryId: store.directoryIds[0], logger };
+  const observer = {
+    clusterId: logManager.clusterId,
+    nodeId,
+    directoryId: logManager.directoryIds[0],
+    logger,
+  };
   return {
     controller: active,
     remoteController: {
@@ -61,7 +66,7 @@ export async function deployUnderQuorum(
 }
 
 function createActiveController(
-  { nodeId, config, clock, store }: StartupContext,
+  { nodeId, config, clock, logManager }: StartupContext,
   { controllers, toControllers }: QuorumSettings,
 ): ActiveController {
   const timeoutsMs = {
@@ -72,7 +77,7 @@ function createActiveController(
   return new ActiveController({
     controllers,
     clock,
-    logger: store.context.logger,
+    logger: logManager.context.logger,
     dial: (address, timeout) =>
       new SocketChannel(address, { ...options, idleTimeoutMs: timeoutsMs[timeout] }),
   });

@@ -21,7 +21,7 @@ interface Assignment {
  * controller never elects a replica whose directory it believes to be offline.
  */
 export class DirectoryAssignments {
-  readonly #store: LogManager;
+  readonly #logManager: LogManager;
   readonly #controller: Channel;
   readonly #fail: (error: unknown) => void;
   /** The topics to check. A topic stays here until the metadata image agrees with the disk. */
@@ -30,9 +30,9 @@ export class DirectoryAssignments {
   #isReporting = false;
   #isClosed = false;
 
-  constructor(store: LogManager, controller: Channel, fail: (error: unknown) => void) {
+  constructor(logManager: LogManager, controller: Channel, fail: (error: unknown) => void) {
     this.#fail = fail;
-    this.#store = store;
+    this.#logManager = logManager;
     this.#controller = controller;
   }
 
@@ -49,7 +49,7 @@ export class DirectoryAssignments {
     this.#isReporting = true;
     while (assignments.length > 0) await this.#send(assignments.splice(0, MAX_ASSIGNMENTS), brokerEpoch);
     if (this.#isClosed) return;
-    this.#timer = this.#store.context.clock.after(RETRY_MS, () => {
+    this.#timer = this.#logManager.context.clock.after(RETRY_MS, () => {
       this.#isReporting = false;
       this.report([], image, brokerEpoch).catch(this.#fail);
     });
@@ -63,9 +63,9 @@ export class DirectoryAssignments {
   #unreportedIn(topicId: Uuid, image: MetadataImage): Assignment[] {
     const topic = image.topicById(topicId);
     const found = topic?.partitions.flatMap(({ partitionId: index, replicas, directories }) => {
-      const replicaIndex = replicas.indexOf(this.#store.nodeId);
+      const replicaIndex = replicas.indexOf(this.#logManager.nodeId);
       const directoryId =
-        replicaIndex < 0 ? undefined : this.#store.directoryIdOf({ topic: topic.name, index });
+        replicaIndex < 0 ? undefined : this.#logManager.directoryIdOf({ topic: topic.name, index });
       return directoryId && directoryId !== directories[replicaIndex]
         ? { topicId, partitionIndex: index, directoryId }
         : [];
@@ -75,13 +75,13 @@ export class DirectoryAssignments {
   }
 
   async #send(assignments: readonly Assignment[], brokerEpoch: bigint): Promise<void> {
-    const directories = this.#store.directoryIds.map((id) => ({
+    const directories = this.#logManager.directoryIds.map((id) => ({
       id,
       topics: assignments
         .filter(({ directoryId }) => directoryId === id)
         .map(({ topicId, partitionIndex }) => ({ topicId, partitions: [{ partitionIndex }] })),
     }));
-    const request = { brokerId: this.#store.nodeId, brokerEpoch, directories };
+    const request = { brokerId: this.#logManager.nodeId, brokerEpoch, directories };
     await this.#controller.call(AssignReplicasToDirs, request).catch(ignoreUnreachable);
   }
 }

@@ -30,23 +30,23 @@ const refused = (message: string): UserError =>
  */
 export async function resolveClusterId(
   active: ActiveController,
-  store: LogManager,
+  logManager: LogManager,
   config: BrokerConfig,
   label: string,
 ): Promise<void> {
-  if (store.knowsClusterId) {
-    const request = { ...metadataFetch({ lastFetchedEpoch: 0 }, 1), clusterId: store.clusterId };
+  if (logManager.knowsClusterId) {
+    const request = { ...metadataFetch({ lastFetchedEpoch: 0 }, 1), clusterId: logManager.clusterId };
     if ((await active.call(Fetch, request)).errorCode !== ErrorCode.INCONSISTENT_CLUSTER_ID) return;
   }
   const { errorCode, clusterId } = await active.call(DescribeCluster, { endpointType: CONTROLLER_ENDPOINTS });
-  if (store.knowsClusterId) {
+  if (logManager.knowsClusterId) {
     const controllersId = errorCode ? 'another' : `the cluster id ${clusterId}`;
-    const isFormatted = store.isFromZooKeeper !== undefined;
+    const isFormatted = logManager.isFromZooKeeper !== undefined;
     const [source, fix] = isFormatted
       ? [`${config.logDirs[0]} has`, 'give this broker a directory of that cluster, or an empty one']
       : ['CLUSTER_ID gives', 'correct it'];
     throw refused(
-      `${source} the cluster id ${store.clusterId}, but the controllers have ${controllersId}; check ${label}, or ${fix}.`,
+      `${source} the cluster id ${logManager.clusterId}, but the controllers have ${controllersId}; check ${label}, or ${fix}.`,
     );
   }
   // A new quorum also gives this error until it has written its first records, so it is retried.
@@ -59,7 +59,7 @@ export async function resolveClusterId(
       `The controllers tell this broker no usable cluster id (${errorNameOf(errorCode)}); set CLUSTER_ID, or format the directory with kafka-storage.sh.`,
     );
   }
-  store.learnClusterId(clusterId);
+  logManager.learnClusterId(clusterId);
 }
 
 /**

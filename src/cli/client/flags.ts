@@ -130,10 +130,13 @@ export function requireProtocolString(what: string, text: string): string {
   throw badSetting(`${what} is too long; shorten it to ${MAX_NAME_BYTES} bytes or fewer.`);
 }
 
-export type Pair = [name: string, value: string];
+export type NameValuePair = [name: string, value: string];
 
 /** Returns a parser for a flag that takes `name=value` and may be repeated. */
-export function nameValueParser(flag: string, example: string): (text: string, earlier?: Pair[]) => Pair[] {
+export function nameValueParser(
+  flag: string,
+  example: string,
+): (text: string, earlier?: NameValuePair[]) => NameValuePair[] {
   return (text, earlier = []) => {
     const equals = requireProtocolString(flag, text).indexOf('=');
     if (equals < 1) throw badSetting(`${flag} takes name=value, as in ${flag} ${example}.`);

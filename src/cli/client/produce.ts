@@ -4,7 +4,7 @@ import { badSetting } from '../../config/errors.ts';
 import { count, quote } from '../../host/wording.ts';
 import { UserError } from '../../host/errors.ts';
 import { withAdvice } from './advice.ts';
-import type { ClientFlags, Pair } from './flags.ts';
+import type { ClientFlags, NameValuePair } from './flags.ts';
 import { BadLineError, readLines } from './lines.ts';
 import { PartitionChooser } from './partition-chooser.ts';
 import { badFileError, readRecordFile } from './record-file.ts';
@@ -15,7 +15,7 @@ import { printResult } from './table.ts';
 interface ProduceFlags extends ClientFlags {
   key?: string;
   keySeparator?: string;
-  header?: Pair[];
+  header?: NameValuePair[];
   partition?: number;
   keepPartitions?: true;
   file?: string;

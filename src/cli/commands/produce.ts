@@ -3,7 +3,7 @@ import { badSetting } from '../../config/errors.ts';
 import {
   clientCommand,
   requireUtf8Argument,
-  type Pair,
+  type NameValuePair,
   nameValueParser,
   parsePartition,
   parseTopic,
@@ -28,7 +28,7 @@ function parseSeparator(text: string): string {
   return text === '\\t' ? '\t' : requireUtf8Argument('--key-separator', text);
 }
 
-function addHeader(text: string, earlier?: Pair[]): Pair[] {
+function addHeader(text: string, earlier?: NameValuePair[]): NameValuePair[] {
   return nameValueParser('--header', 'source=shop')(requireUtf8Argument('--header', text), earlier);
 }
 

@@ -12,7 +12,7 @@ import { decodeResponse, encodeRequest, SIZE_BYTES } from '../../protocol/frames
 import { Envelope } from '../../protocol/messages/envelope.ts';
 import { DefaultPrincipalData } from '../../protocol/messages/principal.ts';
 import { addressBytes } from '../../security/hosts.ts';
-import type { Forward, Sender } from '../client.ts';
+import type { Forward, OriginalClient } from '../client.ts';
 import type { ActiveController } from './active-controller.ts';
 
 /**
@@ -35,7 +35,7 @@ async function callInEnvelope<Request, Response>(
   api: Api<Request, Response>,
   request: Init<NoInfer<Request>>,
   version: number,
-  { peer, clientId }: Sender,
+  { peer, clientId }: OriginalClient,
 ): Promise<Response | number> {
   const { errorCode, responseData } = await active.call(Envelope, {
     requestData: encodeRequest(api, { version, correlationId: 0, clientId }, request).subarray(SIZE_BYTES),

@@ -15,7 +15,12 @@ import { Fetch, type PartitionData, type SnapshotId } from '../../protocol/messa
 import { batchesIn, type RecordBatch } from '../../protocol/records/batch.ts';
 import { METADATA_TOPIC } from '../../protocol/topic-name.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
-import { type Committed, FETCH_BYTES, type MetadataReader, type Position } from '../metadata-reader.ts';
+import {
+  type CommittedBatches,
+  FETCH_BYTES,
+  type MetadataReader,
+  type Position,
+} from '../metadata-reader.ts';
 import { type ActiveController, metadataFetch, type Term } from './active-controller.ts';
 
 /**
@@ -109,7 +114,12 @@ async function fetchSnapshot(
   }
 }
 
-async function read(term: Term, observer: Observer, from: Position, mayWait: boolean): Promise<Committed> {
+async function read(
+  term: Term,
+  observer: Observer,
+  from: Position,
+  mayWait: boolean,
+): Promise<CommittedBatches> {
   const options = {
     from,
     maxWaitMs: mayWait ? FETCH_MAX_WAIT_MS : 0,

@@ -6,7 +6,7 @@ import type { Peer } from '../../network/peer.ts';
 import type { Decision, Scheduler } from '../runtime/state-machine.ts';
 import type { ConsumerSettings } from './consumer/settings.ts';
 import type { TopicHashes } from './modern/topic-hashes.ts';
-import type { Deliveries } from './deliveries.ts';
+import type { DeliveryTracker } from './deliveries.ts';
 import type { GroupRecord } from './record-types.ts';
 
 /** The records to append and the response to send. Kafka calls this a `CoordinatorResult`. */
@@ -22,7 +22,7 @@ export interface GroupContext {
   readonly image: MetadataImage;
   readonly topics: TopicHashes;
   /** Only the dev profile tracks the records that members fetch, so this is undefined under `--strict`. */
-  readonly deliveries: Deliveries | undefined;
+  readonly deliveries: DeliveryTracker | undefined;
   readonly scheduler: Scheduler<GroupRecord>;
   readonly random: Random;
   readonly logger: Logger;

@@ -13,7 +13,7 @@ import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.t
 import { ConsumerSettings } from './consumer/settings.ts';
 import { TopicHashes } from './modern/topic-hashes.ts';
 import type { ResponseCallback, OptionalDecision, GroupDecision } from './context.ts';
-import type { Deliveries } from './deliveries.ts';
+import type { DeliveryTracker } from './deliveries.ts';
 import { Groups } from './groups.ts';
 import { matchesTopicId } from './offsets.ts';
 import type { GroupRecord, OffsetRecord } from './record-types.ts';
@@ -30,7 +30,7 @@ export interface GroupCoordinatorOptions {
    * The account of the records sent to group members. It is undefined unless the policy `replacesDisconnectedMembers`
    * is on.
    */
-  readonly deliveries: Deliveries | undefined;
+  readonly deliveries: DeliveryTracker | undefined;
 }
 
 type GroupRunner = Runner<GroupRecord, Groups>;
@@ -43,7 +43,7 @@ type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
 export class GroupCoordinator {
   readonly runtime: CoordinatorRuntime<GroupRecord, Groups>;
   readonly settings: ConsumerSettings;
-  readonly deliveries: Deliveries | undefined;
+  readonly deliveries: DeliveryTracker | undefined;
   readonly #options: GroupCoordinatorOptions;
   readonly #topics: TopicHashes;
   /** The topics that were deleted while a partition was loading. Their offsets are deleted when the load ends. */

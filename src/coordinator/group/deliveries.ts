@@ -9,7 +9,7 @@
  * count as sent to every member that has the request's client id and is assigned the partition. If several groups share
  * a client id, this may count too many records. The member then keeps its whole session, as it does in Kafka.
  *
- * All brokers of a local cluster share one `Deliveries`, because a partition's leader is often not the coordinator.
+ * All brokers of a local cluster share one `DeliveryTracker`, because a partition's leader is often not the coordinator.
  */
 import type { Peer } from '../../network/peer.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
@@ -140,7 +140,7 @@ export class Readers {
 /** The readers that have one client id, by topic name and then by partition. No inner map is empty. */
 export type ClientReaders = Map<string, Map<number, Readers>>;
 
-export class Deliveries {
+export class DeliveryTracker {
   readonly #byClientId = new Map<string, ClientReaders>();
   readonly #brokers = new Set<ReplicaManager>();
 

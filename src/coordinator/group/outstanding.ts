@@ -9,7 +9,7 @@ import { KafkaError } from '../../protocol/errors.ts';
 import type { UnifiedLog } from '../../storage/unified-log.ts';
 import { partitionName } from '../../storage/names.ts';
 import type { GroupContext } from './context.ts';
-import type { Deliveries, Delivery, Readers } from './deliveries.ts';
+import type { DeliveryTracker, Delivery, Readers } from './deliveries.ts';
 import { matchesTopicId, type GroupOffsets } from './offsets.ts';
 
 export type NamedPartitions = readonly { readonly topic: string; readonly partitions: Iterable<number> }[];
@@ -35,16 +35,12 @@ function hasConsumableRecords(
   endOffset: number,
   includesAborted: boolean,
 ): boolean {
-  const ceilingOffset = Math.min(endOffset, log.endOffset);
+  const maxOffset = Math.min(endOffset, log.endOffset);
   try {
-    const read = log.read(
-      fromOffset,
-      { ceilingOffset, maxBytes: 2 ** 31, atLeastOne: true },
-      !includesAborted,
-    );
+    const read = log.read(fromOffset, { maxOffset, maxBytes: 2 ** 31, minOneBatch: true }, !includesAborted);
     if (!read) return false;
     for (const { baseOffset, lastOffset, isControl, producerId } of log.batches(fromOffset)) {
-      if (lastOffset >= ceilingOffset) break;
+      if (lastOffset >= maxOffset) break;
       const isAborted = read.aborted.some(
         (each) =>
           each.producerId === producerId && each.firstOffset <= baseOffset && baseOffset < each.lastOffset,
@@ -63,7 +59,7 @@ export class OutstandingWork {
   /** True if the member uses the classic protocol with an assignor that is not a standard one, as kafkajs does. */
   mayBeKafkajs = false;
   readonly #context: GroupContext;
-  readonly #deliveries: Deliveries;
+  readonly #deliveries: DeliveryTracker;
   readonly #member: TrackedMember;
   /**
    * The tracked partitions by name. A revoked partition stays, because the member may still be processing its
@@ -72,10 +68,10 @@ export class OutstandingWork {
   readonly #partitions = new Map<string, { readonly delivery: Delivery; readonly readers: Readers }>();
   /** True if the member was assigned something other than partitions, as a Kafka Connect worker is. */
   #hasOpaqueAssignment = false;
-  /** The client id under which the partitions are registered in `Deliveries`. */
+  /** The client id under which the partitions are registered in `DeliveryTracker`. */
   #clientId = '';
 
-  constructor(context: GroupContext, deliveries: Deliveries, member: TrackedMember) {
+  constructor(context: GroupContext, deliveries: DeliveryTracker, member: TrackedMember) {
     this.#context = context;
     this.#deliveries = deliveries;
     this.#member = member;

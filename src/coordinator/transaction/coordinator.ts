@@ -17,7 +17,7 @@ import {
   fenceProducer,
   ifUnchanged,
   NEEDS_PRODUCER_ID,
-  type Outcome,
+  type TransitionOutcome,
   type Transition,
 } from './transitions.ts';
 
@@ -78,7 +78,7 @@ export class TransactionCoordinator {
   }
 
   /** Applies a transition to a transactional id, and resolves once its outcome is committed. */
-  async runTransition(transactionalId: string, transition: Transition): Promise<Outcome> {
+  async runTransition(transactionalId: string, transition: Transition): Promise<TransitionOutcome> {
     if (transactionalId === '') return { errorCode: ErrorCode.INVALID_REQUEST };
     const { clock, image } = this.#options;
     for (let newProducerId: bigint | undefined; ;) {
@@ -101,7 +101,7 @@ export class TransactionCoordinator {
   }
 
   /** Allocates a new producer id, with epoch 0. */
-  async allocateProducerId(): Promise<Outcome> {
+  async allocateProducerId(): Promise<TransitionOutcome> {
     try {
       const producerId = await this.#options.nextProducerId();
       return { errorCode: ErrorCode.NONE, producer: { producerId, producerEpoch: 0 } };

@@ -15,7 +15,7 @@ export const TRANSACTION_STATES = [
   'PrepareEpochFence',
 ] as const;
 
-export type State = (typeof TRANSACTION_STATES)[number];
+export type TransactionState = (typeof TRANSACTION_STATES)[number];
 
 /** Partition indexes by topic name. */
 export type Partitions = ReadonlyMap<string, ReadonlySet<number>>;
@@ -25,7 +25,7 @@ export const NO_PRODUCER: ProducerEpoch = { producerId: -1n, producerEpoch: -1 }
 
 /** The coordinator's state for one transactional id. It is immutable: each change creates a new object. */
 export interface TransactionMetadata extends ProducerEpoch {
-  readonly state: State;
+  readonly state: TransactionState;
   /**
    * The producer id before the last change. It differs from `producerId` only just after an id's epochs were exhausted.
    */

@@ -4,7 +4,7 @@ import { BATCH_HEADER_BYTES } from '../../protocol/records/layout.ts';
 import type { Decision, Scheduler, StateMachine } from '../runtime/state-machine.ts';
 import type { TransactionRecord } from './records.ts';
 import { isPrepared, isInProgress, type TransactionMetadata } from './metadata.ts';
-import { NEEDS_PRODUCER_ID, type Result } from './transitions.ts';
+import { NEEDS_PRODUCER_ID, type TransitionResult } from './transitions.ts';
 
 /** An upper bound for the size of a tombstone, apart from its transactional id. */
 const TOMBSTONE_OVERHEAD_BYTES = 24;
@@ -47,7 +47,10 @@ export class Transactions implements StateMachine<TransactionRecord> {
   }
 
   /** Turns the result of a transition into a decision that writes the new state, if there is one. */
-  toDecision(transactionalId: string, result: Result): Decision<TransactionRecord, Result> {
+  toDecision(
+    transactionalId: string,
+    result: TransitionResult,
+  ): Decision<TransactionRecord, TransitionResult> {
     const value = result === NEEDS_PRODUCER_ID ? undefined : result.next;
     if (!value) return { reply: result };
     return {

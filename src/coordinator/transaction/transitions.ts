@@ -37,7 +37,7 @@ export interface TransitionContext {
   readonly newProducerId: bigint | undefined;
 }
 
-export interface Outcome {
+export interface TransitionOutcome {
   readonly errorCode: number;
   /** The new state to store. There may be one even if `errorCode` is an error. */
   readonly next?: TransactionMetadata;
@@ -51,14 +51,17 @@ export interface Outcome {
  */
 export const NEEDS_PRODUCER_ID = Symbol('needs a producer id');
 
-export type Result = Outcome | typeof NEEDS_PRODUCER_ID;
-export type Transition = (current: TransactionMetadata | undefined, context: TransitionContext) => Result;
+export type TransitionResult = TransitionOutcome | typeof NEEDS_PRODUCER_ID;
+export type Transition = (
+  current: TransactionMetadata | undefined,
+  context: TransitionContext,
+) => TransitionResult;
 
-const DONE: Outcome = { errorCode: ErrorCode.NONE };
-const FENCED: Outcome = { errorCode: ErrorCode.PRODUCER_FENCED };
-const CONCURRENT: Outcome = { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS };
-const WRONG_ID: Outcome = { errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING };
-const WRONG_STATE: Outcome = { errorCode: ErrorCode.INVALID_TXN_STATE };
+const DONE: TransitionOutcome = { errorCode: ErrorCode.NONE };
+const FENCED: TransitionOutcome = { errorCode: ErrorCode.PRODUCER_FENCED };
+const CONCURRENT: TransitionOutcome = { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS };
+const WRONG_ID: TransitionOutcome = { errorCode: ErrorCode.INVALID_PRODUCER_ID_MAPPING };
+const WRONG_STATE: TransitionOutcome = { errorCode: ErrorCode.INVALID_TXN_STATE };
 
 function withChanges(
   current: TransactionMetadata,
@@ -76,7 +79,7 @@ export function initProducerIdTransition(timeoutMs: number, expected: ProducerEp
   return (current, context) => {
     const { nowMs, newProducerId } = context;
     const emptyState = { state: 'Empty', timeoutMs, partitions: NO_PARTITIONS, startedMs: -1 } as const;
-    const granted = (next: TransactionMetadata): Outcome => ({ ...DONE, next, producer: next });
+    const granted = (next: TransactionMetadata): TransitionOutcome => ({ ...DONE, next, producer: next });
     if (!current) {
       if (newProducerId === undefined) return NEEDS_PRODUCER_ID;
       const ids = { producerId: newProducerId, previousProducerId: newProducerId, nextProducerId: -1n };
@@ -136,7 +139,7 @@ function usesNextProducerId({ producerId }: ProducerEpoch, current: TransactionM
 function checkProducer(
   producer: ProducerEpoch,
   current: TransactionMetadata | undefined,
-): TransactionMetadata | Outcome {
+): TransactionMetadata | TransitionOutcome {
   if (current && usesNextProducerId(producer, current)) return CONCURRENT;
   if (current?.producerId !== producer.producerId) return WRONG_ID;
   if (current.producerEpoch !== producer.producerEpoch) return FENCED;
@@ -215,7 +218,7 @@ function prepare(
   isCommit: boolean,
   version: number,
   { nowMs, newProducerId }: TransitionContext,
-): Result {
+): TransitionResult {
   const isEpochExhausted = version >= 2 && current.producerEpoch >= MAX_PRODUCER_EPOCH;
   if (isEpochExhausted && newProducerId === undefined) return NEEDS_PRODUCER_ID;
   const next = withChanges(current, nowMs, {
@@ -233,7 +236,7 @@ function bumpedEpoch({ producerEpoch }: TransactionMetadata): number {
 }
 
 /** Fences the producer of an Ongoing transaction, by aborting the transaction with a higher producer epoch. */
-export function fenceProducer(current: TransactionMetadata, context: TransitionContext): Result {
+export function fenceProducer(current: TransactionMetadata, context: TransitionContext): TransitionResult {
   if (context.clusterVersion >= 2) return prepare(current, false, 2, context);
   return prepare({ ...current, producerEpoch: bumpedEpoch(current), lastEpoch: -1 }, false, 0, context);
 }
@@ -266,7 +269,7 @@ export function fenceProducerAbove(seenEpoch: number): Transition {
 /** Runs a transition that the coordinator has begun by itself, unless the state has changed since it was `expected`. */
 export function ifUnchanged(
   expected: TransactionMetadata,
-  transition: (current: TransactionMetadata, context: TransitionContext) => Result,
+  transition: (current: TransactionMetadata, context: TransitionContext) => TransitionResult,
 ): Transition {
   return (current, context) => (current === expected ? transition(current, context) : DONE);
 }

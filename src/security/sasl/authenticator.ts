@@ -46,14 +46,14 @@ export interface EnabledMechanism {
 /** What all the connections of one SASL listener share. */
 export interface SaslListener {
   readonly settings: SaslSettings;
-  readonly offers: ReadonlyMap<string, EnabledMechanism>;
+  readonly enabledMechanisms: ReadonlyMap<string, EnabledMechanism>;
   readonly dispatch: Dispatch;
   readonly clock: Clock;
   readonly logger: Logger;
 }
 
 interface Attempt {
-  readonly offer: EnabledMechanism;
+  readonly enabledMechanism: EnabledMechanism;
   readonly exchange: Exchange;
   readonly usesRawTokens: boolean;
 }
@@ -160,20 +160,20 @@ export class SaslServerAuthenticator {
 
   #handleHandshake(frame: Buffer): Reply | Promise<Reply> {
     const { request, version, reply } = readCall(SaslHandshake, frame);
-    const mechanisms = [...this.#listener.offers.keys()];
-    const offer = this.#listener.offers.get(request.mechanism);
+    const mechanisms = [...this.#listener.enabledMechanisms.keys()];
+    const enabledMechanism = this.#listener.enabledMechanisms.get(request.mechanism);
     this.#mechanism = request.mechanism;
-    if (!offer) {
+    if (!enabledMechanism) {
       return this.#fail(
         authFailure(undefined, `the listener offers only ${mechanisms.join(', ')}`),
         reply({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms }),
       );
     }
-    this.#attempt = { offer, exchange: offer.begin(), usesRawTokens: version === 0 };
+    this.#attempt = { enabledMechanism, exchange: enabledMechanism.begin(), usesRawTokens: version === 0 };
     return reply({ mechanisms });
   }
 
-  async #handleToken({ offer, exchange, usesRawTokens }: Attempt, frame: Buffer): Promise<Reply> {
+  async #handleToken({ enabledMechanism, exchange, usesRawTokens }: Attempt, frame: Buffer): Promise<Reply> {
     if (this.#session && this.#session.mechanism !== this.#mechanism)
       return this.#fail(authFailure(undefined, 'the client re-authenticated with a different mechanism'), []);
     if (!usesRawTokens && readApiKey(frame) !== SaslAuthenticate.key)
@@ -190,7 +190,7 @@ export class SaslServerAuthenticator {
       return this.#fail(step, call?.reply({ errorCode, errorMessage }) ?? []);
     }
     if (step.kind === 'challenge' && step.failure) this.#log(step.failure);
-    const sessionLifetimeMs = step.kind === 'accepted' ? this.#startSession(step, offer) : 0n;
+    const sessionLifetimeMs = step.kind === 'accepted' ? this.#startSession(step, enabledMechanism) : 0n;
     return call?.reply({ authBytes: step.bytes, sessionLifetimeMs }) ?? rawFrame(step.bytes);
   }
 

@@ -7,7 +7,7 @@ import { CleaningPass } from './pass.ts';
 import { type CleaningPlan, planCleaning } from './plan.ts';
 import type { SegmentSwap } from './swap.ts';
 
-export interface Cleanable {
+export interface CleanableLog {
   readonly log: UnifiedLog;
   readonly lastStableOffset: number;
 }
@@ -39,7 +39,7 @@ export class LogCleaner {
   }
 
   /** Runs one pass over each log that is due for compaction. Returns whether any log made progress. */
-  async clean(candidates: readonly Cleanable[], isForced = false): Promise<boolean> {
+  async clean(candidates: readonly CleanableLog[], isForced = false): Promise<boolean> {
     const due: { log: UnifiedLog; plan: CleaningPlan }[] = [];
     for (const { log, lastStableOffset } of candidates) {
       if (log.segments.all.length === 1 || this.#uncleanable.has(log)) continue;

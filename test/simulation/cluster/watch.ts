@@ -64,7 +64,7 @@ export class Watch {
     const ledger = this.ledger;
     for (const id of this.#state.replicas) {
       const { log } = this.cluster.replicaOn(id, ledger)!;
-      const limits = { ceilingOffset: log.endOffset, maxBytes: MAX_BYTES, atLeastOne: true };
+      const limits = { maxOffset: log.endOffset, maxBytes: MAX_BYTES, minOneBatch: true };
       let offset = log.startOffset;
       for (let read; (read = log.read(offset, limits, true));)
         offset = checkShown(`node ${id}`, ledger, offset, joinChunks([read.range]), read.aborted);
@@ -95,9 +95,9 @@ export class Watch {
     seen.offset = Math.max(log.startOffset, Math.min(seen.offset, highWatermark));
     while (seen.offset < highWatermark) {
       const read = log.read(seen.offset, {
-        ceilingOffset: highWatermark,
+        maxOffset: highWatermark,
         maxBytes: MAX_BYTES,
-        atLeastOne: true,
+        minOneBatch: true,
       });
       // Compaction may have removed all records up to the high watermark. The next batch will show whether that was
       // allowed.
