@@ -4,8 +4,8 @@
  * broker resigns. Kafka does this in `BrokerMetadataPublisher.updateCoordinator`.
  */
 import type { Node } from '../api/handler.ts';
-import type { LoadListener } from '../coordinator/runtime/runtime.ts';
-import { type Coordinator, isAnyCoordinatorLoading, listCoordinators } from '../coordinator/table.ts';
+import type { Coordinator, LoadListener } from '../coordinator/runtime/runtime.ts';
+import { isAnyCoordinatorLoading, listCoordinators } from '../coordinator/table.ts';
 import { systemErrorCode } from '../host/errors.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Uuid } from '../protocol/uuid.ts';

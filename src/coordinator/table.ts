@@ -1,29 +1,23 @@
 /**
  * The table of a broker's coordinators, each with its internal topic.
  *
- * To add a coordinator, write a class that implements `Coordinator` in a folder of its own, and add a row to
- * `COORDINATORS`. The broker then creates it, exposes it to handlers as `node.<row name>`, loads and unloads its
- * partitions as leadership moves, and waits for it at the start. FindCoordinator routes its keys and creates its topic.
+ * To add a coordinator, write a class that implements `Coordinator`, from runtime/runtime.ts, in a folder of its own,
+ * and add a row to `COORDINATORS`. The broker then creates it, exposes it to handlers as `node.<row name>`, loads and
+ * unloads its partitions as leadership moves, and waits for it at the start. FindCoordinator routes its keys and
+ * creates its topic.
  */
 import type { BrokerConfig } from '../config/broker-config.ts';
-import type { Topic } from '../metadata/image.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import type { ResourceKind } from '../security/authorizer.ts';
 import type { OperationName } from '../security/operations.ts';
 import { GroupCoordinator, type GroupCoordinatorOptions } from './group/coordinator.ts';
-import type { PartitionLoader } from './runtime/runtime.ts';
+import type { Coordinator } from './runtime/runtime.ts';
 import { TransactionCoordinator, type TransactionCoordinatorOptions } from './transaction/coordinator.ts';
 
-/** What the broker needs of every coordinator. */
-export interface Coordinator {
-  readonly runtime: PartitionLoader;
-  /** The metadata image has created, altered or deleted these topics. */
-  topicsChanged?(topics: readonly Topic[]): void;
-  /** Unloads every partition and cancels all timers. The coordinator may be elected for partitions again afterwards. */
-  close(): void;
-}
-
-/** What the broker offers to every coordinator. */
+/**
+ * The options that the broker passes to every coordinator. A coordinator declares those that it needs in its own file,
+ * because importing this table would make a circle.
+ */
 export type CoordinatorOptions = GroupCoordinatorOptions & TransactionCoordinatorOptions;
 
 /** Every prefix for which the broker supports the setting `<prefix>.num.partitions`. */

@@ -9,7 +9,7 @@ import type { TransactionEnd } from '../../protocol/records/control.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runtime/runner.ts';
-import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
+import { type Coordinator, CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
 import { ConsumerSettings } from './consumer/settings.ts';
 import { TopicHashes } from './modern/topic-hashes.ts';
 import type { ResponseCallback, OptionalDecision, GroupDecision } from './context.ts';
@@ -40,7 +40,7 @@ type Decide<Reply> = (groups: Groups) => GroupDecision<Reply>;
  * The group coordinator, like Kafka's GroupCoordinatorService. It keeps a `Groups` state machine for each partition of
  * `__consumer_offsets` that this broker leads, and routes each request to the one that holds its group.
  */
-export class GroupCoordinator {
+export class GroupCoordinator implements Coordinator {
   readonly runtime: CoordinatorRuntime<GroupRecord, Groups>;
   readonly settings: ConsumerSettings;
   readonly deliveries: DeliveryTracker | undefined;

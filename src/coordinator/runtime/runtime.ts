@@ -1,5 +1,5 @@
 import type { Clock, Timer } from '../../host/clock.ts';
-import type { MetadataImage } from '../../metadata/image.ts';
+import type { MetadataImage, Topic } from '../../metadata/image.ts';
 import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { coordinatorPartitionFor } from './partition-for.ts';
@@ -48,6 +48,15 @@ export interface PartitionLoader {
   onElection(partition: Partition, listener: LoadListener): void;
   /** Drops the state of a partition, and abandons its load if that is under way. */
   onResignation(index: number): void;
+}
+
+/** The interface that every coordinator implements. coordinator/table.ts lists the implementations. */
+export interface Coordinator {
+  readonly runtime: PartitionLoader;
+  /** The metadata image has created, altered or deleted these topics. */
+  topicsChanged?(topics: readonly Topic[]): void;
+  /** Unloads every partition and cancels all timers. The coordinator may be elected for partitions again afterwards. */
+  close(): void;
 }
 
 export interface CoordinatorRuntimeOptions<Record, Machine extends StateMachine<Record>> {

@@ -7,7 +7,7 @@ import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import { TRANSACTIONS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { Runner } from '../runtime/runner.ts';
-import { CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
+import { type Coordinator, CoordinatorRuntime, type ErrorReply, runOn } from '../runtime/runtime.ts';
 import { writeMarkers } from './markers.ts';
 import { type TransactionRecord, transactionRecordFormat } from './records.ts';
 import type { Partitions, TransactionMetadata } from './metadata.ts';
@@ -47,7 +47,7 @@ type TransactionsById = ReadonlyMap<string, TransactionMetadata>;
  * all are written, and writes the CompleteCommit or CompleteAbort record. A new coordinator repeats the second phase
  * for every prepared transaction that it loads. `transitions.ts` has the rules, including the fencing of producers.
  */
-export class TransactionCoordinator {
+export class TransactionCoordinator implements Coordinator {
   readonly runtime: CoordinatorRuntime<TransactionRecord, Transactions>;
   readonly #options: TransactionCoordinatorOptions;
   readonly #retries = new Set<Timer>();
