@@ -1,4 +1,4 @@
-/** What reading and writing records have in common, over the wire and on a broker's own logs. */
+/** Helpers that read and write records. Both admin/remote/ and admin/local/ use them. */
 import type { LogRecord, RecordBatch } from '../protocol/records/batch.ts';
 import type { NewRecord } from '../protocol/records/builder.ts';
 import { readMarker } from '../protocol/records/control.ts';

@@ -14,8 +14,8 @@ export function dialableAddress({ config: { name }, address, port }: BoundListen
 }
 
 /**
- * Warns of a loopback listener that advertises a port other than its own. Settings copied from a compose file often do
- * that, because Docker mapped one port to the other.
+ * Warns of a loopback listener that advertises a port other than its own. Settings copied from a Docker Compose file
+ * often do that, because Docker mapped one port to the other.
  */
 export function advertisedPortWarnings({
   config: { name, advertisedHost = '', advertisedPort },

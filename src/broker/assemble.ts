@@ -48,7 +48,7 @@ class BrokerRoutes {
   }
 }
 
-/** What the replicas and the node are built on: the broker's view of the metadata, and its ways to other nodes. */
+/** The broker's metadata and its channels to other nodes. The `ReplicaManager` and the `Node` both need them. */
 interface ClusterAccess extends Pick<Node, 'image' | 'controller' | 'channelTo'> {
   readonly metadataListeners: MetadataListeners;
 }
@@ -80,8 +80,8 @@ export function assembleParts(
   routes.connectToSelf(dispatch);
 
   const coordinatorLeadership = new CoordinatorLeadership(node, retriesReadErrors, fail);
-  // The order matters. A coordinator must let go of a partition before its log is deleted, and can load a partition
-  // only after its replica has become the leader. The broker's form adds its own listeners after these.
+  // The order matters. A coordinator must unload a partition before its log is deleted, and can load a partition
+  // only after its replica has become the leader. The `Deployment` adds its own listeners after these.
   metadataListeners.add(
     { onChange: (topics) => node.deletedTopics.topicsChanged(topics, image) },
     { onChange: (topics) => coordinatorLeadership.unloadDeletedTopics(topics) },

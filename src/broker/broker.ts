@@ -18,7 +18,10 @@ export interface BrokerOptions extends BrokerHooks {
   readonly host: Host;
   readonly logger: Logger;
   readonly net?: Net;
-  /** A local cluster passes this for each of its nodes. Otherwise the configuration decides the broker's form. */
+  /**
+   * A local cluster passes this for each of its nodes. Otherwise the configuration decides whether the broker runs
+   * alone or under Kafka's controllers.
+   */
   readonly deploy?: DeploymentFactory;
   /** When this promise settles, a start that is waiting for its cluster fails with the code OTTLA_INTERRUPTED. */
   readonly stopRequest?: Promise<unknown>;

@@ -27,7 +27,7 @@ import type { CoordinatorLeadership } from './coordinator-leadership.ts';
 import type { MetadataListeners } from './metadata-listeners.ts';
 import type { Teardown } from './teardown.ts';
 
-/** What exists once a starting broker has locked its data directories. */
+/** The objects that exist once a starting broker has locked its data directories. */
 export interface StartupContext {
   readonly nodeId: number;
   readonly config: BrokerConfig;
@@ -56,7 +56,7 @@ export interface BrokerParts {
 /** Starts or finds the controller. Throws UserError if the broker cannot use it. */
 export type DeploymentFactory = (context: StartupContext) => Deployment | Promise<Deployment>;
 
-/** How one run of a broker, from its start to its stop, reaches its controller and the other brokers. */
+/** Connects a broker to its controller and to the other brokers. Each start of a broker creates a new one. */
 export interface Deployment {
   readonly controller: Channel;
   /** Present only if the controller runs in another process. */
@@ -76,8 +76,8 @@ export interface Deployment {
 }
 
 /**
- * The steps of the start that differ between the forms, in the order in which they run. A step that must be undone at
- * the stop adds that to the teardown itself.
+ * The steps of the start that differ between a lone broker and a member of a cluster, in the order in which they run. A
+ * step that must be undone at the stop adds that to the teardown itself.
  */
 export interface Lifecycle {
   /** Handles the requests that arrive through the listeners. */
@@ -85,7 +85,7 @@ export interface Lifecycle {
   /** While this is false the data directory is as the broker found it, and a stop must not write to it either. */
   readonly hasWrittenDirectory: boolean;
   register(request: Init<BrokerRegistrationRequest>): Promise<void>;
-  /** Makes the data directory ready for its logs to be opened, unless the form has done so earlier. */
+  /** Makes the data directory ready for its logs to be opened, unless the deployment has done so earlier. */
   prepareDirectory?(): Promise<void>;
   /** Resolves once the broker's own metadata image shows it unfenced, and so it leads its partitions. */
   unfence(): Promise<void>;

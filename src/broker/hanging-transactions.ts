@@ -2,9 +2,9 @@
  * Finds and aborts the hanging transactions that a power cut leaves on a lone broker.
  *
  * A power cut may lose the end of `__transaction_state` and keep the end of other logs, or the other way round. A
- * partition can then hold an open transaction that no coordinator will end, which blocks its last stable offset for
- * good. It can also hold one that the commit of a later transaction would wrongly commit, or a producer epoch above the
- * coordinator's, which fences the rightful producer.
+ * partition can then hold an open transaction that no coordinator will end, which blocks its last stable offset
+ * forever. It can also hold one that the commit of a later transaction would wrongly commit, or a producer epoch above
+ * the coordinator's, which fences the rightful producer.
  *
  * Kafka leaves these cases to its operator, with `kafka-transactions.sh` (KIP-664). Repairing them needs every log in
  * one place, so only a lone broker does it.

@@ -11,8 +11,9 @@
  *   8. Create the topics that the configuration names.
  *   9. Serve clients. Until now their connections have waited.
  *
- * Each phase adds the steps that undo it to the teardown, which runs them in reverse order. The phases that depend on
- * the broker's form go through the interfaces in `deployment.ts`. A lone broker's start never waits for a timeout.
+ * Each phase adds the steps that undo it to the teardown, which runs them in reverse order. The phases that differ
+ * between a lone broker and a member of a cluster go through the interfaces in `deployment.ts`. A lone broker's start
+ * never waits for a timeout.
  */
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
@@ -31,7 +32,7 @@ import { createTopics } from './initial-topics.ts';
 import { type Address, advertisedPortWarnings, dialableAddress } from './addresses.ts';
 import { registrationRequest } from './registration.ts';
 
-/** How the test kit, seeds and metrics attach to a broker. */
+/** The callbacks through which the test kit, seeds and metrics attach to a broker. */
 export interface BrokerHooks {
   /** These hooks also see the requests that brokers send within the process. */
   readonly requestHooks?: RequestHooks<Node>;

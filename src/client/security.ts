@@ -1,7 +1,10 @@
 import type { SecureContextOptions } from 'node:tls';
 import type { ClientErrorKind } from './errors.ts';
 
-/** How a connection authenticates each side. With neither `tls` nor `login`, it is plaintext and anonymous. */
+/**
+ * The settings with which the client and the broker authenticate each other. With neither `tls` nor `login`, it is
+ * plaintext and anonymous.
+ */
 export interface ClientSecurity {
   readonly tls?: ClientTls | undefined;
   readonly login?: Login | undefined;

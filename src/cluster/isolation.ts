@@ -1,5 +1,5 @@
 /**
- * What a node of a local cluster does while it is cut off from the controller, in the dev profile.
+ * Handles the requests of a local cluster's node while it is cut off from the controller, in the dev profile.
  *
  * In that profile the controller fences a node as soon as their connection is lost. So a node that loses the connection
  * knows that other nodes have taken over its partitions, and sends its clients to them at once. An isolated Kafka broker

@@ -7,7 +7,7 @@ import type { Dispatch } from '../network/dispatch.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import { IsolationHandler } from './isolation.ts';
 
-/** What a local cluster gives to one run of one of its nodes. */
+/** The objects that a local cluster passes to a node each time the node starts. */
 export interface ClusterLinks extends Pick<
   Deployment,
   'controller' | 'channelTo' | 'kafkaTopics' | 'deliveries' | 'close'

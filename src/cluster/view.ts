@@ -14,7 +14,10 @@ export interface Outage {
   readonly reason: string;
   /** Whether the outage will end by itself, as a failover or a coordinator's load does. */
   readonly isPassing: boolean;
-  /** What the user should do. The default is to try again, or to start or rejoin a node of the local cluster. */
+  /**
+   * The advice that tells the user how to end the outage. The default is to try again, or to start or rejoin a node of
+   * the local cluster.
+   */
   readonly fix?: string;
 }
 

@@ -13,7 +13,8 @@ type Table = Readonly<Record<string, Definition>>;
 const TABLES: readonly Table[] = [SUPPORTED_SETTINGS, NODE_SETTINGS, IGNORED_SETTINGS, SECURITY_SETTINGS];
 
 /**
- * The predecessors of `listeners` and `advertised.listeners`. Kafka 3 removed them, but compose files still use them.
+ * The predecessors of `listeners` and `advertised.listeners`. Kafka 3 removed them, but Docker Compose files still use
+ * them.
  */
 const OLD_ADDRESS_SETTINGS: readonly string[] = [
   'advertised.host.name',

@@ -20,9 +20,12 @@ const NOT_FROM_VARIABLES = ['port', 'host.name'];
 const IMAGE_VARIABLE =
   /^KAFKA_(CREATE_TOPICS|KRAFT_CLUSTER_ID|SSL_(KEY|TRUST)STORE_FILENAME|SSL_(KEY|KEYSTORE|TRUSTSTORE)_CREDENTIALS)$/;
 
-/** Returns a variable's value. Returns undefined if it is blank, because compose turns an unset `${NAME}` into "". */
+/**
+ * Returns a variable's value. Returns undefined if it is blank, because Docker Compose turns an unset `${NAME}` into
+ * "".
+ */
 export function readVariable(environment: Environment, variable: string): string | undefined {
-  // Env files and compose's `- NAME="value"` leave the quotes in the value.
+  // Env files and Docker Compose's `- NAME="value"` leave the quotes in the value.
   return environment[variable]?.trim().replace(/^(["'])([^]*)\1$/, '$2') || undefined;
 }
 

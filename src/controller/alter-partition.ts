@@ -3,7 +3,7 @@
  * handles this in ReplicationControlManager.alterPartition.
  *
  * Only the controller changes an ISR. The request carries the leader epoch and the partition epoch that the
- * leader last saw, and the controller rejects it if either has changed since. So a leader that has been
+ * leader last saw, and the controller rejects it if either has changed since then. So a leader that has been
  * replaced cannot remove its followers from the ISR, and therefore cannot commit records alone. Every member
  * of the new ISR must be an active broker (KIP-841). An accepted change can also complete a reassignment that
  * was waiting for the new ISR member.

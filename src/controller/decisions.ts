@@ -1,4 +1,4 @@
-/** How the embedded controller runs its decisions: one at a time, each committed before the next begins. */
+/** The embedded controller runs its decisions one at a time, and commits each before the next begins. */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Runner } from '../coordinator/runtime/runner.ts';
 import type { MetadataImage } from '../metadata/image.ts';

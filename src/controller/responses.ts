@@ -1,4 +1,4 @@
-/** What the controller's request handlers share: the limit on a request's size, and the error fields of a response. */
+/** Helpers for the controller's request handlers: the limit on a request's size, and the error fields of a response. */
 import type { KafkaError } from '../protocol/errors.ts';
 
 /** The most metadata records that one client request may produce. Kafka has the same limit. */

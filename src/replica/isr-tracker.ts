@@ -17,7 +17,7 @@ export interface PendingIsrChange {
   readonly members: readonly { readonly brokerId: number; readonly brokerEpoch: bigint }[];
 }
 
-/** What a partition leader needs from its broker to maintain the ISR. */
+/** The parts of the broker that a partition leader needs to maintain the ISR. */
 export interface IsrContext {
   readonly image: MetadataImage;
   /** The value of `replica.lag.time.max.ms`. */
@@ -29,7 +29,7 @@ export interface IsrContext {
   submitIsrChange(change: PendingIsrChange, isPending: () => boolean, onRejected: () => void): void;
 }
 
-/** What the leader knows about one follower. Kafka calls this ReplicaState. */
+/** The leader's record of one follower's progress. Kafka calls this ReplicaState. */
 interface FollowerState {
   fetch: FollowerFetch | undefined;
   /** The last time at which the follower had every record that the leader had. */

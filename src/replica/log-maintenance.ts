@@ -155,7 +155,7 @@ export class LogMaintenance {
 
   /**
    * Whether a log belongs to the cleaner rather than to the retention check. The cleaner must also finish a segment
-   * swap that a disk error interrupted, even if the cleanup policy has changed since.
+   * swap that a disk error interrupted, even if the cleanup policy has changed since the error.
    */
   #belongsToCleaner({ log }: Partition): boolean {
     return (log.config.compact && this.#config.get('log.cleaner.enable')) || this.#cleaner.isSwapping(log);

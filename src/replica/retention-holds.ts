@@ -14,7 +14,10 @@ const EXPIRY_SETTINGS = [
   [TRANSACTIONS_TOPIC, 'transactional.id.expiration.ms'],
 ] as const;
 
-/** Maps the id of each topic that Kafka has hosted to its `storedRetentionLimits` when Ottla took it over. */
+/**
+ * Lists, by topic id, the topics that Apache Kafka wrote before Ottla was started on the same data directory. Each
+ * value is the topic's `storedRetentionLimits` at that start.
+ */
 export type KafkaTopics = Readonly<Record<Uuid, string>>;
 
 /** Returns a topic's retention limits from the metadata log, as a string that changes whenever one of them does. */

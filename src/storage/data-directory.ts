@@ -96,7 +96,7 @@ export class DataDirectory {
     return this.#partitions.size;
   }
 
-  /** What the last run renamed for deletion, but did not remove. */
+  /** The paths that the broker renamed for deletion before it last stopped, but did not remove. */
   get pathsToDelete(): readonly string[] {
     return this.#pathsToDelete;
   }

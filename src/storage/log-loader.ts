@@ -31,15 +31,15 @@ export interface LoadedLog {
   /** Every record below this offset has been synced to disk. */
   readonly recoveryPoint: number;
   /**
-   * How loading changed the files. After `truncated`, the log must be synced before any append, or a power cut could
-   * bring the removed records back.
+   * The repair that loading made to the files. After `truncated`, the log must be synced before any append, or a power
+   * cut could bring the removed records back.
    */
   readonly repair?: 'reindexed' | 'truncated';
   readonly epochs: LeaderEpochFileCache;
   readonly producers: ProducerStateManager;
 }
 
-/** What the data directory's checkpoint files and clean shutdown file say about a log. */
+/** A log's state as stored in the data directory's checkpoint files and clean shutdown file. */
 export interface CheckpointedState {
   readonly wasClosedCleanly: boolean;
   readonly recoveryPoint: number;

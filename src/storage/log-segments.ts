@@ -23,7 +23,7 @@ export interface LogRead {
   readonly range: FileRange;
   /** The bytes that could be read without the `maxBytes` limit. It is Infinity if they continue in another segment. */
   readonly availableBytes: number;
-  /** Returns an offset that is above every offset in the range, and in or before the next batch. */
+  /** Returns an exclusive upper bound for the offsets in `range`. It is at most the last offset of the next batch. */
   endOffset(): number;
 }
 

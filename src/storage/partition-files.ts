@@ -77,7 +77,8 @@ export class PartitionFiles {
   async sync(active: LogSegment): Promise<void> {
     const [disk, marked] = [this.#disk, [...this.#unsynced]];
     this.#unsynced.clear();
-    // A marked file may have been deleted since. The active segment is missing only if another program removed it.
+    // A file may have been deleted after `markUnsynced` was called for it. The active segment is missing only if
+    // another program removed it.
     const syncs = marked
       .filter((path) => path !== active.file.path)
       .map((path) => async () => disk.stat(path) && syncFile(disk, path));

@@ -159,8 +159,8 @@ export class ConsumerTracker {
   }
 
   /**
-   * Returns the groups that have assigned the partition to this client id, and are not known to have fetched
-   * it since.
+   * Returns the groups that have assigned the partition to this client id, and are not known to have fetched it since
+   * that assignment.
    */
   #candidateGroups(name: string, clientId: string): string[] {
     const members = [...this.#members.values()].filter(

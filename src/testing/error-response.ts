@@ -32,8 +32,8 @@ function carriesErrors(fields: readonly Field[]): boolean {
 }
 
 /**
- * Returns a request's entry with the field names of the response. An entry that is only a string or a number
- * goes into the response's first field of that type.
+ * Converts an element of a request's array, such as a topic or a partition, to the fields that identify it in the
+ * response. An element that is only a string or a number goes into the response's first field of that type.
  */
 function asFields(entry: unknown, fields: readonly Field[]): Fields {
   // Fetch calls a partition's index `partition` in the request, and `partitionIndex` in the response.

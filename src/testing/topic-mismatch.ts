@@ -99,8 +99,8 @@ export class TopicMismatchDetector {
 
     // Second case: the group has had nothing at all to read, and records went to a topic that no group reads.
     if (hasInput) return undefined;
-    // If another group has had input, the records that a client wrote to an unread topic may be that group's
-    // output.
+    // If another group reads a topic that has new records, it may have written its results to a topic that no group
+    // reads. Records in such a topic are then no sign of a mistake.
     const mayBeOutput = unread.length < others.length;
     const isSuspect = (name: string): boolean =>
       this.#produced.has(name) ||

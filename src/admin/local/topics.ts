@@ -6,7 +6,7 @@ import { isInternalTopic } from '../../protocol/topic-name.ts';
 import { listNames, quoteIfNeeded } from '../names.ts';
 import type { PartitionDescription } from '../topics.ts';
 
-/** A partition's description, with what only its leader knows. */
+/** A partition's description, with the extra fields that only the partition's leader can supply. */
 export interface LocalPartitionDescription extends PartitionDescription {
   readonly start: number;
   readonly end: number;

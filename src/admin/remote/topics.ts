@@ -140,8 +140,9 @@ export async function deleteTopic(cluster: ClusterClient, name: string): Promise
 }
 
 /**
- * Asks the broker to auto-create the topic if it is missing, as any producer does. Kafka reports an unknown
- * topic whether or not it is creating it, so the only way to find out is to wait.
+ * Asks the broker to auto-create the topic if it is missing, as any producer does. Kafka answers
+ * UNKNOWN_TOPIC_OR_PARTITION both while it creates the topic and when auto-creation is disabled, so this function must
+ * wait to see whether the topic appears.
  */
 export async function autoCreateTopic(cluster: ClusterClient, name: string): Promise<void> {
   const { topics } = await cluster.withRetries(() => cluster.metadata([name], true));

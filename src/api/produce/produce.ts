@@ -41,7 +41,7 @@ import { verifyBatches } from './verification.ts';
 
 const Acks = { NONE: 0, LEADER: 1, ALL: -1 } as const;
 
-/** What all the appends of one request share. */
+/** The parameters that are the same for all the appends of one request. */
 interface AppendParams {
   readonly acks: number;
   readonly timeoutMs: number;

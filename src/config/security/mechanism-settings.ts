@@ -5,7 +5,10 @@ import { unmetExpectation } from '../values.ts';
 import { badSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
-/** Returns the prefixes of a mechanism's settings. In a variable, `SCRAM_SHA_256` is read as `scram.sha.256`. */
+/**
+ * Returns the prefixes of a mechanism's settings. In the name of an environment variable, `SCRAM_SHA_256` is read as
+ * `scram.sha.256`.
+ */
 export function mechanismPrefixes(mechanism: string): string[] {
   const name = mechanism.toLowerCase();
   return [`${name}.`, `${name.replaceAll('-', '.')}.`];

@@ -140,6 +140,7 @@ export class Readers {
 /** The readers that have one client id, by topic name and then by partition. No inner map is empty. */
 export type ClientReaders = Map<string, Map<number, Readers>>;
 
+/** Tracks, by client id, which records have been sent to the members of groups. */
 export class DeliveryTracker {
   readonly #byClientId = new Map<string, ClientReaders>();
   readonly #brokers = new Set<ReplicaManager>();

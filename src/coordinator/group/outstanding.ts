@@ -54,7 +54,7 @@ function hasConsumableRecords(
   }
 }
 
-/** Tracks the outstanding work of one member. */
+/** Tracks whether one member may still be fetching, or has fetched records that its group has not committed. */
 export class OutstandingWork {
   /** True if the member uses the classic protocol with an assignor that is not a standard one, as kafkajs does. */
   mayBeKafkajs = false;

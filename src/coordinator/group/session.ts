@@ -73,7 +73,10 @@ export class Session {
     return this.#disconnectCause !== undefined;
   }
 
-  /** True if the client closed all its connections with no outstanding work, so the group may remove the member now. */
+  /**
+   * True if the client closed all its connections and committed all that it fetched, so the group may remove the member
+   * now.
+   */
   get isAbandoned(): boolean {
     return this.#disconnectCause === 'closedByClient' && this.outstandingWork?.describe() === undefined;
   }

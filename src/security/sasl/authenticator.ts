@@ -43,7 +43,7 @@ export interface EnabledMechanism {
   readonly maxSessionMs: number | undefined;
 }
 
-/** What all the connections of one SASL listener share. */
+/** The settings and mechanisms that all the connections of one SASL listener share. */
 export interface SaslListener {
   readonly settings: SaslSettings;
   readonly enabledMechanisms: ReadonlyMap<string, EnabledMechanism>;

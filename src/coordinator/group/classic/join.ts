@@ -101,7 +101,8 @@ function replaceStaticMember(
   // This uses the old session timeout. In Kafka, the new one applies only from the next heartbeat or commit.
   member.renewSession();
   updateMemberAndHoldJoin(member, call);
-  // If the group is not Stable yet, the leader may be assigning partitions to the old member id.
+  // If the group is not Stable yet, the leader may be assigning partitions to the old member id, so the group must
+  // rebalance again.
   if (
     group.state !== 'Stable' ||
     selectProtocol(members.all().map((each) => each.settings)) !== group.protocolName

@@ -128,7 +128,8 @@ export class ClassicMembership implements ClassicGroupView {
     for (const [memberId, session] of this.members.pending) {
       if (session.isAbandoned) this.members.removePending(memberId);
     }
-    // An abandoned member is removed even if it has joined, or the next generation would wait for its SyncGroup.
+    // A member whose client has gone (see `Session.isAbandoned`) is removed even if it has joined. Otherwise the next
+    // generation would wait for its SyncGroup.
     this.#removeMembers(canRemoveEarly, 'its connections closed');
     this.#scheduleDisconnectedCheck();
     if (this.#initialDelay || this.members.pending.size > 0) return undefined;

@@ -74,7 +74,7 @@ function validateMemberEpoch(current: CurrentAssignment, { memberEpoch, topicPar
 
 /**
  * Lets a joining static member replace the member that has its instance id. That member must have left, use the classic
- * protocol, or have been abandoned by its client.
+ * protocol, or have closed its connections and committed all that it fetched (see `Session.isAbandoned`).
  */
 function maybeReplaceStaticMember(
   draft: ConsumerGroupDraft,

@@ -58,7 +58,10 @@ export class ConsumerGroupState extends ModernGroupState<ConsumerGroupMember> {
     }
   }
 
-  /** Returns the id of the member with this instance id. It checks `likelyId` first, to avoid building the index. */
+  /**
+   * Returns the id of the member with this instance id. It checks `likelyId` first, to avoid building a map of all
+   * members by instance id.
+   */
   staticMemberId(instanceId: string | null, likelyId = ''): string | undefined {
     if (instanceId === null) return undefined;
     if (this.members.get(likelyId)?.instanceId === instanceId) return likelyId;

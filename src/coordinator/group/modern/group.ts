@@ -112,7 +112,9 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     if (peer) session?.trackConnection(peer);
   }
 
-  /** Returns the dynamic members whose clients have closed their connections with no outstanding work. */
+  /**
+   * Returns the dynamic members whose clients have closed their connections and have committed all that they fetched.
+   */
   abandonedMemberIds(): string[] {
     return [...this.#timers.keys()].filter(
       (memberId) => !this.#isStatic(memberId) && this.timers(memberId)?.session.isAbandoned,
