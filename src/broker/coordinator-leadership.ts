@@ -18,7 +18,7 @@ export class CoordinatorLeadership {
   readonly #retriesReadErrors: () => boolean;
   readonly #fail: (error: unknown) => void;
   readonly #loadWatchers: (() => void)[] = [];
-  /** The error of a load that failed after its first slice, and that is not retried. */
+  /** The error of a load that failed after `onElection` had returned, and that is not retried. */
   #fatalError: unknown;
   /** Wakes `whenLoaded`, which only the start calls. */
   #wake: (() => void) | undefined;

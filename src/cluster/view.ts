@@ -133,8 +133,8 @@ export class View {
   }
 
   /**
-   * Returns undefined if a consumer could now read all the committed records of the partition, as it always can on a
-   * lone broker.
+   * Returns the reason why a partition is not fully readable. Returns undefined if a consumer could now read all the
+   * committed records of the partition, as it always can on a lone broker.
    */
   outage(topic: Topic, index: number): Outage | undefined {
     const state = topic.partitions[index];

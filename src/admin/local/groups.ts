@@ -10,7 +10,7 @@ import { errorNameOf } from '../../protocol/errors.ts';
 import type { GroupDescription } from '../groups.ts';
 import { listNames, quoteIfNeeded } from '../names.ts';
 
-/** A group's description, with what only its coordinator knows. */
+/** A group's description, with the extra fields that only the group's coordinator can supply. */
 export interface LocalGroupDescription extends GroupDescription {
   /** The protocol type, such as `consumer`. It is empty if offsets were committed and no member ever joined. */
   readonly protocolType: string;

@@ -52,8 +52,8 @@ export function resolveConnectionSettings(
   const protocol = readSecurityProtocol(settings);
   const hasTls = protocol.endsWith('SSL') || flags.tls || flags.caFile !== undefined;
   const hasLogin = protocol.startsWith('SASL') || flags.user || flags.mechanism;
-  // Kafka's default mechanism is GSSAPI, so a file that names no mechanism has not agreed to send PLAIN in
-  // cleartext.
+  // Kafka's default mechanism is GSSAPI, so SASL_PLAINTEXT without `sasl.mechanism` does not count as the user's
+  // permission to send a PLAIN password in cleartext.
   const asksForCleartext = protocol === 'SASL_PLAINTEXT' && settings.text('sasl.mechanism') !== undefined;
   const serversInFile = hasBootstrapFlag ? undefined : settings.text('bootstrap.servers');
   return {

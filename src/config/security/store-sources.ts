@@ -1,6 +1,6 @@
 /**
- * Finds key stores, trust stores and their passwords in settings, in files, and in the variables of Kafka's Docker
- * images.
+ * Finds key stores, trust stores and their passwords in settings, in files, and in the environment variables of Kafka's
+ * Docker images.
  */
 import fs from 'node:fs';
 import path from 'node:path';

@@ -30,7 +30,10 @@ export function runOn<Record, Machine extends StateMachine<Record>, Reply>(
   }
 }
 
-/** Is told how a load ends if it needs more than one slice. Neither method is called if the broker resigns first. */
+/**
+ * Is told how a load ends, if the load did not finish within `onElection`. Neither method is called if the broker
+ * resigns first.
+ */
 export interface LoadListener {
   onLoaded(): void;
   /** The partition is unloaded again, so a later `onElection` starts from the beginning of its log. */
@@ -80,7 +83,7 @@ export class CoordinatorRuntime<Record, Machine extends StateMachine<Record>> im
   readonly #options: CoordinatorRuntimeOptions<Record, Machine>;
   /** The loading and the loaded runners, by partition index. */
   readonly #runners = new Map<number, Runner<Record, Machine>>();
-  /** The runners that need more slices, oldest first. `#sliceTimer` is set exactly while there is one. */
+  /** The runners that are still loading their logs, oldest first. `#sliceTimer` is set exactly while there is one. */
   readonly #loadQueue = new Map<Runner<Record, Machine>, LoadListener>();
   #sliceTimer: Timer | undefined;
 
