@@ -30,7 +30,10 @@ export class CoordinatorLeadership {
     this.#fail = fail;
   }
 
-  /** Calls the watcher whenever a load of several slices ends, in the same step, before the coordinator sends anything. */
+  /**
+   * Calls the watcher whenever a load that continued in the background ends, in the same step, before the coordinator
+   * sends anything.
+   */
   watchLoads(watcher: () => void): void {
     this.#loadWatchers.push(watcher);
   }

@@ -53,7 +53,7 @@ export class Controller {
       () => new ControllerState(stored.image, config.form === 'lone' ? undefined : config),
       log.endOffset,
     );
-    // The stored image already holds the whole log, so this slice replays nothing and completes the load.
+    // The stored image already holds the whole log, so this call replays nothing and completes the load.
     runner.loadSlice();
     const snapshots = new SnapshotGenerator(
       logManager.context,

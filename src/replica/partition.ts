@@ -332,7 +332,10 @@ export class Partition {
     this.#isr = undefined;
   }
 
-  /** Raises a leader's high watermark to the offset that the whole ISR has. If the log has failed, so do its writes. */
+  /**
+   * Raises a leader's high watermark to the offset that the whole ISR has. While the ISR is below min.insync.replicas,
+   * the high watermark does not advance. If the log has failed, the writes that wait for the high watermark fail too.
+   */
   #maybeIncrementHighWatermark(): void {
     const { endOffset, failure } = this.log;
     if (this.isLeader && !this.isUnderMinIsr) {

@@ -14,7 +14,7 @@ type Content =
   | { readonly kind: 'list'; readonly items: readonly SeedNode[] }
   | { readonly kind: 'map'; readonly fields: ReadonlyMap<string, SeedNode> };
 
-/** A node of the tree. The line of a map's field is the line of its name. */
+/** A value in a parsed seed file. For a field of a map, `line` is the line on which the field's name is written. */
 export type SeedNode = SourceLocation &
   Content & {
     /** Whether the scalar is unquoted and followed by a comment that may have been meant as text, as in `order #12`. */
@@ -178,7 +178,10 @@ export function parseTree(path: string, text: string): SeedNode {
   return new TreeReader(path, text).read();
 }
 
-/** Throws if an unquoted `#` may have cut off part of a text. It is called for records, which are stored as typed. */
+/**
+ * Throws if YAML may have read the end of an unquoted string as a comment, because the string contains a `#`. It is
+ * called for records, which must be stored exactly as the user typed them.
+ */
 export function refuseTextCutByComment(item: SeedNode): void {
   if (item.isCutByComment)
     throw badSeed(

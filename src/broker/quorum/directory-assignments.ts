@@ -37,8 +37,8 @@ export class DirectoryAssignments {
   }
 
   /**
-   * Resolves once the requests have been answered or have failed. They are repeated until the image agrees with the
-   * disk.
+   * Tells the controller which log directory holds each replica (AssignReplicasToDirs), and resolves once those
+   * requests have been answered or have failed. They are repeated until the image agrees with the disk.
    */
   async report(topics: Iterable<Topic>, image: MetadataImage, brokerEpoch: bigint): Promise<void> {
     if (!image.supportsDirectoryAssignment) return;

@@ -60,7 +60,8 @@ function buildRule(
   const pieces = parseReplacement(label, replacement, pattern);
   return (subject) => {
     if (!pattern.matcher(subject).matches()) return undefined;
-    // Kafka then replaces every match in the subject, and these can differ from the match of the whole subject.
+    // Kafka first checks that the pattern matches the whole subject, and then calls `replaceAll`. The matches that
+    // `replaceAll` finds can be shorter than the whole subject.
     const match = pattern.matcher(subject);
     let [name, end] = ['', 0];
     while (match.find()) {

@@ -128,8 +128,8 @@ async function read(
   };
   const partitionData = await fetch(term, observer, options);
   const { snapshotId, divergingEpoch } = partitionData;
-  // A new leader has no high watermark until it has committed a record in its own epoch. Infinity makes a caller that
-  // is catching up read again until then.
+  // A new leader has no high watermark until it has committed a record in its own epoch. Until then this reports
+  // Infinity, so that the caller does not think that it has caught up.
   const leaderHighWatermark = Number(partitionData.highWatermark);
   const highWatermark = leaderHighWatermark < 0 ? Infinity : leaderHighWatermark;
   if (snapshotId.endOffset >= 0n) {

@@ -40,13 +40,14 @@ export interface LoadListener {
   onFailed(error: unknown): void;
 }
 
-/** The side of a `CoordinatorRuntime` that the broker drives as leadership moves. */
+/** The methods of a `CoordinatorRuntime` that the broker calls when it gains or loses the leadership of a partition. */
 export interface PartitionLoader {
   /** Whether any partition is loading. */
   readonly isLoading: boolean;
   /**
    * Begins to load a partition that this broker leads, unless it is loading or loaded already. A new leader epoch for the
-   * same broker therefore changes nothing. The first slice is replayed before this returns, and an error in it is thrown.
+   * same broker therefore changes nothing. About 1 MiB of the log is replayed before this returns, and an error in that
+   * part is thrown.
    */
   onElection(partition: Partition, listener: LoadListener): void;
   /** Drops the state of a partition, and abandons its load if that is under way. */

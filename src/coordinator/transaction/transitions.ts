@@ -1,5 +1,5 @@
 /**
- * The functions in this file decide how requests change the state of a transactional id. These functions are pure: they
+ * The functions in this file decide how requests change the state of a transactional id. They are pure: they
  * return the next state and store nothing.
  *
  *   Empty --add--> Ongoing --end--> PrepareCommit or PrepareAbort --markers--> CompleteCommit or CompleteAbort

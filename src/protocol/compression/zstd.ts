@@ -16,7 +16,7 @@ const DEFAULT_LEVEL = 3;
 /** This is libzstd's error code `dstSize_tooSmall`. */
 const OUT_OF_ROOM = 70;
 /** The first output buffer is large, because only the pages that are written to cost memory. */
-const FIRST_ROOM_BYTES = 8 * 1024 * 1024;
+const INITIAL_OUTPUT_BYTES = 8 * 1024 * 1024;
 const MAX_KEPT_HEAP_BYTES = 32 * 1024 * 1024;
 
 /** Reuses one instance of libzstd, but discards it after a large batch has grown its heap, which cannot shrink. */
@@ -42,7 +42,7 @@ export const zstd: Codec = {
   },
 
   inflate(bytes, maxBytes) {
-    for (let offer = FIRST_ROOM_BYTES; ; offer *= 8) {
+    for (let offer = INITIAL_OUTPUT_BYTES; ; offer *= 8) {
       const room = Math.min(offer, maxBytes);
       const result = runner().run((instance) => instance.decompress(bytes, room));
       if (typeof result !== 'number') return result;
