@@ -12,7 +12,7 @@
 import type { Node } from '../api/handler.ts';
 import { isAnyCoordinatorLoading } from '../coordinator/table.ts';
 import { hasPartition, isPrepared, type TransactionMetadata } from '../coordinator/transaction/metadata.ts';
-import { fenceProducerAbove } from '../coordinator/transaction/transitions.ts';
+import { bumpedEpoch, fenceProducerAbove } from '../coordinator/transaction/transitions.ts';
 import { systemErrorCode } from '../host/errors.ts';
 import type { Topic } from '../metadata/image.ts';
 import { ErrorCode, errorNameOf, KafkaError, asKafkaError } from '../protocol/errors.ts';
@@ -115,7 +115,7 @@ export class HangingTransactions {
             if (!isHanging) continue;
             // A loading partition accepts no writes, and this check runs again when its load ends.
             if (topic.name === OFFSETS_TOPIC && groups.runtime.runnerAt(partition.index)?.isLoading) continue;
-            if (this.#mayAbort) this.#abort(entry, topic, partition);
+            if (this.#mayAbort) this.#abort(entry, topic, partition, needsFencing === true);
             hanging.push(partitionName({ topic: topic.name, index: partition.index }));
           }
         } catch (error) {
@@ -149,15 +149,22 @@ export class HangingTransactions {
     this.#epochsToFence.clear();
   }
 
-  /** Writes an abort marker. Throws KafkaError if the write fails. */
+  /**
+   * Writes an abort marker. Throws KafkaError if the write fails.
+   *
+   * If the producer's fencing must wait for a load, the marker raises the epoch. Should the broker be killed meanwhile,
+   * the next start finds no open transaction here, but it finds an epoch above the coordinator's and fences the producer.
+   */
   #abort(
     { producerId, epoch, coordinatorEpoch }: ProducerSnapshotEntry,
     { name }: Topic,
     partition: Partition,
+    needsFencing: boolean,
   ): void {
+    const isFencingDelayed = needsFencing && isAnyCoordinatorLoading(this.#node);
     const end = {
       producerId,
-      producerEpoch: epoch,
+      producerEpoch: isFencingDelayed ? bumpedEpoch({ producerEpoch: epoch }) : epoch,
       isCommit: false,
       coordinatorEpoch: Math.max(coordinatorEpoch, 0),
       transactionVersion: 0,

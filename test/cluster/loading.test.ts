@@ -20,8 +20,8 @@ import { UnifiedLog } from '../../src/storage/unified-log.ts';
 import { producerOn, started } from '../coordinator/transaction/support.ts';
 import { rawClient } from '../support/broker.ts';
 import { logName } from '../support/directories.ts';
-import { batchOf, keptLog, writeFiles } from '../support/fixtures.ts';
 import { eventually } from '../support/eventually.ts';
+import { batchOf, copyOf, keptLog, writeFiles } from '../support/fixtures.ts';
 
 /** Each of these commits or ids takes 30 KB in the log, so that they add up to several slices. */
 const LARGE_RECORDS = 100;
@@ -167,7 +167,9 @@ test.each([OFFSETS_TOPIC, TRANSACTIONS_TOPIC])(
     watchLaterSlices(slowTopic, () => ++slices < 20);
     const next = await restartWithSlices(world, writeFiles(world.copy(), { [path]: beforePowerCut }));
     kept.world = lost.world = next;
-    expect([await next.read('a'), await next.offset()]).toEqual([['lost', 'abort 0'], -1]);
+    // The marker raises the epoch if the producer cannot be fenced in the same step.
+    const abort = slowTopic === OFFSETS_TOPIC ? 'abort 1' : 'abort 0';
+    expect([await next.read('a'), await next.offset()]).toEqual([['lost', abort], -1]);
     expect([await lost.end(true), await kept.end(true)]).toEqual(['PRODUCER_FENCED', 'NONE']);
     await next.describe();
     expect(await next.read('b')).toEqual(['kept', 'commit 1']);
@@ -193,5 +195,28 @@ test('a commit whose marker a power cut took from a long offsets log is finished
 
   const next = await restartWithSlices(world, writeFiles(world.copy(), beforeMarker));
   expect((await next.describe()).transactionState).toBe('CompleteCommit');
-  expect([await next.offset(), await next.read('a')]).toEqual([7, ['undecided', 'abort 1']]);
+  expect([await next.offset(), await next.read('a')]).toEqual([7, ['undecided', 'abort 2']]);
 });
+
+test.each([1, 2])(
+  'in transaction version %i, a kill during the load does not let a producer commit the rest of an aborted transaction',
+  async (version) => {
+    const world = await started({ overrides: LARGE_METADATA });
+    await fillOffsets(world.client, 'other');
+    const producer = await producerOn(world, version);
+    await producer.send('b', 'first half');
+    const path = join(world.root, logName(`${TRANSACTIONS_TOPIC}-0`));
+    const beforePowerCut = Buffer.from(readFile(world.files, path));
+    await producer.send('a', 'second half');
+
+    const files = writeFiles(world.copy(), { [path]: beforePowerCut });
+    let killed;
+    watchLaterSlices(OFFSETS_TOPIC, () => void (killed ??= copyOf(files, world.root)));
+    await restartWithSlices(world, files);
+
+    const next = (producer.world = await restartWithSlices(world, killed));
+    expect(await next.read('a')).toEqual(['second half', expect.stringMatching(/^abort/)]);
+    expect(await producer.end(true)).toBe('PRODUCER_FENCED');
+    expect(await next.read('b')).toEqual(['first half', expect.stringMatching(/^abort/)]);
+  },
+);

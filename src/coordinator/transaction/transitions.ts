@@ -231,7 +231,7 @@ function prepare(
   return { ...DONE, next, producer: completeTransaction(next, nowMs) };
 }
 
-function bumpedEpoch({ producerEpoch }: TransactionMetadata): number {
+export function bumpedEpoch({ producerEpoch }: Pick<ProducerEpoch, 'producerEpoch'>): number {
   return Math.min(producerEpoch, MAX_PRODUCER_EPOCH) + 1;
 }
 
