@@ -11,10 +11,12 @@ import { ManualClock } from '../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { errorNameOf } from '../../src/protocol/errors.ts';
+import { AddOffsetsToTxn } from '../../src/protocol/messages/add-offsets-to-txn.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
+import { TxnOffsetCommit } from '../../src/protocol/messages/txn-offset-commit.ts';
 import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { UnifiedLog } from '../../src/storage/unified-log.ts';
 import { producerOn, started } from '../coordinator/transaction/support.ts';
@@ -110,6 +112,31 @@ test('during a long load other requests are served, and the cluster and its view
   await settled;
   expect([await committedOffset(client), (await init()).errorCode]).toEqual([LARGE_RECORDS, 0]);
   expect(view.coordinatorOutage('g')).toBeUndefined();
+});
+
+test('a loading group coordinator gives TxnOffsetCommit v0 and v1 an error that their clients retry', async () => {
+  const { cluster, client } = await clusterWithLongLogs();
+  watchLaterSlices(OFFSETS_TOPIC, () => true);
+  await cluster.stopNode(1);
+  await until(() => expect(cluster.broker(2).node.transactions.isFullyLoaded).toBe(true));
+  const transactionalId = 'id';
+  const init = await client.call(InitProducerId, 5, { transactionalId, transactionTimeoutMs: 60_000 });
+  const ids = {
+    transactionalId,
+    producerId: init.producerId,
+    producerEpoch: init.producerEpoch,
+    groupId: 'g',
+  };
+  expect((await client.call(AddOffsetsToTxn, 1, ids)).errorCode).toBe(0);
+  const commit = async (version) => {
+    const topics = [{ name: 'a', partitions: [{ committedOffset: 1 }] }];
+    const reply = await client.call(TxnOffsetCommit, version, { ...ids, topics });
+    return errorNameOf(reply.topics[0].partitions[0].errorCode);
+  };
+  expect([await commit(1), await commit(2)]).toEqual([
+    'COORDINATOR_NOT_AVAILABLE',
+    'COORDINATOR_LOAD_IN_PROGRESS',
+  ]);
 });
 
 test('a running broker loads a partition again after a later slice could not be read', async () => {

@@ -15,6 +15,12 @@ import { type Context, handler } from '../handler.ts';
 import { verifyTransaction } from '../transaction/verification.ts';
 import { storeOffsets } from './store-offsets.ts';
 
+/** Clients that send v0 or v1 do not retry after COORDINATOR_LOAD_IN_PROGRESS. */
+function errorCodeForVersion(errorCode: number, version: number): number {
+  const isUnknownCode = errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS && version < 2;
+  return isUnknownCode ? ErrorCode.COORDINATOR_NOT_AVAILABLE : errorCode;
+}
+
 async function verifyAndCommit(
   request: TxnOffsetCommitRequest,
   records: OffsetRecord[],
@@ -38,15 +44,12 @@ async function verifyAndCommit(
     const verification = await verifyTransaction(writer, [write], context);
     verification.check(node.replicas.leader(node.image.topic(OFFSETS_TOPIC), index));
   } catch (error) {
-    const errorCode = coordinatorErrorCode(asKafkaError(error));
-    // Clients that send v0 or v1 do not retry after COORDINATOR_LOAD_IN_PROGRESS.
-    const isUnknownCode = errorCode === ErrorCode.COORDINATOR_LOAD_IN_PROGRESS && version < 2;
-    return isUnknownCode ? ErrorCode.COORDINATOR_NOT_AVAILABLE : errorCode;
+    return errorCodeForVersion(coordinatorErrorCode(asKafkaError(error)), version);
   }
   return node.groups.run(
     groupId,
     (machine) => commitOffsets(machine, { ...request, producer }, records, context),
-    (errorCode) => errorCode,
+    (errorCode) => errorCodeForVersion(errorCode, version),
   );
 }
 
