@@ -131,4 +131,4 @@ export class Switchboard {
 }
 
 const connectionLost = ({ to }: Connection): Error =>
-  unreachableError(`The connection to node ${to} was connectionLost.`);
+  unreachableError(`The connection to node ${to} was lost.`);
