@@ -5,7 +5,7 @@
  * Two kinds of hooks can take part. Observers only watch, as the metrics and the test kit do. The interceptor
  * can change what happens, and exists for injected faults.
  *
- *   decode -> observers -> interceptor -> handler -> `onHandled` -> (waiting) -> encode -> `onOutcome`
+ *   decode -> observers -> interceptor -> `onHandling` -> handler -> `onHandled` -> (waiting) -> encode -> `onOutcome`
  */
 import type { Chunk } from '../host/disk.ts';
 import { Reader } from '../protocol/codec/reader.ts';
@@ -71,6 +71,8 @@ export type RequestObserver<Node> = (request: DecodedRequest<Node>) => RequestLi
 
 /** Follows one request for an observer. */
 export interface RequestListener {
+  /** Is called just before the handler. The interceptor can delay or prevent this call. */
+  onHandling?(): void;
   /**
    * Is called when the handler has returned, even if its response is still pending, as that of a waiting Fetch
    * is. The interceptor can delay this call, or prevent it by answering the request itself.
@@ -146,6 +148,7 @@ function dispatchWithHooks<Node>(
   const { body, context } = request;
   const listeners = notifyObservers(request, hooks);
   const handle = (bodyToHandle: unknown): unknown => {
+    for (const listener of listeners) listener.onHandling?.();
     const outcome = handler.handle(bodyToHandle, context);
     for (const listener of listeners) listener.onHandled?.();
     return outcome;

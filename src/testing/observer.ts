@@ -82,9 +82,13 @@ export function createObserver(
 ): RequestObserver<Node> {
   const handlers = groupResponseHandlers(consumers);
   return ({ api, body, context }) => {
-    const noteCreated =
-      api.key === Metadata.key ? watchAutoCreation(body as MetadataRequest, context, mismatches) : undefined;
+    let noteCreated: (() => void) | undefined;
     return {
+      onHandling() {
+        // A fault can delay the request, and the test may create a topic meanwhile.
+        if (api.key === Metadata.key)
+          noteCreated = watchAutoCreation(body as MetadataRequest, context, mismatches);
+      },
       onHandled() {
         // A Fetch counts before its response, since it may wait a long time for records.
         if (api.key === Fetch.key && !isInProcess(context.peer))

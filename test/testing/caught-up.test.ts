@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
+import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
 import { eventually } from '../support/eventually.ts';
@@ -23,6 +24,21 @@ test("a group that reads a misspelt topic is not 'caught-up', even if another re
   expect(await failure(broker.waitForGroup('shipping', CAUGHT_UP_NOW))).toContain(reason);
   expect(await failure(broker.waitForRecords('shipments', NOW))).toContain(reason);
   await broker.waitForGroup('audit', CAUGHT_UP);
+});
+
+test('a topic that is created while a fault delays a Metadata request does not count as auto-created', async () => {
+  const { broker, admin, consumer, dial } = await reading({ orders: 1 }, { audit: 'orders' });
+  const fault = broker.inject({ api: 'Metadata', topic: 'order', delayMs: 60_000, times: 1 });
+  const request = { topics: [{ name: 'order' }], allowAutoTopicCreation: true };
+  const answered = (await dial()).call(Metadata, 9, request);
+  await eventually(() => expect(fault.hits).toBe(1));
+  await (await admin()).createTopics({ topics: [{ topic: 'order' }] });
+  await broker.clear();
+  await answered;
+  await consumer('shipping', { topic: 'order', maxWaitTimeInMs: 10 });
+  await broker.waitForGroup('shipping', PATIENT);
+  await broker.produce('orders', valued('paid'));
+  await expect(broker.waitForGroup('shipping', CAUGHT_UP_NOW)).resolves.toBeUndefined();
 });
 
 test("a group with nothing to read is not 'caught-up' while the test's records go to no group", async () => {
