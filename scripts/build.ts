@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import v8 from 'node:v8';
-import { build, type Metafile } from 'esbuild';
+import { build, type Metafile, transform } from 'esbuild';
 import { codeCachePath, compileBundle } from '../src/cli/code-cache.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -43,11 +43,14 @@ async function bundle(
     format: 'cjs',
     // createRequire takes a path as well as a URL.
     define: { 'import.meta.url': '__filename', ...define },
+    minifyWhitespace: true,
     metafile: true,
     write: false,
     logLevel: 'warning',
   });
-  return { code: outputFiles[0]!.text, metafile };
+  // Minifying has removed the comments, which every start would have to scan. This restores readable lines for stack traces.
+  const { code } = await transform(outputFiles[0]!.text, { target: 'node20.19' });
+  return { code, metafile };
 }
 
 /** Writes the bundle and V8's bytecode for it, and returns the bundle's file name. */
