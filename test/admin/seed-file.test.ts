@@ -109,6 +109,10 @@ test.each([
   expect(read(Buffer.from(withRecord(record), 'latin1'))[0].records[0].value).toBe(value);
 });
 
+test('a U+FFFD that the file holds as valid UTF-8 is kept', () => {
+  expect(read(withRecord('value: caf\ufffd'))[0].records[0].value).toBe('caf\ufffd');
+});
+
 const bomb = Array.from({ length: 12 }, (_, n) => `&a${n + 1} [${`*a${n},`.repeat(9)}]`).join(', ');
 
 test.each([
