@@ -26,6 +26,15 @@ Examples:
   ottla verify ottla-data                  check a directory before starting on it or copying it
   ottla verify /disk1/kafka /disk2/kafka   check a broker that has several log.dirs`;
 
+/** Advice for mistakes that come from the habits of Kafka's own tools, each with the usage error that it causes. */
+const HINTS: readonly (readonly [RegExp, string])[] = [
+  [
+    /^too many arguments for 'produce'/,
+    'values come from standard input, as in echo paid | ottla produce orders',
+  ],
+  [/^unknown option '--from-beginning'/, 'ottla consume starts at the earliest record by default'],
+];
+
 /**
  * Returns a function that prints a usage error on one line. `path` is the command whose `--help` the error points to.
  */
@@ -38,7 +47,8 @@ function usageReporter(path: string): (text: string, write: (text: string) => vo
       // The value of a mistyped flag may be a password.
       .replace(/^(unknown option '--[^=]*)=[^]*'/, "$1'")
       .replace('\n(Did you mean', ' (Did you mean');
-    write(`ottla: ${escapeControls(line)}; see ${path} --help.\n`);
+    const hint = HINTS.find(([error]) => error.test(line))?.[1];
+    write(`ottla: ${escapeControls(line)}; ${hint ? `${hint}; ` : ''}see ${path} --help.\n`);
   };
 }
 
@@ -63,7 +73,7 @@ export function buildProgram(streams: Streams): Command {
     .usage('[start] [options] [server.properties]')
     .version(manifest.version, '-v, --version', 'print the version')
     .helpOption('-h, --help', 'print this help')
-    .helpCommand(false)
+    .helpCommand('help [command]', 'print the help of a command')
     .configureOutput({
       writeOut: (text) => streams.stdout.write(text),
       writeErr: (text) => streams.stderr.write(text),

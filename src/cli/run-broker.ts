@@ -44,7 +44,9 @@ function readPropertiesFile(path: string): Map<string, string> {
   } catch (error) {
     switch (systemErrorCode(error)) {
       case 'ENOENT':
-        throw badSetting(`No file or command is named ${quote(path)}; check the path, or see ottla --help.`);
+        throw badSetting(
+          `No properties file is named ${quote(path)}. Check the path, or if you meant a command, put it directly after "ottla"; see ottla --help.`,
+        );
       case 'EISDIR':
         throw badSetting(
           `${quote(path)} is a directory; name a properties file, or put --data-dir before it.`,

@@ -24,7 +24,7 @@ export interface BoundListener {
 export function openListenerWarnings({ config, address, port }: BoundListener): string[] {
   if (isLoopback(address) || !allowsAnonymous(config)) return [];
   return [
-    `Listener ${config.name} on ${formatAddress(address, port)} asks for no login, so anyone who can reach it gets in; bind it to 127.0.0.1, or require SASL or a client certificate.`,
+    `Listener ${config.name} on ${formatAddress(address, port)} asks for no login, so anyone who can reach it gets in; bind it to 127.0.0.1 (for a container, publish its port only there), or require SASL or a client certificate.`,
   ];
 }
 

@@ -13,6 +13,21 @@ test.each([[['--help']], [['start', '-h']]])('%j lists the flags and examples', 
   expect(stdout).toMatch(/--data-dir[^]*--log-format[^]*Examples:/);
 });
 
+test('the help command prints the help of another command', async () => {
+  const { code, stdout } = await ottla(['help', 'consume']).ended;
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/^Usage: ottla consume/)]);
+});
+
+test.each([
+  ['produce orders paid', 'standard input'],
+  ['consume orders --from-beginning', 'by default'],
+])('the usage error of %j says what to do instead', async (line, hint) => {
+  expect(await ottla(line.split(' ')).ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(hint),
+  });
+});
+
 test.each<[string[], RegExp]>([
   [['--prot', '0'], /--prot.*--port/],
   [['--\x1b[2J\n'], /unknown option/],
@@ -27,7 +42,7 @@ test.each<[string[], RegExp]>([
   [['--override', 'num.partitions'], /key=value/],
   [['--override', 'num.partition=3'], /did you mean num\.partitions/],
   [['--log-level', 'loud'], /debug, info/],
-  [['strat'], /No file or command is named "strat"/],
+  [['strat'], /No properties file is named "strat".*if you meant a command/],
   [['.'], /--data-dir/],
   [['a.properties', 'b.properties'], /too many arguments/],
 ])('%j gets one line and exit code 1, and writes nothing', async (args, message) => {

@@ -118,7 +118,7 @@ test('a loading group coordinator gives TxnOffsetCommit v0 and v1 an error that 
   const { cluster, client } = await clusterWithLongLogs();
   watchLaterSlices(OFFSETS_TOPIC, () => true);
   await cluster.stopNode(1);
-  await until(() => expect(cluster.broker(2).node.transactions.isFullyLoaded).toBe(true));
+  await eventually(() => expect(cluster.broker(2).node.transactions.isFullyLoaded).toBe(true));
   const transactionalId = 'id';
   const init = await client.call(InitProducerId, 5, { transactionalId, transactionTimeoutMs: 60_000 });
   const ids = {
