@@ -23,6 +23,10 @@ function takePolled() {
   return records;
 }
 
+function isAssigned({ partition }) {
+  return consumer?.assignments?.some(({ partitions }) => partitions.includes(partition));
+}
+
 function withAdmin(work) {
   const admin = new Admin(connection);
   return work(admin).finally(() => admin.close());
@@ -53,7 +57,10 @@ await serve({
       maxWaitTime: 100,
     });
     const stream = await consumer.consume({ topics: [topic], mode: 'committed', fallbackMode: 'earliest' });
-    stream.on('data', (record) => inbox.put(record)).on('error', (error) => inbox.fail(error));
+    // Under KIP-848 the client still delivers the records of a fetch that it sent before it gave up their partition.
+    stream
+      .on('data', (record) => isAssigned(record) && inbox.put(record))
+      .on('error', (error) => inbox.fail(error));
   },
   async close() {
     await Promise.all([consumer?.close(true), producer.close()]);
