@@ -8,6 +8,7 @@ import type { LogMaintenance } from '../replica/log-maintenance.ts';
 import { refuseClusterDirectory } from './cluster-layout.ts';
 import type { DeploymentFactory } from './deployment.ts';
 import { deployAlone } from './lone-deployment.ts';
+import { deployUnderQuorum } from './quorum/deployment.ts';
 import type { Address } from './addresses.ts';
 import { startError } from './start-error.ts';
 import { type BrokerHooks, type RunningBroker, startUp } from './startup.ts';
@@ -27,11 +28,13 @@ export interface BrokerOptions extends BrokerHooks {
   readonly stopRequest?: Promise<unknown>;
 }
 
-const deployByConfig: DeploymentFactory = async (context) => {
+/**
+ * The quorum's code is imported statically. With a dynamic import, the bundler would wrap almost every module in a
+ * function of its own, and the library would take a seventh longer to load.
+ */
+const deployByConfig: DeploymentFactory = (context) => {
   const { quorum } = context.config;
-  if (!quorum) return deployAlone(context);
-  const { deployUnderQuorum } = await import('./quorum/deployment.ts');
-  return deployUnderQuorum(context, quorum);
+  return quorum ? deployUnderQuorum(context, quorum) : deployAlone(context);
 };
 
 /** One running broker, like Kafka's BrokerServer. A lone broker also runs its own controller. */
