@@ -11,6 +11,9 @@ import { codeCachePath, compileBundle } from '../src/cli/code-cache.ts';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
 
+/** The values that src/index.ts exports. */
+const EXPORTS = 'startBroker, startCluster';
+
 /**
  * The package declares `Symbol.asyncDispose` itself, so that its types work with any `lib` and version of @types/node.
  */
@@ -110,10 +113,11 @@ function licences(metafiles: Metafile[]): string {
 const startedAt = new Date();
 const [cli, library] = await Promise.all([bundle('src/cli/main.ts'), bundle('src/index.ts')]);
 fs.mkdirSync(dist, { recursive: true });
-publish('index.cjs', library.code);
+// Node finds a CommonJS file's named exports by reading its source, and recognizes them in this line, which never runs.
+publish('index.cjs', `${library.code}0 && (module.exports = { ${EXPORTS} });\n`);
 publish('index.d.cts', declarations());
 // One copy of the code serves both module systems.
-publish('index.js', "export { startBroker, startCluster } from './index.cjs';\n");
+publish('index.js', `export { ${EXPORTS} } from './index.cjs';\n`);
 publish('index.d.ts', "export * from './index.cjs';\n");
 publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile]));
 const mainName = publishWithBytecode(cli.code);
