@@ -26,7 +26,10 @@ Examples:
   ottla verify ottla-data                  check a directory before starting on it or copying it
   ottla verify /disk1/kafka /disk2/kafka   check a broker that has several log.dirs`;
 
-/** Advice for mistakes that come from the habits of Kafka's own tools, each with the usage error that it causes. */
+/**
+ * Hints for mistakes that users of Kafka's own tools often make. Each entry has a pattern that matches the usage error,
+ * and the hint to add to that error.
+ */
 const HINTS: readonly (readonly [RegExp, string])[] = [
   [
     /^too many arguments for 'produce'/,
@@ -44,7 +47,7 @@ function usageReporter(path: string): (text: string, write: (text: string) => vo
     const line = text
       .trim()
       .replace(/^error: |\.$/g, '')
-      // The value of a mistyped flag may be a password.
+      // Remove the value of an unknown flag from the message, because it may be a password.
       .replace(/^(unknown option '--[^=]*)=[^]*'/, "$1'")
       .replace('\n(Did you mean', ' (Did you mean');
     const hint = HINTS.find(([error]) => error.test(line))?.[1];

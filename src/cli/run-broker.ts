@@ -69,7 +69,9 @@ async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] |
   return readSeed(seed, mergeTopics(process.env, topic));
 }
 
-/** Validates the seed's topics, and returns the step that applies the seed once the broker has started. */
+/**
+ * Validates the topics given with `--seed`, and returns a function that applies the seed once the broker has started.
+ */
 async function prepareSeed(
   seed: SeedTopic[],
   config: BrokerConfig,
@@ -122,7 +124,8 @@ async function startLoggedBroker(
     );
   let caFile: string | undefined;
   const prepare: ServiceOptions['prepare'] = async (view) => {
-    // The port is bound and the directory is locked by now, so a second start cannot replace a running broker's file.
+    // By now this process has bound its port and locked its directory. So starting Ottla a second time by mistake fails
+    // before this point, and cannot replace the CA file of the running broker.
     if (ca) caFile = writeCaFile(ca, flags.caOut);
     await seedTopics?.(view);
   };

@@ -87,7 +87,9 @@ type ResolvedFields = PolicyInputs &
  * instance, so code that calls `get` at each use sees a dynamic change at once.
  */
 export class BrokerConfig {
-  /** `--strict` was given. Code that behaves differently under it tests one of the `policies`. */
+  /**
+   * Whether `--strict` was given. Code whose behaviour depends on that flag should test one of the `policies` instead.
+   */
   readonly strict: boolean;
   readonly policies: Policies;
   /**
@@ -111,7 +113,7 @@ export class BrokerConfig {
   readonly clusterId: string | undefined;
   /** The log directories, as absolute paths. */
   readonly logDirs: string[];
-  /** The listener that clients on this machine should use comes first. */
+  /** The listeners, sorted so that the first is the one that clients on this machine should use. */
   readonly listeners: ListenerConfig[];
   readonly authorizer: AuthorizerSettings | undefined;
   readonly topics: TopicSpec[];
@@ -122,7 +124,8 @@ export class BrokerConfig {
   #dynamic = NO_DYNAMIC_SETTINGS;
   #unlimitedByDefault: readonly SettingName[] = [];
   /**
-   * In order of precedence: this broker's dynamic settings, the cluster's dynamic defaults, and the static settings.
+   * The sources of setting values, in order of precedence: this broker's dynamic settings, the cluster's dynamic
+   * defaults, and the static settings.
    */
   #layers: Layer[] = [];
   /** The values are parsed in advance, because request handlers read them on hot paths. */
@@ -338,7 +341,8 @@ function listSynonyms(layers: readonly Layer[], name: string): Synonym[] {
     const value = brokerDefinition(each)?.defaultText ?? null;
     if (value !== null) synonyms.push({ name: each, value, source: ConfigSource.DEFAULT });
   }
-  // Kafka's list begins at the requested name, so a setting that has a value only in another unit has no synonyms.
+  // Kafka's list of synonyms begins at the first entry with the requested name. So the list is empty if the setting has
+  // a value only in another unit, such as `log.retention.hours` when `log.retention.ms` is requested.
   const first = synonyms.findIndex((synonym) => synonym.name === name);
   return first === -1 ? [] : synonyms.slice(first);
 }

@@ -20,8 +20,8 @@ const SHARED_PREFIX =
   /^(compression|config\.providers|confluent|metrics|sasl|socket\.connection\.setup|ssl)(\.|$)/;
 
 /**
- * These settings have a shared prefix, but only brokers use them. They control who may connect, so ignoring one could
- * leave the broker open.
+ * Matches the settings that match `SHARED_PREFIX` but that only brokers use. They control who may connect, so ignoring
+ * one could leave the broker open.
  */
 const BROKER_ONLY =
   /^(ssl\.(allow|client\.auth|principal)|sasl\.(enabled|kerberos\.principal|mechanism|server|oauthbearer\.(allow|clock|expected|jwks|jwt\.validator)))(\.|$)/;

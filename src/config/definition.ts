@@ -18,7 +18,7 @@ export const SettingType = {
 interface Constraints {
   min?: number;
   max?: number;
-  /** One more valid number, which lies outside `min` and `max`. */
+  /** A number that is valid although it lies outside `min` and `max`. */
   alsoValid?: number;
   /** The valid values of a string, or of each item of a list. */
   choices?: readonly string[];

@@ -39,8 +39,8 @@ function variableSuffix(name: string): string {
 }
 
 /**
- * Replaces the placeholders that wurstmeister's image fills in by running shell commands. The replacements, a blank
- * host and port 0, both mean that the listener's own address is used.
+ * Replaces the placeholders that the wurstmeister/kafka Docker image fills in by running shell commands. The host
+ * becomes blank and the port becomes 0, which both mean that the listener's own address is used.
  */
 function withoutCommands(variable: string, text: string, warnings: string[]): string {
   const plain = text.replaceAll('_{HOSTNAME_COMMAND}', '').replaceAll('_{PORT_COMMAND}', '0');

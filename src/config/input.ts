@@ -19,6 +19,9 @@ export interface ConfigInput extends SecurityInput {
   /** The contents of the properties file. */
   file?: Map<string, string>;
   topics?: TopicSpec[];
-  /** The topics that a seed creates. The broker must not create them first, or the seed would skip them as existing. */
+  /**
+   * The names of the topics that a seed (`--seed`) creates and fills. The broker must not create them first, because
+   * seeding skips a topic that already exists.
+   */
   seededNames?: string[];
 }

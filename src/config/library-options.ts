@@ -102,7 +102,7 @@ export interface LibraryOptions {
   /** Whether `startCluster` was called. `input.brokers` is defined only if the `size` option was also given. */
   readonly isCluster: boolean;
   readonly logger: Logger | undefined;
-  /** The `from` option, if it is not a path. The test kit checks whether it is a snapshot. */
+  /** The value of the `from` option, if it is not a path. The caller must check whether it is a snapshot. */
   readonly snapshot: unknown;
 }
 

@@ -110,8 +110,9 @@ export function listenerSettings(name: string, settings: Settings): ListenerSett
 }
 
 /**
- * Whether `process.roles` is just `broker`, which means that the broker joins Kafka's controllers. Other brokers then
- * pass its address on to clients, so the advertised address cannot depend on the connection.
+ * Whether `process.roles` is just `broker`, which means that this broker joins Kafka's controllers. Other brokers then
+ * pass its address on to clients. So it must advertise one fixed address, and not the address that each connection
+ * arrived on.
  */
 export function isBrokerOnly(settings: Settings): boolean {
   const roles = settings.list('process.roles');

@@ -20,7 +20,10 @@ export interface Policies {
   readonly usesInitialTaskDelay: boolean;
   /** Retention, compaction, and the expiry of offsets, producer ids and transactional ids all run. */
   readonly expiresData: boolean;
-  /** The directory may be one broker's share of a cluster, without the metadata log or the other brokers' partitions. */
+  /**
+   * The data directory may come from one broker of a larger cluster, so it may lack the metadata log and the other
+   * brokers' partitions.
+   */
   readonly acceptsPartialDirectory: boolean;
 }
 

@@ -79,7 +79,7 @@ function checkValues(settings: Settings): void {
       : undefined;
     // When a setting has a listener's prefix, Kafka accepts its choices in any letter case.
     const definition = brokerDefinition(name) ?? (overridden && { ...overridden, ignoreCase: true });
-    // Any text is a valid password, so this message never shows one.
+    // The error below shows the value. It can never show a password, because any text is valid for a password setting.
     const expected = definition && unmetExpectation(definition, text);
     if (expected === undefined) continue;
     throw badSetting(`${label} cannot be ${quote(text)}; use ${expected}${syntaxHint(text)}.`);

@@ -11,7 +11,10 @@ export interface Setting {
   label: string;
 }
 
-/** Returns the spelling of a setting that has the highest rank. If ranks are equal, the first one wins. */
+/**
+ * Takes the values of one setting under the different spellings of its name, and returns the one with the highest
+ * `Rank`. If ranks are equal, the first one wins.
+ */
 export function highestRanked(spellings: (Setting | undefined)[]): Setting | undefined {
   return spellings.filter((each) => each !== undefined).toSorted((a, b) => b.rank - a.rank)[0];
 }

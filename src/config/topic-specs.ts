@@ -7,11 +7,13 @@ import { badSetting } from './errors.ts';
 import { escapeControls, quote } from '../host/wording.ts';
 
 /**
- * Parses KAFKA_CREATE_TOPICS, a variable of wurstmeister's image. The replication factor is capped at the broker count.
+ * Parses KAFKA_CREATE_TOPICS, a variable of the wurstmeister/kafka Docker image. The replication factor is capped at
+ * the broker count.
  */
 function environmentTopics(environment: Environment): TopicSpec[] {
   const separator = environment.KAFKA_CREATE_TOPICS_SEPARATOR || ',';
-  // That image's manual sets the separator to the shell syntax $'\n', so a line break always separates topics.
+  // The manual of the wurstmeister/kafka image sets the separator to $'\n', which is shell syntax for a line break. So
+  // a line break always separates topics, whatever the separator is.
   const lines = (readVariable(environment, 'KAFKA_CREATE_TOPICS') ?? '').split('\n');
   const entries = lines.flatMap((line) => line.split(separator)).map((entry) => entry.trim());
   return entries.filter(Boolean).map((entry) => {
@@ -52,7 +54,10 @@ export function resolveReplicationFactor(
   return replicas ?? Math.min(brokerCount, maxReplicas);
 }
 
-/** Checks a replication factor. Under Kafka's controllers the number of brokers is not known here, so they check it. */
+/**
+ * Checks a replication factor. If the broker joins Kafka's controllers, the number of brokers is not known here, so the
+ * controllers compare the factor with it.
+ */
 function checkReplicas({ form, brokerCount }: BrokerConfig, name: string, replicas: number): void {
   const problem = `Topic ${name} cannot have ${replicas} replicas`;
   if (!Number.isInteger(replicas) || replicas < 1 || replicas > MAX_REPLICATION_FACTOR)

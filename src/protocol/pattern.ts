@@ -24,7 +24,10 @@ export const STEPS_PER_SLICE = 500_000;
 
 const MAX_LENGTH = 8192;
 const MAX_SIZE = 2500;
-/** No topic name can reach this limit. Only a long transactional id comes near it. */
+/**
+ * The limit on the steps for matching one name. No topic name is long enough to reach it, and only a long transactional
+ * id comes near it.
+ */
 const MAX_STEPS_PER_NAME = 1_000_000;
 /** Unicode classes are limited because compiling each one builds a table of thousands of characters. */
 const MAX_UNICODE_CLASSES = 16;

@@ -11,7 +11,10 @@ const CHECK_ISSUER = "check that its trust store has the issuer of the client's 
 const ALLOW_CLEARTEXT = 'or accept the risk with --allow-cleartext';
 const ADD_ACL = 'log in as another user, or add an ACL for';
 
-/** Each text follows the error's cause and a semicolon. Null means that the cause says all that is known. */
+/**
+ * The advice for each kind of client error. It is printed after the error's cause and a semicolon. Null means that
+ * there is no advice to add.
+ */
 const ADVICE: Readonly<Record<ClientErrorKind, string | null>> = {
   'bootstrap-address-unreachable': 'start a broker there, or name another with -b host:port',
   'advertised-address-unreachable':

@@ -52,8 +52,8 @@ export function resolveConnectionSettings(
   const protocol = readSecurityProtocol(settings);
   const hasTls = protocol.endsWith('SSL') || flags.tls || flags.caFile !== undefined;
   const hasLogin = protocol.startsWith('SASL') || flags.user || flags.mechanism;
-  // Kafka's default mechanism is GSSAPI, so SASL_PLAINTEXT without `sasl.mechanism` does not count as the user's
-  // permission to send a PLAIN password in cleartext.
+  // A file with SASL_PLAINTEXT permits sending a password in cleartext only if it also sets `sasl.mechanism`. Without
+  // that setting Kafka's client would use GSSAPI, so the user has not agreed to send a PLAIN password.
   const asksForCleartext = protocol === 'SASL_PLAINTEXT' && settings.text('sasl.mechanism') !== undefined;
   const serversInFile = hasBootstrapFlag ? undefined : settings.text('bootstrap.servers');
   return {

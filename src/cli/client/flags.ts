@@ -81,8 +81,8 @@ export function clientCommand(name: string, jsonHelp = 'print one JSON object pe
 }
 
 /**
- * Adds `list` as the default subcommand. A mistyped subcommand reaches it as an argument, so it suggests the
- * right name. Commander would only report too many arguments.
+ * Adds `list` as the default subcommand. Commander passes a mistyped subcommand to `list` as an argument, and would
+ * only report too many arguments. The hook here suggests the right name instead.
  */
 export function listCommand(parent: Command): Command {
   return parent

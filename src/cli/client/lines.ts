@@ -15,7 +15,7 @@ const BINARY_CONTROLS = /[\0-\x08\x0b\x0e-\x1a\x1c-\x1f]/g;
 
 /** A line of input cannot become a record. The message is a clause that says why, and how to fix it. */
 export class BadLineError extends Error {
-  /** How many lines before this one are not stored either, because they came in the same read. */
+  /** The number of lines before the bad one that are not stored either, because they were read together with it. */
   readonly withheldCount: number;
 
   constructor(message: string, withheldCount = 0) {
@@ -63,8 +63,8 @@ class LineSplitter {
     this.#refuseControlBytes(chunk);
     if (this.#unfinishedBytes > MAX_RECORD_BYTES)
       throw new BadLineError('it is over 100 MiB long; put each record on a line', this.#lines.length);
-    // An unfinished line that is not UTF-8 so far may only be cut within a character. The lines that were read with
-    // its start are held back until it ends, when it can be checked.
+    // If the unfinished line is not valid UTF-8 so far, the read may simply have ended in the middle of a character.
+    // The complete lines of that read are then not returned until this line has ended and can be checked.
     return isUtf8(this.#unfinished[0]!) ? this.#lines.splice(0) : [];
   }
 
@@ -89,7 +89,8 @@ class LineSplitter {
   }
 
   #refuseControlBytes(chunk: Buffer): void {
-    // Latin-1 gives one character for each byte, and UTF-8 uses the control bytes only for themselves.
+    // Decoding as Latin-1 gives one character for each byte. This finds no false matches in UTF-8 text, because a
+    // control byte is never part of a multi-byte character.
     const controls = chunk.toString('latin1').match(BINARY_CONTROLS);
     const control = controls?.find((each) => !this.#keySeparator.includes(each));
     if (control === undefined) return;

@@ -18,8 +18,8 @@ export class PartitionChooser {
   readonly #topic: string;
   readonly #partitionCount: number;
   /**
-   * Whether the lines that name this topic really came from it. This is decided only once, so that the
-   * records of one key never go to two partitions.
+   * Whether the input lines that name the target topic really came from it, and not from another topic of the same
+   * name. This is decided only once, so that the records of one key never go to two partitions.
    */
   #isSourceTopic: boolean | undefined;
 
@@ -30,7 +30,7 @@ export class PartitionChooser {
   }
 
   async partitionFor(key: Buffer | null, { topic, partition, offset }: RecordOrigin): Promise<number> {
-    // Records without a key keep their order as long as the records of one source partition stay together.
+    // All records without a key from one source partition go to the same target partition, so they keep their order.
     if (key === null) return partition % this.#partitionCount;
     const hashed = partitionForKey(key, this.#partitionCount);
     if (topic !== this.#topic || partition === hashed) return hashed;
@@ -42,7 +42,10 @@ export class PartitionChooser {
     return this.#isSourceTopic ? partition : hashed;
   }
 
-  /** Returns false if the partition has never reached the offset, or has a record with another key there. */
+  /**
+   * Returns whether the record may have come from the target topic. The result is false if the partition has never
+   * reached the offset, or has a record with another key there.
+   */
   async #mayHaveHeld(key: Buffer, partition: number, offset: number): Promise<boolean> {
     const topic = this.#topic;
     const ends = await listOffsets(this.#cluster, { topic, partitions: [partition] }, LATEST_TIMESTAMP);
@@ -52,7 +55,8 @@ export class PartitionChooser {
         if (first) return first.offset > offset || (first.key?.equals(key) ?? false);
       return true;
     } catch (error) {
-      // The user may write to the topic but not read it, so the topic's name is the only evidence.
+      // The user may be allowed to write to the topic but not to read it. The matching topic name is then taken as
+      // enough evidence that the record came from this topic.
       if (error instanceof ResponseError && !error.isRetriable) return true;
       throw error;
     }

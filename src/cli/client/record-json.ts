@@ -32,8 +32,8 @@ export interface RecordOrigin {
 
 export interface InputRecord extends OutgoingRecord {
   /**
-   * If the line names a topic, its partition is here and not in `partition`, since it may not apply to this
-   * topic.
+   * Where the record was read from, if the JSON line names a topic. The line's partition is then stored here and not in
+   * `partition`, because it may not apply to the target topic.
    */
   origin?: RecordOrigin;
 }

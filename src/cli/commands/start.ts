@@ -54,7 +54,8 @@ function addUser(text: string, users = new Map<string, string>()): Map<string, s
 }
 
 export function startCommand(): Command {
-  // The defaults appear only in the help text, because a flag that was not typed must not override a setting.
+  // The defaults appear only in the help text, and are not given to Commander. A default in Commander would look like a
+  // flag that the user typed, and would override the settings.
   return new Command('start')
     .description('run a broker until Ctrl-C, SIGTERM or SIGHUP (the default command)')
     .argument('[server.properties]', 'a properties file with Kafka broker settings')

@@ -181,8 +181,9 @@ export function readTrustStore(settings: StoreSettings): string[] | undefined {
   const store = openStore(settings, 'truststore', 'ssl.truststore.certificates');
   if (!store) return undefined;
   if ('pem' in store) return readCertificates(store).map(String);
-  // Java trusts only the store's entries, and not the issuers in a key's chain. In a store without a key, openssl marks
-  // no certificate as an entry, so all of them are trusted.
+  // Java trusts only the certificates that are entries of the store, and not the issuers in a key's chain. But when
+  // openssl writes a store without a key, it marks no certificate as an entry. All certificates of such a store are
+  // trusted.
   const entries = store.certificates.filter(({ isEntry }) => isEntry);
   const isUnmarked = entries.length === 0 && store.keys.length === 0;
   return readCertificates(isUnmarked ? store : { ...store, certificates: entries }).map(String);

@@ -124,7 +124,8 @@ export function resolveOauth(
   const options = entry?.options ?? new Map<string, string>();
   const handler = settings.text(SERVER_HANDLER_CLASS) ?? '';
   const hasJwks = settings.text(JWKS_URL) !== undefined;
-  // When a JWKS is set, the unsecured JAAS options serve only the broker's own login, and do not allow unsigned tokens.
+  // When a JWKS URL is set, the JAAS options named `unsecured...` apply only to the broker's own login. They do not
+  // make the listener accept unsigned tokens.
   if (hasJwks && settings.prefixed(SERVER_HANDLER_CLASS)?.text.trim() !== UNSIGNED_HANDLER)
     return signedTokens(settings, jwksSource(settings, options, environment));
   if (handler === SIGNED_HANDLER)

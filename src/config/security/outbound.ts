@@ -23,7 +23,8 @@ export interface OutboundSettings {
   /** The options of the broker's own JAAS login. This is undefined if the listener does not use SASL. */
   readonly jaasOptions: ReadonlyMap<string, string> | undefined;
   /**
-   * The labels of the user's settings that these connections use, so that they are not reported as having no effect.
+   * The `Setting.label` of each setting that these connections use. These settings must not be reported as having no
+   * effect.
    */
   readonly labels: ReadonlySet<string>;
 }

@@ -44,7 +44,8 @@ export function refuseRevocationChecks(
 }
 
 /**
- * Warns about each listener that needs no login although users were given, because the settings can add such listeners.
+ * Returns a warning for each listener that needs no login although users were given. The `users` option secures only
+ * the default listener, so a listener that the settings name can still be open.
  */
 export function openListenerWarnings({ users }: SecurityInput, listeners: ListenerConfig[]): string[] {
   return (users ? listeners.filter(allowsAnonymous) : []).map(

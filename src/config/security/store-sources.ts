@@ -67,8 +67,8 @@ function readImageVariable(environment: Environment, name: string): ReturnType<S
 }
 
 export function storeSettings(listener: ListenerSettings, environment: Environment): StoreSettings {
-  // The images read their own variables only if an SSL listener is advertised. Those variables then override the plain
-  // `KAFKA_SSL_*` ones.
+  // Kafka's Docker images read the variables in `IMAGE_VARIABLES` only if an SSL listener is advertised. Those
+  // variables then override the plain `KAFKA_SSL_*` ones.
   const imageTakesPrecedence = readVariable(environment, 'KAFKA_ADVERTISED_LISTENERS')?.includes('SSL://');
   return (name) => {
     const setting = listener.get(name);

@@ -103,7 +103,10 @@ function readStruct(unit: Unit, fields: readonly Field[]): string {
   return declare(unit, 'r', [...lines, 'return v;'].join('\n'));
 }
 
-/** `nullMark` is the byte that is written for a null struct. It is undefined if the field is not nullable. */
+/**
+ * Returns the source of a statement that writes a value. `nullMark` is the byte that is written for a null struct, and
+ * is undefined if the field is not nullable.
+ */
 function writeValue(unit: Unit, type: FieldType, nullMark: number | undefined, value: string): string {
   if (type === 'string' || type === 'bytes' || type === 'records')
     return `w.${type}(${value}, ${unit.flexible});`;

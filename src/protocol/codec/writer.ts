@@ -108,7 +108,8 @@ export class Writer {
 
   string(value: string | null, flexible: boolean): void {
     const length = value === null ? -1 : Buffer.byteLength(value);
-    // A client can cause this, because its string grows when the broker adds a suffix or replaces invalid UTF-8.
+    // A client can cause this error, because a string that it sent can grow past the limit when the broker adds a
+    // suffix or replaces invalid UTF-8.
     if (length > MAX_STRING_BYTES) throw new MalformedError(`a string of ${length} bytes cannot be encoded`);
     if (flexible) this.uvarint(length + 1);
     else this.int16(length);

@@ -4,8 +4,8 @@ import { DecompressionLimitError } from './codec.ts';
 const REUSED_BYTES = 4 * 1024 * 1024;
 
 /**
- * One buffer is reused, because newly allocated memory costs a page fault for every 4 KiB, which is more than the copy
- * into it.
+ * All streams share this output buffer. Newly allocated memory causes a page fault for every 4 KiB, and those faults
+ * cost more than copying the data.
  */
 const reused = once(() => Buffer.allocUnsafeSlow(REUSED_BYTES));
 
@@ -21,7 +21,7 @@ export class DecompressedBlocks {
     this.#maxBytes = maxBytes;
   }
 
-  /** Throws InflationLimitError if a block of this size would exceed the limit. */
+  /** Throws DecompressionLimitError if a block of this size would exceed the limit. */
   expect(blockBytes: number): void {
     if (this.#length + blockBytes > this.#maxBytes) throw new DecompressionLimitError(this.#maxBytes);
   }

@@ -32,8 +32,9 @@ export const gzip: Codec = {
 };
 
 /**
- * Chooses zlib's chunk size. If the first chunk has a byte to spare, zlib need not allocate a second one and join the
- * two. The size in the trailer is only a hint, because it may be false or describe only the last of several members.
+ * Chooses the size of zlib's output chunks. If the whole output fits in the first chunk with a byte to spare, zlib need
+ * not allocate a second chunk and join the two. The size in the gzip trailer is only a hint, because it may be false or
+ * describe only the last of several gzip members.
  */
 function chunkBytes(bytes: Buffer): number {
   const declaredBytes = bytes.readUInt32LE(bytes.length - 4);

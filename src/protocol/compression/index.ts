@@ -22,8 +22,8 @@ export function compress(codec: Compression, bytes: Buffer, level?: number): Buf
 }
 
 /**
- * Throws MalformedError for invalid data, its subclass InflationLimitError if the result would exceed `maxBytes`, and
- * KafkaError if the codec's library cannot be loaded. For the codec `none`, the result is `bytes` itself.
+ * Throws MalformedError for invalid data, its subclass DecompressionLimitError if the result would exceed `maxBytes`,
+ * and KafkaError if the codec's library cannot be loaded. For the codec `none`, the result is `bytes` itself.
  */
 export function decompress(codec: Compression, bytes: Buffer, maxBytes: number): Buffer {
   const inflated = decompressBorrowed(codec, bytes, maxBytes);

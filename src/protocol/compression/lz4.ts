@@ -90,8 +90,8 @@ function maxBlockBytesOf(blockLimit: number): number {
 
 function inflateBlock(block: Buffer, maxBlockBytes: number): Buffer {
   const sized = reusedSizedBlock().subarray(0, 4 + block.length);
-  // The addon allocates the size that is written here, so a tiny block must not declare the frame's limit of up to 4
-  // MiB.
+  // The addon allocates an output buffer of the size that is written here. The frame allows blocks of up to 4 MiB, so
+  // the size is capped at the most that this block can expand to.
   sized.writeUInt32LE(Math.min(maxBlockBytes, block.length * MAX_RATIO));
   sized.set(block, 4);
   try {

@@ -43,14 +43,15 @@ export type ZstdResult = Buffer | number;
 export class ZstdInstance {
   readonly #exports: Exports;
   /**
-   * The address of the last call's input and output. Only the next call frees it, because the result is a view of it.
+   * The heap address of the memory that holds the last call's input and output. This memory is freed only by the next
+   * call, because the returned result points into it.
    */
   #region = 0;
 
   constructor() {
     const module = compiled();
     const resizeHeap = (bytes: number): number => this.#resizeHeap(bytes >>> 0);
-    // The other four imports serve signals and exit(), which libzstd reaches only by abort().
+    // The imports `a` to `d` implement signals and exit(), which libzstd uses only when it calls abort().
     const imports = { a: aborted, b: aborted, c: aborted, d: aborted, e: resizeHeap };
     this.#exports = new WebAssembly.Instance(module, { a: imports }).exports;
     const { g: runConstructors } = this.#exports;

@@ -15,7 +15,7 @@ import { ZstdInstance, type ZstdResult } from './zstd-wasm.ts';
 const DEFAULT_LEVEL = 3;
 /** This is libzstd's error code `dstSize_tooSmall`. */
 const OUT_OF_ROOM = 70;
-/** The first output buffer is large, because only the pages that are written to cost memory. */
+/** The first output buffer can be large at little cost, because a page uses memory only once it is written to. */
 const INITIAL_OUTPUT_BYTES = 8 * 1024 * 1024;
 const MAX_KEPT_HEAP_BYTES = 32 * 1024 * 1024;
 

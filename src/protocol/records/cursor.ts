@@ -29,7 +29,10 @@ export class RecordCursor {
   /** The size of the current record, not counting its length field. */
   bodyBytes = 0;
   offsetDelta = 0;
-  /** This is NaN if the delta is too large for a double. `exactTimestampDelta()` returns it in every case. */
+  /**
+   * The timestamp delta, or NaN if it is too large for a double. `exactTimestampDelta()` returns the delta in every
+   * case.
+   */
   timestampDelta = 0;
 
   readonly #bytes: Buffer;

@@ -120,8 +120,8 @@ function timestampFault(
   nowMs: number,
 ): string | undefined {
   if (rules.messageTimestampType === 'LogAppendTime' || timestamp === NO_TIMESTAMP) {
-    // Kafka rejects the LogAppendTime attribute only here. Otherwise it accepts the attribute, and checks the batch's
-    // max timestamp in place of each record's.
+    // Kafka rejects a batch with the LogAppendTime attribute only if the topic uses LogAppendTime or the timestamp is
+    // -1. Otherwise it accepts the attribute, and checks the batch's max timestamp in place of each record's.
     return batch.isLogAppendTime ? 'Only the broker may mark a batch as LogAppendTime' : undefined;
   }
   const { messageTimestampBeforeMaxMs: beforeMs, messageTimestampAfterMaxMs: afterMs } = rules;

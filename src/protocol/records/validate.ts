@@ -17,8 +17,8 @@ export { checkProducedShape } from './shape.ts';
 export { type BatchRules, MAX_DECOMPRESSED_BYTES };
 
 /**
- * The attributes that are kept when the broker changes a batch's max timestamp. Kafka then clears the bits that it does
- * not know.
+ * The attributes that are kept when the broker changes a batch's max timestamp. All other bits are cleared, because
+ * Kafka also clears the bits that it does not know at that point.
  */
 const KEPT_ATTRIBUTES = Attribute.codec | Attribute.transactional | Attribute.deleteHorizon;
 
@@ -94,7 +94,8 @@ function acceptRecords(
     accepted = recompress(batch, inflated, target, rules);
     checkSize(accepted, rules, `In this topic's compression.type (${rules.compressionType}) the batch`);
   } else if (!isConsecutive && source !== 'none') {
-    // Kafka tries to renumber the records of such a batch and fails, although it stores an uncompressed one unchanged.
+    // If the offset deltas of a compressed batch are not consecutive, Kafka tries to renumber the records and fails. It
+    // stores an uncompressed batch with such deltas unchanged.
     throw new KafkaError(
       'UNKNOWN_SERVER_ERROR',
       'The offset deltas in a compressed batch must count up from 0',
@@ -110,7 +111,10 @@ function targetCodec(source: Compression, { compressionType }: BatchRules): Comp
   return compressionType === 'uncompressed' ? 'none' : compressionType;
 }
 
-/** Most batches have the right max timestamp already, and then the CRC is not computed a second time. */
+/**
+ * Sets the batch's max timestamp and timestamp type, and recomputes the CRC. Most batches have the right values
+ * already, and for those the CRC is not computed a second time.
+ */
 function setMaxTimestamp(batch: RecordBatch, maxTimestamp: number | bigint, isLogAppendTime: boolean): void {
   const declared =
     typeof maxTimestamp === 'number' ? readInt64(batch.bytes, At.maxTimestamp) : batch.maxTimestamp;
