@@ -9,7 +9,8 @@ import type { Node } from './handler.ts';
 
 /** Returns the CreateTopics entry for a topic, or undefined for the topic of a coordinator that Ottla does not have. */
 function creatableTopic(name: string, { config, image }: Node): Init<CreatableTopic> | undefined {
-  // The value -1 selects the controller's default. Under Kafka's controllers, an explicit broker setting overrides it.
+  // The value -1 selects the controller's default. Under Kafka's controllers, a value that is explicitly set on this
+  // broker is sent instead.
   const explicitSetting = (setting: 'num.partitions' | 'default.replication.factor'): number =>
     config.quorum && config.isSet(setting) ? config.get(setting) : -1;
   if (!isInternalTopic(name))
@@ -45,7 +46,8 @@ export async function autoCreateAndRespond<Response>(
   buildResponse: () => Response,
   sender?: OriginalClient,
 ): Promise<Response> {
-  // The client retries by itself. Waiting for the controller would block its other requests on this connection.
+  // While there is no active controller, no topic is created, and the client retries by itself. Waiting for an election
+  // would block the client's other requests on this connection.
   if (node.controller.isAbsent) return buildResponse();
   const earlyResponse = node.config.policies.awaitsAutoCreation ? undefined : buildResponse();
   const topics = names.flatMap((name) => creatableTopic(name, node) ?? []);

@@ -13,7 +13,7 @@ export class DeletedTopics {
     return this.#names.has(name);
   }
 
-  /** Call it with the topics that were just created, changed or deleted in the metadata image. */
+  /** Updates the deleted names. Pass the topics that were just created, changed or deleted in the metadata image. */
   topicsChanged(topics: readonly Topic[], image: MetadataImage): void {
     for (const { name } of topics) {
       if (image.topic(name)) this.#names.delete(name);

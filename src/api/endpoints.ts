@@ -34,8 +34,8 @@ export function reachableBrokerIds({ node, peer }: Context): number[] {
 }
 
 /**
- * Returns the controller id to report to clients, which send admin requests to it. Any broker can forward those, but
- * the id must belong to a broker that the response lists.
+ * Returns the controller id to report to clients, which send their admin requests to that node. Any broker can forward
+ * admin requests, but the id must belong to a broker that the response lists.
  */
 export function advertisedControllerId(context: Context): number {
   const { nodeId, image } = context.node;

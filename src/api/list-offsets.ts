@@ -51,7 +51,7 @@ export const listOffsets = handler(
         const results = byTopic.get(name) ?? new Map<number, Init<ListOffsetsPartitionResponse>>();
         byTopic.set(name, results);
         try {
-          // A partition that is listed twice gets one result, and this error replaces the first result.
+          // If a partition is listed twice, the response has only one result for it, which is INVALID_REQUEST.
           if (results.has(partitionIndex)) throw new KafkaError('INVALID_REQUEST');
           if (timestamp < 0n && version < (FIRST_VERSION_WITH.get(timestamp) ?? Infinity)) {
             throw new KafkaError('UNSUPPORTED_VERSION');

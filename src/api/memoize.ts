@@ -1,7 +1,7 @@
 /**
- * Returns a cache that computes the result for each distinct key of a request only once. A small request can ask for
- * the same large result a million times. The repeats then share one object, and the limit on the size of a response
- * stops the rest.
+ * Returns a cache for one request, which computes the result for each distinct key only once. A small request can ask
+ * for the same large result a million times. With the cache, all the repeats share one object, and the limit on the
+ * response size stops the broker from encoding too many copies.
  */
 export function memoizeByKey<Result>(): (key: string, compute: () => Result) => Result {
   const results = new Map<string, Result>();

@@ -6,7 +6,10 @@ import type { PendingIsrChange } from './isr-tracker.ts';
 
 const RETRY_MS = 50;
 
-/** With these codes, the change was made or the partition state has changed. The metadata image will show which. */
+/**
+ * After one of these AlterPartition error codes, either the ISR change was made or the partition state has changed in
+ * another way. The leader waits for the metadata image to show the outcome.
+ */
 const SETTLED_CODES: readonly number[] = [
   ErrorCode.NONE,
   ErrorCode.FENCED_LEADER_EPOCH,
@@ -15,7 +18,7 @@ const SETTLED_CODES: readonly number[] = [
   ErrorCode.UNKNOWN_TOPIC_ID,
   ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
 ];
-/** With these codes, the change was not made, and the leader may ask for another. */
+/** After one of these AlterPartition error codes, the ISR change was not made, and the leader may ask for another. */
 const REJECTED_CODES: readonly number[] = [ErrorCode.INELIGIBLE_REPLICA, ErrorCode.OPERATION_NOT_ATTEMPTED];
 
 /** Sends an AlterPartition request. Rejects with KafkaError if no response arrives. */

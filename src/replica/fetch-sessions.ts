@@ -9,7 +9,10 @@ import { KafkaError } from '../protocol/errors.ts';
 import type { FetchPartition, FetchRequest, FetchTopic } from '../protocol/messages/fetch.ts';
 import type { Peer } from '../network/peer.ts';
 
-/** The limit for all sessions together, about 100 MiB. A client whose session does not fit uses full fetches. */
+/**
+ * The most partitions that all fetch sessions together may cache, which takes about 100 MiB. A client whose session
+ * does not fit uses full fetches.
+ */
 export const MAX_CACHED_PARTITIONS = 400_000;
 /** A session can be evicted when it has been unused for this long, or when its connection has closed. */
 const EVICTABLE_AFTER_MS = 120_000;
@@ -21,7 +24,10 @@ const NO_SESSION = 0;
 
 type TopicRef = Pick<FetchTopic, 'topic' | 'topicId'>;
 
-/** A partition that a client fetches, with the offsets that the last response reported for it (-1 before that). */
+/**
+ * A partition that a client fetches, with the offsets that the last response reported for it. The offsets are -1 until
+ * the first response.
+ */
 export interface CachedPartition {
   /** The topic's name or id, as the client sent it. */
   readonly from: TopicRef;

@@ -5,7 +5,10 @@ import type { UnifiedLog } from '../storage/unified-log.ts';
 const RETRY_MS = 100;
 
 interface FlushListener {
-  /** Only a leader retries a flush here. The ReplicaFetcher does so for a follower. */
+  /**
+   * Whether this replica is the leader. The FlushScheduler retries an incomplete flush only on a leader, because the
+   * ReplicaFetcher retries it on a follower.
+   */
   isLeader(): boolean;
   /** Called after every flush, whether or not it succeeded. */
   onFlushed(): void;
@@ -30,8 +33,9 @@ export class FlushScheduler {
     this.#log = log;
     this.#clock = clock;
     this.#listener = listener;
-    // A killed broker may have left records that were never flushed. A producer's retry of them is a duplicate and is
-    // not appended again, so they must be flushed before that retry is acknowledged.
+    // A killed broker may have left records that were never flushed. If a producer sends them again, the batch is a
+    // duplicate and is acknowledged without an append. So, under a flush policy, the existing records must be flushed
+    // first.
     const hasFlushPolicy = Math.min(log.config.flushMessages, log.config.flushMs) < Number.MAX_SAFE_INTEGER;
     this.#requiredOffset = hasFlushPolicy ? log.endOffset : log.recoveryPoint;
   }

@@ -20,7 +20,9 @@ export interface FollowedPartition {
   readonly topic: string;
   readonly topicId: string;
   readonly leaderEpoch: number;
-  /** Becomes false when the leader or the leader epoch changes. A repair must then stop changing the log. */
+  /**
+   * Becomes false when the leader or the leader epoch changes. A running truncation must then stop changing the log.
+   */
   isCurrent: boolean;
 }
 
@@ -37,7 +39,10 @@ export function lastFetchedEpoch({ log }: Partition): number {
   return log.endOffset > log.startOffset ? (log.epochs.epochAt(log.endOffset - 1) ?? -1) : -1;
 }
 
-/** Appends the fetched records and returns undefined, or starts a repair and returns its promise. Throws KafkaError. */
+/**
+ * Appends the fetched records and returns undefined. If the log must be truncated or restarted at another offset, it
+ * starts that repair and returns its promise instead. Throws KafkaError.
+ */
 export function processPartitionData(
   followed: FollowedPartition,
   data: PartitionData,
@@ -49,7 +54,8 @@ export function processPartitionData(
   if (data.errorCode !== ErrorCode.NONE) throw new KafkaError(errorNameOf(data.errorCode));
   const { epoch, endOffset } = data.divergingEpoch;
   if (endOffset >= 0n) {
-    // The two logs agree at most up to the end of that epoch in each. The next fetch checks the rest.
+    // The diverging epoch may end at different offsets in the leader's log and in this one. The logs can agree only up
+    // to the lower of the two. The next fetch checks whether the remaining records agree.
     const localEndOffset = log.epochs.endOf(epoch, log.endOffset)?.endOffset ?? log.endOffset;
     return truncate(followed, Math.min(Number(endOffset), localEndOffset, log.endOffset - 1), context);
   }
@@ -59,8 +65,8 @@ export function processPartitionData(
     // Compaction never merges batches, so a batch that spans the follower's log end offset means that the logs diverge.
     if (batch.baseOffset < log.endOffset && log.endOffset > log.startOffset)
       return truncate(followed, batch.baseOffset, context);
-    // The follower's log is empty, and the leader's log start offset lies inside this batch. A fetch at the batch's
-    // base offset would be out of range, so the batch is appended as part of the repair.
+    // The follower's log is empty, and the leader's log start offset lies inside this batch. The log must restart at
+    // the batch's base offset. A fetch at that offset would be out of range, so `restartAt` also appends the batch.
     if (batch.baseOffset < log.endOffset) return restartAt(followed, batch.baseOffset, context, batch);
     partition.appendAsFollower(batch);
   }

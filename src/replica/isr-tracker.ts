@@ -68,7 +68,7 @@ export class IsrTracker {
     return this.#state.replicas.length;
   }
 
-  /** Whether a fetch comes from an assigned replica, and from the current run of its broker. */
+  /** Whether a fetch comes from an assigned replica, and does not carry a stale broker epoch. */
   isCurrentFollower(brokerId: number, brokerEpoch: bigint): boolean {
     return this.#followers.has(brokerId) && !this.#isStale(brokerId, brokerEpoch);
   }
@@ -124,8 +124,9 @@ export class IsrTracker {
   }
 
   /**
-   * Adds a fully caught-up follower to the ISR without waiting for its next fetch. Its last fetch may have arrived
-   * while another ISR change was pending or its broker was fenced, and that fetch now waits for new records.
+   * Adds a fully caught-up follower to the ISR without waiting for its next fetch. The follower's last fetch could not
+   * expand the ISR if another ISR change was pending or its broker was fenced. The next fetch may be far off, because
+   * the last one is still waiting for new records.
    */
   maybeExpandIsr(leaderEndOffset: number, nowMs: number): void {
     const { isr } = this.#state;

@@ -23,8 +23,9 @@ export class LogMaintenance {
   readonly #cleaner: LogCleaner;
   readonly #loops: Promise<void>[] = [];
   /**
-   * The cleaner rounds and retention checks that are running. A change of `cleanup.policy` can move a log from one to
-   * the other at any time. They must never work on the same log at once, so each sets `isBusy` on its partitions.
+   * The cleaner rounds and retention checks that are running. A change of `cleanup.policy` can move a log between the
+   * cleaner and the retention check at any time. The two must never work on the same log at once, so each sets `isBusy`
+   * on its partitions.
    */
   readonly #runningTasks = new Set<Promise<unknown>>();
   /** The cleaner's sleep between rounds. A change of `log.cleaner.backoff.ms` interrupts it. */
@@ -227,8 +228,8 @@ export class LogMaintenance {
   async #applyRetention(partitions: readonly Partition[]): Promise<void> {
     for (const partition of partitions) {
       const { log } = partition;
-      // The log reports its own errors, and the next check tries again. Segments that are already below the log start
-      // offset are deleted even if this step fails.
+      // A KafkaError is ignored here, because the log reports its own errors and the next retention check tries again.
+      // Segments that are already below the log start offset are deleted even if this step fails.
       try {
         if (!log.isClosed) log.applyRetention(partition.highWatermark, this.#context.clock.nowMs());
       } catch (error) {

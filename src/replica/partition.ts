@@ -25,7 +25,10 @@ export class Partition {
   readonly log: UnifiedLog;
   /** Resolves when the flush that was needed on opening the log, if any, has ended. */
   readonly opened: Promise<void>;
-  /** True while retention, the log cleaner or a truncation changes segments across awaits. Only one of them may. */
+  /**
+   * True while retention, the log cleaner or a truncation is changing segments across awaits. Only one of the three may
+   * work on the log at a time.
+   */
   isBusy = false;
   readonly #clock: Clock;
   readonly #flusher: FlushScheduler;
@@ -41,7 +44,10 @@ export class Partition {
   readonly #unreplicatedMarkers: { readonly firstUnstableOffset: number; readonly markerOffset: number }[] =
     [];
 
-  /** Give `checkpointedHighWatermark` if the partition has other replicas. Otherwise the whole log is committed. */
+  /**
+   * Pass `checkpointedHighWatermark` if the partition has other replicas. Without it, the whole log counts as
+   * committed.
+   */
   constructor(index: number, log: UnifiedLog, clock: Clock, checkpointedHighWatermark = Infinity) {
     this.index = index;
     this.log = log;
@@ -90,7 +96,10 @@ export class Partition {
     return Math.min(this.log.startOffset, this.#isr?.lowestStartOffset ?? Infinity);
   }
 
-  /** Whether appended records wait for the flush that `flush.messages` requires. Even acks=1 waits for that. */
+  /**
+   * Whether appended records are waiting for the flush that `flush.messages` requires. Even a Produce request with
+   * acks=1 waits for that flush.
+   */
   get hasPendingFlush(): boolean {
     return this.#flusher.isPending;
   }
@@ -304,7 +313,8 @@ export class Partition {
     fetchOffset: number,
   ): void {
     const { lowWatermark } = this;
-    // An earlier leader may have committed anything below the start of this epoch, so a new ISR member needs it all.
+    // A follower must also reach the start of this leader epoch before it joins the ISR, because an earlier leader may
+    // have committed any record below that offset.
     const joinOffset = Math.max(this.#highWatermark, this.#leaderEpochStartOffset);
     const fetch = { brokerEpoch, logStartOffset, fetchOffset };
     this.#isr?.recordFetch(brokerId, fetch, this.log.endOffset, joinOffset, this.#clock.monotonicMs());
@@ -312,7 +322,10 @@ export class Partition {
     if (this.lowWatermark > lowWatermark) this.#purgatory.wakeClients();
   }
 
-  /** `firstUnstableOffset` is given only for a marker. It is the log's value from before the append. */
+  /**
+   * Remembers a transaction marker until it is replicated, and tells the FlushScheduler about the append.
+   * `firstUnstableOffset` is given only for a marker, and is the log's first unstable offset from before the append.
+   */
   #afterAppend(baseOffset: number, firstUnstableOffset: number | undefined): void {
     if (firstUnstableOffset !== undefined)
       this.#unreplicatedMarkers.push({ firstUnstableOffset, markerOffset: baseOffset });

@@ -18,7 +18,7 @@ export interface FollowerParams {
   readonly brokerId: number;
   readonly brokerEpoch: bigint;
   readonly logStartOffset: number;
-  /** True when a delayed fetch reads again. Such a read is no new sign of life from the follower. */
+  /** True when a delayed fetch reads the partition again. Such a read does not update the follower's fetch state. */
   readonly isRepeat: boolean;
 }
 

@@ -33,7 +33,10 @@ export interface FetcherContext extends Omit<RepairContext, 'fetchLeaderOffsets'
 }
 
 interface PartitionFetchState extends FollowedPartition {
-  /** When the partition may be fetched again, on the monotonic clock. It is Infinity during a repair or a flush. */
+  /**
+   * The time at which the partition may be fetched again, on the monotonic clock. It is Infinity while the log is being
+   * truncated, restarted at another offset, or flushed.
+   */
   readyAtMs: number;
   backoffMs: number;
 }
@@ -92,7 +95,7 @@ export class ReplicaFetcher {
     if (waiting.length > 0) this.#fetchAfter(0);
   }
 
-  /** Stops fetching, and resolves when every running repair has ended. */
+  /** Stops fetching, and resolves when every truncation, log restart or flush that the fetcher started has ended. */
   async close(): Promise<void> {
     for (const partition of this.#states.keys()) this.unfollow(partition);
     this.#fetchNumber++;
@@ -100,7 +103,7 @@ export class ReplicaFetcher {
     await Promise.all(this.#repairs);
   }
 
-  /** Schedules the next fetch. If an earlier fetch is still waiting at the leader by then, it is abandoned. */
+  /** Schedules the next fetch. If an earlier fetch is still waiting at the leader by then, its response is ignored. */
   #fetchAfter(delayMs: number): void {
     this.#timer?.cancel();
     this.#timer = this.#context.clock.after(delayMs, () => this.#fetch());
@@ -123,8 +126,9 @@ export class ReplicaFetcher {
       .then((response) => {
         if (fetchNumber !== this.#fetchNumber) return;
         this.#processResponse(ready, response);
-        // A call within the process resolves without a turn of the event loop. The timer forces a turn, in which other
-        // connections are read. Without it, every single append would cause a fetch of all partitions.
+        // A call to a leader in the same process resolves without a turn of the event loop. The timer forces a turn, in
+        // which other connections are read. Without the timer, every single append would cause a fetch of all
+        // partitions.
         this.#fetchAfter(0);
       })
       .catch(fail);
@@ -132,7 +136,7 @@ export class ReplicaFetcher {
 
   /**
    * Postpones the fetch and returns true if a partition is waiting for a flush. A fetch tells the leader that the
-   * follower has every record below the fetch offset, and with `flush.messages` that must mean on disk.
+   * follower has every record below the fetch offset. With `flush.messages`, those records must be on disk first.
    */
   #postponeForFlush(ready: readonly PartitionFetchState[]): boolean {
     const flushing = ready.filter(({ partition }) => partition.hasPendingFlush);
@@ -210,7 +214,9 @@ export class ReplicaFetcher {
     }
   }
 
-  /** Leaves a partition out of the fetches until its repair or flush has ended. */
+  /**
+   * Leaves a partition out of the fetches until `repair`, which is a truncation, a log restart or a flush, has ended.
+   */
   #pauseUntil(state: PartitionFetchState, repair: Promise<void>): void {
     state.readyAtMs = Infinity;
     const ended: Promise<void> = repair

@@ -100,10 +100,9 @@ export class ReplicaManager {
   }
 
   /**
-   * Returns the partition if this broker is its leader, and otherwise throws the KafkaError for the client.
-   *
-   * Produce sets `allowsCutOff` for acks=0 and acks=1. A leader that is cut off still accepts such writes, and they may
-   * be lost.
+   * Returns the partition if this broker is its leader, and otherwise throws the KafkaError for the client. Produce
+   * sets `allowsCutOff` for acks=0 and acks=1. A leader that is cut off from the controller still accepts such writes,
+   * and they may be lost.
    */
   leader(topic: Topic | undefined, index: number, allowsCutOff = false): Partition {
     if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');

@@ -52,7 +52,10 @@ export class RetentionHolds {
     this.#kafkaTopics = kafkaTopics;
   }
 
-  /** Returns the effective settings for a topic's logs, with retention turned off where a hold applies. */
+  /**
+   * Returns the effective settings for a topic's logs. If Kafka has hosted the topic, retention that rests only on
+   * default settings is turned off.
+   */
   effectiveConfig(topic: Topic): TopicConfig {
     const topicSettings = this.#image.configs(ResourceType.TOPIC, topic.name);
     const config = resolveTopicConfig(this.#config, topicSettings);
@@ -62,8 +65,8 @@ export class RetentionHolds {
   }
 
   /**
-   * Turns off the default expiry of Kafka's committed offsets and transactional ids, and logs which settings would end
-   * the holds. Call it after the metadata image is loaded, and before any coordinator loads.
+   * Turns off the default expiry of Kafka's committed offsets and transactional ids, and logs which settings the user
+   * must set to let Kafka's data expire. Call it after the metadata image is loaded, and before any coordinator loads.
    */
   start(logger: Logger): void {
     const expiries = EXPIRY_SETTINGS.flatMap(([topicName, setting]) =>

@@ -63,13 +63,17 @@ export class Access {
     return reason === undefined;
   }
 
-  /** Whether the client may write to at least one topic name, which suffices for idempotence. Logs a denial. */
+  /**
+   * Whether the client may write to at least one topic name, and may therefore use an idempotent producer. Logs a
+   * denial.
+   */
   authorizeAnyTopicWrite(): boolean {
     // No ACL has an empty name, so this checks a topic that only wildcard ACLs apply to.
     if (this.isAllowed('WRITE', 'TOPIC', '')) return true;
     for (const principal of [this.#principal, WILDCARD_PRINCIPAL]) {
       for (const { resourceType, resourceName, patternType } of this.#acls.forPrincipal(principal)) {
-        // For a prefix, a longer name is checked, because a literal Deny of the prefix does not apply to longer names.
+        // For a prefixed ACL, a name longer than the prefix is checked. A literal Deny ACL may match the prefix itself,
+        // but the client could still write to longer names.
         const name = patternType === PatternType.PREFIXED ? `${resourceName}\0` : resourceName;
         const isCandidate = resourceType === AclResourceType.TOPIC && name !== WILDCARD;
         if (isCandidate && this.isAllowed('WRITE', 'TOPIC', name)) return true;

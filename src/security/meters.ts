@@ -1,4 +1,7 @@
-/** The approximate memory of a meter without its name, and the limit for all meters: about 16,000 active ones. */
+/**
+ * A meter takes about METER_BYTES of memory, not counting its name. MAX_HELD_BYTES limits all meters together, and
+ * allows about 16,000 active ones.
+ */
 const METER_BYTES = 1024;
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
 

@@ -71,7 +71,10 @@ export class QuotaManager {
     return mute(client, meter.record(requestBytes, quota.bytesPerSecond, nowMs));
   }
 
-  /** Returns the largest Fetch response that fits the client's quota after any delay, or Infinity without a quota. */
+  /**
+   * Returns the size of the largest Fetch response that the client's quota can ever allow, however long the client
+   * waits. Returns Infinity if the client has no quota.
+   */
   maxFetchBytes(client: Client): number {
     const quota = findQuota(this.#image.quotas.consumerByteRates, client);
     const { count, sizeMs } = this.#windows;

@@ -52,7 +52,7 @@ function validatingHandler<Request extends Alterations>(
     );
     const notForwarded = new Set(brokerResources.filter((_, index) => localResults[index]));
     const { responses } = await forward(request.resources.filter((resource) => !notForwarded.has(resource)));
-    // The results are returned in request order, which Kafka's controllers do not keep.
+    // This broker returns the results in request order, although Kafka's controllers may respond in another order.
     const results = new Map(
       [...responses, ...localResults.flatMap((each) => each ?? [])].map((each) => [resourceKey(each), each]),
     );

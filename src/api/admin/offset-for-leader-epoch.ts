@@ -32,7 +32,7 @@ function epochEndOffset(
 
 /**
  * OffsetForLeaderEpoch v2-4 returns the end offset of a leader epoch. After a leader change or a restart, consumers use
- * it to detect log truncation (KIP-320). An epoch from the future gets -1 and no error.
+ * it to detect log truncation (KIP-320). An epoch above the partition's latest one gets -1 and no error.
  */
 export const offsetForLeaderEpoch = handler(OffsetForLeaderEpoch, ({ topics }, { node }) => ({
   topics: topics.map(({ topic, partitions }) => ({

@@ -1,5 +1,6 @@
 /**
- * Requests that change the members of a cluster under Kafka's controllers. Only its brokers load and advertise them.
+ * Requests that unregister a broker or a controller, or that add or remove a voter. A broker loads and advertises these
+ * handlers only if it runs under Kafka's controllers.
  */
 import { AddRaftVoter } from '../../protocol/messages/add-raft-voter.ts';
 import { RemoveRaftVoter } from '../../protocol/messages/remove-raft-voter.ts';

@@ -8,11 +8,14 @@ import type { Context } from '../handler.ts';
 import { consumerIsolation } from '../../replica/read-params.ts';
 import type { FetchReader, FetchPartitionStatus } from './read.ts';
 
-/** kafkajs sends no higher version of Fetch, and uses no fetch session. */
+/** The highest Fetch version that kafkajs sends. A Fetch at this version without a session may come from kafkajs. */
 const KAFKAJS_FETCH_VERSION = 11;
 const NO_SESSION_EPOCH = -1;
 
-/** The shortened waits of a kafkajs member. Even the longer one lets `disconnect()` finish within half a second. */
+/**
+ * A fetch from a kafkajs group member waits for ACTIVE_WAIT_MS, or for QUIET_WAIT_MS once its partitions have been idle
+ * for QUIET_AFTER_MS. Even the longer wait lets `disconnect()` finish within half a second.
+ */
 const ACTIVE_WAIT_MS = 100;
 const QUIET_WAIT_MS = 350;
 const QUIET_AFTER_MS = 500;
@@ -24,7 +27,7 @@ function partitionReaders(
   return topic && client.get(topic.name)?.get(subscription.wanted.partition);
 }
 
-/** Records that this connection fetches these partitions. Call it after the first read. */
+/** Tells the group coordinator which partitions this connection fetches. Call it after the first `attempt()`. */
 export function trackFetch({ statuses }: FetchReader, client: ClientReaders, { node, peer }: Context): void {
   const nowMs = node.clock.monotonicMs();
   for (const status of statuses)
@@ -32,13 +35,14 @@ export function trackFetch({ statuses }: FetchReader, client: ClientReaders, { n
       partitionReaders(client, status)?.recordFetch(peer, status.partition.log.endOffset, nowMs);
 }
 
-/** Records the offset ranges that the response delivers. */
+/** Tells the group coordinator which offset ranges the Fetch response delivers to the consumer. */
 export function trackDelivery(
   read: FetchReader,
   request: FetchRequest,
   { node, peer, clientId }: Context,
 ): void {
-  // The readers are looked up again, because a member may have been assigned partitions while the fetch waited.
+  // The client id's partitions are looked up again, because a member may have been assigned some while the fetch
+  // waited.
   const client = node.groups.deliveries?.readersForClient(clientId);
   if (!client || peer.isClosed) return;
   const includesAborted = consumerIsolation(request.isolationLevel) !== 'TXN_COMMITTED';
@@ -78,6 +82,7 @@ export function memberWaitMs(
   }
   const nowMs = node.clock.monotonicMs();
   if (nowMs - activeAtMs < QUIET_AFTER_MS) return Math.min(maxWaitMs, ACTIVE_WAIT_MS);
-  // All quiet waits end at the same moment, because waking the process costs more than answering a fetch.
+  // The waits of all idle consumers end at the same moment, because waking the process costs more than answering a
+  // fetch.
   return Math.min(maxWaitMs, QUIET_WAIT_MS - (Math.floor(nowMs) % QUIET_WAIT_MS));
 }

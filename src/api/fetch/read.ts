@@ -64,7 +64,10 @@ function unauthorizedTopicTest(access: Access, isFollower: boolean): (name: stri
 export class FetchReader {
   /** The partitions that the last attempt read, which a delayed fetch waits on. */
   partitions: Partition[] = [];
-  /** The partitions in response order: existing ones as requested, then unknown topic ids, then all other errors. */
+  /**
+   * The partitions in response order. Existing partitions come first, in request order. Those with an unknown topic id
+   * follow, and then the other unknown or unauthorized ones.
+   */
   readonly statuses: FetchPartitionStatus[];
   /** The largest response that the client's quota allows. It is Infinity without a quota, and for a follower. */
   readonly quotaBytes: number;
@@ -73,7 +76,7 @@ export class FetchReader {
   readonly #request: FetchRequest;
   readonly #context: Context;
   readonly #isolation: FetchIsolation;
-  /** How many of the partitions existed, and were authorized, when the request arrived. They come first. */
+  /** How many partitions existed and were authorized when the request arrived. They come first in `statuses`. */
   readonly #knownCount: number;
   #isFirstAttempt = true;
 
@@ -89,7 +92,8 @@ export class FetchReader {
     const isUnauthorized = access && unauthorizedTopicTest(access, isFollower);
     // A partition that is listed twice keeps its first position and its last fetch offset.
     const statuses = new Map<object | string, FetchPartitionStatus>();
-    // Unknown topics get numbers. Otherwise the key of each partition would copy a name that can be very long.
+    // The map key of an unknown partition has a number in place of the topic name. Otherwise every such key would copy
+    // a name that can be very long.
     const numbers = new Map<string, number>();
     const topicNumber = (name: string): number =>
       numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
@@ -180,7 +184,8 @@ export class FetchReader {
     status.records = records;
     const abortedTransactions = this.#isolation === 'TXN_COMMITTED' ? (records?.aborted ?? []) : null;
     status.response = partitionResponse(partition, records ? [records.range] : [], abortedTransactions);
-    // A waiting follower learns of a new log start offset at once, because DeleteRecords waits for the follower.
+    // If the log start offset has risen, a follower's delayed fetch completes at once. DeleteRecords is waiting for the
+    // follower to adopt the new offset.
     if (!records)
       return follower?.isRepeat && partition.log.startOffset > follower.logStartOffset ? Infinity : 0;
     status.sentBytes = records.range.length;

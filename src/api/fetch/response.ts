@@ -51,8 +51,8 @@ export function hasChanges({ subscription, response, sentBytes }: FetchPartition
 }
 
 /**
- * Stores in the session what the response tells the client. An error has a high watermark of -1, so the partition is
- * listed once more after it recovers.
+ * Stores in the fetch session the offsets that the response reports for a partition. A response with an error has a
+ * high watermark of -1, so the partition counts as changed, and is listed again, when the error ends.
  */
 export function updateCachedOffsets({ subscription, response }: FetchPartitionStatus): CachedPartition {
   subscription.highWatermark = Number(response.highWatermark);

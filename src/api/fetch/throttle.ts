@@ -5,7 +5,10 @@ import { Fetch, type FetchableTopicResponse } from '../../protocol/messages/fetc
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { Context } from '../handler.ts';
 
-/** Charges a response to the client's quota, and returns its `throttleTimeMs`. Measuring it reads no records. */
+/**
+ * Charges a response to the client's quota, and returns its `throttleTimeMs`. The size of the response is measured
+ * without reading the records from disk.
+ */
 export function recordFetchQuota(responses: Init<FetchableTopicResponse>[], context: Context): number {
   const writer = new Writer();
   encodeTo(writer, Fetch.response, context.version, { responses });

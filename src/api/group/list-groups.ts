@@ -28,7 +28,7 @@ export const listGroups = handler(ListGroups, async ({ statesFilter, typesFilter
         }))
         .filter(({ groupState, groupType }) => matchesState(groupState) && matchesType(groupType)),
     }),
-    // If this broker has lost a partition of `__consumer_offsets`, the new leader lists its groups.
+    // If this broker no longer leads a partition of `__consumer_offsets`, the new leader lists the groups in it.
     (errorCode) => (errorCode === ErrorCode.NOT_COORDINATOR ? [] : errorCode),
   );
   const errorCode = results.find((result) => typeof result === 'number');

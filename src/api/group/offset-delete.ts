@@ -21,7 +21,10 @@ import { mergeByTopic } from './store-offsets.ts';
 
 type Response = Init<OffsetDeleteResponse>;
 
-/** If the consumers' subscriptions cannot be decoded, every topic counts as subscribed. */
+/**
+ * Returns a test for whether the group subscribes to a topic. If the consumers' subscriptions cannot be decoded, every
+ * topic counts as subscribed.
+ */
 function subscriptionTest(group: Group): (name: string) => boolean {
   if (group.protocolType !== 'consumer') return () => false;
   const topics = group.subscribedTopics();

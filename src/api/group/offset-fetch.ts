@@ -78,7 +78,8 @@ function fetchOffsets(
       failed.push(topicErrorResponse(topic, ErrorCode.TOPIC_AUTHORIZATION_FAILED));
       continue;
     }
-    // Offsets of a deleted topic with the same name remain if their tombstones could not be written.
+    // The topic id is compared, because the group may still have offsets for a deleted topic of the same name. That
+    // happens if their tombstones could not be written.
     const currentId = node.image.topic(name)?.id ?? ZERO_UUID;
     const partitions = partitionIndexes.map((index) => {
       const committed = offsets.get(name)?.get(index);

@@ -95,7 +95,7 @@ export function storeOffsets(
   const { known, unknown } = resolveTopics(request, byId, node);
   if (known.length === 0) return { topics: mergeByTopic(unknown) };
 
-  // Despite the setting's name, Kafka counts UTF-16 code units.
+  // Although the setting's name says bytes, Kafka counts UTF-16 code units.
   const maxMetadataLength = config.get('offset.metadata.max.bytes');
   const isMetadataValid = ({ committedMetadata }: OffsetCommitRequestPartition): boolean =>
     (committedMetadata?.length ?? 0) <= maxMetadataLength;

@@ -36,7 +36,7 @@ export const describeConfigs: Guard<DescribeConfigsRequest, DescribeConfigsRespo
   request,
   { access, serve },
 ) => {
-  // If any resource has an unknown type, the handler fails all of them.
+  // If any resource has an unknown type, the handler fails every resource, so there is nothing to authorize.
   if (!request.resources.every(isKnown)) return serve(request);
   const refusals = request.resources.map((resource) =>
     authorizationError(resource, 'DESCRIBE_CONFIGS', access),

@@ -27,7 +27,10 @@ export const ANYONE = 'anyone';
 /** Marks a handler that authorizes by itself, because it is on a hot path or ACLs affect several of its steps. */
 export const IN_HANDLER = 'in handler';
 
-/** A handler together with its kind of authorization. The handler table accepts only these, so none is forgotten. */
+/**
+ * A handler together with the way in which its requests are authorized. The handler table accepts only this type, so no
+ * handler can be added without a decision about authorization.
+ */
 export interface Guarded extends Handler {
   readonly check: typeof ANYONE | typeof IN_HANDLER | 'guard';
 }

@@ -71,7 +71,8 @@ function deletionError(
   const mayDescribe = access.isAllowed('DESCRIBE', 'TOPIC', name);
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'DELETE');
   if (access.authorize('DELETE', 'TOPIC', name)) {
-    // Delete implies Describe unless an ACL denies Describe. Such an ACL prevents deletion by name, but not by id.
+    // An Allow ACL for Delete also allows Describe, unless another ACL denies Describe. That Deny ACL prevents deletion
+    // by name, but not by id.
     return wanted.name === null || access.authorize('DESCRIBE', 'TOPIC', name)
       ? undefined
       : { ...wanted, ...denied('TOPIC_AUTHORIZATION_FAILED', 'DESCRIBE') };
@@ -129,7 +130,7 @@ export const deleteRecords: Guard<DeleteRecordsRequest, DeleteRecordsResponse> =
     name,
     partitions: partitions.map(({ partitionIndex }) => ({ partitionIndex, lowWatermark: -1, errorCode })),
   }));
-  // The handler syncs the disk, which an unauthorized client must not be able to trigger.
+  // The handler syncs the disk, so it is not called if the client is authorized for none of the topics.
   const served = topics.length > 0 ? await serve({ ...request, topics }) : {};
   return { topics: [...(served.topics ?? []), ...refused] };
 };

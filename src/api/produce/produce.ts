@@ -56,7 +56,8 @@ export const produce = handler(Produce, (request, context) => {
   const verification = verifyBatches(topics, request.transactionalId, context);
   if (!(verification instanceof Promise)) return appendAndWait(request, topics, verification, context);
 
-  // The transaction coordinator is being asked, and the read buffer will be reused before it responds.
+  // Verification must wait for the transaction coordinator. The records are copied, because the connection reuses its
+  // read buffer during that wait.
   for (const { partitionData } of topics)
     for (const data of partitionData) data.records &&= Buffer.from(data.records);
   return verification.then((verified) =>
@@ -95,7 +96,7 @@ function areComplete(results: (AppendResult | Promise<AppendResult>)[]): results
 
 /**
  * Validates and appends one partition's batch. Returns a promise only if the result must wait for the high watermark.
- * The order of the checks decides which error a request with several faults gets, so it must not change.
+ * The order of the checks decides which error is returned when several checks would fail, so it must not change.
  */
 function append(
   { topic, error: topicError }: ProduceTopic,

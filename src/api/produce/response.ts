@@ -26,14 +26,17 @@ const ERRORS_WITHOUT_LOG_START_OFFSET = new Set<ErrorName>([
   'NOT_LEADER_OR_FOLLOWER',
 ]);
 
-/** With `partition`, the result has its log start offset, except for the errors that Kafka reports without one. */
+/**
+ * Builds the result of a failed append. If `partition` is given, the result includes its log start offset, except for
+ * the errors that Kafka reports without one.
+ */
 export function failedAppend(index: number, error: KafkaError, partition?: Partition): AppendResult {
   const logStartOffset =
     partition && !ERRORS_WITHOUT_LOG_START_OFFSET.has(error.errorName) ? partition.log.startOffset : -1;
   return { index, error, baseOffset: -1, logAppendTimeMs: -1, logStartOffset };
 }
 
-/** `results` has one list for each of `topics`, in the same order. */
+/** Builds the Produce response. `results` has one list for each entry of `topics`, in the same order. */
 export function buildResponse(
   topics: readonly ProduceTopic[],
   results: readonly (readonly AppendResult[])[],
@@ -67,7 +70,8 @@ function partitionResponse(
     baseOffset,
     logAppendTimeMs,
     logStartOffset,
-    // Kafka sends a message only with these errors. For the others, clients use their own text, which apps match on.
+    // Kafka sends a message only with these errors. For other errors, clients show their own text, and applications may
+    // depend on that text.
     ...(error instanceof RecordsError && { recordErrors: error.recordErrors, errorMessage: error.detail }),
     ...(error instanceof ExplainedError && { errorMessage: error.detail }),
     ...(errorCode === ErrorCode.NOT_LEADER_OR_FOLLOWER && {

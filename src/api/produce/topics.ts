@@ -10,7 +10,7 @@ import type { Context } from '../handler.ts';
 export interface ProduceTopic extends TopicProduceData {
   /** The topic in the metadata image, or undefined if it does not exist. */
   readonly topic: Topic | undefined;
-  /** Set by authorization or verification if all the topic's partitions must fail. The first error stays. */
+  /** The error for all the topic's partitions, if authorization or verification failed. The first error is kept. */
   error: KafkaError | undefined;
 }
 
@@ -18,7 +18,7 @@ export function resolveTopics(topicData: TopicProduceData[], context: Context): 
   return withoutDuplicates(topicData).map((data) => resolveTopic(data, undefined, context));
 }
 
-/** Repeats the lookups after an await, during which a topic may have been deleted or created. */
+/** Looks the topics up again after an await, during which a topic may have been deleted or created. */
 export function resolveAgain(topics: readonly ProduceTopic[], context: Context): ProduceTopic[] {
   return topics.map((data) => resolveTopic(data, data.error, context));
 }

@@ -35,8 +35,8 @@ export const describeProducers = handler(DescribeProducers, ({ topics }, { node 
     topics: topics.map(({ name, partitionIndexes }) => ({
       name,
       partitions: partitionIndexes.map((index) =>
-        // A partition that the request repeats is described once. That does not apply to an unknown topic, because each
-        // key of the cache would copy a name that can be very long.
+        // A partition that the request repeats is described only once. Partitions of an unknown topic are not cached,
+        // because each cache key would copy a topic name that can be very long.
         node.image.topic(name)
           ? once(`${index} ${name}`, () => describe(name, index, node))
           : describe(name, index, node),

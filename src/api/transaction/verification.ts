@@ -52,7 +52,10 @@ export interface Verification {
 
 export const NO_VERIFICATION: Verification = { check: () => {} };
 
-/** For each partition: its guard, the error of its write, or undefined if the transaction is already open there. */
+/**
+ * Maps each partition to its VerificationGuard, or to the error that its write gets. The value is undefined if the
+ * transaction is already open in that partition.
+ */
 type Guards = Map<Partition, VerificationGuard | KafkaError | undefined>;
 
 /** Verifies a producer's writes. Returns a promise only if the transaction coordinator must be asked. */
@@ -64,7 +67,8 @@ export function verifyTransaction(
 ): Verification | Promise<Verification> {
   const { node, peer } = context;
   const { config, clock } = node;
-  // A negative producer id or epoch is always verified, and fails. Its batches would look non-transactional.
+  // A write with a negative producer id or epoch is verified even if verification is disabled, so that it fails. In the
+  // log, its batches would look non-transactional.
   const hasValidId = producer.producerId >= 0n && producer.producerEpoch >= 0;
   if (hasValidId && !producer.addsPartitions && !config.get('transaction.partition.verification.enable'))
     return NO_VERIFICATION;
@@ -81,7 +85,8 @@ export function verifyTransaction(
       if (errorCode !== ErrorCode.NONE)
         guards.set(write.partition, toProducerError(producer, errorNameOf(errorCode)));
     }
-    // After a leader change, the log may have been truncated, which discards the guard.
+    // A write fails if its partition's leader epoch changed during the verification. The log may have been truncated in
+    // that time, and a truncation discards the VerificationGuard.
     const withNewLeader = writes.filter(
       ({ partition }, position) => partition.leaderEpoch !== leaderEpochs[position],
     );
@@ -100,7 +105,10 @@ export function verifyTransaction(
   });
 }
 
-/** Takes a guard for each write that would open the transaction in its partition. Those writes are `unverified`. */
+/**
+ * Takes a VerificationGuard for each write that would open the transaction in its partition. Those writes are returned
+ * as `unverified`, because the transaction coordinator must still confirm them.
+ */
 function takeGuards(
   producer: TransactionalProducer,
   writes: readonly PartitionWrite[],
@@ -127,8 +135,9 @@ function takeGuards(
 }
 
 /**
- * Under transaction version 2, a marker that arrived during the verification may belong to the previous transaction.
- * That gives CONCURRENT_TRANSACTIONS, so that the write is verified again instead of failing.
+ * Checks whether a transaction marker arrived during the verification, and returns an error code. Under transaction
+ * version 2, such a marker may belong to the previous transaction. The result is then CONCURRENT_TRANSACTIONS, so that
+ * the write is verified again instead of failing.
  */
 function checkForMarker(
   producer: TransactionalProducer,
@@ -142,7 +151,7 @@ function checkForMarker(
 function checkGuard(producer: TransactionalProducer, partition: Partition, guards: Guards): void {
   const guardOrError = guards.get(partition);
   if (guardOrError instanceof KafkaError) throw guardOrError;
-  // This broker became the partition's leader only while it was verifying the other partitions.
+  // A partition has no entry if this broker became its leader while the other partitions were being verified.
   if (!guards.has(partition)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
   if (!partition.log.producers.isVerified(producer, guardOrError))
     throw new KafkaError('INVALID_TXN_STATE', 'The transaction ended before this write could be appended.');
@@ -159,7 +168,8 @@ function toProducerError(
       'INVALID_PRODUCER_EPOCH',
       `${id} has timed out, or another producer has taken it over.`,
     );
-  // The coordinator does not know another partition of this request yet. No producer retries this error code.
+  // OPERATION_NOT_ATTEMPTED means that the coordinator does not know another partition of this request yet. No producer
+  // retries that error, so a retriable one replaces it.
   if (errorName === 'OPERATION_NOT_ATTEMPTED') return new KafkaError('COORDINATOR_NOT_AVAILABLE');
   if (errorName !== 'TRANSACTION_ABORTABLE') return new KafkaError(errorName);
   const detail = `The partition is not in the transaction of ${id}; abort it, and begin again.`;

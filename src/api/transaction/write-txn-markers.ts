@@ -43,7 +43,7 @@ export const writeTxnMarkers = handler(WriteTxnMarkers, async (request, { node }
         const results: Results = byProducer.get(marker.producerId) ?? new Map();
         const codes = results.get(name) ?? new Map<number, number>();
         byProducer.set(marker.producerId, results.set(name, codes));
-        // A marker with a negative producer id or epoch would look like a batch without a producer.
+        // A negative producer id or epoch is rejected, because the marker would look like a batch without a producer.
         const outcome =
           marker.producerId < 0n || marker.producerEpoch < 0
             ? Promise.resolve(ErrorCode.INVALID_REQUEST)

@@ -29,7 +29,10 @@ import {
 } from './exchange.ts';
 
 const LOGIN_TIMEOUT_MS = 10_000;
-/** The longest authentication has five frames: ApiVersions twice, the handshake and two tokens. */
+/**
+ * The most frames that a client may send before it is authenticated. The longest valid authentication has five:
+ * ApiVersions twice, the handshake and two tokens.
+ */
 const MAX_LOGIN_FRAMES = 8;
 const MIN_RELOGIN_INTERVAL_MS = 1000;
 /** Text from a client is cut to this length in log lines. */
@@ -232,7 +235,10 @@ export class SaslServerAuthenticator {
     );
   }
 
-  /** Sends the failure after a delay that slows down guessing (KIP-306), and closes. Nothing more is read. */
+  /**
+   * Sends the failure after a delay that slows down password guessing (KIP-306), and then closes the connection. No
+   * further request is read.
+   */
   #fail(failure: AuthFailure, reply: Reply): Promise<Reply> {
     const { clock, settings } = this.#listener;
     this.#log(failure);

@@ -46,7 +46,8 @@ async function readKeys(url: URL, signal: AbortSignal): Promise<KeySet> {
   try {
     return createKeySet(JSON.parse(decodeText(Buffer.concat(chunks))) as JSONWebKeySet);
   } catch {
-    // The JSON parser's message would quote the text, which could be a private key that was configured by mistake.
+    // The JSON parser's error is dropped, because its message quotes the text. That text could be a private key that
+    // was configured by mistake.
     throw new Error('the content is not JSON with a list of "keys"');
   }
 }

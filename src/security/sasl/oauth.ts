@@ -43,7 +43,8 @@ export function oauthBearer(check: TokenValidator): Mechanism {
   return () => {
     let failure: AuthFailure | undefined;
     return async (message): Promise<Step> => {
-      // Kafka would check another token here. RFC 7628 ends the exchange instead, so each guess costs a connection.
+      // After a rejected token, Kafka would accept another token on the same connection. RFC 7628 ends the exchange
+      // instead, so each guess costs the client a new connection.
       if (failure) return message === SEPARATOR ? failure : authFailure(failure.user, failure.reason);
       const parsed = parse(message);
       if (!parsed) return authFailure(undefined, 'the message is not a valid OAUTHBEARER message');

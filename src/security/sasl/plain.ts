@@ -7,7 +7,7 @@ function sha256(password: string): Buffer {
   return createHash('sha256').update(password).digest();
 }
 
-/** Compares passwords in constant time. That includes an unknown user, for whom `expected` is undefined. */
+/** Compares passwords in constant time. The time is the same for an unknown user, for whom `expected` is undefined. */
 export function isSamePassword(given: string, expected: string | undefined): boolean {
   return timingSafeEqual(sha256(given), sha256(expected ?? '')) && expected !== undefined;
 }

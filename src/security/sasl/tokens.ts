@@ -1,6 +1,6 @@
 /**
  * Validates OAUTHBEARER tokens, both signed (KIP-768) and unsigned (KIP-255). The times in a token come from its
- * issuer, so they are compared with the real clock, which the test kit does not move.
+ * issuer, so they are compared with the real clock, which a test's `advanceTime` does not move.
  */
 import type { JWTPayload, JWTVerifyOptions } from 'jose';
 import type { SignedTokens, UnsignedTokens } from '../../config/security/oauth.ts';
