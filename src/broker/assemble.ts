@@ -19,7 +19,10 @@ import { CoordinatorLeadership } from './coordinator-leadership.ts';
 import type { BrokerParts, Deployment, StartupContext } from './deployment.ts';
 import { MetadataListeners } from './metadata-listeners.ts';
 
-/** The channels from this broker to every broker. It reaches itself like any other, as for transaction markers. */
+/**
+ * Looks up the channel from this broker to any broker. The broker also has a channel to itself, so that a request such
+ * as WriteTxnMarkers is sent in the same way to every broker.
+ */
 class BrokerRoutes {
   readonly #nodeId: number;
   readonly #image: MetadataImage;

@@ -20,8 +20,8 @@ export interface BrokerOptions extends BrokerHooks {
   readonly logger: Logger;
   readonly net?: Net;
   /**
-   * A local cluster passes this for each of its nodes. Otherwise the configuration decides whether the broker runs
-   * alone or under Kafka's controllers.
+   * Connects the broker to its controller. A local cluster passes this for each of its nodes. If it is omitted, the
+   * configuration decides whether the broker runs alone or under Kafka's controllers.
    */
   readonly deploy?: DeploymentFactory;
   /** When this promise settles, a start that is waiting for its cluster fails with the code OTTLA_INTERRUPTED. */
@@ -29,8 +29,9 @@ export interface BrokerOptions extends BrokerHooks {
 }
 
 /**
- * The quorum's code is imported statically. With a dynamic import, the bundler would wrap almost every module in a
- * function of its own, and the library would take a seventh longer to load.
+ * Chooses between a lone broker and a broker under Kafka's controllers. `deployUnderQuorum` is imported statically,
+ * because a dynamic import would make the bundler wrap almost every module in a function of its own, and the library
+ * would take a seventh longer to load.
  */
 const deployByConfig: DeploymentFactory = (context) => {
   const { quorum } = context.config;
@@ -141,7 +142,8 @@ export class Broker {
       this.#uncleanStop ??= error;
     if (this.#closing || this.#failure) return;
     this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
-    // During the start, `start` reports the failure and stops the parts, once it has finished creating them.
+    // If the broker is still starting, `Broker.start` reports the failure. It also stops the broker's parts, once it
+    // has finished creating them.
     if (!(this.#running as RunningBroker | undefined)) return;
     this.#logger.error(
       error instanceof UserError ? { problem: error.message } : { err: this.#failure },

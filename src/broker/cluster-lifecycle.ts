@@ -5,7 +5,9 @@ import type { Uuid } from '../protocol/uuid.ts';
 import type { BrokerParts, Lifecycle, StartupContext } from './deployment.ts';
 import { BrokerLifecycleManager, type QuorumChecks } from './lifecycle-manager.ts';
 
-/** The steps that are the same for a node of a local cluster and for a broker under Kafka's controllers. */
+/**
+ * The start and stop steps that are the same for a node of a local cluster and for a broker under Kafka's controllers.
+ */
 export abstract class ClusterLifecycle implements Lifecycle {
   protected readonly context: StartupContext;
   protected readonly parts: BrokerParts;
@@ -20,7 +22,10 @@ export abstract class ClusterLifecycle implements Lifecycle {
     parts.metadataListeners.add({ onChange: () => this.#manager.onMetadataChange() });
   }
 
-  /** The logs of these topics are deleted at the start. The logs of any other unknown topic are only set aside. */
+  /**
+   * Returns the ids of the topics that are known to be deleted. Their logs are deleted when the broker starts. The
+   * directories of any other unknown topic are only renamed to `-stray`.
+   */
   protected abstract deletedTopicIds(): ReadonlySet<Uuid>;
 
   get clientDispatch(): Dispatch {
@@ -41,7 +46,8 @@ export abstract class ClusterLifecycle implements Lifecycle {
     this.#hasWrittenDirectory = true;
     await logManager.beginWriting();
     await logManager.format();
-    // No topic name counts as known, because a topic may have been deleted and created again while the broker was down.
+    // The topic id of every partition directory is checked, even if its topic name is in the metadata. A topic may have
+    // been deleted and created again under the same name while the broker was down.
     await logManager.finishDeletions(
       () => false,
       () => this.deletedTopicIds(),
@@ -62,6 +68,6 @@ export abstract class ClusterLifecycle implements Lifecycle {
     return this.#manager.controlledShutdown();
   }
 
-  /** Drops the connections to the other nodes without a word, as a killed process would. */
+  /** Drops the connections to the other nodes without notifying them, as a killed process would. */
   protected abstract disconnect(): void;
 }

@@ -20,7 +20,9 @@ export class CoordinatorLeadership {
   readonly #loadWatchers: (() => void)[] = [];
   /** The error of a load that failed after `onElection` had returned, and that is not retried. */
   #fatalError: unknown;
-  /** Wakes `whenLoaded`, which only the start calls. */
+  /**
+   * Wakes the pending call of `whenLoaded`. There is at most one, because only the broker's start-up calls that method.
+   */
   #wake: (() => void) | undefined;
 
   constructor(node: Node, retriesReadErrors: () => boolean, fail: (error: unknown) => void) {
@@ -31,8 +33,8 @@ export class CoordinatorLeadership {
   }
 
   /**
-   * Calls the watcher whenever a load that continued in the background ends, in the same step, before the coordinator
-   * sends anything.
+   * Calls `watcher` whenever a coordinator finishes loading a partition in the background. The call is synchronous, so
+   * it comes before the coordinator sends anything.
    */
   watchLoads(watcher: () => void): void {
     this.#loadWatchers.push(watcher);
@@ -50,7 +52,10 @@ export class CoordinatorLeadership {
       if (!this.#node.image.topicById(id)) this.#byTopicName.get(name)?.close();
   }
 
-  /** Loads and unloads the partitions of those among `topics` that belong to a coordinator. */
+  /**
+   * For each of `topics` that is a coordinator's internal topic, loads the partitions that this broker leads and
+   * unloads the others.
+   */
   followLeadership(topics: readonly Topic[]): void {
     const { image, replicas } = this.#node;
     for (const { name, id } of topics) {
@@ -90,7 +95,10 @@ export class CoordinatorLeadership {
     }
   }
 
-  /** Has the partition loaded again later if the disk failed under a running broker. Otherwise returns false. */
+  /**
+   * Schedules another attempt to load the partition and returns true, if `error` is a disk error and the broker is
+   * running. Otherwise returns false.
+   */
   #scheduleRetry(error: unknown, topicId: Uuid, partition: Partition): boolean {
     if (!this.#retriesReadErrors() || systemErrorCode(error) === undefined) return false;
     storageError(error, partition.log.directory, this.#node.logger);

@@ -1,5 +1,5 @@
 /**
- * A broker runs in one of three forms, and each form implements the interfaces in this file:
+ * A broker is deployed in one of three ways, and each has its own implementation of the interfaces in this file:
  *
  *   a lone broker with an embedded controller    broker/lone-deployment.ts
  *   a node of a local cluster                    cluster/local-deployment.ts
@@ -66,7 +66,7 @@ export interface Deployment {
   readonly handlers: readonly Handler[];
   /** The topics that may hold records which a Kafka broker wrote. */
   readonly kafkaTopics: KafkaTopics | 'all';
-  /** The nodes of a local cluster share one account of the records that they have sent to group members. */
+  /** Tracks which records have been sent to group members. All the nodes of a local cluster share one tracker. */
   readonly deliveries?: DeliveryTracker;
   /** Returns the channel to another broker, or undefined if there is none now. */
   channelTo(broker: BrokerState): Channel | undefined;
@@ -89,6 +89,6 @@ export interface Lifecycle {
   prepareDirectory?(): Promise<void>;
   /** Resolves once the broker's own metadata image shows it unfenced, and so it leads its partitions. */
   unfence(): Promise<void>;
-  /** Runs in the same synchronous step in which the listeners begin to serve clients. */
+  /** Is called at the moment when the listeners begin to serve clients, with no `await` in between. */
   onServing?(): void;
 }

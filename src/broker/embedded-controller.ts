@@ -1,6 +1,6 @@
 /**
- * Starts the controller in this process. For a lone broker `logManager` is the broker's own data directory, and for a local
- * cluster it is a directory of the controller's own.
+ * Starts the controller in this process. For a lone broker, `logManager` manages the broker's own data directory. For a
+ * local cluster, it manages a separate directory that belongs to the controller.
  */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { activationRecords } from '../controller/activation.ts';
@@ -32,10 +32,11 @@ export async function startEmbeddedController(
   const controller = new Controller(logManager, config, stored, kafkaTopics, fail);
   teardown.push(() => controller.close());
   await controller.activate(activation);
-  // The directory is formatted only now, so that an interrupted adoption starts over at the next start.
+  // The directory is formatted only now. If the start is interrupted while it generates metadata for existing
+  // partitions (see controller/adoption.ts), the next start then does that again from the beginning.
   await logManager.format();
-  // This must come before the broker registers. Registering can trigger a snapshot, and a snapshot has no record of
-  // which topics were deleted.
+  // The deletions must be finished before the broker registers. Registering can trigger a snapshot, and a snapshot has
+  // no record of which topics were deleted.
   await logManager.finishDeletions(
     (name) => controller.image.topic(name) !== undefined,
     () => controller.deletedTopicIds(),

@@ -3,8 +3,8 @@
  *
  * A power cut may lose the end of `__transaction_state` and keep the end of other logs, or the other way round. A
  * partition can then hold an open transaction that no coordinator will end, which blocks its last stable offset
- * forever. It can also hold one that the commit of a later transaction would wrongly commit, or a producer epoch above
- * the coordinator's, which fences the rightful producer.
+ * forever. The commit marker of a later transaction could also commit those open records by mistake. And a partition
+ * can hold a producer epoch above the coordinator's, which fences the rightful producer.
  *
  * Kafka leaves these cases to its operator, with `kafka-transactions.sh` (KIP-664). Repairing them needs every log in
  * one place, so only a lone broker does it.
@@ -67,8 +67,9 @@ export class HangingTransactions {
   }
 
   /**
-   * Hanging transactions are only reported, and not aborted, if their coordinator may be elsewhere. That is the case
-   * when the directory may be one broker's share of a cluster, or has no `__transaction_state`.
+   * Whether hanging transactions may be aborted. They are only reported if their coordinator may be on another broker.
+   * That is the case when the data directory may belong to one broker of a larger cluster, or has no
+   * `__transaction_state`.
    */
   get #mayAbort(): boolean {
     const { config, image } = this.#node;
@@ -79,8 +80,8 @@ export class HangingTransactions {
    * Checks the open transactions of every partition against the transaction coordinator.
    *
    * Call this in the same synchronous step in which partitions become leaders or a coordinator finishes loading, so
-   * that it runs before any marker or request. It does nothing once a call has checked all partitions. A long load or a
-   * failing disk can delay that.
+   * that it runs before any marker or request. While a coordinator is loading or the disk is failing, a call may not be
+   * able to check every partition. Once a call has checked them all, later calls do nothing.
    */
   findAndAbort(): void {
     if (this.#isDone) return;
@@ -106,8 +107,9 @@ export class HangingTransactions {
             const isHanging =
               entry.transactionStart >= 0 &&
               (transaction ? !willBeEnded(transaction, entry, topic.name, partition) : knowsAllTransactions);
-            // The producer of an aborted transaction must be fenced, or it would go on and commit the rest of that
-            // transaction. So must one whose epoch in this partition is above the coordinator's.
+            // The producer of a hanging transaction must be fenced, or it would continue after the abort and commit the
+            // rest of that transaction. A producer must also be fenced if its epoch in this partition is above the
+            // coordinator's.
             const needsFencing =
               transaction && entry.epoch >= transaction.producerEpoch + (isHanging ? 0 : 1);
             if (needsFencing && id !== undefined)
@@ -140,8 +142,9 @@ export class HangingTransactions {
   }
 
   /**
-   * Fencing waits until no coordinator is loading. It raises the epoch of a prepared transaction, and the check after
-   * the next load would then take that transaction's own records for hanging ones.
+   * Fences the producers in `#epochsToFence`, but only once no coordinator is loading. Fencing bumps the epoch of a
+   * prepared transaction. `findAndAbort` runs again after each load, and would then mistake that transaction's own
+   * records for a hanging transaction.
    */
   #fenceProducers(): void {
     if (!this.#mayAbort || isAnyCoordinatorLoading(this.#node)) return;
@@ -152,8 +155,9 @@ export class HangingTransactions {
   /**
    * Writes an abort marker. Throws KafkaError if the write fails.
    *
-   * If the producer's fencing must wait for a load, the marker raises the epoch. Should the broker be killed meanwhile,
-   * the next start finds no open transaction here, but it finds an epoch above the coordinator's and fences the producer.
+   * If the producer cannot be fenced yet because a coordinator is loading, the marker bumps the producer epoch. If the
+   * broker is killed before the fencing, the next start finds no open transaction in this partition. But it finds an
+   * epoch above the coordinator's, and so it still fences the producer.
    */
   #abort(
     { producerId, epoch, coordinatorEpoch }: ProducerSnapshotEntry,

@@ -110,7 +110,8 @@ export class BrokerLifecycleManager {
     for (;;) {
       const reply = await controller.heartbeat(true).catch(ignoreUnreachable);
       if (reply?.shouldShutDown) return controller.catchUp().catch(ignoreUnreachable);
-      // Without an answer, only a broker under Kafka's controllers tries again, because they may be in an election.
+      // If the heartbeat got no response, only a broker under Kafka's controllers tries again, because those
+      // controllers may be electing a leader.
       if ((reply ? reply.errorCode : !quorum) || clock.monotonicMs() >= deadlineMs) break;
       await new Pacer(clock).sleep(RETRY_MS);
     }

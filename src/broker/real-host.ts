@@ -17,8 +17,8 @@ import {
 import { startError } from './start-error.ts';
 
 /**
- * Returns the clock, disk and source of random numbers for a run that is not a simulation. With `--from`, the
- * directories are read through a disk in memory. That disk takes every write, so the originals never change.
+ * Returns the clock, disk and source of random numbers for a run that is not a simulation. With `--from`, the data
+ * directories are read through an in-memory disk. All writes stay in memory, so the original files never change.
  */
 export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock = realClock): Host {
   const random = realRandom;

@@ -32,7 +32,10 @@ import { createTopics } from './initial-topics.ts';
 import { type Address, advertisedPortWarnings, dialableAddress } from './addresses.ts';
 import { registrationRequest } from './registration.ts';
 
-/** The callbacks through which the test kit, seeds and metrics attach to a broker. */
+/**
+ * The callbacks through which the testing API (src/testing), the loading of seed data, and the metrics attach to a
+ * broker.
+ */
 export interface BrokerHooks {
   /** These hooks also see the requests that brokers send within the process. */
   readonly requestHooks?: RequestHooks<Node>;
@@ -56,7 +59,8 @@ export interface RunningBroker {
 
 export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   const { config, host, fail, teardown } = options;
-  // A running broker retries a failed disk read. A broker that is starting or stopping fails, so that it cannot hang.
+  // A failed disk read is retried only while the broker is running. During the start or the stop the error is thrown,
+  // so that neither can hang.
   let isRunning = false;
 
   const socketServer = await bindListeners(options);
@@ -113,7 +117,10 @@ function lockDirectories(options: StartupOptions): StartupContext {
   };
 }
 
-/** Registers with the controller. The warnings come afterwards, because some are about settings in the metadata log. */
+/**
+ * Registers with the controller, and then logs the configuration warnings. They are logged after the registration
+ * because some are about settings in the metadata log.
+ */
 async function register(
   { nodeId, config, logger, logManager }: StartupContext,
   { node }: BrokerParts,
@@ -141,7 +148,10 @@ async function openLogs(
   metadataFollower.follow((topics) => metadataListeners.publish(topics)).catch(fail);
 }
 
-/** Closing the logs writes the clean shutdown marker. Without that, the next start recovers them as after a crash. */
+/**
+ * Stops the broker's parts, and closes the logs if `closesLogs` is set. Closing the logs writes the clean shutdown
+ * marker. Without that marker, the next start recovers the logs as after a crash.
+ */
 async function closeParts(
   { logManager }: StartupContext,
   parts: BrokerParts,

@@ -137,7 +137,7 @@ export class Cluster {
     return this.#members.flatMap(({ latest }) => latest?.node ?? []);
   }
 
-  /** Returns undefined while the node is down. */
+  /** Returns a node's running broker, or undefined while the node is down. */
   broker(nodeId: number): Broker | undefined {
     return this.#members[nodeId - 1]?.broker;
   }
@@ -188,7 +188,8 @@ export class Cluster {
       if (pending === undefined) return;
       if (polls === MAX_SETTLE_POLLS)
         throw new UserError('OTTLA_TIMEOUT', `The cluster did not settle: ${pending}; its log may say why.`);
-      // A coordinator's load always ends, however long its log is, so that time does not count.
+      // The time that a coordinator spends loading does not count towards the timeout. A long log takes long to load,
+      // but the load always ends.
       if (!this.#connectedNodes.some(isAnyCoordinatorLoading)) polls++;
       await pacer.sleep(POLL_MS);
     }
@@ -265,8 +266,8 @@ export class Cluster {
   }
 
   /**
-   * Binds a node's ports and holds them. This comes first, so that a port in use fails the start before anything is
-   * written.
+   * Binds a node's ports and keeps them bound. The cluster does this first, so that a port in use fails the start
+   * before anything is written.
    */
   async #reservePorts({ id, ports }: Member): Promise<void> {
     const { config, host, logger } = this.#options;
@@ -313,7 +314,7 @@ export class Cluster {
   #fail(error: unknown): void {
     if (this.#closing || this.#failure) return;
     this.#failure = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
-    // During the start, `start` reports the failure and closes the cluster.
+    // If the cluster is still starting, `Cluster.start` reports the failure and closes the cluster.
     if (this.#hasStarted) void this.close();
   }
 

@@ -68,7 +68,10 @@ export class HostedController {
     }
   }
 
-  /** Returns the links for one run of a broker, from its start to its stop. */
+  /**
+   * Returns the channels and callbacks that connect a broker to the cluster. They are valid for one run of that broker,
+   * from its start to its stop.
+   */
   createLinks(nodeId: number): ClusterLinks {
     const { switchboard } = this.#options;
     const channels = new Map<number, Channel>();

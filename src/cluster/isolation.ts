@@ -15,8 +15,9 @@ import { InitProducerId } from '../protocol/messages/init-producer-id.ts';
 import { Metadata } from '../protocol/messages/metadata.ts';
 
 /**
- * An isolated node has a connected node answer these requests. No error code makes a client send them to another broker,
- * and if the connection is closed, kafkajs reconnects to the same broker until it gives up.
+ * An isolated node passes these requests to a connected node, which answers them. There is no error code that makes a
+ * client send them to another broker. Closing the connection does not help either, because kafkajs reconnects to the
+ * same broker until it gives up.
  */
 const PROXIED_API_KEYS = new Set(
   [Metadata, FindCoordinator, DescribeCluster, DescribeTopicPartitions, InitProducerId].map(({ key }) => key),
@@ -25,7 +26,7 @@ const PROXIED_API_KEYS = new Set(
 export class IsolationHandler {
   /** The channel to the controller. The outcome of each call on it tells whether the node is cut off. */
   readonly controller: Channel;
-  /** Set only between `start` and `stop`. */
+  /** The parts of this node's broker. They are set only between `start` and `stop`. */
   #parts: BrokerParts | undefined;
   #isCatchingUp = false;
   readonly #fail: (error: unknown) => void;

@@ -6,10 +6,9 @@ import { partitionName } from '../storage/names.ts';
 
 /**
  * Yields each change that has not finished, as a clause for an error message. `image` is the controller's, and `nodes`
- * are the nodes that can reach the controller.
- *
- * Unless `fencesOnDisconnect` is set, a node that is down or isolated stays unfenced until its session expires.
- * Whatever waits only for that is not counted as pending.
+ * are the nodes that can reach the controller. Unless `fencesOnDisconnect` is set, a node that is down or isolated
+ * stays unfenced until its session expires. A change that waits only for such a session to expire is not counted as
+ * pending.
  */
 export function* pendingChanges(
   image: MetadataImage,

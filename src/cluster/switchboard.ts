@@ -48,7 +48,7 @@ export class Switchboard {
     return this.#isolated.has(nodeId);
   }
 
-  /** Returns undefined while that node is down or isolated. */
+  /** Returns a node's request dispatcher, or undefined while that node is down or isolated. */
   connectedDispatch(nodeId: number): Dispatch | undefined {
     return this.#isolated.has(nodeId) ? undefined : this.#dispatches.get(nodeId);
   }

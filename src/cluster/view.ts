@@ -33,12 +33,13 @@ export class OutageError extends UserError {
 
 /**
  * Reads the state of one broker or of a whole local cluster directly, without requests. It finds each partition on its
- * leader, and each group on its coordinator. The test kit, seeds and metrics are built on it.
+ * leader, and each group on its coordinator. The testing API (src/testing), the loading of seed data, and the metrics
+ * are built on it.
  */
 export class View {
   readonly image: MetadataImage;
   readonly #cluster: Cluster | undefined;
-  /** Set if this is the view of one broker. Otherwise `#cluster` is set. */
+  /** The broker, if this View reads a single broker. Otherwise `#cluster` is set. */
   readonly #singleNode: Node | undefined;
 
   constructor(nodeOrCluster: Node | Cluster) {
@@ -111,7 +112,10 @@ export class View {
     return location && this.leaderNode(...location)?.groups.stateMachineFor(groupId);
   }
 
-  /** Returns undefined if the group's coordinator is loaded and all of its state is committed. */
+  /**
+   * Returns the reason why a group's state cannot be read now. Returns undefined if the group's coordinator is loaded
+   * and all of its state is committed.
+   */
   coordinatorOutage(groupId: string): Outage | undefined {
     const location = this.#coordinatorPartition(groupId);
     if (!location) return undefined;
@@ -151,7 +155,10 @@ export class View {
     return this.#pendingFencing(name, state) ?? { reason: `${name} is changing its leader`, isPassing: true };
   }
 
-  /** Returns undefined if a write with acks=all would be answered at once. */
+  /**
+   * Returns the outage that holds up a write with acks=all to this partition. Returns undefined if such a write would be
+   * answered at once.
+   */
   writeOutage(topic: Topic, index: number): Outage | undefined {
     const state = topic.partitions[index];
     if (!state) return undefined;
@@ -178,7 +185,7 @@ export class View {
 
   /**
    * Returns an outage if an ISR member is down or isolated but not fenced yet. The high watermark cannot advance until
-   * it is.
+   * that member is fenced.
    */
   #pendingFencing(name: string, { isr }: PartitionState): Outage | undefined {
     const id = isr.find((each) => this.#whyUnreachable(each));
@@ -217,7 +224,10 @@ function ledElsewhere(name: string, leader: number): Outage {
   return { reason, isPassing: false, fix: 'use a Kafka client, or startCluster()' };
 }
 
-/** Throws OutageError if there is any outage. One that will not end by itself is reported in preference. */
+/**
+ * Throws OutageError if there is any outage. If there are several, it prefers to report an outage that will not end by
+ * itself.
+ */
 export function throwOnOutage(outages: readonly (Outage | undefined)[]): void {
   const outage = outages.find((each) => each?.isPassing === false) ?? outages.find(Boolean);
   if (outage) throw new OutageError(outage);

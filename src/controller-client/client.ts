@@ -30,7 +30,7 @@ export type Forward = <Request, Response>(
   sender?: OriginalClient,
 ) => Promise<Response>;
 
-/** The part of talking to the controller that differs when the controllers are Kafka's own, in other processes. */
+/** The operations that a broker needs in addition when its controllers are Kafka's own, and run in other processes. */
 export interface RemoteController {
   readonly forward: Forward;
   /** Whether the broker knows of no active controller at the moment. */
@@ -90,10 +90,9 @@ export class ControllerClient {
 
   /**
    * Forwards a request, and resolves only after this broker has replayed its effects. A client can therefore use a
-   * topic as soon as it has created it.
-   *
-   * The next forwarded request waits as well. Otherwise a topic could be created while a power cut could still bring
-   * back the files of a deleted topic of the same name.
+   * topic as soon as it has created it. The next forwarded request also waits until those effects are on disk.
+   * Otherwise a topic could be deleted and created again before the removal of its files is durable, and a power cut
+   * could bring the old files back.
    */
   forward<Request, Response>(
     api: Api<Request, Response>,

@@ -90,7 +90,7 @@ export class MetadataFollower {
     return (await this.#sleep(READ_RETRY_MS)) ? Infinity : this.#next.offset;
   }
 
-  /** Returns false if the follower was stopped. */
+  /** Waits for `delayMs`. Returns false if this MetadataFollower was stopped in the meantime. */
   async #sleep(delayMs: number): Promise<boolean> {
     try {
       await this.#pacer.sleep(delayMs);

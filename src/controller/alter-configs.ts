@@ -208,8 +208,8 @@ function planChanges(
   const settings = applyEdits(stored, edits, resource.definitionOf);
   const requested: Changes = new Map(edits.map(({ name }) => [name, settings.get(name) ?? null]));
   const changes = new Map([...requested].filter(([name, value]) => value !== (stored.get(name) ?? null)));
-  // For a broker, unchanged configs are checked too: deleting a config can be an error even if that config is
-  // not stored.
+  // If the resource is a broker, unchanged configs are checked too: deleting a config can be an error even if that
+  // config is not stored.
   resource.check(settings, resourceType === ResourceType.BROKER ? requested : changes);
   return { resourceName: resource.name, changes };
 }

@@ -1,4 +1,8 @@
-/** The embedded controller runs its decisions one at a time, and commits each before the next begins. */
+/**
+ * A decision is one controller operation: it reads the metadata image, and returns the records to write and a reply,
+ * like Kafka's ControllerResult. The embedded controller runs its decisions one at a time, and commits each before the
+ * next begins.
+ */
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { Runner } from '../coordinator/runtime/runner.ts';
 import type { MetadataImage } from '../metadata/image.ts';
@@ -31,7 +35,10 @@ export interface ControllerNode extends MetadataFetchContext {
   readonly heartbeatManager: BrokerHeartbeatManager | undefined;
 }
 
-/** Runs a decision after all earlier ones, and resolves once it is committed. Rejects with KafkaError if it is not. */
+/**
+ * Runs a controller operation (`decide`) after all earlier ones, and resolves to its reply once its records are
+ * committed. Rejects with KafkaError if they cannot be committed.
+ */
 export function runDecision<Reply>(
   node: ControllerNode,
   decide: () => ControllerDecision<Reply>,
@@ -45,8 +52,8 @@ export function runDecision<Reply>(
 }
 
 /**
- * Builds the handler of a request that is a single decision. `refuse` builds the response if `decide` throws a
- * KafkaError, or if the records cannot be written.
+ * Builds the handler of a request that needs a single controller operation, `decide`. `refuse` builds the response if
+ * `decide` throws a KafkaError, or if the records cannot be written.
  */
 export function decisionHandler<Request, Response>(
   api: Api<Request, Response>,
@@ -63,7 +70,8 @@ export function decisionHandler<Request, Response>(
     async handle(request, { node, version, peer }) {
       try {
         // No snapshot follows DeleteTopics. The RemoveTopicRecord must stay in the log until the topic's directories
-        // are gone, or a start after a crash would set them aside as unknown partitions.
+        // are gone. Otherwise a start after a crash would treat them as unknown partitions, and rename them to
+        // `-stray`.
         return await runDecision(
           node,
           () => decide(request, node, version, peer),
@@ -105,8 +113,8 @@ export function withClusterStep<Request, Response>(
 }
 
 /**
- * Runs leader elections that no request waits for. If their records cannot be written, the next such run finds them
- * again.
+ * Runs leader elections that no request waits for. If their records cannot be written, the error is ignored, because
+ * the next call finds the same partitions in need of an election.
  */
 export async function runElections(
   node: ControllerNode,

@@ -30,7 +30,7 @@ import { errorFields, MAX_RECORDS_PER_USER_OP } from './responses.ts';
 
 interface QuotaKey {
   readonly isForIp?: true;
-  /** The largest allowed value, for a quota that must be an integer. */
+  /** The largest allowed value. It is set only for a quota that must be an integer. */
   readonly maxInteger?: number;
   readonly isEnforced?: true;
 }

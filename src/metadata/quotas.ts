@@ -12,7 +12,7 @@ export const ENTITY_TYPES: readonly string[] = ['user', 'client-id', 'ip'];
  * The entity name of a default quota, which applies to every user or client id without a quota of its own.
  */
 export const DEFAULT_ENTITY = null;
-/** Stands for the entity name if a quota's entity does not include that entity type at all. */
+/** This is used in place of the entity name if a quota's entity does not include that entity type at all. */
 export const UNSPECIFIED = undefined;
 
 type EntityName = string | typeof DEFAULT_ENTITY | typeof UNSPECIFIED;

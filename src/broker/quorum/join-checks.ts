@@ -24,9 +24,9 @@ const refused = (message: string): UserError =>
   new UserError('OTTLA_REFUSED_BY_CLUSTER', escapeControls(message));
 
 /**
- * Checks the broker's cluster id against the controllers', or adopts their id if the broker has none. A controller
- * answers DescribeCluster only for a user who may alter the cluster. A Fetch with a wrong cluster id gets
- * INCONSISTENT_CLUSTER_ID for any broker, so a known id is checked that way.
+ * Checks the broker's cluster id against the controllers', or adopts their id if the broker has none. A known id is
+ * checked with a Fetch, which fails with INCONSISTENT_CLUSTER_ID if the id is wrong. That works for every broker,
+ * whereas a controller answers DescribeCluster only for a user who may alter the cluster.
  */
 export async function resolveClusterId(
   active: ActiveController,
@@ -49,7 +49,8 @@ export async function resolveClusterId(
       `${source} the cluster id ${logManager.clusterId}, but the controllers have ${controllersId}; check ${label}, or ${fix}.`,
     );
   }
-  // A new quorum also gives this error until it has written its first records, so it is retried.
+  // A new quorum also returns UNSUPPORTED_VERSION until it has written its first records. So this throws an error that
+  // makes the caller retry.
   if (errorCode === ErrorCode.UNSUPPORTED_VERSION)
     throw unreachableError(
       'The controllers do not tell their cluster id; below metadata.version 3.7, set CLUSTER_ID.',

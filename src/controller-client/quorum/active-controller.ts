@@ -82,16 +82,16 @@ export class ActiveController implements Channel {
   }
 
   /**
-   * Returns the current term, and searches for it if necessary. Rejects with NETWORK_EXCEPTION if one round of asking
-   * finds no leader.
+   * Returns the active controller's `Term`, and searches for that controller if it is not known. Rejects with
+   * NETWORK_EXCEPTION if asking each controller once finds no leader.
    */
   async term(): Promise<Term> {
     return this.#term ?? (this.#search ??= this.#find().finally(() => (this.#search = undefined)));
   }
 
   /**
-   * Runs some calls to the active controller. If they fail with NETWORK_EXCEPTION, the term is given up, and all other
-   * calls in it fail too.
+   * Runs `exchange`, which sends requests to the active controller. If it fails with NETWORK_EXCEPTION, that controller
+   * is forgotten and its channels are closed, so all other pending calls to it fail too.
    */
   async withTerm<Result>(exchange: (term: Term) => Promise<Result>): Promise<Result> {
     const term = await this.term();
@@ -177,8 +177,8 @@ export class ActiveController implements Channel {
   }
 
   /**
-   * Finds the leader, beginning at one controller. Any controller names a leader and an epoch, but may be out of date.
-   * The proof is a successful fetch in that epoch, which only the leader serves.
+   * Finds the quorum's leader, beginning at one controller. Any controller names a leader and an epoch, but its answer
+   * may be out of date. So the leader is confirmed by a successful Fetch in that epoch, which only the leader serves.
    */
   async #findLeaderThrough(
     first: Address,
@@ -228,7 +228,8 @@ export class ActiveController implements Channel {
 
 /**
  * Throws if the address is a broker's listener, or if the controller denies this broker access. A wrong address is
- * fatal only in the first search. Later it must not stop a running broker at the next election.
+ * fatal only in the first search for the active controller. In a later search the error is retriable, so that an
+ * election does not stop a running broker.
  */
 function checkListener(where: string, errorCode: number | undefined, isFirstSearch: boolean): void {
   if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {

@@ -2,8 +2,8 @@
  * Reads the metadata log as an observer of Kafka's KRaft quorum (KIP-595), that is, as a replica that does not vote.
  *
  * The leader also serves records that are not committed yet, and that the next leader may drop. This reader discards
- * them, and starts each read at the end of the committed records. So it never has to truncate. If the leader reports a
- * diverging epoch all the same, its log is a different one, as after the controllers were formatted again.
+ * them, and starts each read at the end of the committed records. So it never has to truncate. If the leader still
+ * reports a diverging epoch, it has a different metadata log, for example because the controllers were formatted again.
  */
 import { UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
