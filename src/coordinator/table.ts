@@ -15,12 +15,12 @@ import type { Coordinator } from './runtime/runtime.ts';
 import { TransactionCoordinator, type TransactionCoordinatorOptions } from './transaction/coordinator.ts';
 
 /**
- * The options that the broker passes to every coordinator. A coordinator declares those that it needs in its own file,
- * because importing this table would make a circle.
+ * The options that the broker passes to every coordinator. Each coordinator declares the options that it needs in its
+ * own file, because importing this table would create an import cycle.
  */
 export type CoordinatorOptions = GroupCoordinatorOptions & TransactionCoordinatorOptions;
 
-/** Every prefix for which the broker supports the setting `<prefix>.num.partitions`. */
+/** The union of all prefixes for which the broker supports the setting `<prefix>.num.partitions`. */
 type InternalTopicPrefix<Name = Parameters<BrokerConfig['get']>[0]> =
   Name extends `${infer Prefix}.num.partitions` ? Prefix : never;
 
@@ -74,7 +74,7 @@ const COORDINATORS = {
 
 type CoordinatorName = keyof typeof COORDINATORS;
 
-/** One broker's coordinators, by the names of their rows. */
+/** The coordinators of one broker, by their names in `COORDINATORS`. */
 export type Coordinators = {
   readonly [Name in CoordinatorName]: ReturnType<(typeof COORDINATORS)[Name]['create']>;
 };

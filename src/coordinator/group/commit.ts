@@ -5,7 +5,7 @@ import type { CommitRequest } from './group.ts';
 import type { Groups } from './groups.ts';
 import type { OffsetRecord } from './record-types.ts';
 
-/** Stores either all the offsets or none of them. The reply is the error code for all of them. */
+/** Stores either all the offsets or none of them. The reply is one error code that applies to every offset. */
 export function commitOffsets(
   groups: Groups,
   request: CommitRequest,

@@ -12,7 +12,7 @@ import type { GroupRecord } from './record-types.ts';
 /** The records to append and the response to send. Kafka calls this a `CoordinatorResult`. */
 export type GroupDecision<Reply = void> = Decision<GroupRecord, Reply>;
 
-/** The result of a timer or of a change in memory. It is undefined if there are no records to append. */
+/** The records that a timer or a change in memory needs to append, or undefined if there are none. */
 export type OptionalDecision = GroupDecision | undefined;
 
 /** The services that all the groups in one partition of `__consumer_offsets` share. */

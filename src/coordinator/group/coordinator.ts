@@ -27,8 +27,8 @@ export interface GroupCoordinatorOptions {
   readonly logger: Logger;
   readonly image: MetadataImage;
   /**
-   * The account of the records sent to group members. It is undefined unless the policy `replacesDisconnectedMembers`
-   * is on.
+   * Tracks which records have been sent to group members. It is undefined unless the policy
+   * `replacesDisconnectedMembers` is on.
    */
   readonly deliveries: DeliveryTracker | undefined;
 }
@@ -72,8 +72,8 @@ export class GroupCoordinator implements Coordinator {
   }
 
   /**
-   * Runs a decision on the state machine that holds the group. The result is a promise only if it must wait for a
-   * commit.
+   * Calls `decide` on the state machine that holds the group, and appends the records that it returns. The result is a
+   * promise only if the reply must wait for the log to be committed.
    */
   run<Reply>(
     groupId: string,
@@ -83,7 +83,10 @@ export class GroupCoordinator implements Coordinator {
     return runOn(this.runtime.runnerFor(groupId), decide, errorReply);
   }
 
-  /** Runs a decision on every partition that this broker leads. A partition that is loading gives its `errorReply`. */
+  /**
+   * Calls `decide` on every partition of `__consumer_offsets` that this broker leads. For a partition that is still
+   * loading, the reply comes from `errorReply`.
+   */
   runOnAll<Reply>(decide: Decide<Reply>, errorReply: ErrorReply<NoInfer<Reply>>): Promise<Reply[]> {
     return Promise.all(this.runtime.allRunners().map(async (runner) => runOn(runner, decide, errorReply)));
   }
@@ -134,8 +137,8 @@ export class GroupCoordinator implements Coordinator {
         stopWatching();
         resolve(reply);
       };
-      // An early answer may depend on records that are not committed yet, so it is held back until the decision is
-      // committed.
+      // The state machine may call `answer` before the log is committed. That response may depend on uncommitted
+      // records, so it is sent only after they are committed.
       let isHeld = true;
       let held: Reply | undefined;
       const answer = (reply: Reply): void => (isHeld ? void (held ??= reply) : end(reply));
@@ -154,8 +157,8 @@ export class GroupCoordinator implements Coordinator {
   }
 
   /**
-   * The metadata image has created, altered or deleted these topics. A deleted topic's committed offsets are deleted
-   * too.
+   * Handles topics that were created, altered or deleted in the metadata image. The committed offsets of a deleted
+   * topic are deleted too.
    */
   topicsChanged(topics: readonly Topic[]): void {
     this.#topics.onTopicsChanged(topics);

@@ -2,8 +2,8 @@ import type { Timer } from '../../host/clock.ts';
 import type { OptionalDecision, GroupContext } from './context.ts';
 
 /**
- * A timeout that is cheap to extend. Each heartbeat extends one, and that only stores the new due time. If the timer
- * then fires before the due time, it is scheduled again for the rest.
+ * A timeout that is cheap to extend, as every heartbeat does. Extending it only stores the new due time. If the timer
+ * then fires before the due time, it is scheduled again for the remaining time.
  */
 export class Deadline {
   readonly #scheduler: GroupContext['scheduler'];

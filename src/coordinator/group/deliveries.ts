@@ -28,11 +28,14 @@ export interface Delivery {
   includesAborted: boolean;
 }
 
-/** A member's ownership of a partition. Its times are values of `Readers.#fetchCount`. */
+/**
+ * Records when a member was assigned a partition. `assignedAt` is a value of the logical clock `Readers.#fetchCount`.
+ */
 interface Ownership {
   readonly assignedAt: number;
   /**
-   * True if all connections that fetched before the assignment belong to other members, so this one needs a new one.
+   * True if all connections that fetched before the assignment belong to other members. This member can then fetch only
+   * on a connection whose first fetch comes after the assignment.
    */
   readonly needsNewConnection: boolean;
 }
@@ -42,13 +45,18 @@ export class Readers {
   /** The last time that records were sent or a new connection fetched, on the monotonic clock. */
   activeAtMs = 0;
   readonly #owners = new Map<Delivery, Ownership>();
-  /** The members that lost the partition. librdkafka keeps fetching one that is revoked just after it was assigned. */
+  /**
+   * The members from which the partition was revoked. They may still use a fetch connection, because librdkafka keeps
+   * fetching a partition that is revoked just after it was assigned.
+   */
   readonly #formerOwners = new Set<Delivery>();
   /** Each connection that has fetched, with the values of `#fetchCount` at its first and its latest fetch. */
   readonly #connections = new Map<Peer, { readonly firstAt: number; latestAt: number }>();
   /** The number of fetches so far. It serves as a logical clock that orders fetches and assignments. */
   #fetchCount = 0;
-  /** The latest fetch of any closed connection that has been removed from `#connections`. */
+  /**
+   * The value of `#fetchCount` at the latest fetch of any closed connection that has been removed from `#connections`.
+   */
   #latestClosedAt = 0;
   /** True if an owner's `endOffset` may still be Infinity. */
   #hasUnknownEndOffset = false;
@@ -62,7 +70,7 @@ export class Readers {
     return false;
   }
 
-  /** Makes the delivery's member an owner of the partition. This does nothing if it is already an owner. */
+  /** Records that the partition is assigned to `delivery.member`. This does nothing if that member already owns it. */
   assign(delivery: Delivery): void {
     if (this.#owners.has(delivery)) return;
     this.#removeClosedConnections();
@@ -98,7 +106,10 @@ export class Readers {
     for (const each of this.#owners.keys()) if (each.endOffset === Infinity) each.endOffset = logEndOffset;
   }
 
-  /** Adds the offsets of a Fetch response to the delivery of every owner that could have sent the request. */
+  /**
+   * Adds the offsets of a Fetch response to the fetched range of every member that owns the partition and could have
+   * sent the request.
+   */
   recordSent(startOffset: number, endOffset: number, includesAborted: boolean, nowMs: number): void {
     this.activeAtMs = nowMs;
     for (const each of this.#owners.keys()) {

@@ -1,4 +1,6 @@
-/** Removes members at a user's request, for `ottla groups evict` and the test kit. Kafka has no such operation. */
+/**
+ * Removes members at a user's request, for `ottla groups evict` and Ottla's API for tests. Kafka has no such operation.
+ */
 import type { GroupDecision } from './context.ts';
 import type { GroupStore, MemberConnection } from './group.ts';
 import type { MemberIdentity } from './member-identity.ts';

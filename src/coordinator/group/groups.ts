@@ -90,7 +90,8 @@ export class Groups implements StateMachine<GroupRecord>, GroupStore {
   }
 
   loaded(): undefined {
-    // When Kafka converts a group to a type whose records are skipped here, it deletes the group and keeps its offsets.
+    // Offsets can exist without a group. When Kafka converts a group to a type that this broker cannot read, it deletes
+    // the old group and keeps its offsets.
     for (const groupId of this.offsets.groupIds()) this.ensureGroupExists(groupId);
     this.#isLoading = false;
     for (const group of this.#groups.values()) group.onLoaded();

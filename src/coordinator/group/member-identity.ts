@@ -6,7 +6,7 @@ export interface MemberIdentity {
   readonly groupInstanceId: string | null;
 }
 
-/** A member's client, in the form that Kafka stores and that its tools show. */
+/** A member's client id and host, formatted as Kafka stores them and as its tools show them. */
 export interface ClientInfo {
   readonly clientId: string;
   readonly clientHost: string;

@@ -62,8 +62,8 @@ export class OutstandingWork {
   readonly #deliveries: DeliveryTracker;
   readonly #member: TrackedMember;
   /**
-   * The tracked partitions by name. A revoked partition stays, because the member may still be processing its
-   * records.
+   * The tracked partitions by name. A revoked partition stays in the map, because the member may still be processing
+   * its records.
    */
   readonly #partitions = new Map<string, { readonly delivery: Delivery; readonly readers: Readers }>();
   /** True if the member was assigned something other than partitions, as a Kafka Connect worker is. */

@@ -5,7 +5,10 @@ interface PendingOffset {
   readonly record: OffsetRecord;
   /** The position of the record in its partition of `__consumer_offsets`. */
   readonly logOffset: number;
-  /** A later commit has replaced this offset. As in Kafka, the partition stays unstable until this transaction ends. */
+  /**
+   * True if a later commit has replaced this offset. As in Kafka, the partition's offset stays unstable until this
+   * transaction ends.
+   */
   isSuperseded?: boolean;
 }
 

@@ -15,8 +15,9 @@ export interface GroupMetadataRecord {
   readonly key: { readonly group: string };
   readonly value: object | null;
   /**
-   * The coordinator that writes the record calls this function right after applying it, before any other request. A
-   * change in memory that is made here needs no undoing if the append fails. The function is not stored.
+   * The coordinator that writes the record calls this function right after applying it, before any other request. If
+   * the append fails, the function is never called, so its changes in memory never need to be undone. The function is
+   * not stored in the log.
    */
   readonly onApplied?: () => void;
 }

@@ -11,7 +11,10 @@ import type { OptionalDecision, GroupContext } from './context.ts';
 import { Deadline } from './deadline.ts';
 import { OutstandingWork, type TrackedMember } from './outstanding.ts';
 
-/** When kafka-go is told to rejoin, it closes its connection and joins on a new one. It gets this long to do so. */
+/**
+ * When kafka-go is told to rejoin, it closes its connection and joins on a new one. A member gets this long to
+ * reconnect.
+ */
 const RECONNECT_GRACE_MS = 2000;
 
 /** The reason why a member has no connection. Only `closedByClient` suggests that its process has ended. */
@@ -31,11 +34,17 @@ export interface SessionListener {
 export class Session {
   /** True from the time the member receives REBALANCE_IN_PROGRESS until it rejoins. */
   isRejoinExpected = false;
-  /** Outstanding work is not tracked under `--strict`, or for a pending member, which has no assignment. */
+  /**
+   * Tracks whether the member may still be processing fetched records. It is undefined under `--strict`, and for a
+   * pending member, which has no assignment.
+   */
   readonly outstandingWork: OutstandingWork | undefined;
   readonly #context: GroupContext;
   readonly #expiration: Deadline;
-  /** This timer calls `onDisconnected`. A close listener cannot, because only requests and timers can write records. */
+  /**
+   * This timer calls `onDisconnected`. A connection's close listener cannot call it directly, because only requests and
+   * timers can write records.
+   */
   readonly #disconnectTimer: Deadline | undefined;
   /**
    * The member's connections, each with the function that removes its close listener. Under `--strict` there are no

@@ -33,7 +33,7 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   readonly #machine: Machine;
   readonly #scheduled = new Set<ScheduledDecision<Record>>();
   #state: 'loading' | 'active' | 'closed' = 'loading';
-  /** Where the next slice of the load begins. Undefined stands for the log start offset. */
+  /** The offset at which the load continues to replay the log. Undefined stands for the log start offset. */
   #loadOffset: number | undefined;
 
   /** Pass `fromOffset` if the new machine already holds the state of all the records before that offset. */
@@ -55,14 +55,18 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     });
   }
 
-  /** While this is true the machine holds only a part of the log, so it must be neither read nor run. */
+  /**
+   * True while the log is being replayed. The state machine has then applied only a part of the log, so callers must
+   * neither read it nor call `run`.
+   */
   get isLoading(): boolean {
     return this.#state === 'loading';
   }
 
   /**
-   * Replays the next slice of the log. At the end of the log it starts the machine's timers, and `isLoading` turns false.
-   * If the log cannot be read, this closes the runner and throws.
+   * Replays the next slice of the log, which is a limited number of records and bytes. At the end of the log it starts
+   * the state machine's timers, and `isLoading` turns false. If the log cannot be read, this closes the runner and
+   * throws.
    */
   loadSlice(): void {
     try {
@@ -127,9 +131,10 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   }
 
   /**
-   * Returns true at the end of the log. A slice is measured in records and bytes, and not in time, so that a simulation
-   * replays exactly. Each slice seeks by offset, because compaction may replace segments between two slices. As in Kafka,
-   * `delete.retention.ms` keeps tombstones for long enough that a load which has read a key also reads its deletion.
+   * Replays a limited part of the log, called a slice, and returns true at the end of the log. A slice is measured in
+   * records and bytes, and not in time, so that a simulation replays exactly. Each slice seeks by offset, because
+   * compaction may replace segments between two slices. As in Kafka, `delete.retention.ms` keeps tombstones for long
+   * enough that a load which has read a key also reads its deletion.
    */
   #replaySlice(): boolean {
     const { log } = this.partition;
@@ -218,7 +223,10 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
     if (decision && this.#state === 'active') this.#execute(decision);
   }
 
-  /** A timer that is set during the load starts only afterwards, or it would decide on a part of the log. */
+  /**
+   * A timer that is set during the load starts only after the load. Otherwise its callback would see the state of only
+   * a part of the log.
+   */
   #schedule(scheduled: ScheduledDecision<Record>): Timer {
     if (this.#state !== 'closed') this.#scheduled.add(scheduled);
     if (this.#state === 'active') this.#startTimer(scheduled);

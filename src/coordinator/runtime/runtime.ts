@@ -31,12 +31,15 @@ export function runOn<Record, Machine extends StateMachine<Record>, Reply>(
 }
 
 /**
- * Is told how a load ends, if the load did not finish within `onElection`. Neither method is called if the broker
- * resigns first.
+ * Receives the result of a partition's load, if the load did not finish within `onElection`. Neither method is called
+ * if the broker loses the partition's leadership first.
  */
 export interface LoadListener {
   onLoaded(): void;
-  /** The partition is unloaded again, so a later `onElection` starts from the beginning of its log. */
+  /**
+   * The runtime calls this when the load has failed. The partition is unloaded again, so a later `onElection` starts
+   * from the beginning of its log.
+   */
   onFailed(error: unknown): void;
 }
 
@@ -50,14 +53,14 @@ export interface PartitionLoader {
    * part is thrown.
    */
   onElection(partition: Partition, listener: LoadListener): void;
-  /** Drops the state of a partition, and abandons its load if that is under way. */
+  /** Drops the state of a partition, and cancels its load if that is still running. */
   onResignation(index: number): void;
 }
 
 /** The interface that every coordinator implements. coordinator/table.ts lists the implementations. */
 export interface Coordinator {
   readonly runtime: PartitionLoader;
-  /** The metadata image has created, altered or deleted these topics. */
+  /** The broker calls this with the topics that were created, altered or deleted in the metadata image. */
   topicsChanged?(topics: readonly Topic[]): void;
   /** Unloads every partition and cancels all timers. The coordinator may be elected for partitions again afterwards. */
   close(): void;
@@ -68,7 +71,7 @@ export interface CoordinatorRuntimeOptions<Record, Machine extends StateMachine<
   readonly image: MetadataImage;
   readonly clock: Clock;
   readonly createRunner: (partition: Partition) => Runner<Record, Machine>;
-  /** Runs in the step in which a partition's load ends, before any request reaches it. */
+  /** The runtime calls this as soon as a partition's load ends, before any request reaches the partition. */
   readonly onLoaded?: (runner: Runner<Record, Machine>) => void;
 }
 
@@ -84,7 +87,10 @@ export class CoordinatorRuntime<Record, Machine extends StateMachine<Record>> im
   readonly #options: CoordinatorRuntimeOptions<Record, Machine>;
   /** The loading and the loaded runners, by partition index. */
   readonly #runners = new Map<number, Runner<Record, Machine>>();
-  /** The runners that are still loading their logs, oldest first. `#sliceTimer` is set exactly while there is one. */
+  /**
+   * The runners that are still loading their logs, oldest first. `#sliceTimer` is set if and only if this map is not
+   * empty.
+   */
   readonly #loadQueue = new Map<Runner<Record, Machine>, LoadListener>();
   #sliceTimer: Timer | undefined;
 

@@ -16,16 +16,15 @@ export interface Decision<Record, Reply = void> {
   readonly producer?: ProducerEpoch;
   /** A commit or abort marker to write instead of records, for a transaction that has written to this partition. */
   readonly marker?: TransactionEnd;
-  /** The reply is held back until every record that the machine has applied so far is committed. */
+  /** The runner sends this reply only after every record that the state machine has applied so far is committed. */
   readonly reply: Reply;
   /** How long this reply may wait for the followers. The default is the machine's `commitTimeoutMs`. */
   readonly timeoutMs?: number;
   /**
-   * Is called once, when the records are committed, or with the error if they were not written or leadership was lost.
-   * Requests that wait in the machine, such as a JoinGroup, are answered here. A decision that it returns is executed
-   * next.
-   *
-   * Records stay applied when their reply times out, so only a decision without records is told of a timeout.
+   * The runner calls this once: when the records are committed, or with the error if they were not written or
+   * leadership was lost. Requests that wait in the state machine, such as a JoinGroup, are answered here. If this
+   * returns a decision, the runner executes it next. A timeout is passed here only for a decision without records,
+   * because written records stay applied when their reply times out.
    */
   readonly settled?: (error: KafkaError | undefined) => Decision<Record> | undefined;
 }
@@ -45,12 +44,13 @@ export interface StateMachine<Record> {
   /** Commits or aborts the records that were applied with this producer id. */
   endTransaction?(producerId: bigint, isCommit: boolean): void;
   /**
-   * Is called once the whole log has been replayed, to rebuild the state that is not stored, such as session deadlines.
+   * The runner calls this once the whole log has been replayed. It rebuilds the state that is not stored, such as
+   * session deadlines.
    */
   loaded?(): Decision<Record> | undefined;
   /**
-   * Is called when the machine is dropped, even if its load has not ended. It answers waiting requests and releases
-   * connections.
+   * The runner calls this when it drops the state machine, even if the load has not ended. It answers waiting requests
+   * and releases connections.
    */
   unloaded?(): void;
 }

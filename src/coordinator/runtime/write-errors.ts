@@ -14,7 +14,7 @@ export function coordinatorErrorCode(error: KafkaError): number {
     case 'NOT_ENOUGH_REPLICAS_AFTER_APPEND':
     case 'REQUEST_TIMED_OUT':
       return ErrorCode.COORDINATOR_NOT_AVAILABLE;
-    // A client would take NETWORK_EXCEPTION for a failure of its own connection, and look up its coordinator again.
+    // A client would treat NETWORK_EXCEPTION as a failure of its own connection, and look up its coordinator again.
     case 'NETWORK_EXCEPTION':
       return ErrorCode.COORDINATOR_LOAD_IN_PROGRESS;
     case 'MESSAGE_TOO_LARGE':

@@ -21,7 +21,10 @@ import {
   type Transition,
 } from './transitions.ts';
 
-/** The wait before markers, or the record that completes a transaction, are written again after a failure. */
+/**
+ * After a failed write of transaction markers, or of the record that completes a transaction, the coordinator waits
+ * this long before it retries.
+ */
 const RETRY_MS = 100;
 
 export interface TransactionCoordinatorOptions {
@@ -32,7 +35,10 @@ export interface TransactionCoordinatorOptions {
   readonly channelTo: ChannelLookup;
   /** Returns an unused producer id. Throws KafkaError if the controller cannot allocate one. */
   readonly nextProducerId: () => Promise<bigint>;
-  /** Is called with a bug in background work, which has no request to fail. */
+  /**
+   * Reports an unexpected error from background work. Such an error is a bug, and there is no request that could return
+   * it.
+   */
   readonly fail: (error: unknown) => void;
 }
 
@@ -51,7 +57,10 @@ export class TransactionCoordinator implements Coordinator {
   readonly runtime: CoordinatorRuntime<TransactionRecord, Transactions>;
   readonly #options: TransactionCoordinatorOptions;
   readonly #retries = new Set<Timer>();
-  /** The first attempts to complete prepared transactions that are still running. None of these promises rejects. */
+  /**
+   * Holds one promise for each prepared transaction whose first attempt at completion is still running. None of these
+   * promises rejects.
+   */
   readonly #completing = new Set<Promise<void>>();
 
   constructor(options: TransactionCoordinatorOptions) {
@@ -107,7 +116,7 @@ export class TransactionCoordinator implements Coordinator {
       return { errorCode: ErrorCode.NONE, producer: { producerId, producerEpoch: 0 } };
     } catch (error) {
       asKafkaError(error);
-      // This is the only error code that every client retries here.
+      // COORDINATOR_LOAD_IN_PROGRESS is the only error code that every client retries when it needs a producer id.
       return { errorCode: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS };
     }
   }
@@ -128,7 +137,10 @@ export class TransactionCoordinator implements Coordinator {
     for (const { machine } of this.runtime.loadedRunners()) yield* machine.byId;
   }
 
-  /** Builds one reply for each partition that this broker leads. A partition that is loading gives its `errorReply`. */
+  /**
+   * Builds one reply for each partition of `__transaction_state` that this broker leads. For a partition that is still
+   * loading, the reply comes from `errorReply`.
+   */
   readAll<Reply>(
     reply: (byId: TransactionsById) => Reply,
     errorReply: ErrorReply<NoInfer<Reply>>,
@@ -163,7 +175,8 @@ export class TransactionCoordinator implements Coordinator {
     const context = {
       config,
       maxBatchBytes: () => partition.log.config.maxMessageBytes,
-      // Markers are sent in a later microtask, because the current step may still be loading other partitions.
+      // Markers are sent in a later microtask, because the code that calls `onPrepared` may still be loading other
+      // partitions.
       onPrepared: (id: string, prepared: TransactionMetadata) => {
         const completing: Promise<void> = Promise.resolve()
           .then(() => this.#complete(id, prepared, prepared.partitions))
@@ -192,8 +205,8 @@ export class TransactionCoordinator implements Coordinator {
   }
 
   /**
-   * Returns the runner if it still holds this same state object. If leadership has moved, the new coordinator repeats
-   * the work.
+   * Returns the runner of the transactional id if `transaction` is still that id's current state. Otherwise it returns
+   * undefined. If leadership has moved, the new coordinator completes the transaction.
    */
   #runnerIfUnchanged(
     transactionalId: string,

@@ -27,10 +27,14 @@ export const NO_PRODUCER: ProducerEpoch = { producerId: -1n, producerEpoch: -1 }
 export interface TransactionMetadata extends ProducerEpoch {
   readonly state: TransactionState;
   /**
-   * The producer id before the last change. It differs from `producerId` only just after an id's epochs were exhausted.
+   * The producer id before the last change of state. It differs from `producerId` only just after a producer id has
+   * used up its epochs and has been replaced.
    */
   readonly previousProducerId: bigint;
-  /** The producer id that replaces an exhausted one once this prepared transaction is complete, or -1. */
+  /**
+   * If `producerId` has used up its epochs, this id replaces it once the prepared transaction is complete. Otherwise
+   * this is -1.
+   */
   readonly nextProducerId: bigint;
   /**
    * The previous producer epoch, with which the producer may retry its last InitProducerId (KIP-360), or -1. Like

@@ -20,7 +20,10 @@ export interface TransactionsContext {
   readonly scheduler: Scheduler<TransactionRecord>;
   /** Returns the size of the largest batch that the partition currently accepts. */
   readonly maxBatchBytes: () => number;
-  /** Is called when a transaction's Prepare record is committed, so that its markers must be sent. */
+  /**
+   * The state machine calls this when a transaction's Prepare record is committed. The transaction's markers must then
+   * be sent.
+   */
   readonly onPrepared: (transactionalId: string, transaction: TransactionMetadata) => void;
   readonly onTimedOut: (transactionalId: string, transaction: TransactionMetadata) => void;
 }
@@ -114,9 +117,8 @@ export class Transactions implements StateMachine<TransactionRecord> {
   }
 
   /**
-   * Decides on one batch of tombstones for the transactional ids that have been idle for
-   * `transactional.id.expiration.ms`. If more ids are left, the next batch follows after other requests have been
-   * served.
+   * Returns one batch of tombstones for the transactional ids that have been idle for `transactional.id.expiration.ms`.
+   * If more ids are left, the next batch follows after other requests have been served.
    */
   expire(): Decision<TransactionRecord> | undefined {
     const { config, scheduler, maxBatchBytes } = this.#context;

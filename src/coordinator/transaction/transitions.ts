@@ -118,8 +118,8 @@ export function initProducerIdTransition(timeoutMs: number, expected: ProducerEp
 }
 
 /**
- * Whether the producer still uses an id whose epochs are exhausted, because it missed the response that replaced that
- * id.
+ * Returns true if the producer still uses a producer id that has used up its epochs. This happens if the producer
+ * missed the response that gave it a new id.
  */
 function isExhaustedPreviousId(
   { producerId, producerEpoch }: ProducerEpoch,
@@ -129,7 +129,8 @@ function isExhaustedPreviousId(
 }
 
 /**
- * Whether the producer already uses its next id, which becomes the stored one only when the markers have been written.
+ * Returns true if the producer already uses `nextProducerId`, which becomes the stored producer id only when the
+ * markers have been written.
  */
 function usesNextProducerId({ producerId }: ProducerEpoch, current: TransactionMetadata): boolean {
   return isPrepared(current) && current.nextProducerId >= 0n && producerId === current.nextProducerId;
@@ -197,7 +198,8 @@ export function endTxnTransition(producer: ProducerEpoch, isCommit: boolean, ver
     if (current.producerId !== producer.producerId && !hasNewId) return WRONG_ID;
 
     const hasEnded = isComplete || isPrepared(current);
-    // A client retries EndTxn after a lost response. The retry carries the epoch from before the bump of version 2.
+    // A client retries EndTxn after a lost response. In transaction version 2 the first EndTxn bumped the epoch, so the
+    // retry carries the previous epoch.
     const endedEpoch = version >= 2 ? current.producerEpoch - 1 : current.producerEpoch;
     if (hasNewId || (hasEnded && producer.producerEpoch === endedEpoch)) {
       if (current.state.endsWith('Commit') !== isCommit) return WRONG_STATE;
@@ -206,8 +208,8 @@ export function endTxnTransition(producer: ProducerEpoch, isCommit: boolean, ver
     if (producer.producerEpoch !== current.producerEpoch) return FENCED;
     // The producer has begun its next transaction, while the markers of the previous one are still being written.
     if (isPrepared(current)) return CONCURRENT;
-    // In version 2 a client cannot know whether its first write has arrived, so it may abort a transaction that never
-    // began.
+    // In transaction version 2 a client cannot know whether its first write has arrived, so it may abort a transaction
+    // that never began.
     if (current.state !== 'Ongoing' && (isCommit || version < 2)) return WRONG_STATE;
     return prepare(current, isCommit, version, context);
   };
@@ -256,7 +258,8 @@ export function completeTransaction(prepared: TransactionMetadata, nowMs: number
  * cut, and so does not know what the producer did in that epoch.
  */
 export function fenceProducerAbove(seenEpoch: number): Transition {
-  // The epoch rises by two. If it rose by one, in version 2 the producer's EndTxn would look like a retry and succeed.
+  // The epoch rises by two. If it rose by one, then in transaction version 2 the producer's EndTxn would look like a
+  // retry and succeed.
   const producerEpoch = Math.min(seenEpoch + 2, MAX_PRODUCER_EPOCH + 1);
   return (current, context) => {
     if (!current || current.producerEpoch >= producerEpoch) return DONE;
@@ -266,7 +269,10 @@ export function fenceProducerAbove(seenEpoch: number): Transition {
   };
 }
 
-/** Runs a transition that the coordinator has begun by itself, unless the state has changed since it was `expected`. */
+/**
+ * Wraps a transition that the coordinator starts without a request, so that it runs only if the current state is still
+ * `expected`.
+ */
 export function ifUnchanged(
   expected: TransactionMetadata,
   transition: (current: TransactionMetadata, context: TransitionContext) => TransitionResult,

@@ -31,7 +31,7 @@ export class ClassicGroup extends ClassicMembership implements Group {
   #isLoaded = false;
 
   apply({ value }: ClassicGroupRecord, isLoading: boolean): void {
-    // A loaded group builds its records from its state in memory, so they hold nothing new for it.
+    // After the load, the group builds each record from its own state in memory, so applying it would change nothing.
     if (this.#isLoaded) return;
     this.#replayedValue = value;
     if (!isLoading) this.onLoaded();
@@ -71,7 +71,9 @@ export class ClassicGroup extends ClassicMembership implements Group {
 
   offsetExpirationCondition(): OffsetExpirationCondition | undefined {
     if (this.state === 'Empty') {
-      // A simple group has no protocol type, and record versions before 2 have no state timestamp.
+      // Retention counts from the time the group became Empty, if that time is known. It is unknown for a group that
+      // has never had a member, which has no protocol type, and for record versions before 2, which have no state
+      // timestamp.
       const hasEmptyTime = this.protocolType !== '' && this.stateTimestampMs >= 0;
       return { subscribedTopics: NO_TOPICS, emptySinceMs: hasEmptyTime ? this.stateTimestampMs : undefined };
     }
@@ -101,7 +103,7 @@ export class ClassicGroup extends ClassicMembership implements Group {
     }));
   }
 
-  /** The remaining members rebalance once, however many members leave. */
+  /** Removes the members. The remaining members rebalance only once, however many members leave. */
   leave(members: readonly MemberIdentity[]): GroupDecision<MemberResponse[]> {
     const reply = members.map(({ memberId, groupInstanceId }) => ({
       memberId,

@@ -98,7 +98,8 @@ function replaceStaticMember(
   member.failDelayedRequests(ErrorCode.FENCED_INSTANCE_ID, member.memberId);
   members.changeMemberId(member, memberId);
   member.isNew = false;
-  // This uses the old session timeout. In Kafka, the new one applies only from the next heartbeat or commit.
+  // The session is renewed with the old session timeout. In Kafka, the timeout in this JoinGroup applies only from the
+  // next heartbeat or commit.
   member.renewSession();
   updateMemberAndHoldJoin(member, call);
   // If the group is not Stable yet, the leader may be assigning partitions to the old member id, so the group must
@@ -113,10 +114,11 @@ function replaceStaticMember(
     records: [groupMetadataRecord(group)],
     reply: undefined,
     settled(error) {
-      // If a rebalance has started since the write, that rebalance sends the response.
+      // If a rebalance has started since the record was appended, that rebalance sends the JoinGroup response.
       if (group.state !== 'Stable' || !member.delayedJoin.holds(call.respond)) return undefined;
       const response = joinResponse(group, member);
-      // Before v9 (KIP-814), a client that saw itself as the leader would compute an assignment that the group ignores.
+      // JoinGroup before v9 has no `skipAssignment` field (KIP-814). This response names the leader by its previous
+      // member id, because a client that saw itself as the leader would compute an assignment that the group ignores.
       const asFollower = { ...response, leader: previous.leaderId, members: [] };
       if (error) {
         members.changeMemberId(member, previous.memberId);
@@ -192,7 +194,8 @@ export function createGroupAndJoin(groups: GroupStore, call: JoinCall): Optional
   const onApplied = (): void => {
     const group = findClassicGroup(groups, groupId);
     invariant(group !== undefined, 'applying the record of a classic group creates the group');
-    // The first join of a group always completes on a timer, so it returns no records.
+    // The result of `join` can be ignored. A group's first join phase always completes on a timer, so this call returns
+    // no records.
     join(group, call);
   };
   const record = { ...newGroupRecord(groupId, groups.context.scheduler.nowMs()), onApplied };

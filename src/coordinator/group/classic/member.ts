@@ -25,7 +25,10 @@ class DelayedResponse<Response extends { readonly errorCode?: number }> {
     return this.#respond === respond;
   }
 
-  /** A request that is already waiting gets REBALANCE_IN_PROGRESS. Without a response it would block its connection. */
+  /**
+   * Makes a request wait for its response. An earlier request that is still waiting gets REBALANCE_IN_PROGRESS, because
+   * without a response it would block its connection.
+   */
   hold(respond: ResponseCallback<Response>): void {
     this.complete({ errorCode: ErrorCode.REBALANCE_IN_PROGRESS } as Response);
     this.#respond = respond;

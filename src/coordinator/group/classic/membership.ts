@@ -27,14 +27,23 @@ import { ClassicMember, type JoinSettings, NO_BYTES } from './member.ts';
 import { selectProtocol } from './protocols.ts';
 import { type ClassicGroupState, type ClassicGroupView, groupMetadataRecord, joinResponse } from './views.ts';
 
-/** The longest wait of a new member's JoinGroup. The member cannot heartbeat yet, so its client may be gone. */
+/**
+ * A new member's JoinGroup waits at most this long. The member cannot heartbeat yet, so the group cannot tell whether
+ * its client is still alive.
+ */
 const NEW_MEMBER_JOIN_TIMEOUT_MS = 300_000;
 /** Clients choose the rebalance timeout. This minimum keeps a timeout of 0 from causing a busy loop. */
 const MIN_JOIN_RETRY_MS = 100;
-/** Disconnected members are polled, because their work can finish without them, as when a transaction commits. */
+/**
+ * A rebalance checks at this interval whether it can remove a disconnected member, which requires that all the records
+ * the member fetched are committed. That can happen without a request from the member, as when a transaction commits.
+ */
 const DISCONNECTED_CHECK_MS = 250;
 
-/** The dev profile never removes a static member early, because its next process takes over its assignment. */
+/**
+ * Returns true if the dev profile may remove the member before its session timeout (see `Session.isAbandoned`). A
+ * static member is never removed early, because its next process takes over its assignment.
+ */
 const canRemoveEarly = ({ groupInstanceId, session }: ClassicMember): boolean =>
   groupInstanceId === null && session.isAbandoned;
 
@@ -291,14 +300,16 @@ export class ClassicMembership implements ClassicGroupView {
   }
 
   #onSessionExpired(member: ClassicMember): OptionalDecision {
-    // A member cannot heartbeat while its request waits. Only a new member has a time limit for that wait.
+    // A member cannot heartbeat while its JoinGroup or SyncGroup waits, so it is not removed during that wait. Only a
+    // new member has a time limit for the wait.
     if (!member.isNew && (member.hasJoined || member.delayedSync.isWaiting)) return undefined;
     this.#removeMembers((each) => each === member, 'its session timed out');
     return this.maybePrepareRebalance('a session timed out');
   }
 
   /**
-   * A disconnect starts no rebalance after the member has synced. The member may reconnect, and no one waits for it.
+   * Handles a member's disconnect. If the member has already sent its SyncGroup, no rebalance starts, because the
+   * member may reconnect and no other member waits for it.
    */
   #onMemberDisconnected(): OptionalDecision {
     const hasRemoved = this.#removeMembers(

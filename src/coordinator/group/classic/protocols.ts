@@ -44,7 +44,8 @@ export function decodeSubscribedTopics(subscriptions: readonly Buffer[]): Readon
   try {
     for (const subscription of subscriptions) {
       const reader = new Reader(subscription);
-      // The version is skipped. Later versions only append fields, so version 0 can read the topics of all of them.
+      // The version prefix is ignored. Later versions only append fields, so the version 0 schema can read the topics
+      // of every version.
       reader.int16();
       for (const topic of decode(ConsumerProtocolSubscription, 0, reader).topics) topics.add(topic);
     }

@@ -7,7 +7,7 @@ import { type ConsumerGroupMember, writeCurrentAssignment } from './member.ts';
 import { consumerGroupRecord, type Part, type PartValues } from './records.ts';
 import type { ConsumerGroupState } from './state.ts';
 
-/** A `Draft` that writes the records of a consumer group. */
+/** Collects the records of one decision about a consumer group, and applies them to a copy of the group's state. */
 export class ConsumerGroupDraft extends Draft<ConsumerGroupMember, ConsumerGroupState> {
   setMember(memberId: string, member: ConsumerGroupMember | null): void {
     this.#write('member', memberId, member);

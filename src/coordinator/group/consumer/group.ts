@@ -90,7 +90,8 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
   protected onRecordApplied({ part, key: { name: memberId }, value }: ConsumerGroupRecord): void {
     if (part === 'current') {
       this.#updateRevocationTimeout(memberId);
-      // A classic member without a connection comes from an upgrade, so its earlier fetches are unknown to this group.
+      // A classic member that has no connection was just converted by the group's upgrade to the consumer protocol, so
+      // this group has not tracked its earlier fetches.
       const isClassic = Boolean(this.stored.members.get(memberId)?.classicMemberMetadata);
       this.#trackAssignment(memberId, isClassic && !this.timers(memberId)?.session.isConnected);
     } else if (part === 'member') {
@@ -100,7 +101,10 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
     }
   }
 
-  /** Tells the dev profile which partitions the member may be fetching. */
+  /**
+   * Records which partitions the member may be fetching. The dev profile uses them to decide whether it can remove the
+   * member early after a disconnect.
+   */
   #trackAssignment(memberId: string, hasUntrackedFetches: boolean): void {
     const outstandingWork = this.timers(memberId)?.session.outstandingWork;
     if (!outstandingWork) return;

@@ -47,10 +47,13 @@ import { ConsumerGroupState } from './state.ts';
 type Request = ConsumerGroupHeartbeatRequest;
 export type HeartbeatResponse = Init<ConsumerGroupHeartbeatResponse>;
 
-/** Starts the draft of a new consumer group. If a classic group has this id, the draft converts it. */
+/**
+ * Returns a draft that collects the records of a new consumer group. If a classic group has this id, the draft begins
+ * with the records that convert it.
+ */
 function draftNewGroup(groups: GroupStore, groupId: string): ConsumerGroupDraft {
-  // Skipped records may belong to a share or Streams group. Kafka could not load it if it also had consumer group
-  // records.
+  // If the log has records with this group id that this broker cannot read, they may belong to a share or Streams
+  // group. Kafka could not load that group if the log also had consumer group records with the same id.
   if (groups.skippedRecords.has(groupId)) throw consumerGroupNotFound(groups, groupId);
   const draft = new ConsumerGroupDraft(new ConsumerGroupState(groupId), groups.context);
   const existing = groups.get(groupId);
@@ -99,7 +102,11 @@ function maybeReplaceStaticMember(
   draft.replaceStaticMember(previousId, request.memberId);
 }
 
-/** In the dev profile, this lets a consumer that was killed and restarted join without waiting for its old session. */
+/**
+ * Removes the other dynamic members whose clients have closed their connections and committed all that they fetched.
+ * Only the dev profile does this. It lets a consumer that was killed and restarted join without waiting for its old
+ * session to expire.
+ */
 function removeAbandonedMembers(
   draft: ConsumerGroupDraft,
   existing: ConsumerGroup | undefined,
@@ -109,7 +116,10 @@ function removeAbandonedMembers(
   if (abandoned.length > 0) draft.removeMembers(abandoned);
 }
 
-/** A field that the request leaves null keeps its previous value. */
+/**
+ * Returns the member's metadata with the request applied. A field that the request leaves null keeps its previous
+ * value.
+ */
 function mergeMember(before: ConsumerGroupMember, request: Request, caller: Caller): ConsumerGroupMember {
   const { subscribedTopicNames: names, rebalanceTimeoutMs } = request;
   return {
@@ -150,7 +160,10 @@ function updateSubscription(
   };
 }
 
-/** A client sends all fields when it joins and after an error. The response then repeats the member's assignment. */
+/**
+ * Returns true if the heartbeat has all fields set, as it does when a client joins and after an error. The response to
+ * such a request repeats the member's assignment.
+ */
 function isFullRequest(request: Request): boolean {
   const hasSubscription = request.subscribedTopicNames !== null || request.subscribedTopicRegex !== null;
   return hasSubscription && request.rebalanceTimeoutMs !== -1 && request.topicPartitions !== null;
@@ -164,7 +177,8 @@ function leave(group: ConsumerGroup, request: Request): GroupDecision<HeartbeatR
 
   const draft = new ConsumerGroupDraft(group.stored, group.groups.context);
   const current = group.stored.currentAssignment(memberId);
-  // The static member's next process starts at epoch 0, and must be able to commit for these partitions from then on.
+  // The assignment epochs are reset to 0, because the static member's next process starts at epoch 0 and must be able
+  // to commit offsets for these partitions from then on.
   const assigned = withEpoch(withoutEpochs(current.assigned), JOIN_GROUP_MEMBER_EPOCH);
   draft.setCurrentAssignment(memberId, {
     ...current,

@@ -22,7 +22,10 @@ export function validateMember(group: ConsumerGroupState, memberId: string, inst
   }
 }
 
-/** A full group still accepts its own members, and a new process for one of its static members. */
+/**
+ * Throws if the group is full. A full group still accepts its own members, and a new process for one of its static
+ * members.
+ */
 export function throwIfGroupIsFull(
   { group, context }: ConsumerGroupDraft,
   memberId: string,

@@ -9,7 +9,10 @@ import { decodeValue, encodeWithPrefix } from '../../runtime/record-codec.ts';
 
 export const CONSUMER = 'consumer';
 
-/** Maps the short name of each part to the value of Kafka's record for it. */
+/**
+ * A consumer group is stored as several types of record, which this file calls parts. This interface maps the short
+ * name of each part to the value of its Kafka record.
+ */
 export interface PartValues {
   epoch: stored.ConsumerGroupMetadataValue;
   /** Kafka 4.0 stored the subscribed topics here. The metadata hash replaced this record, so Ottla only deletes it. */

@@ -1,6 +1,7 @@
 /**
  * Resolves the regular expressions that members subscribe with (KIP-848) to topic names, and stores the result in the
- * log. A heartbeat starts the work. The matching runs in slices, and the broker serves requests between two slices.
+ * log. A heartbeat starts the work. The matching pauses at short intervals, so that the broker can serve other
+ * requests.
  */
 import type { Timer } from '../../../host/clock.ts';
 import { asKafkaError } from '../../../protocol/errors.ts';
@@ -10,7 +11,10 @@ import type { OptionalDecision, GroupContext } from '../context.ts';
 import { ConsumerGroupDraft } from './draft.ts';
 import type { ConsumerGroupState } from './state.ts';
 
-/** Kafka refreshes a group at most this often. The dev profile waits this long only after a write has failed. */
+/**
+ * Kafka resolves a group's regular expressions at most once in this interval. The dev profile waits this long only
+ * after a write has failed.
+ */
 const MIN_REFRESH_INTERVAL_MS = 10_000;
 
 /** The cost of one authorization check, in the same unit as the matching steps of a regular expression. */
@@ -18,7 +22,10 @@ const STEPS_PER_AUTHORIZATION = 100;
 
 type TopicsByRegex = Map<string, string[]>;
 
-/** Yields after each slice of work. A regular expression that cannot be compiled matches no topic. */
+/**
+ * Returns the topics that each regular expression matches. The generator yields at short intervals, so that the broker
+ * can serve other requests. A regular expression that cannot be compiled matches no topic.
+ */
 function* resolveRegexes(
   regexes: Iterable<string>,
   topicNames: readonly string[],
@@ -68,7 +75,8 @@ export function removeUnauthorizedTopics(
 }
 
 /**
- * Members with the same regular expression share one result, so it has only the topics that all of them may describe.
+ * Keeps the resolved regular expressions of one group up to date. Members with the same regular expression share one
+ * list of topics, so the list has only the topics that all of those members may describe.
  */
 export class RegexResolver {
   readonly #group: ConsumerGroupState;
@@ -80,7 +88,10 @@ export class RegexResolver {
   readonly #accessByMember = new Map<string, Access>();
   /** Counts the removals from `#accessByMember`. Each removal may let a regular expression match more topics. */
   #removedAccessCount = 0;
-  /** The total of topic creations, ACL changes and access removals when the last stored refresh began. */
+  /**
+   * The sum of the counts of topic creations, ACL changes and removals from `#accessByMember`, taken when the last
+   * stored refresh began. If the sum has changed since then, the stored topics may be out of date.
+   */
   #resolvedAtChangeCount = -1;
   #failedAtMs = -Infinity;
 

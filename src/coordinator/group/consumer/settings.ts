@@ -42,7 +42,10 @@ export class ConsumerSettings {
     return this.#resolve(groupId, 'session.timeout.ms', undefined);
   }
 
-  /** The dev profile allows at least 1 ms for each member, which limits a large group to 1,000 heartbeats a second. */
+  /**
+   * Returns the group's heartbeat interval. The dev profile's default is at least 1 ms multiplied by the member count,
+   * which limits a large group to 1,000 heartbeats a second.
+   */
   heartbeatIntervalMs(groupId: string, memberCount: number, stableForMs: number): number {
     const backedOffMs = Math.min(Math.floor(stableForMs / 2), DEV_IDLE_HEARTBEAT_INTERVAL_MS);
     const devMs = Math.max(DEV_HEARTBEAT_INTERVAL_MS, backedOffMs, memberCount);

@@ -1,6 +1,6 @@
 import type { Uuid } from '../../../protocol/uuid.ts';
 
-/** Partitions in the form that requests and records use. */
+/** A list of partitions by topic id, as it appears in requests and records. */
 export type PartitionList = readonly { readonly topicId: Uuid; readonly partitions: readonly number[] }[];
 
 /** Partition indexes by topic id. Each list is sorted and is not empty. */

@@ -43,7 +43,10 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
   protected abstract computeTargetAssignment(): TargetAssignment;
   /** Returns the shortest time between two computations of the target assignment. */
   protected abstract assignmentIntervalMs(): number;
-  /** Lets a group type delete the records that only these former subscriptions used. */
+  /**
+   * Is called with the previous metadata of members that were changed or removed. A group type can then delete the
+   * records that only the subscriptions of those members used.
+   */
   protected onSubscriptionsRemoved?(former: readonly Member[]): void;
 
   /** Writes the member's metadata if it has changed. */
@@ -82,7 +85,8 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
   }
 
   /**
-   * Computes a target assignment if the group epoch is ahead of the last one and the assignment interval has passed.
+   * Computes a new target assignment if the group epoch is ahead of the assignment epoch and the assignment interval
+   * has passed.
    */
   maybeUpdateTargetAssignment(): void {
     const { groupEpoch, assignmentEpoch, assignmentTimestampMs: lastMs } = this.#group;

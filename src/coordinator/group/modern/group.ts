@@ -16,12 +16,18 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
   readonly id: string;
   readonly stored: State;
   readonly groups: GroupStore;
-  /** The stored metadata hash was last verified when the broker's count of topic changes had this value. */
+  /**
+   * The value of `TopicHashes.changeCount` when the stored metadata hash was last verified. While the count stays the
+   * same, no topic has changed.
+   */
   hashVerifiedAtChangeCount = -1;
   readonly #timers = new Map<string, MemberTimers>();
   /** The time at which the group's last record was applied, on the monotonic clock. */
   #lastChangeMs: number;
-  /** Whether the group is stable is cached between records, because computing the state visits every member. */
+  /**
+   * Caches whether the group is Stable until the next record is applied, because computing the state visits every
+   * member.
+   */
   #isStable: boolean | undefined;
 
   constructor(stored: State, groups: GroupStore) {
@@ -121,7 +127,10 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     );
   }
 
-  /** Call this when a member joins, because it cannot get the partitions that disconnected members still own. */
+  /**
+   * Logs a warning for each disconnected member. Call this when a member joins, because the new member cannot get the
+   * partitions that disconnected members still own.
+   */
   warnOfDisconnectedMembers(): void {
     for (const [memberId, { session }] of this.#timers)
       session.warnIfDisconnected(this.id, memberId, this.#isStatic(memberId));

@@ -13,7 +13,9 @@ export type RebalanceStep = 'revoke its partitions' | 'rejoin' | 'sync';
 const RECONNECT_GRACE_MS = 2000;
 
 export interface MemberTimersListener {
-  /** A timeout has passed, and the group must remove the member. */
+  /**
+   * The timers call this when the session timeout or a rebalance timeout has passed. The group must remove the member.
+   */
   readonly onTimeout: (reason: string) => OptionalDecision;
   /** In the dev profile, the timers call this every two seconds while the member has no connection. */
   readonly onStillDisconnected: () => OptionalDecision;

@@ -88,7 +88,8 @@ function assignHomogeneous(assignments: readonly MemberAssignment[], topics: rea
   let extraCount = total % assignments.length;
   const quotas = assignments.map((assignment, i) => {
     const previous = kept[i] ?? [];
-    // Members that already have more than the minimum quota keep an extra partition. The last members take the rest.
+    // If the partitions do not divide evenly, some members get one extra partition. Members that already have more than
+    // the minimum quota keep one, and the last members in the list take the remaining extra partitions.
     const hasExtra = extraCount > 0 && (previous.length > minQuota || assignments.length - i <= extraCount);
     if (hasExtra) extraCount--;
     const quota = hasExtra ? minQuota + 1 : minQuota;

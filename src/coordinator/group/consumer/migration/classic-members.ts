@@ -137,7 +137,8 @@ function sync(group: ConsumerGroup, { request, caller }: SyncCall): SyncResponse
   if ((protocolType ?? 'consumer') !== 'consumer' || (protocolName ?? protocol?.name) !== protocol?.name)
     throw inconsistentProtocolError();
   const { memberEpoch, state, assigned } = group.stored.currentAssignment(memberId);
-  // A member that must revoke partitions stays at its old epoch. This response tells it which partitions it keeps.
+  // A member whose epoch is behind must rejoin, unless it must revoke partitions first. Such a member stays at its old
+  // epoch, and this SyncGroup response tells it which partitions it keeps.
   if (memberEpoch < group.stored.assignmentEpoch && state !== MemberState.UNREVOKED_PARTITIONS)
     return { errorCode: requestRejoin(group, memberId, member) };
   group.timers(memberId)?.cancelRebalanceTimeout('sync');

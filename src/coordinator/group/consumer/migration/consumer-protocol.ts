@@ -13,7 +13,8 @@ import type { TopicPartition } from '../../../../protocol/messages/consumer-prot
 import type { Assignment, PartitionList } from '../../modern/assignment.ts';
 
 /**
- * Returns undefined if the bytes are malformed. Versions only append fields, so an unknown one is read as the latest.
+ * Returns undefined if the bytes are malformed. Later versions only append fields, so an unknown version is read as the
+ * latest known one.
  */
 export function deserialize<T>(schema: Schema<T>, bytes: Buffer): T | undefined {
   try {
