@@ -15,8 +15,8 @@ const SAMPLE_BYTES = 2048;
 const MAX_ATTEMPTS = 20;
 
 /**
- * At most a quarter of `ulimit -n` is used, because connections may take half. On Windows no file is held open, because
- * that would keep its owner from renaming the directory.
+ * Returns how many captured files may stay open. The limit is at most a quarter of `ulimit -n`, because connections may
+ * take half. On Windows it is 0, because an open file would keep the broker that owns it from renaming its directory.
  */
 const maxHeldFiles = (): number => (process.platform === 'win32' ? 0 : Math.min(4096, descriptorLimit() / 4));
 
@@ -33,7 +33,7 @@ export class OriginalFile {
   readonly #sample: Buffer;
   #held: DiskFile | undefined;
 
-  /** Unless the file is small, it stays open until `release`. */
+  /** Reads the sample of the file. A file that is larger than its sample stays open until `release` is called. */
   constructor(disk: Disk, path: string, { sizeBytes, modifiedMs }: FileStat) {
     this.sizeBytes = sizeBytes;
     this.modifiedMs = modifiedMs;
@@ -69,7 +69,7 @@ export class OriginalFile {
     }
   }
 
-  /** Closes the held file. Each later read opens the file by its path. */
+  /** Closes the file if it is still open. Each later read opens the file again by its path. */
   release(): void {
     this.#held?.close();
     this.#held = undefined;
@@ -99,7 +99,7 @@ type Entry = DirectoryEntry & { readonly stat: FileStat | undefined };
 
 export type CapturedDirectory = Map<string, OriginalFile | CapturedDirectory>;
 
-/** Captures directories, and owns the files that are held open for them. */
+/** Takes read-only, point-in-time captures of directories, and owns the files that stay open for those captures. */
 export class DirectoryCapturer {
   readonly #heldFiles: OriginalFile[] = [];
 
@@ -135,8 +135,9 @@ export class DirectoryCapturer {
       else if (stat) captured.set(name, this.#captureFile(disk, child, stat));
     }
 
-    // The files next to the partition directories are checkpoints. They are replaced often, and an older checkpoint
-    // does no harm, so they are left out of the comparison.
+    // A second listing shows whether the directory changed during the capture. The files next to the partition
+    // directories are checkpoints. They are replaced often, and an older checkpoint does no harm, so they are left out
+    // of the comparison.
     const hasFolders = entries.some(({ name, isDirectory }) => isDirectory && enters(name));
     const identitiesIn = (listed: Entry[]): string =>
       listed

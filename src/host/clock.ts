@@ -24,7 +24,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const { setTimeout, clearTimeout, setImmediate, clearImmediate } = timers;
 
-/** Whether the timer function is Node's own. Node defines its promisified form with a getter, and a fake does not. */
+/**
+ * Whether the timer function is Node's own. Node defines the function's `util.promisify.custom` property with a getter,
+ * and a fake timer does not.
+ */
 function isNativeTimer(timer: object): boolean {
   const promiseForm = Object.getOwnPropertyDescriptor(timer, Symbol.for('nodejs.util.promisify.custom'));
   return promiseForm !== undefined && 'get' in promiseForm;

@@ -78,7 +78,10 @@ export interface DiskFile {
 
 /** A range of a file that is sent without first being copied into its own buffer, like Kafka's FileRecords. */
 export interface FileRange {
-  /** `open` returns a handle that is valid until the caller next yields. It throws once the file is gone. */
+  /**
+   * The file to read. `open` returns a handle that is valid until the caller next yields to the event loop. `open`
+   * throws once the file is gone.
+   */
   readonly source: { open(): DiskFile };
   readonly position: number;
   readonly length: number;

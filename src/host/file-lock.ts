@@ -9,8 +9,8 @@ import { systemErrorCode } from './errors.ts';
 export type TryLock = (fd: number) => boolean;
 
 /**
- * A successful check of the lock is reused for this long, which saves a busy broker one `stat` per write. No other
- * broker can take over a directory this quickly.
+ * A successful check that the lock is still held is reused for this long, which saves a busy broker one `stat` per
+ * write. No other broker can take over a directory this quickly.
  */
 const LOCK_CHECK_CACHE_MS = 1;
 

@@ -29,7 +29,8 @@ export class MemoryDisk implements Disk {
 
   /**
    * Makes a directory of another disk appear on this disk, as it is now, without copying its large files. Changes stay
-   * in memory. Subdirectories appear empty unless `enters` accepts them, and deeper directories always appear empty.
+   * in memory, and never reach the other disk. Subdirectories appear empty unless `enters` accepts them, and deeper
+   * directories always appear empty.
    */
   borrow(disk: Disk, path: string, enters: (name: string) => boolean = () => true): void {
     const show = (captured: CapturedDirectory, directory: string): void => {
@@ -42,7 +43,10 @@ export class MemoryDisk implements Disk {
     show(this.#capturer.capture(disk, path, enters), path);
   }
 
-  /** Closes the borrowed files. A snapshot may still read them, and each read then opens its file again. */
+  /**
+   * Closes the files of other disks that `borrow` has kept open. A snapshot of this disk may still read them, and each
+   * read then opens its file again.
+   */
   close(): void {
     this.#capturer.close();
   }

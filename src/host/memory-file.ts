@@ -4,7 +4,7 @@ import type { DiskFile } from './disk.ts';
 const PAGE_BYTES = 64 * 1024;
 const NO_BYTES = Buffer.alloc(0);
 
-/** The sum of `heldBytes` over the files of one disk. */
+/** The bytes that all the files of one MemoryDisk keep in memory. */
 export interface MemoryUsage {
   heldBytes: number;
 }
@@ -17,7 +17,7 @@ export class MemoryFile implements DiskFile {
   readonly fd = undefined;
   readonly #clock: Clock;
   #pages: Buffer[] = [];
-  /** The pages that are not shared with a fork, and that may therefore be changed in place. */
+  /** The pages that are not shared with a copy made by `fork`, and that may therefore be changed in place. */
   #ownPages = new WeakSet<Buffer>();
   #sizeBytes: number;
   #modifiedMs: number;

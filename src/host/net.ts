@@ -8,12 +8,12 @@ import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-inpu
 import { SocketOutput } from './socket-output.ts';
 import { type HandshakeListener, startTlsHandshake, type TlsServerOptions } from './tls-handshake.ts';
 
-/** The function is captured at import, so that a user's fake timers cannot keep a socket from closing. */
+/** `setImmediate` is captured at import, so that a user's fake timers cannot keep a socket from closing. */
 const { setImmediate } = process.getBuiltinModule('node:timers');
 
 /** The callbacks through which a socket reports to its owner. */
 export interface Receiver extends Sink {
-  /** Called when the output is no longer backed up. The receiver should then flush it. */
+  /** Is called when a full socket has room for output again. The receiver should then flush the socket's output. */
   drained(): void;
   closed(error: Error | undefined): void;
 }
@@ -68,7 +68,10 @@ function closeEncrypted(socket: net.Socket): void {
   setImmediate(() => socket.destroy());
 }
 
-/** A program on this machine accepts a connection at once, but Windows can take seconds to report that none listens. */
+/**
+ * How long `acceptsConnections` waits. A program on this machine accepts a connection at once, but Windows can take
+ * seconds to report that no program listens.
+ */
 const PROBE_TIMEOUT_MS = 250;
 /** For each wildcard address, the loopback addresses at which local clients reach a port that is bound to it. */
 const LOOPBACKS_OF: Readonly<Record<string, string[]>> = {

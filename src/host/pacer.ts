@@ -1,8 +1,8 @@
 import type { Clock } from './clock.ts';
 
 /**
- * The cost of one slice, which is about 5 ms of work. A record costs RECORD_COST plus one per byte. Work is counted and
- * not timed, so that a simulation can be replayed exactly.
+ * Background work pauses each time it has done this much work, which takes about 5 ms. A record costs RECORD_COST plus
+ * one per byte. Work is counted and not timed, so that a simulation can be replayed exactly.
  */
 const SLICE_COST = 1024 * 1024;
 const RECORD_COST = 512;
@@ -10,7 +10,7 @@ const RECORD_COST = 512;
 /** Thrown to end background work, because the broker is stopping or the log has been closed. */
 export class Interrupted extends Error {}
 
-/** Splits long background work into slices, so that requests are served between them. */
+/** Makes long background work pause every few milliseconds, so that requests are served in the pauses. */
 export class Pacer {
   readonly #clock: Clock;
   readonly #sleepers = new Set<() => void>();
@@ -25,13 +25,15 @@ export class Pacer {
     return this.#isStopped;
   }
 
-  /** Counts one record or batch. Returns true once the slice is used up, and the caller should then `sleep(0)`. */
+  /**
+   * Counts the work for one record or batch. Returns true once a pause is due, and the caller should then `sleep(0)`.
+   */
   spend(byteCount: number): boolean {
     this.#spent += RECORD_COST + byteCount;
     return this.#spent >= SLICE_COST;
   }
 
-  /** Waits for the delay, and starts a new slice. After `stop`, it throws Interrupted without waiting. */
+  /** Waits for the delay, and resets the count of work done. After `stop`, it throws Interrupted without waiting. */
   async sleep(delayMs: number): Promise<void> {
     if (!this.#isStopped) {
       await new Promise<void>((resolve) => {

@@ -2,7 +2,10 @@
 import net from 'node:net';
 
 export interface Sink {
-  /** Returns the buffer for the next read. It is never empty, and the sink must not touch it until `received`. */
+  /**
+   * Returns the buffer for the next read. The buffer is never empty, and the sink must not touch it until `received` is
+   * called.
+   */
   room(): Buffer;
   received(byteCount: number): void;
 }
@@ -47,8 +50,8 @@ export function readByEvents(socket: net.Socket, sink: Sink): net.Socket {
       done += byteCount;
       sink.received(byteCount);
     }
-    // Node makes this extra call after a read in place too. It lets the sink release a buffer that it has finished
-    // with.
+    // This extra call of `room` lets the sink release a buffer that it has finished with. With `readInPlace`, Node
+    // makes the same call after each read.
     if (!socket.destroyed) sink.room();
   });
   return socket.resume();

@@ -6,7 +6,7 @@ import { systemErrorCode } from './errors.ts';
 import type { Sendfile } from './sendfile.ts';
 import { descriptorOf } from './socket-input.ts';
 
-/** The function is captured at import, so that a user's test that stubs it later does not swallow the responses. */
+/** `writeSync` is captured at import, so that a user's test that stubs it later does not swallow the responses. */
 const { writeSync } = fs;
 
 /** Below this size, one write of the header and records together costs less than a write plus a sendfile. */
@@ -36,7 +36,10 @@ export class SocketOutput {
   /** The index of the first unsent chunk in the queue. */
   #head = 0;
   #queuedBytes = 0;
-  /** The size of the buffers queued since everything was last sent. An unsent part keeps its whole buffer in memory. */
+  /**
+   * The total size of the buffers that were queued since everything was last sent. Buffers count in full, because the
+   * unsent part of a buffer keeps the whole buffer in memory.
+   */
   #bufferBytes = 0;
   /** Whether Node holds a write that the kernel has not fully taken. `#pendingBuffer` is that write's pooled buffer. */
   #isWaiting = false;
@@ -164,7 +167,10 @@ export class SocketOutput {
     }
   }
 
-  /** Node also calls this, later, for a write that completed at once. `#isWaiting` filters out those calls. */
+  /**
+   * Handles the end of a write through Node's stream. Node also calls this callback, later, for a write that completed
+   * at once. `#isWaiting` filters out those calls.
+   */
   readonly #afterWrite = (error?: Error | null): void => {
     if (error || !this.#isWaiting || this.#socket.writableLength > 0) return;
     this.#isWaiting = false;

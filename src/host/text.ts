@@ -1,7 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
-/** A lone surrogate, which decoding never yields. U+FFFD would not do, because valid text can hold it. */
+/**
+ * The marker for bytes that could not be decoded. It is a lone surrogate, which decoding never yields. U+FFFD cannot be
+ * the marker, because valid text can contain it.
+ */
 const UNDECODED = '\udcff';
 
 /**

@@ -59,8 +59,8 @@ function createKeyOwner(title: string): KeyOwner {
   const pair = crypto.generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const publicKey = pair.publicKey.export({ type: 'spki', format: 'der' });
   const keyId = crypto.createHash('sha256').update(publicKey).digest().subarray(0, 16);
-  // The name includes part of the key id, because clients find an issuer by name and may trust several of these at
-  // once.
+  // The name includes part of the key id, because clients find an issuer by name and may trust several throwaway
+  // certificate authorities at once.
   const commonName = value('UTF8', Buffer.from(`${title} ${keyId.toString('hex', 0, 4)}`));
   const name = sequence(value('SET', [sequence(oid(Oid.COMMON_NAME), commonName)]));
   return { name, keyId, publicKey: decodeDer(publicKey), privateKey: pair.privateKey };

@@ -3,17 +3,20 @@ import type { Clock } from '../host/clock.ts';
 
 const DEFAULT_BUDGET_BYTES = 512 * 1024 * 1024;
 /**
- * A connection that holds no more than this is not counted, so it is never closed to free memory. The limit on
- * connections bounds the total of these bytes.
+ * A connection that buffers no more than this many bytes does not count against the BufferBudget, so it is never closed
+ * to free memory. The limit on connections bounds the total of these bytes.
  */
 export const UNCOUNTED_BYTES = 32 * 1024;
-/** A client that takes longer than this over one request or response is closed first when the budget is exceeded. */
+/**
+ * When the BufferBudget is exceeded, a client that has taken longer than this for one request or response is closed
+ * first.
+ */
 const SLOW_CLIENT_MS = 5000;
 
 export interface BufferHolder {
-  /** Whether the broker is still working on the holder's request, so that the delay is not the client's fault. */
+  /** Whether the broker is still working on this connection's request, so that the delay is not the client's fault. */
   readonly isWaitingForBroker?: boolean;
-  /** Tells the holder to free its bytes, which a connection does by closing. */
+  /** Tells the connection to free its buffers, which it does by closing. */
   evict(problem: string): void;
 }
 
@@ -29,13 +32,15 @@ export function maxBufferedBytes(config: BrokerConfig): number {
  *
  * No connection ever waits for memory, so partly read requests cannot deadlock, and a stalled client cannot block
  * another. Instead, the budget frees memory by closing connections: first the slow ones, and then the largest. The
- * oldest holder is spared unless it is slow, so that some request always completes, even if the other clients reconnect
- * at once.
+ * connection that has held its bytes the longest is spared unless it is slow, so that some request always completes,
+ * even if the other clients reconnect at once.
  */
 export class BufferBudget {
   readonly #budgetBytes: number;
   readonly #clock: Clock;
-  /** The bytes of each counted holder, oldest holder first. */
+  /**
+   * The buffered bytes of each connection that is above `UNCOUNTED_BYTES`, in the order in which they went above it.
+   */
   readonly #shares = new Map<BufferHolder, { bytes: number; sinceMs: number }>();
   #totalBytes = 0;
 
@@ -44,14 +49,18 @@ export class BufferBudget {
     this.#clock = clock;
   }
 
-  /** Records how many bytes the holder has now. This may evict any holder, including this one. */
+  /**
+   * Records how many bytes the connection buffers now. If the budget is exceeded, this may close any connection,
+   * including the given one.
+   */
   hold(holder: BufferHolder, bytes: number): void {
     if (bytes <= UNCOUNTED_BYTES) return this.release(holder);
     const share = this.#shares.get(holder) ?? { bytes: 0, sinceMs: this.#clock.monotonicMs() };
     this.#shares.set(holder, share);
     this.#totalBytes += bytes - share.bytes;
     share.bytes = bytes;
-    // A single connection is never evicted, because the size limits of a request and a response already bound it.
+    // The last counted connection is never closed, because the size limits of a request and a response already bound
+    // its memory.
     while (this.#totalBytes > this.#budgetBytes && this.#shares.size > 1) this.#evictOne();
   }
 

@@ -10,7 +10,10 @@ import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Net } from '../host/net.ts';
 import type { ConnectionContext } from './connection.ts';
 
-/** Kafka's default is no limit. Clients could then take every file descriptor, and leave none for the logs. */
+/**
+ * If `max.connections` is not set, the limit is this number or half of `ulimit -n`, whichever is lower. Kafka's default
+ * is no limit, but clients could then take every file descriptor, and leave none for the logs.
+ */
 const DEFAULT_MAX_CONNECTIONS = 8192;
 
 /** Enforces `max.connections`, `max.connections.per.ip` and its overrides. */

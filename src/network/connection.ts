@@ -55,7 +55,8 @@ export class Connection implements Receiver, BufferHolder {
   #isAborted = false;
   #activeAtMs: number;
   /**
-   * The encoded size of the waiting request, which serves as an estimate of the memory that the decoded request takes.
+   * The encoded size of the request whose response is pending. It serves as an estimate of the memory that the decoded
+   * request takes.
    */
   #waitingBytes = 0;
   #isCounted = false;
@@ -161,8 +162,8 @@ export class Connection implements Receiver, BufferHolder {
       while (!this.#isAnswering && !this.#isAborted && !output.isBackedUp) {
         const frame = this.#frames.next();
         if (!frame) break;
-        // Each complete request resets the connection's age in the budget, so that a busy client does not count as
-        // slow.
+        // Each complete request restarts the time that the BufferBudget measures for this connection, so that a busy
+        // client does not count as slow.
         if (this.#isCounted) budget.release(this);
         const reply = this.#dispatch(frame, this.peer);
         if (reply instanceof Promise) {
@@ -205,7 +206,8 @@ export class Connection implements Receiver, BufferHolder {
         resolve([]);
       };
       this.#nextTurn = this.#context.clock.after(delayMs, resume);
-      // A throttle time can be days long, and a client that has disconnected must not count as a connection until then.
+      // A throttle time can be days long. The wait ends early if the client disconnects, so that the client does not
+      // count as a connection for all that time.
       const stopWatching = delayMs > 0 ? this.peer.onClose(resume) : undefined;
     });
     this.#await(turn, 0);

@@ -139,7 +139,7 @@ function encodeOutcome(
   return outcome === NO_REPLY ? [] : encodeResponse(api, version, correlationId, outcome);
 }
 
-/** As without hooks, a request that does not wait allocates no promise. */
+/** Handles a request with the observers and the interceptor. If the request does not wait, no promise is allocated. */
 function dispatchWithHooks<Node>(
   handler: RequestHandler<Node>,
   request: DecodedRequest<Node>,

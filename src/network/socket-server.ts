@@ -112,7 +112,7 @@ export class SocketServer {
 
   async close(): Promise<void> {
     const closed = this.#servers.splice(0).map((server) => server.close());
-    // If the broker never served, the waiting sockets are turned into connections, so that the loop below closes them.
+    // If `serve` was never called, the waiting sockets are turned into connections, so that the loop below closes them.
     if (!this.#connectionContext) this.serve(() => () => []);
     this.#idleTimer?.cancel();
     this.#unwatch?.();

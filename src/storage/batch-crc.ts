@@ -6,7 +6,10 @@ import { At, MAGIC } from '../protocol/records/layout.ts';
 
 const WINDOW_BYTES = 256 * 1024;
 
-/** Continues a CRC-32C by XORing the earlier CRC into the first four bytes, which it overwrites. */
+/**
+ * Continues a CRC-32C over more bytes. It XORs the earlier CRC into the first four of `bytes`, and so changes the
+ * buffer.
+ */
 function continueCrc32c(bytes: Buffer, earlier: number): number {
   if (earlier !== 0) bytes.writeInt32LE(bytes.readInt32LE(0) ^ earlier, 0);
   return crc32c(bytes);
@@ -18,7 +21,8 @@ export function hasValidCrc(file: DiskFile, position: number, header: RecordBatc
   const window = Buffer.allocUnsafe(WINDOW_BYTES);
   let crc = 0;
   for (let at = coveredAt; at < header.sizeBytes;) {
-    // The remainder is read first, so that every later piece has the four bytes that `continueCrc32c` needs.
+    // The one piece that is shorter than the window is read first, so that every later piece has the four bytes that
+    // `continueCrc32c` needs.
     const piece = window.subarray(0, (header.sizeBytes - at) % window.length || window.length);
     if (file.read(piece, position + at) < piece.length) return false;
     crc = update(piece, crc);

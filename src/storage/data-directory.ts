@@ -34,9 +34,9 @@ const PROGRESS_INTERVAL_MS = 2000;
  */
 interface StoredPartition extends TopicPartition, Partial<Record<CheckpointKind, number>> {
   log?: UnifiedLog;
-  /** The last run stopped in the middle of a compaction, and left `.cleaned` or `.swap` files. */
+  /** Whether the last run stopped in the middle of a compaction, and left `.cleaned` or `.swap` files. */
   hasUnfinishedSwap?: boolean;
-  /** Loading the log failed halfway, so the log needs recovery even if the last shutdown was clean. */
+  /** Whether loading the log failed halfway. The log then needs recovery even if the last shutdown was clean. */
   hasFailedLoad?: boolean;
   /** Set once the topic is deleted. The files are removed this long after the directory has been renamed. */
   deleteDelayMs?: number;
@@ -63,13 +63,19 @@ export class DataDirectory {
   readonly #uncheckpointedDeletions = new Set<string>();
   /** The ancestor directories that may have gained an entry when this directory was created. */
   readonly #parents: string[];
-  /** The last checkpoint failed, perhaps after it had renamed a file, so the next one must sync the directory. */
+  /**
+   * Whether the last checkpoint failed. It may have renamed a file before it failed, so the next checkpoint must sync
+   * the directory.
+   */
   #hasUnsyncedEntries = false;
   #wasClosedCleanly = false;
   #wasInUse = false;
   #pathsToDelete: readonly string[] = [];
   #progressDueMs: number | undefined;
-  /** A start that is refused leaves the directory as it was, even the lock file that a killed broker left behind. */
+  /**
+   * Whether the lock file stays after unlocking. It stays if it existed before this start and `markInUse` has not run,
+   * so that a refused start leaves the directory as it was.
+   */
   #keepsLockFile: boolean;
 
   /** Creates the directory if it is missing, and locks it. */
@@ -174,7 +180,10 @@ export class DataDirectory {
     if (this.#partitions.size > 0) await this.checkpoint(new Map());
   }
 
-  /** Syncs the parent directories, so that this directory survives a power cut. It skips those that it may not sync. */
+  /**
+   * Syncs the parent directories, so that this directory survives a power cut. It skips any parent that the OS does not
+   * allow it to sync.
+   */
   async syncParents(): Promise<void> {
     for (const parent of this.#parents) {
       await this.#context.disk.syncDirectory(parent).catch((error: unknown) => {
@@ -273,7 +282,8 @@ export class DataDirectory {
       this.#hasUnsyncedEntries = true;
       const hasWritten = await this.#checkpoints.write((kind) =>
         [...this.#partitions.values()].flatMap(({ topic, index, log, [kind]: known }) => {
-          // A log start offset of 0 has no row. Truncation can lower the offset to 0, and the old row must then go.
+          // A log start offset of 0 has no row in the checkpoint file. Truncation can lower the offset to 0, so an open
+          // log never falls back to the offset in its old row.
           const offset =
             log && kind === 'startOffset' ? offsetOf[kind](log) : ((log && offsetOf[kind](log)) ?? known);
           return offset === undefined ? [] : { topic, index, offset };

@@ -32,7 +32,10 @@ export class DirectoryGuard {
     if (lock.isHeld) this.#locks.set(directory, lock as Required<DiskLock>);
   }
 
-  /** Throws the error of a failed file operation after a loss, so that the request fails with `KAFKA_STORAGE_ERROR`. */
+  /**
+   * Checks the lock files. If they or any other required file were lost, it throws `ENOENT` as a failed file operation
+   * would, so that the request fails with `KAFKA_STORAGE_ERROR`.
+   */
   readonly check = (): void => {
     for (const [directory, lock] of this.#locks)
       if (!lock.isHeld()) this.#reportLoss(`${directory} or its .lock file`);
@@ -40,7 +43,8 @@ export class DirectoryGuard {
   };
 
   /**
-   * `findMissingFile` returns the path of a file that the broker relies on and that no longer exists, if there is one.
+   * Starts to check once a second that no required file is gone. `findMissingFile` returns the path of a file that the
+   * broker relies on and that no longer exists, if there is one.
    */
   startPeriodicCheck(findMissingFile: () => string | undefined): void {
     if (this.#locks.size === 0) return;

@@ -54,7 +54,8 @@ export function scanDataDirectory({ disk, logger }: StorageContext, path: string
     }
     const hasUnfinishedSwap = fileNames.some(isCompactionFile);
     scan.partitions.push({ ...partition, hasUnfinishedSwap });
-    // The recovery of a swap removes the `.deleted` files itself, at the right step.
+    // The recovery of an unfinished segment swap (`swapRecoverySteps`) removes the `.deleted` files itself, at the
+    // right step.
     if (hasUnfinishedSwap) continue;
     for (const fileName of fileNames)
       if (/^\d{20}\..*\.deleted$/.test(fileName)) scan.pathsToDelete.push(join(directory, fileName));

@@ -68,7 +68,10 @@ export class FileCache {
     };
   }
 
-  /** Adds an open file, and closes old ones if the cache is full. A recently used file gets a second chance. */
+  /**
+   * Adds an open file, and closes the oldest ones if the cache is full. A file that was used recently moves to the end
+   * of the queue instead of being closed.
+   */
   add(file: CachedFile): void {
     for (const oldest of this.#open) {
       if (this.#open.size < this.#capacity) break;

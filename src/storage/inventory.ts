@@ -13,7 +13,9 @@ const INDEX_KINDS = ['index', 'timeindex', 'txnindex'] as const;
 
 export const isCompactionFile = (name: string): boolean => /^\d{20}.*\.(cleaned|swap)$/.test(name);
 
-/** Also removes each index file whose `.log` file is missing. */
+/**
+ * Returns the offsets of the directory's files, by kind. It also removes each index file whose `.log` file is missing.
+ */
 export function takeInventory(context: StorageContext, directory: string): Inventory {
   const { disk } = context;
   const list = (): string[] => disk.list(directory).map(({ name }) => name);

@@ -92,7 +92,8 @@ export function loadLog(
     checkpointed.isReplicated === true &&
     !checkpointed.wasClosedCleanly &&
     (segments[0]?.baseOffset ?? 0) > Math.max(checkpointed.recoveryPoint, checkpointed.startOffset);
-  // An empty segment stands in for the lost ones. Recovery then finds a gap after it, and truncates the log there.
+  // An empty segment takes the place of the lost first segments. Recovery then finds a gap after the empty segment, and
+  // truncates the log there.
   if (hasLostFirstSegments) segments.unshift(...emptyLog(context, files, checkpointed.startOffset).segments);
   const [first, last] = [segments[0], segments.at(-1)];
   if (!first || !last) {

@@ -264,7 +264,7 @@ export class LogManager {
     if (uncleanStop) throw uncleanStop;
   }
 
-  /** Closes every file without completing or syncing it, and releases the directory locks. */
+  /** Closes every file without writing its pending data or syncing it, and releases the directory locks. */
   async unlock(): Promise<void> {
     this.guard.close();
     await this.context.trash.close();

@@ -38,11 +38,13 @@ export class LogSegment {
    */
   #newestOffset = -1;
   #newestPosition = 0;
-  /** A write failed, so the file may hold part of a batch beyond `#sizeBytes`. */
+  /** Whether a write has failed, so that the file may hold part of a batch beyond `#sizeBytes`. */
   #hasFailedWrite = false;
   #hasReportedBadIndex = false;
   #aborted: AbortedTransaction[] | undefined;
-  /** `#aborted` has entries that are not in the `.txnindex` file yet. After a crash, recovery finds them again. */
+  /**
+   * Whether `#aborted` has entries that are not in the `.txnindex` file yet. After a crash, recovery finds them again.
+   */
   #hasUnwrittenAborts = false;
 
   /** The cleaner creates a segment with a suffix, and later renames it into place. */
@@ -186,9 +188,7 @@ export class LogSegment {
     if (this.#hasUnwrittenAborts) this.replaceAborted(this.#loadAborted());
   }
 
-  /**
-   * Truncates only the `.log` file. The caller must see to it that the indexes have no entries for the removed bytes.
-   */
+  /** Truncates only the `.log` file. The caller must ensure that the indexes have no entries for the removed bytes. */
   truncate(sizeBytes: number): void {
     this.file.openForWriting().truncate(sizeBytes);
     this.#sizeBytes = sizeBytes;

@@ -87,7 +87,8 @@ export class LogSegments {
       if (segment.baseOffset >= maxOffset) break;
       const segmentEnd = this.#all[index + 1]?.baseOffset ?? logEndOffset;
       const endPosition = maxOffset < segmentEnd ? segment.positionOf(maxOffset) : segment.sizeBytes;
-      // Compaction can leave nothing between the offset and its segment's end.
+      // Compaction may have removed every batch from the offset to the end of its segment. This loop then does not run,
+      // and the read moves on to the next segment.
       for (let position = segment.positionOf(offset); position < endPosition;) {
         const range = segment.range(position, endPosition, maxBytes, minOneBatch);
         const next = position + range.length;

@@ -15,7 +15,7 @@ export interface MetaProperties {
 }
 
 export interface StoredMetaProperties extends Partial<MetaProperties> {
-  /** The file has version 0, which Kafka wrote in ZooKeeper mode. */
+  /** Whether the file has version 0, which Kafka wrote in ZooKeeper mode. */
   readonly isFromZooKeeper: boolean;
 }
 

@@ -7,7 +7,10 @@ export const CLEAN_SHUTDOWN_FILE = '.kafka_cleanshutdown';
 export const formatCleanShutdownFile = (brokerEpoch: bigint): string =>
   `{"version":0,"brokerEpoch":${brokerEpoch}}`;
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
-/** This file and the next are in the metadata log's directory. The next is Ottla's own, and Kafka ignores it. */
+/**
+ * `quorum-state` and `ottla-takeover.json` are in the metadata log's directory. The second file is Ottla's own, and
+ * Kafka ignores it.
+ */
 export const QUORUM_STATE_FILE = 'quorum-state';
 export const TAKEOVER_FILE = 'ottla-takeover.json';
 

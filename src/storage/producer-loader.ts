@@ -41,7 +41,8 @@ export function loadProducers(
       }
       files.writeProducers(producers, segmentEnd);
     }
-    // A synced transaction index is kept, because it may hold first offsets whose records have since been removed.
+    // A transaction index that was synced is not rebuilt, because it may hold the first offsets of transactions whose
+    // records have since been removed.
     if (segment.baseOffset < recoveryPoint) continue;
     segment.replaceAborted(aborted);
     if (aborted.length > 0) files.markUnsynced(segment.pathOf('txnindex'));

@@ -31,12 +31,15 @@ interface ProducerStateEntry {
  */
 export interface VerificationGuard {
   epoch: number;
-  /** The lowest sequence seen. If that batch is refused, a later batch in flight must not be accepted as the first. */
+  /**
+   * The lowest sequence number that the producer has sent during the verification. If that batch is refused, a later
+   * batch in flight must not be accepted as the producer's first.
+   */
   firstSequence: number;
   readonly sinceMs: number;
 }
 
-/** Who wrote a batch. The batches that a coordinator writes on behalf of a producer have no sequence numbers. */
+/** The writer of a batch. The batches that a coordinator writes on behalf of a producer have no sequence numbers. */
 export type AppendOrigin = 'client' | 'coordinator';
 
 /**

@@ -61,7 +61,10 @@ export class BatchScanner {
     return storedBatch(bytes) ?? new RecordBatch(bytes);
   }
 
-  /** Moves to the next batch, and returns it with its records if its CRC is valid. A damaged length costs no memory. */
+  /**
+   * Moves to the next batch, and returns it with its records if its CRC is valid. A large batch is loaded only after
+   * its CRC is checked, so a damaged length field cannot cause a huge allocation.
+   */
   nextIntact(): RecordBatch | undefined {
     const header = this.next();
     if (!header) return undefined;

@@ -19,7 +19,10 @@ interface TimeEntry {
 
 /** The result of a search by timestamp. */
 export interface TimeAndOffset extends TimeEntry {
-  /** The leader epoch in the record's batch. The leader epoch cache has no entries below the log start offset. */
+  /**
+   * The leader epoch in the header of the record's batch. It is not taken from the leader epoch cache, which has no
+   * entries below the log start offset.
+   */
   readonly leaderEpoch: number;
 }
 
@@ -58,8 +61,8 @@ export class SegmentIndexes {
   }
 
   /**
-   * Whether an index has reached `segment.index.bytes`. The time index reserves one slot for the entry that `seal`
-   * adds.
+   * Whether an index has reached `segment.index.bytes`. The time index reserves one slot for the last entry, which
+   * `seal` adds when the segment rolls.
    */
   isFull(maxBytes: number): boolean {
     return (

@@ -90,8 +90,8 @@ export function truncateAtDamage(
   laterSegments: readonly LogSegment[],
 ): string[] {
   const { disk } = context;
-  // The newest segment goes first and the damaged bytes go last. A crash in between then leaves no hole, and the next
-  // recovery finds the same damage.
+  // The later segments are removed newest first, and the damaged bytes are removed last. A crash in between then leaves
+  // no hole in the log, and the next recovery finds the same damage.
   const keptIn = laterSegments.toReversed().map((later) => {
     const path = damagedFilePath(context, later, 0);
     later.closePermanently();

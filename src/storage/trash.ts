@@ -20,7 +20,7 @@ interface ScheduledRemoval {
 export class Trash {
   readonly #host: Host;
   readonly #logger: Logger;
-  /** The scheduled removals, each under the first of its paths. */
+  /** The scheduled removals. The key of a removal is the first of its paths. */
   readonly #scheduled = new Map<string | undefined, ScheduledRemoval>();
   #removing: Promise<void> = Promise.resolve();
 
@@ -58,7 +58,8 @@ export class Trash {
   }
 
   /**
-   * Cancels the removal that is scheduled under this path, and closes its files, so that the caller can replace them.
+   * Cancels the scheduled removal whose first path is `path`, and closes its files, so that the caller can replace
+   * them.
    */
   cancelRemoval(path: string | undefined): void {
     const removal = this.#scheduled.get(path);

@@ -49,7 +49,8 @@ export function truncateNewestSegment(log: LogFiles, offset: number, indexInterv
     return Math.min(newest.baseOffset, lastOffsetIn(segments.active) + 1);
   }
   const [position, aborted] = [newest.positionOf(offset), newest.aborted];
-  // The segment gets a new object, so that a queued Fetch response cannot send the bytes that are written there next.
+  // The truncated segment gets a new LogSegment object. A queued Fetch response still refers to the old, closed object,
+  // so it cannot send the new records that replace the truncated bytes.
   newest.closePermanently();
   const truncated = new LogSegment(context.files, files.directory, newest.baseOffset);
   segments.replace([newest], truncated);

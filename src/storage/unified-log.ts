@@ -50,7 +50,7 @@ export class UnifiedLog {
   #startOffset: number;
   #endOffset: number;
   #appendedBytes = 0;
-  /** The last write of `leader-epoch-checkpoint` failed, so the file must be written again. */
+  /** Whether the last write of `leader-epoch-checkpoint` failed, so that the file must be written again. */
   #hasUnwrittenEpochs = false;
   #isClosed = false;
 
@@ -265,7 +265,9 @@ export class UnifiedLog {
     if (this.failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;
     const offset = this.#withStorageErrors(() => retentionStartOffset(this, highWatermark, nowMs));
     if (offset > this.#startOffset && offset === this.#endOffset) {
-      // The older segments expire before the roll. If the roll fails on a full disk, deleting them frees space for it.
+      // Every record has expired, so the log must roll. The log start offset first moves past the older segments. If
+      // the roll then fails on a full disk, those segments can still be deleted, which frees space for the next
+      // attempt.
       this.maybeIncrementLogStartOffset(this.segments.active.baseOffset);
       this.roll();
     }
@@ -354,7 +356,10 @@ export class UnifiedLog {
     return this.#flusher.flush();
   }
 
-  /** Seals and syncs the files if they need it, and closes them. Throws if the next start must recover the log. */
+  /**
+   * Writes the pending index entries and a producer snapshot, syncs the files if they need it, and closes them. Throws
+   * if the next start must recover the log.
+   */
   async close(): Promise<void> {
     try {
       const isUnsynced = !this.#isSealed || this.#flusher.needsSync || this.recoveryPoint < this.#endOffset;
@@ -362,7 +367,7 @@ export class UnifiedLog {
         if (this.#hasUnwrittenEpochs) this.#writeEpochs();
         if (!this.failure) this.#withStorageErrors(() => this.#seal());
       } finally {
-        // The flush runs even if sealing failed on a full disk, because syncing the records needs no space.
+        // The flush runs even if the writes above failed on a full disk, because syncing the records needs no space.
         await (isUnsynced ? this.flush() : this.#flusher.idle());
       }
       if (this.failure ?? this.#flusher.needsSync)
@@ -372,7 +377,10 @@ export class UnifiedLog {
     }
   }
 
-  /** Closes the files permanently, without sealing or syncing them. */
+  /**
+   * Closes the files permanently. It neither writes the pending index entries and the producer snapshot, nor syncs
+   * anything.
+   */
   closePermanently(): void {
     this.#isClosed = true;
     this.segments.closePermanently();

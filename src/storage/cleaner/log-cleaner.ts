@@ -17,7 +17,7 @@ export interface CleanableLog {
  *
  * Compaction keeps only the latest record of each key. For each log, `planCleaning` chooses the range of offsets, a
  * CleaningPass writes new segments without the superseded records, and a SegmentSwap renames each new segment into
- * place. The work runs on the event loop in short slices, so requests are served meanwhile.
+ * place. The work runs on the event loop and pauses often, so requests are served meanwhile.
  */
 export class LogCleaner {
   readonly #context: StorageContext;

@@ -28,7 +28,7 @@ const bytesOf = ({ key, value }: LogRecord): number => (key?.length ?? 0) + (val
  * A tombstone stays until its batch's delete horizon, which the first pass that keeps it sets to `delete.retention.ms`
  * from then (KIP-534). A transaction marker gets a delete horizon once none of its transaction's batches is left.
  *
- * The pass never reads the active segment, so appends and fetches continue between its slices of work.
+ * The pass never reads the active segment, so appends and fetches continue whenever the pass pauses.
  */
 export class CleaningPass {
   readonly #context: StorageContext;
@@ -186,7 +186,8 @@ export class CleaningPass {
     }
     if (retained.length === 0)
       return this.#log.mustRetainEmptyBatch(batch) ? buildRetainedBatch(batch, [], undefined) : undefined;
-    // Consumers get `delete.retention.ms` from now to read a tombstone, or a marker whose transaction has no data left.
+    // The delete horizon is the time after which a tombstone, or a marker whose transaction has no data left, is
+    // removed. The first pass that keeps such a record gives consumers `delete.retention.ms` from now to read it.
     const startsHorizon =
       deleteHorizon === undefined && (isDiscardable || retained.some(({ value }) => value === null));
     if (!startsHorizon) return isWhole ? batch : buildRetainedBatch(batch, retained, deleteHorizon);

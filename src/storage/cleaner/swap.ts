@@ -39,8 +39,8 @@ export class SegmentSwap {
       // The producer snapshot at the first segment's base offset stays valid, so it is kept.
       ...replaced.map((segment, index) => () => log.scheduleSegmentDeletion(segment, index === 0)),
       syncDirectory,
-      // The `.log` file is renamed and synced first. While a `.log.swap` file exists, recovery takes the indexes
-      // without a suffix for those of the old segment, and deletes them.
+      // The `.log` file is renamed and synced first. While a `.log.swap` file exists, recovery assumes that the indexes
+      // without a suffix belong to the old segment, and deletes them.
       () => cleaned.file.moveTo(cleaned.file.path.slice(0, -'.swap'.length)),
       syncDirectory,
       () => cleaned.rename(''),
@@ -58,8 +58,8 @@ export class SegmentSwap {
         await step();
       }
     } catch (error) {
-      // During the swap, some segments belong to neither the log nor the trash, so a shutdown would not close their
-      // files.
+      // During the swap, some segments are neither in the log nor scheduled for removal, so a shutdown would not close
+      // their files.
       for (const { file, indexes } of this.#segments)
         for (const each of [file, ...indexes.files]) each.close();
       throw error;
