@@ -21,7 +21,9 @@ export interface MemberDescription {
   readonly partitions: readonly TopicPartition[];
 }
 
-/** A source that knows more about members, such as their hosts, passes its own `Member` type. */
+/**
+ * A group and its members. Code that knows more about the members, such as their hosts, passes its own `Member` type.
+ */
 export interface GroupDescription<Member extends MemberDescription = MemberDescription> extends GroupListing {
   readonly members: readonly Member[];
 }

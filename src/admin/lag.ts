@@ -2,12 +2,12 @@
  * Consumer lag, as `kafka-consumer-groups.sh` computes it: a partition's high watermark minus the group's committed
  * offset. It counts offsets, so transaction markers and records that compaction has removed are included.
  *
- * `partitionLag` is the only place that subtracts. Its users differ on purpose in two cases:
+ * `partitionLag` is the only place that computes lag. Its callers differ on purpose in two cases:
  *
  *                            no committed offset             committed offset above the high watermark
  *   ottla groups describe    null, as in Kafka's tool        negative, as in Kafka's tool; 0 in the total
  *   ottla_group_lag          no sample                       0
- *   the kit's offsets()      counts from the log start       0
+ *   TestKit.offsets()        counts from the log start       0
  */
 import type { TopicPartition } from '../storage/names.ts';
 

@@ -1,4 +1,6 @@
-/** The shapes in which topics are described, whether they were read over the wire or from a broker's state. */
+/**
+ * The types that describe topics. They are the same whether a topic was read over the wire or from a broker's state.
+ */
 
 export interface TopicListing {
   readonly topic: string;

@@ -16,7 +16,8 @@ const OPEN_TIMEOUT_MS = 4000;
 export const BROKER_TIMEOUT_MS = 10_000;
 const IDLE_TIMEOUT_MS = BROKER_TIMEOUT_MS + 5000;
 /**
- * The limit for the first response. The first bytes of an HTTP, TLS or SSH server read as a far larger size.
+ * The size limit for a connection's first response. It detects a server that is not Kafka: the first bytes from an
+ * HTTP, TLS or SSH server, read as a size field, give a far larger size.
  */
 const MAX_FIRST_RESPONSE_BYTES = 64 * 1024;
 const MAX_RESPONSE_BYTES = 1024 * 1024 * 1024;
@@ -43,7 +44,10 @@ export interface Address {
 export interface ConnectionOptions {
   /** The highest version that the caller can send, by API key. Other APIs use the codec's highest version. */
   readonly maxVersions?: ReadonlyMap<number, number>;
-  /** Whether the address came from the cluster's metadata, and not from the user. It decides an error's kind. */
+  /**
+   * Whether the address came from the cluster's metadata, and not from the user. An error then reports an unreachable
+   * advertised address, and not an unreachable bootstrap address.
+   */
   readonly isAdvertised?: boolean;
   readonly security: ClientSecurity;
   readonly clientId?: string;
@@ -110,7 +114,7 @@ export class Connection {
       })
       .on('close', () => this.#fail(CLOSED));
     this.opened = this.#open();
-    // Each call reports a failure to open, so it must not count as an unhandled rejection here.
+    // Each `call` reports a failure to open the connection, so this promise must not cause an unhandled rejection.
     this.opened.catch(() => {});
   }
 
@@ -188,8 +192,8 @@ export class Connection {
       await this.#logIn(login);
     } catch (error) {
       if (!(error instanceof ClientError)) throw error;
-      // Kafka also refuses a re-authentication that comes too soon. A ConnectionError is retried on a new
-      // connection, which shows whether the credentials are still valid.
+      // The credentials may still be valid, because Kafka also refuses a re-authentication that comes too soon. So this
+      // throws a ConnectionError, which is retried with a new connection and a new login.
       throw this.#closeWith(new ConnectionError('reauthentication-failed', this.address, error.problem));
     } finally {
       this.#reauthentication = undefined;
@@ -269,8 +273,9 @@ export class Connection {
   }
 
   /**
-   * Kafka closes the connection without an error if a client lacks TLS, a certificate or a login. The stage at
-   * which that happens shows which of them is the likely cause.
+   * Chooses the kind of error for a failed connection. Kafka closes the connection without an error if a client lacks
+   * TLS, a certificate or a login. The stage that the connection had reached shows which of the three is the likely
+   * cause.
    */
   #failureKind(reason: string): ClientErrorKind {
     const { isAdvertised, security } = this.#options;

@@ -21,8 +21,8 @@ type Send = <Request, Response>(
 type SendSaslMessage = (message: string) => Promise<string>;
 
 /**
- * Runs a mechanism's messages. It returns a failure that the client found, and rejects if the broker returned
- * an error code.
+ * Exchanges a SASL mechanism's messages with the broker. It returns a failure if the client finds one, and rejects if
+ * the broker returns an error code.
  */
 type Exchange = (sendMessage: SendSaslMessage) => Promise<LoginFailure | undefined>;
 
@@ -56,7 +56,8 @@ export async function logIn(address: string, login: Login, send: Send): Promise<
   const failure = ({ kind, why }: LoginFailure): ClientError =>
     new ClientError(kind, `Cannot log in to ${address}${asUser} by ${mechanism}: ${why}`);
 
-  // A token is fetched before the handshake, because a broker does not wait long after the handshake.
+  // An OAuth token is fetched before the SaslHandshake request, because after that request a broker does not wait long
+  // for the next one.
   const exchange = await prepareExchange(login);
   const { errorCode, mechanisms } = await send(SaslHandshake, { mechanism });
   if (errorCode === ErrorCode.UNSUPPORTED_SASL_MECHANISM)

@@ -2,8 +2,8 @@ import type { SecureContextOptions } from 'node:tls';
 import type { ClientErrorKind } from './errors.ts';
 
 /**
- * The settings with which the client and the broker authenticate each other. With neither `tls` nor `login`, it is
- * plaintext and anonymous.
+ * The settings with which the client and the broker authenticate each other. Without `tls` and `login`, the connection
+ * is plaintext and anonymous.
  */
 export interface ClientSecurity {
   readonly tls?: ClientTls | undefined;

@@ -4,7 +4,7 @@ import { type Address, Connection } from './connection.ts';
 import { ClientError } from './errors.ts';
 import type { ClientSecurity } from './security.ts';
 
-/** When an API has this many busy connections, a further call queues on the one with the fewest calls. */
+/** When an API has this many busy connections, a further call waits on the connection that has the fewest calls. */
 const MAX_CONNECTIONS_PER_API = 16;
 
 export interface SocketChannelOptions {
@@ -20,9 +20,9 @@ interface PooledConnection {
 }
 
 /**
- * A Channel to a node in another process. A node handles the requests of one connection one at a time, so
- * each overlapping call gets its own connection. Each API has its own pool, so calls never wait for another
- * API's.
+ * Sends requests to a node in another process. A node handles the requests of one connection one at a time, so each
+ * overlapping call gets its own connection. Each API has its own pool of connections, so a call never waits for the
+ * calls of another API.
  */
 export class SocketChannel implements Channel {
   readonly address: Address;

@@ -21,7 +21,8 @@ function tokenError(kind: ClientErrorKind, source: string, why: string): ClientE
 }
 
 /**
- * Checks the syntax of a bearer token. Other characters could be read as further fields of the SASL message.
+ * Checks the syntax of a bearer token. If a token had other characters, the broker could read a part of it as further
+ * fields of the SASL message.
  */
 const isToken = (text: unknown): text is string => typeof text === 'string' && /^[\w.~+/-]+=*$/.test(text);
 

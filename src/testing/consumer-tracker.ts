@@ -49,7 +49,7 @@ interface GroupHistory {
 const memberKey = (groupId: string, memberId: string): string => `${groupId.length} ${groupId}${memberId}`;
 
 export class ConsumerTracker {
-  /** An entry in either of these two maps is removed when its connection closes. */
+  /** An entry in `#members` or `#fetchConnections` is removed when its connection closes. */
   readonly #members = new Map<string, TrackedMember>();
   readonly #fetchConnections = new Map<Peer, FetchConnection>();
   readonly #histories = new Map<string, GroupHistory>();
@@ -57,7 +57,7 @@ export class ConsumerTracker {
   /** Numbers the assignments and the fetches, so that their order can be compared. */
   #eventCount = 0;
 
-  /** `view` returns undefined during a restart. */
+  /** `view` returns the state of the running brokers, or undefined during a restart. */
   constructor(view: () => View | undefined) {
     this.#view = view;
   }
@@ -96,7 +96,8 @@ export class ConsumerTracker {
       const topic = version >= 13 ? node.image.topicById(from.topicId) : node.image.topic(from.topic);
       const offset = Number(wanted.fetchOffset);
       const log = topic && node.replicas.hosted(topic.id, wanted.partition)?.log;
-      // A consumer that fetches out of range is about to reset its offset, so its position is not fixed yet.
+      // A fetch at an offset that is out of range does not count. The consumer is about to reset its offset, so its
+      // position is not known yet.
       if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
       const name = partitionName({ topic: topic.name, index: wanted.partition });
       if (!connection.fetchedAt.has(name)) this.#noteFirstFetch(connection, topic, wanted.partition, offset);

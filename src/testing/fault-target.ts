@@ -68,8 +68,8 @@ export class FaultTarget {
   /** The entries of the request's main list, which are usually topics. */
   readonly #entries: readonly unknown[];
   /**
-   * These two responses hold more than topics (the fetch session, or the brokers), so the handler must always
-   * run.
+   * Fetch and Metadata responses hold more than topics: the fetch session, or the list of brokers. So their handlers
+   * must run even if a fault fails every topic.
    */
   readonly #isFetchOrMetadata: boolean;
 
@@ -107,7 +107,8 @@ export class FaultTarget {
     // A Produce request with acks=0 has no response, so any error closes the connection, as in Kafka.
     if (unaffected.length === 0 && !this.#isFetchOrMetadata) return request.acks === 0 ? DISCONNECT : failed;
 
-    // A Fetch is handled with all its topics, so that its fetch session stays the same as the client's.
+    // A Fetch is handled with all its topics, even the failing ones, so that the broker's fetch session stays the same
+    // as the client's.
     const rest =
       api.name === 'Fetch' ? { maxWaitMs: 0 } : { [listFieldName(request) || 'topics']: unaffected };
     const served = await this.#handle({ ...request, ...rest });

@@ -49,13 +49,13 @@ function parseRule(options: unknown): Rule {
   };
 }
 
-/** A Produce request's records are views into the read buffer, which the next read overwrites. */
+/** Copies a Produce request's records. They point into the connection's read buffer, which the next read overwrites. */
 function copyRecords({ topicData }: ProduceRequest): void {
   for (const { partitionData } of topicData)
     for (const data of partitionData) data.records &&= Buffer.from(data.records);
 }
 
-/** The faults that a test has injected. While there are none, they cost a request only one comparison. */
+/** The faults that a test has injected. While there are no faults, the only cost for a request is one comparison. */
 export class Faults {
   /** The rules that can still apply, in the order in which they were added. */
   readonly #activeRules = new Set<Rule>();

@@ -14,7 +14,10 @@ import type { OffsetBaseline } from './offset-baseline.ts';
 import type { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
 
-/** Reasons are clauses for an error message. They are computed lazily, because a check needs only the first. */
+/**
+ * Each reason is a clause for an error message. Reasons are computed lazily, because the first one is enough to show
+ * that a wait is not over.
+ */
 type Reasons = Generator<string>;
 
 /**
@@ -53,7 +56,7 @@ export class GroupProgress {
     return this.#leaderPartitions(topicNames).map(({ topic, partition }) => {
       const { index, highWatermark: end, log } = partition;
       const committed = this.#committedOffset(topic, partition);
-      // Unlike Kafka's tool, the kit counts the whole log as lag until the group's first commit.
+      // Before the group's first commit, the test kit counts the whole log as lag, unlike kafka-consumer-groups.sh.
       const lag = partitionLag({ topic: topic.name, index }, committed ?? log.startOffset, end);
       return { topic: topic.name, partition: index, committed, end, lag: nonNegativeLag(lag) };
     });
@@ -123,8 +126,8 @@ export class GroupProgress {
   }
 
   /**
-   * Whether the group id looks like a typing mistake: its commits show no record read, as when a tool has set
-   * them, and another group has nearly the same id.
+   * Whether the group id looks like a typing mistake. That is so if another group has nearly the same id, and this
+   * group has committed no offset above 0, as when only a tool has set its offsets.
    */
   #seemsMistyped(): boolean {
     const partitions = this.#leaderPartitions([...this.#topicsCommitted()]);
@@ -152,7 +155,7 @@ export class GroupProgress {
   }
 
   *#unreadReasons(): Reasons {
-    // The clients' default commit interval of 5 s is longer than the kit's default timeout.
+    // Clients commit every 5 s by default, so the test kit's default timeout can expire before the next commit.
     let hint = '; a client may commit only every 5 s, unless auto.commit.interval.ms is lowered';
     const { downNodeIds } = this.#view;
     if (downNodeIds.length > 0)
@@ -199,7 +202,9 @@ export class GroupProgress {
     return !this.#owners.get(name)?.has(index);
   }
 
-  /** Returns a reason if the group started in the partition after a record that it has therefore never read. */
+  /**
+   * Returns a reason if the group has skipped a record, because its first fetch in the partition was at a later offset.
+   */
   #skippedReason(topic: Topic, partition: Partition): string | undefined {
     const name = partitionName({ topic: topic.name, index: partition.index });
     const start = this.#consumers.groupHistory(this.#groupId)?.startOffsets.get(name) ?? 0;

@@ -52,7 +52,7 @@ interface BrokerWithKit extends TestKit {
 
 const parseEncoding = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
 
-/** Starts the broker or the cluster. The kit's methods do not use `this`, so users can destructure them. */
+/** Starts the broker or the cluster. The test kit's methods do not use `this`, so users can destructure them. */
 export async function startWithKit(
   options: LibraryOptions,
 ): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest }> {
@@ -84,7 +84,7 @@ export async function startWithKit(
         : (wholeNumber('The timeoutMs option', timeout, 0) ?? DEFAULT_TIMEOUT_MS);
     const failure = createTimeoutError();
     const explain = (view: View): string => [...reasons(view), ...faults.describeActive()].join('; ');
-    // The wait begins after the kit's earlier calls have finished, such as a clear() that was not awaited.
+    // The wait begins after the test kit's earlier calls have finished, such as a clear() that was not awaited.
     await underTest.use(() => {});
     return waits.until({ check, explain }, timeoutMs, failure);
   }
@@ -143,9 +143,9 @@ export async function startWithKit(
       const name = required('The topic', topic);
       const newRecords = parseRecords(given, name);
       return underTest.use(async (_, view) => {
-        // A consumer may have just been killed. If its waiting Fetch got these records before the broker
-        // noticed the close, the broker would assume that it is processing them, and would keep it in its
-        // group.
+        // A consumer may have just been killed, so let the broker notice its closed sockets first. Otherwise the
+        // consumer's waiting Fetch could get these records. The broker would then assume that the consumer is
+        // processing them, and would keep it in its group.
         await waitForSocketCloses();
         mismatches.onProduce(name, view);
         return appendRecords(view, name, newRecords);
@@ -185,7 +185,8 @@ export async function startWithKit(
     },
 
     async clear(...[topic]: unknown[]) {
-      // Only a string is refused, because `beforeEach(broker.clear)` passes the test runner's context.
+      // clear() takes no argument, but only a string is refused, because `beforeEach(broker.clear)` passes the test
+      // runner's context as an argument.
       if (typeof topic === 'string') throw badOption('clear() is for all topics; leave out the name.');
       faults.clear();
       await underTest.change((_, view) => {

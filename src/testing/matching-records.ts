@@ -12,7 +12,10 @@ import { firstFew } from './waits.ts';
 const MAX_SAMPLE_LENGTH = 120;
 
 interface PartitionScan {
-  /** The leader epoch of the scan. A new leader may lack some records, so a new epoch starts the scan again. */
+  /**
+   * The leader epoch in which the partition was scanned. A new leader may lack some records, so the scan starts again
+   * when the epoch changes.
+   */
   readonly leaderEpoch: number;
   readonly matches: DecodedRecord[];
   nextOffset: number;
@@ -29,7 +32,7 @@ export class MatchingRecords {
   readonly #where: (record: DecodedRecord) => unknown;
   readonly #baseline: OffsetBaseline;
   /**
-   * The topic id and the baseline's version that the scans belong to. If either changes, the scans are
+   * The topic id and the `OffsetBaseline.version` for which `#scans` is valid. If either changes, the scans are
    * discarded.
    */
   #scanKey = '';

@@ -1,4 +1,4 @@
-/** The kit's methods that only a cluster has: `leaderOf` and `node`. */
+/** The test kit's methods that only a cluster has: `leaderOf` and `node`. */
 import type { Cluster } from '../cluster/cluster.ts';
 import { View } from '../cluster/view.ts';
 import { badOption, required, wholeNumber, wrongType } from '../config/argument-checks.ts';
@@ -28,9 +28,9 @@ export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
   const runAndSettle = (work: (cluster: Cluster) => void | Promise<void>) => (): Promise<void> =>
     underTest.change(async (service) => {
       const cluster = service as Cluster;
-      // Followers learn the high watermark one Fetch late. If one became the leader below
-      // min.insync.replicas, it could not advance it, and timing would decide whether the last acknowledged
-      // records are visible.
+      // Give the followers the current high watermark, which they would otherwise learn one Fetch later. If a follower
+      // became the leader with an ISR below min.insync.replicas, it could not advance its high watermark. Timing would
+      // then decide whether the last acknowledged records are visible.
       if (policies.fencesBrokersOnDisconnect) new View(cluster).propagateHighWatermarks();
       await work(cluster);
       await cluster.settled();

@@ -1,6 +1,5 @@
 /**
- * Watches requests for the kit: consumers that join a group, get an assignment or fetch, and auto-created
- * topics.
+ * Watches requests for the test kit: consumers that join a group, get an assignment or fetch, and auto-created topics.
  */
 import { decodeAssignedPartitions, topicPartitions } from '../admin/groups.ts';
 import type { Context, Node } from '../api/handler.ts';
@@ -59,8 +58,8 @@ function fetchedPartitions(request: FetchRequest, { node }: Context): Iterable<C
 }
 
 /**
- * Notes the requested topics that are missing. The returned function, called at the response, reports those
- * that exist by then as auto-created.
+ * Notes which topics of a Metadata request do not exist yet. Call the returned function when the response is ready: it
+ * reports the topics that exist by then as auto-created.
  */
 function watchAutoCreation(
   request: MetadataRequest,
@@ -74,7 +73,10 @@ function watchAutoCreation(
   };
 }
 
-/** Returns the kit's request observer. It calls `onChange` after each handler, and again at each outcome. */
+/**
+ * Returns the test kit's request observer. The observer calls `onChange` after a request's handler has run, and again
+ * when the request's outcome is known.
+ */
 export function createObserver(
   consumers: ConsumerTracker,
   mismatches: TopicMismatchDetector,
@@ -85,12 +87,13 @@ export function createObserver(
     let noteCreated: (() => void) | undefined;
     return {
       onHandling() {
-        // A fault can delay the request, and the test may create a topic meanwhile.
+        // The missing topics are noted now, and not when the request arrives, because a fault can delay the request
+        // while the test creates a topic.
         if (api.key === Metadata.key)
           noteCreated = watchAutoCreation(body as MetadataRequest, context, mismatches);
       },
       onHandled() {
-        // A Fetch counts before its response, since it may wait a long time for records.
+        // A Fetch is recorded before its response is ready, because it may wait a long time for records.
         if (api.key === Fetch.key && !isInProcess(context.peer))
           consumers.onFetch(fetchedPartitions(body as FetchRequest, context), context);
         onChange();

@@ -8,8 +8,8 @@ interface LogEnd {
 }
 
 /**
- * The offset in each partition from which records count. `clear()` moves it to the log end offset, which
- * hides the earlier records from the kit without deleting them.
+ * The offset in each partition at which the test kit starts to read. `clear()` moves it to the log end offset, which
+ * hides the earlier records from the test kit without deleting them.
  */
 export class OffsetBaseline {
   /** Increases at every change, so that readers know when to discard what they have cached. */
@@ -21,8 +21,8 @@ export class OffsetBaseline {
   readonly #logEnds = new Map<string, LogEnd[][]>();
 
   /**
-   * Returns the first offset that counts. A failover may have truncated the log below a recorded end and
-   * written new records there, so each end is limited to the end offset of its leader epoch.
+   * Returns the first offset that is not hidden. A failover may have truncated the log below a recorded log end offset,
+   * and written new records there. So each recorded offset is limited to the end offset of its leader epoch.
    */
   startOffset({ id }: Topic, { index, log }: Partition): number {
     const offsets = (this.#logEnds.get(id)?.[index] ?? []).map(({ offset, epoch }) =>

@@ -9,8 +9,8 @@ import type { View } from '../cluster/view.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
 
 /**
- * Ids are skipped only up to these limits. A snapshot whose counter is further behind comes from another
- * cluster, and its ids stay far from those in use.
+ * The most producer ids that a restored broker, or a restored cluster, skips. If a snapshot's producer id counter is
+ * further behind than this, the snapshot comes from another cluster, and its ids stay far from the ids in use.
  */
 const MAX_SKIPPED_IDS = 100_000n;
 const MAX_SKIPPED_IDS_IN_BLOCKS = 10_000_000n;

@@ -84,7 +84,7 @@ export class ServiceUnderTest {
     return this.#config;
   }
 
-  /** A view of the running brokers, or undefined during a restart. */
+  /** The state of the running brokers, or undefined during a restart. */
   get view(): View | undefined {
     return this.#service && createView(this.#service);
   }
@@ -138,8 +138,8 @@ export class ServiceUnderTest {
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
       try {
         return await this.#queue.run(async () => {
-          // Most calls do no I/O. Without this turn of the event loop, a test that polls with them would
-          // starve its app and its own timeout.
+          // Most of the test kit's calls do no I/O. Without this turn of the event loop, a test that calls them in a
+          // loop would keep its app and its own timeout from running.
           await nextLoopTurn();
           this.checkOpen();
           return work(this.#service!, createView(this.#service!));
@@ -154,8 +154,8 @@ export class ServiceUnderTest {
   }
 
   /**
-   * Like `use`, for work that changes a broker without a request. The kit's waits are checked again
-   * afterwards.
+   * Like `use`, but for work that changes a broker without a request. Pending waits, such as `waitForRecords`, are
+   * checked again afterwards.
    */
   change(work: (service: Service, view: View) => void | Promise<void>): Promise<void> {
     return this.use(work).finally(this.#onChange);

@@ -27,8 +27,8 @@ import { ShiftedClock } from './shifted-clock.ts';
 import type { Snapshot } from './types.ts';
 
 /**
- * Matches what a snapshot leaves out: files and directories that await deletion, and the lock file. Opening
- * the lock file and closing it again would release the broker's lock.
+ * Matches the names that a snapshot leaves out: files and directories that await deletion, and the lock file. Copying
+ * the lock file would open and close it, which would release the broker's lock.
  */
 const TRANSIENT_NAME = /\.deleted$|^\.lock$|\.[\da-f]{32}-delete$/;
 
@@ -70,9 +70,9 @@ function checkFitsInMemory(nodes: readonly Node[], { maxMemoryBytes }: BrokerCon
 /**
  * A snapshot is a data directory in memory, in the state of a clean shutdown. It never changes after `take`.
  *
- * `take` seals the logs and copies the directory while the broker runs. A temporary broker then removes the
- * groups' members from the copy, so a broker that starts from it has no log to recover and no session to wait
- * for.
+ * `take` writes the logs' pending index entries, and copies the directory while the broker runs. A temporary broker
+ * then removes the groups' members from the copy. So a broker that starts from the snapshot has no log to recover, and
+ * no member's session timeout to wait for.
  */
 export class DataSnapshot implements Snapshot {
   /** The number of brokers in the cluster, or undefined for a snapshot of a single broker. */
@@ -107,8 +107,8 @@ export class DataSnapshot implements Snapshot {
     for (const { replicas } of nodes) replicas.checkpoint();
     for (const { replicas } of nodes) await replicas.checkpointed;
 
-    // There is no await from here until the copy is complete, so all logs are copied at the same moment. A
-    // sealed log can be opened without recovery.
+    // There is no await from here until the copy is complete, so all logs are copied at the same moment. `seal()`
+    // writes a log's pending index entries, so that the copy can be opened without recovery.
     for (const { log } of nodes.flatMap(({ replicas }) => replicas.all())) log.seal();
     const entries = brokerEntries(service);
     copyTree(source, copy, (name, depth) => (depth === 0 ? entries.has(name) : !TRANSIENT_NAME.test(name)));
@@ -167,7 +167,8 @@ export class DataSnapshot implements Snapshot {
     try {
       this.copyTo({ disk: realDisk, path });
     } catch (error) {
-      // Remove the partial copy, because a broker would start on it and silently lack records.
+      // Remove the partial copy. Otherwise a broker could start on it, and would lack records without reporting an
+      // error.
       for (const { name } of realDisk.stat(path) ? this.#location.disk.list(this.path) : [])
         await realDisk.removeTree(join(path, name));
       throw error;

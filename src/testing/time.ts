@@ -1,4 +1,4 @@
-/** The work that the kit's `advanceTime` and `compact` run on every broker. */
+/** The work that the test kit's `advanceTime` and `compact` run on every broker. */
 import { runningBrokers, type Service } from '../cluster/service.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
 import { badOption } from '../config/argument-checks.ts';
@@ -26,8 +26,9 @@ export async function runDueWork(service: Service, view: View): Promise<void> {
 }
 
 /**
- * Rejects if `work` takes long while a partition cannot be written. A transaction marker waits for as long as
- * that lasts, and only a later call of the test could end it, so the test would hang.
+ * Rejects if `work` has not finished after the default timeout and some partition cannot be written. A transaction
+ * marker waits until its partition can be written again. Only a later call from the test could bring that about, so the
+ * test would otherwise hang.
  */
 async function rejectIfBlocked(work: Promise<unknown>, view: View): Promise<void> {
   let timer: Timer | undefined;

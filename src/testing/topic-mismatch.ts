@@ -32,11 +32,11 @@ function isMisspelt(name: string, other: string): boolean {
 
 export class TopicMismatchDetector {
   /**
-   * The log ends at the start, or at the last `clear()` or `restore()`. Earlier records belong to another
-   * test.
+   * The log end offsets at the broker's start, or at the last `clear()` or `restore()`. Earlier records belong to
+   * another test.
    */
   readonly #testStart = new OffsetBaseline();
-  /** The topics that the kit's `produce` has written to in the current test. */
+  /** The topics that the test kit's `produce` has written to in the current test. */
   readonly #produced = new Set<string>();
   /** The topics that were auto-created by their first use, and not created explicitly. */
   readonly #autoCreated = new Set<string>();
@@ -47,7 +47,7 @@ export class TopicMismatchDetector {
   }
 
   /**
-   * Notes a call of the kit's `produce`. Call this before the records are stored, while a new topic is still
+   * Notes a call of the test kit's `produce`. Call this before the records are stored, while a new topic is still
    * missing.
    */
   onProduce(name: string, view: View): void {
@@ -99,8 +99,8 @@ export class TopicMismatchDetector {
 
     // Second case: the group has had nothing at all to read, and records went to a topic that no group reads.
     if (hasInput) return undefined;
-    // If another group reads a topic that has new records, it may have written its results to a topic that no group
-    // reads. Records in such a topic are then no sign of a mistake.
+    // If another group reads a topic that has new records, that group's app may have written its results to a topic
+    // that no group reads. Records in an unread topic are then no sign of a mistake.
     const mayBeOutput = unread.length < others.length;
     const isSuspect = (name: string): boolean =>
       this.#produced.has(name) ||

@@ -185,8 +185,8 @@ export interface TestKit {
    */
   evict(groupId: string): Promise<string[]>;
   /**
-   * Hides all existing records from the kit's methods, and removes all faults. Call it between tests. Nothing
-   * is deleted from the logs, and clients stay connected.
+   * Hides all existing records from the test kit's methods, and removes all faults. Call it between tests. Nothing is
+   * deleted from the logs, and clients stay connected.
    */
   clear(): Promise<void>;
 
@@ -203,8 +203,8 @@ export interface TestKit {
   restore(snapshot: Snapshot): Promise<void>;
 
   /**
-   * Makes matching requests fail, wait or lose their connection. If several faults match a request, the one
-   * that was added first applies. Faults never apply to the kit's own methods.
+   * Makes matching requests fail, wait or lose their connection. If several faults match a request, the one that was
+   * added first applies. Faults never apply to the test kit's own methods.
    */
   inject(fault: FaultOptions): Fault;
 

@@ -1,4 +1,4 @@
-/** Converts between the records that the kit's users write and read, and the records that the broker stores. */
+/** Converts between the records that the test kit's users write and read, and the records that the broker stores. */
 import { isUtf8 } from 'node:buffer';
 import { badOption, objectEntries, knownFields, wholeNumber, wrongType } from '../config/argument-checks.ts';
 import { quote } from '../host/wording.ts';

@@ -2,7 +2,10 @@ import type { View } from '../cluster/view.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 
-/** This is below the 5 s after which test runners give up, so that the user sees the kit's explanation. */
+/**
+ * The default timeout of a wait. It is below the 5 s after which test runners give up, so that the user sees the test
+ * kit's explanation.
+ */
 export const DEFAULT_TIMEOUT_MS = 4000;
 
 const MAX_REASONS = 3;
@@ -21,11 +24,14 @@ export interface Condition<T> {
 }
 
 /**
- * The kit's pending waits. They do not poll: each is checked again after anything that may have changed a
- * broker.
+ * The pending waits of `waitForRecords` and `waitForGroup`. They do not poll: each wait is checked again after anything
+ * that may have changed a broker.
  */
 export class Waits {
-  /** Returns undefined during a restart, and throws once the broker has stopped permanently. */
+  /**
+   * Returns the state of the running brokers, or undefined during a restart. Throws once the broker has stopped
+   * permanently.
+   */
   readonly #view: () => View | undefined;
   readonly #checks = new Set<() => void>();
   #isCheckScheduled = false;

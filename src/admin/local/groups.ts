@@ -1,6 +1,7 @@
 /**
  * Reads groups from the state of the coordinators in this process, and evicts members. A coordinator applies a record
- * before the record is committed, so a caller that must not see such state checks `View.coordinatorOutage` first.
+ * before the record is committed. A caller that must not see uncommitted state therefore checks
+ * `View.coordinatorOutage` first.
  */
 import { throwOnOutage, type View } from '../../cluster/view.ts';
 import { evictDisconnected } from '../../coordinator/group/evict.ts';
@@ -14,7 +15,10 @@ import { listNames, quoteIfNeeded } from '../names.ts';
 export interface LocalGroupDescription extends GroupDescription {
   /** The protocol type, such as `consumer`. It is empty if offsets were committed and no member ever joined. */
   readonly protocolType: string;
-  /** The subscribed topics. A topic that was created after the last rebalance is here, but in no assignment. */
+  /**
+   * The subscribed topics. A topic that was created after the last rebalance is in this list, but is not yet in any
+   * member's assignment.
+   */
   readonly subscribed: Iterable<string>;
   /** Whether the first rebalance is waiting for `group.initial.rebalance.delay.ms` to pass. */
   readonly isInInitialDelay: boolean;

@@ -1,6 +1,6 @@
 /**
- * Appends records to a topic of the brokers in this process. It sends real Produce requests over a Channel,
- * so the records pass every check that a client's records would.
+ * Appends records to a topic of the brokers in this process. It sends real Produce requests, without a socket, so the
+ * records pass every check that a client's records would.
  */
 import { autoCreateAndRespond } from '../../api/auto-create.ts';
 import type { Node } from '../../api/handler.ts';

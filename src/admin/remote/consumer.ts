@@ -10,7 +10,8 @@ import { IsolationLevel, resolvePosition, partitionIndexes, type Position } from
 const MAX_PARTITION_FETCH_BYTES = 1024 * 1024;
 const FETCH_MAX_BYTES = 16 * MAX_PARTITION_FETCH_BYTES;
 /**
- * Each round of fetches waits for every leader, so an idle leader can delay the others' records by this much.
+ * The `maxWaitMs` of a Fetch that waits for new records. Each round of fetches waits for every leader, so an idle
+ * leader can delay the records of the other leaders by this much.
  */
 const FETCH_MAX_WAIT_MS = 250;
 const NEW_PARTITIONS_CHECK_MS = 2000;
@@ -88,7 +89,8 @@ async function* readRange(
     const [data] = await fetchFrom(cluster, topic, new Map([[partition, offset]]), FETCH_MAX_WAIT_MS);
     if (!data) continue;
     const [records, next] = unpack(topic, data, offset, end);
-    // A broker always sends the first batch whole, whatever its size (KIP-74), so these bytes are damaged.
+    // A broker always sends the first batch whole, whatever its size (KIP-74). So if the response has bytes but no
+    // complete batch, those bytes are damaged.
     if (next === offset && data.records?.length)
       throw unreadableBatchError(topic, partition, offset, 'no batch is there');
     // Compaction has removed all the remaining records of the range.

@@ -46,7 +46,10 @@ export function listGroups(cluster: ClusterClient): Promise<GroupListing[]> {
   });
 }
 
-/** Returns the error for a group that `describeGroup` did not find. A share or Streams group is only listed. */
+/**
+ * Returns the error for a group that `describeGroup` did not find. The group may still exist as a share group or a
+ * Streams group, which this client can list but cannot describe.
+ */
 export async function unknownGroupError(cluster: ClusterClient, group: string): Promise<ClientError> {
   const types = new Map((await listGroups(cluster)).map((each) => [each.group, each.type]));
   const closest = closestName(group, types.keys());

@@ -39,7 +39,10 @@ export function partitionProblem(topic: string, partition: number, count: number
   return `${topic} has no partition ${partition}, only ${count === 1 ? '0' : `0 to ${count - 1}`}`;
 }
 
-/** Returns the indexes of all the topic's partitions, or just `only`, after checking that it exists. */
+/**
+ * Returns the indexes of all the topic's partitions. If `only` is given, checks that this partition exists, and returns
+ * only its index.
+ */
 export async function partitionIndexes(
   cluster: ClusterClient,
   topic: string,

@@ -24,7 +24,10 @@ interface TopicProperties {
   readonly partitionCount: number;
   readonly maxBatchBytes: number;
   readonly isCompacted: boolean;
-  /** The age of a record's own timestamp at which retention deletes it, or Infinity if retention never does. */
+  /**
+   * Retention deletes a record when the timestamp that the producer gave it is this old. The value is Infinity if the
+   * topic does not delete records by that timestamp.
+   */
   readonly retentionMs: number;
 }
 

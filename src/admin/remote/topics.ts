@@ -40,8 +40,8 @@ export async function listTopics(cluster: ClusterClient, withInternal: boolean):
 }
 
 /**
- * Returns all the topic's settings. Returns none if the user may not describe them, since it may still use
- * the topic.
+ * Returns all the topic's settings. If the user is not authorized to describe them, returns an empty list and does not
+ * fail, because the user may still be allowed to use the topic.
  */
 export function describeTopicConfigs(
   cluster: ClusterClient,
@@ -98,7 +98,7 @@ async function waitForPropagation(cluster: ClusterClient, name: string, shouldEx
         await sleep(PROPAGATION_POLL_MS);
       }
     } catch (error) {
-      // The controller has made the change, even if this broker is down.
+      // A broker that cannot be reached is ignored, because the controller has already made the change.
       if (!(error instanceof ConnectionError)) throw error;
     }
   }

@@ -36,7 +36,8 @@ async function createTopics(node: Node, topics: readonly SeedTopic[], validateOn
 }
 
 /**
- * Checks the total number of partitions. One CreateTopics request creates all the topics, so its limit covers the sum.
+ * Checks the total number of partitions of all the topics. One CreateTopics request creates them all, so the limit on
+ * the partitions in one request applies to the total.
  */
 function checkTotal({ config }: Node, topics: readonly SeedTopic[]): void {
   let total = 0;
@@ -54,8 +55,8 @@ async function deleteTopics(node: Node, topics: readonly SeedTopic[]): Promise<v
 }
 
 /**
- * The records are validated here and not when the file is read, because the broker's dynamic settings affect the
- * result.
+ * Creates the seed's missing topics and writes their records. The records are validated here, and not when the file is
+ * read, because the broker's dynamic settings affect which records are valid.
  */
 export async function applySeed(view: View, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
   const node = view.forwardingNode;
@@ -67,7 +68,8 @@ export async function applySeed(view: View, seed: readonly SeedTopic[], logger: 
   const pending = seed.filter(needsSeeding);
   checkTotal(node, pending);
   for (const topic of pending) checkRecords(node.config, topic, nowMs);
-  // A pending topic that already exists was only partly seeded. It is created again, because the seed may have changed.
+  // If a topic in `pending` already exists, its seeding was interrupted. The topic is deleted and created again,
+  // because the seed file may have changed.
   await deleteTopics(node, pending);
 
   const topics = pending.filter(({ name }) => !node.image.topic(name));

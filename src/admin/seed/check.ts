@@ -13,8 +13,8 @@ export const partitionCount = (broker: BrokerConfig, topic: SeedTopic): number =
   topic.partitions ?? broker.get('num.partitions');
 
 /**
- * Returns the settings to create a topic with. Records with fixed timestamps would expire one day, so a topic that has
- * one gets `retention.ms=-1`, unless the seed sets that itself.
+ * Returns the settings to create a topic with. Retention would eventually delete records with fixed timestamps, so a
+ * topic with such a record gets `retention.ms=-1`, unless the seed sets `retention.ms`.
  */
 export function seedTopicSettings({ config, records }: SeedTopic): Record<string, string> {
   const isDated = records.some(({ timestamp }) => timestamp !== undefined);

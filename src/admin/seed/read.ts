@@ -18,7 +18,7 @@ const TOPIC_FIELDS = ['partitions', 'replicas', 'config', 'records'] as const;
 const RECORD_FIELDS = ['key', 'value', 'headers', 'partition', 'timestamp'] as const;
 const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[-+]\d\d:?\d\d)$/;
 
-/** Copies only the position of an item, so that the parsed tree can be garbage collected. */
+/** Copies only an item's path and line, so that the parsed tree can be garbage collected. */
 const copyPlace = ({ path, line }: SourceLocation): SourceLocation => ({ path, line });
 
 function wrongValue(what: string, item: SeedNode, expected: string): Error {
@@ -164,7 +164,7 @@ function readTopics(root: SeedNode): SeedTopic[] {
   return readMap('topics', topics, 'a map, as { orders: 3 }').map(readTopicInMap);
 }
 
-/** Fills in what the seed leaves out of a topic from `--topic` or KAFKA_CREATE_TOPICS, if they name the same topic. */
+/** Completes a seed's topic with the values that `--topic` or KAFKA_CREATE_TOPICS gives for the same topic. */
 function mergeTopic(topic: SeedTopic, other: TopicSpec | undefined): SeedTopic {
   if (!other) return topic;
   const partitions = topic.partitions ?? other.partitions;

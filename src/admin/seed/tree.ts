@@ -8,7 +8,9 @@ import { badSeed, MAX_SEED_MIB, type SourceLocation } from './source.ts';
 
 type Content =
   | { readonly kind: 'null' }
-  /** `json` is the scalar's form when it is part of a map or list that is stored as JSON. */
+  /**
+   * `json` is the scalar written as JSON. It is used when the scalar is inside a map or a list that is stored as JSON.
+   */
   | { readonly kind: 'text'; readonly text: string; readonly json: string }
   | { readonly kind: 'bytes'; readonly bytes: Buffer }
   | { readonly kind: 'list'; readonly items: readonly SeedNode[] }
@@ -81,7 +83,8 @@ class TreeReader {
     // A warning means that the parser had to guess, so it counts as an error.
     const [first] = [...errors, ...warnings].sort((one, other) => one.pos[0] - other.pos[0]);
     if (first) {
-      // A wrong encoding can be the cause of the syntax error. Bytes in comments do not count.
+      // A wrong encoding may have caused the syntax error, so look for invalid UTF-8 up to that line. YAML comments are
+      // ignored in this search.
       const lines = this.#text.split('\n', this.#place(first.pos[1]).line);
       const badIndex = lines.findIndex((line) => isUndecoded(line.replace(/(^|\s)#.*/s, '')));
       if (badIndex >= 0) throw badSeed({ path: this.#path, line: badIndex + 1 }, `This ${NOT_UTF8}.`);

@@ -24,8 +24,8 @@ export function isUnfinished({ image }: Node, name: string): boolean {
 }
 
 /**
- * Whether no client can have written to the topic. A seed writes in leader epoch 0, and any broker that has served the
- * topic since then has begun a later epoch.
+ * Whether it is certain that no client has written to the topic. A seed writes in leader epoch 0, and clients write
+ * only in later epochs. So the last record of each partition must be from epoch 0.
  */
 export function holdsOnlySeedRecords(view: View, topic: Topic): boolean {
   return topic.partitions.every((_, index) => {

@@ -5,7 +5,10 @@ import { isInProcess } from '../../network/peer.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { MetricFamily, Sample } from './exposition.ts';
 
-/** The histogram's buckets reach from an append in memory to a JoinGroup that waits for a session timeout. */
+/**
+ * The upper bounds of the latency histogram's buckets. They cover requests as fast as an append in memory, and as slow
+ * as a JoinGroup that waits for a session timeout.
+ */
 const BUCKET_BOUNDS_SECONDS = [
   0.0001,
   0.00025,
@@ -63,10 +66,13 @@ class ApiMetrics {
 }
 
 export class RequestMetrics {
-  /** Observers see only the APIs that the broker serves, so a client cannot add other series. */
+  /**
+   * The metrics of each API. Request observers see only the APIs that the broker serves, so a client cannot create more
+   * time series by sending other API keys.
+   */
   readonly #byApiKey = new Map<number, ApiMetrics>();
 
-  /** The hooks to start each broker with. */
+  /** A broker's requests are counted if it is started with these hooks. */
   readonly hooks: RequestHooks<Node> = { observers: [(request) => this.#observe(request)] };
 
   #observe({ api, context }: DecodedRequest<Node>): RequestListener | undefined {

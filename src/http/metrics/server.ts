@@ -51,7 +51,10 @@ function send(
 /** The server runs until the process ends, so that it can answer 503 while the broker starts or stops. */
 export class MetricsServer {
   readonly requestMetrics = new RequestMetrics();
-  /** The owner sets this while the broker serves clients, and clears it when the broker begins to stop. */
+  /**
+   * The state of the running brokers. cli/run-broker.ts sets it while the broker serves clients, and clears it when the
+   * broker begins to stop.
+   */
   view: View | undefined;
   readonly #server = createServer();
   readonly #config: BrokerConfig;
@@ -129,9 +132,9 @@ export class MetricsServer {
   }
 
   /**
-   * A secured broker needs a login unless the server is bound to loopback and the Host header names loopback
-   * too. The client's address is not used, because a proxy makes every client look local. A request with
-   * another Host header has come through a proxy, or from a web page whose name now resolves to 127.0.0.1
+   * Whether the request needs a login. On a secured broker it does, unless the server is bound to loopback and the Host
+   * header names loopback too. The client's address is not used, because a proxy makes every client look local. A
+   * request with another Host header has come through a proxy, or from a web page whose name now resolves to 127.0.0.1
    * (DNS rebinding).
    */
   #needsLogin({ headers }: IncomingMessage): boolean {

@@ -126,9 +126,9 @@ function expandTransactionStatus(data: TreeObject): void {
 }
 
 /**
- * Returns the decoder for the metadata log, whose record layout is described in metadata/records.ts. The
- * decoder in that file is not used here, because it discards the record's version and does not decode the
- * record types that Ottla only carries.
+ * Returns the decoder for the metadata log, whose record layout is described in metadata/records.ts. The decoder in
+ * that file is not used here, because it discards the record's version, and because it leaves some record types as raw
+ * bytes.
  */
 function metadataDecoder(): Decoder {
   const schemas = schemasByType([metadata, carriedMetadata], 'Record');

@@ -8,8 +8,8 @@ import type { ControlRecord } from './control.ts';
 import type { DecodedRecord } from './decoders.ts';
 
 /**
- * An item to print. A batch or a record is a view of a reused buffer, so it is valid only until the next
- * entry is requested.
+ * An item to print. A batch or a record points into a reused buffer, so it is valid only until the next entry is
+ * requested.
  */
 export type Entry =
   | { type: 'heading'; text: string }

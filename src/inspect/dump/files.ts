@@ -11,8 +11,8 @@ import { readProducerSnapshot, readTransactionIndex } from './producers.ts';
 import { textReaderFor } from './text-files.ts';
 
 /**
- * The suffixes that a broker adds to a file's name while it writes, replaces or deletes the file, or after it
- * has set damaged bytes aside.
+ * The suffixes that a broker adds to a file's name while it writes, replaces or deletes the file. Recovery uses
+ * `.damaged` for a file in which it has saved damaged bytes.
  */
 const TRANSIENT_SUFFIX = /(\.(deleted|cleaned|swap|part|tmp)|(\.\d+(-\d+)?)?\.damaged)+$/;
 /** Matches a partition directory's name and captures the topic. A deleted, stray or future partition has a suffix. */

@@ -7,11 +7,14 @@ import { OFFSET_ENTRY_BYTES, TIME_ENTRY_BYTES } from '../../storage/segment-inde
 import { type Entry, fault, type Finding, type OpenFile, readAt } from './entries.ts';
 import type { DumpOptions } from './options.ts';
 
-/** The read window is a multiple of both entry sizes, so that no entry spans two windows. */
+/**
+ * An index is read in chunks of this size. It is a multiple of the entry sizes of both index types, so that no entry
+ * spans two chunks.
+ */
 const WINDOW_BYTES = OFFSET_ENTRY_BYTES * TIME_ENTRY_BYTES * 1024;
 /**
- * Checking stops after this many faults. In the index of a different segment every entry is wrong, and each
- * check may scan the whole segment.
+ * Checking stops after this many faults. If the index belongs to a different segment, every entry is wrong, and
+ * checking each entry may scan the whole segment.
  */
 const MAX_FAULTS = 10;
 
@@ -177,8 +180,8 @@ export function* readIndex(index: Index, options: DumpOptions): Generator<Findin
   let lastValid: IndexEntry | undefined;
   let expectedAt = 0;
   for (const [position, entry] of readEntries(index)) {
-    // kafka-dump-log.sh fails on the padding of an empty segment's offset index, and so never prints that
-    // entry.
+    // An empty segment's offset index holds only padding. kafka-dump-log.sh fails on that padding and prints no entry,
+    // so no entry is printed here either.
     if (entry.isPadding && entry.type === 'index' && segment?.sizeBytes === 0) continue;
     if (options.indexMode === 'print') yield entry;
     if (entry.isPadding || faultCount >= MAX_FAULTS) continue;

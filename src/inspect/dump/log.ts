@@ -1,6 +1,6 @@
 /**
- * Reads a file of record batches: a segment, a metadata snapshot, or a `.damaged` file that recovery set
- * aside.
+ * Reads a file of record batches: a segment, a metadata snapshot, or a `.damaged` file in which recovery has saved
+ * damaged bytes.
  */
 import { basename } from 'node:path';
 import { KafkaError, MalformedError } from '../../protocol/errors.ts';

@@ -14,8 +14,8 @@ import type { TreeObject } from './tree.ts';
 export const HIDDEN = '[hidden]';
 
 /**
- * The config resource types that are not brokers. Any other type is treated as a broker, because it may be a
- * broker's type that was damaged.
+ * The config resource types other than a broker. Any type that is not listed is treated as a broker, because damage may
+ * have changed the type of a broker's record.
  */
 const NON_BROKER_RESOURCES: readonly unknown[] = [
   ResourceType.TOPIC,

@@ -36,7 +36,8 @@ export interface BatchSummary {
 export interface BatchVisitor {
   onBatch(batch: BatchSummary): void;
   /**
-   * Called where batches were unreadable or misplaced. Whatever refers to those batches cannot be checked.
+   * Called in place of batches that were unreadable or at a wrong offset. Whatever refers to those batches, such as an
+   * index entry, cannot be checked.
    */
   onDamage(): void;
 }

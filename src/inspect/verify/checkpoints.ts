@@ -47,8 +47,8 @@ export function readOffsetCheckpoints(tools: VerifyTools, directory: string): Ma
   for (const [name, fix] of Object.entries(OFFSET_CHECKPOINTS)) {
     const file = join(directory, name);
     const rows = readCheckpoint(tools, file, parseOffsetCheckpoint, fix) ?? [];
-    // The cleaner's offsets may be stale, because they are not rewritten at shutdown. The cleaner starts over
-    // if one is out of range.
+    // The log cleaner's offsets are not compared with the logs. They may be stale, because they are not rewritten at
+    // shutdown, and the cleaner starts over if its offset is out of range.
     if (name === 'cleaner-offset-checkpoint') continue;
     for (const { offset, position, ...partition } of rows) {
       const key = partitionName(partition);

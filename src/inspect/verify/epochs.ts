@@ -19,8 +19,8 @@ export class EpochCheck {
   readonly #tools: VerifyTools;
   readonly #path: string;
   /**
-   * False after a crash, when the file may lack the newest epochs. Recovery then takes those epochs from the
-   * batches.
+   * Whether the checkpoint file must list every epoch. It is false after a crash, when the file may lack the newest
+   * epochs. Recovery then takes those epochs from the batches.
    */
   readonly #isComplete: boolean;
   readonly #entries: readonly Entry[];
@@ -28,8 +28,8 @@ export class EpochCheck {
   #current = -1;
   #newestInBatches: RecordedValue | undefined;
   /**
-   * The last mismatch that was reported. A wrong entry is then reported once, and not for every batch that it
-   * covers.
+   * The last mismatch that was reported. It is kept so that a wrong entry is reported once, and not for every batch
+   * that the entry covers.
    */
   #lastMismatch = '';
 

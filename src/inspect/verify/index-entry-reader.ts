@@ -87,8 +87,8 @@ export class IndexEntryReader<Entry> {
   }
 
   /**
-   * Checks the zeros at the current position, and returns whether they are padding. They are a real entry if
-   * they come first and another entry follows, as in a time index whose first record has timestamp 0.
+   * Checks the zeros at the current position, and returns whether they are padding. The zeros are a real entry if they
+   * are at the start of the file and another entry follows, as in a time index whose first record has timestamp 0.
    */
   #readPadding(file: DiskFile): boolean {
     const { entryBytes } = this.#format;

@@ -27,10 +27,9 @@ export interface IndexCheck extends BatchVisitor {
 }
 
 /**
- * Checks a segment's `.index` file. An entry's position must be the start of a batch, and its offset is
- * usually the last offset of that batch. Two other forms are also valid. A follower or the log cleaner
- * appends several batches at once, and then indexes the last offset of the last of them. The oldest Kafka
- * releases index the first offset.
+ * Checks a segment's `.index` file. An entry's position must be the start of a batch, and its offset is usually the
+ * last offset of that batch. Two other offsets are also valid. A follower or the log cleaner appends several batches at
+ * once, and then indexes the last offset of the last batch. The oldest Kafka releases index the batch's first offset.
  */
 export class OffsetIndexCheck implements IndexCheck {
   readonly #entries: IndexEntryReader<{ offset: number; position: number }>;

@@ -25,8 +25,8 @@ export function checkMetadata(
 ): MetadataImage | undefined {
   const { disk, report } = context;
   const { isDamaged } = checkLog(context, log, { wasClosedCleanly, checkpointed: [] });
-  // The metadata log may lack this file. Formatting does not write it, and Kafka adds it to this log without
-  // a warning.
+  // The metadata log may have no `partition.metadata` file. Formatting a data directory does not write that file, and
+  // Kafka adds it to this log without a warning.
   if (log.otherFiles.includes(PARTITION_METADATA_FILE)) checkTopicId(context, log, METADATA_TOPIC_ID);
   checkQuorumState(context, join(log.path, QUORUM_STATE_FILE));
   const areSnapshotsValid = log.metadataSnapshots.map((path) => checkSnapshot(context, path));
