@@ -28,7 +28,7 @@ export function maxBufferedBytes(config: BrokerConfig): number {
 
 /**
  * Limits the bytes that all connections hold together: unread or waiting requests, and unsent responses. The limit is
- * `queued.max.request.bytes`.
+ * `queued.max.request.bytes`, or the default of `maxBufferedBytes` if that is not set.
  *
  * No connection ever waits for memory, so partly read requests cannot deadlock, and a stalled client cannot block
  * another. Instead, the budget frees memory by closing connections: first the slow ones, and then the largest. The

@@ -57,7 +57,12 @@ export function processPartitionData(
     // The diverging epoch may end at different offsets in the leader's log and in this one. The logs can agree only up
     // to the lower of the two. The next fetch checks whether the remaining records agree.
     const localEndOffset = log.epochs.endOf(epoch, log.endOffset)?.endOffset ?? log.endOffset;
-    return truncate(followed, Math.min(Number(endOffset), localEndOffset, log.endOffset - 1), context);
+    const offset = Math.min(Number(endOffset), localEndOffset, log.endOffset - 1);
+    // After an unclean leader election, the logs may already differ among the deleted records below the log start offset.
+    // A truncation would keep those batches on disk, with their producer state, so the replica starts anew.
+    if (offset === log.startOffset && log.lastEpochBeforeStart() > epoch)
+      return restartAt(followed, offset, context);
+    return truncate(followed, offset, context);
   }
   for (const batch of completeBatches(data.records)) {
     if (!batch.isIntact())

@@ -233,7 +233,7 @@ export class DataDirectory {
     stored.hasFailedLoad = false;
     stored.startOffset = state.startOffset > 0 ? state.startOffset : undefined;
     stored.log = new UnifiedLog(context, files, config, state);
-    // A truncated log may have lost records that the cleaner had seen, so the cleaner starts again from the beginning.
+    // If the log now ends before the offset that the cleaner had reached, the cleaner starts again from the beginning.
     if ((stored.cleanedOffset ?? Infinity) > state.endOffset) stored.cleanedOffset = undefined;
     stored.log.cleanedOffset = stored.cleanedOffset;
     return stored.log;

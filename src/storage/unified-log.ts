@@ -260,6 +260,24 @@ export class UnifiedLog {
     this.#writeEpochs();
   }
 
+  /**
+   * Returns the leader epoch of the last batch that begins below the log start offset and is still on disk, or -1 if there
+   * is none. The leader epoch cache no longer covers such batches, so this reads their headers. Throws KafkaError.
+   */
+  lastEpochBeforeStart(): number {
+    const segment = this.segments.all.findLast(({ baseOffset }) => baseOffset < this.#startOffset);
+    return this.#withStorageErrors(() => {
+      const scanner = segment?.scan(0);
+      let epoch = -1;
+      for (
+        let header;
+        (header = scanner?.next()) && header.leaderEpoch >= 0 && header.baseOffset < this.#startOffset;
+      )
+        epoch = header.leaderEpoch;
+      return epoch;
+    });
+  }
+
   /** Raises the log start offset past the segments that breach `retention.bytes` or `retention.ms`. */
   applyRetention(highWatermark: number, nowMs: number): void {
     if (this.failure || this.segments.all[0]?.baseOffset === this.#endOffset) return;

@@ -7,7 +7,7 @@ import { readFile, writeFile } from '../../src/host/files.ts';
 import { processPartitionData } from '../../src/replica/follower-log.ts';
 import { Partition } from '../../src/replica/partition.ts';
 import { buildRetainedBatch } from '../../src/storage/cleaner/retained-batch.ts';
-import { batchOf, markerOf, watchedDisk } from '../support/fixtures.ts';
+import { batchOf, keptLog, markerOf, watchedDisk } from '../support/fixtures.ts';
 import { batchesOf, partitionDirectory, valuesOf } from './open-log.ts';
 
 const inTransaction = (producerId, baseSequence) => ({
@@ -216,3 +216,25 @@ test.each(['magic0-0', 'magic1-0'])('a follower copies the old messages of %s as
   expect(Buffer.concat(Array.from(log.batches(), ({ bytes }) => Buffer.from(bytes)))).toEqual(records);
   expect(log.epochs.latest).toBe(epoch);
 });
+
+test.each([
+  { deletedEpoch: 2, keptFrom: 0 },
+  { deletedEpoch: 3, keptFrom: 1 },
+])(
+  'a follower that diverges from epoch 2 at its log start offset keeps a deleted batch of epoch $deletedEpoch only if the leader had it',
+  async ({ deletedEpoch, keptFrom }) => {
+    const files = partitionDirectory();
+    const log = files.open({}, false);
+    copy(log, batchOf(['deleted']), deletedEpoch);
+    copy(log, batchOf(['diverged']), 3);
+    log.maybeIncrementLogStartOffset(1);
+    const followed = { partition: new Partition(0, log, realClock), topic: 't', isCurrent: true };
+    const context = { logger: keptLog().logger, checkpoint: async () => true };
+    await processPartitionData(
+      followed,
+      { errorCode: 0, divergingEpoch: { epoch: 2, endOffset: 5n } },
+      context,
+    );
+    expect([log.startOffset, log.endOffset, files.offsetsOf('log')]).toEqual([1, 1, [keptFrom]]);
+  },
+);
