@@ -8,7 +8,7 @@ import type { Kind } from './tally.ts';
 import type { World } from './world.ts';
 
 const COUNTED_LINES: [RegExp, Kind][] = [
-  [/^Dropping .*records/, 'truncations'],
+  [/^(Dropping committed|Truncating uncommitted) records/, 'truncations'],
   [/^Dropping committed/, 'truncations below the high watermark'],
   [/^Starting a replica anew/, "replicas begun anew at their leader's start"],
   [/^Compacted a log/, 'compactions'],
