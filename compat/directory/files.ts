@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -9,12 +9,6 @@ export function scratchDirectory(): string {
   const path = mkdtempSync(join(tmpdir(), 'ottla-directory-'));
   onTestFinished(() => rmSync(path, { recursive: true, force: true }));
   return path;
-}
-
-export function scratchCopyOf(directory: string): string {
-  const copy = scratchDirectory();
-  cpSync(directory, copy, { recursive: true });
-  return copy;
 }
 
 export function filesIn(directory: string): Map<string, Buffer> {

@@ -7,7 +7,7 @@ import { ListGroups } from '../../src/protocol/messages/list-groups.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
 import type { RecordBatch } from '../../src/protocol/records/batch.ts';
-import { storedBatch } from '../../src/protocol/records/legacy.ts';
+import { completeBatches } from '../../src/protocol/records/legacy.ts';
 import type { Context, Topic } from '../harness/context.ts';
 import { T0 } from '../scenarios/support/batches.ts';
 import { endOffset, fetch, listOffset, only } from '../scenarios/support/requests.ts';
@@ -36,16 +36,6 @@ export interface TopicContents {
 }
 
 export type Contents = Record<string, unknown> & Record<`topic ${string}`, TopicContents>;
-
-/** Returns the complete batches of any magic. Kafka may end a response with a partial batch. */
-function completeBatches(bytes: Buffer): RecordBatch[] {
-  const batches = [];
-  for (let next; (next = storedBatch(bytes)) && next.sizeBytes <= bytes.length;) {
-    batches.push(storedBatch(bytes.subarray(0, next.sizeBytes))!);
-    bytes = bytes.subarray(next.sizeBytes);
-  }
-  return batches;
-}
 
 export async function readBatches(t: Context, topic: Topic, partition = 0): Promise<RecordBatch[]> {
   const end = await endOffset(t, topic, partition);

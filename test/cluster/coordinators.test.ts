@@ -10,7 +10,6 @@ import { realRandom } from '../../src/host/random.ts';
 import { Switchboard } from '../../src/cluster/switchboard.ts';
 import { errorNameOf } from '../../src/protocol/errors.ts';
 import { AlterPartitionReassignments } from '../../src/protocol/messages/alter-partition-reassignments.ts';
-import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { DescribeGroups } from '../../src/protocol/messages/describe-groups.ts';
 import { DescribeTransactions } from '../../src/protocol/messages/describe-transactions.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
@@ -32,6 +31,7 @@ import { producerOn } from '../coordinator/transaction/support.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
 import { eventually } from '../support/eventually.ts';
+import { createPlacedTopics } from './placed-topics.ts';
 
 /**
  * Holds back all messages between one node and the other brokers. The node still reaches the controller, so it stays in
@@ -71,14 +71,7 @@ async function clusterWith(placed, overrides = {}, strict = false) {
   });
   const dial = (id) => rawClient(cluster.nodeAddresses(id)[0]);
   const call = async (id, ...args) => (await dial(id)).call(...args);
-  const topics = Object.entries(placed).map(([name, brokerIds]) => ({
-    name,
-    numPartitions: -1,
-    replicationFactor: -1,
-    assignments: [{ partitionIndex: 0, brokerIds }],
-  }));
-  await cluster.broker(1).node.controller.forward(CreateTopics, { topics });
-  await cluster.settled();
+  await createPlacedTopics(cluster, placed);
 
   const logOf = (id, name) => cluster.broker(id).node.replicas.hosted(cluster.image.topic(name).id, 0).log;
   async function commit(id, committedOffset, groupId = 'g') {

@@ -12,7 +12,6 @@ import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { errorNameOf } from '../../src/protocol/errors.ts';
 import { AddOffsetsToTxn } from '../../src/protocol/messages/add-offsets-to-txn.ts';
-import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
@@ -23,6 +22,7 @@ import { producerOn, started } from '../coordinator/transaction/support.ts';
 import { rawClient } from '../support/broker.ts';
 import { logName } from '../support/directories.ts';
 import { eventually } from '../support/eventually.ts';
+import { createPlacedTopics } from './placed-topics.ts';
 import { batchOf, copyOf, keptLog, writeFiles } from '../support/fixtures.ts';
 
 /** Each of these commits or ids takes 30 KB in the log, so that they add up to several slices. */
@@ -74,14 +74,7 @@ async function clusterWithLongLogs() {
     expect(await cluster.stopped).toBeUndefined();
   });
   const placed = { [OFFSETS_TOPIC]: [1, 2], [TRANSACTIONS_TOPIC]: [1, 2], a: [2] };
-  const topics = Object.entries(placed).map(([name, brokerIds]) => ({
-    name,
-    numPartitions: -1,
-    replicationFactor: -1,
-    assignments: [{ partitionIndex: 0, brokerIds }],
-  }));
-  await cluster.broker(1).node.controller.forward(CreateTopics, { topics });
-  await cluster.settled();
+  await createPlacedTopics(cluster, placed);
   const first = await rawClient(cluster.nodeAddresses(1)[0]);
   await fillOffsets(first);
   await fillTransactions(first);

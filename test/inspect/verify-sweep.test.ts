@@ -6,11 +6,6 @@ import { type Directory, stoppedDirectory } from './verify-support.ts';
 
 const SEED = 4;
 
-function dice(seed: number): (sides: number) => number {
-  const seeded = new Dice(seed);
-  return (sides) => seeded.below(sides);
-}
-
 /** Applies one change at a time, and returns the changes for which verify reported no fault. */
 function unnoticed(directory: Directory, changesOf: (name: string, bytes: Buffer) => [number, Buffer][]) {
   const missed: { name: string; position: number }[] = [];
@@ -28,11 +23,11 @@ function unnoticed(directory: Directory, changesOf: (name: string, bytes: Buffer
 }
 
 test('a flipped bit in any byte of any file never crashes it, and in a segment or a snapshot is always found', async () => {
-  const roll = dice(SEED);
+  const dice = new Dice(SEED);
   const { missed, tried } = unnoticed(await stoppedDirectory(), (_, bytes) =>
     [...bytes].map((byte, position) => [
       position,
-      Buffer.from(bytes).fill(byte ^ (1 << roll(8)), position, position + 1),
+      Buffer.from(bytes).fill(byte ^ (1 << dice.below(8)), position, position + 1),
     ]),
   );
   expect(tried).toBeGreaterThan(2000);
@@ -42,11 +37,11 @@ test('a flipped bit in any byte of any file never crashes it, and in a segment o
 });
 
 test("a cut at any batch or any other byte never crashes it, and in a partition's segment is always found", async () => {
-  const [directory, roll] = [await stoppedDirectory(), dice(SEED)];
+  const [directory, dice] = [await stoppedDirectory(), new Dice(SEED)];
   const { missed, tried } = unnoticed(directory, (name, bytes) => {
     if (bytes.length === 0) return [];
     const betweenBatches = name.endsWith('.log') ? directory.starts(name).slice(0, -1) : [0];
-    const anywhere = Array.from({ length: 12 }, () => roll(bytes.length));
+    const anywhere = Array.from({ length: 12 }, () => dice.below(bytes.length));
     return [...betweenBatches, ...anywhere].map((position) => [position, bytes.subarray(0, position)]);
   });
   expect(tried).toBeGreaterThan(200);
