@@ -1,5 +1,6 @@
 /** Replaces what two correct brokers may answer differently (ids, ports, times, order) with stable tokens. */
 import { createHash } from 'node:crypto';
+import { isIP } from 'node:net';
 import type { InitProducerIdResponse } from '../../src/protocol/messages/init-producer-id.ts';
 import type { JoinGroupResponse } from '../../src/protocol/messages/join-group.ts';
 import type { MetadataRequest, MetadataResponse } from '../../src/protocol/messages/metadata.ts';
@@ -110,7 +111,8 @@ export class Masks {
     if (value === '') return value;
     // Each broker words its own messages, so only null, empty and not empty are told apart.
     if (MESSAGE_FIELD.test(field) || field === 'documentation') return '<text>';
-    if (field === 'clientHost' && value.startsWith('/')) return '/<address>';
+    // Kafka writes a member's host as a slash and an IP address. A broker in a container sees another address.
+    if (field === 'clientHost' && value.startsWith('/') && isIP(value.slice(1))) return '/<address>';
     if (field === 'host' && value === this.#target.advertised.host) return '<host>';
     if (value === this.#target.clusterId) return '<cluster id>';
     if (field === 'resourceName' && value === String(this.#target.nodeId)) return '<node>';

@@ -36,7 +36,7 @@ function ourHash(...topics: [Topic, number][]): bigint {
 
 /**
  * Timestamps are renamed to a field that the harness masks. The value's size is included, to reveal a tagged field that
- * only one broker writes.
+ * only one broker writes. The size leaves out the members' hosts, because a broker in a container sees another address.
  */
 function show(key: Buffer, value: Buffer | null): Shown {
   const part = PART_BY_KEY_TYPE.get(key.readInt16BE());
@@ -46,11 +46,13 @@ function show(key: Buffer, value: Buffer | null): Shown {
   if (!value) return { part: `-${part ?? 'classic'}`, name, fields: {} };
   const all = decode<object>(valueSchema, value.readInt16BE(), value.subarray(2)) as Fields;
   const { assignmentTimestamp, currentStateTimestamp, timestamp, version, ...rest } = all;
+  const members = (all.members ?? [all]) as { clientHost?: string }[];
+  const hostBytes = members.reduce((sum, { clientHost = '' }) => sum + clientHost.length, 0);
   const fields = {
     ...rest,
     timestamp: assignmentTimestamp ?? currentStateTimestamp ?? timestamp,
     hasMetadataOffset: Boolean(version),
-    sizeBytes: value.length,
+    sizeBytes: value.length - hostBytes,
   };
   return { part: part ?? 'classic', name, fields };
 }
