@@ -5,17 +5,17 @@
  * paths.
  */
 import { rmSync } from 'node:fs';
+import {
+  GenericContainer,
+  getContainerRuntimeClient,
+  Wait,
+  type ContainerRuntimeClient,
+} from 'testcontainers';
 import { awaitAnswer, type Broker, LOOPBACK } from '../harness/broker.ts';
 import { within } from '../harness/wait.ts';
 import type { Address } from '../harness/wire.ts';
 import { KAFKA_VERSION } from './jars.ts';
 import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, type NodeFiles, writeNodeFiles } from './node-files.ts';
-import {
-  type ContainerBuilder,
-  type EngineContainer,
-  loadTestcontainers,
-  type Testcontainers,
-} from './testcontainers/load.ts';
 
 const IMAGE = `apache/kafka:${KAFKA_VERSION}`;
 const STARTUP_TIMEOUT_MS = 120_000;
@@ -31,21 +31,19 @@ interface WithHostConfig {
 class KafkaContainer implements Broker {
   readonly address: Address;
   readonly dataDir: string;
-  readonly #library: Testcontainers;
   readonly #files: NodeFiles;
-  #running: EngineContainer | undefined;
+  #running: ReturnType<ContainerRuntimeClient['container']['getById']> | undefined;
   #logEnded: Promise<unknown> = Promise.resolve();
   #log = '';
 
-  constructor(library: Testcontainers, files: NodeFiles) {
-    this.#library = library;
+  constructor(files: NodeFiles) {
     this.#files = files;
     this.address = files.address;
     this.dataDir = files.dataDir;
   }
 
   async format(args: readonly string[]): Promise<void> {
-    await this.#run(this.#java(args).withWaitStrategy(this.#library.Wait.forOneShotStartup()));
+    await this.#run(this.#java(args).withWaitStrategy(Wait.forOneShotStartup()));
     await this.kill();
   }
 
@@ -56,7 +54,7 @@ class KafkaContainer implements Broker {
     const { port } = this.address;
     const builder = this.#java(this.#files.serveArgs)
       .withExposedPorts({ container: port, host: port })
-      .withWaitStrategy(this.#library.Wait.forLogMessage('Kafka Server started'));
+      .withWaitStrategy(Wait.forLogMessage('Kafka Server started'));
     (builder as unknown as WithHostConfig).hostConfig.PortBindings = {
       [`${port}/tcp`]: [{ HostIp: LOOPBACK, HostPort: `${port}` }],
     };
@@ -90,10 +88,10 @@ class KafkaContainer implements Broker {
     rmSync(this.#files.scratchDir, { recursive: true, force: true });
   }
 
-  #java(args: readonly string[]): ContainerBuilder {
+  #java(args: readonly string[]): GenericContainer {
     const { scratchDir, dataDir } = this.#files;
     const mounts = dataDir.startsWith(`${scratchDir}/`) ? [scratchDir] : [scratchDir, dataDir];
-    return new this.#library.GenericContainer(IMAGE)
+    return new GenericContainer(IMAGE)
       .withEntrypoint(['java'])
       .withCommand(['-cp', '/opt/kafka/libs/*', ...args])
       .withUser(`${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}`)
@@ -105,9 +103,9 @@ class KafkaContainer implements Broker {
       });
   }
 
-  async #run(builder: ContainerBuilder): Promise<void> {
+  async #run(builder: GenericContainer): Promise<void> {
     this.#log = '';
-    const engine = await this.#library.getContainerRuntimeClient();
+    const engine = await getContainerRuntimeClient();
     try {
       this.#running = engine.container.getById((await builder.start()).getId());
     } catch (cause) {
@@ -116,18 +114,12 @@ class KafkaContainer implements Broker {
   }
 }
 
-/** Rejects with the reason if Testcontainers cannot be installed, or finds no engine. */
-export async function requireEngine(): Promise<void> {
-  if (process.platform === 'win32') throw new Error('Windows paths cannot be mounted under their own names');
-  await loadTestcontainers().getContainerRuntimeClient();
-}
-
 /** Formats the directory and does not start the broker. The engine must be on this host. */
 export async function kafkaFromContainer(options: KafkaOptions = {}): Promise<Broker> {
   // Kafka binds all addresses, because a published port reaches the container by its own address and not by its
   // loopback.
   const files = await writeNodeFiles(options, '0.0.0.0');
-  const broker = new KafkaContainer(loadTestcontainers(), files);
+  const broker = new KafkaContainer(files);
   try {
     if (files.formatArgs) await broker.format(files.formatArgs);
   } catch (error) {

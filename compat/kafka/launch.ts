@@ -1,6 +1,7 @@
 import { messageOf } from '../../src/host/errors.ts';
 import { type Broker, started } from '../harness/broker.ts';
-import { kafkaFromContainer, requireEngine } from './from-container.ts';
+import { requireEngine } from './engine.ts';
+import { kafkaFromContainer } from './from-container.ts';
 import { kafkaFromJars } from './from-jars.ts';
 import type { KafkaOptions } from './node-files.ts';
 
