@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 export const PASSWORD = 'hunter2';
+export const KEY_PASSWORD = 'hunter2-key';
+export const UNICODE_PASSWORD = 'hunter2-é日🙂';
 export const storePath = (name: string): string =>
   fileURLToPath(new URL(`../../test/fixtures/tls/${name}`, import.meta.url));
 export const pemOf = (name: string): string => readFileSync(storePath(`${name}.pem`), 'utf8');

@@ -11,7 +11,7 @@ export function tlsFromSettings(settings: Settings): ClientTls {
     const text = settings.text(name);
     return text === undefined ? undefined : { text, label: settings.label(name) };
   };
-  const identity = readKeyStore(stores);
+  const [identity] = readKeyStore(stores);
   return {
     ca: readTrustStore(stores)?.join(''),
     identity: identity && { key: identity.key, cert: identity.chain.join('') },

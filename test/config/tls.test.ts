@@ -1,12 +1,20 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readKeyStore, readTrustStore } from '../../src/config/security/key-stores.ts';
 import { parsePrincipalRules } from '../../src/config/security/principal-rules.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { dynamicSecurityWarnings } from '../../src/config/security/security-checks.ts';
-import { PASSWORD, pemOf, SSL, storePath } from '../../compat/security/certificates.ts';
+import { readJks } from '../../src/host/jks.ts';
+import {
+  KEY_PASSWORD,
+  PASSWORD,
+  pemOf,
+  SSL,
+  storePath,
+  UNICODE_PASSWORD,
+} from '../../compat/security/certificates.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { refusalOf } from './refusal.ts';
 
@@ -36,7 +44,7 @@ test.each([
   ['legacy.p12', ['CN=broker', 'CN=Test Intermediate', 'CN=Test CA']],
   ['keytool.p12', ['CN=keytool']],
 ])('the key store %s gives its key and its chain, and no other certificate', (name, expected) => {
-  const { key, chain } = readKeyStore(given(store('keystore', name)));
+  const [{ key, chain }] = readKeyStore(given(store('keystore', name)));
   expect(subjects(chain)).toEqual(expected);
   expect(new X509Certificate(chain[0]).checkPrivateKey(createPrivateKey(key))).toBe(true);
 });
@@ -45,6 +53,7 @@ test.each([
   ['openssl-trust.p12', ['CN=Test CA']],
   ['keytool.p12', ['CN=keytool', 'CN=Test CA']],
   ['openssl.p12', ['CN=broker']],
+  ['broker.jks', ['CN=Test CA', 'CN=broker']],
 ])('the trust store %s gives its entries, and not the issuers of a key', (name, expected) => {
   expect(subjects(readTrustStore(given(store('truststore', name))))).toEqual(expected);
 });
@@ -71,21 +80,52 @@ test('a PEM file may be UTF-16, and may have Latin-1 outside its blocks', () => 
   }
 });
 
-test.skipIf(process.platform === 'win32')(
-  'JKS is refused by its content, with a command for a POSIX shell',
-  () => {
-    const directory = tempDir();
-    copyFileSync(storePath('trust.jks'), join(directory, "it's $x.jks"));
-    const overrides = {
-      ...SSL,
-      'ssl.keystore.type': 'PKCS12',
-      'ssl.keystore.location': join(directory, "it's $x.jks"),
-    };
-    expect(refusalOf({ overrides }).split('new file: ')[1]).toBe(
-      `keytool -importkeystore -srckeystore '${directory}/it'\\''s $x.jks' -srcstoretype JKS -destkeystore '${directory}/it'\\''s $x.p12' -deststoretype PKCS12`,
-    );
-  },
-);
+test.each([
+  ['broker.jks', { 'ssl.key.password': KEY_PASSWORD, 'ssl.keystore.type': 'PKCS12' }],
+  ['broker.jceks', { 'ssl.keystore.type': 'JCEKS' }],
+  ['key-password.p12', { 'ssl.key.password': KEY_PASSWORD, 'ssl.keystore.type': 'JKS' }],
+])('%s gives the key and the chain that were put into it', (name, settings) => {
+  expect(readKeyStore(given({ ...store('keystore', name), ...settings }))).toEqual(
+    readKeyStore(given(store('keystore', 'openssl.p12'))),
+  );
+});
+
+test.each(['unicode.jks', 'unicode.p12'])('%s opens with a password that is not ASCII', (name) => {
+  const [{ key }] = readKeyStore(given(store('keystore', name, UNICODE_PASSWORD)));
+  expect(createPrivateKey(key).asymmetricKeyType).toBe('ed25519');
+});
+
+test.each(['pss', 'pss-key'])('the RSA-PSS certificate in %s.p12 keeps its bytes', (name) => {
+  expect(readKeyStore(given(store('keystore', `${name}.p12`)))[0].chain).toEqual([pemOf(name)]);
+  expect(readTrustStore(given(store('truststore', `${name}.p12`)))).toEqual([pemOf(name)]);
+});
+
+test('of several keys, each type gives the one that Kafka would choose', () => {
+  const identities = readKeyStore(given(store('keystore', 'several.jks')));
+  expect(identities.map(({ chain }) => subjects(chain)[0])).toEqual(['O=x\nCN=alice', 'CN=broker']);
+});
+
+test('a JKS trust store opens without its password', () => {
+  expect(readTrustStore(given(store('truststore', 'trust.jks', '')))).toEqual([pemOf('ca')]);
+});
+
+test.each(['trust.jks', 'unicode.jks'])('%s is refused if it is cut or changed at any byte', (name) => {
+  const bytes = readFileSync(storePath(name));
+  const password = name === 'trust.jks' ? PASSWORD : UNICODE_PASSWORD;
+  for (let at = 4; at < bytes.length; at++) {
+    expect(() => readJks(bytes.subarray(0, at), undefined)).toThrow('the file ends too early');
+    expect(() => readJks(Buffer.from(bytes).fill(bytes[at] ^ 0x80, at, at + 1), password)).toThrow(Error);
+  }
+});
+
+test.each([
+  ['broker.jks', /cannot be read as JKS \(the file ends too early\); copy/],
+  ['openssl.p12', /cannot be read as PKCS12 .*; copy/],
+])('half of %s stops the start', (name, problem) => {
+  const file = join(tempDir(), name);
+  writeFileSync(file, readFileSync(storePath(name)).subarray(0, 1500));
+  expect(refusalOf({ overrides: { ...SSL, 'ssl.keystore.location': file } })).toMatch(problem);
+});
 
 test.each([
   [/has no certificate; set ssl.keystore.location/, { 'ssl.keystore.location': '' }],
@@ -97,7 +137,19 @@ test.each([
     /needs a password; set ssl.truststore.password/,
     { ...REQUIRED, ...store('truststore', 'openssl-trust.p12', '') },
   ],
-  [/not that of ssl.key.password/, { ...store('keystore', 'openssl.p12'), 'ssl.key.password': 'hunter3' }],
+  [/does not open with ssl.keystore.password; correct/, store('keystore', 'broker.jks', 'hunter3')],
+  [
+    /does not open with ssl.truststore.password/,
+    { ...REQUIRED, ...store('truststore', 'trust.jks', 'hunter3') },
+  ],
+  [/key "broker" in .* set ssl.key.password/, store('keystore', 'broker.jks')],
+  [/needs a password; set ssl.keystore.password/, store('keystore', 'broker.jks', '')],
+  [/open with ssl.key.password/, { ...store('keystore', 'broker.jceks'), 'ssl.key.password': 'hunter3' }],
+  [/no complete private key/, store('keystore', 'trust.jks')],
+  [
+    /open with ssl.key.password; correct/,
+    { ...store('keystore', 'openssl.p12'), 'ssl.key.password': 'hunter3' },
+  ],
   [/no complete private key/, store('keystore', 'openssl-trust.p12')],
   [/2 private keys/, inline(pemOf('alice') + pemOf('bob'), pemOf('alice'))],
   [/does not match its certificate/, inline(pemOf('alice'), pemOf('bob'))],
@@ -110,7 +162,7 @@ test.each([
   ],
   [/Both .* remove one/, { ...REQUIRED, 'ssl.truststore.certificates': pemOf('ca') }],
   [/trusts no issuer/, { ...REQUIRED, 'ssl.truststore.location': '' }],
-  [/"PKCS11"; use a store in PEM or PKCS12/, { 'ssl.keystore.type': 'PKCS11' }],
+  [/"PKCS11"; use a store in JKS, PKCS12 or PEM/, { 'ssl.keystore.type': 'PKCS11' }],
   [/listener.name.ssl.ssl.client.auth cannot be "true"/, { 'listener.name.ssl.ssl.client.auth': 'true' }],
   [/use TLSv1.2, TLSv1.3 or both/, { 'ssl.enabled.protocols': 'TLSv1.1' }],
   [

@@ -1,12 +1,14 @@
 /**
  * Reads key stores and trust stores. The format is taken from the file's content and not from `ssl.*.type`, because
- * Java also opens a PKCS12 file when the type says JKS.
+ * Java also opens a PKCS12 file when the type says JKS, and the reverse.
  */
 import type { KeyObject, X509Certificate } from 'node:crypto';
 import path from 'node:path';
 import { toPem } from '../../host/pem.ts';
 import { messageOf } from '../../host/errors.ts';
-import { type Pkcs12, readPkcs12 } from '../../host/pkcs12.ts';
+import { jksFormatOf, readJks } from '../../host/jks.ts';
+import { type KeyEntry, type KeyStore, StorePasswordError } from '../../host/key-store.ts';
+import { readPkcs12 } from '../../host/pkcs12.ts';
 import { decodeText } from '../../host/text.ts';
 import { readStoreFile, type StoreSettings } from './store-sources.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
@@ -18,39 +20,33 @@ export interface Identity {
   readonly chain: string[];
 }
 
-/** PEM text or an opened PKCS12 file. `title` names the store in messages. */
-type Store = { readonly title: string } & ({ readonly pem: string } | Pkcs12);
+/** PEM text or an opened binary store. `title` names the store in messages. */
+type Store = PemStore | BinaryStore;
+type PemStore = { readonly title: string; readonly pem: string };
+type BinaryStore = { readonly title: string } & KeyStore;
 
-/** The Java store formats that Ottla cannot read, by the first four bytes of the file. */
-const JAVA_FORMATS: Readonly<Record<string, string>> = { feedfeed: 'JKS', cececece: 'JCEKS' };
-
-function shellQuote(text: string): string {
-  if (/^[\w./:-]+$/.test(text)) return text;
-  return escapeControls(process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`);
+function unreadable(title: string, format: string, error: unknown): Error {
+  return badSetting(
+    `${title} cannot be read as ${format} (${escapeControls(messageOf(error))}); copy or export it again, as JKS, PKCS12 or PEM.`,
+  );
 }
 
-function keytoolConversionCommand(file: string, format: string): string {
-  const converted = `${file.replace(/\.(jks|jceks)$/i, '')}.p12`;
-  return `keytool -importkeystore -srckeystore ${shellQuote(file)} -srcstoretype ${format} -destkeystore ${shellQuote(converted)} -deststoretype PKCS12`;
-}
-
-function openPkcs12(title: string, bytes: Buffer, settings: StoreSettings, passwordName: string): Pkcs12 {
+function openBinaryStore(
+  title: string,
+  bytes: Buffer,
+  settings: StoreSettings,
+  passwordName: string,
+): KeyStore {
   const password = settings(passwordName);
+  const format = jksFormatOf(bytes);
   try {
-    return readPkcs12(bytes, password?.text ?? '');
+    return (format ? readJks : readPkcs12)(bytes, password?.text);
   } catch (error) {
-    const problem = messageOf(error);
-    if (password && /[^ -~]/.test(password.text))
-      throw badSetting(`${title} does not open with ${password.label}; as in Java, use a password in ASCII.`);
-    if (problem.includes('MAC could not be verified')) {
-      throw badSetting(
-        password
-          ? `${title} does not open with ${password.label}; correct that password.`
-          : `${title} needs a password; set ${passwordName}.`,
-      );
-    }
+    if (!(error instanceof StorePasswordError)) throw unreadable(title, format ?? 'PKCS12', error);
     throw badSetting(
-      `${title} cannot be read as PKCS12 (${escapeControls(problem)}); use PEM saved as UTF-8, or a PKCS12 store whose entries all have the store's password.`,
+      password
+        ? `${title} does not open with ${password.label}; correct that password, or if it is right, replace the damaged file.`
+        : `${title} needs a password; set ${passwordName}.`,
     );
   }
 }
@@ -62,22 +58,17 @@ function openStore(
 ): Store | undefined {
   const [type, location, inline] = [`ssl.${kind}.type`, `ssl.${kind}.location`, inlineName].map(settings);
   if (type && !/^(PEM|PKCS12|JKS|JCEKS)$/i.test(type.text))
-    throw unsupportedSetting(`${type.label} cannot be ${quote(type.text)}; use a store in PEM or PKCS12.`);
+    throw unsupportedSetting(
+      `${type.label} cannot be ${quote(type.text)}; use a store in JKS, PKCS12 or PEM.`,
+    );
   if (location && inline) throw badSetting(`Both ${location.label} and ${inline.label} are set; remove one.`);
   if (!location) return inline && { title: inline.label, pem: inline.text };
 
   const bytes = readStoreFile(location);
-  const file = path.resolve(location.text);
-  const title = `${quote(file)} (${location.label})`;
-  const format = JAVA_FORMATS[bytes.toString('hex', 0, 4)];
-  if (format) {
-    throw unsupportedSetting(
-      `${title} is in Java's ${format} format, which Ottla does not read; convert it to PKCS12 with this command, and use the new file: ${keytoolConversionCommand(file, format)}`,
-    );
-  }
-  const text = decodeText(bytes);
+  const title = `${quote(path.resolve(location.text))} (${location.label})`;
+  const text = jksFormatOf(bytes) ? '' : decodeText(bytes);
   if (text.includes('-----BEGIN ')) return { title, pem: text };
-  return { title, ...openPkcs12(title, bytes, settings, `ssl.${kind}.password`) };
+  return { title, ...openBinaryStore(title, bytes, settings, `ssl.${kind}.password`) };
 }
 
 /**
@@ -115,20 +106,15 @@ function readCertificates(store: Store): X509Certificate[] {
   return parseCertificates(store.title, encoded);
 }
 
-function readPrivateKey(store: Store, settings: StoreSettings): KeyObject {
-  const keys =
-    'pem' in store
-      ? pemBlocks(store.pem, /PRIVATE KEY$/)
-      : store.keys.map((der) => toPem('PRIVATE KEY', der));
+const noKey = (title: string): Error =>
+  badSetting(`${title} holds no complete private key; add the certificate's key.`);
+
+function readPemKey(store: PemStore, settings: StoreSettings): KeyObject {
+  const keys = pemBlocks(store.pem, /PRIVATE KEY$/);
   const [key] = keys;
-  if (key === undefined)
-    throw badSetting(`${store.title} holds no complete private key; add the certificate's key.`);
+  if (key === undefined) throw noKey(store.title);
   if (keys.length > 1) throw badSetting(`${store.title} holds ${keys.length} private keys; keep one.`);
   const password = settings('ssl.key.password');
-  if ('keys' in store && password && password.text !== settings('ssl.keystore.password')?.text)
-    throw badSetting(
-      `The key in ${store.title} has the store's password, not that of ${password.label}; remove that setting.`,
-    );
   const isEncrypted = /ENCRYPTED[ \n]/.test(key);
   if (isEncrypted && !password)
     throw badSetting(`The key in ${store.title} is encrypted; set ssl.key.password.`);
@@ -145,35 +131,100 @@ function readPrivateKey(store: Store, settings: StoreSettings): KeyObject {
   }
 }
 
+/** As in Kafka, a key opens with `ssl.key.password`, and with the store's password only if that is not set. */
+function readStoredKey(title: string, entry: KeyEntry, settings: StoreSettings): KeyObject {
+  const keyPassword = settings('ssl.key.password');
+  const password = keyPassword ?? settings('ssl.keystore.password');
+  const subject = `The key ${entry.alias ? `${quote(entry.alias)} ` : ''}in ${title}`;
+  try {
+    const key = entry.decrypt(password?.text ?? '');
+    if (key) return process.getBuiltinModule('node:crypto').createPrivateKey(toPem('PRIVATE KEY', key));
+  } catch (error) {
+    throw unreadable(subject, 'a private key', error);
+  }
+  if (!password) throw badSetting(`${title} needs a password; set ssl.keystore.password.`);
+  throw badSetting(
+    `${subject} does not open with ${password.label}; ${keyPassword ? "correct that password, or remove it if the key has the store's" : "set ssl.key.password to the key's own password"}.`,
+  );
+}
+
 /**
  * Builds the chain from a certificate up to its root. A PKCS12 store has no order, and may hold unrelated certificates.
  */
 function buildChain(leaf: X509Certificate, all: X509Certificate[]): X509Certificate[] {
   const others = all.filter(({ raw }) => !raw.equals(leaf.raw));
-  const issuer = others.find((each) => leaf.checkIssued(each));
+  const issuer = others.find((each) => leaf.checkIssued(each) && leaf.verify(each.publicKey));
   return [leaf, ...(issuer ? buildChain(issuer, others) : [])];
 }
 
-/** Returns undefined if the settings name no key store. */
-export function readKeyStore(settings: StoreSettings): Identity | undefined {
+function findOwnCertificate(title: string, key: KeyObject, certificates: X509Certificate[]): X509Certificate {
+  const own = certificates.find((each) => each.checkPrivateKey(key));
+  if (own) return own;
+  throw badSetting(
+    `The key in ${title} does not match its certificate; use the certificate that was issued for this key.`,
+  );
+}
+
+function toIdentity(key: KeyObject, chain: X509Certificate[]): Identity {
+  return {
+    key: key.export({ type: 'pkcs8', format: 'pem' }) as string,
+    chain: chain.map(String),
+  };
+}
+
+/** Java tries the types of keys in this order. It uses no other type, except DSA in suites that Ottla does not offer. */
+const KEY_TYPES = ['ec', 'ed25519', 'ed448', 'rsa', 'rsa-pss'];
+
+/**
+ * Among several keys of one type, Kafka uses the first that it finds in a Java `HashMap` of their aliases. This returns
+ * an alias's place in that map, so that a store gives the same certificate in Ottla as in Kafka.
+ */
+function hashMapBucket(alias: string, aliasCount: number): number {
+  const hash = alias.split('').reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
+  const buckets = Math.max(16, 2 ** Math.ceil(Math.log2(aliasCount / 0.75)));
+  return (hash ^ (hash >>> 16)) & (buckets - 1);
+}
+
+function readStoredIdentities(store: BinaryStore, settings: StoreSettings): Identity[] {
+  const { title, keys } = store;
+  if (keys.length === 0) throw noKey(title);
+  const bucketOf = ({ alias = '' }: KeyEntry): number => hashMapBucket(alias, keys.length);
+  const opened = keys
+    .toSorted((a, b) => bucketOf(a) - bucketOf(b))
+    .map((entry) => ({ chain: entry.chain, key: readStoredKey(title, entry, settings) }));
+  const chosen = KEY_TYPES.flatMap((type) => opened.find(({ key }) => key.asymmetricKeyType === type) ?? []);
+  if (chosen.length === 0) {
+    throw unsupportedSetting(
+      `${title} holds only a key of type ${opened[0]?.key.asymmetricKeyType}, which TLS 1.3 cannot use; make one with keytool -genkeypair -keyalg RSA.`,
+    );
+  }
+  return chosen.map(({ key, chain }) => {
+    const certificates = chain ? parseCertificates(title, chain) : readCertificates(store);
+    const own = findOwnCertificate(title, key, certificates);
+    return toIdentity(key, chain ? certificates : buildChain(own, certificates));
+  });
+}
+
+/**
+ * Returns one identity for each type of key in the key store, with the one that Java prefers first. The list is empty if
+ * the settings name no key store.
+ */
+export function readKeyStore(settings: StoreSettings): Identity[] {
   const [inlineKey, inlineChain] = ['ssl.keystore.key', 'ssl.keystore.certificate.chain'].map(settings);
   if (inlineKey && !inlineChain)
     throw badSetting(`${inlineKey.label} needs its certificate; set ssl.keystore.certificate.chain.`);
   if (inlineChain && !inlineKey)
     throw badSetting(`${inlineChain.label} needs its key; set ssl.keystore.key.`);
   const store = openStore(settings, 'keystore', 'ssl.keystore.key');
-  if (!store) return undefined;
-  const key = readPrivateKey(store, settings);
+  if (!store) return [];
+  if ('keys' in store) return readStoredIdentities(store, settings);
+  const key = readPemKey(store, settings);
   const certificates = readCertificates(
     inlineChain ? { title: inlineChain.label, pem: inlineChain.text } : store,
   );
-  const leaf = certificates.find((each) => each.checkPrivateKey(key));
-  if (!leaf)
-    throw badSetting(
-      `The key in ${store.title} does not match its certificate; use the certificate that was issued for this key.`,
-    );
-  const chain = 'pem' in store ? new Set([leaf, ...certificates]) : buildChain(leaf, certificates);
-  return { key: key.export({ type: 'pkcs8', format: 'pem' }) as string, chain: [...chain].map(String) };
+  return [
+    toIdentity(key, [...new Set([findOwnCertificate(store.title, key, certificates), ...certificates])]),
+  ];
 }
 
 /** Returns the trusted certificates in PEM, or undefined if the settings name no trust store. */

@@ -69,14 +69,14 @@ export function resolveTls(
 ): TlsSettings {
   const stores = storeSettings(listener, input.environment ?? {});
   const stored = readKeyStore(stores);
-  const throwaway = !stored && input.tls ? throwawayCertificate(hosts) : undefined;
-  const identity = stored ?? throwaway;
-  if (!identity) {
+  const throwaway = stored.length === 0 && input.tls ? throwawayCertificate(hosts) : undefined;
+  const identities = throwaway ? [throwaway] : stored;
+  if (identities.length === 0) {
     throw badSetting(
       `Listener ${listener.name} uses ${listener.protocol} and has no certificate; set ssl.keystore.location, or get a throwaway one with --tls or the tls option.`,
     );
   }
-  if (stored) warnings.push(...validityWarnings(listener, stored));
+  warnings.push(...stored.flatMap((identity) => validityWarnings(listener, identity)));
 
   const clientAuth = resolveClientAuth(listener, warnings);
   const trusted = clientAuth === 'none' ? [] : readTrustStore(stores);
@@ -86,7 +86,11 @@ export function resolveTls(
       `${listener.label(CLIENT_AUTH)} is ${clientAuth}, but listener ${listener.name} trusts no issuer; set ssl.truststore.location.`,
     );
   }
-  const keys = { key: identity.key, cert: identity.chain.join(''), ca: trusted };
+  const keys = {
+    key: identities.map(({ key }) => key),
+    cert: identities.map(({ chain }) => chain.join('')),
+    ca: trusted,
+  };
   return {
     context: createContext(listener, { ...keys, ...resolveVersions(listener, warnings) }),
     clientAuth,

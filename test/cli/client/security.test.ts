@@ -167,8 +167,12 @@ test.each([
   [{ 'sasl.mechanism': 'OAUTHBEARER' }, 'OAUTHBEARER needs a token'],
   [{ 'sasl.mechanism': 'OAUTHBEARER', 'sasl.login.callback.handler.class': 'a.B' }, 'cannot run'],
   [
-    { 'security.protocol': 'SSL', 'ssl.truststore.location': fixture('trust.jks') },
-    'keytool -importkeystore',
+    {
+      'security.protocol': 'SSL',
+      'ssl.truststore.location': fixture('trust.jks'),
+      'ssl.truststore.password': 'hunter2!',
+    },
+    'does not open with ssl.truststore.password',
   ],
 ])('client.properties with %j is refused', async (settings, message) => {
   const { fails } = await serve();
@@ -191,7 +195,7 @@ test("a provider's placeholder is not sent as a password", async () => {
   expect(await out(['topics', ...flags, ...ALICE])).toContain('orders');
 });
 
-test('a client certificate comes from a store in PEM or PKCS12', async () => {
+test('a client certificate comes from a store in PEM, PKCS12 or JKS', async () => {
   const config = {
     'ssl.keystore.location': fixture('broker.pem'),
     'ssl.truststore.location': fixture('ca.pem'),
@@ -213,6 +217,7 @@ test('a client certificate comes from a store in PEM or PKCS12', async () => {
   ];
   expect(await out(as('alice.pem'))).toMatch('orders');
   expect(await out(as('openssl.p12'))).toMatch('orders');
+  expect(await out(as('several.jks'))).toMatch('orders');
   expect(await fails(as('stranger.pem'))).toMatch("the issuer of the client's certificate");
   expect(await fails(['topics', ...configFlags(trust)])).toMatch('give a client certificate');
 });
