@@ -111,7 +111,11 @@ function licences(metafiles: Metafile[]): string {
 }
 
 const startedAt = new Date();
-const [cli, library] = await Promise.all([bundle('src/cli/main.ts'), bundle('src/index.ts')]);
+const [cli, library, kafkaTools] = await Promise.all([
+  bundle('src/cli/main.ts'),
+  bundle('src/index.ts'),
+  bundle('src/cli/kafka-tools/main.ts'),
+]);
 fs.mkdirSync(dist, { recursive: true });
 // Node finds a CommonJS file's named exports by reading its source, and recognizes them in this line, which never runs.
 publish('index.cjs', `${library.code}0 && (module.exports = { ${EXPORTS} });\n`);
@@ -119,7 +123,9 @@ publish('index.d.cts', declarations());
 // One copy of the code serves both module systems.
 publish('index.js', `export { ${EXPORTS} } from './index.cjs';\n`);
 publish('index.d.ts', "export * from './index.cjs';\n");
-publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile]));
+publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile, kafkaTools.metafile]));
+// Only the container image runs this file, through links that have the names of Kafka's tools.
+publish('kafka-tools.cjs', `#!/usr/bin/env node\n${kafkaTools.code}`, 0o755);
 const mainName = publishWithBytecode(cli.code);
 const launcher = await bundle('src/cli/launcher.ts', { BUNDLE_NAME: JSON.stringify(mainName) });
 // cli.cjs is written last, and dated from the build's start, because ensure-built.js takes its time as that of the

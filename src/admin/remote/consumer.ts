@@ -1,4 +1,4 @@
-/** Reads a topic over the wire as a `read_committed` consumer. It joins no group and commits no offsets. */
+/** Reads a topic over the wire as a consumer that joins no group and commits no offsets. */
 import { ErrorCode } from '../../protocol/errors.ts';
 import { Fetch, type PartitionData } from '../../protocol/messages/fetch.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
@@ -21,6 +21,8 @@ export interface ReadOptions {
   readonly partition?: number;
   readonly from: Position;
   readonly follow?: boolean;
+  /** The default is READ_COMMITTED. */
+  readonly isolationLevel?: number;
 }
 
 /** Yields one partition's records from one Fetch response at a time. The next Fetch is sent only on demand. */
@@ -29,7 +31,7 @@ type FetchResults = AsyncGenerator<Iterable<TopicRecord>>;
 /** Sends one Fetch request to each leader. `offsets` has the fetch offset for each partition. */
 async function fetchFrom(
   cluster: ClusterClient,
-  topic: string,
+  { topic, isolationLevel = IsolationLevel.READ_COMMITTED }: ReadOptions,
   offsets: ReadonlyMap<number, number>,
   maxWaitMs: number,
 ): Promise<PartitionData[]> {
@@ -38,7 +40,7 @@ async function fetchFrom(
     maxWaitMs,
     minBytes: 1,
     maxBytes: FETCH_MAX_BYTES,
-    isolationLevel: IsolationLevel.READ_COMMITTED,
+    isolationLevel,
   };
   await cluster.withRetries(() =>
     cluster.forEachLeader(topic, offsets.keys(), async (leader, leaderPartitions) => {
@@ -80,13 +82,14 @@ function unpack(
 
 async function* readRange(
   cluster: ClusterClient,
-  topic: string,
+  options: ReadOptions,
   partition: number,
   from: number,
   end: number,
 ): FetchResults {
+  const { topic, isolationLevel } = options;
   for (let offset = from; offset < end;) {
-    const [data] = await fetchFrom(cluster, topic, new Map([[partition, offset]]), FETCH_MAX_WAIT_MS);
+    const [data] = await fetchFrom(cluster, options, new Map([[partition, offset]]), FETCH_MAX_WAIT_MS);
     if (!data) continue;
     const [records, next] = unpack(topic, data, offset, end);
     // A broker always sends the first batch whole, whatever its size (KIP-74). So if the response has bytes but no
@@ -94,7 +97,9 @@ async function* readRange(
     if (next === offset && data.records?.length)
       throw unreadableBatchError(topic, partition, offset, 'no batch is there');
     // Compaction has removed all the remaining records of the range.
-    if (next === offset && data.lastStableOffset >= end) return;
+    const readable =
+      isolationLevel === IsolationLevel.READ_UNCOMMITTED ? data.highWatermark : data.lastStableOffset;
+    if (next === offset && readable >= end) return;
     yield records;
     offset = next;
   }
@@ -102,12 +107,13 @@ async function* readRange(
 
 async function* followTopic(
   cluster: ClusterClient,
-  { topic, partition }: ReadOptions,
+  options: ReadOptions,
   offsets: Map<number, number>,
 ): FetchResults {
+  const { topic, partition } = options;
   let checkedMs = performance.now();
   for (let isIdle = false; ;) {
-    const fetched = await fetchFrom(cluster, topic, offsets, isIdle ? FETCH_MAX_WAIT_MS : 0);
+    const fetched = await fetchFrom(cluster, options, offsets, isIdle ? FETCH_MAX_WAIT_MS : 0);
     isIdle = true;
     for (const data of fetched) {
       const offset = offsets.get(data.partitionIndex) ?? 0;
@@ -133,14 +139,10 @@ async function* followTopic(
  * With `follow`, it then yields new records as they arrive, also from partitions that are added later.
  */
 export async function* readTopic(cluster: ClusterClient, options: ReadOptions): FetchResults {
-  const { topic } = options;
+  const { topic, isolationLevel = IsolationLevel.READ_COMMITTED } = options;
   const partitions = await partitionIndexes(cluster, topic, options.partition);
-  const ranges = await resolvePosition(
-    cluster,
-    { topic, partitions, isolationLevel: IsolationLevel.READ_COMMITTED },
-    options.from,
-  );
-  for (const { partition, offset, end } of ranges) yield* readRange(cluster, topic, partition, offset, end);
+  const ranges = await resolvePosition(cluster, { topic, partitions, isolationLevel }, options.from);
+  for (const { partition, offset, end } of ranges) yield* readRange(cluster, options, partition, offset, end);
   if (!options.follow) return;
   const reached = ranges.map(({ partition, offset, end }) => [partition, Math.max(offset, end)] as const);
   yield* followTopic(cluster, options, new Map(reached));

@@ -9,7 +9,7 @@ import { ConsumerGroupDescribe } from '../../protocol/messages/consumer-group-de
 import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../../protocol/messages/describe-groups.ts';
 import { LeaveGroup } from '../../protocol/messages/leave-group.ts';
-import { ListGroups } from '../../protocol/messages/list-groups.ts';
+import { type ListedGroup, ListGroups } from '../../protocol/messages/list-groups.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import type { Connection } from '../../client/connection.ts';
 import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
@@ -29,7 +29,10 @@ interface RemoteMemberDescription extends MemberDescription {
 type RemoteGroupDescription = GroupDescription<RemoteMemberDescription>;
 
 /** Lists the groups of all brokers, sorted by id. */
-export function listGroups(cluster: ClusterClient): Promise<GroupListing[]> {
+export function listGroups(
+  cluster: ClusterClient,
+  isWanted: (group: ListedGroup) => boolean = () => true,
+): Promise<GroupListing[]> {
   return cluster.withRetries(async () => {
     await cluster.metadata([]);
     const responses = await Promise.all(cluster.brokers().map((broker) => broker.call(ListGroups, {})));
@@ -37,6 +40,7 @@ export function listGroups(cluster: ClusterClient): Promise<GroupListing[]> {
     // While a group moves to another coordinator, two brokers may list it.
     const byId = new Map(responses.flatMap(({ groups }) => groups).map((each) => [each.groupId, each]));
     return [...byId.values()]
+      .filter(isWanted)
       .map((each) => ({
         group: each.groupId,
         type: each.groupType.toLowerCase() || 'classic',

@@ -87,7 +87,11 @@ export async function describeTopic(cluster: ClusterClient, topic: string): Prom
  * after a timeout. Kafka's controller answers before the brokers know of a change, and the next command may
  * ask any broker.
  */
-async function waitForPropagation(cluster: ClusterClient, name: string, shouldExist: boolean): Promise<void> {
+export async function waitForPropagation(
+  cluster: ClusterClient,
+  name: string,
+  shouldExist: boolean,
+): Promise<void> {
   const deadlineMs = performance.now() + PROPAGATION_TIMEOUT_MS;
   const request = { topics: [{ name }], allowAutoTopicCreation: false };
   async function poll(broker: Connection): Promise<void> {

@@ -20,7 +20,7 @@ interface ConsumeFlags extends Omit<ReadOptions, 'topic'> {
  * Escapes control characters. If the bytes are not UTF-8, every byte outside printable ASCII is shown as
  * `\xff`.
  */
-function escapeForTerminal(bytes: Buffer): Buffer {
+export function escapeForTerminal(bytes: Buffer): Buffer {
   if (isUtf8(bytes)) return Buffer.from(escapeControls(bytes.toString()));
   const hex = (character: string): string => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
   return Buffer.from(bytes.toString('latin1').replace(/[^ -~]/g, hex));

@@ -1,0 +1,104 @@
+/** `kafka-console-consumer`, without a group. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ReadOptions, readTopic } from '../../admin/remote/consumer.ts';
+import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
+import { IsolationLevel } from '../../admin/remote/offsets.ts';
+import { autoCreateTopic } from '../../admin/remote/topics.ts';
+import { onlyEntry } from '../../client/errors.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { escapeForTerminal } from '../client/consume.ts';
+import { MAX_INT32, parseTopic } from '../client/flags.ts';
+import { Admin, NotReadyError } from './admin.ts';
+import { CONNECTION_OPTIONS, Options } from './options.ts';
+import { type Tool, ToolError, type ToolStreams } from './tool.ts';
+
+const NULL = Buffer.from('null');
+
+/** The columns in the order of Kafka's `DefaultMessageFormatter`, by the property that turns each on. */
+const COLUMNS: Record<string, (record: TopicRecord) => Buffer> = {
+  'print.partition': ({ partition }) => Buffer.from(`Partition:${partition}`),
+  'print.offset': ({ offset }) => Buffer.from(`Offset:${offset}`),
+  'print.headers': ({ headers }) =>
+    Buffer.from(headers.map(({ key, value }) => `${key}:${String(value)}`).join() || 'NO_HEADERS'),
+  'print.key': ({ key }) => key ?? NULL,
+  'print.value': ({ value }) => value ?? NULL,
+};
+
+function recordPrinter(options: Options, { output }: ToolStreams): (record: TopicRecord) => void {
+  const properties = new Map([
+    ['print.value', 'true'],
+    ...options.properties('formatter-property', [...Object.keys(COLUMNS), 'key.separator']),
+  ]);
+  const columns = Object.entries(COLUMNS).filter(([name]) => /^true$/i.test(properties.get(name) ?? ''));
+  const [separator, newline] = [Buffer.from(properties.get('key.separator') ?? '\t'), Buffer.from('\n')];
+  return (record) => {
+    for (const [index, [, column]] of columns.entries()) {
+      output.bytes(output.isTerminal ? escapeForTerminal(column(record)) : column(record));
+      output.bytes(index < columns.length - 1 ? separator : newline);
+    }
+  };
+}
+
+function readOptions(options: Options, properties: Admin['properties']): ReadOptions {
+  if (properties.has('group.id'))
+    throw new ToolError("In Ottla's image, this tool joins no group; leave group.id out of its file.");
+  const level = options.text('isolation-level') ?? properties.get('isolation.level') ?? 'read_uncommitted';
+  if (level !== 'read_committed' && level !== 'read_uncommitted')
+    throw new ToolError('The isolation level must be read_committed or read_uncommitted.');
+  const isFromBeginning = options.has('from-beginning') || properties.get('auto.offset.reset') === 'earliest';
+  return {
+    topic: parseTopic(options.required('topic')),
+    partition: options.integer('partition'),
+    from: isFromBeginning ? 'earliest' : 'latest',
+    follow: true,
+    isolationLevel:
+      level === 'read_committed' ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
+  };
+}
+
+async function* readBatches(admin: Admin, read: ReadOptions): AsyncGenerator<Iterable<TopicRecord>> {
+  await admin.call('metadata', async (_, cluster) => {
+    await autoCreateTopic(cluster, read.topic);
+    if (
+      onlyEntry((await cluster.metadata([read.topic])).topics).errorCode ===
+      ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+    )
+      throw new NotReadyError(`Topic ${read.topic} does not exist.`);
+  });
+  yield* readTopic(await admin.connect(), read);
+}
+
+export const consoleConsumer: Tool = async (args, streams) => {
+  const options = new Options(args, {
+    switches: ['from-beginning'],
+    valued: [
+      ...CONNECTION_OPTIONS,
+      'topic',
+      'partition',
+      'max-messages',
+      'timeout-ms',
+      'isolation-level',
+      'formatter-property',
+    ],
+    aliases: { 'consumer.config': 'command-config', property: 'formatter-property' },
+  });
+  const printRecord = recordPrinter(options, streams);
+  const [maxMessages = -1, timeoutMs = -1] = [options.integer('max-messages'), options.integer('timeout-ms')];
+  const admin = new Admin(options, streams);
+  // Kafka's consumer waits for the broker and the topic without a limit of its own.
+  admin.timeoutMs = MAX_INT32;
+  const batches = readBatches(admin, readOptions(options, admin.properties));
+  let count = 0;
+  while (count !== maxMessages && !streams.output.isClosed) {
+    const answered = new AbortController();
+    const idle = timeoutMs < 0 ? [] : [sleep(timeoutMs, undefined, { signal: answered.signal })];
+    const next = await Promise.race([batches.next(), ...idle]).finally(() => answered.abort());
+    if (!next || next.done) break;
+    for (const record of next.value) {
+      printRecord(record);
+      if (++count === maxMessages) break;
+    }
+    await streams.output.flush();
+  }
+  streams.stderr.write(`Processed a total of ${count} messages\n`);
+};
