@@ -6,6 +6,7 @@ import type { Host } from '../host/host.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { realDisk } from '../host/real-disk.ts';
+import { writableDisk } from '../host/windows-disk.ts';
 import { META_PROPERTIES_FILE } from '../storage/meta-properties.ts';
 import { parsePartitionName } from '../storage/names.ts';
 import {
@@ -22,7 +23,7 @@ import { startError } from './start-error.ts';
  */
 export function realHost(config: BrokerConfig, isInMemory: boolean, clock: Clock = realClock): Host {
   const random = realRandom;
-  if (!isInMemory && !config.isScratchCopy) return { clock, random, disk: realDisk };
+  if (!isInMemory && !config.isScratchCopy) return { clock, random, disk: writableDisk() };
   const disk = new MemoryDisk(clock, config.maxMemoryBytes);
   try {
     for (const path of config.isScratchCopy ? directoriesToBorrow(config) : []) {

@@ -8,10 +8,14 @@ export interface Disk {
   open(path: string, mode: OpenMode): DiskFile;
   /** Returns undefined if nothing exists at the path. */
   stat(path: string): FileStat | undefined;
+  /** Leaves out the files that a desktop adds to folders, such as `.DS_Store`. */
   list(directory: string): DirectoryEntry[];
   /** Creates the directory and any missing parents. An existing directory is not an error. */
   makeDirectory(path: string): void;
-  /** Replaces any file at `to`. Close the files first, because Windows cannot rename an open file. */
+  /**
+   * Replaces any file at `to`. Windows cannot replace an open file or rename a directory that holds one, so close the
+   * files first. Only a file that is being synced may be open during a rename or a removal.
+   */
   rename(from: string, to: string): void;
   /** Removes a file. A missing file is not an error. */
   remove(path: string): void;
@@ -71,7 +75,7 @@ export interface DiskFile {
   write(bytes: Buffer, position: number): void;
   truncate(sizeBytes: number): void;
   setModified(timeMs: number): void;
-  /** Runs fsync. The file must stay open until the promise settles. */
+  /** Runs fsync. The file must stay open until the promise settles, and the only call after that is `close`. */
   sync(): Promise<void>;
   close(): void;
 }

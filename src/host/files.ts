@@ -1,5 +1,6 @@
 /** Whole-file operations on any Disk. */
 import { copyChunk, type Disk, type DiskFile, type FileRange, type OpenMode } from './disk.ts';
+import { systemError } from './errors.ts';
 
 const COPY_BYTES = 1024 * 1024;
 
@@ -16,6 +17,7 @@ export function withFile<T>(disk: Disk, path: string, mode: OpenMode, use: (file
 export function readFile(disk: Disk, path: string): Buffer | undefined {
   const stat = disk.stat(path);
   if (!stat) return undefined;
+  if (stat.isDirectory) throw systemError('EISDIR', 'read', `${path} is a directory, and not a file`);
   const bytes = Buffer.allocUnsafe(stat.sizeBytes);
   return bytes.subarray(
     0,

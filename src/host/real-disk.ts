@@ -1,13 +1,20 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Disk, DiskFile } from './disk.ts';
-import { systemErrorCode } from './errors.ts';
+import { systemError, systemErrorCode } from './errors.ts';
 import { lockFile } from './file-lock.ts';
 
 // Append mode is never used, because it ignores the position of a write.
 const FLAGS = { read: 'r', write: 'r+', create: 'w+' } as const;
 
-class RealFile implements DiskFile {
+/**
+ * Whether the name is that of a file that the Finder or Explorer leaves in a folder that a user has looked at or copied.
+ * macOS writes a file's attributes to `._` and the file's name, on volumes and in archives that cannot hold them.
+ */
+export const isDesktopFile = (name: string): boolean =>
+  /^(\._.*|\.DS_Store|\.localized|Thumbs\.db|desktop\.ini)$/is.test(name);
+
+export class RealFile implements DiskFile {
   readonly fd: number;
 
   constructor(fd: number) {
@@ -15,7 +22,10 @@ class RealFile implements DiskFile {
   }
 
   size(): number {
-    return fs.fstatSync(this.fd).size;
+    const stats = fs.fstatSync(this.fd);
+    // A directory can be opened like a file. Windows gives it a size of 0, so it would pass for an empty segment.
+    if (stats.isDirectory()) throw systemError('EISDIR', 'fstat', 'this is a directory, and not a file');
+    return stats.size;
   }
 
   isDeleted(): boolean {
@@ -77,12 +87,15 @@ export const realDisk: Disk = {
   },
 
   list: (directory) =>
-    fs.readdirSync(directory, { withFileTypes: true }).map((entry) => ({
-      name: entry.name,
-      isDirectory: entry.isSymbolicLink()
-        ? (realDisk.stat(join(directory, entry.name))?.isDirectory ?? false)
-        : entry.isDirectory(),
-    })),
+    fs
+      .readdirSync(directory, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() || !isDesktopFile(entry.name))
+      .map((entry) => ({
+        name: entry.name,
+        isDirectory: entry.isSymbolicLink()
+          ? (realDisk.stat(join(directory, entry.name))?.isDirectory ?? false)
+          : entry.isDirectory(),
+      })),
 
   makeDirectory: (path) => void fs.mkdirSync(path, { recursive: true }),
 

@@ -250,11 +250,13 @@ export class DataDirectory {
 
   /** Closes the partition's log and renames its directory with a `-delete` or `-stray` suffix. Returns the new path. */
   renameWithSuffix(partition: TopicPartition, suffix: DirectorySuffix): string {
-    const { disk, random, logger } = this.#context;
+    const { disk, files, random, logger } = this.#context;
     const name = partitionName(partition);
     const path = join(this.path, suffixedPartitionName(partition, suffix, random));
     const stored = this.#partitions.get(name);
     stored?.log?.closePermanently();
+    // The segments that the cleaner is writing, and those that await removal, are open but are not part of the log.
+    files.closeFilesIn(join(this.path, name));
     if (stored && suffix === 'delete') this.#uncheckpointedDeletions.add(name);
     if (stored) stored.log = undefined;
     if (disk.stat(join(this.path, name))) disk.rename(join(this.path, name), path);

@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Disk, DiskFile } from '../host/disk.ts';
 import { isOutOfDescriptors, systemError } from '../host/errors.ts';
@@ -84,6 +85,12 @@ export class FileCache {
 
   forget(file: CachedFile): void {
     this.#open.delete(file);
+  }
+
+  /** Closes the handles of the files in the directory, because Windows cannot rename a directory that holds one. */
+  closeFilesIn(directory: string): void {
+    const prefix = directory + sep;
+    for (const file of this.#open) if (file.path.startsWith(prefix)) file.close();
   }
 
   /** Returns the path of a file that was written since the last call and that another program has deleted, if any. */

@@ -17,7 +17,7 @@ import { writeFile } from '../host/files.ts';
 import { silentLogger } from '../host/logger.ts';
 import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
-import { realDisk } from '../host/real-disk.ts';
+import { writableDisk } from '../host/windows-disk.ts';
 import { METADATA_TOPIC } from '../protocol/topic-name.ts';
 import { META_PROPERTIES_FILE } from '../storage/meta-properties.ts';
 import { CLEAN_SHUTDOWN_FILE, formatCleanShutdownFile, partitionName } from '../storage/names.ts';
@@ -159,18 +159,19 @@ export class DataSnapshot implements Snapshot {
 
   async save(directory: string): Promise<void> {
     const path = resolve(required('The directory', directory));
-    const found = realDisk.stat(path);
-    if (found && (!found.isDirectory || realDisk.list(path).length > 0)) {
+    const disk = writableDisk();
+    const found = disk.stat(path);
+    if (found && (!found.isDirectory || disk.list(path).length > 0)) {
       const problem = `${quote(path)} is not an empty directory`;
       throw new UserError('OTTLA_BAD_DIRECTORY', `${problem}; save the snapshot to a new one.`);
     }
     try {
-      this.copyTo({ disk: realDisk, path });
+      this.copyTo({ disk, path });
     } catch (error) {
       // Remove the partial copy. Otherwise a broker could start on it, and would lack records without reporting an
       // error.
-      for (const { name } of realDisk.stat(path) ? this.#location.disk.list(this.path) : [])
-        await realDisk.removeTree(join(path, name));
+      for (const { name } of disk.stat(path) ? this.#location.disk.list(this.path) : [])
+        await disk.removeTree(join(path, name));
       throw error;
     }
   }

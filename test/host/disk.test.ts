@@ -39,6 +39,12 @@ describe.each([
     expect(disk.stat(at('a'))).toBeUndefined();
   });
 
+  test('never takes a directory for an empty file, though Windows opens one and gives it a size of 0', () => {
+    const { disk, at } = setUp();
+    expect(() => withFile(disk, at('a'), 'read', (file) => file.size())).toThrow('EISDIR');
+    expect(() => readFile(disk, at('a'))).toThrow('EISDIR');
+  });
+
   test('gives a lock to one holder at a time, and deletes its file afterwards', () => {
     const { disk, at } = setUp();
     const lock = disk.lock(at('.lock'));

@@ -139,6 +139,7 @@ export class BrokerProcess {
 
   async #turn(): Promise<void> {
     await microtasksDone();
+    if (this.disk.misuse) throw this.disk.misuse;
     if (this.disk.isDead) throw DIED;
     if (this.#bug) throw new Error(`The broker stopped as for a bug: ${this.#bug.stack}`);
   }

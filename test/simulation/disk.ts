@@ -25,7 +25,9 @@ export class SimulatedDisk implements Disk {
   isDead = false;
   failureCount = 0;
   hasFailedSync = false;
-  openCount = 0;
+  /** An error of the broker in its use of the disk. It is kept here because the broker may only log it. */
+  misuse: Error | undefined;
+  readonly #handles = new Set<{ readonly path: string; isSyncing: boolean }>();
   readonly #root: Directory;
   readonly #clock: Clock;
   readonly #dice: Dice;
@@ -38,6 +40,10 @@ export class SimulatedDisk implements Disk {
     this.#clock = clock;
     this.#dice = dice;
     this.#trace = trace;
+  }
+
+  get openCount(): number {
+    return this.#handles.size;
   }
 
   get isBusy(): boolean {
@@ -57,7 +63,6 @@ export class SimulatedDisk implements Disk {
     if (!file) parent.change({ to: name, inode: (file = new File()) });
     else if (mode === 'create') file.change({ position: 0 });
     if (mode === 'create') file.modifiedMs = this.#clock.nowMs();
-    this.openCount++;
     return this.#handle(file, path);
   }
 
@@ -84,6 +89,8 @@ export class SimulatedDisk implements Disk {
 
   rename(from: string, to: string): void {
     this.#begin('change', 'rename', `${from} ${to}`);
+    this.#checkClosed(from);
+    this.#checkClosed(to);
     const [source, target] = [this.#place(from, 'rename'), this.#place(to, 'rename')];
     if (source.parent !== target.parent) throw new Error('A rename between directories is not simulated');
     const inode = source.parent.current.get(source.name);
@@ -124,6 +131,8 @@ export class SimulatedDisk implements Disk {
   }
 
   #handle(file: File, path: string): DiskFile {
+    const handle = { path, isSyncing: false };
+    this.#handles.add(handle);
     const change = (position: number, bytes?: Buffer): void => {
       file.change({ position, bytes: bytes && Buffer.from(bytes) });
       file.modifiedMs = this.#clock.nowMs();
@@ -154,11 +163,25 @@ export class SimulatedDisk implements Disk {
       },
       truncate: (sizeBytes) => (this.#begin('change', 'ftruncate', path), change(sizeBytes)),
       setModified: (timeMs) => (this.#begin('change', 'futimes', path), void (file.modifiedMs = timeMs)),
-      sync: () => this.#later('sync', 'fsync', path, () => file.beginSync()),
+      sync: () => {
+        handle.isSyncing = true;
+        return this.#later('sync', 'fsync', path, () => file.beginSync());
+      },
       close: () => {
-        this.openCount--;
+        if (!this.#handles.delete(handle)) throw new Error(`${path} was closed twice`);
       },
     };
+  }
+
+  /** Fails the run if the broker renames or removes what it holds open. `WindowsDisk` closes only the files in a sync. */
+  #checkClosed(target: string): void {
+    const prefix = target + sep;
+    for (const { path, isSyncing } of this.#handles) {
+      if (!isSyncing && (path === target || path.startsWith(prefix)))
+        throw (this.misuse = new Error(
+          `Windows would refuse to rename or remove ${target}, since ${path} is open`,
+        ));
+    }
   }
 
   /** Counts an operation, and throws if the process is dead or the operation is due to fail. */
@@ -197,6 +220,7 @@ export class SimulatedDisk implements Disk {
   #unlink(path: string): void {
     const inode = this.#find(path);
     if (!inode) return;
+    this.#checkClosed(path);
     const { parent, name } = this.#place(path, 'unlink');
     parent.change({ from: name, inode });
   }

@@ -1,7 +1,7 @@
 /** Chooses the reader for a file by the file's name. Files are opened only for reading. */
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { realDisk } from '../../host/real-disk.ts';
+import { isDesktopFile, realDisk } from '../../host/real-disk.ts';
 import { INTERNAL_TOPIC_DECODERS } from './decoders.ts';
 import { fault, type Finding, type OpenFile } from './entries.ts';
 import { type IndexFormat, OFFSET_INDEX, readIndex, TIME_INDEX } from './indexes.ts';
@@ -101,6 +101,8 @@ export function* readFile(path: string, options: DumpOptions): Generator<Finding
   // Only regular files are opened, because opening a named pipe would block forever.
   if (!statSync(path).isFile())
     yield fault(0, 'this is not a regular file', 'Copy its bytes to one, and dump that.');
+  // A shell's `*` names these files too.
+  else if (isDesktopFile(name)) yield { type: 'note', text: 'skipped, since macOS or Windows put it there.' };
   else if (!read) {
     const advice = 'If it is a copy of such a file, restore its extension, such as .log or .index.';
     yield fault(0, 'no file of a data directory has such a name', advice);
