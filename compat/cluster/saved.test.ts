@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { startCluster } from '../../src/index.ts';
 import { expectSound } from '../directory/sound.ts';
 import { freePorts, LOOPBACK } from '../harness/broker.ts';
-import { kafkaFromJars } from '../kafka/from-jars.ts';
+import { prepareKafka } from '../kafka/launch.ts';
 import { SHORT_SESSION } from '../kafka/node-files.ts';
 
 const IDS = [1, 2];
@@ -22,33 +22,32 @@ test("Kafka's controller and brokers boot on a cluster's saved snapshot", async 
   await (await cluster.snapshot()).save(saved);
   await expectSound(saved);
 
-  const [port] = await freePorts(1);
+  const [port, ...peerPorts] = await freePorts(1 + IDS.length);
   const listener = `CONTROLLER://${LOOPBACK}:${port}`;
   const launch = async (id: number, name: string, own: Record<string, string>) => {
     const voters = { 'controller.quorum.voters': `0@${LOOPBACK}:${port}` };
     const settings = { ...SHORT_SESSION, ...voters, 'node.id': String(id), ...own };
-    const node = await kafkaFromJars({
+    const node = await prepareKafka({
       dataDir: join(saved, name),
       settings,
+      peerPorts,
       cluster: { id: '', controllerPort: 0 },
     });
     onTestFinished(() => node.dispose());
-    return node;
+    await node.spawn();
   };
   const role = { 'process.roles': 'controller', listeners: listener, 'advertised.listeners': listener };
-  (await launch(0, 'controller', role)).spawn();
+  await launch(0, 'controller', role);
   const brokers = await Promise.all(
-    IDS.map(async (id) => {
-      const [own] = await freePorts(1);
-      const listeners = `PLAINTEXT://${LOOPBACK}:${own}`;
-      (
-        await launch(id, `node-${id}`, {
-          'process.roles': 'broker',
-          listeners,
-          'advertised.listeners': listeners,
-        })
-      ).spawn();
-      return `${LOOPBACK}:${own}`;
+    IDS.map(async (id, index) => {
+      const address = `${LOOPBACK}:${peerPorts[index]}`;
+      const listeners = `PLAINTEXT://${address}`;
+      await launch(id, `node-${id}`, {
+        'process.roles': 'broker',
+        listeners,
+        'advertised.listeners': listeners,
+      });
+      return address;
     }),
   );
 

@@ -2,12 +2,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { disposed } from '../directory/disposed.ts';
-import { freePorts, started } from '../harness/broker.ts';
+import { started } from '../harness/broker.ts';
 import { runCommand } from '../harness/command.ts';
 import { until } from '../harness/wait.ts';
 import { withWire } from '../harness/wire.ts';
-import { kafkaFromJars } from '../kafka/from-jars.ts';
-import { launchKafka } from '../kafka/launch.ts';
+import { clusterOptions, launchKafka } from '../kafka/launch.ts';
 import { kafkaWithZooKeeper } from '../kafka/with-zookeeper.ts';
 import { launchOttla } from '../ottla/launch.ts';
 import { startJvm } from '../tools/jvm.ts';
@@ -65,11 +64,8 @@ test('on Kafka 2.8.2, beside ottla --strict', () =>
   ));
 
 test('on two brokers, which share the partitions and the groups', async () => {
-  const [controllerPort] = await freePorts(1);
-  const cluster = { id: 'Y29tcGF0LWNsdXN0ZXItMQ', controllerPort };
-  const launch = (id) =>
-    disposed(kafkaFromJars({ cluster, settings: { ...settings, 'node.id': id } }).then(started));
-  const [, second] = await Promise.all([launch('1'), launch('2')]);
+  const nodes = await clusterOptions('Y29tcGF0LWNsdXN0ZXItMQ', 2, settings);
+  const [, second] = await Promise.all(nodes.map((options) => disposed(launchKafka(options))));
   const listBrokers = () => withWire(second.address, (wire) => wire.call(Metadata, 12, { topics: [] }));
   await until('both brokers', listBrokers, ({ brokers }) => brokers.length === 2);
   await expectSame(second, [records, classicGroups]);

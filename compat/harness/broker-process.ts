@@ -33,6 +33,10 @@ export class BrokerProcess implements Broker {
     return this.#child?.pid;
   }
 
+  get isRunning(): boolean {
+    return this.#child !== undefined;
+  }
+
   /** Starts the process without waiting for it to answer, for a caller that times the first response. */
   spawn(): void {
     // Ottla reads KAFKA_* variables and Kafka from jars does not, so they are removed to keep the two equal.

@@ -10,6 +10,9 @@ export const LOOPBACK = '127.0.0.1';
 export interface Broker {
   readonly address: Address;
   readonly dataDir: string;
+  readonly isRunning: boolean;
+  /** Starts the broker without waiting for it to answer. */
+  spawn(): Promise<void> | void;
   /** Starts the broker, and resolves once it answers. */
   start(): Promise<void>;
   /** Stops the broker with SIGTERM, and rejects unless it exits cleanly. */
@@ -26,7 +29,7 @@ export interface LaunchOptions {
   readonly settings?: Readonly<Record<string, string>>;
   /** An existing directory to boot on. The default is a new one. */
   readonly dataDir?: string;
-  /** The port of a second listener, for SCRAM logins. For Kafka, this works only when it runs from jars. */
+  /** The port of a second listener, for SCRAM logins. */
   readonly scramPort?: number;
 }
 

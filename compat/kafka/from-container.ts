@@ -1,82 +1,93 @@
 /**
- * Runs Kafka from its official image. `@testcontainers/kafka` is not used, because it runs Confluent's scripts, which
- * this image lacks. The image's own script is not used either, because it works only as the image's user, who cannot
- * write to the suite's directories. So `java` gets the same files and arguments as with jars, mounted at the same
- * paths.
+ * Runs a Kafka node in a container, with the files and arguments that it would get from jars. Its listeners are
+ * published, the files that its settings name are mounted, and the loopback ports that they name are relayed.
  */
-import { rmSync } from 'node:fs';
-import {
-  GenericContainer,
-  getContainerRuntimeClient,
-  Wait,
-  type ContainerRuntimeClient,
-} from 'testcontainers';
+import { setMaxListeners } from 'node:events';
+import { rmSync, statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { awaitAnswer, type Broker, LOOPBACK } from '../harness/broker.ts';
-import { within } from '../harness/wait.ts';
+import { until } from '../harness/wait.ts';
 import type { Address } from '../harness/wire.ts';
-import { KAFKA_VERSION } from './jars.ts';
-import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, type NodeFiles, writeNodeFiles } from './node-files.ts';
-
-const IMAGE = `apache/kafka:${KAFKA_VERSION}`;
-const STARTUP_TIMEOUT_MS = 120_000;
-
-/**
- * `hostConfig` is a protected field of GenericContainer. It is needed because no method sets the address that a port is
- * published on.
- */
-interface WithHostConfig {
-  hostConfig: { PortBindings: Record<string, { HostIp: string; HostPort: string }[]> };
-}
+import { type ContainerPlan, IMAGE_JARS, type JavaContainer, runJava } from './container.ts';
+import { HostPorts } from './host-ports.ts';
+import { JVM_SIGTERM_EXIT_CODE, type NodeFiles, writeNodeFiles } from './node-files.ts';
+import { loopbackPortsIn, type NodePlan, type Settings } from './node-plan.ts';
 
 class KafkaContainer implements Broker {
   readonly address: Address;
   readonly dataDir: string;
+  readonly #plan: NodePlan;
   readonly #files: NodeFiles;
-  #running: ReturnType<ContainerRuntimeClient['container']['getById']> | undefined;
-  #logEnded: Promise<unknown> = Promise.resolve();
+  readonly #ownPorts: readonly number[];
+  #hostPorts: HostPorts | undefined;
+  #container: JavaContainer | undefined;
+  #isRunning = false;
   #log = '';
 
-  constructor(files: NodeFiles) {
-    this.#files = files;
-    this.address = files.address;
-    this.dataDir = files.dataDir;
+  constructor(plan: NodePlan) {
+    this.address = plan.address;
+    this.dataDir = plan.dataDir;
+    this.#plan = plan;
+    this.#files = writeNodeFiles({ ...plan, settings: listeningEverywhere(plan.settings) });
+    this.#ownPorts = loopbackPortsIn(plan.settings.listeners!);
   }
 
-  async format(args: readonly string[]): Promise<void> {
-    await this.#run(this.#java(args).withWaitStrategy(Wait.forOneShotStartup()));
-    await this.kill();
+  get isRunning(): boolean {
+    return this.#isRunning;
   }
 
-  /** Each start creates a new container. The broker's state lasts in the mounted directory. */
+  async prepare(): Promise<void> {
+    const { settings, peerPorts, scratchDir } = this.#plan;
+    const named = new Set([...peerPorts, ...loopbackPortsIn(Object.values(settings).join())]);
+    const outside = [...named].filter((port) => !this.#ownPorts.includes(port));
+    if (outside.length > 0) this.#hostPorts = await HostPorts.prepare(outside, scratchDir);
+
+    if (!this.#files.formatArgs) return;
+    const { exited } = await this.#run(this.#files.formatArgs, []);
+    if ((await exited) !== 0) throw new Error(`Kafka could not format its directory:\n${this.#logTail()}`);
+  }
+
+  /** Each start creates a new container. The node's state lasts in the mounted directory. */
+  async spawn(): Promise<void> {
+    const { jvmArgs, mainArgs } = this.#files;
+    const tunnel = this.#hostPorts;
+    const { exited } = await this.#run(
+      [...jvmArgs, ...(tunnel?.mainArgs ?? []), ...mainArgs],
+      [...this.#ownPorts, ...(tunnel ? [tunnel.tunnelPort] : [])],
+    );
+    const life = new AbortController();
+    setMaxListeners(0, life.signal);
+    tunnel?.relay(life.signal);
+    this.#isRunning = true;
+    void exited.finally(() => {
+      this.#isRunning = false;
+      life.abort();
+    });
+  }
+
   async start(): Promise<void> {
-    // The port has the same number inside and outside the container, because Kafka must know which port to advertise
-    // before it starts.
-    const { port } = this.address;
-    const builder = this.#java(this.#files.serveArgs)
-      .withExposedPorts({ container: port, host: port })
-      .withWaitStrategy(Wait.forLogMessage('Kafka Server started'));
-    (builder as unknown as WithHostConfig).hostConfig.PortBindings = {
-      [`${port}/tcp`]: [{ HostIp: LOOPBACK, HostPort: `${port}` }],
+    await this.spawn();
+    const checkAlive = (): void => {
+      if (!this.#isRunning) throw new Error(`Kafka ended before it answered:\n${this.#logTail()}`);
     };
-    await this.#run(builder);
-    await awaitAnswer(this.address, () => {});
+    // The log arrives later than the responses do, and tests read what Kafka logged while it started.
+    const hasStarted = async (): Promise<boolean> => {
+      checkAlive();
+      return this.#log.includes('Kafka Server started');
+    };
+    await until("Kafka's log to say that it has started", hasStarted, Boolean);
+    await awaitAnswer(this.address, checkAlive);
   }
 
   async stop(): Promise<void> {
-    await this.#running?.kill({ signal: 'SIGTERM' });
-    const exit = await this.#running?.wait();
-    await within(STARTUP_TIMEOUT_MS, "The container's log", this.#logEnded);
-    await this.kill();
-    if (exit?.StatusCode !== JVM_SIGTERM_EXIT_CODE) {
-      throw new Error(`Kafka stopped with code ${exit?.StatusCode}:\n${this.#log.slice(-4000)}`);
-    }
+    const code = await this.#end('SIGTERM');
+    if (code !== JVM_SIGTERM_EXIT_CODE)
+      throw new Error(`Kafka stopped with code ${code}:\n${this.#logTail()}`);
   }
 
-  /** A forced removal sends SIGKILL, and also works on a container that has already exited. */
   async kill(): Promise<void> {
-    const running = this.#running;
-    this.#running = undefined;
-    await running?.remove({ force: true, v: true });
+    await this.#end('SIGKILL');
   }
 
   log(): string {
@@ -85,46 +96,65 @@ class KafkaContainer implements Broker {
 
   async dispose(): Promise<void> {
     await this.kill();
-    rmSync(this.#files.scratchDir, { recursive: true, force: true });
+    rmSync(this.#plan.scratchDir, { recursive: true, force: true });
   }
 
-  #java(args: readonly string[]): GenericContainer {
-    const { scratchDir, dataDir } = this.#files;
-    const mounts = dataDir.startsWith(`${scratchDir}/`) ? [scratchDir] : [scratchDir, dataDir];
-    return new GenericContainer(IMAGE)
-      .withEntrypoint(['java'])
-      .withCommand(['-cp', '/opt/kafka/libs/*', ...args])
-      .withUser(`${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}`)
-      .withBindMounts(mounts.map((path) => ({ source: path, target: path })))
-      .withStartupTimeout(STARTUP_TIMEOUT_MS)
-      .withLogConsumer((stream) => {
-        this.#logEnded = new Promise((resolve) => stream.on('close', resolve).on('error', resolve));
-        stream.on('data', (text) => (this.#log += String(text)));
-      });
-  }
-
-  async #run(builder: GenericContainer): Promise<void> {
+  async #run(args: readonly string[], ports: readonly number[]): Promise<JavaContainer> {
     this.#log = '';
-    const engine = await getContainerRuntimeClient();
-    try {
-      this.#running = engine.container.getById((await builder.start()).getId());
-    } catch (cause) {
-      throw new Error(`${IMAGE} did not start:\n${this.#log.slice(-4000)}`, { cause });
-    }
+    this.#container = await runJava({
+      args: ['-cp', `${IMAGE_JARS}:${this.#plan.scratchDir}`, ...args],
+      mounts: mountsOf(this.#plan),
+      ports,
+      onOutput: (text) => (this.#log += text),
+    });
+    return this.#container;
+  }
+
+  async #end(signal: 'SIGTERM' | 'SIGKILL'): Promise<number | undefined> {
+    if (this.#isRunning) await this.#container?.signal(signal);
+    return this.#container?.exited;
+  }
+
+  #logTail(): string {
+    return this.#log.slice(-4000);
   }
 }
 
-/** Formats the directory and does not start the broker. The engine must be on this host. */
-export async function kafkaFromContainer(options: KafkaOptions = {}): Promise<Broker> {
-  // Kafka binds all addresses, because a published port reaches the container by its own address and not by its
-  // loopback.
-  const files = await writeNodeFiles(options, '0.0.0.0');
-  const broker = new KafkaContainer(files);
+/**
+ * A published port reaches the container by its own address, and not by its loopback. So every listener binds all
+ * addresses, and advertises the address that it had.
+ */
+function listeningEverywhere(settings: Settings): Settings {
+  const listeners = settings.listeners!.split(',');
+  const advertised = settings['advertised.listeners']?.split(',') ?? [];
+  const nameOf = (listener: string): string | undefined => listener.split(':')[0];
+  const rest = listeners.filter((listener) => !advertised.map(nameOf).includes(nameOf(listener)));
+  return {
+    ...settings,
+    listeners: listeners.join().replaceAll(LOOPBACK, '0.0.0.0'),
+    'advertised.listeners': [...advertised, ...rest].join(),
+  };
+}
+
+function mountsOf({ scratchDir, dataDir, settings }: NodePlan): ContainerPlan['mounts'] {
+  const directories = dataDir.startsWith(`${scratchDir}/`) ? [scratchDir] : [scratchDir, dataDir];
+  const files = Object.values(settings)
+    .map((value) => (value.startsWith('file:') ? fileURLToPath(value) : value))
+    .filter((path) => isAbsolute(path) && statSync(path, { throwIfNoEntry: false })?.isFile());
+  return [
+    ...directories.map((path) => ({ path, mode: 'rw' as const })),
+    ...[...new Set(files)].map((path) => ({ path, mode: 'ro' as const })),
+  ];
+}
+
+/** Formats the directory and does not start the node. The engine must be on this host. */
+export async function nodeFromContainer(plan: NodePlan): Promise<Broker> {
+  const node = new KafkaContainer(plan);
   try {
-    if (files.formatArgs) await broker.format(files.formatArgs);
+    await node.prepare();
   } catch (error) {
-    await broker.dispose();
+    await node.dispose();
     throw error;
   }
-  return broker;
+  return node;
 }

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { BrokerProcess } from '../harness/broker-process.ts';
-import { LOOPBACK } from '../harness/broker.ts';
 import { KAFKA_VERSION, kafkaJars, type Release } from './jars.ts';
-import { JVM_SIGTERM_EXIT_CODE, type KafkaOptions, writeNodeFiles } from './node-files.ts';
+import { JVM_SIGTERM_EXIT_CODE, writeNodeFiles } from './node-files.ts';
+import { type KafkaOptions, type NodePlan, planNode } from './node-plan.ts';
 
 /** Only the compat suite's set-up sets this variable, so a benchmark starts Kafka as Kafka's own script does. */
 export const ARCHIVE_VARIABLE = 'OTTLA_CLASS_ARCHIVE';
@@ -20,12 +20,16 @@ export async function kafkaFromJars(
   options: KafkaOptions = {},
   release?: Exclude<Release, '2.8.2'>,
 ): Promise<BrokerProcess> {
+  return nodeFromJars(await planNode(options), release);
+}
+
+export async function nodeFromJars(plan: NodePlan, release?: Release): Promise<BrokerProcess> {
   const classPath = classPathArgs(release);
-  const { formatArgs, serveArgs, ...files } = await writeNodeFiles(options, LOOPBACK);
+  const { formatArgs, jvmArgs, mainArgs } = writeNodeFiles(plan);
   const broker = new BrokerProcess({
-    ...files,
+    ...plan,
     command: 'java',
-    args: [...classPath, ...serveArgs],
+    args: [...classPath, ...jvmArgs, ...mainArgs],
     cleanExitCode: JVM_SIGTERM_EXIT_CODE,
   });
   try {

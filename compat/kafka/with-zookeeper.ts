@@ -5,13 +5,8 @@ import { join } from 'node:path';
 import { BrokerProcess, type ProcessPlan } from '../harness/broker-process.ts';
 import { freePorts, type LaunchOptions, LOOPBACK } from '../harness/broker.ts';
 import { classPathArgs } from './from-jars.ts';
-import {
-  JVM_SIGTERM_EXIT_CODE,
-  ONE_REPLICA,
-  QUICK_JVM_FLAGS,
-  writeLogConfig,
-  writeProperties,
-} from './node-files.ts';
+import { JVM_SIGTERM_EXIT_CODE, QUICK_JVM_FLAGS, writeLogConfig, writeProperties } from './node-files.ts';
+import { ONE_REPLICA } from './node-plan.ts';
 
 /** ZooKeeper runs from the broker's first start until `dispose`. */
 class ZooKeeperBroker extends BrokerProcess {
@@ -24,7 +19,7 @@ class ZooKeeperBroker extends BrokerProcess {
 
   override spawn(): void {
     // The broker keeps trying to connect to ZooKeeper, so it can be spawned without waiting for it.
-    if (this.#zooKeeper.pid === undefined) this.#zooKeeper.spawn();
+    if (!this.#zooKeeper.isRunning) this.#zooKeeper.spawn();
     super.spawn();
   }
 

@@ -8,14 +8,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BrokerProcess } from '../harness/broker-process.ts';
-import { freePorts, LOOPBACK } from '../harness/broker.ts';
-import { pipeLines } from '../harness/command.ts';
+import { type Broker, freePorts, LOOPBACK } from '../harness/broker.ts';
 import type { Address } from '../harness/wire.ts';
-import { classPathArgs } from '../kafka/from-jars.ts';
-import { JVM_SIGTERM_EXIT_CODE, writeLogConfig, writeProperties } from '../kafka/node-files.ts';
+import { prepareNode } from '../kafka/launch.ts';
+import { writeProperties } from '../kafka/node-files.ts';
+import type { Settings } from '../kafka/node-plan.ts';
 
 export type Kind = 'ottla' | 'java';
-export type Settings = Readonly<Record<string, string>>;
 
 export const CLUSTER_ID = 'EAAAAAAAAAAAAAAAAAAAAQ';
 export const BROKER_IDS = [1, 2, 3];
@@ -69,8 +68,8 @@ const BROKER = {
 export class QuorumCluster {
   readonly #root = mkdtempSync(join(tmpdir(), 'ottla-quorum-'));
   readonly #ports: Map<number, { outer: number; inner: number }>;
-  readonly #nodes = new Map<number, BrokerProcess>();
-  readonly #spawned: BrokerProcess[] = [];
+  readonly #nodes = new Map<number, Broker>();
+  readonly #spawned: Broker[] = [];
 
   private constructor(ports: number[]) {
     const ids = [...BROKER_IDS, ...CONTROLLER_IDS];
@@ -115,22 +114,21 @@ export class QuorumCluster {
     return join(this.#root, `data-${id}`);
   }
 
-  /** Returns the process that most recently ran with this node id. */
-  node(id: number): BrokerProcess {
+  /** Returns the node that most recently ran with this id. */
+  node(id: number): Broker {
     return this.#nodes.get(id)!;
   }
 
   /** The arguments of `ottla` for a broker. */
   ottlaArgs(id: number, settings: Settings = {}): string[] {
-    return ['start', this.#brokerProperties(id, settings)];
+    const file = join(this.#newScratchDir(), 'server.properties');
+    return ['start', writeProperties(file, this.#brokerSettings(id, settings))];
   }
 
-  /** A Java broker needs a formatted directory, such as an Ottla broker leaves behind. */
   async startBroker(id: number, kind: Kind, settings: Settings = {}): Promise<void> {
-    const properties = this.#brokerProperties(id, settings);
-    const args =
-      kind === 'ottla' ? [pathOf('dist/cli.cjs'), 'start', properties] : this.#javaArgs(properties);
-    await this.#process(id, kind, args).start();
+    const node =
+      kind === 'ottla' ? this.#ottla(id, settings) : await this.#java(id, this.#brokerSettings(id, settings));
+    await this.#track(id, node).start();
   }
 
   async dispose(): Promise<void> {
@@ -138,62 +136,66 @@ export class QuorumCluster {
     rmSync(this.#root, { recursive: true, force: true });
   }
 
-  #brokerProperties(id: number, settings: Settings): string {
-    return this.#properties(id, {
+  #brokerSettings(id: number, settings: Settings): Settings {
+    return this.#settings(id, {
       ...BROKER,
       listeners: `CLIENT://${this.hostPort(id)},INNER://${this.hostPort(id, 'inner')}`,
       ...settings,
     });
   }
 
-  #properties(id: number, settings: Settings): string {
-    return writeProperties(join(mkdtempSync(join(this.#root, 'settings-')), 'server.properties'), {
+  #settings(id: number, settings: Settings): Settings {
+    return {
       ...SHARED,
       'node.id': String(id),
       'log.dirs': this.dataDir(id),
       'controller.quorum.bootstrap.servers': CONTROLLER_IDS.map((each) => this.hostPort(each)).join(),
       ...settings,
-    });
-  }
-
-  #javaArgs(properties: string): string[] {
-    return [
-      ...classPathArgs(),
-      ...JVM_FLAGS,
-      ...writeLogConfig(join(properties, '..')),
-      'kafka.Kafka',
-      properties,
-    ];
+    };
   }
 
   async #startController(id: number): Promise<void> {
-    const properties = this.#properties(id, {
-      ...CONTROLLER,
-      listeners: `CONTROLLER://${this.hostPort(id)}`,
-    });
+    const settings = this.#settings(id, { ...CONTROLLER, listeners: `CONTROLLER://${this.hostPort(id)}` });
     const voters = CONTROLLER_IDS.map((each) => `${each}@${this.hostPort(each)}:${directoryIdOf(each)}`);
-    const format = ['kafka.tools.StorageTool', 'format', '-t', CLUSTER_ID, '-c', properties];
     const contents = [
       '--initial-controllers',
       voters.join(),
       '--add-scram',
       'SCRAM-SHA-256=[name=node,password=n]',
     ];
-    await pipeLines('java', [...classPathArgs(), ...JVM_FLAGS, ...format, ...contents]);
-    this.#process(id, 'java', this.#javaArgs(properties)).spawn();
+    await this.#track(id, await this.#java(id, settings, contents)).spawn();
   }
 
-  #process(id: number, kind: Kind, args: string[]): BrokerProcess {
-    const node = new BrokerProcess({
-      command: kind === 'java' ? 'java' : process.execPath,
-      args,
+  #java(id: number, settings: Settings, formatFlags: string[] = []): Promise<Broker> {
+    return prepareNode({
+      address: this.address(id),
+      scratchDir: this.#newScratchDir(),
+      dataDir: this.dataDir(id),
+      settings,
+      peerPorts: BROKER_IDS.map((each) => this.address(each, 'inner').port),
+      formatFlags: ['-t', CLUSTER_ID, ...formatFlags],
+      jvmFlags: JVM_FLAGS,
+    });
+  }
+
+  #ottla(id: number, settings: Settings): Broker {
+    return new BrokerProcess({
+      command: process.execPath,
+      args: [pathOf('dist/cli.cjs'), ...this.ottlaArgs(id, settings)],
       address: this.address(id),
       dataDir: this.dataDir(id),
       scratchDir: this.#root,
-      cleanExitCode: kind === 'java' ? JVM_SIGTERM_EXIT_CODE : 0,
+      cleanExitCode: 0,
     });
+  }
+
+  #track(id: number, node: Broker): Broker {
     this.#nodes.set(id, node);
     this.#spawned.push(node);
     return node;
+  }
+
+  #newScratchDir(): string {
+    return mkdtempSync(join(this.#root, 'settings-'));
   }
 }

@@ -19,6 +19,7 @@ import { Program } from '../clients/program.ts';
 import type { Message } from '../clients/protocol/operations.ts';
 import { complaintsIn } from '../directory/complaints.ts';
 import { until } from '../harness/wait.ts';
+import type { Settings } from '../kafka/node-plan.ts';
 import { runOttla } from '../ottla/launch.ts';
 import { batch } from '../scenarios/support/batches.ts';
 import { type Jvm, startJvm, type Tool } from '../tools/jvm.ts';
@@ -29,7 +30,6 @@ import {
   directoryIdOf,
   type Kind,
   QuorumCluster,
-  type Settings,
 } from './cluster.ts';
 import { logBytes, View } from './view.ts';
 
@@ -324,7 +324,7 @@ test("a broker on new disks joins by a snapshot and can lead, and Ottla boots on
 
 test('the dead controller and a broker are removed through Ottla', async () => {
   const view = through(1);
-  const voterId = CONTROLLER_IDS.find((id) => cluster.node(id).pid === undefined)!;
+  const voterId = CONTROLLER_IDS.find((id) => !cluster.node(id).isRunning)!;
   const removal = { clusterId: CLUSTER_ID, voterId, voterDirectoryId: directoryIdOf(voterId) };
   expect(await view.call(RemoveRaftVoter, removal)).toMatchObject({ errorCode: ErrorCode.NONE });
   expect(await view.call(UnregisterController, { controllerId: voterId })).toMatchObject({
@@ -339,8 +339,8 @@ test('the dead controller and a broker are removed through Ottla', async () => {
   expect(await view.call(UnregisterBroker, { brokerId: 2 })).toMatchObject({ errorCode: ErrorCode.NONE });
   await until(
     'broker 2 to end',
-    async () => cluster.node(2).pid,
-    (pid) => pid === undefined,
+    async () => cluster.node(2).isRunning,
+    (isRunning) => !isRunning,
   );
   expect(cluster.node(2).log()).toContain('Node 2 was unregistered');
 });

@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import type { BrokerProcess } from '../harness/broker-process.ts';
-import { awaitAnswer, LOOPBACK } from '../harness/broker.ts';
-import { kafkaFromJars } from '../kafka/from-jars.ts';
+import { awaitAnswer, type Broker, LOOPBACK } from '../harness/broker.ts';
+import { prepareKafka } from '../kafka/launch.ts';
 import { QUICK_JVM_FLAGS } from '../kafka/node-files.ts';
 import { ottlaFromDist } from '../ottla/launch.ts';
 import { CASES } from './sasl/cases.ts';
@@ -9,7 +8,7 @@ import { Stage } from './sasl/stage.ts';
 
 const LAUNCHERS = {
   Kafka: ({ settings, jwksUrl }: Stage) =>
-    kafkaFromJars({
+    prepareKafka({
       settings,
       jvmFlags: [...QUICK_JVM_FLAGS, `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${jwksUrl}`],
     }),
@@ -18,14 +17,14 @@ const LAUNCHERS = {
 
 describe.each(Object.entries(LAUNCHERS))('%s', (_, launch) => {
   let stage: Stage;
-  let broker: BrokerProcess | undefined;
+  let broker: Broker | undefined;
 
   beforeAll(async () => {
     stage = await Stage.create();
     broker = await launch(stage);
-    broker.spawn();
+    await broker.spawn();
     await awaitAnswer({ host: LOOPBACK, port: stage.plainPort }, () => {
-      if (broker?.pid === undefined) throw new Error(`The broker ended:\n${broker?.log().slice(-4000)}`);
+      if (!broker?.isRunning) throw new Error(`The broker ended:\n${broker?.log().slice(-4000)}`);
     });
     await stage.addScramUsers();
   });

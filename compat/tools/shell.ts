@@ -18,6 +18,8 @@ const MASKS: [RegExp, string][] = [
   [/[ \t]+/g, ' '],
   [/(?<=TopicId: |ClusterId: )\S+/g, '<id>'],
   [/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, '<uuid>'],
+  // A member's host is the suite's address as the broker sees it, which differs in a container.
+  [/(?<= )\/\d+(\.\d+){3}\b/g, '<host>'],
   [/\b1\d{12}\b/g, '<time>'],
 ];
 

@@ -3,12 +3,12 @@ import { CreateTopics } from '../../../src/protocol/messages/create-topics.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
-import { type Broker, freePorts, started } from '../../harness/broker.ts';
+import type { Broker } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
 import type { Topic } from '../../harness/context.ts';
 import { until } from '../../harness/wait.ts';
 import { withWire } from '../../harness/wire.ts';
-import { kafkaFromJars } from '../../kafka/from-jars.ts';
+import { clusterOptions, launchKafka } from '../../kafka/launch.ts';
 import { launchOttla } from '../../ottla/launch.ts';
 import { batch, valuesOf } from '../../scenarios/support/batches.ts';
 import { append, fetch, fetchRequest, only, produceRequest } from '../../scenarios/support/requests.ts';
@@ -39,11 +39,9 @@ function createOn(leader: Broker, name: string, brokerIds: number[]): Promise<To
 }
 
 test("--from serves one broker's directory out of a cluster, and names what it lacks", async () => {
-  const [controllerPort] = (await freePorts(1)) as [number];
-  const cluster = { id: 'Y29tcGF0LWNsdXN0ZXItMQ', controllerPort };
-  const launch = (id: string) =>
-    disposed(kafkaFromJars({ cluster, settings: { 'node.id': id } }).then(started));
-  const [first, second] = [await launch('1'), await launch('2')];
+  const clusterId = 'Y29tcGF0LWNsdXN0ZXItMQ';
+  const nodes = await clusterOptions(clusterId, 2);
+  const [first, second] = [await disposed(launchKafka(nodes[0])), await disposed(launchKafka(nodes[1]))];
   const topics: Topic[] = [];
   for (const [name, brokerIds] of Object.entries(REPLICAS)) {
     topics.push(await createOn(brokerIds[0] === 1 ? first : second, name, brokerIds));
@@ -55,7 +53,7 @@ test("--from serves one broker's directory out of a cluster, and names what it l
 
   const ottla = await disposed(launchOttla({ dataDir, untouched: true }));
   await withContext(ottla.address, async (t) => {
-    expect(t.target).toMatchObject({ nodeId: 2, clusterId: cluster.id });
+    expect(t.target).toMatchObject({ nodeId: 2, clusterId });
     const served: Record<string, string[]> = {};
     for (const topic of topics) {
       expect(await t.awaitTopic(topic.name)).toEqual(topic);

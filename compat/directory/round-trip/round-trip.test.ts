@@ -1,10 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type Broker, freePorts, started } from '../../harness/broker.ts';
+import { type Broker, freePorts } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
 import type { Context } from '../../harness/context.ts';
 import { kafkaFromJars } from '../../kafka/from-jars.ts';
+import { launchKafka, prepareKafka } from '../../kafka/launch.ts';
 import { SHORT_SESSION } from '../../kafka/node-files.ts';
 import { launchOttla, runOttla } from '../../ottla/launch.ts';
 import { complaintsIn } from '../complaints.ts';
@@ -95,7 +96,7 @@ test.for([
     for (const logDir of logDirs) expect(readdirSync(logDir).join()).toContain('__consumer_offsets-');
 
     const kafka = await disposed(
-      kafkaFromJars({ ...options, settings: { ...options.settings, ...SHORT_SESSION } }).then(started),
+      launchKafka({ ...options, settings: { ...options.settings, ...SHORT_SESSION } }),
     );
     last = await takeTurn(kafka, 'kafka1', last);
     await ottla.start();
@@ -137,9 +138,7 @@ test.for([
   async ([, standalone]) => {
     const [scramPort] = (await freePorts(1)) as [number];
     const settings = { ...SHARED, ...KAFKA_ONLY_SETTINGS };
-    const kafka = await disposed(
-      kafkaFromJars({ standalone, scramPort, settings, formatFlags: FOUNDER }).then(started),
-    );
+    const kafka = await disposed(launchKafka({ standalone, scramPort, settings, formatFlags: FOUNDER }));
     const { dataDir } = kafka;
     const [first, kafkaOnly] = await withContext(kafka.address, async (t) => {
       const written = await fill(t);
@@ -180,7 +179,10 @@ test.for([
 test.for(['4.4.0', '3.9.1'] as const)(
   'a user that Kafka %s formatted a directory with logs in to Ottla, also after a restart',
   async (release) => {
-    const { dataDir } = await disposed(kafkaFromJars({ formatFlags: FOUNDER }, release));
+    const options = { formatFlags: FOUNDER };
+    const { dataDir } = await disposed(
+      release === '4.4.0' ? prepareKafka(options) : kafkaFromJars(options, release),
+    );
     const [scramPort] = (await freePorts(1)) as [number];
     const ottla = await disposed(launchOttla({ dataDir, scramPort, settings: EARLY_SNAPSHOTS }));
     expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);

@@ -10,6 +10,7 @@ import { UpdateFeatures } from '../../../src/protocol/messages/update-features.t
 import { Operation } from '../../../src/security/operations.ts';
 import type { Connection } from '../../harness/connection.ts';
 import { type Scenario, versionsOf } from '../../harness/scenario.ts';
+import { clientHostOf, flipped } from './client-host.ts';
 import {
   ANY_RULE,
   awaitRules,
@@ -95,19 +96,20 @@ export const RULE_SCENARIOS: Scenario[] = [
     };
     await t.call(UpdateFeatures, 1, request, { unrecorded: true });
     const name = t.name('orders');
-    const hosts = {
-      '127.0.0.1': true,
-      '127.0.0.2': false,
-      localhost: false,
-      '127.0.0.0/8': true,
-      '127.0.0.1/32': true,
-      '127.0.0.3/30': true,
-      '127.0.0.2/31': false,
-      '0.0.0.0/0': true,
-      '::/0': false,
-    };
-    for (const [host, holds] of Object.entries(hosts)) {
-      const { connection } = await newUser(host, ['DESCRIBE', 'TOPIC', name, { host }]);
+    const own = await clientHostOf(t);
+    const cases: [label: string, host: string, holds: boolean][] = [
+      ['its address', own, true],
+      ['a neighbour', flipped(own, 3), false],
+      ['a name', 'localhost', false],
+      ['its /8', `${own.split('.')[0]}.0.0.0/8`, true],
+      ['its /32', `${own}/32`, true],
+      ['its /30, named by a neighbour', `${flipped(own, 2)}/30`, true],
+      ['the next /31', `${flipped(own, 3)}/31`, false],
+      ['all of IPv4', '0.0.0.0/0', true],
+      ['all of IPv6', '::/0', false],
+    ];
+    for (const [label, host, holds] of cases) {
+      const { connection } = await newUser(label, ['DESCRIBE', 'TOPIC', name, { host }]);
       assert.deepEqual(await operationsOn(connection, name), holds ? ['DESCRIBE'] : [], host);
     }
     for (const host of ['10.0.0.0/33', '10.0.0/8', 'localhost/8', '::1/129', '10.0.0.0/']) {

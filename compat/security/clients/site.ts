@@ -7,7 +7,7 @@ import { CreateTopics } from '../../../src/protocol/messages/create-topics.ts';
 import { MIN_ITERATIONS, saltPassword, SCRAM_MECHANISMS } from '../../../src/protocol/scram.ts';
 import { type Broker, freePorts, LOOPBACK, started } from '../../harness/broker.ts';
 import { withWire } from '../../harness/wire.ts';
-import { kafkaFromJars } from '../../kafka/from-jars.ts';
+import { prepareKafka } from '../../kafka/launch.ts';
 import { QUICK_JVM_FLAGS } from '../../kafka/node-files.ts';
 import { ottlaFromDist } from '../../ottla/launch.ts';
 import { AUDIENCE, type Issuer, startIssuer } from './issuer.ts';
@@ -124,9 +124,9 @@ export async function openSite(kind: 'Kafka' | 'Ottla'): Promise<Site> {
     'controller.quorum.voters': `1@${addresses.CONTROLLER}`,
   };
   const broker = await (kind === 'Kafka'
-    ? kafkaFromJars({ settings, jvmFlags: [...QUICK_JVM_FLAGS, allowedUrls(issuer)] })
+    ? prepareKafka({ settings, jvmFlags: [...QUICK_JVM_FLAGS, allowedUrls(issuer)] })
     : ottlaFromDist({ settings }));
-  // The launchers have picked a port of their own, but the `listeners` setting overrides it.
+  // Ottla's launcher has picked a port of its own, but the `listeners` setting overrides it.
   Object.assign(broker.address, { port: ports[0] });
   await addScramUser(await started(broker));
   const close = (): Promise<void> => broker.dispose().finally(() => issuer.close());
