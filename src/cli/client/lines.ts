@@ -26,7 +26,7 @@ export class BadLineError extends Error {
 
 function notTextError(what: string, withheldCount: number): BadLineError {
   return new BadLineError(
-    `it is not text (it has ${what}); use --file to store the input as one record, byte for byte, or save it as UTF-8`,
+    `it is not text (it has ${what}); use ottla produce --file to store the input as one record, byte for byte, or save it as UTF-8`,
     withheldCount,
   );
 }
