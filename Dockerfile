@@ -10,19 +10,21 @@ COPY src src
 RUN npm ci --no-audit --no-fund && npm prune --omit=dev --no-audit --no-fund
 
 FROM ${NODE_IMAGE}
-WORKDIR /opt/ottla
-COPY --from=build /build/package.json /build/LICENSE ./
-COPY --from=build /build/node_modules node_modules
-COPY --from=build /build/dist dist
-RUN ln -s /opt/ottla/dist/cli.cjs /usr/local/bin/ottla && install -d -o 1000 -g 1000 /var/lib/kafka/data
+# Health checks call nc and netstat, and a HOSTNAME_COMMAND often calls route.
+RUN apt-get update && apt-get install -y --no-install-recommends netcat-openbsd net-tools && rm -rf /var/lib/apt/lists/*
+COPY --from=build /build/package.json /build/LICENSE /opt/ottla/
+COPY --from=build /build/node_modules /opt/ottla/node_modules
+COPY --from=build /build/dist /opt/ottla/dist
+COPY docker /opt/ottla/docker
+# A clone on Windows has no executable bits.
+RUN chmod 755 /opt/ottla/docker/* && /opt/ottla/docker/install
 
-# The image's user "node", by number so that Kubernetes can tell that it is not root.
-USER 1000:1000
-# Not --data-dir, which would outrank a compose file's own KAFKA_LOG_DIRS and rule out --memory.
-# Only brokers have this name, so beside it the KAFKA_* names that clients use too count as well.
-ENV KAFKA_LOG_DIRS=/var/lib/kafka/data
-# Compose then keeps the data when it makes the container anew, also if the file names no volume.
+# With this variable, the broker also reads the paths and the unprefixed variables of Kafka's images.
+ENV OTTLA_IMAGE_ROOT=/
+ENV KAFKA_HOME=/opt/kafka
+# Compose keeps this volume when it replaces the container, so the data stays even if the file names no volume.
 VOLUME /var/lib/kafka/data
 EXPOSE 9092 9404
-HEALTHCHECK --interval=2s --timeout=5s --start-period=60s CMD ["node", "-e", "require('node:http').get('http://127.0.0.1:9404/health', (reply) => process.exit(reply.statusCode === 200 ? 0 : 1))"]
-ENTRYPOINT ["ottla", "start", "--host", "0.0.0.0", "--metrics-port", "9404"]
+HEALTHCHECK --interval=2s --timeout=5s --start-period=60s CMD ["/opt/ottla/docker/health"]
+# There is no USER. The broker starts as root, and becomes the owner of its data before it opens a port.
+ENTRYPOINT ["/opt/ottla/docker/entrypoint"]

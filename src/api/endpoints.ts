@@ -21,7 +21,8 @@ export function brokerEndpoint(
   // every broker of a local cluster, because they all listen on the same addresses.
   const sharesAddress = broker.brokerId === node.nodeId || node.config.form === 'local';
   const usesConnectedAddress = sharesAddress && listener?.advertisedHost === undefined;
-  const host = usesConnectedAddress ? peer.localAddress : registered.host;
+  const connectedHost = peer.remoteAddress === listener?.gateway ? 'localhost' : peer.localAddress;
+  const host = usesConnectedAddress ? connectedHost : registered.host;
   return { nodeId: broker.brokerId, host, port: registered.port, rack: broker.rack };
 }
 

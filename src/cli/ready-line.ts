@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Address } from '../broker/addresses.ts';
-import type { BrokerConfig } from '../config/broker-config.ts';
-import { formatAddress } from '../config/listeners.ts';
+import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
+import { dialableHost, formatAddress, isLoopback } from '../config/listeners.ts';
 import type { LogFormat } from './logging.ts';
 import type { MetricsServer } from '../http/metrics/server.ts';
 
@@ -17,6 +17,20 @@ export interface ReadyLineInfo {
   readonly caFile: string | undefined;
 }
 
+/**
+ * Returns the address to show for a listener. A listener that is open to other machines shows the address that it
+ * advertises, or else its wildcard, because its loopback address would be of no use to them.
+ */
+function shownAddress(listener: ListenerConfig, { host, port }: Address, isAlone: boolean): string {
+  // A host that does not resolve is replaced by the fallback host.
+  const isLocal =
+    isLoopback(listener.host) ||
+    (isLoopback(host) && dialableHost(listener.host) === listener.host && isLoopback(listener.fallbackHost));
+  if (isLocal) return formatAddress(host, port);
+  const boundHost = dialableHost(listener.host) === listener.host ? host : listener.host;
+  return formatAddress(listener.advertisedHost ?? boundHost, (isAlone && listener.advertisedPort) || port);
+}
+
 /** Logs the "ready" line, which tells people and scripts where the broker listens. */
 export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLineInfo): void {
   const { config, addresses, nodeId, clusterId, metrics, caFile } = ready;
@@ -28,14 +42,14 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
   const listeners = addresses[0]!;
   const { host, port } = listeners[0]!;
   const startMs = Math.round(process.uptime() * 1000);
-  const onAllNodes = (index: number): string[] =>
-    addresses.map((ofNode) => formatAddress(ofNode[index]!.host, ofNode[index]!.port));
   const where = config.listeners
-    .map(({ name, protocol }, index) => {
+    .map((listener, index) => {
+      const { name, protocol } = listener;
+      const shown = addresses.map((ofNode) => shownAddress(listener, ofNode[index]!, addresses.length === 1));
       const notes = new Set(listeners.length > 1 ? [name] : []);
       if (protocol !== 'PLAINTEXT') notes.add(protocol);
       // The addresses are joined without spaces, so that they can be pasted as a client's bootstrap servers.
-      return onAllNodes(index).join(',') + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
+      return shown.join(',') + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
     })
     .join(', ');
   const fields = {
@@ -45,7 +59,7 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
     protocol: config.listeners[0]?.protocol,
     caFile,
     listeners,
-    brokers: onAllNodes(0),
+    brokers: addresses.map(([first]) => formatAddress(first!.host, first!.port)),
     dataDir,
     startMs,
     nodeId,

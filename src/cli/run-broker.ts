@@ -4,8 +4,10 @@ import type { Logger } from 'pino';
 import type { SeedTopic } from '../admin/seed/read.ts';
 import type { Service, ServiceOptions } from '../cluster/service.ts';
 import type { BrokerConfig, TopicSpec } from '../config/broker-config.ts';
-import { classifyVariables } from '../config/environment.ts';
+import { classifyVariables, type Environment, needsTranslation } from '../config/environment.ts';
 import { badSetting } from '../config/errors.ts';
+import type { Translation } from '../config/image/translate.ts';
+import type { ConfigInput } from '../config/input.ts';
 import { parseProperties } from '../config/properties.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { certificatesToTrust } from '../config/security/trust.ts';
@@ -63,10 +65,13 @@ interface Running {
   readonly metrics: MetricsServer | undefined;
 }
 
-async function loadSeed({ seed, topic = [] }: StartFlags): Promise<SeedTopic[] | undefined> {
+async function loadSeed(
+  { seed, topic = [] }: StartFlags,
+  environment: Environment,
+): Promise<SeedTopic[] | undefined> {
   if (seed === undefined) return undefined;
   const { readSeed } = await import('../admin/seed/read.ts');
-  return readSeed(seed, mergeTopics(process.env, topic));
+  return readSeed(seed, mergeTopics(environment, topic));
 }
 
 /**
@@ -89,8 +94,10 @@ async function serveMetrics(config: BrokerConfig, port: number, logger: Logger):
 }
 
 /** Logs which environment variables are applied. Only their names are logged, because a value may be a password. */
-function logVariables(logger: Logger): void {
-  const { applied, ignored } = classifyVariables(process.env);
+function logVariables(logger: Logger, translation: Translation | undefined): void {
+  const { applied, ignored } = classifyVariables(translation?.input.environment ?? process.env);
+  applied.push(...(translation?.applied ?? []));
+  for (const note of translation?.notes ?? []) logger.info(note);
   if (applied.length > 0) logger.info(`Applying these variables: ${applied.join(', ')}.`);
   if (ignored.length > 0)
     logger.info(
@@ -102,6 +109,7 @@ async function startLoggedBroker(
   config: BrokerConfig,
   seed: SeedTopic[] | undefined,
   flags: StartFlags,
+  translation: Translation | undefined,
   stopRequested: Promise<string>,
 ): Promise<Running> {
   // These modules are loaded late, so that --help, usage errors and other commands do not wait for the broker's code.
@@ -115,7 +123,8 @@ async function startLoggedBroker(
   const { realHost } = await import('../broker/real-host.ts');
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
-  logVariables(logger);
+  logVariables(logger, translation);
+  translation?.enterContainer(config, (message) => logger.warn(message));
   const seedTopics = seed && (await prepareSeed(seed, config, logger));
   const ca = certificatesToTrust(config);
   if (flags.caOut !== undefined && !ca)
@@ -152,8 +161,7 @@ export async function runBroker(file: string | undefined, flags: StartFlags): Pr
   // A signal during start-up takes effect after it, so that nothing is left half written. The exception is a wait for
   // Kafka's controllers, which the signal ends at once.
   const stopRequested = stopRequest();
-  const seed = await loadSeed(flags);
-  const config = resolveConfig({
+  const given: ConfigInput = {
     strict: flags.strict,
     brokers: flags.brokers,
     port: flags.port,
@@ -164,14 +172,21 @@ export async function runBroker(file: string | undefined, flags: StartFlags): Pr
     tls: flags.tls,
     users: flags.user,
     topics: flags.topic,
-    seededNames: seed?.map(({ name }) => name),
     overrides: Object.fromEntries(flags.override ?? []),
     environment: process.env,
     file: file === undefined ? undefined : readPropertiesFile(file),
-  });
-  const running = await startLoggedBroker(config, seed, flags, stopRequested).catch((error: unknown) => {
-    if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
-  });
+  };
+  const translation = needsTranslation(process.env)
+    ? (await import('../config/image/translate.ts')).translate(given, { isInMemory: flags.memory ?? false })
+    : undefined;
+  const input = translation?.input ?? given;
+  const seed = await loadSeed(flags, input.environment ?? {});
+  const config = resolveConfig({ ...input, seededNames: seed?.map(({ name }) => name) });
+  const running = await startLoggedBroker(config, seed, flags, translation, stopRequested).catch(
+    (error: unknown) => {
+      if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
+    },
+  );
   if (!running) return;
   const { service, logger, metrics } = running;
 

@@ -29,6 +29,11 @@ export interface ListenerConfig {
   advertisedHost: string | undefined;
   /** If this is undefined, the broker advertises the port that it has bound. */
   advertisedPort: number | undefined;
+  /**
+   * The address of the container's gateway, if the listener has no advertised host. A client with this address has come
+   * through a published port and may have no route to the container, so the broker advertises `localhost` to it.
+   */
+  gateway?: string | undefined;
 }
 
 /** A topic that the broker creates at start-up, unless it already exists. */

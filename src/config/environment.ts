@@ -4,11 +4,18 @@
  */
 import { isBrokerSetting, suggestBrokerSetting } from './broker-settings.ts';
 import { isClientSettingToo } from './client-names.ts';
+import { unescape } from './properties.ts';
 import { Rank, type Setting } from './settings.ts';
 import { badSetting } from './errors.ts';
 import { quote } from '../host/wording.ts';
 
 export type Environment = Record<string, string | undefined>;
+
+/**
+ * Ottla's Dockerfile sets this variable to `/`. The paths and unprefixed variables of Kafka's Docker images count only
+ * if it is set, so that they never affect a broker that a developer starts in a shell.
+ */
+export const IMAGE_ROOT_VARIABLE = 'OTTLA_IMAGE_ROOT';
 
 /**
  * These settings are not read from plain `KAFKA_*` variables. Kubernetes sets KAFKA_PORT in every pod once a service is
@@ -30,12 +37,33 @@ export function readVariable(environment: Environment, variable: string): string
 }
 
 /** Converts a variable's name to a setting's name: `_` becomes `.`, `__` becomes `_`, and `___` becomes `-`. */
-function settingName(suffix: string): string {
+export function settingName(suffix: string): string {
   return suffix.toLowerCase().replace(/_{1,3}/g, (run) => '._-'.charAt(run.length - 1));
 }
 
 function variableSuffix(name: string): string {
   return name.toUpperCase().replaceAll('.', '_');
+}
+
+/** Returns a setting's value. A blank variable counts as unset, except for the one setting that a blank turns off. */
+function readSetting(environment: Environment, { variable, name }: Variable): string | undefined {
+  const isBlankAValue =
+    name.endsWith('ssl.endpoint.identification.algorithm') && environment[variable] !== undefined;
+  return readVariable(environment, variable) ?? (isBlankAValue ? '' : undefined);
+}
+
+/**
+ * Kafka's images paste a value into a properties file, so compose files use that format's `\` escapes and continued
+ * lines. Outside the image, a backslash may belong to a Windows path or a password. There the escapes are decoded only
+ * if the value could not be valid as it stands.
+ */
+function withoutEscapes(environment: Environment, { variable, name }: Variable, text: string): string {
+  const joined = text.replace(/\\(?:\r?\n[ \t]*|[^])/g, (escape) => (escape.includes('\n') ? '' : escape));
+  const isEscaped =
+    environment[IMAGE_ROOT_VARIABLE] ||
+    (/(sasl\.jaas\.config|listeners|protocol\.map|enabled\.mechanisms)$/.test(name) &&
+      joined.replace(/"(?:[^"\\]|\\[^])*"|'[^']*'/g, '').includes('\\'));
+  return isEscaped ? unescape(joined, variable) : joined;
 }
 
 /**
@@ -46,7 +74,7 @@ function withoutCommands(variable: string, text: string, warnings: string[]): st
   const plain = text.replaceAll('_{HOSTNAME_COMMAND}', '').replaceAll('_{PORT_COMMAND}', '0');
   if (plain !== text) {
     warnings.push(
-      `${variable} holds a _{..._COMMAND}, which Ottla never runs, so the listener's own address is used; if clients need another address, write its host and port there.`,
+      `${variable} holds a _{..._COMMAND}, which Ottla never runs outside its image, so the listener's own address is used; if clients need another address, write its host and port there.`,
     );
   }
   return plain;
@@ -59,7 +87,18 @@ interface Variable {
   readonly name: string;
 }
 
-const BITNAMI_PREFIX = 'KAFKA_CFG_';
+export const BITNAMI_PREFIX = 'KAFKA_CFG_';
+
+/** Whether `image/translate.ts` has anything to do. Outside the image, only Bitnami's variables need it. */
+export function needsTranslation(environment: Environment): boolean {
+  return Object.keys(environment).some(
+    (variable) =>
+      (variable === IMAGE_ROOT_VARIABLE ||
+        variable.startsWith(BITNAMI_PREFIX) ||
+        variable === 'KAFKA_CLIENT_USERS') &&
+      readVariable(environment, variable),
+  );
+}
 
 function kafkaVariables(environment: Environment): Variable[] {
   return Object.keys(environment)
@@ -78,18 +117,21 @@ function namesSetting({ prefix, name }: Variable): boolean {
  * Splits the `KAFKA_*` variables into those that the broker applies and those that it ignores.
  *
  * A developer's shell often has variables that are meant for an application, such as KAFKA_COMPRESSION_TYPE. So a name
- * that clients use too is applied only if a variable that only brokers use is also set. Ottla's Dockerfile sets
- * KAFKA_LOG_DIRS, so in the image all variables are applied.
+ * that clients use too is applied only if a variable that only brokers use is also set. In Ottla's image, all
+ * variables are applied.
  */
 export function classifyVariables(environment: Environment): { applied: string[]; ignored: string[] } {
   const found = kafkaVariables(environment).filter(
     (each) =>
-      (namesSetting(each) || IMAGE_VARIABLE.test(each.variable)) && readVariable(environment, each.variable),
+      (namesSetting(each) || IMAGE_VARIABLE.test(each.variable)) &&
+      readSetting(environment, each) !== undefined,
   );
-  const isForBroker = found.some(
-    ({ variable, prefix, name }) =>
-      prefix === BITNAMI_PREFIX || IMAGE_VARIABLE.test(variable) || !isClientSettingToo(name),
-  );
+  const isForBroker =
+    environment[IMAGE_ROOT_VARIABLE] ||
+    found.some(
+      ({ variable, prefix, name }) =>
+        prefix === BITNAMI_PREFIX || IMAGE_VARIABLE.test(variable) || !isClientSettingToo(name),
+    );
   const names = found.map(({ variable }) => variable);
   const clusterId = readVariable(environment, 'CLUSTER_ID') ? ['CLUSTER_ID'] : [];
   return isForBroker
@@ -101,7 +143,8 @@ export function classifyVariables(environment: Environment): { applied: string[]
 export function environmentSettings(environment: Environment, warnings: string[]): Setting[] {
   const settings: Setting[] = [];
   const { applied } = classifyVariables(environment);
-  for (const { variable, prefix, name } of kafkaVariables(environment)) {
+  for (const each of kafkaVariables(environment)) {
+    const { variable, prefix, name } = each;
     const isBitnami = prefix === BITNAMI_PREFIX;
     if (!isBrokerSetting(name)) {
       const suggestion = suggestBrokerSetting(name);
@@ -114,11 +157,11 @@ export function environmentSettings(environment: Environment, warnings: string[]
       }
       continue;
     }
-    const text = applied.includes(variable) ? readVariable(environment, variable) : undefined;
+    const text = applied.includes(variable) ? readSetting(environment, each) : undefined;
     if (text === undefined) continue;
     settings.push({
       name,
-      text: withoutCommands(variable, text, warnings),
+      text: withoutCommands(variable, withoutEscapes(environment, each, text), warnings),
       rank: isBitnami ? Rank.BITNAMI_VARIABLE : Rank.VARIABLE,
       label: variable,
     });
@@ -130,7 +173,9 @@ export function environmentSettings(environment: Environment, warnings: string[]
     ['RACK_COMMAND', 'KAFKA_BROKER_RACK'],
   ] as const) {
     if (environment[variable] && !environment[replacement]) {
-      warnings.push(`Ottla never runs ${variable}; put its result in ${replacement} if you need it.`);
+      warnings.push(
+        `Ottla never runs ${variable} outside its image; put its result in ${replacement} if you need it.`,
+      );
     }
   }
   return settings;

@@ -1,5 +1,6 @@
 import type { TopicSpec } from './broker-config.ts';
 import type { SecurityInput } from './security/input.ts';
+import type { Setting } from './settings.ts';
 
 /** The flags or options that were given to `ottla start`, `startBroker` or `startCluster`. */
 export interface ConfigInput extends SecurityInput {
@@ -24,4 +25,10 @@ export interface ConfigInput extends SecurityInput {
    * seeding skips a topic that already exists.
    */
   seededNames?: string[];
+  /** The settings that `image/translate.ts` derives from the variables and files of Kafka's Docker images. */
+  imageSettings?: readonly Setting[];
+  /** The warnings of that translation. */
+  imageWarnings?: readonly string[];
+  /** See `ListenerConfig.gateway`. */
+  gateway?: string;
 }

@@ -3,11 +3,12 @@ import { badSetting } from './errors.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', f: '\f' };
 
-function unescape(text: string, lineNumber: number): string {
+/** Decodes the `\` escapes of a key or value. `place` names the text in an error, as in "Line 3". */
+export function unescape(text: string, place: string): string {
   return text.replace(/\\(u[\da-fA-F]{4}|[^]?)/g, (_, escape: string) => {
     if (escape === 'u') {
       throw badSetting(
-        `Line ${lineNumber} has a \\u without four hex digits; write a backslash as \\\\, or use / in paths.`,
+        `${place} has a \\u without four hex digits; write a backslash as \\\\, or use / in paths.`,
       );
     }
     if (escape.length > 1) return String.fromCharCode(Number.parseInt(escape.slice(1), 16));
@@ -50,7 +51,8 @@ export function parseProperties(bytes: Buffer): Map<string, string> {
       keyEnd += line[keyEnd] === '\\' ? 2 : 1;
     }
     const value = line.slice(keyEnd).replace(/^[ \t\f]*[=:]?[ \t\f]*/, '');
-    properties.set(unescape(line.slice(0, keyEnd), lineNumber), unescape(value, lineNumber));
+    const place = `Line ${lineNumber}`;
+    properties.set(unescape(line.slice(0, keyEnd), place), unescape(value, place));
   }
   return properties;
 }

@@ -31,8 +31,8 @@ import { unmetExpectation } from './values.ts';
 import { badSetting } from './errors.ts';
 import { escapeControls, quote } from '../host/wording.ts';
 
-function gatherSettings(
-  { file, environment = {}, overrides = {} }: ConfigInput,
+export function gatherSettings(
+  { file, environment = {}, imageSettings = [], overrides = {} }: ConfigInput,
   warnings: string[],
 ): Settings {
   const settings = new Settings();
@@ -51,6 +51,7 @@ function gatherSettings(
       );
   }
   for (const setting of environmentSettings(environment, warnings)) settings.add(setting);
+  for (const setting of imageSettings) settings.add(setting);
   for (const [name, value] of Object.entries(overrides)) {
     if (!isBrokerSetting(name)) throw badSetting(`No broker setting is named ${describeUnknown(name)}`);
     settings.add({ name, text: String(value), rank: Rank.OVERRIDE, label: name });
@@ -141,7 +142,10 @@ function resolveListenersAndAuthorizer(
   try {
     checkValues(settings);
     access = {
-      listeners: resolveListeners(settings, input, warnings),
+      listeners: resolveListeners(settings, input, warnings).map((each) => ({
+        ...each,
+        gateway: input.gateway,
+      })),
       authorizer: resolveAuthorizer(settings, warnings),
     };
   } catch (error) {
@@ -159,7 +163,7 @@ function resolveListenersAndAuthorizer(
  */
 export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
   const { strict = false, environment = {} } = input;
-  const warnings: string[] = [];
+  const warnings = [...(input.imageWarnings ?? [])];
   const settings = gatherSettings(input, warnings);
   const { listeners, authorizer } = resolveListenersAndAuthorizer(settings, input, warnings);
   const hasAuthorizer = authorizer !== undefined;

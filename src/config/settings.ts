@@ -1,7 +1,16 @@
 import { splitList } from './values.ts';
 
 /** Where a static setting came from. A higher rank takes precedence over a lower one. */
-export const Rank = { FILE: 1, VARIABLE: 2, BITNAMI_VARIABLE: 3, OVERRIDE: 4 } as const;
+export const Rank = {
+  /** A default of the Kafka image that Ottla's image replaces. */
+  IMAGE_DEFAULT: 0,
+  FILE: 1,
+  /** An image's own variable for a setting, such as Debezium's NODE_ID. */
+  ALIAS: 2,
+  VARIABLE: 3,
+  BITNAMI_VARIABLE: 4,
+  OVERRIDE: 5,
+} as const;
 
 export interface Setting {
   name: string;

@@ -7,6 +7,36 @@ import { badSetting } from './errors.ts';
 import { escapeControls, quote } from '../host/wording.ts';
 
 /**
+ * Parses `name:partitions:replicas[:policy]`. The wurstmeister/kafka image pastes these fields into a kafka-topics
+ * command, so people add further topic settings by writing `--config` flags after them.
+ */
+function parseTopicEntry(entry: string): TopicSpec {
+  const [fields = '', ...flags] = entry
+    .replace(/["']/g, '')
+    .split(/\s(?=--)/)
+    .map((part) => part.trim());
+  const [, name, partitions, replicas, policy] =
+    /^([^:]*)(?::(\d*)(?::(\d*)(?::([^:]*))?)?)?$/.exec(fields) ?? [];
+  const refusal = (): Error =>
+    badSetting(
+      `KAFKA_CREATE_TOPICS holds ${quote(entry)}; write name:partitions:replicas[:policy] and any --config=key=value after it, as in orders:3:1.`,
+    );
+  if (name === undefined) throw refusal();
+  const config = new Map(policy ? [['cleanup.policy', policy]] : []);
+  for (const flag of flags.filter((each) => each !== '--if-not-exists')) {
+    const [, key, value = ''] = /^--config(?:=|\s+)([^=\s]+)=(\S*)$/.exec(flag) ?? [];
+    if (key === undefined) throw refusal();
+    config.set(key, value);
+  }
+  return {
+    name,
+    partitions: partitions ? Number(partitions) : undefined,
+    maxReplicas: Number(replicas) || undefined,
+    config: Object.fromEntries(config),
+  };
+}
+
+/**
  * Parses KAFKA_CREATE_TOPICS, a variable of the wurstmeister/kafka Docker image. The replication factor is capped at
  * the broker count.
  */
@@ -14,20 +44,9 @@ function environmentTopics(environment: Environment): TopicSpec[] {
   const separator = environment.KAFKA_CREATE_TOPICS_SEPARATOR || ',';
   // The manual of the wurstmeister/kafka image sets the separator to $'\n', which is shell syntax for a line break. So
   // a line break always separates topics, whatever the separator is.
-  const lines = (readVariable(environment, 'KAFKA_CREATE_TOPICS') ?? '').split('\n');
+  const lines = (readVariable(environment, 'KAFKA_CREATE_TOPICS') ?? '').replace(/\\\s+/g, ' ').split('\n');
   const entries = lines.flatMap((line) => line.split(separator)).map((entry) => entry.trim());
-  return entries.filter(Boolean).map((entry) => {
-    const [, name, partitions, replicas, policy] =
-      /^([^:]*)(?::(\d*)(?::(\d*)(?::([^:]*))?)?)?$/.exec(entry) ?? [];
-    if (name === undefined) {
-      throw badSetting(
-        `KAFKA_CREATE_TOPICS holds ${quote(entry)}; write name:partitions:replicas[:policy], as in orders:3:1.`,
-      );
-    }
-    const config: Record<string, string> = policy ? { 'cleanup.policy': policy } : {};
-    const maxReplicas = Number(replicas) || undefined;
-    return { name, partitions: partitions ? Number(partitions) : undefined, maxReplicas, config };
-  });
+  return entries.filter(Boolean).map(parseTopicEntry);
 }
 
 /**

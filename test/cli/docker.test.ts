@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePorts } from '../../compat/harness/broker.ts';
-import { resolveConfig } from '../../src/config/resolve.ts';
+import { logReadyLine } from '../../src/cli/ready-line.ts';
+import { inImage, layOut } from '../config/image/container.ts';
 import { rawClient } from '../support/broker.ts';
-import { node, ottla, ROOT, temporaryDirectory } from './support.ts';
+import { ottla, ROOT } from './support.ts';
 
 const read = (name: string) => readFileSync(path.join(ROOT, name), 'utf8');
 
@@ -21,31 +23,34 @@ test("the image's commands serve the compose example, outside a container", asyn
   };
   const moved = (text) =>
     String(text).replace(RegExp(Object.keys(outside).join('|'), 'g'), (each) => outside[each]);
-  const argumentsOf = (instruction: string) =>
-    JSON.parse(RegExp(`^${instruction} .*?(\\[.*)`, 'm').exec(read('Dockerfile'))[1])
-      .slice(1)
-      .map(moved);
+  const flags = /^broker=\(ottla (.*)\)$/m.exec(read('docker/start'))[1].split(' ');
   const { kafka } = parse(read('examples/compose/compose.yaml')).services;
   const env = Object.fromEntries(
     Object.entries(kafka.environment).map(([name, value]) => [name, moved(value)]),
   );
-  const checkHealth = async () => (await node(argumentsOf('HEALTHCHECK')).ended).code;
 
-  const run = ottla([...argumentsOf('ENTRYPOINT'), ...kafka.command.map(moved)], {
-    env: { ...env, KAFKA_LOG_DIRS: temporaryDirectory() },
+  const run = ottla([...flags, ...kafka.command].map(moved), {
+    env: layOut({ environment: env }).environment,
   });
   await run.line('is ready');
-  expect(await checkHealth()).toBe(0);
+  expect((await fetch(`http://127.0.0.1:${metricsPort}/health`)).status).toBe(200);
   for (const port of [hostPort, innerPort])
     expect(await (await rawClient({ host: '127.0.0.1', port })).values('users')).toEqual(['Zoë']);
-
-  run.child.kill();
-  await run.ended;
-  expect(await checkHealth()).toBe(1);
 });
 
-test('in the image, a name that clients use too counts by itself', () => {
-  const own = [...read('Dockerfile').matchAll(/^ENV (\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]);
-  const environment = { ...Object.fromEntries(own), KAFKA_COMPRESSION_TYPE: 'gzip' };
-  expect(resolveConfig({ environment }).get('compression.type')).toBe('gzip');
+test('the ready line shows where a listener that is open to other machines can be reached', () => {
+  const environment = {
+    KAFKA_LISTENERS: 'LOCAL://localhost:9091,INTERNAL://:9092,OPEN://0.0.0.0:9093',
+    KAFKA_ADVERTISED_LISTENERS: 'INTERNAL://kafka:29092',
+    KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: 'LOCAL:PLAINTEXT,INTERNAL:PLAINTEXT,OPEN:PLAINTEXT',
+  };
+  const { config } = inImage({ environment });
+  const addresses = [config.listeners.map(({ name, port }) => ({ name, host: '127.0.0.1', port }))];
+  const lines = [];
+  logReadyLine(pino({}, { write: (line) => lines.push(line) }), 'json', {
+    config,
+    addresses,
+    isInMemory: true,
+  });
+  expect(lines[0]).toContain('on 127.0.0.1:9091 (LOCAL), 0.0.0.0:9093 (OPEN), kafka:29092 (INTERNAL) after');
 });

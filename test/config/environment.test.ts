@@ -198,3 +198,46 @@ test("an app's key store does not replace the throwaway certificate", () => {
   const environment = { KAFKA_SSL_KEYSTORE_LOCATION: '/app/client.p12' };
   expect(resolveConfig({ environment, tls: true }).listeners).toMatchObject([{ protocol: 'SSL' }]);
 });
+
+test.each([
+  `\\\n  user_ann="one" \\\r\n  user_bob="t\\\\o";`,
+  `\\ user_ann="one" \\ user_bob="t\\\\\\\\o";`,
+  `user_ann=\\"one\\" \\ \n user_bob=\\"t\\\\\\\\o\\";`,
+  `\n user_ann="one"\n user_bob="t\\\\o";\n`,
+])('a JAAS variable may go on as %j', (options) => {
+  const { listeners } = resolve({
+    KAFKA_LISTENERS: 'SASL_PLAINTEXT://:9092, \\ PLAINTEXT://:9093',
+    KAFKA_SASL_ENABLED_MECHANISMS: 'PLAIN',
+    KAFKA_LISTENER_NAME_SASL_PLAINTEXT_PLAIN_SASL_JAAS_CONFIG: `org.apache.kafka.common.security.plain.PlainLoginModule required ${options}`,
+  });
+  expect(Object.fromEntries(listeners[0].sasl.mechanisms[0].verifier.passwords)).toEqual({
+    ann: 'one',
+    bob: 't\\o',
+  });
+});
+
+test('outside the image, a backslash in another value stays', () => {
+  expect(resolve({ KAFKA_BROKER_RACK: 'C:\\temp\\new' }).get('broker.rack')).toBe('C:\\temp\\new');
+});
+
+test.each([
+  'clicks:1:1:delete --config=retention.ms=45000',
+  'clicks:1:1:delete  --config retention.ms=45000 --if-not-exists',
+  "clicks:1:1 --config 'cleanup.policy=delete' \\\n  --config=retention.ms=45000",
+])('a topic to create takes settings, as in %j', (KAFKA_CREATE_TOPICS) => {
+  expect(resolve({ KAFKA_CREATE_TOPICS }).topics).toMatchObject([
+    { name: 'clicks', partitions: 1, config: { 'cleanup.policy': 'delete', 'retention.ms': '45000' } },
+  ]);
+});
+
+test.each(['', ' ', '""'])('%j turns the check of host names off', (blank) => {
+  const { quorum } = resolve({
+    KAFKA_PROCESS_ROLES: 'broker',
+    KAFKA_CONTROLLER_QUORUM_VOTERS: '1@localhost:9093',
+    KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: 'CONTROLLER:SSL',
+    KAFKA_SSL_ENDPOINT_IDENTIFICATION_ALGORITHM: blank,
+  });
+  expect(quorum.toControllers.settings.get('ssl.endpoint.identification.algorithm')).toMatchObject({
+    text: '',
+  });
+});

@@ -9,6 +9,8 @@ import { type JaasEntry, parseJaasFile } from './jaas.ts';
 import { badSetting, unsupportedSetting } from '../errors.ts';
 import { quote } from '../../host/wording.ts';
 
+export const JAAS_FILE_PROPERTY = 'java.security.auth.login.config';
+
 export interface Jaas {
   readonly entries: readonly JaasEntry[];
   /** The setting or file that the entries came from, for use in messages. */
@@ -26,7 +28,7 @@ export function javaProperty(environment: Environment, name: string): string | u
 
 function readText(path: string, label: string): string {
   try {
-    return decodeText(readFileSync(path));
+    return decodeText(readFileSync(path.startsWith('file:/') ? new URL(path) : path.replace(/^file:/, '')));
   } catch (error) {
     const code = systemErrorCode(error) ?? 'not a path';
     throw badSetting(`${label} cannot be read (${code}); mount it there, or correct the path.`);
@@ -60,10 +62,7 @@ function expandProperties(
  */
 export function jaasFromFile(environment: Environment, listenerName: string): Jaas | undefined {
   // The path may follow a second "=", which tells Java to read no other JAAS file.
-  const path = javaProperty(environment, 'java.security.auth.login.config')?.replace(
-    /^=?(file:(\/\/)?)?/,
-    '',
-  );
+  const path = javaProperty(environment, JAAS_FILE_PROPERTY)?.replace(/^=/, '');
   if (path === undefined) return undefined;
   const label = `The JAAS file ${quote(path)} of KAFKA_OPTS`;
   const sections = parseJaasFile(readText(path, label), label);

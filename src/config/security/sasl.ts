@@ -46,7 +46,7 @@ const MODULES = [
   `${PACKAGE}.scram.ScramLoginModule`,
   `${PACKAGE}.oauthbearer.OAuthBearerLoginModule`,
 ];
-const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
+export const PASSWORD_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
 export const MECHANISMS = [...PASSWORD_MECHANISMS, 'OAUTHBEARER'];
 
 /** Kafka's built-in server callback handlers, each with the prefix of the mechanisms that it serves. */
@@ -55,6 +55,18 @@ const HANDLERS = new Map([
   [`${PACKAGE}.scram.internals.ScramServerCallbackHandler`, 'SCRAM'],
   ...OAUTH_HANDLERS.map((name) => [name, 'OAUTHBEARER'] as const),
 ]);
+
+/** Returns the users, other than those in JAAS or the metadata log, who can log in by this mechanism. */
+function givenUsers(
+  listener: string,
+  mechanism: string,
+  { users = new Map(), imageUsers = [] }: SecurityInput,
+): Passwords {
+  const admitted = imageUsers.filter(
+    (user) => (user.listener ?? listener) === listener && (user.mechanism ?? mechanism) === mechanism,
+  );
+  return new Map([...admitted.map(({ name, password }) => [name, password] as const), ...users]);
+}
 
 function enabledMechanisms(listener: ListenerSettings, { users }: SecurityInput): string[] {
   const setting = 'sasl.enabled.mechanisms';
@@ -112,7 +124,7 @@ function checkClasses(settings: MechanismSettings): void {
 function plainPasswords(
   settings: MechanismSettings,
   jaas: Jaas | undefined,
-  { users }: SecurityInput,
+  users: Passwords,
   warnings: string[],
 ): Passwords {
   const passwords = new Map<string, string>();
@@ -122,7 +134,7 @@ function plainPasswords(
     for (const [name, password] of options)
       if (name.startsWith('user_')) passwords.set(name.slice('user_'.length), password);
   }
-  for (const [name, password] of users ?? []) passwords.set(name, password);
+  for (const [name, password] of users) passwords.set(name, password);
   if (passwords.size > 0) return passwords;
   const problem = `Listener ${settings.listener.name} offers PLAIN but has no users for it`;
   if (!jaas) {
@@ -138,9 +150,10 @@ function resolveVerifier(settings: MechanismSettings, input: SecurityInput, warn
   checkClasses(settings);
   const jaas = readJaas(settings, input);
   if (settings.name === 'OAUTHBEARER') return resolveOauth(settings, jaas, input.environment ?? {}, warnings);
+  const users = givenUsers(settings.listener.name, settings.name, input);
   if (settings.name === 'PLAIN')
-    return { kind: 'plain', passwords: plainPasswords(settings, jaas, input, warnings) };
-  return { kind: 'scram', passwords: input.users ?? new Map() };
+    return { kind: 'plain', passwords: plainPasswords(settings, jaas, users, warnings) };
+  return { kind: 'scram', passwords: users };
 }
 
 function resolveMechanism(

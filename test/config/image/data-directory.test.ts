@@ -1,0 +1,85 @@
+import { existsSync, rmSync } from 'node:fs';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { ottla, partitionCounts } from '../../cli/support.ts';
+import { inImage, layOut, metaProperties } from './container.ts';
+
+test.each([
+  ['/bitnami', '/bitnami/kafka/data'],
+  ['/bitnami/kafka', '/bitnami/kafka/data'],
+  ['/bitnami/kafka/data', '/bitnami/kafka/data'],
+  ['/kafka', `/kafka/kafka-logs-${hostname()}`],
+  ['/kafka/data', '/kafka/data/1'],
+  ['/tmp/kraft-combined-logs', '/tmp/kraft-combined-logs'],
+  ['/tmp/kafka-logs', '/tmp/kafka-logs'],
+  ['/var/lib/kafka', '/var/lib/kafka/kafka-logs'],
+  ['/var/lib/kafka/data', '/var/lib/kafka/data'],
+  ['/tmp', '/var/lib/kafka/data'],
+  ['/bitnami/kafka/config', '/var/lib/kafka/data'],
+  ['/bitnami:ro', '/var/lib/kafka/data'],
+])('with a volume at %s, the data is in %s', (volume, directory) => {
+  expect(inImage({ volumes: [volume] })).toMatchObject({ logDirs: [directory], warnings: '' });
+});
+
+test("a directory that is named after a former container's host opens", () => {
+  const files = { '/kafka/kafka-logs-4f2a/meta.properties': metaProperties(1001) };
+  expect(inImage({ volumes: ['/kafka'], files }).logDirs).toEqual(['/kafka/kafka-logs-4f2a']);
+});
+
+test('brokers that share a volume each get the directory of their own id', () => {
+  const files = { '/kafka/data/1/meta.properties': metaProperties(1) };
+  const directoryOf = (NODE_ID: string) =>
+    inImage({ volumes: ['/kafka/data'], files, environment: { NODE_ID } }).logDirs;
+  expect([directoryOf('1'), directoryOf('2')]).toEqual([['/kafka/data/1'], ['/kafka/data/2']]);
+});
+
+test('a volume with data wins over an empty one, and other data is named', () => {
+  const files = {
+    '/kafka/data/1/meta.properties': metaProperties(),
+    '/var/lib/kafka/data/meta.properties': metaProperties(),
+  };
+  const { logDirs, warnings } = inImage({ volumes: ['/bitnami', '/kafka/data'], files });
+  expect(logDirs).toEqual(['/kafka/data/1']);
+  expect(warnings).toMatch(/and not that in .*lib.kafka.data;/);
+});
+
+test('log.dirs holds if it is on a volume, and otherwise gives way to one', () => {
+  const environment = { KAFKA_LOG_DIRS: '{root}/data/logs' };
+  expect(inImage({ environment, volumes: ['/data', '/bitnami'] })).toMatchObject({
+    logDirs: ['/data/logs'],
+    warnings: '',
+  });
+  expect(inImage({ environment, volumes: ['/var/lib/kafka/data'] })).toMatchObject({
+    logDirs: ['/var/lib/kafka/data'],
+    warnings: expect.stringContaining('KAFKA_LOG_DIRS is on none of your volumes'),
+  });
+  expect(inImage({ environment })).toMatchObject({
+    logDirs: ['/data/logs'],
+    warnings: expect.stringContaining('will be lost with the container'),
+  });
+});
+
+test("the stored cluster id wins over Bitnami's variable", () => {
+  const container = { environment: { KAFKA_KRAFT_CLUSTER_ID: 'given' }, volumes: ['/bitnami'] };
+  expect(inImage(container).config.clusterId).toBe('given');
+  const files = { '/bitnami/kafka/data/meta.properties': metaProperties() };
+  expect(inImage({ ...container, files }).config.clusterId).toBeUndefined();
+});
+
+test("data in the image's anonymous volume moves to a volume that is mounted later", async () => {
+  const { root, environment: env } = layOut({ volumes: ['/bitnami'] });
+  const anonymous = path.join(root, 'var/lib/kafka/data');
+  const topicsAfter = async (...flags: string[]) => {
+    const run = ottla(['--port', '0', ...flags], { env });
+    const topics = await partitionCounts(JSON.parse(await run.line('is ready')).address);
+    run.child.kill();
+    await run.ended;
+    return topics;
+  };
+  await topicsAfter('--data-dir', anonymous, '--topic', 'orders:2');
+  expect(await topicsAfter()).toEqual({ orders: 2 });
+  rmSync(anonymous, { recursive: true });
+  expect(await topicsAfter()).toEqual({ orders: 2 });
+  expect(existsSync(path.join(root, 'bitnami/kafka/data/orders-1'))).toBe(true);
+});
