@@ -1,4 +1,5 @@
-import { type AcceptedSocket, Net, type Server } from '../host/net.ts';
+import { boundAddress, type Server } from '../host/bind.ts';
+import { type AcceptedSocket, Net } from '../host/net.ts';
 
 interface AcceptQueue {
   /** The running broker's callback. It is undefined while no broker listens on the port. */
@@ -28,15 +29,14 @@ export class HeldPorts extends Net {
   }
 
   override async listen(
-    address: string,
+    host: string,
     port: number,
     accept: (connection: AcceptedSocket) => void,
   ): Promise<Server> {
-    const { server, queue } =
-      this.#held.find((each) => !each.queue.accept) ?? (await this.#hold(address, port));
+    const { server, queue } = this.#held.find((each) => !each.queue.accept) ?? (await this.#hold(host, port));
     queue.accept = accept;
     this.#deliver(queue);
-    return { address, port: server.port, close: async () => (queue.accept = undefined) };
+    return { address: server.address, port: server.port, close: async () => (queue.accept = undefined) };
   }
 
   /** Makes new connections wait until `resume`, even if a broker listens. */
@@ -62,10 +62,10 @@ export class HeldPorts extends Net {
     if (accept && !this.#isPaused) for (const connection of waiting.splice(0)) accept(connection);
   }
 
-  async #hold(address: string, port: number): Promise<{ server: Server; queue: AcceptQueue }> {
+  async #hold(host: string, port: number): Promise<{ server: Server; queue: AcceptQueue }> {
     const queue: AcceptQueue = { accept: undefined, waiting: [] };
     const index = this.#held.length;
-    const server = await this.#net.listen(address, this.#portNumbers[index] ?? port, (connection) => {
+    const server = await this.#net.listen(host, this.#portNumbers[index] ?? port, (connection) => {
       queue.waiting.push(connection);
       this.#deliver(queue);
     });
@@ -77,7 +77,7 @@ export class HeldPorts extends Net {
 
 /** A network that binds nothing, for a broker that no client needs to reach. */
 export class NoPorts extends Net {
-  override async listen(address: string, port: number): Promise<Server> {
-    return { address, port, close: async () => {} };
+  override async listen(host: string, port: number): Promise<Server> {
+    return { address: boundAddress(host), port, close: async () => {} };
   }
 }

@@ -11,6 +11,7 @@ import { resolveSasl } from './security/sasl.ts';
 import type { Settings } from './settings.ts';
 import { resolveTls } from './security/tls.ts';
 import { badSetting } from './errors.ts';
+import { IPV4_LOOPBACK, LOCALHOST } from '../host/bind.ts';
 import { quote } from '../host/wording.ts';
 
 export const MAX_PORT = 65_535;
@@ -141,9 +142,12 @@ function checkAdvertised(settings: Settings, advertised: Endpoint[], bound: Endp
   }
 }
 
-/** Two listeners may use the same port if one binds an IPv4 address and the other an IPv6 address. */
+/**
+ * Two listeners may use the same port if one binds an IPv4 address and the other an IPv6 address (KIP-797). A wildcard
+ * binds both families, so it leaves no address for another listener.
+ */
 export function mayShareAPort(host: string, other: string): boolean {
-  return isIP(host) + isIP(other) === 4 + 6;
+  return isIP(host) + isIP(other) === 4 + 6 && !isWildcard(host) && !isWildcard(other);
 }
 
 function requireDistinctPorts(label: string, listeners: ListenerConfig[]): void {
@@ -180,7 +184,7 @@ export function resolveListeners(
 ): ListenerConfig[] {
   const givenPort = options.port === undefined ? undefined : parsePort('The port', String(options.port));
   const givenHost = options.host === undefined ? undefined : parseHost('The host', options.host);
-  const fallbackHost = givenHost ?? '127.0.0.1';
+  const fallbackHost = givenHost ?? LOCALHOST;
   const isExplicit = settings.get('listeners') !== undefined;
   const advertised = readEndpoints(settings, 'advertised.listeners');
 
@@ -231,7 +235,9 @@ export function resolveListeners(
       );
     }
     const boundHost = host || fallbackHost;
-    const strictHost = (): string => (isWildcard(boundHost) ? hostname() : boundHost);
+    // The default host is advertised as 127.0.0.1, which is also the address in `brokers` and in the ready line.
+    const namedHost = host || (givenHost ?? IPV4_LOOPBACK);
+    const strictHost = (): string => (isWildcard(namedHost) ? hostname() : namedHost);
     const scoped = listenerSettings(name, settings);
     return {
       name,

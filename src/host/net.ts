@@ -1,8 +1,8 @@
-import { once } from 'node:events';
 import net from 'node:net';
 import { noteAcceptedConnection, currentAcceptBurst } from './accept-burst.ts';
+import { bindPort, type Server } from './bind.ts';
 import { BufferPool } from './buffer-pool.ts';
-import { systemError, systemErrorCode } from './errors.ts';
+import { systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
 import { isEncrypted, readByEvents, readInPlace, type Sink } from './socket-input.ts';
 import { SocketOutput } from './socket-output.ts';
@@ -44,12 +44,6 @@ export interface AcceptedSocket extends IncomingSocket {
   secure(options: TlsServerOptions, listener: HandshakeListener): void;
 }
 
-export interface Server {
-  readonly address: string;
-  readonly port: number;
-  close(): Promise<void>;
-}
-
 /** Selects the fast paths for socket I/O. By default each is used wherever it works, and tests can turn them off. */
 export interface FastPaths {
   readonly readsInPlace: boolean;
@@ -66,29 +60,6 @@ export const plainAddress = (address = ''): string => address.replace(/^::ffff:(
 function closeEncrypted(socket: net.Socket): void {
   socket.pause().end();
   setImmediate(() => socket.destroy());
-}
-
-/**
- * How long `acceptsConnections` waits. A program on this machine accepts a connection at once, but Windows can take
- * seconds to report that no program listens.
- */
-const PROBE_TIMEOUT_MS = 250;
-/** For each wildcard address, the loopback addresses at which local clients reach a port that is bound to it. */
-const LOOPBACKS_OF: Readonly<Record<string, string[]>> = {
-  '0.0.0.0': ['127.0.0.1'],
-  '::': ['127.0.0.1', '::1'],
-};
-
-/** Whether some program accepts connections at the address. Nothing is sent to that program. */
-function acceptsConnections(host: string, port: number): Promise<boolean> {
-  const socket = net.connect({ host, port, timeout: PROBE_TIMEOUT_MS });
-  return new Promise<boolean>((resolve) => {
-    // If the OS picks the target port as the local port, the socket connects to itself, and no program is listening.
-    socket.on('connect', () => resolve(socket.localPort !== port));
-    socket.on('error', () => resolve(false));
-    // If the event loop was busy, the timeout fires first, and the `connect` event follows later in the same turn.
-    socket.on('timeout', () => setImmediate(() => resolve(false)));
-  }).finally(() => socket.destroy());
 }
 
 /** Listens for TCP connections through the OS. The simulations replace this class. */
@@ -118,36 +89,14 @@ export class Net {
     }
   }
 
-  /**
-   * Binds a port, or rejects with the system's error. All of Ottla's ports are bound here, including the HTTP ports.
-   *
-   * Linux refuses to bind one address if another program holds the port on all addresses, as Docker does, and also the
-   * other way round. macOS, the BSDs and Windows allow it, and the more specific socket then takes the other program's
-   * clients. On those systems this method first connects to the port, and treats a port that accepts as in use.
-   */
-  async bind(server: net.Server, address: string, port: number): Promise<void> {
-    if (this.#platform !== 'linux' && port !== 0) {
-      const hosts = LOOPBACKS_OF[address] ?? [address];
-      const answers = await Promise.all(hosts.map((host) => acceptsConnections(host, port)));
-      if (answers.includes(true)) throw systemError('EADDRINUSE', 'listen', `${address} port ${port}`);
-    }
-    await once(server.listen({ host: address, port, exclusive: true }), 'listening');
-  }
-
-  async listen(address: string, port: number, accept: (socket: AcceptedSocket) => void): Promise<Server> {
-    const server = net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
-      noteAcceptedConnection();
-      accept(this.#wrapAccepted(socket));
-    });
-    // Once the server listens, its errors are failed accepts, for example when descriptors run out. Each affects only
-    // one client.
-    server.on('error', () => {});
-    await this.bind(server, address, port);
-    return {
-      address,
-      port: (server.address() as net.AddressInfo).port,
-      close: () => new Promise((closed) => server.close(() => closed())),
-    };
+  /** Listens on `localhost` or on an IP address, or rejects with the system's error. */
+  listen(host: string, port: number, accept: (socket: AcceptedSocket) => void): Promise<Server> {
+    const createServer = (): net.Server =>
+      net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
+        noteAcceptedConnection();
+        accept(this.#wrapAccepted(socket));
+      });
+    return bindPort(createServer, host, port, this.#platform);
   }
 
   #wrapAccepted(plain: net.Socket): AcceptedSocket {

@@ -2,14 +2,15 @@ import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
 import { formatAddress, isLoopback } from '../config/listeners.ts';
 import { allowsAnonymous } from '../config/security/security-checks.ts';
 import { badSetting } from '../config/errors.ts';
+import type { Server } from '../host/bind.ts';
 import type { Timer } from '../host/clock.ts';
-import { systemErrorCode, UserError } from '../host/errors.ts';
-import type { AcceptedSocket, IncomingSocket, Net, Server } from '../host/net.ts';
+import type { AcceptedSocket, IncomingSocket, Net } from '../host/net.ts';
 import { BufferBudget, maxBufferedBytes } from './buffer-budget.ts';
 import { ConnectionQuotas } from './connection-quota.ts';
 import { Connection, type ConnectionContext, type DispatchFactory } from './connection.ts';
 import { FrameReader } from './frame-reader.ts';
 import { TlsHandshakes } from './handshakes.ts';
+import { listenOn } from './listen.ts';
 import { throttledLogger } from './throttled-logger.ts';
 
 const SHARED_READ_BYTES = 128 * 1024;
@@ -29,22 +30,6 @@ export function openListenerWarnings({ config, address, port }: BoundListener): 
 }
 
 type Context = Pick<ConnectionContext, 'clock' | 'logger' | 'fail'>;
-
-function bindError(error: unknown, host: string, port: number): unknown {
-  const where = formatAddress(host, port);
-  const code = systemErrorCode(error);
-  if (code === undefined) return error;
-  if (code === 'EADDRINUSE') {
-    const fix = 'stop the program that holds it, or choose another port (0 picks a free one)';
-    return new UserError('OTTLA_PORT_IN_USE', `Port ${port} is in use at ${where}; ${fix}.`, {
-      cause: error,
-    });
-  }
-  const fix = code === 'EACCES' ? 'choose a port above 1023' : 'choose an address that this machine has';
-  return new UserError('OTTLA_CANNOT_LISTEN', `Cannot listen on ${where} (${code}); ${fix}.`, {
-    cause: error,
-  });
-}
 
 /**
  * A broker's listeners and client connections. It does the work of Kafka's SocketServer, with its Acceptor and
@@ -81,17 +66,11 @@ export class SocketServer {
     if (badOverride !== undefined) throw badSetting(badOverride);
     this.#unwatch = this.#quota.watchOverrides(this.#net, this.#context);
     for (const config of this.#config.listeners) {
-      const { host, fallbackHost, port } = config;
-      const address = (await this.#net.resolve(host)) ?? (await this.#net.resolve(fallbackHost));
-      if (address === undefined) {
-        const problem = `The host ${JSON.stringify(fallbackHost)} does not resolve`;
-        throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
-      }
-      const server = await this.#net
-        .listen(address, port, (incoming) => this.#accept(config, incoming))
-        .catch((error: unknown) => Promise.reject(bindError(error, address, port)));
+      const server = await listenOn(this.#net, config, (host) =>
+        this.#net.listen(host, config.port, (incoming) => this.#accept(config, incoming)),
+      );
       this.#servers.push(server);
-      this.bound.push({ config, address, port: server.port });
+      this.bound.push({ config, address: server.address, port: server.port });
     }
   }
 

@@ -24,8 +24,8 @@ test("the environment of Apache's image works", () => {
     nodeId: 1,
     clusterId: 'q1Sh-9_ISia_zwGINzRvyQ',
     listeners: [
-      { name: 'PLAINTEXT_HOST', host: '127.0.0.1', port: 9092, advertisedHost: 'localhost' },
-      { name: 'PLAINTEXT', host: '127.0.0.1', port: 19092, advertisedHost: 'broker' },
+      { name: 'PLAINTEXT_HOST', host: 'localhost', port: 9092, advertisedHost: 'localhost' },
+      { name: 'PLAINTEXT', host: 'localhost', port: 19092, advertisedHost: 'broker' },
     ],
     warnings: onlyIgnoredSettings,
   });

@@ -17,7 +17,7 @@ test('a listeners setting outranks the port and the host, with a warning for eac
 
 test('a blank host binds the given one, or loopback', () => {
   const overrides = { listeners: 'PLAINTEXT://:2' };
-  expect(listenersOf({ overrides })).toMatchObject([{ host: '127.0.0.1' }]);
+  expect(listenersOf({ overrides })).toMatchObject([{ host: 'localhost' }]);
   expect(resolveConfig({ overrides, host: '0.0.0.0' })).toMatchObject({
     listeners: [{ host: '0.0.0.0' }],
     warnings: [],
@@ -27,8 +27,8 @@ test('a blank host binds the given one, or loopback', () => {
 test('derived listeners take the advertised ports, and the local one takes a given port', () => {
   const overrides = { ...MAP, 'advertised.listeners': 'A://kafka:1,B://localhost:2' };
   expect(listenersOf({ overrides, port: 3 })).toMatchObject([
-    { name: 'B', host: '127.0.0.1', port: 3, advertisedHost: 'localhost', advertisedPort: 2 },
-    { name: 'A', host: '127.0.0.1', port: 1, advertisedHost: 'kafka', advertisedPort: 1 },
+    { name: 'B', host: 'localhost', port: 3, advertisedHost: 'localhost', advertisedPort: 2 },
+    { name: 'A', host: 'localhost', port: 1, advertisedHost: 'kafka', advertisedPort: 1 },
   ]);
   expect(listenersOf({ overrides, defaultPort: 0 }).map(({ port }) => port)).toEqual([2, 1]);
 });

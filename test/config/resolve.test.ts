@@ -12,7 +12,7 @@ test('with nothing set, it is a quiet broker on loopback with typed defaults', (
     nodeId: undefined,
     clusterId: undefined,
     logDirs: [path.resolve('ottla-data')],
-    listeners: [{ name: 'PLAINTEXT', host: '127.0.0.1', port: 9092, advertisedHost: undefined }],
+    listeners: [{ name: 'PLAINTEXT', host: 'localhost', port: 9092, advertisedHost: undefined }],
     topics: [],
     warnings: [],
   });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { get, Server } from 'node:http';
+import { Server as NetServer } from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -35,12 +36,14 @@ async function serve(boundAddress, { overrides, ...input } = {}) {
   });
   const { config, logger } = broker.node;
   const listen = vi.spyOn(Server.prototype, 'listen');
+  const address = vi.spyOn(Server.prototype, 'address').mockImplementation(function () {
+    return { ...NetServer.prototype.address.call(this), address: boundAddress };
+  });
   const metrics = await MetricsServer.listen(config, 0, logger);
-  const [server] = listen.mock.contexts;
+  for (const server of listen.mock.contexts) onTestFinished(() => void server.close());
   listen.mockRestore();
-  onTestFinished(() => void server.close());
+  address.mockRestore();
   const { port } = metrics;
-  server.address = () => ({ address: boundAddress, port });
   metrics.view = new View(broker.node);
 
   async function ask(options = {}) {

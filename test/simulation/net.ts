@@ -1,5 +1,6 @@
+import type { Server } from '../../src/host/bind.ts';
 import { joinChunks } from '../../src/host/disk.ts';
-import { type IncomingSocket, Net, type Receiver, type Server, type Socket } from '../../src/host/net.ts';
+import { type IncomingSocket, Net, type Receiver, type Socket } from '../../src/host/net.ts';
 
 const ADDRESS = '127.0.0.1';
 
@@ -12,9 +13,9 @@ export class SimulatedNet extends Net {
     return Promise.resolve(ADDRESS);
   }
 
-  override listen(address: string, port: number, accept: (arrival: IncomingSocket) => void): Promise<Server> {
+  override listen(_host: string, port: number, accept: (arrival: IncomingSocket) => void): Promise<Server> {
     this.#accept = accept;
-    return Promise.resolve({ address, port, close: () => Promise.resolve() });
+    return Promise.resolve({ address: ADDRESS, port, close: () => Promise.resolve() });
   }
 
   /** Sends a request on an idle connection. Resolves to undefined if the connection closes before the response. */

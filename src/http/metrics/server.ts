@@ -1,42 +1,24 @@
 /** Serves /health and /metrics over HTTP, on the port that `--metrics-port` names. */
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { View } from '../../cluster/view.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { dialableHost, formatAddress, isLoopback } from '../../config/listeners.ts';
 import { badSetting } from '../../config/errors.ts';
-import { quote } from '../../host/wording.ts';
+import type { Server } from '../../host/bind.ts';
 import { realClock } from '../../host/clock.ts';
-import { systemErrorCode, UserError } from '../../host/errors.ts';
 import type { Logger } from '../../host/logger.ts';
-import { Net, plainAddress } from '../../host/net.ts';
+import { plainAddress } from '../../host/net.ts';
 import { type Access, createAuthorizer } from '../../security/authorizer.ts';
 import { BASIC_CHALLENGE, BasicLogins, isSecured } from '../../security/http-basic.ts';
+import { listenHttp } from '../listen.ts';
 import { CONTENT_TYPE, formatMetrics } from './exposition.ts';
 import { readGauges } from './gauges.ts';
 import { RequestMetrics } from './request-metrics.ts';
-
-/** This limit keeps scrapers from using up the file descriptors that logs and clients need. */
-const MAX_CONNECTIONS = 64;
-const IDLE_TIMEOUT_MS = 30_000;
 
 const NOT_SERVING = 'The broker is starting or stopping.\n';
 const LOG_IN = 'The broker is secured; log in as one of its users, by HTTP Basic.\n';
 const NO_PASSWORDS =
   'The broker is secured, and has no passwords to check a login against; give it a listener with PLAIN or SCRAM, or bind --host to 127.0.0.1 and ask there.\n';
-
-function listenError(code: string, address: string, port: number): UserError {
-  const where = formatAddress(address, port);
-  if (code === 'EADDRINUSE') {
-    return new UserError(
-      'OTTLA_PORT_IN_USE',
-      `The metrics port ${port} is in use at ${where}; stop the program that holds it, or choose another --metrics-port (0 picks a free one).`,
-    );
-  }
-  const fix =
-    code === 'EACCES' ? 'choose a --metrics-port above 1023' : 'choose a --host that this machine has';
-  return new UserError('OTTLA_CANNOT_LISTEN', `Cannot serve metrics on ${where} (${code}); ${fix}.`);
-}
 
 function send(
   response: ServerResponse,
@@ -56,7 +38,8 @@ export class MetricsServer {
    * broker begins to stop.
    */
   view: View | undefined;
-  readonly #server = createServer();
+  /** `listen` sets this field before the first request can arrive. */
+  #server!: Server;
   readonly #config: BrokerConfig;
   readonly #logger: Logger;
   readonly #logins: BasicLogins;
@@ -65,16 +48,6 @@ export class MetricsServer {
     this.#config = config;
     this.#logger = logger;
     this.#logins = new BasicLogins(config, realClock, logger);
-    this.#server.maxConnections = MAX_CONNECTIONS;
-    this.#server.timeout = IDLE_TIMEOUT_MS;
-    this.#server.on('request', (request: IncomingMessage, response: ServerResponse) => {
-      this.#handleRequest(request, response).catch((error: unknown) => {
-        logger.error({ err: error }, 'Could not gather the metrics');
-        send(response, 500, "The metrics could not be gathered; see the broker's log.\n");
-      });
-    });
-    // Once the server listens, an error is a failed accept, which affects only that one connection.
-    this.#server.on('error', () => {});
   }
 
   /** Listens on the address of `--host`, regardless of the addresses in the `listeners` setting. */
@@ -82,30 +55,25 @@ export class MetricsServer {
     const { listeners, brokerCount } = config;
     if (listeners.some(({ port: first }) => first !== 0 && port >= first && port < first + brokerCount))
       throw badSetting(`Port ${port} is already used for Kafka clients; choose another --metrics-port.`);
-    const host = listeners[0]!.fallbackHost;
-    const net = new Net();
-    const address = await net.resolve(host);
-    if (address === undefined) {
-      const problem = `The host ${quote(host)} does not resolve`;
-      throw new UserError('OTTLA_CANNOT_LISTEN', `${problem}; choose an address that this machine has.`);
-    }
     const metrics = new MetricsServer(config, logger);
-    try {
-      await net.bind(metrics.#server, address, port);
-    } catch (error) {
-      const code = systemErrorCode(error);
-      throw code === undefined ? error : listenError(code, address, port);
-    }
+    const service = { name: 'metrics', flag: '--metrics-port' };
+    const target = { host: listeners[0]!.fallbackHost, port, service };
+    metrics.#server = await listenHttp(target, (request, response) => {
+      metrics.#handleRequest(request, response).catch((error: unknown) => {
+        logger.error({ err: error }, 'Could not gather the metrics');
+        send(response, 500, "The metrics could not be gathered; see the broker's log.\n");
+      });
+    });
     return metrics;
   }
 
   get port(): number {
-    return (this.#server.address() as AddressInfo).port;
+    return this.#server.port;
   }
 
   /** A URL of the metrics that works from this machine, even if the server is bound to all addresses. */
   get url(): string {
-    const { address, port } = this.#server.address() as AddressInfo;
+    const { address, port } = this.#server;
     return `http://${formatAddress(dialableHost(address), port)}/metrics`;
   }
 
@@ -138,7 +106,7 @@ export class MetricsServer {
    * (DNS rebinding).
    */
   #needsLogin({ headers }: IncomingMessage): boolean {
-    const { address } = this.#server.address() as AddressInfo;
+    const { address } = this.#server;
     const host = (headers.host ?? address).replace(/^\[(.*)\].*$|^([^:]*):\d*$/, '$1$2');
     return isSecured(this.#config) && !(isLoopback(address) && isLoopback(host));
   }
