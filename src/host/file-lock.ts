@@ -1,12 +1,20 @@
 import fs from 'node:fs';
-import { hostname } from 'node:os';
+import { constants, hostname } from 'node:os';
+import { dirname } from 'node:path';
 import { tryAddonFile } from './addon.ts';
 import { realClock } from './clock.ts';
+import { type Deno, denoTryLock } from './deno-lock.ts';
 import type { DiskLock } from './disk.ts';
-import { systemErrorCode } from './errors.ts';
+import { systemErrorCode, UserError } from './errors.ts';
 
-/** Tries to take the OS's lock on an open file. This lock and the lock that Kafka's JVM takes exclude each other. */
-export type TryLock = (fd: number) => boolean;
+/**
+ * Takes the OS's lock on an open file, or throws the system's error without waiting. This lock and the lock that
+ * Kafka's JVM takes exclude each other. Returns a function that must be called when the file is closed.
+ */
+export type TryLock = (fd: number, path: string) => () => void;
+
+/** The errors for a lock that is held. POSIX allows EACCES in place of EAGAIN, and Windows reports EBUSY. */
+const HELD_CODES = new Set<unknown>(['EAGAIN', 'EACCES', 'EBUSY']);
 
 /**
  * A successful check that the lock is still held is reused for this long, which saves a busy broker one `stat` per
@@ -23,18 +31,45 @@ interface LockAddon {
  * tenth of the start-up time.
  */
 function nativeTryLock(): TryLock | null {
+  const { Deno: deno } = globalThis as { Deno?: Deno };
+  if (deno && process.versions.deno) return denoTryLock(deno);
   const path = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
   const addon = tryAddonFile('fs-native-extensions', path) as LockAddon | undefined;
   if (!addon) return null;
   return (fd) => {
-    try {
-      addon.tryLock(fd, 0, 0, true);
-      return true;
-    } catch (error) {
-      if ((error as { code?: unknown }).code === 'EAGAIN') return false;
-      throw error;
-    }
+    addon.tryLock(fd, 0, 0, true);
+    // Closing the descriptor releases the addon's lock.
+    return () => {};
   };
+}
+
+/**
+ * Explains a lock that the file system refused, as NFS does without its lock service. Kafka does not start there
+ * either. Without a lock, a broker on another machine could write to the same logs.
+ */
+function cannotLockError(path: string, error: unknown): UserError {
+  const { code } = error as { code?: unknown };
+  // libuv has no name for some errors, such as ENOLCK, and gives their number.
+  const errno = Number(/^Unknown system error -(\d+)$/.exec(String(code))?.[1]);
+  const name = Object.entries(constants.errno).find(([, each]) => each === errno)?.[0];
+  const reason = name ?? String(code);
+  return new UserError(
+    'OTTLA_BAD_DIRECTORY',
+    `The file system of ${dirname(path)} cannot lock files (${reason}), and only a lock keeps a second broker out; choose a data directory on a local disk or a Docker volume, turn on locking for that mount, or only read this one with --from.`,
+    { cause: error },
+  );
+}
+
+/** Returns what `tryLock` returns, or undefined if another broker holds the lock. */
+function takeLock(tryLock: TryLock, fd: number, path: string): (() => void) | undefined {
+  try {
+    return tryLock(fd, path);
+  } catch (error) {
+    const { code } = error as { code?: unknown };
+    if (HELD_CODES.has(code)) return undefined;
+    // An error without a code comes from the runtime, such as a permission that Deno was not given.
+    throw code === undefined ? error : cannotLockError(path, error);
+  }
 }
 
 /**
@@ -89,15 +124,21 @@ function identityOf(path: string): string | undefined {
 /** Locks the file, and creates it if needed. Returns undefined if another broker holds the lock. */
 export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()): DiskLock | undefined {
   const fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT);
+  let unlock: (() => void) | undefined;
+  const close = (): void => {
+    unlock?.();
+    fs.closeSync(fd);
+  };
   let isHeld = false;
   try {
+    if (tryLock) unlock = takeLock(tryLock, fd, path);
     // The previous holder deletes the file when it unlocks, and a lock on a deleted file keeps nobody out.
-    isHeld = (tryLock ?? tryClaim)(fd) && fs.fstatSync(fd).nlink > 0;
+    isHeld = (tryLock ? unlock !== undefined : tryClaim(fd)) && fs.fstatSync(fd).nlink > 0;
   } catch (error) {
-    // Windows reports a held lock as an error.
-    if ((error as { code?: unknown }).code !== 'EBUSY') throw error;
+    // Windows refuses to read a file that another broker has locked.
+    if (systemErrorCode(error) !== 'EBUSY') throw error;
   } finally {
-    if (!isHeld) fs.closeSync(fd);
+    if (!isHeld) close();
   }
   if (!isHeld) return undefined;
   const identity = identityOf(path);
@@ -115,7 +156,7 @@ export function lockFile(path: string, tryLock: TryLock | null = nativeTryLock()
         if (!keepsFile && identityOf(path) === identity) fs.rmSync(path, { force: true });
         else if (!tryLock) fs.ftruncateSync(fd, 0);
       } finally {
-        fs.closeSync(fd);
+        close();
       }
     },
   };
