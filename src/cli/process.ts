@@ -1,10 +1,12 @@
 /** Handles the process's signals, its output streams and its exit. */
+import { fstatSync, readSync, statSync } from 'node:fs';
 import { escapeControls } from '../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
+import { watchScriptRunner } from './script-runner.ts';
 
 /** How long to wait for output at exit. A stalled reader must not keep the process of a stopped broker alive. */
 const MAX_FLUSH_MS = 1000;
-const PARENT_CHECK_MS = 100;
+const RUNNER_CHECK_MS = 100;
 
 /** Ignores errors on the output streams. `ottla | head -1` closes the pipe, and the broker should keep serving. */
 export function surviveClosedOutput(): void {
@@ -13,16 +15,16 @@ export function surviveClosedOutput(): void {
 }
 
 /**
- * Calls `stop` when the shell that npm started this process in has died. npm runs a script through `sh -c` and forwards
- * signals to that shell. Debian's shell dies without passing them on, which would leave the broker running with its
- * port and its lock. A script that starts the broker in the background is not watched.
+ * Whether `nohup` started this process from a terminal. It makes a process ignore SIGHUP, but Node undoes that as it
+ * starts. The remaining sign is that GNU's `nohup` replaces the terminal's input with a /dev/null that cannot be read.
  */
-function onNpmShellExit(stop: () => void): void {
-  if (!/^(ottla|node dist\/cli\.cjs)( [^&]*)?$/.test(process.env.npm_lifecycle_script ?? '')) return;
-  const shell = process.ppid;
-  setInterval(() => {
-    if (process.ppid !== shell) stop();
-  }, PARENT_CHECK_MS).unref();
+function isUnderNohup(): boolean {
+  try {
+    if (fstatSync(0).rdev === statSync('/dev/null').rdev) readSync(0, Buffer.alloc(1));
+    return false;
+  } catch (error) {
+    return systemErrorCode(error) === 'EBADF';
+  }
 }
 
 /**
@@ -31,9 +33,17 @@ function onNpmShellExit(stop: () => void): void {
  */
 export function stopRequest(): Promise<string> {
   return new Promise((resolve) => {
-    // SIGHUP comes when the terminal closes, and SIGBREAK is Ctrl-Break on Windows.
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK']) process.on(signal, resolve);
-    onNpmShellExit(() => resolve('npm ended'));
+    // SIGBREAK is Ctrl-Break on Windows.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGBREAK']) process.on(signal, resolve);
+    let outlivesRunner = false;
+    // SIGHUP comes when the terminal closes. It ends npm even under `nohup`, and the broker must then stay.
+    process.on('SIGHUP', (signal) => (isUnderNohup() ? (outlivesRunner = true) : resolve(signal)));
+    const hasRunnerEnded = watchScriptRunner();
+    if (!hasRunnerEnded) return;
+    setInterval(() => {
+      // A SIGHUP that has arrived together with npm's is handled before the `setImmediate` callback.
+      if (hasRunnerEnded()) setImmediate(() => outlivesRunner || resolve('npm ended'));
+    }, RUNNER_CHECK_MS).unref();
   });
 }
 
