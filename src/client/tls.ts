@@ -1,35 +1,54 @@
 /** The client's side of TLS: opening a connection, and explaining a failed handshake. */
 import { isIP, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
+import { isIssuedUnderSameSubject, parseTrusted } from '../host/same-subject.ts';
 import { ClientError, type ClientErrorKind } from './errors.ts';
 import type { ClientTls } from './security.ts';
 
 /** Matches the TLS alerts with which a broker refuses a client's certificate, or a client without one. */
 const REFUSED_BY_BROKER = /^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA)/;
 
-export function connectTls(
+/** Returns the code of the reason to refuse the broker's certificate, or undefined if there is none. */
+function refusalCode(
+  socket: TLSSocket,
   host: string,
-  port: number,
-  { ca, identity, checksHost, versions }: ClientTls,
-): Socket {
-  return process
-    .getBuiltinModule('node:tls')
-    .connect({
-      host,
-      port,
-      // Proxies route by this name (SNI). TLS does not allow an IP address in it.
-      servername: isIP(host) ? undefined : host,
-      ca,
-      ...identity,
-      ...versions,
-      // Java trusts every certificate in a trust store, even one that is not a root.
-      allowPartialTrustChain: ca !== undefined,
-      // This is explicit so that NODE_TLS_REJECT_UNAUTHORIZED=0 cannot send a password to an unverified
-      // broker.
-      rejectUnauthorized: true,
-      ...(checksHost ? {} : { checkServerIdentity: () => undefined }),
-    })
-    .setNoDelay();
+  { ca = '', checksHost }: ClientTls,
+): string | undefined {
+  if (socket.authorized) return undefined;
+  // Despite its declared type, this is an error's code.
+  const code = String(socket.authorizationError);
+  const certificate = socket.getPeerCertificate();
+  if (!isIssuedUnderSameSubject(code, certificate.raw, parseTrusted(ca))) return code;
+  // Node checks the host name only in a certificate that OpenSSL has accepted.
+  const mismatch = checksHost && process.getBuiltinModule('node:tls').checkServerIdentity(host, certificate);
+  return mismatch ? 'ERR_TLS_CERT_ALTNAME_INVALID' : undefined;
+}
+
+/** Nothing that is written to the returned socket is sent before the broker's certificate has been verified. */
+export function connectTls(host: string, port: number, tls: ClientTls): Socket {
+  const { ca, identity, checksHost, versions } = tls;
+  const socket = process.getBuiltinModule('node:tls').connect({
+    host,
+    port,
+    // Proxies route by this name (SNI). TLS does not allow an IP address in it.
+    servername: isIP(host) ? undefined : host,
+    ca,
+    ...identity,
+    ...versions,
+    // Java trusts every certificate in a trust store, even one that is not a root.
+    allowPartialTrustChain: ca !== undefined,
+    // Node still verifies the certificate, but `refusalCode` has the last word, whatever NODE_TLS_REJECT_UNAUTHORIZED says.
+    rejectUnauthorized: false,
+    ...(checksHost ? {} : { checkServerIdentity: () => undefined }),
+  });
+  socket.cork();
+  socket.once('secureConnect', () => {
+    const code = refusalCode(socket, host, tls);
+    Object.assign(socket, { authorized: code === undefined, authorizationError: code });
+    if (code === undefined) socket.uncork();
+    else socket.destroy(Object.assign(new Error(code), { code }));
+  });
+  return socket.setNoDelay();
 }
 
 function describeUntrusted(

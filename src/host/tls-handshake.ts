@@ -1,12 +1,16 @@
 /** The server's side of a TLS handshake. */
+import type { X509Certificate } from 'node:crypto';
 import type net from 'node:net';
 import type { SecureContext, TLSSocket } from 'node:tls';
 import { messageOf } from './errors.ts';
+import { isIssuedUnderSameSubject } from './same-subject.ts';
 
 /** The server's TLS context, and its `ssl.client.auth` setting. */
 export interface TlsServerOptions {
   readonly context: SecureContext;
   readonly clientAuth: 'required' | 'requested' | 'none';
+  /** The certificates that the context trusts. */
+  readonly trusted: readonly X509Certificate[];
 }
 
 export interface HandshakeFailure {
@@ -30,10 +34,10 @@ export interface HandshakeListener {
 
 /**
  * The private API that `tls.Server` uses to set `authorized`. `tls.Server` itself is not used here, because it cannot
- * say which accepted socket a handshake's result belongs to.
+ * say which accepted socket a handshake's result belongs to. Deno returns only the error's code.
  */
 interface Verifying {
-  ssl: { verifyError(): (Error & { code: string }) | null };
+  ssl: { verifyError(): (Error & { code: string }) | string | null };
 }
 
 /**
@@ -42,14 +46,16 @@ interface Verifying {
  */
 export function startTlsHandshake(
   accepted: net.Socket,
-  { context, clientAuth }: TlsServerOptions,
+  { context, clientAuth, trusted }: TlsServerOptions,
   listener: HandshakeListener,
 ): TLSSocket {
   const socket = new (process.getBuiltinModule('node:tls').TLSSocket)(accepted, {
     isServer: true,
     secureContext: context,
     requestCert: clientAuth !== 'none',
-    rejectUnauthorized: clientAuth === 'required',
+    // In Node, this only sends an alert to a client without a certificate. Bun would also refuse certificates, before the
+    // check below has seen them.
+    rejectUnauthorized: clientAuth === 'required' && !process.versions.bun,
   });
   let isSettled = false;
   const fail = (code: string | undefined, reason: string, certificate?: Buffer): void => {
@@ -66,9 +72,12 @@ export function startTlsHandshake(
   socket.once('secure', () => {
     if (isSettled || socket.destroyed) return;
     const certificate = socket.getPeerX509Certificate()?.raw;
-    if (certificate || clientAuth === 'required') {
-      const error = (socket as unknown as Verifying).ssl.verifyError();
-      if (error) return fail(error.code, error.message, certificate);
+    if (!certificate && clientAuth === 'required')
+      return fail('ERR_SSL_PEER_DID_NOT_RETURN_A_CERTIFICATE', 'peer did not return a certificate');
+    const error = certificate && (socket as unknown as Verifying).ssl.verifyError();
+    if (error) {
+      const { code, message } = typeof error === 'string' ? { code: error, message: error } : error;
+      if (!isIssuedUnderSameSubject(code, certificate, trusted)) return fail(code, message, certificate);
     }
     isSettled = true;
     listener.secured(certificate);

@@ -14,7 +14,15 @@ import { openListenerWarnings } from '../../src/network/socket-server.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
-import { PASSWORD, pemOf, SSL, storePath } from '../../compat/security/certificates.ts';
+import {
+  PASSWORD,
+  pemOf,
+  SAME_SUBJECT,
+  sameSubject,
+  SSL,
+  storePath,
+  withoutItsKey,
+} from '../../compat/security/certificates.ts';
 import { batchOf, keptLog, tempDir } from '../support/fixtures.ts';
 import { eventually } from '../support/eventually.ts';
 
@@ -128,6 +136,39 @@ test.each(['TLSv1.2', 'TLSv1.3'])(
     );
   },
 );
+
+test.each(['TLSv1.2', 'TLSv1.3'])(
+  "a certificate with its authority's subject gets in only if it is valid, in %s",
+  async (maxVersion) => {
+    const { whoIs, logged } = await start({
+      ...REQUIRED,
+      'ssl.truststore.location': storePath('same-subject/ca.pem'),
+    });
+    expect(await whoIs({ ...withoutItsKey(), maxVersion })).toBeUndefined();
+    await logged(/signature|padding|modulus/);
+    for (const name of SAME_SUBJECT.valid)
+      expect(await whoIs({ ...sameSubject(name), maxVersion })).toBe('User:CN=same');
+    for (const name of SAME_SUBJECT.invalid)
+      expect(
+        await whoIs({ ...sameSubject(name), maxVersion, ciphers: 'DEFAULT@SECLEVEL=0' }),
+        name,
+      ).toBeUndefined();
+  },
+);
+
+test('a key store with an EC key and an RSA key serves clients of either', async () => {
+  const { dial } = await start({
+    ...SSL,
+    'ssl.keystore.location': storePath('several.jks'),
+    'ssl.keystore.password': PASSWORD,
+  });
+  const subjectFor = async (sigalgs) =>
+    (await dial({ sigalgs, checkServerIdentity: () => undefined })).socket.getPeerCertificate().subject.CN;
+  expect([await subjectFor('ecdsa_secp256r1_sha256'), await subjectFor('rsa_pss_rsae_sha256')]).toEqual([
+    'alice',
+    'broker',
+  ]);
+});
 
 test('a requested certificate may be missing but not false, and one that is not requested names nobody', async () => {
   const { whoIs } = await start({ ...SSL, 'listener.name.ssl.ssl.client.auth': 'REQUESTED' });

@@ -1,6 +1,7 @@
 /** Builds the TLS context of a listener from its `ssl.*` settings. This is the counterpart of Kafka's `SslFactory`. */
 import type { SecureContext, SecureContextOptions } from 'node:tls';
 import { messageOf } from '../../host/errors.ts';
+import { parseTrusted } from '../../host/same-subject.ts';
 import { throwawayCertificate } from '../../host/throwaway-certificate.ts';
 import type { TlsServerOptions } from '../../host/tls-handshake.ts';
 import type { SecurityInput } from './input.ts';
@@ -44,7 +45,8 @@ function createContext(listener: ListenerSettings, options: SecureContextOptions
   try {
     return process.getBuiltinModule('node:tls').createSecureContext({
       ...options,
-      dhparam: 'auto',
+      // The DHE suites need these parameters. Bun has no such suites, and refuses the option.
+      dhparam: process.versions.bun ? undefined : 'auto',
       honorCipherOrder: true,
       // Java trusts every certificate in a trust store, whether it is a root or not.
       allowPartialTrustChain: true,
@@ -94,6 +96,7 @@ export function resolveTls(
   return {
     context: createContext(listener, { ...keys, ...resolveVersions(listener, warnings) }),
     clientAuth,
+    trusted: parseTrusted(trusted.join('')),
     ca: throwaway?.ca,
     principalName: parsePrincipalRules(listener.label(RULES), listener.text(RULES) ?? 'DEFAULT'),
   };
