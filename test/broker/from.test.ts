@@ -12,6 +12,7 @@ import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { brokerOn, rawClient } from '../support/broker.ts';
 import { logName } from '../support/directories.ts';
 import { batchOf, elapse, filesIn, namesIn, tempDir, watchedDisk, writeFiles } from '../support/fixtures.ts';
+import { windowsLacks } from '../support/platform.ts';
 
 /** Creates a data directory whose broker is still running, so the directory is locked and needs recovery. */
 async function inUse() {
@@ -100,26 +101,24 @@ async function replaceTopic(owner, value) {
   await owner.produce('t', [{ value }]);
 }
 
-/** On Windows, `from` holds no file open, so reading a replaced file fails. */
-const WHERE_FILES_ARE_HELD = { skip: process.platform === 'win32' };
+/** On Windows, `from` holds no file open, so reading a large file fails once its owner has replaced it. */
+const HOLDING = 'a way to hold a file open without getting in the way of its owner';
 
 test.each([
   ['small', 'a', 'b'],
   ['large', long('a'), long('b')],
-])(
-  'a %s topic that its owner deletes and makes again is served as it was',
-  WHERE_FILES_ARE_HELD,
-  async (_, before, after) => {
-    const { owner, dataDir } = await owned();
-    await owner.produce('t', [{ value: before }]);
-    await owner.restart();
-    const { client } = await clientFrom(dataDir);
-    await replaceTopic(owner, after);
-    expect(await client.values('t')).toEqual([before]);
-  },
-);
+])('a %s topic that its owner deletes and makes again is served as it was', async (size, before, after) => {
+  if (size === 'large') windowsLacks(HOLDING);
+  const { owner, dataDir } = await owned();
+  await owner.produce('t', [{ value: before }]);
+  await owner.restart();
+  const { client } = await clientFrom(dataDir);
+  await replaceTopic(owner, after);
+  expect(await client.values('t')).toEqual([before]);
+});
 
-test('segments that their owner compacts are served as they were', WHERE_FILES_ARE_HELD, async () => {
+test('segments that their owner compacts are served as they were', async () => {
+  windowsLacks(HOLDING);
   const config = { 'cleanup.policy': 'compact', 'internal.segment.bytes': 30_000 };
   const { owner, dataDir } = await owned({ topics: { t: { config } } });
   const values = ['a', 'b', 'c'].map(long);
@@ -170,6 +169,7 @@ test('a directory that changes while it is listed is listed again, and refused i
 });
 
 test('a rolled segment of a topic that its owner deletes and makes again is served as it was', async () => {
+  windowsLacks(HOLDING);
   const { owner, dataDir } = await owned({ topics: { t: { config: { 'internal.segment.bytes': 30_000 } } } });
   for (const letter of 'abc') await owner.produce('t', [{ value: long(letter) }]);
   await owner.restart();

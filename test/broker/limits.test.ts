@@ -19,6 +19,7 @@ import { bomb, BOMB_NAMES, produceToEach } from '../fuzz/bombs.ts';
 import { brokerOn, produceRequest, rawClient } from '../support/broker.ts';
 import { batchOf, tempDir } from '../support/fixtures.ts';
 import { eventually } from '../support/eventually.ts';
+import { windowsLacks } from '../support/platform.ts';
 
 const MIB = 2 ** 20;
 
@@ -212,10 +213,8 @@ describe('batches that inflate without end', () => {
   });
 });
 
-test('under a low ulimit -n, more segments than that work beside a crowd of clients, also after a restart', async ({
-  skip,
-}) => {
-  skip(process.platform === 'win32', 'Windows has no ulimit');
+test('under a low ulimit -n, more segments than that work beside a crowd of clients, also after a restart', async () => {
+  windowsLacks('ulimit');
   const [limit, segmentCount, dataDir] = [64, 80, tempDir()];
   async function start() {
     const command = [process.execPath, join(ROOT, 'dist/cli.cjs'), '--port', '0', '--data-dir', dataDir];

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { node, ottla, partitionCounts, ROOT, temporaryDirectory, withAdmin } from './support.ts';
+import { SIGNALS, windowsLacks } from '../support/platform.ts';
 
 async function serve(args: string[], options?: Parameters<typeof ottla>[1]) {
   const run = ottla(args, options);
@@ -116,8 +117,8 @@ test('a taken port and a locked directory each get one line', async () => {
   }
 });
 
-// Windows has no way to send a process a signal that it can catch.
-describe.skipIf(process.platform === 'win32')('signals', () => {
+describe('signals', () => {
+  beforeEach(() => windowsLacks(SIGNALS));
   const stoppedCleanly = (cwd: string) => existsSync(path.join(cwd, 'ottla-data/.kafka_cleanshutdown'));
 
   test.each(['SIGINT', 'SIGTERM'] as const)('%s stops it cleanly, also when repeated', async (signal) => {

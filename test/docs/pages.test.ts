@@ -5,6 +5,7 @@ import { node, ROOT, temporaryDirectory } from '../cli/support.ts';
 import { blocksIn, blocksOf, PAGES, SHELL_GUIDES } from '../../compat/usage/blocks.ts';
 import { createKafkaCopy } from './kafka-copy.ts';
 import { WAIT_MS } from '../support/time-limit.ts';
+import { wineLacks } from '../support/platform.ts';
 
 const BLOCKS = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
 
@@ -49,6 +50,7 @@ test('every block has a way to be run', () => {
 });
 
 test('the TypeScript blocks pass, and their types check', async () => {
+  wineLacks('junctions');
   const cwd = projectOfBlocks();
   await createKafkaCopy(cwd);
   const tool = (script: string, ...args: string[]) =>

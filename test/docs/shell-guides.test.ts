@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { blocksOf, SHELL_GUIDES } from '../../compat/usage/blocks.ts';
 import { ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
 import { createKafkaCopy } from './kafka-copy.ts';
+import { windowsLacks } from '../support/platform.ts';
 
 /** This `npx` runs the build, and sends every client command to the test's broker. The last `-b` wins. */
 const PRELUDE = `
@@ -18,7 +19,8 @@ npx() {
 }
 `;
 
-test.skipIf(process.platform === 'win32').each(SHELL_GUIDES)('%s works', async (page) => {
+test.each(SHELL_GUIDES)('%s works', async (page) => {
+  windowsLacks('a POSIX shell');
   const cwd = temporaryDirectory();
   await createKafkaCopy(cwd);
   const env = { PATH: process.env.PATH, NODE: process.execPath, ROOT, ADDRESS: '' };

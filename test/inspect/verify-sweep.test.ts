@@ -1,23 +1,28 @@
 import { expect, test } from 'vitest';
 import { Dice } from '../../compat/harness/dice.ts';
+import { writeFile } from '../../src/host/files.ts';
 import { realDisk } from '../../src/host/real-disk.ts';
-import { watchedDisk } from '../support/fixtures.ts';
+import { copyOf, watchedDisk } from '../support/fixtures.ts';
 import { type Directory, stoppedDirectory } from './verify-support.ts';
 
 const SEED = 4;
 
-/** Applies one change at a time, and returns the changes for which verify reported no fault. */
+/**
+ * Applies one change at a time, and returns the changes for which verify reported no fault. It works on a copy in
+ * memory, because thousands of runs would take minutes where opening a file is slow.
+ */
 function unnoticed(directory: Directory, changesOf: (name: string, bytes: Buffer) => [number, Buffer][]) {
   const missed: { name: string; position: number }[] = [];
+  const disk = copyOf(realDisk, directory.root);
   let tried = 0;
   for (const name of directory.files()) {
     const original = directory.read(name);
     for (const [position, changed] of changesOf(name, original)) {
-      directory.write(name, changed);
+      writeFile(disk, directory.path(name), changed);
       tried++;
-      if (directory.verify().faults.length === 0) missed.push({ name, position });
+      if (directory.verify({ disk }).faults.length === 0) missed.push({ name, position });
     }
-    directory.write(name, original);
+    writeFile(disk, directory.path(name), original);
   }
   return { missed, tried };
 }

@@ -4,6 +4,7 @@ import { Progress } from '../../src/inspect/verify/progress.ts';
 import { tempDir } from '../support/fixtures.ts';
 import { ottla } from '../cli/support.ts';
 import { type Directory, fileOf, runningBroker, stoppedDirectory } from './verify-support.ts';
+import { windowsLacks } from '../support/platform.ts';
 
 function contents(directory: Directory) {
   const timeOf = (name: string) => fs.statSync(directory.path(name)).mtimeMs;
@@ -40,7 +41,8 @@ test("it needs no lock, so a running broker's does not stop it", async () => {
   expect(code).toBe(0);
 });
 
-test.skipIf(process.platform === 'win32')('control bytes in a name are spelled out', async () => {
+test('control bytes in a name are spelled out', async () => {
+  windowsLacks('control characters in file names');
   const directory = await stoppedDirectory();
   directory.write('\x1b[2J\nx/y', '');
   const { stdout } = await ottla(['verify', directory.root]).ended;

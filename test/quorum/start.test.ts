@@ -8,6 +8,7 @@ import { startBroker } from '../../src/index.ts';
 import { MetadataImage } from '../../src/metadata/image.ts';
 import { MetadataVersion, metadataRecord } from '../../src/metadata/records.ts';
 import { ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
+import { SIGNALS, windowsLacks } from '../support/platform.ts';
 
 const joining = (address: string) => ({
   'process.roles': 'broker',
@@ -84,19 +85,17 @@ test.for([
   },
 );
 
-test.skipIf(process.platform === 'win32')(
-  'Ctrl-C ends the wait for a silent controller (not on Windows, which has no signals to send)',
-  async () => {
-    const { server, address } = await listening((socket) => socket.on('error', () => {}));
-    const dataDir = temporaryDirectory();
-    const overrides = Object.entries(joining(address)).flatMap((pair) => ['--override', pair.join('=')]);
-    const { child, ended } = ottla(['--port', '0', '--data-dir', dataDir, ...overrides]);
-    await once(server, 'connection');
-    child.kill('SIGINT');
-    expect(await ended).toMatchObject({ code: 0, stderr: '' });
-    expect(readdirSync(dataDir)).toEqual([]);
-  },
-);
+test('Ctrl-C ends the wait for a silent controller', async () => {
+  windowsLacks(SIGNALS);
+  const { server, address } = await listening((socket) => socket.on('error', () => {}));
+  const dataDir = temporaryDirectory();
+  const overrides = Object.entries(joining(address)).flatMap((pair) => ['--override', pair.join('=')]);
+  const { child, ended } = ottla(['--port', '0', '--data-dir', dataDir, ...overrides]);
+  await once(server, 'connection');
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+  expect(readdirSync(dataDir)).toEqual([]);
+});
 
 test.for([
   ['metadata.version', MetadataVersion.NEWEST + 1, 'use a newer Ottla'],

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { systemError } from '../../src/host/errors.ts';
@@ -26,7 +27,7 @@ async function started() {
       const { responses } = await call(Produce, 9, produceRequest('t', batchOf(['a'], { timestamp })));
       return errorNameOf(responses[0].partitionResponses[0].errorCode);
     },
-    logs: () => broker.disk.list(`${config.logDirs[0]}/t-0`).filter(({ name }) => name.includes('.log')),
+    logs: () => broker.disk.list(join(config.logDirs[0], 't-0')).filter(({ name }) => name.includes('.log')),
   };
 }
 

@@ -211,7 +211,7 @@ test.each(['--key', '--header', '--key-separator'])('%s is refused once its byte
   expect(await fails(`produce t ${flag} a=\ufffd`, 'x\n')).toMatch(`${flag} has U+FFFD`);
 });
 
-test.skipIf(process.platform === 'win32')('a directory is not taken for empty input', async () => {
+test('a directory is not taken for empty input', async () => {
   const { fails } = await serve();
   const fd = openSync(import.meta.dirname, 'r');
   onTestFinished(() => closeSync(fd));

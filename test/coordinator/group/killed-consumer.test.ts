@@ -8,15 +8,19 @@ import { startBroker } from '../../../src/index.ts';
 
 const CONSUMER = fileURLToPath(new URL('consumer.js', import.meta.url));
 
-/** Runs a consumer up to its first commit, kills it, and returns the values that it has read. */
-async function consumeAndDie(address: string): Promise<string[]> {
+/**
+ * Runs a consumer up to its first commit, kills it, and returns the values that it has read. `produce` is called only
+ * once the consumer has joined, or the record might go to its killed predecessor, whose sockets can outlast it briefly.
+ */
+async function consumeAndDie(address: string, produce: () => Promise<unknown>): Promise<string[]> {
   const child = spawn(process.execPath, [CONSUMER, address], { stdio: ['ignore', 'pipe', 'inherit'] });
   onTestFinished(() => void child.kill('SIGKILL'));
   const closed = once(child, 'exit');
   const values = [];
   for await (const line of createInterface(child.stdout)) {
     if (line === 'committed') break;
-    values.push(line);
+    if (line === 'joined') await produce();
+    else values.push(line);
   }
   child.kill('SIGKILL');
   await closed;
@@ -31,8 +35,8 @@ test('a kafkajs consumer that is killed and started again resumes without waitin
   await producer.connect();
   onTestFinished(() => producer.disconnect());
 
-  await producer.send({ topic: 'orders', messages: [{ value: 'first' }] });
-  expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['first']);
-  await producer.send({ topic: 'orders', messages: [{ value: 'second' }] });
-  expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['second']);
+  for (const value of ['first', 'second']) {
+    const produce = () => producer.send({ topic: 'orders', messages: [{ value }] });
+    expect(await consumeAndDie(broker.brokers[0]!, produce)).toEqual([value]);
+  }
 });

@@ -1,4 +1,5 @@
 /** Requests of every API and version, through the framing, dispatcher and handlers of a running broker. */
+import { resolve } from 'node:path';
 import { creationOf, DENY } from '../../../compat/security/acls/setup.ts';
 import { HANDLERS } from '../../../src/api/table.ts';
 import { Progress } from '../../../src/inspect/verify/progress.ts';
@@ -213,6 +214,6 @@ export async function requests(
   const report = new Report(({ severity, file, text }) => {
     if (severity === 'fault') throw new Error(`Requests have left a fault in ${file}: ${text}`);
   });
-  verify(['/data'], { disk, report, progress: new Progress({ write() {} }, new ManualClock()) });
+  verify([resolve('/data')], { disk, report, progress: new Progress({ write() {} }, new ManualClock()) });
   await Subject.run(dice, resolveConfig(input), disk, exercise);
 }
