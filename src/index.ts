@@ -22,7 +22,7 @@ export interface BrokerOptions {
   maxMemoryBytes?: number | undefined;
   /** The port to listen on. By default a free port is chosen, which `brokers` then shows. */
   port?: number | undefined;
-  /** The address to listen on. The default is 127.0.0.1. */
+  /** The address to listen on. The default is `localhost`, which is both 127.0.0.1 and ::1. */
   host?: string | undefined;
   /**
    * Uses Kafka's exact defaults and timing. Without it, the broker uses the dev profile, which is tuned for

@@ -16,6 +16,8 @@ const PROGRAMS = ['npm', 'sh', 'git', 'sed', 'basename', 'uname'];
 const SERVE = 'startBroker().then(({ brokers }) => console.log(JSON.stringify({ address: brokers[0] })));';
 const FILES = {
   'package.json': '{ "private": true }',
+  // npm 12 installs from a git URL only with this setting, as docs/reference/platforms.md tells users.
+  '.npmrc': 'allow-git=root',
   'app.mjs': `import { startBroker } from 'ottla'; ${SERVE}`,
   'app.cjs': `const { startBroker } = require('ottla'); ${SERVE}`,
   'seed.yaml': 'topics: { seeded: 1 }',
