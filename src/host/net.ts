@@ -1,6 +1,6 @@
 import net from 'node:net';
 import { noteAcceptedConnection, currentAcceptBurst } from './accept-burst.ts';
-import { bindPort, type Server } from './bind.ts';
+import { bindPort, LOCALHOST, type Server } from './bind.ts';
 import { BufferPool } from './buffer-pool.ts';
 import { systemErrorCode } from './errors.ts';
 import { loadSendfile, type Sendfile } from './sendfile.ts';
@@ -19,6 +19,7 @@ export interface Receiver extends Sink {
 }
 
 export interface Socket {
+  /** The address at which the client reached this machine. See `reachedAddress`. */
   readonly localAddress: string;
   readonly output: Pick<SocketOutput, 'send' | 'flush' | 'isBackedUp' | 'heldBytes'>;
   pause(): void;
@@ -52,6 +53,16 @@ export interface FastPaths {
 
 /** Removes the prefix from an IPv4 address such as `::ffff:127.0.0.1`, which a socket that is bound to `::` reports. */
 export const plainAddress = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');
+
+/**
+ * Returns the address that a client connected to, which a listener advertises by default. If the host is bound in both
+ * families, ::1 is reported as `localhost`. That is the name which such a client has almost always used, and many
+ * certificates hold that name but not the address.
+ */
+function reachedAddress(socket: net.Socket, boundHost: string): string {
+  const address = plainAddress(socket.localAddress);
+  return address === '::1' && (boundHost === LOCALHOST || boundHost === '0.0.0.0') ? LOCALHOST : address;
+}
 
 /**
  * Closes a TLS socket at the end of this turn of the event loop. Node may buffer encrypted bytes until then, and the
@@ -94,16 +105,16 @@ export class Net {
     const createServer = (): net.Server =>
       net.createServer({ pauseOnConnect: true, noDelay: true, keepAlive: true }, (socket) => {
         noteAcceptedConnection();
-        accept(this.#wrapAccepted(socket));
+        accept(this.#wrapAccepted(socket, host));
       });
     return bindPort(createServer, host, port, this.#platform);
   }
 
-  #wrapAccepted(plain: net.Socket): AcceptedSocket {
+  #wrapAccepted(plain: net.Socket, boundHost: string): AcceptedSocket {
     let socket = plain;
     return {
       remoteAddress: plainAddress(plain.remoteAddress),
-      open: (receiver) => this.#open(socket, receiver),
+      open: (receiver) => this.#open(socket, reachedAddress(socket, boundHost), receiver),
       refuse: () => void socket.destroy(),
       secure: (options, listener) => {
         socket = startTlsHandshake(plain, options, listener);
@@ -111,8 +122,7 @@ export class Net {
     };
   }
 
-  #open(accepted: net.Socket, receiver: Receiver): Socket {
-    const localAddress = plainAddress(accepted.localAddress);
+  #open(accepted: net.Socket, localAddress: string, receiver: Receiver): Socket {
     const socket =
       (this.#fastPaths.readsInPlace && readInPlace(accepted, receiver)) || readByEvents(accepted, receiver);
     let failure: Error | undefined;

@@ -79,7 +79,7 @@ describe.skipIf(!hasIpv6)('on a machine that has ::1', () => {
     });
     await producer.disconnect();
     expect(await cluster.records('orders')).toHaveLength(2);
-    expect([...hosts]).toEqual(['localhost', '::1']);
+    expect([...hosts]).toEqual(['localhost']);
   });
 
   test('0.0.0.0 binds a socket of both families, on which an IPv4 client keeps its plain address', async () => {
