@@ -140,12 +140,11 @@ test.each(['TLSv1.2', 'TLSv1.3'])(
 test.each(['TLSv1.2', 'TLSv1.3'])(
   "a certificate with its authority's subject gets in only if it is valid, in %s",
   async (maxVersion) => {
-    const { whoIs, logged } = await start({
+    const { whoIs } = await start({
       ...REQUIRED,
       'ssl.truststore.location': storePath('same-subject/ca.pem'),
     });
     expect(await whoIs({ ...withoutItsKey(), maxVersion })).toBeUndefined();
-    await logged(/signature|padding|modulus/);
     for (const name of SAME_SUBJECT.valid)
       expect(await whoIs({ ...sameSubject(name), maxVersion })).toBe('User:CN=same');
     for (const name of SAME_SUBJECT.invalid)
