@@ -18,7 +18,7 @@ const TURN_MS = 25;
 /**
  * The errors of a socket that the client closed with bytes still unread, for example because its process was killed.
  */
-const CLIENT_CLOSE_CODES = new Set<string | undefined>(['ECONNRESET', 'EPIPE']);
+const CLIENT_CLOSE_CODES = new Set<string | undefined>(['ECONNRESET', 'ECONNABORTED', 'EPIPE']);
 
 const noReply = (): Reply => [];
 
