@@ -204,8 +204,11 @@ export class LogManager {
     try {
       return directory.openLog(partition, topicId, config, isReplicated);
     } catch (error) {
+      const path = join(directory.path, partitionName(partition));
+      // A load that failed halfway has opened segments that no log owns.
+      this.context.files.closeFilesIn(path);
       if (error instanceof KafkaError) throw error;
-      throw storageError(error, join(directory.path, partitionName(partition)), this.context.logger);
+      throw storageError(error, path, this.context.logger);
     }
   }
 
@@ -268,8 +271,10 @@ export class LogManager {
   async unlock(): Promise<void> {
     this.guard.close();
     await this.context.trash.close();
-    for (const directory of this.#directories)
+    for (const directory of this.#directories) {
+      this.#tryTo('close a file', () => this.context.files.closeFilesIn(directory.path));
       this.#tryTo('unlock a data directory', () => directory.unlock());
+    }
   }
 
   #directoryOf(partition: TopicPartition): DataDirectory | undefined {

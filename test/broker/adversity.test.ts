@@ -154,3 +154,20 @@ test('a recovery that takes long shows its progress', async () => {
     [33, 66].map((percent) => `Recovering partition 1 of 1, at ${percent}% of this segment`),
   );
 });
+
+test.each(['t-0', '__cluster_metadata-0'])('a failed load of %s leaves no file open', async (partition) => {
+  const first = await brokerOn({ topics: { t: {} } });
+  await first.client.produce('t', batchOf(['a']));
+  await first.broker.close();
+  let [openCount, failureCount] = [0, 0];
+  const disk = watchedDisk(first.disk, (operation, path) => {
+    if (!path.startsWith(join(ROOT, partition))) return;
+    if (operation === 'open' && path.endsWith('.snapshot')) {
+      failureCount++;
+      throw systemError('EIO', 'open', path);
+    }
+    openCount += { open: 1, close: -1 }[operation] ?? 0;
+  });
+  await Promise.allSettled([brokerOn({ disk, clock: new ManualClock() })]);
+  expect({ openCount, hasFailed: failureCount > 0 }).toEqual({ openCount: 0, hasFailed: true });
+});
