@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { startBroker } from '../../src/index.ts';
 import { node, ROOT, temporaryDirectory } from './support.ts';
+import { windowsLacks } from '../support/platform.ts';
 
 const BUNDLE = path.join(ROOT, 'dist/kafka-tools.cjs');
 
@@ -26,21 +27,19 @@ async function started(options = {}) {
   return { broker, address: broker.brokers[0], flag: `--bootstrap-server ${broker.brokers[0]}` };
 }
 
-test.skipIf(process.platform === 'win32')(
-  "the links work at each image's paths (not on Windows, which cannot run a file by its #! line)",
-  async () => {
-    const cwd = temporaryDirectory();
-    expect(await node([BUNDLE, '--link', cwd]).ended).toEqual({ code: 0, stdout: '', stderr: '' });
-    const paths = [
-      'usr/bin/kafka-topics',
-      './opt/kafka/bin/kafka-topics.sh',
-      'opt/bitnami/kafka/bin/kafka-broker-api-versions.sh',
-      'kafka/bin/kafka-topics.sh',
-    ];
-    const results = await Promise.all(paths.map((each) => promisify(execFile)(each, ['--version'], { cwd })));
-    expect(results.map(({ stdout }) => stdout)).toEqual(paths.map(() => '4.4.0\n'));
-  },
-);
+test("the links work at each image's paths", async () => {
+  windowsLacks('a way to run a file by its #! line');
+  const cwd = temporaryDirectory();
+  expect(await node([BUNDLE, '--link', cwd]).ended).toEqual({ code: 0, stdout: '', stderr: '' });
+  const paths = [
+    'usr/bin/kafka-topics',
+    './opt/kafka/bin/kafka-topics.sh',
+    'opt/bitnami/kafka/bin/kafka-broker-api-versions.sh',
+    'kafka/bin/kafka-topics.sh',
+  ];
+  const results = await Promise.all(paths.map((each) => promisify(execFile)(each, ['--version'], { cwd })));
+  expect(results.map(({ stdout }) => stdout)).toEqual(paths.map(() => '4.4.0\n'));
+});
 
 test('an init step creates a topic, seeds it in order, and can run again', async () => {
   const { address, flag } = await started();

@@ -6,6 +6,7 @@ import { freePorts } from '../../../compat/harness/broker.ts';
 import { throwawayCertificate } from '../../../src/host/throwaway-certificate.ts';
 import { ottla } from '../../cli/support.ts';
 import { inImage, inShell, layOut } from './container.ts';
+import { windowsLacks } from '../../support/platform.ts';
 
 const SASL = { KAFKA_CFG_LISTENERS: 'SASL_PLAINTEXT://:9092' };
 const USERS = { KAFKA_CLIENT_USERS: 'ann,bob', KAFKA_CLIENT_PASSWORDS: 'one,two' };
@@ -15,7 +16,6 @@ const loginsOf = ({ sasl }) =>
   Object.fromEntries(
     sasl.mechanisms.map(({ name, verifier }) => [name, Object.fromEntries(verifier.passwords)]),
   );
-const hasNoBash = process.platform === 'win32';
 
 test.each([
   '/mnt/shared/config/server.properties',
@@ -72,7 +72,8 @@ test('in the image, a name that clients use too counts by itself, with the escap
   expect(config.get('compression.type')).toBe('gzip');
 });
 
-test.skipIf(hasNoBash)('commands run in the image, where there is a bash', () => {
+test('commands run in the image, where there is a bash', () => {
+  windowsLacks('bash');
   const environment = {
     HOSTNAME_COMMAND: `echo "a b" | cut -d' ' -f2`,
     PORT_COMMAND: 'echo $((9000 + 94))',
