@@ -1,4 +1,4 @@
-import { createPrivateKey } from 'node:crypto';
+import { createPrivateKey, type JsonWebKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
@@ -25,7 +25,7 @@ export const sameSubject = (name: string): { key: string; cert: string } => ({
 /** A valid certificate, with a key that has the right public half, so that OpenSSL loads it, and another's private half. */
 export function withoutItsKey(): { key: string; cert: string } {
   const { key, cert } = sameSubject('valid');
-  const jwkOf = (pem: string) => createPrivateKey(pem).export({ format: 'jwk' });
+  const jwkOf = (pem: string): JsonWebKey => createPrivateKey(pem).export({ format: 'jwk' });
   const wrong = createPrivateKey({ format: 'jwk', key: { ...jwkOf(pemOf('broker')), n: jwkOf(key).n } });
   return { key: wrong.export({ type: 'pkcs8', format: 'pem' }) as string, cert };
 }

@@ -3,19 +3,30 @@
  * of its own.
  */
 import { execFileSync } from 'node:child_process';
+import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { CreateAcls } from '../../src/protocol/messages/create-acls.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
-import { PASSWORD, pemOf, storePath } from './certificates.ts';
+import {
+  KEY_PASSWORD,
+  PASSWORD,
+  pemOf,
+  SAME_SUBJECT,
+  sameSubject,
+  storePath,
+  withoutItsKey,
+} from './certificates.ts';
 import { freePorts, LOOPBACK, started } from '../harness/broker.ts';
 import { until } from '../harness/wait.ts';
 import { ConnectionClosedError, withWire } from '../harness/wire.ts';
-import { kafkaFromJars } from '../kafka/from-jars.ts';
+import { prepareKafka } from '../kafka/launch.ts';
 import { ottlaFromDist } from '../ottla/launch.ts';
 
 /**
@@ -51,7 +62,7 @@ const MAPPED = [
 ];
 
 const [ALICE, BOB, ANONYMOUS] = ['CN=alice,O=x', 'CN=bob,O=x', 'ANONYMOUS'];
-const NAMES = [...[...SUBJECTS, ...MAPPED].map(([, name]) => name), ALICE, BOB];
+const NAMES = [...[...SUBJECTS, ...MAPPED].map(([, name]) => name), ALICE, BOB, 'CN=same'];
 const TOPICS = NAMES.map((_, index) => ({ name: `t${index}` }));
 
 const scratch = mkdtempSync(join(tmpdir(), 'ottla-tls-'));
@@ -78,6 +89,13 @@ const pkcs12Trust = (name) => ({
   'ssl.truststore.password': PASSWORD,
 });
 
+const keyStore = (name, type, more) => ({
+  'ssl.client.auth': 'none',
+  'ssl.keystore.location': storePath(name),
+  'ssl.keystore.type': type,
+  ...more,
+});
+
 /** Each listener's own settings. Those with SASL in their names are SASL_SSL, and the others SSL. */
 const LISTENERS = {
   AWKWARD: pemTrust(everyone),
@@ -93,10 +111,22 @@ const LISTENERS = {
   CHAIN: pkcs12Trust('openssl.p12'),
   SASL: pemTrust(storePath('ca.pem')),
   OWNSASL: { ...pemTrust(storePath('ca.pem')), 'ssl.client.auth': 'required' },
+  JKS: {
+    ...keyStore('broker.jks', 'JKS', { 'ssl.key.password': KEY_PASSWORD, 'ssl.client.auth': 'required' }),
+    'ssl.truststore.location': storePath('trust.jks'),
+  },
+  MISTYPED: keyStore('broker.jks', 'PKCS12', { 'ssl.key.password': KEY_PASSWORD }),
+  KEYPASSWORD: keyStore('key-password.p12', 'JKS', { 'ssl.key.password': KEY_PASSWORD }),
+  JCEKS: keyStore('broker.jceks', 'JCEKS'),
+  SEVERAL: keyStore('several.jks', 'JKS'),
+  PSS: keyStore('pss.p12', 'PKCS12'),
+  PSSKEY: keyStore('pss-key.p12', 'PKCS12'),
+  SHA: keyStore('sha1.p12', 'PKCS12'),
+  SAME: pemTrust(storePath('same-subject/ca.pem')),
 };
 
 describe.each([
-  ['Kafka', kafkaFromJars],
+  ['Kafka', prepareKafka],
   ['Ottla', ottlaFromDist],
 ])('%s', (_, prepare) => {
   let ports;
@@ -184,6 +214,7 @@ describe.each([
   test.each([
     ['REQUIRED', [ALICE, BOB, undefined, undefined, undefined]],
     ['REQUESTED', [ALICE, BOB, ANONYMOUS, undefined, undefined]],
+    ['JKS', [ALICE, BOB, undefined, undefined, undefined]],
     ['NONE', Array(5).fill(ANONYMOUS)],
     ['INTERMEDIATE', [undefined, BOB, undefined, undefined, undefined]],
     ['CHAIN', Array(5).fill(undefined)],
@@ -191,6 +222,34 @@ describe.each([
     expect(
       await whoAre(listener, [as('alice'), as('bob', 'intermediate'), {}, as('stranger'), as('expired')]),
     ).toEqual(expected);
+  });
+
+  async function certificateOf(listener, tls) {
+    const socket = connect({ host: LOOPBACK, port: ports[listener], rejectUnauthorized: false, ...tls });
+    await once(socket, 'secureConnect');
+    const { raw } = socket.getPeerCertificate();
+    socket.destroy();
+    return new X509Certificate(raw);
+  }
+
+  test.each([
+    ['MISTYPED', 'broker'],
+    ['KEYPASSWORD', 'broker'],
+    ['JCEKS', 'broker'],
+    ['PSS', 'pss'],
+    ['PSSKEY', 'pss-key'],
+    ['SHA', 'sha1'],
+    ['SEVERAL', 'alice'],
+    ['SEVERAL', 'broker', { maxVersion: 'TLSv1.2', ciphers: 'aRSA' }],
+  ])('on %s, shows the very certificate of %s.pem', async (listener, name, tls) => {
+    expect(String(await certificateOf(listener, tls))).toBe(String(new X509Certificate(pemOf(name))));
+  });
+
+  test("accepts a certificate with its authority's subject only if it is valid", async () => {
+    const { valid, invalid } = SAME_SUBJECT;
+    expect(await whoAre('SAME', valid.map(sameSubject))).toEqual(valid.map(() => 'CN=same'));
+    const refused = [...invalid.map(sameSubject), withoutItsKey()];
+    expect(await whoAre('SAME', refused)).toEqual(refused.map(() => undefined));
   });
 
   test('lets ssl.protocol rule out no version', async () => {

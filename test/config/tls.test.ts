@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readKeyStore, readTrustStore } from '../../src/config/security/key-stores.ts';
+import { tlsFromSettings } from '../../src/client/tls-settings.ts';
 import { parsePrincipalRules } from '../../src/config/security/principal-rules.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
 import { dynamicSecurityWarnings } from '../../src/config/security/security-checks.ts';
@@ -161,6 +162,7 @@ test.each([
     { ...inline(encrypted('pkcs8'), pemOf('alice')), 'ssl.key.password': 'hunter3' },
   ],
   [/Both .* remove one/, { ...REQUIRED, 'ssl.truststore.certificates': pemOf('ca') }],
+  [/md too weak.* signed with SHA-256/, { ...REQUIRED, ...store('keystore', 'sha1.pem') }],
   [/trusts no issuer/, { ...REQUIRED, 'ssl.truststore.location': '' }],
   [/"PKCS11"; use a store in JKS, PKCS12 or PEM/, { 'ssl.keystore.type': 'PKCS11' }],
   [/listener.name.ssl.ssl.client.auth cannot be "true"/, { 'listener.name.ssl.ssl.client.auth': 'true' }],
@@ -224,6 +226,34 @@ test("a compose file's variables name the stores and their passwords, which are 
   );
   writeFileSync(credentials, 'é', 'latin1');
   expect(refusal({})).toMatch(/KAFKA_SSL_KEYSTORE_CREDENTIALS .*save the file as UTF-8/);
+});
+
+test.each([
+  [{}, [true, true]],
+  [{ 'ssl.endpoint.identification.algorithm': '' }, [false, false]],
+  [{ 'listener.name.controller.ssl.endpoint.identification.algorithm': ' ' }, [false, true]],
+  [
+    {
+      'ssl.endpoint.identification.algorithm': '',
+      'listener.name.ssl.ssl.endpoint.identification.algorithm': 'HTTPS',
+    },
+    [false, true],
+  ],
+])('with %j, the host names of controllers and brokers are checked: %j', (settings, expected) => {
+  const overrides = {
+    ...SSL,
+    'process.roles': 'broker',
+    'node.id': 1,
+    'controller.quorum.voters': '9@127.0.0.1:1',
+    'controller.listener.names': 'CONTROLLER',
+    'listener.security.protocol.map': 'SSL:SSL,CONTROLLER:SSL',
+    'inter.broker.listener.name': 'SSL',
+    ...settings,
+  };
+  const { toControllers, toBrokers } = resolveConfig({ dataDir: tempDir(), overrides }).quorum;
+  expect([toControllers, toBrokers].map((each) => tlsFromSettings(each.settings).checksHost)).toEqual(
+    expected,
+  );
 });
 
 test("on SASL_SSL only the listener's own ssl.client.auth counts", () => {

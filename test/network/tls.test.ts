@@ -169,6 +169,16 @@ test('a key store with an EC key and an RSA key serves clients of either', async
   ]);
 });
 
+test.each([{}, { 'ssl.cipher.suites': 'TLS_AES_256_GCM_SHA384' }])(
+  'a certificate that is signed with SHA-1 is served, with %j',
+  async (settings) => {
+    const { whoIs } = await start({ ...SSL, ...settings, 'ssl.keystore.location': storePath('sha1.pem') });
+    expect(await whoIs({ ca: pemOf('same-subject/ca'), ciphers: 'DEFAULT@SECLEVEL=0' })).toBe(
+      'User:ANONYMOUS',
+    );
+  },
+);
+
 test('a requested certificate may be missing but not false, and one that is not requested names nobody', async () => {
   const { whoIs } = await start({ ...SSL, 'listener.name.ssl.ssl.client.auth': 'REQUESTED' });
   expect([await whoIs(as('alice')), await whoIs(), await whoIs(as('stranger'))]).toEqual([

@@ -40,7 +40,23 @@ function validityWarnings(listener: ListenerSettings, { chain: [leaf = ''] }: Id
   ];
 }
 
-function createContext(listener: ListenerSettings, options: SecureContextOptions): SecureContext {
+/**
+ * Kafka serves a certificate that is signed with SHA-1, and leaves it to clients to judge. OpenSSL does so only at
+ * security level 0. That level would also accept forgeable client certificates, so it is only for a listener that asks
+ * for none.
+ */
+function withWeakSignatures(options: SecureContextOptions): SecureContextOptions {
+  const { DEFAULT_CIPHERS } = process.getBuiltinModule('node:tls');
+  // The level is a part of the list of TLS 1.2 suites, which must not be empty even if that version is off.
+  const filler = options.minVersion === 'TLSv1.3' ? ':HIGH' : '';
+  return { ...options, ciphers: `${options.ciphers ?? DEFAULT_CIPHERS}${filler}:@SECLEVEL=0` };
+}
+
+function createContext(
+  listener: ListenerSettings,
+  options: SecureContextOptions,
+  mayLowerLevel: boolean,
+): SecureContext {
   const { constants } = process.getBuiltinModule('node:crypto');
   try {
     return process.getBuiltinModule('node:tls').createSecureContext({
@@ -56,6 +72,8 @@ function createContext(listener: ListenerSettings, options: SecureContextOptions
       sessionIdContext: 'ottla',
     });
   } catch (error) {
+    if (mayLowerLevel && (error as NodeJS.ErrnoException).code === 'ERR_SSL_CA_MD_TOO_WEAK')
+      return createContext(listener, withWeakSignatures(options), false);
     throw badSetting(
       `OpenSSL refuses the key store of listener ${listener.name} (${messageOf(error)}); use an EC key or an RSA key of at least 2048 bits, signed with SHA-256.`,
     );
@@ -94,7 +112,11 @@ export function resolveTls(
     ca: trusted,
   };
   return {
-    context: createContext(listener, { ...keys, ...resolveVersions(listener, warnings) }),
+    context: createContext(
+      listener,
+      { ...keys, ...resolveVersions(listener, warnings) },
+      clientAuth === 'none',
+    ),
     clientAuth,
     trusted: parseTrusted(trusted.join('')),
     ca: throwaway?.ca,
