@@ -109,14 +109,13 @@ async function run(flags: string[], command: string[] = []) {
   onTestFinished(() => docker(['rm', '--force', '--volumes', name]).then(() => {}));
   await expect.poll(() => docker(['logs', name]), { timeout: 60_000, interval: 250 }).toContain('is ready');
   const beside = (...args: string[]) =>
-    docker(['run', '--rm', '--network', `container:${name}`, '--pid', `container:${name}`, image, ...args]);
-  const userId = async () => /^Uid:\s+(\d+)/m.exec(await beside('cat', '/proc/1/status'))[1];
-  return { name, beside, userId };
+    docker(['run', '--rm', '--network', `container:${name}`, '--volumes-from', name, image, ...args]);
+  return { name, beside };
 }
 
 test('with no settings, the image sends the host to the published port, and runs commands', async () => {
   const [port] = await freePorts(1);
-  const { beside, userId } = await run(
+  const { beside } = await run(
     ['-p', `127.0.0.1:${port}:${port}`],
     ['--port', String(port), '--topic', 'orders'],
   );
@@ -125,7 +124,7 @@ test('with no settings, the image sends the host to the published port, and runs
   const { brokers } = await admin.describeCluster().finally(() => admin.disconnect());
   expect(brokers).toMatchObject([{ host: 'localhost', port }]);
   expect(await beside('topics', '-b', `localhost:${port}`)).toContain('orders');
-  expect(await userId()).toBe('1000');
+  expect(await beside('stat', '-c', '%u', '/var/lib/kafka/data/meta.properties')).toBe('1000');
 });
 
 test.for(['1001', '1000', '0'])(
@@ -137,10 +136,12 @@ test.for(['1001', '1000', '0'])(
     await docker(['stop', (await run(mount, ['--topic', 'orders'])).name]);
     await inDirectory(directory, `chown -R ${owner}:0 data && chmod -R go= data`);
 
-    const { beside, userId } = await run(mount);
+    const { name, beside } = await run(mount);
     await beside('sh', '-c', 'echo paid | ottla produce orders');
     expect(await beside('topics')).toContain('orders');
-    expect(await userId()).toBe(owner);
+    // A clean stop writes new files, which show who the broker ran as.
+    await docker(['stop', name]);
+    expect(await inDirectory(directory, 'stat -c %u data/.kafka_cleanshutdown')).toBe(owner);
     expect(await inDirectory(directory, `find data ! -uid ${owner}`)).toBe('');
   },
 );

@@ -25,9 +25,7 @@ services:
   # Stands for your app: it starts once the broker is healthy, lists the topics and ends.
   app:
     build: ../..
-    entrypoint: ['ottla', 'topics', '-b', 'kafka:29092']
-    healthcheck:
-      disable: true
+    command: topics -b kafka:29092
     depends_on:
       kafka:
         condition: service_healthy

@@ -62,7 +62,7 @@ export function startCommand(): Command {
     .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 9092)', (text) =>
       parsePort('--port', text),
     )
-    .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
+    .option('--host <address>', 'the address to listen on (default: localhost, which is 127.0.0.1 and ::1)')
     .option('--data-dir <directory>', 'the directory to keep the data in (default: ottla-data)')
     .addOption(
       new Option('--memory', 'keep the data in memory only; it is lost when the broker stops').conflicts(

@@ -21,20 +21,17 @@ function findFile(draft: Draft, name: string): string | undefined {
   return BITNAMI_CONFIG_DIRECTORIES.map((directory) => draft.path(join(directory, name))).find(existsSync);
 }
 
-function takeList(draft: Draft, ...variables: string[]): string[] {
-  return variables.flatMap((variable) => draft.takeSecret(variable)?.split(/[,;\s]+/) ?? []).filter(Boolean);
-}
-
 /** Unlike Bitnami's image, this gives no user the default password "bitnami", which anyone could look up. */
 function readClientUsers(draft: Draft): void {
-  // The variables in the singular are from older releases of the image.
-  const named = takeList(draft, 'KAFKA_BROKER_USER', 'KAFKA_CLIENT_USER', 'KAFKA_CLIENT_USERS');
-  const passwords = takeList(
-    draft,
-    'KAFKA_BROKER_PASSWORD',
-    'KAFKA_CLIENT_PASSWORD',
-    'KAFKA_CLIENT_PASSWORDS',
-  );
+  // Older releases of the image also have variables in the singular. In a shell, those may belong to an application.
+  const takeList = (kind: 'USER' | 'PASSWORD'): string[] =>
+    [
+      ...(draft.root === undefined ? [] : [`KAFKA_BROKER_${kind}`, `KAFKA_CLIENT_${kind}`]),
+      `KAFKA_CLIENT_${kind}S`,
+    ]
+      .flatMap((variable) => draft.takeSecret(variable)?.split(/[,;\s]+/) ?? [])
+      .filter(Boolean);
+  const [named, passwords] = [takeList('USER'), takeList('PASSWORD')];
   const names = named.length === 0 && passwords.length === 1 ? ['user'] : named;
   if (names.length !== passwords.length) {
     throw badSetting(
