@@ -16,7 +16,10 @@ beforeAll(async () => {
 });
 beforeEach(({ skip }) => skip(skipReason !== undefined, skipReason));
 
-/** Runs a shell command in a container of its own, as root, with the directory at /mounted. */
+/**
+ * Runs a shell command in a container of its own, as root, with the directory at /mounted. Check its exit code and not
+ * its output, which can be lost if a command ends at once.
+ */
 const inDirectory = (directory: string, command: string) =>
   docker(['run', '--rm', '-v', `${directory}:/mounted`, '-w', '/mounted', image, 'sh', '-ec', command]);
 
@@ -124,7 +127,7 @@ test('with no settings, the image sends the host to the published port, and runs
   const { brokers } = await admin.describeCluster().finally(() => admin.disconnect());
   expect(brokers).toMatchObject([{ host: 'localhost', port }]);
   expect(await beside('topics', '-b', `localhost:${port}`)).toContain('orders');
-  expect(await beside('stat', '-c', '%u', '/var/lib/kafka/data/meta.properties')).toBe('1000');
+  await beside('sh', '-c', 'test "$(stat -c %u /var/lib/kafka/data/meta.properties)" = 1000');
 });
 
 test.for(['1001', '1000', '0'])(
@@ -141,8 +144,10 @@ test.for(['1001', '1000', '0'])(
     expect(await beside('topics')).toContain('orders');
     // A clean stop writes new files, which show who the broker ran as.
     await docker(['stop', name]);
-    expect(await inDirectory(directory, 'stat -c %u data/.kafka_cleanshutdown')).toBe(owner);
-    expect(await inDirectory(directory, `find data ! -uid ${owner}`)).toBe('');
+    const checkOwner = (uid: string) =>
+      inDirectory(directory, `test -e data/.kafka_cleanshutdown; test -z "$(find data ! -uid ${uid})"`);
+    await checkOwner(owner);
+    await expect(checkOwner('4242')).rejects.toThrow('Command failed');
   },
 );
 

@@ -48,6 +48,8 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
       const shown = addresses.map((ofNode) => shownAddress(listener, ofNode[index]!, addresses.length === 1));
       const notes = new Set(listeners.length > 1 ? [name] : []);
       if (protocol !== 'PLAINTEXT') notes.add(protocol);
+      const boundPort = listeners[index]!.port;
+      if (!shown[0]!.endsWith(`:${boundPort}`)) notes.add(`bound to port ${boundPort}`);
       // The addresses are joined without spaces, so that they can be pasted as a client's bootstrap servers.
       return shown.join(',') + (notes.size > 0 ? ` (${[...notes].join(', ')})` : '');
     })

@@ -52,5 +52,7 @@ test('the ready line shows where a listener that is open to other machines can b
     addresses,
     isInMemory: true,
   });
-  expect(lines[0]).toContain('on 127.0.0.1:9091 (LOCAL), 0.0.0.0:9093 (OPEN), kafka:29092 (INTERNAL) after');
+  expect(lines[0]).toContain(
+    'on 127.0.0.1:9091 (LOCAL), 0.0.0.0:9093 (OPEN), kafka:29092 (INTERNAL, bound to port 9092) after',
+  );
 });
