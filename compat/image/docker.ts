@@ -29,3 +29,19 @@ export async function whyNoCompose(): Promise<string | undefined> {
 export async function imageUnderTest(): Promise<string> {
   return process.env.OTTLA_IMAGE || docker(['build', '--quiet', ROOT]);
 }
+
+/**
+ * Runs a container to its end, and resolves with its standard output. This does not use `docker run --rm`, which reports
+ * exit code 0 for a failed command when the engine is Podman 4.
+ */
+export async function runToEnd(args: string[]): Promise<string> {
+  const name = await docker(['run', '--detach', ...args]);
+  try {
+    const exitCode = await docker(['wait', name]);
+    const { stdout, stderr } = await promisify(execFile)('docker', ['logs', name]);
+    if (exitCode !== '0') throw new Error(`${args.join(' ')} exited with ${exitCode}: ${stdout}${stderr}`);
+    return stdout.trim();
+  } finally {
+    await docker(['rm', '--force', '--volumes', name]);
+  }
+}

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { freePorts } from '../harness/broker.ts';
-import { docker, imageUnderTest, whyNoCompose } from './docker.ts';
+import { docker, imageUnderTest, runToEnd, whyNoCompose } from './docker.ts';
 
 const skipReason = await whyNoCompose();
 let image: string;
@@ -16,12 +16,9 @@ beforeAll(async () => {
 });
 beforeEach(({ skip }) => skip(skipReason !== undefined, skipReason));
 
-/**
- * Runs a shell command in a container of its own, as root, with the directory at /mounted. Check its exit code and not
- * its output, which can be lost if a command ends at once.
- */
+/** Runs a shell command in a container of its own, as root, with the directory at /mounted. */
 const inDirectory = (directory: string, command: string) =>
-  docker(['run', '--rm', '-v', `${directory}:/mounted`, '-w', '/mounted', image, 'sh', '-ec', command]);
+  runToEnd(['-v', `${directory}:/mounted`, '-w', '/mounted', image, 'sh', '-ec', command]);
 
 /** A container empties the directory, because its files belong to the container's users. */
 function scratchDirectory(): string {
@@ -72,9 +69,7 @@ test.for([
     const project = `ottla-${randomUUID().slice(0, 8)}`;
     const compose = (...args: string[]) => docker(['compose', '-f', file, '-p', project, ...args], variables);
     const inOtherContainer = (command: string) =>
-      docker([
-        'run',
-        '--rm',
+      runToEnd([
         '--network',
         `${project}_default`,
         image,
@@ -112,7 +107,7 @@ async function run(flags: string[], command: string[] = []) {
   onTestFinished(() => docker(['rm', '--force', '--volumes', name]).then(() => {}));
   await expect.poll(() => docker(['logs', name]), { timeout: 60_000, interval: 250 }).toContain('is ready');
   const beside = (...args: string[]) =>
-    docker(['run', '--rm', '--network', `container:${name}`, '--volumes-from', name, image, ...args]);
+    runToEnd(['--network', `container:${name}`, '--volumes-from', name, image, ...args]);
   return { name, beside };
 }
 
@@ -127,7 +122,7 @@ test('with no settings, the image sends the host to the published port, and runs
   const { brokers } = await admin.describeCluster().finally(() => admin.disconnect());
   expect(brokers).toMatchObject([{ host: 'localhost', port }]);
   expect(await beside('topics', '-b', `localhost:${port}`)).toContain('orders');
-  await beside('sh', '-c', 'test "$(stat -c %u /var/lib/kafka/data/meta.properties)" = 1000');
+  expect(await beside('stat', '-c', '%u', '/var/lib/kafka/data/meta.properties')).toBe('1000');
 });
 
 test.for(['1001', '1000', '0'])(
@@ -136,18 +131,16 @@ test.for(['1001', '1000', '0'])(
     const directory = scratchDirectory();
     const mount = ['-v', `${directory}:/bitnami/kafka`];
     await inDirectory(directory, 'chmod 755 .');
-    await docker(['stop', (await run(mount, ['--topic', 'orders'])).name]);
+    await docker(['stop', '-t', '30', (await run(mount, ['--topic', 'orders'])).name]);
     await inDirectory(directory, `chown -R ${owner}:0 data && chmod -R go= data`);
 
     const { name, beside } = await run(mount);
     await beside('sh', '-c', 'echo paid | ottla produce orders');
     expect(await beside('topics')).toContain('orders');
     // A clean stop writes new files, which show who the broker ran as.
-    await docker(['stop', name]);
-    const checkOwner = (uid: string) =>
-      inDirectory(directory, `test -e data/.kafka_cleanshutdown; test -z "$(find data ! -uid ${uid})"`);
-    await checkOwner(owner);
-    await expect(checkOwner('4242')).rejects.toThrow('Command failed');
+    await docker(['stop', '-t', '30', name]);
+    expect(await inDirectory(directory, 'stat -c %u data/.kafka_cleanshutdown')).toBe(owner);
+    expect(await inDirectory(directory, 'find data -printf "%U\\n" | sort -u')).toBe(owner);
   },
 );
 
