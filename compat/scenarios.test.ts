@@ -1,8 +1,10 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ALLOWED } from './allowed/index.ts';
+import { recordedAnswers } from './checker/record.ts';
+import { answersOf } from './checker/recording.ts';
 import { unexercised } from './harness/coverage.ts';
 import { describeProblems } from './harness/report.ts';
-import { loadScenarios } from './harness/scenario.ts';
+import { isPortable, loadScenarios } from './harness/scenario.ts';
 import { BROKER_NAMES, runTrial, type Trial } from './harness/trial.ts';
 
 const KINDS = ['kafka', 'strict', 'dev'] as const;
@@ -21,6 +23,17 @@ describe('Ottla answers as Kafka does', () => {
       expect(outcomes.size).toBe(scenario.strictOnly ? 2 : 3);
     });
   }
+});
+
+// If this fails after a change to a scenario, run `npm run compat -- --record`.
+test("the answers that ottla-compat carries are live Kafka's, and it carries no others", () => {
+  const recorded = recordedAnswers();
+  const portable = trial.verdicts.filter(({ scenario }) => isPortable(scenario));
+  expect([...recorded.keys()].sort()).toEqual(portable.map(({ scenario }) => scenario.name).sort());
+  for (const { scenario, outcomes } of portable)
+    expect
+      .soft(recorded.get(scenario.name), scenario.name)
+      .toEqual(answersOf(outcomes.get('kafka')!.entries));
 });
 
 test('every allowed difference still shows', () => {

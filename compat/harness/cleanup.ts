@@ -1,4 +1,5 @@
-import { ErrorCode } from '../../src/protocol/errors.ts';
+import { ErrorCode, errorNameOf } from '../../src/protocol/errors.ts';
+import type { ApiVersion } from '../../src/protocol/messages/api-versions.ts';
 import { ConsumerGroupDescribe } from '../../src/protocol/messages/consumer-group-describe.ts';
 import { DeleteGroups } from '../../src/protocol/messages/delete-groups.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
@@ -6,47 +7,67 @@ import { DescribeGroups } from '../../src/protocol/messages/describe-groups.ts';
 import { LeaveGroup } from '../../src/protocol/messages/leave-group.ts';
 import { ListGroups } from '../../src/protocol/messages/list-groups.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
-import { commonVersion, type Target } from './target.ts';
+import { type Caller, commonVersion, rangeOf } from './target.ts';
 import { until } from './wait.ts';
-import { type Wire, withWire } from './wire.ts';
 
-/** Removes the topics and groups whose names start with the run's prefix, and no others. */
-export function removeOwn(target: Target, prefix: string): Promise<void> {
-  return withWire(target.address, async (wire) => {
-    const isEmpty = (names: string[]): boolean => names.length === 0;
-    await until("the run's topics to go", () => deleteTopics(wire, target, prefix), isEmpty);
-    await until("the run's groups to go", () => deleteGroups(wire, target, prefix), isEmpty);
-  });
+type Apis = readonly ApiVersion[];
+type IsOwn = (name: string) => boolean;
+
+/** Repeating a deletion that got one of these errors would not help. */
+const REFUSALS: readonly number[] = [
+  ErrorCode.TOPIC_DELETION_DISABLED,
+  ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+  ErrorCode.GROUP_AUTHORIZATION_FAILED,
+];
+
+const isEmpty = (names: string[]): boolean => names.length === 0;
+
+export async function listTopics(caller: Caller, apis: Apis): Promise<string[]> {
+  const version = commonVersion(apis, Metadata);
+  const { topics } = await caller.call(Metadata, version, { topics: version === 0 ? [] : null });
+  return topics.map(({ name }) => name ?? '');
 }
 
-/** Deletes the run's topics, and returns the names that it found. */
-async function deleteTopics(wire: Wire, { apis }: Target, prefix: string): Promise<string[]> {
-  const { topics } = await wire.call(Metadata, commonVersion(apis, Metadata), { topics: null });
-  const names = topics.map(({ name }) => name ?? '').filter((name) => name.startsWith(prefix));
-  if (names.length === 0) return names;
-  const request = { topicNames: names, topics: names.map((name) => ({ name })), timeoutMs: 30_000 };
-  const { responses } = await wire.call(DeleteTopics, commonVersion(apis, DeleteTopics), request);
-  if (responses.some(({ errorCode }) => errorCode === ErrorCode.TOPIC_DELETION_DISABLED)) {
-    throw new Error(`The broker does not delete topics, so those that start with ${prefix} stay.`);
-  }
-  return names;
+export async function listGroups(caller: Caller, apis: Apis): Promise<string[]> {
+  const { groups } = await caller.call(ListGroups, commonVersion(apis, ListGroups), {});
+  return groups.map(({ groupId }) => groupId);
 }
 
-/**
- * Deletes the run's groups, and returns the names that it found. Members are removed first, because only an empty group
- * can be deleted.
- */
-async function deleteGroups(wire: Wire, { apis }: Target, prefix: string): Promise<string[]> {
-  const listing = await wire.call(ListGroups, 0, {});
-  const names = listing.groups.map(({ groupId }) => groupId).filter((name) => name.startsWith(prefix));
-  if (names.length === 0) return names;
-  const classic = await wire.call(DescribeGroups, 0, { groups: names });
-  const consumer = apis.some(({ apiKey }) => apiKey === ConsumerGroupDescribe.key)
-    ? await wire.call(ConsumerGroupDescribe, 0, { groupIds: names })
-    : { groups: [] };
-  for (const { groupId, members } of [...classic.groups, ...consumer.groups]) {
-    for (const { memberId } of members) await wire.call(LeaveGroup, 0, { groupId, memberId });
+/** Deletes the topics that `isOwn` accepts, and waits until the broker lists none of them. */
+export async function removeTopics(caller: Caller, apis: Apis, isOwn: IsOwn): Promise<void> {
+  async function deleteListed(): Promise<string[]> {
+    const names = (await listTopics(caller, apis)).filter(isOwn);
+    if (names.length === 0) return names;
+    const request = { topicNames: names, topics: names.map((name) => ({ name })), timeoutMs: 30_000 };
+    const { responses } = await caller.call(DeleteTopics, commonVersion(apis, DeleteTopics), request);
+    const refusal = responses.find(({ errorCode }) => REFUSALS.includes(errorCode));
+    if (refusal) throw new Error(`DeleteTopics gives ${errorNameOf(refusal.errorCode)}`);
+    return names;
   }
-  await wire.call(DeleteGroups, commonVersion(apis, DeleteGroups), { groupsNames: names });
-  return names;
+  await until("the run's topics to go", deleteListed, isEmpty);
+}
+
+/** Deletes the groups that `isOwn` accepts. Members are removed first, because only an empty group can be deleted. */
+export async function removeGroups(caller: Caller, apis: Apis, isOwn: IsOwn): Promise<void> {
+  async function deleteListed(): Promise<string[]> {
+    const names = (await listGroups(caller, apis)).filter(isOwn);
+    if (names.length === 0) return names;
+    const classic = await caller.call(DescribeGroups, commonVersion(apis, DescribeGroups), { groups: names });
+    const consumer = rangeOf(apis, ConsumerGroupDescribe)
+      ? await caller.call(ConsumerGroupDescribe, 0, { groupIds: names })
+      : { groups: [] };
+    for (const { groupId, members } of [...classic.groups, ...consumer.groups]) {
+      for (const { memberId } of isOwn(groupId) ? members : []) {
+        const request = { groupId, memberId, members: [{ memberId }] };
+        await caller.call(LeaveGroup, commonVersion(apis, LeaveGroup), request);
+      }
+    }
+    const { results } = await caller.call(DeleteGroups, commonVersion(apis, DeleteGroups), {
+      groupsNames: names,
+    });
+    const refusal = results.find(({ errorCode }) => REFUSALS.includes(errorCode));
+    if (refusal) throw new Error(`DeleteGroups gives ${errorNameOf(refusal.errorCode)}`);
+    return names;
+  }
+  await until("the run's groups to go", deleteListed, isEmpty);
 }

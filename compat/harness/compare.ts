@@ -28,11 +28,11 @@ export interface AllowedDifference {
 
 type Leaf = Pick<Difference, 'path' | 'kafka' | 'other'>;
 
-function isContainer(value: unknown): value is Record<string, unknown> {
+export function isContainer(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
 }
 
-function* leaves(kafka: unknown, other: unknown, path: string): Generator<Leaf> {
+export function* leaves(kafka: unknown, other: unknown, path: string): Generator<Leaf> {
   if (!isContainer(kafka) || !isContainer(other) || Array.isArray(kafka) !== Array.isArray(other)) {
     if (!Object.is(kafka, other)) yield { path, kafka, other };
     return;

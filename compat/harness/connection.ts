@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
+import { messageOf } from '../../src/host/errors.ts';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
 import { encodeRequest } from '../../src/protocol/frames.ts';
+import { CannotRunError, NotAdvertisedError } from './target.ts';
 import type { Entry, Subject, Transcript } from './transcript.ts';
 import { until } from './wait.ts';
-import { checkedReply, CLIENT_ID, ConnectionClosedError, type Wire } from './wire.ts';
+import { CLIENT_ID, ConnectionClosedError, type Transport } from './wire.ts';
 
 export interface CallOptions<Response = unknown> {
   correlationId?: number;
@@ -20,11 +22,13 @@ export type Guard = (api: string, request: unknown) => void;
 /** A scenario's raw client. Calls that are not awaited in between are pipelined. */
 export class Connection {
   readonly #label: string;
-  readonly #wire: Wire;
+  readonly #wire: Transport;
   readonly #transcript: Transcript;
   readonly #guard: Guard;
+  readonly #patienceMs: number | undefined;
 
-  constructor(label: string, wire: Wire, transcript: Transcript, guard: Guard) {
+  constructor(label: string, wire: Transport, transcript: Transcript, guard: Guard, patienceMs?: number) {
+    this.#patienceMs = patienceMs;
     this.#label = label;
     this.#wire = wire;
     this.#transcript = transcript;
@@ -37,12 +41,12 @@ export class Connection {
     request: Init<NoInfer<Request>>,
     options: CallOptions<NoInfer<Response>> = {},
   ): Promise<Response> {
-    const frame = this.frame(api, version, request, options);
-    this.write(frame);
-    return this.#reply(api, version, frame, request, options);
+    const sent = this.#wire.versionFor(api, version, request);
+    const frame = this.frame(api, sent, request, options);
+    return this.#record(api, sent, request, options, this.#wire.exchange(api, sent, frame, request));
   }
 
-  /** Repeats a request until its reply is the awaited one, and records only that reply. */
+  /** Repeats a request until its reply is the awaited one, and records only the last reply. */
   async callUntil<Request, Response>(
     api: Api<Request, Response>,
     version: number,
@@ -50,11 +54,17 @@ export class Connection {
     isDone: (reply: Response) => boolean,
     options: CallOptions<NoInfer<Response>> = {},
   ): Promise<Response> {
-    const ask = (): Promise<Response> => this.call(api, version, request, { ...options, unrecorded: true });
-    const reply = await until(`a reply to ${api.name}`, ask, isDone);
-    const entry = this.#entry(api, version, request, options);
-    if (entry) entry.reply = options.view ? options.view(reply) : reply;
-    return reply;
+    let last: Response | undefined;
+    const ask = async (): Promise<Response> =>
+      (last = await this.call(api, version, request, { ...options, unrecorded: true }));
+    try {
+      return await until(`a reply to ${api.name}`, ask, isDone, this.#patienceMs);
+    } finally {
+      if (last !== undefined) {
+        const entry = this.#entry(api, this.#wire.versionFor(api, version, request), request, options);
+        if (entry) entry.reply = options.view ? options.view(last) : last;
+      }
+    }
   }
 
   /** Encodes a whole request, for a scenario that changes the bytes or writes them in pieces. */
@@ -65,6 +75,7 @@ export class Connection {
     options: Pick<CallOptions, 'correlationId' | 'clientId'> = {},
   ): Buffer {
     this.#guard(api.name, request);
+    if (this.#wire.versionFor(api, version, request) !== version) throw new NotAdvertisedError(api, version);
     const { correlationId = this.#wire.nextCorrelationId(), clientId = CLIENT_ID } = options;
     return encodeRequest(api, { version, correlationId, clientId }, request);
   }
@@ -76,7 +87,7 @@ export class Connection {
 
   /** Reads the response to a frame that was sent with `write`. `version` is the version of the response. */
   replyTo<Response>(frame: Buffer, api: Api<unknown, Response>, version: number): Promise<Response> {
-    return this.#reply(api, version, frame, undefined, {});
+    return this.#record(api, version, undefined, {}, this.#wire.replyTo(frame, api, version));
   }
 
   /** Sends bytes, and fails unless the broker closes the connection with no reply. */
@@ -85,7 +96,10 @@ export class Connection {
     this.write(bytes);
     entry.reply = await this.#wire.read().then(
       () => 'a reply',
-      () => 'closed',
+      (error: unknown) => {
+        if (error instanceof ConnectionClosedError) return 'closed';
+        throw error;
+      },
     );
     assert.equal(
       entry.reply,
@@ -102,24 +116,30 @@ export class Connection {
     return options.unrecorded ? undefined : this.#transcript.add(this.#label, api, version, request);
   }
 
-  #reply<Response>(
+  #record<Response>(
     api: Api<unknown, Response>,
     version: number,
-    frame: Buffer,
     request: unknown,
     options: CallOptions<Response>,
+    awaited: Promise<Response>,
   ): Promise<Response> {
     const entry = this.#entry(api, version, request, options);
-    const reply = this.#wire.read().then(
-      (bytes) => {
-        const response = checkedReply(api, version, frame.readInt32BE(8), bytes);
-        this.#transcript.masks.learn(this.#label, api.name, response);
-        if (entry) entry.reply = options.view ? options.view(response) : response;
+    const label = this.#transcript.scoped(this.#label);
+    const reply = awaited.then(
+      (response) => {
+        this.#transcript.masks.learn(label, api.name, response);
+        // If the view throws, because the response lacks what it reads, the transcript keeps the whole response.
+        if (entry) entry.reply = response;
+        if (entry && options.view) entry.reply = options.view(response);
         return response;
       },
       (error: unknown) => {
-        if (entry) entry.reply = 'closed';
-        throw new ConnectionClosedError(`${api.name} v${version} got no reply`, { cause: error });
+        if (error instanceof CannotRunError) throw error;
+        const isClosed = error instanceof ConnectionClosedError;
+        if (entry) entry.reply = isClosed ? 'closed' : `malformed: ${messageOf(error).split('\n')[0]}`;
+        throw isClosed
+          ? new ConnectionClosedError(`${api.name} v${version} got no reply`, { cause: error })
+          : error;
       },
     );
     // A scenario may end or fail while a call is still waiting, so this prevents an unhandled rejection. A caller that

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { isDeepStrictEqual } from 'node:util';
-import kafkajs, { type Kafka } from 'kafkajs';
+import type * as KafkaJs from 'kafkajs';
+import { requireAddon } from '../../src/host/addon.ts';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
@@ -8,9 +8,9 @@ import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import type { Uuid } from '../../src/protocol/uuid.ts';
 import { type CallOptions, Connection, type Guard } from './connection.ts';
 import { Masks } from './masks.ts';
-import { commonVersion, type Target } from './target.ts';
+import { advertises, commonVersion, type Target } from './target.ts';
 import { type Entry, Transcript } from './transcript.ts';
-import { CLIENT_ID, Wire } from './wire.ts';
+import { CLIENT_ID, type Transport, Wire } from './wire.ts';
 
 export interface Topic {
   readonly name: string;
@@ -22,15 +22,23 @@ export interface TopicOptions {
   configs?: Record<string, string>;
 }
 
+/** Every version of an API, oldest first. */
+export function versionsOf({ request }: Api<unknown, unknown>, from = request.minVersion): number[] {
+  return Array.from({ length: request.maxVersion - from + 1 }, (_, index) => from + index);
+}
+
 /** What a scenario works with: one broker, a prefix that makes its names unique, and a transcript. */
 export class Context {
   readonly target: Target;
+  /** Whether `ottla-compat` runs the scenario, on a broker that may lack features and may word its ids as it likes. */
+  readonly isOutside: boolean = false;
+  /** How long `callUntil` repeats a request, if not for the default time. */
+  protected patienceMs: number | undefined;
   readonly #prefix: string;
   readonly #guard: Guard;
   readonly #transcript: Transcript;
   readonly #cleanups: (() => unknown)[] = [];
   #main: Connection | undefined;
-  #connectionCount = 0;
 
   constructor(target: Target, prefix: string, guard: Guard) {
     this.target = target;
@@ -50,10 +58,44 @@ export class Context {
   }
 
   /** Opens another connection. Give it a label if the order in which connections are opened can vary. */
-  connect(label = `connection ${++this.#connectionCount}`): Connection {
-    const connection = new Connection(label, new Wire(this.target.address), this.#transcript, this.#guard);
+  connect(label = `connection ${this.#transcript.nextNumber('connections')}`): Connection {
+    const connection = new Connection(label, this.dial(), this.#transcript, this.#guard, this.patienceMs);
     this.defer(() => connection.close());
     return connection;
+  }
+
+  protected dial(): Transport {
+    return new Wire(this.target.address);
+  }
+
+  /** Returns the versions of an API that the broker advertises, oldest first. */
+  versionsOf(api: Api<unknown, unknown>, from?: number): number[] {
+    return versionsOf(api, from).filter((version) => advertises(this.target.apis, api, version));
+  }
+
+  /**
+   * Runs `work` for each advertised version of an API in turn. A version that fails does not stop the later ones, and
+   * the first failure is thrown at the end. The responses at one version must not depend on which other versions ran.
+   */
+  async eachVersion(
+    versions: Api<unknown, unknown> | [api: Api<unknown, unknown>, from: number],
+    work: (version: number) => Promise<void>,
+  ): Promise<void> {
+    const [api, from] = Array.isArray(versions) ? versions : [versions];
+    const outer = this.#transcript.scope;
+    const failures: unknown[] = [];
+    for (const version of this.versionsOf(api, from)) {
+      this.#transcript.scope = this.#transcript.scoped(`v${version}`);
+      await work(version).catch((error: unknown) => failures.push(error));
+      this.#transcript.scope = outer;
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  /** Works like `eachVersion`, with all versions at the same time. Each must record only on connections of its own. */
+  async allVersions(api: Api<unknown, unknown>, work: (version: number) => Promise<void>): Promise<void> {
+    const results = await Promise.allSettled(this.versionsOf(api).map(work));
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
   call<Request, Response>(
@@ -104,7 +146,9 @@ export class Context {
   }
 
   /** Returns a kafkajs client that logs nothing. Pass the `disconnect` of whatever it connects to `defer`. */
-  kafkajs(): Kafka {
+  kafkajs(): KafkaJs.Kafka {
+    // kafkajs loads at first use, because `ottla-compat` bundles this class and has no kafkajs.
+    const kafkajs = requireAddon('kafkajs') as typeof KafkaJs;
     const { host, port } = this.target.address;
     return new kafkajs.Kafka({
       brokers: [`${host}:${port}`],
@@ -125,11 +169,15 @@ export class Context {
     this.#transcript.masks.name(value, label);
   }
 
-  /** Asserts a value where Ottla differs from Kafka on purpose. Any other broker may give either value. */
+  /** Asserts a value where Ottla differs from Kafka on purpose. Any other broker must give Kafka's value. */
   pinEach<T>(actual: T, expected: { kafka: T; ottla: T }): void {
     const { kind } = this.target;
-    const likeKafka = kind === 'kafka' || (kind === 'other' && !isDeepStrictEqual(actual, expected.ottla));
-    assert.deepEqual(actual, likeKafka ? expected.kafka : expected.ottla);
+    assert.deepEqual(actual, kind === 'kafka' || kind === 'other' ? expected.kafka : expected.ottla);
+  }
+
+  /** Asserts the form that Kafka gives to an id. To a client an id is opaque, so an outside broker may choose another. */
+  pinForm(id: string, form: RegExp): void {
+    assert.match(id, this.isOutside ? /./ : form);
   }
 
   /** Registers a clean-up for the end of the scenario. Clean-ups run in reverse order. */
@@ -137,19 +185,20 @@ export class Context {
     this.#cleanups.push(cleanup);
   }
 
-  /**
-   * The scenario runner calls this at the end. The transcript is taken first, so that it does not show the harness's
-   * own closing of connections as the broker's.
-   */
-  async finish(): Promise<Entry[]> {
-    try {
-      return this.#transcript.finish();
-    } finally {
-      await this.close();
-    }
+  /** Returns the masked transcript. */
+  entries(): Entry[] {
+    return this.#transcript.finish();
   }
 
   async close(): Promise<void> {
-    for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup();
+    const failures: unknown[] = [];
+    for (const cleanup of this.#cleanups.splice(0).reverse()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw failures[0];
   }
 }

@@ -4,6 +4,7 @@ import type { CreateTopicsRequest } from '../../src/protocol/messages/create-top
 import type { DeleteGroupsRequest } from '../../src/protocol/messages/delete-groups.ts';
 import type { DeleteRecordsRequest } from '../../src/protocol/messages/delete-records.ts';
 import type { DeleteTopicsRequest } from '../../src/protocol/messages/delete-topics.ts';
+import type { ElectLeadersRequest } from '../../src/protocol/messages/elect-leaders.ts';
 import type { InitProducerIdRequest } from '../../src/protocol/messages/init-producer-id.ts';
 import type { MetadataRequest } from '../../src/protocol/messages/metadata.ts';
 import type { ProduceRequest } from '../../src/protocol/messages/produce.ts';
@@ -13,7 +14,7 @@ import type { Guard } from './connection.ts';
 
 type Name = string | null | undefined;
 
-function changedTopics(api: string, request: unknown): Name[] {
+export function changedTopics(api: string, request: unknown): Name[] {
   const named = (list: readonly { name: Name }[] | null = []): Name[] => list?.map(({ name }) => name) ?? [];
   if (api === 'Produce') return named((request as Partial<ProduceRequest>).topicData);
   if (api === 'CreateTopics') return named((request as Partial<CreateTopicsRequest>).topics);
@@ -22,6 +23,11 @@ function changedTopics(api: string, request: unknown): Name[] {
     return ((request as Partial<WriteTxnMarkersRequest>).markers ?? []).flatMap(({ topics }) =>
       named(topics),
     );
+  if (api === 'AlterPartitionReassignments') return named((request as { topics?: { name: Name }[] }).topics);
+  if (api === 'ElectLeaders') {
+    const { topicPartitions = [] } = request as Partial<ElectLeadersRequest>;
+    return topicPartitions?.map(({ topic }) => topic) ?? ['all-topics'];
+  }
   if (api === 'DeleteRecords') return named((request as Partial<DeleteRecordsRequest>).topics);
   if (api === 'Metadata') {
     const { topics, allowAutoTopicCreation } = request as Partial<MetadataRequest>;
@@ -32,13 +38,12 @@ function changedTopics(api: string, request: unknown): Name[] {
   return [...named(topics), ...topicNames];
 }
 
-function changedGroups(api: string, request: unknown): string[] {
+export function changedGroups(api: string, request: unknown): string[] {
   if (api === 'DeleteGroups') return (request as Partial<DeleteGroupsRequest>).groupsNames ?? [];
   const { groupId = '' } = request as { groupId?: string };
-  // OffsetCommit treats the empty group id as a real group. The other requests refuse it.
-  if (api.endsWith('OffsetCommit')) return [groupId];
-  const isChange = /^(JoinGroup|SyncGroup|LeaveGroup|ConsumerGroupHeartbeat|OffsetDelete)$/.test(api);
-  return isChange && groupId !== '' ? [groupId] : [];
+  return /^(JoinGroup|SyncGroup|LeaveGroup|ConsumerGroupHeartbeat|OffsetDelete|(Txn)?OffsetCommit)$/.test(api)
+    ? [groupId]
+    : [];
 }
 
 /**
@@ -62,7 +67,11 @@ export function ownNamesOnly(prefix: string): Guard {
   return (api, request) => {
     // No topic can have an illegal name, so those are safe to send.
     const topics = changedTopics(api, request).filter((name) => name && !topicNameProblem(name));
-    const foreign = [...topics, ...changedGroups(api, request), ...otherChanges(api, request)].find(
+    // OffsetCommit treats the empty group id as a real group. The other requests refuse it.
+    const groups = changedGroups(api, request).filter(
+      (name) => name !== '' || /^(OffsetCommit|DeleteGroups)$/.test(api),
+    );
+    const foreign = [...topics, ...groups, ...otherChanges(api, request)].find(
       (name) => !name?.startsWith(prefix),
     );
     if (foreign !== undefined) {

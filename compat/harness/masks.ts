@@ -1,6 +1,8 @@
 /** Replaces what two correct brokers may answer differently (ids, ports, times, order) with stable tokens. */
 import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
+import { messageOf } from '../../src/host/errors.ts';
+import { ErrorCode } from '../../src/protocol/errors.ts';
 import type { InitProducerIdResponse } from '../../src/protocol/messages/init-producer-id.ts';
 import type { JoinGroupResponse } from '../../src/protocol/messages/join-group.ts';
 import type { MetadataRequest, MetadataResponse } from '../../src/protocol/messages/metadata.ts';
@@ -10,7 +12,7 @@ import type { Target } from './target.ts';
 import { UNORDERED } from './unordered.ts';
 
 const MESSAGE_FIELD = /^(errorMessage|batchIndexErrorMessage)$/;
-const NODE_FIELD = /^(nodeId|brokerId|leaderId|controllerId|replicaNodes|isrNodes)$/;
+export const NODE_FIELD = /^(nodeId|brokerId|leaderId|controllerId|replicaNodes|isrNodes)$/;
 const TIME_FIELD =
   /^(timestamp|baseTimestamp|maxTimestamp|logAppendTimeMs|lastTimestamp|transactionStartTimeMs)$/;
 const RANDOM_UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
@@ -27,7 +29,7 @@ export class Masks {
   readonly #target: Target;
   readonly #prefix: string;
   /**
-   * The token for each masked value: topic ids, the random part of member ids, producer ids, and values that the
+   * The token for each masked value: topic ids, member ids, producer ids, and values that the
    * scenario adds.
    */
   readonly #tokens = new Map<unknown, string>();
@@ -53,8 +55,9 @@ export class Masks {
         if (name && topicId !== ZERO_UUID) this.name(topicId, `id of ${name.replace(this.#prefix, '')}`);
       }
     } else if (api === 'JoinGroup') {
-      const [uuid] = (reply as JoinGroupResponse).memberId.match(RANDOM_UUID) ?? [];
-      if (uuid) this.name(uuid, `member on ${connection}`);
+      const { errorCode, memberId } = reply as JoinGroupResponse;
+      const isGiven = errorCode === ErrorCode.NONE || errorCode === ErrorCode.MEMBER_ID_REQUIRED;
+      if (isGiven && memberId !== '') this.name(memberId, `member on ${connection}`);
     } else if (api === 'InitProducerId') {
       const { producerId } = reply as InitProducerIdResponse;
       if (producerId >= 0n) this.name(producerId, `producer on ${connection}`);
@@ -91,7 +94,7 @@ export class Masks {
   }
 
   #value(value: unknown, path: string, field: string): unknown {
-    if (Buffer.isBuffer(value)) return field === 'records' ? this.#records(value, path) : showBytes(value);
+    if (Buffer.isBuffer(value)) return field === 'records' ? this.#records(value, path) : this.#bytes(value);
     if (Array.isArray(value)) {
       const items = value.map((item) => this.#value(item, path, field));
       const keyFields = UNORDERED[path];
@@ -116,10 +119,7 @@ export class Masks {
     if (field === 'host' && value === this.#target.advertised.host) return '<host>';
     if (value === this.#target.clusterId) return '<cluster id>';
     if (field === 'resourceName' && value === String(this.#target.nodeId)) return '<node>';
-    return (
-      this.#tokens.get(value) ??
-      value.replaceAll(this.#prefix, '~').replace(RANDOM_UUID, (uuid) => this.#tokens.get(uuid) ?? '<uuid>')
-    );
+    return this.#tokens.get(value) ?? value.replaceAll(this.#prefix, '~').replace(RANDOM_UUID, '<uuid>');
   }
 
   #number(value: unknown, field: string): unknown {
@@ -133,9 +133,19 @@ export class Masks {
   }
 
   #records(bytes: Buffer, path: string): unknown {
-    const batches = [...batchesIn(bytes)];
-    const cutBytes = bytes.length - batches.reduce((sum, batch) => sum + batch.sizeBytes, 0);
-    return { batches: this.#value(batches.map(showBatch), `${path}.batches`, 'batches'), cutBytes };
+    try {
+      const batches = [...batchesIn(bytes)];
+      const cutBytes = bytes.length - batches.reduce((sum, batch) => sum + batch.sizeBytes, 0);
+      return { batches: this.#value(batches.map(showBatch), `${path}.batches`, 'batches'), cutBytes };
+    } catch (error) {
+      return `unreadable: ${messageOf(error)}`;
+    }
+  }
+
+  /** Opaque bytes may hold a name of the scenario, whose prefix is another in each run. */
+  #bytes(bytes: Buffer): string {
+    if (this.#prefix === '' || !bytes.includes(this.#prefix)) return showBytes(bytes);
+    return showBytes(Buffer.from(bytes.toString('latin1').replaceAll(this.#prefix, '~'), 'latin1'));
   }
 }
 

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import type { Api } from '../../src/protocol/codec/schema.ts';
 import { Context } from './context.ts';
 import { ownNamesOnly } from './guard.ts';
 import type { Kind, Target } from './target.ts';
 import type { Entry } from './transcript.ts';
 import { within } from './wait.ts';
+
+export { versionsOf } from './context.ts';
 
 export type Settings = Readonly<Record<string, string>>;
 
@@ -18,6 +19,10 @@ export interface ScenarioOptions {
   readonly strictOnly?: string;
   /** The scenario changes something that has no prefix, so it never runs on a broker that the suite did not start. */
   readonly ownBroker?: string;
+  /** The scenario leaves something behind or could crash a broker, so `ottla-compat` runs it only with `--disposable`. */
+  readonly disposable?: string;
+  /** `ottla-compat` skips the scenario on a broker that is not set up in this way. */
+  readonly needs?: 'one node' | 'no rack' | 'no login' | 'no authorizer';
   /** Broker settings. Each distinct set costs a start of Kafka. */
   readonly settings?: Settings;
 }
@@ -39,15 +44,16 @@ export function scenario(name: string, run: Scenario['run'], options: ScenarioOp
   return { name, run, ...options };
 }
 
-/** Every version of an API, oldest first. */
-export function versionsOf({ request }: Api<unknown, unknown>, from = request.minVersion): number[] {
-  return Array.from({ length: request.maxVersion - from + 1 }, (_, index) => from + index);
+/** Prefixes the names of one file's scenarios with the file's path under scenarios/, without its extension. */
+export function named(file: string, scenarios: readonly Scenario[]): Scenario[] {
+  return scenarios.map((one) => ({ ...one, name: `${file}: ${one.name}` }));
 }
 
-/**
- * Loads the default exports of all files under scenarios/, and prefixes each scenario's name with its file's. Files
- * without a default export are helpers.
- */
+export function fileOf(scenarioName: string): string {
+  return scenarioName.slice(0, scenarioName.indexOf(': '));
+}
+
+/** Loads the default exports of all files under scenarios/. Files without a default export are helpers. */
 export async function loadScenarios(): Promise<Scenario[]> {
   const folder = fileURLToPath(new URL('../scenarios/', import.meta.url));
   const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) =>
@@ -57,11 +63,9 @@ export async function loadScenarios(): Promise<Scenario[]> {
   for (const file of files.sort()) {
     const module = (await import(pathToFileURL(folder + file).href)) as { default?: Scenario[] };
     if (Object.keys(module).length === 0) throw new Error(`scenarios/${file} exports nothing`);
-    const subject = file.slice(0, -'.ts'.length).replaceAll('\\', '/');
-    for (const one of module.default ?? []) {
-      const name = `${subject}: ${one.name}`;
-      if (all.some((other) => other.name === name)) throw new Error(`Two scenarios are named "${name}"`);
-      all.push({ ...one, name });
+    for (const one of named(file.slice(0, -'.ts'.length).replaceAll('\\', '/'), module.default ?? [])) {
+      if (all.some(({ name }) => name === one.name)) throw new Error(`Two scenarios are named "${one.name}"`);
+      all.push(one);
     }
   }
   return all;
@@ -81,27 +85,46 @@ export function bySettings(scenarios: readonly Scenario[]): { settings: Settings
 }
 
 export function reasonToSkip(one: Scenario, kind: Kind): string | undefined {
-  if (kind === 'dev') return one.strictOnly;
-  if (kind !== 'other') return undefined;
-  if (one.settings) return 'it needs broker settings of its own';
-  // A broker for tests often has no initial rebalance delay, or is Ottla with its dev profile.
-  return one.strictOnly ? "it holds only with Kafka's default waits" : one.ownBroker;
+  return kind === 'dev' ? one.strictOnly : undefined;
+}
+
+/**
+ * Returns whether `ottla-compat` has the scenario. It has none that needs Kafka's waits, because a broker for tests often
+ * has no initial rebalance delay.
+ */
+export function isPortable({ settings, strictOnly, ownBroker }: Scenario): boolean {
+  return !settings && !strictOnly && !ownBroker;
+}
+
+/** Returns the prefix of the names of one scenario in one run. */
+export function prefixOf({ name }: Scenario, runPrefix: string): string {
+  return `${runPrefix}${createHash('sha256').update(name).digest('hex').slice(0, 8)}-`;
 }
 
 export async function runScenario(one: Scenario, target: Target, runPrefix: string): Promise<Outcome> {
-  const prefix = `${runPrefix}${createHash('sha256').update(one.name).digest('hex').slice(0, 8)}-`;
+  const prefix = prefixOf(one, runPrefix);
   const t = new Context(target, prefix, one.ownBroker ? () => {} : ownNamesOnly(prefix));
+  const { entries, failure } = await runIn(t, one.run);
+  const isEmpty = entries.length === 0;
+  return {
+    entries,
+    failure: failure ?? (isEmpty ? new Error('The scenario recorded nothing to compare') : undefined),
+  };
+}
+
+/** Runs a scenario's code and then its clean-ups. Each of the two may take `timeoutMs`. */
+export async function runIn(
+  t: Context,
+  run: Scenario['run'],
+  timeoutMs = SCENARIO_TIMEOUT_MS,
+): Promise<Outcome> {
   let failure: Error | undefined;
-  let entries: Entry[] = [];
   const fail = (error: unknown): void => {
     failure ??= error instanceof Error ? error : new Error(String(error));
   };
-  await within(SCENARIO_TIMEOUT_MS, 'The scenario', one.run(t)).catch(fail);
-  try {
-    entries = await within(SCENARIO_TIMEOUT_MS, "The scenario's clean-up", t.finish());
-  } catch (error) {
-    fail(error);
-  }
-  if (entries.length === 0) fail(new Error('The scenario recorded nothing to compare'));
+  await within(timeoutMs, 'The scenario', run(t)).catch(fail);
+  // The transcript is taken first, so that it does not show the harness's own closing of connections as the broker's.
+  const entries = t.entries();
+  await within(timeoutMs, "The scenario's clean-up", t.close()).catch(fail);
   return { entries, failure };
 }

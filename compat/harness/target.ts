@@ -21,7 +21,21 @@ export interface Target {
   readonly apis: readonly ApiVersion[];
 }
 
-const COORDINATOR_NOT_READY: readonly number[] = [
+/** A scenario could not be set up, which says nothing about the responses that it compares. */
+export class CannotRunError extends Error {}
+
+export class NotAdvertisedError extends CannotRunError {
+  /** The API and the version, as in `Fetch v13`, or only the API's name if no version would do. */
+  readonly missing: string;
+
+  constructor({ name }: Api<unknown, unknown>, version?: number) {
+    const missing = version === undefined ? name : `${name} v${version}`;
+    super(`The broker does not advertise ${missing}`);
+    this.missing = missing;
+  }
+}
+
+export const COORDINATOR_NOT_READY: readonly number[] = [
   ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
   ErrorCode.COORDINATOR_NOT_AVAILABLE,
   ErrorCode.NOT_COORDINATOR,
@@ -35,10 +49,19 @@ export function newRunPrefix(): string {
   return `ottla-compat-${randomBytes(6).toString('hex')}-`;
 }
 
+export function rangeOf(apis: readonly ApiVersion[], { key }: { key: number }): ApiVersion | undefined {
+  return apis.find(({ apiKey }) => apiKey === key);
+}
+
+export function advertises(apis: readonly ApiVersion[], api: { key: number }, version: number): boolean {
+  const range = rangeOf(apis, api);
+  return range !== undefined && range.minVersion <= version && version <= range.maxVersion;
+}
+
 /** The newest version that both sides have, so that set-up also works on an older broker. */
 export function commonVersion(apis: readonly ApiVersion[], api: Api<unknown, unknown>): number {
-  const theirs = apis.find(({ apiKey }) => apiKey === api.key);
-  if (!theirs) throw new Error(`The broker does not serve ${api.name}`);
+  const theirs = rangeOf(apis, api);
+  if (!theirs) throw new NotAdvertisedError(api);
   return Math.min(theirs.maxVersion, api.request.maxVersion);
 }
 
@@ -61,21 +84,27 @@ export function prepareTarget(kind: Kind, address: Address, prefix: string): Pro
   });
 }
 
-async function awaitCoordinators(wire: Wire, apis: readonly ApiVersion[], prefix: string): Promise<void> {
+/** Sends a request and decodes its response. Both a `Wire` and a scenario's `Context` can do that. */
+export type Caller = Pick<Wire, 'call'>;
+
+export async function awaitCoordinators(
+  caller: Caller,
+  apis: readonly ApiVersion[],
+  prefix: string,
+): Promise<void> {
   const isReady = ({ errorCode }: { errorCode: number }): boolean =>
     !COORDINATOR_NOT_READY.includes(errorCode);
-  const serves = (api: Api<unknown, unknown>): boolean => apis.some(({ apiKey }) => apiKey === api.key);
-  if (serves(FindCoordinator) && serves(DescribeGroups)) {
-    await until('a group coordinator', () => wire.call(FindCoordinator, 0, { key: prefix }), isReady);
+  if (rangeOf(apis, FindCoordinator) && rangeOf(apis, DescribeGroups)) {
+    await until('a group coordinator', () => caller.call(FindCoordinator, 0, { key: prefix }), isReady);
     // Names that differ by one in their last character hash to consecutive partitions, so these reach all 50.
     const groups = Array.from({ length: 50 }, (_, index) => prefix + String.fromCharCode(0x41 + index));
     await until(
       'the group coordinator to load',
-      () => wire.call(DescribeGroups, 0, { groups }),
+      () => caller.call(DescribeGroups, 0, { groups }),
       (reply) => reply.groups.every(isReady),
     );
   }
-  if (serves(InitProducerId)) {
-    await until('producer ids', () => wire.call(InitProducerId, 0, { transactionalId: null }), isReady);
+  if (rangeOf(apis, InitProducerId)) {
+    await until('producer ids', () => caller.call(InitProducerId, 0, { transactionalId: null }), isReady);
   }
 }

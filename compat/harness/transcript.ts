@@ -1,5 +1,7 @@
 import type { Masks } from './masks.ts';
 
+export const UNANSWERED = 'unanswered';
+
 /** An API, or a stand-in for entries that belong to none. */
 export interface Subject {
   readonly name: string;
@@ -15,6 +17,8 @@ export interface Entry {
   readonly api: string;
   readonly apiKey?: number;
   readonly version: number;
+  /** The turn of `eachVersion` that made the entry, such as `v3`. It is empty outside such a loop. */
+  readonly scope: string;
   readonly request: unknown;
   reply: unknown;
 }
@@ -22,6 +26,11 @@ export interface Entry {
 /** What one broker answered in one scenario. Order counts within a connection, and not between two. */
 export class Transcript {
   readonly masks: Masks;
+  /**
+   * Entries and connections are numbered within the scope, so a version that one broker skips or fails shifts no other
+   * version's numbers.
+   */
+  scope = '';
   readonly #entries: Entry[] = [];
   readonly #counts = new Map<string, number>();
 
@@ -29,10 +38,20 @@ export class Transcript {
     this.masks = masks;
   }
 
+  scoped(label: string): string {
+    return this.scope === '' ? label : `${this.scope} ${label}`;
+  }
+
+  /** Returns 1 at the first call for a label in the present scope, then 2, and so on. */
+  nextNumber(label: string): number {
+    const count = (this.#counts.get(this.scoped(label)) ?? 0) + 1;
+    this.#counts.set(this.scoped(label), count);
+    return count;
+  }
+
   add(connection: string, { name: api, key: apiKey }: Subject, version: number, request: unknown): Entry {
-    const count = (this.#counts.get(connection) ?? 0) + 1;
-    this.#counts.set(connection, count);
-    const entry = { id: `${connection} #${count}`, api, apiKey, version, request, reply: 'unanswered' };
+    const id = `${this.scoped(connection)} #${this.nextNumber(connection)}`;
+    const entry = { id, api, apiKey, version, scope: this.scope, request, reply: UNANSWERED };
     this.#entries.push(entry);
     return entry;
   }

@@ -2,7 +2,7 @@
 import { ALLOWED } from '../allowed/index.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { launchOttla } from '../ottla/launch.ts';
-import { removeOwn } from './cleanup.ts';
+import { removeGroups, removeTopics } from './cleanup.ts';
 import { type AllowedDifference, allows, compare, describeDifference } from './compare.ts';
 import {
   bySettings,
@@ -14,7 +14,7 @@ import {
 } from './scenario.ts';
 import { type Kind, newRunPrefix, prepareTarget, type Target } from './target.ts';
 import { mapLimited } from './wait.ts';
-import type { Address } from './wire.ts';
+import { type Address, withWire } from './wire.ts';
 
 /** Most scenarios wait on a broker's timers and not on the processor. */
 const CONCURRENT_SCENARIOS = 24;
@@ -70,8 +70,7 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
 
   async function runOn(kind: Kind, settings: Settings, group: Scenario[]): Promise<void> {
     const runnable = group.filter((scenario) => {
-      // When a single outside broker is judged, Kafka skips the scenarios that the other broker skips.
-      const reason = reasonToSkip(scenario, plan.kinds.includes('other') ? 'other' : kind);
+      const reason = reasonToSkip(scenario, kind);
       if (reason) verdicts.get(scenario)?.skipped.set(kind, reason);
       return !reason;
     });
@@ -96,13 +95,21 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
   return { verdicts: [...verdicts.values()], targets };
 }
 
+function removeRun({ address, apis }: Target, prefix: string): Promise<void> {
+  const isOwn = (name: string): boolean => name.startsWith(prefix);
+  return withWire(address, async (wire) => {
+    await removeTopics(wire, apis, isOwn);
+    await removeGroups(wire, apis, isOwn);
+  });
+}
+
 async function withTarget(
   kind: Kind,
   source: Target | { settings: Settings },
   prefix: string,
   work: (target: Target) => Promise<void>,
 ): Promise<void> {
-  if ('address' in source) return work(source).finally(() => removeOwn(source, prefix));
+  if ('address' in source) return work(source).finally(() => removeRun(source, prefix));
   const broker = await (kind === 'kafka'
     ? launchKafka(source)
     : launchOttla({ ...source, strict: kind === 'strict' }));

@@ -12,8 +12,9 @@ export async function until<T>(
   what: string,
   ask: () => Promise<T>,
   isDone: (answer: T) => boolean,
+  patienceMs = PATIENCE_MS,
 ): Promise<T> {
-  const deadlineMs = performance.now() + PATIENCE_MS;
+  const deadlineMs = performance.now() + patienceMs;
   for (;;) {
     const answer = await ask();
     if (isDone(answer)) return answer;
@@ -24,11 +25,18 @@ export async function until<T>(
   }
 }
 
+export class TimeoutError extends Error {
+  override readonly name = 'TimeoutError';
+}
+
 /** Rejects with an error that names `what` if `work` takes longer than `timeoutMs`. */
 export async function within<T>(timeoutMs: number, what: string, work: Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`${what} did not end within ${timeoutMs} ms`)), timeoutMs);
+    timer = setTimeout(
+      () => reject(new TimeoutError(`${what} did not end within ${timeoutMs} ms`)),
+      timeoutMs,
+    );
   });
   try {
     return await Promise.race([work, timeout]);

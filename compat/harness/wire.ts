@@ -12,6 +12,11 @@ export interface Address {
 
 export const CLIENT_ID = 'compat';
 
+/** No response to a scenario is this large, and neither is the metadata of a large cluster. */
+const MAX_UNREAD_BYTES = 256 * 1024 * 1024;
+/** No scenario pipelines this many requests. */
+const MAX_UNREAD_FRAMES = 10_000;
+
 export class ConnectionClosedError extends Error {
   override readonly name = 'ConnectionClosedError';
 }
@@ -32,18 +37,46 @@ export function checkedReply<Response>(
   return decoded.response;
 }
 
+/** What a scenario's connection sends through: one socket, or the router of `ottla-compat`. */
+export interface Transport {
+  nextCorrelationId(): number;
+  /** Returns the version to send a request in, when the scenario asks for `version`. */
+  versionFor(api: Api<unknown, unknown>, version: number, request: unknown): number;
+  /** Sends an encoded request, and decodes its response. */
+  exchange<Response>(
+    api: Api<unknown, Response>,
+    version: number,
+    frame: Buffer,
+    request: unknown,
+  ): Promise<Response>;
+  write(bytes: Buffer): void;
+  read(): Promise<Buffer>;
+  /** Decodes the response to a frame that was sent with `write`. */
+  replyTo<Response>(frame: Buffer, api: Api<unknown, Response>, version: number): Promise<Response>;
+  close(): void;
+}
+
+export function correlationIdOf(requestFrame: Buffer): number {
+  return requestFrame.readInt32BE(8);
+}
+
 /** A socket that cuts replies into frames and hands them out in order. It records nothing. */
-export class Wire {
+export class Wire implements Transport {
   readonly #socket: Socket;
   readonly #frames: Buffer[] = [];
   readonly #readers: ((frame: Buffer | null) => void)[] = [];
-  #unread: Buffer = Buffer.alloc(0);
+  #unread: Buffer[] = [];
+  #unreadBytes = 0;
+  #framesBytes = 0;
   #closure: ConnectionClosedError | undefined;
   #correlationId = 0;
 
-  constructor({ host, port, tls }: Address) {
+  constructor(
+    { host, port, tls }: Address,
+    socket: Socket = tls ? connectTls({ host, port, ...tls }) : connect({ host, port, noDelay: true }),
+  ) {
     let cause: Error | undefined;
-    this.#socket = (tls ? connectTls({ host, port, ...tls }) : connect({ host, port, noDelay: true }))
+    this.#socket = socket
       .on('data', (bytes: Buffer) => this.#receive(bytes))
       .on('error', (error) => (cause = error))
       .on('close', () => {
@@ -57,6 +90,19 @@ export class Wire {
     return ++this.#correlationId;
   }
 
+  versionFor(_api: Api<unknown, unknown>, version: number): number {
+    return version;
+  }
+
+  exchange<Response>(api: Api<unknown, Response>, version: number, frame: Buffer): Promise<Response> {
+    this.write(frame);
+    return this.replyTo(frame, api, version);
+  }
+
+  async replyTo<Response>(frame: Buffer, api: Api<unknown, Response>, version: number): Promise<Response> {
+    return checkedReply(api, version, correlationIdOf(frame), await this.read());
+  }
+
   write(bytes: Buffer): void {
     this.#socket.write(bytes);
   }
@@ -66,6 +112,7 @@ export class Wire {
    * first.
    */
   async read(): Promise<Buffer> {
+    this.#framesBytes -= this.#frames[0]?.length ?? 0;
     const frame =
       this.#frames.shift() ??
       (this.#closure ? null : await new Promise<Buffer | null>((resolve) => this.#readers.push(resolve)));
@@ -79,8 +126,11 @@ export class Wire {
     request: Init<NoInfer<Request>>,
   ): Promise<Response> {
     const correlationId = this.nextCorrelationId();
-    this.write(encodeRequest(api, { version, correlationId, clientId: CLIENT_ID }, request));
-    return checkedReply(api, version, correlationId, await this.read());
+    return this.exchange(
+      api,
+      version,
+      encodeRequest(api, { version, correlationId, clientId: CLIENT_ID }, request),
+    );
   }
 
   close(): void {
@@ -88,15 +138,25 @@ export class Wire {
   }
 
   #receive(bytes: Buffer): void {
-    this.#unread = Buffer.concat([this.#unread, bytes]);
-    while (this.#unread.length >= SIZE_BYTES) {
-      const end = SIZE_BYTES + this.#unread.readUInt32BE();
-      if (this.#unread.length < end) return;
-      const frame = this.#unread.subarray(SIZE_BYTES, end);
-      this.#unread = this.#unread.subarray(end);
+    this.#unread.push(bytes);
+    this.#unreadBytes += bytes.length;
+    while (this.#unreadBytes >= SIZE_BYTES) {
+      const end = SIZE_BYTES + Buffer.concat(this.#unread, SIZE_BYTES).readUInt32BE();
+      if (this.#framesBytes + end > MAX_UNREAD_BYTES || this.#frames.length > MAX_UNREAD_FRAMES) {
+        this.#socket.destroy(new Error("the broker sent bytes that are not Kafka's protocol"));
+        return;
+      }
+      if (this.#unreadBytes < end) return;
+      const unread = this.#unread.length === 1 ? this.#unread[0]! : Buffer.concat(this.#unread);
+      const frame = unread.subarray(SIZE_BYTES, end);
+      this.#unreadBytes -= end;
+      this.#unread = this.#unreadBytes > 0 ? [unread.subarray(end)] : [];
       const reader = this.#readers.shift();
       if (reader) reader(frame);
-      else this.#frames.push(frame);
+      else {
+        this.#frames.push(frame);
+        this.#framesBytes += frame.length;
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { type ApiVersion, ApiVersions } from '../../src/protocol/messages/api-versions.ts';
+import { scenario } from '../harness/scenario.ts';
+import { rangeOf } from '../harness/target.ts';
 import { pinCases, UNKNOWN_ID } from './support/requests.ts';
 
 const SOFTWARE = { clientSoftwareName: 'compat', clientSoftwareVersion: '1.0' };
@@ -40,19 +41,25 @@ const RANGES = {
   75: '0-0',
 };
 
+function rangesIn(apiKeys: readonly ApiVersion[]): Record<string, string> {
+  const known = apiKeys.filter(({ apiKey }) => apiKey in RANGES);
+  return Object.fromEntries(
+    known.map(({ apiKey, minVersion, maxVersion }) => [apiKey, `${minVersion}-${maxVersion}`]),
+  );
+}
+
 export default [
   scenario("every version lists Kafka's ranges, under a header with no tags", async (t) => {
-    for (const version of versionsOf(ApiVersions)) {
+    await t.eachVersion(ApiVersions, async (version) => {
       const { errorCode, apiKeys } = await t.call(ApiVersions, version, SOFTWARE);
-      const ranges = apiKeys
-        .filter(({ apiKey }) => apiKey in RANGES)
-        .map(({ apiKey, minVersion, maxVersion }) => [apiKey, `${minVersion}-${maxVersion}`]);
-      assert.deepEqual([errorCode, Object.fromEntries(ranges)], [0, RANGES]);
-    }
+      // Somebody else's broker may advertise what it likes, but it must say the same in every version.
+      const expected = t.isOutside ? rangesIn(t.target.apis) : RANGES;
+      assert.deepEqual([errorCode, rangesIn(apiKeys)], [0, expected]);
+    });
   }),
 
   scenario('features are named from v3, and those that can be off are supported from v4', async (t) => {
-    for (const version of versionsOf(ApiVersions, 3)) {
+    await t.eachVersion([ApiVersions, 3], async (version) => {
       const { supportedFeatures, finalizedFeatures, finalizedFeaturesEpoch } = await t.call(
         ApiVersions,
         version,
@@ -67,7 +74,7 @@ export default [
         [1, 2].map((level) => [version >= 4 ? level : undefined, level]),
       );
       assert.ok(finalizedFeaturesEpoch > 0n);
-    }
+    });
   }),
 
   scenario(
@@ -78,7 +85,7 @@ export default [
         frame.writeInt16BE(version, 6);
         t.main.write(frame);
         const { errorCode, apiKeys } = await t.main.replyTo(frame, ApiVersions, 0);
-        assert.deepEqual([errorCode, apiKeys], [35, [{ apiKey: 18, minVersion: 0, maxVersion: 5 }]]);
+        assert.deepEqual([errorCode, apiKeys], [35, [rangeOf(t.target.apis, ApiVersions)]]);
       }
       assert.equal((await t.call(ApiVersions, 3, SOFTWARE)).errorCode, 0);
     },

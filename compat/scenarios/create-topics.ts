@@ -9,8 +9,8 @@ import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
 import type { Context } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
-import { only, pinCases } from './support/requests.ts';
+import { scenario } from '../harness/scenario.ts';
+import { only, pinCases, UNKNOWN_NODE } from './support/requests.ts';
 import { CHANGED_SETTINGS } from './support/settings.ts';
 
 type NewTopic = Init<CreatableTopic>;
@@ -51,7 +51,7 @@ async function assertAbsent(t: Context, name: string): Promise<void> {
 
 export default [
   scenario('every version creates a topic, and from v5 tells its shape and settings', async (t) => {
-    for (const version of versionsOf(CreateTopics)) {
+    await t.eachVersion(CreateTopics, async (version) => {
       const name = t.name(`v${version}`);
       const reply = await create(
         t,
@@ -63,14 +63,14 @@ export default [
         [reply.errorCode, reply.errorMessage, reply.topicId],
         [0, null, version >= 7 ? id : ZERO_UUID],
       );
-      if (version < 5) continue;
+      if (version < 5) return;
       assert.deepEqual([reply.numPartitions, reply.replicationFactor], [2, 1]);
       const own = reply.configs?.filter(({ configSource }) => configSource === 1);
       assert.deepEqual(
         own?.map((config) => [config.name, config.value]),
         [['retention.ms', '5000']],
       );
-    }
+    });
   }),
 
   scenario("-1 takes the broker's partition count and replication factor", async (t) => {
@@ -121,7 +121,7 @@ export default [
       'negative partitions': [{ numPartitions: -2 }, 37],
       'no replicas': [{ replicationFactor: 0 }, 38],
       'negative replicas': [{ replicationFactor: -2 }, 38],
-      'more replicas than brokers': [{ replicationFactor: 2 }, 38],
+      'more replicas than brokers': [{ replicationFactor: 2 ** 15 - 1 }, 38],
       both: [{ numPartitions: 0, replicationFactor: 0 }, 38],
     });
   }),
@@ -148,7 +148,7 @@ export default [
       'out of order': [assign([1, [self]], [0, [self]]), 0],
       'beside a count': [{ ...assign([0, [self]]), numPartitions: 1 }, 42],
       'beside a factor': [{ ...assign([0, [self]]), replicationFactor: 1 }, 42],
-      'unknown broker': [assign([0, [self + 1]]), 39],
+      'unknown broker': [assign([0, [UNKNOWN_NODE]]), 39],
       'repeated broker': [assign([0, [self, self]]), 39],
       'no broker': [assign([0, []]), 39],
       'repeated partition': [assign([0, [self]], [0, [self]]), 39],

@@ -3,7 +3,7 @@ import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import type { Context, Topic } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { baseOffsetsOf, batch, T0, timed } from './support/batches.ts';
 import {
   append,
@@ -36,10 +36,10 @@ async function sixRecords(t: Context, label = 'log', configs = {}): Promise<Topi
 export default [
   scenario('every version moves the start of the log', async (t) => {
     const topic = await sixRecords(t);
-    for (const version of versionsOf(DeleteRecords)) {
+    await t.eachVersion(DeleteRecords, async (version) => {
       assert.equal(await deleteBefore(t, topic, version + 1, { version }), `starts at ${version + 1}`);
       assert.equal(await find(t, topic, -2), `${version + 1}, epoch 0`);
-    }
+    });
   }),
 
   scenario('the start never goes back or past the end, and -1 means the end', async (t) => {

@@ -3,7 +3,7 @@ import type { Init } from '../../src/protocol/codec/schema.ts';
 import { DeleteTopics, type DeleteTopicState } from '../../src/protocol/messages/delete-topics.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import type { Context, Topic } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { batch } from './support/batches.ts';
 import {
   append,
@@ -30,12 +30,12 @@ async function awaitGone(t: Context, { name }: Topic): Promise<void> {
 
 export default [
   scenario('every version deletes a topic by name, and then gives 3', async (t) => {
-    for (const version of versionsOf(DeleteTopics)) {
+    await t.eachVersion(DeleteTopics, async (version) => {
       const topic = await t.createTopic(`v${version}`);
       assert.deepEqual(await remove(t, [{ name: topic.name }], version), [0]);
       await awaitGone(t, topic);
       assert.deepEqual(await remove(t, [{ name: topic.name }], version), [3]);
-    }
+    });
   }),
 
   scenario('the Metadata that creates a deleted topic again still gives 3', async (t) => {

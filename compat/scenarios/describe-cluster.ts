@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import { DescribeCluster } from '../../src/protocol/messages/describe-cluster.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 
 const NOT_ASKED = -(2 ** 31);
 
 export default [
   scenario('every version names the cluster and its one broker', async (t) => {
     const { nodeId, clusterId, advertised } = t.target;
-    for (const version of versionsOf(DescribeCluster)) {
+    await t.eachVersion(DescribeCluster, async (version) => {
       const reply = await t.call(DescribeCluster, version, { includeFencedBrokers: true });
       assert.deepEqual([reply.errorCode, reply.clusterId, reply.controllerId], [0, clusterId, nodeId]);
       assert.deepEqual(reply.brokers, [{ brokerId: nodeId, ...advertised, rack: null, isFenced: false }]);
       assert.equal(reply.clusterAuthorizedOperations, NOT_ASKED);
-    }
+    });
   }),
 
   scenario('without an authorizer every cluster operation is allowed', async (t) => {

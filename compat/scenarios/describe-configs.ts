@@ -6,7 +6,7 @@ import {
   type DescribeConfigsResult,
 } from '../../src/protocol/messages/describe-configs.ts';
 import type { Context } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { only, pinCases } from './support/requests.ts';
 import { CHANGED_SETTINGS } from './support/settings.ts';
 
@@ -40,7 +40,7 @@ function valuesAndSources({ configs }: DescribeConfigsResult): Record<string, [s
 export default [
   scenario("every version lists a topic's settings, for a null key list or an empty one", async (t) => {
     const { name } = await t.createTopic();
-    for (const version of versionsOf(DescribeConfigs)) {
+    await t.eachVersion(DescribeConfigs, async (version) => {
       const all = await describe(t, topic(name, null), { version });
       assert.deepEqual([all.errorCode, all.configs.length], [0, 37]);
       assert.deepEqual(valuesAndSources(all)['retention.ms'], ['604800000', Source.default]);
@@ -48,7 +48,7 @@ export default [
         valuesAndSources(await describe(t, topic(name, []), { version })),
         valuesAndSources(all),
       );
-    }
+    });
   }),
 
   scenario('the source is the topic exactly when the key was set, even to its default', async (t) => {

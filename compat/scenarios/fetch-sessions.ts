@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { Init } from '../../src/protocol/codec/schema.ts';
 import { Fetch, type FetchRequest, type FetchResponse } from '../../src/protocol/messages/fetch.ts';
 import type { Context, Topic } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { batch, valuesOf } from './support/batches.ts';
 import { append, createLog, deleteRecords, fetchRequest, FOREVER_MS, only } from './support/requests.ts';
 
@@ -47,7 +47,7 @@ export default [
   scenario(
     'at every version a session lists only the partitions with news, and ends when told to',
     async (t) => {
-      for (const version of versionsOf(Fetch, 7)) {
+      await t.eachVersion([Fetch, 7], async (version) => {
         const topic = await createLog(t, `log${version}`, { partitions: 3 });
         const next = await openSession(t, topic, [0, 1, 2], version);
         assert.deepEqual(listed(await next(1)), []);
@@ -65,7 +65,7 @@ export default [
         assert.deepEqual([(await next(3)).errorCode, (await next(5)).errorCode], [71, 71]);
         assert.equal((await next(-1)).sessionId, 0);
         assert.equal((await next(4)).errorCode, 70);
-      }
+      });
     },
   ),
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { baseOffsetsOf, batch, batchOfSize, valuesOf } from './support/batches.ts';
 import {
   append,
@@ -22,7 +22,7 @@ export default [
   scenario('every version returns the records and the watermarks, at both isolation levels', async (t) => {
     const topic = await createLog(t);
     await append(t, topic, [pair, batch(['c'], { compression: 'gzip' })]);
-    for (const version of versionsOf(Fetch)) {
+    await t.eachVersion(Fetch, async (version) => {
       for (const isolationLevel of [0, 1]) {
         const reply = await fetch(t, topic, {}, { version, isolationLevel });
         assert.deepEqual(valuesOf(reply), ['a', 'b', 'c']);
@@ -31,7 +31,7 @@ export default [
           [3n, 3n, version >= 5 ? 0n : -1n, isolationLevel === 1 ? [] : null],
         );
       }
-    }
+    });
   }),
 
   scenario('an offset inside a batch returns that whole batch', async (t) => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { only } from './support/requests.ts';
 
 const KeyType = { group: 0, share: 2 };
@@ -8,11 +8,11 @@ const KeyType = { group: 0, share: 2 };
 export default [
   scenario("every version names this broker as a group's coordinator", async (t) => {
     const key = t.name('group');
-    for (const version of versionsOf(FindCoordinator)) {
+    await t.eachVersion(FindCoordinator, async (version) => {
       const reply = await t.call(FindCoordinator, version, { key, coordinatorKeys: [key] });
       const { errorCode, nodeId, host, port } = version < 4 ? reply : only(reply.coordinators);
       assert.deepEqual([errorCode, nodeId, { host, port }], [0, t.target.nodeId, t.target.advertised]);
-    }
+    });
   }),
 
   scenario('keys are answered in order, also empty, repeated and long ones', async (t) => {

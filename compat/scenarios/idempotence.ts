@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import type { Context, Topic } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { batch } from './support/batches.ts';
 import { createLog, endOffset, pinCases, produce } from './support/requests.ts';
 
@@ -36,14 +36,14 @@ async function newProducer(t: Context, topic: Topic): Promise<(send: Send) => Pr
 export default [
   scenario('every version of InitProducerId hands out a new id with epoch 0', async (t) => {
     const ids = new Set<bigint>();
-    for (const version of versionsOf(InitProducerId)) {
+    await t.eachVersion(InitProducerId, async (version) => {
       const { errorCode, producerId, producerEpoch } = await t.call(InitProducerId, version, IDEMPOTENT);
       assert.deepEqual(
         [errorCode, producerId >= 0n, producerEpoch, ids.has(producerId)],
         [0, true, 0, false],
       );
       ids.add(producerId);
-    }
+    });
   }),
 
   scenario('a producer that shows its id gets a new one, whatever its timeout', async (t) => {

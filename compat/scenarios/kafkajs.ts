@@ -54,7 +54,7 @@ async function consume(
   return byPartition(records);
 }
 
-export default [
+const SCENARIOS = [
   scenario('an admin creates, describes and deletes a topic', async (t) => {
     const admin = await connected(t, t.kafkajs().admin());
     const topic = t.name('orders');
@@ -156,3 +156,8 @@ export default [
     assert.equal(t.note('refusal', type), 'MESSAGE_TOO_LARGE');
   }),
 ];
+
+export default SCENARIOS.map((one) => ({
+  ...one,
+  ownBroker: 'kafkajs makes its own connections, past the guard',
+}));

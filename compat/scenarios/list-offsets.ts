@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../../src/protocol/messages/list-offsets.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { batch, CODECS, T0, timed } from './support/batches.ts';
 import { append, createLog, listOffset, only, pinCases, produce, UNKNOWN_ID } from './support/requests.ts';
 
@@ -22,7 +22,7 @@ export default [
   scenario('every version finds the start, the end and a time, with the leader epoch from v4', async (t) => {
     const topic = await createLog(t);
     await append(t, topic, [timed([10, 20]), timed([30])]);
-    for (const version of versionsOf(ListOffsets)) {
+    await t.eachVersion(ListOffsets, async (version) => {
       for (const [timestamp, expected] of [
         [Special.earliest, '0'],
         [Special.latest, '3'],
@@ -31,7 +31,7 @@ export default [
         const reply = await listOffset(t, topic, timestamp, { version, isolationLevel: version % 2 });
         assert.deepEqual([show(reply), reply.leaderEpoch], [expected, version >= 4 ? 0 : -1]);
       }
-    }
+    });
   }),
 
   scenario('each special timestamp gives 35 before the version that brought it', async (t) => {

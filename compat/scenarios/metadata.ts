@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Metadata, type MetadataResponse } from '../../src/protocol/messages/metadata.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
 import type { Context } from '../harness/context.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { batch } from './support/batches.ts';
 import { fetch, listOffset, only, pinCases, produce, UNKNOWN_ID } from './support/requests.ts';
 import { CHANGED_SETTINGS } from './support/settings.ts';
@@ -23,7 +23,7 @@ export default [
   scenario('every version describes the broker and a topic', async (t) => {
     const { name, id } = await t.createTopic('orders', { partitions: 3 });
     const { nodeId, advertised, clusterId } = t.target;
-    for (const version of versionsOf(Metadata)) {
+    await t.eachVersion(Metadata, async (version) => {
       const reply = await t.call(Metadata, version, { topics: [{ name }] });
       assert.deepEqual(reply.brokers, [{ nodeId, ...advertised, rack: null }]);
       assert.equal(reply.controllerId, version >= 1 ? nodeId : -1);
@@ -42,7 +42,7 @@ export default [
           offlineReplicas: [],
         })),
       );
-    }
+    });
   }),
 
   scenario('a null list means all topics, and an empty one all in v0 and none later', async (t) => {

@@ -4,7 +4,7 @@ import { At, BATCH_HEADER_BYTES } from '../../src/protocol/records/layout.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, batchesOf, batchOfSize, CODECS, edited, repacked, T0 } from './support/batches.ts';
-import { createLog, endOffset, fetch, only, pinCases, produce } from './support/requests.ts';
+import { createLog, endOffset, fetch, only, pinCases, produce, MALFORMED } from './support/requests.ts';
 import { CHANGED_SETTINGS } from './support/settings.ts';
 
 const HOUR_MS = 3_600_000;
@@ -87,16 +87,20 @@ export default [
     });
   }),
 
-  scenario('anything but one whole batch of magic 2 gives 87', async (t) => {
-    await pinRefusals(t, {
-      'no bytes': [Buffer.alloc(0), 87],
-      'two batches': [Buffer.concat([three, three]), 87],
-      'cut in the records': [three.subarray(0, -1), 87],
-      'cut in the header': [three.subarray(0, 30), 87],
-      'cut in the length': [three.subarray(0, 10), 87],
-      'magic 1': [magicOneMessage(), 87],
-    });
-  }),
+  scenario(
+    'anything but one whole batch of magic 2 gives 87',
+    async (t) => {
+      await pinRefusals(t, {
+        'no bytes': [Buffer.alloc(0), 87],
+        'two batches': [Buffer.concat([three, three]), 87],
+        'cut in the records': [three.subarray(0, -1), 87],
+        'cut in the header': [three.subarray(0, 30), 87],
+        'cut in the length': [three.subarray(0, 10), 87],
+        'magic 1': [magicOneMessage(), 87],
+      });
+    },
+    MALFORMED,
+  ),
 
   scenario('a control batch, or a base offset other than 0, gives 87', async (t) => {
     await pinRefusals(t, {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Produce, type ProduceResponse } from '../../src/protocol/messages/produce.ts';
 import { At } from '../../src/protocol/records/layout.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
-import { scenario, versionsOf } from '../harness/scenario.ts';
+import { scenario } from '../harness/scenario.ts';
 import { batch, batchesOf, CODECS, edited, T0, timed, valuesOf } from './support/batches.ts';
 import {
   append,
@@ -24,9 +24,9 @@ function results({ responses }: ProduceResponse): string[] {
 
 export default [
   scenario('every version appends, with acks 1 and all', async (t) => {
-    const topic = await createLog(t);
-    let nextOffset = 0n;
-    for (const version of versionsOf(Produce)) {
+    await t.eachVersion(Produce, async (version) => {
+      const topic = await createLog(t, `v${version}`);
+      let nextOffset = 0n;
       for (const acks of [1, -1]) {
         const reply = await produce(t, topic, batch(['a', 'b']), { version, acks });
         assert.deepEqual(
@@ -35,8 +35,8 @@ export default [
         );
         nextOffset += 2n;
       }
-    }
-    assert.equal(valuesOf(await fetch(t, topic)).length, Number(nextOffset));
+      assert.equal(valuesOf(await fetch(t, topic)).length, Number(nextOffset));
+    });
   }),
 
   scenario('odd but legal batches are stored unchanged past byte 16', async (t) => {

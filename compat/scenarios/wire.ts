@@ -8,6 +8,7 @@ import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { scenario } from '../harness/scenario.ts';
+import { rangeOf } from '../harness/target.ts';
 import { batch, valuesOf } from './support/batches.ts';
 import {
   createLog,
@@ -15,6 +16,7 @@ import {
   fetch,
   fetchRequest,
   FOREVER_MS,
+  MALFORMED,
   only,
   produceRequest,
 } from './support/requests.ts';
@@ -40,52 +42,70 @@ function bareRequest(apiKey: number, version: number): Buffer {
 }
 
 export default [
-  scenario('an unknown API key closes the connection', async (t) => {
-    for (const key of [999, -1, 0x7fff]) await t.connect().expectClose(bareRequest(key, 0));
-  }),
+  scenario(
+    'an unknown API key closes the connection',
+    async (t) => {
+      for (const key of [999, -1, 0x7fff]) await t.connect().expectClose(bareRequest(key, 0));
+    },
+    MALFORMED,
+  ),
 
-  scenario("the controller's own APIs close a client's connection", async (t) => {
-    // BrokerRegistration, BrokerHeartbeat and AllocateProducerIds.
-    for (const key of [62, 63, 67]) await t.connect().expectClose(bareRequest(key, 0));
-  }),
+  scenario(
+    "the controller's own APIs close a client's connection",
+    async (t) => {
+      // BrokerRegistration, BrokerHeartbeat and AllocateProducerIds.
+      for (const key of [62, 63, 67]) await t.connect().expectClose(bareRequest(key, 0));
+    },
+    MALFORMED,
+  ),
 
-  scenario('a version outside the range closes the connection', async (t) => {
-    const apis: Api<unknown, unknown>[] = [Metadata, Fetch, ListOffsets, CreateTopics, DescribeCluster];
-    for (const { key, request } of apis) {
-      await t.connect().expectClose(bareRequest(key, request.minVersion - 1));
-      await t.connect().expectClose(bareRequest(key, request.maxVersion + 1));
-    }
-  }),
+  scenario(
+    'a version outside the range closes the connection',
+    async (t) => {
+      const apis: Api<unknown, unknown>[] = [Metadata, Fetch, ListOffsets, CreateTopics, DescribeCluster];
+      for (const api of apis) {
+        const range = rangeOf(t.target.apis, api);
+        if (!range) continue;
+        await t.connect(`below ${api.name}`).expectClose(bareRequest(api.key, range.minVersion - 1));
+        await t.connect(`above ${api.name}`).expectClose(bareRequest(api.key, range.maxVersion + 1));
+      }
+    },
+    MALFORMED,
+  ),
 
   scenario('Produce is listed from v0, though v0 to v2 close the connection', async (t) => {
-    assert.equal(t.target.apis.find(({ apiKey }) => apiKey === Produce.key)?.minVersion, 0);
-    for (const version of [0, 1, 2]) {
+    if (!t.isOutside) assert.equal(rangeOf(t.target.apis, Produce)?.minVersion, 0);
+    for (const version of t.versionsOf(Produce, 0).filter((each) => each < 3)) {
       const acksOneAndNoTopics = hex(`0000 000${version} 00000001 ffff 0001 00001000 00000000`);
-      await t.connect().expectClose(sized(acksOneAndNoTopics), Produce, version);
+      await t.connect(`v${version}`).expectClose(sized(acksOneAndNoTopics), Produce, version);
     }
   }),
 
-  scenario('a malformed frame closes only its own connection', async (t) => {
-    await t.call(Metadata, 12, NO_TOPICS);
-    const metadataV1 = '0003 0001 00000001 ffff';
-    const frames = [
-      hex('ffffffff'),
-      hex('7fffffff'),
-      Buffer.from('GET / HTTP/1.1\r\n\r\n'),
-      sized(),
-      sized(hex('0003 0001')),
-      sized(hex('0003 0001 00000001 0010 61')),
-      sized(hex(metadataV1)),
-      sized(hex(`${metadataV1} 7fffffff`)),
-      sized(hex(`${metadataV1} 00000001 0005 61`)),
-      // A null name, which v1 does not allow.
-      sized(hex(`${metadataV1} 00000001 ffff`)),
-      // A varint that never ends.
-      sized(hex('0003 000c 00000001 ffff 00 ffffffffffff')),
-    ];
-    for (const frame of frames) await t.connect().expectClose(frame);
-    assert.equal((await t.call(Metadata, 12, NO_TOPICS)).brokers.length, 1);
-  }),
+  scenario(
+    'a malformed frame closes only its own connection',
+    async (t) => {
+      await t.call(Metadata, 12, NO_TOPICS);
+      const metadataV1 = '0003 0001 00000001 ffff';
+      const frames = [
+        hex('ffffffff'),
+        hex('7fffffff'),
+        Buffer.from('GET / HTTP/1.1\r\n\r\n'),
+        sized(),
+        sized(hex('0003 0001')),
+        sized(hex('0003 0001 00000001 0010 61')),
+        sized(hex(metadataV1)),
+        sized(hex(`${metadataV1} 7fffffff`)),
+        sized(hex(`${metadataV1} 00000001 0005 61`)),
+        // A null name, which v1 does not allow.
+        sized(hex(`${metadataV1} 00000001 ffff`)),
+        // A varint that never ends.
+        sized(hex('0003 000c 00000001 ffff 00 ffffffffffff')),
+      ];
+      for (const frame of frames) await t.connect().expectClose(frame);
+      assert.equal((await t.call(Metadata, 12, NO_TOPICS)).brokers.length, 1);
+    },
+    MALFORMED,
+  ),
 
   scenario("bytes after a request's body are ignored", async (t) => {
     for (const version of [1, 12]) {

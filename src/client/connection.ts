@@ -1,12 +1,12 @@
 import { connect, type Socket } from 'node:net';
-import { formatAddress, isLoopback } from '../config/listeners.ts';
+import { formatAddress } from '../config/listeners.ts';
 import { messageOf } from '../host/errors.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { decodeResponse, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
 import { ClientError, type ClientErrorKind, ConnectionError } from './errors.ts';
-import { logIn } from './login.ts';
+import { logIn, refuseCleartext } from './login.ts';
 import type { ClientSecurity, Login } from './security.ts';
 import { certificateError, connectTls } from './tls.ts';
 
@@ -162,24 +162,8 @@ export class Connection {
       await this.#logIn(login).catch((error: unknown) => Promise.reject(this.#closeWith(error as Error)));
   }
 
-  /**
-   * PLAIN and OAUTHBEARER send the secret itself, so without TLS they are allowed only on loopback. The check
-   * uses the IP address of each connection, because a host name can resolve to anything, and a broker on
-   * loopback can advertise an address that is not on loopback.
-   */
-  #refuseCleartext({ mechanism }: Login): void {
-    const { tls, allowsCleartext } = this.#options.security;
-    if (tls || allowsCleartext || mechanism.startsWith('SCRAM')) return;
-    if (isLoopback(this.#socket.remoteAddress ?? '')) return;
-    const secret = mechanism === 'PLAIN' ? 'password' : 'token';
-    throw new ClientError(
-      `cleartext-${secret}`,
-      `Not logging in to ${this.address} by ${mechanism}, since without TLS anyone on the network could read the ${secret}`,
-    );
-  }
-
   async #logIn(login: Login): Promise<void> {
-    this.#refuseCleartext(login);
+    refuseCleartext(this.address, this.#socket.remoteAddress, this.#options.security);
     const startMs = performance.now();
     const lifetimeMs = await logIn(this.address, login, (api, request) =>
       this.#send(api, request, this.#requireVersion(api)),

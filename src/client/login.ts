@@ -2,6 +2,7 @@
  * The client's side of SASL, as in Kafka 1.0 and later (KIP-152): a SaslHandshake request, and then the
  * mechanism's messages inside SaslAuthenticate requests.
  */
+import { isLoopback } from '../config/listeners.ts';
 import { quote } from '../host/wording.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { ErrorCode, errorNameOf } from '../protocol/errors.ts';
@@ -9,7 +10,7 @@ import { SaslAuthenticate } from '../protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../protocol/messages/sasl-handshake.ts';
 import { ClientError } from './errors.ts';
 import { scramExchange } from './scram.ts';
-import type { Login, LoginFailure, TokenLogin } from './security.ts';
+import type { ClientSecurity, Login, LoginFailure, TokenLogin } from './security.ts';
 
 /** Sends a request at the highest version that both the client and the broker support. */
 type Send = <Request, Response>(
@@ -44,6 +45,25 @@ async function prepareExchange(login: Login): Promise<Exchange> {
   const { mechanism, user, password } = login;
   if (mechanism !== 'PLAIN') return (sendMessage) => scramExchange(login, sendMessage);
   return (sendMessage) => sendMessage(`\0${user}\0${password}`).then(() => undefined);
+}
+
+/**
+ * PLAIN and OAUTHBEARER send the secret itself, so without TLS they are allowed only on loopback. The check
+ * uses the IP address of each connection, because a host name can resolve to anything, and a broker on
+ * loopback can advertise an address that is not on loopback.
+ */
+export function refuseCleartext(
+  address: string,
+  remoteIp: string | undefined,
+  { tls, login, allowsCleartext }: ClientSecurity,
+): void {
+  if (!login || tls || allowsCleartext || login.mechanism.startsWith('SCRAM')) return;
+  if (isLoopback(remoteIp ?? '')) return;
+  const secret = login.mechanism === 'PLAIN' ? 'password' : 'token';
+  throw new ClientError(
+    `cleartext-${secret}`,
+    `Not logging in to ${address} by ${login.mechanism}, since without TLS anyone on the network could read the ${secret}`,
+  );
 }
 
 /**

@@ -9,7 +9,7 @@ import {
 } from '../../../src/protocol/messages/describe-quorum.ts';
 import { ListPartitionReassignments } from '../../../src/protocol/messages/list-partition-reassignments.ts';
 import { type FeatureUpdateKey, UpdateFeatures } from '../../../src/protocol/messages/update-features.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { codesIn, creationOf } from '../../security/acls/setup.ts';
 import { only, pinCases } from '../support/requests.ts';
 
@@ -26,34 +26,38 @@ const ANY_ACL = {
 };
 
 export default [
-  scenario('every version of DescribeQuorum shows one voter, which leads', async (t) => {
-    const { nodeId } = t.target;
-    // The metadata log's offsets and times differ between brokers, so they are not compared.
-    const view = ({ topics, nodes, ...reply }: DescribeQuorumResponse): Record<string, unknown> => {
-      const { currentVoters, highWatermark, leaderEpoch, ...quorum } = only(only(topics).partitions);
-      const { replicaId, replicaDirectoryId, logEndOffset, lastFetchTimestamp, lastCaughtUpTimestamp } =
-        only(currentVoters);
-      return {
-        reply,
-        quorum,
-        voter: { nodeId: replicaId, replicaDirectoryId, timestamp: lastFetchTimestamp },
-        isSound:
-          leaderEpoch > 0 &&
-          highWatermark > 0n &&
-          logEndOffset >= highWatermark &&
-          lastCaughtUpTimestamp === lastFetchTimestamp,
-        nodes: nodes.map((node) => ({ nodeId: node.nodeId, listenerCount: node.listeners.length })),
+  scenario(
+    'every version of DescribeQuorum shows one voter, which leads',
+    async (t) => {
+      const { nodeId } = t.target;
+      // The metadata log's offsets and times differ between brokers, so they are not compared.
+      const view = ({ topics, nodes, ...reply }: DescribeQuorumResponse): Record<string, unknown> => {
+        const { currentVoters, highWatermark, leaderEpoch, ...quorum } = only(only(topics).partitions);
+        const { replicaId, replicaDirectoryId, logEndOffset, lastFetchTimestamp, lastCaughtUpTimestamp } =
+          only(currentVoters);
+        return {
+          reply,
+          quorum,
+          voter: { nodeId: replicaId, replicaDirectoryId, timestamp: lastFetchTimestamp },
+          isSound:
+            leaderEpoch > 0 &&
+            highWatermark > 0n &&
+            logEndOffset >= highWatermark &&
+            lastCaughtUpTimestamp === lastFetchTimestamp,
+          nodes: nodes.map((node) => ({ nodeId: node.nodeId, listenerCount: node.listeners.length })),
+        };
       };
-    };
-    for (const version of versionsOf(DescribeQuorum)) {
-      const reply = await t.call(DescribeQuorum, version, { topics: [METADATA_LOG] }, { view });
-      const { leaderId, currentVoters } = only(only(reply.topics).partitions);
-      assert.deepEqual(
-        [leaderId, only(currentVoters).replicaId, view(reply).isSound],
-        [nodeId, nodeId, true],
-      );
-    }
-  }),
+      await t.eachVersion(DescribeQuorum, async (version) => {
+        const reply = await t.call(DescribeQuorum, version, { topics: [METADATA_LOG] }, { view });
+        const { leaderId, currentVoters } = only(only(reply.topics).partitions);
+        assert.deepEqual(
+          [leaderId, only(currentVoters).replicaId, view(reply).isSound],
+          [nodeId, nodeId, true],
+        );
+      });
+    },
+    { needs: 'one node' },
+  ),
 
   scenario('DescribeQuorum gives 3 unless it names the metadata log alone', async (t) => {
     const partitions = (...indexes: number[]): (typeof METADATA_LOG)[] => [
@@ -90,32 +94,37 @@ export default [
     }
   }),
 
-  scenario('every version of DescribeAcls gives 54 without an authorizer', async (t) => {
-    const narrow = {
-      ...ANY_ACL,
-      resourceTypeFilter: 2,
-      resourceNameFilter: '',
-      patternTypeFilter: 3,
-      principalFilter: 'x',
-    };
-    for (const version of versionsOf(DescribeAcls)) {
-      for (const filter of [ANY_ACL, narrow])
-        assert.equal((await t.call(DescribeAcls, version, filter)).errorCode, 54);
-    }
-  }),
+  scenario(
+    'every version of DescribeAcls gives 54 without an authorizer',
+    async (t) => {
+      const narrow = {
+        ...ANY_ACL,
+        resourceTypeFilter: 2,
+        resourceNameFilter: '',
+        patternTypeFilter: 3,
+        principalFilter: 'x',
+      };
+      await t.eachVersion(DescribeAcls, async (version) => {
+        for (const filter of [ANY_ACL, narrow])
+          assert.equal((await t.call(DescribeAcls, version, filter)).errorCode, 54);
+      });
+    },
+    { needs: 'no authorizer' },
+  ),
 
   scenario(
     'every version of CreateAcls and DeleteAcls gives 54 without an authorizer, and closes on a type 0',
     async (t) => {
       const rule = creationOf('User:nobody', ['READ', 'TOPIC', t.name('orders')]);
       const filter = { ...ANY_ACL, resourceNameFilter: rule.resourceName };
-      for (const version of versionsOf(CreateAcls)) {
+      await t.eachVersion(CreateAcls, async (version) => {
         assert.deepEqual(codesIn(await t.call(CreateAcls, version, { creations: [rule, rule] })), [54]);
         assert.deepEqual(codesIn(await t.call(DeleteAcls, version, { filters: [filter, filter] })), [54]);
-      }
+      });
       await t.connect().expectClose(t.main.frame(CreateAcls, 3, { creations: [{ ...rule, operation: 0 }] }));
       await t.connect().expectClose(t.main.frame(DeleteAcls, 3, { filters: [{ ...filter, operation: 0 }] }));
     },
+    { needs: 'no authorizer' },
   ),
 
   scenario('DescribeAcls with a filter for the unknown closes the connection', async (t) => {
@@ -133,7 +142,7 @@ export default [
         feature,
         maxVersionLevel,
       });
-      for (const version of versionsOf(UpdateFeatures)) {
+      await t.eachVersion(UpdateFeatures, async (version) => {
         await pinCases<Updates, number>(
           {
             nothing: [[], 0],
@@ -147,7 +156,7 @@ export default [
           },
           async (featureUpdates) => (await t.call(UpdateFeatures, version, { featureUpdates })).errorCode,
         );
-      }
+      });
       await pinCases<Init<FeatureUpdateKey>, number>(
         {
           'a downgrade': [{ ...to('transaction.version', 1), upgradeType: 2 }, 0],

@@ -8,8 +8,8 @@ import {
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import type { Context } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
-import { only, pinCases, produce } from '../support/requests.ts';
+import { scenario } from '../../harness/scenario.ts';
+import { only, pinCases, produce, UNKNOWN_NODE } from '../support/requests.ts';
 
 type Growth = Init<CreatePartitionsTopic>;
 
@@ -40,18 +40,18 @@ async function awaitCount(t: Context, name: string, count: number): Promise<void
 
 export default [
   scenario("every version adds partitions, which take records under the topic's settings", async (t) => {
-    const topic = await t.createTopic('topic', { configs: { 'cleanup.policy': 'compact' } });
-    for (const version of versionsOf(CreatePartitions)) {
-      assert.deepEqual(await grow(t, [{ name: topic.name, count: 3 + 2 * version }], { version }), [0]);
-      await awaitCount(t, topic.name, 3 + 2 * version);
-    }
-    await t.awaitTopic(topic.name);
-    const codes = [];
-    for (const key of [Buffer.from('k'), null]) {
-      const { bytes } = buildBatch([{ key, value: null }], { timestamp: Date.now() });
-      codes.push((await produce(t, topic, bytes, { partition: 8 })).errorCode);
-    }
-    assert.deepEqual(codes, [0, 87]);
+    await t.eachVersion(CreatePartitions, async (version) => {
+      const topic = await t.createTopic(`v${version}`, { configs: { 'cleanup.policy': 'compact' } });
+      assert.deepEqual(await grow(t, [{ name: topic.name, count: 3 }], { version }), [0]);
+      await awaitCount(t, topic.name, 3);
+      await t.awaitTopic(topic.name);
+      const codes = [];
+      for (const key of [Buffer.from('k'), null]) {
+        const { bytes } = buildBatch([{ key, value: null }], { timestamp: Date.now() });
+        codes.push((await produce(t, topic, bytes, { partition: 2 })).errorCode);
+      }
+      assert.deepEqual(codes, [0, 87]);
+    });
   }),
 
   scenario('a count that is no increase gives 37, a bad assignment 39, and nothing changes', async (t) => {
@@ -67,15 +67,13 @@ export default [
         fewer: [{ count: 1 }, 37],
         none: [{ count: 0 }, 37],
         negative: [{ count: -1 }, 37],
-        'too many': [{ count: 10_003 }, 44],
-        'the largest count': [{ count: 2 ** 31 - 1 }, 44],
-        'an unknown topic': [{ name: t.name('missing'), count: 2 ** 31 - 1 }, 3],
+        'an unknown topic': [{ name: t.name('missing'), count: 3 }, 3],
         'an illegal name': [{ name: 'a b', count: 3 }, 3],
         'an empty list of assignments': [assigned(3), 39],
         'too few assignments': [assigned(4, [nodeId]), 39],
         'too many assignments': [assigned(3, [nodeId], [nodeId]), 39],
         'no replica': [assigned(3, []), 39],
-        'an unknown broker': [assigned(4, [nodeId], [987]), 39],
+        'an unknown broker': [assigned(4, [nodeId], [UNKNOWN_NODE]), 39],
         'a broker twice': [assigned(3, [nodeId, nodeId]), 39],
       },
       async (growth) => only(await grow(t, [{ name, ...growth }])),
@@ -85,21 +83,32 @@ export default [
     await awaitCount(t, name, 3);
   }),
 
+  scenario('topics fail one by one, and a repeated one once with 42', async (t) => {
+    const [a, b] = [await t.createTopic('a'), await t.createTopic('b')];
+    const missing = { name: t.name('c'), count: 2 };
+    const both = (count: number): Growth[] => [
+      { name: a.name, count },
+      { name: b.name, count },
+    ];
+    assert.deepEqual(await grow(t, [...both(2), { name: a.name, count: 3 }, missing]), [42, 0, 3]);
+    await awaitCount(t, b.name, 2);
+    await awaitCount(t, a.name, 1);
+    assert.deepEqual(await grow(t, []), []);
+  }),
+
   scenario(
-    'topics fail one by one, a repeated one once with 42, and all of them if they add too many',
+    'adding more than 10,000 partitions gives 44 for every topic of the request',
     async (t) => {
-      const [a, b] = [await t.createTopic('a'), await t.createTopic('b')];
+      const [a, b] = [await t.createTopic('a', { partitions: 2 }), await t.createTopic('b')];
       const missing = { name: t.name('c'), count: 2 };
-      const both = (count: number): Growth[] => [
-        { name: a.name, count },
-        { name: b.name, count },
-      ];
-      assert.deepEqual(await grow(t, [...both(5002), missing]), [44, 44, 44]);
-      assert.deepEqual(await grow(t, [...both(2), { name: a.name, count: 3 }, missing]), [42, 0, 3]);
-      await awaitCount(t, b.name, 2);
-      await awaitCount(t, a.name, 1);
-      assert.deepEqual(await grow(t, []), []);
+      for (const count of [10_003, 2 ** 31 - 1])
+        assert.deepEqual(await grow(t, [{ name: a.name, count }]), [44]);
+      assert.deepEqual(await grow(t, [{ ...missing, count: 2 ** 31 - 1 }]), [3]);
+      const both = [a, b].map(({ name }) => ({ name, count: 5002 }));
+      assert.deepEqual(await grow(t, [...both, missing]), [44, 44, 44]);
+      await awaitCount(t, a.name, 2);
     },
+    { ownBroker: 'a broker without this limit could run out of memory' },
   ),
 
   scenario(

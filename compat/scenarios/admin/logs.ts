@@ -9,7 +9,7 @@ import {
 import { OffsetForLeaderEpoch } from '../../../src/protocol/messages/offset-for-leader-epoch.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import type { Context } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { append, createLog, deleteRecords, only, pinCases } from '../support/requests.ts';
 
 const batch = (): Buffer =>
@@ -50,8 +50,9 @@ export default [
     const log = await createLog(t, 'log', { partitions: 2 });
     const topic = log.name;
     await append(t, log, [batch(), batch()], 1);
-    for (const version of versionsOf(DescribeLogDirs))
+    await t.eachVersion(DescribeLogDirs, async (version) => {
       assert.deepEqual(await sizes(t, version, null), ['log-0 0', 'log-1 146']);
+    });
     await pinCases<Wanted, string[]>(
       {
         'no topics': [[], []],
@@ -86,7 +87,7 @@ export default [
     };
     assert.equal(await ask(4, {}), '0 0 0');
     await append(t, log, [batch(), batch(), batch()]);
-    for (const version of versionsOf(OffsetForLeaderEpoch)) {
+    await t.eachVersion(OffsetForLeaderEpoch, async (version) => {
       await pinCases<Ask, string>(
         {
           'the current epoch': [{ currentLeaderEpoch: 0 }, '0 0 3'],
@@ -102,7 +103,7 @@ export default [
         },
         (wanted) => ask(version, wanted),
       );
-    }
+    });
     await deleteRecords(t, log, 2);
     assert.deepEqual([await ask(4, {}), await ask(4, { leaderEpoch: -2 })], ['0 0 3', '0 -2 2']);
   }),

@@ -49,7 +49,7 @@ async function awaitListed(
     ...(errorCode === 0 ? [] : [`error ${errorCode}`]),
     ...configResources.flatMap(({ resourceType, resourceName }) => {
       if (resourceType === Type.broker || resourceType === Type.logger)
-        return `${resourceType} ${resourceName === String(t.target.nodeId) ? 'this' : resourceName}`;
+        return resourceName === String(t.target.nodeId) ? `${resourceType} this` : [];
       return resourceName.startsWith(t.name(''))
         ? `${resourceType} ${resourceName.slice(t.name('').length)}`
         : [];

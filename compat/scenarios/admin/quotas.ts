@@ -10,7 +10,7 @@ import {
   DescribeClientQuotas,
 } from '../../../src/protocol/messages/describe-client-quotas.ts';
 import type { Context } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import {
   awaitQuotas,
   type Entity,
@@ -39,7 +39,7 @@ export default [
   scenario(
     'every version sets, describes and removes each key',
     async (t) => {
-      for (const version of versionsOf(AlterClientQuotas)) {
+      await t.eachVersion(AlterClientQuotas, async (version) => {
         const user = t.name(`CN=ü ${version}`);
         const values = {
           consumer_byte_rate: 2 ** 63,
@@ -64,7 +64,7 @@ export default [
         await setQuota(t, { ip }, { connection_creation_rate: 7 }, version);
         assert.deepEqual(await awaitQuotas(t, { ip }, 1, version), [`ip=${ip} connection_creation_rate=7`]);
         await setQuota(t, { ip }, { connection_creation_rate: null }, version);
-      }
+      });
     },
     OWN_BROKER,
   ),
@@ -121,12 +121,12 @@ export default [
       [[{ entityType: 'user', matchType: 2, match: 'alice' }], 42],
       [[{ entityType: 'user', matchType: 3, match: null }], 42],
     ];
-    for (const version of versionsOf(DescribeClientQuotas)) {
+    await t.eachVersion(DescribeClientQuotas, async (version) => {
       for (const [components, code] of cases) {
         const { errorCode, entries } = await t.call(DescribeClientQuotas, version, { components });
         assert.deepEqual([errorCode, entries], [code, null]);
       }
-    }
+    });
   }),
 
   scenario(

@@ -2,25 +2,26 @@ import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { AlterPartitionReassignments } from '../../../src/protocol/messages/alter-partition-reassignments.ts';
 import { ElectLeaders, type ElectLeadersRequest } from '../../../src/protocol/messages/elect-leaders.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
+import { UNKNOWN_NODE } from '../support/requests.ts';
 
 export default [
   scenario('at every version one node takes only the assignment that is in place', async (t) => {
     const { name } = await t.createTopic();
     const { nodeId } = t.target;
-    const asked = [[nodeId], null, [], [nodeId + 1], [nodeId, nodeId]].map((replicas) => ({ replicas }));
+    const asked = [[nodeId], null, [], [UNKNOWN_NODE], [nodeId, nodeId]].map((replicas) => ({ replicas }));
     const topics = [
       { name, partitions: [...asked, { partitionIndex: 1, replicas: [nodeId] }] },
       { name: t.name('none'), partitions: [{ replicas: [nodeId] }] },
       { name, partitions: [] },
     ];
-    for (const version of versionsOf(AlterPartitionReassignments)) {
+    await t.eachVersion(AlterPartitionReassignments, async (version) => {
       const request = { topics, allowReplicationFactorChange: version === 0 };
       const { errorCode, responses } = await t.call(AlterPartitionReassignments, version, request);
       const codes = responses.map(({ partitions }) => partitions.map((each) => each.errorCode));
       assert.deepEqual([errorCode, codes], [0, [[0, 85, 39, 39, 39, 3], [3], []]]);
       assert.deepEqual((await t.call(AlterPartitionReassignments, version, {})).responses, []);
-    }
+    });
   }),
 
   scenario('at every version of ElectLeaders one node needs no election', async (t) => {
@@ -29,7 +30,7 @@ export default [
       { topic: name, partitions: [0, 1, -1, 0] },
       { topic: t.name('none'), partitions: [0] },
     ];
-    for (const version of versionsOf(ElectLeaders)) {
+    await t.eachVersion(ElectLeaders, async (version) => {
       const elect = async (request: Init<ElectLeadersRequest>): Promise<unknown> => {
         const { errorCode, replicaElectionResults } = await t.call(ElectLeaders, version, request);
         return [
@@ -45,6 +46,6 @@ export default [
       }
       if (version > 0)
         assert.deepEqual(await elect({ electionType: 2, topicPartitions }), [42, [42, 42, 42, 42], [42]]);
-    }
+    });
   }),
 ];

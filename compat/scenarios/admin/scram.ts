@@ -8,7 +8,7 @@ import { DescribeUserScramCredentials } from '../../../src/protocol/messages/des
 import { SaslAuthenticate } from '../../../src/protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../../src/protocol/messages/sasl-handshake.ts';
 import type { Context } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 
 const OWN_BROKER = { ownBroker: 'it makes users, who could log in' };
 
@@ -36,12 +36,21 @@ async function awaitIterations(t: Context, name: string, iterations: number[]): 
 }
 
 export default [
-  scenario('on a listener without SASL its requests give 34, and the connection stays', async (t) => {
-    for (const version of versionsOf(SaslHandshake))
-      assert.equal((await t.call(SaslHandshake, version, { mechanism: 'PLAIN' })).errorCode, 34);
-    for (const version of versionsOf(SaslAuthenticate))
-      assert.equal((await t.call(SaslAuthenticate, version, { authBytes: Buffer.from('x') })).errorCode, 34);
-  }),
+  scenario(
+    'on a listener without SASL its requests give 34, and the connection stays',
+    async (t) => {
+      await t.eachVersion(SaslHandshake, async (version) => {
+        assert.equal((await t.call(SaslHandshake, version, { mechanism: 'PLAIN' })).errorCode, 34);
+      });
+      await t.eachVersion(SaslAuthenticate, async (version) => {
+        assert.equal(
+          (await t.call(SaslAuthenticate, version, { authBytes: Buffer.from('x') })).errorCode,
+          34,
+        );
+      });
+    },
+    { needs: 'no login' },
+  ),
 
   scenario(
     'a credential is made, replaced, listed and deleted for each mechanism',

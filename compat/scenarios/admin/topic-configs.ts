@@ -3,7 +3,7 @@ import { AlterConfigs, type AlterConfigsResponse } from '../../../src/protocol/m
 import { IncrementalAlterConfigs } from '../../../src/protocol/messages/incremental-alter-configs.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import type { Context } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { pinCases, produceRequest } from '../support/requests.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
 import {
@@ -47,7 +47,7 @@ const REFUSED: Record<string, [Edit[], number]> = {
 
 export default [
   scenario('at every version AlterConfigs resets the keys that are left out', async (t) => {
-    for (const version of versionsOf(AlterConfigs)) {
+    await t.eachVersion(AlterConfigs, async (version) => {
       const topic = await topicWith(t, { 'retention.ms': '5000', 'segment.ms': '6000' }, `v${version}`);
       const edits = [set('segment.ms', ' +07000 '), set('segment.bytes', '1048576')];
       assert.equal(await replace(t, topic, edits, { version }), 0);
@@ -58,13 +58,13 @@ export default [
       });
       assert.equal(await replace(t, topic, [], { version }), 0);
       await awaitSettings(t, topic, { 'segment.ms': ['604800000', Source.default] });
-    }
+    });
   }),
 
   scenario(
     'at every version the incremental form keeps them, and a default that is set is the topic’s',
     async (t) => {
-      for (const version of versionsOf(IncrementalAlterConfigs)) {
+      await t.eachVersion(IncrementalAlterConfigs, async (version) => {
         const topic = await topicWith(t, { 'retention.ms': '5000', 'segment.ms': '6000' }, `v${version}`);
         const edits = [
           remove('segment.ms'),
@@ -79,7 +79,7 @@ export default [
           'segment.ms': ['604800000', Source.default],
           'retention.bytes': ['-1', Source.topic],
         });
-      }
+      });
     },
   ),
 

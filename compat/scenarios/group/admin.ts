@@ -4,7 +4,7 @@ import { DescribeGroups } from '../../../src/protocol/messages/describe-groups.t
 import { ListGroups } from '../../../src/protocol/messages/list-groups.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import type { Context } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, pair, settle } from './members.ts';
 
 const NOT_ASKED = -(2 ** 31);
@@ -25,7 +25,7 @@ export default [
   scenario('every version describes a stable group’s members, and from v4 their instance ids', async (t) => {
     const [a] = pair(t, { groupInstanceId: 'a' });
     await settle(t, a);
-    for (const version of versionsOf(DescribeGroups)) {
+    await t.eachVersion(DescribeGroups, async (version) => {
       const [group] = (await t.call(DescribeGroups, version, { groups: [a.groupId] })).groups;
       const { groupState, protocolType, protocolData, authorizedOperations, members } = group!;
       assert.deepEqual(
@@ -41,7 +41,7 @@ export default [
         memberMetadata: Buffer.from('a for range'),
         memberAssignment: Buffer.from('share of a'),
       });
-    }
+    });
   }),
 
   scenario('a rebalancing group shows no protocol or metadata, but its last assignment', async (t) => {
@@ -66,7 +66,7 @@ export default [
 
   scenario('an unknown group is Dead, from v6 with 69 and then without authorized operations', async (t) => {
     const groups = [t.name('unknown'), t.name('unknown')];
-    for (const version of versionsOf(DescribeGroups)) {
+    await t.eachVersion(DescribeGroups, async (version) => {
       const reply = await t.call(DescribeGroups, version, { groups, includeAuthorizedOperations: true });
       const operations = version >= 3 && version < 6 ? ALL_GROUP_OPERATIONS : NOT_ASKED;
       assert.deepEqual(
@@ -74,12 +74,12 @@ export default [
         groups.map(() => [version >= 6 ? 69 : 0, 'Dead', operations]),
       );
       assert.deepEqual((await t.call(DescribeGroups, version, { groups: [] })).groups, []);
-    }
+    });
   }),
 
   scenario('every version lists groups, from v4 with their states and from v5 with their type', async (t) => {
     await makeGroups(t);
-    for (const version of versionsOf(ListGroups)) {
+    await t.eachVersion(ListGroups, async (version) => {
       const { groups } = await t.call(ListGroups, version, {});
       const listed = (label: string): unknown[] => {
         const group = groups.find(({ groupId }) => groupId === t.name(label));
@@ -88,7 +88,7 @@ export default [
       const type = version >= 5 ? 'classic' : '';
       assert.deepEqual(listed('stable'), ['test', version >= 4 ? 'Stable' : '', type]);
       assert.deepEqual(listed('simple'), ['', version >= 4 ? 'Empty' : '', type]);
-    }
+    });
   }),
 
   scenario('list filters ignore case, and an unknown name matches nothing', async (t) => {
@@ -111,7 +111,7 @@ export default [
       const topic = await t.createTopic();
       const [active] = pair(t);
       await gather(t, active);
-      for (const version of versionsOf(DeleteGroups)) {
+      await t.eachVersion(DeleteGroups, async (version) => {
         const groupId = t.name(`v${version}`);
         await new Member(t, groupId, `v${version}`).commit(topic);
         const groupsNames = [groupId, active.groupId, t.name('unknown'), groupId];
@@ -122,7 +122,7 @@ export default [
         assert.equal((await describe(t, groupId)).groupState, 'Dead');
         assert.deepEqual((await t.call(OffsetFetch, 7, { groupId, topics: null })).topics, []);
         assert.deepEqual((await t.call(DeleteGroups, version, { groupsNames: [] })).results, []);
-      }
+      });
     },
   ),
 

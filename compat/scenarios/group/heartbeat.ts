@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Heartbeat } from '../../../src/protocol/messages/heartbeat.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, gather, pair } from './members.ts';
 
 export default [
@@ -9,7 +9,7 @@ export default [
     async (t) => {
       const [a, b] = pair(t);
       async function expectCodes(own: number): Promise<void> {
-        for (const version of versionsOf(Heartbeat)) {
+        await t.eachVersion(Heartbeat, async (version) => {
           const codes = [
             await a.heartbeat({}, version),
             await a.heartbeat({ generationId: 0 }, version),
@@ -20,7 +20,7 @@ export default [
             await a.heartbeat({ groupId: '' }, version),
           ];
           assert.deepEqual(codes, [own, 22, 22, 25, 25, 25, 24]);
-        }
+        });
       }
       await gather(t, a);
       await expectCodes(0);

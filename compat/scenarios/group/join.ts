@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, offer, pair, settle } from './members.ts';
 import { FOUNDER, GROUP_SETTINGS } from './settings.ts';
 
@@ -15,12 +15,12 @@ export default [
       const reply = await member.tryJoin({}, version);
       assert.deepEqual([reply.errorCode, reply.generationId, reply.protocolName], [0, 1, 'range']);
       assert.equal(reply.protocolType, version >= 7 ? 'test' : null);
-      assert.match(reply.memberId, /^compat-[\da-f-]{36}$/);
+      t.pinForm(reply.memberId, /^compat-[\da-f-]{36}$/);
       assert.equal(reply.leader, reply.memberId);
       const metadata = Buffer.from(`v${version} for range`);
       assert.deepEqual(reply.members, [{ memberId: reply.memberId, groupInstanceId: null, metadata }]);
     };
-    await Promise.all(versionsOf(JoinGroup).map(joinAt));
+    await t.allVersions(JoinGroup, joinAt);
   }),
 
   scenario('a join is held until all have joined again, and only the leader gets the members', async (t) => {

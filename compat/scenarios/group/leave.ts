@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { LeaveGroup } from '../../../src/protocol/messages/leave-group.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, Member, pair, settle } from './members.ts';
 
 export default [
@@ -25,7 +25,7 @@ export default [
       const { generationId, leader } = await b.join();
       assert.deepEqual([generationId, leader], [3, b.memberId]);
     };
-    await Promise.all(versionsOf(LeaveGroup).map(leaveAt));
+    await t.allVersions(LeaveGroup, leaveAt);
   }),
 
   scenario('members of a batch leave or fail one by one', async (t) => {

@@ -3,7 +3,7 @@ import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { ZERO_UUID } from '../../../src/protocol/uuid.ts';
 import type { Topic } from '../../harness/context.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, pair } from './members.ts';
 import { commit, type Commits, fetch, offsets, UNKNOWN_ID } from './offsets.ts';
 
@@ -39,8 +39,9 @@ export default [
   scenario('a member of an unknown group gets 22, and from v9 69', async (t) => {
     const topic = await t.createTopic();
     const [a] = pair(t);
-    for (const version of versionsOf(OffsetCommit))
+    await t.eachVersion(OffsetCommit, async (version) => {
       assert.equal(await a.commit(topic, { generationIdOrMemberEpoch: 0 }, version), version >= 9 ? 69 : 22);
+    });
     assert.equal((await describe(t, a.groupId)).groupState, 'Dead');
   }),
 

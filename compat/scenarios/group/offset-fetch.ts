@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
 import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { commit, fetch, offsets, UNKNOWN_ID } from './offsets.ts';
 
 export default [
   scenario('what every version commits, every version fetches', async (t) => {
     const topic = await t.createTopic('orders', { partitions: 2 });
-    for (const version of versionsOf(OffsetCommit)) {
+    await t.eachVersion(OffsetCommit, async (version) => {
       const groupId = t.name(`v${version}`);
       const sent = {
         partitionIndex: 1,
@@ -17,7 +17,7 @@ export default [
         committedMetadata: 'ü',
       };
       assert.deepEqual(await commit(t, groupId, [[topic, [sent]]], version), [0]);
-      for (const fetchVersion of versionsOf(OffsetFetch)) {
+      await t.eachVersion(OffsetFetch, async (fetchVersion) => {
         const none = {
           partitionIndex: 0,
           committedOffset: -1n,
@@ -35,8 +35,8 @@ export default [
         };
         assert.deepEqual(await fetch(t, groupId, [[topic, [1, 0]]], fetchVersion), [stored, none]);
         if (fetchVersion >= 2) assert.deepEqual(await fetch(t, groupId, null, fetchVersion), [stored]);
-      }
-    }
+      });
+    });
   }),
 
   scenario(
@@ -44,7 +44,7 @@ export default [
     async (t) => {
       const topic = await t.createTopic();
       const unknown = { name: t.name('unknown'), id: UNKNOWN_ID };
-      for (const version of versionsOf(OffsetFetch)) {
+      await t.eachVersion(OffsetFetch, async (version) => {
         const fetched = await fetch(
           t,
           t.name('group'),
@@ -74,7 +74,7 @@ export default [
               ],
         );
         assert.deepEqual(await fetch(t, t.name('group'), [], version), []);
-      }
+      });
     },
   ),
 
@@ -83,7 +83,7 @@ export default [
     const [x, y] = [t.name('x'), t.name('y')];
     await commit(t, x, [[topic, [{ committedOffset: 1 }]]]);
     await commit(t, y, [[topic, [{ committedOffset: 2 }]]]);
-    for (const version of versionsOf(OffsetFetch, 8)) {
+    await t.eachVersion([OffsetFetch, 8], async (version) => {
       const asked = [y, t.name('unknown'), x, y].map((groupId) => ({
         groupId,
         memberId: 'm',
@@ -101,7 +101,7 @@ export default [
         ],
       );
       assert.deepEqual((await t.call(OffsetFetch, version, { groups: [] })).groups, []);
-    }
+    });
   }),
 
   scenario('a deleted topic’s offsets go, and a new topic of its name starts without any', async (t) => {

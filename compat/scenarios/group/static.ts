@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, offer, pair, settle } from './members.ts';
 
 const A = { groupInstanceId: 'a' };
@@ -16,7 +16,7 @@ export default [
       const again = new Member(t, a.groupId, 'b again', B);
       const reply = await again.tryJoin();
       assert.deepEqual([reply.errorCode, reply.generationId, reply.skipAssignment], [0, 2, false]);
-      assert.match(again.memberId, /^b-/);
+      t.pinForm(again.memberId, /^b-/);
       assert.notEqual(again.memberId, b.memberId);
       assert.equal((await again.sync()).assignment.toString(), 'share of b');
 
@@ -37,7 +37,7 @@ export default [
       const [first, follower] = pair(t, A, B);
       await settle(t, first, follower);
       let leader = first;
-      for (const version of versionsOf(JoinGroup, 5)) {
+      await t.eachVersion([JoinGroup, 5], async (version) => {
         const again = new Member(t, leader.groupId, `a at v${version}`, A);
         const reply = await again.tryJoin({}, version);
         assert.deepEqual(
@@ -46,7 +46,7 @@ export default [
         );
         assert.equal((await again.sync()).assignment.toString(), 'share of a');
         leader = again;
-      }
+      });
       assert.equal(await follower.heartbeat(), 0);
     },
   ),
@@ -86,7 +86,7 @@ export default [
   scenario('a dynamic member cannot claim an instance id, and an empty one is static too', async (t) => {
     const [a, b] = pair(t, {}, { groupInstanceId: '' });
     await settle(t, a, b);
-    assert.match(b.memberId, /^-/);
+    t.pinForm(b.memberId, /^-/);
     assert.equal((await a.tryJoin({ groupInstanceId: 'unknown' })).errorCode, 25);
     assert.equal((await a.tryJoin({ groupInstanceId: '' })).errorCode, 82);
   }),

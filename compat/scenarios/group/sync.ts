@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { SyncGroup } from '../../../src/protocol/messages/sync-group.ts';
-import { scenario, versionsOf } from '../../harness/scenario.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { describe, gather, Member, pair, settle } from './members.ts';
 
 const PROTOCOL = { protocolType: 'test', protocolName: 'range' };
@@ -20,7 +20,7 @@ export default [
         [b, a].map(({ label }) => [0, `share of ${label}`, version >= 5 ? 'range' : null]),
       );
     };
-    await Promise.all(versionsOf(SyncGroup).map(syncAt));
+    await t.allVersions(SyncGroup, syncAt);
   }),
 
   scenario(

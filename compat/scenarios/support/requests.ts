@@ -26,8 +26,14 @@ import { commonVersion } from '../../harness/target.ts';
 /** No broker hands this id out: it is not a version 4 UUID. */
 export const UNKNOWN_ID = 'b3R0bGEtbm8tc3VjaC1pZA';
 
+/** No node of a cluster under test is expected to have this id. */
+export const UNKNOWN_NODE = 987_654;
+
 /** This is longer than a scenario may take, so a request with this wait must be ended by something else. */
 export const FOREVER_MS = 600_000;
+
+/** The options of a scenario whose requests have crashed look-alikes, or could make one run out of memory. */
+export const MALFORMED = { disposable: 'requests that no client sends could crash a broker' };
 
 export function only<T>(items: readonly T[]): T {
   assert.equal(items.length, 1, 'The list should hold exactly one item');

@@ -7,7 +7,6 @@ import {
   type ListTransactionsRequest,
 } from '../../../src/protocol/messages/list-transactions.ts';
 import { type WritableTxnMarker, WriteTxnMarkers } from '../../../src/protocol/messages/write-txn-markers.ts';
-import { versionsOf } from '../../harness/scenario.ts';
 import { createLog, fetch, only, pinCases } from '../support/requests.ts';
 import { Producer, READ_COMMITTED, transactional } from './producer.ts';
 import { contentsOf } from './reading.ts';
@@ -52,7 +51,9 @@ export default [
       );
       return errorCode ? `error ${errorCode}` : [...own.sort(), ...unknownStateFilters].join();
     };
-    for (const version of versionsOf(ListTransactions)) assert.equal(await list({}, version), 'busy,idle');
+    await t.eachVersion(ListTransactions, async (version) => {
+      assert.equal(await list({}, version), 'busy,idle');
+    });
     await pinCases<Init<ListTransactionsRequest>, string>(
       {
         'a state': [{ stateFilters: ['Ongoing', 'Dead'] }, 'busy'],

@@ -3,7 +3,6 @@ import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
 import { InitProducerId } from '../../../src/protocol/messages/init-producer-id.ts';
 import { TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
-import { versionsOf } from '../../harness/scenario.ts';
 import { createLog, fetch, only } from '../support/requests.ts';
 import { Producer, transactional } from './producer.ts';
 import { contentsOf } from './reading.ts';
@@ -14,16 +13,19 @@ export default [
     async (t) => {
       const producer = new Producer(t, 1);
       const key = producer.transactionalId;
-      for (const version of versionsOf(FindCoordinator, 1)) {
+      await t.eachVersion([FindCoordinator, 1], async (version) => {
         const reply = await t.call(FindCoordinator, version, { key, coordinatorKeys: [key], keyType: 1 });
         assert.equal((version < 4 ? reply : only(reply.coordinators)).nodeId, t.target.nodeId);
-      }
-      const ids = new Set<bigint>();
-      for (const version of versionsOf(InitProducerId)) {
-        assert.deepEqual([await producer.init({}, version), producer.producerEpoch], [0, version]);
-        ids.add(producer.producerId);
-      }
-      assert.equal(ids.size, 1);
+      });
+      await t.eachVersion(InitProducerId, async (version) => {
+        const own = new Producer(t, 1, `v${version}`);
+        assert.deepEqual([await own.init({}, version), own.producerEpoch], [0, 0]);
+        const { producerId } = own;
+        assert.deepEqual(
+          [await own.init({}, version), own.producerId, own.producerEpoch],
+          [0, producerId, 1],
+        );
+      });
     },
   ),
 

@@ -4,7 +4,6 @@ import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { TxnOffsetCommit } from '../../../src/protocol/messages/txn-offset-commit.ts';
 import type { Context, Topic } from '../../harness/context.ts';
-import { versionsOf } from '../../harness/scenario.ts';
 import { until } from '../../harness/wait.ts';
 import { gather, Member } from '../group/members.ts';
 import { commit } from '../group/offsets.ts';
@@ -30,26 +29,31 @@ export default [
   transactional(
     'at every version an offset is unstable until its transaction ends, and counts if that commits',
     async (t) => {
-      const [topic, groupId] = [await t.createTopic(), t.name('group')];
-      const producer = await Producer.started(t, 1);
-      let expected = -1;
-      for (const version of versionsOf(TxnOffsetCommit)) {
-        if (version < 5) assert.equal(await producer.addOffsets(groupId, version), 0);
-        assert.equal(await producer.commitOffset(groupId, topic, version, {}, version), 0);
-        assert.deepEqual(
-          [await fetched(t, groupId, topic), await fetched(t, groupId, topic, false)],
-          ['error 88', expected],
-        );
-        const all = await t.call(OffsetFetch, 9, {
-          groups: [{ groupId, topics: null }],
-          requireStable: true,
-        });
-        assert.equal(only(all.groups).topics[0]?.partitions[0]?.errorCode, expected === -1 ? undefined : 88);
-        const isCommit = version % 3 !== 0;
-        await producer.end(isCommit, version < 5 ? 4 : 5);
-        if (isCommit) expected = version;
-        assert.equal(await fetched(t, groupId, topic), expected);
-      }
+      const topic = await t.createTopic();
+      await t.eachVersion(TxnOffsetCommit, async (version) => {
+        const groupId = t.name(`v${version}`);
+        const producer = await Producer.started(t, 1, `v${version}`);
+        let expected = -1;
+        for (const [offset, isCommit] of [false, true, false].entries()) {
+          if (version < 5) assert.equal(await producer.addOffsets(groupId, version), 0);
+          assert.equal(await producer.commitOffset(groupId, topic, offset, {}, version), 0);
+          assert.deepEqual(
+            [await fetched(t, groupId, topic), await fetched(t, groupId, topic, false)],
+            ['error 88', expected],
+          );
+          const all = await t.call(OffsetFetch, 9, {
+            groups: [{ groupId, topics: null }],
+            requireStable: true,
+          });
+          assert.equal(
+            only(all.groups).topics[0]?.partitions[0]?.errorCode,
+            expected === -1 ? undefined : 88,
+          );
+          await producer.end(isCommit, version < 5 ? 4 : 5);
+          if (isCommit) expected = offset;
+          assert.equal(await fetched(t, groupId, topic), expected);
+        }
+      });
     },
   ),
 

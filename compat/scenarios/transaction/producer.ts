@@ -62,7 +62,7 @@ export function transactional(name: string, run: Scenario['run'], options: Scena
     );
     await run(t);
   };
-  return scenario(name, prepared, { ownBroker: 'no request removes a transactional id', ...options });
+  return scenario(name, prepared, { disposable: 'no request removes a transactional id', ...options });
 }
 
 export interface SendOptions extends Partial<ProducerEpoch> {

@@ -3,7 +3,7 @@ import { ConsumerGroupDescribe } from '../../../../src/protocol/messages/consume
 import { DeleteGroups } from '../../../../src/protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../../../../src/protocol/messages/describe-groups.ts';
 import { ListGroups } from '../../../../src/protocol/messages/list-groups.ts';
-import { scenario, versionsOf } from '../../../harness/scenario.ts';
+import { scenario } from '../../../harness/scenario.ts';
 import { commit, offsets } from '../offsets.ts';
 import { Group } from './consumers.ts';
 
@@ -14,12 +14,12 @@ export default [
     await a.join();
     await group.consumer('b').join();
     await a.beat();
-    for (const version of versionsOf(ConsumerGroupDescribe)) {
+    await t.eachVersion(ConsumerGroupDescribe, async (version) => {
       const member = (await group.describe(version)).members.find(({ memberId }) => memberId === 'a')!;
       assert.equal(group.show(member.assignment.topicPartitions), 'x0 x1');
       assert.equal(group.show(member.targetAssignment.topicPartitions), 'x0');
       assert.equal(member.memberType, version === 0 ? -1 : 1);
-    }
+    });
   }),
 
   scenario('groups that are unknown, classic, nameless or named twice are each answered', async (t) => {

@@ -17,6 +17,7 @@ import { IncrementalAlterConfigs } from '../../../../src/protocol/messages/incre
 import { OffsetCommit } from '../../../../src/protocol/messages/offset-commit.ts';
 import type { Connection } from '../../../harness/connection.ts';
 import type { Context, Topic } from '../../../harness/context.ts';
+import { advertises } from '../../../harness/target.ts';
 import { until } from '../../../harness/wait.ts';
 
 export type Fields = Init<ConsumerGroupHeartbeatRequest>;
@@ -29,16 +30,25 @@ const [SET, DELETE] = [0, 1];
 /** With these settings no assignment is delayed, and the dev profile returns the same heartbeat interval as Kafka. */
 export const PROMPT = { 'consumer.assignment.interval.ms': '0', 'consumer.heartbeat.interval.ms': '6000' };
 
-async function configure(t: Context, resourceName: string, settings: Record<string, string>): Promise<void> {
+/** Returns whether the broker took the settings. Only an outside broker may refuse them. */
+async function configure(
+  t: Context,
+  resourceName: string,
+  settings: Record<string, string>,
+): Promise<boolean> {
   const resource = { resourceType: GROUP_RESOURCE, resourceName };
-  async function alter(configOperation: number): Promise<void> {
+  // An outside broker may lack these settings, and then it has no assignment interval to turn off either.
+  if (t.isOutside && !advertises(t.target.apis, IncrementalAlterConfigs, 1)) return false;
+  const { main } = t;
+  async function alter(configOperation: number): Promise<boolean> {
     const configs = Object.entries(settings).map(([name, value]) => ({ name, value, configOperation }));
     const request = { resources: [{ ...resource, configs }] };
-    const { responses } = await t.call(IncrementalAlterConfigs, 1, request, UNRECORDED);
-    assert.equal(responses[0]?.errorCode, 0, responses[0]?.errorMessage ?? undefined);
+    const { responses } = await main.call(IncrementalAlterConfigs, 1, request, UNRECORDED);
+    if (!t.isOutside) assert.equal(responses[0]?.errorCode, 0, responses[0]?.errorMessage ?? undefined);
+    return responses[0]?.errorCode === 0;
   }
-  await alter(SET);
   t.defer(() => alter(DELETE));
+  if (!(await alter(SET))) return false;
   await t.main.callUntil(
     DescribeConfigs,
     4,
@@ -46,6 +56,7 @@ async function configure(t: Context, resourceName: string, settings: Record<stri
     ({ results }) => results[0]?.configs.every(({ name, value }) => value === settings[name]) ?? false,
     UNRECORDED,
   );
+  return true;
 }
 
 export class Group {
@@ -53,6 +64,8 @@ export class Group {
   readonly id: string;
   /** The group's first topic, which has the label `x`. */
   topic!: Topic;
+  /** Whether the broker refused the group's settings, and so chooses the heartbeat interval itself. */
+  lacksSettings = false;
   readonly #labels = new Map<string, string>();
 
   private constructor(t: Context, id: string) {
@@ -64,10 +77,11 @@ export class Group {
     t: Context,
     partitions: number,
     settings: Record<string, string> = PROMPT,
+    namePrefix = '',
   ): Promise<Group> {
-    const group = new Group(t, t.name('group'));
-    if (Object.keys(settings).length > 0) await configure(t, group.id, settings);
-    group.topic = await group.addTopic('x', partitions);
+    const group = new Group(t, t.name(`${namePrefix}group`));
+    if (Object.keys(settings).length > 0) group.lacksSettings = !(await configure(t, group.id, settings));
+    group.topic = await group.addTopic('x', partitions, `${namePrefix}x`);
     return group;
   }
 
@@ -83,9 +97,9 @@ export class Group {
    * Kafka shows a metadata change before it passes it to the group coordinator. Once a later change is visible, the
    * coordinator has all earlier ones.
    */
-  async addTopic(label: string, partitions: number): Promise<Topic> {
-    const topic = await this.t.createTopic(label, { partitions });
-    await configure(this.t, this.t.name(`after-${label}`), PROMPT);
+  async addTopic(label: string, partitions: number, name = label): Promise<Topic> {
+    const topic = await this.t.createTopic(name, { partitions });
+    await configure(this.t, this.t.name(`after-${name}`), PROMPT);
     this.#labels.set(topic.id, label);
     return topic;
   }
@@ -223,6 +237,13 @@ export class Consumer {
   }
 
   #view({ assignment, ...rest }: Reply): unknown {
+    if (
+      this.#group.lacksSettings &&
+      rest.errorCode === 0 &&
+      rest.memberEpoch > 0 &&
+      rest.heartbeatIntervalMs > 0
+    )
+      rest.heartbeatIntervalMs = Number(PROMPT['consumer.heartbeat.interval.ms']);
     return { ...rest, assignment: assignment && this.#group.sorted(assignment.topicPartitions) };
   }
 

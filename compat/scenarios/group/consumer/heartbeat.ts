@@ -2,22 +2,22 @@ import assert from 'node:assert/strict';
 import { ConsumerGroupHeartbeat } from '../../../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { CreatePartitions } from '../../../../src/protocol/messages/create-partitions.ts';
 import { DeleteTopics } from '../../../../src/protocol/messages/delete-topics.ts';
-import { scenario, versionsOf } from '../../../harness/scenario.ts';
+import { scenario } from '../../../harness/scenario.ts';
 import { UNKNOWN_ID } from '../offsets.ts';
-import { type Fields, Group, UNRECORDED } from './consumers.ts';
+import { type Fields, Group, UNRECORDED, PROMPT } from './consumers.ts';
 
 export default [
   scenario('every version joins, hears no news, and leaves', async (t) => {
-    const group = await Group.create(t, 2);
-    for (const version of versionsOf(ConsumerGroupHeartbeat)) {
-      const [a, epoch] = [group.consumer(`v${version}`, { rackId: 'north' }), 2 + 2 * version];
-      assert.equal(await a.join({}, version), `${epoch}: x0 x1`);
-      assert.equal(await a.beat({}, version), `${epoch}`);
-      assert.equal(await a.beat({ topicPartitions: null }, version), `${epoch}`);
-      assert.equal(await group.status(), `Stable ${epoch} of 1`);
+    await t.eachVersion(ConsumerGroupHeartbeat, async (version) => {
+      const group = await Group.create(t, 2, PROMPT, `v${version}-`);
+      const a = group.consumer('a', { rackId: 'north' });
+      assert.equal(await a.join({}, version), '2: x0 x1');
+      assert.equal(await a.beat({}, version), '2');
+      assert.equal(await a.beat({ topicPartitions: null }, version), '2');
+      assert.equal(await group.status(), 'Stable 2 of 1');
       assert.equal(await a.beat({ memberEpoch: -1 }, version), '-1');
-      assert.equal(await group.status(), `Empty ${epoch + 1} of 0`);
-    }
+      assert.equal(await group.status(), 'Empty 3 of 0');
+    });
   }),
 
   scenario('only version 0 is given a member id', async (t) => {
@@ -26,7 +26,7 @@ export default [
     assert.equal(await a.join({}, 1), 'error 42');
     assert.equal(await a.join({}, 0), '2: x0');
     t.mask(a.memberId, 'given id');
-    assert.match(a.memberId, /^[\w-]{22}$/);
+    t.pinForm(a.memberId, /^[\w-]{22}$/);
     assert.equal(await a.beat({}, 0), '2');
     assert.equal(await a.beat({ memberId: '' }, 0), 'error 42');
     assert.equal(await a.beat({ memberId: '', memberEpoch: -1 }, 0), 'error 42');

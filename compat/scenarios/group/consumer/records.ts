@@ -81,7 +81,7 @@ async function watch(group: Group, hashes: Record<string, bigint>): Promise<() =
   };
 }
 
-export default [
+const SCENARIOS = [
   scenario('a group’s life leaves Kafka’s records in __consumer_offsets', async (t) => {
     const group = await Group.create(t, 2);
     const stored = await watch(group, { x: ourHash([group.topic, 2]), none: 0n });
@@ -139,3 +139,6 @@ export default [
     );
   }),
 ];
+
+// The hash of a topic covers the racks of its replicas.
+export default SCENARIOS.map((one) => ({ ...one, needs: 'no rack' }) as const);
