@@ -1,138 +1,129 @@
-import { execFileSync } from 'node:child_process';
+/**
+ * Builds dist/:
+ *
+ *   index.cjs, index.js, index.d.*   the library's entry points and types
+ *   cli.cjs                          the `ottla` executable
+ *   kafka-tools.cjs                  the container image's stand-ins for Kafka's tools, in one file
+ *   chunks/HASH/library, cli         the code that index.cjs and cli.cjs load, split at each dynamic `import()`
+ */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import v8 from 'node:v8';
-import { build, type Metafile, transform } from 'esbuild';
-import { codeCachePath, compileBundle } from '../src/cli/code-cache.ts';
+import { build, type BuildOptions, type Metafile, transform } from 'esbuild';
+import { codeCachePath, compileChunk } from '../src/cli/code-cache.ts';
+import { type Program, splitProgram, TARGET, withoutComments } from './build/chunks.ts';
+import { declarations } from './build/declarations.ts';
+import { root } from './build/root.ts';
+import { licences } from './licences.ts';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
 
-/** The values that src/index.ts exports. */
-const EXPORTS = 'startBroker, startCluster';
+/** What the command line imports dynamically at every start. test/loading.test.ts fails if a file is missing here. */
+const START_MODULES = ['src/cli/logging.ts', 'src/cluster/service.ts', 'src/broker/real-host.ts'];
 
-/**
- * The package declares `Symbol.asyncDispose` itself, so that its types work with any `lib` and version of @types/node.
- */
-const ASYNC_DISPOSE = `
-declare global {
-    interface SymbolConstructor {
-        readonly asyncDispose: unique symbol;
-    }
-}
-`;
+/** The chunks that hold a plain start of the command line. */
+const START_CHUNKS = ['main.cjs', 'shared.cjs', 'start.cjs'];
+
+/** A broker that was started before a rebuild still loads its own build's chunks, so this many earlier builds stay. */
+const EARLIER_BUILDS_KEPT = 8;
 
 /** Writes a file by renaming it into place, so that a broker that starts meanwhile never reads half of it. */
 function publish(name: string, contents: string | Buffer, mode = 0o644): void {
-  const temporary = path.join(dist, `.${name}.${process.pid}`);
+  const file = path.join(dist, name);
+  const temporary = path.join(dist, `.${path.basename(name)}.${process.pid}`);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(temporary, contents, { mode });
-  fs.renameSync(temporary, path.join(dist, name));
+  fs.renameSync(temporary, file);
 }
 
-/** One file loads far sooner than a tree of them. Addons stay outside, since src/host/addon.ts loads them by name. */
-async function bundle(
-  entry: string,
-  define: Record<string, string> = {},
-): Promise<{ code: string; metafile: Metafile }> {
+/** Bundles a program into one CommonJS file. */
+async function bundle(options: BuildOptions): Promise<{ code: string; metafile: Metafile }> {
   const { outputFiles, metafile } = await build({
+    ...options,
     absWorkingDir: root,
-    entryPoints: [entry],
     bundle: true,
     platform: 'node',
-    target: 'node20.19',
+    target: TARGET,
     format: 'cjs',
-    // createRequire takes a path as well as a URL.
-    define: { 'import.meta.url': '__filename', ...define },
-    minifyWhitespace: true,
+    define: { 'import.meta.url': '__filename', ...options.define },
     metafile: true,
     write: false,
     logLevel: 'warning',
   });
-  // Minifying has removed the comments, which every start would have to scan. This restores readable lines for stack traces.
-  const { code } = await transform(outputFiles[0]!.text, { target: 'node20.19' });
-  return { code, metafile };
+  return { code: await withoutComments(outputFiles[0]!.text), metafile };
 }
 
-/** Writes the bundle and V8's bytecode for it, and returns the bundle's file name. */
-function publishWithBytecode(body: string): string {
-  if (Buffer.byteLength(body) !== body.length)
-    throw new Error('The bundle must be ASCII: escape what is not.');
-  const code = `(function (require, __filename) {${body}\n})`;
-  const name = `main-${createHash('sha256').update(code).digest('hex').slice(0, 12)}.cjs`;
-  publish(name, code);
+async function publishLibrary({ chunks, exports }: Program, directory: string): Promise<void> {
+  for (const [name, code] of chunks) publish(`${directory}/${name}`, `module.exports = ${code}`);
+  // The chunks are read with `require`, so that under Jest they run with the test's globals.
+  const readers = [...chunks.keys()].map(
+    (name) => `  './${name}': () => require('./${directory}/${name}'),\n`,
+  );
+  const names = exports.join(', ');
+  const source = fs.readFileSync(path.join(root, 'src/host/link-chunks.ts'), 'utf8');
+  const linker = await transform(source.replace('export function', 'function'), { loader: 'ts' });
+  // Node finds a CommonJS file's named exports by reading its source, and recognizes them in the last line.
+  const entry = `const readers = {\n${readers.join('')}};
+const { ${names} } = linkChunks((id) => readers[id](), require, __filename);
+module.exports = { ${names} };\n`;
+  publish('index.cjs', `'use strict';\n${linker.code}${entry}`);
+  // One copy of the code serves both module systems.
+  publish('index.js', `export { ${names} } from './index.cjs';\n`);
+}
+
+function publishBytecode(name: string): void {
   // V8 compiles a function at its first call, and caches only what it has compiled. A cache also records the flags.
   v8.setFlagsFromString('--no-lazy');
-  const script = compileBundle(path.join(dist, name), Buffer.alloc(0));
+  const script = compileChunk(path.join(dist, name), Buffer.alloc(0));
   v8.setFlagsFromString('--lazy');
   publish(codeCachePath(name), script.createCachedData());
-  return name;
 }
 
-/** Returns the type declarations of index.ts and of the test kit, joined into one file. */
-function declarations(): string {
-  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ottla-types-'));
-  try {
-    const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
-    const flags = ['--ignoreConfig', '--declaration', '--emitDeclarationOnly', '--noCheck', '--noResolve'];
-    // Without this library, tsc silently leaves out a member named by Symbol.asyncDispose.
-    flags.push('--lib', 'es2023,esnext.disposable');
-    execFileSync(
-      process.execPath,
-      [tsc, ...flags, '--outDir', scratch, 'src/index.ts', 'src/testing/types.ts'],
-      {
-        cwd: root,
-        stdio: 'inherit',
-      },
-    );
-    const read = (name: string): string => fs.readFileSync(path.join(scratch, name), 'utf8');
-    const own = read('index.d.ts').replaceAll(/^.* from '\.\/testing\/types\.ts';\r?\n/gm, '');
-    return read('testing/types.d.ts') + own + ASYNC_DISPOSE;
-  } finally {
-    fs.rmSync(scratch, { recursive: true, force: true });
+async function publishCommandLine({ chunks }: Program, directory: string): Promise<void> {
+  for (const [name, code] of chunks) {
+    if (Buffer.byteLength(code) !== code.length)
+      throw new Error(`${name} must be ASCII: escape what is not.`);
+    publish(`${directory}/${name}`, code);
+    if (START_CHUNKS.includes(name)) publishBytecode(`${directory}/${name}`);
   }
+  const define = { CHUNK_DIRECTORY: JSON.stringify(directory) };
+  const { code } = await bundle({ entryPoints: ['src/cli/launcher.ts'], define });
+  publish('cli.cjs', `#!/usr/bin/env node\n${code}`, 0o755);
 }
 
-/** The licences of bundled packages require that their text is distributed with their code. */
-function licences(metafiles: Metafile[]): string {
-  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
-  const directories = new Set(
-    inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
-  );
-  const notices = [...directories].sort().map((directory) => {
-    const name = directory.replace(/^.*node_modules\//, '');
-    const file = fs.readdirSync(path.join(root, directory)).find((each) => /^licen[cs]e/i.test(each));
-    if (file === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
-    return `== ${name} ==\n\n${fs.readFileSync(path.join(root, directory, file), 'utf8').trim()}\n`;
-  });
-  return ['Ottla contains code from these packages.\n', ...notices].join('\n');
+/** Deletes the oldest builds' chunks, and keeps the other earlier builds out of the package. */
+function retireEarlierBuilds(hash: string): void {
+  const directory = path.join(dist, 'chunks');
+  publish('chunks/.npmignore', `/*\n!/${hash}\n`);
+  fs.utimesSync(path.join(directory, hash), new Date(), new Date());
+  const builtAt = (name: string): number =>
+    fs.statSync(path.join(directory, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const earlier = fs.readdirSync(directory).filter((name) => name !== hash && name !== '.npmignore');
+  for (const name of earlier.sort((a, b) => builtAt(b) - builtAt(a)).slice(EARLIER_BUILDS_KEPT))
+    fs.rmSync(path.join(directory, name), { recursive: true, force: true });
+  // A clone that was last built at release 0.1.0 has these files, which would be packed.
+  for (const name of fs.readdirSync(dist))
+    if (name.startsWith('main-')) fs.rmSync(path.join(dist, name), { force: true });
 }
 
 const startedAt = new Date();
-const [cli, library, kafkaTools] = await Promise.all([
-  bundle('src/cli/main.ts'),
-  bundle('src/index.ts'),
-  bundle('src/cli/kafka-tools/main.ts'),
+const [cli, library, kafkaTools, types] = await Promise.all([
+  splitProgram('src/cli/main.ts', START_MODULES),
+  splitProgram('src/index.ts'),
+  bundle({ entryPoints: ['src/cli/kafka-tools/main.ts'] }),
+  declarations(),
 ]);
-fs.mkdirSync(dist, { recursive: true });
-// Node finds a CommonJS file's named exports by reading its source, and recognizes them in this line, which never runs.
-publish('index.cjs', `${library.code}0 && (module.exports = { ${EXPORTS} });\n`);
-publish('index.d.cts', declarations());
-// One copy of the code serves both module systems.
-publish('index.js', `export { ${EXPORTS} } from './index.cjs';\n`);
+const allCode = JSON.stringify([...cli.chunks, ...library.chunks]);
+const hash = createHash('sha256').update(allCode).digest('hex').slice(0, 12);
+await publishLibrary(library, `chunks/${hash}/library`);
+publish('index.d.cts', types);
 publish('index.d.ts', "export * from './index.cjs';\n");
-publish('THIRD-PARTY-LICENSES.txt', licences([cli.metafile, library.metafile, kafkaTools.metafile]));
+publish('THIRD-PARTY-LICENSES.txt', licences([cli, library, kafkaTools.metafile]));
 // Only the container image runs this file, through links that have the names of Kafka's tools.
 publish('kafka-tools.cjs', `#!/usr/bin/env node\n${kafkaTools.code}`, 0o755);
-const mainName = publishWithBytecode(cli.code);
-const launcher = await bundle('src/cli/launcher.ts', { BUNDLE_NAME: JSON.stringify(mainName) });
 // cli.cjs is written last, and dated from the build's start, because ensure-built.js takes its time as that of the
 // whole build.
-publish('cli.cjs', `#!/usr/bin/env node\n${launcher.code}`, 0o755);
+await publishCommandLine(cli, `chunks/${hash}/cli`);
 fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
-for (const name of fs.readdirSync(dist)) {
-  if (name.startsWith('main-') && name !== mainName && name !== codeCachePath(mainName))
-    fs.rmSync(path.join(dist, name));
-}
+retireEarlierBuilds(hash);

@@ -27,10 +27,11 @@ function isInstalled() {
 
 function isBuilt() {
   // Directories count too: their time is the only trace of a deleted file.
-  const sources = readdirSync(path.join(root, 'src'), { recursive: true }).map((file) =>
-    path.join('src', file),
-  );
-  const inputs = ['src', ...sources, 'scripts/build.ts', 'package.json', 'package-lock.json'];
+  const sources = ['src', 'scripts'].flatMap((directory) => [
+    directory,
+    ...readdirSync(path.join(root, directory), { recursive: true }).map((file) => path.join(directory, file)),
+  ]);
+  const inputs = [...sources, 'package.json', 'package-lock.json'];
   const builtAt = changedAt('dist/cli.cjs');
   return changedAt('dist/index.cjs') > 0 && inputs.every((file) => changedAt(file) <= builtAt);
 }

@@ -1,12 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
-import type { Metafile } from 'esbuild';
-
-const root = fileURLToPath(new URL('..', import.meta.url));
+import { root } from './build/root.ts';
 
 /** The licences of bundled packages require that their text is distributed with their code. */
-export function licences(metafiles: Metafile[]): string {
+export function licences(metafiles: { inputs: object }[]): string {
   const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
   const directories = new Set(
     inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),

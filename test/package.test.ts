@@ -69,13 +69,21 @@ test("the command is executable, and only it carries the logger's code and licen
   if (process.platform !== 'win32')
     expect(statSync(path.join(ROOT, manifest.bin.ottla)).mode & 0o100).toBe(0o100);
   expect(read('dist/THIRD-PARTY-LICENSES.txt')).toMatch(/== commander ==[^]*== pino ==/);
-  expect(read(manifest.main)).not.toMatch(/node_modules\/pino|require\("pino"\)/);
+  const codeOf = (entry: string) => {
+    const directory = path.join('dist', /chunks\/\w+\/\w+/.exec(read(entry))![0]);
+    const names = readdirSync(path.join(ROOT, directory)).filter((name) => name.endsWith('.cjs'));
+    return names.map((name) => read(path.join(directory, name))).join('');
+  };
+  expect(codeOf(manifest.bin.ottla).includes('require_pino')).toBe(true);
+  expect(codeOf(manifest.main).includes('require_pino')).toBe(false);
 });
 
 test('the command runs without its bytecode, and with bytecode that V8 refuses', async () => {
   const cwd = projectWith({});
   const dist = path.join(cwd, 'node_modules/ottla/dist');
-  const caches = readdirSync(dist).filter((name) => name.endsWith('.cache'));
+  const caches = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.cache'),
+  );
   expect(caches).not.toEqual([]);
   const expected = { code: 0, stdout: `${manifest.version}\n`, stderr: '' };
   for (const spoil of [(file) => writeFileSync(file, 'of another release'), (file) => rmSync(file)]) {

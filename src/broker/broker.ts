@@ -8,7 +8,6 @@ import type { LogMaintenance } from '../replica/log-maintenance.ts';
 import { refuseClusterDirectory } from './cluster-layout.ts';
 import type { DeploymentFactory } from './deployment.ts';
 import { deployAlone } from './lone-deployment.ts';
-import { deployUnderQuorum } from './quorum/deployment.ts';
 import type { Address } from './addresses.ts';
 import { startError } from './start-error.ts';
 import { type BrokerHooks, type RunningBroker, startUp } from './startup.ts';
@@ -28,14 +27,11 @@ export interface BrokerOptions extends BrokerHooks {
   readonly stopRequest?: Promise<unknown>;
 }
 
-/**
- * Chooses between a lone broker and a broker under Kafka's controllers. `deployUnderQuorum` is imported statically,
- * because a dynamic import would make the bundler wrap almost every module in a function of its own, and the library
- * would take a seventh longer to load.
- */
+/** Chooses between a lone broker and a broker under Kafka's controllers. */
 const deployByConfig: DeploymentFactory = (context) => {
   const { quorum } = context.config;
-  return quorum ? deployUnderQuorum(context, quorum) : deployAlone(context);
+  if (!quorum) return deployAlone(context);
+  return import('./quorum/deployment.ts').then(({ deployUnderQuorum }) => deployUnderQuorum(context, quorum));
 };
 
 /** One running broker, like Kafka's BrokerServer. A lone broker also runs its own controller. */

@@ -1,0 +1,72 @@
+/** The build splits the code at each dynamic `import()`. These tests run the built package. */
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { linkChunks } from '../src/host/link-chunks.ts';
+import { node, ROOT, temporaryDirectory } from './cli/support.ts';
+
+const CLI = path.join(ROOT, 'dist/cli.cjs');
+const LIBRARY = JSON.stringify(path.join(ROOT, 'dist/index.cjs'));
+
+/** Prints the names of the chunks that the process has read, at its exit and when a line arrives on standard input. */
+const PROBE = `
+  const fs = require('node:fs');
+  const { readFileSync } = fs;
+  const read = [];
+  fs.readFileSync = (file, ...rest) => (read.push(String(file)), readFileSync(file, ...rest));
+  function report() {
+    const files = [...read, ...Object.keys(require.cache)];
+    const names = files.flatMap((file) => /chunks.\\w+.\\w+.([\\w-]+)\\.cjs$/.exec(file)?.[1] ?? []);
+    fs.writeSync(1, 'chunks: ' + [...new Set(names)].sort().join(' ') + '\\n');
+  }
+  process.on('exit', report);
+  process.stdin.on('data', report).unref();`;
+
+function probed(args: string[]) {
+  const probe = path.join(temporaryDirectory(), 'probe.cjs');
+  writeFileSync(probe, PROBE);
+  return node(['--require', probe, ...args]);
+}
+
+test('a plain start of the command line reads its three chunks and no other', async () => {
+  const run = probed([CLI, '--port', '0', '--topic', 'orders']);
+  await run.line('is ready');
+  run.child.stdin.write('\n');
+  // If every start imports a new file dynamically, add it to START_MODULES in scripts/build.ts.
+  expect(await run.line('chunks:')).toBe('chunks: main shared start');
+});
+
+test('a plain startBroker() reads one chunk', async () => {
+  const run = probed(['-e', `require(${LIBRARY}).startBroker({ topics: { a: 1 } }).then((b) => b.close())`]);
+  expect(await run.line('chunks:')).toBe('chunks: main');
+});
+
+test('--help reads one chunk', async () => {
+  expect(await probed([CLI, '--help']).line('chunks:')).toBe('chunks: main');
+});
+
+test.each([
+  ['dump', 'missing.log'],
+  ['verify', 'missing'],
+])('ottla %s loads its own code, and not the broker', async (...args) => {
+  const chunks = (await probed([CLI, ...args]).line('chunks:')).split(' ');
+  expect(chunks).toContain('shared');
+  expect(chunks).not.toContain('start');
+});
+
+test('a chunk runs once, however many chunks import it', () => {
+  const chunks = {
+    './main.cjs': (load) => [load('./a.cjs'), load('./shared.cjs')],
+    './a.cjs': (load) => load('./shared.cjs'),
+    './shared.cjs': () => ({}),
+  };
+  const [first, second] = linkChunks((id) => chunks[id], expect.unreachable, '') as object[];
+  expect(first).toBe(second);
+});
+
+test('a chunk that is gone is reported with the cause and the fix', () => {
+  const readMissing = () => {
+    throw new Error('ENOENT');
+  };
+  expect(() => linkChunks(readMissing, expect.unreachable, '')).toThrow(/upgraded or rebuilt.*restart it/);
+});
