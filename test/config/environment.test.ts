@@ -241,3 +241,9 @@ test.each(['', ' ', '""'])('%j turns the check of host names off', (blank) => {
     text: '',
   });
 });
+
+test('the authorizer of compose files from before Kafka 2.4 turns ACLs on', () => {
+  expect(
+    resolve({ KAFKA_AUTHORIZER_CLASS_NAME: 'kafka.security.auth.SimpleAclAuthorizer' }).authorizer,
+  ).toBeDefined();
+});

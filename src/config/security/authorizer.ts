@@ -10,10 +10,13 @@ export interface AuthorizerSettings {
 
 export const STANDARD_AUTHORIZER = 'org.apache.kafka.metadata.authorizer.StandardAuthorizer';
 /**
- * The authorizer of ZooKeeper clusters. It made the same decisions as StandardAuthorizer, so Ottla treats the two
- * alike.
+ * The authorizer of ZooKeeper clusters, and its name before Kafka 2.4. It made the same decisions as
+ * StandardAuthorizer, so Ottla treats them alike.
  */
-const ZOOKEEPER_AUTHORIZER = 'kafka.security.authorizer.AclAuthorizer';
+const ZOOKEEPER_AUTHORIZERS = [
+  'kafka.security.authorizer.AclAuthorizer',
+  'kafka.security.auth.SimpleAclAuthorizer',
+];
 
 const CLASS_NAME = 'authorizer.class.name';
 const SUPER_USERS = 'super.users';
@@ -38,7 +41,7 @@ function readSuperUsers(settings: Settings, warnings: string[]): Set<string> {
 export function resolveAuthorizer(settings: Settings, warnings: string[]): AuthorizerSettings | undefined {
   const className = settings.text(CLASS_NAME);
   if (className === undefined) return undefined;
-  if (className !== STANDARD_AUTHORIZER && className !== ZOOKEEPER_AUTHORIZER) {
+  if (className !== STANDARD_AUTHORIZER && !ZOOKEEPER_AUTHORIZERS.includes(className)) {
     throw unsupportedSetting(
       `${settings.label(CLASS_NAME)} is ${quote(className)}, and Ottla runs no Java classes; for ACLs use ${STANDARD_AUTHORIZER}.`,
     );
