@@ -1,5 +1,3 @@
-// The published types are built from this file and testing/types.ts only, so the exports here must not refer
-// to a type from any other file.
 import { readLibraryOptions } from './config/library-options.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
