@@ -154,7 +154,7 @@ test('it finds no difference in three nodes with TLS and SCRAM, and leaves only 
   expect(score.broker.nodes).toBe(3);
   const isClean = ({ topics }) => topics.every(({ isInternal }) => isInternal);
   await until('only internal topics', describe, isClean);
-});
+}, 400_000);
 
 test('on a broker that differs, it names the field and both values, in text and in JUnit', async () => {
   // No assertion pins this setting, so only the comparison with the recording can catch it.

@@ -31,9 +31,9 @@ function listIn(value: unknown, field: string): unknown[] {
 }
 
 function keyOf(item: unknown, keyType: number): unknown {
-  return typeof item === 'string'
-    ? item
-    : (item as Fields)[keyType === KeyType.group ? 'groupId' : 'transactionalId'];
+  if (typeof item === 'string') return item;
+  const { groupId, transactionalId, v3AndBelowTransactionalId } = item as Fields;
+  return keyType === KeyType.group ? groupId : (transactionalId ?? v3AndBelowTransactionalId);
 }
 
 /** Returns the groups or transactional ids whose coordinators a request belongs to. */

@@ -135,13 +135,16 @@ export class Context {
     );
     const { topicId, partitions: listed } = topics[0]!;
     const partitions = listed.map(({ partitionIndex }) => ({ partitionIndex, timestamp: -1 }));
-    await this.main.callUntil(
-      ListOffsets,
-      commonVersion(this.target.apis, ListOffsets),
-      { replicaId: -1, topics: [{ name, partitions }] },
-      (reply) => reply.topics[0]?.partitions.every(({ errorCode }) => errorCode === 0) ?? false,
-      { unrecorded: true },
-    );
+    // On an outside cluster, the partitions may have different leaders.
+    for (const some of this.isOutside ? partitions.map((one) => [one]) : [partitions]) {
+      await this.main.callUntil(
+        ListOffsets,
+        commonVersion(this.target.apis, ListOffsets),
+        { replicaId: -1, topics: [{ name, partitions: some }] },
+        (reply) => reply.topics[0]?.partitions.every(({ errorCode }) => errorCode === 0) ?? false,
+        { unrecorded: true },
+      );
+    }
     return { name, id: topicId };
   }
 
