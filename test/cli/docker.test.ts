@@ -11,6 +11,17 @@ import { ottla, ROOT } from './support.ts';
 
 const read = (name: string) => readFileSync(path.join(ROOT, name), 'utf8');
 
+test("the build's context has the whole of each path that the Dockerfile copies", () => {
+  const copied = [...read('Dockerfile').matchAll(/^COPY (?!--from)(.*) \S+$/gm)].flatMap(([, paths]) =>
+    paths.split(' '),
+  );
+  expect(
+    read('.dockerignore')
+      .match(/(?<=^!).*/gm)
+      .sort(),
+  ).toEqual(copied.sort());
+});
+
 test("the image's commands serve the compose example, outside a container", async () => {
   const [hostPort, innerPort, metricsPort] = await freePorts(3);
   const outside = {
