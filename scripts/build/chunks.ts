@@ -123,6 +123,7 @@ export async function splitProgram(entry: string, startModules: string[] = []): 
       define: { 'import.meta.url': '__filename', __filename: '__filename', __dirname: 'undefined' },
     },
     write: false,
+    checks: { bundlerTimings: false },
     plugins: [
       {
         name: 'entry-exports',

@@ -41,6 +41,7 @@ export async function declarations(): Promise<string> {
       plugins: [dts({ cwd: scratch, dtsInput: true, emitDtsOnly: true, tsconfig: false })],
       experimental: { attachDebugInfo: 'none' },
       write: false,
+      checks: { bundlerTimings: false },
     });
     return output[0].code + ASYNC_DISPOSE;
   } finally {
