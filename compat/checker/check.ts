@@ -144,7 +144,7 @@ class Check {
     // The nodes of a cluster learn of a change at different moments, so a scenario may lose a race that one node lacks.
     // Another name gives the second attempt topics and groups of its own.
     const second = await this.#attempt({ ...scenario, name: `${scenario.name} again` }, scenario.name);
-    if (hasFailed(second)) return first;
+    if (hasFailed(second)) return this.#stop.aborted ? second : first;
     this.#repeated.push(scenario.name);
     return second;
   }
