@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import lock from '../package-lock.json' with { type: 'json' };
 import manifest from '../package.json' with { type: 'json' };
 import { node, ROOT, temporaryDirectory } from './cli/support.ts';
 
@@ -123,4 +124,10 @@ test('ensure-built installs and builds only when it has to', async () => {
   expect(await steps()).toBe('build');
   age('node_modules/.package-lock.json');
   expect(await steps()).toBe('install');
+});
+
+test('an install from a clone or a git URL runs only install scripts that need no compiler', () => {
+  const scripted = Object.entries(lock.packages).filter(([, entry]) => 'hasInstallScript' in entry);
+  // esbuild and koffi try their prebuilt binaries, and protobufjs reads a version number.
+  expect(scripted.map(([name]) => path.basename(name))).toEqual(['esbuild', 'koffi', 'protobufjs']);
 });
