@@ -12,6 +12,8 @@ import { type Address, withWire } from '../harness/wire.ts';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+/** A member's host is the suite's address as the broker sees it, which differs in a container. */
+const MEMBER_HOST = /(?<=[ "])\/\d+(\.\d+){3}\b/g;
 /** The timestamps are recent, so that retention deletes nothing. */
 const PAST_MS = Date.now() - 60_000;
 
@@ -32,7 +34,10 @@ class Shell {
     const { exitCode, stdout, stderr } = await runCommand(process.execPath, args, input);
     assert.equal(exitCode, expectedCode, `ottla ${line}: ${stderr}`);
     // Member ids are random, and each broker words its own refusals.
-    const output = (stdout + stderr).replace(UUID, '<uuid>').replace(/(answers [A-Z_]+).*/, '$1');
+    const output = (stdout + stderr)
+      .replace(UUID, '<uuid>')
+      .replace(MEMBER_HOST, '<host>')
+      .replace(/(answers [A-Z_]+).*/, '$1');
     this.transcript.push(`$ ottla ${line}\n${output}`);
     return stdout;
   }
