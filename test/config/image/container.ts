@@ -28,7 +28,10 @@ export function layOut({ environment = {}, files = {}, volumes = [] }: Container
     mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
     writeFileSync(path.join(root, name), content);
   }
-  const entries = Object.entries(environment).map(([name, value]) => [name, value.replace('{root}', root)]);
+  const entries = Object.entries(environment).map(([name, value]) => [
+    name,
+    value.replace('{root}', root.replaceAll(path.sep, '/')),
+  ]);
   return { root, environment: { ...Object.fromEntries(entries), OTTLA_IMAGE_ROOT: root } };
 }
 
