@@ -1,10 +1,8 @@
-// A kafkajs consumer with a ten-minute session. It prints "joined", each value of "orders", and "committed" after
-// each commit.
+// A kafkajs consumer with default settings. It prints each value of "orders", and "committed" after each commit.
 import kafkajs from 'kafkajs';
 
 const kafka = new kafkajs.Kafka({ brokers: [process.argv[2]], logLevel: kafkajs.logLevel.NOTHING });
-const consumer = kafka.consumer({ groupId: 'billing', sessionTimeout: 600_000, rebalanceTimeout: 600_000 });
-consumer.on(consumer.events.GROUP_JOIN, () => console.log('joined'));
+const consumer = kafka.consumer({ groupId: 'billing' });
 consumer.on(consumer.events.COMMIT_OFFSETS, () => console.log('committed'));
 await consumer.connect();
 await consumer.subscribe({ topic: 'orders', fromBeginning: true });

@@ -5,22 +5,20 @@ import { fileURLToPath } from 'node:url';
 import kafkajs from 'kafkajs';
 import { expect, onTestFinished, test } from 'vitest';
 import { startBroker } from '../../../src/index.ts';
+import { wineLacks } from '../../support/platform.ts';
 
 const CONSUMER = fileURLToPath(new URL('consumer.js', import.meta.url));
+const KAFKAJS_SESSION_MS = 30_000;
 
-/**
- * Runs a consumer up to its first commit, kills it, and returns the values that it has read. `produce` is called only
- * once the consumer has joined, or the record might go to its killed predecessor, whose sockets can outlast it briefly.
- */
-async function consumeAndDie(address: string, produce: () => Promise<unknown>): Promise<string[]> {
+/** Runs a consumer up to its first commit, kills it, and gives what it has read. */
+async function consumeAndDie(address: string): Promise<string[]> {
   const child = spawn(process.execPath, [CONSUMER, address], { stdio: ['ignore', 'pipe', 'inherit'] });
   onTestFinished(() => void child.kill('SIGKILL'));
   const closed = once(child, 'exit');
   const values = [];
   for await (const line of createInterface(child.stdout)) {
     if (line === 'committed') break;
-    if (line === 'joined') await produce();
-    else values.push(line);
+    values.push(line);
   }
   child.kill('SIGKILL');
   await closed;
@@ -28,6 +26,7 @@ async function consumeAndDie(address: string, produce: () => Promise<unknown>): 
 }
 
 test('a kafkajs consumer that is killed and started again resumes without waiting out its old session', async () => {
+  wineLacks("a reliable close of a killed process's sockets");
   const broker = await startBroker({ topics: { orders: 1 } });
   onTestFinished(() => broker.close());
   const kafka = new kafkajs.Kafka({ brokers: broker.brokers, logLevel: kafkajs.logLevel.NOTHING });
@@ -35,8 +34,10 @@ test('a kafkajs consumer that is killed and started again resumes without waitin
   await producer.connect();
   onTestFinished(() => producer.disconnect());
 
-  for (const value of ['first', 'second']) {
-    const produce = () => producer.send({ topic: 'orders', messages: [{ value }] });
-    expect(await consumeAndDie(broker.brokers[0]!, produce)).toEqual([value]);
-  }
+  await producer.send({ topic: 'orders', messages: [{ value: 'first' }] });
+  expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['first']);
+  await producer.send({ topic: 'orders', messages: [{ value: 'second' }] });
+  const startMs = performance.now();
+  expect(await consumeAndDie(broker.brokers[0]!)).toEqual(['second']);
+  expect(performance.now() - startMs).toBeLessThan(KAFKAJS_SESSION_MS / 3);
 });
