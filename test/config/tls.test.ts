@@ -1,6 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { expect, test } from 'vitest';
 import { readKeyStore, readTrustStore } from '../../src/config/security/key-stores.ts';
 import { tlsFromSettings } from '../../src/client/tls-settings.ts';
@@ -162,7 +163,6 @@ test.each([
     { ...inline(encrypted('pkcs8'), pemOf('alice')), 'ssl.key.password': 'hunter3' },
   ],
   [/Both .* remove one/, { ...REQUIRED, 'ssl.truststore.certificates': pemOf('ca') }],
-  [/md too weak.* signed with SHA-256/, { ...REQUIRED, ...store('keystore', 'sha1.pem') }],
   [/trusts no issuer/, { ...REQUIRED, 'ssl.truststore.location': '' }],
   [/"PKCS11"; use a store in JKS, PKCS12 or PEM/, { 'ssl.keystore.type': 'PKCS11' }],
   [/listener.name.ssl.ssl.client.auth cannot be "true"/, { 'listener.name.ssl.ssl.client.auth': 'true' }],
@@ -183,6 +183,19 @@ test.each([
   const refusal = refusalOf({ overrides: { ...SSL, ...settings } });
   expect(refusal).toMatch(problem);
   expect(refusal).not.toMatch(/hunter|BEGIN/);
+});
+
+test('the security level is not lowered for a SHA-1 certificate if clients must show theirs', ({ skip }) => {
+  let isRefused = false;
+  try {
+    createSecureContext({ cert: pemOf('sha1') });
+  } catch {
+    isRefused = true;
+  }
+  skip(!isRefused, "This Node's OpenSSL serves a SHA-1 certificate at its default security level.");
+  expect(refusalOf({ overrides: { ...SSL, ...REQUIRED, ...store('keystore', 'sha1.pem') } })).toMatch(
+    /md too weak.* signed with SHA-256/,
+  );
 });
 
 test('tls and users are refused beside listeners that they would not secure', () => {
