@@ -16,9 +16,10 @@ const LAYERS = [
   'broker',
   'cluster',
   'admin',
+  'activity',
   'inspect',
-  'http',
   'testing',
+  'http',
   'cli',
 ];
 

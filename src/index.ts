@@ -1,4 +1,5 @@
-import { readLibraryOptions } from './config/library-options.ts';
+import { type LibraryOptions, readLibraryOptions } from './config/library-options.ts';
+import { silentLogger } from './host/logger.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
 import type { ClusterNode, Snapshot, TestKit } from './testing/types.ts';
@@ -56,6 +57,19 @@ export interface BrokerOptions {
           }
       >
     | undefined;
+  /**
+   * Serves the HTTP API, whose address is then in `url`. It is off by default. `true` picks a free port on 127.0.0.1.
+   */
+  http?:
+    | boolean
+    | {
+        port?: number | undefined;
+        /** The address to listen on. The default is 127.0.0.1, whatever the broker's own `host` is. */
+        host?: string | undefined;
+        /** Further names with a dot by which clients may reach the server, such as `kafka.test`. */
+        allowHosts?: readonly string[] | undefined;
+      }
+    | undefined;
   /** A logger with pino's methods. By default nothing is logged. */
   logger?: Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void> | undefined;
 }
@@ -70,6 +84,11 @@ export interface RunningBroker extends TestKit {
    */
   readonly ca: string;
   /**
+   * The address of the HTTP API, for `connectBroker`: `http://127.0.0.1:53125`. It is empty without the `http` option.
+   * If the broker has a login, client certificates or an authorizer, it ends with the API's secret: `/?token=...`.
+   */
+  readonly url: string;
+  /**
    * Stops the broker: disconnects its clients, and releases the port and the data directory. It rejects if an
    * internal failure had already stopped the broker, or if the shutdown was not clean.
    */
@@ -78,9 +97,23 @@ export interface RunningBroker extends TestKit {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
+/** Starts the broker or the cluster with its test kit, and the HTTP server if the options ask for it. */
+async function start(options: LibraryOptions): ReturnType<typeof startWithKit> {
+  if (!options.http) return startWithKit(options);
+  const { startWithHttp } = await import('./http/start.ts');
+  const { context, server } = await startWithHttp(options.http, options.logger ?? silentLogger, () =>
+    startWithKit(options),
+  );
+  async function close(): Promise<void> {
+    await server.close();
+    await context.kit.close();
+  }
+  return { ...context, kit: { ...context.kit, url: server.link, close, [Symbol.asyncDispose]: close } };
+}
+
 /** Starts a Kafka broker in this process. It is ready for clients when the promise resolves. */
 export async function startBroker(options?: BrokerOptions): Promise<RunningBroker> {
-  return (await startWithKit(readLibraryOptions(options))).kit;
+  return (await start(readLibraryOptions(options))).kit;
 }
 
 export interface ClusterOptions extends BrokerOptions {
@@ -110,6 +143,6 @@ export interface RunningCluster extends RunningBroker {
  * them, so it keeps running when a test stops brokers.
  */
 export async function startCluster(options?: ClusterOptions): Promise<RunningCluster> {
-  const { kit, underTest } = await startWithKit(readLibraryOptions(options, 'startCluster'));
+  const { kit, underTest } = await start(readLibraryOptions(options, 'startCluster'));
   return { ...kit, ...clusterKit(underTest) };
 }

@@ -2,6 +2,7 @@
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
 import { MAX_BROKERS } from './cluster.ts';
+import { type HttpSettings, readHttpOption } from './http.ts';
 import type { ConfigInput } from './input.ts';
 import {
   badOption,
@@ -27,6 +28,7 @@ const OPTION_NAMES = [
   'topics',
   'maxMemoryBytes',
   'logger',
+  'http',
 ];
 
 function readSettings(what: string, settings: unknown): Record<string, string> {
@@ -102,6 +104,7 @@ export interface LibraryOptions {
   /** Whether `startCluster` was called. `input.brokers` is defined only if the `size` option was also given. */
   readonly isCluster: boolean;
   readonly logger: Logger | undefined;
+  readonly http?: HttpSettings | undefined;
   /** The value of the `from` option, if it is not a path. The caller must check whether it is a snapshot. */
   readonly snapshot: unknown;
 }
@@ -141,6 +144,7 @@ export function readLibraryOptions(
     },
     isCluster,
     logger: readLogger(fields.logger),
+    http: readHttpOption(fields.http),
     snapshot: typeof from === 'string' ? undefined : from,
   };
 }

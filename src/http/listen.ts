@@ -1,19 +1,44 @@
 import { createServer, type RequestListener, type Server as HttpServer } from 'node:http';
+import type { Duplex } from 'node:stream';
 import { bindPort, type Server } from '../host/bind.ts';
 import { Net } from '../host/net.ts';
 import { listenOn, type ListenTarget } from '../network/listen.ts';
 
-/** This limit, for each bound socket, keeps HTTP clients from using up the file descriptors that logs and clients need. */
-const MAX_CONNECTIONS = 64;
+const DEFAULT_MAX_CONNECTIONS = 64;
 const IDLE_TIMEOUT_MS = 30_000;
 
-/** Serves HTTP on the same addresses that a Kafka listener with this host would bind. Rejects with a UserError. */
-export function listenHttp(target: ListenTarget, handleRequest: RequestListener): Promise<Server> {
+interface HttpOptions {
+  /** This limit, for each bound socket, keeps HTTP clients from using up the file descriptors that logs and clients need. */
+  readonly maxConnections?: number;
+  /** Answers a request that cannot be parsed, in place of Node's empty response, and closes the socket. */
+  readonly onMalformed?: (error: NodeJS.ErrnoException, socket: Duplex) => void;
+}
+
+/**
+ * Serves HTTP on the same addresses that a Kafka listener with this host would bind. Rejects with a UserError. Closing
+ * the server also ends its connections.
+ */
+export async function listenHttp(
+  target: ListenTarget,
+  handleRequest: RequestListener,
+  { maxConnections = DEFAULT_MAX_CONNECTIONS, onMalformed }: HttpOptions = {},
+): Promise<Server> {
+  const servers: HttpServer[] = [];
   const create = (): HttpServer => {
-    const server = createServer(handleRequest);
-    server.maxConnections = MAX_CONNECTIONS;
-    server.timeout = IDLE_TIMEOUT_MS;
+    // A request without a Host header goes to the handler, which has its own rules for that header.
+    const server = createServer({ requireHostHeader: false }, handleRequest);
+    server.maxConnections = maxConnections;
+    server.timeout = server.keepAliveTimeout = server.headersTimeout = IDLE_TIMEOUT_MS;
+    server.requestTimeout = 2 * IDLE_TIMEOUT_MS;
+    if (onMalformed) server.on('clientError', onMalformed);
+    servers.push(server);
     return server;
   };
-  return listenOn(new Net(), target, (host) => bindPort(create, host, target.port));
+  const bound = await listenOn(new Net(), target, (host) => bindPort(create, host, target.port));
+  function close(): Promise<void> {
+    const closed = bound.close();
+    for (const server of servers) server.closeAllConnections();
+    return closed;
+  }
+  return { ...bound, close };
 }

@@ -11,7 +11,7 @@ export interface ListenTarget {
   readonly fallbackHost?: string;
   readonly port: number;
   /** How errors name a port other than a Kafka listener's: `{ name: 'metrics', flag: '--metrics-port' }`. */
-  readonly service?: { readonly name: string; readonly flag: string };
+  readonly service?: { readonly name: string; readonly flag: string; readonly hostFlag?: string };
 }
 
 const FIRST_UNPRIVILEGED_PORT = 1024;
@@ -41,7 +41,7 @@ export function listenError(
       cause: error,
     });
   }
-  let fix = `choose ${service ? 'a --host' : 'an address'} that this machine has`;
+  let fix = `choose ${service ? (service.hostFlag ?? 'a --host') : 'an address'} that this machine has`;
   if (code === 'EACCES' || code === 'EPERM') fix = deniedPortFix(port, option, platform);
   else if (isOutOfDescriptors(error)) fix = 'raise the limit on open files (ulimit -n)';
   const action = service ? `serve ${service.name}` : 'listen';

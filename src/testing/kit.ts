@@ -46,6 +46,7 @@ const MAX_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
 interface BrokerWithKit extends TestKit {
   readonly brokers: string[];
   readonly ca: string;
+  readonly url: string;
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }
@@ -134,6 +135,7 @@ export async function startWithKit(
   const kit: BrokerWithKit = {
     brokers: addresses.map(([first]) => formatAddress(first!.host, first!.port)),
     ca: certificatesToTrust(underTest.config),
+    url: '',
     close,
     [Symbol.asyncDispose]: close,
     records: records as TestKit['records'],

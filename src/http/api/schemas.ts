@@ -1,0 +1,49 @@
+/** The schemas that several areas of the API share. Take `z` from here, because this one can describe itself in OpenAPI. */
+import { isUtf8 } from 'node:buffer';
+import { z } from '@hono/zod-openapi';
+
+export { z };
+
+export const ErrorBody = z
+  .object({
+    code: z.string().openapi({ description: 'A stable code for programs.', example: 'OTTLA_UNKNOWN_TOPIC' }),
+    message: z.string().openapi({ description: 'One line that names the cause and the fix.' }),
+  })
+  .openapi('Error');
+
+/** The response of a route that has nothing to report. */
+export const Done = z.object({}).openapi('Done');
+
+/** A key, a value or a header's value. Convert it with `toBuffer` and `fromBuffer`. */
+export const Bytes = z
+  .union([z.string(), z.strictObject({ base64: z.base64() })], {
+    error: 'expected a string, or { "base64": "..." } with valid base64',
+  })
+  .openapi('Bytes', { description: 'UTF-8 text as a string, or any bytes in base64.' });
+export type Bytes = z.infer<typeof Bytes>;
+
+export function toBuffer(bytes: Bytes): Buffer {
+  return typeof bytes === 'string' ? Buffer.from(bytes) : Buffer.from(bytes.base64, 'base64');
+}
+
+export function fromBuffer(buffer: Buffer): Bytes {
+  return isUtf8(buffer) ? buffer.toString() : { base64: buffer.toString('base64') };
+}
+
+/** A whole number in a query or a path, where every value arrives as text: `integerParameter(z.int().min(1))`. */
+export function integerParameter(schema: z.ZodNumber = z.int().min(0)): z.ZodType<number> {
+  return z.preprocess(
+    (text) => (typeof text === 'string' && /^-?\d+$/.test(text) ? Number(text) : text),
+    schema,
+  );
+}
+
+/** `true` or `false` in a query. */
+export function booleanParameter(): z.ZodType<boolean> {
+  return z.preprocess((text) => (text === 'true' ? true : text === 'false' ? false : text), z.boolean());
+}
+
+/** A parameter that a query may repeat: `?topic=a&topic=b`. */
+export function listParameter<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(item));
+}

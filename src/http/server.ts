@@ -1,0 +1,150 @@
+/**
+ * The HTTP server of a broker or a local cluster. A start loads only this bare listener, which applies the access rules
+ * and the limits. The framework and the routes, in `api/`, load at the first request that passes them.
+ */
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { BrokerConfig } from '../config/broker-config.ts';
+import type { HttpSettings } from '../config/http.ts';
+import { dialableHost, formatAddress } from '../config/listeners.ts';
+import type { Server } from '../host/bind.ts';
+import { UserError } from '../host/errors.ts';
+import type { Logger } from '../host/logger.ts';
+import { realRandom } from '../host/random.ts';
+import { isSecured } from '../security/http-basic.ts';
+import { AccessRules } from './access.ts';
+import type { ApiContext } from './api/router.ts';
+import { HttpError, statusOf } from './errors.ts';
+import { busyError, Exchange, JSON_TYPE, LIMITS, type Limits, type Usage } from './exchange.ts';
+import { listenHttp } from './listen.ts';
+
+const TOKEN_BYTES = 24;
+
+/** How many requests a client may send on one connection before it has read the response to an earlier one. */
+const MAX_PIPELINED_REQUESTS = 16;
+
+/** Answers what Node's parser refuses, for which there is no request object. */
+function refuseMalformed({ code }: NodeJS.ErrnoException, socket: Duplex): void {
+  const [status, message] =
+    code === 'HPE_HEADER_OVERFLOW'
+      ? [431, 'The URL and the headers are too long; shorten them.']
+      : code === 'ERR_HTTP_REQUEST_TIMEOUT'
+        ? [408, 'The request did not arrive in time; send it again.']
+        : [
+            400,
+            "The request is not valid HTTP/1.1; use http://, and give Kafka clients the broker's Kafka port.",
+          ];
+  const body = JSON.stringify({ code: status === 431 ? 'OTTLA_TOO_LARGE' : 'OTTLA_BAD_REQUEST', message });
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: ${JSON_TYPE}`;
+  if (socket.writable) socket.write(`${head}\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+  socket.destroy();
+}
+
+/** The names that the user has given for the broker's own addresses. */
+const listenerNames = ({ listeners }: BrokerConfig): string[] =>
+  listeners.flatMap(({ host, advertisedHost }) => [host, advertisedHost ?? host]);
+
+export class ApiServer {
+  /** `listen` sets this field before the first request can arrive. */
+  #server!: Server;
+  readonly #logger: Logger;
+  readonly #limits: Limits;
+  readonly #usage: Usage = { requests: 0, heldBytes: 0 };
+  readonly #pipelined = new WeakMap<object, number>();
+  readonly #settings: HttpSettings;
+  #token: string | undefined;
+  #serving: { context: ApiContext; rules: AccessRules } | undefined;
+  #api: Promise<(exchange: Exchange, url: URL) => Promise<void>> | undefined;
+
+  private constructor(settings: HttpSettings, logger: Logger, limits: Limits) {
+    this.#settings = settings;
+    this.#logger = logger;
+    this.#limits = limits;
+  }
+
+  /** Binds the port. The server answers 503 until `serve` is called. */
+  static async listen(settings: HttpSettings, logger: Logger, limits = LIMITS): Promise<ApiServer> {
+    const server = new ApiServer(settings, logger, limits);
+    const { host, port, optionNames } = settings;
+    server.#server = await listenHttp(
+      { host, port, service: { name: 'HTTP', flag: optionNames.port, hostFlag: `an ${optionNames.host}` } },
+      (request, response) => server.#onRequest(request, response),
+      // The spare connections are for idle clients, and for telling a client that it is over the limit.
+      { maxConnections: limits.requests * 2, onMalformed: refuseMalformed },
+    );
+    return server;
+  }
+
+  /** The server's address without the token. It works from this machine, even if all addresses are bound. */
+  get url(): string {
+    const { address, port } = this.#server;
+    return `http://${formatAddress(dialableHost(address), port)}`;
+  }
+
+  /** The same as `url`, with the token if there is one. */
+  get link(): string {
+    return this.#token === undefined ? this.url : `${this.url}/?token=${this.#token}`;
+  }
+
+  serve(context: ApiContext): void {
+    const { config } = context.underTest;
+    const { host, allowHosts, token } = this.#settings;
+    // Listeners and the authorizer are not dynamic settings in Ottla, so a broker cannot become secured later.
+    this.#token = token ?? (isSecured(config) ? realRandom(TOKEN_BYTES).toString('hex') : undefined);
+    const rules = new AccessRules([host, ...allowHosts, ...listenerNames(config)], this.#token);
+    this.#serving = { context, rules };
+  }
+
+  /** Releases the port, and ends all connections, which aborts their waits and event streams. */
+  close(): Promise<void> {
+    return this.#server.close();
+  }
+
+  #onRequest(request: IncomingMessage, response: ServerResponse): void {
+    if (!response.socket) return this.#awaitTurn(request, response);
+    const exchange = new Exchange(request, response, this.#limits, this.#usage);
+    this.#handle(exchange).catch((error: unknown) => {
+      if (error instanceof UserError) {
+        const headers = error instanceof HttpError ? error.headers : {};
+        return exchange.sendError(statusOf(error), error.code, error.message, headers);
+      }
+      if (exchange.signal.aborted) return;
+      // The URL is not logged, because it may hold the token.
+      this.#logger.error({ err: error }, 'An HTTP request failed because of a bug in Ottla');
+      exchange.sendError(500, 'OTTLA_INTERNAL', `This is a bug in Ottla; please report it: ${String(error)}`);
+    });
+  }
+
+  /** A pipelined request starts when its response gets the socket. Before that, it would not learn of a disconnect. */
+  #awaitTurn(request: IncomingMessage, response: ServerResponse): void {
+    const { socket } = request;
+    const addWaiting = (change: number): number => {
+      const count = (this.#pipelined.get(socket) ?? 0) + change;
+      this.#pipelined.set(socket, count);
+      return count;
+    };
+    if (addWaiting(1) > MAX_PIPELINED_REQUESTS) return void socket.destroy();
+    response.once('socket', () => (addWaiting(-1), this.#onRequest(request, response)));
+  }
+
+  async #handle(exchange: Exchange): Promise<void> {
+    const { request } = exchange;
+    if (!this.#serving)
+      throw new HttpError(503, 'OTTLA_STARTING', 'The broker is starting; try again.', {
+        'retry-after': '1',
+      });
+    const { context, rules } = this.#serving;
+    rules.checkSource(request);
+    if (!request.url?.startsWith('/'))
+      throw new HttpError(400, 'OTTLA_BAD_REQUEST', 'The request must name a path, such as /api/broker.');
+    const url = new URL(`http://ottla${request.url}`);
+    rules.checkToken(request, url.searchParams.get('token'));
+    url.searchParams.delete('token');
+    if (this.#usage.requests > this.#limits.requests)
+      throw busyError(`${this.#limits.requests} requests, waits and event streams`);
+    this.#api ??= import('./api/app.ts').then(({ createApi }) => createApi(context));
+    await (
+      await this.#api
+    )(exchange, url);
+  }
+}
