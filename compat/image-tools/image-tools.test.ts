@@ -9,7 +9,12 @@ import { launchKafka } from '../kafka/launch.ts';
 import { launchOttla, ottlaFromDist } from '../ottla/launch.ts';
 import { ToolPair } from './pair.ts';
 
-const settings = { 'offsets.topic.num.partitions': '1', 'group.initial.rebalance.delay.ms': '0' };
+const settings = {
+  'offsets.topic.num.partitions': '1',
+  'group.initial.rebalance.delay.ms': '0',
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+  'super.users': 'User:ANONYMOUS',
+};
 
 /**
  * Each step is a command, what its output must show, and its input. `@` stands for the broker's address. `%` stands for a
@@ -111,6 +116,39 @@ const SESSIONS: Record<string, Step[]> = {
     ],
     ['console-consumer @ --topic %seed --timeout-ms 500', /^$/],
     ['consumer-groups @ --list', /console-consumer-\d+/],
+    ['console-consumer @ --topic %seed --group %g --from-beginning --max-messages 3', /^one\n\ntwo\n$/],
+    ['console-consumer @ --topic %seed --group %g --from-beginning --max-messages 2', /^v:w\nnull\n$/],
+    ['console-consumer @ --topic %seed --group %g --partition 0', /^$/],
+  ],
+  'kafka-acls adds and lists': [
+    [
+      'acls @ --add --allow-principal User:%a --operation Read --operation describeconfigs --topic %t',
+      /READ/,
+    ],
+    ['acls @ --list --topic %t', /DESCRIBE_CONFIGS/],
+    [
+      'acls @ --add --allow-principal User:%a --operation Read --operation Write --topic %t',
+      /already exists/,
+    ],
+    [
+      'acls @ --add --allow-principal User:%p --producer --idempotent --topic %u --transactional-id %x --resource-pattern-type prefixed',
+      /IDEMPOTENT_WRITE/,
+    ],
+    ['acls @ --add --allow-principal User:%c --producer --consumer --topic %v --group %g', /GROUP/],
+    [
+      'acls @ --add --allow-principal User:%c --allow-host 10.0.0.1 --deny-principal User:%d --cluster',
+      /DENY/,
+    ],
+    ['acls @ --add --allow-principal User:%e --cluster --topic %e --resource-pattern-type prefixed', /TOPIC/],
+    ['acls @ --list --principal User:%c --principal User:nobody', /10.0.0.1/],
+    ['acls @ --list --topic %u2 --resource-pattern-type match', /PREFIXED/],
+    ...[
+      '--topic t',
+      '--allow-principal User:a --operation Write --group g',
+      '--allow-principal User:a --operation Read,Write --topic t',
+      '--allow-principal User:a --consumer --topic t',
+      '--deny-principal User:a --producer --topic t',
+    ].map((flags): Step => [`acls @ --add ${flags}`, /^$/]),
   ],
   'kafka-broker-api-versions and kafka-cluster describe the broker': [
     ['broker-api-versions @', /\tProduce\(0\): 0 to 13 \[usable: 13\],/],
@@ -144,8 +182,9 @@ describe.each([
       const masked = (hasOwnWords ? stdout.replace(/(?<= : ).+/, '<reason>') : stdout)
         .replace(/(kafkas|ours)-/g, '%')
         .replace(/(?<=TopicId: )[\w-]{22}/g, '<id>');
-      // Kafka's tool prints groups in the order of a hash table.
-      const lines = command.startsWith('consumer-groups') ? masked.split('\n').sort() : [masked];
+      // Kafka's tool prints groups and ACLs in the order of a hash table.
+      const isUnordered = /^(consumer-groups|acls)/.test(command);
+      const lines = isUnordered ? masked.replaceAll('\n \t', '\n\t').split('\n').sort() : [masked];
       return { exitCode, stdout: lines.join('\n') };
     };
     // Kafka applies a change after its reply, so a command that only reads is repeated until it sees the change.

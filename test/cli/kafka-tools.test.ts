@@ -11,12 +11,12 @@ import { windowsLacks } from '../support/platform.ts';
 const BUNDLE = path.join(ROOT, 'dist/kafka-tools.cjs');
 
 /** Runs a tool from a copy of the bundle that has its name, because Windows restricts symbolic links. */
-function tool(command, input = '') {
+function tool(command, input = '', env = {}) {
   const [name, ...args] = command.split(' ');
   const cwd = temporaryDirectory();
   copyFileSync(BUNDLE, path.join(cwd, name));
   writeFileSync(path.join(cwd, 'quick.properties'), 'default.api.timeout.ms=200\n');
-  const running = node([name, ...args], { cwd });
+  const running = node([name, ...args], { cwd, env });
   running.child.stdin.on('error', () => {}).end(input);
   return running;
 }
@@ -63,6 +63,48 @@ test('an init step creates a topic, seeds it in order, and can run again', async
   ).toEqual({ code: 0, stdout: 'a\nb\nc\nd\n', stderr: 'Processed a total of 4 messages\n' });
 });
 
+test('a console consumer in a group goes on where the last one stopped, also after a signal', async () => {
+  windowsLacks('a signal that a process can handle');
+  const { flag } = await started();
+  await tool(`kafka-console-producer ${flag} --topic orders`, 'a\nb\nc\n').ended;
+  const consume = `kafka-console-consumer ${flag} --topic orders --group billing --from-beginning`;
+  expect(await tool(`${consume} --max-messages 2`).ended).toMatchObject({ code: 0, stdout: 'a\nb\n' });
+  const interrupted = tool(consume);
+  await interrupted.line('c');
+  interrupted.child.kill('SIGINT');
+  expect(await interrupted.ended).toMatchObject({ code: 130, stdout: 'c\n' });
+  await tool(`kafka-console-producer ${flag} --topic orders`, 'd\n').ended;
+  expect(await tool(`${consume} --max-messages 1`).ended).toMatchObject({ code: 0, stdout: 'd\n' });
+});
+
+test('an init step logs in with the KafkaClient section of its JAAS file, and gives a user rights', async () => {
+  const { flag } = await started({
+    users: { admin: 'one' },
+    config: {
+      'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+      'super.users': 'User:admin',
+    },
+  });
+  const [properties, jaas] = ['client.properties', 'jaas.conf'].map((name) =>
+    path.join(temporaryDirectory(), name),
+  );
+  writeFileSync(properties, 'security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n');
+  writeFileSync(
+    jaas,
+    'KafkaClient { org.apache.kafka.common.security.plain.PlainLoginModule required username="admin" password="one"; };',
+  );
+  const acls = (flags) =>
+    tool(`kafka-acls ${flag} --command-config ${properties} ${flags}`, '', {
+      KAFKA_OPTS: `-Djava.security.auth.login.config=${jaas}`,
+    }).ended;
+  expect(await acls('--add --allow-principal User:bob --consumer --topic a --group g')).toMatchObject({
+    code: 0,
+  });
+  expect((await acls('--list --group g')).stdout).toBe(
+    'Current ACLs for resource `ResourcePattern(resourceType=GROUP, name=g, patternType=LITERAL)`:\n\t(principal=User:bob, host=*, operation=READ, permissionType=ALLOW)\n\n',
+  );
+});
+
 test('cub and kafka-topics wait for a broker that is not up yet, and fail when their time is over', async () => {
   const { broker, address, flag } = await started();
   await broker.close();
@@ -87,10 +129,10 @@ test('cub and kafka-topics wait for a broker that is not up yet, and fail when t
 });
 
 test.each([
-  ['kafka-acls.sh --list', /run Kafka's own tool/],
+  ['kafka-delete-records.sh', /run Kafka's own tool/],
   ['kafka-topics --list --zookeeper zookeeper:2181', /no ZooKeeper.*--bootstrap-server/],
   ['kafka-topics --create --topic a --replica-assignment 1', /^kafka-topics: replica-assignment is not/],
-  ['kafka-console-consumer --topic a --group g', /group is not a recognized option/],
+  ['kafka-acls --remove --topic a', /remove is not a recognized option/],
   ['kafka-storage format -t x', /formats its own directory/],
   ['cub zk-ready zookeeper:2181 10', /only command is kafka-ready/],
   ['kafka-topics --list --pass\nword=secret', /^(?!.*secret).*pass\\u000aword/],

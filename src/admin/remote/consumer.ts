@@ -13,7 +13,7 @@ const FETCH_MAX_BYTES = 16 * MAX_PARTITION_FETCH_BYTES;
  * The `maxWaitMs` of a Fetch that waits for new records. Each round of fetches waits for every leader, so an idle
  * leader can delay the records of the other leaders by this much.
  */
-const FETCH_MAX_WAIT_MS = 250;
+export const FETCH_MAX_WAIT_MS = 250;
 const NEW_PARTITIONS_CHECK_MS = 2000;
 
 export interface ReadOptions {
@@ -26,7 +26,7 @@ export interface ReadOptions {
 }
 
 /** Yields one partition's records from one Fetch response at a time. The next Fetch is sent only on demand. */
-type FetchResults = AsyncGenerator<Iterable<TopicRecord>>;
+export type FetchResults = AsyncGenerator<Iterable<TopicRecord>>;
 
 /** Sends one Fetch request to each leader. `offsets` has the fetch offset for each partition. */
 async function fetchFrom(
@@ -105,6 +105,25 @@ async function* readRange(
   }
 }
 
+/** Fetches once from each partition in `offsets`, and advances its offset past the records that it yields. */
+export async function* fetchOnce(
+  cluster: ClusterClient,
+  options: ReadOptions,
+  offsets: Map<number, number>,
+  maxWaitMs: number,
+): FetchResults {
+  for (const data of await fetchFrom(cluster, options, offsets, maxWaitMs)) {
+    const offset = offsets.get(data.partitionIndex) ?? 0;
+    const [records, next] = unpack(options.topic, data, offset, Infinity);
+    if (next === offset) continue;
+    // A broker fills its response in the order of the request. A partition that returned records moves to
+    // the end of that order, so that it cannot starve the others.
+    offsets.delete(data.partitionIndex);
+    offsets.set(data.partitionIndex, next);
+    yield records;
+  }
+}
+
 async function* followTopic(
   cluster: ClusterClient,
   options: ReadOptions,
@@ -113,17 +132,10 @@ async function* followTopic(
   const { topic, partition } = options;
   let checkedMs = performance.now();
   for (let isIdle = false; ;) {
-    const fetched = await fetchFrom(cluster, options, offsets, isIdle ? FETCH_MAX_WAIT_MS : 0);
+    const maxWaitMs = isIdle ? FETCH_MAX_WAIT_MS : 0;
     isIdle = true;
-    for (const data of fetched) {
-      const offset = offsets.get(data.partitionIndex) ?? 0;
-      const [records, next] = unpack(topic, data, offset, Infinity);
-      if (next === offset) continue;
+    for await (const records of fetchOnce(cluster, options, offsets, maxWaitMs)) {
       isIdle = false;
-      // A broker fills its response in the order of the request. A partition that returned records moves to
-      // the end of that order, so that it cannot starve the others.
-      offsets.delete(data.partitionIndex);
-      offsets.set(data.partitionIndex, next);
       yield records;
     }
     if (partition === undefined && performance.now() - checkedMs >= NEW_PARTITIONS_CHECK_MS) {

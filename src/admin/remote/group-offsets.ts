@@ -43,7 +43,7 @@ function setByPartition<T>(map: ByPartition<T>, topic: string, partition: number
   map.set(topic, (map.get(topic) ?? new Map<number, T>()).set(partition, value));
 }
 
-function fetchCommittedOffsets(cluster: ClusterClient, groupId: string): Promise<ByPartition<number>> {
+export function fetchCommittedOffsets(cluster: ClusterClient, groupId: string): Promise<ByPartition<number>> {
   const action = `read the offsets of group ${quote(groupId)}`;
   return cluster.withRetries(async () => {
     const response = await (await cluster.coordinator(groupId)).call(OffsetFetch, { groupId, topics: null });

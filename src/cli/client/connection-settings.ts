@@ -1,10 +1,12 @@
 /** Decides where a command connects and how it logs in. Flags override the file given by `--command-config`. */
 import type { Address } from '../../client/connection.ts';
-import { loginFromSettings } from '../../client/login-settings.ts';
-import type { ClientSecurity } from '../../client/security.ts';
+import { loginFromJaasOptions, loginFromSettings } from '../../client/login-settings.ts';
+import type { ClientSecurity, Login } from '../../client/security.ts';
 import { tlsFromSettings } from '../../client/tls-settings.ts';
+import type { Environment } from '../../config/environment.ts';
 import { PROTOCOLS } from '../../config/listener-settings.ts';
 import { parseProperties } from '../../config/properties.ts';
+import { clientJaasFromFile } from '../../config/security/jaas-file.ts';
 import { refusePlaceholders } from '../../config/security/security-checks.ts';
 import { Rank, Settings } from '../../config/settings.ts';
 import { readStoreFile } from '../../config/security/store-sources.ts';
@@ -36,13 +38,19 @@ function readSecurityProtocol(settings: Settings): string {
   throw badSetting(`security.protocol cannot be ${quote(text)}; use one of ${PROTOCOLS.join(', ')}.`);
 }
 
+function readLogin(settings: Settings, { user }: ClientFlags, environment: Environment): Login {
+  const entry = user || settings.text('sasl.jaas.config') ? undefined : clientJaasFromFile(environment);
+  return entry ? loginFromJaasOptions(settings, entry.options) : loginFromSettings(settings, user);
+}
+
 /**
  * `hasBootstrapFlag` says that the user gave `-b`. If not, the file's `bootstrap.servers` overrides the
- * flag's default.
+ * flag's default. The KAFKA_OPTS in `environment` may name a JAAS file with the login.
  */
 export function resolveConnectionSettings(
   flags: ClientFlags,
   hasBootstrapFlag: boolean,
+  environment: Environment = {},
 ): { bootstrapServers: Address[]; security: ClientSecurity } {
   const settings = collectSettings(flags);
   refusePlaceholders(
@@ -63,7 +71,7 @@ export function resolveConnectionSettings(
       : flags.bootstrapServer,
     security: {
       tls: hasTls ? tlsFromSettings(settings) : undefined,
-      login: hasLogin ? loginFromSettings(settings, flags.user) : undefined,
+      login: hasLogin ? readLogin(settings, flags, environment) : undefined,
       allowsCleartext: flags.allowCleartext ?? asksForCleartext,
     },
   };

@@ -67,7 +67,11 @@ export class Admin {
     const addresses = servers ?? this.properties.get('bootstrap.servers');
     if (addresses === undefined) throw new ToolError('--bootstrap-server must be specified');
     this.#bootstrapServers = parseBootstrapServers(addresses);
-    this.#security = resolveConnectionSettings({ bootstrapServer: [], commandConfig }, true).security;
+    this.#security = resolveConnectionSettings(
+      { bootstrapServer: [], commandConfig },
+      true,
+      process.env,
+    ).security;
     const timeout = this.properties.get('default.api.timeout.ms') ?? DEFAULT_API_TIMEOUT_MS;
     this.timeoutMs = wholeNumberParser('default.api.timeout.ms', 0, MAX_INT32)(timeout.trim());
     this.#stderr = stderr;

@@ -82,7 +82,7 @@ async function alterSettings(admin: Admin, { kind, name }: Entity, changes: Chan
     if (kind === 'broker' && name) {
       // Only the broker that a setting is for can check it.
       const index = (await cluster.metadata([])).brokers.findIndex(({ nodeId }) => `${nodeId}` === name);
-      if (index < 0) throw new ToolError(`The cluster has no broker ${name}; give a broker's node.type.`);
+      if (index < 0) throw new ToolError(`The cluster has no broker ${name}; give a broker's node.id.`);
       broker = onlyEntry(cluster.brokers().slice(index));
     }
     const resources = [{ resourceType, resourceName: name, configs }];

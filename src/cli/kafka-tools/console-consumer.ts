@@ -1,7 +1,8 @@
-/** `kafka-console-consumer`, without a group. */
+/** `kafka-console-consumer`. Unlike Kafka's, it joins a group only if it is given one. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ReadOptions, readTopic } from '../../admin/remote/consumer.ts';
+import { type FetchResults, type ReadOptions, readTopic } from '../../admin/remote/consumer.ts';
 import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
+import { GroupMember } from '../../admin/remote/group-member.ts';
 import { IsolationLevel } from '../../admin/remote/offsets.ts';
 import { autoCreateTopic } from '../../admin/remote/topics.ts';
 import { onlyEntry } from '../../client/errors.ts';
@@ -10,7 +11,7 @@ import { escapeForTerminal } from '../client/consume.ts';
 import { MAX_INT32, parseTopic } from '../client/flags.ts';
 import { Admin, NotReadyError } from './admin.ts';
 import { CONNECTION_OPTIONS, Options } from './options.ts';
-import { type Tool, ToolError, type ToolStreams } from './tool.ts';
+import { type ShutdownHook, type Tool, ToolError, type ToolStreams } from './tool.ts';
 
 const NULL = Buffer.from('null');
 
@@ -40,8 +41,6 @@ function recordPrinter(options: Options, { output }: ToolStreams): (record: Topi
 }
 
 function readOptions(options: Options, properties: Admin['properties']): ReadOptions {
-  if (properties.has('group.id'))
-    throw new ToolError("In Ottla's image, this tool joins no group; leave group.id out of its file.");
   const level = options.text('isolation-level') ?? properties.get('isolation.level') ?? 'read_uncommitted';
   if (level !== 'read_committed' && level !== 'read_uncommitted')
     throw new ToolError('The isolation level must be read_committed or read_uncommitted.');
@@ -56,7 +55,17 @@ function readOptions(options: Options, properties: Admin['properties']): ReadOpt
   };
 }
 
-async function* readBatches(admin: Admin, read: ReadOptions): AsyncGenerator<Iterable<TopicRecord>> {
+function readGroupId(options: Options, properties: Admin['properties']): string | undefined {
+  const ids = new Set([options.text('group'), properties.get('group.id')?.trim()].filter(Boolean));
+  if (ids.size > 1) throw new ToolError('--group and the group.id in the file must match.');
+  if (ids.size > 0 && options.has('partition'))
+    throw new ToolError('Options group and partition cannot be specified together.');
+  return [...ids][0];
+}
+
+/** If the consumer joins a group, this adds a hook that leaves it. */
+async function* readBatches(admin: Admin, options: Options, hooks: ShutdownHook[]): FetchResults {
+  const [read, groupId] = [readOptions(options, admin.properties), readGroupId(options, admin.properties)];
   await admin.call('metadata', async (_, cluster) => {
     await autoCreateTopic(cluster, read.topic);
     if (
@@ -65,7 +74,10 @@ async function* readBatches(admin: Admin, read: ReadOptions): AsyncGenerator<Ite
     )
       throw new NotReadyError(`Topic ${read.topic} does not exist.`);
   });
-  yield* readTopic(await admin.connect(), read);
+  if (groupId === undefined) return yield* readTopic(await admin.connect(), read);
+  const member = new GroupMember(await admin.connect(), groupId, read);
+  hooks.push(() => member.leave());
+  yield* member.read();
 }
 
 export const consoleConsumer: Tool = async (args, streams) => {
@@ -75,6 +87,7 @@ export const consoleConsumer: Tool = async (args, streams) => {
       ...CONNECTION_OPTIONS,
       'topic',
       'partition',
+      'group',
       'max-messages',
       'timeout-ms',
       'isolation-level',
@@ -87,7 +100,7 @@ export const consoleConsumer: Tool = async (args, streams) => {
   const admin = new Admin(options, streams);
   // Kafka's consumer waits for the broker and the topic without a limit of its own.
   admin.timeoutMs = MAX_INT32;
-  const batches = readBatches(admin, readOptions(options, admin.properties));
+  const batches = readBatches(admin, options, streams.shutdownHooks);
   let count = 0;
   while (count !== maxMessages && !streams.output.isClosed) {
     const answered = new AbortController();
@@ -100,5 +113,6 @@ export const consoleConsumer: Tool = async (args, streams) => {
     }
     await streams.output.flush();
   }
+  for (const leaveGroup of streams.shutdownHooks.splice(0)) await leaveGroup();
   streams.stderr.write(`Processed a total of ${count} messages\n`);
 };

@@ -1,6 +1,7 @@
 /** The names and the paths by which the container image offers Kafka's tools. */
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { acls } from './acls.ts';
 import { apiVersions } from './api-versions.ts';
 import { clusterId, randomId } from './cluster-id.ts';
 import { configs } from './configs.ts';
@@ -16,7 +17,6 @@ const DIRECTORIES = ['usr/bin', 'opt/kafka/bin', 'opt/bitnami/kafka/bin', 'kafka
 
 /** Kafka's other tools are linked too, so that a script that calls one is told what to use instead. */
 const ABSENT = [
-  'acls',
   'client-metrics',
   'consumer-perf-test',
   'delegation-tokens',
@@ -43,6 +43,7 @@ function absent(advice: string): Tool {
 export const TOOLS: ReadonlyMap<string, Tool> = new Map([
   ['cub', kafkaReady],
   ['ub', kafkaReady],
+  ['kafka-acls', acls],
   ['kafka-broker-api-versions', apiVersions],
   ['kafka-cluster', clusterId],
   ['kafka-configs', configs],

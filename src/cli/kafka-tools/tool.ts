@@ -9,10 +9,14 @@ export const KAFKA_VERSION = '4.4.0';
 
 export const USE_KAFKAS_TOOL = "run Kafka's own tool against this broker, as from the apache/kafka image";
 
+export type ShutdownHook = () => Promise<void>;
+
 export interface ToolStreams extends Streams {
   readonly output: Output;
   /** Adds a line to standard output. Tabs stay, because they separate the columns of Kafka's tools. */
   readonly print: (line: string) => void;
+  /** The tool adds here what it must still do if a signal ends it, as Kafka's tools do in a shutdown hook. */
+  readonly shutdownHooks: ShutdownHook[];
 }
 
 /** Resolves with the exit code, or with nothing for 0. */
@@ -34,6 +38,7 @@ export async function runTool(
   tool: Tool,
   args: readonly string[],
   streams: Streams,
+  shutdownHooks: ShutdownHook[],
 ): Promise<number> {
   const output = new Output(streams);
   const print = (line: string): void =>
@@ -41,7 +46,7 @@ export async function runTool(
   const { stdin, stdout, stderr } = streams;
   try {
     try {
-      return (await tool(args, { stdin, stdout, stderr, output, print })) ?? 0;
+      return (await tool(args, { stdin, stdout, stderr, output, print, shutdownHooks })) ?? 0;
     } catch (error) {
       if (!(error instanceof VersionRequest)) throw error;
       print(KAFKA_VERSION);

@@ -57,15 +57,25 @@ function expandProperties(
   };
 }
 
-/**
- * Returns the file's `<listener>.KafkaServer` section, or else its `KafkaServer` section, which serves all listeners.
- */
-export function jaasFromFile(environment: Environment, listenerName: string): Jaas | undefined {
+/** Returns the first of these sections that the file has. */
+function readSection(environment: Environment, names: readonly string[]): Jaas | undefined {
   // The path may follow a second "=", which tells Java to read no other JAAS file.
   const path = javaProperty(environment, JAAS_FILE_PROPERTY)?.replace(/^=/, '');
   if (path === undefined) return undefined;
   const label = `The JAAS file ${quote(path)} of KAFKA_OPTS`;
   const sections = parseJaasFile(readText(path, label), label);
-  const entries = sections.get(`${listenerName.toLowerCase()}.KafkaServer`) ?? sections.get('KafkaServer');
+  const entries = names.map((name) => sections.get(name)).find(Boolean);
   return entries && { entries: entries.map((entry) => expandProperties(entry, environment, label)), label };
+}
+
+/**
+ * Returns the file's `<listener>.KafkaServer` section, or else its `KafkaServer` section, which serves all listeners.
+ */
+export function jaasFromFile(environment: Environment, listenerName: string): Jaas | undefined {
+  return readSection(environment, [`${listenerName.toLowerCase()}.KafkaServer`, 'KafkaServer']);
+}
+
+/** Returns the login in the file's `KafkaClient` section, which Kafka's tools use if they have no `sasl.jaas.config`. */
+export function clientJaasFromFile(environment: Environment): JaasEntry | undefined {
+  return readSection(environment, ['KafkaClient'])?.entries[0];
 }
