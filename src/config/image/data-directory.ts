@@ -8,7 +8,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { escapeControls } from '../../host/wording.ts';
 import type { Draft } from './draft.ts';
 import { readProperties } from './files.ts';
-import { type DataPath, DEFAULT_DATA_PATH, IMAGES } from './images.ts';
+import { type DataPath, DEFAULT_DATA_PATH, IMAGES, TMP_DATA_PATH } from './images.ts';
 import { readVolumes, type Volume, volumeOf } from './mounts.ts';
 
 export const META_PROPERTIES = 'meta.properties';
@@ -44,6 +44,18 @@ function storedDirectories(draft: Draft, dataPath: DataPath, nodeId: string | un
   return holdsData(own) ? [own, ...others] : others;
 }
 
+const DATA_PATHS = IMAGES.flatMap((image) => image.dataPaths);
+
+function warnOfUnusedData(draft: Draft, used: readonly string[], stored: readonly string[]): void {
+  const others = stored.filter((each) => !used.includes(each));
+  if (others.length === 0) return;
+  draft.warn(
+    escapeControls(
+      `Using the data in ${used.join(', ')}, and not that in ${others.join(', ')}; to choose, set KAFKA_LOG_DIRS.`,
+    ),
+  );
+}
+
 interface Choice {
   readonly directory: string;
   /** A directory whose data must be copied to `directory` before the broker starts. */
@@ -54,30 +66,25 @@ interface Choice {
 function chooseVolume(
   draft: Draft,
   volumes: readonly Volume[],
+  stored: readonly string[],
   nodeId: string | undefined,
 ): Choice | undefined {
-  const dataPaths = IMAGES.flatMap((image) => image.dataPaths);
-  const stored = dataPaths.flatMap((dataPath) => storedDirectories(draft, dataPath, nodeId));
   const anonymous = stored.find((directory) => volumeOf(volumes, directory)?.isImagesOwn);
   const directory = stored.find((each) => volumeOf(volumes, each)?.isImagesOwn === false);
   if (directory !== undefined) {
-    const others = stored.filter((each) => each !== directory);
-    if (others.length > 0)
-      draft.warn(
-        escapeControls(
-          `Using the data in ${directory}, and not that in ${others.join(', ')}; to choose, set KAFKA_LOG_DIRS.`,
-        ),
-      );
+    warnOfUnusedData(draft, [directory], stored);
     return { directory };
   }
-  for (const dataPath of dataPaths) {
+  for (const dataPath of DATA_PATHS) {
     const empty = newDirectory(draft, dataPath, nodeId);
     const volume = volumeOf(volumes, empty);
     if (!volume || volume.isImagesOwn || volume.isReadOnly) continue;
     if (dataPath.volumes.some((path) => draft.path(path) === volume.path))
       return { directory: empty, copyFrom: anonymous };
   }
-  return undefined;
+  const tmp = volumes.find(({ path }) => path === draft.path('/tmp'));
+  if (!tmp || tmp.isTemporary || tmp.isReadOnly) return undefined;
+  return { directory: draft.path(TMP_DATA_PATH), copyFrom: anonymous };
 }
 
 /** Returns undefined if the directories that the settings name are to be used. */
@@ -87,16 +94,21 @@ export function chooseDataDirectory(draft: Draft): Choice | undefined {
   const nodeId = ['node.id', 'broker.id']
     .map((name) => settings.text(name))
     .find((id) => /^\d+$/.test(id ?? ''));
+  const stored = DATA_PATHS.flatMap((dataPath) => storedDirectories(draft, dataPath, nodeId));
+  const defaultDirectory = draft.path(DEFAULT_DATA_PATH);
   const name = ['log.dirs', 'log.dir'].find((each) => settings.text(each));
   if (name === undefined)
-    return chooseVolume(draft, volumes, nodeId) ?? { directory: draft.path(DEFAULT_DATA_PATH) };
+    return chooseVolume(draft, volumes, stored, nodeId) ?? { directory: defaultDirectory };
 
   const named = settings.list(name).map((directory) => resolve(directory));
-  if (named.every((directory) => volumeOf(volumes, directory)?.isImagesOwn === false)) return undefined;
+  if (named.every((directory) => volumeOf(volumes, directory)?.isImagesOwn === false)) {
+    if (!named.some(holdsData)) warnOfUnusedData(draft, named, stored);
+    return undefined;
+  }
   // Many compose files mount a volume at one image's data path, and copy log.dirs from an example for another.
   const label = settings.label(name);
   const isMovable = named.length === 1 && !settings.text('metadata.log.dir');
-  const choice = isMovable ? chooseVolume(draft, volumes, nodeId) : undefined;
+  const choice = isMovable ? chooseVolume(draft, volumes, stored, nodeId) : undefined;
   if (choice) {
     draft.warn(
       escapeControls(
@@ -105,6 +117,14 @@ export function chooseDataDirectory(draft: Draft): Choice | undefined {
     );
     const isCopied = holdsData(named[0]!) && !holdsData(choice.directory);
     return isCopied ? { directory: choice.directory, copyFrom: named[0] } : choice;
+  }
+  if (!named.some(holdsData)) {
+    // The anonymous volume has data from a start without this setting. It outlasts the container, and log.dirs would not.
+    if (isMovable && !volumeOf(volumes, named[0]!) && holdsData(defaultDirectory)) {
+      draft.warn(`${label} is on none of your volumes, so the data stays in ${defaultDirectory}.`);
+      return { directory: defaultDirectory };
+    }
+    warnOfUnusedData(draft, named, stored);
   }
   if (named.some((directory) => !volumeOf(volumes, directory)))
     draft.warn(

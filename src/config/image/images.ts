@@ -29,6 +29,9 @@ interface Image {
 /** The image's own volume. It is anonymous unless the user mounts one there. */
 export const DEFAULT_DATA_PATH = '/var/lib/kafka/data';
 
+/** A volume at `/tmp` keeps this directory of Apache's image too. It is the last choice, since it may serve another end. */
+export const TMP_DATA_PATH = '/tmp/kraft-combined-logs';
+
 const DEBEZIUM_STALE = ['listeners', 'advertised.listeners', 'log.dirs', 'node.id', 'broker.id'];
 
 export const BITNAMI: Image = {
@@ -91,7 +94,7 @@ const WURSTMEISTER: Image = {
 
 const APACHE: Image = {
   dataPaths: [
-    { path: '/tmp/kraft-combined-logs', volumes: ['/tmp/kraft-combined-logs'] },
+    { path: TMP_DATA_PATH, volumes: [TMP_DATA_PATH] },
     { path: '/tmp/kafka-logs', volumes: ['/tmp/kafka-logs'] },
   ],
   configFiles: [

@@ -10,6 +10,8 @@ export interface Volume {
   /** Whether this is the anonymous volume that the image declares, which `docker compose down` leaves behind. */
   readonly isImagesOwn: boolean;
   readonly isReadOnly: boolean;
+  /** Whether this is a tmpfs or a `tmp` directory of the host, which are not mounted to keep data. */
+  readonly isTemporary: boolean;
 }
 
 /** Returns the mounts other than the container's own file system, with the innermost first. */
@@ -25,7 +27,9 @@ export function readVolumes(draft: Draft): Volume[] {
       if (path === '/') return [];
       // Engines name an anonymous volume with 64 hex digits.
       const isImagesOwn = path === DEFAULT_DATA_PATH && /\/[\da-f]{64}(\/_data)?$/.test(source);
-      return { path: draft.path(path), isImagesOwn, isReadOnly: options.split(',').includes('ro') };
+      const isReadOnly = options.split(',').includes('ro');
+      // The source of a whole file system, such as a tmpfs, is "/".
+      return { path: draft.path(path), isImagesOwn, isReadOnly, isTemporary: /\/(tmp)?$/.test(source) };
     })
     .sort((one, other) => other.path.length - one.path.length);
 }

@@ -15,7 +15,7 @@ test.each([
   ['/tmp/kafka-logs', '/tmp/kafka-logs'],
   ['/var/lib/kafka', '/var/lib/kafka/kafka-logs'],
   ['/var/lib/kafka/data', '/var/lib/kafka/data'],
-  ['/tmp', '/var/lib/kafka/data'],
+  ['/tmp', '/tmp/kraft-combined-logs'],
   ['/bitnami/kafka/config', '/var/lib/kafka/data'],
   ['/bitnami:ro', '/var/lib/kafka/data'],
 ])('with a volume at %s, the data is in %s', (volume, directory) => {
@@ -57,6 +57,26 @@ test('log.dirs holds if it is on a volume, and otherwise gives way to one', () =
   expect(inImage({ environment })).toMatchObject({
     logDirs: ['/data/logs'],
     warnings: expect.stringContaining('will be lost with the container'),
+  });
+});
+
+test("a volume at /tmp is the last choice, and a tmpfs or the host's own /tmp is none", () => {
+  expect(inImage({ volumes: ['/tmp', '/var/lib/kafka/data'] }).logDirs).toEqual(['/var/lib/kafka/data']);
+  for (const mount of ['/ /tmp rw - tmpfs tmpfs rw', '/tmp /tmp rw - ext4 /dev/sda1 rw']) {
+    const files = { '/proc/self/mountinfo': `90 80 8:1 ${mount}\n` };
+    expect(inImage({ files }).logDirs).toEqual(['/var/lib/kafka/data']);
+  }
+});
+
+test('a new log.dirs does not leave stored data behind in silence', () => {
+  const container = {
+    environment: { KAFKA_LOG_DIRS: '{root}/data/logs' },
+    files: { '/var/lib/kafka/data/meta.properties': metaProperties() },
+  };
+  expect(inImage(container).logDirs).toEqual(['/var/lib/kafka/data']);
+  expect(inImage({ ...container, volumes: ['/data'] })).toMatchObject({
+    logDirs: ['/data/logs'],
+    warnings: expect.stringMatching(/and not that in .*lib.kafka.data;/),
   });
 });
 
