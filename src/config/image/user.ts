@@ -3,8 +3,8 @@
  * mount for root, so no one user can write to every volume. The image therefore starts as root, and the broker becomes
  * the user who owns the data. No stored file changes its owner, so the former image can still use the volume.
  */
-import { chownSync, existsSync, mkdirSync, readdirSync, type Stats, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chownSync, existsSync, mkdirSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { systemErrorCode } from '../../host/errors.ts';
 import { META_PROPERTIES } from './data-directory.ts';
 
@@ -41,7 +41,9 @@ function provide(directory: string, owner: Owner): void {
     chownSync(missing, owner.uid, owner.gid);
   }
   const isEmpty = readdirSync(directory).every((name) => name === 'lost+found' || name.startsWith('.git'));
-  if (isEmpty && !allows(directory, owner, 3)) chownSync(directory, owner.uid, owner.gid);
+  // A link in a volume may point at any directory of the container, which must keep its owner.
+  const isBehindLink = realpathSync(directory) !== resolve(directory);
+  if (isEmpty && !isBehindLink && !allows(directory, owner, 3)) chownSync(directory, owner.uid, owner.gid);
 }
 
 /**

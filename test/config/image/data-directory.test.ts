@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -102,4 +102,14 @@ test("data in the image's anonymous volume moves to a volume that is mounted lat
   rmSync(anonymous, { recursive: true });
   expect(await topicsAfter()).toEqual({ orders: 2 });
   expect(existsSync(path.join(root, 'bitnami/kafka/data/orders-1'))).toBe(true);
+});
+
+test('a directory that a link in the volume points at keeps its owner', async ({ skip }) => {
+  skip(process.getuid?.() !== 0, 'Only root can change an owner.');
+  const { root, environment: env } = layOut({ volumes: ['/bitnami'], files: { '/bitnami/kafka/note': '' } });
+  const outside = path.join(root, 'sbin');
+  mkdirSync(outside, { mode: 0o755 });
+  symlinkSync(outside, path.join(root, 'bitnami/kafka/data'));
+  await ottla(['--port', '0'], { env }).line('is ready');
+  expect(statSync(outside).uid).toBe(0);
 });
