@@ -20,7 +20,12 @@ import { licences } from './licences.ts';
 const dist = path.join(root, 'dist');
 
 /** What the command line imports dynamically at every start. test/loading.test.ts fails if a file is missing here. */
-const START_MODULES = ['src/cli/logging.ts', 'src/cluster/service.ts', 'src/broker/real-host.ts'];
+const START_MODULES = [
+  'src/cli/logging.ts',
+  'src/cluster/service.ts',
+  'src/testing/kit.ts',
+  'src/http/start.ts',
+];
 
 /** The chunks that hold a plain start of the command line. */
 const START_CHUNKS = ['main.cjs', 'shared.cjs', 'start.cjs'];

@@ -101,14 +101,7 @@ export interface RunningBroker extends TestKit {
 async function start(options: LibraryOptions): ReturnType<typeof startWithKit> {
   if (!options.http) return startWithKit(options);
   const { startWithHttp } = await import('./http/start.ts');
-  const { context, server } = await startWithHttp(options.http, options.logger ?? silentLogger, () =>
-    startWithKit(options),
-  );
-  async function close(): Promise<void> {
-    await server.close();
-    await context.kit.close();
-  }
-  return { ...context, kit: { ...context.kit, url: server.link, close, [Symbol.asyncDispose]: close } };
+  return startWithHttp(options.http, options.logger ?? silentLogger, () => startWithKit(options));
 }
 
 /** Starts a Kafka broker in this process. It is ready for clients when the promise resolves. */

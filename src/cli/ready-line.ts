@@ -4,6 +4,7 @@ import type { BrokerConfig, ListenerConfig } from '../config/broker-config.ts';
 import { dialableHost, formatAddress, isLoopback } from '../config/listeners.ts';
 import type { LogFormat } from './logging.ts';
 import type { MetricsServer } from '../http/metrics/server.ts';
+import type { ApiServer } from '../http/server.ts';
 
 export interface ReadyLineInfo {
   readonly config: BrokerConfig;
@@ -14,6 +15,7 @@ export interface ReadyLineInfo {
   readonly nodeId: number;
   readonly clusterId: string;
   readonly metrics: MetricsServer | undefined;
+  readonly server: ApiServer | undefined;
   readonly caFile: string | undefined;
 }
 
@@ -33,7 +35,7 @@ function shownAddress(listener: ListenerConfig, { host, port }: Address, isAlone
 
 /** Logs the "ready" line, which tells people and scripts where the broker listens. */
 export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLineInfo): void {
-  const { config, addresses, nodeId, clusterId, metrics, caFile } = ready;
+  const { config, addresses, nodeId, clusterId, metrics, server, caFile } = ready;
   const directories = config.logDirs.join(',');
   const dataDir = ready.isInMemory || config.isScratchCopy ? null : directories;
   const data = config.isScratchCopy
@@ -67,14 +69,18 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
     nodeId,
     clusterId,
     metricsPort: metrics?.port,
+    url: server?.url,
+    link: server?.link,
   };
   const extra = metrics ? `, and metrics at ${metrics.url}` : '';
   const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
+  // The link ends the line, so that a terminal does not take any punctuation for a part of it.
+  const api = server ? `; the HTTP API is at ${server.link}` : '';
   // Scripts wait for this line, so every log level except `silent` shows it.
   logger
     .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
     .info(
       format === 'json' ? fields : {},
-      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}`,
+      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}${api}`,
     );
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { Logger } from 'pino';
 import type { SeedTopic } from '../admin/seed/read.ts';
-import type { Service, ServiceOptions } from '../cluster/service.ts';
+import type { ServiceOptions } from '../cluster/service.ts';
 import type { BrokerConfig, TopicSpec } from '../config/broker-config.ts';
 import { classifyVariables, type Environment, needsTranslation } from '../config/environment.ts';
 import { badSetting } from '../config/errors.ts';
@@ -15,12 +15,14 @@ import { mergeTopics } from '../config/topic-specs.ts';
 import { messageOf, systemErrorCode, UserError } from '../host/errors.ts';
 import { quote } from '../host/wording.ts';
 import type { MetricsServer } from '../http/metrics/server.ts';
+import type { Served } from '../http/start.ts';
 import { writeCaFile } from './ca-file.ts';
+import { checkPortIsSpare, type HttpFlags, readHttpSettings } from './http-flags.ts';
 import type { LogFormat } from './logging.ts';
 import { stopRequest } from './process.ts';
 import { logReadyLine } from './ready-line.ts';
 
-interface StartFlags {
+interface StartFlags extends HttpFlags {
   brokers?: number;
   port?: number;
   host?: string;
@@ -59,10 +61,8 @@ function readPropertiesFile(path: string): Map<string, string> {
   }
 }
 
-interface Running {
-  readonly service: Service;
+interface Running extends Served {
   readonly logger: Logger;
-  readonly metrics: MetricsServer | undefined;
 }
 
 async function loadSeed(
@@ -89,6 +89,7 @@ async function prepareSeed(
 }
 
 async function serveMetrics(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
+  checkPortIsSpare(config, port, '--metrics-port');
   const { MetricsServer } = await import('../http/metrics/server.ts');
   return MetricsServer.listen(config, port, logger);
 }
@@ -106,6 +107,7 @@ function logVariables(logger: Logger, translation: Translation | undefined): voi
 }
 
 async function startLoggedBroker(
+  input: ConfigInput,
   config: BrokerConfig,
   seed: SeedTopic[] | undefined,
   flags: StartFlags,
@@ -114,13 +116,12 @@ async function startLoggedBroker(
 ): Promise<Running> {
   // These modules are loaded late, so that --help, usage errors and other commands do not wait for the broker's code.
   const { createLogger } = await import('./logging.ts');
-  const {
-    allNodeAddresses: nodeAddresses,
-    runningBrokers,
-    startService,
-    createView,
-  } = await import('../cluster/service.ts');
-  const { realHost } = await import('../broker/real-host.ts');
+  const { allNodeAddresses, runningBrokers } = await import('../cluster/service.ts');
+  const { startWithKit } = await import('../testing/kit.ts');
+  const { startWithHttp } = await import('../http/start.ts');
+  const http = readHttpSettings(flags, process.env, config);
+  if (http?.isPortRequired && http.port === flags.metricsPort)
+    throw badSetting(`--http-port and --metrics-port are both ${http.port}; give each its own port.`);
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
   logVariables(logger, translation);
@@ -142,20 +143,33 @@ async function startLoggedBroker(
   const metrics =
     flags.metricsPort === undefined ? undefined : await serveMetrics(config, flags.metricsPort, logger);
   const isInMemory = flags.memory ?? false;
-  const service = await startService({
-    config,
-    host: realHost(config, isInMemory),
-    logger,
-    prepare,
-    stopRequest: stopRequested,
-    requestHooks: metrics?.requestMetrics.hooks,
+  const observers = metrics ? [metrics.requestMetrics.observer] : [];
+  const commandLine = { config, isInMemory, prepare, stopRequest: stopRequested, observers };
+  const served = await startWithHttp(http, logger, () =>
+    startWithKit({ input, isCluster: config.form === 'local', logger, snapshot: undefined, commandLine }),
+  );
+  const { underTest, server } = served;
+  if (metrics) metrics.view = () => underTest.view;
+  await underTest.use((service) => {
+    const { nodeId, clusterId } = runningBrokers(service)[0]!;
+    const addresses = allNodeAddresses(service);
+    logReadyLine(logger, format, {
+      config,
+      isInMemory,
+      addresses,
+      nodeId,
+      clusterId,
+      metrics,
+      server,
+      caFile,
+    });
   });
-  if (metrics) metrics.view = createView(service);
-  const { nodeId, clusterId } = runningBrokers(service)[0]!;
-  const addresses = nodeAddresses(service);
-  logReadyLine(logger, format, { config, isInMemory, addresses, nodeId, clusterId, metrics, caFile });
-  return { service, logger, metrics };
+  return { ...served, logger };
 }
+
+/** Whether a stop signal has ended a start, or a restart, that was waiting for Kafka's controllers. */
+const isInterruption = (error: unknown): boolean =>
+  error instanceof UserError && error.code === 'OTTLA_INTERRUPTED';
 
 export async function runBroker(file: string | undefined, flags: StartFlags): Promise<void> {
   // A signal during start-up takes effect after it, so that nothing is left half written. The exception is a wait for
@@ -182,18 +196,17 @@ export async function runBroker(file: string | undefined, flags: StartFlags): Pr
   const input = translation?.input ?? given;
   const seed = await loadSeed(flags, input.environment ?? {});
   const config = resolveConfig({ ...input, seededNames: seed?.map(({ name }) => name) });
-  const running = await startLoggedBroker(config, seed, flags, translation, stopRequested).catch(
+  const running = await startLoggedBroker(input, config, seed, flags, translation, stopRequested).catch(
     (error: unknown) => {
-      if (!(error instanceof UserError && error.code === 'OTTLA_INTERRUPTED')) throw error;
+      if (!isInterruption(error)) throw error;
     },
   );
   if (!running) return;
-  const { service, logger, metrics } = running;
+  const { kit, underTest, logger } = running;
 
-  const reason = await Promise.race([stopRequested, service.stopped.then(() => undefined)]);
-  if (reason !== undefined) logger.info({ reason }, 'Stopping');
-  if (metrics) metrics.view = undefined;
-  await service.close();
-  const failure = (await service.stopped) ?? service.uncleanStop;
-  if (failure) throw failure;
+  // The broker also ends by a failure, or by a restart over HTTP that has failed.
+  const reason = await Promise.race([stopRequested, underTest.ended]);
+  if (typeof reason === 'string') logger.info({ reason }, 'Stopping');
+  await kit.close();
+  if (typeof reason !== 'string' && !isInterruption(reason)) throw reason;
 }

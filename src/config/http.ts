@@ -3,11 +3,15 @@ import { IPV4_LOOPBACK } from '../host/bind.ts';
 import { badOption, knownFields, objectEntries, optional, required, wrongType } from './argument-checks.ts';
 import { parseHost } from './listeners.ts';
 
+export const DEFAULT_HTTP_PORT = 7092;
+
 export interface HttpSettings {
   readonly host: string;
   readonly port: number;
   /** Whether the user has named the port. Otherwise a free port replaces one that is in use. */
   readonly isPortRequired: boolean;
+  /** Whether the user has asked for HTTP. Otherwise it is on by default, and must not make a start fail. */
+  readonly isRequested: boolean;
   /** The further names that a Host header may have. */
   readonly allowHosts: readonly string[];
   /** A token that the user has chosen. Without it, a secured broker gets a random token, and any other has none. */
@@ -40,6 +44,7 @@ export function readHttpOption(given: unknown): HttpSettings | undefined {
     host: readHost('The http.host option', fields.host ?? IPV4_LOOPBACK),
     port,
     isPortRequired: port !== 0,
+    isRequested: true,
     allowHosts: allowHosts.map((host) => readHost('A name in http.allowHosts', host)),
     optionNames: { port: 'http.port', host: 'http.host' },
   };

@@ -1,10 +1,12 @@
-import { createServer, type RequestListener, type Server as HttpServer } from 'node:http';
+import type { RequestListener, Server as HttpServer } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { bindPort, type Server } from '../host/bind.ts';
 import { Net } from '../host/net.ts';
 import { listenOn, type ListenTarget } from '../network/listen.ts';
 
 const DEFAULT_MAX_CONNECTIONS = 64;
+/** A URL can hold a cursor with one offset for each of a topic's partitions. */
+const MAX_HEADER_BYTES = 128 * 1024;
 const IDLE_TIMEOUT_MS = 30_000;
 
 interface HttpOptions {
@@ -23,10 +25,12 @@ export async function listenHttp(
   handleRequest: RequestListener,
   { maxConnections = DEFAULT_MAX_CONNECTIONS, onMalformed }: HttpOptions = {},
 ): Promise<Server> {
+  // The module is loaded here, so that a start with --no-http does not pay for it.
+  const { createServer } = process.getBuiltinModule('node:http');
   const servers: HttpServer[] = [];
   const create = (): HttpServer => {
     // A request without a Host header goes to the handler, which has its own rules for that header.
-    const server = createServer({ requireHostHeader: false }, handleRequest);
+    const server = createServer({ requireHostHeader: false, maxHeaderSize: MAX_HEADER_BYTES }, handleRequest);
     server.maxConnections = maxConnections;
     server.timeout = server.keepAliveTimeout = server.headersTimeout = IDLE_TIMEOUT_MS;
     server.requestTimeout = 2 * IDLE_TIMEOUT_MS;

@@ -2,11 +2,11 @@
  * The HTTP server of a broker or a local cluster. A start loads only this bare listener, which applies the access rules
  * and the limits. The framework and the routes, in `api/`, load at the first request that passes them.
  */
-import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { HttpSettings } from '../config/http.ts';
-import { dialableHost, formatAddress } from '../config/listeners.ts';
+import { dialableHost, formatAddress, isLoopback } from '../config/listeners.ts';
 import type { Server } from '../host/bind.ts';
 import { UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
@@ -35,6 +35,7 @@ function refuseMalformed({ code }: NodeJS.ErrnoException, socket: Duplex): void 
             "The request is not valid HTTP/1.1; use http://, and give Kafka clients the broker's Kafka port.",
           ];
   const body = JSON.stringify({ code: status === 431 ? 'OTTLA_TOO_LARGE' : 'OTTLA_BAD_REQUEST', message });
+  const { STATUS_CODES } = process.getBuiltinModule('node:http');
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: ${JSON_TYPE}`;
   if (socket.writable) socket.write(`${head}\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
   socket.destroy();
@@ -52,7 +53,7 @@ export class ApiServer {
   readonly #usage: Usage = { requests: 0, heldBytes: 0 };
   readonly #pipelined = new WeakMap<object, number>();
   readonly #settings: HttpSettings;
-  #token: string | undefined;
+  #randomToken: string | undefined;
   #serving: { context: ApiContext; rules: AccessRules } | undefined;
   #api: Promise<(exchange: Exchange, url: URL) => Promise<void>> | undefined;
 
@@ -81,17 +82,25 @@ export class ApiServer {
     return `http://${formatAddress(dialableHost(address), port)}`;
   }
 
-  /** The same as `url`, with the token if there is one. */
+  /** The same as `url`, with the token if the server has made one up. A token that the user chose is not repeated. */
   get link(): string {
-    return this.#token === undefined ? this.url : `${this.url}/?token=${this.#token}`;
+    return this.#randomToken === undefined ? this.url : `${this.url}/?token=${this.#randomToken}`;
   }
 
   serve(context: ApiContext): void {
     const { config } = context.underTest;
     const { host, allowHosts, token } = this.#settings;
     // Listeners and the authorizer are not dynamic settings in Ottla, so a broker cannot become secured later.
-    this.#token = token ?? (isSecured(config) ? realRandom(TOKEN_BYTES).toString('hex') : undefined);
-    const rules = new AccessRules([host, ...allowHosts, ...listenerNames(config)], this.#token);
+    if (token === undefined && isSecured(config)) this.#randomToken = realRandom(TOKEN_BYTES).toString('hex');
+    const rules = new AccessRules(
+      [host, ...allowHosts, ...listenerNames(config)],
+      token ?? this.#randomToken,
+    );
+    if (!isLoopback(this.#server.address) && (token ?? this.#randomToken) === undefined)
+      this.#logger.warn(
+        {},
+        `The HTTP API listens on ${host} without a token, so anyone who can reach it controls the broker.`,
+      );
     this.#serving = { context, rules };
   }
 

@@ -5,33 +5,49 @@ import type { Logger } from '../host/logger.ts';
 import type { ApiContext } from './api/router.ts';
 import { ApiServer } from './server.ts';
 
+export interface Served extends ApiContext {
+  /** This is undefined if HTTP is off, or if nobody asked for it and no port could be bound. */
+  readonly server: ApiServer | undefined;
+}
+
 /** Listens on the preferred port, or else on a free one. */
-async function listenAnywhere(settings: HttpSettings, logger: Logger): Promise<ApiServer> {
-  return ApiServer.listen(settings, logger).catch((error: unknown) => {
-    if (settings.port === 0 || !(error instanceof UserError)) throw error;
-    return ApiServer.listen({ ...settings, port: 0 }, logger);
-  });
+async function listenAnywhere(settings: HttpSettings, logger: Logger): Promise<ApiServer | undefined> {
+  try {
+    return await ApiServer.listen(settings, logger);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (settings.port !== 0) return listenAnywhere({ ...settings, port: 0 }, logger);
+    if (settings.isRequested) throw error;
+    logger.warn({ problem: error.message }, 'Running without the HTTP API');
+    return undefined;
+  }
 }
 
 /**
  * A port that the user has named is bound before the broker starts, so that a port in use fails the start before
- * anything is written. Any other port is bound afterwards, so that it cannot be one that the broker needs.
+ * anything is written. Any other port is bound afterwards, so that it cannot be one that the broker needs. The returned
+ * kit has the server's `url`, and its `close` closes the server too.
  */
 export async function startWithHttp(
-  settings: HttpSettings,
+  settings: HttpSettings | undefined,
   logger: Logger,
   start: () => Promise<ApiContext>,
-): Promise<{ context: ApiContext; server: ApiServer }> {
+): Promise<Served> {
   let server: ApiServer | undefined;
   let context: ApiContext | undefined;
+  async function close(): Promise<void> {
+    await server?.close();
+    await context?.kit.close();
+  }
   try {
-    if (settings.isPortRequired) server = await ApiServer.listen(settings, logger);
+    if (settings?.isPortRequired) server = await ApiServer.listen(settings, logger);
     context = await start();
-    server ??= await listenAnywhere(settings, logger);
-    server.serve(context);
-    return { context, server };
+    if (settings) server ??= await listenAnywhere(settings, logger);
   } catch (error) {
-    await Promise.allSettled([server?.close(), context?.kit.close()]);
+    await Promise.allSettled([close()]);
     throw error;
   }
+  server?.serve(context);
+  const kit = { ...context.kit, url: server?.link ?? '', close, [Symbol.asyncDispose]: close };
+  return { ...context, kit, server };
 }

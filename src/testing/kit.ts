@@ -4,7 +4,6 @@
  */
 import { allNodeAddresses } from '../cluster/service.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
-import type { LibraryOptions } from '../config/library-options.ts';
 import { formatAddress } from '../config/listeners.ts';
 import {
   badOption,
@@ -27,7 +26,7 @@ import { createObserver } from './observer.ts';
 import { appendRecords } from '../admin/local/produce.ts';
 import { OffsetBaseline } from './offset-baseline.ts';
 import { DataSnapshot } from './snapshot.ts';
-import { ServiceUnderTest } from './service-under-test.ts';
+import { type KitOptions, ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
 import { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { TestKit } from './types.ts';
@@ -55,7 +54,7 @@ const parseEncoding = (value: unknown): Encoding => oneOf('The encoding option',
 
 /** Starts the broker or the cluster. The test kit's methods do not use `this`, so users can destructure them. */
 export async function startWithKit(
-  options: LibraryOptions,
+  options: KitOptions,
 ): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest }> {
   const consumers: ConsumerTracker = new ConsumerTracker(() => underTest.view);
   const baseline = new OffsetBaseline();

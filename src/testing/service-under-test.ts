@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Node } from '../api/handler.ts';
 import { HeldPorts } from '../cluster/held-ports.ts';
-import type { RequestHooks } from '../network/dispatch.ts';
+import type { RequestHooks, RequestObserver } from '../network/dispatch.ts';
 import { realHost } from '../broker/real-host.ts';
 import {
   runningBrokers,
@@ -31,12 +31,27 @@ import { DEFAULT_TIMEOUT_MS, nextLoopTurn } from './waits.ts';
 const DEFAULT_CLUSTER_SIZE = 3;
 const RETRY_MS = 5;
 
+/** What the command line adds to the library's options. */
+export interface CommandLineStart extends Pick<ServiceOptions, 'prepare' | 'stopRequest'> {
+  /** The configuration, which the command line has resolved from the options' `input`. */
+  readonly config: BrokerConfig;
+  readonly isInMemory: boolean;
+  readonly observers: readonly RequestObserver<Node>[];
+}
+
+export interface KitOptions extends LibraryOptions {
+  readonly commandLine?: CommandLineStart;
+}
+
 /**
  * The broker or the cluster under test, across its restarts and restores. It keeps the ports, the disk and
  * the clock. Calls run one at a time, so that none sees a broker that is half stopped.
  */
 export class ServiceUnderTest {
   readonly clock: ShiftedClock;
+  #markEnded!: (reason: Error) => void;
+  /** Resolves with the reason when the service has stopped permanently, by `close` or by a failure. */
+  readonly ended = new Promise<Error>((resolve) => (this.#markEnded = resolve));
   readonly #input: ConfigInput;
   #config: BrokerConfig;
   readonly #host: Host;
@@ -45,6 +60,9 @@ export class ServiceUnderTest {
   readonly #onChange: () => void;
   readonly #ports: HeldPorts[];
   readonly #queue = new SerialQueue();
+  readonly #stopRequest: ServiceOptions['stopRequest'];
+  /** The command line's `prepare`, until the first start has used it. */
+  #prepareOnce: ServiceOptions['prepare'];
   #service: Service | undefined;
   /** The reason why the service has stopped permanently. It is undefined until then. */
   #endReason: Error | undefined;
@@ -54,7 +72,7 @@ export class ServiceUnderTest {
    * `onChange` is called when a broker has started or has stopped permanently, and after each of its timers.
    */
   constructor(
-    { input, isCluster, logger = silentLogger, snapshot: given }: LibraryOptions,
+    { input, isCluster, logger = silentLogger, snapshot: given, commandLine }: KitOptions,
     hooks: RequestHooks<Node>,
     onChange: () => void,
   ) {
@@ -63,10 +81,12 @@ export class ServiceUnderTest {
     const brokers = isCluster ? (input.brokers ?? snapshot?.size ?? DEFAULT_CLUSTER_SIZE) : undefined;
     snapshot?.checkSize(brokers);
     this.#input = { ...(snapshot?.inheritedConfig.mergeWith(input) ?? input), brokers };
-    this.#config = resolveConfig({ ...this.#input, defaultPort: 0 });
+    this.#config = commandLine?.config ?? resolveConfig({ ...this.#input, defaultPort: 0 });
     this.#ports = Array.from({ length: this.#config.brokerCount }, () => new HeldPorts());
     this.#logger = logger;
-    this.#hooks = hooks;
+    this.#hooks = { ...hooks, observers: [...(hooks.observers ?? []), ...(commandLine?.observers ?? [])] };
+    this.#stopRequest = commandLine?.stopRequest;
+    this.#prepareOnce = commandLine?.prepare;
     this.#onChange = onChange;
     const clock = (this.clock = new ShiftedClock(0, onChange));
     if (snapshot) {
@@ -75,7 +95,7 @@ export class ServiceUnderTest {
       snapshot.copyTo({ disk: this.#host.disk, path: snapshot.path });
     } else {
       const directory = input.dataDir ?? input.overrides?.['log.dirs'] ?? input.overrides?.['log.dir'];
-      this.#host = realHost(this.#config, directory === undefined, clock);
+      this.#host = realHost(this.#config, commandLine?.isInMemory ?? directory === undefined, clock);
     }
   }
 
@@ -110,7 +130,8 @@ export class ServiceUnderTest {
    * Starts the service. If that fails, the ports and the disk are released, and the service is stopped
    * permanently.
    */
-  async start(prepare?: ServiceOptions['prepare']): Promise<Service> {
+  async start(prepare = this.#prepareOnce): Promise<Service> {
+    this.#prepareOnce = undefined;
     const service = await startService({
       // A broker applies its dynamic settings to the config object, so each start gets a new copy.
       config: this.#config.withDynamicSettings(NO_DYNAMIC_SETTINGS),
@@ -118,6 +139,7 @@ export class ServiceUnderTest {
       logger: this.#logger,
       ports: this.#ports,
       prepare,
+      stopRequest: this.#stopRequest,
       requestHooks: this.#hooks,
     }).catch((error: unknown) => this.#endAndThrow(error));
     this.#service = service;
@@ -226,7 +248,7 @@ export class ServiceUnderTest {
   }
 
   async #endWith(reason: Error): Promise<void> {
-    this.#endReason ??= reason;
+    this.#markEnded((this.#endReason ??= reason));
     this.#host.disk.close?.();
     this.#onChange();
     await Promise.all(this.#ports.map((ports) => ports.release()));

@@ -44,7 +44,7 @@ async function serve(boundAddress, { overrides, ...input } = {}) {
   listen.mockRestore();
   address.mockRestore();
   const { port } = metrics;
-  metrics.view = new View(broker.node);
+  metrics.view = () => new View(broker.node);
 
   async function ask(options = {}) {
     const request = get({ host: '127.0.0.1', port, path: '/metrics', agent: false, ...options });

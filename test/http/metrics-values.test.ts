@@ -37,7 +37,11 @@ test('the log end offset moves on while the ISR is too small for the high waterm
 
 test("a request that is served only under Kafka's controllers is counted", () => {
   const metrics = new RequestMetrics();
-  const dispatch = dispatcher([{ api: UnregisterBroker, handle: () => ({}) }], {}, metrics.hooks);
+  const dispatch = dispatcher(
+    [{ api: UnregisterBroker, handle: () => ({}) }],
+    {},
+    { observers: [metrics.observer] },
+  );
   const frame = encodeRequest(UnregisterBroker, { version: 0, correlationId: 1, clientId: 'tool' }, {});
   const chunks = dispatch(frame.subarray(SIZE_BYTES), new MutablePeer('PLAINTEXT', '', ''));
   expect(formatMetrics(metrics.families()).split('\n')).toEqual(

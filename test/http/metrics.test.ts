@@ -79,13 +79,21 @@ test('a taken metrics port is one line, and nothing is written', async () => {
   expect(readdirSync(cwd)).toEqual([]);
 });
 
-test('a start without the flags loads neither an HTTP server nor a YAML parser', async () => {
+test('a start with --no-http and no seed loads neither an HTTP server nor a YAML parser', async () => {
   const probe = path.join(temporaryDirectory(), 'probe.cjs');
   writeFileSync(
     probe,
     `process.stdin.on('data', () => console.log('loaded', JSON.stringify([...process.moduleLoadList, ...Object.keys(require.cache)])));`,
   );
-  const run = node(['--require', probe, path.join(ROOT, 'dist/cli.cjs'), '--port', '0', '--memory']);
+  const run = node([
+    '--require',
+    probe,
+    path.join(ROOT, 'dist/cli.cjs'),
+    '--no-http',
+    '--port',
+    '0',
+    '--memory',
+  ]);
   await run.line('is ready');
   run.child.stdin.write('\n');
   const loaded = await run.line('loaded');

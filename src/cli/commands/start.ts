@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import type { TopicSpec } from '../../config/broker-config.ts';
 import { MAX_BROKERS } from '../../config/cluster.ts';
 import { badSetting } from '../../config/errors.ts';
+import { DEFAULT_HTTP_PORT } from '../../config/http.ts';
 import { parseMemorySize } from '../../config/memory-size.ts';
 import { quote } from '../../host/wording.ts';
 import { runBroker } from '../run-broker.ts';
@@ -104,6 +105,24 @@ export function startCommand(): Command {
       '--user <name:password>',
       `require a SASL login, and add this user; repeatable. Without a password, $${PASSWORD_VARIABLE} is used`,
       addUser,
+    )
+    .option(
+      '--http-port <number>',
+      `the port of the HTTP API; 0 picks a free one (default: ${DEFAULT_HTTP_PORT}, or a free one if that is in use)`,
+      (text) => parsePort('--http-port', text),
+    )
+    .option('--http-host <address>', 'the address of the HTTP API, whatever --host is (default: 127.0.0.1)')
+    .option(
+      '--http-allow-host <name>',
+      'let clients reach the HTTP API by this name, if it has a dot; repeatable',
+      (name, names: string[] | undefined) => [...(names ?? []), name],
+    )
+    .addOption(
+      new Option('--no-http', 'do not serve the HTTP API').conflicts([
+        'httpPort',
+        'httpHost',
+        'httpAllowHost',
+      ]),
     )
     .option(
       '--metrics-port <number>',

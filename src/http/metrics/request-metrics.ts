@@ -1,6 +1,6 @@
 /** Counts clients' requests, their bytes and their latency, by API. Kafka's matching class is `RequestMetrics`. */
 import type { Node } from '../../api/handler.ts';
-import type { DecodedRequest, RequestHooks, RequestListener } from '../../network/dispatch.ts';
+import type { DecodedRequest, RequestListener, RequestObserver } from '../../network/dispatch.ts';
 import { isInProcess } from '../../network/peer.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { MetricFamily, Sample } from './exposition.ts';
@@ -72,8 +72,8 @@ export class RequestMetrics {
    */
   readonly #byApiKey = new Map<number, ApiMetrics>();
 
-  /** A broker's requests are counted if it is started with these hooks. */
-  readonly hooks: RequestHooks<Node> = { observers: [(request) => this.#observe(request)] };
+  /** A broker's requests are counted if it is started with this observer. */
+  readonly observer: RequestObserver<Node> = (request) => this.#observe(request);
 
   #observe({ api, context }: DecodedRequest<Node>): RequestListener | undefined {
     if (isInProcess(context.peer)) return undefined;

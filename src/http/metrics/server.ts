@@ -3,7 +3,6 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { View } from '../../cluster/view.ts';
 import type { BrokerConfig } from '../../config/broker-config.ts';
 import { dialableHost, formatAddress, isLoopback } from '../../config/listeners.ts';
-import { badSetting } from '../../config/errors.ts';
 import type { Server } from '../../host/bind.ts';
 import { realClock } from '../../host/clock.ts';
 import type { Logger } from '../../host/logger.ts';
@@ -33,11 +32,8 @@ function send(
 /** The server runs until the process ends, so that it can answer 503 while the broker starts or stops. */
 export class MetricsServer {
   readonly requestMetrics = new RequestMetrics();
-  /**
-   * The state of the running brokers. cli/run-broker.ts sets it while the broker serves clients, and clears it when the
-   * broker begins to stop.
-   */
-  view: View | undefined;
+  /** Returns the state of the running brokers, or undefined while they start, restart or stop. */
+  view: () => View | undefined = () => undefined;
   /** `listen` sets this field before the first request can arrive. */
   #server!: Server;
   readonly #config: BrokerConfig;
@@ -52,12 +48,9 @@ export class MetricsServer {
 
   /** Listens on the address of `--host`, regardless of the addresses in the `listeners` setting. */
   static async listen(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
-    const { listeners, brokerCount } = config;
-    if (listeners.some(({ port: first }) => first !== 0 && port >= first && port < first + brokerCount))
-      throw badSetting(`Port ${port} is already used for Kafka clients; choose another --metrics-port.`);
     const metrics = new MetricsServer(config, logger);
     const service = { name: 'metrics', flag: '--metrics-port' };
-    const target = { host: listeners[0]!.fallbackHost, port, service };
+    const target = { host: config.listeners[0]!.fallbackHost, port, service };
     metrics.#server = await listenHttp(target, (request, response) => {
       metrics.#handleRequest(request, response).catch((error: unknown) => {
         logger.error({ err: error }, 'Could not gather the metrics');
@@ -83,20 +76,22 @@ export class MetricsServer {
     if (path !== '/health' && path !== '/metrics') return send(response, 404, 'Try /metrics or /health.\n');
     if (method !== 'GET' && method !== 'HEAD')
       return send(response.setHeader('allow', 'GET, HEAD'), 405, 'Use GET.\n');
-    if (!this.view) return send(response, 503, NOT_SERVING);
+    let view = this.view();
+    if (!view) return send(response, 503, NOT_SERVING);
     if (path === '/health') return send(response, 200, 'ok\n');
-    if (!this.#needsLogin(request)) return this.#sendMetrics(response, this.view, undefined);
+    if (!this.#needsLogin(request)) return this.#sendMetrics(response, view, undefined);
 
     if (!this.#logins.hasPasswords) return send(response, 403, NO_PASSWORDS);
-    const { image } = this.view;
+    const { image } = view;
     const remoteAddress = plainAddress(request.socket.remoteAddress);
     const { authorization } = request.headers;
     const principal = await this.#logins.authenticate(authorization, image.credentials, remoteAddress);
     if (principal === undefined)
       return send(response.setHeader('www-authenticate', BASIC_CHALLENGE), 401, LOG_IN);
-    if (!this.view) return send(response, 503, NOT_SERVING);
+    view = this.view();
+    if (!view) return send(response, 503, NOT_SERVING);
     const authorizer = createAuthorizer(this.#config, image, this.#logger, realClock);
-    await this.#sendMetrics(response, this.view, authorizer?.accessForClient({ principal, remoteAddress }));
+    await this.#sendMetrics(response, view, authorizer?.accessForClient({ principal, remoteAddress }));
   }
 
   /**
