@@ -17,6 +17,7 @@ const LAYERS = [
   'cluster',
   'admin',
   'activity',
+  'activity',
   'inspect',
   'testing',
   'http',

@@ -12,6 +12,7 @@ import type { ReplicaManager } from '../replica/replica-manager.ts';
 import type { Authorizer } from '../security/authorizer.ts';
 import type { QuotaManager } from '../security/quota-manager.ts';
 import type { DeletedTopics } from './deleted-topics.ts';
+import type { BrokerEvents } from './events.ts';
 
 /** The parts of a broker that request handlers act on. It includes one field for each row of `coordinator/table.ts`. */
 export interface Node extends Coordinators {
@@ -29,6 +30,8 @@ export interface Node extends Coordinators {
   readonly quotaManager: QuotaManager;
   readonly controller: ControllerClient;
   readonly channelTo: ChannelLookup;
+  /** The listener for what no response shows. It is undefined if nothing records this broker's activity. */
+  readonly events: BrokerEvents | undefined;
 }
 
 export type Context = RequestContext<Node>;

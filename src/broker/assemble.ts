@@ -73,6 +73,7 @@ export function assembleParts(
     metadataFollower,
     () => metadataListeners.whenDurable(),
     deployment.remoteController,
+    context.events,
   );
   const routes = new BrokerRoutes(nodeId, image, deployment);
   const access = { image, controller, channelTo: routes.channelTo, metadataListeners };
@@ -127,7 +128,7 @@ function createReplicas(
 }
 
 function createNode(
-  { nodeId, config, clock, random, logger, logManager, fail, teardown }: StartupContext,
+  { nodeId, config, clock, random, logger, logManager, events, fail, teardown }: StartupContext,
   deployment: Deployment,
   { image, controller, channelTo }: ClusterAccess,
   replicas: ReplicaManager,
@@ -158,9 +159,10 @@ function createNode(
     deletedTopics: new DeletedTopics(),
     replicas,
     fetchSessions: new FetchSessionCache(config, clock, random),
-    authorizer: createAuthorizer(config, image, logger, clock),
+    authorizer: createAuthorizer(config, image, logger, clock, events),
     quotaManager: new QuotaManager(config, image, clock),
     controller,
     channelTo,
+    events,
   };
 }

@@ -23,7 +23,7 @@ import type { Teardown } from './teardown.ts';
  * dispatcher. On a SASL listener a connection must log in first. On any other listener it goes straight to `dispatch`.
  */
 export async function setUpAuthentication(
-  { config, image, clock, logger }: Node,
+  { config, image, clock, logger, events }: Node,
   random: Random,
   dispatch: Dispatch,
   teardown: Teardown,
@@ -50,7 +50,7 @@ export async function setUpAuthentication(
         begin: await createMechanism(each),
         maxSessionMs: each.maxSessionMs,
       });
-    saslListeners.set(settings, { settings, enabledMechanisms, dispatch, clock, logger });
+    saslListeners.set(settings, { settings, enabledMechanisms, dispatch, clock, logger, events });
   }
   return ({ sasl }, connection) => {
     if (!sasl) return dispatch;

@@ -7,6 +7,7 @@
  *
  * The start-up sequence in `startup.ts` is the same for all three.
  */
+import type { BrokerEvents } from '../api/events.ts';
 import type { Handler, Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { RemoteController } from '../controller-client/client.ts';
@@ -35,6 +36,7 @@ export interface StartupContext {
   readonly random: Random;
   readonly logger: Logger;
   readonly logManager: LogManager;
+  readonly events: BrokerEvents | undefined;
   /** When this promise settles, the start stops waiting for the cluster. */
   readonly stopRequest: Promise<unknown> | undefined;
   /** Stops the broker because of an error that it cannot recover from. */

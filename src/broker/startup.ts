@@ -15,6 +15,7 @@
  * between a lone broker and a member of a cluster go through the interfaces in `deployment.ts`. A lone broker's start
  * never waits for a timeout.
  */
+import type { BrokerEvents } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { dynamicSecurityWarnings } from '../config/security/security-checks.ts';
@@ -39,6 +40,8 @@ import { registrationRequest } from './registration.ts';
 export interface BrokerHooks {
   /** These hooks also see the requests that brokers send within the process. */
   readonly requestHooks?: RequestHooks<Node>;
+  /** Returns the listener for what no request or response shows. It is called at each start of a broker. */
+  readonly createEvents?: (nodeId: number) => BrokerEvents;
   /** Runs when the broker has loaded everything, before any client is served. If it throws, the start fails. */
   readonly prepare?: (node: Node) => Promise<void>;
 }
@@ -84,7 +87,7 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   teardown.push(() => logMaintenance.close());
   isRunning = true;
   teardown.push(() => void (isRunning = false));
-  socketServer.serve(authentication);
+  socketServer.serve(authentication, node.events);
   teardown.push(() => socketServer.close());
   lifecycle.onServing?.();
   checkDiskBeforeStop(context);
@@ -111,6 +114,7 @@ function lockDirectories(options: StartupOptions): StartupContext {
     random,
     logger,
     logManager,
+    events: options.createEvents?.(logManager.nodeId),
     stopRequest,
     fail,
     teardown,

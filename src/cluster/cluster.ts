@@ -278,7 +278,7 @@ export class Cluster {
   }
 
   async #startMember(member: Member): Promise<void> {
-    const { config, host, hostOf, logger, requestHooks } = this.#options;
+    const { config, host, hostOf, logger, requestHooks, createEvents } = this.#options;
     const broker = await Broker.start({
       config: nodeConfig(config, member.id, this.clusterId),
       host: hostOf?.(member.id) ?? host,
@@ -286,6 +286,7 @@ export class Cluster {
       net: member.ports,
       deploy: deployInLocalCluster(this.#hostedController!.createLinks(member.id)),
       requestHooks,
+      createEvents,
     });
     member.broker = member.latest = broker;
     void broker.stopped.then((failure) => failure && this.#fail(failure));

@@ -30,6 +30,11 @@ export type Forward = <Request, Response>(
   sender?: OriginalClient,
 ) => Promise<Response>;
 
+export interface ForwardListener {
+  /** The controller has answered a forwarded request, and this broker has replayed its effects. */
+  onForwarded(api: Api<unknown, unknown>, request: unknown, response: unknown, sender?: OriginalClient): void;
+}
+
 /** The operations that a broker needs in addition when its controllers are Kafka's own, and run in other processes. */
 export interface RemoteController {
   readonly forward: Forward;
@@ -50,6 +55,7 @@ export class ControllerClient {
   readonly #brokerId: number;
   readonly #channel: Channel;
   readonly #remote: RemoteController | undefined;
+  readonly #listener: ForwardListener | undefined;
   readonly #follower: MetadataFollower;
   readonly #whenDurable: () => Promise<void>;
   /** Runs forwarded requests one at a time. */
@@ -66,7 +72,9 @@ export class ControllerClient {
     follower: MetadataFollower,
     whenDurable: () => Promise<void>,
     remote?: RemoteController,
+    listener?: ForwardListener,
   ) {
+    this.#listener = listener;
     this.#remote = remote;
     this.#whenDurable = whenDurable;
     this.#brokerId = brokerId;
@@ -104,6 +112,7 @@ export class ControllerClient {
       const response = await (this.#remote?.forward(api, request, version, sender) ??
         this.#channel.call(api, request, version));
       await this.catchUp().catch(ignoreUnreachable);
+      this.#listener?.onForwarded(api, request, response, sender);
       return response;
     });
   }

@@ -6,6 +6,8 @@ export interface Logger {
   info: LogMethod;
   warn: LogMethod;
   error: LogMethod;
+  /** Lets a hot path skip a line that would not be printed. */
+  isLevelEnabled?(level: string): boolean;
 }
 
 const discard: LogMethod = () => {};
@@ -15,7 +17,7 @@ export const silentLogger: Logger = { debug: discard, info: discard, warn: disca
 /** Returns a logger that adds the given fields to every line. */
 export function withFields(logger: Logger, added: object): Logger {
   const at =
-    (level: keyof Logger): LogMethod =>
+    (level: 'debug' | 'info' | 'warn' | 'error'): LogMethod =>
     (fields, message) =>
       logger[level]({ ...added, ...fields }, message);
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };

@@ -7,6 +7,7 @@ import { MalformedError } from '../protocol/errors.ts';
 import { type BufferBudget, UNCOUNTED_BYTES, type BufferHolder } from './buffer-budget.ts';
 import { isUnreachable } from './channel.ts';
 import { DISCONNECT, type Dispatch, type Reply } from './dispatch.ts';
+import { type ConnectionEvents, type ConnectionFailure, UnreadableRequestError } from './events.ts';
 import type { FrameLimit, FrameReader } from './frame-reader.ts';
 import { MutablePeer } from './peer.ts';
 
@@ -32,6 +33,7 @@ export interface ConnectionContext {
   readonly budget: BufferBudget;
   readonly clock: Clock;
   readonly logger: Logger;
+  readonly events: ConnectionEvents | undefined;
   /** Reports a bug, which stops the broker. */
   readonly fail: (error: unknown) => void;
   readonly forget: (connection: Connection) => void;
@@ -74,6 +76,7 @@ export class Connection implements Receiver, BufferHolder {
     this.#socket = incoming.open(this);
     this.peer = new MutablePeer(listener.name, this.#socket.localAddress, incoming.remoteAddress);
     if (incoming.principal !== undefined) this.peer.principal = incoming.principal;
+    context.events?.onOpen(this.peer);
     this.#dispatch = context.createDispatch(listener, this);
   }
 
@@ -148,7 +151,7 @@ export class Connection implements Receiver, BufferHolder {
 
   evict(problem: string): void {
     this.#context.logger.warn({ client: this.remoteAddress, problem }, 'Closed a connection to free memory');
-    this.close();
+    this.#closeFor({ error: 'BUFFER_MEMORY_EXCEEDED', reason: problem });
   }
 
   /** Handles the buffered requests until one has to wait, the output is backed up, or no complete request is left. */
@@ -240,11 +243,20 @@ export class Connection implements Receiver, BufferHolder {
         fields,
         'Closed a connection whose request needs a node that is out of reach',
       );
-      return this.close();
+      return this.#closeFor({ error: 'NETWORK_EXCEPTION', reason: error.message });
     }
     if (!(error instanceof MalformedError)) return this.#context.fail(error);
     const fields = { client: this.peer.remoteAddress, problem: error.message };
     this.#context.logger.warn(fields, 'Closed a connection that sent a malformed request');
+    this.#closeFor(
+      error instanceof UnreadableRequestError
+        ? error.failure
+        : { error: 'MALFORMED_REQUEST', reason: error.message },
+    );
+  }
+
+  #closeFor(failure: ConnectionFailure): void {
+    this.#context.events?.onConnectionFailure(this.peer, failure);
     this.close();
   }
 }

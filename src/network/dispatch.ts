@@ -12,6 +12,7 @@ import { Reader } from '../protocol/codec/reader.ts';
 import { type Api, hasVersion, type Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { encodeResponse, readRequestBody, readRequestHeader } from '../protocol/frames.ts';
+import { UnreadableRequestError } from './events.ts';
 import type { Peer } from './peer.ts';
 
 /** A handler returns this to send no response, as for a Produce request with acks=0. */
@@ -75,9 +76,12 @@ export interface RequestListener {
   onHandling?(): void;
   /**
    * Is called when the handler has returned, even if its response is still pending, as that of a waiting Fetch
-   * is. The interceptor can delay this call, or prevent it by answering the request itself.
+   * is. The interceptor can delay this call, or prevent it by answering the request itself. `outcome` is what
+   * the handler returned, which may be a promise.
    */
-  onHandled?(): void;
+  onHandled?(outcome: unknown): void;
+  /** Is called if the interceptor has returned anything but the handler's own outcome, and so has applied a fault. */
+  onIntercepted?(): void;
   /**
    * Is called once, when the result is ready to be sent. `outcome` is the response, NO_REPLY or DISCONNECT.
    * `responseBytes` includes the frame's size field, and is 0 if nothing is sent.
@@ -109,7 +113,10 @@ export function dispatcher<Node>(
     const reader = new Reader(frame);
     const { apiKey, version, correlationId, clientId } = readRequestHeader(reader);
     const handler = byKey.get(apiKey);
-    if (!handler) throw new MalformedError(`API key ${apiKey} is not served`);
+    if (!handler) {
+      const label = { api: `API key ${apiKey}`, version, clientId };
+      throw new UnreadableRequestError('UNSUPPORTED_VERSION', `API key ${apiKey} is not served`, label);
+    }
     const { api, unknownVersionReply } = handler;
     const context = { node, peer, version, clientId, sizeBytes: frame.length };
     if (!hasVersion(api.request, version)) {
@@ -118,15 +125,33 @@ export function dispatcher<Node>(
         return encodeAndNotify(request, 0, unknownVersionReply, notifyObservers(request, hooks));
       }
       const { minVersion, maxVersion } = api.request;
-      throw new MalformedError(`${api.name} v${version} is not served; use v${minVersion} to v${maxVersion}`);
+      const reason = `${api.name} v${version} is not served; use v${minVersion} to v${maxVersion}`;
+      throw new UnreadableRequestError('UNSUPPORTED_VERSION', reason, { api: api.name, version, clientId });
     }
-    const body = readRequestBody(api, version, reader);
+    const body = readBody(api, context, reader);
     if (hooks) return dispatchWithHooks(handler, { api, correlationId, body, context }, hooks);
     const outcome = handler.handle(body, context);
     return outcome instanceof Promise
       ? outcome.then((ready) => encodeOutcome(api, version, correlationId, ready))
       : encodeOutcome(api, version, correlationId, outcome);
   };
+}
+
+function readBody(
+  api: Api<unknown, unknown>,
+  { version, clientId }: RequestContext<unknown>,
+  reader: Reader,
+): unknown {
+  try {
+    return readRequestBody(api, version, reader);
+  } catch (error) {
+    if (!(error instanceof MalformedError)) throw error;
+    throw new UnreadableRequestError('MALFORMED_REQUEST', error.message, {
+      api: api.name,
+      version,
+      clientId,
+    });
+  }
 }
 
 function encodeOutcome(
@@ -147,13 +172,15 @@ function dispatchWithHooks<Node>(
 ): Reply | Promise<Reply> {
   const { body, context } = request;
   const listeners = notifyObservers(request, hooks);
+  let handled: unknown;
   const handle = (bodyToHandle: unknown): unknown => {
     for (const listener of listeners) listener.onHandling?.();
-    const outcome = handler.handle(bodyToHandle, context);
-    for (const listener of listeners) listener.onHandled?.();
-    return outcome;
+    handled = handler.handle(bodyToHandle, context);
+    for (const listener of listeners) listener.onHandled?.(handled);
+    return handled;
   };
   const outcome = hooks.interceptor ? hooks.interceptor(request, handle) : handle(body);
+  if (outcome !== handled) for (const listener of listeners) listener.onIntercepted?.();
   return outcome instanceof Promise
     ? outcome.then((ready) => encodeAndNotify(request, context.version, ready, listeners))
     : encodeAndNotify(request, context.version, outcome, listeners);

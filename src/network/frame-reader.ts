@@ -1,6 +1,6 @@
 import type { BufferPool } from '../host/buffer-pool.ts';
-import { MalformedError } from '../protocol/errors.ts';
 import { SIZE_BYTES } from '../protocol/frames.ts';
+import { UnreadableRequestError } from './events.ts';
 
 /**
  * A read may go this far past the end of the current frame. The bytes of the next frame may have to be copied later.
@@ -78,7 +78,8 @@ export class FrameReader {
     if (this.unreadBytes < SIZE_BYTES) return undefined;
     const frameBytes = this.#declaredBytes();
     if (frameBytes < 0 || frameBytes > this.#limit.bytes) {
-      throw new MalformedError(
+      throw new UnreadableRequestError(
+        frameBytes < 0 ? 'MALFORMED_REQUEST' : 'REQUEST_TOO_LARGE',
         `a frame declares ${frameBytes} bytes, and ${this.#limit.setting} is ${this.#limit.bytes}; ` +
           'check that the client speaks the Kafka protocol, without TLS',
       );

@@ -43,13 +43,13 @@ export class TlsHandshakes {
 
   /**
    * Starts a handshake. It later calls `done` once, with the secured socket, or with undefined if the socket was
-   * closed.
+   * closed. `problem` is given if the client was at fault.
    */
   begin(
     listener: ListenerConfig,
     tls: TlsSettings,
     accepted: AcceptedSocket,
-    done: (secured: IncomingSocket | undefined) => void,
+    done: (secured: IncomingSocket | undefined, problem?: string) => void,
   ): void {
     const abort = (problem?: string): void => {
       if (!this.#aborts.delete(abort)) return;
@@ -57,7 +57,7 @@ export class TlsHandshakes {
       accepted.refuse();
       const fields = { client: accepted.remoteAddress, listener: listener.name, problem };
       if (problem !== undefined) this.#logger.warn(fields, 'A TLS handshake failed');
-      done(undefined);
+      done(undefined, problem);
     };
     const timer = this.#clock.after(HANDSHAKE_TIMEOUT_MS, () =>
       abort(`the client did not finish it within ${HANDSHAKE_TIMEOUT_MS} ms`),

@@ -8,9 +8,11 @@ import type { AcceptedSocket, IncomingSocket, Net } from '../host/net.ts';
 import { BufferBudget, maxBufferedBytes } from './buffer-budget.ts';
 import { ConnectionQuotas } from './connection-quota.ts';
 import { Connection, type ConnectionContext, type DispatchFactory } from './connection.ts';
+import type { ConnectionErrorName, ConnectionEvents } from './events.ts';
 import { FrameReader } from './frame-reader.ts';
 import { TlsHandshakes } from './handshakes.ts';
 import { listenOn } from './listen.ts';
+import { MutablePeer } from './peer.ts';
 import { throttledLogger } from './throttled-logger.ts';
 
 const SHARED_READ_BYTES = 128 * 1024;
@@ -74,15 +76,18 @@ export class SocketServer {
     }
   }
 
-  serve(createDispatch: DispatchFactory): void {
+  serve(createDispatch: DispatchFactory, events?: ConnectionEvents): void {
     const budget = new BufferBudget(maxBufferedBytes(this.#config), this.#context.clock);
     this.#connectionContext = {
       ...this.#context,
       createDispatch,
+      events,
       budget,
       forget: (connection) => {
         budget.release(connection);
-        if (this.#connections.delete(connection)) this.#quota.release(connection.remoteAddress);
+        if (!this.#connections.delete(connection)) return;
+        this.#quota.release(connection.remoteAddress);
+        events?.onClose(connection.peer);
       },
     };
     for (const { listener, incoming } of this.#waitingSockets.splice(0)) this.#open(listener, incoming);
@@ -104,14 +109,26 @@ export class SocketServer {
     const problem = this.#quota.admit(incoming.remoteAddress);
     if (problem === undefined) return this.#open(listener, incoming);
     this.#context.logger.warn({ client: incoming.remoteAddress, problem }, 'Refused a connection');
+    this.#reportRefusal(listener, incoming, 'TOO_MANY_CONNECTIONS', problem);
     incoming.refuse();
+  }
+
+  #reportRefusal(
+    listener: ListenerConfig,
+    { remoteAddress }: AcceptedSocket,
+    error: ConnectionErrorName,
+    reason: string,
+  ): void {
+    const peer = new MutablePeer(listener.name, '', remoteAddress);
+    this.#connectionContext?.events?.onConnectionFailure(peer, { error, reason });
   }
 
   #open(listener: ListenerConfig, incoming: AcceptedSocket): void {
     const connectionContext = this.#connectionContext;
     if (!connectionContext) return void this.#waitingSockets.push({ listener, incoming });
     if (!listener.tls) return this.#connect(connectionContext, listener, incoming);
-    this.#handshakes.begin(listener, listener.tls, incoming, (secured) => {
+    this.#handshakes.begin(listener, listener.tls, incoming, (secured, problem) => {
+      if (problem !== undefined) this.#reportRefusal(listener, incoming, 'TLS_HANDSHAKE_FAILED', problem);
       if (secured) this.#connect(connectionContext, listener, secured);
       else this.#quota.release(incoming.remoteAddress);
     });

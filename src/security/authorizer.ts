@@ -16,6 +16,7 @@ import {
   WILDCARD,
 } from '../metadata/acls.ts';
 import type { MetadataImage } from '../metadata/image.ts';
+import type { AclDenial, ConnectionEvents } from '../network/events.ts';
 import { isInProcess, type Peer } from '../network/peer.ts';
 import { throttledLogger } from '../network/throttled-logger.ts';
 import { hostMatches, toJavaAddress } from './hosts.ts';
@@ -33,6 +34,7 @@ const REASONS = {
 } as const;
 
 type Client = Pick<Peer, 'principal' | 'remoteAddress'>;
+type DenialListener = (denial: AclDenial) => void;
 
 /** The ACL checks for one principal on one host. Each check reads the current ACLs, so nothing is cached. */
 export class Access {
@@ -41,8 +43,16 @@ export class Access {
   readonly #acls: Acls;
   readonly #isOpenWithoutRules: boolean;
   readonly #logger: Logger;
+  readonly #onDenial: DenialListener | undefined;
 
-  constructor(peer: Client, acls: Acls, allowEveryoneIfNoAclFound: boolean, logger: Logger) {
+  constructor(
+    peer: Client,
+    acls: Acls,
+    allowEveryoneIfNoAclFound: boolean,
+    logger: Logger,
+    onDenial?: DenialListener,
+  ) {
+    this.#onDenial = onDenial;
     this.#principal = peer.principal;
     this.#host = toJavaAddress(peer.remoteAddress);
     this.#acls = acls;
@@ -58,8 +68,7 @@ export class Access {
   /** Checks an operation that the client has explicitly asked for, and logs a denial. */
   authorize(operation: OperationName, kind: ResourceKind, name: string): boolean {
     const reason = this.#denialReason(operation, kind, name);
-    if (reason !== undefined)
-      this.#log(operation, `${kind}:${name.slice(0, MAX_LOGGED_NAME_LENGTH)}`, reason);
+    if (reason !== undefined) this.#report({ operation, kind, name, reason });
     return reason === undefined;
   }
 
@@ -79,7 +88,7 @@ export class Access {
         if (isCandidate && this.isAllowed('WRITE', 'TOPIC', name)) return true;
       }
     }
-    this.#log('WRITE', 'any TOPIC', REASONS.notAllowed);
+    this.#report({ operation: 'WRITE', kind: 'TOPIC', name: undefined, reason: REASONS.notAllowed });
     return false;
   }
 
@@ -108,7 +117,10 @@ export class Access {
     return matchesOperation && hostMatches(host, this.#host);
   }
 
-  #log(operation: OperationName, resource: string, reason: string): void {
+  #report(denial: AclDenial): void {
+    const { operation, kind, name, reason } = denial;
+    this.#onDenial?.(denial);
+    const resource = name === undefined ? `any ${kind}` : `${kind}:${name.slice(0, MAX_LOGGED_NAME_LENGTH)}`;
     const fields = { principal: this.#principal, host: this.#host, resource, operation, reason };
     this.#logger.warn(fields, 'Denied a request');
   }
@@ -118,8 +130,10 @@ export class Authorizer {
   readonly #settings: AuthorizerSettings;
   readonly #acls: Acls;
   readonly #logger: Logger;
+  readonly #events: ConnectionEvents | undefined;
 
-  constructor(settings: AuthorizerSettings, acls: Acls, logger: Logger) {
+  constructor(settings: AuthorizerSettings, acls: Acls, logger: Logger, events?: ConnectionEvents) {
+    this.#events = events;
     this.#settings = settings;
     this.#acls = acls;
     this.#logger = logger;
@@ -127,14 +141,15 @@ export class Authorizer {
 
   /** Returns undefined if the peer may do everything, because it is a super user or the broker's own process. */
   accessFor(peer: Peer): Access | undefined {
-    return isInProcess(peer) ? undefined : this.accessForClient(peer);
+    if (isInProcess(peer)) return undefined;
+    return this.accessForClient(peer, (denial) => this.#events?.onAclDenial(peer, denial));
   }
 
   /** Returns the checks for any client, including an HTTP client. Returns undefined for a super user. */
-  accessForClient(client: Client): Access | undefined {
+  accessForClient(client: Client, onDenial?: DenialListener): Access | undefined {
     const { superUsers, allowEveryoneIfNoAclFound } = this.#settings;
     if (superUsers.has(client.principal)) return undefined;
-    return new Access(client, this.#acls, allowEveryoneIfNoAclFound, this.#logger);
+    return new Access(client, this.#acls, allowEveryoneIfNoAclFound, this.#logger, onDenial);
   }
 }
 
@@ -144,6 +159,9 @@ export function createAuthorizer(
   image: MetadataImage,
   logger: Logger,
   clock: Clock,
+  events?: ConnectionEvents,
 ): Authorizer | undefined {
-  return config.authorizer && new Authorizer(config.authorizer, image.acls, throttledLogger(logger, clock));
+  return (
+    config.authorizer && new Authorizer(config.authorizer, image.acls, throttledLogger(logger, clock), events)
+  );
 }

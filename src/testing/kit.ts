@@ -2,6 +2,7 @@
  * Builds the test kit that `startBroker` and `startCluster` return. This file checks the arguments of the
  * kit's methods, and connects the kit's parts.
  */
+import { activityMethods } from '../activity/kit-methods.ts';
 import { allNodeAddresses } from '../cluster/service.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
 import { formatAddress } from '../config/listeners.ts';
@@ -64,7 +65,10 @@ export async function startWithKit(
   const observer = createObserver(consumers, mismatches, waits.changed);
   const underTest: ServiceUnderTest = new ServiceUnderTest(
     options,
-    { observers: [observer], interceptor: faults.interceptor },
+    {
+      observers: [(request) => underTest.activity.observer(request), observer],
+      interceptor: faults.interceptor,
+    },
     waits.changed,
   );
   const addresses = allNodeAddresses(await underTest.start());
@@ -137,6 +141,7 @@ export async function startWithKit(
     url: '',
     close,
     [Symbol.asyncDispose]: close,
+    ...activityMethods(underTest.activity, (read) => underTest.use((_, view) => read(view))),
     records: records as TestKit['records'],
     waitForRecords: waitForRecords as TestKit['waitForRecords'],
 
@@ -192,6 +197,7 @@ export async function startWithKit(
       faults.clear();
       await underTest.change((_, view) => {
         baseline.moveToLogEnds(view);
+        underTest.activity.clear();
         mismatches.beginTest(view);
       });
     },

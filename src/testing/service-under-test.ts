@@ -15,6 +15,8 @@ import { type BrokerConfig, NO_DYNAMIC_SETTINGS } from '../config/broker-config.
 import type { ConfigInput } from '../config/input.ts';
 import type { LibraryOptions } from '../config/library-options.ts';
 import { resolveConfig } from '../config/resolve.ts';
+import { Activity } from '../activity/activity.ts';
+import { logActivity } from '../activity/logging.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
@@ -54,6 +56,7 @@ export class ServiceUnderTest {
   readonly ended = new Promise<Error>((resolve) => (this.#markEnded = resolve));
   readonly #input: ConfigInput;
   #config: BrokerConfig;
+  readonly activity: Activity;
   readonly #host: Host;
   readonly #logger: Logger;
   readonly #hooks: RequestHooks<Node>;
@@ -89,6 +92,8 @@ export class ServiceUnderTest {
     this.#prepareOnce = commandLine?.prepare;
     this.#onChange = onChange;
     const clock = (this.clock = new ShiftedClock(0, onChange));
+    this.activity = new Activity(clock);
+    logActivity(this.activity, logger, clock);
     if (snapshot) {
       clock.shiftMs = snapshot.shiftMs;
       this.#host = { clock, disk: new MemoryDisk(clock, this.#config.maxMemoryBytes), random: realRandom };
@@ -135,6 +140,7 @@ export class ServiceUnderTest {
     const service = await startService({
       // A broker applies its dynamic settings to the config object, so each start gets a new copy.
       config: this.#config.withDynamicSettings(NO_DYNAMIC_SETTINGS),
+      createEvents: this.activity.createEvents,
       host: this.#host,
       logger: this.#logger,
       ports: this.#ports,
@@ -143,6 +149,7 @@ export class ServiceUnderTest {
       requestHooks: this.#hooks,
     }).catch((error: unknown) => this.#endAndThrow(error));
     this.#service = service;
+    this.activity.onStarted();
     // Only the first start creates the configured topics. Otherwise a restart would bring back a deleted
     // topic.
     if (this.#config.topics.length > 0) this.#config = this.#config.with({ topics: [] });
@@ -215,6 +222,7 @@ export class ServiceUnderTest {
         await this.#endAndThrow(error);
       }
       this.clock.shiftMs = snapshot.shiftMs;
+      this.activity.reset();
       onStopped();
       onRestored(createView(await this.start(skipProducerIds)));
     });

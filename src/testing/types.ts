@@ -1,4 +1,7 @@
-// The published types are built from this file and index.ts only, so this file must import nothing.
+// These types are published, so this file may import only types that need nothing from Node.
+import type { ActivityKit } from '../activity/types.ts';
+
+export type * from '../activity/types.ts';
 
 /** Node's `Buffer`, or `Uint8Array` in a project that does not have Node's types. */
 export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer Type } }
@@ -142,7 +145,7 @@ export interface Snapshot {
 }
 
 /** Methods for tests. They read the broker's own state, so the app under test can use any Kafka client. */
-export interface TestKit {
+export interface TestKit extends ActivityKit {
   /**
    * Stores the records, and returns where each was stored, in the same order. A missing topic is
    * auto-created, as it would be for a client.

@@ -57,6 +57,7 @@ export const fetch = handler(Fetch, (request, context) => {
     };
   }
 
+  if (reader.followerId < 0) node.events?.onFetch(peer, reader);
   const isReady = reader.attempt();
   const client =
     reader.followerId < 0 ? node.groups.deliveries?.readersForClient(context.clientId) : undefined;

@@ -6,6 +6,7 @@ import type { CachedPartition } from '../../replica/fetch-sessions.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode, KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import type { FetchPartition, FetchRequest, PartitionData } from '../../protocol/messages/fetch.ts';
+import { At, readInt64 } from '../../protocol/records/layout.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { consumerIsolation, type FetchIsolation, type FollowerParams } from '../../replica/read-params.ts';
 import type { Access } from '../../security/authorizer.ts';
@@ -58,6 +59,19 @@ function unauthorizedTopicTest(access: Access, isFollower: boolean): (name: stri
   }
   const once = memoizeByKey<boolean>();
   return (name) => name !== undefined && !once(name, () => access.authorize('READ', 'TOPIC', name));
+}
+
+/** Returns the base offset of the batch after a range, or undefined if the segment ends there or cannot be read. */
+function nextBatchOffset({ source, position, length }: FileRange): number | undefined {
+  const bytes = Buffer.allocUnsafe(At.length);
+  try {
+    return source.open().read(bytes, position + length) === bytes.length
+      ? readInt64(bytes, At.baseOffset)
+      : undefined;
+  } catch (error) {
+    if (systemErrorCode(error) === undefined) throw error;
+    return undefined;
+  }
 }
 
 /** Reads the partitions of one Fetch request. A delayed fetch reads them again each time that it is woken. */
@@ -154,6 +168,14 @@ export class FetchReader {
       if (systemErrorCode(error) === undefined) throw error;
       return partition?.log.endOffset ?? 0;
     }
+  }
+
+  /** Returns the number of offsets from the fetch offset to the end of a partition's records in the response. */
+  sentOffsetCount(status: FetchPartitionStatus): number {
+    const { records, subscription } = status;
+    const isCutShort = records !== undefined && records.range.length < records.availableBytes;
+    const endOffset = (isCutShort ? nextBatchOffset(records.range) : undefined) ?? this.sentEndOffset(status);
+    return Math.max(0, endOffset - Number(subscription.wanted.fetchOffset));
   }
 
   /**

@@ -99,10 +99,10 @@ function areComplete(results: (AppendResult | Promise<AppendResult>)[]): results
  * The order of the checks decides which error is returned when several checks would fail, so it must not change.
  */
 function append(
-  { topic, error: topicError }: ProduceTopic,
+  { name, topic, error: topicError }: ProduceTopic,
   { index, records }: PartitionProduceData,
   { acks, timeoutMs, verification, decompressionBudget }: AppendParams,
-  { node, version, clientId }: Context,
+  { node, peer, version, clientId }: Context,
 ): AppendResult | Promise<AppendResult> {
   // An error reports the log start offset only if it occurs after this variable is set.
   let partition: Partition | undefined;
@@ -121,7 +121,9 @@ function append(
     if (acks === Acks.ALL && leader.isUnderMinIsr) throw new KafkaError('NOT_ENOUGH_REPLICAS');
     const batch = validateProducedBatch(records, leader.log.config, node.clock.nowMs(), decompressionBudget);
 
-    const { baseOffset, endOffset, timestamp, isRetry } = leader.append(batch);
+    const appended = leader.append(batch);
+    node.events?.onAppend(peer, topic, leader, batch, appended);
+    const { baseOffset, endOffset, timestamp, isRetry } = appended;
     const logAppendTimeMs = batch.isLogAppendTime || isRetry ? timestamp : -1;
     const result = {
       index,
@@ -136,6 +138,7 @@ function append(
     return waitForCommit(leader, endOffset, result, timeoutMs, node.clock);
   } catch (thrown) {
     const error = asKafkaError(thrown);
+    node.events?.onRefusedBatch(peer, topic?.name ?? name, index, error);
     if (error.detail !== null)
       node.logger.warn(
         { topic: topic?.name, partition: index, clientId, problem: error.detail },

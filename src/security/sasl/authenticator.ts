@@ -11,11 +11,13 @@ import type { SaslSettings } from '../../config/security/sasl.ts';
 import type { Clock, Timer } from '../../host/clock.ts';
 import { joinChunks } from '../../host/disk.ts';
 import type { Logger } from '../../host/logger.ts';
+import { quote } from '../../host/wording.ts';
 import type { Connection } from '../../network/connection.ts';
 import { DISCONNECT, type Dispatch, type Reply } from '../../network/dispatch.ts';
+import { type ConnectionEvents, type RequestLabel, UnreadableRequestError } from '../../network/events.ts';
 import { Reader } from '../../protocol/codec/reader.ts';
 import { type Api, hasVersion, type Init } from '../../protocol/codec/schema.ts';
-import { ErrorCode, MalformedError } from '../../protocol/errors.ts';
+import { ErrorCode, type ErrorName } from '../../protocol/errors.ts';
 import { encodeResponse, readRequestBody, readRequestHeader, SIZE_BYTES } from '../../protocol/frames.ts';
 import { ApiVersions } from '../../protocol/messages/api-versions.ts';
 import { SaslAuthenticate } from '../../protocol/messages/sasl-authenticate.ts';
@@ -53,6 +55,7 @@ export interface SaslListener {
   readonly dispatch: Dispatch;
   readonly clock: Clock;
   readonly logger: Logger;
+  readonly events: ConnectionEvents | undefined;
 }
 
 interface Attempt {
@@ -69,7 +72,7 @@ interface Session {
 
 interface Call<Request, Response> {
   readonly request: Request;
-  readonly version: number;
+  readonly label: RequestLabel;
   readonly reply: (response: Init<Response>) => Reply;
 }
 
@@ -79,11 +82,13 @@ function readApiKey(frame: Buffer): number | undefined {
 
 function readCall<Request, Response>(api: Api<Request, Response>, frame: Buffer): Call<Request, Response> {
   const reader = new Reader(frame);
-  const { version, correlationId } = readRequestHeader(reader);
-  if (!hasVersion(api.request, version)) throw new MalformedError(`${api.name} v${version} is not served`);
+  const { version, correlationId, clientId } = readRequestHeader(reader);
+  const label = { api: api.name, version, clientId };
+  if (!hasVersion(api.request, version))
+    throw new UnreadableRequestError('UNSUPPORTED_VERSION', `${api.name} v${version} is not served`, label);
   return {
     request: readRequestBody(api, version, reader),
-    version,
+    label,
     reply: (response) => encodeResponse(api, version, correlationId, response),
   };
 }
@@ -162,7 +167,7 @@ export class SaslServerAuthenticator {
   }
 
   #handleHandshake(frame: Buffer): Reply | Promise<Reply> {
-    const { request, version, reply } = readCall(SaslHandshake, frame);
+    const { request, label, reply } = readCall(SaslHandshake, frame);
     const mechanisms = [...this.#listener.enabledMechanisms.keys()];
     const enabledMechanism = this.#listener.enabledMechanisms.get(request.mechanism);
     this.#mechanism = request.mechanism;
@@ -170,9 +175,16 @@ export class SaslServerAuthenticator {
       return this.#fail(
         authFailure(undefined, `the listener offers only ${mechanisms.join(', ')}`),
         reply({ errorCode: ErrorCode.UNSUPPORTED_SASL_MECHANISM, mechanisms }),
+        label,
+        'UNSUPPORTED_SASL_MECHANISM',
       );
     }
-    this.#attempt = { enabledMechanism, exchange: enabledMechanism.begin(), usesRawTokens: version === 0 };
+    this.#attempt = {
+      enabledMechanism,
+      exchange: enabledMechanism.begin(),
+      usesRawTokens: label.version === 0,
+    };
+    this.#listener.events?.onLoginRequest(this.#connection.peer, label);
     return reply({ mechanisms });
   }
 
@@ -190,10 +202,11 @@ export class SaslServerAuthenticator {
         step.message?.slice(0, 3 * MAX_TEXT_LENGTH) ??
         `Authentication failed during ${this.#session ? 're-' : ''}authentication due to invalid credentials with SASL mechanism ${this.#mechanism}`;
       const errorCode = ErrorCode.SASL_AUTHENTICATION_FAILED;
-      return this.#fail(step, call?.reply({ errorCode, errorMessage }) ?? []);
+      return this.#fail(step, call?.reply({ errorCode, errorMessage }) ?? [], call?.label);
     }
-    if (step.kind === 'challenge' && step.failure) this.#log(step.failure);
+    if (step.kind === 'challenge' && step.failure) this.#log(step.failure, call?.label);
     const sessionLifetimeMs = step.kind === 'accepted' ? this.#startSession(step, enabledMechanism) : 0n;
+    if (call && !this.#isLogged) this.#listener.events?.onLoginRequest(this.#connection.peer, call.label);
     return call?.reply({ authBytes: step.bytes, sessionLifetimeMs }) ?? rawFrame(step.bytes);
   }
 
@@ -232,6 +245,8 @@ export class SaslServerAuthenticator {
     return this.#fail(
       authFailure(undefined, 'the client sent another request in the middle of its login'),
       reply,
+      undefined,
+      'ILLEGAL_SASL_STATE',
     );
   }
 
@@ -239,9 +254,9 @@ export class SaslServerAuthenticator {
    * Sends the failure after a delay that slows down password guessing (KIP-306), and then closes the connection. No
    * further request is read.
    */
-  #fail(failure: AuthFailure, reply: Reply): Promise<Reply> {
+  #fail(failure: AuthFailure, reply: Reply, request?: RequestLabel, error?: ErrorName): Promise<Reply> {
     const { clock, settings } = this.#listener;
-    this.#log(failure);
+    this.#log(failure, request, error);
     this.#deadline?.cancel();
     return new Promise((resolve) => {
       const timer = clock.after(settings.failureDelayMs, () => this.#connection.closeWith(reply));
@@ -258,7 +273,11 @@ export class SaslServerAuthenticator {
   }
 
   /** Logs only the first failure of an authentication, because OAUTHBEARER reports a failure in two steps. */
-  #log({ user, reason }: AuthFailure): void {
+  #log(
+    { user, reason }: AuthFailure,
+    request?: RequestLabel,
+    error: ErrorName = 'SASL_AUTHENTICATION_FAILED',
+  ): void {
     if (this.#isLogged) return;
     this.#isLogged = true;
     const { principal, remoteAddress, listenerName } = this.#connection.peer;
@@ -271,5 +290,13 @@ export class SaslServerAuthenticator {
       reason: reason.slice(0, MAX_TEXT_LENGTH),
     };
     this.#listener.logger.warn(fields, 'Refused a login');
+    const who = user === undefined ? '' : ` as ${quote(user)}`;
+    const how = this.#mechanism === undefined ? '' : ` with ${quote(this.#mechanism)}`;
+    this.#listener.events?.onConnectionFailure(this.#connection.peer, {
+      error,
+      reason: how ? `the login${who}${how} failed: ${reason}` : reason,
+      request,
+      principal: fields.principal,
+    });
   }
 }

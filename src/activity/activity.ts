@@ -1,0 +1,122 @@
+/**
+ * The record of what clients do and of what the broker answers. One `Activity` serves a broker or a whole local cluster,
+ * and outlives their restarts.
+ *
+ * It learns of requests as a `RequestObserver`, and of everything that no request shows through `BrokerEvents`. It is
+ * always on, so it must cost little: the hot path stores numbers and references in reused objects, and sentences are put
+ * together when someone reads them. Every table has a limit (see `bounds.ts`). It holds no record's content and no secret.
+ */
+import type { BrokerEvents } from '../api/events.ts';
+import type { Node } from '../api/handler.ts';
+import type { View } from '../cluster/view.ts';
+import type { Clock } from '../host/clock.ts';
+import type { RequestObserver } from '../network/dispatch.ts';
+import { isInProcess, type Peer } from '../network/peer.ts';
+import type { Client } from './client.ts';
+import { Connections } from './connections.ts';
+import { type ActivityEvent, describeEntry, eventEntry } from './entry.ts';
+import { ActivityLog, type EntryListener, entryMatcher } from './log.ts';
+import { NodeRecorder, recordRequest, type SharedRecording } from './node-recorder.ts';
+import { TopicOrigins } from './topics.ts';
+import type {
+  ActivityEntry,
+  ActivityFilter,
+  ConnectionDescription,
+  RecordWriter,
+  TopicOrigin,
+} from './types.ts';
+import { Writers } from './writers.ts';
+
+export class Activity {
+  readonly log = new ActivityLog();
+  readonly #shared: SharedRecording;
+
+  constructor(clock: Clock) {
+    this.#shared = {
+      clock,
+      log: this.log,
+      connections: new Connections(),
+      recorders: new WeakMap(),
+      writers: new Writers(),
+      origins: new TopicOrigins(),
+      appendListeners: [],
+      isStarting: true,
+      tracer: undefined,
+    };
+  }
+
+  /** Records clients' requests. The requests that brokers send within the process are left out. */
+  readonly observer: RequestObserver<Node> = (request) =>
+    isInProcess(request.context.peer) ? undefined : recordRequest(this.#shared, request);
+
+  /** Returns the listener for one run of a broker. */
+  readonly createEvents = (nodeId: number): BrokerEvents => new NodeRecorder(this.#shared, nodeId);
+
+  /** Call this when the first start has ended. From then on, what this process makes is attributed to the test kit. */
+  onStarted(): void {
+    this.#shared.isStarting = false;
+  }
+
+  /** Returns the entries that pass the filter, oldest first. */
+  entries(filter: ActivityFilter = {}): ActivityEntry[] {
+    return this.log.entries(filter);
+  }
+
+  /**
+   * Calls the listener with each new entry that passes the filter, in the middle of the request that caused it. So the
+   * listener must be quick, and must not throw. Returns a function that removes it.
+   */
+  subscribe(listener: (entry: ActivityEntry) => void, filter: ActivityFilter = {}): () => void {
+    const matches = entryMatcher(filter);
+    return this.log.subscribe((entry) => void (matches(entry) && listener(describeEntry(entry))));
+  }
+
+  get isTraced(): boolean {
+    return this.#shared.tracer !== undefined;
+  }
+
+  /** Sets the function that gets one entry for each request of a client, including the idle ones. */
+  trace(tracer: EntryListener): void {
+    this.#shared.tracer = tracer;
+  }
+
+  /** Records a rare event, such as a rebalance. */
+  add(event: ActivityEvent): void {
+    this.log.addEvent(eventEntry(event, this.#shared.clock.nowMs()));
+  }
+
+  /** Returns who is on a connection. During one of its requests, this is undefined only for the broker's own calls. */
+  clientOf(peer: Peer): Client | undefined {
+    return this.#shared.recorders.get(peer)?.connection.client;
+  }
+
+  /** Describes the open connections and the most recently closed ones, in the order in which they were opened. */
+  connections(): ConnectionDescription[] {
+    return this.#shared.connections.describe();
+  }
+
+  /** Returns who wrote the record that is now at the offset, or undefined if that is not known. */
+  writerOf(topicName: string, index: number, offset: number, view: View): RecordWriter | undefined {
+    const topic = view.image.topic(topicName);
+    const partition = topic && view.partition(topic, index);
+    return topic && partition && this.#shared.writers.find(topic, partition, offset);
+  }
+
+  /** Returns how a topic was created, or undefined if that is not known. */
+  topicOrigin(topic: string): TopicOrigin | undefined {
+    return this.#shared.origins.get(topic);
+  }
+
+  /** Forgets the entries and the closed connections. What describes the stored data stays. */
+  clear(): void {
+    this.log.clear();
+    this.#shared.connections.forgetClosed();
+  }
+
+  /** Forgets everything. Call it when the broker's data has been replaced. */
+  reset(): void {
+    this.clear();
+    this.#shared.writers.clear();
+    this.#shared.origins.clear();
+  }
+}

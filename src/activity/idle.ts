@@ -1,0 +1,67 @@
+/** Decides which successful requests are idle polling. Those are counted on their connection, and get no entry. */
+import type { ConsumerGroupHeartbeatRequest } from '../protocol/messages/consumer-group-heartbeat.ts';
+import type { OffsetCommitRequest } from '../protocol/messages/offset-commit.ts';
+import type { Fields } from './message-fields.ts';
+
+/** Requests that change nothing. One is idle if its connection has recently asked the same question. */
+const QUESTION =
+  /^(Describe|List)|Describe$|^(Metadata|ApiVersions|FindCoordinator|OffsetFetch|OffsetForLeaderEpoch)$/;
+const REMEMBERED_QUESTIONS = 16;
+
+const FNV_OFFSET_BASIS = 0x811c9dc5;
+const FNV_PRIME = 0x01000193;
+
+/** Adds a number to an FNV-1a hash. A collision only costs an entry. The result fits V8's small integers. */
+function mix(hash: number, value: number): number {
+  return Math.imul(hash ^ value, FNV_PRIME) & 0x3fffffff;
+}
+
+function mixText(start: number, text: string): number {
+  let hash = mix(start, text.length);
+  for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
+  return hash;
+}
+
+function commitHash({ groupId, topics }: OffsetCommitRequest): number {
+  let hash = mixText(FNV_OFFSET_BASIS, groupId);
+  for (const { name, topicId, partitions } of topics) {
+    hash = mixText(hash, name || topicId);
+    for (const { partitionIndex, committedOffset } of partitions)
+      hash = mix(mix(hash, partitionIndex), Number(committedOffset));
+  }
+  return hash;
+}
+
+/** In the steady state, a KIP-848 heartbeat leaves out the subscription, and its response has no assignment. */
+function isSteadyHeartbeat(request: ConsumerGroupHeartbeatRequest, response: Fields): boolean {
+  const { memberEpoch, subscribedTopicNames, subscribedTopicRegex } = request;
+  return memberEpoch > 0 && !subscribedTopicNames && !subscribedTopicRegex && !response.assignment;
+}
+
+/** What one connection has recently asked and committed, as hashes. Produce and Fetch do not come here. */
+export class IdleDetector {
+  #questions: readonly number[] = [];
+  #lastCommit = -1;
+
+  isIdle(
+    api: string,
+    request: Fields,
+    response: Fields,
+    topics: readonly string[],
+    group: string | null,
+  ): boolean {
+    if (api === 'Heartbeat') return true;
+    if (api === 'ConsumerGroupHeartbeat')
+      return isSteadyHeartbeat(request as unknown as ConsumerGroupHeartbeatRequest, response);
+    if (api === 'OffsetCommit') {
+      const previous = this.#lastCommit;
+      this.#lastCommit = commitHash(request as unknown as OffsetCommitRequest);
+      return previous === this.#lastCommit;
+    }
+    if (!QUESTION.test(api)) return false;
+    const hash = topics.reduce(mixText, mixText(mixText(FNV_OFFSET_BASIS, api), group ?? ''));
+    if (this.#questions.includes(hash)) return true;
+    this.#questions = [hash, ...this.#questions.slice(0, REMEMBERED_QUESTIONS - 1)];
+    return false;
+  }
+}

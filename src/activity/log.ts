@@ -1,0 +1,145 @@
+/**
+ * Stores the entries. Ordinary traffic, errors and rare events each have a store of their own, so that a flood of one
+ * kind cannot push out the others. All three take their ids from one counter, and a reader gets them merged.
+ */
+import { BoundedMap, clipName } from './bounds.ts';
+import type { Client } from './client.ts';
+import { describeEntry, StoredEntry } from './entry.ts';
+import type { ActivityEntry, ActivityFilter } from './types.ts';
+
+const TRAFFIC_SLOTS = 1000;
+const MAX_TRAFFIC_BYTES = 900 * 1024;
+const MAX_ERROR_BYTES = 600 * 1024;
+const MAX_EVENT_BYTES = 500 * 1024;
+
+/** Gets an entry that is valid only during the call. It must not throw. */
+export type EntryListener = (entry: StoredEntry) => void;
+
+/** A ring of entries that reuses its objects, so that steady traffic leaves nothing for the garbage collector. */
+class TrafficRing {
+  #slots: (StoredEntry | undefined)[] = [];
+  readonly #slotBytes = new Int32Array(TRAFFIC_SLOTS);
+  #oldest = 0;
+  #length = 0;
+  #bytes = 0;
+
+  /** Returns the slot for the next entry. Call `commit` when it is filled in. */
+  take(client: Client): StoredEntry {
+    if (this.#length === TRAFFIC_SLOTS) this.#dropOldest();
+    const slot = (this.#slots[(this.#oldest + this.#length) % TRAFFIC_SLOTS] ??= new StoredEntry(client));
+    slot.reset(client);
+    return slot;
+  }
+
+  commit(entry: StoredEntry): void {
+    this.#bytes += this.#slotBytes[(this.#oldest + this.#length++) % TRAFFIC_SLOTS] = entry.memoryBytes();
+    while (this.#bytes > MAX_TRAFFIC_BYTES) {
+      // This slot is not reused at once, so it must let go of its names.
+      this.#slots[this.#oldest] = undefined;
+      this.#dropOldest();
+    }
+  }
+
+  values(): StoredEntry[] {
+    return Array.from({ length: this.#length }, (_, at) => this.#slots[(this.#oldest + at) % TRAFFIC_SLOTS]!);
+  }
+
+  clear(): void {
+    this.#slots = [];
+    this.#oldest = this.#length = this.#bytes = 0;
+  }
+
+  #dropOldest(): void {
+    this.#bytes -= this.#slotBytes[this.#oldest]!;
+    this.#oldest = (this.#oldest + 1) % TRAFFIC_SLOTS;
+    this.#length--;
+  }
+}
+
+/**
+ * Errors with the same key are one entry. The key leaves out the connection and the numbers in the reason, because a
+ * client that retries often reconnects, and its sizes and sequence numbers change.
+ */
+function foldingKey({ kind, client, api, topics, group, error, reason }: StoredEntry): string {
+  const { nodeId, clientId, principal, address } = client;
+  const wording = reason?.replace(/"[^"]*"|\d+/g, (match) => (match.startsWith('"') ? match : ''));
+  return JSON.stringify([kind, nodeId, clientId, principal, address, api, topics, group, error, wording]);
+}
+
+/** Returns a test for whether an entry passes the filter. It does not apply `limit`. */
+export function entryMatcher(filter: ActivityFilter): (entry: StoredEntry) => boolean {
+  const { errorsOnly, afterId = 0 } = filter;
+  const [topic, group, clientId] = [filter.topic, filter.group, filter.clientId].map(
+    (name) => name && clipName(name),
+  );
+  return (entry) =>
+    entry.id > afterId &&
+    (!errorsOnly || (entry.error !== null && !entry.isRoutine)) &&
+    (topic === undefined || entry.topics.includes(topic)) &&
+    (group === undefined || entry.group === group) &&
+    (clientId === undefined || entry.client.clientId === clientId);
+}
+
+export class ActivityLog {
+  readonly #traffic = new TrafficRing();
+  readonly #errors = new BoundedMap<string, StoredEntry>(MAX_ERROR_BYTES);
+  readonly #events = new BoundedMap<number, StoredEntry>(MAX_EVENT_BYTES);
+  #listeners: readonly EntryListener[] = [];
+  #lastId = 0;
+
+  get lastId(): number {
+    return this.#lastId;
+  }
+
+  /** Returns an empty entry for ordinary traffic. Fill it in and pass it to `addTraffic` in the same step. */
+  takeTrafficSlot(client: Client): StoredEntry {
+    return this.#traffic.take(client);
+  }
+
+  addTraffic(slot: StoredEntry): void {
+    slot.id = slot.firstId = ++this.#lastId;
+    this.#traffic.commit(slot);
+    this.#notify(slot);
+  }
+
+  addError(entry: StoredEntry): void {
+    const key = foldingKey(entry);
+    const earlier = this.#errors.get(key);
+    entry.id = ++this.#lastId;
+    entry.firstId = earlier?.firstId ?? entry.id;
+    entry.count = (earlier?.count ?? 0) + 1;
+    this.#errors.set(key, entry, entry.memoryBytes() + 2 * key.length);
+    this.#notify(entry);
+  }
+
+  addEvent(entry: StoredEntry): void {
+    entry.id = entry.firstId = ++this.#lastId;
+    this.#events.set(entry.id, entry, entry.memoryBytes());
+    this.#notify(entry);
+  }
+
+  /** Returns the entries that pass the filter, oldest first. */
+  entries(filter: ActivityFilter): ActivityEntry[] {
+    const matches = [...this.#traffic.values(), ...this.#errors.values(), ...this.#events.values()]
+      .filter(entryMatcher(filter))
+      .sort((a, b) => a.id - b.id);
+    return matches.slice(Math.max(0, matches.length - (filter.limit ?? Infinity))).map(describeEntry);
+  }
+
+  /** Returns a function that removes the listener. */
+  subscribe(listener: EntryListener): () => void {
+    this.#listeners = [...this.#listeners, listener];
+    return () => void (this.#listeners = this.#listeners.filter((each) => each !== listener));
+  }
+
+  /** Forgets all entries. Ids keep rising, so a reader's cursor stays valid. */
+  clear(): void {
+    this.#traffic.clear();
+    this.#errors.clear();
+    this.#events.clear();
+  }
+
+  #notify(entry: StoredEntry): void {
+    for (const listener of this.#listeners) listener(entry);
+  }
+}

@@ -1,0 +1,212 @@
+/** Takes what one run of one broker reports, and passes it to the recorder of the connection that it is about. */
+import type { BrokerEvents, FetchInProgress } from '../api/events.ts';
+import type { Node } from '../api/handler.ts';
+import type { OriginalClient } from '../controller-client/client.ts';
+import { escapeControls } from '../host/wording.ts';
+import type { Topic } from '../metadata/image.ts';
+import type { DecodedRequest } from '../network/dispatch.ts';
+import type { AclDenial, ConnectionFailure, RequestLabel } from '../network/events.ts';
+import { isInProcess, type Peer } from '../network/peer.ts';
+import type { Api } from '../protocol/codec/schema.ts';
+import type { KafkaError } from '../protocol/errors.ts';
+import {
+  CreateTopics,
+  type CreateTopicsRequest,
+  type CreateTopicsResponse,
+} from '../protocol/messages/create-topics.ts';
+import { DeleteTopics, type DeleteTopicsResponse } from '../protocol/messages/delete-topics.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import type { Partition } from '../replica/partition.ts';
+import type { LogAppendInfo } from '../storage/unified-log.ts';
+import { clipName, clipSentence } from './bounds.ts';
+import { type Client, createClient } from './client.ts';
+import { eventEntry, StoredEntry } from './entry.ts';
+import { type Recording, RequestRecorder } from './request-recorder.ts';
+import type { TopicOrigins } from './topics.ts';
+import type { Writers } from './writers.ts';
+
+/** Gets each batch that a Produce request has stored or repeated. The batch's bytes are valid only during the call. */
+export interface AppendListener {
+  onAppend(
+    client: Client,
+    topic: Topic,
+    partition: Partition,
+    batch: RecordBatch,
+    result: LogAppendInfo,
+  ): void;
+}
+
+/** The parts of an `Activity` that the recorders of all its nodes share. */
+export interface SharedRecording extends Recording {
+  readonly recorders: WeakMap<Peer, RequestRecorder>;
+  readonly writers: Writers;
+  readonly origins: TopicOrigins;
+  readonly appendListeners: AppendListener[];
+  /** While this is true, what the broker's own process makes is attributed to the start, and later to the test kit. */
+  isStarting: boolean;
+}
+
+/** Begins to record a client's request. */
+export function recordRequest(shared: SharedRecording, request: DecodedRequest<Node>): RequestRecorder {
+  const { peer, node } = request.context;
+  const recorder = shared.recorders.get(peer) ?? lateRecorder(shared, node.nodeId, peer);
+  recorder.begin(request);
+  return recorder;
+}
+
+/**
+ * Creates the recorder of a connection that the table had no room for. If there is still no room, the recorder lasts
+ * for one request.
+ */
+function lateRecorder(shared: SharedRecording, nodeId: number, peer: Peer): RequestRecorder {
+  const { connections, recorders, clock } = shared;
+  const isListed = !connections.isFull && !peer.isClosed;
+  const connection = connections.open(nodeId, peer, clock.nowMs(), isListed);
+  const recorder = new RequestRecorder(
+    shared,
+    connection,
+    isListed ? undefined : () => recorders.delete(peer),
+  );
+  recorders.set(peer, recorder);
+  return recorder;
+}
+
+export class NodeRecorder implements BrokerEvents {
+  readonly #shared: SharedRecording;
+  readonly #nodeId: number;
+  readonly #start: Client;
+  readonly #kit: Client;
+
+  constructor(shared: SharedRecording, nodeId: number) {
+    this.#shared = shared;
+    this.#nodeId = nodeId;
+    this.#start = createClient(nodeId, { source: 'start' });
+    this.#kit = createClient(nodeId, { source: 'kit' });
+  }
+
+  onOpen(peer: Peer): void {
+    if (!this.#shared.connections.isFull) lateRecorder(this.#shared, this.#nodeId, peer);
+  }
+
+  onClose(peer: Peer): void {
+    const { recorders, connections, clock, log } = this.#shared;
+    const connection = recorders.get(peer)?.connection;
+    if (!connection) return;
+    connections.close(connection, clock.nowMs());
+    if (connection.requests === 0 || connection.error !== null) return;
+    const entry = log.takeTrafficSlot(connection.client);
+    entry.kind = 'connection';
+    entry.time = connection.closedAt;
+    entry.text = peer.isClosedByBroker ? 'was disconnected by the broker or the network' : 'disconnected';
+    log.addTraffic(entry);
+  }
+
+  onConnectionFailure(peer: Peer, { error, reason, request, principal }: ConnectionFailure): void {
+    const { recorders, connections, clock, log, tracer } = this.#shared;
+    const nowMs = clock.nowMs();
+    const known = recorders.get(peer)?.connection;
+    const connection = known ?? connections.open(this.#nodeId, peer, nowMs, true);
+    const { client } = connection;
+    const clientId = request ? request.clientId : client.clientId;
+    const claimed = principal ?? (error.includes('SASL') ? null : client.principal);
+    connection.client = createClient(this.#nodeId, {
+      ...client,
+      clientId: clientId && clipName(clientId),
+      principal: claimed && clipName(claimed),
+    });
+    connection.error = error;
+    connection.reason = clipSentence(escapeControls(clipSentence(reason)));
+    if (!known) connections.close(connection, nowMs);
+
+    const entry = new StoredEntry(connection.client);
+    entry.kind = 'connection';
+    entry.time = nowMs;
+    entry.api = request?.api ?? null;
+    entry.version = request?.version ?? -1;
+    entry.error = error;
+    entry.reason = connection.reason;
+    entry.text = request ? `sent ${request.api}` : `connected to listener ${peer.listenerName}`;
+    entry.isLogged = true;
+    log.addError(entry);
+    if (request) tracer?.(entry);
+  }
+
+  onLoginRequest(peer: Peer, { api, version, clientId }: RequestLabel): void {
+    const { recorders, connections, clock, log, tracer } = this.#shared;
+    const nowMs = clock.nowMs();
+    const connection = recorders.get(peer)?.connection ?? connections.open(this.#nodeId, peer, nowMs, false);
+    connection.identify(clientId, peer.principal);
+    connection.requests++;
+    connection.lastRequestAt = nowMs;
+    const entry = log.takeTrafficSlot(connection.client);
+    entry.time = nowMs;
+    entry.api = api;
+    entry.version = version;
+    log.addTraffic(entry);
+    tracer?.(entry);
+  }
+
+  onAclDenial(peer: Peer, denial: AclDenial): void {
+    this.#shared.recorders.get(peer)?.onAclDenial(denial);
+  }
+
+  onAppend(peer: Peer, topic: Topic, partition: Partition, batch: RecordBatch, result: LogAppendInfo): void {
+    const { recorders, writers, clock, appendListeners } = this.#shared;
+    const { baseOffset, endOffset, isRetry } = result;
+    const recorder = recorders.get(peer);
+    const client = recorder?.connection.client ?? this.#ownClient;
+    const nowMs = recorder?.arrivedAt ?? clock.nowMs();
+    if (recorder) recorder.onAppend(topic.name, endOffset - baseOffset, batch.sizeBytes, isRetry);
+    else if (client === this.#kit) this.#addKitProduce(topic, batch, nowMs);
+    if (!isRetry) writers.add(client, topic, partition, baseOffset, endOffset, nowMs);
+    for (const listener of appendListeners) listener.onAppend(client, topic, partition, batch, result);
+  }
+
+  onRefusedBatch(peer: Peer, topicName: string, partition: number, { code, detail }: KafkaError): void {
+    const refusal = { code, message: detail ?? undefined, topic: topicName || undefined, partition };
+    this.#shared.recorders.get(peer)?.onRefusedBatch({ ...refusal, group: undefined });
+  }
+
+  onFetch(peer: Peer, fetch: FetchInProgress): void {
+    this.#shared.recorders.get(peer)?.onFetch(fetch);
+  }
+
+  onForwarded(
+    { key }: Api<unknown, unknown>,
+    request: unknown,
+    response: unknown,
+    sender?: OriginalClient,
+  ): void {
+    if (key !== CreateTopics.key && key !== DeleteTopics.key) return;
+    const { recorders, origins, clock, log } = this.#shared;
+    const recorder = sender && !isInProcess(sender.peer) ? recorders.get(sender.peer) : undefined;
+    const client = recorder?.connection.client ?? this.#ownClient;
+    const [api, nowMs] = [recorder?.api, clock.nowMs()];
+    const events =
+      key === CreateTopics.key
+        ? origins.onCreated(
+            request as CreateTopicsRequest,
+            response as CreateTopicsResponse,
+            client,
+            api,
+            nowMs,
+          )
+        : origins.onDeleted(response as DeleteTopicsResponse, client, api);
+    if (api === 'Metadata' && events.length > 0) recorder?.onTopicCreated();
+    for (const event of events) log.addEvent(eventEntry(event, nowMs));
+  }
+
+  get #ownClient(): Client {
+    return this.#shared.isStarting ? this.#start : this.#kit;
+  }
+
+  #addKitProduce({ name }: Topic, batch: RecordBatch, nowMs: number): void {
+    const entry = this.#shared.log.takeTrafficSlot(this.#kit);
+    entry.time = nowMs;
+    entry.api = 'Produce';
+    entry.topics = [name];
+    entry.records = batch.recordCount;
+    entry.bytes = batch.sizeBytes;
+    this.#shared.log.addTraffic(entry);
+  }
+}

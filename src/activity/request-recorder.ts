@@ -1,0 +1,345 @@
+/**
+ * Records the requests of one connection. A connection handles one request at a time, so this object is reused for each
+ * of them, and collects what the handler reports until the outcome is known. It runs for every request, so a Produce or
+ * a Fetch that succeeds takes a short path, which only adds up numbers and fills in a reused entry.
+ */
+import type { FetchInProgress } from '../api/events.ts';
+import type { Node } from '../api/handler.ts';
+import type { Clock } from '../host/clock.ts';
+import { type DecodedRequest, DISCONNECT, type Outcome, type RequestListener } from '../network/dispatch.ts';
+import type { AclDenial } from '../network/events.ts';
+import type { Init } from '../protocol/codec/schema.ts';
+import { ApiVersions, type ApiVersionsRequest } from '../protocol/messages/api-versions.ts';
+import { Fetch, type FetchResponse } from '../protocol/messages/fetch.ts';
+import { Produce, type ProduceResponse } from '../protocol/messages/produce.ts';
+import type { ConnectionRecord, Connections } from './connections.ts';
+import { MAX_ENTRY_TOPICS, NO_TOPICS, StoredEntry } from './entry.ts';
+import { connectionClosedByFault, type Failure, summarizeErrors } from './failures.ts';
+import { IdleDetector } from './idle.ts';
+import type { ActivityLog, EntryListener } from './log.ts';
+import {
+  type Fields,
+  requestGroup,
+  requestTopics,
+  type ResponseError,
+  responseErrors,
+} from './message-fields.ts';
+
+/** The parts of an `Activity` that its recorders share. */
+export interface Recording {
+  readonly clock: Clock;
+  readonly log: ActivityLog;
+  readonly connections: Connections;
+  /** Gets one entry for each request of a client, including the idle ones. */
+  tracer: EntryListener | undefined;
+}
+
+/** A request keeps at most this many ACL denials, and this many refused batches. */
+const MAX_NOTES = 200;
+const NONE: readonly never[] = [];
+
+function hasProduceError({ responses }: Init<ProduceResponse>): boolean {
+  for (const { partitionResponses } of responses ?? NONE)
+    for (const { errorCode } of partitionResponses ?? NONE) if (errorCode) return true;
+  return false;
+}
+
+function hasFetchError({ errorCode: topLevelCode, responses }: Init<FetchResponse>): boolean {
+  for (const { partitions } of responses ?? NONE)
+    for (const { errorCode } of partitions ?? NONE) if (errorCode) return true;
+  return Boolean(topLevelCode);
+}
+
+/** What only a failed or an intercepted request needs. */
+class Notes {
+  readonly denials: AclDenial[] = [];
+  readonly refusedBatches: ResponseError[] = [];
+  hasCreatedTopic = false;
+  isIntercepted = false;
+  /** Whether an injected fault delayed the request, and caused no error. */
+  isDelayed = false;
+}
+
+export class RequestRecorder implements RequestListener {
+  readonly connection: ConnectionRecord;
+  /** The date at which the current request arrived. */
+  arrivedAt = 0;
+  readonly #recording: Recording;
+  readonly #onEnd: (() => void) | undefined;
+  #idleDetector: IdleDetector | undefined;
+
+  #request: DecodedRequest<Node> | undefined;
+  #startMs = 0;
+  /** What the handler returned. It is undefined until the handler has run. */
+  #handled: unknown;
+  #notes: Notes | undefined;
+  #fetch: FetchInProgress | undefined;
+  /** The topics whose records the request has stored or sent, and the totals of those records. */
+  #topics = NO_TOPICS;
+  #records = 0;
+  #bytes = 0;
+  #duplicates = 0;
+  /** Most requests have one topic, and the same one as the last, so their entries share this list. */
+  #lastSingleTopic = NO_TOPICS;
+
+  /** `onEnd` is called after each request. */
+  constructor(recording: Recording, connection: ConnectionRecord, onEnd?: () => void) {
+    this.#recording = recording;
+    this.connection = connection;
+    this.#onEnd = onEnd;
+  }
+
+  /** The name of the request in progress. */
+  get api(): string | undefined {
+    return this.#request?.api.name;
+  }
+
+  begin(request: DecodedRequest<Node>): void {
+    const { connection } = this;
+    const { clock } = this.#recording;
+    const { api, body, context } = request;
+    this.#request = request;
+    this.#startMs = clock.monotonicMs();
+    this.#records = this.#bytes = this.#duplicates = 0;
+    connection.lastRequestAt = this.arrivedAt = clock.nowMs();
+    connection.requests++;
+    connection.requestBytes += context.sizeBytes;
+    connection.identify(context.clientId, context.peer.principal);
+    if (api.key !== ApiVersions.key || body === undefined) return;
+    const { clientSoftwareName, clientSoftwareVersion } = body as ApiVersionsRequest;
+    if (clientSoftwareName) connection.setSoftware(clientSoftwareName, clientSoftwareVersion);
+  }
+
+  onAppend(topic: string, records: number, bytes: number, isRetry: boolean): void {
+    this.#addTopic(topic);
+    if (!isRetry) return this.#addTraffic('writes', topic, records, bytes);
+    this.#duplicates += records;
+    this.connection.duplicates += records;
+  }
+
+  onRefusedBatch(refusal: ResponseError): void {
+    const { refusedBatches } = (this.#notes ??= new Notes());
+    if (refusedBatches.length < MAX_NOTES) refusedBatches.push(refusal);
+  }
+
+  onAclDenial(denial: AclDenial): void {
+    const { denials } = (this.#notes ??= new Notes());
+    if (denials.length < MAX_NOTES) denials.push(denial);
+  }
+
+  onTopicCreated(): void {
+    (this.#notes ??= new Notes()).hasCreatedTopic = true;
+  }
+
+  /** Lists the topics under the connection's reads at once, because the Fetch may wait a long time for records. */
+  onFetch(fetch: FetchInProgress): void {
+    this.#fetch = fetch;
+    let previous;
+    for (const { topic } of fetch.statuses) {
+      if (topic && topic !== previous)
+        this.#recording.connections.traffic(this.connection, 'reads', topic.name);
+      previous = topic;
+    }
+  }
+
+  onHandled(outcome: unknown): void {
+    this.#handled = outcome;
+    if (this.#notes?.isIntercepted) this.#awaitHandler();
+  }
+
+  onIntercepted(): void {
+    (this.#notes ??= new Notes()).isIntercepted = true;
+    this.#awaitHandler();
+  }
+
+  onOutcome(outcome: Outcome<unknown>, responseBytes: number): void {
+    const request = this.#request!;
+    const { key } = request.api;
+    const response = typeof outcome === 'object' ? (outcome as Fields) : {};
+    this.connection.responseBytes += responseBytes;
+    const isPlainSuccess =
+      !this.#notes &&
+      (key === Produce.key ? !hasProduceError(response) : key === Fetch.key && !hasFetchError(response));
+    if (isPlainSuccess) {
+      if (response.responses) this.#countFetched(NONE);
+      const isIdle = key === Fetch.key && this.#bytes === 0;
+      if (isIdle) this.connection.idleRequests++;
+      else this.#addSuccess(this.#topics, null);
+      if (this.#recording.tracer) this.#trace(isIdle ? this.#allTopics() : this.#topics, null, undefined);
+    } else {
+      this.#recordInFull(request, outcome, response);
+    }
+    this.end();
+  }
+
+  /** Lets go of the request. */
+  end(): void {
+    this.#request = this.#handled = this.#notes = this.#fetch = undefined;
+    this.#topics = NO_TOPICS;
+    this.#onEnd?.();
+  }
+
+  /** An intercepted request's errors are compared with the handler's own, to tell which of them were injected. */
+  #awaitHandler(): void {
+    const pending = this.#handled;
+    if (!(pending instanceof Promise)) return;
+    const keep = (outcome: unknown): void => void (this.#handled === pending && (this.#handled = outcome));
+    // The dispatcher deals with a rejection.
+    pending.then(keep, () => {});
+  }
+
+  #recordInFull({ api, body = {} }: DecodedRequest<Node>, outcome: Outcome<unknown>, response: Fields): void {
+    const { connection } = this;
+    const request = body as Fields;
+    const failures = this.#failures(outcome, response);
+    if (this.#notes?.isIntercepted) this.#notes.isDelayed = !failures.some(({ isInjected }) => isInjected);
+    const group = requestGroup(request);
+    const topics = this.#allTopics();
+    if (group !== null && request.memberId !== undefined) connection.group = group;
+    const failedTopics = failures.flatMap((failure) => failure.topics);
+    if (response.responses)
+      this.#countFetched(failures.flatMap((each) => (each.isInjected ? each.topics : [])));
+
+    for (const failure of failures) this.#addFailure(failure, topics, group);
+    if (failures.some(({ isRoutine }) => !isRoutine)) connection.failedRequests++;
+    if (api.key === Produce.key || api.key === Fetch.key) {
+      if (this.#topics.length > 0) this.#addSuccess(this.#topics, null);
+      else if (failures.length === 0) connection.idleRequests++;
+    } else if (failures.length === 0) {
+      const isIdle = (this.#idleDetector ??= new IdleDetector()).isIdle(
+        api.name,
+        request,
+        response,
+        topics,
+        group,
+      );
+      if (isIdle && !this.#notes?.isIntercepted) connection.idleRequests++;
+      else this.#addSuccess(topics, group);
+    } else if (failures.every((failure) => failure.topics.length > 0)) {
+      const others = topics.filter((topic) => !failedTopics.includes(topic));
+      const isIdle = (this.#idleDetector ??= new IdleDetector()).isIdle(
+        api.name,
+        request,
+        response,
+        others,
+        group,
+      );
+      if (others.length > 0 && !isIdle) this.#addSuccess(others, group);
+    }
+    if (this.#recording.tracer) this.#trace(topics, group, failures[0]);
+  }
+
+  #failures(outcome: Outcome<unknown>, response: Fields): Failure[] {
+    const { api, body = {}, context } = this.#request!;
+    const { node, peer } = context;
+    const handled = this.#handled;
+    const {
+      denials = NONE,
+      refusedBatches = NONE,
+      hasCreatedTopic = false,
+      isIntercepted,
+    } = this.#notes ?? {};
+    // A Produce request with acks=0 has no response, so only the handler's notes show its errors.
+    const errors = typeof outcome === 'object' ? responseErrors(response, node.image) : refusedBatches;
+    const isCutOff = isIntercepted && outcome === DISCONNECT && handled !== DISCONNECT;
+    if (errors.length === 0 && !isCutOff) return [];
+    const handlerErrors = (): readonly ResponseError[] =>
+      typeof handled === 'object' ? responseErrors(handled as Fields, node.image) : refusedBatches;
+    const failures = summarizeErrors(errors, {
+      api: api.name,
+      request: body as Fields,
+      node,
+      principal: peer.principal,
+      denials,
+      fetched: this.#fetch?.statuses,
+      hasCreatedTopic,
+      refusedBatches,
+      ownErrors: isIntercepted ? handlerErrors() : undefined,
+    });
+    return isCutOff ? [connectionClosedByFault(handled !== undefined), ...failures] : failures;
+  }
+
+  /** Returns the topics that the request names, and for a Fetch also those of its fetch session. */
+  #allTopics(): readonly string[] {
+    const { body = {}, context } = this.#request!;
+    const found = new Set<string>();
+    for (const { topic } of this.#fetch?.statuses ?? NONE)
+      if (topic && found.size < MAX_ENTRY_TOPICS) found.add(topic.name);
+    return requestTopics(body as Fields, context.node.image, found);
+  }
+
+  /** Counts the records of a Fetch response. An injected error has replaced the records of `withheldTopics`. */
+  #countFetched(withheldTopics: readonly string[]): void {
+    for (const partition of this.#fetch?.statuses ?? NONE) {
+      if (partition.sentBytes === 0) continue;
+      const { name } = partition.topic!;
+      if (withheldTopics.includes(name)) continue;
+      this.#addTopic(name);
+      this.#addTraffic('reads', name, this.#fetch!.sentOffsetCount(partition), partition.sentBytes);
+    }
+  }
+
+  #addTopic(topic: string): void {
+    const topics = this.#topics;
+    if (topics.length === 0)
+      this.#topics =
+        this.#lastSingleTopic[0] === topic ? this.#lastSingleTopic : (this.#lastSingleTopic = [topic]);
+    else if (topics.length < MAX_ENTRY_TOPICS && !topics.includes(topic)) this.#topics = [...topics, topic];
+  }
+
+  #addTraffic(direction: 'writes' | 'reads', topic: string, records: number, bytes: number): void {
+    this.#records += records;
+    this.#bytes += bytes;
+    const traffic = this.#recording.connections.traffic(this.connection, direction, topic);
+    if (!traffic) return;
+    traffic.records += records;
+    traffic.bytes += bytes;
+  }
+
+  #addSuccess(topics: readonly string[], group: string | null): void {
+    const { log } = this.#recording;
+    log.addTraffic(this.#fill(log.takeTrafficSlot(this.connection.client), topics, group, undefined));
+  }
+
+  #addFailure(failure: Failure, allTopics: readonly string[], group: string | null): void {
+    const { log } = this.#recording;
+    const { client } = this.connection;
+    const topics = failure.topics.length > 0 ? failure.topics : allTopics;
+    const entry = failure.isRoutine ? log.takeTrafficSlot(client) : new StoredEntry(client);
+    this.#fill(entry, topics, failure.group ?? group, failure);
+    if (failure.isRoutine) return log.addTraffic(entry);
+    entry.isLogged = failure.isLogged;
+    log.addError(entry);
+  }
+
+  #trace(topics: readonly string[], group: string | null, failure: Failure | undefined): void {
+    this.#recording.tracer?.(this.#fill(new StoredEntry(this.connection.client), topics, group, failure));
+  }
+
+  #fill(
+    entry: StoredEntry,
+    topics: readonly string[],
+    group: string | null,
+    failure: Failure | undefined,
+  ): StoredEntry {
+    const { api, context } = this.#request!;
+    entry.durationMs = this.#recording.clock.monotonicMs() - this.#startMs;
+    entry.time = this.arrivedAt + Math.floor(entry.durationMs);
+    entry.api = api.name;
+    entry.version = context.version;
+    entry.topics = topics;
+    entry.group = group;
+    entry.isInjected = this.#notes?.isDelayed === true;
+    if (failure) {
+      entry.error = failure.error;
+      entry.reason = failure.reason;
+      entry.isInjected = failure.isInjected;
+      entry.isRoutine = failure.isRoutine;
+    } else if (api.key === Produce.key || api.key === Fetch.key) {
+      entry.records = this.#records;
+      entry.bytes = this.#bytes;
+      entry.duplicates = this.#duplicates;
+    }
+    return entry;
+  }
+}
