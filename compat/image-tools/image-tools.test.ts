@@ -150,9 +150,10 @@ const SESSIONS: Record<string, Step[]> = {
       '--deny-principal User:a --producer --topic t',
     ].map((flags): Step => [`acls @ --add ${flags}`, /^$/]),
   ],
-  'kafka-broker-api-versions and kafka-cluster describe the broker': [
+  'kafka-broker-api-versions, kafka-cluster and kafka-metadata-quorum describe the broker': [
     ['broker-api-versions @', /\tProduce\(0\): 0 to 13 \[usable: 13\],/],
     ['cluster cluster-id @', /^Cluster ID: [\w-]{22}\n$/],
+    ['metadata-quorum @ describe --status', /^LeaderId: +1$/m],
   ],
 };
 
@@ -181,7 +182,9 @@ describe.each([
       const hasOwnWords = name === 'Ottla' && /--config (unknown=1|retention.ms=soon)/.test(command);
       const masked = (hasOwnWords ? stdout.replace(/(?<= : ).+/, '<reason>') : stdout)
         .replace(/(kafkas|ours)-/g, '%')
-        .replace(/(?<=TopicId: )[\w-]{22}/g, '<id>');
+        .replace(/(?<=TopicId: )[\w-]{22}/g, '<id>')
+        // Kafka's controller appends a record to its log twice a second.
+        .replace(/(?<=HighWatermark: +)\d+/, '<offset>');
       // Kafka's tool prints groups and ACLs in the order of a hash table.
       const isUnordered = /^(consumer-groups|acls)/.test(command);
       const lines = isUnordered ? masked.replaceAll('\n \t', '\n\t').split('\n').sort() : [masked];

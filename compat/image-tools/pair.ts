@@ -14,6 +14,7 @@ const BUNDLE = fileURLToPath(new URL('../../dist/kafka-tools.cjs', import.meta.u
 const OWN_JVM: Readonly<Record<string, string>> = {
   'broker-api-versions': 'BrokerApiVersionsCommand',
   cluster: 'ClusterTool',
+  'metadata-quorum': 'MetadataQuorumCommand',
 };
 
 export class ToolPair {

@@ -63,6 +63,14 @@ test('an init step creates a topic, seeds it in order, and can run again', async
   ).toEqual({ code: 0, stdout: 'a\nb\nc\nd\n', stderr: 'Processed a total of 4 messages\n' });
 });
 
+test('kafka-metadata-quorum serves as a health check', async () => {
+  const { flag } = await started();
+  expect(await tool(`kafka-metadata-quorum.sh ${flag} describe --status`).ended).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^ClusterId: +\S{22}\nLeaderId: +1\n/),
+  });
+});
+
 test('a console consumer in a group goes on where the last one stopped, also after a signal', async () => {
   windowsLacks('a signal that a process can handle');
   const { flag } = await started();

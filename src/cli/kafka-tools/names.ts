@@ -9,6 +9,7 @@ import { consoleConsumer } from './console-consumer.ts';
 import { consoleProducer } from './console-producer.ts';
 import { consumerGroups } from './consumer-groups.ts';
 import { kafkaReady } from './kafka-ready.ts';
+import { metadataQuorum } from './metadata-quorum.ts';
 import { type Tool, ToolError, USE_KAFKAS_TOOL } from './tool.ts';
 import { topics } from './topics.ts';
 
@@ -26,7 +27,6 @@ const ABSENT = [
   'groups',
   'leader-election',
   'log-dirs',
-  'metadata-quorum',
   'producer-perf-test',
   'reassign-partitions',
   'run-class',
@@ -50,6 +50,7 @@ export const TOOLS: ReadonlyMap<string, Tool> = new Map([
   ['kafka-console-consumer', consoleConsumer],
   ['kafka-console-producer', consoleProducer],
   ['kafka-consumer-groups', consumerGroups],
+  ['kafka-metadata-quorum', metadataQuorum],
   ['kafka-storage', randomId],
   ['kafka-topics', topics],
   ['kafka-dump-log', absent('use ottla dump')],
