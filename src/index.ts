@@ -2,8 +2,9 @@ import { type LibraryOptions, readLibraryOptions } from './config/library-option
 import { silentLogger } from './host/logger.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
-import type { ClusterNode, Snapshot, TestKit } from './testing/types.ts';
+import type { ClusterNode, Seed, Snapshot, TestKit, TopicOptions } from './testing/types.ts';
 
+export type * from './testing/kafka-names.ts';
 export type * from './testing/types.ts';
 
 export interface BrokerOptions {
@@ -44,19 +45,12 @@ export interface BrokerOptions {
    * Topics to create at the start, unless they exist. Give each a number of partitions, as in `{ orders: 3
    * }`, or an object with `partitions`, `replicas` and `config`.
    */
-  topics?:
-    | Record<
-        string,
-        | number
-        | {
-            partitions?: number | undefined;
-            /** The replication factor. The default is one replica on each broker, up to 3. */
-            replicas?: number | undefined;
-            /** Kafka's topic settings, by name: `{ 'cleanup.policy': 'compact' }`. */
-            config?: Record<string, string | number | boolean | undefined> | undefined;
-          }
-      >
-    | undefined;
+  topics?: Record<string, number | TopicOptions> | undefined;
+  /**
+   * Topics with their records, to create at the start unless they exist. Give the path of a YAML or JSON seed file, or
+   * the same as an object.
+   */
+  seed?: string | Seed | undefined;
   /**
    * Serves the HTTP API, whose address is then in `url`. It is off by default. `true` picks a free port on 127.0.0.1.
    */

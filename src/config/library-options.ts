@@ -26,6 +26,7 @@ const OPTION_NAMES = [
   'users',
   'config',
   'topics',
+  'seed',
   'maxMemoryBytes',
   'logger',
   'http',
@@ -46,7 +47,7 @@ function readSettings(what: string, settings: unknown): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-function readTopic([name, topic]: [string, unknown]): TopicSpec {
+export function readTopic([name, topic]: [string, unknown]): TopicSpec {
   if (typeof topic === 'number') return { name, partitions: topic, config: {} };
   const subject = `Topic ${quote(name)}`;
   const entries = objectEntries(
@@ -107,6 +108,8 @@ export interface LibraryOptions {
   readonly http?: HttpSettings | undefined;
   /** The value of the `from` option, if it is not a path. The caller must check whether it is a snapshot. */
   readonly snapshot: unknown;
+  /** The value of the `seed` option. It is checked by the code that reads seeds, which loads only then. */
+  readonly seed?: unknown;
 }
 
 /** Checks the names and types of the options, for callers without a type checker. `resolveConfig` checks the values. */
@@ -146,5 +149,6 @@ export function readLibraryOptions(
     logger: readLogger(fields.logger),
     http: readHttpOption(fields.http),
     snapshot: typeof from === 'string' ? undefined : from,
+    seed: fields.seed,
   };
 }

@@ -88,6 +88,34 @@ export class LogMaintenance {
     this.#replicas.checkpoint();
   }
 
+  /**
+   * Makes the raised log start offsets of these partitions durable, and frees the segments below them now. Resolves to
+   * false if the checkpoint could not be written.
+   */
+  async deletePurged(partitions: readonly Partition[]): Promise<boolean> {
+    const isDurable = await this.#checkpoint();
+    if (!this.#config.policies.expiresData) return isDurable;
+    await this.#waitUntilIdle();
+    const purged = new Set(partitions.filter(({ log }) => !log.isClosed && !this.#cleaner.isSwapping(log)));
+    await this.#runExclusively(
+      (partition) => purged.has(partition),
+      async (available) => {
+        for (const partition of available) {
+          const { log } = partition;
+          // A KafkaError is ignored here, because the records are gone for clients whether or not their files are.
+          try {
+            if (!log.isClosed && log.startOffset === log.endOffset) log.roll();
+            await this.#deleteSegmentsBelowStart(partition);
+          } catch (error) {
+            asKafkaError(error);
+          }
+        }
+      },
+    );
+    if (this.#context.disk.memoryLimit?.()) await this.#context.trash.empty();
+    return isDurable;
+  }
+
   /** Stops all tasks. A running task ends at its next pause, and its work is resumed after the next start. */
   async close(): Promise<void> {
     this.#unwatch();

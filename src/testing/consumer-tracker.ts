@@ -105,6 +105,14 @@ export class ConsumerTracker {
     }
   }
 
+  /** Returns the group that a Fetch of these partitions is for, unless several groups could own its connection. */
+  groupOfFetch({ peer, clientId }: Context, partitionNames: readonly string[]): string | undefined {
+    const known = this.#fetchConnections.get(peer)?.groupId;
+    if (known !== undefined) return known;
+    const candidates = partitionNames.map((name) => this.#candidateGroups(name, clientId ?? ''));
+    return candidates.find(({ length }) => length === 1)?.[0];
+  }
+
   /** Whether the member has fetched the partition since it got its assignment. */
   hasFetched(groupId: string, { memberId, clientId }: MemberDescription, partition: TopicPartition): boolean {
     const name = partitionName(partition);

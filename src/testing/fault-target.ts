@@ -1,40 +1,26 @@
-/** Finds the topics of any request, and fails some of them while the others are handled as usual. */
+/** Finds the groups, topics and partitions of any request, and fails some while the others are handled as usual. */
 import type { Context, Node } from '../api/handler.ts';
 import type { Fields } from '../config/argument-checks.ts';
-import { ResourceType } from '../metadata/image.ts';
 import { type DecodedRequest, DISCONNECT, NO_REPLY } from '../network/dispatch.ts';
 import { FetchSession, partitionsInRequest } from '../replica/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import type { FetchRequest } from '../protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
+import { partitionName } from '../storage/names.ts';
 import { errorResponse, listFieldName, listedEntries } from './error-response.ts';
+import { divide, join, type Selection } from './fault-selection.ts';
 
-/** The APIs whose requests list topics, and whose responses have an error code for each topic. */
-export const TOPIC_APIS: ReadonlySet<string> = new Set([
-  'AddPartitionsToTxn',
-  'AlterConfigs',
-  'AlterPartitionReassignments',
-  'CreatePartitions',
-  'CreateTopics',
-  'DeleteRecords',
-  'DeleteTopics',
-  'DescribeConfigs',
-  'DescribeProducers',
-  'DescribeTopicPartitions',
-  'ElectLeaders',
-  'Fetch',
-  'IncrementalAlterConfigs',
-  'ListOffsets',
-  'Metadata',
-  'OffsetCommit',
-  'OffsetDelete',
-  'OffsetFetch',
-  'OffsetForLeaderEpoch',
-  'Produce',
-  'TxnOffsetCommit',
-  'WriteTxnMarkers',
-]);
+/** Returns the group whose member sends a Fetch for these partitions, if that is known. */
+export type GroupOfFetch = (context: Context, partitionNames: readonly string[]) => string | undefined;
+
+interface FetchedTopic {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partitions: { readonly partition: number }[];
+}
+
+const GROUP_KEY_TYPE = 0;
 
 /**
  * In a Fetch or Metadata response, Kafka returns these errors at the top level, and all others for each
@@ -46,18 +32,6 @@ const TOP_LEVEL_ERRORS: ReadonlySet<number> = new Set([
   ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR,
   ErrorCode.REBOOTSTRAP_REQUIRED,
 ]);
-
-function namesTopic(entry: unknown, topic: string, context: Context): boolean {
-  if (typeof entry === 'string') return entry === topic;
-  const { name, topic: alias, topicId, resourceType, resourceName, topics } = entry as Fields;
-  if (resourceType !== undefined) return resourceType === ResourceType.TOPIC && resourceName === topic;
-  if (Array.isArray(topics)) return topics.some((each) => namesTopic(each, topic, context));
-  return (
-    name === topic ||
-    alias === topic ||
-    (topicId !== undefined && topicId === context.node.image.topic(topic)?.id)
-  );
-}
 
 /** A request that an injected fault may apply to. */
 export class FaultTarget {
@@ -72,21 +46,31 @@ export class FaultTarget {
    * must run even if a fault fails every topic.
    */
   readonly #isFetchOrMetadata: boolean;
+  readonly #groupOfFetch: GroupOfFetch;
 
-  constructor({ api, body, context }: DecodedRequest<Node>, handle: (body: unknown) => unknown) {
+  constructor(
+    { api, body, context }: DecodedRequest<Node>,
+    handle: (body: unknown) => unknown,
+    groupOfFetch: GroupOfFetch,
+  ) {
     const { name } = api;
     const request = body as Fields;
     this.#api = api;
     this.#handle = handle;
     this.#request = request;
     this.#context = context;
+    this.#groupOfFetch = groupOfFetch;
     this.#isFetchOrMetadata = name === 'Fetch' || name === 'Metadata';
     if (name === 'Fetch') this.#entries = fetchedTopics(request as unknown as FetchRequest, context);
     else this.#entries = name === 'Metadata' ? describedTopics(request, context) : listedEntries(request);
   }
 
-  namesTopic(topic: string): boolean {
-    return this.#entries.some((entry) => namesTopic(entry, topic, this.#context));
+  /** Whether the request names something that the selection covers. */
+  matches(selection: Selection): boolean {
+    const rest = this.#withinRequest(selection);
+    if (!rest) return false;
+    const isWhole = rest.group === undefined && rest.topic === undefined && rest.partition === undefined;
+    return isWhole || divide(this.#entries, rest, this.#context.node.image).selected.length > 0;
   }
 
   /**
@@ -97,13 +81,13 @@ export class FaultTarget {
     return !this.#isFetchOrMetadata || TOP_LEVEL_ERRORS.has(code) || this.#entries.length > 0;
   }
 
-  /** Returns an outcome in which `topic` has the error code. If `topic` is undefined, every entry has it. */
-  async fail(code: number, topic: string | undefined): Promise<unknown> {
+  /** Returns an outcome in which the selected part of the request has the error code. The selection must match. */
+  async fail(code: number, given: Selection): Promise<unknown> {
     const [api, request, context] = [this.#api, this.#request, this.#context];
     if (this.#isFetchOrMetadata && TOP_LEVEL_ERRORS.has(code)) return { errorCode: code };
-    const isAffected = (entry: unknown): boolean => topic === undefined || namesTopic(entry, topic, context);
-    const failed = errorResponse(api.response, context.version, this.#entries.filter(isAffected), code);
-    const unaffected = this.#entries.filter((entry) => !isAffected(entry));
+    const [selection, { image }] = [this.#withinRequest(given)!, context.node];
+    const { selected, others: unaffected } = divide(this.#entries, selection, image);
+    const failed = errorResponse(api.response, context.version, selected, code);
     // A Produce request with acks=0 has no response, so any error closes the connection, as in Kafka.
     if (unaffected.length === 0 && !this.#isFetchOrMetadata) return request.acks === 0 ? DISCONNECT : failed;
 
@@ -114,11 +98,30 @@ export class FaultTarget {
     const served = await this.#handle({ ...request, ...rest });
     if (served === NO_REPLY || served === DISCONNECT) return DISCONNECT;
     const field = listFieldName(failed);
-    const others = (((served as Fields)[field] ?? []) as unknown[]).filter((entry) => !isAffected(entry));
-    return {
-      ...(served as Fields),
-      [field]: [...listedEntries(failed), ...(unaffected.length > 0 ? others : [])],
-    };
+    const answers = unaffected.length > 0 ? (((served as Fields)[field] ?? []) as unknown[]) : [];
+    const { others } = divide(answers, selection, image);
+    return { ...(served as Fields), [field]: join(listedEntries(failed), others, image) };
+  }
+
+  /**
+   * Most requests are for one group, which is compared here. Returns undefined if it is not the selected one, and
+   * otherwise the selection that is left for the request's list.
+   */
+  #withinRequest(selection: Selection): Selection | undefined {
+    if (selection.group === undefined) return selection;
+    const { groupId, key, keyType = GROUP_KEY_TYPE } = this.#request;
+    if (keyType !== GROUP_KEY_TYPE) return undefined;
+    const isFetch = this.#api.name === 'Fetch';
+    const group = isFetch ? this.#groupOfFetch(this.#context, this.#fetchedPartitionNames()) : groupId || key;
+    if (!group && !isFetch) return selection;
+    return group === selection.group ? { ...selection, group: undefined } : undefined;
+  }
+
+  #fetchedPartitionNames(): string[] {
+    return (this.#entries as FetchedTopic[]).flatMap(({ topic, topicId, partitions }) => {
+      const name = topic || (this.#context.node.image.topicById(topicId)?.name ?? '');
+      return partitions.map(({ partition: index }) => partitionName({ topic: name, index }));
+    });
   }
 }
 
@@ -133,12 +136,12 @@ function describedTopics(request: Fields, { node, version }: Context): unknown[]
  * Returns the topics that a Fetch reads, including those in its fetch session (KIP-227). The handler has not
  * applied the request to the session yet, so this applies it to a copy.
  */
-function fetchedTopics(request: FetchRequest, { node, peer }: Context): unknown[] {
+function fetchedTopics(request: FetchRequest, { node, peer }: Context): FetchedTopic[] {
   const session = node.fetchSessions.findSession(request);
   const sessionCopy = new FetchSession(0, false, peer, 0);
   const known = Array.from(session?.partitions ?? [], (subscription) => ({ ...subscription }));
   sessionCopy.update([...known, ...partitionsInRequest(request)], request.forgottenTopicsData);
-  const topics = new Map<string, { topic: string; topicId: string; partitions: unknown[] }>();
+  const topics = new Map<string, FetchedTopic>();
   for (const { from, wanted } of sessionCopy.partitions) {
     const entry = topics.get(from.topic || from.topicId) ?? { partitions: [], ...from };
     entry.partitions.push(wanted);

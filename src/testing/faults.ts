@@ -1,53 +1,30 @@
 import type { Context, Node } from '../api/handler.ts';
-import { HANDLERS } from '../api/table.ts';
-import { badOption, oneOf, optional, readOptionsArgument, wholeNumber } from '../config/argument-checks.ts';
 import { type DecodedRequest, DISCONNECT, type RequestInterceptor } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
-import { ErrorCode, type ErrorName } from '../protocol/errors.ts';
+import { ErrorCode } from '../protocol/errors.ts';
 import type { ProduceRequest } from '../protocol/messages/produce.ts';
-import { FaultTarget, TOPIC_APIS } from './fault-target.ts';
 import { quoteIfNeeded } from '../admin/names.ts';
-import type { Fault } from './types.ts';
+import { count } from '../host/wording.ts';
+import { readFaultOptions } from './fault-rule.ts';
+import type { Selection } from './fault-selection.ts';
+import { FaultTarget, type GroupOfFetch } from './fault-target.ts';
+import type { FaultOptions } from './types.ts';
+import { nextLoopTurn } from './waits.ts';
 
-const EFFECTS = ['error', 'delayMs', 'disconnect'];
+/** How many faults that have ended are still listed, with their hits. */
+export const MAX_ENDED_FAULTS = 100;
 
-interface Rule {
-  readonly api: string;
-  readonly topic: string | undefined;
-  readonly clientId: string | undefined;
-  readonly times: number;
-  readonly error: ErrorName | undefined;
-  readonly delayMs: number | undefined;
-  readonly disconnect: 'before' | 'after' | undefined;
+export interface InjectedFault {
+  readonly id: number;
+  readonly options: FaultOptions;
   hits: number;
+  /** Whether the fault can still apply. */
+  isActive: boolean;
+  /** The value of `Faults.changeCount` after this fault's latest change. */
+  changedAt: number;
 }
 
-function parseRule(options: unknown): Rule {
-  const fields = readOptionsArgument('inject', options, ['api', 'topic', 'clientId', 'times', ...EFFECTS]);
-  const api = oneOf(
-    'The api option',
-    fields.api,
-    HANDLERS.map((handler) => handler.api.name),
-  );
-  if (api === undefined) throw badOption("inject needs an api, such as 'Produce'.");
-  if (EFFECTS.filter((name) => name in fields).length !== 1)
-    throw badOption('inject needs exactly one of error, delayMs and disconnect.');
-  const topic = optional('The topic option', fields.topic, 'string');
-  if (topic !== undefined && !TOPIC_APIS.has(api))
-    throw badOption(`${api} cannot be chosen by topic; leave that out, or choose by clientId.`);
-  const errors = Object.keys(ErrorCode).filter((name) => name !== 'NONE') as ErrorName[];
-  return {
-    api,
-    topic,
-    clientId: optional('The clientId option', fields.clientId, 'string'),
-    times:
-      fields.times === Infinity ? Infinity : (wholeNumber('The times option', fields.times, 1) ?? Infinity),
-    error: oneOf('The error option', fields.error, errors),
-    delayMs: wholeNumber('The delayMs option', fields.delayMs, 0),
-    disconnect: oneOf('The disconnect option', fields.disconnect, ['before', 'after']),
-    hits: 0,
-  };
-}
+const selectionOf = ({ group, topic, partition }: FaultOptions): Selection => ({ group, topic, partition });
 
 /** Copies a Produce request's records. They point into the connection's read buffer, which the next read overwrites. */
 function copyRecords({ topicData }: ProduceRequest): void {
@@ -55,38 +32,66 @@ function copyRecords({ topicData }: ProduceRequest): void {
     for (const data of partitionData) data.records &&= Buffer.from(data.records);
 }
 
+function describeTarget({ api, group, topic, partition }: FaultOptions): string {
+  const index = partition === undefined ? '' : `partition ${partition}`;
+  const name = topic === undefined ? '' : quoteIfNeeded(topic);
+  const subject = [index, name].filter(Boolean).join(' of ');
+  return `${api}${subject && ` for ${subject}`}${group === undefined ? '' : ` of group ${quoteIfNeeded(group)}`}`;
+}
+
 /** The faults that a test has injected. While there are no faults, the only cost for a request is one comparison. */
 export class Faults {
-  /** The rules that can still apply, in the order in which they were added. */
-  readonly #activeRules = new Set<Rule>();
-  /** For each delayed request, the function that ends its delay, and the rule that caused the delay. */
-  readonly #delayedRequests = new Map<() => void, Rule>();
+  /** The faults that can still apply, in the order in which they were added. */
+  readonly #active = new Set<InjectedFault>();
+  readonly #ended: InjectedFault[] = [];
+  /** For each delayed request, the function that ends its delay, and the fault that caused the delay. */
+  readonly #delayedRequests = new Map<() => void, InjectedFault>();
+  readonly #listeners = new Set<() => void>();
   readonly #isUp: (node: Node) => boolean;
+  readonly #groupOfFetch: GroupOfFetch;
+  #lastId = 0;
+  #changeCount = 0;
 
   /**
    * `isUp` returns false once a node has begun to stop. A request that was delayed on that node is then
    * dropped.
    */
-  constructor(isUp: (node: Node) => boolean) {
+  constructor(isUp: (node: Node) => boolean, groupOfFetch: GroupOfFetch) {
     this.#isUp = isUp;
+    this.#groupOfFetch = groupOfFetch;
   }
 
-  add(options: unknown): Fault {
-    const rule = parseRule(options);
-    this.#activeRules.add(rule);
-    return {
-      get hits() {
-        return rule.hits;
-      },
-      remove: () => {
-        this.#activeRules.delete(rule);
-        for (const [release, owner] of this.#delayedRequests) if (owner === rule) release();
-      },
-    };
+  get changeCount(): number {
+    return this.#changeCount;
+  }
+
+  /** Returns the faults that are active or delay a request, and the latest that have ended, oldest first. */
+  list(): InjectedFault[] {
+    const all = new Set([...this.#ended, ...this.#active, ...this.#delayedRequests.values()]);
+    return [...all].sort((a, b) => a.id - b.id);
+  }
+
+  /** Calls `listener` when a fault is added, applies or ends. Returns the function that ends the subscription. */
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  add(given: unknown): InjectedFault {
+    const options = readFaultOptions(given);
+    const fault = { id: ++this.#lastId, options, hits: 0, isActive: true, changedAt: 0 };
+    this.#active.add(fault);
+    this.#changed(fault);
+    return fault;
+  }
+
+  remove(fault: InjectedFault): void {
+    this.#end(fault);
+    for (const [release, owner] of this.#delayedRequests) if (owner === fault) release();
   }
 
   clear(): void {
-    this.#activeRules.clear();
+    for (const fault of this.#active) this.#end(fault);
     for (const release of this.#delayedRequests.keys()) release();
   }
 
@@ -95,41 +100,50 @@ export class Faults {
    * out.
    */
   *describeActive(): Generator<string> {
-    for (const { api, topic, hits } of new Set([...this.#activeRules, ...this.#delayedRequests.values()])) {
-      const of = topic === undefined ? '' : ` for ${quoteIfNeeded(topic)}`;
+    for (const { options, hits } of new Set([...this.#active, ...this.#delayedRequests.values()])) {
       if (hits > 0)
-        yield `an injected fault has affected ${api}${of} ${hits} time${hits === 1 ? '' : 's'}, and is still active`;
+        yield `an injected fault has affected ${describeTarget(options)} ${count(hits, 'time')}, and is still active`;
     }
   }
 
   /** Applies the first fault that matches a client's request. Requests from the broker's own process never match. */
   readonly interceptor: RequestInterceptor<Node> = (request, handle) =>
-    this.#activeRules.size === 0 || isInProcess(request.context.peer)
+    this.#active.size === 0 || isInProcess(request.context.peer)
       ? handle(request.body)
       : this.#intercept(request, handle);
 
   #intercept(request: DecodedRequest<Node>, handle: (body: unknown) => unknown): unknown {
     const { body, context } = request;
-    const candidates = [...this.#activeRules].filter(
-      ({ api, clientId = context.clientId }) => api === request.api.name && clientId === context.clientId,
+    const candidates = [...this.#active].filter(
+      ({ options: { api, clientId = context.clientId } }) =>
+        api === request.api.name && clientId === context.clientId,
     );
     if (candidates.length === 0) return handle(body);
-    const target = new FaultTarget(request, handle);
-    const rule = candidates.find(
-      ({ topic, error }) =>
-        (topic === undefined || target.namesTopic(topic)) && (!error || target.canFail(ErrorCode[error])),
+    const target = new FaultTarget(request, handle, this.#groupOfFetch);
+    const fault = candidates.find(
+      ({ options }) =>
+        target.matches(selectionOf(options)) && (!options.error || target.canFail(ErrorCode[options.error])),
     );
-    if (!rule) return handle(body);
-    if (++rule.hits === rule.times) this.#activeRules.delete(rule);
+    if (!fault) return handle(body);
+    const { api, times, error, delayMs, disconnect } = fault.options;
+    if (++fault.hits === times) this.#end(fault);
+    this.#changed(fault);
 
-    if (rule.error) return target.fail(ErrorCode[rule.error], rule.topic);
-    if (rule.disconnect === 'before') return DISCONNECT;
-    if (rule.disconnect === 'after') return Promise.resolve(handle(body)).then(() => DISCONNECT);
-    if (rule.api === 'Produce') copyRecords(body as ProduceRequest);
-    return this.#delay(rule, context).then(() => (this.#isUp(context.node) ? handle(body) : DISCONNECT));
+    if (delayMs !== undefined && api === 'Produce') copyRecords(body as ProduceRequest);
+    if (delayMs !== undefined)
+      return this.#delay(fault, context).then(() => (this.#isUp(context.node) ? handle(body) : DISCONNECT));
+    const outcome = error
+      ? target.fail(ErrorCode[error], selectionOf(fault.options))
+      : Promise.resolve(disconnect === 'after' && handle(body)).then(() => DISCONNECT);
+    return outcome.finally(() => this.#untilReported());
   }
 
-  #delay(rule: Rule, { node, peer }: Context): Promise<void> {
+  /** Lets the listeners send a hit to other processes first, so that `hits` is current once a client sees the fault. */
+  async #untilReported(): Promise<void> {
+    for (let turn = 0; turn < 2 && this.#listeners.size > 0; turn++) await nextLoopTurn();
+  }
+
+  #delay(fault: InjectedFault, { node, peer }: Context): Promise<void> {
     return new Promise((resolve) => {
       const release = (): void => {
         timer.cancel();
@@ -137,9 +151,21 @@ export class Faults {
         this.#delayedRequests.delete(release);
         resolve();
       };
-      const timer = node.clock.after(rule.delayMs ?? 0, release);
+      const timer = node.clock.after(fault.options.delayMs ?? 0, release);
       const stopWatching = peer.onClose(release);
-      this.#delayedRequests.set(release, rule);
+      this.#delayedRequests.set(release, fault);
     });
+  }
+
+  #end(fault: InjectedFault): void {
+    if (!this.#active.delete(fault)) return;
+    fault.isActive = false;
+    if (this.#ended.push(fault) > MAX_ENDED_FAULTS) this.#ended.shift();
+    this.#changed(fault);
+  }
+
+  #changed(fault: InjectedFault): void {
+    fault.changedAt = ++this.#changeCount;
+    for (const listener of this.#listeners) listener();
   }
 }

@@ -57,7 +57,7 @@ export class GroupProgress {
       const { index, highWatermark: end, log } = partition;
       const committed = this.#committedOffset(topic, partition);
       // Before the group's first commit, the test kit counts the whole log as lag, unlike kafka-consumer-groups.sh.
-      const lag = partitionLag({ topic: topic.name, index }, committed ?? log.startOffset, end);
+      const lag = partitionLag({ topic: topic.name, index }, Math.max(committed ?? 0, log.startOffset), end);
       return { topic: topic.name, partition: index, committed, end, lag: nonNegativeLag(lag) };
     });
   }
@@ -66,8 +66,9 @@ export class GroupProgress {
   *unmetConditions({ until, members: wanted }: GroupWait): Reasons {
     const found = this.#group;
     const group = `group ${this.#name}`;
-    const outages = this.#outages(this.#topicsRead());
+    const outages = this.#outages(until === 'empty' ? [] : this.#topicsRead());
     if (outages.length > 0) return yield* outages.map(({ reason }) => reason);
+    if (until === 'empty' && found) return yield* this.#remainingMemberReasons(found);
     // Consumers that assign partitions to themselves commit offsets without joining the group.
     const onlyCommits = found?.protocolType === '';
     if (!found || (onlyCommits && (until !== 'caught-up' || this.#seemsMistyped()))) {
@@ -141,6 +142,12 @@ export class GroupProgress {
       new GroupProgress(groupId, view, this.#consumers, this.#baseline, this.#mismatches).#topicsRead();
     const readByAnyone = (): Set<string> => new Set(view.groupIds().flatMap(topicsReadBy));
     return this.#mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
+  }
+
+  *#remainingMemberReasons({ members }: LocalGroupDescription): Reasons {
+    if (members.length === 0) return;
+    const clients = listNames('', [...new Set(members.map(({ clientId }) => clientId))]);
+    yield `group ${this.#name} still has ${members.length} member${members.length === 1 ? '' : 's'}, with the client id ${clients}`;
   }
 
   *#unfetchedReasons({ members }: LocalGroupDescription): Reasons {

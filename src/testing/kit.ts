@@ -1,28 +1,30 @@
 /**
- * Builds the test kit that `startBroker` and `startCluster` return. This file checks the arguments of the
- * kit's methods, and connects the kit's parts.
+ * Builds the test kit that `startBroker` and `startCluster` return. This file connects the kit's parts.
  */
 import { activityMethods } from '../activity/kit-methods.ts';
 import { allNodeAddresses } from '../cluster/service.ts';
-import { throwOnOutage, type View } from '../cluster/view.ts';
+import type { View } from '../cluster/view.ts';
 import { formatAddress } from '../config/listeners.ts';
-import {
-  badOption,
-  oneOf,
-  optional,
-  readOptionsArgument,
-  required,
-  wholeNumber,
-  wrongType,
-} from '../config/argument-checks.ts';
+import { badOption, required } from '../config/argument-checks.ts';
 import { certificatesToTrust } from '../config/security/trust.ts';
+import {
+  checkClearArgument,
+  readCrashOption,
+  readGroupWait,
+  readNewTopic,
+  readRecordsArguments,
+  readRecordsWait,
+  readTimeShift,
+} from './arguments.ts';
 import { ConsumerTracker } from './consumer-tracker.ts';
-import { type Encoding, ENCODINGS, parseRecords, type DecodedRecord } from './user-records.ts';
+import { parseRecords, type DecodedRecord } from './user-records.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
-import { MatchingRecords } from './matching-records.ts';
+import { KitWaits } from './kit-waits.ts';
+import { createTopic } from '../admin/local/create-topic.ts';
+import { purgeTopic } from '../admin/local/purge.ts';
+import type { SeedTopic } from '../admin/seed/read.ts';
 import { evictMembers } from '../admin/local/groups.ts';
-import { requireTopic } from '../admin/local/topics.ts';
 import { createObserver } from './observer.ts';
 import { appendRecords } from '../admin/local/produce.ts';
 import { OffsetBaseline } from './offset-baseline.ts';
@@ -30,15 +32,8 @@ import { DataSnapshot } from './snapshot.ts';
 import { type KitOptions, ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
 import { TopicMismatchDetector } from './topic-mismatch.ts';
-import type { TestKit } from './types.ts';
-import {
-  type Condition,
-  DEFAULT_TIMEOUT_MS,
-  firstFew,
-  waitForSocketCloses,
-  createTimeoutError,
-  Waits,
-} from './waits.ts';
+import type { SeedResult, TestKit } from './types.ts';
+import { waitForSocketCloses, Waits } from './waits.ts';
 
 /** The limit for the sum of all `advanceTime` calls, which is a thousand years. */
 const MAX_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
@@ -51,87 +46,71 @@ interface BrokerWithKit extends TestKit {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
-const parseEncoding = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
+/** The parts of the test kit that its HTTP routes need beside its methods. */
+export interface KitControls {
+  readonly faults: Faults;
+  readonly waits: KitWaits;
+  /** Applies a seed once the kit's earlier calls have finished. `read` is called then. */
+  readonly seed: (read: (seeds: typeof import('./seeds.ts')) => SeedTopic[]) => Promise<SeedResult>;
+}
+
+/** Reads the `seed` option before anything starts, so that a mistake in it leaves nothing behind. */
+async function readSeedOption({ seed, input }: KitOptions): Promise<SeedTopic[] | undefined> {
+  return seed === undefined ? undefined : (await import('./seeds.ts')).readSeedArgument(seed, input.topics);
+}
 
 /** Starts the broker or the cluster. The test kit's methods do not use `this`, so users can destructure them. */
 export async function startWithKit(
   options: KitOptions,
-): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest }> {
+): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest; controls: KitControls }> {
+  const seed = await readSeedOption(options);
+  const seeds = seed && (await import('./seeds.ts'));
   const consumers: ConsumerTracker = new ConsumerTracker(() => underTest.view);
   const baseline = new OffsetBaseline();
   const mismatches = new TopicMismatchDetector();
-  const faults: Faults = new Faults((node) => underTest.isUp(node));
+  const faults: Faults = new Faults(
+    (node) => underTest.isUp(node),
+    (context, partitions) => consumers.groupOfFetch(context, partitions),
+  );
   const waits: Waits = new Waits(() => (underTest.checkOpen(), underTest.view));
   const observer = createObserver(consumers, mismatches, waits.changed);
   const underTest: ServiceUnderTest = new ServiceUnderTest(
-    options,
+    seed ? { ...options, input: { ...options.input, seededNames: seed.map(({ name }) => name) } } : options,
     {
       observers: [(request) => underTest.activity.observer(request), observer],
       interceptor: faults.interceptor,
     },
     waits.changed,
   );
-  const addresses = allNodeAddresses(await underTest.start());
+  void underTest.ended.then(waits.close);
+  const addresses = allNodeAddresses(
+    await underTest.start(seeds?.prepareSeed(seed!, underTest.config, options.logger)),
+  );
   mismatches.beginTest(underTest.view!);
 
   const groupProgress = (groupId: string, view: View): GroupProgress =>
     new GroupProgress(groupId, view, consumers, baseline, mismatches);
 
-  async function wait<T>(
-    check: Condition<T>['check'],
-    reasons: (view: View) => string[],
-    timeout: unknown,
-  ): Promise<T> {
-    const timeoutMs =
-      timeout === Infinity
-        ? Infinity
-        : (wholeNumber('The timeoutMs option', timeout, 0) ?? DEFAULT_TIMEOUT_MS);
-    const failure = createTimeoutError();
-    const explain = (view: View): string => [...reasons(view), ...faults.describeActive()].join('; ');
-    // The wait begins after the test kit's earlier calls have finished, such as a clear() that was not awaited.
-    await underTest.use(() => {});
-    return waits.until({ check, explain }, timeoutMs, failure);
-  }
+  const kitWaits = new KitWaits(underTest, waits, { baseline, faults, groupProgress });
 
-  async function records(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
-    const name = required('The topic', topic);
-    const all = new MatchingRecords(
-      name,
-      parseEncoding(readOptionsArgument('records', given, ['encoding']).encoding),
-      baseline,
-    );
-    return underTest.use((_, view) => {
-      throwOnOutage(view.outages(requireTopic(name, view)));
-      return all.matchesIfAtLeast(0, view) ?? [];
-    });
+  async function records(...given: [unknown, unknown]): Promise<DecodedRecord[]> {
+    const { topic, encoding } = readRecordsArguments(...given);
+    return kitWaits.records(topic, encoding);
   }
 
   async function waitForRecords(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
-    const { where, ...fields } = readOptionsArgument('waitForRecords', given, [
-      'count',
-      'where',
-      'timeoutMs',
-      'encoding',
-    ]);
-    if (where !== undefined && typeof where !== 'function')
-      throw wrongType('The where option', where, 'a function of a record');
-    const count = wholeNumber('The count option', fields.count, 0) ?? 1;
-    const name = required('The topic', topic);
-    const matching = new MatchingRecords(
-      name,
-      parseEncoding(fields.encoding),
-      baseline,
-      where as (() => unknown) | undefined,
-    );
-    function* likelyCauses(view: View): Generator<string> {
-      for (const groupId of view.groupIds()) yield* groupProgress(groupId, view).likelyCauses();
-    }
-    return wait(
-      (view) => matching.matchesIfAtLeast(count, view),
-      (view) => [...matching.unmetConditions(count, view), ...firstFew(likelyCauses(view))],
-      fields.timeoutMs,
-    );
+    return await kitWaits.forRecords(readRecordsWait(topic, given));
   }
+
+  const seedNow: KitControls['seed'] = (read) =>
+    underTest
+      .use(async (_, view) => {
+        const loaded = await import('./seeds.ts');
+        const topics = read(loaded);
+        await waitForSocketCloses();
+        return loaded.seedNow(topics, view, baseline, options.logger);
+      })
+      .finally(waits.changed);
 
   const close = (): Promise<void> => underTest.close();
 
@@ -159,20 +138,7 @@ export async function startWithKit(
     },
 
     async waitForGroup(groupId, given) {
-      required('The group id', groupId);
-      const fields = readOptionsArgument('waitForGroup', given, ['until', 'members', 'timeoutMs']);
-      const until = oneOf('The until option', fields.until, ['consuming', 'caught-up']);
-      const members = wholeNumber('The members option', fields.members, until === 'caught-up' ? 0 : 1);
-      const unmetConditions = (view: View): Generator<string> =>
-        groupProgress(groupId, view).unmetConditions({ until, members });
-      await wait(
-        (view) => unmetConditions(view).next().done || undefined,
-        (view) => [
-          ...firstFew(unmetConditions(view)),
-          ...groupProgress(groupId, view).disconnectedMemberHints(),
-        ],
-        fields.timeoutMs,
-      );
+      await kitWaits.forGroup(readGroupWait(groupId, given));
     },
 
     async offsets(groupId) {
@@ -191,9 +157,7 @@ export async function startWithKit(
     },
 
     async clear(...[topic]: unknown[]) {
-      // clear() takes no argument, but only a string is refused, because `beforeEach(broker.clear)` passes the test
-      // runner's context as an argument.
-      if (typeof topic === 'string') throw badOption('clear() is for all topics; leave out the name.');
+      checkClearArgument(topic);
       faults.clear();
       await underTest.change((_, view) => {
         baseline.moveToLogEnds(view);
@@ -201,6 +165,22 @@ export async function startWithKit(
         mismatches.beginTest(view);
       });
     },
+
+    async createTopic(topic, given) {
+      const spec = readNewTopic(topic, given);
+      await underTest.change((_, view) => createTopic(view, spec));
+    },
+
+    async purge(topic) {
+      const name = required('The topic', topic);
+      await underTest.change(async (service, view) => {
+        const purged = view.image.topic(name);
+        await purgeTopic(service, view, name);
+        baseline.onPurge(purged!);
+      });
+    },
+
+    seed: (given) => seedNow(({ readSeedArgument }) => readSeedArgument(given)),
 
     snapshot: () => underTest.snapshot(),
 
@@ -219,12 +199,17 @@ export async function startWithKit(
 
     inject(fault) {
       underTest.checkOpen();
-      return faults.add(fault);
+      const added = faults.add(fault);
+      return {
+        get hits() {
+          return added.hits;
+        },
+        remove: () => faults.remove(added),
+      };
     },
 
     async advanceTime(ms) {
-      const shiftMs = wholeNumber('The time to advance by', ms, 0);
-      if (shiftMs === undefined) throw wrongType('The time to advance by', ms, 'a number of milliseconds');
+      const shiftMs = readTimeShift(ms);
       await underTest.change(async (service, view) => {
         if (underTest.clock.shiftMs + shiftMs > MAX_SHIFT_MS)
           throw badOption(`advanceTime can add at most ${MAX_SHIFT_MS} ms in total; pass a smaller time.`);
@@ -239,9 +224,8 @@ export async function startWithKit(
     },
 
     async restart(given) {
-      const { crash } = readOptionsArgument('restart', given, ['crash']);
-      await underTest.restart(optional('The crash option', crash, 'boolean') ?? false);
+      await underTest.restart(readCrashOption(given));
     },
   };
-  return { kit, underTest };
+  return { kit, underTest, controls: { faults, waits: kitWaits, seed: seedNow } };
 }

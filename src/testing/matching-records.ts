@@ -1,126 +1,59 @@
+/** The part of `records` and `waitForRecords` that runs in the caller's process, where the `where` function is. */
 import { isUtf8 } from 'node:buffer';
-import type { View } from '../cluster/view.ts';
-import { badOption } from '../config/argument-checks.ts';
+import { realClock } from '../host/clock.ts';
+import type { UserError } from '../host/errors.ts';
 import { escapeControls } from '../host/wording.ts';
-import type { Topic } from '../metadata/image.ts';
-import { type Encoding, decodeRecord, type DecodedRecord } from './user-records.ts';
-import { readCommitted } from '../admin/local/records.ts';
-import { missingTopicClause } from '../admin/local/topics.ts';
-import type { OffsetBaseline } from './offset-baseline.ts';
-import { firstFew } from './waits.ts';
+import type { RecordsWaitArguments } from './arguments.ts';
+import type { RecordCursor, RecordPage } from './record-pages.ts';
+import type { DecodedRecord } from './user-records.ts';
+import { timedOut } from './waits.ts';
 
 const MAX_SAMPLE_LENGTH = 120;
+const UNDECIDED = Symbol('undecided');
 
-interface PartitionScan {
-  /**
-   * The leader epoch in which the partition was scanned. A new leader may lack some records, so the scan starts again
-   * when the epoch changes.
-   */
-  readonly leaderEpoch: number;
-  readonly matches: DecodedRecord[];
-  nextOffset: number;
-  rejectedCount: number;
+/** The records of one topic, from a broker in this process or in another. */
+export interface RecordFeed {
+  /** Resolves with the first page, or with a later one that has news. Resolves to undefined at the timeout. */
+  next(cursor: RecordCursor | undefined, timeoutMs: number): Promise<RecordPage | undefined>;
+  /** Says why a wait has timed out. `progress` is a clause that says how many records have matched. */
+  explain(progress: string): Promise<string>;
+  /** Aborts, with the error to throw, once the caller has closed the kit. */
+  readonly closed: AbortSignal;
 }
 
-/**
- * Collects the records of a topic that pass a `where` function. Each record is read and tested only once per
- * leader epoch, however often the result is requested.
- */
-export class MatchingRecords {
-  readonly #topicName: string;
-  readonly #encoding: Encoding;
-  readonly #where: (record: DecodedRecord) => unknown;
-  readonly #baseline: OffsetBaseline;
-  /**
-   * The topic id and the `OffsetBaseline.version` for which `#scans` is valid. If either changes, the scans are
-   * discarded.
-   */
-  #scanKey = '';
-  /** The scan of each partition, by partition index. */
-  #scans: PartitionScan[] = [];
+/** The verdicts on a topic's records so far. */
+class Matches {
+  readonly #byPartition = new Map<number, { passed: DecodedRecord[]; rejectedCount: number }>();
   #lastRejected: DecodedRecord | undefined;
 
-  constructor(
-    topicName: string,
-    encoding: Encoding,
-    baseline: OffsetBaseline,
-    where: (record: DecodedRecord) => unknown = () => true,
-  ) {
-    this.#topicName = topicName;
-    this.#encoding = encoding;
-    this.#baseline = baseline;
-    this.#where = where;
+  get count(): number {
+    return [...this.#byPartition.values()].reduce((sum, { passed }) => sum + passed.length, 0);
   }
 
-  /** Returns all matches, sorted by partition and offset, or undefined while there are fewer than `count`. */
-  matchesIfAtLeast(count: number, view: View): DecodedRecord[] | undefined {
-    const topic = view.image.topic(this.#topicName);
-    if (!topic) return undefined;
-    this.#scanNewRecords(topic, view);
-    return this.#matchCount >= count ? this.#scans.flatMap(({ matches }) => matches) : undefined;
+  /** Returns the records that passed, by partition and offset. */
+  all(): DecodedRecord[] {
+    return [...this.#byPartition].sort(([a], [b]) => a - b).flatMap(([, { passed }]) => passed);
   }
 
-  /** Yields the reasons why there are fewer than `count` matches, as clauses for an error message. */
-  *unmetConditions(count: number, view: View): Generator<string> {
-    const topic = view.image.topic(this.#topicName);
-    if (!topic) return yield missingTopicClause(this.#topicName, view);
-    const last = this.#lastRejected;
-    const rejectedCount = this.#scans.reduce((sum, each) => sum + each.rejectedCount, 0);
-    const others = last
-      ? `, and ${rejectedCount} that \`where\` rejected, the last with the value ${formatSample(last)}`
-      : '';
-    yield `topic ${topic.name} has ${this.#matchCount} of ${count} awaited record${count === 1 ? '' : 's'}${others}`;
-    yield* firstFew(view.outages(topic).map(({ reason }) => reason));
-    const partitions = view.leaderReplicas(topic);
-    const underMinIsr = partitions.find(({ isUnderMinIsr }) => isUnderMinIsr);
-    if (underMinIsr)
-      yield `${topic.name}-${underMinIsr.index} has fewer in-sync replicas than min.insync.replicas, so its high watermark does not advance`;
-    const withOpenTransaction = partitions.find(
-      ({ lastStableOffset, highWatermark }) => lastStableOffset < highWatermark,
-    );
-    if (withOpenTransaction)
-      yield `an open transaction holds back ${topic.name}-${withOpenTransaction.index} from offset ${withOpenTransaction.lastStableOffset}`;
-    if (partitions.some(({ log }) => log.segments.all.some(({ aborted }) => aborted.length > 0)))
-      yield 'it has aborted records, which do not count';
-    if (
-      partitions.some((partition) => this.#baseline.startOffset(topic, partition) > partition.log.startOffset)
-    )
-      yield 'clear() hid its earlier records';
+  add(partition: number, record: DecodedRecord, hasPassed: boolean): void {
+    const verdicts = this.#byPartition.get(partition) ?? { passed: [], rejectedCount: 0 };
+    this.#byPartition.set(partition, verdicts);
+    if (hasPassed) return void verdicts.passed.push(record);
+    verdicts.rejectedCount++;
+    this.#lastRejected = record;
   }
 
-  get #matchCount(): number {
-    return this.#scans.reduce((sum, { matches }) => sum + matches.length, 0);
+  discard(partitions: readonly number[]): void {
+    for (const partition of partitions) this.#byPartition.delete(partition);
   }
 
-  #scanNewRecords(topic: Topic, view: View): void {
-    const scanKey = `${topic.id} ${this.#baseline.version}`;
-    if (scanKey !== this.#scanKey)
-      [this.#scanKey, this.#scans, this.#lastRejected] = [scanKey, [], undefined];
-    for (const partition of view.leaderReplicas(topic)) {
-      const { index, lastStableOffset, leaderEpoch } = partition;
-      let scan = this.#scans[index];
-      if (scan?.leaderEpoch !== leaderEpoch) {
-        const nextOffset = this.#baseline.startOffset(topic, partition);
-        scan = this.#scans[index] = { leaderEpoch, matches: [], nextOffset, rejectedCount: 0 };
-      }
-      for (const stored of readCommitted(partition, scan.nextOffset)) {
-        const record = decodeRecord(topic.name, index, stored, this.#encoding);
-        if (this.#passes(record)) {
-          scan.matches.push(record);
-        } else {
-          scan.rejectedCount++;
-          this.#lastRejected = record;
-        }
-      }
-      scan.nextOffset = Math.max(scan.nextOffset, lastStableOffset);
-    }
-  }
-
-  #passes(record: DecodedRecord): boolean {
-    const verdict = this.#where(record) as Partial<Promise<unknown>> | null | undefined;
-    if (typeof verdict?.then !== 'function') return Boolean(verdict);
-    void verdict.catch?.(() => {});
-    throw badOption('The where option returned a promise, which every record would pass; leave out async.');
+  describe({ topic, count, whereName }: RecordsWaitArguments): string {
+    const rejectedCount = [...this.#byPartition.values()].reduce((sum, each) => sum + each.rejectedCount, 0);
+    const others =
+      rejectedCount > 0
+        ? `, and ${rejectedCount} that ${whereName} rejected, the last with the value ${formatSample(this.#lastRejected!)}`
+        : '';
+    return `topic ${topic} has ${this.count} of ${count} awaited record${count === 1 ? '' : 's'}${others}`;
   }
 }
 
@@ -128,4 +61,68 @@ function formatSample({ value }: DecodedRecord): string {
   const isBinary = Buffer.isBuffer(value) && !isUtf8(value);
   const text = isBinary ? `0x${value.toString('hex', 0, MAX_SAMPLE_LENGTH)}` : String(value);
   return escapeControls(text.length > MAX_SAMPLE_LENGTH ? `${text.slice(0, MAX_SAMPLE_LENGTH)}...` : text);
+}
+
+const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as Partial<PromiseLike<unknown>> | null | undefined)?.then === 'function';
+
+/** Settles as the verdict does, or resolves to UNDECIDED at the timeout. A later rejection is ignored. */
+function within(verdict: PromiseLike<unknown>, timeoutMs: number, closed: AbortSignal): Promise<unknown> {
+  let release = (): void => {};
+  return new Promise((resolve, reject) => {
+    const onClose = (): void => reject(closed.reason);
+    const timer = realClock.after(timeoutMs, () => resolve(UNDECIDED));
+    release = () => (timer.cancel(), closed.removeEventListener('abort', onClose));
+    closed.addEventListener('abort', onClose);
+    Promise.resolve(verdict).then(resolve, reject);
+    closed.throwIfAborted();
+  }).finally(release);
+}
+
+/** Returns the records of one pass over a topic, by partition and offset. */
+export async function collectRecords(
+  read: (cursor: RecordCursor | undefined) => RecordPage | Promise<RecordPage>,
+): Promise<DecodedRecord[]> {
+  const matches = new Matches();
+  for (let page: RecordPage | undefined; !page || page.hasMore;) {
+    page = await read(page?.cursor);
+    matches.discard(page.restarted);
+    for (const record of page.records) matches.add(record.partition, record, true);
+  }
+  return matches.all();
+}
+
+/**
+ * Tests each record once, one at a time and in the order of its partition, until `count` have passed. A pass over the
+ * topic is finished even after the deadline, unless `where` keeps it waiting. So with `timeoutMs: 0`, all records that
+ * are already there are tested. `failure` comes from `createTimeoutError`.
+ */
+export async function waitForMatches(
+  feed: RecordFeed,
+  wait: RecordsWaitArguments,
+  failure: UserError,
+): Promise<DecodedRecord[]> {
+  const { count, where, timeoutMs } = wait;
+  const deadlineMs = realClock.monotonicMs() + timeoutMs;
+  const leftMs = (): number => Math.max(0, Math.ceil(deadlineMs - realClock.monotonicMs()));
+  const matches = new Matches();
+  let undecided = '';
+  let page = await feed.next(undefined, timeoutMs);
+  while (page) {
+    matches.discard(page.restarted);
+    for (const record of page.records) {
+      const { partition, offset } = record;
+      let verdict = where(record);
+      if (isThenable(verdict)) verdict = await within(verdict, leftMs(), feed.closed);
+      if (verdict === UNDECIDED) {
+        undecided = `, and \`where\` has not answered for offset ${offset} of partition ${partition}`;
+        break;
+      }
+      matches.add(partition, record, Boolean(verdict));
+    }
+    if (page.hasMore && !undecided) page = await feed.next(page.cursor, leftMs());
+    else if (matches.count >= count) return matches.all();
+    else page = undecided || leftMs() === 0 ? undefined : await feed.next(page.cursor, leftMs());
+  }
+  throw timedOut(failure, timeoutMs, await feed.explain(matches.describe(wait) + undecided));
 }

@@ -1,10 +1,10 @@
 /** The test kit's methods that only a cluster has: `leaderOf` and `node`. */
 import type { Cluster } from '../cluster/cluster.ts';
 import { View } from '../cluster/view.ts';
-import { badOption, required, wholeNumber, wrongType } from '../config/argument-checks.ts';
+import { badOption } from '../config/argument-checks.ts';
 import { UserError } from '../host/errors.ts';
-import { NO_LEADER } from '../metadata/image.ts';
 import { requireTopic, partitionRangeClause } from '../admin/local/topics.ts';
+import { readNodeId, readPartition } from './arguments.ts';
 import type { ServiceUnderTest } from './service-under-test.ts';
 import type { ClusterNode } from './types.ts';
 
@@ -13,12 +13,26 @@ interface ClusterKit {
   node(id: unknown): ClusterNode;
 }
 
-function parseNodeId(id: unknown, size: number): number {
-  const fix = `an id from 1 to ${size}`;
-  if (typeof id !== 'number') throw wrongType('The node id', id, fix);
-  if (Number.isInteger(id) && id >= 1 && id <= size) return id;
-  const meaning = id === NO_LEADER ? ', which is what leaderOf() gives for a partition without a leader' : '';
-  throw badOption(`The cluster has no node ${id}${meaning}; use ${fix}.`);
+/**
+ * A node that was away during a purge learns of it only from a Fetch response, and may rejoin the ISR before it gets
+ * one. If the test then made it the leader, the purged records would be back.
+ */
+async function propagateLogStartOffsets(view: View): Promise<void> {
+  for (const { nodeId, replicas } of view.nodes) {
+    let hasChanged = false;
+    for (const topic of view.image.topics()) {
+      for (const { partitionId: index, isr } of topic.partitions) {
+        const [leader, follower] = [view.partition(topic, index), replicas.hosted(topic.id, index)];
+        if (!leader || !follower || follower.isBusy || !isr.includes(nodeId)) continue;
+        if (follower.log.startOffset >= leader.log.startOffset) continue;
+        follower.updateFromLeader(leader.highWatermark, leader.log.startOffset);
+        hasChanged = true;
+      }
+    }
+    if (!hasChanged) continue;
+    replicas.checkpoint();
+    await replicas.checkpointed;
+  }
 }
 
 /** Returns the cluster's extra methods. `underTest` must run a cluster, and not a single broker. */
@@ -34,13 +48,13 @@ export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
       if (policies.fencesBrokersOnDisconnect) new View(cluster).propagateHighWatermarks();
       await work(cluster);
       await cluster.settled();
+      await propagateLogStartOffsets(new View(cluster));
       underTest.checkOpen();
     });
 
   return {
     leaderOf(topicName, partition) {
-      const [name, index] = [required('The topic', topicName), wholeNumber('The partition', partition, 0)];
-      if (index === undefined) throw wrongType('The partition', partition, 'its number, such as 0');
+      const { topic: name, partition: index } = readPartition(topicName, partition);
       underTest.checkOpen();
       const { view } = underTest;
       if (!view) throw new UserError('OTTLA_NO_LEADER', 'The cluster is restarting; await that first.');
@@ -51,7 +65,7 @@ export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
     },
 
     node(given) {
-      const id = parseNodeId(given, brokerCount);
+      const id = readNodeId(given, brokerCount);
       const takeDown = (how: 'killNode' | 'stopNode'): (() => Promise<void>) =>
         runAndSettle(async (cluster) => {
           await cluster[how](id);

@@ -12,8 +12,9 @@ interface LogEnd {
  * hides the earlier records from the test kit without deleting them.
  */
 export class OffsetBaseline {
-  /** Increases at every change, so that readers know when to discard what they have cached. */
-  version = 0;
+  #resetCount = 0;
+  /** How often each topic has been purged, by topic id. */
+  readonly #purgeCounts = new Map<string, number>();
   /**
    * The log end that each replica had, by topic id and then by partition. Any replica may become the leader
    * later.
@@ -31,6 +32,15 @@ export class OffsetBaseline {
     return Math.max(0, ...offsets);
   }
 
+  /** Changes whenever the topic's records are hidden or purged, so that readers discard those that they hold. */
+  versionOf({ id }: Topic): string {
+    return `${this.#resetCount}.${this.#purgeCounts.get(id) ?? 0}`;
+  }
+
+  onPurge({ id }: Topic): void {
+    this.#purgeCounts.set(id, (this.#purgeCounts.get(id) ?? 0) + 1);
+  }
+
   moveToLogEnds(view: View): void {
     this.reset();
     for (const topic of view.image.topics()) {
@@ -45,6 +55,7 @@ export class OffsetBaseline {
 
   reset(): void {
     this.#logEnds.clear();
-    this.version++;
+    this.#purgeCounts.clear();
+    this.#resetCount++;
   }
 }

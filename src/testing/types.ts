@@ -1,5 +1,6 @@
 // These types are published, so this file may import only types that need nothing from Node.
 import type { ActivityKit } from '../activity/types.ts';
+import type { ApiName, KafkaErrorName } from './kafka-names.ts';
 
 export type * from '../activity/types.ts';
 
@@ -52,7 +53,10 @@ export interface StoredRecord<Value = string> extends RecordPlace {
 export interface RecordsWait<Value = string> {
   /** The number of matching records to wait for. The default is 1. */
   count?: number | undefined;
-  /** Only records for which this returns a truthy value match. The function must not be async. */
+  /**
+   * Only records for which this returns a truthy value match. It may be async. Each record is tested once, one at a
+   * time, in the order of its partition. If the function throws or rejects, so does the wait.
+   */
   where?: ((record: StoredRecord<Value>) => unknown) | undefined;
   /** How long to wait before rejecting with an explanation. The default is 4,000 ms. */
   timeoutMs?: number | undefined;
@@ -68,9 +72,11 @@ export interface GroupWait {
    *
    * `'caught-up'`: the group has committed its offsets past all readable records, and does not seem to be
    * reading the wrong topic.
+   *
+   * `'empty'`: the group exists, and all its members have left.
    */
-  until?: 'consuming' | 'caught-up' | undefined;
-  /** Also waits until the group has exactly this many members. By default any number will do. */
+  until?: 'consuming' | 'caught-up' | 'empty' | undefined;
+  /** Also waits until the group has exactly this many members. Without `until`, 0 means `'empty'`. */
   members?: number | undefined;
   /** How long to wait before rejecting with an explanation. The default is 4,000 ms. */
   timeoutMs?: number | undefined;
@@ -85,8 +91,8 @@ export interface GroupOffset {
   /** The partition's high watermark. */
   end: number;
   /**
-   * The number of offsets from the committed offset to `end`, or from the log start offset if nothing is
-   * committed. As in Kafka's tools, transaction markers count.
+   * The number of offsets from the committed offset to `end`, or from the log start offset if that is higher
+   * or nothing is committed. As in Kafka's tools, transaction markers count.
    */
   lag: number;
 }
@@ -97,12 +103,19 @@ export interface GroupOffset {
  */
 export interface FaultOptions {
   /** Kafka's name of the request, such as `'Produce'`, `'Fetch'` or `'OffsetCommit'`. */
-  api: string;
+  api: ApiName;
   /**
    * Applies only to requests that name this topic. With `error`, a request's other topics are handled as
    * usual.
    */
   topic?: string | undefined;
+  /** Applies only to requests that name this partition. With `error`, the others are handled as usual. */
+  partition?: number | undefined;
+  /**
+   * Applies only to this group's requests. A Fetch names no group, so it matches once its client id and its partitions
+   * fit a member of this group and of no other.
+   */
+  group?: string | undefined;
   /** Applies only to requests with this client id. */
   clientId?: string | undefined;
   /** The number of requests to apply the fault to. By default it applies until it is removed. */
@@ -111,7 +124,7 @@ export interface FaultOptions {
    * Answers with this error instead of handling the request. Use Kafka's name, such as
    * `'NOT_LEADER_OR_FOLLOWER'`.
    */
-  error?: string | undefined;
+  error?: KafkaErrorName | undefined;
   /**
    * Delays the handling of the request. The delay ends early if the fault is removed or the client
    * disconnects.
@@ -144,6 +157,50 @@ export interface Snapshot {
   save(directory: string): Promise<void>;
 }
 
+/** A new topic's partitions, replicas and settings. */
+export interface TopicOptions {
+  /** The default is the broker's `num.partitions`. */
+  partitions?: number | undefined;
+  /** The replication factor. The default is one replica on each broker, up to 3. */
+  replicas?: number | undefined;
+  /** Kafka's topic settings, by name: `{ 'cleanup.policy': 'compact' }`. */
+  config?: Record<string, string | number | boolean | undefined> | undefined;
+}
+
+/** A key, a value or a header's value in a seed. An object or an array is stored as JSON, and a number as its digits. */
+export type SeedContent = Content | number | bigint | boolean | object;
+
+/** A record in a seed. */
+export interface SeedRecord {
+  key?: SeedContent | undefined;
+  value?: SeedContent | undefined;
+  /** The headers, by name. An array gives one header of that name for each of its values. */
+  headers?: Record<string, SeedContent | undefined> | undefined;
+  partition?: number | undefined;
+  /** Milliseconds since 1970, a Date, or a time with its zone, such as `'2025-01-31T09:30:00Z'`. */
+  timestamp?: number | string | Date | undefined;
+}
+
+/** A topic in a seed. */
+export interface SeedTopic extends TopicOptions {
+  /** The topic's records. A string stands for a record that has only that value. */
+  records?: readonly (SeedRecord | string)[] | undefined;
+}
+
+/** The content of a seed file, as an object. */
+export interface Seed {
+  /** The topics by name, each with its number of partitions or its description, or a list of them. */
+  topics: Record<string, number | SeedTopic | null> | readonly (string | (SeedTopic & { name: string }))[];
+}
+
+/** What `seed()` has done. */
+export interface SeedResult {
+  /** The topics that were missing or empty, and now hold the seed's records. */
+  seeded: string[];
+  /** The topics that were left as they are, because they hold records. */
+  skipped: string[];
+}
+
 /** Methods for tests. They read the broker's own state, so the app under test can use any Kafka client. */
 export interface TestKit extends ActivityKit {
   /**
@@ -172,7 +229,7 @@ export interface TestKit extends ActivityKit {
     options: RecordsWait<Bytes> & { encoding: 'buffer' },
   ): Promise<StoredRecord<Bytes>[]>;
   /**
-   * Waits until a consumer group is consuming, or has caught up. On a timeout, the error says what is
+   * Waits until a consumer group is consuming, has caught up, or is empty. On a timeout, the error says what is
    * missing.
    */
   waitForGroup(groupId: string, options?: GroupWait): Promise<void>;
@@ -192,6 +249,19 @@ export interface TestKit extends ActivityKit {
    * deleted from the logs, and clients stay connected.
    */
   clear(): Promise<void>;
+
+  /** Creates a topic. A number stands for `{ partitions }`. It rejects if the topic exists. */
+  createTopic(topic: string, options?: TopicOptions | number): Promise<void>;
+  /**
+   * Deletes all of a topic's records, for consumers too. The topic keeps its settings, and its offsets go on counting,
+   * so running clients carry on. Committed offsets below the new start are moved up to it.
+   */
+  purge(topic: string): Promise<void>;
+  /**
+   * Applies a seed file, or the same as an object. It creates the missing topics, and fills those and the empty ones. A
+   * topic that holds records is left as it is, so a second call adds nothing.
+   */
+  seed(seed: string | Seed): Promise<SeedResult>;
 
   /**
    * Takes a snapshot, for `restore()` or for `startBroker({ from: snapshot })`. A broker that starts from the

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { View } from '../cluster/view.ts';
 import { realClock } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
@@ -17,12 +18,6 @@ export function firstFew(reasons: Iterable<string>): string[] {
   return few;
 }
 
-export interface Condition<T> {
-  /** Returns the wait's result, or undefined while the condition does not hold. */
-  readonly check: (view: View) => T | undefined;
-  readonly explain: (view: View) => string;
-}
-
 /**
  * The pending waits of `waitForRecords` and `waitForGroup`. They do not poll: each wait is checked again after anything
  * that may have changed a broker.
@@ -34,15 +29,21 @@ export class Waits {
    */
   readonly #view: () => View | undefined;
   readonly #checks = new Set<() => void>();
+  readonly #closing = new AbortController();
+  readonly closed = this.#closing.signal;
   #isCheckScheduled = false;
 
   constructor(view: () => View | undefined) {
     this.#view = view;
+    setMaxListeners(0, this.closed);
   }
 
+  /** Tells the waits that are in a user's `where` function that the broker has stopped permanently. */
+  readonly close = (reason: Error): void => this.#closing.abort(reason);
+
   /**
-   * Schedules a check of all waits. The check runs in a microtask, so that a user's `where` function never
-   * runs in the middle of a broker's synchronous step.
+   * Schedules a check of all waits. The check runs in a microtask, so that it never sees a broker
+   * in the middle of a synchronous step.
    */
   readonly changed = (): void => {
     if (this.#isCheckScheduled || this.#checks.size === 0) return;
@@ -54,32 +55,34 @@ export class Waits {
   };
 
   /**
-   * Resolves once the condition holds. On a timeout it rejects with `failure`, which comes from
-   * `createTimeoutError`.
+   * Resolves with the first result of `check` that is not undefined. At the timeout, it settles as `onTimeout` does,
+   * which gets no view during a restart. If `signal` aborts, it rejects with the signal's reason.
    */
-  until<T>({ check, explain }: Condition<T>, timeoutMs: number, failure: UserError): Promise<T> {
-    return new Promise<T>((resolve, reject) => {
+  until<T, Late>(
+    check: (view: View) => T | undefined,
+    timeoutMs: number,
+    onTimeout: (view: View | undefined) => Late,
+    signal?: AbortSignal,
+  ): Promise<T | Late> {
+    return new Promise((resolve, reject) => {
       const evaluate = (hasTimedOut = false): void => {
         try {
+          signal?.throwIfAborted();
           const view = this.#view();
           const result = view && check(view);
           if (result === undefined && !hasTimedOut) return;
-          if (result !== undefined) resolve(result);
-          else
-            reject(
-              withMessage(
-                failure,
-                `Timed out after ${timeoutMs} ms: ${view ? explain(view) : 'the broker is restarting'}.`,
-              ),
-            );
+          resolve(result ?? onTimeout(view));
         } catch (error) {
           reject(error);
         }
         timer.cancel();
         this.#checks.delete(evaluate);
+        signal?.removeEventListener('abort', onAbort);
       };
+      const onAbort = (): void => evaluate();
       const timer = realClock.after(timeoutMs, () => evaluate(true));
       this.#checks.add(evaluate);
+      signal?.addEventListener('abort', onAbort);
       evaluate();
     });
   }
@@ -106,7 +109,9 @@ export function createTimeoutError(): UserError {
   return new UserError('OTTLA_TIMEOUT', '');
 }
 
-function withMessage(error: UserError, message: string): UserError {
+/** Completes the error that `createTimeoutError` made. */
+export function timedOut(error: UserError, timeoutMs: number, explanation: string): UserError {
+  const message = `Timed out after ${timeoutMs} ms: ${explanation}.`;
   const frames = error.stack?.slice(error.stack.indexOf('\n')) ?? '';
   return Object.assign(error, { message, stack: `${error.name}: ${message}${frames}` });
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { HANDLERS } from '../../src/api/table.ts';
 import { includesVersion } from '../../src/protocol/codec/schema.ts';
@@ -5,7 +6,13 @@ import { ErrorCode } from '../../src/protocol/errors.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
-import { TOPIC_APIS } from '../../src/testing/fault-target.ts';
+import {
+  apiNames,
+  errorNames,
+  GROUP_APIS,
+  PARTITION_APIS,
+  TOPIC_APIS,
+} from '../../src/testing/fault-rule.ts';
 import { produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
 import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
@@ -139,11 +146,74 @@ test('a consumer comes through errors in its fetches and commits', async () => {
   ]);
 });
 
+test('a fault for a partition fails it alone, and the response lists its topic once', async () => {
+  const { broker, dial } = await kitOn({ topics: { orders: 2, audit: 2 } });
+  const client = await dial();
+  const error = 'NOT_LEADER_OR_FOLLOWER';
+  for (const api of ['Produce', 'Fetch']) await broker.inject({ api, topic: 'orders', partition: 1, error });
+  const records = batchOf(['a']).bytes;
+  const topicData = ['orders', 'audit'].map((name) => ({
+    name,
+    partitionData: [0, 1].map((index) => ({ index, records })),
+  }));
+  const produced = await client.call(Produce, 9, { acks: 1, topicData });
+  expect(produced.responses).toMatchObject([
+    {
+      name: 'orders',
+      partitionResponses: [
+        { index: 1, errorCode: 6 },
+        { index: 0, errorCode: 0 },
+      ],
+    },
+    { name: 'audit', partitionResponses: [{ errorCode: 0 }, { errorCode: 0 }] },
+  ]);
+  expect(await broker.records('orders')).toMatchObject([{ partition: 0 }]);
+
+  const partitions = [0, 1].map((partition) => ({ partition, partitionMaxBytes: 1000 }));
+  const fetched = await client.call(Fetch, 12, { topics: [{ topic: 'orders', partitions }] });
+  expect(fetched.responses).toMatchObject([
+    {
+      partitions: [
+        { partitionIndex: 1, errorCode: 6 },
+        { partitionIndex: 0, errorCode: 0 },
+      ],
+    },
+  ]);
+  expect(await client.values('orders')).toEqual(['a']);
+});
+
+test('a fault for a group holds its fetches, and not those of another group with the same client id', async () => {
+  const { broker, consumer } = await kitOn(TOPICS);
+  const group = '../b%2F?é';
+  const fault = await broker.inject({ api: 'Fetch', group, delayMs: 60_000 });
+  const audit = await consumer('audit', { fromBeginning: true });
+  await broker.waitForGroup('audit', PATIENT);
+  const held = await consumer(group, { fromBeginning: true });
+  await expect.poll(() => fault.hits).toBe(1);
+  await broker.produce('orders', valued('a'));
+  await broker.waitForGroup('audit', { until: 'caught-up', ...PATIENT });
+  expect([audit.seen, held.seen, fault.hits]).toEqual([['a'], [], 1]);
+  expect(await failure(broker.waitForGroup(group, NOW))).toContain(
+    `has affected Fetch of group "${group}" 1 time`,
+  );
+  await fault.remove();
+  await broker.waitForGroup(group, { until: 'caught-up', ...PATIENT });
+  expect(await broker.offsets(group)).toMatchObject([{ committed: 1 }]);
+});
+
+test('the published names of APIs and errors are those of the tables', () => {
+  const source = readFileSync(new URL('../../src/testing/kafka-names.ts', import.meta.url), 'utf8');
+  const namesOf = (type) => source.match(`type ${type} =([^;]*)`)[1].match(/\w+/g);
+  expect(namesOf('ApiName')).toEqual(apiNames().sort());
+  expect(namesOf('KafkaErrorName')).toEqual(errorNames().sort());
+});
+
 describe('every API, at every version,', () => {
   /** Every list has one entry, every name is a topic's, and every partition is 3. */
   function filled(type, version, topicId, name = '') {
     if (type.array) return [filled(type.array, version, topicId, name)];
     if (name === 'resourceType') return 2;
+    if (name === 'keyType') return 0;
     if (!type.struct)
       return {
         string: 'orders',
@@ -170,7 +240,14 @@ describe('every API, at every version,', () => {
     const client = await dial();
     const { topicId } = (await client.call(Metadata, 12, { topics: [{ name: 'orders' }] })).topics[0];
     const topic = TOPIC_APIS.has(name) ? 'orders' : undefined;
-    broker.inject({ api: name, topic, error: 'POLICY_VIOLATION' });
+    const chosen = { topic, partition: PARTITION_APIS.has(name) ? 3 : undefined };
+    // The requests of this test name a group as they name a topic. Its Fetch comes from no member.
+    if (GROUP_APIS.has(name) && name !== 'Fetch') chosen.group = 'orders';
+    const misses = [];
+    for (const [key, other] of Object.entries({ topic: 'audit', partition: 4, group: 'other' }))
+      if (chosen[key])
+        misses.push(await broker.inject({ api: name, ...chosen, [key]: other, disconnect: 'before' }));
+    await broker.inject({ api: name, ...chosen, error: 'POLICY_VIOLATION' });
     for (let version = api.request.minVersion; version <= api.request.maxVersion; version++) {
       const request = filled({ struct: api.request.fields }, version, topicId);
       const found = leaves(await client.call(api, version, request));
@@ -184,6 +261,7 @@ describe('every API, at every version,', () => {
       for (const [key, value] of found)
         if (/^(partitionIndex|partition|index)$/.test(key)) expect(value, `v${version}`).toBe(3);
     }
+    expect(misses.filter(({ hits }) => hits > 0)).toEqual([]);
   });
 });
 
@@ -200,6 +278,8 @@ test.each([
   [{ api: 'Fetch', delayMs: 1, disconnect: 'after' }, 'exactly one of'],
   [{ api: 'Fetch', delayMs: 1, times: 0 }, 'pass a whole number from 1'],
   [{ api: 'Heartbeat', topic: 'orders', delayMs: 1 }, 'Heartbeat cannot be chosen by topic'],
+  [{ api: 'Metadata', partition: 0, delayMs: 1 }, 'Metadata cannot be chosen by partition'],
+  [{ api: 'Produce', group: 'billing', delayMs: 1 }, 'Produce cannot be chosen by group'],
   [{ delayMs: 1 }, 'inject needs an api'],
 ])('%j is refused', async (fault, message) => {
   const { broker } = await kitOn();

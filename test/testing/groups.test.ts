@@ -111,6 +111,24 @@ test('a group that does not commit is behind, also once it has left', async () =
   expect(await failure(broker.waitForGroup('billing', NOW))).toContain('has no member now');
 });
 
+test('a wait for no members ends when the last has left, and never for a group that did not join', async () => {
+  const { broker, consumer } = await kitOn({ topics: { orders: 1 } });
+  await broker.produce('orders', valued('unread'));
+  const client = await consumer('billing', { maxWaitTimeInMs: 10 });
+  await broker.waitForGroup('billing', PATIENT);
+  expect(await failure(broker.waitForGroup('billing', { members: 0, ...NOW }))).toContain(
+    'group billing still has 1 member, with the client id kafkajs',
+  );
+  const waits = [{ members: 0 }, { until: 'empty' }].map((each) =>
+    broker.waitForGroup('billing', { ...each, ...PATIENT }),
+  );
+  await Promise.all([...waits, client.disconnect()]);
+  expect(await failure(broker.waitForGroup('biling', { until: 'empty', ...NOW }))).toContain('never joined');
+  expect(await failure(broker.waitForGroup('billing', { until: 'empty', members: 1 }))).toContain(
+    'leave out one',
+  );
+});
+
 test("a marker after the last commit does not keep a group from being 'caught-up'", async () => {
   const { broker, consumer, producer } = await kitOn({ topics: { orders: 1 } });
   const client = await consumer('billing', { fromBeginning: true, autoCommit: false });

@@ -136,17 +136,63 @@ test('a wait that times out says why, with the line that began it', async () => 
   );
 });
 
-test('a `where` that throws or is async fails the wait, and not the broker', async () => {
+test('a `where` that throws or rejects fails the wait, and not the broker', async () => {
   const { broker, values } = await kitOn();
   const waiting = failure(
     broker.waitForRecords('orders', { where: ({ value }) => JSON.parse(value), ...PATIENT }),
   );
   await broker.produce('orders', valued('{'));
   expect(await waiting).toMatch(/JSON/);
-  expect(await failure(broker.waitForRecords('orders', { where: async () => false }))).toContain(
-    'leave out async',
+  const refusal = new Error('no database');
+  await expect(broker.waitForRecords('orders', { where: () => Promise.reject(refusal) })).rejects.toBe(
+    refusal,
   );
   expect(await values()).toEqual(['{']);
+});
+
+test('an async `where` tests each record once, one at a time and in order, also across a restart', async () => {
+  const { broker } = await kitOn();
+  const steps = [];
+  async function where({ value }) {
+    steps.push(`begin ${value}`);
+    await new Promise(setImmediate);
+    steps.push(`end ${value}`);
+    return value !== 'b';
+  }
+  await broker.produce('orders', valued('a', 'b'));
+  const waiting = broker.waitForRecords('orders', { count: 2, where, ...PATIENT });
+  await expect.poll(() => steps).toContain('end b');
+  await broker.restart();
+  await broker.produce('orders', valued('c'));
+  expect(await waiting).toMatchObject(valued('a', 'c'));
+  expect(steps).toEqual(['a', 'b', 'c'].flatMap((value) => [`begin ${value}`, `end ${value}`]));
+});
+
+test('a `where` that never answers ends at the timeout, or at close()', async () => {
+  const { broker } = await kitOn();
+  await broker.produce('orders', valued('a', 'b'));
+  let calls = 0;
+  const where = ({ value }) => (calls++, value === 'a' ? Promise.resolve(false) : new Promise(() => {}));
+  expect(await failure(broker.waitForRecords('orders', { where, timeoutMs: 5 }))).toContain(
+    '1 that `where` rejected, the last with the value a, and `where` has not answered for offset 1 of partition 0.',
+  );
+  const waiting = failure(broker.waitForRecords('orders', { where, timeoutMs: Infinity }));
+  await expect.poll(() => calls).toBe(4);
+  await broker.close();
+  expect(await waiting).toContain('is closed');
+});
+
+test('a topic of many pages is read whole, also by a wait that has no time', async () => {
+  const { broker } = await kitOn({ topics: { orders: 2 } });
+  const records = Array.from({ length: 10 }, (_, n) => ({
+    key: `${n}`,
+    value: 'x'.repeat(500_000),
+    partition: n % 2,
+  }));
+  await broker.produce('orders', records);
+  const keys = (found) => found.map(({ key }) => key).join('');
+  expect(keys(await broker.records('orders'))).toBe('0246813579');
+  expect(keys(await broker.waitForRecords('orders', NOW))).toBe('0246813579');
 });
 
 test('after clear() the kit sees only later records, and clients still see all', async () => {

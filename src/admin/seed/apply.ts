@@ -28,6 +28,13 @@ async function createTopics(node: Node, topics: readonly SeedTopic[], validateOn
   const response = await node.controller.forward(CreateTopics, { topics: wanted, validateOnly });
   const refused = response.topics.find(({ errorCode }) => errorCode);
   if (!refused) return;
+  // A refused topic is not deleted, because a client may have just created it.
+  const created = new Set(response.topics.filter(({ errorCode }) => !errorCode).map(({ name }) => name));
+  if (!validateOnly)
+    await deleteTopics(
+      node,
+      topics.filter(({ name }) => created.has(name)),
+    );
   const { place } = topics.find(({ name }) => name === refused.name)!;
   throw badSeed(
     place,
@@ -84,8 +91,8 @@ export async function applySeed(view: View, seed: readonly SeedTopic[], logger: 
   if (topics.length === 0) return;
 
   await createTopics(node, topics, true);
+  await createTopics(node, topics, false);
   try {
-    await createTopics(node, topics, false);
     await view.settled();
     const filled = topics.filter(({ records }) => records.length > 0);
     for (const { name, records } of filled) await appendRecords(view, name, records);

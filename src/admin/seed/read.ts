@@ -100,7 +100,7 @@ function readRecord(item: SeedNode): SeedRecord {
   refuseTextCutByComment(item);
   if (item.kind === 'null')
     throw wrongValue('A record', item, 'value: null for a tombstone, or remove the item');
-  if (item.kind === 'text' && /^(key|value):[^ ]/.test(item.text))
+  if (item.kind === 'text' && item.line !== undefined && /^(key|value):[^ ]/.test(item.text))
     throw badSeed(
       item,
       `${quote(item.text)} lacks a plain space after its colon; add one, or, if the whole text is the value, put value: before it.`,
@@ -164,35 +164,49 @@ function readTopics(root: SeedNode): SeedTopic[] {
   return readMap('topics', topics, 'a map, as { orders: 3 }').map(readTopicInMap);
 }
 
-/** Completes a seed's topic with the values that `--topic` or KAFKA_CREATE_TOPICS gives for the same topic. */
-function mergeTopic(topic: SeedTopic, other: TopicSpec | undefined): SeedTopic {
+/** Completes a seed's topic with the values that `--topic` or the `topics` option gives for the same topic. */
+function mergeTopic(topic: SeedTopic, other: TopicSpec | undefined, otherSource: string): SeedTopic {
   if (!other) return topic;
   const partitions = topic.partitions ?? other.partitions;
   if (partitions !== (other.partitions ?? partitions)) {
     throw badSeed(
       topic.place,
-      `${quote(topic.name)} has ${partitions} partitions here, but ${other.partitions} in --topic or KAFKA_CREATE_TOPICS; remove one of the two.`,
+      `${quote(topic.name)} has ${partitions} partitions here, but ${other.partitions} in ${otherSource}; remove one of the two.`,
     );
   }
   return {
     ...topic,
     partitions,
+    replicas: topic.replicas ?? other.replicas,
     maxReplicas: other.maxReplicas,
     config: { ...other.config, ...topic.config },
   };
 }
 
-export function readSeed(path: string, namedElsewhere: readonly TopicSpec[]): SeedTopic[] {
+export function readSeed(
+  path: string,
+  namedElsewhere: readonly TopicSpec[],
+  otherSource = '--topic or KAFKA_CREATE_TOPICS',
+): SeedTopic[] {
+  return readSeedTree(parseTree(path, readSeedText(path)), namedElsewhere, otherSource);
+}
+
+/** `namedElsewhere` holds the other topics to create at the start, and `otherSource` says where the user named them. */
+export function readSeedTree(
+  root: SeedNode,
+  namedElsewhere: readonly TopicSpec[] = [],
+  otherSource = '',
+): SeedTopic[] {
   const others = new Map(namedElsewhere.map((topic) => [topic.name, topic]));
   const topics = new Map<string, SeedTopic>();
-  for (const topic of readTopics(parseTree(path, readSeedText(path)))) {
+  for (const topic of readTopics(root)) {
     const earlier = topics.get(topic.name);
     if (earlier)
       throw badSeed(
         topic.place,
-        `${quote(topic.name)} is on line ${earlier.place.line} too; merge the two entries.`,
+        `${quote(topic.name)} is ${earlier.place.line === undefined ? `in ${earlier.place.path}` : `on line ${earlier.place.line}`} too; merge the two entries.`,
       );
-    topics.set(topic.name, mergeTopic(topic, others.get(topic.name)));
+    topics.set(topic.name, mergeTopic(topic, others.get(topic.name), otherSource));
   }
   return [...topics.values()];
 }

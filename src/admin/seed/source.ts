@@ -1,19 +1,24 @@
 /** Reads the text of a seed file, and creates errors that name a line in it. */
 import { readFileSync } from 'node:fs';
 import { decodeText } from '../../host/text.ts';
-import { quote } from '../../host/wording.ts';
+import { escapeControls, quote } from '../../host/wording.ts';
 import { messageOf, systemErrorCode, UserError } from '../../host/errors.ts';
 
 /** The size of a seed is limited, because the YAML parser needs up to 200 times the file's size in memory. */
 export const MAX_SEED_MIB = 8;
 
 export interface SourceLocation {
+  /** The file, or the value's place in a seed that was given as an object, such as `seed.topics.orders`. */
   readonly path: string;
-  readonly line: number;
+  /** The line in the file. It is undefined in an object. */
+  readonly line: number | undefined;
 }
 
 export function badSeed({ path, line }: SourceLocation, problem: string): UserError {
-  return new UserError('OTTLA_BAD_SEED', `${path}, line ${line}: ${problem}`);
+  return new UserError(
+    'OTTLA_BAD_SEED',
+    `${escapeControls(path)}${line === undefined ? '' : `, line ${line}`}: ${problem}`,
+  );
 }
 
 function unreadable(path: string, problem: string): UserError {
@@ -33,7 +38,11 @@ function readBytes(path: string): Buffer {
 
 /** Returns the file's text with every line ending as \n, so that a multi-line value is the same on every system. */
 export function readSeedText(path: string): string {
-  const bytes = readBytes(path);
+  return seedText(path, readBytes(path));
+}
+
+/** Does the same for the content of a file that is already read. `path` only names it in errors. */
+export function seedText(path: string, bytes: Buffer): string {
   if (bytes.length > MAX_SEED_MIB * 2 ** 20)
     throw unreadable(path, `is over ${MAX_SEED_MIB} MiB; send that many records with ottla produce`);
   return decodeText(bytes).replace(/\r\n?/g, '\n');

@@ -98,7 +98,7 @@ class TreeReader {
     return contents ? this.#item(contents) : { ...this.#place(0), kind: 'null' };
   }
 
-  #place(offset: number): SourceLocation {
+  #place(offset: number): SourceLocation & { readonly line: number } {
     return { path: this.#path, line: Math.max(1, this.#lines.linePos(offset).line) };
   }
 

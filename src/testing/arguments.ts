@@ -1,0 +1,112 @@
+/** Checks the arguments of the test kit's methods. The kit in the broker's process and `connectBroker` share this. */
+import {
+  badOption,
+  objectEntries,
+  oneOf,
+  optional,
+  readOptionsArgument,
+  required,
+  wholeNumber,
+  wrongType,
+} from '../config/argument-checks.ts';
+import type { TopicSpec } from '../config/broker-config.ts';
+import { readTopic } from '../config/library-options.ts';
+import { NO_LEADER } from '../metadata/image.ts';
+import type { GroupWait } from './types.ts';
+import { type DecodedRecord, type Encoding, ENCODINGS } from './user-records.ts';
+import { DEFAULT_TIMEOUT_MS } from './waits.ts';
+
+export interface RecordsWaitArguments {
+  readonly topic: string;
+  readonly count: number;
+  readonly where: (record: DecodedRecord) => unknown;
+  /** What a timeout's message calls `where`. */
+  readonly whereName: string;
+  readonly encoding: Encoding;
+  readonly timeoutMs: number;
+}
+
+export interface GroupWaitArguments extends GroupWait {
+  readonly groupId: string;
+  readonly timeoutMs: number;
+}
+
+export const GROUP_STATES = ['consuming', 'caught-up', 'empty'] as const;
+
+const readEncoding = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
+
+const readTimeout = (value: unknown): number =>
+  value === Infinity ? Infinity : (wholeNumber('The timeoutMs option', value, 0) ?? DEFAULT_TIMEOUT_MS);
+
+export function readRecordsArguments(
+  topic: unknown,
+  options: unknown,
+): { topic: string; encoding: Encoding } {
+  return {
+    topic: required('The topic', topic),
+    encoding: readEncoding(readOptionsArgument('records', options, ['encoding']).encoding),
+  };
+}
+
+export function readRecordsWait(topic: unknown, options: unknown): RecordsWaitArguments {
+  const names = ['count', 'where', 'timeoutMs', 'encoding'];
+  const { where = () => true, ...fields } = readOptionsArgument('waitForRecords', options, names);
+  if (typeof where !== 'function') throw wrongType('The where option', where, 'a function of a record');
+  return {
+    topic: required('The topic', topic),
+    count: wholeNumber('The count option', fields.count, 0) ?? 1,
+    where: where as RecordsWaitArguments['where'],
+    whereName: '`where`',
+    encoding: readEncoding(fields.encoding),
+    timeoutMs: readTimeout(fields.timeoutMs),
+  };
+}
+
+export function readGroupWait(group: unknown, options: unknown): GroupWaitArguments {
+  const groupId = required('The group id', group);
+  const fields = readOptionsArgument('waitForGroup', options, ['until', 'members', 'timeoutMs']);
+  const members = wholeNumber('The members option', fields.members, 0);
+  const until =
+    oneOf('The until option', fields.until, GROUP_STATES) ?? (members === 0 ? 'empty' : 'consuming');
+  if (members !== undefined && until === (members === 0 ? 'consuming' : 'empty'))
+    throw badOption(`No group is '${until}' with members: ${members}; leave out one of the two options.`);
+  return { groupId, until, members, timeoutMs: readTimeout(fields.timeoutMs) };
+}
+
+export function readNewTopic(name: unknown, options: unknown): TopicSpec {
+  const topic = required('The topic', name);
+  if (typeof options !== 'number')
+    objectEntries("createTopic's options", options, '{ partitions, replicas, config }');
+  return readTopic([topic, options]);
+}
+
+/** Only a string is refused, because `beforeEach(broker.clear)` passes the test runner's context as an argument. */
+export function checkClearArgument(topic: unknown): void {
+  if (typeof topic === 'string')
+    throw badOption('clear() is for all topics; leave out the name, or call purge() to empty one topic.');
+}
+
+export function readTimeShift(ms: unknown): number {
+  const shiftMs = wholeNumber('The time to advance by', ms, 0);
+  if (shiftMs === undefined) throw wrongType('The time to advance by', ms, 'a number of milliseconds');
+  return shiftMs;
+}
+
+export function readCrashOption(options: unknown): boolean {
+  const { crash } = readOptionsArgument('restart', options, ['crash']);
+  return optional('The crash option', crash, 'boolean') ?? false;
+}
+
+export function readPartition(topic: unknown, partition: unknown): { topic: string; partition: number } {
+  const [name, index] = [required('The topic', topic), wholeNumber('The partition', partition, 0)];
+  if (index === undefined) throw wrongType('The partition', partition, 'its number, such as 0');
+  return { topic: name, partition: index };
+}
+
+export function readNodeId(id: unknown, size: number): number {
+  const fix = `an id from 1 to ${size}`;
+  if (typeof id !== 'number') throw wrongType('The node id', id, fix);
+  if (Number.isInteger(id) && id >= 1 && id <= size) return id;
+  const meaning = id === NO_LEADER ? ', which is what leaderOf() gives for a partition without a leader' : '';
+  throw badOption(`The cluster has no node ${id}${meaning}; use ${fix}.`);
+}

@@ -1,0 +1,95 @@
+/** The broker's side of `records`, `waitForRecords` and `waitForGroup`, for the test kit and for its HTTP routes. */
+import { isDeepStrictEqual } from 'node:util';
+import { requireTopic } from '../admin/local/topics.ts';
+import { throwOnOutage, type View } from '../cluster/view.ts';
+import type { GroupWaitArguments, RecordsWaitArguments } from './arguments.ts';
+import { type Evidence, explainGroupTimeout, explainRecordsTimeout } from './explanations.ts';
+import { collectRecords, type RecordFeed, waitForMatches } from './matching-records.ts';
+import { type RecordCursor, type RecordPage, readPage } from './record-pages.ts';
+import type { ServiceUnderTest } from './service-under-test.ts';
+import type { DecodedRecord, Encoding } from './user-records.ts';
+import { createTimeoutError, timedOut, type Waits } from './waits.ts';
+
+const explanation = (view: View | undefined, clauses: (view: View) => Iterable<string>): string =>
+  view ? [...clauses(view)].join('; ') : 'the broker is restarting';
+
+/** A wait that is given a `signal` ends as soon as the signal aborts, and rejects with its reason. */
+export class KitWaits {
+  readonly #underTest: ServiceUnderTest;
+  readonly #waits: Waits;
+  readonly #evidence: Evidence;
+
+  constructor(underTest: ServiceUnderTest, waits: Waits, evidence: Evidence) {
+    this.#underTest = underTest;
+    this.#waits = waits;
+    this.#evidence = evidence;
+  }
+
+  /** Resolves once the test kit's earlier calls have finished, such as a `clear()` that was not awaited. */
+  afterEarlierCalls(): Promise<void> {
+    return this.#underTest.use(() => {});
+  }
+
+  /** Returns all the records of a topic. No other call of the test kit runs between their pages. */
+  records(topic: string, encoding: Encoding): Promise<DecodedRecord[]> {
+    return this.#underTest.use((_, view) =>
+      collectRecords((cursor) => this.#page(topic, encoding, cursor, view)),
+    );
+  }
+
+  /** Returns the next page at once, even if it is empty. Rejects as `records` does. */
+  page(topic: string, encoding: Encoding, cursor: RecordCursor | undefined): Promise<RecordPage> {
+    return this.#underTest.use((_, view) => this.#page(topic, encoding, cursor, view));
+  }
+
+  feed(name: string, encoding: Encoding, signal?: AbortSignal): RecordFeed {
+    const pageWithNews = (cursor: RecordCursor | undefined, view: View): RecordPage | undefined => {
+      const topic = view.image.topic(name);
+      const page = topic && readPage(topic, view, this.#evidence.baseline, encoding, cursor);
+      return isDeepStrictEqual(page?.cursor, cursor) && page?.restarted.length === 0 ? undefined : page;
+    };
+    return {
+      next: (cursor, timeoutMs) =>
+        this.#waits.until(
+          (view) => pageWithNews(cursor, view),
+          timeoutMs,
+          () => undefined,
+          signal,
+        ),
+      explain: async (progress) => {
+        this.#underTest.checkOpen();
+        return explanation(this.#underTest.view, (view) =>
+          explainRecordsTimeout(name, progress, view, this.#evidence),
+        );
+      },
+      closed: this.#waits.closed,
+    };
+  }
+
+  async forRecords(wait: RecordsWaitArguments, signal?: AbortSignal): Promise<DecodedRecord[]> {
+    const failure = createTimeoutError();
+    await this.afterEarlierCalls();
+    return waitForMatches(this.feed(wait.topic, wait.encoding, signal), wait, failure);
+  }
+
+  async forGroup(wait: GroupWaitArguments, signal?: AbortSignal): Promise<void> {
+    const { groupId, timeoutMs } = wait;
+    const failure = createTimeoutError();
+    await this.afterEarlierCalls();
+    await this.#waits.until(
+      (view) => this.#evidence.groupProgress(groupId, view).unmetConditions(wait).next().done || undefined,
+      timeoutMs,
+      (view) => {
+        const why = explanation(view, (each) => explainGroupTimeout(groupId, wait, each, this.#evidence));
+        throw timedOut(failure, timeoutMs, why);
+      },
+      signal,
+    );
+  }
+
+  #page(name: string, encoding: Encoding, cursor: RecordCursor | undefined, view: View): RecordPage {
+    const topic = requireTopic(name, view);
+    throwOnOutage(view.outages(topic));
+    return readPage(topic, view, this.#evidence.baseline, encoding, cursor);
+  }
+}
