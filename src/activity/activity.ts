@@ -103,8 +103,9 @@ export class Activity {
   }
 
   /** Returns how a topic was created, or undefined if that is not known. */
-  topicOrigin(topic: string): TopicOrigin | undefined {
-    return this.#shared.origins.get(topic);
+  topicOrigin(name: string, view: View): TopicOrigin | undefined {
+    const topic = view.image.topic(name);
+    return topic && this.#shared.origins.get(topic);
   }
 
   /** Forgets the entries and the closed connections. What describes the stored data stays. */

@@ -95,6 +95,7 @@ export class Connections {
   /** Oldest first. */
   readonly #closed: ConnectionRecord[] = [];
   #topicRowCount = 0;
+  #closedTopicRowCount = 0;
   #lastId = 0;
 
   get isFull(): boolean {
@@ -115,6 +116,7 @@ export class Connections {
     record.closedAt = nowMs;
     if (!this.#open.delete(record) || (record.requests === 0 && record.error === null)) return;
     this.#closed.push(record);
+    this.#closedTopicRowCount += record.topicRowCount;
     if (this.#closed.length > MAX_CLOSED_CONNECTIONS) this.#forgetOldestClosed();
   }
 
@@ -122,8 +124,7 @@ export class Connections {
   traffic(record: ConnectionRecord, direction: Direction, topic: string): TopicTraffic | undefined {
     const known = record[direction]?.get(topic);
     if (known || !this.#open.has(record) || record.topicRowCount >= MAX_TOPICS_PER_CONNECTION) return known;
-    while (this.#topicRowCount >= MAX_TOPIC_ROWS && this.#closed.some((each) => each.topicRowCount > 0))
-      this.#forgetOldestClosed();
+    while (this.#topicRowCount >= MAX_TOPIC_ROWS && this.#closedTopicRowCount > 0) this.#forgetOldestClosed();
     if (this.#topicRowCount >= MAX_TOPIC_ROWS) return undefined;
     const added = { topic, records: 0, bytes: 0 };
     (record[direction] ??= new Map()).set(topic, added);
@@ -141,6 +142,8 @@ export class Connections {
   }
 
   #forgetOldestClosed(): void {
-    this.#topicRowCount -= this.#closed.shift()!.topicRowCount;
+    const { topicRowCount } = this.#closed.shift()!;
+    this.#topicRowCount -= topicRowCount;
+    this.#closedTopicRowCount -= topicRowCount;
   }
 }

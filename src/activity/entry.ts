@@ -64,8 +64,8 @@ export class StoredEntry {
 /** A rare event, such as a rebalance or a new topic. */
 export interface ActivityEvent {
   readonly kind: 'topic' | 'rebalance';
-  /** The message of its log line. It must be a constant, such as `Auto-created a topic`. */
-  readonly headline: string;
+  /** The message of its info line in the log, if it gets one. It must be a constant, such as `Created a topic`. */
+  readonly headline?: string | undefined;
   /** One sentence for a person. Clients' text in it must have passed through `quote`. */
   readonly message: string;
   /** Who caused the event. Use `createClient(nodeId, {})` if no client did. */
@@ -80,7 +80,7 @@ export function eventEntry(event: ActivityEvent, nowMs: number): StoredEntry {
   const entry = new StoredEntry(event.client);
   entry.time = nowMs;
   entry.kind = event.kind;
-  entry.headline = event.headline;
+  entry.headline = event.headline ?? null;
   entry.text = clipSentence(event.message);
   entry.api = event.api ?? null;
   entry.topics = event.topics?.slice(0, MAX_ENTRY_TOPICS).map((topic) => clipName(topic)) ?? NO_TOPICS;

@@ -1,4 +1,5 @@
 /** The test kit's methods that read the activity. */
+import { requireTopic } from '../admin/local/topics.ts';
 import type { View } from '../cluster/view.ts';
 import { required, wholeNumber, wrongType } from '../config/argument-checks.ts';
 import type { Activity } from './activity.ts';
@@ -27,7 +28,7 @@ export function activityMethods(
     async writerOf(topic, partition, offset) {
       const name = required('The topic', topic);
       const [index, at] = [requiredNumber('The partition', partition), requiredNumber('The offset', offset)];
-      return use((view) => activity.writerOf(name, index, at, view) ?? null);
+      return use((view) => activity.writerOf(requireTopic(name, view).name, index, at, view) ?? null);
     },
   };
 }

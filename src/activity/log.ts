@@ -120,10 +120,13 @@ export class ActivityLog {
 
   /** Returns the entries that pass the filter, oldest first. */
   entries(filter: ActivityFilter): ActivityEntry[] {
-    const matches = [...this.#traffic.values(), ...this.#errors.values(), ...this.#events.values()]
-      .filter(entryMatcher(filter))
-      .sort((a, b) => a.id - b.id);
+    const matches = this.#matches(filter);
     return matches.slice(Math.max(0, matches.length - (filter.limit ?? Infinity))).map(describeEntry);
+  }
+
+  /** Returns the oldest entries that pass the filter, up to `maxCount`. It does not apply the filter's `limit`. */
+  oldestEntries(filter: ActivityFilter, maxCount: number): ActivityEntry[] {
+    return this.#matches(filter).slice(0, maxCount).map(describeEntry);
   }
 
   /** Returns a function that removes the listener. */
@@ -137,6 +140,12 @@ export class ActivityLog {
     this.#traffic.clear();
     this.#errors.clear();
     this.#events.clear();
+  }
+
+  #matches(filter: ActivityFilter): StoredEntry[] {
+    return [...this.#traffic.values(), ...this.#errors.values(), ...this.#events.values()]
+      .filter(entryMatcher(filter))
+      .sort((a, b) => a.id - b.id);
   }
 
   #notify(entry: StoredEntry): void {

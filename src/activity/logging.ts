@@ -57,7 +57,10 @@ export function logActivity(activity: Activity, logger: Logger, clock: Clock): v
       return throttled.info({ api: entry.api, ...logFields(entry) }, 'Refused a request');
     // Without this check, every request would pay for the fields of a line that is not printed.
     if (logger.isLevelEnabled?.('debug') !== false)
-      logger.debug(requestFields(entry), entry.api ?? 'A connection closed');
+      logger.debug(
+        requestFields(entry),
+        entry.api ?? (entry.kind === 'connection' ? 'A connection closed' : 'A rebalance goes on'),
+      );
   });
 }
 

@@ -1,20 +1,15 @@
 /** Takes what one run of one broker reports, and passes it to the recorder of the connection that it is about. */
 import type { BrokerEvents, FetchInProgress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
-import type { OriginalClient } from '../controller-client/client.ts';
+import type { ForwardedCall } from '../controller-client/client.ts';
 import { escapeControls } from '../host/wording.ts';
-import type { Topic } from '../metadata/image.ts';
+import type { MetadataImage, Topic } from '../metadata/image.ts';
 import type { DecodedRequest } from '../network/dispatch.ts';
 import type { AclDenial, ConnectionFailure, RequestLabel } from '../network/events.ts';
-import { isInProcess, type Peer } from '../network/peer.ts';
-import type { Api } from '../protocol/codec/schema.ts';
+import type { Peer } from '../network/peer.ts';
 import type { KafkaError } from '../protocol/errors.ts';
-import {
-  CreateTopics,
-  type CreateTopicsRequest,
-  type CreateTopicsResponse,
-} from '../protocol/messages/create-topics.ts';
-import { DeleteTopics, type DeleteTopicsResponse } from '../protocol/messages/delete-topics.ts';
+import { CreateTopics } from '../protocol/messages/create-topics.ts';
+import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { Partition } from '../replica/partition.ts';
 import type { LogAppendInfo } from '../storage/unified-log.ts';
@@ -171,29 +166,20 @@ export class NodeRecorder implements BrokerEvents {
     this.#shared.recorders.get(peer)?.onFetch(fetch);
   }
 
-  onForwarded(
-    { key }: Api<unknown, unknown>,
-    request: unknown,
-    response: unknown,
-    sender?: OriginalClient,
-  ): void {
-    if (key !== CreateTopics.key && key !== DeleteTopics.key) return;
+  onForwarded(call: ForwardedCall, image: MetadataImage): void {
+    const { api, sender } = call;
+    if (api.key !== CreateTopics.key && api.key !== DeleteTopics.key) return;
     const { recorders, origins, clock, log } = this.#shared;
-    const recorder = sender && !isInProcess(sender.peer) ? recorders.get(sender.peer) : undefined;
-    const client = recorder?.connection.client ?? this.#ownClient;
-    const [api, nowMs] = [recorder?.api, clock.nowMs()];
+    const recorder = sender && recorders.get(sender.peer);
+    const cause = {
+      client: recorder?.connection.client ?? this.#ownClient,
+      api: recorder?.api,
+      time: clock.nowMs(),
+    };
     const events =
-      key === CreateTopics.key
-        ? origins.onCreated(
-            request as CreateTopicsRequest,
-            response as CreateTopicsResponse,
-            client,
-            api,
-            nowMs,
-          )
-        : origins.onDeleted(response as DeleteTopicsResponse, client, api);
-    if (api === 'Metadata' && events.length > 0) recorder?.onTopicCreated();
-    for (const event of events) log.addEvent(eventEntry(event, nowMs));
+      api.key === CreateTopics.key ? origins.onCreated(call, cause, image) : origins.onDeleted(call, cause);
+    if (cause.api === 'Metadata' && events.length > 0) recorder?.onTopicCreated();
+    for (const event of events) log.addEvent(eventEntry(event, cause.time));
   }
 
   get #ownClient(): Client {

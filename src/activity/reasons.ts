@@ -20,6 +20,8 @@ export interface ErrorContext extends ResponseError {
   readonly fetched: readonly FetchedPartition[] | undefined;
 }
 
+const MAX_MESSAGE_LENGTH = 4000;
+
 type Reason = string | ((context: ErrorContext) => string | undefined);
 
 function missingAcl({ denials, topic, group, principal }: ErrorContext, kind: string): string | undefined {
@@ -136,6 +138,13 @@ const REASONS: Partial<Record<ErrorName, Reason>> = {
   ILLEGAL_SASL_STATE: 'the listener does not use SASL, or the client has already logged in',
 };
 
+/** Removes a setting's value from Ottla's or Kafka's message about it, because a value can be a secret. */
+function withoutSettingValue(message: string): string {
+  return message
+    .replace(/ cannot (be|hold) "[^]*"; use /, ' cannot have this value; use ')
+    .replace(/Invalid value [^]* for configuration/, 'Invalid value for configuration');
+}
+
 const AUTHORIZATION_SUFFIX = '_AUTHORIZATION_FAILED';
 
 /** Returns the reason for an error, as a clause without a full stop. It may be long, and is not escaped. */
@@ -144,7 +153,8 @@ export function reasonFor(error: ErrorName, context: ErrorContext): string {
     ? missingAcl(context, error.slice(0, -AUTHORIZATION_SUFFIX.length))
     : undefined;
   const known = REASONS[error];
-  const reason = acl ?? context.message ?? (typeof known === 'function' ? known(context) : known);
+  const message = context.message && withoutSettingValue(context.message.slice(0, MAX_MESSAGE_LENGTH));
+  const reason = acl ?? message ?? (typeof known === 'function' ? known(context) : known);
   if (reason === undefined) return error.toLowerCase().replaceAll('_', ' ');
   return reason.replace(/\.$/, '').replace(/^[A-Z](?=[a-z]* )/, (letter) => letter.toLowerCase());
 }

@@ -304,7 +304,8 @@ export class RequestRecorder implements RequestListener {
   #addFailure(failure: Failure, allTopics: readonly string[], group: string | null): void {
     const { log } = this.#recording;
     const { client } = this.connection;
-    const topics = failure.topics.length > 0 ? failure.topics : allTopics;
+    const isForAll = failure.topics.length === 0 && failure.error !== 'UNKNOWN_TOPIC_ID';
+    const topics = isForAll ? allTopics : failure.topics;
     const entry = failure.isRoutine ? log.takeTrafficSlot(client) : new StoredEntry(client);
     this.#fill(entry, topics, failure.group ?? group, failure);
     if (failure.isRoutine) return log.addTraffic(entry);
@@ -324,7 +325,7 @@ export class RequestRecorder implements RequestListener {
   ): StoredEntry {
     const { api, context } = this.#request!;
     entry.durationMs = this.#recording.clock.monotonicMs() - this.#startMs;
-    entry.time = this.arrivedAt + Math.floor(entry.durationMs);
+    entry.time = entry.durationMs < 1 ? this.arrivedAt : this.#recording.clock.nowMs();
     entry.api = api.name;
     entry.version = context.version;
     entry.topics = topics;

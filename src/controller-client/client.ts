@@ -1,3 +1,4 @@
+import type { MetadataImage } from '../metadata/image.ts';
 import { type Channel, ignoreUnreachable } from '../network/channel.ts';
 import type { Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
@@ -30,9 +31,16 @@ export type Forward = <Request, Response>(
   sender?: OriginalClient,
 ) => Promise<Response>;
 
+export interface ForwardedCall {
+  readonly api: Api<unknown, unknown>;
+  readonly request: unknown;
+  readonly response: unknown;
+  readonly sender: OriginalClient | undefined;
+}
+
 export interface ForwardListener {
   /** The controller has answered a forwarded request, and this broker has replayed its effects. */
-  onForwarded(api: Api<unknown, unknown>, request: unknown, response: unknown, sender?: OriginalClient): void;
+  onForwarded(call: ForwardedCall, image: MetadataImage): void;
 }
 
 /** The operations that a broker needs in addition when its controllers are Kafka's own, and run in other processes. */
@@ -112,7 +120,7 @@ export class ControllerClient {
       const response = await (this.#remote?.forward(api, request, version, sender) ??
         this.#channel.call(api, request, version));
       await this.catchUp().catch(ignoreUnreachable);
-      this.#listener?.onForwarded(api, request, response, sender);
+      this.#listener?.onForwarded({ api, request, response, sender }, this.#follower.image);
       return response;
     });
   }
