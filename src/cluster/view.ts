@@ -33,8 +33,8 @@ export class OutageError extends UserError {
 
 /**
  * Reads the state of one broker or of a whole local cluster directly, without requests. It finds each partition on its
- * leader, and each group on its coordinator. The testing API (src/testing), the loading of seed data, and the metrics
- * are built on it.
+ * leader, and each group on its coordinator. The testing API (src/testing), the loading of seed data, the HTTP API and
+ * the metrics are built on it.
  */
 export class View {
   readonly image: MetadataImage;
@@ -132,6 +132,20 @@ export class View {
     return this.writeOutage(...location) ?? { reason, isPassing: !partition.isUnderMinIsr };
   }
 
+  /**
+   * Returns the reasons why some groups or transactions cannot be listed now. The topic is that of their coordinator.
+   */
+  listingOutages(topicName: string): Outage[] {
+    const topic = this.image.topic(topicName);
+    const isLoading = this.nodes.some(({ groups, transactions }) =>
+      (topicName === OFFSETS_TOPIC ? groups : transactions).runtime
+        .allRunners()
+        .some((runner) => runner.isLoading),
+    );
+    const loading = isLoading ? [{ reason: `topic ${topicName} is being loaded`, isPassing: true }] : [];
+    return [...(topic ? this.outages(topic) : []), ...loading];
+  }
+
   outages(topic: Topic): Outage[] {
     return topic.partitions.flatMap((_, index) => this.outage(topic, index) ?? []);
   }
@@ -220,7 +234,7 @@ export class View {
 function ledElsewhere(name: string, leader: number): Outage {
   if (leader === NO_LEADER)
     return { reason: `${name} has no leader`, isPassing: false, fix: 'start one of its brokers' };
-  const reason = `${name} is led by broker ${leader}, and the test kit sees only this broker`;
+  const reason = `${name} is led by broker ${leader}, and only this broker's state can be read here`;
   return { reason, isPassing: false, fix: 'use a Kafka client, or startCluster()' };
 }
 

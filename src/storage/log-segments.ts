@@ -111,7 +111,7 @@ export class LogSegments {
    * Returns the aborted transactions that overlap a read from the offset. A transaction's marker may be many segments
    * later. The result is sorted by first offset, because kafkajs looks only at the head of the list.
    */
-  collectAbortedTransactions(offset: number, read: LogRead): AbortedTransaction[] {
+  collectAbortedTransactions(offset: number, read: Pick<LogRead, 'endOffset'>): AbortedTransaction[] {
     const found = [];
     let endOffset;
     search: for (let index = this.#indexFor(offset); index < this.#all.length; index++) {

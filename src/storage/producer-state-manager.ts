@@ -83,6 +83,11 @@ export class ProducerStateManager {
     return this.#transactionStarts.size === 0 ? undefined : this.#transactionStarts.values().next().value;
   }
 
+  /** The first offset of each open transaction, by producer id, oldest first. */
+  get openTransactions(): ReadonlyMap<bigint, number> {
+    return this.#transactionStarts;
+  }
+
   /**
    * Returns the guard for a write that the transaction coordinator must verify, or undefined if the producer already
    * has an open transaction here. Throws `INVALID_PRODUCER_EPOCH` if the producer is fenced.

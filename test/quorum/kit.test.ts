@@ -29,7 +29,7 @@ test('the kit of one broker among others names what is led elsewhere, and does n
   const topic = cluster.image.topic('t');
   const [{ leader: other }, { leader: own }] = topic.partitions;
   const view = viewFrom(own);
-  const reason = `partition t-0 is led by broker ${other}, and the test kit sees only this broker`;
+  const reason = `partition t-0 is led by broker ${other}, and only this broker's state can be read here`;
 
   expect(() => throwOnOutage(view.outages(topic))).toThrow(`The ${reason}; use a Kafka client`);
   expect([...new MatchingRecords('t', 'utf8', new OffsetBaseline()).unmetConditions(1, view)]).toContain(

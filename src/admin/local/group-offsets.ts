@@ -9,7 +9,7 @@ export interface GroupPartitionLag extends PartitionLag {
 }
 
 /** A negative offset means that nothing is committed. A commit for a deleted topic of the same name is ignored. */
-function usableOffset(commit: CommittedOffset | undefined, topic: Topic): number | null {
+export function usableOffset(commit: CommittedOffset | undefined, topic: Topic): number | null {
   return commit && commit.offset >= 0n && matchesTopicId(commit, topic.id) ? Number(commit.offset) : null;
 }
 

@@ -3,6 +3,7 @@
  * before the record is committed. A caller that must not see uncommitted state therefore checks
  * `View.coordinatorOutage` first.
  */
+import type { Node } from '../../api/handler.ts';
 import { throwOnOutage, type View } from '../../cluster/view.ts';
 import { evictDisconnected } from '../../coordinator/group/evict.ts';
 import { countDisconnectedMembers, summarizeGroup } from '../../coordinator/group/summary.ts';
@@ -38,16 +39,28 @@ export function disconnectedMemberCount(groupId: string, view: View): number {
   return groups ? countDisconnectedMembers(groups, groupId) : 0;
 }
 
+/** Returns the node that would hold the group, or undefined if no group has been used yet. Throws OutageError. */
+export function groupCoordinator(groupId: string, view: View): Node | undefined {
+  throwOnOutage([view.coordinatorOutage(groupId)]);
+  const machine = view.stateMachineFor(groupId);
+  return machine && view.nodes.find(({ groups }) => groups.stateMachineFor(groupId) === machine);
+}
+
+/** Returns the node that holds the group. If the group does not exist, throws a UserError that lists those that do. */
+export function requireGroupCoordinator(groupId: string, view: View): Node {
+  const coordinator = groupCoordinator(groupId, view);
+  if (coordinator && view.stateMachineFor(groupId)?.get(groupId)) return coordinator;
+  const seen = listNames(groupId, view.groupIds());
+  throw new UserError(
+    'OTTLA_UNKNOWN_GROUP',
+    `No group is named ${quoteIfNeeded(groupId)}; groups seen: ${seen}.`,
+  );
+}
+
 /** Removes the members that have no open connection to their coordinator, and returns their ids. Throws UserError. */
 export async function evictMembers(groupId: string, view: View): Promise<string[]> {
-  throwOnOutage([view.coordinatorOutage(groupId)]);
+  const coordinator = requireGroupCoordinator(groupId, view);
   const name = quoteIfNeeded(groupId);
-  const machine = view.stateMachineFor(groupId);
-  const coordinator = view.nodes.find(({ groups }) => groups.stateMachineFor(groupId) === machine);
-  if (!coordinator || !machine?.get(groupId)) {
-    const seen = listNames(groupId, view.groupIds());
-    throw new UserError('OTTLA_UNKNOWN_GROUP', `No group is named ${name}; groups seen: ${seen}.`);
-  }
   const evicted = await coordinator.groups.run(
     groupId,
     (groups) => evictDisconnected(groups, groupId),

@@ -1,0 +1,138 @@
+/** Resets a group's offsets, and deletes groups. */
+import type { Node } from '../../api/handler.ts';
+import { OutageError, type View } from '../../cluster/view.ts';
+import { UserError } from '../../host/errors.ts';
+import { ErrorCode } from '../../protocol/errors.ts';
+import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
+import { FindCoordinator } from '../../protocol/messages/find-coordinator.ts';
+import { OffsetCommit } from '../../protocol/messages/offset-commit.ts';
+import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
+import { compareNames, quoteIfNeeded } from '../names.ts';
+import type { OffsetChange, Position } from '../position.ts';
+import { countPartition, type Reading } from './counts.ts';
+import { committedOffset, committedTopics } from './group-offsets.ts';
+import { describeGroup, groupCoordinator, requireGroupCoordinator } from './groups.ts';
+import { resolvePosition, selectPartitions } from './positions.ts';
+import { callNode, throwIfRefused } from './requests.ts';
+import { requireTopic } from './topics.ts';
+
+/** The last version of OffsetCommit that names topics by name. */
+const OFFSET_COMMIT_VERSION = 9;
+
+export interface Reset {
+  readonly group: string;
+  /** A shift moves each commit by that many offsets, and leaves partitions without a commit alone. */
+  readonly to: Position | { readonly shift: number };
+  /** The default is every topic in which the group has a commit. If topics are given, the group need not exist yet. */
+  readonly topics?: readonly string[] | undefined;
+  readonly partitions?: readonly number[] | undefined;
+}
+
+export interface ResetPlan {
+  /** `lag` is what the group would have left to read. */
+  readonly changes: (OffsetChange & { readonly lag: number | null })[];
+  /** The reset is refused unless this is 0. */
+  readonly members: number;
+}
+
+function groupIsLiveError(action: string): UserError {
+  return new UserError(
+    'OTTLA_GROUP_IS_LIVE',
+    `Cannot ${action} while it has members; stop its consumers, and evict any that were killed.`,
+  );
+}
+
+/** Computes the new offsets of a reset, and commits nothing. Throws UserError. */
+export async function planReset(reading: Reading, reset: Reset): Promise<ResetPlan> {
+  const { paced } = reading;
+  const { group, to } = reset;
+  const { members, topics } = await paced.check((view) => {
+    (reset.topics ? groupCoordinator : requireGroupCoordinator)(group, view);
+    const names = reset.topics ?? [...committedTopics(group, view)].filter((name) => view.image.topic(name));
+    return {
+      members: describeGroup(group, view)?.members.length ?? 0,
+      topics: [...new Set(names)].sort(compareNames).map((name) => {
+        const topic = requireTopic(name, view);
+        const indexes = selectPartitions(topic, reset.partitions);
+        return {
+          topic,
+          commits: new Map(indexes.map((index) => [index, committedOffset(group, topic, index, view)])),
+        };
+      }),
+    };
+  });
+
+  const isShift = typeof to === 'object' && 'shift' in to;
+  const changes: ResetPlan['changes'] = [];
+  for (const { topic, commits } of topics) {
+    const position = isShift ? 'earliest' : to;
+    const resolved = await resolvePosition(
+      paced,
+      topic,
+      [...commits.keys()],
+      position,
+      (each) => each.highWatermark,
+    );
+    for (const [partition, { start, end, offset: found }] of resolved) {
+      const previous = commits.get(partition) ?? null;
+      if (isShift && previous === null) continue;
+      const offset = isShift ? Math.max(start, Math.min(end, previous! + to.shift)) : found;
+      const { records: lag } = await countPartition(reading, topic, partition, offset);
+      changes.push({ topic: topic.name, partition, previous, offset, lag });
+    }
+  }
+  if (changes.length > 0) return { changes, members };
+  const fix = isShift ? 'to shift; reset it to an offset or a time' : 'yet; name the topics to reset';
+  throw new UserError('OTTLA_NO_OFFSETS', `Group ${quoteIfNeeded(group)} has no offsets ${fix}.`);
+}
+
+/** The first group of a cluster makes the broker create `__consumer_offsets`, as a client's FindCoordinator does. */
+async function findCoordinator(group: string, view: View): Promise<Node> {
+  if (!view.image.topic(OFFSETS_TOPIC)) {
+    const { coordinators } = await callNode(view.forwardingNode, FindCoordinator, {
+      coordinatorKeys: [group],
+    });
+    await view.settled();
+    if (!view.image.topic(OFFSETS_TOPIC)) throwIfRefused(`create ${OFFSETS_TOPIC}`, coordinators[0]!);
+  }
+  const coordinator = groupCoordinator(group, view);
+  if (coordinator) return coordinator;
+  throw new OutageError({ reason: `topic ${OFFSETS_TOPIC} is being loaded`, isPassing: true });
+}
+
+export async function commitOffsetChanges(
+  view: View,
+  group: string,
+  changes: readonly OffsetChange[],
+): Promise<void> {
+  const action = `reset group ${quoteIfNeeded(group)}`;
+  if (describeGroup(group, view)?.members.length) throw groupIsLiveError(action);
+  const byTopic = new Map<string, { partitionIndex: number; committedOffset: number }[]>();
+  for (const { topic, partition, offset } of changes) {
+    const commit = { partitionIndex: partition, committedOffset: offset };
+    if (!byTopic.get(topic)?.push(commit)) byTopic.set(topic, [commit]);
+  }
+  const request = {
+    groupId: group,
+    topics: Array.from(byTopic, ([name, partitions]) => ({ name, partitions })),
+  };
+  const { topics } = await callNode(
+    await findCoordinator(group, view),
+    OffsetCommit,
+    request,
+    OFFSET_COMMIT_VERSION,
+  );
+  for (const result of topics.flatMap(({ partitions }) => partitions)) {
+    if (result.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) throw groupIsLiveError(action);
+    throwIfRefused(action, result);
+  }
+}
+
+export async function deleteGroup(view: View, group: string): Promise<void> {
+  const action = `delete group ${quoteIfNeeded(group)}`;
+  const { results } = await callNode(requireGroupCoordinator(group, view), DeleteGroups, {
+    groupsNames: [group],
+  });
+  if (results[0]!.errorCode === ErrorCode.NON_EMPTY_GROUP) throw groupIsLiveError(action);
+  throwIfRefused(action, results[0]!);
+}

@@ -1,0 +1,170 @@
+/** Lists and describes groups, with their lag in readable records. */
+import type { Node } from '../../api/handler.ts';
+import type { View } from '../../cluster/view.ts';
+import type { GroupOffsets } from '../../coordinator/group/offsets.ts';
+import { ConsumerGroupDescribe } from '../../protocol/messages/consumer-group-describe.ts';
+import { DescribeGroups } from '../../protocol/messages/describe-groups.ts';
+import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
+import { type GroupListing, type MemberDescription, partitionOwners } from '../groups.ts';
+import { partitionLag } from '../lag.ts';
+import { compareNames } from '../names.ts';
+import { countPartition, firstProblem, type PartitionCount, type Reading, sumOrNull } from './counts.ts';
+import { usableOffset } from './group-offsets.ts';
+import { describeGroup, type LocalGroupDescription, requireGroupCoordinator } from './groups.ts';
+import { callNode } from './requests.ts';
+import { type Int64, showInt64 } from './shown-record.ts';
+
+export interface GroupPartition extends Omit<PartitionCount, 'records' | 'sizeBytes'> {
+  readonly topic: string;
+  readonly partition: number;
+  readonly committed: Int64 | null;
+  readonly committedAt: Int64 | null;
+  /** The readable records from the commit on, or from the log start offset if there is no commit. */
+  readonly lag: number | null;
+  /** The lag as `kafka-consumer-groups.sh` computes it. */
+  readonly offsetLag: number | null;
+  readonly memberId: string | null;
+}
+
+export interface GroupSummary extends GroupListing {
+  readonly protocolType: string;
+  readonly members: number;
+  /** The topics that the group subscribes to or has commits in. */
+  readonly topics: string[];
+  /** It is null if any partition cannot be read, and `problem` then says why. */
+  readonly lag: number | null;
+  readonly problem: string | null;
+}
+
+interface MemberOrigin {
+  readonly host: string | null;
+  readonly instanceId: string | null;
+}
+
+export interface GroupDetails extends Omit<GroupSummary, 'members'> {
+  readonly coordinator: number;
+  readonly members: (Omit<MemberDescription, 'partitions'> &
+    MemberOrigin & {
+      readonly isConnected: boolean;
+      readonly partitions: { topic: string; partition: number }[];
+    })[];
+  readonly partitions: GroupPartition[];
+}
+
+interface GroupState extends LocalGroupDescription {
+  readonly commits: GroupOffsets;
+}
+
+function readGroup(groupId: string, view: View): GroupState | undefined {
+  const group = describeGroup(groupId, view);
+  return group && { ...group, commits: view.stateMachineFor(groupId)!.offsets.forGroup(groupId) };
+}
+
+/** Describes each existing partition that has a commit of the group or is assigned to a member. */
+async function describePartitions(reading: Reading, group: GroupState): Promise<GroupPartition[]> {
+  const { view } = reading.paced;
+  const { commits } = group;
+  const owners = partitionOwners(group);
+  const partitions: GroupPartition[] = [];
+  for (const name of [...new Set([...commits.keys(), ...owners.keys()])].sort(compareNames)) {
+    const topic = view.image.topic(name);
+    const indexes = new Set([...(commits.get(name)?.keys() ?? []), ...(owners.get(name)?.keys() ?? [])]);
+    for (const index of [...indexes].sort((a, b) => a - b)) {
+      if (!topic?.partitions[index]) continue;
+      const commit = commits.get(name)?.get(index);
+      const committed = usableOffset(commit, topic);
+      const memberId = owners.get(name)?.get(index) ?? null;
+      if (committed === null && memberId === null) continue;
+      const {
+        records,
+        sizeBytes: _,
+        ...offsets
+      } = await countPartition(reading, topic, index, committed ?? 0);
+      partitions.push({
+        topic: name,
+        partition: index,
+        committed: committed === null ? null : showInt64(commit!.offset),
+        committedAt: committed === null ? null : showInt64(commit!.commitTimestamp),
+        ...offsets,
+        lag: records,
+        offsetLag: partitionLag({ topic: name, index }, committed, offsets.end).lag,
+        memberId,
+      });
+    }
+  }
+  return partitions;
+}
+
+function summarize(description: LocalGroupDescription, partitions: readonly GroupPartition[]): GroupSummary {
+  const { group, type, state, protocolType, members, subscribed } = description;
+  return {
+    group,
+    type,
+    state,
+    protocolType,
+    members: members.length,
+    topics: [...new Set([...subscribed, ...partitions.map(({ topic }) => topic)])].sort(compareNames),
+    lag: sumOrNull(partitions.map(({ lag }) => lag)),
+    problem: firstProblem(partitions),
+  };
+}
+
+/** Returns a sentence if a coordinator cannot be read, so that a list of its `things` may be incomplete. */
+export function listingProblem(view: View, topic: string, things: string): string | null {
+  const [outage] = view.listingOutages(topic);
+  return outage ? `Some ${things} may be missing, because ${outage.reason}.` : null;
+}
+
+export async function listGroups(
+  reading: Reading,
+): Promise<{ groups: GroupSummary[]; problem: string | null }> {
+  const { paced } = reading;
+  let problem = listingProblem(paced.view, OFFSETS_TOPIC, 'groups');
+  const groups = [];
+  for (const groupId of paced.view.groupIds().sort(compareNames)) {
+    if (paced.spend(2048)) await paced.pause();
+    const group = readGroup(groupId, paced.view);
+    if (group) groups.push(summarize(group, await describePartitions(reading, group)));
+    else problem ??= listingProblem(paced.view, OFFSETS_TOPIC, 'groups');
+  }
+  return { groups, problem };
+}
+
+async function memberOrigins(node: Node, { group, type }: GroupListing): Promise<Map<string, MemberOrigin>> {
+  const members =
+    type === 'classic'
+      ? (await callNode(node, DescribeGroups, { groups: [group] })).groups[0]!.members.map((member) => ({
+          ...member,
+          instanceId: member.groupInstanceId,
+        }))
+      : (await callNode(node, ConsumerGroupDescribe, { groupIds: [group] })).groups[0]!.members;
+  // Kafka writes a host as Java prints an address, with a slash before it.
+  return new Map(
+    members.map(({ memberId, clientHost, instanceId }) => [
+      memberId,
+      { host: clientHost.replace(/^\//, ''), instanceId },
+    ]),
+  );
+}
+
+export async function describeGroupFully(reading: Reading, groupId: string): Promise<GroupDetails> {
+  const { paced } = reading;
+  const { coordinator, group, members } = await paced.check(async (view) => {
+    const node = requireGroupCoordinator(groupId, view);
+    const found = readGroup(groupId, view)!;
+    const connections = view.stateMachineFor(groupId)!.get(groupId)!.listMembers();
+    const connected = new Set(connections.filter((each) => each.isConnected).map((each) => each.memberId));
+    const origins = await memberOrigins(node, found);
+    const described = found.members.map(({ memberId, clientId, partitions }) => ({
+      memberId,
+      clientId,
+      ...(origins.get(memberId) ?? { host: null, instanceId: null }),
+      isConnected: connected.has(memberId),
+      partitions: partitions.map(({ topic, index }) => ({ topic, partition: index })),
+    }));
+    return { coordinator: node.nodeId, group: found, members: described };
+  });
+  const partitions = await describePartitions(reading, group);
+  members.sort((a, b) => compareNames(a.memberId, b.memberId));
+  return { ...summarize(group, partitions), coordinator, members, partitions };
+}

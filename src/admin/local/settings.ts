@@ -1,0 +1,99 @@
+/** Describes the settings of topics and brokers, and alters those of topics. */
+import type { Node } from '../../api/handler.ts';
+import type { View } from '../../cluster/view.ts';
+import { SettingType } from '../../config/definition.ts';
+import { ConfigSource } from '../../config/described-setting.ts';
+import { TOPIC_SETTINGS } from '../../config/tables/topic.ts';
+import { AlterConfigOp } from '../../controller/config-edits.ts';
+import { UserError } from '../../host/errors.ts';
+import { ResourceType } from '../../metadata/image.ts';
+import { DescribeConfigs } from '../../protocol/messages/describe-configs.ts';
+import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alter-configs.ts';
+import { compareNames } from '../names.ts';
+import { callNode, nameOfCode, throwIfRefused } from './requests.ts';
+import { requireTopic } from './topics.ts';
+
+type SourceName = keyof typeof ConfigSource;
+
+export interface Setting {
+  name: string;
+  /** It is null if the setting has no value, or if it is a secret. */
+  value: string | null;
+  source: SourceName;
+  type: keyof typeof SettingType | null;
+  isReadOnly: boolean;
+  isSensitive: boolean;
+  /** Every value that could apply, in order of precedence. */
+  synonyms: { name: string; value: string | null; source: SourceName }[];
+}
+
+/** DescribeConfigs itself leaves out the values of secrets. */
+async function describeSettings(node: Node, resourceType: number, resourceName: string): Promise<Setting[]> {
+  const resources = [{ resourceType, resourceName, configurationKeys: null }];
+  const result = (await callNode(node, DescribeConfigs, { resources, includeSynonyms: true })).results[0]!;
+  throwIfRefused('read the settings', result);
+  return result.configs
+    .map(({ name, value, configSource, configType, readOnly, isSensitive, synonyms }) => ({
+      name,
+      value,
+      source: nameOfCode(ConfigSource, configSource),
+      type: configType === 0 ? null : nameOfCode(SettingType, configType),
+      isReadOnly: readOnly,
+      isSensitive,
+      synonyms: synonyms.map((each) => ({ ...each, source: nameOfCode(ConfigSource, each.source) })),
+    }))
+    .sort((a, b) => compareNames(a.name, b.name));
+}
+
+export function describeTopicSettings(view: View, name: string): Promise<Setting[]> {
+  return describeSettings(view.forwardingNode, ResourceType.TOPIC, requireTopic(name, view).name);
+}
+
+/** The default is any running node. */
+export async function describeBrokerSettings(
+  view: View,
+  nodeId?: number,
+): Promise<{ node: number; settings: Setting[] }> {
+  const node = nodeId === undefined ? view.forwardingNode : view.nodes.find((each) => each.nodeId === nodeId);
+  if (!node) {
+    const known = view.nodes.map((each) => each.nodeId).join(', ') || 'none';
+    const code = view.image.brokers.has(nodeId!) ? 'OTTLA_NODE_DOWN' : 'OTTLA_NOT_FOUND';
+    throw new UserError(
+      code,
+      `Node ${nodeId} is not running here; nodes whose settings can be read: ${known}.`,
+    );
+  }
+  return {
+    node: node.nodeId,
+    settings: await describeSettings(node, ResourceType.BROKER, String(node.nodeId)),
+  };
+}
+
+/**
+ * Returns the settings that are set on the topic itself. A setting that Ottla does not know, which another broker may
+ * have stored, is left out because it may be a secret.
+ */
+export function topicOverrides({ image }: View, name: string): Record<string, string> {
+  const known = [...image.configs(ResourceType.TOPIC, name)].filter(([key]) =>
+    Object.hasOwn(TOPIC_SETTINGS, key),
+  );
+  return Object.fromEntries(known.sort(([a], [b]) => compareNames(a, b)));
+}
+
+/** Makes all the changes or none. A null value returns its setting to the broker's default. */
+export async function alterTopicSettings(
+  view: View,
+  name: string,
+  changes: Readonly<Record<string, string | null>>,
+): Promise<void> {
+  requireTopic(name, view);
+  const configs = Object.entries(changes).map(([key, value]) => ({
+    name: key,
+    value,
+    configOperation: value === null ? AlterConfigOp.DELETE : AlterConfigOp.SET,
+  }));
+  const resources = [{ resourceType: ResourceType.TOPIC, resourceName: name, configs }];
+  const { responses } = await callNode(view.forwardingNode, IncrementalAlterConfigs, { resources });
+  throwIfRefused(`alter the topic ${name}`, responses[0]!);
+  await view.settled();
+}
