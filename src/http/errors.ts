@@ -16,6 +16,7 @@ export class HttpError extends UserError {
 
 /** The status of each code that does not mean a wrong request. All other codes have the status 400. */
 const STATUSES: Partial<Record<UserError['code'], number>> = {
+  OTTLA_NOT_FOUND: 404,
   OTTLA_NO_TOPIC: 404,
   OTTLA_UNKNOWN_GROUP: 404,
   OTTLA_UNKNOWN_PARTITION: 404,
@@ -25,8 +26,11 @@ const STATUSES: Partial<Record<UserError['code'], number>> = {
   OTTLA_NODE_DOWN: 409,
   OTTLA_NO_CONTROLLER: 409,
   OTTLA_NO_LEADER: 409,
+  OTTLA_NO_OFFSETS: 409,
+  OTTLA_STALE_CURSOR: 409,
   OTTLA_TIMEOUT: 409,
   OTTLA_TOPIC_EXISTS: 409,
+  OTTLA_UNREADABLE_BATCH: 409,
   OTTLA_CLOSED: 503,
 };
 
