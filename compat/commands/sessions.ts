@@ -29,12 +29,18 @@ class Shell {
     this.kafka = new Kafka({ brokers: [this.#broker], logLevel: logLevel.NOTHING, retry: { retries: 10 } });
   }
 
-  async run(line: string, input = '', expectedCode = 0): Promise<string> {
+  /** Runs a command beside another one. It is left out of the transcript, whose order would depend on timing. */
+  async quietly(line: string, input: string): Promise<void> {
+    await new Shell(this.address).run(line, input);
+  }
+
+  /** The transcript leaves out what matches `optional`. */
+  async run(line: string, input = '', expectedCode = 0, optional = /^$/): Promise<string> {
     const args = [CLI, ...line.split(' '), '-b', this.#broker];
     const { exitCode, stdout, stderr } = await runCommand(process.execPath, args, input);
     assert.equal(exitCode, expectedCode, `ottla ${line}: ${stderr}`);
     // Member ids are random, and each broker words its own refusals.
-    const output = (stdout + stderr)
+    const output = (stdout + stderr.replace(optional, ''))
       .replace(UUID, '<uuid>')
       .replace(MEMBER_HOST, '<host>')
       .replace(/(answers [A-Z_]+).*/, '$1');
@@ -77,6 +83,17 @@ export const topics: Session = async (shell) => {
   await shell.refused('topics create users');
   await shell.refused('topics create other --replicas 3');
   await shell.refused('topics create other --config retention.ms=soon');
+  await shell.run('topics');
+  await shell.run(
+    'topics alter users --partitions 3 --config retention.ms=600000 --config segment.ms=600000',
+  );
+  await shell.run('topics alter users --delete-config segment.ms --json');
+  await shell.refused('topics alter users --partitions 1');
+  await shell.refused('topics alter users --partitions 4 --config retention.ms=soon');
+  await shell.refused('topics alter users --delete-config segment.sm');
+  await shell.run('topics purge users');
+  assert.equal(await shell.run('consume users'), '');
+  await shell.run('topics describe users');
   await shell.refused('topics delete user');
   await shell.run('topics delete users');
   await shell.refused('topics describe users');
@@ -91,6 +108,10 @@ export const records: Session = async (shell) => {
   await shell.run(`consume orders --keys --from @${PAST_MS + 6500}`);
   await shell.run('consume orders --keys --from -2 --max 3');
   await shell.run('consume orders --keys --from 1 -p 2');
+  await shell.run(`consume orders --keys --from 1 --to @${PAST_MS + 9500}`);
+  await shell.run('consume orders --hex --keys --headers --header n=5');
+  await shell.run('produce objects --json', '{"key":7,"value":{"2":1.10,"1":[12345678901234567890]}}');
+  await shell.run('consume orders objects --keys --text 7');
   await shell.refused('consume orders --from 99');
   await shell.refused('consume order');
   await shell.run('produce made-on-use --json -p 0', copied);
@@ -109,6 +130,10 @@ export const records: Session = async (shell) => {
   await shell.run('produce pinned --json -p 2', copied);
   await shell.run('produce pinned --json', await shell.run('consume pinned --json'));
   assert.equal((await shell.run('consume pinned -p 2 --json')).trim().split('\n').length, 24);
+
+  const following = shell.run('consume later --follow --max 1', '', 0, /^ottla: .*waiting for it.*\n/m);
+  await shell.quietly('produce later', 'first');
+  assert.equal(await following, 'first\n');
 
   const binary = '\n\x03o-1\x10\x18';
   await shell.refused('produce binary', binary);
@@ -134,6 +159,13 @@ export const transactions: Session = async (shell) => {
   }
   await producer.disconnect();
   assert.equal(await shell.run('consume ledger'), 'commit\ncommit\n');
+  assert.match(await shell.run('topics describe ledger'), / 0 +9 +2$/m);
+  await shell.run('groups reset clerk --topic ledger --to 3');
+  assert.match(await shell.run('groups'), /^clerk .* 1$/m);
+  await shell.run('groups describe clerk');
+  await shell.run('topics purge ledger');
+  await shell.run('topics describe ledger');
+  await shell.run('groups delete clerk');
 };
 
 export const classicGroups: Session = async (shell) => {
@@ -153,10 +185,12 @@ export const classicGroups: Session = async (shell) => {
   await consumer.run({ autoCommit: false, eachMessage: async () => {} });
   await shell.run('groups describe billing');
   await shell.run('groups describe billing --json');
+  await shell.run('groups');
   await shell.refused('groups reset billing --to earliest');
   await shell.refused('groups delete billing');
   await consumer.disconnect();
   await shell.run('groups delete billing');
+  await shell.run('topics purge invoices');
   await shell.run('groups --json');
 };
 

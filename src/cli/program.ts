@@ -1,10 +1,11 @@
 /** Builds the `ottla` program from its commands. */
 import { Command, Help } from 'commander';
-import manifest from '../../package.json' with { type: 'json' };
+import { VERSION } from '../host/version.ts';
 import { escapeControls } from '../host/wording.ts';
 import { consumeCommand } from './commands/consume.ts';
 import { dumpCommand } from './commands/dump.ts';
 import { groupsCommand } from './commands/groups.ts';
+import { helpCommand } from './commands/help.ts';
 import { produceCommand } from './commands/produce.ts';
 import { startCommand } from './commands/start.ts';
 import { topicsCommand } from './commands/topics.ts';
@@ -74,9 +75,9 @@ export function buildProgram(streams: Streams): Command {
     // Without this, the program would read `-value` in `produce --key -value` as its own -v option.
     .enablePositionalOptions()
     .usage('[start] [options] [server.properties]')
-    .version(manifest.version, '-v, --version', 'print the version')
+    .version(VERSION, '-v, --version', 'print the version')
     .helpOption('-h, --help', 'print this help')
-    .helpCommand('help [command]', 'print the help of a command')
+    .helpCommand(false)
     .configureOutput({
       writeOut: (text) => streams.stdout.write(text),
       writeErr: (text) => streams.stderr.write(text),
@@ -91,5 +92,5 @@ export function buildProgram(streams: Streams): Command {
     program.addCommand(inheritProgramSettings(build(streams), program, 'ottla'));
   // `ottla` alone is `ottla start`, so its help lists the flags of both.
   program.configureHelp({ visibleOptions: (own) => [...start.options, ...new Help().visibleOptions(own)] });
-  return program.addCommand(dump).addCommand(verify);
+  return program.addCommand(dump).addCommand(verify).addCommand(helpCommand(program));
 }

@@ -53,6 +53,7 @@ export class ClusterClient {
   readonly #topics = new Map<string, MetadataResponseTopic>();
   #brokers: ReadonlyMap<number, Address> = new Map();
   #metadataConnection: Connection | undefined;
+  #isClosed = false;
 
   private constructor(bootstrapServers: readonly Address[], security: ClientSecurity) {
     this.#security = security;
@@ -76,7 +77,12 @@ export class ClusterClient {
     }
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   close(): void {
+    this.#isClosed = true;
     for (const connection of this.#connections.values()) connection.close();
   }
 
@@ -110,6 +116,7 @@ export class ClusterClient {
     for (const topic of response.topics) {
       topic.partitions.sort((a, b) => a.partitionIndex - b.partitionIndex);
       if (topic.errorCode === ErrorCode.NONE) this.#topics.set(topic.name ?? '', topic);
+      else this.#topics.delete(topic.name ?? '');
     }
     return response;
   }
@@ -170,6 +177,12 @@ export class ClusterClient {
     const found = await (await this.anyBroker()).call(FindCoordinator, { key: groupId });
     throwIfError(`find the coordinator of group ${quote(groupId)}`, found);
     return this.#connectionTo(found);
+  }
+
+  /** Returns a connection to the partition's leader, if the cached metadata names one. */
+  knownLeader(topic: string, index: number): Connection | undefined {
+    const address = this.#brokers.get(this.#topics.get(topic)?.partitions[index]?.leaderId ?? -1);
+    return address && this.#connectionTo(address);
   }
 
   /**

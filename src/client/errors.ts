@@ -51,6 +51,9 @@ const CODES = {
   'unknown-topic': 'OTTLA_UNKNOWN_TOPIC',
   'unknown-partition': 'OTTLA_UNKNOWN_PARTITION',
   'topic-exists': 'OTTLA_TOPIC_EXISTS',
+  'too-few-partitions': 'OTTLA_BAD_SETTING',
+  'unknown-setting': 'OTTLA_BAD_SETTING',
+  'settings-not-restored': 'OTTLA_REFUSED',
   'offset-past-end': 'OTTLA_BAD_OFFSET',
   'offset-deleted': 'OTTLA_BAD_OFFSET',
   'unreadable-batch': 'OTTLA_UNREADABLE_BATCH',
@@ -118,6 +121,7 @@ const AUTHORIZATION_KINDS: Partial<Record<ErrorName, ClientErrorKind>> = {
 
 /** A response contained an error code. */
 export class ResponseError extends ClientError {
+  readonly errorCode: number;
   readonly isRetriable: boolean;
 
   /** `action` completes the sentence "Cannot ...". `errorMessage` is the broker's own text. */
@@ -129,8 +133,14 @@ export class ResponseError extends ClientError {
       authorizationKind ?? (detail ? 'error-with-message' : 'error-without-message'),
       `Cannot ${action}. The broker answers ${name}${detail ? `: ${detail}` : ''}`,
     );
+    this.errorCode = errorCode;
     this.isRetriable = RETRIABLE.has(name);
   }
+}
+
+/** Whether an error may pass by itself, as when a broker restarts. */
+export function isTransient(error: ClientError): boolean {
+  return error instanceof ConnectionError || (error instanceof ResponseError && error.isRetriable);
 }
 
 /** Throws ResponseError if a response, or an entry of one, has an error code. */

@@ -1,28 +1,39 @@
-/** Reads a topic over the wire as a consumer that joins no group and commits no offsets. */
+/** Reads topics over the wire as a consumer that joins no group and commits no offsets. */
 import { ErrorCode } from '../../protocol/errors.ts';
-import { Fetch, type PartitionData } from '../../protocol/messages/fetch.ts';
+import type { PartitionData } from '../../protocol/messages/fetch.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import { completeBatches } from '../../protocol/records/legacy.ts';
 import { ClientError, throwIfError } from '../../client/errors.ts';
 import { fetchedRecords, type TopicRecord, unreadableBatchError } from './fetched-records.ts';
-import { IsolationLevel, resolvePosition, partitionIndexes, type Position } from './offsets.ts';
+import {
+  IsolationLevel,
+  nearestOffsets,
+  type OffsetRange,
+  partitionIndexes,
+  type Position,
+  refuseOffsetPastEnd,
+} from './offsets.ts';
+import { fetchOn } from './partitions.ts';
 
-const MAX_PARTITION_FETCH_BYTES = 1024 * 1024;
-const FETCH_MAX_BYTES = 16 * MAX_PARTITION_FETCH_BYTES;
+export const MAX_PARTITION_FETCH_BYTES = 1024 * 1024;
+export const FETCH_MAX_BYTES = 16 * MAX_PARTITION_FETCH_BYTES;
 /**
  * The `maxWaitMs` of a Fetch that waits for new records. Each round of fetches waits for every leader, so an idle
  * leader can delay the records of the other leaders by this much.
  */
 export const FETCH_MAX_WAIT_MS = 250;
-const NEW_PARTITIONS_CHECK_MS = 2000;
 
 export interface ReadOptions {
-  readonly topic: string;
   readonly partition?: number;
   readonly from: Position;
-  readonly follow?: boolean;
+  /** The position before which the read stops. The default is the end. */
+  readonly to?: Position;
   /** The default is READ_COMMITTED. */
   readonly isolationLevel?: number;
+}
+
+export interface TopicReadOptions extends ReadOptions {
+  readonly topic: string;
 }
 
 /** Yields one partition's records from one Fetch response at a time. The next Fetch is sent only on demand. */
@@ -31,28 +42,21 @@ export type FetchResults = AsyncGenerator<Iterable<TopicRecord>>;
 /** Sends one Fetch request to each leader. `offsets` has the fetch offset for each partition. */
 async function fetchFrom(
   cluster: ClusterClient,
-  { topic, isolationLevel = IsolationLevel.READ_COMMITTED }: ReadOptions,
+  { topic, isolationLevel = IsolationLevel.READ_COMMITTED }: TopicReadOptions,
   offsets: ReadonlyMap<number, number>,
   maxWaitMs: number,
 ): Promise<PartitionData[]> {
   const fetched = new Map<number, PartitionData>();
-  const limits = {
-    maxWaitMs,
-    minBytes: 1,
-    maxBytes: FETCH_MAX_BYTES,
-    isolationLevel,
-  };
+  const limits = { maxWaitMs, maxBytes: FETCH_MAX_BYTES, isolationLevel };
   await cluster.withRetries(() =>
     cluster.forEachLeader(topic, offsets.keys(), async (leader, leaderPartitions) => {
-      const partitions = leaderPartitions.map((partition) => ({
+      const positions = leaderPartitions.map((partition) => ({
+        topic,
         partition,
-        fetchOffset: offsets.get(partition),
+        fetchOffset: offsets.get(partition) ?? 0,
         partitionMaxBytes: MAX_PARTITION_FETCH_BYTES,
       }));
-      const response = await leader.call(Fetch, { ...limits, topics: [{ topic, partitions }] });
-      throwIfError(`read ${topic}`, response);
-      // The response to a throttled Fetch has no topics.
-      for (const data of response.responses[0]?.partitions ?? []) {
+      for (const [, data] of await fetchOn(leader, positions, limits)) {
         const name = `${topic}-${data.partitionIndex}`;
         if (data.errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
           throw new ClientError(
@@ -82,7 +86,7 @@ function unpack(
 
 async function* readRange(
   cluster: ClusterClient,
-  options: ReadOptions,
+  options: TopicReadOptions,
   partition: number,
   from: number,
   end: number,
@@ -108,7 +112,7 @@ async function* readRange(
 /** Fetches once from each partition in `offsets`, and advances its offset past the records that it yields. */
 export async function* fetchOnce(
   cluster: ClusterClient,
-  options: ReadOptions,
+  options: TopicReadOptions,
   offsets: Map<number, number>,
   maxWaitMs: number,
 ): FetchResults {
@@ -124,38 +128,39 @@ export async function* fetchOnce(
   }
 }
 
-async function* followTopic(
+/** Returns the offsets to read in each partition of the topics, which must all exist. */
+export async function planRead(
   cluster: ClusterClient,
-  options: ReadOptions,
-  offsets: Map<number, number>,
-): FetchResults {
-  const { topic, partition } = options;
-  let checkedMs = performance.now();
-  for (let isIdle = false; ;) {
-    const maxWaitMs = isIdle ? FETCH_MAX_WAIT_MS : 0;
-    isIdle = true;
-    for await (const records of fetchOnce(cluster, options, offsets, maxWaitMs)) {
-      isIdle = false;
-      yield records;
-    }
-    if (partition === undefined && performance.now() - checkedMs >= NEW_PARTITIONS_CHECK_MS) {
-      await cluster.withRetries(() => cluster.metadata([topic]));
-      for (const each of await partitionIndexes(cluster, topic)) if (!offsets.has(each)) offsets.set(each, 0);
-      checkedMs = performance.now();
-    }
+  topics: readonly string[],
+  { partition, from, to, isolationLevel = IsolationLevel.READ_COMMITTED }: ReadOptions,
+): Promise<(OffsetRange & { topic: string })[]> {
+  const plan = [];
+  for (const topic of topics) {
+    const selection = {
+      topic,
+      partitions: await partitionIndexes(cluster, topic, partition),
+      isolationLevel,
+    };
+    const ranges = await nearestOffsets(cluster, selection, from);
+    plan.push({ topic, ranges, stops: to && (await nearestOffsets(cluster, selection, to)) });
   }
+  if (topics.length > 0)
+    refuseOffsetPastEnd(
+      topics.join(' and '),
+      plan.flatMap(({ ranges }) => ranges),
+      from,
+    );
+  return plan.flatMap(({ topic, ranges, stops }) =>
+    ranges.map((range, index) => ({ topic, ...range, end: stops?.[index]?.offset ?? range.end })),
+  );
 }
 
-/**
- * Reads the existing records one partition after another, so that the same topic always gives the same order.
- * With `follow`, it then yields new records as they arrive, also from partitions that are added later.
- */
-export async function* readTopic(cluster: ClusterClient, options: ReadOptions): FetchResults {
-  const { topic, isolationLevel = IsolationLevel.READ_COMMITTED } = options;
-  const partitions = await partitionIndexes(cluster, topic, options.partition);
-  const ranges = await resolvePosition(cluster, { topic, partitions, isolationLevel }, options.from);
-  for (const { partition, offset, end } of ranges) yield* readRange(cluster, options, partition, offset, end);
-  if (!options.follow) return;
-  const reached = ranges.map(({ partition, offset, end }) => [partition, Math.max(offset, end)] as const);
-  yield* followTopic(cluster, options, new Map(reached));
+/** Reads the existing records one partition after another, so that the same topics always give the same order. */
+export async function* readTopics(
+  cluster: ClusterClient,
+  topics: readonly string[],
+  options: ReadOptions,
+): FetchResults {
+  for (const { topic, partition, offset, end } of await planRead(cluster, topics, options))
+    yield* readRange(cluster, { ...options, topic }, partition, offset, end);
 }

@@ -15,7 +15,7 @@ import {
 } from '../../protocol/messages/consumer-group-heartbeat.ts';
 import { OffsetCommit } from '../../protocol/messages/offset-commit.ts';
 import { randomUuid } from '../../protocol/uuid.ts';
-import { FETCH_MAX_WAIT_MS, fetchOnce, type FetchResults, type ReadOptions } from './consumer.ts';
+import { FETCH_MAX_WAIT_MS, fetchOnce, type FetchResults, type TopicReadOptions } from './consumer.ts';
 import type { TopicRecord } from './fetched-records.ts';
 import { fetchCommittedOffsets } from './group-offsets.ts';
 import { IsolationLevel, resolvePosition } from './offsets.ts';
@@ -30,7 +30,7 @@ const FENCED_ERRORS: readonly number[] = [ErrorCode.UNKNOWN_MEMBER_ID, ErrorCode
 export class GroupMember {
   readonly #cluster: ClusterClient;
   readonly #groupId: string;
-  readonly #options: ReadOptions;
+  readonly #options: TopicReadOptions;
   readonly #memberId = randomUuid(realRandom);
   #memberEpoch = JOIN_GROUP_MEMBER_EPOCH;
   #assignment: TopicPartitions[] = [];
@@ -41,7 +41,7 @@ export class GroupMember {
   #isLeaving = false;
 
   /** `options.from` applies to the partitions in which the group has no valid offset. */
-  constructor(cluster: ClusterClient, groupId: string, options: ReadOptions) {
+  constructor(cluster: ClusterClient, groupId: string, options: TopicReadOptions) {
     this.#cluster = cluster;
     this.#groupId = groupId;
     this.#options = options;

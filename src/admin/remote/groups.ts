@@ -12,7 +12,7 @@ import { LeaveGroup } from '../../protocol/messages/leave-group.ts';
 import { type ListedGroup, ListGroups } from '../../protocol/messages/list-groups.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import type { Connection } from '../../client/connection.ts';
-import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
+import { ClientError, throwIfError, onlyEntry, ResponseError } from '../../client/errors.ts';
 import {
   decodeAssignedPartitions,
   type GroupDescription,
@@ -21,6 +21,8 @@ import {
   topicPartitions,
 } from '../groups.ts';
 import { compareNames } from '../names.ts';
+
+const GROUPS_AT_ONCE = 32;
 
 interface RemoteMemberDescription extends MemberDescription {
   readonly host: string;
@@ -48,6 +50,25 @@ export function listGroups(
       }))
       .sort((a, b) => compareNames(a.group, b.group));
   });
+}
+
+/**
+ * Runs `work` for each group, a few at a time. If the broker refuses it for a group, as for one that the user may not
+ * see, the result for that group is undefined.
+ */
+export async function mapGroups<T>(
+  groups: readonly GroupListing[],
+  work: (group: GroupListing) => Promise<T>,
+): Promise<(T | undefined)[]> {
+  const unlessRefused = (error: unknown): undefined => {
+    if (!(error instanceof ResponseError) || error.isRetriable) throw error;
+  };
+  const results = [];
+  for (let first = 0; first < groups.length; first += GROUPS_AT_ONCE) {
+    const some = groups.slice(first, first + GROUPS_AT_ONCE);
+    results.push(...(await Promise.all(some.map((group) => work(group).catch(unlessRefused)))));
+  }
+  return results;
 }
 
 /**

@@ -1,12 +1,10 @@
 /** Finds offsets in a topic's partitions, with ListOffsets requests. */
-import { ListOffsets } from '../../protocol/messages/list-offsets.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
-import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
-import { ClientError, throwIfError, onlyEntry } from '../../client/errors.ts';
+import { ClientError } from '../../client/errors.ts';
+import { offsetsOn, requireOffset } from './partitions.ts';
 
 export const EARLIEST_TIMESTAMP = -2;
 export const LATEST_TIMESTAMP = -1;
-const CONSUMER_REPLICA_ID = -1;
 
 export const IsolationLevel = { READ_UNCOMMITTED: 0, READ_COMMITTED: 1 } as const;
 
@@ -67,21 +65,9 @@ export async function listOffsets(
   const offsets = new Map<number, number>();
   await cluster.withRetries(() =>
     cluster.forEachLeader(topic, partitions, async (leader, leaderPartitions) => {
-      const { topics } = await leader.call(ListOffsets, {
-        replicaId: CONSUMER_REPLICA_ID,
-        isolationLevel,
-        timeoutMs: BROKER_TIMEOUT_MS,
-        topics: [
-          {
-            name: topic,
-            partitions: leaderPartitions.map((partitionIndex) => ({ partitionIndex, timestamp })),
-          },
-        ],
-      });
-      for (const found of onlyEntry(topics).partitions) {
-        throwIfError(`find an offset of ${topic}-${found.partitionIndex}`, found);
-        offsets.set(found.partitionIndex, Number(found.offset));
-      }
+      const places = leaderPartitions.map((partition) => ({ topic, partition }));
+      const results = await offsetsOn(leader, places, timestamp, isolationLevel);
+      for (const place of places) offsets.set(place.partition, requireOffset(results, place));
     }),
   );
   return offsets;
@@ -89,10 +75,9 @@ export async function listOffsets(
 
 /**
  * Turns a position into an offset range in each partition. Partitions differ in length, so an offset outside
- * one partition becomes that partition's nearest offset. An offset past the end of every partition is an
- * error.
+ * one partition becomes that partition's nearest offset.
  */
-export async function resolvePosition(
+export async function nearestOffsets(
   cluster: ClusterClient,
   selection: PartitionSelection,
   position: Position,
@@ -101,17 +86,31 @@ export async function resolvePosition(
   const starts = await listOffsets(cluster, selection, isTime ? position.timeMs : EARLIEST_TIMESTAMP);
   const ends = await listOffsets(cluster, selection, LATEST_TIMESTAMP);
   const wanted = typeof position === 'object' && 'offset' in position ? position.offset : 0;
-
-  const highestEnd = [...ends.values()].reduce((a, b) => Math.max(a, b), 0);
-  if (wanted > highestEnd) {
-    throw new ClientError(
-      'offset-past-end',
-      `Offset ${wanted} is past the end of ${selection.topic}, which is ${highestEnd}`,
-    );
-  }
   return selection.partitions.map((partition) => {
     const [start, end] = [starts.get(partition) ?? 0, ends.get(partition) ?? 0];
     if (position === 'latest' || start < 0) return { partition, offset: end, end };
     return { partition, offset: Math.max(start, wanted < 0 ? end + wanted : Math.min(wanted, end)), end };
   });
+}
+
+/** Throws if the position is an offset past the end of every range. `what` names their topics. */
+export function refuseOffsetPastEnd(what: string, ranges: readonly OffsetRange[], position: Position): void {
+  const wanted = typeof position === 'object' && 'offset' in position ? position.offset : 0;
+  const highestEnd = ranges.reduce((highest, { end }) => Math.max(highest, end), 0);
+  if (wanted <= highestEnd) return;
+  throw new ClientError(
+    'offset-past-end',
+    `Offset ${wanted} is past the end of ${what}, which is ${highestEnd}`,
+  );
+}
+
+/** Works like `nearestOffsets`, except that an offset past the end of every partition is an error. */
+export async function resolvePosition(
+  cluster: ClusterClient,
+  selection: PartitionSelection,
+  position: Position,
+): Promise<OffsetRange[]> {
+  const ranges = await nearestOffsets(cluster, selection, position);
+  refuseOffsetPastEnd(selection.topic, ranges, position);
+  return ranges;
 }

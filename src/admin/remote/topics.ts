@@ -10,12 +10,12 @@ import {
 import { Metadata } from '../../protocol/messages/metadata.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import { BROKER_TIMEOUT_MS, type Connection } from '../../client/connection.ts';
-import { ClientError, throwIfError, ConnectionError, onlyEntry } from '../../client/errors.ts';
+import { ClientError, throwIfError, ConnectionError, onlyEntry, ResponseError } from '../../client/errors.ts';
 import { compareNames } from '../names.ts';
 import type { TopicDescription, TopicListing } from '../topics.ts';
 import { EARLIEST_TIMESTAMP, LATEST_TIMESTAMP, listOffsets } from './offsets.ts';
 
-const TOPIC_RESOURCE = 2;
+export const TOPIC_RESOURCE = 2;
 const DYNAMIC_TOPIC_CONFIG = 1;
 const BROKER_DEFAULT = -1;
 const PROPAGATION_TIMEOUT_MS = 5000;
@@ -43,19 +43,31 @@ export async function listTopics(cluster: ClusterClient, withInternal: boolean):
  * Returns all the topic's settings. If the user is not authorized to describe them, returns an empty list and does not
  * fail, because the user may still be allowed to use the topic.
  */
+export async function topicConfigsOn(
+  broker: Connection,
+  topic: string,
+): Promise<DescribeConfigsResourceResult[]> {
+  const resources = [{ resourceType: TOPIC_RESOURCE, resourceName: topic, configurationKeys: null }];
+  const result = onlyEntry((await broker.call(DescribeConfigs, { resources })).results);
+  if (result.errorCode === ErrorCode.TOPIC_AUTHORIZATION_FAILED) return [];
+  throwIfError(`read the settings of ${topic}`, result);
+  return result.configs;
+}
+
+/** Does the same as `topicConfigsOn`, on any broker and with retries. */
 export function describeTopicConfigs(
   cluster: ClusterClient,
   topic: string,
 ): Promise<DescribeConfigsResourceResult[]> {
-  return cluster.withRetries(async () => {
-    const resources = [{ resourceType: TOPIC_RESOURCE, resourceName: topic, configurationKeys: null }];
-    const result = onlyEntry(
-      (await (await cluster.anyBroker()).call(DescribeConfigs, { resources })).results,
-    );
-    if (result.errorCode === ErrorCode.TOPIC_AUTHORIZATION_FAILED) return [];
-    throwIfError(`read the settings of ${topic}`, result);
-    return result.configs;
-  });
+  return cluster.withRetries(async () => topicConfigsOn(await cluster.anyBroker(), topic));
+}
+
+/** Returns the settings that are set on the topic itself, sorted by name. */
+export function ownSettings(configs: readonly DescribeConfigsResourceResult[]): TopicDescription['config'] {
+  const own = configs
+    .filter(({ configSource }) => configSource === DYNAMIC_TOPIC_CONFIG)
+    .sort((a, b) => compareNames(a.name, b.name));
+  return Object.fromEntries(own.map(({ name, value }) => [name, value]));
 }
 
 export async function describeTopic(cluster: ClusterClient, topic: string): Promise<TopicDescription> {
@@ -65,12 +77,9 @@ export async function describeTopic(cluster: ClusterClient, topic: string): Prom
     .map(({ partitionIndex }) => partitionIndex);
   const starts = await listOffsets(cluster, { topic, partitions: withLeader }, EARLIEST_TIMESTAMP);
   const ends = await listOffsets(cluster, { topic, partitions: withLeader }, LATEST_TIMESTAMP);
-  const overrides = (await describeTopicConfigs(cluster, topic))
-    .filter(({ configSource }) => configSource === DYNAMIC_TOPIC_CONFIG)
-    .sort((a, b) => compareNames(a.name, b.name));
   return {
     topic,
-    config: Object.fromEntries(overrides.map(({ name, value }) => [name, value])),
+    config: ownSettings(await describeTopicConfigs(cluster, topic)),
     partitions: partitions.map(({ partitionIndex, leaderId, replicaNodes, isrNodes }) => ({
       partition: partitionIndex,
       leader: leaderId < 0 ? null : leaderId,
@@ -83,30 +92,36 @@ export async function describeTopic(cluster: ClusterClient, topic: string): Prom
 }
 
 /**
- * Waits until every broker's metadata shows that the topic exists, or that it is gone, and gives up silently
- * after a timeout. Kafka's controller answers before the brokers know of a change, and the next command may
- * ask any broker.
+ * Waits until every broker shows a change, and gives up silently after a timeout. Kafka's controller answers before the
+ * brokers know of a change, and the next command may ask any broker.
  */
-export async function waitForPropagation(
+export async function waitForBrokers(
+  cluster: ClusterClient,
+  showsChange: (broker: Connection) => Promise<boolean>,
+): Promise<void> {
+  const deadlineMs = performance.now() + PROPAGATION_TIMEOUT_MS;
+  async function poll(broker: Connection): Promise<void> {
+    try {
+      while (performance.now() < deadlineMs && !(await showsChange(broker))) await sleep(PROPAGATION_POLL_MS);
+    } catch (error) {
+      // A broker that cannot answer is ignored, because the controller has already made the change.
+      if (!(error instanceof ConnectionError || error instanceof ResponseError)) throw error;
+    }
+  }
+  await Promise.all(cluster.brokers().map(poll));
+}
+
+/** Waits until every broker's metadata shows that the topic exists, or that it is gone. */
+export function waitForPropagation(
   cluster: ClusterClient,
   name: string,
   shouldExist: boolean,
 ): Promise<void> {
-  const deadlineMs = performance.now() + PROPAGATION_TIMEOUT_MS;
   const request = { topics: [{ name }], allowAutoTopicCreation: false };
-  async function poll(broker: Connection): Promise<void> {
-    try {
-      while (performance.now() < deadlineMs) {
-        const { errorCode } = onlyEntry((await broker.call(Metadata, request)).topics);
-        if ((errorCode === ErrorCode.NONE) === shouldExist) return;
-        await sleep(PROPAGATION_POLL_MS);
-      }
-    } catch (error) {
-      // A broker that cannot be reached is ignored, because the controller has already made the change.
-      if (!(error instanceof ConnectionError)) throw error;
-    }
-  }
-  await Promise.all(cluster.brokers().map(poll));
+  return waitForBrokers(cluster, async (broker) => {
+    const { errorCode } = onlyEntry((await broker.call(Metadata, request)).topics);
+    return (errorCode === ErrorCode.NONE) === shouldExist;
+  });
 }
 
 export async function createTopic(

@@ -59,6 +59,9 @@ const ADVICE: Readonly<Record<ClientErrorKind, string | null>> = {
   'unknown-topic': 'see ottla topics, or create it with ottla topics create',
   'unknown-partition': null,
   'topic-exists': 'use it, or delete it first',
+  'too-few-partitions': 'give a higher number, or delete the topic and create it again',
+  'unknown-setting': 'see ottla topics describe for the settings that are set',
+  'settings-not-restored': null,
   'offset-past-end': 'use a lower one, or put @ before a time in milliseconds',
   'offset-deleted': 'run the command again',
   'unreadable-batch':

@@ -1,6 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { type ReadOptions, readTopic } from '../../admin/remote/consumer.ts';
+import { compileFilter, parseCondition } from '../../admin/record-filter.ts';
+import { type ReadOptions, readTopics } from '../../admin/remote/consumer.ts';
 import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
+import { followTopics } from '../../admin/remote/follower.ts';
+import { badSetting } from '../../config/errors.ts';
 import { escapeControls } from '../../host/wording.ts';
 import { formatRecord } from './record-json.ts';
 import type { Session } from './session.ts';
@@ -9,7 +12,14 @@ const TAB = Buffer.from('\t');
 const NEWLINE = Buffer.from('\n');
 const NULL = Buffer.from('null');
 
-interface ConsumeFlags extends Omit<ReadOptions, 'topic'> {
+interface ConsumeFlags extends ReadOptions {
+  follow?: true;
+  key?: string;
+  header?: string[];
+  field?: string[];
+  text?: string;
+  ignoreCase?: true;
+  hex?: true;
   max?: number;
   keys?: true;
   headers?: true;
@@ -31,8 +41,10 @@ function formatTimestamp(timestamp: bigint): string {
   return timestamp < 0n || Number.isNaN(date.getTime()) ? String(timestamp) : date.toISOString();
 }
 
-function recordColumns(record: TopicRecord, flags: ConsumeFlags): Buffer[] {
-  const columns: Buffer[] = [];
+function recordColumns(record: TopicRecord, flags: ConsumeFlags, showsTopic: boolean): Buffer[] {
+  const content = (bytes: Buffer | null): Buffer =>
+    bytes && flags.hex ? Buffer.from(bytes.toString('hex')) : (bytes ?? NULL);
+  const columns: Buffer[] = showsTopic ? [Buffer.from(record.topic)] : [];
   if (flags.offsets)
     columns.push(
       ...[record.partition, record.offset, formatTimestamp(record.timestamp)].map((each) =>
@@ -42,37 +54,61 @@ function recordColumns(record: TopicRecord, flags: ConsumeFlags): Buffer[] {
   if (flags.headers) {
     const parts = record.headers.flatMap(({ key, value }, index) => [
       Buffer.from(`${index > 0 ? ',' : ''}${key}=`),
-      value ?? NULL,
+      content(value),
     ]);
     columns.push(Buffer.concat(parts));
   }
-  if (flags.keys) columns.push(record.key ?? NULL);
-  columns.push(record.value ?? NULL);
+  if (flags.keys) columns.push(content(record.key));
+  columns.push(content(record.value));
   return columns;
 }
 
-function printRecord({ output, flags }: Session<ConsumeFlags>, record: TopicRecord): void {
+function printRecord(
+  { output, flags }: Session<ConsumeFlags>,
+  record: TopicRecord,
+  showsTopic: boolean,
+): void {
   if (flags.json) return output.line(formatRecord(record));
-  for (const [index, column] of recordColumns(record, flags).entries()) {
+  for (const [index, column] of recordColumns(record, flags, showsTopic).entries()) {
     if (index > 0) output.bytes(TAB);
     output.bytes(output.isTerminal ? escapeForTerminal(column) : column);
   }
   output.bytes(NEWLINE);
 }
 
-export async function consume(session: Session<ConsumeFlags>, topic: string): Promise<void> {
+function refuseContradictions({ from, to, text, ignoreCase }: ConsumeFlags): void {
+  if (ignoreCase && text === undefined)
+    throw badSetting('--ignore-case applies to --text; add that, or leave it out.');
+  if (typeof from !== 'object' || typeof to !== 'object') return;
+  const isReversed =
+    'timeMs' in from
+      ? 'timeMs' in to && to.timeMs < from.timeMs
+      : 'offset' in to && to.offset < from.offset && to.offset < 0 === from.offset < 0;
+  if (isReversed) throw badSetting('--to lies before --from; swap them.');
+}
+
+export async function consume(session: Session<ConsumeFlags>, named: string[]): Promise<void> {
   const { cluster, output, flags } = session;
+  refuseContradictions(flags);
+  const topics = [...new Set(named)];
+  const { key, text, ignoreCase } = flags;
+  const [headers, fields] = [flags.header?.map(parseCondition), flags.field?.map(parseCondition)];
+  const filter = compileFilter({ key, text, ignoreCase, headers, fields });
+  const fetches = flags.follow
+    ? followTopics(cluster, topics, flags, (sentence) => output.printError(sentence))
+    : readTopics(cluster, topics, flags);
   let remaining = flags.max ?? Infinity;
   let shouldCheckHeaderNames = flags.json ?? flags.headers ?? false;
-  for await (const records of readTopic(cluster, { ...flags, topic })) {
+  for await (const records of fetches) {
     for (const record of records) {
-      printRecord(session, record);
+      if (!filter.matches(record)) continue;
+      printRecord(session, record, topics.length > 1);
       // Header names are strings in Kafka's protocol, so they are already decoded and their original bytes
       // are lost.
       if (shouldCheckHeaderNames && record.headers.some(({ key }) => key.includes('\ufffd'))) {
         shouldCheckHeaderNames = false;
         await output.printError(
-          `A header's name at offset ${record.offset} of ${topic}-${record.partition} has U+FFFD, which may stand for bytes that are not UTF-8.`,
+          `A header's name at offset ${record.offset} of ${record.topic}-${record.partition} has U+FFFD, which may stand for bytes that are not UTF-8.`,
         );
       }
       if (output.isFull) await output.flush();

@@ -1,5 +1,5 @@
 /**
- * The flags and argument parsers that `topics`, `produce`, `consume` and `groups` share. This file is loaded
+ * The flags and argument parsers that the client commands share. This file is loaded
  * even to start a broker, so it must import little.
  */
 import { Command, Option } from 'commander';
@@ -11,6 +11,7 @@ import { closestName, quote } from '../../host/wording.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { parseUser, PASSWORD_VARIABLE, type User } from '../user-flag.ts';
 
+export const BOOTSTRAP_VARIABLE = 'OTTLA_BOOTSTRAP_SERVER';
 const DEFAULT_PORT = 9092;
 const MAX_NAME_BYTES = 32_767;
 export const MAX_INT32 = 2 ** 31 - 1;
@@ -61,7 +62,10 @@ export function clientCommand(name: string, jsonHelp = 'print one JSON object pe
     .addOption(
       new Option('-b, --bootstrap-server <host:port>', 'address of a broker, or several separated by commas')
         .argParser((text) => parseAddresses('-b', text))
-        .default([{ host: '127.0.0.1', port: DEFAULT_PORT }], `127.0.0.1:${DEFAULT_PORT}`),
+        .default(
+          [{ host: '127.0.0.1', port: DEFAULT_PORT }],
+          `$${BOOTSTRAP_VARIABLE}, or 127.0.0.1:${DEFAULT_PORT}`,
+        ),
     )
     .option('--json', jsonHelp)
     .option('--tls', 'connect with TLS')

@@ -1,16 +1,13 @@
 import { totalLag } from '../../admin/lag.ts';
+import { countRecords, sumCounts } from '../../admin/remote/counts.ts';
+import { summarizeGroups } from '../../admin/remote/group-summaries.ts';
 import { commitOffsetChanges, listLags, planReset } from '../../admin/remote/group-offsets.ts';
-import {
-  deleteGroup,
-  evictMembers,
-  describeGroup,
-  listGroups,
-  unknownGroupError,
-} from '../../admin/remote/groups.ts';
+import { deleteGroup, evictMembers, describeGroup, unknownGroupError } from '../../admin/remote/groups.ts';
 import type { Position } from '../../admin/remote/offsets.ts';
 import { count, quote } from '../../host/wording.ts';
 import type { Session } from './session.ts';
-import { printResult, printRows, printTable } from './table.ts';
+import { countCell, formatTable, printResult, printRows, printTable } from './table.ts';
+import { type GroupsReport, printReport, watch, WATCH_BUDGET_BYTES } from './watch.ts';
 
 interface ResetFlags {
   to: Position;
@@ -19,28 +16,59 @@ interface ResetFlags {
   dryRun?: true;
 }
 
-export async function list(session: Session): Promise<void> {
-  printRows(session, ['group', 'type', 'state'], await listGroups(session.cluster));
+type WatchSession = Session<{ watch?: true }>;
+
+async function listReport({ cluster }: Session, budgetBytes?: number): Promise<GroupsReport> {
+  const objects = await summarizeGroups(cluster, budgetBytes);
+  const rows = objects.map((row) => ({ ...row, lag: countCell(row.lag, row.exact) }));
+  return { objects, lines: formatTable(['group', 'type', 'state', 'members', 'lag'], rows) };
 }
 
-export async function describe(session: Session, name: string): Promise<void> {
-  const { cluster, output, flags } = session;
+export async function list(session: WatchSession): Promise<void> {
+  if (session.flags.watch) return watch(session, () => listReport(session, WATCH_BUDGET_BYTES));
+  printReport(session, await listReport(session));
+}
+
+/** Returns undefined if there is no such group. */
+async function describeReport(
+  { cluster }: Session,
+  name: string,
+  budgetBytes?: number,
+): Promise<GroupsReport | undefined> {
   const group = await describeGroup(cluster, name);
-  if (!group) throw await unknownGroupError(cluster, name);
+  if (!group) return undefined;
   const offsets = await listLags(cluster, group);
   const lag = totalLag(offsets);
+  const positions = offsets.map(({ topic, partition, committed }) => ({
+    topic,
+    partition,
+    from: committed ?? 0,
+  }));
+  const { records: unread, exact } = sumCounts(await countRecords(cluster, positions, budgetBytes));
   const members = group.members.map(({ memberId, clientId, host }) => ({ memberId, clientId, host }));
-  if (flags.json) return output.line(JSON.stringify({ ...group, members, lag, offsets }));
 
   const { type, state } = group;
-  output.line(
+  const lines = [
     `Group ${quote(name)} (${type}) is ${state}, with ${count(members.length, 'member')} and a lag of ${lag}.`,
-  );
-  output.line('');
-  printTable(session, ['topic', 'partition', 'committed', 'end', 'lag', 'memberId'], offsets);
-  if (members.length === 0) return;
-  output.line('');
-  printTable(session, ['memberId', 'clientId', 'host'], members);
+  ];
+  if (unread !== null && unread !== lag)
+    lines.push(
+      `Lag counts offsets after a commit. The group has ${exact ? '' : 'at most '}${count(unread, 'record')} to read.`,
+    );
+  lines.push('', ...formatTable(['topic', 'partition', 'committed', 'end', 'lag', 'memberId'], offsets));
+  if (members.length > 0) lines.push('', ...formatTable(['memberId', 'clientId', 'host'], members));
+  const object = { ...group, members, lag, offsets, unread, exact };
+  return { objects: [object], lines };
+}
+
+export async function describe(session: WatchSession, name: string): Promise<void> {
+  if (session.flags.watch) {
+    const missing = { objects: [], lines: [`No group is named ${quote(name)}; waiting for it.`] };
+    return watch(session, async () => (await describeReport(session, name, WATCH_BUDGET_BYTES)) ?? missing);
+  }
+  const report = await describeReport(session, name);
+  if (!report) throw await unknownGroupError(session.cluster, name);
+  printReport(session, report);
 }
 
 export async function reset(session: Session<ResetFlags>, group: string): Promise<void> {

@@ -7,7 +7,7 @@
  * may have a different number of partitions.
  */
 import type { ClusterClient } from '../../client/cluster-client.ts';
-import { readTopic } from '../../admin/remote/consumer.ts';
+import { readTopics } from '../../admin/remote/consumer.ts';
 import { ResponseError } from '../../client/errors.ts';
 import { LATEST_TIMESTAMP, listOffsets } from '../../admin/remote/offsets.ts';
 import { partitionForKey } from '../../protocol/partitioner.ts';
@@ -51,7 +51,7 @@ export class PartitionChooser {
     const ends = await listOffsets(this.#cluster, { topic, partitions: [partition] }, LATEST_TIMESTAMP);
     if (offset >= (ends.get(partition) ?? 0)) return false;
     try {
-      for await (const [first] of readTopic(this.#cluster, { topic, partition, from: { offset } }))
+      for await (const [first] of readTopics(this.#cluster, [topic], { partition, from: { offset } }))
         if (first) return first.offset > offset || (first.key?.equals(key) ?? false);
       return true;
     } catch (error) {

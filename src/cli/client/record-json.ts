@@ -9,8 +9,8 @@ import type { OutgoingRecord } from '../../admin/remote/producer.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
 import { headersByName } from '../../protocol/records/headers.ts';
+import { compactJson, membersOf } from './json-members.ts';
 import { BadLineError } from './lines.ts';
-import { findRepeatedName } from './repeated-name.ts';
 
 const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'];
 const WITHOUT_JSON_HINT = 'to send each line as it is, leave out --json';
@@ -65,10 +65,21 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/**
- * Accepts a string, null or `{"base64": ...}`. Other JSON is refused, because parsing may have rounded its
- * numbers.
- */
+/** Returns the text of each member of an object. `JSON.parse` would silently keep only the last of a repeated name. */
+function uniqueMembers(object: string): Map<string, string> {
+  const members = new Map<string, string>();
+  for (const [name, text] of membersOf(object)) {
+    if (members.has(name))
+      throw new BadLineError(`it has ${quote(name)} twice; keep one, or give a repeated header an array`);
+    members.set(name, text);
+  }
+  return members;
+}
+
+const isBase64Object = (json: unknown): json is { base64: string } =>
+  isObject(json) && typeof json.base64 === 'string' && Object.keys(json).length === 1;
+
+/** Accepts a string, null or `{"base64": ...}`. */
 function parseBytes(what: string, json: unknown): Buffer | null {
   if (json === null) return null;
   if (typeof json === 'string') {
@@ -76,7 +87,7 @@ function parseBytes(what: string, json: unknown): Buffer | null {
       throw new BadLineError(`${what} has half of a surrogate pair; use {"base64": "..."}`);
     return Buffer.from(json);
   }
-  if (!isObject(json) || typeof json.base64 !== 'string' || Object.keys(json).length > 1)
+  if (!isBase64Object(json))
     throw new BadLineError(
       `${what} must be a string, null or {"base64": "..."}; put other JSON inside a string`,
     );
@@ -87,8 +98,19 @@ function parseBytes(what: string, json: unknown): Buffer | null {
   }
 }
 
-function parseHeaders(json: unknown): RecordHeader[] {
+/**
+ * Parses a key or a value. JSON other than `parseBytes` takes is stored as JSON. It is copied from `text`, the line's own
+ * spelling, because parsing has rounded its numbers and may have reordered its names.
+ */
+function parseContent(what: string, json: unknown, text = 'null'): Buffer | null {
+  if (isBase64Object(json)) uniqueMembers(text);
+  else if (json !== null && typeof json !== 'string') return Buffer.from(compactJson(text));
+  return parseBytes(what, json);
+}
+
+function parseHeaders(json: unknown, text = '{}'): RecordHeader[] {
   if (!isObject(json)) throw new BadLineError('"headers" must be an object, as in {"trace": "7f"}');
+  uniqueMembers(text);
   if (Object.keys(json).some((name) => !name.isWellFormed()))
     throw new BadLineError("a header's name has half of a surrogate pair; rename it");
   return Object.entries(json).flatMap(([key, values]) =>
@@ -142,9 +164,9 @@ function parsePartitionFields(json: Record<string, unknown>): Pick<InputRecord, 
   return { origin: { topic, partition, offset: isOffset ? offset : undefined } };
 }
 
-function parseObject(line: Buffer): Record<string, unknown> {
+function parseObject(line: string): Record<string, unknown> {
   try {
-    const json: unknown = JSON.parse(line.toString());
+    const json: unknown = JSON.parse(line);
     if (isObject(json)) return json;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
@@ -154,10 +176,9 @@ function parseObject(line: Buffer): Record<string, unknown> {
 
 /** Parses a line of JSON, which the caller has checked to be UTF-8. Throws BadLineError. */
 export function parseRecord(line: Buffer): InputRecord {
-  const json = parseObject(line);
-  const repeated = findRepeatedName(line.toString());
-  if (repeated !== undefined)
-    throw new BadLineError(`it has ${quote(repeated)} twice; keep one, or give a repeated header an array`);
+  const text = line.toString();
+  const json = parseObject(text);
+  const texts = uniqueMembers(text);
   const unknown = Object.keys(json).find((field) => !FIELDS.includes(field));
   if (unknown !== undefined) {
     const closest = closestName(unknown, FIELDS);
@@ -168,9 +189,9 @@ export function parseRecord(line: Buffer): InputRecord {
   if (json.value === undefined)
     throw new BadLineError('it has no "value"; give it one, or null for a tombstone');
   return {
-    key: parseBytes('"key"', json.key ?? null),
-    value: parseBytes('"value"', json.value),
-    headers: applyHeaderOrder(parseHeaders(json.headers ?? {}), json.headerOrder),
+    key: parseContent('"key"', json.key ?? null, texts.get('key')),
+    value: parseContent('"value"', json.value, texts.get('value')),
+    headers: applyHeaderOrder(parseHeaders(json.headers ?? {}, texts.get('headers')), json.headerOrder),
     timestamp: parseTimestamp(json.timestamp),
     ...parsePartitionFields(json),
   };

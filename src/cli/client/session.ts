@@ -21,23 +21,14 @@ export function clientAction<Flags, Argument>(
   load: () => Promise<(session: Session<Flags>, argument: Argument) => Promise<void>>,
 ): (this: Command, argument: Argument) => Promise<void> {
   return async function (argument) {
-    const client = await import('../../client/cluster-client.ts');
     const { Output } = await import('../../host/output.ts');
-    const { withAdvice } = await import('./advice.ts');
-    const { resolveConnectionSettings } = await import('./connection-settings.ts');
+    const { withCluster } = await import('./connect.ts');
     const work = await load();
     const flags = this.optsWithGlobals() as Flags & ClientFlags;
-    const hasBootstrapFlag = this.getOptionValueSourceWithGlobals('bootstrapServer') === 'cli';
     const output = new Output(streams);
-    let cluster: ClusterClient | undefined;
     try {
-      const { bootstrapServers, security } = resolveConnectionSettings(flags, hasBootstrapFlag);
-      cluster = await client.ClusterClient.connect(bootstrapServers, security);
-      await work({ cluster, output, stdin: streams.stdin, flags }, argument);
-    } catch (error) {
-      throw withAdvice(error);
+      await withCluster(this, (cluster) => work({ cluster, output, stdin: streams.stdin, flags }, argument));
     } finally {
-      cluster?.close();
       await output.flush();
     }
   };

@@ -1,28 +1,92 @@
+import { alterTopic, type SettingChanges } from '../../admin/remote/alter-topic.ts';
+import { countRecords, countTotals, sumCounts } from '../../admin/remote/counts.ts';
 import {
   createTopic,
   deleteTopic,
   describeTopic,
+  describeTopicConfigs,
   listTopics,
   type NewTopic,
+  ownSettings,
 } from '../../admin/remote/topics.ts';
-import { count, escapeControls } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
+import { count, escapeControls, quote } from '../../host/wording.ts';
+import type { NameValuePair } from './flags.ts';
 import type { Session } from './session.ts';
-import { printResult, printRows, printTable } from './table.ts';
+import { countCell, printResult, printTable } from './table.ts';
+
+interface AlterFlags {
+  config?: NameValuePair[];
+  deleteConfig?: string[];
+  partitions?: number;
+}
 
 export async function list(session: Session<{ all?: true }>): Promise<void> {
-  const topics = await listTopics(session.cluster, session.flags.all ?? false);
-  printRows(session, ['topic', 'partitions', 'replicas'], topics);
+  const { cluster, output, flags } = session;
+  const topics = await listTopics(cluster, flags.all ?? false);
+  const counts = await countTotals(
+    cluster,
+    topics.map(({ topic, partitions }) =>
+      Array.from({ length: partitions }, (_, partition) => ({ topic, partition, from: 0 })),
+    ),
+  );
+  const rows = topics.map((topic, index) => ({ ...topic, ...counts[index]! }));
+  if (flags.json) return rows.forEach((row) => output.line(JSON.stringify(row)));
+  printTable(
+    session,
+    ['topic', 'partitions', 'replicas', 'records'],
+    rows.map((row) => ({ ...row, records: countCell(row.records, row.exact) })),
+  );
 }
 
 export async function describe(session: Session, topic: string): Promise<void> {
   const { cluster, output, flags } = session;
   const description = await describeTopic(cluster, topic);
-  if (flags.json) return output.line(JSON.stringify(description));
-  output.line(`Topic ${topic} has ${count(description.partitions.length, 'partition')}.`);
+  const counts = await countRecords(
+    cluster,
+    description.partitions.map(({ partition }) => ({ topic, partition, from: 0 })),
+  );
+  const partitions = description.partitions.map((partition, index) => ({ ...partition, ...counts[index]! }));
+  if (flags.json) return output.line(JSON.stringify({ ...description, partitions, ...sumCounts(counts) }));
+  output.line(`Topic ${topic} has ${count(partitions.length, 'partition')}.`);
   for (const [name, value] of Object.entries(description.config))
     output.line(escapeControls(`  ${name}=${value ?? ''}`));
   output.line('');
-  printTable(session, ['partition', 'leader', 'replicas', 'isr', 'start', 'end'], description.partitions);
+  printTable(
+    session,
+    ['partition', 'leader', 'replicas', 'isr', 'start', 'end', 'records'],
+    partitions.map((row) => ({ ...row, records: countCell(row.records, row.exact) })),
+  );
+}
+
+function settingChanges({ config = [], deleteConfig = [] }: AlterFlags): SettingChanges {
+  const changes = new Map<string, string | null>();
+  for (const [name, value] of [...config, ...deleteConfig.map((each) => [each, null] as const)]) {
+    if (changes.has(name)) throw badSetting(`The setting ${quote(name)} is named twice; keep one.`);
+    changes.set(name, value);
+  }
+  return changes;
+}
+
+export async function alter(session: Session<AlterFlags>, topic: string): Promise<void> {
+  const { cluster, output, flags } = session;
+  const changes = settingChanges(flags);
+  if (changes.size === 0 && flags.partitions === undefined)
+    throw badSetting(
+      'Nothing to alter; give --config name=value, --delete-config name or --partitions count.',
+    );
+  const before = await alterTopic(cluster, topic, changes, flags.partitions);
+  const partitions = flags.partitions ?? before;
+  const config = ownSettings(await describeTopicConfigs(cluster, topic));
+  if (flags.json) return output.line(JSON.stringify({ topic, partitions, config }));
+  for (const [name, value] of changes)
+    output.line(
+      escapeControls(value === null ? `Removed ${name} from ${topic}.` : `Set ${name}=${value} on ${topic}.`),
+    );
+  if (flags.partitions === undefined) return;
+  const moves =
+    partitions > before ? ' New records of a key may go to another partition than its old ones.' : '';
+  output.line(`Topic ${topic} has ${count(partitions, 'partition')}.${moves}`);
 }
 
 export async function create(session: Session<NewTopic>, topic: string): Promise<void> {

@@ -15,12 +15,15 @@ import type { Streams } from '../../host/output.ts';
 const EXAMPLES = `
 Examples:
   ottla groups                                 list the groups of 127.0.0.1:9092
+  ottla groups --watch                         see the lag change
   ottla groups describe billing                show the members, and the lag of each partition
   ottla groups describe billing --json | jq .lag
   ottla groups reset billing --to earliest     make the group read everything again
   ottla groups reset billing --to 2h --topic orders --dry-run
   ottla groups evict billing                   stop waiting for a consumer that was killed
   ottla groups delete billing`;
+
+const WATCH_HELP = 'show each change, until Ctrl-C';
 
 const load = (): Promise<typeof import('../client/groups.ts')> => import('../client/groups.ts');
 
@@ -36,12 +39,14 @@ export function groupsCommand(streams: Streams): Command {
     .description('list consumer groups, show their lag, and reset their offsets')
     .addHelpText('afterAll', EXAMPLES);
   listCommand(groups)
-    .description('list the groups (the default)')
+    .description('list the groups with their members and lag (the default)')
+    .option('-w, --watch', WATCH_HELP)
     .action(clientAction(streams, async () => (await load()).list));
   groups
     .command('describe')
     .description("show a group's members, and its lag in each partition")
     .argument('<group>', 'the group id', parseGroup)
+    .option('-w, --watch', WATCH_HELP)
     .action(clientAction(streams, async () => (await load()).describe));
   groups
     .command('reset')

@@ -5,6 +5,7 @@ import {
   MAX_INT32,
   nameValueParser,
   parseTopic,
+  requireProtocolString,
   wholeNumberParser,
 } from '../client/flags.ts';
 import { clientAction } from '../client/session.ts';
@@ -17,16 +18,23 @@ Examples:
   ottla topics describe orders             show leaders, offsets and settings
   ottla topics create orders --partitions 3
   ottla topics create users --config cleanup.policy=compact
+  ottla topics alter orders --partitions 6 --config retention.ms=3600000
+  ottla topics purge orders                delete the records, and keep the topic
   ottla topics delete orders`;
 
 const load = (): Promise<typeof import('../client/topics.ts')> => import('../client/topics.ts');
 
+const addSettingName = (name: string, names: string[] = []): string[] => [
+  ...names,
+  requireProtocolString('--delete-config', name),
+];
+
 export function topicsCommand(streams: Streams): Command {
   const topics = clientCommand('topics')
-    .description('list, describe, create and delete topics')
+    .description('list, describe, create, alter, purge and delete topics')
     .addHelpText('afterAll', EXAMPLES);
   listCommand(topics)
-    .description('list the topics (the default)')
+    .description('list the topics with their numbers of records (the default)')
     .option('--all', 'include internal topics, such as __consumer_offsets')
     .action(clientAction(streams, async () => (await load()).list));
   topics
@@ -54,6 +62,31 @@ export function topicsCommand(streams: Streams): Command {
       nameValueParser('--config', 'retention.ms=60000'),
     )
     .action(clientAction(streams, async () => (await load()).create));
+  topics
+    .command('alter')
+    .description("change a topic's settings, or add partitions")
+    .argument('<topic>', 'the topic name', parseTopic)
+    .option(
+      '--partitions <count>',
+      'the new total of partitions',
+      wholeNumberParser('--partitions', 1, MAX_INT32),
+    )
+    .option(
+      '--config <name=value>',
+      "set one of Kafka's topic settings; repeatable",
+      nameValueParser('--config', 'retention.ms=60000'),
+    )
+    .option(
+      '--delete-config <name>',
+      "remove a setting, so that the broker's value applies; repeatable",
+      addSettingName,
+    )
+    .action(clientAction(streams, async () => (await load()).alter));
+  topics
+    .command('purge')
+    .description("delete a topic's records, and keep the topic and its settings")
+    .argument('<topic>', 'the topic name', parseTopic)
+    .action(clientAction(streams, async () => (await import('../client/purge.ts')).purge));
   topics
     .command('delete')
     .description('delete a topic and its records')

@@ -1,7 +1,8 @@
 /** `kafka-console-consumer`. Unlike Kafka's, it joins a group only if it is given one. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type FetchResults, type ReadOptions, readTopic } from '../../admin/remote/consumer.ts';
+import { type FetchResults, type TopicReadOptions } from '../../admin/remote/consumer.ts';
 import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
+import { followTopics } from '../../admin/remote/follower.ts';
 import { GroupMember } from '../../admin/remote/group-member.ts';
 import { IsolationLevel } from '../../admin/remote/offsets.ts';
 import { autoCreateTopic } from '../../admin/remote/topics.ts';
@@ -40,7 +41,7 @@ function recordPrinter(options: Options, { output }: ToolStreams): (record: Topi
   };
 }
 
-function readOptions(options: Options, properties: Admin['properties']): ReadOptions {
+function readOptions(options: Options, properties: Admin['properties']): TopicReadOptions {
   const level = options.text('isolation-level') ?? properties.get('isolation.level') ?? 'read_uncommitted';
   if (level !== 'read_committed' && level !== 'read_uncommitted')
     throw new ToolError('The isolation level must be read_committed or read_uncommitted.');
@@ -49,7 +50,6 @@ function readOptions(options: Options, properties: Admin['properties']): ReadOpt
     topic: parseTopic(options.required('topic')),
     partition: options.integer('partition'),
     from: isFromBeginning ? 'earliest' : 'latest',
-    follow: true,
     isolationLevel:
       level === 'read_committed' ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
   };
@@ -74,7 +74,8 @@ async function* readBatches(admin: Admin, options: Options, hooks: ShutdownHook[
     )
       throw new NotReadyError(`Topic ${read.topic} does not exist.`);
   });
-  if (groupId === undefined) return yield* readTopic(await admin.connect(), read);
+  if (groupId === undefined)
+    return yield* followTopics(await admin.connect(), [read.topic], read, () => Promise.resolve());
   const member = new GroupMember(await admin.connect(), groupId, read);
   hooks.push(() => member.leave());
   yield* member.read();

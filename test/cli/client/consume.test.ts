@@ -25,11 +25,18 @@ test('it starts at an offset or a time, and keeps to a partition and a count', a
     [`--from @${NOON + 1}`]: 'bc',
     '--from 2999-01-01': '',
     '-p 1': 'x',
+    '--to 2': 'abx',
+    '--from 1 --to -1': 'b',
+    '--to 99': 'abcx',
+    '--to earliest': '',
+    '--to 1h': 'abx',
+    [`--from @${NOON} --to @${NOON + 1000}`]: 'ax',
     '--from 1 --max 1': 'b',
   };
   for (const [flags, values] of Object.entries(expected))
     expect([flags, (await lines(`consume orders ${flags}`)).join('')]).toEqual([flags, values]);
   expect(await fails('consume orders --from 4')).toMatch('past the end of orders, which is 3');
+  expect(await fails('consume orders --from 1h --to 2h')).toMatch('--to lies before --from');
   expect(await fails('consume orders -p 2')).toMatch('no partition 2, only 0 to 1');
 });
 
@@ -147,4 +154,29 @@ test('a closed pipe ends --follow quietly, and a full disk does not', async () =
     code: 1,
     stderr: expect.stringMatching('Cannot write the output'),
   });
+});
+
+test('filters choose records from several topics, and --max counts the matches', async () => {
+  const { out, lines, fails } = await serve();
+  await out(
+    'produce a --json',
+    jsonLines([
+      { key: 'k', value: 'One' },
+      { key: 'k2', value: { id: 2 }, headers: { h: 'x' } },
+    ]),
+  );
+  await out('produce b --json', jsonLines([{ key: 'k', value: 'three', headers: { h: 'y' } }]));
+  const expected = {
+    'a b --key k': ['a\tOne', 'b\tthree'],
+    'b a b -H h': ['b\tthree', 'a\t{"id":2}'],
+    'a b -H h=y --max 1': ['b\tthree'],
+    'a b --from 2': [],
+    'a --text one': [],
+    'a --text one -i': ['One'],
+    'a --field id=2': ['{"id":2}'],
+    'b --hex --keys --headers': ['h=79\t6b\t7468726565'],
+  };
+  for (const [words, printed] of Object.entries(expected))
+    expect([words, await lines(`consume ${words}`)]).toEqual([words, printed]);
+  expect(await fails('consume a missing')).toMatch('No topic is named "missing"');
 });

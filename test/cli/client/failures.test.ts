@@ -105,3 +105,15 @@ test('--follow goes on across a restart of the broker', async () => {
   await broker.produce('t', [{ value: 'after' }]);
   expect(await following.ended).toEqual({ code: 0, stdout: 'before\nafter\n', stderr: '' });
 });
+
+test('OTTLA_BOOTSTRAP_SERVER stands in for -b, which outranks it', async () => {
+  const { address, out } = await serve({ topics: { orders: 1 } });
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('OTTLA_BOOTSTRAP_SERVER', address);
+  expect((await run(['topics']).ended).stdout).toMatch('orders');
+  vi.stubEnv('OTTLA_BOOTSTRAP_SERVER', await deadAddress());
+  expect(await failureOf(run(['topics']))).toMatch('is from OTTLA_BOOTSTRAP_SERVER');
+  vi.stubEnv('OTTLA_BOOTSTRAP_SERVER', '9092');
+  expect(await failureOf(run(['topics']))).toMatch('OTTLA_BOOTSTRAP_SERVER cannot be "9092"');
+  expect(await out('topics')).toMatch('orders');
+});

@@ -19,7 +19,10 @@ async function served() {
 test('a group is listed, described with its lag, and deleted', async () => {
   const { out, lines, json } = await served();
   await out('groups reset billing --topic orders --to 1');
-  expect(await lines('groups')).toEqual(['GROUP    TYPE     STATE', 'billing  classic  Empty']);
+  expect(await lines('groups')).toEqual([
+    'GROUP    TYPE     STATE  MEMBERS  LAG',
+    'billing  classic  Empty        0    2',
+  ]);
   expect(await lines('groups describe billing')).toEqual([
     'Group "billing" (classic) is Empty, with 0 members and a lag of 2.',
     '',
@@ -80,6 +83,8 @@ test("a classic member's partitions are shown, and its group is neither reset no
       state: 'Stable',
       members: [{ memberId, clientId: 'kafkajs', host: '/127.0.0.1' }],
       lag: 2,
+      unread: 3,
+      exact: true,
       offsets: [
         { topic: 'orders', partition: 0, committed: 1, end: 3, lag: 2, memberId },
         { topic: 'orders', partition: 1, committed: null, end: 1, lag: null, memberId },
@@ -125,7 +130,7 @@ test('a mistake names its cause and moves no offset', async () => {
 test("control characters in a group's name cannot break a table", async () => {
   const { out, lines, json } = await served();
   await out(['groups', 'reset', 'a\n\x1b[2J', '--topic', 'audit', '--to', 'latest']);
-  expect((await lines('groups'))[1]).toBe('a\\u000a\\u001b[2J  classic  Empty');
+  expect((await lines('groups'))[1]).toBe('a\\u000a\\u001b[2J  classic  Empty        0    0');
   expect(await json('groups')).toMatchObject([{ group: 'a\n\x1b[2J' }]);
 });
 

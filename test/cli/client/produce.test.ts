@@ -163,7 +163,8 @@ test.each([
   ['{"key":"k","vaule":"x"}', /no field "vaule"/],
   ['{"key":"k","values":"x"}', /write "value"/],
   ['{"key":"k"}', /no "value"/],
-  ['{"key":"k","value":{"id":1}}', /must be a string/],
+  ['{"key":"k","value":"","headers":{"a":{"id":1}}}', /must be a string/],
+  ['{"key":"k","value":{"base64":"","base64":"YQ=="}}', /"base64" twice/],
   ['{"key":"k","value":{"base64":"a b!"}}', /not valid base64/],
   ['{"key":"k","value":"\\ud800"}', /surrogate/],
   ['{"key":"k","value":"","headers":{"\\ud800":""}}', /name has half of a surrogate/],
@@ -225,4 +226,19 @@ test('lines that were read with the start of a line that is not UTF-8 are withhe
     /line 3: .*not UTF-8.*Only the lines before line 2 were stored/,
   );
   expect(await lines('consume t')).toEqual(['a']);
+});
+
+test('other JSON in a key or value is stored as it was written, less the white space', async () => {
+  const { out, lines } = await serve();
+  const input = [
+    String.raw`{ "value" : { "2": 12345678901234567890, "1": [1.10, -0, 1E400], "s": "a \\\" }, \u00e9\\" } , "key": [ {} ] }`,
+    '{"key": 42, "value": {"base64": "YQ==", "value": true, "value": null}}',
+    '{"v\\u0061lue": false}',
+  ];
+  await out('produce t --json', input.join('\n'));
+  expect(await lines('consume t --keys')).toEqual([
+    `[{}]\t${String.raw`{"2":12345678901234567890,"1":[1.10,-0,1E400],"s":"a \\\" }, \u00e9\\"}`}`,
+    '42\t{"base64":"YQ==","value":true,"value":null}',
+    'null\tfalse',
+  ]);
 });

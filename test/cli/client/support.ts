@@ -46,8 +46,8 @@ export function run(args, { input = '', isTTY = false, write } = {}) {
       },
     )
     .then((code) => ({ code, stdout: text('stdout'), stderr: text('stderr') }));
-  async function printed(wanted) {
-    while (!text('stdout').includes(wanted)) await once(events, 'written');
+  async function printed(wanted, name = 'stdout') {
+    while (!text(name).includes(wanted)) await once(events, 'written');
   }
   return { ended, printed, bytes: () => Buffer.concat(written.stdout) };
 }

@@ -10,7 +10,22 @@ test.each(['topics', 'topics create', 'produce', 'consume', 'groups', 'groups re
   },
 );
 
+test.each(['', 'start', 'consume', 'topics', 'topics purge', 'dump'])(
+  'ottla help %s prints what --help does',
+  async (command) => {
+    const words = command.split(' ').filter(Boolean);
+    const helped = await run(['help', ...words]).ended;
+    expect(helped.stdout).toMatch(`Usage: ottla ${command}`);
+    expect(helped).toEqual(await run([...words, '--help']).ended);
+  },
+);
+
 test.each([
+  ['help topics prge', /did you mean purge/],
+  ['help nothing', /use one of start, topics/],
+  ['consume t --to 1 --follow', /cannot be used with/],
+  ['consume t --key a --key b', /only once/],
+  ['consume t -H =x', /name=value/],
   ['consume t --folow', /Did you mean --follow.*see ottla consume --help/],
   ['topics --jsno', /Did you mean --json/],
   ['topics create t --partition 3', /Did you mean --partitions.*see ottla topics create --help/],
