@@ -1,5 +1,5 @@
 /** Finds out what is behind an address: its nodes, its API versions and whether it has an authorizer. */
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { connect } from 'node:net';
 import { type Address, Connection } from '../../src/client/connection.ts';
 import { ConnectionError } from '../../src/client/errors.ts';
@@ -9,12 +9,13 @@ import { connectTls } from '../../src/client/tls.ts';
 import { formatAddress } from '../../src/config/listeners.ts';
 import { UserError } from '../../src/host/errors.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
+import { encodeRequest } from '../../src/protocol/frames.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { DescribeAcls } from '../../src/protocol/messages/describe-acls.ts';
 import { Metadata, type MetadataResponseBroker } from '../../src/protocol/messages/metadata.ts';
 import { commonVersion, type Target } from '../harness/target.ts';
 import { within } from '../harness/wait.ts';
-import { Wire } from '../harness/wire.ts';
+import { CLIENT_ID, Wire } from '../harness/wire.ts';
 
 export type Node = MetadataResponseBroker;
 
@@ -37,7 +38,7 @@ const ANY = 1;
 const TOPIC = 2;
 const ANSWER_TIMEOUT_MS = 30_000;
 /** The client waits only a few seconds for a new connection, and a busy node must not pass for a dead one. */
-const PROBE_ATTEMPTS = 6;
+const CONNECTION_ATTEMPTS = 4;
 
 /** Tries the addresses in turn. Ottla's own client connects here, because its errors explain TLS and logins. */
 export async function discover(addresses: readonly Address[], security: ClientSecurity): Promise<Cluster> {
@@ -47,7 +48,16 @@ export async function discover(addresses: readonly Address[], security: ClientSe
       const cluster = await withConnection(address, security, false, (first) =>
         describe(first, address, security),
       );
-      await requireAnswers(cluster);
+      await Promise.all(
+        cluster.nodes.map(({ nodeId }) =>
+          withConnection(
+            addressOf(cluster, nodeId),
+            security,
+            cluster.nodes.length > 1,
+            ({ opened }) => opened,
+          ),
+        ),
+      );
       return cluster;
     } catch (error) {
       if (!(error instanceof ConnectionError)) throw error;
@@ -63,11 +73,16 @@ async function withConnection<T>(
   isAdvertised: boolean,
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
-  const connection = new Connection(address, { security, isAdvertised });
-  try {
-    return await within(ANSWER_TIMEOUT_MS, `The first requests to ${connection.address}`, work(connection));
-  } finally {
-    connection.close();
+  for (let attempt = 1; ; attempt++) {
+    const connection = new Connection(address, { security, isAdvertised });
+    try {
+      return await within(ANSWER_TIMEOUT_MS, `The first requests to ${connection.address}`, work(connection));
+    } catch (error) {
+      const isUnreachable = error instanceof ConnectionError && error.kind.endsWith('-unreachable');
+      if (attempt === CONNECTION_ATTEMPTS || !isUnreachable) throw error;
+    } finally {
+      connection.close();
+    }
   }
 }
 
@@ -116,25 +131,23 @@ async function hasAuthorizer(connection: Connection): Promise<boolean> {
   return reply?.errorCode !== ErrorCode.SECURITY_DISABLED;
 }
 
-export function addressOf({ target, nodes }: Cluster, nodeId: number): Address {
+function addressOf({ target, nodes }: Cluster, nodeId: number): Address {
   return nodeId === target.nodeId ? target.address : nodes.find((node) => node.nodeId === nodeId)!;
 }
 
 /** Rejects unless every node answers Metadata on a new connection. */
-export async function requireAnswers(cluster: Cluster): Promise<void> {
-  const { nodes, security } = cluster;
-  async function probe({ nodeId }: Node): Promise<unknown> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await withConnection(addressOf(cluster, nodeId), security, nodes.length > 1, (connection) =>
-          connection.call(Metadata, { topics: [] }),
-        );
-      } catch (error) {
-        if (attempt === PROBE_ATTEMPTS || !(error instanceof ConnectionError)) throw error;
-      }
-    }
+export async function requireAlive(cluster: Cluster, timeoutMs: number): Promise<void> {
+  const end = new AbortController();
+  setMaxListeners(0, end.signal);
+  async function probe(nodeId: number): Promise<void> {
+    const wire = await dial(cluster, nodeId, end.signal);
+    const version = commonVersion(cluster.target.apis, Metadata);
+    wire.write(encodeRequest(Metadata, { version, correlationId: 0, clientId: CLIENT_ID }, { topics: [] }));
+    await wire.read();
   }
-  await Promise.all(nodes.map(probe));
+  await Promise.all(
+    cluster.nodes.map(({ nodeId }) => within(timeoutMs, `A request to node ${nodeId}`, probe(nodeId))),
+  ).finally(() => end.abort());
 }
 
 /** Connects to a node and logs in. The connection closes when `signal` aborts. */

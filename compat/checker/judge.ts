@@ -45,6 +45,9 @@ const ROWS: Readonly<Record<string, string>> = { bytes: '(raw bytes)', note: '(o
  */
 const NOT_COMPARED = /^ApiVersions (apiKeys\[|finalizedFeatures\[kraft\.version\])/;
 
+/** The APIs that change no topic, group or transaction. */
+const READS = /^(ApiVersions|Metadata|Fetch|Offset(Fetch|ForLeaderEpoch)|FindCoordinator|List)|Describe/;
+
 const ASSERTION: Answer = { id: 'an assertion', api: 'note', version: -1, reply: null };
 
 function rowOf({ api }: Answer): string {
@@ -100,13 +103,42 @@ export function resultOf(
   return { name, differences: [], entries: [], responses, ...fields, notAdvertised: [...new Set(missing)] };
 }
 
-/** `standIns` lists the versions for which the router sent another. */
+function isInScope({ scope }: Entry, outer: string): boolean {
+  return outer === '' || `${scope} `.startsWith(`${outer} `);
+}
+
+/**
+ * Returns whether a scenario may go on after a failed assertion. It may if the broker's state should still be the
+ * recorded one: the latest difference is in a read or in a refusal, and every request that changes something was
+ * accepted or refused as on Kafka. Otherwise the later responses would be blamed for this one.
+ */
+export function mayGoOn(answers: readonly Answer[], entries: readonly Entry[]): boolean {
+  const last = entries.at(-1);
+  let isHarmless = false;
+  for (const entry of entries.filter(({ scope, reply }) => reply !== UNANSWERED && isInScope(last!, scope))) {
+    const answer = answers.find(({ id }) => id === entry.id);
+    if (answer?.api !== entry.api) return false;
+    const got = asJson(entry.reply);
+    if (differencesIn(entry, answer.reply, got).length === 0) continue;
+    const [expected, refusals] = [answer.reply, got].map((reply) => errorCodesIn(reply).map(Boolean));
+    const isRead = READS.test(entry.api);
+    if (!isRead && String(expected) !== String(refusals)) return false;
+    isHarmless = isRead || refusals!.includes(true);
+  }
+  return isHarmless;
+}
+
+/**
+ * `standIns` lists the versions for which the router sent another. When a scenario runs out of time, a request that had
+ * waited for `patienceMs` differs. A later one does not, because the broker may only be slow.
+ */
 export function judge(
   name: string,
   answers: readonly Answer[],
   target: Target,
   { entries, failure }: Outcome,
   standIns: readonly string[],
+  patienceMs: number,
 ): Result {
   const recorded = new Map(answers.map((answer) => [answer.id, answer]));
   const marks = new Map<string, Mark>();
@@ -116,7 +148,7 @@ export function judge(
   let hasStandIn = standIns.length > 0;
 
   for (const entry of entries) {
-    if (astray.some((scope) => scope === '' || `${entry.scope} `.startsWith(`${scope} `))) continue;
+    if (astray.some((scope) => isInScope(entry, scope))) continue;
     const answer = recorded.get(entry.id);
     const got = asJson(entry.reply);
     // The router cannot see which API a frame belongs to that a scenario has built by hand.
@@ -128,9 +160,10 @@ export function judge(
     }
     hasStandIn ||= answer.version !== entry.version;
     const unshared = unsharedFields(answer, { ...entry, reply: got });
+    const isOverdue = failure instanceof TimeoutError && failure.atMs - entry.sentAtMs >= patienceMs;
     if (!unshared) {
       if (String(errorCodesIn(answer.reply)) !== String(errorCodesIn(got))) astray.push(entry.scope);
-    } else if (got !== UNANSWERED || answer.reply === UNANSWERED || failure instanceof TimeoutError) {
+    } else if (got !== UNANSWERED || answer.reply === UNANSWERED || isOverdue) {
       const found = differencesIn(entry, answer.reply, got).filter(
         ({ field }) => !field.split(/[.[]/).some((step) => unshared.includes(step)),
       );
@@ -159,7 +192,8 @@ export function judge(
   const notAdvertised = [...standIns, ...(failure instanceof NotAdvertisedError ? [failure.missing] : [])];
   const problem =
     failure?.message ?? (isCutShort ? 'The scenario made other requests than it did on Kafka' : undefined);
-  const reason = status === 'not advertised' ? undefined : problem;
+  const advice = failure instanceof TimeoutError ? '; if the broker is only slow, raise --timeout' : '';
+  const reason = status === 'not advertised' || !problem ? undefined : problem + advice;
   return resultOf(
     name,
     isAssertion ? [...answers, ASSERTION] : answers,

@@ -149,12 +149,14 @@ test('it finds no difference in three nodes with TLS and SCRAM, and leaves only 
     2,
     expect.stringContaining('check the name and the password'),
   ]);
-  const score = await expectNoDifference(secure, ...login, `ann:${PASSWORD}`, '--disposable');
+  // Three JVMs make hundreds of TLS handshakes here, on cores that another test file also uses.
+  const patient = ['--disposable', '--timeout', '180'];
+  const score = await expectNoDifference(secure, ...login, `ann:${PASSWORD}`, ...patient);
 
   expect(score.broker.nodes).toBe(3);
   const isClean = ({ topics }) => topics.every(({ isInternal }) => isInternal);
   await until('only internal topics', describe, isClean);
-}, 400_000);
+}, 600_000);
 
 test('on a broker that differs, it names the field and both values, in text and in JUnit', async () => {
   // No assertion pins this setting, so only the comparison with the recording can catch it.

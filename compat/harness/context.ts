@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type * as KafkaJs from 'kafkajs';
 import { requireAddon } from '../../src/host/addon.ts';
 import type { Api, Init } from '../../src/protocol/codec/schema.ts';
@@ -6,6 +5,7 @@ import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import type { Uuid } from '../../src/protocol/uuid.ts';
+import { assert } from './assert.ts';
 import { type CallOptions, Connection, type Guard } from './connection.ts';
 import { Masks } from './masks.ts';
 import { advertises, commonVersion, type Target } from './target.ts';
@@ -120,7 +120,7 @@ export class Context {
     };
     const version = commonVersion(this.target.apis, CreateTopics);
     const { topics } = await this.call(CreateTopics, version, { topics: [topic] }, { unrecorded: true });
-    assert.equal(topics[0]?.errorCode, 0, `Could not create ${label}: ${topics[0]?.errorMessage}`);
+    assert.strictEqual(topics[0]?.errorCode, 0, `Could not create ${label}: ${topics[0]?.errorMessage}`);
     return this.awaitTopic(topic.name);
   }
 

@@ -87,13 +87,15 @@ export function prepareTarget(kind: Kind, address: Address, prefix: string): Pro
 /** Sends a request and decodes its response. Both a `Wire` and a scenario's `Context` can do that. */
 export type Caller = Pick<Wire, 'call'>;
 
+function isReady({ errorCode }: { errorCode: number }): boolean {
+  return !COORDINATOR_NOT_READY.includes(errorCode);
+}
+
 export async function awaitCoordinators(
   caller: Caller,
   apis: readonly ApiVersion[],
   prefix: string,
 ): Promise<void> {
-  const isReady = ({ errorCode }: { errorCode: number }): boolean =>
-    !COORDINATOR_NOT_READY.includes(errorCode);
   if (rangeOf(apis, FindCoordinator) && rangeOf(apis, DescribeGroups)) {
     await until('a group coordinator', () => caller.call(FindCoordinator, 0, { key: prefix }), isReady);
     // Names that differ by one in their last character hash to consecutive partitions, so these reach all 50.
@@ -104,6 +106,10 @@ export async function awaitCoordinators(
       (reply) => reply.groups.every(isReady),
     );
   }
+  await awaitProducerIds(caller, apis);
+}
+
+export async function awaitProducerIds(caller: Caller, apis: readonly ApiVersion[]): Promise<void> {
   if (rangeOf(apis, InitProducerId)) {
     await until('producer ids', () => caller.call(InitProducerId, 0, { transactionalId: null }), isReady);
   }

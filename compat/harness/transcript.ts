@@ -19,6 +19,8 @@ export interface Entry {
   readonly version: number;
   /** The turn of `eachVersion` that made the entry, such as `v3`. It is empty outside such a loop. */
   readonly scope: string;
+  /** When the request was sent, by `performance.now()`. */
+  readonly sentAtMs: number;
   readonly request: unknown;
   reply: unknown;
 }
@@ -51,7 +53,16 @@ export class Transcript {
 
   add(connection: string, { name: api, key: apiKey }: Subject, version: number, request: unknown): Entry {
     const id = `${this.scoped(connection)} #${this.nextNumber(connection)}`;
-    const entry = { id, api, apiKey, version, scope: this.scope, request, reply: UNANSWERED };
+    const entry = {
+      id,
+      api,
+      apiKey,
+      version,
+      scope: this.scope,
+      sentAtMs: performance.now(),
+      request,
+      reply: UNANSWERED,
+    };
     this.#entries.push(entry);
     return entry;
   }

@@ -27,6 +27,7 @@ export async function until<T>(
 
 export class TimeoutError extends Error {
   override readonly name = 'TimeoutError';
+  readonly atMs = performance.now();
 }
 
 /** Rejects with an error that names `what` if `work` takes longer than `timeoutMs`. */

@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { type ApiVersion, ApiVersions } from '../../src/protocol/messages/api-versions.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { rangeOf } from '../harness/target.ts';
 import { pinCases, UNKNOWN_ID } from './support/requests.ts';

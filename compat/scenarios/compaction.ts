@@ -1,10 +1,10 @@
 /**
  * Only a segment roll gives the cleaner work, so each scenario controls how many passes there are, and what they cover.
  */
-import assert from 'node:assert/strict';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
 import type { BatchOptions } from '../../src/protocol/records/builder.ts';
+import { assert } from '../harness/assert.ts';
 import { awaitIdleCleaner } from '../cleaning/canaries.ts';
 import {
   createCompacted,

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../src/protocol/codec/schema.ts';
 import {
   type CreatableTopic,
@@ -8,6 +7,7 @@ import {
 import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { only, pinCases, UNKNOWN_NODE } from './support/requests.ts';

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { DeleteRecords } from '../../src/protocol/messages/delete-records.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context, Topic } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { baseOffsetsOf, batch, T0, timed } from './support/batches.ts';

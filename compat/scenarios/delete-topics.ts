@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../src/protocol/codec/schema.ts';
 import { DeleteTopics, type DeleteTopicState } from '../../src/protocol/messages/delete-topics.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context, Topic } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch } from './support/batches.ts';

@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { DescribeCluster } from '../../src/protocol/messages/describe-cluster.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 
 const NOT_ASKED = -(2 ** 31);

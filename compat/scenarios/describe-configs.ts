@@ -1,10 +1,10 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../src/protocol/codec/schema.ts';
 import {
   DescribeConfigs,
   type DescribeConfigsResource,
   type DescribeConfigsResult,
 } from '../../src/protocol/messages/describe-configs.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { only, pinCases } from './support/requests.ts';

@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../src/protocol/codec/schema.ts';
 import { Fetch, type FetchRequest, type FetchResponse } from '../../src/protocol/messages/fetch.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context, Topic } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, valuesOf } from './support/batches.ts';

@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { Fetch, type FetchResponse, type PartitionData } from '../../src/protocol/messages/fetch.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, valuesOf } from './support/batches.ts';
 import { append, createLog, endOffset, fetch, fetchRequest, FOREVER_MS, only } from './support/requests.ts';

@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { baseOffsetsOf, batch, batchOfSize, valuesOf } from './support/batches.ts';
 import {

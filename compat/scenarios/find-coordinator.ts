@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { only } from './support/requests.ts';
 

@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context, Topic } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch } from './support/batches.ts';

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import kafkajs, {
   type Admin,
   type Consumer,
@@ -6,6 +5,7 @@ import kafkajs, {
   type Producer,
   type ProducerConfig,
 } from 'kafkajs';
+import { assert } from '../harness/assert.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { until } from '../harness/wait.ts';

@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { ListOffsets, type ListOffsetsPartitionResponse } from '../../src/protocol/messages/list-offsets.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, CODECS, T0, timed } from './support/batches.ts';
 import { append, createLog, listOffset, only, pinCases, produce, UNKNOWN_ID } from './support/requests.ts';

@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import { Metadata, type MetadataResponse } from '../../src/protocol/messages/metadata.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch } from './support/batches.ts';

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { compress } from '../../src/protocol/compression/index.ts';
 import { xxhash32 } from '../../src/protocol/compression/xxhash32.ts';
 import { At } from '../../src/protocol/records/layout.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, batchesOf, CODECS, repacked, valuesOf } from './support/batches.ts';

@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import { crc32 } from 'node:zlib';
 import { At, BATCH_HEADER_BYTES } from '../../src/protocol/records/layout.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context } from '../harness/context.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, batchesOf, batchOfSize, CODECS, edited, repacked, T0 } from './support/batches.ts';

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { Produce, type ProduceResponse } from '../../src/protocol/messages/produce.ts';
 import { At } from '../../src/protocol/records/layout.ts';
 import { ZERO_UUID } from '../../src/protocol/uuid.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { batch, batchesOf, CODECS, edited, T0, timed, valuesOf } from './support/batches.ts';
 import {

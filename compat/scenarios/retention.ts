@@ -1,7 +1,7 @@
 /** Retention may run between any two appends, so each log is written in an order that gives one end state. */
-import assert from 'node:assert/strict';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
+import { assert } from '../harness/assert.ts';
 import { awaitIdleCleaner, awaitRetention } from '../cleaning/canaries.ts';
 import { createCompacted, HOUR_MS, keyed, MINUTE_MS, spellLog } from '../cleaning/notation.ts';
 import { EAGER_CLEANING } from '../cleaning/settings.ts';

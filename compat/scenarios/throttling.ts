@@ -1,8 +1,8 @@
 /** At 1,000 bytes a second, a client's first delay is a millisecond for each byte past 10,000. */
-import assert from 'node:assert/strict';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
+import { assert } from '../harness/assert.ts';
 import type { Context, Topic } from '../harness/context.ts';
 import { scenario, versionsOf } from '../harness/scenario.ts';
 import { baseOffsetsOf, batchOfSize } from './support/batches.ts';

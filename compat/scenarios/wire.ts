@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Api } from '../../src/protocol/codec/schema.ts';
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
@@ -7,6 +6,7 @@ import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { ListOffsets } from '../../src/protocol/messages/list-offsets.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
+import { assert } from '../harness/assert.ts';
 import { scenario } from '../harness/scenario.ts';
 import { rangeOf } from '../harness/target.ts';
 import { batch, valuesOf } from './support/batches.ts';

@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import { CreateTopics } from '../../../src/protocol/messages/create-topics.ts';
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { only, pinCases } from '../support/requests.ts';
 import {

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { CreateAcls } from '../../../src/protocol/messages/create-acls.ts';
 import { DeleteAcls } from '../../../src/protocol/messages/delete-acls.ts';
@@ -9,6 +8,7 @@ import {
 } from '../../../src/protocol/messages/describe-quorum.ts';
 import { ListPartitionReassignments } from '../../../src/protocol/messages/list-partition-reassignments.ts';
 import { type FeatureUpdateKey, UpdateFeatures } from '../../../src/protocol/messages/update-features.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { codesIn, creationOf } from '../../security/acls/setup.ts';
 import { only, pinCases } from '../support/requests.ts';

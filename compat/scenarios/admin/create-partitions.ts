@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import {
   CreatePartitions,
@@ -7,6 +6,7 @@ import {
 } from '../../../src/protocol/messages/create-partitions.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { only, pinCases, produce, UNKNOWN_NODE } from '../support/requests.ts';

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { isAbsolute } from 'node:path';
 import {
   DescribeLogDirs,
@@ -8,6 +7,7 @@ import {
 } from '../../../src/protocol/messages/describe-log-dirs.ts';
 import { OffsetForLeaderEpoch } from '../../../src/protocol/messages/offset-for-leader-epoch.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { append, createLog, deleteRecords, only, pinCases } from '../support/requests.ts';

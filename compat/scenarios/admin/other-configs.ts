@@ -1,10 +1,10 @@
-import assert from 'node:assert/strict';
 import { AlterConfigs } from '../../../src/protocol/messages/alter-configs.ts';
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
 import {
   ListConfigResources,
   type ListConfigResourcesResponse,
 } from '../../../src/protocol/messages/list-config-resources.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { only, pinCases } from '../support/requests.ts';

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import {
   AlterClientQuotas,
@@ -9,6 +8,7 @@ import {
   type ComponentData,
   DescribeClientQuotas,
 } from '../../../src/protocol/messages/describe-client-quotas.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import {

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { AlterPartitionReassignments } from '../../../src/protocol/messages/alter-partition-reassignments.ts';
 import { ElectLeaders, type ElectLeadersRequest } from '../../../src/protocol/messages/elect-leaders.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { UNKNOWN_NODE } from '../support/requests.ts';
 

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import {
   AlterUserScramCredentials,
   type AlterUserScramCredentialsRequest,
@@ -7,6 +6,7 @@ import {
 import { DescribeUserScramCredentials } from '../../../src/protocol/messages/describe-user-scram-credentials.ts';
 import { SaslAuthenticate } from '../../../src/protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../../src/protocol/messages/sasl-handshake.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 

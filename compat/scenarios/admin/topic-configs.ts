@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { AlterConfigs, type AlterConfigsResponse } from '../../../src/protocol/messages/alter-configs.ts';
 import { IncrementalAlterConfigs } from '../../../src/protocol/messages/incremental-alter-configs.ts';
 import { buildBatch } from '../../../src/protocol/records/builder.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { pinCases, produceRequest } from '../support/requests.ts';

@@ -1,8 +1,8 @@
-import assert from 'node:assert/strict';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../../../src/protocol/messages/describe-groups.ts';
 import { ListGroups } from '../../../src/protocol/messages/list-groups.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, pair, settle } from './members.ts';

@@ -1,9 +1,9 @@
-import assert from 'node:assert/strict';
 import { setTimeout as pause } from 'node:timers/promises';
 import { encode } from '../../../src/protocol/codec/codec.ts';
 import { ConsumerProtocolSubscription } from '../../../src/protocol/messages/consumer-protocol.ts';
 import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, type JoinFields, Member, settle } from './members.ts';

@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { Heartbeat } from '../../../src/protocol/messages/heartbeat.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, gather, pair } from './members.ts';
 

@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, Member, offer, pair, settle } from './members.ts';
 import { FOUNDER, GROUP_SETTINGS } from './settings.ts';

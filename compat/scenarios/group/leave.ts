@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { LeaveGroup } from '../../../src/protocol/messages/leave-group.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, Member, pair, settle } from './members.ts';
 

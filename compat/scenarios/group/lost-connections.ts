@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { encode } from '../../../src/protocol/codec/codec.ts';
 import { ConsumerProtocolAssignment } from '../../../src/protocol/messages/consumer-assignment.ts';
 import { ConsumerGroupHeartbeat } from '../../../src/protocol/messages/consumer-group-heartbeat.ts';
@@ -6,6 +5,7 @@ import { ConsumerProtocolSubscription } from '../../../src/protocol/messages/con
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { Heartbeat } from '../../../src/protocol/messages/heartbeat.ts';
 import { LeaveGroup } from '../../../src/protocol/messages/leave-group.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Connection } from '../../harness/connection.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';

@@ -1,5 +1,4 @@
 /** Raw members of a classic group, each on a connection of its own. */
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { type DescribedGroup, DescribeGroups } from '../../../src/protocol/messages/describe-groups.ts';
 import { Heartbeat, type HeartbeatRequest } from '../../../src/protocol/messages/heartbeat.ts';
@@ -16,6 +15,7 @@ import {
   type SyncGroupRequest,
   type SyncGroupResponse,
 } from '../../../src/protocol/messages/sync-group.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Connection } from '../../harness/connection.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { until } from '../../harness/wait.ts';

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { ZERO_UUID } from '../../../src/protocol/uuid.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Topic } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { awaitGroup, describe, gather, pair } from './members.ts';

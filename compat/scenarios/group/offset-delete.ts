@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { OffsetDelete } from '../../../src/protocol/messages/offset-delete.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { Producer, transactional } from '../transaction/producer.ts';

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
 import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { commit, fetch, offsets, UNKNOWN_ID } from './offsets.ts';
 

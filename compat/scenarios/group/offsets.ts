@@ -1,11 +1,11 @@
 /** Offsets committed and fetched from outside a group. */
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import {
   OffsetCommit,
   type OffsetCommitRequestPartition,
 } from '../../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch, type OffsetFetchResponseTopic } from '../../../src/protocol/messages/offset-fetch.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 
 export type Commits = Init<OffsetCommitRequestPartition>[];

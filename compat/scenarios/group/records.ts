@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
@@ -7,6 +6,7 @@ import {
   OffsetCommitKey,
   OffsetCommitValue,
 } from '../../../src/protocol/messages/group-records.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { until } from '../../harness/wait.ts';
 import { watchLog } from './log.ts';

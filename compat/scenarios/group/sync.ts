@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { SyncGroup } from '../../../src/protocol/messages/sync-group.ts';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { describe, gather, Member, pair, settle } from './members.ts';
 

@@ -1,4 +1,4 @@
-import assert from 'node:assert/strict';
+import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { FOREVER_MS } from '../support/requests.ts';
 import { awaitGroup, describe, gather, Member, pair, settle } from './members.ts';

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import {
   AlterClientQuotas,
   type EntityData,
@@ -9,6 +8,7 @@ import {
   DescribeClientQuotas,
   type DescribeClientQuotasResponse,
 } from '../../../src/protocol/messages/describe-client-quotas.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 
 /** The entity's name for each entity type. Null means the default entity. */

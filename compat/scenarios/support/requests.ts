@@ -1,5 +1,4 @@
 /** Short forms of the requests that most scenarios need, for one partition unless they say otherwise. */
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import {
   DeleteRecords,
@@ -20,6 +19,7 @@ import {
   Produce,
   type ProduceRequest,
 } from '../../../src/protocol/messages/produce.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context, Topic, TopicOptions } from '../../harness/context.ts';
 import { commonVersion } from '../../harness/target.ts';
 
@@ -36,7 +36,8 @@ export const FOREVER_MS = 600_000;
 export const MALFORMED = { disposable: 'requests that no client sends could crash a broker' };
 
 export function only<T>(items: readonly T[]): T {
-  assert.equal(items.length, 1, 'The list should hold exactly one item');
+  // Unlike `equal`, this always ends the scenario, whose next line needs the item.
+  assert.strictEqual(items.length, 1, 'The list should hold exactly one item');
   return items[0]!;
 }
 

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { DescribeProducers } from '../../../src/protocol/messages/describe-producers.ts';
 import { DescribeTransactions } from '../../../src/protocol/messages/describe-transactions.ts';
@@ -7,6 +6,7 @@ import {
   type ListTransactionsRequest,
 } from '../../../src/protocol/messages/list-transactions.ts';
 import { type WritableTxnMarker, WriteTxnMarkers } from '../../../src/protocol/messages/write-txn-markers.ts';
+import { assert } from '../../harness/assert.ts';
 import { createLog, fetch, only, pinCases } from '../support/requests.ts';
 import { Producer, READ_COMMITTED, transactional } from './producer.ts';
 import { contentsOf } from './reading.ts';

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { EndTxn } from '../../../src/protocol/messages/end-txn.ts';
@@ -8,6 +7,7 @@ import {
   TransactionLogValue,
 } from '../../../src/protocol/messages/transaction-records.ts';
 import { TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { batchesOf } from '../support/batches.ts';
 import { createLog, endOffset, fetch, only } from '../support/requests.ts';

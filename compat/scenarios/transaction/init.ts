@@ -1,8 +1,8 @@
-import assert from 'node:assert/strict';
 import { DescribeConfigs } from '../../../src/protocol/messages/describe-configs.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
 import { InitProducerId } from '../../../src/protocol/messages/init-producer-id.ts';
 import { TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { assert } from '../../harness/assert.ts';
 import { createLog, fetch, only } from '../support/requests.ts';
 import { Producer, transactional } from './producer.ts';
 import { contentsOf } from './reading.ts';

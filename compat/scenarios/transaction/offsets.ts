@@ -1,8 +1,8 @@
-import assert from 'node:assert/strict';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
 import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { TxnOffsetCommit } from '../../../src/protocol/messages/txn-offset-commit.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { until } from '../../harness/wait.ts';
 import { gather, Member } from '../group/members.ts';

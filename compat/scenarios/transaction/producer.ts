@@ -1,5 +1,4 @@
 /** A raw transactional producer, on a connection of its own. */
-import assert from 'node:assert/strict';
 import type { Init } from '../../../src/protocol/codec/schema.ts';
 import { AddOffsetsToTxn } from '../../../src/protocol/messages/add-offsets-to-txn.ts';
 import { AddPartitionsToTxn } from '../../../src/protocol/messages/add-partitions-to-txn.ts';
@@ -20,6 +19,7 @@ import {
   type TxnOffsetCommitResponse,
 } from '../../../src/protocol/messages/txn-offset-commit.ts';
 import type { ProducerEpoch } from '../../../src/protocol/records/control.ts';
+import { assert } from '../../harness/assert.ts';
 import type { Connection } from '../../harness/connection.ts';
 import type { Context, Topic } from '../../harness/context.ts';
 import { type Scenario, scenario, type ScenarioOptions } from '../../harness/scenario.ts';

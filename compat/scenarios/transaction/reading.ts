@@ -1,6 +1,6 @@
-import assert from 'node:assert/strict';
 import { Fetch, type PartitionData } from '../../../src/protocol/messages/fetch.ts';
 import { readMarker } from '../../../src/protocol/records/control.ts';
+import { assert } from '../../harness/assert.ts';
 import { batch, batchesOf } from '../support/batches.ts';
 import { append, createLog, fetch, fetchRequest, FOREVER_MS, listOffset, only } from '../support/requests.ts';
 import { Producer, READ_COMMITTED, transactional } from './producer.ts';

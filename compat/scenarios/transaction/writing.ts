@@ -1,8 +1,8 @@
-import assert from 'node:assert/strict';
 import { AddPartitionsToTxn } from '../../../src/protocol/messages/add-partitions-to-txn.ts';
 import { DeleteTopics } from '../../../src/protocol/messages/delete-topics.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
 import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { assert } from '../../harness/assert.ts';
 import { batch } from '../support/batches.ts';
 import { createLog, endOffset, fetch, only, produce } from '../support/requests.ts';
 import { isOwnWording, Producer, transactional } from './producer.ts';

@@ -1,8 +1,8 @@
-import assert from 'node:assert/strict';
 import { ConsumerGroupDescribe } from '../../../../src/protocol/messages/consumer-group-describe.ts';
 import { DeleteGroups } from '../../../../src/protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../../../../src/protocol/messages/describe-groups.ts';
 import { ListGroups } from '../../../../src/protocol/messages/list-groups.ts';
+import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { commit, offsets } from '../offsets.ts';
 import { Group } from './consumers.ts';

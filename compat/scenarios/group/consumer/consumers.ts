@@ -1,5 +1,4 @@
 /** Raw members of a group on the consumer protocol, each on a connection of its own. */
-import assert from 'node:assert/strict';
 import type { Init } from '../../../../src/protocol/codec/schema.ts';
 import {
   ConsumerGroupDescribe,
@@ -15,6 +14,7 @@ import {
 import { DescribeConfigs } from '../../../../src/protocol/messages/describe-configs.ts';
 import { IncrementalAlterConfigs } from '../../../../src/protocol/messages/incremental-alter-configs.ts';
 import { OffsetCommit } from '../../../../src/protocol/messages/offset-commit.ts';
+import { assert } from '../../../harness/assert.ts';
 import type { Connection } from '../../../harness/connection.ts';
 import type { Context, Topic } from '../../../harness/context.ts';
 import { advertises } from '../../../harness/target.ts';

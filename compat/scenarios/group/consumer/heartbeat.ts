@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { ConsumerGroupHeartbeat } from '../../../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { CreatePartitions } from '../../../../src/protocol/messages/create-partitions.ts';
 import { DeleteTopics } from '../../../../src/protocol/messages/delete-topics.ts';
+import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { UNKNOWN_ID } from '../offsets.ts';
 import { type Fields, Group, UNRECORDED, PROMPT } from './consumers.ts';

@@ -1,7 +1,7 @@
-import assert from 'node:assert/strict';
 import { setTimeout as pause } from 'node:timers/promises';
 import { ConsumerGroupDescribe } from '../../../../src/protocol/messages/consumer-group-describe.ts';
 import { OffsetFetch } from '../../../../src/protocol/messages/offset-fetch.ts';
+import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { offsets } from '../offsets.ts';
 import { FOUNDER, GROUP_SETTINGS } from '../settings.ts';

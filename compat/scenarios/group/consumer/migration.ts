@@ -1,4 +1,4 @@
-import assert from 'node:assert/strict';
+import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { awaitGroup, describe, Member, offer, settle } from '../members.ts';
 import { commit, offsets } from '../offsets.ts';

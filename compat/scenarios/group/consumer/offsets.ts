@@ -1,5 +1,5 @@
-import assert from 'node:assert/strict';
 import { OffsetFetch } from '../../../../src/protocol/messages/offset-fetch.ts';
+import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { Producer, transactional } from '../../transaction/producer.ts';
 import { commit, offsets } from '../offsets.ts';

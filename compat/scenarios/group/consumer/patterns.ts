@@ -1,4 +1,4 @@
-import assert from 'node:assert/strict';
+import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { type Fields, Group } from './consumers.ts';
 

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { PART_BY_KEY_TYPE, PART_SCHEMAS } from '../../../../src/coordinator/group/consumer/records.ts';
 import { TopicHashes } from '../../../../src/coordinator/group/modern/topic-hashes.ts';
 import { MetadataImage } from '../../../../src/metadata/image.ts';
@@ -6,6 +5,7 @@ import { metadataRecord } from '../../../../src/metadata/records.ts';
 import { decode } from '../../../../src/protocol/codec/codec.ts';
 import { DeleteGroups } from '../../../../src/protocol/messages/delete-groups.ts';
 import { GroupMetadataValue } from '../../../../src/protocol/messages/group-records.ts';
+import { assert } from '../../../harness/assert.ts';
 import type { Topic } from '../../../harness/context.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { watchLog } from '../log.ts';

@@ -1,4 +1,4 @@
-import assert from 'node:assert/strict';
+import { assert } from '../../../harness/assert.ts';
 import { Dice } from '../../../harness/dice.ts';
 import { type Scenario, scenario } from '../../../harness/scenario.ts';
 import { type Consumer, Group } from './consumers.ts';
