@@ -10,6 +10,12 @@ const ISOLATED = [
   'test/protocol/compression/missing-library.test.ts',
 ];
 
+/** The test kit's cases. They run a second time with a kit from `connectBroker`; see test/testing/support.ts. */
+const KIT_CASES = [
+  'test/testing/{caught-up,faults,groups,records,snapshots,time,topics}.test.ts',
+  'test/cluster/{kit,nodes,restarts}.test.ts',
+];
+
 /** Small files that take long. With no earlier run to go by, vitest would start them last, and the cores would idle. */
 const LONGEST = ['behaviours.test.ts', 'verify-sweep.test.ts', 'simulation.test.ts'];
 
@@ -34,6 +40,10 @@ export default defineConfig({
       {
         extends: true,
         test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: ISOLATED, isolate: false },
+      },
+      {
+        extends: true,
+        test: { name: 'remote', include: KIT_CASES, env: { TEST_KIT: 'remote' }, isolate: false },
       },
       { extends: true, test: { name: 'isolated', include: ISOLATED } },
     ],

@@ -1,9 +1,11 @@
 import { type LibraryOptions, readLibraryOptions } from './config/library-options.ts';
 import { silentLogger } from './host/logger.ts';
+import type { ConnectOptions, RemoteBroker } from './http/remote/types.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
 import type { ClusterNode, Seed, Snapshot, TestKit, TopicOptions } from './testing/types.ts';
 
+export type * from './http/remote/types.ts';
 export type * from './testing/kafka-names.ts';
 export type * from './testing/types.ts';
 
@@ -132,4 +134,15 @@ export interface RunningCluster extends RunningBroker {
 export async function startCluster(options?: ClusterOptions): Promise<RunningCluster> {
   const { kit, underTest } = await start(readLibraryOptions(options, 'startCluster'));
   return { ...kit, ...clusterKit(underTest) };
+}
+
+/**
+ * Connects to a broker or a local cluster that runs elsewhere, and returns its test kit. `url` is the HTTP address from
+ * the ready line of `ottla`, or `broker.url` of `startBroker({ http: true })`.
+ */
+export async function connectBroker(
+  url: string | { href: string },
+  options?: ConnectOptions,
+): Promise<RemoteBroker> {
+  return (await import('./http/remote/connect.ts')).connect(url, options);
 }

@@ -18,8 +18,10 @@ export class HttpError extends UserError {
 const STATUSES: Partial<Record<UserError['code'], number>> = {
   OTTLA_NOT_FOUND: 404,
   OTTLA_NO_TOPIC: 404,
+  OTTLA_UNKNOWN_FAULT: 404,
   OTTLA_UNKNOWN_GROUP: 404,
   OTTLA_UNKNOWN_PARTITION: 404,
+  OTTLA_UNKNOWN_SNAPSHOT: 404,
   OTTLA_UNKNOWN_TOPIC: 404,
   // The request is valid, but the broker's state does not allow it now.
   OTTLA_GROUP_IS_LIVE: 409,

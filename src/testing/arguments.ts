@@ -1,7 +1,6 @@
 /** Checks the arguments of the test kit's methods. The kit in the broker's process and `connectBroker` share this. */
 import {
   badOption,
-  objectEntries,
   oneOf,
   optional,
   readOptionsArgument,
@@ -12,7 +11,7 @@ import {
 import type { TopicSpec } from '../config/broker-config.ts';
 import { readTopic } from '../config/library-options.ts';
 import { NO_LEADER } from '../metadata/image.ts';
-import type { GroupWait } from './types.ts';
+import type { GroupWait, RecordPlace } from './types.ts';
 import { type DecodedRecord, type Encoding, ENCODINGS } from './user-records.ts';
 import { DEFAULT_TIMEOUT_MS } from './waits.ts';
 
@@ -75,9 +74,11 @@ export function readGroupWait(group: unknown, options: unknown): GroupWaitArgume
 
 export function readNewTopic(name: unknown, options: unknown): TopicSpec {
   const topic = required('The topic', name);
-  if (typeof options !== 'number')
-    objectEntries("createTopic's options", options, '{ partitions, replicas, config }');
-  return readTopic([topic, options]);
+  const given = typeof options === 'number' ? { partitions: options } : options;
+  const fields = readOptionsArgument('createTopic', given, ['partitions', 'replicas', 'config']);
+  wholeNumber('The partitions option', fields.partitions, 1);
+  wholeNumber('The replicas option', fields.replicas, 1);
+  return readTopic([topic, fields]);
 }
 
 /** Only a string is refused, because `beforeEach(broker.clear)` passes the test runner's context as an argument. */
@@ -101,6 +102,27 @@ export function readPartition(topic: unknown, partition: unknown): { topic: stri
   const [name, index] = [required('The topic', topic), wholeNumber('The partition', partition, 0)];
   if (index === undefined) throw wrongType('The partition', partition, 'its number, such as 0');
   return { topic: name, partition: index };
+}
+
+export function readRecordPlace(
+  topic: unknown,
+  partition: unknown,
+  offset: unknown,
+): Omit<RecordPlace, 'timestamp'> {
+  const name = required('The topic', topic);
+  const number = (what: string, value: unknown): number => {
+    if (value === undefined) throw wrongType(what, value, 'a whole number');
+    return wholeNumber(what, value, 0)!;
+  };
+  return { topic: name, partition: number('The partition', partition), offset: number('The offset', offset) };
+}
+
+export const NODE_ACTIONS = ['kill', 'stop', 'start', 'isolate', 'rejoin'] as const;
+
+/** `form` is that of the broker's configuration. */
+export function requireCluster(form: string): void {
+  if (form !== 'local')
+    throw badOption('Only a local cluster has nodes to control; start one with startCluster() or --brokers.');
 }
 
 export function readNodeId(id: unknown, size: number): number {

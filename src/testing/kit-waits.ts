@@ -31,9 +31,13 @@ export class KitWaits {
   }
 
   /** Returns all the records of a topic. No other call of the test kit runs between their pages. */
-  records(topic: string, encoding: Encoding): Promise<DecodedRecord[]> {
+  records(
+    topic: string,
+    encoding: Encoding,
+    accepts?: (record: DecodedRecord) => boolean,
+  ): Promise<DecodedRecord[]> {
     return this.#underTest.use((_, view) =>
-      collectRecords((cursor) => this.#page(topic, encoding, cursor, view)),
+      collectRecords((cursor) => this.#page(topic, encoding, cursor, view), accepts),
     );
   }
 

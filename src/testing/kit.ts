@@ -32,7 +32,7 @@ import { DataSnapshot } from './snapshot.ts';
 import { type KitOptions, ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
 import { TopicMismatchDetector } from './topic-mismatch.ts';
-import type { SeedResult, TestKit } from './types.ts';
+import type { TestKit } from './types.ts';
 import { waitForSocketCloses, Waits } from './waits.ts';
 
 /** The limit for the sum of all `advanceTime` calls, which is a thousand years. */
@@ -50,8 +50,6 @@ interface BrokerWithKit extends TestKit {
 export interface KitControls {
   readonly faults: Faults;
   readonly waits: KitWaits;
-  /** Applies a seed once the kit's earlier calls have finished. `read` is called then. */
-  readonly seed: (read: (seeds: typeof import('./seeds.ts')) => SeedTopic[]) => Promise<SeedResult>;
 }
 
 /** Reads the `seed` option before anything starts, so that a mistake in it leaves nothing behind. */
@@ -101,16 +99,6 @@ export async function startWithKit(
   async function waitForRecords(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
     return await kitWaits.forRecords(readRecordsWait(topic, given));
   }
-
-  const seedNow: KitControls['seed'] = (read) =>
-    underTest
-      .use(async (_, view) => {
-        const loaded = await import('./seeds.ts');
-        const topics = read(loaded);
-        await waitForSocketCloses();
-        return loaded.seedNow(topics, view, baseline, options.logger);
-      })
-      .finally(waits.changed);
 
   const close = (): Promise<void> => underTest.close();
 
@@ -180,7 +168,15 @@ export async function startWithKit(
       });
     },
 
-    seed: (given) => seedNow(({ readSeedArgument }) => readSeedArgument(given)),
+    seed: (given) =>
+      underTest
+        .use(async (_, view) => {
+          const { readSeedArgument, seedNow } = await import('./seeds.ts');
+          const topics = readSeedArgument(given);
+          await waitForSocketCloses();
+          return seedNow(topics, view, baseline, options.logger);
+        })
+        .finally(waits.changed),
 
     snapshot: () => underTest.snapshot(),
 
@@ -227,5 +223,5 @@ export async function startWithKit(
       await underTest.restart(readCrashOption(given));
     },
   };
-  return { kit, underTest, controls: { faults, waits: kitWaits, seed: seedNow } };
+  return { kit, underTest, controls: { faults, waits: kitWaits } };
 }

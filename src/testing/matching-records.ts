@@ -79,15 +79,16 @@ function within(verdict: PromiseLike<unknown>, timeoutMs: number, closed: AbortS
   }).finally(release);
 }
 
-/** Returns the records of one pass over a topic, by partition and offset. */
+/** Returns the records of one pass over a topic that `accepts` is true of, by partition and offset. */
 export async function collectRecords(
   read: (cursor: RecordCursor | undefined) => RecordPage | Promise<RecordPage>,
+  accepts: (record: DecodedRecord) => boolean = () => true,
 ): Promise<DecodedRecord[]> {
   const matches = new Matches();
   for (let page: RecordPage | undefined; !page || page.hasMore;) {
     page = await read(page?.cursor);
     matches.discard(page.restarted);
-    for (const record of page.records) matches.add(record.partition, record, true);
+    for (const record of page.records) matches.add(record.partition, record, accepts(record));
   }
   return matches.all();
 }

@@ -67,6 +67,34 @@ function checkFitsInMemory(nodes: readonly Node[], { maxMemoryBytes }: BrokerCon
   );
 }
 
+/** The field in which a snapshot that was taken through `connectBroker` holds its id at the broker. */
+export const REMOTE_SNAPSHOT_ID = 'remoteId';
+
+/**
+ * Has `write` fill the user's directory, which must be new or empty. `write` adds the name of each entry of that
+ * directory to `created` before it creates the entry.
+ */
+export async function saveSnapshot(
+  directory: unknown,
+  write: (target: Location, created: Set<string>) => void | Promise<void>,
+): Promise<void> {
+  const path = resolve(required('The directory', directory));
+  const disk = writableDisk();
+  const found = disk.stat(path);
+  if (found && (!found.isDirectory || disk.list(path).length > 0)) {
+    const problem = `${quote(path)} is not an empty directory`;
+    throw new UserError('OTTLA_BAD_DIRECTORY', `${problem}; save the snapshot to a new one.`);
+  }
+  const created = new Set<string>();
+  try {
+    await write({ disk, path }, created);
+  } catch (error) {
+    // Remove the partial copy. Otherwise a broker could start on it, and would lack records without reporting an error.
+    for (const name of created) await disk.removeTree(join(path, name));
+    throw error;
+  }
+}
+
 /**
  * A snapshot is a data directory in memory, in the state of a clean shutdown. It never changes after `take`.
  *
@@ -126,6 +154,10 @@ export class DataSnapshot implements Snapshot {
 
   static from(what: string, value: unknown, expected: string): DataSnapshot {
     if (value instanceof DataSnapshot) return value;
+    if (typeof value === 'object' && value !== null && REMOTE_SNAPSHOT_ID in value)
+      throw badOption(
+        `${what} was taken through connectBroker(), so only that kit can restore it; to start a broker from it, save() it and pass the directory as from.`,
+      );
     throw wrongType(what, value, expected);
   }
 
@@ -149,6 +181,11 @@ export class DataSnapshot implements Snapshot {
     );
   }
 
+  /** Where the snapshot's files are. They must not be changed. */
+  get location(): Location {
+    return this.#location;
+  }
+
   get path(): string {
     return this.#location.path;
   }
@@ -157,23 +194,10 @@ export class DataSnapshot implements Snapshot {
     copyTree(this.#location, target, () => true);
   }
 
-  async save(directory: string): Promise<void> {
-    const path = resolve(required('The directory', directory));
-    const disk = writableDisk();
-    const found = disk.stat(path);
-    if (found && (!found.isDirectory || disk.list(path).length > 0)) {
-      const problem = `${quote(path)} is not an empty directory`;
-      throw new UserError('OTTLA_BAD_DIRECTORY', `${problem}; save the snapshot to a new one.`);
-    }
-    try {
-      this.copyTo({ disk, path });
-    } catch (error) {
-      // Remove the partial copy. Otherwise a broker could start on it, and would lack records without reporting an
-      // error.
-      for (const { name } of disk.stat(path) ? this.#location.disk.list(this.path) : [])
-        await disk.removeTree(join(path, name));
-      throw error;
-    }
+  save(directory: string): Promise<void> {
+    return saveSnapshot(directory, (target, created) =>
+      copyTree(this.#location, target, (name, depth) => depth > 0 || !!created.add(name)),
+    );
   }
 
   /** Runs a broker without ports on the copy, removes all group members, and shuts that broker down cleanly. */

@@ -111,7 +111,10 @@ export function createTimeoutError(): UserError {
 
 /** Completes the error that `createTimeoutError` made. */
 export function timedOut(error: UserError, timeoutMs: number, explanation: string): UserError {
-  const message = `Timed out after ${timeoutMs} ms: ${explanation}.`;
+  return withMessage(error, `Timed out after ${timeoutMs} ms: ${explanation}.`);
+}
+
+export function withMessage(error: UserError, message: string): UserError {
   const frames = error.stack?.slice(error.stack.indexOf('\n')) ?? '';
   return Object.assign(error, { message, stack: `${error.name}: ${message}${frames}` });
 }

@@ -46,7 +46,7 @@ test('a wait on a group that is behind names a node that is down, since kafkajs 
 
 test('what an isolated leader took with acks=1 is lost, and clear() hides nothing that takes its place', async () => {
   const { cluster, values } = await clusterOn({ topics: { orders: 1 } });
-  const id = cluster.leaderOf('orders', 0);
+  const id = await cluster.leaderOf('orders', 0);
   await cluster.produce('orders', valued('early'));
   await cluster.node(id).isolate();
   const client = await dialNode(cluster.brokers[id - 1]);
@@ -91,7 +91,7 @@ test('below min.insync.replicas produce stores nothing, and what was acknowledge
 
 test("a fault strikes clients on every node, and never a follower's fetch", async () => {
   const { cluster } = await clusterOn({ topics: { orders: 1 } });
-  const fault = cluster.inject({ api: 'Fetch', error: 'KAFKA_STORAGE_ERROR' });
+  const fault = await cluster.inject({ api: 'Fetch', error: 'KAFKA_STORAGE_ERROR' });
   await cluster.node(3).kill();
   await cluster.produce('orders', valued('copied'));
   await cluster.node(3).start();
@@ -103,8 +103,8 @@ test("a fault strikes clients on every node, and never a follower's fetch", asyn
 
 test('a delayed request is lost with its node', async () => {
   const { cluster, values } = await clusterOn({ topics: { orders: 1 } });
-  const id = cluster.leaderOf('orders', 0);
-  const fault = cluster.inject({ api: 'Produce', delayMs: 60_000 });
+  const id = await cluster.leaderOf('orders', 0);
+  const fault = await cluster.inject({ api: 'Produce', delayMs: 60_000 });
   const client = await dialNode(cluster.brokers[id - 1]);
   void client.produce('orders', batchOf(['late']));
   await expect.poll(() => fault.hits).toBe(1);

@@ -17,12 +17,12 @@ test.each([
   ['isolate', 'rejoin', 'connected'],
 ])('after %s every other node shows the failover, and after %s the full ISR', async (leave, come, dialed) => {
   const { cluster, values } = await clusterOn({ topics: { orders: 1 } });
-  const id = cluster.leaderOf('orders', 0);
+  const id = await cluster.leaderOf('orders', 0);
   const others = [1, 2, 3].filter((each) => each !== id);
   await cluster.produce('orders', valued('before'));
 
   await cluster.node(id)[leave]();
-  const leader = cluster.leaderOf('orders', 0);
+  const leader = await cluster.leaderOf('orders', 0);
   expect(others).toContain(leader);
   for (const each of others)
     expect(await metadataFrom(cluster.brokers[each - 1])).toMatchObject({ ids: others, leader, isr: others });
@@ -37,7 +37,7 @@ test.each([
 });
 
 test('calls that are repeated, out of order or not awaited take effect in turn', async () => {
-  const { cluster } = await clusterOn({ topics: { orders: 1 } });
+  const { cluster, local } = await clusterOn({ topics: { orders: 1 } });
   const { kill, stop, start, isolate, rejoin } = cluster.node(2);
   await Promise.all([start(), rejoin(), isolate(), isolate(), kill(), kill(), stop(), rejoin()]);
   await expect(isolate()).rejects.toMatchObject({ code: 'OTTLA_NODE_DOWN' });
@@ -46,10 +46,12 @@ test('calls that are repeated, out of order or not awaited take effect in turn',
 
   expect(() => cluster.node(4)).toThrow('The cluster has no node 4; use an id from 1 to 3.');
   expect(() => cluster.node('1')).toThrow('The node id is a string');
-  expect(() => cluster.leaderOf('order', 0)).toThrow('topic order does not exist; topics seen: orders');
-  expect(() => cluster.leaderOf('orders', 1)).toThrow('topic orders has only partition 0');
+  const leaderOf = async (topic, partition) => cluster.leaderOf(topic, partition);
+  expect(await failure(leaderOf('order', 0))).toContain('topic order does not exist; topics seen: orders');
+  expect(await failure(leaderOf('orders', 1))).toContain('topic orders has only partition 0');
   await Promise.all([isolate(), cluster.node(1).kill(), cluster.close()]);
   await expect(start()).rejects.toMatchObject({ code: 'OTTLA_CLOSED' });
+  await local.close();
   for (const address of cluster.brokers) expect(await dialing(address)).toBe('ECONNREFUSED');
 });
 
@@ -58,7 +60,7 @@ test('with every node down the kit says why, and the last to go brings the recor
   await cluster.produce('orders', valued('kept'));
   for (const id of [1, 2, 3]) await cluster.node(id).kill();
 
-  expect(cluster.leaderOf('orders', 0)).toBe(-1);
+  expect(await cluster.leaderOf('orders', 0)).toBe(-1);
   expect(() => cluster.node(-1)).toThrow('a partition without a leader');
   await expect(values()).rejects.toMatchObject({ code: 'OTTLA_NO_LEADER' });
   expect(await failure(cluster.produce('other', valued('x')))).toContain('Every node is down or isolated');
@@ -88,14 +90,14 @@ test('a node whose port was taken meanwhile stays down, and can start once it is
 test('in strict mode the failover waits for the session, and so does the kit', async () => {
   const config = { 'broker.session.timeout.ms': 400, 'broker.heartbeat.interval.ms': 50 };
   const { cluster, values } = await clusterOn({ strict: true, config, topics: { orders: 1 } });
-  const id = cluster.leaderOf('orders', 0);
+  const id = await cluster.leaderOf('orders', 0);
   await cluster.node(id).kill();
-  expect(cluster.leaderOf('orders', 0)).toBe(id);
+  expect(await cluster.leaderOf('orders', 0)).toBe(id);
   expect(await failure(cluster.waitForRecords('orders', NOW))).toContain(
     `waits for node ${id}, which is down`,
   );
   await cluster.produce('orders', valued('after'));
-  expect(cluster.leaderOf('orders', 0)).not.toBe(id);
+  expect(await cluster.leaderOf('orders', 0)).not.toBe(id);
   expect(await values()).toEqual(['after']);
 });
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { startBroker, startCluster } from '../../src/index.ts';
 import { InitProducerId } from '../../src/protocol/messages/init-producer-id.ts';
 import { temporaryDirectory } from '../cli/support.ts';
-import { PATIENT, valued } from '../testing/support.ts';
+import { FORKS_IN_PROCESS, IS_REMOTE, PATIENT, valued } from '../testing/support.ts';
 import { clusterOn, dialNode, metadataFrom } from './kit-support.ts';
 
 const contentOf = (path) =>
@@ -20,8 +20,9 @@ test.each([false, true])(
     // fetch wait checks that no follower needs a second fetch to join the ISR.
     const config = { 'unclean.leader.election.enable': true, 'replica.fetch.wait.max.ms': 600_000 };
     const { cluster, values } = await clusterOn({ config, topics: { orders: 3 } });
-    const leaders = () => [0, 1, 2].map((partition) => cluster.leaderOf('orders', partition));
-    const before = leaders();
+    const leaders = () =>
+      Promise.all([0, 1, 2].map(async (partition) => cluster.leaderOf('orders', partition)));
+    const before = await leaders();
     await cluster.node(1).kill();
     await cluster.node(2).isolate();
     await cluster.produce(
@@ -30,7 +31,7 @@ test.each([false, true])(
     );
 
     await cluster.restart({ crash });
-    expect(leaders()).toEqual(before);
+    expect(await leaders()).toEqual(before);
     expect(await values()).toEqual(['paid', 'paid', 'paid']);
     expect(await metadataFrom(cluster.brokers[0])).toMatchObject({
       addresses: cluster.brokers,
@@ -56,7 +57,7 @@ test('a snapshot with a node down forks, restores and saves as a whole cluster',
   await cluster.produce('orders', valued('undone'));
   await cluster.restore(snapshot);
   expect(await values()).toEqual(['a', 'b']);
-  for (const options of [{ from: snapshot }, { from: saved, size: 2 }]) {
+  for (const options of [{ from: saved, size: 2 }, ...(IS_REMOTE ? [] : [{ from: snapshot }])]) {
     await using fork = await startCluster(options);
     await fork.node(2).kill();
     await fork.produce('orders', valued('own'));
@@ -79,7 +80,8 @@ test('no producer id is given out again after a restore', async () => {
   expect(new Set(ids).size).toBe(6);
 });
 
-test('a snapshot fits only its own form and size', async () => {
+test('a snapshot fits only its own form and size', async ({ skip }) => {
+  skip(IS_REMOTE, FORKS_IN_PROCESS);
   const { cluster, values } = await clusterOn({ size: 2 });
   await using broker = await startBroker();
   const [ofCluster, ofBroker] = [await cluster.snapshot(), await broker.snapshot()];

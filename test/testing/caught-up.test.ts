@@ -28,7 +28,7 @@ test("a group that reads a misspelt topic is not 'caught-up', even if another re
 
 test('a topic that is created while a fault delays a Metadata request does not count as auto-created', async () => {
   const { broker, admin, consumer, dial } = await reading({ orders: 1 }, { audit: 'orders' });
-  const fault = broker.inject({ api: 'Metadata', topic: 'order', delayMs: 60_000, times: 1 });
+  const fault = await broker.inject({ api: 'Metadata', topic: 'order', delayMs: 60_000, times: 1 });
   const request = { topics: [{ name: 'order' }], allowAutoTopicCreation: true };
   const answered = (await dial()).call(Metadata, 9, request);
   await eventually(() => expect(fault.hits).toBe(1));

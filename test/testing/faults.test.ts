@@ -25,7 +25,7 @@ test.each([
   [true, ['a']],
 ])('a lost Produce reply, with idempotent %s, stores %j', async (idempotent, stored) => {
   const { broker, producer, values } = await kitOn(TOPICS);
-  const fault = broker.inject({ api: 'Produce', disconnect: 'after', times: 1 });
+  const fault = await broker.inject({ api: 'Produce', disconnect: 'after', times: 1 });
   await send(await producer({ idempotent }), 'a');
   expect([await values(), fault.hits]).toEqual([stored, 1]);
 });
@@ -34,7 +34,7 @@ test.each([{ disconnect: 'before' }, { error: 'NOT_LEADER_OR_FOLLOWER' }])(
   'with %j nothing is stored until the retry',
   async (effect) => {
     const { broker, producer, values } = await kitOn(TOPICS);
-    const fault = broker.inject({ api: 'Produce', topic: 'orders', times: 2, ...effect });
+    const fault = await broker.inject({ api: 'Produce', topic: 'orders', times: 2, ...effect });
     await send(await producer(), 'a');
     expect([await values(), fault.hits]).toEqual([['a'], 2]);
   },
@@ -42,7 +42,7 @@ test.each([{ disconnect: 'before' }, { error: 'NOT_LEADER_OR_FOLLOWER' }])(
 
 test('a fault strikes only its client and its topic, never the kit, and not once it is removed', async () => {
   const { broker, producer, values } = await kitOn(TOPICS);
-  const fault = broker.inject({
+  const fault = await broker.inject({
     api: 'Produce',
     topic: 'orders',
     clientId: 'shop',
@@ -56,7 +56,7 @@ test('a fault strikes only its client and its topic, never the kit, and not once
   expect(await failure(broker.waitForRecords('orders', { count: 3, ...NOW }))).toContain(
     'an injected fault has affected Produce for orders 1 time, and is still active',
   );
-  fault.remove();
+  await fault.remove();
   await send(shop, 'shop');
   expect([await values(), await values('audit'), fault.hits]).toEqual([
     ['other', 'kit', 'shop'],
@@ -67,7 +67,7 @@ test('a fault strikes only its client and its topic, never the kit, and not once
 
 test('a delayed request keeps its records while others are read, and goes on at clear()', async () => {
   const { broker, dial } = await kitOn(TOPICS);
-  const fault = broker.inject({ api: 'Produce', topic: 'orders', delayMs: 60_000 });
+  const fault = await broker.inject({ api: 'Produce', topic: 'orders', delayMs: 60_000 });
   const [slow, other] = [await dial(), await dial()];
   const answered = slow.produce('orders', batchOf(['delayed']));
   await expect.poll(() => fault.hits).toBe(1);
@@ -80,8 +80,8 @@ test('a delayed request keeps its records while others are read, and goes on at 
 
 test('a short delay ends by itself, and a long one is lost with its broker', async () => {
   const { broker, dial, values } = await kitOn(TOPICS);
-  broker.inject({ api: 'Produce', delayMs: 5, times: 1 });
-  const long = broker.inject({ api: 'Produce', delayMs: 60_000 });
+  await broker.inject({ api: 'Produce', delayMs: 5, times: 1 });
+  const long = await broker.inject({ api: 'Produce', delayMs: 60_000 });
   const client = await dial();
   await client.produce('orders', batchOf(['short']));
   void client.produce('orders', batchOf(['long']));
@@ -92,7 +92,7 @@ test('a short delay ends by itself, and a long one is lost with its broker', asy
 
 test('an error under acks=0 closes the connection', async () => {
   const { broker, dial, values } = await kitOn(TOPICS);
-  broker.inject({ api: 'Produce', error: 'KAFKA_STORAGE_ERROR' });
+  await broker.inject({ api: 'Produce', error: 'KAFKA_STORAGE_ERROR' });
   const { socket, frame, closed } = await dial();
   socket.write(frame(Produce, 9, produceRequest('orders', batchOf(['a']), 0)));
   await closed;
@@ -105,7 +105,7 @@ test("a fetch's session goes on through an error for a topic that the request no
   const topics = ['orders', 'audit'].map((topic) => ({ topic, partitions: [{ partitionMaxBytes: 1000 }] }));
   const { sessionId } = await client.call(Fetch, 12, { sessionEpoch: 0, topics });
   for (const topic of ['orders', 'audit']) await broker.produce(topic, valued('a'));
-  broker.inject({ api: 'Fetch', topic: 'orders', error: 'NOT_LEADER_OR_FOLLOWER', times: 1 });
+  await broker.inject({ api: 'Fetch', topic: 'orders', error: 'NOT_LEADER_OR_FOLLOWER', times: 1 });
   async function outcomes(sessionEpoch) {
     const { responses, errorCode } = await client.call(Fetch, 12, { sessionId, sessionEpoch });
     expect(errorCode).toBe(0);
@@ -119,7 +119,7 @@ test("a fetch's session goes on through an error for a topic that the request no
 
 test('a failed Metadata reply still names the brokers, and one without topics does not use the fault up', async () => {
   const { broker, dial } = await kitOn(TOPICS);
-  const fault = broker.inject({ api: 'Metadata', error: 'LEADER_NOT_AVAILABLE', times: 1 });
+  const fault = await broker.inject({ api: 'Metadata', error: 'LEADER_NOT_AVAILABLE', times: 1 });
   const client = await dial();
   await client.call(Metadata, 9, { topics: [] });
   expect(fault.hits).toBe(0);
@@ -134,8 +134,8 @@ test('a failed Metadata reply still names the brokers, and one without topics do
 test('a consumer comes through errors in its fetches and commits', async () => {
   const { broker, consumer } = await kitOn(TOPICS);
   const faults = [
-    broker.inject({ api: 'Fetch', error: 'NOT_LEADER_OR_FOLLOWER', times: 1 }),
-    broker.inject({ api: 'OffsetCommit', error: 'REBALANCE_IN_PROGRESS', times: 1 }),
+    await broker.inject({ api: 'Fetch', error: 'NOT_LEADER_OR_FOLLOWER', times: 1 }),
+    await broker.inject({ api: 'OffsetCommit', error: 'REBALANCE_IN_PROGRESS', times: 1 }),
   ];
   await broker.produce('orders', valued('a'));
   const { seen } = await consumer('billing', { fromBeginning: true });

@@ -38,7 +38,7 @@ test("another group's fetches, under the same client id, do not pass for this on
   const { broker, consumer } = await kitOn({ topics: { orders: 1 } });
   const audit = await consumer('audit');
   await broker.waitForGroup('audit', PATIENT);
-  const held = broker.inject({ api: 'ListOffsets', delayMs: 60_000 });
+  const held = await broker.inject({ api: 'ListOffsets', delayMs: 60_000 });
   const billing = await consumer('billing');
   // Each of these makes the other group fetch again.
   for (const value of 'ab') {
@@ -48,7 +48,7 @@ test("another group's fetches, under the same client id, do not pass for this on
   expect(await failure(broker.waitForGroup('billing', NOW))).toContain(
     'client kafkajs of group billing has not fetched orders-0 since its assignment',
   );
-  held.remove();
+  await held.remove();
   await broker.waitForGroup('billing', PATIENT);
   await broker.produce('orders', valued('c'));
   await Promise.all(['audit', 'billing'].map((group) => broker.waitForGroup(group, CAUGHT_UP)));

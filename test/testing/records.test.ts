@@ -226,9 +226,9 @@ test('close() ends the waits, may be called twice, and later calls say so', asyn
   const { broker } = await kitOn();
   const waiting = failure(broker.waitForRecords('orders', { timeoutMs: Infinity }));
   await Promise.all([broker.close(), broker.close()]);
-  expect(await waiting).toContain('The broker is closed');
-  expect(await failure(broker.produce('orders', []))).toContain('The broker is closed');
-  expect(() => broker.inject({ api: 'Fetch', delayMs: 1 })).toThrow('The broker is closed');
+  expect(await waiting).toContain('broker is closed');
+  expect(await failure(broker.produce('orders', []))).toContain('broker is closed');
+  expect(() => broker.inject({ api: 'Fetch', delayMs: 1 })).toThrow('broker is closed');
 });
 
 test('clear() refuses a topic, and does not hide the others in its place', async () => {

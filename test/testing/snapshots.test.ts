@@ -3,11 +3,14 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { MemoryFile } from '../../src/host/memory-file.ts';
 import { keptLog, tempDir } from '../support/fixtures.ts';
-import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
+import { failure, FORKS_IN_PROCESS, IS_REMOTE, kitOn, NOW, PATIENT, valued } from './support.ts';
 
 const CAUGHT_UP = { until: 'caught-up', ...PATIENT };
 
-test('a fork has records, offsets, settings and an open transaction, and goes its own way', async () => {
+test('a fork has records, offsets, settings and an open transaction, and goes its own way', async ({
+  skip,
+}) => {
+  skip(IS_REMOTE, FORKS_IN_PROCESS);
   const origin = await kitOn({
     config: { 'num.partitions': 2 },
     topics: { orders: { partitions: 1, config: { 'max.message.bytes': 500 } } },
@@ -43,7 +46,8 @@ test('a fork has records, offsets, settings and an open transaction, and goes it
   expect(await one.broker.produce('new', [{ partition: 1, value: 'x' }])).toHaveLength(1);
 });
 
-test('a snapshot and a fork read and write as little of 20 MB as of 1 MB', async () => {
+test('a snapshot and a fork read and write as little of 20 MB as of 1 MB', async ({ skip }) => {
+  skip(IS_REMOTE, FORKS_IN_PROCESS);
   async function bytesMoved(megabytes) {
     const { broker } = await kitOn({ topics: { orders: 1 } });
     await broker.produce('orders', valued(...Array(100 * megabytes).fill('x'.repeat(10_000))));
@@ -75,7 +79,7 @@ test.each(['in memory', 'on disk'])(
       await broker.produce('later', valued(value));
       expect([await values(), await values('later')]).toEqual([['kept', value], [value]]);
       await broker.clear();
-      broker.inject({ api: 'Metadata', disconnect: 'before' });
+      await broker.inject({ api: 'Metadata', disconnect: 'before' });
       await broker.restore(snapshot);
       await client.closed;
       expect(await values()).toEqual(['kept']);
@@ -137,7 +141,9 @@ test('what cannot be done is refused before anything is lost', async () => {
 
   const other = await kitOn({ config: { 'node.id': 7 } });
   await other.broker.produce('orders', valued('a'));
-  expect(await failure(other.broker.restore(snapshot))).toContain('The snapshot is of node 1');
+  expect(await failure(other.broker.restore(snapshot))).toContain(
+    IS_REMOTE ? 'it is of another broker' : 'The snapshot is of node 1',
+  );
   expect(await other.values()).toEqual(['a']);
 
   expect(await failure(kitOn({ from: broker.snapshot() }))).toContain('The from option is a promise');

@@ -1,17 +1,38 @@
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { onTestFinished } from 'vitest';
-import { startBroker } from '../../src/index.ts';
+import { connectBroker, startBroker } from '../../src/index.ts';
+import { REMOTE_SNAPSHOT_ID } from '../../src/testing/snapshot.ts';
 import { rawClient } from '../support/broker.ts';
+import { tempDir } from '../support/fixtures.ts';
 import { WAIT_MS } from '../support/time-limit.ts';
 
 const retry = { initialRetryTime: 10, maxRetryTime: 100, retries: 10 };
 
+/** The kit's cases run twice, as vitest.config.ts says. In the second run, `kitOn` gives a kit from `connectBroker`. */
+export const IS_REMOTE = process.env.TEST_KIT === 'remote';
+
+/** The reason to skip a case in the remote run. */
+export const FORKS_IN_PROCESS = "only a snapshot in the broker's process can be forked without save()";
+
+/** Starts a broker with HTTP and connects to it. A snapshot to start from is saved first, as a user would do. */
+async function startAndConnect({ from, ...options }, start) {
+  const saved = from?.[REMOTE_SNAPSHOT_ID] && tempDir();
+  if (saved) await from.save(saved);
+  // The routes load at the first request, which could outlast its deadline while their source is compiled.
+  await import('../../src/http/api/app.ts');
+  const local = await start({ ...options, from: saved ?? from, http: true });
+  onTestFinished(() => local.close());
+  return { local, broker: await connectBroker(local.url) };
+}
+
 /**
- * Starts a broker, and returns it with functions that create its clients. The clients are disconnected before it
- * closes.
+ * Starts a broker, and returns its kit with functions that create its clients. The clients are disconnected before it
+ * closes. `local` is always the kit in the broker's process.
  */
 export async function kitOn(options = {}, start = startBroker) {
-  const broker = await start(options);
+  const { local, broker = local } = IS_REMOTE
+    ? await startAndConnect(options, start)
+    : { local: await start(options) };
   onTestFinished(() => broker.close());
   const kafkaAs = (clientId) =>
     new Kafka({ clientId, brokers: broker.brokers, logLevel: logLevel.NOTHING, retry });
@@ -48,7 +69,7 @@ export async function kitOn(options = {}, start = startBroker) {
     return rawClient({ host, port: Number(port) });
   }
   const values = async (topic = 'orders') => (await broker.records(topic)).map(({ value }) => value);
-  return { broker, producer, consumer, dial, values, admin: () => connected(kafkaAs().admin()) };
+  return { broker, local, producer, consumer, dial, values, admin: () => connected(kafkaAs().admin()) };
 }
 
 export const valued = (...values) => values.map((value) => ({ value }));

@@ -42,8 +42,11 @@ test('createTopic, purge and seed name the fix for a bad argument', async () => 
     [() => broker.createTopic('a b'), 'a b'],
     [() => broker.createTopic('a_b'), 'differs from the topic'],
     [() => broker.createTopic('x', { partitons: 1 }), 'did you mean partitions?'],
-    [() => broker.createTopic('x', { partitions: 0 }), 'cannot have 0 partitions'],
-    [() => broker.createTopic('x', { partitions: NaN }), 'cannot have NaN partitions'],
+    [
+      () => broker.createTopic('x', { partitions: 0 }),
+      'The partitions option is 0; pass a whole number from 1',
+    ],
+    [() => broker.createTopic('x', { partitions: NaN }), 'The partitions option is NaN'],
     [() => broker.createTopic('x', { replicas: 2 }), '2 replicas on one broker'],
     [() => broker.createTopic('x', { config: { 'retention.sm': 1 } }), 'did you mean retention.ms?'],
     [() => broker.createTopic('__consumer_offsets'), 'The broker creates __consumer_offsets itself'],
@@ -142,6 +145,17 @@ test('a purge reaches every replica, also one whose node was down', async () => 
   expect(await (await dialNode(cluster.brokers[2])).fetch('orders')).toMatchObject({ errorCode: 1 });
   await cluster.node(3).kill();
   await expect(cluster.purge('orders')).rejects.toMatchObject({ code: 'OTTLA_NO_LEADER' });
+});
+
+test('a node that was down during a purge does not bring the records back after a restart', async () => {
+  const config = { 'replica.fetch.wait.max.ms': 600_000 };
+  const { cluster, values } = await clusterOn({ size: 2, config, topics: { orders: 1 } });
+  const id = await cluster.leaderOf('orders', 0);
+  await cluster.produce('orders', valued('old'));
+  await cluster.node(id).stop();
+  await cluster.purge('orders');
+  await cluster.restart();
+  expect([await cluster.leaderOf('orders', 0), await values()]).toEqual([id, []]);
 });
 
 test('a purge frees the memory of the records', async () => {

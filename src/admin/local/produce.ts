@@ -105,9 +105,14 @@ function notEnoughReplicasError({ name }: Topic, { index }: Partition): UserErro
   );
 }
 
-async function findOrCreateTopic(name: string, view: View): Promise<Topic> {
+/** Throws if no topic of this name can be written to. */
+export function checkProducible(name: string): void {
   const problem = isInternalTopic(name) ? 'Only the broker writes there.' : topicNameProblem(name);
   if (problem) throw badOption(`Cannot produce to ${quoteIfNeeded(name)}: ${problem}`);
+}
+
+async function findOrCreateTopic(name: string, view: View): Promise<Topic> {
+  checkProducible(name);
   if (!view.image.topic(name) && view.forwardingNode.config.get('auto.create.topics.enable')) {
     await autoCreateAndRespond([name], view.forwardingNode, () => {});
     await view.settled();

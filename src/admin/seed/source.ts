@@ -38,11 +38,7 @@ function readBytes(path: string): Buffer {
 
 /** Returns the file's text with every line ending as \n, so that a multi-line value is the same on every system. */
 export function readSeedText(path: string): string {
-  return seedText(path, readBytes(path));
-}
-
-/** Does the same for the content of a file that is already read. `path` only names it in errors. */
-export function seedText(path: string, bytes: Buffer): string {
+  const bytes = readBytes(path);
   if (bytes.length > MAX_SEED_MIB * 2 ** 20)
     throw unreadable(path, `is over ${MAX_SEED_MIB} MiB; send that many records with ottla produce`);
   return decodeText(bytes).replace(/\r\n?/g, '\n');

@@ -207,9 +207,13 @@ export class FetchReader {
     const abortedTransactions = this.#isolation === 'TXN_COMMITTED' ? (records?.aborted ?? []) : null;
     status.response = partitionResponse(partition, records ? [records.range] : [], abortedTransactions);
     // If the log start offset has risen, a follower's delayed fetch completes at once. DeleteRecords is waiting for the
-    // follower to adopt the new offset.
-    if (!records)
-      return follower?.isRepeat && partition.log.startOffset > follower.logStartOffset ? Infinity : 0;
+    // follower to adopt the new offset. A follower that was away gets it at once too, because this fetch may admit it
+    // to the ISR, and as the next leader it would bring the deleted records back.
+    if (!records) {
+      const knownStart =
+        follower && (follower.isRepeat || follower.logStartOffset >= 0) ? follower.logStartOffset : Infinity;
+      return partition.log.startOffset > knownStart ? Infinity : 0;
+    }
     status.sentBytes = records.range.length;
     const countedBytes =
       records.availableBytes === Infinity ? Infinity : Math.min(records.availableBytes, partitionMaxBytes);

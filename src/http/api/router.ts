@@ -94,6 +94,19 @@ export class Router {
     });
   }
 
+  /** Adds a GET route that answers with a file, whose chunks are produced only as fast as the client takes them. */
+  download<Params extends Shape, Query extends Shape>(
+    route: Omit<Route<Params, Query, z.ZodType, z.ZodType>, 'method' | 'body' | 'response'>,
+    contentType: string,
+    handler: (input: Input<Params, Query, z.ZodUndefined>) => AsyncIterable<Uint8Array>,
+  ): void {
+    const response = z.string().openapi({ format: 'binary' });
+    this.#add({ ...route, method: 'get', response }, contentType, async (input, context) => {
+      context.env.chunks = handler(input as never);
+      return context.body(null, 200, { 'content-type': contentType });
+    });
+  }
+
   #add(
     route: AnyRoute,
     responseType: string,

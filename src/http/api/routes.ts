@@ -2,10 +2,22 @@
 import { activityRoutes } from './activity.ts';
 import { adminRoutes } from './admin/routes.ts';
 import { brokerRoutes } from './broker.ts';
+import { kitControlRoutes, kitGroupRoutes, nodeRoutes } from './kit-controls.ts';
+import { faultRoutes } from './kit-faults.ts';
+import { kitRecordRoutes } from './kit-records.ts';
+import { snapshotRoutes } from './kit-snapshots.ts';
+import { kitWaitRoutes } from './kit-waits.ts';
 import type { ApiContext, Router } from './router.ts';
 
 export const AREAS: Record<string, (router: Router, context: ApiContext) => void> = {
   Broker: brokerRoutes,
   Activity: activityRoutes,
   Admin: adminRoutes,
+  'Test kit: records': kitRecordRoutes,
+  'Test kit: waits': kitWaitRoutes,
+  'Test kit: groups': kitGroupRoutes,
+  'Test kit: faults': faultRoutes,
+  'Test kit: time and restarts': kitControlRoutes,
+  'Test kit: snapshots': snapshotRoutes,
+  'Test kit: nodes': nodeRoutes,
 };

@@ -1,0 +1,175 @@
+/**
+ * `connectBroker`: the test kit over the HTTP API. Arguments are checked on this side, by the functions that the kit in
+ * the broker's process uses, so both give the same errors. The return type makes the compiler ask for every method.
+ */
+import { parseActivityFilter } from '../../activity/filter.ts';
+import { checkProducible } from '../../admin/local/produce.ts';
+import { required } from '../../config/argument-checks.ts';
+import { realClock } from '../../host/clock.ts';
+import { UserError } from '../../host/errors.ts';
+import { Pacer } from '../../host/pacer.ts';
+import { topicNameProblem } from '../../protocol/topic-name.ts';
+import {
+  checkClearArgument,
+  type NODE_ACTIONS,
+  readCrashOption,
+  readNewTopic,
+  readNodeId,
+  readPartition,
+  readRecordPlace,
+  readTimeShift,
+  requireCluster,
+} from '../../testing/arguments.ts';
+import type { ClusterNode, RecordWriter } from '../../testing/types.ts';
+import { parseRecords } from '../../testing/user-records.ts';
+import { newRecordToJson } from '../record-json.ts';
+import { ANSWER_MS, ApiClient, type Call } from './api-client.ts';
+import { Calls } from './calls.ts';
+import { RemoteFaults } from './faults.ts';
+import { nextPage, records, waitForGroup, waitForRecords } from './records.ts';
+import { RemoteSnapshots } from './snapshots.ts';
+import type { RemoteBroker } from './types.ts';
+
+const STARTING_RETRY_MS = 50;
+
+interface BrokerDescription {
+  readonly brokers: string[];
+  readonly ca: string;
+  readonly form: string;
+}
+
+/** Asks the broker for its addresses. A broker that has bound its port but is still starting is waited for. */
+async function describeBroker(client: ApiClient): Promise<BrokerDescription> {
+  for (let waitedMs = 0; ; waitedMs += STARTING_RETRY_MS) {
+    try {
+      const call = { method: 'GET', path: '/api/broker', deadlineMs: ANSWER_MS } as const;
+      const description = await client.json<BrokerDescription | null>(call);
+      if (!Array.isArray(description?.brokers)) throw client.notOttlaError();
+      return description;
+    } catch (error) {
+      if (!(error instanceof UserError && error.code === 'OTTLA_STARTING') || waitedMs >= ANSWER_MS)
+        throw error;
+    }
+    await new Pacer(realClock).sleep(STARTING_RETRY_MS);
+  }
+}
+
+function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): RemoteBroker {
+  const { client } = calls;
+  const [faults, snapshots] = [new RemoteFaults(calls), new RemoteSnapshots(calls)];
+  const size = brokers.length;
+  const close = (): Promise<void> => calls.close(() => snapshots.deleteAll());
+
+  /** Makes a call, and returns one field of its answer. */
+  const field = async <Value>(name: string, call: Call): Promise<Value> =>
+    (await calls.json<Record<string, Value>>(call))[name] as Value;
+
+  const post = async (path: string, body?: object): Promise<void> =>
+    void (await calls.json({ method: 'POST', path, body }));
+
+  /** A name that no topic can have may not fit in a path. Reading that topic gives the error for a missing one. */
+  const onTopic = <Answer>(method: Call['method'], topic: string, rest: string): Promise<Answer> =>
+    calls.run(async () => {
+      if (topicNameProblem(topic)) await nextPage(client, { topic, encoding: 'utf8' });
+      return client.json<Answer>({ method, path: `/api/topics/${topic}/${rest}` });
+    });
+
+  function node(given: unknown): ClusterNode {
+    requireCluster(form);
+    const isPending = typeof (given as Partial<PromiseLike<unknown>> | null | undefined)?.then === 'function';
+    const id = isPending ? Promise.resolve(given) : readNodeId(given, size);
+    // A failure of leaderOf() reaches the user through the node's methods.
+    Promise.resolve(id).catch(() => {});
+    const control = (action: (typeof NODE_ACTIONS)[number]) => (): Promise<void> =>
+      calls.run(async () => {
+        await client.json({ method: 'POST', path: `/api/nodes/${readNodeId(await id, size)}/${action}` });
+      });
+    return {
+      kill: control('kill'),
+      stop: control('stop'),
+      start: control('start'),
+      isolate: control('isolate'),
+      rejoin: control('rejoin'),
+    };
+  }
+
+  return {
+    brokers,
+    ca,
+    url: client.link,
+    close,
+    [Symbol.asyncDispose]: close,
+    records: ((topic: unknown, options: unknown) =>
+      records(calls, topic, options)) as RemoteBroker['records'],
+    waitForRecords: ((topic: unknown, options: unknown) =>
+      waitForRecords(calls, topic, options)) as RemoteBroker['waitForRecords'],
+    waitForGroup: (group, options) => waitForGroup(calls, group, options),
+    inject: (fault) => faults.inject(fault),
+    snapshot: () => snapshots.take(),
+    restore: (snapshot) => snapshots.restore(snapshot),
+    seed: (seed) => calls.run(async () => (await import('./seed.ts')).sendSeed(client, seed)),
+    node,
+
+    async produce(topic, given) {
+      const body = { records: parseRecords(given, required('The topic', topic)).map(newRecordToJson) };
+      checkProducible(topic);
+      return field('records', { method: 'POST', path: `/api/topics/${topic}/records`, body });
+    },
+
+    offsets: async (group) =>
+      field('offsets', {
+        method: 'GET',
+        path: '/api/offsets',
+        query: { group: required('The group id', group) },
+      }),
+
+    evict: async (group) =>
+      field('members', {
+        method: 'POST',
+        path: '/api/evict',
+        body: { group: required('The group id', group) },
+      }),
+
+    async clear(...[topic]: unknown[]) {
+      checkClearArgument(topic);
+      await post('/api/clear');
+    },
+
+    createTopic: async (topic, options) => post('/api/topics', readNewTopic(topic, options)),
+    purge: async (topic) => void (await onTopic('POST', required('The topic', topic), 'purge')),
+    compact: async (topic) => void (await onTopic('POST', required('The topic', topic), 'compact')),
+    advanceTime: async (ms) => post('/api/time/advance', { ms: readTimeShift(ms) }),
+    restart: async (options) => post('/api/restart', { crash: readCrashOption(options) }),
+
+    async leaderOf(...given) {
+      const { topic, partition } = readPartition(...given);
+      return (await onTopic<{ leader: number }>('GET', topic, `partitions/${partition}/leader`)).leader;
+    },
+
+    activity: async (filter) =>
+      field('entries', { method: 'GET', path: '/api/activity', query: parseActivityFilter(filter) }),
+
+    connections: () => field('connections', { method: 'GET', path: '/api/connections' }),
+
+    async writerOf(...given) {
+      const { topic, partition, offset } = readRecordPlace(...given);
+      return (
+        await onTopic<{ writer: RecordWriter | null }>(
+          'GET',
+          topic,
+          `partitions/${partition}/writer?offset=${offset}`,
+        )
+      ).writer;
+    },
+  };
+}
+
+export async function connect(url: unknown, options: unknown): Promise<RemoteBroker> {
+  const client = new ApiClient(url, options);
+  try {
+    return createKit(new Calls(client), await describeBroker(client));
+  } catch (error) {
+    client.close(error as Error);
+    throw error;
+  }
+}
