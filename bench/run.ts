@@ -14,6 +14,7 @@ import { latency } from './sections/latency.ts';
 import { light } from './sections/light.ts';
 import { open } from './sections/open.ts';
 import { consume, produce } from './sections/rates.ts';
+import { recording } from './sections/recording.ts';
 import { replicas } from './sections/replicas.ts';
 import { restart } from './sections/restart.ts';
 import { scaling } from './sections/scaling.ts';
@@ -21,7 +22,20 @@ import { embedded, start } from './sections/start.ts';
 import { Workspace } from './workspace.ts';
 
 /** The sections that write gigabytes come last, so that the kernel's writeback cannot slow the others. */
-const SECTIONS = [start, embedded, kit, restart, latency, produce, consume, light, replicas, open, scaling];
+const SECTIONS = [
+  start,
+  embedded,
+  kit,
+  restart,
+  latency,
+  produce,
+  consume,
+  light,
+  recording,
+  replicas,
+  open,
+  scaling,
+];
 const NAMES = SECTIONS.map(({ name }) => name);
 const QUICK_SCALE = 0.02;
 

@@ -43,6 +43,13 @@ export function connectionClosedByFault(wasHandled: boolean): Failure {
   };
 }
 
+/** Returns the topics that none of the failures is about. A failure without topics is about the whole request. */
+export function succeededTopics(topics: readonly string[], failures: readonly Failure[]): readonly string[] {
+  return topics.filter((topic) =>
+    failures.every((each) => each.topics.length > 0 && !each.topics.includes(topic)),
+  );
+}
+
 export function summarizeErrors(errors: readonly ResponseError[], failed: FailedRequest): Failure[] {
   const failures = new Map<string, Failure>();
   let previous: ResponseError | undefined;

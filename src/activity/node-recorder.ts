@@ -142,7 +142,7 @@ export class NodeRecorder implements BrokerEvents {
   }
 
   onAclDenial(peer: Peer, denial: AclDenial): void {
-    this.#shared.recorders.get(peer)?.onAclDenial(denial);
+    this.#shared.recorders.get(peer)?.notes.addDenial(denial);
   }
 
   onAppend(peer: Peer, topic: Topic, partition: Partition, batch: RecordBatch, result: LogAppendInfo): void {
@@ -159,7 +159,7 @@ export class NodeRecorder implements BrokerEvents {
 
   onRefusedBatch(peer: Peer, topicName: string, partition: number, { code, detail }: KafkaError): void {
     const refusal = { code, message: detail ?? undefined, topic: topicName || undefined, partition };
-    this.#shared.recorders.get(peer)?.onRefusedBatch({ ...refusal, group: undefined });
+    this.#shared.recorders.get(peer)?.notes.addRefusedBatch({ ...refusal, group: undefined });
   }
 
   onFetch(peer: Peer, fetch: FetchInProgress): void {
@@ -178,7 +178,7 @@ export class NodeRecorder implements BrokerEvents {
     };
     const events =
       api.key === CreateTopics.key ? origins.onCreated(call, cause, image) : origins.onDeleted(call, cause);
-    if (cause.api === 'Metadata' && events.length > 0) recorder?.onTopicCreated();
+    if (recorder?.api === 'Metadata' && events.length > 0) recorder.notes.hasCreatedTopic = true;
     for (const event of events) log.addEvent(eventEntry(event, cause.time));
   }
 

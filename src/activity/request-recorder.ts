@@ -6,24 +6,18 @@
 import type { FetchInProgress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
 import type { Clock } from '../host/clock.ts';
-import { type DecodedRequest, DISCONNECT, type Outcome, type RequestListener } from '../network/dispatch.ts';
-import type { AclDenial } from '../network/events.ts';
+import type { DecodedRequest, Outcome, RequestListener } from '../network/dispatch.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ApiVersions, type ApiVersionsRequest } from '../protocol/messages/api-versions.ts';
 import { Fetch, type FetchResponse } from '../protocol/messages/fetch.ts';
 import { Produce, type ProduceResponse } from '../protocol/messages/produce.ts';
 import type { ConnectionRecord, Connections } from './connections.ts';
 import { MAX_ENTRY_TOPICS, NO_TOPICS, StoredEntry } from './entry.ts';
-import { connectionClosedByFault, type Failure, summarizeErrors } from './failures.ts';
+import { type Failure, succeededTopics } from './failures.ts';
 import { IdleDetector } from './idle.ts';
 import type { ActivityLog, EntryListener } from './log.ts';
-import {
-  type Fields,
-  requestGroup,
-  requestTopics,
-  type ResponseError,
-  responseErrors,
-} from './message-fields.ts';
+import { type Fields, requestGroup, requestTopics } from './message-fields.ts';
+import { RequestNotes } from './request-notes.ts';
 
 /** The parts of an `Activity` that its recorders share. */
 export interface Recording {
@@ -34,8 +28,6 @@ export interface Recording {
   tracer: EntryListener | undefined;
 }
 
-/** A request keeps at most this many ACL denials, and this many refused batches. */
-const MAX_NOTES = 200;
 const NONE: readonly never[] = [];
 
 function hasProduceError({ responses }: Init<ProduceResponse>): boolean {
@@ -50,16 +42,6 @@ function hasFetchError({ errorCode: topLevelCode, responses }: Init<FetchRespons
   return Boolean(topLevelCode);
 }
 
-/** What only a failed or an intercepted request needs. */
-class Notes {
-  readonly denials: AclDenial[] = [];
-  readonly refusedBatches: ResponseError[] = [];
-  hasCreatedTopic = false;
-  isIntercepted = false;
-  /** Whether an injected fault delayed the request, and caused no error. */
-  isDelayed = false;
-}
-
 export class RequestRecorder implements RequestListener {
   readonly connection: ConnectionRecord;
   /** The date at which the current request arrived. */
@@ -72,7 +54,9 @@ export class RequestRecorder implements RequestListener {
   #startMs = 0;
   /** What the handler returned. It is undefined until the handler has run. */
   #handled: unknown;
-  #notes: Notes | undefined;
+  #notes: RequestNotes | undefined;
+  /** Whether an injected fault delayed the request, and caused no error. */
+  #isDelayed = false;
   #fetch: FetchInProgress | undefined;
   /** The topics whose records the request has stored or sent, and the totals of those records. */
   #topics = NO_TOPICS;
@@ -94,6 +78,11 @@ export class RequestRecorder implements RequestListener {
     return this.#request?.api.name;
   }
 
+  /** The notes on the request in progress. */
+  get notes(): RequestNotes {
+    return (this.#notes ??= new RequestNotes());
+  }
+
   begin(request: DecodedRequest<Node>): void {
     const { connection } = this;
     const { clock } = this.#recording;
@@ -101,6 +90,7 @@ export class RequestRecorder implements RequestListener {
     this.#request = request;
     this.#startMs = clock.monotonicMs();
     this.#records = this.#bytes = this.#duplicates = 0;
+    this.#isDelayed = false;
     connection.lastRequestAt = this.arrivedAt = clock.nowMs();
     connection.requests++;
     connection.requestBytes += context.sizeBytes;
@@ -117,20 +107,6 @@ export class RequestRecorder implements RequestListener {
     this.connection.duplicates += records;
   }
 
-  onRefusedBatch(refusal: ResponseError): void {
-    const { refusedBatches } = (this.#notes ??= new Notes());
-    if (refusedBatches.length < MAX_NOTES) refusedBatches.push(refusal);
-  }
-
-  onAclDenial(denial: AclDenial): void {
-    const { denials } = (this.#notes ??= new Notes());
-    if (denials.length < MAX_NOTES) denials.push(denial);
-  }
-
-  onTopicCreated(): void {
-    (this.#notes ??= new Notes()).hasCreatedTopic = true;
-  }
-
   /** Lists the topics under the connection's reads at once, because the Fetch may wait a long time for records. */
   onFetch(fetch: FetchInProgress): void {
     this.#fetch = fetch;
@@ -144,12 +120,12 @@ export class RequestRecorder implements RequestListener {
 
   onHandled(outcome: unknown): void {
     this.#handled = outcome;
-    if (this.#notes?.isIntercepted) this.#awaitHandler();
+    if (this.#notes?.isIntercepted) this.#notes.keepHandlerOutcome(outcome);
   }
 
   onIntercepted(): void {
-    (this.#notes ??= new Notes()).isIntercepted = true;
-    this.#awaitHandler();
+    this.notes.isIntercepted = true;
+    this.notes.keepHandlerOutcome(this.#handled);
   }
 
   onOutcome(outcome: Outcome<unknown>, responseBytes: number): void {
@@ -169,94 +145,36 @@ export class RequestRecorder implements RequestListener {
     } else {
       this.#recordInFull(request, outcome, response);
     }
-    this.end();
-  }
-
-  /** Lets go of the request. */
-  end(): void {
     this.#request = this.#handled = this.#notes = this.#fetch = undefined;
     this.#topics = NO_TOPICS;
     this.#onEnd?.();
   }
 
-  /** An intercepted request's errors are compared with the handler's own, to tell which of them were injected. */
-  #awaitHandler(): void {
-    const pending = this.#handled;
-    if (!(pending instanceof Promise)) return;
-    const keep = (outcome: unknown): void => void (this.#handled === pending && (this.#handled = outcome));
-    // The dispatcher deals with a rejection.
-    pending.then(keep, () => {});
-  }
-
-  #recordInFull({ api, body = {} }: DecodedRequest<Node>, outcome: Outcome<unknown>, response: Fields): void {
-    const { connection } = this;
-    const request = body as Fields;
-    const failures = this.#failures(outcome, response);
-    if (this.#notes?.isIntercepted) this.#notes.isDelayed = !failures.some(({ isInjected }) => isInjected);
-    const group = requestGroup(request);
+  #recordInFull(request: DecodedRequest<Node>, outcome: Outcome<unknown>, response: Fields): void {
+    const { connection, notes } = this;
+    const { api } = request;
+    const body = (request.body ?? {}) as Fields;
+    const failures = notes.failures(request, outcome, this.#fetch);
+    const injected = failures.filter(({ isInjected }) => isInjected);
+    this.#isDelayed = notes.isIntercepted && injected.length === 0;
+    const group = requestGroup(body);
     const topics = this.#allTopics();
-    if (group !== null && request.memberId !== undefined) connection.group = group;
-    const failedTopics = failures.flatMap((failure) => failure.topics);
-    if (response.responses)
-      this.#countFetched(failures.flatMap((each) => (each.isInjected ? each.topics : [])));
+    if (group !== null && body.memberId !== undefined) connection.group = group;
+    if (response.responses) this.#countFetched(injected.flatMap((failure) => failure.topics));
 
     for (const failure of failures) this.#addFailure(failure, topics, group);
     if (failures.some(({ isRoutine }) => !isRoutine)) connection.failedRequests++;
-    if (api.key === Produce.key || api.key === Fetch.key) {
-      if (this.#topics.length > 0) this.#addSuccess(this.#topics, null);
+    const hasRecords = api.key === Produce.key || api.key === Fetch.key;
+    const succeeded = hasRecords ? this.#topics : succeededTopics(topics, failures);
+    if (failures.length === 0 || succeeded.length > 0) {
+      this.#idleDetector ??= new IdleDetector();
+      const isIdle = hasRecords
+        ? succeeded.length === 0
+        : this.#idleDetector.isIdle(api.name, body, response, succeeded, group);
+      if (!isIdle || this.#isDelayed) this.#addSuccess(failures.length === 0 ? topics : succeeded, group);
       else if (failures.length === 0) connection.idleRequests++;
-    } else if (failures.length === 0) {
-      const isIdle = (this.#idleDetector ??= new IdleDetector()).isIdle(
-        api.name,
-        request,
-        response,
-        topics,
-        group,
-      );
-      if (isIdle && !this.#notes?.isIntercepted) connection.idleRequests++;
-      else this.#addSuccess(topics, group);
-    } else if (failures.every((failure) => failure.topics.length > 0)) {
-      const others = topics.filter((topic) => !failedTopics.includes(topic));
-      const isIdle = (this.#idleDetector ??= new IdleDetector()).isIdle(
-        api.name,
-        request,
-        response,
-        others,
-        group,
-      );
-      if (others.length > 0 && !isIdle) this.#addSuccess(others, group);
     }
     if (this.#recording.tracer) this.#trace(topics, group, failures[0]);
-  }
-
-  #failures(outcome: Outcome<unknown>, response: Fields): Failure[] {
-    const { api, body = {}, context } = this.#request!;
-    const { node, peer } = context;
-    const handled = this.#handled;
-    const {
-      denials = NONE,
-      refusedBatches = NONE,
-      hasCreatedTopic = false,
-      isIntercepted,
-    } = this.#notes ?? {};
-    // A Produce request with acks=0 has no response, so only the handler's notes show its errors.
-    const errors = typeof outcome === 'object' ? responseErrors(response, node.image) : refusedBatches;
-    const isCutOff = isIntercepted && outcome === DISCONNECT && handled !== DISCONNECT;
-    if (errors.length === 0 && !isCutOff) return [];
-    const handlerErrors = (): readonly ResponseError[] =>
-      typeof handled === 'object' ? responseErrors(handled as Fields, node.image) : refusedBatches;
-    const failures = summarizeErrors(errors, {
-      api: api.name,
-      request: body as Fields,
-      node,
-      principal: peer.principal,
-      denials,
-      fetched: this.#fetch?.statuses,
-      hasCreatedTopic,
-      refusedBatches,
-      ownErrors: isIntercepted ? handlerErrors() : undefined,
-    });
-    return isCutOff ? [connectionClosedByFault(handled !== undefined), ...failures] : failures;
   }
 
   /** Returns the topics that the request names, and for a Fetch also those of its fetch session. */
@@ -330,7 +248,7 @@ export class RequestRecorder implements RequestListener {
     entry.version = context.version;
     entry.topics = topics;
     entry.group = group;
-    entry.isInjected = this.#notes?.isDelayed === true;
+    entry.isInjected = this.#isDelayed;
     if (failure) {
       entry.error = failure.error;
       entry.reason = failure.reason;

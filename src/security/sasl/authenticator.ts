@@ -14,11 +14,8 @@ import type { Logger } from '../../host/logger.ts';
 import { quote } from '../../host/wording.ts';
 import type { Connection } from '../../network/connection.ts';
 import { DISCONNECT, type Dispatch, type Reply } from '../../network/dispatch.ts';
-import { type ConnectionEvents, type RequestLabel, UnreadableRequestError } from '../../network/events.ts';
-import { Reader } from '../../protocol/codec/reader.ts';
-import { type Api, hasVersion, type Init } from '../../protocol/codec/schema.ts';
+import type { ConnectionEvents, RequestLabel } from '../../network/events.ts';
 import { ErrorCode, type ErrorName } from '../../protocol/errors.ts';
-import { encodeResponse, readRequestBody, readRequestHeader, SIZE_BYTES } from '../../protocol/frames.ts';
 import { ApiVersions } from '../../protocol/messages/api-versions.ts';
 import { SaslAuthenticate } from '../../protocol/messages/sasl-authenticate.ts';
 import { SaslHandshake } from '../../protocol/messages/sasl-handshake.ts';
@@ -29,6 +26,7 @@ import {
   type AuthFailure,
   authFailure,
 } from './exchange.ts';
+import { rawFrame, readApiKey, readCall } from './login-frames.ts';
 
 const LOGIN_TIMEOUT_MS = 10_000;
 /**
@@ -68,35 +66,6 @@ interface Session {
   readonly mechanism: string | undefined;
   /** When the session expires, on the monotonic clock, or undefined if it never does. */
   readonly endMs: number | undefined;
-}
-
-interface Call<Request, Response> {
-  readonly request: Request;
-  readonly label: RequestLabel;
-  readonly reply: (response: Init<Response>) => Reply;
-}
-
-function readApiKey(frame: Buffer): number | undefined {
-  return frame.length < 2 ? undefined : frame.readInt16BE(0);
-}
-
-function readCall<Request, Response>(api: Api<Request, Response>, frame: Buffer): Call<Request, Response> {
-  const reader = new Reader(frame);
-  const { version, correlationId, clientId } = readRequestHeader(reader);
-  const label = { api: api.name, version, clientId };
-  if (!hasVersion(api.request, version))
-    throw new UnreadableRequestError('UNSUPPORTED_VERSION', `${api.name} v${version} is not served`, label);
-  return {
-    request: readRequestBody(api, version, reader),
-    label,
-    reply: (response) => encodeResponse(api, version, correlationId, response),
-  };
-}
-
-function rawFrame(bytes: Buffer): Reply {
-  const size = Buffer.alloc(SIZE_BYTES);
-  size.writeInt32BE(bytes.length);
-  return [Buffer.concat([size, bytes])];
 }
 
 export class SaslServerAuthenticator {

@@ -1,0 +1,138 @@
+/** Measures what recording the activity costs the light client, and in memory, once the activity's tables are full. */
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { BrokerProcess } from '../../compat/harness/broker-process.ts';
+import { freePorts, LOOPBACK } from '../../compat/harness/broker.ts';
+import { type Address, Wire, withWire } from '../../compat/harness/wire.ts';
+import { encodeRequest } from '../../src/protocol/frames.ts';
+import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
+import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
+import { Produce } from '../../src/protocol/messages/produce.ts';
+import { start } from '../brokers.ts';
+import type { Row } from '../figures.ts';
+import { lightRate } from '../light-client.ts';
+import { interleave } from '../rounds.ts';
+import type { Scope } from '../scope.ts';
+import type { Section } from '../section.ts';
+import { batchOf, createTopic } from '../topics.ts';
+import { type Load, residentMiB, underLoad } from '../usage.ts';
+
+/** The bundle is inside node_modules, so that it finds the addons. */
+const PROGRAM = fileURLToPath(new URL('../../node_modules/.cache/recording-broker.mjs', import.meta.url));
+
+/** The load of the `light` section that has the most requests for its bytes. */
+const LOAD = { topic: 'small', recordBytes: 100, recordsPerBatch: 148 };
+const WARM_UP_BATCHES = 10_000;
+const BATCHES = 27_000;
+
+/**
+ * These numbers fill the activity's tables. The table of open connections keeps a little room, because the light client
+ * would otherwise not be listed, and would cost less.
+ */
+const FILL = { connections: 1200, openConnections: 990, topics: 5, createdTopics: 2000 };
+const TOPICS_PER_REQUEST = 100;
+
+type Mode = 'recording' | 'bare';
+
+async function prepareBroker(mode: Mode): Promise<BrokerProcess> {
+  const [port] = (await freePorts(1)) as [number];
+  const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-recording-'));
+  const dataDir = join(scratchDir, 'data');
+  return new BrokerProcess({
+    command: process.execPath,
+    args: [PROGRAM, mode, LOOPBACK, `${port}`, dataDir],
+    address: { host: LOOPBACK, port },
+    dataDir,
+    scratchDir,
+    cleanExitCode: 0,
+  });
+}
+
+async function createAndDeleteTopics(wire: Wire, count: number): Promise<void> {
+  for (let first = 0; first < count; first += TOPICS_PER_REQUEST) {
+    const topicNames = Array.from({ length: TOPICS_PER_REQUEST }, (_, index) => `brief-${first + index}`);
+    const topics = topicNames.map((name) => ({ name, numPartitions: 1, replicationFactor: 1 }));
+    await wire.call(CreateTopics, 5, { topics });
+    await wire.call(DeleteTopics, 4, { topicNames });
+  }
+}
+
+/** Fills the tables of connections, entries, errors, events and writers. Most connections stay open with the scope. */
+async function fillTables(scope: Scope, address: Address, scale: number): Promise<void> {
+  const names = Array.from({ length: FILL.topics }, (_, index) => `filled-${index}`);
+  for (const name of names) await createTopic(address, name);
+  await withWire(address, (wire) => createAndDeleteTopics(wire, FILL.createdTopics * scale));
+  const partitionData = [{ index: 0, records: batchOf([Buffer.alloc(1)]) }];
+  for (let index = 0; index < FILL.connections * scale; index++) {
+    const wire = new Wire(address);
+    await scope.own(() => ({ dispose: async () => wire.close() }));
+    const topicData = [...names, `missing-${index}`].map((name) => ({ name, partitionData }));
+    const header = { version: 9, correlationId: 0, clientId: `service-${index}` };
+    wire.write(encodeRequest(Produce, header, { acks: -1, topicData }));
+    await wire.read();
+    if (index >= FILL.openConnections) wire.close();
+  }
+}
+
+/** Each round has a new process, because the speed and the memory of two processes differ by chance. */
+async function measureRound(
+  scope: Scope,
+  mode: Mode,
+  scale: number,
+): Promise<Load & { residentMiB: number }> {
+  const { broker } = await start(scope, { name: mode, prepare: () => prepareBroker(mode) });
+  const { address } = broker;
+  await createTopic(address, LOAD.topic);
+  await fillTables(scope, address, scale);
+  await lightRate(address, { ...LOAD, batches: Math.ceil(WARM_UP_BATCHES * scale) });
+  const batches = Math.ceil(BATCHES * scale);
+  const valueBytes = batches * LOAD.recordsPerBatch * LOAD.recordBytes;
+  const load = await underLoad([broker], valueBytes, () => lightRate(address, { ...LOAD, batches }));
+  return { ...load, residentMiB: residentMiB(broker) };
+}
+
+export const recording: Section = {
+  name: 'recording',
+  defaultRounds: 11,
+  needsKafka: false,
+  diskBytes: ({ scale }) => scale * (WARM_UP_BATCHES + BATCHES) * LOAD.recordsPerBatch * LOAD.recordBytes,
+
+  async measure(run) {
+    await build({
+      entryPoints: [fileURLToPath(new URL('recording-broker.ts', import.meta.url))],
+      outfile: PROGRAM,
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      packages: 'external',
+    });
+    const sides: [{ name: Mode }, { name: Mode }] = [{ name: 'recording' }, { name: 'bare' }];
+    const results = await interleave(sides, run, ({ name }) =>
+      run.scope.nested((scope) => measureRound(scope, name, run.scale)),
+    );
+    const memory = results((round) => round.residentMiB);
+    const added = memory.subject.samples.map(
+      (mebibytes, round) => mebibytes - memory.baseline.samples[round]!,
+    );
+    return [
+      {
+        label: 'recording: light client, 16 KB batches',
+        unit: 'k records/s',
+        ...results((round) => round.recordsPerSecond / 1000),
+        target: { of: 'ratio', is: 'at least', bound: 0.97 },
+        isMoreBetter: true,
+      },
+      { label: 'recording: broker CPU', unit: 's/GB', ...results((round) => round.cpuSecondsPerGB) },
+      {
+        label: 'recording: resident memory',
+        unit: 'MiB',
+        subject: { name: 'added by recording', samples: added },
+        baseline: memory.baseline,
+        target: { of: 'subject', is: 'at most', bound: 8 },
+      },
+    ] satisfies Row[];
+  },
+};
