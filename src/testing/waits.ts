@@ -30,7 +30,7 @@ export class Waits {
   readonly #view: () => View | undefined;
   readonly #checks = new Set<() => void>();
   readonly #closing = new AbortController();
-  readonly closed = this.#closing.signal;
+  readonly closed: AbortSignal = this.#closing.signal;
   #isCheckScheduled = false;
 
   constructor(view: () => View | undefined) {

@@ -10,7 +10,7 @@ import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts
 import { ConsumerTracker } from '../../src/testing/consumer-tracker.ts';
 import { parseRecords } from '../../src/testing/user-records.ts';
 import { GroupProgress } from '../../src/testing/group-progress.ts';
-import { MatchingRecords } from '../../src/testing/matching-records.ts';
+import { explainRecordsTimeout } from '../../src/testing/explanations.ts';
 import { appendRecords } from '../../src/admin/local/produce.ts';
 import { OffsetBaseline } from '../../src/testing/offset-baseline.ts';
 import { rawClient } from '../support/broker.ts';
@@ -32,9 +32,10 @@ test('the kit of one broker among others names what is led elsewhere, and does n
   const reason = `partition t-0 is led by broker ${other}, and only this broker's state can be read here`;
 
   expect(() => throwOnOutage(view.outages(topic))).toThrow(`The ${reason}; use a Kafka client`);
-  expect([...new MatchingRecords('t', 'utf8', new OffsetBaseline()).unmetConditions(1, view)]).toContain(
-    reason,
-  );
+  const [, cause] = explainRecordsTimeout('t', 'topic t has no record', view, {
+    baseline: new OffsetBaseline(),
+  });
+  expect(cause).toBe(reason);
   await expect(appendRecords(view, 't', parseRecords([{ value: 'a', partition: 0 }]))).rejects.toThrow(
     reason,
   );

@@ -47,7 +47,7 @@ export class ApiClient {
   readonly #headers: http.OutgoingHttpHeaders;
   readonly #closing = new AbortController();
   /** Aborts, with the error for later calls, once `close` has been called. */
-  readonly closed = this.#closing.signal;
+  readonly closed: AbortSignal = this.#closing.signal;
 
   constructor(givenUrl: unknown, options: unknown) {
     const url = readUrl(givenUrl);
