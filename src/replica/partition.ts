@@ -73,6 +73,11 @@ export class Partition {
     return this.#leaderEpoch ?? NO_LEADER_EPOCH;
   }
 
+  /** The log end offset at the moment when this replica last became the leader. */
+  get leaderEpochStartOffset(): number {
+    return this.#leaderEpochStartOffset;
+  }
+
   /** Records below the high watermark are committed: every replica in the ISR has them. Consumers see no others. */
   get highWatermark(): number {
     return this.#highWatermark;

@@ -38,6 +38,13 @@ test('pages merge partitions by time, and their cursors lead both ways without a
   expect(valuesOf(await page(broker, { from: { timeMs: 99 } }))).toEqual([]);
 });
 
+test("a marker's time does not hold back the older records after it", async () => {
+  const broker = await brokerWithLogs({ partitions: 2 });
+  broker.endTransaction(1n, true);
+  for (const index of [0, 1]) broker.append(numbered(1, index), { timestamp: index }, index);
+  expect(valuesOf(await page(broker))).toEqual(['v0', 'v1']);
+});
+
 test('a page from an offset begins with that record in both directions, and never before the log start', async () => {
   const broker = await brokerWithLogs();
   broker.append(numbered(6));
@@ -197,4 +204,9 @@ test('a tail reports records that were deleted before it read them, and a log th
   expect(await next()).toMatchObject({ reason: 'truncated', spans: [{ from: 0, to: 1500 }] });
   broker.append(numbered(1));
   expect(valuesOf(await next())).toEqual(['v0']);
+
+  await broker.kit.restore(empty);
+  broker.append(numbered(2, 7));
+  expect(await next()).toMatchObject({ reason: 'truncated', spans: [{ from: 0, to: 1 }] });
+  expect(valuesOf(await next())).toEqual(['v7', 'v8']);
 });

@@ -25,6 +25,8 @@ export interface PartitionCount {
   readonly problem: string | null;
 }
 
+/** The work of adding up one segment that has been counted before, in the bytes that `PacedView.spend` counts. */
+const SEGMENT_COST = 32;
 const UNKNOWN = { start: null, end: null, lastStableOffset: null, records: null, sizeBytes: null };
 
 /** Counts a partition's readable records between two offsets, in slices. One bad partition does not fail a listing. */
@@ -40,6 +42,7 @@ export async function countPartition(
     const partition = paced.leaderOrOutage(topic, index);
     if (!(partition instanceof Partition)) return { ...UNKNOWN, problem: `The ${partition.reason}.` };
     const { log, highWatermark: end, lastStableOffset } = partition;
+    paced.spend(SEGMENT_COST * log.segments.all.length);
     const offsets = { start: log.startOffset, end, lastStableOffset };
     try {
       const [records, sizeBytes] = readingLog(

@@ -97,7 +97,8 @@ export function nextTimestamp(
   const offset = isBackward ? to - 1 : from;
   const segment = segments.floorSegment(offset);
   const header = segment.scan(segment.positionOf(offset), 0).next();
-  if (!header) return isBackward ? Infinity : -Infinity;
+  // A marker has the broker's time, which says nothing about the timestamps that producers choose.
+  if (!header || header.isControl) return isBackward ? Infinity : -Infinity;
   if (isBackward || header.isLogAppendTime || header.magic !== MAGIC) return Number(header.maxTimestamp);
   return header.hasDeleteHorizon ? -Infinity : Number(header.baseTimestamp);
 }

@@ -9,6 +9,7 @@
 import { OutageError } from '../../cluster/view.ts';
 import { realClock } from '../../host/clock.ts';
 import type { Topic } from '../../metadata/image.ts';
+import type { Partition } from '../../replica/partition.ts';
 import { compileFilter } from '../record-filter.ts';
 import type { Selection } from './chunk-records.ts';
 import { countPartition, type Reading, sumOrNull } from './counts.ts';
@@ -55,8 +56,17 @@ class Tail {
   readonly #query: TailQuery;
   readonly #selection: Selection;
   readonly #positions: Map<number, number>;
+  /** The replicas that the tail has read. A restart, a restore or a failover brings another. */
+  readonly #replicas: WeakSet<Partition>;
 
-  constructor(reading: Reading, topic: Topic, query: TailQuery, positions: Map<number, number>) {
+  constructor(
+    reading: Reading,
+    topic: Topic,
+    query: TailQuery,
+    positions: Map<number, number>,
+    replicas: WeakSet<Partition>,
+  ) {
+    this.#replicas = replicas;
     this.#reading = reading;
     this.#topic = topic;
     this.#query = query;
@@ -92,18 +102,26 @@ class Tail {
     const topic = paced.view.image.topicById(this.#topic.id);
     if (!topic) throw topicDeletedError(this.#topic);
     const spans = new Map<number, OffsetSpan>();
+    const leaders = [];
     const lost = { deleted: [] as PartitionSpan[], truncated: [] as PartitionSpan[] };
     for (const index of selectPartitions(topic, this.#query.partitions)) {
       if (paced.spend()) await paced.pause();
       const partition = await paced.leader(topic, index);
-      const { startOffset, endOffset } = partition.log;
+      const { startOffset } = partition.log;
+      // What a new leader has written since it took over is new, even at offsets that the tail has passed.
+      const endOffset = this.#replicas.has(partition)
+        ? partition.log.endOffset
+        : partition.leaderEpochStartOffset;
+      leaders.push(partition);
       // A partition that was added after the tail began is read from its start.
       const position = this.#positions.get(index) ?? startOffset;
       if (position < startOffset) lost.deleted.push({ partition: index, from: position, to: startOffset });
-      if (position > endOffset) lost.truncated.push({ partition: index, from: endOffset, to: position });
+      if (position > Math.max(startOffset, endOffset))
+        lost.truncated.push({ partition: index, from: endOffset, to: position });
       const from = Math.max(startOffset, Math.min(position, endOffset));
       spans.set(index, { from, to: Math.max(from, readableEnd(partition, this.#query.include)) });
     }
+    for (const leader of leaders) this.#replicas.add(leader);
     for (const [index, { from }] of spans) this.#positions.set(index, from);
     for (const reason of ['deleted', 'truncated'] as const) {
       if (lost[reason].length > 0)
@@ -154,15 +172,19 @@ export async function tailRecords(reading: Reading, query: TailQuery): Promise<A
   const topic = requireTopic(query.topic, reading.paced.view);
   const indexes = selectPartitions(topic, query.partitions);
   const given = query.cursor === undefined ? undefined : decodeCursor(topic, query.cursor);
+  const replicas = new WeakSet<Partition>();
   const resolved = await resolvePosition(
     reading.paced,
     topic,
     indexes,
     given ? 'earliest' : 'latest',
-    (partition) => readableEnd(partition, query.include),
+    (partition) => {
+      replicas.add(partition);
+      return readableEnd(partition, query.include);
+    },
   );
   const positions = new Map(
     Array.from(resolved, ([index, { offset }]) => [index, given?.get(index) ?? offset]),
   );
-  return new Tail(reading, topic, query, positions).events();
+  return new Tail(reading, topic, query, positions, replicas).events();
 }
