@@ -37,8 +37,9 @@ test.for(SEEDS)(
       append(records, { compression: upTo(5) === 0 ? 'gzip' : 'none', ...transaction });
     }
     const end = () => endTransaction(BigInt(upTo(2)), upTo(1) === 1);
-    const steps = [
-      ...[write, write, write, end, end, end, end],
+    const steps: (() => unknown)[] = [
+      ...Array(3).fill(write),
+      ...Array(4).fill(end),
       () => Array.from({ length: upTo(300) }, () => (upTo(3) ? write() : end())),
       () => partition().log.roll(),
       () => kit.compact('t'),

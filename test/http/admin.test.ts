@@ -19,7 +19,7 @@ const refusal = (promise) =>
     ({ status, code, message }) => `${status} ${code} ${message}`,
   );
 const inPartition = (partition, ...values) => values.map((value) => ({ value, partition }));
-const groupPath = (group) => `/api/groups/describe?${new URLSearchParams({ group })}`;
+const groupPath = (group) => `/api/groups/describe?group=${encodeURIComponent(group)}`;
 
 test.for([undefined, 3])(
   'topics are created, described, altered, grown, purged and deleted (size %s)',
@@ -209,7 +209,7 @@ test.for([undefined, 3])(
       /^400 .*over 32767 bytes/,
     );
 
-    await api.delete(`/api/groups?${new URLSearchParams({ group })}`);
+    await api.delete(`/api/groups?group=${encodeURIComponent(group)}`);
     expect(await refusal(api.get(groupPath(group)))).toMatch(/^404 OTTLA_UNKNOWN_GROUP/);
   },
 );
@@ -325,6 +325,9 @@ test('a user and its ACLs take effect for a real client, and end when they are d
     deleted: [],
   });
   expect(await api.post('/api/acls/delete', { acls: listed.acls })).toEqual({ deleted: listed.acls });
+  expect(await refusal(api.post('/api/users', { name: '\ud800', password: 'p' }))).toMatch(
+    /^400 .*valid Unicode/,
+  );
   await api.delete('/api/users?name=bo/b');
   expect(await topicsFor('scram-sha-256', 'two')).toBe('no login');
   expect(await refusal(api.delete('/api/users?name=bo/b'))).toMatch(/^404 OTTLA_NOT_FOUND/);

@@ -1,5 +1,6 @@
 /** Sends Kafka's own requests to a broker in this process, so that a change passes every check that a client's would. */
 import type { Node } from '../../api/handler.ts';
+import { badOption } from '../../config/argument-checks.ts';
 import { UserError } from '../../host/errors.ts';
 import { escapeControls } from '../../host/wording.ts';
 import { isUnreachable } from '../../network/channel.ts';
@@ -11,11 +12,15 @@ export const CONTROLLER_TIMEOUT_MS = 30_000;
 /** The protocol's older versions give a string's length as an int16, and the broker stores names in that form. */
 const MAX_STRING_BYTES = 2 ** 15 - 1;
 
-function hasLongString(value: unknown): boolean {
-  if (typeof value === 'string') return Buffer.byteLength(value) > MAX_STRING_BYTES;
-  return (
-    typeof value === 'object' && !Buffer.isBuffer(value) && Object.values(value ?? {}).some(hasLongString)
-  );
+/** Refuses text that the protocol cannot carry unchanged, anywhere in a request. */
+function checkStrings(value: unknown): void {
+  if (typeof value === 'object' && !Buffer.isBuffer(value))
+    return Object.values(value ?? {}).forEach(checkStrings);
+  if (typeof value !== 'string') return;
+  if (Buffer.byteLength(value) > MAX_STRING_BYTES)
+    throw badOption(`Kafka takes no name or value over ${MAX_STRING_BYTES} bytes; shorten it.`);
+  if (!value.isWellFormed())
+    throw badOption('A name or a value has half of a surrogate pair; send valid Unicode.');
 }
 
 export async function callNode<Request, Response>(
@@ -24,11 +29,7 @@ export async function callNode<Request, Response>(
   request: Init<NoInfer<Request>>,
   version?: number,
 ): Promise<Response> {
-  if (hasLongString(request))
-    throw new UserError(
-      'OTTLA_BAD_OPTION',
-      `Kafka takes no name or value over ${MAX_STRING_BYTES} bytes; shorten it.`,
-    );
+  checkStrings(request);
   try {
     return await node.channelTo(node.nodeId)!.call(api, request, version);
   } catch (error) {

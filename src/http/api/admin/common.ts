@@ -9,7 +9,7 @@ export interface AdminContext {
   /** Runs short work in the kit's queue of calls. */
   readonly use: ViewAccess;
   /** Begins a long read, which takes turns with other work, and ends when the signal aborts. */
-  read(signal: AbortSignal): Promise<Reading>;
+  readonly read: (signal: AbortSignal) => Promise<Reading>;
 }
 
 export const TOPIC_PATH = { topic: z.string() };

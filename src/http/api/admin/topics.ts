@@ -79,12 +79,12 @@ const Settings = z.array(
     .openapi('Setting'),
 );
 
-const SettingValue = z.union(
-  [z.string(), z.number().min(Number.MIN_SAFE_INTEGER).max(Number.MAX_SAFE_INTEGER), z.boolean()],
-  {
-    error: 'expected a string, a boolean, or a number up to 2^53; send a larger one as a string',
-  },
-);
+const NOT_A_VALUE = 'expected a string, a boolean, or a number up to 2^53; send a larger one as a string';
+const ExactNumber = z
+  .number()
+  .min(Number.MIN_SAFE_INTEGER, NOT_A_VALUE)
+  .max(Number.MAX_SAFE_INTEGER, NOT_A_VALUE);
+const SettingValue = z.union([z.string(), ExactNumber, z.boolean()], { error: NOT_A_VALUE });
 
 export function topicRoutes(router: Router, { kit, use, read }: AdminContext): void {
   router.json(
