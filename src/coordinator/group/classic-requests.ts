@@ -8,8 +8,7 @@ import type { MemberResponse } from '../../protocol/messages/leave-group.ts';
 import { createGroupAndJoin } from './classic/join.ts';
 import type { Caller, OptionalDecision, GroupDecision } from './context.ts';
 import { groupTypeByName } from './group-types.ts';
-import type { GroupStore, JoinCall, SyncCall } from './group.ts';
-import type { MemberIdentity } from './member-identity.ts';
+import type { GroupStore, JoinCall, LeavingMember, SyncCall } from './group.ts';
 
 export function classicGroupJoin(groups: GroupStore, call: JoinCall): OptionalDecision {
   const group = groups.get(call.request.groupId);
@@ -38,10 +37,10 @@ export function classicGroupHeartbeat(groups: GroupStore, request: HeartbeatRequ
 export function classicGroupLeave(
   groups: GroupStore,
   groupId: string,
-  members: readonly MemberIdentity[],
+  members: readonly LeavingMember[],
 ): GroupDecision<MemberResponse[]> {
   const group = groups.get(groupId);
-  if (group) return group.leave(members);
+  if (group) return group.leave(members, 'left');
   const errorCode = ErrorCode.UNKNOWN_MEMBER_ID;
   return {
     reply: members.map(({ memberId, groupInstanceId }) => ({ memberId, groupInstanceId, errorCode })),

@@ -7,6 +7,7 @@ import type { Decision, Scheduler } from '../runtime/state-machine.ts';
 import type { ConsumerSettings } from './consumer/settings.ts';
 import type { TopicHashes } from './modern/topic-hashes.ts';
 import type { DeliveryTracker } from './deliveries.ts';
+import type { GroupEvents } from './events.ts';
 import type { GroupRecord } from './record-types.ts';
 
 /** The records to append and the response to send. Kafka calls this a `CoordinatorResult`. */
@@ -23,6 +24,7 @@ export interface GroupContext {
   readonly topics: TopicHashes;
   /** Only the dev profile tracks the records that members fetch, so this is undefined under `--strict`. */
   readonly deliveries: DeliveryTracker | undefined;
+  readonly events: GroupEvents | undefined;
   readonly scheduler: Scheduler<GroupRecord>;
   readonly random: Random;
   readonly logger: Logger;

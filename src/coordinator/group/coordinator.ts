@@ -14,6 +14,7 @@ import { ConsumerSettings } from './consumer/settings.ts';
 import { TopicHashes } from './modern/topic-hashes.ts';
 import type { ResponseCallback, OptionalDecision, GroupDecision } from './context.ts';
 import type { DeliveryTracker } from './deliveries.ts';
+import type { GroupEvents } from './events.ts';
 import { Groups } from './groups.ts';
 import { matchesTopicId } from './offsets.ts';
 import type { GroupRecord, OffsetRecord } from './record-types.ts';
@@ -31,6 +32,7 @@ export interface GroupCoordinatorOptions {
    * `replacesDisconnectedMembers` is on.
    */
   readonly deliveries: DeliveryTracker | undefined;
+  readonly groupEvents?: GroupEvents | undefined;
 }
 
 type GroupRunner = Runner<GroupRecord, Groups>;
@@ -182,13 +184,14 @@ export class GroupCoordinator implements Coordinator {
   }
 
   #createRunner(partition: Partition): GroupRunner {
-    const { config, clock, image, random, logger, deliveries } = this.#options;
+    const { config, clock, image, random, logger, deliveries, groupEvents } = this.#options;
     const shared = {
       config,
       settings: this.settings,
       image,
       topics: this.#topics,
       deliveries,
+      events: groupEvents,
       random,
       logger,
     };

@@ -20,23 +20,14 @@ export function evictDisconnected(groups: GroupStore, groupId: string): GroupDec
   if (!group) return { reply: [] };
   const evicted = listDisconnectedMembers(group.listMembers());
   // A rebalance also waits for pending members, so they are removed too. The reply does not list them.
-  const decision = group.leave([...evicted, ...listDisconnectedMembers(group.listPendingMembers())]);
-  return {
-    ...decision,
-    reply: evicted,
-    settled(error) {
-      for (const { memberId: member } of error ? [] : evicted)
-        groups.context.logger.info(
-          { group: groupId, member, reason: 'a user asked for it' },
-          'Evicted a member',
-        );
-      return decision.settled?.(error);
-    },
-  };
+  const pending = listDisconnectedMembers(group.listPendingMembers());
+  return { ...group.leave([...evicted, ...pending], 'evicted'), reply: evicted };
 }
 
 /** Removes every member of the group, as if each had sent LeaveGroup. */
 export function removeAllMembers(groups: GroupStore, groupId: string): GroupDecision<unknown> {
   const group = groups.get(groupId);
-  return group && group.state !== 'Empty' ? group.leave(group.listMembers()) : { reply: undefined };
+  return group && group.state !== 'Empty'
+    ? group.leave(group.listMembers(), 'evicted')
+    : { reply: undefined };
 }

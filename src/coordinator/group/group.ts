@@ -12,6 +12,7 @@ import type { NewRecord } from '../../protocol/records/builder.ts';
 import type { ProducerEpoch } from '../../protocol/records/control.ts';
 import type { TopicPartition } from '../../storage/names.ts';
 import type { ResponseCallback, Caller, OptionalDecision, GroupContext, GroupDecision } from './context.ts';
+import type { CausingMember } from './events.ts';
 import type { MemberIdentity } from './member-identity.ts';
 import type { Offsets } from './offsets.ts';
 import type { PendingOffsets } from './pending-offsets.ts';
@@ -45,12 +46,15 @@ export interface Group {
   /** Returns undefined if the broker cannot tell which topics the members subscribe to. */
   subscribedTopics(): ReadonlySet<string> | undefined;
 
+  hasMember(memberId: string): boolean;
   listMembers(): MemberConnection[];
   /** Lists the member ids that clients have received with MEMBER_ID_REQUIRED and have not used yet. */
   listPendingMembers(): MemberConnection[];
   /** Removes members as LeaveGroup does. Each member gets its own error code. */
-  leave(members: readonly MemberIdentity[]): GroupDecision<MemberResponse[]>;
+  leave(members: readonly LeavingMember[], kind: LeaveKind): GroupDecision<MemberResponse[]>;
   summarize(): GroupSummary;
+  /** Describes each member, and each pending member that a rebalance waits for. */
+  memberStatuses(): MemberStatus[];
 }
 
 /** One row of the table in group-types.ts. */
@@ -118,6 +122,27 @@ export interface OffsetExpirationCondition {
 export interface MemberConnection extends MemberIdentity {
   /** True if the member has an open connection to its coordinator. */
   readonly isConnected: boolean;
+}
+
+export interface LeavingMember extends MemberIdentity {
+  /** The reason that the client gave (KIP-800). */
+  readonly reason?: string | null;
+}
+
+/** Whether members leave of their own accord, or a user removes them. */
+export type LeaveKind = 'left' | 'evicted';
+
+/**
+ * What a rebalance needs from a member: a JoinGroup, a SyncGroup, a heartbeat that gives up partitions, or a heartbeat
+ * that fetches its new assignment.
+ */
+export type AwaitedStep = 'join' | 'sync' | 'revoke' | 'heartbeat';
+
+export interface MemberStatus extends MemberConnection, CausingMember {
+  /** The topics that the member subscribes to. It is undefined if the broker cannot tell. */
+  readonly topics: ReadonlySet<string> | undefined;
+  /** It is undefined unless a rebalance waits for this member. */
+  readonly awaitedStep: AwaitedStep | undefined;
 }
 
 export interface MemberSummary {

@@ -99,7 +99,11 @@ export class Groups implements StateMachine<GroupRecord>, GroupStore {
   }
 
   unloaded(): void {
-    for (const group of this.#groups.values()) group.close(ErrorCode.NOT_COORDINATOR);
+    const { context } = this;
+    for (const group of this.#groups.values()) {
+      group.close(ErrorCode.NOT_COORDINATOR);
+      if (!this.#isLoading) context.events?.onUnloaded({ id: group.id, context });
+    }
     this.#groups.clear();
     this.#expiration.stop();
   }

@@ -5,17 +5,22 @@ import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
 import { isTransactionWithoutMember } from '../commit-request.ts';
 import type { Caller, GroupDecision } from '../context.ts';
 import type {
+  AwaitedStep,
   CommitRequest,
   Group,
   GroupStore,
   GroupSummary,
+  LeaveKind,
+  LeavingMember,
   MemberConnection,
+  MemberStatus,
   OffsetExpirationCondition,
 } from '../group.ts';
-import type { MemberIdentity } from '../member-identity.ts';
 import type { OffsetRecord } from '../record-types.ts';
+import { pendingMember } from './causes.ts';
+import type { ClassicMember } from './member.ts';
 import { ClassicMembership } from './membership.ts';
-import { decodeSubscribedTopics } from './protocols.ts';
+import { decodeMemberTopics } from './protocols.ts';
 import { CLASSIC, type ClassicGroupRecord, classicRecord } from './records.ts';
 
 const NO_TOPICS: ReadonlySet<string> = new Set();
@@ -81,10 +86,8 @@ export class ClassicGroup extends ClassicMembership implements Group {
     return subscribedTopics && { subscribedTopics };
   }
 
-  /** Returns the topics that the members subscribed to at the start of the current generation. */
-  subscribedTopics(): ReadonlySet<string> | undefined {
-    if (this.protocolType !== 'consumer' || !this.subscriptions) return undefined;
-    return decodeSubscribedTopics(this.subscriptions);
+  hasMember(memberId: string): boolean {
+    return this.members.get(memberId) !== undefined;
   }
 
   listMembers(): MemberConnection[] {
@@ -104,15 +107,15 @@ export class ClassicGroup extends ClassicMembership implements Group {
   }
 
   /** Removes the members. The remaining members rebalance only once, however many members leave. */
-  leave(members: readonly MemberIdentity[]): GroupDecision<MemberResponse[]> {
-    const reply = members.map(({ memberId, groupInstanceId }) => ({
-      memberId,
-      groupInstanceId,
-      errorCode: this.#removeLeavingMember({ memberId, groupInstanceId }),
+  leave(members: readonly LeavingMember[], kind: LeaveKind): GroupDecision<MemberResponse[]> {
+    const reply = members.map((member) => ({
+      memberId: member.memberId,
+      groupInstanceId: member.groupInstanceId,
+      errorCode: this.#removeLeavingMember(member, kind),
     }));
     const hasAnyLeft = reply.some(({ errorCode }) => errorCode === ErrorCode.NONE);
     if (!hasAnyLeft || this.state === 'Empty') return { reply };
-    return { ...this.maybePrepareRebalance('a member left'), reply };
+    return { ...this.maybePrepareRebalance(), reply };
   }
 
   summarize(): GroupSummary {
@@ -127,14 +130,39 @@ export class ClassicGroup extends ClassicMembership implements Group {
     return { state, protocolType, members, subscribed: this.subscribedTopics() ?? [], isInInitialDelay };
   }
 
-  #removeLeavingMember(identity: MemberIdentity): number {
-    if (this.members.removePending(identity.memberId)) return ErrorCode.NONE;
+  memberStatuses(): MemberStatus[] {
+    const statuses: MemberStatus[] = this.members.all().map((member) => ({
+      ...member.identify(),
+      isConnected: member.session.isConnected,
+      topics: this.protocolType === 'consumer' ? decodeMemberTopics(member.settings.protocols) : undefined,
+      awaitedStep: this.#awaitedStep(member),
+    }));
+    if (this.state !== 'PreparingRebalance') return statuses;
+    for (const [memberId, { isConnected }] of this.members.pending)
+      statuses.push({ ...pendingMember(memberId), isConnected, topics: undefined, awaitedStep: 'join' });
+    return statuses;
+  }
+
+  #awaitedStep(member: ClassicMember): AwaitedStep | undefined {
+    if (this.state === 'PreparingRebalance') return member.hasJoined ? undefined : 'join';
+    // The group becomes Stable with the leader's SyncGroup, and does not wait for those of the other members.
+    const isAssigning = this.state === 'CompletingRebalance' && member === this.members.leader;
+    return isAssigning && member.isSyncPending ? 'sync' : undefined;
+  }
+
+  #removeLeavingMember(identity: LeavingMember, kind: LeaveKind): number {
+    const { memberId, reason } = identity;
+    if (this.members.removePending(memberId)) {
+      if (this.state !== 'Empty') this.reportCause({ kind, member: pendingMember(memberId), reason });
+      return ErrorCode.NONE;
+    }
     // An admin client removes a static member by its instance id alone.
     const member =
-      identity.memberId === ''
+      memberId === ''
         ? (this.members.getStatic(identity.groupInstanceId) ?? ErrorCode.UNKNOWN_MEMBER_ID)
         : this.members.validate(identity);
     if (typeof member === 'number') return member;
+    this.reportCause({ kind: memberId === '' ? 'evicted' : kind, member: member.identify(), reason });
     this.members.remove(member);
     return ErrorCode.NONE;
   }

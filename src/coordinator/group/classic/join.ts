@@ -11,6 +11,7 @@ import { coordinatorErrorCode } from '../../runtime/write-errors.ts';
 import type { OptionalDecision } from '../context.ts';
 import type { GroupStore, JoinCall } from '../group.ts';
 import { clientInfo } from '../member-identity.ts';
+import { rejoinKind } from './causes.ts';
 import { type ClassicGroup, findClassicGroup } from './group.ts';
 import type { ClassicMember, JoinSettings } from './member.ts';
 import { areProtocolsEqual, hasCommonProtocol, selectProtocol } from './protocols.ts';
@@ -72,8 +73,9 @@ function addMemberAndRebalance(group: ClassicGroup, memberId: string, call: Join
   const { request, caller } = call;
   group.protocolType = request.protocolType;
   const identity = { memberId, groupInstanceId: request.groupInstanceId };
-  updateMemberAndHoldJoin(group.addNewMember(identity, clientInfo(caller), joinSettings(request)), call);
-  return group.maybePrepareRebalance('a member joined');
+  const member = group.addNewMember(identity, clientInfo(caller), joinSettings(request));
+  updateMemberAndHoldJoin(member, call);
+  return group.maybePrepareRebalance({ kind: 'joined', member: member.identify(), reason: request.reason });
 }
 
 /**
@@ -108,7 +110,11 @@ function replaceStaticMember(
     group.state !== 'Stable' ||
     selectProtocol(members.all().map((each) => each.settings)) !== group.protocolName
   )
-    return group.maybePrepareRebalance('a static member returned');
+    return group.maybePrepareRebalance({
+      kind: 'restarted',
+      member: member.identify(),
+      reason: call.request.reason,
+    });
 
   return {
     records: [groupMetadataRecord(group)],
@@ -166,15 +172,23 @@ function joinExistingMember(group: ClassicGroup, call: JoinCall): OptionalDecisi
     respond(joinResponse(group, member));
     return undefined;
   }
+  const kind = rejoinKind(member, request, () => group.haveTopicsChanged());
+  // In the join phase every member rejoins, and that is no cause of its own.
+  if (group.state !== 'PreparingRebalance' || kind === 'subscription-changed')
+    group.reportCause({ kind, member: member.identify(), reason: request.reason });
   updateMemberAndHoldJoin(member, call);
-  return group.maybePrepareRebalance('a member joined again');
+  return group.maybePrepareRebalance();
 }
 
 export function join(group: ClassicGroup, call: JoinCall): OptionalDecision {
   const { memberId } = call.request;
   const member = group.members.get(memberId);
   if (!acceptsJoiningMember(group, member)) {
-    if (member) group.members.remove(member);
+    if (member) {
+      const reason = 'the group has reached group.max.size';
+      group.reportCause({ kind: 'coordinator', member: member.identify(), reason });
+      group.members.remove(member);
+    }
     group.members.removePending(memberId);
     respondWithError(call, ErrorCode.GROUP_MAX_SIZE_REACHED, '');
     return group.maybeCompleteJoin();

@@ -10,6 +10,11 @@ export class MemberTable {
   readonly #byMemberId = new Map<string, ClassicMember>();
   readonly #byInstanceId = new Map<string, ClassicMember>();
   readonly #pending = new Map<string, Session>();
+  readonly #onMemberIdRemoved: (memberId: string) => void;
+
+  constructor(onMemberIdRemoved: (memberId: string) => void) {
+    this.#onMemberIdRemoved = onMemberIdRemoved;
+  }
 
   get size(): number {
     return this.#byMemberId.size;
@@ -49,6 +54,7 @@ export class MemberTable {
 
   changeMemberId(member: ClassicMember, memberId: string): void {
     this.#byMemberId.delete(member.memberId);
+    this.#onMemberIdRemoved(member.memberId);
     member.memberId = memberId;
     this.#byMemberId.set(memberId, member);
   }
@@ -57,6 +63,7 @@ export class MemberTable {
     member.session.close();
     member.failDelayedRequests(ErrorCode.UNKNOWN_MEMBER_ID, '');
     this.#byMemberId.delete(member.memberId);
+    this.#onMemberIdRemoved(member.memberId);
     if (member.groupInstanceId !== null) this.#byInstanceId.delete(member.groupInstanceId);
     if (this.leader === member) this.leader = this.#byMemberId.values().next().value;
   }

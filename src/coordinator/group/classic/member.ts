@@ -2,6 +2,7 @@ import { decodeClassicAssignment } from '../../../protocol/classic-assignment.ts
 import { ErrorCode } from '../../../protocol/errors.ts';
 import type { JoinGroupRequest } from '../../../protocol/messages/join-group.ts';
 import type { ResponseCallback } from '../context.ts';
+import type { CausingMember } from '../events.ts';
 import type { JoinResponse, SyncResponse } from '../group.ts';
 import type { ClientInfo, MemberIdentity } from '../member-identity.ts';
 import type { Session } from '../session.ts';
@@ -67,6 +68,10 @@ export class ClassicMember implements MemberIdentity {
 
   get hasJoined(): boolean {
     return this.delayedJoin.isWaiting;
+  }
+
+  identify(): CausingMember {
+    return { memberId: this.memberId, groupInstanceId: this.groupInstanceId, clientId: this.client.clientId };
   }
 
   /** Returns the bytes that the member sent for a protocol, or undefined if it does not support that protocol. */

@@ -19,12 +19,14 @@ import type { GroupMetadataValue } from '../../../protocol/messages/group-record
 import { timestampToNumber } from '../../runtime/record-codec.ts';
 import type { OptionalDecision, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
+import type { RebalanceCause } from '../events.ts';
 import type { ClientInfo, MemberIdentity } from '../member-identity.ts';
 import type { Offsets } from '../offsets.ts';
 import { Session } from '../session.ts';
+import { lostConnection, rebalanceTimeout, sessionTimeout, topicsFingerprint } from './causes.ts';
 import { MemberTable } from './member-table.ts';
 import { ClassicMember, type JoinSettings, NO_BYTES } from './member.ts';
-import { selectProtocol } from './protocols.ts';
+import { decodeSubscribedTopics, selectProtocol } from './protocols.ts';
 import { type ClassicGroupState, type ClassicGroupView, groupMetadataRecord, joinResponse } from './views.ts';
 
 /**
@@ -50,11 +52,13 @@ const canRemoveEarly = ({ groupInstanceId, session }: ClassicMember): boolean =>
 export class ClassicMembership implements ClassicGroupView {
   readonly id: string;
   readonly context: GroupContext;
-  readonly members = new MemberTable();
+  readonly members = new MemberTable((memberId) => this.context.events?.onMemberRemoved(this, memberId));
   /** The protocol type is empty until the first member joins. The group keeps it after the last member leaves. */
   protocolType = '';
   /** The members' protocol metadata at the start of the current generation. It is undefined before the first one. */
-  protected subscriptions: readonly Buffer[] | undefined;
+  #subscriptions: readonly Buffer[] | undefined;
+  /** The subscribed topics as they were when the group last became Stable. Only `GroupEvents` needs this. */
+  #topicsFingerprint: string | undefined;
   #protocolName: string | null = null;
   #generationId = 0;
   #state: ClassicGroupState = 'Empty';
@@ -125,9 +129,36 @@ export class ClassicMembership implements ClassicGroupView {
     return member;
   }
 
-  /** Starts the join phase unless the group is already in it, and completes the phase if all members have joined. */
-  maybePrepareRebalance(reason: string): OptionalDecision {
-    if (this.#state !== 'PreparingRebalance') this.#prepareRebalance(reason);
+  /** Returns the topics that the members subscribed to at the start of the current generation. */
+  subscribedTopics(): ReadonlySet<string> | undefined {
+    if (this.protocolType !== 'consumer' || !this.#subscriptions) return undefined;
+    return decodeSubscribedTopics(this.#subscriptions);
+  }
+
+  haveTopicsChanged(): boolean {
+    if (this.#topicsFingerprint === undefined || this.#state !== 'Stable') return false;
+    return this.#topicsFingerprint !== topicsFingerprint(this.subscribedTopics() ?? [], this.context.image);
+  }
+
+  reportCause(cause: RebalanceCause): void {
+    this.context.events?.onRebalanceCause(this, cause);
+  }
+
+  reportSettled(): void {
+    const { events, image } = this.context;
+    if (!events) return;
+    const topics = this.subscribedTopics() ?? [];
+    this.#topicsFingerprint = topicsFingerprint(topics, image);
+    events.onSettled(this, { generation: this.#generationId, memberCount: this.members.size, topics });
+  }
+
+  /**
+   * Starts the join phase unless the group is already in it, and completes the phase if all members have joined. The
+   * caller passes the cause, unless it has reported it already.
+   */
+  maybePrepareRebalance(cause?: RebalanceCause): OptionalDecision {
+    if (cause) this.reportCause(cause);
+    if (this.#state !== 'PreparingRebalance') this.#prepareRebalance();
     return this.maybeCompleteJoin();
   }
 
@@ -139,7 +170,7 @@ export class ClassicMembership implements ClassicGroupView {
     }
     // A member whose client has gone (see `Session.isAbandoned`) is removed even if it has joined. Otherwise the next
     // generation would wait for its SyncGroup.
-    this.#removeMembers(canRemoveEarly, 'its connections closed');
+    this.#removeMembers(canRemoveEarly, lostConnection);
     this.#scheduleDisconnectedCheck();
     if (this.#initialDelay || this.members.pending.size > 0) return undefined;
     return this.members.all().every((member) => member.hasJoined) ? this.#completeJoin() : undefined;
@@ -148,10 +179,7 @@ export class ClassicMembership implements ClassicGroupView {
   /** Ends the sync phase. The leader's assignment must already be committed to the log. */
   transitionToStable(): void {
     this.#transitionTo('Stable');
-    this.context.logger.info(
-      { group: this.id, generation: this.#generationId, members: this.members.size },
-      'Group is stable',
-    );
+    this.reportSettled();
   }
 
   /** Sets the group's state from its last record. Each member gets a full session timeout to send its next request. */
@@ -159,7 +187,7 @@ export class ClassicMembership implements ClassicGroupView {
     this.protocolType = stored.protocolType;
     this.#protocolName = stored.protocol;
     this.#generationId = stored.generation;
-    if (stored.protocolType !== '') this.subscriptions = stored.members.map((each) => each.subscription);
+    if (stored.protocolType !== '') this.#subscriptions = stored.members.map((each) => each.subscription);
     this.#state = stored.members.length > 0 ? 'Stable' : 'Empty';
     this.#stateTimestampMs = timestampToNumber(stored.currentStateTimestamp);
     for (const each of stored.members) {
@@ -175,8 +203,7 @@ export class ClassicMembership implements ClassicGroupView {
       member.session.markLoadedFromLog();
       if (member.memberId === stored.leader) this.members.leader = member;
     }
-    if (this.members.size > this.context.config.get('group.max.size'))
-      this.#prepareRebalance('it has more members than group.max.size');
+    if (this.members.size > this.context.config.get('group.max.size')) this.#prepareRebalance();
   }
 
   #transitionTo(state: ClassicGroupState): void {
@@ -200,17 +227,19 @@ export class ClassicMembership implements ClassicGroupView {
   }
 
   /** Removes the members that match, and returns true if there were any. */
-  #removeMembers(matches: (member: ClassicMember) => boolean, reason: string): boolean {
+  #removeMembers(
+    matches: (member: ClassicMember) => boolean,
+    cause: (member: ClassicMember) => RebalanceCause,
+  ): boolean {
     const removed = this.members.all().filter(matches);
     for (const member of removed) {
-      this.context.logger.info({ group: this.id, member: member.memberId, reason }, 'Evicted a member');
+      this.reportCause(cause(member));
       this.members.remove(member);
     }
     return removed.length > 0;
   }
 
-  #prepareRebalance(reason: string): void {
-    this.context.logger.debug({ group: this.id, reason }, 'Group is rebalancing');
+  #prepareRebalance(): void {
     for (const member of this.members.all()) {
       member.isSyncPending = false;
       if (this.#state !== 'CompletingRebalance') continue;
@@ -229,9 +258,10 @@ export class ClassicMembership implements ClassicGroupView {
 
   #completeJoin(): OptionalDecision {
     this.#initialDelay = undefined;
+    const timeoutMs = this.#rebalanceTimeoutMs();
     this.#removeMembers(
       (member) => !member.hasJoined && member.groupInstanceId === null,
-      'it did not join again within the rebalance timeout',
+      (member) => rebalanceTimeout(member, timeoutMs),
     );
     if (this.members.size === 0) return this.#transitionToEmpty();
 
@@ -249,7 +279,7 @@ export class ClassicMembership implements ClassicGroupView {
     this.members.leader = leader;
     this.#generationId = (this.#generationId + 1) | 0;
     this.#protocolName = selectProtocol(members.map(({ settings }) => settings));
-    this.subscriptions = members.map((member) => member.metadata(this.#protocolName) ?? NO_BYTES);
+    this.#subscriptions = members.map((member) => member.metadata(this.#protocolName) ?? NO_BYTES);
     this.#transitionTo('CompletingRebalance');
     for (const member of members) {
       member.isNew = false;
@@ -264,8 +294,9 @@ export class ClassicMembership implements ClassicGroupView {
     this.#phaseDeadline.cancel();
     this.#generationId = (this.#generationId + 1) | 0;
     this.#protocolName = null;
-    this.subscriptions = [];
+    this.#subscriptions = [];
     this.#transitionTo('Empty');
+    this.reportSettled();
     return {
       records: [groupMetadataRecord(this)],
       reply: undefined,
@@ -292,19 +323,20 @@ export class ClassicMembership implements ClassicGroupView {
   }
 
   #onSyncTimeout(): OptionalDecision {
+    const timeoutMs = this.#rebalanceTimeoutMs();
     const hasRemoved = this.#removeMembers(
       (member) => member.isSyncPending,
-      'it did not sync within the rebalance timeout',
+      (member) => rebalanceTimeout(member, timeoutMs),
     );
-    return hasRemoved ? this.maybePrepareRebalance('a member did not sync') : undefined;
+    return hasRemoved ? this.maybePrepareRebalance() : undefined;
   }
 
   #onSessionExpired(member: ClassicMember): OptionalDecision {
     // A member cannot heartbeat while its JoinGroup or SyncGroup waits, so it is not removed during that wait. Only a
     // new member has a time limit for the wait.
     if (!member.isNew && (member.hasJoined || member.delayedSync.isWaiting)) return undefined;
-    this.#removeMembers((each) => each === member, 'its session timed out');
-    return this.maybePrepareRebalance('a session timed out');
+    this.#removeMembers((each) => each === member, sessionTimeout);
+    return this.maybePrepareRebalance();
   }
 
   /**
@@ -314,12 +346,10 @@ export class ClassicMembership implements ClassicGroupView {
   #onMemberDisconnected(): OptionalDecision {
     const hasRemoved = this.#removeMembers(
       (member) => member.isSyncPending && canRemoveEarly(member),
-      'its connections closed',
+      lostConnection,
     );
     this.#scheduleDisconnectedCheck();
-    return hasRemoved
-      ? this.maybePrepareRebalance('a member disconnected before its sync')
-      : this.maybeCompleteJoin();
+    return hasRemoved ? this.maybePrepareRebalance() : this.maybeCompleteJoin();
   }
 
   #disconnectedMembersInRebalance(): ClassicMember[] {

@@ -38,6 +38,11 @@ export function selectProtocol(members: readonly JoinSettings[]): string {
   return winner[0];
 }
 
+/** Returns the topics that one consumer subscribes to. It sends the same ones for each of its protocols. */
+export function decodeMemberTopics(protocols: Protocols): ReadonlySet<string> | undefined {
+  return decodeSubscribedTopics(protocols.slice(0, 1).map(({ metadata }) => metadata));
+}
+
 /** Returns all the topics in the consumers' protocol metadata, or undefined if any of that metadata is malformed. */
 export function decodeSubscribedTopics(subscriptions: readonly Buffer[]): ReadonlySet<string> | undefined {
   const topics = new Set<string>();

@@ -30,7 +30,10 @@ function storeAssignment(
           'Could not store an assignment',
         );
         for (const member of members) member.completeSync({ errorCode: coordinatorErrorCode(error) });
-        return group.maybePrepareRebalance('the assignment was not stored');
+        return group.maybePrepareRebalance({
+          kind: 'coordinator',
+          reason: 'it could not store the assignment',
+        });
       }
       group.transitionToStable();
       for (const member of members) {

@@ -1,10 +1,9 @@
 import { ErrorCode, KafkaError, asKafkaError } from '../../../protocol/errors.ts';
 import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
 import type { Caller, GroupDecision } from '../context.ts';
-import type { CommitRequest, Group, GroupStore } from '../group.ts';
-import type { MemberIdentity } from '../member-identity.ts';
+import type { CommitRequest, Group, GroupStore, LeaveKind, LeavingMember } from '../group.ts';
 import { ModernGroup } from '../modern/group.ts';
-import { MemberState } from '../modern/member.ts';
+import { MemberState, type Removal } from '../modern/member.ts';
 import type { OffsetRecord } from '../record-types.ts';
 import { ConsumerGroupDraft } from './draft.ts';
 import { validateMember } from './member-validation.ts';
@@ -51,30 +50,30 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
   }
 
   /** Admin clients use LeaveGroup to remove members of either protocol, and may name one by its instance id alone. */
-  leave(members: readonly MemberIdentity[]): GroupDecision<MemberResponse[]> {
-    const leavingIds: string[] = [];
-    const reply = members.map(({ memberId, groupInstanceId }) => {
+  leave(members: readonly LeavingMember[], kind: LeaveKind): GroupDecision<MemberResponse[]> {
+    const removals: Removal[] = [];
+    const reply = members.map(({ memberId, groupInstanceId, reason }) => {
       const id = memberId || (this.stored.staticMemberId(groupInstanceId) ?? '');
       try {
         validateMember(this.stored, id, groupInstanceId);
       } catch (error) {
         return { memberId, groupInstanceId, errorCode: asKafkaError(error).code };
       }
-      leavingIds.push(id);
+      removals.push({ kind: memberId === '' ? 'evicted' : kind, member: this.stored.identify(id), reason });
       return { memberId, groupInstanceId, errorCode: ErrorCode.NONE };
     });
-    return leavingIds.length > 0 ? { ...this.removeMembers(leavingIds), reply } : { reply };
+    return removals.length > 0 ? { ...this.removeMembers(removals), reply } : { reply };
   }
 
   /** If all the remaining members use the classic protocol, the group is converted to a classic group. */
-  removeMembers(memberIds: readonly string[]): GroupDecision {
+  removeMembers(removals: readonly Removal[]): GroupDecision {
     const { groups, stored } = this;
     const draft = new ConsumerGroupDraft(stored, groups.context);
-    const leaving = new Set(memberIds);
+    const leaving = new Set(removals.map(({ member }) => member.memberId));
     const remaining = [...stored.members].filter(([memberId]) => !leaving.has(memberId));
-    if (canDowngrade(remaining, groups.context)) return downgrade(groups, draft, remaining, 'a member left');
-    draft.removeMembers([...leaving]);
-    return { records: draft.records, reply: undefined };
+    if (canDowngrade(remaining, groups.context)) return downgrade(groups, draft, remaining, removals);
+    draft.removeMembers(removals);
+    return draft.toDecision();
   }
 
   protected sessionTimeoutMs(memberId: string): number {
@@ -128,8 +127,8 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
       state === MemberState.UNREVOKED_PARTITIONS &&
       memberEpoch > 0
     )
-      timers?.scheduleRebalanceTimeout('revoke its partitions', member.rebalanceTimeoutMs);
-    else timers?.cancelRebalanceTimeout('revoke its partitions');
+      timers?.scheduleRebalanceTimeout('revoke', member.rebalanceTimeoutMs);
+    else timers?.cancelRebalanceTimeout('revoke');
   }
 }
 

@@ -113,7 +113,8 @@ function removeAbandonedMembers(
   joiningId: string,
 ): void {
   const abandoned = existing?.abandonedMemberIds().filter((memberId) => memberId !== joiningId) ?? [];
-  if (abandoned.length > 0) draft.removeMembers(abandoned);
+  if (abandoned.length === 0) return;
+  draft.removeMembers(abandoned.map((id) => ({ kind: 'lost-connection', member: draft.group.identify(id) })));
 }
 
 /**
@@ -140,6 +141,7 @@ function updateSubscription(
   caller: Caller,
 ): { hasSubscriptionChanged: boolean; needsNewEpoch: boolean } {
   const { group, context } = draft;
+  const isNew = !group.members.has(request.memberId);
   const before = group.members.get(request.memberId) ?? NEW_MEMBER;
   const after = mergeMember(before, request, caller);
   const regex = after.subscribedTopicRegex;
@@ -154,10 +156,12 @@ function updateSubscription(
   // A regular expression that is not resolved yet increases the group epoch later, when the resolver stores its topics.
   const hasNewResolvedRegex = hasNewRegex && (!regex || draft.group.resolvedRegexes.has(regex));
   const hasNewAssignor = assignorBefore !== undefined && assignorBefore !== groupAssignor();
-  return {
-    hasSubscriptionChanged: hasNewNames || hasNewRegex,
-    needsNewEpoch: hasNewNames || hasNewResolvedRegex || hasNewAssignor,
-  };
+  const needsNewEpoch = hasNewNames || hasNewResolvedRegex || hasNewAssignor;
+  if (isNew || needsNewEpoch || hasNewRegex) {
+    const member = draft.group.identify(request.memberId);
+    draft.causes.push({ kind: isNew ? 'joined' : 'subscription-changed', member });
+  }
+  return { hasSubscriptionChanged: hasNewNames || hasNewRegex, needsNewEpoch };
 }
 
 /**
@@ -173,7 +177,8 @@ function leave(group: ConsumerGroup, request: Request): GroupDecision<HeartbeatR
   const { memberId, memberEpoch } = request;
   validateMember(group.stored, memberId, request.instanceId);
   const reply = { memberId, memberEpoch };
-  if (memberEpoch !== LEAVE_GROUP_STATIC_MEMBER_EPOCH) return { ...group.removeMembers([memberId]), reply };
+  if (memberEpoch !== LEAVE_GROUP_STATIC_MEMBER_EPOCH)
+    return { ...group.removeMembers([{ kind: 'left', member: group.stored.identify(memberId) }]), reply };
 
   const draft = new ConsumerGroupDraft(group.stored, group.groups.context);
   const current = group.stored.currentAssignment(memberId);
@@ -243,7 +248,9 @@ export function heartbeat(
       assignment: sendsAssignment ? { topicPartitions: toPartitionList(withoutEpochs(assigned)) } : null,
     },
     settled(error) {
-      const group = error ? undefined : findConsumerGroup(groups, groupId);
+      if (error) return undefined;
+      draft.report();
+      const group = findConsumerGroup(groups, groupId);
       if (!group) return undefined;
       group.hashVerifiedAtChangeCount = changeCount;
       group.renewSession(memberId, caller.peer);

@@ -177,6 +177,7 @@ export class RegexResolver {
       reply: undefined,
       settled: (error) => {
         if (!error) {
+          draft.report();
           this.#resolvedAtChangeCount = changeCount;
           return undefined;
         }

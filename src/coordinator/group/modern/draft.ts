@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { GroupContext } from '../context.ts';
+import type { GroupContext, GroupDecision } from '../context.ts';
+import type { RebalanceCause } from '../events.ts';
 import type { GroupMetadataRecord, GroupRecord } from '../record-types.ts';
 import { type Assignment, EMPTY_ASSIGNMENT } from './assignment.ts';
 import type { TargetAssignment } from './assignor.ts';
-import type { CurrentAssignment, ModernMember } from './member.ts';
+import type { CurrentAssignment, ModernMember, Removal } from './member.ts';
 import type { ModernGroupState } from './state.ts';
 
 /**
@@ -18,6 +19,8 @@ import type { ModernGroupState } from './state.ts';
 export abstract class Draft<Member extends ModernMember, State extends ModernGroupState<Member>> {
   readonly context: GroupContext;
   readonly records: GroupRecord[] = [];
+  /** The reasons why this decision starts a rebalance or changes one. */
+  readonly causes: RebalanceCause[] = [];
   /** The group's state without the records of this draft. */
   readonly original: State;
   #group: State;
@@ -58,7 +61,9 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
   }
 
   /** Removes members and increases the group epoch, so the next target assignment gives their partitions to others. */
-  removeMembers(memberIds: readonly string[]): void {
+  removeMembers(removals: readonly Removal[]): void {
+    for (const removal of removals) this.causes.push(removal);
+    const memberIds = [...new Set(removals.map(({ member }) => member.memberId))];
     const former = memberIds.flatMap((memberId) => this.#group.members.get(memberId) ?? []);
     for (const memberId of memberIds) this.#deleteMember(memberId);
     this.onSubscriptionsRemoved?.(former);
@@ -80,8 +85,9 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
   /** Increases the group epoch if `isForced` is true, or if a subscribed topic was created, deleted or changed. */
   maybeBumpGroupEpoch(isForced: boolean): void {
     const metadataHash = this.computeMetadataHash();
-    if (isForced || metadataHash !== this.#group.metadataHash)
-      this.setGroupEpoch(this.#group.groupEpoch + 1, metadataHash);
+    if (!isForced && metadataHash === this.#group.metadataHash) return;
+    if (this.causes.length === 0) this.causes.push({ kind: 'topics-changed' });
+    this.setGroupEpoch(this.#group.groupEpoch + 1, metadataHash);
   }
 
   /**
@@ -102,6 +108,27 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
         this.setTargetAssignment(memberId, target);
     }
     this.setAssignmentEpoch(groupEpoch, nowMs);
+  }
+
+  toDecision(): GroupDecision {
+    const settled = (error: unknown): undefined => void (error || this.report());
+    return { records: this.records, reply: undefined, settled };
+  }
+
+  /** Reports the decision's causes, and whether it has ended a rebalance. Call this once its records are committed. */
+  report(): void {
+    const { context, group, records, causes } = this;
+    const { events } = context;
+    if (!events || records.length === 0) return;
+    const reporting = { id: group.id, context };
+    for (const cause of causes) events.onRebalanceCause(reporting, cause);
+    const { state, groupEpoch: generation, members } = group;
+    if (state === 'Stable' || state === 'Empty')
+      events.onSettled(reporting, {
+        generation,
+        memberCount: members.size,
+        topics: group.subscribedTopics(),
+      });
   }
 
   computeMetadataHash(): bigint {

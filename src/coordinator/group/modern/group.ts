@@ -1,7 +1,16 @@
 import type { Peer } from '../../../network/peer.ts';
 import type { OptionalDecision, GroupDecision } from '../context.ts';
-import type { GroupStore, GroupSummary, MemberConnection, OffsetExpirationCondition } from '../group.ts';
+import type { RebalanceCause } from '../events.ts';
+import type {
+  AwaitedStep,
+  GroupStore,
+  GroupSummary,
+  MemberConnection,
+  MemberStatus,
+  OffsetExpirationCondition,
+} from '../group.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
+import { LEAVE_GROUP_STATIC_MEMBER_EPOCH, MemberState, type Removal } from './member.ts';
 import { MemberTimers } from './member-timers.ts';
 import type { ModernGroupState } from './state.ts';
 
@@ -40,7 +49,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
   abstract readonly protocolType: string;
   abstract get state(): string;
   /** Returns the decision that removes these members from the group. */
-  abstract removeMembers(memberIds: readonly string[]): GroupDecision;
+  abstract removeMembers(removals: readonly Removal[]): GroupDecision;
   protected abstract sessionTimeoutMs(memberId: string): number;
   /** Updates the timers after a record has been applied. It is not called during the load. */
   protected abstract onRecordApplied(record: Record): void;
@@ -81,6 +90,10 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     return { subscribedTopics: this.subscribedTopics() };
   }
 
+  hasMember(memberId: string): boolean {
+    return this.stored.members.has(memberId);
+  }
+
   listMembers(): MemberConnection[] {
     return [...this.stored.members].map(([memberId, { instanceId }]) => ({
       memberId,
@@ -105,6 +118,20 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     }));
     const { state, protocolType } = this;
     return { state, protocolType, members, subscribed: this.subscribedTopics(), isInInitialDelay: false };
+  }
+
+  memberStatuses(): MemberStatus[] {
+    const statuses = [...this.stored.members].map(([memberId, member]) => ({
+      ...this.stored.identify(memberId),
+      isConnected: this.timers(memberId)?.session.isConnected ?? false,
+      topics: this.stored.memberTopics(member),
+      awaitedStep: this.#awaitedStep(memberId),
+    }));
+    if (statuses.some(({ awaitedStep }) => awaitedStep)) return statuses;
+    // The partitions have been given up, so the rebalance now waits for their new owners to take them.
+    for (const status of statuses)
+      if (!this.stored.isReconciled(status.memberId)) status.awaitedStep = 'heartbeat';
+    return statuses;
   }
 
   timers(memberId: string): MemberTimers | undefined {
@@ -141,7 +168,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     const timers = new MemberTimers(
       context,
       {
-        onTimeout: (reason) => this.#fenceMember(memberId, reason),
+        onTimeout: (cause) => this.#onTimeout(memberId, cause),
         onStillDisconnected: () => this.#onStillDisconnected(memberId),
       },
       {
@@ -156,7 +183,8 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
 
   protected stopTimers(memberId: string): void {
     this.timers(memberId)?.close();
-    this.#timers.delete(memberId);
+    const { context } = this.groups;
+    if (this.#timers.delete(memberId)) context.events?.onMemberRemoved({ id: this.id, context }, memberId);
   }
 
   #isStatic(memberId: string): boolean {
@@ -168,26 +196,41 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     if (![...this.#timers.values()].some((each) => each.session.isConnected)) return undefined;
     const session = this.timers(memberId)?.session;
     const isStatic = this.#isStatic(memberId);
-    if (!isStatic && session?.isAbandoned) return this.#fenceMember(memberId, 'its connections closed');
+    if (!isStatic && session?.isAbandoned) return this.#fenceMember(memberId, { kind: 'lost-connection' });
     session?.warnIfDisconnected(this.id, memberId, isStatic);
     return undefined;
   }
 
-  #fenceMember(memberId: string, reason: string): OptionalDecision {
-    const { logger } = this.groups.context;
-    const removal = this.removeMembers([memberId]);
+  #onTimeout(memberId: string, { kind, timeoutMs }: RebalanceCause): OptionalDecision {
+    // A static member that has left for a restart sends no heartbeats, even if its connection is still open.
+    const hasLeft = this.stored.currentAssignment(memberId).memberEpoch === LEAVE_GROUP_STATIC_MEMBER_EPOCH;
+    const wasConnected = !hasLeft && this.timers(memberId)?.session.isConnected;
+    timeoutMs ??= this.sessionTimeoutMs(memberId);
+    return this.#fenceMember(memberId, { kind, timeoutMs, wasConnected });
+  }
+
+  #fenceMember(memberId: string, cause: RebalanceCause): OptionalDecision {
+    const removal = this.removeMembers([{ ...cause, member: this.stored.identify(memberId) }]);
     return {
       ...removal,
       settled: (error) => {
-        const fields = { group: this.id, member: memberId, reason };
         if (error) {
-          logger.warn({ ...fields, error: error.errorName }, 'Could not evict a member; will try again');
+          this.groups.context.logger.warn(
+            { group: this.id, member: memberId, reason: cause.kind, error: error.errorName },
+            'Could not evict a member; will try again',
+          );
           this.timers(memberId)?.expireAfter(FENCE_RETRY_MS);
-        } else {
-          logger.info(fields, 'Evicted a member');
         }
         return removal.settled?.(error);
       },
     };
+  }
+
+  /** A member that only waits for others to give up its new partitions is not awaited itself. */
+  #awaitedStep(memberId: string): AwaitedStep | undefined {
+    const { stored } = this;
+    const { state, memberEpoch } = stored.currentAssignment(memberId);
+    if (state === MemberState.UNREVOKED_PARTITIONS) return 'revoke';
+    return memberEpoch === stored.groupEpoch ? undefined : 'heartbeat';
   }
 }

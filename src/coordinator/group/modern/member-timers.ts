@@ -1,13 +1,14 @@
 import type { OptionalDecision, GroupContext } from '../context.ts';
 import { Deadline } from '../deadline.ts';
+import type { RebalanceCause } from '../events.ts';
 import type { TrackedMember } from '../outstanding.ts';
 import { Session } from '../session.ts';
 
 /**
- * A step that a member must take within its rebalance timeout. The text appears in the log if the member is fenced.
- * Only a member that uses the classic protocol has to rejoin or sync.
+ * A step that a member must take within its rebalance timeout. Only a member that uses the classic protocol has to
+ * rejoin or sync.
  */
-export type RebalanceStep = 'revoke its partitions' | 'rejoin' | 'sync';
+export type RebalanceStep = 'revoke' | 'rejoin' | 'sync';
 
 /** A client that has only lost its connection gets this long to reconnect. */
 const RECONNECT_GRACE_MS = 2000;
@@ -16,7 +17,7 @@ export interface MemberTimersListener {
   /**
    * The timers call this when the session timeout or a rebalance timeout has passed. The group must remove the member.
    */
-  readonly onTimeout: (reason: string) => OptionalDecision;
+  readonly onTimeout: (cause: RebalanceCause) => OptionalDecision;
   /** In the dev profile, the timers call this every two seconds while the member has no connection. */
   readonly onStillDisconnected: () => OptionalDecision;
 }
@@ -41,7 +42,7 @@ export class MemberTimers {
     this.session = new Session(
       context,
       {
-        onExpired: () => listener.onTimeout('its session timed out'),
+        onExpired: () => listener.onTimeout({ kind: 'session-timeout' }),
         onDisconnected: () => this.#scheduleDisconnectedCheck(),
       },
       member,
@@ -60,7 +61,7 @@ export class MemberTimers {
   scheduleRebalanceTimeout(step: RebalanceStep, timeoutMs: number): void {
     this.cancelRebalanceTimeout(step);
     const deadline = new Deadline(this.#scheduler, () =>
-      this.#listener.onTimeout(`it did not ${step} within the rebalance timeout`),
+      this.#listener.onTimeout({ kind: 'rebalance-timeout', timeoutMs }),
     );
     this.#rebalanceTimeouts.set(step, deadline);
     deadline.set(timeoutMs);

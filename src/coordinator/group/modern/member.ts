@@ -1,3 +1,4 @@
+import type { CausingMember, RebalanceCause } from '../events.ts';
 import { NO_PARTITIONS, type PartitionEpochs } from './assignment.ts';
 
 /** A heartbeat with this member epoch joins the group. */
@@ -14,6 +15,11 @@ export interface ModernMember {
   readonly clientId: string;
   /** Only a static member has an instance id. */
   readonly instanceId: string | null;
+}
+
+/** A member to remove from its group, and the reason. */
+export interface Removal extends RebalanceCause {
+  readonly member: CausingMember;
 }
 
 /** The states of a member's reconciliation, with the numbers that Kafka stores. */

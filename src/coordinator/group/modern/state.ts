@@ -7,6 +7,7 @@
  *
  * The group is stable when all of them are equal and no member waits for a partition.
  */
+import type { CausingMember } from '../events.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
 import { type Assignment, EMPTY_ASSIGNMENT } from './assignment.ts';
 import { type CurrentAssignment, MemberState, type ModernMember, NEW_MEMBER_ASSIGNMENT } from './member.ts';
@@ -33,11 +34,19 @@ export abstract class ModernGroupState<Member extends ModernMember = ModernMembe
     this.id = id;
   }
 
+  abstract get state(): string;
   abstract apply(record: GroupMetadataRecord): void;
   /** Returns a copy to which records can be applied without changing this state. */
   abstract copy(): this;
   /** Returns the names of all subscribed topics, including those that do not exist. */
   abstract subscribedTopics(): ReadonlySet<string>;
+  /** Returns the names of the topics that a member subscribes to, whether or not they exist. */
+  abstract memberTopics(member: Member): ReadonlySet<string>;
+
+  identify(memberId: string): CausingMember {
+    const { instanceId = null, clientId = '' } = this.members.get(memberId) ?? {};
+    return { memberId, groupInstanceId: instanceId, clientId };
+  }
 
   targetAssignment(memberId: string): Assignment {
     return this.targetAssignments.get(memberId) ?? EMPTY_ASSIGNMENT;

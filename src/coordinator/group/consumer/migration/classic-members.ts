@@ -77,7 +77,11 @@ function join(group: ConsumerGroup, call: JoinCall): OptionalDecision {
   } else if (staticMemberId !== undefined) {
     draft.replaceStaticMember(staticMemberId, memberId);
   }
+  const isNew = !draft.group.members.has(memberId);
   const { owned, hasSubscriptionChanged } = updateSubscription(draft, memberId, call);
+  const by = { member: draft.group.identify(memberId), reason: request.reason };
+  if (isNew || hasSubscriptionChanged)
+    draft.causes.push({ kind: isNew ? 'joined' : 'subscription-changed', ...by });
   draft.maybeBumpGroupEpoch(hasSubscriptionChanged);
 
   // The group is downgraded if its last consumer-protocol member is static and has restarted with the classic protocol.
@@ -90,8 +94,8 @@ function join(group: ConsumerGroup, call: JoinCall): OptionalDecision {
   if (!isTargetStale) maybeReconcile(draft, memberId, owned, hasSubscriptionChanged);
   const generationId = draft.group.currentAssignment(memberId).memberEpoch;
   const decision: GroupDecision = isDowngrade
-    ? downgrade(groups, draft, members, isTargetStale ? 'its assignment was out of date' : undefined)
-    : { records: draft.records, reply: undefined };
+    ? downgrade(groups, draft, members, isTargetStale ? [{ kind: 'restarted', ...by }] : [])
+    : draft.toDecision();
 
   return {
     ...decision,

@@ -7,6 +7,7 @@ import { type JoinSettings, NO_BYTES } from '../../classic/member.ts';
 import { type Protocols, selectProtocol } from '../../classic/protocols.ts';
 import { classicRecord } from '../../classic/records.ts';
 import type { GroupContext, GroupDecision } from '../../context.ts';
+import type { RebalanceCause } from '../../events.ts';
 import type { GroupStore } from '../../group.ts';
 import type { ConsumerGroupDraft } from '../draft.ts';
 import type { ConsumerGroupMember } from '../member.ts';
@@ -44,14 +45,14 @@ export function canDowngrade(members: Members, { config, settings }: GroupContex
 }
 
 /**
- * Converts the group to a classic group with these members. The group epoch becomes the generation id. If
- * `rebalanceReason` is set, the classic group starts a rebalance once the batch is committed.
+ * Converts the group to a classic group with these members. The group epoch becomes the generation id. If there
+ * are `rebalanceCauses`, the classic group starts a rebalance once the batch is committed.
  */
 export function downgrade(
   groups: GroupStore,
   draft: ConsumerGroupDraft,
   members: Members,
-  rebalanceReason: string | undefined,
+  rebalanceCauses: readonly RebalanceCause[],
 ): GroupDecision {
   const { group, original, context } = draft;
   const settingsById = new Map(members.map(([memberId, member]) => [memberId, classicSettings(member)]));
@@ -86,7 +87,11 @@ export function downgrade(
       // The record stores only the selected protocol, so each member's other protocols are restored here.
       for (const member of classic.members.all())
         member.settings = settingsById.get(member.memberId) ?? member.settings;
-      return rebalanceReason === undefined ? undefined : classic.maybePrepareRebalance(rebalanceReason);
+      for (const cause of rebalanceCauses) classic.reportCause(cause);
+      if (rebalanceCauses.length > 0) return classic.maybePrepareRebalance();
+      // The consumer group may have been rebalancing. A classic group that is Stable does not go on with that.
+      if (classic.state === 'Stable') classic.reportSettled();
+      return undefined;
     },
   };
 }
