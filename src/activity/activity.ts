@@ -15,6 +15,8 @@ import { isInProcess, type Peer } from '../network/peer.ts';
 import type { Client } from './client.ts';
 import { Connections } from './connections.ts';
 import { type ActivityEvent, describeEntry, eventEntry } from './entry.ts';
+import type { FirstOffset } from './findings/finding.ts';
+import { GroupActivity } from './groups/group-activity.ts';
 import { ActivityLog, type EntryListener, entryMatcher } from './log.ts';
 import { NodeRecorder, recordRequest, type SharedRecording } from './node-recorder.ts';
 import { TopicOrigins } from './topics.ts';
@@ -22,6 +24,7 @@ import type {
   ActivityEntry,
   ActivityFilter,
   ConnectionDescription,
+  Finding,
   RecordWriter,
   TopicOrigin,
 } from './types.ts';
@@ -29,12 +32,16 @@ import { Writers } from './writers.ts';
 
 export class Activity {
   readonly log = new ActivityLog();
+  readonly groups: GroupActivity;
   readonly #shared: SharedRecording;
 
-  constructor(clock: Clock) {
+  /** `view` returns the state of the running brokers, or undefined during a restart. */
+  constructor(clock: Clock, view: () => View | undefined) {
+    this.groups = new GroupActivity(clock, view, (event) => this.add(event));
     this.#shared = {
       clock,
       log: this.log,
+      groups: this.groups,
       connections: new Connections(),
       recorders: new WeakMap(),
       writers: new Writers(),
@@ -108,9 +115,17 @@ export class Activity {
     return topic && this.#shared.origins.get(topic);
   }
 
+  /** Loads the detectors of mistakes, and returns the function that runs them. */
+  async loadFindings(): Promise<(view: View, firstOffset: FirstOffset) => Finding[]> {
+    const { detect } = await import('./findings/table.ts');
+    return (view, firstOffset) =>
+      detect({ activity: this, view, nowMs: this.#shared.clock.nowMs(), firstOffset });
+  }
+
   /** Forgets the entries and the closed connections. What describes the stored data stays. */
   clear(): void {
     this.log.clear();
+    this.groups.clear();
     this.#shared.connections.forgetClosed();
   }
 
@@ -119,5 +134,6 @@ export class Activity {
     this.clear();
     this.#shared.writers.clear();
     this.#shared.origins.clear();
+    this.groups.consumers.histories.clear();
   }
 }

@@ -2,6 +2,7 @@
 import type { BrokerEvents, FetchInProgress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
 import type { ForwardedCall } from '../controller-client/client.ts';
+import type { GroupEvents } from '../coordinator/group/events.ts';
 import { escapeControls } from '../host/wording.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import type { DecodedRequest } from '../network/dispatch.ts';
@@ -67,12 +68,14 @@ function lateRecorder(shared: SharedRecording, nodeId: number, peer: Peer): Requ
 }
 
 export class NodeRecorder implements BrokerEvents {
+  readonly groups: GroupEvents;
   readonly #shared: SharedRecording;
   readonly #nodeId: number;
   readonly #start: Client;
   readonly #kit: Client;
 
   constructor(shared: SharedRecording, nodeId: number) {
+    this.groups = shared.groups;
     this.#shared = shared;
     this.#nodeId = nodeId;
     this.#start = createClient(nodeId, { source: 'start' });

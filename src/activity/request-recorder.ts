@@ -14,6 +14,7 @@ import { Produce, type ProduceResponse } from '../protocol/messages/produce.ts';
 import type { ConnectionRecord, Connections } from './connections.ts';
 import { MAX_ENTRY_TOPICS, NO_TOPICS, StoredEntry } from './entry.ts';
 import { type Failure, succeededTopics } from './failures.ts';
+import type { GroupActivity } from './groups/group-activity.ts';
 import { IdleDetector } from './idle.ts';
 import type { ActivityLog, EntryListener } from './log.ts';
 import { type Fields, requestGroup, requestTopics } from './message-fields.ts';
@@ -24,6 +25,7 @@ export interface Recording {
   readonly clock: Clock;
   readonly log: ActivityLog;
   readonly connections: Connections;
+  readonly groups: GroupActivity;
   /** Gets one entry for each request of a client, including the idle ones. */
   tracer: EntryListener | undefined;
 }
@@ -110,6 +112,7 @@ export class RequestRecorder implements RequestListener {
   /** Lists the topics under the connection's reads at once, because the Fetch may wait a long time for records. */
   onFetch(fetch: FetchInProgress): void {
     this.#fetch = fetch;
+    this.#recording.groups.consumers.onFetch(fetch.statuses, this.#request!.context);
     let previous;
     for (const { topic } of fetch.statuses) {
       if (topic && topic !== previous)
@@ -126,6 +129,7 @@ export class RequestRecorder implements RequestListener {
   onIntercepted(): void {
     this.notes.isIntercepted = true;
     this.notes.keepHandlerOutcome(this.#handled);
+    this.#recording.groups.onFault(this.connection.client.clientId);
   }
 
   onOutcome(outcome: Outcome<unknown>, responseBytes: number): void {
@@ -143,6 +147,7 @@ export class RequestRecorder implements RequestListener {
       else this.#addSuccess(this.#topics, null);
       if (this.#recording.tracer) this.#trace(isIdle ? this.#allTopics() : this.#topics, null, undefined);
     } else {
+      if (typeof outcome === 'object') this.#recording.groups.onResponse(request, response);
       this.#recordInFull(request, outcome, response);
     }
     this.#request = this.#handled = this.#notes = this.#fetch = undefined;

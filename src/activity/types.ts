@@ -113,6 +113,20 @@ export interface RecordWriter {
   lastTime: number;
 }
 
+/** A mistake of a client that the broker has seen. */
+export interface Finding {
+  /** A stable name for the kind of mistake, such as `rebalance-loop`. */
+  code: string;
+  /** The evidence and then the fix, for a person. */
+  message: string;
+  fix: string;
+  topics: string[];
+  group: string | null;
+  clientId: string | null;
+  /** The broker's date when it last saw the mistake. */
+  time: number;
+}
+
 /** How a topic came to exist. */
 export interface TopicOrigin {
   /** `kit` stands for the test kit and the HTTP API, and `broker` for an internal topic. */

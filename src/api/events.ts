@@ -1,4 +1,5 @@
 import type { ForwardListener } from '../controller-client/client.ts';
+import type { GroupEvents } from '../coordinator/group/events.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { ConnectionEvents } from '../network/events.ts';
 import type { Peer } from '../network/peer.ts';
@@ -28,6 +29,7 @@ export interface FetchInProgress {
  * listener, as in the simulators, reports nothing. A listener must not throw, and must not change its arguments.
  */
 export interface BrokerEvents extends ConnectionEvents, ForwardListener {
+  readonly groups: GroupEvents;
   /**
    * A Produce request has appended a batch, or has repeated one that the log already has. The batch's bytes are valid
    * only during this call.

@@ -1,15 +1,17 @@
 import { type Outage, throwOnOutage, type View } from '../cluster/view.ts';
-import { closestName, quote } from '../host/wording.ts';
+import { closestName, count, quote } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import { partitionName } from '../storage/names.ts';
-import type { ConsumerTracker } from './consumer-tracker.ts';
+import type { GroupActivity } from '../activity/groups/group-activity.ts';
+import { lastRecordBefore } from '../activity/groups/histories.ts';
 import { partitionOwners } from '../admin/groups.ts';
 import { nonNegativeLag, partitionLag } from '../admin/lag.ts';
 import { committedOffset, committedTopics } from '../admin/local/group-offsets.ts';
 import { describeGroup, disconnectedMemberCount, type LocalGroupDescription } from '../admin/local/groups.ts';
 import { readCommitted } from '../admin/local/records.ts';
 import { listNames, quoteIfNeeded } from '../admin/names.ts';
+import { becauseOfLastRebalance, disconnectedMemberIds, waitsFor } from './member-reasons.ts';
 import type { OffsetBaseline } from './offset-baseline.ts';
 import type { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
@@ -28,16 +30,17 @@ export class GroupProgress {
   readonly #groupId: string;
   readonly #name: string;
   readonly #view: View;
-  readonly #consumers: ConsumerTracker;
+  readonly #groups: GroupActivity;
   readonly #baseline: OffsetBaseline;
   readonly #mismatches: TopicMismatchDetector;
   readonly #group: LocalGroupDescription | undefined;
+  #disconnected: ReadonlySet<string> | undefined;
   #owners: ReturnType<typeof partitionOwners> | undefined;
 
   constructor(
     groupId: string,
     view: View,
-    consumers: ConsumerTracker,
+    groups: GroupActivity,
     baseline: OffsetBaseline,
     mismatches: TopicMismatchDetector,
   ) {
@@ -45,7 +48,7 @@ export class GroupProgress {
     this.#groupId = groupId;
     this.#name = quoteIfNeeded(groupId);
     this.#view = view;
-    this.#consumers = consumers;
+    this.#groups = groups;
     this.#baseline = baseline;
     this.#group = describeGroup(groupId, view);
   }
@@ -78,14 +81,13 @@ export class GroupProgress {
     const { state, protocolType, members } = found;
     if (protocolType !== 'consumer' && !onlyCommits)
       return yield `${group} has the protocol type ${quoteIfNeeded(protocolType)}, so it is not a group of consumers`;
-    const count = `${members.length} member${members.length === 1 ? '' : 's'}`;
     if (wanted !== undefined && members.length !== wanted)
-      return yield `${group} has ${count}, and not ${wanted}`;
-    if (state === 'Empty' && until !== 'caught-up') return yield `${group} has no member now`;
+      return yield `${group} has ${count(members.length, 'member')}, and not ${wanted}${waitsFor(this.#groupId, this.#view)}`;
+    if (state === 'Empty' && until !== 'caught-up')
+      return yield `${group} has no member now${becauseOfLastRebalance(this.#groupId, this.#groups.timelines)}`;
     if (found.isInInitialDelay)
       return yield `${group} is waiting out group.initial.rebalance.delay.ms; lower that, or raise timeoutMs`;
-    if (state !== 'Empty' && state !== 'Stable')
-      return yield `${group} is still rebalancing (${state}) with ${count}; a member may be busy, or may have died without leaving`;
+    if (state !== 'Empty' && state !== 'Stable') return yield this.#rebalancingReason(found);
     if (state === 'Empty' && this.#leaderPartitions(this.#topicsRead()).length === 0)
       return yield `${group} has no member now, and no commit that shows what it reads`;
     if (state === 'Stable' && members.every(({ partitions }) => partitions.length === 0))
@@ -100,11 +102,10 @@ export class GroupProgress {
 
   /** Explains a timeout: a member that has no connection may be what blocks the group. */
   *disconnectedMemberHints(): Reasons {
-    const count = disconnectedMemberCount(this.#groupId, this.#view);
-    if (count === 0) return;
-    const [members, its] =
-      count === 1 ? ['1 member', 'its process has'] : [`${count} members`, 'their processes have'];
-    yield `group ${this.#name} keeps ${members} with no connection until the session times out; if ${its} ended, call evict(${quote(this.#groupId)})`;
+    const size = disconnectedMemberCount(this.#groupId, this.#view);
+    if (size === 0) return;
+    const its = size === 1 ? 'its process has' : 'their processes have';
+    yield `group ${this.#name} keeps ${count(size, 'member')} with no connection until the session times out; if ${its} ended, call evict(${quote(this.#groupId)})`;
   }
 
   /**
@@ -113,6 +114,7 @@ export class GroupProgress {
    */
   *likelyCauses(): Reasons {
     if (!this.#group?.members.length || this.#group.protocolType !== 'consumer') return;
+    if (this.#group.state !== 'Stable') yield this.#rebalancingReason(this.#group);
     yield* this.disconnectedMemberHints();
     const mismatch = this.#mismatchReason();
     if (mismatch) yield mismatch;
@@ -120,6 +122,16 @@ export class GroupProgress {
       const reason = this.#skippedReason(topic, partition) ?? this.#behindReason(topic, partition);
       if (reason) yield reason;
     }
+  }
+
+  #rebalancingReason({ state, members }: LocalGroupDescription): string {
+    const why = becauseOfLastRebalance(this.#groupId, this.#groups.timelines);
+    return `group ${this.#name} is still rebalancing (${state}) with ${count(members.length, 'member')}${why}${waitsFor(this.#groupId, this.#view)}`;
+  }
+
+  #isDisconnected(memberId: string | undefined): boolean {
+    this.#disconnected ??= disconnectedMemberIds(this.#groupId, this.#view);
+    return memberId !== undefined && this.#disconnected.has(memberId);
   }
 
   #otherGroupIds(): string[] {
@@ -139,7 +151,7 @@ export class GroupProgress {
   #mismatchReason(): string | undefined {
     const view = this.#view;
     const topicsReadBy = (groupId: string): string[] =>
-      new GroupProgress(groupId, view, this.#consumers, this.#baseline, this.#mismatches).#topicsRead();
+      new GroupProgress(groupId, view, this.#groups, this.#baseline, this.#mismatches).#topicsRead();
     const readByAnyone = (): Set<string> => new Set(view.groupIds().flatMap(topicsReadBy));
     return this.#mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
   }
@@ -147,17 +159,20 @@ export class GroupProgress {
   *#remainingMemberReasons({ members }: LocalGroupDescription): Reasons {
     if (members.length === 0) return;
     const clients = listNames('', [...new Set(members.map(({ clientId }) => clientId))]);
-    yield `group ${this.#name} still has ${members.length} member${members.length === 1 ? '' : 's'}, with the client id ${clients}`;
+    yield `group ${this.#name} still has ${count(members.length, 'member')}, with the client id ${clients}`;
   }
 
   *#unfetchedReasons({ members }: LocalGroupDescription): Reasons {
     for (const member of members) {
       const left = member.partitions.filter(
-        (each) => !this.#consumers.hasFetched(this.#groupId, member, each),
+        (each) => !this.#groups.consumers.hasFetched(this.#groupId, member, each),
       );
       if (left.length === 0) continue;
       const names = listNames('', left.map(partitionName));
-      yield `client ${quoteIfNeeded(member.clientId)} of group ${this.#name} has not fetched ${names} since its assignment; it may be paused`;
+      const client = `client ${quoteIfNeeded(member.clientId)} of group ${this.#name}`;
+      yield this.#isDisconnected(member.memberId)
+        ? `${client} has lost its connection, so it does not fetch ${names}`
+        : `${client} has not fetched ${names} since its assignment; it may be paused`;
     }
   }
 
@@ -174,6 +189,8 @@ export class GroupProgress {
         this.#committedOffset(topic, partition) === null && this.#skippedReason(topic, partition);
       if (skipped) yield skipped;
       else if (this.#group?.state !== 'Stable' || this.#isUnassigned(topic, partition)) yield behind;
+      else if (this.#isDisconnected(this.#owner(topic, partition)))
+        yield `${behind}, and the member that reads it has lost its connection`;
       else {
         yield behind + hint;
         hint = '';
@@ -203,10 +220,14 @@ export class GroupProgress {
     return `${this.#name} has committed ${has} in ${name}, which ends at ${partition.highWatermark}`;
   }
 
-  #isUnassigned({ name }: Topic, { index }: Partition): boolean {
-    if (this.#group?.state !== 'Stable') return false;
-    this.#owners ??= partitionOwners(this.#group);
-    return !this.#owners.get(name)?.has(index);
+  #isUnassigned(topic: Topic, partition: Partition): boolean {
+    return this.#group?.state === 'Stable' && this.#owner(topic, partition) === undefined;
+  }
+
+  /** Returns the id of the member to which the partition is assigned. */
+  #owner({ name }: Topic, { index }: Partition): string | undefined {
+    this.#owners ??= this.#group && partitionOwners(this.#group);
+    return this.#owners?.get(name)?.get(index);
   }
 
   /**
@@ -214,20 +235,11 @@ export class GroupProgress {
    */
   #skippedReason(topic: Topic, partition: Partition): string | undefined {
     const name = partitionName({ topic: topic.name, index: partition.index });
-    const start = this.#consumers.groupHistory(this.#groupId)?.startOffsets.get(name) ?? 0;
-    const first = Math.max(this.#baseline.startOffset(topic, partition), partition.log.startOffset);
-    // Look back in growing steps, because the wanted record is usually the one just before the start offset.
-    for (let lookback = 1, from = start; from > first; lookback *= 8) {
-      from = Math.max(first, start - lookback);
-      let last;
-      for (const { offset } of readCommitted(partition, from)) {
-        if (offset >= start) break;
-        last = offset;
-      }
-      if (last !== undefined)
-        return `${this.#name} started at offset ${start} of ${name}, after the record at ${last}; read from the beginning or wait for 'consuming' first`;
-    }
-    return undefined;
+    const { starts } = this.#groups.consumers.histories.get(this.#groupId) ?? {};
+    const start = starts?.get(topic.id)?.offsets.get(partition.index) ?? 0;
+    const last = lastRecordBefore(partition, this.#baseline.startOffset(topic, partition), start);
+    if (last === undefined) return undefined;
+    return `${this.#name} started at offset ${start} of ${name}, after the record at ${last}; read from the beginning or wait for 'consuming' first`;
   }
 
   /**
@@ -239,7 +251,7 @@ export class GroupProgress {
       const { members, subscribed } = this.#group;
       return [...subscribed, ...members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic))];
     }
-    return [...(this.#consumers.groupHistory(this.#groupId)?.topics ?? this.#topicsCommitted())];
+    return [...(this.#groups.consumers.histories.get(this.#groupId)?.topics ?? this.#topicsCommitted())];
   }
 
   #topicsCommitted(): Iterable<string> {

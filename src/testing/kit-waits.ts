@@ -3,7 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { requireTopic } from '../admin/local/topics.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
 import type { GroupWaitArguments, RecordsWaitArguments } from './arguments.ts';
-import { type Evidence, explainGroupTimeout, explainRecordsTimeout } from './explanations.ts';
+import {
+  type Evidence,
+  explainGroupTimeout,
+  explainRecordsTimeout,
+  groupFindingClauses,
+} from './explanations.ts';
 import { collectRecords, type RecordFeed, waitForMatches } from './matching-records.ts';
 import { type RecordCursor, type RecordPage, readPage } from './record-pages.ts';
 import type { ServiceUnderTest } from './service-under-test.ts';
@@ -80,15 +85,15 @@ export class KitWaits {
     const { groupId, timeoutMs } = wait;
     const failure = createTimeoutError();
     await this.afterEarlierCalls();
-    await this.#waits.until(
+    const outcome = await this.#waits.until(
       (view) => this.#evidence.groupProgress(groupId, view).unmetConditions(wait).next().done || undefined,
       timeoutMs,
-      (view) => {
-        const why = explanation(view, (each) => explainGroupTimeout(groupId, wait, each, this.#evidence));
-        throw timedOut(failure, timeoutMs, why);
-      },
+      (view) => explanation(view, (each) => explainGroupTimeout(groupId, wait, each, this.#evidence)),
       signal,
     );
+    if (outcome === true) return;
+    const findings = await groupFindingClauses(groupId, this.#evidence);
+    throw timedOut(failure, timeoutMs, [outcome, ...findings].join('; '));
   }
 
   #page(name: string, encoding: Encoding, cursor: RecordCursor | undefined, view: View): RecordPage {

@@ -16,7 +16,6 @@ import {
   readRecordsWait,
   readTimeShift,
 } from './arguments.ts';
-import { ConsumerTracker } from './consumer-tracker.ts';
 import { parseRecords, type DecodedRecord } from './user-records.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
@@ -32,7 +31,7 @@ import { DataSnapshot } from './snapshot.ts';
 import { type KitOptions, ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
 import { TopicMismatchDetector } from './topic-mismatch.ts';
-import type { TestKit } from './types.ts';
+import type { Finding, TestKit } from './types.ts';
 import { waitForSocketCloses, Waits } from './waits.ts';
 
 /** The limit for the sum of all `advanceTime` calls, which is a thousand years. */
@@ -63,15 +62,14 @@ export async function startWithKit(
 ): Promise<{ kit: BrokerWithKit; underTest: ServiceUnderTest; controls: KitControls }> {
   const seed = await readSeedOption(options);
   const seeds = seed && (await import('./seeds.ts'));
-  const consumers: ConsumerTracker = new ConsumerTracker(() => underTest.view);
   const baseline = new OffsetBaseline();
   const mismatches = new TopicMismatchDetector();
   const faults: Faults = new Faults(
     (node) => underTest.isUp(node),
-    (context, partitions) => consumers.groupOfFetch(context, partitions),
+    (context, partitions) => underTest.activity.groups.consumers.groupOfFetch(context, partitions),
   );
   const waits: Waits = new Waits(() => (underTest.checkOpen(), underTest.view));
-  const observer = createObserver(consumers, mismatches, waits.changed);
+  const observer = createObserver(mismatches, waits.changed);
   const underTest: ServiceUnderTest = new ServiceUnderTest(
     seed ? { ...options, input: { ...options.input, seededNames: seed.map(({ name }) => name) } } : options,
     {
@@ -87,9 +85,16 @@ export async function startWithKit(
   mismatches.beginTest(underTest.view!);
 
   const groupProgress = (groupId: string, view: View): GroupProgress =>
-    new GroupProgress(groupId, view, consumers, baseline, mismatches);
+    new GroupProgress(groupId, view, underTest.activity.groups, baseline, mismatches);
 
-  const kitWaits = new KitWaits(underTest, waits, { baseline, faults, groupProgress });
+  /** It does not wait for the kit's other calls, so that a timeout can use it. During a restart, it finds nothing. */
+  async function findings(): Promise<Finding[]> {
+    const detect = await underTest.activity.loadFindings();
+    const { view } = underTest;
+    return view ? detect(view, (topic, partition) => baseline.startOffset(topic, partition)) : [];
+  }
+
+  const kitWaits = new KitWaits(underTest, waits, { baseline, faults, groupProgress, findings });
 
   async function records(...given: [unknown, unknown]): Promise<DecodedRecord[]> {
     const { topic, encoding } = readRecordsArguments(...given);
@@ -109,6 +114,7 @@ export async function startWithKit(
     close,
     [Symbol.asyncDispose]: close,
     ...activityMethods(underTest.activity, (read) => underTest.use((_, view) => read(view))),
+    findings: () => underTest.use(findings),
     records: records as TestKit['records'],
     waitForRecords: waitForRecords as TestKit['waitForRecords'],
 
@@ -187,7 +193,6 @@ export async function startWithKit(
         () => {
           faults.clear();
           baseline.reset();
-          consumers.clearHistory();
         },
         (view) => mismatches.beginTest(view),
       );

@@ -92,7 +92,7 @@ export class ServiceUnderTest {
     this.#prepareOnce = commandLine?.prepare;
     this.#onChange = onChange;
     const clock = (this.clock = new ShiftedClock(0, onChange));
-    this.activity = new Activity(clock);
+    this.activity = new Activity(clock, () => this.view);
     logActivity(this.activity, logger, clock);
     if (snapshot) {
       clock.shiftMs = snapshot.shiftMs;

@@ -1,5 +1,5 @@
 // These types are published, so this file may import only types that need nothing from Node.
-import type { ActivityKit } from '../activity/types.ts';
+import type { ActivityKit, Finding } from '../activity/types.ts';
 import type { ApiName, KafkaErrorName } from './kafka-names.ts';
 
 export type * from '../activity/types.ts';
@@ -203,6 +203,9 @@ export interface SeedResult {
 
 /** Methods for tests. They read the broker's own state, so the app under test can use any Kafka client. */
 export interface TestKit extends ActivityKit {
+  /** Returns the mistakes of clients that the broker has seen, each with its evidence and fix. A healthy app has none. */
+  findings(): Promise<Finding[]>;
+
   /**
    * Stores the records, and returns where each was stored, in the same order. A missing topic is
    * auto-created, as it would be for a client.

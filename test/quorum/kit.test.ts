@@ -7,7 +7,7 @@ import { silentLogger } from '../../src/host/logger.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { realRandom } from '../../src/host/random.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
-import { ConsumerTracker } from '../../src/testing/consumer-tracker.ts';
+import { GroupActivity } from '../../src/activity/groups/group-activity.ts';
 import { parseRecords } from '../../src/testing/user-records.ts';
 import { GroupProgress } from '../../src/testing/group-progress.ts';
 import { explainRecordsTimeout } from '../../src/testing/explanations.ts';
@@ -46,7 +46,7 @@ test('the kit of one broker among others names what is led elsewhere, and does n
     new GroupProgress(
       'g',
       viewFrom(id),
-      new ConsumerTracker(() => undefined),
+      new GroupActivity(realClock, () => undefined),
       new OffsetBaseline(),
     ).offsets();
   expect(offsetsFrom(coordinator)).toEqual([]);

@@ -18,6 +18,7 @@ export type OptionalDecision = GroupDecision | undefined;
 
 /** The services that all the groups in one partition of `__consumer_offsets` share. */
 export interface GroupContext {
+  readonly nodeId: number;
   readonly config: BrokerConfig;
   readonly settings: ConsumerSettings;
   readonly image: MetadataImage;

@@ -22,6 +22,7 @@ import { groupRecordFormat } from './record-format.ts';
 import { splitIntoBatches } from './tombstones.ts';
 
 export interface GroupCoordinatorOptions {
+  readonly nodeId: number;
   readonly config: BrokerConfig;
   readonly clock: Clock;
   readonly random: Random;
@@ -184,8 +185,9 @@ export class GroupCoordinator implements Coordinator {
   }
 
   #createRunner(partition: Partition): GroupRunner {
-    const { config, clock, image, random, logger, deliveries, groupEvents } = this.#options;
+    const { nodeId, config, clock, image, random, logger, deliveries, groupEvents } = this.#options;
     const shared = {
+      nodeId,
       config,
       settings: this.settings,
       image,

@@ -7,6 +7,8 @@ import { faultRoutes } from './kit-faults.ts';
 import { kitRecordRoutes } from './kit-records.ts';
 import { snapshotRoutes } from './kit-snapshots.ts';
 import { kitWaitRoutes } from './kit-waits.ts';
+import { findingRoutes } from './findings.ts';
+import { groupActivityRoutes } from './group-activity.ts';
 import type { ApiContext, Router } from './router.ts';
 
 export const AREAS: Record<string, (router: Router, context: ApiContext) => void> = {
@@ -20,4 +22,6 @@ export const AREAS: Record<string, (router: Router, context: ApiContext) => void
   'Test kit: time and restarts': kitControlRoutes,
   'Test kit: snapshots': snapshotRoutes,
   'Test kit: nodes': nodeRoutes,
+  'Group activity': groupActivityRoutes,
+  Findings: findingRoutes,
 };

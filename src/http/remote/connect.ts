@@ -151,6 +151,8 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
 
     connections: () => field('connections', { method: 'GET', path: '/api/connections' }),
 
+    findings: () => field('findings', { method: 'GET', path: '/api/findings' }),
+
     async writerOf(...given) {
       const { topic, partition, offset } = readRecordPlace(...given);
       return (

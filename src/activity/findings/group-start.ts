@@ -1,0 +1,147 @@
+/**
+ * Finds a group that started after the records that it was meant to read. A group without a committed offset starts at
+ * the end by default, and a consumer that tails a topic does that on purpose. So skipped records alone are no finding.
+ * One of two further signs must show a mistake:
+ *
+ * - The consumer came first. It had asked to join before any of the topic's records was written, and still missed some.
+ * - The records were written just before the group started, nobody has read them, and the group has had nothing else.
+ */
+import { committedOffset } from '../../admin/local/group-offsets.ts';
+import { readCommitted } from '../../admin/local/records.ts';
+import { quote } from '../../host/wording.ts';
+import type { Topic } from '../../metadata/image.ts';
+import type { Partition } from '../../replica/partition.ts';
+import { partitionName } from '../../storage/names.ts';
+import { lastRecordBefore, type TopicStart } from '../groups/histories.ts';
+import type { Finding, RecordWriter } from '../types.ts';
+import { createFinding, type Evidence } from './finding.ts';
+
+/** An app that a test starts after writing its input has fetched within this time, even on the JVM. */
+const JUST_BEFORE_MS = 30_000;
+/** Ottla's own commands fetch from every topic, to count its records. */
+const OWN_CLIENT_ID = 'ottla';
+
+interface Skip {
+  readonly partition: Partition;
+  readonly startOffset: number;
+  /** The offset of the last record that the group skipped. */
+  readonly lastOffset: number;
+}
+
+class GroupStart {
+  readonly #groupId: string;
+  readonly #topic: Topic;
+  readonly #start: TopicStart;
+  readonly #evidence: Evidence;
+  readonly #partitions: Partition[];
+
+  constructor(groupId: string, topic: Topic, start: TopicStart, evidence: Evidence) {
+    this.#groupId = groupId;
+    this.#topic = topic;
+    this.#start = start;
+    this.#evidence = evidence;
+    this.#partitions = evidence.view.leaderReplicas(topic);
+  }
+
+  finding(): Finding | undefined {
+    const skips = this.#skips();
+    if (skips.length === 0) return undefined;
+    const cameFirst = this.#cameFirst();
+    const skip = cameFirst ? skips[0] : skips.find((each) => this.#isJustBefore(each));
+    if (!skip || (!cameFirst && (this.#hasLaterRecords() || this.#isReadByOthers(skip)))) return undefined;
+    const name = partitionName({ topic: this.#topic.name, index: skip.partition.index });
+    const sign = cameFirst
+      ? 'which was written while the group was joining'
+      : 'which had just been written. Nobody has read that record, and the group has had no other';
+    return createFinding({
+      code: 'group-started-late',
+      evidence: `Group ${quote(this.#groupId)} had no committed offset, and started at offset ${skip.startOffset} of ${name}. It skipped the record at ${skip.lastOffset}, ${sign}.`,
+      fix: 'Read from the beginning (auto.offset.reset=earliest, or fromBeginning in kafkajs), or write only after waitForGroup() has resolved.',
+      topics: [this.#topic.name],
+      group: this.#groupId,
+      time: this.#start.time,
+    });
+  }
+
+  #skips(): Skip[] {
+    return this.#partitions.flatMap((partition) => {
+      const startOffset = this.#start.offsets.get(partition.index) ?? 0;
+      const lastOffset = lastRecordBefore(partition, this.#firstOffset(partition), startOffset);
+      // A commit below the start shows that the group's offsets have been reset since.
+      const isReset = (this.#committed(this.#groupId, partition) ?? Infinity) < startOffset;
+      return lastOffset === undefined || isReset ? [] : { partition, startOffset, lastOffset };
+    });
+  }
+
+  #cameFirst(): boolean {
+    const causes = this.#evidence.activity.groups.timelines
+      .rebalances(this.#groupId)
+      .flatMap((each) => each.causes);
+    const subscribed = causes.findLast(
+      ({ kind, time }) => time <= this.#start.time && (kind === 'joined' || kind === 'subscription-changed'),
+    );
+    return this.#partitions.every((partition) => {
+      const [first] = readCommitted(partition, this.#firstOffset(partition));
+      return !first || (this.#writer(partition, first.offset)?.time ?? 0) > (subscribed?.time ?? Infinity);
+    });
+  }
+
+  #isJustBefore({ partition, lastOffset }: Skip): boolean {
+    const writer = this.#writer(partition, lastOffset);
+    return (
+      writer !== undefined && writer.source !== 'start' && this.#start.time - writer.lastTime < JUST_BEFORE_MS
+    );
+  }
+
+  #hasLaterRecords(): boolean {
+    return this.#partitions.some((partition) => {
+      const from = this.#start.offsets.get(partition.index) ?? this.#committed(this.#groupId, partition);
+      return from !== null && !readCommitted(partition, from).next().done;
+    });
+  }
+
+  #isReadByOthers({ partition, lastOffset }: Skip): boolean {
+    const { view, activity } = this.#evidence;
+    const hasPassed = (groupId: string): boolean =>
+      groupId !== this.#groupId &&
+      (this.#committed(groupId, partition) ?? 0) > lastOffset &&
+      (activity.groups.consumers.histories
+        .get(groupId)
+        ?.starts.get(this.#topic.id)
+        ?.offsets.get(partition.index) ?? 0) <= lastOffset;
+    // Connections count their reads for a whole topic. After a clear(), those may be reads of earlier records.
+    const isFetched =
+      this.#firstOffset(partition) === 0 &&
+      activity
+        .connections()
+        .some(
+          ({ clientId, reads }) =>
+            clientId !== OWN_CLIENT_ID &&
+            reads.some(({ topic, records }) => topic === this.#topic.name && records > 0),
+        );
+    return isFetched || view.groupIds().some(hasPassed);
+  }
+
+  #firstOffset(partition: Partition): number {
+    return this.#evidence.firstOffset(this.#topic, partition);
+  }
+
+  #committed(groupId: string, { index }: Partition): number | null {
+    return committedOffset(groupId, this.#topic, index, this.#evidence.view);
+  }
+
+  #writer({ index }: Partition, offset: number): RecordWriter | undefined {
+    const { activity, view } = this.#evidence;
+    return activity.writerOf(this.#topic.name, index, offset, view);
+  }
+}
+
+export function* lateStarts(evidence: Evidence): Generator<Finding> {
+  for (const { groupId, starts } of evidence.activity.groups.consumers.histories.all()) {
+    for (const [topicId, start] of starts) {
+      const topic = evidence.view.image.topicById(topicId);
+      const finding = topic && start.isCertain && new GroupStart(groupId, topic, start, evidence).finding();
+      if (finding) yield finding;
+    }
+  }
+}
