@@ -126,6 +126,14 @@ export async function splitProgram(entry: string, startModules: string[] = []): 
     checks: { bundlerTimings: false },
     plugins: [
       {
+        // Zod keeps its settings on `globalThis`, where Ottla's copy would share them with the user's.
+        name: 'private-zod',
+        transform: {
+          filter: { id: /[\\/]node_modules[\\/]zod[\\/]/, code: '__zod_global' },
+          handler: (code) => `const globalThis = {};\n${code}`,
+        },
+      },
+      {
         name: 'entry-exports',
         generateBundle() {
           exports = this.getModuleInfo(path.join(root, entry))!.exports;

@@ -33,6 +33,10 @@ function shownAddress(listener: ListenerConfig, { host, port }: Address, isAlone
   return formatAddress(listener.advertisedHost ?? boundHost, (isAlone && listener.advertisedPort) || port);
 }
 
+/** Returns a logger whose info lines appear at every log level except `silent`. */
+export const atInfoLevel = (logger: Logger): Logger =>
+  logger.child({}, { level: logger.level === 'silent' ? 'silent' : 'info' });
+
 /** Logs the "ready" line, which tells people and scripts where the broker listens. */
 export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLineInfo): void {
   const { config, addresses, nodeId, clusterId, metrics, server, caFile } = ready;
@@ -77,10 +81,8 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
   // The link ends the line, so that a terminal does not take any punctuation for a part of it.
   const api = server ? `; the HTTP API is at ${server.link}` : '';
   // Scripts wait for this line, so every log level except `silent` shows it.
-  logger
-    .child({}, { level: logger.level === 'silent' ? 'silent' : 'info' })
-    .info(
-      format === 'json' ? fields : {},
-      `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}${api}`,
-    );
+  atInfoLevel(logger).info(
+    format === 'json' ? fields : {},
+    `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}${api}`,
+  );
 }

@@ -20,7 +20,7 @@ import { writeCaFile } from './ca-file.ts';
 import { checkPortIsSpare, type HttpFlags, readHttpSettings } from './http-flags.ts';
 import type { LogFormat } from './logging.ts';
 import { stopRequest } from './process.ts';
-import { logReadyLine } from './ready-line.ts';
+import { atInfoLevel, logReadyLine } from './ready-line.ts';
 
 interface StartFlags extends HttpFlags {
   brokers?: number;
@@ -38,6 +38,7 @@ interface StartFlags extends HttpFlags {
   user?: Map<string, string>;
   seed?: string;
   metricsPort?: number;
+  trace?: true;
   logLevel: string;
   logFormat?: LogFormat;
 }
@@ -145,9 +146,18 @@ async function startLoggedBroker(
   const isInMemory = flags.memory ?? false;
   const observers = metrics ? [metrics.requestMetrics.observer] : [];
   const commandLine = { config, isInMemory, prepare, stopRequest: stopRequested, observers };
-  const served = await startWithHttp(http, logger, () =>
-    startWithKit({ input, isCluster: config.form === 'local', logger, snapshot: undefined, commandLine }),
-  );
+  const served = await startWithHttp(http, logger, async () => {
+    const context = await startWithKit({
+      input,
+      isCluster: config.form === 'local',
+      logger,
+      snapshot: undefined,
+      commandLine,
+    });
+    if (flags.trace)
+      (await import('../activity/logging.ts')).traceRequests(context.underTest.activity, atInfoLevel(logger));
+    return context;
+  });
   const { underTest, server } = served;
   if (metrics) metrics.view = () => underTest.view;
   await underTest.use((service) => {

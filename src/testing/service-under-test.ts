@@ -109,6 +109,11 @@ export class ServiceUnderTest {
     return this.#config;
   }
 
+  /** The running broker or cluster, or undefined during a restart. */
+  get service(): Service | undefined {
+    return this.#service;
+  }
+
   /** The state of the running brokers, or undefined during a restart. */
   get view(): View | undefined {
     return this.#service && createView(this.#service);

@@ -129,6 +129,7 @@ export function startCommand(): Command {
       'serve /health and Prometheus metrics at /metrics on this port; 0 picks a free one',
       (text) => parsePort('--metrics-port', text),
     )
+    .option('--trace', 'log each client request in one line')
     .addOption(
       new Option('--log-level <level>', 'the lowest level to log')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])

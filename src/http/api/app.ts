@@ -50,7 +50,9 @@ export function createApp(context: ApiContext): App {
 /** Returns the error for a request that matches no route. */
 function noRouteError(app: App, method: string, path: string): HttpError {
   const methods = [...new Set(app.routes.map((route) => route.method))];
-  const allowed = methods.filter((each) => app.router.match(each, path)[0].length > 0);
+  const allowed = methods.filter(
+    (each) => app.router.match(each, path.replace(/(?<=.)\/$/, ''))[0].length > 0,
+  );
   if (allowed.length > 0) {
     const message = `${quote(path)} does not take ${method}; use ${allowed.join(' or ')}.`;
     return new HttpError(405, 'OTTLA_BAD_METHOD', message, { allow: allowed.join(', ') });

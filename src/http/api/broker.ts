@@ -1,11 +1,23 @@
 /** The route that describes the broker or the local cluster as a whole. */
+import { Cluster } from '../../cluster/cluster.ts';
+import { allNodeAddresses, type Service } from '../../cluster/service.ts';
+import { formatAddress } from '../../config/listeners.ts';
 import { VERSION } from '../../host/version.ts';
 import type { ApiContext, Router } from './router.ts';
 import { z } from './schemas.ts';
 
+const Node = z
+  .object({
+    id: z.int(),
+    state: z.enum(['up', 'down', 'isolated']),
+    listeners: z.array(z.object({ name: z.string(), protocol: z.string(), address: z.string() })),
+  })
+  .openapi('BrokerNode');
+
 const Broker = z
   .object({
     version: z.string().describe("Ottla's version."),
+    clusterId: z.string(),
     brokers: z.array(z.string()).describe('The bootstrap servers, one for each node.'),
     ca: z
       .string()
@@ -14,10 +26,49 @@ const Broker = z
       .enum(['lone', 'local', 'quorum'])
       .describe("One broker, a local cluster, or a broker under Kafka's controllers."),
     profile: z.enum(['dev', 'strict']),
+    nodes: z.array(Node).describe('The brokers that run in this process.'),
+    activeFaults: z
+      .array(z.looseObject({ id: z.int(), api: z.string(), hits: z.int() }))
+      .describe('The injected faults that can still apply, each with its options.'),
+    timeShiftMs: z.int().describe("How far the broker's date has been advanced."),
   })
   .openapi('Broker');
 
-export function brokerRoutes(router: Router, { kit, underTest }: ApiContext): void {
+/** Returns the id and the state of each broker that runs in this process. */
+export function nodeStates(service: Service): Omit<z.infer<typeof Node>, 'listeners'>[] {
+  if (!(service instanceof Cluster)) return [{ id: service.nodeId, state: 'up' }];
+  return service.nodeIds.map((id) => {
+    if (!service.broker(id)) return { id, state: 'down' };
+    return { id, state: service.switchboard.isIsolated(id) ? 'isolated' : 'up' };
+  });
+}
+
+export function brokerRoutes(router: Router, { kit, underTest, controls }: ApiContext): void {
+  function describeBroker(service: Service): z.infer<typeof Broker> {
+    const { form, strict, listeners } = underTest.config;
+    const addresses = allNodeAddresses(service);
+    return {
+      version: VERSION,
+      clusterId: service.clusterId,
+      brokers: kit.brokers,
+      ca: kit.ca,
+      form,
+      profile: strict ? 'strict' : 'dev',
+      nodes: nodeStates(service).map((node, index) => ({
+        ...node,
+        listeners: addresses[index]!.map(({ name, host, port }, position) => ({
+          name,
+          protocol: listeners[position]!.protocol,
+          address: formatAddress(host, port),
+        })),
+      })),
+      activeFaults: controls.faults
+        .list()
+        .flatMap(({ id, options, hits, isActive }) => (isActive ? { id, ...options, hits } : [])),
+      timeShiftMs: underTest.clock.shiftMs,
+    };
+  }
+
   router.json(
     {
       name: 'describeBroker',
@@ -26,11 +77,6 @@ export function brokerRoutes(router: Router, { kit, underTest }: ApiContext): vo
       summary: 'Describe the broker',
       response: Broker,
     },
-    () =>
-      underTest.use(() => {
-        const { form, strict } = underTest.config;
-        const profile = strict ? ('strict' as const) : ('dev' as const);
-        return { version: VERSION, brokers: kit.brokers, ca: kit.ca, form, profile };
-      }),
+    () => underTest.use(describeBroker),
   );
 }

@@ -9,6 +9,7 @@ import { snapshotRoutes } from './kit-snapshots.ts';
 import { kitWaitRoutes } from './kit-waits.ts';
 import { findingRoutes } from './findings.ts';
 import { groupActivityRoutes } from './group-activity.ts';
+import { changeRoutes } from './changes.ts';
 import type { ApiContext, Router } from './router.ts';
 
 export const AREAS: Record<string, (router: Router, context: ApiContext) => void> = {
@@ -24,4 +25,5 @@ export const AREAS: Record<string, (router: Router, context: ApiContext) => void
   'Test kit: nodes': nodeRoutes,
   'Group activity': groupActivityRoutes,
   Findings: findingRoutes,
+  Events: changeRoutes,
 };
