@@ -29,8 +29,17 @@ export async function listenHttp(
   const { createServer } = process.getBuiltinModule('node:http');
   const servers: HttpServer[] = [];
   const create = (): HttpServer => {
-    // A request without a Host header goes to the handler, which has its own rules for that header.
-    const server = createServer({ requireHostHeader: false, maxHeaderSize: MAX_HEADER_BYTES }, handleRequest);
+    // A request without a Host header goes to the handler, which has its own rules for that header. TCP's
+    // keep-alive reveals a client that has vanished during a long wait.
+    const server = createServer(
+      {
+        requireHostHeader: false,
+        maxHeaderSize: MAX_HEADER_BYTES,
+        keepAlive: true,
+        keepAliveInitialDelay: IDLE_TIMEOUT_MS,
+      },
+      handleRequest,
+    );
     server.maxConnections = maxConnections;
     server.timeout = server.keepAliveTimeout = server.headersTimeout = IDLE_TIMEOUT_MS;
     server.requestTimeout = 2 * IDLE_TIMEOUT_MS;

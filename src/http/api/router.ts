@@ -52,9 +52,8 @@ export interface Input<Params extends Shape, Query extends Shape, Body extends z
   readonly lastEventId: number | undefined;
 }
 
-type DeepReadonly<T> = { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
-type Result<Output extends z.ZodType> =
-  unknown extends z.output<Output> ? unknown : DeepReadonly<z.output<Output>>;
+type DeepReadonly<T> = unknown extends T ? unknown : { readonly [Key in keyof T]: DeepReadonly<T[Key]> };
+type Result<Output extends z.ZodType> = DeepReadonly<z.output<Output>>;
 type AnyRoute = Route<Shape, Shape, z.ZodType, z.ZodType>;
 type HonoContext = Context<{ Bindings: Bindings }>;
 
