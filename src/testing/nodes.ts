@@ -13,28 +13,6 @@ interface ClusterKit {
   node(id: unknown): ClusterNode;
 }
 
-/**
- * A node that was away during a purge learns of it only from a Fetch response, and may rejoin the ISR before it gets
- * one. If the test then made it the leader, the purged records would be back.
- */
-async function propagateLogStartOffsets(view: View): Promise<void> {
-  for (const { nodeId, replicas } of view.nodes) {
-    let hasChanged = false;
-    for (const topic of view.image.topics()) {
-      for (const { partitionId: index, isr } of topic.partitions) {
-        const [leader, follower] = [view.partition(topic, index), replicas.hosted(topic.id, index)];
-        if (!leader || !follower || follower.isBusy || !isr.includes(nodeId)) continue;
-        if (follower.log.startOffset >= leader.log.startOffset) continue;
-        follower.updateFromLeader(leader.highWatermark, leader.log.startOffset);
-        hasChanged = true;
-      }
-    }
-    if (!hasChanged) continue;
-    replicas.checkpoint();
-    await replicas.checkpointed;
-  }
-}
-
 /** Returns the cluster's extra methods. `underTest` must run a cluster, and not a single broker. */
 export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
   const { brokerCount, policies } = underTest.config;
@@ -48,7 +26,6 @@ export function clusterKit(underTest: ServiceUnderTest): ClusterKit {
       if (policies.fencesBrokersOnDisconnect) new View(cluster).propagateHighWatermarks();
       await work(cluster);
       await cluster.settled();
-      await propagateLogStartOffsets(new View(cluster));
       underTest.checkOpen();
     });
 

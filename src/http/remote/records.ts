@@ -1,5 +1,6 @@
 /** The remote kit's `records` and waits. Records come in pages, and a `where` function runs on this side. */
 import { UserError } from '../../host/errors.ts';
+import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { readGroupWait, readRecordsArguments, readRecordsWait } from '../../testing/arguments.ts';
 import { collectRecords, type RecordFeed, waitForMatches } from '../../testing/matching-records.ts';
 import type { RecordCursor, RecordPage } from '../../testing/record-pages.ts';
@@ -45,7 +46,8 @@ export async function waitForRecords(
   const feed: RecordFeed = {
     next: async (cursor, timeoutMs) => (first && !cursor ? first : nextPage(client, wait, cursor, timeoutMs)),
     async explain(progress) {
-      const body = { topic: wait.topic, progress };
+      // The progress is not shown for a topic that cannot exist, whose name may be too long to send twice.
+      const body = { topic: wait.topic, progress: topicNameProblem(wait.topic) ? '' : progress };
       const call = { method: 'POST', path: '/api/records/explain', body, deadlineMs: ANSWER_MS } as const;
       return (await client.json<{ explanation: string }>(call)).explanation;
     },
