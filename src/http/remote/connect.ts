@@ -64,8 +64,9 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
   const field = async <Value>(name: string, call: Call): Promise<Value> =>
     (await calls.json<Record<string, Value>>(call))[name] as Value;
 
-  const post = async (path: string, body?: object): Promise<void> =>
-    void (await calls.json({ method: 'POST', path, body }));
+  async function post(path: string, body?: object): Promise<void> {
+    await calls.json({ method: 'POST', path, body });
+  }
 
   /** A name that no topic can have may not fit in a path. Reading that topic gives the error for a missing one. */
   const onTopic = <Answer>(method: Call['method'], topic: string, rest: string): Promise<Answer> =>
@@ -136,8 +137,14 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
     },
 
     createTopic: async (topic, options) => post('/api/topics', readNewTopic(topic, options)),
-    purge: async (topic) => void (await onTopic('POST', required('The topic', topic), 'purge')),
-    compact: async (topic) => void (await onTopic('POST', required('The topic', topic), 'compact')),
+    async purge(topic) {
+      await onTopic('POST', required('The topic', topic), 'purge');
+    },
+
+    async compact(topic) {
+      await onTopic('POST', required('The topic', topic), 'compact');
+    },
+
     advanceTime: async (ms) => post('/api/time/advance', { ms: readTimeShift(ms) }),
     restart: async (options) => post('/api/restart', { crash: readCrashOption(options) }),
 
