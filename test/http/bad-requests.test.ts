@@ -33,6 +33,9 @@ test.each([
     400,
     `"records[0].partition" is wrong: expected number`,
   ],
+  [PRODUCE, post('['.repeat(300)), 413, 'nested more than 200 levels'],
+  [PRODUCE, post(`[${'1,'.repeat(2_000_000)}1]`), 413, 'more than 2000000 values'],
+  [PRODUCE, post(`{"records": [${'1,'.repeat(20_000)}1]}`), 400, '"records[0]" is wrong'],
   [PRODUCE, post('null'), 400, 'The body is wrong: expected object'],
   [PRODUCE, post('{}', { 'content-length': 2 ** 27 }), 413, 'larger than the limit of 67108864 bytes'],
 ])('bad request %# gets a JSON error that names the cause', async (path, options, status, cause) => {
@@ -55,6 +58,13 @@ test('a byte order mark, a charset, a final slash and HEAD are accepted', async 
   expect(await broker.records('orders')).toMatchObject([{ value: 'é' }]);
   for (const path of ['/api/broker', '/api/events'])
     expect((await send(broker.url, path, { method: 'HEAD' })).status).toBe(200);
+});
+
+test('brackets inside strings do not count as nesting', async () => {
+  const records = [{ key: '\\', value: `"${'['.repeat(300)}` }];
+  expect((await send(broker.url, '/api/topics/text/records', post(JSON.stringify({ records })))).status).toBe(
+    200,
+  );
 });
 
 test.each([

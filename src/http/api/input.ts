@@ -5,18 +5,19 @@ import { messageOf } from '../../host/errors.ts';
 import { closestName, escapeControls, quote } from '../../host/wording.ts';
 import { HttpError } from '../errors.ts';
 import { type Exchange, JSON_TYPE } from '../exchange.ts';
+import { checkJsonLimits } from './json-limits.ts';
 import { z } from './schemas.ts';
 
 /**
- * Returns the parsed body, or `{}` if there is none. Only JSON's content type is accepted. A browser asks the server
+ * Returns the body's text, which is empty if there is none. Only JSON's content type is accepted. A browser asks the server
  * before it sends that type for a foreign page, so this rule holds even where a browser leaves out the Origin header.
  */
-export async function readJsonBody(exchange: Exchange): Promise<unknown> {
+async function readJsonText(exchange: Exchange): Promise<string> {
   const { method, headers } = exchange.request;
-  if (method === 'GET' || method === 'HEAD') return {};
+  if (method === 'GET' || method === 'HEAD') return '';
   const type = headers['content-type']?.split(';', 1)[0]!.trim().toLowerCase();
   const hasBody = headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0;
-  if (type === undefined && !hasBody) return {};
+  if (type === undefined && !hasBody) return '';
   if (type !== JSON_TYPE) {
     const problem =
       type === undefined ? 'The body has no Content-Type' : `The Content-Type is ${quote(type)}`;
@@ -32,7 +33,10 @@ export async function readJsonBody(exchange: Exchange): Promise<unknown> {
   const bytes = await exchange.readBody();
   if (!isUtf8(bytes))
     throw new HttpError(400, 'OTTLA_BAD_JSON', 'The body is not UTF-8; send JSON in UTF-8.');
-  const text = bytes.toString().replace(/^\ufeff/, '');
+  return bytes.toString().replace(/^\ufeff/, '');
+}
+
+function parseJson(text: string): unknown {
   try {
     return text === '' ? {} : JSON.parse(text);
   } catch (error) {
@@ -67,12 +71,27 @@ export function checkInput<Schema extends z.ZodType>(
   place: Place,
   schema: Schema,
   given: unknown,
+  abortEarly = false,
 ): z.output<Schema> {
-  const result = schema.safeParse(given, { reportInput: true });
+  const options = { reportInput: true, abortEarly };
+  const result = schema.safeParse(given, options);
   if (result.success) return result.data;
   // A misspelt name is also a missing one, and the misspelling is the better explanation.
   const { issues } = result.error;
   throw badOption(
     describeIssue(place, schema, issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]!),
   );
+}
+
+/** In a body with more values than this, the check stops at the first mistake, because each one that it notes takes memory. */
+const MAX_FULLY_CHECKED_VALUES = 10_000;
+
+/** Returns the request's body as the schema parses it. A request without a body has the body `{}`. */
+export async function readBody<Schema extends z.ZodType>(
+  exchange: Exchange,
+  schema: Schema,
+): Promise<z.output<Schema>> {
+  const text = await readJsonText(exchange);
+  const valueCount = checkJsonLimits(text);
+  return checkInput('body', schema, parseJson(text), valueCount > MAX_FULLY_CHECKED_VALUES);
 }

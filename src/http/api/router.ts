@@ -10,7 +10,7 @@ import type { Context } from 'hono';
 import type { startWithKit } from '../../testing/kit.ts';
 import { type Exchange, JSON_TYPE } from '../exchange.ts';
 import { encodeEvents, EVENT_STREAM_TYPE, type ServerEvent } from './event-stream.ts';
-import { checkInput, readJsonBody } from './input.ts';
+import { checkInput, readBody } from './input.ts';
 import { ErrorBody, z } from './schemas.ts';
 
 /** The broker or the cluster that the API serves. */
@@ -136,7 +136,7 @@ export class Router {
       const input = {
         params: checkInput('path', params, req.param()),
         query: checkInput('query', query, Object.fromEntries(given)),
-        body: checkInput('body', body ?? z.strictObject({}), await readJsonBody(env.exchange)),
+        body: await readBody(env.exchange, body ?? z.strictObject({})),
         signal: env.exchange.signal,
         lastEventId: /^\d{1,15}$/.test(lastEventId) ? Number(lastEventId) : undefined,
       };
