@@ -67,8 +67,9 @@ export async function runJava(plan: ContainerPlan): Promise<JavaContainer> {
   // The engine's own handle can send a signal and tell the exit code, and that of Testcontainers cannot.
   const handle = (await getContainerRuntimeClient()).container.getById(container.getId());
   const exited = (async () => {
-    const { StatusCode } = (await handle.wait()) as { StatusCode: number };
+    // The output ends when the JVM does. To wait on a running container would keep Podman 4 polling on a whole core.
     await outputEnded;
+    const { StatusCode } = (await handle.wait()) as { StatusCode: number };
     await handle.remove({ force: true, v: true });
     return StatusCode;
   })();
