@@ -80,6 +80,7 @@ export class ConsumerTracker {
     const { node, peer } = context;
     const now = ++this.#eventCount;
     let connection = this.#connections.get(peer);
+    let knowsAllMembers: boolean | undefined;
     for (const { topic, subscription } of partitions) {
       const { partition: index, fetchOffset } = subscription.wanted;
       const offset = Number(fetchOffset);
@@ -89,7 +90,8 @@ export class ConsumerTracker {
       if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
       const latest = connection?.fetches.get(topic.name)?.get(index);
       if (!latest) {
-        connection = this.#onFirstFetch(connection, topic, index, offset, context);
+        knowsAllMembers ??= this.adoptLoadedMembers();
+        connection = this.#onFirstFetch(topic, index, offset, context, knowsAllMembers);
         continue;
       }
       const { groupId } = latest.connection;
@@ -134,7 +136,9 @@ export class ConsumerTracker {
    * Adds the members that coordinators have loaded from their logs, which may fetch without ever joining again. Returns
    * false if a coordinator is not loaded yet, so that some members may be missing.
    */
-  adoptLoadedMembers(view: View): boolean {
+  adoptLoadedMembers(): boolean {
+    const view = this.#view();
+    if (!view) return false;
     for (const { nodeId, groups, image } of view.nodes) {
       for (const { machine } of groups.runtime.loadedRunners()) {
         if (this.#adopted.has(machine)) continue;
@@ -207,15 +211,14 @@ export class ConsumerTracker {
 
   /** Returns the connection, which stays undefined if there is no room for the fetch. */
   #onFirstFetch(
-    known: FetchConnection | undefined,
     topic: Topic,
     index: number,
     offset: number,
     context: Context,
+    knowsAllMembers: boolean,
   ): FetchConnection | undefined {
     const { peer, clientId, node } = context;
-    const view = known?.isCertain ? undefined : this.#view();
-    const isComplete = view !== undefined && this.adoptLoadedMembers(view);
+    const known = this.#connections.get(peer);
     const key = readersKey(clientId, partitionName({ topic: topic.name, index }));
     const existing = this.#readers.get(key);
     if (
@@ -230,7 +233,7 @@ export class ConsumerTracker {
     const [groupId, rival] = connection.groupId === undefined ? readers.candidateGroups() : [];
     if (groupId !== undefined && rival === undefined) {
       connection.groupId = groupId;
-      connection.isCertain = isComplete && readers.isOnlyCandidate(groupId);
+      connection.isCertain = knowsAllMembers && readers.isOnlyCandidate(groupId);
     }
     const latest: LatestFetch = { connection, readers, offset, at: this.#eventCount };
     connection.fetches.set(topic.name, (connection.fetches.get(topic.name) ?? new Map()).set(index, latest));
