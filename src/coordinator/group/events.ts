@@ -2,7 +2,8 @@
  * What a coordinator reports about its groups, for the broker's activity. Kafka only writes such things to its log. No
  * decision depends on the listener, and a coordinator reports nothing while it loads its log.
  */
-import type { GroupContext } from './context.ts';
+import type { BrokerConfig } from '../../config/broker-config.ts';
+import type { MetadataImage } from '../../metadata/image.ts';
 
 export type RebalanceCauseKind =
   | 'joined'
@@ -50,7 +51,8 @@ export interface RebalanceResult {
 /** A group on one coordinator. A coordinator that has been replaced may not know it yet, and may go on reporting. */
 export interface ReportingGroup {
   readonly id: string;
-  readonly context: GroupContext;
+  /** The `GroupContext` of the coordinator's partition. */
+  readonly context: { readonly nodeId: number; readonly config: BrokerConfig; readonly image: MetadataImage };
 }
 
 /** A listener must not throw. */

@@ -14,7 +14,7 @@ import { kitOn } from '../../testing/support.ts';
 const embedded = (schema, value) => Buffer.concat([Buffer.alloc(2), encode(schema, 0, value)]);
 
 /** Starts a broker with HTTP, and returns it with functions that make members of the group "billing". */
-export async function groupsOn({ config, ...options } = {}, start = undefined) {
+export async function groupsOn({ config, ...options } = {}, start) {
   const settings = { 'group.min.session.timeout.ms': 1, 'offsets.topic.num.partitions': 1, ...config };
   const kit = await kitOn({ http: true, topics: { orders: 2 }, config: settings, ...options }, start);
   const { broker } = kit;

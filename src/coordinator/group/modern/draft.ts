@@ -111,7 +111,9 @@ export abstract class Draft<Member extends ModernMember, State extends ModernGro
   }
 
   toDecision(): GroupDecision {
-    const settled = (error: unknown): undefined => void (error || this.report());
+    const settled = (error: unknown): undefined => {
+      if (!error) this.report();
+    };
     return { records: this.records, reply: undefined, settled };
   }
 
