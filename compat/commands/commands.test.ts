@@ -30,6 +30,10 @@ async function expectSame(launching, sessions, options = {}) {
   const brokers = await Promise.all([launching, disposed(launchOttla({ settings, ...options }))]);
   const [onKafka, onOttla] = await Promise.all(brokers.map(({ address }) => transcriptOf(address, sessions)));
   expect(onOttla).toEqual(onKafka);
+
+  const { host, port } = brokers[0].address;
+  const activity = await runCommand(process.execPath, [CLI, 'activity', '-b', `${host}:${port}`]);
+  expect(activity).toMatchObject({ exitCode: 1, stderr: expect.stringMatching('is Apache Kafka') });
 }
 
 test('on Kafka 4.4.0', () =>

@@ -6,7 +6,7 @@
  * always on, so it must cost little: the hot path stores numbers and references in reused objects, and sentences are put
  * together when someone reads them. Every table has a limit (see `bounds.ts`). It holds no record's content and no secret.
  */
-import type { BrokerEvents } from '../api/events.ts';
+import type { BrokerEvents, HttpAddress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
 import type { View } from '../cluster/view.ts';
 import type { Clock } from '../host/clock.ts';
@@ -62,6 +62,11 @@ export class Activity {
   /** Call this when the first start has ended. From then on, what this process makes is attributed to the test kit. */
   onStarted(): void {
     this.#shared.isStarting = false;
+  }
+
+  /** Call this when the HTTP API is served, so that the brokers can tell `ottla activity` where it is. */
+  onServed(address: HttpAddress): void {
+    this.#shared.httpAddress = address;
   }
 
   /** Returns the entries that pass the filter, oldest first. */

@@ -1,5 +1,5 @@
 /** Takes what one run of one broker reports, and passes it to the recorder of the connection that it is about. */
-import type { BrokerEvents, FetchInProgress } from '../api/events.ts';
+import type { BrokerEvents, FetchInProgress, HttpAddress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
 import type { ForwardedCall } from '../controller-client/client.ts';
 import type { GroupEvents } from '../coordinator/group/events.ts';
@@ -40,6 +40,7 @@ export interface SharedRecording extends Recording {
   readonly appendListeners: AppendListener[];
   /** While this is true, what the broker's own process makes is attributed to the start, and later to the test kit. */
   isStarting: boolean;
+  httpAddress?: HttpAddress;
 }
 
 /** Begins to record a client's request. */
@@ -80,6 +81,10 @@ export class NodeRecorder implements BrokerEvents {
     this.#nodeId = nodeId;
     this.#start = createClient(nodeId, { source: 'start' });
     this.#kit = createClient(nodeId, { source: 'kit' });
+  }
+
+  httpAddress(): HttpAddress | undefined {
+    return this.#shared.httpAddress;
   }
 
   onOpen(peer: Peer): void {

@@ -9,6 +9,11 @@ import type { Partition } from '../replica/partition.ts';
 import type { CachedPartition } from '../replica/fetch-sessions.ts';
 import type { LogAppendInfo } from '../storage/unified-log.ts';
 
+export interface HttpAddress {
+  readonly host: string;
+  readonly port: number;
+}
+
 /** The state of one partition in a Fetch, which changes until the response is built. */
 export interface FetchedPartition {
   readonly subscription: CachedPartition;
@@ -39,4 +44,6 @@ export interface BrokerEvents extends ConnectionEvents, ForwardListener {
   onRefusedBatch(peer: Peer, topicName: string, index: number, error: KafkaError): void;
   /** A consumer's Fetch has begun. */
   onFetch(peer: Peer, fetch: FetchInProgress): void;
+  /** Returns the address of the HTTP server that serves what this listener records, if there is one. */
+  httpAddress(): HttpAddress | undefined;
 }

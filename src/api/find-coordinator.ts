@@ -2,6 +2,7 @@ import { coordinatorPartitionFor } from '../coordinator/runtime/partition-for.ts
 import { COORDINATOR_DEFINITIONS, type CoordinatorDefinition } from '../coordinator/table.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
+import { HTTP_LOOKUP } from '../protocol/http-lookup.ts';
 import {
   type Coordinator,
   FindCoordinator,
@@ -32,8 +33,14 @@ function locate(key: string, keyType: number, context: Context): Init<Coordinato
   return { key, ...(endpoint ?? { ...NO_NODE, errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE }) };
 }
 
-/** FindCoordinator v0-6. From v4 it takes many keys. The first request for a key type creates its internal topic. */
+/**
+ * FindCoordinator v0-6. From v4 it takes many keys. The first request for a key type creates its internal topic.
+ *
+ * `ottla activity` sends the reserved key of `HTTP_LOOKUP`, and gets the address of the HTTP API.
+ */
 export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordinatorKeys }, context) => {
+  if (keyType === HTTP_LOOKUP.keyType && key === HTTP_LOOKUP.key)
+    return { ...NO_NODE, ...context.node.events?.httpAddress() };
   const keys = context.version >= 4 ? coordinatorKeys : [key];
   const [access, coordinator] = [accessFor(context), coordinatorOfType(keyType)];
   const forbidden = new Set(

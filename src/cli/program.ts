@@ -2,6 +2,7 @@
 import { Command, Help } from 'commander';
 import { VERSION } from '../host/version.ts';
 import { escapeControls } from '../host/wording.ts';
+import { activityCommand } from './commands/activity.ts';
 import { consumeCommand } from './commands/consume.ts';
 import { dumpCommand } from './commands/dump.ts';
 import { groupsCommand } from './commands/groups.ts';
@@ -88,7 +89,7 @@ export function buildProgram(streams: Streams): Command {
   const dump = dumpCommand().copyInheritedSettings(program);
   const verify = verifyCommand().copyInheritedSettings(program).addHelpText('after', VERIFY_EXAMPLES);
   program.addCommand(start, { isDefault: true });
-  for (const build of [topicsCommand, produceCommand, consumeCommand, groupsCommand])
+  for (const build of [topicsCommand, produceCommand, consumeCommand, groupsCommand, activityCommand])
     program.addCommand(inheritProgramSettings(build(streams), program, 'ottla'));
   // `ottla` alone is `ottla start`, so its help lists the flags of both.
   program.configureHelp({ visibleOptions: (own) => [...start.options, ...new Help().visibleOptions(own)] });

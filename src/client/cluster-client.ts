@@ -13,7 +13,7 @@ import {
 import { OffsetCommit } from '../protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../protocol/messages/offset-fetch.ts';
 import { Produce } from '../protocol/messages/produce.ts';
-import { type Address, Connection } from './connection.ts';
+import { type Address, CLIENT_ID, Connection } from './connection.ts';
 import { throwIfError, ClientError, ConnectionError, ResponseError, onlyEntry } from './errors.ts';
 import type { ClientSecurity } from './security.ts';
 
@@ -46,6 +46,7 @@ const MAX_BACKOFF_MS = 500;
 export class ClusterClient {
   readonly #bootstrapServers: readonly Address[];
   readonly #security: ClientSecurity;
+  readonly #clientId: string;
   /** The connections, by `host:port`. */
   readonly #connections = new Map<string, Connection>();
   /** The addresses to which a connection has been opened at least once. */
@@ -55,7 +56,8 @@ export class ClusterClient {
   #metadataConnection: Connection | undefined;
   #isClosed = false;
 
-  private constructor(bootstrapServers: readonly Address[], security: ClientSecurity) {
+  private constructor(bootstrapServers: readonly Address[], security: ClientSecurity, clientId: string) {
+    this.#clientId = clientId;
     this.#security = security;
     this.#bootstrapServers = bootstrapServers;
   }
@@ -66,8 +68,9 @@ export class ClusterClient {
   static async connect(
     bootstrapServers: readonly Address[],
     security: ClientSecurity,
+    clientId = CLIENT_ID,
   ): Promise<ClusterClient> {
-    const cluster = new ClusterClient(bootstrapServers, security);
+    const cluster = new ClusterClient(bootstrapServers, security, clientId);
     try {
       await cluster.metadata([]);
       return cluster;
@@ -217,6 +220,7 @@ export class ClusterClient {
       maxVersions: MAX_VERSIONS,
       isAdvertised,
       security: this.#security,
+      clientId: this.#clientId,
     });
     this.#connections.set(key, connection);
     connection.opened.then(

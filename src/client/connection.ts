@@ -10,7 +10,7 @@ import { logIn, refuseCleartext } from './login.ts';
 import type { ClientSecurity, Login } from './security.ts';
 import { certificateError, connectTls } from './tls.ts';
 
-const CLIENT_ID = 'ottla';
+export const CLIENT_ID = 'ottla';
 const OPEN_TIMEOUT_MS = 4000;
 /** The value for the `timeoutMs` field of the requests that have one. */
 export const BROKER_TIMEOUT_MS = 10_000;
@@ -26,6 +26,7 @@ const REAUTHENTICATION_POINT = 0.8;
 
 const NOT_TLS = 'it does not answer in TLS';
 const NOT_KAFKA = "it does not answer in Kafka's protocol";
+const NO_ANSWER = `no answer in ${OPEN_TIMEOUT_MS / 1000} s`;
 const CLOSED = 'it closed the connection';
 const SOCKET_FAILURES: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'nothing listens there',
@@ -148,7 +149,9 @@ export class Connection {
   }
 
   async #open(): Promise<void> {
-    const timer = setTimeout(() => this.#fail(`no answer in ${OPEN_TIMEOUT_MS / 1000} s`), OPEN_TIMEOUT_MS);
+    const timer = setTimeout(() => this.#fail(NO_ANSWER), OPEN_TIMEOUT_MS);
+    // A busy broker can use up much of the time for its TLS handshake, so its first response gets the time anew.
+    this.#socket.once('secureConnect', () => timer.refresh());
     try {
       // Every broker supports ApiVersions v0, and the later versions add nothing that this client uses.
       const { apiKeys } = await this.#send(ApiVersions, {}, 0);
@@ -264,8 +267,14 @@ export class Connection {
   #failureKind(reason: string): ClientErrorKind {
     const { isAdvertised, security } = this.#options;
     const { tls, login } = security;
+    // A port without TLS may take the handshake for the start of a long request, and wait for the rest.
+    const isHandshakeIgnored =
+      reason === NO_ANSWER && this.#stage === 'tls-handshake' && !this.#socket.connecting;
     const isRejected =
-      reason === NOT_KAFKA || reason === NOT_TLS || (reason === CLOSED && this.#inFlight.length > 0);
+      isHandshakeIgnored ||
+      reason === NOT_KAFKA ||
+      reason === NOT_TLS ||
+      (reason === CLOSED && this.#inFlight.length > 0);
     if (!isRejected || this.#stage === 'ready')
       return isAdvertised ? 'advertised-address-unreachable' : 'bootstrap-address-unreachable';
     if (this.#stage === 'tls-handshake') return 'rejected-in-tls-handshake';

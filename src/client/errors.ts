@@ -62,6 +62,10 @@ const CODES = {
   'group-has-members': 'OTTLA_GROUP_IS_LIVE',
   'group-has-no-offsets': 'OTTLA_NO_OFFSETS',
   'eviction-unsupported': 'OTTLA_REFUSED',
+
+  'activity-unsupported': 'OTTLA_UNSUPPORTED_BROKER',
+  'http-off': 'OTTLA_UNREACHABLE',
+  'http-on-loopback': 'OTTLA_UNREACHABLE',
 } as const;
 
 export type ClientErrorKind = keyof typeof CODES;

@@ -101,6 +101,7 @@ export class ApiServer {
         {},
         `The HTTP API listens on ${host} without a token, so anyone who can reach it controls the broker.`,
       );
+    context.underTest.activity.onServed({ host: this.#server.address, port: this.#server.port });
     this.#serving = { context, rules };
   }
 

@@ -4,13 +4,13 @@ import type { PartitionData } from '../../protocol/messages/fetch.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import { completeBatches } from '../../protocol/records/legacy.ts';
 import { ClientError, throwIfError } from '../../client/errors.ts';
+import type { Position } from '../position.ts';
 import { fetchedRecords, type TopicRecord, unreadableBatchError } from './fetched-records.ts';
 import {
   IsolationLevel,
   nearestOffsets,
   type OffsetRange,
   partitionIndexes,
-  type Position,
   refuseOffsetPastEnd,
 } from './offsets.ts';
 import { fetchOn } from './partitions.ts';

@@ -8,14 +8,9 @@ import { ClientError, throwIfError } from '../../client/errors.ts';
 import { type GroupDescription, partitionOwners } from '../groups.ts';
 import { type PartitionLag, partitionLag } from '../lag.ts';
 import { compareNames } from '../names.ts';
+import type { OffsetChange, Position } from '../position.ts';
 import { describeGroup, groupHasMembersError, unknownGroupError } from './groups.ts';
-import {
-  LATEST_TIMESTAMP,
-  listOffsets,
-  resolvePosition,
-  partitionIndexes,
-  type Position,
-} from './offsets.ts';
+import { LATEST_TIMESTAMP, listOffsets, resolvePosition, partitionIndexes } from './offsets.ts';
 
 export interface AssignedPartitionLag extends PartitionLag {
   /** The member to which the partition is assigned, or null if there is none. */
@@ -27,13 +22,6 @@ export interface ResetOptions {
   /** The topics to reset. The default is every topic in which the group has a committed offset. */
   readonly topics?: readonly string[];
   readonly partition?: number;
-}
-
-export interface OffsetChange {
-  readonly topic: string;
-  readonly partition: number;
-  readonly previous: number | null;
-  readonly offset: number;
 }
 
 /** A value for each partition, by topic name and then by partition index. */

@@ -1,15 +1,13 @@
 /** Finds offsets in a topic's partitions, with ListOffsets requests. */
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import { ClientError } from '../../client/errors.ts';
+import { offsetAt, pastEndProblem, type Position } from '../position.ts';
 import { offsetsOn, requireOffset } from './partitions.ts';
 
 export const EARLIEST_TIMESTAMP = -2;
 export const LATEST_TIMESTAMP = -1;
 
 export const IsolationLevel = { READ_UNCOMMITTED: 0, READ_COMMITTED: 1 } as const;
-
-/** A place in a partition, as a user names it. A negative offset counts back from the partition's end. */
-export type Position = 'earliest' | 'latest' | { readonly offset: number } | { readonly timeMs: number };
 
 export interface PartitionSelection {
   readonly topic: string;
@@ -73,10 +71,7 @@ export async function listOffsets(
   return offsets;
 }
 
-/**
- * Turns a position into an offset range in each partition. Partitions differ in length, so an offset outside
- * one partition becomes that partition's nearest offset.
- */
+/** Turns a position into an offset range in each partition. */
 export async function nearestOffsets(
   cluster: ClusterClient,
   selection: PartitionSelection,
@@ -85,23 +80,20 @@ export async function nearestOffsets(
   const isTime = typeof position === 'object' && 'timeMs' in position;
   const starts = await listOffsets(cluster, selection, isTime ? position.timeMs : EARLIEST_TIMESTAMP);
   const ends = await listOffsets(cluster, selection, LATEST_TIMESTAMP);
-  const wanted = typeof position === 'object' && 'offset' in position ? position.offset : 0;
   return selection.partitions.map((partition) => {
     const [start, end] = [starts.get(partition) ?? 0, ends.get(partition) ?? 0];
-    if (position === 'latest' || start < 0) return { partition, offset: end, end };
-    return { partition, offset: Math.max(start, wanted < 0 ? end + wanted : Math.min(wanted, end)), end };
+    return { partition, offset: offsetAt(position, { start, end }), end };
   });
 }
 
 /** Throws if the position is an offset past the end of every range. `what` names their topics. */
 export function refuseOffsetPastEnd(what: string, ranges: readonly OffsetRange[], position: Position): void {
-  const wanted = typeof position === 'object' && 'offset' in position ? position.offset : 0;
-  const highestEnd = ranges.reduce((highest, { end }) => Math.max(highest, end), 0);
-  if (wanted <= highestEnd) return;
-  throw new ClientError(
-    'offset-past-end',
-    `Offset ${wanted} is past the end of ${what}, which is ${highestEnd}`,
+  const problem = pastEndProblem(
+    what,
+    position,
+    ranges.map(({ end }) => end),
   );
+  if (problem) throw new ClientError('offset-past-end', problem);
 }
 
 /** Works like `nearestOffsets`, except that an offset past the end of every partition is an error. */

@@ -72,6 +72,11 @@ const ADVICE: Readonly<Record<ClientErrorKind, string | null>> = {
     'stop its consumers first. A consumer that was killed stays a member until its session times out; on Ottla, ottla groups evict removes it at once',
   'group-has-no-offsets': 'name a topic with --topic',
   'eviction-unsupported': 'wait for their sessions to time out',
+
+  'activity-unsupported': "see that broker's own log, or name an Ottla broker with -b",
+  'http-off':
+    "start it without --no-http, with --http-port under Kafka's controllers, or with { http: true } in the library",
+  'http-on-loopback': 'run this command there, or start the broker with --http-host',
 };
 
 /** Returns a ClientError as a UserError that also names the fix. Any other error is returned unchanged. */

@@ -15,6 +15,7 @@ export const hasBootstrapFlag = (command: Command): boolean =>
 export async function withCluster<T>(
   command: Command,
   work: (cluster: ClusterClient) => Promise<T>,
+  clientId?: string,
 ): Promise<T> {
   const flags = command.optsWithGlobals<ClientFlags>();
   const variable = hasBootstrapFlag(command) ? undefined : process.env[BOOTSTRAP_VARIABLE]?.trim();
@@ -25,7 +26,7 @@ export async function withCluster<T>(
     const bootstrapServer = fromVariable ?? flags.bootstrapServer;
     const settings = resolveConnectionSettings({ ...flags, bootstrapServer }, hasBootstrapFlag(command));
     isVariableUsed = settings.bootstrapServers === fromVariable;
-    cluster = await ClusterClient.connect(settings.bootstrapServers, settings.security);
+    cluster = await ClusterClient.connect(settings.bootstrapServers, settings.security, clientId);
     return await work(cluster);
   } catch (error) {
     // A variable that was set long ago is easy to forget.

@@ -4,7 +4,7 @@
  */
 import { Command, Option } from 'commander';
 import type { Address } from '../../client/connection.ts';
-import type { Position } from '../../admin/remote/offsets.ts';
+import type { Position } from '../../admin/position.ts';
 import { PASSWORD_MECHANISMS, type PasswordMechanism } from '../../client/security.ts';
 import { badSetting } from '../../config/errors.ts';
 import { closestName, quote } from '../../host/wording.ts';
@@ -12,6 +12,7 @@ import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { parseUser, PASSWORD_VARIABLE, type User } from '../user-flag.ts';
 
 export const BOOTSTRAP_VARIABLE = 'OTTLA_BOOTSTRAP_SERVER';
+export const URL_VARIABLE = 'OTTLA_URL';
 const DEFAULT_PORT = 9092;
 const MAX_NAME_BYTES = 32_767;
 export const MAX_INT32 = 2 ** 31 - 1;

@@ -3,7 +3,7 @@ import { countRecords, sumCounts } from '../../admin/remote/counts.ts';
 import { summarizeGroups } from '../../admin/remote/group-summaries.ts';
 import { commitOffsetChanges, listLags, planReset } from '../../admin/remote/group-offsets.ts';
 import { deleteGroup, evictMembers, describeGroup, unknownGroupError } from '../../admin/remote/groups.ts';
-import type { Position } from '../../admin/remote/offsets.ts';
+import type { Position } from '../../admin/position.ts';
 import { count, quote } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 import { countCell, formatTable, printResult, printRows, printTable } from './table.ts';

@@ -45,6 +45,13 @@ test('a silent server is given up on', async () => {
   expect(await failureOf(run(['groups', '-b', address]))).toMatch('no answer in 4 s');
 });
 
+test('a server that ignores the TLS handshake is not taken for a missing one', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { address } = await listening((socket) => socket.once('data', () => vi.advanceTimersByTime(4000)));
+  expect(await failureOf(run(['groups', '--tls', '-b', address]))).toMatch(/no answer.*connect without TLS/);
+});
+
 test('one live address in a list is enough', async () => {
   const { address } = await serve({ topics: { orders: 1 } });
   const list = [await deadAddress(), (await listening(() => {})).address, address].join();

@@ -81,8 +81,8 @@ export async function serve(options = {}) {
     return stdout;
   }
   const lines = async (words) => (await out(words)).split('\n').slice(0, -1);
-  const kafka = new Kafka({ brokers: broker.brokers, logLevel: logLevel.NOTHING });
-  async function connected(kind, settings) {
+  async function connected(kind, settings, clientSettings) {
+    const kafka = new Kafka({ brokers: broker.brokers, logLevel: logLevel.NOTHING, ...clientSettings });
     const client = kafka[kind](settings);
     clients.push(client);
     await client.connect();

@@ -22,6 +22,7 @@ test.each(['', 'start', 'consume', 'topics', 'topics purge', 'dump'])(
 
 test.each([
   ['help topics prge', /did you mean purge/],
+  ['activity --url ftp://localhost', /--url must be the link/],
   ['help nothing', /use one of start, topics/],
   ['consume t --to 1 --follow', /cannot be used with/],
   ['consume t --key a --key b', /only once/],
