@@ -7,6 +7,7 @@ Generated names would never be those of a topic or a group, and every request wo
 cases get the names that fuzz.test.ts has created, and what an operation has changed is undone after it.
 """
 
+import contextlib
 import json
 import random
 import sys
@@ -60,9 +61,12 @@ def generate(operation):
         def collect(case):
             cases.append(case)
 
-        # An operation without input has no invalid cases.
-        if mode == "positive" or operation.path_parameters or operation.query or operation.body:
+        if mode == "positive":
             collect()
+        elif operation.path_parameters or operation.query or operation.body:
+            # An operation whose only input is a string in its path has no invalid cases.
+            with contextlib.suppress(hypothesis.errors.Unsatisfiable):
+                collect()
     return cases
 
 
@@ -94,7 +98,7 @@ def call(case, is_stream):
     # A stream that has nothing to tell would last until the timeout, so only its status is awaited.
     with session.request(**case.as_transport_kwargs(), stream=True, timeout=30) as response:
         if response.status_code == 200:
-            response._content = b""
+            return response
         return schemathesis.Response.from_requests(response, verify=False)
 
 

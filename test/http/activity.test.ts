@@ -15,7 +15,7 @@ test('the routes give what the kit gives, and who made a topic', async () => {
   await client.as(clientId, Metadata, 9, { topics: [{ name: 'ordres' }] });
   await client.produce('orders', batchOf(['a']));
 
-  const { entries } = await api.get(`/api/activity?${new URLSearchParams({ clientId })}`);
+  const { entries } = await api.get(`/api/activity?${new URLSearchParams({ clientId }).toString()}`);
   expect(entries).toHaveLength(2);
   expect(entries).toEqual(await broker.activity({ clientId }));
   expect((await api.get('/api/connections')).connections).toEqual(await broker.connections());

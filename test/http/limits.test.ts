@@ -19,7 +19,7 @@ async function serverWith(limits) {
   const server = await ApiServer.listen(options.http, silentLogger, { ...LIMITS, ...limits });
   expect(await send(server.url, '/')).toMatchObject({ status: 503, code: 'OTTLA_STARTING' });
   const context = await startWithKit(options);
-  onTestFinished(() => server.close().then(context.kit.close));
+  onTestFinished(() => server.close().then(() => context.kit.close()));
   server.serve(context);
   const status = async (path, options) => (await send(server.url, path, options)).status;
   return { url: server.url, api: apiClient(server.url), kit: context.kit, status };
