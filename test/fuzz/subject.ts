@@ -1,6 +1,8 @@
 /** A real broker whose clock, disk, dice and sockets are all simulated, so that a seed replays exactly. */
 import { setImmediate as settle } from 'node:timers/promises';
+import { Activity } from '../../src/activity/activity.ts';
 import { Broker } from '../../src/broker/broker.ts';
+import { createView } from '../../src/cluster/service.ts';
 import type { BrokerConfig } from '../../src/config/broker-config.ts';
 import { BufferPool } from '../../src/host/buffer-pool.ts';
 import { type Disk, joinChunks } from '../../src/host/disk.ts';
@@ -72,10 +74,14 @@ export class Subject {
     const error = ({ problem }, message) => {
       if (message === 'A step of stopping failed') stopProblem = problem;
     };
+    // Users' brokers always record their activity, so the same input must not make the recording fail.
+    const activity = new Activity(subject.clock, () => subject.#broker && createView(subject.#broker));
+    const hooks = { requestHooks: { observers: [activity.observer] }, createEvents: activity.createEvents };
     let failure: unknown;
     try {
-      subject.#broker = await Broker.start({ config, host, logger: { ...silentLogger, error }, net });
+      subject.#broker = await Broker.start({ config, host, logger: { ...silentLogger, error }, net, ...hooks });
       await use(subject);
+      JSON.stringify([activity.entries(), activity.connections()]);
     } catch (thrown) {
       failure = thrown;
     }
