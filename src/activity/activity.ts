@@ -14,10 +14,10 @@ import type { RequestObserver } from '../network/dispatch.ts';
 import { isInProcess, type Peer } from '../network/peer.ts';
 import type { Client } from './client.ts';
 import { Connections } from './connections.ts';
-import { type ActivityEvent, describeEntry, eventEntry } from './entry.ts';
+import { type ActivityEvent, eventEntry } from './entry.ts';
 import type { FirstOffset } from './findings/finding.ts';
 import { GroupActivity } from './groups/group-activity.ts';
-import { ActivityLog, type EntryListener, entryMatcher } from './log.ts';
+import { ActivityLog, type EntryListener } from './log.ts';
 import { NodeRecorder, recordRequest, type SharedRecording } from './node-recorder.ts';
 import { TopicOrigins } from './topics.ts';
 import type {
@@ -72,15 +72,6 @@ export class Activity {
   /** Returns the entries that pass the filter, oldest first. */
   entries(filter: ActivityFilter = {}): ActivityEntry[] {
     return this.log.entries(filter);
-  }
-
-  /**
-   * Calls the listener with each new entry that passes the filter, in the middle of the request that caused it. So the
-   * listener must be quick, and must not throw. Returns a function that removes it.
-   */
-  subscribe(listener: (entry: ActivityEntry) => void, filter: ActivityFilter = {}): () => void {
-    const matches = entryMatcher(filter);
-    return this.log.subscribe((entry) => void (matches(entry) && listener(describeEntry(entry))));
   }
 
   get isTraced(): boolean {

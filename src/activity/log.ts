@@ -12,7 +12,7 @@ const MAX_TRAFFIC_BYTES = 900 * 1024;
 const MAX_ERROR_BYTES = 600 * 1024;
 const MAX_EVENT_BYTES = 500 * 1024;
 
-/** Gets an entry that is valid only during the call. It must not throw. */
+/** Gets an entry that is valid only during the call. It runs in the middle of a request, and must not throw. */
 export type EntryListener = (entry: StoredEntry) => void;
 
 /** A ring of entries that reuses its objects, so that steady traffic leaves nothing for the garbage collector. */
@@ -67,7 +67,7 @@ function foldingKey({ kind, client, api, topics, group, error, reason }: StoredE
 }
 
 /** Returns a test for whether an entry passes the filter. It does not apply `limit`. */
-export function entryMatcher(filter: ActivityFilter): (entry: StoredEntry) => boolean {
+function entryMatcher(filter: ActivityFilter): (entry: StoredEntry) => boolean {
   const { errorsOnly, afterId = 0 } = filter;
   const [topic, group, clientId] = [filter.topic, filter.group, filter.clientId].map(
     (name) => name && clipName(name),

@@ -79,7 +79,13 @@ export class Subject {
     const hooks = { requestHooks: { observers: [activity.observer] }, createEvents: activity.createEvents };
     let failure: unknown;
     try {
-      subject.#broker = await Broker.start({ config, host, logger: { ...silentLogger, error }, net, ...hooks });
+      subject.#broker = await Broker.start({
+        config,
+        host,
+        logger: { ...silentLogger, error },
+        net,
+        ...hooks,
+      });
       await use(subject);
       JSON.stringify([activity.entries(), activity.connections()]);
     } catch (thrown) {

@@ -3,7 +3,7 @@
  * event before. So no queue of events exists, and a slow client costs nothing. A generator keeps a cursor, and reads
  * what is new each time that `wakeups` yields:
  *
- *   for await (const _ of wakeups((wake) => activity.subscribe(wake), signal))
+ *   for await (const _ of wakeups((wake) => activity.log.subscribe(wake), signal))
  *     for (const entry of activity.entries({ afterId })) yield { event: 'entry', id: (afterId = entry.id), data: entry };
  */
 import { realClock } from '../../host/clock.ts';
