@@ -21,6 +21,7 @@ describe.each(parseKinds(process.env.OTTLA_APPS_ON ?? 'dev'))('on %s', (kind) =>
       const stage = new Stage(kind);
       onTestFinished(() => stage.dispose(), 60_000);
       await application.run(stage);
+      await stage.assertNoFindings();
     });
   }
 });

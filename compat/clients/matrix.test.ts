@@ -5,10 +5,12 @@ import { newRunPrefix, prepareTarget, type Target } from '../harness/target.ts';
 import { launchOttla } from '../ottla/launch.ts';
 import { CLIENTS, GO_CLIENTS } from './all.ts';
 import { CELL_NAMES } from './cells/index.ts';
+import { assertNoFindings } from './findings.ts';
 import { Pair } from './pair.ts';
 
 let ottla: Broker | undefined;
 let target: Target;
+const pairs: Pair[] = [];
 
 beforeAll(async () => {
   ottla = await launchOttla();
@@ -22,6 +24,7 @@ for (const client of CLIENTS.filter((one) => !GO_CLIENTS.includes(one))) {
     let pair: Pair | undefined;
     beforeAll(async () => {
       pair = new Pair(await client.install(), target);
+      pairs.push(pair);
     });
     afterAll(() => pair?.end());
 
@@ -30,6 +33,8 @@ for (const client of CLIENTS.filter((one) => !GO_CLIENTS.includes(one))) {
     }
   });
 }
+
+test('the broker has no finding about any of these clients', () => assertNoFindings(ottla!, pairs));
 
 test.for(GO_CLIENTS)('$name', (_, { skip }) => {
   skip('Go needs over a minute of CPU to build its clients from nothing, so `npm run matrix` runs them.');

@@ -10,6 +10,7 @@ import { launchOttla } from '../ottla/launch.ts';
 import { CLIENTS } from './all.ts';
 import { CELL_NAMES, type CellName } from './cells/index.ts';
 import type { Client } from './client.ts';
+import { assertNoFindings } from './findings.ts';
 import type { Installed } from './install.ts';
 import { ROOT, run } from './install.ts';
 import { Pair } from './pair.ts';
@@ -33,14 +34,16 @@ async function runOn(
   name: BrokerName,
   clients: ReadonlyMap<Client, Installed>,
   cells: CellName[],
-): Promise<Outcome[]> {
+): Promise<{ outcomes: Outcome[]; hasFindings: boolean }> {
   const broker = await launch(name);
   try {
     const target = await prepareTarget(name, broker.address, newRunPrefix());
     if (name === 'kafka') await awaitTransactionCoordinator(broker.address);
     const outcomes: Outcome[] = [];
+    const pairs: Pair[] = [];
     const columns = [...clients].map(async ([client, installed]) => {
       const pair = new Pair(installed, target);
+      pairs.push(pair);
       for (const cell of cells.filter((one) => !client.lacks.includes(one))) {
         const startMs = performance.now();
         const failure = await pair.run(cell).then(() => undefined, messageOf);
@@ -54,7 +57,10 @@ async function runOn(
       await pair.end();
     });
     await Promise.all(columns);
-    return outcomes;
+    const findings =
+      name === 'kafka' ? undefined : await assertNoFindings(broker, pairs).then(() => undefined, messageOf);
+    if (findings !== undefined) console.log(`FAIL ${name}: ${findings}`);
+    return { outcomes, hasFindings: findings !== undefined };
   } finally {
     await broker.dispose();
   }
@@ -63,9 +69,9 @@ async function runOn(
 async function runMatrix(options: Options): Promise<boolean> {
   const chosen = CLIENTS.filter(({ name }) => options.client?.includes(name) ?? true);
   const clients = new Map(await Promise.all(chosen.map(async (one) => [one, await one.install()] as const)));
-  const outcomes: Outcome[] = [];
-  for (const name of options.on ?? BROKERS)
-    outcomes.push(...(await runOn(name, clients, options.cell ?? CELL_NAMES)));
+  const runs = [];
+  for (const name of options.on ?? BROKERS) runs.push(await runOn(name, clients, options.cell ?? CELL_NAMES));
+  const outcomes = runs.flatMap((each) => each.outcomes);
   if (outcomes.length === 0) throw new Error('The chosen clients lack the chosen cells.');
   console.log(describeTotals(outcomes));
 
@@ -74,7 +80,7 @@ async function runMatrix(options: Options): Promise<boolean> {
     writeFileSync(PAGE, withTable(readFileSync(PAGE, 'utf8'), versions, outcomes));
     await run('npx', ['oxfmt', PAGE], join(ROOT, '../..'));
   }
-  return outcomes.every(({ passed }) => passed);
+  return outcomes.every(({ passed }) => passed) && !runs.some(({ hasFindings }) => hasFindings);
 }
 
 const command = new Command('npm run matrix --')

@@ -15,6 +15,7 @@ import { isInProcess, type Peer } from '../network/peer.ts';
 import type { Client } from './client.ts';
 import { Connections } from './connections.ts';
 import { type ActivityEvent, eventEntry } from './entry.ts';
+import { Clues } from './findings/clues.ts';
 import type { FirstOffset } from './findings/finding.ts';
 import { GroupActivity } from './groups/group-activity.ts';
 import { ActivityLog, type EntryListener } from './log.ts';
@@ -33,11 +34,13 @@ import { Writers } from './writers.ts';
 export class Activity {
   readonly log = new ActivityLog();
   readonly groups: GroupActivity;
+  readonly clues: Clues;
   readonly #shared: SharedRecording;
 
   /** `view` returns the state of the running brokers, or undefined during a restart. */
   constructor(clock: Clock, view: () => View | undefined) {
     this.groups = new GroupActivity(clock, view, (event) => this.add(event));
+    this.clues = new Clues(clock, (peer) => this.clientOf(peer));
     this.#shared = {
       clock,
       log: this.log,
@@ -46,7 +49,7 @@ export class Activity {
       recorders: new WeakMap(),
       writers: new Writers(),
       origins: new TopicOrigins(),
-      appendListeners: [],
+      appendListeners: [this.clues.produces],
       isStarting: true,
       tracer: undefined,
     };
@@ -122,6 +125,7 @@ export class Activity {
   clear(): void {
     this.log.clear();
     this.groups.clear();
+    this.clues.referrals.clear();
     this.#shared.connections.forgetClosed();
   }
 
@@ -130,6 +134,7 @@ export class Activity {
     this.clear();
     this.#shared.writers.clear();
     this.#shared.origins.clear();
+    this.clues.produces.reset();
     this.groups.consumers.histories.clear();
   }
 }

@@ -5,15 +5,14 @@ import type { Topic } from '../metadata/image.ts';
 import type { Faults } from './faults.ts';
 import type { GroupProgress } from './group-progress.ts';
 import type { OffsetBaseline } from './offset-baseline.ts';
-import type { Finding, GroupWait } from './types.ts';
+import type { CauseSources } from './timeout-causes.ts';
+import type { GroupWait } from './types.ts';
 import { firstFew } from './waits.ts';
 
 /** What the test kit knows about the broker and its clients. */
-export interface Evidence {
-  readonly baseline: OffsetBaseline;
+export interface Evidence extends CauseSources {
   readonly faults: Faults;
   readonly groupProgress: (groupId: string, view: View) => GroupProgress;
-  readonly findings: () => Promise<Finding[]>;
 }
 
 /** Yields the reasons why records that were written to the topic may not be visible. */
@@ -63,12 +62,4 @@ export function* explainGroupTimeout(
   yield* firstFew(progress.unmetConditions(wait));
   yield* progress.disconnectedMemberHints();
   yield* evidence.faults.describeActive();
-}
-
-/** Returns the findings about a group as further clauses. A late start is left out, because the timeout tells of it. */
-export async function groupFindingClauses(groupId: string, { findings }: Evidence): Promise<string[]> {
-  const about = (await findings()).filter(
-    ({ group, code }) => group === groupId && code !== 'group-started-late',
-  );
-  return firstFew(about.map(({ code, message }) => `finding ${code}: ${message.replace(/\.$/, '')}`));
 }

@@ -3,15 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { requireTopic } from '../admin/local/topics.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
 import type { GroupWaitArguments, RecordsWaitArguments } from './arguments.ts';
-import {
-  type Evidence,
-  explainGroupTimeout,
-  explainRecordsTimeout,
-  groupFindingClauses,
-} from './explanations.ts';
+import { type Evidence, explainGroupTimeout, explainRecordsTimeout } from './explanations.ts';
 import { collectRecords, type RecordFeed, waitForMatches } from './matching-records.ts';
 import { type RecordCursor, type RecordPage, readPage } from './record-pages.ts';
 import type { ServiceUnderTest } from './service-under-test.ts';
+import { type Awaited, withCauses } from './timeout-causes.ts';
 import type { DecodedRecord, Encoding } from './user-records.ts';
 import { createTimeoutError, timedOut, type Waits } from './waits.ts';
 
@@ -67,9 +63,10 @@ export class KitWaits {
         ),
       explain: async (progress) => {
         this.#underTest.checkOpen();
-        return explanation(this.#underTest.view, (view) =>
+        const said = explanation(this.#underTest.view, (view) =>
           explainRecordsTimeout(name, progress, view, this.#evidence),
         );
+        return this.#withCauses(said, { topic: name });
       },
       closed: this.#waits.closed,
     };
@@ -92,8 +89,11 @@ export class KitWaits {
       signal,
     );
     if (outcome === true) return;
-    const findings = await groupFindingClauses(groupId, this.#evidence);
-    throw timedOut(failure, timeoutMs, [outcome, ...findings].join('; '));
+    throw timedOut(failure, timeoutMs, await this.#withCauses(outcome, { group: groupId }));
+  }
+
+  #withCauses(said: string, awaited: Awaited): Promise<string> {
+    return withCauses(said, awaited, () => this.#underTest.view, this.#evidence);
   }
 
   #page(name: string, encoding: Encoding, cursor: RecordCursor | undefined, view: View): RecordPage {

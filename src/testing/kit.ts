@@ -73,7 +73,11 @@ export async function startWithKit(
   const underTest: ServiceUnderTest = new ServiceUnderTest(
     seed ? { ...options, input: { ...options.input, seededNames: seed.map(({ name }) => name) } } : options,
     {
-      observers: [(request) => underTest.activity.observer(request), observer],
+      observers: [
+        (request) => underTest.activity.observer(request),
+        (request) => underTest.activity.clues.observer(request),
+        observer,
+      ],
       interceptor: faults.interceptor,
     },
     waits.changed,
@@ -94,7 +98,13 @@ export async function startWithKit(
     return view ? detect(view, (topic, partition) => baseline.startOffset(topic, partition)) : [];
   }
 
-  const kitWaits = new KitWaits(underTest, waits, { baseline, faults, groupProgress, findings });
+  const kitWaits = new KitWaits(underTest, waits, {
+    baseline,
+    faults,
+    groupProgress,
+    findings,
+    activity: underTest.activity,
+  });
 
   async function records(...given: [unknown, unknown]): Promise<DecodedRecord[]> {
     const { topic, encoding } = readRecordsArguments(...given);

@@ -4,9 +4,10 @@
  * pass without having tested anything.
  */
 import type { View } from '../cluster/view.ts';
-import { closestName, editDistance } from '../host/wording.ts';
+import { closestName } from '../host/wording.ts';
 import type { Topic } from '../metadata/image.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
+import { misspellingsAmong } from '../admin/misspelling.ts';
 import { listNames } from '../admin/names.ts';
 import { OffsetBaseline } from './offset-baseline.ts';
 
@@ -14,20 +15,17 @@ function hasRecordsSince(baseline: OffsetBaseline, topic: Topic, view: View): bo
   return view.leaderReplicas(topic).some((each) => each.highWatermark > baseline.startOffset(topic, each));
 }
 
-/**
- * Whether two names differ only as a typing mistake would make them: in letter case, in separators, or by one
- * letter of a word. Related topics differ by more, or in a short tag or a number, as `orders-eu` and
- * `orders-us` or `stage1` and `stage2` do.
- */
-function isMisspelt(name: string, other: string): boolean {
-  const splitWords = (text: string): string[] => text.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
-  const [words, otherWords] = [splitWords(name), splitWords(other)];
-  const [text, otherText] = [words.join(''), otherWords.join('')];
-  if (text === otherText) return true;
-  const shortTags = (all: string[]): string => all.filter((word) => !/^[a-z]{3}/.test(word)).join();
-  if (shortTags(words) !== shortTags(otherWords) || Math.abs(text.length - otherText.length) > 1)
-    return false;
-  return editDistance(text, otherText) === 1;
+/** The words with which a timeout names a mismatch. Each argument is a topic's name, or a list of names. */
+export const mismatchWords = (read: string, written: string): string =>
+  `reads ${read}, where nothing was written, and not ${written}, where records were`;
+
+/** A broker may run for weeks while topics come and go, so only the newest names are kept. */
+const MAX_NAMES = 1000;
+
+function remember(names: Set<string>, name: string): void {
+  names.delete(name);
+  names.add(name);
+  if (names.size > MAX_NAMES) names.delete(names.values().next().value!);
 }
 
 export class TopicMismatchDetector {
@@ -52,11 +50,11 @@ export class TopicMismatchDetector {
    */
   onProduce(name: string, view: View): void {
     if (!view.image.topic(name)) this.onAutoCreate(name);
-    this.#produced.add(name);
+    remember(this.#produced, name);
   }
 
   onAutoCreate(name: string): void {
-    this.#autoCreated.add(name);
+    remember(this.#autoCreated, name);
   }
 
   /**
@@ -80,7 +78,7 @@ export class TopicMismatchDetector {
       .filter((name) => !isInternalTopic(name) && !read.includes(name) && isWritten(name));
     if (others.length === 0) return undefined;
     const clause = (empty: string[], written: string[], fix: string): string =>
-      `group ${group} reads ${listNames(written[0]!, empty)}, where nothing was written, and not ${listNames(empty[0]!, written)}, where records were; correct the topic's name, or ${fix}`;
+      `group ${group} ${mismatchWords(listNames(written[0]!, empty), listNames(empty[0]!, written))}; correct the topic's name, or ${fix}`;
 
     const readByAnyGroup = readByAnyone();
     const unread = others.filter((name) => !readByAnyGroup.has(name));
@@ -91,9 +89,7 @@ export class TopicMismatchDetector {
     const unplanned = idle.filter((name) => this.#isUnplanned(name, view));
     const unreadAutoCreated = unread.filter((name) => this.#autoCreated.has(name));
     for (const name of idle) {
-      const intended = (unplanned.includes(name) ? others : unreadAutoCreated).find((other) =>
-        isMisspelt(name, other),
-      );
+      const [intended] = misspellingsAmong(unplanned.includes(name) ? others : unreadAutoCreated)(name);
       if (intended) return clause([name], [intended], 'name both in the topics option');
     }
 

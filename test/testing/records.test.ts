@@ -126,13 +126,14 @@ test('a wait that times out says why, with the line that began it', async () => 
   const error = await broker.waitForRecords('shipment', NOW).catch((thrown) => thrown);
   expect(error).toMatchObject({
     code: 'OTTLA_TIMEOUT',
-    message: 'Timed out after 0 ms: topic shipment does not exist; topics seen: shipments, audit.',
+    message:
+      'Timed out after 0 ms: topic shipment does not exist; topics seen: shipments, audit; no client has connected.',
   });
   expect(error.stack).toMatch(/^OttlaError: Timed out[^]*records\.test\.ts/);
 
   await broker.produce('audit', valued('\x1b[2Jx'));
   expect(await failure(broker.waitForRecords('audit', { where: () => false, ...NOW }))).toContain(
-    'has 0 of 1 awaited record, and 1 that `where` rejected, the last with the value \\u001b[2Jx.',
+    'has 0 of 1 awaited record, and 1 that `where` rejected, the last with the value \\u001b[2Jx;',
   );
 });
 
@@ -174,7 +175,7 @@ test('a `where` that never answers ends at the timeout, or at close()', async ()
   let calls = 0;
   const where = ({ value }) => (calls++, value === 'a' ? Promise.resolve(false) : new Promise(() => {}));
   expect(await failure(broker.waitForRecords('orders', { where, timeoutMs: 5 }))).toContain(
-    '1 that `where` rejected, the last with the value a, and `where` has not answered for offset 1 of partition 0.',
+    '1 that `where` rejected, the last with the value a, and `where` has not answered for offset 1 of partition 0;',
   );
   const waiting = failure(broker.waitForRecords('orders', { where, timeoutMs: Infinity }));
   await expect.poll(() => calls).toBe(4);

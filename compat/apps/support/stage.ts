@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { assertNoFindings } from '../../clients/findings.ts';
 import type { Broker } from '../../harness/broker.ts';
 import { pipeLines } from '../../harness/command.ts';
 import { launchKafka } from '../../kafka/launch.ts';
@@ -39,6 +40,7 @@ export class Stage {
   readonly kind: Kind;
   readonly directory = mkdtempSync(join(tmpdir(), 'ottla-app-'));
   readonly #cleanups: (() => Promise<unknown>)[] = [];
+  readonly #ottlas: Broker[] = [];
 
   constructor(kind: Kind) {
     this.kind = kind;
@@ -49,7 +51,13 @@ export class Stage {
       ? launchKafka({ settings: KAFKA_SETTINGS })
       : launchOttla({ strict: kind === 'strict' }));
     this.defer(() => broker.dispose());
+    if (kind !== 'kafka') this.#ottlas.push(broker);
     return broker;
+  }
+
+  /** Rejects if Ottla has seen a mistake in the application since its last start. */
+  async assertNoFindings(): Promise<void> {
+    for (const broker of this.#ottlas) await assertNoFindings(broker);
   }
 
   start(command: string, args: readonly string[]): Program {

@@ -1,5 +1,7 @@
 /** What each detector of a mistake gets and yields. table.ts lists the detectors. */
+import { quoteIfNeeded } from '../../admin/names.ts';
 import type { View } from '../../cluster/view.ts';
+import { quote } from '../../host/wording.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { GroupActivity } from '../groups/group-activity.ts';
@@ -9,15 +11,19 @@ import type {
   ConnectionDescription,
   Finding,
   RecordWriter,
+  TopicOrigin,
 } from '../types.ts';
+import type { Clues } from './clues.ts';
 
 /** Returns the first offset of a partition that the test kit's `clear()` has not hidden. */
 export type FirstOffset = (topic: Topic, partition: Partition) => number;
 
-export interface Evidence {
+export interface Sources {
   /** The parts of `Activity` that detectors read. Naming the class itself would make the imports form a circle. */
   readonly activity: {
     readonly groups: GroupActivity;
+    readonly clues: Clues;
+    topicOrigin(name: string, view: View): TopicOrigin | undefined;
     entries(filter?: ActivityFilter): ActivityEntry[];
     connections(): ConnectionDescription[];
     writerOf(topic: string, index: number, offset: number, view: View): RecordWriter | undefined;
@@ -26,6 +32,35 @@ export interface Evidence {
   /** The broker's date. */
   readonly nowMs: number;
   readonly firstOffset: FirstOffset;
+}
+
+export interface RecentRecord {
+  readonly offset: number;
+  readonly timestamp: number;
+  /** The key's bytes as Latin-1 text. It is undefined if the key is missing, empty or long. */
+  readonly key: string | undefined;
+  /** Records with the same key, value and header values have the same fingerprint. */
+  readonly fingerprint: string;
+}
+
+export interface RecentBatch {
+  readonly partition: number;
+  readonly baseOffset: number;
+  readonly hasProducerId: boolean;
+  readonly writer: RecordWriter;
+  readonly records: readonly RecentRecord[];
+}
+
+export interface RecentTopic {
+  readonly topic: Topic;
+  /** Whether partitions were added after the first write that the broker saw. */
+  readonly hasGrown: boolean;
+  readonly batches: readonly RecentBatch[];
+}
+
+export interface Evidence extends Sources {
+  /** Returns the newest records of the recently written topics. The logs are read only at the first call. */
+  readonly recentBatches: () => readonly RecentTopic[];
 }
 
 export type Detector = (evidence: Evidence) => Iterable<Finding>;
@@ -46,4 +81,11 @@ export function createFinding({
   clientId = null,
 }: FindingParts): Finding {
   return { code, message: `${evidence} ${fix}`, fix, topics, group, clientId, time };
+}
+
+/** Names a record's writer in the middle of a sentence, such as `client "billing" (librdkafka)`. */
+export function writerName({ source, clientId, software }: RecordWriter): string {
+  if (source !== 'client') return source === 'kit' ? 'the test kit or the HTTP API' : 'the seed';
+  const name = clientId ? `client ${quote(clientId)}` : 'a client';
+  return software ? `${name} (${quoteIfNeeded(software)})` : name;
 }

@@ -1,0 +1,88 @@
+/**
+ * Reads the newest records of the most recently written topics, for the findings that compare records. The work has fixed
+ * limits, because it blocks the broker. The result lasts for one call of `findings()`, and holds no value or header.
+ */
+import type { Topic } from '../../metadata/image.ts';
+import { crc32c } from '../../protocol/crc32c.ts';
+import { KafkaError, MalformedError } from '../../protocol/errors.ts';
+import type { LogRecord } from '../../protocol/records/batch.ts';
+import type { Partition } from '../../replica/partition.ts';
+import type { RecordWriter } from '../types.ts';
+import type { RecentBatch, RecentRecord, RecentTopic, Sources } from './finding.ts';
+
+const MAX_RECORDS = 50_000;
+const MAX_RECORDS_PER_TOPIC = 10_000;
+const MAX_BATCHES = 10_000;
+const MAX_BYTES = 64 * 1024 * 1024;
+const MAX_KEY_BYTES = 256;
+
+interface Budget {
+  records: number;
+  batches: number;
+  bytes: number;
+}
+
+const isSpent = ({ records, batches, bytes }: Budget): boolean => records <= 0 || batches <= 0 || bytes <= 0;
+
+function summarize({ offset, timestamp, key, value, headers }: LogRecord, budget: Budget): RecentRecord {
+  const fields = [key, value, ...headers.map((header) => header.value)];
+  budget.bytes -= fields.reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+  return {
+    offset,
+    timestamp: Number(timestamp),
+    key: key?.length && key.length <= MAX_KEY_BYTES ? key.toString('latin1') : undefined,
+    fingerprint: fields.map((bytes) => bytes && `${bytes.length}:${crc32c(bytes)}`).join(),
+  };
+}
+
+/** Yields the batches from an offset on whose writers are known. */
+function* readTail(
+  topic: Topic,
+  { index, log }: Partition,
+  fromOffset: number,
+  { activity, view }: Sources,
+  budget: Budget,
+): Generator<RecentBatch> {
+  let writer: RecordWriter | undefined;
+  for (const batch of log.batches(fromOffset)) {
+    if (isSpent(budget)) return;
+    const { baseOffset, hasProducerId } = batch;
+    budget.batches--;
+    budget.bytes -= batch.sizeBytes;
+    if (batch.isControl) continue;
+    if (!writer || baseOffset > writer.lastOffset)
+      writer = activity.writerOf(topic.name, index, Math.max(baseOffset, fromOffset), view);
+    if (!writer) continue;
+    const records = [];
+    for (const record of batch.records()) {
+      if (--budget.records < 0) break;
+      if (record.offset >= fromOffset) records.push(summarize(record, budget));
+    }
+    yield { partition: index, baseOffset, hasProducerId, writer, records };
+  }
+}
+
+export function readRecentBatches(sources: Sources): RecentTopic[] {
+  const { activity, view, firstOffset } = sources;
+  const budget = { records: MAX_RECORDS, batches: MAX_BATCHES, bytes: MAX_BYTES };
+  const topics: RecentTopic[] = [];
+  for (const { id, firstPartitionCount } of activity.clues.produces.writtenTopics()) {
+    const topic = view.image.topicById(id);
+    if (!topic || isSpent(budget)) continue;
+    const tailLength = Math.ceil(MAX_RECORDS_PER_TOPIC / topic.partitions.length);
+    const batches: RecentBatch[] = [];
+    for (const partition of view.leaderReplicas(topic)) {
+      const { startOffset, endOffset } = partition.log;
+      const fromOffset = Math.max(startOffset, firstOffset(topic, partition), endOffset - tailLength);
+      if (fromOffset >= endOffset || isSpent(budget)) continue;
+      try {
+        for (const batch of readTail(topic, partition, fromOffset, sources, budget)) batches.push(batch);
+      } catch (error) {
+        // A log that cannot be read is no mistake of a client, and must not hide the other findings.
+        if (!(error instanceof KafkaError || error instanceof MalformedError)) throw error;
+      }
+    }
+    topics.push({ topic, hasGrown: topic.partitions.length > firstPartitionCount, batches });
+  }
+  return topics;
+}
