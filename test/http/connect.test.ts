@@ -48,6 +48,9 @@ test('what the broker has seen reads the same from both sides', async () => {
   expect(await remote.activity(filter)).toEqual(await broker.activity(filter));
   expect(await remote.writerOf('orders', 0, 0)).toEqual(await broker.writerOf('orders', 0, 0));
   expect(await remote.connections()).toMatchObject([{ clientId: 'test' }]);
+  await (await dial()).produce('orders', batchOf(['x'.repeat(2 ** 21)]));
+  expect(await remote.findings()).toMatchObject([{ topics: ['orders'] }]);
+  expect(await remote.findings()).toEqual(await broker.findings());
   expect(await failure(remote.writerOf('..', 0, 0))).toBe(await failure(broker.writerOf('..', 0, 0)));
   expect(() => remote.node(1)).toThrow('Only a local cluster has nodes');
 });
