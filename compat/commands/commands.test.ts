@@ -11,6 +11,7 @@ import { kafkaWithZooKeeper } from '../kafka/with-zookeeper.ts';
 import { launchOttla } from '../ottla/launch.ts';
 import { startJvm } from '../tools/jvm.ts';
 import {
+  badSettings,
   classicGroups,
   CLI,
   consumerGroups,
@@ -39,6 +40,7 @@ async function expectSame(launching, sessions, options = {}) {
 test('on Kafka 4.4.0', () =>
   expectSame(disposed(launchKafka({ settings })), [
     topics,
+    badSettings,
     records,
     transactions,
     classicGroups,

@@ -89,7 +89,6 @@ export const topics: Session = async (shell) => {
   );
   await shell.run('topics alter users --delete-config segment.ms --json');
   await shell.refused('topics alter users --partitions 1');
-  await shell.refused('topics alter users --partitions 4 --config retention.ms=soon');
   await shell.refused('topics alter users --delete-config segment.sm');
   await shell.run('topics purge users');
   assert.equal(await shell.run('consume users'), '');
@@ -98,6 +97,12 @@ export const topics: Session = async (shell) => {
   await shell.run('topics delete users');
   await shell.refused('topics describe users');
   await shell.run('topics --json');
+};
+
+/** This is apart from `topics`, because Kafka 2.8 answers INVALID_REQUEST where Kafka 4.4 answers INVALID_CONFIG. */
+export const badSettings: Session = async (shell) => {
+  await shell.refused('topics alter plain --partitions 4 --config retention.ms=soon');
+  await shell.run('topics describe plain');
 };
 
 export const records: Session = async (shell) => {
