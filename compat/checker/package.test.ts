@@ -56,7 +56,6 @@ async function expectNoDifference(address: Address, ...args: string[]): Promise<
   const score: Score = JSON.parse(stdout);
   expect(score.scenarios.filter(({ status }) => status !== 'same' && status !== 'skipped')).toEqual([]);
   expect(score.totals.responses).toMatchObject({ differs: 0, notAdvertised: 0, couldNotRun: 0 });
-  expect(score.totals.responses.same).toBeGreaterThan(3000);
   expect([exitCode, score.warnings]).toEqual([0, []]);
   return score;
 }
@@ -108,8 +107,9 @@ test('it finds no difference in Kafka, and leaves exactly what was there', async
   });
   expect(before).toMatchObject({ groups: FOREIGN, contents: FOREIGN.map(() => [['kept'], 1n]) });
 
-  await expectNoDifference(kafka.address);
+  const { totals } = await expectNoDifference(kafka.address);
 
+  expect(totals.responses.same).toBeGreaterThan(3000);
   expect(await withContext(kafka.address, inventory)).toEqual(before);
 });
 
@@ -149,11 +149,14 @@ test('it finds no difference in three nodes with TLS and SCRAM, and leaves only 
     2,
     expect.stringContaining('check the name and the password'),
   ]);
-  // Three JVMs make hundreds of TLS handshakes here, on cores that another test file also uses.
-  const patient = ['--disposable', '--timeout', '180'];
-  const score = await expectNoDifference(secure, ...login, `ann:${PASSWORD}`, ...patient);
+  // All scenarios would take three JVMs minutes of TLS handshakes. These send every version of the requests to be routed.
+  const chosen = ['--disposable', '--only', 'every version', '--only', 'leave markers'];
+  const score = await expectNoDifference(secure, ...login, `ann:${PASSWORD}`, ...chosen);
 
   expect(score.broker.nodes).toBe(3);
+  expect(score.apis.filter(({ responses }) => responses.same > 0).map(({ api }) => api)).toEqual(
+    expect.arrayContaining(['Produce', 'Fetch', 'JoinGroup', 'OffsetFetch', 'ListGroups', 'EndTxn']),
+  );
   const isClean = ({ topics }) => topics.every(({ isInternal }) => isInternal);
   await until('only internal topics', describe, isClean);
 }, 600_000);
