@@ -18,11 +18,16 @@ const EARLY_REGISTRATION =
 const DEPOSED_WHILE_LOADING =
   /^ERROR CoordinatorRuntime .* Failed to load metadata from \S+ with epoch \d+ due to Stopped loading records .* is no longer the leader.*/gm;
 
+/** Kafka's controller logs this when one of its steps takes over 2 s, as on a busy machine. */
+const SLOW_STEP =
+  /^ERROR EventPerformanceMonitor .* Exceptionally slow controller event \S.* took \d+ ms\.$/gm;
+
 /** Returns the lines of Kafka's log that are warnings or errors, or that report a repair. */
 export function complaintsIn(log: string): string[] {
   return log
     .replace(EARLY_REGISTRATION, '')
     .replace(DEPOSED_WHILE_LOADING, '')
+    .replace(SLOW_STEP, '')
     .split(/\r?\n/)
     .filter((line) => REPAIR.test(line) || (/^(WARN|ERROR|FATAL) /.test(line) && !ROUTINE.test(line)));
 }
