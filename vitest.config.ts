@@ -10,7 +10,16 @@ const ISOLATED = [
   'test/protocol/compression/missing-library.test.ts',
 ];
 
-/** The test kit's cases. They run a second time with a kit from `connectBroker`; see test/testing/support.ts. */
+/** These run only under `--mode long`, which keeps a plain `npm test` within two minutes on a slow machine. */
+const LONG = [
+  'test/broker/{adversity,large-requests}.test.ts',
+  'test/docs/{pages,shell-guides}.test.ts',
+  'test/inspect/verify-sweep.test.ts',
+  'test/package.test.ts',
+  'test/simulation/planted-faults.test.ts',
+];
+
+/** The test kit's cases. `--mode long` runs them again with a kit from `connectBroker`; see test/testing/support.ts. */
 const KIT_CASES = [
   'test/testing/{caught-up,faults,groups,records,snapshots,time,topics}.test.ts',
   'test/cluster/{kit,nodes,restarts}.test.ts',
@@ -27,7 +36,7 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     // Much of the time goes to waiting for sockets and child processes, so no core need be left free.
     maxWorkers: availableParallelism() + 1,
@@ -35,17 +44,16 @@ export default defineConfig({
     hookTimeout: HANG_MS,
     expect: { poll: { timeout: WAIT_MS, interval: 5 } },
     sequence: { sequencer: LongestFirst },
-    projects: [
-      // Importing the source anew for each file would take a quarter of the run.
-      {
-        extends: true,
-        test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: ISOLATED, isolate: false },
-      },
-      {
-        extends: true,
-        test: { name: 'remote', include: KIT_CASES, env: { TEST_KIT: 'remote' }, isolate: false },
-      },
-      { extends: true, test: { name: 'isolated', include: ISOLATED } },
-    ],
+    // Importing the source anew for each file would take a quarter of the run, so most projects do not isolate files.
+    projects: (mode === 'long'
+      ? [
+          { name: 'long', include: LONG, isolate: false },
+          { name: 'remote', include: KIT_CASES, env: { TEST_KIT: 'remote' }, isolate: false },
+        ]
+      : [
+          { name: 'shared', include: ['test/**/*.test.ts'], exclude: [...ISOLATED, ...LONG], isolate: false },
+          { name: 'isolated', include: ISOLATED },
+        ]
+    ).map((test) => ({ extends: true, test })),
   },
-});
+}));

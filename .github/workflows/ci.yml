@@ -26,6 +26,7 @@ jobs:
           cache: npm
       - run: npm ci
       - run: npm test
+      - run: npx vitest run --mode long
 
   check:
     runs-on: ubuntu-latest
