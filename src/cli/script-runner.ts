@@ -13,11 +13,15 @@ import { systemErrorCode } from '../host/errors.ts';
 
 /** Matches a command that detaches a program. The `&` in `&&` and in `2>&1` does not. */
 const DETACHES = /(?<![&<>])&(?!&)|\b(setsid|start\s+\/b)\b/i;
+const QUOTED = /'[^']*'|"[^"]*"/g;
 /** Matches a script whose only command is Ottla. npx puts quotes around the name. */
 const ONLY_OTTLA = /^(["']?ottla["']?|node dist\/cli\.cjs)( |$)/;
 const SHELL_COMMAND = /^(\S*\/)?(ba|da|a|z)?sh -c /;
 /** npm replaces its command line with a title such as `npm exec ottla`. */
 const PACKAGE_MANAGER = /^(\S*node )?(\S*\/)?(npm|pnpm|yarn)(\.[cm]?js)?( |$)/;
+
+/** Quoted text, such as a password, is no part of the shell's syntax. */
+const detaches = (command: string): boolean => DETACHES.test(command.replaceAll(QUOTED, ''));
 
 /** Reads a file about a process. Returns '' if the process is gone, and on systems other than Linux. */
 function readProcessFile(pid: number, name: string): string {
@@ -41,7 +45,7 @@ function findRunners(): number[] {
     const command = readProcessFile(pid, 'cmdline').replaceAll('\0', ' ');
     ancestors.push(pid);
     if (PACKAGE_MANAGER.test(command)) runnerCount = ancestors.length;
-    else if (!SHELL_COMMAND.test(command) || DETACHES.test(command)) break;
+    else if (!SHELL_COMMAND.test(command) || detaches(command)) break;
   }
   return ancestors.slice(0, runnerCount);
 }
@@ -58,7 +62,7 @@ function isRunning(pid: number): boolean {
 /** Returns a function that tells whether the runner has ended, or undefined if no runner waits for this process. */
 export function watchScriptRunner(): (() => boolean) | undefined {
   const script = process.env.npm_lifecycle_script;
-  if (script === undefined || DETACHES.test(script)) return undefined;
+  if (script === undefined || detaches(script)) return undefined;
   const runners = findRunners();
   // Without /proc, only the parent is known. On macOS that is npm itself, because the shell hands its process over.
   if (runners.length === 0 && ONLY_OTTLA.test(script)) runners.push(process.ppid);

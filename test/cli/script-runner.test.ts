@@ -32,6 +32,7 @@ const afterSeveralChecks = () => new Promise((resolve) => setTimeout(resolve, 35
 describe.skipIf(process.platform !== 'linux')('where /proc shows the processes above the broker', () => {
   test.each([
     ['SIGTERM', 'a script', `${OTTLA}; true`],
+    ['SIGTERM', 'a script with a quoted &', `X='a&b' ${OTTLA}; true`],
     ['SIGKILL', 'a script of several commands', `true && X=1 ${OTTLA} 2>&1; true`],
     ['SIGKILL', 'a script that runs another script', `"${process.execPath}" -e "$NPM" "$OTTLA"; true`],
   ])('%s to npm stops the broker of %s cleanly', async (signal, _, script) => {
@@ -44,6 +45,7 @@ describe.skipIf(process.platform !== 'linux')('where /proc shows the processes a
 
   test.each([
     ['&', `${OTTLA} & read line`, undefined],
+    ['& in an inner shell', `sh -c '${OTTLA} & wait'; true`, undefined],
     ['setsid', `setsid ${OTTLA}`, undefined],
     ['another program', 'echo "$BACKGROUND" > run.sh; sh run.sh', undefined],
     // nohup does this to the input when that is a terminal.
