@@ -10,7 +10,7 @@ async function findingsOf(broker: Broker): Promise<Finding[]> {
   const response = await fetch(`${url}/api/findings`);
   if (!response.ok)
     throw new Error(`GET /api/findings answered ${response.status}: ${await response.text()}`);
-  return (await response.json()) as Finding[];
+  return ((await response.json()) as { findings: Finding[] }).findings;
 }
 
 /** Rejects if the broker has a finding, other than those that the cells of `pairs` have provoked. */
