@@ -131,7 +131,7 @@ test('a producer that cannot reach the advertised address is a finding, until it
   expect(await broker.findings()).toMatchObject([
     { code: 'unreachable-address', clientId: 'app', message: expect.stringMatching(words) },
   ]);
-  forwarder.forwardTo(broker.brokers[0]);
+  await forwarder.forwardTo(broker.brokers[0]);
   await send(valued('v'));
   expect(await codes()).toEqual([]);
 });

@@ -36,22 +36,24 @@ export async function findingsOn(options = {}, start = startBroker) {
   return { ...kit, kafka, app, codes: async () => (await kit.broker.findings()).map(({ code }) => code) };
 }
 
-/** Listens on a port of its own. It drops each connection until `forwardTo` has given it an address. */
+/** Picks a free port, which refuses connections until `forwardTo` has given it an address. */
 export async function portForwarder() {
   let target;
   const server = createServer((socket) => {
     socket.on('error', () => {});
-    if (!target) return void socket.resetAndDestroy();
     const onward = connect(target).on('error', () => socket.destroy());
     socket.pipe(onward).pipe(socket);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
   onTestFinished(() => void server.close());
   return {
-    port: server.address().port,
-    forwardTo(address) {
-      const [host, port] = address.split(':');
-      target = { host, port: Number(port) };
+    port,
+    async forwardTo(address) {
+      const [host, targetPort] = address.split(':');
+      target = { host, port: Number(targetPort) };
+      await once(server.listen(port, '127.0.0.1'), 'listening');
     },
   };
 }
