@@ -27,7 +27,7 @@ export async function listenHttp(
 ): Promise<Server> {
   // The module is loaded here, so that a start with --no-http does not pay for it.
   const { createServer } = process.getBuiltinModule('node:http');
-  const servers: HttpServer[] = [];
+  const sockets = new Set<Duplex>();
   const create = (): HttpServer => {
     // A request without a Host header goes to the handler, which has its own rules for that header. TCP's
     // keep-alive reveals a client that has vanished during a long wait.
@@ -44,14 +44,17 @@ export async function listenHttp(
     server.timeout = server.keepAliveTimeout = server.headersTimeout = IDLE_TIMEOUT_MS;
     server.requestTimeout = 2 * IDLE_TIMEOUT_MS;
     if (onMalformed) server.on('clientError', onMalformed);
-    servers.push(server);
+    server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
     return server;
   };
   const bound = await listenOn(new Net(), target, (host) => bindPort(create, host, target.port));
-  function close(): Promise<void> {
-    const closed = bound.close();
-    for (const server of servers) server.closeAllConnections();
-    return closed;
+  async function close(): Promise<void> {
+    const released = bound.close();
+    // Node reports a server as closed before its sockets are, and a request's timers end only with its socket.
+    const ended = [...sockets].map(
+      (socket) => new Promise((closed) => socket.destroy().once('close', closed)),
+    );
+    await Promise.all([released, ...ended]);
   }
   return { ...bound, close };
 }
