@@ -2,6 +2,7 @@
 const LAYERS = [
   'host',
   'protocol',
+  'schemas',
   'config',
   'storage',
   'network',
@@ -16,7 +17,7 @@ const LAYERS = [
   'broker',
   'cluster',
   'admin',
-  'activity',
+  'registry',
   'activity',
   'inspect',
   'testing',

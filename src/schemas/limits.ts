@@ -1,0 +1,12 @@
+/** The limits of schemas and of decoded records. They bound how long one of them can keep the event loop from Kafka's clients. */
+export const SCHEMA_LIMITS = {
+  /** The size of one schema's text. Its record in `_schemas` must also fit the topic's `max.message.bytes`. */
+  textBytes: 1024 * 1024,
+  /** How deeply the text of a schema, or a value, may nest. */
+  depth: 200,
+  /** The longest chain of references, and the most schemas that one schema may reach through them. */
+  referenceDepth: 50,
+  reachedSchemas: 1000,
+  /** The most fields, items and entries in one decoded key or value. A few bytes of Avro can claim billions. */
+  decodedValues: 1_000_000,
+} as const;

@@ -1,0 +1,24 @@
+/** A JSON number as it was written, for one that neither a double nor a bigint holds, or whose spelling must be kept. */
+export class JsonNumber {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/**
+ * A decoded record, in the same form for all three schema languages. An integer is a number if it is safe, and otherwise
+ * a bigint. A decimal is a string of its digits, and a date or a time is an ISO 8601 string with all of its fraction.
+ * Every codec can encode what it has decoded, also after a round trip through JSON text.
+ */
+export type Value =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Buffer
+  | JsonNumber
+  | Value[]
+  | { [name: string]: Value };
