@@ -9,4 +9,6 @@ export const SCHEMA_LIMITS = {
   reachedSchemas: 1000,
   /** The most fields, items and entries in one decoded key or value. A few bytes of Avro can claim billions. */
   decodedValues: 1_000_000,
+  /** The most digits of a decimal, and its largest scale. Converting a longer one takes more than linear time. */
+  decimalDigits: 1000,
 } as const;
