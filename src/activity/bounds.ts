@@ -3,6 +3,7 @@
  * number of bytes, and each table has a limit for its rows or its bytes. Together, the limits in this folder come to
  * less than 8 MiB.
  */
+export { BoundedMap } from '../host/bounded-map.ts';
 
 /** Every valid topic name fits. */
 const MAX_NAME_BYTES = 255;
@@ -39,46 +40,4 @@ export function nameBytes(name: string | null): number {
 /** Returns an upper bound for the memory of a text that `clipSentence` has returned. */
 export function sentenceBytes(sentence: string | null): number {
   return sentence === null ? 0 : STRING_HEADER_BYTES + Math.min(2 * sentence.length, MAX_SENTENCE_BYTES);
-}
-
-/** A map with a limit for the memory of its values. To make room, it forgets the values that were set longest ago. */
-export class BoundedMap<Key, Value> {
-  readonly #rows = new Map<Key, { value: Value; bytes: number }>();
-  readonly #maxBytes: number;
-  #bytes = 0;
-
-  constructor(maxBytes: number) {
-    this.#maxBytes = maxBytes;
-  }
-
-  get(key: Key): Value | undefined {
-    return this.#rows.get(key)?.value;
-  }
-
-  /** Makes the value the newest one. `bytes` is an upper bound for the memory of the key, the value and their row. */
-  set(key: Key, value: Value, bytes: number): void {
-    this.delete(key);
-    this.#rows.set(key, { value, bytes });
-    this.#bytes += bytes;
-    if (this.#bytes <= this.#maxBytes) return;
-    for (const oldest of this.#rows.keys()) {
-      this.delete(oldest);
-      if (this.#bytes <= this.#maxBytes) return;
-    }
-  }
-
-  delete(key: Key): void {
-    this.#bytes -= this.#rows.get(key)?.bytes ?? 0;
-    this.#rows.delete(key);
-  }
-
-  /** Returns the values, oldest first. */
-  values(): Value[] {
-    return Array.from(this.#rows.values(), ({ value }) => value);
-  }
-
-  clear(): void {
-    this.#rows.clear();
-    this.#bytes = 0;
-  }
 }

@@ -11,6 +11,8 @@ export interface SchemaText {
   readonly type: SchemaType;
   readonly text: string;
   readonly references: readonly SchemaReference[];
+  /** A subject that holds the schema. A reference whose subject names no context counts in this subject's context. */
+  readonly subject?: string | undefined;
 }
 
 export interface SubjectVersion extends SchemaText {

@@ -1,0 +1,10 @@
+/** The schema languages. Each loads at its first use. */
+import { SchemaError, type SchemaFormat, type SchemaType } from './format.ts';
+
+const LOADERS: Partial<Record<SchemaType, () => Promise<{ format: SchemaFormat }>>> = {};
+
+export async function loadFormat(type: SchemaType): Promise<SchemaFormat> {
+  const load = LOADERS[type];
+  if (!load) throw new SchemaError(`The schema type ${type} is not supported`);
+  return (await load()).format;
+}
