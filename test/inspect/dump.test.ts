@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { javaDouble, javaText } from '../../src/inspect/dump/java.ts';
+import { javaText } from '../../src/inspect/dump/java.ts';
+import { javaDouble } from '../../src/schemas/floats.ts';
 import { buildBatch, type NewRecord } from '../../src/protocol/records/builder.ts';
 import { node, ottla, ROOT, temporaryDirectory } from '../cli/support.ts';
 

@@ -26,14 +26,6 @@ export function javaText(bytes: Buffer): string {
   return text + bytes.toString('utf8', start);
 }
 
-export function javaDouble(value: number): string {
-  if (!Number.isFinite(value)) return String(value);
-  if (value === 0) return Object.is(value, -0) ? '-0.0' : '0.0';
-  const isPlain = Math.abs(value) >= 1e-3 && Math.abs(value) < 1e7;
-  const [digits = '', exponent] = (isPlain ? String(value) : value.toExponential()).split('e');
-  return `${digits}${digits.includes('.') ? '' : '.0'}${exponent ? `E${Number(exponent)}` : ''}`;
-}
-
 /** Quotes a JSON string as Java's Jackson library does, with upper-case hex digits in escapes. */
 export function jacksonString(text: string): string {
   return JSON.stringify(text).replace(/\\(?:u(00..)|.)/g, (escape, hex?: string) =>

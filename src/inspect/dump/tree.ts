@@ -6,7 +6,8 @@ import { decode } from '../../protocol/codec/codec.ts';
 import type { Reader } from '../../protocol/codec/reader.ts';
 import { type Field, type FieldType, includesVersion, type Schema } from '../../protocol/codec/schema.ts';
 import { ZERO_UUID } from '../../protocol/uuid.ts';
-import { jacksonString, javaDouble } from './java.ts';
+import { javaDouble } from '../../schemas/floats.ts';
+import { jacksonString } from './java.ts';
 
 /** Marks a float64 value, because Java prints a double as 1.0 where JavaScript would print 1. */
 class Double {
