@@ -11,12 +11,13 @@ import type { Node } from '../api/handler.ts';
 import type { View } from '../cluster/view.ts';
 import type { Clock } from '../host/clock.ts';
 import type { RequestObserver } from '../network/dispatch.ts';
-import { isInProcess, type Peer } from '../network/peer.ts';
-import type { Client } from './client.ts';
+import { isInProcess } from '../network/peer.ts';
 import { Connections } from './connections.ts';
 import { type ActivityEvent, eventEntry } from './entry.ts';
-import { Clues } from './findings/clues.ts';
+import type { Clues } from './findings/clues.ts';
 import type { FirstOffset } from './findings/finding.ts';
+import { ProduceNotes } from './findings/produce-notes.ts';
+import { Referrals } from './findings/referrals.ts';
 import { GroupActivity } from './groups/group-activity.ts';
 import { ActivityLog, type EntryListener } from './log.ts';
 import { NodeRecorder, recordRequest, type SharedRecording } from './node-recorder.ts';
@@ -40,7 +41,7 @@ export class Activity {
   /** `view` returns the state of the running brokers, or undefined during a restart. */
   constructor(clock: Clock, view: () => View | undefined) {
     this.groups = new GroupActivity(clock, view, (event) => this.add(event));
-    this.clues = new Clues(clock, (peer) => this.clientOf(peer));
+    this.clues = { produces: new ProduceNotes(), referrals: new Referrals(clock) };
     this.#shared = {
       clock,
       log: this.log,
@@ -49,7 +50,8 @@ export class Activity {
       recorders: new WeakMap(),
       writers: new Writers(),
       origins: new TopicOrigins(),
-      appendListeners: [this.clues.produces],
+      clues: this.clues,
+      latest: undefined,
       isStarting: true,
       tracer: undefined,
     };
@@ -89,11 +91,6 @@ export class Activity {
   /** Records a rare event, such as a rebalance. */
   add(event: ActivityEvent): void {
     this.log.addEvent(eventEntry(event, this.#shared.clock.nowMs()));
-  }
-
-  /** Returns who is on a connection. During one of its requests, this is undefined only for the broker's own calls. */
-  clientOf(peer: Peer): Client | undefined {
-    return this.#shared.recorders.get(peer)?.connection.client;
   }
 
   /** Describes the open connections and the most recently closed ones, in the order in which they were opened. */

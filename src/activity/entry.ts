@@ -42,17 +42,6 @@ export class StoredEntry {
     this.client = client;
   }
 
-  /** Makes this object ready to describe another request. */
-  reset(client: Client): void {
-    this.kind = 'request';
-    this.client = client;
-    this.topics = NO_TOPICS;
-    this.api = this.group = this.error = this.reason = this.text = null;
-    this.isInjected = this.isRoutine = false;
-    this.version = this.durationMs = this.records = this.bytes = -1;
-    this.duplicates = 0;
-  }
-
   /** Returns an upper bound for the memory that this entry keeps alive, as if it shared nothing with other entries. */
   memoryBytes(): number {
     let bytes = ENTRY_OBJECT_BYTES + this.client.bytes + nameBytes(this.group);

@@ -3,58 +3,15 @@
  * kind cannot push out the others. All three take their ids from one counter, and a reader gets them merged.
  */
 import { BoundedMap, clipName } from './bounds.ts';
-import type { Client } from './client.ts';
-import { describeEntry, StoredEntry } from './entry.ts';
+import { describeEntry, type StoredEntry } from './entry.ts';
+import { TrafficRing } from './traffic-ring.ts';
 import type { ActivityEntry, ActivityFilter } from './types.ts';
 
-const TRAFFIC_SLOTS = 1000;
-const MAX_TRAFFIC_BYTES = 900 * 1024;
 const MAX_ERROR_BYTES = 600 * 1024;
 const MAX_EVENT_BYTES = 500 * 1024;
 
 /** Gets an entry that is valid only during the call. It runs in the middle of a request, and must not throw. */
 export type EntryListener = (entry: StoredEntry) => void;
-
-/** A ring of entries that reuses its objects, so that steady traffic leaves nothing for the garbage collector. */
-class TrafficRing {
-  #slots: (StoredEntry | undefined)[] = [];
-  readonly #slotBytes = new Int32Array(TRAFFIC_SLOTS);
-  #oldest = 0;
-  #length = 0;
-  #bytes = 0;
-
-  /** Returns the slot for the next entry. Call `commit` when it is filled in. */
-  take(client: Client): StoredEntry {
-    if (this.#length === TRAFFIC_SLOTS) this.#dropOldest();
-    const slot = (this.#slots[(this.#oldest + this.#length) % TRAFFIC_SLOTS] ??= new StoredEntry(client));
-    slot.reset(client);
-    return slot;
-  }
-
-  commit(entry: StoredEntry): void {
-    this.#bytes += this.#slotBytes[(this.#oldest + this.#length++) % TRAFFIC_SLOTS] = entry.memoryBytes();
-    while (this.#bytes > MAX_TRAFFIC_BYTES) {
-      // This slot is not reused at once, so it must let go of its names.
-      this.#slots[this.#oldest] = undefined;
-      this.#dropOldest();
-    }
-  }
-
-  values(): StoredEntry[] {
-    return Array.from({ length: this.#length }, (_, at) => this.#slots[(this.#oldest + at) % TRAFFIC_SLOTS]!);
-  }
-
-  clear(): void {
-    this.#slots = [];
-    this.#oldest = this.#length = this.#bytes = 0;
-  }
-
-  #dropOldest(): void {
-    this.#bytes -= this.#slotBytes[this.#oldest]!;
-    this.#oldest = (this.#oldest + 1) % TRAFFIC_SLOTS;
-    this.#length--;
-  }
-}
 
 /**
  * Errors with the same key are one entry. The key leaves out the connection and the numbers in the reason, because a
@@ -91,15 +48,11 @@ export class ActivityLog {
     return this.#lastId;
   }
 
-  /** Returns an empty entry for ordinary traffic. Fill it in and pass it to `addTraffic` in the same step. */
-  takeTrafficSlot(client: Client): StoredEntry {
-    return this.#traffic.take(client);
-  }
-
-  addTraffic(slot: StoredEntry): void {
-    slot.id = slot.firstId = ++this.#lastId;
-    this.#traffic.commit(slot);
-    this.#notify(slot);
+  /** The caller may add the same entry again with another time, duration and totals, but must change nothing else. */
+  addTraffic(entry: StoredEntry): void {
+    entry.id = entry.firstId = ++this.#lastId;
+    this.#traffic.add(entry);
+    this.#notify(entry);
   }
 
   addError(entry: StoredEntry): void {
@@ -143,7 +96,11 @@ export class ActivityLog {
   }
 
   #matches(filter: ActivityFilter): StoredEntry[] {
-    return [...this.#traffic.values(), ...this.#errors.values(), ...this.#events.values()]
+    return [
+      ...this.#traffic.valuesAfter(filter.afterId ?? 0),
+      ...this.#errors.values(),
+      ...this.#events.values(),
+    ]
       .filter(entryMatcher(filter))
       .sort((a, b) => a.id - b.id);
   }

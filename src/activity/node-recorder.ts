@@ -21,23 +21,13 @@ import { type Recording, RequestRecorder } from './request-recorder.ts';
 import type { TopicOrigins } from './topics.ts';
 import type { Writers } from './writers.ts';
 
-/** Gets each batch that a Produce request has stored or repeated. The batch's bytes are valid only during the call. */
-export interface AppendListener {
-  onAppend(
-    client: Client,
-    topic: Topic,
-    partition: Partition,
-    batch: RecordBatch,
-    result: LogAppendInfo,
-  ): void;
-}
-
 /** The parts of an `Activity` that the recorders of all its nodes share. */
 export interface SharedRecording extends Recording {
   readonly recorders: WeakMap<Peer, RequestRecorder>;
   readonly writers: Writers;
   readonly origins: TopicOrigins;
-  readonly appendListeners: AppendListener[];
+  /** The recorder of the request that arrived last. An append nearly always belongs to it, which saves a lookup. */
+  latest: RequestRecorder | undefined;
   /** While this is true, what the broker's own process makes is attributed to the start, and later to the test kit. */
   isStarting: boolean;
   httpAddress?: HttpAddress;
@@ -48,6 +38,7 @@ export function recordRequest(shared: SharedRecording, request: DecodedRequest<N
   const { peer, node } = request.context;
   const recorder = shared.recorders.get(peer) ?? lateRecorder(shared, node.nodeId, peer);
   recorder.begin(request);
+  shared.latest = recorder;
   return recorder;
 }
 
@@ -97,7 +88,7 @@ export class NodeRecorder implements BrokerEvents {
     if (!connection) return;
     connections.close(connection, clock.nowMs());
     if (connection.requests === 0 || connection.error !== null) return;
-    const entry = log.takeTrafficSlot(connection.client);
+    const entry = new StoredEntry(connection.client);
     entry.kind = 'connection';
     entry.time = connection.closedAt;
     entry.text = peer.isClosedByBroker ? 'was disconnected by the broker or the network' : 'disconnected';
@@ -141,7 +132,7 @@ export class NodeRecorder implements BrokerEvents {
     connection.identify(clientId, peer.principal);
     connection.requests++;
     connection.lastRequestAt = nowMs;
-    const entry = log.takeTrafficSlot(connection.client);
+    const entry = new StoredEntry(connection.client);
     entry.time = nowMs;
     entry.api = api;
     entry.version = version;
@@ -154,15 +145,15 @@ export class NodeRecorder implements BrokerEvents {
   }
 
   onAppend(peer: Peer, topic: Topic, partition: Partition, batch: RecordBatch, result: LogAppendInfo): void {
-    const { recorders, writers, clock, appendListeners } = this.#shared;
+    const { latest, recorders, writers, clock, clues } = this.#shared;
     const { baseOffset, endOffset, isRetry } = result;
-    const recorder = recorders.get(peer);
+    const recorder = latest?.peer === peer ? latest : recorders.get(peer);
     const client = recorder?.connection.client ?? this.#ownClient;
     const nowMs = recorder?.arrivedAt ?? clock.nowMs();
-    if (recorder) recorder.onAppend(topic.name, endOffset - baseOffset, batch.sizeBytes, isRetry);
+    if (recorder) recorder.onAppend(topic, partition.index, batch, result);
     else if (client === this.#kit) this.#addKitProduce(topic, batch, nowMs);
     if (!isRetry) writers.add(client, topic, partition, baseOffset, endOffset, nowMs);
-    for (const listener of appendListeners) listener.onAppend(client, topic, partition, batch, result);
+    clues.produces.onWrite(topic);
   }
 
   onRefusedBatch(peer: Peer, topicName: string, partition: number, { code, detail }: KafkaError): void {
@@ -195,7 +186,7 @@ export class NodeRecorder implements BrokerEvents {
   }
 
   #addKitProduce({ name }: Topic, batch: RecordBatch, nowMs: number): void {
-    const entry = this.#shared.log.takeTrafficSlot(this.#kit);
+    const entry = new StoredEntry(this.#kit);
     entry.time = nowMs;
     entry.api = 'Produce';
     entry.topics = [name];

@@ -6,14 +6,26 @@
 import type { FetchInProgress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
 import type { Clock } from '../host/clock.ts';
-import type { DecodedRequest, Outcome, RequestListener } from '../network/dispatch.ts';
+import type { Topic } from '../metadata/image.ts';
+import {
+  type DecodedRequest,
+  DISCONNECT,
+  NO_REPLY,
+  type Outcome,
+  type RequestListener,
+} from '../network/dispatch.ts';
+import type { Peer } from '../network/peer.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ApiVersions, type ApiVersionsRequest } from '../protocol/messages/api-versions.ts';
 import { Fetch, type FetchResponse } from '../protocol/messages/fetch.ts';
 import { Produce, type ProduceResponse } from '../protocol/messages/produce.ts';
+import type { RecordBatch } from '../protocol/records/batch.ts';
+import type { LogAppendInfo } from '../storage/unified-log.ts';
 import type { ConnectionRecord, Connections } from './connections.ts';
 import { MAX_ENTRY_TOPICS, NO_TOPICS, StoredEntry } from './entry.ts';
 import { type Failure, succeededTopics } from './failures.ts';
+import type { Clues } from './findings/clues.ts';
+import { type PlainBatch, SLOW_REPLY_MS } from './findings/produce-notes.ts';
 import type { GroupActivity } from './groups/group-activity.ts';
 import { IdleDetector } from './idle.ts';
 import type { ActivityLog, EntryListener } from './log.ts';
@@ -26,6 +38,7 @@ export interface Recording {
   readonly log: ActivityLog;
   readonly connections: Connections;
   readonly groups: GroupActivity;
+  readonly clues: Clues;
   /** Gets one entry for each request of a client, including the idle ones. */
   tracer: EntryListener | undefined;
 }
@@ -54,6 +67,9 @@ export class RequestRecorder implements RequestListener {
 
   #request: DecodedRequest<Node> | undefined;
   #startMs = 0;
+  #durationMs = 0;
+  #referralListener: RequestListener | undefined;
+  #plainBatches: PlainBatch | undefined;
   /** What the handler returned. It is undefined until the handler has run. */
   #handled: unknown;
   #notes: RequestNotes | undefined;
@@ -67,6 +83,8 @@ export class RequestRecorder implements RequestListener {
   #duplicates = 0;
   /** Most requests have one topic, and the same one as the last, so their entries share this list. */
   #lastSingleTopic = NO_TOPICS;
+  /** The entry of the last successful Produce or Fetch. The next request adds it again if only its numbers differ. */
+  #lastTraffic: StoredEntry | undefined;
 
   /** `onEnd` is called after each request. */
   constructor(recording: Recording, connection: ConnectionRecord, onEnd?: () => void) {
@@ -78,6 +96,11 @@ export class RequestRecorder implements RequestListener {
   /** The name of the request in progress. */
   get api(): string | undefined {
     return this.#request?.api.name;
+  }
+
+  /** The connection, while a request is in progress. */
+  get peer(): Peer | undefined {
+    return this.#request?.context.peer;
   }
 
   /** The notes on the request in progress. */
@@ -97,14 +120,26 @@ export class RequestRecorder implements RequestListener {
     connection.requests++;
     connection.requestBytes += context.sizeBytes;
     connection.identify(context.clientId, context.peer.principal);
-    if (api.key !== ApiVersions.key || body === undefined) return;
-    const { clientSoftwareName, clientSoftwareVersion } = body as ApiVersionsRequest;
-    if (clientSoftwareName) connection.setSoftware(clientSoftwareName, clientSoftwareVersion);
+    // A connection that has written or read records has arrived, and has named its software.
+    if (api.key === Produce.key && this.#lastTraffic) return;
+    if (api.key === ApiVersions.key && body !== undefined) {
+      const { clientSoftwareName, clientSoftwareVersion } = body as ApiVersionsRequest;
+      if (clientSoftwareName) connection.setSoftware(clientSoftwareName, clientSoftwareVersion);
+    }
+    this.#referralListener = this.#recording.clues.referrals.onRequest(connection.client, request);
   }
 
-  onAppend(topic: string, records: number, bytes: number, isRetry: boolean): void {
-    this.#addTopic(topic);
-    if (!isRetry) return this.#addTraffic('writes', topic, records, bytes);
+  onAppend({ id, name }: Topic, partition: number, batch: RecordBatch, result: LogAppendInfo): void {
+    const { baseOffset, endOffset, isRetry } = result;
+    const records = endOffset - baseOffset;
+    if (!batch.hasProducerId)
+      this.#plainBatches = { topicId: id, partition, baseOffset, previous: this.#plainBatches };
+    else if (batch.isTransactional) {
+      const { produces } = this.#recording.clues;
+      produces.onTransactionalWrite(batch.producerId, this.connection.client, this.peer!, this.arrivedAt);
+    }
+    this.#addTopic(name);
+    if (!isRetry) return this.#addTraffic('writes', name, records, batch.sizeBytes);
     this.#duplicates += records;
     this.connection.duplicates += records;
   }
@@ -137,22 +172,34 @@ export class RequestRecorder implements RequestListener {
     const { key } = request.api;
     const response = typeof outcome === 'object' ? (outcome as Fields) : {};
     this.connection.responseBytes += responseBytes;
-    const isPlainSuccess =
-      !this.#notes &&
-      (key === Produce.key ? !hasProduceError(response) : key === Fetch.key && !hasFetchError(response));
-    if (isPlainSuccess) {
-      if (response.responses) this.#countFetched(NONE);
+    this.#durationMs = this.#recording.clock.monotonicMs() - this.#startMs;
+    const isSuccess =
+      key === Produce.key ? !hasProduceError(response) : key === Fetch.key && !hasFetchError(response);
+    if (this.#plainBatches && outcome !== NO_REPLY) this.#noteReply(outcome === DISCONNECT, isSuccess);
+    if (isSuccess && !this.#notes) {
+      if (this.#fetch && response.responses) this.#countFetched(NONE);
       const isIdle = key === Fetch.key && this.#bytes === 0;
       if (isIdle) this.connection.idleRequests++;
-      else this.#addSuccess(this.#topics, null);
+      else this.#addPlainSuccess(request);
       if (this.#recording.tracer) this.#trace(isIdle ? this.#allTopics() : this.#topics, null, undefined);
     } else {
       if (typeof outcome === 'object') this.#recording.groups.onResponse(request, response);
       this.#recordInFull(request, outcome, response);
+      this.#referralListener?.onOutcome?.(outcome, responseBytes);
     }
     this.#request = this.#handled = this.#notes = this.#fetch = undefined;
+    this.#referralListener = this.#plainBatches = undefined;
     this.#topics = NO_TOPICS;
     this.#onEnd?.();
+  }
+
+  /** Notes the batches without a producer id, if the reply may make their producer send them again. */
+  #noteReply(isDisconnected: boolean, isSuccess: boolean): void {
+    const durationMs = this.#durationMs;
+    const isLost = isDisconnected || this.peer!.isClosed;
+    if (!isLost && isSuccess && durationMs < SLOW_REPLY_MS) return;
+    const reply = isLost ? 'lost' : isSuccess ? 'slow' : 'failed';
+    this.#recording.clues.produces.onUnanswered(this.#plainBatches!, { reply, durationMs });
   }
 
   #recordInFull(request: DecodedRequest<Node>, outcome: Outcome<unknown>, response: Fields): void {
@@ -176,7 +223,10 @@ export class RequestRecorder implements RequestListener {
       const isIdle = hasRecords
         ? succeeded.length === 0
         : this.#idleDetector.isIdle(api.name, body, response, succeeded, group);
-      if (!isIdle || this.#isDelayed) this.#addSuccess(failures.length === 0 ? topics : succeeded, group);
+      if (!isIdle || this.#isDelayed)
+        this.#recording.log.addTraffic(
+          this.#createEntry(failures.length === 0 ? topics : succeeded, group, undefined),
+        );
       else if (failures.length === 0) connection.idleRequests++;
     }
     if (this.#recording.tracer) this.#trace(topics, group, failures[0]);
@@ -219,36 +269,37 @@ export class RequestRecorder implements RequestListener {
     traffic.bytes += bytes;
   }
 
-  #addSuccess(topics: readonly string[], group: string | null): void {
-    const { log } = this.#recording;
-    log.addTraffic(this.#fill(log.takeTrafficSlot(this.connection.client), topics, group, undefined));
+  #addPlainSuccess({ api, context }: DecodedRequest<Node>): void {
+    let entry = this.#lastTraffic;
+    const isAlike =
+      entry?.topics === this.#topics &&
+      entry.client === this.connection.client &&
+      entry.api === api.name &&
+      entry.version === context.version &&
+      entry.duplicates === this.#duplicates;
+    if (entry && isAlike) this.#setNumbers(entry, true);
+    else entry = this.#lastTraffic = this.#createEntry(this.#topics, null, undefined);
+    this.#recording.log.addTraffic(entry);
   }
 
   #addFailure(failure: Failure, allTopics: readonly string[], group: string | null): void {
     const { log } = this.#recording;
-    const { client } = this.connection;
     const isForAll = failure.topics.length === 0 && failure.error !== 'UNKNOWN_TOPIC_ID';
     const topics = isForAll ? allTopics : failure.topics;
-    const entry = failure.isRoutine ? log.takeTrafficSlot(client) : new StoredEntry(client);
-    this.#fill(entry, topics, failure.group ?? group, failure);
+    const entry = this.#createEntry(topics, failure.group ?? group, failure);
     if (failure.isRoutine) return log.addTraffic(entry);
     entry.isLogged = failure.isLogged;
     log.addError(entry);
   }
 
   #trace(topics: readonly string[], group: string | null, failure: Failure | undefined): void {
-    this.#recording.tracer?.(this.#fill(new StoredEntry(this.connection.client), topics, group, failure));
+    this.#recording.tracer?.(this.#createEntry(topics, group, failure));
   }
 
-  #fill(
-    entry: StoredEntry,
-    topics: readonly string[],
-    group: string | null,
-    failure: Failure | undefined,
-  ): StoredEntry {
+  #createEntry(topics: readonly string[], group: string | null, failure: Failure | undefined): StoredEntry {
     const { api, context } = this.#request!;
-    entry.durationMs = this.#recording.clock.monotonicMs() - this.#startMs;
-    entry.time = entry.durationMs < 1 ? this.arrivedAt : this.#recording.clock.nowMs();
+    const entry = new StoredEntry(this.connection.client);
+    this.#setNumbers(entry, !failure && (api.key === Produce.key || api.key === Fetch.key));
     entry.api = api.name;
     entry.version = context.version;
     entry.topics = topics;
@@ -259,11 +310,16 @@ export class RequestRecorder implements RequestListener {
       entry.reason = failure.reason;
       entry.isInjected = failure.isInjected;
       entry.isRoutine = failure.isRoutine;
-    } else if (api.key === Produce.key || api.key === Fetch.key) {
-      entry.records = this.#records;
-      entry.bytes = this.#bytes;
-      entry.duplicates = this.#duplicates;
     }
     return entry;
+  }
+
+  #setNumbers(entry: StoredEntry, hasRecords: boolean): void {
+    entry.durationMs = this.#durationMs;
+    entry.time = this.#durationMs < 1 ? this.arrivedAt : this.#recording.clock.nowMs();
+    if (!hasRecords) return;
+    entry.records = this.#records;
+    entry.bytes = this.#bytes;
+    entry.duplicates = this.#duplicates;
   }
 }

@@ -89,18 +89,24 @@ export interface RequestListener {
   onOutcome?(outcome: Outcome<unknown>, responseBytes: number): void;
 }
 
-/**
- * Runs instead of the handler, and returns an outcome or the promise of one. It may call `handle` at once, later,
- * with another body, or never.
- */
-export type RequestInterceptor<Node> = (
-  request: DecodedRequest<Node>,
-  handle: (body: unknown) => unknown,
-) => unknown;
+export interface RequestInterceptor<Node> {
+  /** While this is false, `intercept` is not called. */
+  readonly isActive: boolean;
+  /**
+   * Runs instead of the handler, and returns an outcome or the promise of one. It may call `handle` at once, later,
+   * with another body, or never.
+   */
+  intercept(request: DecodedRequest<Node>, handle: (body: unknown) => unknown): unknown;
+}
 
 export interface RequestHooks<Node> {
   readonly observers?: readonly RequestObserver<Node>[];
   readonly interceptor?: RequestInterceptor<Node>;
+  /**
+   * Is called whenever a request may have changed the broker: after its handler has run, because a Fetch may then wait
+   * a long time for records, and again when a response that had to wait is ready. It must defer its work.
+   */
+  readonly onChange?: () => void;
 }
 
 export function dispatcher<Node>(
@@ -164,45 +170,96 @@ function encodeOutcome(
   return outcome === NO_REPLY ? [] : encodeResponse(api, version, correlationId, outcome);
 }
 
-/** Handles a request with the observers and the interceptor. If the request does not wait, no promise is allocated. */
+/** Handles a request with the hooks. If the request neither waits nor is intercepted, they allocate nothing here. */
 function dispatchWithHooks<Node>(
   handler: RequestHandler<Node>,
   request: DecodedRequest<Node>,
   hooks: RequestHooks<Node>,
 ): Reply | Promise<Reply> {
-  const { body, context } = request;
-  const listeners = notifyObservers(request, hooks);
-  let handled: unknown;
-  const handle = (bodyToHandle: unknown): unknown => {
-    for (const listener of listeners) listener.onHandling?.();
-    handled = handler.handle(bodyToHandle, context);
-    for (const listener of listeners) listener.onHandled?.(handled);
-    return handled;
-  };
-  const outcome = hooks.interceptor ? hooks.interceptor(request, handle) : handle(body);
-  if (outcome !== handled) for (const listener of listeners) listener.onIntercepted?.();
+  const listener = notifyObservers(request, hooks);
+  const outcome = hooks.interceptor?.isActive
+    ? intercept(handler, request, hooks, listener)
+    : handleAndNotify(handler, request.body, request.context, hooks, listener);
   return outcome instanceof Promise
-    ? outcome.then((ready) => encodeAndNotify(request, context.version, ready, listeners))
-    : encodeAndNotify(request, context.version, outcome, listeners);
+    ? awaitOutcome(request, outcome, hooks, listener)
+    : encodeAndNotify(request, request.context.version, outcome, listener);
 }
 
-function notifyObservers<Node>(request: DecodedRequest<Node>, hooks?: RequestHooks<Node>): RequestListener[] {
-  const listeners: RequestListener[] = [];
+function handleAndNotify<Node>(
+  handler: RequestHandler<Node>,
+  body: unknown,
+  context: RequestContext<Node>,
+  hooks: RequestHooks<Node>,
+  listener: RequestListener | undefined,
+): unknown {
+  listener?.onHandling?.();
+  const outcome = handler.handle(body, context);
+  listener?.onHandled?.(outcome);
+  hooks.onChange?.();
+  return outcome;
+}
+
+function intercept<Node>(
+  handler: RequestHandler<Node>,
+  request: DecodedRequest<Node>,
+  hooks: RequestHooks<Node>,
+  listener: RequestListener | undefined,
+): unknown {
+  let handled: unknown;
+  const outcome = hooks.interceptor!.intercept(
+    request,
+    (body) => (handled = handleAndNotify(handler, body, request.context, hooks, listener)),
+  );
+  if (outcome !== handled) {
+    listener?.onIntercepted?.();
+    hooks.onChange?.();
+  }
+  return outcome;
+}
+
+function awaitOutcome<Node>(
+  request: DecodedRequest<Node>,
+  outcome: Promise<unknown>,
+  hooks: RequestHooks<Node>,
+  listener: RequestListener | undefined,
+): Promise<Reply> {
+  return outcome.then((ready) => {
+    hooks.onChange?.();
+    return encodeAndNotify(request, request.context.version, ready, listener);
+  });
+}
+
+/** Returns one listener for all the observers that follow the request. Usually only the activity does. */
+function notifyObservers<Node>(
+  request: DecodedRequest<Node>,
+  hooks: RequestHooks<Node> | undefined,
+): RequestListener | undefined {
+  let all: RequestListener | undefined;
   for (const observer of hooks?.observers ?? []) {
     const listener = observer(request);
-    if (listener) listeners.push(listener);
+    if (listener) all = all ? bothListeners(all, listener) : listener;
   }
-  return listeners;
+  return all;
+}
+
+function bothListeners(first: RequestListener, second: RequestListener): RequestListener {
+  return {
+    onHandling: () => (first.onHandling?.(), second.onHandling?.()),
+    onHandled: (outcome) => (first.onHandled?.(outcome), second.onHandled?.(outcome)),
+    onIntercepted: () => (first.onIntercepted?.(), second.onIntercepted?.()),
+    onOutcome: (outcome, bytes) => (first.onOutcome?.(outcome, bytes), second.onOutcome?.(outcome, bytes)),
+  };
 }
 
 function encodeAndNotify(
   { api, correlationId }: DecodedRequest<unknown>,
   version: number,
   outcome: unknown,
-  listeners: readonly RequestListener[],
+  listener: RequestListener | undefined,
 ): Reply {
   const reply = encodeOutcome(api, version, correlationId, outcome);
-  const responseBytes = reply === DISCONNECT ? 0 : reply.reduce((sum, chunk) => sum + chunk.length, 0);
-  for (const listener of listeners) listener.onOutcome?.(outcome, responseBytes);
+  let responseBytes = 0;
+  if (reply !== DISCONNECT) for (const chunk of reply) responseBytes += chunk.length;
+  listener?.onOutcome?.(outcome, responseBytes);
   return reply;
 }

@@ -40,7 +40,7 @@ function describeTarget({ api, group, topic, partition }: FaultOptions): string 
 }
 
 /** The faults that a test has injected. While there are no faults, the only cost for a request is one comparison. */
-export class Faults {
+export class Faults implements RequestInterceptor<Node> {
   /** The faults that can still apply, in the order in which they were added. */
   readonly #active = new Set<InjectedFault>();
   readonly #ended: InjectedFault[] = [];
@@ -106,14 +106,14 @@ export class Faults {
     }
   }
 
-  /** Applies the first fault that matches a client's request. Requests from the broker's own process never match. */
-  readonly interceptor: RequestInterceptor<Node> = (request, handle) =>
-    this.#active.size === 0 || isInProcess(request.context.peer)
-      ? handle(request.body)
-      : this.#intercept(request, handle);
+  get isActive(): boolean {
+    return this.#active.size > 0;
+  }
 
-  #intercept(request: DecodedRequest<Node>, handle: (body: unknown) => unknown): unknown {
+  /** Applies the first fault that matches a client's request. Requests from the broker's own process never match. */
+  intercept(request: DecodedRequest<Node>, handle: (body: unknown) => unknown): unknown {
     const { body, context } = request;
+    if (isInProcess(context.peer)) return handle(body);
     const candidates = [...this.#active].filter(
       ({ options: { api, clientId = context.clientId } }) =>
         api === request.api.name && clientId === context.clientId,

@@ -69,17 +69,9 @@ export async function startWithKit(
     (context, partitions) => underTest.activity.groups.consumers.groupOfFetch(context, partitions),
   );
   const waits: Waits = new Waits(() => (underTest.checkOpen(), underTest.view));
-  const observer = createObserver(mismatches, waits.changed);
   const underTest: ServiceUnderTest = new ServiceUnderTest(
     seed ? { ...options, input: { ...options.input, seededNames: seed.map(({ name }) => name) } } : options,
-    {
-      observers: [
-        (request) => underTest.activity.observer(request),
-        (request) => underTest.activity.clues.observer(request),
-        observer,
-      ],
-      interceptor: faults.interceptor,
-    },
+    { observers: [createObserver(mismatches)], interceptor: faults },
     waits.changed,
   );
   void underTest.ended.then(waits.close);

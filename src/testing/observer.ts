@@ -1,6 +1,6 @@
-/** Watches requests for the test kit: it wakes the waits, and notes auto-created topics. */
+/** Watches Metadata requests for the test kit, and notes the topics that they auto-create. */
 import type { Context, Node } from '../api/handler.ts';
-import type { RequestListener, RequestObserver } from '../network/dispatch.ts';
+import type { DecodedRequest, RequestListener, RequestObserver } from '../network/dispatch.ts';
 import { Metadata, type MetadataRequest } from '../protocol/messages/metadata.ts';
 import type { TopicMismatchDetector } from './topic-mismatch.ts';
 
@@ -20,29 +20,21 @@ function watchAutoCreation(
   };
 }
 
-/**
- * Returns the test kit's request observer. The observer calls `onChange` after a request's handler has run, because a
- * Fetch may then wait a long time for records, and again when the request's outcome is known.
- */
-export function createObserver(
+export function createObserver(mismatches: TopicMismatchDetector): RequestObserver<Node> {
+  return (request) => (request.api.key === Metadata.key ? metadataListener(request, mismatches) : undefined);
+}
+
+function metadataListener(
+  { body, context }: DecodedRequest<Node>,
   mismatches: TopicMismatchDetector,
-  onChange: () => void,
-): RequestObserver<Node> {
-  const waker: RequestListener = { onHandled: () => onChange(), onOutcome: () => onChange() };
-  return ({ api, body, context }) => {
-    if (api.key !== Metadata.key) return waker;
-    let noteCreated: (() => void) | undefined;
-    return {
-      ...waker,
-      onHandling() {
-        // The missing topics are noted now, and not when the request arrives, because a fault can delay the request
-        // while the test creates a topic.
-        noteCreated = watchAutoCreation(body as MetadataRequest, context, mismatches);
-      },
-      onOutcome() {
-        noteCreated?.();
-        onChange();
-      },
-    };
+): RequestListener {
+  let noteCreated: (() => void) | undefined;
+  return {
+    onHandling() {
+      // The missing topics are noted now, and not when the request arrives, because a fault can delay the request
+      // while the test creates a topic.
+      noteCreated = watchAutoCreation(body as MetadataRequest, context, mismatches);
+    },
+    onOutcome: () => noteCreated?.(),
   };
 }

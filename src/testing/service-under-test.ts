@@ -72,7 +72,7 @@ export class ServiceUnderTest {
   #closing: Promise<void> | undefined;
 
   /**
-   * `onChange` is called when a broker has started or has stopped permanently, and after each of its timers.
+   * `onChange` is called when a broker has started or has stopped permanently, and after each of its requests and timers.
    */
   constructor(
     { input, isCluster, logger = silentLogger, snapshot: given, commandLine }: KitOptions,
@@ -87,13 +87,14 @@ export class ServiceUnderTest {
     this.#config = commandLine?.config ?? resolveConfig({ ...this.#input, defaultPort: 0 });
     this.#ports = Array.from({ length: this.#config.brokerCount }, () => new HeldPorts());
     this.#logger = logger;
-    this.#hooks = { ...hooks, observers: [...(hooks.observers ?? []), ...(commandLine?.observers ?? [])] };
     this.#stopRequest = commandLine?.stopRequest;
     this.#prepareOnce = commandLine?.prepare;
     this.#onChange = onChange;
     const clock = (this.clock = new ShiftedClock(0, onChange));
     this.activity = new Activity(clock, () => this.view);
     logActivity(this.activity, logger, clock);
+    const observers = [this.activity.observer, ...(hooks.observers ?? []), ...(commandLine?.observers ?? [])];
+    this.#hooks = { ...hooks, observers, onChange };
     if (snapshot) {
       clock.shiftMs = snapshot.shiftMs;
       this.#host = { clock, disk: new MemoryDisk(clock, this.#config.maxMemoryBytes), random: realRandom };

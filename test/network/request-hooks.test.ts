@@ -47,7 +47,7 @@ test('a request that waits is reported as handled before it has an outcome', asy
 
 test("observers get the interceptor's outcome for a request that never reached its handler", () => {
   const { events, observer } = recorder();
-  const hooks = { observers: [observer], interceptor: () => DISCONNECT };
+  const hooks = { observers: [observer], interceptor: { isActive: true, intercept: () => DISCONNECT } };
   const dispatch = dispatcher([{ api: Heartbeat, handle: () => expect.unreachable() }], {}, hooks);
   expect(dispatch(heartbeat, peer)).toBe(DISCONNECT);
   expect(events.slice(1)).toEqual([[DISCONNECT, 0]]);

@@ -3,15 +3,8 @@
  * transaction, and whether a topic has gained partitions. This runs for every Produce request, so it reads only a batch's
  * header. The records are read from the log when findings are asked for (see `recent-batches.ts`).
  */
-import type { Clock } from '../../host/clock.ts';
 import type { Topic } from '../../metadata/image.ts';
-import { DISCONNECT, NO_REPLY, type Outcome, type RequestListener } from '../../network/dispatch.ts';
 import type { Peer } from '../../network/peer.ts';
-import type { Init } from '../../protocol/codec/schema.ts';
-import type { ProduceResponse } from '../../protocol/messages/produce.ts';
-import type { RecordBatch } from '../../protocol/records/batch.ts';
-import type { Partition } from '../../replica/partition.ts';
-import type { LogAppendInfo } from '../../storage/unified-log.ts';
 import { BoundedMap } from '../bounds.ts';
 import type { Client } from '../client.ts';
 
@@ -33,7 +26,7 @@ export interface WrittenTopic {
 }
 
 /** A batch without a producer id. The batches of one request form a list. */
-interface PlainBatch {
+export interface PlainBatch {
   readonly topicId: string;
   readonly partition: number;
   readonly baseOffset: number;
@@ -56,78 +49,31 @@ export interface TransactionWriter {
 const batchKey = (topicId: string, partition: number, baseOffset: number): string =>
   [topicId, partition, baseOffset].join();
 
-/** Whether a partition has an error. For a batch that was stored, that is a timeout or a change of the ISR or leader. */
-function hasError({ responses }: Init<ProduceResponse>): boolean {
-  for (const { partitionResponses } of responses ?? [])
-    for (const { errorCode } of partitionResponses ?? []) if (errorCode) return true;
-  return false;
-}
-
-/** Follows the Produce requests of one connection, which handles one request at a time. */
-class ProduceListener implements RequestListener {
-  readonly peer: Peer;
-  batches: PlainBatch | undefined;
-  startMs = 0;
-  readonly #clock: Clock;
-  readonly #unanswered: BoundedMap<string, UnansweredBatch>;
-
-  constructor(peer: Peer, clock: Clock, unanswered: BoundedMap<string, UnansweredBatch>) {
-    this.peer = peer;
-    this.#clock = clock;
-    this.#unanswered = unanswered;
-  }
-
-  onOutcome(outcome: Outcome<unknown>): void {
-    const { batches } = this;
-    this.batches = undefined;
-    if (!batches || outcome === NO_REPLY) return;
-    const durationMs = this.#clock.monotonicMs() - this.startMs;
-    let reply: UnansweredBatch['reply'];
-    if (outcome === DISCONNECT || this.peer.isClosed) reply = 'lost';
-    else if (hasError(outcome as Init<ProduceResponse>)) reply = 'failed';
-    else if (durationMs >= SLOW_REPLY_MS) reply = 'slow';
-    else return;
-    for (let batch: PlainBatch | undefined = batches; batch; batch = batch.previous) {
-      const key = batchKey(batch.topicId, batch.partition, batch.baseOffset);
-      this.#unanswered.set(key, { reply, durationMs }, ROW_BYTES);
-    }
-  }
-}
-
 export class ProduceNotes {
-  readonly #clock: Clock;
-  readonly #listeners = new WeakMap<Client, ProduceListener>();
   readonly #topics = new BoundedMap<string, WrittenTopic>(MAX_TOPIC_BYTES);
   readonly #unanswered = new BoundedMap<string, UnansweredBatch>(MAX_UNANSWERED_BYTES);
   readonly #transactionWriters = new BoundedMap<bigint, TransactionWriter>(MAX_TRANSACTION_BYTES);
   #lastTopic: WrittenTopic | undefined;
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
-
-  /** Returns the listener for a Produce request that has just arrived. */
-  onProduce(client: Client, peer: Peer): RequestListener {
-    let listener = this.#listeners.get(client);
-    if (!listener)
-      this.#listeners.set(client, (listener = new ProduceListener(peer, this.#clock, this.#unanswered)));
-    listener.startMs = this.#clock.monotonicMs();
-    return listener;
-  }
-
-  onAppend(
-    client: Client,
-    topic: Topic,
-    { index }: Partition,
-    batch: RecordBatch,
-    { baseOffset }: LogAppendInfo,
-  ): void {
+  onWrite(topic: Topic): void {
     if (topic.id !== this.#lastTopic?.id) this.#noteTopic(topic);
-    if (batch.hasProducerId && !batch.isTransactional) return;
-    const listener = this.#listeners.get(client);
-    if (!listener) return;
-    if (batch.isTransactional) this.#noteTransactionWriter(batch.producerId, client, listener.peer);
-    else listener.batches = { topicId: topic.id, partition: index, baseOffset, previous: listener.batches };
+  }
+
+  onTransactionalWrite(producerId: bigint, client: Client, peer: Peer, lastWriteAt: number): void {
+    const known = this.#transactionWriters.get(producerId);
+    if (known?.peer === peer) known.lastWriteAt = lastWriteAt;
+    else
+      this.#transactionWriters.set(
+        producerId,
+        { client, peer, lastWriteAt },
+        ROW_BYTES + PEER_BYTES + client.bytes,
+      );
+  }
+
+  /** Notes the stored batches of a request whose producer may send them again. */
+  onUnanswered(batches: PlainBatch, unanswered: UnansweredBatch): void {
+    for (let batch: PlainBatch | undefined = batches; batch; batch = batch.previous)
+      this.#unanswered.set(batchKey(batch.topicId, batch.partition, batch.baseOffset), unanswered, ROW_BYTES);
   }
 
   /** Returns the topics that have been written, with the most recently written one first. */
@@ -158,17 +104,5 @@ export class ProduceNotes {
       this.#topics.set(id, (written = { id, firstPartitionCount: partitions.length, order: 0 }), ROW_BYTES);
     written.order = (this.#lastTopic?.order ?? 0) + 1;
     this.#lastTopic = written;
-  }
-
-  #noteTransactionWriter(producerId: bigint, client: Client, peer: Peer): void {
-    const lastWriteAt = this.#clock.nowMs();
-    const known = this.#transactionWriters.get(producerId);
-    if (known?.peer === peer) known.lastWriteAt = lastWriteAt;
-    else
-      this.#transactionWriters.set(
-        producerId,
-        { client, peer, lastWriteAt },
-        ROW_BYTES + PEER_BYTES + client.bytes,
-      );
   }
 }
