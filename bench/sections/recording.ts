@@ -12,9 +12,9 @@ import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { start } from '../brokers.ts';
-import type { Row } from '../figures.ts';
+import type { Row, Series } from '../figures.ts';
 import { lightRate } from '../light-client.ts';
-import { interleave } from '../rounds.ts';
+import type { Results } from '../rounds.ts';
 import type { Scope } from '../scope.ts';
 import type { Section } from '../section.ts';
 import { batchOf, createTopic } from '../topics.ts';
@@ -25,8 +25,12 @@ const PROGRAM = fileURLToPath(new URL('../../node_modules/.cache/recording-broke
 
 /** The load of the `light` section that has the most requests for its bytes. */
 const LOAD = { topic: 'small', recordBytes: 100, recordsPerBatch: 148 };
-const WARM_UP_BATCHES = 10_000;
-const BATCHES = 27_000;
+/**
+ * A machine's speed drifts by more than the cost that is measured here. So both brokers run at once, and take the load in
+ * short turns. V8 is still compiling during the first turns, which are reported apart.
+ */
+const BATCHES_PER_TURN = 2000;
+const TURNS = { cold: 14, warm: 14 };
 
 /**
  * These numbers fill the activity's tables. The table of open connections keeps a little room, because the light client
@@ -77,28 +81,61 @@ async function fillTables(scope: Scope, address: Address, scale: number): Promis
   }
 }
 
-/** Each round has a new process, because the speed and the memory of two processes differ by chance. */
-async function measureRound(
-  scope: Scope,
-  mode: Mode,
-  scale: number,
-): Promise<Load & { residentMiB: number }> {
+interface Round {
+  readonly cold: Load;
+  readonly warm: Load;
+  readonly residentMiB: number;
+}
+
+async function startFilled(scope: Scope, mode: Mode, scale: number): Promise<BrokerProcess> {
   const { broker } = await start(scope, { name: mode, prepare: () => prepareBroker(mode) });
-  const { address } = broker;
-  await createTopic(address, LOAD.topic);
-  await fillTables(scope, address, scale);
-  await lightRate(address, { ...LOAD, batches: Math.ceil(WARM_UP_BATCHES * scale) });
-  const batches = Math.ceil(BATCHES * scale);
+  await createTopic(broker.address, LOAD.topic);
+  await fillTables(scope, broker.address, scale);
+  return broker;
+}
+
+/** Returns each broker's load over all of its turns. */
+async function takeTurns(brokers: readonly BrokerProcess[], turns: number, scale: number): Promise<Load[]> {
+  const batches = Math.ceil(BATCHES_PER_TURN * scale);
   const valueBytes = batches * LOAD.recordsPerBatch * LOAD.recordBytes;
-  const load = await underLoad([broker], valueBytes, () => lightRate(address, { ...LOAD, batches }));
-  return { ...load, residentMiB: residentMiB(broker) };
+  const loads = new Map(brokers.map((broker): [BrokerProcess, Load[]] => [broker, []]));
+  for (let turn = 0; turn < turns; turn++) {
+    for (const broker of turn % 2 === 0 ? brokers : brokers.toReversed()) {
+      const work = (): Promise<number> => lightRate(broker.address, { ...LOAD, batches });
+      loads.get(broker)!.push(await underLoad([broker], valueBytes, work));
+    }
+  }
+  return [...loads.values()].map((each) => {
+    const mean = (pick: (load: Load) => number): number =>
+      each.reduce((sum, load) => sum + pick(load), 0) / turns;
+    return {
+      recordsPerSecond: 1 / mean((load) => 1 / load.recordsPerSecond),
+      cpuSecondsPerGB: mean((load) => load.cpuSecondsPerGB),
+      userSecondsPerGB: mean((load) => load.userSecondsPerGB),
+    };
+  });
+}
+
+/** Each round has new processes, because the speed and the memory of two processes differ by chance. */
+async function measureRound(scope: Scope, modes: readonly Mode[], scale: number): Promise<Map<Mode, Round>> {
+  const brokers: BrokerProcess[] = [];
+  for (const mode of modes) brokers.push(await startFilled(scope, mode, scale));
+  const cold = await takeTurns(brokers, TURNS.cold, scale);
+  const warm = await takeTurns(brokers, TURNS.warm, scale);
+  return new Map(
+    modes.map((mode, at) => [
+      mode,
+      { cold: cold[at]!, warm: warm[at]!, residentMiB: residentMiB(brokers[at]!) },
+    ]),
+  );
 }
 
 export const recording: Section = {
   name: 'recording',
   defaultRounds: 11,
   needsKafka: false,
-  diskBytes: ({ scale }) => scale * (WARM_UP_BATCHES + BATCHES) * LOAD.recordsPerBatch * LOAD.recordBytes,
+  diskBytes: ({ scale }) =>
+    2 * scale * (TURNS.cold + TURNS.warm) * BATCHES_PER_TURN * LOAD.recordsPerBatch * LOAD.recordBytes,
 
   async measure(run) {
     await build({
@@ -109,10 +146,19 @@ export const recording: Section = {
       format: 'esm',
       packages: 'external',
     });
-    const sides: [{ name: Mode }, { name: Mode }] = [{ name: 'recording' }, { name: 'bare' }];
-    const results = await interleave(sides, run, ({ name }) =>
-      run.scope.nested((scope) => measureRound(scope, name, run.scale)),
-    );
+    const rounds: Map<Mode, Round>[] = [];
+    for (let round = 1; round <= run.rounds; round++) {
+      run.progress(`round ${round}`);
+      const modes: Mode[] = round % 2 === 0 ? ['recording', 'bare'] : ['bare', 'recording'];
+      rounds.push(await run.scope.nested((scope) => measureRound(scope, modes, run.scale)));
+    }
+    const results: Results<Round> = (pick) => {
+      const seriesOf = (name: Mode): Series => ({
+        name,
+        samples: rounds.map((round) => pick(round.get(name)!)),
+      });
+      return { subject: seriesOf('recording'), baseline: seriesOf('bare') };
+    };
     const memory = results((round) => round.residentMiB);
     const added = memory.subject.samples.map(
       (mebibytes, round) => mebibytes - memory.baseline.samples[round]!,
@@ -121,11 +167,17 @@ export const recording: Section = {
       {
         label: 'recording: light client, 16 KB batches',
         unit: 'k records/s',
-        ...results((round) => round.recordsPerSecond / 1000),
+        ...results((round) => round.warm.recordsPerSecond / 1000),
         target: { of: 'ratio', is: 'at least', bound: 0.97 },
         isMoreBetter: true,
       },
-      { label: 'recording: broker CPU', unit: 's/GB', ...results((round) => round.cpuSecondsPerGB) },
+      { label: 'recording: broker CPU', unit: 's/GB', ...results((round) => round.warm.cpuSecondsPerGB) },
+      {
+        label: 'recording: the first 28,000 batches',
+        unit: 'k records/s',
+        ...results((round) => round.cold.recordsPerSecond / 1000),
+        isMoreBetter: true,
+      },
       {
         label: 'recording: resident memory',
         unit: 'MiB',
