@@ -1,7 +1,9 @@
 /** The schema languages. Each loads at its first use. */
 import { SchemaError, type SchemaFormat, type SchemaType } from './format.ts';
 
-const LOADERS: Partial<Record<SchemaType, () => Promise<{ format: SchemaFormat }>>> = {};
+const LOADERS: Partial<Record<SchemaType, () => Promise<{ format: SchemaFormat }>>> = {
+  AVRO: () => import('./avro/format.ts'),
+};
 
 export async function loadFormat(type: SchemaType): Promise<SchemaFormat> {
   const load = LOADERS[type];

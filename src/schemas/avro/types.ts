@@ -60,6 +60,8 @@ export interface RecordType extends Named {
   /** Whether the record was declared with the type `error`, which only its printed text shows. */
   readonly isError: boolean;
   readonly fields: ReadonlyMap<string, Field>;
+  /** How many of the fields have no default. */
+  readonly requiredFieldCount: number;
 }
 
 export interface EnumType extends Named {

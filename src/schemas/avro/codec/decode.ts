@@ -1,0 +1,172 @@
+/** Decodes Avro's binary encoding by the schema that wrote it. */
+import { isUtf8 } from 'node:buffer';
+import { count, quote } from '../../../host/wording.ts';
+import { shortestFloat } from '../../floats.ts';
+import { ValueError } from '../../format.ts';
+import { parseValue, printValue } from '../../json/values.ts';
+import type { Value } from '../../value.ts';
+import { type AvroType, type EnumType, type RecordType, typeName, type UnionType } from '../types.ts';
+import { BinaryReader } from './binary.ts';
+import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
+import { chooseBranch } from './unions.ts';
+import { Walk } from './walk.ts';
+
+/** The values of a wider union are always wrapped, because comparing each with every branch would take too long. */
+const MAX_BARE_BRANCHES = 32;
+
+type Members = Record<string, Value>;
+
+function setMember(object: Members, name: string, value: Value): void {
+  if (name !== '__proto__') object[name] = value;
+  else Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** Whether the bare value encodes to the same branch, both as it is and after a round trip through JSON text. */
+function canBeBare(union: UnionType, index: number, value: Value): boolean {
+  if (value === null) return true;
+  if (union.branches.length > MAX_BARE_BRANCHES) return false;
+  const isOnlyBranch = union.branches.length === (union.indexes.has('null') ? 2 : 1);
+  if (isOnlyBranch && typeof value !== 'object') return true;
+
+  const returns = (form: Value): boolean => {
+    const choice = chooseBranch(union, form);
+    return choice?.index === index && Object.is(choice.value, form);
+  };
+  if (!returns(value)) return false;
+  if (typeof value !== 'object') {
+    const changesInJson = typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER);
+    return !changesInJson || returns(parseValue(printValue(value)));
+  }
+  if (Buffer.isBuffer(value)) return isOnlyBranch || returns(value.toString('base64'));
+  // An object whose only member is named like a branch might pass for a wrapper once that member has changed in JSON.
+  const names = Array.isArray(value) ? [] : Object.keys(value);
+  return names.length !== 1 || !union.indexes.has(names[0]!);
+}
+
+class Decoder {
+  readonly #reader: BinaryReader;
+  readonly #walk: Walk;
+
+  constructor(reader: BinaryReader, walk: Walk) {
+    this.#reader = reader;
+    this.#walk = walk;
+  }
+
+  value(type: AvroType): Value {
+    const reader = this.#reader;
+    switch (type.kind) {
+      case 'null':
+        return null;
+      case 'boolean': {
+        const byte = reader.byte();
+        if (byte > 1) throw new ValueError(`a boolean is the byte 0 or 1, but this one is ${byte}`);
+        return byte === 1;
+      }
+      case 'int':
+      case 'long': {
+        const integer = type.kind === 'int' ? reader.int() : reader.long();
+        return logicalTypeOfInteger(type)?.show(integer) ?? integer;
+      }
+      case 'float':
+        return shortestFloat(reader.float());
+      case 'double':
+        return reader.double();
+      case 'bytes':
+      case 'fixed': {
+        const bytes = type.kind === 'fixed' ? reader.fixed(type.size) : reader.bytes();
+        const shown = logicalTypeOfBytes(type)?.show(bytes);
+        return typeof shown === 'string' ? this.#walk.countText(shown) : Buffer.from(bytes);
+      }
+      case 'string':
+        return this.#string();
+      case 'enum':
+        return this.#symbol(type);
+      case 'array':
+        return this.#array(type.items);
+      case 'map':
+        return this.#map(type.values);
+      case 'record':
+        return this.#record(type);
+      case 'union':
+        return this.#union(type);
+    }
+  }
+
+  #child(step: string | number, type: AvroType): Value {
+    this.#walk.enter(step);
+    const value = this.value(type);
+    this.#walk.leave();
+    return value;
+  }
+
+  #string(): string {
+    const bytes = this.#reader.bytes();
+    const text = bytes.toString();
+    if (text.includes('\ufffd') && !isUtf8(bytes)) throw new ValueError('a string is not valid UTF-8');
+    return text;
+  }
+
+  #symbol({ fullName, symbols }: EnumType): string {
+    const index = this.#reader.int();
+    const symbol = symbols[index];
+    if (symbol === undefined)
+      throw new ValueError(`the enum ${quote(fullName)} has no symbol at index ${index}`);
+    return this.#walk.countText(symbol);
+  }
+
+  /**
+   * Arrays and maps come in blocks, and an empty block ends them. A block opens with its number of items. If that is negated,
+   * the block's size in bytes follows. The items are counted against the limit before any of them is read.
+   */
+  #blockLength(): number {
+    const signed = Number(this.#reader.long());
+    if (signed < 0) this.#reader.long();
+    this.#walk.count(Math.abs(signed));
+    return Math.abs(signed);
+  }
+
+  #array(items: AvroType): Value[] {
+    const array: Value[] = [];
+    for (let left = this.#blockLength(); left > 0; left = left - 1 || this.#blockLength()) {
+      array.push(this.#child(array.length, items));
+    }
+    return array;
+  }
+
+  #map(values: AvroType): Members {
+    const map: Members = {};
+    for (let left = this.#blockLength(); left > 0; left = left - 1 || this.#blockLength()) {
+      const key = this.#string();
+      setMember(map, key, this.#child(key, values));
+    }
+    return map;
+  }
+
+  #record({ fields }: RecordType): Members {
+    this.#walk.count(fields.size);
+    const record: Members = {};
+    for (const { name, type } of fields.values())
+      setMember(record, this.#walk.countText(name), this.#child(name, type));
+    return record;
+  }
+
+  #union(union: UnionType): Value {
+    const index = this.#reader.int();
+    const branch = union.branches[index];
+    if (!branch) throw new ValueError(`the union has no branch at index ${index}`);
+    const value = this.value(branch);
+    return canBeBare(union, index, value) ? value : { [this.#walk.countText(typeName(branch))]: value };
+  }
+}
+
+/** Throws ValueError. */
+export function decode(type: AvroType, payload: Buffer): Value {
+  const reader = new BinaryReader(payload);
+  const walk = new Walk();
+  const value = walk.run(() => new Decoder(reader, walk).value(type));
+  if (reader.remainingBytes > 0) {
+    const extra = count(reader.remainingBytes, 'more byte');
+    throw new ValueError(`the payload has ${extra} after the value, so another schema may have written it`);
+  }
+  return value;
+}
