@@ -2,6 +2,7 @@
 import { SchemaError, type SchemaFormat, type SchemaType } from './format.ts';
 
 const LOADERS: Partial<Record<SchemaType, () => Promise<{ format: SchemaFormat }>>> = {
+  JSON: () => import('./json-schema/format.ts'),
   AVRO: () => import('./avro/format.ts'),
 };
 

@@ -28,3 +28,13 @@ export function compareDecimals(a: Decimal, b: Decimal): number {
   if (a.digits === b.digits) return 0;
   return a.digits > b.digits ? a.sign : -a.sign;
 }
+
+/** Zero is a multiple of every number, and nothing else is a multiple of zero. */
+export function isMultipleOf(number: Decimal, divisor: Decimal): boolean {
+  if (number.sign === 0) return true;
+  const shift = number.exponent - divisor.exponent;
+  if (divisor.sign === 0 || shift < 0n) return false;
+  // A divisor of n digits has fewer than 4n factors of 2 or 5, so more zeros than that change nothing.
+  const enough = BigInt(4 * divisor.digits.length);
+  return (BigInt(number.digits) * 10n ** (shift < enough ? shift : enough)) % BigInt(divisor.digits) === 0n;
+}

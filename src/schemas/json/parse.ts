@@ -12,6 +12,12 @@ export type JsonObject = Map<string, Json>;
 export interface JsonOptions {
   /** Whether line comments and block comments may stand wherever white space may. */
   readonly allowsComments?: boolean;
+  /** Whether whatever follows the first value is ignored, as Jackson does by default. */
+  readonly ignoresTrailingText?: boolean;
+  /** Whether the bare words NaN, Infinity and -Infinity are read, as strings. */
+  readonly allowsNonFiniteNumbers?: boolean;
+  /** The most members and items that the text may hold in all. */
+  readonly maxValues?: number;
   /** Receives the line on which each object and array begins. */
   readonly lines?: WeakMap<object, number>;
 }
@@ -40,6 +46,7 @@ class Parser {
   /** Matches a number, a keyword, or whatever was typed in place of one. */
   readonly #word = /[\w.+-]*/y;
   #position: number;
+  #valueCount = 0;
   #line = 1;
   #lineStart: number;
 
@@ -51,12 +58,15 @@ class Parser {
 
   document(): Json {
     const json = this.#value(1);
+    if (this.#options.ignoresTrailingText) return json;
     if (this.#peek() !== undefined) throw this.#expected('the end of the text');
     return json;
   }
 
   #value(depth: number): Json {
     const next = this.#peek();
+    const { maxValues = Infinity } = this.#options;
+    if (this.#valueCount++ > maxValues) throw this.#error(`the JSON holds more than ${maxValues} values`);
     if (next === '"') return this.#string();
     if (next !== '{' && next !== '[') return this.#literal();
     if (depth > SCHEMA_LIMITS.depth)
@@ -92,6 +102,10 @@ class Parser {
 
   #literal(): Json {
     const word = this.#peekWord();
+    if (this.#options.allowsNonFiniteNumbers && /^(?:NaN|-?Infinity)$/.test(word)) {
+      this.#position += word.length;
+      return word;
+    }
     const isNumber = NUMBER.test(word);
     if (!isNumber && word !== 'null' && word !== 'true' && word !== 'false') throw this.#expected('a value');
     this.#position += word.length;

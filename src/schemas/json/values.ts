@@ -1,7 +1,7 @@
 /** Converts between JSON text and the values that codecs take and give, without rounding a number. */
 import { JsonNumber, type Value } from '../value.ts';
 import { compareDecimals, toDecimal } from './decimal.ts';
-import { type Json, parseJson } from './parse.ts';
+import { type Json, type JsonOptions, parseJson } from './parse.ts';
 
 /** A longer integer stays a JsonNumber, because converting a bigint to and from text takes more than linear time. */
 const MAX_BIGINT_DIGITS = 1000;
@@ -31,8 +31,8 @@ export function toValue(json: Json): Value {
  * An integer becomes a number if it is safe, and otherwise a bigint. A number with a fraction or an exponent becomes a
  * number if that prints with the same value, and otherwise a JsonNumber. Throws JsonSyntaxError.
  */
-export function parseValue(text: string): Value {
-  return toValue(parseJson(text));
+export function parseValue(text: string, options?: JsonOptions): Value {
+  return toValue(parseJson(text, options));
 }
 
 /** Prints compact JSON with exact digits. Bytes become a base64 string, and NaN and the infinities become strings. */
