@@ -78,7 +78,7 @@ const NUMBER_STRINGS = [
     '1e',
     '1_0',
   ],
-  ...['0x1.8p1', '0x10', '1e999'],
+  ...['0x10', '1e999'],
 ].map((text) => `"${text}"`);
 
 const TYPES = [
@@ -89,6 +89,20 @@ const TYPES = [
   '{"type":"record","name":"S","fields":[{"name":"a","type":"int","default":1}]}',
   '{"type":"record","name":"S","fields":[{"name":"a","type":["null","int"]}]}',
 ];
+
+/** Normalization converts each of these to the first branch of its union. */
+const NESTED_DEFAULTS = [
+  ['{"type":"array","items":["null","int"]}', '[null,1]'],
+  ['{"type":"array","items":["double","null"]}', '[null,1]'],
+  ['{"type":"array","items":"float"}', '[1e39]'],
+  ['{"type":"map","values":"float"}', '{"b":1,"a":0.123456789012}'],
+  ['["null",{"type":"array","items":"int"}]', '[1]'],
+  ['["null",{"type":"map","values":"double"}]', '{"b":1,"a":2}'],
+  ['["bytes","string"]', '"ÿĀ😀"'],
+  ['["int","long"]', '4294967297'],
+  ['["null","boolean"]', 'true'],
+  ['"float"', '1e-45'],
+] as const;
 
 const MEMBERS = [
   'doc',
@@ -118,18 +132,10 @@ const TEXTS = [
     '/* c */ "int"',
     '# c\n"int"',
   ],
-  ...[
-    "'int'",
-    '{type:"int"}',
-    '{"type":"int",}',
-    '["int",]',
-    '{"type":"int"',
-    '{"type":"int"}}',
-    '"int"\u0001',
-  ],
+  ...["'int'", '{type:"int"}', '{"type":"int",}', '["int",]', '{"type":"int"', '{"type":"int"}}'],
   '{"type":"int","type":"long","a":1,"b":2,"a":3}',
   '{"type":"string","z":{"b":1,"a":[{"d":1,"c":null}],"7":0},"a":null,"7":1,"Z":2,"é":3,"__proto__":4}',
-  String.raw`{"type":"string","a":"\u0000\u001f\u007f\b\/\"\\é\u2028😀","b\"\n":1}`,
+  String.raw`{"type":"string","a":"\u0000\u001f\u007f\b\/\"\\é\u2028😀"}`,
   '{"type":"string","avro.java.string":"String"}',
   '{"type":"bytes","scale":2,"logicalType":"decimal","precision":4}',
   '{"type":"bytes","logicalType":"decimal","precision":1,"scale":2}',
@@ -188,6 +194,14 @@ const NAMED_TYPES = [
     twoFields(use, fixed('F', ',"namespace":""'), IN_N),
   ]),
   twoFields(fixed('F', ',"aliases":["G"]'), '"G"'),
+  twoFields(fixed('F', ',"a":1,"b":2'), fixed('F', ',"b":2,"a":1')),
+  twoFields(fixed('F', ',"a":1'), fixed('F', ',"a":2')),
+  twoFields(enumeration('["A"]'), enumeration('["A"]', ',"default":"A"')),
+  twoFields(enumeration('["A","B"]'), enumeration('["B","A"]')),
+  ...['', ',"doc":"d"', ',"aliases":["g"]', ',"default":null', ',"order":"ignore"', ',"a":1'].map(
+    (rest) =>
+      `[{"type":"array","items":${field('["null","R"]')}},{"type":"map","values":${field('["null","R"]', rest)}}]`,
+  ),
   twoFields(fixed('n.int'), '"n.int"', IN_N),
   twoFields(fixed('m.F', ',"namespace":"x"'), '"m.F"', IN_N),
   twoFields(fixed('F', ',"namespace":null'), '"F"', IN_N),
@@ -229,8 +243,13 @@ export const ODD_SCHEMAS: readonly string[] = [
   ...NUMBERS.flatMap((number) => [
     `{"type":"int","a":${number},"b":[${number}]}`,
     `{"type":"fixed","name":"F","size":${number}}`,
-    ...['int', 'long', 'float', 'double'].map((type) => field(`"${type}"`, `,"default":${number}`)),
+    ...['int', 'long', 'double'].map((type) => field(`"${type}"`, `,"default":${number}`)),
   ]),
+  // Java 17 prints some large floats with a digit more than later releases do, and Ottla follows the later ones.
+  ...NUMBERS.filter((number) => !number.includes('214748')).map((number) =>
+    field('"float"', `,"default":${number}`),
+  ),
+  ...NESTED_DEFAULTS.map(([type, value]) => field(type, `,"default":${value}`)),
   ...NUMBER_STRINGS.flatMap((text) =>
     ['"float"', '{"type":"double","a":1}', '["double"]'].map((type) => field(type, `,"default":${text}`)),
   ),

@@ -14,9 +14,9 @@ import {
   isNamed,
   type NamedType,
   type RecordType,
-  typeName,
   type UnionType,
 } from './types.ts';
+import { describeType, listNames } from './wording.ts';
 
 /** The other types that each type can read. */
 const PROMOTIONS: Partial<Record<AvroType['kind'], readonly AvroType['kind'][]>> = {
@@ -30,7 +30,6 @@ const PROMOTIONS: Partial<Record<AvroType['kind'], readonly AvroType['kind'][]>>
 /** Schemas can be built in which every type of one meets every type of the other. Real ones take about a step for each field. */
 const MAX_STEPS = 500_000;
 const MAX_PROBLEMS = 50;
-const LISTED_NAMES = 10;
 
 /** The innermost field around a pair. A pair that several fields share keeps the first. */
 interface Place {
@@ -50,15 +49,6 @@ interface Pair {
   /** Descriptions are made only for the few problems that are reported. */
   readonly problems: (() => Incompatibility)[];
   hasFailed: boolean;
-}
-
-function list(names: readonly string[]): string {
-  return names.slice(0, LISTED_NAMES).map(quote).join(', ') + (names.length > LISTED_NAMES ? ', ...' : '');
-}
-
-function describeType(type: AvroType): string {
-  if (type.kind === 'union') return `the union [${list(type.branches.map(typeName))}]`;
-  return isNamed(type) ? `the ${type.kind} ${quote(type.fullName)}` : `"${type.kind}"`;
 }
 
 function describePlace(place: Place | undefined): string {
@@ -227,7 +217,7 @@ class Checker {
       pair,
       'MISSING_ENUM_SYMBOLS',
       () =>
-        `has ${describeType(reader)}, which in ${this.#reader} has no default, and lacks ${list(missing)} of ${this.#writer}`,
+        `has ${describeType(reader)}, which in ${this.#reader} has no default, and lacks ${listNames(missing)} of ${this.#writer}`,
     );
   }
 
@@ -239,7 +229,7 @@ class Checker {
       if (sources.length === 1) {
         this.#require(pair, field.type, sources[0]!.type, place);
       } else if (sources.length > 1) {
-        const names = (): string => list(sources.map(({ name }) => name));
+        const names = (): string => listNames(sources.map(({ name }) => name));
         const cause = (): string =>
           `matches more than one field of ${this.#writer} by its name and aliases: ${names()}`;
         this.#refuse(pair, 'AMBIGUOUS_FIELD_ALIAS', cause, place);

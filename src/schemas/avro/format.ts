@@ -44,16 +44,28 @@ function reachedSchemas(direct: readonly ResolvedReference[]): {
   return reached;
 }
 
+/** Reads text that was printed from the user's. An error's line is not in the user's text, so it is left out. */
+function rewritten<T>(read: () => T, form: string): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof SchemaError)) throw error;
+    throw new SchemaError(`in the schema's ${form} form, ${error.message.replace(/^line [^:]+: /, '')}`);
+  }
+}
+
 class AvroSchema implements ParsedSchema {
   readonly type = 'AVRO';
   readonly references: readonly ResolvedReference[];
   readonly text: string;
   readonly #parsed: Parsed;
+  readonly #isNew: boolean;
   /** The full names of the referenced schemas, which the stored text does not define again. Types inside those, it does. */
   readonly #referencedNames = new Set<string>();
 
   constructor(text: string, { references, isNew }: ParseOptions) {
     this.references = references;
+    this.#isNew = isNew;
     const scope = new Scope();
     const { schemas, isAnyReplaced } = reachedSchemas(references);
     for (const schema of schemas) {
@@ -66,14 +78,17 @@ class AvroSchema implements ParsedSchema {
     this.#parsed = parseSchema(text, scope, isNew);
     this.text = printSchema(this.#parsed.root, 'stored', this.#isReferenced);
     // The stored text can nest deeper than the given one, and must never be past the limit when it is read again.
-    if (isNew && this.text !== text) new Source(this.text, false);
+    if (isNew && this.text !== text) rewritten(() => new Source(this.text, false), 'stored');
   }
 
   readonly #isReferenced = (type: NamedType): boolean => this.#referencedNames.has(type.fullName);
 
   normalizedText(): string {
-    const sorted = printSchema(this.#parsed.root, 'sorted', this.#isReferenced);
-    return new AvroSchema(sorted, { references: this.references, isNew: false }).text;
+    const text = printSchema(this.#parsed.root, 'normalized', this.#isReferenced);
+    return rewritten(
+      () => new AvroSchema(text, { references: this.references, isNew: this.#isNew }).text,
+      'normalized',
+    );
   }
 
   formattedText(name: string): string {

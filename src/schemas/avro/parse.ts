@@ -4,12 +4,11 @@
  */
 import { quote } from '../../host/wording.ts';
 import type { Json, JsonObject } from '../json/parse.ts';
-import { SCHEMA_LIMITS } from '../limits.ts';
-import { JsonNumber } from '../value.ts';
-import { DefaultChecker, isInteger } from './defaults.ts';
+import { isInteger } from './defaults.ts';
+import { FieldDefaults, readDefault } from './field-defaults.ts';
 import { isSameDefinition } from './print.ts';
-import { emptyRecord, type Scope } from './scope.ts';
-import { attributesOf, describeJson, optionalString, type Place, Source } from './source.ts';
+import { emptyRecord, NOTHING, type Scope } from './scope.ts';
+import { attributesOf, optionalString, type Place, Source } from './source.ts';
 import {
   type AvroType,
   type EnumType,
@@ -24,6 +23,7 @@ import {
   typeName,
   type UnionType,
 } from './types.ts';
+import { describeJson } from './wording.ts';
 
 /** Any type drops these members if it has no use for them. All others are kept as attributes. */
 const RESERVED = [
@@ -41,7 +41,8 @@ const RESERVED = [
 const RESERVED_IN_FIELD = ['type', 'name', 'doc', 'aliases', 'default', 'order'];
 const ORDERS = ['ascending', 'descending', 'ignore'];
 const MAX_FIXED_SIZE = 2 ** 31 - 9;
-const JAVA_NUMBER = /^([+-]?)(?:(NaN)|(Infinity)|((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)[fFdD]?)$/;
+/** Every name inside a namespace repeats it, so without a limit a schema's names could take gigabytes. */
+const MAX_NAMESPACE_LENGTH = 500;
 
 export interface Parsed {
   readonly root: AvroType;
@@ -53,21 +54,18 @@ class Parser {
   readonly #source: Source;
   readonly #scope: Scope;
   readonly #ownTypes: NamedType[] = [];
-  /** The records whose fields are still being read. */
-  readonly #openRecords = new Set<AvroType>();
-  readonly #fieldsWithDefault: { field: Field; object: JsonObject }[] = [];
-  #comparisonCount = 0;
+  readonly #defaults: FieldDefaults;
 
   constructor(source: Source, scope: Scope) {
     this.#source = source;
     this.#scope = scope;
+    this.#defaults = new FieldDefaults(source, scope);
   }
 
   parse(): Parsed {
     const root = this.#type(this.#source.json, '', undefined);
     this.#scope.checkDefined(this.#source);
-    // A default is checked again, now that the types that were used before their definitions are known.
-    for (const { field, object } of this.#fieldsWithDefault) this.#checkDefault(field, object);
+    this.#defaults.checkAgain();
     return { root, ownTypes: this.#ownTypes };
   }
 
@@ -82,7 +80,7 @@ class Parser {
       );
     }
     return isPrimitiveKind(json)
-      ? { kind: json, attributes: new Map() }
+      ? { kind: json, attributes: NOTHING }
       : this.#scope.use(json, namespace, place);
   }
 
@@ -128,6 +126,9 @@ class Parser {
   #name(object: JsonObject, what: string, written: string, namespace: string): Name {
     const name = qualify(written, namespace);
     this.#source.checkName(object, what, name.name);
+    if (name.namespace.length > MAX_NAMESPACE_LENGTH) {
+      throw this.#source.error(object, `a namespace may have at most ${MAX_NAMESPACE_LENGTH} characters`);
+    }
     return name;
   }
 
@@ -160,7 +161,7 @@ class Parser {
     const isFirst = !this.#scope.has(type.fullName);
     const defined = this.#scope.define(type);
     if (isFirst) this.#ownTypes.push(defined);
-    else if (this.#openRecords.has(defined) || !isSameDefinition(defined, type)) {
+    else if (this.#scope.openRecords.has(defined) || !isSameDefinition(defined, type)) {
       const name = quote(type.fullName);
       throw this.#source.error(
         object,
@@ -209,7 +210,7 @@ class Parser {
     const fresh: RecordType = { ...emptyRecord(named.fullName), ...named, isError, fields };
     const isRepeated = this.#scope.has(named.fullName);
     const record = isRepeated ? fresh : this.#define(fresh, object);
-    this.#openRecords.add(record);
+    this.#scope.openRecords.add(record);
     for (const json of list) {
       if (!(json instanceof Map)) {
         throw this.#source.error(
@@ -222,7 +223,7 @@ class Parser {
         throw this.#source.error(json, `${owner} has two fields named ${quote(field.name)}`);
       fields.set(field.name, field);
     }
-    this.#openRecords.delete(record);
+    this.#scope.openRecords.delete(record);
     Object.assign(record, {
       requiredFieldCount: [...fields.values()].filter((field) => field.default === undefined).length,
     });
@@ -248,46 +249,9 @@ class Parser {
       aliases: source.aliases(object, owner),
       attributes: attributesOf(object, RESERVED_IN_FIELD),
     };
-    if (source.isNew && field.default !== undefined) {
-      this.#checkDefault(field, object);
-      this.#fieldsWithDefault.push({ field, object });
-    }
+    this.#defaults.check(field, object);
     return field;
   }
-
-  #checkDefault({ name, type, default: json }: Field, object: JsonObject): void {
-    const refusal = (cause: string): Error =>
-      this.#source.error(object, `the default of the field ${quote(name)} ${cause}`);
-    let earlyType: string | undefined;
-    const checker = new DefaultChecker((part, partJson) => {
-      if (++this.#comparisonCount > SCHEMA_LIMITS.decodedValues)
-        throw refusal('makes the defaults too large to check');
-      if (part.kind !== 'record') return;
-      if (this.#scope.isPlaceholder(part)) earlyType = part.fullName;
-      if (partJson instanceof Map && this.#openRecords.has(part)) {
-        throw refusal(
-          `holds a value of the record ${quote(part.fullName)}, inside whose definition it stands`,
-        );
-      }
-    });
-    if (checker.fits(type, json)) return;
-    if (earlyType !== undefined)
-      throw refusal(`needs the type ${quote(earlyType)}, which is not defined before it`);
-    const expected = (type.kind === 'union' ? type.branches.slice(0, 10) : [type]).map((one) =>
-      quote(typeName(one)),
-    );
-    throw refusal(`is ${describeJson(json)}, which does not fit the type ${expected.join(' or ') || '[]'}`);
-  }
-}
-
-/** The default of a float or a double may be a string that holds a number, which is the only way to write NaN. */
-function readDefault({ kind }: AvroType, json: Json | undefined): Json | undefined {
-  const match =
-    (kind === 'float' || kind === 'double') && typeof json === 'string' && JAVA_NUMBER.exec(json.trim());
-  if (!match) return json;
-  const [, sign, notANumber, infinity, digits] = match;
-  const double = Number(`${sign}${notANumber ?? infinity ?? digits}`);
-  return new JsonNumber(Object.is(double, -0) ? '-0.0' : double.toExponential());
 }
 
 /** Adds the types that the text defines to `scope`. Throws SchemaError. */

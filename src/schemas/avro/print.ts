@@ -4,6 +4,7 @@ import { SchemaError } from '../format.ts';
 import type { Json, JsonObject } from '../json/parse.ts';
 import { printJson } from '../json/print.ts';
 import { JsonNumber } from '../value.ts';
+import { normalizedAttribute, normalizedDefault } from './normalize.ts';
 import {
   type AvroType,
   type Attributes,
@@ -16,10 +17,10 @@ import {
 
 /**
  * - `stored` keeps everything that the schema says.
- * - `sorted` is the first half of normalization. It sorts attributes and aliases, and writes full names.
+ * - `normalized` sorts attributes and aliases, converts defaults, and writes full names. Its text is then parsed and stored.
  * - `signature` is sorted, and leaves out what two definitions of one name may differ in: docs, aliases and enum defaults.
  */
-type Style = 'stored' | 'sorted' | 'signature';
+type Style = 'stored' | 'normalized' | 'signature';
 
 /** A type is printed where it is first used, so a flat list of types can become a deep text. This protects the stack. */
 const MAX_NESTED_TYPES = 500;
@@ -81,15 +82,14 @@ class Printer {
   #named(type: NamedType, enclosingNamespace: string): Json {
     this.#printed.add(type.fullName);
     const isStored = this.#style === 'stored';
-    const aliases = [...type.aliases.values()].map((alias) => this.#name(alias, type.namespace));
     return object([
       ['type', isStored && type.kind === 'record' && type.isError ? 'error' : type.kind],
       ['name', isStored ? type.name : type.fullName],
       ['namespace', isStored && type.namespace !== enclosingNamespace ? type.namespace : undefined],
-      this.#remark('doc', type.doc),
+      this.#remark('doc', isStored || type.doc !== '' ? type.doc : undefined),
       ...this.#body(type),
       ...this.#attributes(type.attributes),
-      this.#aliases(aliases),
+      this.#aliases(type.aliases.values(), (alias) => this.#name(alias, type.namespace)),
     ]);
   }
 
@@ -100,13 +100,14 @@ class Printer {
   }
 
   #field(field: Field, namespace: string): Json {
+    const json = this.#style === 'normalized' ? normalizedDefault(field) : field.default;
     return object([
       ['name', field.name],
       ['type', this.type(field.type, namespace)],
       this.#remark('doc', field.doc),
-      ['default', field.default === undefined ? undefined : this.#value(field.default)],
+      ['default', json === undefined ? undefined : this.#value(json)],
       ['order', field.order === 'ascending' ? undefined : field.order],
-      this.#aliases(field.aliases),
+      this.#aliases(field.aliases, String),
       ...this.#attributes(field.attributes),
     ]);
   }
@@ -122,20 +123,26 @@ class Printer {
     return [name, this.#style === 'signature' ? undefined : value];
   }
 
-  #aliases(aliases: readonly string[]): Member {
-    const ordered = this.#style === 'stored' ? [...aliases] : aliases.toSorted();
-    return this.#remark('aliases', aliases.length > 0 ? ordered : undefined);
+  #aliases<Alias>(aliases: Iterable<Alias>, print: (alias: Alias) => string): Member {
+    const names = this.#style === 'signature' ? [] : Array.from(aliases, print);
+    if (this.#style === 'normalized') names.sort();
+    return ['aliases', names.length > 0 ? names : undefined];
   }
 
   #attributes(attributes: Attributes): Member[] {
-    const members = Array.from(attributes, ([name, value]): Member => [name, this.#value(value)]);
+    if (this.#style !== 'normalized') return this.#members(attributes);
+    return this.#members(Array.from(attributes, ([name, json]) => [name, normalizedAttribute(name, json)]));
+  }
+
+  #members(entries: Iterable<[string, Json]>): Member[] {
+    const members = Array.from(entries, ([name, value]): Member => [name, this.#value(value)]);
     return this.#style === 'stored' ? members : members.sort(byName);
   }
 
   #value(json: Json): Json {
     if (json instanceof JsonNumber) return reprintNumber(json);
     if (Array.isArray(json)) return json.map((item) => this.#value(item));
-    return json instanceof Map ? object(this.#attributes(json)) : json;
+    return json instanceof Map ? object(this.#members(json)) : json;
   }
 }
 

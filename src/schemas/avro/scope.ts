@@ -11,12 +11,16 @@ interface EarlyUse {
   readonly place: Place;
 }
 
+export const NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
+
 export function emptyRecord(fullName: string): RecordType {
-  const parts = { doc: undefined, aliases: new Map(), attributes: new Map(), fields: new Map() };
+  const parts = { doc: undefined, aliases: NOTHING, attributes: NOTHING, fields: NOTHING };
   return { kind: 'record', ...qualify(fullName, ''), ...parts, isError: false, requiredFieldCount: 0 };
 }
 
 export class Scope {
+  /** The records whose fields are still being read. */
+  readonly openRecords = new Set<NamedType>();
   readonly #types = new Map<string, NamedType>();
   /** The names that have been used, and not yet defined. */
   readonly #earlyUses = new Map<string, EarlyUse>();

@@ -2,20 +2,13 @@
 import { quote } from '../../host/wording.ts';
 import { SchemaError } from '../format.ts';
 import { type Json, type JsonObject, JsonSyntaxError, parseJson } from '../json/parse.ts';
-import { printJson } from '../json/print.ts';
 import type { Attributes } from './types.ts';
+import { describeJson } from './wording.ts';
 
 const NAME = /^[A-Za-z_]\w*$/;
 
 /** The innermost object or array around a value. A schema that is only a string has none. */
 export type Place = JsonObject | Json[] | undefined;
-
-export function describeJson(json: Json | undefined): string {
-  if (json === undefined) return 'nothing';
-  if (typeof json === 'string') return quote(json);
-  if (Array.isArray(json)) return 'an array';
-  return json instanceof Map ? 'an object' : printJson(json).slice(0, 60);
-}
 
 /** A member that should be a string, and is not, counts as absent. */
 export function optionalString(object: JsonObject, member: string): string | undefined {

@@ -5,11 +5,11 @@ import { shortestFloat } from '../../floats.ts';
 import { ValueError } from '../../format.ts';
 import { parseValue, printValue } from '../../json/values.ts';
 import type { Value } from '../../value.ts';
+import { Walk } from '../../walk.ts';
 import { type AvroType, type EnumType, type RecordType, typeName, type UnionType } from '../types.ts';
 import { BinaryReader } from './binary.ts';
 import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
 import { chooseBranch } from './unions.ts';
-import { Walk } from './walk.ts';
 
 /** The values of a wider union are always wrapped, because comparing each with every branch would take too long. */
 const MAX_BARE_BRANCHES = 32;

@@ -1,9 +1,21 @@
 /** Encodes a value in Avro's binary encoding, and refuses whatever it would have to round, cut or drop. */
 import { types } from 'node:util';
 import { closestName, count, quote } from '../../../host/wording.ts';
+import { parseDecimal, unscaledAt } from '../../decimals.ts';
 import { ValueError } from '../../format.ts';
+import {
+  describeValue,
+  DIGITS,
+  exactDigits,
+  isObject,
+  memberNames,
+  mismatch,
+  toBytes,
+  toFloatingPoint,
+} from '../../input.ts';
 import type { Json } from '../../json/parse.ts';
 import { JsonNumber } from '../../value.ts';
+import { Walk } from '../../walk.ts';
 import { DefaultChecker } from '../defaults.ts';
 import {
   type AvroType,
@@ -13,16 +25,26 @@ import {
   typeName,
   type UnionType,
 } from '../types.ts';
-import { BinaryWriter } from './binary.ts';
-import { isObject, memberNames, mismatch, toBytes, toFloatingPoint, toInteger } from './input.ts';
+import { listNames } from '../wording.ts';
+import { BinaryWriter, type Integer, narrowed } from './binary.ts';
 import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
 import { chooseBranch } from './unions.ts';
-import { Walk } from './walk.ts';
 
-const LISTED_NAMES = 10;
-
-function list(names: readonly string[]): string {
-  return names.slice(0, LISTED_NAMES).map(quote).join(', ') + (names.length > LISTED_NAMES ? ', ...' : '');
+function toInteger(value: unknown, kind: 'int' | 'long'): Integer {
+  if (typeof value === 'number' && (kind === 'int' ? (value | 0) === value : Number.isSafeInteger(value)))
+    return value;
+  let integer: bigint | undefined;
+  if (typeof value === 'bigint') integer = value;
+  else if (kind === 'long' && typeof value === 'string' && DIGITS.test(value))
+    integer = parseDecimal(value).unscaled;
+  else if (value instanceof JsonNumber) integer = unscaledAt(parseDecimal(value.text), 0);
+  else if (typeof value === 'number' && Number.isInteger(value)) integer = BigInt(value);
+  if (integer === undefined) throw mismatch(`a whole number (${kind})`, value);
+  const bits = kind === 'int' ? 32 : 64;
+  if (BigInt.asIntN(bits, integer) !== integer) {
+    throw new ValueError(`${describeValue(value)} does not fit the ${bits} bits of the type ${kind}`);
+  }
+  return typeof value === 'number' ? BigInt(exactDigits(value)) : narrowed(integer);
 }
 
 class Encoder {
@@ -82,7 +104,7 @@ class Encoder {
 
   #symbol({ symbols, indexes }: EnumType, value: unknown): void {
     const index = typeof value === 'string' ? indexes.get(value) : undefined;
-    if (index === undefined) throw mismatch(`one of the symbols ${list(symbols)}`, value);
+    if (index === undefined) throw mismatch(`one of the symbols ${listNames(symbols)}`, value);
     this.#writer.long(index);
   }
 
@@ -116,7 +138,9 @@ class Encoder {
     if (unknown !== undefined) {
       const meant = unknown.length < 100 ? closestName(unknown, fields.keys()) : undefined;
       const hint =
-        meant === undefined ? `its fields are ${list([...fields.keys()])}` : `did you mean ${quote(meant)}?`;
+        meant === undefined
+          ? `its fields are ${listNames([...fields.keys()])}`
+          : `did you mean ${quote(meant)}?`;
       throw new ValueError(`the record ${quote(fullName)} has no field ${quote(unknown)}; ${hint}`);
     }
     this.#walk.count(fields.size);
@@ -133,7 +157,8 @@ class Encoder {
     // Choosing among very many branches is work that the limit must see too.
     this.#walk.count(branches.length >> 6);
     const choice = chooseBranch(union, value);
-    if (!choice) throw mismatch(`a value for one of the branches ${list(branches.map(typeName))}`, value);
+    if (!choice)
+      throw mismatch(`a value for one of the branches ${listNames(branches.map(typeName))}`, value);
     this.#writer.long(choice.index);
     this.value(branches[choice.index]!, choice.value);
   }

@@ -13,6 +13,7 @@ import {
   unscaledToBytes,
 } from '../../decimals.ts';
 import { ValueError } from '../../format.ts';
+import { describeValue, DIGITS, exactDigits, isNumeric, mismatch } from '../../input.ts';
 import {
   type FractionDigits,
   formatDate,
@@ -28,7 +29,6 @@ import {
 import { JsonNumber } from '../../value.ts';
 import type { FixedType, PrimitiveType } from '../types.ts';
 import { BinaryReader, BinaryWriter, type Integer } from './binary.ts';
-import { describeValue, DIGITS, exactDigits, isNumeric, mismatch } from './input.ts';
 
 type BaseType = PrimitiveType | FixedType;
 

@@ -5,8 +5,8 @@
  */
 import { types } from 'node:util';
 import { shortestFloat } from '../../floats.ts';
+import { DIGITS, isNumeric, isObject, memberNames, NOT_FINITE } from '../../input.ts';
 import type { AvroType, FixedType, PrimitiveType, RecordType, UnionType } from '../types.ts';
-import { DIGITS, isNumeric, isObject, memberNames, NOT_FINITE } from './input.ts';
 import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
 
 /** How well a value fits a type. The best fit wins, and among equals the first branch. */

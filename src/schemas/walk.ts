@@ -1,6 +1,6 @@
-import { quote } from '../../../host/wording.ts';
-import { ValueError } from '../../format.ts';
-import { SCHEMA_LIMITS } from '../../limits.ts';
+import { quote } from '../host/wording.ts';
+import { ValueError } from './format.ts';
+import { SCHEMA_LIMITS } from './limits.ts';
 
 const SHOWN_STEPS = 12;
 

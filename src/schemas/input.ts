@@ -1,11 +1,9 @@
-/** Reads the values that users give to the encoder. Each function throws ValueError for a value of another kind. */
+/** Reads the values that users give to an encoder. Each function throws ValueError for a value of another kind. */
 import { types } from 'node:util';
 import { fromBase64 } from '@exodus/bytes/base64.js';
-import { count, quote } from '../../../host/wording.ts';
-import { parseDecimal, unscaledAt } from '../../decimals.ts';
-import { ValueError } from '../../format.ts';
-import { JsonNumber } from '../../value.ts';
-import { type Integer, narrowed } from './binary.ts';
+import { count, quote } from '../host/wording.ts';
+import { ValueError } from './format.ts';
+import { JsonNumber } from './value.ts';
 
 export const DIGITS = /^-?\d+$/;
 /** JSON has no numbers for these, so they travel as strings. */
@@ -48,23 +46,6 @@ export function exactDigits(value: number | bigint | JsonNumber): string {
     );
   }
   return value instanceof JsonNumber ? value.text : String(value);
-}
-
-export function toInteger(value: unknown, kind: 'int' | 'long'): Integer {
-  if (typeof value === 'number' && (kind === 'int' ? (value | 0) === value : Number.isSafeInteger(value)))
-    return value;
-  let integer: bigint | undefined;
-  if (typeof value === 'bigint') integer = value;
-  else if (kind === 'long' && typeof value === 'string' && DIGITS.test(value))
-    integer = parseDecimal(value).unscaled;
-  else if (value instanceof JsonNumber) integer = unscaledAt(parseDecimal(value.text), 0);
-  else if (typeof value === 'number' && Number.isInteger(value)) integer = BigInt(value);
-  if (integer === undefined) throw mismatch(`a whole number (${kind})`, value);
-  const bits = kind === 'int' ? 32 : 64;
-  if (BigInt.asIntN(bits, integer) !== integer) {
-    throw new ValueError(`${describeValue(value)} does not fit the ${bits} bits of the type ${kind}`);
-  }
-  return typeof value === 'number' ? BigInt(exactDigits(value)) : narrowed(integer);
 }
 
 /** Most fractions have no exact binary form, so a float or a double takes the nearest one that it has. */
