@@ -3,6 +3,7 @@ import { silentLogger } from './host/logger.ts';
 import type { ConnectOptions, RemoteBroker } from './http/remote/types.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
+import type { ServiceUnderTest } from './testing/service-under-test.ts';
 import type { ClusterNode, Seed, Snapshot, TestKit, TopicOptions } from './testing/types.ts';
 
 export type * from './http/remote/types.ts';
@@ -54,7 +55,8 @@ export interface BrokerOptions {
    */
   seed?: string | Seed | undefined;
   /**
-   * Serves the HTTP API, whose address is then in `url`. It is off by default. `true` picks a free port on 127.0.0.1.
+   * Serves the HTTP API and the schema registry, whose addresses are then in `url` and `registryUrl`. It is off by
+   * default. `true` picks a free port on 127.0.0.1.
    */
   http?:
     | boolean
@@ -66,6 +68,8 @@ export interface BrokerOptions {
         allowHosts?: readonly string[] | undefined;
       }
     | undefined;
+  /** Serves the schema registry at the root of this port on `host`, with or without `http`. 0 picks a free port. */
+  registryPort?: number | undefined;
   /** A logger with pino's methods. By default nothing is logged. */
   logger?: Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void> | undefined;
 }
@@ -85,6 +89,11 @@ export interface RunningBroker extends TestKit {
    */
   readonly url: string;
   /**
+   * The address to give a schema registry client: `http://127.0.0.1:53125/registry`. It is empty without the `http` or
+   * the `registryPort` option. On a secured broker, the client must log in as one of the broker's users, by HTTP Basic.
+   */
+  readonly registryUrl: string;
+  /**
    * Stops the broker: disconnects its clients, and releases the port and the data directory. It rejects if an
    * internal failure had already stopped the broker, or if the shutdown was not clean.
    */
@@ -94,10 +103,14 @@ export interface RunningBroker extends TestKit {
 }
 
 /** Starts the broker or the cluster with its test kit, and the HTTP server if the options ask for it. */
-async function start(options: LibraryOptions): ReturnType<typeof startWithKit> {
-  if (!options.http) return startWithKit(options);
+async function start(options: LibraryOptions): Promise<{ kit: RunningBroker; underTest: ServiceUnderTest }> {
+  const { http, registryPort, logger = silentLogger } = options;
+  if (!http && !registryPort) {
+    const { kit, underTest } = await startWithKit(options);
+    return { kit: { ...kit, registryUrl: '' }, underTest };
+  }
   const { startWithHttp } = await import('./http/start.ts');
-  return startWithHttp(options.http, options.logger ?? silentLogger, () => startWithKit(options));
+  return startWithHttp(http, logger, () => startWithKit(options), registryPort);
 }
 
 /** Starts a Kafka broker in this process. It is ready for clients when the promise resolves. */

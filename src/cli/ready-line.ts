@@ -16,6 +16,7 @@ export interface ReadyLineInfo {
   readonly clusterId: string;
   readonly metrics: MetricsServer | undefined;
   readonly server: ApiServer | undefined;
+  readonly registryServer: ApiServer | undefined;
   readonly caFile: string | undefined;
 }
 
@@ -39,7 +40,7 @@ export const atInfoLevel = (logger: Logger): Logger =>
 
 /** Logs the "ready" line, which tells people and scripts where the broker listens. */
 export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLineInfo): void {
-  const { config, addresses, nodeId, clusterId, metrics, server, caFile } = ready;
+  const { config, addresses, nodeId, clusterId, metrics, server, registryServer, caFile } = ready;
   const directories = config.logDirs.join(',');
   const dataDir = ready.isInMemory || config.isScratchCopy ? null : directories;
   const data = config.isScratchCopy
@@ -75,14 +76,16 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
     metricsPort: metrics?.port,
     url: server?.url,
     link: server?.link,
+    registryUrl: (registryServer ?? server)?.registryUrl,
   };
   const extra = metrics ? `, and metrics at ${metrics.url}` : '';
   const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
+  const registry = registryServer ? `; the schema registry is at ${registryServer.url}` : '';
   // The link ends the line, so that a terminal does not take any punctuation for a part of it.
   const api = server ? `; the HTTP API is at ${server.link}` : '';
   // Scripts wait for this line, so every log level except `silent` shows it.
   atInfoLevel(logger).info(
     format === 'json' ? fields : {},
-    `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}${api}`,
+    `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}${registry}${api}`,
   );
 }

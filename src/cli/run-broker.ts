@@ -17,7 +17,13 @@ import { quote } from '../host/wording.ts';
 import type { MetricsServer } from '../http/metrics/server.ts';
 import type { Served } from '../http/start.ts';
 import { writeCaFile } from './ca-file.ts';
-import { checkPortIsSpare, type HttpFlags, readHttpSettings } from './http-flags.ts';
+import {
+  checkPortIsSpare,
+  checkPortsDiffer,
+  type HttpFlags,
+  readHttpSettings,
+  readRegistryPort,
+} from './http-flags.ts';
 import type { LogFormat } from './logging.ts';
 import { stopRequest } from './process.ts';
 import { atInfoLevel, logReadyLine } from './ready-line.ts';
@@ -121,8 +127,8 @@ async function startLoggedBroker(
   const { startWithKit } = await import('../testing/kit.ts');
   const { startWithHttp } = await import('../http/start.ts');
   const http = readHttpSettings(flags, process.env, config);
-  if (http?.isPortRequired && http.port === flags.metricsPort)
-    throw badSetting(`--http-port and --metrics-port are both ${http.port}; give each its own port.`);
+  const registryPort = readRegistryPort(flags, process.env, config);
+  checkPortsDiffer([http, registryPort], flags.metricsPort);
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
   logVariables(logger, translation);
@@ -146,7 +152,7 @@ async function startLoggedBroker(
   const isInMemory = flags.memory ?? false;
   const observers = metrics ? [metrics.requestMetrics.observer] : [];
   const commandLine = { config, isInMemory, prepare, stopRequest: stopRequested, observers };
-  const served = await startWithHttp(http, logger, async () => {
+  async function start(): ReturnType<typeof startWithKit> {
     const context = await startWithKit({
       input,
       isCluster: config.form === 'local',
@@ -157,8 +163,9 @@ async function startLoggedBroker(
     if (flags.trace)
       (await import('../activity/logging.ts')).traceRequests(context.underTest.activity, atInfoLevel(logger));
     return context;
-  });
-  const { underTest, server } = served;
+  }
+  const served = await startWithHttp(http, logger, start, registryPort);
+  const { underTest, server, registryServer } = served;
   if (metrics) metrics.view = () => underTest.view;
   await underTest.use((service) => {
     const { nodeId, clusterId } = runningBrokers(service)[0]!;
@@ -171,6 +178,7 @@ async function startLoggedBroker(
       clusterId,
       metrics,
       server,
+      registryServer,
       caFile,
     });
   });

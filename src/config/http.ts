@@ -1,5 +1,5 @@
 /** The settings of the HTTP server, from the library's `http` option or from the command line. */
-import { IPV4_LOOPBACK } from '../host/bind.ts';
+import { IPV4_LOOPBACK, LOCALHOST } from '../host/bind.ts';
 import { badOption, knownFields, objectEntries, optional, required, wrongType } from './argument-checks.ts';
 import { parseHost } from './listeners.ts';
 
@@ -18,6 +18,40 @@ export interface HttpSettings {
   readonly token?: string | undefined;
   /** How errors name the options for the port and the host. */
   readonly optionNames: { readonly port: string; readonly host: string };
+  /** Whether this port serves only the schema registry, at its root. */
+  readonly isRegistryOnly?: boolean;
+}
+
+function readPort(what: string, given: unknown): number {
+  const port = optional(what, given, 'number') ?? 0;
+  if (Number.isInteger(port) && port >= 0 && port <= 65_535) return port;
+  throw badOption(`${what} is ${port}; pass a number from 0 to 65535, where 0 picks a free port.`);
+}
+
+/** Returns the settings of the registry's own port. `host` is the one on which the broker listens for Kafka's clients. */
+export function registryPortSettings(
+  host: string,
+  port: number,
+  allowHosts: readonly string[],
+  optionNames: HttpSettings['optionNames'],
+): HttpSettings {
+  const isPortRequired = port !== 0;
+  return { host, port, isPortRequired, isRequested: true, allowHosts, optionNames, isRegistryOnly: true };
+}
+
+/** Reads the `registryPort` option of `startBroker` and `startCluster`. Returns undefined if it is not given. */
+export function readRegistryPortOption(
+  given: unknown,
+  host: string | undefined,
+  http: HttpSettings | undefined,
+): HttpSettings | undefined {
+  if (given === undefined) return undefined;
+  return registryPortSettings(
+    parseHost('The host option', host ?? LOCALHOST),
+    readPort('The registryPort option', given),
+    http?.allowHosts ?? [],
+    { port: 'registryPort', host: 'host' },
+  );
 }
 
 /** Reads the `http` option of `startBroker` and `startCluster`. Returns undefined if HTTP is off. */
@@ -32,11 +66,7 @@ export function readHttpOption(given: unknown): HttpSettings | undefined {
     'host',
     'allowHosts',
   ]);
-  const port = optional('The http.port option', fields.port, 'number') ?? 0;
-  if (!Number.isInteger(port) || port < 0 || port > 65_535)
-    throw badOption(
-      `The http.port option is ${port}; pass a number from 0 to 65535, where 0 picks a free port.`,
-    );
+  const port = readPort('The http.port option', fields.port);
   if (!Array.isArray(allowHosts))
     throw wrongType('The http.allowHosts option', allowHosts, 'an array of host names');
   const readHost = (what: string, host: unknown): string => parseHost(what, required(what, host));

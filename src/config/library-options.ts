@@ -2,7 +2,7 @@
 import type { Logger } from '../host/logger.ts';
 import type { TopicSpec } from './broker-config.ts';
 import { MAX_BROKERS } from './cluster.ts';
-import { type HttpSettings, readHttpOption } from './http.ts';
+import { type HttpSettings, readHttpOption, readRegistryPortOption } from './http.ts';
 import type { ConfigInput } from './input.ts';
 import {
   badOption,
@@ -30,6 +30,7 @@ const OPTION_NAMES = [
   'maxMemoryBytes',
   'logger',
   'http',
+  'registryPort',
 ];
 
 function readSettings(what: string, settings: unknown): Record<string, string> {
@@ -106,6 +107,7 @@ export interface LibraryOptions {
   readonly isCluster: boolean;
   readonly logger: Logger | undefined;
   readonly http?: HttpSettings | undefined;
+  readonly registryPort?: HttpSettings | undefined;
   /** The value of the `from` option, if it is not a path. The caller must check whether it is a snapshot. */
   readonly snapshot: unknown;
   /** The value of the `seed` option. It is checked by the code that reads seeds, which loads only then. */
@@ -129,6 +131,8 @@ export function readLibraryOptions(
     throw badOption(
       'With from, writes stay in memory; leave out dataDir, or copy the directory there yourself.',
     );
+  const host = optional('The host option', fields.host, 'string');
+  const http = readHttpOption(fields.http);
   return {
     input: {
       brokers: readSize(fields.size),
@@ -136,7 +140,7 @@ export function readLibraryOptions(
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
       maxMemoryBytes: wholeNumber('The maxMemoryBytes option', fields.maxMemoryBytes, 1),
       port: optional('The port option', fields.port, 'number'),
-      host: optional('The host option', fields.host, 'string'),
+      host,
       strict: optional('The strict option', fields.strict, 'boolean'),
       tls: optional('The tls option', fields.tls, 'boolean'),
       users: readUsers(fields.users),
@@ -147,7 +151,8 @@ export function readLibraryOptions(
     },
     isCluster,
     logger: readLogger(fields.logger),
-    http: readHttpOption(fields.http),
+    http,
+    registryPort: readRegistryPortOption(fields.registryPort, host, http),
     snapshot: typeof from === 'string' ? undefined : from,
     seed: fields.seed,
   };

@@ -5,7 +5,8 @@
  * - Host. A page can point its own name at 127.0.0.1 (DNS rebinding), and the browser then treats this server as that
  *   page's own. Such a name is a public one, so it has a dot, and it is refused unless the user has named it.
  * - Origin. A browser names the page's origin in every request that is not a GET or a HEAD, also for a form.
- * - Token. A secured broker has one. It is never kept in a cookie, which a browser would send for any page.
+ * - Token. A secured broker has one. It is never kept in a cookie, which a browser would send for any page. The schema
+ *   registry has its own rule in place of this one, in `registry/access.ts`.
  */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
@@ -17,6 +18,9 @@ const normalizeName = (name: string): string => name.toLowerCase().replace(/\.$/
 
 /** Both tokens are hashed, so that the comparison takes the same time whatever their lengths are. */
 const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+
+export const bearerToken = ({ headers }: IncomingMessage): string | undefined =>
+  /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
 
 export class AccessRules {
   readonly #allowedNames: ReadonlySet<string>;
@@ -48,11 +52,19 @@ export class AccessRules {
     }
   }
 
+  get hasToken(): boolean {
+    return this.#tokenDigest !== undefined;
+  }
+
+  isToken(given: string): boolean {
+    return this.#tokenDigest !== undefined && timingSafeEqual(digest(given), this.#tokenDigest);
+  }
+
   /** Throws if the server has a token, and it is neither in the Authorization header nor in `linkToken`. */
-  checkToken({ headers }: IncomingMessage, linkToken: string | null): void {
-    if (!this.#tokenDigest) return;
-    const given = /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1] ?? linkToken;
-    if (given !== null && timingSafeEqual(digest(given), this.#tokenDigest)) return;
+  checkToken(request: IncomingMessage, linkToken: string | null): void {
+    if (!this.hasToken) return;
+    const given = bearerToken(request) ?? linkToken;
+    if (given !== null && this.isToken(given)) return;
     const problem = given === null ? 'This broker requires a token' : 'The token is wrong';
     const fix = `take it from the link in the broker's ready line or from broker.url, and send "Authorization: Bearer TOKEN"`;
     throw new HttpError(401, 'OTTLA_UNAUTHORIZED', `${problem}; ${fix}.`, { 'www-authenticate': 'Bearer' });

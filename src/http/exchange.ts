@@ -24,6 +24,24 @@ const SMALL_BODY_BYTES = 64 * 1024;
 
 export const JSON_TYPE = 'application/json';
 
+export const REGISTRY_TYPE = 'application/vnd.schemaregistry.v1+json';
+
+export interface ErrorBody {
+  readonly type: string;
+  readonly text: string;
+}
+
+export const apiErrorBody = (code: string, message: string): ErrorBody => ({
+  type: JSON_TYPE,
+  text: JSON.stringify({ code, message }),
+});
+
+/** Some registry clients fail on an error that has other members than these two. */
+export const registryErrorBody = (errorCode: number, message: string): ErrorBody => ({
+  type: REGISTRY_TYPE,
+  text: JSON.stringify({ error_code: errorCode, message }),
+});
+
 const COMMON_HEADERS: OutgoingHttpHeaders = {
   'cache-control': 'no-store',
   'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
@@ -75,9 +93,9 @@ export class Exchange {
     return this.#ended.signal;
   }
 
-  readBody(): Promise<Buffer> {
+  readBody(bodyBytes = this.#limits.bodyBytes): Promise<Buffer> {
     const { request, signal } = this;
-    const { bodyBytes, transferMs } = this.#limits;
+    const { transferMs } = this.#limits;
     const tooLarge = (): HttpError => {
       const message = `The body is larger than the limit of ${bodyBytes} bytes; split it into several requests.`;
       return new HttpError(413, 'OTTLA_TOO_LARGE', message);
@@ -116,10 +134,9 @@ export class Exchange {
       .end(body);
   }
 
-  sendError(status: number, code: string, message: string, headers: OutgoingHttpHeaders = {}): void {
+  sendError(status: number, { type, text }: ErrorBody, headers: OutgoingHttpHeaders = {}): void {
     if (this.#response.headersSent) return void this.#response.destroy();
-    const body = Buffer.from(JSON.stringify({ code, message }));
-    this.send(status, { ...headers, 'content-type': JSON_TYPE }, body);
+    this.send(status, { ...headers, 'content-type': type }, Buffer.from(text));
   }
 
   /** Sends a body that has no known end. The next chunk is asked for only when the socket has taken the last one. */

@@ -1,6 +1,7 @@
 /**
  * The HTTP server of a broker or a local cluster. A start loads only this bare listener, which applies the access rules
- * and the limits. The framework and the routes, in `api/`, load at the first request that passes them.
+ * and the limits. The routes in `api/`, and those in `registry/`, each load at their first request that passes them.
+ * A second server of this class has the registry's own port, and serves only the registry.
  */
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
@@ -15,16 +16,27 @@ import { isSecured } from '../security/http-basic.ts';
 import { AccessRules } from './access.ts';
 import type { ApiContext } from './api/router.ts';
 import { HttpError, statusOf } from './errors.ts';
-import { busyError, Exchange, JSON_TYPE, LIMITS, type Limits, type Usage } from './exchange.ts';
+import {
+  apiErrorBody,
+  busyError,
+  Exchange,
+  LIMITS,
+  type Limits,
+  registryErrorBody,
+  type Usage,
+} from './exchange.ts';
 import { listenHttp } from './listen.ts';
 
 const TOKEN_BYTES = 24;
+const REGISTRY_PATH = '/registry';
 
 /** How many requests a client may send on one connection before it has read the response to an earlier one. */
 const MAX_PIPELINED_REQUESTS = 16;
 
+type ParserError = NodeJS.ErrnoException & { readonly rawPacket?: Buffer };
+
 /** Answers what Node's parser refuses, for which there is no request object. */
-function refuseMalformed({ code }: NodeJS.ErrnoException, socket: Duplex): void {
+function refuseMalformed({ code }: ParserError, socket: Duplex, isForRegistry: boolean): void {
   const [status, message] =
     code === 'HPE_HEADER_OVERFLOW'
       ? [431, 'The URL and the headers are too long; shorten them.']
@@ -34,10 +46,12 @@ function refuseMalformed({ code }: NodeJS.ErrnoException, socket: Duplex): void 
             400,
             "The request is not valid HTTP/1.1; use http://, and give Kafka clients the broker's Kafka port.",
           ];
-  const body = JSON.stringify({ code: status === 431 ? 'OTTLA_TOO_LARGE' : 'OTTLA_BAD_REQUEST', message });
+  const { type, text } = isForRegistry
+    ? registryErrorBody(status, message)
+    : apiErrorBody(status === 431 ? 'OTTLA_TOO_LARGE' : 'OTTLA_BAD_REQUEST', message);
   const { STATUS_CODES } = process.getBuiltinModule('node:http');
-  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: ${JSON_TYPE}`;
-  if (socket.writable) socket.write(`${head}\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: ${type}`;
+  if (socket.writable) socket.write(`${head}\r\ncontent-length: ${text.length}\r\n\r\n${text}`);
   socket.destroy();
 }
 
@@ -54,8 +68,9 @@ export class ApiServer {
   readonly #pipelined = new WeakMap<object, number>();
   readonly #settings: HttpSettings;
   #randomToken: string | undefined;
-  #serving: { context: ApiContext; rules: AccessRules } | undefined;
+  #serving: { context: ApiContext; rules: AccessRules; token: string | undefined } | undefined;
   #api: Promise<(exchange: Exchange, url: URL) => Promise<void>> | undefined;
+  #registry: Promise<(exchange: Exchange, target: string) => Promise<void>> | undefined;
 
   private constructor(settings: HttpSettings, logger: Logger, limits: Limits) {
     this.#settings = settings;
@@ -66,12 +81,20 @@ export class ApiServer {
   /** Binds the port. The server answers 503 until `serve` is called. */
   static async listen(settings: HttpSettings, logger: Logger, limits = LIMITS): Promise<ApiServer> {
     const server = new ApiServer(settings, logger, limits);
-    const { host, port, optionNames } = settings;
+    const { host, port, optionNames, isRegistryOnly } = settings;
+    const service = isRegistryOnly
+      ? { name: 'the schema registry', flag: optionNames.port, hostFlag: `a ${optionNames.host}` }
+      : { name: 'HTTP', flag: optionNames.port, hostFlag: `an ${optionNames.host}` };
+    const onMalformed = (error: ParserError, socket: Duplex): void => {
+      // The parser keeps only its last piece of input, which begins with the request line unless the request is long.
+      const [, target] = error.rawPacket?.toString('latin1', 0, 64).split(' ') ?? [];
+      refuseMalformed(error, socket, server.#registryTarget(target) !== undefined);
+    };
     server.#server = await listenHttp(
-      { host, port, service: { name: 'HTTP', flag: optionNames.port, hostFlag: `an ${optionNames.host}` } },
+      { host, port, service },
       (request, response) => server.#onRequest(request, response),
       // The spare connections are for idle clients, and for telling a client that it is over the limit.
-      { maxConnections: limits.requests * 2, onMalformed: refuseMalformed },
+      { maxConnections: limits.requests * 2, onMalformed },
     );
     return server;
   }
@@ -87,22 +110,29 @@ export class ApiServer {
     return this.#randomToken === undefined ? this.url : `${this.url}/?token=${this.#randomToken}`;
   }
 
-  serve(context: ApiContext): void {
-    const { config } = context.underTest;
-    const { host, allowHosts, token } = this.#settings;
+  get registryUrl(): string {
+    return this.#settings.isRegistryOnly ? this.url : this.url + REGISTRY_PATH;
+  }
+
+  /** The registry's own port takes the token of `api`, which must be serving already. */
+  serve(context: ApiContext, api?: ApiServer): void {
+    const { config, activity } = context.underTest;
+    const { host, allowHosts, isRegistryOnly } = this.#settings;
+    let { token } = this.#settings;
     // Listeners and the authorizer are not dynamic settings in Ottla, so a broker cannot become secured later.
-    if (token === undefined && isSecured(config)) this.#randomToken = realRandom(TOKEN_BYTES).toString('hex');
-    const rules = new AccessRules(
-      [host, ...allowHosts, ...listenerNames(config)],
-      token ?? this.#randomToken,
-    );
-    if (!isLoopback(this.#server.address) && (token ?? this.#randomToken) === undefined)
+    if (isSecured(config))
+      token ??= isRegistryOnly
+        ? api && api.#serving?.token
+        : (this.#randomToken = realRandom(TOKEN_BYTES).toString('hex'));
+    const rules = new AccessRules([host, ...allowHosts, ...listenerNames(config)], token);
+    this.#serving = { context, rules, token };
+    if (isRegistryOnly) return;
+    if (!isLoopback(this.#server.address) && token === undefined)
       this.#logger.warn(
         {},
         `The HTTP API listens on ${host} without a token, so anyone who can reach it controls the broker.`,
       );
-    context.underTest.activity.onServed({ host: this.#server.address, port: this.#server.port });
-    this.#serving = { context, rules };
+    activity.onServed({ host: this.#server.address, port: this.#server.port });
   }
 
   /** Releases the port, and ends all connections, which aborts their waits and event streams. */
@@ -113,16 +143,29 @@ export class ApiServer {
   #onRequest(request: IncomingMessage, response: ServerResponse): void {
     if (!response.socket) return this.#awaitTurn(request, response);
     const exchange = new Exchange(request, response, this.#limits, this.#usage);
-    this.#handle(exchange).catch((error: unknown) => {
+    const registryTarget = this.#registryTarget(request.url);
+    function sendError(status: number, code: string, message: string, headers = {}): void {
+      const body =
+        registryTarget === undefined ? apiErrorBody(code, message) : registryErrorBody(status, message);
+      exchange.sendError(status, body, headers);
+    }
+    this.#handle(exchange, registryTarget).catch((error: unknown) => {
       if (error instanceof UserError) {
         const headers = error instanceof HttpError ? error.headers : {};
-        return exchange.sendError(statusOf(error), error.code, error.message, headers);
+        return sendError(statusOf(error), error.code, error.message, headers);
       }
       if (exchange.signal.aborted) return;
       // The URL is not logged, because it may hold the token.
       this.#logger.error({ err: error }, 'An HTTP request failed because of a bug in Ottla');
-      exchange.sendError(500, 'OTTLA_INTERNAL', `This is a bug in Ottla; please report it: ${String(error)}`);
+      sendError(500, 'OTTLA_INTERNAL', `This is a bug in Ottla; please report it: ${String(error)}`);
     });
+  }
+
+  /** Returns the path and the query below the registry's root, or undefined if the request is not for the registry. */
+  #registryTarget(target = ''): string | undefined {
+    if (this.#settings.isRegistryOnly) return target;
+    const rest = target.slice(REGISTRY_PATH.length);
+    return target.startsWith(REGISTRY_PATH) && /^(?:$|[/?])/.test(rest) ? rest : undefined;
   }
 
   /** A pipelined request starts when its response gets the socket. Before that, it would not learn of a disconnect. */
@@ -137,7 +180,7 @@ export class ApiServer {
     response.once('socket', () => (addWaiting(-1), this.#onRequest(request, response)));
   }
 
-  async #handle(exchange: Exchange): Promise<void> {
+  async #handle(exchange: Exchange, registryTarget: string | undefined): Promise<void> {
     const { request } = exchange;
     if (!this.#serving)
       throw new HttpError(503, 'OTTLA_STARTING', 'The broker is starting; try again.', {
@@ -147,14 +190,25 @@ export class ApiServer {
     rules.checkSource(request);
     if (!request.url?.startsWith('/'))
       throw new HttpError(400, 'OTTLA_BAD_REQUEST', 'The request must name a path, such as /api/broker.');
+    if (registryTarget !== undefined) {
+      this.#checkRequestCount();
+      this.#registry ??= import('./registry/app.ts').then(({ createRegistryApi }) =>
+        createRegistryApi(context.underTest, rules, this.#logger),
+      );
+      return (await this.#registry)(exchange, registryTarget);
+    }
     const url = new URL(`http://ottla${request.url}`);
     rules.checkToken(request, url.searchParams.get('token'));
     url.searchParams.delete('token');
-    if (this.#usage.requests > this.#limits.requests)
-      throw busyError(`${this.#limits.requests} requests, waits and event streams`);
+    this.#checkRequestCount();
     this.#api ??= import('./api/app.ts').then(({ createApi }) => createApi(context));
     await (
       await this.#api
     )(exchange, url);
+  }
+
+  #checkRequestCount(): void {
+    if (this.#usage.requests > this.#limits.requests)
+      throw busyError(`${this.#limits.requests} requests, waits and event streams`);
   }
 }

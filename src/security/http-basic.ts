@@ -26,7 +26,7 @@ export function isSecured({ listeners, authorizer }: BrokerConfig): boolean {
   );
 }
 
-function parseBasic(authorization: string): { user: string; password: string } | undefined {
+export function parseBasic(authorization: string): { user: string; password: string } | undefined {
   const [, encoded = ''] = /^Basic +([A-Za-z\d+/]+=*)$/i.exec(authorization) ?? [];
   const [, user, password] = /^([^:]+):([^]+)$/.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
   return user === undefined || password === undefined ? undefined : { user, password };

@@ -25,6 +25,7 @@ import { MemoryDisk } from '../host/memory-disk.ts';
 import { realRandom } from '../host/random.ts';
 import { Pacer } from '../host/pacer.ts';
 import { SerialQueue } from '../host/serial-queue.ts';
+import type { Registry } from '../registry/registry.ts';
 import { prepareProducerIdSkip } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, singleDataDirectory, brokerEntries } from './snapshot.ts';
@@ -70,6 +71,7 @@ export class ServiceUnderTest {
   /** The reason why the service has stopped permanently. It is undefined until then. */
   #endReason: Error | undefined;
   #closing: Promise<void> | undefined;
+  #registry: Promise<Registry> | undefined;
 
   /**
    * `onChange` is called when a broker has started or has stopped permanently, and after each of its requests and timers.
@@ -118,6 +120,13 @@ export class ServiceUnderTest {
   /** The state of the running brokers, or undefined during a restart. */
   get view(): View | undefined {
     return this.#service && createView(this.#service);
+  }
+
+  /** The schema registry, which loads at its first use. Its calls do not wait for the queue of `use`. */
+  registry(): Promise<Registry> {
+    return (this.#registry ??= import('../registry/registry.ts').then(
+      ({ Registry }) => new Registry(() => (this.checkOpen(), this.view), this.#logger),
+    ));
   }
 
   /**

@@ -6,15 +6,9 @@ import { badSetting } from '../../config/errors.ts';
 import { DEFAULT_HTTP_PORT } from '../../config/http.ts';
 import { parseMemorySize } from '../../config/memory-size.ts';
 import { quote } from '../../host/wording.ts';
+import { parsePort } from '../http-flags.ts';
 import { runBroker } from '../run-broker.ts';
 import { parseUser, PASSWORD_VARIABLE } from '../user-flag.ts';
-
-function parsePort(flag: string, text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw badSetting(
-    `${flag} cannot be ${quote(text)}; use a number from 0 to 65535, where 0 picks a free port.`,
-  );
-}
 
 function parseBrokers(text: string): number {
   if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_BROKERS) return Number(text);
@@ -108,21 +102,20 @@ export function startCommand(): Command {
     )
     .option(
       '--http-port <number>',
-      `the port of the HTTP API; 0 picks a free one (default: ${DEFAULT_HTTP_PORT}, or a free one if that is in use)`,
+      `the port of the HTTP API, and of the schema registry at /registry; 0 picks a free one (default: ${DEFAULT_HTTP_PORT}, or a free one if that is in use)`,
       (text) => parsePort('--http-port', text),
     )
     .option('--http-host <address>', 'the address of the HTTP API, whatever --host is (default: 127.0.0.1)')
     .option(
       '--http-allow-host <name>',
-      'let clients reach the HTTP API by this name, if it has a dot; repeatable',
+      'let clients reach the HTTP API and the registry by this name, if it has a dot; repeatable',
       (name, names: string[] | undefined) => [...(names ?? []), name],
     )
-    .addOption(
-      new Option('--no-http', 'do not serve the HTTP API').conflicts([
-        'httpPort',
-        'httpHost',
-        'httpAllowHost',
-      ]),
+    .addOption(new Option('--no-http', 'do not serve the HTTP API').conflicts(['httpPort', 'httpHost']))
+    .option(
+      '--registry-port <number>',
+      'also serve the schema registry at the root of this port, on --host; 0 picks a free one',
+      (text) => parsePort('--registry-port', text),
     )
     .option(
       '--metrics-port <number>',
