@@ -47,7 +47,7 @@ export interface ParsedSchema {
   readonly text: string;
   /** The text that is stored under `normalize=true`. Throws SchemaError. */
   normalizedText(): string;
-  /** The text for the REST API's `?format=`. A format that the language does not have gives `text`. */
+  /** The text for the REST API's `?format=`. A format that the language does not have gives `text`. Throws SchemaError. */
   formattedText(format: string): string;
   /** Empty if this schema can read all that `writer`, which is of the same type, can write. Throws SchemaError. */
   problemsReading(writer: ParsedSchema, options: CompatibilityOptions): Incompatibility[];

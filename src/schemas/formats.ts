@@ -4,6 +4,7 @@ import { SchemaError, type SchemaFormat, type SchemaType } from './format.ts';
 const LOADERS: Partial<Record<SchemaType, () => Promise<{ format: SchemaFormat }>>> = {
   JSON: () => import('./json-schema/format.ts'),
   AVRO: () => import('./avro/format.ts'),
+  PROTOBUF: () => import('./protobuf/format.ts'),
 };
 
 export async function loadFormat(type: SchemaType): Promise<SchemaFormat> {

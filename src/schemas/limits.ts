@@ -4,6 +4,8 @@ export const SCHEMA_LIMITS = {
   textBytes: 1024 * 1024,
   /** How deeply the text of a schema, or a value, may nest. */
   depth: 200,
+  /** The length of a Protobuf name with its package and the messages around it. Normalized text repeats it for each field. */
+  fullNameLength: 1000,
   /** The longest chain of references, and the most schemas that one schema may reach through them. */
   referenceDepth: 50,
   reachedSchemas: 1000,

@@ -1,0 +1,93 @@
+/** The options of normalized text: sorted by name, with full names for extensions and one spelling for each number. */
+import { formatDecimal, parseDecimal } from '../../decimals.ts';
+import { shortestFloat } from '../../floats.ts';
+import { ValueError } from '../../format.ts';
+import { SCHEMA_LIMITS } from '../../limits.ts';
+import {
+  append,
+  byName,
+  compareText,
+  integerLiteral,
+  mapValue,
+  type Option,
+  type OptionValue,
+  valueWithPath,
+} from '../file.ts';
+import type { LinkedFile, MessageType } from '../symbols.ts';
+
+const FRACTION_DIGITS = 3;
+
+/** Confluent reads a number that a float can spell as a float, whose last digits are then noise, and may round the other way. */
+function javaDigits(text: string): string {
+  const double = Number(text);
+  const float = Math.fround(double);
+  const isFloat = float !== 0 && Number.isFinite(float) && shortestFloat(float) === double;
+  // Between these bounds Java 17 spells a float with more digits than it needs, so it does not take the number for one.
+  return isFloat && (Math.abs(float) < 1e7 || Math.abs(float) > 2 ** 63) ? String(float) : text;
+}
+
+/** Integers become decimal, and other numbers are rounded to three places, half to even. Any other word stays. */
+export function normalNumber(word: string): string {
+  if (word.length > SCHEMA_LIMITS.decimalDigits) return word;
+  const integer = integerLiteral(word);
+  if (integer !== undefined) return String(integer);
+  if (/^-?\d+$/.test(word)) return word;
+  try {
+    const { unscaled, scale } = parseDecimal(javaDigits(word.replace(/[dfl]$/i, '')));
+    const magnitude = unscaled < 0n ? -unscaled : unscaled;
+    const unit = 10n ** BigInt(Math.max(0, scale - FRACTION_DIGITS));
+    const [whole, twiceRest] = [magnitude / unit, (magnitude % unit) * 2n];
+    const roundsUp = twiceRest > unit || (twiceRest === unit && whole % 2n === 1n);
+    const digits = formatDecimal({
+      unscaled: whole + BigInt(roundsUp),
+      scale: Math.min(scale, FRACTION_DIGITS),
+    });
+    return (word.startsWith('-') ? '-' : '') + (scale > 0 ? digits.replace(/\.?0{1,3}$/, '') : digits);
+  } catch (error) {
+    if (error instanceof ValueError) return word;
+    throw error;
+  }
+}
+
+function normalValue(value: OptionValue, isWhole = false): OptionValue {
+  if (value.kind === 'list') {
+    const items = value.items.map((item) => normalValue(item));
+    return items.length === 1 && !isWhole ? items[0]! : { kind: 'list', items };
+  }
+  if (value.kind === 'map') {
+    const entries = [...value.entries]
+      .filter(([, member]) => member.kind !== 'list' || member.items.length > 0)
+      .sort(([a], [b]) => compareText(a, b));
+    return { kind: 'map', entries: new Map(entries.map(([name, member]) => [name, normalValue(member)])) };
+  }
+  return value.kind === 'word' && /^[-\d]/.test(value.text)
+    ? { kind: 'word', text: normalNumber(value.text) }
+    : value;
+}
+
+/** Messages are merged, and a field that several of them set becomes a list. Of other values, the last one counts. */
+function merged(values: readonly OptionValue[]): OptionValue {
+  const maps = values.slice(values.findLastIndex(({ kind }) => kind !== 'map') + 1);
+  return maps.length === 0
+    ? values.at(-1)!
+    : mapValue(maps.flatMap((map) => (map.kind === 'map' ? [...map.entries] : [])));
+}
+
+export function normalOptions(
+  options: readonly Option[],
+  file: LinkedFile,
+  scope: MessageType | undefined,
+): Option[] {
+  const result: Option[] = [];
+  const singular = new Map<string, OptionValue[]>();
+  for (const option of options) {
+    const extension = option.isCustom ? file.findExtension(option.name, scope) : undefined;
+    if (!extension) result.push(option);
+    else if (extension.field.label === 'repeated') {
+      result.push({ name: extension.fullName, isCustom: true, path: [], value: valueWithPath(option) });
+    } else append(singular, extension.fullName, valueWithPath(option));
+  }
+  for (const [name, values] of singular)
+    result.push({ name, isCustom: true, path: [], value: merged(values) });
+  return result.map((option) => ({ ...option, value: normalValue(option.value, true) })).sort(byName);
+}
