@@ -15,7 +15,7 @@ import { isInProcess } from '../network/peer.ts';
 import { Connections } from './connections.ts';
 import { type ActivityEvent, eventEntry } from './entry.ts';
 import type { Clues } from './findings/clues.ts';
-import type { FirstOffset } from './findings/finding.ts';
+import type { Sources } from './findings/finding.ts';
 import { ProduceNotes } from './findings/produce-notes.ts';
 import { Referrals } from './findings/referrals.ts';
 import { GroupActivity } from './groups/group-activity.ts';
@@ -112,10 +112,9 @@ export class Activity {
   }
 
   /** Loads the detectors of mistakes, and returns the function that runs them. */
-  async loadFindings(): Promise<(view: View, firstOffset: FirstOffset) => Finding[]> {
+  async loadFindings(): Promise<(sources: Omit<Sources, 'activity' | 'nowMs'>) => Promise<Finding[]>> {
     const { detect } = await import('./findings/table.ts');
-    return (view, firstOffset) =>
-      detect({ activity: this, view, nowMs: this.#shared.clock.nowMs(), firstOffset });
+    return (sources) => detect({ ...sources, activity: this, nowMs: this.#shared.clock.nowMs() });
   }
 
   /** Forgets the entries and the closed connections. What describes the stored data stays. */

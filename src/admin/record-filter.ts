@@ -2,7 +2,8 @@
  * The filter of `ottla consume` and of the HTTP API's search. A filter is plain data, and is never run as code. A record
  * must pass every condition that is given.
  */
-import type { LogRecord } from '../protocol/records/batch.ts';
+import { isUtf8 } from 'node:buffer';
+import type { RecordContent } from '../schemas/framing.ts';
 import { type FieldCondition, fieldMatcher } from './json-field.ts';
 
 export interface HeaderCondition {
@@ -12,24 +13,29 @@ export interface HeaderCondition {
 }
 
 export interface RecordFilter {
-  /** The whole key, byte for byte. */
+  /** The whole key, byte for byte, or its decoded JSON. */
   readonly key?: string | Buffer;
   readonly headers?: readonly HeaderCondition[];
   /** Text that must occur in the key, in the value, or in a header's name or value. */
   readonly text?: string;
   /** Whether `text` is compared without regard to case. The other conditions are always exact. */
   readonly ignoreCase?: boolean;
-  /** Fields of a value that is JSON. */
+  /** Fields of a value that is JSON, or that a schema has decoded. */
   readonly fields?: readonly FieldCondition[];
 }
 
-type Content = Pick<LogRecord, 'key' | 'value' | 'headers'>;
+/** The JSON of a key and of a value that a schema has decoded. */
+export interface DecodedJson {
+  readonly key?: string | null | undefined;
+  readonly value?: string | null | undefined;
+}
 
 export interface RecordMatcher {
-  matches(record: Content): boolean;
+  /** A condition on the key or the value holds if it holds for the stored bytes or for the decoded JSON. */
+  matches(record: RecordContent, decoded?: DecodedJson): boolean;
   /**
-   * Tests a batch's uncompressed records all at once. If this is false, none of them matches, so a search need not
-   * decode them.
+   * Tests a batch's uncompressed records all at once. If this is false, none of them matches by its stored bytes, so a
+   * search need not read them.
    */
   mayMatchIn(records: Buffer): boolean;
 }
@@ -55,12 +61,18 @@ export function compileFilter({
   ignoreCase = false,
   fields = [],
 }: RecordFilter): RecordMatcher {
-  const recordTests: ((record: Content) => boolean)[] = [];
+  const recordTests: ((record: RecordContent, decoded: DecodedJson | undefined) => boolean)[] = [];
   const batchTests: ((records: Buffer) => boolean)[] = [];
 
   if (key !== undefined) {
     const wanted = Buffer.from(key);
-    recordTests.push((record) => record.key?.length === wanted.length && wanted.equals(record.key));
+    // A decoded key that is a string may be given without its quotes.
+    const spellings: unknown[] = isUtf8(wanted) ? [wanted.toString(), JSON.stringify(wanted.toString())] : [];
+    recordTests.push(
+      (record, decoded) =>
+        (record.key?.length === wanted.length && wanted.equals(record.key)) ||
+        (decoded !== undefined && spellings.includes(decoded.key)),
+    );
     batchTests.push((records) => records.includes(wanted));
   }
   for (const { name, value } of headers) {
@@ -73,21 +85,24 @@ export function compileFilter({
   if (text) {
     const occursIn = textFinder(text, ignoreCase);
     const has = (bytes: Buffer | null): boolean => bytes !== null && occursIn(bytes);
+    const hasJson = (json: DecodedJson['key']): boolean => !!json && occursIn(Buffer.from(json));
     recordTests.push(
-      (record) =>
+      (record, decoded) =>
         has(record.value) ||
         has(record.key) ||
+        hasJson(decoded?.value) ||
+        hasJson(decoded?.key) ||
         record.headers.some((header) => has(header.value) || has(Buffer.from(header.key))),
     );
     batchTests.push(occursIn);
   }
   for (const field of fields) {
     const hasField = fieldMatcher(field);
-    recordTests.push(({ value }) => value !== null && hasField(value.toString()));
+    recordTests.push(({ value }, decoded) => value !== null && hasField(decoded?.value ?? value.toString()));
   }
 
   return {
-    matches: (record) => recordTests.every((test) => test(record)),
+    matches: (record, decoded) => recordTests.every((test) => test(record, decoded)),
     mayMatchIn: (records) => batchTests.every((test) => test(records)),
   };
 }

@@ -21,6 +21,7 @@ const STATUSES: Partial<Record<UserError['code'], number>> = {
   OTTLA_UNKNOWN_FAULT: 404,
   OTTLA_UNKNOWN_GROUP: 404,
   OTTLA_UNKNOWN_PARTITION: 404,
+  OTTLA_UNKNOWN_SCHEMA: 404,
   OTTLA_UNKNOWN_SNAPSHOT: 404,
   OTTLA_UNKNOWN_TOPIC: 404,
   // The request is valid, but the broker's state does not allow it now.

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { RecordToAppend } from '../admin/local/produce.ts';
 import { headersByName } from '../protocol/records/headers.ts';
 import type { StoredRecord } from '../testing/types.ts';
-import type { DecodedRecord, Encoding } from '../testing/user-records.ts';
+import type { UserRecord, Encoding } from '../testing/user-records.ts';
 
 export type JsonBytes = string | { base64: string };
 export type JsonRecord = StoredRecord<JsonBytes>;
@@ -23,9 +23,9 @@ function contentToJson(content: string | Buffer): JsonBytes {
     : { base64: content.toString('base64') };
 }
 
-export const recordToJson = (record: DecodedRecord): JsonRecord => mapContent(record, contentToJson);
+export const recordToJson = (record: UserRecord): JsonRecord => mapContent(record, contentToJson);
 
-export function recordFromJson(record: JsonRecord, encoding: Encoding): DecodedRecord {
+export function recordFromJson(record: JsonRecord, encoding: Encoding): UserRecord {
   return mapContent<JsonBytes, string | Buffer>(record, (content) => {
     if (typeof content !== 'string') return Buffer.from(content.base64, 'base64');
     return encoding === 'buffer' ? Buffer.from(content) : content;

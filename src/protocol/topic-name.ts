@@ -24,3 +24,6 @@ export function topicNameProblem(name: string): string | undefined {
   }
   return undefined;
 }
+
+/** The schema registry's topic. To Kafka it is an ordinary topic, and not an internal one. */
+export const SCHEMAS_TOPIC = '_schemas';

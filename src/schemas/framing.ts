@@ -8,7 +8,7 @@
  * Only Protobuf has a path, which says which message of the file was written. It is a count and that many indexes, all
  * as zigzag varints. This file imports no schema language, so that a reader can tell cheaply whether it needs one.
  */
-import type { RecordHeader } from '../protocol/records/cursor.ts';
+import { RecordCursor, type RecordHeader } from '../protocol/records/cursor.ts';
 
 export type Field = 'key' | 'value';
 
@@ -45,7 +45,7 @@ const startsWithId = (bytes: Buffer): boolean =>
 const startsWithGuid = (bytes: Buffer): boolean => bytes.length >= GUID_END && bytes[0] === GUID_MAGIC;
 
 /** Serializers add their header without removing an earlier one, so the last one counts. */
-function idHeader(headers: readonly RecordHeader[], field: Field): Buffer | undefined {
+export function idHeader(headers: readonly RecordHeader[], field: Field): Buffer | undefined {
   const bytes = headers.findLast(({ key }) => key === ID_HEADERS[field])?.value;
   return bytes && (startsWithGuid(bytes) || startsWithId(bytes)) ? bytes : undefined;
 }
@@ -54,6 +54,14 @@ function idHeader(headers: readonly RecordHeader[], field: Field): Buffer | unde
 export function looksFramed(record: RecordContent, field: Field): boolean {
   const bytes = record[field];
   return bytes !== null && (startsWithId(bytes) || idHeader(record.headers, field) !== undefined);
+}
+
+/** Whether any of a batch's uncompressed records may be framed. It is quicker than reading them. Throws MalformedError. */
+export function mayHoldFrames(records: Buffer, count: number): boolean {
+  if (records.includes('_schema_id')) return true;
+  for (const cursor = new RecordCursor(records, count); cursor.next();)
+    if (cursor.hasFieldStartingWith(ID_MAGIC, ID_END)) return true;
+  return false;
 }
 
 /** Returns the ways in which the key or the value may be framed. The header comes first, as in Confluent's clients. */

@@ -6,9 +6,18 @@
  * with it. A reason is given only if the registry has the subject `<topic>-key` or `<topic>-value`, or if the data has
  * none of those shapes.
  */
+import { realClock } from '../host/clock.ts';
+import { Pacer } from '../host/pacer.ts';
 import type { ContentFormat } from './content-format.ts';
 import { type Codec, SchemaError, type SchemaType, ValueError } from './format.ts';
-import { type Field, type Frame, readFrames, type RecordContent, type SchemaName } from './framing.ts';
+import {
+  type Field,
+  type Frame,
+  type Framing,
+  readFrames,
+  type RecordContent,
+  type SchemaName,
+} from './framing.ts';
 import { decodePlain } from './plain-content.ts';
 import { contextPrefix } from './resolve.ts';
 import type { SchemaSource, SchemaText } from './source.ts';
@@ -25,6 +34,8 @@ const WINDOW_SUFFIX_BYTES = [8, 12, 16];
 const STREAMS_TOPIC = /-(?:changelog|repartition|subscription-(?:registration|response)-topic)$/;
 /** Random bytes name ever more ids, so a decoder forgets its lookups when it has this many. */
 const MAX_LOOKUPS = 1000;
+/** A decoder lets the event loop turn this often, so that Kafka's clients are served meanwhile. */
+const SLICE_MS = 10;
 
 export type DecodeFailure = 'unknown-schema' | 'unusable-schema' | 'wrong-data';
 
@@ -34,6 +45,10 @@ export interface Decoded {
   readonly format: ContentFormat;
   /** This is set if the format has a reason. */
   readonly failure?: DecodeFailure;
+  /** This is set if a schema has decoded it. */
+  readonly framing?: Framing;
+  /** Gives a new copy of the value. It is set unless the value is the stored text or bytes. */
+  readonly decodeAgain?: () => Value;
 }
 
 interface Failed {
@@ -57,11 +72,13 @@ function hasOtherShape(bytes: Buffer): boolean {
   return bytes.length === LONG_BYTES || id > MAX_LIKELY_ID || startsWithLength;
 }
 
-function decodeFrame({ name, payload }: Frame, { type, codec }: Usable): Decoded | Failed {
+function decodeFrame({ framing, name, payload }: Frame, { type, codec }: Usable): Decoded | Failed {
   try {
     // A codec's values may be views of its input, which may be a view of a buffer that is used again.
-    const { value, message } = codec.decode(Buffer.from(payload));
-    return { value, format: { type: FORMAT_TYPES[type], ...name, ...(message && { message }) } };
+    const decode = (): ReturnType<Codec['decode']> => codec.decode(Buffer.from(payload));
+    const { value, message } = decode();
+    const format = { type: FORMAT_TYPES[type], ...name, ...(message && { message }) };
+    return { value, format, framing, decodeAgain: () => decode().value };
   } catch (error) {
     if (!(error instanceof ValueError || error instanceof SchemaError)) throw error;
     const reason = `The data does not decode by the schema with the ${describe(name)}: ${error.message}`;
@@ -84,6 +101,7 @@ export class RecordDecoder {
   readonly #source: SchemaSource;
   readonly #codecOf: (schema: SchemaText) => Promise<Codec>;
   readonly #lookups = new Map<string, Usable | Failed>();
+  #pauseAtMs = realClock.monotonicMs() + SLICE_MS;
   #fieldsWithSubject: Promise<Field[]> | undefined;
 
   constructor(topic: string, source: SchemaSource, codecOf: (schema: SchemaText) => Promise<Codec>) {
@@ -99,13 +117,17 @@ export class RecordDecoder {
   async decode(record: RecordContent, field: Field): Promise<Decoded | null> {
     const bytes = record[field];
     if (!bytes) return null;
+    if (realClock.monotonicMs() >= this.#pauseAtMs) await this.#pause();
     let first: (Failed & Frame) | undefined;
     for (const frame of readFrames(record, field)) {
       const outcome = await this.#tryFrame(bytes, frame, field);
       if (outcome && 'value' in outcome) return outcome;
       first ??= outcome && { ...outcome, ...frame };
     }
-    if (!first) return decodePlain(bytes);
+    if (!first) {
+      const plain = decodePlain(bytes);
+      return plain.format.type === 'json' ? { ...plain, decodeAgain: () => decodePlain(bytes).value } : plain;
+    }
     const { failure, reason, name } = first;
     const format = { type: 'bytes', ...name, reason: reason.replace(/\.?$/, '.') } as const;
     return { value: Buffer.from(bytes), format, failure };
@@ -118,6 +140,12 @@ export class RecordDecoder {
       return (['key', 'value'] as const).filter((each) => names.includes(`${this.#topic}-${each}`));
     });
     return (await this.#fieldsWithSubject).includes(field);
+  }
+
+  /** A few bytes can decode to a million values, so the work is timed and not counted. */
+  async #pause(): Promise<void> {
+    await new Pacer(realClock).sleep(0);
+    this.#pauseAtMs = realClock.monotonicMs() + SLICE_MS;
   }
 
   /** Resolves to undefined if the bytes only look like a frame. */

@@ -12,16 +12,21 @@ import type { TopicSpec } from '../config/broker-config.ts';
 import { readTopic } from '../config/library-options.ts';
 import { NO_LEADER } from '../metadata/image.ts';
 import type { GroupWait, RecordPlace } from './types.ts';
-import { type DecodedRecord, type Encoding, ENCODINGS } from './user-records.ts';
+import type { Encoding } from './user-records.ts';
 import { DEFAULT_TIMEOUT_MS } from './waits.ts';
 
-export interface RecordsWaitArguments {
+export interface RecordsArguments {
   readonly topic: string;
+  /** How the records are read from the log. Those that are to be decoded are read as Buffers. */
+  readonly encoding: Encoding;
+  readonly isDecoded: boolean;
+}
+
+export interface RecordsWaitArguments extends RecordsArguments {
   readonly count: number;
-  readonly where: (record: DecodedRecord) => unknown;
+  readonly where: (record: RecordPlace) => unknown;
   /** What a timeout's message calls `where`. */
   readonly whereName: string;
-  readonly encoding: Encoding;
   readonly timeoutMs: number;
 }
 
@@ -32,18 +37,18 @@ export interface GroupWaitArguments extends GroupWait {
 
 export const GROUP_STATES = ['consuming', 'caught-up', 'empty'] as const;
 
-const readEncoding = (value: unknown): Encoding => oneOf('The encoding option', value, ENCODINGS) ?? 'utf8';
+function readEncoding(value: unknown): Omit<RecordsArguments, 'topic'> {
+  const name = oneOf('The encoding option', value, ['utf8', 'buffer', 'decoded']) ?? 'utf8';
+  return { encoding: name === 'utf8' ? name : 'buffer', isDecoded: name === 'decoded' };
+}
 
 const readTimeout = (value: unknown): number =>
   value === Infinity ? Infinity : (wholeNumber('The timeoutMs option', value, 0) ?? DEFAULT_TIMEOUT_MS);
 
-export function readRecordsArguments(
-  topic: unknown,
-  options: unknown,
-): { topic: string; encoding: Encoding } {
+export function readRecordsArguments(topic: unknown, options: unknown): RecordsArguments {
   return {
     topic: required('The topic', topic),
-    encoding: readEncoding(readOptionsArgument('records', options, ['encoding']).encoding),
+    ...readEncoding(readOptionsArgument('records', options, ['encoding']).encoding),
   };
 }
 
@@ -56,7 +61,7 @@ export function readRecordsWait(topic: unknown, options: unknown): RecordsWaitAr
     count: wholeNumber('The count option', fields.count, 0) ?? 1,
     where: where as RecordsWaitArguments['where'],
     whereName: '`where`',
-    encoding: readEncoding(fields.encoding),
+    ...readEncoding(fields.encoding),
     timeoutMs: readTimeout(fields.timeoutMs),
   };
 }

@@ -4,11 +4,17 @@ import { requireTopic } from '../admin/local/topics.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
 import type { GroupWaitArguments, RecordsWaitArguments } from './arguments.ts';
 import { type Evidence, explainGroupTimeout, explainRecordsTimeout } from './explanations.ts';
-import { collectRecords, type RecordFeed, waitForMatches } from './matching-records.ts';
+import {
+  collectRecords,
+  type PageConverter,
+  type RecordFeed,
+  type ReturnedRecord,
+  waitForMatches,
+} from './matching-records.ts';
 import { type RecordCursor, type RecordPage, readPage } from './record-pages.ts';
 import type { ServiceUnderTest } from './service-under-test.ts';
 import { type Awaited, withCauses } from './timeout-causes.ts';
-import type { DecodedRecord, Encoding } from './user-records.ts';
+import type { Encoding } from './user-records.ts';
 import { createTimeoutError, timedOut, type Waits } from './waits.ts';
 
 const explanation = (view: View | undefined, clauses: (view: View) => Iterable<string>): string =>
@@ -32,13 +38,13 @@ export class KitWaits {
   }
 
   /** Returns all the records of a topic. No other call of the test kit runs between their pages. */
-  records(
+  records<Returned extends ReturnedRecord>(
     topic: string,
     encoding: Encoding,
-    accepts?: (record: DecodedRecord) => boolean,
-  ): Promise<DecodedRecord[]> {
+    converter: PageConverter<Returned>,
+  ): Promise<Returned[]> {
     return this.#underTest.use((_, view) =>
-      collectRecords((cursor) => this.#page(topic, encoding, cursor, view), accepts),
+      collectRecords((cursor) => this.#page(topic, encoding, cursor, view), converter),
     );
   }
 
@@ -72,10 +78,14 @@ export class KitWaits {
     };
   }
 
-  async forRecords(wait: RecordsWaitArguments, signal?: AbortSignal): Promise<DecodedRecord[]> {
+  async forRecords<Returned extends ReturnedRecord>(
+    wait: RecordsWaitArguments,
+    converter: PageConverter<Returned>,
+    signal?: AbortSignal,
+  ): Promise<Returned[]> {
     const failure = createTimeoutError();
     await this.afterEarlierCalls();
-    return waitForMatches(this.feed(wait.topic, wait.encoding, signal), wait, failure);
+    return waitForMatches(this.feed(wait.topic, wait.encoding, signal), wait, converter, failure);
   }
 
   async forGroup(wait: GroupWaitArguments, signal?: AbortSignal): Promise<void> {

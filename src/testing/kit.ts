@@ -6,6 +6,7 @@ import { allNodeAddresses } from '../cluster/service.ts';
 import type { View } from '../cluster/view.ts';
 import { formatAddress } from '../config/listeners.ts';
 import { badOption, required } from '../config/argument-checks.ts';
+import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import { certificatesToTrust } from '../config/security/trust.ts';
 import {
   checkClearArgument,
@@ -16,11 +17,15 @@ import {
   readRecordsWait,
   readTimeShift,
 } from './arguments.ts';
-import { parseRecords, type DecodedRecord } from './user-records.ts';
+import { needsEncoding, parseRecords } from './user-records.ts';
+import { converterFor, type LazySchemas, lazySchemas, registerSchema } from './lazy-schemas.ts';
+import type { ReturnedRecord } from './matching-records.ts';
+import { readNewSchema, readProduceOptions } from './schema-arguments.ts';
 import { Faults } from './faults.ts';
 import { GroupProgress } from './group-progress.ts';
 import { KitWaits } from './kit-waits.ts';
 import { createTopic } from '../admin/local/create-topic.ts';
+import type { LazySerde } from '../admin/local/record-decoding.ts';
 import { purgeTopic } from '../admin/local/purge.ts';
 import type { SeedTopic } from '../admin/seed/read.ts';
 import { evictMembers } from '../admin/local/groups.ts';
@@ -49,6 +54,8 @@ interface BrokerWithKit extends TestKit {
 export interface KitControls {
   readonly faults: Faults;
   readonly waits: KitWaits;
+  readonly schemas: LazySchemas;
+  readonly serde: LazySerde;
 }
 
 /** Reads the `seed` option before anything starts, so that a mistake in it leaves nothing behind. */
@@ -80,14 +87,26 @@ export async function startWithKit(
   );
   mismatches.beginTest(underTest.view!);
 
+  const schemas = lazySchemas(() => underTest.registry());
+  const serde: LazySerde = async () => (await schemas()).serde;
+
   const groupProgress = (groupId: string, view: View): GroupProgress =>
     new GroupProgress(groupId, view, underTest.activity.groups, baseline, mismatches);
+
+  let hadSchemas = false;
+  /** This stays true after a restore has removed the schemas, because running serializers still write their ids. */
+  const hasUsedRegistry = (): boolean => hadSchemas || !!underTest.view?.image.topic(SCHEMAS_TOPIC);
 
   /** It does not wait for the kit's other calls, so that a timeout can use it. During a restart, it finds nothing. */
   async function findings(): Promise<Finding[]> {
     const detect = await underTest.activity.loadFindings();
     const { view } = underTest;
-    return view ? detect(view, (topic, partition) => baseline.startOffset(topic, partition)) : [];
+    if (!view) return [];
+    return detect({
+      view,
+      firstOffset: (topic, partition) => baseline.startOffset(topic, partition),
+      serde: hasUsedRegistry() ? serde : undefined,
+    });
   }
 
   const kitWaits = new KitWaits(underTest, waits, {
@@ -98,13 +117,14 @@ export async function startWithKit(
     activity: underTest.activity,
   });
 
-  async function records(...given: [unknown, unknown]): Promise<DecodedRecord[]> {
-    const { topic, encoding } = readRecordsArguments(...given);
-    return kitWaits.records(topic, encoding);
+  async function records(...given: [unknown, unknown]): Promise<ReturnedRecord[]> {
+    const wanted = readRecordsArguments(...given);
+    return kitWaits.records(wanted.topic, wanted.encoding, converterFor(wanted, schemas));
   }
 
-  async function waitForRecords(topic: unknown, given: unknown): Promise<DecodedRecord[]> {
-    return await kitWaits.forRecords(readRecordsWait(topic, given));
+  async function waitForRecords(topic: unknown, given: unknown): Promise<ReturnedRecord[]> {
+    const wait = readRecordsWait(topic, given);
+    return await kitWaits.forRecords(wait, converterFor(wait, schemas));
   }
 
   const close = (): Promise<void> => underTest.close();
@@ -120,10 +140,11 @@ export async function startWithKit(
     records: records as TestKit['records'],
     waitForRecords: waitForRecords as TestKit['waitForRecords'],
 
-    async produce(topic, given) {
+    async produce(topic: string, given: unknown, produceOptions?: unknown) {
       const name = required('The topic', topic);
-      const newRecords = parseRecords(given, name);
+      const pending = parseRecords(given, name, readProduceOptions(produceOptions));
       return underTest.use(async (_, view) => {
+        const newRecords = needsEncoding(pending) ? await (await schemas()).encode(pending) : pending;
         // A consumer may have just been killed, so let the broker notice its closed sockets first. Otherwise the
         // consumer's waiting Fetch could get these records. The broker would then assume that the consumer is
         // processing them, and would keep it in its group.
@@ -131,6 +152,11 @@ export async function startWithKit(
         mismatches.onProduce(name, view);
         return appendRecords(view, name, newRecords);
       });
+    },
+
+    async registerSchema(subject, schema, given) {
+      const newSchema = readNewSchema(subject, schema, given);
+      return underTest.use(() => registerSchema(newSchema, schemas));
     },
 
     async waitForGroup(groupId, given) {
@@ -190,6 +216,7 @@ export async function startWithKit(
 
     async restore(snapshot) {
       const checked = DataSnapshot.from('The snapshot', snapshot, 'what `await broker.snapshot()` gave');
+      hadSchemas = hasUsedRegistry();
       await underTest.restore(
         checked,
         () => {
@@ -230,5 +257,5 @@ export async function startWithKit(
       await underTest.restart(readCrashOption(given));
     },
   };
-  return { kit, underTest, controls: { faults, waits: kitWaits } };
+  return { kit, underTest, controls: { faults, waits: kitWaits, schemas, serde } };
 }

@@ -1,11 +1,13 @@
 /** The part of `records` and `waitForRecords` that runs in the caller's process, where the `where` function is. */
 import { isUtf8 } from 'node:buffer';
+import { inspect } from 'node:util';
 import { realClock } from '../host/clock.ts';
 import type { UserError } from '../host/errors.ts';
 import { escapeControls } from '../host/wording.ts';
 import type { RecordsWaitArguments } from './arguments.ts';
 import type { RecordCursor, RecordPage } from './record-pages.ts';
-import type { DecodedRecord } from './user-records.ts';
+import type { ContentFormat, RecordPlace } from './types.ts';
+import type { UserRecord } from './user-records.ts';
 import { timedOut } from './waits.ts';
 
 const MAX_SAMPLE_LENGTH = 120;
@@ -21,21 +23,32 @@ export interface RecordFeed {
   readonly closed: AbortSignal;
 }
 
+/** A record in the form that the caller gets. */
+export interface ReturnedRecord extends RecordPlace {
+  readonly value: unknown;
+  readonly valueFormat?: ContentFormat | null;
+  /** The HTTP API gives a decoded value beside the stored one. */
+  readonly decodedValue?: { readonly json: string | null };
+}
+
+/** Is called for each page, and returns what converts that page's records, one at a time. */
+export type PageConverter<Returned> = () => (record: UserRecord) => Returned | Promise<Returned>;
+
 /** The verdicts on a topic's records so far. */
-class Matches {
-  readonly #byPartition = new Map<number, { passed: DecodedRecord[]; rejectedCount: number }>();
-  #lastRejected: DecodedRecord | undefined;
+class Matches<Returned extends ReturnedRecord> {
+  readonly #byPartition = new Map<number, { passed: Returned[]; rejectedCount: number }>();
+  #lastRejected: Returned | undefined;
 
   get count(): number {
     return [...this.#byPartition.values()].reduce((sum, { passed }) => sum + passed.length, 0);
   }
 
   /** Returns the records that passed, by partition and offset. */
-  all(): DecodedRecord[] {
+  all(): Returned[] {
     return [...this.#byPartition].sort(([a], [b]) => a - b).flatMap(([, { passed }]) => passed);
   }
 
-  add(partition: number, record: DecodedRecord, hasPassed: boolean): void {
+  add(partition: number, record: Returned, hasPassed: boolean): void {
     const verdicts = this.#byPartition.get(partition) ?? { passed: [], rejectedCount: 0 };
     this.#byPartition.set(partition, verdicts);
     if (hasPassed) return void verdicts.passed.push(record);
@@ -57,10 +70,15 @@ class Matches {
   }
 }
 
-function formatSample({ value }: DecodedRecord): string {
-  const isBinary = Buffer.isBuffer(value) && !isUtf8(value);
-  const text = isBinary ? `0x${value.toString('hex', 0, MAX_SAMPLE_LENGTH)}` : String(value);
-  return escapeControls(text.length > MAX_SAMPLE_LENGTH ? `${text.slice(0, MAX_SAMPLE_LENGTH)}...` : text);
+function formatSample({ value: stored, valueFormat, decodedValue }: ReturnedRecord): string {
+  const value = decodedValue?.json ?? stored;
+  let text: string;
+  if (!Buffer.isBuffer(value))
+    text = typeof value === 'string' ? value : inspect(value, { breakLength: Infinity, compact: true });
+  else if (isUtf8(value) && !valueFormat) text = value.toString();
+  else text = `0x${value.toString('hex', 0, MAX_SAMPLE_LENGTH)}`;
+  const sample = text.length > MAX_SAMPLE_LENGTH ? `${text.slice(0, MAX_SAMPLE_LENGTH)}...` : text;
+  return escapeControls(valueFormat?.reason ? `${sample} (${valueFormat.reason.slice(0, -1)})` : sample);
 }
 
 const isThenable = (value: unknown): value is PromiseLike<unknown> =>
@@ -79,16 +97,20 @@ function within(verdict: PromiseLike<unknown>, timeoutMs: number, closed: AbortS
   }).finally(release);
 }
 
-/** Returns the records of one pass over a topic that `accepts` is true of, by partition and offset. */
-export async function collectRecords(
+/** Returns the records of one pass over a topic, by partition and offset. */
+export async function collectRecords<Returned extends ReturnedRecord>(
   read: (cursor: RecordCursor | undefined) => RecordPage | Promise<RecordPage>,
-  accepts: (record: DecodedRecord) => boolean = () => true,
-): Promise<DecodedRecord[]> {
-  const matches = new Matches();
+  converter: PageConverter<Returned>,
+): Promise<Returned[]> {
+  const matches = new Matches<Returned>();
   for (let page: RecordPage | undefined; !page || page.hasMore;) {
     page = await read(page?.cursor);
     matches.discard(page.restarted);
-    for (const record of page.records) matches.add(record.partition, record, accepts(record));
+    const convert = converter();
+    for (const stored of page.records) {
+      const record = convert(stored);
+      matches.add(stored.partition, isThenable(record) ? await record : record, true);
+    }
   }
   return matches.all();
 }
@@ -98,21 +120,25 @@ export async function collectRecords(
  * topic is finished even after the deadline, unless `where` keeps it waiting. So with `timeoutMs: 0`, all records that
  * are already there are tested. `failure` comes from `createTimeoutError`.
  */
-export async function waitForMatches(
+export async function waitForMatches<Returned extends ReturnedRecord>(
   feed: RecordFeed,
   wait: RecordsWaitArguments,
+  converter: PageConverter<Returned>,
   failure: UserError,
-): Promise<DecodedRecord[]> {
+): Promise<Returned[]> {
   const { count, where, timeoutMs } = wait;
   const deadlineMs = realClock.monotonicMs() + timeoutMs;
   const leftMs = (): number => Math.max(0, Math.ceil(deadlineMs - realClock.monotonicMs()));
-  const matches = new Matches();
+  const matches = new Matches<Returned>();
   let undecided = '';
   let page = await feed.next(undefined, timeoutMs);
   while (page) {
     matches.discard(page.restarted);
-    for (const record of page.records) {
-      const { partition, offset } = record;
+    const convert = converter();
+    for (const stored of page.records) {
+      const { partition, offset } = stored;
+      const converted = convert(stored);
+      const record = isThenable(converted) ? await converted : converted;
       let verdict = where(record);
       if (isThenable(verdict)) verdict = await within(verdict, leftMs(), feed.closed);
       if (verdict === UNDECIDED) {

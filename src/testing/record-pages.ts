@@ -8,7 +8,7 @@ import type { View } from '../cluster/view.ts';
 import type { Topic } from '../metadata/image.ts';
 import type { Partition } from '../replica/partition.ts';
 import type { OffsetBaseline } from './offset-baseline.ts';
-import { type DecodedRecord, decodeRecord, type Encoding } from './user-records.ts';
+import { type UserRecord, toUserRecord, type Encoding } from './user-records.ts';
 
 const PAGE_BYTES = 2 * 2 ** 20;
 
@@ -28,7 +28,7 @@ export interface RecordCursor {
 }
 
 export interface RecordPage {
-  readonly records: DecodedRecord[];
+  readonly records: UserRecord[];
   /** The partitions that are read from their start again. Their records in earlier pages no longer count. */
   readonly restarted: number[];
   /** Whether the present pass over the topic has records left. */
@@ -61,7 +61,7 @@ export function readPage(
   const earlier = cursor?.version === version ? cursor.partitions : [];
   const restarted = cursor && cursor.version !== version ? [...cursor.partitions.keys()] : [];
   const isNewPass = !earlier.some(isUnfinished);
-  const records: DecodedRecord[] = [];
+  const records: UserRecord[] = [];
   let bytesLeft = PAGE_BYTES;
 
   const partitions = topic.partitions.map((_, index): PartitionCursor | null => {
@@ -80,7 +80,7 @@ export function readPage(
     let nextOffset = bytesLeft > 0 ? Math.max(fromOffset, endOffset) : fromOffset;
     for (const stored of fromOffset < nextOffset ? readCommitted(partition, fromOffset) : []) {
       if (stored.offset >= endOffset) break;
-      records.push(decodeRecord(topic.name, index, stored, encoding));
+      records.push(toUserRecord(topic.name, index, stored, encoding));
       bytesLeft -= recordSizeUpperBound(stored);
       if (bytesLeft > 0) continue;
       nextOffset = stored.offset + 1;

@@ -34,6 +34,7 @@ const STOPS_INPUT: ReadonlySet<string> = new Set([
   'different-subscriptions',
   'slow-consumer',
   'rebalance-loop',
+  'undecodable-record',
 ]);
 
 const withoutFullStop = (sentence: string): string => sentence.replace(/\.$/, '');

@@ -1,8 +1,10 @@
 // These types are published, so this file may import only types that need nothing from Node.
 import type { ActivityKit, Finding } from '../activity/types.ts';
 import type { ApiName, KafkaErrorName } from './kafka-names.ts';
+import type { ContentFormat, ProduceOptions, RegisteredSchema, SchemaOptions } from './schema-types.ts';
 
 export type * from '../activity/types.ts';
+export type * from './schema-types.ts';
 
 /** Node's `Buffer`, or `Uint8Array` in a project that does not have Node's types. */
 export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer Type } }
@@ -13,10 +15,10 @@ export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): i
 export type Content = string | Uint8Array | null;
 
 /** A record to pass to `produce()`. */
-export interface NewRecord {
-  key?: Content | undefined;
+export interface NewRecord<Value = Content, Key = Content> {
+  key?: Key | null | undefined;
   /** The record's value. Null makes the record a tombstone. */
-  value: Content;
+  value: Value | null;
   /** The headers, by name. An array gives one header of that name for each of its values. */
   headers?: Record<string, Content | readonly Content[] | undefined> | undefined;
   /**
@@ -49,15 +51,33 @@ export interface StoredRecord<Value = string> extends RecordPlace {
   headers: Record<string, Value | null | (Value | null)[]>;
 }
 
+/** What a key or a value is decoded to, unless the caller names its type. As with `JSON.parse`, it can be anything. */
+// oxlint-disable-next-line typescript/no-explicit-any
+export type DecodedValue = any;
+
+/**
+ * A record that was read with `encoding: 'decoded'`. An integer beyond 2^53 is a bigint, a decimal and a time are
+ * strings, and bytes are a Buffer. `produce()` takes such a record as it is, or with a changed key or value.
+ */
+export interface DecodedRecord<Value = DecodedValue, Key = DecodedValue> extends RecordPlace {
+  key: Key | null;
+  value: Value | null;
+  headers: StoredRecord['headers'];
+  /** How the key was decoded, or why it was not. It is null if there is no key. */
+  keyFormat: ContentFormat | null;
+  /** How the value was decoded, or why it was not. It is null for a tombstone. */
+  valueFormat: ContentFormat | null;
+}
+
 /** The options of `waitForRecords()`. */
-export interface RecordsWait<Value = string> {
+export interface RecordsWait<Value = string, Tested = StoredRecord<Value>> {
   /** The number of matching records to wait for. The default is 1. */
   count?: number | undefined;
   /**
    * Only records for which this returns a truthy value match. It may be async. Each record is tested once, one at a
    * time, in the order of its partition. If the function throws or rejects, so does the wait.
    */
-  where?: ((record: StoredRecord<Value>) => unknown) | undefined;
+  where?: ((record: Tested) => unknown) | undefined;
   /** How long to wait before rejecting with an explanation. The default is 4,000 ms. */
   timeoutMs?: number | undefined;
 }
@@ -210,7 +230,22 @@ export interface TestKit extends ActivityKit {
    * Stores the records, and returns where each was stored, in the same order. A missing topic is
    * auto-created, as it would be for a client.
    */
-  produce(topic: string, records: readonly NewRecord[]): Promise<RecordPlace[]>;
+  produce(topic: string, records: readonly (NewRecord | DecodedRecord)[]): Promise<RecordPlace[]>;
+  /** Encodes the keys or the values by a schema from the registry, and stores the records. If one does not fit, none is stored. */
+  produce(
+    topic: string,
+    records: readonly NewRecord<unknown, unknown>[],
+    options: ProduceOptions,
+  ): Promise<RecordPlace[]>;
+  /**
+   * Registers a schema as the subject's next version, unless the subject has it already. Give its text, or an Avro or
+   * JSON schema as an object. It rejects if the schema is broken or incompatible.
+   */
+  registerSchema(
+    subject: string,
+    schema: string | object,
+    options?: SchemaOptions,
+  ): Promise<RegisteredSchema>;
   /**
    * Returns the records that a `read_committed` consumer would see, sorted by partition and offset. It
    * rejects if the topic does not exist.
@@ -218,6 +253,11 @@ export interface TestKit extends ActivityKit {
   records(topic: string, options?: { encoding?: 'utf8' | undefined }): Promise<StoredRecord[]>;
   /** Returns the topic's committed records, with keys, values and headers as Buffers. */
   records(topic: string, options: { encoding: 'buffer' }): Promise<StoredRecord<Bytes>[]>;
+  /** Returns the topic's committed records, decoded by the registry, else as JSON, else as text, else as Buffers. */
+  records<Value = DecodedValue, Key = DecodedValue>(
+    topic: string,
+    options: { encoding: 'decoded' },
+  ): Promise<DecodedRecord<Value, Key>[]>;
   /**
    * Waits until the topic has `count` matching records, and returns all that match. Records that were stored
    * before the call count too. If the topic does not exist yet, it waits for the topic.
@@ -231,6 +271,11 @@ export interface TestKit extends ActivityKit {
     topic: string,
     options: RecordsWait<Bytes> & { encoding: 'buffer' },
   ): Promise<StoredRecord<Bytes>[]>;
+  /** Waits for matching records, which `where` gets decoded too. */
+  waitForRecords<Value = DecodedValue, Key = DecodedValue>(
+    topic: string,
+    options: RecordsWait<Value, DecodedRecord<Value, Key>> & { encoding: 'decoded' },
+  ): Promise<DecodedRecord<Value, Key>[]>;
   /**
    * Waits until a consumer group is consuming, has caught up, or is empty. On a timeout, the error says what is
    * missing.

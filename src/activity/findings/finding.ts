@@ -1,4 +1,5 @@
 /** What each detector of a mistake gets and yields. table.ts lists the detectors. */
+import type { LazySerde } from '../../admin/local/record-decoding.ts';
 import { quoteIfNeeded } from '../../admin/names.ts';
 import type { View } from '../../cluster/view.ts';
 import { quote } from '../../host/wording.ts';
@@ -32,6 +33,8 @@ export interface Sources {
   /** The broker's date. */
   readonly nowMs: number;
   readonly firstOffset: FirstOffset;
+  /** It is undefined if this broker's registry has never held a schema. */
+  readonly serde: LazySerde | undefined;
 }
 
 export interface RecentRecord {
@@ -43,19 +46,19 @@ export interface RecentRecord {
   readonly fingerprint: string;
 }
 
-export interface RecentBatch {
+export interface RecentBatch<Kept = RecentRecord> {
   readonly partition: number;
   readonly baseOffset: number;
   readonly hasProducerId: boolean;
   readonly writer: RecordWriter;
-  readonly records: readonly RecentRecord[];
+  readonly records: readonly Kept[];
 }
 
-export interface RecentTopic {
+export interface RecentTopic<Kept = RecentRecord> {
   readonly topic: Topic;
   /** Whether partitions were added after the first write that the broker saw. */
   readonly hasGrown: boolean;
-  readonly batches: readonly RecentBatch[];
+  readonly batches: readonly RecentBatch<Kept>[];
 }
 
 export interface Evidence extends Sources {

@@ -1,6 +1,6 @@
 /**
  * Reads the newest records of the most recently written topics, for the findings that compare records. The work has fixed
- * limits, because it blocks the broker. The result lasts for one call of `findings()`, and holds no value or header.
+ * limits, because it blocks the broker. The result lasts for one call of `findings()`.
  */
 import type { Topic } from '../../metadata/image.ts';
 import { crc32c } from '../../protocol/crc32c.ts';
@@ -24,25 +24,34 @@ interface Budget {
 
 const isSpent = ({ records, batches, bytes }: Budget): boolean => records <= 0 || batches <= 0 || bytes <= 0;
 
-function summarize({ offset, timestamp, key, value, headers }: LogRecord, budget: Budget): RecentRecord {
-  const fields = [key, value, ...headers.map((header) => header.value)];
-  budget.bytes -= fields.reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+const fieldsOf = ({ key, value, headers }: LogRecord): (Buffer | null)[] => [
+  key,
+  value,
+  ...headers.map((header) => header.value),
+];
+
+/** Returns what the detectors that compare records need. It holds no value or header. */
+export function summarize(record: LogRecord): RecentRecord {
+  const { offset, timestamp, key } = record;
   return {
     offset,
     timestamp: Number(timestamp),
     key: key?.length && key.length <= MAX_KEY_BYTES ? key.toString('latin1') : undefined,
-    fingerprint: fields.map((bytes) => bytes && `${bytes.length}:${crc32c(bytes)}`).join(),
+    fingerprint: fieldsOf(record)
+      .map((bytes) => bytes && `${bytes.length}:${crc32c(bytes)}`)
+      .join(),
   };
 }
 
 /** Yields the batches from an offset on whose writers are known. */
-function* readTail(
+function* readTail<Kept>(
   topic: Topic,
   { index, log }: Partition,
   fromOffset: number,
   { activity, view }: Sources,
   budget: Budget,
-): Generator<RecentBatch> {
+  keep: (record: LogRecord) => Kept,
+): Generator<RecentBatch<Kept>> {
   let writer: RecordWriter | undefined;
   for (const batch of log.batches(fromOffset)) {
     if (isSpent(budget)) return;
@@ -56,27 +65,34 @@ function* readTail(
     const records = [];
     for (const record of batch.records()) {
       if (--budget.records < 0) break;
-      if (record.offset >= fromOffset) records.push(summarize(record, budget));
+      if (record.offset < fromOffset) continue;
+      budget.bytes -= fieldsOf(record).reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+      records.push(keep(record));
     }
     yield { partition: index, baseOffset, hasProducerId, writer, records };
   }
 }
 
-export function readRecentBatches(sources: Sources): RecentTopic[] {
+/** `keep` turns a record, whose buffers are only lent, into what the result holds of it. */
+export function readRecentBatches<Kept>(
+  sources: Sources,
+  keep: (record: LogRecord) => Kept,
+): RecentTopic<Kept>[] {
   const { activity, view, firstOffset } = sources;
   const budget = { records: MAX_RECORDS, batches: MAX_BATCHES, bytes: MAX_BYTES };
-  const topics: RecentTopic[] = [];
+  const topics: RecentTopic<Kept>[] = [];
   for (const { id, firstPartitionCount } of activity.clues.produces.writtenTopics()) {
     const topic = view.image.topicById(id);
     if (!topic || isSpent(budget)) continue;
     const tailLength = Math.ceil(MAX_RECORDS_PER_TOPIC / topic.partitions.length);
-    const batches: RecentBatch[] = [];
+    const batches: RecentBatch<Kept>[] = [];
     for (const partition of view.leaderReplicas(topic)) {
       const { startOffset, endOffset } = partition.log;
       const fromOffset = Math.max(startOffset, firstOffset(topic, partition), endOffset - tailLength);
       if (fromOffset >= endOffset || isSpent(budget)) continue;
       try {
-        for (const batch of readTail(topic, partition, fromOffset, sources, budget)) batches.push(batch);
+        for (const batch of readTail(topic, partition, fromOffset, sources, budget, keep))
+          batches.push(batch);
       } catch (error) {
         // A log that cannot be read is no mistake of a client, and must not hide the other findings.
         if (!(error instanceof KafkaError || error instanceof MalformedError)) throw error;

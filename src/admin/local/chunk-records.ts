@@ -4,20 +4,34 @@ import { KafkaError, MalformedError } from '../../protocol/errors.ts';
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
 import { readMarker } from '../../protocol/records/control.ts';
 import { MAGIC } from '../../protocol/records/layout.ts';
+import { SCHEMAS_TOPIC } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
+import { mayHoldFrames } from '../../schemas/framing.ts';
 import type { RecordMatcher } from '../record-filter.ts';
 import { abortedTest, firstChunk, lastChunk, type LogChunk, type OffsetSpan } from './log-chunks.ts';
 import type { PacedView } from './paced-view.ts';
+import {
+  decodedLength,
+  matchesDecoded,
+  MAX_DECODED_LENGTH,
+  mayNameSchema,
+  type RecordDecoding,
+} from './record-decoding.ts';
 import type { RecordKind } from './shown-record.ts';
 
 /** What can be shown besides the records that a `read_committed` consumer gets. */
 export const EXTRAS = ['aborted', 'markers', 'open'] as const;
 export type Extra = (typeof EXTRAS)[number];
 
+/** Decoding a small record takes about as long as searching this many bytes. */
+const DECODING_COST_BYTES = 2048;
+
 export interface Selection {
   readonly isBackward: boolean;
   readonly include: readonly Extra[];
   readonly matcher?: RecordMatcher | undefined;
+  /** Without it, records are matched and shown only as they are stored. */
+  readonly decoding?: RecordDecoding | undefined;
 }
 
 /** A record that shares its bytes with its chunk. */
@@ -67,18 +81,26 @@ function wantedKind(
   return outcome === 'record' || include.includes(outcome) ? outcome : undefined;
 }
 
-/** Returns undefined if no record can match. `mayMatchRaw` is the matcher's verdict on the chunk's stored bytes. */
+/**
+ * Returns undefined if no record can match. `mayMatchRaw` is the matcher's verdict on the chunk's stored bytes.
+ * `decodes` says whether records that name a schema may also match once they are decoded.
+ */
 function candidatesIn(
   batch: RecordBatch,
   matcher: RecordMatcher | undefined,
   mayMatchRaw: boolean,
+  decodes: boolean,
   paced: PacedView,
 ): Iterable<LogRecord> | undefined {
-  if (batch.compression === 'none') return mayMatchRaw ? batch.records() : undefined;
+  const mayMatchDecoded = (records: Buffer): boolean =>
+    decodes && (batch.magic !== MAGIC || mayHoldFrames(records, batch.recordCount));
+  if (batch.compression === 'none')
+    return mayMatchRaw || mayMatchDecoded(batch.payload) ? batch.records() : undefined;
   if (batch.magic !== MAGIC || batch.recordCount === 0) return batch.records();
   const inflated = decompress(batch.compression, batch.payload, MAX_DECOMPRESSED_BYTES);
   paced.spend(inflated.length);
-  return !matcher || matcher.mayMatchIn(inflated) ? batch.recordsFrom(inflated) : undefined;
+  const mayMatch = !matcher || matcher.mayMatchIn(inflated) || mayMatchDecoded(inflated);
+  return mayMatch ? batch.recordsFrom(inflated) : undefined;
 }
 
 /**
@@ -88,11 +110,17 @@ function candidatesIn(
 export async function findRecords(
   paced: PacedView,
   chunk: DecidedChunk,
-  { isBackward, include, matcher }: Selection,
+  { isBackward, include, matcher, decoding }: Selection,
   limit: number,
 ): Promise<FoundRecord[]> {
   const { from, to } = chunk;
   const mayMatchRaw = matcher?.mayMatchIn(chunk.bytes) ?? true;
+  const decodes = decoding !== undefined && paced.view.image.topic(SCHEMAS_TOPIC) !== undefined;
+  async function matchesOnceDecoded(record: LogRecord): Promise<boolean> {
+    const parts = await decoding!.decode(record, MAX_DECODED_LENGTH);
+    paced.spend(DECODING_COST_BYTES + decodedLength(parts));
+    return matchesDecoded(matcher!, record, parts);
+  }
   const found: FoundRecord[] = [];
   for (const batch of isBackward ? chunk.batches.toReversed() : chunk.batches) {
     if (found.length >= limit) break;
@@ -103,13 +131,17 @@ export async function findRecords(
     try {
       if (!batch.isIntact()) throw new MalformedError('A batch fails its CRC');
       const kind = wantedKind(batch, chunk, include);
-      const candidates = kind && candidatesIn(batch, matcher, mayMatchRaw, paced);
+      const candidates = kind && candidatesIn(batch, matcher, mayMatchRaw, decodes, paced);
       if (!candidates) continue;
       for (const record of candidates) {
         const { offset } = record;
         if (offset >= to || (!isBackward && inBatch.length >= limit)) break;
-        if (offset >= from && (!matcher || matcher.matches(record)))
-          inBatch.push({ record, batch, kind, position: isBackward ? offset : offset + 1 });
+        const isWanted =
+          offset >= from &&
+          (!matcher ||
+            matcher.matches(record) ||
+            (decodes && mayNameSchema(record) && (await matchesOnceDecoded(record))));
+        if (isWanted) inBatch.push({ record, batch, kind, position: isBackward ? offset : offset + 1 });
         // Records can only be decoded forwards, so a backward reader keeps the last ones that it has seen.
         if (inBatch.length >= 2 * limit) inBatch = inBatch.slice(-limit);
         if (

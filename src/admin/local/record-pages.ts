@@ -8,8 +8,9 @@ import { type OffsetSpan, readingLog } from './log-chunks.ts';
 import type { PacedView } from './paced-view.ts';
 import { resolvePosition, selectPartitions } from './positions.ts';
 import { decodeCursor, encodeCursor } from './record-cursor.ts';
+import { type LazySerde, MAX_DECODED_LENGTH, RecordDecoding } from './record-decoding.ts';
 import { MAX_PAGE_RECORDS, readableEnd, RecordScan } from './record-scan.ts';
-import { type ShownRecord, showRecord } from './shown-record.ts';
+import { addDecoded, type ShownRecord, showRecord } from './shown-record.ts';
 import { requireTopic } from './topics.ts';
 
 const PROGRESS_INTERVAL_MS = 100;
@@ -25,6 +26,8 @@ export interface RecordQuery {
   readonly include: readonly Extra[];
   readonly filter?: RecordFilter | undefined;
   readonly limit: number;
+  /** With it, records that name a schema are also matched and shown decoded. */
+  readonly serde?: LazySerde | undefined;
 }
 
 export interface RecordPage {
@@ -66,7 +69,8 @@ async function beginScan(paced: PacedView, query: RecordQuery): Promise<{ topic:
     spans.set(index, isBackward ? { from: start, to: at } : { from: at, to: end });
   }
   const matcher = filter && compileFilter(filter);
-  return { topic, scan: new RecordScan(paced, topic, spans, { isBackward, include, matcher }) };
+  const decoding = query.serde && new RecordDecoding(query.serde, topic.name);
+  return { topic, scan: new RecordScan(paced, topic, spans, { isBackward, include, matcher, decoding }) };
 }
 
 export async function readPage(paced: PacedView, query: RecordQuery): Promise<RecordPage> {
@@ -114,6 +118,7 @@ export async function readWholeRecord(
   topicName: string,
   index: number,
   offset: number,
+  serde?: LazySerde,
 ): Promise<ShownRecord> {
   const topic = requireTopic(topicName, paced.view);
   selectPartitions(topic, [index]);
@@ -126,5 +131,7 @@ export async function readWholeRecord(
   const chunk = readingLog(topic.name, index, () => readChunk(partition, span, false, 0));
   const [found] = await findRecords(paced, chunk, { isBackward: false, include: EXTRAS }, 1);
   if (!found) throw missing('compaction has removed it');
-  return showRecord(index, found.batch, found.record, found.kind, MAX_WHOLE_FIELD_BYTES);
+  const shown = showRecord(index, found.batch, found.record, found.kind, MAX_WHOLE_FIELD_BYTES);
+  await addDecoded(shown, found.record, serde && new RecordDecoding(serde, topic.name), MAX_DECODED_LENGTH);
+  return shown;
 }

@@ -12,7 +12,7 @@ import type { Partition } from '../../replica/partition.ts';
 import { type Extra, findRecords, readChunk, type Selection } from './chunk-records.ts';
 import { nextTimestamp, type OffsetSpan, readingLog } from './log-chunks.ts';
 import type { PacedView } from './paced-view.ts';
-import { type ShownRecord, shownSize, showRecord } from './shown-record.ts';
+import { addDecoded, type ShownRecord, shownSize, showRecord } from './shown-record.ts';
 
 export const MAX_PAGE_RECORDS = 1000;
 /** A page ends with the record that takes it past this size. */
@@ -135,7 +135,7 @@ export class RecordScan {
 
   /** Reads one chunk of a lane, and keeps up to `limit` of its records. */
   async #read(lane: Lane, limit: number): Promise<void> {
-    const { isBackward, include, matcher } = this.#selection;
+    const { isBackward, include, matcher, decoding } = this.#selection;
     const { index, unread } = lane;
     const partition = await this.#paced.leader(this.#topic, index);
     // Retention or a truncation may have shortened the log since the scan began.
@@ -151,11 +151,14 @@ export class RecordScan {
       const chunk = readingLog(this.#topic.name, index, () =>
         readChunk(partition, span, isBackward, chunkBytes),
       );
+      decoding?.refresh();
       const found = await findRecords(this.#paced, chunk, this.#selection, limit);
       // The lanes share the size of two pages, so that a scan of many partitions holds little.
       let leftBytes = (2 * MAX_PAGE_BYTES) / this.#lanes.length;
       for (const { record, batch, kind, position } of found) {
         const shown = showRecord(index, batch, record, kind, MAX_FIELD_BYTES);
+        const adding = addDecoded(shown, record, decoding, MAX_FIELD_BYTES);
+        if (adding) await adding;
         lane.ready.push({ shown, position });
         this.#paced.spend(shownSize(shown));
         if ((leftBytes -= shownSize(shown)) <= 0) break;

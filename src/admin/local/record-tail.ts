@@ -17,6 +17,7 @@ import type { OffsetSpan } from './log-chunks.ts';
 import { topicDeletedError } from './paced-view.ts';
 import { resolvePosition, selectPartitions } from './positions.ts';
 import { decodeCursor, encodeCursor } from './record-cursor.ts';
+import { RecordDecoding } from './record-decoding.ts';
 import type { RecordQuery } from './record-pages.ts';
 import { MAX_PAGE_RECORDS, type PartitionSpan, readableEnd, RecordScan } from './record-scan.ts';
 import type { ShownRecord } from './shown-record.ts';
@@ -26,7 +27,10 @@ const POLL_INTERVAL_MS = 50;
 /** After a jump, the tail goes on with this many of the newest records. */
 const RECORDS_AFTER_JUMP = 100;
 
-export interface TailQuery extends Pick<RecordQuery, 'topic' | 'partitions' | 'include' | 'filter'> {
+export interface TailQuery extends Pick<
+  RecordQuery,
+  'topic' | 'partitions' | 'include' | 'filter' | 'serde'
+> {
   /** The default is the end of the topic. */
   readonly cursor?: string | undefined;
   /** The tail jumps if it needs longer than this to deliver what the topic had when it last looked. */
@@ -132,9 +136,10 @@ class Tail {
 
   async *#deliver(spans: Map<number, OffsetSpan>): AsyncGenerator<TailEvent> {
     const { paced } = this.#reading;
-    const { maxDelayMs } = this.#query;
+    const { maxDelayMs, serde } = this.#query;
     const deadlineMs = realClock.monotonicMs() + maxDelayMs;
-    const scan = new RecordScan(paced, this.#topic, spans, this.#selection);
+    const decoding = serde && new RecordDecoding(serde, this.#topic.name);
+    const scan = new RecordScan(paced, this.#topic, spans, { ...this.#selection, decoding });
     while (!scan.isFinished) {
       const records = await scan.take(MAX_PAGE_RECORDS, POLL_INTERVAL_MS);
       for (const [index, position] of scan.positions) this.#positions.set(index, position);

@@ -1,6 +1,7 @@
 /** A stored record as plain JSON, with exact bytes and numbers, and cut short if it is large. */
 import { isUtf8 } from 'node:buffer';
 import type { LogRecord, RecordBatch } from '../../protocol/records/batch.ts';
+import { decodedLength, type DecodedParts, mayNameSchema, type RecordDecoding } from './record-decoding.ts';
 
 /** Text if the bytes are UTF-8. */
 export type Bytes = string | { base64: string } | null;
@@ -21,7 +22,7 @@ export const RECORD_KINDS = [
 ] as const;
 export type RecordKind = (typeof RECORD_KINDS)[number];
 
-export interface ShownRecord {
+export interface ShownRecord extends DecodedParts {
   partition: number;
   offset: number;
   kind: RecordKind;
@@ -89,11 +90,27 @@ export function showRecord(
   };
 }
 
+/** Returns undefined at once if there is nothing to add, so that plain records cost no promise. */
+export function addDecoded(
+  shown: ShownRecord,
+  record: LogRecord,
+  decoding: RecordDecoding | undefined,
+  maxLength: number,
+): Promise<void> | undefined {
+  // A marker's value begins with a zero byte too.
+  if (!decoding || shown.kind.endsWith('-marker') || !mayNameSchema(record)) return undefined;
+  return decoding.decode(record, maxLength).then((parts) => {
+    Object.assign(shown, parts);
+    shown.isTruncated ||= Boolean(parts.decodedKey?.isTruncated || parts.decodedValue?.isTruncated);
+  });
+}
+
 /** Estimates the size of a shown record, for the limits of a page. */
-export function shownSize({ key, value, headers }: ShownRecord): number {
+export function shownSize(record: ShownRecord): number {
+  const { key, value, headers } = record;
   const lengthOf = (bytes: Bytes): number => (typeof bytes === 'string' ? bytes : bytes?.base64)?.length ?? 0;
   return headers.reduce(
     (sum, header) => sum + HEADER_COST_BYTES + header.name.length + lengthOf(header.value),
-    RECORD_COST_BYTES + lengthOf(key) + lengthOf(value),
+    RECORD_COST_BYTES + lengthOf(key) + lengthOf(value) + decodedLength(record),
   );
 }

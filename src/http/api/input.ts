@@ -86,12 +86,13 @@ export function checkInput<Schema extends z.ZodType>(
 /** In a body with more values than this, the check stops at the first mistake, because each one that it notes takes memory. */
 const MAX_FULLY_CHECKED_VALUES = 10_000;
 
-/** Returns the request's body as the schema parses it. A request without a body has the body `{}`. */
+/** Returns the request's body as the schema parses it, and its text. A request without a body has the body `{}`. */
 export async function readBody<Schema extends z.ZodType>(
   exchange: Exchange,
   schema: Schema,
-): Promise<z.output<Schema>> {
+): Promise<{ body: z.output<Schema>; bodyText: string }> {
   const text = await readJsonText(exchange);
   const valueCount = checkJsonLimits(text);
-  return checkInput('body', schema, parseJson(text), valueCount > MAX_FULLY_CHECKED_VALUES);
+  const body = checkInput('body', schema, parseJson(text), valueCount > MAX_FULLY_CHECKED_VALUES);
+  return { body, bodyText: text };
 }

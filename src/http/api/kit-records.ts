@@ -1,64 +1,84 @@
-/** The routes of the test kit's `produce`, `records` and `seed`. */
-import { recordToJson } from '../record-json.ts';
+/** The routes of the test kit's `produce` and `records`. */
+import { type Field, FRAMINGS } from '../../schemas/framing.ts';
+import { HttpError } from '../errors.ts';
 import { checkInput } from './input.ts';
+import { answerToJson, decodingAnswers, sizeGuard } from './kit-answers.ts';
 import {
   byName,
   Content,
   HeaderValues,
-  isJsonObject,
   namedEntries,
   RecordPlace,
   Records,
   toContent,
 } from './kit-schemas.ts';
-import { sizeGuard } from './kit-waits.ts';
 import type { ApiContext, Router } from './router.ts';
-import { Bytes, toBuffer, z } from './schemas.ts';
+import { z } from './schemas.ts';
+
+const contentField = (subject: string): z.ZodType =>
+  z.unknown().openapi({
+    description: `A string, { "base64": "..." } or null. With \`${subject}\`, it is any JSON that fits the schema.`,
+  });
+
+const ignored = z.unknown().optional().openapi({ description: 'Is ignored.' });
 
 const NewRecord = z
   .strictObject({
-    key: Content.optional(),
-    value: Content.describe('Null makes the record a tombstone. JSON goes in as a string.'),
+    key: contentField('keySubject').optional(),
+    value: contentField('subject'),
     headers: byName(HeaderValues).optional(),
     partition: z.int().min(0).optional().describe("By default the key's hash chooses it."),
     timestamp: z.int().min(-1).optional(),
     topic: z.string().optional().describe('Lets a record that was read be produced again.'),
     offset: z.int().optional().describe('Is ignored.'),
+    decodedKey: ignored,
+    decodedValue: ignored,
   })
-  .openapi('NewRecord');
+  .openapi('NewRecord', { description: 'A null value makes the record a tombstone.' });
 
-const mapValues = (object: object, convert: (value: unknown) => unknown): object =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, convert(value)]));
+const Version = z.union([z.int().min(1), z.literal('latest')]).optional();
 
-/** In a seed's record, `{ base64 }` stands for bytes. Any other object is stored as JSON. */
-function seedContent(value: unknown): unknown {
-  const isBytes = isJsonObject(value) && Object.keys(value).join() === 'base64';
-  return isBytes
-    ? toBuffer(checkInput('body', z.object({ record: Bytes }), { record: value }).record)
-    : value;
+const ProduceBody = z.strictObject({
+  records: z.array(NewRecord),
+  subject: z.string().optional().describe('The subject whose schema encodes the values.'),
+  version: Version,
+  message: z.string().optional().describe('The Protobuf message. The default is the first of the file.'),
+  keySubject: z.string().optional().describe('The subject whose schema encodes the keys.'),
+  keyVersion: Version,
+  keyMessage: z.string().optional(),
+  framing: z.enum(FRAMINGS).optional().describe('The default is the id prefix. A header holds the GUID.'),
+});
+
+type Contents = Partial<Record<Field, unknown>>[];
+
+/** Reads the body's records again, because `JSON.parse` has rounded their long numbers. */
+async function exactRecords(bodyText: string): Promise<Contents> {
+  const [{ parseValue }, { JsonSyntaxError }] = await Promise.all([
+    import('../../schemas/json/values.ts'),
+    import('../../schemas/json/parse.ts'),
+  ]);
+  try {
+    return (parseValue(bodyText) as { records: Contents }).records;
+  } catch (error) {
+    if (!(error instanceof JsonSyntaxError)) throw error;
+    throw new HttpError(400, 'OTTLA_BAD_JSON', `The body cannot be read: ${error.message}.`);
+  }
 }
 
-function seedRecord(record: unknown): unknown {
-  if (!isJsonObject(record)) return record;
-  const { key, value, headers } = record;
-  const headerValues = (values: unknown): unknown =>
-    Array.isArray(values) ? values.map(seedContent) : seedContent(values);
-  return {
-    ...record,
-    key: seedContent(key),
-    value: seedContent(value),
-    headers: isJsonObject(headers) ? mapValues(headers, headerValues) : headers,
-  };
-}
+/** The schemas of keys and of values for which the request names no subject. */
+const PLAIN = {
+  key: z.object({ records: z.array(z.object({ key: Content.optional() })) }),
+  value: z.object({ records: z.array(z.object({ value: Content })) }),
+};
 
-/** Decodes the bytes in a seed's topics. Whatever has the wrong shape is left for the seed's own checks. */
-function seedTopics(topics: unknown): unknown {
-  const convert = (topic: unknown): unknown =>
-    isJsonObject(topic) && Array.isArray(topic.records)
-      ? { ...topic, records: topic.records.map(seedRecord) }
-      : topic;
-  if (Array.isArray(topics)) return topics.map(convert);
-  return isJsonObject(topics) ? mapValues(topics, convert) : topics;
+function plainContents(field: Field, records: Contents): (Buffer | null)[] {
+  const checked: Partial<Record<Field, z.output<typeof Content>>>[] = checkInput(
+    'body',
+    PLAIN[field],
+    { records },
+    true,
+  ).records;
+  return checked.map((record) => toContent(record[field]));
 }
 
 export function kitRecordRoutes(router: Router, { kit, controls }: ApiContext): void {
@@ -72,19 +92,25 @@ export function kitRecordRoutes(router: Router, { kit, controls }: ApiContext): 
       summary: 'Store records',
       description: 'A missing topic is auto-created. If any record is invalid, none is stored.',
       params,
-      body: z.strictObject({ records: z.array(NewRecord) }),
+      body: ProduceBody,
       response: z.object({ records: z.array(RecordPlace) }),
     },
-    async ({ params: { topic }, body }) => {
-      const records = body.records.map(({ key, value, headers, ...rest }) => ({
-        ...rest,
-        key: toContent(key),
-        value: toContent(value),
+    async ({ params: { topic }, body: { records: given, ...options }, bodyText }) => {
+      const exact = (options.subject ?? options.keySubject) === undefined ? [] : await exactRecords(bodyText);
+      const contents = (field: Field, subject: string | undefined): unknown[] =>
+        subject === undefined ? plainContents(field, given) : exact.map((record) => record[field]);
+      const [keys, values] = [contents('key', options.keySubject), contents('value', options.subject)];
+      const records = given.map(({ headers, partition, timestamp, topic: origin }, index) => ({
+        key: keys[index],
+        value: values[index],
         headers: Object.fromEntries(
-          namedEntries(headers).map(([name, values]) => [name, [values].flat().map(toContent)]),
+          namedEntries(headers).map(([name, each]) => [name, [each].flat().map(toContent)]),
         ),
+        partition,
+        timestamp,
+        topic: origin,
       }));
-      return { records: await kit.produce(topic, records) };
+      return { records: await kit.produce(topic, records, options) };
     },
   );
 
@@ -99,27 +125,9 @@ export function kitRecordRoutes(router: Router, { kit, controls }: ApiContext): 
       params,
       response: Records,
     },
-    async ({ params: { topic } }) => ({
-      records: (await controls.waits.records(topic, 'utf8', sizeGuard())).map(recordToJson),
-    }),
-  );
-
-  router.json(
-    {
-      name: 'seed',
-      method: 'post',
-      path: '/api/seed',
-      summary: 'Apply a seed',
-      description:
-        'Creates the missing topics, and fills those and the empty ones. Other topics are skipped.',
-      body: z.strictObject({
-        topics: z.unknown().openapi({
-          description: 'The topics, as in a seed file. In a record, { "base64": "..." } stands for bytes.',
-          example: { orders: { partitions: 3, records: [{ key: 'o-1', value: { total: 24 } }] } },
-        }),
-      }),
-      response: z.object({ seeded: z.array(z.string()), skipped: z.array(z.string()) }),
+    async ({ params: { topic } }) => {
+      const converter = decodingAnswers(topic, controls.serde, sizeGuard());
+      return { records: (await controls.waits.records(topic, 'buffer', converter)).map(answerToJson) };
     },
-    ({ body }) => kit.seed({ topics: seedTopics(body.topics) as never }),
   );
 }

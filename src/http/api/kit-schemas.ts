@@ -1,5 +1,5 @@
 /** The schemas that the test kit's routes share. */
-import { Bytes, toBuffer, z } from './schemas.ts';
+import { Bytes, DECODED_PARTS, toBuffer, z } from './schemas.ts';
 
 export const isJsonObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -46,6 +46,7 @@ export const StoredRecord = z
     key: Content,
     value: Content,
     headers: z.record(z.string(), HeaderValues).describe('A name that occurs more than once has an array.'),
+    ...DECODED_PARTS,
   })
   .openapi('StoredRecord');
 

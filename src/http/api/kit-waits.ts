@@ -1,10 +1,9 @@
 /** The routes of the test kit's waits. A wait is one request, which ends when its client disconnects. */
+import { matchesDecoded } from '../../admin/local/record-decoding.ts';
 import { compileFilter } from '../../admin/record-filter.ts';
 import { GROUP_STATES, readGroupWait, readRecordsWait } from '../../testing/arguments.ts';
-import type { StoredRecord } from '../../testing/types.ts';
-import type { DecodedRecord } from '../../testing/user-records.ts';
-import { HttpError } from '../errors.ts';
 import { recordToJson } from '../record-json.ts';
+import { type AnswerRecord, answerToJson, contentOf, decodingAnswers, sizeGuard } from './kit-answers.ts';
 import {
   byName,
   Content,
@@ -17,11 +16,6 @@ import {
 import type { ApiContext, Router } from './router.ts';
 import { Bytes, Done, toBuffer, z } from './schemas.ts';
 
-const MAX_RESULT_MIB = 32;
-/** About what the other fields of a record, or the punctuation of a header, take in JSON. */
-const RECORD_OVERHEAD_BYTES = 100;
-const HEADER_OVERHEAD_BYTES = 8;
-
 const Filter = z
   .strictObject({
     key: Bytes.optional().describe('The whole key.'),
@@ -30,7 +24,9 @@ const Filter = z
     headers: byName(Bytes).optional().describe('For each name, a value that one header of that name has.'),
     fields: byName(z.union([z.string(), z.number(), z.boolean(), z.null()]))
       .optional()
-      .describe('Fields of a value that is JSON, by path, such as "customer.id". They are compared as text.'),
+      .describe(
+        'Fields of a JSON or decoded value, by path, such as "customer.id". They are compared as text.',
+      ),
     partition: z.int().min(0).optional(),
   })
   .openapi('WaitFilter', { description: 'A record must pass every condition that is given.' });
@@ -59,25 +55,7 @@ const timeoutField = Timeout.optional().describe('The default is 4000. Null mean
 const toTimeout = (timeoutMs: number | null | undefined): number | undefined =>
   timeoutMs === null ? Infinity : timeoutMs;
 
-const headerList = <Value>({ headers }: StoredRecord<Value>): { key: string; value: Value | null }[] =>
-  Object.entries(headers).flatMap(([key, values]) =>
-    (Array.isArray(values) ? values : [values]).map((value) => ({ key, value })),
-  );
-
-/** Returns a function to call with each record of one response. It throws once the response would be too large. */
-export function sizeGuard(): (record: DecodedRecord) => true {
-  let leftBytes = MAX_RESULT_MIB * 2 ** 20;
-  return (record) => {
-    leftBytes -= RECORD_OVERHEAD_BYTES + (record.key?.length ?? 0) + (record.value?.length ?? 0);
-    for (const { key, value } of headerList(record))
-      leftBytes -= HEADER_OVERHEAD_BYTES + key.length + (value?.length ?? 0);
-    if (leftBytes >= 0) return true;
-    const message = `The records take more than ${MAX_RESULT_MIB} MiB; read them in pages with POST /api/records/next.`;
-    throw new HttpError(413, 'OTTLA_TOO_LARGE', message);
-  };
-}
-
-function compile(filter: z.output<typeof Filter>): (record: StoredRecord<Buffer>) => boolean {
+function compile(filter: z.output<typeof Filter>): (record: AnswerRecord) => boolean {
   const { key, text, partition } = filter;
   const value = toContent(filter.value);
   const matcher = compileFilter({
@@ -90,10 +68,10 @@ function compile(filter: z.output<typeof Filter>): (record: StoredRecord<Buffer>
     (partition === undefined || record.partition === partition) &&
     (filter.value === undefined ||
       (value && record.value ? value.equals(record.value) : value === record.value)) &&
-    matcher.matches({ ...record, headers: headerList(record) });
+    matchesDecoded(matcher, contentOf(record), record);
 }
 
-export function kitWaitRoutes(router: Router, { controls: { waits } }: ApiContext): void {
+export function kitWaitRoutes(router: Router, { controls: { waits, serde } }: ApiContext): void {
   router.json(
     {
       name: 'waitForRecords',
@@ -112,15 +90,19 @@ export function kitWaitRoutes(router: Router, { controls: { waits } }: ApiContex
     },
     async ({ body: { topic, count, filter = {}, timeoutMs }, signal }) => {
       const [matches, fits] = [compile(filter), sizeGuard()];
-      const where = (record: StoredRecord<Buffer>): boolean => matches(record) && fits(record);
+      const where = (record: AnswerRecord): boolean => matches(record) && fits(record);
       const wait = readRecordsWait(topic, {
         count,
         where,
         encoding: 'buffer',
         timeoutMs: toTimeout(timeoutMs),
       });
-      const records = await waits.forRecords({ ...wait, whereName: 'the filter' }, signal);
-      return { records: records.map(recordToJson) };
+      const records = await waits.forRecords(
+        { ...wait, whereName: 'the filter' },
+        decodingAnswers(topic, serde),
+        signal,
+      );
+      return { records: records.map(answerToJson) };
     },
   );
 

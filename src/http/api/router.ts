@@ -46,6 +46,8 @@ export interface Input<Params extends Shape, Query extends Shape, Body extends z
   readonly params: z.output<z.ZodObject<Params>>;
   readonly query: z.output<z.ZodObject<Query>>;
   readonly body: z.output<Body>;
+  /** The body as it was sent, for a route that needs the digits of numbers that `JSON.parse` rounds. */
+  readonly bodyText: string;
   /** Aborts when the client has gone. Work that can take long, such as a wait, must end then. */
   readonly signal: AbortSignal;
   /** The Last-Event-ID header, which a browser sends when it reconnects to an event stream. */
@@ -136,7 +138,7 @@ export class Router {
       const input = {
         params: checkInput('path', params, req.param()),
         query: checkInput('query', query, Object.fromEntries(given)),
-        body: await readBody(env.exchange, body ?? z.strictObject({})),
+        ...(await readBody(env.exchange, body ?? z.strictObject({}))),
         signal: env.exchange.signal,
         lastEventId: /^\d{1,15}$/.test(lastEventId) ? Number(lastEventId) : undefined,
       };

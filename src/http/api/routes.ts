@@ -10,6 +10,8 @@ import { kitWaitRoutes } from './kit-waits.ts';
 import { findingRoutes } from './findings.ts';
 import { groupActivityRoutes } from './group-activity.ts';
 import { changeRoutes } from './changes.ts';
+import { registryRoutes } from './registry.ts';
+import { kitSeedRoutes } from './kit-seed.ts';
 import type { ApiContext, Router } from './router.ts';
 
 export const AREAS: Record<string, (router: Router, context: ApiContext) => void> = {
@@ -17,6 +19,8 @@ export const AREAS: Record<string, (router: Router, context: ApiContext) => void
   Activity: activityRoutes,
   Admin: adminRoutes,
   'Test kit: records': kitRecordRoutes,
+  'Test kit: seeds': kitSeedRoutes,
+  'Test kit: schemas': registryRoutes,
   'Test kit: waits': kitWaitRoutes,
   'Test kit: groups': kitGroupRoutes,
   'Test kit: faults': faultRoutes,

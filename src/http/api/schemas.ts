@@ -30,6 +30,23 @@ export function fromBuffer(buffer: Buffer): Bytes {
   return isUtf8(buffer) ? buffer.toString() : { base64: buffer.toString('base64') };
 }
 
+const Decoding = z
+  .object({
+    type: z.enum(['avro', 'protobuf', 'json-schema', 'json', 'text', 'bytes']),
+    schemaId: z.int().optional(),
+    schemaGuid: z.string().optional().describe('It stands in place of the id if a header names the schema.'),
+    message: z.string().optional().describe('The full name of the Protobuf message.'),
+    json: z.string().nullable().describe('The decoded value as JSON text, in which every number is exact.'),
+    isTruncated: z.boolean().describe('Whether `json` is cut short, and so does not parse.'),
+    reason: z
+      .string()
+      .optional()
+      .describe('Why it does not decode. The type is then bytes, and `json` is null.'),
+  })
+  .openapi('Decoding', { description: 'It is present only if the key or the value names a schema.' });
+
+export const DECODED_PARTS = { decodedKey: Decoding.optional(), decodedValue: Decoding.optional() };
+
 /** A whole number in a query or a path, where every value arrives as text: `integerParameter(z.int().min(1))`. */
 export function integerParameter(schema: z.ZodNumber = z.int().min(0)): z.ZodType<number> {
   return z.preprocess(

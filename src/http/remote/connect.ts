@@ -20,13 +20,16 @@ import {
   readTimeShift,
   requireCluster,
 } from '../../testing/arguments.ts';
-import type { ClusterNode, RecordWriter } from '../../testing/types.ts';
-import { parseRecords } from '../../testing/user-records.ts';
+import { lazySchemas, registerSchema } from '../../testing/lazy-schemas.ts';
+import { readNewSchema, readProduceOptions } from '../../testing/schema-arguments.ts';
+import type { ClusterNode, RecordPlace, RecordWriter } from '../../testing/types.ts';
+import { needsEncoding, parseRecords } from '../../testing/user-records.ts';
 import { newRecordToJson } from '../record-json.ts';
 import { ANSWER_MS, ApiClient, type Call } from './api-client.ts';
 import { Calls } from './calls.ts';
 import { RemoteFaults } from './faults.ts';
 import { nextPage, records, waitForGroup, waitForRecords } from './records.ts';
+import { remoteSchemas } from './schemas.ts';
 import { RemoteSnapshots } from './snapshots.ts';
 import type { RemoteBroker } from './types.ts';
 
@@ -57,6 +60,7 @@ async function describeBroker(client: ApiClient): Promise<BrokerDescription> {
 function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): RemoteBroker {
   const { client } = calls;
   const [faults, snapshots] = [new RemoteFaults(calls), new RemoteSnapshots(calls)];
+  const schemas = lazySchemas(() => remoteSchemas(client));
   const size = brokers.length;
   const close = (): Promise<void> => calls.close(() => snapshots.deleteAll());
 
@@ -98,12 +102,13 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
     brokers,
     ca,
     url: client.link,
+    registryUrl: `${client.origin}/registry`,
     close,
     [Symbol.asyncDispose]: close,
     records: ((topic: unknown, options: unknown) =>
-      records(calls, topic, options)) as RemoteBroker['records'],
+      records(calls, schemas, topic, options)) as RemoteBroker['records'],
     waitForRecords: ((topic: unknown, options: unknown) =>
-      waitForRecords(calls, topic, options)) as RemoteBroker['waitForRecords'],
+      waitForRecords(calls, schemas, topic, options)) as RemoteBroker['waitForRecords'],
     waitForGroup: (group, options) => waitForGroup(calls, group, options),
     inject: (fault) => faults.inject(fault),
     snapshot: () => snapshots.take(),
@@ -111,10 +116,20 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
     seed: (seed) => calls.run(async () => (await import('./seed.ts')).sendSeed(client, seed)),
     node,
 
-    async produce(topic, given) {
-      const body = { records: parseRecords(given, required('The topic', topic)).map(newRecordToJson) };
+    async produce(topic: string, given: unknown, options?: unknown) {
+      const pending = parseRecords(given, required('The topic', topic), readProduceOptions(options));
       checkProducible(topic);
-      return field('records', { method: 'POST', path: `/api/topics/${topic}/records`, body });
+      return calls.run(async () => {
+        const newRecords = needsEncoding(pending) ? await (await schemas()).encode(pending) : pending;
+        const body = { records: newRecords.map(newRecordToJson) };
+        const call = { method: 'POST', path: `/api/topics/${topic}/records`, body } as const;
+        return (await client.json<{ records: RecordPlace[] }>(call)).records;
+      });
+    },
+
+    async registerSchema(subject, schema, options) {
+      const newSchema = readNewSchema(subject, schema, options);
+      return calls.run(() => registerSchema(newSchema, schemas));
     },
 
     offsets: async (group) =>

@@ -1,10 +1,16 @@
-/** The remote kit's `records` and waits. Records come in pages, and a `where` function runs on this side. */
+/** The remote kit's `records` and waits. Records come in pages, and are decoded and tested on this side. */
 import { UserError } from '../../host/errors.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { readGroupWait, readRecordsArguments, readRecordsWait } from '../../testing/arguments.ts';
-import { collectRecords, type RecordFeed, waitForMatches } from '../../testing/matching-records.ts';
+import { converterFor, type LazySchemas } from '../../testing/lazy-schemas.ts';
+import {
+  collectRecords,
+  type RecordFeed,
+  type ReturnedRecord,
+  waitForMatches,
+} from '../../testing/matching-records.ts';
 import type { RecordCursor, RecordPage } from '../../testing/record-pages.ts';
-import type { DecodedRecord, Encoding } from '../../testing/user-records.ts';
+import type { Encoding } from '../../testing/user-records.ts';
 import { createTimeoutError, withMessage } from '../../testing/waits.ts';
 import { type JsonRecord, recordFromJson } from '../record-json.ts';
 import { ANSWER_MS, type ApiClient } from './api-client.ts';
@@ -28,16 +34,25 @@ export async function nextPage(
   return page ? { ...page, records: page.records.map((each) => recordFromJson(each, encoding)) } : undefined;
 }
 
-export async function records(calls: Calls, topic: unknown, options: unknown): Promise<DecodedRecord[]> {
+export async function records(
+  calls: Calls,
+  schemas: LazySchemas,
+  topic: unknown,
+  options: unknown,
+): Promise<ReturnedRecord[]> {
   const wanted = readRecordsArguments(topic, options);
-  return calls.run(() => collectRecords(async (cursor) => (await nextPage(calls.client, wanted, cursor))!));
+  const converter = converterFor(wanted, schemas);
+  return calls.run(() =>
+    collectRecords(async (cursor) => (await nextPage(calls.client, wanted, cursor))!, converter),
+  );
 }
 
 export async function waitForRecords(
   calls: Calls,
+  schemas: LazySchemas,
   topic: unknown,
   options: unknown,
-): Promise<DecodedRecord[]> {
+): Promise<ReturnedRecord[]> {
   const { client } = calls;
   const wait = readRecordsWait(topic, options);
   const failure = createTimeoutError();
@@ -53,7 +68,7 @@ export async function waitForRecords(
     },
     closed: client.closed,
   };
-  return waitForMatches(feed, wait, failure);
+  return waitForMatches(feed, wait, converterFor(wait, schemas), failure);
 }
 
 export async function waitForGroup(calls: Calls, group: unknown, options: unknown): Promise<void> {

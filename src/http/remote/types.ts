@@ -23,6 +23,8 @@ export interface RemoteBroker extends TestKit {
   readonly ca: string;
   /** The address of the broker's HTTP API, with the token if there is one. */
   readonly url: string;
+  /** The address of the schema registry, for a serializer's `schema.registry.url`. */
+  readonly registryUrl: string;
   /**
    * Makes matching requests fail, wait or lose their connection. If the fault cannot be added and you have not awaited
    * it, the next call of this kit rejects.

@@ -81,6 +81,14 @@ export class RecordCursor {
     return this.#keyBytes >= 0;
   }
 
+  /** Whether the key or the value has at least `minBytes`, of which the first is `byte`. */
+  hasFieldStartingWith(byte: number, minBytes: number): boolean {
+    return (
+      (this.#keyBytes >= minBytes && this.#bytes[this.#keyAt] === byte) ||
+      (this.#valueBytes >= minBytes && this.#bytes[this.#valueAt] === byte)
+    );
+  }
+
   key(): Buffer | null {
     return this.#view(this.#keyAt, this.#keyBytes);
   }

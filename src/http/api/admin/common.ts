@@ -1,6 +1,7 @@
 /** What the admin routes share. */
 import type { Reading } from '../../../admin/local/counts.ts';
 import type { ViewAccess } from '../../../admin/local/paced-view.ts';
+import type { LazySerde } from '../../../admin/local/record-decoding.ts';
 import type { ApiContext } from '../router.ts';
 import { integerParameter, z } from '../schemas.ts';
 
@@ -10,6 +11,7 @@ export interface AdminContext {
   readonly use: ViewAccess;
   /** Begins a long read, which takes turns with other work, and ends when the signal aborts. */
   readonly read: (signal: AbortSignal) => Promise<Reading>;
+  readonly serde: LazySerde;
 }
 
 export const TOPIC_PATH = { topic: z.string() };

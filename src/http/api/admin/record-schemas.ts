@@ -4,7 +4,7 @@ import type { RecordQuery } from '../../../admin/local/record-pages.ts';
 import { RECORD_KINDS } from '../../../admin/local/shown-record.ts';
 import { parseCondition, type RecordFilter } from '../../../admin/record-filter.ts';
 import { badOption } from '../../../config/argument-checks.ts';
-import { booleanParameter, Bytes, integerParameter, listParameter, z } from '../schemas.ts';
+import { booleanParameter, Bytes, DECODED_PARTS, integerParameter, listParameter, z } from '../schemas.ts';
 import { Int64, Time, toMilliseconds } from './common.ts';
 
 const MAX_CONDITIONS = 16;
@@ -38,14 +38,16 @@ export const START = {
 const Condition = z.string().max(MAX_CONDITION_LENGTH);
 
 export const FILTER = {
-  key: Condition.optional().describe('The whole key.'),
+  key: Condition.optional().describe('The whole key, as it is stored or as it is decoded.'),
   keyBase64: z.base64().optional().describe('The whole key, if it is not text.'),
   header: listParameter(Condition).default([]).describe('`name=value`, or `name` for any value.'),
-  text: Condition.optional().describe('Text that occurs in the key, the value or a header.'),
+  text: Condition.optional().describe(
+    'Text that occurs in the key, the value or a header, stored or decoded.',
+  ),
   ignoreCase: booleanParameter().default(false).describe('It applies to `text`.'),
   field: listParameter(Condition)
     .default([])
-    .describe('A field of a JSON value: `customer.id=7`, or `customer.id`.'),
+    .describe('A field of a JSON or decoded value: `customer.id=7`, or `customer.id`.'),
 };
 
 export const ShownRecord = z
@@ -59,6 +61,7 @@ export const ShownRecord = z
     key: Bytes.nullable(),
     value: Bytes.nullable(),
     headers: z.array(z.object({ name: z.string(), value: Bytes.nullable() })),
+    ...DECODED_PARTS,
     keyBytes: z.int().nullable(),
     valueBytes: z.int().nullable(),
     headerCount: z.int(),

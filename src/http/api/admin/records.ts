@@ -55,7 +55,7 @@ async function* asServerEvents<Data extends { type: string }>(
   }
 }
 
-export function recordRoutes(router: Router, { read }: AdminContext): void {
+export function recordRoutes(router: Router, { read, serde }: AdminContext): void {
   router.json(
     {
       name: 'readPage',
@@ -77,6 +77,7 @@ export function recordRoutes(router: Router, { read }: AdminContext): void {
         partitions,
         include,
         limit,
+        serde,
         ...parseStart(query),
       });
     },
@@ -91,7 +92,7 @@ export function recordRoutes(router: Router, { read }: AdminContext): void {
       response: ShownRecord,
     },
     async ({ params: { topic, partition, offset }, signal }) =>
-      readWholeRecord((await read(signal)).paced, topic, partition, offset),
+      readWholeRecord((await read(signal)).paced, topic, partition, offset, serde),
   );
   router.events(
     {
@@ -110,7 +111,15 @@ export function recordRoutes(router: Router, { read }: AdminContext): void {
     },
     async ({ params: { topic }, query, signal }) => {
       const { partition: partitions, include, limit } = query;
-      const search = { topic, partitions, include, limit, filter: parseFilter(query), ...parseStart(query) };
+      const search = {
+        topic,
+        partitions,
+        include,
+        limit,
+        serde,
+        filter: parseFilter(query),
+        ...parseStart(query),
+      };
       return asServerEvents(await searchRecords((await read(signal)).paced, search));
     },
   );
@@ -131,7 +140,15 @@ export function recordRoutes(router: Router, { read }: AdminContext): void {
     },
     async ({ params: { topic }, query, signal }) => {
       const { partition: partitions, include, cursor: from, maxDelayMs } = query;
-      const tail = { topic, partitions, include, cursor: from, maxDelayMs, filter: parseFilter(query) };
+      const tail = {
+        topic,
+        partitions,
+        include,
+        cursor: from,
+        maxDelayMs,
+        serde,
+        filter: parseFilter(query),
+      };
       return asServerEvents(await tailRecords(await read(signal), tail));
     },
   );

@@ -8,12 +8,13 @@ import { recordRoutes } from './records.ts';
 import { securityRoutes } from './security.ts';
 import { topicRoutes } from './topics.ts';
 
-export function adminRoutes(router: Router, { kit, underTest }: ApiContext): void {
+export function adminRoutes(router: Router, { kit, underTest, controls }: ApiContext): void {
   const counter = new RecordCounter();
   const use: ViewAccess = (work) => underTest.use((_, view) => work(view));
   const context: AdminContext = {
     kit,
     use,
+    serde: controls.serde,
     read: async (signal) => ({ counter, paced: await PacedView.open(use, signal) }),
   };
   for (const addRoutes of [topicRoutes, recordRoutes, groupRoutes, securityRoutes])

@@ -1,0 +1,60 @@
+/** The route of the test kit's `seed`. */
+import { checkInput } from './input.ts';
+import { isJsonObject } from './kit-schemas.ts';
+import type { ApiContext, Router } from './router.ts';
+import { Bytes, toBuffer, z } from './schemas.ts';
+
+const mapValues = (object: object, convert: (value: unknown) => unknown): object =>
+  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, convert(value)]));
+
+/** In a seed's record, `{ base64 }` stands for bytes. Any other object is stored as JSON. */
+function seedContent(value: unknown): unknown {
+  const isBytes = isJsonObject(value) && Object.keys(value).join() === 'base64';
+  return isBytes
+    ? toBuffer(checkInput('body', z.object({ record: Bytes }), { record: value }).record)
+    : value;
+}
+
+function seedRecord(record: unknown): unknown {
+  if (!isJsonObject(record)) return record;
+  const { key, value, headers } = record;
+  const headerValues = (values: unknown): unknown =>
+    Array.isArray(values) ? values.map(seedContent) : seedContent(values);
+  return {
+    ...record,
+    key: seedContent(key),
+    value: seedContent(value),
+    headers: isJsonObject(headers) ? mapValues(headers, headerValues) : headers,
+  };
+}
+
+/** Decodes the bytes in a seed's topics. Whatever has the wrong shape is left for the seed's own checks. */
+function seedTopics(topics: unknown): unknown {
+  const convert = (topic: unknown): unknown =>
+    isJsonObject(topic) && Array.isArray(topic.records)
+      ? { ...topic, records: topic.records.map(seedRecord) }
+      : topic;
+  if (Array.isArray(topics)) return topics.map(convert);
+  return isJsonObject(topics) ? mapValues(topics, convert) : topics;
+}
+
+export function kitSeedRoutes(router: Router, { kit }: ApiContext): void {
+  router.json(
+    {
+      name: 'seed',
+      method: 'post',
+      path: '/api/seed',
+      summary: 'Apply a seed',
+      description:
+        'Creates the missing topics, and fills those and the empty ones. Other topics are skipped.',
+      body: z.strictObject({
+        topics: z.unknown().openapi({
+          description: 'The topics, as in a seed file. In a record, { "base64": "..." } stands for bytes.',
+          example: { orders: { partitions: 3, records: [{ key: 'o-1', value: { total: 24 } }] } },
+        }),
+      }),
+      response: z.object({ seeded: z.array(z.string()), skipped: z.array(z.string()) }),
+    },
+    ({ body }) => kit.seed({ topics: seedTopics(body.topics) as never }),
+  );
+}
