@@ -3,6 +3,9 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 import { HANG_MS, WAIT_MS } from './test/support/time-limit.ts';
 
+// No test leaves this machine, and each of some 200 child processes would spend 0.1 s on reading these certificates.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 /** These replace or reload modules, so each needs a process of its own. */
 const ISOLATED = [
   'test/host/clock.test.ts',

@@ -107,9 +107,6 @@ function retireEarlierBuilds(hash: string): void {
   const earlier = fs.readdirSync(directory).filter((name) => name !== hash && name !== '.npmignore');
   for (const name of earlier.sort((a, b) => builtAt(b) - builtAt(a)).slice(EARLIER_BUILDS_KEPT))
     fs.rmSync(path.join(directory, name), { recursive: true, force: true });
-  // A clone that was last built at release 0.1.0 has these files, which would be packed.
-  for (const name of fs.readdirSync(dist))
-    if (name.startsWith('main-')) fs.rmSync(path.join(dist, name), { force: true });
 }
 
 const startedAt = new Date();

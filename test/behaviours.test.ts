@@ -1,9 +1,9 @@
 /**
  * Runs the scenarios of compat/ on brokers in this process. Their assertions contain Kafka's values, so no Java is
- * needed.
+ * needed. Only those that need Kafka's waits run under `strict` here; `npm run compat` runs all on both profiles.
  */
 import { afterAll, beforeAll, describe, test, vi } from 'vitest';
-import { bySettings, loadScenarios, reasonToSkip, runScenario } from '../compat/harness/scenario.ts';
+import { bySettings, loadScenarios, runScenario } from '../compat/harness/scenario.ts';
 import { newRunPrefix, prepareTarget, type Target } from '../compat/harness/target.ts';
 import { startBroker } from '../src/index.ts';
 
@@ -11,9 +11,10 @@ import { startBroker } from '../src/index.ts';
 vi.setConfig({ maxConcurrency: 48 });
 
 const prefix = newRunPrefix();
-const groups = bySettings(await loadScenarios());
+const all = await loadScenarios();
 
 for (const kind of ['dev', 'strict'] as const) {
+  const groups = bySettings(all.filter(({ strictOnly }) => (kind === 'strict') === Boolean(strictOnly)));
   for (const [index, { settings, scenarios }] of groups.entries()) {
     describe.concurrent(`${kind} profile, broker ${index + 1}`, () => {
       let broker: Awaited<ReturnType<typeof startBroker>> | undefined;
@@ -28,8 +29,7 @@ for (const kind of ['dev', 'strict'] as const) {
 
       for (const scenario of scenarios) {
         test(scenario.name, async ({ skip }) => {
-          const reason = scenario.slow ?? reasonToSkip(scenario, kind);
-          if (reason) skip(reason);
+          if (scenario.slow) skip(scenario.slow);
           const { failure } = await runScenario(scenario, target, prefix);
           if (failure) throw failure;
         });

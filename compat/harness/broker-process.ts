@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { awaitAnswer, type Broker } from './broker.ts';
+import { localEnv } from './command.ts';
 import type { Address } from './wire.ts';
 
 export interface ProcessPlan {
@@ -40,9 +41,7 @@ export class BrokerProcess implements Broker {
   /** Starts the process without waiting for it to answer, for a caller that times the first response. */
   spawn(): void {
     // Ottla reads KAFKA_* variables and Kafka from jars does not, so they are removed to keep the two equal.
-    const env = Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !name.startsWith('KAFKA_')),
-    );
+    const env = Object.fromEntries(Object.entries(localEnv()).filter(([name]) => !name.startsWith('KAFKA_')));
     const child = spawn(this.#plan.command, this.#plan.args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
     const killChild = (): boolean => child.kill('SIGKILL');
     process.once('exit', killChild);

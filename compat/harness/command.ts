@@ -10,12 +10,18 @@ export interface CommandResult {
   readonly stderr: string;
 }
 
+/**
+ * The environment of a command that stays on this machine. Node reads the certificates in NODE_EXTRA_CA_CERTS at every
+ * start, which can take longer than the command itself.
+ */
+export const localEnv = (): NodeJS.ProcessEnv => ({ ...process.env, NODE_EXTRA_CA_CERTS: undefined });
+
 export async function runCommand(
   command: string,
   args: readonly string[],
   input = '',
 ): Promise<CommandResult> {
-  const child = spawn(command, args, { timeout: TIMEOUT_MS, killSignal: 'SIGKILL' });
+  const child = spawn(command, args, { env: localEnv(), timeout: TIMEOUT_MS, killSignal: 'SIGKILL' });
   const exited = new Promise<number | null>((resolve, reject) => {
     child.on('close', resolve);
     child.on('error', (cause) => reject(new Error(`Could not run ${command}. Is it installed?`, { cause })));
