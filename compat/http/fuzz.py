@@ -23,7 +23,17 @@ URL, CASES, SEED, PATHS = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.a
 
 TOPICS = ["orders", "orders", "orders", "prices", "empty", "__consumer_offsets"]
 GROUPS = ["billing", "a/../b %"]
-REAL_VALUES = {"topic": TOPICS, "group": GROUPS, "partition": [0, 1], "offset": [0, 2]}
+SUBJECTS = ["orders-value", "proto", "anything"]
+REAL_VALUES = {
+    "topic": TOPICS,
+    "group": GROUPS,
+    "subject": SUBJECTS,
+    "keySubject": SUBJECTS,
+    "version": [1],
+    "keyVersion": [1],
+    "partition": [0, 1],
+    "offset": [0, 2],
+}
 
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 

@@ -37,6 +37,20 @@ async function fill(kafka) {
   await Promise.all([admin.disconnect(), producer.disconnect()]);
 }
 
+/** Registers a schema in each language, and writes records by them, and one that does not decode. */
+async function addSchemas(broker) {
+  const schemas = {
+    'orders-value': [['null', 'long', 'string', { type: 'map', values: 'bytes' }], 7],
+    proto: ['syntax = "proto3"; message Order { int64 id = 1; }', { id: 7 }],
+    anything: [{}, { id: 7 }],
+  };
+  for (const [subject, [schema, value]] of Object.entries(schemas)) {
+    await broker.registerSchema(subject, schema);
+    await broker.produce('orders', [{ key: value, value }], { subject, keySubject: subject });
+  }
+  await broker.produce('orders', [{ value: Buffer.from([0, 0, 0, 0, 1, 99]) }]);
+}
+
 /** Makes one group with a live member, and one that has only commits and an awkward name. */
 async function addGroups(kafka, broker) {
   const consumer = kafka.consumer({ groupId: 'billing', maxWaitTimeInMs: 500 });
@@ -59,6 +73,7 @@ test.each([
   onTestFinished(() => broker.close());
   const kafka = new Kafka({ brokers: broker.brokers, logLevel: logLevel.NOTHING });
   await fill(kafka);
+  await addSchemas(broker);
   await addGroups(kafka, broker);
 
   const python = [

@@ -3,7 +3,7 @@
  * must pass every condition that is given.
  */
 import { isUtf8 } from 'node:buffer';
-import type { RecordContent } from '../schemas/framing.ts';
+import type { Field, RecordContent } from '../schemas/framing.ts';
 import { type FieldCondition, fieldMatcher } from './json-field.ts';
 
 export interface HeaderCondition {
@@ -31,6 +31,8 @@ export interface DecodedJson {
 }
 
 export interface RecordMatcher {
+  /** The fields whose decoded JSON can change the verdict. The others need not be decoded. */
+  readonly decodedFields: readonly Field[];
   /** A condition on the key or the value holds if it holds for the stored bytes or for the decoded JSON. */
   matches(record: RecordContent, decoded?: DecodedJson): boolean;
   /**
@@ -101,7 +103,9 @@ export function compileFilter({
     recordTests.push(({ value }, decoded) => value !== null && hasField(decoded?.value ?? value.toString()));
   }
 
+  const readsDecoded = { key: key !== undefined || !!text, value: fields.length > 0 || !!text };
   return {
+    decodedFields: (['key', 'value'] as const).filter((field) => readsDecoded[field]),
     matches: (record, decoded) => recordTests.every((test) => test(record, decoded)),
     mayMatchIn: (records) => batchTests.every((test) => test(records)),
   };

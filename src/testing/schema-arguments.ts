@@ -1,7 +1,6 @@
 /** Checks the test kit's arguments that concern schemas. This file loads at every start, so it imports no schema code. */
 import {
   badOption,
-  type Fields,
   knownFields,
   objectEntries,
   oneOf,
@@ -11,6 +10,7 @@ import {
   wholeNumber,
   wrongType,
 } from '../config/argument-checks.ts';
+import { quote } from '../host/wording.ts';
 import type { SchemaType } from '../schemas/format.ts';
 import type { Field } from '../schemas/framing.ts';
 import type { EncodeOptions } from '../schemas/serde.ts';
@@ -78,7 +78,7 @@ export function readProduceOptions(options: unknown): ChosenSchemas {
 function readReference(given: unknown, index: number): SchemaReference {
   const owner = `Reference ${index}`;
   const entries = objectEntries(owner, given, 'an object with a name and a subject');
-  const fields: Fields = knownFields(owner, entries, ['name', 'subject', 'version']);
+  const fields = knownFields(owner, entries, ['name', 'subject', 'version']);
   const version = fields.version === LATEST_VERSION ? undefined : fields.version;
   return {
     name: required(`The name of reference ${index}`, fields.name),
@@ -91,6 +91,10 @@ export function readNewSchema(subject: unknown, schema: unknown, options: unknow
   const name = required('The subject', subject);
   if (!['String', 'Object', 'Array', 'Uint8Array'].includes(tagOf(schema)))
     throw wrongType('The schema', schema, 'its text, or an Avro or JSON schema as an object');
+  if (typeof schema === 'string' && /^[^\n;{"]+\.(?:avsc|proto|json)$/i.test(schema))
+    throw badOption(
+      `The schema ${quote(schema)} is a file's name; pass its text, such as readFileSync gives.`,
+    );
   const { type, references = [] } = readOptionsArgument('registerSchema', options, ['type', 'references']);
   if (!Array.isArray(references)) throw wrongType('The references option', references, 'an array');
   return {

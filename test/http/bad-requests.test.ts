@@ -19,6 +19,8 @@ test.each([
   ['*', { method: 'OPTIONS' }, 400, 'must name a path'],
   ['/api/broker', { method: 'DELETE' }, 405, '"/api/broker" does not take DELETE; use GET.'],
   ['/api/broker/', { method: 'TRACE' }, 405, 'does not take TRACE'],
+  ['/api/groups/billing', {}, 404, 'did you mean /api/groups/describe?group=NAME?'],
+  ['/api/activity?errorsOnly=True&limit=x', {}, 400, '"limit" is wrong: expected number, received "x".'],
   ['/api/broker?__proto__=1', {}, 400, 'The query has no parameter "__proto__"'],
   [`/api/broker?${'x'.repeat(140_000)}`, {}, 431, 'too long'],
   [PRODUCE, post('{}', { 'content-type': 'text/csv' }), 415, 'The Content-Type is "text/csv"; send JSON'],

@@ -81,7 +81,10 @@ test('a wrong URL, a dead one and a missing token name the fix, and no token is 
   const waiting = remote.waitForRecords('orders', PATIENT).catch((error) => error);
   await remote.clear();
   await broker.close();
-  expect(await waiting).toMatchObject({ code: 'OTTLA_UNREACHABLE' });
+  expect(await waiting).toMatchObject({
+    code: 'OTTLA_UNREACHABLE',
+    message: expect.stringContaining(`The broker at ${origin} has stopped`),
+  });
   const message = await failure(connectBroker(broker.url));
   expect(message).toContain(`Nothing listens at ${origin}; start the broker`);
   expect(message).not.toContain(token);

@@ -8,6 +8,7 @@
 import { UserError } from '../../host/errors.ts';
 import { count, escapeControls, quote } from '../../host/wording.ts';
 import type { LogRecord } from '../../protocol/records/batch.ts';
+import { SCHEMAS_TOPIC } from '../../protocol/topic-name.ts';
 import { type Field, ID_HEADERS, looksFramed, type RecordContent } from '../../schemas/framing.ts';
 import type { Decoded, DecodeFailure, RecordDecoder } from '../../schemas/record-decoder.ts';
 import type { Value } from '../../schemas/value.ts';
@@ -92,7 +93,9 @@ async function undecodableIn(
 
   const { batch, offset, decoded } = failed[0];
   const { name } = recent.topic;
-  const reason = escapeControls(decoded.format.reason!.slice(0, MAX_REASON_LENGTH)).replace(/\.?$/, '.');
+  // A finding shows no data, and the JSON parser quotes the word at which it stopped.
+  const cause = decoded.format.reason!.replace(/, but found .*/s, '').slice(0, MAX_REASON_LENGTH);
+  const reason = escapeControls(cause).replace(/\.?$/, '.');
   const others =
     failed.length > 1 ? ` At least ${count(failed.length - 1, `other ${field}`)} failed too.` : '';
   return createFinding({
@@ -107,7 +110,9 @@ async function undecodableIn(
 
 /** Returns at most one finding for each topic. The logs are read before the first await. */
 export async function undecodableRecords(sources: Sources): Promise<Finding[]> {
-  if (!sources.serde) return [];
+  const schemasTopic = sources.view.image.topic(SCHEMAS_TOPIC);
+  // A lookup would wait for a failover, and a wait that has timed out must give its explanation at once.
+  if (!sources.serde || (schemasTopic && sources.view.outages(schemasTopic).length > 0)) return [];
   const topics = readRecentBatches(sources, toSample);
   const serde = await sources.serde();
   const budget = { values: MAX_VALUES };

@@ -115,9 +115,10 @@ export async function findRecords(
 ): Promise<FoundRecord[]> {
   const { from, to } = chunk;
   const mayMatchRaw = matcher?.mayMatchIn(chunk.bytes) ?? true;
-  const decodes = decoding !== undefined && paced.view.image.topic(SCHEMAS_TOPIC) !== undefined;
+  const fields = (decoding && paced.view.image.topic(SCHEMAS_TOPIC) && matcher?.decodedFields) ?? [];
+  const decodes = fields.length > 0;
   async function matchesOnceDecoded(record: LogRecord): Promise<boolean> {
-    const parts = await decoding!.decode(record, MAX_DECODED_LENGTH);
+    const parts = await decoding!.decode(record, MAX_DECODED_LENGTH, fields);
     paced.spend(DECODING_COST_BYTES + decodedLength(parts));
     return matchesDecoded(matcher!, record, parts);
   }
@@ -140,7 +141,7 @@ export async function findRecords(
           offset >= from &&
           (!matcher ||
             matcher.matches(record) ||
-            (decodes && mayNameSchema(record) && (await matchesOnceDecoded(record))));
+            (decodes && mayNameSchema(record, fields) && (await matchesOnceDecoded(record))));
         if (isWanted) inBatch.push({ record, batch, kind, position: isBackward ? offset : offset + 1 });
         // Records can only be decoded forwards, so a backward reader keeps the last ones that it has seen.
         if (inBatch.length >= 2 * limit) inBatch = inBatch.slice(-limit);

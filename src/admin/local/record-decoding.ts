@@ -27,8 +27,10 @@ export interface DecodedParts {
   decodedValue?: ShownDecoding;
 }
 
-export const mayNameSchema = (record: RecordContent): boolean =>
-  looksFramed(record, 'value') || looksFramed(record, 'key');
+const BOTH_FIELDS: readonly Field[] = ['key', 'value'];
+
+export const mayNameSchema = (record: RecordContent, fields = BOTH_FIELDS): boolean =>
+  fields.some((field) => looksFramed(record, field));
 
 const lengthOf = (part: ShownDecoding | undefined): number => (part?.json ?? part?.reason)?.length ?? 0;
 
@@ -57,9 +59,10 @@ export class RecordDecoding {
   }
 
   /** Gives at most `maxLength` characters each of the key and of the value. */
-  async decode(record: RecordContent, maxLength: number): Promise<DecodedParts> {
-    const decodedKey = looksFramed(record, 'key') && (await this.#show(record, 'key', maxLength));
-    const decodedValue = looksFramed(record, 'value') && (await this.#show(record, 'value', maxLength));
+  async decode(record: RecordContent, maxLength: number, fields = BOTH_FIELDS): Promise<DecodedParts> {
+    const isWanted = (field: Field): boolean => fields.includes(field) && looksFramed(record, field);
+    const decodedKey = isWanted('key') && (await this.#show(record, 'key', maxLength));
+    const decodedValue = isWanted('value') && (await this.#show(record, 'value', maxLength));
     return { ...(decodedKey && { decodedKey }), ...(decodedValue && { decodedValue }) };
   }
 

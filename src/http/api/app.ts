@@ -58,7 +58,10 @@ function noRouteError(app: App, method: string, path: string): HttpError {
     return new HttpError(405, 'OTTLA_BAD_METHOD', message, { allow: allowed.join(', ') });
   }
   const paths = app.routes.map((route) => route.path);
-  const suggestion = paths.find((each) => each === `/api${path}`) ?? closestName(path, paths);
+  const suggestion =
+    paths.find((each) => each === `/api${path}`) ??
+    closestName(path, paths) ??
+    (path.startsWith('/api/groups/') ? '/api/groups/describe?group=NAME' : undefined);
   const fix = suggestion === undefined ? `${OPENAPI_PATH} lists the routes.` : `did you mean ${suggestion}?`;
   return new HttpError(404, 'OTTLA_UNKNOWN_ROUTE', `There is no route ${quote(path)}; ${fix}`);
 }

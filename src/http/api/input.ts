@@ -63,7 +63,10 @@ function describeIssue(place: Place, schema: z.ZodType, issue: z.core.$ZodIssue)
   const problem = issue.message
     .replace(/^Invalid (input|option): /, '')
     .replace(/^\w/, (first) => first.toLowerCase());
-  return `${subject} is wrong: ${escapeControls(problem).replace(/\.$/, '')}.`;
+  // All that a query or a path holds is text, so the value says more than its type. A body's value may be a secret.
+  const received = place !== 'body' && typeof issue.input === 'string' ? quote(issue.input) : 'string';
+  const shown = escapeControls(problem).replace(/received string$/, () => `received ${received}`);
+  return `${subject} is wrong: ${shown.replace(/\.$/, '')}.`;
 }
 
 /** Returns the input as the schema parses it. Throws a UserError about the first mistake. */

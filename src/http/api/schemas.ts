@@ -1,5 +1,4 @@
 /** The schemas that several areas of the API share. Take `z` from here, because this one can describe itself in OpenAPI. */
-import { isUtf8 } from 'node:buffer';
 import { z } from '@hono/zod-openapi';
 
 export { z };
@@ -14,7 +13,7 @@ export const ErrorBody = z
 /** The response of a route that has nothing to report. */
 export const Done = z.object({}).openapi('Done');
 
-/** A key, a value or a header's value. Convert it with `toBuffer` and `fromBuffer`. */
+/** A key, a value or a header's value. Convert it with `toBuffer`. */
 export const Bytes = z
   .union([z.string(), z.strictObject({ base64: z.base64() })], {
     error: 'expected a string, or { "base64": "..." } with valid base64',
@@ -24,10 +23,6 @@ export type Bytes = z.infer<typeof Bytes>;
 
 export function toBuffer(bytes: Bytes): Buffer {
   return typeof bytes === 'string' ? Buffer.from(bytes) : Buffer.from(bytes.base64, 'base64');
-}
-
-export function fromBuffer(buffer: Buffer): Bytes {
-  return isUtf8(buffer) ? buffer.toString() : { base64: buffer.toString('base64') };
 }
 
 const Decoding = z
@@ -55,9 +50,11 @@ export function integerParameter(schema: z.ZodNumber = z.int().min(0)): z.ZodTyp
   );
 }
 
-/** `true` or `false` in a query. */
+/** `true` or `false` in a query, in any letter case, because Python's clients send `True`. */
 export function booleanParameter(): z.ZodType<boolean> {
-  return z.preprocess((text) => (text === 'true' ? true : text === 'false' ? false : text), z.boolean());
+  const read = (text: unknown): unknown =>
+    typeof text === 'string' && /^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text;
+  return z.preprocess(read, z.boolean());
 }
 
 /** A parameter that a query may repeat: `?topic=a&topic=b`. */

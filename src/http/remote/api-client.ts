@@ -45,6 +45,8 @@ export class ApiClient {
   readonly #transport: typeof http | typeof https;
   readonly #agent: http.Agent;
   readonly #headers: http.OutgoingHttpHeaders;
+  /** Whether the address has been seen to be right. */
+  #hasAnswered = false;
   readonly #closing = new AbortController();
   /** Aborts, with the error for later calls, once `close` has been called. */
   readonly closed: AbortSignal = this.#closing.signal;
@@ -73,6 +75,7 @@ export class ApiClient {
   /** Returns a successful response, whose body the caller must read or destroy. */
   async open(call: Call): Promise<IncomingMessage> {
     const response = await this.#send(call).catch((error: unknown) => this.throwLost(error));
+    this.#hasAnswered ||= response.statusCode === 200;
     if (response.statusCode === 200) return response;
     const { code, message } = ((await this.#readJson(response)) ?? {}) as Record<string, unknown>;
     if (typeof code !== 'string' || !code.startsWith('OTTLA_')) throw this.notOttlaError(response.statusCode);
@@ -98,6 +101,10 @@ export class ApiClient {
     this.closed.throwIfAborted();
     if (error instanceof UserError) throw error;
     const { code = '' } = error as { code?: string };
+    if (this.#hasAnswered && ['ECONNREFUSED', 'ECONNRESET', 'EPIPE'].includes(code)) {
+      const message = `The broker at ${this.origin} has stopped, or has ended the connection; await the call before you close the broker.`;
+      throw new UserError('OTTLA_UNREACHABLE', message, { cause: error });
+    }
     const problem =
       code === 'ECONNREFUSED'
         ? `Nothing listens at ${this.origin}; start the broker, and ${WHICH_URL}`

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { framed, hex, long, ORDER } from '../../support/schemas.ts';
+import { framed, hex, long, ORDER, PAYMENT } from '../../support/schemas.ts';
 import { failure, NOW, valued } from '../../testing/support.ts';
 import { findingsOn } from './support.ts';
 
@@ -34,6 +34,15 @@ test('a record with an unknown id, or with data that does not decode, is a findi
   expect((await broker.findings())[0].message).toMatch(
     /^Consumers cannot decode the key that the test kit .* at offset 6\. The data does not decode by the schema with the id 1: .*status/,
   );
+});
+
+test('the finding does not quote the data', async () => {
+  const { broker } = await findingsOn();
+  await broker.registerSchema('orders-value', PAYMENT);
+  await broker.produce('orders', valued(framed(1, Buffer.from('{"pin": hunter2}').toString('hex'))));
+  const [{ message }] = await broker.findings();
+  expect(message).toContain('column 9: expected a value. Write');
+  expect(message).not.toContain('hunter2');
 });
 
 test('an id from before a restore is a finding, though the restore has removed the registry', async () => {
