@@ -5,6 +5,7 @@ import {
   allFields,
   type Declarations,
   type Field,
+  hasQuotedDefault,
   type Located,
   optionText,
   type Reserved,
@@ -38,7 +39,7 @@ function checkFields(fields: readonly Field[]): void {
   for (const field of fields) {
     if (field.group) checkFields(field.group.fields);
     const text = optionText(field.options, 'default');
-    if (text === undefined || field.type === 'string' || /^[\w.-]+$/.test(text)) continue;
+    if (text === undefined || hasQuotedDefault(field) || /^[\w.-]+$/.test(text)) continue;
     throw schemaError(
       field,
       `the default of the field ${quote(field.name)} is stored without quotes, as in Confluent's registry, ` +

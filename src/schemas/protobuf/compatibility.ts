@@ -51,10 +51,10 @@ function describe(field: Field, owner: MessageType): string {
   return `field ${quote(`${owner.fullName}.${field.name}`)} (number ${field.number})`;
 }
 
-/** A type's name without the package of the file that uses it, so that a changed package is reported only once. */
-function localName(name: string, { file }: MessageType): string {
-  const prefix = `${file.node.packageName}.`;
-  return name.startsWith(prefix) ? name.slice(prefix.length) : name;
+/** Confluent compares messages' names without their packages, and then the messages themselves. */
+function localName({ name, type }: { name: string; type: MessageType | undefined }): string {
+  const packageName = type?.file.node.packageName;
+  return packageName ? name.slice(packageName.length + 1) : name;
 }
 
 class Comparison {
@@ -141,9 +141,10 @@ class Comparison {
   #oneofs(reader: MessageType, writer: MessageType, written: Map<number, Field>): void {
     const byName = ({ node }: MessageType): Map<string, Oneof> =>
       new Map(node.oneofs.map((oneof) => [oneof.name, oneof]));
-    const writerOneofs = byName(writer);
+    const [readerOneofs, writerOneofs] = [byName(reader), byName(writer)];
     const inWriterOneofs = new Set(writer.node.oneofs.flatMap((oneof) => [...byNumber(oneof).keys()]));
-    for (const [name, oneof] of byName(reader)) {
+    for (const oneof of reader.node.oneofs) {
+      const { name } = oneof;
       const members = byNumber(oneof);
       const moved = [...members.values()].filter(({ number }) => written.delete(number));
       const place = `the oneof ${quote(`${reader.fullName}.${name}`)} in ${this.#readerSchema}`;
@@ -151,11 +152,14 @@ class Comparison {
         const names = quote(moved.map((field) => field.name).join(', '));
         const description = `The fields ${names} share ${place}, but records of ${this.#writerSchema} may set them together.`;
         this.#report('MULTIPLE_FIELDS_MOVED_TO_ONEOF', description);
-      } else if (moved[0] && [...members.keys()].some((number) => inWriterOneofs.has(number))) {
+      } else if (
+        moved[0] &&
+        [...members.keys()].some((number) => number !== moved[0]!.number && inWriterOneofs.has(number))
+      ) {
         const description = `The ${describe(moved[0], reader)} is in ${place}, but records of ${this.#writerSchema} may set it beside another member.`;
         this.#report('FIELD_MOVED_TO_EXISTING_ONEOF', description);
       }
-      const counterpart = writerOneofs.get(name);
+      const counterpart = readerOneofs.get(name) === oneof && writerOneofs.get(name);
       for (const [number, field] of counterpart ? byNumber(counterpart) : []) {
         if (members.has(number)) this.#field(members.get(number)!, reader, field, writer);
         else
@@ -177,8 +181,7 @@ class Comparison {
         compare(mine.key, theirs.key);
         compare(mine.value, theirs.value);
       } else if (mine.kind === 'message' && theirs.kind === 'message') {
-        if (localName(mine.name, reader) !== localName(theirs.name, writer))
-          changed('FIELD_NAMED_TYPE_CHANGED');
+        if (localName(mine) !== localName(theirs)) changed('FIELD_NAMED_TYPE_CHANGED');
         else if (mine.type && theirs.type) this.#pair(mine.type, theirs.type);
       } else if (mine.kind === 'scalar' && theirs.kind === 'scalar') {
         const set = INTERCHANGEABLE.find((scalars) => scalars.includes(mine.scalar)) ?? [mine.scalar];

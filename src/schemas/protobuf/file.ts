@@ -174,6 +174,11 @@ export function isFieldProperty({ name, isCustom }: Option): boolean {
   return !isCustom && (name === 'default' || name === 'json_name');
 }
 
+/** Only the default of a string is stored in quotes. That of bytes is not. */
+export function hasQuotedDefault({ type, keyType }: Field): boolean {
+  return type === 'string' && keyType === undefined;
+}
+
 export function standardOption(name: string, kind: 'string' | 'word', text: string): Option {
   return { name, isCustom: false, path: [], value: { kind, text } };
 }
@@ -183,14 +188,16 @@ export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item)
   else lists.set(key, [item]);
 }
 
+export function itemsOf(value: OptionValue): readonly OptionValue[] {
+  return value.kind === 'list' ? value.items : [value];
+}
+
 /** A message as an option's value. A field that is given several times becomes a list. */
 export function mapValue(members: Iterable<readonly [string, OptionValue]>): OptionValue {
   const values = new Map<string, OptionValue[]>();
   for (const [name, value] of members) append(values, name, value);
   const merge = (given: OptionValue[]): OptionValue =>
-    given.length === 1
-      ? given[0]!
-      : { kind: 'list', items: given.flatMap((value) => (value.kind === 'list' ? value.items : value)) };
+    given.length === 1 ? given[0]! : { kind: 'list', items: given.flatMap(itemsOf) };
   return { kind: 'map', entries: new Map(Array.from(values, ([name, given]) => [name, merge(given)])) };
 }
 

@@ -2,7 +2,7 @@
 import { ValueError } from '../../format.ts';
 import { encodeMessage } from '../codec/encode.ts';
 import { type FieldLayout, isMessage, type MessageLayout, type ValueType } from '../codec/layout.ts';
-import { integerLiteral, type OptionValue } from '../file.ts';
+import { integerLiteral, itemsOf, type OptionValue } from '../file.ts';
 import type { Options } from './protos.ts';
 
 const WORDS = new Map<string, unknown>(
@@ -29,7 +29,7 @@ function toInput(type: ValueType, value: OptionValue, previous?: unknown): unkno
 function assign(message: Options, field: FieldLayout | undefined, value: OptionValue): void {
   if (!field) throw new ValueError('the option is not declared');
   const { name, type, shape } = field;
-  for (const item of value.kind === 'list' ? value.items : [value]) {
+  for (const item of itemsOf(value)) {
     if (shape === 'repeated') ((message[name] ??= []) as unknown[]).push(toInput(type, item));
     else if (shape !== 'map') message[name] = toInput(type, item, message[name]);
     else {

@@ -8,7 +8,7 @@ import {
   byName,
   compareText,
   integerLiteral,
-  mapValue,
+  itemsOf,
   type Option,
   type OptionValue,
   valueWithPath,
@@ -16,14 +16,19 @@ import {
 import type { LinkedFile, MessageType } from '../symbols.ts';
 
 const FRACTION_DIGITS = 3;
+const DOUBLE_DIGITS = 15;
 
-/** Confluent reads a number that a float can spell as a float, whose last digits are then noise, and may round the other way. */
+/** The digits that Confluent rounds. It reads a number as a float or a double if one can spell it, with that type's error. */
 function javaDigits(text: string): string {
   const double = Number(text);
   const float = Math.fround(double);
-  const isFloat = float !== 0 && Number.isFinite(float) && shortestFloat(float) === double;
   // Between these bounds Java 17 spells a float with more digits than it needs, so it does not take the number for one.
-  return isFloat && (Math.abs(float) < 1e7 || Math.abs(float) > 2 ** 63) ? String(float) : text;
+  const isFloat = shortestFloat(float) === double && (Math.abs(float) < 1e7 || Math.abs(float) > 2 ** 63);
+  const value = isFloat ? float : double;
+  if (!Number.isFinite(value) || (!isFloat && text.replace(/e.*|\D/gi, '').length > DOUBLE_DIGITS))
+    return text;
+  // Only a tie is decided by the binary value.
+  return /\.\d{3}5$/.test(String(value)) ? value.toFixed(100) : String(value);
 }
 
 /** Integers become decimal, and other numbers are rounded to three places, half to even. Any other word stays. */
@@ -65,12 +70,30 @@ function normalValue(value: OptionValue, isWhole = false): OptionValue {
     : value;
 }
 
-/** Messages are merged, and a field that several of them set becomes a list. Of other values, the last one counts. */
+/** A text that is the same for equal values, whatever the order of their fields. */
+function identity(value: OptionValue): string {
+  if (value.kind === 'list') return `[${value.items.map(identity).join()}]`;
+  if (value.kind !== 'map') return value.kind === 'string' ? JSON.stringify(value.text) : value.text;
+  const members = Array.from(value.entries, ([name, member]) => `${name}:${identity(member)}`);
+  return `{${members.sort().join()}}`;
+}
+
+/** Messages are merged, and a field that several of them set becomes a list without repeats. Of other values, the last counts. */
 function merged(values: readonly OptionValue[]): OptionValue {
-  const maps = values.slice(values.findLastIndex(({ kind }) => kind !== 'map') + 1);
-  return maps.length === 0
-    ? values.at(-1)!
-    : mapValue(maps.flatMap((map) => (map.kind === 'map' ? [...map.entries] : [])));
+  const maps = values
+    .slice(values.findLastIndex(({ kind }) => kind !== 'map') + 1)
+    .filter((map) => map.kind === 'map');
+  if (maps.length === 0) return values.at(-1)!;
+  const members = new Map<string, OptionValue[]>();
+  for (const { entries } of maps) for (const [name, member] of entries) append(members, name, member);
+  const distinct = (given: OptionValue[]): OptionValue => {
+    if (given.length === 1) return given[0]!;
+    return {
+      kind: 'list',
+      items: [...new Map(given.flatMap(itemsOf).map((item) => [identity(item), item])).values()],
+    };
+  };
+  return { kind: 'map', entries: new Map(Array.from(members, ([name, given]) => [name, distinct(given)])) };
 }
 
 export function normalOptions(

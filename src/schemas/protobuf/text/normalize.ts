@@ -101,7 +101,8 @@ class Normalizer {
   #field(field: Field, scope: Scope): Field {
     if (field.group)
       return { ...field, group: { ...field.group, fields: this.#fields(field.group.fields, scope) } };
-    const holdsNumbers = isScalar(field.type) && field.type !== 'string' && field.type !== 'bool';
+    const holdsNumbers =
+      !field.keyType && isScalar(field.type) && field.type !== 'string' && field.type !== 'bool';
     const own = field.options.filter(isFieldProperty).map((option): Option => {
       if (option.name !== 'default' || !holdsNumbers || !('text' in option.value)) return option;
       return { ...option, value: { kind: 'word', text: normalNumber(option.value.text) } };

@@ -4,6 +4,7 @@ import { SCHEMA_LIMITS } from '../../limits.ts';
 import {
   byName,
   groups,
+  hasQuotedDefault,
   isFieldProperty,
   MAX_FIELD_NUMBER,
   optionText,
@@ -38,15 +39,16 @@ function rangeText({ from, to }: Range): string {
   return to === undefined ? String(from) : `${from} to ${to >= MAX_FIELD_NUMBER ? 'max' : to}`;
 }
 
-/** `default` and `json_name` come last, once each. Only the default of a string has quotes, so that of bytes has none. */
-function fieldOptions({ type, options }: Field): Option[] {
+/** `default` and `json_name` come last, once each. */
+function fieldOptions(field: Field): Option[] {
+  const { options } = field;
   const last = (name: string, kind: 'string' | 'word'): Option[] => {
     const text = optionText(options, name);
     return text === undefined ? [] : [standardOption(name, kind, text)];
   };
   return [
     ...options.filter((option) => !isFieldProperty(option)),
-    ...last('default', type === 'string' ? 'string' : 'word'),
+    ...last('default', hasQuotedDefault(field) ? 'string' : 'word'),
     ...last('json_name', 'string'),
   ];
 }
