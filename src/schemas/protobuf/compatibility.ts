@@ -3,8 +3,16 @@
  * number. The rules look at less than the wire format depends on: groups, extensions and enums' values play no part.
  */
 import { quote } from '../../host/wording.ts';
-import type { Incompatibility } from '../format.ts';
-import { type Declarations, type Field, isMapEntry, type Message, type Oneof, plainFields } from './file.ts';
+import { type Incompatibility, SchemaError } from '../format.ts';
+import {
+  allFields,
+  type Declarations,
+  type Field,
+  isMapEntry,
+  type Message,
+  type Oneof,
+  plainFields,
+} from './file.ts';
 import { isScalar, type Scalar } from './scalars.ts';
 import { type LinkedFile, mapFieldsOf, type MessageType } from './symbols.ts';
 
@@ -16,6 +24,9 @@ const INTERCHANGEABLE: readonly (readonly Scalar[])[] = [
   ['fixed64', 'sfixed64'],
   ['string', 'bytes'],
 ];
+
+/** Imported messages of one name in many packages can each be compared with each. */
+const MAX_COMPARED_FIELDS = 1_000_000;
 
 type FieldType = { readonly name: string } & (
   | { readonly kind: 'scalar'; readonly scalar: Scalar }
@@ -76,7 +87,14 @@ class Comparison {
       this.#differs('PACKAGE_CHANGED', 'The package', readerPackage!, writerPackage!);
     }
     this.#nestedMessages(reader, reader.node, writer, writer.node);
-    for (const [readerType, writerType] of this.#pairs) this.#message(readerType, writerType);
+    let fieldCount = 0;
+    for (const pair of this.#pairs) {
+      for (const { node } of pair)
+        fieldCount += allFields(node).length + node.oneofs.length + node.messages.length;
+      if (fieldCount > MAX_COMPARED_FIELDS)
+        throw new SchemaError(`the schemas have more than ${MAX_COMPARED_FIELDS} fields to compare`);
+      this.#message(...pair);
+    }
   }
 
   #report(rule: string, description: string): void {

@@ -1,5 +1,6 @@
 /** A .proto file as it was written, without its comments. Type names are not resolved; `symbols.ts` does that. */
 import { SchemaError } from '../format.ts';
+import { SCHEMA_LIMITS } from '../limits.ts';
 
 export const MAX_FIELD_NUMBER = 2 ** 29 - 1;
 export const MAX_ENUM_NUMBER = 2 ** 31 - 1;
@@ -229,6 +230,13 @@ export function mapEntryName(fieldName: string): string {
 /** A message that stands for a map's entries, as the text of a schema that came as a descriptor has them. */
 export function isMapEntry(message: Message): boolean {
   return optionText(message.options, 'map_entry') === 'true';
+}
+
+/** Indentation and full names can make a schema's stored text, or its descriptor, many times longer than it was sent. */
+export function checkOutputLength(length: number): void {
+  const most = 8 * SCHEMA_LIMITS.textBytes;
+  if (length > most)
+    throw new SchemaError(`the schema is longer than ${most} characters once it is laid out`);
 }
 
 export function schemaError({ line }: Located, cause: string): SchemaError {

@@ -25,7 +25,8 @@ interface Declared {
 export interface MessageType extends Declared, Members {
   readonly kind: 'message';
   readonly node: Message;
-  readonly isMapEntry: boolean;
+  /** Present if the message stands for a map's entries. */
+  readonly mapEntry: Partial<MapFields> | undefined;
 }
 
 export interface EnumType extends Declared {
@@ -47,10 +48,14 @@ export interface MapFields {
 
 /** The key and the value, if the type is a message that stands for a map's entries. Throws SchemaError. */
 export function mapFieldsOf(type: Scalar | NamedType | undefined): MapFields | undefined {
-  if (typeof type !== 'object' || type.kind !== 'message' || !type.isMapEntry) return undefined;
-  const [key, value] = ['key', 'value'].map((name) => type.node.fields.find((field) => field.name === name));
+  if (typeof type !== 'object' || type.kind !== 'message' || !type.mapEntry) return undefined;
+  const { key, value } = type.mapEntry;
   if (key && value) return { key, value };
   throw schemaError(type.node, `the map entry ${quote(type.fullName)} needs the fields "key" and "value"`);
+}
+
+function fieldNamed(message: Message, name: string): Field | undefined {
+  return message.fields.find((field) => field.name === name);
 }
 
 function emptyPackage(): Package {
@@ -205,7 +210,9 @@ export class LinkedFile {
       const type: MessageType = {
         kind: 'message',
         node,
-        isMapEntry: isMapEntry(node),
+        mapEntry: isMapEntry(node)
+          ? { key: fieldNamed(node, 'key'), value: fieldNamed(node, 'value') }
+          : undefined,
         types: new Map(),
         extensions: new Map(),
         ...declared(node),

@@ -6,6 +6,9 @@
  *
  * The registry client of kafkajs writes no path. A message cannot begin with a byte below 8, because no field has the
  * number 0, so only a path of four or more steps can be mistaken for a message's start.
+ *
+ * Clients disagree on the position of a message that is nested beside a map. Python and Go count the message that protoc
+ * makes for the map's entries, and JavaScript never does. Java counts it only if the stored text spells it out.
  */
 import { BinaryReader, BinaryWriter } from '@bufbuild/protobuf/wire';
 import { nearestName, quote } from '../../../host/wording.ts';
@@ -47,66 +50,88 @@ function readPath(payload: Buffer): { path: number[]; rest: Buffer } {
   throw new ValueError('the payload begins with neither a message path nor a field');
 }
 
+/** The action's result, or its ValueError. */
+function attempt(action: () => Decoded): Decoded | ValueError {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof ValueError) return error;
+    throw error;
+  }
+}
+
+function decodeAs({ layout }: Target, bytes: Buffer, refusesUnknownFields: boolean): Decoded {
+  return { value: decodeMessage(layout, bytes, { refusesUnknownFields }), message: layout.fullName };
+}
+
 export class ProtobufCodec implements Codec {
-  /** The file's first message comes first. */
   readonly #byName = new Map<string, Target>();
+  /** By the positions in the stored text, as Java counts them. */
   readonly #byPath = new Map<string, Target>();
+  /** By the positions as a client counts them that differs from the stored text on map entries. */
+  readonly #byOtherPath = new Map<string, Target>();
 
   /** Throws SchemaError. */
   constructor(file: LinkedFile) {
     const layouts = new Layouts(file);
-    const add = (messages: readonly Message[], parentPath: readonly number[]): void => {
+    const add = (
+      messages: readonly Message[],
+      mapCount: number,
+      parentPath: number[],
+      parentOtherPath: number[],
+    ): void => {
+      let otherIndex = mapCount;
       for (const [index, message] of messages.entries()) {
-        const target = { layout: layouts.of(file.typeOf(message)), path: [...parentPath, index] };
-        this.#byName.set(target.layout.fullName, target);
+        const type = file.typeOf(message);
+        if (type.mapEntry) continue;
+        const target = { layout: layouts.of(type), path: [...parentPath, index] };
+        const otherPath = [...parentOtherPath, otherIndex++];
+        this.#byName.set(type.fullName, target);
         this.#byPath.set(target.path.join(), target);
-        add(message.messages, target.path);
+        this.#byOtherPath.set(otherPath.join(), target);
+        add(message.messages, message.fields.filter(({ keyType }) => keyType).length, target.path, otherPath);
       }
     };
-    add(file.node.messages, []);
+    add(file.node.messages, 0, [], []);
   }
 
   encode(value: unknown, message?: string): Buffer {
-    const { layout, path } = message === undefined ? this.#at([0]) : this.#named(message);
+    const { layout, path } = message === undefined ? this.#first() : this.#named(message);
     return Buffer.concat([writePath(path), encodeMessage(layout, value)]);
   }
 
   decode(payload: Buffer): Decoded {
     if (payload.length > 0 && payload[0]! < LOWEST_TAG) return this.#decodeWithPath(payload);
-    try {
-      return this.#decodeWithPath(payload);
-    } catch (error) {
-      if (!(error instanceof ValueError)) throw error;
-    }
+    const withPath = attempt(() => this.#decodeWithPath(payload));
+    if (!(withPath instanceof ValueError)) return withPath;
     // Nothing says which message this is. An unknown field shows that it is not the first, and that the value would be wrong.
-    const { layout } = this.#at([0]);
-    try {
-      return {
-        value: decodeMessage(layout, payload, { refusesUnknownFields: true }),
-        message: layout.fullName,
-      };
-    } catch (error) {
-      if (!(error instanceof ValueError)) throw error;
-      throw new ValueError(
-        `the record has no message path, and is not the schema's first message: ${error.message}`,
-      );
-    }
+    const first = this.#first();
+    const decoded = attempt(() => decodeAs(first, payload, true));
+    if (!(decoded instanceof ValueError)) return decoded;
+    throw new ValueError(
+      `the record has no message path, and is not the schema's first message: ${decoded.message}`,
+    );
   }
 
   #decodeWithPath(payload: Buffer): Decoded {
     const { path, rest } = readPath(payload);
-    const { layout } = this.#at(path);
-    return { value: decodeMessage(layout, rest), message: layout.fullName };
+    const candidates = [
+      ...new Set([this.#byPath, this.#byOtherPath].flatMap((paths) => paths.get(path.join()) ?? [])),
+    ];
+    if (candidates.length === 0)
+      throw new ValueError(`the schema has no message at the path [${path.join(', ')}]`);
+    // Where the two countings name different messages, the first that has all of the record's fields is taken.
+    for (const candidate of candidates.length > 1 ? candidates : []) {
+      const decoded = attempt(() => decodeAs(candidate, rest, true));
+      if (!(decoded instanceof ValueError)) return decoded;
+    }
+    return decodeAs(candidates[0]!, rest, false);
   }
 
-  #at(path: readonly number[]): Target {
-    const target = this.#byPath.get(path.join());
-    if (target) return target;
-    throw new ValueError(
-      this.#byPath.size === 0
-        ? 'the schema declares no message'
-        : `the schema has no message at the path [${path.join(', ')}]`,
-    );
+  #first(): Target {
+    const [first] = this.#byPath.values();
+    if (!first) throw new ValueError('the schema declares no message');
+    return first;
   }
 
   /** A name may leave out its package and the messages around it, if only one message ends so. */

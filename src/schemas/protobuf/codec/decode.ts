@@ -96,7 +96,10 @@ class Decoder {
       if (previous && previous !== field) into.delete(previous);
       into.set(oneof, field);
     }
-    if (!into.has(field)) into.set(field, []);
+    if (!into.has(field)) {
+      this.#walk.count(1);
+      into.set(field, []);
+    }
     const items = into.get(field) as Item[];
 
     // The stored text of a descriptor has a plain message where its producer has a group.
@@ -144,12 +147,11 @@ class Decoder {
 
   #message(layout: MessageLayout, gathered: Gathered): Value {
     const members: [string, Value][] = [];
-    // Absent fields count too, because each takes time, and most are shown with their default.
-    this.#walk.count(layout.fields.length);
-    for (const field of layout.fields) {
+    const present = [...gathered.keys()].filter((key) => typeof key !== 'string');
+    const absent = [...layout.required, ...layout.withDefault].filter((field) => !gathered.has(field));
+    this.#walk.count(absent.length);
+    for (const field of [...present, ...absent].sort((a, b) => a.number - b.number)) {
       const items = gathered.get(field) as Item[] | undefined;
-      const isExtension = field.name.startsWith('[');
-      if (!items && (field.shape === 'optional' || isExtension)) continue;
       this.#walk.enter(field.name);
       members.push([this.#walk.countText(field.name), this.#field(field, items ?? [])]);
       this.#walk.leave();

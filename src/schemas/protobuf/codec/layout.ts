@@ -28,6 +28,8 @@ export interface MessageLayout {
   /** In the order of their numbers, and with the extensions that the schema knows. */
   readonly fields: FieldLayout[];
   readonly required: FieldLayout[];
+  /** The fields that a decoded message has even if its bytes do not. */
+  readonly withDefault: FieldLayout[];
   readonly byNumber: Map<number, FieldLayout>;
   /** By the name in the .proto file, and by the JSON name. */
   readonly byName: Map<string, FieldLayout>;
@@ -71,12 +73,21 @@ function declarationOf({ name, number, type, shape, oneof }: FieldLayout): strin
 }
 
 function emptyLayout(fullName: string): MessageLayout {
-  return { kind: 'message', fullName, fields: [], required: [], byNumber: new Map(), byName: new Map() };
+  return {
+    kind: 'message',
+    fullName,
+    fields: [],
+    required: [],
+    withDefault: [],
+    byNumber: new Map(),
+    byName: new Map(),
+  };
 }
 
 function addField(layout: MessageLayout, field: FieldLayout): void {
   layout.fields.push(field);
   if (field.shape === 'required') layout.required.push(field);
+  else if (field.shape !== 'optional' && !field.name.startsWith('[')) layout.withDefault.push(field);
   layout.byNumber.set(field.number, field);
   layout.byName.set(field.name, field);
 }

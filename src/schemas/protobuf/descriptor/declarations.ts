@@ -97,7 +97,15 @@ const DECLARATIONS = [
     ),
   ),
   options('Oneof', ''),
-  options('ExtensionRange', ''),
+  options(
+    'ExtensionRange',
+    '*Declaration declaration=2, VerificationState verification=3',
+    message(
+      'Declaration',
+      'int32 number=1, string full_name=2, string type=3, bool reserved=5, bool repeated=6',
+    ),
+    enumOf('VerificationState', 0, 'DECLARATION UNVERIFIED'),
+  ),
   options('Enum', 'bool allow_alias=2, bool deprecated=3, bool deprecated_legacy_json_field_conflicts=6'),
   options('EnumValue', 'bool deprecated=1, bool debug_redact=3'),
   options('Service', 'bool deprecated=33'),

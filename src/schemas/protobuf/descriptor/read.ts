@@ -18,13 +18,13 @@ const KEPT_OPTIONS = {
   file: `java_package java_outer_classname java_multiple_files java_generate_equals_and_hash java_string_check_utf8
     optimize_for go_package cc_generic_services java_generic_services py_generic_services deprecated cc_enable_arenas
     objc_class_prefix csharp_namespace swift_prefix php_class_prefix php_namespace php_metadata_namespace ruby_package`,
-  message: 'no_standard_descriptor_accessor deprecated map_entry deprecated_legacy_json_field_conflicts',
+  message: 'no_standard_descriptor_accessor deprecated map_entry',
   field: 'ctype packed jstype deprecated debug_redact retention targets',
-  enum: 'allow_alias deprecated deprecated_legacy_json_field_conflicts',
+  enum: 'allow_alias deprecated',
   enum_value: 'deprecated debug_redact',
   service: 'deprecated',
   method: 'deprecated idempotency_level',
-  extension_range: 'verification',
+  extension_range: 'declaration verification',
 };
 
 /** A descriptor's names can be any text, which must not become part of the printed file's syntax. */
@@ -34,11 +34,19 @@ function word(name: string | undefined, what: string): string {
   return name;
 }
 
+/** The text has these strings in quotes, but without escapes. */
+function unescaped(text: string, what: string): string {
+  if (/["\\]/.test(text)) throw new SchemaError(`${quote(text)} is not valid as ${what}`);
+  return text;
+}
+
 function metaValue({ doc, params, tags }: Proto.Meta): OptionValue | undefined {
   const text = (value: string): OptionValue => ({ kind: 'string', text: value });
-  const pairs = Object.entries(params).map(([key, value]) =>
-    mapValue(Object.entries({ key: text(key), value: text(value) })),
-  );
+  const pairs = Object.entries(params).map(([key, value]) => {
+    const pair = Object.entries({ key: text(key), value: text(value) });
+    // Confluent prints the two parameters of a decimal with their value first.
+    return mapValue(key === 'precision' || key === 'scale' ? pair.reverse() : pair);
+  });
   const members: [string, OptionValue][] = [];
   if (doc !== '') members.push(['doc', text(doc)]);
   if (pairs.length > 0) members.push(['params', { kind: 'list', items: pairs }]);
@@ -46,16 +54,26 @@ function metaValue({ doc, params, tags }: Proto.Meta): OptionValue | undefined {
   return members.length > 0 ? mapValue(members) : undefined;
 }
 
+function optionValue(value: unknown, isText: boolean): OptionValue {
+  if (typeof value !== 'object')
+    return { kind: isText && typeof value === 'string' ? 'string' : 'word', text: String(value as string) };
+  return mapValue(Object.entries(value!).map(([name, member]) => [name, optionValue(member, true)]));
+}
+
 function readOptions(owner: keyof typeof KEPT_OPTIONS, proto: Proto.Options | undefined): Option[] {
   if (!proto) return [];
   const options = KEPT_OPTIONS[owner].split(/\s+/).flatMap((name) =>
-    // A number is the value of an enum that a later release of Protobuf has added.
-    ([proto[name] ?? []].flat() as (string | boolean | number)[])
+    [proto[name] ?? []]
+      .flat()
+      // A number is the value of an enum that a later release of Protobuf has added.
       .filter((value) => typeof value !== 'number')
-      .map((value) => {
-        const isString = owner === 'file' && typeof value === 'string' && name !== 'optimize_for';
-        return standardOption(name, isString ? 'string' : 'word', String(value));
-      }),
+      // Only a file has options that are text. Any other string is an enum's value.
+      .map((value): Option => ({
+        name,
+        isCustom: false,
+        path: [],
+        value: optionValue(value, owner === 'file' && name !== 'optimize_for'),
+      })),
   );
   const name = `confluent.${owner}_meta`;
   const meta = proto[`[${name}]`] as Proto.Meta | undefined;
@@ -71,7 +89,7 @@ function readRange({ start = 0, end = 0 }: Proto.Range, includesEnd: boolean): R
 
 function readReserved(proto: Proto.Message | Proto.Enum, includesEnd: boolean): Reserved[] {
   const ranges = proto.reserved_range.map((range) => readRange(range, includesEnd));
-  const names = proto.reserved_name.map((name) => word(name, 'a reserved name'));
+  const names = proto.reserved_name.map((name) => unescaped(name, 'a reserved name'));
   return [...ranges, ...names].map((item) => ({ items: [item] }));
 }
 
@@ -96,7 +114,7 @@ function readField(proto: Proto.Field, isProto3: boolean): Field {
     `the type of ${name}`,
   );
   const options = readOptions('field', proto.options);
-  if (proto.default_value !== undefined) {
+  if (proto.default_value !== undefined && !isProto3) {
     const text =
       type === 'string' ? proto.default_value : word(proto.default_value, `the default of ${name}`);
     options.push(standardOption('default', 'string', text));
@@ -175,12 +193,8 @@ function readService(proto: Proto.Service): Service {
 }
 
 function readFile(proto: Proto.File): ProtoFile {
-  const { syntax } = proto;
-  if (syntax === 'editions')
-    throw new SchemaError('Protobuf editions are not supported; use proto3 or proto2');
-  if (syntax !== undefined && syntax !== 'proto2' && syntax !== 'proto3') {
-    throw new SchemaError(`the syntax must be "proto2" or "proto3", and not ${quote(syntax)}`);
-  }
+  // Confluent takes any other syntax, such as that of editions, for none.
+  const syntax = (['proto2', 'proto3'] as const).find((each) => each === proto.syntax);
   const isProto3 = syntax === 'proto3';
   const [publicIndexes, weakIndexes] = [new Set(proto.public_dependency), new Set(proto.weak_dependency)];
   return {
@@ -188,8 +202,9 @@ function readFile(proto: Proto.File): ProtoFile {
     syntax,
     packageName: proto.package ? word(proto.package, "a package's name") : undefined,
     imports: proto.dependency.flatMap((path, index) => {
-      if (path.includes('"')) throw new SchemaError(`${quote(path)} is not valid as an import`);
-      return weakIndexes.has(index) ? [] : { path: tidyPath(path), isPublic: publicIndexes.has(index) };
+      return weakIndexes.has(index)
+        ? []
+        : { path: unescaped(tidyPath(path), 'an import'), isPublic: publicIndexes.has(index) };
     }),
     options: readOptions('file', proto.options),
     messages: proto.message_type.map((message) => readMessage(message, isProto3)),

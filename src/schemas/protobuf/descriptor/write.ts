@@ -7,7 +7,7 @@ import type { BuiltIns } from '../built-ins.ts';
 import { encodeMessage } from '../codec/encode.ts';
 import type { MessageLayout } from '../codec/layout.ts';
 import { defaultJsonName, groups, mapEntryName, MAX_ENUM_NUMBER, MAX_FIELD_NUMBER } from '../file.ts';
-import { optionText, plainFields, valueWithPath } from '../file.ts';
+import { checkOutputLength, optionText, plainFields, valueWithPath } from '../file.ts';
 import type { Enum, Extend, Field, Located, Message, Option, Range, Reserved, Service } from '../file.ts';
 import type { LinkedFile, MessageType } from '../symbols.ts';
 import { descriptorLayouts } from './layouts.ts';
@@ -49,6 +49,8 @@ class DescriptorWriter {
   readonly #layoutOf: (name: string) => MessageLayout;
   /** The paths of the built-in files whose names the file uses. It need not import them, but its descriptor must. */
   readonly #usedBuiltIns = new Set<string>();
+  /** The length so far of the parts that the text has once and the descriptor repeats. */
+  #repeatedLength = 0;
 
   constructor(file: LinkedFile, builtIns: BuiltIns) {
     this.#file = file;
@@ -79,8 +81,13 @@ class DescriptorWriter {
     return encodeMessage(this.#layoutOf('FileDescriptorProto'), proto);
   }
 
+  #repeat(length: number): void {
+    checkOutputLength((this.#repeatedLength += length));
+  }
+
   #use({ fullName, file }: { fullName: string; file: LinkedFile }): string {
     if (file.path !== '') this.#usedBuiltIns.add(file.path);
+    this.#repeat(fullName.length);
     return fullName;
   }
 
@@ -104,7 +111,7 @@ class DescriptorWriter {
       return {
         label: 'LABEL_REPEATED',
         type: 'TYPE_MESSAGE',
-        type_name: `.${scope.fullName}.${mapEntryName(field.name)}`,
+        type_name: `.${this.#use(scope)}.${mapEntryName(field.name)}`,
       };
     }
     const label = `LABEL_${(field.label ?? 'optional').toUpperCase()}`;
@@ -178,6 +185,8 @@ class DescriptorWriter {
       extension: this.#extensions(message.extends, scope),
       extension_range: message.extensionRanges.flatMap(({ ranges, options }) => {
         const shared = this.#options('ExtensionRange', options, scope);
+        if (shared)
+          this.#repeat(ranges.length * encodeMessage(this.#layoutOf('ExtensionRangeOptions'), shared).length);
         return ranges.map((range) => ({ ...writeRange(range), options: shared }));
       }),
       ...writeReserved(message.reserved, false),

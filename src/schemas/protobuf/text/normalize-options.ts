@@ -25,8 +25,7 @@ function javaDigits(text: string): string {
   // Between these bounds Java 17 spells a float with more digits than it needs, so it does not take the number for one.
   const isFloat = shortestFloat(float) === double && (Math.abs(float) < 1e7 || Math.abs(float) > 2 ** 63);
   const value = isFloat ? float : double;
-  if (!Number.isFinite(value) || (!isFloat && text.replace(/e.*|\D/gi, '').length > DOUBLE_DIGITS))
-    return text;
+  if (!isFloat && text.replace(/e.*|\D/gi, '').length > DOUBLE_DIGITS) return text;
   // Only a tie is decided by the binary value.
   return /\.\d{3}5$/.test(String(value)) ? value.toFixed(100) : String(value);
 }
@@ -36,18 +35,19 @@ export function normalNumber(word: string): string {
   if (word.length > SCHEMA_LIMITS.decimalDigits) return word;
   const integer = integerLiteral(word);
   if (integer !== undefined) return String(integer);
-  if (/^-?\d+$/.test(word)) return word;
+  const digits = word.replace(/[dfl]$/i, '');
+  if (/^-?\d+$/.test(word) || !Number.isFinite(Number(digits))) return word;
   try {
-    const { unscaled, scale } = parseDecimal(javaDigits(word.replace(/[dfl]$/i, '')));
+    const { unscaled, scale } = parseDecimal(javaDigits(digits));
     const magnitude = unscaled < 0n ? -unscaled : unscaled;
     const unit = 10n ** BigInt(Math.max(0, scale - FRACTION_DIGITS));
     const [whole, twiceRest] = [magnitude / unit, (magnitude % unit) * 2n];
     const roundsUp = twiceRest > unit || (twiceRest === unit && whole % 2n === 1n);
-    const digits = formatDecimal({
+    const rounded = formatDecimal({
       unscaled: whole + BigInt(roundsUp),
       scale: Math.min(scale, FRACTION_DIGITS),
     });
-    return (word.startsWith('-') ? '-' : '') + (scale > 0 ? digits.replace(/\.?0{1,3}$/, '') : digits);
+    return (word.startsWith('-') ? '-' : '') + (scale > 0 ? rounded.replace(/\.?0{1,3}$/, '') : rounded);
   } catch (error) {
     if (error instanceof ValueError) return word;
     throw error;

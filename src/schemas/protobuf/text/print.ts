@@ -6,6 +6,7 @@ import {
   groups,
   hasQuotedDefault,
   isFieldProperty,
+  checkOutputLength,
   MAX_FIELD_NUMBER,
   optionText,
   plainFields,
@@ -24,8 +25,6 @@ import type {
 } from '../file.ts';
 import type { ProtoFile, Range, Reserved, Service } from '../file.ts';
 
-/** Indentation and full names can make a text many times longer than it was sent. */
-const MAX_PRINTED_LENGTH = 8 * SCHEMA_LIMITS.textBytes;
 const ESCAPES = new Map(
   Object.entries({ '\x07': 'a', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't', '\v': 'v' }),
 );
@@ -56,6 +55,7 @@ function fieldOptions(field: Field): Option[] {
 class Printer {
   text = '';
   #indent = '';
+  #depth = 0;
   readonly #isNormalized: boolean;
 
   constructor(isNormalized: boolean) {
@@ -77,9 +77,7 @@ class Printer {
 
   #write(text: string): void {
     this.text += text;
-    if (this.text.length > MAX_PRINTED_LENGTH) {
-      throw new SchemaError(`the schema is longer than ${MAX_PRINTED_LENGTH} characters once it is laid out`);
-    }
+    checkOutputLength(this.text.length);
   }
 
   #line(text: string): void {
@@ -91,6 +89,17 @@ class Printer {
     this.#indent += '  ';
     print();
     this.#indent = outer;
+  }
+
+  /** Counts levels as the parser does. A repeated field of an option becomes a list, and the text must still read back. */
+  #nested(print: () => void): void {
+    if (++this.#depth > SCHEMA_LIMITS.depth) {
+      throw new SchemaError(
+        `the schema is nested more than ${SCHEMA_LIMITS.depth} levels deep once it is laid out`,
+      );
+    }
+    print();
+    this.#depth--;
   }
 
   #section<T>(items: readonly T[], print: (item: T) => void): void {
@@ -109,7 +118,7 @@ class Printer {
       if (items.length === 0) return;
       this.#write(isEmpty ? '\n' : `${this.#indent}\n`);
       isEmpty = false;
-      this.#indented(() => items.forEach((item) => print(item)));
+      this.#nested(() => this.#indented(() => items.forEach((item) => print(item))));
     });
     this.#write(isEmpty ? '}\n' : `${this.#indent}}\n`);
   }
@@ -136,19 +145,19 @@ class Printer {
   }
 
   #value(value: OptionValue): void {
-    if (value.kind === 'list') this.#bracketed('[]', value.items, (item) => this.#value(item));
-    else if (value.kind !== 'map') this.#write(value.kind === 'string' ? quoted(value.text) : value.text);
-    else {
+    if ('text' in value) return this.#write(value.kind === 'string' ? quoted(value.text) : value.text);
+    this.#nested(() => {
+      if (value.kind === 'list') return this.#bracketed('[]', value.items, (item) => this.#value(item));
       this.#bracketed('{}', [...value.entries], ([name, member]) => {
         this.#write(`${name}: `);
         this.#value(member);
       });
-    }
+    });
   }
 
   #option({ name, isCustom, path, value }: Option): void {
     this.#write(`${[isCustom ? `(${name})` : name, ...path].join('.')} = `);
-    if (value.kind === 'list') this.#shortList(value.items, (item) => this.#value(item));
+    if (value.kind === 'list') this.#nested(() => this.#shortList(value.items, (item) => this.#value(item)));
     else this.#value(value);
   }
 
@@ -241,7 +250,7 @@ class Printer {
     const heading = `rpc ${name} ${argument(request)} returns ${argument(response)}`;
     if (options.length === 0) return this.#line(`${heading};`);
     this.#line(`${heading} {`);
-    this.#indented(() => options.forEach((option) => this.#optionStatement(option)));
+    this.#nested(() => this.#indented(() => options.forEach((option) => this.#optionStatement(option))));
     this.#line('};');
   }
 }
