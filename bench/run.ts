@@ -15,6 +15,7 @@ import { light } from './sections/light.ts';
 import { open } from './sections/open.ts';
 import { consume, produce } from './sections/rates.ts';
 import { recording } from './sections/recording.ts';
+import { registry } from './sections/registry.ts';
 import { replicas } from './sections/replicas.ts';
 import { restart } from './sections/restart.ts';
 import { scaling } from './sections/scaling.ts';
@@ -27,6 +28,7 @@ const SECTIONS = [
   embedded,
   kit,
   restart,
+  registry,
   latency,
   produce,
   consume,

@@ -14,6 +14,8 @@ export interface OttlaOptions extends LaunchOptions {
   readonly untouched?: boolean;
   /** The number of brokers. More than one form a local cluster, and `address` is then that of its first node. */
   readonly brokers?: number;
+  /** Further arguments of `ottla start`. */
+  readonly flags?: readonly string[];
 }
 
 /** Prepares the built command line as a user would run it, without starting it. */
@@ -39,6 +41,7 @@ export async function ottlaFromDist(options: OttlaOptions = {}): Promise<BrokerP
       ...(strict ? ['--strict'] : []),
       ...(brokers > 1 ? ['--brokers', `${brokers}`] : []),
       ...overrides,
+      ...(options.flags ?? []),
     ],
     address: { host: LOOPBACK, port },
     dataDir,

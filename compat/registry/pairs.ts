@@ -7,8 +7,8 @@
  */
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { SchemaError, type SchemaType } from '../../src/schemas/format.ts';
-import { loadFormat } from '../../src/schemas/formats.ts';
+import { startBroker } from '../../src/index.ts';
+import type { SchemaType } from '../../src/schemas/format.ts';
 import { Dice } from '../harness/dice.ts';
 import { mapLimited } from '../harness/wait.ts';
 import { call } from './http.ts';
@@ -81,28 +81,8 @@ async function ask(url: string, schemaType: SchemaType, { older, newer }: Pair):
 }
 
 async function askOttla(type: SchemaType, pairs: readonly Pair[]): Promise<Outcome[][]> {
-  const format = await loadFormat(type);
-  const attempt = (work: () => Outcome): Outcome => {
-    try {
-      return work();
-    } catch (error) {
-      if (error instanceof SchemaError) return { mark: REFUSED, detail: error.message };
-      return { mark: '500', detail: (error as Error).stack! };
-    }
-  };
-  const parse = (text: string, isNew = true) => format.parse(text, { references: [], isNew });
-  const test = (reader: string, writer: string): Outcome =>
-    attempt(() => {
-      const options = { isLenient: false, isReaderNew: true };
-      const problems = parse(reader).problemsReading(parse(parse(writer).text, false), options);
-      return { mark: problems.length === 0 ? 'Y' : 'N', detail: JSON.stringify(problems) };
-    });
-  return pairs.map(({ older, newer }) => [
-    test(newer, older),
-    test(older, newer),
-    ...[older, newer].map((text) => attempt(() => textOutcome(parse(text).text))),
-    ...[older, newer].map((text) => attempt(() => textOutcome(parse(text).normalizedText()))),
-  ]);
+  const broker = await startBroker({ http: true });
+  return mapLimited(pairs, 2, (pair) => ask(broker.registryUrl, type, pair)).finally(() => broker.close());
 }
 
 /** The first line of a recording is a hash of the pairs. Each further line has the marks of one pair. */

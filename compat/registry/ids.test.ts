@@ -1,0 +1,112 @@
+/** A registration that was acknowledged is never lost, and no id or version is ever given to two schemas. */
+import { setTimeout as pause } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { startCluster } from '../../src/index.ts';
+import { until } from '../harness/wait.ts';
+import { call, succeed } from './http.ts';
+import { prepareOttla, spawnUntilAnswer } from './processes.ts';
+
+const WRITERS = 8;
+const KILLS = 6;
+const REGISTRATIONS_BETWEEN_KILLS = 40;
+const RETRY_MS = 10;
+
+interface Version {
+  readonly subject: string;
+  readonly version: number;
+  readonly id: number;
+  readonly schema: string;
+}
+
+/** Writers that register without a pause. They share subjects, and pairs of them race to register the same schemas. */
+class Writers {
+  readonly acknowledged: Version[] = [];
+  readonly #done: Promise<unknown>;
+  #isStopping = false;
+
+  constructor(url: string) {
+    this.#done = Promise.all(Array.from({ length: WRITERS }, (_, writer) => this.#write(url, writer)));
+  }
+
+  async #write(url: string, writer: number): Promise<void> {
+    for (let count = 0; !this.#isStopping; count++) {
+      const subject = `subject-${Math.floor(count / 5)}-${writer % 3}`;
+      const schema = JSON.stringify({ type: 'int', tag: `${Math.floor(writer / 2)}-${count}` });
+      // A request that fails is not repeated, so its schema may be stored or not.
+      const answer = await call<Version>(url, 'POST', `/subjects/${subject}/versions`, { schema }).catch(
+        () => undefined,
+      );
+      if (!answer || answer.status >= 500) await pause(RETRY_MS);
+      else {
+        expect(answer).toMatchObject({ status: 200 });
+        this.acknowledged.push({ subject, version: answer.body.version, id: answer.body.id, schema });
+      }
+    }
+  }
+
+  async progress(): Promise<void> {
+    const wanted = this.acknowledged.length + REGISTRATIONS_BETWEEN_KILLS;
+    const count = async (): Promise<number> => this.acknowledged.length;
+    await Promise.race([this.#done, until('more registrations', count, (reached) => reached >= wanted)]);
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopping = true;
+    await this.#done;
+  }
+}
+
+async function expectAllKept(url: string, acknowledged: readonly Version[]): Promise<void> {
+  const stored = await succeed<Version[]>(url, 'GET', '/schemas?limit=1000000');
+  const show = ({ subject, version, id, schema }: Version): string => `${subject} ${version} ${id} ${schema}`;
+  const kept = new Set(stored.map(show));
+  expect(acknowledged.map(show).filter((line) => !kept.has(line))).toEqual([]);
+
+  const countOf = (pick: (each: Version) => unknown): number => new Set(stored.map(pick)).size;
+  const pairs = countOf(({ id, schema }) => `${id} ${schema}`);
+  expect({ ids: countOf(({ id }) => id), schemas: countOf(({ schema }) => schema) }).toEqual({
+    ids: pairs,
+    schemas: pairs,
+  });
+  expect(countOf(({ subject, schema }) => `${subject} ${schema}`)).toBe(stored.length);
+}
+
+test.each([1, 3])(
+  'concurrent registrations survive kill -9 of a process with %i brokers',
+  async (brokers) => {
+    const ottla = await prepareOttla({ brokers });
+    onTestFinished(() => ottla.process.dispose());
+    await spawnUntilAnswer(ottla);
+    const writers = new Writers(ottla.url);
+    onTestFinished(() => writers.stop());
+    for (let kill = 0; kill < KILLS; kill++) {
+      await writers.progress();
+      await ottla.process.kill();
+      await spawnUntilAnswer(ottla);
+    }
+    await writers.progress();
+    await writers.stop();
+    await expectAllKept(ottla.url, writers.acknowledged);
+  },
+);
+
+test('concurrent registrations survive the failovers of a local cluster', async () => {
+  const cluster = await startCluster({ http: true });
+  onTestFinished(() => cluster.close());
+  const writers = new Writers(cluster.registryUrl);
+  onTestFinished(() => writers.stop());
+  for (const fault of ['kill', 'isolate', 'stop', 'kill', 'isolate', 'kill', 'isolate'] as const) {
+    await writers.progress();
+    const leader = await cluster.leaderOf('_schemas', 0);
+    await cluster.node(leader)[fault]();
+    await writers.progress();
+    expect(await cluster.leaderOf('_schemas', 0)).not.toBe(leader);
+    await cluster.node(leader)[fault === 'isolate' ? 'rejoin' : 'start']();
+  }
+  await writers.stop();
+  await expectAllKept(cluster.registryUrl, writers.acknowledged);
+  // A new broker knows only what the log holds.
+  const copy = await startCluster({ from: await cluster.snapshot(), http: true });
+  onTestFinished(() => copy.close());
+  await expectAllKept(copy.registryUrl, writers.acknowledged);
+});
