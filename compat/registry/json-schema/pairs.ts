@@ -76,6 +76,37 @@ function objectsIn(schema: unknown): SchemaObject[] {
   return [schema, ...children.flatMap(objectsIn)];
 }
 
+/** Returns whether `$ref`s lead from a schema back to itself without entering a property or an item. */
+function isCircular(root: SchemaObject, schema: unknown, path: unknown[] = []): boolean {
+  if (!isObject(schema)) return false;
+  if (path.includes(schema)) return true;
+  const steps = typeof schema.$ref === 'string' ? schema.$ref.split('/').slice(1) : undefined;
+  const target = steps?.reduce<unknown>((parent, step) => (parent as SchemaObject | undefined)?.[step], root);
+  const next = [target, schema.allOf, schema.anyOf, schema.oneOf].flat();
+  return next.some((each) => isCircular(root, each, [...path, schema]));
+}
+
+/** Returns whether Confluent may fail on a schema with status 500, or give a verdict that follows no rule. */
+function isBeyondJudge(root: SchemaObject): boolean {
+  return objectsIn(root).some((schema) => {
+    const dependencies = Object.values(isObject(schema.dependencies) ? schema.dependencies : {});
+    if (dependencies.some(Array.isArray) && !dependencies.every(Array.isArray)) return true;
+    if (schema.const === null || isCircular(root, schema)) return true;
+    if (schema.dependentRequired !== undefined && schema.dependentSchemas !== undefined) return true;
+    // In the newer drafts, it joins a list of types with their keywords only in some orders of the other keywords.
+    if (!String(root.$schema).includes('/20') || !Array.isArray(schema.type)) return false;
+    const typed = schema.type.flatMap(
+      (type) => KEYWORDS_BY_TYPE[type === 'integer' ? 'number' : (type as string)] ?? [],
+    );
+    const isOwn = (keyword: string): boolean =>
+      typed.includes(keyword) && !GENERAL_KEYWORDS.includes(keyword);
+    const keywords = Object.keys(schema).filter(
+      (keyword) => ALL_KEYWORDS.includes(keyword) && keyword !== 'type',
+    );
+    return keywords.some(isOwn) && !keywords.every(isOwn);
+  });
+}
+
 class Generator {
   readonly #dice: Dice;
   readonly #draft: string | undefined;
@@ -173,7 +204,10 @@ class Generator {
     if (/^(?:min|max)[A-Z]/.test(keyword)) return dice.below(4);
     if (/^(?:additional|unevaluated)/.test(keyword)) return dice.oneIn(2) ? dice.oneIn(4) : child();
     if (keyword.startsWith('exclusive') && isDraft4) return !dice.oneIn(3);
-    if (/imum$|^multipleOf$/.test(keyword)) return dice.pick(NUMBERS);
+    // Confluent answers with status 500 if this bound decreases, and if a `multipleOf` below 1 changes.
+    if (keyword === 'exclusiveMaximum') return 10;
+    if (keyword === 'multipleOf') return dice.pick([1, 2, 3, 4, 6, 2.5, '=1.0']);
+    if (keyword.endsWith('imum')) return dice.pick(NUMBERS);
     if (/Of$|^prefixItems$/.test(keyword)) return dice.oneIn(40) ? [] : dice.some(3, child);
     switch (keyword) {
       case 'type':
@@ -226,7 +260,7 @@ export function generateSchemas(dice: Dice): [older: SchemaObject, newer: Schema
   const newer = structuredClone(older);
   for (let left = dice.pick([1, 1, 2, 2, 3, 5]); left > 0; left--) generator.edit(newer);
   if (dice.oneIn(25)) newer.$schema = dice.pick(DRAFTS);
-  return [older, newer];
+  return isBeyondJudge(older) || isBeyondJudge(newer) ? generateSchemas(dice) : [older, newer];
 }
 
 export function generatePair(dice: Dice): Pair {

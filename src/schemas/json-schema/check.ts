@@ -6,7 +6,8 @@
 import { SchemaError } from '../format.ts';
 import type { Json, JsonObject } from '../json/parse.ts';
 import { JsonNumber } from '../value.ts';
-import { type Draft, quote, type SchemaDocument, type Subschema } from './document.ts';
+import { type Draft, type SchemaDocument, type Subschema } from './document.ts';
+import { excerpt } from './wording.ts';
 import { parsePattern, PatternError } from './patterns/syntax.ts';
 
 interface Kind {
@@ -47,6 +48,10 @@ function objectOf(kind: Kind): Kind {
 const TYPE_NAMES: Json[] = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
 
 const STRING = plain('a string', (json) => typeof json === 'string');
+const URI = plain(
+  'a URI, in which spaces and characters such as < and { are percent-encoded',
+  (json) => typeof json === 'string' && !/[\s\p{Cc}"<>\\^`{|}]|%(?![\da-f]{2})/iu.test(json),
+);
 const BOOLEAN = plain('true or false', (json) => typeof json === 'boolean');
 const NUMBER = plain('a number', (json) => json instanceof JsonNumber);
 const INT32 = plain(
@@ -66,20 +71,31 @@ const SCHEMA: Kind = {
   name: 'a schema (an object, true or false)',
   read: (json) => (json instanceof Map || typeof json === 'boolean' ? [json] : undefined),
 };
+const NO_OBJECT = plain('no object', (json) => !(json instanceof Map));
 const SCHEMAS = arrayOf(SCHEMA, 'schemas');
 
 /** Each row has keywords, the first and the last draft in which they are read, and what they must hold. */
 const KEYWORDS: readonly [keywords: string, first: Draft, last: Draft, kind: Kind][] = [
   ['title description pattern format', 4, 2020, STRING],
-  ['id', 4, 4, STRING],
-  ['$id', 6, 7, STRING],
+  ['id', 4, 4, URI],
+  ['$id', 6, 7, URI],
+  ['$id', 2019, 2020, { ...URI, read: (json) => (typeof json === 'string' ? URI.read(json) : []) }],
+  ['$ref', 4, 2020, URI],
+  ['$dynamicRef', 2019, 2020, URI],
   ['$dynamicAnchor', 2019, 2020, STRING],
   ['uniqueItems', 4, 2020, BOOLEAN],
   ['readOnly writeOnly', 7, 2020, BOOLEAN],
   ['deprecated', 2019, 2020, BOOLEAN],
   ['type', 4, 2020, either(TYPE, arrayOf(TYPE, 'those'))],
   ['enum', 4, 2020, plain('an array', Array.isArray)],
-  ['minimum maximum multipleOf', 4, 2020, NUMBER],
+  ['minimum maximum', 4, 2020, NUMBER],
+  [
+    'multipleOf',
+    4,
+    7,
+    plain('a number other than 0', (json) => json instanceof JsonNumber && Number(json.text) !== 0),
+  ],
+  ['multipleOf', 2019, 2020, NUMBER],
   ['exclusiveMinimum exclusiveMaximum', 4, 4, BOOLEAN],
   ['exclusiveMinimum exclusiveMaximum', 6, 2020, NUMBER],
   ['minLength maxLength minItems maxItems minProperties maxProperties', 4, 7, INT32],
@@ -89,6 +105,7 @@ const KEYWORDS: readonly [keywords: string, first: Draft, last: Draft, kind: Kin
   ['not additionalProperties', 4, 2020, SCHEMA],
   ['contains propertyNames', 6, 2020, SCHEMA],
   ['if then else', 7, 2020, SCHEMA],
+  ['definitions', 2019, 2020, either(objectOf(SCHEMA), NO_OBJECT)],
   ['unevaluatedItems unevaluatedProperties', 2019, 2020, SCHEMA],
   ['properties patternProperties', 4, 2020, objectOf(SCHEMA)],
   ['$defs dependentSchemas', 2019, 2020, objectOf(SCHEMA)],
@@ -109,42 +126,42 @@ const ROWS_BY_KEYWORD = new Map<string, typeof KEYWORDS>(
   ]),
 );
 
-function checkPatterns(json: JsonObject, document: SchemaDocument): void {
-  const named = json.get('patternProperties');
-  for (const pattern of [json.get('pattern'), ...(named instanceof Map ? named.keys() : [])]) {
-    if (typeof pattern !== 'string') continue;
-    try {
-      parsePattern(pattern);
-    } catch (error) {
-      if (!(error instanceof PatternError)) throw error;
-      throw document.error(json, `the pattern ${quote(pattern)} is not valid, because ${error.message}`);
-    }
+function checkPattern(pattern: string, at: JsonObject, document: SchemaDocument): void {
+  try {
+    parsePattern(pattern);
+  } catch (error) {
+    if (!(error instanceof PatternError)) throw error;
+    throw document.error(at, `the pattern ${excerpt(pattern)} is not valid, because ${error.message}`);
   }
 }
+
+/** Before draft 2019-09, only these keywords are read in an object that has a `$ref`. */
+const BESIDE_REF = new Set(['$ref', '$id', 'id', 'title', 'description']);
 
 /** Checks the keywords of one object, and returns its subschemas. */
 function checkObject(json: JsonObject, document: SchemaDocument): Subschema[] {
   const { draft } = document;
-  const targets = (draft >= 2019 ? ['$ref', '$dynamicRef'] : ['$ref']).flatMap((keyword) => {
-    const ref = json.get(keyword);
-    if (ref === undefined) return [];
-    if (typeof ref !== 'string') throw document.error(json, `"${keyword}" must be a string`);
-    const target = document.resolve(json, ref);
-    if (!SCHEMA.read(target.json))
-      throw document.error(json, `its ${keyword} ${quote(ref)} points at no schema`);
-    return target;
-  });
-  if (targets.length > 0 && draft < 2019) return targets;
-  const children = [...json].flatMap(([keyword, value]) => {
+  const isRead = (keyword: string): boolean =>
+    draft < 2019
+      ? !json.has('$ref') || BESIDE_REF.has(keyword)
+      : json.has('if') || (keyword !== 'then' && keyword !== 'else');
+  return [...json].flatMap(([keyword, value]): Subschema[] => {
     const kind = ROWS_BY_KEYWORD.get(keyword)?.find(
       ([, first, last]) => first <= draft && draft <= last,
     )?.[3];
-    const found = kind ? kind.read(value) : [];
-    if (!found) throw document.error(json, `"${keyword}" must be ${kind!.name}`);
-    return found;
+    if (!kind || !isRead(keyword)) return [];
+    const children = kind.read(value);
+    if (!children) throw document.error(json, `"${keyword}" must be ${kind.name}, but is ${excerpt(value)}`);
+    if (keyword === 'pattern') checkPattern(value as string, json, document);
+    if (keyword === 'patternProperties')
+      for (const pattern of (value as JsonObject).keys()) checkPattern(pattern, json, document);
+    if (keyword !== '$ref' && keyword !== '$dynamicRef')
+      return children.map((child) => ({ json: child, document }));
+    const target = document.resolve(json, value as string);
+    if (value === '' || !SCHEMA.read(target.json))
+      throw document.error(json, `its ${keyword} ${excerpt(value)} points at no schema`);
+    return [target];
   });
-  checkPatterns(json, document);
-  return [...targets, ...children.map((child) => ({ json: child, document }))];
 }
 
 /** Throws SchemaError. */

@@ -2,6 +2,8 @@
 import { SchemaError } from '../format.ts';
 import { type Json, type JsonObject, JsonSyntaxError, parseJson } from '../json/parse.ts';
 
+import { escapePointer, excerpt, printPointer, unescapePointer } from './wording.ts';
+
 export type Draft = 4 | 6 | 7 | 2019 | 2020;
 
 /** A part of a document that is used as a schema. */
@@ -37,19 +39,6 @@ const NAMING_KEYWORDS = new Set([
 ]);
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
 
-export function escapePointer(name: string): string {
-  return name.replaceAll('~', '~0').replaceAll('/', '~1');
-}
-
-export function unescapePointer(step: string): string {
-  return step.replaceAll('~1', '/').replaceAll('~0', '~');
-}
-
-/** Shortens a user's text for a message, and escapes its control characters. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}...` : text);
-}
-
 function splitFragment(uri: string): [address: string, fragment: string] {
   const at = uri.indexOf('#');
   return at < 0 ? [uri, ''] : [uri.slice(0, at), uri.slice(at + 1)];
@@ -63,6 +52,15 @@ function percentDecoded(fragment: string): string {
   return fragment.replace(/(?:%[\da-f]{2})+/gi, (run) =>
     Buffer.from(run.replaceAll('%', ''), 'hex').toString(),
   );
+}
+
+function follow(start: Json, pointer: string): Json | undefined {
+  let json: Json | undefined = start;
+  for (const step of pointer.split('/').slice(1).map(unescapePointer)) {
+    if (Array.isArray(json)) json = /^\d+$/.test(step) ? json[Number(step)] : undefined;
+    else json = json instanceof Map ? json.get(step) : undefined;
+  }
+  return json;
 }
 
 /** A schema without a `$schema`, or with one that is not known, is of draft 7. */
@@ -98,15 +96,15 @@ export class SchemaDocument {
     this.draft = draftOf(this.root);
     this.#references = references;
     const outermost: Resource = { uri: DEFAULT_BASE, json: this.root, anchors: new Map() };
-    this.#index(this.root, '#', outermost, false);
+    this.#index(this.root, '', outermost, false);
     this.#rootResource = this.root instanceof Map ? this.#places.get(this.root)!.resource : outermost;
   }
 
   /** Returns an error that names the line and the path of an object in this document. */
   error(at: JsonObject, cause: string): SchemaError {
-    const pointer = this.#places.get(at)?.pointer ?? '#';
+    const pointer = this.#places.get(at)?.pointer ?? '';
     return new SchemaError(
-      `The schema at line ${this.#lines.get(at)} (${quote(pointer)}) is invalid: ${cause}.`,
+      `The schema at line ${this.#lines.get(at)} (${printPointer(pointer)}) is invalid: ${cause}.`,
     );
   }
 
@@ -115,14 +113,13 @@ export class SchemaDocument {
     const [address, encodedFragment] = splitFragment(ref);
     const [document, resource] = this.#findResource(from, address);
     const fragment = percentDecoded(encodedFragment);
-    let json: Json | undefined = resource.json;
-    if (fragment.startsWith('/')) {
-      for (const step of fragment.slice(1).split('/').map(unescapePointer)) {
-        if (Array.isArray(json)) json = /^\d+$/.test(step) ? json[Number(step)] : undefined;
-        else json = json instanceof Map ? json.get(step) : undefined;
-      }
-    } else if (fragment !== '') json = resource.anchors.get(fragment);
-    if (json === undefined) throw this.error(from, `its $ref ${quote(ref)} points at nothing`);
+    let json = fragment === '' ? resource.json : undefined;
+    if (fragment.startsWith('/')) json = follow(resource.json, fragment);
+    // In the older drafts, Confluent's registry ignores a trailing slash, and starts a pointer at the document's root.
+    if (json === undefined && fragment.startsWith('/') && this.draft < 2019)
+      json = follow(document.root, fragment.replace(/\/$/, ''));
+    if (json === undefined) json = resource.anchors.get(fragment);
+    if (json === undefined) throw this.error(from, `its $ref ${excerpt(ref)} points at nothing`);
     return { json, document };
   }
 
@@ -150,12 +147,12 @@ export class SchemaDocument {
     if (document) return [document, document.#resources.get(uri) ?? document.#rootResource];
     throw this.error(
       from,
-      `its $ref names ${quote(address)}, which is not among its references. A $ref is never fetched: ` +
+      `its $ref names ${excerpt(address)}, which is not among its references. A $ref is never fetched: ` +
         'register that schema, and list it in "references" under this name',
     );
   }
 
-  /** Maps the names and the `$id`s of all schemas that this one reaches. A nearer schema wins, and a name over an `$id`. */
+  /** Maps the names of all schemas that this one reaches through its references. The nearest schema of a name wins. */
   #indexReferences(): Map<string, SchemaDocument> {
     const byUri = new Map<string, SchemaDocument>();
     const reached = new Set<SchemaDocument>([this]);
@@ -166,8 +163,6 @@ export class SchemaDocument {
         reached.add(document);
       }
     }
-    for (const each of reached)
-      if (!byUri.has(each.#rootResource.uri)) byUri.set(each.#rootResource.uri, each);
     return byUri;
   }
 
@@ -200,7 +195,13 @@ export class SchemaDocument {
       resource = this.#resources.get(uri) ?? { uri, json, anchors: new Map() };
       this.#resources.set(uri, resource);
     }
-    for (const anchor of [fragment, json.get('$anchor'), json.get('$dynamicAnchor')]) {
+    const oldId = json.get('id');
+    for (const anchor of [
+      fragment,
+      typeof oldId === 'string' && splitFragment(oldId)[1],
+      json.get('$anchor'),
+      json.get('$dynamicAnchor'),
+    ]) {
       if (typeof anchor === 'string' && !resource.anchors.has(anchor)) resource.anchors.set(anchor, json);
     }
     return resource;

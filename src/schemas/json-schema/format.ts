@@ -12,7 +12,8 @@ import {
 import { SCHEMA_LIMITS } from '../limits.ts';
 import { checkSchema } from './check.ts';
 import { problemsReading } from './diff/compare.ts';
-import { quote, SchemaDocument } from './document.ts';
+import { SchemaDocument } from './document.ts';
+import { excerpt } from './wording.ts';
 import { normalizedText, storedText } from './text.ts';
 
 class JsonSchema implements ParsedSchema {
@@ -30,7 +31,7 @@ class JsonSchema implements ParsedSchema {
     const documents = references.map(({ name, schema }): [string, SchemaDocument] => {
       if (#document in schema) return [name, schema.#document];
       throw new SchemaError(
-        `The reference ${quote(name)} is of the type ${schema.type}, and must be a JSON Schema.`,
+        `The reference ${excerpt(name)} is of the type ${schema.type}, and must be a JSON Schema.`,
       );
     });
     this.references = references;

@@ -3,7 +3,7 @@ import { SchemaError } from '../format.ts';
 import type { Json } from '../json/parse.ts';
 import { printJson } from '../json/print.ts';
 import { JsonNumber } from '../value.ts';
-import { quote } from './document.ts';
+import { excerpt } from './wording.ts';
 
 const MAX_DIGITS = 1000;
 const MAX_EXPONENT = 2 ** 31 - 1;
@@ -16,7 +16,7 @@ function respell({ text }: JsonNumber): JsonNumber {
     Math.max(Math.abs(scale), Number(power)) > MAX_EXPONENT
   ) {
     throw new SchemaError(
-      `The schema's number ${quote(text)} has more than ${MAX_DIGITS} digits, or an exponent beyond ${MAX_EXPONENT}.`,
+      `The schema's number ${excerpt(text)} has more than ${MAX_DIGITS} digits, or an exponent beyond ${MAX_EXPONENT}.`,
     );
   }
   const digits = (whole + fraction).replace(/^0+(?=\d)/, '');

@@ -10,7 +10,7 @@ export type Json = null | boolean | string | JsonNumber | Json[] | JsonObject;
 export type JsonObject = Map<string, Json>;
 
 export interface JsonOptions {
-  /** Whether line comments and block comments may stand wherever white space may. */
+  /** Whether line comments and block comments may stand before and within the value. None may follow it. */
   readonly allowsComments?: boolean;
   /** Whether whatever follows the first value is ignored, as Jackson does by default. */
   readonly ignoresTrailingText?: boolean;
@@ -59,7 +59,7 @@ class Parser {
   document(): Json {
     const json = this.#value(1);
     if (this.#options.ignoresTrailingText) return json;
-    if (this.#peek() !== undefined) throw this.#expected('the end of the text');
+    if (this.#peek(false) !== undefined) throw this.#expected('the end of the text');
     return json;
   }
 
@@ -148,12 +148,12 @@ class Parser {
   }
 
   /** Skips white space and comments, and returns the character after them. */
-  #peek(): string | undefined {
+  #peek(allowsComments = this.#options.allowsComments): string | undefined {
     for (;;) {
       const character = this.#text[this.#position];
       if (character === ' ' || character === '\n' || character === '\t' || character === '\r')
         this.#advance();
-      else if (character !== '/' || !this.#options.allowsComments || !this.#skipComment()) return character;
+      else if (character !== '/' || !allowsComments || !this.#skipComment()) return character;
     }
   }
 

@@ -1,6 +1,6 @@
 /**
  * Rewrites one level of a schema of any draft as draft 2020-12, for ajv. It leaves out the keywords that the draft does not
- * have, those of `exact-checks.ts`, and those whose value has the wrong type. `format` is an annotation, and is not checked.
+ * have, `oneOf`, those of `exact-checks.ts`, and those whose value has the wrong type. `format` is an annotation, and is not checked.
  */
 import type { Json, JsonObject } from '../../json/parse.ts';
 import { JsonNumber } from '../../value.ts';
@@ -8,6 +8,7 @@ import type { Draft } from '../document.ts';
 
 export type AjvSchema = boolean | Record<string, unknown>;
 
+const MAX_GROUP_SIZE = 50;
 const TYPES = new Set<Json>(['null', 'boolean', 'integer', 'number', 'string', 'array', 'object']);
 /** Each keyword is listed with the first draft that has it. */
 const COUNTS = {
@@ -26,6 +27,15 @@ const membersOf = (json: Json | undefined): [string, Json][] => (json instanceof
 const namesIn = (json: Json[]): Json[] => json.filter((name) => typeof name === 'string');
 const isTag = ([, json]: [string, Json]): boolean =>
   json instanceof Map && (json.has('const') || json.has('enum'));
+
+/** Splits a long list, because ajv's code nests one level deeper for each entry. Returns undefined for a short one. */
+function inGroups<T>(list: T[]): T[][] | undefined {
+  if (list.length <= MAX_GROUP_SIZE) return undefined;
+  const size = Math.max(MAX_GROUP_SIZE, Math.ceil(list.length / MAX_GROUP_SIZE));
+  return Array.from({ length: Math.ceil(list.length / size) }, (_, index) =>
+    list.slice(index * size, (index + 1) * size),
+  );
+}
 
 /** `child` gives the schema that stands for a subschema. */
 export function ajvKeywords(
@@ -49,9 +59,12 @@ export function ajvKeywords(
     const member = json.get(keyword);
     if (isSchema(member) && draft >= since) schema[keyword] = child(member);
   }
-  for (const keyword of ['allOf', 'anyOf', 'oneOf']) {
+  for (const keyword of ['allOf', 'anyOf']) {
     const branches = json.get(keyword);
-    if (Array.isArray(branches)) schema[keyword] = branches.map(child);
+    if (!Array.isArray(branches)) continue;
+    schema[keyword] = (inGroups(branches)?.map((group): Json => new Map([[keyword, group]])) ?? branches).map(
+      child,
+    );
   }
   const [pattern, required] = [json.get('pattern'), json.get('required')];
   if (typeof pattern === 'string') schema.pattern = pattern;
@@ -65,7 +78,9 @@ export function ajvKeywords(
 
   // Tags come first, so that the wrong branches of a union fail early, and at the tag.
   const properties = membersOf(json.get('properties')).sort((a, b) => Number(isTag(b)) - Number(isTag(a)));
-  setMembers('properties', properties, child);
+  const groups = inGroups(properties)?.map((group) => child(new Map([['properties', new Map(group)]])));
+  setMembers('properties', properties, groups ? () => true : child);
+  if (groups) schema.allOf = [...groups, ...((schema.allOf ?? []) as AjvSchema[])];
   // Ajv skips a property of this name.
   const skipped = properties.filter(([name]) => name === '__proto__');
   const patterns = membersOf(json.get('patternProperties'));

@@ -1,6 +1,6 @@
 /** Turns ajv's errors into the one problem that a user most likely has to mend. */
 import type { ErrorObject } from 'ajv';
-import { quote } from '../document.ts';
+import { excerpt } from '../wording.ts';
 
 export type Path = readonly (string | number)[];
 
@@ -22,7 +22,7 @@ const MAX_REASON_LENGTH = 200;
 export function printPath(path: Path): string {
   const steps = path.map((step, index) => {
     if (typeof step === 'number') return `[${step}]`;
-    return /^[\w$-]{1,200}$/.test(step) ? `${index === 0 ? '' : '.'}${step}` : `[${quote(step)}]`;
+    return /^[\w$-]{1,200}$/.test(step) ? `${index === 0 ? '' : '.'}${step}` : `[${excerpt(step)}]`;
   });
   return steps.join('');
 }
@@ -36,7 +36,7 @@ function isOtherBranch({ keyword, path }: Problem): boolean {
   return (keyword === 'type' && path.length === 0) || (keyword === 'enum' && path.length <= 1);
 }
 
-function unionProblem(keyword: string, branches: readonly Problem[]): Problem {
+export function unionProblem(keyword: string, branches: readonly Problem[]): Problem {
   const likely = branches.filter((problem) => !isOtherBranch(problem));
   if (likely.length === 1) return likely[0]!;
   const shown = (likely.length > 0 ? likely : branches).slice(0, MAX_REASONS + 1);
@@ -61,7 +61,7 @@ export function explain(failures: readonly Failure[]): Problem {
       return problem('is required, but missing', params.missingProperty!);
     case 'dependentRequired':
       return problem(
-        `is required where ${quote(params.property!)} is present, but missing`,
+        `is required where ${excerpt(params.property!)} is present, but missing`,
         params.missingProperty!,
       );
     case 'additionalProperties':
@@ -73,7 +73,7 @@ export function explain(failures: readonly Failure[]): Problem {
     case 'propertyNames':
       return problem(`has a name that ${causes[0]?.message ?? 'is not allowed'}`, params.propertyName!);
     case 'pattern':
-      return problem(`must match the pattern ${quote(params.pattern!)}`);
+      return problem(`must match the pattern ${excerpt(params.pattern!)}`);
     case 'not':
       return problem('must not fit the schema under its "not"');
     case 'false schema':
@@ -81,10 +81,7 @@ export function explain(failures: readonly Failure[]): Problem {
     case 'if':
       return causes[0] ?? problem('is not allowed');
     case 'anyOf':
-    case 'oneOf':
-      return params.passingSchemas
-        ? problem('fits more than one branch of its oneOf')
-        : unionProblem(keyword, causes);
+      return unionProblem(keyword, causes);
     default:
       return problem(last.message!.replace('NOT', 'not'));
   }

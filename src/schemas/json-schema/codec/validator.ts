@@ -11,17 +11,20 @@ import { callRef } from 'ajv/dist/vocabularies/core/ref.js';
 import { ValueError } from '../../format.ts';
 import type { Json, JsonObject } from '../../json/parse.ts';
 import { Budget } from '../budget.ts';
-import { quote, type SchemaDocument, type Subschema, unescapePointer } from '../document.ts';
+import type { SchemaDocument, Subschema } from '../document.ts';
+import { excerpt, unescapePointer } from '../wording.ts';
 import { Pattern } from '../patterns/matcher.ts';
 import { PatternError } from '../patterns/syntax.ts';
 import { CHARACTERS_PER_STEP, type Check, exactChecks } from './exact-checks.ts';
 import { type Data, Instance } from './instance.ts';
 import { type AjvSchema, ajvKeywords } from './keywords.ts';
-import { explain, type Failure, printPath, type Problem } from './problems.ts';
+import { explain, type Failure, printPath, type Problem, unionProblem } from './problems.ts';
 
 /** A validation may take this many steps, and STEPS_PER_BYTE more for each byte of the value. */
 const BASE_STEPS = 1_000_000;
 const STEPS_PER_BYTE = 4;
+/** The most items of a tuple, patterns or dependencies in one place. Ajv takes quadratic time to compile them. */
+const MAX_WIDTH = 500;
 
 /** Which properties and items a subschema has looked at, for `unevaluatedProperties` and `unevaluatedItems`. */
 interface Evaluated {
@@ -69,6 +72,7 @@ export function valueError({ path, message }: Omit<Problem, 'keyword'>): ValueEr
 export class Validator {
   readonly #document: SchemaDocument;
   readonly #levels = new Map<JsonObject, Level>();
+  readonly #leaves = new Map<string, ValidateFunction>();
   readonly #ajv: Ajv2020;
   #run!: Run;
 
@@ -98,10 +102,9 @@ export class Validator {
       const { problem } = this.#check({ json: this.#document.root, document: this.#document }, instance.data);
       if (problem) throw valueError(problem);
     } catch (error) {
+      // The stack has overflowed.
       if (!(error instanceof RangeError)) throw error;
-      throw this.#refusal(
-        'its $refs lead in a circle, or it has too many branches or properties in one place',
-      );
+      throw this.#refusal("the schema's $refs lead in a circle, or nest too deeply");
     }
   }
 
@@ -142,22 +145,49 @@ export class Validator {
     const targets = this.#targets(json, document);
     // Before draft 2019-09, the keywords beside a `$ref` have no meaning.
     const own: JsonObject = targets.length > 0 && draft < 2019 ? new Map() : json;
-    const schema = ajvKeywords(own, draft, (child) =>
-      typeof child === 'boolean' ? child : this.#call((data) => this.#check({ json: child, document }, data)),
-    );
+    let hasCalls = false;
+    const schema = ajvKeywords(own, draft, (child) => {
+      if (typeof child === 'boolean') return child;
+      hasCalls = true;
+      return this.#call((data) => this.#check({ json: child, document }, data));
+    });
     const calls = targets.map((target) => this.#call((data) => this.#checkOnce(target, data)));
+    const branches = own.get('oneOf');
+    if (Array.isArray(branches)) calls.push(this.#call((data) => this.#checkOneOf(branches, document, data)));
     if (calls.length > 0) schema.allOf = [...calls, ...((schema.allOf ?? []) as AjvSchema[])];
-    const width = Object.values(schema).reduce<number>(
-      (sum, member) => sum + (typeof member === 'object' ? Object.keys(member!).length : 0),
-      0,
-    );
-    const level = {
-      validate: this.#ajv.compile(schema),
-      checks: exactChecks(own, draft),
-      steps: 1 + width / 20,
-    };
+
+    let steps = 1;
+    for (const [keyword, member] of Object.entries(schema)) {
+      const width = typeof member === 'object' ? Object.keys(member!).length : 0;
+      if (width > MAX_WIDTH && keyword !== 'properties' && keyword !== 'required') {
+        throw this.#refusal(`its ${keyword} has more than ${MAX_WIDTH} entries`);
+      }
+      steps += width / 20;
+    }
+    // Most levels have no subschemas, and many of those are alike.
+    const key = hasCalls || calls.length > 0 ? undefined : JSON.stringify(schema);
+    const validate = (key !== undefined && this.#leaves.get(key)) || this.#ajv.compile(schema);
+    if (key !== undefined) this.#leaves.set(key, validate);
+    const level = { validate, checks: exactChecks(own, draft), steps };
     this.#levels.set(json, level);
     return level;
+  }
+
+  /** Ajv's code for `oneOf` nests one level deeper for each branch, and a list of codes can have thousands. */
+  #checkOneOf(branches: Json[], document: SchemaDocument, data: Data): Outcome {
+    this.#run.budget.spend(branches.length / 20);
+    const outcomes = branches.map((json) => this.#check({ json, document }, data));
+    const passed = [...outcomes.keys()].filter((index) => !outcomes[index]!.problem);
+    if (passed.length === 1) return outcomes[passed[0]!]!;
+    if (passed.length === 0)
+      return {
+        problem: unionProblem(
+          'oneOf',
+          outcomes.map(({ problem }) => problem!),
+        ),
+      };
+    const message = `must fit only one branch of its oneOf, but fits ${passed[0]} and ${passed[1]}`;
+    return { problem: { keyword: 'oneOf', path: [], message } };
   }
 
   #targets(json: JsonObject, document: SchemaDocument): Subschema[] {
@@ -201,7 +231,9 @@ export class Validator {
         return pattern.test(string, this.#run.budget);
       } catch (error) {
         if (!(error instanceof PatternError)) throw error;
-        throw this.#refusal(`the pattern ${quote(text)} cannot be matched in linear time: ${error.message}`);
+        throw this.#refusal(
+          `the pattern ${excerpt(text)} cannot be matched in linear time: ${error.message}`,
+        );
       }
     };
     // Ajv shares the patterns whose `toString` is the same.

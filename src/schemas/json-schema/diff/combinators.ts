@@ -1,85 +1,131 @@
-/** The rules for `allOf`, `anyOf`, `oneOf` and `not`. */
-import type { Comparison } from './findings.ts';
-import type { Shape } from './shape.ts';
+/** The rules for `allOf`, `anyOf`, `oneOf` and `not`, and for two shapes of different kinds. */
+import type { Comparison } from './comparison.ts';
+import type { Kind, Part, Shape } from './shape.ts';
+
+const KIND_NAMES: Partial<Record<Kind, string>> = {
+  anything: 'no constraint',
+  nothing: 'the schema false',
+  enum: 'an enum',
+  const: 'a const',
+  not: 'a "not"',
+  if: 'an "if"',
+  $ref: 'a $ref to another $ref',
+  $dynamicRef: 'a $ref to another $ref',
+};
+
+/** Names a shape in a sentence, such as `oneOf (string, null)`. */
+function describe(shape: Shape): string {
+  const nameOf = ({ kind, isInteger }: Shape): string => (isInteger ? 'integer' : kind);
+  if (!shape.parts) return KIND_NAMES[shape.kind] ?? `the type ${nameOf(shape)}`;
+  const names = shape.parts.slice(0, 6).map((part, index) => (index < 5 ? nameOf(part.shape) : '...'));
+  return shape.isImplicit ? names.join(' with ') : `${shape.kind} (${names.join(', ')})`;
+}
 
 /**
- * Pairs parts of the writer with parts of the reader that accept them, each part at most once. Returns the indexes of the
- * writer's parts that a largest such matching leaves over.
+ * Reports `rule` with the likeliest reason why `written` found no partner: what it breaks in the candidate of its own
+ * kind that it is closest to. Returns false if there is no such candidate.
  */
-function unmatched(comparison: Comparison, was: readonly Shape[], is: readonly Shape[]): number[] {
-  const partners = new Map<number, number>();
-  function place(written: number, tried: Set<number>): boolean {
-    // Most parts keep their position, so the search begins there.
-    for (let offset = 0; offset < is.length; offset++) {
-      const read = (written + offset) % is.length;
-      if (tried.has(read) || comparison.attempt(was[written]!, is[read]!).length > 0) continue;
-      tried.add(read);
-      if (partners.has(read) && !place(partners.get(read)!, tried)) continue;
-      partners.set(read, written);
-      return true;
-    }
-    return false;
+function reportClosest(
+  comparison: Comparison,
+  rule: string,
+  written: Shape,
+  candidates: readonly Pick<Part, 'shape' | 'path'>[],
+): boolean {
+  const { kind } = comparison.resolved(written);
+  const [closest] = candidates
+    .filter(({ shape }) => comparison.resolved(shape).kind === kind)
+    .map(({ shape, path }) => ({ path, findings: comparison.attempt(written, shape) }))
+    .filter(({ findings }) => findings.length > 0)
+    .sort((a, b) => a.findings.length - b.findings.length);
+  if (!closest) return false;
+  const inner = closest.findings[0]!;
+  comparison.report(rule, closest.path + inner.path, inner.explain, inner.cause ?? inner.rule);
+  return true;
+}
+
+/** Pairs as many of the writer's parts as possible with a part of the reader that accepts it, each part at most once. */
+function match(comparison: Comparison, was: readonly Part[], is: readonly Part[]): Map<Part, Part> {
+  const partners = new Map<Part, Part>();
+  const alike = new Map(is.map((part) => [part.identity, part]));
+  const accepts = (written: Part, read: Part): boolean =>
+    comparison.attempt(written.shape, read.shape).length === 0;
+
+  /** Finds a free partner, or else frees one by finding another for the part that has it. */
+  function place(written: Part, taken: Set<Part>): boolean {
+    comparison.spend(is.length / 10);
+    const read =
+      is.find((each) => !partners.has(each) && accepts(written, each)) ??
+      is.find(
+        (each) =>
+          partners.has(each) &&
+          !taken.has(each) &&
+          accepts(written, each) &&
+          place(partners.get(each)!, taken.add(each)),
+      );
+    if (read) partners.set(read, written);
+    return read !== undefined;
   }
-  return [...was.keys()].filter((written) => !place(written, new Set()));
+
+  // Most parts are unchanged, and pairing those first keeps a long list linear.
+  const changed = was.filter((written) => {
+    const read = alike.get(written.identity);
+    return !(read && accepts(written, read) && partners.set(read, written));
+  });
+  for (const written of changed) if (partners.size < is.length) place(written, new Set());
+  return partners;
 }
 
 export function compareCombinators(comparison: Comparison): void {
   const { writer, reader } = comparison;
   const [was, is] = [writer.parts!, reader.parts!];
-  const isWidened =
-    writer.kind === reader.kind ||
+  const report = (rule: string, reason: string): void =>
+    comparison.report(
+      rule,
+      '',
+      (sides) =>
+        `${reason}: ${sides.reader} has ${describe(reader)}, and ${sides.writer} has ${describe(writer)}`,
+    );
+  comparison.spend((was.length + is.length) / 10);
+
+  const mayChangeKind =
     reader.kind === 'anyOf' ||
-    (was.length === 1 && is.length === 1) ||
-    (was.length === 1 && reader.kind === 'oneOf') ||
+    (was.length === 1 && (is.length === 1 || reader.kind === 'oneOf')) ||
     (is.length === 1 && writer.kind === 'allOf');
-  if (!isWidened) {
-    comparison.report(
-      'COMBINED_TYPE_CHANGED',
-      '',
-      (sides) => `${sides.reader} amounts to ${reader.kind}, and ${sides.writer} to ${writer.kind}`,
-    );
-    return;
-  }
-  if (is.length > was.length && reader.kind === 'allOf') {
-    comparison.report(
-      'PRODUCT_TYPE_EXTENDED',
-      '',
-      (sides) => `${sides.reader} has more conditions that must all hold than ${sides.writer}`,
-    );
-  } else if (is.length < was.length && writer.kind !== 'allOf') {
-    comparison.report(
-      'SUM_TYPE_NARROWED',
-      '',
-      (sides) => `${sides.reader} has fewer alternatives than ${sides.writer}`,
-    );
-  }
-  const left = unmatched(comparison, was, is);
-  if (was.length - left.length < Math.min(was.length, is.length)) {
-    comparison.report(
-      'COMBINED_TYPE_SUBSCHEMAS_CHANGED',
-      '',
-      (sides) => `${sides.reader} has no branch that accepts branch ${left[0]} of ${sides.writer}`,
-    );
+  if (writer.kind !== reader.kind && !mayChangeKind)
+    return report('COMBINED_TYPE_CHANGED', 'the parts are combined differently');
+  if (is.length > was.length && reader.kind === 'allOf')
+    report('PRODUCT_TYPE_EXTENDED', 'a value must meet more conditions');
+  if (is.length < was.length && writer.kind !== 'allOf')
+    report('SUM_TYPE_NARROWED', 'there are fewer alternatives');
+
+  const partners = match(comparison, was, is);
+  if (partners.size === Math.min(was.length, is.length)) return;
+  const rule = 'COMBINED_TYPE_SUBSCHEMAS_CHANGED';
+  const placed = new Set(partners.values());
+  const [written, free] = [was.find((part) => !placed.has(part))!, is.filter((part) => !partners.has(part))];
+  if (!reportClosest(comparison, rule, written.shape, free)) {
+    report(rule, `${describe(comparison.resolved(written.shape))} has no counterpart`);
   }
 }
 
-/** Returns whether a combinator on only one side wraps a part that settles the comparison. */
-export function isSettledByPart(comparison: Comparison): boolean {
+/** Two kinds are compatible only if one is a combinator, and one of its parts can stand for it. */
+export function compareKinds(comparison: Comparison): void {
   const { writer, reader } = comparison;
-  const accepts = (written: Shape, read: Shape): boolean => comparison.attempt(written, read).length === 0;
-  if (reader.parts && !writer.parts) {
-    return (
-      (reader.parts.length === 1 || reader.kind !== 'allOf') &&
-      reader.parts.some((part) => accepts(writer, part))
-    );
-  }
-  if (writer.parts && !reader.parts) {
-    return (
-      (writer.parts.length === 1 || writer.kind === 'allOf') &&
-      writer.parts.some((part) => accepts(part, reader))
-    );
-  }
-  return false;
+  const alternatives =
+    reader.parts && (reader.kind !== 'allOf' || reader.parts.length === 1) ? reader.parts : [];
+  const conditions =
+    writer.parts && (writer.kind === 'allOf' || writer.parts.length === 1) ? writer.parts : [];
+  if (alternatives.some(({ shape }) => comparison.attempt(writer, shape).length === 0)) return;
+  if (conditions.some(({ shape }) => comparison.attempt(shape, reader).length === 0)) return;
+  const rule = 'TYPE_CHANGED';
+  if (reportClosest(comparison, rule, writer, alternatives)) return;
+  if (conditions.some(({ shape }) => reportClosest(comparison, rule, shape, [{ shape: reader, path: '' }])))
+    return;
+  comparison.report(
+    rule,
+    '',
+    (sides) => `${sides.reader} has ${describe(reader)}, and ${sides.writer} has ${describe(writer)}`,
+  );
 }
 
 export function compareNegations(comparison: Comparison): void {

@@ -1,12 +1,14 @@
 /**
- * Confluent's registry does not compare two schemas keyword by keyword at one level. It first splits each into parts of one
- * kind, and compares only parts of the same kind. So `{"type": "string", "enum": [...]}` is an `allOf` of a string and an
- * enum, and `{"type": ["string", "null"]}` is an `anyOf` of two types.
+ * Confluent's registry does not compare two schemas keyword by keyword. It first splits each into parts of one kind, and
+ * compares only parts of the same kind. So `{"type": "string", "enum": [...]}` is an `allOf` of a string and an enum, and
+ * `{"type": ["string", "null"]}` is an `anyOf` of two types.
  */
 import type { Json, JsonObject } from '../../json/parse.ts';
-import type { SchemaDocument, Subschema } from '../document.ts';
+import type { Draft, SchemaDocument, Subschema } from '../document.ts';
+import type { Identities } from './identities.ts';
 
-export type Combinator = 'allOf' | 'anyOf' | 'oneOf';
+const COMBINATORS = ['allOf', 'anyOf', 'oneOf'] as const;
+
 export type Kind =
   | 'anything'
   | 'nothing'
@@ -20,8 +22,9 @@ export type Kind =
   | 'const'
   | 'not'
   | 'if'
-  | 'ref'
-  | Combinator;
+  | '$ref'
+  | '$dynamicRef'
+  | (typeof COMBINATORS)[number];
 
 export interface Shape {
   readonly kind: Kind;
@@ -30,23 +33,89 @@ export interface Shape {
   readonly document: SchemaDocument;
   readonly isInteger?: boolean;
   /** Only a combinator has parts. */
-  readonly parts?: readonly Shape[];
-  readonly hasDefault?: boolean;
+  readonly parts?: readonly Part[];
+  /** Whether the shape is the `allOf` that joins the parts of one schema, and so was not written as one. */
+  readonly isImplicit?: boolean;
+  /** Whether the shape stands for the whole of `json`. Only then do the annotations there belong to it. */
+  readonly isWhole?: boolean;
 }
 
-const KEYWORDS_BY_KIND = {
-  array: 'items additionalItems minItems maxItems uniqueItems contains'.split(' '),
-  object:
-    'properties required minProperties maxProperties dependencies patternProperties additionalProperties propertyNames'.split(
-      ' ',
-    ),
-  number: 'minimum maximum exclusiveMinimum exclusiveMaximum multipleOf'.split(' '),
-  string: 'minLength maxLength pattern format'.split(' '),
-  if: 'if then else'.split(' '),
-};
+export interface Part {
+  readonly shape: Shape;
+  /** The JSON pointer from the combinator's schema. It is empty if the part has its keywords in the same object. */
+  readonly path: string;
+  /** Parts that are written alike have the same identity, and a combinator keeps only the first of them. */
+  readonly identity: number;
+}
 
+/** Each row has a kind, the first and the last draft in which the keywords give a schema a part of that kind, and the keywords. */
+const KINDS: readonly [kind: Kind, first: Draft, last: Draft, keywords: string[]][] = [
+  ['enum', 4, 2020, ['enum']],
+  ['const', 6, 2020, ['const']],
+  ['not', 4, 2020, ['not']],
+  ['$ref', 2019, 2020, ['$ref']],
+  ['$dynamicRef', 2019, 2020, ['$dynamicRef']],
+  ['if', 7, 2020, ['if']],
+  ['if', 7, 7, ['then', 'else']],
+  ['string', 4, 2020, ['minLength', 'maxLength', 'pattern']],
+  ['string', 4, 7, ['format']],
+  ['number', 4, 2020, ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf']],
+  ['array', 4, 2020, ['items', 'minItems', 'maxItems', 'uniqueItems']],
+  ['array', 4, 7, ['additionalItems']],
+  ['array', 6, 2020, ['contains']],
+  ['array', 2019, 2020, ['prefixItems']],
+  ['object', 4, 2020, ['properties', 'patternProperties', 'additionalProperties', 'required']],
+  ['object', 4, 2020, ['minProperties', 'maxProperties']],
+  ['object', 4, 7, ['dependencies']],
+  ['object', 6, 2020, ['propertyNames']],
+  ['object', 2019, 2020, ['dependentRequired', 'dependentSchemas']],
+];
+
+const KNOWN_FORMAT =
+  /^(?:date|time|date-time|duration|email|hostname|ipv[46]|regex|uri(?:-.+)?|.*json-pointer)$/;
+
+function kindsOf(json: JsonObject, draft: Draft): Set<Kind> {
+  const counts = (keyword: string): boolean =>
+    draft >= 2019 && (keyword === 'properties' || keyword === 'patternProperties')
+      ? ((json.get(keyword) as JsonObject | undefined)?.size ?? 0) > 0
+      : json.has(keyword);
+  const rows = KINDS.filter(
+    ([, first, last, keywords]) => first <= draft && draft <= last && keywords.some(counts),
+  );
+  return new Set(rows.map(([kind]) => kind));
+}
+
+function keywordsOf(json: JsonObject, kind: Kind): JsonObject {
+  const keywords = KINDS.flatMap((row) => (row[0] === kind ? row[3] : [])).filter((keyword) =>
+    json.has(keyword),
+  );
+  return new Map(keywords.map((keyword) => [keyword, json.get(keyword)!]));
+}
+
+/** Leaves out the keywords that do not tell two branches apart: defaults, and formats that the registry does not know. */
+function significant(json: JsonObject, draft: Draft): JsonObject {
+  const isSignificant = ([keyword, value]: [string, Json]): boolean => {
+    if (keyword === 'format') return draft < 2019 && KNOWN_FORMAT.test(value as string);
+    if (keyword === 'additionalProperties' || keyword === 'additionalItems') return value !== true;
+    return keyword !== 'uniqueItems' || value !== false;
+  };
+  return new Map([...json].filter(isSignificant));
+}
+
+/** A `$ref` has no default, even if its target does. In the newer drafts, a default of null does not count either. */
+export function hasDefault({ kind, json, document }: Shape): boolean {
+  return json.has('default') && kind !== '$ref' && (document.draft < 2019 || json.get('default') !== null);
+}
+
+/** Gives the shapes of subschemas that `checkSchema` has accepted. A subschema always gets the same object. */
 export class Shapes {
+  readonly #identities: Identities;
   readonly #known = new Map<Json, Shape>();
+  readonly #targets = new Map<Shape, Shape>();
+
+  constructor(identities: Identities) {
+    this.#identities = identities;
+  }
 
   of({ json, document }: Subschema): Shape {
     let shape = this.#known.get(json);
@@ -54,54 +123,67 @@ export class Shapes {
     return shape;
   }
 
-  /** Follows `$ref`s. One that only leads back to itself is returned as it is. */
-  resolved(start: Shape): Shape {
-    const seen = new Set<Shape>();
-    let shape = start;
-    while (shape.kind === 'ref' && !seen.has(shape)) {
-      seen.add(shape);
-      shape = this.of(shape.document.resolve(shape.json, shape.json.get('$ref') as string));
-    }
-    return shape;
+  /** Follows one `$ref`. As in Confluent's registry, a target that is only another `$ref` is not followed further. */
+  resolved(shape: Shape): Shape {
+    const { kind, json, document } = shape;
+    if (kind !== '$ref' && kind !== '$dynamicRef') return shape;
+    let target = this.#targets.get(shape);
+    if (!target)
+      this.#targets.set(shape, (target = this.of(document.resolve(json, json.get(kind) as string))));
+    return target;
   }
 
   #split(json: Json, document: SchemaDocument): Shape {
-    if (!(json instanceof Map))
-      return { kind: json === false ? 'nothing' : 'anything', json: new Map(), document };
-    const { draft } = document;
-    const part = (kind: Kind, parts?: Shape[]): Shape => ({ kind, json, document, parts });
-    const typed = (type: Json): Shape =>
-      type === 'integer' ? { ...part('number'), isInteger: true } : part(type as Kind);
-    const hasDefault = json.has('default');
-    if (json.has('$ref') && draft < 2019) return { ...part('ref'), hasDefault };
+    if (!(json instanceof Map)) return { kind: json ? 'anything' : 'nothing', json: new Map(), document };
+    if (json.has('$ref') && document.draft < 2019) return { kind: '$ref', json, document };
+    const kinds = kindsOf(json, document.draft);
+    const parts: Part[] = [];
+    const add = (kind: Kind, keywords: JsonObject, more?: Partial<Shape>): Part => {
+      const identity = this.#identities.of(significant(keywords, document.draft));
+      return { shape: { kind, json, document, ...more }, path: '', identity };
+    };
 
-    const parts: Shape[] = [];
-    if (json.has('$ref')) parts.push(part('ref'));
-    if (json.has('enum')) parts.push(part('enum'));
-    for (const combinator of ['allOf', 'anyOf', 'oneOf'] as const) {
-      const branches = json.get(combinator);
+    const type = json.get('type');
+    if (type !== undefined) {
+      const types = [...new Set([type].flat())].map((name) => {
+        const kind = name === 'integer' ? 'number' : (name as Kind);
+        // In the newer drafts, only the first of `integer` and `number` gets the keywords for numbers.
+        const hasKeywords = kinds.delete(kind) || document.draft < 2019;
+        const keywords = hasKeywords ? keywordsOf(json, kind) : new Map<string, Json>();
+        return add(kind, keywords.set('type', name), {
+          isInteger: name === 'integer',
+          json: hasKeywords ? json : keywords,
+        });
+      });
+      parts.push(
+        Array.isArray(type)
+          ? add('anyOf', new Map([['type', [type, ...types.map(({ identity }) => `${identity}`)]]]), {
+              parts: types,
+            })
+          : types[0]!,
+      );
+    }
+    for (const kind of kinds) parts.push(add(kind, keywordsOf(json, kind)));
+    for (const kind of COMBINATORS) {
+      const branches = json.get(kind);
       if (Array.isArray(branches))
         parts.push(
-          part(
-            combinator,
-            branches.map((branch) => this.of({ json: branch, document })),
-          ),
+          add(kind, new Map([[kind, branches]]), { parts: this.#branches(kind, branches, document) }),
         );
     }
-    if (json.has('not')) parts.push(part('not'));
-    if (json.has('const') && draft >= 6) parts.push(part('const'));
-    const type = json.get('type') ?? [];
-    const types = [type].flat().map(typed);
-    if (json.has('type')) parts.push(Array.isArray(type) ? part('anyOf', types) : types[0]!);
-    for (const [kind, keywords] of Object.entries(KEYWORDS_BY_KIND)) {
-      if (types.some((each) => each.kind === kind) || (kind === 'if' && draft < 7)) continue;
-      if (
-        keywords.some(
-          (keyword) => json.has(keyword) && (draft > 4 || !['contains', 'propertyNames'].includes(keyword)),
-        )
-      )
-        parts.push(part(kind as Kind));
-    }
-    return { ...(parts.length > 1 ? part('allOf', parts) : (parts[0] ?? part('anything'))), hasDefault };
+    if (parts.length > 1) return { kind: 'allOf', json, document, parts, isImplicit: true, isWhole: true };
+    return { ...(parts[0]?.shape ?? { kind: 'anything', json, document }), isWhole: true };
+  }
+
+  #branches(kind: Kind, branches: Json[], document: SchemaDocument): Part[] {
+    const parts = branches.flatMap((json, index) => {
+      const [shape, path] = [this.of({ json, document }), `/${kind}/${index}`];
+      // In the newer drafts, Confluent's registry counts each part of a branch as a branch of its own.
+      if (shape.isImplicit && document.draft >= 2019) return shape.parts!.map((part) => ({ ...part, path }));
+      const identity = this.#identities.of(json instanceof Map ? significant(json, document.draft) : json);
+      return { shape, path, identity };
+    });
+    const identities = new Set<number>();
+    return parts.filter(({ identity }) => !identities.has(identity) && identities.add(identity));
   }
 }

@@ -102,7 +102,10 @@ class Parser {
     if (character === '.')
       return this.#term('set', this.#flags.includes('s') ? '.' : '[^\\n\\r\\x{2028}\\x{2029}]');
     if (character !== '\\') return this.#term('set', literal(character.codePointAt(0)!));
-    if (this.#match(/[1-9]|k<[a-zA-Z\d]+>/y)) return this.#without('a back-reference');
+    const reference = this.#match(/[1-9]|k<([a-zA-Z\d]+)>/y);
+    if (reference?.[1] && !this.#groupNames.has(reference[1]))
+      throw new PatternError('its \\k names no group');
+    if (reference) return this.#without('a back-reference');
     const javaOnly = this.#match(/[RX]/y);
     if (javaOnly) return this.#without(`\\${javaOnly[0]}`);
     const anchor = ANCHOR_ESCAPES.get(this.#text[this.#position]!);

@@ -10,22 +10,29 @@ export interface Sides {
 
 export interface Finding {
   readonly rule: string;
-  /** A JSON pointer, from the pair of schemas that was compared. */
+  /** A JSON pointer, from the pair of shapes that was compared. */
   readonly path: string;
   readonly explain: (sides: Sides) => string;
+  /** If the rule is about a combinator, this is the rule that was broken inside it, at `path`. */
+  readonly cause?: string;
 }
 
 /** The comparison of one part of the writer's schema with the part of the reader's schema that must accept it. */
 export interface Comparison {
   readonly writer: Shape;
   readonly reader: Shape;
-  report(rule: string, path: string, explain: Finding['explain']): void;
-  /** Compares two subschemas, and reports their findings under `path`. */
-  descend(path: string, writer: Shape, reader: Shape): void;
-  /** Compares two subschemas, and only returns their findings. */
+  report(rule: string, path: string, explain: Finding['explain'], cause?: string): void;
+  /** Compares two subschemas, reports their findings under `path`, and returns whether there were none. */
+  descend(path: string, writer: Shape, reader: Shape): boolean;
+  /** Compares two subschemas, and returns their findings without reporting them. */
   attempt(writer: Shape, reader: Shape): readonly Finding[];
   /** Returns the shape of a subschema of `parent`. */
   child(parent: Shape, json: Json): Shape;
+  /** Returns the target of a `$ref`, and any other shape as it is. */
+  resolved(shape: Shape): Shape;
+  /** Returns a number that equal values share. */
+  identity(json: Json): number;
   matches(pattern: string, name: string): boolean;
+  /** A rule that reads a list must count that work. Throws SchemaError once the comparison has taken too long. */
   spend(steps: number): void;
 }
