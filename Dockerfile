@@ -24,7 +24,8 @@ ENV OTTLA_IMAGE_ROOT=/
 ENV KAFKA_HOME=/opt/kafka
 # Compose keeps this volume when it replaces the container, so the data stays even if the file names no volume.
 VOLUME /var/lib/kafka/data
-EXPOSE 9092 9404
+# The schema registry listens on 8081 if OTTLA_REGISTRY_PORT or a variable of Confluent's image asks for it.
+EXPOSE 8081 9092 9404
 HEALTHCHECK --interval=2s --timeout=5s --start-period=60s CMD ["/opt/ottla/docker/health"]
 # There is no USER. The broker starts as root, and becomes the owner of its data before it opens a port.
 ENTRYPOINT ["/opt/ottla/docker/entrypoint"]

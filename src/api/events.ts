@@ -9,9 +9,16 @@ import type { Partition } from '../replica/partition.ts';
 import type { CachedPartition } from '../replica/fetch-sessions.ts';
 import type { LogAppendInfo } from '../storage/unified-log.ts';
 
-export interface HttpAddress {
+interface BoundAddress {
   readonly host: string;
   readonly port: number;
+}
+
+export interface HttpAddress {
+  /** This is undefined if only the registry has a port. */
+  readonly api: BoundAddress | undefined;
+  /** See `REGISTRY_LOOKUP`. */
+  readonly registry: BoundAddress & { readonly instance: string; readonly path: string };
 }
 
 /** The state of one partition in a Fetch, which changes until the response is built. */

@@ -2,7 +2,7 @@ import { coordinatorPartitionFor } from '../coordinator/runtime/partition-for.ts
 import { COORDINATOR_DEFINITIONS, type CoordinatorDefinition } from '../coordinator/table.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
-import { HTTP_LOOKUP } from '../protocol/http-lookup.ts';
+import { HTTP_LOOKUP, REGISTRY_LOOKUP } from '../protocol/http-lookup.ts';
 import {
   type Coordinator,
   FindCoordinator,
@@ -36,11 +36,16 @@ function locate(key: string, keyType: number, context: Context): Init<Coordinato
 /**
  * FindCoordinator v0-6. From v4 it takes many keys. The first request for a key type creates its internal topic.
  *
- * `ottla activity` sends the reserved key of `HTTP_LOOKUP`, and gets the address of the HTTP API.
+ * `ottla activity` sends the reserved key of `HTTP_LOOKUP`, and gets the address of the HTTP API. `ottla schemas` does
+ * the same with `REGISTRY_LOOKUP`.
  */
 export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordinatorKeys }, context) => {
   if (keyType === HTTP_LOOKUP.keyType && key === HTTP_LOOKUP.key)
-    return { ...NO_NODE, ...context.node.events?.httpAddress() };
+    return { ...NO_NODE, ...context.node.events?.httpAddress()?.api };
+  if (keyType === REGISTRY_LOOKUP.keyType && key === REGISTRY_LOOKUP.key) {
+    const { instance, path, ...address } = context.node.events?.httpAddress()?.registry ?? {};
+    return { ...NO_NODE, ...address, errorMessage: instance ? `${instance}${path}` : null };
+  }
   const keys = context.version >= 4 ? coordinatorKeys : [key];
   const [access, coordinator] = [accessFor(context), coordinatorOfType(keyType)];
   const forbidden = new Set(

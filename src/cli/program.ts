@@ -8,6 +8,7 @@ import { dumpCommand } from './commands/dump.ts';
 import { groupsCommand } from './commands/groups.ts';
 import { helpCommand } from './commands/help.ts';
 import { produceCommand } from './commands/produce.ts';
+import { schemasCommand } from './commands/schemas.ts';
 import { startCommand } from './commands/start.ts';
 import { topicsCommand } from './commands/topics.ts';
 import { verifyCommand } from './commands/verify.ts';
@@ -89,7 +90,14 @@ export function buildProgram(streams: Streams): Command {
   const dump = dumpCommand().copyInheritedSettings(program);
   const verify = verifyCommand().copyInheritedSettings(program).addHelpText('after', VERIFY_EXAMPLES);
   program.addCommand(start, { isDefault: true });
-  for (const build of [topicsCommand, produceCommand, consumeCommand, groupsCommand, activityCommand])
+  for (const build of [
+    topicsCommand,
+    produceCommand,
+    consumeCommand,
+    groupsCommand,
+    schemasCommand,
+    activityCommand,
+  ])
     program.addCommand(inheritProgramSettings(build(streams), program, 'ottla'));
   // `ottla` alone is `ottla start`, so its help lists the flags of both.
   program.configureHelp({ visibleOptions: (own) => [...start.options, ...new Help().visibleOptions(own)] });

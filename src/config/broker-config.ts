@@ -1,4 +1,5 @@
 import type { AuthorizerSettings } from './security/authorizer.ts';
+import type { CompatibilityLevel } from '../schemas/levels.ts';
 import type { SecurityProtocol } from './listener-settings.ts';
 import type { QuorumSettings } from './quorum.ts';
 import type { SaslSettings } from './security/sasl.ts';
@@ -80,6 +81,7 @@ type ResolvedFields = PolicyInputs &
     | 'listeners'
     | 'authorizer'
     | 'topics'
+    | 'defaultCompatibility'
     | 'warnings'
   >;
 
@@ -122,6 +124,8 @@ export class BrokerConfig {
   readonly listeners: ListenerConfig[];
   readonly authorizer: AuthorizerSettings | undefined;
   readonly topics: TopicSpec[];
+  /** The schema registry's level where no config sets one, if it is not BACKWARD. */
+  readonly defaultCompatibility?: CompatibilityLevel | undefined;
   /** Warnings about the settings, one line each. The broker logs them once at start-up. */
   readonly warnings: string[];
 
@@ -146,6 +150,7 @@ export class BrokerConfig {
     this.brokerCount = fields.brokerCount;
     this.isScratchCopy = fields.isScratchCopy;
     this.maxMemoryBytes = fields.maxMemoryBytes;
+    this.defaultCompatibility = fields.defaultCompatibility;
     this.nodeId = fields.nodeId;
     this.clusterId = fields.clusterId;
     this.logDirs = fields.logDirs;

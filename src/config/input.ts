@@ -1,3 +1,4 @@
+import type { CompatibilityLevel } from '../schemas/levels.ts';
 import type { TopicSpec } from './broker-config.ts';
 import type { SecurityInput } from './security/input.ts';
 import type { Setting } from './settings.ts';
@@ -29,6 +30,8 @@ export interface ConfigInput extends SecurityInput {
   imageSettings?: readonly Setting[];
   /** The warnings of that translation. */
   imageWarnings?: readonly string[];
+  /** The schema registry's level where no config sets one. Only that translation gives it. */
+  defaultCompatibility?: CompatibilityLevel | undefined;
   /** See `ListenerConfig.gateway`. */
   gateway?: string;
 }

@@ -225,6 +225,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     topics: mergeTopics(environment, input.topics ?? []).filter(
       ({ name }) => !input.seededNames?.includes(name),
     ),
+    defaultCompatibility: input.defaultCompatibility,
     warnings: [...new Set(warnings)],
   });
   if (config.form === 'local') checkLocalCluster(config, settings);

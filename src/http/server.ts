@@ -12,6 +12,7 @@ import type { Server } from '../host/bind.ts';
 import { UserError } from '../host/errors.ts';
 import type { Logger } from '../host/logger.ts';
 import { realRandom } from '../host/random.ts';
+import { INSTANCE_HEADER } from '../protocol/http-lookup.ts';
 import { isSecured } from '../security/http-basic.ts';
 import { AccessRules } from './access.ts';
 import type { ApiContext } from './api/router.ts';
@@ -28,6 +29,7 @@ import {
 import { listenHttp } from './listen.ts';
 
 const TOKEN_BYTES = 24;
+const INSTANCE_BYTES = 8;
 const REGISTRY_PATH = '/registry';
 
 /** How many requests a client may send on one connection before it has read the response to an earlier one. */
@@ -67,6 +69,7 @@ export class ApiServer {
   readonly #usage: Usage = { requests: 0, heldBytes: 0 };
   readonly #pipelined = new WeakMap<object, number>();
   readonly #settings: HttpSettings;
+  readonly #instance = realRandom(INSTANCE_BYTES).toString('hex');
   #randomToken: string | undefined;
   #serving: { context: ApiContext; rules: AccessRules; token: string | undefined } | undefined;
   #api: Promise<(exchange: Exchange, url: URL) => Promise<void>> | undefined;
@@ -110,6 +113,10 @@ export class ApiServer {
     return this.#randomToken === undefined ? this.url : `${this.url}/?token=${this.#randomToken}`;
   }
 
+  get #boundAddress(): { host: string; port: number } {
+    return { host: this.#server.address, port: this.#server.port };
+  }
+
   get registryUrl(): string {
     return this.#settings.isRegistryOnly ? this.url : this.url + REGISTRY_PATH;
   }
@@ -126,13 +133,19 @@ export class ApiServer {
         : (this.#randomToken = realRandom(TOKEN_BYTES).toString('hex'));
     const rules = new AccessRules([host, ...allowHosts, ...listenerNames(config)], token);
     this.#serving = { context, rules, token };
+    // The registry's own port is served last, so the commands are sent there if there is one.
+    const path = isRegistryOnly ? '' : REGISTRY_PATH;
+    const apiServer = isRegistryOnly ? api : this;
+    activity.onServed({
+      api: apiServer && apiServer.#boundAddress,
+      registry: { ...this.#boundAddress, instance: this.#instance, path },
+    });
     if (isRegistryOnly) return;
     if (!isLoopback(this.#server.address) && token === undefined)
       this.#logger.warn(
         {},
         `The HTTP API listens on ${host} without a token, so anyone who can reach it controls the broker.`,
       );
-    activity.onServed({ host: this.#server.address, port: this.#server.port });
   }
 
   /** Releases the port, and ends all connections, which aborts their waits and event streams. */
@@ -144,6 +157,7 @@ export class ApiServer {
     if (!response.socket) return this.#awaitTurn(request, response);
     const exchange = new Exchange(request, response, this.#limits, this.#usage);
     const registryTarget = this.#registryTarget(request.url);
+    if (registryTarget !== undefined) response.setHeader(INSTANCE_HEADER, this.#instance);
     function sendError(status: number, code: string, message: string, headers = {}): void {
       const body =
         registryTarget === undefined ? apiErrorBody(code, message) : registryErrorBody(status, message);

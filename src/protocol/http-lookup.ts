@@ -4,3 +4,12 @@
  * no such key type, so it answers INVALID_REQUEST.
  */
 export const HTTP_LOOKUP = { keyType: 111, key: '__ottla_http_api' } as const;
+
+/**
+ * This asks in the same way for the schema registry, on its own port if it has one. The response's error message holds a
+ * random word and then the registry's path. The registry has that word in the header `INSTANCE_HEADER` of each answer, by
+ * which a command tells it from another registry on the same port of its own machine.
+ */
+export const REGISTRY_LOOKUP = { keyType: 111, key: '__ottla_registry' } as const;
+
+export const INSTANCE_HEADER = 'ottla-instance';

@@ -18,6 +18,7 @@ import type { MetadataImage } from '../metadata/image.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 import type { LogRecord, RecordBatch } from '../protocol/records/batch.ts';
 import type { Uuid } from '../protocol/uuid.ts';
+import type { CompatibilityLevel } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
 import { decodeRecord, JunkRecordError } from './records.ts';
 import { RegistryState } from './state.ts';
@@ -75,10 +76,11 @@ export class SchemasReader {
   readonly #logger: Logger;
   readonly #onRecord: (record: RawRecord) => void;
   readonly #pacer = new Pacer(realClock);
-  readonly #empty = new RegistryState();
+  readonly #empty: RegistryState;
   #loaded: Loaded | undefined;
 
-  constructor(logger: Logger, onRecord: (record: RawRecord) => void) {
+  constructor(logger: Logger, onRecord: (record: RawRecord) => void, defaultLevel?: CompatibilityLevel) {
+    this.#empty = new RegistryState(defaultLevel);
     this.#logger = logger;
     this.#onRecord = onRecord;
   }
@@ -104,7 +106,7 @@ export class SchemasReader {
       const startOffset = await leader.logStartOffset();
       const { topic, leaderEpoch } = leader;
       const origin = { image: view.image, topicId: topic.id, leaderEpoch, startOffset };
-      loaded = { state: new RegistryState(), ...origin, endOffset: startOffset };
+      loaded = { state: new RegistryState(this.#empty.defaultLevel), ...origin, endOffset: startOffset };
       if (!(await this.#readOn(loaded, leader, true))) throw passingOutage('has changed while it was read');
       this.#loaded = loaded;
     }

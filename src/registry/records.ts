@@ -13,6 +13,7 @@
  */
 import { quote } from '../host/wording.ts';
 import { SCHEMA_TYPES, type SchemaType } from '../schemas/format.ts';
+import { COMPATIBILITY_LEVELS } from '../schemas/levels.ts';
 import type { SchemaReference } from '../schemas/source.ts';
 import {
   FieldError,
@@ -26,17 +27,6 @@ import {
   required,
 } from './fields.ts';
 import { type Metadata, readMetadata } from './metadata.ts';
-
-export const COMPATIBILITY_LEVELS = [
-  'NONE',
-  'BACKWARD',
-  'BACKWARD_TRANSITIVE',
-  'FORWARD',
-  'FORWARD_TRANSITIVE',
-  'FULL',
-  'FULL_TRANSITIVE',
-] as const;
-export type CompatibilityLevel = (typeof COMPATIBILITY_LEVELS)[number];
 
 export const MODES = ['READWRITE', 'READONLY', 'READONLY_OVERRIDE', 'IMPORT'] as const;
 export type Mode = (typeof MODES)[number];

@@ -3,6 +3,7 @@
  * `_schemas`. The rules are functions of a RegistryState, in the other files of this folder.
  */
 import { type Logger, silentLogger } from '../host/logger.ts';
+import type { CompatibilityLevel } from '../schemas/levels.ts';
 import type { SchemaSource, SchemaText, SubjectVersion } from '../schemas/source.ts';
 import { followAlias, sourceLookups } from './lookups.ts';
 import { Proposals } from './proposals.ts';
@@ -20,8 +21,8 @@ export class Registry implements SchemaSource {
   readonly version = this.#lookups.version;
   readonly subjects = this.#lookups.subjects;
 
-  constructor(currentView: CurrentView, logger: Logger = silentLogger) {
-    this.store = new SchemaStore(currentView, logger);
+  constructor(currentView: CurrentView, logger: Logger = silentLogger, defaultLevel?: CompatibilityLevel) {
+    this.store = new SchemaStore(currentView, logger, defaultLevel);
   }
 
   async register(given: string, { type, text, references }: SchemaText): Promise<SubjectVersion> {

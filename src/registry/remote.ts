@@ -34,10 +34,13 @@ export interface RemoteOptions extends RegistryAddress {
 /** The registry has answered with one of its own errors. */
 export class RefusalError extends UserError {
   readonly errorCode: number;
+  /** The registry's own message, made safe for a terminal. */
+  readonly reason: string;
 
-  constructor(errorCode: number, message: string) {
-    super('OTTLA_REGISTRY', message);
+  constructor(base: string, errorCode: number, reason: string) {
+    super('OTTLA_REGISTRY', `The schema registry at ${base} answers ${errorCode}: ${reason}`);
     this.errorCode = errorCode;
+    this.reason = reason;
   }
 }
 
@@ -125,22 +128,11 @@ export class RemoteRegistry implements SchemaSource {
     return this.#readList(await this.#request('GET', '/subjects'), isString);
   }
 
-  /** Resolves to the subject's versions that are not deleted. */
-  async versions(subject: string): Promise<number[]> {
-    return this.#readList((await this.#find(`${subjectPath(subject)}/versions`)) ?? [], isInteger);
-  }
-
-  /** Resolves to the version that holds this schema already, if there is one. */
-  async lookUp(subject: string, schema: SchemaText): Promise<SubjectVersion | undefined> {
-    const json = await this.#find(subjectPath(subject), bodyOf(schema));
-    return json === undefined ? undefined : this.#readVersion(json);
-  }
-
   async register(subject: string, schema: SchemaText): Promise<SubjectVersion> {
     const json = await this.#request('POST', `${subjectPath(subject)}/versions`, bodyOf(schema));
     if (isInteger(membersOf(json).version)) return this.#readVersion({ subject, ...membersOf(json) });
     // Older registries answer only with the id.
-    return (await this.lookUp(subject, schema)) ?? this.#throwNotRegistry('it does not find what it stored');
+    return this.#readVersion(await this.#request('POST', subjectPath(subject), bodyOf(schema)));
   }
 
   /** Resolves to the reasons why the subject's compatibility level would refuse the schema as its next version. */
@@ -160,9 +152,19 @@ export class RemoteRegistry implements SchemaSource {
     return this.#readList([json].flat(), isInteger);
   }
 
-  async #find(path: string, body?: object): Promise<unknown> {
+  /** Resolves to a header of the answer at the registry's root, whatever its status. It sends no login. */
+  async header(name: string): Promise<string | null> {
+    const init = { redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS.read) } as const;
+    const { headers, body } = await fetch(`${this.#options.base}/`, init).catch((error: unknown) => {
+      throw this.#unreachableError(error);
+    });
+    await body?.cancel();
+    return headers.get(name);
+  }
+
+  async #find(path: string): Promise<unknown> {
     try {
-      return await this.#request(body ? 'POST' : 'GET', path, body);
+      return await this.#request('GET', path);
     } catch (error) {
       if (error instanceof RefusalError && NOT_FOUND_CODES.includes(error.errorCode)) return undefined;
       throw error;
@@ -216,8 +218,7 @@ export class RemoteRegistry implements SchemaSource {
     }
     if (PASSING_STATUSES.includes(status))
       throw new UserError('OTTLA_UNREACHABLE', `The schema registry at ${base} answers ${status}: ${said}`);
-    if (isInteger(errorCode) && errorCode !== 404)
-      throw new RefusalError(errorCode, `The schema registry at ${base} answers ${errorCode}: ${said}`);
+    if (isInteger(errorCode) && errorCode !== 404) throw new RefusalError(base, errorCode, said);
     if (status >= 300 && status < 400) this.#throwNotRegistry('it redirects to another address');
     return this.#throwNotRegistry(status < 300 ? 'its answer is not JSON' : `its status is ${status}`);
   }

@@ -3,21 +3,14 @@
  * applies, and it applies alone: a subject's config takes no member from its context's.
  */
 import { quote } from '../host/wording.ts';
+import { COMPATIBILITY_LEVELS } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
 import type { Fields } from './fields.ts';
-import {
-  COMPATIBILITY_LEVELS,
-  type Config,
-  type Mode,
-  MODES,
-  readConfig,
-  type RegistryRecord,
-} from './records.ts';
+import { type Config, type Mode, MODES, readConfig, type RegistryRecord } from './records.ts';
 import type { RegistryState } from './state.ts';
 import type { Decision } from './store.ts';
 import { ALL_CONTEXTS_SCOPE, checkScope, contextOf, qualify, splitSubject } from './subject-names.ts';
 
-const DEFAULT_LEVEL = 'BACKWARD';
 const DEFAULT_MODE = 'READWRITE';
 const POLICIES = ['STRICT', 'LENIENT'];
 
@@ -31,20 +24,20 @@ function nearest<T>(settings: ReadonlyMap<string, T>, scope: string): T | undefi
   );
 }
 
-const withLevel = (config: Config = {}): EffectiveConfig => ({
+const withLevel = (state: RegistryState, config: Config = {}): EffectiveConfig => ({
   ...config,
-  compatibilityLevel: config.compatibilityLevel ?? DEFAULT_LEVEL,
+  compatibilityLevel: config.compatibilityLevel ?? state.defaultLevel,
 });
 
 export const effectiveConfig = (state: RegistryState, scope: string): EffectiveConfig =>
-  withLevel(nearest(state.configs, scope));
+  withLevel(state, nearest(state.configs, scope));
 
 export const effectiveMode = (state: RegistryState, scope: string): Mode =>
   nearest(state.modes, scope) ?? DEFAULT_MODE;
 
 /** The default context always has a config and a mode of its own. */
 export function ownConfig(state: RegistryState, scope: string): EffectiveConfig | undefined {
-  return scope === '' || state.configs.has(scope) ? withLevel(state.configs.get(scope)) : undefined;
+  return scope === '' || state.configs.has(scope) ? withLevel(state, state.configs.get(scope)) : undefined;
 }
 
 export function ownMode(state: RegistryState, scope: string): Mode | undefined {

@@ -2,6 +2,7 @@
  * What the records of `_schemas` add up to. `apply` is the only writer, and refuses nothing. Every lookup of one schema
  * goes through an index, so its cost does not depend on the number of schemas.
  */
+import { type CompatibilityLevel, DEFAULT_LEVEL } from '../schemas/levels.ts';
 import type { SchemaReference, SubjectVersion } from '../schemas/source.ts';
 import type { Fields } from './fields.ts';
 import { guidOf } from './guid.ts';
@@ -95,6 +96,13 @@ export class RegistryState {
   readonly #referrers = new Index(({ references }) =>
     references.map(({ version, subject }) => `${version} ${subject}`),
   );
+
+  /** The level that applies where no config sets one. */
+  readonly defaultLevel: CompatibilityLevel;
+
+  constructor(defaultLevel = DEFAULT_LEVEL) {
+    this.defaultLevel = defaultLevel;
+  }
 
   /** All subjects in order, including those that have only soft-deleted versions. */
   get subjects(): readonly string[] {

@@ -11,6 +11,7 @@ import type { Logger } from '../host/logger.ts';
 import { Pacer } from '../host/pacer.ts';
 import { SerialQueue } from '../host/serial-queue.ts';
 import { throttledLogger } from '../network/throttled-logger.ts';
+import type { CompatibilityLevel } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
 import { type Position, type RawRecord, SchemasReader } from './reader.ts';
 import { encodeRecord, type RegistryRecord } from './records.ts';
@@ -53,12 +54,16 @@ export class SchemaStore {
   readonly #writes = new SerialQueue();
   #unconfirmed: Unconfirmed | undefined;
 
-  constructor(currentView: CurrentView, logger: Logger) {
+  constructor(currentView: CurrentView, logger: Logger, defaultLevel?: CompatibilityLevel) {
     this.#currentView = currentView;
-    this.#reader = new SchemasReader(throttledLogger(logger, realClock), (record) => {
-      if (this.#unconfirmed && record.offset >= this.#unconfirmed.fromOffset)
-        this.#unconfirmed.missing.delete(identityOf(record));
-    });
+    this.#reader = new SchemasReader(
+      throttledLogger(logger, realClock),
+      (record) => {
+        if (this.#unconfirmed && record.offset >= this.#unconfirmed.fromOffset)
+          this.#unconfirmed.missing.delete(identityOf(record));
+      },
+      defaultLevel,
+    );
   }
 
   /** Resolves to the current state. While the topic has no leader, that is the state which was read last. */

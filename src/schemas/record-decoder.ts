@@ -20,7 +20,7 @@ import {
 } from './framing.ts';
 import { decodePlain } from './plain-content.ts';
 import { contextPrefix } from './resolve.ts';
-import type { SchemaSource, SchemaText } from './source.ts';
+import type { SchemaLookups, SchemaText } from './source.ts';
 import type { Value } from './value.ts';
 
 const FORMAT_TYPES = { AVRO: 'avro', PROTOBUF: 'protobuf', JSON: 'json-schema' } as const;
@@ -98,13 +98,13 @@ function encodesBack({ value, format }: Decoded, { payload }: Frame, { codec }: 
 
 export class RecordDecoder {
   readonly #topic: string;
-  readonly #source: SchemaSource;
+  readonly #source: SchemaLookups;
   readonly #codecOf: (schema: SchemaText) => Promise<Codec>;
   readonly #lookups = new Map<string, Usable | Failed>();
   #pauseAtMs = realClock.monotonicMs() + SLICE_MS;
   #fieldsWithSubject: Promise<Field[]> | undefined;
 
-  constructor(topic: string, source: SchemaSource, codecOf: (schema: SchemaText) => Promise<Codec>) {
+  constructor(topic: string, source: SchemaLookups, codecOf: (schema: SchemaText) => Promise<Codec>) {
     this.#topic = topic;
     this.#source = source;
     this.#codecOf = codecOf;

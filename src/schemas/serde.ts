@@ -11,7 +11,7 @@ import { type Codec, SchemaError, ValueError } from './format.ts';
 import { type FramedContent, type Framing, type SchemaName, writeFrame } from './framing.ts';
 import { RecordDecoder } from './record-decoder.ts';
 import { SchemaParser } from './resolve.ts';
-import type { SchemaSource, SchemaText } from './source.ts';
+import type { SchemaLookups, SchemaSource, SchemaText } from './source.ts';
 
 export interface EncodeOptions {
   readonly subject: string;
@@ -30,11 +30,27 @@ const unknownSchema = (message: string): UserError => new UserError('OTTLA_UNKNO
 
 const sentence = (text: string): string => (/[.?]$/.test(text) ? text : `${text}.`);
 
-export class Serde {
-  readonly source: SchemaSource;
+export async function missingVersionError(
+  source: SchemaLookups,
+  subject: string,
+  version: number | 'latest',
+): Promise<UserError> {
+  const latest = version === 'latest' ? undefined : await source.version(subject, 'latest');
+  if (latest)
+    return unknownSchema(
+      `The subject ${quote(subject)} has no version ${version}; its latest is ${latest.version}.`,
+    );
+  const subjects = await source.subjects();
+  const near = subjects.includes(`${subject}-value`) ? `${subject}-value` : closestName(subject, subjects);
+  const fix = near === undefined ? 'register a schema under it first.' : `did you mean ${quote(near)}?`;
+  return unknownSchema(`The registry has no subject ${quote(subject)}; ${fix}`);
+}
+
+export class Serde<Source extends SchemaLookups = SchemaSource> {
+  readonly source: Source;
   readonly #parser = new SchemaParser();
 
-  constructor(source: SchemaSource) {
+  constructor(source: Source) {
     this.source = source;
   }
 
@@ -51,7 +67,7 @@ export class Serde {
     framing = 'prefix',
   }: EncodeOptions): Promise<Encoder> {
     const schema = await this.source.version(subject, version);
-    if (!schema) throw await this.#missingVersion(subject, version);
+    if (!schema) throw await missingVersionError(this.source, subject, version);
     const name = framing === 'header' ? { schemaGuid: schema.guid } : { schemaId: schema.id };
     return this.#encoder(schema, `version ${schema.version} of the subject ${quote(subject)}`, name, message);
   }
@@ -92,17 +108,5 @@ export class Serde {
         throw new UserError('OTTLA_BAD_VALUE', sentence(`${what} does not fit ${label}: ${error.message}`));
       }
     };
-  }
-
-  async #missingVersion(subject: string, version: number | 'latest'): Promise<UserError> {
-    const latest = version === 'latest' ? undefined : await this.source.version(subject, 'latest');
-    if (latest)
-      return unknownSchema(
-        `The subject ${quote(subject)} has no version ${version}; its latest is ${latest.version}.`,
-      );
-    const subjects = await this.source.subjects();
-    const near = subjects.includes(`${subject}-value`) ? `${subject}-value` : closestName(subject, subjects);
-    const fix = near === undefined ? 'register a schema under it first.' : `did you mean ${quote(near)}?`;
-    return unknownSchema(`The registry has no subject ${quote(subject)}; ${fix}`);
   }
 }

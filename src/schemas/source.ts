@@ -23,13 +23,16 @@ export interface SubjectVersion extends SchemaText {
 }
 
 /** A lookup resolves to undefined if there is no such schema. Any other failure rejects with UserError. */
-export interface SchemaSource {
+export interface SchemaLookups {
   /** `subject` chooses the context in which the id counts, as `?subject=` does. */
   byId(id: number, subject?: string): Promise<SchemaText | undefined>;
   byGuid(guid: string): Promise<SchemaText | undefined>;
   /** A soft-deleted version is found by its number, because a schema that refers to it must still decode. */
   version(subject: string, version: number | 'latest'): Promise<SubjectVersion | undefined>;
   subjects(): Promise<string[]>;
+}
+
+export interface SchemaSource extends SchemaLookups {
   /** Registers the schema unless the subject has it already. A reference's version may be -1, for the latest. */
   register(subject: string, schema: SchemaText): Promise<SubjectVersion>;
 }

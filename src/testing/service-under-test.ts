@@ -125,7 +125,8 @@ export class ServiceUnderTest {
   /** The schema registry, which loads at its first use. Its calls do not wait for the queue of `use`. */
   registry(): Promise<Registry> {
     return (this.#registry ??= import('../registry/registry.ts').then(
-      ({ Registry }) => new Registry(() => (this.checkOpen(), this.view), this.#logger),
+      ({ Registry }) =>
+        new Registry(() => (this.checkOpen(), this.view), this.#logger, this.config.defaultCompatibility),
     ));
   }
 

@@ -14,7 +14,7 @@ import { badSetting } from '../../config/errors.ts';
 import { quote } from '../../host/wording.ts';
 import { type ClientFlags, parseAddresses } from './flags.ts';
 
-function collectSettings({ commandConfig, mechanism, caFile }: ClientFlags): Settings {
+export function collectSettings({ commandConfig, mechanism, caFile }: ClientFlags): Settings {
   const settings = new Settings();
   if (commandConfig !== undefined) {
     const bytes = readStoreFile({ text: commandConfig, label: '--command-config' });

@@ -5,7 +5,10 @@ import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
 import { followTopics } from '../../admin/remote/follower.ts';
 import { badSetting } from '../../config/errors.ts';
 import { escapeControls } from '../../host/wording.ts';
-import { formatRecord } from './record-json.ts';
+import { looksFramed } from '../../schemas/framing.ts';
+import { namedRegistry } from './named-registry.ts';
+import type { RecordDecoding } from './record-decoding.ts';
+import { type DecodedFields, formatRecord } from './record-json.ts';
 import type { Session } from './session.ts';
 
 const TAB = Buffer.from('\t');
@@ -20,6 +23,7 @@ interface ConsumeFlags extends ReadOptions {
   text?: string;
   ignoreCase?: true;
   hex?: true;
+  raw?: true;
   max?: number;
   keys?: true;
   headers?: true;
@@ -41,9 +45,16 @@ function formatTimestamp(timestamp: bigint): string {
   return timestamp < 0n || Number.isNaN(date.getTime()) ? String(timestamp) : date.toISOString();
 }
 
-function recordColumns(record: TopicRecord, flags: ConsumeFlags, showsTopic: boolean): Buffer[] {
-  const content = (bytes: Buffer | null): Buffer =>
-    bytes && flags.hex ? Buffer.from(bytes.toString('hex')) : (bytes ?? NULL);
+function recordColumns(
+  record: TopicRecord,
+  decoded: DecodedFields | undefined,
+  flags: ConsumeFlags,
+  showsTopic: boolean,
+): Buffer[] {
+  const content = (bytes: Buffer | null, json?: string): Buffer => {
+    if (bytes && flags.hex) return Buffer.from(bytes.toString('hex'));
+    return json === undefined ? (bytes ?? NULL) : Buffer.from(json);
+  };
   const columns: Buffer[] = showsTopic ? [Buffer.from(record.topic)] : [];
   if (flags.offsets)
     columns.push(
@@ -58,18 +69,19 @@ function recordColumns(record: TopicRecord, flags: ConsumeFlags, showsTopic: boo
     ]);
     columns.push(Buffer.concat(parts));
   }
-  if (flags.keys) columns.push(content(record.key));
-  columns.push(content(record.value));
+  if (flags.keys) columns.push(content(record.key, decoded?.key?.json));
+  columns.push(content(record.value, decoded?.value?.json));
   return columns;
 }
 
 function printRecord(
   { output, flags }: Session<ConsumeFlags>,
   record: TopicRecord,
+  decoded: DecodedFields | undefined,
   showsTopic: boolean,
 ): void {
-  if (flags.json) return output.line(formatRecord(record));
-  for (const [index, column] of recordColumns(record, flags, showsTopic).entries()) {
+  if (flags.json) return output.line(formatRecord(record, decoded));
+  for (const [index, column] of recordColumns(record, decoded, flags, showsTopic).entries()) {
     if (index > 0) output.bytes(TAB);
     output.bytes(output.isTerminal ? escapeForTerminal(column) : column);
   }
@@ -94,15 +106,30 @@ export async function consume(session: Session<ConsumeFlags>, named: string[]): 
   const { key, text, ignoreCase } = flags;
   const [headers, fields] = [flags.header?.map(parseCondition), flags.field?.map(parseCondition)];
   const filter = compileFilter({ key, text, ignoreCase, headers, fields });
+  const decodes = !flags.raw && (!flags.hex || (key ?? text ?? fields) !== undefined);
+  const registry = decodes ? namedRegistry(flags) : undefined;
+  let decoding: RecordDecoding | undefined;
+  // A broker that has lost records or topics may also have given its schema ids to other schemas.
+  const onFollowerNews = (sentence: string): Promise<void> => {
+    decoding?.forget();
+    return output.printError(sentence);
+  };
   const fetches = flags.follow
-    ? followTopics(cluster, topics, flags, (sentence) => output.printError(sentence))
+    ? followTopics(cluster, topics, flags, onFollowerNews)
     : readTopics(cluster, topics, flags);
   let remaining = flags.max ?? Infinity;
   let shouldCheckHeaderNames = flags.json ?? flags.headers ?? false;
   for await (const records of fetches) {
+    if (flags.follow) decoding?.onNewRecords();
     for (const record of records) {
-      if (!filter.matches(record)) continue;
-      printRecord(session, record, topics.length > 1);
+      let decoded: DecodedFields | undefined;
+      if (decodes && (looksFramed(record, 'value') || looksFramed(record, 'key'))) {
+        decoding ??= new (await import('./record-decoding.ts')).RecordDecoding(session, registry);
+        decoded = await decoding.decode(record);
+      }
+      if (!filter.matches(record, decoded && { key: decoded.key?.json, value: decoded.value?.json }))
+        continue;
+      printRecord(session, record, decoded, topics.length > 1);
       // Header names are strings in Kafka's protocol, so they are already decoded and their original bytes
       // are lost.
       if (shouldCheckHeaderNames && record.headers.some(({ key }) => key.includes('\ufffd'))) {

@@ -9,10 +9,14 @@ import { PASSWORD_MECHANISMS, type PasswordMechanism } from '../../client/securi
 import { badSetting } from '../../config/errors.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
+import type { Framing } from '../../schemas/framing.ts';
 import { parseUser, PASSWORD_VARIABLE, type User } from '../user-flag.ts';
 
 export const BOOTSTRAP_VARIABLE = 'OTTLA_BOOTSTRAP_SERVER';
 export const URL_VARIABLE = 'OTTLA_URL';
+export const TOKEN_VARIABLE = 'OTTLA_HTTP_TOKEN';
+export const REGISTRY_VARIABLE = 'OTTLA_REGISTRY_URL';
+export const REGISTRY_LOGIN_VARIABLE = 'OTTLA_REGISTRY_LOGIN';
 const DEFAULT_PORT = 9092;
 const MAX_NAME_BYTES = 32_767;
 export const MAX_INT32 = 2 ** 31 - 1;
@@ -35,7 +39,22 @@ export interface ClientFlags {
   mechanism?: PasswordMechanism;
   allowCleartext?: true;
   commandConfig?: string;
+  registry?: string;
 }
+
+/** The flags of `produce` that choose schemas. They have the names of the test kit's options. */
+export interface EncodeFlags {
+  subject?: string;
+  version?: number | 'latest';
+  message?: string;
+  keySubject?: string;
+  keyVersion?: number | 'latest';
+  keyMessage?: string;
+  framing?: Framing;
+}
+
+/** An empty variable counts as not set. */
+export const readVariable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 
 export function parseAddresses(what: string, text: string): Address[] {
   return text.split(',').map((entry) => {
@@ -111,6 +130,17 @@ export function wholeNumberParser(flag: string, min: number, max: number): (text
 }
 
 export const parsePartition = wholeNumberParser('--partition', 0, MAX_INT32);
+
+export function versionParser(flag: string): (text: string) => number | 'latest' {
+  return (text) => (text === 'latest' ? text : wholeNumberParser(flag, 1, MAX_INT32)(text));
+}
+
+/** The option has no parser, because Commander would repeat a refused URL with its password. */
+export const registryOption = (): Option =>
+  new Option(
+    '--registry <url>',
+    `the URL of a schema registry (default: $${REGISTRY_VARIABLE}, or the cluster's own registry)`,
+  );
 
 export function parseTopic(name: string): string {
   const problem = topicNameProblem(name);

@@ -10,9 +10,8 @@ import { ErrorCode } from '../../protocol/errors.ts';
 import { HTTP_LOOKUP } from '../../protocol/http-lookup.ts';
 import { FindCoordinator } from '../../protocol/messages/find-coordinator.ts';
 import { hasBootstrapFlag, withCluster } from './connect.ts';
-import { type ClientFlags, URL_VARIABLE } from './flags.ts';
+import { type ClientFlags, readVariable, TOKEN_VARIABLE, URL_VARIABLE } from './flags.ts';
 
-const TOKEN_VARIABLE = 'OTTLA_HTTP_TOKEN';
 const ANSWER_TIMEOUT_MS = 15_000;
 
 /** Each lookup has a client id of its own that starts with this, so that `ottla activity` can leave out its requests. */
@@ -37,9 +36,16 @@ function parseLink(what: string, text: string): HttpApi {
 }
 
 /**
- * Asks the Kafka port for the HTTP port. The host is the one that the user named, so that a broker cannot send this
- * command and its token to another machine.
+ * Returns the host on which to reach a server that the broker has bound, or undefined if it is on another machine's
+ * loopback. It is the host that the user named, so that a broker cannot send a command and its secret to a third machine.
  */
+export function hostToDial(boundHost: string, brokerAddress: string): string | undefined {
+  const dialled = brokerAddress.replace(/:\d+$|[[\]]/g, '');
+  if (!isLoopback(boundHost)) return dialled;
+  return isLoopback(dialled) ? boundHost : undefined;
+}
+
+/** Asks the Kafka port for the HTTP port. */
 async function askForApi(cluster: ClusterClient): Promise<HttpApi> {
   const broker = await cluster.anyBroker();
   const found = await broker.call(FindCoordinator, HTTP_LOOKUP);
@@ -54,9 +60,8 @@ async function askForApi(cluster: ClusterClient): Promise<HttpApi> {
       'http-off',
       `The broker at ${broker.address} serves no HTTP API, which this command reads`,
     );
-  const dialled = broker.address.replace(/:\d+$|[[\]]/g, '');
-  const host = isLoopback(found.host) ? found.host : dialled;
-  if (isLoopback(found.host) && !isLoopback(dialled))
+  const host = hostToDial(found.host, broker.address);
+  if (host === undefined)
     throw new ClientError(
       'http-on-loopback',
       `The HTTP API of ${broker.address} listens only on ${formatAddress(found.host, found.port)} of that broker's machine`,
@@ -64,28 +69,25 @@ async function askForApi(cluster: ClusterClient): Promise<HttpApi> {
   return { base: `http://${formatAddress(host, found.port)}`, token: undefined };
 }
 
-const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
+/** Throws if a secret would go to another machine without TLS. `what` names the secret, or the place that it is from. */
+export function refuseCleartext(what: string, base: string, { allowCleartext }: ClientFlags): void {
+  const { protocol, hostname } = new URL(base);
+  if (protocol === 'https:' || isLoopback(hostname.replace(/^\[|\]$/g, '')) || allowCleartext) return;
+  throw new UserError(
+    'OTTLA_CLEARTEXT_LOGIN',
+    `Not sending ${what} to ${base}, since anyone on the network could read it; accept the risk with --allow-cleartext.`,
+  );
+}
 
-function withToken(api: HttpApi, { allowCleartext }: ClientFlags): HttpApi {
-  const token = api.token ?? variable(TOKEN_VARIABLE);
+function withToken(api: HttpApi, flags: ClientFlags): HttpApi {
+  const token = api.token ?? readVariable(TOKEN_VARIABLE);
   if (token === undefined) return api;
   if (!/^[!-~]+$/.test(token))
     throw badSetting(
       "The token has characters that no token has; copy it again from the broker's ready line.",
     );
-  const { protocol, hostname } = new URL(api.base);
   // A link that the user gave together with its token already says where that token may go.
-  if (
-    api.token === undefined &&
-    protocol === 'http:' &&
-    !isLoopback(hostname.replace(/^\[|\]$/g, '')) &&
-    !allowCleartext
-  ) {
-    throw new UserError(
-      'OTTLA_CLEARTEXT_LOGIN',
-      `Not sending ${TOKEN_VARIABLE} to ${api.base}, since anyone on the network could read it; accept the risk with --allow-cleartext.`,
-    );
-  }
+  if (api.token === undefined) refuseCleartext(TOKEN_VARIABLE, api.base, flags);
   return { base: api.base, token };
 }
 
@@ -110,7 +112,7 @@ export async function locateApi(command: Command): Promise<HttpApi> {
   const flags = command.opts<ClientFlags & { url?: string }>();
   if (flags.url !== undefined) return withToken(parseLink('--url', flags.url), flags);
   const link =
-    hasBootstrapFlag(command) || flags.commandConfig !== undefined ? undefined : variable(URL_VARIABLE);
+    hasBootstrapFlag(command) || flags.commandConfig !== undefined ? undefined : readVariable(URL_VARIABLE);
   if (link !== undefined) return withToken(parseLink(URL_VARIABLE, link), flags);
   const clientId = LOOKUP_PREFIX + randomUUID().slice(0, 8);
   const api = withToken(await withCluster(command, askForApi, clientId), flags);

@@ -24,6 +24,9 @@ export class BadLineError extends Error {
   }
 }
 
+/** Ends the clause of a BadLineError, which may be a question. */
+export const endSentence = (clause: string): string => (clause.endsWith('?') ? clause : `${clause}.`);
+
 function notTextError(what: string, withheldCount: number): BadLineError {
   return new BadLineError(
     `it is not text (it has ${what}); use ottla produce --file to store the input as one record, byte for byte, or save it as UTF-8`,

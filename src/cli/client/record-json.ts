@@ -9,10 +9,20 @@ import type { OutgoingRecord } from '../../admin/remote/producer.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
 import { headersByName } from '../../protocol/records/headers.ts';
+import type { ContentFormat } from '../../schemas/content-format.ts';
+import type { Field } from '../../schemas/framing.ts';
 import { compactJson, membersOf } from './json-members.ts';
 import { BadLineError } from './lines.ts';
 
-const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'];
+/** The members that stand beside a key or a value that names a schema. */
+const DECODED_NAMES = {
+  key: { json: 'decodedKey', format: 'keyFormat' },
+  value: { json: 'decodedValue', format: 'valueFormat' },
+} as const;
+const FIELDS = [
+  ...['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'],
+  ...Object.values(DECODED_NAMES).flatMap(({ json, format }) => [json, format]),
+];
 const WITHOUT_JSON_HINT = 'to send each line as it is, leave out --json';
 
 /**
@@ -36,7 +46,23 @@ export interface InputRecord extends OutgoingRecord {
    * `partition`, because it may not apply to the target topic.
    */
   origin?: RecordOrigin;
+  /**
+   * What a line of JSON gives a subject's schema to encode. A key or a value without an entry is encoded from its bytes,
+   * like a line of text.
+   */
+  toEncode?: Partial<Record<Field, JsonToEncode>>;
 }
+
+/** JSON text with its numbers as they were written, or the mark of a key or a value that `consume` left as bytes. */
+export type JsonToEncode = { readonly json: string } | 'undecoded';
+
+/** A key or a value that names a schema. It has no `json` if the format has a reason. */
+export interface DecodedContent {
+  readonly format: ContentFormat;
+  readonly json?: string;
+}
+
+export type DecodedFields = Readonly<Record<Field, DecodedContent | undefined>>;
 
 type JsonBytes = string | { base64: string } | null;
 
@@ -45,7 +71,15 @@ function bytesToJson(bytes: Buffer | null): JsonBytes {
   return isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString('base64') };
 }
 
-export function formatRecord(record: TopicRecord): string {
+function decodedMembers(field: Field, content: DecodedContent | undefined): string {
+  if (!content) return '';
+  const names = DECODED_NAMES[field];
+  const json = content.json === undefined ? '' : `,"${names.json}":${content.json}`;
+  return `${json},"${names.format}":${JSON.stringify(content.format)}`;
+}
+
+/** `key` and `value` always hold the stored bytes, so that `produce --json` copies a record without a registry. */
+export function formatRecord(record: TopicRecord, decoded?: DecodedFields): string {
   const { topic, partition, offset } = record;
   const headers = headersByName(record.headers, bytesToJson);
   const [timestamp, key, value] = [
@@ -58,7 +92,9 @@ export function formatRecord(record: TopicRecord): string {
   const printed = Object.entries(headers).flatMap(([name, values]) => [values].flat().map(() => name));
   const names = record.headers.map((header) => header.key);
   const headerOrder = names.some((name, index) => name !== printed[index]) ? names : undefined;
-  return JSON.stringify({ topic, partition, offset, timestamp, key, value, headers, headerOrder });
+  const line = JSON.stringify({ topic, partition, offset, timestamp, key, value, headers, headerOrder });
+  if (!decoded) return line;
+  return `${line.slice(0, -1)}${decodedMembers('key', decoded.key)}${decodedMembers('value', decoded.value)}}`;
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -174,8 +210,28 @@ function parseObject(line: string): Record<string, unknown> {
   throw new BadLineError(`it is not a JSON object such as {"key": "a", "value": "b"}; ${WITHOUT_JSON_HINT}`);
 }
 
-/** Parses a line of JSON, which the caller has checked to be UTF-8. Throws BadLineError. */
-export function parseRecord(line: Buffer): InputRecord {
+function jsonToEncode(
+  field: Field,
+  line: Record<string, unknown>,
+  texts: ReadonlyMap<string, string>,
+): JsonToEncode | undefined {
+  const names = DECODED_NAMES[field];
+  // A script that sets the value to null means a tombstone, also if it leaves the decoded value in the line.
+  if (line[field] === null) return undefined;
+  const decoded = texts.get(names.json);
+  if (decoded !== undefined) return { json: decoded };
+  if (isObject(line[names.format])) return 'undecoded';
+  // A string in a line from `consume` is the text that was stored, which may be JSON itself.
+  const isStored = typeof line[field] === 'string' && typeof line.topic === 'string';
+  const json = isStored || isBase64Object(line[field]) ? undefined : texts.get(field);
+  return json === undefined ? undefined : { json };
+}
+
+/**
+ * Parses a line of JSON, which the caller has checked to be UTF-8. `encodedFields` are those that have a subject. Throws
+ * BadLineError.
+ */
+export function parseRecord(line: Buffer, encodedFields: readonly Field[] = []): InputRecord {
   const text = line.toString();
   const json = parseObject(text);
   const texts = uniqueMembers(text);
@@ -186,13 +242,20 @@ export function parseRecord(line: Buffer): InputRecord {
       `a record has no field ${quote(unknown)}; ${closest ? `write "${closest}"` : WITHOUT_JSON_HINT}`,
     );
   }
-  if (json.value === undefined)
+  for (const field of ['key', 'value'] as const) {
+    const { json: name } = DECODED_NAMES[field];
+    if (json[field] !== undefined || json[name] === undefined || encodedFields.includes(field)) continue;
+    const flag = field === 'key' ? '--key-subject' : '--subject';
+    throw new BadLineError(`it has "${name}" but no "${field}"; add ${flag} to encode it`);
+  }
+  if (json.value === undefined && json.decodedValue === undefined)
     throw new BadLineError('it has no "value"; give it one, or null for a tombstone');
   return {
     key: parseContent('"key"', json.key ?? null, texts.get('key')),
-    value: parseContent('"value"', json.value, texts.get('value')),
+    value: parseContent('"value"', json.value ?? null, texts.get('value')),
     headers: applyHeaderOrder(parseHeaders(json.headers ?? {}, texts.get('headers')), json.headerOrder),
     timestamp: parseTimestamp(json.timestamp),
     ...parsePartitionFields(json),
+    toEncode: Object.fromEntries(encodedFields.map((field) => [field, jsonToEncode(field, json, texts)])),
   };
 }

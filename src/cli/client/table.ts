@@ -1,6 +1,8 @@
 import { escapeControls } from '../../host/wording.ts';
 import type { Session } from './session.ts';
 
+type Printing = Pick<Session, 'output' | 'flags'>;
+
 type Cell = string | number | readonly number[] | null;
 
 const UPPER_BOUND = /^<=\d+$/;
@@ -40,7 +42,7 @@ export function formatTable<Field extends string>(
 }
 
 export function printTable<Field extends string>(
-  { output }: Session,
+  { output }: Printing,
   fields: readonly Field[],
   rows: readonly Readonly<Record<NoInfer<Field>, Cell>>[],
 ): void {
@@ -49,7 +51,7 @@ export function printTable<Field extends string>(
 
 /** Prints the rows as a table, or with `--json` as one object per line. */
 export function printRows<Field extends string>(
-  session: Session,
+  session: Printing,
   fields: readonly Field[],
   rows: readonly Readonly<Record<NoInfer<Field>, Cell>>[],
 ): void {
@@ -58,6 +60,6 @@ export function printRows<Field extends string>(
 }
 
 /** Prints the sentence, or with `--json` the same result as an object. */
-export function printResult({ output, flags }: Session, fields: object, sentence: string): void {
+export function printResult({ output, flags }: Printing, fields: object, sentence: string): void {
   output.line(flags.json ? JSON.stringify(fields) : sentence);
 }

@@ -7,6 +7,7 @@ import {
   parseTopic,
   positionParser,
   POSITIONS_HELP,
+  registryOption,
   requireUtf8Argument,
   wholeNumberParser,
 } from '../client/flags.ts';
@@ -21,6 +22,7 @@ Examples:
   ottla consume orders -p 2 --from 42 --max 1    print the record at offset 42 of partition 2
   ottla consume orders --from 2h --to 1h         print one hour
   ottla consume orders payments --key o-1        print one key's records in two topics
+  ottla consume orders --field total=24          filter JSON, Avro or Protobuf values
   ottla consume orders --json | jq .headers`;
 
 const addTopic = (name: string, names: string[] = []): string[] => [...names, parseTopic(name)];
@@ -65,7 +67,7 @@ export function consumeCommand(streams: Streams): Command {
     )
     .option(
       '--field <path[=value]>',
-      'print only the JSON values with this field; repeatable',
+      'print only the values, in JSON or decoded, with this field; repeatable',
       conditionParser('--field'),
     )
     .option(
@@ -75,6 +77,10 @@ export function consumeCommand(streams: Streams): Command {
     )
     .option('-i, --ignore-case', 'compare --text without regard to case')
     .addOption(new Option('--hex', 'print keys, values and header values in hexadecimal').conflicts('json'))
+    .addOption(
+      new Option('--raw', 'print the stored bytes, and decode nothing by a schema').conflicts('registry'),
+    )
+    .addOption(registryOption())
     .option('--offsets', "print each record's partition, offset and timestamp")
     .option('--headers', "print each record's headers")
     .option('--keys', "print each record's key")

@@ -7,6 +7,8 @@ import {
   nameValueParser,
   parsePartition,
   parseTopic,
+  registryOption,
+  versionParser,
 } from '../client/flags.ts';
 import { clientAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
@@ -16,6 +18,7 @@ Examples:
   echo paid | ottla produce orders --key o-1 --header source=shop
   ottla produce orders --key-separator : < orders.txt        send lines such as o-1:paid
   ottla produce orders --key o-1 --file order.pb             send a file as one record
+  echo '{"total":24}' | ottla produce orders --subject orders-value
   echo '{"key":"u-1","value":null}' | ottla produce users --json
   ottla consume orders --json -b kafka:9092 | ottla produce orders --json`;
 
@@ -64,6 +67,19 @@ export function produceCommand(streams: Streams): Command {
         'with --json, put each record in the partition that it was read from',
       ).conflicts('partition'),
     )
+    .option('--subject <name>', "encode each value, which is JSON, by this subject's schema")
+    .option('--version <number>', 'the version of --subject (default: latest)', versionParser('--version'))
+    .option('--message <name>', 'the Protobuf message of the values (default: the first of the file)')
+    .option('--key-subject <name>', "encode each key by this subject's schema")
+    .option('--key-version <number>', 'the version of --key-subject', versionParser('--key-version'))
+    .option('--key-message <name>', 'the Protobuf message of the keys')
+    .addOption(
+      new Option(
+        '--framing <kind>',
+        "put the schema's id in front of the data (the default), or its GUID in a header",
+      ).choices(['prefix', 'header']),
+    )
+    .addOption(registryOption())
     .addHelpText('after', EXAMPLES)
     .action(clientAction(streams, async () => (await import('../client/produce.ts')).produce));
 }

@@ -20,6 +20,7 @@ import {
   listenOnDefaultPort,
   warnOfDockerSocket,
 } from './listeners.ts';
+import { readSchemaRegistryVariables } from './schema-registry.ts';
 import { becomeDataOwner } from './user.ts';
 import { readAliases, readSecretFiles, reportUnusedVariables, runCommands } from './variables.ts';
 
@@ -75,6 +76,7 @@ export function translate(given: ConfigInput, { isInMemory }: { isInMemory: bool
   readSecretFiles(draft);
   runCommands(draft);
   readAliases(draft);
+  readSchemaRegistryVariables(draft);
   const formattedId = readStorageFormat(draft);
 
   warnOfDockerSocket(draft);
