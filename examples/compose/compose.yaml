@@ -1,4 +1,4 @@
-# A Kafka service with Ottla in it. The environment is one written for the apache/kafka image.
+# One service in place of Kafka and Schema Registry. The KAFKA_* variables are written for the apache/kafka image.
 services:
   kafka:
     # In place of `image: apache/kafka`. Name your clone of Ottla, or its git URL.
@@ -15,17 +15,24 @@ services:
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      OTTLA_REGISTRY_PORT: 8081
+    networks:
+      default:
+        # Other services keep their URL http://schema-registry:8081.
+        aliases: [schema-registry]
     ports:
+      - 127.0.0.1:8081:8081
       - 127.0.0.1:9092:9092
       - 127.0.0.1:9404:9404
     volumes:
       - kafka-data:/var/lib/kafka/data
       - ./seed.yaml:/seed.yaml:ro
+      - ./schemas:/schemas:ro
 
-  # Stands for your app: it starts once the broker is healthy, lists the topics and ends.
+  # Stands for your app: it starts once the broker is healthy, prints the decoded payments and ends.
   app:
     build: ../..
-    command: topics -b kafka:29092
+    command: consume payments -b kafka:29092 --registry http://schema-registry:8081
     depends_on:
       kafka:
         condition: service_healthy

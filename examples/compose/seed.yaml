@@ -1,3 +1,5 @@
+schemas:
+  payments-value: schemas/payment.avsc
 topics:
   shipments: 3
   orders:
@@ -10,3 +12,6 @@ topics:
     config: { cleanup.policy: compact }
     records:
       - { key: u-1, value: Zoë }
+  payments:
+    records:
+      - { key: o-1, value: { order: o-1, amount: 24.50 } }

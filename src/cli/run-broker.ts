@@ -1,7 +1,7 @@
 /** Runs `ottla start`: reads the settings, starts the broker or the local cluster, and stops it at a signal. */
 import { readFileSync } from 'node:fs';
 import type { Logger } from 'pino';
-import type { SeedTopic } from '../admin/seed/read.ts';
+import type { ParsedSeed } from '../admin/seed/read.ts';
 import type { ServiceOptions } from '../cluster/service.ts';
 import type { BrokerConfig, TopicSpec } from '../config/broker-config.ts';
 import { classifyVariables, type Environment, needsTranslation } from '../config/environment.ts';
@@ -75,24 +75,10 @@ interface Running extends Served {
 async function loadSeed(
   { seed, topic = [] }: StartFlags,
   environment: Environment,
-): Promise<SeedTopic[] | undefined> {
+): Promise<ParsedSeed | undefined> {
   if (seed === undefined) return undefined;
   const { readSeed } = await import('../admin/seed/read.ts');
   return readSeed(seed, mergeTopics(environment, topic));
-}
-
-/**
- * Validates the topics given with `--seed`, and returns a function that applies the seed once the broker has started.
- */
-async function prepareSeed(
-  seed: SeedTopic[],
-  config: BrokerConfig,
-  logger: Logger,
-): Promise<ServiceOptions['prepare']> {
-  const { checkDefinition } = await import('../admin/seed/check.ts');
-  const { applySeed } = await import('../admin/seed/apply.ts');
-  for (const topic of seed) checkDefinition(config, topic);
-  return (view) => applySeed(view, seed, logger);
 }
 
 async function serveMetrics(config: BrokerConfig, port: number, logger: Logger): Promise<MetricsServer> {
@@ -116,7 +102,7 @@ function logVariables(logger: Logger, translation: Translation | undefined): voi
 async function startLoggedBroker(
   input: ConfigInput,
   config: BrokerConfig,
-  seed: SeedTopic[] | undefined,
+  seed: ParsedSeed | undefined,
   flags: StartFlags,
   translation: Translation | undefined,
   stopRequested: Promise<string>,
@@ -127,13 +113,13 @@ async function startLoggedBroker(
   const { startWithKit } = await import('../testing/kit.ts');
   const { startWithHttp } = await import('../http/start.ts');
   const http = readHttpSettings(flags, process.env, config);
-  const registryPort = readRegistryPort(flags, process.env, config);
+  const registryPort = readRegistryPort(flags, input.environment ?? {}, config);
   checkPortsDiffer([http, registryPort], flags.metricsPort);
   const format = flags.logFormat ?? (process.stdout.isTTY ? 'pretty' : 'json');
   const logger = createLogger(flags.logLevel, format);
   logVariables(logger, translation);
   translation?.enterContainer(config, (message) => logger.warn(message));
-  const seedTopics = seed && (await prepareSeed(seed, config, logger));
+  const seedTopics = seed && (await import('../testing/seeds.ts')).prepareSeed(seed, config, logger);
   const ca = certificatesToTrust(config);
   if (flags.caOut !== undefined && !ca)
     throw badSetting(
@@ -213,7 +199,7 @@ export async function runBroker(file: string | undefined, flags: StartFlags): Pr
     : undefined;
   const input = translation?.input ?? given;
   const seed = await loadSeed(flags, input.environment ?? {});
-  const config = resolveConfig({ ...input, seededNames: seed?.map(({ name }) => name) });
+  const config = resolveConfig({ ...input, seededNames: seed?.topics.map(({ name }) => name) });
   const running = await startLoggedBroker(input, config, seed, flags, translation, stopRequested).catch(
     (error: unknown) => {
       if (!isInterruption(error)) throw error;

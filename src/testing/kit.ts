@@ -27,7 +27,7 @@ import { KitWaits } from './kit-waits.ts';
 import { createTopic } from '../admin/local/create-topic.ts';
 import type { LazySerde } from '../admin/local/record-decoding.ts';
 import { purgeTopic } from '../admin/local/purge.ts';
-import type { SeedTopic } from '../admin/seed/read.ts';
+import type { ParsedSeed } from '../admin/seed/read.ts';
 import { evictMembers } from '../admin/local/groups.ts';
 import { createObserver } from './observer.ts';
 import { appendRecords } from '../admin/local/produce.ts';
@@ -59,7 +59,7 @@ export interface KitControls {
 }
 
 /** Reads the `seed` option before anything starts, so that a mistake in it leaves nothing behind. */
-async function readSeedOption({ seed, input }: KitOptions): Promise<SeedTopic[] | undefined> {
+async function readSeedOption({ seed, input }: KitOptions): Promise<ParsedSeed | undefined> {
   return seed === undefined ? undefined : (await import('./seeds.ts')).readSeedArgument(seed, input.topics);
 }
 
@@ -77,7 +77,9 @@ export async function startWithKit(
   );
   const waits: Waits = new Waits(() => (underTest.checkOpen(), underTest.view));
   const underTest: ServiceUnderTest = new ServiceUnderTest(
-    seed ? { ...options, input: { ...options.input, seededNames: seed.map(({ name }) => name) } } : options,
+    seed
+      ? { ...options, input: { ...options.input, seededNames: seed.topics.map(({ name }) => name) } }
+      : options,
     { observers: [createObserver(mismatches)], interceptor: faults },
     waits.changed,
   );
@@ -206,9 +208,9 @@ export async function startWithKit(
       underTest
         .use(async (_, view) => {
           const { readSeedArgument, seedNow } = await import('./seeds.ts');
-          const topics = readSeedArgument(given);
+          const parsed = readSeedArgument(given);
           await waitForSocketCloses();
-          return seedNow(topics, view, baseline, options.logger);
+          return seedNow(parsed, view, () => underTest.registry(), baseline, options.logger);
         })
         .finally(waits.changed),
 

@@ -190,8 +190,8 @@ export interface TopicOptions {
 /** A key, a value or a header's value in a seed. An object or an array is stored as JSON, and a number as its digits. */
 export type SeedContent = Content | number | bigint | boolean | object;
 
-/** A record in a seed. */
-export interface SeedRecord {
+/** A record in a seed. The fields that choose a schema outrank those of its topic. */
+export interface SeedRecord extends ProduceOptions {
   key?: SeedContent | undefined;
   value?: SeedContent | undefined;
   /** The headers, by name. An array gives one header of that name for each of its values. */
@@ -201,16 +201,41 @@ export interface SeedRecord {
   timestamp?: number | string | Date | undefined;
 }
 
-/** A topic in a seed. */
-export interface SeedTopic extends TopicOptions {
+/** A topic in a seed. The seed's subjects `<topic>-key` and `<topic>-value` encode its records by default. */
+export interface SeedTopic extends TopicOptions, ProduceOptions {
   /** The topic's records. A string stands for a record that has only that value. */
   records?: readonly (SeedRecord | string)[] | undefined;
 }
 
+/** One version of a subject in a seed. It has either `file` or `schema`. */
+export interface SeedSchema extends Pick<SchemaOptions, 'type'> {
+  /** The path of the schema, from the working directory. */
+  file?: string | undefined;
+  /** The schema as text, or as an object for Avro and JSON Schema. */
+  schema?: string | object | undefined;
+  /** The subjects that the schema refers to, by the names under which it does so, or as a list. */
+  references?:
+    | Record<string, string>
+    | readonly (string | { name?: string; subject: string; version?: number | 'latest' })[]
+    | undefined;
+}
+
+/** A subject in a seed. It has `versions`, oldest first, or else the fields of its one version. */
+export interface SeedSubject extends SeedSchema {
+  versions?: readonly (string | SeedSchema)[] | undefined;
+  /** The subject's compatibility level, such as `'FULL'`. */
+  compatibility?: string | undefined;
+}
+
 /** The content of a seed file, as an object. */
 export interface Seed {
+  /** The subjects by name, each with the path of its schema, its description, or a list of its versions. */
+  schemas?: Record<string, string | SeedSubject | readonly (string | SeedSchema)[]> | undefined;
   /** The topics by name, each with its number of partitions or its description, or a list of them. */
-  topics: Record<string, number | SeedTopic | null> | readonly (string | (SeedTopic & { name: string }))[];
+  topics?:
+    | Record<string, number | SeedTopic | null>
+    | readonly (string | (SeedTopic & { name: string }))[]
+    | undefined;
 }
 
 /** What `seed()` has done. */

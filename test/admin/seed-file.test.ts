@@ -7,7 +7,7 @@ import { temporaryDirectory } from '../cli/support.ts';
 function read(content: string | Buffer, name = 'seed.yaml', others = []) {
   const file = path.join(temporaryDirectory(), name);
   writeFileSync(file, content);
-  return readSeed(file, others).map(({ name, partitions, config, records }) => ({
+  return readSeed(file, others).topics.map(({ name, partitions, config, records }) => ({
     name,
     partitions,
     config,

@@ -35,7 +35,7 @@ async function seeded(text: string, disk = new MemoryDisk(realClock)) {
     }),
     host: { clock: realClock, random: realRandom, disk },
     logger,
-    prepare: (node) => applySeed(new View(node), readSeed(seedFile(text), []), logger),
+    prepare: (node) => applySeed(new View(node), readSeed(seedFile(text), []).topics, logger),
   });
   onTestFinished(() => broker.close());
   return { broker, lines };

@@ -10,6 +10,7 @@ import { errorNameOf } from '../../protocol/errors.ts';
 import { CreateTopics } from '../../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../protocol/messages/delete-topics.ts';
 import { appendRecords } from '../local/produce.ts';
+import type { SeedRegistry } from './encodings.ts';
 import { checkRecords, seedTopicSettings, firstExpiredRecord, partitionCount } from './check.ts';
 import type { SeedTopic } from './read.ts';
 import { badSeed } from './source.ts';
@@ -63,9 +64,15 @@ async function deleteTopics(node: Node, topics: readonly SeedTopic[]): Promise<v
 
 /**
  * Creates the seed's missing topics and writes their records. The records are validated here, and not when the file is
- * read, because the broker's dynamic settings affect which records are valid.
+ * read, because the broker's dynamic settings affect which records are valid. The schemas are registered after
+ * the last check.
  */
-export async function applySeed(view: View, seed: readonly SeedTopic[], logger: Logger): Promise<void> {
+export async function applySeed(
+  view: View,
+  seed: readonly SeedTopic[],
+  logger: Logger,
+  registry?: SeedRegistry,
+): Promise<void> {
   const node = view.forwardingNode;
   const nowMs = node.clock.nowMs();
   const needsSeeding = ({ name }: SeedTopic): boolean => {
@@ -74,6 +81,7 @@ export async function applySeed(view: View, seed: readonly SeedTopic[], logger: 
   };
   const pending = seed.filter(needsSeeding);
   checkTotal(node, pending);
+  await registry?.encode(pending);
   for (const topic of pending) checkRecords(node.config, topic, nowMs);
   // If a topic in `pending` already exists, its seeding was interrupted. The topic is deleted and created again,
   // because the seed file may have changed.
@@ -88,9 +96,10 @@ export async function applySeed(view: View, seed: readonly SeedTopic[], logger: 
       { topics: unfinished },
       'The seeding of these topics was interrupted, and they may hold other records by now; delete them to seed them again',
     );
-  if (topics.length === 0) return;
 
-  await createTopics(node, topics, true);
+  if (topics.length > 0) await createTopics(node, topics, true);
+  await registry?.register();
+  if (topics.length === 0) return;
   await createTopics(node, topics, false);
   try {
     await view.settled();

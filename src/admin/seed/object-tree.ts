@@ -1,9 +1,19 @@
 /** Converts a seed that is given as an object to the tree that a seed file is parsed into. */
+import { JsonNumber } from '../../schemas/value.ts';
 import { badSeed, type SourceLocation } from './source.ts';
 import type { SeedNode } from './tree.ts';
 
 /** An object that contains itself reaches this depth. */
 const MAX_DEPTH = 200;
+
+/** JSON text that a seed takes as it is, so that it reaches a schema with exact numbers. */
+export class JsonText {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
 
 function scalar(value: string | number | bigint | boolean, place: SourceLocation): SeedNode {
   if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER))
@@ -19,6 +29,8 @@ export function objectTree(value: unknown, path = 'seed', depth = 0): SeedNode {
     throw badSeed({ ...place, path: 'seed' }, 'This contains itself, or is nested too deeply; flatten it.');
   if (value === null || value === undefined) return { ...place, kind: 'null' };
   if (['string', 'number', 'bigint', 'boolean'].includes(typeof value)) return scalar(value as string, place);
+  if (value instanceof JsonText || value instanceof JsonNumber)
+    return { ...place, kind: 'text', text: value.text, json: value.text };
   if (ArrayBuffer.isView(value)) {
     const bytes = Buffer.from(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
     return { ...place, kind: 'bytes', bytes };

@@ -1,12 +1,20 @@
-/** Reads a seed file into topics and records, and checks its structure. check.ts has the checks that need a broker. */
+/** Reads a seed file into subjects, topics and records, and checks its structure. check.ts has the checks that need a broker. */
+import { dirname } from 'node:path';
 import type { TopicSpec } from '../../config/broker-config.ts';
-import { closestName, quote } from '../../host/wording.ts';
+import { quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/cursor.ts';
 import type { RecordToAppend } from '../local/produce.ts';
+import { type Encodings, ENCODING_FIELDS, readEncodings, toEncode, type ValueToEncode } from './encodings.ts';
+import { copyPlace, readFields, readMap, wholeNumber, wrongValue } from './fields.ts';
+import { readSubjects, type SeedSubject } from './subjects.ts';
 import { badSeed, type SourceLocation, readSeedText } from './source.ts';
 import { type SeedNode, parseTree, refuseTextCutByComment, toJson } from './tree.ts';
 
-export type SeedRecord = RecordToAppend & { readonly place: SourceLocation };
+export interface SeedRecord extends RecordToAppend {
+  readonly place: SourceLocation;
+  /** The key and the value that a schema must encode. They are null in the record until then. */
+  readonly toEncode: readonly ValueToEncode[];
+}
 
 export interface SeedTopic extends TopicSpec {
   readonly place: SourceLocation;
@@ -14,51 +22,25 @@ export interface SeedTopic extends TopicSpec {
   readonly records: readonly SeedRecord[];
 }
 
-const TOPIC_FIELDS = ['partitions', 'replicas', 'config', 'records'] as const;
-const RECORD_FIELDS = ['key', 'value', 'headers', 'partition', 'timestamp'] as const;
+export interface ParsedSeed {
+  /** Each subject comes after those that it refers to. */
+  readonly subjects: readonly SeedSubject[];
+  readonly topics: readonly SeedTopic[];
+}
+
+export interface SeedReadOptions {
+  /** The directory in which the paths of schema files count. Without one, the seed may name no file. */
+  readonly directory?: string;
+  /** The other topics to create at the start, and where the user named them. */
+  readonly namedElsewhere?: readonly TopicSpec[];
+  readonly otherSource?: string;
+}
+
+type Fields = Partial<Record<string, SeedNode>>;
+
+const TOPIC_FIELDS = ['partitions', 'replicas', 'config', 'records', ...ENCODING_FIELDS] as const;
+const RECORD_FIELDS = ['key', 'value', 'headers', 'partition', 'timestamp', ...ENCODING_FIELDS] as const;
 const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[-+]\d\d:?\d\d)$/;
-
-/** Copies only an item's path and line, so that the parsed tree can be garbage collected. */
-const copyPlace = ({ path, line }: SourceLocation): SourceLocation => ({ path, line });
-
-function wrongValue(what: string, item: SeedNode, expected: string): Error {
-  const found =
-    item.kind === 'text'
-      ? quote(item.text)
-      : { null: 'empty', bytes: 'binary', list: 'a list', map: 'a map' }[item.kind];
-  return badSeed(item, `${what} cannot be ${found}; use ${expected}.`);
-}
-
-function readMap(what: string, item: SeedNode | undefined, expected: string): [string, SeedNode][] {
-  if (item === undefined || item.kind === 'null') return [];
-  if (item.kind !== 'map') throw wrongValue(what, item, expected);
-  return [...item.fields];
-}
-
-/** Reads a map that may have only the given fields. A field whose value is null counts as absent. */
-function readFields<Name extends string>(
-  what: string,
-  item: SeedNode,
-  names: readonly Name[],
-): Partial<Record<Name, SeedNode>> {
-  const fields: Partial<Record<string, SeedNode>> = {};
-  for (const [name, field] of readMap(what, item, `a map with ${names.join(', ')}`)) {
-    if (!names.includes(name as Name)) {
-      const suggestion = closestName(name, names);
-      const fix = suggestion
-        ? `did you mean ${suggestion}?`
-        : `it takes ${names.join(', ')}. Check the indentation too.`;
-      throw badSeed(field, `${what} has no field ${quote(name)}; ${fix}`);
-    }
-    if (field.kind !== 'null') fields[name] = field;
-  }
-  return fields;
-}
-
-function wholeNumber(what: string, item: SeedNode, expected = 'a whole number'): number {
-  if (item.kind === 'text' && /^\d{1,15}(\.0+)?$/.test(item.text)) return Number(item.text);
-  throw wrongValue(what, item, expected);
-}
 
 function readTimestamp(item: SeedNode): number {
   const [, day, time, zone] = (item.kind === 'text' && ZONED_TIME.exec(item.text)) || [];
@@ -96,7 +78,7 @@ function readHeaders(item: SeedNode | undefined): RecordHeader[] {
   );
 }
 
-function readRecord(item: SeedNode): SeedRecord {
+function readRecord(item: SeedNode, ofTopic: Encodings): SeedRecord {
   refuseTextCutByComment(item);
   if (item.kind === 'null')
     throw wrongValue('A record', item, 'value: null for a tombstone, or remove the item');
@@ -105,12 +87,15 @@ function readRecord(item: SeedNode): SeedRecord {
       item,
       `${quote(item.text)} lacks a plain space after its colon; add one, or, if the whole text is the value, put value: before it.`,
     );
-  const fields = item.kind === 'text' ? { value: item } : readFields('A record', item, RECORD_FIELDS);
-  const { key, value, headers, partition, timestamp }: Partial<Record<string, SeedNode>> = fields;
+  const fields: Fields = item.kind === 'text' ? { value: item } : readFields('A record', item, RECORD_FIELDS);
+  const { key, value, headers, partition, timestamp } = fields;
+  const unencoded = toEncode({ key, value }, readEncodings(fields, ofTopic));
+  const isEncoded = (name: string): boolean => unencoded.some(({ field }) => field === name);
   return {
     place: copyPlace(item),
-    key: readBytes(key),
-    value: readBytes(value),
+    key: isEncoded('key') ? null : readBytes(key),
+    value: isEncoded('value') ? null : readBytes(value),
+    toEncode: unencoded,
     headers: readHeaders(headers),
     partition: partition && wholeNumber('A partition', partition),
     timestamp: timestamp && readTimestamp(timestamp),
@@ -128,8 +113,15 @@ function settingText(name: string, item: SeedNode): string {
 function readTopic(
   name: string,
   place: SourceLocation,
-  { partitions, replicas, config, records }: Partial<Record<string, SeedNode>>,
+  fields: Fields,
+  subjects: ReadonlySet<string>,
 ): SeedTopic {
+  const { partitions, replicas, config, records } = fields;
+  // Serializers use these subjects by default.
+  const [key, value] = [`${name}-key`, `${name}-value`].map((subject) =>
+    subjects.has(subject) ? { subject } : undefined,
+  );
+  const encodings = readEncodings(fields, { key, value });
   const settings = readMap('config', config, "a map of Kafka's topic settings, as retention.ms: 60000");
   if (records && records.kind !== 'list') throw wrongValue('records', records, 'a list');
   return {
@@ -139,29 +131,26 @@ function readTopic(
     replicas: replicas && wholeNumber(`The replicas of ${quote(name)}`, replicas),
     config: Object.fromEntries(settings.map(([key, item]) => [key, settingText(key, item)])),
     settingPlaces: new Map(settings.map(([key, item]) => [key, copyPlace(item)])),
-    records: records?.items.map(readRecord) ?? [],
+    records: records?.items.map((item) => readRecord(item, encodings)) ?? [],
   };
 }
 
-function readTopicInMap([name, item]: [string, SeedNode]): SeedTopic {
-  if (item.kind === 'text') return readTopic(name, item, { partitions: item });
-  return readTopic(name, item, readFields(`The topic ${quote(name)}`, item, TOPIC_FIELDS));
+function readTopicInMap([name, item]: [string, SeedNode], subjects: ReadonlySet<string>): SeedTopic {
+  if (item.kind === 'text') return readTopic(name, item, { partitions: item }, subjects);
+  return readTopic(name, item, readFields(`The topic ${quote(name)}`, item, TOPIC_FIELDS), subjects);
 }
 
-function readTopicInList(item: SeedNode): SeedTopic {
-  if (item.kind === 'text') return readTopic(item.text, item, {});
+function readTopicInList(item: SeedNode, subjects: ReadonlySet<string>): SeedTopic {
+  if (item.kind === 'text') return readTopic(item.text, item, {}, subjects);
   const fields = readFields('A topic in a list', item, ['name', ...TOPIC_FIELDS]);
   if (fields.name?.kind !== 'text') throw badSeed(item, 'This topic has no name; add one, as name: orders.');
-  return readTopic(fields.name.text, item, fields);
+  return readTopic(fields.name.text, item, fields, subjects);
 }
 
-function readTopics(root: SeedNode): SeedTopic[] {
-  const stray = root.kind === 'map' ? root.fields.get('records') : undefined;
-  if (stray) throw badSeed(stray, 'records belong to a topic; move them under its name in topics.');
-  const { topics } = readFields('A seed', root, ['topics']);
-  if (!topics) throw badSeed(root, 'The seed has no topics; list them, as topics: { orders: 3 }.');
-  if (topics.kind === 'list') return topics.items.map(readTopicInList);
-  return readMap('topics', topics, 'a map, as { orders: 3 }').map(readTopicInMap);
+function readTopics(topics: SeedNode | undefined, seedSubjects: readonly SeedSubject[]): SeedTopic[] {
+  const subjects = new Set(seedSubjects.map(({ name }) => name));
+  if (topics?.kind === 'list') return topics.items.map((item) => readTopicInList(item, subjects));
+  return readMap('topics', topics, 'a map, as { orders: 3 }').map((entry) => readTopicInMap(entry, subjects));
 }
 
 /** Completes a seed's topic with the values that `--topic` or the `topics` option gives for the same topic. */
@@ -187,19 +176,24 @@ export function readSeed(
   path: string,
   namedElsewhere: readonly TopicSpec[],
   otherSource = '--topic or KAFKA_CREATE_TOPICS',
-): SeedTopic[] {
-  return readSeedTree(parseTree(path, readSeedText(path)), namedElsewhere, otherSource);
+): ParsedSeed {
+  const root = parseTree(path, readSeedText(path));
+  return readSeedTree(root, { directory: dirname(path), namedElsewhere, otherSource });
 }
 
-/** `namedElsewhere` holds the other topics to create at the start, and `otherSource` says where the user named them. */
 export function readSeedTree(
   root: SeedNode,
-  namedElsewhere: readonly TopicSpec[] = [],
-  otherSource = '',
-): SeedTopic[] {
+  { directory, namedElsewhere = [], otherSource = '' }: SeedReadOptions,
+): ParsedSeed {
+  const stray = root.kind === 'map' ? root.fields.get('records') : undefined;
+  if (stray) throw badSeed(stray, 'records belong to a topic; move them under its name in topics.');
+  const fields = readFields('A seed', root, ['topics', 'schemas']);
+  if (!fields.topics && !fields.schemas)
+    throw badSeed(root, 'The seed has no topics; list them, as topics: { orders: 3 }.');
+  const subjects = readSubjects(fields.schemas, directory);
   const others = new Map(namedElsewhere.map((topic) => [topic.name, topic]));
   const topics = new Map<string, SeedTopic>();
-  for (const topic of readTopics(root)) {
+  for (const topic of readTopics(fields.topics, subjects)) {
     const earlier = topics.get(topic.name);
     if (earlier)
       throw badSeed(
@@ -208,5 +202,5 @@ export function readSeedTree(
       );
     topics.set(topic.name, mergeTopic(topic, others.get(topic.name), otherSource));
   }
-  return [...topics.values()];
+  return { subjects, topics: [...topics.values()] };
 }

@@ -11,6 +11,7 @@ import { ResourceType, type Topic } from '../../metadata/image.ts';
 import { appendRecords } from '../local/produce.ts';
 import { applySeed } from './apply.ts';
 import { checkDefinition, checkRecords, firstExpiredRecord } from './check.ts';
+import type { SeedRegistry } from './encodings.ts';
 import type { SeedTopic } from './read.ts';
 import { badSeed } from './source.ts';
 
@@ -55,6 +56,7 @@ export async function seedRunningBroker(
   seed: readonly SeedTopic[],
   isEmpty: (topic: Topic) => boolean,
   logger: Logger,
+  registry?: SeedRegistry,
 ): Promise<{ seeded: string[]; skipped: string[] }> {
   const [missing, empty, skipped]: [SeedTopic[], SeedTopic[], string[]] = [[], [], []];
   for (const wanted of seed) {
@@ -64,11 +66,12 @@ export async function seedRunningBroker(
     if (!topic) missing.push(wanted);
     else if (!isEmpty(topic)) skipped.push(wanted.name);
     else {
+      await registry?.encode([wanted]);
       checkFits(view, wanted, topic);
       empty.push(wanted);
     }
   }
-  await applySeed(view, missing, logger);
+  await applySeed(view, missing, logger, registry);
   for (const { name, records } of empty) await appendRecords(view, name, records);
   const skippedNames = new Set(skipped);
   return { seeded: seed.map(({ name }) => name).filter((name) => !skippedNames.has(name)), skipped };

@@ -195,18 +195,22 @@ export function refuseTextCutByComment(item: SeedNode): void {
   if (item.kind === 'map') for (const field of item.fields.values()) refuseTextCutByComment(field);
 }
 
-/** Returns an item as compact JSON. Fields keep the file's order, and numbers keep their exact digits. */
-export function toJson(item: SeedNode): string {
+/**
+ * Returns an item as compact JSON. Fields keep the file's order, and numbers keep their exact digits. `allowsBytes` writes
+ * binary as base64, which is how a schema's field of bytes takes it.
+ */
+export function toJson(item: SeedNode, allowsBytes = false): string {
   switch (item.kind) {
     case 'null':
       return 'null';
     case 'text':
       return item.json;
     case 'bytes':
+      if (allowsBytes) return `"${item.bytes.toString('base64')}"`;
       throw badSeed(item, 'JSON cannot hold !!binary; make the whole value binary, or remove the tag.');
     case 'list':
-      return `[${item.items.map(toJson).join(',')}]`;
+      return `[${item.items.map((each) => toJson(each, allowsBytes)).join(',')}]`;
     case 'map':
-      return `{${[...item.fields].map(([name, each]) => `${JSON.stringify(name)}:${toJson(each)}`).join(',')}}`;
+      return `{${[...item.fields].map(([name, each]) => `${JSON.stringify(name)}:${toJson(each, allowsBytes)}`).join(',')}}`;
   }
 }

@@ -1,4 +1,5 @@
 /** The route of the test kit's `seed`. */
+import { JsonText } from '../../admin/seed/object-tree.ts';
 import { checkInput } from './input.ts';
 import { isJsonObject } from './kit-schemas.ts';
 import type { ApiContext, Router } from './router.ts';
@@ -17,13 +18,13 @@ function seedContent(value: unknown): unknown {
 
 function seedRecord(record: unknown): unknown {
   if (!isJsonObject(record)) return record;
-  const { key, value, headers } = record;
+  const { key, value, headers, keyJson, valueJson, ...others } = record;
   const headerValues = (values: unknown): unknown =>
     Array.isArray(values) ? values.map(seedContent) : seedContent(values);
   return {
-    ...record,
-    key: seedContent(key),
-    value: seedContent(value),
+    ...others,
+    key: typeof keyJson === 'string' ? new JsonText(keyJson) : seedContent(key),
+    value: typeof valueJson === 'string' ? new JsonText(valueJson) : seedContent(value),
     headers: isJsonObject(headers) ? mapValues(headers, headerValues) : headers,
   };
 }
@@ -38,6 +39,13 @@ function seedTopics(topics: unknown): unknown {
   return isJsonObject(topics) ? mapValues(topics, convert) : topics;
 }
 
+/** Reads the body again if a schema may encode its records, because `JSON.parse` has rounded their long numbers. */
+async function withExactNumbers<Body>(body: Body, bodyText: string): Promise<Body> {
+  if (!/"(?:schemas|subject|keySubject)"/.test(bodyText)) return body;
+  const { parseTyped } = await import('../../schemas/encode-text.ts');
+  return parseTyped(bodyText, 'The body') as Body;
+}
+
 export function kitSeedRoutes(router: Router, { kit }: ApiContext): void {
   router.json(
     {
@@ -46,15 +54,30 @@ export function kitSeedRoutes(router: Router, { kit }: ApiContext): void {
       path: '/api/seed',
       summary: 'Apply a seed',
       description:
-        'Creates the missing topics, and fills those and the empty ones. Other topics are skipped.',
+        'Registers the schemas, creates the missing topics, and fills those and the empty ones. Other topics are skipped.',
       body: z.strictObject({
-        topics: z.unknown().openapi({
-          description: 'The topics, as in a seed file. In a record, { "base64": "..." } stands for bytes.',
-          example: { orders: { partitions: 3, records: [{ key: 'o-1', value: { total: 24 } }] } },
-        }),
+        schemas: z
+          .unknown()
+          .optional()
+          .openapi({
+            description: 'The subjects, as in a seed file. Each version has its schema in place of a file.',
+            example: { 'orders-key': { schema: '"string"' } },
+          }),
+        topics: z
+          .unknown()
+          .optional()
+          .openapi({
+            description:
+              'The topics, as in a seed file. In a record, { "base64": "..." } stands for bytes, and keyJson or valueJson may give JSON as text.',
+            example: { orders: { partitions: 3, records: [{ key: 'o-1', value: { total: 24 } }] } },
+          }),
       }),
       response: z.object({ seeded: z.array(z.string()), skipped: z.array(z.string()) }),
     },
-    ({ body }) => kit.seed({ topics: seedTopics(body.topics) as never }),
+    async ({ body, bodyText }) => {
+      const { RequestSeed } = await import('../../testing/seeds.ts');
+      const { schemas, topics } = await withExactNumbers(body, bodyText);
+      return kit.seed(new RequestSeed({ schemas, topics: seedTopics(topics) }) as never);
+    },
   );
 }
