@@ -13,7 +13,8 @@ import {
 import { OffsetCommit } from '../protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../protocol/messages/offset-fetch.ts';
 import { Produce } from '../protocol/messages/produce.ts';
-import { type Address, CLIENT_ID, Connection } from './connection.ts';
+import { CLIENT_ID } from './client-ids.ts';
+import { type Address, Connection } from './connection.ts';
 import { throwIfError, ClientError, ConnectionError, ResponseError, onlyEntry } from './errors.ts';
 import type { ClientSecurity } from './security.ts';
 

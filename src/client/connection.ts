@@ -5,12 +5,12 @@ import type { Api, Init } from '../protocol/codec/schema.ts';
 import { MalformedError } from '../protocol/errors.ts';
 import { decodeResponse, encodeRequest, SIZE_BYTES } from '../protocol/frames.ts';
 import { type ApiVersion, ApiVersions } from '../protocol/messages/api-versions.ts';
+import { CLIENT_ID } from './client-ids.ts';
 import { ClientError, type ClientErrorKind, ConnectionError } from './errors.ts';
 import { logIn, refuseCleartext } from './login.ts';
 import type { ClientSecurity, Login } from './security.ts';
 import { certificateError, connectTls } from './tls.ts';
 
-export const CLIENT_ID = 'ottla';
 const OPEN_TIMEOUT_MS = 4000;
 /** The value for the `timeoutMs` field of the requests that have one. */
 export const BROKER_TIMEOUT_MS = 10_000;

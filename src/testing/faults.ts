@@ -1,4 +1,5 @@
 import type { Context, Node } from '../api/handler.ts';
+import { ADMIN_CLIENT_ID } from '../client/client-ids.ts';
 import { type DecodedRequest, DISCONNECT, type RequestInterceptor } from '../network/dispatch.ts';
 import { isInProcess } from '../network/peer.ts';
 import { ErrorCode } from '../protocol/errors.ts';
@@ -115,8 +116,9 @@ export class Faults implements RequestInterceptor<Node> {
     const { body, context } = request;
     if (isInProcess(context.peer)) return handle(body);
     const candidates = [...this.#active].filter(
-      ({ options: { api, clientId = context.clientId } }) =>
-        api === request.api.name && clientId === context.clientId,
+      ({ options: { api, clientId } }) =>
+        api === request.api.name &&
+        (clientId === undefined ? context.clientId !== ADMIN_CLIENT_ID : clientId === context.clientId),
     );
     if (candidates.length === 0) return handle(body);
     const target = new FaultTarget(request, handle, this.#groupOfFetch);

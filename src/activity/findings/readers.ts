@@ -1,10 +1,8 @@
 /** Tells the detectors who reads each topic. */
 import { describeGroup } from '../../admin/local/groups.ts';
+import { isOwnCommand } from '../../client/client-ids.ts';
 import { quote } from '../../host/wording.ts';
 import type { Sources } from './finding.ts';
-
-/** Ottla's own commands fetch from every topic to count its records. */
-const COMMANDS_CLIENT_ID = 'ottla';
 
 export interface Reader {
   /** The subject of a sentence, such as `Group "billing"`. */
@@ -27,7 +25,8 @@ export function topicReaders({ activity, view }: Sources): Map<string, Reader[]>
     for (const topic of subscribed) add(topic, reader);
   }
   for (const { clientId, reads } of activity.connections()) {
-    if (clientId === COMMANDS_CLIENT_ID) continue;
+    // A person who looks at a topic is no reader that its records were meant for.
+    if (isOwnCommand(clientId)) continue;
     const reader = { name: clientId ? `Client ${quote(clientId)}` : 'A client', group: null, clientId };
     // A topic that a connection has fetched and that is missing now was deleted, so its name was right.
     for (const { topic } of reads) if (view.image.topic(topic)) add(topic, reader);

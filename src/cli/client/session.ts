@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { ADMIN_CLIENT_ID } from '../../client/client-ids.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import type { Output, Streams } from '../../host/output.ts';
 import type { ClientFlags } from './flags.ts';
@@ -19,6 +20,7 @@ export interface Session<Flags = unknown> {
 export function clientAction<Flags, Argument>(
   streams: Streams,
   load: () => Promise<(session: Session<Flags>, argument: Argument) => Promise<void>>,
+  clientId?: string,
 ): (this: Command, argument: Argument) => Promise<void> {
   return async function (argument) {
     const { Output } = await import('../../host/output.ts');
@@ -27,9 +29,17 @@ export function clientAction<Flags, Argument>(
     const flags = this.optsWithGlobals() as Flags & ClientFlags;
     const output = new Output(streams);
     try {
-      await withCluster(this, (cluster) => work({ cluster, output, stdin: streams.stdin, flags }, argument));
+      await withCluster(
+        this,
+        (cluster) => work({ cluster, output, stdin: streams.stdin, flags }, argument),
+        clientId,
+      );
     } finally {
       await output.flush();
     }
   };
 }
+
+/** Returns a `clientAction` for a command that inspects or administers, so that the broker does not take it for an app. */
+export const adminAction: typeof clientAction = (streams, load) =>
+  clientAction(streams, load, ADMIN_CLIENT_ID);

@@ -9,7 +9,7 @@ import {
   positionParser,
   POSITIONS_HELP,
 } from '../client/flags.ts';
-import { clientAction } from '../client/session.ts';
+import { adminAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
@@ -41,13 +41,13 @@ export function groupsCommand(streams: Streams): Command {
   listCommand(groups)
     .description('list the groups with their members and lag (the default)')
     .option('-w, --watch', WATCH_HELP)
-    .action(clientAction(streams, async () => (await load()).list));
+    .action(adminAction(streams, async () => (await load()).list));
   groups
     .command('describe')
     .description("show a group's members, and its lag in each partition")
     .argument('<group>', 'the group id', parseGroup)
     .option('-w, --watch', WATCH_HELP)
-    .action(clientAction(streams, async () => (await load()).describe));
+    .action(adminAction(streams, async () => (await load()).describe));
   groups
     .command('reset')
     .description('reset the committed offsets of a group that has no members')
@@ -65,16 +65,16 @@ export function groupsCommand(streams: Streams): Command {
     .option('-p, --partition <number>', 'reset only this partition', parsePartition)
     .option('--dry-run', 'show the new offsets without committing them')
     .addHelpText('after', POSITIONS_HELP)
-    .action(clientAction(streams, async () => (await load()).reset));
+    .action(adminAction(streams, async () => (await load()).reset));
   groups
     .command('delete')
     .description('delete a group that has no members, with its committed offsets')
     .argument('<group>', 'the group id', parseGroup)
-    .action(clientAction(streams, async () => (await load()).remove));
+    .action(adminAction(streams, async () => (await load()).remove));
   groups
     .command('evict')
     .description('remove disconnected members without waiting for their session timeout')
     .argument('<group>', 'the group id', parseGroup)
-    .action(clientAction(streams, async () => (await load()).evict));
+    .action(adminAction(streams, async () => (await load()).evict));
   return groups;
 }

@@ -8,7 +8,7 @@ import {
   requireProtocolString,
   wholeNumberParser,
 } from '../client/flags.ts';
-import { clientAction } from '../client/session.ts';
+import { adminAction } from '../client/session.ts';
 import type { Streams } from '../../host/output.ts';
 
 const EXAMPLES = `
@@ -36,12 +36,12 @@ export function topicsCommand(streams: Streams): Command {
   listCommand(topics)
     .description('list the topics with their numbers of records (the default)')
     .option('--all', 'include internal topics, such as __consumer_offsets')
-    .action(clientAction(streams, async () => (await load()).list));
+    .action(adminAction(streams, async () => (await load()).list));
   topics
     .command('describe')
     .description("show a topic's settings, and each partition's leader and offsets")
     .argument('<topic>', 'the topic name', parseTopic)
-    .action(clientAction(streams, async () => (await load()).describe));
+    .action(adminAction(streams, async () => (await load()).describe));
   topics
     .command('create')
     .description('create a topic')
@@ -61,7 +61,7 @@ export function topicsCommand(streams: Streams): Command {
       "set one of Kafka's topic settings; repeatable",
       nameValueParser('--config', 'retention.ms=60000'),
     )
-    .action(clientAction(streams, async () => (await load()).create));
+    .action(adminAction(streams, async () => (await load()).create));
   topics
     .command('alter')
     .description("change a topic's settings, or add partitions")
@@ -81,16 +81,16 @@ export function topicsCommand(streams: Streams): Command {
       "remove a setting, so that the broker's value applies; repeatable",
       addSettingName,
     )
-    .action(clientAction(streams, async () => (await load()).alter));
+    .action(adminAction(streams, async () => (await load()).alter));
   topics
     .command('purge')
     .description("delete a topic's records, and keep the topic and its settings")
     .argument('<topic>', 'the topic name', parseTopic)
-    .action(clientAction(streams, async () => (await import('../client/purge.ts')).purge));
+    .action(adminAction(streams, async () => (await import('../client/purge.ts')).purge));
   topics
     .command('delete')
     .description('delete a topic and its records')
     .argument('<topic>', 'the topic name', parseTopic)
-    .action(clientAction(streams, async () => (await load()).remove));
+    .action(adminAction(streams, async () => (await load()).remove));
   return topics;
 }

@@ -49,10 +49,28 @@ test('a spent budget gives an upper bound for the long partition, and still coun
 test('a topic that may not be read shows a bound, and one whose offsets are refused shows no count', async () => {
   const { broker, out, lines, json } = await serve({ topics: { t: 1 } });
   await out('produce t', 'a\nb');
-  broker.inject({ api: 'Fetch', times: 1, error: 'TOPIC_AUTHORIZATION_FAILED' });
+  broker.inject({ api: 'Fetch', clientId: 'ottla-admin', times: 1, error: 'TOPIC_AUTHORIZATION_FAILED' });
   expect((await lines('topics'))[1]).toMatch(/ <=2$/);
-  broker.inject({ api: 'ListOffsets', times: 1, error: 'TOPIC_AUTHORIZATION_FAILED' });
+  broker.inject({
+    api: 'ListOffsets',
+    clientId: 'ottla-admin',
+    times: 1,
+    error: 'TOPIC_AUTHORIZATION_FAILED',
+  });
   expect(await json('topics')).toMatchObject([{ topic: 't', records: null, exact: false }]);
+});
+
+test('listing topics and groups uses up no injected fault', async () => {
+  const { broker, out, json } = await serve({ topics: { t: 1 } });
+  await out('produce t', 'a\nb');
+  await out('groups reset g --topic t --to 1');
+  const faults = ['Metadata', 'ListOffsets', 'Fetch', 'FindCoordinator', 'OffsetFetch'].map((api) =>
+    broker.inject({ api, times: 1, error: 'UNKNOWN_SERVER_ERROR' }),
+  );
+  expect(await json('topics')).toMatchObject([{ records: 2, exact: true }]);
+  expect(await json('groups')).toMatchObject([{ lag: 1, exact: true }]);
+  for (const command of ['topics describe t', 'groups describe g']) await out(command);
+  expect(faults.map(({ hits }) => hits)).toEqual([0, 0, 0, 0, 0]);
 });
 
 test('--watch prints each change to a pipe, and redraws a terminal', async () => {

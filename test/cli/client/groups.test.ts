@@ -156,6 +156,6 @@ test('evict ends the sessions of members without a connection, and of no others'
 test('evict says why it removes nobody on a broker that answers as Kafka does', async () => {
   const { broker, out, fails } = await served();
   await out('groups reset billing --topic orders --to 1');
-  broker.inject({ api: 'LeaveGroup', error: 'UNKNOWN_MEMBER_ID' });
+  broker.inject({ api: 'LeaveGroup', clientId: 'ottla-admin', error: 'UNKNOWN_MEMBER_ID' });
   expect(await fails('groups evict billing')).toMatch(/this broker is Apache Kafka.*No member was removed/);
 });
