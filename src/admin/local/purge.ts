@@ -1,14 +1,7 @@
-/**
- * Empties a topic by raising each partition's log start offset to its end, as DeleteRecords does (KIP-107). The topic
- * keeps its id, its offsets and its producers' state, so running clients carry on. Unlike DeleteRecords, a purge also
- * takes a compacted topic.
- *
- * An open transaction stays open. It loses the records that it has written to the topic so far, and keeps later ones.
- */
+/** The steps of a purge in this process. They change no setting, and also move the commits of a group that has members. */
 import type { Node } from '../../api/handler.ts';
 import { runningBrokers, type Service } from '../../cluster/service.ts';
 import { OutageError, throwOnOutage, type View } from '../../cluster/view.ts';
-import { badOption } from '../../config/argument-checks.ts';
 import type { Groups } from '../../coordinator/group/groups.ts';
 import { matchesTopicId } from '../../coordinator/group/offsets.ts';
 import type { OffsetRecord } from '../../coordinator/group/record-types.ts';
@@ -16,9 +9,9 @@ import type { Clock } from '../../host/clock.ts';
 import { UserError } from '../../host/errors.ts';
 import type { Topic } from '../../metadata/image.ts';
 import { errorNameOf } from '../../protocol/errors.ts';
-import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { quoteIfNeeded } from '../names.ts';
+import { type CommitMove, purge, type StartOffsets } from '../purge.ts';
 import { requireTopic } from './topics.ts';
 
 const REPLICATION_TIMEOUT_MS = 30_000;
@@ -54,29 +47,25 @@ async function whenReplicated(
   );
 }
 
-/** Returns the group's commits in the topic that lie below the log start offset, moved up to that offset. */
-function movedCommits(groups: Groups, group: string, topic: Topic, starts: number[]): OffsetRecord[] {
+/** Returns the records for those of the group's commits in the topic that move. */
+function movedCommits(groups: Groups, group: string, topic: Topic, move: CommitMove): OffsetRecord[] {
   return [...(groups.offsets.forGroup(group).get(topic.name) ?? [])].flatMap(([partition, commit]) => {
-    const offset = BigInt(starts[partition] ?? 0);
-    if (commit.offset < 0n || commit.offset >= offset || !matchesTopicId(commit, topic.id)) return [];
+    const offset = move(partition, Number(commit.offset));
+    if (offset === undefined || !matchesTopicId(commit, topic.id)) return [];
     const key = { group, topic: topic.name, partition };
-    return { kind: 'offset', key, value: { ...commit, offset, leaderEpoch: -1 } };
+    return { kind: 'offset', key, value: { ...commit, offset: BigInt(offset), leaderEpoch: -1 } };
   });
 }
 
-/**
- * A consumer that starts at a commit below the log start offset applies `auto.offset.reset`. With `latest`, it would
- * skip the records that were written since the purge. So such commits are moved up.
- */
-async function moveCommits({ groups }: Node, topic: Topic, starts: number[]): Promise<void> {
+async function moveCommits({ groups }: Node, topic: Topic, move: CommitMove): Promise<void> {
   for (const group of groups.groupIds()) {
     const machine = groups.stateMachineFor(group);
-    const count = machine ? movedCommits(machine, group, topic, starts).length : 0;
+    const count = machine ? movedCommits(machine, group, topic, move).length : 0;
     for (let done = 0; done < count; done += COMMITS_PER_BATCH) {
       await groups.run(
         group,
         (current) => ({
-          records: movedCommits(current, group, topic, starts).slice(0, COMMITS_PER_BATCH),
+          records: movedCommits(current, group, topic, move).slice(0, COMMITS_PER_BATCH),
           reply: undefined,
         }),
         (errorCode) => {
@@ -90,10 +79,9 @@ async function moveCommits({ groups }: Node, topic: Topic, starts: number[]): Pr
   }
 }
 
-/** Deletes all records of a topic, durably and on every running replica. Throws UserError. */
-export async function purgeTopic(service: Service, view: View, name: string): Promise<void> {
-  if (isInternalTopic(name)) throw badOption(`Cannot purge ${name}: only the broker writes there.`);
-  const topic = requireTopic(name, view);
+/** Deletes the records durably, and on every running replica. */
+async function deleteAllRecords(service: Service, view: View, topic: Topic): Promise<StartOffsets> {
+  const { name } = topic;
   throwOnOutage(topic.partitions.map((_, index) => view.writeOutage(topic, index)));
   const leaders = view.leaderReplicas(topic);
   const starts = leaders.map(({ log }) => log.endOffset);
@@ -121,5 +109,15 @@ export async function purgeTopic(service: Service, view: View, name: string): Pr
         `The purge of ${name} could not be written to the disk, so a restart may undo it; the broker's log says why.`,
       );
   }
-  for (const node of view.nodes) await moveCommits(node, topic, starts);
+  return new Map(starts.entries());
+}
+
+export function purgeTopic(service: Service, view: View, name: string): Promise<void> {
+  let topic: Topic;
+  return purge(name, {
+    deleteAllRecords: () => deleteAllRecords(service, view, (topic = requireTopic(name, view))),
+    async moveCommits(move) {
+      for (const node of view.nodes) await moveCommits(node, topic, move);
+    },
+  });
 }

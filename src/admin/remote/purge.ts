@@ -1,32 +1,27 @@
-/**
- * Empties a topic over the wire, by raising each log start offset to the high watermark with DeleteRecords (KIP-107).
- * The topic keeps its id, its settings and its offsets' numbering, so running clients go on.
- */
+/** The steps of a purge over the wire. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
 import { ClientError, onlyEntry, ResponseError, throwIfError } from '../../client/errors.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { DeleteRecords } from '../../protocol/messages/delete-records.ts';
+import { type CommitMove, purge, type StartOffsets } from '../purge.ts';
 import { alterSettings, type SettingChanges } from './alter-topic.ts';
 import { commitOffsetChanges, fetchCommittedOffsets } from './group-offsets.ts';
 import { listGroups, mapGroups } from './groups.ts';
 import { partitionIndexes } from './offsets.ts';
+import { originalSettings, purgeableSettings } from './purge-settings.ts';
 import { describeTopicConfigs, ownSettings } from './topics.ts';
 
 const HIGH_WATERMARK = -1;
 /** A broker's log takes up a new setting a moment after the broker's metadata shows it. */
 const POLICY_RETRY_MS = [25, 100, 400, 1600];
 
-/**
- * Kafka refuses DeleteRecords unless `cleanup.policy` has `delete`. With retention turned off as well, a topic with these
- * settings still behaves as a compacted one. So it loses no record even if its own settings are never put back.
- */
-const PURGEABLE: SettingChanges = new Map([
-  ['cleanup.policy', 'compact,delete'],
-  ['retention.ms', '-1'],
-  ['retention.bytes', '-1'],
-]);
+/** Kafka lets a group's offsets be moved only while the group has no members. */
+export interface PurgedGroups {
+  readonly movedGroups: string[];
+  readonly unmovedGroups: string[];
+}
 
 /** Runs the step during which the topic lacks its own settings. `original` are the changes that put them back. */
 export type SettingsGuard = (original: SettingChanges, step: () => Promise<void>) => Promise<void>;
@@ -34,12 +29,11 @@ export type SettingsGuard = (original: SettingChanges, step: () => Promise<void>
 const isPolicyViolation = (error: unknown): boolean =>
   error instanceof ResponseError && error.errorCode === ErrorCode.POLICY_VIOLATION;
 
-/** Returns the new log start offset of each partition. */
-export async function deleteAllRecords(
+async function deleteAllRecords(
   cluster: ClusterClient,
   topic: string,
   guard: SettingsGuard,
-): Promise<Map<number, number>> {
+): Promise<StartOffsets> {
   const indexes = await partitionIndexes(cluster, topic);
   const starts = new Map<number, number>();
   const deleteRecords = (): Promise<void> =>
@@ -56,22 +50,25 @@ export async function deleteAllRecords(
     });
 
   const settings = await describeTopicConfigs(cluster, topic);
-  const policies = settings.find(({ name }) => name === 'cleanup.policy')?.value ?? '';
-  if (!policies.includes('compact') || policies.includes('delete')) return deleteRecords().then(() => starts);
-
   const own = ownSettings(settings);
-  const changes = new Map(
-    [...PURGEABLE].filter(([name, value]) => settings.find((each) => each.name === name)?.value !== value),
-  );
+  const policies = settings.find(({ name }) => name === 'cleanup.policy')?.value ?? '';
+  const isOnlyCompacted = policies.includes('compact') && !policies.includes('delete');
+  // An earlier purge may have been killed before it put the settings back.
+  const leftOver = originalSettings(own);
+  if (!isOnlyCompacted && leftOver.size === 0) return deleteRecords().then(() => starts);
+
+  const changes: SettingChanges = isOnlyCompacted ? purgeableSettings(own) : new Map();
   const original = new Map([...changes.keys()].map((name) => [name, own[name] ?? null]));
+  for (const [name, value] of leftOver) original.set(name, value);
   await guard(original, async () => {
     // If the broker has refused the change, there is nothing to put back. After any other failure there may be.
     let isRefused = false;
     try {
-      await alterSettings(cluster, topic, changes).catch((error: unknown) => {
-        isRefused = error instanceof ResponseError && !error.isRetriable;
-        throw error;
-      });
+      if (changes.size > 0)
+        await alterSettings(cluster, topic, changes).catch((error: unknown) => {
+          isRefused = error instanceof ResponseError && !error.isRetriable;
+          throw error;
+        });
       for (const delayMs of POLICY_RETRY_MS) {
         try {
           return await deleteRecords();
@@ -101,22 +98,14 @@ async function restoreSettings(
   }
 }
 
-/**
- * Raises the committed offsets that lie below the new starts. A consumer would otherwise apply `auto.offset.reset`, and
- * with `latest` it would miss what is written after the purge. Returns the groups that were moved, and those that could
- * not be, as Kafka allows it only while a group has no members.
- */
-export async function raiseCommits(
-  cluster: ClusterClient,
-  topic: string,
-  starts: ReadonlyMap<number, number>,
-): Promise<{ movedGroups: string[]; unmovedGroups: string[] }> {
+async function moveCommits(cluster: ClusterClient, topic: string, move: CommitMove): Promise<PurgedGroups> {
   const groups = (await listGroups(cluster)).filter(({ type }) => type !== 'share');
   const outcomes = await mapGroups(groups, async ({ group }) => {
     const committed = (await fetchCommittedOffsets(cluster, group)).get(topic) ?? [];
-    const changes = [...committed]
-      .map(([partition, previous]) => ({ topic, partition, previous, offset: starts.get(partition) ?? 0 }))
-      .filter(({ previous, offset }) => previous < offset);
+    const changes = [...committed].flatMap(([partition, previous]) => {
+      const offset = move(partition, previous);
+      return offset === undefined ? [] : { topic, partition, previous, offset };
+    });
     if (changes.length === 0) return undefined;
     try {
       await commitOffsetChanges(cluster, group, changes);
@@ -129,4 +118,15 @@ export async function raiseCommits(
   const named = (outcome: string): string[] =>
     groups.filter((_, index) => outcomes[index] === outcome).map(({ group }) => group);
   return { movedGroups: named('moved'), unmovedGroups: named('unmoved') };
+}
+
+export function purgeTopic(
+  cluster: ClusterClient,
+  topic: string,
+  guard: SettingsGuard,
+): Promise<PurgedGroups> {
+  return purge(topic, {
+    deleteAllRecords: () => deleteAllRecords(cluster, topic, guard),
+    moveCommits: (move) => moveCommits(cluster, topic, move),
+  });
 }

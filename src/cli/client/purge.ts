@@ -1,11 +1,9 @@
 /** `ottla topics purge`. */
 import type { SettingChanges } from '../../admin/remote/alter-topic.ts';
-import { deleteAllRecords, raiseCommits, type SettingsGuard } from '../../admin/remote/purge.ts';
+import { purgeTopic, type SettingsGuard } from '../../admin/remote/purge.ts';
 import { ClientError } from '../../client/errors.ts';
-import { badSetting } from '../../config/errors.ts';
 import { UserError } from '../../host/errors.ts';
 import { quote } from '../../host/wording.ts';
-import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Session } from './session.ts';
 import { printResult } from './table.ts';
 
@@ -28,7 +26,7 @@ function settingsGuard({ output }: Session, topic: string): SettingsGuard {
     const command = restoreCommand(topic, original);
     const explain = (): void =>
       void output.printError(
-        `The purge has changed the settings of ${topic}, and puts them back before it ends. If you kill it, run: ${command}`,
+        `The purge has changed the settings of ${topic}, and puts them back before it ends. If you kill it, purge again, or run: ${command}`,
       );
     let received: string | undefined;
     const hold = (signal: string): void => {
@@ -42,7 +40,10 @@ function settingsGuard({ output }: Session, topic: string): SettingsGuard {
     } catch (error) {
       if (!(error instanceof ClientError) || error.kind !== 'settings-not-restored') throw error;
       const state = `${topic} may still have the settings of the purge, under which no record expires`;
-      throw new UserError(error.code, `${error.problem}. Topic ${state}; put its own back with: ${command}`);
+      throw new UserError(
+        error.code,
+        `${error.problem}. Topic ${state}; purge it again, or put its own back with: ${command}`,
+      );
     } finally {
       clearTimeout(timer);
       for (const signal of STOP_SIGNALS) process.off(signal, hold);
@@ -57,12 +58,7 @@ function settingsGuard({ output }: Session, topic: string): SettingsGuard {
 
 export async function purge(session: Session, topic: string): Promise<void> {
   const { cluster, output } = session;
-  if (isInternalTopic(topic))
-    throw badSetting(
-      `${topic} is an internal topic, which cannot be purged; to remove a group, use ottla groups delete.`,
-    );
-  const starts = await deleteAllRecords(cluster, topic, settingsGuard(session, topic));
-  const groups = await raiseCommits(cluster, topic, starts);
+  const groups = await purgeTopic(cluster, topic, settingsGuard(session, topic));
   printResult(session, { topic, purged: true, ...groups }, `Purged topic ${topic}.`);
   if (session.flags.json) return;
   for (const group of groups.movedGroups)

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { originalSettings, purgeableSettings } from '../../../src/admin/remote/purge-settings.ts';
 import { ottla } from '../support.ts';
 import { serve } from './support.ts';
 
@@ -40,7 +41,12 @@ test('a group with members is named if its offsets stay behind', async () => {
 
 test('a compacted topic is purged and keeps its settings, also when the purge fails', async () => {
   const { broker, out, fails, settings } = await served();
-  broker.inject({ api: 'DeleteRecords', times: 1, error: 'TOPIC_AUTHORIZATION_FAILED' });
+  broker.inject({
+    api: 'DeleteRecords',
+    clientId: 'ottla-admin',
+    times: 1,
+    error: 'TOPIC_AUTHORIZATION_FAILED',
+  });
   expect(await fails('topics purge users')).toMatch('TOPIC_AUTHORIZATION_FAILED');
   expect(await settings()).toEqual(COMPACTED);
   await out('topics purge users');
@@ -58,8 +64,8 @@ test('a policy that comes from the broker is not left on the topic', async () =>
 });
 
 /** Starts a purge as a process, and returns while the broker holds its DeleteRecords. */
-async function heldPurge({ broker, address }) {
-  const fault = broker.inject({ api: 'DeleteRecords', times: 1, delayMs: 500 });
+async function heldPurge({ broker, address }, delayMs = 500) {
+  const fault = broker.inject({ api: 'DeleteRecords', clientId: 'ottla-admin', times: 1, delayMs });
   const purge = ottla(['topics', 'purge', 'users', '-b', address]);
   await vi.waitUntil(() => fault.hits === 1, { timeout: 20_000, interval: 5 });
   return purge;
@@ -72,15 +78,48 @@ test.skipIf(process.platform === 'win32')('Ctrl-C waits until the settings are b
   child.kill('SIGINT');
   const { code, stderr } = await ended;
   expect([code, await server.settings()]).toEqual([1, COMPACTED]);
-  expect(stderr).toMatch('alter users --config cleanup.policy=compact --config retention.ms=600000\n');
+  expect(stderr).toMatch(
+    'alter users --config cleanup.policy=compact --config retention.ms=600000 --delete-config retention.bytes\n',
+  );
 });
 
-test('after a kill, the topic still loses nothing to retention', async () => {
+test('after a kill, the topic loses nothing to retention, and the next purge puts its settings back', async () => {
   const server = await served();
-  const { child, ended } = await heldPurge(server);
+  const { broker, out, settings } = server;
+  const { child, ended } = await heldPurge(server, 60_000);
   child.kill('SIGKILL');
   await ended;
-  expect([COMPACTED, { 'cleanup.policy': 'compact,delete', 'retention.ms': '-1' }]).toContainEqual(
-    await server.settings(),
-  );
+  expect(await settings()).toMatchObject({ 'cleanup.policy': 'compact,delete' });
+  await out('produce users -k d', '4');
+  await broker.advanceTime(365 * 24 * 3_600_000);
+  expect(await out('consume users')).toBe('4\n');
+
+  await out('topics purge users');
+  expect([await out('consume users'), await settings()]).toEqual(['', COMPACTED]);
+});
+
+test.each([
+  {},
+  { 'cleanup.policy': 'compact' },
+  { 'retention.ms': '0', 'retention.bytes': '-1' },
+  {
+    'cleanup.policy': 'compact',
+    'retention.ms': '9223372036854775807',
+    'retention.bytes': '999999999999999',
+  },
+])("the settings %j can be told from a purge's alone", (own) => {
+  const applied = (settings, changes) =>
+    Object.fromEntries(
+      [...new Map([...Object.entries(settings), ...changes])].filter(([, value]) => value !== null),
+    );
+  const during = applied(own, purgeableSettings(own));
+  expect(originalSettings(own).size).toBe(0);
+  expect(Math.min(during['retention.ms'], during['retention.bytes'])).toBeGreaterThan(1e18);
+  expect(applied(during, originalSettings(during))).toEqual(own);
+  const altered = { ...during, 'cleanup.policy': 'delete', 'retention.ms': '5' };
+  expect(applied(altered, originalSettings(altered))).toEqual({
+    ...own,
+    'cleanup.policy': 'delete',
+    'retention.ms': '5',
+  });
 });
