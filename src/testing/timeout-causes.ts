@@ -45,6 +45,10 @@ function relevantFindings(awaited: Awaited, findings: Finding[], said: string): 
     'topic' in awaited ? topics.includes(awaited.topic) : group === awaited.group;
   const isRelevant = (finding: Finding): boolean => {
     const { code, topics } = finding;
+    const isInLoop = ({ code: other, group }: Finding): boolean =>
+      other === 'rebalance-loop' && group === finding.group;
+    // The finding about the loop has the same evidence and the same fix.
+    if (code === 'slow-consumer' && findings.some(isInLoop)) return false;
     // The wait's own clauses tell of a late start, and may have told of a misspelt topic.
     if (
       code === 'group-started-late' ||
@@ -88,6 +92,13 @@ function* suspectErrors(awaited: Awaited, view: View, { activity }: CauseSources
   }
 }
 
+/** Yields the clients that may be lost. They are no findings, because a tool that watches a topic asks in the same way. */
+function* repeatedQuestions({ activity }: CauseSources): Generator<string> {
+  for (const { client, topic, count, address, mayBeAdmin } of activity.clues.referrals.lostClients())
+    if (mayBeAdmin)
+      yield `client ${quoteIfNeeded(client.clientId ?? '')} asked ${count} times for the leader of ${topic}, and never came to ${address}; check that it can reach that advertised address`;
+}
+
 /** Returns `said`, which has the wait's own clauses, followed by the causes that the broker has seen. */
 export async function withCauses(
   said: string,
@@ -105,6 +116,7 @@ export async function withCauses(
   const causes = firstFew([
     ...(isTopicExplained ? [] : misdirectedWrites(awaited.topic, view, sources)),
     ...findings.map(({ code, message }) => `finding ${code}: ${withoutFullStop(message)}`),
+    ...repeatedQuestions(sources),
     ...firstFew(suspectErrors(awaited, view, sources)),
   ]);
   if (activity.connections().length === 0) causes.push('no client has connected');

@@ -8,6 +8,7 @@ export function* unreachableAddresses({ activity }: Evidence): Generator<Finding
   const byClient = new Map(
     activity.clues.referrals
       .lostClients()
+      .filter(({ mayBeAdmin }) => !mayBeAdmin)
       .map((each) => [[each.listener, each.client.address, each.client.clientId].join(), each]),
   );
   for (const { client, listener, address, topic, count, time } of byClient.values()) {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { startCluster } from '../../../src/index.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { eventually } from '../../support/eventually.ts';
-import { valued } from '../../testing/support.ts';
+import { failure, NOW, valued } from '../../testing/support.ts';
 import { findingsOn, portForwarder } from './support.ts';
 
 const plain = (password) => ({ sasl: { mechanism: 'plain', username: 'alice', password } });
@@ -134,6 +134,16 @@ test('a producer that cannot reach the advertised address is a finding, until it
   await forwarder.forwardTo(broker.brokers[0]);
   await send(valued('v'));
   expect(await codes()).toEqual([]);
+});
+
+test('a timeout names a lost producer that does not allow auto-creation, and so asks as an admin client does', async () => {
+  const { broker, forwarder, app } = await advertisingAnotherPort();
+  await expect(app({}, { allowAutoTopicCreation: false }).send(valued('v'))).rejects.toThrow();
+  expect(await failure(broker.waitForRecords('orders', NOW))).toMatch(
+    new RegExp(
+      `client app asked \\d+ times for the leader of orders, and never came to 127.0.0.1:${forwarder.port}`,
+    ),
+  );
 });
 
 test('a consumer that cannot reach the advertised address is a finding, and a health check is not', async () => {
