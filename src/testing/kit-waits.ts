@@ -92,11 +92,13 @@ export class KitWaits {
     const { groupId, timeoutMs } = wait;
     const failure = createTimeoutError();
     await this.afterEarlierCalls();
-    const outcome = await this.#waits.until(
-      (view) => this.#evidence.groupProgress(groupId, view).unmetConditions(wait).next().done || undefined,
-      timeoutMs,
-      (view) => explanation(view, (each) => explainGroupTimeout(groupId, wait, each, this.#evidence)),
-      signal,
+    const outcome = await this.#evidence.activity.groups.consumers.duringWait(() =>
+      this.#waits.until(
+        (view) => this.#evidence.groupProgress(groupId, view).unmetConditions(wait).next().done || undefined,
+        timeoutMs,
+        (view) => explanation(view, (each) => explainGroupTimeout(groupId, wait, each, this.#evidence)),
+        signal,
+      ),
     );
     if (outcome === true) return;
     throw timedOut(failure, timeoutMs, await this.#withCauses(outcome, { group: groupId }));

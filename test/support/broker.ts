@@ -32,7 +32,7 @@ export async function brokerOn({
 }
 
 /** Connects a client that sends single requests over one socket. `tls` holds the options for Node's `tls.connect`. */
-export async function rawClient({ host, port, tls }) {
+export async function rawClient({ host, port, tls, clientId = 'test' }) {
   const socket = tls
     ? connectTls({ host, port, ...tls }).setNoDelay()
     : connect({ host, port, noDelay: true });
@@ -56,7 +56,7 @@ export async function rawClient({ host, port, tls }) {
   });
 
   const frame = (api, version, request) =>
-    encodeRequest(api, { version, correlationId: 7, clientId: 'test' }, request);
+    encodeRequest(api, { version, correlationId: 7, clientId }, request);
   const reply = (api, version) =>
     new Promise((resolve) => waiting.push(resolve)).then(
       (bytes) => decodeResponse(api, version, bytes).response,

@@ -4,10 +4,15 @@
  * One of two further signs must show a mistake:
  *
  * - The consumer came first. It had asked to join before any of the topic's records was written, and still missed some.
- * - The records were written just before the group started, nobody has read them, and the group has had nothing else.
+ * - All the topic's records were written just before the group started, nobody has read them, and the group has had
+ *   nothing else.
+ *
+ * Neither sign counts if the app shows that it wants only new records: it seeks there itself, or its group id is made for
+ * one run, so that it can never continue from a commit.
  */
 import { committedOffset } from '../../admin/local/group-offsets.ts';
 import { readCommitted } from '../../admin/local/records.ts';
+import { isOwnCommand } from '../../client/client-ids.ts';
 import { quote } from '../../host/wording.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Partition } from '../../replica/partition.ts';
@@ -18,8 +23,8 @@ import { createFinding, type Evidence } from './finding.ts';
 
 /** An app that a test starts after writing its input has fetched within this time, even on the JVM. */
 const JUST_BEFORE_MS = 30_000;
-/** Ottla's own commands fetch from every topic, to count its records. */
-const OWN_CLIENT_ID = 'ottla';
+/** Matches a UUID, a date in milliseconds, and the group ids that Kafka's console consumer makes up. */
+const GROUP_ID_OF_ONE_RUN = /[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}|\d{13}|^console-consumer-\d+$/i;
 
 interface Skip {
   readonly partition: Partition;
@@ -45,14 +50,19 @@ class GroupStart {
 
   finding(): Finding | undefined {
     const skips = this.#skips();
-    if (skips.length === 0) return undefined;
+    const [skip] = skips;
+    if (!skip) return undefined;
     const cameFirst = this.#cameFirst();
-    const skip = cameFirst ? skips[0] : skips.find((each) => this.#isJustBefore(each));
-    if (!skip || (!cameFirst && (this.#hasLaterRecords() || this.#isReadByOthers(skip)))) return undefined;
+    const isMissed =
+      cameFirst ||
+      (skips.every((each) => this.#isJustBefore(each)) &&
+        !this.#hasLaterRecords() &&
+        !this.#isReadByOthers(skip));
+    if (!isMissed) return undefined;
     const name = partitionName({ topic: this.#topic.name, index: skip.partition.index });
     const sign = cameFirst
       ? 'which was written while the group was joining'
-      : 'which had just been written. Nobody has read that record, and the group has had no other';
+      : 'which had just been written. Nobody has read that record, and the group has received no records';
     return createFinding({
       code: 'group-started-late',
       evidence: `Group ${quote(this.#groupId)} had no committed offset, and started at offset ${skip.startOffset} of ${name}. It skipped the record at ${skip.lastOffset}, ${sign}.`,
@@ -86,11 +96,14 @@ class GroupStart {
     });
   }
 
-  #isJustBefore({ partition, lastOffset }: Skip): boolean {
-    const writer = this.#writer(partition, lastOffset);
-    return (
-      writer !== undefined && writer.source !== 'start' && this.#start.time - writer.lastTime < JUST_BEFORE_MS
-    );
+  /** Whether even the partition's first record had just been written. */
+  #isJustBefore({ partition }: Skip): boolean {
+    const [first] = readCommitted(partition, this.#firstOffset(partition));
+    const writer = first && this.#writer(partition, first.offset);
+    if (!writer || writer.source === 'start') return false;
+    // The run of offsets may have begun with records that `clear()` has hidden.
+    const writtenAt = writer.firstOffset === first.offset ? writer.time : writer.lastTime;
+    return this.#start.time - writtenAt < JUST_BEFORE_MS;
   }
 
   #hasLaterRecords(): boolean {
@@ -116,7 +129,7 @@ class GroupStart {
         .connections()
         .some(
           ({ clientId, reads }) =>
-            clientId !== OWN_CLIENT_ID &&
+            !isOwnCommand(clientId) &&
             reads.some(({ topic, records }) => topic === this.#topic.name && records > 0),
         );
     return isFetched || view.groupIds().some(hasPassed);
@@ -138,9 +151,11 @@ class GroupStart {
 
 export function* lateStarts(evidence: Evidence): Generator<Finding> {
   for (const { groupId, starts } of evidence.activity.groups.consumers.histories.all()) {
+    if (GROUP_ID_OF_ONE_RUN.test(groupId)) continue;
     for (const [topicId, start] of starts) {
+      if (!start.isCertain || start.isSought) continue;
       const topic = evidence.view.image.topicById(topicId);
-      const finding = topic && start.isCertain && new GroupStart(groupId, topic, start, evidence).finding();
+      const finding = topic && new GroupStart(groupId, topic, start, evidence).finding();
       if (finding) yield finding;
     }
   }

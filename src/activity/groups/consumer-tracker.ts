@@ -1,54 +1,41 @@
 /**
  * Links fetching connections to the members of groups, for `waitForGroup`, faults by group and fetch positions.
- * partition-readers.ts has the rules. A Fetch of known partitions costs a few lookups, and allocates nothing.
  *
- * The tracker holds a row for each partition that a coordinator has assigned, and at most two fetches for each such row.
- * A fixed limit on those would make `waitForGroup` fail for a large group. All other fetches share `SPARE_FETCH_ROWS`.
+ * The links take memory for each assigned partition, and the activity has a fixed size. So the tracker drops all the
+ * links when they pass `MAX_LINK_BYTES`, and builds them again from the coordinators' state once members have left.
+ * Meanwhile no fetch position is known. The test kit works at any size: a wait has the links for as long as it lasts,
+ * and a fault asks the coordinators.
  */
 import type { MemberDescription } from '../../admin/groups.ts';
-import { committedOffset } from '../../admin/local/group-offsets.ts';
 import type { FetchedPartition } from '../../api/events.ts';
 import type { Context } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
-import type { Groups } from '../../coordinator/group/groups.ts';
-import type { MetadataImage, Topic } from '../../metadata/image.ts';
-import type { Peer } from '../../network/peer.ts';
 import { partitionName, type TopicPartition } from '../../storage/names.ts';
-import { clipName } from '../bounds.ts';
+import { existingPartitions, FetchLinks } from './fetch-links.ts';
 import { GroupHistories } from './histories.ts';
-import {
-  type FetchConnection,
-  type LatestFetch,
-  PartitionReaders,
-  type TrackedMember,
-} from './partition-readers.ts';
 
-const SPARE_FETCH_ROWS = 500;
-
-/** A partition's name has no space. Client ids that are cut to the same text only make more connections ambiguous. */
-const readersKey = (clientId: string | null, name: string): string => `${name} ${clipName(clientId ?? '')}`;
+/** This is enough for about 3,000 assigned partitions. */
+const MAX_LINK_BYTES = 2 * 1024 * 1024;
 
 export class ConsumerTracker {
   readonly histories = new GroupHistories();
-  /** The members by group id and then by member id. A member stays until its coordinator removes it. */
-  readonly #members = new Map<string, Map<string, TrackedMember>>();
-  readonly #connections = new Map<Peer, FetchConnection>();
-  readonly #readers = new Map<string, PartitionReaders>();
-  /** The coordinator partitions whose members from the log are in `#members`. */
-  readonly #adopted = new WeakSet<Groups>();
   readonly #view: () => View | undefined;
-  #ownedRows = 0;
-  #fetchRows = 0;
-  #eventCount = 0;
+  /** This is undefined while the links would be too large. */
+  #links: FetchLinks | undefined;
+  /** Whether a member has left since the links were dropped, so that they may fit again. */
+  #mayFit = false;
+  #waitCount = 0;
 
   /** `view` returns the state of the running brokers, or undefined during a restart. */
   constructor(view: () => View | undefined) {
     this.#view = view;
+    this.#links = new FetchLinks(view, this.histories);
   }
 
   onJoin(groupId: string, memberId: string, context: Context): void {
-    const member = this.#respondedMember(groupId, memberId, context);
-    if (member) member.assignedAt = Infinity;
+    if (this.#mayFit) this.#rebuild();
+    this.#links?.onJoin(groupId, memberId, context);
+    this.#dropIfTooLarge();
   }
 
   onAssignment(
@@ -57,218 +44,80 @@ export class ConsumerTracker {
     partitions: readonly TopicPartition[],
     context: Context,
   ): void {
-    const member = this.#respondedMember(groupId, memberId, context);
-    if (!member) return;
-    member.assignedAt = ++this.#eventCount;
-    const assigned = this.#assign(member, context.clientId, partitions, context.node.image);
-    if (assigned.length === 0) return;
-    const isAlone = this.#members.get(groupId)?.size === 1;
-    this.histories.onAssignment(groupId, assigned, isAlone);
+    const group = context.node.groups.stateMachineFor(groupId)?.get(groupId);
+    // The member may have been removed while its response waited.
+    if (!group?.hasMember(memberId)) return;
+    if (this.#mayFit) this.#rebuild();
+    const assigned = existingPartitions(partitions, context.node.image);
+    this.#links?.onAssignment(groupId, memberId, assigned, context);
+    const memberCount = this.#links?.memberCount(groupId) ?? group.memberStatuses().length;
+    if (assigned.length > 0) this.histories.onAssignment(groupId, assigned, memberCount === 1);
+    this.#dropIfTooLarge();
   }
 
-  /** `nodeId` is the coordinator that removed the member. Another node may have taken the member over already. */
+  /** `nodeId` is the coordinator that removed the member. */
   onMemberRemoved(groupId: string, memberId: string, nodeId: number): void {
-    const members = this.#members.get(groupId);
-    const member = members?.get(memberId);
-    if (!members || member?.nodeId !== nodeId) return;
-    this.#setPartitions(member, new Map());
-    members.delete(memberId);
-    if (members.size === 0) this.#members.delete(groupId);
+    if (this.#links) this.#links.onMemberRemoved(groupId, memberId, nodeId);
+    else this.#mayFit = true;
   }
 
   onFetch(partitions: readonly FetchedPartition[], context: Context): void {
-    const { node, peer } = context;
-    const now = ++this.#eventCount;
-    let connection = this.#connections.get(peer);
-    let knowsAllMembers: boolean | undefined;
-    for (const { topic, subscription } of partitions) {
-      const { partition: index, fetchOffset } = subscription.wanted;
-      const offset = Number(fetchOffset);
-      const log = topic && node.replicas.hosted(topic.id, index)?.log;
-      // A fetch at an offset that is out of range does not count. The consumer is about to reset its offset, so its
-      // position is not known yet.
-      if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
-      const latest = connection?.fetches.get(topic.name)?.get(index);
-      if (!latest) {
-        knowsAllMembers ??= this.adoptLoadedMembers();
-        connection = this.#onFirstFetch(topic, index, offset, context, knowsAllMembers);
-        continue;
-      }
-      const { groupId } = latest.connection;
-      if (offset < latest.offset && groupId !== undefined) this.histories.onRewind(groupId, topic);
-      latest.offset = offset;
-      latest.at = now;
-    }
+    this.#links?.onFetch(partitions, context);
+    this.#dropIfTooLarge();
   }
 
   /** Returns the group that a Fetch of these partitions is for, unless several groups could own its connection. */
-  groupOfFetch({ peer, clientId }: Context, partitionNames: readonly string[]): string | undefined {
-    const known = this.#connections.get(peer)?.groupId;
-    if (known !== undefined) return known;
-    for (const name of partitionNames) {
-      const candidates = this.#readers.get(readersKey(clientId, name))?.candidateGroups();
-      if (candidates?.length === 1) return candidates[0];
-    }
-    return undefined;
-  }
-
-  /** Whether the member has fetched the partition since it got its assignment. */
-  hasFetched(groupId: string, { memberId, clientId }: MemberDescription, partition: TopicPartition): boolean {
-    const assignedAt = this.#members.get(groupId)?.get(memberId)?.assignedAt ?? 0;
-    return (
-      this.#readers.get(readersKey(clientId, partitionName(partition)))?.isFetchedBy(groupId, assignedAt) ??
-      false
-    );
-  }
-
-  /** Returns the offset of the member's latest fetch, or null if there is none or it could be another reader's. */
-  fetchPosition(
-    groupId: string,
-    { memberId, clientId }: MemberDescription,
-    partition: TopicPartition,
-  ): number | null {
-    const member = this.#members.get(groupId)?.get(memberId);
-    const readers = this.#readers.get(readersKey(clientId, partitionName(partition)));
-    return member && readers ? readers.positionOf(member) : null;
-  }
-
-  /**
-   * Adds the members that coordinators have loaded from their logs, which may fetch without ever joining again. Returns
-   * false if a coordinator is not loaded yet, so that some members may be missing.
-   */
-  adoptLoadedMembers(): boolean {
+  groupOfFetch(context: Context, partitionNames: readonly string[]): string | undefined {
+    if (this.#links) return this.#links.groupOfFetch(context, partitionNames);
     const view = this.#view();
-    if (!view) return false;
-    for (const { nodeId, groups, image } of view.nodes) {
-      for (const { machine } of groups.runtime.loadedRunners()) {
-        if (this.#adopted.has(machine)) continue;
-        this.#adopted.add(machine);
-        for (const group of machine.all()) {
-          for (const { memberId, clientId, partitions } of group.summarize().members)
-            if (this.#members.get(group.id)?.get(memberId)?.nodeId !== nodeId)
-              this.#assign(this.#member(group.id, memberId, nodeId), clientId, partitions, image);
-        }
-      }
+    const fetched = new Set(partitionNames);
+    const couldFetch = ({ clientId, partitions }: MemberDescription): boolean =>
+      clientId === (context.clientId ?? '') && partitions.some((each) => fetched.has(partitionName(each)));
+    const owners = view
+      ?.groupIds()
+      .filter((id) => view.stateMachineFor(id)?.get(id)?.summarize().members.some(couldFetch));
+    return owners?.length === 1 ? owners[0] : undefined;
+  }
+
+  /** Keeps the links while `wait` runs, whatever their size. If they had been dropped, only later fetches count. */
+  async duringWait<T>(wait: () => Promise<T>): Promise<T> {
+    this.#waitCount++;
+    try {
+      if (!this.#links) this.#rebuild();
+      return await wait();
+    } finally {
+      this.#waitCount--;
+      this.#dropIfTooLarge();
     }
-    return !view.nodes.some(({ groups }) => groups.runtime.isLoading);
   }
 
-  /** Returns undefined if the member was removed while its response waited. */
-  #respondedMember(groupId: string, memberId: string, { node, peer }: Context): TrackedMember | undefined {
-    if (!node.groups.stateMachineFor(groupId)?.get(groupId)?.hasMember(memberId)) return undefined;
-    const member = this.#member(groupId, memberId, node.nodeId);
-    member.peer = peer;
-    return member;
+  /** Whether the member has fetched the partition since it got its assignment. Ask only in `duringWait`. */
+  hasFetched(groupId: string, member: MemberDescription, partition: TopicPartition): boolean {
+    return this.#links?.hasFetched(groupId, member, partition) ?? false;
   }
 
-  #member(groupId: string, memberId: string, nodeId: number): TrackedMember {
-    const known = this.#members.get(groupId)?.get(memberId);
-    if (known?.nodeId === nodeId) return known;
-    if (known) this.onMemberRemoved(groupId, memberId, known.nodeId);
-    const member = { groupId, nodeId, peer: undefined, assignedAt: 0, partitions: new Map() };
-    this.#members.set(groupId, (this.#members.get(groupId) ?? new Map()).set(memberId, member));
-    return member;
+  /** Learns of the members that have not shown themselves by a request. Call it before `fetchPosition`. */
+  refresh(): void {
+    if (this.#mayFit) this.#rebuild();
+    this.#links?.adoptLoadedMembers();
+    this.#dropIfTooLarge();
   }
 
-  /** Returns the partitions that exist. The leader of a classic group can also assign others, which are left out. */
-  #assign(
-    member: TrackedMember,
-    clientId: string | null,
-    partitions: readonly TopicPartition[],
-    image: MetadataImage,
-  ): TopicPartition[] {
-    const existing = partitions.filter(({ topic, index }) => image.topic(topic)?.partitions[index]);
-    const owned = new Map<PartitionReaders, number>();
-    for (const partition of existing) {
-      const readers = this.#readersFor(readersKey(clientId, partitionName(partition)));
-      owned.set(readers, member.partitions.get(readers) ?? member.assignedAt);
-    }
-    this.#setPartitions(member, owned);
-    return existing;
+  /** Returns the offset of the member's latest fetch, or null if none is known or it could be another reader's. */
+  fetchPosition(groupId: string, member: MemberDescription, partition: TopicPartition): number | null {
+    return this.#links?.fetchPosition(groupId, member, partition) ?? null;
   }
 
-  #setPartitions(member: TrackedMember, owned: Map<PartitionReaders, number>): void {
-    for (const readers of owned.keys()) readers.owners.add(member);
-    for (const readers of member.partitions.keys()) {
-      if (owned.has(readers)) continue;
-      readers.owners.delete(member);
-      readers.revokedAt = this.#eventCount;
-      this.#dropIfUnused(readers);
-    }
-    this.#ownedRows += owned.size - member.partitions.size;
-    member.partitions = owned;
+  #rebuild(): void {
+    this.#mayFit = false;
+    this.#links = new FetchLinks(this.#view, this.histories);
+    this.#links.adoptLoadedMembers(true);
   }
 
-  #readersFor(key: string): PartitionReaders {
-    const readers = this.#readers.get(key) ?? new PartitionReaders(key);
-    this.#readers.set(key, readers);
-    return readers;
-  }
-
-  #dropIfUnused({ key, owners, fetches }: PartitionReaders): void {
-    if (owners.size === 0 && fetches.size === 0) this.#readers.delete(key);
-  }
-
-  /** Returns the connection, which stays undefined if there is no room for the fetch. */
-  #onFirstFetch(
-    topic: Topic,
-    index: number,
-    offset: number,
-    context: Context,
-    knowsAllMembers: boolean,
-  ): FetchConnection | undefined {
-    const { peer, clientId, node } = context;
-    const known = this.#connections.get(peer);
-    const key = readersKey(clientId, partitionName({ topic: topic.name, index }));
-    const existing = this.#readers.get(key);
-    if (
-      peer.isClosed ||
-      this.#fetchRows >= SPARE_FETCH_ROWS + (existing?.owners.size ? 2 * this.#ownedRows : 0)
-    ) {
-      if (existing) existing.untrackedAt = this.#eventCount;
-      return known;
-    }
-    const connection = known ?? this.#addConnection(peer);
-    const readers = this.#readersFor(key);
-    const [groupId, rival] = connection.groupId === undefined ? readers.candidateGroups() : [];
-    if (groupId !== undefined && rival === undefined) {
-      connection.groupId = groupId;
-      connection.isCertain = knowsAllMembers && readers.isOnlyCandidate(groupId);
-    }
-    const latest: LatestFetch = { connection, readers, offset, at: this.#eventCount };
-    connection.fetches.set(topic.name, (connection.fetches.get(topic.name) ?? new Map()).set(index, latest));
-    readers.fetches.add(latest);
-    this.#fetchRows++;
-    this.#noteStart(connection, topic, index, offset, node.clock.nowMs());
-    return connection;
-  }
-
-  #noteStart(
-    { groupId, isCertain }: FetchConnection,
-    topic: Topic,
-    index: number,
-    offset: number,
-    nowMs: number,
-  ): void {
-    const view = this.#view();
-    if (groupId === undefined || !view?.stateMachineFor(groupId)) return;
-    if (committedOffset(groupId, topic, index, view) === null)
-      this.histories.onStart(groupId, topic, index, offset, isCertain, nowMs);
-  }
-
-  #addConnection(peer: Peer): FetchConnection {
-    const connection: FetchConnection = { groupId: undefined, isCertain: false, fetches: new Map() };
-    this.#connections.set(peer, connection);
-    peer.onClose(() => {
-      this.#connections.delete(peer);
-      for (const partitions of connection.fetches.values()) {
-        this.#fetchRows -= partitions.size;
-        for (const latest of partitions.values()) {
-          latest.readers.fetches.delete(latest);
-          this.#dropIfUnused(latest.readers);
-        }
-      }
-    });
-    return connection;
+  #dropIfTooLarge(): void {
+    if (!this.#links || this.#links.bytes <= MAX_LINK_BYTES || this.#waitCount > 0) return;
+    this.#links.close();
+    this.#links = undefined;
+    this.histories.onGap();
   }
 }

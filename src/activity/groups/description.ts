@@ -48,7 +48,7 @@ function rebalanceDescription(groupId: string, rebalance: Readonly<Rebalance>): 
 }
 
 function positions(group: Group, consumers: ConsumerTracker, view: View): Position[] {
-  consumers.adoptLoadedMembers();
+  consumers.refresh();
   const rows = group.summarize().members.flatMap((member) =>
     member.partitions.flatMap(({ topic: name, index }): Position[] => {
       const topic = view.image.topic(name);

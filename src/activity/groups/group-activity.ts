@@ -4,6 +4,7 @@
  */
 import { decodeAssignedPartitions, topicPartitions } from '../../admin/groups.ts';
 import type { Node } from '../../api/handler.ts';
+import { ADMIN_CLIENT_ID } from '../../client/client-ids.ts';
 import type { View } from '../../cluster/view.ts';
 import type {
   GroupEvents,
@@ -20,6 +21,7 @@ import {
   type ConsumerGroupHeartbeatResponse,
 } from '../../protocol/messages/consumer-group-heartbeat.ts';
 import { JoinGroup, type JoinGroupResponse } from '../../protocol/messages/join-group.ts';
+import { OffsetFetch, type OffsetFetchRequest } from '../../protocol/messages/offset-fetch.ts';
 import {
   SyncGroup,
   type SyncGroupRequest,
@@ -65,7 +67,7 @@ export class GroupActivity implements GroupEvents {
     this.#addEvent = addEvent;
   }
 
-  /** Notes the joins and the assignments that responses tell members of. It ignores all other responses. */
+  /** Notes the joins, the assignments and the commits that responses tell members of. It ignores all other responses. */
   onResponse({ api, body, context }: DecodedRequest<Node>, response: { readonly errorCode?: unknown }): void {
     if (response.errorCode || body === undefined) return;
     const { consumers } = this;
@@ -80,6 +82,10 @@ export class GroupActivity implements GroupEvents {
         assignment ? decodeAssignedPartitions(assignment) : [],
         context,
       );
+    } else if (api.key === OffsetFetch.key && context.clientId !== ADMIN_CLIENT_ID) {
+      const { groups } = body as OffsetFetchRequest;
+      for (const each of groups.length > 0 ? groups : [{ groupId }])
+        consumers.histories.onOffsetFetch(each.groupId);
     } else if (api.key === ConsumerGroupHeartbeat.key) {
       const { memberId, assignment } = response as Init<ConsumerGroupHeartbeatResponse>;
       if (!memberId || !assignment) return;

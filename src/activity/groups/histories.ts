@@ -23,6 +23,11 @@ export interface TopicStart {
    * again elsewhere, and if another group could have sent the fetch.
    */
   isCertain: boolean;
+  /**
+   * Whether the app chose these offsets by a seek. A consumer that leaves them to `auto.offset.reset` first asks for its
+   * group's commits.
+   */
+  readonly isSought: boolean;
 }
 
 export interface GroupHistory {
@@ -31,6 +36,8 @@ export interface GroupHistory {
   topics: ReadonlySet<string>;
   readonly starts: Map<Uuid, TopicStart>;
   startCount: number;
+  /** Whether the group has sent an OffsetFetch since its first assignment. */
+  hasAskedForCommits: boolean;
   /** An upper bound for the memory of `topics`. */
   topicBytes: number;
 }
@@ -57,6 +64,7 @@ export class GroupHistories {
       topics: new Set<string>(),
       starts: new Map(),
       startCount: 0,
+      hasAskedForCommits: false,
       topicBytes: 0,
     };
     history.topics = new Set([...(isAlone ? [] : history.topics), ...partitions.map(({ topic }) => topic)]);
@@ -77,7 +85,8 @@ export class GroupHistories {
     const known = history.starts.get(topic.id);
     const earlier = known?.offsets.get(index);
     if (earlier === undefined && history.startCount === MAX_STARTS_PER_GROUP) return;
-    const start = known ?? { time: nowMs, offsets: new Map<number, number>(), isCertain };
+    const isSought = !history.hasAskedForCommits;
+    const start = known ?? { time: nowMs, offsets: new Map<number, number>(), isCertain, isSought };
     start.isCertain &&= isCertain && (earlier ?? offset) === offset;
     start.offsets.set(index, offset);
     history.starts.set(topic.id, start);
@@ -88,6 +97,16 @@ export class GroupHistories {
   onRewind(groupId: string, topic: Topic): void {
     const start = this.#byGroupId.get(groupId)?.starts.get(topic.id);
     if (start) start.isCertain = false;
+  }
+
+  /** Fetches will go unseen for a time, in which any group may move back. */
+  onGap(): void {
+    for (const { starts } of this.all()) for (const start of starts.values()) start.isCertain = false;
+  }
+
+  onOffsetFetch(groupId: string): void {
+    const history = this.#byGroupId.get(groupId);
+    if (history) history.hasAskedForCommits = true;
   }
 
   #store(history: GroupHistory): void {

@@ -15,7 +15,9 @@ export interface TrackedMember {
   /** The member's coordinator. */
   readonly nodeId: number;
   /** The connection of the member's latest assignment or join. A member that was loaded from the log has none. */
-  peer: Peer | undefined;
+  peer: Pick<Peer, 'isClosed'> | undefined;
+  /** Whether the member may have fetched before it was tracked, so that its first known fetch is not its start. */
+  isAdoptedLate: boolean;
   /** The moment of the member's latest assignment. It is Infinity between a join and the next assignment. */
   assignedAt: number;
   /** The member's partitions, each with the moment since which the member has had it. */
@@ -29,6 +31,7 @@ export interface FetchConnection {
   isCertain: boolean;
   /** The connection's latest fetches, by topic name and then by partition. */
   readonly fetches: Map<string, Map<number, LatestFetch>>;
+  readonly stopWatching: () => void;
 }
 
 export interface LatestFetch {
@@ -61,6 +64,10 @@ export class PartitionReaders {
   /** Whether only this group could have made a new fetch, even if members without a connection are still alive. */
   isOnlyCandidate(groupId: string): boolean {
     return this.#unfetchedGroups(() => true).every((each) => each === groupId);
+  }
+
+  hasLateOwner(groupId: string | undefined): boolean {
+    return [...this.owners].some((owner) => owner.isAdoptedLate && owner.groupId === groupId);
   }
 
   /** Whether a member of the group has fetched the partition after the moment. */

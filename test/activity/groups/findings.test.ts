@@ -1,6 +1,7 @@
 import { PartitionAssigners } from 'kafkajs';
 import { describe, expect, test } from 'vitest';
 import { LeaveGroup } from '../../../src/protocol/messages/leave-group.ts';
+import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { eventually } from '../../support/eventually.ts';
 import { failure, NOW, PATIENT, valued } from '../../testing/support.ts';
 import { groupsOn } from './support.ts';
@@ -43,6 +44,14 @@ describe('a group that starts after records', () => {
   test.each([
     ['reads them from the beginning', { fromBeginning: true }],
     ['tails a topic whose records are old', { before: ({ broker }) => broker.advanceTime(60_000) }],
+    [
+      'tails a topic that has old records below the new ones',
+      {
+        before: ({ broker }) => broker.advanceTime(60_000).then(() => broker.produce('orders', valued('b'))),
+      },
+    ],
+    ['has a group id for one run', { groupId: 'cache-0b9e3c1e-5a52-4f0c-9d55-7c1f4f4f2a10' }],
+    ['is a console consumer', { groupId: 'console-consumer-4711' }],
     ['starts after clear()', { before: ({ broker }) => broker.clear() }],
     [
       'tails a topic that goes on being written',
@@ -52,14 +61,26 @@ describe('a group that starts after records', () => {
       'tails a topic that another client has read',
       { before: async ({ dial }) => (await dial()).fetch('orders') },
     ],
-  ])('is healthy if it %s', async (_, { fromBeginning, before, after }) => {
+  ])('is healthy if it %s', async (_, { groupId = 'billing', fromBeginning, before, after }) => {
     const kit = await groupsOn(ONE_PARTITION);
     await kit.broker.produce('orders', valued('a'));
     await before?.(kit);
-    await kit.app('app', { fromBeginning });
-    await stable(kit.broker);
+    await kit.app('app', { groupId, fromBeginning });
+    await kit.broker.waitForGroup(groupId, PATIENT);
     await after?.(kit);
     expect(await kit.codes()).toEqual([]);
+  });
+
+  test.each([
+    ['is healthy if it seeks to the end', false, []],
+    ['is a finding if it goes there for lack of a commit', true, ['group-started-late']],
+  ])('%s', async (_, asksForCommits, expected) => {
+    const { broker, modern, dial, codes } = await groupsOn(ONE_PARTITION);
+    await broker.produce('orders', valued('a'));
+    const { client } = await modern('m');
+    if (asksForCommits) await client.call(OffsetFetch, 9, { groups: [{ groupId: 'billing', topics: null }] });
+    await (await dial()).fetch('orders', 1);
+    expect(await codes()).toEqual(expected);
   });
 });
 

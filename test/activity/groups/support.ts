@@ -36,7 +36,8 @@ export async function groupsOn({ config, ...options } = {}, start) {
     return consumer;
   }
 
-  const coordinator = async (key) => rawClient(await (await kit.dial()).call(FindCoordinator, 3, { key }));
+  const coordinator = async (key, clientId) =>
+    rawClient({ ...(await (await kit.dial()).call(FindCoordinator, 3, { key })), clientId });
 
   /** A classic member that sends raw requests. Its instance id is `groupInstanceId`, and its client id is "test". */
   async function classic({ groupId = 'billing', ...fields } = {}) {
@@ -82,8 +83,8 @@ export async function groupsOn({ config, ...options } = {}, start) {
   }
 
   /** Joins a member on the consumer protocol, which sends raw requests. */
-  async function modern(memberId, { groupId = 'billing', ...fields } = {}) {
-    const client = await coordinator(groupId);
+  async function modern(memberId, { groupId = 'billing', clientId, ...fields } = {}) {
+    const client = await coordinator(groupId, clientId);
     let [memberEpoch, topicPartitions] = [0, []];
     async function beat(more) {
       const request = { groupId, memberId, memberEpoch, topicPartitions, ...more };
@@ -100,6 +101,7 @@ export async function groupsOn({ config, ...options } = {}, start) {
     api,
     app,
     classic,
+    coordinator,
     modern,
     describe,
     /** Returns each rebalance as its causes and its outcome, such as "joined left: stable". */
