@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { pipInstall, run } from './install.ts';
 
 const ruff = join(await pipInstall('lint-requirements.txt'), 'bin', 'ruff');
-await run(ruff, ['check', '--no-cache']);
-await run(ruff, ['format', '--diff', '--no-cache']);
+const files = ['--no-cache', '--config', 'ruff.toml', '.', '../../examples'];
+await run(ruff, ['check', ...files]);
+await run(ruff, ['format', '--diff', ...files]);
 const unformatted = await run('gofmt', ['-l', '.', '../../bench']);
 if (unformatted) throw new Error(`gofmt would change:\n${unformatted}`);

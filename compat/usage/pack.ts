@@ -10,10 +10,11 @@ declare module 'vitest' {
   }
 }
 
-/** Builds and packs the checkout, once for the whole run. */
+/** Packs the checkout, once for the whole run. The README's `npm pack`, which also builds, runs in a new clone. */
 export default async function pack(project: TestProject): Promise<() => void> {
   const directory = mkdtempSync(join(tmpdir(), 'ottla-packed-'));
-  await succeed(`npm pack "${ROOT}"`, directory);
+  await succeed('node scripts/ensure-built.js', ROOT);
+  await succeed(`npm pack --ignore-scripts "${ROOT}"`, directory);
   project.provide('tarball', join(directory, readdirSync(directory)[0]!));
   return () => rmSync(directory, { recursive: true });
 }

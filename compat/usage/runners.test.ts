@@ -7,6 +7,10 @@ import { beforeAll, expect, test } from 'vitest';
 import { install, scratchDirectory } from './project.ts';
 import { run, succeed } from './shell.ts';
 
+// npx would start npm for each case.
+const VITEST = 'node node_modules/vitest/vitest.mjs';
+const JEST = 'node node_modules/jest/bin/jest.js';
+
 const project = scratchDirectory();
 beforeAll(() => install('compat/usage/runners', project));
 
@@ -48,7 +52,7 @@ test.each(['forks', 'threads'])("it is silent and safe in vitest's %s, with fake
     'spied-date.test.mjs': vitestFile({ before: "vi.spyOn(Date, 'now').mockReturnValue(1e12)" }),
   });
   const flags = `--pool ${pool} --maxWorkers 2 --testTimeout 60000 --reporter dot`;
-  const output = await succeed(`npx vitest run --dir vitest ${flags}`, project);
+  const output = await succeed(`${VITEST} run --dir vitest ${flags}`, project);
   expect(output).toMatch(/Tests +4 passed \(4\)/);
   expect(linesBeyond(/^ *(RUN|·+$|Test Files|Tests|Start at|Duration)/, output)).toEqual([]);
 });
@@ -83,7 +87,7 @@ test.each(['--detectOpenHandles', '--maxWorkers 2 --no-cache'])(
         ],
       }),
     });
-    const output = await succeed(`npx jest --config jest/config.json ${flags}`, project);
+    const output = await succeed(`${JEST} --config jest/config.json ${flags}`, project);
     expect(output).toMatch(/Tests: +5 passed, 5 total/);
     expect(linesBeyond(JEST_REPORT, output)).toEqual([]);
   },
@@ -94,7 +98,7 @@ test('an open handle that Jest finds does show', async () => {
   write('jest-open', {
     'open.test.js': "test('leaks', () => void require('node:timers').setInterval(() => {}, 1000));",
   });
-  const { output } = await run('npx jest --detectOpenHandles --forceExit jest-open', project);
+  const { output } = await run(`${JEST} --detectOpenHandles --forceExit jest-open`, project);
   expect(linesBeyond(JEST_REPORT, output).join()).toMatch(/open handle.*Timeout/);
 });
 

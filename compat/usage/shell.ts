@@ -14,6 +14,7 @@ export const USER_ENV = {
   NO_COLOR: '1',
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
+  npm_config_update_notifier: 'false',
 };
 
 export interface Outcome {
@@ -22,8 +23,8 @@ export interface Outcome {
   readonly output: string;
 }
 
-export async function run(line: string, cwd: string): Promise<Outcome> {
-  const child = spawn(line, { cwd, env: USER_ENV, shell: true, stdio: ['ignore', 'pipe', 'pipe'] });
+export async function run(line: string, cwd: string, variables: NodeJS.ProcessEnv = {}): Promise<Outcome> {
+  const child = spawn(line, { cwd, env: { ...USER_ENV, ...variables }, shell: true, stdio: ['ignore', 'pipe', 'pipe'] });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text: string) => (output += text));
@@ -33,8 +34,8 @@ export async function run(line: string, cwd: string): Promise<Outcome> {
 }
 
 /** Runs a command line that must succeed, and returns its output. */
-export async function succeed(line: string, cwd: string): Promise<string> {
-  const { exitCode, output } = await run(line, cwd);
+export async function succeed(line: string, cwd: string, variables?: NodeJS.ProcessEnv): Promise<string> {
+  const { exitCode, output } = await run(line, cwd, variables);
   if (exitCode !== 0) throw new Error(`"${line}" ended with ${exitCode}:\n${output}`);
   return output;
 }

@@ -1,4 +1,4 @@
-import { afterAll, beforeEach, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
 import { startBroker } from 'ottla';
 
 // Jest gives each test file its own modules and its own process.env.
@@ -13,6 +13,8 @@ const GROUP = 'shipping-server';
 await broker.waitForGroup(GROUP, { until: 'consuming' });
 
 beforeEach(() => broker.clear());
+// A finding is a mistake of a client that the broker has seen. A healthy app has none.
+afterEach(async () => expect(await broker.findings()).toEqual([]));
 
 afterAll(async () => {
   await app.close();

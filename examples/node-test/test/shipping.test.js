@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { after, beforeEach, test } from 'node:test';
+import { after, afterEach, beforeEach, test } from 'node:test';
 import { startBroker } from 'ottla';
 
 const broker = await startBroker({ topics: { orders: 3, shipments: 1 } });
 beforeEach(() => broker.clear());
+// A finding is a mistake of a client that the broker has seen. A healthy app has none.
+afterEach(async () => assert.deepEqual(await broker.findings(), []));
 after(() => broker.close());
 
 /** Runs the app until the test ends, or until the function that this returns has killed it. */

@@ -1,5 +1,5 @@
 import { startBroker } from 'ottla';
-import { afterAll, beforeEach } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect } from 'vitest';
 
 // vitest isolates test files, so each one that imports this gets a broker and an app of its own.
 export const broker = await startBroker({ topics: { orders: 3, invoices: 3, 'orders.dead': 1 } });
@@ -13,6 +13,8 @@ await app.start();
 await broker.waitForGroup('billing', { until: 'consuming' });
 
 beforeEach(() => broker.clear());
+// A finding is a mistake of a client that the broker has seen. A healthy app has none.
+afterEach(async () => expect(await broker.findings()).toEqual([]));
 
 afterAll(async () => {
   await app.stop();
