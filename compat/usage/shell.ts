@@ -24,7 +24,12 @@ export interface Outcome {
 }
 
 export async function run(line: string, cwd: string, variables: NodeJS.ProcessEnv = {}): Promise<Outcome> {
-  const child = spawn(line, { cwd, env: { ...USER_ENV, ...variables }, shell: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(line, {
+    cwd,
+    env: { ...USER_ENV, ...variables },
+    shell: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text: string) => (output += text));

@@ -1,6 +1,7 @@
 /** The open connections and the most recently closed ones, with what each has read and written. */
-import { clipName } from './bounds.ts';
+import { BoundedMap, clipName } from './bounds.ts';
 import { type Client, createClient } from './client.ts';
+import { type IdleDetector, mergeQuestions } from './idle.ts';
 import type { Peer } from '../network/peer.ts';
 import type { ConnectionDescription, TopicTraffic } from './types.ts';
 
@@ -11,6 +12,10 @@ const MAX_CLOSED_CONNECTIONS = 100;
 const MAX_TOPICS_PER_CONNECTION = 500;
 const MAX_TOPIC_ROWS = 2500;
 const MAX_SOFTWARE_BYTES = 64;
+const MAX_POLLER_BYTES = 16 * 1024;
+const POLLER_ROW_BYTES = 400;
+
+const pollerKey = ({ nodeId, address, clientId }: Client): string => [nodeId, address, clientId].join();
 
 type Direction = 'writes' | 'reads';
 
@@ -31,6 +36,9 @@ export class ConnectionRecord {
   group: string | null = null;
   writes: Map<string, TopicTraffic> | undefined;
   reads: Map<string, TopicTraffic> | undefined;
+  /** Whether a request other than a Produce, a Fetch or a question has come. */
+  hasActed = false;
+  idleDetector: IdleDetector | undefined;
 
   constructor(client: Client, listener: string, openedAt: number) {
     this.client = client;
@@ -40,6 +48,11 @@ export class ConnectionRecord {
 
   get topicRowCount(): number {
     return (this.writes?.size ?? 0) + (this.reads?.size ?? 0);
+  }
+
+  /** Whether the connection has only asked questions, as a health check does. */
+  get isPoll(): boolean {
+    return !this.hasActed && this.topicRowCount === 0 && this.error === null;
   }
 
   /** Updates `client` if the request's client id or the connection's principal differs from it. */
@@ -94,6 +107,8 @@ export class Connections {
   readonly #open = new Set<ConnectionRecord>();
   /** Oldest first. */
   readonly #closed: ConnectionRecord[] = [];
+  /** What each client has asked on the polls that it has closed, so that its next poll counts as idle. */
+  readonly #polledQuestions = new BoundedMap<string, readonly number[]>(MAX_POLLER_BYTES);
   #topicRowCount = 0;
   #closedTopicRowCount = 0;
   #lastId = 0;
@@ -114,10 +129,24 @@ export class Connections {
   /** Moves a record to the closed ones. A connection that did nothing, such as a probe of the port, is forgotten. */
   close(record: ConnectionRecord, nowMs: number): void {
     record.closedAt = nowMs;
+    if (record.isPoll && record.idleDetector) {
+      const key = pollerKey(record.client);
+      const questions = mergeQuestions(record.idleDetector.questions, this.polledQuestions(record.client));
+      this.#polledQuestions.set(key, questions, POLLER_ROW_BYTES + 2 * key.length);
+    }
+    record.idleDetector = undefined;
     if (!this.#open.delete(record) || (record.requests === 0 && record.error === null)) return;
     this.#closed.push(record);
     this.#closedTopicRowCount += record.topicRowCount;
-    if (this.#closed.length > MAX_CLOSED_CONNECTIONS) this.#forgetOldestClosed();
+    if (this.#closed.length <= MAX_CLOSED_CONNECTIONS) return;
+    // A poll has no rows of topics, and makes room before any other connection does.
+    const oldestPoll = this.#closed.findIndex((each) => each.isPoll && each !== record);
+    if (oldestPoll < 0) this.#forgetOldestClosed();
+    else this.#closed.splice(oldestPoll, 1);
+  }
+
+  polledQuestions(client: Client): readonly number[] {
+    return this.#polledQuestions.get(pollerKey(client)) ?? [];
   }
 
   /** Returns the totals of a connection's reads or writes of an existing topic, or undefined if there is no room. */
@@ -138,6 +167,7 @@ export class Connections {
   }
 
   forgetClosed(): void {
+    this.#polledQuestions.clear();
     while (this.#closed.length > 0) this.#forgetOldestClosed();
   }
 

@@ -8,6 +8,12 @@ const QUESTION =
   /^(Describe|List)|Describe$|^(Metadata|ApiVersions|FindCoordinator|OffsetFetch|OffsetForLeaderEpoch)$/;
 const REMEMBERED_QUESTIONS = 16;
 
+export const isQuestion = (api: string): boolean => QUESTION.test(api);
+
+/** Returns the questions of both lists, as far as there is room. Those of `newer` come first. */
+export const mergeQuestions = (newer: readonly number[], older: readonly number[]): number[] =>
+  [...new Set([...newer, ...older])].slice(0, REMEMBERED_QUESTIONS);
+
 const FNV_OFFSET_BASIS = 0x811c9dc5;
 const FNV_PRIME = 0x01000193;
 
@@ -40,8 +46,17 @@ function isSteadyHeartbeat(request: ConsumerGroupHeartbeatRequest, response: Fie
 
 /** What one connection has recently asked and committed, as hashes. Produce and Fetch do not come here. */
 export class IdleDetector {
-  #questions: readonly number[] = [];
+  #questions: readonly number[];
   #lastCommit = -1;
+
+  /** `questions` are those that the client has asked on earlier connections. */
+  constructor(questions: readonly number[]) {
+    this.#questions = questions;
+  }
+
+  get questions(): readonly number[] {
+    return this.#questions;
+  }
 
   isIdle(
     api: string,

@@ -87,7 +87,7 @@ export class NodeRecorder implements BrokerEvents {
     const connection = recorders.get(peer)?.connection;
     if (!connection) return;
     connections.close(connection, clock.nowMs());
-    if (connection.requests === 0 || connection.error !== null) return;
+    if (connection.requests === connection.idleRequests || connection.error !== null) return;
     const entry = new StoredEntry(connection.client);
     entry.kind = 'connection';
     entry.time = connection.closedAt;

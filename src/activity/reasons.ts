@@ -175,6 +175,8 @@ const ROUTINE_ERRORS: ReadonlySet<ErrorName> = new Set([
 /** `hasCreatedTopic` tells whether the request auto-created a topic, which Kafka answers with an error at first. */
 export function isRoutine(error: ErrorName, api: string, hasCreatedTopic: boolean): boolean {
   if (error === 'UNSUPPORTED_VERSION') return api === 'ApiVersions';
+  // Admin clients describe a group by the consumer protocol first, and then as a classic one.
+  if (error === 'GROUP_ID_NOT_FOUND') return api === 'ConsumerGroupDescribe';
   if (error === 'COORDINATOR_NOT_AVAILABLE') return api === 'FindCoordinator';
   if (error === 'UNKNOWN_TOPIC_OR_PARTITION' || error === 'LEADER_NOT_AVAILABLE') return hasCreatedTopic;
   return ROUTINE_ERRORS.has(error);

@@ -5,6 +5,7 @@
  */
 import type { FetchInProgress } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
+import { ADMIN_CLIENT_ID } from '../client/client-ids.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Topic } from '../metadata/image.ts';
 import {
@@ -27,7 +28,7 @@ import { type Failure, succeededTopics } from './failures.ts';
 import type { Clues } from './findings/clues.ts';
 import { type PlainBatch, SLOW_REPLY_MS } from './findings/produce-notes.ts';
 import type { GroupActivity } from './groups/group-activity.ts';
-import { IdleDetector } from './idle.ts';
+import { IdleDetector, isQuestion } from './idle.ts';
 import type { ActivityLog, EntryListener } from './log.ts';
 import { type Fields, requestGroup, requestTopics } from './message-fields.ts';
 import { RequestNotes } from './request-notes.ts';
@@ -63,7 +64,6 @@ export class RequestRecorder implements RequestListener {
   arrivedAt = 0;
   readonly #recording: Recording;
   readonly #onEnd: (() => void) | undefined;
-  #idleDetector: IdleDetector | undefined;
 
   #request: DecodedRequest<Node> | undefined;
   #startMs = 0;
@@ -178,7 +178,8 @@ export class RequestRecorder implements RequestListener {
     if (this.#plainBatches && outcome !== NO_REPLY) this.#noteReply(outcome === DISCONNECT, isSuccess);
     if (isSuccess && !this.#notes) {
       if (this.#fetch && response.responses) this.#countFetched(NONE);
-      const isIdle = key === Fetch.key && this.#bytes === 0;
+      const isIdle =
+        key === Fetch.key && (this.#bytes === 0 || this.connection.client.clientId === ADMIN_CLIENT_ID);
       if (isIdle) this.connection.idleRequests++;
       else this.#addPlainSuccess(request);
       if (this.#recording.tracer) this.#trace(isIdle ? this.#allTopics() : this.#topics, null, undefined);
@@ -214,15 +215,25 @@ export class RequestRecorder implements RequestListener {
     if (group !== null && body.memberId !== undefined) connection.group = group;
     if (response.responses) this.#countFetched(injected.flatMap((failure) => failure.topics));
 
+    const isOwnQuestion =
+      connection.client.clientId === ADMIN_CLIENT_ID && isQuestion(api.name) && !notes.isIntercepted;
+    if (isOwnQuestion && failures.every(({ isRoutine }) => isRoutine)) {
+      connection.idleRequests++;
+      if (this.#recording.tracer) this.#trace(topics, group, failures[0]);
+      return;
+    }
+    connection.hasActed ||= !isQuestion(api.name);
     for (const failure of failures) this.#addFailure(failure, topics, group);
     if (failures.some(({ isRoutine }) => !isRoutine)) connection.failedRequests++;
     const hasRecords = api.key === Produce.key || api.key === Fetch.key;
     const succeeded = hasRecords ? this.#topics : succeededTopics(topics, failures);
     if (failures.length === 0 || succeeded.length > 0) {
-      this.#idleDetector ??= new IdleDetector();
+      connection.idleDetector ??= new IdleDetector(
+        this.#recording.connections.polledQuestions(connection.client),
+      );
       const isIdle = hasRecords
         ? succeeded.length === 0
-        : this.#idleDetector.isIdle(api.name, body, response, succeeded, group);
+        : connection.idleDetector.isIdle(api.name, body, response, succeeded, group);
       if (!isIdle || this.#isDelayed)
         this.#recording.log.addTraffic(
           this.#createEntry(failures.length === 0 ? topics : succeeded, group, undefined),

@@ -11,7 +11,7 @@ export interface ActivityEntry {
   message: string;
   clientId: string | null;
   connectionId: number | null;
-  /** The client's principal, such as `User:alice`. For a refused login, it is the one that the client claimed. */
+  /** The client's principal, such as `User:alice`. For a refused login, it is the one that the client claimed, if that user exists. */
   principal: string | null;
   nodeId: number;
   /** The name of the request, such as `Produce`. */
@@ -113,10 +113,27 @@ export interface RecordWriter {
   lastTime: number;
 }
 
+export type FindingCode =
+  | 'write-refused'
+  | 'not-authorized'
+  | 'login-refused'
+  | 'unreachable-address'
+  | 'near-named-topic'
+  | 'key-in-two-partitions'
+  | 'retry-stored-twice'
+  | 'undecodable-record'
+  | 'open-transaction'
+  | 'group-started-late'
+  | 'different-subscriptions'
+  | 'more-members-than-partitions'
+  | 'slow-consumer'
+  | 'rebalance-loop'
+  | 'member-refused';
+
 /** A mistake of a client that the broker has seen. */
 export interface Finding {
   /** A stable name for the kind of mistake, such as `rebalance-loop`. */
-  code: string;
+  code: FindingCode;
   /** The evidence and then the fix, for a person. */
   message: string;
   fix: string;

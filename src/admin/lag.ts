@@ -2,7 +2,8 @@
  * Consumer lag, as `kafka-consumer-groups.sh` computes it: a partition's high watermark minus the group's committed
  * offset. It counts offsets, so transaction markers and records that compaction has removed are included.
  *
- * `partitionLag` is the only place that computes lag. Its callers differ on purpose in two cases:
+ * `partitionLag` is the only place that computes this lag. The `lag` of `ottla groups` and of the HTTP API is another figure:
+ * a count of readable records, from `remote/counts.ts` and `local/counts.ts`. The callers differ on purpose in two cases:
  *
  *                            no committed offset             committed offset above the high watermark
  *   ottla groups describe    null, as in Kafka's tool        negative, as in Kafka's tool; 0 in the total

@@ -8,4 +8,5 @@ export const CLIENT_ID = 'ottla';
  */
 export const ADMIN_CLIENT_ID = 'ottla-admin';
 
-export const isOwnCommand = (clientId: string | null): boolean => clientId === CLIENT_ID || clientId === ADMIN_CLIENT_ID;
+export const isOwnCommand = (clientId: string | null): boolean =>
+  clientId === CLIENT_ID || clientId === ADMIN_CLIENT_ID;

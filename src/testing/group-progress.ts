@@ -120,7 +120,7 @@ export class GroupProgress {
     if (mismatch) yield mismatch;
     for (const { topic, partition } of this.#leaderPartitions(this.#topicsRead())) {
       const reason = this.#skippedReason(topic, partition) ?? this.#behindReason(topic, partition);
-      if (reason) yield reason;
+      if (reason) yield reason + this.#retriesHint(topic, partition);
     }
   }
 
@@ -187,15 +187,28 @@ export class GroupProgress {
       if (!behind) continue;
       const skipped =
         this.#committedOffset(topic, partition) === null && this.#skippedReason(topic, partition);
+      const retries = this.#retriesHint(topic, partition);
       if (skipped) yield skipped;
       else if (this.#group?.state !== 'Stable' || this.#isUnassigned(topic, partition)) yield behind;
       else if (this.#isDisconnected(this.#owner(topic, partition)))
         yield `${behind}, and the member that reads it has lost its connection`;
+      else if (retries) yield behind + retries;
       else {
         yield behind + hint;
         hint = '';
       }
     }
+  }
+
+  /** kafkajs fetches a record again when its handler has thrown. Any client may do so once, after a rebalance. */
+  #retriesHint(topic: Topic, partition: Partition): string {
+    const ownerId = this.#owner(topic, partition);
+    const owner = this.#group?.members.find(({ memberId }) => memberId === ownerId);
+    const place = { topic: topic.name, index: partition.index };
+    const tries = owner ? this.#groups.consumers.fetchTries(this.#groupId, owner, place) : 0;
+    return tries < 3
+      ? ''
+      : `; its client has fetched the same records ${tries} times, so its handler may be failing`;
   }
 
   #committedOffset(topic: Topic, { index }: Partition): number | null {

@@ -97,6 +97,22 @@ test('a flood of traffic or of errors does not push out the other kinds of entri
   ]);
 });
 
+test('a health check on new connections pushes out no entry and no connection', async () => {
+  const { activity, connect } = await withoutSockets({ topics: { orders: 1 } });
+  const app = connect('app');
+  await app.send(Produce, 9, produceRequest('orders', batchOf(['a'])));
+  app.close();
+  for (let round = 0; round < 400; round++) {
+    const check = connect('check');
+    await check.send(ApiVersions, 0, {});
+    await check.send(Metadata, 9, { topics: null });
+    check.close();
+  }
+  expect(activity.entries({ clientId: 'app' })).toHaveLength(2);
+  expect(activity.entries({ clientId: 'check' })).toHaveLength(3);
+  expect(activity.connections()[0].clientId).toBe('app');
+});
+
 test('a name that fits is kept whole, and one that was cut stays the same when it is cut again', () => {
   expect(clipName('t'.repeat(249))).toBe('t'.repeat(249));
   for (const character of ['x', '€', '😀']) {

@@ -58,7 +58,7 @@ test('a refused login tells an unknown user from a wrong password, and never hol
       principal: 'User:alice',
       reason: 'the login as "alice" with "PLAIN" failed: wrong password',
     },
-    { error, principal: 'User:mallory', reason: 'the login as "mallory" with "PLAIN" failed: unknown user' },
+    { error, principal: null, reason: 'the login with "PLAIN" failed: unknown user' },
     { error, principal: null, reason: expect.stringContaining('check that it is set up for SASL') },
   ]);
   expect(JSON.stringify([await broker.activity(), await broker.connections()])).not.toMatch(/hunter2|secret/);

@@ -52,7 +52,7 @@ test('a refusal is one line with who, where from, how and why, and without the s
   expect(refusals()).toMatchObject([
     { principal: 'User:carol', client: '127.0.0.1', mechanism: 'PLAIN', reason: 'wrong password' },
     { principal: undefined, reason: 'the message is not a valid PLAIN message' },
-    { principal: expect.stringMatching(/^User:x{195}$/), mechanism: 'SCRAM-SHA-256' },
+    { principal: undefined, mechanism: 'SCRAM-SHA-256' },
   ]);
   for (let count = 0; count < 12; count++) await visit().logIn('PLAIN', '\0carol\0hunter2');
   expect(refusals()).toHaveLength(10);

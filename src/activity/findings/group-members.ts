@@ -93,6 +93,17 @@ export function* differentSubscriptions(evidence: Evidence): Generator<Finding> 
   }
 }
 
+/** Counts the members that have no partition because each topic has too few, as with the range assignor. */
+function idleByTopic(groupId: string, members: readonly Subscriber[], view: View): number {
+  const topics = allTopics(members);
+  const sizes = topics.map((name) => view.image.topic(name)?.partitions.length ?? 0);
+  const excess = members.length - sizes.reduce((most, size) => Math.max(most, size), 0);
+  if (excess <= 0 || members.some((member) => member.topics.size < topics.length)) return 0;
+  const idle = describeGroup(groupId, view)!.members.filter(({ partitions }) => partitions.length === 0);
+  const connectedIds = new Set(members.map(({ memberId }) => memberId));
+  return Math.min(excess, idle.filter(({ memberId }) => connectedIds.has(memberId)).length);
+}
+
 export function* idleMembers(evidence: Evidence): Generator<Finding> {
   for (const { groupId, members, stableSince } of stableGroups(evidence)) {
     const topics = allTopics(members);
@@ -100,11 +111,16 @@ export function* idleMembers(evidence: Evidence): Generator<Finding> {
       (sum, name) => sum + (evidence.view.image.topic(name)?.partitions.length ?? 0),
       0,
     );
-    if (partitionCount === 0 || members.length <= partitionCount) continue;
-    const idleCount = members.length - partitionCount;
+    if (partitionCount === 0) continue;
+    const hasTooFew = members.length > partitionCount;
+    const idleCount = hasTooFew
+      ? members.length - partitionCount
+      : idleByTopic(groupId, members, evidence.view);
+    if (idleCount === 0) continue;
+    const link = hasTooFew ? 'so' : 'but its assignor divides each topic by itself, so';
     yield createFinding({
       code: 'more-members-than-partitions',
-      evidence: `Group ${quote(groupId)} has ${members.length} members for ${count(partitionCount, 'partition')} of ${listNames('', topics)}, so ${count(idleCount, 'member gets', 'members get')} no records.`,
+      evidence: `Group ${quote(groupId)} has ${members.length} members for ${count(partitionCount, 'partition')} of ${listNames('', topics)}, ${link} ${count(idleCount, 'member gets', 'members get')} no records.`,
       fix: 'Add partitions, or run fewer consumers. If each consumer should see every record, give each a group id of its own.',
       topics,
       group: groupId,

@@ -1,7 +1,9 @@
 /** Findings about writes, logins and other requests that the broker has refused. They come from the activity's errors. */
+import { isOwnCommand } from '../../client/client-ids.ts';
+import type { View } from '../../cluster/view.ts';
 import { quote } from '../../host/wording.ts';
 import { topicList } from '../entry.ts';
-import type { ActivityEntry, ConnectionDescription, Finding } from '../types.ts';
+import type { ActivityEntry, ConnectionDescription, Finding, FindingCode } from '../types.ts';
 import { createFinding, type Evidence } from './finding.ts';
 
 const GRANT_ACL = 'Add that ACL, or log in as a principal that has it.';
@@ -47,7 +49,7 @@ const errorsOf = ({ activity }: Evidence): ActivityEntry[] =>
 
 const repeats = ({ count }: ActivityEntry): string => (count > 1 ? ` That happened ${count} times.` : '');
 
-function refusal(code: string, entry: ActivityEntry, fix: string, evidence = entry.message): Finding {
+function refusal(code: FindingCode, entry: ActivityEntry, fix: string, evidence = entry.message): Finding {
   const { topics, group, clientId, time } = entry;
   return createFinding({ code, evidence: evidence + repeats(entry), fix, topics, group, clientId, time });
 }
@@ -72,18 +74,36 @@ function recoveryTest({ activity, view, recentBatches }: Evidence): (refused: Ac
   return (refused) => refused.topics.every((name) => hasWritten(refused, name));
 }
 
+/** Whether the topic's settings have changed since, so that it would take the batch now. */
+function isAllowedNow({ error, reason, topics }: ActivityEntry, view: View): boolean {
+  const topic = topics.length === 1 ? view.image.topic(topics[0]!) : undefined;
+  const config = topic && view.leaderReplicas(topic)[0]?.log.config;
+  if (!config) return false;
+  if (reason?.includes('needs a key')) return !config.compact;
+  const batchBytes = Number(/^the batch has (\d+) bytes, and max\.message\.bytes/.exec(reason ?? '')?.[1]);
+  return error === 'MESSAGE_TOO_LARGE' && batchBytes <= config.maxMessageBytes;
+}
+
 export function* refusedWrites(evidence: Evidence): Generator<Finding> {
   let hasRecovered;
   for (const entry of errorsOf(evidence)) {
     const { api, error, reason, clientId, topics } = entry;
-    if (api !== 'Produce') continue;
+    // A client asks for a topic's leader before it writes, so with an illegal name it never sends a Produce.
+    if (api === 'Metadata' && error === 'INVALID_TOPIC_EXCEPTION' && !isOwnCommand(clientId))
+      yield refusal('write-refused', entry, "Correct the topic's name.");
+    if (api !== 'Produce' || isAllowedNow(entry, evidence.view)) continue;
     const retriableFix = RETRIABLE_WRITE_ERRORS[error!];
     const fix = reason?.includes('needs a key')
       ? 'Give each record a key, or set cleanup.policy to delete.'
       : (FINAL_WRITE_ERRORS[error!] ?? retriableFix);
-    if (!fix || (retriableFix && (hasRecovered ??= recoveryTest(evidence))(entry))) continue;
+    const endsWithWrite = retriableFix !== undefined || fix === GRANT_ACL;
+    if (!fix || (endsWithWrite && (hasRecovered ??= recoveryTest(evidence))(entry))) continue;
     const client = clientId ? `client ${quote(clientId)}` : 'a client';
-    const seen = `The broker refused a write of ${client} to ${topicList(topics)} with ${error}: ${reason}.`;
+    const cause = reason?.replace(
+      /^the batch was refused, first for record (\d+): (.)/,
+      (_, index: string, letter: string) => `at record ${index} of the batch, ${letter.toLowerCase()}`,
+    );
+    const seen = `The broker refused a write of ${client} to ${topicList(topics)} with ${error}: ${cause}.`;
     yield refusal('write-refused', entry, fix, seen);
   }
 }

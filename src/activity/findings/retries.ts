@@ -52,7 +52,7 @@ function retryCause(
   const { reply, durationMs = 0 } = first.unanswered ?? {};
   if (first.batch === retry.batch) return undefined;
   if (reply === 'lost') return isSameConnection ? undefined : 'its connection closed before the reply';
-  if (reply === 'failed') return 'the reply had an error, although the batch was stored';
+  if (reply === 'failed') return 'the reply had an error for this batch or for another in its request';
 
   // kafkajs keeps its connection after a timeout, and stamps the retry while the first try still waits for its reply.
   const pauseMs = retry.timestamp - first.timestamp;
@@ -91,7 +91,7 @@ export function* duplicatedRetries(evidence: Evidence): Generator<Finding> {
     for (const [clientId, { first, retry, cause, total }] of byClient)
       yield createFinding({
         code: 'retry-stored-twice',
-        evidence: `Topic ${quote(name)} has ${count(total, 'record')} twice, because ${writerName(first.batch.writer)} is not idempotent, and sent a batch again after ${cause}. The record at ${place(first)} is also at ${place(retry)}.`,
+        evidence: `Topic ${quote(name)} has ${count(total, 'record')} more than once, because ${writerName(first.batch.writer)} is not idempotent, and sent a batch again after ${cause}. The record at ${place(first)} is also at ${place(retry)}.`,
         fix: 'Make the producer idempotent: set enable.idempotence=true, or idempotent: true in kafkajs.',
         topics: [name],
         clientId,

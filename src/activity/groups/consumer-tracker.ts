@@ -96,6 +96,11 @@ export class ConsumerTracker {
     return this.#links?.hasFetched(groupId, member, partition) ?? false;
   }
 
+  /** Returns how often the member is known to have fetched the same records in a row. */
+  fetchTries(groupId: string, member: MemberDescription, partition: TopicPartition): number {
+    return this.#links?.fetchTries(groupId, member, partition) ?? 0;
+  }
+
   /** Learns of the members that have not shown themselves by a request. Call it before `fetchPosition`. */
   refresh(): void {
     if (this.#mayFit) this.#rebuild();

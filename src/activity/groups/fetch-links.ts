@@ -30,7 +30,7 @@ const SPARE_FETCH_ROWS = 500;
 const readersKey = (clientId: string | null, name: string): string => `${name} ${clipName(clientId ?? '')}`;
 
 /** The sizes of the rows, without their names. Each is a little more than V8 was measured to use. */
-const ROW_BYTES = { member: 600, owned: 70, readers: 480, connection: 600, fetchedTopic: 280, fetch: 110 };
+const ROW_BYTES = { member: 600, owned: 70, readers: 480, connection: 600, fetchedTopic: 280, fetch: 120 };
 
 const memberBytes = (groupId: string, memberId: string): number =>
   ROW_BYTES.member + 2 * (groupId.length + memberId.length);
@@ -111,10 +111,10 @@ export class FetchLinks {
     for (const { topic, subscription } of partitions) {
       const { partition: index, fetchOffset } = subscription.wanted;
       const offset = Number(fetchOffset);
-      const log = topic && node.replicas.hosted(topic.id, index)?.log;
+      const replica = topic && node.replicas.hosted(topic.id, index);
       // A fetch at an offset that is out of range does not count. The consumer is about to reset its offset, so its
       // position is not known yet.
-      if (!topic || !log || offset < log.startOffset || offset > log.endOffset) continue;
+      if (!topic || !replica || offset < replica.log.startOffset || offset > replica.log.endOffset) continue;
       const latest = connection?.fetches.get(topic.name)?.get(index);
       if (!latest) {
         knowsAllMembers ??= this.adoptLoadedMembers();
@@ -123,6 +123,8 @@ export class FetchLinks {
       }
       const { groupId } = latest.connection;
       if (offset < latest.offset && groupId !== undefined) this.#histories.onRewind(groupId, topic);
+      if (offset !== latest.offset) latest.tries = 0;
+      if (offset < replica.lastStableOffset) latest.tries++;
       latest.offset = offset;
       latest.at = now;
     }
@@ -146,6 +148,10 @@ export class FetchLinks {
       this.#readers.get(readersKey(clientId, partitionName(partition)))?.isFetchedBy(groupId, assignedAt) ??
       false
     );
+  }
+
+  fetchTries(groupId: string, { clientId }: MemberDescription, partition: TopicPartition): number {
+    return this.#readers.get(readersKey(clientId, partitionName(partition)))?.triesOf(groupId) ?? 0;
   }
 
   /** Returns the offset of the member's latest fetch, or null if there is none or it could be another reader's. */
@@ -279,7 +285,7 @@ export class FetchLinks {
       connection.groupId = groupId;
       connection.isCertain = knowsAllMembers && readers.isOnlyCandidate(groupId);
     }
-    const latest: LatestFetch = { connection, readers, offset, at: this.#eventCount };
+    const latest: LatestFetch = { connection, readers, offset, at: this.#eventCount, tries: 0 };
     if (!connection.fetches.has(topic.name)) this.#otherBytes += ROW_BYTES.fetchedTopic;
     connection.fetches.set(topic.name, (connection.fetches.get(topic.name) ?? new Map()).set(index, latest));
     readers.fetches.add(latest);

@@ -39,6 +39,8 @@ export interface LatestFetch {
   readonly readers: PartitionReaders;
   offset: number;
   at: number;
+  /** How many fetches in a row have asked for this offset while there were records at it. */
+  tries: number;
 }
 
 const isConnected = ({ peer }: TrackedMember): boolean => peer !== undefined && !peer.isClosed;
@@ -64,6 +66,12 @@ export class PartitionReaders {
   /** Whether only this group could have made a new fetch, even if members without a connection are still alive. */
   isOnlyCandidate(groupId: string): boolean {
     return this.#unfetchedGroups(() => true).every((each) => each === groupId);
+  }
+
+  /** Returns how often the group has fetched the same records in a row. */
+  triesOf(groupId: string): number {
+    const own = [...this.fetches].filter(({ connection }) => connection.groupId === groupId);
+    return own.sort((a, b) => b.at - a.at)[0]?.tries ?? 0;
   }
 
   hasLateOwner(groupId: string | undefined): boolean {

@@ -39,7 +39,7 @@ export function requireTopic(name: string, view: View): Topic {
   if (topic) return topic;
   throw new UserError(
     'OTTLA_NO_TOPIC',
-    `The ${missingTopicClause(name, view)}. To have it from the start, name it in the topics option.`,
+    `The ${missingTopicClause(name, view)}. Create it first, or at the start with the topics option or --topic.`,
   );
 }
 

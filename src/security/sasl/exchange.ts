@@ -2,7 +2,10 @@
 
 export interface AuthFailure {
   readonly kind: 'failed';
-  /** The user name that the client claimed, if the exchange got that far. */
+  /**
+   * The user name that the client claimed, if the exchange got that far. A name that the broker does not know is left out,
+   * because it may be a password that was typed into the wrong field.
+   */
   readonly user: string | undefined;
   /** The reason for the broker's log. It never contains a secret. */
   readonly reason: string;

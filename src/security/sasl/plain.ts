@@ -23,11 +23,17 @@ export function plain(passwords: ReadonlyMap<string, string>): Mechanism {
     if (user === '')
       return authFailure(undefined, 'no user name', 'Authentication failed: username not specified');
     if (password === '')
-      return authFailure(user, 'no password', 'Authentication failed: password not specified');
+      return authFailure(
+        passwords.has(user) ? user : undefined,
+        'no password',
+        'Authentication failed: password not specified',
+      );
     const expected = passwords.get(user);
     if (!isSamePassword(password, expected)) {
-      const reason = expected === undefined ? 'unknown user' : 'wrong password';
-      return authFailure(user, reason, 'Authentication failed: Invalid username or password');
+      const message = 'Authentication failed: Invalid username or password';
+      return expected === undefined
+        ? authFailure(undefined, 'unknown user', message)
+        : authFailure(user, 'wrong password', message);
     }
     if (authorizationId !== '' && authorizationId !== user) return impersonationFailure(user);
     return { kind: 'accepted', user, bytes: NO_BYTES };

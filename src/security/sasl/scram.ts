@@ -106,7 +106,8 @@ export function scram(
       if (/,tokenauth=true(,|$)/i.test(extensions))
         return authFailure(user, 'Ottla has no delegation tokens');
       const keys = findKeys(user);
-      if (!keys) return authFailure(user, 'unknown user, or one without a credential for this mechanism');
+      if (!keys)
+        return authFailure(undefined, 'unknown user, or one without a credential for this mechanism');
       if (authorizationId !== undefined && authorizationId !== user) return impersonationFailure(user);
       if (keys.iterations < MIN_ITERATIONS)
         return authFailure(user, "the user's credential has too few iterations");

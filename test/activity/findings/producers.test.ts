@@ -19,7 +19,7 @@ test('a retry after a lost reply is a finding, also if it goes to other partitio
     {
       code: 'retry-stored-twice',
       message: expect.stringMatching(
-        /"orders" has 2 records twice.*client "app".*closed before the reply.*offset 0 of orders-\d/,
+        /"orders" has 2 records more than once.*client "app".*closed before the reply.*offset 0 of orders-\d/,
       ),
       fix: expect.stringContaining('idempotent'),
     },

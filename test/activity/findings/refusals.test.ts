@@ -34,6 +34,19 @@ test('a record that is too large is a finding with its size and the limit, until
   expect(await codes()).toEqual([]);
 });
 
+test('a refusal for its size ends when the limit is raised, and an illegal name is a finding', async () => {
+  const { broker, app, admin, codes } = await findingsOn({
+    topics: { orders: { config: { 'max.message.bytes': 100 } } },
+  });
+  await expect(app().send(valued('x'.repeat(200)))).rejects.toThrow();
+  expect(await codes()).toEqual(['write-refused']);
+  const configEntries = [{ name: 'max.message.bytes', value: '1000' }];
+  await (await admin()).alterConfigs({ resources: [{ type: 2, name: 'orders', configEntries }] });
+  expect(await codes()).toEqual([]);
+  await expect(app().send(valued('v'), 'my orders')).rejects.toThrow();
+  expect(await broker.findings()).toMatchObject([{ code: 'write-refused', topics: ['my orders'] }]);
+});
+
 test('a compacted topic refuses a record without a key, and an injected refusal is no finding', async () => {
   const { broker, app, codes } = await findingsOn({
     topics: { orders: { config: { 'cleanup.policy': 'compact' } } },
@@ -44,7 +57,11 @@ test('a compacted topic refuses a record without a key, and an injected refusal 
   expect(await codes()).toEqual([]);
   await expect(send(valued('v'))).rejects.toThrow();
   expect(await broker.findings()).toMatchObject([
-    { code: 'write-refused', fix: expect.stringContaining('a key') },
+    {
+      code: 'write-refused',
+      fix: expect.stringContaining('a key'),
+      message: expect.stringContaining('INVALID_RECORD: at record 0 of the batch, a record'),
+    },
   ]);
 });
 
@@ -94,6 +111,12 @@ test('a missing ACL is named, whether it stops the write or the request for meta
 
 test.each([
   ['a wrong password', USERS, plain('hunter2'), /wrong password.*credentials/],
+  [
+    'a password in place of the user',
+    USERS,
+    { sasl: { mechanism: 'plain', username: 'secret', password: 'alice' } },
+    /unknown user/,
+  ],
   ['a plain client on a SASL port', USERS, {}, /set up for SASL.*security\.protocol/],
   ['a plain client on a TLS port', { tls: true }, {}, /does not speak TLS/],
   ['a client that does not trust the broker', { tls: true }, { ssl: true }, /trust/],

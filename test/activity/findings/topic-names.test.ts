@@ -33,6 +33,34 @@ test('near names are no finding if both topics were created, or differ in a tag'
   expect(await codes()).toEqual([]);
 });
 
+test('near names are no finding if each auto-created topic has a reader of its own', async () => {
+  const { app, consumer, codes } = await findingsOn();
+  await Promise.all(['carts', 'cards'].map((topic) => consumer(topic, { topic, ...QUICK })));
+  await app().send(valued('v'), 'carts');
+  expect(await codes()).toEqual([]);
+});
+
+test('a misspelt name that is not auto-created is a finding, unless its namesake is both written and read', async () => {
+  const { broker, app, consumer, codes } = await findingsOn({
+    topics: { orders: 1, out: 1 },
+    config: { 'auto.create.topics.enable': false },
+  });
+  await broker.produce('orders', valued('v'));
+  await expect(consumer('billing', { topic: 'order', ...QUICK })).rejects.toThrow();
+  await consumer('audit', { topic: 'out', ...QUICK });
+  await expect(app().send(valued('v'), 'outt')).rejects.toThrow();
+  expect(await broker.findings()).toMatchObject([
+    {
+      topics: ['order', 'orders'],
+      message: expect.stringContaining('"orders" has records that nobody reads'),
+    },
+    { topics: ['out', 'outt'], message: expect.stringContaining('Client "app" asked for topic "outt"') },
+  ]);
+  await broker.produce('out', valued('v'));
+  await consumer('shipping', QUICK);
+  expect(await codes()).toEqual([]);
+});
+
 describe.each(['in process', 'through connectBroker'])('a timeout %s', (how) => {
   async function waitingOn(options = {}) {
     const kit = await findingsOn({ topics: { orders: 1, out: 1 }, http: how !== 'in process', ...options });

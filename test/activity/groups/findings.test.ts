@@ -140,6 +140,38 @@ test('members are a finding only while they outnumber the partitions', async () 
   expect(await codes()).toEqual([]);
 });
 
+test.each([
+  ['range', ['more-members-than-partitions']],
+  ['uniform', []],
+])(
+  'two members of two topics with one partition each, under the %s assignor',
+  async (serverAssignor, expected) => {
+    const { modern, codes, describe: group } = await groupsOn({ topics: { orders: 1, refunds: 1 } });
+    const fields = { serverAssignor, subscribedTopicNames: ['orders', 'refunds'] };
+    const members = [await modern('a', fields), await modern('b', fields)];
+    while ((await group()).state !== 'Stable') for (const member of members) await member.beat();
+    expect(await codes()).toEqual(expected);
+  },
+);
+
+test('a timeout blames the handler if the client fetches the same records again and again', async () => {
+  const { broker, app } = await groupsOn(ONE_PARTITION);
+  await broker.produce('orders', valued('a'));
+  let calls = 0;
+  async function eachMessage() {
+    calls++;
+    if (!isMended) throw new Error('failed');
+  }
+  let isMended = false;
+  await app('app', { fromBeginning: true, run: { eachMessage } });
+  await eventually(() => expect(calls).toBeGreaterThan(3));
+  const message = await failure(broker.waitForGroup('billing', { until: 'caught-up', ...NOW }));
+  isMended = true;
+  expect(message).toMatch(
+    /ends at 1; its client has fetched the same records \d+ times, so its handler may be failing\.$/,
+  );
+});
+
 describe('a consumer that is dropped while it runs', () => {
   test('is slow if its handler outlasts its session, and in a loop when that repeats', async () => {
     const { broker, app, codes, describe: group } = await groupsOn(ONE_PARTITION);

@@ -60,10 +60,11 @@ test('a topic that may not be read shows a bound, and one whose offsets are refu
   expect(await json('topics')).toMatchObject([{ topic: 't', records: null, exact: false }]);
 });
 
-test('listing topics and groups uses up no injected fault', async () => {
+test('listing topics and groups uses up no injected fault, and adds nothing to the activity', async () => {
   const { broker, out, json } = await serve({ topics: { t: 1 } });
   await out('produce t', 'a\nb');
   await out('groups reset g --topic t --to 1');
+  await broker.clear();
   const faults = ['Metadata', 'ListOffsets', 'Fetch', 'FindCoordinator', 'OffsetFetch'].map((api) =>
     broker.inject({ api, times: 1, error: 'UNKNOWN_SERVER_ERROR' }),
   );
@@ -71,6 +72,8 @@ test('listing topics and groups uses up no injected fault', async () => {
   expect(await json('groups')).toMatchObject([{ lag: 1, exact: true }]);
   for (const command of ['topics describe t', 'groups describe g']) await out(command);
   expect(faults.map(({ hits }) => hits)).toEqual([0, 0, 0, 0, 0]);
+  const entries = await broker.activity({ clientId: 'ottla-admin' });
+  expect(entries.filter(({ kind }) => kind === 'request')).toEqual([]);
 });
 
 test('--watch prints each change to a pipe, and redraws a terminal', async () => {
