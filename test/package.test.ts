@@ -53,7 +53,15 @@ test("the types check under import and require, without Node's or pino's", async
     const options: BrokerOptions = { topics: { a: 1, b: { config: { 'retention.ms': 1 } } } };
     export const started: Promise<RunningBroker> = startBroker(options);
     // @ts-expect-error
-    void startBroker({ port: '1' });`;
+    void startBroker({ port: '1' });
+    export async function withSchemas(broker: RunningBroker): Promise<bigint | undefined> {
+      await broker.produce('a', [{ key: { id: 1 }, value: { total: 1n } }], { subject: 'v', keySubject: 'k' });
+      // @ts-expect-error
+      await broker.produce('a', [{ value: { total: 1 } }]);
+      const found = await broker.waitForRecords('a', { encoding: 'decoded', where: ({ value }) => value.total > 0 });
+      await broker.produce('b', found.map((record) => ({ ...record, value: { total: 2 } })));
+      return (await broker.records<{ total: bigint }>('a', { encoding: 'decoded' }))[0]?.value?.total;
+    }`;
   const compilerOptions = { strict: true, noEmit: true, module: 'node16', lib: ['es2020'], types: [] };
   const cwd = projectWith({
     'a.cts': source,
