@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startCluster } from '../../src/index.ts';
+import { startBroker, startCluster } from '../../src/index.ts';
 import { BIG, framed, hex, long, ORDER, PAYMENT, PROTO } from '../support/schemas.ts';
 import { failure, kitOn, NOW, PATIENT, valued } from './support.ts';
 
@@ -7,7 +7,7 @@ const DECODED = { encoding: 'decoded' };
 const PAID = { id: 1, status: 'PAID' };
 const subject = 'orders-value';
 
-async function withOrders(options = {}, start = undefined) {
+async function withOrders(options = {}, start = startBroker) {
   const kit = await kitOn({ topics: { orders: 1 }, ...options }, start);
   const read = async (encoding, field, topic = 'orders') =>
     (await kit.broker.records(topic, { encoding })).map((record) => record[field]);
