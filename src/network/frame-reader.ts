@@ -8,6 +8,7 @@ import { UnreadableRequestError } from './events.ts';
 const READ_AHEAD_BYTES = 64 * 1024;
 /** For a frame larger than this, the buffer grows as the bytes arrive, because the declared size may be false. */
 const MAX_PREALLOCATED_BYTES = 1024 * 1024;
+const HTTP_METHOD = /^(GET |PUT |POST|HEAD)$/;
 
 export interface FrameLimit {
   readonly bytes: number;
@@ -81,7 +82,9 @@ export class FrameReader {
       throw new UnreadableRequestError(
         frameBytes < 0 ? 'MALFORMED_REQUEST' : 'REQUEST_TOO_LARGE',
         `a frame declares ${frameBytes} bytes, and ${this.#limit.setting} is ${this.#limit.bytes}; ` +
-          'check that the client speaks the Kafka protocol, without TLS',
+          (HTTP_METHOD.test(this.#buffer.toString('latin1', this.#start, this.#start + SIZE_BYTES))
+            ? "this is an HTTP request, which belongs at the url in the broker's ready line"
+            : 'check that the client speaks the Kafka protocol, without TLS'),
       );
     }
     if (this.unreadBytes < SIZE_BYTES + frameBytes) return undefined;

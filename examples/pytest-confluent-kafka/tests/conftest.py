@@ -1,4 +1,4 @@
-"""Starts Ottla for each test, and drives its test kit over HTTP. The routes are in docs/reference/http-kit.md."""
+"""Starts Ottla for each test, and drives its test kit through the routes of http-kit.md."""
 
 import json
 import subprocess
@@ -8,7 +8,6 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-
 import shipping
 
 

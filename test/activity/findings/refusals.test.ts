@@ -139,6 +139,16 @@ test('a good login over TLS, and a probe of the port, are no findings', async ()
   expect(await codes()).toEqual([]);
 });
 
+test('an HTTP request to the Kafka port is told where it belongs', async () => {
+  const { broker, dial } = await findingsOn();
+  const { socket, closed } = await dial();
+  socket.write('GET /api/topics HTTP/1.1\r\n\r\n');
+  await closed;
+  expect(await broker.activity()).toContainEqual(
+    expect.objectContaining({ reason: expect.stringContaining('this is an HTTP request') }),
+  );
+});
+
 async function advertisingAnotherPort() {
   const forwarder = await portForwarder();
   return { forwarder, ...(await findingsOn({ config: { 'advertised.port': forwarder.port } })) };
