@@ -15,8 +15,8 @@ export function javaDouble(value: number): string {
 /** Drops the digits that a 32-bit float gained as a double, so 0.10000000149011612 is 0.1 again. It is the same float. */
 export function shortestFloat(float: number): number {
   if (float === 0 || !Number.isFinite(float)) return float;
-  // Any six digits survive in a float, and nine tell all floats apart.
-  for (let digits = 6; digits < 9; digits++) {
+  // Any six digits survive in a float, unless it is subnormal, and nine tell all floats apart.
+  for (let digits = Math.abs(float) < 2 ** -126 ? 2 : 6; digits < 9; digits++) {
     const shorter = Number(float.toPrecision(digits));
     if (Math.fround(shorter) === float) return shorter;
   }

@@ -8,6 +8,7 @@ import { ValueError } from './format.ts';
 export type FractionDigits = 0 | 3 | 6 | 9;
 
 const UNIT_NAMES = { 0: 'seconds', 3: 'milliseconds', 6: 'microseconds', 9: 'nanoseconds' } as const;
+const UNITS_PER_SECOND = { 0: 1n, 3: 1000n, 6: 1_000_000n, 9: 1_000_000_000n } as const;
 const MS_PER_DAY = 86_400_000;
 const SECONDS_PER_DAY = 86_400n;
 /** The Gregorian calendar repeats every 400 years, so `Date` only has to know one such cycle. */
@@ -19,10 +20,6 @@ const TIMESTAMP = /^([+-]?[\d-]{10,18})[Tt ]([\d:.,]{5,39})([Zz]|[+-]\d\d(?::?\d
 
 function pad(value: number | bigint, width: number): string {
   return String(value).padStart(width, '0');
-}
-
-function unitsPerSecond(digits: FractionDigits): bigint {
-  return 10n ** BigInt(digits);
 }
 
 /** A year outside 0000 to 9999 has a sign and at least six digits, as in `Date.toISOString`. */
@@ -47,11 +44,10 @@ export function parseDate(text: string): number {
 
 /** `count` is the time since midnight, and must be less than a day. The fraction has all of the unit's digits. */
 export function formatTime(count: bigint, digits: FractionDigits): string {
-  const perSecond = unitsPerSecond(digits);
+  const perSecond = UNITS_PER_SECOND[digits];
   const seconds = Number(count / perSecond);
-  const clock = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
   const fraction = digits === 0 ? '' : `.${pad(count % perSecond, digits)}`;
-  return clock.map((part) => pad(part, 2)).join(':') + fraction;
+  return `${pad(Math.floor(seconds / 3600), 2)}:${pad(Math.floor(seconds / 60) % 60, 2)}:${pad(seconds % 60, 2)}${fraction}`;
 }
 
 /** Returns the time since midnight. Throws ValueError, also for a fraction that the unit cannot hold. */
@@ -64,12 +60,12 @@ export function parseTime(text: string, digits: FractionDigits): bigint {
     throw new ValueError(`the time ${text} would have to be rounded to whole ${UNIT_NAMES[digits]}`);
   }
   const wholeSeconds = BigInt(+hours * 3600 + +minutes * 60 + +seconds);
-  return wholeSeconds * unitsPerSecond(digits) + BigInt(fraction.slice(0, digits).padEnd(digits, '0'));
+  return wholeSeconds * UNITS_PER_SECOND[digits] + BigInt(fraction.slice(0, digits).padEnd(digits, '0'));
 }
 
 /** Formats a date and time that has no time zone. */
 export function formatLocalTimestamp(count: bigint, digits: FractionDigits): string {
-  const perDay = SECONDS_PER_DAY * unitsPerSecond(digits);
+  const perDay = SECONDS_PER_DAY * UNITS_PER_SECOND[digits];
   const sinceMidnight = ((count % perDay) + perDay) % perDay;
   return `${formatDate(Number((count - sinceMidnight) / perDay))}T${formatTime(sinceMidnight, digits)}`;
 }
@@ -87,7 +83,7 @@ function splitTimestamp(
 ): { count: bigint; zone?: string } {
   const match = TIMESTAMP.exec(text);
   if (!match) throw new ValueError(`expected a date and time such as ${example}`);
-  const midnight = BigInt(parseDate(match[1]!)) * SECONDS_PER_DAY * unitsPerSecond(digits);
+  const midnight = BigInt(parseDate(match[1]!)) * SECONDS_PER_DAY * UNITS_PER_SECOND[digits];
   return { count: midnight + parseTime(match[2]!, digits), zone: match[3] };
 }
 
@@ -107,7 +103,7 @@ export function parseTimestamp(text: string, digits: FractionDigits): bigint {
   const hours = Number(zone.slice(1, 3));
   const minutes = zone.length > 3 ? Number(zone.slice(-2)) : 0;
   if (hours > 23 || minutes > 59) throw new ValueError(`${zone} is not the offset of a time zone`);
-  const offset = BigInt(hours * 3600 + minutes * 60) * unitsPerSecond(digits);
+  const offset = BigInt(hours * 3600 + minutes * 60) * UNITS_PER_SECOND[digits];
   return zone.startsWith('-') ? count + offset : count - offset;
 }
 

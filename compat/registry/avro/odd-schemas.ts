@@ -20,8 +20,8 @@ function fixed(name: string, rest = ''): string {
 const KINDS = ['null', 'true', '1', '1.5', '""', '"a"', '[]', '["a"]', '[1]', '{}'];
 
 const NAMES = [
-  ...['', '1a', 'a-b', 'a b', '_', 'a$', 'é', '日本', 'a٣', '٣', '𝒜', 'aⅧ', 'a\u0301', 'a"b', 'a\\b', 'a\nb'],
-  ...[
+  ['', '1a', 'a-b', 'a b', '_', 'a$', 'é', '日本', 'a٣', '٣', '𝒜', 'aⅧ', 'a\u0301', 'a"b', 'a\\b', 'a\nb'],
+  [
     '.a',
     'a.',
     '.',
@@ -37,11 +37,13 @@ const NAMES = [
     'array',
     'union',
   ],
-  ...['__proto__', 'constructor'],
-].map((name) => JSON.stringify(name));
+  ['__proto__', 'constructor'],
+]
+  .flat()
+  .map((name) => JSON.stringify(name));
 
 const NUMBERS = [
-  ...[
+  [
     '0',
     '-0',
     '-0.0',
@@ -57,12 +59,12 @@ const NUMBERS = [
     '-1e400',
     '1e-400',
   ],
-  ...['2147483647', '2147483648', '-2147483649', '9223372036854775807', '9223372036854775808', '4.9e-324'],
-  ...['0.1234567890123456789', '123456789012345678901234567890', '01', '+1', '.5', '1.', 'NaN'],
-];
+  ['2147483647', '2147483648', '-2147483649', '9223372036854775807', '9223372036854775808', '4.9e-324'],
+  ['0.1234567890123456789', '123456789012345678901234567890', '01', '+1', '.5', '1.', 'NaN'],
+].flat();
 
 const NUMBER_STRINGS = [
-  ...[
+  [
     'NaN',
     'Infinity',
     '-Infinity',
@@ -78,17 +80,19 @@ const NUMBER_STRINGS = [
     '1e',
     '1_0',
   ],
-  ...['0x10', '1e999'],
-].map((text) => `"${text}"`);
+  ['0x10', '1e999'],
+]
+  .flat()
+  .map((text) => `"${text}"`);
 
 const TYPES = [
-  ...['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'].map((name) => `"${name}"`),
-  ...[enumeration('["A"]'), fixed('F'), '["null","int"]', '["string","double"]', '[]'],
+  ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'].map((name) => `"${name}"`),
+  [enumeration('["A"]'), fixed('F'), '["null","int"]', '["string","double"]', '[]'],
   '{"type":"array","items":"string"}',
   '{"type":"map","values":"int"}',
   '{"type":"record","name":"S","fields":[{"name":"a","type":"int","default":1}]}',
   '{"type":"record","name":"S","fields":[{"name":"a","type":["null","int"]}]}',
-];
+].flat();
 
 /** Normalization converts each of these to the first branch of its union. */
 const NESTED_DEFAULTS = [
@@ -119,7 +123,7 @@ const MEMBERS = [
 ];
 
 const TEXTS = [
-  ...[
+  [
     '',
     ' ',
     'int',
@@ -132,7 +136,7 @@ const TEXTS = [
     '/* c */ "int"',
     '# c\n"int"',
   ],
-  ...["'int'", '{type:"int"}', '{"type":"int",}', '["int",]', '{"type":"int"', '{"type":"int"}}'],
+  ["'int'", '{type:"int"}', '{"type":"int",}', '["int",]', '{"type":"int"', '{"type":"int"}}'],
   '{"type":"int","type":"long","a":1,"b":2,"a":3}',
   '{"type":"string","z":{"b":1,"a":[{"d":1,"c":null}],"7":0},"a":null,"7":1,"Z":2,"é":3,"__proto__":4}',
   String.raw`{"type":"string","a":"\u0000\u001f\u007f\b\/\"\\é\u2028😀"}`,
@@ -150,12 +154,12 @@ const TEXTS = [
   '{"type":"union"}',
   '{"type":"error","name":"E","fields":[]}',
   '{"type":"request","name":"E","fields":[]}',
-  ...['record', 'enum', 'fixed', 'array', 'map'].map((type) => `{"type":"${type}","name":"N"}`),
+  ['record', 'enum', 'fixed', 'array', 'map'].map((type) => `{"type":"${type}","name":"N"}`),
   '{"type":"record","fields":[]}',
-];
+].flat();
 
 const UNIONS = [
-  ...['["int"]', '["int","int"]', '["int",["long"]]', '["int",{"type":"int","logicalType":"date"}]'],
+  ['["int"]', '["int","int"]', '["int",["long"]]', '["int",{"type":"int","logicalType":"date"}]'],
   '[{"type":"array","items":"int"},{"type":"array","items":"long"}]',
   `[${fixed('a.F')},${fixed('b.F')}]`,
   `[${fixed('F')},"F"]`,
@@ -165,7 +169,7 @@ const UNIONS = [
   `[${fixed('a.int')},"int"]`,
   `[${field('"F"')},${fixed('F')}]`,
   `[{"type":"array","items":"F"},${fixed('F')}]`,
-];
+].flat();
 
 function twoFields(first: string, second: string, rest = ''): string {
   return record(`{"name":"a","type":${first}},{"name":"b","type":${second}}`, rest);

@@ -191,10 +191,11 @@ export class SchemaMaker {
 
   /** What no two branches of a union may share. */
   branchName(type: TypeJson, namespace: string): string {
+    if (Array.isArray(type)) return 'union';
     if (isDefinition(type))
       return this.#fullNames.get(type) ?? type.name ?? this.branchName(type.type, namespace);
-    const fullName = `${namespace}.${String(type)}`;
-    return this.definitions.has(fullName) ? fullName : String(type);
+    const fullName = `${namespace}.${type}`;
+    return this.definitions.has(fullName) ? fullName : type;
   }
 
   #union(depth: number, namespace: string): TypeJson[] {

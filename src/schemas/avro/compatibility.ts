@@ -29,6 +29,7 @@ const PROMOTIONS: Partial<Record<AvroType['kind'], readonly AvroType['kind'][]>>
 
 /** Schemas can be built in which every type of one meets every type of the other. Real ones take about a step for each field. */
 const MAX_STEPS = 500_000;
+const STEPS_PER_PROBLEM = 10;
 const MAX_PROBLEMS = 50;
 
 /** The innermost field around a pair. A pair that several fields share keeps the first. */
@@ -119,6 +120,7 @@ class Checker {
   }
 
   #refuse(pair: Pair, rule: string, cause: () => string, place = pair.place): void {
+    this.#step(STEPS_PER_PROBLEM);
     pair.problems.push(() => ({ rule, description: `${describePlace(place)} ${cause()}.` }));
     this.#fail(pair);
   }

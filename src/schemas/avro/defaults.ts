@@ -6,7 +6,12 @@ import type { AvroType } from './types.ts';
 
 export function isInteger(json: Json | undefined, bits: 32 | 64): json is JsonNumber {
   if (!(json instanceof JsonNumber) || !/^-?\d{1,19}$/.test(json.text)) return false;
-  return BigInt.asIntN(bits, BigInt(json.text)) === BigInt(json.text);
+  return json.text.length < 10 || BigInt.asIntN(bits, BigInt(json.text)) === BigInt(json.text);
+}
+
+/** The default of bytes or a fixed has one character for each byte. Java takes `?` for a character that is no byte. */
+export function asLatin1(text: string): string {
+  return text.replace(/[\u0100-\u{10ffff}]/gu, '?');
 }
 
 export class DefaultChecker {

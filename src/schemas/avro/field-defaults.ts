@@ -45,9 +45,9 @@ export class FieldDefaults {
     let laterType: string | undefined;
     const checker = new DefaultChecker((type, json) => {
       if (++this.#comparisonCount > MAX_COMPARISONS) throw refusal('makes the defaults too large to check');
-      if (type.kind !== 'record') return;
-      if (this.#scope.isPlaceholder(type)) laterType = type.fullName;
-      if (json instanceof Map && this.#scope.openRecords.has(type)) {
+      if (type.kind !== 'record' || !this.#scope.isPlaceholder(type)) return;
+      if (!this.#scope.openRecords.has(type.fullName)) laterType = type.fullName;
+      else if (json instanceof Map) {
         throw refusal(
           `holds a value of the record ${quote(type.fullName)}, whose definition has not ended yet`,
         );

@@ -14,7 +14,6 @@ import { problemsReading } from './compatibility.ts';
 import { type Parsed, parseSchema } from './parse.ts';
 import { printSchema } from './print.ts';
 import { Scope } from './scope.ts';
-import { Source } from './source.ts';
 import { isNamed, type NamedType } from './types.ts';
 
 function asAvro(schema: ParsedSchema): AvroSchema {
@@ -77,8 +76,9 @@ class AvroSchema implements ParsedSchema {
     }
     this.#parsed = parseSchema(text, scope, isNew);
     this.text = printSchema(this.#parsed.root, 'stored', this.#isReferenced);
-    // The stored text can nest deeper than the given one, and must never be past the limit when it is read again.
-    if (isNew && this.text !== text) rewritten(() => new Source(this.text, false), 'stored');
+    // Printing moves each definition to its first use. That can make a text that would not be read again, so it is tried now.
+    if (isNew && this.text !== text)
+      rewritten(() => new AvroSchema(this.text, { references, isNew: false }), 'stored');
   }
 
   readonly #isReferenced = (type: NamedType): boolean => this.#referencedNames.has(type.fullName);

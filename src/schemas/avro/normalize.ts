@@ -8,7 +8,7 @@ import { javaDouble, shortestFloat } from '../floats.ts';
 import { SchemaError } from '../format.ts';
 import type { Json } from '../json/parse.ts';
 import { JsonNumber } from '../value.ts';
-import { isInteger } from './defaults.ts';
+import { asLatin1, isInteger } from './defaults.ts';
 import type { AvroType, Field } from './types.ts';
 
 function convertNumber(json: JsonNumber, kind: AvroType['kind'] | undefined): Json | undefined {
@@ -26,7 +26,7 @@ function convert(json: Json, declared: AvroType | undefined, owner: string): Jso
   const kind = type?.kind;
   if (json instanceof JsonNumber) return convertNumber(json, kind);
   if (typeof json === 'string') {
-    if (kind === 'bytes' || kind === 'fixed') return json.replace(/[\u0100-\u{10ffff}]/gu, '?');
+    if (kind === 'bytes' || kind === 'fixed') return asLatin1(json);
     return kind === undefined || kind === 'string' || kind === 'enum' ? json : undefined;
   }
   if (Array.isArray(json)) {

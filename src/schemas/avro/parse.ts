@@ -7,7 +7,7 @@ import type { Json, JsonObject } from '../json/parse.ts';
 import { isInteger } from './defaults.ts';
 import { FieldDefaults, readDefault } from './field-defaults.ts';
 import { isSameDefinition } from './print.ts';
-import { emptyRecord, NOTHING, type Scope } from './scope.ts';
+import { NOTHING, type Scope } from './scope.ts';
 import { attributesOf, optionalString, type Place, Source } from './source.ts';
 import {
   type AvroType,
@@ -19,7 +19,6 @@ import {
   type Named,
   type NamedType,
   qualify,
-  type RecordType,
   typeName,
   type UnionType,
 } from './types.ts';
@@ -54,6 +53,8 @@ class Parser {
   readonly #source: Source;
   readonly #scope: Scope;
   readonly #ownTypes: NamedType[] = [];
+  /** The records that use a name before its definition, as recursive ones do. Confluent takes no repeat of those. */
+  readonly #unrepeatable = new Set<string>();
   readonly #defaults: FieldDefaults;
 
   constructor(source: Source, scope: Scope) {
@@ -161,12 +162,10 @@ class Parser {
     const isFirst = !this.#scope.has(type.fullName);
     const defined = this.#scope.define(type);
     if (isFirst) this.#ownTypes.push(defined);
-    else if (this.#scope.openRecords.has(defined) || !isSameDefinition(defined, type)) {
+    else if (this.#unrepeatable.has(type.fullName) || !isSameDefinition(defined, type)) {
       const name = quote(type.fullName);
-      throw this.#source.error(
-        object,
-        `the type ${name} is defined twice; rename one, or write only ${name} to use it again`,
-      );
+      const fix = `rename one, or write only ${name} to use it again`;
+      throw this.#source.error(object, `the type ${name} is defined twice; ${fix}`);
     }
     return defined;
   }
@@ -205,12 +204,10 @@ class Parser {
     const list = object.get('fields');
     if (!Array.isArray(list)) throw this.#source.wrongMember(object, owner, 'fields', 'an array');
 
-    // A record is defined before its fields are read, since they may use it. A repeated one is compared when it is complete.
+    // A record is defined after its fields, so a field that uses it is one more use before a definition.
+    const { openRecords, earlyUseCount } = this.#scope;
     const fields = new Map<string, Field>();
-    const fresh: RecordType = { ...emptyRecord(named.fullName), ...named, isError, fields };
-    const isRepeated = this.#scope.has(named.fullName);
-    const record = isRepeated ? fresh : this.#define(fresh, object);
-    this.#scope.openRecords.add(record);
+    openRecords.add(named.fullName);
     for (const json of list) {
       if (!(json instanceof Map)) {
         throw this.#source.error(
@@ -223,11 +220,10 @@ class Parser {
         throw this.#source.error(json, `${owner} has two fields named ${quote(field.name)}`);
       fields.set(field.name, field);
     }
-    this.#scope.openRecords.delete(record);
-    Object.assign(record, {
-      requiredFieldCount: [...fields.values()].filter((field) => field.default === undefined).length,
-    });
-    return isRepeated ? this.#define(record, object) : record;
+    openRecords.delete(named.fullName);
+    if (this.#scope.earlyUseCount > earlyUseCount) this.#unrepeatable.add(named.fullName);
+    const requiredFieldCount = [...fields.values()].filter((field) => field.default === undefined).length;
+    return this.#define({ kind: 'record', ...named, isError, fields, requiredFieldCount }, object);
   }
 
   #field(object: JsonObject, recordOwner: string, namespace: string): Field {

@@ -4,6 +4,7 @@ import { SchemaError } from '../format.ts';
 import type { Json, JsonObject } from '../json/parse.ts';
 import { printJson } from '../json/print.ts';
 import { JsonNumber } from '../value.ts';
+import { type LogicalType, logicalTypeOf } from './logical-types.ts';
 import { normalizedAttribute, normalizedDefault } from './normalize.ts';
 import {
   type AvroType,
@@ -76,7 +77,7 @@ class Printer {
     if (type.kind === 'array') members.push(['items', this.type(type.items, namespace)]);
     else if (type.kind === 'map') members.push(['values', this.type(type.values, namespace)]);
     else if (type.attributes.size === 0) return type.kind;
-    return object([...members, ...this.#attributes(type.attributes)]);
+    return object([...members, ...this.#attributes(type.attributes, logicalTypeOf(type))]);
   }
 
   #named(type: NamedType, enclosingNamespace: string): Json {
@@ -88,8 +89,8 @@ class Printer {
       ['namespace', isStored && type.namespace !== enclosingNamespace ? type.namespace : undefined],
       this.#remark('doc', isStored || type.doc !== '' ? type.doc : undefined),
       ...this.#body(type),
-      ...this.#attributes(type.attributes),
-      this.#aliases(type.aliases.values(), (alias) => this.#name(alias, type.namespace)),
+      ...this.#attributes(type.attributes, logicalTypeOf(type)),
+      this.#aliases(type.aliases.values(), (alias) => this.#alias(alias, type.namespace)),
     ]);
   }
 
@@ -119,6 +120,12 @@ class Printer {
       : fullName;
   }
 
+  /** The stored text loses the leading dot of an alias in the null namespace. The normalized one is sorted with it. */
+  #alias(alias: Name, namespace: string): string {
+    const needsDot = this.#style === 'normalized' && alias.namespace === '' && namespace !== '';
+    return (needsDot ? '.' : '') + this.#name(alias, namespace);
+  }
+
   #remark(name: string, value: Json | undefined): Member {
     return [name, this.#style === 'signature' ? undefined : value];
   }
@@ -129,9 +136,15 @@ class Printer {
     return ['aliases', names.length > 0 ? names : undefined];
   }
 
-  #attributes(attributes: Attributes): Member[] {
+  /** Normalization puts the attributes of a valid logical type before the others. */
+  #attributes(attributes: Attributes, logicalType?: LogicalType): Member[] {
     if (this.#style !== 'normalized') return this.#members(attributes);
-    return this.#members(Array.from(attributes, ([name, json]) => [name, normalizedAttribute(name, json)]));
+    const members = this.#members(
+      Array.from(attributes, ([name, json]) => [name, normalizedAttribute(name, json)]),
+    );
+    const leading = logicalType === 'decimal' ? ['logicalType', 'precision', 'scale'] : ['logicalType'];
+    const rank = ([name]: Member): number => (logicalType && leading.includes(name) ? 0 : 1);
+    return members.sort((a, b) => rank(a) - rank(b));
   }
 
   #members(entries: Iterable<[string, Json]>): Member[] {

@@ -13,14 +13,16 @@ interface EarlyUse {
 
 export const NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
 
-export function emptyRecord(fullName: string): RecordType {
+function emptyRecord(fullName: string): RecordType {
   const parts = { doc: undefined, aliases: NOTHING, attributes: NOTHING, fields: NOTHING };
   return { kind: 'record', ...qualify(fullName, ''), ...parts, isError: false, requiredFieldCount: 0 };
 }
 
 export class Scope {
-  /** The records whose fields are still being read. */
-  readonly openRecords = new Set<NamedType>();
+  /** The full names of the records whose fields are still being read. */
+  readonly openRecords = new Set<string>();
+  /** How often a name has been used before its definition. */
+  earlyUseCount = 0;
   readonly #types = new Map<string, NamedType>();
   /** The names that have been used, and not yet defined. */
   readonly #earlyUses = new Map<string, EarlyUse>();
@@ -28,12 +30,12 @@ export class Scope {
   /** A short name is looked for in the enclosing namespace, and then in the null namespace. It may be defined later. */
   use(written: string, namespace: string, place: Place): NamedType {
     const fullName = written.includes('.') || namespace === '' ? written : `${namespace}.${written}`;
-    const known =
-      this.#types.get(fullName) ?? this.#types.get(written) ?? this.#earlyUses.get(fullName)?.placeholder;
+    const known = this.#types.get(fullName) ?? this.#types.get(written);
     if (known) return known;
-    const placeholder = emptyRecord(fullName);
-    this.#earlyUses.set(fullName, { placeholder, written, place });
-    return placeholder;
+    this.earlyUseCount++;
+    if (!this.#earlyUses.has(fullName))
+      this.#earlyUses.set(fullName, { placeholder: emptyRecord(fullName), written, place });
+    return this.#earlyUses.get(fullName)!.placeholder;
   }
 
   /** Returns the object that stands for the name from now on, which is an earlier one if the name was defined before. */
@@ -64,10 +66,16 @@ export class Scope {
     const [first] = this.#earlyUses;
     if (!first) return;
     const [fullName, { written, place, placeholder }] = first;
+    if (['record', 'enum', 'array', 'map', 'fixed'].includes(written)) {
+      throw source.error(
+        place,
+        `"${written}" alone is not a type; write "type": {"type": "${written}", ...}`,
+      );
+    }
     const namesake = [...this.#types.values()].find(({ name }) => name === placeholder.name)?.fullName;
     const meant =
       namesake ??
-      (written.length < 100 ? closestName(written, [...PRIMITIVES, ...this.#types.keys()]) : undefined);
+      (written.length < 50 ? closestName(written, [...PRIMITIVES, ...this.#types.keys()]) : undefined);
     const hint =
       meant === undefined || meant === written
         ? 'define it before this use, or add a reference to the schema that does'

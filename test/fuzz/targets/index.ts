@@ -1,5 +1,6 @@
 import type { Dice } from '../../../compat/harness/dice.ts';
 import { FILE_KINDS } from '../directories.ts';
+import { avroRecord, avroSchema } from './avro.ts';
 import { dumpCommand, start, verifyCommand } from './files.ts';
 import { logins } from './logins.ts';
 import { compression, producedBatch, readBatch } from './records.ts';
@@ -42,4 +43,6 @@ export const TARGETS: Record<string, Target> = {
   'produced-batch': each(260, 100, producedBatch),
   'stored-batch': each(260, 100, readBatch),
   compression: each(240, 100, compression),
+  'avro-schema': each(20, 100, avroSchema),
+  'avro-record': each(20, 100, avroRecord),
 };

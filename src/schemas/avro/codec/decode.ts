@@ -8,7 +8,7 @@ import type { Value } from '../../value.ts';
 import { Walk } from '../../walk.ts';
 import { type AvroType, type EnumType, type RecordType, typeName, type UnionType } from '../types.ts';
 import { BinaryReader } from './binary.ts';
-import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
+import { bytesConversion, integerConversion } from './logical-values.ts';
 import { chooseBranch } from './unions.ts';
 
 /** The values of a wider union are always wrapped, because comparing each with every branch would take too long. */
@@ -65,7 +65,7 @@ class Decoder {
       case 'int':
       case 'long': {
         const integer = type.kind === 'int' ? reader.int() : reader.long();
-        return logicalTypeOfInteger(type)?.show(integer) ?? integer;
+        return integerConversion(type)?.show(integer) ?? integer;
       }
       case 'float':
         return shortestFloat(reader.float());
@@ -74,7 +74,7 @@ class Decoder {
       case 'bytes':
       case 'fixed': {
         const bytes = type.kind === 'fixed' ? reader.fixed(type.size) : reader.bytes();
-        const shown = logicalTypeOfBytes(type)?.show(bytes);
+        const shown = bytesConversion(type)?.show(bytes);
         return typeof shown === 'string' ? this.#walk.countText(shown) : Buffer.from(bytes);
       }
       case 'string':

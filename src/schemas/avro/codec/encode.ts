@@ -16,7 +16,7 @@ import {
 import type { Json } from '../../json/parse.ts';
 import { JsonNumber } from '../../value.ts';
 import { Walk } from '../../walk.ts';
-import { DefaultChecker } from '../defaults.ts';
+import { asLatin1, DefaultChecker } from '../defaults.ts';
 import {
   type AvroType,
   type EnumType,
@@ -27,7 +27,7 @@ import {
 } from '../types.ts';
 import { listNames } from '../wording.ts';
 import { BinaryWriter, type Integer, narrowed } from './binary.ts';
-import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
+import { bytesConversion, integerConversion } from './logical-values.ts';
 import { chooseBranch } from './unions.ts';
 
 function toInteger(value: unknown, kind: 'int' | 'long'): Integer {
@@ -50,8 +50,8 @@ function toInteger(value: unknown, kind: 'int' | 'long'): Integer {
 class Encoder {
   readonly #writer: BinaryWriter;
   readonly #walk: Walk;
-  /** Filling in one default takes a few comparisons, so each counts as a part of a value. */
-  readonly #defaults = new DefaultChecker(() => this.#walk.count(1 / 4));
+  readonly #defaultChecker = new DefaultChecker(() => this.#walk.count(1));
+  readonly #defaults = new Map<Field, unknown>();
 
   constructor(writer: BinaryWriter, walk: Walk) {
     this.#writer = writer;
@@ -69,13 +69,13 @@ class Encoder {
         return writer.byte(Number(value));
       case 'int':
       case 'long':
-        return writer.long(toInteger(logicalTypeOfInteger(type)?.store(value) ?? value, type.kind));
+        return writer.long(toInteger(integerConversion(type)?.store(value) ?? value, type.kind));
       case 'float':
       case 'double':
         return writer[type.kind](toFloatingPoint(value, type.kind));
       case 'bytes':
       case 'fixed': {
-        const bytes = toBytes(logicalTypeOfBytes(type)?.store(value) ?? value);
+        const bytes = toBytes(bytesConversion(type)?.store(value) ?? value);
         if (type.kind !== 'fixed') return writer.bytes(bytes);
         if (bytes.length !== type.size) throw mismatch(`exactly ${count(type.size, 'byte')}`, bytes);
         return writer.fixed(bytes);
@@ -136,7 +136,7 @@ class Encoder {
     if (!isObject(value)) throw mismatch(`an object for the record ${quote(fullName)}`, value);
     const unknown = memberNames(value).find((name) => !fields.has(name));
     if (unknown !== undefined) {
-      const meant = unknown.length < 100 ? closestName(unknown, fields.keys()) : undefined;
+      const meant = unknown.length < 50 ? closestName(unknown, fields.keys()) : undefined;
       const hint =
         meant === undefined
           ? `its fields are ${listNames([...fields.keys()])}`
@@ -164,17 +164,18 @@ class Encoder {
   }
 
   #defaultOf(field: Field): unknown {
+    if (this.#defaults.has(field)) return this.#defaults.get(field);
     if (field.default === undefined) throw new ValueError('the field is missing, and has no default');
-    if (!this.#defaults.fits(field.type, field.default)) {
+    if (!this.#defaultChecker.fits(field.type, field.default)) {
       throw new ValueError('the field is missing, and its default does not fit its type');
     }
-    return this.#fromDefault(field.type, field.default);
+    return this.#defaults.set(field, this.#fromDefault(field.type, field.default)).get(field);
   }
 
-  /** Converts a default that fits its type. A default has one character for each byte, and never wraps a union's value. */
+  /** Converts a default that fits its type. A union's default is never wrapped, and belongs to the first branch that it fits. */
   #fromDefault(type: AvroType, json: Json): unknown {
     if (type.kind === 'union') {
-      const branch = type.branches.find((candidate) => this.#defaults.fits(candidate, json))!;
+      const branch = type.branches.find((candidate) => this.#defaultChecker.fits(candidate, json))!;
       return { [typeName(branch)]: this.#fromDefault(branch, json) };
     }
     if (type.kind === 'array') return (json as Json[]).map((item) => this.#fromDefault(type.items, item));
@@ -185,7 +186,8 @@ class Encoder {
       });
       return Object.fromEntries(members);
     }
-    if (type.kind === 'bytes' || type.kind === 'fixed') return Buffer.from(json as string, 'latin1');
+    if (type.kind === 'bytes' || type.kind === 'fixed')
+      return Buffer.from(asLatin1(json as string), 'latin1');
     if (!(json instanceof JsonNumber)) return json;
     return type.kind === 'int' || type.kind === 'long' ? BigInt(json.text) : Number(json.text);
   }

@@ -7,7 +7,7 @@ import { types } from 'node:util';
 import { shortestFloat } from '../../floats.ts';
 import { DIGITS, isNumeric, isObject, memberNames, NOT_FINITE } from '../../input.ts';
 import type { AvroType, FixedType, PrimitiveType, RecordType, UnionType } from '../types.ts';
-import { logicalTypeOfBytes, logicalTypeOfInteger } from './logical-types.ts';
+import { bytesConversion, integerConversion } from './logical-values.ts';
 
 /** How well a value fits a type. The best fit wins, and among equals the first branch. */
 const NONE = 0;
@@ -26,13 +26,13 @@ export interface Choice {
 }
 
 function integerFit(type: PrimitiveType, value: unknown): number {
-  const logicalType = logicalTypeOfInteger(type);
-  if (logicalType?.resembles(value)) return LOGICAL;
+  const conversion = integerConversion(type);
+  if (conversion?.resembles(value)) return LOGICAL;
   if (typeof value === 'string') return type.kind === 'long' && DIGITS.test(value) ? CONVERTED : NONE;
   if (typeof value !== 'bigint' && !(typeof value === 'number' && Number.isSafeInteger(value))) return NONE;
   const bound = type.kind === 'int' ? 2 ** 31 : 2 ** 63;
   if (value < -bound || value >= bound) return NONE;
-  return logicalType ? CONVERTED : SPECIFIC;
+  return conversion ? CONVERTED : SPECIFIC;
 }
 
 function floatingPointFit(kind: 'float' | 'double', value: unknown): number {
@@ -42,10 +42,10 @@ function floatingPointFit(kind: 'float' | 'double', value: unknown): number {
 }
 
 function bytesFit(type: PrimitiveType | FixedType, value: unknown): number {
-  const logicalType = logicalTypeOfBytes(type);
+  const conversion = bytesConversion(type);
   const hasSize = (size: number): boolean => type.kind !== 'fixed' || type.size === size;
-  if (types.isUint8Array(value)) return hasSize(value.length) ? (logicalType ? CONVERTED : NATURAL) : NONE;
-  if (logicalType) return logicalType.resembles(value) ? LOGICAL : NONE;
+  if (types.isUint8Array(value)) return hasSize(value.length) ? (conversion ? CONVERTED : NATURAL) : NONE;
+  if (conversion) return conversion.resembles(value) ? LOGICAL : NONE;
   const isBase64 = typeof value === 'string' && /^[A-Za-z\d+/]*={0,2}$/.test(value);
   return isBase64 && hasSize(Buffer.byteLength(value, 'base64')) ? CONVERTED : NONE;
 }

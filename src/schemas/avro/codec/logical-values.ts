@@ -1,7 +1,4 @@
-/**
- * Avro's logical types, each of which is shown as exact text. As the specification says, a logical type that is unknown, or
- * that is put on the wrong type, is ignored. A `uuid` on a string is text already.
- */
+/** Converts between what a logical type stores and the exact text that shows it. A `uuid` on a string is text already. */
 import { types } from 'node:util';
 import { count } from '../../../host/wording.ts';
 import {
@@ -26,14 +23,14 @@ import {
   parseTimestamp,
   textOfDate,
 } from '../../times.ts';
-import { JsonNumber } from '../../value.ts';
+import { type LogicalType, logicalTypeOf, precisionAndScale } from '../logical-types.ts';
 import type { FixedType, PrimitiveType } from '../types.ts';
 import { BinaryReader, BinaryWriter, type Integer } from './binary.ts';
 
 type BaseType = PrimitiveType | FixedType;
 
 /** `Stored` is what the underlying type holds. */
-interface LogicalType<Stored> {
+interface Conversion<Stored> {
   /** Whether the value has this type's form, by which a union chooses its branch. The value may still be invalid. */
   resembles(value: unknown): boolean;
   show(stored: Stored): string | Stored;
@@ -50,7 +47,7 @@ function isTimeText(value: unknown): value is string {
   return typeof value === 'string' && !DIGITS.test(value);
 }
 
-const DATE: LogicalType<Integer> = {
+const DATE: Conversion<Integer> = {
   resembles: (value) =>
     matches(/^[+-]?\d+-\d\d-\d\d$/, value) || (types.isDate(value) && +value % 86_400_000 === 0),
   show: (days) => formatDate(Number(days)),
@@ -62,7 +59,7 @@ const DATE: LogicalType<Integer> = {
   },
 };
 
-function timeOfDay(digits: FractionDigits): LogicalType<Integer> {
+function timeOfDay(digits: FractionDigits): Conversion<Integer> {
   return {
     resembles: (value) => matches(/^\d\d:\d\d/, value),
     // A count outside the day has no such text, so it stays a count.
@@ -75,7 +72,7 @@ function timeOfDay(digits: FractionDigits): LogicalType<Integer> {
   };
 }
 
-function timestamp(digits: FractionDigits, isLocal: boolean): LogicalType<Integer> {
+function timestamp(digits: FractionDigits, isLocal: boolean): Conversion<Integer> {
   const [format, parse] = isLocal
     ? [formatLocalTimestamp, parseLocalTimestamp]
     : [formatTimestamp, parseTimestamp];
@@ -90,20 +87,16 @@ function timestamp(digits: FractionDigits, isLocal: boolean): LogicalType<Intege
   };
 }
 
-const TIME_TYPES: Readonly<Record<'int' | 'long', ReadonlyMap<unknown, LogicalType<Integer>>>> = {
-  int: new Map([
-    ['date', DATE],
-    ['time-millis', timeOfDay(3)],
-  ]),
-  long: new Map([
-    ['time-micros', timeOfDay(6)],
-    ['timestamp-millis', timestamp(3, false)],
-    ['timestamp-micros', timestamp(6, false)],
-    ['timestamp-nanos', timestamp(9, false)],
-    ['local-timestamp-millis', timestamp(3, true)],
-    ['local-timestamp-micros', timestamp(6, true)],
-    ['local-timestamp-nanos', timestamp(9, true)],
-  ]),
+const TIMES: Partial<Record<LogicalType, Conversion<Integer>>> = {
+  date: DATE,
+  'time-millis': timeOfDay(3),
+  'time-micros': timeOfDay(6),
+  'timestamp-millis': timestamp(3, false),
+  'timestamp-micros': timestamp(6, false),
+  'timestamp-nanos': timestamp(9, false),
+  'local-timestamp-millis': timestamp(3, true),
+  'local-timestamp-micros': timestamp(6, true),
+  'local-timestamp-nanos': timestamp(9, true),
 };
 
 function resemblesDecimal(value: unknown): boolean {
@@ -115,17 +108,9 @@ function toDecimal(value: unknown): Decimal {
   return parseDecimal(isNumeric(value) ? exactDigits(value) : String(value));
 }
 
-function wholeAttribute(type: BaseType, name: string): number {
-  const json = type.attributes.get(name);
-  return json instanceof JsonNumber && DIGITS.test(json.text) ? Number(json.text) : NaN;
-}
-
-function decimal(type: BaseType): LogicalType<Buffer> | undefined {
-  const precision = wholeAttribute(type, 'precision');
-  const scale = type.attributes.has('scale') ? wholeAttribute(type, 'scale') : 0;
+function decimal(type: BaseType): Conversion<Buffer> {
+  const { precision, scale } = precisionAndScale(type);
   const size = type.kind === 'fixed' ? type.size : undefined;
-  const maxPrecision = size === undefined ? Infinity : Math.floor((8 * size - 1) * Math.log10(2));
-  if (!(precision >= 1 && precision <= maxPrecision && scale >= 0 && scale <= precision)) return undefined;
   return {
     resembles: resemblesDecimal,
     show: (bytes) => formatDecimal({ unscaled: unscaledFromBytes(bytes), scale }),
@@ -148,7 +133,7 @@ function decimal(type: BaseType): LogicalType<Buffer> | undefined {
 }
 
 /** Each value has its own scale. The bytes hold the unscaled value as Avro bytes, and then the scale as an Avro int. */
-const BIG_DECIMAL: LogicalType<Buffer> = {
+const BIG_DECIMAL: Conversion<Buffer> = {
   resembles: resemblesDecimal,
   show(bytes) {
     const reader = new BinaryReader(bytes);
@@ -164,7 +149,7 @@ const BIG_DECIMAL: LogicalType<Buffer> = {
   },
 };
 
-const UUID: LogicalType<Buffer> = {
+const UUID: Conversion<Buffer> = {
   resembles: (value) => matches(/^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i, value),
   show: (bytes) => bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
   store(value) {
@@ -178,7 +163,7 @@ const DURATION_TEXT =
   /^P(?!$)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?!$)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d{1,3}))?S)?)?$/;
 
 /** The twelve bytes are months, days and milliseconds, each as an unsigned little-endian integer. */
-const DURATION: LogicalType<Buffer> = {
+const DURATION: Conversion<Buffer> = {
   resembles: (value) => matches(DURATION_TEXT, value),
   show: (bytes) =>
     `P${bytes.readUInt32LE(0)}M${bytes.readUInt32LE(4)}DT${(bytes.readUInt32LE(8) / 1000).toFixed(3)}S`,
@@ -198,14 +183,15 @@ const DURATION: LogicalType<Buffer> = {
   },
 };
 
-export function logicalTypeOfInteger({ kind, attributes }: PrimitiveType): LogicalType<Integer> | undefined {
-  return TIME_TYPES[kind === 'int' ? 'int' : 'long'].get(attributes.get('logicalType'));
+export function integerConversion(type: PrimitiveType): Conversion<Integer> | undefined {
+  const logicalType = logicalTypeOf(type);
+  return logicalType && TIMES[logicalType];
 }
 
-export function logicalTypeOfBytes(type: BaseType): LogicalType<Buffer> | undefined {
-  const name = type.attributes.get('logicalType');
-  if (name === 'decimal') return decimal(type);
-  if (type.kind !== 'fixed') return name === 'big-decimal' ? BIG_DECIMAL : undefined;
-  if (name === 'uuid' && type.size === 16) return UUID;
-  return name === 'duration' && type.size === 12 ? DURATION : undefined;
+export function bytesConversion(type: BaseType): Conversion<Buffer> | undefined {
+  const logicalType = logicalTypeOf(type);
+  if (logicalType === 'decimal') return decimal(type);
+  if (logicalType === 'big-decimal') return BIG_DECIMAL;
+  if (logicalType === 'uuid') return UUID;
+  return logicalType === 'duration' ? DURATION : undefined;
 }
