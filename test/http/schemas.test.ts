@@ -108,6 +108,17 @@ test('a page cuts a large decoded value short, and a marker is not taken for a f
   expect(JSON.parse(decodedValue.json)).toHaveLength(10_000);
 });
 
+test('a record decodes after a soft delete of its schema, and not after a hard delete', async () => {
+  const { broker, api } = await served();
+  await broker.produce('orders', valued({ id: BIG, status: 'PAID' }), { subject });
+  const decoded = async () => (await api.get('/api/topics/orders/page')).records[0].decodedValue;
+  await api.delete(`/registry/subjects/${subject}`);
+  expect((await decoded()).json).toBe(BIG_JSON);
+  await api.delete(`/registry/subjects/${subject}?permanent=true`);
+  expect((await decoded()).reason).toBe('The registry has no schema with the id 1.');
+  expect(await broker.findings()).toMatchObject([{ code: 'undecodable-record' }]);
+});
+
 test('connectBroker reaches the schemas of a secured broker with its token alone', async () => {
   const { broker } = await kitOn({ http: true, users: { alice: 'secret' } });
   await using remote = await connectBroker(broker.url);
