@@ -9,7 +9,11 @@ export const PAGES = [
 ];
 
 /** test/docs/shell-guides.test.ts runs the commands of these pages, with their files and expected output. */
-export const SHELL_GUIDES = ['docs/guides/develop-locally.md', 'docs/guides/debug-real-data.md'];
+export const SHELL_GUIDES = [
+  'docs/guides/develop-locally.md',
+  'docs/guides/debug-real-data.md',
+  'docs/guides/replace-schema-registry.md',
+];
 
 /** The shell blocks of this page need kcat and Java, so compat/security/recipes.test.ts runs them. */
 export const RECIPES_PAGE = 'docs/guides/secure-a-broker.md';

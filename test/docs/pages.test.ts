@@ -17,8 +17,9 @@ const FILES = BLOCKS.filter(({ language }) => language === 'ts').map(({ page, li
 
 function projectOfBlocks(): string {
   const project = temporaryDirectory();
-  mkdirSync(path.join(project, 'node_modules/@types'), { recursive: true });
-  for (const name of ['ottla', 'kafkajs', 'vitest', '@types/node']) {
+  for (const scope of ['@types', '@kafkajs'])
+    mkdirSync(path.join(project, 'node_modules', scope), { recursive: true });
+  for (const name of ['ottla', 'kafkajs', '@kafkajs/confluent-schema-registry', 'vitest', '@types/node']) {
     const source = name === 'ottla' ? ROOT : path.join(ROOT, 'node_modules', name);
     symlinkSync(source, path.join(project, 'node_modules', name), 'junction');
   }
@@ -43,7 +44,11 @@ test('a block is found however it is written', () => {
 
 test('every block has a way to be run', () => {
   // shell-guides.test.ts and compat/usage/shell-blocks.test.ts run the blocks that are not TypeScript.
-  const languages = (page: string) => ['ts', 'sh', ...(SHELL_GUIDES.includes(page) ? ['yaml', 'text'] : [])];
+  const languages = (page: string) => [
+    'ts',
+    'sh',
+    ...(SHELL_GUIDES.includes(page) ? ['yaml', 'proto', 'text'] : []),
+  ];
   expect(BLOCKS.filter(({ page, language }) => !languages(page).includes(language))).toEqual([]);
   const isImported = (name: string) => FILES.some(({ code }) => code.includes(`from './${name}'`));
   expect(FILES.filter(({ name }) => !name.endsWith('.test.ts') && !isImported(name))).toEqual([]);

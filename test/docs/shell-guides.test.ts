@@ -1,4 +1,4 @@
-/** Follows the guides that use the command line, block by block. The broker takes a free port in place of 9092. */
+/** Follows the guides that use the command line, block by block. The broker takes free ports in place of 9092 and 8081. */
 import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
@@ -26,13 +26,14 @@ test.each(SHELL_GUIDES)('%s works', async (page) => {
   const env = { PATH: process.env.PATH, NODE: process.execPath, ROOT, ADDRESS: '' };
   let output = '';
   for (const { language, code } of blocksOf(page)) {
-    if (language === 'yaml') {
+    if (language === 'yaml' || language === 'proto') {
       // A file's block opens with its name, as a comment.
-      writeFileSync(path.join(cwd, /^# (\S+)/.exec(code)![1]), code);
+      writeFileSync(path.join(cwd, /^(?:#|\/\/) (\S+)/.exec(code)![1]), code);
     } else if (language === 'text') {
       expect(output).toBe(code);
     } else if (code.startsWith('npx ottla --')) {
-      const broker = ottla([...code.trim().split(' ').slice(2), '--port', '0'], { cwd });
+      const flags = code.trim().replace('8081', '0').split(' ').slice(2);
+      const broker = ottla([...flags, '--port', '0'], { cwd });
       env.ADDRESS = JSON.parse(await broker.line('is ready')).address;
     } else if (language === 'sh' && !code.startsWith('npm ')) {
       // compat/usage/shell-blocks.test.ts runs the npm commands, which need a registry.
