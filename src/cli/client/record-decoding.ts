@@ -78,8 +78,8 @@ export class RecordDecoding {
         if (flags.follow && mayPass(error) && !cluster.isClosed) {
           if (attempt === 0) await output.printError(`${problem}. Trying again until Ctrl-C.`);
           await sleep(RETRY_MS);
-        } else if (this.#clusterSchemas && !mayPass(error)) {
-          // A user who may read only this topic still gets its records.
+        } else if (this.#clusterSchemas) {
+          // The user still gets this topic's records, if `_schemas` is forbidden or has no leader.
           this.#unreadableReason = `${problem}; ${NAME_REGISTRY}.`;
         } else throw error;
       }

@@ -3,6 +3,7 @@
  * works on any Kafka, and makes changes through the REST API of the Ottla that it is connected to.
  */
 import type { Command } from 'commander';
+import { ADMIN_CLIENT_ID } from '../../client/client-ids.ts';
 import { badSetting } from '../../config/errors.ts';
 import { UserError } from '../../host/errors.ts';
 import { Output, type Streams } from '../../host/output.ts';
@@ -47,11 +48,14 @@ function withSource<T>(
   work: (source: SchemaLookups) => Promise<T>,
 ): Promise<T> {
   const named = namedRegistry(flags);
-  return named ? work(named) : withCluster(command, (cluster) => work(new ClusterSchemas(cluster)));
+  return named
+    ? work(named)
+    : withCluster(command, (cluster) => work(new ClusterSchemas(cluster)), ADMIN_CLIENT_ID);
 }
 
 const restApi = async ({ command, flags }: SchemasSession): Promise<RemoteRegistry> =>
-  namedRegistry(flags) ?? withCluster(command, (cluster) => locateOwnRegistry(cluster, flags));
+  namedRegistry(flags) ??
+  withCluster(command, (cluster) => locateOwnRegistry(cluster, flags), ADMIN_CLIENT_ID);
 
 async function requireVersion(
   source: SchemaLookups,
