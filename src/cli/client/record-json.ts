@@ -19,10 +19,9 @@ const DECODED_NAMES = {
   key: { json: 'decodedKey', format: 'keyFormat' },
   value: { json: 'decodedValue', format: 'valueFormat' },
 } as const;
-const FIELDS = [
-  ...['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'],
-  ...Object.values(DECODED_NAMES).flatMap(({ json, format }) => [json, format]),
-];
+const FIELDS = ['topic', 'partition', 'offset', 'timestamp', 'key', 'value', 'headers', 'headerOrder'].concat(
+  Object.values(DECODED_NAMES).flatMap(({ json, format }) => [json, format]),
+);
 const WITHOUT_JSON_HINT = 'to send each line as it is, leave out --json';
 
 /**

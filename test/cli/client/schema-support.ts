@@ -49,6 +49,6 @@ export async function mockServer(answer, port = 0) {
     answer(request, response);
   }).listen(port, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
