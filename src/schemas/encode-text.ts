@@ -7,7 +7,7 @@ import type { Encoder } from './serde.ts';
 import type { Value } from './value.ts';
 
 /** Parses JSON with exact numbers. `what` begins the message of the UserError, as for an `Encoder`. */
-export function parseTyped(text: string, what: string): Value {
+function parseTyped(text: string, what: string): Value {
   try {
     return parseValue(text);
   } catch (error) {

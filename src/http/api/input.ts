@@ -99,3 +99,17 @@ export async function readBody<Schema extends z.ZodType>(
   const body = checkInput('body', schema, parseJson(text), valueCount > MAX_FULLY_CHECKED_VALUES);
   return { body, bodyText: text };
 }
+
+/** Reads a checked body again, because `JSON.parse` has rounded its long numbers. */
+export async function exactBody<Body>(bodyText: string): Promise<Body> {
+  const [{ parseValue }, { JsonSyntaxError }] = await Promise.all([
+    import('../../schemas/json/values.ts'),
+    import('../../schemas/json/parse.ts'),
+  ]);
+  try {
+    return parseValue(bodyText) as Body;
+  } catch (error) {
+    if (!(error instanceof JsonSyntaxError)) throw error;
+    throw new HttpError(400, 'OTTLA_BAD_JSON', `The body cannot be read: ${error.message}.`);
+  }
+}

@@ -1,7 +1,6 @@
 /** The routes of the test kit's `produce` and `records`. */
 import { type Field, FRAMINGS } from '../../schemas/framing.ts';
-import { HttpError } from '../errors.ts';
-import { checkInput } from './input.ts';
+import { checkInput, exactBody } from './input.ts';
 import { answerToJson, decodingAnswers, sizeGuard } from './kit-answers.ts';
 import {
   byName,
@@ -51,20 +50,6 @@ const ProduceBody = z.strictObject({
 
 type Contents = Partial<Record<Field, unknown>>[];
 
-/** Reads the body's records again, because `JSON.parse` has rounded their long numbers. */
-async function exactRecords(bodyText: string): Promise<Contents> {
-  const [{ parseValue }, { JsonSyntaxError }] = await Promise.all([
-    import('../../schemas/json/values.ts'),
-    import('../../schemas/json/parse.ts'),
-  ]);
-  try {
-    return (parseValue(bodyText) as { records: Contents }).records;
-  } catch (error) {
-    if (!(error instanceof JsonSyntaxError)) throw error;
-    throw new HttpError(400, 'OTTLA_BAD_JSON', `The body cannot be read: ${error.message}.`);
-  }
-}
-
 /** The schemas of keys and of values for which the request names no subject. */
 const PLAIN = {
   key: z.object({ records: z.array(z.object({ key: Content.optional() })) }),
@@ -96,7 +81,10 @@ export function kitRecordRoutes(router: Router, { kit, controls }: ApiContext): 
       response: z.object({ records: z.array(RecordPlace) }),
     },
     async ({ params: { topic }, body: { records: given, ...options }, bodyText }) => {
-      const exact = (options.subject ?? options.keySubject) === undefined ? [] : await exactRecords(bodyText);
+      const exact =
+        (options.subject ?? options.keySubject) === undefined
+          ? []
+          : (await exactBody<{ records: Contents }>(bodyText)).records;
       const contents = (field: Field, subject: string | undefined): unknown[] =>
         subject === undefined ? plainContents(field, given) : exact.map((record) => record[field]);
       const [keys, values] = [contents('key', options.keySubject), contents('value', options.subject)];

@@ -1,6 +1,6 @@
 /** The route of the test kit's `seed`. */
 import { JsonText } from '../../admin/seed/object-tree.ts';
-import { checkInput } from './input.ts';
+import { checkInput, exactBody } from './input.ts';
 import { isJsonObject } from './kit-schemas.ts';
 import type { ApiContext, Router } from './router.ts';
 import { Bytes, toBuffer, z } from './schemas.ts';
@@ -39,13 +39,6 @@ function seedTopics(topics: unknown): unknown {
   return isJsonObject(topics) ? mapValues(topics, convert) : topics;
 }
 
-/** Reads the body again if a schema may encode its records, because `JSON.parse` has rounded their long numbers. */
-async function withExactNumbers<Body>(body: Body, bodyText: string): Promise<Body> {
-  if (!/"(?:schemas|subject|keySubject)"/.test(bodyText)) return body;
-  const { parseTyped } = await import('../../schemas/encode-text.ts');
-  return parseTyped(bodyText, 'The body') as Body;
-}
-
 export function kitSeedRoutes(router: Router, { kit }: ApiContext): void {
   router.json(
     {
@@ -76,7 +69,8 @@ export function kitSeedRoutes(router: Router, { kit }: ApiContext): void {
     },
     async ({ body, bodyText }) => {
       const { RequestSeed } = await import('../../testing/seeds.ts');
-      const { schemas, topics } = await withExactNumbers(body, bodyText);
+      const mayEncode = /"(?:schemas|subject|keySubject)"/.test(bodyText);
+      const { schemas, topics } = mayEncode ? await exactBody<typeof body>(bodyText) : body;
       return kit.seed(new RequestSeed({ schemas, topics: seedTopics(topics) }) as never);
     },
   );
