@@ -3,6 +3,7 @@ import { FILE_KINDS } from '../directories.ts';
 import { avroRecord, avroSchema } from './avro.ts';
 import { dumpCommand, start, verifyCommand } from './files.ts';
 import { logins } from './logins.ts';
+import { protobufRecords, protobufSchema } from './protobuf.ts';
 import { compression, producedBatch, readBatch } from './records.ts';
 import { requests } from './requests.ts';
 import { serverProperties } from './settings.ts';
@@ -45,4 +46,6 @@ export const TARGETS: Record<string, Target> = {
   compression: each(240, 100, compression),
   'avro-schema': each(20, 100, avroSchema),
   'avro-record': each(20, 100, avroRecord),
+  'protobuf-schema': each(10, 50, protobufSchema),
+  'protobuf-record': { share: 20, roundSize: 200, round: protobufRecords },
 };

@@ -51,6 +51,7 @@ test.each([
   ['message A {\n  required string a = 1;\n}', 'line 2: the field "a" cannot be required in proto3'],
   ['message A {\n  map<float, A> a = 1;\n}', 'line 2: the keys of the map "a" must be integers'],
   ['\nmessage A {\n', 'expected "}" to close the message of line 2, but the file ends'],
+  ['\noption (confluent.file_meta).doc. = 1;', 'line 2: the option (confluent.file_meta) has a dot too many'],
   ['message A {}\nenum A {}', 'line 2: "A" is declared twice'],
   ['\noption a = "b;', 'line 2, column 12: this string has no closing quote'],
   ['\nedition = "2023";', 'line 2, column 1: Protobuf editions are not supported'],

@@ -11,6 +11,7 @@ import {
   itemsOf,
   type Option,
   type OptionValue,
+  schemaError,
   valueWithPath,
 } from '../file.ts';
 import type { LinkedFile, MessageType } from '../symbols.ts';
@@ -105,6 +106,8 @@ export function normalOptions(
   const singular = new Map<string, OptionValue[]>();
   for (const option of options) {
     const extension = option.isCustom ? file.findExtension(option.name, scope) : undefined;
+    if (extension && option.path.includes(''))
+      throw schemaError(option, `the option (${extension.fullName}) has a dot too many`);
     if (!extension) result.push(option);
     else if (extension.field.label === 'repeated') {
       result.push({ name: extension.fullName, isCustom: true, path: [], value: valueWithPath(option) });
