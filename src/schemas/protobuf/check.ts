@@ -57,10 +57,15 @@ function checkDeclarations(owner: Declarations): void {
   }
 }
 
+/** A file of comments has an empty stored text, and a file that only says it is proto2 has an empty normalized one. */
+export function checkNotEmpty(text: string): string {
+  if (text === '') throw new SchemaError('the schema declares nothing');
+  return text;
+}
+
 /** Throws SchemaError. */
-export function checkNewSchema(file: LinkedFile, storedText: string): void {
+export function checkNewSchema(file: LinkedFile): void {
   const { node } = file;
-  if (storedText === '') throw new SchemaError('the schema declares nothing');
   checkDistinct([...node.messages, ...node.enums]);
   checkDistinct(node.services);
   for (const each of node.imports) checkUnescaped(each.path, 'the import', each);

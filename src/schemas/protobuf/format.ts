@@ -8,7 +8,7 @@ import type { Codec, CompatibilityOptions, Incompatibility, ParsedSchema, ParseO
 import type { ResolvedReference, SchemaFormat } from '../format.ts';
 import { SCHEMA_LIMITS } from '../limits.ts';
 import { BuiltIns } from './built-ins.ts';
-import { checkNewSchema } from './check.ts';
+import { checkNewSchema, checkNotEmpty } from './check.ts';
 import { problemsReading } from './compatibility.ts';
 import { readDescriptor } from './descriptor/read.ts';
 import { writeDescriptor } from './descriptor/write.ts';
@@ -58,11 +58,14 @@ class ProtobufSchema implements ParsedSchema {
     this.#builtIns = builtIns;
     this.file = new LinkedFile('', node, [...referenced, ...imported], () => builtIns.all());
     this.text = printProto(node);
-    if (isNew) checkNewSchema(this.file, this.text);
+    if (isNew) {
+      checkNotEmpty(this.text);
+      checkNewSchema(this.file);
+    }
   }
 
   normalizedText(): string {
-    return printProto(normalize(this.file), { isNormalized: true });
+    return checkNotEmpty(printProto(normalize(this.file), { isNormalized: true }));
   }
 
   formattedText(format: string): string {
