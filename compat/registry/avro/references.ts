@@ -1,10 +1,5 @@
 /** Schemas with references. Confluent's stored text names a referenced schema, but defines the types inside one again. */
-
-export interface Case {
-  readonly schema: string;
-  /** The referenced schemas, each with the name of its reference. */
-  readonly references?: readonly (readonly [name: string, target: Case])[];
-}
+import type { Case } from '../texts.ts';
 
 type Reference = NonNullable<Case['references']>[number];
 
