@@ -169,12 +169,12 @@ export class LinkedFile {
       if (found) return found;
     }
     if (!this.#builtIns) return undefined;
-    this.#withBuiltIns ??= new LinkedFile(
+    const linked = (this.#withBuiltIns ??= new LinkedFile(
       '',
       { ...emptyFile(), packageName: this.node.packageName },
       this.#builtIns(),
-    );
-    return this.#withBuiltIns.#find(name, undefined, pick);
+    ));
+    return linked.#find(name, undefined, pick);
   }
 
   #mergePackages(): Package[] {

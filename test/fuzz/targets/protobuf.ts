@@ -18,15 +18,16 @@ const RECORD_SCHEMA = `syntax = "proto2"; message R {
   oneof o { string f = 5; bytes g = 6; } optional google.protobuf.Timestamp h = 7; optional google.protobuf.Duration i = 8;
   repeated confluent.type.Decimal j = 9; optional google.protobuf.Struct k = 10; optional fixed64 l = 11; enum E { X = 1; } }`;
 const RECORD = {
-  ...{
-    a: -(2n ** 62n),
-    b: [0.1, 2],
-    c: { 7: { g: 'AP8=' } },
-    d: [{ e: 'X' }],
-    f: 'é',
-    h: '2024-05-17T09:30:00.5Z',
-  },
-  ...{ i: '-1.5s', j: ['12.50'], k: { a: [null, true, 'x'] }, l: 1 },
+  a: -(2n ** 62n),
+  b: [0.1, 2],
+  c: { 7: { g: 'AP8=' } },
+  d: [{ e: 'X' }],
+  f: 'é',
+  h: '2024-05-17T09:30:00.5Z',
+  i: '-1.5s',
+  j: ['12.50'],
+  k: { a: [null, true, 'x'] },
+  l: 1,
 };
 
 const parse = (text: string, isNew = true) => format.parse(text, { references: [], isNew });

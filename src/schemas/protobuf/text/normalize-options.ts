@@ -28,6 +28,7 @@ function javaDigits(text: string): string {
   const value = isFloat ? float : double;
   if (!isFloat && text.replace(/e.*|\D/gi, '').length > DOUBLE_DIGITS) return text;
   // Only a tie is decided by the binary value.
+  // oxlint-disable-next-line number-arg-out-of-range -- Node allows 100 digits.
   return /\.\d{3}5$/.test(String(value)) ? value.toFixed(100) : String(value);
 }
 
