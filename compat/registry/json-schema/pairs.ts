@@ -6,9 +6,13 @@ type SchemaObject = Record<string, unknown>;
 type Schema = SchemaObject | boolean;
 
 const DRAFTS = [
-  ...[undefined, undefined, 'http://json-schema.org/draft-07/schema#'],
-  ...['http://json-schema.org/draft-04/schema#', 'http://json-schema.org/draft-06/schema#'],
-  ...['https://json-schema.org/draft/2019-09/schema', 'https://json-schema.org/draft/2020-12/schema'],
+  undefined,
+  undefined,
+  'http://json-schema.org/draft-07/schema#',
+  'http://json-schema.org/draft-04/schema#',
+  'http://json-schema.org/draft-06/schema#',
+  'https://json-schema.org/draft/2019-09/schema',
+  'https://json-schema.org/draft/2020-12/schema',
   'https://json-schema.org/draft/2020-12/schema',
 ];
 const TYPES = ['string', 'integer', 'number', 'boolean', 'null', 'object', 'array'];
@@ -38,18 +42,52 @@ const KEYWORDS_BY_TYPE: Record<string, string[]> = {
   string: ['minLength', 'maxLength', 'pattern', 'format', 'enum', 'const'],
   number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'enum'],
   object: [
-    ...['properties', 'properties', 'required', 'required', 'additionalProperties', 'additionalProperties'],
-    ...['patternProperties', 'minProperties', 'maxProperties', 'dependencies', 'dependentRequired'],
-    ...['dependentSchemas', 'propertyNames', 'unevaluatedProperties'],
+    'properties',
+    'properties',
+    'required',
+    'required',
+    'additionalProperties',
+    'additionalProperties',
+    'patternProperties',
+    'minProperties',
+    'maxProperties',
+    'dependencies',
+    'dependentRequired',
+    'dependentSchemas',
+    'propertyNames',
+    'unevaluatedProperties',
   ],
   array: [
-    ...['items', 'items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'minItems', 'maxItems'],
-    ...['uniqueItems', 'contains', 'minContains'],
+    'items',
+    'items',
+    'prefixItems',
+    'additionalItems',
+    'unevaluatedItems',
+    'minItems',
+    'maxItems',
+    'uniqueItems',
+    'contains',
+    'minContains',
   ],
 };
 const GENERAL_KEYWORDS = [
-  ...['type', 'type', 'default', 'default', 'title', 'description', 'enum', 'const', 'connect.type'],
-  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', '$ref'],
+  'type',
+  'type',
+  'default',
+  'default',
+  'title',
+  'description',
+  'enum',
+  'const',
+  'connect.type',
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'not',
+  'if',
+  'then',
+  'else',
+  '$ref',
 ];
 const ALL_KEYWORDS = [...Object.values(KEYWORDS_BY_TYPE).flat(), ...GENERAL_KEYWORDS];
 const SCHEMA_MAPS = [
@@ -92,14 +130,15 @@ function isBeyondJudge(root: SchemaObject): boolean {
     const dependencies = Object.values(isObject(schema.dependencies) ? schema.dependencies : {});
     if (dependencies.some(Array.isArray) && !dependencies.every(Array.isArray)) return true;
     if (schema.const === null || isCircular(root, schema)) return true;
-    if (schema.dependentRequired !== undefined && schema.dependentSchemas !== undefined) return true;
+    if (schema.dependentRequired && (schema.dependentSchemas || schema.dependencies)) return true;
+    if (typeof (schema['connect.type'] ?? '') !== 'string') return true;
     // In the newer drafts, it joins a list of types with their keywords only in some orders of the other keywords.
     if (!String(root.$schema).includes('/20') || !Array.isArray(schema.type)) return false;
     const typed = schema.type.flatMap(
       (type) => KEYWORDS_BY_TYPE[type === 'integer' ? 'number' : (type as string)] ?? [],
     );
     const isOwn = (keyword: string): boolean =>
-      typed.includes(keyword) && !GENERAL_KEYWORDS.includes(keyword);
+      typed.includes(keyword) && ![...GENERAL_KEYWORDS, 'format'].includes(keyword);
     const keywords = Object.keys(schema).filter(
       (keyword) => ALL_KEYWORDS.includes(keyword) && keyword !== 'type',
     );
@@ -130,6 +169,7 @@ class Generator {
   edit(root: SchemaObject): void {
     const dice = this.#dice;
     const schema = dice.pick(objectsIn(root));
+    if (isObject(schema.properties) && dice.oneIn(3)) return this.#editProperty(schema, schema.properties);
     const keywords = Object.keys(schema).filter((keyword) => ALL_KEYWORDS.includes(keyword));
     const choice = dice.below(keywords.length === 0 ? 4 : 12);
     if (choice < 3) return this.#addKeyword(schema, 1);
@@ -158,6 +198,15 @@ class Generator {
     } else schema[keyword] = fresh;
   }
 
+  /** Makes the edit that users make most: a property is added or becomes required, with or without a default. */
+  #editProperty(schema: SchemaObject, properties: SchemaObject): void {
+    const dice = this.#dice;
+    const name = dice.pick(NAMES);
+    const property = (properties[name] ??= this.#object(0));
+    if (isObject(property) && dice.oneIn(2)) property.default = dice.pick(['a', 1, null]);
+    if (!dice.oneIn(3)) schema.required = [...new Set([schema.required ?? [], name].flat())];
+  }
+
   #schema(depth: number): Schema {
     return this.#dice.oneIn(14) ? this.#dice.oneIn(2) : this.#object(depth);
   }
@@ -173,6 +222,7 @@ class Generator {
       schema.type =
         depth > 0 && !dice.oneIn(4) ? dice.pick(['object', 'object', 'array']) : this.#value('type', 0);
       if (schema.type === 'object' && depth > 0) schema.properties = this.#value('properties', depth);
+      if (schema.properties && dice.oneIn(3)) schema.additionalProperties = false;
     }
     const keywordCount = dice.below(schema.type === undefined ? 2 : depth > 0 ? 4 : 3);
     for (let left = keywordCount; left > 0; left--) this.#addKeyword(schema, depth);

@@ -7,8 +7,9 @@ import { SchemaError } from '../format.ts';
 import type { Json, JsonObject } from '../json/parse.ts';
 import { JsonNumber } from '../value.ts';
 import { type Draft, type SchemaDocument, type Subschema } from './document.ts';
-import { excerpt } from './wording.ts';
 import { parsePattern, PatternError } from './patterns/syntax.ts';
+import { storedText } from './text.ts';
+import { excerpt } from './wording.ts';
 
 interface Kind {
   /** Completes the sentence "It must be ...". */
@@ -57,7 +58,9 @@ const NUMBER = plain('a number', (json) => json instanceof JsonNumber);
 const INT32 = plain(
   'a 32-bit integer',
   (json) =>
-    json instanceof JsonNumber && /^-?\d+$/.test(json.text) && (Number(json.text) | 0) === Number(json.text),
+    json instanceof JsonNumber &&
+    /^-?\d+$/.test(storedText(json)) &&
+    (Number(json.text) | 0) === Number(json.text),
 );
 const TYPE = plain(`one of ${TYPE_NAMES.map((name) => `"${name as string}"`).join(', ')},`, (json) =>
   TYPE_NAMES.includes(json),

@@ -39,6 +39,12 @@ const NAMING_KEYWORDS = new Set([
 ]);
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
 
+/** Lists `properties` so that those with a `const` or an `enum`, which tell the branches of a union apart, come first. */
+export function tagsFirst(properties: Iterable<[string, Json]>): [string, Json][] {
+  const isTag = (json: Json): boolean => json instanceof Map && (json.has('const') || json.has('enum'));
+  return [...properties].sort((a, b) => Number(isTag(b[1])) - Number(isTag(a[1])));
+}
+
 function splitFragment(uri: string): [address: string, fragment: string] {
   const at = uri.indexOf('#');
   return at < 0 ? [uri, ''] : [uri.slice(0, at), uri.slice(at + 1)];
@@ -142,8 +148,10 @@ export class SchemaDocument {
     const uri = absolute(address, base.uri);
     const own = this.#resources.get(uri);
     if (own) return [this, own];
-    const referenced = (this.#referenced ??= this.#indexReferences());
-    const document = referenced.get(uri) ?? referenced.get(absolute(address, this.#rootResource.uri));
+    const indirect = (key: string): SchemaDocument | undefined =>
+      (this.#referenced ??= this.#indexReferences()).get(key);
+    const document =
+      this.#references.get(address) ?? indirect(uri) ?? indirect(absolute(address, this.#rootResource.uri));
     if (document) return [document, document.#resources.get(uri) ?? document.#rootResource];
     throw this.error(
       from,

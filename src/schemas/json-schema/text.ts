@@ -11,10 +11,8 @@ const MAX_EXPONENT = 2 ** 31 - 1;
 function respell({ text }: JsonNumber): JsonNumber {
   const [, minus, whole, fraction = '', power = '0'] = /^(-?)(\d+)(?:\.(\d+))?(?:e(.*))?$/i.exec(text)!;
   const scale = fraction.length - Number(power);
-  if (
-    whole!.length + fraction.length > MAX_DIGITS ||
-    Math.max(Math.abs(scale), Number(power)) > MAX_EXPONENT
-  ) {
+  const digitCount = text.replace(/\D/g, '').length;
+  if (digitCount > MAX_DIGITS || Math.max(Math.abs(scale), Number(power)) > MAX_EXPONENT) {
     throw new SchemaError(
       `The schema's number ${excerpt(text)} has more than ${MAX_DIGITS} digits, or an exponent beyond ${MAX_EXPONENT}.`,
     );

@@ -2,6 +2,7 @@ import type { Dice } from '../../../compat/harness/dice.ts';
 import { FILE_KINDS } from '../directories.ts';
 import { avroRecord, avroSchema } from './avro.ts';
 import { dumpCommand, start, verifyCommand } from './files.ts';
+import { json, jsonSchema } from './json.ts';
 import { logins } from './logins.ts';
 import { protobufRecords, protobufSchema } from './protobuf.ts';
 import { compression, producedBatch, readBatch } from './records.ts';
@@ -46,6 +47,8 @@ export const TARGETS: Record<string, Target> = {
   compression: each(240, 100, compression),
   'avro-schema': each(20, 100, avroSchema),
   'avro-record': each(20, 100, avroRecord),
+  json: each(10, 100, json),
+  'json-schema': each(5, 20, jsonSchema),
   'protobuf-schema': each(10, 50, protobufSchema),
   'protobuf-record': { share: 20, roundSize: 200, round: protobufRecords },
 };

@@ -6,11 +6,11 @@ import { isUtf8 } from 'node:buffer';
 import { types } from 'node:util';
 import { type Codec, SchemaError, ValueError } from '../../format.ts';
 import { type Json, JsonSyntaxError } from '../../json/parse.ts';
+import { printJson } from '../../json/print.ts';
 import { parseValue } from '../../json/values.ts';
 import { SCHEMA_LIMITS } from '../../limits.ts';
 import { JsonNumber, type Value } from '../../value.ts';
 import type { SchemaDocument } from '../document.ts';
-import { printJson } from '../../json/print.ts';
 import { Validator, valueError } from './validator.ts';
 
 /** Converts as `JSON.stringify` would, but refuses what that would silently change or drop. */

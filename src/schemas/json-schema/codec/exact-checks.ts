@@ -1,10 +1,10 @@
 /** The keywords that compare values. Ajv would round their numbers, and take quadratic time for `uniqueItems`. */
 import { compareDecimals, type Decimal, isMultipleOf, toDecimal } from '../../json/decimal.ts';
 import type { Json, JsonObject } from '../../json/parse.ts';
-import { printJson } from '../../json/print.ts';
 import { JsonNumber } from '../../value.ts';
 import type { Budget } from '../budget.ts';
 import type { Draft } from '../document.ts';
+import { excerpt } from '../wording.ts';
 import { type Data, Instance } from './instance.ts';
 import type { Problem } from './problems.ts';
 
@@ -12,7 +12,6 @@ export type Check = (data: Data, instance: Instance, budget: Budget) => Problem 
 
 /** Handling this many characters takes about as long as one step of a Budget. */
 export const CHARACTERS_PER_STEP = 20;
-const MAX_LISTED_LENGTH = 200;
 
 function numberCheck(
   keyword: string,
@@ -55,13 +54,8 @@ function keyOf(data: Data, instance: Instance, budget: Budget): string {
 function enumCheck(values: Json[]): Check {
   const keys = new Set(values.map((value) => new Instance(value).key()));
   const hasContainers = values.some((value) => value instanceof Map || Array.isArray(value));
-  const list = values.map(printJson).join(', ');
-  const shown = list.length > MAX_LISTED_LENGTH ? `${list.slice(0, MAX_LISTED_LENGTH)}...` : list;
-  const problem = {
-    keyword: 'enum',
-    path: [],
-    message: `must be ${values.length === 1 ? '' : 'one of '}${shown}`,
-  };
+  const message = `must be ${values.length === 1 ? excerpt(values[0]!) : `one of ${excerpt(values)}`}`;
+  const problem = { keyword: 'enum', path: [], message };
   return (data, instance, budget) => {
     if (typeof data === 'object' && data !== null && !hasContainers) return problem;
     return keys.has(keyOf(data, instance, budget)) ? undefined : problem;

@@ -4,7 +4,7 @@
  */
 import type { Json, JsonObject } from '../../json/parse.ts';
 import { JsonNumber } from '../../value.ts';
-import type { Draft } from '../document.ts';
+import { type Draft, tagsFirst } from '../document.ts';
 
 export type AjvSchema = boolean | Record<string, unknown>;
 
@@ -12,8 +12,14 @@ const MAX_GROUP_SIZE = 50;
 const TYPES = new Set<Json>(['null', 'boolean', 'integer', 'number', 'string', 'array', 'object']);
 /** Each keyword is listed with the first draft that has it. */
 const COUNTS = {
-  ...{ minLength: 4, maxLength: 4, minItems: 4, maxItems: 4, minProperties: 4, maxProperties: 4 },
-  ...{ minContains: 2019, maxContains: 2019 },
+  minLength: 4,
+  maxLength: 4,
+  minItems: 4,
+  maxItems: 4,
+  minProperties: 4,
+  maxProperties: 4,
+  minContains: 2019,
+  maxContains: 2019,
 };
 const SINGLE_SCHEMAS = new Map([
   ...Object.entries({ not: 4, additionalProperties: 4, contains: 6, propertyNames: 6, if: 7, else: 7 }),
@@ -25,8 +31,6 @@ const isSchema = (json: Json | undefined): json is JsonObject | boolean =>
   json instanceof Map || typeof json === 'boolean';
 const membersOf = (json: Json | undefined): [string, Json][] => (json instanceof Map ? [...json] : []);
 const namesIn = (json: Json[]): Json[] => json.filter((name) => typeof name === 'string');
-const isTag = ([, json]: [string, Json]): boolean =>
-  json instanceof Map && (json.has('const') || json.has('enum'));
 
 /** Splits a long list, because ajv's code nests one level deeper for each entry. Returns undefined for a short one. */
 function inGroups<T>(list: T[]): T[][] | undefined {
@@ -77,7 +81,7 @@ export function ajvKeywords(
   if (isSchema(rest)) schema.items = child(rest);
 
   // Tags come first, so that the wrong branches of a union fail early, and at the tag.
-  const properties = membersOf(json.get('properties')).sort((a, b) => Number(isTag(b)) - Number(isTag(a)));
+  const properties = tagsFirst(membersOf(json.get('properties')));
   const groups = inGroups(properties)?.map((group) => child(new Map([['properties', new Map(group)]])));
   setMembers('properties', properties, groups ? () => true : child);
   if (groups) schema.allOf = [...groups, ...((schema.allOf ?? []) as AjvSchema[])];

@@ -22,8 +22,8 @@ function describe(shape: Shape): string {
 }
 
 /**
- * Reports `rule` with the likeliest reason why `written` found no partner: what it breaks in the candidate of its own
- * kind that it is closest to. Returns false if there is no such candidate.
+ * Reports `rule` with the likeliest reason why `written` found no partner: what it breaks in a candidate of its own
+ * kind. Returns false if there is no such candidate.
  */
 function reportClosest(
   comparison: Comparison,
@@ -32,14 +32,17 @@ function reportClosest(
   candidates: readonly Pick<Part, 'shape' | 'path'>[],
 ): boolean {
   const { kind } = comparison.resolved(written);
-  const [closest] = candidates
+  const found = candidates
     .filter(({ shape }) => comparison.resolved(shape).kind === kind)
-    .map(({ shape, path }) => ({ path, findings: comparison.attempt(written, shape) }))
-    .filter(({ findings }) => findings.length > 0)
-    .sort((a, b) => a.findings.length - b.findings.length);
+    .flatMap(({ shape, path }) => {
+      const inner = comparison.obstacle(written, shape);
+      return inner ? { path, inner } : [];
+    });
+  // A candidate with another tag is most likely a different branch of the union.
+  const closest = found.find(({ inner }) => inner.rule !== 'ENUM_ARRAY_CHANGED') ?? found[0];
   if (!closest) return false;
-  const inner = closest.findings[0]!;
-  comparison.report(rule, closest.path + inner.path, inner.explain, inner.cause ?? inner.rule);
+  const { path, inner } = closest;
+  comparison.report(rule, path + inner.path, inner.explain, inner.cause ?? inner.rule);
   return true;
 }
 
@@ -47,8 +50,7 @@ function reportClosest(
 function match(comparison: Comparison, was: readonly Part[], is: readonly Part[]): Map<Part, Part> {
   const partners = new Map<Part, Part>();
   const alike = new Map(is.map((part) => [part.identity, part]));
-  const accepts = (written: Part, read: Part): boolean =>
-    comparison.attempt(written.shape, read.shape).length === 0;
+  const accepts = (written: Part, read: Part): boolean => !comparison.obstacle(written.shape, read.shape);
 
   /** Finds a free partner, or else frees one by finding another for the part that has it. */
   function place(written: Part, taken: Set<Part>): boolean {
@@ -89,8 +91,8 @@ export function compareCombinators(comparison: Comparison): void {
 
   const mayChangeKind =
     reader.kind === 'anyOf' ||
-    (was.length === 1 && (is.length === 1 || reader.kind === 'oneOf')) ||
-    (is.length === 1 && writer.kind === 'allOf');
+    (writer.isSingle && (reader.isSingle || reader.kind === 'oneOf')) ||
+    (reader.isSingle && writer.kind === 'allOf');
   if (writer.kind !== reader.kind && !mayChangeKind)
     return report('COMBINED_TYPE_CHANGED', 'the parts are combined differently');
   if (is.length > was.length && reader.kind === 'allOf')
@@ -111,12 +113,10 @@ export function compareCombinators(comparison: Comparison): void {
 /** Two kinds are compatible only if one is a combinator, and one of its parts can stand for it. */
 export function compareKinds(comparison: Comparison): void {
   const { writer, reader } = comparison;
-  const alternatives =
-    reader.parts && (reader.kind !== 'allOf' || reader.parts.length === 1) ? reader.parts : [];
-  const conditions =
-    writer.parts && (writer.kind === 'allOf' || writer.parts.length === 1) ? writer.parts : [];
-  if (alternatives.some(({ shape }) => comparison.attempt(writer, shape).length === 0)) return;
-  if (conditions.some(({ shape }) => comparison.attempt(shape, reader).length === 0)) return;
+  const alternatives = reader.parts && (reader.kind !== 'allOf' || reader.isSingle) ? reader.parts : [];
+  const conditions = writer.parts && (writer.kind === 'allOf' || writer.isSingle) ? writer.parts : [];
+  if (alternatives.some(({ shape }) => !comparison.obstacle(writer, shape))) return;
+  if (conditions.some(({ shape }) => !comparison.obstacle(shape, reader))) return;
   const rule = 'TYPE_CHANGED';
   if (reportClosest(comparison, rule, writer, alternatives)) return;
   if (conditions.some(({ shape }) => reportClosest(comparison, rule, shape, [{ shape: reader, path: '' }])))
@@ -132,7 +132,7 @@ export function compareNegations(comparison: Comparison): void {
   const [was, is] = [comparison.writer, comparison.reader].map((shape) =>
     comparison.child(shape, shape.json.get('not')!),
   );
-  if (comparison.attempt(is!, was!).length > 0) {
+  if (comparison.obstacle(is!, was!)) {
     comparison.report(
       'NOT_TYPE_EXTENDED',
       '/not',

@@ -19,7 +19,7 @@ import { compareObjects } from './objects.ts';
 import { compareNumbers, compareStrings, compareValues } from './scalars.ts';
 import { type Kind, type Shape, Shapes } from './shape.ts';
 
-const MAX_STEPS = 1_000_000;
+const MAX_STEPS = 300_000;
 /** The longest path of subschemas, through `$ref`s too. */
 const MAX_DEPTH = 500;
 /** A refusal lists no more reasons than this. */
@@ -92,35 +92,33 @@ class Differ {
 
   compareRoots(...documents: [writer: SchemaDocument, reader: SchemaDocument]): readonly Finding[] {
     const [writer, reader] = documents.map((document) => this.#shapes.of({ json: document.root, document }));
-    return this.#compare(writer!, reader!);
+    return this.#compare(writer!, reader!, MAX_FINDINGS);
   }
 
-  #compare(written: Shape, read: Shape): readonly Finding[] {
+  /** Stops looking once it has `wanted` findings. */
+  #compare(written: Shape, read: Shape, wanted: number): readonly Finding[] {
     const [writer, reader] = [this.#shapes.resolved(written), this.#shapes.resolved(read)];
-    this.#budget.spend(0.25);
+    this.#budget.spend(0.1);
     if (writer === reader) return [];
+    const isEntering = written !== writer && areOfOneKind(writer, reader);
+    const loopKey = written.document.draft >= 2019 ? written : writer;
     if (!this.#outcomes.has(writer)) this.#outcomes.set(writer, new Map());
-    const loop =
-      written === writer || !areOfOneKind(writer, reader)
-        ? undefined
-        : written.document.draft >= 2019
-          ? written
-          : writer;
-    const known = (loop && this.#entered.get(loop)) ?? this.#outcomes.get(writer)!.get(reader);
+    const outcomes = this.#outcomes.get(writer)!;
+    const known = (isEntering ? this.#entered.get(loopKey) : undefined) ?? outcomes.get(reader);
     if (known) {
       known.isAssumedCompatible = true;
       return known.findings ?? [];
     }
 
-    const outcome: Outcome = {};
-    const passedBefore = this.#passed.length;
-    this.#outcomes.get(writer)!.set(reader, outcome);
     this.#budget.spend(1);
     if (++this.#depth > MAX_DEPTH) throw tooComplex(`their $refs nest deeper than ${MAX_DEPTH} levels`);
+    const outcome: Outcome = {};
     const findings: Finding[] = [];
-    if (loop) this.#entered.set(loop, outcome);
-    compareShapes(this.#comparison(written, reader, findings));
-    if (loop) this.#entered.delete(loop);
+    const passedBefore = this.#passed.length;
+    outcomes.set(reader, outcome);
+    if (isEntering) this.#entered.set(loopKey, outcome);
+    compareShapes(this.#comparison(written, reader, findings, wanted));
+    if (isEntering) this.#entered.delete(loopKey);
     this.#depth--;
 
     if (findings.length === 0) this.#passed.push([writer, reader]);
@@ -130,24 +128,28 @@ class Differ {
     return (outcome.findings = findings);
   }
 
-  #comparison(unresolved: Shape, reader: Shape, findings: Finding[]): Comparison {
+  #comparison(unresolved: Shape, reader: Shape, findings: Finding[], wanted: number): Comparison {
     const writer = this.#shapes.resolved(unresolved);
     const report: Comparison['report'] = (rule, path, explain, cause) => {
       if (this.#isLenient && LENIENT_EXCEPTIONS.has(rule)) return;
-      if (findings.length < MAX_FINDINGS) findings.push({ rule, path, explain, cause });
+      if (findings.length < wanted) findings.push({ rule, path, explain, cause });
+    };
+    const compare = (written: Shape, read: Shape, most: number): readonly Finding[] => {
+      if (findings.length >= wanted) return [];
+      // A writer that is tried against the parts of the reader has still been reached through its `$ref`.
+      return this.#compare(written === writer && writer.kind !== '$ref' ? unresolved : written, read, most);
     };
     return {
       writer,
       reader,
       report,
       descend: (path, written, read) => {
-        const found = this.#compare(written, read);
+        const found = compare(written, read, wanted);
         for (const finding of found)
           report(finding.rule, path + finding.path, finding.explain, finding.cause);
         return found.length === 0;
       },
-      attempt: (written, read) =>
-        this.#compare(written === writer && writer.kind !== '$ref' ? unresolved : written, read),
+      obstacle: (written, read) => compare(written, read, 1)[0],
       child: ({ document }, json) => this.#shapes.of({ json, document }),
       resolved: (shape) => this.#shapes.resolved(shape),
       identity: (json) => this.#identities.of(json),

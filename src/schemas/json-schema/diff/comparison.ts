@@ -24,8 +24,8 @@ export interface Comparison {
   report(rule: string, path: string, explain: Finding['explain'], cause?: string): void;
   /** Compares two subschemas, reports their findings under `path`, and returns whether there were none. */
   descend(path: string, writer: Shape, reader: Shape): boolean;
-  /** Compares two subschemas, and returns their findings without reporting them. */
-  attempt(writer: Shape, reader: Shape): readonly Finding[];
+  /** Compares two subschemas, and returns their first finding without reporting it. */
+  obstacle(writer: Shape, reader: Shape): Finding | undefined;
   /** Returns the shape of a subschema of `parent`. */
   child(parent: Shape, json: Json): Shape;
   /** Returns the target of a `$ref`, and any other shape as it is. */

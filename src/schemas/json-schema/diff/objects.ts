@@ -1,5 +1,6 @@
 /** The rules for objects. As in Confluent's registry, `propertyNames` and the patterns themselves are not compared. */
 import type { Json, JsonObject } from '../../json/parse.ts';
+import { tagsFirst } from '../document.ts';
 import { escapePointer, excerpt } from '../wording.ts';
 import type { Comparison } from './comparison.ts';
 import {
@@ -46,7 +47,8 @@ function compareProperties(comparison: Comparison): void {
     const [shape, others] = [comparison.child(writer, json), modelFor(comparison, reader, name)];
     compareRemoved(comparison, { noun: 'property', path: pathOf(name), shape, others });
   }
-  for (const [name, json] of is) {
+  // Tags come first, so that a wrong branch of a union fails before its recursive properties are compared.
+  for (const [name, json] of tagsFirst(is)) {
     const [path, shape] = [pathOf(name), comparison.child(reader, json)];
     const isDemanded = isRequired.has(name) && !hasDefault(shape);
     if (was.has(name)) {

@@ -34,6 +34,8 @@ export interface Shape {
   readonly isInteger?: boolean;
   /** Only a combinator has parts. */
   readonly parts?: readonly Part[];
+  /** Whether the combinator was written with exactly one part. */
+  readonly isSingle?: boolean;
   /** Whether the shape is the `allOf` that joins the parts of one schema, and so was not written as one. */
   readonly isImplicit?: boolean;
   /** Whether the shape stands for the whole of `json`. Only then do the annotations there belong to it. */
@@ -102,6 +104,12 @@ function significant(json: JsonObject, draft: Draft): JsonObject {
   return new Map([...json].filter(isSignificant));
 }
 
+function distinct(all: readonly Part[]): Pick<Shape, 'parts' | 'isSingle'> {
+  const identities = new Set<number>();
+  const parts = all.filter(({ identity }) => !identities.has(identity) && identities.add(identity));
+  return { parts, isSingle: all.length === 1 };
+}
+
 /** A `$ref` has no default, even if its target does. In the newer drafts, a default of null does not count either. */
 export function hasDefault({ kind, json, document }: Shape): boolean {
   return json.has('default') && kind !== '$ref' && (document.draft < 2019 || json.get('default') !== null);
@@ -137,53 +145,56 @@ export class Shapes {
     if (!(json instanceof Map)) return { kind: json ? 'anything' : 'nothing', json: new Map(), document };
     if (json.has('$ref') && document.draft < 2019) return { kind: '$ref', json, document };
     const kinds = kindsOf(json, document.draft);
-    const parts: Part[] = [];
-    const add = (kind: Kind, keywords: JsonObject, more?: Partial<Shape>): Part => {
-      const identity = this.#identities.of(significant(keywords, document.draft));
-      return { shape: { kind, json, document, ...more }, path: '', identity };
-    };
-
-    const type = json.get('type');
-    if (type !== undefined) {
-      const types = [...new Set([type].flat())].map((name) => {
-        const kind = name === 'integer' ? 'number' : (name as Kind);
-        // In the newer drafts, only the first of `integer` and `number` gets the keywords for numbers.
-        const hasKeywords = kinds.delete(kind) || document.draft < 2019;
-        const keywords = hasKeywords ? keywordsOf(json, kind) : new Map<string, Json>();
-        return add(kind, keywords.set('type', name), {
-          isInteger: name === 'integer',
-          json: hasKeywords ? json : keywords,
-        });
-      });
-      parts.push(
-        Array.isArray(type)
-          ? add('anyOf', new Map([['type', [type, ...types.map(({ identity }) => `${identity}`)]]]), {
-              parts: types,
-            })
-          : types[0]!,
-      );
-    }
-    for (const kind of kinds) parts.push(add(kind, keywordsOf(json, kind)));
+    const parts = json.has('type') ? [this.#typePart(json, document, kinds)] : [];
+    for (const kind of kinds) parts.push(this.#part({ kind, json, document }, keywordsOf(json, kind)));
     for (const kind of COMBINATORS) {
       const branches = json.get(kind);
-      if (Array.isArray(branches))
-        parts.push(
-          add(kind, new Map([[kind, branches]]), { parts: this.#branches(kind, branches, document) }),
-        );
+      if (!Array.isArray(branches)) continue;
+      const inner = branches.flatMap((branch, index) =>
+        this.#branchParts(branch, document, `/${kind}/${index}`),
+      );
+      parts.push(this.#part({ kind, json, document, ...distinct(inner) }, new Map([[kind, branches]])));
     }
     if (parts.length > 1) return { kind: 'allOf', json, document, parts, isImplicit: true, isWhole: true };
-    return { ...(parts[0]?.shape ?? { kind: 'anything', json, document }), isWhole: true };
+    return { kind: 'anything', document, ...parts[0]?.shape, json, isWhole: true };
   }
 
-  #branches(kind: Kind, branches: Json[], document: SchemaDocument): Part[] {
-    const parts = branches.flatMap((json, index) => {
-      const [shape, path] = [this.of({ json, document }), `/${kind}/${index}`];
-      // In the newer drafts, Confluent's registry counts each part of a branch as a branch of its own.
-      if (shape.isImplicit && document.draft >= 2019) return shape.parts!.map((part) => ({ ...part, path }));
-      const identity = this.#identities.of(json instanceof Map ? significant(json, document.draft) : json);
-      return { shape, path, identity };
+  /** Removes from `kinds` those whose keywords now belong to a type. */
+  #typePart(json: JsonObject, document: SchemaDocument, kinds: Set<Kind>): Part {
+    const type = json.get('type')!;
+    const names = [type].flat() as string[];
+    const kindOf = (name: string): Kind => (name === 'integer' ? 'number' : (name as Kind));
+    // In the newer drafts, Confluent's registry mostly keeps a list of types apart from their keywords, if the schema has
+    // any other constraint. And of `integer` and `number`, only the first gets the keywords.
+    const isNewDraft = document.draft >= 2019;
+    const hasOthers =
+      ['format', ...COMBINATORS].some((keyword) => json.has(keyword)) ||
+      [...kinds].some((kind) => !names.some((name) => kindOf(name) === kind));
+    const isApart = isNewDraft && Array.isArray(type) && hasOthers;
+    const types = names.map((name) => {
+      const kind = kindOf(name);
+      const hasKeywords = !isApart && (kinds.delete(kind) || !isNewDraft);
+      const keywords = (hasKeywords ? keywordsOf(json, kind) : new Map<string, Json>()).set('type', name);
+      return this.#part(
+        { kind, json: hasKeywords ? json : keywords, document, isInteger: name === 'integer' },
+        keywords,
+      );
     });
-    const identities = new Set<number>();
-    return parts.filter(({ identity }) => !identities.has(identity) && identities.add(identity));
+    if (!Array.isArray(type)) return types[0]!;
+    const keywords = new Map([['type', types.map(({ identity }) => String(identity))]]);
+    return this.#part({ kind: 'anyOf', json, document, ...distinct(types) }, keywords);
+  }
+
+  #branchParts(json: Json, document: SchemaDocument, path: string): Part[] {
+    const shape = this.of({ json, document });
+    // In the newer drafts, Confluent's registry counts each part of a branch as a branch of its own.
+    const parts = shape.isImplicit && document.draft >= 2019 ? shape.parts! : [this.#part(shape, json)];
+    return parts.map((part) => ({ ...part, path }));
+  }
+
+  /** `written` is the part as it would be written by itself. */
+  #part(shape: Shape, written: Json): Part {
+    const json = written instanceof Map ? significant(written, shape.document.draft) : written;
+    return { shape, path: '', identity: this.#identities.of(json) };
   }
 }
