@@ -3,7 +3,6 @@
  * number of bytes, and each table has a limit for its rows or its bytes. Together, the limits in this folder come to
  * less than 8 MiB.
  */
-export { BoundedMap } from '../host/bounded-map.ts';
 
 /** Every valid topic name fits. */
 const MAX_NAME_BYTES = 255;

@@ -1,5 +1,6 @@
 /** The open connections and the most recently closed ones, with what each has read and written. */
-import { BoundedMap, clipName } from './bounds.ts';
+import { BoundedMap } from '../host/bounded-map.ts';
+import { clipName } from './bounds.ts';
 import { type Client, createClient } from './client.ts';
 import { type IdleDetector, mergeQuestions } from './idle.ts';
 import type { Peer } from '../network/peer.ts';

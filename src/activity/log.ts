@@ -2,7 +2,8 @@
  * Stores the entries. Ordinary traffic, errors and rare events each have a store of their own, so that a flood of one
  * kind cannot push out the others. All three take their ids from one counter, and a reader gets them merged.
  */
-import { BoundedMap, clipName } from './bounds.ts';
+import { BoundedMap } from '../host/bounded-map.ts';
+import { clipName } from './bounds.ts';
 import { describeEntry, type StoredEntry } from './entry.ts';
 import { TrafficRing } from './traffic-ring.ts';
 import type { ActivityEntry, ActivityFilter } from './types.ts';

@@ -1,12 +1,13 @@
 /** Records which topics were created and deleted through this broker, how, and by whom. */
 import type { ForwardedCall } from '../controller-client/client.ts';
+import { BoundedMap } from '../host/bounded-map.ts';
 import { quote } from '../host/wording.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import type { CreateTopicsRequest, CreateTopicsResponse } from '../protocol/messages/create-topics.ts';
 import type { DeleteTopicsResponse } from '../protocol/messages/delete-topics.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import type { Uuid } from '../protocol/uuid.ts';
-import { BoundedMap, nameBytes } from './bounds.ts';
+import { nameBytes } from './bounds.ts';
 import { type Client, clientSubject } from './client.ts';
 import type { ActivityEvent } from './entry.ts';
 import type { TopicOrigin } from './types.ts';

@@ -3,9 +3,9 @@
  * transaction, and whether a topic has gained partitions. This runs for every Produce request, so it reads only a batch's
  * header. The records are read from the log when findings are asked for (see `recent-batches.ts`).
  */
+import { BoundedMap } from '../../host/bounded-map.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Peer } from '../../network/peer.ts';
-import { BoundedMap } from '../bounds.ts';
 import type { Client } from '../client.ts';
 
 const MAX_TOPIC_BYTES = 250 * 1024;

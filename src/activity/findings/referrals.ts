@@ -9,13 +9,14 @@
 import type { Node } from '../../api/handler.ts';
 import { ADMIN_CLIENT_ID } from '../../client/client-ids.ts';
 import { formatAddress, isLoopback } from '../../config/listeners.ts';
+import { BoundedMap } from '../../host/bounded-map.ts';
 import type { Clock } from '../../host/clock.ts';
 import type { DecodedRequest, RequestContext, RequestListener } from '../../network/dispatch.ts';
 import type { Peer } from '../../network/peer.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import type { FindCoordinatorResponse } from '../../protocol/messages/find-coordinator.ts';
 import type { MetadataRequest, MetadataResponse } from '../../protocol/messages/metadata.ts';
-import { BoundedMap, clipName, nameBytes } from '../bounds.ts';
+import { clipName, nameBytes } from '../bounds.ts';
 import type { Client } from '../client.ts';
 
 /** A client is lost once it has got the same answer this often, with no pause longer than that of a retry. */

@@ -12,6 +12,7 @@ import type {
   RebalanceResult,
   ReportingGroup,
 } from '../../coordinator/group/events.ts';
+import { BoundedMap } from '../../host/bounded-map.ts';
 import type { Clock } from '../../host/clock.ts';
 import { quote } from '../../host/wording.ts';
 import type { DecodedRequest } from '../../network/dispatch.ts';
@@ -27,7 +28,7 @@ import {
   type SyncGroupRequest,
   type SyncGroupResponse,
 } from '../../protocol/messages/sync-group.ts';
-import { BoundedMap, clipName, nameBytes } from '../bounds.ts';
+import { clipName, nameBytes } from '../bounds.ts';
 import { createClient } from '../client.ts';
 import type { ActivityEvent } from '../entry.ts';
 import { ConsumerTracker } from './consumer-tracker.ts';

@@ -1,10 +1,11 @@
 /** Remembers what each group has read and where it began, also after its members have gone. */
 import { readCommitted } from '../../admin/local/records.ts';
+import { BoundedMap } from '../../host/bounded-map.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { TopicPartition } from '../../storage/names.ts';
-import { BoundedMap, nameBytes } from '../bounds.ts';
+import { nameBytes } from '../bounds.ts';
 
 const MAX_BYTES = 400 * 1024;
 const MAX_STARTS_PER_GROUP = 1000;

@@ -1,6 +1,7 @@
 /** Keeps the latest rebalances of each group. To make room, it forgets the groups that changed longest ago. */
 import type { RebalanceCauseKind } from '../../coordinator/group/events.ts';
-import { BoundedMap, nameBytes } from '../bounds.ts';
+import { BoundedMap } from '../../host/bounded-map.ts';
+import { nameBytes } from '../bounds.ts';
 
 const MAX_BYTES = 500 * 1024;
 const MAX_REBALANCES = 20;
