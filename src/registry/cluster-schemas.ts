@@ -10,11 +10,11 @@ import type { ClusterClient } from '../client/cluster-client.ts';
 import { ClientError } from '../client/errors.ts';
 import { UserError } from '../host/errors.ts';
 import { ErrorCode } from '../protocol/errors.ts';
+import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import type { SchemaLookups } from '../schemas/source.ts';
 import { sourceLookups } from './lookups.ts';
 import { decodeRecord, JunkRecordError } from './records.ts';
 import { RegistryState } from './state.ts';
-import { SCHEMAS_TOPIC } from './topic.ts';
 
 const MAX_TOPIC_MIB = 256;
 

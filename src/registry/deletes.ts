@@ -6,11 +6,11 @@ import { listNames } from '../admin/names.ts';
 import { quote } from '../host/wording.ts';
 import { RegistryError } from './errors.ts';
 import { ownVersion, subjectNotFound, type VersionName, versionNotFound } from './lookups.ts';
-import type { RegistryRecord } from './records.ts';
-import { checkWritable } from './settings.ts';
+import type { Mode, RegistryRecord } from './records.ts';
+import { checkWritable, describeScope, effectiveMode } from './settings.ts';
 import type { RegistryState, StoredVersion } from './state.ts';
 import type { Decision } from './store.ts';
-import { qualify } from './subject-names.ts';
+import { checkScope, qualify } from './subject-names.ts';
 
 const PERMANENT_FIX = 'add permanent=true to remove it for good';
 const SOFT_FIRST_FIX = 'delete it without permanent=true first';
@@ -23,8 +23,12 @@ export function tombstoneOf({
 }
 
 /** A soft-deleted referrer still decodes records by its id, so it stands in the way of a hard delete. */
-function checkUnreferenced(state: RegistryState, stored: StoredVersion, isPermanent: boolean): void {
-  const referrers = state.referrersOf(stored).filter(({ isDeleted }) => isPermanent || !isDeleted);
+function checkUnreferenced(
+  stored: StoredVersion,
+  allReferrers: readonly StoredVersion[],
+  isPermanent: boolean,
+): void {
+  const referrers = allReferrers.filter(({ isDeleted }) => isPermanent || !isDeleted);
   if (referrers.length === 0) return;
   const names = listNames('', [...new Set(referrers.map(({ subject }) => subject))]);
   throw new RegistryError(
@@ -55,7 +59,7 @@ export function decideVersionDeletion(
   if (stored.isDeleted && !isPermanent)
     throw new RegistryError('VERSION_SOFT_DELETED', `${what} is soft-deleted already; ${PERMANENT_FIX}.`);
   checkWritable(state, subject);
-  checkUnreferenced(state, stored, isPermanent);
+  checkUnreferenced(stored, state.referrersOf(stored), isPermanent);
   if (!isPermanent)
     return {
       records: [{ kind: 'SCHEMA', subject, version, value: { id, content, isDeleted: true } }],
@@ -81,7 +85,8 @@ export function decideSubjectDeletion(
   checkWritable(state, subject);
   const versions = state.versions(subject).filter(({ isDeleted }) => isPermanent || !isDeleted);
   for (const stored of versions) {
-    checkUnreferenced(state, stored, isPermanent);
+    const outsiders = state.referrersOf(stored).filter((each) => each.subject !== subject);
+    checkUnreferenced(stored, outsiders, isPermanent);
     if (isPermanent && !stored.isDeleted)
       throw new RegistryError('SUBJECT_NOT_SOFT_DELETED', `${what} is not soft-deleted; ${SOFT_FIRST_FIX}.`);
   }
@@ -99,4 +104,32 @@ export function decideContextDeletion(state: RegistryState, context: string): De
       `The context ${quote(context)} has the subjects ${listNames('', subjects)}; delete them permanently first.`,
     );
   return { records: [{ kind: 'CONTEXT', context, value: null }], reply: undefined };
+}
+
+/** An import starts from nothing, so the scope's soft-deleted versions are removed, unless it is forced. */
+function clearingRecords(state: RegistryState, scope: string): RegistryRecord[] {
+  const versions = state.subjectsIn(scope).flatMap((subject) => state.versions(subject));
+  if (versions.some(({ isDeleted }) => !isDeleted))
+    throw new RegistryError(
+      'OPERATION_NOT_PERMITTED',
+      `${describeScope(scope)} has schemas, and an import must start from none; delete them, or add force=true.`,
+    );
+  for (const stored of versions) checkUnreferenced(stored, state.referrersOf(stored), true);
+  return [...versions.map(tombstoneOf), { kind: 'CLEAR_SUBJECT', subject: scope, value: {} }];
+}
+
+/** A null mode deletes the scope's own. Entering IMPORT is the one change of a setting that deletes versions. */
+export function decideMode(
+  state: RegistryState,
+  scope: string,
+  mode: Mode | null,
+  isForced: boolean,
+): Decision<void> {
+  checkScope(scope);
+  const startsImport = mode === 'IMPORT' && effectiveMode(state, scope) !== 'IMPORT' && !isForced;
+  const records = startsImport ? clearingRecords(state, scope) : [];
+  return {
+    records: [...records, { kind: 'MODE', subject: scope, value: mode && { mode } }],
+    reply: undefined,
+  };
 }

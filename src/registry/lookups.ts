@@ -79,14 +79,18 @@ export function findVersion(
   return undefined;
 }
 
-/** `subject` chooses the context, and which of the id's versions is returned. It may be empty, or lack the id. */
+/**
+ * `subject` chooses the context, and which of the id's versions is returned. It may be a context alone. Only in the
+ * default context may it be a subject that lacks the id.
+ */
 export function findId(state: RegistryState, id: number, subject: string): StoredVersion | undefined {
   if (subject.startsWith(ANY_CONTEXT_PREFIX)) return undefined;
   for (const each of subject === '' ? [] : namesakes(state, subject)) {
     const stored = state.inSubject(each, id).at(-1);
     if (stored) return stored;
   }
-  return state.withId(contextOf(subject), id)[0];
+  const { context, name } = splitSubject(subject);
+  return context === DEFAULT_CONTEXT || name === '' ? state.withId(context, id)[0] : undefined;
 }
 
 export const findGuid = (state: RegistryState, guid: string): StoredVersion | undefined =>

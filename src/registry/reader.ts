@@ -17,12 +17,13 @@ import { Pacer } from '../host/pacer.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { KafkaError, MalformedError } from '../protocol/errors.ts';
 import type { LogRecord, RecordBatch } from '../protocol/records/batch.ts';
+import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { CompatibilityLevel } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
 import { decodeRecord, JunkRecordError } from './records.ts';
 import { RegistryState } from './state.ts';
-import { passingOutage, SCHEMAS_TOPIC, SchemasLeader } from './topic.ts';
+import { passingOutage, SchemasLeader } from './topic.ts';
 
 /** Parsing, hashing and indexing a record costs about as much as copying this many bytes more. */
 const APPLY_COST_BYTES = 4096;

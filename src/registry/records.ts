@@ -101,6 +101,13 @@ export interface AssociationRecord {
 /** A record is not in Confluent's format. The message never repeats the record, which may hold anything. */
 export class JunkRecordError extends Error {}
 
+/** Prints the same bytes as Jackson, which escapes every surrogate, and writes hexadecimal digits in upper case. */
+function printRecord(fields: object): string {
+  return JSON.stringify(fields).replace(/\\u([\da-f]{4})|\\\\|[\ud800-\udfff]/g, (text, digits?: string) =>
+    text === '\\\\' ? text : `\\u${(digits ?? text.charCodeAt(0).toString(16)).toUpperCase()}`,
+  );
+}
+
 export function encodeRecord(record: RegistryRecord): { key: string; value: string | null } {
   const isSchema = record.kind === 'SCHEMA';
   const names =
@@ -111,8 +118,8 @@ export function encodeRecord(record: RegistryRecord): { key: string; value: stri
     ? record.value && { id: record.value.id, ...record.value.content, deleted: record.value.isDeleted }
     : record.value;
   return {
-    key: JSON.stringify({ keytype: record.kind, ...names, magic: isSchema ? 1 : 0 }),
-    value: value && JSON.stringify({ ...names, ...value }),
+    key: printRecord({ keytype: record.kind, ...names, magic: isSchema ? 1 : 0 }),
+    value: value && printRecord({ ...names, ...value }),
   };
 }
 

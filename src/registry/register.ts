@@ -15,7 +15,7 @@ import {
   withoutVersion,
 } from './metadata.ts';
 import { invalidSchema, type Proposal, type Proposals, type SchemaRequest } from './proposals.ts';
-import type { RegistryRecord, SchemaContent } from './records.ts';
+import type { Config, RegistryRecord, SchemaContent } from './records.ts';
 import { checkWritable, effectiveConfig, effectiveMode } from './settings.ts';
 import type { RegistryState, StoredVersion } from './state.ts';
 import type { Decision } from './store.ts';
@@ -44,37 +44,47 @@ function withLatestSchema(state: RegistryState, request: Registration): Registra
 }
 
 /** A request without metadata inherits that of the latest version. The config's metadata goes under and over it. */
-function mergedMetadata(
-  state: RegistryState,
-  subject: string,
-  given: Metadata | undefined,
-): Metadata | undefined {
+function withInherited(state: RegistryState, { subject, metadata }: Registration): Metadata | undefined {
   const { defaultMetadata, overrideMetadata } = effectiveConfig(state, subject);
-  return mergeMetadata(defaultMetadata, given ?? state.latest(subject)?.content.metadata, overrideMetadata);
+  return mergeMetadata(
+    defaultMetadata,
+    metadata ?? state.latest(subject)?.content.metadata,
+    overrideMetadata,
+  );
 }
 
+function findExact(
+  state: RegistryState,
+  subject: string,
+  content: SchemaContent,
+  visibility: Visibility,
+): StoredVersion | undefined {
+  const stored = state.inSubject(subject, guidOf(content)).at(-1);
+  return stored?.type === content.schemaType && isVisible(stored, visibility) ? stored : undefined;
+}
+
+/** Finds the proposed schema with this metadata. The version property counts only if the metadata has it. */
 async function findProposal(
   state: RegistryState,
   proposals: Proposals,
-  subject: string,
-  proposal: Proposal,
+  { subject, proposal, metadata }: { subject: string; proposal: Proposal; metadata: Metadata | undefined },
   visibility: Visibility,
 ): Promise<StoredVersion | undefined> {
-  const given = proposal.content.metadata;
-  const merged = mergedMetadata(state, subject, given);
-  const namesVersion = propertyOf(given, VERSION_PROPERTY) !== undefined;
-  const metadata = namesVersion ? merged : withoutVersion(merged);
-  const exact = state.inSubject(subject, guidOf({ ...proposal.content, metadata })).at(-1);
-  if (exact?.type === proposal.content.schemaType && isVisible(exact, visibility)) return exact;
-  return (await proposals.findEquivalents(state, subject, proposal)).find(
-    (stored) =>
-      isVisible(stored, visibility) &&
-      isSameMetadata(
-        metadata,
-        namesVersion ? stored.content.metadata : withoutVersion(stored.content.metadata),
-      ),
+  const namesVersion = propertyOf(metadata, VERSION_PROPERTY) !== undefined;
+  const isMatch = (stored: StoredVersion): boolean =>
+    isVisible(stored, visibility) &&
+    isSameMetadata(
+      metadata,
+      namesVersion ? stored.content.metadata : withoutVersion(stored.content.metadata),
+    );
+  return (
+    findExact(state, subject, { ...proposal.content, metadata }, visibility) ??
+    (await proposals.findEquivalents(state, subject, proposal)).find(isMatch)
   );
 }
+
+export const shouldNormalize = (request: Pick<Registration, 'normalize'>, config: Config): boolean =>
+  request.normalize === true || config.normalize === true;
 
 /** Resolves to the version of the subject that is the request's schema, if there is one. Rejects with RegistryError. */
 export async function lookUp(
@@ -83,10 +93,33 @@ export async function lookUp(
   request: Registration,
   visibility: Visibility,
 ): Promise<StoredVersion | undefined> {
-  const { subject } = request;
-  const normalize = (request.normalize || effectiveConfig(state, subject).normalize) ?? false;
+  const { subject, metadata } = request;
+  const normalize = shouldNormalize(request, effectiveConfig(state, subject));
   const proposal = await proposals.parse(state, subject, request, { normalize, isNew: false });
-  return findProposal(state, proposals, subject, proposal, visibility);
+  const inherited = withoutVersion(withInherited(state, request));
+  return (
+    (await findProposal(state, proposals, { subject, proposal, metadata }, visibility)) ??
+    findProposal(state, proposals, { subject, proposal, metadata: inherited }, visibility)
+  );
+}
+
+/** Finds the live version that answers a registration whatever the mode is. */
+async function findRegistered(
+  state: RegistryState,
+  proposals: Proposals,
+  request: Registration,
+): Promise<StoredVersion | undefined> {
+  const { subject, schema, metadata, id, version } = request;
+  const config = effectiveConfig(state, subject);
+  if (!schema?.trim() || config.defaultMetadata || config.overrideMetadata) return undefined;
+  const proposal = await proposals.parse(state, subject, request, {
+    normalize: shouldNormalize(request, config),
+    isNew: false,
+  });
+  if (id === undefined && (version ?? 0) > 0) return undefined;
+  const known = await findProposal(state, proposals, { subject, proposal, metadata }, 'live');
+  const wantedVersion = version === -1 ? state.latest(subject)?.version : (version ?? known?.version);
+  return known && known.version === wantedVersion && known.id === (id ?? known.id) ? known : undefined;
 }
 
 function checkMode(state: RegistryState, { subject, id }: Registration): void {
@@ -104,8 +137,7 @@ function chooseVersion(state: RegistryState, { subject, id, version }: Registrat
   const next = (state.versions(subject).at(-1)?.version ?? 0) + 1;
   if (next > MAX_INT32)
     throw notPermitted(`The subject ${quote(subject)} has used its last version; use another.`);
-  if (version === undefined || version < 0 || version === next) return next;
-  throw invalidSchema(`the next version of the subject ${quote(subject)} is ${next}, and not ${version}`);
+  return next;
 }
 
 /** Within a context, the same content has the same id in every subject. */
@@ -130,8 +162,10 @@ function chooseId(
 function storingDecision(state: RegistryState, registered: Registered): Decision<Registered> {
   const { subject, version, id, guid, content } = registered;
   const context = contextOf(subject);
-  // A schema that is registered again after a soft delete moves to the new version.
-  const replaced = state.inSubject(subject, id).filter((each) => each.isDeleted && each.version < version);
+  // A schema that is registered again after a soft delete moves to the new version, unless the old one is referenced.
+  const replaced = state
+    .inSubject(subject, id)
+    .filter((each) => each.isDeleted && each.version < version && state.referrersOf(each).length === 0);
   const records: RegistryRecord[] = [
     ...(state.contexts.has(context) ? [] : [{ kind: 'CONTEXT', context, value: {} } as const]),
     ...replaced.map(tombstoneOf),
@@ -154,32 +188,48 @@ export async function decideRegistration(
 ): Promise<Decision<Registered>> {
   const { subject, id: givenId, version: givenVersion } = given;
   checkSubject(subject);
+  const known = await findRegistered(state, proposals, given);
+  if (known) return { records: [], reply: known };
+  checkMode(state, given);
+
   const request = withLatestSchema(state, given);
   const config = effectiveConfig(state, subject);
   const isImport = givenId !== undefined;
-  if (isImport || givenVersion === undefined || givenVersion < 0) {
-    const known = await lookUp(state, proposals, request, 'live');
-    const wantedVersion = givenVersion === -1 && !isImport ? state.latest(subject)?.version : givenVersion;
-    const isWanted = wantedVersion === undefined || wantedVersion < 0 || wantedVersion === known?.version;
-    if (known && isWanted && (givenId ?? known.id) === known.id) return { records: [], reply: known };
-  }
-  checkMode(state, request);
   const version = chooseVersion(state, request);
-  const { parsed, content: proposed } = await proposals.parse(state, subject, request, {
-    normalize: (request.normalize || config.normalize) ?? false,
+  const proposal = await proposals.parse(state, subject, request, {
+    normalize: shouldNormalize(request, config),
     isNew: !isImport && config.validateNewSchemas !== false,
   });
-  let metadata = isImport ? proposed.metadata : mergedMetadata(state, subject, proposed.metadata);
+  let metadata = isImport ? request.metadata : withInherited(state, request);
   if (!isImport && (givenVersion !== undefined || propertyOf(metadata, VERSION_PROPERTY) !== undefined))
     metadata = mergeMetadata(metadata, { properties: { [VERSION_PROPERTY]: String(version) } });
-  const check = { parsed, metadata, config, versions: isImport ? [] : state.versions(subject) };
+  const content = { ...proposal.content, metadata };
+  // Content that has an id already keeps it, even if the subject has an equivalent schema under another id.
+  const hasId = state.withGuid(guidOf(content), contextOf(subject)).length > 0;
+  const same = isImport
+    ? undefined
+    : hasId
+      ? findExact(state, subject, content, 'live')
+      : await findProposal(state, proposals, { subject, proposal, metadata }, 'live');
+  if (same) return { records: [], reply: same };
+
+  const check = {
+    parsed: proposal.parsed,
+    metadata,
+    config,
+    versions: isImport ? [] : state.versions(subject),
+  };
   const problems = await findIncompatibilities(state, proposals, check);
   if (problems.length > 0)
     throw new RegistryError(
       'INCOMPATIBLE_SCHEMA',
       `The schema is incompatible with an earlier version of the subject ${quote(subject)}: [${problems.join(', ')}]`,
     );
-  const content = { ...proposed, metadata };
+  if ((givenVersion ?? 0) > 0 && givenVersion !== version)
+    throw invalidSchema(
+      `the next version of the subject ${quote(subject)} is ${version}, and not ${givenVersion}`,
+    );
+
   const id = chooseId(state, request, content);
   return storingDecision(state, { subject, version, id, guid: guidOf(content), content });
 }

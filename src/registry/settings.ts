@@ -6,7 +6,7 @@ import { quote } from '../host/wording.ts';
 import { COMPATIBILITY_LEVELS } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
 import type { Fields } from './fields.ts';
-import { type Config, type Mode, MODES, readConfig, type RegistryRecord } from './records.ts';
+import { type Config, type Mode, MODES, readConfig } from './records.ts';
 import type { RegistryState } from './state.ts';
 import type { Decision } from './store.ts';
 import { ALL_CONTEXTS_SCOPE, checkScope, contextOf, qualify, splitSubject } from './subject-names.ts';
@@ -35,13 +35,17 @@ export const effectiveConfig = (state: RegistryState, scope: string): EffectiveC
 export const effectiveMode = (state: RegistryState, scope: string): Mode =>
   nearest(state.modes, scope) ?? DEFAULT_MODE;
 
-/** The default context always has a config and a mode of its own. */
+/** These scopes always have a config and a mode of their own. */
+const isTopScope = (scope: string): boolean => scope === '' || scope === ALL_CONTEXTS_SCOPE;
+
 export function ownConfig(state: RegistryState, scope: string): EffectiveConfig | undefined {
-  return scope === '' || state.configs.has(scope) ? withLevel(state, state.configs.get(scope)) : undefined;
+  return isTopScope(scope) || state.configs.has(scope)
+    ? withLevel(state, state.configs.get(scope))
+    : undefined;
 }
 
 export function ownMode(state: RegistryState, scope: string): Mode | undefined {
-  return state.modes.get(scope) ?? (scope === '' ? DEFAULT_MODE : undefined);
+  return state.modes.get(scope) ?? (isTopScope(scope) ? DEFAULT_MODE : undefined);
 }
 
 export function describeScope(scope: string): string {
@@ -98,35 +102,6 @@ export function decideConfigDeletion(state: RegistryState, scope: string): Decis
   if (!reply) throw nothingToDelete(scope, 'config');
   checkWritable(state, scope);
   return { records: [{ kind: 'CONFIG', subject: scope, value: null }], reply };
-}
-
-/** An import starts from nothing, so the scope's soft-deleted versions are removed, unless it is forced. */
-function clearingRecords(state: RegistryState, scope: string): RegistryRecord[] {
-  const versions = state.subjectsIn(scope).flatMap((subject) => state.versions(subject));
-  if (versions.some(({ isDeleted }) => !isDeleted))
-    throw new RegistryError(
-      'OPERATION_NOT_PERMITTED',
-      `${describeScope(scope)} has schemas, and an import must start from none; delete them, or add force=true.`,
-    );
-  return [
-    ...versions.map(({ subject, version }) => ({ kind: 'SCHEMA', subject, version, value: null }) as const),
-    { kind: 'CLEAR_SUBJECT', subject: scope, value: {} },
-  ];
-}
-
-export function decideMode(
-  state: RegistryState,
-  scope: string,
-  mode: Mode | null,
-  isForced: boolean,
-): Decision<void> {
-  checkScope(scope);
-  const startsImport = mode === 'IMPORT' && effectiveMode(state, scope) !== 'IMPORT' && !isForced;
-  const records = startsImport ? clearingRecords(state, scope) : [];
-  return {
-    records: [...records, { kind: 'MODE', subject: scope, value: mode && { mode } }],
-    reply: undefined,
-  };
 }
 
 /** With `isRecursive`, the modes of a context's subjects are deleted too. */

@@ -14,7 +14,13 @@ import type {
   SchemaContent,
   SchemaValue,
 } from './records.ts';
-import { canonicalSubject, contextOf, DEFAULT_CONTEXT, splitSubject } from './subject-names.ts';
+import {
+  ALL_CONTEXTS_SCOPE,
+  canonicalSubject,
+  contextOf,
+  DEFAULT_CONTEXT,
+  splitSubject,
+} from './subject-names.ts';
 
 /** One version of a subject. Its `references` name their contexts, and those in `content` are as they were given. */
 export interface StoredVersion extends SubjectVersion {
@@ -111,6 +117,7 @@ export class RegistryState {
 
   /** Returns the subject itself, or the subjects in it if it is a context. */
   subjectsIn(scope: string): readonly string[] {
+    if (scope === ALL_CONTEXTS_SCOPE) return this.subjects;
     const { context, name } = splitSubject(scope);
     return name === '' ? this.subjects.filter((each) => contextOf(each) === context) : [scope];
   }
@@ -157,7 +164,8 @@ export class RegistryState {
       case 'SCHEMA': {
         const subject = canonicalSubject(record.subject);
         this.#remove(this.version(subject, record.version));
-        return void (record.value && this.#add(subject, record.version, record.value, timestampMs));
+        if (record.value) this.#add(subject, record.version, record.value, timestampMs);
+        return;
       }
       case 'CONFIG':
         return setOrDelete(this.configs, canonicalSubject(record.subject), record.value);

@@ -11,6 +11,7 @@ import type { Logger } from '../host/logger.ts';
 import { Pacer } from '../host/pacer.ts';
 import { SerialQueue } from '../host/serial-queue.ts';
 import { throttledLogger } from '../network/throttled-logger.ts';
+import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import type { CompatibilityLevel } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
 import { type Position, type RawRecord, SchemasReader } from './reader.ts';
@@ -23,6 +24,8 @@ const RETRY_MS = 5;
 const OUTAGE_TIMEOUT_MS = 30_000;
 /** How long another registry may take from its choice of an id to the commit of its record. */
 const OTHER_WRITER_MS = 250;
+/** Once its index has gone wrong, Confluent's registry answers each record of some id with a tombstone. */
+const MAX_CONTESTED_WRITES = 4;
 
 export interface Decision<T> {
   readonly records: readonly RegistryRecord[];
@@ -83,7 +86,7 @@ export class SchemaStore {
   write<T>(decide: Decide<T>): Promise<T> {
     const startMs = realClock.monotonicMs();
     return this.#writes.run(async () => {
-      for (;;) {
+      for (let attempt = 0; attempt < MAX_CONTESTED_WRITES; attempt++) {
         const { records, reply, undoIfContested } = await this.#commit(startMs, decide);
         const view = records.length > 0 && undoIfContested && this.#currentView();
         if (!view || !mayHaveOtherWriters(view)) return reply;
@@ -94,6 +97,10 @@ export class SchemaStore {
         });
         if (!undone.reply) return reply;
       }
+      throw new RegistryError(
+        'STORE_ERROR',
+        `Another schema registry keeps overwriting this version in the topic ${SCHEMAS_TOPIC}; restart that registry, and send registrations to only one of the two.`,
+      );
     });
   }
 

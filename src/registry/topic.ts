@@ -24,10 +24,9 @@ import { Produce } from '../protocol/messages/produce.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import { buildBatch, type NewRecord } from '../protocol/records/builder.ts';
 import { completeBatches } from '../protocol/records/legacy.ts';
+import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import type { Partition } from '../replica/partition.ts';
 import { RegistryError } from './errors.ts';
-
-export const SCHEMAS_TOPIC = '_schemas';
 
 const FETCH_BYTES = 256 * 1024;
 /** A write is one batch. Compressed, the tombstones of a subject with very many versions fit in one too. */

@@ -1,10 +1,10 @@
 /** The routes below `/config` and `/mode`. Without a subject in the path, each acts on the context. */
+import { decideMode } from '../../registry/deletes.ts';
 import { RegistryError } from '../../registry/errors.ts';
 import { readString } from '../../registry/fields.ts';
 import {
   decideConfig,
   decideConfigDeletion,
-  decideMode,
   decideModeDeletion,
   describeScope,
   effectiveConfig,

@@ -15,7 +15,7 @@ import {
   type Visibility,
 } from '../../registry/lookups.ts';
 import { propertyOf } from '../../registry/metadata.ts';
-import { decideRegistration, lookUp } from '../../registry/register.ts';
+import { decideRegistration, lookUp, shouldNormalize } from '../../registry/register.ts';
 import { effectiveConfig } from '../../registry/settings.ts';
 import type { RegistryState, StoredVersion } from '../../registry/state.ts';
 import { ANY_CONTEXT_PREFIX } from '../../registry/subject-names.ts';
@@ -58,7 +58,7 @@ async function testCompatibility(call: Call): Promise<object> {
   const config = effectiveConfig(state, subject);
   const isVerbose = call.flag('verbose');
   const options = {
-    normalize: (request.normalize || config.normalize) ?? false,
+    normalize: shouldNormalize(request, config),
     isNew: config.validateNewSchemas !== false,
   };
   const messages = await proposals
@@ -109,7 +109,7 @@ export const SUBJECT_ROUTES: Routes = {
     const values = call.query.getAll('value').slice(0, keys.length);
     const isMatch = (stored: StoredVersion): boolean =>
       isVisible(stored, call.visibility) &&
-      stored.content.metadata?.properties !== undefined &&
+      stored.content.metadata !== undefined &&
       values.every((value, index) => propertyOf(stored.content.metadata, keys[index]!) === value);
     const stored = state.versions(call.subject(state)).findLast(isMatch);
     if (!stored) throw noSuchSchema(call, state, 'metadata');
@@ -119,12 +119,12 @@ export const SUBJECT_ROUTES: Routes = {
   async 'GET /subjects/:subject/versions'(call) {
     const state = await call.read();
     const subject = call.subject(state);
-    const visibility = listedVisibility(call);
+    const isSigned = call.flag('deletedAsNegative');
+    const visibility = isSigned ? 'all' : listedVisibility(call);
     if (!hasSubject(state, subject, visibility === 'live' ? 'live' : 'all'))
       throw subjectNotFound(state, subject);
-    const sign = call.flag('deletedAsNegative') ? -1 : 1;
     const versions = state.versions(subject).filter((each) => isVisible(each, visibility));
-    return call.page(versions).map(({ version, isDeleted }) => (isDeleted ? sign * version : version));
+    return call.page(versions).map(({ version, isDeleted }) => (isDeleted && isSigned ? -version : version));
   },
 
   async 'POST /subjects/:subject/versions'(call) {
