@@ -34,7 +34,7 @@ function forbid(folder, siblings) {
   return [1, 2, 3, 4, 5].map((depth) => {
     const regex = `^(\\.\\./){${depth}}(${siblings.join('|')})(/|$)`;
     return {
-      files: [`${folder}/${'*/'.repeat(depth - 1)}*.{ts,js}`],
+      files: [`${folder}/${'*/'.repeat(depth - 1)}*.{ts,tsx,js}`],
       rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] },
     };
   });
@@ -63,6 +63,8 @@ export default {
   overrides: [
     ...layerRules,
     ...treeRules,
+    // The console runs in a browser, and knows the broker only through the HTTP API.
+    ...forbid('src/console', [...LAYERS, ...outsideSource]),
     {
       files: ['test/**', '**/*.test.ts', '**/*.js'],
       rules: { 'typescript/explicit-function-return-type': 'off', 'typescript/no-explicit-any': 'off' },

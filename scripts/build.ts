@@ -4,6 +4,7 @@
  *   index.cjs, index.js, index.d.*   the library's entry points and types
  *   cli.cjs                          the `ottla` executable
  *   kafka-tools.cjs                  the container image's stand-ins for Kafka's tools, in one file
+ *   console/                         the web console, for the browser
  *   chunks/HASH/library, cli         the code that index.cjs and cli.cjs load, split at each dynamic `import()`
  */
 import { createHash } from 'node:crypto';
@@ -13,6 +14,7 @@ import v8 from 'node:v8';
 import { build, type BuildOptions, type Metafile, transform } from 'esbuild';
 import { codeCachePath, compileChunk } from '../src/cli/code-cache.ts';
 import { type Program, splitProgram, TARGET, withoutComments } from './build/chunks.ts';
+import { bundleConsole } from './build/console.ts';
 import { declarations } from './build/declarations.ts';
 import { root } from './build/root.ts';
 import { licences } from './licences.ts';
@@ -97,6 +99,12 @@ async function publishCommandLine({ chunks }: Program, directory: string): Promi
   publish('cli.cjs', `#!/usr/bin/env node\n${code}`, 0o755);
 }
 
+function publishConsole(files: Map<string, string>): void {
+  for (const [name, contents] of files) publish(`console/${name}`, contents);
+  for (const name of fs.readdirSync(path.join(dist, 'console')))
+    if (!files.has(name)) fs.rmSync(path.join(dist, 'console', name), { force: true });
+}
+
 /** Deletes the oldest builds' chunks, and keeps the other earlier builds out of the package. */
 function retireEarlierBuilds(hash: string): void {
   const directory = path.join(dist, 'chunks');
@@ -110,18 +118,20 @@ function retireEarlierBuilds(hash: string): void {
 }
 
 const startedAt = new Date();
-const [cli, library, kafkaTools, types] = await Promise.all([
+const [cli, library, kafkaTools, types, webConsole] = await Promise.all([
   splitProgram('src/cli/main.ts', START_MODULES),
   splitProgram('src/index.ts'),
   bundle({ entryPoints: ['src/cli/kafka-tools/main.ts'] }),
   declarations(),
+  bundleConsole(),
 ]);
 const allCode = JSON.stringify([...cli.chunks, ...library.chunks]);
 const hash = createHash('sha256').update(allCode).digest('hex').slice(0, 12);
 await publishLibrary(library, `chunks/${hash}/library`);
 publish('index.d.cts', types);
 publish('index.d.ts', "export * from './index.cjs';\n");
-publish('THIRD-PARTY-LICENSES.txt', licences([cli, library, kafkaTools.metafile]));
+publish('THIRD-PARTY-LICENSES.txt', licences([cli, library, kafkaTools.metafile, webConsole.metafile]));
+publishConsole(webConsole.files);
 // Only the container image runs this file, through links that have the names of Kafka's tools.
 publish('kafka-tools.cjs', `#!/usr/bin/env node\n${kafkaTools.code}`, 0o755);
 // cli.cjs is written last, and dated from the build's start, because ensure-built.js takes its time as that of the

@@ -82,7 +82,7 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
   const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
   const registry = registryServer ? `; the schema registry is at ${registryServer.url}` : '';
   // The link ends the line, so that a terminal does not take any punctuation for a part of it.
-  const api = server ? `; the HTTP API is at ${server.link}` : '';
+  const api = server ? `; the console is at ${server.link}` : '';
   // Scripts wait for this line, so every log level except `silent` shows it.
   atInfoLevel(logger).info(
     format === 'json' ? fields : {},

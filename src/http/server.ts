@@ -1,6 +1,6 @@
 /**
  * The HTTP server of a broker or a local cluster. A start loads only this bare listener, which applies the access rules
- * and the limits. The routes in `api/`, and those in `registry/`, each load at their first request that passes them.
+ * and the limits. The routes in `api/`, those in `registry/`, and the console each load at their first request.
  * A second server of this class has the registry's own port, and serves only the registry.
  */
 import type { IncomingMessage, ServerResponse } from 'node:http';
@@ -57,6 +57,14 @@ function refuseMalformed({ code }: ParserError, socket: Duplex, isForRegistry: b
   socket.destroy();
 }
 
+/** A browser gets the console at any address outside the API. Any other client is told that it has missed a route. */
+function isForConsole({ method, headers }: IncomingMessage, pathname: string): boolean {
+  if ((method !== 'GET' && method !== 'HEAD') || /^\/api(\/|$)/.test(pathname)) return false;
+  return (
+    pathname === '/' || pathname.startsWith('/assets/') || headers.accept?.includes('text/html') === true
+  );
+}
+
 /** The names that the user has given for the broker's own addresses. */
 const listenerNames = ({ listeners }: BrokerConfig): string[] =>
   listeners.flatMap(({ host, advertisedHost }) => [host, advertisedHost ?? host]);
@@ -73,6 +81,7 @@ export class ApiServer {
   #randomToken: string | undefined;
   #serving: { context: ApiContext; rules: AccessRules; token: string | undefined } | undefined;
   #api: Promise<(exchange: Exchange, url: URL) => Promise<void>> | undefined;
+  #console: Promise<(exchange: Exchange, pathname: string) => void> | undefined;
   #registry: Promise<(exchange: Exchange, target: string) => Promise<void>> | undefined;
 
   private constructor(settings: HttpSettings, logger: Logger, limits: Limits) {
@@ -212,6 +221,11 @@ export class ApiServer {
       return (await this.#registry)(exchange, registryTarget);
     }
     const url = new URL(`http://ottla${request.url}`);
+    if (isForConsole(request, url.pathname)) {
+      this.#checkRequestCount();
+      this.#console ??= import('./console-files.ts').then(({ createConsole }) => createConsole());
+      return (await this.#console)(exchange, url.pathname);
+    }
     rules.checkToken(request, url.searchParams.get('token'));
     url.searchParams.delete('token');
     this.#checkRequestCount();

@@ -43,7 +43,7 @@ test('--topic leaves an existing topic alone', async () => {
 test('the pretty ready line shows at any level but silent', async () => {
   const run = ottla(['--port', '0', '--memory', '--log-format', 'pretty', '--log-level', 'error']);
   expect(await run.line('is ready')).toMatch(
-    /^[\d:]{8} INFO {2}Ottla is ready on 127\.0\.0\.1:\d+ after \d+ ms, with data in memory; the HTTP API is at http:\/\/127\.0\.0\.1:\d+$/,
+    /^[\d:]{8} INFO {2}Ottla is ready on 127\.0\.0\.1:\d+ after \d+ ms, with data in memory; the console is at http:\/\/127\.0\.0\.1:\d+$/,
   );
 });
 

@@ -65,7 +65,7 @@ test('the OpenAPI file is valid, and describes every route', async () => {
       operationId,
     })),
   );
-  const described = ['GET /', 'GET /api/openapi.json', ...operations.map(({ route }) => route)];
+  const described = ['GET /api/openapi.json', ...operations.map(({ route }) => route)];
   expect(described.sort()).toEqual(app.routes.map((route) => `${route.method} ${route.path}`).sort());
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
 });

@@ -39,7 +39,6 @@ export function createApp(context: ApiContext): App {
   for (const [tag, addRoutes] of Object.entries(AREAS)) addRoutes(new Router(app, tag), context);
   let description: object | undefined;
   app.get(OPENAPI_PATH, (c) => c.json((description ??= describeApi(app))));
-  app.get('/', (c) => c.json({ name: 'Ottla', broker: '/api/broker', openapi: OPENAPI_PATH }));
   // The server turns each error into a response.
   app.onError((error) => {
     throw error;
