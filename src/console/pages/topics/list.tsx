@@ -7,27 +7,21 @@ import { Button } from '../../ui/button.tsx';
 import { Checkbox, FilterInput, matchesFilter } from '../../ui/form.tsx';
 import { formatBytes, formatCount } from '../../ui/format.ts';
 import { Card, Page } from '../../ui/page.tsx';
-import { Badge, Empty, Loaded } from '../../ui/states.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { TopicLink } from '../../ui/text.tsx';
 import { useUrlState } from '../../ui/url-state.ts';
+import { TopicBadges } from './badges.tsx';
 import { CreateTopicDialog } from './create.tsx';
 
 const COLUMNS: Column<TopicSummary>[] = [
   {
     header: 'Topic',
     sortBy: ({ topic }) => topic,
-    cell: ({ topic, isInternal, config, problem, underReplicatedPartitions }) => (
+    cell: (row) => (
       <div class="row">
-        <TopicLink topic={topic} />
-        {isInternal && <Badge>internal</Badge>}
-        {config['cleanup.policy']?.includes('compact') && <Badge>compacted</Badge>}
-        {underReplicatedPartitions > 0 && <Badge tone="warn">under-replicated</Badge>}
-        {problem !== null && (
-          <Badge tone="danger" title={problem}>
-            unreadable
-          </Badge>
-        )}
+        <TopicLink topic={row.topic} />
+        <TopicBadges topic={row} />
       </div>
     ),
   },
