@@ -1,6 +1,17 @@
 import { expect, test } from 'vitest';
 import { SchemaError } from '../../../src/schemas/format.ts';
-import { chain, DRAFT_2020, INTEGER, list, numbered, object, parse, ref, STRING } from './support.ts';
+import {
+  chain,
+  DRAFT_2020,
+  DRAFT_4,
+  INTEGER,
+  list,
+  numbered,
+  object,
+  parse,
+  ref,
+  STRING,
+} from './support.ts';
 
 function problems(older: unknown, newer: unknown, { isLenient = false, isReaderNew = true } = {}) {
   return parse(newer).problemsReading(parse(older), { isLenient, isReaderNew });
@@ -38,6 +49,20 @@ test('a required property with a default may be added to a closed object, in eve
     const newer = object({ a: { ...STRING, default: '' } }, { ...draft, ...CLOSED, ...REQUIRED });
     expect(rules(object({}, { ...draft, ...CLOSED }), newer)).toEqual([]);
   }
+});
+
+test('additionalItems: false means nothing beside a schema for all items', () => {
+  const closed = { type: 'array', additionalItems: false };
+  expect(rules({ type: 'array', items: STRING }, { ...closed, items: STRING })).toEqual([]);
+  expect(rules({ ...closed, items: STRING }, closed)).toEqual(['ADDITIONAL_ITEMS_REMOVED']);
+});
+
+test('branches that differ only in a keyword that is false by default count as one', () => {
+  const bound = (exclusiveMinimum: boolean) => ({
+    ...DRAFT_4,
+    allOf: [INTEGER, { ...INTEGER, exclusiveMinimum }],
+  });
+  expect(rules(bound(false), bound(true))).toEqual(['PRODUCT_TYPE_EXTENDED']);
 });
 
 test('the pairs on which Confluent answers with status 500 get a verdict', () => {

@@ -30,7 +30,8 @@ function itemsOf(comparison: Comparison, shape: Shape): Items {
   return {
     all: comparison.child(shape, items),
     tuple: [],
-    others: isNewDraft ? 'open' : contentModel(comparison, shape, additional),
+    // Beside a schema for all items, Confluent's registry heeds `additionalItems` only if it is a schema too.
+    others: isNewDraft || additional === false ? 'open' : contentModel(comparison, shape, additional),
   };
 }
 

@@ -99,7 +99,7 @@ function significant(json: JsonObject, draft: Draft): JsonObject {
   const isSignificant = ([keyword, value]: [string, Json]): boolean => {
     if (keyword === 'format') return draft < 2019 && KNOWN_FORMAT.test(value as string);
     if (keyword === 'additionalProperties' || keyword === 'additionalItems') return value !== true;
-    return keyword !== 'uniqueItems' || value !== false;
+    return value !== false || !['uniqueItems', 'exclusiveMinimum', 'exclusiveMaximum'].includes(keyword);
   };
   return new Map([...json].filter(isSignificant));
 }
