@@ -33,7 +33,7 @@ export function parseDecimal(text: string): Decimal {
 /** Writes exactly `scale` digits after the point, and no exponent. Throws ValueError past the limit of digits. */
 export function formatDecimal({ unscaled, scale }: Decimal): string {
   checkScale(scale);
-  if (scale <= 0) return String(unscaled * 10n ** BigInt(-scale));
+  if (scale <= 0) return unscaled === 0n ? '0' : String(unscaled) + '0'.repeat(-scale);
   const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
   return `${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
@@ -49,6 +49,7 @@ export function unscaledAt(decimal: Decimal, scale: number): bigint | undefined 
 /** Reads a big-endian integer in two's complement. No bytes are zero. Throws ValueError past the limit of digits. */
 export function unscaledFromBytes(bytes: Buffer): bigint {
   if (bytes.length > MAX_UNSCALED_BYTES) throw tooManyDigits();
+  if (bytes.length > 0 && bytes.length <= 6) return BigInt(bytes.readIntBE(0, bytes.length));
   return BigInt.asIntN(bytes.length * 8, BigInt(`0x0${bytes.toString('hex')}`));
 }
 

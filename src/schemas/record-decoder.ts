@@ -117,11 +117,12 @@ export class RecordDecoder {
   async decode(record: RecordContent, field: Field): Promise<Decoded | null> {
     const bytes = record[field];
     if (!bytes) return null;
-    if (realClock.monotonicMs() >= this.#pauseAtMs) await this.#pause();
+    if (this.#isPauseDue()) await this.#pause();
     let first: (Failed & Frame) | undefined;
     for (const frame of readFrames(record, field)) {
       const outcome = await this.#tryFrame(bytes, frame, field);
       if (outcome && 'value' in outcome) return outcome;
+      if (this.#isPauseDue()) await this.#pause();
       first ??= outcome && { ...outcome, ...frame };
     }
     if (!first) {
@@ -143,6 +144,10 @@ export class RecordDecoder {
   }
 
   /** A few bytes can decode to a million values, so the work is timed and not counted. */
+  #isPauseDue(): boolean {
+    return realClock.monotonicMs() >= this.#pauseAtMs;
+  }
+
   async #pause(): Promise<void> {
     await new Pacer(realClock).sleep(0);
     this.#pauseAtMs = realClock.monotonicMs() + SLICE_MS;
@@ -159,11 +164,16 @@ export class RecordDecoder {
     if ('failure' in schema) return isExcused ? undefined : schema;
     const outcome = decodeFrame(frame, schema);
     if ('value' in outcome) return mayBeLong && !encodesBack(outcome, frame, schema) ? undefined : outcome;
-    const { payload } = frame;
-    const hasWindow = (suffixBytes: number): boolean =>
-      payload.length > suffixBytes &&
-      'value' in decodeFrame({ ...frame, payload: payload.subarray(0, -suffixBytes) }, schema);
-    return isExcused || (field === 'key' && WINDOW_SUFFIX_BYTES.some(hasWindow)) ? undefined : outcome;
+    return isExcused || (field === 'key' && (await this.#hasWindow(frame, schema))) ? undefined : outcome;
+  }
+
+  async #hasWindow(frame: Frame, schema: Usable): Promise<boolean> {
+    for (const suffixBytes of WINDOW_SUFFIX_BYTES.filter((each) => each < frame.payload.length)) {
+      if (this.#isPauseDue()) await this.#pause();
+      if ('value' in decodeFrame({ ...frame, payload: frame.payload.subarray(0, -suffixBytes) }, schema))
+        return true;
+    }
+    return false;
   }
 
   async #lookUp(name: SchemaName, field: Field): Promise<Usable | Failed> {

@@ -18,7 +18,7 @@ const DATE = /^(\d{4}|[+-]\d{4,12})-(\d\d)-(\d\d)$/;
 const TIME = /^(\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,30}))?)?$/;
 const TIMESTAMP = /^([+-]?[\d-]{10,18})[Tt ]([\d:.,]{5,39})([Zz]|[+-]\d\d(?::?\d\d)?)?$/;
 
-function pad(value: number | bigint, width: number): string {
+function pad(value: number, width: number): string {
   return String(value).padStart(width, '0');
 }
 
@@ -43,9 +43,9 @@ export function parseDate(text: string): number {
 }
 
 /** `count` is the time since midnight, and must be less than a day. The fraction has all of the unit's digits. */
-export function formatTime(count: bigint, digits: FractionDigits): string {
-  const perSecond = UNITS_PER_SECOND[digits];
-  const seconds = Number(count / perSecond);
+export function formatTime(count: number, digits: FractionDigits): string {
+  const perSecond = 10 ** digits;
+  const seconds = Math.floor(count / perSecond);
   const fraction = digits === 0 ? '' : `.${pad(count % perSecond, digits)}`;
   return `${pad(Math.floor(seconds / 3600), 2)}:${pad(Math.floor(seconds / 60) % 60, 2)}:${pad(seconds % 60, 2)}${fraction}`;
 }
@@ -66,8 +66,12 @@ export function parseTime(text: string, digits: FractionDigits): bigint {
 /** Formats a date and time that has no time zone. */
 export function formatLocalTimestamp(count: bigint, digits: FractionDigits): string {
   const perDay = SECONDS_PER_DAY * UNITS_PER_SECOND[digits];
-  const sinceMidnight = ((count % perDay) + perDay) % perDay;
-  return `${formatDate(Number((count - sinceMidnight) / perDay))}T${formatTime(sinceMidnight, digits)}`;
+  const days = Number(count / perDay);
+  const rest = Number(count % perDay);
+  // Division rounds towards zero, so a time before 1970 belongs to the day before.
+  return rest < 0
+    ? `${formatDate(days - 1)}T${formatTime(rest + Number(perDay), digits)}`
+    : `${formatDate(days)}T${formatTime(rest, digits)}`;
 }
 
 /** Formats an instant, in UTC. */

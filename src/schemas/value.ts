@@ -22,3 +22,21 @@ export type Value =
   | JsonNumber
   | Value[]
   | { [name: string]: Value };
+
+export type Members = Record<string, Value>;
+
+const LAST_INDEX = 2 ** 32 - 2;
+
+/** Adds a member of any name to a decoded object. */
+export function setMember(object: Members, name: string, value: Value): void {
+  if (name === '__proto__') {
+    Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });
+    return;
+  }
+  // V8 keeps names such as "1000" in an array of that length, unless the object has once had a far larger index.
+  if (name.charCodeAt(0) <= 0x39 && !(LAST_INDEX in object)) {
+    object[LAST_INDEX] = null;
+    delete object[LAST_INDEX];
+  }
+  object[name] = value;
+}

@@ -1,6 +1,6 @@
 import { quote } from '../host/wording.ts';
 import { ValueError } from './format.ts';
-import { SCHEMA_LIMITS } from './limits.ts';
+import { SCHEMA_LIMITS, SURCHARGES } from './limits.ts';
 
 const SHOWN_STEPS = 12;
 
@@ -24,7 +24,7 @@ export class Walk {
     this.#valueCount += valueCount;
     if (this.#valueCount > SCHEMA_LIMITS.decodedValues) {
       throw new ValueError(
-        `the value has more than ${SCHEMA_LIMITS.decodedValues} fields, items and entries`,
+        `the value is too large: its fields, items and entries count as more than ${SCHEMA_LIMITS.decodedValues}`,
       );
     }
   }
@@ -35,8 +35,20 @@ export class Walk {
     return text;
   }
 
-  /** Runs `action`, and puts the field's path before the message of a ValueError. */
+  /** Converting a decimal costs more for each digit than copying text does. */
+  countConverted(text: string): string {
+    this.count(SURCHARGES.conversion + (text.length >> 5) * SURCHARGES.conversion);
+    return text;
+  }
+
+  /** Every 64 bytes of a payload count as a value, so one that is far too long is refused unread. */
+  countPayload({ length }: Uint8Array): void {
+    this.count(Math.floor(length / 64));
+  }
+
+  /** Runs `action`, and puts the field's path before the message of a ValueError. All runs share the limit. */
   run<T>(action: () => T): T {
+    this.#path.length = 0;
     try {
       return action();
     } catch (error) {

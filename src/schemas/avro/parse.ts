@@ -8,6 +8,7 @@ import { isInteger } from './defaults.ts';
 import { FieldDefaults, readDefault } from './field-defaults.ts';
 import { isSameDefinition } from './print.ts';
 import { NOTHING, type Scope } from './scope.ts';
+import { decimalShape } from './logical-types.ts';
 import { attributesOf, optionalString, type Place, Source } from './source.ts';
 import {
   type AvroType,
@@ -105,6 +106,8 @@ class Parser {
         return { kind, items: this.#member(object, 'an array', 'items', namespace), attributes };
       case 'map':
         return { kind, values: this.#member(object, 'a map', 'values', namespace), attributes };
+      case 'bytes':
+        return { kind, attributes, decimal: decimalShape(attributes, Infinity) };
       default:
         return isPrimitiveKind(kind) ? { kind, attributes } : this.#scope.use(kind, namespace, object);
     }
@@ -195,7 +198,7 @@ class Parser {
     if (size < 0 || size > MAX_FIXED_SIZE) {
       throw this.#source.wrongMember(object, `the fixed ${quote(named.name)}`, 'size', 'a number of bytes');
     }
-    return { kind: 'fixed', ...named, size };
+    return { kind: 'fixed', ...named, size, decimal: decimalShape(named.attributes, size) };
   }
 
   #record(object: JsonObject, namespace: string, isError: boolean): NamedType {

@@ -7,9 +7,16 @@ export type PrimitiveKind = (typeof PRIMITIVES)[number];
 /** The attributes that Avro gives no meaning while it parses, in their written order. `logicalType` is one of them. */
 export type Attributes = ReadonlyMap<string, Json>;
 
+export interface DecimalShape {
+  readonly precision: number;
+  readonly scale: number;
+}
+
 export interface PrimitiveType {
   readonly kind: PrimitiveKind;
   readonly attributes: Attributes;
+  /** This is set if the attributes declare a valid decimal. */
+  readonly decimal?: DecimalShape;
 }
 
 export interface ArrayType {
@@ -74,6 +81,8 @@ export interface EnumType extends Named {
 export interface FixedType extends Named {
   readonly kind: 'fixed';
   readonly size: number;
+  /** This is set if the attributes declare a valid decimal. */
+  readonly decimal?: DecimalShape;
 }
 
 export type NamedType = RecordType | EnumType | FixedType;

@@ -7,6 +7,11 @@ export interface Decimal {
   readonly exponent: bigint;
 }
 
+/** A double holds any 15 digits, so such a number needs no check that it survives as one. */
+export function isShortNumber(text: string): boolean {
+  return text.length <= 15 && !text.includes('e') && !text.includes('E');
+}
+
 /** `text` is a JSON number, or what `String` makes of a finite number or a bigint. */
 export function toDecimal(text: string): Decimal {
   const [mantissa = '', power = '0'] = text.split(/e/i);

@@ -2,8 +2,10 @@
  * A JSON parser that keeps what `JSON.parse` loses: the digits of a number, and the order of names that look like
  * numbers. Its errors name the line and the cause.
  */
-import { SCHEMA_LIMITS } from '../limits.ts';
+import { SCHEMA_LIMITS, SURCHARGES } from '../limits.ts';
 import { JsonNumber } from '../value.ts';
+import type { Walk } from '../walk.ts';
+import { isShortNumber } from './decimal.ts';
 
 /** A name that occurs twice in an object keeps its first position and its last value, as in Jackson. */
 export type Json = null | boolean | string | JsonNumber | Json[] | JsonObject;
@@ -16,8 +18,8 @@ export interface JsonOptions {
   readonly ignoresTrailingText?: boolean;
   /** Whether the bare words NaN, Infinity and -Infinity are read, as strings. */
   readonly allowsNonFiniteNumbers?: boolean;
-  /** The most members and items that the text may hold in all. */
-  readonly maxValues?: number;
+  /** Counts the values of a record, and throws ValueError past their limit. */
+  readonly walk?: Walk;
   /** Receives the line on which each object and array begins. */
   readonly lines?: WeakMap<object, number>;
 }
@@ -46,7 +48,6 @@ class Parser {
   /** Matches a number, a keyword, or whatever was typed in place of one. */
   readonly #word = /[\w.+-]*/y;
   #position: number;
-  #valueCount = 0;
   #line = 1;
   #lineStart: number;
 
@@ -65,8 +66,7 @@ class Parser {
 
   #value(depth: number): Json {
     const next = this.#peek();
-    const { maxValues = Infinity } = this.#options;
-    if (this.#valueCount++ > maxValues) throw this.#error(`the JSON holds more than ${maxValues} values`);
+    this.#options.walk?.count(next === '{' || next === '[' ? 1 + SURCHARGES.container : 1);
     if (next === '"') return this.#string();
     if (next !== '{' && next !== '[') return this.#literal();
     if (depth > SCHEMA_LIMITS.depth)
@@ -85,6 +85,7 @@ class Parser {
       if (this.#peek() !== '"') throw this.#expected('a name in double quotes');
       const name = this.#string();
       if (!this.#accept(':')) throw this.#expected("':' after the name");
+      this.#options.walk?.count(SURCHARGES.entry);
       object.set(name, this.#value(depth + 1));
     } while (this.#accept(','));
     if (!this.#accept('}')) throw this.#expected("',' or '}'");
@@ -109,8 +110,9 @@ class Parser {
     const isNumber = NUMBER.test(word);
     if (!isNumber && word !== 'null' && word !== 'true' && word !== 'false') throw this.#expected('a value');
     this.#position += word.length;
-    if (isNumber) return new JsonNumber(word);
-    return word === 'null' ? null : word === 'true';
+    if (!isNumber) return word === 'null' ? null : word === 'true';
+    if (!isShortNumber(word)) this.#options.walk?.countConverted(word);
+    return new JsonNumber(word);
   }
 
   #string(): string {
@@ -127,6 +129,7 @@ class Parser {
         if (!ESCAPE.test(text.slice(end + 1, end + 6))) {
           throw this.#error('a backslash begins no valid escape; write \\\\ for the backslash itself', end);
         }
+        this.#options.walk?.count(1 / 4);
         hasEscapes = true;
         end++;
       } else if (character === '\n' || character === '\r') {

@@ -1,38 +1,45 @@
 /** Converts between JSON text and the values that codecs take and give, without rounding a number. */
-import { JsonNumber, type Value } from '../value.ts';
-import { compareDecimals, toDecimal } from './decimal.ts';
-import { type Json, type JsonOptions, parseJson } from './parse.ts';
+import { JsonNumber, type Members, setMember, type Value } from '../value.ts';
+import { Walk } from '../walk.ts';
+import { compareDecimals, isShortNumber, toDecimal } from './decimal.ts';
+import { type Json, parseJson } from './parse.ts';
 
-/** A longer integer stays a JsonNumber, because converting a bigint to and from text takes more than linear time. */
-const MAX_BIGINT_DIGITS = 1000;
+/** A longer number stays a JsonNumber, because converting a bigint to and from text takes more than linear time. */
+const MAX_DIGITS = 1000;
 
 function numberValue(number: JsonNumber): Value {
   const { text } = number;
   const double = Number(text);
-  if (!/[.eE]/.test(text)) {
-    if (Number.isSafeInteger(double)) return double;
-    return text.length <= MAX_BIGINT_DIGITS ? BigInt(text) : number;
-  }
+  if (isShortNumber(text)) return double;
+  if (text.length > MAX_DIGITS) return number;
+  if (!/[.eE]/.test(text)) return Number.isSafeInteger(double) ? double : BigInt(text);
   if (!Number.isFinite(double)) return number;
   const printed = String(double);
   return printed === text || compareDecimals(toDecimal(printed), toDecimal(text)) === 0 ? double : number;
 }
 
-export function toValue(json: Json): Value {
+function toValue(json: Json): Value {
   if (json instanceof JsonNumber) return numberValue(json);
   if (Array.isArray(json)) return json.map(toValue);
-  // `fromEntries` defines its members, so `__proto__` is a name like any other.
-  if (json instanceof Map)
-    return Object.fromEntries(Array.from(json, ([name, member]) => [name, toValue(member)]));
-  return json;
+  if (!(json instanceof Map)) return json;
+  const members: Members = {};
+  for (const [name, member] of json) setMember(members, name, toValue(member));
+  return members;
 }
 
 /**
  * An integer becomes a number if it is safe, and otherwise a bigint. A number with a fraction or an exponent becomes a
  * number if that prints with the same value, and otherwise a JsonNumber. Throws JsonSyntaxError.
  */
-export function parseValue(text: string, options?: JsonOptions): Value {
-  return toValue(parseJson(text, options));
+export function parseValue(text: string): Value {
+  return toValue(parseJson(text));
+}
+
+/** Parses a stored key or value, which must be UTF-8. Throws JsonSyntaxError, or ValueError past the limit of its size. */
+export function decodeJson(payload: Buffer): Value {
+  const walk = new Walk();
+  walk.countPayload(payload);
+  return toValue(parseJson(payload.toString(), { walk }));
 }
 
 /** Prints compact JSON with exact digits. Bytes become a base64 string, and NaN and the infinities become strings. */

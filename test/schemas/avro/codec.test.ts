@@ -147,7 +147,7 @@ test('__proto__ and constructor are ordinary names', async () => {
 });
 
 describe('the limits refuse', () => {
-  const TOO_MANY = 'more than 1000000 fields, items and entries';
+  const TOO_MANY = 'fields, items and entries count as more than 1000000';
 
   test('five bytes that claim 20 million nulls', async () => {
     await expect(decode(array('null'), '80b48913 00')).rejects.toThrow(TOO_MANY);

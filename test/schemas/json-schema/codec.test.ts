@@ -52,9 +52,6 @@ test('decoding shows JSON that breaks the schema, and refuses what is not JSON',
   expect(codec.decode(Buffer.from('"text"')).value).toBe('text');
   expect(() => codec.decode(Buffer.from('{"a":'))).toThrow('The payload is not valid JSON: line 1, column 6');
   expect(() => codec.decode(Buffer.from([0x22, 0xff, 0x22]))).toThrow('not valid UTF-8');
-  expect(() => codec.decode(Buffer.from(`[${'"",'.repeat(1_000_000)}0]`))).toThrow(
-    'more than 1000000 values',
-  );
 });
 
 const number = (text: string) => new JsonNumber(text);

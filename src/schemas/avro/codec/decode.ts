@@ -4,7 +4,8 @@ import { count, quote } from '../../../host/wording.ts';
 import { shortestFloat } from '../../floats.ts';
 import { ValueError } from '../../format.ts';
 import { parseValue, printValue } from '../../json/values.ts';
-import type { Value } from '../../value.ts';
+import { SURCHARGES } from '../../limits.ts';
+import { type Members, setMember, type Value } from '../../value.ts';
 import { Walk } from '../../walk.ts';
 import { type AvroType, type EnumType, type RecordType, typeName, type UnionType } from '../types.ts';
 import { BinaryReader } from './binary.ts';
@@ -14,32 +15,28 @@ import { chooseBranch } from './unions.ts';
 /** The values of a wider union are always wrapped, because comparing each with every branch would take too long. */
 const MAX_BARE_BRANCHES = 32;
 
-type Members = Record<string, Value>;
-
-function setMember(object: Members, name: string, value: Value): void {
-  if (name !== '__proto__') object[name] = value;
-  else Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });
-}
-
-/** Whether the bare value encodes to the same branch, both as it is and after a round trip through JSON text. */
-function canBeBare(union: UnionType, index: number, value: Value): boolean {
-  if (value === null) return true;
-  if (union.branches.length > MAX_BARE_BRANCHES) return false;
-  const isOnlyBranch = union.branches.length === (union.indexes.has('null') ? 2 : 1);
-  if (isOnlyBranch && typeof value !== 'object') return true;
-
+/** Whether the bare value goes to the same branch, both as it is and after a round trip through JSON text. */
+function findsItsBranch(union: UnionType, index: number, value: Value, walk: Walk): boolean {
   const returns = (form: Value): boolean => {
-    const choice = chooseBranch(union, form);
+    const choice = chooseBranch(union, form, walk);
     return choice?.index === index && Object.is(choice.value, form);
   };
   if (!returns(value)) return false;
-  if (typeof value !== 'object') {
-    const changesInJson = typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER);
-    return !changesInJson || returns(parseValue(printValue(value)));
-  }
-  if (Buffer.isBuffer(value)) return isOnlyBranch || returns(value.toString('base64'));
+  if (Buffer.isBuffer(value)) return returns(value.toString('base64'));
+  const changesInJson = typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER);
+  return !changesInJson || returns(parseValue(printValue(value)));
+}
+
+/** Whether the value encodes to the same branch without a wrapper. */
+function canBeBare(union: UnionType, index: number, value: Value, walk: Walk): boolean {
+  if (value === null) return true;
+  if (union.branches.length > MAX_BARE_BRANCHES) return false;
+  const isOnlyBranch = union.branches.length === (union.indexes.has('null') ? 2 : 1);
+  if (!isOnlyBranch && !findsItsBranch(union, index, value, walk)) return false;
+  const { kind } = union.branches[index]!;
+  if (kind !== 'record' && kind !== 'map') return true;
   // An object whose only member is named like a branch might pass for a wrapper once that member has changed in JSON.
-  const names = Array.isArray(value) ? [] : Object.keys(value);
+  const names = Object.keys(value);
   return names.length !== 1 || !union.indexes.has(names[0]!);
 }
 
@@ -65,9 +62,11 @@ class Decoder {
       case 'int':
       case 'long': {
         const integer = type.kind === 'int' ? reader.int() : reader.long();
-        return integerConversion(type)?.show(integer) ?? integer;
+        const shown = integerConversion(type)?.show(integer);
+        return typeof shown === 'string' ? this.#walk.countConverted(shown) : integer;
       }
       case 'float':
+        this.#walk.count(SURCHARGES.float);
         return shortestFloat(reader.float());
       case 'double':
         return reader.double();
@@ -75,7 +74,9 @@ class Decoder {
       case 'fixed': {
         const bytes = type.kind === 'fixed' ? reader.fixed(type.size) : reader.bytes();
         const shown = bytesConversion(type)?.show(bytes);
-        return typeof shown === 'string' ? this.#walk.countText(shown) : Buffer.from(bytes);
+        if (typeof shown === 'string') return this.#walk.countConverted(shown);
+        this.#walk.count(SURCHARGES.bytes);
+        return Buffer.from(bytes);
       }
       case 'string':
         return this.#string();
@@ -126,6 +127,7 @@ class Decoder {
   }
 
   #array(items: AvroType): Value[] {
+    this.#walk.count(SURCHARGES.container);
     const array: Value[] = [];
     for (let left = this.#blockLength(); left > 0; left = left - 1 || this.#blockLength()) {
       array.push(this.#child(array.length, items));
@@ -134,8 +136,10 @@ class Decoder {
   }
 
   #map(values: AvroType): Members {
+    this.#walk.count(SURCHARGES.container);
     const map: Members = {};
     for (let left = this.#blockLength(); left > 0; left = left - 1 || this.#blockLength()) {
+      this.#walk.count(SURCHARGES.entry);
       const key = this.#string();
       setMember(map, key, this.#child(key, values));
     }
@@ -143,7 +147,7 @@ class Decoder {
   }
 
   #record({ fields }: RecordType): Members {
-    this.#walk.count(fields.size);
+    this.#walk.count(SURCHARGES.container + fields.size);
     const record: Members = {};
     for (const { name, type } of fields.values())
       setMember(record, this.#walk.countText(name), this.#child(name, type));
@@ -155,7 +159,9 @@ class Decoder {
     const branch = union.branches[index];
     if (!branch) throw new ValueError(`the union has no branch at index ${index}`);
     const value = this.value(branch);
-    return canBeBare(union, index, value) ? value : { [this.#walk.countText(typeName(branch))]: value };
+    if (canBeBare(union, index, value, this.#walk)) return value;
+    this.#walk.count(SURCHARGES.container);
+    return { [this.#walk.countText(typeName(branch))]: value };
   }
 }
 
@@ -163,6 +169,7 @@ class Decoder {
 export function decode(type: AvroType, payload: Buffer): Value {
   const reader = new BinaryReader(payload);
   const walk = new Walk();
+  walk.countPayload(payload);
   const value = walk.run(() => new Decoder(reader, walk).value(type));
   if (reader.remainingBytes > 0) {
     const extra = count(reader.remainingBytes, 'more byte');

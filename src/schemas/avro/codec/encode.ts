@@ -154,9 +154,7 @@ class Encoder {
 
   #union(union: UnionType, value: unknown): void {
     const { branches } = union;
-    // Choosing among very many branches is work that the limit must see too.
-    this.#walk.count(branches.length >> 6);
-    const choice = chooseBranch(union, value);
+    const choice = chooseBranch(union, value, this.#walk);
     if (!choice)
       throw mismatch(`a value for one of the branches ${listNames(branches.map(typeName))}`, value);
     this.#writer.long(choice.index);

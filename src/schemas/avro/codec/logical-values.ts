@@ -23,7 +23,7 @@ import {
   parseTimestamp,
   textOfDate,
 } from '../../times.ts';
-import { type LogicalType, logicalTypeOf, precisionAndScale } from '../logical-types.ts';
+import { type LogicalType, logicalTypeOf } from '../logical-types.ts';
 import type { FixedType, PrimitiveType } from '../types.ts';
 import { BinaryReader, BinaryWriter, type Integer } from './binary.ts';
 
@@ -64,7 +64,7 @@ function timeOfDay(digits: FractionDigits): Conversion<Integer> {
     resembles: (value) => matches(/^\d\d:\d\d/, value),
     // A count outside the day has no such text, so it stays a count.
     show: (stored) =>
-      stored >= 0 && stored < 86_400 * 10 ** digits ? formatTime(BigInt(stored), digits) : stored,
+      stored >= 0 && stored < 86_400 * 10 ** digits ? formatTime(Number(stored), digits) : stored,
     store(value) {
       if (types.isDate(value)) throw mismatch('a time of day such as 09:30:00.250', value);
       return isTimeText(value) ? parseTime(value, digits) : value;
@@ -109,7 +109,7 @@ function toDecimal(value: unknown): Decimal {
 }
 
 function decimal(type: BaseType): Conversion<Buffer> {
-  const { precision, scale } = precisionAndScale(type);
+  const { precision, scale } = type.decimal!;
   const size = type.kind === 'fixed' ? type.size : undefined;
   return {
     resembles: resemblesDecimal,

@@ -6,6 +6,7 @@
 import { types } from 'node:util';
 import { shortestFloat } from '../../floats.ts';
 import { DIGITS, isNumeric, isObject, memberNames, NOT_FINITE } from '../../input.ts';
+import type { Walk } from '../../walk.ts';
 import type { AvroType, FixedType, PrimitiveType, RecordType, UnionType } from '../types.ts';
 import { bytesConversion, integerConversion } from './logical-values.ts';
 
@@ -101,13 +102,17 @@ function unwrap(union: UnionType, value: unknown, names: readonly string[] | und
 }
 
 /** A value that fits no branch goes to the one that was clearly meant, if there is one, whose error then says more. */
-export function chooseBranch(union: UnionType, value: unknown): Choice | undefined {
+export function chooseBranch(union: UnionType, value: unknown, walk: Walk): Choice | undefined {
   const { branches } = union;
   const names = namesOf(value);
   const unwrapped = unwrap(union, value, names);
   if (unwrapped && fit(branches[unwrapped.index]!, unwrapped.value, namesOf(unwrapped.value)) !== NONE)
     return unwrapped;
 
+  // Each branch may look at all of the value's names or characters, and the limit must see that work too. A number, a
+  // string or bytes is the most work, because it is tested for the forms of each logical type.
+  const work = names ? 4 + names.length : 10 + (typeof value === 'string' ? value.length >> 3 : 0);
+  walk.count(Math.floor(((branches.length - 1) * work) / 16));
   let best = { index: -1, fit: NONE };
   for (const [index, branch] of branches.entries()) {
     const branchFit = fit(branch, value, names);

@@ -7,7 +7,7 @@ import { types } from 'node:util';
 import { type Codec, SchemaError, ValueError } from '../../format.ts';
 import { type Json, JsonSyntaxError } from '../../json/parse.ts';
 import { printJson } from '../../json/print.ts';
-import { parseValue } from '../../json/values.ts';
+import { decodeJson } from '../../json/values.ts';
 import { SCHEMA_LIMITS } from '../../limits.ts';
 import { JsonNumber, type Value } from '../../value.ts';
 import type { SchemaDocument } from '../document.ts';
@@ -59,7 +59,7 @@ function toJson(root: unknown): Json {
 function decode(payload: Buffer): { value: Value } {
   if (!isUtf8(payload)) throw new ValueError('The payload is not JSON, because it is not valid UTF-8.');
   try {
-    return { value: parseValue(payload.toString(), { maxValues: SCHEMA_LIMITS.decodedValues }) };
+    return { value: decodeJson(payload) };
   } catch (error) {
     if (!(error instanceof JsonSyntaxError)) throw error;
     throw new ValueError(`The payload is not valid JSON: ${error.message}.`);

@@ -14,6 +14,7 @@ import { BinaryReader, BinaryWriter } from '@bufbuild/protobuf/wire';
 import { nearestName, quote } from '../../../host/wording.ts';
 import { type Codec, ValueError } from '../../format.ts';
 import { SCHEMA_LIMITS } from '../../limits.ts';
+import { Walk } from '../../walk.ts';
 import type { Message } from '../file.ts';
 import type { LinkedFile } from '../symbols.ts';
 import { decodeMessage } from './decode.ts';
@@ -60,8 +61,8 @@ function attempt(action: () => Decoded): Decoded | ValueError {
   }
 }
 
-function decodeAs({ layout }: Target, bytes: Buffer, refusesUnknownFields: boolean): Decoded {
-  return { value: decodeMessage(layout, bytes, { refusesUnknownFields }), message: layout.fullName };
+function decodeAs({ layout }: Target, bytes: Buffer, refusesUnknownFields: boolean, walk: Walk): Decoded {
+  return { value: decodeMessage(layout, bytes, { refusesUnknownFields, walk }), message: layout.fullName };
 }
 
 export class ProtobufCodec implements Codec {
@@ -101,19 +102,21 @@ export class ProtobufCodec implements Codec {
   }
 
   decode(payload: Buffer): Decoded {
-    if (payload.length > 0 && payload[0]! < LOWEST_TAG) return this.#decodeWithPath(payload);
-    const withPath = attempt(() => this.#decodeWithPath(payload));
+    // All attempts count towards one limit.
+    const walk = new Walk();
+    if (payload.length > 0 && payload[0]! < LOWEST_TAG) return this.#decodeWithPath(payload, walk);
+    const withPath = attempt(() => this.#decodeWithPath(payload, walk));
     if (!(withPath instanceof ValueError)) return withPath;
     // Nothing says which message this is. An unknown field shows that it is not the first, and that the value would be wrong.
     const first = this.#first();
-    const decoded = attempt(() => decodeAs(first, payload, true));
+    const decoded = attempt(() => decodeAs(first, payload, true, walk));
     if (!(decoded instanceof ValueError)) return decoded;
     throw new ValueError(
       `the record has no message path, and is not the schema's first message: ${decoded.message}`,
     );
   }
 
-  #decodeWithPath(payload: Buffer): Decoded {
+  #decodeWithPath(payload: Buffer, walk: Walk): Decoded {
     const { path, rest } = readPath(payload);
     const candidates = [
       ...new Set([this.#byPath, this.#byOtherPath].flatMap((paths) => paths.get(path.join()) ?? [])),
@@ -122,10 +125,10 @@ export class ProtobufCodec implements Codec {
       throw new ValueError(`the schema has no message at the path [${path.join(', ')}]`);
     // Where the two countings name different messages, the first that has all of the record's fields is taken.
     for (const candidate of candidates.length > 1 ? candidates : []) {
-      const decoded = attempt(() => decodeAs(candidate, rest, true));
+      const decoded = attempt(() => decodeAs(candidate, rest, true, walk));
       if (!(decoded instanceof ValueError)) return decoded;
     }
-    return decodeAs(candidates[0]!, rest, false);
+    return decodeAs(candidates[0]!, rest, false, walk);
   }
 
   #first(): Target {

@@ -9,7 +9,8 @@ import { isUtf8 } from 'node:buffer';
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { shortestFloat } from '../../floats.ts';
 import { ValueError } from '../../format.ts';
-import type { Value } from '../../value.ts';
+import { SURCHARGES } from '../../limits.ts';
+import { type Members, setMember, type Value } from '../../value.ts';
 import { Walk } from '../../walk.ts';
 import { type EnumLayout, type FieldLayout, isMessage, type MessageLayout, typeName } from './layout.ts';
 import type { Scalar } from '../scalars.ts';
@@ -27,18 +28,14 @@ const WIRE_TYPE_NAMES = [
   '32 bits',
 ];
 
-function defaultOf(type: Scalar | EnumLayout): Value {
-  if (typeof type !== 'string') return type.names.get(type.defaultNumber) ?? 0;
-  return type === 'string' ? '' : type === 'bytes' ? Buffer.alloc(0) : type === 'bool' ? false : 0;
-}
-
 class Decoder {
   readonly #bytes: Buffer;
   readonly #reader: BinaryReader;
-  readonly #walk = new Walk();
+  readonly #walk: Walk;
   readonly #refusesUnknownFields: boolean;
 
-  constructor(bytes: Buffer, refusesUnknownFields: boolean) {
+  constructor(bytes: Buffer, refusesUnknownFields: boolean, walk: Walk) {
+    this.#walk = walk;
     this.#bytes = bytes;
     this.#reader = new BinaryReader(bytes);
     this.#refusesUnknownFields = refusesUnknownFields;
@@ -46,6 +43,7 @@ class Decoder {
 
   decode(layout: MessageLayout): Value {
     return this.#walk.run(() => {
+      this.#walk.countPayload(this.#bytes);
       const gathered: Gathered = new Map();
       this.#gather(layout, gathered, this.#bytes.length);
       return this.#message(layout, gathered);
@@ -79,6 +77,8 @@ class Decoder {
         if (number === groupNumber) return;
         throw new ValueError(`group ${number} ends, but did not begin`);
       }
+      // A field that is skipped, or that replaces an earlier one, takes time too.
+      this.#walk.count(1);
       const field = layout.byNumber.get(number);
       if (field) this.#gatherField(field, wireType, into, end);
       else if (this.#refusesUnknownFields)
@@ -96,22 +96,21 @@ class Decoder {
       if (previous && previous !== field) into.delete(previous);
       into.set(oneof, field);
     }
-    if (!into.has(field)) {
-      this.#walk.count(1);
-      into.set(field, []);
-    }
-    const items = into.get(field) as Item[];
+    let items = into.get(field) as Item[] | undefined;
+    if (!items) into.set(field, (items = isList ? [] : [null]));
 
     // The stored text of a descriptor has a plain message where its producer has a group.
     if (wireType === field.wireType || (wireType === WireType.StartGroup && isMessage(type))) {
       const index = isList ? items.length : 0;
       if (field.shape === 'repeated') this.#walk.enter(index);
-      if (isList) this.#walk.count(1);
       if (!isMessage(type)) items[index] = this.#scalar(type, end);
       else {
+        if (field.shape === 'map') this.#walk.count(SURCHARGES.entry);
         const inner = (items[index] ??= new Map()) as Gathered;
         if (wireType === WireType.StartGroup) this.#gather(type, inner, end, field.number);
         else this.#gather(type, inner, this.#delimitedEnd(end));
+        // Nothing is merged into an item of a list, so it is built at once, which keeps less in memory.
+        if (field.shape === 'repeated') items[index] = this.#message(type, inner);
       }
       if (field.shape === 'repeated') this.#walk.leave();
     } else if (isList && wireType === WireType.LengthDelimited && !isMessage(type)) {
@@ -129,69 +128,82 @@ class Decoder {
   #scalar(type: Scalar | EnumLayout, end: number): Value {
     if (typeof type !== 'string') {
       const number = this.#read(end, (reader) => reader.int32());
-      return type.names.get(number) ?? number;
+      return this.#symbol(type, number);
     }
     if (type === 'string' || type === 'bytes') {
       const stop = this.#delimitedEnd(end);
       const bytes = this.#bytes.subarray(this.#reader.pos, stop);
       this.#reader.pos = stop;
       // The payload may be a lent buffer, so bytes are copied.
-      if (type === 'bytes') return Buffer.from(bytes);
+      if (type === 'bytes') {
+        this.#walk.count(SURCHARGES.bytes);
+        return Buffer.from(bytes);
+      }
       if (!isUtf8(bytes)) throw new ValueError('the string is not UTF-8');
       return bytes.toString();
     }
     const value = this.#read(end, (reader) => reader[type]());
-    if (type === 'float') return shortestFloat(value as number);
+    if (type === 'float') {
+      this.#walk.count(SURCHARGES.float);
+      return shortestFloat(value as number);
+    }
     return typeof value === 'bigint' && Number.isSafeInteger(Number(value)) ? Number(value) : value;
   }
 
   #message(layout: MessageLayout, gathered: Gathered): Value {
-    const members: [string, Value][] = [];
-    const present = [...gathered.keys()].filter((key) => typeof key !== 'string');
-    const absent = [...layout.required, ...layout.withDefault].filter((field) => !gathered.has(field));
-    this.#walk.count(absent.length);
-    for (const field of [...present, ...absent].sort((a, b) => a.number - b.number)) {
-      const items = gathered.get(field) as Item[] | undefined;
+    const fields: FieldLayout[] = [];
+    for (const key of gathered.keys()) if (typeof key !== 'string') fields.push(key);
+    const presentCount = fields.length;
+    for (const field of layout.required) if (!gathered.has(field)) fields.push(field);
+    for (const field of layout.withDefault) if (!gathered.has(field)) fields.push(field);
+    this.#walk.count(SURCHARGES.container + fields.length - presentCount);
+    if (fields.some((field, index) => index > 0 && field.number < fields[index - 1]!.number))
+      fields.sort((a, b) => a.number - b.number);
+
+    const members: Members = {};
+    for (const field of fields) {
       this.#walk.enter(field.name);
-      members.push([this.#walk.countText(field.name), this.#field(field, items ?? [])]);
+      const value = this.#field(field, gathered.get(field) as Item[] | undefined);
+      setMember(members, this.#walk.countText(field.name), value);
       this.#walk.leave();
     }
-    // `fromEntries` defines its members, so `__proto__` is a name like any other.
-    const fields = Object.fromEntries(members);
-    if (!layout.wellKnown) return fields;
-    const value = layout.wellKnown.toValue(fields);
-    // A decimal's digits can be far longer than its bytes.
-    return typeof value === 'string' ? this.#walk.countText(value) : value;
+    if (!layout.wellKnown) return members;
+    const value = layout.wellKnown.toValue(members);
+    // A wrapper holds its one field as it is. The text of a time or a decimal is made from several.
+    return typeof value === 'string' && fields.length > 1 ? this.#walk.countConverted(value) : value;
   }
 
-  #field(field: FieldLayout, items: Item[]): Value {
-    if (field.shape === 'map') {
-      const [key, value] = (field.type as MessageLayout).fields as [FieldLayout, FieldLayout];
-      const entries = (items as Gathered[]).map((entry) => {
-        const part = (of: FieldLayout): Item | undefined => (entry.get(of) as Item[] | undefined)?.[0];
-        const name = String(this.#item(key, part(key)) as string | number | bigint | boolean);
-        this.#walk.enter(name);
-        const member = this.#item(value, part(value));
-        this.#walk.leave();
-        return [name, member] as const;
-      });
-      return Object.fromEntries(entries);
-    }
+  #field(field: FieldLayout, items: Item[] = []): Value {
     if (field.shape === 'required' && items.length === 0)
       throw new ValueError('this required field is missing');
-    if (field.shape !== 'repeated') return this.#item(field, items[0]);
-    return items.map((item, index) => {
-      this.#walk.enter(index);
-      const value = this.#item(field, item);
+    if (field.shape !== 'repeated' && field.shape !== 'map') return this.#item(field, items[0]);
+    this.#walk.count(SURCHARGES.container);
+    if (field.shape === 'repeated') return items as Value[];
+
+    const [key, value] = (field.type as MessageLayout).fields as [FieldLayout, FieldLayout];
+    const map: Members = {};
+    for (const entry of items as Gathered[]) {
+      const part = (of: FieldLayout): Item | undefined => (entry.get(of) as Item[] | undefined)?.[0];
+      const name = String(this.#item(key, part(key)) as string | number | bigint | boolean);
+      this.#walk.enter(name);
+      setMember(map, name, this.#item(value, part(value)));
       this.#walk.leave();
-      return value;
-    });
+    }
+    return map;
   }
 
   #item({ type }: FieldLayout, item: Item | undefined): Value {
     if (isMessage(type)) return this.#message(type, (item as Gathered | undefined) ?? new Map());
-    const value = (item as Value | undefined) ?? defaultOf(type);
-    return typeof type !== 'string' && typeof value === 'string' ? this.#walk.countText(value) : value;
+    if (item !== undefined) return item as Value;
+    if (typeof type !== 'string') return this.#symbol(type, type.defaultNumber);
+    if (type !== 'bytes') return type === 'string' ? '' : type === 'bool' ? false : 0;
+    this.#walk.count(SURCHARGES.bytes);
+    return Buffer.alloc(0);
+  }
+
+  #symbol({ names }: EnumLayout, number: number): Value {
+    const name = names.get(number);
+    return name === undefined ? number : this.#walk.countText(name);
   }
 }
 
@@ -199,7 +211,7 @@ class Decoder {
 export function decodeMessage(
   layout: MessageLayout,
   bytes: Buffer,
-  { refusesUnknownFields = false } = {},
+  { refusesUnknownFields = false, walk = new Walk() } = {},
 ): Value {
-  return new Decoder(bytes, refusesUnknownFields).decode(layout);
+  return new Decoder(bytes, refusesUnknownFields, walk).decode(layout);
 }

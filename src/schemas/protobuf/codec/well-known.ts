@@ -41,8 +41,9 @@ function secondsAndNanos({ seconds, nanos }: Fields): [bigint, bigint] {
 
 /** The count in the largest unit that holds it exactly. */
 function inLargestUnit(nanos: bigint): [count: bigint, digits: FractionDigits] {
-  const digits = ([0, 3, 6, 9] as const).find((digits) => nanos % 10n ** BigInt(9 - digits) === 0n)!;
-  return [nanos / 10n ** BigInt(9 - digits), digits];
+  if (nanos % NANOS_PER_SECOND === 0n) return [nanos / NANOS_PER_SECOND, 0];
+  if (nanos % 1_000_000n === 0n) return [nanos / 1_000_000n, 3];
+  return nanos % 1000n === 0n ? [nanos / 1000n, 6] : [nanos, 9];
 }
 
 const timestamp: WellKnownType = {
