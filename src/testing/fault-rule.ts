@@ -57,6 +57,8 @@ export const GROUP_APIS: ReadonlySet<string> = new Set<ApiName>([
   'TxnOffsetCommit',
 ]);
 
+export const APIS_BY_SELECTOR = { topic: TOPIC_APIS, partition: PARTITION_APIS, group: GROUP_APIS };
+
 export const apiNames = (): ApiName[] => HANDLERS.map(({ api }) => api.name as ApiName);
 
 export const errorNames = (): KafkaErrorName[] =>
@@ -70,11 +72,7 @@ export function readFaultOptions(options: unknown): FaultOptions {
   if (api === undefined) throw badOption("inject needs an api, such as 'Produce'.");
   if (EFFECTS.filter((name) => name in fields).length !== 1)
     throw badOption('inject needs exactly one of error, delayMs and disconnect.');
-  for (const [name, apis] of Object.entries({
-    topic: TOPIC_APIS,
-    partition: PARTITION_APIS,
-    group: GROUP_APIS,
-  })) {
+  for (const [name, apis] of Object.entries(APIS_BY_SELECTOR)) {
     if (name in fields && !apis.has(api))
       throw badOption(`${api} cannot be chosen by ${name}; leave that out, or choose by clientId.`);
   }

@@ -14,6 +14,7 @@ import { requireTopic } from './topics.ts';
 export interface TopicSummary extends TopicListing {
   readonly id: string;
   readonly isInternal: boolean;
+  readonly isCompacted: boolean;
   /** The totals are null if any partition cannot be read, and `problem` then says why. */
   readonly records: number | null;
   readonly sizeBytes: number | null;
@@ -43,22 +44,23 @@ async function countPartitions(reading: Reading, topic: Topic): Promise<Partitio
   return counts;
 }
 
-function summarize(
-  { paced }: Reading,
-  { name, id, partitions }: Topic,
-  counts: PartitionCount[],
-): TopicSummary {
+function summarize({ paced }: Reading, topic: Topic, counts: PartitionCount[]): TopicSummary {
+  const { name, id, partitions } = topic;
+  const config = topicOverrides(paced.view, name);
   return {
     topic: name,
     id,
     isInternal: isInternalTopic(name),
+    isCompacted:
+      config['cleanup.policy']?.includes('compact') ??
+      paced.view.leaderReplicas(topic).some(({ log }) => log.config.compact),
     partitions: counts.length,
     replicas: partitions[0]?.replicas.length ?? 0,
     records: sumOrNull(counts.map(({ records }) => records)),
     sizeBytes: sumOrNull(counts.map(({ sizeBytes }) => sizeBytes)),
     problem: firstProblem(counts),
     underReplicatedPartitions: partitions.filter(({ replicas, isr }) => isr.length < replicas.length).length,
-    config: topicOverrides(paced.view, name),
+    config,
   };
 }
 

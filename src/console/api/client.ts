@@ -29,6 +29,15 @@ export class ApiError extends Error {
 const unreachable = (): ApiError =>
   new ApiError(0, 'UNREACHABLE', 'The broker does not answer; check that it is still running.');
 
+const lost =
+  (signal: AbortSignal | undefined) =>
+  (error: unknown): never => {
+    throw signal?.aborted ? error : unreachable();
+  };
+
+const readJson = <T>(response: Response, signal: AbortSignal | undefined): Promise<T> =>
+  response.json().catch(lost(signal)) as Promise<T>;
+
 /** Sends a request to the API or the registry, and rejects with an ApiError unless it succeeds. A string is sent as it is. */
 export async function request(
   method: string,
@@ -47,9 +56,10 @@ export async function request(
       ...(token !== null && { authorization: `Bearer ${token}` }),
     },
     body: typeof body === 'string' ? body : JSON.stringify(body),
-  }).catch((error: unknown) => Promise.reject(signal?.aborted ? error : unreachable()));
+  }).catch(lost(signal));
   if (response.ok) return response;
-  const problem = (await response.json()) as { code?: string; error_code?: number; message: string };
+  // An error that is not JSON comes from a proxy in front of the broker.
+  const problem = await readJson<{ code?: string; error_code?: number; message: string }>(response, signal);
   throw new ApiError(response.status, String(problem.code ?? problem.error_code), problem.message);
 }
 
@@ -72,7 +82,7 @@ export async function call<R extends Route>(
   input: Input<R>,
   signal?: AbortSignal,
 ): Promise<Output<R>> {
-  return (await (await send(route, input, signal)).json()) as Output<R>;
+  return readJson(await send(route, input, signal), signal);
 }
 
 /**

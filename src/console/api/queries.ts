@@ -1,5 +1,6 @@
 /** Reads from the API for a component, and reads again whenever the answer may have changed. */
 import { QueryClient, useQuery, type UseQueryResult } from '@tanstack/preact-query';
+import { useRef } from 'preact/hooks';
 import { type ApiError, call, type Input, type Output, type Route } from './client.ts';
 import type { Broker, Change } from './types.ts';
 
@@ -55,6 +56,13 @@ export function useBrokerQuery(): UseQueryResult<Broker> {
     refetchInterval: ({ state }) => (state.error ? RECONNECT_INTERVAL_MS : DEFAULT_INTERVAL_MS),
     refetchOnMount: false,
   });
+}
+
+/** A query without data forgets its error during each new attempt. This keeps it, so that the view does not flicker. */
+export function useLastError(query: UseQueryResult): ApiError | null {
+  const lastError = useRef(query.error);
+  if (query.error || query.isSuccess || query.errorUpdateCount === 0) lastError.current = query.error;
+  return lastError.current;
 }
 
 /** Returns the broker's date, which the test kit can move ahead of the browser's. */

@@ -226,6 +226,11 @@ export interface Routes {
     output: Done;
   };
   'DELETE /api/users': { input: { name: string }; output: Done };
+  'GET /api/subjects/summary': {
+    input: {};
+    output: { compatibility: CompatibilityLevel; subjects: SubjectSummary[] };
+  };
+  'GET /api/subjects/describe': { input: { subject: string }; output: { subject: SubjectDetails | null } };
   'POST /api/topics/{topic}/records': {
     input: {
       topic: string;
@@ -293,6 +298,10 @@ export interface Routes {
   'GET /api/faults': { input: {}; output: Faults };
   'POST /api/faults': { input: { body: FaultOptions }; output: Fault };
   'DELETE /api/faults': { input: {}; output: Done };
+  'GET /api/faults/choices': {
+    input: {};
+    output: { apis: { name: string; selectors: ('topic' | 'partition' | 'group')[] }[]; errors: string[] };
+  };
   'GET /api/faults/events': { input: {}; output: Faults };
   'GET /api/faults/{id}': { input: { id: number }; output: Fault };
   'DELETE /api/faults/{id}': { input: { id: number }; output: Fault };
@@ -310,6 +319,7 @@ export interface Routes {
     input: { topic: string; partition: number };
     output: { leader: number };
   };
+  'GET /api/leaders': { input: {}; output: { topics: { topic: string; leaders: number[] }[] } };
   'POST /api/nodes/{id}/{action}': {
     input: { id: number; action: 'kill' | 'stop' | 'start' | 'isolate' | 'rejoin' };
     output: Done;
@@ -327,7 +337,7 @@ export type Broker = {
   form: 'lone' | 'local' | 'quorum';
   profile: 'dev' | 'strict';
   nodes: BrokerNode[];
-  activeFaults: { id: number; api: string; hits: number }[];
+  activeFaults: ActiveFault[];
   timeShiftMs: number;
 };
 
@@ -335,6 +345,20 @@ export type BrokerNode = {
   id: number;
   state: 'up' | 'down' | 'isolated';
   listeners: { name: string; protocol: string; address: string }[];
+};
+
+export type ActiveFault = {
+  id: number;
+  api: string;
+  topic?: string;
+  partition?: number;
+  group?: string;
+  clientId?: string;
+  times?: number;
+  error?: string;
+  delayMs?: number;
+  disconnect?: 'before' | 'after';
+  hits: number;
 };
 
 export type Error = { code: string; message: string };
@@ -395,6 +419,7 @@ export type TopicSummary = {
   topic: string;
   id: string;
   isInternal: boolean;
+  isCompacted: boolean;
   replicas: number;
   records: number | null;
   sizeBytes: number | null;
@@ -410,6 +435,7 @@ export type TopicDetails = {
   topic: string;
   id: string;
   isInternal: boolean;
+  isCompacted: boolean;
   replicas: number;
   records: number | null;
   sizeBytes: number | null;
@@ -540,6 +566,47 @@ export type Acl = {
     | 'TWO_PHASE_COMMIT';
   permission?: 'DENY' | 'ALLOW';
   host?: string;
+};
+
+export type CompatibilityLevel =
+  | 'NONE'
+  | 'BACKWARD'
+  | 'BACKWARD_TRANSITIVE'
+  | 'FORWARD'
+  | 'FORWARD_TRANSITIVE'
+  | 'FULL'
+  | 'FULL_TRANSITIVE';
+
+export type SubjectSummary = {
+  subject: string;
+  topic: string | null;
+  compatibility: CompatibilityLevel;
+  hasOwnConfig: boolean;
+  isDeleted: boolean;
+  version: number;
+  id: number;
+  type: 'AVRO' | 'JSON' | 'PROTOBUF';
+  time: number;
+};
+
+export type SubjectDetails = {
+  subject: string;
+  topic: string | null;
+  compatibility: CompatibilityLevel;
+  hasOwnConfig: boolean;
+  isDeleted: boolean;
+  mode: 'READWRITE' | 'READONLY' | 'READONLY_OVERRIDE' | 'IMPORT';
+  versions: SubjectVersion[];
+};
+
+export type SubjectVersion = {
+  version: number;
+  id: number;
+  type: 'AVRO' | 'JSON' | 'PROTOBUF';
+  time: number;
+  guid: string;
+  isDeleted: boolean;
+  referrers: { subject: string; version: number; isDeleted: boolean }[];
 };
 
 export type RecordPlace = { topic: string; partition: number; offset: number; timestamp: number };

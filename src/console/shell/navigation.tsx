@@ -1,6 +1,10 @@
 /** The console's sections: the sidebar lists them in this order, and the shell routes by their paths. */
-import { Layers, type LucideIcon } from 'lucide-preact';
+import { FileBraces, FlaskConical, KeyRound, Layers, type LucideIcon, Settings } from 'lucide-preact';
 import type { ComponentType } from 'preact';
+import { AccessSection } from '../pages/access/section.tsx';
+import { ControlsSection } from '../pages/controls/section.tsx';
+import { SchemasSection } from '../pages/schemas/section.tsx';
+import { SettingsSection } from '../pages/settings/section.tsx';
 import { TopicsSection } from '../pages/topics/section.tsx';
 
 export interface Section {
@@ -17,7 +21,7 @@ export const NAVIGATION: readonly { heading?: string; sections: Section[] }[] = 
       // home
       { path: '/topics', label: 'Topics', icon: Layers, component: TopicsSection },
       // groups
-      // schemas
+      { path: '/schemas', label: 'Schemas', icon: FileBraces, component: SchemasSection },
     ],
   },
   {
@@ -29,7 +33,9 @@ export const NAVIGATION: readonly { heading?: string; sections: Section[] }[] = 
   {
     heading: 'Broker',
     sections: [
-      // controls, access, settings
+      { path: '/controls', label: 'Controls', icon: FlaskConical, component: ControlsSection },
+      { path: '/access', label: 'Access', icon: KeyRound, component: AccessSection },
+      { path: '/settings', label: 'Settings', icon: Settings, component: SettingsSection },
     ],
   },
 ];

@@ -1,14 +1,14 @@
 /** The frame around every page: the sidebar, the notices about the broker, and the page that the address names. */
 import './shell.css';
-import { Unplug } from 'lucide-preact';
-import type { ComponentChildren, JSX } from 'preact';
+import type { ComponentChildren, JSX, RefObject } from 'preact';
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
-import { useLocation } from 'wouter-preact';
-import { useBrokerQuery } from '../api/queries.ts';
+import { useLocation, useSearch } from 'wouter-preact';
+import { useBrokerQuery, useLastError } from '../api/queries.ts';
 import { Button } from '../ui/button.tsx';
 import { NotFound, Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Toasts } from '../ui/toasts.tsx';
+import { Banners } from './banners.tsx';
 import { sectionAt } from './navigation.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { TokenPage } from './token-page.tsx';
@@ -26,32 +26,34 @@ function Boundary({ children }: { children: ComponentChildren }): ComponentChild
   );
 }
 
+/** After a link in the sidebar, or one that has gone with its page, the keyboard goes on from the top of the new page. */
+function useFocusAfterNavigation(main: RefObject<HTMLElement>, address: string): void {
+  const shown = useRef(address);
+  useEffect(() => {
+    if (shown.current === address) return;
+    shown.current = address;
+    if (document.activeElement?.matches('body, .sidebar *')) main.current?.focus({ preventScroll: true });
+  }, [main, address]);
+}
+
 export function Shell(): JSX.Element {
   const [path] = useLocation();
-  const { data: broker, error } = useBrokerQuery();
+  const query = useBrokerQuery();
+  const [broker, error] = [query.data, useLastError(query)];
+  const isReachable = !error?.isUnreachable;
   const section = sectionAt(path);
   const Content = section?.component ?? NotFound;
   const main = useRef<HTMLElement>(null);
-  useEffect(() => scrollTo(0, 0), [path]);
+  useFocusAfterNavigation(main, `${path}?${useSearch()}`);
   if (error?.status === 401) return <TokenPage />;
   return (
     <div class="shell">
       <button type="button" class="skip-link" onClick={() => main.current!.focus()}>
         Skip to the page
       </button>
-      <Sidebar current={section} broker={broker} isReachable={!error?.isUnreachable} />
+      <Sidebar current={section} broker={broker} isReachable={isReachable} />
       <main ref={main} tabIndex={-1}>
-        <div class="banners">
-          {error?.isUnreachable && (
-            <div class="banner danger" role="alert">
-              <Unplug />
-              <p>
-                <strong>The broker does not answer.</strong> This page shows what it last knew, and reconnects
-                by itself.
-              </p>
-            </div>
-          )}
-        </div>
+        <Banners broker={broker} isReachable={isReachable} />
         <Boundary key={section?.path}>
           <Content />
         </Boundary>

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { refresh } from '../api/queries.ts';
 import { storedToken, storeToken } from '../api/token.ts';
 import { Button } from '../ui/button.tsx';
@@ -11,6 +11,11 @@ import { Logo } from './sidebar.tsx';
 export function TokenPage(): JSX.Element {
   const [text, setText] = useState('');
   const [isRefused, setRefused] = useState(storedToken() !== null);
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    document.title = 'Token needed · Ottla';
+    input.current!.focus();
+  }, []);
   async function submit(): Promise<void> {
     // A header can hold only visible ASCII, and so does every token.
     storeToken((/[?&]token=([^&\s]+)/.exec(text)?.[1] ?? text).replace(/[^!-~]/g, ''));
@@ -23,17 +28,17 @@ export function TokenPage(): JSX.Element {
         <Logo />
         <h1>This broker needs its token</h1>
         <p class="muted">
-          The broker has logins or ACLs, so the console is locked too. Open the link that the broker printed
-          when it started, or paste it here.
+          Open the link that the broker printed when it started, or paste it here. If the broker was started
+          with <code>OTTLA_HTTP_TOKEN</code>, paste that value.
         </p>
         {isRefused && (
-          <Notice tone="danger">The last token is not this broker's. Each start makes a new one.</Notice>
+          <Notice tone="danger">The last token is not this broker's. A new process makes a new one.</Notice>
         )}
         <Field label="Link or token">
           <input
             type="password"
             required
-            autoFocus
+            ref={input}
             value={text}
             onInput={(event) => setText(event.currentTarget.value)}
           />

@@ -17,16 +17,29 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
+/** Tells a callback that runs later whether its dialog is still rendered. */
+function useIsOpen(): { readonly current: boolean } {
+  const isOpen = useRef(true);
+  useLayoutEffect(() => () => void (isOpen.current = false), []);
+  return isOpen;
+}
+
 /** A dialog is open for as long as it is rendered. */
 export function Dialog({ title, wide, onClose, children }: DialogProps): JSX.Element {
-  const [ref, id] = [useRef<HTMLDialogElement>(null), useId()];
+  const [ref, id, isOpen] = [useRef<HTMLDialogElement>(null), useId(), useIsOpen()];
   useLayoutEffect(() => {
     const dialog = ref.current!;
     dialog.showModal();
     return () => dialog.close();
   }, []);
   return (
-    <dialog ref={ref} class="dialog" data-wide={wide} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      ref={ref}
+      class="dialog"
+      data-wide={wide}
+      aria-labelledby={id}
+      onClose={() => isOpen.current && onClose()}
+    >
       <h2 id={id}>{visible(title)}</h2>
       {children}
       <IconButton icon={X} label="Close" onClick={onClose} />
@@ -37,31 +50,48 @@ export function Dialog({ title, wide, onClose, children }: DialogProps): JSX.Ele
 interface FormDialogProps extends DialogProps {
   /** A verb and its object, such as "Create topic". */
   submitLabel: string;
-  /** Set this if submitting destroys data. The title must then name what is lost, and Cancel comes first for the keyboard. */
+  /** Set this if submitting destroys data. The title must then name what is lost. Cancel has the focus, and Enter in a field does not submit. */
   destructive?: boolean;
   canSubmit?: boolean;
-  /** Resolves with the message that reports its success. If it rejects, the dialog shows the error and keeps the input. */
-  onSubmit: (form: FormData) => Promise<string>;
+  /** A button at the other end of the foot. */
+  otherAction?: ComponentChildren;
+  /**
+   * Resolves with the message that reports its success. If it rejects, the dialog shows the error and keeps the input.
+   * If it resolves with nothing, the dialog stays open, and the form must show why.
+   */
+  onSubmit: (form: FormData) => Promise<string | undefined>;
 }
 
 export function FormDialog(props: FormDialogProps): JSX.Element {
-  const { submitLabel, destructive, canSubmit = true, onSubmit, onClose, children } = props;
+  const { submitLabel, destructive, canSubmit = true, otherAction, onSubmit, onClose, children } = props;
+  const isOpen = useIsOpen();
   const { mutate, error, isPending } = useMutation({
     mutationFn: onSubmit,
-    onSuccess: (message) => (toast(message), onClose()),
+    onSuccess(message) {
+      if (message === undefined) return;
+      toast(message);
+      if (isOpen.current) onClose();
+    },
+    onError: ({ message }) => isOpen.current || toast(message, 'danger'),
     onSettled: () => void refresh(),
   });
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     if (!isPending && canSubmit) mutate(new FormData(event.currentTarget as HTMLFormElement));
   }
+  function ignoreEnter(event: KeyboardEvent): void {
+    if (event.key === 'Enter' && (event.target as Element).matches('input, select')) event.preventDefault();
+  }
   return (
     <Dialog {...props}>
-      <form onSubmit={submit}>
+      <form onSubmit={submit} onKeyDown={destructive ? ignoreEnter : undefined}>
         <div class="dialog-body stack">{children}</div>
         <div class="dialog-foot">
           {error && <Notice tone="danger">{error.message}</Notice>}
-          <Button onClick={onClose}>Cancel</Button>
+          {otherAction && <div class="grow">{otherAction}</div>}
+          <Button autoFocus={destructive} onClick={onClose}>
+            Cancel
+          </Button>
           <Button
             type="submit"
             variant={destructive ? 'danger' : 'primary'}

@@ -20,7 +20,10 @@ interface PageProps {
 }
 
 export function Page({ title, parent, status, summary, actions, children }: PageProps): JSX.Element {
-  useEffect(() => void (document.title = `${visible(title)} · Ottla`), [title]);
+  useEffect(() => {
+    document.title = `${visible(title)} · Ottla`;
+    scrollTo(0, 0);
+  }, [title]);
   return (
     <div class="page stack">
       <div class="page-head">

@@ -11,8 +11,8 @@ import {
   Unplug,
 } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import { useRef } from 'preact/hooks';
 import type { ApiError } from '../api/client.ts';
+import { useLastError } from '../api/queries.ts';
 import { Button } from './button.tsx';
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'danger' | 'info' | 'violet';
@@ -101,10 +101,7 @@ export function Loaded<T>({
   query: UseQueryResult<T>;
   children: (data: T) => ComponentChildren;
 }): ComponentChildren {
-  // A query without data forgets its error during each new attempt, which would make the view flicker.
-  const lastError = useRef(query.error);
-  if (query.error || query.isSuccess || query.errorUpdateCount === 0) lastError.current = query.error;
-  const error = lastError.current;
+  const error = useLastError(query);
   if (query.data !== undefined && (!error || error.isUnreachable)) return children(query.data);
   return error ? <Failure error={error} onRetry={() => void query.refetch()} /> : <Loading />;
 }

@@ -3,6 +3,7 @@ import { Cluster } from '../../cluster/cluster.ts';
 import { allNodeAddresses, type Service } from '../../cluster/service.ts';
 import { formatAddress } from '../../config/listeners.ts';
 import { VERSION } from '../../host/version.ts';
+import { ActiveFault } from './kit-faults.ts';
 import type { ApiContext, Router } from './router.ts';
 import { z } from './schemas.ts';
 
@@ -28,7 +29,7 @@ const Broker = z
     profile: z.enum(['dev', 'strict']),
     nodes: z.array(Node).describe('The brokers that run in this process.'),
     activeFaults: z
-      .array(z.looseObject({ id: z.int(), api: z.string(), hits: z.int() }))
+      .array(ActiveFault)
       .describe('The injected faults that can still apply, each with its options.'),
     timeShiftMs: z.int().describe("How far the broker's date has been advanced."),
   })

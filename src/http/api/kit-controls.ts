@@ -1,4 +1,6 @@
 /** The routes of the test kit's methods for groups, time, restarts and a cluster's nodes. */
+import { compareNames } from '../../admin/names.ts';
+import { isInternalTopic } from '../../protocol/topic-name.ts';
 import { clusterKit } from '../../testing/nodes.ts';
 import { NODE_ACTIONS, requireCluster } from '../../testing/arguments.ts';
 import type { ApiContext, Router } from './router.ts';
@@ -127,6 +129,31 @@ export function nodeRoutes(router: Router, { underTest }: ApiContext): void {
       }),
     },
     ({ params }) => underTest.use(() => ({ leader: cluster.leaderOf(params.topic, params.partition) })),
+  );
+
+  router.json(
+    {
+      name: 'listLeaders',
+      method: 'get',
+      path: '/api/leaders',
+      summary: 'List the leaders of all partitions',
+      description: 'Internal topics are left out.',
+      response: z.object({
+        topics: z.array(
+          z.object({
+            topic: z.string(),
+            leaders: z.array(z.int()).describe("The leader's id by partition, or -1 where there is none."),
+          }),
+        ),
+      }),
+    },
+    () =>
+      underTest.use((_, { image }) => ({
+        topics: [...image.topics()]
+          .filter(({ name }) => !isInternalTopic(name))
+          .sort((a, b) => compareNames(a.name, b.name))
+          .map(({ name, partitions }) => ({ topic: name, leaders: partitions.map(({ leader }) => leader) })),
+      })),
   );
 
   router.json(

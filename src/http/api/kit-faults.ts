@@ -1,6 +1,6 @@
 /** The routes of the test kit's faults. */
 import { UserError } from '../../host/errors.ts';
-import { apiNames, errorNames } from '../../testing/fault-rule.ts';
+import { apiNames, APIS_BY_SELECTOR, errorNames } from '../../testing/fault-rule.ts';
 import { type InjectedFault, MAX_ENDED_FAULTS } from '../../testing/faults.ts';
 import { wakeups } from './event-stream.ts';
 import { nameFrom } from './kit-schemas.ts';
@@ -8,6 +8,7 @@ import type { ApiContext, Router } from './router.ts';
 import { Done, integerParameter, z } from './schemas.ts';
 
 const MAX_ACTIVE_FAULTS = 500;
+const SELECTORS = Object.keys(APIS_BY_SELECTOR) as (keyof typeof APIS_BY_SELECTOR)[];
 /** A longer string does not fit in a Kafka request. */
 const Name = z.string().max(32_767);
 
@@ -36,6 +37,8 @@ const Fault = z
     active: z.boolean().describe('Whether the fault can still apply.'),
   })
   .openapi('Fault');
+
+export const ActiveFault = Fault.omit({ active: true }).openapi('ActiveFault');
 
 const FaultList = z.object({ faults: z.array(Fault) }).openapi('Faults');
 
@@ -94,6 +97,31 @@ export function faultRoutes(router: Router, { underTest, controls: { faults } }:
       response: Done,
     },
     () => (faults.clear(), {}),
+  );
+
+  router.json(
+    {
+      name: 'listFaultChoices',
+      method: 'get',
+      path: '/api/faults/choices',
+      summary: 'List the requests and the errors that a fault can name',
+      response: z.object({
+        apis: z.array(
+          z.object({
+            name: z.string(),
+            selectors: z.array(z.enum(SELECTORS)).describe('What narrows the match, besides `clientId`.'),
+          }),
+        ),
+        errors: z.array(z.string()),
+      }),
+    },
+    () => ({
+      apis: apiNames().map((name) => ({
+        name,
+        selectors: SELECTORS.filter((selector) => APIS_BY_SELECTOR[selector].has(name)),
+      })),
+      errors: errorNames(),
+    }),
   );
 
   router.events(

@@ -12,12 +12,14 @@ import { groupActivityRoutes } from './group-activity.ts';
 import { changeRoutes } from './changes.ts';
 import { registryRoutes } from './registry.ts';
 import { kitSeedRoutes } from './kit-seed.ts';
+import { subjectRoutes } from './subjects.ts';
 import type { ApiContext, Router } from './router.ts';
 
 export const AREAS: Record<string, (router: Router, context: ApiContext) => void> = {
   Broker: brokerRoutes,
   Activity: activityRoutes,
   Admin: adminRoutes,
+  Subjects: subjectRoutes,
   'Test kit: records': kitRecordRoutes,
   'Test kit: seeds': kitSeedRoutes,
   'Test kit: schemas': registryRoutes,

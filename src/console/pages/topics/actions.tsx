@@ -7,13 +7,17 @@ import type { TopicDetails } from '../../api/types.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { plural } from '../../ui/format.ts';
+import { Notice } from '../../ui/states.tsx';
+
+export const COMPACTION_EFFECT =
+  'Only the newest record of each key stays. The older ones cannot be brought back.';
 
 const ACTIONS = {
   Compact: {
     icon: Shrink,
     route: 'POST /api/topics/{topic}/compact',
     done: 'Compacted',
-    effect: () => 'Only the newest record of each key stays. The older ones cannot be brought back.',
+    effect: () => COMPACTION_EFFECT,
   },
   Purge: {
     icon: Eraser,
@@ -34,16 +38,17 @@ const ACTIONS = {
 type Verb = keyof typeof ACTIONS;
 
 export function TopicActions({ topic: details }: { topic: TopicDetails }): JSX.Element {
-  const { topic, isInternal, config, records } = details;
+  const { topic, isInternal, isCompacted, records } = details;
   const [, navigate] = useLocation();
   const [verb, setVerb] = useState<Verb>();
   const verbs: Verb[] = [
-    ...(config['cleanup.policy']?.includes('compact') ? (['Compact'] as const) : []),
+    ...(isCompacted ? (['Compact'] as const) : []),
     ...(isInternal ? [] : (['Purge', 'Delete'] as const)),
   ];
   async function submit(chosen: Verb): Promise<string> {
-    await call(ACTIONS[chosen].route, { topic });
+    // The topic's views would otherwise go on asking for a topic that has gone.
     if (chosen === 'Delete') navigate('/topics');
+    await call(ACTIONS[chosen].route, { topic });
     return `${ACTIONS[chosen].done} the topic ${topic}.`;
   }
   return (
@@ -62,6 +67,9 @@ export function TopicActions({ topic: details }: { topic: TopicDetails }): JSX.E
           onClose={() => setVerb(undefined)}
         >
           <p>{ACTIONS[verb].effect(records === null ? 'all its records' : plural(records, 'record'))}</p>
+          {topic === '_schemas' && verb !== 'Compact' && (
+            <Notice tone="warn">The schema registry keeps all its schemas in this topic.</Notice>
+          )}
         </FormDialog>
       )}
     </>

@@ -10,12 +10,14 @@ import { Loaded } from '../../ui/states.tsx';
 import { TopicActions } from './actions.tsx';
 import { TopicBadges } from './badges.tsx';
 import { PartitionsView } from './partitions.tsx';
+import { TopicSettingsView } from './settings.tsx';
 
 /** `path` is the last segment of the tab's address. The tab with an empty one is where a topic opens. */
 const TABS: readonly { path: string; label: string; component: ComponentType<{ topic: TopicDetails }> }[] = [
   // { path: '', label: 'Records', component: RecordsView },
   { path: 'partitions', label: 'Partitions', component: PartitionsView },
   // { path: 'clients', label: 'Clients', component: TopicClientsView },
+  { path: 'settings', label: 'Settings', component: TopicSettingsView },
 ];
 
 function summaryOf({ records, sizeBytes, partitions, replicas }: TopicDetails): string {

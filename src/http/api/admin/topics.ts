@@ -27,6 +27,9 @@ const TOPIC_FIELDS = {
   topic: z.string(),
   id: z.string(),
   isInternal: z.boolean(),
+  isCompacted: z
+    .boolean()
+    .describe("Whether the topic's own `cleanup.policy`, or else the broker's, has `compact`."),
   replicas: z.int(),
   records: RecordCount,
   sizeBytes: SizeBytes,
