@@ -69,5 +69,12 @@ export function withoutVersion(metadata: Metadata | undefined): Metadata | undef
   return Object.keys(rest).length > 0 ? rest : undefined;
 }
 
-export const isSameMetadata = (one: Metadata | undefined, other: Metadata | undefined): boolean =>
-  JSON.stringify(one) === JSON.stringify(other);
+/** A stored version property counts only if the request has one too. Otherwise, empty metadata differs from none. */
+export function matchesMetadata(requested: Metadata | undefined, stored: Metadata | undefined): boolean {
+  const ignoresVersion =
+    propertyOf(requested, VERSION_PROPERTY) === undefined &&
+    propertyOf(stored, VERSION_PROPERTY) !== undefined;
+  return ignoresVersion
+    ? JSON.stringify(requested ?? {}) === JSON.stringify(withoutVersion(stored) ?? {})
+    : JSON.stringify(requested) === JSON.stringify(stored);
+}

@@ -7,7 +7,7 @@ import { MAX_INT32 } from './fields.ts';
 import { guidOf } from './guid.ts';
 import { isVisible, type Visibility } from './lookups.ts';
 import {
-  isSameMetadata,
+  matchesMetadata,
   mergeMetadata,
   type Metadata,
   propertyOf,
@@ -63,20 +63,15 @@ function findExact(
   return stored?.type === content.schemaType && isVisible(stored, visibility) ? stored : undefined;
 }
 
-/** Finds the proposed schema with this metadata. The version property counts only if the metadata has it. */
+/** Finds the proposed schema with this metadata. */
 async function findProposal(
   state: RegistryState,
   proposals: Proposals,
   { subject, proposal, metadata }: { subject: string; proposal: Proposal; metadata: Metadata | undefined },
   visibility: Visibility,
 ): Promise<StoredVersion | undefined> {
-  const namesVersion = propertyOf(metadata, VERSION_PROPERTY) !== undefined;
   const isMatch = (stored: StoredVersion): boolean =>
-    isVisible(stored, visibility) &&
-    isSameMetadata(
-      metadata,
-      namesVersion ? stored.content.metadata : withoutVersion(stored.content.metadata),
-    );
+    isVisible(stored, visibility) && matchesMetadata(metadata, stored.content.metadata);
   return (
     findExact(state, subject, { ...proposal.content, metadata }, visibility) ??
     (await proposals.findEquivalents(state, subject, proposal)).find(isMatch)

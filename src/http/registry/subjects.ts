@@ -120,9 +120,9 @@ export const SUBJECT_ROUTES: Routes = {
     const state = await call.read();
     const subject = call.subject(state);
     const isSigned = call.flag('deletedAsNegative');
-    const visibility = isSigned ? 'all' : listedVisibility(call);
-    if (!hasSubject(state, subject, visibility === 'live' ? 'live' : 'all'))
+    if (!hasSubject(state, subject, listedVisibility(call) === 'live' ? 'live' : 'all'))
       throw subjectNotFound(state, subject);
+    const visibility = isSigned ? 'all' : listedVisibility(call);
     const versions = state.versions(subject).filter((each) => isVisible(each, visibility));
     return call.page(versions).map(({ version, isDeleted }) => (isDeleted && isSigned ? -version : version));
   },
