@@ -95,7 +95,7 @@ async function firstAnswer(run: Run): Promise<Row[]> {
   ];
 }
 
-async function filled(run: Run, count: number) {
+async function filled(run: Run, count: number): Promise<RegistryProcess & Side & { schemas: Registered[] }> {
   const name = `${count.toLocaleString('en-US')} schemas`;
   run.progress(`${name}, preparing`);
   const prepared = await own(run.scope, prepareOttla);
