@@ -1,10 +1,10 @@
 /** A registration that was acknowledged is never lost, and no id or version is ever given to two schemas. */
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { startCluster } from '../../src/index.ts';
+import { startBroker, startCluster } from '../../src/index.ts';
 import { until } from '../harness/wait.ts';
 import { call, succeed } from './http.ts';
-import { prepareOttla, spawnUntilAnswer } from './processes.ts';
+import { CONFLUENT_START, prepareConfluent, prepareOttla, spawnUntilAnswer } from './processes.ts';
 
 const WRITERS = 8;
 const KILLS = 6;
@@ -24,14 +24,15 @@ class Writers {
   readonly #done: Promise<unknown>;
   #isStopping = false;
 
-  constructor(url: string) {
-    this.#done = Promise.all(Array.from({ length: WRITERS }, (_, writer) => this.#write(url, writer)));
+  /** Writers with another `name` use other subjects and schemas. */
+  constructor(url: string, name = 'subject') {
+    this.#done = Promise.all(Array.from({ length: WRITERS }, (_, writer) => this.#write(url, name, writer)));
   }
 
-  async #write(url: string, writer: number): Promise<void> {
+  async #write(url: string, name: string, writer: number): Promise<void> {
     for (let count = 0; !this.#isStopping; count++) {
-      const subject = `subject-${Math.floor(count / 5)}-${writer % 3}`;
-      const schema = JSON.stringify({ type: 'int', tag: `${Math.floor(writer / 2)}-${count}` });
+      const subject = `${name}-${Math.floor(count / 5)}-${writer % 3}`;
+      const schema = JSON.stringify({ type: 'int', tag: `${name}-${Math.floor(writer / 2)}-${count}` });
       // A request that fails is not repeated, so its schema may be stored or not.
       const answer = await call<Version>(url, 'POST', `/subjects/${subject}/versions`, { schema }).catch(
         () => undefined,
@@ -57,7 +58,9 @@ class Writers {
 }
 
 async function expectAllKept(url: string, acknowledged: readonly Version[]): Promise<void> {
-  const stored = await succeed<Version[]>(url, 'GET', '/schemas?limit=1000000');
+  const stored: Version[] = [];
+  for (let page; page?.length !== 0; stored.push(...page))
+    page = await succeed<Version[]>(url, 'GET', `/schemas?offset=${stored.length}`);
   const show = ({ subject, version, id, schema }: Version): string => `${subject} ${version} ${id} ${schema}`;
   const kept = new Set(stored.map(show));
   expect(acknowledged.map(show).filter((line) => !kept.has(line))).toEqual([]);
@@ -97,10 +100,10 @@ test('concurrent registrations survive the failovers of a local cluster', async 
   onTestFinished(() => writers.stop());
   for (const fault of ['kill', 'isolate', 'stop', 'kill', 'isolate', 'kill', 'isolate'] as const) {
     await writers.progress();
-    const leader = await cluster.leaderOf('_schemas', 0);
+    const leader = cluster.leaderOf('_schemas', 0);
     await cluster.node(leader)[fault]();
     await writers.progress();
-    expect(await cluster.leaderOf('_schemas', 0)).not.toBe(leader);
+    expect(cluster.leaderOf('_schemas', 0)).not.toBe(leader);
     await cluster.node(leader)[fault === 'isolate' ? 'rejoin' : 'start']();
   }
   await writers.stop();
@@ -110,3 +113,19 @@ test('concurrent registrations survive the failovers of a local cluster', async 
   onTestFinished(() => copy.close());
   await expectAllKept(copy.registryUrl, writers.acknowledged);
 });
+
+test.skipIf(!CONFLUENT_START)(
+  "Ottla and Confluent's registry take registrations at once (needs OTTLA_CONFLUENT_START)",
+  async () => {
+    const broker = await startBroker({ http: true });
+    onTestFinished(() => broker.close());
+    const confluent = await prepareConfluent(broker.brokers[0]!);
+    onTestFinished(() => confluent.process.dispose());
+    await spawnUntilAnswer(confluent);
+    const sides = [new Writers(broker.registryUrl, 'ours'), new Writers(confluent.url, 'theirs')];
+    const stop = () => Promise.all(sides.map((writers) => writers.stop()));
+    await Promise.all(sides.map((writers) => writers.progress())).finally(stop);
+    const acknowledged = sides.flatMap((writers) => writers.acknowledged);
+    for (const url of [broker.registryUrl, confluent.url]) await expectAllKept(url, acknowledged);
+  },
+);

@@ -18,7 +18,7 @@ import { invalidSchema, type Proposal, type Proposals, type SchemaRequest } from
 import type { Config, RegistryRecord, SchemaContent } from './records.ts';
 import { checkWritable, effectiveConfig, effectiveMode } from './settings.ts';
 import type { RegistryState, StoredVersion } from './state.ts';
-import type { Decision } from './store.ts';
+import type { Decision, SchemaStore } from './store.ts';
 import { checkSubject, contextOf } from './subject-names.ts';
 
 export interface Registration extends SchemaRequest {
@@ -136,13 +136,17 @@ function chooseVersion(state: RegistryState, { subject, id, version }: Registrat
 }
 
 /** Within a context, the same content has the same id in every subject. */
-function chooseId(
+async function chooseId(
   state: RegistryState,
+  store: SchemaStore,
   { subject, id: given }: Registration,
   content: SchemaContent,
-): number {
+): Promise<number> {
   const context = contextOf(subject);
-  const id = given ?? state.withGuid(guidOf(content), context).at(-1)?.id ?? state.maxId(context) + 1;
+  const id =
+    given ??
+    state.withGuid(guidOf(content), context).at(-1)?.id ??
+    (await store.idStep()) + state.maxId(context);
   if (id > MAX_INT32) throw notPermitted(`The context ${quote(context)} has used its last id; use another.`);
   const holder = state.withId(context, id)[0];
   if (!holder || JSON.stringify(holder.content) === JSON.stringify(content)) return id;
@@ -178,7 +182,7 @@ function storingDecision(state: RegistryState, registered: Registered): Decision
 /** Replies with the version that the subject has already, or else with a new one. Rejects with RegistryError. */
 export async function decideRegistration(
   state: RegistryState,
-  proposals: Proposals,
+  { proposals, store }: { readonly proposals: Proposals; readonly store: SchemaStore },
   given: Registration,
 ): Promise<Decision<Registered>> {
   const { subject, id: givenId, version: givenVersion } = given;
@@ -225,6 +229,6 @@ export async function decideRegistration(
       `the next version of the subject ${quote(subject)} is ${version}, and not ${givenVersion}`,
     );
 
-  const id = chooseId(state, request, content);
+  const id = await chooseId(state, store, request, content);
   return storingDecision(state, { subject, version, id, guid: guidOf(content), content });
 }

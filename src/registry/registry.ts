@@ -27,7 +27,7 @@ export class Registry implements SchemaSource {
 
   async register(given: string, { type, text, references }: SchemaText): Promise<SubjectVersion> {
     const { subject, version, id, guid, content } = await this.store.write((state) =>
-      decideRegistration(state, this.proposals, {
+      decideRegistration(state, this, {
         subject: followAlias(state, canonicalSubject(given)),
         schemaType: type,
         schema: text,

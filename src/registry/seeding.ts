@@ -138,7 +138,7 @@ class Seeding implements SeedRegistry {
         version: typeof version === 'number' ? version : -1,
       }),
     );
-    return decideRegistration(state, this.#registry.proposals, {
+    return decideRegistration(state, this.#registry, {
       subject: followAlias(state, canonicalSubject(name)),
       schemaType: schema.type,
       schema: schema.text,

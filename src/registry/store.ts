@@ -14,17 +14,18 @@ import { throttledLogger } from '../network/throttled-logger.ts';
 import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import type { CompatibilityLevel } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
+import { ID_STEP_BESIDE_CONFLUENT, mayConfluentBeRunning, mayHaveOtherWriters } from './other-writers.ts';
 import { type Position, type RawRecord, SchemasReader } from './reader.ts';
 import { encodeRecord, type RegistryRecord } from './records.ts';
 import type { RegistryState } from './state.ts';
-import { mayHaveOtherWriters, passingOutage, prepareTopic } from './topic.ts';
+import { passingOutage, prepareTopic } from './topic.ts';
 
 const RETRY_MS = 5;
 /** The longest wait for a failover or a restart. It is well above Kafka's default `broker.session.timeout.ms`. */
 const OUTAGE_TIMEOUT_MS = 30_000;
 /** How long another registry may take from its choice of an id to the commit of its record. */
 const OTHER_WRITER_MS = 250;
-/** Once its index has gone wrong, Confluent's registry answers each record of some id with a tombstone. */
+/** Confluent's registry answers a record with a tombstone if it knows the id for another schema, however often it comes. */
 const MAX_CONTESTED_WRITES = 4;
 
 export interface Decision<T> {
@@ -102,6 +103,13 @@ export class SchemaStore {
         `Another schema registry keeps overwriting this version in the topic ${SCHEMAS_TOPIC}; restart that registry, and send registrations to only one of the two.`,
       );
     });
+  }
+
+  /** Resolves to how far a new id must be above the highest one in the topic. */
+  idStep(): Promise<number> {
+    return this.#retry(realClock.monotonicMs(), async (view) =>
+      (await mayConfluentBeRunning(view)) ? ID_STEP_BESIDE_CONFLUENT : 1,
+    );
   }
 
   async #commit<T>(startMs: number, decide: Decide<T>): Promise<Decision<T>> {

@@ -185,15 +185,3 @@ export async function prepareTopic(view: View): Promise<boolean> {
   }
   return true;
 }
-
-/** Whether a registry in another process may be writing to the topic. Confluent's joins a group of the type `sr`. */
-export function mayHaveOtherWriters({ nodes }: View): boolean {
-  return nodes.some(
-    ({ config, groups }) =>
-      config.form === 'quorum' ||
-      groups.groupIds().some((id) => {
-        const group = groups.stateMachineFor(id)?.get(id);
-        return group?.protocolType === 'sr' && group.state !== 'Empty';
-      }),
-  );
-}

@@ -1,8 +1,9 @@
 /** No id is given out twice, and nothing acknowledged is lost, whoever else writes and whichever broker fails. */
 import { expect, onTestFinished, test } from 'vitest';
 import { readLibraryOptions } from '../../src/config/library-options.ts';
-import { JoinGroup } from '../../src/protocol/messages/join-group.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
+import { JoinGroup } from '../../src/protocol/messages/join-group.ts';
+import { LeaveGroup } from '../../src/protocol/messages/leave-group.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { Registry } from '../../src/registry/registry.ts';
 import { startWithKit } from '../../src/testing/kit.ts';
@@ -24,23 +25,32 @@ async function started(options, caller) {
 function viewUnderQuorum(view, nodeId) {
   const node = view.nodes.find((each) => each.nodeId === nodeId);
   const member = Object.create(node, { config: { value: { form: 'quorum' } } });
-  // Without `nodes`, the registry does not wait for Confluent's writes, so only the conditional append is tested.
-  return Object.defineProperties(view, { leaderNode: { value: () => member }, nodes: { value: [] } });
+  return Object.defineProperties(view, {
+    leaderNode: { value: () => member },
+    nodes: { value: [member], configurable: true },
+  });
 }
 
-/** Plays Confluent's registry: joins its group, and appends `theirs` after each of Ottla's first `times` records. */
-async function besideConfluent(theirs, times) {
-  const { kit, underTest } = await started({ topics: { _schemas: 1 } });
+/** Joins the group of Confluent's registry, and resolves to a function that leaves it. */
+async function joinAsConfluent(kit) {
+  const groupId = 'schema-registry';
   const [host, port] = kit.brokers[0].split(':');
-  const client = await rawClient({ host, port: Number(port) });
-  await client.call(FindCoordinator, 3, { key: 'schema-registry' });
-  await client.call(JoinGroup, 2, {
-    groupId: 'schema-registry',
+  const first = await rawClient({ host, port: Number(port) });
+  const client = await rawClient(await first.call(FindCoordinator, 3, { key: groupId }));
+  const { memberId } = await client.call(JoinGroup, 2, {
+    groupId,
     protocolType: 'sr',
     protocols: [{ name: 'v0', metadata: Buffer.alloc(0) }],
     sessionTimeoutMs: 300_000,
     rebalanceTimeoutMs: 300_000,
   });
+  return () => client.call(LeaveGroup, 2, { groupId, memberId });
+}
+
+/** Plays Confluent's registry, which appends `theirs` after each of Ottla's first `times` records. */
+async function besideConfluent(theirs, times) {
+  const { kit, underTest } = await started({ topics: { _schemas: 1 } });
+  await joinAsConfluent(kit);
   const partition = underTest.view.partition(underTest.view.image.topic('_schemas'), 0);
   const record = { key: Buffer.from(theirs.key), value: theirs.value && Buffer.from(theirs.value) };
   partition.watch(() =>
@@ -63,20 +73,35 @@ test('two registries on one broker give out each id and version once', async () 
 
 test("the registries of brokers under Kafka's controllers give out each id once", async () => {
   const { kit, underTest } = await started({}, 'startCluster');
-  const registries = numbers(3).map((nodeId) => new Registry(() => viewUnderQuorum(underTest.view, nodeId)));
+  // Without `nodes`, a registry does not wait for other writers, so only the conditional append is tested.
+  const viewOf = (nodeId) =>
+    Object.defineProperty(viewUnderQuorum(underTest.view, nodeId), 'nodes', { value: [] });
+  const registries = numbers(3).map((nodeId) => new Registry(() => viewOf(nodeId)));
   const answers = await Promise.all(numbers(15).map((n) => registries[n % 3].register(`s${n}`, avro(n))));
   expect(sorted(answers.map(({ id }) => id))).toEqual(numbers(15));
   expect(await kit.records('_schemas')).toHaveLength(15);
   for (const { id, text } of answers) expect(await registries[0].byId(id)).toMatchObject({ text });
 });
 
+test("while Confluent's registry runs, a new id is far above those that it may have chosen already", async () => {
+  const { kit, underTest } = await started({}, 'startCluster');
+  const views = [underTest.view, ...numbers(3).map((nodeId) => viewUnderQuorum(underTest.view, nodeId))];
+  const steps = () => Promise.all(views.map((view) => new Registry(() => view).store.idStep()));
+  expect(await steps()).toEqual([1, 1, 1, 1]);
+  const leave = await joinAsConfluent(kit);
+  expect(await steps()).toEqual([1000, 1000, 1000, 1000]);
+  await leave();
+  expect(await steps()).toEqual([1, 1, 1, 1]);
+});
+
 test.each([
-  ['id', schemaRecord('other', 1, 1, { schema: '"int"' }), { id: 2, version: 1 }],
-  ['version', schemaRecord('a', 1, 1, { schema: schemaOf(9) }), { id: 2, version: 2 }],
+  ['id', schemaRecord('other', 1, 1000, { schema: '"int"' }), { id: 2000, version: 1 }],
+  ['version', schemaRecord('a', 1, 1, { schema: schemaOf(9) }), { id: 2000, version: 2 }],
 ])("a registration gives way if Confluent's registry gives out the same %s", async (_, theirs, expected) => {
   const registry = await besideConfluent(theirs, 1);
   expect(await registry.register('a', avro(1))).toMatchObject(expected);
-  expect(await registry.byId(1)).toMatchObject({ text: JSON.parse(theirs.value).schema });
+  const { id, schema } = JSON.parse(theirs.value);
+  expect(await registry.byId(id)).toMatchObject({ text: schema });
 });
 
 test("a registration that Confluent's registry removes again and again is refused", async () => {

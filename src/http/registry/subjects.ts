@@ -130,7 +130,7 @@ export const SUBJECT_ROUTES: Routes = {
   async 'POST /subjects/:subject/versions'(call) {
     const request = readRegistration(call, await call.body());
     const registered = await call.write((state) =>
-      decideRegistration(state, call.registry.proposals, { ...request, subject: call.subject(state) }),
+      decideRegistration(state, call.registry, { ...request, subject: call.subject(state) }),
     );
     const { id, version } = registered;
     return { id, version, ...(await formattedContent(call, await call.read(), registered)) };
