@@ -30,7 +30,7 @@ import type {
   RecordWriter,
   TopicOrigin,
 } from './types.ts';
-import { Writers } from './writers.ts';
+import { type WriteRun, Writers } from './writers.ts';
 
 export class Activity {
   readonly log = new ActivityLog();
@@ -96,6 +96,17 @@ export class Activity {
   /** Describes the open connections and the most recently closed ones, in the order in which they were opened. */
   connections(): ConnectionDescription[] {
     return this.#shared.connections.describe();
+  }
+
+  /** Returns the ids of the open connections that fetch partitions for no member of a group. */
+  connectionsWithoutGroup(): Set<number | null | undefined> {
+    const peers = this.groups.consumers.peersWithoutGroup();
+    return new Set(peers.map((peer) => this.#shared.recorders.get(peer)?.connection.client.connectionId));
+  }
+
+  /** Returns the remembered runs of offsets with their writers, newest first. They are valid until the next write. */
+  writeRuns(): WriteRun[] {
+    return this.#shared.writers.runs();
   }
 
   /** Returns who wrote the record that is now at the offset, or undefined if that is not known. */

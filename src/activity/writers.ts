@@ -26,6 +26,8 @@ class Run {
   client: Client | undefined;
 }
 
+export type WriteRun = Readonly<Run & { client: Client }>;
+
 export class Writers {
   #runs: Run[] = [];
   #oldest = 0;
@@ -84,6 +86,15 @@ export class Writers {
       };
     }
     return undefined;
+  }
+
+  /** Returns the runs, newest first. They are valid until the next write. */
+  runs(): WriteRun[] {
+    const newest = this.#oldest + this.#length - 1;
+    return Array.from(
+      { length: this.#length },
+      (_, age) => this.#runs[(newest - age) % MAX_RUNS] as WriteRun,
+    );
   }
 
   clear(): void {

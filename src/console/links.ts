@@ -20,8 +20,12 @@ export const groupUrl = (group: string): string => withQuery('/groups', { group 
 
 export const clientUrl = (clientId: string): string => withQuery('/clients', { clientId });
 
-export const requestsUrl = (filter: { topic?: string; group?: string; clientId?: string }): string =>
-  withQuery('/requests', filter);
+export const requestsUrl = (filter: {
+  topic?: string;
+  group?: string;
+  clientId?: string;
+  api?: string;
+}): string => withQuery('/requests', filter);
 
 export const subjectUrl = (subject: string, version?: number): string =>
   withQuery('/schemas', { subject, version });

@@ -33,7 +33,16 @@ test('the API describes the broker and its faults, also after a restore and a re
       {
         id: 1,
         state: 'up',
-        listeners: [{ name: 'PLAINTEXT', protocol: 'PLAINTEXT', address: broker.brokers[0] }],
+        listeners: [
+          {
+            name: 'PLAINTEXT',
+            protocol: 'PLAINTEXT',
+            address: broker.brokers[0],
+            saslMechanisms: [],
+            hasGeneratedCertificate: false,
+            requiresClientCertificate: false,
+          },
+        ],
       },
     ],
     activeFaults: [{ api: 'Produce', disconnect: 'after', hits: 0 }],

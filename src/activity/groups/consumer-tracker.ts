@@ -10,6 +10,7 @@ import type { MemberDescription } from '../../admin/groups.ts';
 import type { FetchedPartition } from '../../api/events.ts';
 import type { Context } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
+import type { Peer } from '../../network/peer.ts';
 import { partitionName, type TopicPartition } from '../../storage/names.ts';
 import { existingPartitions, FetchLinks } from './fetch-links.ts';
 import { GroupHistories } from './histories.ts';
@@ -111,6 +112,11 @@ export class ConsumerTracker {
   /** Returns the offset of the member's latest fetch, or null if none is known or it could be another reader's. */
   fetchPosition(groupId: string, member: MemberDescription, partition: TopicPartition): number | null {
     return this.#links?.fetchPosition(groupId, member, partition) ?? null;
+  }
+
+  /** Returns the connections that fetch partitions for no member of a group. */
+  peersWithoutGroup(): Peer[] {
+    return this.#links?.peersWithoutGroup() ?? [];
   }
 
   #rebuild(): void {

@@ -165,6 +165,11 @@ export class FetchLinks {
     return member && readers ? readers.positionOf(member) : null;
   }
 
+  peersWithoutGroup(): Peer[] {
+    const unowned = new Set([...this.#readers.values()].flatMap((readers) => readers.unownedConnections()));
+    return [...this.#connections].flatMap(([peer, connection]) => (unowned.has(connection) ? peer : []));
+  }
+
   /**
    * Adds the members that coordinators have loaded from their logs, which may fetch without ever joining again. Returns
    * false if a coordinator is not loaded yet, so that some members may be missing. `isLate` tells that the members

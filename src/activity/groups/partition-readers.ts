@@ -109,6 +109,14 @@ export class PartitionReaders {
     return hasOne && offsets.size === 1 ? [...offsets][0]! : null;
   }
 
+  /** Returns the connections that are left over once each group that owns the partition has been given one. */
+  unownedConnections(): FetchConnection[] {
+    const connections = this.#fetchesAfter(this.revokedAt).map(({ connection }) => connection);
+    const unmatched = new Set<string | undefined>(Array.from(this.owners, (owner) => owner.groupId));
+    for (const { groupId } of connections) unmatched.delete(groupId);
+    return connections.filter(({ groupId }) => groupId === undefined).slice(unmatched.size);
+  }
+
   #fetchesAfter(moment: number): LatestFetch[] {
     return [...this.fetches].filter(({ at }) => at > moment);
   }

@@ -115,19 +115,30 @@ export function listingProblem(view: View, topic: string, things: string): strin
   return outage ? `Some ${things} may be missing, because ${outage.reason}.` : null;
 }
 
-export async function listGroups(
-  reading: Reading,
-): Promise<{ groups: GroupSummary[]; problem: string | null }> {
+/** Yields the groups in the order of their ids. A group whose coordinator moves meanwhile is left out. */
+export async function* describeEachGroup(reading: Reading): AsyncGenerator<{
+  summary: GroupSummary;
+  members: readonly MemberDescription[];
+  partitions: GroupPartition[];
+}> {
   const { paced } = reading;
-  let problem = listingProblem(paced.view, OFFSETS_TOPIC, 'groups');
-  const groups = [];
   for (const groupId of paced.view.groupIds().sort(compareNames)) {
     if (paced.spend(2048)) await paced.pause();
     const group = readGroup(groupId, paced.view);
-    if (group) groups.push(summarize(group, await describePartitions(reading, group)));
-    else problem ??= listingProblem(paced.view, OFFSETS_TOPIC, 'groups');
+    if (!group) continue;
+    const partitions = await describePartitions(reading, group);
+    yield { summary: summarize(group, partitions), members: group.members, partitions };
   }
-  return { groups, problem };
+}
+
+export async function listGroups(
+  reading: Reading,
+): Promise<{ groups: GroupSummary[]; problem: string | null }> {
+  const problem = (): string | null => listingProblem(reading.paced.view, OFFSETS_TOPIC, 'groups');
+  const problemBefore = problem();
+  const groups = [];
+  for await (const { summary } of describeEachGroup(reading)) groups.push(summary);
+  return { groups, problem: problemBefore ?? problem() };
 }
 
 async function memberOrigins(node: Node, { group, type }: GroupListing): Promise<Map<string, MemberOrigin>> {

@@ -10,6 +10,7 @@ export interface Routes {
       errorsOnly?: boolean;
       limit?: number;
       afterId?: number;
+      api?: string;
     };
     output: { entries: ActivityEntry[]; lastId: number };
   };
@@ -187,26 +188,7 @@ export interface Routes {
       members: number;
     };
   };
-  'GET /api/transactions': {
-    input: {};
-    output: {
-      transactions: {
-        producerId: number | string;
-        transactionalId: string | null;
-        state: string | null;
-        startedAt: number | null;
-        timeoutMs: number | null;
-        partitions: {
-          topic: string;
-          partition: number;
-          firstOffset: number | null;
-          heldOffsets: number | null;
-          groups: string[];
-        }[];
-      }[];
-      problem: string | null;
-    };
-  };
+  'GET /api/transactions': { input: {}; output: { transactions: Transaction[]; problem: string | null } };
   'GET /api/acls': { input: {}; output: { isEnforced: boolean; acls: Acl[] } };
   'POST /api/acls': { input: { body: { acls: Acl[] } }; output: Done };
   'POST /api/acls/delete': { input: { body: { acls: Acl[] } }; output: { deleted: Acl[] } };
@@ -325,6 +307,8 @@ export interface Routes {
     output: Done;
   };
   'GET /api/group-activity': { input: { group: string }; output: GroupActivity };
+  'GET /api/flow': { input: {}; output: Flow };
+  'GET /api/lag-history': { input: { group: string }; output: { samples: LagSample[] } };
   'GET /api/findings': { input: {}; output: { findings: Finding[] } };
   'GET /api/events': { input: {}; output: Change };
 }
@@ -341,10 +325,15 @@ export type Broker = {
   timeShiftMs: number;
 };
 
-export type BrokerNode = {
-  id: number;
-  state: 'up' | 'down' | 'isolated';
-  listeners: { name: string; protocol: string; address: string }[];
+export type BrokerNode = { id: number; state: 'up' | 'down' | 'isolated'; listeners: Listener[] };
+
+export type Listener = {
+  name: string;
+  protocol: string;
+  address: string;
+  saslMechanisms: string[];
+  hasGeneratedCertificate: boolean;
+  requiresClientCertificate: boolean;
 };
 
 export type ActiveFault = {
@@ -541,6 +530,22 @@ export type GroupDetails = {
     lag: number | null;
     offsetLag: number | null;
     memberId: string | null;
+  }[];
+};
+
+export type Transaction = {
+  producerId: number | string;
+  transactionalId: string | null;
+  client: { clientId: string | null; isConnected: boolean; lastWriteAt: number } | null;
+  state: string | null;
+  startedAt: number | null;
+  timeoutMs: number | null;
+  partitions: {
+    topic: string;
+    partition: number;
+    firstOffset: number | null;
+    heldOffsets: number | null;
+    groups: string[];
   }[];
 };
 
@@ -763,6 +768,28 @@ export type FetchPosition = {
   fetchOffset: number | null;
   end: number | null;
 };
+
+export type Flow = {
+  windowMs: number;
+  topics: { topic: string; partitions: number; records: number }[];
+  writers: {
+    source: 'client' | 'kit' | 'start';
+    clientId: string | null;
+    topic: string;
+    isConnected: boolean;
+    records: number;
+  }[];
+  groups: {
+    group: string;
+    state: string;
+    clientIds: string[];
+    lag: number | null;
+    topics: { topic: string; lag: number | null; records: number }[];
+  }[];
+  readers: { clientId: string | null; topic: string; isConnected: boolean; records: number }[];
+};
+
+export type LagSample = { time: number; lag: number | null };
 
 export type Finding = {
   code: string;

@@ -102,6 +102,15 @@ const filter = {
   afterId: integerParameter().optional().describe('Only the entries with a higher id.'),
 };
 
+function listEntries(
+  activity: Activity,
+  { api, ...wanted }: ActivityFilter & { api?: string },
+): ActivityEntry[] {
+  if (api === undefined) return activity.entries(wanted);
+  const matches = activity.entries({ ...wanted, limit: undefined }).filter((entry) => entry.api === api);
+  return matches.slice(Math.max(0, matches.length - (wanted.limit ?? Infinity)));
+}
+
 /** Returns the id after which a stream begins. */
 function streamStart({ log }: Activity, { afterId, limit, ...others }: ActivityFilter): number {
   // An id from the future is from an earlier process, so the client has seen none of these entries.
@@ -136,13 +145,14 @@ export function activityRoutes(router: Router, { kit, underTest }: ApiContext): 
       method: 'get',
       path: '/api/activity',
       summary: 'List the recent requests, refusals and events',
-      query: filter,
+      query: { ...filter, api: z.string().optional().describe('The name of a request, such as Produce.') },
       response: z.object({
         entries: z.array(Entry).describe('Oldest first.'),
         lastId: z.int().describe('Pass this as afterId to get only what happens from now on.'),
       }),
     },
-    ({ query }) => underTest.use(() => ({ entries: activity.entries(query), lastId: activity.log.lastId })),
+    ({ query }) =>
+      underTest.use(() => ({ entries: listEntries(activity, query), lastId: activity.log.lastId })),
   );
 
   router.events(

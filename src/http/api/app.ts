@@ -11,6 +11,7 @@ import { HttpError } from '../errors.ts';
 import type { Exchange } from '../exchange.ts';
 import { type ApiContext, type Bindings, Router } from './router.ts';
 import { AREAS } from './routes.ts';
+import { createShared } from './shared.ts';
 
 const OPENAPI_PATH = '/api/openapi.json';
 
@@ -36,7 +37,8 @@ function describeApi(app: App): object {
 
 export function createApp(context: ApiContext): App {
   const app: App = new OpenAPIHono({ strict: false });
-  for (const [tag, addRoutes] of Object.entries(AREAS)) addRoutes(new Router(app, tag), context);
+  const shared = createShared(context);
+  for (const [tag, addRoutes] of Object.entries(AREAS)) addRoutes(new Router(app, tag), context, shared);
   let description: object | undefined;
   app.get(OPENAPI_PATH, (c) => c.json((description ??= describeApi(app))));
   // The server turns each error into a response.

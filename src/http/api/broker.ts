@@ -7,11 +7,22 @@ import { ActiveFault } from './kit-faults.ts';
 import type { ApiContext, Router } from './router.ts';
 import { z } from './schemas.ts';
 
+const Listener = z
+  .object({
+    name: z.string(),
+    protocol: z.string(),
+    address: z.string(),
+    saslMechanisms: z.array(z.string()),
+    hasGeneratedCertificate: z.boolean().describe("Whether its clients must trust the broker's `ca`."),
+    requiresClientCertificate: z.boolean(),
+  })
+  .openapi('Listener');
+
 const Node = z
   .object({
     id: z.int(),
     state: z.enum(['up', 'down', 'isolated']),
-    listeners: z.array(z.object({ name: z.string(), protocol: z.string(), address: z.string() })),
+    listeners: z.array(Listener),
   })
   .openapi('BrokerNode');
 
@@ -57,11 +68,17 @@ export function brokerRoutes(router: Router, { kit, underTest, controls }: ApiCo
       profile: strict ? 'strict' : 'dev',
       nodes: nodeStates(service).map((node, index) => ({
         ...node,
-        listeners: addresses[index]!.map(({ name, host, port }, position) => ({
-          name,
-          protocol: listeners[position]!.protocol,
-          address: formatAddress(host, port),
-        })),
+        listeners: addresses[index]!.map(({ name, host, port }, position) => {
+          const { protocol, tls, sasl } = listeners[position]!;
+          return {
+            name,
+            protocol,
+            address: formatAddress(host, port),
+            saslMechanisms: sasl?.mechanisms.map((mechanism) => mechanism.name) ?? [],
+            hasGeneratedCertificate: tls?.ca !== undefined,
+            requiresClientCertificate: tls?.clientAuth === 'required',
+          };
+        }),
       })),
       activeFaults: controls.faults
         .list()

@@ -11,6 +11,7 @@ import { nodeStates } from './broker.ts';
 import { type ServerEvent, wakeups } from './event-stream.ts';
 import type { ApiContext, Router } from './router.ts';
 import { z } from './schemas.ts';
+import type { Shared } from './shared.ts';
 
 const CHECK_INTERVAL_MS = 200;
 
@@ -85,8 +86,13 @@ class ChangeWatcher {
   }
 }
 
-export function changeRoutes(router: Router, context: ApiContext): void {
+export function changeRoutes(router: Router, context: ApiContext, { lagHistory }: Shared): void {
   const watcher = new ChangeWatcher(context);
+  /** Every page of the console opens this stream, so a group's chart has a past when the user first opens it. */
+  function subscribe(listener: () => void): () => void {
+    const [unsubscribe, release] = [watcher.subscribe(listener), lagHistory().hold()];
+    return () => (unsubscribe(), release());
+  }
   router.events(
     {
       name: 'followChanges',
@@ -97,7 +103,7 @@ export function changeRoutes(router: Router, context: ApiContext): void {
     },
     async function* ({ signal }): AsyncGenerator<ServerEvent<{ changed: Subject[] }>> {
       let sent: Partial<Record<Subject, number>> = {};
-      for await (const _ of wakeups(watcher.subscribe, signal)) {
+      for await (const _ of wakeups(subscribe, signal)) {
         const changed = SUBJECT_NAMES.filter((subject) => sent[subject] !== watcher.counts[subject]);
         sent = { ...watcher.counts };
         if (changed.length > 0) yield { event: 'change', data: { changed } };

@@ -13,9 +13,11 @@ import { changeRoutes } from './changes.ts';
 import { registryRoutes } from './registry.ts';
 import { kitSeedRoutes } from './kit-seed.ts';
 import { subjectRoutes } from './subjects.ts';
+import { flowRoutes } from './flow.ts';
 import type { ApiContext, Router } from './router.ts';
+import type { Shared } from './shared.ts';
 
-export const AREAS: Record<string, (router: Router, context: ApiContext) => void> = {
+export const AREAS: Record<string, (router: Router, context: ApiContext, shared: Shared) => void> = {
   Broker: brokerRoutes,
   Activity: activityRoutes,
   Admin: adminRoutes,
@@ -30,6 +32,7 @@ export const AREAS: Record<string, (router: Router, context: ApiContext) => void
   'Test kit: snapshots': snapshotRoutes,
   'Test kit: nodes': nodeRoutes,
   'Group activity': groupActivityRoutes,
+  Flow: flowRoutes,
   Findings: findingRoutes,
   Events: changeRoutes,
 };

@@ -7,6 +7,7 @@ import { topicUrl } from '../../links.ts';
 import { formatBytes, plural } from '../../ui/format.ts';
 import { Card, NotFound, Page, Tabs } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { TopicConsumers } from '../groups/topic-consumers.tsx';
 import { TopicActions } from './actions.tsx';
 import { TopicBadges } from './badges.tsx';
 import { PartitionsView } from './partitions.tsx';
@@ -16,7 +17,7 @@ import { TopicSettingsView } from './settings.tsx';
 const TABS: readonly { path: string; label: string; component: ComponentType<{ topic: TopicDetails }> }[] = [
   // { path: '', label: 'Records', component: RecordsView },
   { path: 'partitions', label: 'Partitions', component: PartitionsView },
-  // { path: 'clients', label: 'Clients', component: TopicClientsView },
+  { path: 'clients', label: 'Clients', component: ({ topic }) => <TopicConsumers topic={topic.topic} /> },
   { path: 'settings', label: 'Settings', component: TopicSettingsView },
 ];
 

@@ -1,16 +1,13 @@
 /** What the admin routes share. */
-import type { Reading } from '../../../admin/local/counts.ts';
-import type { ViewAccess } from '../../../admin/local/paced-view.ts';
+import type { Activity } from '../../../activity/activity.ts';
 import type { LazySerde } from '../../../admin/local/record-decoding.ts';
 import type { ApiContext } from '../router.ts';
 import { integerParameter, z } from '../schemas.ts';
+import type { Shared } from '../shared.ts';
 
-export interface AdminContext {
+export interface AdminContext extends Pick<Shared, 'use' | 'read'> {
   readonly kit: ApiContext['kit'];
-  /** Runs short work in the kit's queue of calls. */
-  readonly use: ViewAccess;
-  /** Begins a long read, which takes turns with other work, and ends when the signal aborts. */
-  readonly read: (signal: AbortSignal) => Promise<Reading>;
+  readonly activity: Activity;
   readonly serde: LazySerde;
 }
 

@@ -80,26 +80,35 @@ const ResetResult = z.object({
   members: z.int().describe('A reset is refused unless this is 0.'),
 });
 
-const Transaction = z.object({
-  producerId: Int64,
-  transactionalId: z.string().nullable().describe('It is null if no coordinator here knows the transaction.'),
-  state: z.string().nullable(),
-  startedAt: z.number().nullable(),
-  timeoutMs: z.int().nullable(),
-  partitions: z.array(
-    z.object({
-      ...PARTITION,
-      firstOffset: z
-        .int()
-        .nullable()
-        .describe('Where read_committed consumers stop, if it has written there.'),
-      heldOffsets: z.int().nullable(),
-      groups: z.array(z.string()).describe('The groups that read the partition, at any isolation level.'),
-    }),
-  ),
-});
+const Transaction = z
+  .object({
+    producerId: Int64,
+    transactionalId: z
+      .string()
+      .nullable()
+      .describe('It is null if no coordinator here knows the transaction.'),
+    client: z
+      .object({ clientId: z.string().nullable(), isConnected: z.boolean(), lastWriteAt: z.number() })
+      .nullable()
+      .describe('Who last wrote with this producer id. It is null if this process has not seen that.'),
+    state: z.string().nullable(),
+    startedAt: z.number().nullable(),
+    timeoutMs: z.int().nullable(),
+    partitions: z.array(
+      z.object({
+        ...PARTITION,
+        firstOffset: z
+          .int()
+          .nullable()
+          .describe('Where read_committed consumers stop, if it has written there.'),
+        heldOffsets: z.int().nullable(),
+        groups: z.array(z.string()).describe('The groups that read the partition, at any isolation level.'),
+      }),
+    ),
+  })
+  .openapi('Transaction');
 
-export function groupRoutes(router: Router, { use, read }: AdminContext): void {
+export function groupRoutes(router: Router, { use, read, activity }: AdminContext): void {
   router.json(
     {
       name: 'listGroups',
@@ -156,6 +165,18 @@ export function groupRoutes(router: Router, { use, read }: AdminContext): void {
       summary: 'List the open transactions, and the partitions that they hold back',
       response: z.object({ transactions: z.array(Transaction), problem: Problem }),
     },
-    () => use(listOpenTransactions),
+    async () => {
+      const { transactions, problem } = await use(listOpenTransactions);
+      const described = transactions.map((transaction) => {
+        const writer = activity.clues.produces.transactionWriter(BigInt(transaction.producerId));
+        if (!writer) return { ...transaction, client: null };
+        const { client, peer, lastWriteAt } = writer;
+        return {
+          ...transaction,
+          client: { clientId: client.clientId, isConnected: !peer.isClosed, lastWriteAt },
+        };
+      });
+      return { transactions: described, problem };
+    },
   );
 }

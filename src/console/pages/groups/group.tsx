@@ -1,0 +1,109 @@
+/** One group: why it is where it is, and what can be done about it. */
+import './groups.css';
+import type { JSX } from 'preact';
+import { Link } from 'wouter-preact';
+import { useApi } from '../../api/queries.ts';
+import type { AwaitedMember, GroupDetails } from '../../api/types.ts';
+import { requestsUrl } from '../../links.ts';
+import { formatCount } from '../../ui/format.ts';
+import { Card, Page, Stats } from '../../ui/page.tsx';
+import { Loaded, Notice } from '../../ui/states.tsx';
+import { ClientLink } from '../../ui/text.tsx';
+import { Findings, useFindings } from '../home/findings.tsx';
+import { rateOf, showRate, sum, useFlow } from '../home/flow.ts';
+import { GroupActions } from './actions.tsx';
+import { LagCard } from './lag-chart.tsx';
+import { GroupState } from './state.tsx';
+import { MembersCard, PartitionsCard } from './tables.tsx';
+import { RebalancesCard } from './timeline.tsx';
+
+/** A fetch position has no change event. */
+const POSITIONS_MS = 1000;
+const MAX_AWAITED = 5;
+
+const STEPS: Record<AwaitedMember['step'], string> = {
+  join: 'to join again',
+  sync: 'to send the assignment, as the leader',
+  revoke: 'to give up partitions',
+  heartbeat: 'to take its assignment with a heartbeat',
+};
+
+function Awaited({ members }: { members: AwaitedMember[] }): JSX.Element {
+  // The members without a connection come first, because they hold a rebalance up for longest.
+  const sorted = members.toSorted((a, b) => Number(a.isConnected) - Number(b.isConnected));
+  return (
+    <Notice tone="warn">
+      {sorted.slice(0, MAX_AWAITED).map(({ memberId, clientId, step, isConnected }) => (
+        <p key={memberId}>
+          The rebalance waits for <ClientLink clientId={clientId} /> {STEPS[step]}.
+          {!isConnected && ' That member has lost its connection. If its process has ended, evict it.'}
+        </p>
+      ))}
+      {members.length > MAX_AWAITED && <p>It waits for {formatCount(members.length)} members in all.</p>}
+    </Notice>
+  );
+}
+
+function GroupView({ details }: { details: GroupDetails }): JSX.Element {
+  const { group, type, lag, members, coordinator, problem } = details;
+  const activity = useApi(
+    'GET /api/group-activity',
+    { group },
+    { refreshOn: ['groups'], everyMs: POSITIONS_MS },
+  );
+  const findings = useFindings();
+  const { data: flow } = useFlow();
+  const reads = flow?.groups.find((each) => each.group === group)?.topics;
+  return (
+    <>
+      {problem !== null && <Notice tone="warn">{problem}</Notice>}
+      {!!activity.data?.awaited.length && <Awaited members={activity.data.awaited} />}
+      <Findings findings={findings?.filter((finding) => finding.group === group)} />
+      <Stats
+        items={[
+          ['Lag', formatCount(lag)],
+          ['Records read', showRate(reads ? rateOf(flow, sum(reads.map(({ records }) => records))) : null)],
+          ['Members', formatCount(members.length)],
+          ['Protocol', type],
+          ['Coordinator', `node ${coordinator}`],
+        ]}
+      />
+      <div class="columns group-history">
+        <LagCard group={group} />
+        <RebalancesCard query={activity} />
+      </div>
+      <PartitionsCard details={details} positions={activity.data?.positions ?? []} />
+      <MembersCard details={details} awaited={activity.data?.awaited ?? []} />
+    </>
+  );
+}
+
+export function GroupPage({ group }: { group: string }): JSX.Element {
+  const query = useApi('GET /api/groups/describe', { group }, { refreshOn: ['groups', 'topics', 'nodes'] });
+  const details = query.error && !query.error.isUnreachable ? undefined : query.data;
+  return (
+    <Page
+      title={group}
+      parent={{ label: 'Groups', href: '/groups' }}
+      status={details && <GroupState state={details.state} />}
+      actions={
+        details && (
+          <>
+            <Link href={requestsUrl({ group })} class="button" data-variant="quiet">
+              Requests
+            </Link>
+            <GroupActions details={details} />
+          </>
+        )
+      }
+    >
+      {details ? (
+        <GroupView details={details} />
+      ) : (
+        <Card>
+          <Loaded query={query}>{() => null}</Loaded>
+        </Card>
+      )}
+    </Page>
+  );
+}
