@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
@@ -74,7 +74,10 @@ export async function pipInstall(requirements: string): Promise<string> {
 export async function pythonProgram(folder: string): Promise<Installed> {
   const requirements = join(folder, 'requirements.txt');
   return {
-    version: versionIn(readFileSync(join(ROOT, requirements), 'utf8'), new RegExp(`${folder}==(\\S+)`)),
+    version: versionIn(
+      readFileSync(join(ROOT, requirements), 'utf8'),
+      new RegExp(`${basename(folder)}==(\\S+)`),
+    ),
     command: 'python3',
     args: [join(ROOT, folder, 'program.py')],
     env: { PYTHONPATH: [join(ROOT, 'protocol'), await pipInstall(requirements)].join(delimiter) },

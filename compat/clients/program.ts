@@ -18,11 +18,13 @@ const DEFAULTS: Settings = {
   readCommitted: false,
 };
 
+type AnyOperations<Ops> = Record<keyof Ops, (request: never) => unknown>;
+
 /** An error that the client reported. Its program is still running. */
 export class ClientError extends Error {}
 
 /** A running program of a client, which takes one call at a time. */
-export class Program {
+export class Program<Ops extends AnyOperations<Ops> = Operations> {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #replies: AsyncIterator<string, undefined>;
   readonly #ended: Promise<unknown>;
@@ -44,28 +46,28 @@ export class Program {
     this.#child.stdin.on('error', log);
   }
 
-  async call<Op extends keyof Operations>(
+  async call<Op extends keyof Ops & string>(
     op: Op,
-    ...[request]: Parameters<Operations[Op]>
-  ): Promise<ReturnType<Operations[Op]>> {
-    this.#child.stdin.write(`${JSON.stringify({ op, ...request })}\n`);
+    ...[request]: Parameters<Ops[Op]>
+  ): Promise<ReturnType<Ops[Op]>> {
+    this.#child.stdin.write(`${JSON.stringify({ op, ...(request as object | undefined) })}\n`);
     const { value: line } = await within(PATIENCE_MS, op, this.#replies.next());
     if (line === undefined) {
       await this.#ended;
       throw new Error(`The program ended during ${op}:\n${this.#logTail}`);
     }
-    const { result, error } = JSON.parse(line) as { result: ReturnType<Operations[Op]>; error?: string };
+    const { result, error } = JSON.parse(line) as { result: ReturnType<Ops[Op]>; error?: string };
     if (error !== undefined) throw new ClientError(`${op}: ${error}`);
     return result;
   }
 
-  async open(settings: Partial<Settings> = {}): Promise<void> {
+  async open(this: Program, settings: Partial<Settings> = {}): Promise<void> {
     await this.call('open', { ...DEFAULTS, idempotent: 'transactionalId' in settings, ...settings });
     this.#isOpen = true;
   }
 
   /** Closes the producer and the consumer, if they are open. */
-  async close(): Promise<void> {
+  async close(this: Program): Promise<void> {
     if (this.#isOpen) await this.call('close');
     this.#isOpen = false;
   }

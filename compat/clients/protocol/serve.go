@@ -33,10 +33,11 @@ type Request struct {
 	Messages                                                             []Message
 }
 
-func Serve(handle func(Request) (any, error)) {
+// Serve answers one request a line until its input ends.
+func Serve[R any](handle func(R) (any, error)) {
 	requests, replies := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	for {
-		var request Request
+		var request R
 		if err := requests.Decode(&request); err == io.EOF {
 			return
 		} else if err != nil {
