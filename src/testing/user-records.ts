@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { badOption, objectEntries, knownFields, wholeNumber, wrongType } from '../config/argument-checks.ts';
 import { quote } from '../host/wording.ts';
 import type { LogRecord, RecordHeader } from '../protocol/records/batch.ts';
-import { headersByName } from '../protocol/records/headers.ts';
+import { headersByName, inHeaderOrder } from '../protocol/records/headers.ts';
 import type { RecordToAppend } from '../admin/local/produce.ts';
 import type { Field, SchemaName } from '../schemas/framing.ts';
 import type { EncodeOptions } from '../schemas/serde.ts';
@@ -44,6 +44,9 @@ export interface PendingRecord extends RecordToAppend {
  * bytes, and a key with other bytes is another key to the partitioner and to compaction.
  */
 export const ORIGINAL = Symbol('original');
+
+/** Under this name, a record from the HTTP API lists its headers' names in their order. */
+export const HEADER_ORDER = Symbol('headerOrder');
 
 export interface Original {
   readonly bytes: Buffer;
@@ -87,10 +90,12 @@ function parseRecord(record: unknown, index: number, topic: string, chosen: Chos
   );
   if (fields.value === undefined)
     throw badOption(`${owner} has no value; pass one, or null for a tombstone.`);
-  const headers = objectEntries(of('headers field'), fields.headers, 'an object by name').flatMap(
+  const given = objectEntries(of('headers field'), fields.headers, 'an object by name').flatMap(
     ([key, values]) =>
       [values].flat().map((value) => ({ key, value: copyBytes(of(`header ${quote(key)}`), value) })),
   );
+  const order = (record as { [HEADER_ORDER]?: string[] })[HEADER_ORDER];
+  const headers = order ? inHeaderOrder(given, order) : given;
   const unencoded: Unencoded[] = [];
 
   function readContent(field: Field): Buffer | null {

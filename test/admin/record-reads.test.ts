@@ -188,6 +188,15 @@ test('a tail that stays behind jumps to the newest records, and counts those tha
   expect(valuesOf(await next()).slice(0, 1)).toEqual(['v2900']);
 });
 
+test("a tail's limit bounds its events, and the records that it keeps after a jump", async () => {
+  const broker = await brokerWithLogs();
+  const next = await tailOf(broker, { maxDelayMs: 0, limit: 2 });
+  broker.append(numbered(10));
+  expect(valuesOf(await next())).toEqual(['v0', 'v1']);
+  expect(await next()).toMatchObject({ reason: 'behind', records: 6 });
+  expect(valuesOf(await next())).toEqual(['v8', 'v9']);
+});
+
 test('a tail reports records that were deleted before it read them, and a log that became shorter', async () => {
   const broker = await brokerWithLogs();
   const empty = await broker.kit.snapshot();

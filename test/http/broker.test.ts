@@ -19,7 +19,11 @@ test('HTTP is off by default', async () => {
 test('the API describes the broker and its faults, also after a restore and a restart', async () => {
   const { broker, api } = await brokerWithApi({ strict: true });
   expect(broker.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  const startId = async () => (await api.get('/api/broker')).startId;
+  const first = await startId();
+  expect(await startId()).toBe(first);
   await broker.restore(await broker.snapshot());
+  expect(await startId()).not.toBe(first);
   await broker.restart({ crash: true });
   broker.inject({ api: 'Fetch', delayMs: 1 }).remove();
   broker.inject({ api: 'Produce', disconnect: 'after' });

@@ -124,3 +124,17 @@ test('the date can be read and advanced, and a lone broker has no nodes to kill'
   expect(await api.get('/api/time')).toMatchObject({ advancedMs: 5000 });
   expect(await failure(api.post('/api/nodes/1/kill'))).toContain('Only a local cluster has nodes');
 });
+
+test('a record can keep the order of its headers, and name its schema by id', async () => {
+  const { broker, api } = await brokerWithApi();
+  const { id } = await broker.registerSchema('totals-value', '"long"');
+  const record = { value: 24, headers: { 1: 'y', a: ['x', 'z'] }, headerOrder: ['a', '1', 'a'] };
+  const body = { records: [record], schema: { schemaId: id } };
+  await api.post('/api/topics/t/records', body);
+  const [stored] = (await api.get('/api/topics/t/page')).records;
+  expect(stored.headers.map(({ value }) => value)).toEqual(['x', 'y', 'z']);
+  expect(stored.decodedValue).toMatchObject({ schemaId: id, json: '24' });
+  await expect(api.post('/api/topics/t/records', { ...body, subject: 'totals-value' })).rejects.toThrow(
+    'give one',
+  );
+});

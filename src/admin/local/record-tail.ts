@@ -24,7 +24,7 @@ import type { ShownRecord } from './shown-record.ts';
 import { requireTopic } from './topics.ts';
 
 const POLL_INTERVAL_MS = 50;
-/** After a jump, the tail goes on with this many of the newest records. */
+/** After a jump, the tail goes on with at most this many of the newest records. */
 const RECORDS_AFTER_JUMP = 100;
 
 export interface TailQuery extends Pick<
@@ -35,6 +35,8 @@ export interface TailQuery extends Pick<
   readonly cursor?: string | undefined;
   /** The tail jumps if it needs longer than this to deliver what the topic had when it last looked. */
   readonly maxDelayMs: number;
+  /** The most records in one event. */
+  readonly limit?: number;
 }
 
 export type TailEvent = { cursor: string } & (
@@ -136,28 +138,29 @@ class Tail {
 
   async *#deliver(spans: Map<number, OffsetSpan>): AsyncGenerator<TailEvent> {
     const { paced } = this.#reading;
-    const { maxDelayMs, serde } = this.#query;
+    const { maxDelayMs, serde, limit = MAX_PAGE_RECORDS } = this.#query;
     const deadlineMs = realClock.monotonicMs() + maxDelayMs;
     const decoding = serde && new RecordDecoding(serde, this.#topic.name);
     const scan = new RecordScan(paced, this.#topic, spans, { ...this.#selection, decoding });
     while (!scan.isFinished) {
-      const records = await scan.take(MAX_PAGE_RECORDS, POLL_INTERVAL_MS);
+      const records = await scan.take(limit, POLL_INTERVAL_MS);
       for (const [index, position] of scan.positions) this.#positions.set(index, position);
       const [cursor, deleted] = [this.#cursor, scan.deleted.splice(0)];
       if (records.length > 0) yield { type: 'records', records, cursor };
       if (deleted.length > 0)
         yield { type: 'skipped', reason: 'deleted', spans: deleted, records: null, cursor };
       await paced.pause();
-      if (!scan.isFinished && realClock.monotonicMs() >= deadlineMs) return yield* this.#jump();
+      if (!scan.isFinished && realClock.monotonicMs() >= deadlineMs)
+        return yield* this.#jump(Math.min(limit, RECORDS_AFTER_JUMP));
     }
   }
 
   /** Moves to just before the newest records, which the next round delivers. */
-  async *#jump(): AsyncGenerator<TailEvent> {
+  async *#jump(newestCount: number): AsyncGenerator<TailEvent> {
     const unread = yield* this.#unreadSpans();
     const { include } = this.#selection;
     const newest = new RecordScan(this.#reading.paced, this.#topic, unread, { isBackward: true, include });
-    await newest.take(RECORDS_AFTER_JUMP);
+    await newest.take(newestCount);
     const spans = Array.from(newest.positions, ([partition, to]) => ({
       partition,
       from: unread.get(partition)!.from,

@@ -8,7 +8,7 @@ import type { TopicRecord } from '../../admin/remote/fetched-records.ts';
 import type { OutgoingRecord } from '../../admin/remote/producer.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import type { RecordHeader } from '../../protocol/records/batch.ts';
-import { headersByName } from '../../protocol/records/headers.ts';
+import { headersByName, inHeaderOrder } from '../../protocol/records/headers.ts';
 import type { ContentFormat } from '../../schemas/content-format.ts';
 import type { Field } from '../../schemas/framing.ts';
 import { compactJson, membersOf } from './json-members.ts';
@@ -153,19 +153,11 @@ function parseHeaders(json: unknown, text = '{}'): RecordHeader[] {
   );
 }
 
-/**
- * Sorts the headers as `headerOrder` says. A script may have edited the headers since they were printed, so a
- * name without a header is ignored, and headers that are not named come last.
- */
 function applyHeaderOrder(headers: RecordHeader[], order: unknown): RecordHeader[] {
   if (order === undefined || order === null) return headers;
   if (!Array.isArray(order) || order.some((name) => typeof name !== 'string'))
     throw new BadLineError('"headerOrder" must be an array of names, as in ["a", "b", "a"]');
-  const byName = new Map<unknown, RecordHeader[]>();
-  for (const header of headers.toReversed())
-    if (!byName.get(header.key)?.push(header)) byName.set(header.key, [header]);
-  const named = order.flatMap((name) => byName.get(name)?.pop() ?? []);
-  return [...new Set([...named, ...headers])];
+  return inHeaderOrder(headers, order as string[]);
 }
 
 function parseWholeNumber(field: string, json: unknown, min: number): number | undefined {

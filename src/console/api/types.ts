@@ -150,6 +150,7 @@ export interface Routes {
       include?: ('aborted' | 'markers' | 'open')[];
       cursor?: string;
       maxDelayMs?: number;
+      limit?: number;
     };
     output:
       | { type: 'ready'; cursor: string }
@@ -224,6 +225,8 @@ export interface Routes {
         keySubject?: string;
         keyVersion?: number | 'latest';
         keyMessage?: string;
+        schema?: { schemaId: number; message?: string } | { schemaGuid: string; message?: string };
+        keySchema?: { schemaId: number; message?: string } | { schemaGuid: string; message?: string };
         framing?: 'prefix' | 'header';
       };
     };
@@ -316,6 +319,7 @@ export interface Routes {
 export type Broker = {
   version: string;
   clusterId: string;
+  startId: string;
   brokers: string[];
   ca: string;
   form: 'lone' | 'local' | 'quorum';
@@ -620,6 +624,7 @@ export type NewRecord = {
   key?: unknown;
   value?: unknown;
   headers?: Record<string, string | { base64: string } | null | (string | { base64: string } | null)[]>;
+  headerOrder?: string[];
   partition?: number;
   timestamp?: number;
   topic?: string;

@@ -1,12 +1,14 @@
 import './table.css';
 import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from 'lucide-preact';
-import type { ComponentChildren, JSX } from 'preact';
+import type { ComponentChildren, HTMLAttributes, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { IconButton } from './button.tsx';
 import { formatCount } from './format.ts';
 
 export interface Column<Row> {
   readonly header: string;
+  /** Is drawn in place of the header's text, as a checkbox for all rows is. */
+  readonly heading?: ComponentChildren;
   readonly cell: (row: Row) => ComponentChildren;
   /** A column with this can be sorted by a click on its header. */
   readonly sortBy?: (row: Row) => string | number | null;
@@ -25,6 +27,7 @@ interface Props<Row> {
   /** Shown in place of a table without rows. */
   empty: ComponentChildren;
   pageSize?: number;
+  rowAttributes?: (row: Row) => HTMLAttributes<HTMLTableRowElement>;
 }
 
 const collator = new Intl.Collator('en', { numeric: true });
@@ -40,6 +43,7 @@ export function Table<Row>({
   rowKey,
   empty,
   pageSize = 50,
+  rowAttributes,
 }: Props<Row>): ComponentChildren {
   const [order, setOrder] = useState<{ header: string; sign: number }>();
   const [wantedPage, setPage] = useState(0);
@@ -67,7 +71,7 @@ export function Table<Row>({
             {sign !== 0 && (sign > 0 ? <ArrowUp /> : <ArrowDown />)}
           </button>
         ) : (
-          <span class={kind === 'actions' ? 'visually-hidden' : undefined}>{header}</span>
+          <span class={kind === 'actions' ? 'visually-hidden' : undefined}>{column.heading ?? header}</span>
         )}
       </th>
     );
@@ -82,7 +86,7 @@ export function Table<Row>({
           </thead>
           <tbody>
             {sorted.slice(first, end).map((row) => (
-              <tr key={rowKey(row)}>
+              <tr key={rowKey(row)} {...rowAttributes?.(row)}>
                 {columns.map((column) => (
                   <td key={column.header} class={classOf(column)}>
                     {column.cell(row)}

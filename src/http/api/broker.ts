@@ -2,6 +2,7 @@
 import { Cluster } from '../../cluster/cluster.ts';
 import { allNodeAddresses, type Service } from '../../cluster/service.ts';
 import { formatAddress } from '../../config/listeners.ts';
+import { realRandom } from '../../host/random.ts';
 import { VERSION } from '../../host/version.ts';
 import { ActiveFault } from './kit-faults.ts';
 import type { ApiContext, Router } from './router.ts';
@@ -30,6 +31,9 @@ const Broker = z
   .object({
     version: z.string().describe("Ottla's version."),
     clusterId: z.string(),
+    startId: z
+      .string()
+      .describe('Changes at each start, restart and restore. An offset may then hold another record.'),
     brokers: z.array(z.string()).describe('The bootstrap servers, one for each node.'),
     ca: z
       .string()
@@ -56,12 +60,15 @@ export function nodeStates(service: Service): Omit<z.infer<typeof Node>, 'listen
 }
 
 export function brokerRoutes(router: Router, { kit, underTest, controls }: ApiContext): void {
+  const startIds = new WeakMap<Service, string>();
   function describeBroker(service: Service): z.infer<typeof Broker> {
+    if (!startIds.has(service)) startIds.set(service, realRandom(8).toString('hex'));
     const { form, strict, listeners } = underTest.config;
     const addresses = allNodeAddresses(service);
     return {
       version: VERSION,
       clusterId: service.clusterId,
+      startId: startIds.get(service)!,
       brokers: kit.brokers,
       ca: kit.ca,
       form,

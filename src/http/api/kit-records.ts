@@ -1,5 +1,8 @@
 /** The routes of the test kit's `produce` and `records`. */
+import { badOption } from '../../config/argument-checks.ts';
 import { type Field, FRAMINGS } from '../../schemas/framing.ts';
+import type { ContentFormat } from '../../testing/types.ts';
+import { HEADER_ORDER } from '../../testing/user-records.ts';
 import { checkInput, exactBody } from './input.ts';
 import { answerToJson, decodingAnswers, sizeGuard } from './kit-answers.ts';
 import {
@@ -26,6 +29,10 @@ const NewRecord = z
     key: contentField('keySubject').optional(),
     value: contentField('subject'),
     headers: byName(HeaderValues).optional(),
+    headerOrder: z
+      .array(z.string())
+      .optional()
+      .describe('The name of each header in turn, for an order that an object cannot show.'),
     partition: z.int().min(0).optional().describe("By default the key's hash chooses it."),
     timestamp: z.int().min(-1).optional(),
     topic: z.string().optional().describe('Lets a record that was read be produced again.'),
@@ -37,6 +44,19 @@ const NewRecord = z
 
 const Version = z.union([z.int().min(1), z.literal('latest')]).optional();
 
+const message = z.string().optional();
+const SchemaName = z
+  .union(
+    [
+      z.strictObject({ schemaId: z.int().min(1), message }),
+      z.strictObject({ schemaGuid: z.string(), message }),
+    ],
+    {
+      error: 'expected { "schemaId": 1 } or { "schemaGuid": "..." }',
+    },
+  )
+  .optional();
+
 const ProduceBody = z.strictObject({
   records: z.array(NewRecord),
   subject: z.string().optional().describe('The subject whose schema encodes the values.'),
@@ -45,12 +65,14 @@ const ProduceBody = z.strictObject({
   keySubject: z.string().optional().describe('The subject whose schema encodes the keys.'),
   keyVersion: Version,
   keyMessage: z.string().optional(),
+  schema: SchemaName.describe('Takes the place of `subject`, and names the schema as a decoded record does.'),
+  keySchema: SchemaName.describe('Takes the place of `keySubject`.'),
   framing: z.enum(FRAMINGS).optional().describe('The default is the id prefix. A header holds the GUID.'),
 });
 
 type Contents = Partial<Record<Field, unknown>>[];
 
-/** The schemas of keys and of values for which the request names no subject. */
+/** The schemas of keys and of values that are not to be encoded. */
 const PLAIN = {
   key: z.object({ records: z.array(z.object({ key: Content.optional() })) }),
   value: z.object({ records: z.array(z.object({ value: Content })) }),
@@ -80,15 +102,23 @@ export function kitRecordRoutes(router: Router, { kit, controls }: ApiContext): 
       body: ProduceBody,
       response: z.object({ records: z.array(RecordPlace) }),
     },
-    async ({ params: { topic }, body: { records: given, ...options }, bodyText }) => {
+    async ({ params: { topic }, body: { records: given, schema, keySchema, ...options }, bodyText }) => {
+      const { subject, keySubject } = options;
+      if ((schema && subject !== undefined) || (keySchema && keySubject !== undefined))
+        throw badOption('A subject and a schema each say how to encode; give one.');
+      const isEncoded = {
+        key: (keySubject ?? keySchema) !== undefined,
+        value: (subject ?? schema) !== undefined,
+      };
       const exact =
-        (options.subject ?? options.keySubject) === undefined
-          ? []
-          : (await exactBody<{ records: Contents }>(bodyText)).records;
-      const contents = (field: Field, subject: string | undefined): unknown[] =>
-        subject === undefined ? plainContents(field, given) : exact.map((record) => record[field]);
-      const [keys, values] = [contents('key', options.keySubject), contents('value', options.subject)];
-      const records = given.map(({ headers, partition, timestamp, topic: origin }, index) => ({
+        isEncoded.key || isEncoded.value ? (await exactBody<{ records: Contents }>(bodyText)).records : [];
+      const contents = (field: Field): unknown[] =>
+        isEncoded[field] ? exact.map((record) => record[field]) : plainContents(field, given);
+      const [keys, values] = [contents('key'), contents('value')];
+      const records = given.map(({ headers, headerOrder, partition, timestamp, topic: origin }, index) => ({
+        keyFormat: keySchema as ContentFormat | undefined,
+        valueFormat: schema as ContentFormat | undefined,
+        [HEADER_ORDER]: headerOrder,
         key: keys[index],
         value: values[index],
         headers: Object.fromEntries(

@@ -135,17 +135,21 @@ export function recordRoutes(router: Router, { read, serde }: AdminContext): voi
         maxDelayMs: integerParameter()
           .default(DEFAULT_TAIL_DELAY_MS)
           .describe('A tail that is behind for longer jumps to the newest records.'),
+        limit: integerParameter(z.int().min(1).max(MAX_PAGE_RECORDS))
+          .default(MAX_PAGE_RECORDS)
+          .describe('The most records in one event.'),
       },
       response: TailEvent,
     },
     async ({ params: { topic }, query, signal }) => {
-      const { partition: partitions, include, cursor: from, maxDelayMs } = query;
+      const { partition: partitions, include, cursor: from, maxDelayMs, limit } = query;
       const tail = {
         topic,
         partitions,
         include,
         cursor: from,
         maxDelayMs,
+        limit,
         serde,
         filter: parseFilter(query),
       };
