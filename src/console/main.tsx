@@ -3,16 +3,23 @@ import './styles/theme.css';
 import './styles/base.css';
 import { QueryClientProvider } from '@tanstack/preact-query';
 import { render } from 'preact';
+import { Router } from 'wouter-preact';
+import { useSearch } from 'wouter-preact/use-browser-location';
 import { followChanges } from './api/changes.ts';
 import { queryClient } from './api/queries.ts';
 import { takeTokenFromLink } from './api/token.ts';
 import { Shell } from './shell/shell.tsx';
 
+/** The router decodes the query before URLSearchParams does, which would turn the name `%41` into `A`. */
+const useEscapedSearch = (): string => useSearch().replaceAll('%25', '%2525');
+
 takeTokenFromLink();
 followChanges();
 render(
   <QueryClientProvider client={queryClient}>
-    <Shell />
+    <Router searchHook={useEscapedSearch}>
+      <Shell />
+    </Router>
   </QueryClientProvider>,
   document.body,
 );

@@ -8,6 +8,7 @@ import { formatBytes, plural } from '../../ui/format.ts';
 import { Card, NotFound, Page, Tabs } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { TopicConsumers } from '../groups/topic-consumers.tsx';
+import { RecordsView } from '../records/view.tsx';
 import { TopicActions } from './actions.tsx';
 import { TopicBadges } from './badges.tsx';
 import { PartitionsView } from './partitions.tsx';
@@ -15,7 +16,7 @@ import { TopicSettingsView } from './settings.tsx';
 
 /** `path` is the last segment of the tab's address. The tab with an empty one is where a topic opens. */
 const TABS: readonly { path: string; label: string; component: ComponentType<{ topic: TopicDetails }> }[] = [
-  // { path: '', label: 'Records', component: RecordsView },
+  { path: '', label: 'Records', component: RecordsView },
   { path: 'partitions', label: 'Partitions', component: PartitionsView },
   { path: 'clients', label: 'Clients', component: ({ topic }) => <TopicConsumers topic={topic.topic} /> },
   { path: 'settings', label: 'Settings', component: TopicSettingsView },
