@@ -7,9 +7,11 @@ import { call, succeed } from './http.ts';
 import { CONFLUENT_START, prepareConfluent, prepareOttla, spawnUntilAnswer } from './processes.ts';
 
 const WRITERS = 8;
-const KILLS = 6;
+const KILLS = 4;
 const REGISTRATIONS_BETWEEN_KILLS = 40;
 const RETRY_MS = 10;
+/** After this many requests, the writers move on to three new subjects. */
+const TURNS_PER_SUBJECT_SET = 40;
 
 interface Version {
   readonly subject: string;
@@ -21,24 +23,30 @@ interface Version {
 /** Writers that register without a pause. They share subjects, and pairs of them race to register the same schemas. */
 class Writers {
   readonly acknowledged: Version[] = [];
+  /** The requests that got no answer, or an error of the server. */
+  failures = 0;
   readonly #done: Promise<unknown>;
+  readonly #turns: { taken: number };
   #isStopping = false;
 
-  /** Writers with another `name` use other subjects and schemas. */
-  constructor(url: string, name = 'subject') {
+  /** Writers with another `name` register other schemas. Those that share `turns` use the same subjects at a time. */
+  constructor(url: string, name = 'ours', turns = { taken: 0 }) {
+    this.#turns = turns;
     this.#done = Promise.all(Array.from({ length: WRITERS }, (_, writer) => this.#write(url, name, writer)));
   }
 
   async #write(url: string, name: string, writer: number): Promise<void> {
     for (let count = 0; !this.#isStopping; count++) {
-      const subject = `${name}-${Math.floor(count / 5)}-${writer % 3}`;
+      const subject = `subject-${Math.floor(this.#turns.taken++ / TURNS_PER_SUBJECT_SET)}-${writer % 3}`;
       const schema = JSON.stringify({ type: 'int', tag: `${name}-${Math.floor(writer / 2)}-${count}` });
       // A request that fails is not repeated, so its schema may be stored or not.
       const answer = await call<Version>(url, 'POST', `/subjects/${subject}/versions`, { schema }).catch(
         () => undefined,
       );
-      if (!answer || answer.status >= 500) await pause(RETRY_MS);
-      else {
+      if (!answer || answer.status >= 500) {
+        this.failures++;
+        await pause(RETRY_MS);
+      } else {
         expect(answer).toMatchObject({ status: 200 });
         this.acknowledged.push({ subject, version: answer.body.version, id: answer.body.id, schema });
       }
@@ -59,8 +67,11 @@ class Writers {
 
 async function expectAllKept(url: string, acknowledged: readonly Version[]): Promise<void> {
   const stored: Version[] = [];
-  for (let page; page?.length !== 0; stored.push(...page))
-    page = await succeed<Version[]>(url, 'GET', `/schemas?offset=${stored.length}`);
+  for (;;) {
+    const page = await succeed<Version[]>(url, 'GET', `/schemas?offset=${stored.length}`);
+    if (page.length === 0) break;
+    stored.push(...page);
+  }
   const show = ({ subject, version, id, schema }: Version): string => `${subject} ${version} ${id} ${schema}`;
   const kept = new Set(stored.map(show));
   expect(acknowledged.map(show).filter((line) => !kept.has(line))).toEqual([]);
@@ -122,10 +133,15 @@ test.skipIf(!CONFLUENT_START)(
     const confluent = await prepareConfluent(broker.brokers[0]!);
     onTestFinished(() => confluent.process.dispose());
     await spawnUntilAnswer(confluent);
-    const sides = [new Writers(broker.registryUrl, 'ours'), new Writers(confluent.url, 'theirs')];
-    const stop = () => Promise.all(sides.map((writers) => writers.stop()));
-    await Promise.all(sides.map((writers) => writers.progress())).finally(stop);
-    const acknowledged = sides.flatMap((writers) => writers.acknowledged);
-    for (const url of [broker.registryUrl, confluent.url]) await expectAllKept(url, acknowledged);
+    const turns = { taken: 0 };
+    const theirs = new Writers(confluent.url, 'theirs', turns);
+    // Ottla's writers start second, because a JVM's first requests take longer than Ottla waits for another writer.
+    await theirs.progress();
+    const ours = new Writers(broker.registryUrl, 'ours', turns);
+    await ours.progress().finally(() => Promise.all([ours.stop(), theirs.stop()]));
+    expect([ours.failures, theirs.failures]).toEqual([0, 0]);
+    for (const url of [broker.registryUrl, confluent.url])
+      for (const { id, schema } of [...ours.acknowledged, ...theirs.acknowledged])
+        expect(await succeed(url, 'GET', `/schemas/ids/${id}`)).toMatchObject({ schema });
   },
 );

@@ -2,9 +2,12 @@
  * Confluent's registry assumes that it is the only writer of `_schemas`, and appends without a condition. While it runs
  * on the same topic, it may have chosen an id or a version whose record is not in the log yet.
  *
- * If Ottla wrote that id first, Confluent's registry would remove its own record and still answer its client with the
- * id, which then names another schema. No later check can mend that, so Ottla's ids keep clear of those in progress.
- * A version that Confluent's registry overwrites can be mended, and store.ts does so.
+ * So beside it, each new version gets an id of its own, far above the highest:
+ *
+ * - If Ottla took an id that Confluent's registry has chosen, that registry would remove its own record and still answer
+ *   its client with the id, which then names another schema.
+ * - If that registry overwrites a version of Ottla's, it serves its own schema under that version's id too, and removes
+ *   each later record of the id. So no other version may share the id. store.ts then registers the schema again.
  */
 import type { View } from '../cluster/view.ts';
 import { asKafkaError } from '../protocol/errors.ts';

@@ -38,7 +38,7 @@ export interface ProposalOptions {
 }
 
 export function invalidSchema(cause: string): RegistryError {
-  return new RegistryError('INVALID_SCHEMA', `Invalid schema: ${cause.replace(/\.$/, '')}.`);
+  return new RegistryError('INVALID_SCHEMA', `Invalid schema: ${cause}${/[.?]$/.test(cause) ? '' : '.'}`);
 }
 
 /** A `catch` handler that turns a SchemaError into the registry's own. */

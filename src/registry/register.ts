@@ -14,6 +14,7 @@ import {
   VERSION_PROPERTY,
   withoutVersion,
 } from './metadata.ts';
+import { ID_STEP_BESIDE_CONFLUENT } from './other-writers.ts';
 import { invalidSchema, type Proposal, type Proposals, type SchemaRequest } from './proposals.ts';
 import type { Config, RegistryRecord, SchemaContent } from './records.ts';
 import { checkWritable, effectiveConfig, effectiveMode } from './settings.ts';
@@ -135,7 +136,7 @@ function chooseVersion(state: RegistryState, { subject, id, version }: Registrat
   return next;
 }
 
-/** Within a context, the same content has the same id in every subject. */
+/** Within a context, the same content has the same id in every subject, except beside Confluent's registry. */
 async function chooseId(
   state: RegistryState,
   store: SchemaStore,
@@ -145,8 +146,9 @@ async function chooseId(
   const context = contextOf(subject);
   const id =
     given ??
-    state.withGuid(guidOf(content), context).at(-1)?.id ??
-    (await store.idStep()) + state.maxId(context);
+    ((await store.isBesideConfluent())
+      ? state.maxId(context) + ID_STEP_BESIDE_CONFLUENT
+      : (state.withGuid(guidOf(content), context).at(-1)?.id ?? state.maxId(context) + 1));
   if (id > MAX_INT32) throw notPermitted(`The context ${quote(context)} has used its last id; use another.`);
   const holder = state.withId(context, id)[0];
   if (!holder || JSON.stringify(holder.content) === JSON.stringify(content)) return id;

@@ -14,7 +14,7 @@ import { throttledLogger } from '../network/throttled-logger.ts';
 import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
 import type { CompatibilityLevel } from '../schemas/levels.ts';
 import { RegistryError } from './errors.ts';
-import { ID_STEP_BESIDE_CONFLUENT, mayConfluentBeRunning, mayHaveOtherWriters } from './other-writers.ts';
+import { mayConfluentBeRunning, mayHaveOtherWriters } from './other-writers.ts';
 import { type Position, type RawRecord, SchemasReader } from './reader.ts';
 import { encodeRecord, type RegistryRecord } from './records.ts';
 import type { RegistryState } from './state.ts';
@@ -105,11 +105,9 @@ export class SchemaStore {
     });
   }
 
-  /** Resolves to how far a new id must be above the highest one in the topic. */
-  idStep(): Promise<number> {
-    return this.#retry(realClock.monotonicMs(), async (view) =>
-      (await mayConfluentBeRunning(view)) ? ID_STEP_BESIDE_CONFLUENT : 1,
-    );
+  /** Whether Confluent's registry may be running on the same topic. See other-writers.ts. */
+  isBesideConfluent(): Promise<boolean> {
+    return this.#retry(realClock.monotonicMs(), mayConfluentBeRunning);
   }
 
   async #commit<T>(startMs: number, decide: Decide<T>): Promise<Decision<T>> {

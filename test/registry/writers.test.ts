@@ -83,15 +83,19 @@ test("the registries of brokers under Kafka's controllers give out each id once"
   for (const { id, text } of answers) expect(await registries[0].byId(id)).toMatchObject({ text });
 });
 
-test("while Confluent's registry runs, a new id is far above those that it may have chosen already", async () => {
+test("while Confluent's registry runs, each new version has its own id, far above the highest", async () => {
   const { kit, underTest } = await started({}, 'startCluster');
-  const views = [underTest.view, ...numbers(3).map((nodeId) => viewUnderQuorum(underTest.view, nodeId))];
-  const steps = () => Promise.all(views.map((view) => new Registry(() => view).store.idStep()));
-  expect(await steps()).toEqual([1, 1, 1, 1]);
+  const registry = await underTest.registry();
+  const idIn = async (subject) => (await registry.register(subject, avro(1))).id;
+  const members = numbers(3).map((nodeId) => new Registry(() => viewUnderQuorum(underTest.view, nodeId)));
+  const seenByMembers = () => Promise.all(members.map(({ store }) => store.isBesideConfluent()));
+  expect([await idIn('a'), await idIn('b')]).toEqual([1, 1]);
   const leave = await joinAsConfluent(kit);
-  expect(await steps()).toEqual([1000, 1000, 1000, 1000]);
+  expect([await idIn('a'), await idIn('c')]).toEqual([1, 1001]);
+  expect(await seenByMembers()).toEqual([true, true, true]);
   await leave();
-  expect(await steps()).toEqual([1, 1, 1, 1]);
+  expect(await registry.register('d', avro(2))).toMatchObject({ id: 1002 });
+  expect(await seenByMembers()).toEqual([false, false, false]);
 });
 
 test.each([
