@@ -8,15 +8,18 @@ import { node, ROOT, temporaryDirectory } from './cli/support.ts';
 const CLI = path.join(ROOT, 'dist/cli.cjs');
 const LIBRARY = JSON.stringify(path.join(ROOT, 'dist/index.cjs'));
 
-/** Prints the names of the chunks that the process has read, at its exit and when a line arrives on standard input. */
+/** Prints the chunks that the process has read, and the console if it has, at its exit and at each line of standard input. */
 const PROBE = `
   const fs = require('node:fs');
   const { readFileSync } = fs;
   const read = [];
+  const { readdir } = fs.promises;
+  fs.promises.readdir = (directory, ...rest) => (read.push(String(directory)), readdir(directory, ...rest));
   fs.readFileSync = (file, ...rest) => (read.push(String(file)), readFileSync(file, ...rest));
   function report() {
     const files = [...read, ...Object.keys(require.cache)];
     const names = files.flatMap((file) => /chunks.\\w+.\\w+.([\\w-]+)\\.cjs$/.exec(file)?.[1] ?? []);
+    if (files.some((file) => /dist.console/.test(file))) names.push('dist/console');
     fs.writeSync(1, 'chunks: ' + [...new Set(names)].sort().join(' ') + '\\n');
   }
   process.on('exit', report);
@@ -28,12 +31,15 @@ function probed(args: string[]) {
   return node(['--require', probe, ...args]);
 }
 
-test('a plain start of the command line reads its three chunks and no other', async () => {
+test('a plain start of the command line reads its three chunks, and the console only once it is opened', async () => {
   const run = probed([CLI, '--port', '0', '--topic', 'orders']);
-  await run.line('is ready');
+  const [url] = /http:\/\/[\d.:]+/.exec(await run.line('http://'))!;
   run.child.stdin.write('\n');
   // If every start imports a new file dynamically, add it to START_MODULES in scripts/build.ts.
   expect(await run.line('chunks:')).toBe('chunks: main shared start');
+  await (await fetch(url)).text();
+  run.child.stdin.write('\n');
+  expect(await run.line('dist/console')).toMatch(/^chunks: console-files dist\/console .*main shared start$/);
 });
 
 test('a plain startBroker() reads one chunk', async () => {

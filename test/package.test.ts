@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
+import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import lock from '../package-lock.json' with { type: 'json' };
 import manifest from '../package.json' with { type: 'json' };
@@ -44,6 +45,31 @@ test.each([
 ])('%s starts a silent broker and a cluster, and ends by itself after close()', async (name, source) => {
   const { ended } = node([name], { cwd: projectWith({ [name]: source }) });
   expect(await ended).toEqual({ code: 0, stdout: expect.stringMatching(/^127\.0\.0\.1:\d+\n$/), stderr: '' });
+});
+
+/** Returns the statuses of the console's page and of the files that it names. */
+async function consoleStatuses(url: string): Promise<number[]> {
+  const page = await fetch(url);
+  const names = Array.from((await page.text()).matchAll(/"(\/assets\/[^"]+)"/g), ([, name]) => name);
+  const files = await Promise.all(names.map((name) => fetch(url + name, { method: 'HEAD' })));
+  return [page, ...files].map(({ status }) => status);
+}
+
+test("the console is served by the command, the library and a user's bundle, also from the image's directory", async () => {
+  const cwd = projectWith({
+    'app.cjs': `require('ottla').startBroker({ http: true }).then(({ url }) => console.log(url));`,
+  });
+  const urlOf = async (...args: string[]) => /http:\/\/[\d.:]+/.exec(await node(args, { cwd }).line('http://'))![0];
+  await build({ absWorkingDir: cwd, entryPoints: ['app.cjs'], outfile: 'out/app.cjs', bundle: true, platform: 'node' });
+  for (const program of ['app.cjs', 'out/app.cjs'])
+    expect(await consoleStatuses(await urlOf(program)), program).toEqual([200, 200, 200, 200]);
+
+  // The container image has the package in /opt/ottla, which is in no node_modules.
+  const moved = path.join(cwd, 'opt');
+  cpSync(path.join(cwd, 'node_modules/ottla'), moved, { recursive: true });
+  rmSync(path.join(cwd, 'node_modules'), { recursive: true });
+  expect(await consoleStatuses(await urlOf('opt/dist/cli.cjs', '--memory', '--port', '0'))).toEqual([200, 200, 200, 200]);
+  expect(await (await fetch(await urlOf('out/app.cjs'))).text()).toContain('leave the package `ottla` out');
 });
 
 test("the types check under import and require, without Node's or pino's", async () => {

@@ -5,6 +5,7 @@
 import fs from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { messageOf } from '../host/errors.ts';
 import { quote } from '../host/wording.ts';
 import { HttpError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
@@ -43,8 +44,12 @@ async function readFiles(): Promise<Map<string, Buffer>> {
 
 /** Returns the function that answers with a file below /assets/, or else with the page, which routes by itself. */
 export async function createConsole(): Promise<(exchange: Exchange, pathname: string) => void> {
-  const files = await readFiles();
+  const files = await readFiles().catch((error: unknown) => messageOf(error));
   return (exchange, pathname) => {
+    if (typeof files === 'string') {
+ const fix = 'if Ottla is in a bundle, leave the package `ottla` out of it; otherwise install it again';
+ throw new HttpError(404, 'OTTLA_NOT_FOUND', `The console\'s files cannot be read (${quote(files)}); ${fix}.`);
+}
     if (!pathname.startsWith('/assets/')) {
       const headers = { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': PAGE_POLICY };
       return exchange.send(200, headers, files.get('index.html')!);

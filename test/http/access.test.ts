@@ -120,14 +120,14 @@ test.each([
     { tls: true, config: { 'ssl.client.auth': 'required', 'ssl.truststore.location': CA } },
   ],
   ['an authorizer', { config: AUTHORIZER }],
-])('with %s, every path needs the token, which stays out of the log', async (_, options) => {
+])('with %s, every route needs the token, which stays out of the log', async (_, options) => {
   const { notes, lines, logger } = keptLog();
   const { broker, api } = await brokerWithApi({ ...options, logger });
   const token = new URL(broker.url).searchParams.get('token');
   expect(token).toMatch(/^[\da-f]{48}$/);
   const ask = (path, authorization) =>
     send(broker.url, path, { headers: authorization && { authorization } });
-  for (const path of ['/', '/api/broker', '/api/openapi.json', '/api/events', '/nothing'])
+  for (const path of ['/api/broker', '/api/openapi.json', '/api/events', '/nothing'])
     expect(await ask(path)).toMatchObject({ status: 401, code: 'OTTLA_UNAUTHORIZED' });
   for (const wrong of [
     'Bearer ',

@@ -3,14 +3,18 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import { onTestFinished } from 'vitest';
 
-/** Sends one request with exactly these headers, which `fetch` would not allow for Host and Sec-Fetch-Site. */
+/**
+ * Sends one request with exactly these headers, which `fetch` would not allow for Host and Sec-Fetch-Site. The result has
+ * the members of a JSON body, or else its `text`.
+ */
 export async function send(url, path, { body, ...options } = {}) {
   const [response] = await once(
     request(new URL(url).origin, { path, agent: false, ...options }).end(body),
     'response',
   );
   const text = Buffer.concat(await response.toArray()).toString();
-  return { status: response.statusCode, headers: response.headers, ...(text && JSON.parse(text)) };
+  const isJson = response.headers['content-type']?.includes('json');
+  return { status: response.statusCode, headers: response.headers, ...(text && (isJson ? JSON.parse(text) : { text })) };
 }
 
 /** Opens a socket to the server, and writes the text to it. The socket reads nothing until `readAll` is called. */

@@ -1,6 +1,8 @@
 /** Uses every part of Ottla that a test runner could upset. It runs in the runner's own realm, with its fake time. */
 const assert = require('node:assert');
+const { once } = require('node:events');
 const { mkdtempSync, readFileSync, rmSync, statSync } = require('node:fs');
+const { get } = require('node:http');
 const { tmpdir } = require('node:os');
 const path = require('node:path');
 const { Kafka, logLevel } = require('kafkajs');
@@ -80,6 +82,17 @@ async function changesState(broker, startBroker) {
   assert.strictEqual((await broker.records('orders')).length, 0);
 }
 
+/** The console's files are found from the package's own place, which a runner's resolver could hide. */
+async function servesConsole({ url }) {
+  const read = async (address) => {
+    const [response] = await once(get(new URL(address, url), { agent: false }), 'response');
+    assert.strictEqual(response.statusCode, 200, address);
+    return (await response.toArray()).join('');
+  };
+  const [, script] = /src="([^"]+)"/.exec(await read('/'));
+  assert.match(await read(script), /Skip to the page/);
+}
+
 /** Each has a fallback, so nothing else would show that it failed to load. */
 function loadedAddons() {
   const loaded = process.report.getReport().sharedObjects.join('\n');
@@ -94,7 +107,8 @@ module.exports = async function exercise({ startBroker }, advanceFakeTime = () =
   const topics = { orders: 1, users: { config: { 'cleanup.policy': 'compact' } } };
   for (const codec of Object.keys(CODEC_IDS)) topics[codec] = { config: { 'compression.type': codec } };
   try {
-    await withBroker(startBroker({ topics }), async (broker) => {
+    await withBroker(startBroker({ topics, http: true }), async (broker) => {
+      await servesConsole(broker);
       await keepsRealTime(broker, time);
       await servesClients(broker);
       await changesState(broker, startBroker);

@@ -1,6 +1,7 @@
-/** Lays out a schema's text for reading. The text is never parsed into values, so every number keeps its digits. */
+/** Lays out a schema's text for reading. It works on the tokens, and not on their values, so every number keeps its digits. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]|[^\s{}[\],:"]+/gs;
 const MAX_LINE = 96;
+const MAX_DEPTH = 256;
 const INDENT = '  ';
 
 /** A token, or an object or array with the items between its commas. */
@@ -8,26 +9,35 @@ type Part = string | { readonly brackets: string; readonly items: Part[][]; widt
 
 const widthOf = (part: Part): number => (typeof part === 'string' ? part.length : part.width);
 
-/** Returns undefined if the brackets do not match, which only a record that a client wrote to `_schemas` can cause. */
-function group(text: string, maxDepth = 256): Part[] | undefined {
+/** A record that a client wrote to `_schemas` can hold any text. */
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Returns undefined if the JSON is nested too deeply to print. */
+function group(text: string): Part[] | undefined {
   const open = [{ brackets: '', items: [[]] as Part[][], width: 0 }];
   for (const [token] of text.matchAll(TOKEN)) {
     const inner = open.at(-1)!;
     if (token === '{' || token === '[') {
-      if (open.push({ brackets: token === '{' ? '{}' : '[]', items: [[]], width: 4 }) > maxDepth)
+      if (open.push({ brackets: token === '{' ? '{}' : '[]', items: [[]], width: 4 }) > MAX_DEPTH)
         return undefined;
     } else if (token === ',') {
       inner.items.push([]);
       inner.width += 2;
     } else {
       const isClosing = token === '}' || token === ']';
-      if (isClosing && token !== inner.brackets[1]) return undefined;
       const part = isClosing ? open.pop()! : token === ':' ? ': ' : token;
       open.at(-1)!.items.at(-1)!.push(part);
       open.at(-1)!.width += widthOf(part);
     }
   }
-  return open.length === 1 && open[0]!.items.length === 1 ? open[0]!.items[0] : undefined;
+  return open[0]!.items[0];
 }
 
 /**
@@ -53,6 +63,6 @@ function print(parts: Part[], indent: string, isInline: boolean): string {
 }
 
 export function layOut({ type, text }: { type: string; text: string }): string {
-  const parts = type === 'PROTOBUF' ? undefined : group(text);
+  const parts = type !== 'PROTOBUF' && isJson(text) && group(text);
   return parts ? print(parts, '', false) : text.trimEnd();
 }
