@@ -59,8 +59,15 @@ test("the console is served by the command, the library and a user's bundle, als
   const cwd = projectWith({
     'app.cjs': `require('ottla').startBroker({ http: true }).then(({ url }) => console.log(url));`,
   });
-  const urlOf = async (...args: string[]) => /http:\/\/[\d.:]+/.exec(await node(args, { cwd }).line('http://'))![0];
-  await build({ absWorkingDir: cwd, entryPoints: ['app.cjs'], outfile: 'out/app.cjs', bundle: true, platform: 'node' });
+  const urlOf = async (...args: string[]) =>
+    /http:\/\/[\d.:]+/.exec(await node(args, { cwd }).line('http://'))![0];
+  await build({
+    absWorkingDir: cwd,
+    entryPoints: ['app.cjs'],
+    outfile: 'out/app.cjs',
+    bundle: true,
+    platform: 'node',
+  });
   for (const program of ['app.cjs', 'out/app.cjs'])
     expect(await consoleStatuses(await urlOf(program)), program).toEqual([200, 200, 200, 200]);
 
@@ -68,7 +75,9 @@ test("the console is served by the command, the library and a user's bundle, als
   const moved = path.join(cwd, 'opt');
   cpSync(path.join(cwd, 'node_modules/ottla'), moved, { recursive: true });
   rmSync(path.join(cwd, 'node_modules'), { recursive: true });
-  expect(await consoleStatuses(await urlOf('opt/dist/cli.cjs', '--memory', '--port', '0'))).toEqual([200, 200, 200, 200]);
+  expect(await consoleStatuses(await urlOf('opt/dist/cli.cjs', '--memory', '--port', '0'))).toEqual([
+    200, 200, 200, 200,
+  ]);
   expect(await (await fetch(await urlOf('out/app.cjs'))).text()).toContain('leave the package `ottla` out');
 });
 

@@ -47,9 +47,13 @@ export async function createConsole(): Promise<(exchange: Exchange, pathname: st
   const files = await readFiles().catch((error: unknown) => messageOf(error));
   return (exchange, pathname) => {
     if (typeof files === 'string') {
- const fix = 'if Ottla is in a bundle, leave the package `ottla` out of it; otherwise install it again';
- throw new HttpError(404, 'OTTLA_NOT_FOUND', `The console\'s files cannot be read (${quote(files)}); ${fix}.`);
-}
+      const fix = 'if Ottla is in a bundle, leave the package `ottla` out of it; otherwise install it again';
+      throw new HttpError(
+        404,
+        'OTTLA_NOT_FOUND',
+        `The console's files cannot be read (${quote(files)}); ${fix}.`,
+      );
+    }
     if (!pathname.startsWith('/assets/')) {
       const headers = { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': PAGE_POLICY };
       return exchange.send(200, headers, files.get('index.html')!);

@@ -22,13 +22,21 @@ test('a schema is laid out with a line for each field, and keeps every digit and
 }`);
 });
 
-test.each(['"string"', '{"a":[}', ']', '{"a":"open}', 'two words', '1,2', '['.repeat(5000) + ']'.repeat(5000)])(
-  'text with nothing to lay out is shown as it is (%#)',
-  (text) => expect(layOut({ type: 'JSON', text })).toBe(text),
+test.each([
+  '"string"',
+  '{"a":[}',
+  ']',
+  '{"a":"open}',
+  'two words',
+  '1,2',
+  '['.repeat(5000) + ']'.repeat(5000),
+])('text with nothing to lay out is shown as it is (%#)', (text) =>
+  expect(layOut({ type: 'JSON', text })).toBe(text),
 );
 
 test('settings are read as people type them, and a number keeps its digits', () => {
-  const text = '# kept\r\n retention.ms = 1.5 d\r\n\r\nsegment.bytes: 64MiB\nflush.ms=9223372036854775807\nx=a=b';
+  const text =
+    '# kept\r\n retention.ms = 1.5 d\r\n\r\nsegment.bytes: 64MiB\nflush.ms=9223372036854775807\nx=a=b';
   expect(readSettingLines(text)).toEqual({
     'retention.ms': '129600000',
     'segment.bytes': '67108864',
@@ -38,7 +46,8 @@ test('settings are read as people type them, and a number keeps its digits', () 
   expect(() => readSettingLines('retention.ms')).toThrow('write it as name=value');
   expect(() => readSettingLines('a=1\na=2')).toThrow('a is set twice');
   expect(['90s', ' 2 Hours '].map(readDuration)).toEqual([90_000, 7_200_000]);
-  for (const wrong of ['5', '-1 s', '1 MiB', '999999999999 d']) expect(() => readDuration(wrong)).toThrow('not a duration');
+  for (const wrong of ['5', '-1 s', '1 MiB', '999999999999 d'])
+    expect(() => readDuration(wrong)).toThrow('not a duration');
 });
 
 test.each([

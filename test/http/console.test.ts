@@ -36,9 +36,15 @@ test("the page's policy allows only its own files, and no string as HTML", async
   const [page, icon] = await consoleFiles(broker.url);
   const rules = page.headers['content-security-policy'].split('; ');
   expect(rules).toEqual(
-    expect.arrayContaining(["default-src 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'"]),
+    expect.arrayContaining([
+      "default-src 'none'",
+      "frame-ancestors 'none'",
+      "require-trusted-types-for 'script'",
+    ]),
   );
-  expect(new Set(rules.flatMap((rule) => rule.split(' ').slice(1)))).toEqual(new Set(["'none'", "'self'", "'script'"]));
+  expect(new Set(rules.flatMap((rule) => rule.split(' ').slice(1)))).toEqual(
+    new Set(["'none'", "'self'", "'script'"]),
+  );
   expect(icon.headers).toMatchObject({
     'content-security-policy': expect.stringContaining("default-src 'none'"),
     'x-content-type-options': 'nosniff',
@@ -51,7 +57,10 @@ test("a browser gets the page at any address outside the API, and a program gets
   for (const path of ['/topics/orders.v1/settings', '/topics/%E0%A4%A', '/apis', '//topics', '/x?y=<b>'])
     expect(await send(broker.url, path, { headers: BROWSER }), path).toMatchObject({ status: 200, text });
   const missed = { status: 404, code: 'OTTLA_UNKNOWN_ROUTE' };
-  expect(await send(broker.url, '/topics')).toMatchObject({ ...missed, message: expect.stringContaining('/api/topics') });
+  expect(await send(broker.url, '/topics')).toMatchObject({
+    ...missed,
+    message: expect.stringContaining('/api/topics'),
+  });
   for (const path of ['/api', '/api/nothing', '/assets/main-OLD.js'])
     expect(await send(broker.url, path, { headers: BROWSER }), path).toMatchObject(missed);
   expect(await send(broker.url, '/', { method: 'POST', headers: BROWSER })).toMatchObject(missed);
@@ -59,7 +68,15 @@ test("a browser gets the page at any address outside the API, and a program gets
 
 test('no path leads out of the console, and the Host and Origin rules guard its files', async () => {
   const { broker } = await brokerWithApi();
-  for (const name of ['../index.js', '..%2findex.js', '%2e%2e/index.js', '..\\index.js', 'index.html', '', '%00.js'])
+  for (const name of [
+    '../index.js',
+    '..%2findex.js',
+    '%2e%2e/index.js',
+    '..\\index.js',
+    'index.html',
+    '',
+    '%00.js',
+  ])
     expect(await send(broker.url, `/assets/${name}`), name).toMatchObject({ status: 404 });
   const [, script] = /src="([^"]*)"/.exec((await send(broker.url, '/')).text);
   for (const path of ['/', script]) {
@@ -71,7 +88,11 @@ test('no path leads out of the console, and the Host and Origin rules guard its 
 
 test("the choices for a fault are those that the broker takes, and a killed node's partitions change leader", async () => {
   const topics = { alone: { partitions: 2, replicas: 1 }, shared: 2 };
-  const { broker, api } = await brokerWithApi({ size: 2, topics, config: { 'log.cleanup.policy': 'compact' } });
+  const { broker, api } = await brokerWithApi({
+    size: 2,
+    topics,
+    config: { 'log.cleanup.policy': 'compact' },
+  });
   const { apis, errors } = await api.get('/api/faults/choices');
   expect(apis).toContainEqual({ name: 'Produce', selectors: ['topic', 'partition'] });
   expect(apis).toContainEqual({ name: 'Heartbeat', selectors: ['group'] });

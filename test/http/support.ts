@@ -14,7 +14,11 @@ export async function send(url, path, { body, ...options } = {}) {
   );
   const text = Buffer.concat(await response.toArray()).toString();
   const isJson = response.headers['content-type']?.includes('json');
-  return { status: response.statusCode, headers: response.headers, ...(text && (isJson ? JSON.parse(text) : { text })) };
+  return {
+    status: response.statusCode,
+    headers: response.headers,
+    ...(text && (isJson ? JSON.parse(text) : { text })),
+  };
 }
 
 /** Opens a socket to the server, and writes the text to it. The socket reads nothing until `readAll` is called. */

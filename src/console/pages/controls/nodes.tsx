@@ -120,7 +120,7 @@ function NodeCard({
         <h3>Node {id}</h3>
         <Badge tone={STATES[state].tone}>{state}</Badge>
         <span class="grow" />
-        <code class="muted">{listeners[0]?.address}</code>
+        <code class="muted wide-only">{listeners[0]?.address}</code>
       </div>
       <div class="row">
         {STATES[state].actions.map((action) => (
@@ -134,9 +134,10 @@ function NodeCard({
             {ACTIONS[action].label}
           </Button>
         ))}
-        <span class="grow" />
-        <span class="muted small">Leads {plural(partitions.length, 'partition')}</span>
       </div>
+      <p class="muted small controls-leads">
+        Leads {partitions.length === 0 ? 'no partition' : plural(partitions.length, 'partition')}
+      </p>
       <Chips partitions={partitions} />
     </section>
   );
@@ -156,7 +157,7 @@ export function Nodes({ nodes }: { nodes: BrokerNode[] }): JSX.Element {
   return (
     <div ref={area} class="controls-cluster">
       <div class="row">
-        <h2 class="grow">Nodes and the partitions that they lead</h2>
+        <h2 class="grow">Nodes</h2>
         <FilterInput label="Filter by topic" value={filter} onChange={setFilter} />
       </div>
       <div class="controls-nodes">

@@ -24,7 +24,8 @@ export function ControlsSection(): JSX.Element {
             <Faults />
             <div class="columns">
               <Upkeep broker={broker} />
-              <Snapshots />
+              {/* Kafka's controllers hold the metadata, which a snapshot would lack. */}
+              {broker.form !== 'quorum' && <Snapshots />}
             </div>
             {broker.form === 'lone' && (
               <p class="muted small">

@@ -123,7 +123,7 @@ const CONTROLS: { label: string; icon: LucideIcon; hint: string; dialog: Compone
   {
     label: 'Restart',
     icon: RotateCw,
-    hint: 'Stops cleanly or crashes, and starts on the same ports and data.',
+    hint: 'Stops or crashes the broker, and starts it again.',
     dialog: RestartDialog,
   },
 ];

@@ -21,11 +21,18 @@ export function ReferencesField({
     onChange(value.with(index, { ...value[index]!, ...part }));
   return (
     <div class="schemas-references" role="group" aria-label="References">
+      {value.length > 0 && (
+        <div class="schemas-reference" aria-hidden>
+          <span>Referenced type or file</span>
+          <span>Subject that defines it</span>
+          <span>Version</span>
+        </div>
+      )}
       {value.map(({ name, subject, version }, index) => (
         <div key={index} class="schemas-reference">
           <input
-            aria-label="Type or file that the schema names"
-            placeholder="Type or file that the schema names"
+            aria-label="Referenced type or file"
+            placeholder="com.example.Money or money.proto"
             required
             spellcheck={false}
             value={name}
@@ -33,7 +40,7 @@ export function ReferencesField({
           />
           <input
             aria-label="Subject that defines it"
-            placeholder="Subject that defines it"
+
             list="schemas-subjects"
             required
             spellcheck={false}
@@ -41,7 +48,7 @@ export function ReferencesField({
             onInput={(event) => change(index, { subject: event.currentTarget.value })}
           />
           <input
-            aria-label="Its version"
+            aria-label="Version"
             placeholder="Latest"
             type="number"
             min={1}

@@ -65,7 +65,7 @@ export function RegisterDialog({ subject: given, base, onClose }: Props): JSX.El
     navigate(subjectUrl(stored.subject!, stored.version));
     return before.subject?.versions.some(({ version }) => version === stored.version)
       ? `The subject ${subject} already has this schema, as version ${stored.version}.`
-      : `Registered version ${stored.version} of ${subject}, with the id ${stored.id}.`;
+      : `Registered version ${stored.version} of ${subject}.`;
   }
 
   return (
@@ -105,7 +105,6 @@ export function RegisterDialog({ subject: given, base, onClose }: Props): JSX.El
           required
           rows={14}
           spellcheck={false}
-          wrap="off"
           value={schema.text}
           onInput={(event) => edit({ text: event.currentTarget.value })}
         />

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { useApi } from '../../api/queries.ts';
-import type { SubjectDetails, SubjectVersion } from '../../api/types.ts';
+import type { Schema, SubjectDetails, SubjectVersion } from '../../api/types.ts';
 import { subjectUrl } from '../../links.ts';
 import { Button } from '../../ui/button.tsx';
 import { plural, visible } from '../../ui/format.ts';
@@ -46,7 +46,8 @@ function Versions({
 function Subject({ details }: { details: SubjectDetails }): JSX.Element {
   const { subject, topic, compatibility, hasOwnConfig, mode, isDeleted, versions } = details;
   const [wanted] = useUrlState('version');
-  const [dialog, open] = useState<'register' | 'level' | { doomed?: SubjectVersion }>();
+  const [dialog, open] = useState<'level' | { doomed?: SubjectVersion }>();
+  const [draft, setDraft] = useState<Schema>(null);
   const close = (): void => open(undefined);
   const latest = versions.findLast((each) => !each.isDeleted) ?? versions.at(-1)!;
   const shown = wanted === '' ? latest : versions.find(({ version }) => String(version) === wanted);
@@ -77,7 +78,7 @@ function Subject({ details }: { details: SubjectDetails }): JSX.Element {
           <Button onClick={() => open('level')}>
             <span class="muted">Compatibility</span> {compatibility}
           </Button>
-          <Button variant="primary" icon={Plus} onClick={() => open('register')}>
+          <Button variant="primary" icon={Plus} disabled={!base} onClick={() => setDraft(base!)}>
             New version
           </Button>
         </>
@@ -93,7 +94,7 @@ function Subject({ details }: { details: SubjectDetails }): JSX.Element {
           </Card>
         )}
       </div>
-      {dialog === 'register' && base && <RegisterDialog subject={subject} base={base} onClose={close} />}
+      {draft && <RegisterDialog subject={subject} base={draft} onClose={() => setDraft(null)} />}
       {dialog === 'level' && (
         <LevelDialog subject={subject} level={hasOwnConfig ? compatibility : null} onClose={close} />
       )}

@@ -3,7 +3,6 @@ import type { JSX } from 'preact';
 import { useRoute } from 'wouter-preact';
 import { useApi, useBrokerQuery } from '../../api/queries.ts';
 import type { Broker } from '../../api/types.ts';
-import { Segmented } from '../../ui/button.tsx';
 import { CopyButton } from '../../ui/code.tsx';
 import { Card, Facts, NotFound, Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -70,16 +69,17 @@ function NodeSettings({ nodes }: Pick<Broker, 'nodes'>): JSX.Element {
   return (
     <SettingsTable
       query={query}
-      title={nodes.length > 1 ? `Settings of node ${node}` : 'Settings'}
-      summary="The console cannot change these, because some name files and addresses."
+      title="Broker settings"
+      summary="They are read-only here."
       tools={
         nodes.length > 1 && (
-          <Segmented
-            label="Node"
-            options={running.map((id) => [id, `Node ${id}`] as const)}
-            value={node}
-            onChange={(id) => setWanted(String(id))}
-          />
+          <select aria-label="Node" value={node} onChange={(event) => setWanted(event.currentTarget.value)}>
+            {running.map((id) => (
+              <option key={id} value={id}>
+                Node {id}
+              </option>
+            ))}
+          </select>
         )
       }
     />

@@ -11,8 +11,12 @@ import { Notice } from '../../ui/states.tsx';
 import { SettingsTable } from '../settings/table.tsx';
 import { inHumanUnits, toSettingValue, unitOf } from '../settings/values.ts';
 
-/** A change of these settings can make the broker delete records that it would have kept. */
-const DELETING = new Set(['retention.ms', 'retention.bytes', 'cleanup.policy']);
+/** Tells whether the new value can make the broker delete records that it would have kept. */
+function keepsLess({ name, value: before }: Setting, after: string | null | undefined): boolean {
+  const limit = (value: string | null | undefined): number => (Number(value) < 0 ? Infinity : Number(value));
+  if (name === 'cleanup.policy') return after !== before;
+  return (name === 'retention.ms' || name === 'retention.bytes') && !(limit(after) >= limit(before));
+}
 
 const UNIT_HINTS: Record<string, string> = {
   ms: 'Milliseconds, or a duration such as 12 h or 7 d.',
@@ -35,6 +39,7 @@ function SettingDialog(props: Change & { topic: string; onClose: () => void }): 
   const [text, setText] = useState(setting.value ?? '');
   const value = toSettingValue(name, text);
   const inherited = synonyms.find(({ source }) => source !== 'TOPIC');
+  const isDestructive = keepsLess(setting, isReset ? inherited?.value : value);
   const verb = isReset ? 'Reset' : 'Change';
   async function alter(): Promise<string> {
     await call('PATCH /api/topics/{topic}/settings', {
@@ -48,7 +53,7 @@ function SettingDialog(props: Change & { topic: string; onClose: () => void }): 
     <FormDialog
       title={`${verb} ${name} of ${topic}`}
       submitLabel={`${verb} setting`}
-      destructive={DELETING.has(name)}
+      destructive={isDestructive}
       onSubmit={alter}
       onClose={onClose}
     >
@@ -81,7 +86,7 @@ function SettingDialog(props: Change & { topic: string; onClose: () => void }): 
           )}
         </Field>
       )}
-      {DELETING.has(name) && (
+      {isDestructive && (
         <Notice tone="warn">The broker deletes for good the records that the new value does not keep.</Notice>
       )}
     </FormDialog>
