@@ -1,5 +1,5 @@
 /** One client id: its refusals, what it writes and reads, and its connections. */
-import { Cable } from 'lucide-preact';
+import { Cable, ScrollText } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { Link } from 'wouter-preact';
 import { useApi } from '../../api/queries.ts';
@@ -165,7 +165,8 @@ export function ClientPage({ clientId }: { clientId: string | null }): JSX.Eleme
       }
       actions={
         clientId && (
-          <Link href={requestsUrl({ clientId })} class="button">
+          <Link href={requestsUrl({ clientId })} class="button" data-variant="quiet">
+            <ScrollText />
             Requests
           </Link>
         )

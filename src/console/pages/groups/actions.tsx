@@ -87,13 +87,13 @@ export function GroupActions({ details }: { details: GroupDetails }): JSX.Elemen
   const props = { details, onClose: () => setOpen(undefined) };
   return (
     <>
-      <Button icon={RotateCcw} onClick={() => setOpen('reset')}>
+      <Button variant="quiet" icon={RotateCcw} onClick={() => setOpen('reset')}>
         Reset offsets
       </Button>
-      <Button icon={UserX} onClick={() => setOpen('evict')}>
+      <Button variant="quiet" icon={UserX} onClick={() => setOpen('evict')}>
         Evict
       </Button>
-      <Button icon={Trash2} onClick={() => setOpen('delete')}>
+      <Button variant="quiet" icon={Trash2} onClick={() => setOpen('delete')}>
         Delete
       </Button>
       {open === 'reset' && <ResetDialog {...props} />}

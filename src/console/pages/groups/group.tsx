@@ -1,5 +1,6 @@
 /** One group: why it is where it is, and what can be done about it. */
 import './groups.css';
+import { ScrollText } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { Link } from 'wouter-preact';
 import { useApi } from '../../api/queries.ts';
@@ -72,8 +73,8 @@ function GroupView({ details }: { details: GroupDetails }): JSX.Element {
         <LagCard group={group} />
         <RebalancesCard query={activity} />
       </div>
-      <PartitionsCard details={details} positions={activity.data?.positions ?? []} />
       <MembersCard details={details} awaited={activity.data?.awaited ?? []} />
+      <PartitionsCard details={details} positions={activity.data?.positions ?? []} />
     </>
   );
 }
@@ -90,6 +91,7 @@ export function GroupPage({ group }: { group: string }): JSX.Element {
         details && (
           <>
             <Link href={requestsUrl({ group })} class="button" data-variant="quiet">
+              <ScrollText />
               Requests
             </Link>
             <GroupActions details={details} />

@@ -15,7 +15,7 @@ const SPANS = [
   [360_000, 120_000],
   [900_000, 300_000],
 ] as const;
-const LAG_STEPS = 4;
+const MAX_LAG_STEPS = 5;
 const KEY_STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });
@@ -41,9 +41,11 @@ function LagChart({ samples }: { samples: LagSample[] }): JSX.Element {
   const [chosenTime, setChosenTime] = useState<number>();
   const last = samples.at(-1)!;
   const [spanMs, tickMs] = SPANS.find(([span]) => last.time - samples[0]!.time <= span) ?? SPANS.at(-1)!;
-  const step = roundStep(Math.max(...samples.map(({ lag }) => lag ?? 0)) / LAG_STEPS);
+  const maxLag = Math.max(MAX_LAG_STEPS, ...samples.map(({ lag }) => lag ?? 0));
+  const step = roundStep(maxLag / MAX_LAG_STEPS);
+  const stepCount = Math.ceil(maxLag / step);
   const x = (time: number): number => 100 - (100 * (last.time - time)) / spanMs;
-  const y = (lag: number): number => 100 - (100 * lag) / (step * LAG_STEPS);
+  const y = (lag: number): number => 100 - (100 * lag) / (step * stepCount);
   const distance = ({ time }: LagSample): number => Math.abs(time - (chosenTime ?? last.time));
   const chosen = samples.reduce((best, sample) => (distance(sample) < distance(best) ? sample : best));
   const readout = `${formatCount(chosen.lag)} at ${clockTime(chosen.time)}`;
@@ -73,7 +75,7 @@ function LagChart({ samples }: { samples: LagSample[] }): JSX.Element {
       onBlur={() => setChosenTime(undefined)}
       onKeyDown={onKeyDown}
     >
-      {Array.from({ length: LAG_STEPS + 1 }, (_, index) => (
+      {Array.from({ length: stepCount + 1 }, (_, index) => (
         <div key={index} class="lag-level" style={{ top: `${y(index * step)}%` }}>
           <span>{compact.format(index * step)}</span>
         </div>

@@ -28,7 +28,7 @@ type Kind = (typeof KINDS)[number][0];
 
 const INPUTS = {
   offset: { label: 'Offset', type: 'number', hint: 'A negative offset counts from the end.' },
-  time: { label: 'Time', type: 'datetime-local', hint: 'The first record at or after this local time.' },
+  time: { label: 'Time', type: 'datetime-local', hint: 'In your time zone.' },
   shift: { label: 'Shift by', type: 'number', hint: 'A negative number goes back.' },
 } as const;
 

@@ -62,10 +62,7 @@ export function PartitionsCard({
     },
   ];
   return (
-    <Card
-      title="Partitions"
-      summary="Fetched is the offset of the member's latest Fetch. The member has the records before it, committed or not."
-    >
+    <Card title="Partitions" summary="Fetched is the offset that the member's latest Fetch asked for.">
       <Table
         label="Partitions"
         columns={columns}
@@ -145,7 +142,7 @@ export function MembersCard({
         columns={columns}
         rows={details.members}
         rowKey={({ memberId }) => memberId}
-        pageSize={25}
+        pageSize={10}
         empty={
           <Empty icon={Users} title="No members">
             No consumer is running with this group id.

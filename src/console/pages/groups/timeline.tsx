@@ -3,7 +3,7 @@ import type { UseQueryResult } from '@tanstack/preact-query';
 import { History } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { GroupActivity, Rebalance, RebalanceCause } from '../../api/types.ts';
-import { formatDuration, plural } from '../../ui/format.ts';
+import { formatDuration, plural, visible } from '../../ui/format.ts';
 import { Card } from '../../ui/page.tsx';
 import { Empty, Loaded, type Tone } from '../../ui/states.tsx';
 import { ClientLink, Time } from '../../ui/text.tsx';
@@ -23,8 +23,9 @@ function toneOf({ outcome, causes }: Rebalance): Tone {
 }
 
 /** The broker's clause begins with the client's name in quotes, which becomes a link. */
-function Cause({ cause: { message, clientId } }: { cause: RebalanceCause }): JSX.Element {
-  const subject = `client ${JSON.stringify(clientId)}`;
+function Cause({ cause }: { cause: RebalanceCause }): JSX.Element {
+  const [message, clientId] = [visible(cause.message), cause.clientId];
+  const subject = `client "${visible(clientId ?? '')}"`;
   if (!message.startsWith(subject)) return <p>{message[0]!.toUpperCase() + message.slice(1)}</p>;
   return (
     <p>

@@ -6,7 +6,7 @@ import { useState } from 'preact/hooks';
 import { useApi } from '../../api/queries.ts';
 import type { Finding } from '../../api/types.ts';
 import { Button } from '../../ui/button.tsx';
-import { plural } from '../../ui/format.ts';
+import { plural, visible } from '../../ui/format.ts';
 import { Badge } from '../../ui/states.tsx';
 import { ClientLink, GroupLink, Time, TopicLink } from '../../ui/text.tsx';
 
@@ -25,8 +25,8 @@ function FindingItem({ finding }: { finding: Finding }): JSX.Element {
     <li class="finding">
       <TriangleAlert class="warn toned" />
       <div class="grow">
-        <p>{message.slice(0, message.length - fix.length)}</p>
-        <p class="finding-fix">{fix}</p>
+        <p>{visible(message.slice(0, message.length - fix.length))}</p>
+        <p class="finding-fix">{visible(fix)}</p>
         <div class="finding-links muted small">
           <Badge tone="warn">{code}</Badge>
           {topics.slice(0, MAX_TOPIC_LINKS).map((topic) => (
@@ -56,11 +56,12 @@ export function Findings({ findings = [] }: { findings: Finding[] | undefined })
   const [isExpanded, setExpanded] = useState(false);
   if (findings.length === 0) return null;
   const sorted = findings.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b)));
+  const keys = sorted.map(keyOf);
   return (
     <section class="card findings" aria-label="Findings">
       <ul>
-        {sorted.slice(0, isExpanded ? undefined : SHOWN_AT_FIRST).map((finding) => (
-          <FindingItem key={keyOf(finding)} finding={finding} />
+        {sorted.slice(0, isExpanded ? undefined : SHOWN_AT_FIRST).map((finding, index) => (
+          <FindingItem key={`${keyOf(finding)} ${index - keys.indexOf(keyOf(finding))}`} finding={finding} />
         ))}
       </ul>
       {findings.length > SHOWN_AT_FIRST && (

@@ -59,7 +59,7 @@ export function buildGraph(flow: Flow): Graph {
           : clientId === null
             ? '/clients'
             : clientUrl(clientId),
-      detail: { producer: 'producer', kit: 'not a Kafka client', reader: 'no group' }[kind],
+      detail: { producer: 'producer', kit: 'inside the broker', reader: 'no group' }[kind],
       isGone,
       records: 0,
     };

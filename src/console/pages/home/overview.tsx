@@ -1,11 +1,11 @@
 /** The console's first page: the findings, the totals and the live map. An empty broker shows how to connect. */
-import { CircleCheck, Plug, SearchX } from 'lucide-preact';
+import { CircleCheck, Plug, SearchX, WandSparkles } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { useBrokerQuery } from '../../api/queries.ts';
 import type { Finding, Flow } from '../../api/types.ts';
-import { Button } from '../../ui/button.tsx';
+import { Button, IconButton } from '../../ui/button.tsx';
 import { FilterInput, matchesFilter } from '../../ui/form.tsx';
 import { formatCount, plural } from '../../ui/format.ts';
 import { Card, Page, Stats } from '../../ui/page.tsx';
@@ -42,13 +42,16 @@ function Totals({ flow, graph }: { flow: Flow; graph: Graph }): JSX.Element {
 
 function MapCard({ flow, graph, findings }: { flow: Flow; graph: Graph; findings: Finding[] }): JSX.Element {
   const [filter, setFilter] = useUrlState('filter');
-  const last = useRef<{ filter: string; rows: Rows }>();
+  const [tidyCount, setTidyCount] = useState(0);
+  // The map is laid out afresh only when the user asks for that, or changes the filter.
+  const layoutKey = `${tidyCount} ${filter}`;
+  const last = useRef<{ layoutKey: string; rows: Rows }>();
   const rows = layOut(
     graph,
-    last.current?.filter === filter ? last.current.rows : new Map(),
+    last.current?.layoutKey === layoutKey ? last.current.rows : new Map(),
     filter.trim() === '' ? undefined : ({ name }) => matchesFilter(filter, name),
   );
-  last.current = { filter, rows };
+  last.current = { layoutKey, rows };
   const flagged = new Set(
     findings.flatMap(({ topics, group }) => (group === null ? topics.map(topicId) : groupId(group))),
   );
@@ -59,8 +62,13 @@ function MapCard({ flow, graph, findings }: { flow: Flow; graph: Graph; findings
   return (
     <Card
       title="Live map"
-      summary="Rates are records a second, over the last 10 seconds."
-      actions={<FilterInput label="Find a topic, group or client" value={filter} onChange={setFilter} />}
+      summary="Records a second, over the last 10 s."
+      actions={
+        <>
+          <IconButton icon={WandSparkles} label="Tidy the map" onClick={() => setTidyCount(tidyCount + 1)} />
+          <FilterInput label="Find a topic, group or client" value={filter} onChange={setFilter} />
+        </>
+      }
     >
       {rows.size === 0 && filter !== '' ? (
         <Empty icon={SearchX} title="Nothing on the map matches the filter" />
@@ -87,7 +95,6 @@ export function Overview(): JSX.Element {
   const graph = useMemo(() => flow && buildGraph(flow), [flow]);
   const hasClients =
     graph && [...graph.nodes.values()].some(({ kind }) => kind !== 'topic' && kind !== 'kit');
-  const guide = broker && <Connect broker={broker} />;
   return (
     <Page
       title="Overview"
@@ -122,7 +129,7 @@ export function Overview(): JSX.Element {
           <Loaded query={query}>{() => null}</Loaded>
         </Card>
       )}
-      {graph && (!hasClients || connect !== '') && guide}
+      {graph && broker && (!hasClients || connect !== '') && <Connect broker={broker} />}
       {hasClients && <Totals flow={flow!} graph={graph} />}
       {graph && graph.nodes.size > 0 && <MapCard flow={flow!} graph={graph} findings={findings ?? []} />}
     </Page>

@@ -27,7 +27,7 @@ function Outcome({ entry }: { entry: ActivityEntry }): JSX.Element {
   return (
     <>
       <div class="row">
-        {isEvent && <span>{message}</span>}
+        {isEvent && <span>{visible(message)}</span>}
         {error !== null && (
           <Badge
             tone={isRoutine ? 'neutral' : 'danger'}
@@ -56,14 +56,23 @@ function Outcome({ entry }: { entry: ActivityEntry }): JSX.Element {
 }
 
 function Subjects({ entry: { group, topics } }: { entry: ActivityEntry }): JSX.Element {
-  const links = topics.map((topic) => <TopicLink key={topic} topic={topic} />);
-  if (group !== null)
-    links.unshift(
-      <span key=" group" class="request-group">
-        <span class="muted">group</span> <GroupLink group={group} />
-      </span>,
-    );
-  return <FewLinks max={2} links={links} />;
+  return (
+    <div class="few-links">
+      {(topics.length > 0 || group === null) && (
+        <FewLinks
+          max={2}
+          links={topics.map((topic) => (
+            <TopicLink key={topic} topic={topic} />
+          ))}
+        />
+      )}
+      {group !== null && (
+        <span>
+          <span class="muted">group</span> <GroupLink group={group} />
+        </span>
+      )}
+    </div>
+  );
 }
 
 const CLIENT: Column<ActivityEntry> = {
@@ -88,7 +97,10 @@ const COLUMNS: Column<ActivityEntry>[] = [
     header: 'Took',
     kind: 'number',
     wideOnly: true,
-    cell: ({ durationMs }) => durationMs !== null && <span class="muted">{formatDuration(durationMs)}</span>,
+    cell: ({ durationMs }) =>
+      durationMs !== null && (
+        <span class="muted">{durationMs < 0.1 ? '<0.1 ms' : formatDuration(durationMs)}</span>
+      ),
   },
 ];
 
