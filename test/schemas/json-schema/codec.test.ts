@@ -47,6 +47,15 @@ test('values are converted as JSON.stringify would, and what it would lose is re
   expect(encode(circle)).toBe('The field self nests deeper than 200 levels, or contains itself.');
 });
 
+test.each([
+  { oneOf: [{ type: 'object' }] },
+  { anyOf: [object({ a: STRING }), true] },
+  { $ref: '#/d', d: { type: 'object' }, unevaluatedProperties: false },
+])('patternProperties apply beside %j, which looks at no property of the value', async (others) => {
+  const encode = await encoder({ ...DRAFT_2020, ...others, patternProperties: { '^a': INTEGER } });
+  expect([encode({ a: 1 }), encode({ a: true })]).toEqual(['{"a":1}', 'The field a must be an integer.']);
+});
+
 test('decoding shows JSON that breaks the schema, and refuses what is not JSON', async () => {
   const codec = await parse(INTEGER).codec();
   expect(codec.decode(Buffer.from('"text"')).value).toBe('text');

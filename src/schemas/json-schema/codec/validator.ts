@@ -154,6 +154,8 @@ export class Validator {
     const calls = targets.map((target) => this.#call((data) => this.#checkOnce(target, data)));
     const branches = own.get('oneOf');
     if (Array.isArray(branches)) calls.push(this.#call((data) => this.#checkOneOf(branches, document, data)));
+    // Ajv's code for `patternProperties` adds to the properties that subschemas have evaluated, and fails if none has.
+    if (schema.patternProperties) calls.push(this.#call(() => ({ props: {} })));
     if (calls.length > 0) schema.allOf = [...calls, ...((schema.allOf ?? []) as AjvSchema[])];
 
     let steps = 1;
