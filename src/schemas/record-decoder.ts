@@ -130,7 +130,7 @@ export class RecordDecoder {
       return plain.format.type === 'json' ? { ...plain, decodeAgain: () => decodePlain(bytes).value } : plain;
     }
     const { failure, reason, name } = first;
-    const format = { type: 'bytes', ...name, reason: reason.replace(/\.?$/, '.') } as const;
+    const format = { type: 'bytes', ...name, reason: /[.?]$/.test(reason) ? reason : `${reason}.` } as const;
     return { value: Buffer.from(bytes), format, failure };
   }
 

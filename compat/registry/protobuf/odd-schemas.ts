@@ -41,6 +41,8 @@ const PROTO2 = [
   'extend B { optional int32 a = 1; }',
   'message A { } extend A { optional int32 a = 1; }',
   'message A { } extend A { }',
+  'message A { extend C { } } extend B { }',
+  'message A { } extend B { } extend A { optional int32 a = 1; } extend A { }',
   'message A { } extend A { message B {} optional int32 a = 1; }',
   'message A { } extend A { map<string,string> a = 1; }',
   'message A { } extend A { optional B a = 1; }',

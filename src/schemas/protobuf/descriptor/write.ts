@@ -138,6 +138,7 @@ class DescriptorWriter {
 
   #extensions(blocks: readonly Extend[], scope: Scope): Proto.Field[] {
     return blocks.flatMap((block) => {
+      if (block.fields.length === 0) return [];
       const extendee = this.#typeName(block.extendee, scope, block);
       return block.fields.map((field) => ({ ...this.#field(field, scope), extendee }));
     });

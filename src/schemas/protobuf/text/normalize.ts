@@ -134,8 +134,12 @@ class Normalizer {
 
   #extends(blocks: readonly Extend[], scope: Scope): Extend[] {
     const byExtendee = new Map<string, Field[][]>();
-    for (const block of blocks)
-      append(byExtendee, this.#fullName(block.extendee, scope, block), block.fields);
+    for (const block of blocks) {
+      // As in Confluent, a block without fields may name a message that does not exist.
+      const isIdle = block.fields.length === 0 && !this.#file.findType(block.extendee, scope);
+      const extendee = isIdle ? block.extendee : this.#fullName(block.extendee, scope, block);
+      append(byExtendee, extendee, block.fields);
+    }
     return Array.from(byExtendee, ([extendee, fields]) => ({
       extendee,
       fields: this.#fields(fields.flat(), scope),
