@@ -12,7 +12,9 @@ import { Shell } from './shell/shell.tsx';
 
 /** The router decodes the query before URLSearchParams does, which would turn the name `%41` into `A`. */
 const useEscapedSearch = (): string => useSearch().replaceAll('%25', '%2525');
+import { applyTheme } from './shell/theme.tsx';
 
+applyTheme();
 takeTokenFromLink();
 followChanges();
 render(

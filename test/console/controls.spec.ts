@@ -105,12 +105,21 @@ test.describe(() => {
     await open('/controls');
     const first = broker.leaderOf('orders', 0);
     await expect(chip(first)).toBeVisible();
+    const slid = await page.evaluateHandle(() => {
+      const [names, { animate }] = [new Set(), Element.prototype];
+      Element.prototype.animate = function (...args) {
+        names.add(this.title);
+        return animate.apply(this, args);
+      };
+      return names;
+    });
     await order(first, 'Kill', 'down');
     await expect(page.getByText('1 partition has no leader')).toBeVisible();
     const second = broker.leaderOf('orders', 0);
     expect(second).not.toBe(first);
     await expect(chip(second)).toBeVisible();
     await expect(node(first).getByRole('link')).toHaveCount(0);
+    expect(await slid.evaluate((names) => [names.size, names.has('orders-0')])).toEqual([4, true]);
     await review('nodes');
 
     await order(first, 'Start', 'up');

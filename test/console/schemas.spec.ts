@@ -50,7 +50,7 @@ test('schemas are registered, checked, compared and deleted', async ({
   });
   await button('Diff').click();
   await page.reload();
-  await expect(page.locator('ins').last()).toContainText('"name": "note"');
+  await expect(page.locator('ins, del')).toHaveText([/^\+ +\{ "name": "note"/]);
   await review('schema-diff');
 
   await button('Compatibility BACKWARD').click();

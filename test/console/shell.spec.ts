@@ -35,6 +35,7 @@ test.describe(() => {
     for (let round = 0; round < 2; round++) await page.waitForResponse(/api\/broker/);
     await expect(page.getByLabel('Link or token')).toHaveValue('wrong');
     await page.keyboard.press('Enter');
+    await expect(page.getByLabel('Link or token')).toHaveValue('');
     await expect(page.getByRole('alert')).toContainText("not this broker's");
     await review('token');
     await page.getByLabel('Link or token').fill(secured.url);
@@ -70,7 +71,7 @@ test('the keyboard follows navigation, the theme is kept, and a wrong address ge
   for (const next of ['light', 'dark']) await page.getByRole('button', { name: `Change to ${next}` }).click();
   expectedErrors.push(/status of 40[04].*\/api\/topics\//);
   await open('/topics/%E0%A4%A');
-  await expect(page.getByText('Not found')).toBeVisible();
+  await expect(page.getByText('No such topic')).toBeVisible();
   expect(await scheme()).toBe('dark');
   await review('unknown-topic');
   for (const address of ['/topics/a/b/c', '/schemas?id=x', '/controls/%']) {

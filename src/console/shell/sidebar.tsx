@@ -1,35 +1,9 @@
-import { Moon, Sun, SunMoon } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import type { Broker } from '../api/types.ts';
-import { IconButton } from '../ui/button.tsx';
 import { CopyButton } from '../ui/code.tsx';
 import { NAVIGATION, type Section } from './navigation.tsx';
-
-const THEME_KEY = 'ottla.theme';
-const THEMES = [
-  { name: 'system', icon: SunMoon },
-  { name: 'light', icon: Sun },
-  { name: 'dark', icon: Moon },
-];
-
-function ThemeButton(): JSX.Element {
-  const [name, setName] = useState(localStorage.getItem(THEME_KEY));
-  const index = Math.max(
-    0,
-    THEMES.findIndex((each) => each.name === name),
-  );
-  const [theme, next] = [THEMES[index]!, THEMES[(index + 1) % THEMES.length]!];
-  useLayoutEffect(() => void (document.documentElement.dataset.theme = theme.name), [theme]);
-  function change(): void {
-    localStorage.setItem(THEME_KEY, next.name);
-    setName(next.name);
-  }
-  return (
-    <IconButton icon={theme.icon} label={`Theme: ${theme.name}. Change to ${next.name}`} onClick={change} />
-  );
-}
+import { ThemeButton } from './theme.tsx';
 
 export function Logo(): JSX.Element {
   const { href } = document.querySelector<HTMLLinkElement>('link[rel=icon]')!;

@@ -20,6 +20,7 @@ export function TokenPage(): JSX.Element {
     // A header can hold only visible ASCII, and so does every token.
     storeToken((/[?&]token=([^&\s]+)/.exec(text)?.[1] ?? text).replace(/[^!-~]/g, ''));
     await refresh();
+    setText('');
     setRefused(true);
   }
   return (

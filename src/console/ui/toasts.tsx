@@ -36,7 +36,7 @@ export function Toasts(): JSX.Element {
   useEffect(() => {
     function show(event: Event): void {
       const { detail } = event as CustomEvent<Toast>;
-      setToasts((shown) => [...shown, detail].slice(-MAX_TOASTS));
+      setToasts((shown) => [...shown.filter(({ tone }) => tone !== 'ok'), detail].slice(-MAX_TOASTS));
       // An error stays until the user has dismissed it.
       if (detail.tone === 'ok') setTimeout(() => dismiss(detail), SHOWN_MS);
     }

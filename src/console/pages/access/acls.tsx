@@ -6,6 +6,7 @@ import { useApi } from '../../api/queries.ts';
 import type { Acl } from '../../api/types.ts';
 import { groupUrl, topicUrl } from '../../links.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
+import { CodeBlock } from '../../ui/code.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { FilterInput, matchesFilter } from '../../ui/form.tsx';
 import { Card } from '../../ui/page.tsx';
@@ -61,12 +62,8 @@ const COLUMNS: Column<Acl>[] = [
   { header: 'Resource', sortBy: (acl) => `${acl.resourceType} ${acl.resourceName}`, cell: Resource },
 ];
 
-const NO_AUTHORIZER = (
-  <>
-    The broker has no authorizer, so every client may do everything. To enforce ACLs, start it with the
-    setting <code>authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer</code>.
-  </>
-);
+const NO_AUTHORIZER = 'The broker has no authorizer, so every client may do everything.';
+const AUTHORIZER_SETTING = 'authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer';
 
 function AclList({ acls, isEnforced }: { acls: Acl[]; isEnforced: boolean }): JSX.Element {
   const [filter, setFilter] = useUrlState('filter');
@@ -141,8 +138,16 @@ export function Acls(): JSX.Element {
           <AclList acls={acls} isEnforced={isEnforced} />
         ) : (
           <Card>
-            <Empty icon={ShieldOff} title="ACLs are not enforced">
-              {NO_AUTHORIZER}
+            <Empty
+              icon={ShieldOff}
+              title="ACLs are not enforced"
+              action={
+                <div class="access-setting">
+                  <CodeBlock text={AUTHORIZER_SETTING} label="the setting" />
+                </div>
+              }
+            >
+              {NO_AUTHORIZER} To enforce ACLs, start it with this setting:
             </Empty>
           </Card>
         )

@@ -30,7 +30,7 @@ function Scope({ topic, partition, group, clientId }: Fault): JSX.Element {
     </span>
   );
   return (
-    <div class="row">
+    <div class="row controls-scope">
       {topic !== undefined && part('topic', <TopicLink topic={topic} />)}
       {partition !== undefined && part('partition', partition)}
       {group !== undefined && part('group', <GroupLink group={group} />)}

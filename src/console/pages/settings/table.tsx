@@ -27,10 +27,10 @@ const PRECEDENCE = Object.keys(SOURCES);
 function Value({ name, value, isSensitive }: Setting): JSX.Element {
   if (!value) return <span class="muted">{isSensitive ? 'hidden' : value === null ? UNKNOWN : 'empty'}</span>;
   return (
-    <>
+    <div class="row settings-value">
       <code class="settings-text">{visible(value)}</code>{' '}
-      <span class="muted nowrap settings-human">{inHumanUnits(name, value)}</span>
-    </>
+      <span class="muted nowrap">{inHumanUnits(name, value)}</span>
+    </div>
   );
 }
 
@@ -53,7 +53,11 @@ const COLUMNS: Column<Setting>[] = [
   {
     header: 'Setting',
     sortBy: ({ name }) => name,
-    cell: ({ name }) => <code class="settings-text">{name}</code>,
+    cell: ({ name }) => (
+      <code class="settings-text">
+        {name.split(/(?<=\.)/).flatMap((word, index) => [word, <wbr key={index} />])}
+      </code>
+    ),
   },
   { header: 'Value', cell: Value },
   { header: 'Source', cell: Source },
@@ -71,19 +75,19 @@ interface Props {
 export function SettingsTable({ query, title, summary, tools, actions }: Props): JSX.Element {
   const [filter, setFilter] = useUrlState('filter');
   return (
-    <Card
-      title={title}
-      summary={summary}
-      actions={
-        <>
-          {tools}
-          <FilterInput label="Filter settings" value={filter} onChange={setFilter} />
-        </>
-      }
-    >
-      <Loaded query={query}>
-        {({ settings }) => (
-          <div class="settings-table">
+    <div class="settings-table">
+      <Card
+        title={title}
+        summary={summary}
+        actions={
+          <>
+            {tools}
+            <FilterInput label="Filter settings" value={filter} onChange={setFilter} />
+          </>
+        }
+      >
+        <Loaded query={query}>
+          {({ settings }) => (
             <Table
               label="Settings"
               columns={[
@@ -96,9 +100,9 @@ export function SettingsTable({ query, title, summary, tools, actions }: Props):
               rowKey={({ name }) => name}
               empty={<Empty icon={SearchX} title="No setting matches the filter" />}
             />
-          </div>
-        )}
-      </Loaded>
-    </Card>
+          )}
+        </Loaded>
+      </Card>
+    </div>
   );
 }

@@ -1,12 +1,13 @@
 /** The frame of one topic's page: its name, its figures, its actions and its tabs. */
 import './topics.css';
+import { SearchX } from 'lucide-preact';
 import type { ComponentType, JSX } from 'preact';
-import { useApi } from '../../api/queries.ts';
+import { useApi, useLastError } from '../../api/queries.ts';
 import type { TopicDetails } from '../../api/types.ts';
 import { topicUrl } from '../../links.ts';
 import { formatBytes, plural } from '../../ui/format.ts';
 import { Card, NotFound, Page, Tabs } from '../../ui/page.tsx';
-import { Loaded } from '../../ui/states.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
 import { TopicConsumers } from '../groups/topic-consumers.tsx';
 import { RecordsView } from '../records/view.tsx';
 import { TopicActions } from './actions.tsx';
@@ -35,9 +36,10 @@ function summaryOf({ records, sizeBytes, partitions, replicas }: TopicDetails): 
 
 export function TopicPage({ name, tab }: { name: string; tab: string }): JSX.Element {
   const query = useApi('GET /api/topics/{topic}', { topic: name }, { refreshOn: ['topics', 'nodes'] });
+  const isMissing = useLastError(query)?.status === 404;
   const View = TABS.find(({ path }) => path === tab)?.component;
   if (!View) return <NotFound />;
-  const topic = query.error && !query.error.isUnreachable ? undefined : query.data;
+  const topic = isMissing ? undefined : query.data;
   const tabs = TABS.map(({ path, label }) => ({
     label,
     href: topicUrl(name, path),
@@ -65,7 +67,13 @@ export function TopicPage({ name, tab }: { name: string; tab: string }): JSX.Ele
         </>
       ) : (
         <Card>
-          <Loaded query={query}>{() => null}</Loaded>
+          {isMissing ? (
+            <Empty icon={SearchX} title="No such topic">
+              It was deleted, or it has not been created yet. This page shows it as soon as it exists.
+            </Empty>
+          ) : (
+            <Loaded query={query}>{() => null}</Loaded>
+          )}
         </Card>
       )}
     </Page>
