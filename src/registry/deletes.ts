@@ -7,7 +7,7 @@ import { quote } from '../host/wording.ts';
 import { RegistryError } from './errors.ts';
 import { ownVersion, subjectNotFound, type VersionName, versionNotFound } from './lookups.ts';
 import type { Mode, RegistryRecord } from './records.ts';
-import { checkWritable, describeScope, effectiveMode } from './settings.ts';
+import { checkWritable, effectiveMode } from './settings.ts';
 import type { RegistryState, StoredVersion } from './state.ts';
 import type { Decision } from './store.ts';
 import { checkScope, qualify } from './subject-names.ts';
@@ -108,11 +108,12 @@ export function decideContextDeletion(state: RegistryState, context: string): De
 
 /** An import starts from nothing, so the scope's soft-deleted versions are removed, unless it is forced. */
 function clearingRecords(state: RegistryState, scope: string): RegistryRecord[] {
-  const versions = state.subjectsIn(scope).flatMap((subject) => state.versions(subject));
-  if (versions.some(({ isDeleted }) => !isDeleted))
+  const versions = state.subjectsClearedBy(scope).flatMap((subject) => state.versions(subject));
+  const live = versions.find(({ isDeleted }) => !isDeleted);
+  if (live)
     throw new RegistryError(
       'OPERATION_NOT_PERMITTED',
-      `${describeScope(scope)} has schemas, and an import must start from none; delete them, or add force=true.`,
+      `The subject ${quote(live.subject)} has schemas, and an import must start from none; delete them, or add force=true.`,
     );
   for (const stored of versions) checkUnreferenced(stored, state.referrersOf(stored), true);
   return [...versions.map(tombstoneOf), { kind: 'CLEAR_SUBJECT', subject: scope, value: {} }];

@@ -122,6 +122,11 @@ export class RegistryState {
     return name === '' ? this.subjects.filter((each) => contextOf(each) === context) : [scope];
   }
 
+  /** Returns the subjects that must be empty when the scope enters IMPORT. For the default context, that is all of them. */
+  subjectsClearedBy(scope: string): readonly string[] {
+    return scope === '' ? this.subjects : this.subjectsIn(scope);
+  }
+
   versions(subject: string): readonly StoredVersion[] {
     return this.#subjects.get(subject) ?? NONE;
   }
@@ -176,7 +181,7 @@ export class RegistryState {
           stored.isDeleted ||= stored.version <= record.value.version;
         return;
       case 'CLEAR_SUBJECT':
-        for (const subject of this.subjectsIn(canonicalSubject(record.subject)))
+        for (const subject of this.subjectsClearedBy(canonicalSubject(record.subject)))
           for (const stored of this.versions(subject).toReversed())
             if (stored.isDeleted) this.#remove(stored);
         return;

@@ -312,6 +312,17 @@ const SEQUENCES: Record<string, Sequence['steps']> = {
     ...get('/mode/i', '/subjects?deleted=true'),
   ],
 
+  'an import into the default context needs all contexts empty': () => [
+    register(':.c:a', record('one')),
+    register('z', record('one')),
+    ...remove('/subjects/z'),
+    ['PUT /mode', { mode: 'IMPORT' }],
+    ['PUT /mode/:.d:', { mode: 'IMPORT' }],
+    ...remove('/subjects/:.c:a'),
+    ['PUT /mode', { mode: 'IMPORT' }],
+    ...get('/subjects?deleted=true'),
+  ],
+
   references: () => [
     register('r', record('one')),
     register('r', record('two')),

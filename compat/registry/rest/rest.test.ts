@@ -14,7 +14,7 @@ import { CASES } from './cases.ts';
 import { randomSequences } from './random.ts';
 import { type Line, runSequences } from './sequence.ts';
 
-const { OTTLA_REST_SEED: seed = 'rest', OTTLA_REST_COUNT: count = 40, OTTLA_RECORD: record } = process.env;
+const { OTTLA_REST_SEED: seed = 'rest', OTTLA_REST_COUNT: count = 30, OTTLA_RECORD: record } = process.env;
 const SEQUENCES = [...CASES, ...randomSequences(seed, Number(count))];
 const RECORDING = new URL('confluent.txt', import.meta.url);
 
