@@ -13,7 +13,8 @@ import { Badge, Notice } from '../../ui/states.tsx';
 import { act } from '../../ui/toasts.tsx';
 import { useUrlState } from '../../ui/url-state.ts';
 
-const MAX_CHIPS = 24;
+/** A card shows as many chips as have this many characters together, which is about seven lines. */
+const MAX_CHARACTERS = 200;
 const MOVE_MS = 700;
 const NO_LEADER = -1;
 
@@ -73,9 +74,13 @@ function useSlidingChips(): RefObject<HTMLDivElement> {
 }
 
 function Chips({ partitions }: { partitions: Led[] }): JSX.Element {
+  let characters = 0;
+  const shown = partitions.filter(
+    ({ name }, index) => (characters += name.length) <= MAX_CHARACTERS || index === 0,
+  );
   return (
     <div class="controls-chips">
-      {partitions.slice(0, MAX_CHIPS).map(({ topic, name, leader }) => (
+      {shown.map(({ topic, name, leader }) => (
         <Link
           key={name}
           class="controls-chip"
@@ -87,8 +92,8 @@ function Chips({ partitions }: { partitions: Led[] }): JSX.Element {
           {name.slice(topic.length)}
         </Link>
       ))}
-      {partitions.length > MAX_CHIPS && (
-        <span class="muted small">and {formatCount(partitions.length - MAX_CHIPS)} more</span>
+      {partitions.length > shown.length && (
+        <span class="muted small">and {formatCount(partitions.length - shown.length)} more</span>
       )}
     </div>
   );
