@@ -13,6 +13,7 @@ import { parseSync, type ParseResult } from 'rolldown/utils';
 import { root } from './root.ts';
 
 export const TARGET = 'node20.19';
+const RUNTIME_CHUNK = 'rolldown-runtime.cjs';
 
 export interface Program {
   /** The source of a function for each chunk, by file name. The entry's chunk is `main.cjs`. */
@@ -108,6 +109,18 @@ async function asFunction(fileName: string, source: string): Promise<string> {
   );
 }
 
+/** Rolldown's helpers are a few lines without state. Each chunk gets a copy, which saves every start a file. */
+function withInlinedRuntime(chunks: Map<string, string>): Map<string, string> {
+  const runtime = chunks.get(RUNTIME_CHUNK)?.replace(/;\s*$/, '');
+  chunks.delete(RUNTIME_CHUNK);
+  for (const [name, code] of chunks)
+    chunks.set(
+      name,
+      code.replaceAll(`require("./${RUNTIME_CHUNK}")`, () => `${runtime}()`),
+    );
+  return chunks;
+}
+
 /** `startModules` are the files that every start imports dynamically. Addons stay outside: see src/host/addon.ts. */
 export async function splitProgram(entry: string, startModules: string[] = []): Promise<Program> {
   let exports: string[] = [];
@@ -154,7 +167,7 @@ export async function splitProgram(entry: string, startModules: string[] = []): 
     async ({ fileName, code }) => [fileName, await asFunction(fileName, code)] as const,
   );
   return {
-    chunks: new Map(await Promise.all(chunks)),
+    chunks: withInlinedRuntime(new Map(await Promise.all(chunks))),
     exports,
     inputs: Object.fromEntries(
       modules
