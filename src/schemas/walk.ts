@@ -41,9 +41,9 @@ export class Walk {
     return text;
   }
 
-  /** Every 64 bytes of a payload count as a value, so one that is far too long is refused unread. */
+  /** Every 32 bytes of a payload count as a value, so one that is far too long is refused unread. */
   countPayload({ length }: Uint8Array): void {
-    this.count(Math.floor(length / 64));
+    this.count(Math.floor(length / 32));
   }
 
   /** Runs `action`, and puts the field's path before the message of a ValueError. All runs share the limit. */

@@ -37,10 +37,10 @@ test('a megabyte of order lines decodes as JSON', () => {
 });
 
 test('decimals and wide unions reach the limit sooner than plain values', async () => {
-  await expect(decodeAvroArray(MONEY, '1', 980_000)).rejects.toThrow(TOO_LARGE);
+  await expect(decodeAvroArray(MONEY, '1', 960_000)).rejects.toThrow(TOO_LARGE);
   const branches = Array.from({ length: 30 }, (_, index) => fixed(`F${index}`, 1));
-  await expect(decodeAvroArray([...branches, 'null', 'boolean'], true, 980_000)).rejects.toThrow(TOO_LARGE);
-  expect(await decodeAvroArray('boolean', true, 980_000)).toHaveLength(980_000);
+  await expect(decodeAvroArray([...branches, 'null', 'boolean'], true, 960_000)).rejects.toThrow(TOO_LARGE);
+  expect(await decodeAvroArray('boolean', true, 960_000)).toHaveLength(960_000);
 });
 
 test('Protobuf fields that are skipped count too', async () => {
@@ -54,6 +54,11 @@ test('JSON past the limit is refused under a schema, and is text without one', a
   const codec = await jsonSchema({}).codec();
   expect(() => codec.decode(payload)).toThrow(TOO_LARGE);
   expect(decodePlain(payload).format).toEqual({ type: 'text' });
+});
+
+test('a very long payload is refused unread', async () => {
+  const codec = await jsonSchema({}).codec();
+  expect(() => codec.decode(Buffer.alloc(33e6, ' '))).toThrow(TOO_LARGE);
 });
 
 test('an object whose key is a number takes no more memory than another', () => {
