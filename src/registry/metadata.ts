@@ -62,7 +62,7 @@ export function propertyOf(metadata: Metadata | undefined, name: string): string
 }
 
 /** Metadata that had nothing but the version property becomes undefined. */
-export function withoutVersion(metadata: Metadata | undefined): Metadata | undefined {
+function withoutVersion(metadata: Metadata | undefined): Metadata | undefined {
   if (propertyOf(metadata, VERSION_PROPERTY) === undefined) return metadata;
   const { [VERSION_PROPERTY]: _version, ...properties } = metadata!.properties!;
   const rest = createMetadata({ ...metadata, properties });

@@ -6,14 +6,7 @@ import { RegistryError } from './errors.ts';
 import { MAX_INT32 } from './fields.ts';
 import { guidOf } from './guid.ts';
 import { isVisible, type Visibility } from './lookups.ts';
-import {
-  matchesMetadata,
-  mergeMetadata,
-  type Metadata,
-  propertyOf,
-  VERSION_PROPERTY,
-  withoutVersion,
-} from './metadata.ts';
+import { matchesMetadata, mergeMetadata, type Metadata, propertyOf, VERSION_PROPERTY } from './metadata.ts';
 import { ID_STEP_BESIDE_CONFLUENT } from './other-writers.ts';
 import { invalidSchema, type Proposal, type Proposals, type SchemaRequest } from './proposals.ts';
 import type { Config, RegistryRecord, SchemaContent } from './records.ts';
@@ -92,7 +85,7 @@ export async function lookUp(
   const { subject, metadata } = request;
   const normalize = shouldNormalize(request, effectiveConfig(state, subject));
   const proposal = await proposals.parse(state, subject, request, { normalize, isNew: false });
-  const inherited = withoutVersion(withInherited(state, request));
+  const inherited = withInherited(state, request);
   return (
     (await findProposal(state, proposals, { subject, proposal, metadata }, visibility)) ??
     findProposal(state, proposals, { subject, proposal, metadata: inherited }, visibility)

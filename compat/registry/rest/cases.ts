@@ -390,6 +390,10 @@ const SEQUENCES: Record<string, Sequence['steps']> = {
     register('v', record('two')),
     lookUp('v', record('one')),
     lookUp('v', record('one'), properties({ 'confluent:version': '1' })),
+    lookUp('v', record('one'), { metadata: {} }),
+    register('w', record('one'), properties({ p: '1' })),
+    register('w', record('two'), { version: -1 }),
+    ...['one', 'two'].map((field) => lookUp('w', record(field))),
   ],
 
   contexts: () => [
