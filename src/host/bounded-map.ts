@@ -29,6 +29,10 @@ export class BoundedMap<Key, Value> {
     this.#rows.delete(key);
   }
 
+  keys(): Key[] {
+    return [...this.#rows.keys()];
+  }
+
   /** Returns the values, oldest first. */
   values(): Value[] {
     return Array.from(this.#rows.values(), ({ value }) => value);

@@ -37,7 +37,7 @@ import { type KitOptions, ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
 import { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { Finding, TestKit } from './types.ts';
-import { waitForSocketCloses, Waits } from './waits.ts';
+import { nextLoopTurn, waitForSocketCloses, Waits } from './waits.ts';
 
 /** The limit for the sum of all `advanceTime` calls, which is a thousand years. */
 const MAX_SHIFT_MS = 1000 * 365 * 24 * 3_600_000;
@@ -100,7 +100,7 @@ export async function startWithKit(
   const hasUsedRegistry = (): boolean => hadSchemas || !!underTest.view?.image.topic(SCHEMAS_TOPIC);
 
   /** It does not wait for the kit's other calls, so that a timeout can use it. During a restart, it finds nothing. */
-  async function findings(): Promise<Finding[]> {
+  async function findings(pause?: () => Promise<void>): Promise<Finding[]> {
     const detect = await underTest.activity.loadFindings();
     const { view } = underTest;
     if (!view) return [];
@@ -108,6 +108,7 @@ export async function startWithKit(
       view,
       firstOffset: (topic, partition) => baseline.startOffset(topic, partition),
       serde: hasUsedRegistry() ? serde : undefined,
+      pause,
     });
   }
 
@@ -138,7 +139,7 @@ export async function startWithKit(
     close,
     [Symbol.asyncDispose]: close,
     ...activityMethods(underTest.activity, (read) => underTest.use((_, view) => read(view))),
-    findings: () => underTest.use(findings),
+    findings: () => underTest.use(() => findings(nextLoopTurn)),
     records: records as TestKit['records'],
     waitForRecords: waitForRecords as TestKit['waitForRecords'],
 

@@ -2,9 +2,9 @@
 import { quote } from '../../host/wording.ts';
 import { clientSubject } from '../client.ts';
 import type { Finding } from '../types.ts';
-import { createFinding, type Evidence } from './finding.ts';
+import { createFinding, type Sources } from './finding.ts';
 
-export function* unreachableAddresses({ activity }: Evidence): Generator<Finding> {
+export function* unreachableAddresses({ activity }: Sources): Generator<Finding> {
   const byClient = new Map(
     activity.clues.referrals
       .lostClients()

@@ -14,6 +14,7 @@ import type {
   RecordWriter,
   TopicOrigin,
 } from '../types.ts';
+import type { WriteRun } from '../writers.ts';
 import type { Clues } from './clues.ts';
 
 /** Returns the first offset of a partition that the test kit's `clear()` has not hidden. */
@@ -27,6 +28,7 @@ export interface Sources {
     topicOrigin(name: string, view: View): TopicOrigin | undefined;
     entries(filter?: ActivityFilter): ActivityEntry[];
     connections(): ConnectionDescription[];
+    writeRuns(): WriteRun[];
     writerOf(topic: string, index: number, offset: number, view: View): RecordWriter | undefined;
   };
   readonly view: View;
@@ -35,6 +37,8 @@ export interface Sources {
   readonly firstOffset: FirstOffset;
   /** It is undefined if this broker's registry has never held a schema. */
   readonly serde: LazySerde | undefined;
+  /** Lets the broker serve its clients in the middle of long work. It is given only if no broker can stop meanwhile. */
+  readonly pause?: (() => Promise<void>) | undefined;
 }
 
 export interface RecentRecord {
@@ -61,12 +65,7 @@ export interface RecentTopic<Kept = RecentRecord> {
   readonly batches: readonly RecentBatch<Kept>[];
 }
 
-export interface Evidence extends Sources {
-  /** Returns the newest records of the recently written topics. The logs are read only at the first call. */
-  readonly recentBatches: () => readonly RecentTopic[];
-}
-
-export type Detector = (evidence: Evidence) => Iterable<Finding>;
+export type Detector = (sources: Sources) => Iterable<Finding>;
 
 interface FindingParts
   extends Pick<Finding, 'code' | 'fix' | 'time'>, Partial<Pick<Finding, 'topics' | 'group' | 'clientId'>> {

@@ -10,7 +10,7 @@ import { count, quote } from '../../host/wording.ts';
 import { partitionName } from '../../storage/names.ts';
 import { memberName } from '../groups/wording.ts';
 import type { Finding } from '../types.ts';
-import { createFinding, type Evidence } from './finding.ts';
+import { createFinding, type Sources } from './finding.ts';
 
 /**
  * Overlapping subscriptions may differ for this long. A rolling deploy takes minutes, and members that subscribe to a
@@ -27,7 +27,7 @@ interface StableGroup {
   readonly stableSince: number;
 }
 
-function* stableGroups({ view, activity: { groups } }: Evidence): Generator<StableGroup> {
+function* stableGroups({ view, activity: { groups } }: Sources): Generator<StableGroup> {
   for (const groupId of view.groupIds()) {
     const group = view.stateMachineFor(groupId)?.get(groupId);
     if (group?.state !== 'Stable') continue;
@@ -68,7 +68,7 @@ function strandedPartition({ groupId, members }: StableGroup, view: View): strin
  * Two versions of one app share a topic, so a difference between them counts only if it lasts or strands records. Members
  * with no topic in common are two apps.
  */
-export function* differentSubscriptions(evidence: Evidence): Generator<Finding> {
+export function* differentSubscriptions(evidence: Sources): Generator<Finding> {
   for (const group of stableGroups(evidence)) {
     const { groupId, members, stableSince } = group;
     const [first, ...others] = new Map(
@@ -104,7 +104,7 @@ function idleByTopic(groupId: string, members: readonly Subscriber[], view: View
   return Math.min(excess, idle.filter(({ memberId }) => connectedIds.has(memberId)).length);
 }
 
-export function* idleMembers(evidence: Evidence): Generator<Finding> {
+export function* idleMembers(evidence: Sources): Generator<Finding> {
   for (const { groupId, members, stableSince } of stableGroups(evidence)) {
     const topics = allTopics(members);
     const partitionCount = topics.reduce(

@@ -3,7 +3,7 @@ import { count, quote } from '../../host/wording.ts';
 import type { Cause, Rebalance } from '../groups/timelines.ts';
 import { describeCause, memberName } from '../groups/wording.ts';
 import type { Finding } from '../types.ts';
-import { createFinding, type Evidence } from './finding.ts';
+import { createFinding, type Sources } from './finding.ts';
 
 /** A member that is dropped this often is in a loop. The window holds three rounds at the default poll interval. */
 const LOOP_STALLS = 3;
@@ -41,7 +41,7 @@ function stallsByClient(rebalances: readonly Rebalance[]): Cause[][] {
   return [...stalls.values()];
 }
 
-export function* stalledMembers({ activity }: Evidence): Generator<Finding> {
+export function* stalledMembers({ activity }: Sources): Generator<Finding> {
   for (const { groupId, rebalances } of activity.groups.timelines.all()) {
     for (const stalls of stallsByClient(rebalances)) {
       const last = stalls.at(-1)!;
@@ -63,7 +63,7 @@ const isOnlyRejoin = ({ causes, moreCauses }: Rebalance): boolean =>
 const seconds = (from: Cause, to: Cause): string => `${Math.ceil((to.time - from.time) / 1000)} s`;
 
 /** Members that join, leave or are killed cause no loop, however often they do so. Their user has started them. */
-export function* rebalanceLoops({ activity, view, nowMs }: Evidence): Generator<Finding> {
+export function* rebalanceLoops({ activity, view, nowMs }: Sources): Generator<Finding> {
   for (const { groupId, rebalances } of activity.groups.timelines.all()) {
     const loop = (last: Cause, evidence: string, fix: string): Finding =>
       createFinding({
@@ -112,7 +112,7 @@ const REFUSAL_FIXES: Readonly<Record<string, string>> = {
   UNSUPPORTED_ASSIGNOR: 'Set group.remote.assignor to one of group.consumer.assignors.',
 };
 
-export function* refusedMembers({ activity }: Evidence): Generator<Finding> {
+export function* refusedMembers({ activity }: Sources): Generator<Finding> {
   const latest = new Map<string, Finding>();
   for (const { error, reason, group, clientId, isInjected, time } of activity.entries({ errorsOnly: true })) {
     const fix = REFUSAL_FIXES[error!];

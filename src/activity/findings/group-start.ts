@@ -19,7 +19,7 @@ import type { Partition } from '../../replica/partition.ts';
 import { partitionName } from '../../storage/names.ts';
 import { lastRecordBefore, type TopicStart } from '../groups/histories.ts';
 import type { Finding, RecordWriter } from '../types.ts';
-import { createFinding, type Evidence } from './finding.ts';
+import { createFinding, type Sources } from './finding.ts';
 
 /** An app that a test starts after writing its input has fetched within this time, even on the JVM. */
 const JUST_BEFORE_MS = 30_000;
@@ -37,10 +37,10 @@ class GroupStart {
   readonly #groupId: string;
   readonly #topic: Topic;
   readonly #start: TopicStart;
-  readonly #evidence: Evidence;
+  readonly #evidence: Sources;
   readonly #partitions: Partition[];
 
-  constructor(groupId: string, topic: Topic, start: TopicStart, evidence: Evidence) {
+  constructor(groupId: string, topic: Topic, start: TopicStart, evidence: Sources) {
     this.#groupId = groupId;
     this.#topic = topic;
     this.#start = start;
@@ -149,7 +149,7 @@ class GroupStart {
   }
 }
 
-export function* lateStarts(evidence: Evidence): Generator<Finding> {
+export function* lateStarts(evidence: Sources): Generator<Finding> {
   for (const { groupId, starts } of evidence.activity.groups.consumers.histories.all()) {
     if (GROUP_ID_OF_ONE_RUN.test(groupId)) continue;
     for (const [topicId, start] of starts) {

@@ -8,7 +8,7 @@ import { crc32 } from 'node:zlib';
 import { quote } from '../../host/wording.ts';
 import { partitionForKey } from '../../protocol/partitioner.ts';
 import type { Finding, RecordWriter } from '../types.ts';
-import { createFinding, type Evidence, type RecentTopic, writerName } from './finding.ts';
+import { createFinding, type RecentTopic, writerName } from './finding.ts';
 
 /** Fewer keys than this can fit a partitioner by chance. They count only for the default of the client's library. */
 const MIN_KEYS = 12;
@@ -119,6 +119,6 @@ function splitKey(recent: RecentTopic): Finding | undefined {
   return undefined;
 }
 
-export function splitKeys({ recentBatches }: Evidence): Finding[] {
-  return recentBatches().flatMap((recent) => (recent.topic.partitions.length > 1 && splitKey(recent)) || []);
+export function splitKeys(topics: readonly RecentTopic[]): Finding[] {
+  return topics.flatMap((recent) => (recent.topic.partitions.length > 1 && splitKey(recent)) || []);
 }

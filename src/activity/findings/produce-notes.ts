@@ -85,6 +85,11 @@ export class ProduceNotes {
     return this.#unanswered.get(batchKey(topicId, partition, baseOffset));
   }
 
+  /** Returns the topics' ids. A key begins with one, and an id has no comma. */
+  topicsWithUnansweredBatches(): Set<string> {
+    return new Set(this.#unanswered.keys().map((key) => key.split(',')[0]!));
+  }
+
   /** Returns the connection that has last written a transactional batch with this producer id. */
   transactionWriter(producerId: bigint): TransactionWriter | undefined {
     return this.#transactionWriters.get(producerId);

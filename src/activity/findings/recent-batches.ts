@@ -1,6 +1,6 @@
 /**
  * Reads the newest records of the most recently written topics, for the findings that compare records. The work has fixed
- * limits, because it blocks the broker. The result lasts for one call of `findings()`.
+ * limits, and comes in slices, because it blocks the broker. The result lasts for one call of `findings()`.
  */
 import type { Topic } from '../../metadata/image.ts';
 import { crc32c } from '../../protocol/crc32c.ts';
@@ -15,6 +15,8 @@ const MAX_RECORDS_PER_TOPIC = 10_000;
 const MAX_BATCHES = 10_000;
 const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_KEY_BYTES = 256;
+/** A slice ends with the topic that brings it to this many records. */
+const SLICE_RECORDS = 2000;
 
 interface Budget {
   records: number;
@@ -41,6 +43,21 @@ export function summarize(record: LogRecord): RecentRecord {
       .map((bytes) => bytes && `${bytes.length}:${crc32c(bytes)}`)
       .join(),
   };
+}
+
+/**
+ * Returns a test for whether comparing a topic's records can show a mistake. A key in two partitions takes two producers,
+ * and a retry that was stored twice takes a second connection or a batch whose reply was in doubt.
+ */
+export function worthComparing({ activity }: Sources): (topic: Topic) => boolean {
+  const topicIds = activity.clues.produces.topicsWithUnansweredBatches();
+  const firstWriters = new Map<string, number | string>();
+  for (const { topicId, client } of activity.writeRuns()) {
+    const writer = client.connectionId ?? client.source;
+    if (!firstWriters.has(topicId)) firstWriters.set(topicId, writer);
+    else if (firstWriters.get(topicId) !== writer) topicIds.add(topicId);
+  }
+  return ({ id }) => topicIds.has(id);
 }
 
 /** Yields the batches from an offset on whose writers are known. */
@@ -73,17 +90,22 @@ function* readTail<Kept>(
   }
 }
 
-/** `keep` turns a record, whose buffers are only lent, into what the result holds of it. */
-export function readRecentBatches<Kept>(
+/**
+ * Yields slices of whole topics. The caller may await between two slices. `keep` turns a record, whose buffers are only
+ * lent, into what the result holds of it.
+ */
+export function* readRecentBatches<Kept>(
   sources: Sources,
   keep: (record: LogRecord) => Kept,
-): RecentTopic<Kept>[] {
+  isWanted: (topic: Topic) => boolean = () => true,
+): Generator<RecentTopic<Kept>[]> {
   const { activity, view, firstOffset } = sources;
   const budget = { records: MAX_RECORDS, batches: MAX_BATCHES, bytes: MAX_BYTES };
-  const topics: RecentTopic<Kept>[] = [];
+  let topics: RecentTopic<Kept>[] = [];
+  let sliceEnd = budget.records - SLICE_RECORDS;
   for (const { id, firstPartitionCount } of activity.clues.produces.writtenTopics()) {
     const topic = view.image.topicById(id);
-    if (!topic || isSpent(budget)) continue;
+    if (!topic || isSpent(budget) || !isWanted(topic)) continue;
     const tailLength = Math.ceil(MAX_RECORDS_PER_TOPIC / topic.partitions.length);
     const batches: RecentBatch<Kept>[] = [];
     for (const partition of view.leaderReplicas(topic)) {
@@ -99,6 +121,9 @@ export function readRecentBatches<Kept>(
       }
     }
     topics.push({ topic, hasGrown: topic.partitions.length > firstPartitionCount, batches });
+    if (budget.records > sliceEnd) continue;
+    yield topics;
+    [topics, sliceEnd] = [[], budget.records - SLICE_RECORDS];
   }
-  return topics;
+  if (topics.length > 0) yield topics;
 }

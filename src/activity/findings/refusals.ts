@@ -4,7 +4,7 @@ import type { View } from '../../cluster/view.ts';
 import { quote } from '../../host/wording.ts';
 import { topicList } from '../entry.ts';
 import type { ActivityEntry, ConnectionDescription, Finding, FindingCode } from '../types.ts';
-import { createFinding, type Evidence } from './finding.ts';
+import { createFinding, type Sources } from './finding.ts';
 
 const GRANT_ACL = 'Add that ACL, or log in as a principal that has it.';
 const SEND_LESS =
@@ -44,7 +44,7 @@ const MAX_COMPLETE_ENTRIES = 500;
 /** A client that exits closes all its connections within this time. */
 const EXIT_MS = 1000;
 
-const errorsOf = ({ activity }: Evidence): ActivityEntry[] =>
+const errorsOf = ({ activity }: Sources): ActivityEntry[] =>
   activity.entries({ errorsOnly: true }).filter(({ isInjected }) => !isInjected);
 
 const repeats = ({ count }: ActivityEntry): string => (count > 1 ? ` That happened ${count} times.` : '');
@@ -55,19 +55,20 @@ function refusal(code: FindingCode, entry: ActivityEntry, fix: string, evidence 
 }
 
 /** Returns a test for whether the client of a refused write has since written to each of its topics. */
-function recoveryTest({ activity, view, recentBatches }: Evidence): (refused: ActivityEntry) => boolean {
+function recoveryTest({ activity, view }: Sources): (refused: ActivityEntry) => boolean {
   const lastWriteIds = new Map<string, number>();
   const entries = activity.entries();
   for (const { api, error, clientId, topics, id } of entries)
     if (api === 'Produce' && error === null)
       for (const topic of topics) lastWriteIds.set(`${topic} ${clientId}`, id);
   const successes = entries.filter(({ kind, error }) => kind === 'request' && error === null);
+  const runs = activity.writeRuns();
 
   const hasWritten = ({ id, clientId, time }: ActivityEntry, name: string): boolean => {
     if ((lastWriteIds.get(`${name} ${clientId}`) ?? 0) > id) return true;
     const topicId = view.image.topic(name)?.id;
-    const batches = recentBatches().find(({ topic }) => topic.id === topicId)?.batches;
-    if (batches?.some(({ writer }) => writer.clientId === clientId && writer.lastTime > time)) return true;
+    const ownRuns = runs.filter((run) => run.topicId === topicId && run.client.clientId === clientId);
+    if (ownRuns.some(({ lastTime }) => lastTime > time)) return true;
     // Later traffic may have pushed the client's write out of the activity, so the broker cannot tell.
     return successes.length > MAX_COMPLETE_ENTRIES && successes[0]!.id > id;
   };
@@ -84,7 +85,7 @@ function isAllowedNow({ error, reason, topics }: ActivityEntry, view: View): boo
   return error === 'MESSAGE_TOO_LARGE' && batchBytes <= config.maxMessageBytes;
 }
 
-export function* refusedWrites(evidence: Evidence): Generator<Finding> {
+export function* refusedWrites(evidence: Sources): Generator<Finding> {
   let hasRecovered;
   for (const entry of errorsOf(evidence)) {
     const { api, error, reason, clientId, topics } = entry;
@@ -108,7 +109,7 @@ export function* refusedWrites(evidence: Evidence): Generator<Finding> {
   }
 }
 
-export function* deniedRequests(evidence: Evidence): Generator<Finding> {
+export function* deniedRequests(evidence: Sources): Generator<Finding> {
   for (const entry of errorsOf(evidence))
     if (entry.error!.endsWith('_AUTHORIZATION_FAILED') && ESSENTIAL_REQUEST.test(entry.api ?? ''))
       yield refusal('not-authorized', entry, GRANT_ACL);
@@ -150,7 +151,7 @@ function loginFix({ error, kind, reason }: ActivityEntry): string {
     : "Set the client's security.protocol, sasl.mechanism and credentials for this listener.";
 }
 
-export function* refusedLogins(evidence: Evidence): Generator<Finding> {
+export function* refusedLogins(evidence: Sources): Generator<Finding> {
   let connections;
   for (const entry of errorsOf(evidence)) {
     if (isTlsGreeting(entry)) {

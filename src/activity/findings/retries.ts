@@ -9,7 +9,7 @@
 import { count, quote } from '../../host/wording.ts';
 import { partitionName } from '../../storage/names.ts';
 import type { Finding } from '../types.ts';
-import { createFinding, type Evidence, type RecentBatch, type RecentTopic, writerName } from './finding.ts';
+import { createFinding, type Sources, type RecentBatch, type RecentTopic, writerName } from './finding.ts';
 import { SLOW_REPLY_MS, type UnansweredBatch } from './produce-notes.ts';
 
 /** A record that reaches the broker within this time of its timestamp was stamped by its producer's clock. */
@@ -23,7 +23,7 @@ interface Copy {
 }
 
 /** Returns the copies of each record that one client id has written more than once, in the order of their writing. */
-function repeatedRecords({ topic, batches }: RecentTopic, { activity }: Evidence): Copy[][] {
+function repeatedRecords({ topic, batches }: RecentTopic, { activity }: Sources): Copy[][] {
   const byContent = new Map<string, Copy[]>();
   for (const batch of batches) {
     const { hasProducerId, writer, partition, baseOffset, records } = batch;
@@ -66,14 +66,14 @@ function retryCause(
   return pauseMs === 0 && isStampedAtSend && isAfterReconnect ? 'it lost its connection' : undefined;
 }
 
-export function* duplicatedRetries(evidence: Evidence): Generator<Finding> {
+export function* duplicatedRetries(topics: readonly RecentTopic[], sources: Sources): Generator<Finding> {
   const closes = new Map<number | null, number | null>(
-    evidence.activity.connections().map(({ id, closedAt }) => [id, closedAt]),
+    sources.activity.connections().map(({ id, closedAt }) => [id, closedAt]),
   );
   const closedAt = (connectionId: number | null): number => closes.get(connectionId) ?? Infinity;
-  for (const recent of evidence.recentBatches()) {
+  for (const recent of topics) {
     const byClient = new Map<string | null, { first: Copy; retry: Copy; cause: string; total: number }>();
-    for (const copies of repeatedRecords(recent, evidence)) {
+    for (const copies of repeatedRecords(recent, sources)) {
       const [first, retry] = copies as [Copy, Copy];
       const cause = retryCause(first, retry, closedAt);
       const mayHaveFailed = ({ unanswered, timestamp }: Copy): boolean =>

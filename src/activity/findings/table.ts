@@ -1,12 +1,12 @@
 /** The detectors of mistakes. This file loads when findings are first asked for. */
 import type { Finding } from '../types.ts';
 import { unreachableAddresses } from './addresses.ts';
-import type { Detector, RecentTopic, Sources } from './finding.ts';
+import type { Detector, Sources } from './finding.ts';
 import { differentSubscriptions, idleMembers } from './group-members.ts';
 import { rebalanceLoops, refusedMembers, stalledMembers } from './group-rebalances.ts';
 import { lateStarts } from './group-start.ts';
 import { splitKeys } from './partitioners.ts';
-import { readRecentBatches, summarize } from './recent-batches.ts';
+import { readRecentBatches, summarize, worthComparing } from './recent-batches.ts';
 import { deniedRequests, refusedLogins, refusedWrites } from './refusals.ts';
 import { duplicatedRetries } from './retries.ts';
 import { nearNamedTopics } from './topic-names.ts';
@@ -19,8 +19,6 @@ const DETECTORS: readonly Detector[] = [
   deniedRequests,
   unreachableAddresses,
   nearNamedTopics,
-  splitKeys,
-  duplicatedRetries,
   openTransactions,
   lateStarts,
   differentSubscriptions,
@@ -32,10 +30,12 @@ const DETECTORS: readonly Detector[] = [
 
 /** Returns the findings of all detectors, oldest first. */
 export async function detect(sources: Sources): Promise<Finding[]> {
-  let recent: RecentTopic[] | undefined;
-  const recentBatches = (): RecentTopic[] => (recent ??= readRecentBatches(sources, summarize));
-  const findings = DETECTORS.flatMap((detector) => [...detector({ ...sources, recentBatches })]);
-  // This detector waits for the registry, so it comes after those that must see the brokers at one moment.
+  const findings = DETECTORS.flatMap((detector) => [...detector(sources)]);
+  // The detectors that read records can wait, so they come after those that must see the brokers at one moment.
+  for (const topics of readRecentBatches(sources, summarize, worthComparing(sources))) {
+    findings.push(...splitKeys(topics), ...duplicatedRetries(topics, sources));
+    if (sources.pause) await sources.pause();
+  }
   findings.push(...(await undecodableRecords(sources)));
   return findings.sort((a, b) => a.time - b.time);
 }

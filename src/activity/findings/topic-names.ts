@@ -7,7 +7,7 @@ import type { Topic } from '../../metadata/image.ts';
 import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { ActivityEntry, Finding } from '../types.ts';
-import { createFinding, type Evidence, writerName } from './finding.ts';
+import { createFinding, type Sources, writerName } from './finding.ts';
 import { type Reader, topicReaders } from './readers.ts';
 
 /** At most this many empty topics, and as many missing ones, are compared with all the others. */
@@ -24,7 +24,7 @@ const isEmpty = (topic: Topic | undefined, view: View): boolean =>
  * Two topics with near names may both be meant. So the topic that is read must never have had a record, the one that is
  * written must have no reader, and one of the two must be missing or auto-created.
  */
-function* emptyNamesakes(evidence: Evidence, readers: Readers): Generator<Finding> {
+function* emptyNamesakes(evidence: Sources, readers: Readers): Generator<Finding> {
   const { activity, view, nowMs, firstOffset } = evidence;
   const empty = [...readers.keys()].filter((name) => isEmpty(view.image.topic(name), view));
   if (empty.length === 0) return;
@@ -67,7 +67,7 @@ function* emptyNamesakes(evidence: Evidence, readers: Readers): Generator<Findin
  * Without auto-creation, a client with a misspelt name gets no further than Metadata, which does not show whether it reads
  * or writes. So the topic with the near name must lack one of the two: a reader for its records, or records for its reader.
  */
-function* missingNamesakes({ activity, view, firstOffset }: Evidence, readers: Readers): Generator<Finding> {
+function* missingNamesakes({ activity, view, firstOffset }: Sources, readers: Readers): Generator<Finding> {
   const asked = new Map<string, ActivityEntry>();
   for (const entry of activity.entries({ errorsOnly: true })) {
     const { api, error, isInjected, clientId, topics } = entry;
@@ -101,7 +101,7 @@ function* missingNamesakes({ activity, view, firstOffset }: Evidence, readers: R
   }
 }
 
-export function* nearNamedTopics(evidence: Evidence): Generator<Finding> {
+export function* nearNamedTopics(evidence: Sources): Generator<Finding> {
   const readers = topicReaders(evidence);
   yield* emptyNamesakes(evidence, readers);
   yield* missingNamesakes(evidence, readers);

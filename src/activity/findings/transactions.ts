@@ -8,7 +8,7 @@ import type { View } from '../../cluster/view.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { partitionName } from '../../storage/names.ts';
 import type { Finding } from '../types.ts';
-import { createFinding, type Evidence } from './finding.ts';
+import { createFinding, type Sources } from './finding.ts';
 import { topicReaders } from './readers.ts';
 
 /** A producer that has written nothing for this long is no longer busy with its transaction. */
@@ -37,7 +37,7 @@ function hasWaitingRecord({ log }: Partition, fromOffset: number, budget: { byte
   return false;
 }
 
-export function* openTransactions(evidence: Evidence): Generator<Finding> {
+export function* openTransactions(evidence: Sources): Generator<Finding> {
   const { activity, view, nowMs, firstOffset } = evidence;
   const budget = { bytes: MAX_SCANNED_BYTES };
   let readers;

@@ -22,6 +22,7 @@ const MAX_VALUES = 2_000_000;
 const VALUES_PER_FAILURE = 1000;
 /** The search of a topic's keys or values ends after this many that no schema decodes. */
 const MAX_FAILURES = 100;
+const VALUES_PER_PAUSE = 10_000;
 const MAX_REASON_LENGTH = 400;
 
 const FIXES: Record<DecodeFailure, string> = {
@@ -69,12 +70,17 @@ async function undecodableIn(
   recent: RecentTopic<Sample>,
   field: Field,
   decoder: RecordDecoder,
-  budget: { values: number },
+  budget: { values: number; pausedAt: number },
+  pause: Sources['pause'],
 ): Promise<Finding | undefined> {
   const failed: { batch: RecentBatch<Sample>; offset: number; decoded: Decoded }[] = [];
   let [decodedCount, otherCount] = [0, 0];
   for (const [batch, sample] of samplesOf(recent, field)) {
     if (budget.values <= 0 || failed.length + otherCount >= MAX_FAILURES) break;
+    if (pause && budget.pausedAt - budget.values >= VALUES_PER_PAUSE) {
+      budget.pausedAt = budget.values;
+      await pause();
+    }
     const decoded = (await decoder.decode(sample, field))!;
     budget.values -= decoded.framing ? countValues(decoded.value) : VALUES_PER_FAILURE;
     if (decoded.framing) decodedCount++;
@@ -108,21 +114,26 @@ async function undecodableIn(
   });
 }
 
-/** Returns at most one finding for each topic. The logs are read before the first await. */
+/** Returns at most one finding for each topic. Without `pause`, the logs are read before the first await. */
 export async function undecodableRecords(sources: Sources): Promise<Finding[]> {
   const schemasTopic = sources.view.image.topic(SCHEMAS_TOPIC);
   // A lookup would wait for a failover, and a wait that has timed out must give its explanation at once.
   if (!sources.serde || (schemasTopic && sources.view.outages(schemasTopic).length > 0)) return [];
-  const topics = readRecentBatches(sources, toSample);
+  const { pause } = sources;
+  const topics = [];
+  for (const slice of readRecentBatches(sources, toSample)) {
+    topics.push(...slice);
+    if (pause) await pause();
+  }
   const serde = await sources.serde();
-  const budget = { values: MAX_VALUES };
+  const budget = { values: MAX_VALUES, pausedAt: MAX_VALUES };
   const findings: Finding[] = [];
   try {
     for (const recent of topics) {
       const decoder = serde.decoder(recent.topic.name);
       const finding =
-        (await undecodableIn(recent, 'value', decoder, budget)) ??
-        (await undecodableIn(recent, 'key', decoder, budget));
+        (await undecodableIn(recent, 'value', decoder, budget, pause)) ??
+        (await undecodableIn(recent, 'key', decoder, budget, pause));
       if (finding) findings.push(finding);
     }
   } catch (error) {

@@ -12,6 +12,7 @@ import { isInternalTopic } from '../../protocol/topic-name.ts';
 import type { Activity } from '../activity.ts';
 import type { Client } from '../client.ts';
 import type { ConnectionDescription } from '../types.ts';
+import type { WriteRun } from '../writers.ts';
 import { GroupReadCounter, type GroupReads } from './group-reads.ts';
 import { WriteCounter } from './write-counter.ts';
 
@@ -38,6 +39,10 @@ type Edge = readonly [
   who?: string | null,
 ];
 
+/** A topic's name has no space. */
+const keyOf = ([kind, topic, who]: Edge): string =>
+  typeof who === 'string' ? `${kind} ${topic} ${who}` : `${kind} ${topic}`;
+
 /** The counts between two calls. */
 class Interval {
   readonly startMs: number;
@@ -49,7 +54,7 @@ class Interval {
 
   add(edge: Edge, records: number): void {
     if (records <= 0) return;
-    const key = JSON.stringify(edge);
+    const key = keyOf(edge);
     this.records.set(key, (this.records.get(key) ?? 0) + records);
   }
 }
@@ -64,10 +69,49 @@ class Measurement {
   lastMs: number | undefined;
 }
 
-/** Adds a row, or marks the row that is there already as connected. */
-function merge<Row extends ClientTraffic>(rows: Map<string, Row>, edge: Edge, row: Row): void {
-  const key = JSON.stringify(edge);
-  rows.set(key, { ...row, isConnected: row.isConnected || (rows.get(key)?.isConnected ?? false) });
+/** Returns the records of an edge within the window. */
+type Total = (edge: Edge) => number;
+
+function totalsOf(intervals: readonly Interval[]): Total {
+  const totals = new Map<string, number>();
+  for (const { records } of intervals)
+    for (const [key, count] of records) totals.set(key, (totals.get(key) ?? 0) + count);
+  return (edge) => totals.get(keyOf(edge)) ?? 0;
+}
+
+const isShown = (topic: string, { image }: View): boolean => !isInternalTopic(topic) && !!image.topic(topic);
+
+/** A writer is listed for as long as the activity remembers one of its runs or of its connections. */
+function listWriters(
+  runs: WriteRun[],
+  connections: ConnectionDescription[],
+  view: View,
+  total: Total,
+): Flow['writers'] {
+  const rows = new Map<string, Flow['writers'][number]>();
+  function add(topic: string, source: Client['source'], clientId: string | null, isConnected: boolean): void {
+    const edge: Edge = [source, topic, clientId];
+    const known = rows.get(keyOf(edge));
+    if (known) known.isConnected ||= isConnected;
+    else if (isShown(topic, view))
+      rows.set(keyOf(edge), { source, clientId, topic, isConnected, records: total(edge) });
+  }
+  for (const { topicId, client } of runs)
+    add(view.image.topicById(topicId)?.name ?? '', client.source, client.clientId, false);
+  for (const { clientId, writes, closedAt } of connections)
+    for (const { topic } of writes) add(topic, 'client', clientId, closedAt === null);
+  return [...rows.values()];
+}
+
+function listReaders(connections: ConnectionDescription[], view: View, total: Total): ClientTraffic[] {
+  const rows = new Map<string, ClientTraffic>();
+  for (const { clientId, reads, closedAt } of connections)
+    for (const { topic } of reads.filter((each) => isShown(each.topic, view))) {
+      const edge: Edge = ['reader', topic, clientId];
+      const isConnected = closedAt === null || !!rows.get(keyOf(edge))?.isConnected;
+      rows.set(keyOf(edge), { clientId, topic, isConnected, records: total(edge) });
+    }
+  return [...rows.values()];
 }
 
 export class FlowMeter {
@@ -119,52 +163,25 @@ export class FlowMeter {
     const kept = measurement.intervals.filter(({ startMs }) => nowMs - startMs <= WINDOW_MS);
     measurement.intervals = [...kept, interval];
 
-    const totals = new Map<string, number>();
-    for (const { records } of measurement.intervals)
-      for (const [key, count] of records) totals.set(key, (totals.get(key) ?? 0) + count);
-    const total = (edge: Edge): number => totals.get(JSON.stringify(edge)) ?? 0;
-    const isShown = (topic: string): boolean => !isInternalTopic(topic) && !!view.image.topic(topic);
-
-    const writers = new Map<string, Flow['writers'][number]>();
-    function addWriter(
-      topic: string,
-      { source, clientId }: Pick<Client, 'source' | 'clientId'>,
-      isConnected: boolean,
-    ): void {
-      const edge: Edge = [source, topic, clientId];
-      if (isShown(topic))
-        merge(writers, edge, { source, clientId, topic, isConnected, records: total(edge) });
-    }
-    for (const { topicId, client } of runs)
-      addWriter(view.image.topicById(topicId)?.name ?? '', client, false);
-    for (const { clientId, writes, closedAt } of connections)
-      for (const { topic } of writes) addWriter(topic, { source: 'client', clientId }, closedAt === null);
-
-    const readerRows = new Map<string, ClientTraffic>();
-    for (const { clientId, reads, closedAt } of readers)
-      for (const { topic } of reads.filter((each) => isShown(each.topic))) {
-        const edge: Edge = ['reader', topic, clientId];
-        merge(readerRows, edge, { clientId, topic, isConnected: closedAt === null, records: total(edge) });
-      }
-
+    const total = totalsOf(measurement.intervals);
     return {
       windowMs: Math.round(nowMs - measurement.intervals[0]!.startMs),
       topics: [...view.image.topics()]
-        .filter(({ name }) => isShown(name))
+        .filter(({ name }) => isShown(name, view))
         .sort((a, b) => compareNames(a.name, b.name))
         .map(({ name, partitions }) => ({
           topic: name,
           partitions: partitions.length,
           records: total(['topic', name]),
         })),
-      writers: [...writers.values()],
+      writers: listWriters(runs, connections, view, total),
       groups: groups.map((each) => ({
         ...each,
         topics: each.topics
-          .filter(({ topic }) => isShown(topic))
+          .filter(({ topic }) => isShown(topic, view))
           .map((row) => ({ ...row, records: total(['group', row.topic, each.group]) })),
       })),
-      readers: [...readerRows.values()],
+      readers: listReaders(readers, view, total),
     };
   }
 

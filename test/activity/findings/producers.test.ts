@@ -158,3 +158,27 @@ test('a transaction whose producer has left is a finding at once, if the topic h
   await broker.clear();
   expect(await codes()).toEqual([]);
 });
+
+test("comparing records spares the topics of one writer, and gives way to the broker's clients between the others", async () => {
+  const names = ['a', 'b', 'c', 'd', 'e'];
+  const { broker, app, codes } = await findingsOn({
+    topics: Object.fromEntries(['orders', ...names].map((name) => [name, 1])),
+  });
+  const { send } = app({ retry: { initialRetryTime: 10, maxRetryTime: 100, retries: 20 } });
+  broker.inject(LOSE_REPLY);
+  await send(valued('twice'));
+  // These would use up the limit of 50,000 records before the turn of "orders" came.
+  const many = Array.from({ length: 10_000 }, () => ({ value: 'v' }));
+  for (const name of names) await broker.produce(name, many);
+  expect(await codes()).toEqual(['retry-stored-twice']);
+
+  for (const name of names) await send(valued('second writer'), name);
+  let turns = 0;
+  let turn = setImmediate(function count() {
+    turns++;
+    turn = setImmediate(count);
+  });
+  await codes();
+  clearImmediate(turn);
+  expect(turns).toBeGreaterThanOrEqual(names.length);
+});

@@ -149,7 +149,7 @@ export function ClientPage({ clientId }: { clientId: string | null }): JSX.Eleme
     { clientId: clientId ?? undefined, errorsOnly: true },
     { everyMs: CONNECTIONS_MS },
   );
-  const findings = useFindings();
+  const findings = useFindings(query.isFetched);
   const connections = query.data?.connections.filter((each) => each.clientId === clientId) ?? [];
   const client = connections.length > 0 ? describeClient(clientId, connections) : undefined;
   // A refusal that repeats gets a new id, and keeps its place by its first one.

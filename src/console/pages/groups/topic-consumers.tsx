@@ -115,7 +115,7 @@ function Readers({ flow, topic }: { flow: Flow; topic: string }): JSX.Element {
 export function TopicConsumers({ topic }: { topic: string }): JSX.Element {
   const query = useFlow();
   const origin = useApi('GET /api/topics/{topic}/origin', { topic }, { everyMs: false }).data?.origin;
-  const findings = useFindings();
+  const findings = useFindings(query.isFetched);
   return (
     <>
       <Findings findings={findings?.filter(({ topics }) => topics.includes(topic))} />

@@ -1,20 +1,40 @@
 /** The mistakes of clients that the broker has seen, each with its fix. */
 import './home.css';
+import { useQuery } from '@tanstack/preact-query';
 import { TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { useApi } from '../../api/queries.ts';
+import { call } from '../../api/client.ts';
 import type { Finding } from '../../api/types.ts';
 import { Button } from '../../ui/button.tsx';
 import { plural, visible } from '../../ui/format.ts';
 import { Badge } from '../../ui/states.tsx';
 import { ClientLink, GroupLink, Time, TopicLink } from '../../ui/text.tsx';
 
+const MIN_POLL_MS = 2000;
+const MAX_POLL_MS = 10_000;
+const POLL_FACTOR = 30;
 const SHOWN_AT_FIRST = 3;
 const MAX_TOPIC_LINKS = 4;
 
-/** Returns undefined until the broker has answered. */
-export const useFindings = (): Finding[] | undefined => useApi('GET /api/findings', {}).data?.findings;
+/**
+ * Returns undefined until the broker has answered. Finding mistakes can mean reading thousands of records, and the API's
+ * other calls wait for that. So the page's own data goes first, and a slow answer is asked for less often.
+ */
+export function useFindings(isPageLoaded = true): Finding[] | undefined {
+  const { data } = useQuery({
+    queryKey: ['findings'],
+    async queryFn({ signal }) {
+      const startedAt = performance.now();
+      const { findings } = await call('GET /api/findings', {}, signal);
+      return { findings, durationMs: performance.now() - startedAt };
+    },
+    refetchInterval: ({ state }) =>
+      Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, POLL_FACTOR * (state.data?.durationMs ?? 0))),
+    enabled: isPageLoaded,
+  });
+  return data?.findings;
+}
 
 const keyOf = ({ code, topics, group, clientId }: Finding): string =>
   JSON.stringify([code, topics, group, clientId]);

@@ -89,7 +89,7 @@ function MapCard({ flow, graph, findings }: { flow: Flow; graph: Graph; findings
 export function Overview(): JSX.Element {
   const [connect, setConnect] = useUrlState('connect');
   const query = useFlow();
-  const findings = useFindings();
+  const findings = useFindings(query.isFetched);
   const { data: broker } = useBrokerQuery();
   const flow = query.error && !query.error.isUnreachable ? undefined : query.data;
   const graph = useMemo(() => flow && buildGraph(flow), [flow]);

@@ -124,7 +124,7 @@ function TransactionCard({
 export function TransactionsPage(): JSX.Element {
   const query = useApi('GET /api/transactions', {}, { everyMs: POLL_MS });
   const { data: flow } = useFlow();
-  const findings = useFindings();
+  const findings = useFindings(query.isFetched);
   const { transactions = [], problem } =
     (query.error && !query.error.isUnreachable ? undefined : query.data) ?? {};
   return (
