@@ -73,7 +73,7 @@ test('an open transaction shows its client, what it holds back and whom it block
   await broker.produce('orders', [{ value: 'before' }]);
   const ledger = await clients.producer('ledger', { transactionalId: HOSTILE, transactionTimeout: 300_000 });
   const transaction = await ledger.transaction();
-  await transaction.send({ topic: 'orders', messages: [{ value: 'open' }] });
+  await transaction.send({ topic: 'orders', messages: [{ value: 'uncommitted-value' }] });
   await broker.produce('orders', [{ value: 'behind' }]);
 
   await open('/transactions');
@@ -81,6 +81,10 @@ test('an open transaction shows its client, what it holds back and whom it block
   await expect(card).toContainText(/of its timeout of 5 min.*Clientledger/);
   await expect(card.getByRole('cell')).toHaveText(['orders', '0', '1', '2', 'billing']);
   await review('transactions');
+  await card.getByRole('link', { name: '1', exact: true }).click();
+  await expect(page.getByText('uncommitted-value').first()).toBeVisible();
+  await page.goBack();
+  await expect(card).toBeVisible();
   await transaction.commit();
   await expect(page.getByText('No transaction is open')).toBeVisible();
 });

@@ -29,6 +29,8 @@ test("a client's topics stand together, and no node moves when others come and g
   };
   const first = layOut(graphOf(shop), new Map());
   expect(topicsOf(first)).toEqual(['a', 'c', 'b', 'd']);
+  const nested = graphOf({ topics: ['a', 'b', 'c', 'd'], writes: { x: ['a', 'd'], y: ['b', 'c'] } });
+  expect(topicsOf(layOut(nested, new Map()))).toEqual(['a', 'd', 'b', 'c']);
   const changed = {
     topics: ['0', '1', 'b', 'c', 'd'],
     writes: { w: ['d'], ...shop.writes },

@@ -50,3 +50,17 @@ test('a stream begins at the present, at a cursor or with the newest entries, an
   expect((await fromEarlierProcess.next()).data.records).toBe(1);
   for (let id = 1; id <= 122; id++) expect((await all.next()).data.id).toBe(id);
 });
+
+test("a group's lag is recorded from when the stream of changes opens, and the flow outlasts a cluster's outage", async () => {
+  const config = { 'offsets.topic.num.partitions': 1 };
+  const { broker, api } = await brokerWithApi({ size: 1, topics: { orders: 1 }, config });
+  await broker.produce('orders', [{ value: 'a' }]);
+  await api.post('/api/groups/reset', { group: 'billing', to: 'earliest', topics: ['orders'] });
+  await (await api.events('/api/events')).next();
+  await api.get('/api/flow');
+  await broker.produce('orders', [{ value: 'b' }]);
+  expect((await api.get('/api/lag-history?group=billing')).samples[0].lag).toBe(1);
+  expect(await api.get('/api/flow')).toMatchObject({ groups: [{ group: 'billing', lag: 2 }] });
+  await api.post('/api/nodes/1/kill');
+  expect(await api.get('/api/flow')).toMatchObject({ topics: [{ topic: 'orders' }], groups: [] });
+});

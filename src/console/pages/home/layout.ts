@@ -34,7 +34,16 @@ function meanPlace(ids: readonly string[], places: Rows): number | undefined {
 /** Orders topics so that few edges cross: each moves to the mean place of the topics that it shares a client with. */
 function orderTopics(ids: string[], neighbours: (id: string) => string[]): string[] {
   const clients = [...new Set(ids.flatMap(neighbours))];
-  let order = ids.toSorted(collator.compare);
+  // The first order is that of a walk along the edges, so that the topics of two unrelated apps never mix.
+  const known = new Set([...ids, ...clients]);
+  const walked = new Set<string>();
+  function walk(id: string): void {
+    if (walked.has(id) || !known.has(id)) return;
+    walked.add(id);
+    for (const next of neighbours(id).toSorted()) walk(next);
+  }
+  for (const id of ids.toSorted(collator.compare)) walk(id);
+  let order = [...walked].filter((id) => ids.includes(id));
   for (let sweep = 0; sweep < ORDERING_SWEEPS; sweep++) {
     const ranks = new Map(order.map((id, rank) => [id, rank]));
     const clientPlaces = new Map(clients.map((id) => [id, meanPlace(neighbours(id), ranks)!]));
@@ -56,7 +65,7 @@ export function layOut(graph: Graph, previous: Rows, matches?: (node: MapNode) =
   function choose(nodes: MapNode[]): string[] {
     const priority = ({ id, records, isGone }: MapNode): number =>
       (records > 0 ? 4 : 0) + (previous.has(id) ? 2 : 0) + (isGone ? 0 : 1);
-    nodes.sort((a, b) => priority(b) - priority(a) || b.records - a.records || collator.compare(a.id, b.id));
+    nodes.sort((a, b) => priority(b) - priority(a) || b.records - a.records);
     return nodes.slice(0, MAX_ROWS).map(({ id }) => id);
   }
 

@@ -4,6 +4,7 @@ import { Layers, type LucideIcon, Send, SquareTerminal, TriangleAlert, User, Use
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
+import { useBrokerQuery } from '../../api/queries.ts';
 import type { Flow } from '../../api/types.ts';
 import { formatCount, visible } from '../../ui/format.ts';
 import { isRebalancing } from '../groups/state.tsx';
@@ -116,6 +117,7 @@ interface Props {
 }
 
 export function FlowMap({ flow, graph, rows, flagged }: Props): JSX.Element {
+  const isStale = useBrokerQuery().isError;
   const [hovered, setHovered] = useState<string>();
   const [focused, setFocused] = useState<string>();
   const focus = [hovered, focused].find((id) => id !== undefined && rows.has(id));
@@ -158,7 +160,7 @@ export function FlowMap({ flow, graph, rows, flagged }: Props): JSX.Element {
 
   const shared = { flow, rows, height, focus, paths };
   return (
-    <div class="map">
+    <div class="map" data-live={!isStale}>
       {column(0)}
       <Edges edges={edges.filter(({ isWrite }) => isWrite)} {...shared} />
       {column(1)}

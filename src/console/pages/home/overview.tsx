@@ -77,8 +77,7 @@ function MapCard({ flow, graph, findings }: { flow: Flow; graph: Graph; findings
       )}
       {leftOut.length > 0 && (
         <p class="map-foot muted small">
-          Not shown: {new Intl.ListFormat('en').format(leftOut)}.{' '}
-          {filter === '' && 'The map keeps to the most active. '}
+          Not shown: {leftOut.join(', ')}. {filter === '' && 'The map keeps to the most active. '}
           <Link href="/topics">See all topics</Link>
         </p>
       )}
