@@ -2,20 +2,19 @@
 import { UserError } from '../host/errors.ts';
 import type { FramedContent } from './framing.ts';
 import { JsonSyntaxError } from './json/parse.ts';
-import { parseValue } from './json/values.ts';
+import { parseTypedValue } from './json/values.ts';
 import type { Encoder } from './serde.ts';
 import type { Value } from './value.ts';
 
 /** Parses JSON with exact numbers. `what` begins the message of the UserError, as for an `Encoder`. */
 function parseTyped(text: string, what: string): Value {
   try {
-    return parseValue(text);
+    return parseTypedValue(text);
   } catch (error) {
     if (!(error instanceof JsonSyntaxError)) throw error;
-    throw new UserError(
-      'OTTLA_BAD_VALUE',
-      `${what} is not valid JSON: ${error.message.replace(/\.?$/, '.')}`,
-    );
+    // The caller names the line of its input, and a second "line 1" would contradict it.
+    const reason = text.includes('\n') ? error.message : error.message.replace(/^line 1, /, '');
+    throw new UserError('OTTLA_BAD_VALUE', `${what} is not valid JSON: ${reason.replace(/\.?$/, '.')}`);
   }
 }
 

@@ -16,7 +16,7 @@ import type { Session } from './session.ts';
 /** Replaces a record's key or value, or both, by the encoded one. Throws BadLineError. */
 export type EncodeRecord = (record: InputRecord) => InputRecord;
 
-function encodeField(record: InputRecord, field: Field, encode: Encoder): void {
+function encodeField(record: InputRecord, field: Field, encode: Encoder, isLine: boolean): void {
   const [bytes, given, what] = [record[field], record.toEncode?.[field], `its ${field}`];
   if (given === 'undecoded')
     throw new BadLineError(`consume could not decode ${what}; copy such a record without a subject`);
@@ -28,7 +28,11 @@ function encodeField(record: InputRecord, field: Field, encode: Encoder): void {
     if (content) record.headers = withIdHeader(record.headers ?? [], field, content);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    throw new BadLineError(error.message.replace(/\.$/, ''));
+    const isCutOff = isLine && error.message.endsWith('but the text ends.');
+    const fix = isCutOff
+      ? '; put each record on one line, as jq -c does, or give one record with --file'
+      : '';
+    throw new BadLineError(error.message.replace(/\.$/, '') + fix);
   }
 }
 
@@ -40,7 +44,10 @@ async function openEncoder(serde: Serde<SchemaLookups>, options: EncodeOptions):
 }
 
 /** Looks the schemas up before any input is read, so that a wrong subject stores nothing. */
-export async function prepareEncoding({ cluster, flags }: Session<EncodeFlags>): Promise<EncodeRecord> {
+export async function prepareEncoding({
+  cluster,
+  flags,
+}: Session<EncodeFlags & { file?: string }>): Promise<EncodeRecord> {
   const source = namedRegistry(flags) ?? (await new ClusterSchemas(cluster).requireTopic());
   const serde = new Serde(source);
   const { framing } = flags;
@@ -53,7 +60,7 @@ export async function prepareEncoding({ cluster, flags }: Session<EncodeFlags>):
     if (subject !== undefined)
       encoders.set(field, await openEncoder(serde, { subject, version, message, framing }));
   return (record) => {
-    for (const [field, encode] of encoders) encodeField(record, field, encode);
+    for (const [field, encode] of encoders) encodeField(record, field, encode, flags.file === undefined);
     return record;
   };
 }

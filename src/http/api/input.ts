@@ -102,12 +102,12 @@ export async function readBody<Schema extends z.ZodType>(
 
 /** Reads a checked body again, because `JSON.parse` has rounded its long numbers. */
 export async function exactBody<Body>(bodyText: string): Promise<Body> {
-  const [{ parseValue }, { JsonSyntaxError }] = await Promise.all([
+  const [{ parseTypedValue }, { JsonSyntaxError }] = await Promise.all([
     import('../../schemas/json/values.ts'),
     import('../../schemas/json/parse.ts'),
   ]);
   try {
-    return parseValue(bodyText) as Body;
+    return parseTypedValue(bodyText) as Body;
   } catch (error) {
     if (!(error instanceof JsonSyntaxError)) throw error;
     throw new HttpError(400, 'OTTLA_BAD_JSON', `The body cannot be read: ${error.message}.`);

@@ -7,7 +7,7 @@ import { type Json, parseJson } from './parse.ts';
 /** A longer number stays a JsonNumber, because converting a bigint to and from text takes more than linear time. */
 const MAX_DIGITS = 1000;
 
-function numberValue(number: JsonNumber): Value {
+export function numberValue(number: JsonNumber): Value {
   const { text } = number;
   const double = Number(text);
   if (isShortNumber(text)) return double;
@@ -18,12 +18,12 @@ function numberValue(number: JsonNumber): Value {
   return printed === text || compareDecimals(toDecimal(printed), toDecimal(text)) === 0 ? double : number;
 }
 
-function toValue(json: Json): Value {
-  if (json instanceof JsonNumber) return numberValue(json);
-  if (Array.isArray(json)) return json.map(toValue);
+function toValue(json: Json, convert = numberValue): Value {
+  if (json instanceof JsonNumber) return convert(json);
+  if (Array.isArray(json)) return json.map((item) => toValue(item, convert));
   if (!(json instanceof Map)) return json;
   const members: Members = {};
-  for (const [name, member] of json) setMember(members, name, toValue(member));
+  for (const [name, member] of json) setMember(members, name, toValue(member, convert));
   return members;
 }
 
@@ -33,6 +33,11 @@ function toValue(json: Json): Value {
  */
 export function parseValue(text: string): Value {
   return toValue(parseJson(text));
+}
+
+/** Like `parseValue`, but a number such as `24.50` stays a JsonNumber, because its last zero is part of a decimal's scale. */
+export function parseTypedValue(text: string): Value {
+  return toValue(parseJson(text), (number) => (/\.\d*0$/.test(number.text) ? number : numberValue(number)));
 }
 
 /** Parses a stored key or value, which must be UTF-8. Throws JsonSyntaxError, or ValueError past the limit of its size. */

@@ -45,6 +45,26 @@ test('produce encodes and consume decodes keys and values exactly, without HTTP'
   expect(await out('consume orders --raw --text mug')).toBe('\0\0\0\0\x01\x04\x06mug\n');
 });
 
+test('a typed number keeps its last zeros in a decimal and in JSON, and they choose no other branch', async () => {
+  const price = 'syntax = "proto3"; message P { confluent.type.Decimal d = 1; int32 n = 2; }';
+  const unions = avroRecord('U', { a: ['float', 'double'], b: ['double', 'int'] });
+  const schemas = {
+    price: { schema: price },
+    any: { schema: { type: 'object' } },
+    unions: { schema: unions },
+  };
+  const { out, lines } = await serve({ seed: { schemas } });
+  await out('produce t --subject price', '{"d":24.50,"n":2.0}');
+  await out('produce t --subject any', '{"d":24.50,"n":2.0}');
+  await out('produce t --subject unions', '{"a":0.1234567890,"b":2.0}');
+  expect(await lines('consume t')).toEqual([
+    '{"d":"24.50","n":2}',
+    '{"d":24.5,"n":2}',
+    '{"a":0.123456789,"b":2}',
+  ]);
+  expect((await lines('consume t --raw --from 1 --max 1'))[0]).toContain('{"d":24.50,"n":2}');
+});
+
 test('a header may name the schema, and Protobuf may choose its message', async () => {
   const { out, json } = await serve({ seed });
   const file = saveFiles({ refund: Buffer.from('\ufeff{\r\n"reason": "late"\r\n}\r\n', 'utf16le') })(
@@ -94,7 +114,7 @@ test('produce names the line and the field that do not fit, and stores no later 
   );
   const undecoded = '{"value":"x","valueFormat":{"type":"bytes"}}';
   for (const [words, input, message] of [
-    [produce, '{"id":1,', /line 1: its value is not valid JSON: .*column/],
+    [produce, '{"id":1,', /line 1: its value is not valid JSON: column 9: .*each record on one line/],
     [`${produce} --json`, undecoded, /consume could not decode its value/],
     ['produce orders --json', `{"decodedValue":${KETTLE}}`, /add --subject to encode it/],
     ['produce other --subject orders', KETTLE, /did you mean "orders-value"/],

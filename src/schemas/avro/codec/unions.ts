@@ -6,6 +6,8 @@
 import { types } from 'node:util';
 import { shortestFloat } from '../../floats.ts';
 import { DIGITS, isNumeric, isObject, memberNames, NOT_FINITE } from '../../input.ts';
+import { numberValue } from '../../json/values.ts';
+import { JsonNumber } from '../../value.ts';
 import type { Walk } from '../../walk.ts';
 import type { AvroType, FixedType, PrimitiveType, RecordType, UnionType } from '../types.ts';
 import { bytesConversion, integerConversion } from './logical-values.ts';
@@ -63,7 +65,9 @@ function recordFit(type: RecordType, names: readonly string[]): number {
 }
 
 /** `names` are the value's members, if it is an object. */
-function fit(type: AvroType, value: unknown, names: readonly string[] | undefined): number {
+function fit(type: AvroType, given: unknown, names: readonly string[] | undefined): number {
+  // The number 0.10 must go to the same branch as 0.1.
+  const value = given instanceof JsonNumber ? numberValue(given) : given;
   switch (type.kind) {
     case 'null':
       return value === null ? NATURAL : NONE;

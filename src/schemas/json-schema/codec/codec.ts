@@ -33,7 +33,8 @@ function toJson(root: unknown): Json {
   }
 
   function convert(given: unknown): Json {
-    if (given instanceof JsonNumber) return given;
+    // Validation takes 2.0 for an integer, but many consumers do not, so it is stored as 2.
+    if (given instanceof JsonNumber) return new JsonNumber(given.text.replace(/^(-?\d{1,15})\.0+$/, '$1'));
     if (types.isUint8Array(given)) return Buffer.from(given).toString('base64');
     if (types.isDate(given) && Number.isNaN(given.getTime())) throw refusal('is an invalid Date');
     const toJSON = typeof given === 'object' && (given as { toJSON?: unknown } | null)?.toJSON;
