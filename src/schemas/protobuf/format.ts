@@ -57,6 +57,7 @@ class ProtobufSchema implements ParsedSchema {
     this.references = references;
     this.#builtIns = builtIns;
     this.file = new LinkedFile('', node, [...referenced, ...imported], () => builtIns.all());
+    this.file.missingImport = node.imports.find(({ path }) => !names.has(path) && !builtIns.file(path))?.path;
     this.text = printProto(node);
     if (isNew) {
       checkNotEmpty(this.text);

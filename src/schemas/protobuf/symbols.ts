@@ -93,6 +93,8 @@ export class LinkedFile {
   readonly imports: readonly LinkedFile[];
   /** The extensions that this file declares, at any depth. */
   readonly extensions: Extension[] = [];
+  /** The first import that is neither a reference nor built in. It is a mistake only if a type is then missing. */
+  missingImport: string | undefined;
   readonly #topLevel: Members = { types: new Map(), extensions: new Map() };
   readonly #byNode = new Map<Message, MessageType>();
   /** This file's package and those around it, innermost first, with all that the file can see in them. */
@@ -140,10 +142,11 @@ export class LinkedFile {
   resolve(name: string, scope: MessageType | undefined, place: Located): NamedType {
     const type = this.findType(name, scope);
     if (type) return type;
-    throw schemaError(
-      place,
-      `the type ${quote(name)} is not defined; declare it, or import its file and give that file as a reference`,
-    );
+    const fix =
+      this.missingImport === undefined
+        ? 'declare it, or import its file and give that file as a reference'
+        : `the import ${quote(this.missingImport)} has no reference, so register that file under a subject of its own, and give that subject as a reference with the import's name`;
+    throw schemaError(place, `the type ${quote(name)} is not defined; ${fix}`);
   }
 
   /** The type of a field, or of a map's values. Throws SchemaError. */

@@ -47,7 +47,10 @@ test('a file with a byte order mark, CRLF and tabs reads like a clean one', () =
 test.each([
   ['message A {\n  string a = 1\n}', 'line 3, column 1: expected ";" after the field "a", but found "}"'],
   ['message A {\n  B b = 1;\n}', 'line 2: the type "B" is not defined'],
-  ['import "/etc/passwd";\nmessage A { Root b = 1; }', 'line 2: the type "Root" is not defined'],
+  [
+    'import "/etc/passwd";\nmessage A { Root b = 1; }',
+    'line 2: the type "Root" is not defined; the import "/etc/passwd" has no reference',
+  ],
   ['message A {\n  required string a = 1;\n}', 'line 2: the field "a" cannot be required in proto3'],
   ['message A {\n  map<float, A> a = 1;\n}', 'line 2: the keys of the map "a" must be integers'],
   ['\nmessage A {\n', 'expected "}" to close the message of line 2, but the file ends'],
