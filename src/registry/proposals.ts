@@ -5,6 +5,8 @@ import { realClock } from '../host/clock.ts';
 import { Pacer } from '../host/pacer.ts';
 import { quote } from '../host/wording.ts';
 import { type ParsedSchema, SCHEMA_TYPES, SchemaError } from '../schemas/format.ts';
+import { likeliestType } from '../schemas/guess-type.ts';
+import { SCHEMA_LIMITS } from '../schemas/limits.ts';
 import { SchemaParser } from '../schemas/resolve.ts';
 import type { SchemaReference, SchemaText } from '../schemas/source.ts';
 import { RegistryError } from './errors.ts';
@@ -44,6 +46,13 @@ export function invalidSchema(cause: string): RegistryError {
 /** A `catch` handler that turns a SchemaError into the registry's own. */
 export function throwAsInvalid(error: unknown): never {
   throw error instanceof SchemaError ? invalidSchema(error.message) : error;
+}
+
+/** A request without a `schemaType` is Avro, which is easily forgotten for the other two. */
+function refuseOtherType(text: string, { message }: SchemaError): void {
+  const type = text.length > SCHEMA_LIMITS.textBytes ? 'AVRO' : likeliestType(text);
+  if (type !== 'AVRO')
+    throw invalidSchema(`${message}. It was read as Avro; if it is not, add "schemaType": "${type}"`);
 }
 
 function pinReference(
@@ -86,12 +95,12 @@ export class Proposals {
   async parse(
     state: RegistryState,
     subject: string,
-    { schemaType = 'AVRO', schema: text = '', references: given, metadata }: SchemaRequest,
+    { schemaType, schema: text = '', references: given, metadata }: SchemaRequest,
     { normalize, isNew }: ProposalOptions,
   ): Promise<Proposal> {
-    const type = SCHEMA_TYPES.find((each) => each === schemaType);
+    const type = SCHEMA_TYPES.find((each) => each === (schemaType ?? 'AVRO'));
     if (!type)
-      throw invalidSchema(`there is no schemaType ${quote(schemaType)}; use ${SCHEMA_TYPES.join(', ')}`);
+      throw invalidSchema(`there is no schemaType ${quote(schemaType!)}; use ${SCHEMA_TYPES.join(', ')}`);
     if (text.trim() === '') throw invalidSchema('the member "schema" is missing or empty');
     const pinned = given?.map((each) => pinReference(state, subject, each));
     const references = pinned && normalize ? sortedDistinct(pinned) : pinned;
@@ -108,6 +117,7 @@ export class Proposals {
       const schema = normalize ? parsed.normalizedText() : parsed.text;
       return { parsed, content: { schemaType: type, references, metadata, schema } };
     } catch (error) {
+      if (error instanceof SchemaError && schemaType === undefined) refuseOtherType(text, error);
       return throwAsInvalid(error);
     }
   }

@@ -12,6 +12,7 @@ import { UserError } from '../host/errors.ts';
 import { quote } from '../host/wording.ts';
 import { encodeText } from '../schemas/encode-text.ts';
 import { withIdHeader } from '../schemas/framing.ts';
+import { explainIncompatibility } from '../schemas/incompatibility.ts';
 import { type Encoder, Serde } from '../schemas/serde.ts';
 import type { SchemaLookups } from '../schemas/source.ts';
 import { followAlias, sourceLookups } from './lookups.ts';
@@ -48,7 +49,7 @@ function copyOf(state: RegistryState): RegistryState {
 const failAt =
   (place: SourceLocation, prefix = '') =>
   (error: unknown): never => {
-    throw error instanceof UserError ? badSeed(place, prefix + error.message) : error;
+    throw error instanceof UserError ? badSeed(place, prefix + explainIncompatibility(error.message)) : error;
   };
 
 function decideLevel(state: RegistryState, subject: string, given: string): Decision<unknown> {

@@ -14,6 +14,9 @@ export function checkSchemaFileSize(sizeBytes: number): void {
   if (sizeBytes > MAX_SCHEMA_FILE_BYTES) throw tooLarge();
 }
 
+/** Whether a user has given a path where a schema's text belongs. */
+export const isSchemaFileName = (text: string): boolean => /^[^\n;{"]+\.(?:avsc|proto|json)$/i.test(text);
+
 /** A `.json` file is not told by its name, because Avro schemas are often saved as such. */
 function typeOfFile(path: string, text: string): SchemaType {
   if (/\.avsc$/i.test(path)) return 'AVRO';
@@ -22,7 +25,11 @@ function typeOfFile(path: string, text: string): SchemaType {
 }
 
 /** Throws a SchemaError, whose message is a clause that follows the file's name. */
-export function readSchemaFile(path: string, bytes: Buffer): { type: SchemaType; text: string } {
+export function readSchemaFile(
+  path: string,
+  bytes: Buffer,
+  type?: SchemaType,
+): { type: SchemaType; text: string } {
   checkSchemaFileSize(bytes.length);
   if (/\.avdl$/i.test(path))
     throw new SchemaError('is Avro IDL; turn it into an .avsc file with avro-tools idl2schemata');
@@ -32,5 +39,5 @@ export function readSchemaFile(path: string, bytes: Buffer): { type: SchemaType;
   const text = lines.join('\n');
   if (Buffer.byteLength(text) > SCHEMA_LIMITS.textBytes) throw tooLarge();
   if (text.trim() === '') throw new SchemaError('is empty; put the schema in it');
-  return { type: typeOfFile(path, text), text };
+  return { type: type ?? typeOfFile(path, text), text };
 }

@@ -4,6 +4,7 @@ import { inspect } from 'node:util';
 import { realClock } from '../host/clock.ts';
 import type { UserError } from '../host/errors.ts';
 import { escapeControls } from '../host/wording.ts';
+import { looksFramed } from '../schemas/framing.ts';
 import type { RecordsWaitArguments } from './arguments.ts';
 import type { RecordCursor, RecordPage } from './record-pages.ts';
 import type { ContentFormat, RecordPlace } from './types.ts';
@@ -70,6 +71,13 @@ class Matches<Returned extends ReturnedRecord> {
   }
 }
 
+function decodingHint(stored: unknown): string | undefined {
+  const bytes = typeof stored === 'string' ? Buffer.from(stored) : stored;
+  return Buffer.isBuffer(bytes) && looksFramed({ key: null, value: bytes, headers: [] }, 'value')
+    ? 'it seems to name a schema; to match its fields, set the encoding to decoded'
+    : undefined;
+}
+
 function formatSample({ value: stored, valueFormat, decodedValue }: ReturnedRecord): string {
   const value = decodedValue?.json ?? stored;
   let text: string;
@@ -78,7 +86,8 @@ function formatSample({ value: stored, valueFormat, decodedValue }: ReturnedReco
   else if (isUtf8(value) && !valueFormat) text = value.toString();
   else text = `0x${value.toString('hex', 0, MAX_SAMPLE_LENGTH)}`;
   const sample = text.length > MAX_SAMPLE_LENGTH ? `${text.slice(0, MAX_SAMPLE_LENGTH)}...` : text;
-  return escapeControls(valueFormat?.reason ? `${sample} (${valueFormat.reason.slice(0, -1)})` : sample);
+  const note = valueFormat ? valueFormat.reason?.slice(0, -1) : decodingHint(stored);
+  return escapeControls(note ? `${sample} (${note})` : sample);
 }
 
 const isThenable = (value: unknown): value is PromiseLike<unknown> =>

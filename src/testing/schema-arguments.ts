@@ -10,7 +10,6 @@ import {
   wholeNumber,
   wrongType,
 } from '../config/argument-checks.ts';
-import { quote } from '../host/wording.ts';
 import type { SchemaType } from '../schemas/format.ts';
 import type { Field } from '../schemas/framing.ts';
 import type { EncodeOptions } from '../schemas/serde.ts';
@@ -91,10 +90,6 @@ export function readNewSchema(subject: unknown, schema: unknown, options: unknow
   const name = required('The subject', subject);
   if (!['String', 'Object', 'Array', 'Uint8Array'].includes(tagOf(schema)))
     throw wrongType('The schema', schema, 'its text, or an Avro or JSON schema as an object');
-  if (typeof schema === 'string' && /^[^\n;{"]+\.(?:avsc|proto|json)$/i.test(schema))
-    throw badOption(
-      `The schema ${quote(schema)} is a file's name; pass its text, such as readFileSync gives.`,
-    );
   const { type, references = [] } = readOptionsArgument('registerSchema', options, ['type', 'references']);
   if (!Array.isArray(references)) throw wrongType('The references option', references, 'an array');
   return {

@@ -5,13 +5,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RecordToAppend } from '../admin/local/produce.ts';
 import { badOption, wrongType } from '../config/argument-checks.ts';
+import { UserError } from '../host/errors.ts';
 import { decodeText, isUndecoded, NOT_UTF8 } from '../host/text.ts';
+import { quote } from '../host/wording.ts';
 import { headersByName } from '../protocol/records/headers.ts';
+import { SchemaError, type SchemaType } from '../schemas/format.ts';
 import { type Field, ID_HEADERS, idHeader, type RecordContent, withIdHeader } from '../schemas/framing.ts';
 import { guessSchemaType } from '../schemas/guess-type.ts';
+import { explainIncompatibility } from '../schemas/incompatibility.ts';
 import { printValue } from '../schemas/json/values.ts';
 import { SCHEMA_LIMITS } from '../schemas/limits.ts';
 import type { Decoded } from '../schemas/record-decoder.ts';
+import { isSchemaFileName } from '../schemas/schema-file.ts';
 import { type Encoder, Serde } from '../schemas/serde.ts';
 import type { SchemaSource, SubjectVersion } from '../schemas/source.ts';
 import { JsonNumber, type Value } from '../schemas/value.ts';
@@ -63,11 +68,26 @@ function formatWithOriginal(
 }
 
 function schemaText(schema: unknown): string {
-  if (typeof schema === 'string') return schema.replace(/^\ufeff/, '');
+  if (typeof schema === 'string') {
+    if (isSchemaFileName(schema))
+      throw badOption(
+        `The schema ${quote(schema)} is a file's name; pass its text, such as readFileSync gives.`,
+      );
+    // The name of an Avro type, such as string, is JSON only in quotes.
+    return /^[a-z]+$/.test(schema) ? `"${schema}"` : schema.replace(/^\ufeff/, '');
+  }
   if (!Buffer.isBuffer(schema)) return printValue(toJsonValue('The schema', schema));
   const text = decodeText(schema);
   if (isUndecoded(text)) throw badOption(`The schema ${NOT_UTF8}.`);
   return text;
+}
+
+function typeOfText(text: string): SchemaType {
+  try {
+    return guessSchemaType(text);
+  } catch (error) {
+    throw error instanceof SchemaError ? badOption(`The schema ${error.message}.`) : error;
+  }
 }
 
 export class SchemaKit {
@@ -77,9 +97,14 @@ export class SchemaKit {
     this.serde = new Serde(source);
   }
 
-  register({ subject, schema, type, references }: NewSchema): Promise<SubjectVersion> {
+  async register({ subject, schema, type, references }: NewSchema): Promise<SubjectVersion> {
     const text = schemaText(schema);
-    return this.serde.source.register(subject, { type: type ?? guessSchemaType(text), text, references });
+    try {
+      return await this.serde.source.register(subject, { type: type ?? typeOfText(text), text, references });
+    } catch (error) {
+      if (error instanceof UserError) error.message = explainIncompatibility(error.message);
+      throw error;
+    }
   }
 
   /** Encodes all the records before any is stored. Rejects with UserError. */

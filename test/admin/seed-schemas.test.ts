@@ -118,7 +118,16 @@ test('records get the real ids, also if those differ from the ones that a copy o
 
 const MISTAKES = [
   ['  b: schemas/broken.avsc', /line 3: Cannot register "schemas\/broken.avsc" under "b"\. .*line 3/],
-  ['  b:\n  - schemas/order.avsc\n  - schemas/longer.avsc', /line 5: .*longer.avsc.*incompatible.*note/],
+  [
+    '  b:\n  - schemas/order.avsc\n  - schemas/longer.avsc',
+    /line 5: .*longer.avsc.*incompatible.*\. The field "note"/,
+  ],
+  ['  b: { schema: schemas/order.avsc }', /line 3: .*is a file's name; put it under file/],
+  ['  b: { schema: { id: 1 } }', /line 3: This schema has no keyword/],
+  [
+    '  b: schemas/order.avsc\ntopics:\n  b: { records: [{ value: { id: 1 } }] }',
+    /line 5: .*rename it to "b-value"/,
+  ],
   ['  b: absent.avsc', /line 3: The schema file "absent.avsc" does not exist/],
   ['  b: schemas', /line 3: .* is a directory/],
   ['  b: \'{"type":"string"}\'', /line 3: .*under schema/],

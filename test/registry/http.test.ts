@@ -31,6 +31,16 @@ test('the registry is at /registry of the HTTP API, and at the root of its own p
   expect(plain.broker.registryUrl).toBe('');
 });
 
+test('a schema that lacks its schemaType is told that it was read as Avro', async () => {
+  const { broker } = await brokerWithRegistry();
+  const body = JSON.stringify({ schema: 'message A {}' });
+  const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body };
+  expect(await (await fetch(`${broker.registryUrl}/subjects/a/versions`, init)).json()).toEqual({
+    error_code: 42201,
+    message: expect.stringMatching(/line 1.*\. It was read as Avro; .*"schemaType": "PROTOBUF"/),
+  });
+});
+
 test('--registry-port works with --no-http, and the ready line has the address', async () => {
   const run = ottla(['--port', '0', '--memory', '--no-http', '--registry-port', '0']);
   const { url, registryUrl } = JSON.parse(await run.line('is ready'));

@@ -151,6 +151,8 @@ test.each([
   ['AVRO', '{"type": "record", "name": '],
   ['JSON', JSON.stringify(PAYMENT)],
   ['JSON', '{"oneOf": []}'],
+  ['JSON', '{}'],
+  ['JSON', '{"additionalProperties": false}'],
   ['JSON', '{"type": "array", "items": {"$ref": "a"}}'],
   ['JSON', '{"type": "string", "maxLength": 3}'],
   ['JSON', '{"type": "object", "properties": '],

@@ -123,7 +123,14 @@ test('a call that cannot be encoded says why and stores nothing, not even its to
   await expect(broker.records('fresh')).rejects.toMatchObject({ code: 'OTTLA_NO_TOPIC' });
 
   const incompatible = { ...ORDER, fields: [{ name: 'total', type: 'int' }] };
-  expect(await failure(broker.registerSchema(subject, incompatible))).toContain('total');
+  expect(await failure(broker.registerSchema(subject, incompatible))).toMatch(
+    /"orders-value"\. The field "total" [^{]* \(READER_FIELD_MISSING_DEFAULT_VALUE\)\. The old schema is version 1\. The compatibility level is BACKWARD\.$/,
+  );
+  for (const request of [{ schema: '"int"' }, { type: 'AVRO', schema: '"int"' }])
+    expect(await failure(broker.registerSchema('wrapped', request))).toContain('its member "schema"');
+  expect(await failure(broker.registerSchema('data', PAID))).toContain('has no keyword');
+  expect(await broker.registerSchema('any', { title: 'Any' }, { type: 'JSON' })).toMatchObject({ id: 2 });
+  expect(await broker.registerSchema('orders-key', 'string')).toMatchObject({ id: 3 });
   expect(await failure(broker.registerSchema('broken', 'syntax = "proto3";\nmessage {'))).toMatch(/line 2/i);
   expect(await failure(broker.registerSchema(subject, './order.avsc'))).toContain("is a file's name");
   expect(await failure(broker.registerSchema(subject))).toContain('The schema is missing');
@@ -173,4 +180,11 @@ test('a cluster encodes and decodes whichever node is down', async () => {
   await broker.node(await broker.leaderOf('_schemas', 0)).kill();
   await broker.produce('orders', valued(PAID), { subject });
   expect(await read('decoded', 'value')).toEqual([PAID, PAID]);
+});
+
+test('a wait that has compared encoded bytes suggests the decoded encoding', async () => {
+  const { broker } = await withOrders();
+  await broker.produce('orders', valued(PAID), { subject });
+  const wait = broker.waitForRecords('orders', { where: ({ value }) => value.id === 1, timeoutMs: 20 });
+  expect(await failure(wait)).toContain('set the encoding to decoded');
 });

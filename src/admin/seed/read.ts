@@ -110,6 +110,13 @@ function settingText(name: string, item: SeedNode): string {
   return texts.join(',');
 }
 
+/** Whether a record has a map as its value and chooses no subject, so that it would be stored as plain JSON. */
+const hasPlainMap = (records: SeedNode): boolean =>
+  records.kind === 'list' &&
+  records.items.some(
+    (item) => item.kind === 'map' && item.fields.get('value')?.kind === 'map' && !item.fields.has('subject'),
+  );
+
 function readTopic(
   name: string,
   place: SourceLocation,
@@ -122,6 +129,11 @@ function readTopic(
     subjects.has(subject) ? { subject } : undefined,
   );
   const encodings = readEncodings(fields, { key, value });
+  if (records && subjects.has(name) && !encodings.value && hasPlainMap(records))
+    throw badSeed(
+      place,
+      `The subject ${quote(name)} would not encode this topic's values; rename it to ${quote(`${name}-value`)}, as serializers expect, or name it in the topic's field subject.`,
+    );
   const settings = readMap('config', config, "a map of Kafka's topic settings, as retention.ms: 60000");
   if (records && records.kind !== 'list') throw wrongValue('records', records, 'a list');
   return {

@@ -6,7 +6,7 @@ import { quote } from '../../host/wording.ts';
 import { SCHEMA_TYPES, SchemaError, type SchemaType } from '../../schemas/format.ts';
 import { guessSchemaType } from '../../schemas/guess-type.ts';
 import { SCHEMA_LIMITS } from '../../schemas/limits.ts';
-import { checkSchemaFileSize, readSchemaFile } from '../../schemas/schema-file.ts';
+import { checkSchemaFileSize, isSchemaFileName, readSchemaFile } from '../../schemas/schema-file.ts';
 import { copyPlace, readChoice, readFields, readMap, readText, readVersion } from './fields.ts';
 import { badSeed, type SourceLocation } from './source.ts';
 import { type SeedNode, toJson } from './tree.ts';
@@ -42,7 +42,7 @@ const SCHEMA_FIELDS = ['file', 'schema', 'type', 'references'] as const;
 type SchemaFields = Partial<Record<(typeof SCHEMA_FIELDS)[number], SeedNode>>;
 type Content = Pick<SeedSchema, 'file' | 'type' | 'text'>;
 
-function readFile(item: SeedNode, directory: string | undefined): Content {
+function readFile(item: SeedNode, directory: string | undefined, type: SchemaType | undefined): Content {
   const file = readText('file', item, 'a path, as order.avsc');
   if (/^\s*[[{"]|[\n;\0]/.test(file))
     throw badSeed(item, "This must be the path of a file; put a schema's own text under schema.");
@@ -55,7 +55,7 @@ function readFile(item: SeedNode, directory: string | undefined): Content {
     const stats = statSync(path);
     if (!stats.isFile()) throw badFile('is a directory or a device; name one file');
     checkSchemaFileSize(stats.size);
-    return { file, ...readSchemaFile(file, readFileSync(path)) };
+    return { file, ...readSchemaFile(file, readFileSync(path), type) };
   } catch (error) {
     if (error instanceof SchemaError) throw badFile(error.message);
     const code = systemErrorCode(error);
@@ -65,9 +65,15 @@ function readFile(item: SeedNode, directory: string | undefined): Content {
 }
 
 /** YAML has taken the quotes off a schema such as "string", which is JSON only with them. */
-function readInline(item: SeedNode): Content {
+function readInline(item: SeedNode, type: SchemaType | undefined): Content {
+  if (item.kind === 'text' && isSchemaFileName(item.text))
+    throw badSeed(item, `${quote(item.text)} is a file's name; put it under file, and not under schema.`);
   const text = item.kind === 'text' && !/^[a-z]+$/.test(item.text) ? item.text : toJson(item);
-  return { type: guessSchemaType(text), text };
+  try {
+    return { type: type ?? guessSchemaType(text), text };
+  } catch (error) {
+    throw error instanceof SchemaError ? badSeed(item, `This schema ${error.message}.`) : error;
+  }
 }
 
 function readReference(item: SeedNode): SeedReference {
@@ -92,14 +98,14 @@ function readReferences(item: SeedNode | undefined): SeedReference[] {
 }
 
 function readSchema(place: SeedNode, fields: SchemaFields, directory: string | undefined): SeedSchema {
-  const { file, schema, type, references } = fields;
+  const { file, schema, references } = fields;
+  const type = fields.type && readChoice('type', fields.type, SCHEMA_TYPES);
   if (file && schema)
     throw badSeed(schema, 'A version has either a file or a schema; remove one of the two.');
-  const content = file ? readFile(file, directory) : schema && readInline(schema);
+  const content = file ? readFile(file, directory, type) : schema && readInline(schema, type);
   if (!content) throw badSeed(place, 'This names no schema; add its path, as file: order.avsc.');
   return {
     ...content,
-    ...(type && { type: readChoice('type', type, SCHEMA_TYPES) }),
     place: copyPlace(file ?? schema!),
     references: readReferences(references),
   };

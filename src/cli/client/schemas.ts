@@ -13,6 +13,7 @@ import { ClusterSchemas } from '../../registry/cluster-schemas.ts';
 import { RegistryCode } from '../../registry/errors.ts';
 import { RefusalError, type RemoteRegistry } from '../../registry/remote.ts';
 import { SchemaError, type SchemaType } from '../../schemas/format.ts';
+import { explainIncompatibility, explainProblem } from '../../schemas/incompatibility.ts';
 import { MAX_SCHEMA_FILE_BYTES, readSchemaFile } from '../../schemas/schema-file.ts';
 import { missingVersionError } from '../../schemas/serde.ts';
 import type { SchemaReference, SchemaLookups, SchemaText, SubjectVersion } from '../../schemas/source.ts';
@@ -74,8 +75,7 @@ async function readSchema({ stdin, flags }: SchemasSession, path: string): Promi
     new UserError('OTTLA_BAD_SCHEMA', `Cannot read ${fileName(path)}: ${problem}.`);
   const bytes = await readInputFile(path, stdin, MAX_SCHEMA_FILE_BYTES, badFile);
   try {
-    const { type, text } = readSchemaFile(path, bytes);
-    return { type: flags.type ?? type, text, references: flags.reference ?? [] };
+    return { ...readSchemaFile(path, bytes, flags.type), references: flags.reference ?? [] };
   } catch (error) {
     throw error instanceof SchemaError ? badFile(`it ${error.message}`) : error;
   }
@@ -86,7 +86,7 @@ const explainRefusal =
   (attempt: string) =>
   (error: unknown): never => {
     if (!(error instanceof RefusalError)) throw error;
-    throw new UserError(error.code, `Cannot ${attempt}: ${error.reason}`);
+    throw new UserError(error.code, `Cannot ${attempt}: ${explainIncompatibility(error.reason)}`);
   };
 
 async function list(session: SchemasSession): Promise<void> {
@@ -151,7 +151,7 @@ async function check(session: SchemasSession, subject: string, path: string): Pr
       ? `The schema is compatible with ${subject}.`
       : `Subject ${subject} has no versions yet, so it takes any valid schema.`;
     output.line(escapeControls(sentence));
-  } else for (const problem of problems) output.line(escapeControls(problem));
+  } else for (const problem of problems) output.line(escapeControls(explainProblem(problem)));
   if (compatible) return;
   throw new UserError(
     'OTTLA_REGISTRY',

@@ -11,6 +11,7 @@ const files = () =>
     'empty.avsc': '\n',
     'latin1.proto': Buffer.from('syntax = "proto3";\n// Zoë', 'latin1'),
     'avro.json': avroRecord('Cart', { order: 'Order' }),
+    'request.json': { schema: JSON.stringify(ORDER) },
     'user.json': { type: 'object' },
     'events.proto': EVENTS,
   });
@@ -73,11 +74,12 @@ test('a file that the subject would refuse is named with the cause, and stores n
   expect(await out(['schemas', 'check', 'p', file('longer.avsc')])).toContain('has no versions yet');
   expect(await start(['schemas', 'check', 'o', file('longer.avsc')]).ended).toEqual({
     code: 1,
-    stdout: expect.stringContaining('note'),
+    stdout: expect.stringMatching(/^The field "note" [^{]*\nThe old schema is version 1\.\n.* BACKWARD\.\n$/),
     stderr: expect.stringContaining('would refuse'),
   });
   for (const [name, message] of [
-    ['longer.avsc', /longer.avsc" under "o": .*incompatible.*note/],
+    ['longer.avsc', /longer.avsc" under "o": .*incompatible.*\. The field "note"/],
+    ['request.json', /request.json": it is a request or an answer of the REST API/],
     ['broken.avsc', /broken.avsc" under "o": .*line 3/],
     ['empty.avsc', /is empty/],
     ['latin1.proto', /number 2, that is not UTF-8/],
