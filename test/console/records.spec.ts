@@ -332,8 +332,8 @@ test('transactions show what became of them, and no stale record stays after a r
 });
 
 const onDisk = test.extend({
+  // oxlint-disable-next-line no-empty-pattern
   brokerOptions: async ({}, use) => {
-    // oxlint-disable-line no-empty-pattern
     const dataDir = mkdtempSync(path.join(tmpdir(), 'ottla-console-'));
     await use({ dataDir });
     rmSync(dataDir, { recursive: true });
@@ -346,10 +346,10 @@ onDisk(
     const { list, panel, dialog, button } = partsOf(page);
     const value = panel.getByRole('region', { name: 'Value' });
     await broker.createTopic('odd', { partitions: 1, config: { 'max.message.bytes': 20_000_000 } });
-    await broker.registerSchema('other-value', ORDER);
+    await broker.registerSchema('odd-value', ORDER);
     const huge = Buffer.from(JSON.stringify(Array.from({ length: 1_400_000 }, (_, index) => index)));
     const deep = '['.repeat(100_000) + ']'.repeat(100_000);
-    for (const each of ['intact', Buffer.of(0, 0, 0, 0, 1, 0xff), HOSTILE, deep, huge])
+    for (const each of ['intact', Buffer.of(0, 0, 0, 0, 1, 0xff, 0xff), HOSTILE, deep, huge])
       await broker.produce('odd', [{ value: each }]);
     const segment = path.join(brokerOptions.dataDir, 'odd-0', '00000000000000000000.log');
     writeFileSync(
@@ -371,7 +371,7 @@ onDisk(
     await button('Record below (↓)').click();
     await expect(value).toContainText(HOSTILE_SHOWN);
     await button('Record below (↓)').click();
-    await expect(value.getByRole('status')).toContainText('schema 1');
+    await expect(value.getByRole('status')).toContainText('does not decode');
     await review('record-undecoded');
     await button('Record below (↓)').click();
     await expect(panel).toContainText('fails its CRC');

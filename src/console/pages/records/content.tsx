@@ -165,7 +165,7 @@ export function ContentSection({
       </div>
       {decoded?.reason && <Notice tone="warn">{visible(decoded.reason)}</Notice>}
       <div class="records-content">
-        {view === 'Tree' && <JsonTree text={text!} root={root!} />}
+        {view === 'Tree' && <JsonTree key={text} text={text!} root={root!} />}
         {view === 'Text' && <TextView text={text!} />}
         {view === 'Hex' && <HexView content={content} />}
       </div>

@@ -80,11 +80,10 @@ export class Feed {
     this.#onChange = onChange;
   }
 
-  /** Reads the page, or reads it again. The old rows stay until the new ones are there, unless they are known to be stale. */
-  load({ isStale = false } = {}): void {
+  /** Reads the page, or reads it again. The old rows stay until the new ones are there. */
+  load(): void {
     this.close();
     this.#running = new AbortController();
-    if (isStale) this.#update({ records: undefined });
     void this.#run(this.#running.signal);
   }
 
@@ -222,6 +221,11 @@ export class Feed {
       const heldCount = delivered + (this.#query.filter ? 0 : jumped);
       if (heldCount !== this.state.heldCount) this.#update({ heldCount });
       return;
+    }
+    if (this.#query.filter && jumped > 0) {
+      // The records that the tail has jumped over may hold matches, which only a new search finds.
+      this.#drawnCursor = undefined;
+      return this.load();
     }
     const records = this.#blocks.flatMap((block) => block.records);
     const skippedCount = (this.state.skippedCount ?? 0) + jumped + Math.max(0, delivered - records.length);

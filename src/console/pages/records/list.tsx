@@ -1,6 +1,7 @@
 /** The table of one page of records, or the state that stands in its place. */
 import { Inbox, SearchX } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { Bytes, Decoding, ShownRecord, TopicDetails } from '../../api/types.ts';
 import { recordUrl } from '../../links.ts';
 import { Button } from '../../ui/button.tsx';
@@ -8,7 +9,7 @@ import { formatBytes, UNKNOWN, visible } from '../../ui/format.ts';
 import { Badge, Empty, Failure, Loading, type Tone } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { Time } from '../../ui/text.tsx';
-import { isText, startOf } from './bytes.ts';
+import { isText, lengthOf, startOf } from './bytes.ts';
 import { type Feed, idOf } from './feed.ts';
 import { changeQuery, isLive, type RecordQuery } from './query.ts';
 
@@ -117,6 +118,10 @@ function NoRecords({ topic, query, feed }: Props): JSX.Element {
 export function RecordList(props: Props): ComponentChildren {
   const { topic, feed, openId, selection, onOpen, onSelect } = props;
   const { records, error } = feed.state;
+  // The column of the keys only grows, so that new records do not move the columns back and forth.
+  const keyWidth = useRef(0);
+  for (const { key, decodedKey } of records ?? [])
+    keyWidth.current = Math.max(keyWidth.current, lengthOf(decodedKey?.json ?? key) + 1);
   if (error?.status === 400 || error?.status === 404)
     return (
       <Empty
@@ -171,7 +176,11 @@ export function RecordList(props: Props): ComponentChildren {
     },
     {
       header: 'Key',
-      cell: (row) => <div class="records-key">{hasContent(row) && preview(row.key, row.decodedKey)}</div>,
+      cell: (row) => (
+        <div class="records-key mono" style={{ width: `${keyWidth.current}ch` }}>
+          {hasContent(row) && preview(row.key, row.decodedKey)}
+        </div>
+      ),
     },
     { header: 'Value', cell: valueCell },
     !openId && {

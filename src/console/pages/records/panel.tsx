@@ -41,7 +41,7 @@ function Writer({
   const { data } = useApi(
     'GET /api/topics/{topic}/partitions/{partition}/writer',
     { topic, partition, offset },
-    { everyMs: false },
+    { everyMs: false, refreshOn: ['nodes'] },
   );
   if (!data) return null;
   const { writer } = data;
@@ -63,7 +63,8 @@ function Headers({ record: { headers, headerCount } }: { record: ShownRecord }):
     content === null ? (
       <span class="muted">null</span>
     ) : (
-      <bdi class={`mono ${isText(content) ? '' : 'muted'}`}>
+      <bdi class="mono">
+        {!isText(content) && <span class="muted">hex </span>}
         {visible(startOf(content, MAX_HEADER_LENGTH))}
         {lengthOf(content) > (isText(content) ? MAX_HEADER_LENGTH : MAX_HEADER_LENGTH / 3) && '…'}
       </bdi>
@@ -140,7 +141,7 @@ export function RecordPanel(props: Props): JSX.Element {
       />
     );
     return (
-      <div key={`${generation}:${partition}:${offset}`} class="stack">
+      <div key={`${partition}:${offset}:${timestamp}:${shown.valueBytes}`} class="stack">
         {EXPLANATIONS[kind] && (
           <Notice tone={kind === 'damaged' ? 'warn' : 'info'}>{EXPLANATIONS[kind]}</Notice>
         )}

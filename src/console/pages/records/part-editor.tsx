@@ -148,7 +148,7 @@ export function PartEditor(props: Props): JSX.Element {
       {mode !== 'null' && mode !== 'file' && (
         <textarea
           aria-label={label}
-          rows={isKey ? 1 : 9}
+          rows={isKey ? 1 : 7}
           autoFocus={!isKey}
           spellcheck={false}
           placeholder={placeholders[mode] ?? ''}

@@ -34,7 +34,11 @@ export function FeedStatus(
       </div>
     );
   const [tone, label] =
-    (error ?? waiting) ? ['warn', 'Waiting'] : isPaused || heldCount ? ['neutral', 'Paused'] : ['ok', 'Live'];
+    (error ?? waiting)
+      ? ['warn', 'Waiting']
+      : isPaused || heldCount
+        ? ['neutral', isPaused ? 'Paused' : 'Held while you read']
+        : ['ok', 'Live'];
   return (
     <div class="records-status">
       {isLive(query) ? (
@@ -43,7 +47,7 @@ export function FeedStatus(
             {isPaused ? 'Resume' : 'Pause'}
           </Button>
           <span class={`dot ${tone}`} />
-          <span>{label}</span>
+          <span class="nowrap">{label}</span>
         </>
       ) : (
         <span class="nowrap">{query.from === 'newest' ? 'Newest first' : 'Oldest first'}</span>

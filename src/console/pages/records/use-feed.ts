@@ -48,10 +48,10 @@ async function hasTransactionEnded(
 }
 
 export function useFeed(topic: TopicDetails, query: RecordQuery, generation: number): Feed {
-  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const feed = useMemo(() => new Feed(query, redraw), [JSON.stringify(query)]);
   useLayoutEffect(() => {
-    feed.load({ isStale: true });
+    feed.load();
     return () => feed.close();
   }, [feed, generation]);
 

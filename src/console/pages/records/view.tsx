@@ -56,7 +56,9 @@ export function RecordsView({ topic }: { topic: TopicDetails }): JSX.Element {
   useLayoutEffect(() => setSelection(NOTHING), [generation]);
   // Paging towards the newest records ends at the live page.
   const hasReachedEnd = query.from === 'newest' && !!query.after && !!feed.state.records && !newer;
-  useLayoutEffect(() => void (hasReachedEnd && setParameters({ after: '' })), [hasReachedEnd]);
+  useLayoutEffect(() => {
+    if (hasReachedEnd) setParameters({ after: '' });
+  }, [hasReachedEnd]);
 
   const close = (): void => setDialog(undefined);
   const transfer = { topic, query, selected: [...selection.values()], onClose: close };
