@@ -26,7 +26,8 @@ function bar(row: Row, index: number): string {
 
 export function chart(rows: readonly Row[]): string {
   const drawn = rows.filter(
-    ({ baseline, subject, target }) => target && baseline.name === 'Kafka' && !subject.name.includes('Kafka'),
+    ({ baseline, subject, target }) =>
+      target && baseline?.name === 'Kafka' && !subject.name.includes('Kafka'),
   );
   const height = TOP + drawn.length * ROW_HEIGHT + 8;
   return [

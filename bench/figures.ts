@@ -21,7 +21,8 @@ export interface Row {
   readonly label: string;
   readonly unit: string;
   readonly subject: Series;
-  readonly baseline: Series;
+  /** A row whose target bounds the subject alone may have nothing to compare with. */
+  readonly baseline?: Series;
   readonly target?: Target;
   /** The chart needs to know which direction is better. By default, less is better. */
   readonly isMoreBetter?: boolean;
@@ -35,7 +36,7 @@ export function median(samples: readonly number[]): number {
 }
 
 export function ratioOf({ subject, baseline }: Pick<Row, 'subject' | 'baseline'>): number {
-  return median(subject.samples) / median(baseline.samples);
+  return baseline ? median(subject.samples) / median(baseline.samples) : NaN;
 }
 
 /** Returns whether the row meets its target, or undefined if it has none. */

@@ -27,8 +27,7 @@ export function table(rows: readonly Row[]): string {
   const body = rows.map((row) => [
     `${row.label}, ${row.unit}`,
     seriesCell(row.subject),
-    seriesCell(row.baseline),
-    ratioCell(row),
+    ...(row.baseline ? [seriesCell(row.baseline), ratioCell(row)] : ['', '']),
     targetCell(row),
   ]);
   const widths = head.map((_, column) => Math.max(...[head, ...body].map((cells) => cells[column]!.length)));

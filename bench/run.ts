@@ -9,6 +9,7 @@ import { isMet, type Row } from './figures.ts';
 import { describeMachine, requireFreeDisk } from './machine.ts';
 import { table } from './report.ts';
 import type { Run, Section } from './section.ts';
+import { webConsole } from './sections/console.ts';
 import { kit } from './sections/kit.ts';
 import { latency } from './sections/latency.ts';
 import { light } from './sections/light.ts';
@@ -29,6 +30,7 @@ const SECTIONS = [
   kit,
   restart,
   registry,
+  webConsole,
   latency,
   produce,
   consume,

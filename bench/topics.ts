@@ -107,7 +107,12 @@ export function batchOf(values: readonly Buffer[]): Buffer {
   return buildBatch(records, { timestamp: Date.now() }).bytes;
 }
 
-async function append(wire: Wire, name: string, indexes: readonly number[], records: Buffer): Promise<void> {
+export async function append(
+  wire: Wire,
+  name: string,
+  indexes: readonly number[],
+  records: Buffer,
+): Promise<void> {
   const topicData = [{ name, partitionData: indexes.map((index) => ({ index, records })) }];
   const { responses } = await wire.call(Produce, 9, { acks: -1, timeoutMs: 30_000, topicData });
   for (const { index, errorCode } of responses.flatMap((topic) => topic.partitionResponses)) {
