@@ -4,7 +4,8 @@
  */
 import { isUtf8 } from 'node:buffer';
 import type { Field, RecordContent } from '../schemas/framing.ts';
-import { type FieldCondition, fieldMatcher } from './json-field.ts';
+import { type FieldCondition, fieldMatcher, fieldQuickTest } from './json-field.ts';
+import { anyCaseFinder, anyCaseQuickTest } from './text-search.ts';
 
 export interface HeaderCondition {
   readonly name: string;
@@ -48,14 +49,6 @@ export function parseCondition(text: string): { name: string; value?: string } {
   return at < 0 ? { name: text } : { name: text.slice(0, at), value: text.slice(at + 1) };
 }
 
-function textFinder(text: string, ignoreCase: boolean): (bytes: Buffer) => boolean {
-  // Upper case is used because a letter's lower case can depend on its neighbours, as that of the Greek sigma does.
-  const [wanted, upperCase] = [Buffer.from(text), text.toUpperCase()];
-  return ignoreCase
-    ? (bytes) => bytes.toString().toUpperCase().includes(upperCase)
-    : (bytes) => bytes.includes(wanted);
-}
-
 export function compileFilter({
   key,
   headers = [],
@@ -82,10 +75,13 @@ export function compileFilter({
     recordTests.push((record) =>
       record.headers.some((header) => header.key === name && (!wanted || header.value?.equals(wanted))),
     );
-    if (wanted) batchTests.push((records) => records.includes(wanted));
+    // A name that is not UTF-8 is read with replacement characters, which its bytes do not hold.
+    const stored = wanted ?? Buffer.from(name.split('\ufffd')[0]!);
+    batchTests.push((records) => records.includes(stored));
   }
   if (text) {
-    const occursIn = textFinder(text, ignoreCase);
+    const wanted = Buffer.from(text);
+    const occursIn = ignoreCase ? anyCaseFinder(text) : (bytes: Buffer): boolean => bytes.includes(wanted);
     const has = (bytes: Buffer | null): boolean => bytes !== null && occursIn(bytes);
     const hasJson = (json: DecodedJson['key']): boolean => !!json && occursIn(Buffer.from(json));
     recordTests.push(
@@ -96,11 +92,12 @@ export function compileFilter({
         hasJson(decoded?.key) ||
         record.headers.some((header) => has(header.value) || has(Buffer.from(header.key))),
     );
-    batchTests.push(occursIn);
+    batchTests.push(ignoreCase ? anyCaseQuickTest(text) : occursIn);
   }
   for (const field of fields) {
     const hasField = fieldMatcher(field);
     recordTests.push(({ value }, decoded) => value !== null && hasField(decoded?.value ?? value.toString()));
+    batchTests.push(fieldQuickTest(field));
   }
 
   const readsDecoded = { key: key !== undefined || !!text, value: fields.length > 0 || !!text };

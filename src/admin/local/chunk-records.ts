@@ -95,7 +95,9 @@ function candidatesIn(
   const mayMatchDecoded = (records: Buffer): boolean =>
     decodes && (batch.magic !== MAGIC || mayHoldFrames(records, batch.recordCount));
   if (batch.compression === 'none')
-    return mayMatchRaw || mayMatchDecoded(batch.payload) ? batch.records() : undefined;
+    return (mayMatchRaw && (matcher?.mayMatchIn(batch.payload) ?? true)) || mayMatchDecoded(batch.payload)
+      ? batch.records()
+      : undefined;
   if (batch.magic !== MAGIC || batch.recordCount === 0) return batch.records();
   const inflated = decompress(batch.compression, batch.payload, MAX_DECOMPRESSED_BYTES);
   paced.spend(inflated.length);
