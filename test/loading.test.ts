@@ -39,7 +39,7 @@ test('a plain start of the command line reads its three chunks, and the console 
   expect(await run.line('chunks:')).toBe('chunks: main shared start');
   await (await fetch(url)).text();
   run.child.stdin.write('\n');
-  expect(await run.line('dist/console')).toMatch(/^chunks: console-files dist\/console .*main shared start$/);
+  expect(await run.line('dist/console')).toMatch(/^chunks: .*console-files .*dist\/console /);
 });
 
 test('a plain startBroker() reads one chunk', async () => {

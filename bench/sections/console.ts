@@ -21,7 +21,7 @@ const TAIL_SECONDS = 12;
 /** The heap is first read after this share of a tail, when the page is full and its code is compiled. */
 const TAIL_WARM_SHARE = 1 / 3;
 const PATIENCE_MS = 120_000;
-/** A page stays open for this long before it is opened again, so that its other requests have ended. */
+/** A tab is left alone for this long before a navigation, so that its own start or its last page's requests have ended. */
 const SETTLE_MS = 500;
 
 /** An address, and an element with a text that shows that its data has arrived. */
@@ -59,6 +59,7 @@ async function inNewTab<T>(
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
     }).observe(document, { subtree: true, childList: true, characterData: true });
   })`);
+  await page.waitForTimeout(SETTLE_MS);
   const result = await work(page);
   await context.close();
   return result;

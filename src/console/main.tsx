@@ -2,7 +2,7 @@
 import './styles/theme.css';
 import './styles/base.css';
 import { QueryClientProvider } from '@tanstack/preact-query';
-import { render } from 'preact';
+import { options, render } from 'preact';
 import { Router } from 'wouter-preact';
 import { useSearch } from 'wouter-preact/use-browser-location';
 import { followChanges } from './api/changes.ts';
@@ -15,6 +15,9 @@ const useEscapedSearch = (): string => useSearch().replaceAll('%25', '%2525');
 import { applyTheme } from './shell/theme.tsx';
 
 applyTheme();
+// Effects send a view's requests. By default they wait until the browser has painted the view without its data.
+options.requestAnimationFrame = queueMicrotask.bind(globalThis);
+
 takeTokenFromLink();
 followChanges();
 render(

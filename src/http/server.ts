@@ -224,7 +224,10 @@ export class ApiServer {
     if (isForConsole(request, url.pathname)) {
       this.#checkRequestCount();
       this.#console ??= import('./console-files.ts').then(({ createConsole }) => createConsole());
-      return (await this.#console)(exchange, url.pathname);
+      (await this.#console)(exchange, url.pathname);
+      // The API loads while the browser is still busy with the page. If that fails, its first request reports why.
+      this.#api ??= import('./api/app.ts').then(({ createApi }) => createApi(context, { countsAhead: true }));
+      return void this.#api.catch(() => {});
     }
     rules.checkToken(request, url.searchParams.get('token'));
     url.searchParams.delete('token');

@@ -5,6 +5,7 @@
  * of `Exchange` would not apply to it.
  */
 import { OpenAPIHono } from '@hono/zod-openapi';
+import { listTopics } from '../../admin/local/topic-details.ts';
 import { closestName, quote } from '../../host/wording.ts';
 import { VERSION } from '../../host/version.ts';
 import { HttpError } from '../errors.ts';
@@ -35,9 +36,8 @@ function describeApi(app: App): object {
   });
 }
 
-export function createApp(context: ApiContext): App {
+export function createApp(context: ApiContext, shared = createShared(context)): App {
   const app: App = new OpenAPIHono({ strict: false });
-  const shared = createShared(context);
   for (const [tag, addRoutes] of Object.entries(AREAS)) addRoutes(new Router(app, tag), context, shared);
   let description: object | undefined;
   app.get(OPENAPI_PATH, (c) => c.json((description ??= describeApi(app))));
@@ -67,9 +67,22 @@ function noRouteError(app: App, method: string, path: string): HttpError {
   return new HttpError(404, 'OTTLA_UNKNOWN_ROUTE', `There is no route ${quote(path)}; ${fix}`);
 }
 
-/** Returns the function that answers a request. It rejects if the answer is an error. */
-export function createApi(context: ApiContext): (exchange: Exchange, url: URL) => Promise<void> {
-  const app = createApp(context);
+/**
+ * Returns the function that answers a request. It rejects if the answer is an error. `countsAhead` begins the first count
+ * of all records, which reads every batch header, and which the console's pages wait for.
+ */
+export function createApi(
+  context: ApiContext,
+  { countsAhead = false } = {},
+): (exchange: Exchange, url: URL) => Promise<void> {
+  const shared = createShared(context);
+  const app = createApp(context, shared);
+  // The request that needs a count reports whatever stops this one.
+  if (countsAhead)
+    shared
+      .read()
+      .then((reading) => listTopics(reading, false))
+      .catch(() => {});
   app.notFound(({ req }) => {
     throw noRouteError(app, req.method, req.path);
   });
