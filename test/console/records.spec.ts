@@ -327,7 +327,7 @@ test('transactions show what became of them, and no stale record stays after a r
   await broker.produce('orders', [{ key: 'later', value: 'x' }]);
   await expect(keys).toHaveText(['later']);
   await (await clients.admin('admin')).deleteTopics({ topics: ['orders'] });
-  await expect(page.getByText('Not found')).toBeVisible();
+  await expect(page.getByText('No such topic')).toBeVisible();
   await expect(list).toBeHidden();
 });
 

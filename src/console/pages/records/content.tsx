@@ -143,12 +143,14 @@ export function ContentSection({
           {formatBytes(sizeBytes)} ·{' '}
           {decoded?.json ? <SchemaLink decoded={decoded} /> : root ? 'JSON' : isBinary ? 'binary' : 'text'}
         </span>
-        <Segmented
-          label={`Show the ${noun} as`}
-          options={views.map((each) => [each, each] as const)}
-          value={view}
-          onChange={onView}
-        />
+        {views.length > 1 && (
+          <Segmented
+            label={`Show the ${noun} as`}
+            options={views.map((each) => [each, each] as const)}
+            value={view}
+            onChange={onView}
+          />
+        )}
         {fileName && (
           <>
             <CopyButton

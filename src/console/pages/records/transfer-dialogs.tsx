@@ -156,7 +156,7 @@ export function ReplayDialog(props: Props): JSX.Element {
           <option key={topic} value={topic} />
         ))}
       </datalist>
-      <div class="field">
+      <div class="records-part">
         <Checkbox
           label="Keep partition numbers, instead of hashing the keys"
           checked={keepsPartitions}
