@@ -90,7 +90,7 @@ test('a field is found in arrays of any depth', () => {
 
 test("the test of a batch hides no match in any case, and none in JSON's escapes", () => {
   const text = fc.string({
-    unit: fc.constantFrom(...'sSßſiIıİfﬁﬃtẗσςΣΐǅя𐐨 "\\/07-e'),
+    unit: fc.constantFrom(...Array.from('sSßſiIıİfﬁﬃtẗσςΣΐǅя𐐨 "\\/07-e')),
     minLength: 1,
     maxLength: 5,
   });

@@ -20,7 +20,8 @@ const MAX_PAGE_BYTES = 2 * 1024 * 1024;
 /** A page shows this much of a key, of a value, and of a record's headers. */
 const MAX_FIELD_BYTES = 32 * 1024;
 const PAGE_CHUNK_BYTES = 64 * 1024;
-const SEARCH_CHUNK_BYTES = 256 * 1024;
+/** A filter may copy a chunk into a string, and V8 allocates one of 128 KiB or more far more slowly. */
+const SEARCH_CHUNK_BYTES = 100 * 1024;
 
 /** An offset for each partition, by partition index. It is a place between records, so it serves both directions. */
 export type Positions = ReadonlyMap<number, number>;
