@@ -74,7 +74,8 @@ export class RecordDecoding {
         await import('../../schemas/json-preview.ts'),
       ]);
       const { value, format, framing } = (await decoder.decode(record, field))!;
-      if (framing) return { ...format, ...previewJson(value, maxLength) };
+      // A search runs this for each record, and V8 spreads two objects several times more slowly.
+      if (framing) return Object.assign({}, format, previewJson(value, maxLength));
       return format.reason ? { ...format, json: null, isTruncated: false } : undefined;
     } catch (error) {
       // The records can be shown even while the registry's own topic has no leader.
