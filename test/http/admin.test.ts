@@ -46,6 +46,11 @@ test.for([undefined, 3])(
     expect(partitions.map(({ records }) => records)).toEqual([2, 1, 0]);
     expect(partitions[0]).toMatchObject({ start: 0, end: 2, lastStableOffset: 2, segments: 1 });
     expect(sizeBytes).toBe(partitions[0].sizeBytes + partitions[1].sizeBytes);
+    expect(await api.get('/api/topics/orders?counts=false')).toMatchObject({
+      records: null,
+      sizeBytes,
+      partitions: partitions.map((each) => ({ ...each, records: null })),
+    });
 
     expect(
       await refusal(api.patch('/api/topics/orders/settings', { config: { 'retention.ms': 'soon' } })),

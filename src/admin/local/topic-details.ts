@@ -37,10 +37,11 @@ export interface SegmentDescription {
   readonly isCompacted: boolean;
 }
 
-async function countPartitions(reading: Reading, topic: Topic): Promise<PartitionCount[]> {
+async function countPartitions(reading: Reading, topic: Topic, toOffset?: number): Promise<PartitionCount[]> {
   const counts = [];
   // The loop also takes the partitions that are added while it runs.
-  for (const index of topic.partitions.keys()) counts.push(await countPartition(reading, topic, index));
+  for (const index of topic.partitions.keys())
+    counts.push(await countPartition(reading, topic, index, 0, toOffset));
   return counts;
 }
 
@@ -74,10 +75,17 @@ export async function listTopics(reading: Reading, withInternal: boolean): Promi
   return summaries.filter(({ id }) => reading.paced.view.image.topicById(id));
 }
 
-export async function describeTopic(reading: Reading, name: string): Promise<TopicDetails> {
+/** Without `withCounts`, `records` is null, and no file is read. */
+export async function describeTopic(
+  reading: Reading,
+  name: string,
+  withCounts = true,
+): Promise<TopicDetails> {
   const { paced } = reading;
   const topic = requireTopic(name, paced.view);
-  const counts = await countPartitions(reading, topic);
+  const counts = withCounts
+    ? await countPartitions(reading, topic)
+    : (await countPartitions(reading, topic, 0)).map((count) => ({ ...count, records: null }));
   const partitions = counts.map((count, index) => {
     const { leader, replicas, isr } = topic.partitions[index]!;
     const partition = paced.leaderOrOutage(topic, index);

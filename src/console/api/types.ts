@@ -68,7 +68,7 @@ export interface Routes {
     output: Done;
   };
   'POST /api/topics/{topic}/purge': { input: { topic: string }; output: Done };
-  'GET /api/topics/{topic}': { input: { topic: string }; output: TopicDetails };
+  'GET /api/topics/{topic}': { input: { topic: string; counts?: boolean }; output: TopicDetails };
   'DELETE /api/topics/{topic}': { input: { topic: string }; output: Done };
   'POST /api/topics/{topic}/partitions': { input: { topic: string; body: { count: number } }; output: Done };
   'GET /api/topics/{topic}/partitions/{partition}/segments': {

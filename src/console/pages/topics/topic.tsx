@@ -36,10 +36,16 @@ function summaryOf({ records, sizeBytes, partitions, replicas }: TopicDetails): 
 
 export function TopicPage({ name, tab }: { name: string; tab: string }): JSX.Element {
   const query = useApi('GET /api/topics/{topic}', { topic: name }, { refreshOn: ['topics', 'nodes'] });
+  // The first count of a long topic takes a while, and its records can be shown meanwhile.
+  const uncounted = useApi(
+    'GET /api/topics/{topic}',
+    { topic: name, counts: false },
+    { enabled: !query.isFetched },
+  );
   const isMissing = useLastError(query)?.status === 404;
   const View = TABS.find(({ path }) => path === tab)?.component;
   if (!View) return <NotFound />;
-  const topic = isMissing ? undefined : query.data;
+  const topic = isMissing ? undefined : (query.data ?? (query.isFetched ? undefined : uncounted.data));
   const tabs = TABS.map(({ path, label }) => ({
     label,
     href: topicUrl(name, path),

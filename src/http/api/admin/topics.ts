@@ -135,9 +135,14 @@ export function topicRoutes(router: Router, { kit, use, read }: AdminContext): v
       path: '/api/topics/{topic}',
       summary: 'Describe a topic and its partitions',
       params: TOPIC_PATH,
+      query: {
+        counts: booleanParameter()
+          .default(true)
+          .describe('With false, `records` is null, and the answer waits for no count.'),
+      },
       response: TopicDetails,
     },
-    async ({ params, signal }) => describeTopic(await read(signal), params.topic),
+    async ({ params, query, signal }) => describeTopic(await read(signal), params.topic, query.counts),
   );
   router.json(
     {
