@@ -9,10 +9,10 @@ import { followChanges } from './api/changes.ts';
 import { queryClient } from './api/queries.ts';
 import { takeTokenFromLink } from './api/token.ts';
 import { Shell } from './shell/shell.tsx';
+import { applyTheme } from './shell/theme.tsx';
 
 /** The router decodes the query before URLSearchParams does, which would turn the name `%41` into `A`. */
 const useEscapedSearch = (): string => useSearch().replaceAll('%25', '%2525');
-import { applyTheme } from './shell/theme.tsx';
 
 applyTheme();
 // Effects send a view's requests. By default they wait until the browser has painted the view without its data.

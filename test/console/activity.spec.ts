@@ -8,6 +8,7 @@ test('the request log follows live, pauses and filters, and leads from a refusal
   review,
   broker,
   clients,
+  expectedErrors,
 }) => {
   await open('/requests');
   await expect(page.getByText('No requests yet')).toBeVisible();
@@ -58,6 +59,12 @@ test('the request log follows live, pauses and filters, and leads from a refusal
   await review('clients');
   await page.getByLabel('Connected only').check();
   await expect(rows).toHaveCount(1);
+
+  await page.getByRole('link', { name: 'Requests' }).click();
+  await expect(page.getByText('Live', { exact: true })).toBeVisible();
+  expectedErrors.push(/net::ERR_(CONNECTION|INCOMPLETE|EMPTY)/, /status of 503/);
+  await broker.close();
+  await expect(page.getByText('Waiting', { exact: true })).toBeVisible();
 });
 
 test('an open transaction shows its client, what it holds back and whom it blocks, until it ends', async ({

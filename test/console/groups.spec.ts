@@ -103,4 +103,19 @@ test('a group shows its positions, its lag over time and whom it waits for, and 
   await expect(page.getByText('No groups yet')).toBeVisible();
   const admin = await clients.admin('check');
   expect(await admin.listGroups()).toEqual({ groups: [] });
+
+  // Skipping records that others have read is no finding, but the page must still explain the lag.
+  const audit = await clients.consumer('audit', { groupId: 'audit' });
+  await audit.subscribe({ topics: ['orders'], fromBeginning: true });
+  await audit.run({ eachMessage: async () => {} });
+  await broker.waitForGroup('audit', { until: 'caught-up' });
+  const late = await clients.consumer('', { groupId: '..' });
+  await late.subscribe({ topics: ['orders'] });
+  await late.run({ eachMessage: async () => {} });
+  await page.getByRole('link', { name: '..', exact: true }).click();
+  await expect(
+    page.getByText('no committed offset in orders-0, and began to read at offset 100'),
+  ).toBeVisible();
+  await page.getByRole('link', { name: '""' }).first().click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('""');
 });

@@ -23,6 +23,7 @@ interface Position {
   clientId: string;
   committed: number | null;
   fetchOffset: number | null;
+  firstFetchOffset: number | null;
   end: number | null;
 }
 
@@ -49,6 +50,7 @@ function rebalanceDescription(groupId: string, rebalance: Readonly<Rebalance>): 
 
 function positions(group: Group, consumers: ConsumerTracker, view: View): Position[] {
   consumers.refresh();
+  const starts = consumers.histories.get(group.id)?.starts;
   const rows = group.summarize().members.flatMap((member) =>
     member.partitions.flatMap(({ topic: name, index }): Position[] => {
       const topic = view.image.topic(name);
@@ -56,9 +58,13 @@ function positions(group: Group, consumers: ConsumerTracker, view: View): Positi
       const { memberId, clientId } = member;
       const committed = committedOffset(group.id, topic, index, view);
       const fetchOffset = consumers.fetchPosition(group.id, member, { topic: name, index });
+      const start = starts?.get(topic.id);
+      const firstFetchOffset = start?.isCertain ? (start.offsets.get(index) ?? null) : null;
       const leader = view.partition(topic, index);
       const end = leader?.isLeader ? leader.highWatermark : null;
-      return [{ topic: name, partition: index, memberId, clientId, committed, fetchOffset, end }];
+      return [
+        { topic: name, partition: index, memberId, clientId, committed, fetchOffset, firstFetchOffset, end },
+      ];
     }),
   );
   return rows.sort((a, b) => compareNames(a.topic, b.topic) || a.partition - b.partition);

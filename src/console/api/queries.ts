@@ -65,6 +65,10 @@ export function useLastError(query: UseQueryResult): ApiError | null {
   return lastError.current;
 }
 
+/** Returns the last answer while the broker is away, which a banner says, but not after any other error. */
+export const currentData = <T>({ data, error }: UseQueryResult<T>): T | undefined =>
+  error && !error.isUnreachable ? undefined : data;
+
 /** Returns the broker's date, which the test kit can move ahead of the browser's. */
 export function brokerNow(): number {
   return Date.now() + (queryClient.getQueryData<Broker>(['GET /api/broker'])?.timeShiftMs ?? 0);

@@ -771,6 +771,7 @@ export type FetchPosition = {
   clientId: string;
   committed: number | null;
   fetchOffset: number | null;
+  firstFetchOffset: number | null;
   end: number | null;
 };
 

@@ -54,6 +54,9 @@ export function formatTime(ms: number | string): string {
   return date.getTime() >= 0 ? dateAndTime.format(date).replace(',', '.') : String(ms);
 }
 
+/** A client id or a group id may be empty, and must still be seen. */
+export const visibleName = (name: string): string => (name === '' ? '""' : visible(name));
+
 /** Spells out control characters and marks that change the direction of text, which could disguise a name. */
 export const visible = (text: string): string =>
   text.replace(

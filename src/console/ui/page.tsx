@@ -4,7 +4,7 @@ import { Compass } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
 import { Link } from 'wouter-preact';
-import { visible } from './format.ts';
+import { visibleName } from './format.ts';
 import { Empty } from './states.tsx';
 
 interface PageProps {
@@ -21,7 +21,7 @@ interface PageProps {
 
 export function Page({ title, parent, status, summary, actions, children }: PageProps): JSX.Element {
   useEffect(() => {
-    document.title = `${visible(title)} · Ottla`;
+    document.title = `${visibleName(title)} · Ottla`;
     scrollTo(0, 0);
   }, [title]);
   return (
@@ -34,7 +34,7 @@ export function Page({ title, parent, status, summary, actions, children }: Page
             </Link>
           )}
           <h1>
-            <bdi>{visible(title)}</bdi>
+            <bdi>{visibleName(title)}</bdi>
           </h1>
           {status}
         </div>

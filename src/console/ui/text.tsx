@@ -4,12 +4,12 @@ import type { JSX } from 'preact';
 import { Link } from 'wouter-preact';
 import { brokerNow } from '../api/queries.ts';
 import { clientUrl, groupUrl, topicUrl } from '../links.ts';
-import { formatTime, UNKNOWN, visible } from './format.ts';
+import { formatTime, UNKNOWN, visibleName } from './format.ts';
 
 /** Shows a name that a user chose. A long one is cut, and its tooltip has the rest. */
 export function Name({ text, href }: { text: string | null; href?: string }): JSX.Element {
   if (text === null) return <span class="muted">{UNKNOWN}</span>;
-  const shown = text === '' ? '""' : visible(text);
+  const shown = visibleName(text);
   const name = (
     <bdi class="name" title={shown}>
       {shown}

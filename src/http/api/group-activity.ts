@@ -75,6 +75,12 @@ const Position = z
       .describe(
         "The offset of the member's latest Fetch. It is null if there is none, or if it could be another reader's.",
       ),
+    firstFetchOffset: z
+      .int()
+      .nullable()
+      .describe(
+        'Where the group began to read, if it had no commit. It is null unless the group has surely read nothing below it.',
+      ),
     end: z
       .int()
       .nullable()

@@ -30,6 +30,17 @@ test("a consumer's fetch position is shown beside its commit", async () => {
   );
 });
 
+test('a group without a commit shows where it began to read', async () => {
+  const { broker, app, describe } = await groupsOn({ topics: { orders: 1 } });
+  await broker.produce('orders', valued('a', 'b'));
+  await app('app', { run: { autoCommit: false } });
+  await eventually(async () => expect((await describe()).positions).toMatchObject([{ fetchOffset: 2 }]));
+  await broker.produce('orders', valued('c'));
+  await eventually(async () =>
+    expect((await describe()).positions).toMatchObject([{ firstFetchOffset: 2, fetchOffset: 3 }]),
+  );
+});
+
 test('groups that start one after another under one client id each have their own position', async () => {
   const { join, reader, both } = await withRecords();
   await join('billing');

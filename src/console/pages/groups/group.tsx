@@ -3,10 +3,10 @@ import './groups.css';
 import { ScrollText } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { Link } from 'wouter-preact';
-import { useApi } from '../../api/queries.ts';
-import type { AwaitedMember, GroupDetails } from '../../api/types.ts';
+import { currentData, useApi } from '../../api/queries.ts';
+import type { AwaitedMember, FetchPosition, GroupDetails } from '../../api/types.ts';
 import { requestsUrl } from '../../links.ts';
-import { formatCount } from '../../ui/format.ts';
+import { formatCount, plural } from '../../ui/format.ts';
 import { Card, Page, Stats } from '../../ui/page.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { ClientLink } from '../../ui/text.tsx';
@@ -15,7 +15,7 @@ import { rateOf, showRate, sum, useFlow } from '../home/flow.ts';
 import { GroupActions } from './actions.tsx';
 import { LagCard } from './lag-chart.tsx';
 import { GroupState } from './state.tsx';
-import { MembersCard, PartitionsCard } from './tables.tsx';
+import { keyOf, MembersCard, PartitionsCard } from './tables.tsx';
 import { RebalancesCard } from './timeline.tsx';
 
 /** A fetch position has no change event. */
@@ -45,6 +45,32 @@ function Awaited({ members }: { members: AwaitedMember[] }): JSX.Element {
   );
 }
 
+/** Explains why a group gets nothing from a topic that has records. It ends when the group commits its first record. */
+function SkippedStart({
+  details,
+  positions,
+}: {
+  details: GroupDetails;
+  positions: FetchPosition[];
+}): JSX.Element | null {
+  const firstOffsets = new Map(positions.map((each) => [keyOf(each), each.firstFetchOffset]));
+  const [first, ...others] = details.partitions.filter((each) => {
+    const offset = firstOffsets.get(keyOf(each)) ?? 0;
+    return offset > (each.start ?? Infinity) && (each.committed ?? offset) === offset;
+  });
+  if (!first) return null;
+  return (
+    <Notice tone="info">
+      The group had no committed offset in {first.topic}-{first.partition}, and began to read at offset{' '}
+      {formatCount(firstOffsets.get(keyOf(first)))}. It does not get the earlier records
+      {first.committed === null && ', although the lag counts them'}.
+      {others.length > 0 && ` It also began after the start of ${plural(others.length, 'other partition')}.`}{' '}
+      To read them, stop its consumers and reset its offsets. A new group reads them with{' '}
+      <code>auto.offset.reset=earliest</code>, or <code>fromBeginning</code> in kafkajs.
+    </Notice>
+  );
+}
+
 function GroupView({ details }: { details: GroupDetails }): JSX.Element {
   const { group, type, lag, members, coordinator, problem } = details;
   const activity = useApi(
@@ -52,14 +78,18 @@ function GroupView({ details }: { details: GroupDetails }): JSX.Element {
     { group },
     { refreshOn: ['groups'], everyMs: POSITIONS_MS },
   );
-  const findings = useFindings();
+  const findings = useFindings()?.filter((finding) => finding.group === group);
+  const positions = currentData(activity)?.positions ?? [];
   const { data: flow } = useFlow();
   const reads = flow?.groups.find((each) => each.group === group)?.topics;
   return (
     <>
       {problem !== null && <Notice tone="warn">{problem}</Notice>}
       {!!activity.data?.awaited.length && <Awaited members={activity.data.awaited} />}
-      <Findings findings={findings?.filter((finding) => finding.group === group)} />
+      <Findings findings={findings} />
+      {findings?.every(({ code }) => code !== 'group-started-late') && (
+        <SkippedStart details={details} positions={positions} />
+      )}
       <Stats
         items={[
           ['Lag', formatCount(lag)],
@@ -74,14 +104,14 @@ function GroupView({ details }: { details: GroupDetails }): JSX.Element {
         <RebalancesCard query={activity} />
       </div>
       <MembersCard details={details} awaited={activity.data?.awaited ?? []} />
-      <PartitionsCard details={details} positions={activity.data?.positions ?? []} />
+      <PartitionsCard details={details} positions={positions} />
     </>
   );
 }
 
 export function GroupPage({ group }: { group: string }): JSX.Element {
   const query = useApi('GET /api/groups/describe', { group }, { refreshOn: ['groups', 'topics', 'nodes'] });
-  const details = query.error && !query.error.isUnreachable ? undefined : query.data;
+  const details = currentData(query);
   return (
     <Page
       title={group}

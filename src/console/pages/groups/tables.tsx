@@ -13,7 +13,8 @@ import { FewLinks } from './links.tsx';
 type Partition = GroupDetails['partitions'][number];
 type Member = GroupDetails['members'][number];
 
-const keyOf = ({ topic, partition }: { topic: string; partition: number }): string => `${topic} ${partition}`;
+export const keyOf = ({ topic, partition }: { topic: string; partition: number }): string =>
+  `${topic} ${partition}`;
 
 export function PartitionsCard({
   details,

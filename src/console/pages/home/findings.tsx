@@ -5,6 +5,7 @@ import { TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { call } from '../../api/client.ts';
+import { currentData } from '../../api/queries.ts';
 import type { Finding } from '../../api/types.ts';
 import { Button } from '../../ui/button.tsx';
 import { plural, visible } from '../../ui/format.ts';
@@ -22,7 +23,7 @@ const MAX_TOPIC_LINKS = 4;
  * other calls wait for that. So the page's own data goes first, and a slow answer is asked for less often.
  */
 export function useFindings(isPageLoaded = true): Finding[] | undefined {
-  const { data } = useQuery({
+  const query = useQuery({
     queryKey: ['findings'],
     async queryFn({ signal }) {
       const startedAt = performance.now();
@@ -33,7 +34,7 @@ export function useFindings(isPageLoaded = true): Finding[] | undefined {
       Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, POLL_FACTOR * (state.data?.durationMs ?? 0))),
     enabled: isPageLoaded,
   });
-  return data?.findings;
+  return currentData(query)?.findings;
 }
 
 const keyOf = ({ code, topics, group, clientId }: Finding): string =>

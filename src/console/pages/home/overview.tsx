@@ -3,7 +3,7 @@ import { CircleCheck, Plug, SearchX, WandSparkles } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
-import { useBrokerQuery } from '../../api/queries.ts';
+import { currentData, useBrokerQuery } from '../../api/queries.ts';
 import type { Finding, Flow } from '../../api/types.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { FilterInput, matchesFilter } from '../../ui/form.tsx';
@@ -90,7 +90,7 @@ export function Overview(): JSX.Element {
   const query = useFlow();
   const findings = useFindings(query.isFetched);
   const { data: broker } = useBrokerQuery();
-  const flow = query.error && !query.error.isUnreachable ? undefined : query.data;
+  const flow = currentData(query);
   const graph = useMemo(() => flow && buildGraph(flow), [flow]);
   const hasClients =
     graph && [...graph.nodes.values()].some(({ kind }) => kind !== 'topic' && kind !== 'kit');

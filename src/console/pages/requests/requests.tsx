@@ -5,6 +5,7 @@ import type { JSX } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
 import { call } from '../../api/client.ts';
+import { useLastError } from '../../api/queries.ts';
 import type { ActivityEntry } from '../../api/types.ts';
 import { Button } from '../../ui/button.tsx';
 import { Checkbox } from '../../ui/form.tsx';
@@ -75,6 +76,7 @@ export function RequestsPage(): JSX.Element {
     structuralSharing: false,
     gcTime: 0,
   });
+  const error = useLastError(query);
 
   // The rows stand still while the user points at them or has the focus among them.
   const [isPointing, setPointing] = useState(false);
@@ -109,6 +111,8 @@ export function RequestsPage(): JSX.Element {
       status={
         paused ? (
           <Badge tone="warn">Paused</Badge>
+        ) : error ? (
+          <Badge tone="warn">Waiting</Badge>
         ) : isHeld ? (
           <Badge>Held while you read</Badge>
         ) : (

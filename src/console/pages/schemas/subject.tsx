@@ -2,7 +2,7 @@ import { Plus, SearchX, Trash2 } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
-import { useApi } from '../../api/queries.ts';
+import { currentData, useApi } from '../../api/queries.ts';
 import type { Schema, SubjectDetails, SubjectVersion } from '../../api/types.ts';
 import { subjectUrl } from '../../links.ts';
 import { Button } from '../../ui/button.tsx';
@@ -111,7 +111,8 @@ function Subject({ details }: { details: SubjectDetails }): JSX.Element {
 
 export function SubjectPage({ subject }: { subject: string }): JSX.Element {
   const query = useApi('GET /api/subjects/describe', { subject }, { refreshOn: ['topics'] });
-  if (query.data?.subject) return <Subject details={query.data.subject} />;
+  const details = currentData(query)?.subject;
+  if (details) return <Subject details={details} />;
   return (
     <Page title={subject} parent={PARENT}>
       <Card>

@@ -11,11 +11,18 @@ import { Notice } from '../../ui/states.tsx';
 import { SettingsTable } from '../settings/table.tsx';
 import { inHumanUnits, toSettingValue, unitOf } from '../settings/values.ts';
 
+const KEEPING_LIMITS = new Set([
+  'retention.ms',
+  'retention.bytes',
+  'delete.retention.ms',
+  'min.compaction.lag.ms',
+]);
+
 /** Tells whether the new value can make the broker delete records that it would have kept. */
 function keepsLess({ name, value: before }: Setting, after: string | null | undefined): boolean {
   const limit = (value: string | null | undefined): number => (Number(value) < 0 ? Infinity : Number(value));
   if (name === 'cleanup.policy') return after !== before;
-  return (name === 'retention.ms' || name === 'retention.bytes') && !(limit(after) >= limit(before));
+  return KEEPING_LIMITS.has(name) && !(limit(after) >= limit(before));
 }
 
 const UNIT_HINTS: Record<string, string> = {

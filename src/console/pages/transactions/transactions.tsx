@@ -1,7 +1,7 @@
 /** The open transactions, the partitions that each holds back, and who waits behind it. */
 import { GitCommitHorizontal } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { brokerNow, useApi } from '../../api/queries.ts';
+import { brokerNow, currentData, useApi } from '../../api/queries.ts';
 import type { Flow, Transaction } from '../../api/types.ts';
 import { recordUrl } from '../../links.ts';
 import { formatCount, formatDuration, UNKNOWN, visible } from '../../ui/format.ts';
@@ -125,8 +125,7 @@ export function TransactionsPage(): JSX.Element {
   const query = useApi('GET /api/transactions', {}, { everyMs: POLL_MS });
   const { data: flow } = useFlow();
   const findings = useFindings(query.isFetched);
-  const { transactions = [], problem } =
-    (query.error && !query.error.isUnreachable ? undefined : query.data) ?? {};
+  const { transactions = [], problem } = currentData(query) ?? {};
   return (
     <Page
       title="Transactions"
