@@ -300,6 +300,10 @@ test('transactions show what became of them, and no stale record stays after a r
   await (await begin('first')).abort();
   const second = await begin('second');
   await open('/topics/orders');
+  await expect(page.getByText('1 offset behind an open transaction')).toBeVisible();
+  await button('Export').click();
+  await expect(page.getByRole('dialog')).toContainText('This leaves out 1 offset');
+  await button('Cancel').click();
   await button('Show all that the log holds').click();
   await expect(rows).toHaveText(['open transactionsecond', 'abort marker', 'abortedfirst']);
   await review('records-transactions');
@@ -326,9 +330,15 @@ test('transactions show what became of them, and no stale record stays after a r
   await broker.restart({ crash: true });
   await broker.produce('orders', [{ key: 'later', value: 'x' }]);
   await expect(keys).toHaveText(['later']);
+  const { cursor } = await (await fetch(`${broker.url}/api/topics/orders/page`)).json();
   await (await clients.admin('admin')).deleteTopics({ topics: ['orders'] });
   await expect(page.getByText('No such topic')).toBeVisible();
   await expect(list).toBeHidden();
+  await broker.produce('orders', [{ key: 'again', value: 'x' }]);
+  expectedErrors.push(/status of 409/);
+  await open(`/topics/orders?before=${cursor}`);
+  await button('Show the newest').click();
+  await expect(keys).toHaveText(['again']);
 });
 
 const onDisk = test.extend({
@@ -342,7 +352,7 @@ const onDisk = test.extend({
 
 onDisk(
   'huge, deep, wide, undecodable and damaged records leave the page usable',
-  async ({ page, open, review, broker, brokerOptions }) => {
+  async ({ page, open, review, broker, brokerOptions, clients, expectedErrors }) => {
     const { list, panel, dialog, button } = partsOf(page);
     const value = panel.getByRole('region', { name: 'Value' });
     await broker.createTopic('odd', { partitions: 1, config: { 'max.message.bytes': 20_000_000 } });
@@ -381,14 +391,22 @@ onDisk(
     await button('Edit and send').click();
     await button('Produce record').click();
     await expect(dialog).toBeHidden();
-    await broker.createTopic('copy', { partitions: 1, config: { 'max.message.bytes': 20_000_000 } });
+    await broker.createTopic('copy', { partitions: 1 });
     await button('1 new record').click();
-    await page.getByLabel('Select record 0:5').check();
+    for (const offset of [3, 5]) await page.getByLabel(`Select record 0:${offset}`).check();
     await button('Replay').click();
     await dialog.getByLabel('Into the topic').fill('copy');
     await button('Replay records').click();
-    await expect(page.getByText('Replayed 1 record into copy.')).toBeVisible();
-    const [copy] = await broker.records('copy', { encoding: 'buffer' });
+    expectedErrors.push(/status of 4\d\d/);
+    await expect(dialog.getByRole('alert')).toContainText(/stopped after 1 record.*MESSAGE_TOO_LARGE/);
+    const configEntries = [{ name: 'max.message.bytes', value: '20000000' }];
+    await (
+      await clients.admin('admin')
+    ).alterConfigs({ resources: [{ type: 2, name: 'copy', configEntries }] });
+    await button('Replay records').click();
+    await expect(page.getByText('Replayed 2 records into copy.')).toBeVisible();
+    const [first, copy, ...others] = await broker.records('copy', { encoding: 'buffer' });
+    expect([first.value.length, others]).toEqual([deep.length, []]);
     expect(copy.value.equals(huge)).toBe(true);
   },
 );

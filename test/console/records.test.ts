@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fromHex, hexDump } from '../../src/console/pages/records/bytes.ts';
-import { BLANK, produceBody, storedPart } from '../../src/console/pages/records/draft.ts';
+import { BLANK, produceBody, storedHeaders, storedPart } from '../../src/console/pages/records/draft.ts';
 import { FORMATS } from '../../src/console/pages/records/files.ts';
 import { indentJson, membersOf, rootOf } from '../../src/console/pages/records/json-text.ts';
 import { parseTime } from '../../src/console/pages/records/time.ts';
@@ -49,6 +49,9 @@ test('a part that was not edited is sent as it was stored, and typed JSON as it 
   expect(JSON.parse(send(storedPart(''), { ...windowsText, text: 'a\nb' })).records).toMatchObject([
     { key: '', value: 'a\r\nb' },
   ]);
+  expect(send(BLANK, { ...windowsText, text: 'a\nbX' })).toContain('"a\\r\\nbX"');
+  expect(storedPart('a\r\nb\n')).toMatchObject({ mode: 'hex', text: '61 0d 0a 62 0a' });
+  expect(storedHeaders({ headers: [{ name: 'trace', value: 'a\nb' }] })[0].value.mode).toBe('hex');
   const typed = { mode: 'schema', subject: 's', text: '9007199254740993' };
   expect(send(BLANK, typed)).toBe(
     '{"records":[{"key":null,"value":9007199254740993,"headers":{}}],"subject":"s"}',

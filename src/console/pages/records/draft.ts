@@ -39,7 +39,14 @@ export interface Draft {
 
 export const BLANK: Part = { mode: 'text', text: '' };
 
-function formOf(content: Bytes, decoded: Decoding | undefined): Part {
+/** A text area turns each line end into LF. That can be undone only if all of them were CRLF. */
+const hasOneKindOfLineEnd = (text: string): boolean =>
+  !text.includes('\r') || !/[\r\n]/.test(text.replaceAll('\r\n', ''));
+
+const isOneLine = (text: string): boolean => !/[\r\n]/.test(text);
+
+/** Text that does not fit its box is edited as hex. */
+function formOf(content: Bytes, decoded: Decoding | undefined, fits: (text: string) => boolean): Part {
   if (content === null) return { mode: 'null', text: '' };
   if (lengthOf(decoded?.json ?? content) > MAX_EDITED_LENGTH)
     return {
@@ -48,16 +55,18 @@ function formOf(content: Bytes, decoded: Decoding | undefined): Part {
       file: { name: 'The stored bytes, which are too long to edit here', content },
     };
   if (decoded?.json) return { mode: 'schema', text: indentJson(decoded.json), message: decoded.message };
-  return isText(content) ? { mode: 'text', text: content } : { mode: 'hex', text: toHex(toArray(content)) };
+  return isText(content) && fits(content)
+    ? { mode: 'text', text: content }
+    : { mode: 'hex', text: toHex(toArray(content)) };
 }
 
-export function storedPart(content: Bytes, decoded?: Decoding): Part {
-  const form = formOf(content, decoded);
+export function storedPart(content: Bytes, decoded?: Decoding, fits = hasOneKindOfLineEnd): Part {
+  const form = formOf(content, decoded, fits);
   return { ...form, stored: { content, decoded, form } };
 }
 
 export const storedHeaders = ({ headers }: ShownRecord): HeaderDraft[] =>
-  headers.map(({ name, value }) => ({ name, value: storedPart(value) }));
+  headers.map(({ name, value }) => ({ name, value: storedPart(value, undefined, isOneLine) }));
 
 export function isUnchanged(part: Part): boolean {
   const form = part.stored?.form;
@@ -74,7 +83,7 @@ function bytesOf(what: string, part: Part): Bytes {
   const { mode, text, file, stored } = part;
   if (isUnchanged(part)) return stored!.content;
   if (mode === 'null') return null;
-  if (mode === 'text') return text;
+  if (mode === 'text') return stored?.form.text.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text;
   if (mode === 'file') {
     if (!file) throw new Error(`${what} has no file yet; choose one.`);
     return file.content;

@@ -40,6 +40,10 @@ interface Block {
 
 export const idOf = ({ partition, offset }: ShownRecord): string => `${partition}:${offset}`;
 
+/** The address itself is wrong, so asking again cannot help. */
+export const isWrongAddress = ({ status, code }: ApiError): boolean =>
+  status === 400 || status === 404 || code === 'OTTLA_STALE_CURSOR';
+
 const brokenStream = (): ApiError => new ApiError(0, 'UNREACHABLE', 'The broker has closed the connection.');
 
 /** Yields a search's events. Throws unless the search reaches its end or its limit, or the signal aborts. */
@@ -112,8 +116,7 @@ export class Feed {
         if (signal.aborted) return;
         if (!(error instanceof ApiError)) throw error;
         this.#update({ error });
-        // The address itself is wrong, so asking again cannot help.
-        if (error.status === 400 || error.status === 404) return;
+        if (isWrongAddress(error)) return;
         await pause(RETRY_MS);
       }
     }

@@ -10,7 +10,7 @@ import { Badge, Empty, Failure, Loading, type Tone } from '../../ui/states.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { Time } from '../../ui/text.tsx';
 import { isText, lengthOf, startOf } from './bytes.ts';
-import { type Feed, idOf } from './feed.ts';
+import { type Feed, idOf, isWrongAddress } from './feed.ts';
 import { changeQuery, isLive, type RecordQuery } from './query.ts';
 
 export type Selection = ReadonlyMap<string, ShownRecord>;
@@ -122,15 +122,19 @@ export function RecordList(props: Props): ComponentChildren {
   const keyWidth = useRef(0);
   for (const { key, decodedKey } of records ?? [])
     keyWidth.current = Math.max(keyWidth.current, lengthOf(decodedKey?.json ?? key) + 1);
-  if (error?.status === 400 || error?.status === 404)
+  if (error && isWrongAddress(error))
     return (
       <Empty
         title="These records cannot be shown"
         action={
-          <Button onClick={() => changeQuery({ from: '', at: '', partition: '' })}>Show the newest</Button>
+          <Button onClick={() => (changeQuery({ from: '', at: '', partition: '' }), feed.load())}>
+            Show the newest
+          </Button>
         }
       >
-        {error.message}
+        {error.code === 'OTTLA_STALE_CURSOR'
+          ? 'This address is for a page of an earlier topic with the same name.'
+          : error.message}
       </Empty>
     );
   if (error && !(records && error.isUnreachable))

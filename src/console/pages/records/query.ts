@@ -2,6 +2,7 @@
 import { useSearchParams } from 'wouter-preact';
 import { navigate } from 'wouter-preact/use-browser-location';
 import type { Input } from '../../api/client.ts';
+import type { TopicDetails } from '../../api/types.ts';
 
 type SearchInput = Input<'GET /api/topics/{topic}/search'>;
 
@@ -24,6 +25,14 @@ export interface RecordQuery {
 
 export const isLive = ({ from, before, after }: RecordQuery): boolean =>
   from === 'newest' && !before && !after;
+
+/** Counts the offsets that the query leaves out because they lie at or after the start of an open transaction. */
+export function heldBackOffsets({ partitions }: TopicDetails, { selection }: RecordQuery): number {
+  if (selection.include?.includes('open')) return 0;
+  return partitions
+    .filter(({ partition }) => selection.partition?.includes(partition) ?? true)
+    .reduce((sum, { end, lastStableOffset }) => sum + (end ?? 0) - (lastStableOffset ?? 0), 0);
+}
 
 const FIRST_PAGE = { before: '', after: '' };
 

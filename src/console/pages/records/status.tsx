@@ -3,6 +3,7 @@ import { ArrowUp, ChevronLeft, ChevronRight, Pause, Play } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { Button } from '../../ui/button.tsx';
 import { formatCount, plural } from '../../ui/format.ts';
+import { Badge } from '../../ui/states.tsx';
 import type { Feed, FeedState } from './feed.ts';
 import { neighbourOf, type Step } from './keys.ts';
 import { changeQuery, isLive, type RecordQuery } from './query.ts';
@@ -19,9 +20,9 @@ function searchSummary({ state, scannedOffsets, totalOffsets }: NonNullable<Feed
 }
 
 export function FeedStatus(
-  props: Props & { isPaused: boolean; onPause: () => void; onResume: () => void },
+  props: Props & { heldBackOffsets: number; isPaused: boolean; onPause: () => void; onResume: () => void },
 ): JSX.Element {
-  const { feed, query, isPaused, onPause, onResume } = props;
+  const { feed, query, heldBackOffsets, isPaused, onPause, onResume } = props;
   const { search, heldCount, skippedCount, error, waiting } = feed.state;
   if (search?.state === 'progress' && !error)
     return (
@@ -64,6 +65,14 @@ export function FeedStatus(
         >
           Skipped {plural(skippedCount, 'record')}
         </span>
+      )}
+      {heldBackOffsets > 0 && (
+        <Badge
+          tone="warn"
+          title="A read_committed consumer stops there too. To see them, also show open transactions."
+        >
+          {plural(heldBackOffsets, 'offset')} behind an open transaction
+        </Badge>
       )}
       {search && !error && <span class="muted ellipsis">{searchSummary(search)}</span>}
     </div>

@@ -9,8 +9,9 @@ import { FormDialog, textOf } from '../../ui/dialog.tsx';
 import { saveFile } from '../../ui/download.ts';
 import { Checkbox, Field } from '../../ui/form.tsx';
 import { plural } from '../../ui/format.ts';
+import { Notice } from '../../ui/states.tsx';
 import { FORMATS, headerFields } from './files.ts';
-import type { RecordQuery } from './query.ts';
+import { heldBackOffsets, type RecordQuery } from './query.ts';
 import { wholeRecords } from './transfer.ts';
 
 interface Props {
@@ -42,6 +43,7 @@ function useTransfer(props: Props): Transfer {
   const [selected] = useState(props.selected);
   const [done, setDone] = useState<{ count: number; progress: number }>();
   useEffect(() => () => closed.abort(new Error('The export was cancelled, and no file was saved.')), []);
+  const heldBack = selected.length > 0 ? 0 : heldBackOffsets(props.topic, props.query);
   return {
     signal: closed.signal,
     summary: done ? (
@@ -50,7 +52,15 @@ function useTransfer(props: Props): Transfer {
         {plural(done.count, 'record')}
       </div>
     ) : (
-      <p>{scopeOf(props, selected)}</p>
+      <>
+        <p>{scopeOf(props, selected)}</p>
+        {heldBack > 0 && (
+          <Notice tone="warn">
+            This leaves out {plural(heldBack, 'offset')} behind an open transaction. Wait for its end, or also
+            show open transactions in the list.
+          </Notice>
+        )}
+      </>
     ),
     async run(take) {
       let count = 0;
@@ -114,6 +124,9 @@ export function ReplayDialog(props: Props): JSX.Element {
   const { summary, signal, run } = useTransfer(props);
   const topics = useApi('GET /api/topics', {}, { everyMs: false }).data?.topics ?? [];
 
+  // For each target, the last offset of each partition that was stored there. A second attempt goes on after those.
+  const [attempts] = useState(() => new Map<string, { count: number; lastOffsets: Map<number, number> }>());
+
   async function replay(form: FormData): Promise<string> {
     const topic = textOf(form, 'topic').trim();
     // Producing would create a topic whose name was mistyped.
@@ -123,9 +136,14 @@ export function ReplayDialog(props: Props): JSX.Element {
       throw new Error(
         `${topic} has only ${plural(target.partitions, 'partition')}, so the records cannot keep theirs.`,
       );
-    let storedCount = 0;
+    const done = attempts.get(target.id) ?? { count: 0, lastOffsets: new Map<number, number>() };
+    attempts.set(target.id, done);
     try {
-      await run(async (shown) => {
+      await run(async (portion) => {
+        const shown = portion.filter(
+          ({ partition, offset }) => offset > (done.lastOffsets.get(partition) ?? -1),
+        );
+        if (shown.length === 0) return;
         const records = shown.map(({ key, value, headers, partition, timestamp }) => ({
           key,
           value,
@@ -135,14 +153,17 @@ export function ReplayDialog(props: Props): JSX.Element {
           timestamp: keepsTimestamps ? Number(timestamp) : undefined,
         }));
         await call('POST /api/topics/{topic}/records', { topic, body: { records } });
-        storedCount += records.length;
+        done.count += records.length;
+        for (const { partition, offset } of shown) done.lastOffsets.set(partition, offset);
       });
     } catch (error) {
-      const stored = `The replay stopped after ${plural(storedCount, 'record')}.`;
+      const stored = `The replay stopped after ${plural(done.count, 'record')}.`;
       if (signal.aborted) return stored;
-      throw storedCount > 0 ? new Error(`${stored} ${(error as Error).message}`) : error;
+      throw done.count > 0
+        ? new Error(`${stored} ${(error as Error).message} Another attempt goes on from there.`)
+        : error;
     }
-    return `Replayed ${plural(storedCount, 'record')} into ${topic}.`;
+    return `Replayed ${plural(done.count, 'record')} into ${topic}.`;
   }
 
   return (

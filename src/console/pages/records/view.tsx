@@ -13,7 +13,7 @@ import { useRecordKeys } from './keys.ts';
 import { RecordList, type Selection } from './list.tsx';
 import { RecordPanel } from './panel.tsx';
 import { ProduceDialog } from './produce.tsx';
-import { changeQuery, setParameters, useRecordQuery } from './query.ts';
+import { changeQuery, heldBackOffsets, setParameters, useRecordQuery } from './query.ts';
 import { FeedStatus, Pager } from './status.tsx';
 import { ExtraChoices, Toolbar } from './toolbar.tsx';
 import { ExportDialog, ReplayDialog } from './transfer-dialogs.tsx';
@@ -80,6 +80,7 @@ export function RecordsView({ topic }: { topic: TopicDetails }): JSX.Element {
           <FeedStatus
             feed={feed}
             query={query}
+            heldBackOffsets={heldBackOffsets(topic, query)}
             isPaused={paused !== ''}
             onPause={() => setPaused('true')}
             onResume={resume}
