@@ -58,6 +58,15 @@ test('schemas are registered, checked, compared and deleted', async ({
   await button('Set level').click();
   await expect(button('Compatibility FULL')).toBeVisible();
   expect(await registry('/config/orders-value')).toEqual({ compatibilityLevel: 'FULL' });
+  await fetch(`${broker.registryUrl}/config/orders-value`, {
+    method: 'PUT',
+    headers: { 'content-type': 'application/json' },
+    body: '{"normalize":true}',
+  });
+  await button('Compatibility FULL').click();
+  await page.getByLabel('Level').selectOption('');
+  await expect(page.getByRole('dialog')).toContainText("deletes the subject's other settings: normalize.");
+  await button('Cancel').click();
   await button('Delete version 2').click();
   await button('Soft-delete').click();
   await expect(page.getByRole('heading', { name: 'Version 1' })).toBeVisible();

@@ -40,7 +40,9 @@ export function Dialog({ title, wide, onClose, children }: DialogProps): JSX.Ele
       aria-labelledby={id}
       onClose={() => isOpen.current && onClose()}
     >
-      <h2 id={id}>{visible(title)}</h2>
+      <h2 id={id} class="clamped">
+        {visible(title)}
+      </h2>
       {children}
       <IconButton icon={X} label="Close" onClick={onClose} />
     </dialog>

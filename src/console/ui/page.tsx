@@ -33,7 +33,7 @@ export function Page({ title, parent, status, summary, actions, children }: Page
               {parent.label}
             </Link>
           )}
-          <h1>
+          <h1 class="clamped">
             <bdi>{visibleName(title)}</bdi>
           </h1>
           {status}

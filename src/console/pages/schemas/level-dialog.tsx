@@ -1,9 +1,11 @@
+import { useQuery } from '@tanstack/preact-query';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { CompatibilityLevel } from '../../api/types.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { Field } from '../../ui/form.tsx';
-import { setLevel } from './registry.ts';
+import { Notice } from '../../ui/states.tsx';
+import { otherSettings, setLevel } from './registry.ts';
 
 const LEVELS: Record<CompatibilityLevel, string> = {
   BACKWARD: 'A new version must read what the latest one wrote. Upgrade the consumers first.',
@@ -25,6 +27,15 @@ interface Props {
 
 export function LevelDialog({ subject, level, onClose }: Props): JSX.Element {
   const [chosen, choose] = useState(level);
+  // A subject follows the default only if it has no config at all.
+  const deletesConfig = chosen === null && level !== null;
+  const others = useQuery({
+    queryKey: ['other settings', subject],
+    queryFn: () => otherSettings(subject),
+    enabled: deletesConfig,
+    gcTime: 0,
+  });
+  const lost = (deletesConfig && others.data) || [];
   async function save(): Promise<string> {
     if (chosen !== level) await setLevel(subject, chosen);
     if (chosen === null) return `The subject ${subject} follows the default level.`;
@@ -34,6 +45,8 @@ export function LevelDialog({ subject, level, onClose }: Props): JSX.Element {
     <FormDialog
       title={subject === '' ? 'Default compatibility' : `Compatibility of ${subject}`}
       submitLabel="Set level"
+      destructive={lost.length > 0}
+      canSubmit={!deletesConfig || others.isSuccess}
       onSubmit={save}
       onClose={onClose}
     >
@@ -48,6 +61,10 @@ export function LevelDialog({ subject, level, onClose }: Props): JSX.Element {
           ))}
         </select>
       </Field>
+      {deletesConfig && others.error && <Notice tone="danger">{others.error.message}</Notice>}
+      {lost.length > 0 && (
+        <Notice tone="warn">This also deletes the subject's other settings: {lost.join(', ')}.</Notice>
+      )}
     </FormDialog>
   );
 }

@@ -16,6 +16,12 @@ export async function setLevel(subject: string, compatibility: string | null): P
   await (compatibility === null ? request('DELETE', url) : request('PUT', url, { compatibility }));
 }
 
+/** Names what a subject's own config holds besides a level, such as an alias. */
+export async function otherSettings(subject: string): Promise<string[]> {
+  const config = (await (await request('GET', `/registry/config/${segment(subject)}`)).json()) as object;
+  return Object.keys(config).filter((name) => name !== 'compatibilityLevel');
+}
+
 /** Without a version, this deletes all of the subject's. */
 export async function deleteVersions(
   subject: string,
