@@ -30,7 +30,7 @@ jobs:
 
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 10
+    timeout-minutes: 15
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
@@ -43,6 +43,7 @@ jobs:
       - run: npm run lint:clients
       - run: npm run lint:package
       - run: npm run format -- --check
+      - run: npx playwright test -c test/console
       - run: npm run examples
 
   compat:

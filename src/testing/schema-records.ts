@@ -116,7 +116,10 @@ export class SchemaKit {
         const name = JSON.stringify(by);
         const encode = encoders.get(name) ?? (await this.#encoder(by));
         encoders.set(name, encode);
-        const content = encode(value, `The ${field} of record ${index}`);
+        const content = encode(
+          value,
+          records.length === 1 ? `The ${field}` : `The ${field} of record ${index}`,
+        );
         record[field] = content.bytes;
         record.headers = withIdHeader(record.headers, field, content);
       }

@@ -102,16 +102,24 @@ export function startCommand(): Command {
     )
     .option(
       '--http-port <number>',
-      `the port of the HTTP API, and of the schema registry at /registry; 0 picks a free one (default: ${DEFAULT_HTTP_PORT}, or a free one if that is in use)`,
+      `the port of the console and the HTTP API, and of the schema registry at /registry; 0 picks a free one (default: ${DEFAULT_HTTP_PORT}, or a free one if that is in use)`,
       (text) => parsePort('--http-port', text),
     )
-    .option('--http-host <address>', 'the address of the HTTP API, whatever --host is (default: 127.0.0.1)')
+    .option(
+      '--http-host <address>',
+      'the address of the console and the HTTP API, whatever --host is (default: 127.0.0.1)',
+    )
     .option(
       '--http-allow-host <name>',
       'let clients reach the HTTP API and the registry by this name, if it has a dot; repeatable',
       (name, names: string[] | undefined) => [...(names ?? []), name],
     )
-    .addOption(new Option('--no-http', 'do not serve the HTTP API').conflicts(['httpPort', 'httpHost']))
+    .addOption(
+      new Option('--no-http', 'do not serve the console and the HTTP API').conflicts([
+        'httpPort',
+        'httpHost',
+      ]),
+    )
     .option(
       '--registry-port <number>',
       'also serve the schema registry at the root of this port, on --host; 0 picks a free one',

@@ -27,19 +27,21 @@ export function Page({ title, parent, status, summary, actions, children }: Page
   return (
     <div class="page stack">
       <div class="page-head">
-        <div class="page-title">
-          {parent && (
-            <Link href={parent.href} class="page-parent">
-              {parent.label}
-            </Link>
-          )}
-          <h1 class="clamped">
-            <bdi>{visibleName(title)}</bdi>
-          </h1>
-          {status}
+        <div class="page-heading">
+          <div class="page-title">
+            {parent && (
+              <Link href={parent.href} class="page-parent">
+                {parent.label}
+              </Link>
+            )}
+            <h1 class="clamped">
+              <bdi>{visibleName(title)}</bdi>
+            </h1>
+            {status}
+          </div>
+          {summary && <p class="page-summary">{summary}</p>}
         </div>
         {actions && <div class="row">{actions}</div>}
-        {summary && <p class="page-summary">{summary}</p>}
       </div>
       {children}
     </div>
