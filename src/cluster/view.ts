@@ -25,7 +25,7 @@ export class OutageError extends UserError {
   readonly isPassing: boolean;
 
   constructor({ reason, isPassing, fix }: Outage) {
-    const defaultFix = isPassing ? 'try again' : 'start() or rejoin() one of its nodes';
+    const defaultFix = isPassing ? 'try again' : 'start or rejoin one of its nodes';
     super('OTTLA_NO_LEADER', `The ${reason}; ${fix ?? defaultFix}.`);
     this.isPassing = isPassing;
   }
@@ -65,7 +65,7 @@ export class View {
   get forwardingNode(): Node {
     const node = this.#singleNode ?? this.#cluster!.connected[0]?.node;
     if (node) return node;
-    throw new UserError('OTTLA_NO_LEADER', 'Every node is down or isolated; start() or rejoin() one.');
+    throw new UserError('OTTLA_NO_LEADER', 'Every node is down or isolated; start or rejoin one.');
   }
 
   /**

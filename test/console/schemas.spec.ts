@@ -38,6 +38,8 @@ test('schemas are registered, checked, compared and deleted', async ({
 
   await button('New version').click();
   await text.fill(order('{"name":"note","type":"string"}'));
+  await page.keyboard.press('Escape');
+  await expect(page.getByText('Press Escape again to discard')).toBeVisible();
   await button('Check compatibility').click();
   await expect(page.getByRole('alert')).toContainText(/version 1.*note.*READER_FIELD_MISSING_DEFAULT_VALUE/);
   await review('schema-check');

@@ -101,7 +101,7 @@ function refusedRecordError(
 function notEnoughReplicasError({ name }: Topic, { index }: Partition): UserError {
   return new UserError(
     'OTTLA_REFUSED',
-    `Topic ${name} refused the records with NOT_ENOUGH_REPLICAS: partition ${index} has fewer in-sync replicas than min.insync.replicas; start() or rejoin() one of its nodes.`,
+    `Topic ${name} refused the records with NOT_ENOUGH_REPLICAS: partition ${index} has fewer in-sync replicas than min.insync.replicas; start or rejoin one of its nodes.`,
   );
 }
 

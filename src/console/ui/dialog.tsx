@@ -3,7 +3,7 @@ import './dialog.css';
 import { useMutation } from '@tanstack/preact-query';
 import { X } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { refresh } from '../api/queries.ts';
 import { Button, IconButton } from './button.tsx';
 import { visible } from './format.ts';
@@ -32,6 +32,14 @@ export function Dialog({ title, wide, onClose, children }: DialogProps): JSX.Ele
     dialog.showModal();
     return () => dialog.close();
   }, []);
+  // A record or a schema takes long to type, so one stray Escape must not discard it.
+  const [draft, setDraft] = useState<'none' | 'typed' | 'warned'>('none');
+  function onCancel(event: Event): void {
+    // A file input also sends this event, when its own dialog is cancelled.
+    if (draft !== 'typed' || event.target !== ref.current) return;
+    event.preventDefault();
+    setDraft('warned');
+  }
   return (
     <dialog
       ref={ref}
@@ -39,10 +47,13 @@ export function Dialog({ title, wide, onClose, children }: DialogProps): JSX.Ele
       data-wide={wide}
       aria-labelledby={id}
       onClose={() => isOpen.current && onClose()}
+      onCancel={onCancel}
+      onInput={({ target }) => target instanceof HTMLTextAreaElement && setDraft('typed')}
     >
       <h2 id={id} class="clamped">
         {visible(title)}
       </h2>
+      {draft === 'warned' && <Notice tone="warn">Press Escape again to discard what you have typed.</Notice>}
       {children}
       <IconButton icon={X} label="Close" onClick={onClose} />
     </dialog>
