@@ -144,7 +144,7 @@ test('without a leader, known schemas are still served, and a new one is refused
   expect(await registry.register('a', 1)).toMatchObject({ id: 1 });
   expect(await registry.register('a', 2)).toEqual({
     error_code: 50001,
-    message: expect.stringMatching(/has no leader.*start\(\)/),
+    message: expect.stringMatching(/has no leader.*start or rejoin/),
   });
   await leader.start();
   expect(await registry.register('a', 2)).toMatchObject({ id: 2 });
