@@ -147,6 +147,14 @@ export async function splitProgram(entry: string, startModules: string[] = []): 
         },
       },
       {
+        // Zod's messages in some 60 other languages would be a third of what the HTTP API's first request compiles.
+        name: 'english-zod',
+        load: {
+          filter: { id: /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/ },
+          handler: () => "export { default as en } from './en.js';",
+        },
+      },
+      {
         name: 'entry-exports',
         generateBundle() {
           exports = this.getModuleInfo(path.join(root, entry))!.exports;

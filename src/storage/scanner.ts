@@ -11,6 +11,9 @@ export const BULK_WINDOW_BYTES = 256 * 1024;
 /** If a batch claims to be larger than this, its CRC is checked before the batch is loaded into memory. */
 const MAX_UNCHECKED_BATCH_BYTES = 4 * 1024 * 1024;
 
+/** After a batch of this size whose records were not asked for, reading one header costs less than filling the window. */
+const MIN_SKIPPED_BATCH_BYTES = 8 * 1024;
+
 const NO_BYTES = Buffer.alloc(0);
 
 /** Iterates over the batches of a file. It reuses one buffer, so a batch is valid only until the next call. */
@@ -24,6 +27,7 @@ export class BatchScanner {
   #windowPosition = 0;
   #position: number;
   #batchBytes = 0;
+  #isRead = false;
 
   constructor(source: FileRange['source'], position: number, endPosition: number, windowBytes: number) {
     this.#source = source;
@@ -46,9 +50,11 @@ export class BatchScanner {
 
   /** Moves to the next batch, and returns only its header. Returns undefined at the end or at damage. */
   next(): RecordBatch | undefined {
+    const isSkipping = !this.#isRead && this.#batchBytes >= MIN_SKIPPED_BATCH_BYTES;
     this.#position += this.#batchBytes;
     this.#batchBytes = 0;
-    const bytes = this.#view(BATCH_HEADER_BYTES);
+    this.#isRead = false;
+    const bytes = this.#view(BATCH_HEADER_BYTES, isSkipping ? 0 : this.#windowBytes);
     const header = storedBatch(bytes);
     if (!header || header.sizeBytes > this.#endPosition - this.#position) return undefined;
     this.#batchBytes = header.sizeBytes;
@@ -57,7 +63,8 @@ export class BatchScanner {
 
   /** Returns the current batch with its records. The header that `next` returned is no longer valid afterwards. */
   whole(): RecordBatch {
-    const bytes = this.#view(this.#batchBytes);
+    this.#isRead = true;
+    const bytes = this.#view(this.#batchBytes, this.#windowBytes);
     return storedBatch(bytes) ?? new RecordBatch(bytes);
   }
 
@@ -78,12 +85,12 @@ export class BatchScanner {
   }
 
   /** Returns `wantedBytes` from the current position, or fewer if the file ends first. */
-  #view(wantedBytes: number): Buffer {
+  #view(wantedBytes: number, windowBytes: number): Buffer {
     const leftBytes = this.#endPosition - this.#position;
     if (leftBytes <= 0) return NO_BYTES;
     const byteCount = Math.min(wantedBytes, leftBytes);
     if (this.#position + byteCount > this.#windowPosition + this.#window.length) {
-      const readBytes = Math.min(Math.max(byteCount, this.#windowBytes), leftBytes);
+      const readBytes = Math.min(Math.max(byteCount, windowBytes), leftBytes);
       if (readBytes > this.#buffer.length) this.#buffer = Buffer.allocUnsafe(readBytes);
       const target = this.#buffer.subarray(0, readBytes);
       this.#window = target.subarray(0, this.#source.open().read(target, this.#position));
