@@ -10,9 +10,9 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import v8 from 'node:v8';
-import { build, type BuildOptions, type Metafile, transform } from 'esbuild';
-import { codeCachePath, compileChunk } from '../src/cli/code-cache.ts';
+import { build, type BuildOptions, type Metafile } from 'esbuild';
+import { codeCachePath } from '../src/host/code-cache.ts';
+import { rehearse } from './build/bytecode.ts';
 import { type Program, splitProgram, TARGET, withoutComments } from './build/chunks.ts';
 import { bundleConsole } from './build/console.ts';
 import { declarations } from './build/declarations.ts';
@@ -29,9 +29,6 @@ const START_MODULES = [
   'src/http/start.ts',
 ];
 
-/** The chunks that hold a plain start of the command line. */
-const START_CHUNKS = ['main.cjs', 'shared.cjs', 'start.cjs'];
-
 /** A broker that was started before a rebuild still loads its own build's chunks, so this many earlier builds stay. */
 const EARLIER_BUILDS_KEPT = 8;
 
@@ -47,12 +44,12 @@ function publish(name: string, contents: string | Buffer, mode = 0o644): void {
 /** Bundles a program into one CommonJS file. */
 async function bundle(options: BuildOptions): Promise<{ code: string; metafile: Metafile }> {
   const { outputFiles, metafile } = await build({
+    format: 'cjs',
     ...options,
     absWorkingDir: root,
     bundle: true,
     platform: 'node',
     target: TARGET,
-    format: 'cjs',
     define: { 'import.meta.url': '__filename', ...options.define },
     metafile: true,
     write: false,
@@ -63,37 +60,41 @@ async function bundle(options: BuildOptions): Promise<{ code: string; metafile: 
 
 async function publishLibrary({ chunks, exports }: Program, directory: string): Promise<void> {
   for (const [name, code] of chunks) publish(`${directory}/${name}`, `module.exports = ${code}`);
-  // The chunks are read with `require`, so that under Jest they run with the test's globals.
-  const readers = [...chunks.keys()].map(
-    (name) => `  './${name}': () => require('./${directory}/${name}'),\n`,
-  );
+  // Each chunk is named in a `require`, so that a user's bundler finds it.
+  const readers = [...chunks.keys()].map((name) => {
+    const cached =
+      name === 'main.cjs'
+        ? `loader.cachedChunk(require('node:path').join(__filename, '../${directory}/${name}')) ?? `
+        : '';
+    return `  './${name}': () => ${cached}require('./${directory}/${name}'),\n`;
+  });
   const names = exports.join(', ');
-  const source = fs.readFileSync(path.join(root, 'src/host/link-chunks.ts'), 'utf8');
-  const linker = await transform(source.replace('export function', 'function'), { loader: 'ts' });
+  const loader = await bundle({
+    entryPoints: ['src/host/library-chunk.ts'],
+    format: 'iife',
+    globalName: 'loader',
+  });
   // Node finds a CommonJS file's named exports by reading its source, and recognizes them in the last line.
   const entry = `const readers = {\n${readers.join('')}};
-const { ${names} } = linkChunks((id) => readers[id](), require, __filename);
+const { ${names} } = loader.linkChunks((id) => readers[id](), require, __filename);
 module.exports = { ${names} };\n`;
-  publish('index.cjs', `'use strict';\n${linker.code}${entry}`);
+  publish('index.cjs', `${loader.code}${entry}`);
   // One copy of the code serves both module systems.
   publish('index.js', `export { ${names} } from './index.cjs';\n`);
 }
 
-function publishBytecode(name: string): void {
-  // V8 compiles a function at its first call, and caches only what it has compiled. A cache also records the flags.
-  v8.setFlagsFromString('--no-lazy');
-  const script = compileChunk(path.join(dist, name), Buffer.alloc(0));
-  v8.setFlagsFromString('--lazy');
-  publish(codeCachePath(name), script.createCachedData());
+/** A start works without the bytecode, so a machine that lets no program listen on loopback can still build. */
+async function publishBytecode(entry: string): Promise<void> {
+  try {
+    for (const [file, bytecode] of await rehearse(path.join(dist, entry)))
+      publish(codeCachePath(path.relative(dist, file)), bytecode);
+  } catch (error) {
+    console.warn(`${entry} will start more slowly, because its trial run failed: ${String(error)}`);
+  }
 }
 
 async function publishCommandLine({ chunks }: Program, directory: string): Promise<void> {
-  for (const [name, code] of chunks) {
-    if (Buffer.byteLength(code) !== code.length)
-      throw new Error(`${name} must be ASCII: escape what is not.`);
-    publish(`${directory}/${name}`, code);
-    if (START_CHUNKS.includes(name)) publishBytecode(`${directory}/${name}`);
-  }
+  for (const [name, code] of chunks) publish(`${directory}/${name}`, code);
   const define = { CHUNK_DIRECTORY: JSON.stringify(directory) };
   const { code } = await bundle({ entryPoints: ['src/cli/launcher.ts'], define });
   publish('cli.cjs', `#!/usr/bin/env node\n${code}`, 0o755);
@@ -126,6 +127,8 @@ const [cli, library, kafkaTools, types, webConsole] = await Promise.all([
   bundleConsole(),
 ]);
 const allCode = JSON.stringify([...cli.chunks, ...library.chunks]);
+if (Buffer.byteLength(allCode) !== allCode.length)
+  throw new Error('The chunks must be ASCII: escape what is not.');
 const hash = createHash('sha256').update(allCode).digest('hex').slice(0, 12);
 await publishLibrary(library, `chunks/${hash}/library`);
 publish('index.d.cts', types);
@@ -139,3 +142,4 @@ publish('kafka-tools.cjs', `#!/usr/bin/env node\n${kafkaTools.code}`, 0o755);
 await publishCommandLine(cli, `chunks/${hash}/cli`);
 fs.utimesSync(path.join(dist, 'cli.cjs'), startedAt, startedAt);
 retireEarlierBuilds(hash);
+await Promise.all(['cli.cjs', 'index.cjs'].map(publishBytecode));

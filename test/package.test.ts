@@ -122,17 +122,21 @@ test("the command is executable, and only it carries the logger's code and licen
   expect(codeOf(manifest.main).includes('require_pino')).toBe(false);
 });
 
-test('the command runs without its bytecode, and with bytecode that V8 refuses', async () => {
+test('the command and the library run without their bytecode, and with bytecode that V8 refuses', async () => {
   const cwd = projectWith({});
   const dist = path.join(cwd, 'node_modules/ottla/dist');
   const caches = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((name) =>
     name.endsWith('.cache'),
   );
-  expect(caches).not.toEqual([]);
+  expect(new Set(caches.map((name) => path.basename(path.dirname(name))))).toEqual(
+    new Set(['cli', 'library']),
+  );
+  const program = `require('ottla').startBroker().then((broker) => broker.close())`;
   const expected = { code: 0, stdout: `${manifest.version}\n`, stderr: '' };
   for (const spoil of [(file) => writeFileSync(file, 'of another release'), (file) => rmSync(file)]) {
     for (const name of caches) spoil(path.join(dist, name));
     expect(await node([path.join(dist, 'cli.cjs'), '--version'], { cwd }).ended).toEqual(expected);
+    expect(await node(['-e', program], { cwd }).ended).toEqual({ ...expected, stdout: '' });
   }
 });
 

@@ -12,7 +12,7 @@ import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { start } from '../brokers.ts';
-import type { Row, Series } from '../figures.ts';
+import { median, type Row, type Series } from '../figures.ts';
 import { lightRate } from '../light-client.ts';
 import type { Results } from '../rounds.ts';
 import type { Scope } from '../scope.ts';
@@ -27,10 +27,10 @@ const PROGRAM = fileURLToPath(new URL('../../node_modules/.cache/recording-broke
 const LOAD = { topic: 'small', recordBytes: 100, recordsPerBatch: 148 };
 /**
  * A machine's speed drifts by more than the cost that is measured here. So both brokers run at once, and take the load in
- * short turns. V8 is still compiling during the first turns, which are reported apart.
+ * short turns, and each turn is compared with the other broker's turn beside it. V8 is still compiling during the first turns, which are reported apart.
  */
 const BATCHES_PER_TURN = 2000;
-const TURNS = { cold: 14, warm: 14 };
+const TURNS = { cold: 14, warm: 30 };
 
 /**
  * These numbers fill the activity's tables. The table of open connections keeps a little room, because the light client
@@ -82,8 +82,9 @@ async function fillTables(scope: Scope, address: Address, scale: number): Promis
 }
 
 interface Round {
-  readonly cold: Load;
-  readonly warm: Load;
+  /** Each has one load for each turn. */
+  readonly cold: Load[];
+  readonly warm: Load[];
   readonly residentMiB: number;
 }
 
@@ -94,8 +95,8 @@ async function startFilled(scope: Scope, mode: Mode, scale: number): Promise<Bro
   return broker;
 }
 
-/** Returns each broker's load over all of its turns. */
-async function takeTurns(brokers: readonly BrokerProcess[], turns: number, scale: number): Promise<Load[]> {
+/** Returns each broker's load in each of its turns. */
+async function takeTurns(brokers: readonly BrokerProcess[], turns: number, scale: number): Promise<Load[][]> {
   const batches = Math.ceil(BATCHES_PER_TURN * scale);
   const valueBytes = batches * LOAD.recordsPerBatch * LOAD.recordBytes;
   const loads = new Map(brokers.map((broker): [BrokerProcess, Load[]] => [broker, []]));
@@ -105,15 +106,7 @@ async function takeTurns(brokers: readonly BrokerProcess[], turns: number, scale
       loads.get(broker)!.push(await underLoad([broker], valueBytes, work));
     }
   }
-  return [...loads.values()].map((each) => {
-    const mean = (pick: (load: Load) => number): number =>
-      each.reduce((sum, load) => sum + pick(load), 0) / turns;
-    return {
-      recordsPerSecond: 1 / mean((load) => 1 / load.recordsPerSecond),
-      cpuSecondsPerGB: mean((load) => load.cpuSecondsPerGB),
-      userSecondsPerGB: mean((load) => load.userSecondsPerGB),
-    };
-  });
+  return [...loads.values()];
 }
 
 /** Each round has new processes, because the speed and the memory of two processes differ by chance. */
@@ -163,19 +156,31 @@ export const recording: Section = {
     const added = memory.subject.samples.map(
       (mebibytes, round) => mebibytes - memory.baseline.samples[round]!,
     );
+    const share = (phase: 'cold' | 'warm'): Series => ({
+      name: 'recording',
+      samples: rounds.map((round) => {
+        const [own, bare] = [round.get('recording')![phase], round.get('bare')![phase]];
+        return 100 * median(own.map((load, turn) => load.recordsPerSecond / bare[turn]!.recordsPerSecond));
+      }),
+    });
     return [
       {
         label: 'recording: light client, 16 KB batches',
         unit: 'k records/s',
-        ...results((round) => round.warm.recordsPerSecond / 1000),
-        target: { of: 'ratio', is: 'at least', bound: 0.97 },
+        ...results((round) => median(round.warm.map((load) => load.recordsPerSecond)) / 1000),
         isMoreBetter: true,
       },
-      { label: 'recording: broker CPU', unit: 's/GB', ...results((round) => round.warm.cpuSecondsPerGB) },
+      {
+        label: 'recording: turn by turn',
+        unit: '% of the bare rate',
+        subject: share('warm'),
+        target: { of: 'subject', is: 'at least', bound: 97 },
+        isMoreBetter: true,
+      },
       {
         label: 'recording: the first 28,000 batches',
-        unit: 'k records/s',
-        ...results((round) => round.cold.recordsPerSecond / 1000),
+        unit: '% of the bare rate',
+        subject: share('cold'),
         isMoreBetter: true,
       },
       {

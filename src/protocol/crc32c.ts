@@ -11,8 +11,12 @@ const fastest = once((): Checksum => {
   return addon?.crc32c ?? portableCrc32c;
 });
 
+/** Loading the addon takes longer than JavaScript needs for this many bytes, which cover a start and a small test. */
+let bytesBeforeAddon = 16 * 1024;
+
 /** Returns the CRC-32C as an unsigned integer. It uses the processor's CRC instruction if the addon loads. */
 export function crc32c(bytes: Uint8Array): number {
+  if (bytesBeforeAddon >= 0 && (bytesBeforeAddon -= bytes.length) >= 0) return portableCrc32c(bytes);
   return fastest()(bytes);
 }
 

@@ -11,6 +11,9 @@ function bitByBit(bytes: Uint8Array): number {
   return ~crc >>> 0;
 }
 
+// The first bytes of a process never reach the addon.
+crc32c(Buffer.alloc(64 * 1024));
+
 describe.each([
   ['crc32c', crc32c],
   ['portableCrc32c', portableCrc32c],
@@ -34,11 +37,14 @@ describe.each([
   });
 });
 
-test('crc32c falls back where its addon does not load', async () => {
+test('crc32c loads its addon only for more than a few batches, and falls back where it does not load', async () => {
   const tryAddon = vi.fn(() => undefined);
   vi.resetModules();
   vi.doMock('../../src/host/addon.ts', async (original) => ({ ...(await original<object>()), tryAddon }));
   const fresh = await import('../../src/protocol/crc32c.ts');
   expect(fresh.crc32c(Buffer.from('123456789'))).toBe(0xe3069283);
+  expect(tryAddon).not.toHaveBeenCalled();
+  const large = Buffer.alloc(64 * 1024, 7);
+  expect(fresh.crc32c(large)).toBe(bitByBit(large));
   expect(tryAddon).toHaveBeenCalledOnce();
 });

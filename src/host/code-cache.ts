@@ -1,10 +1,13 @@
 /**
- * Loads a chunk of the command line with V8's bytecode, which the build stores for the chunks of a start. Without the
+ * Loads a chunk with V8's bytecode, which the build stores for the chunks of a start. Without the
  * bytecode, parsing and compiling take about a quarter of the time until a client gets its first record. Node's own
  * compile cache is no substitute, because it needs Node 22 and helps only from the second run.
  */
-import { readFileSync } from 'node:fs';
-import { Script } from 'node:vm';
+import type { Script } from 'node:vm';
+
+// With imports, the library's entry would get a stand-in for `require`, which users' bundlers cannot follow.
+const { readFileSync } = process.getBuiltinModule('node:fs');
+const vm = process.getBuiltinModule('node:vm');
 
 /**
  * The name includes the platform, because V8 rejects bytecode from another V8 version but not from another processor.
@@ -24,10 +27,10 @@ function readCache(chunkPath: string): Buffer | undefined {
 }
 
 /**
- * Compiles a chunk into a script that evaluates to a `Chunk` function. The file is ASCII and already includes the
- * function's header, so Node keeps it as one string outside the heap, without decoding or copying it.
+ * Compiles a chunk, between a header and a footer if it needs them. The file is ASCII, so Node keeps it as one string outside
+ * the heap, without decoding it.
  */
-export function compileChunk(chunkPath: string, cachedData = readCache(chunkPath)): Script {
-  const source = readFileSync(chunkPath, 'latin1');
-  return new Script(source, { filename: chunkPath, cachedData });
+export function compileChunk(chunkPath: string, header = '', footer = ''): Script {
+  const source = header + readFileSync(chunkPath, 'latin1') + footer;
+  return new vm.Script(source, { filename: chunkPath, cachedData: readCache(chunkPath) });
 }
