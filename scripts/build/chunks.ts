@@ -13,6 +13,7 @@ import { parseSync, type ParseResult } from 'rolldown/utils';
 import { root } from './root.ts';
 
 export const TARGET = 'node20.19';
+const START_CHUNKS = ['main.cjs', 'shared.cjs', 'start.cjs'];
 const RUNTIME_CHUNK = 'rolldown-runtime.cjs';
 
 export interface Program {
@@ -174,8 +175,13 @@ export async function splitProgram(entry: string, startModules: string[] = []): 
   const chunks = modules.map(
     async ({ fileName, code }) => [fileName, await asFunction(fileName, code)] as const,
   );
+  const linked = withInlinedRuntime(new Map(await Promise.all(chunks)));
+  // Most of the code that loads later is other packages', and without its layout the install is 1 MB smaller.
+  const compact = { target: TARGET, minifyWhitespace: true, lineLimit: 200 };
+  for (const [name, code] of linked)
+    if (!START_CHUNKS.includes(name)) linked.set(name, (await transform(code, compact)).code);
   return {
-    chunks: withInlinedRuntime(new Map(await Promise.all(chunks))),
+    chunks: linked,
     exports,
     inputs: Object.fromEntries(
       modules

@@ -1,6 +1,7 @@
 import type { RequestListener, Server as HttpServer } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { bindPort, type Server } from '../host/bind.ts';
+import { realClock } from '../host/clock.ts';
 import { Net } from '../host/net.ts';
 import { listenOn, type ListenTarget } from '../network/listen.ts';
 
@@ -38,7 +39,11 @@ export async function listenHttp(
         keepAlive: true,
         keepAliveInitialDelay: IDLE_TIMEOUT_MS,
       },
-      handleRequest,
+      (request, response) => {
+        // Node would keep its own Date header with a timer, which outlives the server by up to a second.
+        response.setHeader('date', new Date(realClock.nowMs()).toUTCString());
+        handleRequest(request, response);
+      },
     );
     server.maxConnections = maxConnections;
     server.timeout = server.keepAliveTimeout = server.headersTimeout = IDLE_TIMEOUT_MS;

@@ -106,7 +106,7 @@ test.describe(() => {
     const first = broker.leaderOf('orders', 0);
     await expect(chip(first)).toBeVisible();
     const slid = await page.evaluateHandle(() => {
-      const [names, { animate }] = [new Set(), Element.prototype];
+      const [names, animate] = [new Set(), Reflect.get(Element.prototype, 'animate')];
       Element.prototype.animate = function (...args) {
         names.add(this.title);
         return animate.apply(this, args);

@@ -1,6 +1,6 @@
 /** Uses every part of Ottla that a test runner could upset. It runs in the runner's own realm, with its fake time. */
 const assert = require('node:assert');
-const { once } = require('node:events');
+const events = require('node:events');
 const { mkdtempSync, readFileSync, rmSync, statSync } = require('node:fs');
 const { get } = require('node:http');
 const { tmpdir } = require('node:os');
@@ -85,7 +85,7 @@ async function changesState(broker, startBroker) {
 /** The console's files are found from the package's own place, which a runner's resolver could hide. */
 async function servesConsole({ url }) {
   const read = async (address) => {
-    const [response] = await once(get(new URL(address, url), { agent: false }), 'response');
+    const [response] = await events.once(get(new URL(address, url), { agent: false }), 'response');
     assert.strictEqual(response.statusCode, 200, address);
     return (await response.toArray()).join('');
   };
