@@ -16,10 +16,12 @@ const ISOLATED = [
 /** These run only under `--mode long`, which keeps a plain `npm test` within two minutes on a slow machine. */
 const LONG = [
   'test/broker/{adversity,large-requests}.test.ts',
+  'test/cli/{kafka-tools,script-runner}.test.ts',
   'test/docs/{pages,shell-guides}.test.ts',
-  'test/inspect/verify-sweep.test.ts',
+  'test/fuzz/fuzz.test.ts',
+  'test/inspect/{dump,verify-faults,verify-sweep}.test.ts',
   'test/package.test.ts',
-  'test/simulation/planted-faults.test.ts',
+  'test/simulation/{cluster/simulation,planted-faults}.test.ts',
 ];
 
 /** The test kit's cases. `--mode long` runs them again with a kit from `connectBroker`; see test/testing/support.ts. */
