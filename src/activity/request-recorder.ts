@@ -32,7 +32,6 @@ import { IdleDetector, isQuestion } from './idle.ts';
 import type { ActivityLog, EntryListener } from './log.ts';
 import { type Fields, requestGroup, requestTopics } from './message-fields.ts';
 import { RequestNotes } from './request-notes.ts';
-import type { TopicTraffic } from './types.ts';
 
 /** The parts of an `Activity` that its recorders share. */
 export interface Recording {
@@ -86,8 +85,6 @@ export class RequestRecorder implements RequestListener {
   #lastSingleTopic = NO_TOPICS;
   /** The entry of the last successful Produce or Fetch. The next request adds it again if only its numbers differ. */
   #lastTraffic: StoredEntry | undefined;
-  /** The connection's totals for the topic that it wrote last, which saves a steady producer a lookup. */
-  #lastWrites: TopicTraffic | undefined;
 
   /** `onEnd` is called after each request. */
   constructor(recording: Recording, connection: ConnectionRecord, onEnd?: () => void) {
@@ -277,13 +274,8 @@ export class RequestRecorder implements RequestListener {
   #addTraffic(direction: 'writes' | 'reads', topic: string, records: number, bytes: number): void {
     this.#records += records;
     this.#bytes += bytes;
-    const isWrite = direction === 'writes';
-    const traffic =
-      isWrite && this.#lastWrites?.topic === topic
-        ? this.#lastWrites
-        : this.#recording.connections.traffic(this.connection, direction, topic);
+    const traffic = this.#recording.connections.traffic(this.connection, direction, topic);
     if (!traffic) return;
-    if (isWrite) this.#lastWrites = traffic;
     traffic.records += records;
     traffic.bytes += bytes;
   }

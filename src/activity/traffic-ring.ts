@@ -19,9 +19,7 @@ export class TrafficRing {
 
   add(entry: StoredEntry): void {
     const rows = this.#rows;
-    const newest = (this.#oldest + this.#length + SLOTS - 1) % SLOTS;
-    const isRepeated = this.#entries[newest] === entry;
-    const memoryBytes = isRepeated ? rows[newest * ROW_LENGTH + MEMORY_BYTES]! : entry.memoryBytes();
+    const memoryBytes = entry.memoryBytes();
     while (this.#length === SLOTS || this.#memoryBytes + memoryBytes > MAX_BYTES) this.#dropOldest();
     const slot = (this.#oldest + this.#length++) % SLOTS;
     const row = slot * ROW_LENGTH;

@@ -34,16 +34,13 @@ export class Writers {
   #length = 0;
   /** Each partition's newest run. The ring may have reused the object for another partition since. */
   readonly #newestRuns = new WeakMap<Partition, Run>();
-  #lastRun: Run | undefined;
   /** How many runs refer to each client. */
   readonly #runCounts = new Map<Client, number>();
   #clientBytes = 0;
 
   add(client: Client, { id }: Topic, partition: Partition, from: number, to: number, nowMs: number): void {
     const { index, leaderEpoch } = partition;
-    const last = this.#lastRun;
-    // A steady producer continues the run of the last write, which saves the lookup.
-    let run = last?.partition === index && last.topicId === id ? last : this.#newestRuns.get(partition);
+    let run = this.#newestRuns.get(partition);
     const isContinued =
       run?.client === client &&
       run.endOffset === from &&
@@ -61,7 +58,6 @@ export class Writers {
     }
     run.endOffset = to;
     run.lastTime = nowMs;
-    this.#lastRun = run;
   }
 
   /** Returns the writer of the record that the partition's log now has at the offset, if that writer is known. */
