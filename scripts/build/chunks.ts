@@ -13,6 +13,7 @@ import { parseSync, type ParseResult } from 'rolldown/utils';
 import { root } from './root.ts';
 
 export const TARGET = 'node20.19';
+/** The chunks that hold a plain start. They keep their layout, for readable stack traces. */
 const START_CHUNKS = ['main.cjs', 'shared.cjs', 'start.cjs'];
 const RUNTIME_CHUNK = 'rolldown-runtime.cjs';
 
