@@ -16,6 +16,12 @@ export const APIS = `
   DescribeClientQuotas AlterClientQuotas
   AlterPartition ElectLeaders Envelope AssignReplicasToDirs UnregisterBroker
   UnregisterController AddRaftVoter RemoveRaftVoter
+  ShareGroupHeartbeat ShareGroupDescribe ShareFetch ShareAcknowledge
+  DescribeShareGroupOffsets AlterShareGroupOffsets DeleteShareGroupOffsets
+  InitializeShareGroupState ReadShareGroupState WriteShareGroupState DeleteShareGroupState ReadShareGroupStateSummary
+  StreamsGroupHeartbeat StreamsGroupDescribe StreamsGroupTopologyDescriptionUpdate
+  CreateDelegationToken RenewDelegationToken ExpireDelegationToken DescribeDelegationToken
+  AlterReplicaLogDirs GetTelemetrySubscriptions PushTelemetry
 `;
 
 /** Stored and embedded records, by the file that holds them. */
