@@ -4,6 +4,7 @@
  */
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
+import { loadEverything } from '../../src/host/lazy.ts';
 import type { Disk } from '../../src/host/disk.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { audit, PartitionReader } from './audit.ts';
@@ -42,6 +43,7 @@ export class Tally {
 
 /** Runs consecutive seeds from `firstSeed` until there have been `crashCount` crashes. */
 export async function simulate(crashCount: number, firstSeed: number, options: Options = {}): Promise<Tally> {
+  await loadEverything();
   const tally = new Tally();
   for (let seed = firstSeed; tally.crashes < crashCount; seed++) {
     try {

@@ -32,7 +32,7 @@ export const IN_HANDLER = 'in handler';
  * handler can be added without a decision about authorization.
  */
 export interface Guarded extends Handler {
-  readonly check: typeof ANYONE | typeof IN_HANDLER | 'guard';
+  readonly check: typeof ANYONE | typeof IN_HANDLER | 'guard' | 'once loaded';
 }
 
 export function guarded<Request, Response>(

@@ -1,5 +1,6 @@
 import type { Clock, Timer } from '../../host/clock.ts';
 import { invariant } from '../../host/errors.ts';
+import type { Lazy } from '../../host/lazy.ts';
 import { Pacer } from '../../host/pacer.ts';
 import { KafkaError, MalformedError, asKafkaError } from '../../protocol/errors.ts';
 import type { RecordBatch } from '../../protocol/records/batch.ts';
@@ -7,7 +8,13 @@ import { buildBatch } from '../../protocol/records/builder.ts';
 import { readMarker, type ProducerEpoch } from '../../protocol/records/control.ts';
 import type { Partition } from '../../replica/partition.ts';
 import { whenCommittedWithin } from '../../replica/delayed-operations.ts';
-import type { Decision, RecordFormat, Scheduler, StateMachine } from './state-machine.ts';
+import {
+  CodeNeeded,
+  type Decision,
+  type RecordFormat,
+  type Scheduler,
+  type StateMachine,
+} from './state-machine.ts';
 
 /** A timer that the state machine has asked for. `timer` stays undefined until the partition is loaded. */
 interface ScheduledDecision<Record> {
@@ -66,15 +73,17 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
   /**
    * Replays the next slice of the log, which is a limited number of records and bytes. At the end of the log it starts
    * the state machine's timers, and `isLoading` turns false. If the log cannot be read, this closes the runner and
-   * throws.
+   * throws. If a record needs code that is not loaded yet, the slice ends before its batch, and returns that code.
    */
-  loadSlice(): void {
+  loadSlice(): Lazy<unknown> | undefined {
     try {
-      if (!this.#replaySlice()) return;
+      if (!this.#replaySlice()) return undefined;
       this.#state = 'active';
       for (const scheduled of this.#scheduled) this.#startTimer(scheduled);
       this.#executeFollowUp(this.#machine.loaded?.());
+      return undefined;
     } catch (error) {
+      if (error instanceof CodeNeeded) return error.code;
       this.close();
       throw error;
     }
@@ -154,9 +163,13 @@ export class Runner<Record, Machine extends StateMachine<Record>> {
       if (marker && producerId !== undefined) this.#machine.endTransaction?.(producerId, marker.isCommit);
       return;
     }
-    for (const stored of batch.records()) {
-      const record = this.#format.decode(stored);
-      if (record !== undefined) this.#machine.apply(record, stored.offset, producerId);
+    // The whole batch is decoded first, so that CodeNeeded leaves none of it applied.
+    const decoded = Array.from(batch.records(), (stored) => ({
+      record: this.#format.decode(stored),
+      offset: stored.offset,
+    }));
+    for (const { record, offset } of decoded) {
+      if (record !== undefined) this.#machine.apply(record, offset, producerId);
       pacer.spend(0);
     }
   }

@@ -1,4 +1,5 @@
 import type { Clock, Timer } from '../../host/clock.ts';
+import type { Lazy } from '../../host/lazy.ts';
 import type { MetadataImage, Topic } from '../../metadata/image.ts';
 import { ErrorCode, asKafkaError } from '../../protocol/errors.ts';
 import type { Partition } from '../../replica/partition.ts';
@@ -150,7 +151,8 @@ export class CoordinatorRuntime<Record, Machine extends StateMachine<Record>> im
     this.#sliceTimer = undefined;
     const [runner, listener] = this.#loadQueue.entries().next().value!;
     try {
-      runner.loadSlice();
+      const neededCode = runner.loadSlice();
+      if (neededCode) return this.#awaitCode(neededCode, runner, listener);
       if (runner.isLoading) return this.#updateSliceTimer();
       this.#options.onLoaded?.(runner);
     } catch (error) {
@@ -160,6 +162,23 @@ export class CoordinatorRuntime<Record, Machine extends StateMachine<Record>> im
     this.#loadQueue.delete(runner);
     this.#updateSliceTimer();
     listener.onLoaded();
+  }
+
+  /** Pauses all loads until the code has arrived. */
+  #awaitCode(code: Lazy<unknown>, runner: Runner<Record, Machine>, listener: LoadListener): void {
+    const pause: Timer = { cancel() {} };
+    this.#sliceTimer = pause;
+    const resume = (): void => {
+      if (this.#sliceTimer === pause) this.#sliceTimer = undefined;
+      this.#updateSliceTimer();
+    };
+    code.load().then(resume, (error: unknown) => {
+      if (this.#loadQueue.has(runner)) {
+        this.onResignation(runner.partition.index);
+        listener.onFailed(error);
+      }
+      resume();
+    });
   }
 
   #updateSliceTimer(): void {

@@ -1,5 +1,6 @@
 /** The contract between a coordinator's state machine and the `Runner` that runs it on a partition's log. */
 import type { Timer } from '../../host/clock.ts';
+import type { Lazy } from '../../host/lazy.ts';
 import type { KafkaError } from '../../protocol/errors.ts';
 import type { LogRecord } from '../../protocol/records/batch.ts';
 import type { NewRecord } from '../../protocol/records/builder.ts';
@@ -67,6 +68,16 @@ export interface Scheduler<Record> {
 
 export interface RecordFormat<Record> {
   encode(record: Record): NewRecord;
-  /** Returns undefined for a record that this machine ignores. The record stays in the log. */
+  /** Returns undefined for a record that this machine ignores. The record stays in the log. It may throw CodeNeeded. */
   decode(record: LogRecord): Record | undefined;
+}
+
+/** Says that the code for a record is not loaded yet. The partition's load waits for it, and reads the batch again. */
+export class CodeNeeded extends Error {
+  readonly code: Lazy<unknown>;
+
+  constructor(code: Lazy<unknown>) {
+    super('The code for a stored record is not loaded yet.');
+    this.code = code;
+  }
 }

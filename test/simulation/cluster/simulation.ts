@@ -3,6 +3,7 @@
  * every guarantee kept.
  */
 import { inspect } from 'node:util';
+import { loadEverything } from '../../../src/host/lazy.ts';
 import { isInternalTopic, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import { Admin } from './admin.ts';
 import { Client } from './client.ts';
@@ -36,6 +37,7 @@ export async function simulateCluster(
   firstSeed: number,
   options: Options = {},
 ): Promise<Tally> {
+  await loadEverything();
   const tally = new Tally();
   for (let seed = firstSeed; seed < firstSeed + seedCount; seed++) {
     try {
