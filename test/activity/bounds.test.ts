@@ -1,5 +1,4 @@
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { getHeapStatistics } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
 import { clipName } from '../../src/activity/bounds.ts';
 import { HANDLERS } from '../../src/api/table.ts';
@@ -15,10 +14,9 @@ import { Produce } from '../../src/protocol/messages/produce.ts';
 import { startWithKit } from '../../src/testing/kit.ts';
 import { produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
+import { collectGarbage } from '../support/garbage.ts';
 
-setFlagsFromString('--expose-gc');
-const collect = runInNewContext('gc');
-const heapMiB = () => (collect(), getHeapStatistics().used_heap_size / 2 ** 20);
+const heapMiB = () => (collectGarbage(), getHeapStatistics().used_heap_size / 2 ** 20);
 
 /** Starts a broker whose clients need no sockets, so that a test can have thousands of them. */
 async function withoutSockets(options = {}) {

@@ -1,14 +1,21 @@
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { FetchLinks } from '../../../src/activity/groups/fetch-links.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { eventually } from '../../support/eventually.ts';
+import { collectGarbage } from '../../support/garbage.ts';
 import { failure, NOW, PATIENT, valued } from '../../testing/support.ts';
 import { groupsOn } from './support.ts';
 
-setFlagsFromString('--expose-gc');
-const collect = runInNewContext('gc');
-const heapMiB = () => (collect(), getHeapStatistics().used_heap_size / 2 ** 20);
+/** Runs `fetch`, and returns a weak reference to the links that were told of it. */
+async function linksToldOf(fetch) {
+  const spy = vi.spyOn(FetchLinks.prototype, 'onFetch');
+  try {
+    await fetch();
+    return new WeakRef(spy.mock.contexts[0]);
+  } finally {
+    spy.mockRestore();
+  }
+}
 
 const PARTITIONS = Array.from({ length: 250 }, (_, partition) => ({ partition, partitionMaxBytes: 1 }));
 const FETCH_ALL = { topics: [{ topic: 'orders', partitions: PARTITIONS }] };
@@ -34,16 +41,15 @@ test('past its limit the tracker holds nothing, waits and faults still work, and
   expect(await positions('group-0')).toEqual(Array(250).fill(null));
 
   expect(await failure(broker.waitForGroup('group-1', NOW))).toContain('has not fetched');
-  const withoutLinksMiB = heapMiB();
   let isOver = false;
   const wait = broker.waitForGroup('group-0', PATIENT).then(() => (isOver = true));
   await eventually(async () => expect(await groups[1].fetch().then(() => positions('group-1'))).toContain(0));
   expect(isOver).toBe(false);
-  const withLinksMiB = heapMiB();
+  const links = await linksToldOf(groups[1].fetch);
   await groups[0].fetch();
   await wait;
-  expect(withLinksMiB - withoutLinksMiB).toBeGreaterThan(2);
-  expect(withLinksMiB - heapMiB()).toBeGreaterThan(2);
+  // A weak reference keeps its target until the end of the turn in which it was read.
+  await eventually(async () => expect((collectGarbage(), links.deref() === undefined)).toBe(true));
 
   broker.inject({ api: 'Fetch', group: 'group-1', times: 1, error: 'NOT_LEADER_OR_FOLLOWER' });
   expect([await groups[0].fetch(), await groups[1].fetch()]).toEqual([0, 6]);
