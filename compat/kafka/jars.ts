@@ -6,27 +6,40 @@ import { join } from 'node:path';
 /** The release of Apache Kafka that Ottla is judged against. */
 export const KAFKA_VERSION = '4.4.0';
 
-type Artifact = readonly [group: string, artifact: string, version: string];
+type Artifact = readonly [group: string, artifact: string, version: string, classifier?: string];
 
 const LOG4J_1: Artifact = ['org.slf4j', 'slf4j-reload4j', '1.7.36'];
 export const LOG4J_2: Artifact = ['org.apache.logging.log4j', 'log4j-slf4j-impl', '2.25.5'];
 
-/** The older releases are used only to write directories for Ottla to open. The jars of 2.8.2 include ZooKeeper. */
-const ARTIFACTS = {
-  [KAFKA_VERSION]: [
-    ['org.apache.kafka', 'kafka_2.13', KAFKA_VERSION],
-    ['org.apache.kafka', 'kafka-tools', KAFKA_VERSION],
-    LOG4J_2,
-  ],
-  '3.9.1': [['org.apache.kafka', 'kafka_2.13', '3.9.1'], LOG4J_1],
-  '2.8.2': [['org.apache.kafka', 'kafka_2.13', '2.8.2'], LOG4J_1],
-} satisfies Record<string, Artifact[]>;
+/**
+ * One release of each older line. CI uses only 2.8.2 and 3.9.1. The others show what `kafkaVersion` must advertise.
+ * The jars of the releases before 4.0 include ZooKeeper.
+ */
+export const OLDER_RELEASES = [
+  '2.8.2',
+  '3.0.2',
+  '3.1.2',
+  '3.2.3',
+  '3.3.2',
+  '3.4.1',
+  '3.5.2',
+  '3.6.2',
+  '3.7.2',
+  '3.8.1',
+  '3.9.1',
+  '4.0.1',
+  '4.1.1',
+  '4.2.0',
+  '4.3.2',
+] as const;
 
-export type Release = keyof typeof ARTIFACTS;
+export type Release = (typeof OLDER_RELEASES)[number] | typeof KAFKA_VERSION;
 
-/** Returns a directory with the jars of Kafka's broker and tools. */
+/** Returns a directory with the jars of Kafka's broker. Those of the newest release include the tools. */
 export function kafkaJars(release: Release = KAFKA_VERSION): string {
-  return mavenJars(`kafka-${release}`, ARTIFACTS[release]);
+  const names = release === KAFKA_VERSION ? ['kafka_2.13', 'kafka-tools'] : ['kafka_2.13'];
+  const artifacts = names.map((name): Artifact => ['org.apache.kafka', name, release]);
+  return mavenJars(`kafka-${release}`, [...artifacts, parseInt(release) < 4 ? LOG4J_1 : LOG4J_2]);
 }
 
 /**
@@ -42,8 +55,9 @@ export function mavenJars(name: string, artifacts: readonly Artifact[]): string 
   const scratch = mkdtempSync(join(cache, 'download-'));
   try {
     const dependencies = artifacts.map(
-      ([group, artifact, version]) =>
-        `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`,
+      ([group, artifact, version, classifier = '']) =>
+        `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>` +
+        `<classifier>${classifier}</classifier></dependency>`,
     );
     writeFileSync(
       join(scratch, 'pom.xml'),
