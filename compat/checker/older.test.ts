@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { ApiVersion } from '../../src/protocol/messages/api-versions.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import type { Broker } from '../harness/broker.ts';
+import { fullTest } from '../harness/full.ts';
 import { isPortable, loadScenarios } from '../harness/scenario.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { ALIKE_VERSIONS } from './alike-versions.ts';
@@ -42,7 +43,7 @@ async function scoreWith(advertise: (range: ApiVersion) => ApiVersion | [], only
   return { ...score, of: (name: string) => score.apis.find(({ api }) => api === name)!.responses };
 }
 
-test('Kafka answers alike in the versions that the table calls alike', async () => {
+fullTest('Kafka answers alike in the versions that the table calls alike', async () => {
   const score = await scoreWith((range) => {
     const [, oldest = range.maxVersion] = ALIKE_VERSIONS.find(([{ key }]) => key === range.apiKey) ?? [];
     return { ...range, maxVersion: oldest };

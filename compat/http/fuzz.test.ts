@@ -5,8 +5,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startBroker, startCluster } from '../../src/index.ts';
 import { pipInstall } from '../clients/install.ts';
 import { runCommand } from '../harness/command.ts';
+import { IS_FULL_RUN } from '../harness/full.ts';
 
-const { FUZZ_SEED = '1', FUZZ_CASES = '16' } = process.env;
+const { FUZZ_SEED = '1', FUZZ_CASES = IS_FULL_RUN ? '50' : '6' } = process.env;
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 /** Writes plain, binary, aborted and committed records. */
