@@ -5,15 +5,17 @@
  *   cli.cjs                          the `ottla` executable
  *   kafka-tools.cjs                  the container image's stand-ins for Kafka's tools, in one file
  *   console/                         the web console, for the browser
+ *   packages/                        other packages that load synchronously at first use, a file each
  *   chunks/HASH/library, cli         the code that index.cjs and cli.cjs load, split at each dynamic `import()`
  */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
+import { BUNDLED } from '../src/host/addon.ts';
 import { codeCachePath } from '../src/host/code-cache.ts';
 import { rehearse } from './build/bytecode.ts';
-import { type Program, splitProgram, TARGET, withoutComments } from './build/chunks.ts';
+import { DEFINED, type Program, splitProgram, TARGET, withoutComments } from './build/chunks.ts';
 import { bundleConsole } from './build/console.ts';
 import { declarations } from './build/declarations.ts';
 import { root } from './build/root.ts';
@@ -50,7 +52,7 @@ async function bundle(options: BuildOptions): Promise<{ code: string; metafile: 
     bundle: true,
     platform: 'node',
     target: TARGET,
-    define: { 'import.meta.url': '__filename', ...options.define },
+    define: { ...DEFINED, ...options.define },
     metafile: true,
     write: false,
     logLevel: 'warning',
@@ -119,12 +121,13 @@ function retireEarlierBuilds(hash: string): void {
 }
 
 const startedAt = new Date();
-const [cli, library, kafkaTools, types, webConsole] = await Promise.all([
+const [cli, library, kafkaTools, types, webConsole, packages] = await Promise.all([
   splitProgram('src/cli/main.ts', START_MODULES),
   splitProgram('src/index.ts'),
   bundle({ entryPoints: ['src/cli/kafka-tools/main.ts'] }),
   declarations(),
   bundleConsole(),
+  Promise.all(BUNDLED.map(async (name) => ({ name, ...(await bundle({ entryPoints: [name] })) }))),
 ]);
 const allCode = JSON.stringify([...cli.chunks, ...library.chunks]);
 if (Buffer.byteLength(allCode) !== allCode.length)
@@ -133,7 +136,9 @@ const hash = createHash('sha256').update(allCode).digest('hex').slice(0, 12);
 await publishLibrary(library, `chunks/${hash}/library`);
 publish('index.d.cts', types);
 publish('index.d.ts', "export * from './index.cjs';\n");
-publish('THIRD-PARTY-LICENSES.txt', licences([cli, library, kafkaTools.metafile, webConsole.metafile]));
+for (const { name, code } of packages) publish(`packages/${name}.cjs`, code);
+const bundles = [kafkaTools, webConsole, ...packages].map(({ metafile }) => metafile);
+publish('THIRD-PARTY-LICENSES.txt', licences([cli, library, ...bundles]));
 publishConsole(webConsole.files);
 // Only the container image runs this file, through links that have the names of Kafka's tools.
 publish('kafka-tools.cjs', `#!/usr/bin/env node\n${kafkaTools.code}`, 0o755);

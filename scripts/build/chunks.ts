@@ -15,6 +15,8 @@ import { root } from './root.ts';
 export const TARGET = 'node20.19';
 /** The chunks that hold a plain start. They keep their layout, for readable stack traces. */
 const START_CHUNKS = ['main.cjs', 'shared.cjs', 'start.cjs'];
+/** The values that the source declares, and the build fills in. */
+export const DEFINED = { 'import.meta.url': '__filename', BUNDLED_PACKAGES: '"ottla/packages/"' };
 const RUNTIME_CHUNK = 'rolldown-runtime.cjs';
 
 export interface Program {
@@ -135,7 +137,7 @@ export async function splitProgram(entry: string, startModules: string[] = []): 
     // createRequire takes a path as well as a URL. Bundled packages have no directory of their own.
     transform: {
       target: TARGET,
-      define: { 'import.meta.url': '__filename', __filename: '__filename', __dirname: 'undefined' },
+      define: { ...DEFINED, __filename: '__filename', __dirname: 'undefined' },
     },
     write: false,
     checks: { bundlerTimings: false },

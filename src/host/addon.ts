@@ -6,6 +6,17 @@ export function requireAddon(name: string): unknown {
   return createRequire(import.meta.url)(name);
 }
 
+/** The build sets this to the package path of dist/packages/. It is not set when Ottla runs from its source. */
+declare const BUNDLED_PACKAGES: string | undefined;
+
+/** The build ships each of these packages as one file, which takes a fifth of the room that installing it would. */
+export const BUNDLED = ['node-forge', 'yaml'] as const;
+
+/** Works like `requireAddon`, for a package in `BUNDLED`. */
+export function requireBundled(name: (typeof BUNDLED)[number]): unknown {
+  return requireAddon(typeof BUNDLED_PACKAGES === 'string' ? BUNDLED_PACKAGES + name : name);
+}
+
 /** Loads an addon that has a fallback. Returns undefined if the addon is absent or has no build for this platform. */
 export function tryAddon(name: string): unknown {
   try {

@@ -9,7 +9,7 @@
  *   MacData      { { { hash }, HMAC }, salt, optional iterations }
  */
 import type * as Forge from 'node-forge';
-import { once, requireAddon } from './addon.ts';
+import { once, requireBundled } from './addon.ts';
 import { type Asn1, bytesOf, decodeDer, encodeDer, integerOf, oidOf, partsOf } from './asn1.ts';
 import { type KeyStore, StorePasswordError } from './key-store.ts';
 
@@ -40,7 +40,7 @@ interface Pbe {
   ): Forge.util.ByteBuffer;
 }
 
-const loadForge = once(() => requireAddon('node-forge') as typeof Forge & { pbe: Pbe });
+const loadForge = once(() => requireBundled('node-forge') as typeof Forge & { pbe: Pbe });
 const forgeBuffer = (value: Asn1 | undefined): Forge.util.ByteBuffer =>
   loadForge().util.createBuffer(bytesOf(value).toString('latin1'));
 

@@ -98,5 +98,5 @@ test('a start with --no-http and no seed loads neither an HTTP server nor a YAML
   run.child.stdin.write('\n');
   const loaded = await run.line('loaded');
   expect(loaded).toContain('NativeModule net');
-  expect(loaded).not.toMatch(/_http_server|node_modules.{1,2}yaml/);
+  expect(loaded).not.toMatch(/_http_server|packages.{1,2}yaml/);
 });

@@ -2,7 +2,7 @@
 import { fromBase64 } from '@exodus/bytes/base64.js';
 import type * as Yaml from 'yaml';
 import { quote } from '../../host/wording.ts';
-import { requireAddon } from '../../host/addon.ts';
+import { requireBundled } from '../../host/addon.ts';
 import { isUndecoded, NOT_UTF8 } from '../../host/text.ts';
 import { badSeed, MAX_SEED_MIB, type SourceLocation } from './source.ts';
 
@@ -57,7 +57,7 @@ function decodeBinary(base64: string, place: SourceLocation): Buffer {
 }
 
 class TreeReader {
-  readonly #yaml = requireAddon('yaml') as typeof Yaml;
+  readonly #yaml = requireBundled('yaml') as typeof Yaml;
   readonly #lines = new this.#yaml.LineCounter();
   readonly #anchors = new Map<string, { item: SeedNode; size: number }>();
   readonly #path: string;
