@@ -1,4 +1,4 @@
-import { PART_BY_KEY_TYPE, PART_SCHEMAS } from '../../../../src/coordinator/group/consumer/records.ts';
+import { PART_SCHEMAS } from '../../../../src/coordinator/group/consumer/records.ts';
 import { TopicHashes } from '../../../../src/coordinator/group/modern/topic-hashes.ts';
 import { MetadataImage } from '../../../../src/metadata/image.ts';
 import { metadataRecord } from '../../../../src/metadata/records.ts';
@@ -24,7 +24,7 @@ interface Shown {
 /**
  * Topic ids are random, so the hash that a broker stores is compared with the one that Ottla computes for the same ids.
  */
-function ourHash(...topics: [Topic, number][]): bigint {
+export function ourHash(...topics: [Topic, number][]): bigint {
   const image = new MetadataImage();
   for (const [{ name, id: topicId }, partitionCount] of topics) {
     image.apply(metadataRecord('TopicRecord', { name, topicId }));
@@ -39,8 +39,9 @@ function ourHash(...topics: [Topic, number][]): bigint {
  * only one broker writes. The size leaves out the members' hosts, because a broker in a container sees another address.
  */
 function show(key: Buffer, value: Buffer | null): Shown {
-  const part = PART_BY_KEY_TYPE.get(key.readInt16BE());
-  const [keySchema, valueSchema] = part ? PART_SCHEMAS[part] : [undefined, GroupMetadataValue];
+  const [part, schemas] =
+    Object.entries(PART_SCHEMAS).find(([, [{ type }]]) => type === key.readInt16BE()) ?? [];
+  const [keySchema, valueSchema] = schemas ?? [undefined, GroupMetadataValue];
   const named = keySchema && decode(keySchema, 0, key.subarray(2));
   const name = named?.memberId ?? named?.regularExpression ?? '';
   if (!value) return { part: `-${part ?? 'classic'}`, name, fields: {} };

@@ -4,7 +4,7 @@ import { Draft } from '../modern/draft.ts';
 import type { CurrentAssignment } from '../modern/member.ts';
 import { preferredAssignor } from './assignors/index.ts';
 import { type ConsumerGroupMember, writeCurrentAssignment } from './member.ts';
-import { consumerGroupRecord, type Part, type PartValues } from './records.ts';
+import { consumerFormat, type Part, type PartValues } from './records.ts';
 import type { ConsumerGroupState } from './state.ts';
 
 /** Collects the records of one decision about a consumer group, and applies them to a copy of the group's state. */
@@ -67,6 +67,6 @@ export class ConsumerGroupDraft extends Draft<ConsumerGroupMember, ConsumerGroup
   }
 
   #write<P extends Part>(part: P, name: string, value: PartValues[P] | null): void {
-    this.append(consumerGroupRecord(this.group.id, part, name, value));
+    this.append(consumerFormat.record(this.group.id, part, name, value));
   }
 }

@@ -1,12 +1,12 @@
-import { ErrorCode, KafkaError, asKafkaError } from '../../../protocol/errors.ts';
+import { KafkaError } from '../../../protocol/errors.ts';
 import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
 import type { Caller, GroupDecision } from '../context.ts';
 import type { CommitRequest, Group, GroupStore, LeaveKind, LeavingMember } from '../group.ts';
 import { ModernGroup } from '../modern/group.ts';
 import { MemberState, type Removal } from '../modern/member.ts';
+import { leaveMembers } from '../modern/membership.ts';
 import type { OffsetRecord } from '../record-types.ts';
 import { ConsumerGroupDraft } from './draft.ts';
-import { validateMember } from './member-validation.ts';
 import { canDowngrade, downgrade } from './migration/downgrade.ts';
 import { validateOffsetCommit, validateOffsetFetch } from './offset-validation.ts';
 import { CONSUMER, type ConsumerGroupRecord } from './records.ts';
@@ -51,18 +51,7 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
 
   /** Admin clients use LeaveGroup to remove members of either protocol, and may name one by its instance id alone. */
   leave(members: readonly LeavingMember[], kind: LeaveKind): GroupDecision<MemberResponse[]> {
-    const removals: Removal[] = [];
-    const reply = members.map(({ memberId, groupInstanceId, reason }) => {
-      const id = memberId || (this.stored.staticMemberId(groupInstanceId) ?? '');
-      try {
-        validateMember(this.stored, id, groupInstanceId);
-      } catch (error) {
-        return { memberId, groupInstanceId, errorCode: asKafkaError(error).code };
-      }
-      removals.push({ kind: memberId === '' ? 'evicted' : kind, member: this.stored.identify(id), reason });
-      return { memberId, groupInstanceId, errorCode: ErrorCode.NONE };
-    });
-    return removals.length > 0 ? { ...this.removeMembers(removals), reply } : { reply };
+    return leaveMembers(this, members, kind);
   }
 
   /** If all the remaining members use the classic protocol, the group is converted to a classic group. */
@@ -100,20 +89,9 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
     }
   }
 
-  /**
-   * Records which partitions the member may be fetching. The dev profile uses them to decide whether it can remove the
-   * member early after a disconnect.
-   */
   #trackAssignment(memberId: string, hasUntrackedFetches: boolean): void {
-    const outstandingWork = this.timers(memberId)?.session.outstandingWork;
-    if (!outstandingWork) return;
-    const { assigned, pendingRevocation } = this.stored.currentAssignment(memberId);
-    const owned = [...assigned, ...pendingRevocation].flatMap(([topicId, epochs]) => {
-      const topic = this.groups.context.image.topicById(topicId)?.name;
-      return topic === undefined ? [] : { topic, partitions: epochs.keys() };
-    });
     const assignor = this.stored.members.get(memberId)?.classicMemberMetadata?.supportedProtocols[0]?.name;
-    outstandingWork.setAssignment(owned, hasUntrackedFetches, assignor);
+    this.trackAssignment(memberId, hasUntrackedFetches, assignor);
   }
 
   /** A member on the consumer protocol is fenced if it does not revoke its partitions within its rebalance timeout. */

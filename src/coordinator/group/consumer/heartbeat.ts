@@ -11,7 +11,6 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { Init } from '../../../protocol/codec/schema.ts';
-import { KafkaError } from '../../../protocol/errors.ts';
 import type {
   ConsumerGroupHeartbeatRequest,
   ConsumerGroupHeartbeatResponse,
@@ -22,22 +21,19 @@ import type { Access } from '../../../security/authorizer.ts';
 import type { Caller, GroupDecision } from '../context.ts';
 import type { GroupStore } from '../group.ts';
 import { clientInfo } from '../member-identity.ts';
+import { toPartitionList, withoutEpochs } from '../modern/assignment.ts';
+import { JOIN_GROUP_MEMBER_EPOCH } from '../modern/member.ts';
 import {
-  containsAll,
-  NO_PARTITIONS,
-  toPartitionList,
-  withEpoch,
-  withoutEpochs,
-} from '../modern/assignment.ts';
-import {
-  type CurrentAssignment,
-  JOIN_GROUP_MEMBER_EPOCH,
-  LEAVE_GROUP_STATIC_MEMBER_EPOCH,
-} from '../modern/member.ts';
+  leaveByHeartbeat,
+  maybeReplaceStaticMember,
+  removeAbandonedMembers,
+  throwIfGroupIsFull,
+  validateMember,
+  validateMemberEpoch,
+} from '../modern/membership.ts';
 import { preferredAssignor } from './assignors/index.ts';
 import { ConsumerGroupDraft } from './draft.ts';
 import { type ConsumerGroup, consumerGroupNotFound, findConsumerGroup } from './group.ts';
-import { throwIfGroupIsFull, validateMember } from './member-validation.ts';
 import { type ConsumerGroupMember, NEW_MEMBER, normalizeTopicNames } from './member.ts';
 import { upgradeIfClassic } from './migration/upgrade.ts';
 import { maybeReconcile } from './reconcile.ts';
@@ -59,62 +55,6 @@ function draftNewGroup(groups: GroupStore, groupId: string): ConsumerGroupDraft 
   const existing = groups.get(groupId);
   if (existing && !upgradeIfClassic(draft, existing)) throw consumerGroupNotFound(groups, groupId);
   return draft;
-}
-
-/**
- * Fences a member with a wrong epoch. The previous epoch is accepted if the member owns only partitions that are still
- * assigned to it, because the response that carried the new epoch may have been lost.
- */
-function validateMemberEpoch(current: CurrentAssignment, { memberEpoch, topicPartitions }: Request): void {
-  if (memberEpoch === current.memberEpoch) return;
-  const isRetry = memberEpoch < current.memberEpoch && memberEpoch === current.previousMemberEpoch;
-  if (isRetry && topicPartitions && containsAll(current.assigned, topicPartitions)) return;
-  throw new KafkaError(
-    'FENCED_MEMBER_EPOCH',
-    `The member is at epoch ${current.memberEpoch}, not ${memberEpoch}. It must give up its partitions and join again.`,
-  );
-}
-
-/**
- * Lets a joining static member replace the member that has its instance id. That member must have left, use the classic
- * protocol, or have closed its connections and committed all that it fetched (see `Session.isAbandoned`).
- */
-function maybeReplaceStaticMember(
-  draft: ConsumerGroupDraft,
-  existing: ConsumerGroup | undefined,
-  request: Request,
-): void {
-  const { group } = draft;
-  const previousId = group.staticMemberId(request.instanceId, request.memberId);
-  if (previousId === undefined) return;
-  const session = existing?.timers(previousId)?.session;
-  const isReleased =
-    group.currentAssignment(previousId).memberEpoch === LEAVE_GROUP_STATIC_MEMBER_EPOCH ||
-    group.members.get(previousId)?.classicMemberMetadata ||
-    session?.isAbandoned;
-  if (!isReleased) {
-    session?.warnIfDisconnected(group.id, previousId, true);
-    throw new KafkaError(
-      'UNRELEASED_INSTANCE_ID',
-      'A member with this instance id is still in the group. Close it, or wait for its session to end. If its process has ended, run `ottla groups evict GROUP`.',
-    );
-  }
-  draft.replaceStaticMember(previousId, request.memberId);
-}
-
-/**
- * Removes the other dynamic members whose clients have closed their connections and committed all that they fetched.
- * Only the dev profile does this. It lets a consumer that was killed and restarted join without waiting for its old
- * session to expire.
- */
-function removeAbandonedMembers(
-  draft: ConsumerGroupDraft,
-  existing: ConsumerGroup | undefined,
-  joiningId: string,
-): void {
-  const abandoned = existing?.abandonedMemberIds().filter((memberId) => memberId !== joiningId) ?? [];
-  if (abandoned.length === 0) return;
-  draft.removeMembers(abandoned.map((id) => ({ kind: 'lost-connection', member: draft.group.identify(id) })));
 }
 
 /**
@@ -175,23 +115,8 @@ function isFullRequest(request: Request): boolean {
 
 function leave(group: ConsumerGroup, request: Request): GroupDecision<HeartbeatResponse> {
   const { memberId, memberEpoch } = request;
-  validateMember(group.stored, memberId, request.instanceId);
-  const reply = { memberId, memberEpoch };
-  if (memberEpoch !== LEAVE_GROUP_STATIC_MEMBER_EPOCH)
-    return { ...group.removeMembers([{ kind: 'left', member: group.stored.identify(memberId) }]), reply };
-
   const draft = new ConsumerGroupDraft(group.stored, group.groups.context);
-  const current = group.stored.currentAssignment(memberId);
-  // The assignment epochs are reset to 0, because the static member's next process starts at epoch 0 and must be able
-  // to commit offsets for these partitions from then on.
-  const assigned = withEpoch(withoutEpochs(current.assigned), JOIN_GROUP_MEMBER_EPOCH);
-  draft.setCurrentAssignment(memberId, {
-    ...current,
-    memberEpoch,
-    assigned,
-    pendingRevocation: NO_PARTITIONS,
-  });
-  return { records: draft.records, reply };
+  return { ...leaveByHeartbeat(group, draft, request), reply: { memberId, memberEpoch } };
 }
 
 /**
@@ -215,12 +140,16 @@ export function heartbeat(
   const request = { ...received, memberId };
   const draft = existing ? new ConsumerGroupDraft(existing.stored, context) : draftNewGroup(groups, groupId);
   if (isJoining) removeAbandonedMembers(draft, existing, memberId);
-  throwIfGroupIsFull(draft, memberId, instanceId);
+  throwIfGroupIsFull(draft, memberId, instanceId, 'consumer');
   if (isJoining) {
-    maybeReplaceStaticMember(draft, existing, request);
+    maybeReplaceStaticMember(draft, existing, request, (member) => member.classicMemberMetadata !== null);
   } else {
     validateMember(draft.group, memberId, instanceId);
-    validateMemberEpoch(draft.group.currentAssignment(memberId), request);
+    validateMemberEpoch(
+      draft.group.currentAssignment(memberId),
+      request.memberEpoch,
+      request.topicPartitions,
+    );
   }
 
   const { changeCount } = context.topics;

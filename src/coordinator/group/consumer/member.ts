@@ -1,12 +1,5 @@
 /** A member of a consumer group has a record for its metadata and a record for its current assignment. */
-import type { TopicPartitions } from '../../../protocol/messages/consumer-group-records.ts';
-import {
-  addPartition,
-  type MutablePartitionEpochs,
-  type PartitionEpochs,
-  toPartitionList,
-  withoutEpochs,
-} from '../modern/assignment.ts';
+import { readPartitionEpochs, writePartitionEpochs } from '../modern/assignment.ts';
 import type { CurrentAssignment } from '../modern/member.ts';
 import type { PartValues } from './records.ts';
 
@@ -31,25 +24,6 @@ export const NEW_MEMBER: ConsumerGroupMember = {
 
 export function normalizeTopicNames(names: readonly string[]): string[] {
   return [...new Set(names)].sort();
-}
-
-/** Older releases of Kafka stored no assignment epochs (KIP-1251). The member epoch is then used for each partition. */
-function readPartitionEpochs(topics: readonly TopicPartitions[], memberEpoch: number): PartitionEpochs {
-  const result: MutablePartitionEpochs = new Map();
-  for (const { topicId, partitions, assignmentEpochs } of topics) {
-    const epochs = assignmentEpochs?.length === partitions.length ? assignmentEpochs : [];
-    for (const [i, partition] of partitions.entries())
-      addPartition(result, topicId, partition, epochs[i] ?? Math.max(memberEpoch, 0));
-  }
-  return result;
-}
-
-function writePartitionEpochs(epochs: PartitionEpochs): TopicPartitions[] {
-  return toPartitionList(withoutEpochs(epochs)).map(({ topicId, partitions }) => ({
-    topicId,
-    partitions,
-    assignmentEpochs: partitions.map((partition) => epochs.get(topicId)?.get(partition) ?? 0),
-  }));
 }
 
 export function readCurrentAssignment(value: PartValues['current']): CurrentAssignment {

@@ -1,13 +1,9 @@
 import type { Uuid } from '../../../protocol/uuid.ts';
 import { toAssignment } from '../modern/assignment.ts';
+import { setOrDelete } from '../modern/parts.ts';
 import { INITIAL_EPOCH, ModernGroupState } from '../modern/state.ts';
 import { type ConsumerGroupMember, readCurrentAssignment } from './member.ts';
-import { type ConsumerGroupRecord, consumerGroupRecord, type Part, type PartValues } from './records.ts';
-
-function setOrDelete<T>(map: Map<string, T>, key: string, value: T | null): void {
-  if (value === null) map.delete(key);
-  else map.set(key, value);
-}
+import { type ConsumerGroupRecord, consumerFormat, type Part, type PartValues } from './records.ts';
 
 /**
  * Everything that the log stores about a consumer group. A partition is in the current assignment of at most one
@@ -18,8 +14,6 @@ export class ConsumerGroupState extends ModernGroupState<ConsumerGroupMember> {
   hasLegacyTopicsRecord = false;
   /** The topics that each subscribed regular expression matches. */
   resolvedRegexes = new Map<string, Readonly<PartValues['pattern']>>();
-  /** This index is built from `members` when it is first needed. */
-  #memberIdByInstanceId: Map<string | null, string> | undefined;
 
   get state(): 'Empty' | 'Assigning' | 'Reconciling' | 'Stable' {
     if (this.members.size === 0) return 'Empty';
@@ -47,8 +41,7 @@ export class ConsumerGroupState extends ModernGroupState<ConsumerGroupMember> {
         this.hasLegacyTopicsRecord = value !== null;
         return;
       case 'member':
-        this.#memberIdByInstanceId = undefined;
-        return setOrDelete(this.members, name, value);
+        return this.applyMember(name, value);
       case 'target':
         return setOrDelete(this.targetAssignments, name, value && toAssignment(value.topicPartitions));
       case 'current':
@@ -56,17 +49,6 @@ export class ConsumerGroupState extends ModernGroupState<ConsumerGroupMember> {
       case 'pattern':
         return setOrDelete(this.resolvedRegexes, name, value);
     }
-  }
-
-  /**
-   * Returns the id of the member with this instance id. It checks `likelyId` first, to avoid building a map of all
-   * members by instance id.
-   */
-  staticMemberId(instanceId: string | null, likelyId = ''): string | undefined {
-    if (instanceId === null) return undefined;
-    if (this.members.get(likelyId)?.instanceId === instanceId) return likelyId;
-    this.#memberIdByInstanceId ??= new Map([...this.members].map(([id, member]) => [member.instanceId, id]));
-    return this.#memberIdByInstanceId.get(instanceId);
   }
 
   /** Returns the topics that a member subscribes to by name or by regular expression, whether or not they exist. */
@@ -104,7 +86,7 @@ export class ConsumerGroupState extends ModernGroupState<ConsumerGroupMember> {
   /** Returns the tombstones that delete the group. Kafka fails to replay them in any other order. */
   createTombstones(): ConsumerGroupRecord[] {
     const tombstones = (part: Part, names: Iterable<string> = ['']): ConsumerGroupRecord[] =>
-      [...names].map((name) => consumerGroupRecord(this.id, part, name, null));
+      [...names].map((name) => consumerFormat.record(this.id, part, name, null));
     return [
       ...tombstones('current', this.members.keys()),
       ...tombstones('target', this.members.keys()),

@@ -1,3 +1,4 @@
+import type { TopicPartitions } from '../../../protocol/messages/consumer-group-records.ts';
 import type { Uuid } from '../../../protocol/uuid.ts';
 
 /** A list of partitions by topic id, as it appears in requests and records. */
@@ -56,4 +57,26 @@ export function containsAll(container: PartitionEpochs, list: PartitionList): bo
     const epochs = container.get(topicId);
     return epochs && partitions.every((each) => epochs.has(each));
   });
+}
+
+/** Older releases of Kafka stored no assignment epochs (KIP-1251). The member epoch is then used for each partition. */
+export function readPartitionEpochs(
+  topics: readonly TopicPartitions[],
+  memberEpoch: number,
+): PartitionEpochs {
+  const result: MutablePartitionEpochs = new Map();
+  for (const { topicId, partitions, assignmentEpochs } of topics) {
+    const epochs = assignmentEpochs?.length === partitions.length ? assignmentEpochs : [];
+    for (const [i, partition] of partitions.entries())
+      addPartition(result, topicId, partition, epochs[i] ?? Math.max(memberEpoch, 0));
+  }
+  return result;
+}
+
+export function writePartitionEpochs(epochs: PartitionEpochs): TopicPartitions[] {
+  return toPartitionList(withoutEpochs(epochs)).map(({ topicId, partitions }) => ({
+    topicId,
+    partitions,
+    assignmentEpochs: partitions.map((partition) => epochs.get(topicId)?.get(partition) ?? 0),
+  }));
 }

@@ -9,7 +9,9 @@ import type {
   MemberStatus,
   OffsetExpirationCondition,
 } from '../group.ts';
+import type { NamedPartitions } from '../outstanding.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
+import type { PartitionEpochs } from './assignment.ts';
 import { LEAVE_GROUP_STATIC_MEMBER_EPOCH, MemberState, type Removal } from './member.ts';
 import { MemberTimers } from './member-timers.ts';
 import type { ModernGroupState } from './state.ts';
@@ -107,14 +109,12 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
   }
 
   summarize(): GroupSummary {
-    const { image } = this.groups.context;
     const members = [...this.stored.members].map(([memberId, { clientId }]) => ({
       memberId,
       clientId,
-      partitions: [...this.stored.currentAssignment(memberId).assigned].flatMap(([topicId, epochs]) => {
-        const topic = image.topicById(topicId)?.name;
-        return topic === undefined ? [] : Array.from(epochs.keys(), (index) => ({ topic, index }));
-      }),
+      partitions: this.namedPartitions(this.stored.currentAssignment(memberId).assigned).flatMap(
+        ({ topic, partitions }) => Array.from(partitions, (index) => ({ topic, index })),
+      ),
     }));
     const { state, protocolType } = this;
     return { state, protocolType, members, subscribed: this.subscribedTopics(), isInInitialDelay: false };
@@ -161,6 +161,26 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
   warnOfDisconnectedMembers(): void {
     for (const [memberId, { session }] of this.#timers)
       session.warnIfDisconnected(this.id, memberId, this.#isStatic(memberId));
+  }
+
+  /** Returns the topic partitions that a part of a current assignment stands for. */
+  protected namedPartitions(owned: PartitionEpochs): NamedPartitions {
+    return [...owned].flatMap(([topicId, epochs]) => {
+      const topic = this.groups.context.image.topicById(topicId)?.name;
+      return topic === undefined ? [] : { topic, partitions: epochs.keys() };
+    });
+  }
+
+  /**
+   * Records which partitions the member may be fetching. The dev profile uses them to decide whether it can remove the
+   * member early after a disconnect.
+   */
+  protected trackAssignment(memberId: string, hasUntrackedFetches: boolean, classicAssignor?: string): void {
+    const outstandingWork = this.timers(memberId)?.session.outstandingWork;
+    if (!outstandingWork) return;
+    const { assigned, pendingRevocation } = this.stored.currentAssignment(memberId);
+    const owned = [...this.namedPartitions(assigned), ...this.namedPartitions(pendingRevocation)];
+    outstandingWork.setAssignment(owned, hasUntrackedFetches, classicAssignor);
   }
 
   protected startTimers(memberId: string): MemberTimers {

@@ -11,6 +11,7 @@ import type { CausingMember } from '../events.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
 import { type Assignment, EMPTY_ASSIGNMENT } from './assignment.ts';
 import { type CurrentAssignment, MemberState, type ModernMember, NEW_MEMBER_ASSIGNMENT } from './member.ts';
+import { setOrDelete } from './parts.ts';
 
 export const INITIAL_EPOCH = 1;
 
@@ -29,6 +30,8 @@ export abstract class ModernGroupState<Member extends ModernMember = ModernMembe
   members = new Map<string, Member>();
   targetAssignments = new Map<string, Assignment>();
   currentAssignments = new Map<string, CurrentAssignment>();
+  /** This index is built from `members` when it is first needed. */
+  #memberIdByInstanceId: Map<string | null, string> | undefined;
 
   constructor(id: string) {
     this.id = id;
@@ -48,6 +51,17 @@ export abstract class ModernGroupState<Member extends ModernMember = ModernMembe
     return { memberId, groupInstanceId: instanceId, clientId };
   }
 
+  /**
+   * Returns the id of the member with this instance id. It checks `likelyId` first, to avoid building a map of all
+   * members by instance id.
+   */
+  staticMemberId(instanceId: string | null, likelyId = ''): string | undefined {
+    if (instanceId === null) return undefined;
+    if (this.members.get(likelyId)?.instanceId === instanceId) return likelyId;
+    this.#memberIdByInstanceId ??= new Map([...this.members].map(([id, member]) => [member.instanceId, id]));
+    return this.#memberIdByInstanceId.get(instanceId);
+  }
+
   targetAssignment(memberId: string): Assignment {
     return this.targetAssignments.get(memberId) ?? EMPTY_ASSIGNMENT;
   }
@@ -60,6 +74,11 @@ export abstract class ModernGroupState<Member extends ModernMember = ModernMembe
   isReconciled(memberId: string): boolean {
     const { state, memberEpoch } = this.currentAssignment(memberId);
     return state === MemberState.STABLE && memberEpoch === this.assignmentEpoch;
+  }
+
+  protected applyMember(memberId: string, member: Member | null): void {
+    this.#memberIdByInstanceId = undefined;
+    setOrDelete(this.members, memberId, member);
   }
 
   /** Copies the fields of this base class into `copy`. A subclass calls this from its `copy` method. */

@@ -18,7 +18,7 @@ import { type PartitionList, withoutEpochs } from '../../modern/assignment.ts';
 import { MemberState } from '../../modern/member.ts';
 import { ConsumerGroupDraft } from '../draft.ts';
 import type { ConsumerGroup } from '../group.ts';
-import { throwIfGroupIsFull, unknownMemberError, validateMember } from '../member-validation.ts';
+import { throwIfGroupIsFull, unknownMemberError, validateMember } from '../../modern/membership.ts';
 import { type ConsumerGroupMember, NEW_MEMBER, normalizeTopicNames } from '../member.ts';
 import { isWaitingOnUnreleasedPartition, maybeReconcile } from '../reconcile.ts';
 import { deserialize, resolveTopicIds, serializeAssignment } from './consumer-protocol.ts';
@@ -63,7 +63,7 @@ function join(group: ConsumerGroup, call: JoinCall): OptionalDecision {
     throw inconsistentProtocolError();
   const memberId = request.memberId || randomUuid(context.random);
   const draft = new ConsumerGroupDraft(stored, context);
-  throwIfGroupIsFull(draft, memberId, groupInstanceId);
+  throwIfGroupIsFull(draft, memberId, groupInstanceId, 'consumer');
   const classicMembers = [...stored.members.values()].filter((member) => member.classicMemberMetadata);
   if (protocolType !== 'consumer' || !supportsClassicProtocols(classicMembers, protocols))
     throw inconsistentProtocolError();
