@@ -1,0 +1,48 @@
+/** Kafka's own tests of groups, offsets and transactions pass on Ottla. */
+import { expect, test } from 'vitest';
+import { fullTest } from '../harness/full.ts';
+import { EXCEPTIONS, explainMismatch } from './differences.ts';
+import { runSuite } from './suite.ts';
+
+const TEST_COUNT = 116;
+
+fullTest(
+  "Kafka's tests pass, but for the listed wordings and orders",
+  async () => {
+    const results = await runSuite({ on: 'ottla', only: '^(?!Share|Streams)', threads: 4 });
+    const entryOf = (name) => name.replace(/\$\w+/, '');
+    expect(results.filter(({ failure }) => failure)).toEqual([]);
+    expect(results.map(({ test: name, differences }) => [name, differences])).toEqual(
+      results.map(({ test: name }) => [name, EXCEPTIONS[entryOf(name)] ?? []]),
+    );
+    expect(results.map(({ test: name }) => entryOf(name))).toEqual(
+      expect.arrayContaining(Object.keys(EXCEPTIONS)),
+    );
+    expect(results).toHaveLength(TEST_COUNT);
+  },
+  1_200_000,
+);
+
+test.each([
+  [
+    "R(errorCode=69, errorMessage='No such group.', id='a')",
+    "R(errorCode=69, errorMessage='It's gone.', id='a')",
+    ['wording'],
+  ],
+  ['R(errorCode=35, errorMessage=null)', "R(errorCode=35, errorMessage='It is off.')", ['wording']],
+  ['No such group.', 'It is gone.', ['wording']],
+  [
+    'G(members=[M(id=1, own=[1, 2]), M(id=2)], epoch=1)',
+    'G(members=[M(id=2), M(id=1, own=[1, 2])], epoch=1)',
+    ['order'],
+  ],
+  ["R(errorCode=69, errorMessage='One.')", "R(errorCode=42, errorMessage='Two.')", []],
+  ["R(errorMessage='One.', id='a')", "R(errorMessage='Two.', id='b')", []],
+  ['G(members=[M(id=1, own=[1, 2])])', 'G(members=[M(id=1, own=[2, 1])])', []],
+  ['G(members=[M(id=1), M(id=2)], epoch=1)', 'G(members=[M(id=2), M(id=1)], epoch=2)', []],
+  ['Stable', 'Empty', []],
+  ['null', 'member-1', []],
+  ['0', '35', []],
+])('%s and %s are explained by %j', (expected, actual, differences) => {
+  expect(explainMismatch(expected, actual)).toEqual(differences);
+});
