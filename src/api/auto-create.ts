@@ -4,23 +4,20 @@ import { ignoreUnreachable } from '../network/channel.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
-import { isInternalTopic } from '../protocol/topic-name.ts';
 import type { Node } from './handler.ts';
 
-/** Returns the CreateTopics entry for a topic, or undefined for the topic of a coordinator that Ottla does not have. */
-function creatableTopic(name: string, { config, image }: Node): Init<CreatableTopic> | undefined {
+function creatableTopic(name: string, { config, image }: Node): Init<CreatableTopic> {
   // The value -1 selects the controller's default. Under Kafka's controllers, a value that is explicitly set on this
   // broker is sent instead.
   const explicitSetting = (setting: 'num.partitions' | 'default.replication.factor'): number =>
     config.quorum && config.isSet(setting) ? config.get(setting) : -1;
-  if (!isInternalTopic(name))
+  const coordinator = COORDINATOR_DEFINITIONS.find(({ topic }) => topic === name);
+  if (!coordinator)
     return {
       name,
       numPartitions: explicitSetting('num.partitions'),
       replicationFactor: explicitSetting('default.replication.factor'),
     };
-  const coordinator = COORDINATOR_DEFINITIONS.find(({ topic }) => topic === name);
-  if (!coordinator) return undefined;
   const prefix = coordinator.settingsPrefix;
   // Kafka's default replication factor of 3 would leave a single broker without groups or transactions, so the factor
   // is capped at the number of brokers. An explicit setting under Kafka's controllers is not capped, because more
@@ -50,7 +47,7 @@ export async function autoCreateAndRespond<Response>(
   // would block the client's other requests on this connection.
   if (node.controller.isAbsent) return buildResponse();
   const earlyResponse = node.config.policies.awaitsAutoCreation ? undefined : buildResponse();
-  const topics = names.flatMap((name) => creatableTopic(name, node) ?? []);
+  const topics = names.map((name) => creatableTopic(name, node));
   const results = await node.controller
     .forward(CreateTopics, { topics }, undefined, sender)
     .catch(ignoreUnreachable);

@@ -1,3 +1,8 @@
+import { DeleteShareGroupState } from '../protocol/messages/delete-share-group-state.ts';
+import { InitializeShareGroupState } from '../protocol/messages/initialize-share-group-state.ts';
+import { ReadShareGroupStateSummary } from '../protocol/messages/read-share-group-state-summary.ts';
+import { ReadShareGroupState } from '../protocol/messages/read-share-group-state.ts';
+import { WriteShareGroupState } from '../protocol/messages/write-share-group-state.ts';
 import { adminHandlers } from './admin/index.ts';
 import { apiVersions } from './api-versions.ts';
 import { fetch } from './fetch/fetch.ts';
@@ -5,6 +10,7 @@ import { findCoordinator } from './find-coordinator.ts';
 import { groupHandlers } from './group/index.ts';
 import { ANYONE, type Guarded, guarded, IN_HANDLER } from './guards/guard.ts';
 import * as topics from './guards/topics.ts';
+import { lazyHandlers } from './lazy-handlers.ts';
 import { listOffsets } from './list-offsets.ts';
 import { metadata } from './metadata.ts';
 import { produce } from './produce/produce.ts';
@@ -23,6 +29,16 @@ const SERVED: Guarded[] = [
   ...transactionHandlers,
   ...loginHandlers,
   ...quotaHandlers,
+  ...lazyHandlers(
+    [
+      InitializeShareGroupState,
+      ReadShareGroupState,
+      WriteShareGroupState,
+      DeleteShareGroupState,
+      ReadShareGroupStateSummary,
+    ],
+    async () => (await import('./share-state/index.ts')).shareStateHandlers,
+  ),
 ];
 
 /** Returns the standard handlers, plus `more`. ApiVersions advertises exactly this list. */

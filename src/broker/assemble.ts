@@ -98,6 +98,7 @@ export function assembleParts(
 
   async function close(): Promise<void> {
     metadataFollower.stop();
+    node.shares.stop();
     routes.close();
     coordinatorLeadership.unloadAll();
     await replicas.close();

@@ -31,6 +31,14 @@ import { unmetExpectation } from './values.ts';
 import { badSetting } from './errors.ts';
 import { escapeControls, quote } from '../host/wording.ts';
 
+/** The dev profile's defaults. They remove a wait, and the floors that would keep a test from asking for short times. */
+const DEV_DEFAULTS = {
+  'group.initial.rebalance.delay.ms': '0',
+  'group.share.min.heartbeat.interval.ms': '1',
+  'group.share.min.record.lock.duration.ms': '1000',
+  'group.share.min.session.timeout.ms': '1',
+};
+
 export function gatherSettings(
   { file, environment = {}, imageSettings = [], overrides = {} }: ConfigInput,
   warnings: string[],
@@ -181,7 +189,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     ['listeners', listeners.map((each) => `${each.name}://${formatAddress(each.host, each.port)}`).join(',')],
   ]);
   const { brokers: brokerCount = 1 } = input;
-  if (!strict) texts.set('group.initial.rebalance.delay.ms', '0');
+  if (!strict) for (const [name, text] of Object.entries(DEV_DEFAULTS)) texts.set(name, text);
   if (!strict && brokerCount > 1) texts.set('default.replication.factor', String(Math.min(brokerCount, 3)));
   for (const { name, text } of settings.all()) texts.set(name, text);
   texts.set('log.dirs', logDirs.join(','));

@@ -3,7 +3,12 @@
  * applied, or none is.
  */
 import { quote } from '../host/wording.ts';
-import { ELIGIBLE_LEADERS_FEATURE, UNSUPPORTED_FEATURES, SUPPORTED_FEATURES } from '../metadata/features.ts';
+import {
+  ELIGIBLE_LEADERS_FEATURE,
+  levelAtFirstUse,
+  UNSUPPORTED_FEATURES,
+  SUPPORTED_FEATURES,
+} from '../metadata/features.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { MetadataVersion, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
@@ -59,7 +64,7 @@ export function updateFeatures(
       const problem = findUpdateProblem(name, level, image.featureLevel(name), type);
       if (problem !== undefined)
         throw new KafkaError('INVALID_UPDATE_VERSION', `Cannot set ${quote(name)} to ${level}: ${problem}.`);
-      return level === image.featureLevel(name)
+      return level === image.featureLevel(name) && levelAtFirstUse(image, name) === undefined
         ? []
         : metadataRecord('FeatureLevelRecord', { name, featureLevel: level });
     },

@@ -7,18 +7,24 @@
  * creates its topic.
  */
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
+import { CLUSTER_NAME } from '../metadata/acls.ts';
+import { OFFSETS_TOPIC, SHARE_STATE_TOPIC, TRANSACTIONS_TOPIC } from '../protocol/topic-name.ts';
 import type { ResourceKind } from '../security/authorizer.ts';
 import type { OperationName } from '../security/operations.ts';
 import { GroupCoordinator, type GroupCoordinatorOptions } from './group/coordinator.ts';
 import type { Coordinator } from './runtime/runtime.ts';
+import { ShareCoordinator } from './share/coordinator.ts';
+import { parseShareKey, SHARE_KEY_TYPE, shareKeyText } from './share/key.ts';
+import type { ShareCoordinatorOptions } from './share/service.ts';
 import { TransactionCoordinator, type TransactionCoordinatorOptions } from './transaction/coordinator.ts';
 
 /**
  * The options that the broker passes to every coordinator. Each coordinator declares the options that it needs in its
  * own file, because importing this table would create an import cycle.
  */
-export type CoordinatorOptions = GroupCoordinatorOptions & TransactionCoordinatorOptions;
+export type CoordinatorOptions = GroupCoordinatorOptions &
+  TransactionCoordinatorOptions &
+  ShareCoordinatorOptions;
 
 /** The union of all prefixes for which the broker supports the setting `<prefix>.num.partitions`. */
 type InternalTopicPrefix<Name = Parameters<BrokerConfig['get']>[0]> =
@@ -29,6 +35,10 @@ export interface CoordinatorDefinition {
   readonly topic: string;
   /** The key type by which FindCoordinator asks for this coordinator. */
   readonly keyType: number;
+  /** The first version of FindCoordinator that has the key type. The default is 0. */
+  readonly minVersion?: number;
+  /** Returns the text whose hash chooses the key's partition, or undefined for a malformed key. The default is the key. */
+  readonly canonicalKey?: (key: string) => string | undefined;
   /** The permission that a client needs to find the coordinator of a key. */
   readonly requiredAccess: (
     key: string,
@@ -69,6 +79,25 @@ const COORDINATORS = {
       'unclean.leader.election.enable': false,
     }),
     create: (options) => new TransactionCoordinator(options),
+  },
+  shares: {
+    topic: SHARE_STATE_TOPIC,
+    keyType: SHARE_KEY_TYPE,
+    minVersion: 6,
+    canonicalKey: (text) => {
+      const key = parseShareKey(text);
+      return key && shareKeyText(key);
+    },
+    requiredAccess: () => ['CLUSTER_ACTION', 'CLUSTER', CLUSTER_NAME],
+    settingsPrefix: 'share.coordinator.state.topic',
+    topicSettings: (config, replicationFactor) => ({
+      'cleanup.policy': 'delete',
+      'compression.type': 'producer',
+      'segment.bytes': config.get('share.coordinator.state.topic.segment.bytes'),
+      'min.insync.replicas': Math.min(config.get('share.coordinator.state.topic.min.isr'), replicationFactor),
+      'retention.ms': -1,
+    }),
+    create: (options) => new ShareCoordinator(options),
   },
 } satisfies Record<string, CoordinatorDefinition>;
 

@@ -1,4 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
+import type { MetadataImage } from './image.ts';
 import { MetadataVersion } from './records.ts';
 
 export const ELIGIBLE_LEADERS_FEATURE = 'eligible.leader.replicas.version';
@@ -10,13 +11,15 @@ export interface LevelRange {
 
 /**
  * The features (KIP-584) that Ottla supports, with their level ranges. Clients rely on every feature that a
- * broker advertises. So if Kafka has finalized a feature that is not listed here, such as `share.version`,
+ * broker advertises. So if Kafka has finalized a feature that is not listed here,
  * Ottla keeps it in the metadata log but never advertises it.
  */
 export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   [ELIGIBLE_LEADERS_FEATURE, { min: 0, max: 1 }],
   ['group.version', { min: 0, max: 1 }],
   ['metadata.version', { min: MetadataVersion.OLDEST, max: MetadataVersion.NEWEST }],
+  ['share.version', { min: 0, max: 2 }],
+  ['streams.version', { min: 0, max: 1 }],
   ['transaction.version', { min: 0, max: 2 }],
 ]);
 
@@ -33,6 +36,22 @@ export function supportedFeatures({ quorum }: BrokerConfig): ReadonlyMap<string,
   return quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES;
 }
 
+/** The features that came after `MetadataVersion.INITIAL`, with the levels at which Kafka 4.4 formats them. */
+const LATER_FEATURES = [
+  { name: 'share.version', featureLevel: 2 },
+  { name: 'streams.version', featureLevel: 1 },
+] as const;
+
+/**
+ * Returns the level to which a feature is turned on at its first use, or undefined if it stays as it is. A directory of
+ * an earlier Ottla or of Kafka 4.0 has no record of the later features. Finalizing them at the start would lock an
+ * older Kafka out of a directory that never uses them.
+ */
+export function levelAtFirstUse(image: MetadataImage, feature: string): number | undefined {
+  if (image.metadataVersion !== MetadataVersion.INITIAL || image.hasFeatureRecord(feature)) return undefined;
+  return LATER_FEATURES.find(({ name }) => name === feature)?.featureLevel;
+}
+
 /**
  * The feature levels that a new cluster finalizes. `metadata.version` comes first, as in Kafka's bootstrap
  * records.
@@ -40,8 +59,9 @@ export function supportedFeatures({ quorum }: BrokerConfig): ReadonlyMap<string,
 export const INITIAL_FEATURES = [
   { name: 'metadata.version', featureLevel: MetadataVersion.INITIAL },
   { name: 'group.version', featureLevel: 1 },
+  ...LATER_FEATURES,
   { name: 'transaction.version', featureLevel: 2 },
 ] as const;
 
 /** The features of Kafka 4.4.0 that are not in SUPPORTED_FEATURES. */
-export const UNSUPPORTED_FEATURES: readonly string[] = ['kraft.version', 'share.version', 'streams.version'];
+export const UNSUPPORTED_FEATURES: readonly string[] = ['kraft.version'];

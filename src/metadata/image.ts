@@ -52,6 +52,8 @@ export class MetadataImage {
    */
   readonly #configs = new Map<string, ReadonlyMap<string, string>>();
   readonly #features = new Map<string, number>();
+  /** The features that a record has set to level 0. Snapshots keep those records, so a feature stays turned off. */
+  readonly #disabledFeatures = new Set<string>();
   /**
    * The records of features that Ottla does not implement. They are kept in log order, including removals, so
    * that Kafka reaches the same state when it replays a snapshot that Ottla wrote.
@@ -80,6 +82,11 @@ export class MetadataImage {
   /** Returns a feature's finalized level, or 0 if the feature is not finalized. */
   featureLevel(name: string): number {
     return this.#features.get(name) ?? 0;
+  }
+
+  /** Whether a feature has been given any level, including 0. */
+  hasFeatureRecord(name: string): boolean {
+    return this.#features.has(name) || this.#disabledFeatures.has(name);
   }
 
   get supportsDirectoryAssignment(): boolean {
@@ -134,6 +141,8 @@ export class MetadataImage {
   *records(): Iterable<MetadataRecord> {
     for (const [name, featureLevel] of this.#features)
       yield { kind: 'FeatureLevelRecord', body: { name, featureLevel } };
+    for (const name of this.#disabledFeatures)
+      yield { kind: 'FeatureLevelRecord', body: { name, featureLevel: 0 } };
     for (const body of this.#brokers.values()) yield { kind: 'RegisterBrokerRecord', body };
     for (const { name, id, partitions } of this.topics()) {
       yield { kind: 'TopicRecord', body: { name, topicId: id } };
@@ -156,6 +165,7 @@ export class MetadataImage {
     for (const map of [this.#brokers, this.#topicsByName, this.#topicsById, this.#configs, this.#features])
       map.clear();
     for (const part of [this.acls, this.credentials, this.quotas]) part.clear();
+    this.#disabledFeatures.clear();
     this.#carried.length = 0;
     this.#nextProducerId = 0n;
     this.#pendingTransaction = undefined;
@@ -214,8 +224,13 @@ export class MetadataImage {
         this.#changeBroker(body.id, { fenced: kind === 'FenceBrokerRecord' });
         break;
       case 'FeatureLevelRecord':
-        if (body.featureLevel === 0) this.#features.delete(body.name);
-        else this.#features.set(body.name, body.featureLevel);
+        if (body.featureLevel === 0) {
+          this.#features.delete(body.name);
+          this.#disabledFeatures.add(body.name);
+        } else {
+          this.#features.set(body.name, body.featureLevel);
+          this.#disabledFeatures.delete(body.name);
+        }
         break;
       case 'ProducerIdsRecord':
         this.#nextProducerId = body.nextProducerId;

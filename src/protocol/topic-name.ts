@@ -1,12 +1,13 @@
 export const OFFSETS_TOPIC = '__consumer_offsets';
 export const TRANSACTIONS_TOPIC = '__transaction_state';
+export const SHARE_STATE_TOPIC = '__share_group_state';
 export const METADATA_TOPIC = '__cluster_metadata';
 
 const MAX_NAME_LENGTH = 249;
 
 /** Returns whether this is one of Kafka's internal topics, which only the broker writes to. */
 export function isInternalTopic(name: string): boolean {
-  return name === OFFSETS_TOPIC || name === TRANSACTIONS_TOPIC || name === '__share_group_state';
+  return name === OFFSETS_TOPIC || name === TRANSACTIONS_TOPIC || name === SHARE_STATE_TOPIC;
 }
 
 /**

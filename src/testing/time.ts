@@ -13,8 +13,9 @@ import { DEFAULT_TIMEOUT_MS, firstFew } from './waits.ts';
  */
 export async function runDueWork(service: Service, view: View): Promise<void> {
   // Transactions time out before the logs are cleaned, because compaction stops at an open transaction.
-  const expiries = view.nodes.map(async ({ transactions, groups }) => {
+  const expiries = view.nodes.map(async ({ transactions, groups, shares }) => {
     await transactions.runPeriodicChecks();
+    await shares.runPeriodicChecks();
     await groups.runOnAll(
       (machine) => machine.expireNow(),
       () => {},

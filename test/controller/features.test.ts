@@ -25,7 +25,7 @@ async function update(client, levels) {
 test('a directory of Kafka 3.9 keeps its levels until they are upgraded, all or none', async () => {
   const { client, disk, root } = await brokerOn({ disk: clusterOf([level(21)]) });
   const wanted = { 'metadata.version': 25, 'group.version': 1, 'transaction.version': 2 };
-  expect(await update(client, { ...wanted, 'share.version': 1 })).toBe(95);
+  expect(await update(client, { ...wanted, 'share.version': 3 })).toBe(95);
   const before = await featuresOf(client);
   expect(before.levels).toEqual({ 'metadata.version': 21 });
 
@@ -37,7 +37,7 @@ test('a directory of Kafka 3.9 keeps its levels until they are upgraded, all or 
 });
 
 test('a feature that Kafka finalized and Ottla lacks is not named to clients', async () => {
-  const shares = metadataRecord('FeatureLevelRecord', { name: 'share.version', featureLevel: 1 });
-  const { client } = await brokerOn({ disk: clusterOf([level(33), shares]) });
+  const unknown = metadataRecord('FeatureLevelRecord', { name: 'later.version', featureLevel: 1 });
+  const { client } = await brokerOn({ disk: clusterOf([level(33), unknown]) });
   expect((await featuresOf(client)).levels).toEqual({ 'metadata.version': 33 });
 });

@@ -1,0 +1,25 @@
+import { levelAtFirstUse } from '../metadata/features.ts';
+import { ignoreUnreachable } from '../network/channel.ts';
+import { UpdateFeatures } from '../protocol/messages/update-features.ts';
+import type { Node } from './handler.ts';
+
+/**
+ * Resolves to true if a feature is finalized. In a directory that is older than the feature, this finalizes it first.
+ * Kafka's controllers decide their features themselves.
+ */
+export async function ensureFeature(
+  { config, image, controller, logger }: Node,
+  feature: string,
+): Promise<boolean> {
+  const level = config.quorum ? undefined : levelAtFirstUse(image, feature);
+  if (level !== undefined) {
+    const featureUpdates = [{ feature, maxVersionLevel: level }];
+    const response = await controller.forward(UpdateFeatures, { featureUpdates }).catch(ignoreUnreachable);
+    if (response?.errorCode === 0)
+      logger.info(
+        { feature, level },
+        'Turned a feature on at its first use; an older Kafka cannot open this directory now',
+      );
+  }
+  return image.featureLevel(feature) > 0;
+}
