@@ -31,10 +31,9 @@ export const RECORDS = {
     UnfenceBrokerRecord TopicRecord PartitionRecord PartitionChangeRecord RemoveTopicRecord ConfigRecord
     FeatureLevelRecord ProducerIdsRecord BeginTransactionRecord EndTransactionRecord AbortTransactionRecord
     ClearElrRecord NoOpRecord AccessControlEntryRecord RemoveAccessControlEntryRecord ClientQuotaRecord
-    UserScramCredentialRecord RemoveUserScramCredentialRecord
+    UserScramCredentialRecord RemoveUserScramCredentialRecord DelegationTokenRecord RemoveDelegationTokenRecord
   `,
   'carried-metadata-records': `
-    DelegationTokenRecord RemoveDelegationTokenRecord
     RegisterControllerRecord UnregisterControllerRecord ZkMigrationStateRecord
   `,
   principal: 'DefaultPrincipalData',

@@ -135,6 +135,11 @@ const REASONS: Partial<Record<ErrorName, Reason>> = {
     `the transaction timeout is ${Number(request.transactionTimeoutMs)} ms, and must be from 1 to transaction.max.timeout.ms, which is ${node.config.get('transaction.max.timeout.ms')}`,
   TRANSACTIONAL_ID_NOT_FOUND: 'the transactional id does not exist',
   OPERATION_NOT_ATTEMPTED: 'another part of the request failed',
+  DELEGATION_TOKEN_AUTH_DISABLED: 'delegation.token.secret.key is not set',
+  DELEGATION_TOKEN_REQUEST_NOT_ALLOWED:
+    'the client has not logged in, or has logged in with a delegation token',
+  DELEGATION_TOKEN_NOT_FOUND: 'no delegation token has this HMAC; it may have expired',
+  DELEGATION_TOKEN_OWNER_MISMATCH: 'the client is neither the owner nor a renewer of the delegation token',
   ILLEGAL_SASL_STATE: 'the listener does not use SASL, or the client has already logged in',
 };
 

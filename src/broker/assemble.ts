@@ -1,13 +1,14 @@
 /** Creates the parts of a broker and wires them together. Nothing here touches the disk or the network. */
 import { DeletedTopics } from '../api/deleted-topics.ts';
 import type { Node } from '../api/handler.ts';
+import { quotaDispatcher } from '../api/security/request-quota.ts';
 import { ControllerClient } from '../controller-client/client.ts';
 import { MetadataFollower } from '../controller-client/metadata-follower.ts';
 import { DeliveryTracker } from '../coordinator/group/deliveries.ts';
 import { createCoordinators, listCoordinators } from '../coordinator/table.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import { type Channel, type ChannelLookup, LocalChannel } from '../network/channel.ts';
-import { type Dispatch, dispatcher, type RequestHooks } from '../network/dispatch.ts';
+import type { Dispatch, RequestHooks } from '../network/dispatch.ts';
 import { throttledLogger } from '../network/throttled-logger.ts';
 import { FetchSessionCache } from '../replica/fetch-sessions.ts';
 import { ReplicaManager } from '../replica/replica-manager.ts';
@@ -80,7 +81,7 @@ export function assembleParts(
 
   const replicas = createReplicas(context, deployment, access);
   const node = createNode(context, deployment, access, replicas);
-  const dispatch = dispatcher(deployment.handlers, node, requestHooks);
+  const dispatch = quotaDispatcher(deployment.handlers, node, requestHooks);
   routes.connectToSelf(dispatch);
 
   const coordinatorLeadership = new CoordinatorLeadership(node, retriesReadErrors, fail);

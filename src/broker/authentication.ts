@@ -2,6 +2,7 @@ import type { Node } from '../api/handler.ts';
 import type { SaslMechanism, SaslSettings } from '../config/security/sasl.ts';
 import { invariant } from '../host/errors.ts';
 import type { Random } from '../host/random.ts';
+import { tokenSecret } from '../metadata/delegation-tokens.ts';
 import type { DispatchFactory } from '../network/connection.ts';
 import type { Dispatch } from '../network/dispatch.ts';
 import { SCRAM_MECHANISMS } from '../protocol/scram.ts';
@@ -38,7 +39,13 @@ export async function setUpAuthentication(
     }
     const mechanism = SCRAM_MECHANISMS.find((each) => each.name === name);
     invariant(mechanism !== undefined, 'only known mechanisms are enabled');
-    return scram(mechanism, image.credentials, verifier.passwords, random);
+    return scram(mechanism, {
+      image,
+      passwords: verifier.passwords,
+      tokenSecret: tokenSecret(config),
+      clock,
+      random,
+    });
   }
 
   const saslListeners = new Map<SaslSettings, SaslListener>();

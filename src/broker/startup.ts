@@ -87,7 +87,7 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   teardown.push(() => logMaintenance.close());
   isRunning = true;
   teardown.push(() => void (isRunning = false));
-  socketServer.serve(authentication, node.events);
+  socketServer.serve(authentication, node.events, (address) => node.quotaManager.admitConnection(address));
   teardown.push(() => socketServer.close());
   lifecycle.onServing?.();
   checkDiskBeforeStop(context);

@@ -136,12 +136,13 @@ export function loginFromJaasOptions(
     );
   }
   if (!override) rejectCustomClass(settings, HANDLER);
-  if (options.get('tokenauth')?.toLowerCase() === 'true')
+  const isDelegationToken = !override && options.get('tokenauth')?.toLowerCase() === 'true';
+  if (isDelegationToken && mechanism === 'PLAIN')
     throw unsupportedSetting(
-      `${JAAS} has a delegation token, which Ottla cannot log in with; use a user's password.`,
+      `${JAAS} has a delegation token, which needs SCRAM; set sasl.mechanism to SCRAM-SHA-256 or SCRAM-SHA-512.`,
     );
   const [user, password] = override ?? [options.get('username'), options.get('password')];
-  if (user && password) return { mechanism, user, password };
+  if (user && password) return { mechanism, user, password, ...(isDelegationToken && { isDelegationToken }) };
   throw new ClientError(
     'password-missing',
     `${mechanism} needs a name and a password, and ${JAAS} lacks the username or the password option`,

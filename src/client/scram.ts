@@ -21,12 +21,12 @@ const GS2_HEADER = 'n,,';
  * if the broker cannot be trusted, and undefined on success.
  */
 export async function scramExchange(
-  { mechanism: name, user, password }: PasswordLogin,
+  { mechanism: name, user, password, isDelegationToken }: PasswordLogin,
   sendMessage: (message: string) => Promise<string>,
 ): Promise<LoginFailure | undefined> {
   const mechanism = SCRAM_MECHANISMS.find((each) => each.name === name)!;
   const clientNonce = randomBytes(24).toString('hex');
-  const clientFirstBare = `n=${escapeSaslName(user)},r=${clientNonce}`;
+  const clientFirstBare = `n=${escapeSaslName(user)},r=${clientNonce}${isDelegationToken ? ',tokenauth=true' : ''}`;
   const serverFirst = await sendMessage(GS2_HEADER + clientFirstBare);
 
   const [, nonce = '', salt = '', count] = /^r=([^,]+),s=([^,]+),i=(\d+)(?:,|$)/.exec(serverFirst) ?? [];

@@ -30,6 +30,8 @@ export interface PasswordLogin {
   readonly mechanism: PasswordMechanism;
   readonly user: string;
   readonly password: string;
+  /** If this is set, `user` is the id of a delegation token, and `password` is its HMAC in base64. */
+  readonly isDelegationToken?: boolean;
 }
 
 export interface TokenLogin {

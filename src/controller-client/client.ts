@@ -1,6 +1,6 @@
 import type { MetadataImage } from '../metadata/image.ts';
 import { type Channel, ignoreUnreachable } from '../network/channel.ts';
-import type { Peer } from '../network/peer.ts';
+import { isInProcess, type Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { errorNameOf, KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
@@ -15,6 +15,7 @@ import {
   type BrokerRegistrationRequest,
 } from '../protocol/messages/broker-registration.ts';
 import { SerialQueue } from '../host/serial-queue.ts';
+import { callInEnvelope } from './envelope.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
 
 /** The client on whose behalf a request is forwarded to the controller. */
@@ -118,11 +119,25 @@ export class ControllerClient {
   ): Promise<Response> {
     return this.#queue.run(async () => {
       const response = await (this.#remote?.forward(api, request, version, sender) ??
-        this.#channel.call(api, request, version));
+        this.#callEmbedded(api, request, version, sender));
       await this.catchUp().catch(ignoreUnreachable);
       this.#listener?.onForwarded({ api, request, response, sender }, this.#follower.image);
       return response;
     });
+  }
+
+  /** The embedded controller needs to know the client only for delegation tokens and for `controller_mutation_rate`. */
+  #callEmbedded<Request, Response>(
+    api: Api<Request, Response>,
+    request: Init<NoInfer<Request>>,
+    version = api.request.maxVersion,
+    sender: OriginalClient | undefined,
+  ): Promise<Response> {
+    const needsSender =
+      api.name.endsWith('DelegationToken') || this.#follower.image.quotas.mutationRates.size > 0;
+    if (!needsSender || !sender || isInProcess(sender.peer)) return this.#channel.call(api, request, version);
+    // The embedded controller never refuses the Envelope itself.
+    return callInEnvelope(this.#channel, api, request, version, sender) as Promise<Response>;
   }
 
   /** Resolves once the broker's image and disk reflect all the metadata that was committed when this was called. */

@@ -31,7 +31,6 @@ import { DamagedFileError } from '../storage/damage.ts';
 import type { LogManager } from '../storage/log-manager.ts';
 import { partitionName } from '../storage/names.ts';
 import { adoptionRecords } from './adoption.ts';
-import { warnAboutUnenforcedQuotas } from './quotas.ts';
 
 /**
  * The highest partition index that is adopted. Without this limit, an unrelated folder such as
@@ -63,8 +62,6 @@ export function activationRecords(
   }
 
   const { nodeId } = logManager;
-  const quotaKeys = [...image.quotas.all()].flatMap(({ values }) => [...values.keys()]);
-  warnAboutUnenforcedQuotas(quotaKeys, logManager.context.logger);
   if (logManager.isFromZooKeeper === undefined) {
     logManager.context.logger.warn(
       { clusterId: logManager.clusterId },

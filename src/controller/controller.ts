@@ -2,8 +2,9 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import { Runner } from '../coordinator/runtime/runner.ts';
 import type { Timer } from '../host/clock.ts';
 import { invariant } from '../host/errors.ts';
+import { tokenSecret } from '../metadata/delegation-tokens.ts';
 import type { MetadataImage } from '../metadata/image.ts';
-import { type MetadataRecord, metadataFormat } from '../metadata/records.ts';
+import { type MetadataRecord, metadataFormat, metadataRecord } from '../metadata/records.ts';
 import type { StoredMetadata } from '../metadata/stored.ts';
 import { type Dispatch, dispatcher } from '../network/dispatch.ts';
 import { throttledLogger } from '../network/throttled-logger.ts';
@@ -19,7 +20,9 @@ import { openMetadataLog } from './metadata-log.ts';
 import { MetadataObservers } from './metadata-observers.ts';
 import { BrokerHeartbeatManager } from './broker-heartbeat-manager.ts';
 import { SnapshotGenerator } from './snapshot-generator.ts';
-import { ControllerState } from './state.ts';
+import { type ControllerDecision, ControllerState } from './state.ts';
+import { envelopeHandler } from './envelope.ts';
+import { MutationQuotas } from './mutation-quota.ts';
 import { CONTROLLER_HANDLERS } from './handlers.ts';
 
 /**
@@ -32,6 +35,7 @@ export class Controller {
   readonly kafkaTopics: KafkaTopics;
   readonly #node: ControllerNode;
   #rebalanceTimer: Timer | undefined;
+  #tokenSweepTimer: Timer | undefined;
 
   /** Continues from the state that `readStoredMetadata` has read, and takes ownership of its image. */
   constructor(
@@ -68,6 +72,7 @@ export class Controller {
       clock,
       observers: new MetadataObservers(clock),
       queue: new SerialQueue(),
+      mutationQuotas: new MutationQuotas(config, stored.image.quotas, clock),
       clusterId: logManager.clusterId,
       electionOptions: {},
       heartbeatManager:
@@ -87,7 +92,9 @@ export class Controller {
         foldsCase: logManager.foldsCase,
       },
     };
-    this.dispatch = dispatcher(CONTROLLER_HANDLERS, this.#node);
+    const envelope = envelopeHandler((frame, client) => this.dispatch(frame, client));
+    this.dispatch = dispatcher([...CONTROLLER_HANDLERS, envelope], this.#node);
+    if (tokenSecret(config) !== undefined && config.policies.expiresData) this.#scheduleTokenSweep(fail);
     if (config.form !== 'lone' && config.get('auto.leader.rebalance.enable')) this.#scheduleRebalance(fail);
   }
 
@@ -116,6 +123,7 @@ export class Controller {
   stopTimers(): void {
     this.#node.heartbeatManager?.close();
     this.#rebalanceTimer?.cancel();
+    this.#tokenSweepTimer?.cancel();
   }
 
   /**
@@ -138,6 +146,24 @@ export class Controller {
       () => {
         this.#scheduleRebalance(fail);
         this.rebalance().catch(fail);
+      },
+    );
+  }
+
+  /** Removes the expired delegation tokens. If the records cannot be written, the next sweep tries again. */
+  #scheduleTokenSweep(fail: (error: unknown) => void): void {
+    const { clock, decisionContext } = this.#node;
+    const sweep = (): ControllerDecision<undefined> => ({
+      records: this.image.delegationTokens
+        .expired(clock.nowMs())
+        .map(({ tokenId }) => metadataRecord('RemoveDelegationTokenRecord', { tokenId })),
+      reply: undefined,
+    });
+    this.#tokenSweepTimer = clock.after(
+      decisionContext.config.get('delegation.token.expiry.check.interval.ms'),
+      () => {
+        this.#scheduleTokenSweep(fail);
+        runDecision(this.#node, sweep).catch(asKafkaError).catch(fail);
       },
     );
   }

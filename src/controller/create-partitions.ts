@@ -22,6 +22,7 @@ import {
   brokerRing,
   placeStriped,
 } from './replica-placer.ts';
+import { type ChargePartitions, NO_QUOTA } from './mutation-quota.ts';
 import type { ControllerDecision } from './state.ts';
 import { countPartitions, newPartitionRecord } from './topic-records.ts';
 
@@ -34,6 +35,7 @@ export function createPartitionsErrorResponse(error: KafkaError, { topics }: Cre
 export function createPartitions(
   image: MetadataImage,
   { topics, validateOnly }: CreatePartitionsRequest,
+  charge: ChargePartitions = NO_QUOTA,
 ): ControllerDecision<Reply> {
   const repeated = findDuplicates(topics.map(({ name }) => name));
   const distinct = topics.filter(({ name }) => !repeated.has(name));
@@ -53,6 +55,7 @@ export function createPartitions(
       if (!topic) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
       const placement = placeNewPartitions(image, topic, requested);
       checkPartitionLimit(topic.name, placement.length, partitionCount);
+      charge(placement.length);
       for (const [index, replicas] of placement.entries()) {
         const partition = { topicId: topic.id, partitionId: topic.partitions.length + index, replicas };
         records.push(newPartitionRecord(image, partition, partitionCount++));

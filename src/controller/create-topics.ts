@@ -18,6 +18,7 @@ import { METADATA_TOPIC, isInternalTopic, topicNameProblem } from '../protocol/t
 import { randomUuid } from '../protocol/uuid.ts';
 import { countPartitions, newPartitionRecord, topicConfigRecord } from './topic-records.ts';
 import { placeReplicas, USE_DEFAULT } from './replica-placer.ts';
+import { type ChargePartitions, NO_QUOTA } from './mutation-quota.ts';
 import type { ControllerDecision } from './state.ts';
 import { errorFields } from './responses.ts';
 
@@ -48,6 +49,7 @@ export function createTopics(
   image: MetadataImage,
   { topics, validateOnly }: CreateTopicsRequest,
   context: TopicCreationContext,
+  charge: ChargePartitions = NO_QUOTA,
 ): ControllerDecision<Init<CreateTopicsResponse>> {
   const defaultCount = context.config.get('num.partitions');
   const requestedPartitionCount = ({ assignments, numPartitions }: CreatableTopic): number =>
@@ -69,6 +71,7 @@ export function createTopics(
       names.check(topic.name);
       const created = createTopic(image, topic, context, partitionCount);
       checkPartitionLimit(topic.name, requestedPartitionCount(topic), partitionCount);
+      charge(requestedPartitionCount(topic));
       partitionCount += requestedPartitionCount(topic);
       names.reserve(topic.name);
       if (!validateOnly) records.push(...created.records);

@@ -8,16 +8,17 @@ import type { Runner } from '../coordinator/runtime/runner.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import type { MetadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
-import type { Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
 import { type KafkaError, asKafkaError } from '../protocol/errors.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
+import type { Client } from '../security/quota-manager.ts';
 import type { SerialQueue } from '../host/serial-queue.ts';
 import type { AlterConfigsContext } from './alter-configs.ts';
 import type { TopicCreationContext } from './create-topics.ts';
 import type { ElectionOptions } from './cluster-control.ts';
 import type { MetadataFetchContext } from './fetch-metadata.ts';
 import type { BrokerHeartbeatManager } from './broker-heartbeat-manager.ts';
+import type { MutationQuotas } from './mutation-quota.ts';
 import type { ControllerDecision, ControllerState } from './state.ts';
 
 /** The parts of the embedded controller that its request handlers act on. */
@@ -29,6 +30,7 @@ export interface ControllerNode extends MetadataFetchContext {
    * therefore tear only the last batch, and recovery can treat damage anywhere else as corruption.
    */
   readonly queue: SerialQueue;
+  readonly mutationQuotas: MutationQuotas;
   readonly clusterId: string;
   readonly electionOptions: ElectionOptions;
   /** The brokers' heartbeat sessions. A lone broker's controller has none, because the two start and stop together. */
@@ -61,20 +63,21 @@ export function decisionHandler<Request, Response>(
     request: Request,
     node: ControllerNode,
     version: number,
-    peer: Peer,
+    client: Client,
   ) => ControllerDecision<Init<NoInfer<Response>>>,
   refuse: (error: KafkaError, request: Request) => Init<NoInfer<Response>>,
 ): RequestHandler<ControllerNode, Request, Response> {
   return {
     api,
-    async handle(request, { node, version, peer }) {
+    async handle(request, context) {
+      const { node, version } = context;
       try {
         // No snapshot follows DeleteTopics. The RemoveTopicRecord must stay in the log until the topic's directories
         // are gone. Otherwise a start after a crash would treat them as unknown partitions, and rename them to
         // `-stray`.
         return await runDecision(
           node,
-          () => decide(request, node, version, peer),
+          () => decide(request, node, version, context),
           api.key !== DeleteTopics.key,
         );
       } catch (error) {

@@ -13,6 +13,7 @@ import type {
 } from '../protocol/messages/delete-topics.ts';
 import { findDuplicates } from '../protocol/duplicates.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
+import { type ChargePartitions, NO_QUOTA } from './mutation-quota.ts';
 import type { ControllerDecision } from './state.ts';
 import { errorFields } from './responses.ts';
 
@@ -52,6 +53,7 @@ function findTopic(image: MetadataImage, { name, topicId }: DeleteTopicState): T
 export function deleteTopics(
   image: MetadataImage,
   request: DeleteTopicsRequest,
+  charge: ChargePartitions = NO_QUOTA,
 ): ControllerDecision<Init<DeleteTopicsResponse>> {
   const all = topicsToDelete(request);
   const repeated = findDuplicates(all.map(topicDeletionKey));
@@ -71,12 +73,14 @@ export function deleteTopics(
   const records: MetadataRecord[] = [];
   for (const topic of new Set(found)) {
     const result = { name: topic.name, topicId: topic.id };
-    if (foundTwice.has(topic)) {
-      const error = new KafkaError('INVALID_REQUEST', 'The request gives this topic by name and by id.');
-      responses.push({ ...result, ...errorFields(error) });
-    } else {
+    try {
+      if (foundTwice.has(topic))
+        throw new KafkaError('INVALID_REQUEST', 'The request gives this topic by name and by id.');
+      charge(topic.partitions.length);
       records.push(metadataRecord('RemoveTopicRecord', { topicId: topic.id }));
       responses.push(result);
+    } catch (error) {
+      responses.push({ ...result, ...errorFields(asKafkaError(error)) });
     }
   }
   return { records, reply: { responses } };

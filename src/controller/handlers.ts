@@ -1,5 +1,7 @@
 /** The table of all requests that the embedded controller serves. */
+import { Lazy } from '../host/lazy.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
+import type { Api } from '../protocol/codec/schema.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
 import { AlterConfigs } from '../protocol/messages/alter-configs.ts';
@@ -7,12 +9,15 @@ import { AlterPartitionReassignments } from '../protocol/messages/alter-partitio
 import { AlterPartition } from '../protocol/messages/alter-partition.ts';
 import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
 import { BrokerRegistration } from '../protocol/messages/broker-registration.ts';
+import { CreateDelegationToken } from '../protocol/messages/create-delegation-token.ts';
 import { CreatePartitions } from '../protocol/messages/create-partitions.ts';
 import { CreateTopics } from '../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
 import { ElectLeaders } from '../protocol/messages/elect-leaders.ts';
+import { ExpireDelegationToken } from '../protocol/messages/expire-delegation-token.ts';
 import { IncrementalAlterConfigs } from '../protocol/messages/incremental-alter-configs.ts';
 import { ListPartitionReassignments } from '../protocol/messages/list-partition-reassignments.ts';
+import { RenewDelegationToken } from '../protocol/messages/renew-delegation-token.ts';
 import { UpdateFeatures } from '../protocol/messages/update-features.ts';
 import { aclHandlers } from './acls.ts';
 import {
@@ -68,7 +73,7 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
   withClusterStep(
     decisionHandler(
       BrokerHeartbeat,
-      (request, { runner, decisionContext, heartbeatManager, electionOptions }, _version, peer) => {
+      (request, { runner, decisionContext, heartbeatManager, electionOptions }, _version, { peer }) => {
         const decision = processBrokerHeartbeat(
           runner.machine.image,
           decisionContext.config,
@@ -97,24 +102,44 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
   ),
 ];
 
+const DELEGATION_TOKEN_CODE = new Lazy(() => import('./delegation-tokens.ts'));
+
+function tokenHandler(api: Api<unknown, unknown>): RequestHandler<ControllerNode> {
+  return {
+    api,
+    handle: (request, context) =>
+      DELEGATION_TOKEN_CODE.use(({ tokenHandlers }) =>
+        tokenHandlers.find((handler) => handler.api === api)!.handle(request, context),
+      ),
+  };
+}
+
 const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   decisionHandler(
     CreateTopics,
-    (request, { runner, decisionContext }) => createTopics(runner.machine.image, request, decisionContext),
+    (request, { runner, decisionContext, mutationQuotas }, version, client) =>
+      mutationQuotas.decide(client, version >= 6, (charge) =>
+        createTopics(runner.machine.image, request, decisionContext, charge),
+      ),
     (error, { topics }) => ({ topics: topics.map(({ name }) => topicErrorResult(name, error)) }),
   ),
   decisionHandler(
     DeleteTopics,
-    (request, { runner, decisionContext }, version) => {
-      if (decisionContext.config.get('delete.topic.enable'))
-        return deleteTopics(runner.machine.image, request);
-      throw new KafkaError(version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED');
+    (request, { runner, decisionContext, mutationQuotas }, version, client) => {
+      if (!decisionContext.config.get('delete.topic.enable'))
+        throw new KafkaError(version < 3 ? 'INVALID_REQUEST' : 'TOPIC_DELETION_DISABLED');
+      return mutationQuotas.decide(client, version >= 5, (charge) =>
+        deleteTopics(runner.machine.image, request, charge),
+      );
     },
     deleteTopicsErrorResponse,
   ),
   decisionHandler(
     CreatePartitions,
-    (request, { runner }) => createPartitions(runner.machine.image, request),
+    (request, { runner, mutationQuotas }, version, client) =>
+      mutationQuotas.decide(client, version >= 3, (charge) =>
+        createPartitions(runner.machine.image, request, charge),
+      ),
     createPartitionsErrorResponse,
   ),
   withClusterStep(
@@ -161,6 +186,7 @@ const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
   ...aclHandlers,
   ...scramHandlers,
   ...quotaHandlers,
+  ...[CreateDelegationToken, RenewDelegationToken, ExpireDelegationToken].map(tokenHandler),
 ];
 
 /**

@@ -4,7 +4,6 @@
  */
 import { isIP } from 'node:net';
 import { quote } from '../host/wording.ts';
-import type { Logger } from '../host/logger.ts';
 import {
   type ClientQuotas,
   ENTITY_TYPES,
@@ -32,12 +31,11 @@ interface QuotaKey {
   readonly isForIp?: true;
   /** The largest allowed value. It is set only for a quota that must be an integer. */
   readonly maxInteger?: number;
-  readonly isEnforced?: true;
 }
 
 const QUOTA_KEYS = new Map<string, QuotaKey>([
-  ['producer_byte_rate', { maxInteger: 2 ** 63, isEnforced: true }],
-  ['consumer_byte_rate', { maxInteger: 2 ** 63, isEnforced: true }],
+  ['producer_byte_rate', { maxInteger: 2 ** 63 }],
+  ['consumer_byte_rate', { maxInteger: 2 ** 63 }],
   ['request_percentage', {}],
   ['controller_mutation_rate', {}],
   ['connection_creation_rate', { maxInteger: 2 ** 31 - 1, isForIp: true }],
@@ -95,19 +93,12 @@ function effectiveOps(entity: EntityData[], ops: OpData[], quotas: ClientQuotas)
   return ops.filter(({ key, value, remove }) => values?.get(key) !== (remove ? undefined : value));
 }
 
-export function warnAboutUnenforcedQuotas(keys: Iterable<string>, logger: Logger): void {
-  const unenforced = [...new Set(keys)].filter((key) => !QUOTA_KEYS.get(key)?.isEnforced);
-  if (unenforced.length > 0)
-    logger.warn({ keys: unenforced }, 'These quotas are stored, but Ottla enforces only byte rates');
-}
-
 function alterQuotas(
   { entries, validateOnly }: AlterClientQuotasRequest,
-  { runner, decisionContext }: ControllerNode,
+  { runner }: ControllerNode,
 ): ControllerDecision<Reply> {
   const results = new Map<string, Init<AlterClientQuotasResponseEntryData>>();
   const records: MetadataRecord[] = [];
-  const setKeys = new Set<string>();
   for (const entry of entries) {
     // If an entity lists the same type twice, the last name is used.
     const entity = [...new Map(entry.entity.map((part) => [part.entityType, part])).values()];
@@ -117,7 +108,6 @@ function alterQuotas(
       if (results.has(id)) throw invalid('This entity is listed twice; list each once.');
       for (const { key, value, remove } of effectiveOps(entity, entry.ops, runner.machine.image.quotas)) {
         records.push(metadataRecord('ClientQuotaRecord', { entity, key, value: remove ? 0 : value, remove }));
-        if (!remove) setKeys.add(key);
       }
       results.set(id, { entity, errorMessage: null });
     } catch (error) {
@@ -129,7 +119,6 @@ function alterQuotas(
         `The request changes over ${MAX_RECORDS_PER_USER_OP} quotas; split it.`,
       );
   }
-  if (!validateOnly) warnAboutUnenforcedQuotas(setKeys, decisionContext.logger);
   return { records: validateOnly ? [] : records, reply: { entries: [...results.values()] } };
 }
 

@@ -8,6 +8,7 @@ import type {
 import type { Uuid } from '../protocol/uuid.ts';
 import { Acls } from './acls.ts';
 import { ScramCredentials } from './credentials.ts';
+import { DelegationTokens } from './delegation-tokens.ts';
 import { ClientQuotas } from './quotas.ts';
 import { MetadataVersion, type MetadataRecord, metadataRecord } from './records.ts';
 
@@ -42,6 +43,7 @@ const NO_CONFIGS: ReadonlyMap<string, string> = new Map();
 export class MetadataImage {
   readonly acls = new Acls();
   readonly credentials = new ScramCredentials();
+  readonly delegationTokens = new DelegationTokens();
   readonly quotas = new ClientQuotas();
   readonly #brokers = new Map<number, BrokerState>();
   readonly #topicsByName = new Map<string, Topic>();
@@ -155,7 +157,8 @@ export class MetadataImage {
     if (this.#nextProducerId > 0n) {
       yield metadataRecord('ProducerIdsRecord', { brokerId: -1, nextProducerId: this.#nextProducerId });
     }
-    for (const part of [this.acls, this.credentials, this.quotas]) yield* part.records();
+    for (const part of [this.acls, this.credentials, this.delegationTokens, this.quotas])
+      yield* part.records();
     yield* this.#carried;
   }
 
@@ -164,7 +167,7 @@ export class MetadataImage {
     for (const topic of this.topics()) changed.add(topic);
     for (const map of [this.#brokers, this.#topicsByName, this.#topicsById, this.#configs, this.#features])
       map.clear();
-    for (const part of [this.acls, this.credentials, this.quotas]) part.clear();
+    for (const part of [this.acls, this.credentials, this.delegationTokens, this.quotas]) part.clear();
     this.#disabledFeatures.clear();
     this.#carried.length = 0;
     this.#nextProducerId = 0n;
@@ -249,6 +252,12 @@ export class MetadataImage {
         break;
       case 'RemoveUserScramCredentialRecord':
         this.credentials.remove(body.name, body.mechanism);
+        break;
+      case 'DelegationTokenRecord':
+        this.delegationTokens.set(body);
+        break;
+      case 'RemoveDelegationTokenRecord':
+        this.delegationTokens.remove(body.tokenId);
         break;
       case 'ClientQuotaRecord':
         this.quotas.apply(body);

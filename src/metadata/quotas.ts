@@ -1,3 +1,5 @@
+import { isIPv6, SocketAddress } from 'node:net';
+import { plainAddress } from '../host/net.ts';
 import type { ClientQuotaRecord, EntityData } from '../protocol/messages/metadata-records.ts';
 import type { MetadataRecord } from './records.ts';
 
@@ -39,10 +41,32 @@ function updateIndex(limits: QuotaLimits, { entity, value, remove }: ClientQuota
   else limits.delete(user);
 }
 
-/** The client quotas in the metadata log. The two byte rates have their own indexes, for throttling. */
+/** An IPv6 address has many spellings. The index has the one that a socket reports. */
+function updateAddressIndex(
+  rates: Map<EntityName, number>,
+  { entity, value, remove }: ClientQuotaRecord,
+): void {
+  const name = findEntityName(entity, 'ip');
+  const address =
+    name && isIPv6(name) ? plainAddress(new SocketAddress({ address: name, family: 'ipv6' }).address) : name;
+  if (remove) rates.delete(address);
+  else rates.set(address, value);
+}
+
+/** The client quotas in the metadata log. Each key also has an index of its own, for throttling. */
 export class ClientQuotas {
   readonly producerByteRates: QuotaLimits = new Map();
   readonly consumerByteRates: QuotaLimits = new Map();
+  readonly requestPercentages: QuotaLimits = new Map();
+  readonly mutationRates: QuotaLimits = new Map();
+  /** The values of `connection_creation_rate`, by address. */
+  readonly connectionRates = new Map<EntityName, number>();
+  readonly #indexes = new Map([
+    ['producer_byte_rate', this.producerByteRates],
+    ['consumer_byte_rate', this.consumerByteRates],
+    ['request_percentage', this.requestPercentages],
+    ['controller_mutation_rate', this.mutationRates],
+  ]);
   readonly #byEntity = new Map<string, EntityQuotas & { values: Map<string, number> }>();
 
   all(): Iterable<EntityQuotas> {
@@ -55,8 +79,9 @@ export class ClientQuotas {
 
   apply(record: ClientQuotaRecord): void {
     const { entity, key, value, remove } = record;
-    if (key === 'producer_byte_rate') updateIndex(this.producerByteRates, record);
-    if (key === 'consumer_byte_rate') updateIndex(this.consumerByteRates, record);
+    const index = this.#indexes.get(key);
+    if (index) updateIndex(index, record);
+    if (key === 'connection_creation_rate') updateAddressIndex(this.connectionRates, record);
     const quotas = this.#byEntity.get(quotaEntityKey(entity)) ?? { entity, values: new Map() };
     if (remove) quotas.values.delete(key);
     else quotas.values.set(key, value);
@@ -65,7 +90,7 @@ export class ClientQuotas {
   }
 
   clear(): void {
-    for (const map of [this.#byEntity, this.producerByteRates, this.consumerByteRates]) map.clear();
+    for (const map of [this.#byEntity, this.connectionRates, ...this.#indexes.values()]) map.clear();
   }
 
   *records(): Iterable<MetadataRecord> {

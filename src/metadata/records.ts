@@ -23,6 +23,8 @@ export const MetadataVersion = {
   OLDEST: 7,
   /** From 3.5-IV2, the log may hold SCRAM credentials. */
   SCRAM: 11,
+  /** From 3.6-IV2, the log may hold delegation tokens. */
+  DELEGATION_TOKENS: 14,
   /** From 3.7-IV2, records assign replicas to log directories (KIP-858). */
   DIRECTORIES: 17,
   /** From 4.0-IV1, partition records may list eligible leader replicas (KIP-966). */
@@ -43,7 +45,7 @@ type Body<K extends Kind> = (typeof schemas)[K] extends StoredSchema<infer T> ? 
 export type MetadataRecord =
   | { [K in Kind]: { readonly kind: K; readonly body: Body<K> } }[Kind]
   /**
-   * The undecoded value of a record for a feature that Ottla does not implement, such as a delegation token.
+   * The undecoded value of a record for a feature that Ottla does not implement, such as a controller's registration.
    * Ottla carries it into snapshots, so that Kafka still finds it.
    */
   | { readonly kind: 'carried'; readonly body: Buffer };

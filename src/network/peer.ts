@@ -5,6 +5,8 @@ export interface Peer {
   readonly remoteAddress: string;
   /** The authenticated principal, such as `User:alice`. */
   readonly principal: string;
+  /** How the client has logged in by SASL, if it has. */
+  readonly login?: 'sasl' | 'delegation token' | undefined;
   readonly isClosed: boolean;
   /** Whether the broker closed the connection or the network lost it. In both cases the client may still be running. */
   readonly isClosedByBroker: boolean;
@@ -33,6 +35,7 @@ export class MutablePeer implements Peer {
   readonly localAddress: string;
   readonly remoteAddress: string;
   principal = ANONYMOUS;
+  login: Peer['login'];
   /** The longest delay that `mute` has asked for. The Connection resets it when it applies the delay. */
   muteMs = 0;
   /** The Connection sets this field before it calls `close`. */

@@ -52,6 +52,8 @@ export class SocketServer {
   readonly #waitingSockets: { listener: ListenerConfig; incoming: AcceptedSocket }[] = [];
   readonly #sharedBuffer = Buffer.allocUnsafeSlow(SHARED_READ_BYTES);
   #connectionContext: ConnectionContext | undefined;
+  readonly #throttledSockets = new Map<AcceptedSocket, Timer>();
+  #throttleMsFor: ((address: string) => number) | undefined;
   #idleTimer: Timer | undefined;
   #unwatch: (() => void) | undefined;
 
@@ -76,7 +78,13 @@ export class SocketServer {
     }
   }
 
-  serve(createDispatch: DispatchFactory, events?: ConnectionEvents): void {
+  /** `throttleMsFor` counts a new connection from an address, and returns 0 if its quota allows the connection. */
+  serve(
+    createDispatch: DispatchFactory,
+    events?: ConnectionEvents,
+    throttleMsFor?: (address: string) => number,
+  ): void {
+    this.#throttleMsFor = throttleMsFor;
     const budget = new BufferBudget(maxBufferedBytes(this.#config), this.#context.clock);
     this.#connectionContext = {
       ...this.#context,
@@ -101,15 +109,38 @@ export class SocketServer {
     this.#idleTimer?.cancel();
     this.#unwatch?.();
     this.#handshakes.close();
+    for (const incoming of this.#throttledSockets.keys()) this.#closeThrottled(incoming);
     for (const connection of this.#connections) connection.close();
     await Promise.all(closed);
   }
 
   #accept(listener: ListenerConfig, incoming: AcceptedSocket): void {
     const problem = this.#quota.admit(incoming.remoteAddress);
-    if (problem === undefined) return this.#open(listener, incoming);
+    if (problem === undefined) {
+      const throttleMs = this.#throttleMsFor?.(incoming.remoteAddress) ?? 0;
+      return throttleMs > 0 ? this.#throttle(listener, incoming, throttleMs) : this.#open(listener, incoming);
+    }
     this.#context.logger.warn({ client: incoming.remoteAddress, problem }, 'Refused a connection');
     this.#reportRefusal(listener, incoming, 'TOO_MANY_CONNECTIONS', problem);
+    incoming.refuse();
+  }
+
+  /** As in Kafka, the socket is held unread before it is closed, which slows down a client that reconnects at once. */
+  #throttle(listener: ListenerConfig, incoming: AcceptedSocket, throttleMs: number): void {
+    const problem =
+      'its address is over its connection_creation_rate; reuse connections, or raise that quota';
+    this.#context.logger.warn({ client: incoming.remoteAddress, problem }, 'Refused a connection');
+    this.#reportRefusal(listener, incoming, 'TOO_MANY_CONNECTIONS', problem);
+    this.#throttledSockets.set(
+      incoming,
+      this.#context.clock.after(throttleMs, () => this.#closeThrottled(incoming)),
+    );
+  }
+
+  #closeThrottled(incoming: AcceptedSocket): void {
+    this.#throttledSockets.get(incoming)?.cancel();
+    this.#throttledSockets.delete(incoming);
+    this.#quota.release(incoming.remoteAddress);
     incoming.refuse();
   }
 

@@ -1,15 +1,19 @@
 /** The work that the test kit's `advanceTime` and `compact` run on every broker. */
+import type { Node } from '../api/handler.ts';
 import { runningBrokers, type Service } from '../cluster/service.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
 import { badOption } from '../config/argument-checks.ts';
 import { realClock, type Timer } from '../host/clock.ts';
 import { UserError } from '../host/errors.ts';
+import { tokenHmac, tokenSecret } from '../metadata/delegation-tokens.ts';
+import { ignoreUnreachable } from '../network/channel.ts';
+import { ExpireDelegationToken } from '../protocol/messages/expire-delegation-token.ts';
 import { requireTopic } from '../admin/local/topics.ts';
 import { DEFAULT_TIMEOUT_MS, firstFew } from './waits.ts';
 
 /**
- * Runs the periodic work that a later date has made due: transaction timeouts, expiry, retention and
- * compaction.
+ * Runs the periodic work that a later date has made due: transaction timeouts, the expiry of offsets and delegation
+ * tokens, retention and compaction.
  */
 export async function runDueWork(service: Service, view: View): Promise<void> {
   // Transactions time out before the logs are cleaned, because compaction stops at an open transaction.
@@ -22,8 +26,19 @@ export async function runDueWork(service: Service, view: View): Promise<void> {
     );
   });
   await rejectIfBlocked(Promise.all(expiries), view);
+  if (view.nodes[0]) await removeExpiredTokens(view.nodes[0]);
   view.propagateHighWatermarks();
   for (const { logMaintenance } of runningBrokers(service)) await logMaintenance.catchUp();
+}
+
+/** Does what the controller's next sweep would do. If the controller is out of reach, that sweep does it later. */
+async function removeExpiredTokens({ config, image, clock, controller }: Node): Promise<void> {
+  const secret = tokenSecret(config);
+  if (secret === undefined || config.quorum || !config.policies.expiresData) return;
+  for (const { tokenId } of image.delegationTokens.expired(clock.nowMs())) {
+    const request = { hmac: tokenHmac(tokenId, secret), expiryTimePeriodMs: -1 };
+    await controller.forward(ExpireDelegationToken, request).catch(ignoreUnreachable);
+  }
 }
 
 /**

@@ -8,7 +8,7 @@ import { AlterClientQuotas } from '../../src/protocol/messages/alter-client-quot
 import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { DescribeClientQuotas } from '../../src/protocol/messages/describe-client-quotas.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
-import { Meters } from '../../src/security/meters.ts';
+import { Meter, Meters } from '../../src/security/meters.ts';
 import { QuotaManager } from '../../src/security/quota-manager.ts';
 import { brokerOn, produceRequest } from '../support/broker.ts';
 import { batchOf } from '../support/fixtures.ts';
@@ -98,7 +98,7 @@ describe('throttles', () => {
   });
 
   test('endless client ids leave a bounded number of meters, the busy one among them', () => {
-    const meters = new Meters({ count: 11, sizeMs: 1000 });
+    const meters = new Meters(() => new Meter({ count: 11, sizeMs: 1000 }));
     const busy = meters.use('busy', 0);
     for (let index = 0; index < 2000; index++) {
       meters.use('busy', 0).record(1, 1, 0);
@@ -146,7 +146,7 @@ describe('a broker with quotas', () => {
     });
   });
 
-  test('keeps a quota that it does not enforce, and says so when it is set and at each start', async () => {
+  test('keeps its quotas through a restart', async () => {
     const first = await brokerOn();
     await set(first.client, { user: 'alice' }, { request_percentage: 50, producer_byte_rate: 9 });
     await first.broker.close();
@@ -155,8 +155,6 @@ describe('a broker with quotas', () => {
       'user=alice producer_byte_rate=9',
       'user=alice request_percentage=50',
     ]);
-    for (const { lines } of [first, second])
-      expect(lines).toEqual([expect.objectContaining({ keys: ['request_percentage'] })]);
   });
 
   test('looks up no host for a quota', async () => {

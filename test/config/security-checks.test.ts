@@ -45,7 +45,7 @@ test('a broker with nothing to guard starts with placeholders, and warns of thos
 test('a placeholder is plain text without its provider, and harmless in a setting that is not read', () => {
   const settings = {
     'config.providers': 'env',
-    'delegation.token.secret.key': '${env:KEY}',
+    'sasl.kerberos.service.name': '${env:NAME}',
     [JAAS]: `${PLAIN} user_alice="\${other:x}";`,
   };
   const [{ verifier }] = resolveConfig(secured(settings)).listeners[0].sasl.mechanisms;

@@ -69,8 +69,8 @@ test('a kill at any step of writing a snapshot leaves a directory that opens wit
 });
 
 test('a snapshot keeps, in order, the records of features that we lack, and settings of any resource', async () => {
-  // Frame 1, then type 26 (a delegation token's removal) or type 21 (the state of a migration), version 0, and a body.
-  const foreign = [Buffer.from([1, 26, 0, 2, 97, 0]), Buffer.from([1, 21, 0, 0, 0])];
+  // Frame 1, then type 21 (the state of a migration), version 0, and a body.
+  const foreign = [Buffer.from([1, 21, 0, 1, 0]), Buffer.from([1, 21, 0, 0, 0])];
   const setting = {
     resourceType: 32,
     resourceName: 'a:group',

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { encode } from '../../src/protocol/codec/codec.ts';
-import { DelegationTokenRecord } from '../../src/protocol/messages/carried-metadata-records.ts';
+import { DelegationTokenRecord } from '../../src/protocol/messages/metadata-records.ts';
 import { ConfigRecord, UserScramCredentialRecord } from '../../src/protocol/messages/metadata-records.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { ottla, temporaryDirectory } from '../cli/support.ts';

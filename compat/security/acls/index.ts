@@ -4,8 +4,15 @@ import { CORNER_SCENARIOS } from './corners.ts';
 import { GROUP_CASES } from './group-cases.ts';
 import type { Case } from './rights.ts';
 import { RULE_SCENARIOS } from './rules.ts';
+import { TOKEN_CASES } from './token-cases.ts';
 import { TOPIC_CASES } from './topic-cases.ts';
 import { TRANSACTION_CASES } from './transaction-cases.ts';
 
-export const CASES: readonly Case[] = [...TRANSACTION_CASES, ...TOPIC_CASES, ...GROUP_CASES, ...ADMIN_CASES];
+export const CASES: readonly Case[] = [
+  ...TOKEN_CASES,
+  ...TRANSACTION_CASES,
+  ...TOPIC_CASES,
+  ...GROUP_CASES,
+  ...ADMIN_CASES,
+];
 export const SCENARIOS: readonly Scenario[] = [...CASES, ...RULE_SCENARIOS, ...CORNER_SCENARIOS];

@@ -35,6 +35,7 @@ export const SETTINGS = {
   'authorizer.class.name': STANDARD_AUTHORIZER,
   'super.users': 'User:admin; User:ANONYMOUS',
   'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SCRAM:SASL_PLAINTEXT',
+  'delegation.token.secret.key': 'the key of all tokens',
   'sasl.enabled.mechanisms': 'PLAIN',
   'listener.name.scram.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required user_admin="secret" ${passwords};`,
   'offsets.topic.num.partitions': '1',

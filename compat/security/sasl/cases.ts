@@ -7,6 +7,7 @@ import { encodeRequest } from '../../../src/protocol/frames.ts';
 import { ApiVersions } from '../../../src/protocol/messages/api-versions.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
 import { SaslAuthenticate } from '../../../src/protocol/messages/sasl-authenticate.ts';
+import { DELEGATION_CASES } from './delegation-cases.ts';
 import { nowSeconds, SigningKey, unsignedToken } from './issuer.ts';
 import { HOUR_MS, MAX_LOGIN_BYTES, SCRAM_SESSION_MS, type Stage } from './stage.ts';
 import { bearer, CLOSED, sized, type Visitor } from './visitor.ts';
@@ -36,6 +37,8 @@ async function refusesToken(
 }
 
 export const CASES: Record<string, (stage: Stage) => Promise<void>> = {
+  ...DELEGATION_CASES,
+
   async 'before a login only ApiVersions, once, and the handshake work'(stage) {
     await is(stage.visit().work(), CLOSED);
     await is(stage.visit().send(ALICE), CLOSED);

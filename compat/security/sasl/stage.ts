@@ -20,6 +20,7 @@ const NAMES = ['PLAINTEXT', 'LASTING', 'TIMED'] as const;
 export const HOUR_MS = 3_600_000;
 export const SCRAM_SESSION_MS = 200;
 export const MAX_LOGIN_BYTES = 4096;
+export const TOKEN_SECRET = 'the key of all tokens';
 
 /**
  * The SASL test bed. Sessions expire on the listener TIMED, which also accepts unsigned tokens. The listener LASTING
@@ -60,6 +61,7 @@ export class Stage {
       'listener.security.protocol.map':
         'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,LASTING:SASL_PLAINTEXT,TIMED:SASL_PLAINTEXT',
       'connection.failed.authentication.delay.ms': '0',
+      'delegation.token.secret.key': TOKEN_SECRET,
       'sasl.server.max.receive.size': `${MAX_LOGIN_BYTES}`,
       'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER',
       'listener.name.lasting.plain.sasl.jaas.config': PLAIN,

@@ -5,6 +5,9 @@ import { type Handler, handler } from '../handler.ts';
 export function forwarded<Request, Response>(api: Api<Request, Response>): Handler<Request, Response> {
   return handler(api, async (request, context) => {
     const { node, version } = context;
-    return (await node.controller.forward(api, request as Init<Request>, version, context)) as Init<Response>;
+    const response = await node.controller.forward(api, request as Init<Request>, version, context);
+    // The controller enforces `controller_mutation_rate`, but only this broker can mute the client's connection.
+    context.peer.mute((response as { throttleTimeMs?: number }).throttleTimeMs ?? 0);
+    return response as Init<Response>;
   });
 }

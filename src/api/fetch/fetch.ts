@@ -38,7 +38,9 @@ export const fetch = handler(Fetch, (request, context) => {
     const listed = session ? reader.statuses.filter(hasChanges) : reader.statuses;
     const nodeEndpoints = addLeaderHints(listed, context);
     const responses = groupByTopic(listed);
-    const throttleTimeMs = reader.quotaBytes === Infinity ? 0 : recordFetchQuota(responses, context);
+    const requestDelayMs = reader.followerId < 0 ? node.quotaManager.throttleRequest(context) : 0;
+    const throttleTimeMs =
+      requestDelayMs || (reader.quotaBytes === Infinity ? 0 : recordFetchQuota(responses, context));
     // A throttled response is empty. It creates no session, and an existing session reports its changes next time.
     if (throttleTimeMs > 0) return { throttleTimeMs, sessionId: session?.id ?? 0 };
     if (reader.followerId < 0) trackDelivery(reader, request, context);

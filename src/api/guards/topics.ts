@@ -49,14 +49,14 @@ export const createTopics: Guard<CreateTopicsRequest, CreateTopicsResponse> = as
     request.topics,
     ({ name }) => mayCreateAll || repeated.has(name) || access.authorize('CREATE', 'TOPIC', name),
   );
-  const served = (await serve({ ...request, topics })).topics ?? [];
+  const { topics: served = [], throttleTimeMs } = await serve({ ...request, topics });
   const shown = served.map((result) => {
     const { name = '', topicId, errorMessage } = result;
     const isShown = result.errorCode || access.isAllowed('DESCRIBE_CONFIGS', 'TOPIC', name);
     return isShown ? result : { name, topicId, errorMessage, topicConfigErrorCode: errorCode };
   });
   const denial = denied('TOPIC_AUTHORIZATION_FAILED', 'CREATE');
-  return { topics: [...shown, ...forbidden.map(({ name }) => ({ name, ...denial }))] };
+  return { throttleTimeMs, topics: [...shown, ...forbidden.map(({ name }) => ({ name, ...denial }))] };
 };
 
 function deletionError(
@@ -101,10 +101,13 @@ export const deleteTopics: Guard<DeleteTopicsRequest, DeleteTopicsResponse> = as
     return !refusal;
   });
   const allowed = version >= 6 ? { topics } : { topicNames: topics.map(({ name }) => name ?? '') };
-  const { responses = [] } = await serve({ ...request, ...allowed });
+  const { responses = [], throttleTimeMs } = await serve({ ...request, ...allowed });
   // The results are sorted, so that a topic's position does not reveal whether it was authorized.
   const sortKey = ({ name, topicId }: Init<DeletableTopicResult>): string => name ?? topicId ?? '';
-  return { responses: [...responses, ...refused].sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1)) };
+  return {
+    throttleTimeMs,
+    responses: [...responses, ...refused].sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1)),
+  };
 };
 
 export const createPartitions: Guard<CreatePartitionsRequest, CreatePartitionsResponse> = async (
@@ -116,9 +119,12 @@ export const createPartitions: Guard<CreatePartitionsRequest, CreatePartitionsRe
     request.topics,
     ({ name }) => repeated.has(name) || access.authorize('ALTER', 'TOPIC', name),
   );
-  const { results = [] } = await serve({ ...request, topics });
+  const { results = [], throttleTimeMs } = await serve({ ...request, topics });
   const [twice, rest] = split(results, ({ name = '' }) => repeated.has(name));
-  return { results: [...twice, ...forbidden.map(({ name }) => ({ name, errorCode })), ...rest] };
+  return {
+    throttleTimeMs,
+    results: [...twice, ...forbidden.map(({ name }) => ({ name, errorCode })), ...rest],
+  };
 };
 
 export const deleteRecords: Guard<DeleteRecordsRequest, DeleteRecordsResponse> = async (

@@ -25,8 +25,6 @@ export const IGNORED_SETTINGS = {
   'controller.quorum.fetch.snapshot.max.bytes': int('1048576', { min: 1 }),
   'controller.quorum.fetch.timeout.ms': int('2000', { min: 0 }),
   'controller.quorum.retry.backoff.ms': int('20', { min: 0 }),
-  'controller.quota.window.num': int('11', { min: 1 }),
-  'controller.quota.window.size.seconds': int('1', { min: 1 }),
   'controller.socket.timeout.ms': int('30000'),
   'cordoned.log.dirs': list('', { dynamic: true }),
   'create.topic.policy.class.name': javaClass(null),

@@ -15,10 +15,6 @@ export const SUPPORTED_SECURITY_SETTINGS: readonly RegExp[] = [
 
 /** The definitions of the settings that matter only with a TLS listener, a SASL listener or an authorizer. */
 export const SECURITY_SETTINGS = {
-  'delegation.token.expiry.check.interval.ms': long('3600000', { min: 1 }),
-  'delegation.token.expiry.time.ms': long('86400000', { min: 1 }),
-  'delegation.token.max.lifetime.ms': long('604800000', { min: 1 }),
-  'delegation.token.secret.key': password(),
   'principal.builder.class': javaClass(
     'org.apache.kafka.common.security.authenticator.DefaultKafkaPrincipalBuilder',
     { dynamic: true },

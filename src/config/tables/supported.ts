@@ -1,4 +1,15 @@
-import { boolean, double, int, INT_MAX, list, long, LONG_MAX, short, string } from '../definition.ts';
+import {
+  boolean,
+  double,
+  int,
+  INT_MAX,
+  list,
+  long,
+  LONG_MAX,
+  password,
+  short,
+  string,
+} from '../definition.ts';
 import { REPLICATION_SETTINGS } from './replication.ts';
 
 /**
@@ -16,7 +27,13 @@ export const SUPPORTED_SETTINGS = {
   }),
   'compression.zstd.level': int('3', { min: -131072, max: 22, dynamic: true }),
   'connections.max.idle.ms': long('600000'),
+  'controller.quota.window.num': int('11', { min: 1 }),
+  'controller.quota.window.size.seconds': int('1', { min: 1 }),
   'default.replication.factor': int('1'),
+  'delegation.token.expiry.check.interval.ms': long('3600000', { min: 1 }),
+  'delegation.token.expiry.time.ms': long('86400000', { min: 1 }),
+  'delegation.token.max.lifetime.ms': long('604800000', { min: 1 }),
+  'delegation.token.secret.key': password(),
   'delete.topic.enable': boolean('true'),
   'fetch.max.bytes': int('57671680', { min: 1024 }),
   'group.consumer.assignment.interval.ms': int('1000', { min: 0, dynamic: true }),

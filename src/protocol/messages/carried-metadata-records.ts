@@ -2,20 +2,6 @@
 import type { StoredSchema } from '../codec/schema.ts';
 import type { Uuid } from '../uuid.ts';
 
-export interface DelegationTokenRecord {
-  owner: string;
-  requester: string;
-  renewers: string[];
-  issueTimestamp: bigint;
-  maxTimestamp: bigint;
-  expirationTimestamp: bigint;
-  tokenId: string;
-}
-
-export interface RemoveDelegationTokenRecord {
-  tokenId: string;
-}
-
 export interface ControllerEndpoint {
   name: string;
   host: string;
@@ -44,32 +30,6 @@ export interface UnregisterControllerRecord {
 export interface ZkMigrationStateRecord {
   zkMigrationState: number;
 }
-
-export const DelegationTokenRecord: StoredSchema<DelegationTokenRecord> = {
-  name: 'DelegationTokenRecord',
-  type: 10,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [
-    ['owner', 'string', '0+'],
-    ['requester', 'string', '0+'],
-    ['renewers', { array: 'string' }, '0+'],
-    ['issueTimestamp', 'int64', '0+'],
-    ['maxTimestamp', 'int64', '0+'],
-    ['expirationTimestamp', 'int64', '0+'],
-    ['tokenId', 'string', '0+'],
-  ],
-};
-
-export const RemoveDelegationTokenRecord: StoredSchema<RemoveDelegationTokenRecord> = {
-  name: 'RemoveDelegationTokenRecord',
-  type: 26,
-  minVersion: 0,
-  maxVersion: 0,
-  flexibleFrom: 0,
-  fields: [['tokenId', 'string', '0+']],
-};
 
 export const RegisterControllerRecord: StoredSchema<RegisterControllerRecord> = {
   name: 'RegisterControllerRecord',

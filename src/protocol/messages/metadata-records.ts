@@ -167,6 +167,20 @@ export interface RemoveUserScramCredentialRecord {
   mechanism: number;
 }
 
+export interface DelegationTokenRecord {
+  owner: string;
+  requester: string;
+  renewers: string[];
+  issueTimestamp: bigint;
+  maxTimestamp: bigint;
+  expirationTimestamp: bigint;
+  tokenId: string;
+}
+
+export interface RemoveDelegationTokenRecord {
+  tokenId: string;
+}
+
 export const RegisterBrokerRecord: StoredSchema<RegisterBrokerRecord> = {
   name: 'RegisterBrokerRecord',
   type: 0,
@@ -492,4 +506,30 @@ export const RemoveUserScramCredentialRecord: StoredSchema<RemoveUserScramCreden
     ['name', 'string', '0+'],
     ['mechanism', 'int8', '0+'],
   ],
+};
+
+export const DelegationTokenRecord: StoredSchema<DelegationTokenRecord> = {
+  name: 'DelegationTokenRecord',
+  type: 10,
+  minVersion: 0,
+  maxVersion: 0,
+  flexibleFrom: 0,
+  fields: [
+    ['owner', 'string', '0+'],
+    ['requester', 'string', '0+'],
+    ['renewers', { array: 'string' }, '0+'],
+    ['issueTimestamp', 'int64', '0+'],
+    ['maxTimestamp', 'int64', '0+'],
+    ['expirationTimestamp', 'int64', '0+'],
+    ['tokenId', 'string', '0+'],
+  ],
+};
+
+export const RemoveDelegationTokenRecord: StoredSchema<RemoveDelegationTokenRecord> = {
+  name: 'RemoveDelegationTokenRecord',
+  type: 26,
+  minVersion: 0,
+  maxVersion: 0,
+  flexibleFrom: 0,
+  fields: [['tokenId', 'string', '0+']],
 };

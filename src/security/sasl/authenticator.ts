@@ -188,7 +188,7 @@ export class SaslServerAuthenticator {
 
   /** Starts the session, and returns its lifetime in milliseconds, or 0 if it does not expire. */
   #startSession(
-    { user, lifetimeMs = Infinity }: AuthSuccess,
+    { user, lifetimeMs = Infinity, isDelegated }: AuthSuccess,
     { maxSessionMs = Infinity }: EnabledMechanism,
   ): bigint {
     const shorterMs = Math.min(lifetimeMs, maxSessionMs);
@@ -202,6 +202,7 @@ export class SaslServerAuthenticator {
     this.#deadline?.cancel();
     this.#connection.limitFrames(undefined);
     this.#connection.peer.principal = `User:${user}`;
+    this.#connection.peer.login = isDelegated ? 'delegation token' : 'sasl';
     return expires ? BigInt(sessionMs) : 0n;
   }
 

@@ -19,6 +19,8 @@ export interface AuthSuccess {
   readonly bytes: Buffer;
   /** How long the credential remains valid, if it expires. */
   readonly lifetimeMs?: number;
+  /** Whether the credential was a delegation token. `user` is then the token's owner. */
+  readonly isDelegated?: boolean;
 }
 
 export interface Challenge {

@@ -5,10 +5,15 @@
  *   broker: r=<both nonces>,s=<salt>,i=<iterations>
  *   client: c=<binding>,r=<both nonces>[,extensions],p=<proof>
  *   broker: v=<signature>
+ *
+ * With the extension `tokenauth=true`, the name is the id of a delegation token, and the password is its HMAC in base64.
  */
 import { timingSafeEqual } from 'node:crypto';
+import type { Clock } from '../../host/clock.ts';
 import type { Random } from '../../host/random.ts';
-import type { ScramCredential, ScramCredentials } from '../../metadata/credentials.ts';
+import type { ScramCredential } from '../../metadata/credentials.ts';
+import { type DelegationToken, isExpired, tokenHmac } from '../../metadata/delegation-tokens.ts';
+import type { MetadataImage } from '../../metadata/image.ts';
 import {
   maskWithSignature,
   MIN_ITERATIONS,
@@ -19,13 +24,38 @@ import {
   type ScramMechanism,
   unescapeSaslName,
 } from '../../protocol/scram.ts';
-import { type Exchange, type Mechanism, authFailure, impersonationFailure, type Step } from './exchange.ts';
+import { splitPrincipal } from '../principal.ts';
+import {
+  type AuthFailure,
+  type AuthSuccess,
+  type Exchange,
+  type Mechanism,
+  authFailure,
+  impersonationFailure,
+  type Step,
+} from './exchange.ts';
 
 const CLIENT_FIRST = /^n,(?:a=([^,]+))?,((?:m=[^,]+,)?n=([^,]+),r=([!-+\--~]+)(,[^]*)?)$/;
 const CLIENT_FINAL = /^(c=([^,]*),r=([^,]+)(,[^]*)?),p=([^,]*)$/;
 const RANDOM_BYTES = 18;
 
 type Keys = Pick<ScramCredential, 'salt' | 'iterations' | 'storedKey' | 'serverKey'>;
+
+/** The keys that a client must prove, and the session that it then gets. */
+interface Credential {
+  readonly keys: Keys;
+  readonly session: Omit<AuthSuccess, 'kind' | 'bytes'>;
+}
+
+export interface ScramSources {
+  readonly image: Pick<MetadataImage, 'credentials' | 'delegationTokens'>;
+  /** The users that the listener's settings name. */
+  readonly passwords: ReadonlyMap<string, string>;
+  /** The value of `delegation.token.secret.key`, or undefined if delegation tokens are off. */
+  readonly tokenSecret: string | undefined;
+  readonly clock: Clock;
+  readonly random: Random;
+}
 
 function isAscii(text: string): boolean {
   return !/[\0\x80-\uffff]/.test(text); // oxlint-disable-line no-control-regex
@@ -46,11 +76,11 @@ function areExtensions(text: string): boolean {
 /** Returns the second step of the exchange, which checks the proof in the client's final message. */
 function proofCheck(
   mechanism: ScramMechanism,
-  user: string,
-  { storedKey, serverKey }: Keys,
+  { keys: { storedKey, serverKey }, session }: Credential,
   nonce: string,
   firstMessages: string,
 ): Exchange {
+  const { user } = session;
   return (token) => {
     const [, signed, binding = '', echoed, extensions = '', proof = ''] = CLIENT_FINAL.exec(token) ?? [];
     if (signed === undefined || !isBase64(binding) || !isBase64(proof) || !areExtensions(extensions))
@@ -63,7 +93,7 @@ function proofCheck(
     if (claimedKey.length !== storedKey.length || !timingSafeEqual(claimedKey, storedKey))
       return authFailure(user, 'wrong password');
     const signature = scramHmac(mechanism, serverKey, authMessage);
-    return { kind: 'accepted', user, bytes: Buffer.from(`v=${signature.toString('base64')}`) };
+    return { kind: 'accepted', ...session, bytes: Buffer.from(`v=${signature.toString('base64')}`) };
   };
 }
 
@@ -73,24 +103,40 @@ function proofCheck(
  */
 export function scram(
   mechanism: ScramMechanism,
-  stored: ScramCredentials,
-  passwords: ReadonlyMap<string, string>,
-  random: Random,
+  { image, passwords, tokenSecret, clock, random }: ScramSources,
 ): Mechanism {
-  const derived = new Map<string, Keys>();
+  const userKeys = new Map<string, Keys>();
+  const tokenKeys = new WeakMap<DelegationToken, Keys>();
 
-  function findKeys(user: string): Keys | undefined {
-    const known = stored.get(user, mechanism.type) ?? derived.get(user);
-    const password = passwords.get(user);
-    if (known || password === undefined) return known;
+  function deriveKeys(password: string): Keys {
     const salt = random(RANDOM_BYTES);
     const { storedKey, serverKey } = scramKeys(
       mechanism,
       saltPassword(mechanism, password, salt, MIN_ITERATIONS),
     );
-    const keys = { salt, iterations: MIN_ITERATIONS, storedKey, serverKey };
-    derived.set(user, keys);
-    return keys;
+    return { salt, iterations: MIN_ITERATIONS, storedKey, serverKey };
+  }
+
+  function findUser(user: string): Credential | AuthFailure {
+    let keys = image.credentials.get(user, mechanism.type) ?? userKeys.get(user);
+    const password = passwords.get(user);
+    if (!keys && password !== undefined) userKeys.set(user, (keys = deriveKeys(password)));
+    if (!keys) return authFailure(undefined, 'unknown user, or one without a credential for this mechanism');
+    return { keys, session: { user } };
+  }
+
+  /** A failure names the token's owner and never its id, which is half of the credential. */
+  function findToken(tokenId: string): Credential | AuthFailure {
+    if (tokenSecret === undefined)
+      return authFailure(undefined, 'delegation tokens are off; set delegation.token.secret.key');
+    const token = image.delegationTokens.get(tokenId);
+    if (!token) return authFailure(undefined, 'unknown delegation token, or one that has expired');
+    const user = splitPrincipal(token.owner).principalName;
+    if (isExpired(token, clock.nowMs())) return authFailure(user, 'the delegation token has expired');
+    const keys = tokenKeys.get(token) ?? deriveKeys(tokenHmac(tokenId, tokenSecret).toString('base64'));
+    tokenKeys.set(token, keys);
+    const lifetimeMs = Number(token.expirationTimestamp) - clock.nowMs();
+    return { keys, session: { user, lifetimeMs, isDelegated: true } };
   }
 
   return () => {
@@ -101,19 +147,20 @@ export function scram(
         CLIENT_FIRST.exec(token) ?? [];
       if (bare === undefined || /=(?!2C|3D)/.test(name) || !areExtensions(extensions))
         return authFailure(undefined, 'the first message is not a valid SCRAM message');
-      const user = unescapeSaslName(name);
-      if (!isAscii(token)) return authFailure(user, "Kafka's SCRAM takes only ASCII names");
-      if (/,tokenauth=true(,|$)/i.test(extensions))
-        return authFailure(user, 'Ottla has no delegation tokens');
-      const keys = findKeys(user);
-      if (!keys)
-        return authFailure(undefined, 'unknown user, or one without a credential for this mechanism');
-      if (authorizationId !== undefined && authorizationId !== user) return impersonationFailure(user);
+      const claimed = unescapeSaslName(name);
+      if (!isAscii(token)) return authFailure(claimed, "Kafka's SCRAM takes only ASCII names");
+      const credential = /,tokenauth=true(,|$)/i.test(extensions) ? findToken(claimed) : findUser(claimed);
+      if ('kind' in credential) return credential;
+      const {
+        keys,
+        session: { user },
+      } = credential;
+      if (authorizationId !== undefined && authorizationId !== claimed) return impersonationFailure(user);
       if (keys.iterations < MIN_ITERATIONS)
         return authFailure(user, "the user's credential has too few iterations");
       const nonce = clientNonce + random(RANDOM_BYTES).toString('hex');
       const challenge = `r=${nonce},s=${keys.salt.toString('base64')},i=${keys.iterations}`;
-      checkProof = proofCheck(mechanism, user, keys, nonce, `${bare},${challenge}`);
+      checkProof = proofCheck(mechanism, credential, nonce, `${bare},${challenge}`);
       return { kind: 'challenge', bytes: Buffer.from(challenge) };
     }
 
