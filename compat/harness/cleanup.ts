@@ -7,6 +7,8 @@ import { DescribeGroups } from '../../src/protocol/messages/describe-groups.ts';
 import { LeaveGroup } from '../../src/protocol/messages/leave-group.ts';
 import { ListGroups } from '../../src/protocol/messages/list-groups.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
+import { StreamsGroupDescribe } from '../../src/protocol/messages/streams-group-describe.ts';
+import { StreamsGroupHeartbeat } from '../../src/protocol/messages/streams-group-heartbeat.ts';
 import { type Caller, commonVersion, rangeOf } from './target.ts';
 import { until } from './wait.ts';
 
@@ -62,6 +64,13 @@ export async function removeGroups(caller: Caller, apis: Apis, isOwn: IsOwn): Pr
         await caller.call(LeaveGroup, commonVersion(apis, LeaveGroup), request);
       }
     }
+    // LeaveGroup cannot remove the members of a Streams group.
+    const streams =
+      rangeOf(apis, StreamsGroupDescribe) &&
+      (await caller.call(StreamsGroupDescribe, 0, { groupIds: names }));
+    for (const { groupId, members } of streams ? streams.groups : [])
+      for (const { memberId } of members)
+        await caller.call(StreamsGroupHeartbeat, 0, { groupId, memberId, memberEpoch: -1 });
     const { results } = await caller.call(DeleteGroups, commonVersion(apis, DeleteGroups), {
       groupsNames: names,
     });

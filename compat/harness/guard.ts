@@ -41,7 +41,7 @@ export function changedTopics(api: string, request: unknown): Name[] {
 export function changedGroups(api: string, request: unknown): string[] {
   if (api === 'DeleteGroups') return (request as Partial<DeleteGroupsRequest>).groupsNames ?? [];
   const { groupId = '' } = request as { groupId?: string };
-  return /^(JoinGroup|SyncGroup|LeaveGroup|ConsumerGroupHeartbeat|OffsetDelete|(Txn)?OffsetCommit)$/.test(api)
+  return /^(JoinGroup|SyncGroup|LeaveGroup|\w+GroupHeartbeat|OffsetDelete|(Txn)?OffsetCommit)$/.test(api)
     ? [groupId]
     : [];
 }

@@ -31,6 +31,7 @@ export const UNORDERED: Readonly<Record<string, readonly string[]>> = {
   'ListGroups.groups': ['groupId'],
   'DeleteGroups.results': ['groupId'],
   'ConsumerGroupDescribe.groups.members': ['memberId'],
+  'StreamsGroupDescribe.groups.members': ['memberId'],
   'DescribeTransactions.transactionStates.topics': ['topic'],
   'ListTransactions.transactionStates': ['transactionalId'],
   'DescribeProducers.topics.partitions.activeProducers': ['producerId'],

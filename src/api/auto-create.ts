@@ -6,17 +6,24 @@ import { ErrorCode } from '../protocol/errors.ts';
 import { type CreatableTopic, CreateTopics } from '../protocol/messages/create-topics.ts';
 import type { Node } from './handler.ts';
 
+/**
+ * The value -1 selects the controller's default. Under Kafka's controllers, a value that is explicitly set on this broker
+ * is sent instead.
+ */
+export function explicitSetting(
+  config: Node['config'],
+  setting: 'num.partitions' | 'default.replication.factor',
+): number {
+  return config.quorum && config.isSet(setting) ? config.get(setting) : -1;
+}
+
 function creatableTopic(name: string, { config, image }: Node): Init<CreatableTopic> {
-  // The value -1 selects the controller's default. Under Kafka's controllers, a value that is explicitly set on this
-  // broker is sent instead.
-  const explicitSetting = (setting: 'num.partitions' | 'default.replication.factor'): number =>
-    config.quorum && config.isSet(setting) ? config.get(setting) : -1;
   const coordinator = COORDINATOR_DEFINITIONS.find(({ topic }) => topic === name);
   if (!coordinator)
     return {
       name,
-      numPartitions: explicitSetting('num.partitions'),
-      replicationFactor: explicitSetting('default.replication.factor'),
+      numPartitions: explicitSetting(config, 'num.partitions'),
+      replicationFactor: explicitSetting(config, 'default.replication.factor'),
     };
   const prefix = coordinator.settingsPrefix;
   // Kafka's default replication factor of 3 would leave a single broker without groups or transactions, so the factor

@@ -2,7 +2,11 @@ import { DeleteShareGroupState } from '../protocol/messages/delete-share-group-s
 import { InitializeShareGroupState } from '../protocol/messages/initialize-share-group-state.ts';
 import { ReadShareGroupStateSummary } from '../protocol/messages/read-share-group-state-summary.ts';
 import { ReadShareGroupState } from '../protocol/messages/read-share-group-state.ts';
+import { StreamsGroupDescribe } from '../protocol/messages/streams-group-describe.ts';
+import { StreamsGroupHeartbeat } from '../protocol/messages/streams-group-heartbeat.ts';
+import { StreamsGroupTopologyDescriptionUpdate } from '../protocol/messages/streams-group-topology-description-update.ts';
 import { WriteShareGroupState } from '../protocol/messages/write-share-group-state.ts';
+import { loadGroupType } from '../coordinator/group/group-types.ts';
 import { adminHandlers } from './admin/index.ts';
 import { apiVersions } from './api-versions.ts';
 import { fetch } from './fetch/fetch.ts';
@@ -38,6 +42,13 @@ const SERVED: Guarded[] = [
       ReadShareGroupStateSummary,
     ],
     async () => (await import('./share-state/index.ts')).shareStateHandlers,
+  ),
+  ...lazyHandlers(
+    [StreamsGroupHeartbeat, StreamsGroupDescribe, StreamsGroupTopologyDescriptionUpdate],
+    async () => {
+      await loadGroupType('streams');
+      return (await import('./streams-group/index.ts')).streamsGroupHandlers;
+    },
   ),
 ];
 

@@ -1,7 +1,4 @@
-/**
- * Validates and describes the settings of one group, as Kafka's `GroupConfig` does. The settings of share groups and
- * Streams groups have no effect in Ottla, but they are validated and stored for Kafka.
- */
+/** Validates and describes the settings of one group, as Kafka's `GroupConfig` does. */
 import type { BrokerConfig } from './broker-config.ts';
 import { brokerDefinition } from './broker-settings.ts';
 import { type Definition, lookUp } from './definition.ts';

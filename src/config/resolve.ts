@@ -37,6 +37,8 @@ const DEV_DEFAULTS = {
   'group.share.min.heartbeat.interval.ms': '1',
   'group.share.min.record.lock.duration.ms': '1000',
   'group.share.min.session.timeout.ms': '1',
+  'group.streams.min.heartbeat.interval.ms': '1',
+  'group.streams.min.session.timeout.ms': '1',
 };
 
 export function gatherSettings(

@@ -22,7 +22,7 @@ import { accessFor } from '../access.ts';
 import { handler } from '../handler.ts';
 
 /** This follows Java's `String.trim`, which also treats control characters as white space. */
-const isBlank = (text: string | null): boolean => text !== null && !/[!-\uffff]/.test(text);
+export const isBlank = (text: string | null): boolean => text !== null && !/[!-\uffff]/.test(text);
 
 function findInvalidJoinField(request: ConsumerGroupHeartbeatRequest): string | undefined {
   if (request.rebalanceTimeoutMs === -1) return 'A member that joins must give its rebalance timeout.';

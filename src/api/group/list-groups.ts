@@ -13,6 +13,9 @@ function nameFilter(names: readonly string[]): (name: string) => boolean {
   return (name) => wanted.size === 0 || wanted.has(name.toLowerCase());
 }
 
+/** Kafka's filter knows a Streams group's state NotReady only by this name. */
+const filterName = (state: string): string => (state === 'NotReady' ? 'not_ready' : state);
+
 export const listGroups = handler(ListGroups, async ({ statesFilter, typesFilter }, { node }) => {
   const matchesState = nameFilter(statesFilter.map((state) => state.trim()));
   const matchesType = nameFilter(typesFilter);
@@ -26,7 +29,9 @@ export const listGroups = handler(ListGroups, async ({ statesFilter, typesFilter
           groupState: state,
           groupType: type,
         }))
-        .filter(({ groupState, groupType }) => matchesState(groupState) && matchesType(groupType)),
+        .filter(
+          ({ groupState, groupType }) => matchesState(filterName(groupState)) && matchesType(groupType),
+        ),
     }),
     // If this broker no longer leads a partition of `__consumer_offsets`, the new leader lists the groups in it.
     (errorCode) => (errorCode === ErrorCode.NOT_COORDINATOR ? [] : errorCode),

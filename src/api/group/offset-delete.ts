@@ -1,7 +1,7 @@
 /**
  * OffsetDelete v0 (KIP-496). A partition gets its own error if it does not exist, or if a member of the group
- * subscribes to its topic. Deleting an offset that does not exist succeeds. If the group's members are not consumers,
- * the group must be empty. The response lists unknown partitions first.
+ * subscribes to its topic. Deleting an offset that does not exist succeeds. If the group's members are neither consumers
+ * nor stream threads, the group must be empty. The response lists unknown partitions first.
  */
 import type { GroupDecision } from '../../coordinator/group/context.ts';
 import type { Group, GroupStore } from '../../coordinator/group/group.ts';
@@ -21,12 +21,15 @@ import { mergeByTopic } from './store-offsets.ts';
 
 type Response = Init<OffsetDeleteResponse>;
 
+const readsTopics = ({ type, protocolType }: Group): boolean =>
+  protocolType === 'consumer' || type === 'streams';
+
 /**
  * Returns a test for whether the group subscribes to a topic. If the consumers' subscriptions cannot be decoded, every
  * topic counts as subscribed.
  */
 function subscriptionTest(group: Group): (name: string) => boolean {
-  if (group.protocolType !== 'consumer') return () => false;
+  if (!readsTopics(group)) return () => false;
   const topics = group.subscribedTopics();
   return (name) => topics?.has(name) ?? true;
 }
@@ -59,7 +62,7 @@ function deleteOffsets(
 ): GroupDecision<Response> {
   const group = groups.get(groupId);
   if (!group) return { reply: { errorCode: ErrorCode.GROUP_ID_NOT_FOUND } };
-  if (group.protocolType !== 'consumer' && group.state !== 'Empty')
+  if (!readsTopics(group) && group.state !== 'Empty')
     return { reply: { errorCode: ErrorCode.NON_EMPTY_GROUP } };
 
   const { known, unknown } = resolveTopics(topics, groups.context.image);

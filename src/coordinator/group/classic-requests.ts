@@ -13,8 +13,9 @@ import type { GroupStore, JoinCall, LeavingMember, SyncCall } from './group.ts';
 export function classicGroupJoin(groups: GroupStore, call: JoinCall): OptionalDecision {
   const group = groups.get(call.request.groupId);
   if (!group) return createGroupAndJoin(groups, call);
-  const protocol = groupTypeByName(group.type).classicProtocol;
-  if (protocol) return protocol.join(group, call);
+  const { classicProtocol, becomesClassicWhenEmpty } = groupTypeByName(group.type);
+  if (classicProtocol) return classicProtocol.join(group, call);
+  if (becomesClassicWhenEmpty && group.state === 'Empty') return createGroupAndJoin(groups, call);
   call.respond({ errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL });
   return undefined;
 }
@@ -40,7 +41,7 @@ export function classicGroupLeave(
   members: readonly LeavingMember[],
 ): GroupDecision<MemberResponse[]> {
   const group = groups.get(groupId);
-  if (group) return group.leave(members, 'left');
+  if (group && groupTypeByName(group.type).classicProtocol) return group.leave(members, 'left');
   const errorCode = ErrorCode.UNKNOWN_MEMBER_ID;
   return {
     reply: members.map(({ memberId, groupInstanceId }) => ({ memberId, groupInstanceId, errorCode })),

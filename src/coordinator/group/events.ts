@@ -9,7 +9,10 @@ export type RebalanceCauseKind =
   | 'joined'
   /** A static member came back with a new member id (KIP-345). */
   | 'restarted'
-  /** A classic member sent another JoinGroup, although neither its topics nor their partitions had changed. */
+  /**
+   * A classic member sent another JoinGroup, although neither its topics nor their partitions had changed. Or a member of
+   * a Streams group changed its process id, tags or other metadata.
+   */
   | 'rejoined'
   | 'subscription-changed'
   | 'left'
@@ -42,7 +45,7 @@ export interface RebalanceCause {
 }
 
 export interface RebalanceResult {
-  /** The generation id of a classic group, or the group epoch of a consumer group. */
+  /** The generation id of a classic group, or the group epoch of any other. */
   readonly generation: number;
   readonly memberCount: number;
   readonly topics: Iterable<string>;

@@ -7,7 +7,7 @@
  *   classic, Empty                          all                            the time it became Empty
  *   classic, Stable, members are consumers  those of unsubscribed topics   the commit
  *   classic, in any other case              none
- *   consumer                                those of unsubscribed topics   the commit
+ *   consumer or streams                     those of unsubscribed topics   the commit
  *
  * If a commit set its own retention time (OffsetCommit v2-4), that replaces only the last column.
  */

@@ -1,5 +1,5 @@
 import { invariant } from '../../host/errors.ts';
-import type { Lazy } from '../../host/lazy.ts';
+import { Lazy } from '../../host/lazy.ts';
 import { CodeNeeded } from '../runtime/state-machine.ts';
 import { classicGroupType } from './classic/type.ts';
 import { consumerGroupType } from './consumer/type.ts';
@@ -14,7 +14,13 @@ interface LazyGroupType extends Pick<GroupType, 'name' | 'keyTypes'> {
 }
 
 /** To add a group type, implement `GroupType` in a new folder and list it here. */
-const LAZY_TYPES: readonly LazyGroupType[] = [];
+const LAZY_TYPES: readonly LazyGroupType[] = [
+  {
+    name: 'streams',
+    keyTypes: [17, 19, 20, 21, 22, 23],
+    code: new Lazy(async () => (await import('./streams/type.ts')).streamsGroupType),
+  },
+];
 
 /** A simple group has committed offsets but has never had a member. As in Kafka, it is a classic group. */
 export const SIMPLE_GROUP_TYPE: GroupType = classicGroupType;

@@ -72,6 +72,8 @@ export interface GroupType<G extends Group = Group, R extends GroupMetadataRecor
   create(groupId: string, groups: GroupStore): G;
   /** The handlers for members that use the classic protocol. A group type that accepts no such members has none. */
   readonly classicProtocol?: ClassicProtocol<G>;
+  /** For a type without `classicProtocol`: whether a JoinGroup replaces an empty group with a classic one. */
+  readonly becomesClassicWhenEmpty?: boolean;
 }
 
 /** The part of the `Groups` state machine that a group type may use. */

@@ -31,7 +31,7 @@ const [SET, DELETE] = [0, 1];
 export const PROMPT = { 'consumer.assignment.interval.ms': '0', 'consumer.heartbeat.interval.ms': '6000' };
 
 /** Returns whether the broker took the settings. Only an outside broker may refuse them. */
-async function configure(
+export async function configure(
   t: Context,
   resourceName: string,
   settings: Record<string, string>,

@@ -5,10 +5,10 @@ import type { CommitRequest, Group, GroupStore, LeaveKind, LeavingMember } from 
 import { ModernGroup } from '../modern/group.ts';
 import { MemberState, type Removal } from '../modern/member.ts';
 import { leaveMembers } from '../modern/membership.ts';
+import { validateOffsetCommit, validateOffsetFetch } from '../modern/offset-validation.ts';
 import type { OffsetRecord } from '../record-types.ts';
 import { ConsumerGroupDraft } from './draft.ts';
 import { canDowngrade, downgrade } from './migration/downgrade.ts';
-import { validateOffsetCommit, validateOffsetFetch } from './offset-validation.ts';
 import { CONSUMER, type ConsumerGroupRecord } from './records.ts';
 import { RegexResolver } from './regex-resolver.ts';
 import { ConsumerGroupState } from './state.ts';
@@ -42,11 +42,19 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
   }
 
   validateOffsetCommit(request: CommitRequest, records: readonly OffsetRecord[], caller: Caller): number {
-    return validateOffsetCommit(this.stored, request, records, caller);
+    const isClassic = this.#isClassic(request.memberId);
+    return validateOffsetCommit(
+      this.stored,
+      request,
+      records,
+      caller,
+      isClassic,
+      ({ value }) => value?.topicId ?? '',
+    );
   }
 
   validateOffsetFetch(memberId: string | null, memberEpoch: number): number {
-    return validateOffsetFetch(this.stored, memberId, memberEpoch);
+    return validateOffsetFetch(this.stored, memberId, memberEpoch, this.#isClassic(memberId ?? ''));
   }
 
   /** Admin clients use LeaveGroup to remove members of either protocol, and may name one by its instance id alone. */
@@ -80,13 +88,19 @@ export class ConsumerGroup extends ModernGroup<ConsumerGroupState, ConsumerGroup
       this.#updateRevocationTimeout(memberId);
       // A classic member that has no connection was just converted by the group's upgrade to the consumer protocol, so
       // this group has not tracked its earlier fetches.
-      const isClassic = Boolean(this.stored.members.get(memberId)?.classicMemberMetadata);
-      this.#trackAssignment(memberId, isClassic && !this.timers(memberId)?.session.isConnected);
+      this.#trackAssignment(
+        memberId,
+        this.#isClassic(memberId) && !this.timers(memberId)?.session.isConnected,
+      );
     } else if (part === 'member') {
       if (value === null) this.stopTimers(memberId);
       else if (this.timers(memberId)) this.#trackAssignment(memberId, false);
       else this.startTimers(memberId);
     }
+  }
+
+  #isClassic(memberId: string): boolean {
+    return Boolean(this.stored.members.get(memberId)?.classicMemberMetadata);
   }
 
   #trackAssignment(memberId: string, hasUntrackedFetches: boolean): void {
