@@ -47,10 +47,7 @@ export class MutationQuotas {
     const decision = decide((partitionCount) => {
       throttleTimeMs = spend(isStrict ? 0 : partitionCount);
       if (!isStrict) return;
-      if (throttleTimeMs > 0) {
-        const detail = `The client is over its controller_mutation_rate of ${quota.limit}; try again in ${throttleTimeMs} ms.`;
-        throw new KafkaError('THROTTLING_QUOTA_EXCEEDED', detail);
-      }
+      if (throttleTimeMs > 0) throw new KafkaError('THROTTLING_QUOTA_EXCEEDED');
       spend(partitionCount);
     });
     return { ...decision, reply: { ...decision.reply, throttleTimeMs } };
