@@ -4,10 +4,10 @@ import type { SecurityProtocol } from './listener-settings.ts';
 import type { QuorumSettings } from './quorum.ts';
 import type { SaslSettings } from './security/sasl.ts';
 import type { TlsSettings } from './security/tls.ts';
-import { brokerDefinition, brokerDefinitions } from './broker-settings.ts';
+import { brokerDefinition, brokerDefinitions, stripListenerPrefix } from './broker-settings.ts';
 import { type Definition, SettingType, type Value } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
-import { dynamicSettingProblem, MIN_ISR } from './dynamic-settings.ts';
+import { dynamicSettingProblem, MIN_ISR, type StaticSetup } from './dynamic-settings.ts';
 import { type Policies, type PolicyInputs, resolvePolicies } from './policies.ts';
 import { SUPPORTED_SETTINGS } from './tables/supported.ts';
 import { BROKER_SYNONYMS } from './tables/topic.ts';
@@ -179,6 +179,11 @@ export class BrokerConfig {
     return findText(this.#layers, name) !== undefined;
   }
 
+  get staticSetup(): StaticSetup {
+    const { listeners, authorizer, quorum } = this;
+    return { staticTexts: this.#staticTexts, listeners, hasAuthorizer: !!authorizer, isUnderKafka: !!quorum };
+  }
+
   isSetAtStart(name: SettingName): boolean {
     return this.#staticTexts.has(name);
   }
@@ -269,10 +274,10 @@ export class BrokerConfig {
     const minIsr = [MIN_ISR, describedValue([staticLayer], MIN_ISR) as string] as const;
     this.#dynamic = dynamic;
     this.#layers = [
-      { source: ConfigSource.BROKER, texts: new Map(applicableSettings(dynamic.own)) },
+      { source: ConfigSource.BROKER, texts: new Map(applicableSettings(dynamic.own, this.staticSetup)) },
       {
         source: ConfigSource.CLUSTER_DEFAULT,
-        texts: new Map([minIsr, ...applicableSettings(dynamic.cluster)]),
+        texts: new Map([minIsr, ...applicableSettings(dynamic.cluster, this.staticSetup)]),
       },
       staticLayer,
     ];
@@ -288,8 +293,8 @@ export class BrokerConfig {
  * Leaves out the dynamic settings that Ottla cannot apply. A directory that Kafka wrote can hold such settings, and
  * they stay in the metadata log for Kafka.
  */
-function applicableSettings(dynamic: Texts): [string, string][] {
-  return [...dynamic].filter(([name, text]) => dynamicSettingProblem(name, text) === undefined);
+function applicableSettings(dynamic: Texts, setup: StaticSetup): [string, string][] {
+  return [...dynamic].filter(([name, text]) => dynamicSettingProblem(name, text, setup) === undefined);
 }
 
 function findText(layers: readonly Layer[], name: string): string | undefined {
@@ -297,11 +302,11 @@ function findText(layers: readonly Layer[], name: string): string | undefined {
 }
 
 function describeSetting(name: string, value: string | null, synonyms: Synonym[]): DescribedSetting {
-  const definition = brokerDefinition(name);
+  const definition = brokerDefinition(stripListenerPrefix(name));
   return {
     name,
     value,
-    readOnly: !definition?.dynamic,
+    readOnly: !brokerDefinition(name)?.dynamic,
     configSource: synonyms[0]?.source ?? ConfigSource.DEFAULT,
     isSensitive: !isPublic(definition),
     configType: definition?.type ?? 0,
@@ -316,13 +321,13 @@ function isPublic(definition: Definition | undefined): definition is Definition 
 
 /** Returns a broker setting's value in a form that is safe to show. Returns null for a sensitive setting. */
 export function redactSettingValue(name: string, text: string): string | null {
-  if (!isPublic(brokerDefinition(name))) return null;
+  if (!isPublic(brokerDefinition(stripListenerPrefix(name)))) return null;
   // A URL can have a password before its host.
   return name.endsWith('.url') ? text.replace(/\/\/[^/]*@/, '//[hidden]@') : text;
 }
 
 function describedValue(layers: readonly Layer[], name: string): string | null {
-  const definition = brokerDefinition(name);
+  const definition = brokerDefinition(stripListenerPrefix(name));
   if (!isPublic(definition)) return null;
   const text = findText(layers, name);
   return text === undefined

@@ -3,7 +3,7 @@
  * Each resource is altered completely or not at all, independently of the other resources. The records of all
  * successful resources are written as one batch.
  */
-import { hasEffect } from '../config/broker-settings.ts';
+import { hasEffect, isSupportedSecuritySetting } from '../config/broker-settings.ts';
 import { MIN_ISR } from '../config/dynamic-settings.ts';
 import { quote } from '../host/wording.ts';
 import type { Logger } from '../host/logger.ts';
@@ -109,6 +109,10 @@ function storedConfigNames(image: MetadataImage, type: number, name: string): st
   return [...(type === ResourceType.BROKER && name === '' ? names.add(MIN_ISR) : names)];
 }
 
+function takesEffectAtRunTime(name: string): boolean {
+  return hasEffect(name) && !isSupportedSecuritySetting(name);
+}
+
 function checkLoggers({ resourceType, resourceName, configs: [edit] }: ResourceEdits, nodeId: number): void {
   checkResourceName(resourceType, resourceName, nodeId);
   if (!edit) return;
@@ -157,7 +161,7 @@ function alterResources(
         if (name === MIN_ISR)
           for (const record of clearEligibleLeaderReplicas(image, resourceType, resourceName))
             records.push(record);
-        if (resourceType === ResourceType.BROKER && value !== null && !hasEffect(name))
+        if (resourceType === ResourceType.BROKER && value !== null && !takesEffectAtRunTime(name))
           ineffective.push(name);
       }
       return resourceResponse(alteration);

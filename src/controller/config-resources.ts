@@ -6,7 +6,7 @@ import type { BrokerConfig } from '../config/broker-config.ts';
 import { brokerDefinition } from '../config/broker-settings.ts';
 import { validateClientMetrics } from '../config/client-metrics.ts';
 import { type Definition, lookUp } from '../config/definition.ts';
-import { dynamicSettingProblem, MIN_ISR } from '../config/dynamic-settings.ts';
+import { clusterDefaultProblem, dynamicSettingProblem, MIN_ISR } from '../config/dynamic-settings.ts';
 import { groupConfigProblem } from '../config/group-config.ts';
 import { reconfigurationProblem } from '../config/reconfiguration.ts';
 import { TOPIC_SETTINGS } from '../config/tables/topic.ts';
@@ -98,7 +98,11 @@ function brokerResource(
         throw new KafkaError('POLICY_VIOLATION', detail);
       }
       let problem;
-      for (const [key, text] of changes) if (text !== null) problem ??= dynamicSettingProblem(key, text);
+      for (const [key, text] of changes) {
+        if (text === null) continue;
+        problem ??= dynamicSettingProblem(key, text, config.staticSetup);
+        if (isCluster) problem ??= clusterDefaultProblem(key);
+      }
       const stored = image.brokerSettings(nodeId);
       const wanted = isCluster ? { ...stored, cluster: settings } : { ...stored, own: settings };
       problem ??= reconfigurationProblem(

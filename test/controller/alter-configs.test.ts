@@ -171,9 +171,9 @@ test("a group's settings outlast a kill", async () => {
 
 test.each([
   ['listeners', 'PLAINTEXT://:1', /cannot change a listener/],
-  ['listener.name.plaintext.ssl.key.password', 'hunter2', /cannot change a listener/],
-  ['sasl.jaas.config', 'hunter2', /security settings only once/],
-  ['super.users', 'User:hunter2', /security settings only once/],
+  ['listener.name.plaintext.max.connections', '5', /no connection limit for one listener/],
+  ['ssl.key.password', 'hunter2', /cannot change for all listeners/],
+  ['principal.builder.class', 'a.B', /cannot load Java classes/],
   ['metric.reporters', 'a.B', /cannot load Java classes/],
   ['max.connections', '0', /could undo it/],
   ['log.cleaner.max.compaction.lag.ms', '5', /min.compaction.lag.ms \(10\) is above/],
@@ -183,6 +183,30 @@ test.each([
   expect(reply).toMatchObject({ errorCode: 42, errorMessage: expect.stringMatching(reason) });
   expect(reply.errorMessage).not.toContain('hunter2');
   expect(await stored(client, BROKER)).toEqual({});
+});
+
+test.each([
+  ['sasl.jaas.config', 'hunter2', 42],
+  ['listener.name.sasl_plaintext.plain.sasl.jaas.config', 'hunter2', 42],
+  ['sasl.enabled.mechanisms', 'OAUTHBEARER', 42],
+  ['super.users', 'User:hunter2', 42],
+  ['listener.name.other.plain.sasl.jaas.config', 'hunter2', 0],
+  ['ssl.client.auth', 'required', 0],
+  ['sasl.kerberos.min.time.before.relogin', '5', 0],
+  ['listener.name.sasl_plaintext.sasl.server.max.receive.size', '524288', 0],
+])('beside a SASL listener and an authorizer, %s=%s gives %i', async (name, value, errorCode) => {
+  const overrides = {
+    listeners: 'PLAINTEXT://127.0.0.1:0,SASL_PLAINTEXT://127.0.0.1:0',
+    'sasl.enabled.mechanisms': 'SCRAM-SHA-256',
+    'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+    'super.users': 'User:ANONYMOUS',
+  };
+  const { client, lines } = await brokerOn({ overrides });
+  const reply = await alter(client, BROKER, { [name]: value });
+  expect(reply.errorCode).toBe(errorCode);
+  if (errorCode) expect(reply.errorMessage).toMatch(/security settings only once/);
+  else expect(lines.at(-1)).toMatchObject({ settings: [name] });
+  expect(JSON.stringify([reply, lines, await stored(client, BROKER)])).not.toContain('hunter2');
 });
 
 test("settings without effect are named in the log, and a plugin's value is never shown", async () => {

@@ -132,7 +132,7 @@ test('neither the log, the activity nor the HTTP API shows the key, an id or an 
   await logIn(visit(broker.brokers[0]), token);
   await logIn(visit(broker.brokers[0]), { ...token, hmac: Buffer.alloc(1) });
   await visit(broker.brokers[0]).scram({ name: token.tokenId, password: token.hmac.toString('base64') });
-  const headers = { authorization: `Bearer ${new URL(broker.url).hash.replace('#token=', '')}` };
+  const headers = { authorization: `Bearer ${/token=([^&]+)/.exec(broker.url)[1]}` };
   const settings = await (await fetch(new URL('/api/settings', broker.url), { headers })).json();
   const text = JSON.stringify([seen, await broker.activity(), settings]);
   for (const expected of ['RenewDelegationToken', 'wrong password', 'delegation.token.secret.key'])

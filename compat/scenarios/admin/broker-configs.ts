@@ -148,12 +148,8 @@ export default [
     'a change that Ottla could not honour is refused',
     async (t) => {
       const broker = resource(Type.broker, t.target.nodeId);
-      for (const edit of [
-        set('listener.name.other.ssl.keystore.password', 'secret'),
-        set('listener.name.other.max.connections', '5'),
-      ]) {
-        t.pinEach(await amend(t, broker, [edit], CHECK), { kafka: 0, ottla: 42 });
-      }
+      const edit = set('listener.name.plaintext.max.connections', '5');
+      t.pinEach(await amend(t, broker, [edit], CHECK), { kafka: 0, ottla: 42 });
     },
     OWN,
   ),
