@@ -33,6 +33,11 @@ export interface BrokerOptions {
    */
   strict?: boolean | undefined;
   /**
+   * Gives clients only the requests, versions and features of this release of Kafka, from 2.8 to 4.4, so that they
+   * negotiate as they will with it: `'3.6'`.
+   */
+  kafkaVersion?: string | number | undefined;
+  /**
    * Serves TLS. Unless `config` names a key store, a temporary certificate is generated, and clients must
    * trust `broker.ca`.
    */

@@ -1,10 +1,11 @@
-/** Kafka 2.8.2 and a ZooKeeper of its own, from jars. */
+/** A Kafka release before 4.0 and a ZooKeeper of its own, from jars. */
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BrokerProcess, type ProcessPlan } from '../harness/broker-process.ts';
 import { freePorts, type LaunchOptions, LOOPBACK } from '../harness/broker.ts';
 import { classPathArgs } from './from-jars.ts';
+import type { Release } from './jars.ts';
 import { JVM_SIGTERM_EXIT_CODE, QUICK_JVM_FLAGS, writeLogConfig, writeProperties } from './node-files.ts';
 import { ONE_REPLICA } from './node-plan.ts';
 
@@ -30,8 +31,11 @@ class ZooKeeperBroker extends BrokerProcess {
 }
 
 /** Prepares Kafka and its ZooKeeper, without starting them. */
-export async function kafkaWithZooKeeper(options: LaunchOptions = {}): Promise<BrokerProcess> {
-  const classPath = classPathArgs('2.8.2');
+export async function kafkaWithZooKeeper(
+  options: LaunchOptions = {},
+  release: Release = '2.8.2',
+): Promise<BrokerProcess> {
+  const classPath = classPathArgs(release);
   const [port, zooKeeperPort] = (await freePorts(2)) as [number, number];
   const scratchDir = mkdtempSync(join(tmpdir(), 'ottla-kafka-'));
   const { dataDir = join(scratchDir, 'data') } = options;

@@ -1,14 +1,13 @@
 /** Creates the parts of a broker and wires them together. Nothing here touches the disk or the network. */
 import { DeletedTopics } from '../api/deleted-topics.ts';
-import type { Node } from '../api/handler.ts';
-import { quotaDispatcher } from '../api/security/request-quota.ts';
+import type { Handler, Node } from '../api/handler.ts';
 import { ControllerClient } from '../controller-client/client.ts';
 import { MetadataFollower } from '../controller-client/metadata-follower.ts';
 import { DeliveryTracker } from '../coordinator/group/deliveries.ts';
 import { createCoordinators, listCoordinators } from '../coordinator/table.ts';
 import type { MetadataImage, Topic } from '../metadata/image.ts';
 import { type Channel, type ChannelLookup, LocalChannel } from '../network/channel.ts';
-import type { Dispatch, RequestHooks } from '../network/dispatch.ts';
+import type { Dispatch } from '../network/dispatch.ts';
 import { throttledLogger } from '../network/throttled-logger.ts';
 import { FetchSessionCache } from '../replica/fetch-sessions.ts';
 import { ReplicaManager } from '../replica/replica-manager.ts';
@@ -61,7 +60,7 @@ interface ClusterAccess extends Pick<Node, 'image' | 'controller' | 'channelTo'>
 export function assembleParts(
   context: StartupContext,
   deployment: Deployment,
-  requestHooks: RequestHooks<Node> | undefined,
+  createDispatch: (handlers: readonly Handler[], node: Node) => Dispatch,
   retriesReadErrors: () => boolean,
 ): BrokerParts {
   const { nodeId, clock, fail } = context;
@@ -81,7 +80,7 @@ export function assembleParts(
 
   const replicas = createReplicas(context, deployment, access);
   const node = createNode(context, deployment, access, replicas);
-  const dispatch = quotaDispatcher(deployment.handlers, node, requestHooks);
+  const dispatch = createDispatch(deployment.handlers, node);
   routes.connectToSelf(dispatch);
 
   const coordinatorLeadership = new CoordinatorLeadership(node, retriesReadErrors, fail);

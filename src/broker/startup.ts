@@ -17,7 +17,9 @@
  */
 import type { BrokerEvents } from '../api/events.ts';
 import type { Node } from '../api/handler.ts';
+import { quotaDispatcher } from '../api/security/request-quota.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
+import { NEWEST_KAFKA_VERSION } from '../config/kafka-version.ts';
 import { dynamicSecurityWarnings } from '../config/security/security-checks.ts';
 import type { Host } from '../host/host.ts';
 import type { Logger } from '../host/logger.ts';
@@ -70,7 +72,17 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   const context = lockDirectories(options);
   const deployment = await options.deploy(context);
 
-  const parts = assembleParts(context, deployment, options.requestHooks, () => isRunning);
+  const { kafkaVersion = NEWEST_KAFKA_VERSION } = config;
+  const createDispatch =
+    kafkaVersion === NEWEST_KAFKA_VERSION
+      ? quotaDispatcher
+      : (await import('../api/older-release.ts')).dispatcherOfRelease(kafkaVersion);
+  const parts = assembleParts(
+    context,
+    deployment,
+    (handlers, node) => createDispatch(handlers, node, options.requestHooks),
+    () => isRunning,
+  );
   const { node } = parts;
   const lifecycle = deployment.createLifecycle(parts);
   const authentication = await setUpAuthentication(node, host.random, lifecycle.clientDispatch, teardown);

@@ -73,11 +73,13 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
     startMs,
     nodeId,
     clusterId,
+    kafkaVersion: config.kafkaVersion,
     metricsPort: metrics?.port,
     url: server?.url,
     link: server?.link,
     registryUrl: (registryServer ?? server)?.registryUrl,
   };
+  const release = config.kafkaVersion ? `, as Kafka ${config.kafkaVersion}` : '';
   const extra = metrics ? `, and metrics at ${metrics.url}` : '';
   const trust = caFile === undefined ? '' : `; clients must trust ${caFile}`;
   const registry = registryServer ? `; the schema registry is at ${registryServer.url}` : '';
@@ -86,6 +88,6 @@ export function logReadyLine(logger: Logger, format: LogFormat, ready: ReadyLine
   // Scripts wait for this line, so every log level except `silent` shows it.
   atInfoLevel(logger).info(
     format === 'json' ? fields : {},
-    `Ottla is ready on ${where} after ${startMs} ms, with data ${data}${extra}${trust}${registry}${api}`,
+    `Ottla is ready on ${where} after ${startMs} ms${release}, with data ${data}${extra}${trust}${registry}${api}`,
   );
 }

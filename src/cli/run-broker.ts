@@ -8,6 +8,7 @@ import { classifyVariables, type Environment, needsTranslation } from '../config
 import { badSetting } from '../config/errors.ts';
 import type { Translation } from '../config/image/translate.ts';
 import type { ConfigInput } from '../config/input.ts';
+import type { KafkaVersion } from '../config/kafka-version.ts';
 import { parseProperties } from '../config/properties.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { certificatesToTrust } from '../config/security/trust.ts';
@@ -39,6 +40,7 @@ interface StartFlags extends HttpFlags {
   topic?: TopicSpec[];
   override?: [string, string][];
   strict?: true;
+  kafkaVersion?: KafkaVersion;
   tls?: true;
   caOut?: string;
   user?: Map<string, string>;
@@ -181,6 +183,7 @@ export async function runBroker(file: string | undefined, flags: StartFlags): Pr
   const stopRequested = stopRequest();
   const given: ConfigInput = {
     strict: flags.strict,
+    kafkaVersion: flags.kafkaVersion,
     brokers: flags.brokers,
     port: flags.port,
     host: flags.host,

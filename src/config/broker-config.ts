@@ -1,5 +1,6 @@
 import type { AuthorizerSettings } from './security/authorizer.ts';
 import type { CompatibilityLevel } from '../schemas/levels.ts';
+import type { KafkaVersion } from './kafka-version.ts';
 import type { SecurityProtocol } from './listener-settings.ts';
 import type { QuorumSettings } from './quorum.ts';
 import type { SaslSettings } from './security/sasl.ts';
@@ -75,6 +76,7 @@ type ResolvedFields = PolicyInputs &
     | 'quorum'
     | 'brokerCount'
     | 'maxMemoryBytes'
+    | 'kafkaVersion'
     | 'nodeId'
     | 'clusterId'
     | 'logDirs'
@@ -115,6 +117,8 @@ export class BrokerConfig {
   readonly isScratchCopy: boolean;
   /** The limit on record data held in memory, summed over all nodes. Data on disk does not count. */
   readonly maxMemoryBytes: number;
+  /** The release of Kafka whose requests, versions and features clients get, if the user named one. */
+  readonly kafkaVersion?: KafkaVersion | undefined;
   /** This is undefined if the user set no id. The broker then uses the id stored in its data directory, or else 1. */
   readonly nodeId: number | undefined;
   readonly clusterId: string | undefined;
@@ -150,6 +154,7 @@ export class BrokerConfig {
     this.brokerCount = fields.brokerCount;
     this.isScratchCopy = fields.isScratchCopy;
     this.maxMemoryBytes = fields.maxMemoryBytes;
+    this.kafkaVersion = fields.kafkaVersion;
     this.defaultCompatibility = fields.defaultCompatibility;
     this.nodeId = fields.nodeId;
     this.clusterId = fields.clusterId;

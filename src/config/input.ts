@@ -1,5 +1,6 @@
 import type { CompatibilityLevel } from '../schemas/levels.ts';
 import type { TopicSpec } from './broker-config.ts';
+import type { KafkaVersion } from './kafka-version.ts';
 import type { SecurityInput } from './security/input.ts';
 import type { Setting } from './settings.ts';
 
@@ -17,6 +18,7 @@ export interface ConfigInput extends SecurityInput {
   from?: string[];
   /** The limit on record data that is held in memory. */
   maxMemoryBytes?: number;
+  kafkaVersion?: KafkaVersion | undefined;
   overrides?: Record<string, string | number | boolean>;
   /** The contents of the properties file. */
   file?: Map<string, string>;

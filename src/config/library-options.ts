@@ -4,6 +4,7 @@ import type { TopicSpec } from './broker-config.ts';
 import { MAX_BROKERS } from './cluster.ts';
 import { type HttpSettings, readHttpOption, readRegistryPortOption } from './http.ts';
 import type { ConfigInput } from './input.ts';
+import { parseKafkaVersion } from './kafka-version.ts';
 import {
   badOption,
   objectEntries,
@@ -28,6 +29,7 @@ const OPTION_NAMES = [
   'topics',
   'seed',
   'maxMemoryBytes',
+  'kafkaVersion',
   'logger',
   'http',
   'registryPort',
@@ -126,7 +128,7 @@ export function readLibraryOptions(
   );
   const isCluster = caller === 'startCluster';
   const fields = knownFields(caller, entries, isCluster ? ['size', ...OPTION_NAMES] : OPTION_NAMES);
-  const { from } = fields;
+  const { from, kafkaVersion } = fields;
   if (from !== undefined && fields.dataDir !== undefined)
     throw badOption(
       'With from, writes stay in memory; leave out dataDir, or copy the directory there yourself.',
@@ -139,6 +141,8 @@ export function readLibraryOptions(
       from: typeof from === 'string' ? [from] : undefined,
       dataDir: optional('The dataDir option', fields.dataDir, 'string'),
       maxMemoryBytes: wholeNumber('The maxMemoryBytes option', fields.maxMemoryBytes, 1),
+      kafkaVersion:
+        kafkaVersion === undefined ? undefined : parseKafkaVersion('The kafkaVersion option', kafkaVersion),
       port: optional('The port option', fields.port, 'number'),
       host,
       strict: optional('The strict option', fields.strict, 'boolean'),

@@ -94,6 +94,10 @@ export function resolveQuorum(
     throw badSetting(`${role}, but a local cluster has a controller of its own; remove that setting.`);
   if (input.from)
     throw badSetting(`${role}, but a scratch copy must not join a cluster; set it to broker,controller.`);
+  if (input.kafkaVersion)
+    throw badSetting(
+      `${role}, but the other nodes and the controllers decide which requests and features a cluster has; leave out the Kafka version.`,
+    );
   if (input.seededNames)
     throw badSetting(
       `${role}, but a seed cannot fill partitions that other brokers lead; use --topic, and ottla produce.`,

@@ -227,6 +227,7 @@ export function resolveConfig(input: ConfigInput = {}): BrokerConfig {
     brokerCount,
     isScratchCopy: fromDirs !== undefined,
     maxMemoryBytes: input.maxMemoryBytes ?? defaultMaxMemoryBytes(),
+    kafkaVersion: input.kafkaVersion,
     nodeId,
     clusterId: environmentClusterId(environment),
     logDirs,

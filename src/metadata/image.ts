@@ -56,6 +56,7 @@ export class MetadataImage {
   readonly #features = new Map<string, number>();
   /** The features that a record has set to level 0. Snapshots keep those records, so a feature stays turned off. */
   readonly #disabledFeatures = new Set<string>();
+  readonly #featureLimits = new Map<string, number>();
   /**
    * The records of features that Ottla does not implement. They are kept in log order, including removals, so
    * that Kafka reaches the same state when it replays a snapshot that Ottla wrote.
@@ -83,12 +84,19 @@ export class MetadataImage {
 
   /** Returns a feature's finalized level, or 0 if the feature is not finalized. */
   featureLevel(name: string): number {
-    return this.#features.get(name) ?? 0;
+    return Math.min(this.#features.get(name) ?? 0, this.#featureLimits.get(name) ?? Infinity);
   }
 
-  /** Whether a feature has been given any level, including 0. */
+  /** Makes `featureLevel` return at most this level, for `kafkaVersion`. The image's records keep the stored level. */
+  limitFeature(name: string, maxLevel: number): void {
+    this.#featureLimits.set(name, maxLevel);
+  }
+
+  /** Whether a feature has been given any level, including 0, or is held at 0 by `limitFeature`. */
   hasFeatureRecord(name: string): boolean {
-    return this.#features.has(name) || this.#disabledFeatures.has(name);
+    return (
+      this.#features.has(name) || this.#disabledFeatures.has(name) || this.#featureLimits.get(name) === 0
+    );
   }
 
   get supportsDirectoryAssignment(): boolean {

@@ -43,6 +43,8 @@ export interface RequestHandler<Node, Request = unknown, Response = unknown> {
    * such response, a request of an unsupported version closes the connection.
    */
   readonly unknownVersionReply?: Init<Response>;
+  /** Serves fewer versions than the API has, or none at all. `cause` says why, for the log and the activity. */
+  readonly limit?: { readonly maxVersion: number; readonly cause: string };
 }
 
 /** The chunks of an encoded response. The list is empty if no response is sent. */
@@ -123,15 +125,14 @@ export function dispatcher<Node>(
       const label = { api: `API key ${apiKey}`, version, clientId };
       throw new UnreadableRequestError('UNSUPPORTED_VERSION', `API key ${apiKey} is not served`, label);
     }
-    const { api, unknownVersionReply } = handler;
+    const { api, unknownVersionReply, limit } = handler;
     const context = { node, peer, version, clientId, sizeBytes: frame.length };
-    if (!hasVersion(api.request, version)) {
+    if (!hasVersion(api.request, version) || (limit && version > limit.maxVersion)) {
       if (unknownVersionReply) {
         const request = { api, correlationId, body: undefined, context };
         return encodeAndNotify(request, 0, unknownVersionReply, notifyObservers(request, hooks));
       }
-      const { minVersion, maxVersion } = api.request;
-      const reason = `${api.name} v${version} is not served; use v${minVersion} to v${maxVersion}`;
+      const reason = describeUnserved(handler, version);
       throw new UnreadableRequestError('UNSUPPORTED_VERSION', reason, { api: api.name, version, clientId });
     }
     const body = readBody(api, context, reader);
@@ -141,6 +142,14 @@ export function dispatcher<Node>(
       ? outcome.then((ready) => encodeOutcome(api, version, correlationId, ready))
       : encodeOutcome(api, version, correlationId, outcome);
   };
+}
+
+function describeUnserved<Node>({ api, limit }: RequestHandler<Node>, version: number): string {
+  const { minVersion } = api.request;
+  const { maxVersion } = limit ?? api.request;
+  const cause = limit && hasVersion(api.request, version) ? `, because ${limit.cause}` : '';
+  if (maxVersion < minVersion) return `${api.name} is not served${cause}`;
+  return `${api.name} v${version} is not served${cause}; use v${minVersion} to v${maxVersion}`;
 }
 
 function readBody(

@@ -35,9 +35,10 @@ export class InheritedConfig {
     const overrides = without(LOCATION_SETTINGS, input.overrides);
     if (isSecured && input.overrides?.[PROTOCOL_MAP]) overrides[PROTOCOL_MAP] = input.overrides[PROTOCOL_MAP];
     this.#listenerNames = isSecured && namesListeners(input) ? listeners.map(({ name }) => name) : [];
-    const { brokers, maxMemoryBytes, tls, users } = input;
+    const { brokers, kafkaVersion, maxMemoryBytes, tls, users } = input;
     this.#input = {
       brokers,
+      kafkaVersion,
       maxMemoryBytes,
       strict,
       tls,
@@ -59,7 +60,8 @@ export class InheritedConfig {
     const { strict = inherited.strict, tls = inherited.tls, users = inherited.users } = own;
     const overrides = { ...inherited.overrides, ...own.overrides };
     const maxMemoryBytes = own.maxMemoryBytes ?? inherited.maxMemoryBytes;
-    const input = { ...own, dataDir, from, maxMemoryBytes, strict, tls, users, overrides };
+    const kafkaVersion = own.kafkaVersion ?? inherited.kafkaVersion;
+    const input = { ...own, dataDir, from, kafkaVersion, maxMemoryBytes, strict, tls, users, overrides };
     if (this.#listenerNames.length === 0 || namesListeners(own)) return input;
     const ports = [own.port];
     overrides.listeners = this.#listenerNames.map((name, index) => `${name}://:${ports[index] ?? 0}`).join();

@@ -273,7 +273,7 @@ export interface TestKit extends ActivityKit {
 
   /**
    * Takes a snapshot, for `restore()` or for `startBroker({ from: snapshot })`. A broker that starts from the
-   * snapshot also inherits this broker's `config` and `strict`.
+   * snapshot also inherits this broker's `config`, `strict` and `kafkaVersion`.
    */
   snapshot(): Promise<Snapshot>;
   /**

@@ -4,6 +4,7 @@ import type { TopicSpec } from '../../config/broker-config.ts';
 import { MAX_BROKERS } from '../../config/cluster.ts';
 import { badSetting } from '../../config/errors.ts';
 import { DEFAULT_HTTP_PORT } from '../../config/http.ts';
+import { parseKafkaVersion } from '../../config/kafka-version.ts';
 import { parseMemorySize } from '../../config/memory-size.ts';
 import { quote } from '../../host/wording.ts';
 import { parsePort } from '../http-flags.ts';
@@ -90,6 +91,11 @@ export function startCommand(): Command {
       parseBrokers,
     )
     .option('--strict', "use Kafka's exact defaults and timing, not the faster ones for development")
+    .option(
+      '--kafka-version <release>',
+      'give clients only the requests and features of this release of Kafka, from 2.8 to 4.4',
+      (text) => parseKafkaVersion('--kafka-version', text),
+    )
     .option('--tls', 'require TLS; a throwaway certificate is generated unless a key store is set')
     .option(
       '--ca-out <file>',

@@ -324,6 +324,7 @@ export type Broker = {
   ca: string;
   form: 'lone' | 'local' | 'quorum';
   profile: 'dev' | 'strict';
+  kafkaVersion?: string;
   nodes: BrokerNode[];
   activeFaults: ActiveFault[];
   timeShiftMs: number;

@@ -42,6 +42,7 @@ const Broker = z
       .enum(['lone', 'local', 'quorum'])
       .describe("One broker, a local cluster, or a broker under Kafka's controllers."),
     profile: z.enum(['dev', 'strict']),
+    kafkaVersion: z.string().optional().describe('The release of Kafka that clients see, if one was named.'),
     nodes: z.array(Node).describe('The brokers that run in this process.'),
     activeFaults: z
       .array(ActiveFault)
@@ -63,7 +64,7 @@ export function brokerRoutes(router: Router, { kit, underTest, controls }: ApiCo
   const startIds = new WeakMap<Service, string>();
   function describeBroker(service: Service): z.infer<typeof Broker> {
     if (!startIds.has(service)) startIds.set(service, realRandom(8).toString('hex'));
-    const { form, strict, listeners } = underTest.config;
+    const { form, strict, kafkaVersion, listeners } = underTest.config;
     const addresses = allNodeAddresses(service);
     return {
       version: VERSION,
@@ -73,6 +74,7 @@ export function brokerRoutes(router: Router, { kit, underTest, controls }: ApiCo
       ca: kit.ca,
       form,
       profile: strict ? 'strict' : 'dev',
+      kafkaVersion,
       nodes: nodeStates(service).map((node, index) => ({
         ...node,
         listeners: addresses[index]!.map(({ name, host, port }, position) => {

@@ -20,7 +20,7 @@ const copyable = (label: string, text: string, shown = text): [string, JSX.Eleme
 ];
 
 function BrokerFacts({ broker }: { broker: Broker }): JSX.Element {
-  const { version, form, profile, clusterId, brokers, ca, nodes } = broker;
+  const { version, kafkaVersion, form, profile, clusterId, brokers, ca, nodes } = broker;
   return (
     <div class="columns">
       <Card title="Broker" padded>
@@ -28,6 +28,7 @@ function BrokerFacts({ broker }: { broker: Broker }): JSX.Element {
           items={[
             ['Version', `Ottla ${version}`],
             ['Runs as', `${FORMS[form]}, with the ${profile} profile`],
+            kafkaVersion !== undefined && ['Clients see', `Kafka ${kafkaVersion}`],
             copyable('Cluster id', clusterId),
             copyable('Bootstrap servers', brokers.join(',')),
             copyable('Schema registry', `${location.origin}/registry`),
