@@ -18,7 +18,7 @@ export const ADMIN: readonly AllowedDifference[] = [
   {
     api: 'ApiVersions',
     paths: ['supportedFeatures[*]', 'finalizedFeatures[*]'],
-    when: ({ path, other }) => other === undefined && /\[(kraft|share|streams)\.version\]$/.test(path),
+    when: ({ path, other }) => other === undefined && /\[kraft\.version\]$/.test(path),
     reason: 'Ottla names only the features that it has, because clients take them as a promise.',
   },
   {

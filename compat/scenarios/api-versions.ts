@@ -43,6 +43,9 @@ const RANGES = {
   60: '0-2',
   74: '0-1',
   75: '0-0',
+  88: '0-1',
+  89: '0-1',
+  93: '0-0',
 };
 
 function rangesIn(apiKeys: readonly ApiVersion[]): Record<string, string> {

@@ -6,6 +6,9 @@ export const GROUP_SETTINGS = {
   'group.consumer.migration.policy': 'disabled',
   'group.consumer.min.heartbeat.interval.ms': '100',
   'group.consumer.min.session.timeout.ms': '1000',
+  'group.streams.max.size': '2',
+  'group.streams.min.heartbeat.interval.ms': '100',
+  'group.streams.min.session.timeout.ms': '1000',
   'offsets.retention.minutes': '1',
   'offsets.retention.check.interval.ms': '500',
 };

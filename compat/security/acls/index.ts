@@ -5,6 +5,7 @@ import { GROUP_CASES } from './group-cases.ts';
 import type { Case } from './rights.ts';
 import { RULE_SCENARIOS } from './rules.ts';
 import { TOKEN_CASES } from './token-cases.ts';
+import { STREAMS_CASES, STREAMS_SCENARIOS } from './streams-cases.ts';
 import { TOPIC_CASES } from './topic-cases.ts';
 import { TRANSACTION_CASES } from './transaction-cases.ts';
 
@@ -13,6 +14,12 @@ export const CASES: readonly Case[] = [
   ...TRANSACTION_CASES,
   ...TOPIC_CASES,
   ...GROUP_CASES,
+  ...STREAMS_CASES,
   ...ADMIN_CASES,
 ];
-export const SCENARIOS: readonly Scenario[] = [...CASES, ...RULE_SCENARIOS, ...CORNER_SCENARIOS];
+export const SCENARIOS: readonly Scenario[] = [
+  ...CASES,
+  ...RULE_SCENARIOS,
+  ...CORNER_SCENARIOS,
+  ...STREAMS_SCENARIOS,
+];

@@ -42,6 +42,8 @@ export const SETTINGS = {
   'transaction.state.log.num.partitions': '1',
   'group.initial.rebalance.delay.ms': '0',
   'group.consumer.assignment.interval.ms': '0',
+  'group.streams.assignment.interval.ms': '0',
+  'group.streams.initial.rebalance.delay.ms': '0',
 };
 
 /** The broker as its SASL listener shows it. */

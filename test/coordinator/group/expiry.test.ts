@@ -143,7 +143,7 @@ test('an open transaction keeps the offset that it would replace, and the group'
   expect(await stateOf(onlyStaged)).toEqual(['Empty 0', {}]);
 });
 
-test.each([11, 17, 99])('a group with a record of type %i stays until that is deleted', async (type) => {
+test.each([11, 99])('a group with a record of type %i stays until that is deleted', async (type) => {
   const f = new Fixture(INPUT);
   const key = prefixed(type, encode(GroupMetadataKey, 0, { group: GROUP }));
   await f.member().commit(1);

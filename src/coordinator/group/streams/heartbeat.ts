@@ -216,7 +216,7 @@ export function heartbeat(
     status: listStatuses(draft, memberId, caller, isInInitialDelay, shutdownRequestedBy),
     ...((isJoining || hasNewTasks) && toTaskLists(assigned)),
     // As in Kafka, the endpoint epoch of a new group starts to count with its second heartbeat.
-    endpointInformationEpoch: existing ? endpointEpoch : 0,
+    endpointInformationEpoch: groups.get(groupId) ? endpointEpoch : 0,
     partitionsByUserEndpoint:
       endpointEpoch === request.endpointInformationEpoch
         ? null

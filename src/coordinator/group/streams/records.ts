@@ -61,7 +61,7 @@ export function readCurrentAssignment(value: PartValues['current']): CurrentAssi
 /** Only active tasks commit offsets, so only they store their assignment epochs. */
 function writeTasks(tasks: PartitionEpochs): TaskLists<StoredTasks> {
   const { activeTasks, standbyTasks, warmupTasks } = splitRoles(writePartitionEpochs(tasks));
-  const withoutEpochs = (entry: StoredTasks): StoredTasks => ({ ...entry, assignmentEpochs: null });
+  const withoutEpochs = (entry: StoredTasks): StoredTasks => ({ ...entry, assignmentEpochs: [] });
   return {
     activeTasks,
     standbyTasks: standbyTasks.map(withoutEpochs),
