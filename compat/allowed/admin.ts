@@ -18,7 +18,7 @@ export const ADMIN: readonly AllowedDifference[] = [
   {
     api: 'ApiVersions',
     paths: ['supportedFeatures[*]', 'finalizedFeatures[*]'],
-    when: ({ path, other }) => other === undefined && /\[kraft\.version\]$/.test(path),
+    when: ({ path, other }) => other === undefined && path.endsWith('[kraft.version]'),
     reason: 'Ottla names only the features that it has, because clients take them as a promise.',
   },
   {
@@ -48,11 +48,5 @@ export const ADMIN: readonly AllowedDifference[] = [
       isOneOf(difference, [0, 44], [null, '<text>']) &&
       (difference.request as CreatePartitionsRequest).topics.every(({ name }) => isInternalTopic(name)),
     reason: 'An internal topic cannot grow, because its keys would then be looked for in other partitions.',
-  },
-  {
-    api: 'DescribeConfigs',
-    paths: ['results[*].configs[*].documentation'],
-    when: (difference) => isOneOf(difference, ['<text>', null]),
-    reason: "Ottla does not carry Kafka's documentation of each setting.",
   },
 ];

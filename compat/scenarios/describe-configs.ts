@@ -87,7 +87,7 @@ export default [
       includeDocumentation: true,
     });
     assert.equal(only(configs).configType, 5);
-    t.pinEach(only(configs).documentation !== null, { kafka: true, ottla: false });
+    assert.ok(only(configs).documentation);
   }),
 
   scenario("a broker's defaults are Kafka's", async (t) => {

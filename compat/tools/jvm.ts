@@ -11,10 +11,12 @@ const TIMEOUT_MS = 90_000;
 /** The main class of each tool, by the name of its script without `kafka-`. */
 const CLASSES = {
   acls: 'AclCommand',
+  'client-metrics': 'ClientMetricsCommand',
   configs: 'ConfigCommand',
   'console-consumer': 'consumer.ConsoleConsumer',
   'console-producer': 'ConsoleProducer',
   'consumer-groups': 'consumer.group.ConsumerGroupCommand',
+  'delegation-tokens': 'DelegationTokenCommand',
   'delete-records': 'DeleteRecordsCommand',
   features: 'FeatureCommand',
   'get-offsets': 'GetOffsetShell',

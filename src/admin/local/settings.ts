@@ -23,6 +23,8 @@ export interface Setting {
   type: keyof typeof SettingType | null;
   isReadOnly: boolean;
   isSensitive: boolean;
+  /** What the setting does in Ottla. It is null for a name that Ottla does not know. */
+  documentation: string | null;
   /** Every value that could apply, in order of precedence. */
   synonyms: { name: string; value: string | null; source: SourceName }[];
 }
@@ -30,16 +32,19 @@ export interface Setting {
 /** DescribeConfigs itself leaves out the values of secrets. */
 async function describeSettings(node: Node, resourceType: number, resourceName: string): Promise<Setting[]> {
   const resources = [{ resourceType, resourceName, configurationKeys: null }];
-  const result = (await callNode(node, DescribeConfigs, { resources, includeSynonyms: true })).results[0]!;
+  const result = (
+    await callNode(node, DescribeConfigs, { resources, includeSynonyms: true, includeDocumentation: true })
+  ).results[0]!;
   throwIfRefused('read the settings', result);
   return result.configs
-    .map(({ name, value, configSource, configType, readOnly, isSensitive, synonyms }) => ({
+    .map(({ name, value, configSource, configType, readOnly, isSensitive, documentation, synonyms }) => ({
       name,
       value,
       source: nameOfCode(ConfigSource, configSource),
       type: configType === 0 ? null : nameOfCode(SettingType, configType),
       isReadOnly: readOnly,
       isSensitive,
+      documentation,
       synonyms: synonyms.map((each) => ({ ...each, source: nameOfCode(ConfigSource, each.source) })),
     }))
     .sort((a, b) => compareNames(a.name, b.name));

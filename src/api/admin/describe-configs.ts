@@ -2,19 +2,36 @@ import { describeClientMetrics } from '../../config/client-metrics.ts';
 import type { DescribedSetting } from '../../config/described-setting.ts';
 import { describeGroupConfig } from '../../config/group-config.ts';
 import { describeTopicConfig } from '../../config/topic-config.ts';
+import { Lazy } from '../../host/lazy.ts';
 import { ResourceType } from '../../metadata/image.ts';
 import { checkResourceName } from '../../metadata/resources.ts';
+import type { Init } from '../../protocol/codec/schema.ts';
 import { KafkaError, asKafkaError } from '../../protocol/errors.ts';
 import {
   DescribeConfigs,
+  type DescribeConfigsRequest,
   type DescribeConfigsResource,
   type DescribeConfigsResourceResult,
+  type DescribeConfigsResponse,
 } from '../../protocol/messages/describe-configs.ts';
 import { topicNameProblem } from '../../protocol/topic-name.ts';
 import { handler, type Node } from '../handler.ts';
 import { memoizeByKey } from '../memoize.ts';
 
 const KNOWN_TYPES = new Set<number>(Object.values(ResourceType));
+
+type Documentation = (resourceType: number, name: string) => string | undefined;
+
+const DOCUMENTATION = new Lazy(async (): Promise<Documentation> => {
+  const lines = await import('../../config/documentation/index.ts');
+  const byType = new Map<number, (name: string) => string | undefined>([
+    [ResourceType.TOPIC, lines.topicSettingLine],
+    [ResourceType.BROKER, lines.brokerSettingLine],
+    [ResourceType.GROUP, lines.groupSettingLine],
+    [ResourceType.CLIENT_METRICS, lines.clientMetricsSettingLine],
+  ]);
+  return (resourceType, name) => byType.get(resourceType)?.(name);
+});
 
 /** Validates a resource and returns its cache key. Resources with equal keys have equal settings. Throws KafkaError. */
 function validatedCacheKey(
@@ -54,7 +71,11 @@ function describeSettings(
  * DescribeConfigs v1-4. Every group and client metrics subscription has settings, whether or not it exists. A null or
  * empty list of keys means all keys.
  */
-export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSynonyms }, { node }) => {
+function describe(
+  { resources, includeSynonyms }: DescribeConfigsRequest,
+  node: Node,
+  documentation?: Documentation,
+): Init<DescribeConfigsResponse> {
   const hasUnknownType = resources.some(({ resourceType }) => !KNOWN_TYPES.has(resourceType));
   const described = memoizeByKey<DescribeConfigsResourceResult[]>();
   const results = resources.map((resource) => {
@@ -65,7 +86,7 @@ export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSyn
         describeSettings(resource, node).map((setting) => ({
           ...setting,
           synonyms: includeSynonyms ? setting.synonyms : [],
-          documentation: null,
+          documentation: documentation?.(resourceType, setting.name) ?? null,
         })),
       );
       const keys = new Set(configurationKeys);
@@ -80,4 +101,10 @@ export const describeConfigs = handler(DescribeConfigs, ({ resources, includeSyn
     }
   });
   return { results };
-});
+}
+
+export const describeConfigs = handler(DescribeConfigs, (request, { node }) =>
+  request.includeDocumentation
+    ? DOCUMENTATION.use((lines) => describe(request, node, lines))
+    : describe(request, node),
+);

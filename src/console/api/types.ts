@@ -458,6 +458,7 @@ export type Setting = {
   type: 'BOOLEAN' | 'STRING' | 'INT' | 'SHORT' | 'LONG' | 'DOUBLE' | 'LIST' | 'CLASS' | 'PASSWORD' | null;
   isReadOnly: boolean;
   isSensitive: boolean;
+  documentation: string | null;
   synonyms: {
     name: string;
     value: string | null;

@@ -53,8 +53,8 @@ const COLUMNS: Column<Setting>[] = [
   {
     header: 'Setting',
     sortBy: ({ name }) => name,
-    cell: ({ name }) => (
-      <code class="settings-text">
+    cell: ({ name, documentation }) => (
+      <code class="settings-text" title={documentation ?? undefined}>
         {name.split(/(?<=\.)/).flatMap((word, index) => [word, <wbr key={index} />])}
       </code>
     ),

@@ -75,6 +75,7 @@ const Settings = z.array(
       type: z.enum(namesOf(SettingType)).nullable(),
       isReadOnly: z.boolean(),
       isSensitive: z.boolean(),
+      documentation: z.string().nullable().describe('What the setting does in Ottla.'),
       synonyms: z
         .array(z.object(SOURCED_VALUE))
         .describe('Every value that could apply, in order of precedence.'),
