@@ -1,5 +1,6 @@
-import type { BrokerState } from '../metadata/image.ts';
+import { type BrokerState, type PartitionState, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
 import { isInProcess } from '../network/peer.ts';
+import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { Context } from './handler.ts';
 
 export interface Endpoint {
@@ -32,6 +33,20 @@ export function reachableBrokerIds({ node, peer }: Context): number[] {
     .liveBrokers()
     .filter(({ endPoints }) => isInProcess(peer) || endPoints.some(({ name }) => name === peer.listenerName))
     .map(({ brokerId }) => brokerId);
+}
+
+/** Returns the replicas whose broker is not reachable, or whose log directory has been reported as failed (KIP-858). */
+export function offlineReplicas(
+  { replicas, directories }: PartitionState,
+  reachable: readonly number[],
+  { node: { config, image } }: Context,
+): number[] {
+  return replicas.filter((brokerId, at) => {
+    if (!reachable.includes(brokerId)) return true;
+    const [online = [], directory = ZERO_UUID] = [image.brokers.get(brokerId)?.logDirs, directories[at]];
+    if (!config.quorum || online.length === 0 || online.includes(directory)) return false;
+    return directory !== ZERO_UUID && directory !== UNASSIGNED_DIRECTORY;
+  });
 }
 
 /**

@@ -13,7 +13,7 @@ import { ZERO_UUID } from '../protocol/uuid.ts';
 import type { Access } from '../security/authorizer.ts';
 import { accessFor, authorizedOperations, clusterOperations } from './access.ts';
 import { autoCreateAndRespond } from './auto-create.ts';
-import { advertisedControllerId, brokerEndpoint, reachableBrokerIds } from './endpoints.ts';
+import { advertisedControllerId, brokerEndpoint, offlineReplicas, reachableBrokerIds } from './endpoints.ts';
 import { type Context, handler, type Node } from './handler.ts';
 
 type TopicResponse = Init<MetadataResponseTopic>;
@@ -154,14 +154,14 @@ function describeTopic(
     topicId: id,
     isInternal: isInternalTopic(name),
     topicAuthorizedOperations: topicOperations(name, request, context),
-    partitions: partitions.map(({ partitionId, leader, leaderEpoch, replicas, isr }) => ({
+    partitions: partitions.map(({ partitionId, leader, leaderEpoch, replicas, isr }, index) => ({
       errorCode: partitionErrorCode(leader, replicas),
       partitionIndex: partitionId,
       leaderId: isOffline(leader) ? NO_LEADER : leader,
       leaderEpoch,
       replicaNodes: listed(replicas),
       isrNodes: listed(isr),
-      offlineReplicas: replicas.filter(isOffline),
+      offlineReplicas: offlineReplicas(partitions[index]!, reachable, context),
     })),
   };
 }

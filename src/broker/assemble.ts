@@ -121,6 +121,7 @@ function createReplicas(
     channelTo,
     brokerEpoch: () => controller.brokerEpoch,
     alterPartitions: (topics) => controller.alterPartitions(topics),
+    assignDirectory: (topicId, index, directoryId) => controller.assignDirectory(topicId, index, directoryId),
   };
   const holds = new RetentionHolds(config, image, nodeId, kafkaTopics);
   return new ReplicaManager(logManager, image, config, holds, replication, (topics) =>

@@ -63,6 +63,10 @@ export abstract class ClusterLifecycle implements Lifecycle {
     this.context.teardown.push((isClean) => (isClean ? this.leave() : this.disconnect()));
   }
 
+  protected sendHeartbeat(): void {
+    this.#manager.sendHeartbeat();
+  }
+
   /** Leaves the cluster at a clean stop. The listeners keep serving until this has ended. */
   protected leave(): void | Promise<void> {
     return this.#manager.controlledShutdown();

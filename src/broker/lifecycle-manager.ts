@@ -96,7 +96,12 @@ export class BrokerLifecycleManager {
 
   /** If the metadata now shows this broker fenced, it sends a heartbeat at once to be unfenced again. */
   onMetadataChange(): void {
-    if (this.#isFenced) this.#heartbeatWait?.stop();
+    if (this.#isFenced) this.sendHeartbeat();
+  }
+
+  /** Ends the wait for the next heartbeat. */
+  sendHeartbeat(): void {
+    this.#heartbeatWait?.stop();
   }
 
   /**
@@ -130,7 +135,7 @@ export class BrokerLifecycleManager {
   }
 
   async #heartbeatLoop(): Promise<void> {
-    const { controller, config, clock, nodeId } = this.#options;
+    const { controller, config, clock, nodeId, quorum, logger } = this.#options;
     for (let wasAccepted = true; this.#sendsHeartbeats;) {
       try {
         this.#heartbeatWait = new Pacer(clock);
@@ -142,11 +147,15 @@ export class BrokerLifecycleManager {
       }
       if (!this.#sendsHeartbeats) return;
       const reply = await controller.heartbeat(false).catch(ignoreUnreachable);
-      if (this.#sendsHeartbeats && reply?.errorCode === ErrorCode.STALE_BROKER_EPOCH)
+      if (this.#sendsHeartbeats && reply?.errorCode === ErrorCode.STALE_BROKER_EPOCH) {
+        // An error would stop all the nodes of a local cluster.
+        if (!quorum)
+          return logger.warn({}, `Node ${nodeId} was unregistered; restart it to join the cluster again`);
         throw new UserError(
           'OTTLA_REFUSED_BY_CLUSTER',
           `Node ${nodeId} was unregistered, or another broker has taken its id; start it again, with an id of its own.`,
         );
+      }
       wasAccepted = reply?.errorCode === ErrorCode.NONE && !reply.isFenced;
     }
   }

@@ -15,7 +15,9 @@ export function* pendingChanges(
   nodes: readonly Node[],
   fencesOnDisconnect: boolean,
 ): Generator<string> {
-  const byId = new Map(nodes.map((node) => [node.nodeId, node]));
+  // A node that a client has unregistered joins nothing until its next start.
+  const registered = nodes.filter(({ nodeId }) => image.brokers.has(nodeId));
+  const byId = new Map(registered.map((node) => [node.nodeId, node]));
   for (const { brokerId, brokerEpoch, fenced } of image.brokers.values()) {
     if (byId.has(brokerId) ? fenced : !fenced && fencesOnDisconnect)
       yield `node ${brokerId} is ${fenced ? 'still' : 'not yet'} fenced`;

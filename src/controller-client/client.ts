@@ -2,18 +2,20 @@ import type { MetadataImage } from '../metadata/image.ts';
 import { type Channel, ignoreUnreachable } from '../network/channel.ts';
 import { isInProcess, type Peer } from '../network/peer.ts';
 import type { Api, Init } from '../protocol/codec/schema.ts';
-import { errorNameOf, KafkaError } from '../protocol/errors.ts';
+import { ErrorCode, errorNameOf, KafkaError } from '../protocol/errors.ts';
 import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.ts';
 import {
   AlterPartition,
   type AlterPartitionResponse,
   type TopicData,
 } from '../protocol/messages/alter-partition.ts';
+import { AssignReplicasToDirs } from '../protocol/messages/assign-replicas-to-dirs.ts';
 import { BrokerHeartbeat, type BrokerHeartbeatResponse } from '../protocol/messages/broker-heartbeat.ts';
 import {
   BrokerRegistration,
   type BrokerRegistrationRequest,
 } from '../protocol/messages/broker-registration.ts';
+import type { Uuid } from '../protocol/uuid.ts';
 import { SerialQueue } from '../host/serial-queue.ts';
 import { callInEnvelope } from './envelope.ts';
 import type { MetadataFollower } from './metadata-follower.ts';
@@ -61,6 +63,8 @@ function throwOnError<Response extends { errorCode: number }>(response: Response
  * requests that it forwards for clients.
  */
 export class ControllerClient {
+  /** The ids of the log directories that have failed. Every heartbeat reports them (KIP-858). */
+  readonly offlineLogDirs: Uuid[] = [];
   readonly #brokerId: number;
   readonly #channel: Channel;
   readonly #remote: RemoteController | undefined;
@@ -154,8 +158,8 @@ export class ControllerClient {
 
   /** Sends one BrokerHeartbeat, which asks to be unfenced, or with `wantShutDown` for a controlled shutdown. */
   heartbeat(wantShutDown: boolean): Promise<BrokerHeartbeatResponse> {
-    const currentMetadataOffset = this.metadataOffset;
-    return this.#channel.call(BrokerHeartbeat, { ...this.#identity(), currentMetadataOffset, wantShutDown });
+    const state = { currentMetadataOffset: this.metadataOffset, offlineLogDirs: this.offlineLogDirs };
+    return this.#channel.call(BrokerHeartbeat, { ...this.#identity(), ...state, wantShutDown });
   }
 
   /**
@@ -163,13 +167,21 @@ export class ControllerClient {
    */
   async setServing(isServing: boolean): Promise<void> {
     await this.#queue.run(async () => {
-      throwOnError(await this.heartbeat(!isServing));
+      const response = await this.heartbeat(!isServing);
+      // A broker that a client has unregistered has nothing left to fence.
+      if (isServing || response.errorCode !== ErrorCode.STALE_BROKER_EPOCH) throwOnError(response);
       await this.catchUp();
     });
   }
 
   alterPartitions(topics: Init<TopicData>[]): Promise<AlterPartitionResponse> {
     return this.#channel.call(AlterPartition, { ...this.#identity(), topics });
+  }
+
+  async assignDirectory(topicId: Uuid, partitionIndex: number, id: Uuid): Promise<void> {
+    const directories = [{ id, topics: [{ topicId, partitions: [{ partitionIndex }] }] }];
+    await this.#channel.call(AssignReplicasToDirs, { ...this.#identity(), directories });
+    await this.catchUp();
   }
 
   /**

@@ -132,6 +132,7 @@ export class MetadataFollower {
    */
   #apply(batch: RecordBatch, fromOffset: number, changed: Set<Topic>): boolean {
     let hasChanges = false;
+    if (batch.isControl) for (const stored of batch.records()) this.image.applyControlRecord(stored);
     for (const stored of batch.isControl ? [] : batch.records()) {
       if (stored.offset < fromOffset) continue;
       const record = decodeRecord(stored);

@@ -13,7 +13,7 @@
  * Activation also refuses to start on a directory that Ottla would harm by writing to it. Most of these
  * checks are skipped with `--from`, which never writes to the original directory.
  */
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { UserError } from '../host/errors.ts';
 import { ELIGIBLE_LEADERS_FEATURE, INITIAL_FEATURES } from '../metadata/features.ts';
@@ -29,6 +29,7 @@ import type { StoredMetadata } from '../metadata/stored.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { DamagedFileError } from '../storage/damage.ts';
 import type { LogManager } from '../storage/log-manager.ts';
+import { META_PROPERTIES_FILE } from '../storage/meta-properties.ts';
 import { partitionName } from '../storage/names.ts';
 import { adoptionRecords } from './adoption.ts';
 
@@ -57,7 +58,7 @@ export function activationRecords(
   if (image.metadataVersion === undefined)
     return [...records, ...recordsForEmptyLog(logManager, config, stored)];
   if (config.form === 'local') {
-    checkClusterSize(config, image);
+    checkClusterSize(logManager, config, image);
     return records;
   }
 
@@ -155,12 +156,20 @@ function checkNoLostMetadata(logManager: LogManager, { image, tornTail }: Stored
 /**
  * Throws if a local cluster is opened with a different number of brokers than it was created with. Fewer
  * registered brokers are accepted while there is no topic, because the first start may have been interrupted
- * before all brokers had registered.
+ * before all brokers had registered. They are also accepted if the last node has a directory, because it was then
+ * unregistered.
  */
-function checkClusterSize({ brokerCount, logDirs }: BrokerConfig, image: MetadataImage): void {
+function checkClusterSize(
+  { context }: LogManager,
+  { brokerCount, logDirs }: BrokerConfig,
+  image: MetadataImage,
+): void {
   const topics = [...image.topics()];
   const size = Math.max(0, ...image.brokers.keys());
-  if (size === brokerCount || (size < brokerCount && topics.length === 0)) return;
+  const hasLastNode = context.disk.stat(
+    join(dirname(logDirs[0]!), `node-${brokerCount}`, META_PROPERTIES_FILE),
+  );
+  if (size === brokerCount || (size < brokerCount && (topics.length === 0 || hasLastNode))) return;
   throw badDirectory(
     `${dirname(logDirs[0]!)} holds a cluster of ${size}, and not of ${brokerCount}; open it with --brokers ${size} or startCluster({ size: ${size} }), or choose another directory.`,
   );

@@ -45,7 +45,7 @@ function fencingRecord({ brokerId, brokerEpoch }: BrokerState, isFenced: boolean
  * Returns the records that remove a broker from all leaderships and ISRs. The broker stays in an ISR only if it is the
  * last member, and either the ELR feature is off or the broker is a lone broker, which is not part of a cluster.
  */
-function removeFromLeadersAndIsrs(
+export function removeFromLeadersAndIsrs(
   image: MetadataImage,
   config: BrokerConfig,
   brokerId: number,

@@ -7,6 +7,7 @@ import { AllocateProducerIds } from '../protocol/messages/allocate-producer-ids.
 import { AlterConfigs } from '../protocol/messages/alter-configs.ts';
 import { AlterPartitionReassignments } from '../protocol/messages/alter-partition-reassignments.ts';
 import { AlterPartition } from '../protocol/messages/alter-partition.ts';
+import { AssignReplicasToDirs } from '../protocol/messages/assign-replicas-to-dirs.ts';
 import { BrokerHeartbeat } from '../protocol/messages/broker-heartbeat.ts';
 import { BrokerRegistration } from '../protocol/messages/broker-registration.ts';
 import { CreateDelegationToken } from '../protocol/messages/create-delegation-token.ts';
@@ -26,6 +27,7 @@ import {
   decideAlterConfigs,
 } from './alter-configs.ts';
 import { alterPartition } from './alter-partition.ts';
+import { assignReplicasToDirs } from './assign-replicas-to-dirs.ts';
 import { createPartitions, createPartitionsErrorResponse } from './create-partitions.ts';
 import { createTopics, topicErrorResult } from './create-topics.ts';
 import {
@@ -44,6 +46,7 @@ import {
 } from './elect-leaders.ts';
 import { processBrokerHeartbeat, registerBroker } from './cluster-control.ts';
 import { allocateProducerIds } from './producer-ids.ts';
+import { quorumMemberHandlers } from './quorum-members.ts';
 import { quotaHandlers } from './quotas.ts';
 import { alterReassignments, listReassignments } from './reassignments.ts';
 import { fetchMetadata, fetchSnapshot } from './fetch-metadata.ts';
@@ -93,6 +96,11 @@ const BROKER_HANDLERS: RequestHandler<ControllerNode>[] = [
     AlterPartition,
     (request, { runner, decisionContext }) =>
       alterPartition(runner.machine.image, decisionContext.config, request),
+    errorCodeOnly,
+  ),
+  decisionHandler(
+    AssignReplicasToDirs,
+    (request, { runner }) => assignReplicasToDirs(runner.machine.image, request),
     errorCodeOnly,
   ),
   decisionHandler(
@@ -183,6 +191,7 @@ const ADMIN_HANDLERS: RequestHandler<ControllerNode>[] = [
     topLevelError,
   ),
   describeQuorum,
+  ...quorumMemberHandlers,
   ...aclHandlers,
   ...scramHandlers,
   ...quotaHandlers,

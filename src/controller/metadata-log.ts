@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
-import { resolveTopicConfig } from '../config/topic-config.ts';
+import { resolveTopicConfig, type TopicConfig } from '../config/topic-config.ts';
 import type { Disk } from '../host/disk.ts';
 import { readJson, replaceFile } from '../host/files.ts';
 import { METADATA_TOPIC_ID } from '../metadata/records.ts';
@@ -15,6 +15,17 @@ import { PartitionFiles, readTopicId } from '../storage/partition-files.ts';
 /** The largest batch in the metadata log. Kafka's controllers fetch at most this many bytes at once. */
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 
+export function metadataLogConfig(brokerConfig: BrokerConfig): TopicConfig {
+  return {
+    ...resolveTopicConfig(brokerConfig, new Map()),
+    maxMessageBytes: MAX_BATCH_BYTES,
+    segmentBytes: brokerConfig.get('metadata.log.segment.bytes'),
+    segmentMs: Infinity,
+    flushMessages: 1,
+    fileDeleteDelayMs: 0,
+  };
+}
+
 /**
  * Opens `__cluster_metadata-0` with this node as its leader. Each append is synced to disk before it counts
  * as committed.
@@ -25,14 +36,7 @@ export function openMetadataLog(
   { snapshot, bytesSinceSnapshot }: StoredMetadata,
 ): Partition {
   const { disk } = context;
-  const config = {
-    ...resolveTopicConfig(brokerConfig, new Map()),
-    maxMessageBytes: MAX_BATCH_BYTES,
-    segmentBytes: brokerConfig.get('metadata.log.segment.bytes'),
-    segmentMs: Infinity,
-    flushMessages: 1,
-    fileDeleteDelayMs: 0,
-  };
+  const config = metadataLogConfig(brokerConfig);
   disk.makeDirectory(metadataLogPath);
   const files = new PartitionFiles(disk, metadataLogPath);
   if (readTopicId(disk, metadataLogPath) === undefined) files.writeTopicId(METADATA_TOPIC_ID);
@@ -65,7 +69,7 @@ function removeSegmentsBefore(offset: number, disk: Disk, directory: string): vo
  * Writes the `quorum-state` file if there is none, because Kafka logs a warning unless this file has the
  * log's epoch. The file names no leader, so that any quorum of Kafka controllers can later hold an election.
  */
-function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number): void {
+export function writeQuorumState(disk: Disk, files: PartitionFiles, leaderEpoch: number): void {
   const path = join(files.directory, QUORUM_STATE_FILE);
   if (readJson(disk, path) !== undefined) return;
   const state = {

@@ -5,12 +5,17 @@ import type {
   PartitionRecord,
   RegisterBrokerRecord,
 } from '../protocol/messages/metadata-records.ts';
+import type { LogRecord } from '../protocol/records/batch.ts';
+import { ControlType, controlTypeOf } from '../protocol/records/control.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import { Acls } from './acls.ts';
 import { ScramCredentials } from './credentials.ts';
 import { DelegationTokens } from './delegation-tokens.ts';
 import { ClientQuotas } from './quotas.ts';
 import { MetadataVersion, type MetadataRecord, metadataRecord } from './records.ts';
+
+/** This feature's level is kept in a control record of the log, and never in a FeatureLevelRecord (KIP-853). */
+export const KRAFT_FEATURE = 'kraft.version';
 
 export const NO_LEADER = -1;
 /** The `leader` of a PartitionChangeRecord that does not change the leader. */
@@ -62,6 +67,7 @@ export class MetadataImage {
    * that Kafka reaches the same state when it replays a snapshot that Ottla wrote.
    */
   readonly #carried: MetadataRecord[] = [];
+  #kraftVersion = 0;
   #nextProducerId = 0n;
   /**
    * The records of an open metadata transaction (KIP-868). They are applied only when the transaction ends.
@@ -84,7 +90,8 @@ export class MetadataImage {
 
   /** Returns a feature's finalized level, or 0 if the feature is not finalized. */
   featureLevel(name: string): number {
-    return Math.min(this.#features.get(name) ?? 0, this.#featureLimits.get(name) ?? Infinity);
+    const level = name === KRAFT_FEATURE ? this.#kraftVersion : this.#features.get(name);
+    return Math.min(level ?? 0, this.#featureLimits.get(name) ?? Infinity);
   }
 
   /** Makes `featureLevel` return at most this level, for `kafkaVersion`. The image's records keep the stored level. */
@@ -180,6 +187,12 @@ export class MetadataImage {
     this.#carried.length = 0;
     this.#nextProducerId = 0n;
     this.#pendingTransaction = undefined;
+  }
+
+  applyControlRecord(record: LogRecord): void {
+    if (controlTypeOf(record) !== ControlType.KRAFT_VERSION) return;
+    // The value of a KRaftVersionRecord begins | i16 version | i16 kraft.version |.
+    if (record.value && record.value.length >= 4) this.#kraftVersion = record.value.readInt16BE(2);
   }
 
   /** Replays one record, and adds each topic that the record creates, alters or removes to `changed`. */

@@ -224,6 +224,7 @@ function readControl(record: LogRecord, stored: StoredMetadata): number {
   if (type > ControlType.KRAFT_VOTERS)
     throw new NewerFormatError(`a control record has the unknown type ${type}`);
   if (type >= ControlType.KRAFT_VERSION) stored.quorumRecords.set(type, { key, value });
+  stored.image.applyControlRecord(record);
   if (type === ControlType.LEADER_CHANGE) {
     // The first field of a LeaderChangeMessage is the message's own version.
     const { voters } = decode(LeaderChangeMessage, value.length < 2 ? 0 : value.readInt16BE(), value);

@@ -22,6 +22,8 @@ export interface IsrContext {
   readonly image: MetadataImage;
   /** The value of `replica.lag.time.max.ms`. */
   readonly maxLagMs: number;
+  /** Whether `replica.selector.class` is set, so that the leader may send consumers to its followers (KIP-392). */
+  readonly selectsReplicas: boolean;
   /**
    * Sends an ISR change to the controller, and retries while `isPending` returns true. `onRejected` is called only if
    * the controller has certainly not made the change. In all other cases, the metadata image shows the outcome.
@@ -66,6 +68,29 @@ export class IsrTracker {
 
   get replicaCount(): number {
     return this.#state.replicas.length;
+  }
+
+  get selectsReplicas(): boolean {
+    return this.#context.selectsReplicas;
+  }
+
+  isInSync(brokerId: number): boolean {
+    return this.#state.isr.includes(brokerId);
+  }
+
+  /**
+   * Returns the ids of the followers in the ISR that can serve a read at the offset. The one with the longest log comes
+   * first. A tie goes to the one that was caught up last, and then to the highest id.
+   */
+  followersHolding(offset: number): number[] {
+    return [...this.#followers]
+      .flatMap(([id, { fetch, lastCaughtUpMs }]) =>
+        fetch && this.isInSync(id) && fetch.logStartOffset <= offset && offset <= fetch.fetchOffset
+          ? { id, endOffset: fetch.fetchOffset, lastCaughtUpMs }
+          : [],
+      )
+      .sort((a, b) => b.endOffset - a.endOffset || b.lastCaughtUpMs - a.lastCaughtUpMs || b.id - a.id)
+      .map(({ id }) => id);
   }
 
   /** Whether a fetch comes from an assigned replica, and does not carry a stale broker epoch. */

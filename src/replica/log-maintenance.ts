@@ -184,10 +184,13 @@ export class LogMaintenance {
 
   /**
    * Whether a log belongs to the cleaner rather than to the retention check. The cleaner must also finish a segment
-   * swap that a disk error interrupted, even if the cleanup policy has changed since the error.
+   * swap that a disk error interrupted, even if the cleanup policy has changed since the error. As in Kafka, a log is not
+   * compacted while it moves to another directory.
    */
-  #belongsToCleaner({ log }: Partition): boolean {
-    return (log.config.compact && this.#config.get('log.cleaner.enable')) || this.#cleaner.isSwapping(log);
+  #belongsToCleaner(partition: Partition): boolean {
+    const { log } = partition;
+    const isCompacted = log.config.compact && this.#config.get('log.cleaner.enable');
+    return (isCompacted && !this.#replicas.mover?.moveOf(partition)) || this.#cleaner.isSwapping(log);
   }
 
   /** Runs `work` on the wanted partitions that are not busy, and marks them busy until it ends. */

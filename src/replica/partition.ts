@@ -35,6 +35,8 @@ export class Partition {
   readonly #purgatory = new Purgatory();
   /** The leader epoch, while this broker is the leader. */
   #leaderEpoch: number | undefined;
+  /** The latest leader epoch that the metadata has given this replica, in either role. */
+  #knownEpoch = NO_LEADER_EPOCH;
   /** The log end offset at the moment when the current leader epoch began. */
   #leaderEpochStartOffset = 0;
   /** Defined while this broker is the leader and the partition has other replicas. */
@@ -109,6 +111,11 @@ export class Partition {
     return this.#flusher.isPending;
   }
 
+  /** The leader's record of its followers. It is undefined on a follower, and on the only replica. */
+  get followers(): Pick<IsrTracker, 'isInSync' | 'followersHolding' | 'selectsReplicas'> | undefined {
+    return this.#isr;
+  }
+
   get hasFollowers(): boolean {
     return this.#isr !== undefined;
   }
@@ -138,6 +145,7 @@ export class Partition {
    */
   makeLeader(leaderEpoch: number, replicated?: { state: PartitionState; isrContext: IsrContext }): void {
     const isNewEpoch = leaderEpoch !== this.#leaderEpoch;
+    this.#knownEpoch = leaderEpoch;
     if (isNewEpoch) {
       this.log.assignEpochStartOffset(leaderEpoch);
       this.#leaderEpoch = leaderEpoch;
@@ -150,6 +158,11 @@ export class Partition {
     else if (replicated) this.#isr = new IsrTracker(replicated.isrContext, replicated.state, nowMs);
     this.#maybeIncrementHighWatermark();
     if (isNewEpoch) this.#purgatory.wakeAll();
+  }
+
+  makeFollower(leaderEpoch: number): void {
+    this.#knownEpoch = leaderEpoch;
+    this.resign();
   }
 
   /** Gives up the leadership, if this replica has it. */
@@ -166,8 +179,8 @@ export class Partition {
    * gets UNKNOWN_LEADER_EPOCH, because this broker's metadata is behind, and the sender retries.
    */
   checkCurrentLeaderEpoch(requestEpoch: number): void {
-    if (requestEpoch === NO_LEADER_EPOCH || requestEpoch === this.#leaderEpoch) return;
-    throw new KafkaError(requestEpoch < this.leaderEpoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
+    if (requestEpoch === NO_LEADER_EPOCH || requestEpoch === this.#knownEpoch) return;
+    throw new KafkaError(requestEpoch < this.#knownEpoch ? 'FENCED_LEADER_EPOCH' : 'UNKNOWN_LEADER_EPOCH');
   }
 
   /** Appends a batch as the leader. The log keeps no reference to the batch's bytes. Throws KafkaError. */
@@ -193,7 +206,8 @@ export class Partition {
   }
 
   /**
-   * Reads batches as the leader, like Kafka's `Partition.fetchRecords`. Throws KafkaError.
+   * Reads batches, like Kafka's `Partition.fetchRecords`. A follower serves them up to its own high watermark. Throws
+   * KafkaError.
    *
    * If the reader's last fetched epoch shows that its log has diverged from the leader's, the result has a diverging
    * epoch and no records. Otherwise, a follower's fetch offset tells the leader how far that follower has replicated,
@@ -370,5 +384,7 @@ export class Partition {
     while (markers[0] && markers[0].markerOffset < offset) markers.shift();
     this.#purgatory.completeWrites(offset);
     this.#purgatory.wakeClients();
+    // A follower's consumers wait until it learns of the new high watermark.
+    if (this.#isr?.selectsReplicas) this.#purgatory.wakeFollowers();
   }
 }

@@ -5,7 +5,7 @@ import type { Init } from '../protocol/codec/schema.ts';
 import { errorNameOf, KafkaError, asKafkaError } from '../protocol/errors.ts';
 import {
   Fetch,
-  type FetchPartition,
+  type PartitionData,
   type FetchRequest,
   type FetchResponse,
 } from '../protocol/messages/fetch.ts';
@@ -16,12 +16,17 @@ import {
   type RepairContext,
   processPartitionData,
 } from './follower-log.ts';
+import { closingFields, FollowerSession, type WantedPartition } from './follower-session.ts';
 import type { Partition } from './partition.ts';
+import type { ReplicationQuota } from './replication-quota.ts';
 
 /** A leader often learns of its role just after its followers do, so the first retries come quickly. */
 const FIRST_BACKOFF_MS = 5;
+/** How often a fetcher whose partitions are all throttled checks the quota again. */
+const THROTTLE_CHECK_MS = 100;
 /** The timestamps with which ListOffsets asks for the log end offset and the log start offset. */
 const [LATEST, EARLIEST] = [-1, -2];
+const SESSION_ERRORS = new Set(['FETCH_SESSION_ID_NOT_FOUND', 'INVALID_FETCH_SESSION_EPOCH']);
 
 export interface FetcherContext extends Omit<RepairContext, 'fetchLeaderOffsets'> {
   readonly nodeId: number;
@@ -39,18 +44,23 @@ interface PartitionFetchState extends FollowedPartition {
    */
   readyAtMs: number;
   backoffMs: number;
+  /** False once a response has left this replica below the leader's high watermark. Only then can it be throttled. */
+  isInSync: boolean;
 }
 
 /**
  * Replicates all the partitions that this broker follows from one leader, like Kafka's ReplicaFetcherThread.
  *
  * The fetcher sends one Fetch request, applies the response (see follower-log.ts), and sends the next. A partition that
- * fails is left out of the requests for a time, which doubles up to `replica.fetch.backoff.ms`.
+ * fails is left out of the requests for a time, which doubles up to `replica.fetch.backoff.ms`. A throttled one is left
+ * out while the follower's quota is exceeded.
  */
 export class ReplicaFetcher {
   readonly #leaderId: number;
   readonly #context: FetcherContext;
   readonly #repairContext: RepairContext;
+  readonly #quota: ReplicationQuota;
+  readonly #session = new FollowerSession();
   /** The partitions, in the order of the next request. A partition that got records moves to the end, for fairness. */
   readonly #states = new Map<Partition, PartitionFetchState>();
   readonly #repairs = new Set<Promise<void>>();
@@ -58,7 +68,8 @@ export class ReplicaFetcher {
   #fetchNumber = 0;
   #timer: Timer | undefined;
 
-  constructor(leaderId: number, context: FetcherContext) {
+  constructor(leaderId: number, context: FetcherContext, quota: ReplicationQuota) {
+    this.#quota = quota;
     this.#leaderId = leaderId;
     this.#context = context;
     const { logger } = context;
@@ -75,8 +86,9 @@ export class ReplicaFetcher {
   follow(partition: Partition, topic: string, topicId: string, leaderEpoch: number): void {
     if (this.#states.get(partition)?.leaderEpoch === leaderEpoch) return;
     this.unfollow(partition);
-    const state = { partition, topic, topicId, leaderEpoch, isCurrent: true, readyAtMs: 0, backoffMs: 0 };
-    this.#states.set(partition, state);
+    const followed = { partition, topic, topicId, leaderEpoch, isCurrent: true };
+    this.#states.set(partition, { ...followed, readyAtMs: 0, backoffMs: 0, isInSync: true });
+    this.#session.reset();
     this.#fetchAfter(0);
   }
 
@@ -115,16 +127,19 @@ export class ReplicaFetcher {
     const nowMs = clock.monotonicMs();
     const ready: PartitionFetchState[] = [];
     let nextMs = Infinity;
+    let hasThrottled = false;
     for (const state of this.#states.values()) {
-      if (state.readyAtMs <= nowMs) ready.push(state);
-      else nextMs = Math.min(nextMs, state.readyAtMs);
+      if (state.readyAtMs > nowMs) nextMs = Math.min(nextMs, state.readyAtMs);
+      else if (this.#shouldThrottle(state)) hasThrottled = true;
+      else ready.push(state);
     }
+    if (hasThrottled && ready.length === 0) nextMs = Math.min(nextMs, nowMs + THROTTLE_CHECK_MS);
     this.#timer?.cancel();
     if (nextMs < Infinity) this.#fetchAfter(nextMs - nowMs);
     if (ready.length === 0 || this.#postponeForFlush(ready)) return;
     this.#call(this.#buildRequest(ready))
       .then((response) => {
-        if (fetchNumber !== this.#fetchNumber) return;
+        if (fetchNumber !== this.#fetchNumber) return this.#closeUnusedSession(response);
         this.#processResponse(ready, response);
         // A call to a leader in the same process resolves without a turn of the event loop. The timer forces a turn, in
         // which other connections are read. Without the timer, every single append would cause a fetch of all
@@ -132,6 +147,16 @@ export class ReplicaFetcher {
         this.#fetchAfter(0);
       })
       .catch(fail);
+  }
+
+  #shouldThrottle({ isInSync, topic, partition }: PartitionFetchState): boolean {
+    return !isInSync && this.#quota.isThrottled(topic, partition.index) && this.#quota.isExceeded;
+  }
+
+  /** Closes a session that an ignored response has opened, which would otherwise take up a slot on the leader. */
+  async #closeUnusedSession(response: FetchResponse | KafkaError): Promise<void> {
+    if (response instanceof KafkaError || [0, this.#session.id].includes(response.sessionId)) return;
+    await this.#call({ ...this.#buildHeader(), ...closingFields(response.sessionId), maxWaitMs: 0 });
   }
 
   /**
@@ -153,12 +178,11 @@ export class ReplicaFetcher {
   }
 
   #buildRequest(ready: readonly PartitionFetchState[]): Init<FetchRequest> {
-    const { config, nodeId } = this.#context;
-    const partitionMaxBytes = config.get('replica.fetch.max.bytes');
-    const topics: { topicId: string; partitions: Init<FetchPartition>[] }[] = [];
+    const partitionMaxBytes = this.#context.config.get('replica.fetch.max.bytes');
+    const wanted = new Map<Partition, WantedPartition>();
     for (const { partition, topicId, leaderEpoch } of ready) {
-      if (topics.at(-1)?.topicId !== topicId) topics.push({ topicId, partitions: [] });
-      topics.at(-1)?.partitions.push({
+      wanted.set(partition, {
+        topicId,
         partition: partition.index,
         currentLeaderEpoch: leaderEpoch,
         fetchOffset: partition.log.endOffset,
@@ -167,13 +191,17 @@ export class ReplicaFetcher {
         partitionMaxBytes,
       });
     }
+    return { ...this.#buildHeader(), ...this.#session.nextRequest(wanted) };
+  }
+
+  #buildHeader(): Init<FetchRequest> {
+    const { config, nodeId } = this.#context;
     return {
       replicaId: nodeId,
       replicaState: { replicaId: nodeId, replicaEpoch: this.#context.brokerEpoch() },
       maxWaitMs: config.get('replica.fetch.wait.max.ms'),
       minBytes: config.get('replica.fetch.min.bytes'),
       maxBytes: config.get('replica.fetch.response.max.bytes'),
-      topics,
     };
   }
 
@@ -188,9 +216,11 @@ export class ReplicaFetcher {
 
   #processResponse(ready: readonly PartitionFetchState[], response: FetchResponse | KafkaError): void {
     if (response instanceof KafkaError) {
-      for (const state of ready) this.#backOff(state, response);
+      // The leader forgets its sessions at a restart, and may evict one. The next request opens another at once.
+      if (!SESSION_ERRORS.has(response.errorName)) for (const state of ready) this.#backOff(state, response);
       return;
     }
+    this.#session.advance(response.sessionId);
     const byTopic = new Map<string, PartitionFetchState[]>();
     for (const state of ready) {
       const states = byTopic.get(state.topicId) ?? [];
@@ -200,17 +230,30 @@ export class ReplicaFetcher {
     for (const { topicId, partitions } of response.responses) {
       for (const data of partitions) {
         const state = byTopic.get(topicId)?.[data.partitionIndex];
-        if (!state?.isCurrent) continue;
-        try {
-          const repair = processPartitionData(state, data, this.#repairContext);
-          if (repair) this.#pauseUntil(state, repair);
-          else state.backoffMs = 0;
-        } catch (error) {
-          this.#backOff(state, asKafkaError(error));
-        }
-        if (data.records?.length && this.#states.delete(state.partition))
-          this.#states.set(state.partition, state);
+        const isApplied = state?.isCurrent && this.#apply(state, data);
+        // After an error of its own, the leader reports the partition's offsets again in any case.
+        if (!isApplied && !data.errorCode) this.#session.reset();
       }
+    }
+  }
+
+  /** Returns whether the log has taken the records and the leader's offsets. */
+  #apply(state: PartitionFetchState, data: PartitionData): boolean {
+    const { partition, topic } = state;
+    if (data.records?.length) {
+      this.#states.delete(partition);
+      this.#states.set(partition, state);
+      if (this.#quota.isThrottled(topic, partition.index)) this.#quota.record(data.records.length);
+    }
+    try {
+      const repair = processPartitionData(state, data, this.#repairContext);
+      if (repair) this.#pauseUntil(state, repair);
+      else state.backoffMs = 0;
+      state.isInSync = partition.log.endOffset >= data.highWatermark;
+      return !repair;
+    } catch (error) {
+      this.#backOff(state, asKafkaError(error));
+      return false;
     }
   }
 

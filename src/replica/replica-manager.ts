@@ -1,19 +1,25 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { TopicConfig } from '../config/topic-config.ts';
 import type { Timer } from '../host/clock.ts';
+import { Lazy } from '../host/lazy.ts';
 import type { MetadataImage, PartitionState, Topic } from '../metadata/image.ts';
 import { KafkaError, asKafkaError } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
+import type { DataDirectory } from '../storage/data-directory.ts';
 import type { LogManager } from '../storage/log-manager.ts';
 import type { UnifiedLog } from '../storage/unified-log.ts';
 import { partitionName } from '../storage/names.ts';
-import { storageError } from '../storage/storage-error.ts';
+import { OfflineError, storageError } from '../storage/storage-error.ts';
 import { Partition } from './partition.ts';
+import type { ReplicaMover } from './replica-mover.ts';
 import { Replication, type ReplicationContext } from './replication.ts';
+import type { ReplicationQuota } from './replication-quota.ts';
 import type { RetentionHolds } from './retention-holds.ts';
 
 /** The delay before trying again to open or delete a log after a full or failing disk prevented it. */
 const RETRY_MS = 1000;
+
+const MOVER_CODE = new Lazy(() => import('./replica-mover.ts'));
 
 /** A replica, or the error that kept its log from opening, or undefined if this broker has no such replica. */
 type HostedPartition = Partition | KafkaError | undefined;
@@ -33,6 +39,8 @@ export class ReplicaManager {
   readonly #config: BrokerConfig;
   readonly #holds: RetentionHolds;
   readonly #replication: Replication;
+  readonly #replicationContext: Omit<ReplicationContext, 'checkpoint'>;
+  #mover: ReplicaMover | undefined;
   /** The replicas, by topic id and partition index. */
   readonly #hosted = new Map<Uuid, HostedPartition[]>();
   /** Topics whose replicas do not match the metadata image yet, because of a disk error. */
@@ -56,11 +64,27 @@ export class ReplicaManager {
       return this.#checkpointed;
     };
     this.#replication = new Replication({ ...replicationContext, checkpoint });
+    this.#replicationContext = replicationContext;
     this.#holds = holds;
     this.#retry = retry;
     this.#logManager = logManager;
     this.#image = image;
     this.#config = config;
+  }
+
+  get leaderQuota(): ReplicationQuota {
+    return this.#replication.leaderQuota;
+  }
+
+  /** The mover is undefined until a replica has been asked to move between log directories. */
+  get mover(): ReplicaMover | undefined {
+    return this.#mover;
+  }
+
+  async loadMover(): Promise<ReplicaMover> {
+    const code = await MOVER_CODE.load();
+    if (this.#isClosed) throw new KafkaError('REPLICA_NOT_AVAILABLE');
+    return (this.#mover ??= new code.ReplicaMover(this, this.#logManager, this.#replicationContext));
   }
 
   /** Resolves, when the latest checkpoint has ended, to whether it succeeded. */
@@ -73,6 +97,8 @@ export class ReplicaManager {
     const { logger } = this.#logManager.context;
     this.#applyBrokerSettings();
     this.#holds.start(logger);
+    const hasFutures = this.#logManager.logDirectories.some(({ futures }) => futures.length > 0);
+    const futures = hasFutures ? (await this.loadMover()).promoteAbandoned() : [];
     const missing = this.#partitionNames(
       ({ name }, { partitionId: index, replicas }) =>
         replicas.includes(this.#logManager.nodeId) && !this.#logManager.holds({ topic: name, index }),
@@ -97,6 +123,8 @@ export class ReplicaManager {
       await this.#checkpointed;
       for (const topic of this.#takeTopicsToRetry()) this.#applyTopic(topic);
     }
+    // On a copy of a directory, a move would only fill the memory.
+    if (!this.#config.isScratchCopy) this.#mover?.resume(futures);
   }
 
   /**
@@ -105,16 +133,24 @@ export class ReplicaManager {
    * and they may be lost.
    */
   leader(topic: Topic | undefined, index: number, allowsCutOff = false): Partition {
+    const partition = this.replica(topic, index, allowsCutOff);
+    if (!partition.isLeader) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    return partition;
+  }
+
+  /** Works like `leader`, but also returns a follower. */
+  replica(topic: Topic | undefined, index: number, allowsCutOff = false): Partition {
     if (!topic?.partitions[index]) throw new KafkaError('UNKNOWN_TOPIC_OR_PARTITION');
     const hosted = this.#hosted.get(topic.id)?.[index];
     if (hosted instanceof KafkaError) throw hosted;
-    if (!hosted?.isLeader || (this.isCutOff && !allowsCutOff)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
+    if (!hosted || (this.isCutOff && !allowsCutOff)) throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
     return hosted;
   }
 
   /** Returns the size and free space of a log directory's volume, or undefined if unknown. Throws KafkaError. */
   volumeSpace(logDir: string): { totalBytes: number; usableBytes: number } | undefined {
     const { disk, logger } = this.#logManager.context;
+    if (this.#logManager.directoryAround(logDir)?.isOffline) throw new OfflineError();
     try {
       return disk.space?.(logDir);
     } catch (error) {
@@ -145,6 +181,23 @@ export class ReplicaManager {
     if (this.#logManager.hasUncheckpointedDeletions) this.checkpoint();
   }
 
+  /** Stops serving the replicas of a directory whose disk has failed. Requests for them get KAFKA_STORAGE_ERROR. */
+  takeOffline(directory: DataDirectory): void {
+    this.#mover?.cancelMovesOf(directory);
+    const topics = new Set<Topic>();
+    for (const topic of this.#image.topics()) {
+      for (const partition of this.partitionsOf(topic.id)) {
+        if (!directory.holds({ topic: topic.name, index: partition.index })) continue;
+        this.#hosted.get(topic.id)![partition.index] = new OfflineError();
+        this.#replication.release(partition);
+        topics.add(topic);
+      }
+    }
+    // The coordinators must unload their partitions before the logs close.
+    this.#retry([...topics]);
+    directory.closeLogs();
+  }
+
   /** Schedules a call of `retry` for a topic that could not be loaded because of a disk error. */
   retryLater(topicId: Uuid): void {
     this.#topicsToRetry.add(topicId);
@@ -170,7 +223,7 @@ export class ReplicaManager {
     this.#isClosed = true;
     this.#retryTimer?.cancel();
     for (const partition of this.all()) partition.resign();
-    await this.#replication.close();
+    await Promise.all([this.#replication.close(), this.#mover?.close()]);
     await this.#checkpointed;
   }
 
@@ -238,7 +291,8 @@ export class ReplicaManager {
         // If the log did open, the replica is kept, but does not lead until a retry succeeds.
         const reason = asKafkaError(error);
         if (!(hosted[index] instanceof Partition)) hosted[index] = reason;
-        if (reason.errorName === 'KAFKA_STORAGE_ERROR') this.retryLater(id);
+        if (reason.errorName === 'KAFKA_STORAGE_ERROR' && !(reason instanceof OfflineError))
+          this.retryLater(id);
       }
     }
   }
@@ -251,7 +305,8 @@ export class ReplicaManager {
       { topic, index },
       topicId,
       config,
-      directories[replicas.indexOf(logManager.nodeId)],
+      this.#mover?.takePreferredDirectory({ topic, index }) ??
+        directories[replicas.indexOf(logManager.nodeId)],
       isReplicated,
     );
     const highWatermark = isReplicated ? logManager.storedHighWatermark({ topic, index }) : Infinity;
@@ -282,7 +337,10 @@ export class ReplicaManager {
     const existing = hosted[index];
     if (!existing) return;
     hosted[index] = undefined;
-    if (existing instanceof Partition) this.#replication.release(existing);
+    if (existing instanceof Partition) {
+      this.#mover?.cancel(existing);
+      this.#replication.release(existing);
+    }
     this.#logManager.deleteLog(
       { topic, index },
       existing instanceof Partition ? existing.log.config.fileDeleteDelayMs : 0,

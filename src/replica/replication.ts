@@ -1,13 +1,17 @@
 import type { Timer } from '../host/clock.ts';
 import { type MetadataImage, NO_LEADER, type PartitionState } from '../metadata/image.ts';
+import type { Uuid } from '../protocol/uuid.ts';
 import { ReplicaFetcher, type FetcherContext } from './replica-fetcher.ts';
 import type { IsrContext, PendingIsrChange } from './isr-tracker.ts';
 import type { Partition } from './partition.ts';
+import { ReplicationQuota } from './replication-quota.ts';
 import { type AlterPartitions, AlterPartitionManager } from './alter-partition-manager.ts';
 
 export interface ReplicationContext extends FetcherContext {
   readonly image: MetadataImage;
   readonly alterPartitions: AlterPartitions;
+  /** Tells the controller which log directory holds a replica, and then catches up on the metadata. */
+  assignDirectory(topicId: Uuid, index: number, directoryId: Uuid): Promise<void>;
 }
 
 /**
@@ -17,6 +21,8 @@ export interface ReplicationContext extends FetcherContext {
  */
 export class Replication implements IsrContext {
   readonly image: MetadataImage;
+  readonly leaderQuota: ReplicationQuota;
+  readonly #followerQuota: ReplicationQuota;
   readonly #context: ReplicationContext;
   readonly #alterPartitionManager: AlterPartitionManager;
   /** The fetchers, by the broker id of the leader. */
@@ -30,6 +36,8 @@ export class Replication implements IsrContext {
   constructor(context: ReplicationContext) {
     this.image = context.image;
     this.#context = context;
+    this.leaderQuota = new ReplicationQuota('leader', context);
+    this.#followerQuota = new ReplicationQuota('follower', context);
     this.#alterPartitionManager = new AlterPartitionManager(
       context.alterPartitions,
       context.clock,
@@ -39,6 +47,10 @@ export class Replication implements IsrContext {
 
   get maxLagMs(): number {
     return this.#context.config.get('replica.lag.time.max.ms');
+  }
+
+  get selectsReplicas(): boolean {
+    return Boolean(this.#context.config.get('replica.selector.class'));
   }
 
   submitIsrChange(change: PendingIsrChange, isPending: () => boolean, onRejected: () => void): void {
@@ -55,7 +67,7 @@ export class Replication implements IsrContext {
     else this.#leaderPartitions.delete(partition);
     if (isLeader)
       return partition.makeLeader(leaderEpoch, replicas.length > 1 ? { state, isrContext: this } : undefined);
-    partition.resign();
+    partition.makeFollower(leaderEpoch);
     if (!fetcher) return;
     this.#fetcherByPartition.set(partition, fetcher);
     fetcher.follow(partition, topic, topicId, leaderEpoch);
@@ -86,7 +98,8 @@ export class Replication implements IsrContext {
   }
 
   #fetcherFor(leader: number): ReplicaFetcher {
-    const fetcher = this.#fetchers.get(leader) ?? new ReplicaFetcher(leader, this.#context);
+    const fetcher =
+      this.#fetchers.get(leader) ?? new ReplicaFetcher(leader, this.#context, this.#followerQuota);
     this.#fetchers.set(leader, fetcher);
     return fetcher;
   }

@@ -8,7 +8,7 @@ import { SerialQueue } from '../host/serial-queue.ts';
 import { KafkaError } from '../protocol/errors.ts';
 import type { Uuid } from '../protocol/uuid.ts';
 import type { StorageContext } from './context.ts';
-import { scanDataDirectory } from './directory-scan.ts';
+import { type FoundFuture, scanDataDirectory } from './directory-scan.ts';
 import { swapRecoverySteps } from './inventory.ts';
 import { emptyLog, loadLog } from './log-loader.ts';
 import { UnifiedLog } from './unified-log.ts';
@@ -16,6 +16,7 @@ import {
   CLEAN_SHUTDOWN_FILE,
   formatCleanShutdownFile,
   type DirectorySuffix,
+  MOVED_HERE_FILE,
   PARTITION_METADATA_FILE,
   partitionName,
   suffixedPartitionName,
@@ -40,6 +41,10 @@ interface StoredPartition extends TopicPartition, Partial<Record<CheckpointKind,
   hasFailedLoad?: boolean;
   /** Set once the topic is deleted. The files are removed this long after the directory has been renamed. */
   deleteDelayMs?: number;
+  /** Whether the last run moved the log here from another directory, and may not have removed the old one. */
+  wasMovedHere?: boolean;
+  /** Whether the log now lives in another directory, so that these files only wait for their deletion. */
+  hasMovedAway?: boolean;
 }
 
 /**
@@ -55,8 +60,13 @@ interface StoredPartition extends TopicPartition, Partial<Record<CheckpointKind,
 export class DataDirectory {
   readonly path: string;
   readonly lock: DiskLock;
+  /** Set once the disk has failed, after which the broker no longer uses the directory (KIP-112). */
+  isOffline = false;
   readonly #context: StorageContext;
   readonly #partitions = new Map<string, StoredPartition>();
+  /** The logs that are about to move here. They already have rows in the checkpoint files. */
+  readonly #arriving = new Map<string, StoredPartition>();
+  #futures: (FoundFuture & StoredPartition)[] = [];
   readonly #checkpoints: OffsetCheckpoints;
   readonly #checkpointQueue = new SerialQueue();
   /** The names of deleted partitions whose directory or checkpoint rows could still come back after a crash. */
@@ -107,6 +117,11 @@ export class DataDirectory {
     return this.#pathsToDelete;
   }
 
+  /** The `-future` directories that were here at the start. */
+  get futures(): readonly FoundFuture[] {
+    return this.#futures;
+  }
+
   get wasClosedCleanly(): boolean {
     return this.#wasClosedCleanly;
   }
@@ -129,11 +144,16 @@ export class DataDirectory {
   }
 
   holds(partition: TopicPartition): boolean {
-    return this.#partitions.has(partitionName(partition));
+    const stored = this.#partitions.get(partitionName(partition));
+    return stored !== undefined && !stored.hasMovedAway;
+  }
+
+  wasMovedHere(partition: TopicPartition): boolean {
+    return this.#partitions.get(partitionName(partition))?.wasMovedHere === true;
   }
 
   unopenedPartitions(): TopicPartition[] {
-    return [...this.#partitions.values()].filter((stored) => !stored.log);
+    return [...this.#partitions.values()].filter((stored) => !stored.log && !stored.hasMovedAway);
   }
 
   /** Finds the partitions and reads their checkpointed offsets. It writes nothing. */
@@ -143,11 +163,14 @@ export class DataDirectory {
     this.#wasInUse = scan.hasSubdirectories;
     this.#pathsToDelete = scan.pathsToDelete;
     for (const partition of scan.partitions) this.#partitions.set(partitionName(partition), partition);
+    this.#futures = scan.futures;
+    const futures = new Map(this.#futures.map((future) => [partitionName(future), future]));
     for (const kind of CHECKPOINT_KINDS) {
       for (const row of this.#checkpoints.read(kind)) {
-        const stored = this.#partitions.get(partitionName(row));
+        const name = partitionName(row);
+        const stored = this.#partitions.get(name) ?? futures.get(name);
         if (stored) stored[kind] = Math.max(0, row.offset);
-        else this.#uncheckpointedDeletions.add(partitionName(row));
+        if (!this.#partitions.has(name)) this.#uncheckpointedDeletions.add(name);
       }
     }
   }
@@ -239,17 +262,64 @@ export class DataDirectory {
     return stored.log;
   }
 
+  /** Makes the checkpoints also cover a log that is about to move here. Without `log`, they no longer do. */
+  expect(partition: TopicPartition, log: UnifiedLog | undefined): void {
+    const name = partitionName(partition);
+    if (log) this.#arriving.set(name, { topic: partition.topic, index: partition.index, log });
+    else if (this.#arriving.delete(name)) this.#uncheckpointedDeletions.add(name);
+  }
+
+  /** Renames a `-future` directory to the partition's own name. Its log is an expected one, or was never opened. */
+  promote({ path, ...partition }: FoundFuture): string {
+    const name = partitionName(partition);
+    if (this.#partitions.has(name)) throw nameStillInUseError();
+    this.#context.disk.rename(path, join(this.path, name));
+    const found = this.#futures.find((future) => future.path === path);
+    this.#partitions.set(name, this.#arriving.get(name) ?? { ...(found ?? partition), hasFailedLoad: true });
+    this.#arriving.delete(name);
+    this.#uncheckpointedDeletions.delete(name);
+    return join(this.path, name);
+  }
+
+  /** Gives up a log that has moved to another directory. Its files and its checkpoint rows stay until `delete`. */
+  handOver(partition: TopicPartition, highWatermark?: number): void {
+    const stored = this.#partitions.get(partitionName(partition))!;
+    if (stored.log) {
+      const { recoveryPoint, startOffset, cleanedOffset } = stored.log;
+      Object.assign(stored, { recoveryPoint, startOffset, cleanedOffset, highWatermark });
+    }
+    Object.assign(stored, { log: undefined, hasMovedAway: true });
+    this.#uncheckpointedDeletions.add(partitionName(partition));
+  }
+
+  /** Deletes the directories that the last run's moves left behind here. */
+  async deleteMovedAway(): Promise<void> {
+    const moved = [...this.#partitions.values()].filter(({ hasMovedAway }) => hasMovedAway);
+    for (const stored of moved) this.delete(stored, 0);
+    if (moved.length > 0) await this.#context.disk.syncDirectory(this.path);
+  }
+
+  /** Removes the markers of the last run's moves. Every directory must have finished `deleteMovedAway` first. */
+  async removeMoveMarkers(): Promise<void> {
+    for (const [name, { wasMovedHere }] of this.#partitions) {
+      if (!wasMovedHere) continue;
+      this.#context.disk.remove(join(this.path, name, MOVED_HERE_FILE));
+      await this.#context.disk.syncDirectory(join(this.path, name));
+    }
+  }
+
   /**
    * Renames the partition's directory to `-delete` and schedules its removal. Each checkpoint retries a failed rename.
    */
   delete(partition: TopicPartition, delayMs: number): void {
+    if (this.isOffline) return void this.#partitions.delete(partitionName(partition));
     const stored = this.#partitions.get(partitionName(partition));
     if (stored) stored.deleteDelayMs = delayMs;
     this.#context.trash.removePartition(this.renameWithSuffix(partition, 'delete'), delayMs);
   }
 
   /** Closes the partition's log and renames its directory with a `-delete` or `-stray` suffix. Returns the new path. */
-  renameWithSuffix(partition: TopicPartition, suffix: DirectorySuffix): string {
+  renameWithSuffix(partition: TopicPartition, suffix: Exclude<DirectorySuffix, 'future'>): string {
     const { disk, files, random, logger } = this.#context;
     const name = partitionName(partition);
     const path = join(this.path, suffixedPartitionName(partition, suffix, random));
@@ -283,13 +353,15 @@ export class DataDirectory {
       const wasUnsynced = this.#hasUnsyncedEntries;
       this.#hasUnsyncedEntries = true;
       const hasWritten = await this.#checkpoints.write((kind) =>
-        [...this.#partitions.values()].flatMap(({ topic, index, log, [kind]: known }) => {
-          // A log start offset of 0 has no row in the checkpoint file. Truncation can lower the offset to 0, so an open
-          // log never falls back to the offset in its old row.
-          const offset =
-            log && kind === 'startOffset' ? offsetOf[kind](log) : ((log && offsetOf[kind](log)) ?? known);
-          return offset === undefined ? [] : { topic, index, offset };
-        }),
+        [...new Map([...this.#partitions, ...this.#arriving]).values()].flatMap(
+          ({ topic, index, log, [kind]: known }) => {
+            // A log start offset of 0 has no row in the checkpoint file. Truncation can lower the offset to 0, so an open
+            // log never falls back to the offset in its old row.
+            const offset =
+              log && kind === 'startOffset' ? offsetOf[kind](log) : ((log && offsetOf[kind](log)) ?? known);
+            return offset === undefined ? [] : { topic, index, offset };
+          },
+        ),
       );
       if (hasWritten || wasUnsynced || deleted.length > 0) await this.#context.disk.syncDirectory(this.path);
       this.#hasUnsyncedEntries = false;
@@ -306,12 +378,18 @@ export class DataDirectory {
     const logs = [...this.#partitions.values()].flatMap(({ log }) => log ?? []);
     await inParallel(logs.map((log) => () => log.close()));
     await this.checkpoint(highWatermarks);
-    const unopened = [...this.#partitions.values()].filter(({ log }) => !log);
+    const unopened = [...this.#partitions.values()].filter(({ log, hasMovedAway }) => !log && !hasMovedAway);
     const unchecked = unopened.find(({ hasFailedLoad }) => hasFailedLoad || !this.#wasClosedCleanly);
     if (unchecked)
       throw new KafkaError('KAFKA_STORAGE_ERROR', `The log of ${partitionName(unchecked)} was never opened.`);
     writeFile(disk, join(this.path, CLEAN_SHUTDOWN_FILE), formatCleanShutdownFile(brokerEpoch));
     await disk.syncDirectory(this.path);
+  }
+
+  /** Closes the logs without writing anything. */
+  closeLogs(): void {
+    for (const { log } of this.#partitions.values()) log?.closePermanently();
+    this.#context.files.closeFilesIn(this.path);
   }
 
   unlock(): void {

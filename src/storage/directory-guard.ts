@@ -1,5 +1,5 @@
 import type { Timer } from '../host/clock.ts';
-import { systemError, UserError } from '../host/errors.ts';
+import { systemError, systemErrorCode, UserError } from '../host/errors.ts';
 import type { Host } from '../host/host.ts';
 import type { DiskLock } from '../host/disk.ts';
 
@@ -14,6 +14,8 @@ const CHECK_INTERVAL_MS = 1000;
  * losses that leave the lock file in place, such as `rm -rf data/*`. After any loss, every check throws.
  */
 export class DirectoryGuard {
+  /** If this returns true for the path of a loss, it has taken that directory offline, and the broker keeps running. */
+  survivesLoss: (path: string) => boolean = () => false;
   readonly #host: Host;
   readonly #fail: (error: UserError) => void;
   /** The locks, by the path of their directory. A disk in memory adds none, because no other program can reach it. */
@@ -32,13 +34,23 @@ export class DirectoryGuard {
     if (lock.isHeld) this.#locks.set(directory, lock as Required<DiskLock>);
   }
 
+  unwatch(directory: string): void {
+    this.#locks.delete(directory);
+  }
+
   /**
    * Checks the lock files. If they or any other required file were lost, it throws `ENOENT` as a failed file operation
    * would, so that the request fails with `KAFKA_STORAGE_ERROR`.
    */
   readonly check = (): void => {
-    for (const [directory, lock] of this.#locks)
-      if (!lock.isHeld()) this.#reportLoss(`${directory} or its .lock file`);
+    for (const [directory, lock] of this.#locks) {
+      try {
+        if (!lock.isHeld() && !this.survivesLoss(directory))
+          this.#reportLoss(`${directory} or its .lock file`);
+      } catch (error) {
+        if (!this.survivesLoss(directory)) throw error;
+      }
+    }
     if (this.#loss) throw systemError('ENOENT', 'open', 'the data directory is gone');
   };
 
@@ -56,11 +68,12 @@ export class DirectoryGuard {
   checkForLoss(): void {
     try {
       this.check();
-    } catch {
-      return;
+      const path = this.#findMissingFile?.();
+      if (path !== undefined && !this.survivesLoss(path)) this.#reportLoss(path);
+    } catch (error) {
+      // A disk error proves no loss.
+      if (systemErrorCode(error) === undefined) throw error;
     }
-    const path = this.#findMissingFile?.();
-    if (path !== undefined) this.#reportLoss(path);
   }
 
   close(): void {

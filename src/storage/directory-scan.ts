@@ -7,10 +7,15 @@ import {
   CLEAN_SHUTDOWN_FILE,
   parseDirectorySuffix,
   LEADER_EPOCHS_FILE,
+  MOVED_HERE_FILE,
   PARTITION_METADATA_FILE,
   parsePartitionName,
   type TopicPartition,
 } from './names.ts';
+
+export interface FoundFuture extends TopicPartition {
+  readonly path: string;
+}
 
 export interface DirectoryScan {
   readonly hasCleanShutdownFile: boolean;
@@ -18,7 +23,12 @@ export interface DirectoryScan {
   /**
    * The partitions other than the metadata log. A partition with `.cleaned` or `.swap` files has an unfinished swap.
    */
-  readonly partitions: (TopicPartition & { readonly hasUnfinishedSwap: boolean })[];
+  readonly partitions: (TopicPartition & {
+    readonly hasUnfinishedSwap: boolean;
+    readonly wasMovedHere: boolean;
+  })[];
+  /** The `-future` directories of the moves that the last run did not finish. */
+  readonly futures: FoundFuture[];
   /** The partition directories and segment files that the last run renamed for deletion, but did not remove. */
   readonly pathsToDelete: string[];
 }
@@ -32,14 +42,15 @@ export function scanDataDirectory({ disk, logger }: StorageContext, path: string
     hasCleanShutdownFile: entries.some(({ name }) => name === CLEAN_SHUTDOWN_FILE),
     hasSubdirectories: entries.some(({ isDirectory }) => isDirectory),
     partitions: [],
+    futures: [],
     pathsToDelete: [],
   };
   for (const { name } of entries.filter(({ isDirectory }) => isDirectory)) {
     const directory = join(path, name);
     const [suffix, partition] = [parseDirectorySuffix(name), parsePartitionName(name)];
     if (suffix === 'delete') scan.pathsToDelete.push(directory);
-    if (suffix === 'future')
-      logger.warn({ directory }, 'Skipping a copy of a partition that Kafka left unfinished');
+    const moving = suffix === 'future' && parsePartitionName(name.slice(0, name.lastIndexOf('.')));
+    if (moving) scan.futures.push({ ...moving, path: directory });
     if (suffix !== undefined || partition?.topic === METADATA_TOPIC) continue;
 
     // A user's folder that happens to be named `notes-1` must be left alone. An empty directory does count as a
@@ -53,7 +64,11 @@ export function scanDataDirectory({ disk, logger }: StorageContext, path: string
       continue;
     }
     const hasUnfinishedSwap = fileNames.some(isCompactionFile);
-    scan.partitions.push({ ...partition, hasUnfinishedSwap });
+    scan.partitions.push({
+      ...partition,
+      hasUnfinishedSwap,
+      wasMovedHere: fileNames.includes(MOVED_HERE_FILE),
+    });
     // The recovery of an unfinished segment swap (`swapRecoverySteps`) removes the `.deleted` files itself, at the
     // right step.
     if (hasUnfinishedSwap) continue;

@@ -1,4 +1,4 @@
-import { sep } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import { descriptorLimit } from '../host/descriptor-limit.ts';
 import type { Disk, DiskFile } from '../host/disk.ts';
 import { isOutOfDescriptors, systemError } from '../host/errors.ts';
@@ -28,6 +28,7 @@ export class FileCache {
   readonly checkOwnership: () => void;
   /** Segments use this logger to report a damaged index that they can work around. */
   readonly logger: Logger;
+  #underlying: Disk;
   #capacity: number;
   /** The open files, oldest first. */
   readonly #open = new Set<CachedFile>();
@@ -40,7 +41,8 @@ export class FileCache {
   ) {
     this.logger = logger;
     this.checkOwnership = checkOwnership;
-    const checkedDisk = (): Disk => (checkOwnership(), disk);
+    const checkedDisk = (): Disk => (checkOwnership(), this.#underlying);
+    this.#underlying = disk;
     this.#capacity = capacity;
     const withRetry = <T>(action: () => T): T => {
       try {
@@ -52,19 +54,19 @@ export class FileCache {
     };
     this.disk = {
       open: (path, mode) => withRetry(() => checkedDisk().open(path, mode)),
-      list: (directory) => withRetry(() => disk.list(directory)),
+      list: (directory) => withRetry(() => this.#underlying.list(directory)),
       syncDirectory: (path) =>
-        disk.syncDirectory(path).catch((error: unknown) => {
+        this.#underlying.syncDirectory(path).catch((error: unknown) => {
           this.#shrinkOrThrow(error);
-          return disk.syncDirectory(path);
+          return this.#underlying.syncDirectory(path);
         }),
-      stat: (path) => disk.stat(path),
+      stat: (path) => this.#underlying.stat(path),
       makeDirectory: (path) => checkedDisk().makeDirectory(path),
       rename: (from, to) => checkedDisk().rename(from, to),
       remove: (path) => checkedDisk().remove(path),
       removeTree: async (path) => checkedDisk().removeTree(path),
       lock: (path) => disk.lock(path),
-      space: (path) => disk.space?.(path),
+      space: (path) => this.#underlying.space?.(path),
       memoryLimit: () => disk.memoryLimit?.(),
     };
   }
@@ -81,6 +83,11 @@ export class FileCache {
       else oldest.close();
     }
     this.#open.add(file);
+  }
+
+  /** Puts a layer between the cache and its disk. It must be called before any file is opened. */
+  wrapDisk(wrap: (disk: Disk) => Disk): void {
+    this.#underlying = wrap(this.#underlying);
   }
 
   forget(file: CachedFile): void {
@@ -165,6 +172,12 @@ export class CachedFile {
     this.close();
     this.#cache.disk.rename(this.#path, path);
     this.#path = path;
+  }
+
+  /** Switches to the file of the same name in another directory, which must have the same content. */
+  relocate(directory: string): void {
+    this.close();
+    this.#path = join(directory, basename(this.#path));
   }
 
   /**

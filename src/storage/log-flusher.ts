@@ -35,6 +35,8 @@ export class LogFlusher {
   /** The running sync, and the sync that waits for it. Neither promise rejects. */
   #currentSync: Promise<void> = Promise.resolve();
   #nextSync: Promise<void> | undefined;
+  /** Resolves when the work that `hold` runs has ended. */
+  #holding: Promise<void> | undefined;
   /**
    * Counts the calls of `lowerRecoveryPoint`. A sync that started before such a call must not raise the recovery point.
    */
@@ -66,10 +68,22 @@ export class LogFlusher {
   }
 
   flush(): Promise<void> {
-    return (this.#nextSync ??= this.#currentSync.then(() => {
+    return (this.#nextSync ??= (this.#holding ?? this.#currentSync).then(() => {
       this.#nextSync = undefined;
       return (this.#currentSync = this.#sync());
     }));
+  }
+
+  /** Runs `work` after the syncs that have been requested so far. Later syncs wait for it, and so does the recovery point. */
+  async hold(work: () => Promise<void>): Promise<void> {
+    const working = this.idle().then(work);
+    this.#holding = working.catch(() => {});
+    await working.finally(() => (this.#holding = undefined));
+  }
+
+  /** Notes that files have changed without an append, so that the log counts as synced only after another sync. */
+  requireSync(): void {
+    this.#needsSync = true;
   }
 
   /** Resolves once the syncs that have been requested so far have ended. It starts no new sync. */

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { TopicConfig } from '../config/topic-config.ts';
 import { messageOf, UserError } from '../host/errors.ts';
@@ -15,7 +15,7 @@ import { META_PROPERTIES_FILE, readMetaProperties, writeMetaProperties } from '.
 import type { UnifiedLog } from './unified-log.ts';
 import { partitionName, type TopicPartition } from './names.ts';
 import { readTopicId } from './partition-files.ts';
-import { storageError, UncleanStopError } from './storage-error.ts';
+import { OfflineError, storageError, UncleanStopError } from './storage-error.ts';
 import { Trash } from './trash.ts';
 
 const DEFAULT_NODE_ID = 1;
@@ -72,7 +72,7 @@ export class LogManager {
         );
         directory.scan();
       }
-      this.#refuseDuplicatePartitions();
+      this.#resolveDuplicatePartitions();
     } catch (error) {
       for (const directory of this.#directories) directory.unlock();
       throw error;
@@ -88,9 +88,29 @@ export class LogManager {
     this.#clusterId = clusterId;
   }
 
+  /** The directories of `log.dirs`, in the same order. */
+  get logDirectories(): DataDirectory[] {
+    return this.#directories.slice(0, this.#config.logDirs.length);
+  }
+
+  idOf({ path }: DataDirectory): Uuid {
+    return this.#directoryIds.get(path)!;
+  }
+
+  directoryOf(partition: TopicPartition): DataDirectory | undefined {
+    return this.#directories.find((directory) => directory.holds(partition));
+  }
+
+  /** Returns the directory that a path is, or lies in. */
+  directoryAround(path: string): DataDirectory | undefined {
+    return this.#directories
+      .filter((directory) => (path + sep).startsWith(directory.path + sep))
+      .sort((one, other) => other.path.length - one.path.length)[0];
+  }
+
   /** Returns the id of the directory that holds the partition. */
   directoryIdOf(partition: TopicPartition): Uuid | undefined {
-    return this.#directoryIds.get(this.#directoryOf(partition)?.path ?? '');
+    return this.#directoryIds.get(this.directoryOf(partition)?.path ?? '');
   }
 
   /** The ids of the directories in `log.dirs`, in the same order. */
@@ -127,12 +147,12 @@ export class LogManager {
   }
 
   storedHighWatermark(partition: TopicPartition): number {
-    return this.#directoryOf(partition)?.storedHighWatermark(partition) ?? 0;
+    return this.directoryOf(partition)?.storedHighWatermark(partition) ?? 0;
   }
 
   /** Whether a partition has been deleted since the last checkpoint. Its name cannot be reused before the next one. */
   get hasUncheckpointedDeletions(): boolean {
-    return this.#directories.some(({ hasUncheckpointedDeletions }) => hasUncheckpointedDeletions);
+    return this.#online.some(({ hasUncheckpointedDeletions }) => hasUncheckpointedDeletions);
   }
 
   /** Returns the partitions that have a directory, but whose log has not been opened. */
@@ -147,7 +167,7 @@ export class LogManager {
   }
 
   holds(partition: TopicPartition): boolean {
-    return this.#directoryOf(partition) !== undefined;
+    return this.directoryOf(partition) !== undefined;
   }
 
   /**
@@ -159,6 +179,8 @@ export class LogManager {
       await directory.markInUse();
       await this.context.trash.remove(directory.pathsToDelete);
     }
+    for (const directory of this.#directories) await directory.deleteMovedAway();
+    for (const directory of this.#directories) await directory.removeMoveMarkers();
   }
 
   async allowOffsetGaps(): Promise<void> {
@@ -178,9 +200,9 @@ export class LogManager {
       await writeMetaProperties(disk, path, { nodeId: this.nodeId, clusterId: this.clusterId, directoryId });
       await disk.syncDirectory(path);
     }
-    const identityFiles = this.#directories.map(({ path }) => join(path, META_PROPERTIES_FILE));
+    const identityFiles = (): string[] => this.#online.map(({ path }) => join(path, META_PROPERTIES_FILE));
     this.guard.startPeriodicCheck(
-      () => identityFiles.find((path) => !disk.stat(path)) ?? files.findDeleted(),
+      () => identityFiles().find((path) => !disk.stat(path)) ?? files.findDeleted(),
     );
   }
 
@@ -196,11 +218,12 @@ export class LogManager {
     isReplicated = false,
   ): UnifiedLog {
     const directory =
-      this.#directoryOf(partition) ??
+      this.directoryOf(partition) ??
       this.#directories.find(({ path }) => this.#directoryIds.get(path) === directoryId) ??
-      this.#directories
-        .slice(0, this.#config.logDirs.length)
-        .reduce((best, each) => (each.partitionCount < best.partitionCount ? each : best));
+      this.logDirectories.reduce((best, each) =>
+        best.isOffline || (!each.isOffline && each.partitionCount < best.partitionCount) ? each : best,
+      );
+    if (directory.isOffline) throw new OfflineError();
     try {
       return directory.openLog(partition, topicId, config, isReplicated);
     } catch (error) {
@@ -214,7 +237,7 @@ export class LogManager {
 
   /** Renames the partition's directory at once, and removes its files after the delay. */
   deleteLog(partition: TopicPartition, delayMs: number): void {
-    this.#tryTo('delete a partition', () => this.#directoryOf(partition)?.delete(partition, delayMs));
+    this.#tryTo('delete a partition', () => this.directoryOf(partition)?.delete(partition, delayMs));
   }
 
   /**
@@ -230,7 +253,7 @@ export class LogManager {
     const ids = deletedIds();
     for (const { path, ...partition } of unknown) {
       const id = readTopicId(this.context.disk, path);
-      if (id !== undefined && ids.has(id)) this.#directoryOf(partition)?.delete(partition, 0);
+      if (id !== undefined && ids.has(id)) this.directoryOf(partition)?.delete(partition, 0);
     }
     await this.context.trash.empty();
     for (const directory of this.#directories)
@@ -240,15 +263,13 @@ export class LogManager {
   /** Renames the partition's directory to `-stray`. Its files are kept. */
   setAside(partition: TopicPartition): void {
     this.#tryTo('set a partition aside', () =>
-      this.#directoryOf(partition)?.renameWithSuffix(partition, 'stray'),
+      this.directoryOf(partition)?.renameWithSuffix(partition, 'stray'),
     );
   }
 
   /** Writes the checkpoint files of every directory. Returns whether all succeeded, and never rejects. */
   async checkpoint(highWatermarks: ReadonlyMap<UnifiedLog, number>): Promise<boolean> {
-    const results = await Promise.allSettled(
-      this.#directories.map((each) => each.checkpoint(highWatermarks)),
-    );
+    const results = await Promise.allSettled(this.#online.map((each) => each.checkpoint(highWatermarks)));
     for (const result of results)
       if (result.status === 'rejected') this.#logFailure('write the checkpoints', result.reason);
     return results.every(({ status }) => status === 'fulfilled');
@@ -258,8 +279,10 @@ export class LogManager {
   async closeLogs(highWatermarks: ReadonlyMap<UnifiedLog, number>, brokerEpoch: bigint): Promise<void> {
     await this.context.trash.empty();
     let uncleanStop: UncleanStopError | undefined;
-    for (const directory of this.#directories) {
-      await directory.close(highWatermarks, brokerEpoch).catch((error: unknown) => {
+    // The replicas in an offline directory may have lost records, so the next registration must not claim otherwise.
+    const cleanEpoch = this.#online.length === this.#directories.length ? brokerEpoch : -1n;
+    for (const directory of this.#online) {
+      await directory.close(highWatermarks, cleanEpoch).catch((error: unknown) => {
         this.#logFailure(`close ${directory.path} cleanly`, error);
         uncleanStop ??= new UncleanStopError(error);
       });
@@ -277,21 +300,26 @@ export class LogManager {
     }
   }
 
-  #directoryOf(partition: TopicPartition): DataDirectory | undefined {
-    return this.#directories.find((directory) => directory.holds(partition));
+  get #online(): DataDirectory[] {
+    return this.#directories.filter(({ isOffline }) => !isOffline);
   }
 
-  #refuseDuplicatePartitions(): void {
+  /** If a move was cut off with a partition in two directories, the marked one is used. Any other duplicate is refused. */
+  #resolveDuplicatePartitions(): void {
     if (this.#directories.length === 1) return;
-    const paths = new Map<string, string>();
-    for (const { path, ...partition } of this.unopenedPartitions()) {
-      const duplicate = paths.get(partitionName(partition));
-      if (duplicate)
-        throw new UserError(
-          'OTTLA_BAD_DIRECTORY',
-          `${duplicate} and ${path} are the same partition; move one of them away.`,
-        );
-      paths.set(partitionName(partition), path);
+    for (const directory of this.#directories) {
+      for (const partition of directory.unopenedPartitions()) {
+        const first = this.directoryOf(partition)!;
+        if (first === directory) continue;
+        if (first.wasMovedHere(partition) === directory.wasMovedHere(partition)) {
+          const [one, other] = [first, directory].map(({ path }) => join(path, partitionName(partition)));
+          throw new UserError(
+            'OTTLA_BAD_DIRECTORY',
+            `${one} and ${other} are the same partition; move one of them away.`,
+          );
+        }
+        (first.wasMovedHere(partition) ? directory : first).handOver(partition);
+      }
     }
   }
 

@@ -27,7 +27,7 @@ export class LogSegment {
   readonly baseOffset: number;
   readonly file: CachedFile;
   readonly #files: FileCache;
-  readonly #directory: string;
+  #directory: string;
   #suffix: Suffix;
   #indexes: SegmentIndexes;
   #sizeBytes: number | undefined;
@@ -303,6 +303,11 @@ export class LogSegment {
     const path = this.pathOf('txnindex');
     if (path !== renamed(path) && disk.stat(path)) disk.rename(path, renamed(path));
     this.#suffix = suffix;
+  }
+
+  relocate(directory: string): void {
+    this.#directory = directory;
+    for (const file of [this.file, ...this.#indexes.files]) file.relocate(directory);
   }
 
   /** Whether the range holds only batches from which compaction has removed every record. */

@@ -6,6 +6,8 @@ export const PARTITION_METADATA_FILE = 'partition.metadata';
 export const CLEAN_SHUTDOWN_FILE = '.kafka_cleanshutdown';
 export const formatCleanShutdownFile = (brokerEpoch: bigint): string =>
   `{"version":0,"brokerEpoch":${brokerEpoch}}`;
+/** Marks the newer directory while a replica's move has left the partition in two. See replica/replica-mover.ts. */
+export const MOVED_HERE_FILE = 'ottla-moved-here';
 export const LEADER_EPOCHS_FILE = 'leader-epoch-checkpoint';
 /**
  * `quorum-state` and `ottla-takeover.json` are in the metadata log's directory. The second file is Ottla's own, and
@@ -44,9 +46,9 @@ export function parsePartitionName(name: string): TopicPartition | undefined {
 
 /**
  * The suffix of a partition directory that is out of use. A `delete` directory is removed later, and a `stray` one is
- * kept.
+ * kept. A `future` one is the copy of a replica that is moving between log directories.
  */
-export type DirectorySuffix = 'delete' | 'stray';
+export type DirectorySuffix = 'delete' | 'stray' | 'future';
 
 export function suffixedPartitionName(
   { topic, index }: TopicPartition,
@@ -57,10 +59,11 @@ export function suffixedPartitionName(
   return topic.slice(0, MAX_FILE_NAME_LENGTH - suffix.length) + suffix;
 }
 
-/**
- * Returns the suffix of a partition directory's name. `future` marks a replica that Kafka was moving between its log
- * directories.
- */
-export function parseDirectorySuffix(name: string): DirectorySuffix | 'future' | undefined {
-  return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as DirectorySuffix | 'future' | undefined;
+/** Whether the name of the partition's `-future` directory has room for the whole topic name. */
+export function fitsFutureName({ topic, index }: TopicPartition): boolean {
+  return `${topic}-${index}.-future`.length + 32 <= MAX_FILE_NAME_LENGTH;
+}
+
+export function parseDirectorySuffix(name: string): DirectorySuffix | undefined {
+  return /-\d+\.[\da-f]{32}-(delete|stray|future)$/.exec(name)?.[1] as DirectorySuffix | undefined;
 }

@@ -18,14 +18,26 @@ export function readTopicId(disk: Disk, directory: string): Uuid | undefined {
 
 /** Writes a partition's small files, and tracks which of the partition's files the next sync must cover. */
 export class PartitionFiles {
-  readonly directory: string;
+  #directory: string;
   readonly #disk: Disk;
   readonly #unsynced = new Set<string>();
   #hasFailedSync = false;
 
   constructor(disk: Disk, directory: string) {
     this.#disk = disk;
-    this.directory = directory;
+    this.#directory = directory;
+  }
+
+  get directory(): string {
+    return this.#directory;
+  }
+
+  /** Switches to a copy of the directory, in which only the named files have not been synced. */
+  relocate(directory: string, unsyncedNames: Iterable<string>): void {
+    this.#directory = directory;
+    this.#unsynced.clear();
+    // One file is always marked, so that the next sync also covers the rename of the directory.
+    for (const name of [PARTITION_METADATA_FILE, ...unsyncedNames]) this.markUnsynced(join(directory, name));
   }
 
   /**

@@ -21,6 +21,12 @@ export function storageError(error: unknown, directory: string, logger: Logger):
     : new KafkaError('KAFKA_STORAGE_ERROR', `The broker's disk failed with ${code}.`, { cause: error });
 }
 
+export class OfflineError extends KafkaError {
+  constructor() {
+    super('KAFKA_STORAGE_ERROR', 'The log directory is offline, because its disk has failed.');
+  }
+}
+
 /** A shutdown has left logs that the next start must recover. The code that creates this error has logged its cause. */
 export class UncleanStopError extends UserError {
   constructor(cause: unknown) {

@@ -50,6 +50,7 @@ export class UnifiedLog {
   #startOffset: number;
   #endOffset: number;
   #appendedBytes = 0;
+  #truncationCount = 0;
   /** Whether the last write of `leader-epoch-checkpoint` failed, so that the file must be written again. */
   #hasUnwrittenEpochs = false;
   #isClosed = false;
@@ -98,6 +99,11 @@ export class UnifiedLog {
   /** The number of bytes appended since the log was opened. */
   get appendedBytes(): number {
     return this.#appendedBytes;
+  }
+
+  /** How often records have been removed from the end of the log since it was opened. */
+  get truncationCount(): number {
+    return this.#truncationCount;
   }
 
   /** The error after which the log takes no more writes, because it is unknown what the disk holds. */
@@ -312,9 +318,9 @@ export class UnifiedLog {
    */
   async deleteSegmentBeforeStartDurably(): Promise<boolean> {
     const [oldest, next] = this.segments.all;
-    if (!oldest || !next || next.baseOffset > this.#startOffset || !(await this.#tryFlush())) return false;
+    if (!oldest || !next || next.baseOffset > this.#startOffset || !(await this.tryFlush())) return false;
     this.markSegmentDeleted(oldest);
-    return (await this.#tryFlush()) && this.deleteSegmentBeforeStart();
+    return (await this.tryFlush()) && this.deleteSegmentBeforeStart();
   }
 
   /** Renames the segment's `.log` file to `.deleted`, after which the next start no longer loads the segment. */
@@ -374,6 +380,24 @@ export class UnifiedLog {
     return this.#flusher.flush();
   }
 
+  /** Flushes the log, and resolves to whether everything is synced and the log is still open. */
+  async tryFlush(): Promise<boolean> {
+    await this.flush();
+    return !this.failure && !this.#flusher.needsSync && !this.#isClosed;
+  }
+
+  /** Runs `work` while no flush does, so that the recovery point stands still. Appends go on. */
+  holdFlushes(work: () => Promise<void>): Promise<void> {
+    return this.#flusher.hold(work);
+  }
+
+  /** Switches to a complete copy of the log's directory. It must be called within `holdFlushes`. */
+  relocate(directory: string, unsyncedNames: Iterable<string>): void {
+    this.#files.relocate(directory, unsyncedNames);
+    for (const segment of this.segments.all) segment.relocate(directory);
+    this.#flusher.requireSync();
+  }
+
   /**
    * Writes the pending index entries and a producer snapshot, syncs the files if they need it, and closes them. Throws
    * if the next start must recover the log.
@@ -404,11 +428,6 @@ export class UnifiedLog {
     this.segments.closePermanently();
   }
 
-  async #tryFlush(): Promise<boolean> {
-    await this.flush();
-    return !this.failure && !this.#flusher.needsSync && !this.#isClosed;
-  }
-
   #onAppended(batch: RecordBatch): void {
     const aborted = batch.hasProducerId ? this.producers.apply(batch) : undefined;
     if (aborted) this.segments.active.addAborted(aborted);
@@ -424,6 +443,7 @@ export class UnifiedLog {
     if (this.failure) throw this.failure;
     const log = { context: this.#context, files: this.#files, segments: this.segments };
     this.#flusher.hasUnsyncedTruncation = true;
+    this.#truncationCount++;
     this.#isSealed = false;
     try {
       change(log);

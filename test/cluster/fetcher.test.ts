@@ -15,17 +15,23 @@ test('a follower lets the event loop turn between fetches, so that writes from m
   };
   // The leader responds at once to the first five fetches.
   const call = vi.fn(() =>
-    call.mock.calls.length > 5 ? new Promise(() => {}) : Promise.resolve({ errorCode: 0, responses: [] }),
+    call.mock.calls.length > 5
+      ? new Promise(() => {})
+      : Promise.resolve({ errorCode: 0, sessionId: 0, responses: [] }),
   );
-  const fetcher = new ReplicaFetcher(1, {
-    nodeId: 2,
-    config: resolveConfig({ brokers: 3, port: 0, dataDir: '/data' }),
-    clock,
-    logger: silentLogger,
-    fail: (error) => expect.unreachable(String(error)),
-    brokerEpoch: () => 1n,
-    channelTo: () => ({ call }),
-  });
+  const fetcher = new ReplicaFetcher(
+    1,
+    {
+      nodeId: 2,
+      config: resolveConfig({ brokers: 3, port: 0, dataDir: '/data' }),
+      clock,
+      logger: silentLogger,
+      fail: (error) => expect.unreachable(String(error)),
+      brokerEpoch: () => 1n,
+      channelTo: () => ({ call }),
+    },
+    { isThrottled: () => false },
+  );
   onTestFinished(() => fetcher.close());
   fetcher.follow({ index: 0, log: { startOffset: 0, endOffset: 0 } }, 'orders', 'id', 0);
 

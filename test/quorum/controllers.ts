@@ -2,7 +2,7 @@
 import { onTestFinished } from 'vitest';
 import { MetadataFollower } from '../../src/controller-client/metadata-follower.ts';
 import { ActiveController } from '../../src/controller-client/quorum/active-controller.ts';
-import { observerReader } from '../../src/controller-client/quorum/observer.ts';
+import { observeQuorum } from '../../src/controller-client/quorum/observer.ts';
 import { realClock } from '../../src/host/clock.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { metadataFormat, metadataRecord } from '../../src/metadata/records.ts';
@@ -110,10 +110,11 @@ export function fakeQuorum(seeds = [1, 2, 3]) {
     },
   });
   const observer = { clusterId: 'c', nodeId: 9, directoryId: undefined, logger: silentLogger };
-  const follower = new MetadataFollower(observerReader(active, observer), realClock);
+  const quorum = observeQuorum(active, observer);
+  const follower = new MetadataFollower(quorum.read, realClock);
   onTestFinished(() => (follower.stop(), active.close()));
   const elect = (leaderId: number, epoch: number) =>
     nodes.forEach((node) => Object.assign(node, { leaderId, epoch }));
   const names = () => [...follower.image.topics()].map(({ name }) => name);
-  return { nodes, active, follower, elect, names };
+  return { nodes, active, quorum, follower, elect, names };
 }

@@ -1,5 +1,6 @@
 import type { Scenario } from '../../harness/scenario.ts';
 import { ADMIN_CASES } from './admin-cases.ts';
+import { CLUSTER_CASES } from './cluster-cases.ts';
 import { CORNER_SCENARIOS } from './corners.ts';
 import { GROUP_CASES } from './group-cases.ts';
 import type { Case } from './rights.ts';
@@ -16,6 +17,7 @@ export const CASES: readonly Case[] = [
   ...GROUP_CASES,
   ...STREAMS_CASES,
   ...ADMIN_CASES,
+  ...CLUSTER_CASES,
 ];
 export const SCENARIOS: readonly Scenario[] = [
   ...CASES,

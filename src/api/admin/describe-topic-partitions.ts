@@ -8,12 +8,13 @@ import {
 } from '../../protocol/messages/describe-topic-partitions.ts';
 import { isInternalTopic, topicNameProblem } from '../../protocol/topic-name.ts';
 import { accessFor, authorizedOperations } from '../access.ts';
-import { reachableBrokerIds } from '../endpoints.ts';
-import { handler } from '../handler.ts';
+import { offlineReplicas, reachableBrokerIds } from '../endpoints.ts';
+import { type Context, handler } from '../handler.ts';
 
 function describePartition(
   reachable: readonly number[],
   state: PartitionState,
+  context: Context,
 ): Init<DescribeTopicPartitionsResponsePartition> {
   const isOffline = (brokerId: number): boolean => !reachable.includes(brokerId);
   return {
@@ -24,7 +25,7 @@ function describePartition(
     isrNodes: state.isr,
     eligibleLeaderReplicas: state.eligibleLeaderReplicas ?? [],
     lastKnownElr: state.lastKnownElr ?? [],
-    offlineReplicas: state.replicas.filter(isOffline),
+    offlineReplicas: offlineReplicas(state, reachable, context),
   };
 }
 
@@ -79,7 +80,7 @@ export const describeTopicPartitions = handler(DescribeTopicPartitions, (request
     topics.push({
       ...topicFields,
       topicId: topic.id,
-      partitions: page.map((state) => describePartition(reachable, state)),
+      partitions: page.map((state) => describePartition(reachable, state, context)),
     });
     if (start + remaining < topic.partitions.length)
       return {

@@ -1,7 +1,4 @@
-/**
- * Requests that unregister a broker or a controller, or that add or remove a voter. A broker loads and advertises these
- * handlers only if it runs under Kafka's controllers.
- */
+/** Requests that unregister a broker or a controller, or that add or remove a voter. */
 import { AddRaftVoter } from '../../protocol/messages/add-raft-voter.ts';
 import { RemoveRaftVoter } from '../../protocol/messages/remove-raft-voter.ts';
 import { UnregisterBroker } from '../../protocol/messages/unregister-broker.ts';

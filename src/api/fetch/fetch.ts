@@ -7,7 +7,7 @@ import { type Context, handler } from '../handler.ts';
 import { trackFetch, trackDelivery, memberWaitMs } from './members.ts';
 import { FetchReader } from './read.ts';
 import { groupByTopic, hasChanges, addLeaderHints, updateCachedOffsets } from './response.ts';
-import { recordFetchQuota } from './throttle.ts';
+import { recordFetchQuota, recordLeaderQuota } from './throttle.ts';
 
 /** The session epochs of a full fetch, which lists all its partitions. Any other epoch marks an incremental fetch. */
 const SessionEpoch = { INITIAL: 0, FINAL: -1 } as const;
@@ -15,7 +15,8 @@ const SessionEpoch = { INITIAL: 0, FINAL: -1 } as const;
 /**
  * Fetch v4-18. From v13 topics are given by id. The request waits until `minBytes` are available, a partition has an
  * error, or `maxWaitMs` has passed. From v7 it may create a fetch session, whose later responses list only the
- * partitions that have changed (KIP-227).
+ * partitions that have changed (KIP-227). From v11 a follower serves consumers too, and a leader may name the follower in
+ * the consumer's rack (KIP-392).
  */
 export const fetch = handler(Fetch, (request, context) => {
   const { node, peer, version } = context;
@@ -44,6 +45,7 @@ export const fetch = handler(Fetch, (request, context) => {
     // A throttled response is empty. It creates no session, and an existing session reports its changes next time.
     if (throttleTimeMs > 0) return { throttleTimeMs, sessionId: session?.id ?? 0 };
     if (reader.followerId < 0) trackDelivery(reader, request, context);
+    else recordLeaderQuota(listed, context);
     if (session) {
       for (const status of listed) {
         updateCachedOffsets(status);

@@ -14,6 +14,10 @@ import type { LogRead } from '../../storage/log-segments.ts';
 import { accessFor } from '../access.ts';
 import { memoizeByKey } from '../memoize.ts';
 import type { Context } from '../handler.ts';
+import { preferredReadReplica } from './replica-selector.ts';
+
+/** From this version on, a consumer may read from a follower (KIP-392). */
+const FIRST_FOLLOWER_READ_VERSION = 11;
 
 /** The state of one partition within one Fetch request. */
 export interface FetchPartitionStatus {
@@ -26,6 +30,8 @@ export interface FetchPartitionStatus {
   /** The partition and the records of the last read that had no error and no diverging epoch. */
   partition: Partition | undefined;
   records: LogRead | undefined;
+  /** The high watermark that the reader knows. It is set at the first read. */
+  knownHighWatermark: number | undefined;
 }
 
 /**
@@ -128,6 +134,7 @@ export class FetchReader {
         sentBytes: 0,
         partition: undefined,
         records: undefined,
+        knownHighWatermark: undefined,
       });
     }
     const [known, unknown]: [FetchPartitionStatus[], FetchPartitionStatus[]] = [[], []];
@@ -184,10 +191,19 @@ export class FetchReader {
    */
   #read(status: FetchPartitionStatus, remainingBytes: number, minOneBatch: boolean): number {
     const { wanted } = status.subscription;
-    const partition = this.#leaderPartition(status);
+    const partition = this.#partitionOf(status);
+    const { rackId } = this.#request;
+    if (rackId && this.followerId < 0 && this.#isFirstAttempt) {
+      const replicaId = preferredReadReplica(partition, rackId, Number(wanted.fetchOffset), this.#context);
+      if (replicaId !== undefined) {
+        status.response = { preferredReadReplica: replicaId, ...partitionResponse(partition, [], null) };
+        return Infinity;
+      }
+    }
+    status.knownHighWatermark ??= this.#knownHighWatermark(status, partition);
     const partitionMaxBytes = Math.max(0, wanted.partitionMaxBytes);
     const follower = this.#followerParams(wanted);
-    const { records, divergingEpoch } = partition.read({
+    const { records: found, divergingEpoch } = partition.read({
       fetchOffset: Number(wanted.fetchOffset),
       isolation: this.#isolation,
       maxBytes: Math.min(remainingBytes, partitionMaxBytes),
@@ -201,6 +217,7 @@ export class FetchReader {
       return Infinity;
     }
 
+    const records = found && follower && this.#shouldThrottle(status, partition) ? undefined : found;
     this.partitions.push(partition);
     status.partition = partition;
     status.records = records;
@@ -210,6 +227,12 @@ export class FetchReader {
     // follower to adopt the new offset. A follower that was away gets it at once too, because this fetch may admit it
     // to the ISR, and as the next leader it would bring the deleted records back.
     if (!records) {
+      if (
+        follower &&
+        partition.followers?.selectsReplicas &&
+        partition.highWatermark > status.knownHighWatermark
+      )
+        return Infinity;
       const knownStart =
         follower && (follower.isRepeat || follower.logStartOffset >= 0) ? follower.logStartOffset : Infinity;
       return partition.log.startOffset > knownStart ? Infinity : 0;
@@ -220,12 +243,29 @@ export class FetchReader {
     return Math.max(status.sentBytes, countedBytes);
   }
 
-  #leaderPartition({ topic, isForbidden, subscription: { wanted } }: FetchPartitionStatus): Partition {
+  /**
+   * Returns the high watermark that a follower was last told. If consumers read from followers, a higher one completes
+   * the follower's fetch at once. Without a fetch session, it is taken to be the one from before this fetch.
+   */
+  #knownHighWatermark({ subscription }: FetchPartitionStatus, partition: Partition): number {
+    return subscription.highWatermark >= 0 ? subscription.highWatermark : partition.highWatermark;
+  }
+
+  #shouldThrottle({ topic }: FetchPartitionStatus, { index, followers }: Partition): boolean {
+    const quota = this.#context.node.replicas.leaderQuota;
+    return quota.isThrottled(topic!.name, index) && !followers?.isInSync(this.followerId) && quota.isExceeded;
+  }
+
+  #partitionOf({ topic, isForbidden, subscription: { wanted } }: FetchPartitionStatus): Partition {
     const { node, version } = this.#context;
     if (isForbidden) throw new KafkaError('TOPIC_AUTHORIZATION_FAILED');
     if (!topic && version >= 13) throw new KafkaError('UNKNOWN_TOPIC_ID');
     // The topic is looked up again, because it may have been deleted while the fetch waited.
-    return node.replicas.leader(topic && node.image.topicById(topic.id), wanted.partition);
+    const partition = node.replicas.replica(topic && node.image.topicById(topic.id), wanted.partition);
+    if (wanted.currentLeaderEpoch >= 0) partition.checkCurrentLeaderEpoch(wanted.currentLeaderEpoch);
+    if (partition.isLeader || (this.followerId < 0 && version >= FIRST_FOLLOWER_READ_VERSION))
+      return partition;
+    throw new KafkaError('NOT_LEADER_OR_FOLLOWER');
   }
 
   #followerParams({ logStartOffset }: FetchPartition): FollowerParams | undefined {

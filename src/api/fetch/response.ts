@@ -45,6 +45,7 @@ export function hasChanges({ subscription, response, sentBytes }: FetchPartition
     sentBytes > 0 ||
     Boolean(response.errorCode) ||
     response.divergingEpoch !== undefined ||
+    response.preferredReadReplica !== undefined ||
     response.highWatermark !== subscription.highWatermark ||
     response.logStartOffset !== subscription.logStartOffset
   );

@@ -4,6 +4,7 @@ import { Writer } from '../../protocol/codec/writer.ts';
 import { Fetch, type FetchableTopicResponse } from '../../protocol/messages/fetch.ts';
 import { SIZE_BYTES } from '../../protocol/frames.ts';
 import type { Context } from '../handler.ts';
+import type { FetchPartitionStatus } from './read.ts';
 
 /**
  * Charges a response to the client's quota, and returns its `throttleTimeMs`. The size of the response is measured
@@ -13,4 +14,12 @@ export function recordFetchQuota(responses: Init<FetchableTopicResponse>[], cont
   const writer = new Writer();
   encodeTo(writer, Fetch.response, context.version, { responses });
   return context.node.quotaManager.fetch(context, SIZE_BYTES + writer.sizeBytes);
+}
+
+/** Charges the records that a follower is sent for throttled replicas to the leader's replication quota. */
+export function recordLeaderQuota(statuses: readonly FetchPartitionStatus[], { node }: Context): void {
+  const quota = node.replicas.leaderQuota;
+  for (const { topic, subscription, sentBytes } of statuses)
+    if (sentBytes > 0 && quota.isThrottled(topic!.name, subscription.wanted.partition))
+      quota.record(sentBytes);
 }

@@ -1,11 +1,11 @@
 /** A broker in a KRaft cluster whose controllers are Kafka's own. Only such a broker loads this folder. */
-import { quorumMemberHandlers } from '../../api/admin/quorum-members.ts';
-import { handlersWith } from '../../api/table.ts';
+import { HANDLERS } from '../../api/table.ts';
 import { SocketChannel } from '../../client/socket-channel.ts';
 import type { QuorumSettings } from '../../config/quorum.ts';
 import { ActiveController } from '../../controller-client/quorum/active-controller.ts';
 import { envelopeForwarder } from '../../controller-client/quorum/envelope.ts';
-import { FETCH_MAX_WAIT_MS, observerReader } from '../../controller-client/quorum/observer.ts';
+import { MetadataCopy } from '../../controller-client/quorum/metadata-copy.ts';
+import { FETCH_MAX_WAIT_MS, observeQuorum } from '../../controller-client/quorum/observer.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Uuid } from '../../protocol/uuid.ts';
 import { ClusterLifecycle } from '../cluster-lifecycle.ts';
@@ -14,6 +14,7 @@ import { retryJoinStep } from '../join-retry.ts';
 import { BrokerChannels, connectionOptions } from './channels.ts';
 import { DirectoryAssignments } from './directory-assignments.ts';
 import { checkFeatures, checkNodeId, resolveClusterId } from './join-checks.ts';
+import { LogDirFailures } from './log-dir-failures.ts';
 
 /**
  * Finds the active controller, and checks or learns the cluster id. Nothing is written, on this broker's disk or in the
@@ -32,7 +33,9 @@ export async function deployUnderQuorum(
     connectionOptions(quorum.toBrokers, nodeId, timeoutMs + config.get('replica.fetch.wait.max.ms')),
   );
   const assignments = new DirectoryAssignments(logManager, active, fail);
+  const failures = new LogDirFailures(context);
   const close = (): void => {
+    failures.close();
     assignments.close();
     active.close();
     brokers.close();
@@ -50,17 +53,24 @@ export async function deployUnderQuorum(
     directoryId: logManager.directoryIds[0],
     logger,
   };
+  const quorumLog = observeQuorum(active, observer);
+  const copy = new MetadataCopy(logManager.context, config, logManager.metadataLogPath, quorumLog, fail);
+  teardown.push((isClean) => {
+    close();
+    return copy.close(isClean);
+  });
   return {
     controller: active,
     remoteController: {
       forward: envelopeForwarder(active, timeoutMs, () => clock.monotonicMs()),
       isAbsent: () => active.absentMs > 0,
     },
-    readMetadata: observerReader(active, observer),
-    handlers: handlersWith(quorumMemberHandlers),
+    readMetadata: copy.read,
+    handlers: HANDLERS,
     kafkaTopics: 'all',
     channelTo: (broker) => brokers.to(broker),
-    createLifecycle: (parts) => new QuorumLifecycle(context, parts, quorum, assignments, close),
+    createLifecycle: (parts) =>
+      new QuorumLifecycle(context, parts, quorum, { assignments, failures, copy, close }),
     close,
   };
 }
@@ -83,23 +93,39 @@ function createActiveController(
   });
 }
 
+/** The parts that only a broker under Kafka's controllers has. */
+interface QuorumParts {
+  readonly assignments: DirectoryAssignments;
+  readonly failures: LogDirFailures;
+  readonly copy: MetadataCopy;
+  /** Closes the channels, and stops the timers. */
+  readonly close: () => void;
+}
+
 class QuorumLifecycle extends ClusterLifecycle {
-  readonly #assignments: DirectoryAssignments;
-  readonly #closeChannels: () => void;
+  readonly #own: QuorumParts;
 
   constructor(
     context: StartupContext,
     parts: BrokerParts,
     { controllers }: QuorumSettings,
-    assignments: DirectoryAssignments,
-    closeChannels: () => void,
+    own: QuorumParts,
   ) {
     super(context, parts, { checkFeatures: (image) => checkFeatures(image, controllers) });
-    this.#assignments = assignments;
-    this.#closeChannels = closeChannels;
+    this.#own = own;
     parts.metadataListeners.add({
       onChange: (topics) => void this.#reportDirectories(topics).catch(context.fail),
     });
+  }
+
+  override async prepareDirectory(): Promise<void> {
+    await super.prepareDirectory();
+    await this.#own.copy.start();
+  }
+
+  override onServing(): void {
+    this.#own.failures.start(this.parts.node, () => this.sendHeartbeat());
+    super.onServing();
   }
 
   override async unfence(): Promise<void> {
@@ -112,11 +138,11 @@ class QuorumLifecycle extends ClusterLifecycle {
   }
 
   protected override disconnect(): void {
-    this.#closeChannels();
+    this.#own.close();
   }
 
   #reportDirectories(topics: Iterable<Topic>): Promise<void> {
     const { image, controller } = this.parts.node;
-    return this.#assignments.report(topics, image, controller.brokerEpoch);
+    return this.#own.assignments.report(topics, image, controller.brokerEpoch);
   }
 }

@@ -1,17 +1,23 @@
-import { boolean, int, long } from '../definition.ts';
+import { boolean, int, long, string } from '../definition.ts';
 
 /** The supported settings that matter mainly when there are several brokers. */
 export const REPLICATION_SETTINGS = {
   'add.partitions.to.txn.retry.backoff.max.ms': int('100', { min: 0 }),
   'add.partitions.to.txn.retry.backoff.ms': int('20', { min: 1 }),
+  'alter.log.dirs.replication.quota.window.num': int('11', { min: 1 }),
+  'alter.log.dirs.replication.quota.window.size.seconds': int('1', { min: 1 }),
   'auto.leader.rebalance.enable': boolean('true'),
   'broker.heartbeat.interval.ms': int('2000'),
   'broker.session.timeout.ms': int('9000'),
   'controller.quorum.request.timeout.ms': int('2000', { min: 0 }),
+  'follower.replication.throttled.rate': long(null, { min: 0, dynamic: true, internal: true }),
   'initial.broker.registration.timeout.ms': int('60000'),
   'leader.imbalance.check.interval.seconds': long('300', { min: 1 }),
+  'leader.replication.throttled.rate': long(null, { min: 0, dynamic: true, internal: true }),
+  'log.dir.failure.timeout.ms': long('30000', { min: 1 }),
   'min.insync.replicas': int('1', { min: 1, dynamic: true }),
   'offsets.commit.timeout.ms': int('5000', { min: 1 }),
+  'replica.alter.log.dirs.io.max.bytes.per.second': long(null, { min: 0, dynamic: true, internal: true }),
   'replica.fetch.backoff.ms': int('1000', { min: 0 }),
   'replica.fetch.max.bytes': int('1048576', { min: 0 }),
   'replica.fetch.min.bytes': int('1'),
@@ -19,6 +25,11 @@ export const REPLICATION_SETTINGS = {
   'replica.fetch.wait.max.ms': int('500'),
   'replica.high.watermark.checkpoint.interval.ms': long('5000'),
   'replica.lag.time.max.ms': long('30000'),
+  'replica.selector.class': string(null, {
+    choices: ['org.apache.kafka.common.replica.RackAwareReplicaSelector'],
+  }),
+  'replication.quota.window.num': int('11', { min: 1 }),
+  'replication.quota.window.size.seconds': int('1', { min: 1 }),
   'request.timeout.ms': int('30000'),
   'unclean.leader.election.enable': boolean('false', { dynamic: true }),
 };

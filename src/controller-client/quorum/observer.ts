@@ -114,6 +114,21 @@ async function fetchSnapshot(
   }
 }
 
+async function readSnapshot(
+  term: Term,
+  observer: Observer,
+  snapshotId: SnapshotId,
+): Promise<CommittedBatches | undefined> {
+  const bytes = await fetchSnapshot(term, observer, snapshotId);
+  if (!bytes) return undefined;
+  const snapshotEnd = { offset: Number(snapshotId.endOffset), epoch: snapshotId.epoch };
+  observer.logger.info(
+    { offset: snapshotEnd.offset, bytes: bytes.length },
+    'Fetched a snapshot of the metadata',
+  );
+  return { highWatermark: snapshotEnd.offset, batches: intactBatches(bytes, term), snapshotEnd };
+}
+
 async function read(
   term: Term,
   observer: Observer,
@@ -133,14 +148,8 @@ async function read(
   const leaderHighWatermark = Number(partitionData.highWatermark);
   const highWatermark = leaderHighWatermark < 0 ? Infinity : leaderHighWatermark;
   if (snapshotId.endOffset >= 0n) {
-    const bytes = await fetchSnapshot(term, observer, snapshotId);
-    if (!bytes) return { highWatermark: Infinity, batches: [] };
-    const snapshotEnd = { offset: Number(snapshotId.endOffset), epoch: snapshotId.epoch };
-    observer.logger.info(
-      { offset: snapshotEnd.offset, bytes: bytes.length },
-      'Fetched a snapshot of the metadata',
-    );
-    return { highWatermark, batches: intactBatches(bytes, term), snapshotEnd };
+    const snapshot = await readSnapshot(term, observer, snapshotId);
+    return snapshot ? { ...snapshot, highWatermark } : { highWatermark: Infinity, batches: [] };
   }
   if (divergingEpoch.endOffset >= 0n)
     throw otherClusterError(`has another metadata log below offset ${from.offset}`);
@@ -162,6 +171,41 @@ async function read(
   return { highWatermark, batches };
 }
 
-export function observerReader(active: ActiveController, observer: Observer): MetadataReader {
-  return (from, mayWait) => active.withTerm((term) => read(term, observer, from, mayWait));
+/** A fetch that neither waits nor counts as progress. */
+const probe = (term: Term, observer: Observer, from: Position): Promise<PartitionData> =>
+  fetch(term, observer, { from, maxWaitMs: 0, highWatermark: -1, reportsProgress: false });
+
+/** The active controller's metadata log. Each call rejects with NETWORK_EXCEPTION if there is no such controller. */
+export interface QuorumLog {
+  readonly read: MetadataReader;
+  /**
+   * Says whether a log that ends at this position holds only committed records of the controller's log. It is `outdated`
+   * if the controller has replaced that part of its log with a snapshot.
+   */
+  check(end: Position): Promise<'committed' | 'outdated' | 'different'>;
+  /** Returns the controller's latest snapshot, if that ends after the offset. */
+  snapshotAfter(offset: number): Promise<CommittedBatches | undefined>;
+}
+
+export function observeQuorum(active: ActiveController, observer: Observer): QuorumLog {
+  return {
+    read: (from, mayWait) => active.withTerm((term) => read(term, observer, from, mayWait)),
+    async check(end) {
+      const { snapshotId, divergingEpoch, highWatermark } = await active.withTerm((term) =>
+        probe(term, observer, end),
+      );
+      if (snapshotId.endOffset >= 0n) return snapshotId.endOffset > end.offset ? 'outdated' : 'different';
+      if (divergingEpoch.endOffset >= 0n) return 'different';
+      if (highWatermark >= end.offset) return 'committed';
+      throw unreachableError(
+        'The active controller has not yet committed all the metadata that this broker has.',
+      );
+    },
+    snapshotAfter: (offset) =>
+      active.withTerm(async (term) => {
+        // A controller that has a snapshot answers a fetch from offset 0 with it.
+        const { snapshotId } = await probe(term, observer, { offset: 0, epoch: 0 });
+        return snapshotId.endOffset > offset ? readSnapshot(term, observer, snapshotId) : undefined;
+      }),
+  };
 }
