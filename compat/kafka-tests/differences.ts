@@ -21,12 +21,26 @@ export const EXCEPTIONS: Readonly<Record<string, readonly Difference[]>> = {
     WORDING,
   'ConsumerGroupHeartbeatRequestTest.testConsumerGroupHeartbeatIsInaccessibleWhenFeatureFlagNotEnabled':
     WORDING,
-  // The message for an invalid request.
+  'StreamsGroupHeartbeatRequestTest.testStreamsGroupHeartbeatIsInaccessibleWhenDisabledByFeatureConfig': WORDING,
+  'StreamsGroupHeartbeatRequestTest.testStreamsGroupHeartbeatIsInaccessibleWhenDisabledByStaticGroupCoordinatorProtocolConfig': WORDING,
+  // The message for an invalid request or setting.
+  'StreamsGroupHeartbeatRequestTest.testEmptyStreamsGroupId': WORDING,
+  'StreamsGroupHeartbeatRequestTest.testInvalidMemberEpoch': WORDING,
+  'StreamsGroupHeartbeatRequestTest.testAlterStreamsAssignorNameGroupConfig': WORDING,
+  'StreamsGroupTopologyDescriptionNoPluginRequestTest.testStreamsGroupTopologyDescriptionUpdateReturnsUnsupportedVersionWhenNoPluginConfigured': WORDING,
   'ConsumerGroupHeartbeatRequestTest.testEmptyConsumerGroupId': WORDING,
   'ConsumerProtocolMigrationTest.testOnlineMigrationWithNonEmptyUserDataInAssignment': WORDING,
   // The message for a group that does not exist.
   'DeleteGroupsRequestTest.testDeleteGroupsWithOldConsumerGroupProtocol': WORDING,
   'DescribeGroupsRequestTest.testDescribeGroupsWithOldConsumerGroupProtocol': WORDING,
+};
+
+/**
+ * These tests cannot go on past a wording, because they repeat a request until its message is Kafka's. Each must fail
+ * with this text, which it reaches only if every response had the right error code.
+ */
+export const STOPS: Readonly<Record<string, string>> = {
+  'StreamsGroupHeartbeatRequestTest.testMemberJoiningAndExpiring': 'Member should have been expired because of the timeout',
 };
 
 /** A value prints as `Name(field=value, list=[Name(...), ...], text='...')`. Error messages can hold quotes. */
@@ -57,9 +71,11 @@ function withSortedLists(printed: string): string {
 }
 
 /** Returns what explains a failed comparison of two printed values, or nothing if they differ in any other way. */
-export function explainMismatch(expected: string, actual: string): Difference[] {
+export function explainMismatch(expected: string, actual: string, remark = ''): Difference[] {
   const isEqualAfter = (change: (printed: string) => string): boolean => change(expected) === change(actual);
   if (expected === actual) return [];
+  // The test has searched an error's message for a phrase.
+  if (expected === 'true' && remark.startsWith('Unexpected error message')) return WORDING;
   if (isEqualAfter(withoutWording)) return WORDING;
   if (isEqualAfter(withSortedLists)) return ORDER;
   return isEqualAfter((printed) => withSortedLists(withoutWording(printed))) ? [...ORDER, ...WORDING] : [];

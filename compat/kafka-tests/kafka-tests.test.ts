@@ -1,7 +1,7 @@
-/** Kafka's own tests of groups, offsets and transactions pass on Ottla. */
+/** Kafka's own tests of groups of all types, offsets and transactions pass on Ottla. */
 import { expect, test } from 'vitest';
 import { fullTest } from '../harness/full.ts';
-import { EXCEPTIONS, explainMismatch } from './differences.ts';
+import { EXCEPTIONS, explainMismatch, STOPS } from './differences.ts';
 import { runSuite } from './suite.ts';
 
 const TEST_COUNT = 116;
@@ -9,15 +9,17 @@ const TEST_COUNT = 116;
 fullTest(
   "Kafka's tests pass, but for the listed wordings and orders",
   async () => {
-    const results = await runSuite({ on: 'ottla', only: '^(?!Share|Streams)', threads: 4 });
+    const results = await runSuite({ on: 'ottla', only: '.', threads: 4 });
     const entryOf = (name) => name.replace(/\$\w+/, '');
-    expect(results.filter(({ failure }) => failure)).toEqual([]);
-    expect(results.map(({ test: name, differences }) => [name, differences])).toEqual(
-      results.map(({ test: name }) => [name, EXCEPTIONS[entryOf(name)] ?? []]),
+    expect(results).toEqual(
+      results.map(({ test: name }) => ({
+        test: name,
+        failure: entryOf(name) in STOPS ? expect.stringContaining(STOPS[entryOf(name)]) : '',
+        differences: EXCEPTIONS[entryOf(name)] ?? [],
+      })),
     );
-    expect(results.map(({ test: name }) => entryOf(name))).toEqual(
-      expect.arrayContaining(Object.keys(EXCEPTIONS)),
-    );
+    const ran = new Set(results.map(({ test: name }) => entryOf(name)));
+    expect(Object.keys({ ...EXCEPTIONS, ...STOPS }).filter((name) => !ran.has(name))).toEqual([]);
     expect(results).toHaveLength(TEST_COUNT);
   },
   1_200_000,

@@ -43,6 +43,9 @@ const CLASSES = [
   'WriteTxnMarkersRequestTest',
 ].map((name) => `kafka.server.${name}`);
 
+/** These two tests give the broker a Java class as its assignor. */
+const NEEDS_PLUGIN = 'WithCustomAssignor$|AssignorNameGroupConfigFallsBackToAssignorName$';
+
 export interface Result {
   /** `Class.method`, with `#2` and so on for a method's further configurations. */
   readonly test: string;
@@ -62,7 +65,7 @@ export interface SuiteOptions {
 }
 
 type Call = { id: number } & (
-  | { method: 'explain'; args: [expected: string, actual: string] }
+  | { method: 'explain'; args: [expected: string, actual: string, remark: string] }
   | { method: 'start'; args: [size: number, settings: Settings] }
   | { method: 'shutdownBroker' | 'startBroker' | 'dispose'; args: [cluster: number, nodeId: number] }
 );
@@ -72,7 +75,7 @@ async function classPath(): Promise<string> {
   const kafka = (name: string, classifier?: string) =>
     ['org.apache.kafka', name, KAFKA_VERSION, classifier] as const;
   const jars = join(
-    mavenJars(`kafka-tests-${KAFKA_VERSION}`, [
+    mavenJars(`kafka-test-jars-${KAFKA_VERSION}`, [
       kafka('kafka_2.13'),
       kafka('kafka_2.13', 'test'),
       kafka('kafka-test-common-runtime'),
@@ -80,6 +83,7 @@ async function classPath(): Promise<string> {
       kafka('kafka-server-common', 'test-fixtures'),
       kafka('kafka-server', 'test'),
       kafka('kafka-group-coordinator', 'test-fixtures'),
+      ['junit', 'junit', '4.13.2'],
       // Mockito 5 attaches an agent to the JVM, which takes seconds.
       ['org.mockito', 'mockito-core', '4.11.0'],
     ]),
@@ -102,7 +106,7 @@ export async function runSuite({ on, only, threads, onResult }: SuiteOptions): P
     '-cp',
     await classPath(),
     main,
-    only,
+    `^(?!.*(?:${NEEDS_PLUGIN})).*?(?:${only})`,
     `${threads}`,
     ...CLASSES,
   ]);

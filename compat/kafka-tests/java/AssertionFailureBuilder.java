@@ -48,7 +48,7 @@ public final class AssertionFailureBuilder {
   }
 
   public void buildAndThrow() {
-    if (expected == null || actual == null || !Main.isKnownDifference(expected, actual)) throw build();
+    if (expected == null || actual == null || !Main.isKnownDifference(expected, actual, text)) throw build();
   }
 
   public AssertionFailedError build() {

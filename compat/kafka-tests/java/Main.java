@@ -24,8 +24,8 @@ public final class Main implements TestExecutionListener {
   /** The known differences that the current test has met. */
   private static final ThreadLocal<Set<String>> DIFFERENCES = new InheritableThreadLocal<>();
 
-  public static boolean isKnownDifference(String expected, String actual) {
-    JsonNode differences = Host.call("explain", expected, actual);
+  public static boolean isKnownDifference(String expected, String actual, String remark) {
+    JsonNode differences = Host.call("explain", expected, actual, remark);
     differences.forEach(each -> DIFFERENCES.get().add(each.asText()));
     return !differences.isEmpty();
   }

@@ -98,7 +98,10 @@ final class OutsideCluster {
       case "brokers" -> new TreeMap<>(ports.keySet().stream().collect(Collectors.toMap(id -> id, this::broker)));
       case "controllerIds" -> Set.of(0);
       case "controllers" -> controllers();
-      case "shutdownBroker", "startBroker" -> Host.call(call.getMethod().getName(), clusterId, call.getArgument(0));
+      case "shutdownBroker", "startBroker" -> {
+        Host.call(call.getMethod().getName(), clusterId, call.getArgument(0));
+        yield null;
+      }
       case "waitTopicCreation" -> waitForTopic(call.getArgument(0), call.getArgument(1));
       case "admin" -> admin();
       default -> unknown(call);
