@@ -1,4 +1,4 @@
-import { supportedFeatures } from '../metadata/features.ts';
+import { effectiveFeatures, supportedFeatures } from '../metadata/features.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type ApiVersion, ApiVersions, type ApiVersionsResponse } from '../protocol/messages/api-versions.ts';
@@ -19,6 +19,7 @@ function versionRange({ key, request }: Handler['api']): ApiVersion {
 
 function featureFields({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
   const features = [...supportedFeatures(config)];
+  const levels = effectiveFeatures(image, config);
   return {
     // Clients that send a version below 4 fail on a feature range that starts at 0.
     supportedFeatures: features
@@ -28,8 +29,8 @@ function featureFields({ config, image, controller }: Node, version: number): In
     finalizedFeatures: features
       .map(([name]) => ({
         name,
-        minVersionLevel: image.featureLevel(name),
-        maxVersionLevel: image.featureLevel(name),
+        minVersionLevel: levels.get(name) ?? 0,
+        maxVersionLevel: levels.get(name) ?? 0,
       }))
       .filter(({ maxVersionLevel }) => maxVersionLevel > 0),
   };

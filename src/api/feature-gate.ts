@@ -1,12 +1,14 @@
-import { levelAtFirstUse } from '../metadata/features.ts';
+import { effectiveFeatures, levelAtFirstUse } from '../metadata/features.ts';
 import { ignoreUnreachable } from '../network/channel.ts';
 import { UpdateFeatures } from '../protocol/messages/update-features.ts';
 import type { Node } from './handler.ts';
 
-/**
- * Resolves to true if a feature is finalized. In a directory that is older than the feature, this finalizes it first.
- * Kafka's controllers decide their features themselves.
- */
+/** Whether a feature is finalized, or will be at its first use. A request that stores nothing new asks only this. */
+export function isFeatureAvailable({ config, image }: Node, feature: string): boolean {
+  return effectiveFeatures(image, config).has(feature);
+}
+
+/** Resolves to true if a feature is finalized. If this is the feature's first use, it is finalized now. */
 export async function ensureFeature(
   { config, image, controller, logger }: Node,
   feature: string,

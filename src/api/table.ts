@@ -1,12 +1,17 @@
+import { loadGroupType } from '../coordinator/group/group-types.ts';
+import { AlterShareGroupOffsets } from '../protocol/messages/alter-share-group-offsets.ts';
+import { DeleteShareGroupOffsets } from '../protocol/messages/delete-share-group-offsets.ts';
 import { DeleteShareGroupState } from '../protocol/messages/delete-share-group-state.ts';
+import { DescribeShareGroupOffsets } from '../protocol/messages/describe-share-group-offsets.ts';
 import { InitializeShareGroupState } from '../protocol/messages/initialize-share-group-state.ts';
 import { ReadShareGroupStateSummary } from '../protocol/messages/read-share-group-state-summary.ts';
 import { ReadShareGroupState } from '../protocol/messages/read-share-group-state.ts';
+import { ShareGroupDescribe } from '../protocol/messages/share-group-describe.ts';
+import { ShareGroupHeartbeat } from '../protocol/messages/share-group-heartbeat.ts';
 import { StreamsGroupDescribe } from '../protocol/messages/streams-group-describe.ts';
 import { StreamsGroupHeartbeat } from '../protocol/messages/streams-group-heartbeat.ts';
 import { StreamsGroupTopologyDescriptionUpdate } from '../protocol/messages/streams-group-topology-description-update.ts';
 import { WriteShareGroupState } from '../protocol/messages/write-share-group-state.ts';
-import { loadGroupType } from '../coordinator/group/group-types.ts';
 import { adminHandlers } from './admin/index.ts';
 import { apiVersions } from './api-versions.ts';
 import { fetch } from './fetch/fetch.ts';
@@ -33,6 +38,16 @@ const SERVED: Guarded[] = [
   ...transactionHandlers,
   ...loginHandlers,
   ...quotaHandlers,
+  ...lazyHandlers(
+    [
+      ShareGroupHeartbeat,
+      ShareGroupDescribe,
+      DescribeShareGroupOffsets,
+      AlterShareGroupOffsets,
+      DeleteShareGroupOffsets,
+    ],
+    async () => (await import('./share-group/index.ts')).loadShareGroupHandlers(),
+  ),
   ...lazyHandlers(
     [
       InitializeShareGroupState,

@@ -16,6 +16,8 @@ export interface Policies {
   readonly replacesDisconnectedMembers: boolean;
   /** KIP-848 groups heartbeat, assign and resolve regular expressions more often than Kafka's defaults say. */
   readonly shortensGroupIntervals: boolean;
+  /** A member that joins a share group gets its partitions in the first response. In Kafka it waits for a heartbeat. */
+  readonly awaitsShareState: boolean;
   /** The first retention check comes after `log.initial.task.delay.ms`, and not after a whole check interval. */
   readonly usesInitialTaskDelay: boolean;
   /** Retention, compaction, and the expiry of offsets, producer ids and transactional ids all run. */
@@ -41,6 +43,7 @@ export function resolvePolicies({ strict, isScratchCopy }: PolicyInputs): Polici
     fencesBrokersOnDisconnect: isDevProfile,
     replacesDisconnectedMembers: isDevProfile,
     shortensGroupIntervals: isDevProfile,
+    awaitsShareState: isDevProfile,
     usesInitialTaskDelay: strict,
     expiresData: !isScratchCopy,
     acceptsPartialDirectory: isScratchCopy,

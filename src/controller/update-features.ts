@@ -61,7 +61,12 @@ export function updateFeatures(
   const records = updates.flatMap(
     ({ feature: name, maxVersionLevel: level, allowDowngrade, upgradeType }) => {
       const type = version === 0 && allowDowngrade ? UpgradeType.SAFE_DOWNGRADE : upgradeType;
-      const problem = findUpdateProblem(name, level, image.featureLevel(name), type);
+      const problem = findUpdateProblem(
+        name,
+        level,
+        levelAtFirstUse(image, name) ?? image.featureLevel(name),
+        type,
+      );
       if (problem !== undefined)
         throw new KafkaError('INVALID_UPDATE_VERSION', `Cannot set ${quote(name)} to ${level}: ${problem}.`);
       return level === image.featureLevel(name) && levelAtFirstUse(image, name) === undefined

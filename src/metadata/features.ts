@@ -43,13 +43,28 @@ const LATER_FEATURES = [
 ] as const;
 
 /**
- * Returns the level to which a feature is turned on at its first use, or undefined if it stays as it is. A directory of
- * an earlier Ottla or of Kafka 4.0 has no record of the later features. Finalizing them at the start would lock an
- * older Kafka out of a directory that never uses them.
+ * Returns the level to which a feature is turned on at its first use, or undefined if it stays as it is. Only Kafka 4.4 can
+ * open a directory that has finalized these levels, so a directory gets no record of a feature that it never uses.
  */
 export function levelAtFirstUse(image: MetadataImage, feature: string): number | undefined {
-  if (image.metadataVersion !== MetadataVersion.INITIAL || image.hasFeatureRecord(feature)) return undefined;
+  if ((image.metadataVersion ?? 0) < MetadataVersion.INITIAL || image.hasFeatureRecord(feature))
+    return undefined;
   return LATER_FEATURES.find(({ name }) => name === feature)?.featureLevel;
+}
+
+/** Returns the levels that clients are told of. They include the features that will be finalized at their first use. */
+export function effectiveFeatures(
+  image: MetadataImage,
+  { quorum }: BrokerConfig,
+): ReadonlyMap<string, number> {
+  // Kafka's controllers decide their features themselves.
+  const pending = quorum
+    ? []
+    : LATER_FEATURES.filter(({ name }) => levelAtFirstUse(image, name) !== undefined);
+  return new Map([
+    ...image.features,
+    ...pending.map(({ name, featureLevel }) => [name, featureLevel] as const),
+  ]);
 }
 
 /**
@@ -59,7 +74,6 @@ export function levelAtFirstUse(image: MetadataImage, feature: string): number |
 export const INITIAL_FEATURES = [
   { name: 'metadata.version', featureLevel: MetadataVersion.INITIAL },
   { name: 'group.version', featureLevel: 1 },
-  ...LATER_FEATURES,
   { name: 'transaction.version', featureLevel: 2 },
 ] as const;
 

@@ -29,7 +29,7 @@ test('a directory of Kafka 3.9 keeps its levels until they are upgraded, all or 
   const before = await featuresOf(client);
   expect(before.levels).toEqual({ 'metadata.version': 21 });
 
-  expect(await update(client, { ...wanted, 'share.version': 0 })).toBe(0);
+  expect(await update(client, { ...wanted, 'share.version': 0, 'streams.version': 0 })).toBe(0);
   const after = await featuresOf(client);
   expect([after.levels, after.epoch > before.epoch]).toEqual([wanted, true]);
   const { client: later } = await brokerOn({ disk: copyOf(disk, root) });
@@ -38,6 +38,6 @@ test('a directory of Kafka 3.9 keeps its levels until they are upgraded, all or 
 
 test('a feature that Kafka finalized and Ottla lacks is not named to clients', async () => {
   const unknown = metadataRecord('FeatureLevelRecord', { name: 'later.version', featureLevel: 1 });
-  const { client } = await brokerOn({ disk: clusterOf([level(33), unknown]) });
-  expect((await featuresOf(client)).levels).toEqual({ 'metadata.version': 33 });
+  const { client } = await brokerOn({ disk: clusterOf([level(21), unknown]) });
+  expect((await featuresOf(client)).levels).toEqual({ 'metadata.version': 21 });
 });

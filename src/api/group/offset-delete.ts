@@ -61,7 +61,7 @@ function deleteOffsets(
   { groupId, topics }: OffsetDeleteRequest,
 ): GroupDecision<Response> {
   const group = groups.get(groupId);
-  if (!group) return { reply: { errorCode: ErrorCode.GROUP_ID_NOT_FOUND } };
+  if (!group || group.type === 'share') return { reply: { errorCode: ErrorCode.GROUP_ID_NOT_FOUND } };
   if (!readsTopics(group) && group.state !== 'Empty')
     return { reply: { errorCode: ErrorCode.NON_EMPTY_GROUP } };
 

@@ -182,6 +182,16 @@ export class GroupCoordinator implements Coordinator {
       ),
     ]);
     this.#writeTombstones(runner, tombstones);
+    for (const group of machine.all()) {
+      const decision = group.forgetDeletedTopics?.();
+      // If this write fails, the group's next record leaves the topics out.
+      if (decision)
+        void runOn(
+          runner,
+          () => decision,
+          () => {},
+        );
+    }
   }
 
   #createRunner(partition: Partition): GroupRunner {

@@ -16,6 +16,11 @@ interface LazyGroupType extends Pick<GroupType, 'name' | 'keyTypes'> {
 /** To add a group type, implement `GroupType` in a new folder and list it here. */
 const LAZY_TYPES: readonly LazyGroupType[] = [
   {
+    name: 'share',
+    keyTypes: [10, 11, 12, 13, 14, 15],
+    code: new Lazy(async () => (await import('./share/type.ts')).shareGroupType),
+  },
+  {
     name: 'streams',
     keyTypes: [17, 19, 20, 21, 22, 23],
     code: new Lazy(async () => (await import('./streams/type.ts')).streamsGroupType),

@@ -46,6 +46,9 @@ export interface Group {
   /** Returns undefined if the broker cannot tell which topics the members subscribe to. */
   subscribedTopics(): ReadonlySet<string> | undefined;
 
+  /** Returns the records that remove deleted topics from the group. Only a type that stores topics has this. */
+  forgetDeletedTopics?(): OptionalDecision;
+
   hasMember(memberId: string): boolean;
   listMembers(): MemberConnection[];
   /** Lists the member ids that clients have received with MEMBER_ID_REQUIRED and have not used yet. */

@@ -39,6 +39,9 @@ export class ShareCoordinator implements Coordinator, PartitionLoader {
     return persister;
   }
 
+  /** Reports an unexpected error from work on share state that no request waits for. */
+  readonly fail = (error: unknown): void => this.#options.fail(error);
+
   onElection(partition: Partition, listener: LoadListener): void {
     const { index } = partition;
     this.#waiting.delete(index);

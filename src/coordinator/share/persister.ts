@@ -88,6 +88,8 @@ export class Persister {
   readonly #open = new Map<string, OpenRequest>();
   /** Each function ends the wait before one retry. */
   readonly #wakers = new Set<() => void>();
+  /** For each group whose state is being changed, a promise that resolves when its last change has ended. */
+  readonly #changes = new Map<string, Promise<void>>();
   #creatingTopic: Promise<unknown> | undefined;
   #isStopped = false;
 
@@ -125,6 +127,22 @@ export class Persister {
 
   delete(key: SharePartitionKey): Promise<Outcome> {
     return this.#call(DeleteShareGroupState, key, {});
+  }
+
+  /** Runs a change that takes several calls, once the group's earlier changes on this broker have ended. */
+  exclusively<Result>(groupId: string, change: () => Promise<Result>): Promise<Result> {
+    const result = (this.pendingChanges(groupId) ?? Promise.resolve()).then(change);
+    const end = (): void => {
+      if (this.#changes.get(groupId) === ended) this.#changes.delete(groupId);
+    };
+    const ended = result.then(end, end);
+    this.#changes.set(groupId, ended);
+    return result;
+  }
+
+  /** Returns a promise for the end of the group's changes so far, or undefined if there are none. */
+  pendingChanges(groupId: string): Promise<void> | undefined {
+    return this.#changes.get(groupId);
   }
 
   /** Makes every call resolve without further retries. */

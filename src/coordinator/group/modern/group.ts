@@ -88,7 +88,7 @@ export abstract class ModernGroup<State extends ModernGroupState, Record extends
     return this.stored.subscribedTopics();
   }
 
-  offsetExpirationCondition(): OffsetExpirationCondition {
+  offsetExpirationCondition(): OffsetExpirationCondition | undefined {
     return { subscribedTopics: this.subscribedTopics() };
   }
 

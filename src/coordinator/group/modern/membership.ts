@@ -1,4 +1,4 @@
-/** The checks and steps of a heartbeat that consumer groups (KIP-848) and Streams groups (KIP-1071) have in common. */
+/** The checks and steps of a heartbeat that consumer groups, share groups and Streams groups have in common. */
 import { asKafkaError, ErrorCode, KafkaError } from '../../../protocol/errors.ts';
 import type { MemberResponse } from '../../../protocol/messages/leave-group.ts';
 import type { GroupDecision } from '../context.ts';
@@ -53,7 +53,7 @@ export function throwIfGroupIsFull(
   { group, context }: AnyDraft,
   memberId: string,
   instanceId: string | null,
-  groupType: 'consumer' | 'streams',
+  groupType: 'consumer' | 'share' | 'streams',
 ): void {
   const setting = `group.${groupType}.max.size` as const;
   const maxSize = context.config.get(setting);

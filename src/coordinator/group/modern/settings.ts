@@ -3,7 +3,7 @@ import { ConfigSource } from '../../../config/described-setting.ts';
 import { type MetadataImage, ResourceType } from '../../../metadata/image.ts';
 
 type Timing = 'session.timeout.ms' | 'heartbeat.interval.ms' | 'assignment.interval.ms';
-type SettingsPrefix = 'consumer' | 'streams';
+type SettingsPrefix = 'consumer' | 'share' | 'streams';
 
 /** A member learns of a new assignment only from a heartbeat response, so the dev profile shortens the interval. */
 const DEV_HEARTBEAT_INTERVAL_MS = 100;
