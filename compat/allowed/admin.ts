@@ -34,6 +34,12 @@ export const ADMIN: readonly AllowedDifference[] = [
     reason: 'A new directory gets the metadata.version of Kafka 4.0, so that every Kafka 4 boots on it.',
   },
   {
+    api: 'ShareGroupHeartbeat',
+    paths: ['errorMessage'],
+    when: (difference) => isOneOf(difference, [null, '<text>']),
+    reason: 'Kafka refuses an empty or a long member id without a message. Ottla says what is wrong.',
+  },
+  {
     api: 'IncrementalAlterConfigs',
     paths: ['responses[*].errorCode', 'responses[*].errorMessage'],
     when: (difference) =>

@@ -17,6 +17,8 @@ export const TO_EVERY_NODE: Readonly<Record<string, string>> = {
 const BATCHED: Readonly<Record<string, readonly [asked: string, answered: string]>> = {
   DescribeGroups: ['groups', 'groups'],
   ConsumerGroupDescribe: ['groupIds', 'groups'],
+  ShareGroupDescribe: ['groupIds', 'groups'],
+  DescribeShareGroupOffsets: ['groups', 'groups'],
   StreamsGroupDescribe: ['groupIds', 'groups'],
   DeleteGroups: ['groupsNames', 'results'],
   OffsetFetch: ['groups', 'groups'],

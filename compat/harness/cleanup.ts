@@ -7,6 +7,8 @@ import { DescribeGroups } from '../../src/protocol/messages/describe-groups.ts';
 import { LeaveGroup } from '../../src/protocol/messages/leave-group.ts';
 import { ListGroups } from '../../src/protocol/messages/list-groups.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
+import { ShareGroupDescribe } from '../../src/protocol/messages/share-group-describe.ts';
+import { ShareGroupHeartbeat } from '../../src/protocol/messages/share-group-heartbeat.ts';
 import { StreamsGroupDescribe } from '../../src/protocol/messages/streams-group-describe.ts';
 import { StreamsGroupHeartbeat } from '../../src/protocol/messages/streams-group-heartbeat.ts';
 import { type Caller, commonVersion, rangeOf } from './target.ts';
@@ -64,7 +66,12 @@ export async function removeGroups(caller: Caller, apis: Apis, isOwn: IsOwn): Pr
         await caller.call(LeaveGroup, commonVersion(apis, LeaveGroup), request);
       }
     }
-    // LeaveGroup cannot remove the members of a Streams group.
+    // LeaveGroup cannot remove the members of a share group or a Streams group.
+    const shares =
+      rangeOf(apis, ShareGroupDescribe) && (await caller.call(ShareGroupDescribe, 1, { groupIds: names }));
+    for (const { groupId, members } of shares ? shares.groups : [])
+      for (const { memberId } of members)
+        await caller.call(ShareGroupHeartbeat, 1, { groupId, memberId, memberEpoch: -1 });
     const streams =
       rangeOf(apis, StreamsGroupDescribe) &&
       (await caller.call(StreamsGroupDescribe, 0, { groupIds: names }));

@@ -41,7 +41,9 @@ export function changedTopics(api: string, request: unknown): Name[] {
 export function changedGroups(api: string, request: unknown): string[] {
   if (api === 'DeleteGroups') return (request as Partial<DeleteGroupsRequest>).groupsNames ?? [];
   const { groupId = '' } = request as { groupId?: string };
-  return /^(JoinGroup|SyncGroup|LeaveGroup|\w+GroupHeartbeat|OffsetDelete|(Txn)?OffsetCommit)$/.test(api)
+  return /^(JoinGroup|SyncGroup|LeaveGroup|\w+GroupHeartbeat|OffsetDelete|(Alter|Delete)ShareGroupOffsets|(Initialize|Read|Write|Delete)ShareGroupState|(Txn)?OffsetCommit)$/.test(
+    api,
+  )
     ? [groupId]
     : [];
 }

@@ -11,6 +11,8 @@ export type Settings = Readonly<Record<string, string>>;
 export const ONE_REPLICA = {
   'offsets.topic.replication.factor': '1',
   'transaction.state.log.replication.factor': '1',
+  'share.coordinator.state.topic.replication.factor': '1',
+  'share.coordinator.state.topic.min.isr': '1',
   'transaction.state.log.min.isr': '1',
 };
 

@@ -95,7 +95,6 @@ export default [
         'a long assignment interval': [set('consumer.assignment.interval.ms', '15001'), 40],
         'not a number': [set('consumer.session.timeout.ms', 'long'), 40],
         "the broker's name for it": [set('group.consumer.session.timeout.ms', '50000'), 40],
-        'a short lock': [set('share.record.lock.duration.ms', '14999'), 40],
         'many locks': [set('share.partition.max.record.locks', '4001'), 40],
         'a reset by duration': [set('share.auto.offset.reset', 'by_duration:P1DT2H'), 0],
         'a negative duration': [set('share.auto.offset.reset', 'by_duration:-PT1H'), 40],

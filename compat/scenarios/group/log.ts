@@ -15,15 +15,16 @@ export async function watchLog<Shown>(
   t: Context,
   groupId: string,
   show: (key: Buffer, value: Buffer | null) => Shown,
+  name: string = OFFSETS_TOPIC,
+  coordinatorKey: string = groupId,
 ): Promise<() => Promise<Shown[]>> {
-  const name = OFFSETS_TOPIC;
   const metadata = await t.call(
     Metadata,
     9,
     { topics: [{ name }], allowAutoTopicCreation: false },
     UNRECORDED,
   );
-  const partition = coordinatorPartitionFor(groupId, metadata.topics[0]!.partitions.length);
+  const partition = coordinatorPartitionFor(coordinatorKey, metadata.topics[0]!.partitions.length);
   const latest = {
     replicaId: -1,
     topics: [{ name, partitions: [{ partitionIndex: partition, timestamp: -1 }] }],

@@ -5,6 +5,7 @@ import { CORNER_SCENARIOS } from './corners.ts';
 import { GROUP_CASES } from './group-cases.ts';
 import type { Case } from './rights.ts';
 import { RULE_SCENARIOS } from './rules.ts';
+import { SHARE_GROUP_CASES } from './share-group-cases.ts';
 import { TOKEN_CASES } from './token-cases.ts';
 import { STREAMS_CASES, STREAMS_SCENARIOS } from './streams-cases.ts';
 import { TOPIC_CASES } from './topic-cases.ts';
@@ -15,6 +16,7 @@ export const CASES: readonly Case[] = [
   ...TRANSACTION_CASES,
   ...TOPIC_CASES,
   ...GROUP_CASES,
+  ...SHARE_GROUP_CASES,
   ...STREAMS_CASES,
   ...ADMIN_CASES,
   ...CLUSTER_CASES,

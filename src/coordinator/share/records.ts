@@ -20,7 +20,7 @@ export type ShareRecord =
   | { readonly kind: 'snapshot'; readonly key: SharePartitionKey; readonly value: ShareSnapshotValue | null }
   | { readonly kind: 'update'; readonly key: SharePartitionKey; readonly value: ShareUpdateValue };
 
-function decodeRecord(keyBytes: Buffer, bytes: Buffer | null): ShareRecord | undefined {
+export function decodeShareRecord(keyBytes: Buffer, bytes: Buffer | null): ShareRecord | undefined {
   const reader = new Reader(keyBytes);
   const type = reader.int16();
   if (type === ShareSnapshotKey.type)
@@ -48,7 +48,7 @@ export function shareRecordFormat(logger: Logger, partition: number): RecordForm
           },
     decode({ key, value, offset }) {
       try {
-        return key ? decodeRecord(key, value) : undefined;
+        return key ? decodeShareRecord(key, value) : undefined;
       } catch (error) {
         if (!(error instanceof MalformedError)) throw error;
         logger.warn(
