@@ -135,6 +135,12 @@ const REASONS: Partial<Record<ErrorName, Reason>> = {
     `the transaction timeout is ${Number(request.transactionTimeoutMs)} ms, and must be from 1 to transaction.max.timeout.ms, which is ${node.config.get('transaction.max.timeout.ms')}`,
   TRANSACTIONAL_ID_NOT_FOUND: 'the transactional id does not exist',
   OPERATION_NOT_ATTEMPTED: 'another part of the request failed',
+  THROTTLING_QUOTA_EXCEEDED: ({ api }) =>
+    api.includes('Telemetry')
+      ? "the request came before the end of the client's push interval"
+      : 'the client is over its controller_mutation_rate',
+  UNKNOWN_SUBSCRIPTION_ID: 'the subscription to client metrics has changed, so the client asks for it again',
+  TELEMETRY_TOO_LARGE: 'the metrics are larger than telemetry.max.bytes',
   DELEGATION_TOKEN_AUTH_DISABLED: 'delegation.token.secret.key is not set',
   DELEGATION_TOKEN_REQUEST_NOT_ALLOWED:
     'the client has not logged in, or has logged in with a delegation token',
@@ -175,6 +181,7 @@ const ROUTINE_ERRORS: ReadonlySet<ErrorName> = new Set([
   'FETCH_SESSION_ID_NOT_FOUND',
   'INVALID_FETCH_SESSION_EPOCH',
   'ELECTION_NOT_NEEDED',
+  'UNKNOWN_SUBSCRIPTION_ID',
 ]);
 
 /** `hasCreatedTopic` tells whether the request auto-created a topic, which Kafka answers with an error at first. */

@@ -3,6 +3,8 @@ import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type ApiVersion, ApiVersions, type ApiVersionsResponse } from '../protocol/messages/api-versions.ts';
 import { Produce } from '../protocol/messages/produce.ts';
+import { GetTelemetrySubscriptions } from '../protocol/messages/get-telemetry-subscriptions.ts';
+import { PushTelemetry } from '../protocol/messages/push-telemetry.ts';
 import { type Handler, handler, type Node } from './handler.ts';
 
 const SOFTWARE_LABEL = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i;
@@ -15,6 +17,11 @@ function versionRange({ key, request }: Handler['api']): ApiVersion {
     minVersion: key === Produce.key ? 0 : request.minVersion,
     maxVersion: request.maxVersion,
   };
+}
+
+function isOffered(apiKey: number, { config }: Node): boolean {
+  const isTelemetry = apiKey === GetTelemetrySubscriptions.key || apiKey === PushTelemetry.key;
+  return !isTelemetry || config.get('client.telemetry.enable');
 }
 
 function featureFields({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
@@ -43,7 +50,7 @@ export function apiVersions(others: readonly Handler[]): Handler {
   const apiKeys = [ApiVersions, ...others.map(({ api }) => api)]
     .map(versionRange)
     .sort((a, b) => a.apiKey - b.apiKey);
-  const served = handler(ApiVersions, (request, { node, version }) => {
+  const served = handler(ApiVersions, (request, { node, version, peer }) => {
     const { clientSoftwareName, clientSoftwareVersion, clusterId, nodeId } = request;
     const hasValidLabels =
       version < 3 || [clientSoftwareName, clientSoftwareVersion].every((text) => SOFTWARE_LABEL.test(text));
@@ -52,7 +59,11 @@ export function apiVersions(others: readonly Handler[]): Handler {
     if (clusterId !== null && (clusterId !== node.clusterId || nodeId !== node.nodeId)) {
       return { errorCode: ErrorCode.REBOOTSTRAP_REQUIRED };
     }
-    return { apiKeys, ...featureFields(node, version) };
+    if (version >= 3) peer.software = { name: clientSoftwareName, version: clientSoftwareVersion };
+    return {
+      apiKeys: apiKeys.filter(({ apiKey }) => isOffered(apiKey, node)),
+      ...featureFields(node, version),
+    };
   });
   const unknownVersionReply = {
     errorCode: ErrorCode.UNSUPPORTED_VERSION,

@@ -3,6 +3,7 @@ import type { Coordinators } from '../coordinator/table.ts';
 import type { ControllerClient } from '../controller-client/client.ts';
 import type { Clock } from '../host/clock.ts';
 import type { Logger } from '../host/logger.ts';
+import type { Random } from '../host/random.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import type { ChannelLookup } from '../network/channel.ts';
 import type { RequestContext, RequestHandler } from '../network/dispatch.ts';
@@ -13,6 +14,7 @@ import type { Authorizer } from '../security/authorizer.ts';
 import type { QuotaManager } from '../security/quota-manager.ts';
 import type { DeletedTopics } from './deleted-topics.ts';
 import type { BrokerEvents } from './events.ts';
+import type { ClientInstances } from './telemetry/client-instances.ts';
 
 /** The parts of a broker that request handlers act on. It includes one field for each row of `coordinator/table.ts`. */
 export interface Node extends Coordinators {
@@ -28,6 +30,8 @@ export interface Node extends Coordinators {
   /** The authorizer is undefined if none is configured, and then every client may do everything. */
   readonly authorizer: Authorizer | undefined;
   readonly quotaManager: QuotaManager;
+  /** The clients that push their metrics. `instances` is created at the first telemetry request. */
+  readonly telemetry: { readonly random: Random; instances?: ClientInstances };
   readonly controller: ControllerClient;
   readonly channelTo: ChannelLookup;
   /** The listener for what no response shows. It is undefined if nothing records this broker's activity. */

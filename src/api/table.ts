@@ -12,6 +12,8 @@ import { StreamsGroupDescribe } from '../protocol/messages/streams-group-describ
 import { StreamsGroupHeartbeat } from '../protocol/messages/streams-group-heartbeat.ts';
 import { StreamsGroupTopologyDescriptionUpdate } from '../protocol/messages/streams-group-topology-description-update.ts';
 import { WriteShareGroupState } from '../protocol/messages/write-share-group-state.ts';
+import { GetTelemetrySubscriptions } from '../protocol/messages/get-telemetry-subscriptions.ts';
+import { PushTelemetry } from '../protocol/messages/push-telemetry.ts';
 import { adminHandlers } from './admin/index.ts';
 import { apiVersions } from './api-versions.ts';
 import { fetch } from './fetch/fetch.ts';
@@ -38,6 +40,10 @@ const SERVED: Guarded[] = [
   ...transactionHandlers,
   ...loginHandlers,
   ...quotaHandlers,
+  ...lazyHandlers(
+    [GetTelemetrySubscriptions, PushTelemetry],
+    async () => (await import('./telemetry/index.ts')).telemetryHandlers,
+  ),
   ...lazyHandlers(
     [
       ShareGroupHeartbeat,
@@ -67,7 +73,7 @@ const SERVED: Guarded[] = [
   ),
 ];
 
-/** Returns the standard handlers, plus `more`. ApiVersions advertises exactly this list. */
+/** Returns the standard handlers, plus `more`. ApiVersions advertises this list, but telemetry only if it is on. */
 export function handlersWith(more: readonly Guarded[]): Guarded[] {
   const served = [...SERVED, ...more];
   return [...served, guarded(apiVersions(served), ANYONE)];

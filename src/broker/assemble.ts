@@ -164,6 +164,7 @@ function createNode(
     replicas,
     fetchSessions: new FetchSessionCache(config, clock, random),
     authorizer: createAuthorizer(config, image, logger, clock, events),
+    telemetry: { random },
     quotaManager: new QuotaManager(config, image, clock),
     controller,
     channelTo,

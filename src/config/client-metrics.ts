@@ -1,7 +1,4 @@
-/**
- * The settings of client metrics subscriptions (KIP-714). Ottla validates and stores them, so that Kafka can use them
- * on the same directory, but it never asks a client for metrics.
- */
+/** Validates and describes the settings of client metrics subscriptions (KIP-714). */
 import { KafkaError } from '../protocol/errors.ts';
 import { type Definition, int, list, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting } from './described-setting.ts';
@@ -20,8 +17,8 @@ const INTERVAL_MS = { min: 100, max: 3_600_000 };
 const SELECTOR = /^client_(id|instance_id|software_name|software_version|source_address|source_port)$/;
 
 /**
- * Whether the text is a valid regular expression. Ottla never runs the pattern, so it first removes the Java syntax
- * that JavaScript lacks: inline flags, atomic groups and possessive quantifiers.
+ * Whether the text is a valid regular expression. As on Kafka it may use the Java syntax that JavaScript
+ * lacks, so inline flags, atomic groups and possessive quantifiers are removed first.
  */
 function isPattern(text: string): boolean {
   try {

@@ -18,6 +18,8 @@ export interface Policies {
   readonly shortensGroupIntervals: boolean;
   /** A member that joins a share group gets its partitions in the first response. In Kafka it waits for a heartbeat. */
   readonly awaitsShareState: boolean;
+  /** Under `client.telemetry.enable`, every client is asked for all its metrics until a subscription is stored. */
+  readonly subscribesToAllClientMetrics: boolean;
   /** The first retention check comes after `log.initial.task.delay.ms`, and not after a whole check interval. */
   readonly usesInitialTaskDelay: boolean;
   /** Retention, compaction, and the expiry of offsets, producer ids and transactional ids all run. */
@@ -44,6 +46,7 @@ export function resolvePolicies({ strict, isScratchCopy }: PolicyInputs): Polici
     replacesDisconnectedMembers: isDevProfile,
     shortensGroupIntervals: isDevProfile,
     awaitsShareState: isDevProfile,
+    subscribesToAllClientMetrics: isDevProfile,
     usesInitialTaskDelay: strict,
     expiresData: !isScratchCopy,
     acceptsPartialDirectory: isScratchCopy,

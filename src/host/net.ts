@@ -33,6 +33,7 @@ export interface Socket {
 /** A client's socket that is ready to be used. Nothing is read from it before `open`. */
 export interface IncomingSocket {
   readonly remoteAddress: string;
+  readonly remotePort?: number | undefined;
   /** The principal from the client's TLS certificate, if it sent one. */
   readonly principal?: string | undefined;
   open(receiver: Receiver): Socket;
@@ -114,6 +115,7 @@ export class Net {
     let socket = plain;
     return {
       remoteAddress: plainAddress(plain.remoteAddress),
+      remotePort: plain.remotePort,
       open: (receiver) => this.#open(socket, reachedAddress(socket, boundHost), receiver),
       refuse: () => void socket.destroy(),
       secure: (options, listener) => {

@@ -75,6 +75,7 @@ export class Connection implements Receiver, BufferHolder {
     this.#activeAtMs = context.clock.monotonicMs();
     this.#socket = incoming.open(this);
     this.peer = new MutablePeer(listener.name, this.#socket.localAddress, incoming.remoteAddress);
+    this.peer.remotePort = incoming.remotePort;
     if (incoming.principal !== undefined) this.peer.principal = incoming.principal;
     context.events?.onOpen(this.peer);
     this.#dispatch = context.createDispatch(listener, this);

@@ -3,6 +3,9 @@ export interface Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;
+  readonly remotePort?: number | undefined;
+  /** The software that the client has named in ApiVersions (KIP-511). */
+  software?: { readonly name: string; readonly version: string } | undefined;
   /** The authenticated principal, such as `User:alice`. */
   readonly principal: string;
   /** How the client has logged in by SASL, if it has. */
@@ -34,6 +37,8 @@ export class MutablePeer implements Peer {
   readonly listenerName: string;
   readonly localAddress: string;
   readonly remoteAddress: string;
+  remotePort: number | undefined;
+  software: Peer['software'];
   principal = ANONYMOUS;
   login: Peer['login'];
   /** The longest delay that `mute` has asked for. The Connection resets it when it applies the delay. */

@@ -6,6 +6,7 @@ import { GROUP_CASES } from './group-cases.ts';
 import type { Case } from './rights.ts';
 import { RULE_SCENARIOS } from './rules.ts';
 import { SHARE_GROUP_CASES } from './share-group-cases.ts';
+import { TELEMETRY_CASES } from './telemetry-cases.ts';
 import { TOKEN_CASES } from './token-cases.ts';
 import { STREAMS_CASES, STREAMS_SCENARIOS } from './streams-cases.ts';
 import { TOPIC_CASES } from './topic-cases.ts';
@@ -13,6 +14,7 @@ import { TRANSACTION_CASES } from './transaction-cases.ts';
 
 export const CASES: readonly Case[] = [
   ...TOKEN_CASES,
+  ...TELEMETRY_CASES,
   ...TRANSACTION_CASES,
   ...TOPIC_CASES,
   ...GROUP_CASES,

@@ -16,6 +16,8 @@ export const BROKER_LINES: Readonly<Record<string, string>> = {
   'broker.id': 'The older name of node.id.',
   'broker.rack': "The rack of this broker. A partition's replicas are spread over racks.",
   'broker.session.timeout.ms': 'The controller fences a broker after this long without a heartbeat.',
+  'client.telemetry.enable':
+    'Whether clients are asked to push their metrics, which /metrics then shows. Only Ottla has this setting.',
   'connections.max.idle.ms': 'A connection is closed after this long without a request.',
   'controller.listener.names':
     "The listeners that belong to controllers. Ottla reaches Kafka's controllers by the first.",

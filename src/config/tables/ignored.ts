@@ -145,7 +145,6 @@ export const IGNORED_SETTINGS = {
   'socket.listen.backlog.size': int('50', { min: 1 }),
   'socket.receive.buffer.bytes': int('102400'),
   'socket.send.buffer.bytes': int('102400'),
-  'telemetry.max.bytes': int('1048576', { min: 1 }),
   'transaction.state.log.load.buffer.size': int('5242880', { min: 1 }),
   'transaction.two.phase.commit.enable': boolean('false'),
   'unclean.leader.election.interval.ms': long('300000', { min: 1, internal: true }),

@@ -20,6 +20,8 @@ export const SUPPORTED_SETTINGS = {
   ...REPLICATION_SETTINGS,
   'auto.create.topics.enable': boolean('true'),
   'broker.rack': string(null),
+  // Only Ottla has this setting. It stands in for a Java reporter of client metrics.
+  'client.telemetry.enable': boolean('false', { internal: true }),
   'compression.gzip.level': int('-1', { min: 1, max: 9, alsoValid: -1, dynamic: true }),
   'compression.type': string('producer', {
     choices: ['uncompressed', 'zstd', 'lz4', 'snappy', 'gzip', 'producer'],
@@ -148,6 +150,7 @@ export const SUPPORTED_SETTINGS = {
   'share.coordinator.state.topic.segment.bytes': int('104857600', { min: 1 }),
   'share.coordinator.write.timeout.ms': int('5000', { min: 1 }),
   'socket.request.max.bytes': int('104857600', { min: 1 }),
+  'telemetry.max.bytes': int('1048576', { min: 1 }),
   'transaction.abort.timed.out.transaction.cleanup.interval.ms': int('10000', { min: 1 }),
   'transaction.max.timeout.ms': int('900000', { min: 1 }),
   'transaction.partition.verification.enable': boolean('true', { dynamic: true }),

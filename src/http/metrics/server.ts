@@ -10,6 +10,7 @@ import { plainAddress } from '../../host/net.ts';
 import { type Access, createAuthorizer } from '../../security/authorizer.ts';
 import { BASIC_CHALLENGE, BasicLogins, isSecured } from '../../security/http-basic.ts';
 import { listenHttp } from '../listen.ts';
+import { readClientMetrics } from './client-metrics.ts';
 import { CONTENT_TYPE, formatMetrics } from './exposition.ts';
 import { readGauges } from './gauges.ts';
 import { RequestMetrics } from './request-metrics.ts';
@@ -110,7 +111,11 @@ export class MetricsServer {
     send(
       response,
       200,
-      formatMetrics([...this.requestMetrics.families(), ...(await readGauges(view, access))]),
+      formatMetrics([
+        ...this.requestMetrics.families(),
+        ...(await readGauges(view, access)),
+        ...readClientMetrics(view, access),
+      ]),
       CONTENT_TYPE,
     );
   }
