@@ -10,7 +10,7 @@ import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { until } from '../../harness/wait.ts';
-import { ourHash } from '../group/consumer/records.ts';
+import { ourHash } from '../group/parts.ts';
 import { watchLog } from '../group/log.ts';
 import { ShareGroup } from './members.ts';
 import { type Key, SharePartition } from './state-requests.ts';
