@@ -3,13 +3,15 @@
  * dev.
  */
 import { beforeAll, describe, test } from 'vitest';
+import { fullTest } from '../harness/full.ts';
 import { connect } from './connect/application.ts';
 import { mirrorMaker } from './mirror-maker/application.ts';
 import { nestjs } from './nestjs/application.ts';
 import { streams } from './streams/application.ts';
+import { streamsGroup, streamsGroupWithKills } from './streams/streams-group.ts';
 import { parseKinds, Stage } from './support/stage.ts';
 
-const APPLICATIONS = [streams, mirrorMaker, connect, nestjs];
+const APPLICATIONS = [streams, streamsGroup, mirrorMaker, connect, nestjs];
 
 beforeAll(() => {
   for (const application of APPLICATIONS) application.install();
@@ -24,4 +26,14 @@ describe.each(parseKinds(process.env.OTTLA_APPS_ON ?? 'dev'))('on %s', (kind) =>
       await stage.assertNoFindings();
     });
   }
+
+  fullTest(
+    streamsGroupWithKills.promise,
+    async ({ onTestFinished }) => {
+      const stage = new Stage(kind);
+      onTestFinished(() => stage.dispose(), 60_000);
+      await streamsGroupWithKills.run(stage);
+    },
+    600_000,
+  );
 });

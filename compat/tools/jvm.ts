@@ -24,6 +24,7 @@ const CLASSES = {
   'log-dirs': 'LogDirsCommand',
   'metadata-quorum': 'MetadataQuorumCommand',
   'reassign-partitions': 'reassign.ReassignPartitionsCommand',
+  'streams-groups': 'streams.StreamsGroupCommand',
   topics: 'TopicCommand',
   transactions: 'TransactionsCommand',
 };

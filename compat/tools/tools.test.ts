@@ -8,6 +8,7 @@ import { quotas, users } from './accounts.ts';
 import { consoles, consumerGroups, liveGroup } from './groups.ts';
 import { type Jvm, startJvm } from './jvm.ts';
 import { Shell } from './shell.ts';
+import { streamsGroups } from './streams-groups.ts';
 import { cluster, configs, records, topics } from './topics.ts';
 import { hangingTransaction, transactions } from './transactions.ts';
 
@@ -27,6 +28,7 @@ const SESSIONS = {
   'kafka-consumer-groups on a classic group': consumerGroups('classic'),
   'kafka-consumer-groups on a group of the consumer protocol': consumerGroups('consumer'),
   'kafka-consumer-groups on a group with a member': liveGroup,
+  'kafka-streams-groups on a live group, and on an empty one': streamsGroups,
   'kafka-transactions shows and ends an open transaction': transactions,
   'kafka-transactions finds and aborts a hanging one': hangingTransaction,
   'kafka-features and kafka-metadata-quorum': cluster,

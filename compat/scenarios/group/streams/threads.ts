@@ -83,6 +83,7 @@ export class Application {
     partitions: number,
     standbys?: number,
     settings: Record<string, string> = PROMPT,
+    topicLabel = 'x',
   ): Promise<Application> {
     const app = new Application(t);
     await configure(
@@ -90,16 +91,21 @@ export class Application {
       app.id,
       standbys === undefined ? settings : { ...settings, 'streams.num.standby.replicas': `${standbys}` },
     );
-    app.topic = await app.addSubtopology('x', partitions, standbys !== undefined);
+    app.topic = await app.addSubtopology('x', partitions, standbys !== undefined, topicLabel);
     return app;
   }
 
   /** Creates the subtopology's topics beforehand, so that the group is ready at its first heartbeat. */
-  async addSubtopology(subtopologyId: string, partitions: number, isStateful: boolean): Promise<Topic> {
+  async addSubtopology(
+    subtopologyId: string,
+    partitions: number,
+    isStateful: boolean,
+    topicLabel = subtopologyId,
+  ): Promise<Topic> {
     const changelogs = isStateful
       ? [await this.t.createTopic(`${subtopologyId}-changelog`, { partitions })]
       : [];
-    const topic = await this.addTopic(subtopologyId, partitions);
+    const topic = await this.addTopic(topicLabel, partitions);
     this.subtopologies.push({
       subtopologyId,
       sourceTopics: [topic.name],
