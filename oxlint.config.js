@@ -13,6 +13,7 @@ const LAYERS = [
   'coordinator',
   'controller',
   'controller-client',
+  'share',
   'api',
   'broker',
   'cluster',

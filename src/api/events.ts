@@ -7,6 +7,7 @@ import type { KafkaError } from '../protocol/errors.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { Partition } from '../replica/partition.ts';
 import type { CachedPartition } from '../replica/fetch-sessions.ts';
+import type { ShareEvents } from '../share/events.ts';
 import type { LogAppendInfo } from '../storage/unified-log.ts';
 
 interface BoundAddress {
@@ -42,6 +43,7 @@ export interface FetchInProgress {
  */
 export interface BrokerEvents extends ConnectionEvents, ForwardListener {
   readonly groups: GroupEvents;
+  readonly shares?: ShareEvents;
   /**
    * A Produce request has appended a batch, or has repeated one that the log already has. The batch's bytes are valid
    * only during this call.

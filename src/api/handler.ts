@@ -12,6 +12,7 @@ import type { Api } from '../protocol/codec/schema.ts';
 import type { ReplicaManager } from '../replica/replica-manager.ts';
 import type { Authorizer } from '../security/authorizer.ts';
 import type { QuotaManager } from '../security/quota-manager.ts';
+import type { SharePartitionManager } from '../share/manager.ts';
 import type { DeletedTopics } from './deleted-topics.ts';
 import type { BrokerEvents } from './events.ts';
 import type { ClientInstances } from './telemetry/client-instances.ts';
@@ -27,6 +28,11 @@ export interface Node extends Coordinators {
   readonly deletedTopics: DeletedTopics;
   readonly replicas: ReplicaManager;
   readonly fetchSessions: FetchSessionCache;
+  /** The first ShareFetch or ShareAcknowledge loads the manager's code and creates it. `fail` stops the broker. */
+  readonly sharePartitions: {
+    manager: SharePartitionManager | undefined;
+    readonly fail: (error: unknown) => void;
+  };
   /** The authorizer is undefined if none is configured, and then every client may do everything. */
   readonly authorizer: Authorizer | undefined;
   readonly quotaManager: QuotaManager;

@@ -11,6 +11,8 @@ import { ShareGroupHeartbeat } from '../protocol/messages/share-group-heartbeat.
 import { StreamsGroupDescribe } from '../protocol/messages/streams-group-describe.ts';
 import { StreamsGroupHeartbeat } from '../protocol/messages/streams-group-heartbeat.ts';
 import { StreamsGroupTopologyDescriptionUpdate } from '../protocol/messages/streams-group-topology-description-update.ts';
+import { ShareAcknowledge } from '../protocol/messages/share-acknowledge.ts';
+import { ShareFetch } from '../protocol/messages/share-fetch.ts';
 import { WriteShareGroupState } from '../protocol/messages/write-share-group-state.ts';
 import { GetTelemetrySubscriptions } from '../protocol/messages/get-telemetry-subscriptions.ts';
 import { PushTelemetry } from '../protocol/messages/push-telemetry.ts';
@@ -40,6 +42,10 @@ const SERVED: Guarded[] = [
   ...transactionHandlers,
   ...loginHandlers,
   ...quotaHandlers,
+  ...lazyHandlers(
+    [ShareFetch, ShareAcknowledge],
+    async () => (await import('./share-fetch/index.ts')).shareFetchHandlers,
+  ),
   ...lazyHandlers(
     [GetTelemetrySubscriptions, PushTelemetry],
     async () => (await import('./telemetry/index.ts')).telemetryHandlers,

@@ -163,6 +163,7 @@ function createNode(
     deletedTopics: new DeletedTopics(),
     replicas,
     fetchSessions: new FetchSessionCache(config, clock, random),
+    sharePartitions: { manager: undefined, fail },
     authorizer: createAuthorizer(config, image, logger, clock, events),
     telemetry: { random },
     quotaManager: new QuotaManager(config, image, clock),

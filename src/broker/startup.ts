@@ -101,6 +101,8 @@ export async function startUp(options: StartupOptions): Promise<RunningBroker> {
   teardown.push(() => void (isRunning = false));
   socketServer.serve(authentication, node.events, (address) => node.quotaManager.admitConnection(address));
   teardown.push(() => socketServer.close());
+  // A closing connection releases its member's records, which a killed process could not store.
+  teardown.push((isClean) => (isClean ? undefined : node.sharePartitions.manager?.unloadAll()));
   lifecycle.onServing?.();
   checkDiskBeforeStop(context);
   return { node, logMaintenance, addresses: socketServer.bound.map(dialableAddress) };

@@ -160,7 +160,7 @@ export class LogSegments {
 }
 
 /** Counts the leading items that pass the test, by binary search. The items that pass must come before all others. */
-function countBelow<T>(items: readonly T[], isBelow: (item: T) => boolean): number {
+export function countBelow<T>(items: readonly T[], isBelow: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

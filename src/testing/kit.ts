@@ -247,7 +247,7 @@ export async function startWithKit(
         if (underTest.clock.shiftMs + shiftMs > MAX_SHIFT_MS)
           throw badOption(`advanceTime can add at most ${MAX_SHIFT_MS} ms in total; pass a smaller time.`);
         underTest.clock.shiftMs += shiftMs;
-        await runDueWork(service, view);
+        await runDueWork(service, view, shiftMs);
       });
     },
 

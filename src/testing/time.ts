@@ -12,10 +12,10 @@ import { requireTopic } from '../admin/local/topics.ts';
 import { DEFAULT_TIMEOUT_MS, firstFew } from './waits.ts';
 
 /**
- * Runs the periodic work that a later date has made due: transaction timeouts, the expiry of offsets and delegation
- * tokens, retention and compaction.
+ * Runs the periodic work that a later date has made due: transaction timeouts, the expiry of record locks, offsets and
+ * delegation tokens, retention and compaction.
  */
-export async function runDueWork(service: Service, view: View): Promise<void> {
+export async function runDueWork(service: Service, view: View, shiftMs: number): Promise<void> {
   // Transactions time out before the logs are cleaned, because compaction stops at an open transaction.
   const expiries = view.nodes.map(async ({ transactions, groups, shares }) => {
     await transactions.runPeriodicChecks();
@@ -25,7 +25,10 @@ export async function runDueWork(service: Service, view: View): Promise<void> {
       () => {},
     );
   });
-  await rejectIfBlocked(Promise.all(expiries), view);
+  const locks = view.nodes.flatMap(
+    ({ sharePartitions }) => sharePartitions.manager?.advanceTime(shiftMs) ?? [],
+  );
+  await rejectIfBlocked(Promise.all([...expiries, ...locks]), view);
   if (view.nodes[0]) await removeExpiredTokens(view.nodes[0]);
   view.propagateHighWatermarks();
   for (const { logMaintenance } of runningBrokers(service)) await logMaintenance.catchUp();

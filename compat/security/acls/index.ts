@@ -9,6 +9,7 @@ import { SHARE_GROUP_CASES } from './share-group-cases.ts';
 import { TELEMETRY_CASES } from './telemetry-cases.ts';
 import { TOKEN_CASES } from './token-cases.ts';
 import { STREAMS_CASES, STREAMS_SCENARIOS } from './streams-cases.ts';
+import { SHARE_FETCH_CASES } from './share-fetch-cases.ts';
 import { TOPIC_CASES } from './topic-cases.ts';
 import { TRANSACTION_CASES } from './transaction-cases.ts';
 
@@ -20,6 +21,7 @@ export const CASES: readonly Case[] = [
   ...GROUP_CASES,
   ...SHARE_GROUP_CASES,
   ...STREAMS_CASES,
+  ...SHARE_FETCH_CASES,
   ...ADMIN_CASES,
   ...CLUSTER_CASES,
 ];

@@ -1,0 +1,20 @@
+import type { DeliveredRange } from './in-flight.ts';
+
+/** Consecutive records of one share partition that have been delivered equally often. */
+export interface ShareRecords extends DeliveredRange {
+  readonly groupId: string;
+  readonly topic: string;
+  readonly partition: number;
+}
+
+export type ArchiveCause = 'rejected' | 'delivery limit';
+
+/** What happens to a share group's records outside of any response. A listener must not throw. */
+export interface ShareEvents {
+  /** A member did not acknowledge these records in time. */
+  onLockExpired(records: ShareRecords, memberId: string): void;
+  /** The group will not get these records again. If it has a dead-letter topic, their letters are written next. */
+  onArchived(records: ShareRecords, cause: ArchiveCause, deadLetterTopic: string | undefined): void;
+  /** These records are archived without their dead letters. `reason` gives the cause and the fix. */
+  onDeadLetterFailure(records: ShareRecords, deadLetterTopic: string, reason: string): void;
+}
