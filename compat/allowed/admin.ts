@@ -22,18 +22,6 @@ export const ADMIN: readonly AllowedDifference[] = [
     reason: 'Ottla names only the features that it has, because clients take them as a promise.',
   },
   {
-    api: 'ApiVersions',
-    paths: ['finalizedFeatures[*]'],
-    when: ({ path, other }) => other === undefined && path.endsWith('[eligible.leader.replicas.version]'),
-    reason: 'A lone broker leaves eligible leader replicas off, since it has no other replica to elect.',
-  },
-  {
-    api: 'ApiVersions',
-    paths: ['finalizedFeatures[*].minVersionLevel', 'finalizedFeatures[*].maxVersionLevel'],
-    when: (difference) => isOneOf(difference, [33, 25]),
-    reason: 'A new directory gets the metadata.version of Kafka 4.0, so that every Kafka 4 boots on it.',
-  },
-  {
     api: 'ShareGroupHeartbeat',
     paths: ['errorMessage'],
     when: (difference) => isOneOf(difference, [null, '<text>']),

@@ -12,6 +12,7 @@ import {
   PatternType,
   AclPermissionType,
 } from '../metadata/acls.ts';
+import { levelAtFirstUse } from '../metadata/features.ts';
 import type { MetadataImage } from '../metadata/image.ts';
 import { MetadataVersion, type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import type { RequestHandler } from '../network/dispatch.ts';
@@ -78,7 +79,8 @@ function validateNewAcl(acl: AclCreation, image: MetadataImage): void {
   const problem = findAclProblem(acl);
   if (problem !== undefined) throw new KafkaError('INVALID_REQUEST', problem);
   if (!acl.host.includes('/')) return;
-  if (image.featureLevel('metadata.version') < MetadataVersion.HOST_RANGES) {
+  const level = levelAtFirstUse(image, 'metadata.version') ?? image.featureLevel('metadata.version');
+  if (level < MetadataVersion.HOST_RANGES) {
     throw new KafkaError(
       'UNSUPPORTED_VERSION',
       `An address range as the host needs metadata.version ${MetadataVersion.HOST_RANGES} (4.4-IV1); upgrade that feature first.`,
@@ -120,6 +122,7 @@ function createAcls(
   // If any ACL uses ANY or MATCH, Kafka fails the whole request with this error code and no message.
   if (creations.some(usesFilterOnlyCode)) throw new KafkaError('UNKNOWN_SERVER_ERROR');
   const records = new Map<string, MetadataRecord>();
+  let hasHostRange = false;
   const results = creations.map((acl) => {
     try {
       validateNewAcl(acl, image);
@@ -129,6 +132,7 @@ function createAcls(
     if (!aclExists(image, acl)) {
       const body = { ...acl, id: randomUuid(random), patternType: acl.resourcePatternType };
       records.set(JSON.stringify(acl), metadataRecord('AccessControlEntryRecord', body));
+      hasHostRange ||= acl.host.includes('/');
     }
     return {};
   });
@@ -136,7 +140,11 @@ function createAcls(
     const detail = `One request may create at most ${MAX_RECORDS_PER_USER_OP} ACLs; split it.`;
     throw new KafkaError('POLICY_VIOLATION', detail);
   }
-  return { records: [...records.values()], reply: { results } };
+  const featureLevel = hasHostRange ? levelAtFirstUse(image, 'metadata.version') : undefined;
+  const upgrade = featureLevel
+    ? [metadataRecord('FeatureLevelRecord', { name: 'metadata.version', featureLevel })]
+    : [];
+  return { records: [...upgrade, ...records.values()], reply: { results } };
 }
 
 function isValidFilter(filter: DeleteAclsFilter): boolean {

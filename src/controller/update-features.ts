@@ -5,6 +5,7 @@
 import { quote } from '../host/wording.ts';
 import {
   ELIGIBLE_LEADERS_FEATURE,
+  isLaterFeature,
   levelAtFirstUse,
   UNSUPPORTED_FEATURES,
   SUPPORTED_FEATURES,
@@ -69,7 +70,12 @@ export function updateFeatures(
       );
       if (problem !== undefined)
         throw new KafkaError('INVALID_UPDATE_VERSION', `Cannot set ${quote(name)} to ${level}: ${problem}.`);
-      return level === image.featureLevel(name) && levelAtFirstUse(image, name) === undefined
+      // Without a record of level 0, a later feature would be turned on at its first use.
+      const needsRecord =
+        isLaterFeature(name) &&
+        !image.hasFeatureRecord(name) &&
+        levelAfterUpdate('metadata.version') >= MetadataVersion.INITIAL;
+      return level === image.featureLevel(name) && !needsRecord
         ? []
         : metadataRecord('FeatureLevelRecord', { name, featureLevel: level });
     },

@@ -36,35 +36,40 @@ export function supportedFeatures({ quorum }: BrokerConfig): ReadonlyMap<string,
   return quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES;
 }
 
-/** The features that came after `MetadataVersion.INITIAL`, with the levels at which Kafka 4.4 formats them. */
-const LATER_FEATURES = [
-  { name: 'share.version', featureLevel: 2 },
-  { name: 'streams.version', featureLevel: 1 },
-] as const;
+/** The features that Kafka 4.4 turns on when it formats a directory and 4.0 does not, with their levels. */
+const LATER_FEATURES: ReadonlyMap<string, number> = new Map([
+  // A local cluster finalizes this one at its first start. A lone broker has no other replica to elect, so never uses it.
+  [ELIGIBLE_LEADERS_FEATURE, 1],
+  ['share.version', 2],
+  ['streams.version', 1],
+]);
+
+export const isLaterFeature = (name: string): boolean => LATER_FEATURES.has(name);
 
 /**
- * Returns the level to which a feature is turned on at its first use, or undefined if it stays as it is. Only Kafka 4.4 can
- * open a directory that has finalized these levels, so a directory gets no record of a feature that it never uses.
+ * Returns the level to which a feature is raised at its first use, or undefined if it stays as it is. Only Kafka 4.4 can
+ * open a directory that has finalized these levels, so a directory gets no record of a level that it never uses.
  */
 export function levelAtFirstUse(image: MetadataImage, feature: string): number | undefined {
-  if ((image.metadataVersion ?? 0) < MetadataVersion.INITIAL || image.hasFeatureRecord(feature))
-    return undefined;
-  return LATER_FEATURES.find(({ name }) => name === feature)?.featureLevel;
+  const { metadataVersion = 0 } = image;
+  if (feature === 'metadata.version')
+    return metadataVersion === MetadataVersion.INITIAL ? MetadataVersion.NEWEST : undefined;
+  if (metadataVersion < MetadataVersion.INITIAL || image.hasFeatureRecord(feature)) return undefined;
+  return LATER_FEATURES.get(feature);
 }
 
-/** Returns the levels that clients are told of. They include the features that will be finalized at their first use. */
-export function effectiveFeatures(
-  image: MetadataImage,
-  { quorum }: BrokerConfig,
-): ReadonlyMap<string, number> {
-  // Kafka's controllers decide their features themselves.
-  const pending = quorum
-    ? []
-    : LATER_FEATURES.filter(({ name }) => levelAtFirstUse(image, name) !== undefined);
-  return new Map([
-    ...image.features,
-    ...pending.map(({ name, featureLevel }) => [name, featureLevel] as const),
-  ]);
+/**
+ * Returns the levels that clients are told of, for the features that are on. They include the levels that will be
+ * finalized at their first use.
+ */
+export function effectiveFeatures(image: MetadataImage, config: BrokerConfig): ReadonlyMap<string, number> {
+  const levels = new Map<string, number>();
+  for (const name of supportedFeatures(config).keys()) {
+    // Kafka's controllers decide their features themselves.
+    const level = (config.quorum ? undefined : levelAtFirstUse(image, name)) ?? image.featureLevel(name);
+    if (level > 0) levels.set(name, level);
+  }
+  return levels;
 }
 
 /**

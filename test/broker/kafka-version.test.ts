@@ -7,6 +7,7 @@ import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { ConsumerGroupHeartbeat } from '../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
+import { ShareGroupDescribe } from '../../src/protocol/messages/share-group-describe.ts';
 import { UpdateFeatures } from '../../src/protocol/messages/update-features.ts';
 import { releaseOf } from '../../src/api/releases.ts';
 import { HANDLERS } from '../../src/api/table.ts';
@@ -128,6 +129,17 @@ test('features are off under 3.9 and cannot be changed, and the directory has th
   await member.call(FindCoordinator, 0, { key: 'g' });
   expect((await member.call(ConsumerGroupHeartbeat, 0, JOIN)).errorCode).toBe(0);
   expect(await newest.records('orders')).toMatchObject([{ value: 'kept' }]);
+});
+
+test('share groups are off under 4.1, also in a directory that has turned them on', async () => {
+  const newest = await started({});
+  const featureUpdates = [{ feature: 'share.version', maxVersionLevel: 2 }];
+  expect((await (await clientOf(newest)).call(UpdateFeatures, 2, { featureUpdates })).errorCode).toBe(0);
+  const older = await started({ from: await newest.snapshot(), kafkaVersion: 4.1 });
+  expect((await advertised(older)).features).not.toHaveProperty(['share.version']);
+  const client = await clientOf(older);
+  const { groups } = await client.call(ShareGroupDescribe, 1, { groupIds: ['g'] });
+  expect(groups).toMatchObject([{ errorCode: ErrorCode.UNSUPPORTED_VERSION }]);
 });
 
 test('a fork inherits the version, unless it names its own', async () => {

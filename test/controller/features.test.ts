@@ -31,9 +31,11 @@ test('a directory of Kafka 3.9 keeps its levels until they are upgraded, all or 
 
   expect(await update(client, { ...wanted, 'share.version': 0, 'streams.version': 0 })).toBe(0);
   const after = await featuresOf(client);
-  expect([after.levels, after.epoch > before.epoch]).toEqual([wanted, true]);
+  // From the metadata version of 4.0 on, the levels of 4.4 are announced, except for features that were turned off.
+  const announced = { ...wanted, 'metadata.version': 33, 'eligible.leader.replicas.version': 1 };
+  expect([after.levels, after.epoch > before.epoch]).toEqual([announced, true]);
   const { client: later } = await brokerOn({ disk: copyOf(disk, root) });
-  expect((await featuresOf(later)).levels).toEqual(wanted);
+  expect((await featuresOf(later)).levels).toEqual(announced);
 });
 
 test('a feature that Kafka finalized and Ottla lacks is not named to clients', async () => {

@@ -14,6 +14,7 @@ import { SaslAuthenticate } from '../../src/protocol/messages/sasl-authenticate.
 import { SaslHandshake } from '../../src/protocol/messages/sasl-handshake.ts';
 import { hostMatches, toJavaAddress } from '../../src/security/hosts.ts';
 import { brokerOn } from '../support/broker.ts';
+import { clusterOf, level } from '../support/directories.ts';
 
 const ON = { 'authorizer.class.name': STANDARD_AUTHORIZER };
 
@@ -93,9 +94,19 @@ test('a refused FindCoordinator makes no internal topic', async () => {
   expect(await listing(admin)).toEqual(['orders', 'payments']);
 });
 
-test('a range of hosts is refused until the metadata version has them', async () => {
-  const { grant } = await secured();
+test('a range of hosts is refused in a directory of Kafka 3.9', async () => {
+  const { grant } = await secured({ disk: clusterOf([level(21)]) });
   expect(await grant('ann', ['READ', 'TOPIC', 'orders', { host: '10.0.0.0/8' }])).toEqual([35]);
+});
+
+test('only the first valid range of hosts raises the stored metadata version', async () => {
+  const { grant, broker } = await secured();
+  const rule = (host) => ['READ', 'TOPIC', 'orders', { host }];
+  expect(await grant('ann', rule('10.0.0.1'))).toEqual([]);
+  expect(await grant('ann', rule('10.0.0.0/99'))).toEqual([42]);
+  expect(broker.node.image.metadataVersion).toBe(25);
+  expect(await grant('ann', rule('10.0.0.0/8'))).toEqual([]);
+  expect(broker.node.image.metadataVersion).toBe(33);
 });
 
 test('a pattern follows the rights of all who use it, and no member hears of a topic that it may not describe', async () => {

@@ -6,7 +6,6 @@ import { DescribeAcls } from '../../../src/protocol/messages/describe-acls.ts';
 import { DescribeTransactions } from '../../../src/protocol/messages/describe-transactions.ts';
 import { InitProducerId } from '../../../src/protocol/messages/init-producer-id.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
-import { UpdateFeatures } from '../../../src/protocol/messages/update-features.ts';
 import { Operation } from '../../../src/security/operations.ts';
 import type { Connection } from '../../harness/connection.ts';
 import { type Scenario, versionsOf } from '../../harness/scenario.ts';
@@ -90,11 +89,6 @@ export const RULE_SCENARIOS: Scenario[] = [
   ),
 
   withUsers('a rule holds for its host or range of hosts, and User:* for every user', async (t, newUser) => {
-    const request = {
-      timeoutMs: 30_000,
-      featureUpdates: [{ feature: 'metadata.version', maxVersionLevel: 33 }],
-    };
-    await t.call(UpdateFeatures, 1, request, { unrecorded: true });
     const name = t.name('orders');
     const own = await clientHostOf(t);
     const cases: [label: string, host: string, holds: boolean][] = [
