@@ -1,5 +1,4 @@
 /** Authorizes the requests of Streams groups. A broker that has them turned off says so before it authorizes anything. */
-import { StreamsSettings } from '../../coordinator/group/streams/settings.ts';
 import { namedTopics } from '../../coordinator/group/streams/topology.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import type {
@@ -16,6 +15,7 @@ import type {
 } from '../../protocol/messages/streams-group-topology-description-update.ts';
 import { denied, type Guard, split } from '../guards/guard.ts';
 import { memoizeByKey } from '../memoize.ts';
+import { areStreamsGroupsEnabled } from './feature.ts';
 import { findInvalidTopicName, topicsOf } from './validation.ts';
 
 const errorCode = ErrorCode.GROUP_AUTHORIZATION_FAILED;
@@ -25,7 +25,7 @@ export const heartbeat: Guard<StreamsGroupHeartbeatRequest, StreamsGroupHeartbea
   request,
   { access, serve, node },
 ) => {
-  if (!new StreamsSettings(node).isEnabled) return serve(request);
+  if (!areStreamsGroupsEnabled(node)) return serve(request);
   if (!access.authorize('READ', 'GROUP', request.groupId)) return { errorCode };
   const names = topicsOf(request);
   // The handler refuses an invalid name before it does anything else.
@@ -39,7 +39,7 @@ export const describe: Guard<StreamsGroupDescribeRequest, StreamsGroupDescribeRe
   request,
   { access, serve, node },
 ) => {
-  if (!new StreamsSettings(node).isEnabled) return serve(request);
+  if (!areStreamsGroupsEnabled(node)) return serve(request);
   const [groupIds, forbidden] = split(request.groupIds, (id) => access.authorize('DESCRIBE', 'GROUP', id));
   const { groups = [] } = await serve({ ...request, groupIds });
   const isVisible = ({ topology }: (typeof groups)[number]): boolean =>
@@ -58,6 +58,6 @@ export const topologyDescriptionUpdate: Guard<
   StreamsGroupTopologyDescriptionUpdateRequest,
   StreamsGroupTopologyDescriptionUpdateResponse
 > = (request, { access, serve, node }) =>
-  !new StreamsSettings(node).isEnabled || access.authorize('READ', 'GROUP', request.groupId)
+  !areStreamsGroupsEnabled(node) || access.authorize('READ', 'GROUP', request.groupId)
     ? serve(request)
     : { errorCode };

@@ -6,19 +6,19 @@
  */
 import { describeStreamsGroup } from '../../coordinator/group/streams/describe.ts';
 import { findStreamsGroup, streamsGroupNotFound } from '../../coordinator/group/streams/group.ts';
-import { StreamsSettings } from '../../coordinator/group/streams/settings.ts';
 import type { Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { type DescribedGroup, StreamsGroupDescribe } from '../../protocol/messages/streams-group-describe.ts';
 import { authorizedOperations } from '../access.ts';
 import { handler } from '../handler.ts';
 import { memoizeByKey } from '../memoize.ts';
+import { areStreamsGroupsEnabled } from './feature.ts';
 
 const DescriptionStatus = { NOT_REQUESTED: 0, NOT_STORED: 1 } as const;
 
 export const streamsGroupDescribe = handler(StreamsGroupDescribe, async (request, context) => {
   const { node } = context;
-  const { isEnabled } = new StreamsSettings(node);
+  const isEnabled = areStreamsGroupsEnabled(node);
 
   async function describe(groupId: string): Promise<Init<DescribedGroup>> {
     if (!isEnabled) return { groupId, errorCode: ErrorCode.UNSUPPORTED_VERSION };

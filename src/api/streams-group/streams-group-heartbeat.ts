@@ -6,11 +6,12 @@
  * v1 adds the status MISSING_CLIENT_TAGS and the acceptable recovery lag.
  */
 import { heartbeat, type HeartbeatResponse } from '../../coordinator/group/streams/heartbeat.ts';
-import { STREAMS_FEATURE, StreamsSettings } from '../../coordinator/group/streams/settings.ts';
+import { JOIN_GROUP_MEMBER_EPOCH } from '../../coordinator/group/modern/member.ts';
 import { asKafkaError, ErrorCode, KafkaError } from '../../protocol/errors.ts';
 import { StreamsGroupHeartbeat } from '../../protocol/messages/streams-group-heartbeat.ts';
 import { ensureFeature } from '../feature-gate.ts';
 import { handler } from '../handler.ts';
+import { areStreamsGroupsEnabled, STREAMS_FEATURE } from './feature.ts';
 import { createInternalTopics } from './internal-topics.ts';
 import { findInvalidHeartbeat } from './validation.ts';
 
@@ -28,9 +29,9 @@ const disabledError = (): KafkaError =>
 
 export const streamsGroupHeartbeat = handler(StreamsGroupHeartbeat, async (request, context) => {
   const { node } = context;
-  const invalid = new StreamsSettings(node).isEnabled ? findInvalidHeartbeat(request) : disabledError();
+  const invalid = areStreamsGroupsEnabled(node) ? findInvalidHeartbeat(request) : disabledError();
   if (invalid) return errorResponse(invalid);
-  if (!(await ensureFeature(node, STREAMS_FEATURE)))
+  if (request.memberEpoch === JOIN_GROUP_MEMBER_EPOCH && !(await ensureFeature(node, STREAMS_FEATURE)))
     return { errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE };
   const response = await node.groups.run<HeartbeatResponse>(
     request.groupId,

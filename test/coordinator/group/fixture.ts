@@ -25,6 +25,7 @@ import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { SyncGroup } from '../../../src/protocol/messages/sync-group.ts';
 import type { RecordBatch } from '../../../src/protocol/records/batch.ts';
+import { buildBatch } from '../../../src/protocol/records/builder.ts';
 import { OFFSETS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import { randomUuid } from '../../../src/protocol/uuid.ts';
 import type { Partition } from '../../../src/replica/partition.ts';
@@ -95,6 +96,7 @@ export class Fixture {
   readonly image = new MetadataImage();
   readonly partition = new TestPartition();
   readonly warnings: string[] = [];
+  handlers = groupHandlers;
   #node!: Node;
 
   constructor(input: ConfigInput = { strict: true }) {
@@ -165,7 +167,7 @@ export class Fixture {
   ): Promise<Response> {
     const decoded = decode(api.request, version, encode(api.request, version, request));
     const context = { node: this.#node, peer, version, clientId, sizeBytes: 0 };
-    const reply = await groupHandlers.find((each) => each.api === api)!.handle(decoded, context);
+    const reply = await this.handlers.find((each) => each.api === api)!.handle(decoded, context);
     return decode(api.response, version, encode(api.response, version, reply as Init<Response>));
   }
 
@@ -267,6 +269,20 @@ export class TestMember {
   async leave() {
     return (await this.#fixture.call(LeaveGroup, this.#identity, { peer: this.peer, version: 2 })).errorCode;
   }
+}
+
+/**
+ * Keeps each key's last record, as the log cleaner does. The cleaner keeps tombstones for a while, so both cases
+ * occur.
+ */
+export function compact(f: Fixture, keepsTombstones: boolean) {
+  const records = f.partition.stored.flatMap((batch) => [...batch.records()]);
+  const last = new Map(records.map((record) => [record.key!.toString('hex'), record]));
+  const kept = records.filter(
+    (record) => last.get(record.key!.toString('hex')) === record && (keepsTombstones || record.value),
+  );
+  const batches = kept.map(({ key, value }) => buildBatch([{ key, value }], { timestamp: 0 }));
+  f.partition.stored.splice(0, Infinity, ...batches);
 }
 
 /** Resolves to true if a call is still unanswered after all pending microtasks have run. */

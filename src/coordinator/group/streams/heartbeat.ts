@@ -125,7 +125,8 @@ function listStatuses(
       `Streams group member ${shutdownRequestedBy.slice(0, 255)} encountered a fatal error and requested a shutdown for the entire application.`,
     );
   }
-  const missingTags = settings.rackTags(group.id).filter((tag) => !clientTags.some(({ key }) => key === tag));
+  const tagKeys = new Set(clientTags.map(({ key }) => key));
+  const missingTags = settings.rackTags(group.id).filter((tag) => !tagKeys.has(tag));
   if (version >= FIRST_VERSION_WITH_MISSING_TAGS && missingTags.length > 0) {
     add(
       StatusCode.MISSING_CLIENT_TAGS,

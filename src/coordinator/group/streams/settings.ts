@@ -1,27 +1,15 @@
 import type { BrokerConfig } from '../../../config/broker-config.ts';
 import { splitList } from '../../../config/values.ts';
-import { levelAtFirstUse } from '../../../metadata/features.ts';
 import type { MetadataImage } from '../../../metadata/image.ts';
 import type { LastAssignmentConfig } from '../../../protocol/messages/streams-group-records.ts';
 import { ModernGroupSettings } from '../modern/settings.ts';
 
-export const STREAMS_FEATURE = 'streams.version';
 export const STANDBY_REPLICAS = 'num.standby.replicas';
 const RACK_TAGS = 'rack.aware.assignment.tags';
 
 export class StreamsSettings extends ModernGroupSettings {
   constructor({ config, image }: { readonly config: BrokerConfig; readonly image: MetadataImage }) {
     super('streams', config, image);
-  }
-
-  /** It is also true in an older directory, in which the first heartbeat finalizes the feature. */
-  get isEnabled(): boolean {
-    const { config, image } = this;
-    if (!config.get('group.coordinator.rebalance.protocols').includes('streams')) return false;
-    return (
-      image.featureLevel(STREAMS_FEATURE) > 0 ||
-      (!config.quorum && levelAtFirstUse(image, STREAMS_FEATURE) !== undefined)
-    );
   }
 
   /** Returns the heartbeat interval as it is under `--strict`. */

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { Dice } from '../../../../compat/harness/dice.ts';
-import { buildBatch } from '../../../../src/protocol/records/builder.ts';
-import { Fixture } from '../fixture.ts';
+import { compact, Fixture } from '../fixture.ts';
 import { described, TestConsumer } from './consumers.ts';
 
 const SUBSCRIPTIONS = [
@@ -9,20 +8,6 @@ const SUBSCRIPTIONS = [
   { subscribedTopicNames: ['orders', 'users'], subscribedTopicRegex: '' },
   { subscribedTopicNames: [], subscribedTopicRegex: 'users|late' },
 ];
-
-/**
- * Keeps each key's last record, as the log cleaner does. The cleaner keeps tombstones for a while, so both cases
- * occur.
- */
-function compact(f: Fixture, keepsTombstones: boolean) {
-  const records = f.partition.stored.flatMap((batch) => [...batch.records()]);
-  const last = new Map(records.map((record) => [record.key!.toString('hex'), record]));
-  const kept = records.filter(
-    (record) => last.get(record.key!.toString('hex')) === record && (keepsTombstones || record.value),
-  );
-  const batches = kept.map(({ key, value }) => buildBatch([{ key, value }], { timestamp: 0 }));
-  f.partition.stored.splice(0, Infinity, ...batches);
-}
 
 async function snapshot(f: Fixture) {
   const group = await described(f);
