@@ -21,7 +21,7 @@ const LONG = [
   'test/fuzz/fuzz.test.ts',
   'test/inspect/{dump,verify-faults,verify-sweep}.test.ts',
   'test/package.test.ts',
-  'test/simulation/{cluster/simulation,planted-faults}.test.ts',
+  'test/simulation/{cluster/simulation,planted-faults,replica-move}.test.ts',
 ];
 
 /** The test kit's cases. `--mode long` runs them again with a kit from `connectBroker`; see test/testing/support.ts. */

@@ -73,7 +73,11 @@ export function activationRecords(
     .flatMap(({ partitions }) => partitions)
     .filter(({ replicas }) => replicas.some((id) => id !== nodeId));
   if (!config.policies.acceptsPartialDirectory) {
-    const otherId = [...stored.voterIds, ...(onOtherBrokers[0]?.replicas ?? [])].find((id) => id !== nodeId);
+    // A broker's copy of the log may begin after the last election. Only the registrations then show the controllers.
+    const controllerIds = stored.controllerIds.has(nodeId) ? [] : stored.controllerIds;
+    const otherId = [...stored.voterIds, ...controllerIds, ...(onOtherBrokers[0]?.replicas ?? [])].find(
+      (id) => id !== nodeId,
+    );
     if (otherId !== undefined) {
       throw badDirectory(
         `${logManager.metadataLogPath} belongs to a cluster with other nodes, such as ${otherId}, and could not rejoin that cluster after Ottla wrote to it; open the directory with --from, which changes nothing.`,

@@ -67,7 +67,6 @@ export class MetadataImage {
    * that Kafka reaches the same state when it replays a snapshot that Ottla wrote.
    */
   readonly #carried: MetadataRecord[] = [];
-  #kraftVersion = 0;
   #nextProducerId = 0n;
   /**
    * The records of an open metadata transaction (KIP-868). They are applied only when the transaction ends.
@@ -90,8 +89,7 @@ export class MetadataImage {
 
   /** Returns a feature's finalized level, or 0 if the feature is not finalized. */
   featureLevel(name: string): number {
-    const level = name === KRAFT_FEATURE ? this.#kraftVersion : this.#features.get(name);
-    return Math.min(level ?? 0, this.#featureLimits.get(name) ?? Infinity);
+    return Math.min(this.#features.get(name) ?? 0, this.#featureLimits.get(name) ?? Infinity);
   }
 
   /** Makes `featureLevel` return at most this level, for `kafkaVersion`. The image's records keep the stored level. */
@@ -157,7 +155,7 @@ export class MetadataImage {
   /** Yields the records that rebuild this image from an empty one. They are the content of a snapshot. */
   *records(): Iterable<MetadataRecord> {
     for (const [name, featureLevel] of this.#features)
-      yield { kind: 'FeatureLevelRecord', body: { name, featureLevel } };
+      if (name !== KRAFT_FEATURE) yield { kind: 'FeatureLevelRecord', body: { name, featureLevel } };
     for (const name of this.#disabledFeatures)
       yield { kind: 'FeatureLevelRecord', body: { name, featureLevel: 0 } };
     for (const body of this.#brokers.values()) yield { kind: 'RegisterBrokerRecord', body };
@@ -192,7 +190,8 @@ export class MetadataImage {
   applyControlRecord(record: LogRecord): void {
     if (controlTypeOf(record) !== ControlType.KRAFT_VERSION) return;
     // The value of a KRaftVersionRecord begins | i16 version | i16 kraft.version |.
-    if (record.value && record.value.length >= 4) this.#kraftVersion = record.value.readInt16BE(2);
+    const level = record.value && record.value.length >= 4 ? record.value.readInt16BE(2) : 0;
+    if (level > 0) this.#features.set(KRAFT_FEATURE, level);
   }
 
   /** Replays one record, and adds each topic that the record creates, alters or removes to `changed`. */

@@ -7,7 +7,9 @@ import type { Disk } from '../host/disk.ts';
 import { UserError } from '../host/errors.ts';
 import { readFile } from '../host/files.ts';
 import { decode } from '../protocol/codec/codec.ts';
+import { Reader } from '../protocol/codec/reader.ts';
 import { MalformedError } from '../protocol/errors.ts';
+import { RegisterControllerRecord } from '../protocol/messages/carried-metadata-records.ts';
 import { LeaderChangeMessage } from '../protocol/messages/quorum-records.ts';
 import { batchesIn, type LogRecord, type RecordBatch } from '../protocol/records/batch.ts';
 import type { NewRecord } from '../protocol/records/builder.ts';
@@ -47,6 +49,8 @@ export interface StoredMetadata {
   tornTail?: { readonly path: string; readonly position: number };
   /** The ids of the quorum's voters, from the last LeaderChange record in the log. */
   voterIds: number[];
+  /** The ids of the controllers that have registered (KIP-919). Unlike the voters, these are in snapshots too. */
+  readonly controllerIds: Set<number>;
 }
 
 /**
@@ -62,6 +66,7 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
     bootstrap: [],
     quorumRecords: new Map(),
     voterIds: [],
+    controllerIds: new Set(),
   };
   const names = (disk.stat(directory) ? disk.list(directory) : []).map(({ name }) => name).sort();
 
@@ -70,7 +75,7 @@ export function readStoredMetadata(disk: Disk, directory: string): StoredMetadat
     const path = join(directory, snapshotFileName(newest));
     stored.snapshot = {
       ...newest,
-      sizeBytes: readSnapshot(disk, path, stored, (record) => stored.image.apply(record)),
+      sizeBytes: readSnapshot(disk, path, stored, (record) => replay(record, stored)),
     };
     stored.nextOffset = newest.endOffset;
   } else {
@@ -165,7 +170,7 @@ function readSegment(segment: LogSegment, stored: StoredMetadata, nextBaseOffset
     readBatch(batch, path, position, (record) => {
       if (record.offset < stored.nextOffset) return;
       if (batch.isControl) readControl(record, stored);
-      else stored.image.apply(decodeAndValidate(record));
+      else replay(decodeAndValidate(record), stored);
     });
     stored.nextOffset = batch.lastOffset + 1;
     stored.bytesSinceSnapshot += batch.sizeBytes;
@@ -195,6 +200,15 @@ function readBatch(
       `${path} is from a Kafka newer than 4.4: at byte ${position} ${error.message}. Use a newer Ottla.`,
     );
   }
+}
+
+function replay(record: MetadataRecord, { image, controllerIds }: StoredMetadata): void {
+  image.apply(record);
+  if (record.kind !== 'carried') return;
+  const reader = new Reader(record.body);
+  const [, type, version] = [reader.uvarint(), reader.uvarint(), reader.uvarint()];
+  if (type === RegisterControllerRecord.type)
+    controllerIds.add(decode(RegisterControllerRecord, version, reader).controllerId);
 }
 
 function decodeAndValidate(stored: LogRecord): MetadataRecord {

@@ -1,11 +1,13 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../src/host/memory-disk.ts';
 import { AlterReplicaLogDirs } from '../../src/protocol/messages/alter-replica-log-dirs.ts';
+import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../../src/protocol/messages/delete-topics.ts';
 import { DescribeLogDirs } from '../../src/protocol/messages/describe-log-dirs.ts';
 import { IncrementalAlterConfigs } from '../../src/protocol/messages/incremental-alter-configs.ts';
+import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { brokerOn } from '../support/broker.ts';
 import { batchOf, elapse, filesIn, namesIn, writeFiles } from '../support/fixtures.ts';
 
@@ -141,4 +143,38 @@ test('a future log in the assigned directory becomes the replica only if there i
   await third.pass(0);
   expect([third.folders(), third.assigned()]).toEqual([['t-0', '', ''], 0]);
   expect(await third.client.values('t')).toEqual([...VALUES, 'only in the replica']);
+});
+
+test('segments that compaction replaces or retention deletes during a move do not come back', async () => {
+  const { broker, client, disk, paths, move, throttle, pass, folders } = await start();
+  const configs = [
+    { name: 'cleanup.policy', value: 'compact,delete' },
+    { name: 'internal.segment.bytes', value: '3000' },
+  ];
+  await client.call(CreateTopics, 7, {
+    topics: [{ name: 't', numPartitions: 1, replicationFactor: 1, configs }],
+  });
+  await move(0);
+  await pass(0);
+  for (const [index, value] of VALUES.slice(0, 20).entries())
+    await client.produce(
+      't',
+      buildBatch([{ key: Buffer.from([index % 16]), value: Buffer.from(value) }], { timestamp: 1000 }),
+    );
+  await throttle(1000);
+  await move(1);
+  await pass(0);
+
+  const [partition] = broker.node.replicas.all();
+  partition.maybeIncrementLogStartOffset(2);
+  await broker.logMaintenance.deletePurged([partition]);
+  await broker.logMaintenance.compactNow([partition]);
+  await throttle(1e9);
+  await pass(1000);
+  expect(folders()).toEqual(['', 't-0', '']);
+  expect(namesIn(disk, join(paths[1], 't-0')).filter((name) => name.includes('.log'))).toEqual(
+    partition.log.segments.all.map(({ file }) => basename(file.path)),
+  );
+  await broker.close();
+  expect(await (await start(disk)).client.values('t', 2)).toEqual(VALUES.slice(4, 20));
 });

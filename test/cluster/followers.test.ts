@@ -95,7 +95,12 @@ test.for([
 ])(
   'the %s throttle holds back a new replica, but neither the ISR nor another topic',
   async ([role, listed]) => {
-    const settings = { 'replica.fetch.max.bytes': 100, 'replica.fetch.wait.max.ms': 10 };
+    // At a rate of 0 and with windows of an hour, exactly one fetch passes however slow the machine is.
+    const settings = {
+      'replication.quota.window.size.seconds': 3600,
+      'replica.fetch.max.bytes': 100,
+      'replica.fetch.wait.max.ms': 10,
+    };
     const { cluster, clients, create, replicaOn } = await clusterOn(settings);
     const [leader] = clients;
     const set = (resourceType, resourceName, name, value) =>
@@ -109,12 +114,12 @@ test.for([
       await create(name, [1, 2]);
       for (let count = 0; count < 5; count++) await produce(name);
     }
-    await set(4, '', `${role}.replication.throttled.rate`, '1');
+    await set(4, '', `${role}.replication.throttled.rate`, '0');
     await set(2, 't', `${role}.replication.throttled.replicas`, listed);
     const topics = ['t', 'free'].map((name) => ({ name, partitions: [{ replicas: [1, 2, 3] }] }));
     await leader.call(AlterPartitionReassignments, 0, { topics });
 
-    await eventually(() => expect(isrOf('free')).toBe(3));
+    await eventually(() => expect([isrOf('free'), replicaOn(3).log.endOffset]).toEqual([3, 1]));
     for (let count = 0; count < 5; count++) for (const name of ['t', 'free']) await produce(name);
     expect([replicaOn(3).log.endOffset, isrOf('t')]).toEqual([1, 2]);
     await set(4, '', `${role}.replication.throttled.rate`, '100000000');

@@ -66,6 +66,12 @@ test.each([
     clusterOf([level(21), ...topicRecords('t', [[1, 2]])]),
     /other nodes, such as 2.* --from/,
   ],
+  [
+    "a broker's copy of another controller's metadata",
+    // A RegisterControllerRecord for controller 101, with no listeners and no features.
+    clusterOf([level(21), Buffer.from([1, 27, 0, 0, 0, 0, 101, ...Array(17).fill(0), 1, 1, 0])]),
+    /other nodes, such as 101.* --from/,
+  ],
   ...[10, 70].map((position) => [
     `damage at byte ${position} of the metadata log`,
     directoryOf({
