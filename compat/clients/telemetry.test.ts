@@ -44,7 +44,9 @@ fullTest('librdkafka pushes all its metrics without a subscription', async () =>
   });
   onTestFinished(() => void producer.kill('SIGKILL'));
   expect(
-    await awaitMetric(/^ottla_client_producer_connection_creation_total\{client_id="python-app".* [1-9]/m),
+    await awaitMetric(
+      /^ottla_client_producer_node_request_latency_avg\{.*client_id="python-app".*node_id="1"\} [\d.]*[1-9]/m,
+    ),
   ).toContain('ottla_client_producer_record_queue_time_max{');
 });
 

@@ -109,9 +109,11 @@ fullTest(
     expect(await run('delegation-tokens', alice, `--renew --renew-time-period -1 --hmac ${hmac}`)).toContain(
       'Completed renew',
     );
-    expect(await run('delegation-tokens', alice, '--describe')).toContain(id);
+    expect(await run('delegation-tokens', alice, '--describe --owner-principal User:alice')).toContain(id);
     await run('delegation-tokens', alice, `--expire --expiry-time-period -1 --hmac ${hmac}`);
-    expect(await run('delegation-tokens', alice, '--describe')).not.toContain(id);
+    expect(await run('delegation-tokens', alice, '--describe --owner-principal User:alice')).not.toContain(
+      id,
+    );
   },
 );
 

@@ -93,9 +93,9 @@ test('deltas add up in every codec, gauges show the last push, and a silent clie
   }
   expect(scrape()).toEqual([
     '# TYPE ottla_client_producer_send_total counter',
-    'ottla_client_producer_send_total{client_id="test",client_instance_id="ID",node_id="1"} 10',
+    'ottla_client_producer_send_total{broker_id="1",client_id="test",client_instance_id="ID"} 10',
     '# TYPE ottla_client_lag gauge',
-    'ottla_client_lag{client_id="test",client_instance_id="ID",node_id="1",topic="t4"} 4',
+    'ottla_client_lag{broker_id="1",client_id="test",client_instance_id="ID",topic="t4"} 4',
   ]);
   clock.advance(60_001);
   expect(scrape()).toEqual([]);
@@ -107,7 +107,7 @@ test("a client's names stay text, and cannot replace the broker's labels", async
     metricsData(gauge('a b\n{', 1, { client_id: 'other', __name__: 'x', 'a"b': '"}\n' }), gauge('nan', NaN)),
   );
   expect(scrape().slice(1)).toEqual([
-    'ottla_client_a_b__{a_b="\\"}\\n",client_id="test",client_instance_id="ID",node_id="1"} 1',
+    'ottla_client_a_b__{a_b="\\"}\\n",broker_id="1",client_id="test",client_instance_id="ID"} 1',
   ]);
 });
 

@@ -80,7 +80,7 @@ function readPush(
   const ownLabels = {
     client_id: attributes.client_id ?? '',
     client_instance_id: id,
-    node_id: String(node.nodeId),
+    broker_id: String(node.nodeId),
   };
   try {
     const bytes = decompress(CODECS_BY_ID[compressionType]!, metrics, node.config.get('telemetry.max.bytes'));

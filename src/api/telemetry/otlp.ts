@@ -6,7 +6,7 @@
  *   ResourceMetrics  1 Resource (1 KeyValue), 2 ScopeMetrics (2 Metric)
  *   Metric           1 name, 5 Gauge (1 DataPoint), 7 Sum (1 DataPoint, 2 temporality, 3 is monotonic)
  *   DataPoint        4 double, 6 sfixed64, 7 KeyValue
- *   KeyValue         1 key, 2 AnyValue (1 string)
+ *   KeyValue         1 key, 2 AnyValue (1 string, 3 integer)
  */
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { MalformedError } from '../../protocol/errors.ts';
@@ -38,7 +38,7 @@ class Message {
         const values = this.#fields.get(number) ?? [];
         this.#fields.set(number, values);
         if (type === WireType.Varint) {
-          values.push(Number(reader.uint64()));
+          values.push(Number(reader.int64()));
         } else {
           const { length } = type === WireType.LengthDelimited ? reader.bytes() : reader.skip(type, number);
           values.push(bytes.subarray(reader.pos - length, reader.pos));
@@ -67,8 +67,8 @@ function attributesOf(message: Message | undefined, number: number): Attribute[]
   const attributes: Attribute[] = [];
   for (const pair of message?.messages(number) ?? []) {
     const [value] = pair.messages(2);
-    const text = value?.bytes(1);
-    if (text) attributes.push([String(pair.bytes(1) ?? ''), String(text)]);
+    const text = value?.bytes(1) ?? value?.varint(3);
+    if (text !== undefined) attributes.push([String(pair.bytes(1) ?? ''), String(text)]);
     if (attributes.length === MAX_ATTRIBUTES) break;
   }
   return attributes;
