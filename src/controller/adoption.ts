@@ -8,7 +8,7 @@ import { readFile, withFile } from '../host/files.ts';
 import { NO_LEADER, UNASSIGNED_DIRECTORY } from '../metadata/image.ts';
 import { type MetadataRecord, metadataRecord } from '../metadata/records.ts';
 import { MalformedError } from '../protocol/errors.ts';
-import { isInternalTopic, OFFSETS_TOPIC } from '../protocol/topic-name.ts';
+import { isInternalTopic, OFFSETS_TOPIC, SHARE_STATE_TOPIC } from '../protocol/topic-name.ts';
 import { randomUuid } from '../protocol/uuid.ts';
 import { parseEpochCheckpoint } from '../storage/checkpoint.ts';
 import type { StorageContext } from '../storage/context.ts';
@@ -77,9 +77,9 @@ function findHighestIds(
 }
 
 /**
- * Infers a topic's partition count from the directories that are present. For `__consumer_offsets` the count
- * must be the original one, because group ids are hashed by it. If the indexes have gaps, this was one broker
- * of several and may not hold the last partition, so `offsets.topic.num.partitions` is used as a lower bound.
+ * Infers a topic's partition count from the directories that are present. For the topics of groups and of
+ * their share state the count must be the original one, because keys are hashed by it. If the indexes have gaps, this
+ * was one broker of several and may not hold the last partition, so the configured count is used as a lower bound.
  */
 function inferPartitionCount(
   topic: string,
@@ -87,9 +87,11 @@ function inferPartitionCount(
   config: BrokerConfig,
 ): number {
   const count = Math.max(...paths.keys()) + 1;
-  return topic === OFFSETS_TOPIC && paths.size < count
-    ? Math.max(count, config.get('offsets.topic.num.partitions'))
-    : count;
+  if (paths.size === count) return count;
+  if (topic === OFFSETS_TOPIC) return Math.max(count, config.get('offsets.topic.num.partitions'));
+  if (topic === SHARE_STATE_TOPIC)
+    return Math.max(count, config.get('share.coordinator.state.topic.num.partitions'));
+  return count;
 }
 
 /**
@@ -113,7 +115,9 @@ export function adoptionRecords(
     const storedId = [...paths.values()].map((path) => readTopicId(context.disk, path)).find(Boolean);
     const topicId = storedId ?? randomUuid(context.random);
     records.push(metadataRecord('TopicRecord', { name, topicId }));
-    const configs = isInternalTopic(name) ? { 'cleanup.policy': 'compact' } : KEEP_EVERYTHING;
+    // Compaction would keep only the last of a share-partition's updates, which all have one key.
+    const configs =
+      isInternalTopic(name) && name !== SHARE_STATE_TOPIC ? { 'cleanup.policy': 'compact' } : KEEP_EVERYTHING;
     for (const [key, value] of Object.entries(configs)) records.push(topicConfigRecord(name, key, value));
     const partitionCount = inferPartitionCount(name, paths, config);
     for (let partitionId = 0; partitionId < partitionCount; partitionId++) {

@@ -1,7 +1,7 @@
 import type { SkippedRecord } from './record-types.ts';
 
 /**
- * Remembers the groups that have records which this broker cannot read, such as Kafka's share and Streams groups.
+ * Remembers the groups that have records which this broker cannot read, such as a type of a later Kafka.
  * Such a group looks empty here even if it is active in Kafka, so the group and its offsets never expire.
  */
 export class SkippedRecords {

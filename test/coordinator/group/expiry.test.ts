@@ -143,9 +143,9 @@ test('an open transaction keeps the offset that it would replace, and the group'
   expect(await stateOf(onlyStaged)).toEqual(['Empty 0', {}]);
 });
 
-test.each([11, 99])('a group with a record of type %i stays until that is deleted', async (type) => {
+test('a group with a record of an unknown type stays until that is deleted', async () => {
   const f = new Fixture(INPUT);
-  const key = prefixed(type, encode(GroupMetadataKey, 0, { group: GROUP }));
+  const key = prefixed(99, encode(GroupMetadataKey, 0, { group: GROUP }));
   await f.member().commit(1);
   f.image.apply({ kind: 'RemoveTopicRecord', body: { topicId: f.image.topic('orders')!.id } });
   store(f, key, Buffer.of(0, 0));

@@ -48,8 +48,8 @@ export type HeartbeatResponse = Init<ConsumerGroupHeartbeatResponse>;
  * with the records that convert it.
  */
 function draftNewGroup(groups: GroupStore, groupId: string): ConsumerGroupDraft {
-  // If the log has records with this group id that this broker cannot read, they may belong to a share or Streams
-  // group. Kafka could not load that group if the log also had consumer group records with the same id.
+  // If the log has records with this group id that this broker cannot read, they may belong to a group of
+  // another type. Kafka could not load that group if the log also had consumer group records with the same id.
   if (groups.skippedRecords.has(groupId)) throw consumerGroupNotFound(groups, groupId);
   const draft = new ConsumerGroupDraft(new ConsumerGroupState(groupId), groups.context);
   const existing = groups.get(groupId);

@@ -72,9 +72,9 @@ test('a group that is still gathering its first members can change protocol', as
   expect((await joining).errorCode).toBe(27);
 });
 
-test('the id of a share group is not taken for a consumer group', async () => {
+test('the id of a group of an unknown type is not taken for a consumer group', async () => {
   const f = new Fixture();
-  const key = prefixed(11, encode(ConsumerGroupMetadataKey, 0, { groupId: GROUP }));
+  const key = prefixed(99, encode(ConsumerGroupMetadataKey, 0, { groupId: GROUP }));
   f.partition.append(buildBatch([{ key, value: Buffer.of(0, 0) }], { timestamp: 0 }));
   f.restart();
   expect(await new TestConsumer(f, 'a').join()).toBe('error 69');
