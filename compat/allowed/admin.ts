@@ -16,12 +16,6 @@ export const ADMIN: readonly AllowedDifference[] = [
     reason: "Ottla lists only the APIs that it serves. Those that it lists have all of Kafka's versions.",
   },
   {
-    api: 'ApiVersions',
-    paths: ['supportedFeatures[*]', 'finalizedFeatures[*]'],
-    when: ({ path, other }) => other === undefined && path.endsWith('[kraft.version]'),
-    reason: 'Ottla names only the features that it has, because clients take them as a promise.',
-  },
-  {
     api: 'ShareGroupHeartbeat',
     paths: ['errorMessage'],
     when: (difference) => isOneOf(difference, [null, '<text>']),

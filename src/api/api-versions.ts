@@ -1,4 +1,4 @@
-import { effectiveFeatures, supportedFeatures } from '../metadata/features.ts';
+import { effectiveFeatures, SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
 import { type ApiVersion, ApiVersions, type ApiVersionsResponse } from '../protocol/messages/api-versions.ts';
@@ -25,7 +25,7 @@ function isOffered(apiKey: number, { config }: Node): boolean {
 }
 
 function featureFields({ config, image, controller }: Node, version: number): Init<ApiVersionsResponse> {
-  const features = [...supportedFeatures(config)];
+  const features = [...SUPPORTED_FEATURES];
   const levels = effectiveFeatures(image, config);
   return {
     // Clients that send a version below 4 fail on a feature range that starts at 0.

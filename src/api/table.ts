@@ -79,11 +79,8 @@ const SERVED: Guarded[] = [
   ),
 ];
 
-/** Returns the standard handlers, plus `more`. ApiVersions advertises this list, but telemetry only if it is on. */
-export function handlersWith(more: readonly Guarded[]): Guarded[] {
-  const served = [...SERVED, ...more];
-  return [...served, guarded(apiVersions(served), ANYONE)];
-}
-
-/** The requests that every broker serves, each with its authorization check, like Kafka's KafkaApis. */
-export const HANDLERS: readonly Guarded[] = handlersWith([]);
+/**
+ * The requests that every broker serves, each with its authorization check, like Kafka's KafkaApis. ApiVersions advertises
+ * this list, but telemetry only if it is on.
+ */
+export const HANDLERS: readonly Guarded[] = [...SERVED, guarded(apiVersions(SERVED), ANYONE)];

@@ -1,6 +1,6 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
 import { PROTOCOLS } from '../config/listener-settings.ts';
-import { supportedFeatures } from '../metadata/features.ts';
+import { SUPPORTED_FEATURES } from '../metadata/features.ts';
 import type { BoundListener } from '../network/socket-server.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import type { BrokerRegistrationRequest } from '../protocol/messages/broker-registration.ts';
@@ -23,7 +23,7 @@ export function registrationRequest(
       port: listener.advertisedPort ?? port,
       securityProtocol: PROTOCOLS.indexOf(listener.protocol),
     })),
-    features: [...supportedFeatures(config)].map(([name, { min, max }]) => ({
+    features: [...SUPPORTED_FEATURES].map(([name, { min, max }]) => ({
       name,
       minSupportedVersion: min,
       maxSupportedVersion: max,

@@ -7,10 +7,9 @@ import {
   ELIGIBLE_LEADERS_FEATURE,
   isLaterFeature,
   levelAtFirstUse,
-  UNSUPPORTED_FEATURES,
   SUPPORTED_FEATURES,
 } from '../metadata/features.ts';
-import type { MetadataImage } from '../metadata/image.ts';
+import { KRAFT_FEATURE, type MetadataImage } from '../metadata/image.ts';
 import { MetadataVersion, metadataRecord } from '../metadata/records.ts';
 import type { Init } from '../protocol/codec/schema.ts';
 import { KafkaError } from '../protocol/errors.ts';
@@ -30,11 +29,10 @@ function findUpdateProblem(
   if (upgradeType < UpgradeType.UPGRADE || upgradeType > UpgradeType.UNSAFE_DOWNGRADE)
     return `there is no upgrade type ${upgradeType}; use 1, 2 or 3`;
   const range = SUPPORTED_FEATURES.get(name);
-  if (!range) {
-    // kafka-features.sh sends every feature of a release, including those whose level it does not change.
-    if (UNSUPPORTED_FEATURES.includes(name) && level === current) return undefined;
-    return `Ottla does not support that feature; use ${[...SUPPORTED_FEATURES.keys()].join(', ')}`;
-  }
+  if (!range) return `Ottla does not support that feature; use ${[...SUPPORTED_FEATURES.keys()].join(', ')}`;
+  // kafka-features.sh sends every feature of a release, including those whose level it does not change.
+  if (name === KRAFT_FEATURE && level !== current)
+    return `Ottla's own controller is always the only voter; leave it at ${current}`;
   if (level < range.min || level > range.max) return `use a level from ${range.min} to ${range.max}`;
   const isUpgrade = upgradeType === UpgradeType.UPGRADE;
   if (level > current && !isUpgrade) return `its current level is ${current}; ask for an upgrade`;

@@ -1,5 +1,5 @@
 import type { BrokerConfig } from '../config/broker-config.ts';
-import type { MetadataImage } from './image.ts';
+import { KRAFT_FEATURE, type MetadataImage } from './image.ts';
 import { MetadataVersion } from './records.ts';
 
 export const ELIGIBLE_LEADERS_FEATURE = 'eligible.leader.replicas.version';
@@ -17,24 +17,12 @@ export interface LevelRange {
 export const SUPPORTED_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
   [ELIGIBLE_LEADERS_FEATURE, { min: 0, max: 1 }],
   ['group.version', { min: 0, max: 1 }],
+  [KRAFT_FEATURE, { min: 0, max: 1 }],
   ['metadata.version', { min: MetadataVersion.OLDEST, max: MetadataVersion.NEWEST }],
   ['share.version', { min: 0, max: 2 }],
   ['streams.version', { min: 0, max: 1 }],
   ['transaction.version', { min: 0, max: 2 }],
 ]);
-
-/**
- * The features of a broker that runs under Kafka's controllers. Such a broker also supports a quorum whose
- * voters change (KIP-853).
- */
-export const QUORUM_FEATURES: ReadonlyMap<string, LevelRange> = new Map([
-  ...SUPPORTED_FEATURES,
-  ['kraft.version', { min: 0, max: 1 }],
-]);
-
-export function supportedFeatures({ quorum }: BrokerConfig): ReadonlyMap<string, LevelRange> {
-  return quorum ? QUORUM_FEATURES : SUPPORTED_FEATURES;
-}
 
 /** The features that Kafka 4.4 turns on when it formats a directory and 4.0 does not, with their levels. */
 const LATER_FEATURES: ReadonlyMap<string, number> = new Map([
@@ -64,7 +52,7 @@ export function levelAtFirstUse(image: MetadataImage, feature: string): number |
  */
 export function effectiveFeatures(image: MetadataImage, config: BrokerConfig): ReadonlyMap<string, number> {
   const levels = new Map<string, number>();
-  for (const name of supportedFeatures(config).keys()) {
+  for (const name of SUPPORTED_FEATURES.keys()) {
     // Kafka's controllers decide their features themselves.
     const level = (config.quorum ? undefined : levelAtFirstUse(image, name)) ?? image.featureLevel(name);
     if (level > 0) levels.set(name, level);
@@ -81,6 +69,3 @@ export const INITIAL_FEATURES = [
   { name: 'group.version', featureLevel: 1 },
   { name: 'transaction.version', featureLevel: 2 },
 ] as const;
-
-/** The features of Kafka 4.4.0 that are not in SUPPORTED_FEATURES. */
-export const UNSUPPORTED_FEATURES: readonly string[] = ['kraft.version'];

@@ -7,7 +7,7 @@ import type { ControllerAddress } from '../../config/quorum.ts';
 import { escapeControls } from '../../host/wording.ts';
 import { type ActiveController, metadataFetch } from '../../controller-client/quorum/active-controller.ts';
 import { UserError } from '../../host/errors.ts';
-import { QUORUM_FEATURES } from '../../metadata/features.ts';
+import { SUPPORTED_FEATURES } from '../../metadata/features.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
 import { unreachableError } from '../../network/channel.ts';
 import { ErrorCode, errorNameOf } from '../../protocol/errors.ts';
@@ -85,7 +85,7 @@ export function checkFeatures(image: MetadataImage, [first]: readonly Controller
   if (image.metadataVersion === undefined)
     throw unreachableError('The controllers have not written their first records.');
   const unsupported = [...image.features].flatMap(([name, level]) => {
-    const max = QUORUM_FEATURES.get(name)?.max ?? 0;
+    const max = SUPPORTED_FEATURES.get(name)?.max ?? 0;
     return level > max ? [{ name, level, max }] : [];
   });
   if (unsupported.length === 0 || !first) return;
