@@ -1,6 +1,7 @@
 /** Creates the parts of a broker and wires them together. Nothing here touches the disk or the network. */
 import { DeletedTopics } from '../api/deleted-topics.ts';
 import type { Handler, Node } from '../api/handler.ts';
+import { HANDLERS } from '../api/table.ts';
 import { ControllerClient } from '../controller-client/client.ts';
 import { MetadataFollower } from '../controller-client/metadata-follower.ts';
 import { DeliveryTracker } from '../coordinator/group/deliveries.ts';
@@ -80,7 +81,7 @@ export function assembleParts(
 
   const replicas = createReplicas(context, deployment, access);
   const node = createNode(context, deployment, access, replicas);
-  const dispatch = createDispatch(deployment.handlers, node);
+  const dispatch = createDispatch(HANDLERS, node);
   routes.connectToSelf(dispatch);
 
   const coordinatorLeadership = new CoordinatorLeadership(node, retriesReadErrors, fail);

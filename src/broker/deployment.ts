@@ -8,7 +8,7 @@
  * The start-up sequence in `startup.ts` is the same for all three.
  */
 import type { BrokerEvents } from '../api/events.ts';
-import type { Handler, Node } from '../api/handler.ts';
+import type { Node } from '../api/handler.ts';
 import type { BrokerConfig } from '../config/broker-config.ts';
 import type { RemoteController } from '../controller-client/client.ts';
 import type { MetadataFollower } from '../controller-client/metadata-follower.ts';
@@ -64,8 +64,6 @@ export interface Deployment {
   /** Present only if the controller runs in another process. */
   readonly remoteController?: RemoteController;
   readonly readMetadata: MetadataReader;
-  /** The handlers of all the requests that the broker serves. */
-  readonly handlers: readonly Handler[];
   /** The topics that may hold records which a Kafka broker wrote. */
   readonly kafkaTopics: KafkaTopics | 'all';
   /** Tracks which records have been sent to group members. All the nodes of a local cluster share one tracker. */

@@ -2,7 +2,6 @@
  * A lone broker is a cluster of one. Its controller runs in the same process and keeps the metadata log in the broker's
  * data directory. The two start and stop together, so the broker has no session and sends no periodic heartbeats.
  */
-import { HANDLERS } from '../api/table.ts';
 import { embeddedReader } from '../controller-client/metadata-reader.ts';
 import { LocalChannel } from '../network/channel.ts';
 import type { BrokerParts, Deployment, Lifecycle, StartupContext } from './deployment.ts';
@@ -16,7 +15,6 @@ export async function deployAlone(context: StartupContext): Promise<Deployment> 
   return {
     controller: channel,
     readMetadata: embeddedReader(channel),
-    handlers: HANDLERS,
     kafkaTopics: controller.kafkaTopics,
     channelTo: () => undefined,
     createLifecycle: (parts) => loneLifecycle(context, parts),

@@ -1,5 +1,4 @@
 /** A broker as a node of a local cluster. It reaches the controller and the other nodes through the `Switchboard`. */
-import { HANDLERS } from '../api/table.ts';
 import { ClusterLifecycle } from '../broker/cluster-lifecycle.ts';
 import type { BrokerParts, DeploymentFactory, Deployment, StartupContext } from '../broker/deployment.ts';
 import { embeddedReader } from '../controller-client/metadata-reader.ts';
@@ -32,7 +31,6 @@ export function deployInLocalCluster(links: ClusterLinks): DeploymentFactory {
     return {
       controller,
       readMetadata: embeddedReader(controller),
-      handlers: HANDLERS,
       kafkaTopics: links.kafkaTopics,
       deliveries: links.deliveries,
       channelTo: (broker) => links.channelTo(broker),

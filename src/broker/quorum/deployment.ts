@@ -1,5 +1,4 @@
 /** A broker in a KRaft cluster whose controllers are Kafka's own. Only such a broker loads this folder. */
-import { HANDLERS } from '../../api/table.ts';
 import { SocketChannel } from '../../client/socket-channel.ts';
 import type { QuorumSettings } from '../../config/quorum.ts';
 import { ActiveController } from '../../controller-client/quorum/active-controller.ts';
@@ -66,7 +65,6 @@ export async function deployUnderQuorum(
       isAbsent: () => active.absentMs > 0,
     },
     readMetadata: copy.read,
-    handlers: HANDLERS,
     kafkaTopics: 'all',
     channelTo: (broker) => brokers.to(broker),
     createLifecycle: (parts) =>
